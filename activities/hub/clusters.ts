@@ -1,0 +1,25 @@
+import { joinedSecretName, labels, SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
+import { endpointOf } from '../../src/kube/members.ts';
+import { clusterLifecycle } from '../../src/lifecycles/cluster.ts';
+import { secretVersions } from '../../src/lifecycles/lifecycle.ts';
+import type { Ticket } from '../../temporal/contract.ts';
+import type { Dependencies } from '../dependencies.ts';
+import { standing } from './standing.ts';
+
+export const clusterActivities = ({ hub, members }: Dependencies) => ({
+  /** Stalls unless the credentials are well formed. Whether they work is the monitor's to say. */
+  async checkCredentials(ticket: Ticket): Promise<void> {
+    await endpointOf(hub, await standing(hub, clusterLifecycle, ticket));
+  },
+
+  /** Deletes the Secret that `slipway join` made for this Cluster, and no other. */
+  async forgetCredentials(ticket: Ticket): Promise<void> {
+    const cluster = await standing(hub, clusterLifecycle, ticket);
+    members.forget(ticket.name);
+    const name = cluster.spec?.secretRef?.name;
+    if (name !== joinedSecretName(ticket.name)) return;
+    const secret = await hub.get(secretVersions, { namespace: SYSTEM_NAMESPACE, name });
+    if (secret?.metadata.labels?.[labels.joined]) await hub.delete(secretVersions, secret.metadata);
+  },
+});
+

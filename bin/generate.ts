@@ -1,0 +1,6 @@
+import { writeFileSync } from 'node:fs';
+import { generatedFiles } from '../src/api/generated.ts';
+
+for (const [path, text] of Object.entries(generatedFiles())) {
+  writeFileSync(new URL(`../${path}`, import.meta.url), text);
+}

@@ -1,0 +1,264 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: slipway-system
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: slipway
+  namespace: slipway-system
+  labels:
+    app.kubernetes.io/managed-by: slipway
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - cloudaccounts
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterclaims
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - distributions
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - clusters
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - provisionedclusters
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterclaims/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - distributions/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - clusters/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - provisionedclusters/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - create
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - create
+      - patch
+      - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: slipway
+  labels:
+    app.kubernetes.io/managed-by: slipway
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: slipway
+subjects:
+  - kind: ServiceAccount
+    name: slipway
+    namespace: slipway-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: slipway
+  namespace: slipway-system
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - get
+      - create
+      - update
+      - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: slipway
+  namespace: slipway-system
+  labels:
+    app.kubernetes.io/managed-by: slipway
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: slipway
+subjects:
+  - kind: ServiceAccount
+    name: slipway
+    namespace: slipway-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-requester
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterclaims
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - distributions
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - provisionedclusters
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+      - delete
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - get
+      - list
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-approver
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterclaims
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterclaims/status
+    verbs:
+      - get
+      - update
+      - patch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - provisionedclusters
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - get
+      - list
+      - watch

@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import * as fields from './fields.ts';
+import { ageColumn, column, messageColumn, readyColumn, wide, type Kind, type ObjectOf } from './kind.ts';
+import { matching, withRules } from './rules.ts';
+
+const taint = z.strictObject({
+  key: z.string().describe('The name of the taint.'),
+  value: z.string().optional().describe('Its value.'),
+  effect: z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute']).describe('Its strength.'),
+  timeAdded: fields.time.optional().describe('When it was added.'),
+});
+
+const spec = withRules(
+  z.strictObject({
+    id: z.string().optional().describe('Tells this cluster from another of the same name. `slipway join` uses the UID of its `kube-system` namespace.'),
+    region: z.string().optional().describe('Where the cluster is, in your own terms. Descriptive.'),
+    cloudArea: fields.cloudArea.optional().describe('Which kind of cloud it is in. Descriptive.'),
+    taints: z.array(taint).optional().describe('Descriptive: Distributions ignore taints.'),
+    apiServer: matching(/^(https:\/\/[^\s@]+)?$/, 2048, 'must be a URL, such as https://api.example:6443')
+      .optional()
+      .describe("The member's API server. With `secretRef`, it replaces the kubeconfig's server."),
+    caData: fields.bytes.optional().describe("The API server's CA: PEM, in base64."),
+    certData: fields.bytes.optional().describe('A client certificate: PEM, in base64.'),
+    keyData: fields.bytes.optional().describe("The client certificate's key: PEM, in base64."),
+    token: fields.bytes.optional().describe('A bearer token, in base64.'),
+    secretRef: fields.systemSecretKey.optional().describe('A kubeconfig to use instead of the inline credentials.'),
+    proxyURL: fields.proxyURL.optional().describe('An HTTP CONNECT proxy through which the hub reaches the API server.'),
+    allowedNamespaces: fields.allowedNamespaces.optional().describe('The hub namespaces that may deliver into their namesake here, or `*`. Absent means none.'),
+    ownerNamespace: z.string().max(63).optional().describe('The hub namespace that claimed this cluster, and may deliver anything to it.'),
+  }),
+  {
+    cel: 'has(self.certData) == has(self.keyData)',
+    holds: ({ certData, keyData }) => (certData === undefined) === (keyData === undefined),
+    message: 'certData and keyData go together; set both or neither',
+  },
+  {
+    cel: '!has(self.secretRef) || !(has(self.caData) || has(self.certData) || has(self.token))',
+    holds: ({ secretRef, caData, certData, token }) => !secretRef || (caData ?? certData ?? token) === undefined,
+    message: 'give credentials either in secretRef or inline (caData, certData, token), not both',
+  },
+);
+
+const quantities = z.record(z.string(), z.union([z.int(), z.string()]));
+
+const status = z.strictObject({
+  state: z.enum(['Pending', 'Approved', 'Rejected', 'Offline']).default('Pending').describe('An administrator writes Approved or Rejected. The monitor moves between Approved and Offline.'),
+  lastKeepAliveTime: fields.time.optional().describe('When a probe last succeeded.'),
+  probeError: z.string().optional().describe('Why probes fail, once they have failed for long enough to count as offline.'),
+  kubernetesVersion: z.string().optional().describe("The API server's version."),
+  readyNodeCount: z.int().optional().describe('Nodes that are Ready.'),
+  unhealthNodeCount: z.int().optional().describe('Nodes that are not.'),
+  capacity: quantities.optional().describe('The capacity of all nodes, added up.'),
+  allocatable: quantities.optional().describe('What all nodes offer to pods, added up.'),
+  conditions: fields.conditions,
+  ...fields.lifecycleStatus,
+});
+
+const schema = z.strictObject({ spec: spec.optional(), status: status.optional() });
+
+export type Cluster = ObjectOf<typeof schema>;
+export type ClusterState = z.output<typeof status>['state'];
+
+export const stateOf = (cluster: Cluster): ClusterState => cluster.status?.state ?? 'Pending';
+
+export const clusters: Kind<Cluster, 'Cluster'> = {
+  apiVersion: 'rocket.hextech.io/v1alpha1',
+  kind: 'Cluster',
+  plural: 'clusters',
+  namespaced: false,
+  description: 'A member of the fleet: how to reach it, who may deliver to it, and how it is doing.',
+  columns: [
+    column('CloudArea', '.spec.cloudArea'),
+    column('Region', '.spec.region'),
+    column('State', '.status.state'),
+    readyColumn,
+    column('Version', '.status.kubernetesVersion'),
+    column('Nodes', '.status.readyNodeCount', 'integer'),
+    wide(messageColumn),
+    ageColumn,
+  ],
+  schema,
+};

@@ -1,0 +1,73 @@
+import ipaddr from 'ipaddr.js';
+import { z } from 'zod';
+import { KUBECONFIG_KEY, SYSTEM_NAMESPACE } from '../domain/names.ts';
+import { matching, withRules } from './rules.ts';
+
+export const objectName = matching(
+  /^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/,
+  253,
+  'must be the name of an object: lower-case letters, digits, "-" and "."',
+);
+
+export const kubernetesVersion = matching(
+  /^v1\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$/,
+  16,
+  'must be a full Kubernetes version, such as v1.34.3',
+);
+
+export const awsRegion = matching(/^[a-z]{2,4}(-[a-z]+)+-[0-9]+$/, 32, 'must be an AWS region, such as eu-west-1');
+
+export const proxyURL = matching(/^https?:\/\/[^\s]+$/, 2048, 'must be a URL, such as http://proxy.example:3128');
+
+export const cidr = withRules(z.string().max(18), {
+  cel: 'isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()',
+  holds: (value) =>
+    z.cidrv4().safeParse(value).success && value.startsWith(`${ipaddr.IPv4.networkAddressFromCIDR(value).toString()}/`),
+  message: 'must be an IPv4 range that starts at its first address, such as 10.0.0.0/16',
+});
+
+export const bytes = z.base64().meta({ format: 'byte', pattern: undefined });
+
+export const time = z.iso.datetime({ offset: true }).meta({ pattern: undefined });
+
+export const freeForm = z.looseObject({});
+
+export const cloudArea = z.enum(['private', 'public']);
+
+export const allowedNamespaces = z
+  .array(matching(/^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$/, 63, 'must be the name of a namespace, or "*" for all'))
+  .max(1000);
+
+export const systemSecretName = objectName.describe(`A Secret in \`${SYSTEM_NAMESPACE}\`.`);
+
+export const systemSecretKey = z.strictObject({
+  name: systemSecretName,
+  key: z.string().max(253).default(KUBECONFIG_KEY).describe('The key to read.'),
+});
+
+export const conditionStatus = z.enum(['True', 'False', 'Unknown']);
+
+export const conditions = z
+  .array(
+    z.strictObject({
+      type: z.string(),
+      status: conditionStatus,
+      reason: z.string(),
+      message: z.string(),
+      observedGeneration: z.int().optional(),
+      lastTransitionTime: time,
+    }),
+  )
+  .meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['type'] })
+  .optional()
+  .describe('Ready, Reconciling and Stalled.');
+
+/** What the shared lifecycle writes into every kind's status. */
+export const lifecycleStatus = {
+  message: z.string().optional().describe('What is happening, or what is wrong and how to mend it.'),
+  observedGeneration: z.int().optional().describe('The generation that this status describes.'),
+  observedInputs: z.string().optional().describe('A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.'),
+  workflowId: z.string().optional().describe('The Temporal workflow that looks after this object.'),
+};
+
+export type LifecycleStatus = z.output<z.ZodObject<typeof lifecycleStatus>>;

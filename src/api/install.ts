@@ -1,0 +1,44 @@
+import { labels } from '../domain/names.ts';
+import { crds } from '../kube/builtin.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { metadataOf } from '../kube/objects.ts';
+import { waitFor } from '../wait.ts';
+import { crdOf, managedBySlipway } from './crd.ts';
+import type { Kind } from './kind.ts';
+import { crdNameOf, groupOf, kinds } from './kinds.ts';
+import { policies } from './policies.ts';
+import { roles } from './roles.ts';
+
+/** What a hub has of each kind's CRD: ours, another product's, or none. */
+async function survey(hub: KubeClient): Promise<{ kind: Kind; owner?: 'slipway' | 'other' }[]> {
+  return Promise.all(
+    kinds.map(async (kind) => {
+      const crd = await hub.get(metadataOf(crds), { name: crdNameOf(kind) });
+      const isOurs = crd?.metadata.labels?.[labels.managedBy] === managedBySlipway[labels.managedBy];
+      return { kind, owner: crd && (isOurs ? 'slipway' : 'other') };
+    }),
+  );
+}
+
+/** The kinds whose CRDs Slipway installed. Objects of any other are some other controller's. */
+export async function servedKinds(hub: KubeClient): Promise<Kind[]> {
+  return (await survey(hub)).filter(({ owner }) => owner === 'slipway').map(({ kind }) => kind);
+}
+
+/** Installs or updates the CRDs, roles and policies. Returns the API groups that it left alone. */
+export async function install(hub: KubeClient, { overwriteForeignCrds = false } = {}): Promise<{ installed: Kind[]; foreignGroups: string[] }> {
+  const foreign = overwriteForeignCrds ? [] : (await survey(hub)).filter(({ owner }) => owner === 'other');
+  const foreignGroups = [...new Set(foreign.map(({ kind }) => groupOf(kind)))];
+  const installed = kinds.filter((kind) => !foreignGroups.includes(groupOf(kind)));
+  // Policies come first, so that no object is ever stored without their protection.
+  for (const manifest of [...policies(foreignGroups), ...roles, ...installed.map(crdOf)]) {
+    await hub.applyManifest(manifest);
+  }
+  for (const kind of installed) {
+    await waitFor(() => hub.discover(kind), {
+      timeoutMs: 60_000,
+      onTimeout: () => new Error(`the hub does not serve ${crdNameOf(kind)}; read the conditions of that CRD`),
+    });
+  }
+  return { installed, foreignGroups };
+}

@@ -1,0 +1,13 @@
+import { cloudAccounts } from './cloud-account.ts';
+import { clusterClaims } from './cluster-claim.ts';
+import { clusters } from './cluster.ts';
+import { distributions } from './distribution.ts';
+import type { Kind } from './kind.ts';
+import { provisionedClusters } from './provisioned-cluster.ts';
+
+export const kinds: readonly Kind[] = [clusters, distributions, clusterClaims, cloudAccounts, provisionedClusters];
+
+export const groupOf = ({ apiVersion }: { apiVersion: string }): string =>
+  apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
+
+export const crdNameOf = (kind: Kind): string => `${kind.plural}.${groupOf(kind)}`;

@@ -1,0 +1,126 @@
+import { annotations, labels, ownerKubeconfigName, SYSTEM_NAMESPACE } from '../domain/names.ts';
+import { secrets } from '../kube/builtin.ts';
+import type { Manifest, Resource } from '../kube/objects.ts';
+import { clusterClaims } from './cluster-claim.ts';
+import { managedBySlipway } from './crd.ts';
+import { groupOf } from './kinds.ts';
+import { provisionedClusters } from './provisioned-cluster.ts';
+import { SERVICE_ACCOUNT } from './roles.ts';
+
+/** A rule about deletion or about the caller, which a CRD's own rules cannot see. */
+interface Policy {
+  name: string;
+  on: Resource;
+  subresource?: string;
+  operations: ('CREATE' | 'UPDATE' | 'DELETE')[];
+  when?: string;
+  variables?: Record<string, string>;
+  /** Both are CEL: what must hold, and the text of the refusal. */
+  rules: { require: string; otherwise: string }[];
+}
+
+/** Slipway and administrators are told from everyone else by this one right. */
+const MAY_EDIT_CLUSTERS = `authorizer.group('${groupOf(provisionedClusters)}').resource('${provisionedClusters.plural}').namespace(request.namespace).check('update').allowed()`;
+
+const phases = {
+  before: "oldObject.?status.?phase.orValue('Awaiting')",
+  after: "object.?status.?phase.orValue('Awaiting')",
+};
+
+const unchanged = (field: string): string => `object.metadata.?${field} == oldObject.metadata.?${field}`;
+
+const definitions: Policy[] = [
+  {
+    name: 'claim-deletion',
+    on: clusterClaims,
+    operations: ['DELETE'],
+    rules: [
+      {
+        require: `${phases.before} != 'Approved'`,
+        otherwise: `'claim ' + oldObject.metadata.name + ' is approved; delete its cluster first: slipway delete provisionedcluster/' + oldObject.spec.clusterName + ' -n ' + request.namespace`,
+      },
+    ],
+  },
+  {
+    name: 'claim-decisions',
+    on: clusterClaims,
+    subresource: '/status',
+    operations: ['UPDATE'],
+    variables: phases,
+    rules: [
+      {
+        require: `variables.after == variables.before || variables.after in ['Approved', 'Rejected'] || ${MAY_EDIT_CLUSTERS}`,
+        otherwise: `'a decision on claim ' + object.metadata.name + ' is Approved or Rejected, not ' + variables.after`,
+      },
+      {
+        require: `variables.before != 'Error' || variables.after != 'Approved' || object.status.?approvedGeneration.orValue(0) != object.metadata.generation || !object.status.?conditions.orValue([]).exists(c, c.type == 'Stalled' && c.status == 'True')`,
+        otherwise: `'claim ' + object.metadata.name + ' is approved already, and failed; mend what its status.message names, or run slipway retry'`,
+      },
+    ],
+  },
+  {
+    name: 'cluster-deletion',
+    on: provisionedClusters,
+    operations: ['DELETE'],
+    rules: [
+      {
+        require: `oldObject.metadata.?annotations[?'${annotations.confirmDelete}'].orValue('') == oldObject.metadata.name`,
+        otherwise: `'deleting ProvisionedCluster ' + oldObject.metadata.name + ' destroys its machines; confirm with the annotation ${annotations.confirmDelete}=' + oldObject.metadata.name + ', or use slipway delete'`,
+      },
+    ],
+  },
+  {
+    name: 'cluster-edits',
+    on: provisionedClusters,
+    operations: ['UPDATE'],
+    when: `!${MAY_EDIT_CLUSTERS}`,
+    variables: {
+      before: 'oldObject.metadata.?annotations.orValue({})',
+      after: 'object.metadata.?annotations.orValue({})',
+      free: `['${annotations.confirmDelete}', '${annotations.retry}']`,
+    },
+    rules: [
+      {
+        require: [
+          'object.spec == oldObject.spec',
+          ...['labels', 'finalizers', 'ownerReferences'].map(unchanged),
+          'variables.before.all(key, key in variables.free || key in variables.after)',
+          'variables.after.all(key, key in variables.free || key in variables.before && variables.before[key] == variables.after[key])',
+        ].join(' && '),
+        otherwise: `'only an administrator may edit ProvisionedCluster ' + object.metadata.name + '; you may set the annotations ' + variables.free.join(' and ')`,
+      },
+    ],
+  },
+  {
+    name: 'own-secrets-only',
+    on: secrets,
+    operations: ['CREATE', 'UPDATE', 'DELETE'],
+    when: `request.userInfo.username == 'system:serviceaccount:${SYSTEM_NAMESPACE}:${SERVICE_ACCOUNT.name}' && request.namespace != '${SYSTEM_NAMESPACE}'`,
+    rules: [
+      {
+        require: `[object, oldObject].all(secret, secret == null || secret.type == 'Opaque' && secret.metadata.name.endsWith('${ownerKubeconfigName('')}') && secret.metadata.?labels[?'${labels.clusterId}'].hasValue())`,
+        otherwise: `'outside ${SYSTEM_NAMESPACE}, Slipway may touch only the kubeconfig Secrets that it made'`,
+      },
+    ],
+  },
+];
+
+function render({ name: shortName, on, subresource = '', operations, when, variables, rules }: Policy): Manifest[] {
+  const apiVersion = 'admissionregistration.k8s.io/v1';
+  const metadata = { name: `${shortName}.slipway.dev`, labels: managedBySlipway };
+  const resourceRules = [{ apiGroups: [groupOf(on)], apiVersions: ['*'], resources: [on.plural + subresource], operations }];
+  const spec = {
+    failurePolicy: 'Fail',
+    matchConstraints: { resourceRules },
+    matchConditions: when && [{ name: 'caller', expression: when }],
+    variables: variables && Object.entries(variables).map(([name, expression]) => ({ name, expression })),
+    validations: rules.map(({ require, otherwise }) => ({ expression: require, messageExpression: otherwise, reason: 'Forbidden' })),
+  };
+  return [
+    { apiVersion, kind: 'ValidatingAdmissionPolicy', metadata, spec },
+    { apiVersion, kind: 'ValidatingAdmissionPolicyBinding', metadata, spec: { policyName: metadata.name, validationActions: ['Deny'] } },
+  ];
+}
+
+export const policies = (exceptGroups: string[] = []): Manifest[] =>
+  definitions.filter(({ on }) => !exceptGroups.includes(groupOf(on))).flatMap(render);

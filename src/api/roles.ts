@@ -1,0 +1,76 @@
+import { SYSTEM_NAMESPACE } from '../domain/names.ts';
+import type { Manifest, ObjectKey, Resource } from '../kube/objects.ts';
+import { crds, events, leases, secrets } from '../kube/builtin.ts';
+import { cloudAccounts } from './cloud-account.ts';
+import { clusterClaims } from './cluster-claim.ts';
+import { clusters } from './cluster.ts';
+import { managedBySlipway } from './crd.ts';
+import { distributions } from './distribution.ts';
+import { groupOf } from './kinds.ts';
+import { provisionedClusters } from './provisioned-cluster.ts';
+
+export const SERVICE_ACCOUNT = { name: 'slipway', namespace: SYSTEM_NAMESPACE };
+
+const RBAC = 'rbac.authorization.k8s.io';
+const READ = ['get', 'list', 'watch'];
+const WRITE = [...READ, 'create', 'update', 'patch', 'delete'];
+
+const allow = (verbs: string[], resource: Resource, subresource = ''): object => ({
+  apiGroups: [groupOf(resource)],
+  resources: [resource.plural + subresource],
+  verbs,
+});
+
+const role = (key: ObjectKey, rules: object[]): Manifest => ({
+  apiVersion: `${RBAC}/v1`,
+  kind: key.namespace ? 'Role' : 'ClusterRole',
+  metadata: { ...key, labels: managedBySlipway },
+  rules,
+});
+
+/** Grants `granted` to a ServiceAccount: in the role's namespace, or everywhere. */
+export const binding = (granted: Pick<Manifest, 'kind' | 'metadata'>, account: ObjectKey): Manifest => ({
+  apiVersion: `${RBAC}/v1`,
+  kind: `${granted.kind}Binding`,
+  metadata: { name: account.name, namespace: granted.metadata.namespace, labels: managedBySlipway },
+  roleRef: { apiGroup: RBAC, kind: granted.kind, name: granted.metadata.name },
+  subjects: [{ kind: 'ServiceAccount', ...account }],
+});
+
+const everywhere = role({ name: 'slipway' }, [
+  allow(['get'], crds),
+  allow(READ, cloudAccounts),
+  allow([...READ, 'patch'], clusterClaims),
+  allow([...READ, 'patch'], distributions),
+  allow([...READ, 'create', 'patch', 'delete'], clusters),
+  allow(WRITE, provisionedClusters),
+  ...[clusterClaims, distributions, clusters, provisionedClusters].map((kind) => allow(['update', 'patch'], kind, '/status')),
+  allow(['create'], events),
+  // Only for the kubeconfig beside a claim; an admission policy keeps it to that.
+  allow(['create', 'patch', 'delete'], secrets),
+]);
+
+const atHome = role(SERVICE_ACCOUNT, [allow(READ, secrets), allow(['get', 'create', 'update', 'delete'], leases)]);
+
+const requester = role({ name: 'slipway-requester' }, [
+  allow(WRITE, clusterClaims),
+  allow(WRITE, distributions),
+  // `patch` is for the annotation that confirms a deletion; an admission policy refuses the rest.
+  allow([...READ, 'patch', 'delete'], provisionedClusters),
+  allow(READ, events),
+]);
+
+const approver = role({ name: 'slipway-approver' }, [
+  allow(READ, clusterClaims),
+  allow(['get', 'update', 'patch'], clusterClaims, '/status'),
+  allow(READ, provisionedClusters),
+  allow(READ, events),
+]);
+
+export const roles: Manifest[] = [
+  { apiVersion: 'v1', kind: 'Namespace', metadata: { name: SYSTEM_NAMESPACE } },
+  { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { ...SERVICE_ACCOUNT, labels: managedBySlipway } },
+  ...[everywhere, atHome].flatMap((own) => [own, binding(own, SERVICE_ACCOUNT)]),
+  requester,
+  approver,
+];

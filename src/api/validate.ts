@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import { messageOf } from '../domain/failures.ts';
+import { renderObjects } from '../domain/render.ts';
+import { distributions } from './distribution.ts';
+import { objectName } from './fields.ts';
+import { groupOf, kinds } from './kinds.ts';
+
+export interface Finding {
+  /** `Kind/name`, or the document's position if it has neither. */
+  object: string;
+  verdict: 'valid' | 'invalid' | 'skipped';
+  problems: string[];
+}
+
+const envelope = z.looseObject({
+  apiVersion: z.string(),
+  kind: z.string(),
+  metadata: z.looseObject({ name: z.string().optional(), generateName: z.string().optional(), namespace: z.string().optional() }).optional(),
+});
+
+const texts = z.record(z.string(), z.string()).optional();
+const metadataRules = z
+  .looseObject({ name: objectName.optional(), generateName: z.string().optional(), labels: texts, annotations: texts })
+  .refine(({ name, generateName }) => name ?? generateName, { path: ['name'], message: 'is required' });
+
+const sayRequired: z.core.ParseContext<z.core.$ZodIssue> = {
+  error: ({ input }) => (input === undefined ? 'is required' : undefined),
+};
+
+/** Checks documents as the hub would, without a hub. Kinds of other API groups are skipped. */
+export const validateDocuments = (documents: unknown[]): Finding[] =>
+  documents.flatMap((document, index) => validate(withoutNulls(document), `document ${index + 1}`));
+
+function validate(document: unknown, position: string): Finding[] {
+  const parsed = envelope.safeParse(document, sayRequired);
+  if (!parsed.success) return [finding(position, problemsOf(parsed.error))];
+  // The hub ignores a status that comes with a manifest, as in the output of `kubectl get`.
+  const { apiVersion, kind: kindName, metadata = {}, status: _, ...body } = parsed.data;
+  if (kindName.endsWith('List') && Array.isArray(body.items)) {
+    return body.items.flatMap((item, index) => validate(item, `${position}, item ${index + 1}`));
+  }
+  const name = metadata.name ?? metadata.generateName;
+  const object = name ? `${kindName}/${name}` : `${kindName} in ${position}`;
+  const kind = kinds.find((served) => served.apiVersion === apiVersion && served.kind === kindName);
+  if (!kind) return [unserved(object, { apiVersion, kind: kindName })];
+
+  const problems = [
+    ...problemsOf(z.object({ metadata: metadataRules }).safeParse({ metadata }).error),
+    ...problemsOf(kind.schema.safeParse(body, sayRequired).error),
+  ];
+  if (problems.length === 0 && kind === distributions) {
+    try {
+      const { resource } = body.spec as { resource: object };
+      renderObjects(resource, { name: name ?? '', namespace: metadata.namespace ?? 'default' });
+    } catch (error) {
+      problems.push(messageOf(error));
+    }
+  }
+  return [finding(object, problems)];
+}
+
+function unserved(object: string, type: { apiVersion: string; kind: string }): Finding {
+  const relatives = kinds.filter((served) => groupOf(served) === groupOf(type));
+  if (relatives.length === 0) return { object, verdict: 'skipped', problems: [] };
+  const served = relatives.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`).join(' and ');
+  return finding(object, [`${type.apiVersion} ${type.kind} is not served; in this group Slipway serves ${served}`]);
+}
+
+const finding = (object: string, problems: string[]): Finding => ({ object, verdict: problems.length > 0 ? 'invalid' : 'valid', problems });
+
+const problemsOf = (error: z.ZodError | undefined): string[] =>
+  error?.issues.map(({ path, message }) => (path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message)) ?? [];
+
+/** The hub drops a field that is null, which is what a YAML key with no value is. */
+const withoutNulls = (document: unknown): unknown =>
+  JSON.parse(JSON.stringify(document, (_key, value: unknown) => value ?? undefined));

@@ -1,0 +1,149 @@
+// Only declarations: each command is imported when it runs, since some take a second to load.
+import { Argument, Command, InvalidArgumentError, Option } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { messageOf } from '../domain/failures.ts';
+import { DEFAULT_ADMIN_NAMESPACES } from '../domain/names.ts';
+import { complain } from './output.ts';
+
+const program = new Command('slipway')
+  .description(manifest.description)
+  .version(manifest.version)
+  .option('--kubeconfig <file>', "the hub's kubeconfig (default: KUBECONFIG, then ~/.kube/config)")
+  .option('--context <name>', 'the context to use in it')
+  .option('-n, --namespace <name>', "the namespace (default: the context's)")
+  .configureHelp({ showGlobalOptions: true })
+  .showHelpAfterError('(add --help to see the usage)');
+
+/** An action that loads its module, and passes the arguments and then all options, global ones too. */
+const lazily =
+  <Args extends unknown[]>(load: () => Promise<(...args: Args) => Promise<void> | void>) =>
+  async (...given: unknown[]): Promise<void> => {
+    const command = given.at(-1) as Command;
+    const run = await load();
+    await run(...([...(command.processedArgs as unknown[]), command.optsWithGlobals()] as Args));
+  };
+
+const between = (least: number, most: number) => (text: string): number => {
+  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+  throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+};
+const seconds = between(1, 86_400);
+const commaSeparated = (text: string): string[] => text.split(',').map((item) => item.trim()).filter(Boolean);
+const target = (): Argument => new Argument('<kind/name>', 'for example clusterclaim/dev or cluster/edge-1');
+
+program.commandsGroup('Try it:');
+
+program
+  .command('demo')
+  .description('start a sandbox, build a cluster from a claim and deliver a workload')
+  .option('--exit', 'clean up and exit afterwards, even on a terminal')
+  .action(lazily(async () => (await import('./demo.ts')).demo));
+
+const sandbox = program.command('sandbox').description('run the whole system on this machine');
+const folder = (): Option => new Option('--dir <folder>', "the sandbox's folder").default('.slipway');
+sandbox
+  .command('up')
+  .description('start a hub, members, Temporal, simulated clouds and Slipway')
+  .addOption(folder())
+  .option('--members <count>', 'how many member clusters', between(0, 20), 2)
+  .option('--clouds <names>', 'the clouds to simulate: aws, or none', commaSeparated, ['aws'])
+  .action(lazily(async () => (await import('./sandbox.ts')).up));
+sandbox
+  .command('restart')
+  .description('kill a process with SIGKILL and start it again')
+  .addArgument(new Argument('<process>').choices(['worker', 'watcher', 'temporal']))
+  .addOption(folder())
+  .action(lazily(async () => (await import('./sandbox.ts')).restart));
+sandbox
+  .command('down')
+  .description('stop everything and drop its data; the logs stay')
+  .addOption(folder())
+  .action(lazily(async () => (await import('./sandbox.ts')).down));
+
+program.commandsGroup('Run a fleet:');
+
+program
+  .command('status')
+  .description("show the fleet, or one object's steps and last error")
+  .addArgument(new Argument('[kind/name]', target().description))
+  .option('-w, --watch', 'keep showing changes')
+  .addOption(new Option('-o, --output <format>', 'the output format').choices(['text', 'json']).default('text'))
+  .action(lazily(async () => (await import('./status.ts')).status));
+
+program
+  .command('join')
+  .description('register an existing cluster as a member')
+  .argument('<name>', 'the name of the new Cluster')
+  .requiredOption('--from <kubeconfig>', "an administrator's kubeconfig for that cluster, used only now")
+  .requiredOption('--region <region>', 'where the cluster is')
+  .option('--from-context <name>', 'the context to use in that kubeconfig')
+  .addOption(new Option('--cloud-area <area>', 'its kind of cloud').choices(['public', 'private']))
+  .option('--allow-namespaces <names>', 'the hub namespaces that may deliver to it, or *', commaSeparated)
+  .option('--approve', 'approve it at once')
+  .action(lazily(async () => (await import('./join.ts')).join));
+
+for (const verb of ['approve', 'reject'] as const) {
+  program
+    .command(verb)
+    .description(`${verb} a ClusterClaim or a Cluster`)
+    .addArgument(target())
+    .option('--reason <text>', "why, for the claim's requester to read")
+    .option('--generation <number>', 'refuse if the object was edited since this generation', between(1, Number.MAX_SAFE_INTEGER))
+    .action(lazily(async () => (await import('./decide.ts'))[verb]));
+}
+
+const steering = { retry: 'run a lifecycle again', pause: 'stop all work on an object, even its deletion', resume: 'undo a pause' };
+for (const verb of ['retry', 'pause', 'resume'] as const) {
+  program.command(verb).description(steering[verb]).addArgument(target()).action(lazily(async () => (await import('./steer.ts'))[verb]));
+}
+
+program
+  .command('delete')
+  .description('tear down a cluster that Slipway built')
+  .argument('<kind/name>', 'the ProvisionedCluster, or its ClusterClaim')
+  .option('-y, --yes', 'do not ask, as happens on a terminal')
+  .option('--wait', 'return only when it is gone')
+  .action(lazily(async () => (await import('./delete.ts')).deleteCluster));
+
+program
+  .command('validate')
+  .description('check manifests without a hub')
+  .requiredOption('-f, --filename <files...>', 'YAML or JSON files or folders of them; - is standard input')
+  .action(lazily(async () => (await import('./validate.ts')).validate));
+
+program.commandsGroup('Operate Slipway:');
+
+program.command('crds').description('print the CRDs').action(lazily(async () => (await import('./install.ts')).printCrds));
+
+program
+  .command('install')
+  .description('install or update the CRDs, roles and admission policies on the hub')
+  .option('--overwrite-foreign-crds', 'replace CRDs of the same name that another product installed')
+  .action(lazily(async () => (await import('./install.ts')).installOnHub));
+
+const workerOptions = (): Option[] => [
+  new Option('--admin-namespaces <names>', 'the namespaces that may deliver anything anywhere').argParser(commaSeparated).default(DEFAULT_ADMIN_NAMESPACES),
+];
+const watcherOptions = (): Option[] => [
+  new Option('--probe-interval <seconds>', 'between probes of a member').argParser(seconds).default(15),
+  new Option('--offline-after <seconds>', 'of failed probes, before a member is Offline').argParser(seconds).default(45),
+  new Option('--resync-interval <seconds>', 'between checks for work that has no open run').argParser(seconds).default(30),
+];
+const loops = [
+  { name: 'worker', description: 'run workflows and activities', options: workerOptions() },
+  { name: 'watcher', description: 'signal changes on the hub, and probe members', options: watcherOptions() },
+  { name: 'run', description: 'run the worker and the watcher in one process', options: [...workerOptions(), ...watcherOptions()] },
+] as const;
+for (const { name, description, options } of loops) {
+  const logLevel = new Option('--log-level <level>', 'how much to log').choices(['debug', 'info', 'warn', 'error']).default('info');
+  const command = program.command(name).description(description);
+  for (const option of [...options, logLevel]) command.addOption(option);
+  command.action(lazily(async () => (await import('./serve.ts'))[name]));
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  complain(`slipway: ${messageOf(error)}`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,42 @@
+import { temporalSettings } from '../../temporal/settings.ts';
+import type { Surroundings } from '../../workers/startup.ts';
+import { createLogger } from '../log.ts';
+import { openHub, type HubOptions } from './hub.ts';
+import { interruption } from './interruption.ts';
+
+interface ServeOptions extends HubOptions {
+  logLevel: string;
+  adminNamespaces: string[];
+  probeInterval: number;
+  offlineAfter: number;
+  resyncInterval: number;
+}
+
+type Loop = (surroundings: Surroundings, options: ServeOptions) => Promise<void>;
+
+const workerLoop: Loop = async (surroundings, options) => {
+  const { runWorker } = await import('../../workers/worker.ts');
+  await runWorker(surroundings, options);
+};
+
+const watcherLoop: Loop = async (surroundings, options) => {
+  const { runWatcher } = await import('../../workers/watcher.ts');
+  await runWatcher(surroundings, {
+    probeIntervalMs: options.probeInterval * 1000,
+    offlineAfterMs: options.offlineAfter * 1000,
+    resyncMs: options.resyncInterval * 1000,
+  });
+};
+
+/** Runs the loops until the process is told to stop, or one of them fails. */
+const serve = (...loops: Loop[]) => async (options: ServeOptions): Promise<void> => {
+  const failure = new AbortController();
+  const signal = AbortSignal.any([interruption(), failure.signal]);
+  const surroundings = { hub: openHub(options).hub, temporal: temporalSettings(process.env), log: createLogger(options.logLevel), signal };
+  await Promise.all(loops.map((loop) => loop(surroundings, options).catch((error: unknown) => signal.aborted || failure.abort(error))));
+  failure.signal.throwIfAborted();
+};
+
+export const worker = serve(workerLoop);
+export const watcher = serve(watcherLoop);
+export const run = serve(workerLoop, watcherLoop);

@@ -1,0 +1,152 @@
+import type { ClusterState } from '../api/cluster.ts';
+import type { Distribution } from '../api/distribution.ts';
+import type { Manifest } from '../kube/objects.ts';
+import { describeRef, isSecret } from './render.ts';
+import { SERVICE_ACCOUNT_TOKEN } from './server-fields.ts';
+
+/** A Cluster as one namespace sees it. */
+export interface Member {
+  name: string;
+  generation?: number;
+  state: ClusterState;
+  isOpen: boolean;
+  ownerNamespace?: string;
+}
+
+/** How a Distribution stands with one cluster. */
+export interface Verdict {
+  outcome:
+    | 'Delivered'
+    | 'Removed'
+    /** Failed in a way that may pass. */
+    | 'Retrying'
+    /** Failed until a person acts. */
+    | 'Refused'
+    /** A target that is offline. */
+    | 'Offline'
+    /** A target that is not approved. */
+    | 'Waiting'
+    /** Passed over by `all`, which is no failure. */
+    | 'Skipped'
+    /** No longer a target, but its copies cannot be reached. */
+    | 'Stranded';
+  reason: string;
+  message: string;
+  /** The cluster holds nothing of ours, and can leave the inventory. */
+  isClean?: boolean;
+}
+
+export type Verdicts = Record<string, Verdict>;
+
+/** `confined` deliveries may hold only namespaced objects, which the member must confirm. */
+export type Step =
+  | { action: 'deliver'; confined: boolean }
+  | { action: 'remove' | 'none'; verdict: Verdict };
+
+export interface Delivery {
+  namespace: string;
+  isAdministrative: boolean;
+  spec: Pick<Distribution['spec'], 'targets' | 'allowSecretsOnClaimedClusters'>;
+  objects: readonly Manifest[];
+  /** The clusters that may hold copies. */
+  holders: readonly string[];
+}
+
+export const DELIVERED: Verdict = { outcome: 'Delivered', reason: 'ResourceReady', message: 'Resource is ready' };
+export const REMOVED: Verdict = { outcome: 'Removed', reason: 'ResourceDeleted', message: 'Resource is deleted', isClean: true };
+
+const RBAC_GROUPS = /^(rbac\.authorization\.k8s\.io|authorization\.openshift\.io)\//;
+
+export const namedTargets = (targets: Distribution['spec']['targets']): string[] =>
+  targets.includedClusters?.list?.map(({ name }) => name) ?? [];
+
+/** What to do on each cluster that is a target or may hold copies. */
+export function planDelivery(delivery: Delivery, fleet: readonly Member[]): Map<string, Step> {
+  const members = new Map(fleet.map((member) => [member.name, member]));
+  const named = namedTargets(delivery.spec.targets);
+  const holders = new Set(delivery.holders);
+  const plan = new Map<string, Step>();
+
+  const everyone = delivery.spec.targets.all ? fleet : [];
+  const eligible = everyone.filter((member) => ['Approved', 'Offline'].includes(member.state) && mayReach(delivery, member));
+  for (const name of named.length > 0 ? named : eligible.map((member) => member.name)) {
+    const member = members.get(name);
+    const bar = member && barOf(delivery, member, named.length > 0);
+    if (!member) plan.set(name, none(unknownCluster(name)));
+    else if (!bar) plan.set(name, deliverTo(delivery, member));
+    else plan.set(name, holders.has(name) ? withdrawFrom(member, bar) : none({ ...bar, isClean: true }));
+  }
+  for (const name of holders) {
+    if (!plan.has(name)) plan.set(name, withdrawFrom(members.get(name), REMOVED));
+  }
+  return plan;
+}
+
+const none = (verdict: Verdict): Step => ({ action: 'none', verdict });
+
+const isTrusted = ({ isAdministrative, namespace }: Delivery, member: Member): boolean =>
+  isAdministrative || member.ownerNamespace === namespace;
+
+const mayReach = (delivery: Delivery, member: Member): boolean => member.isOpen || isTrusted(delivery, member);
+
+/** Why this cluster may not hold these objects at all. Copies that it has are withdrawn. */
+function barOf(delivery: Delivery, member: Member, isNamed: boolean): Verdict | undefined {
+  const { namespace, isAdministrative, spec, objects } = delivery;
+  if (!mayReach(delivery, member)) {
+    return {
+      outcome: 'Refused',
+      reason: 'ClusterNotOpen',
+      message: `Cluster ${member.name} is not open to namespace ${namespace}; ask an administrator to add it to the Cluster's spec.allowedNamespaces`,
+    };
+  }
+  const isSomeoneElses = member.ownerNamespace !== undefined && member.ownerNamespace !== namespace;
+  if (isAdministrative && isSomeoneElses && !spec.allowSecretsOnClaimedClusters && objects.some(isSecret)) {
+    return {
+      outcome: isNamed ? 'Refused' : 'Skipped',
+      reason: 'SecretWithheld',
+      message: `Cluster ${member.name} belongs to namespace ${member.ownerNamespace}, which could read the Secret; set spec.allowSecretsOnClaimedClusters to deliver it anyway`,
+    };
+  }
+  return undefined;
+}
+
+function deliverTo(delivery: Delivery, member: Member): Step {
+  const { name, state } = member;
+  const confined = !isTrusted(delivery, member);
+  const trespass = confined ? delivery.objects.map((object) => trespassOf(object, delivery.namespace)).find(Boolean) : undefined;
+  if (trespass) return none({ outcome: 'Refused', reason: 'NotAllowed', message: trespass });
+  if (state === 'Offline') {
+    return none({ outcome: 'Offline', reason: 'ClusterOffline', message: `Cluster ${name} is offline; delivery resumes when it answers again` });
+  }
+  if (state !== 'Approved') {
+    return none({ outcome: 'Waiting', reason: 'ClusterNotApproved', message: `Cluster ${name} is ${state}; an administrator can run "slipway approve cluster/${name}"` });
+  }
+  return { action: 'deliver', confined };
+}
+
+function trespassOf(object: Manifest, namespace: string): string | undefined {
+  const what = describeRef({ kind: object.kind, ...object.metadata });
+  if (object.metadata.namespace !== namespace) return notAllowed(`${what} is in another namespace`, namespace);
+  if (RBAC_GROUPS.test(object.apiVersion)) return notAllowed(`${object.kind} ${object.metadata.name} is RBAC`, namespace);
+  if (isSecret(object) && object.type === SERVICE_ACCOUNT_TOKEN) return notAllowed(`${what} is a service-account token`, namespace);
+  return undefined;
+}
+
+export const notAllowed = (fault: string, namespace: string): string =>
+  `${fault}, and namespace ${namespace} may deliver that only to clusters it claimed; remove it, or ask an administrator to deliver it`;
+
+function withdrawFrom(member: Member | undefined, then: Verdict): Step {
+  if (!member) {
+    return none({ outcome: 'Removed', reason: 'ClusterUnregistered', message: 'The Cluster was deleted, so its copies stay where they are', isClean: true });
+  }
+  if (member.state === 'Approved') return { action: 'remove', verdict: { ...then, isClean: true } };
+  if (then !== REMOVED) return none(then);
+  return none({ outcome: 'Stranded', reason: 'RemovalPending', message: `Cluster ${member.name} is ${member.state}; its copies are removed once it is Approved and answers` });
+}
+
+const unknownCluster = (name: string): Verdict => ({
+  outcome: 'Refused',
+  reason: 'ClusterNotFound',
+  message: `there is no Cluster named ${name}; correct spec.targets, or register it with "slipway join"`,
+  isClean: true,
+});

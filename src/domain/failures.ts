@@ -1,0 +1,25 @@
+/**
+ * Only a person can help. The message names the object, the cause and the way out, and the reason
+ * goes into the Stalled condition. Any other error is taken to be transient.
+ */
+export class Stalled extends Error {
+  override readonly name = 'Stalled';
+  readonly reason: string;
+
+  constructor(reason: string, message: string) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+/** The object changed or went away after this work was decided on, so the work must not happen. */
+export class Superseded extends Error {
+  override readonly name = 'Superseded';
+
+  constructor() {
+    super('the object changed; starting over from its current state');
+  }
+}
+
+export const messageOf = (error: unknown): string =>
+  error instanceof Error ? error.message : String(error);

@@ -1,0 +1,42 @@
+export const SYSTEM_NAMESPACE = 'slipway-system';
+export const DEFAULT_ADMIN_NAMESPACES = [SYSTEM_NAMESPACE, 'rocket-system'];
+
+/** The key of a Secret that holds a kubeconfig, as in Cluster API. */
+export const KUBECONFIG_KEY = 'value';
+
+export const annotations = {
+  /** `"true"` stops all work on the object, its deletion included. */
+  paused: 'slipway.dev/paused',
+  /** Any new value runs the lifecycle again. */
+  retry: 'slipway.dev/retry',
+  /** Must equal a ProvisionedCluster's name before it can be deleted. */
+  confirmDelete: 'slipway.dev/confirm-delete',
+  /** When a ProvisionedCluster was handed over. Not in status, because backups may lose that. */
+  builtAt: 'slipway.dev/built-at',
+  /** The workflow id of whatever delivered an object to a member. */
+  owner: 'slipway.dev/owner',
+} as const;
+
+export const labels = {
+  managedBy: 'app.kubernetes.io/managed-by',
+  /** A hash of the owner annotation, for selectors. */
+  owner: 'slipway.dev/owner',
+  /** On what was made for a ProvisionedCluster: its `spec.id`. */
+  clusterId: 'slipway.dev/cluster-id',
+  /** On a credentials Secret that `slipway join` made, which goes when its Cluster goes. */
+  joined: 'slipway.dev/joined',
+  /** On a namespace that Slipway made only because a delivery needed it. */
+  implicitNamespace: 'slipway.dev/implicit',
+} as const;
+
+/** The name of the Cluster that a built cluster registers as. */
+export const registeredName = (clusterName: string, namespace: string): string =>
+  `${clusterName}.${namespace}`;
+
+export const ownerKubeconfigName = (clusterName: string): string => `${clusterName}-kubeconfig`;
+
+export const isOpenTo = (namespace: string, allowed: readonly string[] = []): boolean =>
+  allowed.includes('*') || allowed.includes(namespace);
+
+/** The Secret in which `slipway join` keeps a Cluster's credentials. */
+export const joinedSecretName = (cluster: string): string => `member-${cluster}`;

@@ -1,0 +1,232 @@
+import { ApiError, ignoring, statusSchema } from './errors.ts';
+import type { KubeObject, Manifest, ObjectKey, Resource } from './objects.ts';
+import { Transport, type Endpoint, type Request } from './transport.ts';
+
+export interface Selection {
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+export interface WatchEvent<T> {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  object: T;
+}
+
+interface Page<T> {
+  metadata: { resourceVersion: string; continue?: string };
+  items: T[] | null;
+}
+
+interface Discovered {
+  resources: { name: string; kind: string; namespaced: boolean; verbs: string[] }[];
+}
+
+const FIELD_MANAGER = 'slipway';
+const REQUEST_DEADLINE_MS = 20_000;
+const WATCH_SECONDS = 300;
+/** The API server sends a bookmark about once a minute, so more silence is a dead connection. */
+const WATCH_SILENCE_MS = 90_000;
+
+/**
+ * A Kubernetes client that passes JSON through untouched. The generated client renames and drops
+ * fields of built-in kinds, and opens a connection for every request.
+ */
+export class KubeClient {
+  readonly #transport: Transport;
+  readonly #discovered: Map<string, Discovered>;
+  readonly #signal?: AbortSignal;
+
+  private constructor(transport: Transport, discovered: Map<string, Discovered>, signal?: AbortSignal) {
+    this.#transport = transport;
+    this.#discovered = discovered;
+    this.#signal = signal;
+  }
+
+  static to(endpoint: Endpoint): KubeClient {
+    return new KubeClient(new Transport(endpoint), new Map());
+  }
+
+  get endpoint(): Endpoint {
+    return this.#transport.endpoint;
+  }
+
+  /** The same connections, for requests that must end with `signal`. */
+  until(signal: AbortSignal): KubeClient {
+    return new KubeClient(this.#transport, this.#discovered, signal);
+  }
+
+  close(): void {
+    this.#transport.close();
+  }
+
+  get<T extends KubeObject>(resource: Resource<T>, key: ObjectKey): Promise<T | undefined> {
+    const accept = acceptOf(resource, 'PartialObjectMetadata');
+    return this.send<T>({ method: 'GET', path: pathOf(resource, key), accept }).catch(ignoring(404));
+  }
+
+  async list<T extends KubeObject>(resource: Resource<T>, selection: Selection = {}): Promise<T[]> {
+    return (await this.snapshot(resource, selection)).items;
+  }
+
+  /** Every page of a list, and the version to watch from. */
+  async snapshot<T extends KubeObject>(
+    resource: Resource<T>,
+    { namespace, ...selectors }: Selection,
+  ): Promise<{ items: T[]; resourceVersion: string }> {
+    const items: T[] = [];
+    for (let token: string | undefined; ; ) {
+      const page = await this.send<Page<T>>({
+        method: 'GET',
+        path: pathOf(resource, { namespace }),
+        query: { ...selectors, limit: '500', continue: token },
+        accept: acceptOf(resource, 'PartialObjectMetadataList'),
+      });
+      items.push(...(page.items ?? []));
+      token = page.metadata.continue;
+      if (!token) return { items, resourceVersion: page.metadata.resourceVersion };
+    }
+  }
+
+  /** One watch request. `listWatch` is the loop around it. */
+  async *watch<T extends KubeObject>(
+    resource: Resource<T>,
+    { namespace, ...query }: Selection & { resourceVersion: string },
+  ): AsyncGenerator<WatchEvent<T>> {
+    const lines = this.#transport.lines({
+      method: 'GET',
+      path: pathOf(resource, { namespace }),
+      query: { ...query, watch: 'true', allowWatchBookmarks: 'true', timeoutSeconds: String(WATCH_SECONDS) },
+      accept: acceptOf(resource, 'PartialObjectMetadata'),
+      signal: this.#deadline(WATCH_SECONDS * 1000 + REQUEST_DEADLINE_MS),
+      silenceMs: WATCH_SILENCE_MS,
+    }) as AsyncIterable<WatchEvent<T> | { type: 'ERROR'; object: unknown }>;
+    for await (const event of lines) {
+      if (event.type === 'ERROR') {
+        const status = statusSchema.parse(event.object);
+        throw new ApiError(status.code ?? 500, status);
+      }
+      yield event;
+    }
+  }
+
+  create<T extends KubeObject>(resource: Resource<T>, object: NoInfer<T>): Promise<T> {
+    const path = pathOf(resource, { namespace: object.metadata.namespace });
+    return this.send({ method: 'POST', path, body: typed(resource, object) });
+  }
+
+  /** Server-side apply: Slipway's fields win, and those it no longer sets are removed. */
+  apply<T extends KubeObject>(
+    resource: Resource<T>,
+    object: NoInfer<T>,
+    { dryRun = false } = {},
+  ): Promise<T> {
+    return this.send({
+      method: 'PATCH',
+      path: pathOf(resource, object.metadata),
+      query: { fieldManager: FIELD_MANAGER, force: 'true', fieldValidation: 'Strict', dryRun: dryRun ? 'All' : undefined },
+      contentType: 'application/apply-patch+yaml',
+      accept: acceptOf(resource, 'PartialObjectMetadata'),
+      body: typed(resource, object),
+    });
+  }
+
+  /** Applies an object of whatever kind it names. */
+  async applyManifest(manifest: Manifest): Promise<KubeObject> {
+    const resource = await this.discover(manifest);
+    if (!resource) {
+      throw new ApiError(404, { message: `${manifest.apiVersion} ${manifest.kind} is not served` });
+    }
+    const namespace = resource.namespaced ? (manifest.metadata.namespace ?? 'default') : undefined;
+    return this.apply(resource, { ...manifest, metadata: { ...manifest.metadata, namespace } });
+  }
+
+  /** A JSON merge patch. Put `metadata.resourceVersion` in it to make it conditional. */
+  patch<T extends KubeObject>(
+    resource: Resource<T>,
+    key: ObjectKey,
+    patch: object,
+    subresource?: 'status',
+  ): Promise<T> {
+    const path = pathOf(resource, key, subresource);
+    return this.send({ method: 'PATCH', path, contentType: 'application/merge-patch+json', body: patch });
+  }
+
+  /** Fails with a conflict unless `object` carries the current resourceVersion. */
+  replace<T extends KubeObject>(
+    resource: Resource<T>,
+    object: NoInfer<T>,
+    subresource?: 'status',
+  ): Promise<T> {
+    const path = pathOf(resource, object.metadata, subresource);
+    // The server keeps the stored managedFields when none are sent, and need not decode them.
+    const metadata = { ...object.metadata, managedFields: undefined };
+    return this.send({ method: 'PUT', path, body: typed(resource, { ...object, metadata }) });
+  }
+
+  /** Succeeds when the object is already gone. Given a `uid`, it spares a namesake. */
+  async delete(
+    resource: Resource,
+    key: ObjectKey & { uid?: string },
+    options: { gracePeriodSeconds?: number; resourceVersion?: string } = {},
+  ): Promise<void> {
+    const { gracePeriodSeconds, resourceVersion } = options;
+    const preconditions = { uid: key.uid, resourceVersion };
+    const body = { propagationPolicy: 'Background', gracePeriodSeconds, preconditions };
+    await this.send({ method: 'DELETE', path: pathOf(resource, key), body }).catch(ignoring(404));
+  }
+
+  /** Where this server keeps a kind, or undefined if it does not serve it. */
+  async discover({ apiVersion, kind }: { apiVersion: string; kind: string }): Promise<Resource | undefined> {
+    const find = (group: Discovered | undefined): Resource | undefined => {
+      const found = group?.resources.find(
+        (entry) => entry.kind === kind && !entry.name.includes('/') && entry.verbs.includes('patch'),
+      );
+      return found && { apiVersion, kind, plural: found.name, namespaced: found.namespaced };
+    };
+    const known = find(this.#discovered.get(apiVersion));
+    if (known) return known;
+    const group = await this.send<Discovered>({ method: 'GET', path: groupPath(apiVersion) }).catch(ignoring(404));
+    if (group) this.#discovered.set(apiVersion, group);
+    return find(group);
+  }
+
+  /** Whether the server answers and has finished starting. */
+  isReady(): Promise<boolean> {
+    const signal = this.#deadline(REQUEST_DEADLINE_MS);
+    return this.#transport.text({ method: 'GET', path: '/readyz', signal }).then(() => true, () => false);
+  }
+
+  send<T>(request: Omit<Request, 'signal'>): Promise<T> {
+    const signal = this.#deadline(REQUEST_DEADLINE_MS);
+    return this.#transport.json({ ...request, signal }) as Promise<T>;
+  }
+
+  #deadline(ms: number): AbortSignal {
+    const timeout = AbortSignal.timeout(ms);
+    return this.#signal ? AbortSignal.any([this.#signal, timeout]) : timeout;
+  }
+}
+
+const typed = ({ apiVersion, kind }: Resource, object: KubeObject): KubeObject => ({ ...object, apiVersion, kind });
+
+const acceptOf = (resource: Resource, form: string): string | undefined =>
+  resource.metadataOnly ? `application/json;as=${form};g=meta.k8s.io;v=v1,application/json` : undefined;
+
+const groupPath = (apiVersion: string): string =>
+  toPath([apiVersion.includes('/') ? 'apis' : 'api', ...apiVersion.split('/')]);
+
+function pathOf(resource: Resource, { namespace, name }: Partial<ObjectKey>, subresource?: string): string {
+  const scope = resource.namespaced && namespace ? ['namespaces', namespace] : [];
+  const rest = [name, subresource].filter((segment) => segment !== undefined);
+  return groupPath(resource.apiVersion) + toPath([...scope, resource.plural, ...rest]);
+}
+
+/** A name that changed the shape of the path would address some other object, or all of them. */
+function toPath(segments: string[]): string {
+  const unsafe = segments.find((segment) => /^\.{0,2}$|[/%]/.test(segment));
+  if (unsafe !== undefined) {
+    throw new ApiError(400, { message: `${JSON.stringify(unsafe)} is not a valid name` });
+  }
+  return segments.map((segment) => `/${encodeURIComponent(segment)}`).join('');
+}

@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubeClient, Selection } from './client.ts';
+import { hasCode } from './errors.ts';
+import { keyText, type KubeObject, type Resource } from './objects.ts';
+
+export interface ListWatchOptions<T> extends Selection {
+  signal: AbortSignal;
+  /** `before` is absent for a new object, and `after` for one that is gone. */
+  onChange?: (before: T | undefined, after: T | undefined) => void;
+  onError?: (error: unknown) => void;
+}
+
+export interface Mirror<T> {
+  /** By `namespace/name`. After a failure it keeps the last complete picture. */
+  objects: ReadonlyMap<string, T>;
+  /** Resolves after the first complete list, or when the mirror is stopped. */
+  synced: Promise<void>;
+}
+
+const FIRST_RETRY_MS = 100;
+const LONGEST_RETRY_MS = 5_000;
+
+/** Mirrors a resource until `signal` aborts, through any outage, restart or restore of the server. */
+export function listWatch<T extends KubeObject>(
+  server: KubeClient,
+  resource: Resource<T>,
+  { signal, onChange, onError, ...selection }: ListWatchOptions<T>,
+): Mirror<T> {
+  const client = server.until(signal);
+  const objects = new Map<string, T>();
+  const synced = Promise.withResolvers<void>();
+  let retryMs = FIRST_RETRY_MS;
+
+  function update(key: string, after: T | undefined): void {
+    const before = objects.get(key);
+    if (before?.metadata.uid === after?.metadata.uid) {
+      if (before?.metadata.resourceVersion === after?.metadata.resourceVersion) return;
+    } else if (before && after) {
+      update(key, undefined);
+      update(key, after);
+      return;
+    }
+    if (after) {
+      delete after.metadata.managedFields;
+      objects.set(key, after);
+    } else {
+      objects.delete(key);
+    }
+    try {
+      onChange?.(before, after);
+    } catch (error) {
+      onError?.(error);
+    }
+  }
+
+  async function relist(): Promise<string> {
+    const { items, resourceVersion } = await client.snapshot(resource, selection);
+    const listed = new Map(items.map((item) => [keyText(item.metadata), item]));
+    for (const key of new Set([...objects.keys(), ...listed.keys()])) update(key, listed.get(key));
+    synced.resolve();
+    return resourceVersion;
+  }
+
+  async function follow(resourceVersion: string): Promise<void> {
+    while (!signal.aborted) {
+      for await (const { type, object } of client.watch(resource, { ...selection, resourceVersion })) {
+        resourceVersion = object.metadata.resourceVersion ?? resourceVersion;
+        retryMs = FIRST_RETRY_MS;
+        if (type === 'BOOKMARK') continue;
+        update(keyText(object.metadata), type === 'DELETED' ? undefined : object);
+      }
+      await sleep(FIRST_RETRY_MS, undefined, { signal });
+    }
+  }
+
+  async function run(): Promise<void> {
+    while (!signal.aborted) {
+      try {
+        // Any failure leads to a fresh list: a restored server's versions may have gone backwards.
+        await follow(await relist());
+      } catch (error) {
+        if (!signal.aborted && !hasCode(error, 410)) onError?.(error);
+        await sleep(retryMs * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => undefined);
+        retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
+      }
+    }
+    synced.resolve();
+  }
+
+  void run();
+  return { objects, synced: synced.promise };
+}

@@ -1,0 +1,52 @@
+export interface ObjectKey {
+  name: string;
+  namespace?: string;
+}
+
+export interface ObjectMeta extends ObjectKey {
+  uid?: string;
+  resourceVersion?: string;
+  generation?: number;
+  creationTimestamp?: string;
+  deletionTimestamp?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  finalizers?: string[];
+  managedFields?: unknown;
+}
+
+export interface KubeObject {
+  apiVersion?: string;
+  kind?: string;
+  metadata: ObjectMeta;
+}
+
+/** An object of any kind, as a user wrote it. */
+export interface Manifest extends KubeObject {
+  apiVersion: string;
+  kind: string;
+  [field: string]: unknown;
+}
+
+/** Where the API server keeps objects of type `T`. */
+export interface Resource<T extends KubeObject = KubeObject> {
+  apiVersion: string;
+  kind: string;
+  plural: string;
+  namespaced: boolean;
+  /** Read only `metadata`, so that the contents never reach this process. */
+  metadataOnly?: boolean;
+  /** Never set: it carries the type. */
+  object?: T;
+}
+
+export const keyText = ({ namespace, name }: ObjectKey): string =>
+  namespace ? `${namespace}/${name}` : name;
+
+export const metadataOf = ({ apiVersion, kind, plural, namespaced }: Resource): Resource => ({
+  apiVersion,
+  kind,
+  plural,
+  namespaced,
+  metadataOnly: true,
+});

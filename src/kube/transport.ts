@@ -1,0 +1,149 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Agent, ProxyAgent, type Dispatcher } from 'undici';
+import { ApiError, statusSchema, UnreachableError, type Status } from './errors.ts';
+
+/** PEM texts and a bearer token. */
+export interface Credentials {
+  cert?: string;
+  key?: string;
+  token?: string;
+}
+
+export interface Endpoint {
+  server: string;
+  /** PEM. Without it the system's authorities are trusted. */
+  ca?: string;
+  serverName?: string;
+  proxyURL?: string;
+  insecureSkipVerify?: boolean;
+  /** A function is asked on every request, so that tokens and certificates can rotate. */
+  credentials: Credentials | (() => Promise<Credentials>);
+}
+
+export interface Request {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  path: string;
+  query?: Record<string, string | undefined>;
+  body?: unknown;
+  contentType?: string;
+  accept?: string;
+  signal: AbortSignal;
+  /** Ends a streamed answer that stays silent this long. */
+  silenceMs?: number;
+}
+
+const THROTTLED_ATTEMPTS = 4;
+const MAX_ANSWER_BYTES = 256 * 1024 * 1024;
+
+/** Kept-alive HTTPS connections to one API server. */
+export class Transport {
+  readonly endpoint: Endpoint;
+  #pool?: { cert?: string; dispatcher: Dispatcher };
+
+  constructor(endpoint: Endpoint) {
+    this.endpoint = endpoint;
+  }
+
+  async text(request: Request): Promise<string> {
+    const body = await this.#send(request);
+    return body.text().catch((cause: unknown) => this.#unreachable(cause));
+  }
+
+  async json(request: Request): Promise<unknown> {
+    return this.#parse(await this.text(request));
+  }
+
+  /** Yields each line of a streamed answer, parsed. */
+  async *lines(request: Request): AsyncGenerator {
+    const body = await this.#send(request);
+    let partial = '';
+    for await (const chunk of body.setEncoding('utf8') as AsyncIterable<string>) {
+      const complete = (partial + chunk).split('\n');
+      partial = complete.pop() ?? '';
+      for (const line of complete) yield this.#parse(line);
+    }
+  }
+
+  /** Lets requests in flight finish, then drops the connections. */
+  close(): void {
+    this.#pool?.dispatcher.close().catch(() => undefined);
+    this.#pool = undefined;
+  }
+
+  async #send(request: Request): Promise<Dispatcher.ResponseData['body']> {
+    for (let attempt = 1; ; attempt++) {
+      const { statusCode, body } = await this.#attempt(request);
+      if (statusCode < 300) return body;
+      const status = await body.json().then(toStatus, (): Status => ({}));
+      if (statusCode !== 429 || attempt === THROTTLED_ATTEMPTS) {
+        throw new ApiError(statusCode, status);
+      }
+      await sleep(250 * attempt);
+    }
+  }
+
+  async #attempt(request: Request): Promise<Dispatcher.ResponseData> {
+    const { server, credentials: source } = this.endpoint;
+    const credentials = typeof source === 'function' ? await source() : source;
+    const { origin, pathname } = new URL(server);
+    const query = Object.entries(request.query ?? {}).filter(
+      (entry): entry is [string, string] => entry[1] !== undefined,
+    );
+    const search = query.length > 0 ? `?${new URLSearchParams(query).toString()}` : '';
+    const answer = this.#dispatcher(credentials).request({
+      origin,
+      path: pathname.replace(/\/$/, '') + request.path + search,
+      method: request.method,
+      headers: {
+        'user-agent': 'slipway',
+        accept: request.accept ?? 'application/json',
+        'content-type': request.contentType ?? 'application/json',
+        authorization: credentials.token && `Bearer ${credentials.token}`,
+      },
+      body: request.body === undefined ? undefined : JSON.stringify(request.body),
+      signal: request.signal,
+      bodyTimeout: request.silenceMs,
+      headersTimeout: request.silenceMs,
+    });
+    return untilAborted(answer, request.signal).catch((cause: unknown) => this.#unreachable(cause));
+  }
+
+  #dispatcher({ cert, key }: Credentials): Dispatcher {
+    if (this.#pool && this.#pool.cert === cert) return this.#pool.dispatcher;
+    this.close();
+    const { ca, serverName, proxyURL, insecureSkipVerify } = this.endpoint;
+    const tls = { ca, cert, key, servername: serverName, rejectUnauthorized: !insecureSkipVerify };
+    // Over HTTP/1.1 a missed deadline discards its socket; a dead HTTP/2 session would be reused.
+    const options = { allowH2: false, keepAliveTimeout: 60_000, maxResponseSize: MAX_ANSWER_BYTES };
+    const dispatcher = proxyURL
+      ? new ProxyAgent({ ...options, uri: proxyURL, requestTls: tls })
+      : new Agent({ ...options, connect: tls });
+    this.#pool = { cert, dispatcher };
+    return dispatcher;
+  }
+
+  #parse(text: string): unknown {
+    try {
+      return JSON.parse(text);
+    } catch {
+      // The parser's own message quotes the text, which may hold a Secret.
+      return this.#unreachable(new Error('the answer is not from a Kubernetes API server'));
+    }
+  }
+
+  #unreachable(cause: unknown): never {
+    throw new UnreachableError(this.endpoint.server, cause);
+  }
+}
+
+const toStatus = (body: unknown): Status => statusSchema.safeParse(body).data ?? {};
+
+/** undici notices an abort only once it has connected, and a frozen server never lets it. */
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

@@ -1,0 +1,77 @@
+import type { LifecycleKind, Subject } from '../../temporal/contract.ts';
+import type { LifecycleStatus } from '../api/fields.ts';
+import type { Kind } from '../api/kind.ts';
+import { digest } from '../digest.ts';
+import { annotations } from '../domain/names.ts';
+import type { Report } from '../domain/status.ts';
+import { secrets } from '../kube/builtin.ts';
+import { metadataOf, type KubeObject, type ObjectKey, type Resource } from '../kube/objects.ts';
+
+export interface Managed extends KubeObject {
+  status?: LifecycleStatus;
+}
+
+/** The hub as the watcher has it cached, or as the worker reads it live. */
+export interface HubReader {
+  get<T extends KubeObject>(resource: Resource<T>, key: ObjectKey): Promise<T | undefined>;
+  list<T extends KubeObject>(resource: Resource<T>): Promise<T[]>;
+}
+
+/** What the watcher and the shared activities need to know about a kind that has a workflow. */
+export interface Lifecycle<T extends Managed = Managed, Facts = unknown, Details = unknown> {
+  kind: Kind<T, LifecycleKind>;
+  finalizer: string;
+  /** The decision that someone wrote into status. It must not change when the workflow writes. */
+  approval?(object: T): string;
+  /**
+   * All that the workflow is told, and therefore all that can wake it. The same objects must give
+   * the same facts, and the facts enter Temporal, so they hold no secret.
+   */
+  gather(object: T, hub: HubReader): Promise<Facts>;
+  /** The status that says `report`. The fields that all kinds share are added to it. */
+  toStatus(object: T, report: Report<Details>, now: string): T['status'];
+  /** The reverse: what the status last said. */
+  lastReport(object: T): Report | undefined;
+}
+
+export interface Observation<Facts> {
+  revision: string;
+  inputs: string;
+  deleting: boolean;
+  paused: boolean;
+  facts: Facts;
+}
+
+export const secretVersions = metadataOf(secrets);
+
+export const subjectOf = (lifecycle: Lifecycle, { metadata }: KubeObject): Subject => ({
+  kind: lifecycle.kind.kind,
+  name: metadata.name,
+  namespace: metadata.namespace,
+});
+
+const isPaused = ({ metadata }: KubeObject): boolean => metadata.annotations?.[annotations.paused] === 'true';
+
+export const isHeld = (lifecycle: Lifecycle, { metadata }: KubeObject): boolean =>
+  metadata.finalizers?.includes(lifecycle.finalizer) ?? false;
+
+/** Deleted, and with nothing left for Slipway to do. */
+export const isReleased = (lifecycle: Lifecycle, object: KubeObject): boolean =>
+  object.metadata.deletionTimestamp !== undefined && !isHeld(lifecycle, object);
+
+export function revisionOf(lifecycle: Lifecycle, object: Managed): string {
+  const { uid, generation, deletionTimestamp } = object.metadata;
+  const retry = object.metadata.annotations?.[annotations.retry];
+  return digest([uid, generation, deletionTimestamp, isPaused(object), retry, lifecycle.approval?.(object)]);
+}
+
+export async function observe<T extends Managed, Facts>(
+  lifecycle: Lifecycle<T, Facts>,
+  object: T,
+  hub: HubReader,
+): Promise<Observation<Facts>> {
+  const revision = revisionOf(lifecycle, object);
+  const facts = await lifecycle.gather(object, hub);
+  const deleting = object.metadata.deletionTimestamp !== undefined;
+  return { revision, inputs: digest([revision, facts]), deleting, paused: isPaused(object), facts };
+}

@@ -1,0 +1,89 @@
+import 'reflect-metadata';
+import { createPrivateKey, hash, KeyObject, webcrypto, X509Certificate } from 'node:crypto';
+import { isIP } from 'node:net';
+import * as x509 from '@peculiar/x509';
+
+/** Both in PEM. For a signing key, `cert` is the public key. */
+export interface KeyPair {
+  cert: string;
+  key: string;
+}
+
+export interface Identity {
+  commonName: string;
+  organization?: string;
+  /** The names and addresses of a server. Without them the certificate is a client's. */
+  hosts?: string[];
+}
+
+const RSA = { name: 'RSASSA-PKCS1-v1_5', hash: 'SHA-256', modulusLength: 2048, publicExponent: new Uint8Array([1, 0, 1]) };
+const YEAR_MS = 365 * 24 * 60 * 60 * 1000;
+/** Certificates start a little early, for machines whose clocks are behind. */
+const CLOCK_SKEW_MS = 5 * 60 * 1000;
+
+const generateKeys = (): Promise<webcrypto.CryptoKeyPair> => webcrypto.subtle.generateKey(RSA, true, ['sign', 'verify']);
+
+const privatePem = ({ privateKey }: webcrypto.CryptoKeyPair): string => KeyObject.from(privateKey).export({ type: 'pkcs1', format: 'pem' }).toString();
+
+const validFor = (years: number): { notBefore: Date; notAfter: Date } => ({
+  notBefore: new Date(Date.now() - CLOCK_SKEW_MS),
+  notAfter: new Date(Date.now() + years * YEAR_MS),
+});
+
+export async function createAuthority(commonName: string): Promise<KeyPair> {
+  const keys = await generateKeys();
+  const { digitalSignature, keyEncipherment, keyCertSign } = x509.KeyUsageFlags;
+  const cert = await x509.X509CertificateGenerator.createSelfSigned({
+    name: [{ CN: [commonName] }],
+    keys,
+    signingAlgorithm: RSA,
+    ...validFor(10),
+    extensions: [
+      new x509.BasicConstraintsExtension(true, undefined, true),
+      new x509.KeyUsagesExtension(digitalSignature | keyEncipherment | keyCertSign, true),
+      await x509.SubjectKeyIdentifierExtension.create(keys.publicKey),
+    ],
+  });
+  return { cert: `${cert.toString('pem')}\n`, key: privatePem(keys) };
+}
+
+export async function createSigningKey(): Promise<KeyPair> {
+  const keys = await generateKeys();
+  return { cert: KeyObject.from(keys.publicKey).export({ type: 'spki', format: 'pem' }).toString(), key: privatePem(keys) };
+}
+
+/** A certificate that lasts a year. */
+export async function issueCertificate(authority: KeyPair, { commonName, organization, hosts }: Identity): Promise<KeyPair> {
+  const keys = await generateKeys();
+  const issuer = new x509.X509Certificate(authority.cert);
+  const { digitalSignature, keyEncipherment } = x509.KeyUsageFlags;
+  const names = hosts?.map((value) => ({ type: isIP(value) ? ('ip' as const) : ('dns' as const), value }));
+  const cert = await x509.X509CertificateGenerator.create({
+    subject: [...(organization ? [{ O: [organization] }] : []), { CN: [commonName] }] as x509.JsonName,
+    issuer: issuer.subjectName,
+    publicKey: keys.publicKey,
+    signingKey: createPrivateKey(authority.key).toCryptoKey(RSA, false, ['sign']),
+    signingAlgorithm: RSA,
+    ...validFor(1),
+    extensions: [
+      new x509.BasicConstraintsExtension(false, undefined, true),
+      new x509.KeyUsagesExtension(digitalSignature | keyEncipherment, true),
+      new x509.ExtendedKeyUsageExtension([names ? x509.ExtendedKeyUsage.serverAuth : x509.ExtendedKeyUsage.clientAuth]),
+      await x509.AuthorityKeyIdentifierExtension.create(issuer.publicKey),
+      ...(names ? [new x509.SubjectAlternativeNameExtension(names)] : []),
+    ],
+  });
+  return { cert: `${cert.toString('pem')}\n`, key: privatePem(keys) };
+}
+
+export const issueAdministrator = (authority: KeyPair, commonName = 'kubernetes-admin'): Promise<KeyPair> =>
+  issueCertificate(authority, { commonName, organization: 'system:masters' });
+
+export const isPastHalfLife = (cert: string): boolean => {
+  const { validFromDate, validToDate } = new X509Certificate(cert);
+  return Date.now() > (validFromDate.getTime() + validToDate.getTime()) / 2;
+};
+
+/** How a joining machine recognises the CA. */
+export const publicKeyPin = (cert: string): string =>
+  `sha256:${hash('sha256', new X509Certificate(cert).publicKey.export({ type: 'spki', format: 'der' }))}`;

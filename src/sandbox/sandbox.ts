@@ -1,0 +1,116 @@
+import pLimit from 'p-limit';
+import { install } from '../api/install.ts';
+import { DEFAULT_ADMIN_NAMESPACES } from '../domain/names.ts';
+import { namespaces } from '../kube/builtin.ts';
+import { KubeClient } from '../kube/client.ts';
+import { renderKubeconfig } from '../kube/stored-kubeconfig.ts';
+import { findPrograms } from '../toolchain/programs.js';
+import { createAwsAccount, startAws } from './aws.ts';
+import { startControlPlane } from './control-plane.ts';
+import type { SandboxFolder } from './folder.ts';
+import { registerMember, startMember } from './members.ts';
+import { freePort } from './ports.ts';
+import { Processes } from './processes.ts';
+import { revive, startEtcd, startSimulator, startSlipway, startTemporal, type RESTARTABLE } from './services.ts';
+
+export interface SandboxOptions {
+  members: number;
+  clouds: 'aws'[];
+  onProgress?: (milestone: string) => void;
+  /** Gives up, and leaves nothing running. */
+  signal?: AbortSignal;
+}
+
+/** An API server that is starved of CPU while it starts gives up, so they take turns. */
+const MEMBERS_STARTING_AT_ONCE = 3;
+
+/** Returns once every member is Ready. If that fails, no process is left. */
+export async function sandboxUp(folder: SandboxFolder, options: SandboxOptions): Promise<void> {
+  const processes = new Processes(folder);
+  if (processes.names.some((name) => processes.isRunning(name))) {
+    throw new Error(`a sandbox is running in ${folder.root}; stop it with "slipway sandbox down", or choose another --dir`);
+  }
+  folder.clear();
+  const stop = (): void => void sandboxDown(folder).catch(() => undefined);
+  options.signal?.addEventListener('abort', stop);
+  try {
+    await start(folder, options);
+    options.signal?.throwIfAborted();
+    folder.info = { ...folder.info, pids: processes.pids };
+  } catch (error) {
+    await sandboxDown(folder);
+    throw error;
+  } finally {
+    options.signal?.removeEventListener('abort', stop);
+  }
+}
+
+async function start(folder: SandboxFolder, { members, clouds, onProgress, signal }: SandboxOptions): Promise<void> {
+  const hasAws = clouds.includes('aws');
+  const { temporal, etcd, moto_server: moto, ...programs } = await findPrograms([
+    'temporal',
+    'etcd',
+    'kube-apiserver',
+    'kube-controller-manager',
+    'kubectl',
+    ...(hasAws ? (['moto_server'] as const) : []),
+  ]);
+  signal?.throwIfAborted();
+  const address = async (): Promise<string> => `127.0.0.1:${await freePort()}`;
+  const names = Array.from({ length: members }, (_, index) => `member-${index + 1}`);
+  folder.info = {
+    temporal: { address: await address(), ui: `http://${await address()}` },
+    aws: { endpoint: hasAws ? `http://${await address()}` : undefined },
+    proxyURL: `http://${await address()}`,
+    etcdURL: `http://${await address()}`,
+    members: names,
+    programs,
+    pids: {},
+  };
+
+  await startEtcd(folder, etcd);
+  const inTurn = pLimit(MEMBERS_STARTING_AT_ONCE);
+  const [hub, endpoints] = await settled([
+    startHub(folder).then((client) => (onProgress?.('The hub is up, with Slipway installed'), client)),
+    settled(names.map((name) => inTurn(() => startMember(folder, name)))),
+    startTemporal(folder, temporal).then(() => onProgress?.('Temporal is up')),
+    hasAws && startAws(folder, moto).then(() => onProgress?.('The AWS simulator is up')),
+  ]);
+  await settled([startSlipway(folder, hub), startSimulator(folder), hasAws && createAwsAccount(folder, hub)]);
+  onProgress?.('The worker and the watcher are running');
+  await settled(endpoints.map((endpoint, index) => registerMember(hub, `member-${index + 1}`, index % 2 === 0 ? 'east' : 'west', endpoint)));
+  if (members > 0) onProgress?.(`Registered and approved: ${names.join(', ')}`);
+  hub.close();
+}
+
+async function startHub(folder: SandboxFolder): Promise<KubeClient> {
+  const endpoint = await startControlPlane(folder, 'hub', { runsWorkloads: false });
+  folder.write('hub.kubeconfig', renderKubeconfig('hub', endpoint));
+  const hub = KubeClient.to(endpoint);
+  await install(hub);
+  for (const name of DEFAULT_ADMIN_NAMESPACES) await hub.apply(namespaces, { metadata: { name } });
+  return hub;
+}
+
+/** `Promise.all` that fails only when all have ended, so that nothing starts after the clean-up. */
+async function settled<const T extends readonly unknown[]>(tasks: T): Promise<{ -readonly [K in keyof T]: Awaited<T[K]> }> {
+  await Promise.allSettled(tasks);
+  return Promise.all(tasks);
+}
+
+/** Stops every process and drops their data. The logs stay. */
+export async function sandboxDown(folder: SandboxFolder): Promise<void> {
+  if (!folder.exists) return;
+  const processes = new Processes(folder);
+  // The simulator starts processes of its own.
+  await processes.kill('simulator');
+  await Promise.all(processes.names.map((name) => processes.kill(name)));
+  folder.remove('state');
+  folder.info = { ...folder.info, pids: {} };
+}
+
+export async function sandboxRestart(folder: SandboxFolder, name: (typeof RESTARTABLE)[number]): Promise<void> {
+  if (!(name in folder.info.pids)) throw new Error(`the sandbox in ${folder.root} is down; start it with "slipway sandbox up"`);
+  await new Processes(folder).kill(name);
+  await revive(folder, name);
+}

@@ -1,0 +1,105 @@
+import { fileURLToPath } from 'node:url';
+import { connect, withDeadline } from '../../temporal/connection.ts';
+import { SERVICE_ACCOUNT } from '../api/roles.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { renderKubeconfig } from '../kube/stored-kubeconfig.ts';
+import { awsEnvironment } from './aws.ts';
+import type { SandboxFolder } from './folder.ts';
+import { freePort } from './ports.ts';
+import { Processes } from './processes.ts';
+
+export const RESTARTABLE = ['worker', 'watcher', 'temporal'] as const;
+
+const LAUNCHER = fileURLToPath(new URL('../../bin/slipway.js', import.meta.url));
+const SIMULATOR = fileURLToPath(new URL('./simulator/main.ts', import.meta.url));
+const YEAR_SECONDS = 365 * 24 * 60 * 60;
+
+export const isAnswering = async (url: string): Promise<boolean> => (await fetch(url, { signal: AbortSignal.timeout(5000) })).ok;
+
+export async function startEtcd(folder: SandboxFolder, command: string): Promise<void> {
+  const { etcdURL } = folder.info;
+  const peerURL = `http://127.0.0.1:${await freePort()}`;
+  const processes = new Processes(folder);
+  await processes.start('etcd', {
+    command,
+    args: [
+      `--data-dir=${folder.path('state/etcd')}`,
+      `--listen-client-urls=${etcdURL}`,
+      `--advertise-client-urls=${etcdURL}`,
+      `--listen-peer-urls=${peerURL}`,
+      `--initial-advertise-peer-urls=${peerURL}`,
+      `--initial-cluster=default=${peerURL}`,
+    ],
+  });
+  await processes.untilReady('etcd', () => isAnswering(`${etcdURL}/health`));
+}
+
+export async function startTemporal(folder: SandboxFolder, command: string): Promise<void> {
+  const { address, ui } = folder.info.temporal;
+  const options = {
+    ip: '127.0.0.1',
+    port: new URL(`http://${address}`).port,
+    'ui-port': new URL(ui).port,
+    'db-filename': folder.path('state/temporal.db'),
+  };
+  await new Processes(folder).start('temporal', {
+    command,
+    args: [
+      'server',
+      'start-dev',
+      ...Object.entries(options).map(([flag, value]) => `--${flag}=${value}`),
+      '--sqlite-pragma=journal_mode=WAL',
+      '--sqlite-pragma=synchronous=NORMAL',
+    ],
+    env: { GOGC: '400' },
+  });
+  await untilTemporalServes(folder);
+}
+
+async function untilTemporalServes(folder: SandboxFolder): Promise<void> {
+  const temporal = connect({ address: folder.info.temporal.address, namespace: 'default' });
+  const count = (): Promise<unknown> => withDeadline(temporal, () => temporal.workflow.count());
+  await new Processes(folder).untilReady('temporal', count).finally(() => temporal.connection.close());
+}
+
+/** Starts the worker and the watcher, with no more rights than `slipway install` gives them. */
+export async function startSlipway(folder: SandboxFolder, hub: KubeClient): Promise<void> {
+  const { status } = await hub.send<{ status: { token: string } }>({
+    method: 'POST',
+    path: `/api/v1/namespaces/${SERVICE_ACCOUNT.namespace}/serviceaccounts/${SERVICE_ACCOUNT.name}/token`,
+    body: { spec: { expirationSeconds: YEAR_SECONDS } },
+  });
+  const kubeconfig = renderKubeconfig('hub', { ...hub.endpoint, credentials: { token: status.token } });
+  const env = {
+    KUBECONFIG: folder.write('state/slipway.kubeconfig', kubeconfig),
+    TEMPORAL_ADDRESS: folder.info.temporal.address,
+    // With no simulator, AWS is a closed port, so that no account can reach the real one.
+    ...awsEnvironment(folder.info.aws.endpoint ?? `http://127.0.0.1:${await freePort()}`),
+  };
+  const impatient = ['--probe-interval=2', '--offline-after=8', '--resync-interval=10'];
+  const processes = new Processes(folder);
+  const start = (name: string, args: string[]): Promise<void> =>
+    untilLogged(processes, name, () => processes.start(name, { command: process.execPath, args: [LAUNCHER, name, ...args], env }));
+  await Promise.all([start('worker', []), start('watcher', impatient)]);
+}
+
+export async function startSimulator(folder: SandboxFolder): Promise<void> {
+  const processes = new Processes(folder);
+  const { endpoint } = folder.info.aws;
+  const launch = { command: process.execPath, args: [SIMULATOR, folder.root], env: endpoint ? awsEnvironment(endpoint) : {} };
+  await untilLogged(processes, 'simulator', () => processes.start('simulator', launch));
+}
+
+/** Starts a process that was killed, and waits until it serves again. */
+export async function revive(folder: SandboxFolder, name: (typeof RESTARTABLE)[number]): Promise<void> {
+  const processes = new Processes(folder);
+  if (name === 'temporal') await processes.revive(name).then(() => untilTemporalServes(folder));
+  else await untilLogged(processes, name, () => processes.revive(name));
+  folder.info = { ...folder.info, pids: processes.pids };
+}
+
+async function untilLogged(processes: Processes, name: string, start: () => Promise<void>): Promise<void> {
+  const earlier = processes.log(name).length;
+  await start();
+  await processes.untilReady(name, () => Promise.resolve(processes.log(name).includes(`${name} started`, earlier)));
+}

@@ -1,0 +1,115 @@
+import { execFile } from 'node:child_process';
+import { accessSync, constants, existsSync } from 'node:fs';
+import { mkdir, rm, symlink } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+
+const exec = promisify(execFile);
+
+const KUBERNETES_SERVER = 'kubernetes-server=1.34.3';
+const KUBERNETES_FROM_1_33 = /v1\.(3[3-9]|[4-9]\d)\./;
+
+/** For each program: the conda-forge pin, and what a suitable copy prints when given `probe`. */
+const PROGRAMS = {
+  node: { pin: 'nodejs=24.16.0', probe: ['--version'], suitable: /^v(2[4-9]|[3-9]\d)\./ },
+  temporal: { pin: 'temporalio-cli=1.7.0', probe: ['--version'], suitable: /Server 1\.(3[1-9]|[4-9]\d)\./ },
+  etcd: { pin: 'etcd=3.4.16', probe: ['--version'], suitable: /etcd Version: 3\.[4-9]\./ },
+  'kube-apiserver': { pin: KUBERNETES_SERVER, probe: ['--version'], suitable: KUBERNETES_FROM_1_33 },
+  'kube-controller-manager': { pin: KUBERNETES_SERVER, probe: ['--version'], suitable: KUBERNETES_FROM_1_33 },
+  kubeadm: { pin: KUBERNETES_SERVER, probe: ['version'], suitable: /GitVersion:"v1\.34\./ },
+  kubectl: { pin: 'kubernetes-client=1.34.3', probe: ['version', '--client'], suitable: KUBERNETES_FROM_1_33 },
+  // moto cannot print its version; before 5 its usage ended in a positional "[service]".
+  moto_server: { pin: 'moto=5.1.22', probe: ['--help'], suitable: /^usage: moto_server(?![^]*\[service\])/ },
+};
+
+/** @typedef {keyof typeof PROGRAMS} Program */
+
+/**
+ * The path of each program: from PATH when suitable, else from conda-forge, kept in the user's cache.
+ * @template {Program} Name
+ * @param {readonly Name[]} names
+ * @returns {Promise<Record<Name, string>>}
+ */
+export async function findPrograms(names) {
+  const found = await Promise.all(
+    names.map(async (name) => ({ name, path: (await suitableOnPath(name)) ?? cached(name) })),
+  );
+  const missing = found.filter(({ path }) => !existsSync(path)).map(({ name }) => name);
+  if (missing.length > 0) await install(missing);
+  return /** @type {Record<Name, string>} */ (
+    Object.fromEntries(found.map(({ name, path }) => [name, path]))
+  );
+}
+
+/** @param {Program} name */
+async function suitableOnPath(name) {
+  const path = onPath(name);
+  if (!path) return undefined;
+  const { probe, suitable } = PROGRAMS[name];
+  const answer = await exec(path, probe, { timeout: 20_000 }).catch(() => undefined);
+  return answer && suitable.test(answer.stdout) ? path : undefined;
+}
+
+/** @param {string} name */
+function onPath(name) {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  return folders.map((folder) => resolve(folder, name)).find(isExecutable);
+}
+
+/** @param {string} path */
+function isExecutable(path) {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const cacheFolder = () => join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'slipway');
+
+/** @param {string} pin */
+const prefixOf = (pin) => join(cacheFolder(), pin.replace('=', '-'));
+
+/** @param {Program} name */
+const cached = (name) => join(prefixOf(PROGRAMS[name].pin), 'bin', name);
+
+/** @param {Program[]} names */
+async function install(names) {
+  const pins = [...new Set(names.map((name) => PROGRAMS[name].pin))];
+  const wayOut = `Put ${names.join(', ')} on PATH (tested with ${pins.join(', ')})`;
+  const installer = ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean);
+  if (!installer) {
+    throw new Error(
+      `some programs are missing or too old. ${wayOut}, or install micromamba, mamba or conda and Slipway will fetch them.`,
+    );
+  }
+  for (const pin of pins) {
+    console.error(`Installing ${pin} from conda-forge into ${cacheFolder()}`);
+    await createEnvironment(installer, pin).catch((/** @type {Error} */ cause) => {
+      const platform = `${process.platform}-${process.arch}`;
+      throw new Error(`could not install ${pin} for ${platform}. ${wayOut}.\n${cause.message}`);
+    });
+  }
+}
+
+/**
+ * Environments cannot be moved, so each is built in place and published by a link. An interrupted
+ * install is then never used, and two at once do not meet.
+ * @param {string} installer
+ * @param {string} pin
+ */
+async function createEnvironment(installer, pin) {
+  const prefix = `${prefixOf(pin)}.${Date.now().toString(36)}${process.pid}`;
+  const channel = ['--override-channels', '--channel', 'conda-forge'];
+  await mkdir(cacheFolder(), { recursive: true });
+  try {
+    await exec(installer, ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, pin]);
+    if (!existsSync(prefixOf(pin))) await rm(prefixOf(pin), { force: true });
+    await symlink(prefix, prefixOf(pin));
+  } catch (error) {
+    await rm(prefix, { recursive: true, force: true });
+    if (!existsSync(prefixOf(pin))) throw error;
+  }
+}

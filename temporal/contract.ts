@@ -1,0 +1,57 @@
+// What the watcher, the workflows and the command line agree on. Every name here is stored in
+// Temporal, so none of them can change.
+
+export const LIFECYCLE_KINDS = ['Cluster', 'Distribution', 'ClusterClaim', 'ProvisionedCluster'] as const;
+export type LifecycleKind = (typeof LIFECYCLE_KINDS)[number];
+
+/** The hub object that a workflow looks after. */
+export interface Subject<Kind extends LifecycleKind = LifecycleKind> {
+  kind: Kind;
+  name: string;
+  namespace?: string;
+}
+
+/** Shows an activity what its work was decided on, so that it can refuse to run late. */
+export interface Ticket<Kind extends LifecycleKind = LifecycleKind> extends Subject<Kind> {
+  /** A digest of the object's own intent: spec, approval, pause, deletion. */
+  revision: string;
+  /** A digest of the revision and of everything else that the workflow was told. */
+  inputs: string;
+}
+
+export const workflowTypes = {
+  Cluster: 'cluster',
+  Distribution: 'distribution',
+  ClusterClaim: 'clusterClaim',
+  ProvisionedCluster: 'provisionedCluster',
+} as const satisfies Record<LifecycleKind, string>;
+
+export const workflowIdOf = ({ kind, namespace, name }: Subject): string =>
+  [kind.toLowerCase(), namespace, name].filter(Boolean).join('/');
+
+export const machineWorkflowIdOf = ({ namespace, name }: Subject, machine: string): string =>
+  `machine/${namespace}/${name}/${machine}`;
+
+/** The only signal. It carries nothing: the workflow reads the hub. */
+export const LOOK_AGAIN = 'lookAgain';
+
+/** Separate, so that a slow cloud and a dead member starve neither each other nor the hub. */
+export const queues = { lifecycles: 'slipway', members: 'slipway-members', clouds: 'slipway-clouds' } as const;
+
+export const SEARCH_ATTRIBUTES = { kind: 'SlipwayKind', namespace: 'SlipwayNamespace', name: 'SlipwayName' } as const;
+
+export function searchAttributesOf(subject: Subject): { key: { name: string; type: 'KEYWORD' }; value: string }[] {
+  return (['kind', 'namespace', 'name'] as const).flatMap((field) => {
+    const value = subject[field];
+    return value ? [{ key: { name: SEARCH_ATTRIBUTES[field], type: 'KEYWORD' as const }, value }] : [];
+  });
+}
+
+/** How long a killed worker holds up a workflow. */
+export const WORKFLOW_TASK_TIMEOUT = '5s';
+
+/** The failure type of an activity whose ticket no longer stands. */
+export const SUPERSEDED = 'Superseded';
+
+/** The failure type of an activity that may well succeed next time. */
+export const TRANSIENT = 'Transient';

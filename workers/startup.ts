@@ -1,0 +1,28 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../src/domain/failures.ts';
+import type { KubeClient } from '../src/kube/client.ts';
+import type { Logger } from '../src/log.ts';
+import type { TemporalSettings } from '../temporal/settings.ts';
+
+/** What every long-running loop is given. */
+export interface Surroundings {
+  hub: KubeClient;
+  temporal: TemporalSettings;
+  log: Logger;
+  /** Asks the loop to stop. */
+  signal: AbortSignal;
+}
+
+const RETRY_MS = 1000;
+
+/** Waits for a server that is not up yet, so that processes can start in any order. */
+export async function whenAvailable<T>(what: string, attempt: () => Promise<T>, { log, signal }: Surroundings): Promise<T> {
+  for (let tries = 0; ; tries++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (tries % 10 === 0) log.warn({ error: messageOf(error) }, `waiting for ${what}`);
+      await sleep(RETRY_MS, undefined, { signal });
+    }
+  }
+}

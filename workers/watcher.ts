@@ -1,0 +1,64 @@
+import { setInterval } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { clusters, type Cluster } from '../src/api/cluster.ts';
+import { servedKinds } from '../src/api/install.ts';
+import { SYSTEM_NAMESPACE } from '../src/domain/names.ts';
+import { secretVersions } from '../src/lifecycles/lifecycle.ts';
+import { connect, registerSearchAttributes } from '../temporal/connection.ts';
+import { HubCache } from './hub-cache.ts';
+import { Monitor, type MonitorOptions } from './monitor.ts';
+import { Signaller } from './signaller.ts';
+import { whenAvailable, type Surroundings } from './startup.ts';
+
+export interface WatcherOptions extends MonitorOptions {
+  resyncMs: number;
+}
+
+/** Turns changes on the hub into signals, and runs the monitor, until the signal aborts. */
+export async function runWatcher(surroundings: Surroundings, options: WatcherOptions): Promise<void> {
+  const { hub, log, signal } = surroundings;
+  const temporal = connect(surroundings.temporal);
+  const monitor = new Monitor(surroundings, options);
+  const cache = new HubCache(surroundings);
+  const served = await whenAvailable('the hub', async () => {
+    const kinds = await servedKinds(hub);
+    if (kinds.length === 0) throw new Error('it has none of Slipway\'s CRDs; run "slipway install"');
+    return kinds;
+  }, surroundings);
+  const ready = Promise.withResolvers<void>();
+  const signaller = new Signaller(cache, temporal, surroundings, ready.promise);
+
+  for (const kind of served) {
+    cache.mirror(kind, (before, after) => {
+      if (kind === clusters) monitor.onChange(before, after);
+      if (kind !== clusters || !isHeartbeat(before, after)) signaller.onChange(kind, before, after);
+    });
+  }
+  cache.mirror(secretVersions, (before, after) => signaller.onChange(secretVersions, before, after), SYSTEM_NAMESPACE);
+
+  const unregistered = await whenAvailable(`Temporal at ${surroundings.temporal.address}`, () => registerSearchAttributes(temporal), surroundings);
+  if (unregistered.length > 0) {
+    log.warn(`Temporal does not let Slipway register search attributes; unless they exist, create ${unregistered.join(', ')} as Keyword`);
+  }
+  // A digest made from half-filled caches would wake every object.
+  await cache.synced();
+  ready.resolve();
+  log.info({ kinds: served.map(({ kind }) => kind) }, 'watcher started');
+  try {
+    signaller.resync();
+    for await (const _ of setInterval(options.resyncMs, undefined, { signal })) signaller.resync();
+  } finally {
+    await temporal.connection.close();
+  }
+}
+
+/** Heartbeats are most of the hub's events, and no lifecycle depends on any but the first. */
+function isHeartbeat(before: Cluster | undefined, after: Cluster | undefined): boolean {
+  const essence = ({ metadata, spec, status }: Cluster): unknown => [
+    { ...metadata, resourceVersion: undefined },
+    spec,
+    { ...status, lastKeepAliveTime: status?.lastKeepAliveTime !== undefined },
+  ];
+  return before !== undefined && after !== undefined && isDeepStrictEqual(essence(before), essence(after));
+}
+

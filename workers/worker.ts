@@ -1,0 +1,64 @@
+import { fileURLToPath } from 'node:url';
+import { bundleWorkflowCode, DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Worker, type WorkflowBundle } from '@temporalio/worker';
+import { createActivities } from '../activities/index.ts';
+import { messageOf } from '../src/domain/failures.ts';
+import { MemberClients } from '../src/kube/members.ts';
+import type { Logger } from '../src/log.ts';
+import { queues } from '../temporal/contract.ts';
+import { whenAvailable, type Surroundings } from './startup.ts';
+
+export interface WorkerOptions {
+  adminNamespaces: readonly string[];
+}
+
+export const bundleWorkflows = (): Promise<WorkflowBundle> =>
+  bundleWorkflowCode({
+    workflowsPath: fileURLToPath(new URL('../workflows/index.ts', import.meta.url)),
+    logger: new DefaultLogger('ERROR'),
+  });
+
+/** Runs workflows and activities until the signal aborts. */
+export async function runWorker(surroundings: Surroundings, { adminNamespaces }: WorkerOptions): Promise<void> {
+  const { hub, log, signal } = surroundings;
+  const { namespace, ...server } = surroundings.temporal;
+  installRuntime(log);
+  const workflowBundle = await bundleWorkflows();
+  const connection = await whenAvailable(`Temporal at ${server.address}`, () => NativeConnection.connect(server), surroundings);
+  const shared = {
+    connection,
+    namespace,
+    activities: createActivities({ hub, members: new MemberClients(hub), adminNamespaces }),
+    // Cancellation reaches an activity only in the answer to a heartbeat.
+    maxHeartbeatThrottleInterval: '2s',
+    shutdownGraceTime: '5s',
+  } as const;
+  const workers = await Promise.all([
+    Worker.create({
+      ...shared,
+      taskQueue: queues.lifecycles,
+      workflowBundle,
+      enableNonLocalActivities: false,
+      maxCachedWorkflows: 1000,
+      maxConcurrentWorkflowTaskPolls: 10,
+      stickyQueueScheduleToStartTimeout: '1s',
+    }),
+    Worker.create({ ...shared, taskQueue: queues.members, maxConcurrentActivityTaskExecutions: 500 }),
+    Worker.create({ ...shared, taskQueue: queues.clouds, maxConcurrentActivityTaskExecutions: 500 }),
+  ]);
+  const stopped = new Promise<void>((resolve) => (signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve())));
+  log.info('worker started');
+  await Promise.all(workers.map((worker) => worker.runUntil(stopped)));
+  await connection.close();
+}
+
+function installRuntime(log: Logger): void {
+  const levels = { TRACE: 'trace', DEBUG: 'debug', INFO: 'debug', WARN: 'warn', ERROR: 'error' } as const;
+  Runtime.install({
+    shutdownSignals: [],
+    logger: new DefaultLogger(log.isLevelEnabled('debug') ? 'DEBUG' : 'WARN', ({ level, message, meta = {} }) => {
+      const { error, taskToken: _, ...fields } = meta as Record<string, unknown>;
+      log[levels[level]]({ ...fields, error: error === undefined ? undefined : messageOf(error) }, message);
+    }),
+    telemetryOptions: { logging: { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} } },
+  });
+}

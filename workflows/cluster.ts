@@ -1,0 +1,33 @@
+import type { Report } from '../src/domain/status.ts';
+import type { Subject } from '../temporal/contract.ts';
+import { FINISHED, runLifecycle, type Finished, type Pass } from './lifecycle.ts';
+import { quickly } from './steps.ts';
+
+/** A member, from registration to leaving the fleet. The monitor supplies its reachability. */
+export const cluster = (subject: Subject<'Cluster'>): Promise<void> => runLifecycle(subject, { converge: admit, finalize: unregister });
+
+async function admit({ ticket, facts }: Pass<'Cluster'>): Promise<Report> {
+  const { state, probeError, hasAnswered } = facts;
+  const approve = `run "slipway approve cluster/${ticket.name}"`;
+  if (state === 'Rejected') {
+    return { state: 'NotReady', reason: 'Rejected', message: `Rejected, so nothing is delivered to it; to change that, ${approve}` };
+  }
+  await quickly('Check the credentials').checkCredentials(ticket);
+  if (state === 'Pending') {
+    const trouble = probeError ? `. It does not answer: ${probeError}` : '';
+    return { state: 'Progressing', reason: 'AwaitingApproval', message: `Waiting for an administrator to ${approve}${trouble}` };
+  }
+  if (probeError) {
+    return { state: 'NotReady', reason: 'Offline', message: `It does not answer (${probeError}); check the cluster, its address and its credentials` };
+  }
+  if (state === 'Offline' || !hasAnswered) {
+    return { state: 'Progressing', reason: 'Probing', message: 'Waiting for it to answer a probe' };
+  }
+  return { state: 'Ready', reason: 'Approved', message: 'Approved and answering' };
+}
+
+/** Nothing is removed from the member: leaving the fleet must not stop its workloads. */
+async function unregister({ ticket }: Pass<'Cluster'>): Promise<Finished> {
+  await quickly('Forget the credentials').forgetCredentials(ticket);
+  return FINISHED;
+}

@@ -1,0 +1,2 @@
+export { cluster } from './cluster.ts';
+export { distribution } from './distribution.ts';

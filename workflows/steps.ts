@@ -1,0 +1,33 @@
+import { ActivityCancellationType, proxyActivities, proxyLocalActivities, type ActivityOptions } from '@temporalio/workflow';
+import type { Activities } from '../activities/index.ts';
+import { truncate } from '../src/domain/text.ts';
+import { queues } from '../temporal/contract.ts';
+
+// Each function takes the summary that operators read in the Temporal UI and in `slipway status`.
+
+/** How long a killed worker holds up an activity. */
+const HEARTBEAT_TIMEOUT = '12s';
+const MAX_SUMMARY_LENGTH = 120;
+
+/** A short call, made from within the workflow task. It outwaits an outage of the hub. */
+export const quickly = (summary: string) =>
+  proxyLocalActivities<Activities>({
+    summary: truncate(summary, MAX_SUMMARY_LENGTH),
+    startToCloseTimeout: '1m',
+    retry: { initialInterval: '500ms', maximumInterval: '10s' },
+    // Longer pauses become timers, which do not hold one of the worker's slots.
+    localRetryThreshold: '1s',
+  });
+
+/** A call to a member, tried for about ten minutes. Cancelling it does not wait for a dead one. */
+export const onMember = (summary: string) =>
+  patiently(summary, {
+    taskQueue: queues.members,
+    startToCloseTimeout: '10m',
+    cancellationType: ActivityCancellationType.TRY_CANCEL,
+    retry: { initialInterval: '500ms', backoffCoefficient: 1.5, maximumInterval: '15s', maximumAttempts: 45 },
+  });
+
+function patiently(summary: string, options: ActivityOptions) {
+  return proxyActivities<Activities>({ summary: truncate(summary, MAX_SUMMARY_LENGTH), heartbeatTimeout: HEARTBEAT_TIMEOUT, ...options });
+}
