@@ -13,17 +13,25 @@ const HEARTBEAT_MS = 1000;
  * Wraps activities in what they all owe Temporal: heartbeats, so that a killed worker is noticed
  * and a cancellation arrives, and failures that hold a message and nothing else.
  */
-export const atBoundary = <Activities extends Record<string, Activity>>(activities: Activities): Activities =>
-  Object.fromEntries(Object.entries(activities).map(([name, activity]) => [name, wrap(activity)])) as Activities;
+export const atBoundary = <Activities extends Record<string, Activity>>(
+  activities: Activities,
+): Activities =>
+  Object.fromEntries(
+    Object.entries(activities).map(([name, activity]) => [name, wrap(activity)]),
+  ) as Activities;
 
 function wrap(activity: Activity): Activity {
   return async (...args) => {
     const context = Context.current();
-    const heartbeats = context.info.isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    const heartbeats = context.info.isLocal
+      ? undefined
+      : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     try {
       return await activity(...args);
     } catch (error) {
-      throw context.cancellationSignal.aborted ? new CancelledFailure('cancelled') : toFailure(error);
+      throw context.cancellationSignal.aborted
+        ? new CancelledFailure('cancelled')
+        : toFailure(error);
     } finally {
       clearInterval(heartbeats);
     }

@@ -1,14 +1,22 @@
 import { atBoundary } from './boundary.ts';
 import type { Dependencies } from './dependencies.ts';
+import { claimActivities } from './hub/claims.ts';
 import { clusterActivities } from './hub/clusters.ts';
 import { lifecycleActivities } from './hub/lifecycle.ts';
 import { deliveryActivities } from './members/delivery.ts';
+import { handoverActivities } from './provisioning/handover.ts';
+import { infrastructureActivities } from './provisioning/infrastructure.ts';
+import { machineActivities } from './provisioning/machines.ts';
 
 export const createActivities = (dependencies: Dependencies) =>
   atBoundary({
     ...lifecycleActivities(dependencies),
     ...clusterActivities(dependencies),
     ...deliveryActivities(dependencies),
+    ...claimActivities(dependencies),
+    ...infrastructureActivities(dependencies),
+    ...machineActivities(dependencies),
+    ...handoverActivities(dependencies),
   });
 
 export type Activities = ReturnType<typeof createActivities>;

@@ -918,7 +918,7 @@ spec:
                       items:
                         type: string
                 addons:
-                  description: Applied in order once the first master answers. Nodes need a network plugin to become Ready.
+                  description: Applied in order once the machines have joined. Nodes need a network plugin to become Ready.
                   maxItems: 50
                   type: array
                   items:
@@ -988,7 +988,7 @@ spec:
                       default: {}
                       type: object
                       x-kubernetes-validations:
-                        - rule: self.cidr.matches('/(1[6-9]|2[0-3])$')
+                        - rule: "!has(self.cidr) || self.cidr.matches('/(1[6-9]|2[0-3])$')"
                           message: cidr must be between /16 and /23, to hold six subnets
                         - rule: "!has(self.existingVPC) || self.balancerScheme == 'internal' || has(self.existingVPC.publicSubnetIDs) && size(self.existingVPC.publicSubnetIDs) > 0"
                           message: an internet-facing balancer needs existingVPC.publicSubnetIDs; list them, or set balancerScheme to internal
@@ -1359,7 +1359,7 @@ spec:
                   description: The account's `aws.network` at the time of approval.
                   type: object
                   x-kubernetes-validations:
-                    - rule: self.cidr.matches('/(1[6-9]|2[0-3])$')
+                    - rule: "!has(self.cidr) || self.cidr.matches('/(1[6-9]|2[0-3])$')"
                       message: cidr must be between /16 and /23, to hold six subnets
                     - rule: "!has(self.existingVPC) || self.balancerScheme == 'internal' || has(self.existingVPC.publicSubnetIDs) && size(self.existingVPC.publicSubnetIDs) > 0"
                       message: an internet-facing balancer needs existingVPC.publicSubnetIDs; list them, or set balancerScheme to internal

@@ -56,7 +56,7 @@ spec:
     - name: after
       expression: object.?status.?phase.orValue('Awaiting')
   validations:
-    - expression: variables.after in [variables.before, 'Approved', 'Rejected'] || authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.namespace).check('update').allowed()
+    - expression: variables.after == variables.before || variables.after in ['Approved', 'Rejected'] || authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.namespace).check('update').allowed()
       messageExpression: "'a decision on claim ' + object.metadata.name + ' is Approved or Rejected, not ' + variables.after"
       reason: Forbidden
     - expression: variables.before != 'Error' || variables.after != 'Approved' || object.status.?approvedGeneration.orValue(0) != object.metadata.generation || !object.status.?conditions.orValue([]).exists(c, c.type == 'Stalled' && c.status == 'True')

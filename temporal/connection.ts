@@ -1,5 +1,21 @@
-import { Client, Connection, defaultGrpcRetryOptions, isGrpcServiceError, makeGrpcRetryInterceptor, WorkflowNotFoundError } from '@temporalio/client';
-import { LOOK_AGAIN, queues, SEARCH_ATTRIBUTES, searchAttributesOf, WORKFLOW_TASK_TIMEOUT, workflowIdOf, workflowTypes, type Subject } from './contract.ts';
+import {
+  Client,
+  Connection,
+  defaultGrpcRetryOptions,
+  isGrpcServiceError,
+  makeGrpcRetryInterceptor,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
+import {
+  LOOK_AGAIN,
+  queues,
+  SEARCH_ATTRIBUTES,
+  searchAttributesOf,
+  WORKFLOW_TASK_TIMEOUT,
+  workflowIdOf,
+  workflowTypes,
+  type Subject,
+} from './contract.ts';
 import type { TemporalSettings } from './settings.ts';
 
 const GRPC = { ALREADY_EXISTS: 6, PERMISSION_DENIED: 7, UNIMPLEMENTED: 12 };
@@ -7,7 +23,10 @@ const KEYWORD = 2;
 const CALL_DEADLINE_MS = 10_000;
 
 /** Connects on first use, and again after any outage. */
-export function connect({ namespace, ...server }: TemporalSettings): Client & { connection: Connection } {
+export function connect({
+  namespace,
+  ...server
+}: TemporalSettings): Client & { connection: Connection } {
   // A signal that meets a closing run is refused as exhausted, and the default pause is a second.
   const retries = defaultGrpcRetryOptions({ initialIntervalMs: () => 20, maxAttempts: 8 });
   const connection = Connection.lazy({
@@ -19,7 +38,9 @@ export function connect({ namespace, ...server }: TemporalSettings): Client & { 
 }
 
 /** Returns the attributes that this server does not let clients register. */
-export async function registerSearchAttributes(temporal: ReturnType<typeof connect>): Promise<string[]> {
+export async function registerSearchAttributes(
+  temporal: ReturnType<typeof connect>,
+): Promise<string[]> {
   const names = Object.values(SEARCH_ATTRIBUTES);
   try {
     await withDeadline(temporal, () =>

@@ -1,7 +1,12 @@
 // What the watcher, the workflows and the command line agree on. Every name here is stored in
 // Temporal, so none of them can change.
 
-export const LIFECYCLE_KINDS = ['Cluster', 'Distribution', 'ClusterClaim', 'ProvisionedCluster'] as const;
+export const LIFECYCLE_KINDS = [
+  'Cluster',
+  'Distribution',
+  'ClusterClaim',
+  'ProvisionedCluster',
+] as const;
 export type LifecycleKind = (typeof LIFECYCLE_KINDS)[number];
 
 /** The hub object that a workflow looks after. */
@@ -36,14 +41,26 @@ export const machineWorkflowIdOf = ({ namespace, name }: Subject, machine: strin
 export const LOOK_AGAIN = 'lookAgain';
 
 /** Separate, so that a slow cloud and a dead member starve neither each other nor the hub. */
-export const queues = { lifecycles: 'slipway', members: 'slipway-members', clouds: 'slipway-clouds' } as const;
+export const queues = {
+  lifecycles: 'slipway',
+  members: 'slipway-members',
+  clouds: 'slipway-clouds',
+} as const;
 
-export const SEARCH_ATTRIBUTES = { kind: 'SlipwayKind', namespace: 'SlipwayNamespace', name: 'SlipwayName' } as const;
+export const SEARCH_ATTRIBUTES = {
+  kind: 'SlipwayKind',
+  namespace: 'SlipwayNamespace',
+  name: 'SlipwayName',
+} as const;
 
-export function searchAttributesOf(subject: Subject): { key: { name: string; type: 'KEYWORD' }; value: string }[] {
+export function searchAttributesOf(
+  subject: Subject,
+): { key: { name: string; type: 'KEYWORD' }; value: string }[] {
   return (['kind', 'namespace', 'name'] as const).flatMap((field) => {
     const value = subject[field];
-    return value ? [{ key: { name: SEARCH_ATTRIBUTES[field], type: 'KEYWORD' as const }, value }] : [];
+    return value
+      ? [{ key: { name: SEARCH_ATTRIBUTES[field], type: 'KEYWORD' as const }, value }]
+      : [];
   });
 }
 
@@ -55,3 +72,6 @@ export const SUPERSEDED = 'Superseded';
 
 /** The failure type of an activity that may well succeed next time. */
 export const TRANSIENT = 'Transient';
+
+/** How the summaries of the steps that every workflow has begin. `slipway status` leaves them out. */
+export const BOOKKEEPING = { read: 'Read the ', report: 'Report: ' } as const;

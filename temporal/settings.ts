@@ -18,7 +18,9 @@ export function temporalSettings(env: NodeJS.ProcessEnv): TemporalSettings {
   };
   const [crt, key] = [pem('CLIENT_CERT'), pem('CLIENT_KEY')];
   if (!crt !== !key) {
-    throw new Error('TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH go together; set both or neither');
+    throw new Error(
+      'TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH go together; set both or neither',
+    );
   }
   const tls = {
     clientCertPair: crt && key && { crt, key },
@@ -26,7 +28,9 @@ export function temporalSettings(env: NodeJS.ProcessEnv): TemporalSettings {
     serverNameOverride: env.TEMPORAL_TLS_SERVER_NAME || undefined,
   };
   const apiKey = env.TEMPORAL_API_KEY || undefined;
-  const wantsTls = env.TEMPORAL_TLS ? /^(1|t|true)$/i.test(env.TEMPORAL_TLS) : Boolean(apiKey) || Object.values(tls).some(Boolean);
+  const wantsTls = env.TEMPORAL_TLS
+    ? /^(1|t|true)$/i.test(env.TEMPORAL_TLS)
+    : Boolean(apiKey) || Object.values(tls).some(Boolean);
   return {
     address: env.TEMPORAL_ADDRESS || 'localhost:7233',
     namespace: env.TEMPORAL_NAMESPACE || 'default',

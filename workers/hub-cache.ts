@@ -19,8 +19,12 @@ export class HubCache {
 
   mirror(resource: Resource, onChange: OnChange, namespace?: string): void {
     const { hub, log, signal } = this.#surroundings;
-    const onError = (error: unknown): void => log.warn({ kind: resource.kind, error: messageOf(error) }, 'watch interrupted');
-    this.#mirrors.set(resource.kind, listWatch(hub, resource, { signal, namespace, onChange, onError }));
+    const onError = (error: unknown): void =>
+      log.warn({ kind: resource.kind, error: messageOf(error) }, 'watch interrupted');
+    this.#mirrors.set(
+      resource.kind,
+      listWatch(hub, resource, { signal, namespace, onChange, onError }),
+    );
   }
 
   async synced(): Promise<void> {
@@ -36,22 +40,29 @@ export class HubCache {
     this.forget(reader);
     const note = (topic: string): void => {
       this.#topicsByReader.set(reader, [...(this.#topicsByReader.get(reader) ?? []), topic]);
-      this.#readersByTopic.set(topic, (this.#readersByTopic.get(topic) ?? new Set<string>()).add(reader));
+      this.#readersByTopic.set(
+        topic,
+        (this.#readersByTopic.get(topic) ?? new Set<string>()).add(reader),
+      );
     };
     return {
       get: (resource, key) => {
         note(topicOf(resource, key));
         return Promise.resolve(this.objects(resource).get(keyText(key)));
       },
-      list: (resource) => {
-        note(topicOf(resource));
-        return Promise.resolve([...this.objects(resource).values()]);
+      list: (resource, { namespace } = {}) => {
+        note(topicOf(resource, { namespace }));
+        const all = [...this.objects(resource).values()];
+        return Promise.resolve(
+          all.filter(({ metadata }) => !namespace || metadata.namespace === namespace),
+        );
       },
     };
   }
 
   readersOf(resource: Resource, key: ObjectKey): string[] {
-    return [topicOf(resource), topicOf(resource, key)].flatMap((topic) => [...(this.#readersByTopic.get(topic) ?? [])]);
+    const topics = [{}, { namespace: key.namespace }, key].map((scope) => topicOf(resource, scope));
+    return topics.flatMap((topic) => [...(this.#readersByTopic.get(topic) ?? [])]);
   }
 
   forget(reader: string): void {
@@ -64,4 +75,5 @@ export class HubCache {
   }
 }
 
-const topicOf = ({ kind }: Resource, key?: ObjectKey): string => (key ? `${kind}/${keyText(key)}` : kind);
+const topicOf = ({ kind }: Resource, { namespace = '', name = '' }: Partial<ObjectKey>): string =>
+  `${kind}/${namespace}/${name}`;

@@ -44,14 +44,19 @@ export class Monitor {
     const name = (after ?? before)?.metadata.name ?? '';
     const current = this.#probed.get(name);
     const isWanted = after && stateOf(after) !== 'Rejected' && !after.metadata.deletionTimestamp;
-    if (isWanted && current && credentialsVersion(current.cluster) === credentialsVersion(after)) return;
+    if (isWanted && current && credentialsVersion(current.cluster) === credentialsVersion(after))
+      return;
     current?.stop.abort();
     if (!isWanted) {
       this.#probed.delete(name);
       this.#members.forget(name);
       return;
     }
-    const probed = { cluster: after, stop: new AbortController(), failingSince: current?.failingSince };
+    const probed = {
+      cluster: after,
+      stop: new AbortController(),
+      failingSince: current?.failingSince,
+    };
     this.#probed.set(name, probed);
     void this.#loop(probed);
   }
@@ -61,7 +66,10 @@ export class Monitor {
     while (!signal.aborted) {
       await this.#probe(probed, signal).catch((error: unknown) => {
         if (signal.aborted || error instanceof Superseded) return;
-        this.#surroundings.log.warn({ cluster: probed.cluster.metadata.name, error: messageOf(error) }, 'could not record a probe');
+        this.#surroundings.log.warn(
+          { cluster: probed.cluster.metadata.name, error: messageOf(error) },
+          'could not record a probe',
+        );
       });
       await sleep(this.#options.probeIntervalMs, undefined, { signal }).catch(() => undefined);
     }
@@ -98,7 +106,9 @@ export class Monitor {
       if (!live || live.metadata.uid !== metadata.uid) throw new Superseded();
       return live;
     };
-    await updateStatus(hub, clusters, read, (live) => change({ ...live.status, state: stateOf(live) }));
+    await updateStatus(hub, clusters, read, (live) =>
+      change({ ...live.status, state: stateOf(live) }),
+    );
   }
 }
 

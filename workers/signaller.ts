@@ -39,7 +39,11 @@ export class Signaller {
     this.#ready = ready;
   }
 
-  onChange(resource: Resource, before: KubeObject | undefined, after: KubeObject | undefined): void {
+  onChange(
+    resource: Resource,
+    before: KubeObject | undefined,
+    after: KubeObject | undefined,
+  ): void {
     const object = after ?? before;
     if (!object) return;
     for (const id of this.#cache.readersOf(resource, object.metadata)) this.#enqueue(id);
@@ -85,15 +89,14 @@ export class Signaller {
 
     const { inputs } = await observe(lifecycle, object, this.#cache.viewFor(id));
     const recorded = object.status?.observedInputs;
-    if (inputs !== recorded || !isHeld(lifecycle, object)) {
-      const mismatch = `${recorded}/${inputs}`;
-      if (mismatch === watched.signalled && !isResyncDue) return;
-      watched.signalled = mismatch;
-      return wake(this.#temporal, subject);
+    const mismatch =
+      inputs === recorded && isHeld(lifecycle, object) ? undefined : `${recorded}/${inputs}`;
+    const isNews = mismatch !== undefined && mismatch !== watched.signalled;
+    watched.signalled = mismatch;
+    const needsRun = mismatch !== undefined || isUnderway(lifecycle.lastReport(object)?.state);
+    if (isNews || (isResyncDue && needsRun && !(await hasOpenRun(this.#temporal, subject)))) {
+      await wake(this.#temporal, subject);
     }
-    watched.signalled = undefined;
-    const mayBeOrphaned = isResyncDue && isUnderway(lifecycle.lastReport(object)?.state);
-    if (mayBeOrphaned && !(await hasOpenRun(this.#temporal, subject))) await wake(this.#temporal, subject);
   }
 
   /** A run that was waiting when its finalizer was removed by hand would otherwise wait forever. */

@@ -16,7 +16,11 @@ export interface Surroundings {
 const RETRY_MS = 1000;
 
 /** Waits for a server that is not up yet, so that processes can start in any order. */
-export async function whenAvailable<T>(what: string, attempt: () => Promise<T>, { log, signal }: Surroundings): Promise<T> {
+export async function whenAvailable<T>(
+  what: string,
+  attempt: () => Promise<T>,
+  { log, signal }: Surroundings,
+): Promise<T> {
   for (let tries = 0; ; tries++) {
     try {
       return await attempt();

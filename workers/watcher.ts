@@ -15,16 +15,24 @@ export interface WatcherOptions extends MonitorOptions {
 }
 
 /** Turns changes on the hub into signals, and runs the monitor, until the signal aborts. */
-export async function runWatcher(surroundings: Surroundings, options: WatcherOptions): Promise<void> {
+export async function runWatcher(
+  surroundings: Surroundings,
+  options: WatcherOptions,
+): Promise<void> {
   const { hub, log, signal } = surroundings;
   const temporal = connect(surroundings.temporal);
   const monitor = new Monitor(surroundings, options);
   const cache = new HubCache(surroundings);
-  const served = await whenAvailable('the hub', async () => {
-    const kinds = await servedKinds(hub);
-    if (kinds.length === 0) throw new Error('it has none of Slipway\'s CRDs; run "slipway install"');
-    return kinds;
-  }, surroundings);
+  const served = await whenAvailable(
+    'the hub',
+    async () => {
+      const kinds = await servedKinds(hub);
+      if (kinds.length === 0)
+        throw new Error('it has none of Slipway\'s CRDs; run "slipway install"');
+      return kinds;
+    },
+    surroundings,
+  );
   const ready = Promise.withResolvers<void>();
   const signaller = new Signaller(cache, temporal, surroundings, ready.promise);
 
@@ -34,11 +42,21 @@ export async function runWatcher(surroundings: Surroundings, options: WatcherOpt
       if (kind !== clusters || !isHeartbeat(before, after)) signaller.onChange(kind, before, after);
     });
   }
-  cache.mirror(secretVersions, (before, after) => signaller.onChange(secretVersions, before, after), SYSTEM_NAMESPACE);
+  cache.mirror(
+    secretVersions,
+    (before, after) => signaller.onChange(secretVersions, before, after),
+    SYSTEM_NAMESPACE,
+  );
 
-  const unregistered = await whenAvailable(`Temporal at ${surroundings.temporal.address}`, () => registerSearchAttributes(temporal), surroundings);
+  const unregistered = await whenAvailable(
+    `Temporal at ${surroundings.temporal.address}`,
+    () => registerSearchAttributes(temporal),
+    surroundings,
+  );
   if (unregistered.length > 0) {
-    log.warn(`Temporal does not let Slipway register search attributes; unless they exist, create ${unregistered.join(', ')} as Keyword`);
+    log.warn(
+      `Temporal does not let Slipway register search attributes; unless they exist, create ${unregistered.join(', ')} as Keyword`,
+    );
   }
   // A digest made from half-filled caches would wake every object.
   await cache.synced();
@@ -59,6 +77,9 @@ function isHeartbeat(before: Cluster | undefined, after: Cluster | undefined): b
     spec,
     { ...status, lastKeepAliveTime: status?.lastKeepAliveTime !== undefined },
   ];
-  return before !== undefined && after !== undefined && isDeepStrictEqual(essence(before), essence(after));
+  return (
+    before !== undefined &&
+    after !== undefined &&
+    isDeepStrictEqual(essence(before), essence(after))
+  );
 }
-

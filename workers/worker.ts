@@ -1,8 +1,16 @@
 import { fileURLToPath } from 'node:url';
-import { bundleWorkflowCode, DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Worker, type WorkflowBundle } from '@temporalio/worker';
+import {
+  bundleWorkflowCode,
+  DefaultLogger,
+  makeTelemetryFilterString,
+  NativeConnection,
+  Runtime,
+  Worker,
+  type WorkflowBundle,
+} from '@temporalio/worker';
+import { createDependencies } from '../activities/dependencies.ts';
 import { createActivities } from '../activities/index.ts';
 import { messageOf } from '../src/domain/failures.ts';
-import { MemberClients } from '../src/kube/members.ts';
 import type { Logger } from '../src/log.ts';
 import { queues } from '../temporal/contract.ts';
 import { whenAvailable, type Surroundings } from './startup.ts';
@@ -18,16 +26,23 @@ export const bundleWorkflows = (): Promise<WorkflowBundle> =>
   });
 
 /** Runs workflows and activities until the signal aborts. */
-export async function runWorker(surroundings: Surroundings, { adminNamespaces }: WorkerOptions): Promise<void> {
+export async function runWorker(
+  surroundings: Surroundings,
+  { adminNamespaces }: WorkerOptions,
+): Promise<void> {
   const { hub, log, signal } = surroundings;
   const { namespace, ...server } = surroundings.temporal;
   installRuntime(log);
   const workflowBundle = await bundleWorkflows();
-  const connection = await whenAvailable(`Temporal at ${server.address}`, () => NativeConnection.connect(server), surroundings);
+  const connection = await whenAvailable(
+    `Temporal at ${server.address}`,
+    () => NativeConnection.connect(server),
+    surroundings,
+  );
   const shared = {
     connection,
     namespace,
-    activities: createActivities({ hub, members: new MemberClients(hub), adminNamespaces }),
+    activities: createActivities(createDependencies(hub, adminNamespaces)),
     // Cancellation reaches an activity only in the answer to a heartbeat.
     maxHeartbeatThrottleInterval: '2s',
     shutdownGraceTime: '5s',
@@ -39,26 +54,52 @@ export async function runWorker(surroundings: Surroundings, { adminNamespaces }:
       workflowBundle,
       enableNonLocalActivities: false,
       maxCachedWorkflows: 1000,
+      // More at once only makes each slower, until tasks time out and are done twice.
+      maxConcurrentWorkflowTaskExecutions: 20,
       maxConcurrentWorkflowTaskPolls: 10,
       stickyQueueScheduleToStartTimeout: '1s',
     }),
-    Worker.create({ ...shared, taskQueue: queues.members, maxConcurrentActivityTaskExecutions: 500 }),
-    Worker.create({ ...shared, taskQueue: queues.clouds, maxConcurrentActivityTaskExecutions: 500 }),
+    Worker.create({
+      ...shared,
+      taskQueue: queues.members,
+      maxConcurrentActivityTaskExecutions: 500,
+    }),
+    Worker.create({
+      ...shared,
+      taskQueue: queues.clouds,
+      maxConcurrentActivityTaskExecutions: 500,
+    }),
   ]);
-  const stopped = new Promise<void>((resolve) => (signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve())));
+  const stopped = new Promise<void>((resolve) =>
+    signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve()),
+  );
   log.info('worker started');
   await Promise.all(workers.map((worker) => worker.runUntil(stopped)));
   await connection.close();
 }
 
 function installRuntime(log: Logger): void {
-  const levels = { TRACE: 'trace', DEBUG: 'debug', INFO: 'debug', WARN: 'warn', ERROR: 'error' } as const;
+  const levels = {
+    TRACE: 'trace',
+    DEBUG: 'debug',
+    INFO: 'debug',
+    WARN: 'warn',
+    ERROR: 'error',
+  } as const;
   Runtime.install({
     shutdownSignals: [],
-    logger: new DefaultLogger(log.isLevelEnabled('debug') ? 'DEBUG' : 'WARN', ({ level, message, meta = {} }) => {
-      const { error, taskToken: _, ...fields } = meta as Record<string, unknown>;
-      log[levels[level]]({ ...fields, error: error === undefined ? undefined : messageOf(error) }, message);
-    }),
-    telemetryOptions: { logging: { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} } },
+    logger: new DefaultLogger(
+      log.isLevelEnabled('debug') ? 'DEBUG' : 'WARN',
+      ({ level, message, meta = {} }) => {
+        const { error, taskToken: _, ...fields } = meta as Record<string, unknown>;
+        log[levels[level]](
+          { ...fields, error: error === undefined ? undefined : messageOf(error) },
+          message,
+        );
+      },
+    ),
+    telemetryOptions: {
+      logging: { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} },
+    },
   });
 }

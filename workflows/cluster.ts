@@ -4,21 +4,34 @@ import { FINISHED, runLifecycle, type Finished, type Pass } from './lifecycle.ts
 import { quickly } from './steps.ts';
 
 /** A member, from registration to leaving the fleet. The monitor supplies its reachability. */
-export const cluster = (subject: Subject<'Cluster'>): Promise<void> => runLifecycle(subject, { converge: admit, finalize: unregister });
+export const cluster = (subject: Subject<'Cluster'>): Promise<void> =>
+  runLifecycle(subject, { converge: admit, finalize: unregister });
 
 async function admit({ ticket, facts }: Pass<'Cluster'>): Promise<Report> {
   const { state, probeError, hasAnswered } = facts;
   const approve = `run "slipway approve cluster/${ticket.name}"`;
   if (state === 'Rejected') {
-    return { state: 'NotReady', reason: 'Rejected', message: `Rejected, so nothing is delivered to it; to change that, ${approve}` };
+    return {
+      state: 'NotReady',
+      reason: 'Rejected',
+      message: `Rejected, so nothing is delivered to it; to change that, ${approve}`,
+    };
   }
   await quickly('Check the credentials').checkCredentials(ticket);
   if (state === 'Pending') {
     const trouble = probeError ? `. It does not answer: ${probeError}` : '';
-    return { state: 'Progressing', reason: 'AwaitingApproval', message: `Waiting for an administrator to ${approve}${trouble}` };
+    return {
+      state: 'Progressing',
+      reason: 'AwaitingApproval',
+      message: `Waiting for an administrator to ${approve}${trouble}`,
+    };
   }
   if (probeError) {
-    return { state: 'NotReady', reason: 'Offline', message: `It does not answer (${probeError}); check the cluster, its address and its credentials` };
+    return {
+      state: 'NotReady',
+      reason: 'Offline',
+      message: `It does not answer (${probeError}); check the cluster, its address and its credentials`,
+    };
   }
   if (state === 'Offline' || !hasAnswered) {
     return { state: 'Progressing', reason: 'Probing', message: 'Waiting for it to answer a probe' };

@@ -11,11 +11,16 @@ import { onMember, quickly } from './steps.ts';
 type DistributionPass = Pass<'Distribution'>;
 
 /** Keeps a Distribution's objects on its targets, and on no other cluster. */
-export const distribution = (subject: Subject<'Distribution'>): Promise<void> => runLifecycle(subject, { converge: deliver, finalize: withdraw });
+export const distribution = (subject: Subject<'Distribution'>): Promise<void> =>
+  runLifecycle(subject, { converge: deliver, finalize: withdraw });
 
 async function deliver(pass: DistributionPass): Promise<Report<Verdicts>> {
   if (!pass.facts.deploy) {
-    return { state: 'Paused', reason: 'DeployDisabled', message: 'spec.deploy is false, so nothing is written and existing copies stay' };
+    return {
+      state: 'Paused',
+      reason: 'DeployDisabled',
+      message: 'spec.deploy is false, so nothing is written and existing copies stay',
+    };
   }
   const verdicts = await quickly('Deliver to the members').syncMembers(pass.ticket);
   const summarize = (): Report<Verdicts> => summarizeDelivery(verdicts, pass.ticket.namespace);
@@ -39,14 +44,23 @@ async function withdraw(pass: DistributionPass): Promise<Finished> {
     if (holdouts().length === 0) return;
     await pass.progress(summarize().reason, summarize().message, verdicts);
     // An offline member that returns changes the inputs, which starts this over.
-    await sleep(Math.max(abandonAt - Date.now(), 1), { summary: `Wait for ${listed(holdouts(), 2)}` });
+    await sleep(Math.max(abandonAt - Date.now(), 1), {
+      summary: `Wait for ${listed(holdouts(), 2)}`,
+    });
   });
   if (holdouts().length === 0) return FINISHED;
-  return { ...FINISHED, leftBehind: `Copies may remain on ${listed(holdouts(), 20)}, which did not remove them in time` };
+  return {
+    ...FINISHED,
+    leftBehind: `Copies may remain on ${listed(holdouts(), 20)}, which did not remove them in time`,
+  };
 }
 
 /** Gives each member that failed its first try an activity of its own, and reports as they end. */
-async function retryStragglers(pass: DistributionPass, verdicts: Verdicts, summarize: () => Report<Verdicts>): Promise<void> {
+async function retryStragglers(
+  pass: DistributionPass,
+  verdicts: Verdicts,
+  summarize: () => Report<Verdicts>,
+): Promise<void> {
   const remaining = (): string[] => clustersWith(verdicts, 'Retrying');
   if (remaining().length === 0) return;
 

@@ -19,11 +19,16 @@ export function isSuperseded(error: unknown): boolean {
  */
 export function stalledBy(error: unknown): Report {
   const root = rootOf(error);
-  if (!(root instanceof TemporalFailure) || isCancellation(error) || isSuperseded(error)) throw error;
+  if (!(root instanceof TemporalFailure) || isCancellation(error) || isSuperseded(error))
+    throw error;
   if (root instanceof ApplicationFailure && root.type && root.type !== TRANSIENT) {
     return { state: 'Stalled', reason: root.type, message: root.message };
   }
-  return { state: 'Stalled', reason: 'RetriesExhausted', message: `${root.message} (gave up; run "slipway retry" once it is mended)` };
+  return {
+    state: 'Stalled',
+    reason: 'RetriesExhausted',
+    message: `${root.message} (gave up; run "slipway retry" once it is mended)`,
+  };
 }
 
 export const stall = (reason: string, message: string): ApplicationFailure => {

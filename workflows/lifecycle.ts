@@ -1,9 +1,23 @@
-import { CancellationScope, condition, continueAsNew, defineSignal, isCancellation, setHandler, workflowInfo } from '@temporalio/workflow';
+import {
+  CancellationScope,
+  condition,
+  continueAsNew,
+  defineSignal,
+  isCancellation,
+  setHandler,
+  workflowInfo,
+} from '@temporalio/workflow';
 import { annotations } from '../src/domain/names.ts';
 import { isUnderway, type Report } from '../src/domain/status.ts';
 import type { DetailsOf, FactsOf } from '../src/lifecycles/index.ts';
 import type { Observation } from '../src/lifecycles/lifecycle.ts';
-import { LOOK_AGAIN, type LifecycleKind, type Subject, type Ticket } from '../temporal/contract.ts';
+import {
+  BOOKKEEPING,
+  LOOK_AGAIN,
+  type LifecycleKind,
+  type Subject,
+  type Ticket,
+} from '../temporal/contract.ts';
 import { isSuperseded, stall, stalledBy } from './failures.ts';
 import { quickly } from './steps.ts';
 
@@ -37,18 +51,22 @@ type Outcome = Report<unknown> | Finished;
 const PAUSED: Report = {
   state: 'Paused',
   reason: 'Paused',
-  message: `Nothing is changed or deleted while ${annotations.paused} is set; run "slipway resume" to go on`,
+  message: `Slipway leaves this object alone, even if it is deleted, while ${annotations.paused} is set; run "slipway resume" to go on`,
 };
 
 /** Looks after one object until it has settled and no signal is unread. */
-export async function runLifecycle<Kind extends LifecycleKind>(subject: Subject<Kind>, steps: Steps<Kind>): Promise<void> {
+export async function runLifecycle<Kind extends LifecycleKind>(
+  subject: Subject<Kind>,
+  steps: Steps<Kind>,
+): Promise<void> {
   const inbox = new Inbox(subject);
   let outcome: Outcome | undefined;
   do {
     if (outcome && workflowInfo().continueAsNewSuggested) await continueAsNew(subject);
     const seen = await inbox.read();
     outcome = seen ? await runPass(subject, seen, steps, inbox) : FINISHED;
-    if (outcome.state !== 'Finished' && isUnderway(outcome.state)) await condition(() => inbox.hasUnread);
+    if (outcome.state !== 'Finished' && isUnderway(outcome.state))
+      await condition(() => inbox.hasUnread);
     // Nothing may be awaited after this check, or a signal could arrive unseen.
   } while (inbox.hasUnread);
   if (outcome.state === 'Stalled') throw stall(outcome.reason, outcome.message);
@@ -65,19 +83,26 @@ class Inbox {
 
   read(): Promise<Observation<unknown> | undefined> {
     this.hasUnread = false;
-    return quickly(`Read the ${this.#subject.kind}`).observe(this.#subject);
+    return quickly(BOOKKEEPING.read + this.#subject.kind).observe(this.#subject);
   }
 }
 
 const START_OVER: Report = { state: 'Progressing', reason: 'Superseded', message: '' };
 
-async function runPass<Kind extends LifecycleKind>(subject: Subject<Kind>, seen: Observation<unknown>, steps: Steps<Kind>, inbox: Inbox): Promise<Outcome> {
+async function runPass<Kind extends LifecycleKind>(
+  subject: Subject<Kind>,
+  seen: Observation<unknown>,
+  steps: Steps<Kind>,
+  inbox: Inbox,
+): Promise<Outcome> {
   const ticket = { ...subject, revision: seen.revision, inputs: seen.inputs };
-  const report = (said: Report<unknown>): Promise<void> => quickly(`Report: ${said.message}`).report(ticket, said);
+  const report = (said: Report<unknown>): Promise<void> =>
+    quickly(BOOKKEEPING.report + said.message).report(ticket, said);
   const pass: Pass<Kind> = {
     ticket,
     facts: seen.facts as FactsOf<Kind>,
-    progress: (reason, message, details) => report({ state: seen.deleting ? 'Deleting' : 'Progressing', reason, message, details }),
+    progress: (reason, message, details) =>
+      report({ state: seen.deleting ? 'Deleting' : 'Progressing', reason, message, details }),
   };
   const work = (): Promise<Outcome> => {
     if (seen.paused) return Promise.resolve(PAUSED);
@@ -86,7 +111,8 @@ async function runPass<Kind extends LifecycleKind>(subject: Subject<Kind>, seen:
 
   try {
     const outcome = await whileInputsHold(work, ticket, inbox);
-    if (outcome?.state === 'Finished') await quickly('Let the deletion finish').release(ticket, outcome.leftBehind);
+    if (outcome?.state === 'Finished')
+      await quickly('Let the deletion finish').release(ticket, outcome.leftBehind);
     else if (outcome) await report(outcome);
     if (outcome) return outcome;
   } catch (error) {
@@ -97,16 +123,20 @@ async function runPass<Kind extends LifecycleKind>(subject: Subject<Kind>, seen:
 }
 
 /** The result of `work`, or undefined if the inputs changed first and it was cancelled. */
-async function whileInputsHold(work: () => Promise<Outcome>, ticket: Ticket, inbox: Inbox): Promise<Outcome | undefined> {
+async function whileInputsHold(
+  work: () => Promise<Outcome>,
+  ticket: Ticket,
+  inbox: Inbox,
+): Promise<Outcome | undefined> {
   const scope = new CancellationScope();
   const result = scope.run(work);
   let isOver = false;
-  const end = (): void => {
-    isOver = true;
-    // Work that failed in one branch may have left others running.
+  const end = (): void => void (isOver = true);
+  result.then(end, () => {
+    end();
+    // Work that was superseded in one branch may have left others running.
     scope.cancel();
-  };
-  result.then(end, end);
+  });
   for (;;) {
     await condition(() => isOver || inbox.hasUnread);
     if (isOver) return result;

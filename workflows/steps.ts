@@ -1,4 +1,9 @@
-import { ActivityCancellationType, proxyActivities, proxyLocalActivities, type ActivityOptions } from '@temporalio/workflow';
+import {
+  ActivityCancellationType,
+  proxyActivities,
+  proxyLocalActivities,
+  type ActivityOptions,
+} from '@temporalio/workflow';
 import type { Activities } from '../activities/index.ts';
 import { truncate } from '../src/domain/text.ts';
 import { queues } from '../temporal/contract.ts';
@@ -25,9 +30,30 @@ export const onMember = (summary: string) =>
     taskQueue: queues.members,
     startToCloseTimeout: '10m',
     cancellationType: ActivityCancellationType.TRY_CANCEL,
-    retry: { initialInterval: '500ms', backoffCoefficient: 1.5, maximumInterval: '15s', maximumAttempts: 45 },
+    retry: {
+      initialInterval: '500ms',
+      backoffCoefficient: 1.5,
+      maximumInterval: '15s',
+      maximumAttempts: 45,
+    },
+  });
+
+/**
+ * A call to a cloud, or a wait for one, tried for about twenty minutes unless `attempts` says
+ * otherwise. Cancelling it waits until it has stopped making things.
+ */
+export const inCloud = (summary: string, attempts = 45) =>
+  patiently(summary, {
+    taskQueue: queues.clouds,
+    startToCloseTimeout: '45m',
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+    retry: { initialInterval: '1s', maximumInterval: '30s', maximumAttempts: attempts },
   });
 
 function patiently(summary: string, options: ActivityOptions) {
-  return proxyActivities<Activities>({ summary: truncate(summary, MAX_SUMMARY_LENGTH), heartbeatTimeout: HEARTBEAT_TIMEOUT, ...options });
+  return proxyActivities<Activities>({
+    summary: truncate(summary, MAX_SUMMARY_LENGTH),
+    heartbeatTimeout: HEARTBEAT_TIMEOUT,
+    ...options,
+  });
 }

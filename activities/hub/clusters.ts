@@ -22,4 +22,3 @@ export const clusterActivities = ({ hub, members }: Dependencies) => ({
     if (secret?.metadata.labels?.[labels.joined]) await hub.delete(secretVersions, secret.metadata);
   },
 });
-

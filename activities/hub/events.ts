@@ -13,14 +13,21 @@ export interface Occurrence {
 }
 
 /** Never fails: an Event is not worth a retry, and a terminating namespace takes none. */
-export async function recordEvent(hub: KubeClient, { apiVersion, kind, metadata }: KubeObject, { type, reason, message }: Occurrence): Promise<void> {
+export async function recordEvent(
+  hub: KubeClient,
+  { apiVersion, kind, metadata }: KubeObject,
+  { type, reason, message }: Occurrence,
+): Promise<void> {
   const { name, namespace, uid } = metadata;
   const now = new Date();
   // Names that sort by time order the Events of one second.
   const suffix = now.getTime().toString(16) + process.hrtime.bigint().toString(16).slice(-5);
   try {
     await hub.create(events, {
-      metadata: { name: `${name.slice(0, 200).replace(/[-.]+$/, '')}.${suffix}`, namespace: namespace ?? 'default' },
+      metadata: {
+        name: `${name.slice(0, 200).replace(/[-.]+$/, '')}.${suffix}`,
+        namespace: namespace ?? 'default',
+      },
       involvedObject: { apiVersion, kind, name, namespace, uid },
       type,
       reason,

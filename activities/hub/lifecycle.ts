@@ -5,14 +5,21 @@ import { retryOnConflict } from '../../src/kube/errors.ts';
 import type { KubeObject } from '../../src/kube/objects.ts';
 import { updateStatus } from '../../src/kube/status.ts';
 import { lifecycles } from '../../src/lifecycles/index.ts';
-import { isHeld, isReleased, observe, type Lifecycle, type Managed, type Observation } from '../../src/lifecycles/lifecycle.ts';
+import {
+  isHeld,
+  isReleased,
+  observe,
+  type Lifecycle,
+  type Managed,
+  type Observation,
+} from '../../src/lifecycles/lifecycle.ts';
 import { workflowIdOf, type Subject, type Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { recordEvent } from './events.ts';
 import { standing } from './standing.ts';
 
 /** The steps that every kind's workflow shares. */
-export const lifecycleActivities = ({ hub }: Dependencies) => ({
+export const lifecycleActivities = ({ hub, reader }: Dependencies) => ({
   /** Undefined once the object is gone. The finalizer goes on first, before anything is made. */
   observe(subject: Subject): Promise<Observation<unknown> | undefined> {
     const lifecycle = lifecycles[subject.kind];
@@ -20,26 +27,45 @@ export const lifecycleActivities = ({ hub }: Dependencies) => ({
       const object = await hub.get(lifecycle.kind, subject);
       if (!object || isReleased(lifecycle, object)) return undefined;
       if (!isHeld(lifecycle, object)) {
-        await setFinalizers(hub, lifecycle, object, [...(object.metadata.finalizers ?? []), lifecycle.finalizer]);
+        await setFinalizers(hub, lifecycle, object, [
+          ...(object.metadata.finalizers ?? []),
+          lifecycle.finalizer,
+        ]);
       }
-      return observe(lifecycle, object, hub);
+      return observe(lifecycle, object, reader);
     });
   },
 
   async report(ticket: Ticket, report: Report<unknown>): Promise<void> {
     const lifecycle = lifecycles[ticket.kind];
-    const { before } = await updateStatus(hub, lifecycle.kind, () => standing(hub, lifecycle, ticket), (object) => statusSaying(report, object, ticket));
+    const { before } = await updateStatus(
+      hub,
+      lifecycle.kind,
+      () => standing(hub, lifecycle, ticket),
+      (object) => statusSaying(report, object, ticket),
+    );
     const last = lifecycle.lastReport(before);
-    if (last?.reason === report.reason && (report.state !== 'Stalled' || last.message === report.message)) return;
-    await recordEvent(hub, before, { ...report, type: report.state === 'Stalled' ? 'Warning' : 'Normal' });
+    if (
+      last?.reason === report.reason &&
+      (report.state !== 'Stalled' || last.message === report.message)
+    )
+      return;
+    await recordEvent(hub, before, {
+      ...report,
+      type: report.state === 'Stalled' ? 'Warning' : 'Normal',
+    });
   },
 
   /** Lets the deletion finish. What was `leftBehind` is recorded in an Event, which outlives the object. */
   async release(ticket: Ticket, leftBehind?: string): Promise<void> {
     const lifecycle = lifecycles[ticket.kind];
     if (leftBehind) {
- await recordEvent(hub, await standing(hub, lifecycle, ticket), { type: 'Warning', reason: 'LeftBehind', message: leftBehind });
-}
+      await recordEvent(hub, await standing(hub, lifecycle, ticket), {
+        type: 'Warning',
+        reason: 'LeftBehind',
+        message: leftBehind,
+      });
+    }
     await retryOnConflict(async () => {
       const object = await standing(hub, lifecycle, ticket);
       const others = object.metadata.finalizers?.filter((name) => name !== lifecycle.finalizer);
@@ -48,9 +74,12 @@ export const lifecycleActivities = ({ hub }: Dependencies) => ({
   },
 });
 
-
 /** The whole status of `object` once it says `report`. */
-export const statusSaying = (report: Report<unknown>, object: Managed, ticket: Ticket): Managed['status'] => ({
+export const statusSaying = (
+  report: Report<unknown>,
+  object: Managed,
+  ticket: Ticket,
+): Managed['status'] => ({
   ...lifecycles[ticket.kind].toStatus(object, report, timestamp(new Date())),
   message: truncate(report.message, MAX_MESSAGE_LENGTH),
   observedGeneration: object.metadata.generation,
@@ -58,6 +87,13 @@ export const statusSaying = (report: Report<unknown>, object: Managed, ticket: T
   workflowId: workflowIdOf(ticket),
 });
 
-async function setFinalizers(hub: KubeClient, lifecycle: Lifecycle, { metadata }: KubeObject, finalizers: string[]): Promise<void> {
-  await hub.patch(lifecycle.kind, metadata, { metadata: { resourceVersion: metadata.resourceVersion, finalizers } });
+async function setFinalizers(
+  hub: KubeClient,
+  lifecycle: Lifecycle,
+  { metadata }: KubeObject,
+  finalizers: string[],
+): Promise<void> {
+  await hub.patch(lifecycle.kind, metadata, {
+    metadata: { resourceVersion: metadata.resourceVersion, finalizers },
+  });
 }

@@ -1,6 +1,13 @@
-import { clusters, type Cluster } from '../../src/api/cluster.ts';
+import type { Cluster } from '../../src/api/cluster.ts';
 import { distributions, type Distribution, type ObjectRef } from '../../src/api/distribution.ts';
-import { DELIVERED, notAllowed, planDelivery, type Step, type Verdict, type Verdicts } from '../../src/domain/delivery-plan.ts';
+import {
+  DELIVERED,
+  notAllowed,
+  planDelivery,
+  type Step,
+  type Verdict,
+  type Verdicts,
+} from '../../src/domain/delivery-plan.ts';
 import { inventoryBefore, refKey } from '../../src/domain/delivery-status.ts';
 import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
 import { refOf } from '../../src/domain/render.ts';
@@ -27,6 +34,8 @@ interface Job {
   fleet: Map<string, Cluster>;
 }
 
+/** About as long as a request is in flight, so an answer this old is still a live one. */
+const FLEET_FRESH_MS = 100;
 const FIRST_TRY_MS = 2000;
 /** For this long after it fails to answer, a member is left out of first tries. */
 const SUSPICION_MS = 15_000;
@@ -51,8 +60,17 @@ export function deliveryActivities(dependencies: Dependencies) {
       const job = await prepare(dependencies, ticket);
       const deadline = AbortSignal.timeout(FIRST_TRY_MS);
       const verdicts = [...job.plan].map(async ([name, step]): Promise<[string, Verdict]> => {
-        const isSuspect = step.action !== 'none' && Date.now() - (unansweredAt.get(name) ?? 0) < SUSPICION_MS;
-        if (isSuspect) return [name, { outcome: 'Retrying', reason: 'Unreachable', message: `Cluster ${name} did not answer a moment ago` }];
+        const isSuspect =
+          step.action !== 'none' && Date.now() - (unansweredAt.get(name) ?? 0) < SUSPICION_MS;
+        if (isSuspect)
+          return [
+            name,
+            {
+              outcome: 'Retrying',
+              reason: 'Unreachable',
+              message: `Cluster ${name} did not answer a moment ago`,
+            },
+          ];
         return [name, await attempt(job, name, deadline)];
       });
       return Object.fromEntries(await Promise.all(verdicts));
@@ -67,11 +85,16 @@ export function deliveryActivities(dependencies: Dependencies) {
   };
 }
 
-
 /** Plans from live objects, and records what is about to be delivered before any of it is. */
-function prepare({ hub, adminNamespaces }: Dependencies, ticket: Ticket): Promise<Job> {
+function prepare(
+  { hub, fleet: liveFleet, adminNamespaces }: Dependencies,
+  ticket: Ticket,
+): Promise<Job> {
   return retryOnConflict(async () => {
-    const [distribution, fleet] = await Promise.all([standing(hub, distributionLifecycle, ticket), hub.list(clusters)]);
+    const [distribution, fleet] = await Promise.all([
+      standing(hub, distributionLifecycle, ticket),
+      liveFleet.recent(FLEET_FRESH_MS),
+    ]);
     await checkInputs(distribution, fleet, ticket);
     const { metadata, spec, status } = distribution;
     const { namespace = '', deletionTimestamp } = metadata;
@@ -87,12 +110,25 @@ function prepare({ hub, adminNamespaces }: Dependencies, ticket: Ticket): Promis
       fleet.map((cluster) => toMember(cluster, namespace)),
     );
 
-    const receivers = [...plan].flatMap(([name, { action }]) => (action === 'deliver' ? [name] : []));
-    const inventory = inventoryBefore({ objects: objects.map(refOf), clusters: receivers }, status?.inventory);
+    const receivers = [...plan].flatMap(([name, { action }]) =>
+      action === 'deliver' ? [name] : [],
+    );
+    const inventory = inventoryBefore(
+      { objects: objects.map(refOf), clusters: receivers },
+      status?.inventory,
+    );
     if (inventory) {
       const message = `Delivering to ${count(receivers.length, 'cluster')}`;
-      const saying = statusSaying({ state: 'Progressing', reason: 'Delivering', message }, distribution, ticket);
-      await hub.replace(distributions, { ...distribution, status: { ...saying, inventory } }, 'status');
+      const saying = statusSaying(
+        { state: 'Progressing', reason: 'Delivering', message },
+        distribution,
+        ticket,
+      );
+      await hub.replace(
+        distributions,
+        { ...distribution, status: { ...saying, inventory } },
+        'status',
+      );
     }
     const byName = new Map(fleet.map((cluster) => [cluster.metadata.name, cluster]));
     return { ticket, objects, delivered: status?.inventory?.objects ?? [], plan, fleet: byName };
@@ -100,7 +136,11 @@ function prepare({ hub, adminNamespaces }: Dependencies, ticket: Ticket): Promis
 }
 
 /** Verdicts are stored under the ticket's inputs, so they must come from the same Clusters. */
-async function checkInputs(distribution: Distribution, fleet: KubeObject[], ticket: Ticket): Promise<void> {
+async function checkInputs(
+  distribution: Distribution,
+  fleet: KubeObject[],
+  ticket: Ticket,
+): Promise<void> {
   const { inputs } = await observe(distributionLifecycle, distribution, {
     get: () => Promise.resolve(undefined),
     list: <T>() => Promise.resolve(fleet as T[]),
@@ -108,7 +148,12 @@ async function checkInputs(distribution: Distribution, fleet: KubeObject[], tick
   if (inputs !== ticket.inputs) throw new Superseded();
 }
 
-async function carryOut({ members, adminNamespaces }: Dependencies, job: Job, name: string, signal: AbortSignal): Promise<Verdict> {
+async function carryOut(
+  { members, adminNamespaces }: Dependencies,
+  job: Job,
+  name: string,
+  signal: AbortSignal,
+): Promise<Verdict> {
   const { ticket, objects, delivered } = job;
   const step = job.plan.get(name);
   const cluster = job.fleet.get(name);
@@ -123,7 +168,8 @@ async function carryOut({ members, adminNamespaces }: Dependencies, job: Job, na
   const owner: Owner = {
     id: workflowIdOf(ticket),
     // Also when an administrator delivers first: the namespace's own team may come later.
-    restricts: (namespace) => !adminNamespaces.includes(namespace) && cluster.spec?.ownerNamespace !== ticket.namespace,
+    restricts: (namespace) =>
+      !adminNamespaces.includes(namespace) && cluster.spec?.ownerNamespace !== ticket.namespace,
   };
   if (step.action !== 'deliver') {
     await removeOwned(member, owner, delivered);
@@ -131,12 +177,23 @@ async function carryOut({ members, adminNamespaces }: Dependencies, job: Job, na
   }
   for (const object of step.confined ? objects : []) {
     if ((await resourceOf(member, object)).namespaced) continue;
-    throw new Stalled('NotAllowed', notAllowed(`${object.kind} ${object.metadata.name} is cluster-scoped`, ticket.namespace ?? ''));
+    throw new Stalled(
+      'NotAllowed',
+      notAllowed(
+        `${object.kind} ${object.metadata.name} is cluster-scoped`,
+        ticket.namespace ?? '',
+      ),
+    );
   }
   const applied = new Set<string | undefined>();
   for (const object of objects) applied.add(await applyOwned(member, owner, object));
   const wanted = new Set(objects.map(refOf).map(refKey));
-  await removeOwned(member, owner, delivered.filter((ref) => !wanted.has(refKey(ref))), applied);
+  await removeOwned(
+    member,
+    owner,
+    delivered.filter((ref) => !wanted.has(refKey(ref))),
+    applied,
+  );
   return DELIVERED;
 }
 
@@ -145,5 +202,9 @@ function verdictOn(error: unknown): Verdict {
   const message = truncate(messageOf(error), 1000);
   if (error instanceof Stalled) return { outcome: 'Refused', reason: error.reason, message };
   if (error instanceof NotYet) return { outcome: 'Retrying', reason: error.reason, message };
-  return { outcome: 'Retrying', reason: error instanceof UnreachableError ? 'Unreachable' : 'MemberError', message };
+  return {
+    outcome: 'Retrying',
+    reason: error instanceof UnreachableError ? 'Unreachable' : 'MemberError',
+    message,
+  };
 }

@@ -6,9 +6,15 @@ import { annotations, labels } from '../../src/domain/names.ts';
 import { describeRef, inDeliveryOrder, isSecret } from '../../src/domain/render.ts';
 import { listed } from '../../src/domain/text.ts';
 import { namespaces, secretData } from '../../src/kube/builtin.ts';
-import type { KubeClient } from '../../src/kube/client.ts';
+import { ONLY_IF_ABSENT, type KubeClient } from '../../src/kube/client.ts';
 import { hasCode, ignoring, retryOnConflict } from '../../src/kube/errors.ts';
-import { metadataOf, type KubeObject, type Manifest, type ObjectKey, type Resource } from '../../src/kube/objects.ts';
+import {
+  metadataOf,
+  type KubeObject,
+  type Manifest,
+  type ObjectKey,
+  type Resource,
+} from '../../src/kube/objects.ts';
 import { explainRefusal, NotYet } from './refusals.ts';
 
 export interface Owner {
@@ -18,17 +24,24 @@ export interface Owner {
   restricts: (namespace: string) => boolean;
 }
 
-/** No object has this version, so an apply that carries it can create but never overwrite. */
-const ONLY_IF_ABSENT = '1';
-
-export async function resourceOf(member: KubeClient, type: { apiVersion: string; kind: string }): Promise<Resource> {
+export async function resourceOf(
+  member: KubeClient,
+  type: { apiVersion: string; kind: string },
+): Promise<Resource> {
   const resource = await member.discover(type);
   if (resource) return metadataOf(resource);
-  throw new NotYet('KindNotServed', `the cluster does not serve ${type.apiVersion} ${type.kind}; correct the kind, or deliver its CRD`);
+  throw new NotYet(
+    'KindNotServed',
+    `the cluster does not serve ${type.apiVersion} ${type.kind}; correct the kind, or deliver its CRD`,
+  );
 }
 
 /** Applies one object under the owner's mark, unless someone else's is there. Returns its UID. */
-export async function applyOwned(member: KubeClient, owner: Owner, object: Manifest): Promise<string | undefined> {
+export async function applyOwned(
+  member: KubeClient,
+  owner: Owner,
+  object: Manifest,
+): Promise<string | undefined> {
   const resource = await resourceOf(member, object);
   const key = keyIn(resource, object.metadata);
   const what = describeRef({ kind: object.kind, ...key });
@@ -37,11 +50,15 @@ export async function applyOwned(member: KubeClient, owner: Owner, object: Manif
       const live = await member.get(resource, key);
       if (live) checkOurs(live, owner, what);
       const resourceVersion = live?.metadata.resourceVersion ?? ONLY_IF_ABSENT;
-      return member.apply(resource, { ...withPlainData(object), metadata: { ...key, ...marks(object, owner), resourceVersion } });
+      return member.apply(resource, {
+        ...withPlainData(object),
+        metadata: { ...key, ...marks(object, owner), resourceVersion },
+      });
     });
   try {
     const applied = await write().catch(async (error: unknown) => {
-      if (!key.namespace || !hasCode(error, 404) || error.status.details?.kind !== 'namespaces') throw error;
+      if (!key.namespace || !hasCode(error, 404) || error.status.details?.kind !== 'namespaces')
+        throw error;
       await createNamespace(member, key.namespace, owner);
       return write();
     });
@@ -55,7 +72,12 @@ export async function applyOwned(member: KubeClient, owner: Owner, object: Manif
  * Deletes those of `refs` that carry the owner's mark, and fails until they are gone. `wanted`
  * holds UIDs to spare: two references can name one object, as after a change of API version.
  */
-export async function removeOwned(member: KubeClient, owner: Owner, refs: ObjectRef[], wanted: ReadonlySet<string | undefined> = new Set()): Promise<void> {
+export async function removeOwned(
+  member: KubeClient,
+  owner: Owner,
+  refs: ObjectRef[],
+  wanted: ReadonlySet<string | undefined> = new Set(),
+): Promise<void> {
   const lingering: string[] = [];
   for (const ref of inDeliveryOrder(refs).reverse()) {
     const served = await member.discover(ref);
@@ -66,28 +88,42 @@ export async function removeOwned(member: KubeClient, owner: Owner, refs: Object
     if (!live || ownerOf(live) !== owner.id || wanted.has(live.metadata.uid)) continue;
     if (!live.metadata.deletionTimestamp) await member.delete(resource, live.metadata);
     const left = await member.get(resource, key);
-    if (left && left.metadata.uid === live.metadata.uid) lingering.push(describeRef({ kind: ref.kind, ...key }));
+    if (left && left.metadata.uid === live.metadata.uid)
+      lingering.push(describeRef({ kind: ref.kind, ...key }));
   }
-  if (lingering.length > 0) throw new NotYet('Terminating', `waiting for ${listed(lingering)} to finish terminating`);
+  if (lingering.length > 0)
+    throw new NotYet('Terminating', `waiting for ${listed(lingering)} to finish terminating`);
 }
 
-const keyIn = ({ namespaced }: Resource, { name, namespace }: ObjectKey): ObjectKey => (namespaced ? { name, namespace } : { name });
+const keyIn = ({ namespaced }: Resource, { name, namespace }: ObjectKey): ObjectKey =>
+  namespaced ? { name, namespace } : { name };
 
-const ownerOf = ({ metadata }: KubeObject): string | undefined => metadata.annotations?.[annotations.owner];
+const ownerOf = ({ metadata }: KubeObject): string | undefined =>
+  metadata.annotations?.[annotations.owner];
 
 function checkOurs(live: KubeObject, owner: Owner, what: string): void {
   const holder = ownerOf(live);
   if (holder === undefined && !live.metadata.labels?.[labels.implicitNamespace]) {
-    throw new Stalled('NotOwned', `${what} already exists and was not delivered by Slipway, so it is left alone; rename yours, or delete that one and run "slipway retry"`);
+    throw new Stalled(
+      'NotOwned',
+      `${what} already exists and was not delivered by Slipway, so it is left alone; rename yours, or delete that one and run "slipway retry"`,
+    );
   }
   // Not final at once: when a Distribution is renamed, the new one comes before the old one goes.
   if (holder !== undefined && holder !== owner.id) {
-    throw new NotYet('NotOwned', `${what} belongs to ${holder}, so it is left alone; rename yours, or remove it from that one`);
+    throw new NotYet(
+      'NotOwned',
+      `${what} belongs to ${holder}, so it is left alone; rename yours, or remove it from that one`,
+    );
   }
-  if (live.metadata.deletionTimestamp) throw new NotYet('Terminating', `waiting for the old ${what} to finish terminating`);
+  if (live.metadata.deletionTimestamp)
+    throw new NotYet('Terminating', `waiting for the old ${what} to finish terminating`);
 }
 
-const marks = ({ metadata }: Manifest, owner: Owner): Pick<Manifest['metadata'], 'labels' | 'annotations'> => ({
+const marks = (
+  { metadata }: Manifest,
+  owner: Owner,
+): Pick<Manifest['metadata'], 'labels' | 'annotations'> => ({
   // "rocket" is the value that tools written for the original API select by.
   labels: { [labels.managedBy]: 'rocket', ...metadata.labels, [labels.owner]: digest(owner.id) },
   annotations: { ...metadata.annotations, [annotations.owner]: owner.id },
@@ -96,12 +132,23 @@ const marks = ({ metadata }: Manifest, owner: Owner): Pick<Manifest['metadata'],
 /** Server-side apply never removes a key that was set through `stringData`. */
 function withPlainData(object: Manifest): Manifest {
   if (!isSecret(object) || !object.stringData) return object;
-  const texts = Object.entries(asRecord(object.stringData)).map(([key, text]): [string, string] => [key, typeof text === 'string' ? text : '']);
-  return { ...object, stringData: undefined, data: { ...asRecord(object.data), ...secretData(Object.fromEntries(texts)) } };
+  const texts = Object.entries(asRecord(object.stringData)).map(([key, text]): [string, string] => [
+    key,
+    typeof text === 'string' ? text : '',
+  ]);
+  return {
+    ...object,
+    stringData: undefined,
+    data: { ...asRecord(object.data), ...secretData(Object.fromEntries(texts)) },
+  };
 }
 
 async function createNamespace(member: KubeClient, name: string, owner: Owner): Promise<void> {
   const security = owner.restricts(name) && { 'pod-security.kubernetes.io/enforce': 'baseline' };
-  const metadata = { name, resourceVersion: ONLY_IF_ABSENT, labels: { [labels.implicitNamespace]: 'true', ...security } };
+  const metadata = {
+    name,
+    resourceVersion: ONLY_IF_ABSENT,
+    labels: { [labels.implicitNamespace]: 'true', ...security },
+  };
   await member.apply(namespaces, { metadata }).catch(ignoring(409));
 }

@@ -17,20 +17,28 @@ export class NotYet extends Error {
 /** Says whether a member's answer to a write is final, and keeps a Secret's values out of it. */
 export function explainRefusal(error: unknown, object: Manifest, what: string): unknown {
   if (!(error instanceof ApiError)) return error;
-  if (error.namespaceIsTerminating) return new NotYet('Terminating', `the namespace of ${what} is being deleted`);
+  if (error.namespaceIsTerminating)
+    return new NotYet('Terminating', `the namespace of ${what} is being deleted`);
   const answer = isSecret(object) ? withoutValues(error) : error.message;
   if (!isFinal(error)) return new NotYet('MemberError', `${what} was not accepted: ${answer}`);
-  return new Stalled('ResourceRefused', `${what} was refused: ${answer}; correct it, or mend the cluster and run "slipway retry"`);
+  return new Stalled(
+    'ResourceRefused',
+    `${what} was refused: ${answer}; correct it, or mend the cluster and run "slipway retry"`,
+  );
 }
 
 /** Server-side apply reports an object that does not fit its schema as a bare 500. */
-const misfitsSchema = ({ code, message }: ApiError): boolean => code === 500 && message.startsWith('failed to create typed patch object');
+const misfitsSchema = ({ code, message }: ApiError): boolean =>
+  code === 500 && message.startsWith('failed to create typed patch object');
 
-const isFinal = (error: ApiError): boolean => [400, 403, 413, 415, 422].includes(error.code) || misfitsSchema(error);
+const isFinal = (error: ApiError): boolean =>
+  [400, 403, 413, 415, 422].includes(error.code) || misfitsSchema(error);
 
 /** Validators and webhooks quote what they dislike, so only the names of fields are passed on. */
 function withoutValues(error: ApiError): string {
   const fields = error.status.details?.causes?.flatMap(({ field }) => field ?? []) ?? [];
-  const cause = misfitsSchema(error) ? 'an unknown or mistyped field' : (error.status.reason ?? `HTTP ${error.code}`);
+  const cause = misfitsSchema(error)
+    ? 'an unknown or mistyped field'
+    : (error.status.reason ?? `HTTP ${error.code}`);
   return `${cause}${fields.length > 0 ? ` at ${fields.join(', ')}` : ''} (the full answer is withheld, as it may quote the Secret)`;
 }

@@ -8,8 +8,18 @@ const image = withRules(
   z.strictObject({
     version: fields.kubernetesVersion.describe('The Kubernetes version that the image holds.'),
     id: z.string().min(1).max(255).optional().describe('An AMI id.'),
-    name: z.string().min(1).max(255).optional().describe('An AMI name, in which `*` matches anything. The newest match is used.'),
-    owner: z.string().min(1).max(64).default('self').describe('The AWS account whose images `name` is looked up in.'),
+    name: z
+      .string()
+      .min(1)
+      .max(255)
+      .optional()
+      .describe('An AMI name, in which `*` matches anything. The newest match is used.'),
+    owner: z
+      .string()
+      .min(1)
+      .max(64)
+      .default('self')
+      .describe('The AWS account whose images `name` is looked up in.'),
     region: fields.awsRegion.optional().describe('Use this entry only in one region.'),
   }),
   eitherOf('id', 'name'),
@@ -18,7 +28,9 @@ const image = withRules(
 const file = z.strictObject({
   path: matching(/^\/[^\n]+$/, 1024, 'must be an absolute path').describe('Where to write it.'),
   content: z.string().describe('Its text.'),
-  permissions: matching(/^0[0-7]{3}$/, 4, 'must be four octal digits in quotes, such as "0644"').default('0644').describe('Its mode.'),
+  permissions: matching(/^0[0-7]{3}$/, 4, 'must be four octal digits in quotes, such as "0644"')
+    .default('0644')
+    .describe('Its mode.'),
 });
 
 const override = (kind: string): z.ZodOptional<typeof fields.freeForm> =>
@@ -34,29 +46,56 @@ const machines = z.strictObject({
       kubeProxyConfiguration: override('KubeProxyConfiguration'),
     })
     .optional()
-    .describe("Overrides of kubeadm's configuration. Objects are merged, lists are appended to, and other values replace Slipway's."),
-  files: z.array(file).max(100).optional().describe('Written on every machine before any command runs.'),
-  preKubeadmCommands: z.array(z.string()).max(100).optional().describe('Bash lines to run before kubeadm. One that fails ends the boot.'),
-  postKubeadmCommands: z.array(z.string()).max(100).optional().describe('Bash lines to run after kubeadm.'),
+    .describe(
+      "Overrides of kubeadm's configuration. Objects are merged, lists are appended to, and other values replace Slipway's.",
+    ),
+  files: z
+    .array(file)
+    .max(100)
+    .optional()
+    .describe('Written on every machine before any command runs.'),
+  preKubeadmCommands: z
+    .array(z.string())
+    .max(100)
+    .optional()
+    .describe('Bash lines to run before kubeadm. One that fails ends the boot.'),
+  postKubeadmCommands: z
+    .array(z.string())
+    .max(100)
+    .optional()
+    .describe('Bash lines to run after kubeadm.'),
 });
 
 const addon = withRules(
   z.strictObject({
     name: fields.objectName.describe('Names the add-on in status and errors.'),
-    manifest: z.string().optional().describe('YAML documents, in whose values `${slipway.…}` variables are filled in.'),
-    secretRef: fields.systemSecretKey.optional().describe('The same from a Secret, for a manifest that is large or confidential.'),
+    manifest: z
+      .string()
+      .optional()
+      .describe('YAML documents, in whose values `${slipway.…}` variables are filled in.'),
+    secretRef: fields.systemSecretKey
+      .optional()
+      .describe('The same from a Secret, for a manifest that is large or confidential.'),
   }),
   eitherOf('manifest', 'secretRef'),
 );
 
 const spec = z.strictObject({
   provider: z.enum(['AWS']).describe('The platform that this account is on.'),
-  allowedNamespaces: fields.allowedNamespaces.optional().describe('The namespaces whose claims may use it, or `*`. Absent means none.'),
+  allowedNamespaces: fields.allowedNamespaces
+    .optional()
+    .describe('The namespaces whose claims may use it, or `*`. Absent means none.'),
   credentialsSecretRef: z
     .strictObject({ name: fields.systemSecretName })
     .optional()
-    .describe("Holds `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and optionally `AWS_SESSION_TOKEN`. Default: the worker's own AWS credentials."),
-  apiProxyURL: fields.proxyURL.optional().describe('An HTTP CONNECT proxy through which the hub reaches the API servers of its clusters.'),
+    .describe(
+      "Holds `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and optionally `AWS_SESSION_TOKEN`. Default: the worker's own AWS credentials.",
+    ),
+  apiProxyURL: fields.proxyURL
+    .optional()
+    .describe(
+      'An HTTP CONNECT proxy through which the hub reaches the API servers of its clusters.',
+    ),
   registration: z
     .strictObject({
       region: z.string().optional().describe("Default: the cloud's region."),
@@ -65,10 +104,27 @@ const spec = z.strictObject({
     })
     .prefault({})
     .describe('What its clusters register with.'),
-  images: z.array(image).min(1).max(500).describe('Machine images with cloud-init, the AWS CLI, containerd, kubelet and kubeadm. The first entry that fits is used.'),
+  images: z
+    .array(image)
+    .min(1)
+    .max(500)
+    .describe(
+      'Machine images with cloud-init, the AWS CLI, containerd, kubelet and kubeadm. The first entry that fits is used.',
+    ),
   machines: machines.optional().describe('What to add to the boot of each machine.'),
-  addons: z.array(addon).max(50).optional().describe('Applied in order once the first master answers. Nodes need a network plugin to become Ready.'),
-  externalCloudProvider: z.boolean().optional().describe('Starts kubelets with `cloud-provider=external`. An add-on must then install the cloud controller.'),
+  addons: z
+    .array(addon)
+    .max(50)
+    .optional()
+    .describe(
+      'Applied in order once the machines have joined. Nodes need a network plugin to become Ready.',
+    ),
+  externalCloudProvider: z
+    .boolean()
+    .optional()
+    .describe(
+      'Starts kubelets with `cloud-provider=external`. An add-on must then install the cloud controller.',
+    ),
   aws: awsAccount.prefault({}).describe('Settings for AWS.'),
 });
 
@@ -83,7 +139,12 @@ export const cloudAccounts: Kind<CloudAccount, 'CloudAccount'> = {
   kind: 'CloudAccount',
   plural: 'cloudaccounts',
   namespaced: false,
-  description: "An administrator's account on a platform: access, who may use it, and what its clusters are made of.",
-  columns: [column('Provider', '.spec.provider'), column('Namespaces', '.spec.allowedNamespaces'), ageColumn],
+  description:
+    "An administrator's account on a platform: access, who may use it, and what its clusters are made of.",
+  columns: [
+    column('Provider', '.spec.provider'),
+    column('Namespaces', '.spec.allowedNamespaces'),
+    ageColumn,
+  ],
   schema,
 };

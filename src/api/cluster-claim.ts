@@ -1,6 +1,14 @@
 import { z } from 'zod';
 import * as fields from './fields.ts';
-import { ageColumn, column, messageColumn, readyColumn, wide, type Kind, type ObjectOf } from './kind.ts';
+import {
+  ageColumn,
+  column,
+  messageColumn,
+  readyColumn,
+  wide,
+  type Kind,
+  type ObjectOf,
+} from './kind.ts';
 import { matching, withRules } from './rules.ts';
 
 const instanceType = z.string().max(64).optional();
@@ -15,7 +23,8 @@ const aws = z.strictObject({
   workerDiskSize: diskSize.describe('The root volume of workers, in GiB. Default 20.'),
 });
 
-const text = (description: string): z.ZodOptional<z.ZodString> => z.string().max(1024).optional().describe(description);
+const text = (description: string): z.ZodOptional<z.ZodString> =>
+  z.string().max(1024).optional().describe(description);
 
 const vsphere = z.strictObject({
   podCidr: fields.cidr.optional().describe('The address range of pods.'),
@@ -40,32 +49,59 @@ export const claimSpec = z.strictObject({
     47,
     'must start with a letter and hold only lower-case letters, digits and "-"',
   ).describe('The name of the cluster, unique in this namespace.'),
-  version: fields.kubernetesVersion.describe('The Kubernetes version. The account needs an image for it.'),
-  provider: z.enum(['AWS', 'vSphere']).describe('Where to build. Only AWS can be built; a vSphere claim is stored, and its status says so.'),
+  version: fields.kubernetesVersion.describe(
+    'The Kubernetes version. The account needs an image for it.',
+  ),
+  provider: z
+    .enum(['AWS', 'vSphere'])
+    .describe(
+      'Where to build. Only AWS can be built; a vSphere claim is stored, and its status says so.',
+    ),
   masterNum: withRules(z.int().min(1).max(9), {
     cel: 'self % 2 == 1',
     holds: (masters) => masters % 2 === 1,
     message: 'cannot be an even number, because etcd needs a majority; use 1, 3 or 5',
   }).describe('Control-plane machines: an odd number.'),
   workerNum: z.int().min(1).max(500).describe('Worker machines.'),
-  accountName: fields.objectName.optional().describe('The CloudAccount to build with. Default: the only one that fits.'),
+  accountName: fields.objectName
+    .optional()
+    .describe('The CloudAccount to build with. Default: the only one that fits.'),
   providerAwsSpec: aws.optional().describe('Read when the provider is AWS.'),
-  providerVsphereSpec: vsphere.optional().describe('Descriptive, since vSphere claims are not built.'),
+  providerVsphereSpec: vsphere
+    .optional()
+    .describe('Descriptive, since vSphere claims are not built.'),
 });
 
 const status = z.strictObject({
-    phase: z
-      .enum(['Awaiting', 'Admitted', 'Approved', 'Rejected', 'Error', 'ClusterDeleted', 'Cluster Deleted'])
-      .optional()
-      .describe('An approver writes Approved or Rejected. `Admitted` is read as Awaiting, and `ClusterDeleted` as `Cluster Deleted`.'),
-    reason: z.string().optional().describe("Why it is in this phase. An approver's own text is kept."),
-    approvedGeneration: z.int().optional().describe('The generation that was approved.'),
-    clusterId: z.string().optional().describe('The `spec.id` of the ProvisionedCluster made for this claim.'),
-    conditions: fields.conditions,
-    ...fields.lifecycleStatus,
-  });
+  phase: z
+    .enum([
+      'Awaiting',
+      'Admitted',
+      'Approved',
+      'Rejected',
+      'Error',
+      'ClusterDeleted',
+      'Cluster Deleted',
+    ])
+    .optional()
+    .describe(
+      'An approver writes Approved or Rejected. `Admitted` is read as Awaiting, and `ClusterDeleted` as `Cluster Deleted`.',
+    ),
+  reason: z
+    .string()
+    .optional()
+    .describe("Why it is in this phase. An approver's own text is kept."),
+  approvedGeneration: z.int().optional().describe('The generation that was approved.'),
+  clusterId: z
+    .string()
+    .optional()
+    .describe('The `spec.id` of the ProvisionedCluster made for this claim.'),
+  conditions: fields.conditions,
+  ...fields.lifecycleStatus,
+});
 
-const was = (phases: string): string => `has(oldSelf.status) && has(oldSelf.status.phase) && oldSelf.status.phase in [${phases}]`;
+const was = (phases: string): string =>
+  `has(oldSelf.status) && has(oldSelf.status.phase) && oldSelf.status.phase in [${phases}]`;
 const is = (phases: string): string => was(phases).replaceAll('oldSelf', 'self');
 const DELETED = "'Cluster Deleted', 'ClusterDeleted'";
 
@@ -96,6 +132,12 @@ export const clusterClaims: Kind<ClusterClaim, 'ClusterClaim'> = {
   shortNames: ['cc'],
   namespaced: true,
   description: "A team's request for a cluster, which is built once an approver agrees.",
-  columns: [column('Status', '.status.phase'), column('Reason', '.status.reason'), readyColumn, wide(messageColumn), ageColumn],
+  columns: [
+    column('Status', '.status.phase'),
+    column('Reason', '.status.reason'),
+    readyColumn,
+    wide(messageColumn),
+    ageColumn,
+  ],
   schema,
 };

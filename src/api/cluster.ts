@@ -1,6 +1,14 @@
 import { z } from 'zod';
 import * as fields from './fields.ts';
-import { ageColumn, column, messageColumn, readyColumn, wide, type Kind, type ObjectOf } from './kind.ts';
+import {
+  ageColumn,
+  column,
+  messageColumn,
+  readyColumn,
+  wide,
+  type Kind,
+  type ObjectOf,
+} from './kind.ts';
 import { matching, withRules } from './rules.ts';
 
 const taint = z.strictObject({
@@ -12,21 +20,42 @@ const taint = z.strictObject({
 
 const spec = withRules(
   z.strictObject({
-    id: z.string().optional().describe('Tells this cluster from another of the same name. `slipway join` uses the UID of its `kube-system` namespace.'),
+    id: z
+      .string()
+      .optional()
+      .describe(
+        'Tells this cluster from another of the same name. `slipway join` uses the UID of its `kube-system` namespace.',
+      ),
     region: z.string().optional().describe('Where the cluster is, in your own terms. Descriptive.'),
     cloudArea: fields.cloudArea.optional().describe('Which kind of cloud it is in. Descriptive.'),
     taints: z.array(taint).optional().describe('Descriptive: Distributions ignore taints.'),
-    apiServer: matching(/^(https:\/\/[^\s@]+)?$/, 2048, 'must be a URL, such as https://api.example:6443')
+    apiServer: matching(
+      /^(https:\/\/[^\s@]+)?$/,
+      2048,
+      'must be a URL, such as https://api.example:6443',
+    )
       .optional()
       .describe("The member's API server. With `secretRef`, it replaces the kubeconfig's server."),
     caData: fields.bytes.optional().describe("The API server's CA: PEM, in base64."),
     certData: fields.bytes.optional().describe('A client certificate: PEM, in base64.'),
     keyData: fields.bytes.optional().describe("The client certificate's key: PEM, in base64."),
     token: fields.bytes.optional().describe('A bearer token, in base64.'),
-    secretRef: fields.systemSecretKey.optional().describe('A kubeconfig to use instead of the inline credentials.'),
-    proxyURL: fields.proxyURL.optional().describe('An HTTP CONNECT proxy through which the hub reaches the API server.'),
-    allowedNamespaces: fields.allowedNamespaces.optional().describe('The hub namespaces that may deliver into their namesake here, or `*`. Absent means none.'),
-    ownerNamespace: z.string().max(63).optional().describe('The hub namespace that claimed this cluster, and may deliver anything to it.'),
+    secretRef: fields.systemSecretKey
+      .optional()
+      .describe('A kubeconfig to use instead of the inline credentials.'),
+    proxyURL: fields.proxyURL
+      .optional()
+      .describe('An HTTP CONNECT proxy through which the hub reaches the API server.'),
+    allowedNamespaces: fields.allowedNamespaces
+      .optional()
+      .describe(
+        'The hub namespaces that may deliver into their namesake here, or `*`. Absent means none.',
+      ),
+    ownerNamespace: z
+      .string()
+      .max(63)
+      .optional()
+      .describe('The hub namespace that claimed this cluster, and may deliver anything to it.'),
   }),
   {
     cel: 'has(self.certData) == has(self.keyData)',
@@ -35,7 +64,8 @@ const spec = withRules(
   },
   {
     cel: '!has(self.secretRef) || !(has(self.caData) || has(self.certData) || has(self.token))',
-    holds: ({ secretRef, caData, certData, token }) => !secretRef || (caData ?? certData ?? token) === undefined,
+    holds: ({ secretRef, caData, certData, token }) =>
+      !secretRef || (caData ?? certData ?? token) === undefined,
     message: 'give credentials either in secretRef or inline (caData, certData, token), not both',
   },
 );
@@ -43,9 +73,17 @@ const spec = withRules(
 const quantities = z.record(z.string(), z.union([z.int(), z.string()]));
 
 const status = z.strictObject({
-  state: z.enum(['Pending', 'Approved', 'Rejected', 'Offline']).default('Pending').describe('An administrator writes Approved or Rejected. The monitor moves between Approved and Offline.'),
+  state: z
+    .enum(['Pending', 'Approved', 'Rejected', 'Offline'])
+    .default('Pending')
+    .describe(
+      'An administrator writes Approved or Rejected. The monitor moves between Approved and Offline.',
+    ),
   lastKeepAliveTime: fields.time.optional().describe('When a probe last succeeded.'),
-  probeError: z.string().optional().describe('Why probes fail, once they have failed for long enough to count as offline.'),
+  probeError: z
+    .string()
+    .optional()
+    .describe('Why probes fail, once they have failed for long enough to count as offline.'),
   kubernetesVersion: z.string().optional().describe("The API server's version."),
   readyNodeCount: z.int().optional().describe('Nodes that are Ready.'),
   unhealthNodeCount: z.int().optional().describe('Nodes that are not.'),
@@ -67,7 +105,8 @@ export const clusters: Kind<Cluster, 'Cluster'> = {
   kind: 'Cluster',
   plural: 'clusters',
   namespaced: false,
-  description: 'A member of the fleet: how to reach it, who may deliver to it, and how it is doing.',
+  description:
+    'A member of the fleet: how to reach it, who may deliver to it, and how it is doing.',
   columns: [
     column('CloudArea', '.spec.cloudArea'),
     column('Region', '.spec.region'),

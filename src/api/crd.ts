@@ -20,7 +20,8 @@ export interface Schema {
   [keyword: string]: unknown;
 }
 
-const KEPT = /^(type|description|required|enum|default|format|pattern|(min|max)(imum|Length|Items)|x-kubernetes-.+)$/;
+const KEPT =
+  /^(type|description|required|enum|default|format|pattern|(min|max)(imum|Length|Items)|x-kubernetes-.+)$/;
 /** What zod emits that a CRD cannot say, and does not need to. */
 const DROPPED = /^(contentEncoding|propertyNames)$/;
 
@@ -31,7 +32,11 @@ export const schemaOf = (kind: Kind): Schema =>
 
 export function crdOf(kind: Kind): Manifest {
   const schema = schemaOf(kind);
-  const envelope = { apiVersion: { type: 'string' }, kind: { type: 'string' }, metadata: { type: 'object' } };
+  const envelope = {
+    apiVersion: { type: 'string' },
+    kind: { type: 'string' },
+    metadata: { type: 'object' },
+  };
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
@@ -55,7 +60,11 @@ export function crdOf(kind: Kind): Manifest {
           subresources: schema.properties?.status && { status: {} },
           additionalPrinterColumns: kind.columns,
           schema: {
-            openAPIV3Schema: { description: kind.description, ...schema, properties: { ...envelope, ...schema.properties } },
+            openAPIV3Schema: {
+              description: kind.description,
+              ...schema,
+              properties: { ...envelope, ...schema.properties },
+            },
           },
         },
       ],
@@ -64,7 +73,13 @@ export function crdOf(kind: Kind): Manifest {
 }
 
 /** Narrows JSON Schema to the structural subset that a CRD takes, and refuses what does not fit. */
-function structural({ properties, additionalProperties, items, anyOf, ...keywords }: Schema): Schema {
+function structural({
+  properties,
+  additionalProperties,
+  items,
+  anyOf,
+  ...keywords
+}: Schema): Schema {
   const result: Schema = {};
   for (const [keyword, value] of Object.entries(keywords)) {
     if (value === undefined || DROPPED.test(keyword) || isSafeIntegerBound(value)) continue;
@@ -80,7 +95,9 @@ function structural({ properties, additionalProperties, items, anyOf, ...keyword
   if (items) result.items = structural(items);
   const fields = Object.entries(properties ?? {});
   if (fields.length > 0) {
-    result.properties = Object.fromEntries(fields.map(([name, field]) => [name, structural(field)]));
+    result.properties = Object.fromEntries(
+      fields.map(([name, field]) => [name, structural(field)]),
+    );
   }
   if (typeof additionalProperties === 'object') {
     if (properties) result['x-kubernetes-preserve-unknown-fields'] = true;

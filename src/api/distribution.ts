@@ -8,22 +8,53 @@ const target = z.strictObject({ name: fields.objectName.describe('The exact name
 const spec = z.strictObject({
   resource: fields.freeForm
     .meta({ 'x-kubernetes-embedded-resource': true })
-    .describe("One object of any kind, or a `List` of them. A missing name or namespace is the Distribution's own."),
+    .describe(
+      "One object of any kind, or a `List` of them. A missing name or namespace is the Distribution's own.",
+    ),
   targets: z
     .strictObject({
-      all: z.boolean().optional().describe('Every approved Cluster that is open to this namespace, now or later.'),
+      all: z
+        .boolean()
+        .optional()
+        .describe('Every approved Cluster that is open to this namespace, now or later.'),
       includedClusters: z
-        .strictObject({ list: z.array(target).max(2000).optional().describe('When it is not empty, `all` is not consulted.') })
+        .strictObject({
+          list: z
+            .array(target)
+            .max(2000)
+            .optional()
+            .describe('When it is not empty, `all` is not consulted.'),
+        })
         .optional()
         .describe('Clusters by name.'),
     })
     .describe('Where to deliver.'),
-  deploy: z.boolean().default(true).describe('False writes nothing and leaves existing copies. Deletion still removes them.'),
-  allowSecretsOnClaimedClusters: z.boolean().optional().describe('Lets Secrets reach clusters that another namespace claimed, whose owners can read them there.'),
-  deletionTimeoutSeconds: z.int().min(0).max(604_800).default(300).describe('How long deletion waits for members before it leaves their copies behind and says so in an Event.'),
+  deploy: z
+    .boolean()
+    .default(true)
+    .describe('False writes nothing and leaves existing copies. Deletion still removes them.'),
+  allowSecretsOnClaimedClusters: z
+    .boolean()
+    .optional()
+    .describe(
+      'Lets Secrets reach clusters that another namespace claimed, whose owners can read them there.',
+    ),
+  deletionTimeoutSeconds: z
+    .int()
+    .min(0)
+    .max(604_800)
+    .default(300)
+    .describe(
+      'How long deletion waits for members before it leaves their copies behind and says so in an Event.',
+    ),
 });
 
-const objectRef = z.strictObject({ apiVersion: z.string(), kind: z.string(), namespace: z.string(), name: z.string() });
+const objectRef = z.strictObject({
+  apiVersion: z.string(),
+  kind: z.string(),
+  namespace: z.string(),
+  name: z.string(),
+});
 
 const inventory = z.strictObject({
   objects: z.array(objectRef).describe('What may have been delivered.'),
@@ -40,8 +71,13 @@ const clusterCondition = z.strictObject({
 const status = z.strictObject({
   phase: z.enum(STATES).optional().describe('Ready once every target has the current revision.'),
   reason: z.string().optional().describe('The cause of the phase, in one word.'),
-  conditions: z.record(z.string(), clusterCondition).optional().describe('One condition for each cluster, by its name.'),
-  inventory: inventory.optional().describe('Written before each delivery. Removal works from this record.'),
+  conditions: z
+    .record(z.string(), clusterCondition)
+    .optional()
+    .describe('One condition for each cluster, by its name.'),
+  inventory: inventory
+    .optional()
+    .describe('Written before each delivery. Removal works from this record.'),
   ...fields.lifecycleStatus,
 });
 
@@ -57,7 +93,13 @@ export const distributions: Kind<Distribution, 'Distribution'> = {
   kind: 'Distribution',
   plural: 'distributions',
   namespaced: true,
-  description: 'Delivers objects to members of the fleet, and removes them when they are no longer wanted.',
-  columns: [column('Kind', '.spec.resource.kind'), column('Phase', '.status.phase'), messageColumn, ageColumn],
+  description:
+    'Delivers objects to members of the fleet, and removes them when they are no longer wanted.',
+  columns: [
+    column('Kind', '.spec.resource.kind'),
+    column('Phase', '.status.phase'),
+    messageColumn,
+    ageColumn,
+  ],
   schema,
 };

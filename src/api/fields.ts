@@ -15,14 +15,23 @@ export const kubernetesVersion = matching(
   'must be a full Kubernetes version, such as v1.34.3',
 );
 
-export const awsRegion = matching(/^[a-z]{2,4}(-[a-z]+)+-[0-9]+$/, 32, 'must be an AWS region, such as eu-west-1');
+export const awsRegion = matching(
+  /^[a-z]{2,4}(-[a-z]+)+-[0-9]+$/,
+  32,
+  'must be an AWS region, such as eu-west-1',
+);
 
-export const proxyURL = matching(/^https?:\/\/[^\s]+$/, 2048, 'must be a URL, such as http://proxy.example:3128');
+export const proxyURL = matching(
+  /^https?:\/\/[^\s]+$/,
+  2048,
+  'must be a URL, such as http://proxy.example:3128',
+);
 
 export const cidr = withRules(z.string().max(18), {
   cel: 'isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()',
   holds: (value) =>
-    z.cidrv4().safeParse(value).success && value.startsWith(`${ipaddr.IPv4.networkAddressFromCIDR(value).toString()}/`),
+    z.cidrv4().safeParse(value).success &&
+    value.startsWith(`${ipaddr.IPv4.networkAddressFromCIDR(value).toString()}/`),
   message: 'must be an IPv4 range that starts at its first address, such as 10.0.0.0/16',
 });
 
@@ -35,7 +44,13 @@ export const freeForm = z.looseObject({});
 export const cloudArea = z.enum(['private', 'public']);
 
 export const allowedNamespaces = z
-  .array(matching(/^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$/, 63, 'must be the name of a namespace, or "*" for all'))
+  .array(
+    matching(
+      /^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$/,
+      63,
+      'must be the name of a namespace, or "*" for all',
+    ),
+  )
   .max(1000);
 
 export const systemSecretName = objectName.describe(`A Secret in \`${SYSTEM_NAMESPACE}\`.`);
@@ -64,9 +79,17 @@ export const conditions = z
 
 /** What the shared lifecycle writes into every kind's status. */
 export const lifecycleStatus = {
-  message: z.string().optional().describe('What is happening, or what is wrong and how to mend it.'),
+  message: z
+    .string()
+    .optional()
+    .describe('What is happening, or what is wrong and how to mend it.'),
   observedGeneration: z.int().optional().describe('The generation that this status describes.'),
-  observedInputs: z.string().optional().describe('A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.'),
+  observedInputs: z
+    .string()
+    .optional()
+    .describe(
+      'A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.',
+    ),
   workflowId: z.string().optional().describe('The Temporal workflow that looks after this object.'),
 };
 

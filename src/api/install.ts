@@ -14,7 +14,8 @@ async function survey(hub: KubeClient): Promise<{ kind: Kind; owner?: 'slipway' 
   return Promise.all(
     kinds.map(async (kind) => {
       const crd = await hub.get(metadataOf(crds), { name: crdNameOf(kind) });
-      const isOurs = crd?.metadata.labels?.[labels.managedBy] === managedBySlipway[labels.managedBy];
+      const isOurs =
+        crd?.metadata.labels?.[labels.managedBy] === managedBySlipway[labels.managedBy];
       return { kind, owner: crd && (isOurs ? 'slipway' : 'other') };
     }),
   );
@@ -26,8 +27,13 @@ export async function servedKinds(hub: KubeClient): Promise<Kind[]> {
 }
 
 /** Installs or updates the CRDs, roles and policies. Returns the API groups that it left alone. */
-export async function install(hub: KubeClient, { overwriteForeignCrds = false } = {}): Promise<{ installed: Kind[]; foreignGroups: string[] }> {
-  const foreign = overwriteForeignCrds ? [] : (await survey(hub)).filter(({ owner }) => owner === 'other');
+export async function install(
+  hub: KubeClient,
+  { overwriteForeignCrds = false } = {},
+): Promise<{ installed: Kind[]; foreignGroups: string[] }> {
+  const foreign = overwriteForeignCrds
+    ? []
+    : (await survey(hub)).filter(({ owner }) => owner === 'other');
   const foreignGroups = [...new Set(foreign.map(({ kind }) => groupOf(kind)))];
   const installed = kinds.filter((kind) => !foreignGroups.includes(groupOf(kind)));
   // Policies come first, so that no object is ever stored without their protection.
@@ -37,7 +43,8 @@ export async function install(hub: KubeClient, { overwriteForeignCrds = false } 
   for (const kind of installed) {
     await waitFor(() => hub.discover(kind), {
       timeoutMs: 60_000,
-      onTimeout: () => new Error(`the hub does not serve ${crdNameOf(kind)}; read the conditions of that CRD`),
+      onTimeout: () =>
+        new Error(`the hub does not serve ${crdNameOf(kind)}; read the conditions of that CRD`),
     });
   }
   return { installed, foreignGroups };

@@ -10,7 +10,10 @@ export interface Column {
 }
 
 /** A kind that Slipway serves: enough to make its CRD, validate a file and address its objects. */
-export interface Kind<T extends KubeObject = KubeObject, Name extends string = string> extends Resource<T> {
+export interface Kind<
+  T extends KubeObject = KubeObject,
+  Name extends string = string,
+> extends Resource<T> {
   kind: Name;
   description: string;
   shortNames?: string[];
@@ -21,7 +24,11 @@ export interface Kind<T extends KubeObject = KubeObject, Name extends string = s
 
 export type ObjectOf<Schema extends z.ZodObject> = KubeObject & z.output<Schema>;
 
-export const column = (name: string, jsonPath: string, type: Column['type'] = 'string'): Column => ({ name, jsonPath, type });
+export const column = (
+  name: string,
+  jsonPath: string,
+  type: Column['type'] = 'string',
+): Column => ({ name, jsonPath, type });
 
 export const readyColumn = column('Ready', '.status.conditions[?(@.type=="Ready")].status');
 export const messageColumn = column('Message', '.status.message');

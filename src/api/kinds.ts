@@ -5,7 +5,13 @@ import { distributions } from './distribution.ts';
 import type { Kind } from './kind.ts';
 import { provisionedClusters } from './provisioned-cluster.ts';
 
-export const kinds: readonly Kind[] = [clusters, distributions, clusterClaims, cloudAccounts, provisionedClusters];
+export const kinds: readonly Kind[] = [
+  clusters,
+  distributions,
+  clusterClaims,
+  cloudAccounts,
+  provisionedClusters,
+];
 
 export const groupOf = ({ apiVersion }: { apiVersion: string }): string =>
   apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';

@@ -27,7 +27,8 @@ const phases = {
   after: "object.?status.?phase.orValue('Awaiting')",
 };
 
-const unchanged = (field: string): string => `object.metadata.?${field} == oldObject.metadata.?${field}`;
+const unchanged = (field: string): string =>
+  `object.metadata.?${field} == oldObject.metadata.?${field}`;
 
 const definitions: Policy[] = [
   {
@@ -105,20 +106,45 @@ const definitions: Policy[] = [
   },
 ];
 
-function render({ name: shortName, on, subresource = '', operations, when, variables, rules }: Policy): Manifest[] {
+function render({
+  name: shortName,
+  on,
+  subresource = '',
+  operations,
+  when,
+  variables,
+  rules,
+}: Policy): Manifest[] {
   const apiVersion = 'admissionregistration.k8s.io/v1';
   const metadata = { name: `${shortName}.slipway.dev`, labels: managedBySlipway };
-  const resourceRules = [{ apiGroups: [groupOf(on)], apiVersions: ['*'], resources: [on.plural + subresource], operations }];
+  const resourceRules = [
+    {
+      apiGroups: [groupOf(on)],
+      apiVersions: ['*'],
+      resources: [on.plural + subresource],
+      operations,
+    },
+  ];
   const spec = {
     failurePolicy: 'Fail',
     matchConstraints: { resourceRules },
     matchConditions: when && [{ name: 'caller', expression: when }],
-    variables: variables && Object.entries(variables).map(([name, expression]) => ({ name, expression })),
-    validations: rules.map(({ require, otherwise }) => ({ expression: require, messageExpression: otherwise, reason: 'Forbidden' })),
+    variables:
+      variables && Object.entries(variables).map(([name, expression]) => ({ name, expression })),
+    validations: rules.map(({ require, otherwise }) => ({
+      expression: require,
+      messageExpression: otherwise,
+      reason: 'Forbidden',
+    })),
   };
   return [
     { apiVersion, kind: 'ValidatingAdmissionPolicy', metadata, spec },
-    { apiVersion, kind: 'ValidatingAdmissionPolicyBinding', metadata, spec: { policyName: metadata.name, validationActions: ['Deny'] } },
+    {
+      apiVersion,
+      kind: 'ValidatingAdmissionPolicyBinding',
+      metadata,
+      spec: { policyName: metadata.name, validationActions: ['Deny'] },
+    },
   ];
 }
 

@@ -8,7 +8,9 @@ import { matching, withRules } from './rules.ts';
 
 const spec = withRules(
   claimSpec.extend({
-    id: matching(/^[a-z0-9]{16}$/, 16, 'must be 16 lower-case letters and digits').describe('Random, and minted once. Every name, tag and idempotency token in the cloud comes from it.'),
+    id: matching(/^[a-z0-9]{16}$/, 16, 'must be 16 lower-case letters and digits').describe(
+      'Random, and minted once. Every name, tag and idempotency token in the cloud comes from it.',
+    ),
     accountName: fields.objectName.describe('The CloudAccount that it is built with.'),
     claim: z
       .strictObject({
@@ -16,15 +18,22 @@ const spec = withRules(
         specDigest: z.string().max(64).describe('A digest of the spec that was approved.'),
       })
       .describe('The claim in this namespace that it is bound to.'),
-    awsNetwork: awsNetwork.optional().describe("The account's `aws.network` at the time of approval."),
+    awsNetwork: awsNetwork
+      .optional()
+      .describe("The account's `aws.network` at the time of approval."),
   }),
-  { cel: 'self == oldSelf', message: 'the spec of a ProvisionedCluster cannot be changed; claim a new cluster instead' },
+  {
+    cel: 'self == oldSelf',
+    message: 'the spec of a ProvisionedCluster cannot be changed; claim a new cluster instead',
+  },
 );
 
 const machine = z.strictObject({
   name: z.string().describe('Unique in the cluster. A replacement gets a new name.'),
   role: z.enum(['master', 'worker']).describe('What it is for.'),
-  phase: z.enum(['Planned', 'Booting', 'Joined', 'Failed']).describe('A machine is recorded as Planned before it is made.'),
+  phase: z
+    .enum(['Planned', 'Booting', 'Joined', 'Failed'])
+    .describe('A machine is recorded as Planned before it is made.'),
   providerID: z.string().optional().describe('Pairs the machine with its Node.'),
   nodeName: z.string().optional().describe('The name of its Node.'),
   address: z.string().optional().describe('Its private address.'),
@@ -54,7 +63,8 @@ export const provisionedClusters: Kind<ProvisionedCluster, 'ProvisionedCluster'>
   kind: 'ProvisionedCluster',
   plural: 'provisionedclusters',
   namespaced: true,
-  description: 'A cluster that Slipway builds for an approved claim. Deleting it tears the cluster down.',
+  description:
+    'A cluster that Slipway builds for an approved claim. Deleting it tears the cluster down.',
   columns: [
     column('Provider', '.spec.provider'),
     column('Version', '.spec.version'),

@@ -4,12 +4,20 @@ import { kinds } from './kinds.ts';
 
 /** The API reference, in Markdown. */
 export const renderReference = (): string =>
-  ['# API reference', 'Generated from `src/api` by `npm run generate`.', ...kinds.map(section)].join('\n\n') + '\n';
+  [
+    '# API reference',
+    'Generated from `src/api` by `npm run generate`.',
+    ...kinds.map(section),
+  ].join('\n\n') + '\n';
 
 function section(kind: Kind): string {
   const scope = kind.namespaced ? 'namespaced' : 'cluster-scoped';
   const table = ['| Field | Type | Meaning |', '| --- | --- | --- |', ...rows(schemaOf(kind), '')];
-  return [`## ${kind.kind}`, `\`${kind.apiVersion}\`, ${scope}. ${kind.description}`, table.join('\n')].join('\n\n');
+  return [
+    `## ${kind.kind}`,
+    `\`${kind.apiVersion}\`, ${scope}. ${kind.description}`,
+    table.join('\n'),
+  ].join('\n\n');
 }
 
 function rows(parent: Schema, prefix: string): string[] {
@@ -18,13 +26,17 @@ function rows(parent: Schema, prefix: string): string[] {
     const nested = field.items ? rows(field.items, `${path}[].`) : rows(field, `${path}.`);
     if (!field.description) return nested;
     const type = [typeOf(field), parent.required?.includes(name) && 'required', defaultOf(field)];
-    return [`| \`${path}\` | ${type.filter(Boolean).join('; ')} | ${field.description} |`, ...nested];
+    return [
+      `| \`${path}\` | ${type.filter(Boolean).join('; ')} | ${field.description} |`,
+      ...nested,
+    ];
   });
 }
 
 function typeOf(field: Schema): string {
   if (field.enum) return field.enum.map((value) => `\`${value}\``).join(', ');
-  if (field.items) return typeof field.maxItems === 'number' ? `list of up to ${field.maxItems}` : 'list';
+  if (field.items)
+    return typeof field.maxItems === 'number' ? `list of up to ${field.maxItems}` : 'list';
   if (field.additionalProperties) return 'map';
   if (field.minimum === undefined) return field.type ?? 'any';
   return `integer from ${field.minimum}${field.maximum === undefined ? '' : ` to ${field.maximum}`}`;

@@ -29,7 +29,10 @@ const role = (key: ObjectKey, rules: object[]): Manifest => ({
 });
 
 /** Grants `granted` to a ServiceAccount: in the role's namespace, or everywhere. */
-export const binding = (granted: Pick<Manifest, 'kind' | 'metadata'>, account: ObjectKey): Manifest => ({
+export const binding = (
+  granted: Pick<Manifest, 'kind' | 'metadata'>,
+  account: ObjectKey,
+): Manifest => ({
   apiVersion: `${RBAC}/v1`,
   kind: `${granted.kind}Binding`,
   metadata: { name: account.name, namespace: granted.metadata.namespace, labels: managedBySlipway },
@@ -44,13 +47,18 @@ const everywhere = role({ name: 'slipway' }, [
   allow([...READ, 'patch'], distributions),
   allow([...READ, 'create', 'patch', 'delete'], clusters),
   allow(WRITE, provisionedClusters),
-  ...[clusterClaims, distributions, clusters, provisionedClusters].map((kind) => allow(['update', 'patch'], kind, '/status')),
+  ...[clusterClaims, distributions, clusters, provisionedClusters].map((kind) =>
+    allow(['update', 'patch'], kind, '/status'),
+  ),
   allow(['create'], events),
   // Only for the kubeconfig beside a claim; an admission policy keeps it to that.
   allow(['create', 'patch', 'delete'], secrets),
 ]);
 
-const atHome = role(SERVICE_ACCOUNT, [allow(READ, secrets), allow(['get', 'create', 'update', 'delete'], leases)]);
+const atHome = role(SERVICE_ACCOUNT, [
+  allow(READ, secrets),
+  allow(['get', 'create', 'update', 'delete'], leases),
+]);
 
 const requester = role({ name: 'slipway-requester' }, [
   allow(WRITE, clusterClaims),
@@ -69,7 +77,11 @@ const approver = role({ name: 'slipway-approver' }, [
 
 export const roles: Manifest[] = [
   { apiVersion: 'v1', kind: 'Namespace', metadata: { name: SYSTEM_NAMESPACE } },
-  { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { ...SERVICE_ACCOUNT, labels: managedBySlipway } },
+  {
+    apiVersion: 'v1',
+    kind: 'ServiceAccount',
+    metadata: { ...SERVICE_ACCOUNT, labels: managedBySlipway },
+  },
   ...[everywhere, atHome].flatMap((own) => [own, binding(own, SERVICE_ACCOUNT)]),
   requester,
   approver,

@@ -8,10 +8,18 @@ export interface Rule<T> {
   message: string;
 }
 
-export function withRules<Schema extends z.ZodType>(schema: Schema, ...rules: Rule<z.output<Schema>>[]): Schema {
+export function withRules<Schema extends z.ZodType>(
+  schema: Schema,
+  ...rules: Rule<z.output<Schema>>[]
+): Schema {
   return rules
-    .reduce((refined, { holds, message }) => (holds ? refined.refine(holds, message) : refined), schema)
-    .meta({ 'x-kubernetes-validations': rules.map(({ cel, message }) => ({ rule: cel, message })) });
+    .reduce(
+      (refined, { holds, message }) => (holds ? refined.refine(holds, message) : refined),
+      schema,
+    )
+    .meta({
+      'x-kubernetes-validations': rules.map(({ cel, message }) => ({ rule: cel, message })),
+    });
 }
 
 /** Unlike a bare `pattern`, the refusal says what is wanted. */
@@ -23,7 +31,10 @@ export const matching = (pattern: RegExp, maxLength: number, message: string): z
   });
 
 /** A rule that exactly one of two fields is set. */
-export const eitherOf = <T extends object>(first: keyof T & string, second: keyof T & string): Rule<T> => ({
+export const eitherOf = <T extends object>(
+  first: keyof T & string,
+  second: keyof T & string,
+): Rule<T> => ({
   cel: `has(self.${first}) != has(self.${second})`,
   holds: (value) => (value[first] === undefined) !== (value[second] === undefined),
   message: `set exactly one of ${first} and ${second}`,

@@ -15,13 +15,27 @@ export interface Finding {
 const envelope = z.looseObject({
   apiVersion: z.string(),
   kind: z.string(),
-  metadata: z.looseObject({ name: z.string().optional(), generateName: z.string().optional(), namespace: z.string().optional() }).optional(),
+  metadata: z
+    .looseObject({
+      name: z.string().optional(),
+      generateName: z.string().optional(),
+      namespace: z.string().optional(),
+    })
+    .optional(),
 });
 
 const texts = z.record(z.string(), z.string()).optional();
 const metadataRules = z
-  .looseObject({ name: objectName.optional(), generateName: z.string().optional(), labels: texts, annotations: texts })
-  .refine(({ name, generateName }) => name ?? generateName, { path: ['name'], message: 'is required' });
+  .looseObject({
+    name: objectName.optional(),
+    generateName: z.string().optional(),
+    labels: texts,
+    annotations: texts,
+  })
+  .refine(({ name, generateName }) => name ?? generateName, {
+    path: ['name'],
+    message: 'is required',
+  });
 
 const sayRequired: z.core.ParseContext<z.core.$ZodIssue> = {
   error: ({ input }) => (input === undefined ? 'is required' : undefined),
@@ -63,13 +77,21 @@ function unserved(object: string, type: { apiVersion: string; kind: string }): F
   const relatives = kinds.filter((served) => groupOf(served) === groupOf(type));
   if (relatives.length === 0) return { object, verdict: 'skipped', problems: [] };
   const served = relatives.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`).join(' and ');
-  return finding(object, [`${type.apiVersion} ${type.kind} is not served; in this group Slipway serves ${served}`]);
+  return finding(object, [
+    `${type.apiVersion} ${type.kind} is not served; in this group Slipway serves ${served}`,
+  ]);
 }
 
-const finding = (object: string, problems: string[]): Finding => ({ object, verdict: problems.length > 0 ? 'invalid' : 'valid', problems });
+const finding = (object: string, problems: string[]): Finding => ({
+  object,
+  verdict: problems.length > 0 ? 'invalid' : 'valid',
+  problems,
+});
 
 const problemsOf = (error: z.ZodError | undefined): string[] =>
-  error?.issues.map(({ path, message }) => (path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message)) ?? [];
+  error?.issues.map(({ path, message }) =>
+    path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message,
+  ) ?? [];
 
 /** The hub drops a field that is null, which is what a YAML key with no value is. */
 const withoutNulls = (document: unknown): unknown =>

@@ -14,25 +14,32 @@ interface DecideOptions extends HubOptions {
   generation?: number;
 }
 
-const decide = (decision: Decision) => async (text: string, options: DecideOptions): Promise<void> => {
-  const { hub, namespace } = openHub(options);
-  const target = parseTarget<Kind>(text, [clusterClaims, clusters], namespace);
-  let { generation } = options;
-  const outcome = await retryOnConflict(async () => {
-    const object = await fetchTarget(hub, target);
-    const { resourceVersion } = object.metadata;
-    // Pinned on the first read, so that a retry never decides on a spec that nobody saw.
-    generation ??= object.metadata.generation;
-    if (generation !== object.metadata.generation) {
-      throw new Error(`${describeTarget(target)} is at generation ${object.metadata.generation}, not ${generation}; read it again before you decide`);
-    }
-    const { status, note } = target.kind === clusters ? onCluster(object, decision) : onClaim(object as ClusterClaim, decision, options.reason);
-    if (!status) return `is ${decision.toLowerCase()} already`;
-    await hub.patch(target.kind, target.key, { metadata: { resourceVersion }, status }, 'status');
-    return decision.toLowerCase() + note;
-  });
-  say(`${describeTarget(target)} ${outcome}`);
-};
+const decide =
+  (decision: Decision) =>
+  async (text: string, options: DecideOptions): Promise<void> => {
+    const { hub, namespace } = openHub(options);
+    const target = parseTarget<Kind>(text, [clusterClaims, clusters], namespace);
+    let { generation } = options;
+    const outcome = await retryOnConflict(async () => {
+      const object = await fetchTarget(hub, target);
+      const { resourceVersion } = object.metadata;
+      // Pinned on the first read, so that a retry never decides on a spec that nobody saw.
+      generation ??= object.metadata.generation;
+      if (generation !== object.metadata.generation) {
+        throw new Error(
+          `${describeTarget(target)} is at generation ${object.metadata.generation}, not ${generation}; read it again before you decide`,
+        );
+      }
+      const { status, note } =
+        target.kind === clusters
+          ? onCluster(object, decision)
+          : onClaim(object as ClusterClaim, decision, options.reason);
+      if (!status) return `is ${decision.toLowerCase()} already`;
+      await hub.patch(target.kind, target.key, { metadata: { resourceVersion }, status }, 'status');
+      return decision.toLowerCase() + note;
+    });
+    say(`${describeTarget(target)} ${outcome}`);
+  };
 
 /** `status` is the patch to write, and is absent if the decision stands already. */
 interface Change {
@@ -45,7 +52,11 @@ function onCluster(cluster: Cluster, decision: Decision): Change {
   return { status: current === decision ? undefined : { state: decision }, note: '' };
 }
 
-function onClaim({ spec, status }: ClusterClaim, decision: Decision, reason = DECISION_REASONS[decision]): Change {
+function onClaim(
+  { spec, status }: ClusterClaim,
+  decision: Decision,
+  reason = DECISION_REASONS[decision],
+): Change {
   const machines = `${count(spec.masterNum, 'master')} and ${count(spec.workerNum, 'worker')}`;
   return {
     status: status?.phase === decision ? undefined : { phase: decision, reason },

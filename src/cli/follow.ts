@@ -28,12 +28,18 @@ export async function follow<T extends Managed>(
   const onChange = (_before: T | undefined, object: T | undefined): void => {
     const isCurrent = object && object.status?.observedGeneration === object.metadata.generation;
     const report = isCurrent ? lifecycles[kind.kind].lastReport(object) : undefined;
-    if (report?.state === 'Stalled') return reject(new Error(`${kind.kind} ${keyText(key)} is stalled: ${report.message}`));
+    if (report?.state === 'Stalled')
+      return reject(new Error(`${kind.kind} ${keyText(key)} is stalled: ${report.message}`));
     if (report && report.message !== said) onMessage?.((said = report.message));
     if (isDone(object)) resolve();
   };
   signal?.addEventListener('abort', () => reject(signal.reason), { signal: stop.signal });
-  const mirror = listWatch(hub, kind, { namespace: key.namespace, fieldSelector: `metadata.name=${key.name}`, signal: stop.signal, onChange });
+  const mirror = listWatch(hub, kind, {
+    namespace: key.namespace,
+    fieldSelector: `metadata.name=${key.name}`,
+    signal: stop.signal,
+    onChange,
+  });
   void mirror.synced.then(() => mirror.objects.size === 0 && onChange(undefined, undefined));
   await promise.finally(() => stop.abort());
 }

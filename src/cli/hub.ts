@@ -25,9 +25,18 @@ export function openHub(options: HubOptions): Hub {
   return { hub: KubeClient.to(endpoint), namespace: options.namespace ?? namespace };
 }
 
-export function parseTarget<K extends Kind>(text: string, accepted: readonly K[], namespace: string): Target<K> {
+export function parseTarget<K extends Kind>(
+  text: string,
+  accepted: readonly K[],
+  namespace: string,
+): Target<K> {
   const [, word = '', name] = /^([^/.]+)[^/]*\/([^/]+)$/.exec(text) ?? [];
-  const namesOf = (kind: K): string[] => [kind.kind.toLowerCase(), kind.plural, ...(kind.shortNames ?? []), ...(NICKNAMES[kind.kind] ?? [])];
+  const namesOf = (kind: K): string[] => [
+    kind.kind.toLowerCase(),
+    kind.plural,
+    ...(kind.shortNames ?? []),
+    ...(NICKNAMES[kind.kind] ?? []),
+  ];
   const kind = accepted.find((candidate) => namesOf(candidate).includes(word.toLowerCase()));
   if (!kind || !name) {
     const forms = accepted.map((candidate) => `${candidate.kind.toLowerCase()}/NAME`).join(' or ');
@@ -38,9 +47,14 @@ export function parseTarget<K extends Kind>(text: string, accepted: readonly K[]
 
 export const describeTarget = ({ kind, key }: Target): string => `${kind.kind} ${keyText(key)}`;
 
-export async function fetchTarget<T extends KubeObject>(hub: KubeClient, target: Target<Kind<T>>): Promise<T> {
+export async function fetchTarget<T extends KubeObject>(
+  hub: KubeClient,
+  target: Target<Kind<T>>,
+): Promise<T> {
   const object = await hub.get(target.kind, target.key);
   if (object) return object;
-  const hint = target.kind.namespaced ? 'check the name, and the namespace given with -n' : 'check the name';
+  const hint = target.kind.namespaced
+    ? 'check the name, and the namespace given with -n'
+    : 'check the name';
   throw new Error(`${describeTarget(target)} does not exist; ${hint}`);
 }

@@ -7,11 +7,17 @@ export function printCrds(): void {
   process.stdout.write(renderCrds());
 }
 
-export async function installOnHub(options: HubOptions & { overwriteForeignCrds?: boolean }): Promise<void> {
+export async function installOnHub(
+  options: HubOptions & { overwriteForeignCrds?: boolean },
+): Promise<void> {
   const { openHub } = await import('./hub.ts');
   const { installed, foreignGroups } = await install(openHub(options).hub, options);
-  say(`Installed ${installed.map(({ kind }) => kind).join(', ')}, with their roles and admission policies`);
+  say(
+    `Installed ${installed.map(({ kind }) => kind).join(', ')}, with their roles and admission policies`,
+  );
   for (const group of foreignGroups) {
-    complain(`Left ${group} off: another product installed its CRDs. Stop that product and pass --overwrite-foreign-crds to take them over.`);
+    complain(
+      `Left ${group} off: another product installed its CRDs. Stop that product and pass --overwrite-foreign-crds to take them over.`,
+    );
   }
 }

@@ -27,7 +27,9 @@ const ACCOUNT = { namespace: SYSTEM_NAMESPACE, name: 'slipway-hub' };
 /** Registers a cluster with credentials made for the hub. The operator's own are never stored. */
 export async function join(name: string, options: JoinOptions): Promise<void> {
   const { hub } = openHub(options);
-  const member = KubeClient.to(loadOperatorKubeconfig({ kubeconfig: options.from, context: options.fromContext }).endpoint);
+  const member = KubeClient.to(
+    loadOperatorKubeconfig({ kubeconfig: options.from, context: options.fromContext }).endpoint,
+  );
   const inMember = (error: unknown): never => {
     throw new Error(`cannot join the cluster in ${options.from}: ${messageOf(error)}`);
   };
@@ -45,47 +47,77 @@ export async function join(name: string, options: JoinOptions): Promise<void> {
     },
   };
   // Whatever the hub would refuse is found before anything is made in the member.
-  const [problem] = validateDocuments([{ apiVersion: clusters.apiVersion, kind: clusters.kind, ...cluster }])[0]?.problems ?? [];
+  const [problem] =
+    validateDocuments([{ apiVersion: clusters.apiVersion, kind: clusters.kind, ...cluster }])[0]
+      ?.problems ?? [];
   if (problem) throw new Error(`Cluster ${name}: ${problem}`);
   await hub.apply(clusters, cluster, { dryRun: true });
 
   const endpoint = await createAccount(member).catch(inMember);
   await hub.apply(secrets, {
-    metadata: { namespace: SYSTEM_NAMESPACE, name: secretName, labels: { [labels.joined]: 'true' } },
+    metadata: {
+      namespace: SYSTEM_NAMESPACE,
+      name: secretName,
+      labels: { [labels.joined]: 'true' },
+    },
     data: secretData({ [KUBECONFIG_KEY]: renderKubeconfig(name, endpoint) }),
   });
   const state = stateOf(await hub.apply(clusters, cluster));
   const needsApproval = state === 'Pending' || state === 'Rejected';
-  if (needsApproval && options.approve) await hub.patch(clusters, { name }, { status: { state: 'Approved' } }, 'status');
-  say(needsApproval && !options.approve ? `Cluster ${name} is registered and ${state}. Approve it with: slipway approve cluster/${name}` : `Cluster ${name} is registered and approved`);
+  if (needsApproval && options.approve)
+    await hub.patch(clusters, { name }, { status: { state: 'Approved' } }, 'status');
+  say(
+    needsApproval && !options.approve
+      ? `Cluster ${name} is registered and ${state}. Approve it with: slipway approve cluster/${name}`
+      : `Cluster ${name} is registered and approved`,
+  );
 }
 
 /** The Cluster of this name, if it is the same cluster joining again. */
-async function checkName(hub: KubeClient, name: string, id: string | undefined): Promise<Cluster | undefined> {
-  if (!(await hub.discover(clusters))) throw new Error('the hub does not serve Clusters; run "slipway install" first');
+async function checkName(
+  hub: KubeClient,
+  name: string,
+  id: string | undefined,
+): Promise<Cluster | undefined> {
+  if (!(await hub.discover(clusters)))
+    throw new Error('the hub does not serve Clusters; run "slipway install" first');
   const fleet = await hub.list(clusters);
   const existing = fleet.find(({ metadata }) => metadata.name === name);
   if (existing && existing.spec?.id !== id) {
-    throw new Error(`the name ${name} is taken by another cluster; choose another name, or delete that Cluster first`);
+    throw new Error(
+      `the name ${name} is taken by another cluster; choose another name, or delete that Cluster first`,
+    );
   }
   const twin = fleet.find((cluster) => cluster !== existing && cluster.spec?.id === id);
-  if (twin) complain(`This cluster is also registered as ${twin.metadata.name}. Delete one of the two: a removal from either removes from both.`);
+  if (twin)
+    complain(
+      `This cluster is also registered as ${twin.metadata.name}. Delete one of the two: a removal from either removes from both.`,
+    );
   return existing;
 }
 
 async function createAccount(member: KubeClient): Promise<InlineEndpoint> {
   await member.apply(namespaces, { metadata: { name: ACCOUNT.namespace } });
   await member.apply(serviceAccounts, { metadata: ACCOUNT });
-  await member.applyManifest(binding({ kind: 'ClusterRole', metadata: { name: 'cluster-admin' } }, ACCOUNT));
+  await member.applyManifest(
+    binding({ kind: 'ClusterRole', metadata: { name: 'cluster-admin' } }, ACCOUNT),
+  );
   // A token from the TokenRequest API would expire, and some providers cap that at a day.
-  const metadata = { ...ACCOUNT, annotations: { 'kubernetes.io/service-account.name': ACCOUNT.name } };
+  const metadata = {
+    ...ACCOUNT,
+    annotations: { 'kubernetes.io/service-account.name': ACCOUNT.name },
+  };
   await member.apply(secrets, { metadata, type: SERVICE_ACCOUNT_TOKEN });
   const issued = await waitFor(
     async () => {
       const secret = await member.get(secrets, ACCOUNT);
       return secret?.data?.token ? secret : undefined;
     },
-    { timeoutMs: 30_000, onTimeout: () => new Error('it issued no service-account token; check that its controller manager runs') },
+    {
+      timeoutMs: 30_000,
+      onTimeout: () =>
+        new Error('it issued no service-account token; check that its controller manager runs'),
+    },
   );
   const { server, serverName, proxyURL, ca, insecureSkipVerify } = member.endpoint;
   const endpoint = {

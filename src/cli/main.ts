@@ -23,13 +23,20 @@ const lazily =
     await run(...([...(command.processedArgs as unknown[]), command.optsWithGlobals()] as Args));
   };
 
-const between = (least: number, most: number) => (text: string): number => {
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
-};
+const between =
+  (least: number, most: number) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+  };
 const seconds = between(1, 86_400);
-const commaSeparated = (text: string): string[] => text.split(',').map((item) => item.trim()).filter(Boolean);
-const target = (): Argument => new Argument('<kind/name>', 'for example clusterclaim/dev or cluster/edge-1');
+const commaSeparated = (text: string): string[] =>
+  text
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean);
+const target = (): Argument =>
+  new Argument('<kind/name>', 'for example clusterclaim/dev or cluster/edge-1');
 
 program.commandsGroup('Try it:');
 
@@ -40,7 +47,8 @@ program
   .action(lazily(async () => (await import('./demo.ts')).demo));
 
 const sandbox = program.command('sandbox').description('run the whole system on this machine');
-const folder = (): Option => new Option('--dir <folder>', "the sandbox's folder").default('.slipway');
+const folder = (): Option =>
+  new Option('--dir <folder>', "the sandbox's folder").default('.slipway');
 sandbox
   .command('up')
   .description('start a hub, members, Temporal, simulated clouds and Slipway')
@@ -67,18 +75,29 @@ program
   .description("show the fleet, or one object's steps and last error")
   .addArgument(new Argument('[kind/name]', target().description))
   .option('-w, --watch', 'keep showing changes')
-  .addOption(new Option('-o, --output <format>', 'the output format').choices(['text', 'json']).default('text'))
+  .addOption(
+    new Option('-o, --output <format>', 'the output format')
+      .choices(['text', 'json'])
+      .default('text'),
+  )
   .action(lazily(async () => (await import('./status.ts')).status));
 
 program
   .command('join')
   .description('register an existing cluster as a member')
   .argument('<name>', 'the name of the new Cluster')
-  .requiredOption('--from <kubeconfig>', "an administrator's kubeconfig for that cluster, used only now")
+  .requiredOption(
+    '--from <kubeconfig>',
+    "an administrator's kubeconfig for that cluster, used only now",
+  )
   .requiredOption('--region <region>', 'where the cluster is')
   .option('--from-context <name>', 'the context to use in that kubeconfig')
   .addOption(new Option('--cloud-area <area>', 'its kind of cloud').choices(['public', 'private']))
-  .option('--allow-namespaces <names>', 'the hub namespaces that may deliver to it, or *', commaSeparated)
+  .option(
+    '--allow-namespaces <names>',
+    'the hub namespaces that may deliver to it, or *',
+    commaSeparated,
+  )
   .option('--approve', 'approve it at once')
   .action(lazily(async () => (await import('./join.ts')).join));
 
@@ -88,13 +107,25 @@ for (const verb of ['approve', 'reject'] as const) {
     .description(`${verb} a ClusterClaim or a Cluster`)
     .addArgument(target())
     .option('--reason <text>', "why, for the claim's requester to read")
-    .option('--generation <number>', 'refuse if the object was edited since this generation', between(1, Number.MAX_SAFE_INTEGER))
+    .option(
+      '--generation <number>',
+      'refuse if the object was edited since this generation',
+      between(1, Number.MAX_SAFE_INTEGER),
+    )
     .action(lazily(async () => (await import('./decide.ts'))[verb]));
 }
 
-const steering = { retry: 'run a lifecycle again', pause: 'stop all work on an object, even its deletion', resume: 'undo a pause' };
+const steering = {
+  retry: 'run a lifecycle again',
+  pause: 'stop all work on an object, even its deletion',
+  resume: 'undo a pause',
+};
 for (const verb of ['retry', 'pause', 'resume'] as const) {
-  program.command(verb).description(steering[verb]).addArgument(target()).action(lazily(async () => (await import('./steer.ts'))[verb]));
+  program
+    .command(verb)
+    .description(steering[verb])
+    .addArgument(target())
+    .action(lazily(async () => (await import('./steer.ts'))[verb]));
 }
 
 program
@@ -108,34 +139,61 @@ program
 program
   .command('validate')
   .description('check manifests without a hub')
-  .requiredOption('-f, --filename <files...>', 'YAML or JSON files or folders of them; - is standard input')
+  .requiredOption(
+    '-f, --filename <files...>',
+    'YAML or JSON files or folders of them; - is standard input',
+  )
   .action(lazily(async () => (await import('./validate.ts')).validate));
 
 program.commandsGroup('Operate Slipway:');
 
-program.command('crds').description('print the CRDs').action(lazily(async () => (await import('./install.ts')).printCrds));
+program
+  .command('crds')
+  .description('print the CRDs')
+  .action(lazily(async () => (await import('./install.ts')).printCrds));
 
 program
   .command('install')
   .description('install or update the CRDs, roles and admission policies on the hub')
-  .option('--overwrite-foreign-crds', 'replace CRDs of the same name that another product installed')
+  .option(
+    '--overwrite-foreign-crds',
+    'replace CRDs of the same name that another product installed',
+  )
   .action(lazily(async () => (await import('./install.ts')).installOnHub));
 
 const workerOptions = (): Option[] => [
-  new Option('--admin-namespaces <names>', 'the namespaces that may deliver anything anywhere').argParser(commaSeparated).default(DEFAULT_ADMIN_NAMESPACES),
+  new Option('--admin-namespaces <names>', 'the namespaces that may deliver anything anywhere')
+    .argParser(commaSeparated)
+    .default(DEFAULT_ADMIN_NAMESPACES),
 ];
 const watcherOptions = (): Option[] => [
-  new Option('--probe-interval <seconds>', 'between probes of a member').argParser(seconds).default(15),
-  new Option('--offline-after <seconds>', 'of failed probes, before a member is Offline').argParser(seconds).default(45),
-  new Option('--resync-interval <seconds>', 'between checks for work that has no open run').argParser(seconds).default(30),
+  new Option('--probe-interval <seconds>', 'between probes of a member')
+    .argParser(seconds)
+    .default(15),
+  new Option('--offline-after <seconds>', 'of failed probes, before a member is Offline')
+    .argParser(seconds)
+    .default(45),
+  new Option('--resync-interval <seconds>', 'between checks for work that has no open run')
+    .argParser(seconds)
+    .default(30),
 ];
 const loops = [
   { name: 'worker', description: 'run workflows and activities', options: workerOptions() },
-  { name: 'watcher', description: 'signal changes on the hub, and probe members', options: watcherOptions() },
-  { name: 'run', description: 'run the worker and the watcher in one process', options: [...workerOptions(), ...watcherOptions()] },
+  {
+    name: 'watcher',
+    description: 'signal changes on the hub, and probe members',
+    options: watcherOptions(),
+  },
+  {
+    name: 'run',
+    description: 'run the worker and the watcher in one process',
+    options: [...workerOptions(), ...watcherOptions()],
+  },
 ] as const;
 for (const { name, description, options } of loops) {
-  const logLevel = new Option('--log-level <level>', 'how much to log').choices(['debug', 'info', 'warn', 'error']).default('info');
+  const logLevel = new Option('--log-level <level>', 'how much to log')
+    .choices(['debug', 'info', 'warn', 'error'])
+    .default('info');
   const command = program.command(name).description(description);
   for (const option of [...options, logLevel]) command.addOption(option);
   command.action(lazily(async () => (await import('./serve.ts'))[name]));

@@ -1,8 +1,16 @@
 import { styleText } from 'node:util';
 
+/** Something to show: `data` for `-o json`, and `text` for people. */
+export interface View {
+  data: object;
+  text: string;
+}
+
 /** Messages come from users, members and clouds, and must not be able to drive the terminal. */
 export const printable = (text: string): string =>
-  text.replaceAll(/(?!\n)[\p{Cc}\p{Bidi_Control}]/gu, (character) => (character === '\t' ? ' ' : '\uFFFD'));
+  text.replaceAll(/(?!\n)[\p{Cc}\p{Bidi_Control}]/gu, (character) =>
+    character === '\t' ? ' ' : '\uFFFD',
+  );
 
 export const oneLine = (text: string): string => text.replaceAll(/\s*\n\s*/g, ' ');
 
@@ -15,9 +23,19 @@ export const complain = (text: string): void => console.error(printable(text));
 /** Columns as kubectl prints them. */
 export function table(rows: (string | number | undefined)[][], indent = ''): string {
   const cells = rows.map((row) => row.map((cell) => oneLine(String(cell ?? '-'))));
-  const width = (column: number): number => Math.max(...cells.map((row) => row[column]?.length ?? 0));
+  const width = (column: number): number =>
+    Math.max(...cells.map((row) => row[column]?.length ?? 0));
   const widths = cells[0]?.map((_, column) => width(column)) ?? [];
-  return cells.map((row) => indent + row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('   ').trimEnd()).join('\n');
+  return cells
+    .map(
+      (row) =>
+        indent +
+        row
+          .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+          .join('   ')
+          .trimEnd(),
+    )
+    .join('\n');
 }
 
 export function duration(ms: number): string {
@@ -28,7 +46,8 @@ export function duration(ms: number): string {
 }
 
 /** A word that a shell reads back as this text, for lines that people will paste. */
-export const shellWord = (text: string): string => (/^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
+export const shellWord = (text: string): string =>
+  /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
 // A reader that has seen enough, such as `head`, is not an error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -4,12 +4,24 @@ import type { RESTARTABLE } from '../sandbox/services.ts';
 import { interruption } from './interruption.ts';
 import { say, shellWord } from './output.ts';
 
-export async function up(options: { dir: string; members: number; clouds: string[] }): Promise<void> {
+export async function up(options: {
+  dir: string;
+  members: number;
+  clouds: string[];
+}): Promise<void> {
   const unknown = options.clouds.find((cloud) => cloud !== 'aws' && cloud !== 'none');
-  if (unknown) throw new Error(`the sandbox has no simulator for "${unknown}"; pass --clouds aws or --clouds none`);
+  if (unknown)
+    throw new Error(
+      `the sandbox has no simulator for "${unknown}"; pass --clouds aws or --clouds none`,
+    );
   const folder = new SandboxFolder(options.dir);
   const clouds = options.clouds.filter((cloud) => cloud === 'aws');
-  await sandboxUp(folder, { members: options.members, clouds, onProgress: say, signal: interruption() });
+  await sandboxUp(folder, {
+    members: options.members,
+    clouds,
+    onProgress: say,
+    signal: interruption(),
+  });
   say(`\nThe sandbox is ready. The Temporal UI is at ${folder.info.temporal.ui}\n`);
   for (const line of shellSetup(folder)) say(`  ${line}`);
 }
@@ -20,7 +32,10 @@ export const shellSetup = ({ info, hubKubeconfig }: SandboxFolder): string[] => 
   `alias kubectl=${shellWord(shellWord(info.programs.kubectl))} slipway=${shellWord(shellWord(process.argv[1] ?? 'slipway'))}`,
 ];
 
-export async function restart(name: (typeof RESTARTABLE)[number], { dir }: { dir: string }): Promise<void> {
+export async function restart(
+  name: (typeof RESTARTABLE)[number],
+  { dir }: { dir: string },
+): Promise<void> {
   await sandboxRestart(new SandboxFolder(dir), name);
   say(`Killed ${name} and started it again`);
 }
@@ -28,5 +43,9 @@ export async function restart(name: (typeof RESTARTABLE)[number], { dir }: { dir
 export async function down({ dir }: { dir: string }): Promise<void> {
   const folder = new SandboxFolder(dir);
   await sandboxDown(folder);
-  say(folder.exists ? `The sandbox is down. Its logs are in ${folder.path('logs')}` : `There is no sandbox in ${folder.root}`);
+  say(
+    folder.exists
+      ? `The sandbox is down. Its logs are in ${folder.path('logs')}`
+      : `There is no sandbox in ${folder.root}`,
+  );
 }

@@ -29,13 +29,26 @@ const watcherLoop: Loop = async (surroundings, options) => {
 };
 
 /** Runs the loops until the process is told to stop, or one of them fails. */
-const serve = (...loops: Loop[]) => async (options: ServeOptions): Promise<void> => {
-  const failure = new AbortController();
-  const signal = AbortSignal.any([interruption(), failure.signal]);
-  const surroundings = { hub: openHub(options).hub, temporal: temporalSettings(process.env), log: createLogger(options.logLevel), signal };
-  await Promise.all(loops.map((loop) => loop(surroundings, options).catch((error: unknown) => signal.aborted || failure.abort(error))));
-  failure.signal.throwIfAborted();
-};
+const serve =
+  (...loops: Loop[]) =>
+  async (options: ServeOptions): Promise<void> => {
+    const failure = new AbortController();
+    const signal = AbortSignal.any([interruption(), failure.signal]);
+    const surroundings = {
+      hub: openHub(options).hub,
+      temporal: temporalSettings(process.env),
+      log: createLogger(options.logLevel),
+      signal,
+    };
+    await Promise.all(
+      loops.map((loop) =>
+        loop(surroundings, options).catch(
+          (error: unknown) => signal.aborted || failure.abort(error),
+        ),
+      ),
+    );
+    failure.signal.throwIfAborted();
+  };
 
 export const worker = serve(workerLoop);
 export const watcher = serve(watcherLoop);

@@ -1,1 +1,41 @@
-export const status = (): void => {};
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lifecycles } from '../lifecycles/index.ts';
+import { openHub, parseTarget, type HubOptions } from './hub.ts';
+import { say, type View } from './output.ts';
+import { fleetView } from './status-fleet.ts';
+
+const REFRESH_MS = 1000;
+
+export async function status(
+  text: string | undefined,
+  options: HubOptions & { watch?: boolean; output: 'text' | 'json' },
+): Promise<void> {
+  const { hub, namespace } = openHub(options);
+  const target =
+    text === undefined
+      ? undefined
+      : parseTarget(
+          text,
+          Object.values(lifecycles).map(({ kind }) => kind),
+          namespace,
+        );
+  const look = async (): Promise<View> =>
+    target
+      ? (await import('./status-object.ts')).objectView(hub, target)
+      : fleetView(hub, { given: options.namespace, fallback: namespace });
+  const redraws = options.watch && options.output === 'text' && process.stdout.isTTY;
+
+  for (let shown = ''; ; await sleep(REFRESH_MS)) {
+    const view = await look();
+    const output =
+      options.output === 'json'
+        ? JSON.stringify(view.data, null, options.watch ? undefined : 2)
+        : view.text;
+    if (output !== shown) {
+      if (redraws) console.clear();
+      say(shown && !redraws && options.output === 'text' ? `\n${output}` : output);
+    }
+    if (!options.watch) return;
+    shown = output;
+  }
+}

@@ -4,14 +4,26 @@ import { describeTarget, fetchTarget, openHub, parseTarget, type HubOptions } fr
 import { say } from './output.ts';
 
 /** These are writes to the hub rather than signals, so they fall under its RBAC and survive anything. */
-const annotate = (annotation: string, value: () => string | null, done: string) => async (text: string, options: HubOptions): Promise<void> => {
-  const { hub, namespace } = openHub(options);
-  const target = parseTarget(text, Object.values(lifecycles).map(({ kind }) => kind), namespace);
-  await fetchTarget(hub, target);
-  await hub.patch(target.kind, target.key, { metadata: { annotations: { [annotation]: value() } } });
-  say(`${describeTarget(target)} ${done}`);
-};
+const annotate =
+  (annotation: string, value: () => string | null, done: string) =>
+  async (text: string, options: HubOptions): Promise<void> => {
+    const { hub, namespace } = openHub(options);
+    const target = parseTarget(
+      text,
+      Object.values(lifecycles).map(({ kind }) => kind),
+      namespace,
+    );
+    await fetchTarget(hub, target);
+    await hub.patch(target.kind, target.key, {
+      metadata: { annotations: { [annotation]: value() } },
+    });
+    say(`${describeTarget(target)} ${done}`);
+  };
 
-export const retry = annotate(annotations.retry, () => new Date().toISOString(), 'will be tried again');
+export const retry = annotate(
+  annotations.retry,
+  () => new Date().toISOString(),
+  'will be tried again',
+);
 export const pause = annotate(annotations.paused, () => 'true', 'paused');
 export const resume = annotate(annotations.paused, () => null, 'resumed');

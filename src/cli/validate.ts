@@ -33,7 +33,9 @@ async function check(file: string): Promise<string[]> {
     if (verdict === 'valid') say(`${object} is valid`);
     if (verdict === 'skipped') say(`${object} was skipped: it is not one of Slipway's kinds`);
   }
-  return findings.flatMap(({ object, problems }) => problems.map((problem) => `${source}: ${object}: ${problem}`));
+  return findings.flatMap(({ object, problems }) =>
+    problems.map((problem) => `${source}: ${object}: ${problem}`),
+  );
 }
 
 async function read(file: string): Promise<string> {

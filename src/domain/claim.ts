@@ -1,3 +1,12 @@
+import type { AccountImage, CloudAccount } from '../api/cloud-account.ts';
+import type { ClaimSpec, ClusterClaim } from '../api/cluster-claim.ts';
+import { Stalled } from './failures.ts';
+import { isOpenTo } from './names.ts';
+import { findCondition } from './status.ts';
+import { listed } from './text.ts';
+
+export type Decision = 'Undecided' | 'Approved' | 'Rejected';
+
 /** `status.reason` of a claim whose approver gave none, in the original API's words. */
 export const DECISION_REASONS = {
   Awaiting: 'Waiting for admin approval',
@@ -5,3 +14,95 @@ export const DECISION_REASONS = {
   Rejected: 'Administrator reject the claim',
   'Cluster Deleted': 'cluster is deleted',
 };
+
+/** kubeadm has read the same configuration format, or its successor, since this minor. */
+const OLDEST_MINOR = 22;
+
+export const minorOf = (version: string): number => Number(version.split('.')[1]);
+
+/** What an approver has said about the claim's current spec. */
+export function decisionOn({ metadata, status }: ClusterClaim): Decision {
+  switch (status?.phase) {
+    case 'Approved':
+    case 'Cluster Deleted':
+    case 'ClusterDeleted':
+      return 'Approved';
+    case 'Error':
+      return status.approvedGeneration === metadata.generation ? 'Approved' : 'Undecided';
+    case 'Rejected': {
+      // Only an edit after the rejection was recorded is surely an edit after the rejection.
+      const ready = findCondition(status.conditions, 'Ready');
+      return ready?.reason === 'Rejected' && ready.observedGeneration !== metadata.generation
+        ? 'Undecided'
+        : 'Rejected';
+    }
+    default:
+      return 'Undecided';
+  }
+}
+
+/** The AWS block with its defaults. An empty string means unset, as in the original API. */
+export function awsSettings({ providerAwsSpec: aws = {} }: ClaimSpec) {
+  return {
+    region: aws.region ?? 'ap-northeast-2',
+    sshKey: aws.sshKey || undefined,
+    master: { type: aws.masterType || 't3.medium', diskSize: aws.masterDiskSize ?? 20 },
+    worker: { type: aws.workerType || 't3.medium', diskSize: aws.workerDiskSize ?? 20 },
+  };
+}
+
+export function chooseAccount(
+  spec: ClaimSpec,
+  namespace: string,
+  accounts: readonly CloudAccount[],
+): CloudAccount {
+  const { provider, accountName } = spec;
+  if (provider !== 'AWS') {
+    throw new Stalled(
+      'ProviderNotSupported',
+      `this version of Slipway cannot build on ${provider}; set spec.provider to AWS`,
+    );
+  }
+  const fitting = accounts.filter(
+    (account) =>
+      account.spec.provider === provider && isOpenTo(namespace, account.spec.allowedNamespaces),
+  );
+  const names = listed(fitting.map(({ metadata }) => metadata.name).sort());
+  const [chosen, another] = fitting.filter(
+    ({ metadata }) => !accountName || metadata.name === accountName,
+  );
+  if (another)
+    throw new Stalled(
+      'AccountAmbiguous',
+      `several CloudAccounts fit (${names}); name one in spec.accountName`,
+    );
+  if (chosen) return chosen;
+  const wanted = accountName ? `CloudAccount ${accountName}` : 'CloudAccount';
+  const instead = names ? `set spec.accountName to one of ${names}, or ask` : 'ask';
+  throw new Stalled(
+    'AccountNotFound',
+    `there is no ${wanted} for ${provider} that is open to namespace ${namespace}; ${instead} an administrator to add the namespace to an account's spec.allowedNamespaces`,
+  );
+}
+
+export function chooseImage(
+  spec: ClaimSpec,
+  { metadata, spec: { images } }: CloudAccount,
+): AccountImage {
+  const { version } = spec;
+  if (minorOf(version) < OLDEST_MINOR) {
+    throw new Stalled(
+      'VersionNotSupported',
+      `Kubernetes ${version} is too old to build; set spec.version to v1.${OLDEST_MINOR} or later`,
+    );
+  }
+  const { region } = awsSettings(spec);
+  const inRegion = images.filter((image) => (image.region ?? region) === region);
+  const chosen = inRegion.find((image) => image.version === version);
+  if (chosen) return chosen;
+  const versions = listed([...new Set(inRegion.map((image) => image.version))], 10);
+  throw new Stalled(
+    'ImageNotFound',
+    `CloudAccount ${metadata.name} has no image for ${version} in ${region}; ${versions && `set spec.version to one of ${versions}, or `}ask an administrator to add one to its spec.images`,
+  );
+}

@@ -40,8 +40,7 @@ export type Verdicts = Record<string, Verdict>;
 
 /** `confined` deliveries may hold only namespaced objects, which the member must confirm. */
 export type Step =
-  | { action: 'deliver'; confined: boolean }
-  | { action: 'remove' | 'none'; verdict: Verdict };
+  { action: 'deliver'; confined: boolean } | { action: 'remove' | 'none'; verdict: Verdict };
 
 export interface Delivery {
   namespace: string;
@@ -52,8 +51,17 @@ export interface Delivery {
   holders: readonly string[];
 }
 
-export const DELIVERED: Verdict = { outcome: 'Delivered', reason: 'ResourceReady', message: 'Resource is ready' };
-export const REMOVED: Verdict = { outcome: 'Removed', reason: 'ResourceDeleted', message: 'Resource is deleted', isClean: true };
+export const DELIVERED: Verdict = {
+  outcome: 'Delivered',
+  reason: 'ResourceReady',
+  message: 'Resource is ready',
+};
+export const REMOVED: Verdict = {
+  outcome: 'Removed',
+  reason: 'ResourceDeleted',
+  message: 'Resource is deleted',
+  isClean: true,
+};
 
 const RBAC_GROUPS = /^(rbac\.authorization\.k8s\.io|authorization\.openshift\.io)\//;
 
@@ -68,13 +76,19 @@ export function planDelivery(delivery: Delivery, fleet: readonly Member[]): Map<
   const plan = new Map<string, Step>();
 
   const everyone = delivery.spec.targets.all ? fleet : [];
-  const eligible = everyone.filter((member) => ['Approved', 'Offline'].includes(member.state) && mayReach(delivery, member));
+  const eligible = everyone.filter(
+    (member) => ['Approved', 'Offline'].includes(member.state) && mayReach(delivery, member),
+  );
   for (const name of named.length > 0 ? named : eligible.map((member) => member.name)) {
     const member = members.get(name);
     const bar = member && barOf(delivery, member, named.length > 0);
     if (!member) plan.set(name, none(unknownCluster(name)));
     else if (!bar) plan.set(name, deliverTo(delivery, member));
-    else plan.set(name, holders.has(name) ? withdrawFrom(member, bar) : none({ ...bar, isClean: true }));
+    else
+      plan.set(
+        name,
+        holders.has(name) ? withdrawFrom(member, bar) : none({ ...bar, isClean: true }),
+      );
   }
   for (const name of holders) {
     if (!plan.has(name)) plan.set(name, withdrawFrom(members.get(name), REMOVED));
@@ -87,7 +101,8 @@ const none = (verdict: Verdict): Step => ({ action: 'none', verdict });
 const isTrusted = ({ isAdministrative, namespace }: Delivery, member: Member): boolean =>
   isAdministrative || member.ownerNamespace === namespace;
 
-const mayReach = (delivery: Delivery, member: Member): boolean => member.isOpen || isTrusted(delivery, member);
+const mayReach = (delivery: Delivery, member: Member): boolean =>
+  member.isOpen || isTrusted(delivery, member);
 
 /** Why this cluster may not hold these objects at all. Copies that it has are withdrawn. */
 function barOf(delivery: Delivery, member: Member, isNamed: boolean): Verdict | undefined {
@@ -100,7 +115,12 @@ function barOf(delivery: Delivery, member: Member, isNamed: boolean): Verdict | 
     };
   }
   const isSomeoneElses = member.ownerNamespace !== undefined && member.ownerNamespace !== namespace;
-  if (isAdministrative && isSomeoneElses && !spec.allowSecretsOnClaimedClusters && objects.some(isSecret)) {
+  if (
+    isAdministrative &&
+    isSomeoneElses &&
+    !spec.allowSecretsOnClaimedClusters &&
+    objects.some(isSecret)
+  ) {
     return {
       outcome: isNamed ? 'Refused' : 'Skipped',
       reason: 'SecretWithheld',
@@ -113,22 +133,35 @@ function barOf(delivery: Delivery, member: Member, isNamed: boolean): Verdict | 
 function deliverTo(delivery: Delivery, member: Member): Step {
   const { name, state } = member;
   const confined = !isTrusted(delivery, member);
-  const trespass = confined ? delivery.objects.map((object) => trespassOf(object, delivery.namespace)).find(Boolean) : undefined;
+  const trespass = confined
+    ? delivery.objects.map((object) => trespassOf(object, delivery.namespace)).find(Boolean)
+    : undefined;
   if (trespass) return none({ outcome: 'Refused', reason: 'NotAllowed', message: trespass });
   if (state === 'Offline') {
-    return none({ outcome: 'Offline', reason: 'ClusterOffline', message: `Cluster ${name} is offline; delivery resumes when it answers again` });
+    return none({
+      outcome: 'Offline',
+      reason: 'ClusterOffline',
+      message: `Cluster ${name} is offline; delivery resumes when it answers again`,
+    });
   }
   if (state !== 'Approved') {
-    return none({ outcome: 'Waiting', reason: 'ClusterNotApproved', message: `Cluster ${name} is ${state}; an administrator can run "slipway approve cluster/${name}"` });
+    return none({
+      outcome: 'Waiting',
+      reason: 'ClusterNotApproved',
+      message: `Cluster ${name} is ${state}; an administrator can run "slipway approve cluster/${name}"`,
+    });
   }
   return { action: 'deliver', confined };
 }
 
 function trespassOf(object: Manifest, namespace: string): string | undefined {
   const what = describeRef({ kind: object.kind, ...object.metadata });
-  if (object.metadata.namespace !== namespace) return notAllowed(`${what} is in another namespace`, namespace);
-  if (RBAC_GROUPS.test(object.apiVersion)) return notAllowed(`${object.kind} ${object.metadata.name} is RBAC`, namespace);
-  if (isSecret(object) && object.type === SERVICE_ACCOUNT_TOKEN) return notAllowed(`${what} is a service-account token`, namespace);
+  if (object.metadata.namespace !== namespace)
+    return notAllowed(`${what} is in another namespace`, namespace);
+  if (RBAC_GROUPS.test(object.apiVersion))
+    return notAllowed(`${object.kind} ${object.metadata.name} is RBAC`, namespace);
+  if (isSecret(object) && object.type === SERVICE_ACCOUNT_TOKEN)
+    return notAllowed(`${what} is a service-account token`, namespace);
   return undefined;
 }
 
@@ -137,11 +170,20 @@ export const notAllowed = (fault: string, namespace: string): string =>
 
 function withdrawFrom(member: Member | undefined, then: Verdict): Step {
   if (!member) {
-    return none({ outcome: 'Removed', reason: 'ClusterUnregistered', message: 'The Cluster was deleted, so its copies stay where they are', isClean: true });
+    return none({
+      outcome: 'Removed',
+      reason: 'ClusterUnregistered',
+      message: 'The Cluster was deleted, so its copies stay where they are',
+      isClean: true,
+    });
   }
   if (member.state === 'Approved') return { action: 'remove', verdict: { ...then, isClean: true } };
   if (then !== REMOVED) return none(then);
-  return none({ outcome: 'Stranded', reason: 'RemovalPending', message: `Cluster ${member.name} is ${member.state}; its copies are removed once it is Approved and answers` });
+  return none({
+    outcome: 'Stranded',
+    reason: 'RemovalPending',
+    message: `Cluster ${member.name} is ${member.state}; its copies are removed once it is Approved and answers`,
+  });
 }
 
 const unknownCluster = (name: string): Verdict => ({

@@ -27,25 +27,39 @@ const FORMER_TARGETS_SHOWN = 20;
 const MESSAGE_BUDGET = 100_000;
 
 export const clustersWith = (verdicts: Verdicts, ...outcomes: Verdict['outcome'][]): string[] =>
-  Object.entries(verdicts).flatMap(([name, { outcome }]) => (outcomes.includes(outcome) ? [name] : []));
+  Object.entries(verdicts).flatMap(([name, { outcome }]) =>
+    outcomes.includes(outcome) ? [name] : [],
+  );
 
 export function summarizeDelivery(verdicts: Verdicts, namespace = ''): Report<Verdicts> {
   const delivered = clustersWith(verdicts, 'Delivered').length;
-  const targets = delivered + clustersWith(verdicts, 'Retrying', 'Refused', 'Offline', 'Waiting').length;
-  const say = (state: State, reason: string, message: string): Report<Verdicts> => ({ state, reason, message, details: verdicts });
+  const targets =
+    delivered + clustersWith(verdicts, 'Retrying', 'Refused', 'Offline', 'Waiting').length;
+  const say = (state: State, reason: string, message: string): Report<Verdicts> => ({
+    state,
+    reason,
+    message,
+    details: verdicts,
+  });
 
   for (const [outcome, state] of TROUBLES) {
     const names = clustersWith(verdicts, outcome);
     const first = verdicts[names[0] ?? ''];
     if (!first) continue;
-    return say(state, first.reason, `Delivered to ${delivered} of ${count(targets, 'cluster')}. ${listed(names)}: ${first.message}`);
+    return say(
+      state,
+      first.reason,
+      `Delivered to ${delivered} of ${count(targets, 'cluster')}. ${listed(names)}: ${first.message}`,
+    );
   }
   const aside = (label: string, outcome: Verdict['outcome']): string => {
     const names = clustersWith(verdicts, outcome);
     return names.length > 0 ? `; ${label} ${listed(names)}` : '';
   };
-  const asides = aside('Secrets withheld from', 'Skipped') + aside('still to be removed from', 'Stranded');
-  if (delivered > 0) return say('Ready', 'Delivered', `Delivered to ${count(delivered, 'cluster')}${asides}`);
+  const asides =
+    aside('Secrets withheld from', 'Skipped') + aside('still to be removed from', 'Stranded');
+  if (delivered > 0)
+    return say('Ready', 'Delivered', `Delivered to ${count(delivered, 'cluster')}${asides}`);
   return say(
     'NotReady',
     'NoTargets',
@@ -62,32 +76,49 @@ export function clusterConditions(
   const messageLength = Math.min(1000, Math.floor(MESSAGE_BUDGET / current.length));
   const formerTargets = Object.entries(previous)
     .filter(([name, { reason }]) => !Object.hasOwn(verdicts, name) && reason === 'ResourceDeleted')
-    .sort(([, a], [, b]) => Date.parse(b.lastTransitionTime ?? now) - Date.parse(a.lastTransitionTime ?? now))
+    .sort(
+      ([, a], [, b]) =>
+        Date.parse(b.lastTransitionTime ?? now) - Date.parse(a.lastTransitionTime ?? now),
+    )
     .slice(0, FORMER_TARGETS_SHOWN);
-  const updated = current.map(([name, { outcome, reason, message }]): [string, ClusterCondition] => {
-    const status = CONDITION_STATUS[outcome];
-    const old = previous[name];
-    // True means "is there" or "is gone", so a change of reason is a transition too.
-    const since = old?.status === status && old.reason === reason ? old.lastTransitionTime : now;
-    return [name, { status, reason, message: truncate(message, messageLength), lastTransitionTime: since }];
-  });
+  const updated = current.map(
+    ([name, { outcome, reason, message }]): [string, ClusterCondition] => {
+      const status = CONDITION_STATUS[outcome];
+      const old = previous[name];
+      // True means "is there" or "is gone", so a change of reason is a transition too.
+      const since = old?.status === status && old.reason === reason ? old.lastTransitionTime : now;
+      return [
+        name,
+        { status, reason, message: truncate(message, messageLength), lastTransitionTime: since },
+      ];
+    },
+  );
   return Object.fromEntries([...formerTargets, ...updated]);
 }
 
-export const refKey = ({ apiVersion, kind, namespace, name }: ObjectRef): string => [apiVersion, kind, namespace, name].join('/');
+export const refKey = ({ apiVersion, kind, namespace, name }: ObjectRef): string =>
+  [apiVersion, kind, namespace, name].join('/');
 
 /** The record to write before delivering, or undefined if the stored one covers it. */
-export function inventoryBefore(wanted: Inventory, stored: Inventory = { objects: [], clusters: [] }): Inventory | undefined {
+export function inventoryBefore(
+  wanted: Inventory,
+  stored: Inventory = { objects: [], clusters: [] },
+): Inventory | undefined {
   if (wanted.clusters.length === 0) return undefined;
   const known = new Set(stored.objects.map(refKey));
   const objects = [...stored.objects, ...wanted.objects.filter((ref) => !known.has(refKey(ref)))];
   const clusters = [...new Set([...stored.clusters, ...wanted.clusters])].sort();
-  const hasGrown = objects.length > stored.objects.length || clusters.length > stored.clusters.length;
+  const hasGrown =
+    objects.length > stored.objects.length || clusters.length > stored.clusters.length;
   return hasGrown ? { objects, clusters } : undefined;
 }
 
 /** Forgets clusters that are clean, and old objects once every cluster has pruned them. */
-export function inventoryAfter(verdicts: Verdicts, stored: Inventory | undefined, wanted: () => ObjectRef[]): Inventory | undefined {
+export function inventoryAfter(
+  verdicts: Verdicts,
+  stored: Inventory | undefined,
+  wanted: () => ObjectRef[],
+): Inventory | undefined {
   const clusters = stored?.clusters.filter((name) => !verdicts[name]?.isClean) ?? [];
   if (!stored || clusters.length === 0) return undefined;
   const allPruned = clusters.every((name) => verdicts[name]?.outcome === 'Delivered');

@@ -9,8 +9,31 @@ export const omit = <T>(record: Record<string, T>, ...keys: string[]): Record<st
   Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
 
 /** A copy without the fields `keys` of the object at `path`. Unchanged if there is none there. */
-export function omitAt<T extends JsonObject>(record: T, [next, ...rest]: string[], ...keys: string[]): T {
+export function omitAt<T extends JsonObject>(
+  record: T,
+  [next, ...rest]: string[],
+  ...keys: string[]
+): T {
   if (next === undefined) return omit(record, ...keys) as T;
   const child = record[next];
   return isRecord(child) ? { ...record, [next]: omitAt(child, rest, ...keys) } : record;
+}
+
+/** Objects are merged, lists are joined, and anything else in `override` wins. */
+export function merged(base: JsonObject, override: JsonObject = {}): JsonObject {
+  const overridden = Object.entries(override).map(([key, value]): [string, unknown] => {
+    const old = base[key];
+    if (Array.isArray(old) && Array.isArray(value)) return [key, old.concat(value)];
+    return [key, isRecord(old) && isRecord(value) ? merged(old, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(overridden) };
+}
+
+export function mapTexts(value: unknown, change: (text: string) => string): unknown {
+  if (typeof value === 'string') return change(value);
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change));
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key, mapTexts(item, change)]),
+  );
 }

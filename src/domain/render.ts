@@ -10,7 +10,15 @@ export const MAX_OBJECTS = 500;
 const DELIVERY_ORDER = [
   ['Namespace'],
   ['CustomResourceDefinition'],
-  ['ResourceQuota', 'LimitRange', 'PriorityClass', 'StorageClass', 'ServiceAccount', 'ClusterRole', 'Role'],
+  [
+    'ResourceQuota',
+    'LimitRange',
+    'PriorityClass',
+    'StorageClass',
+    'ServiceAccount',
+    'ClusterRole',
+    'Role',
+  ],
   ['ClusterRoleBinding', 'RoleBinding'],
   ['ConfigMap', 'Secret', 'PersistentVolume', 'PersistentVolumeClaim'],
   ['Service'],
@@ -24,18 +32,27 @@ const NAME = /^(?!\.\.?$)[^/%]{1,253}$/;
  * The objects that `resource` stands for, ready to apply and in the order to apply them. Each has a
  * namespace, which is dropped on delivery if the member says that its kind has none.
  */
-export function renderObjects(resource: unknown, parent: Required<ObjectKey>, source = 'spec.resource'): Manifest[] {
+export function renderObjects(
+  resource: unknown,
+  parent: Required<ObjectKey>,
+  source = 'spec.resource',
+): Manifest[] {
   const found = flatten(resource, source);
-  if (found.length === 0) throw invalid(`${source} is an empty List; add an item, or delete what holds it`);
+  if (found.length === 0)
+    throw invalid(`${source} is an empty List; add an item, or delete what holds it`);
   if (found.length > MAX_OBJECTS) {
-    throw invalid(`${source} holds ${found.length} objects, and the limit is ${MAX_OBJECTS}; split it`);
+    throw invalid(
+      `${source} holds ${found.length} objects, and the limit is ${MAX_OBJECTS}; split it`,
+    );
   }
   const seen = new Set<string>();
   const objects = found.map(({ object, path }) => {
     const manifest = toManifest(object, parent, path);
     const identity = `${describeRef(refOf(manifest))} ${manifest.apiVersion.replace(/[^/]+$/, '')}`;
     if (seen.has(identity)) {
-      throw invalid(`${path} repeats ${describeRef(refOf(manifest))}; give each object a name of its own`);
+      throw invalid(
+        `${path} repeats ${describeRef(refOf(manifest))}; give each object a name of its own`,
+      );
     }
     seen.add(identity);
     return withoutServerFields(manifest);
@@ -66,7 +83,8 @@ export const isSecret = ({ apiVersion, kind }: { apiVersion: string; kind: strin
 
 function flatten(object: unknown, path: string): { object: JsonObject; path: string }[] {
   if (!isRecord(object)) throw invalid(`${path} is not an object; give a whole manifest`);
-  const isList = object.kind === 'List' || (String(object.kind).endsWith('List') && 'items' in object);
+  const isList =
+    object.kind === 'List' || (String(object.kind).endsWith('List') && 'items' in object);
   if (!isList) return [{ object, path }];
   const items: unknown[] = Array.isArray(object.items) ? object.items : [];
   return items.flatMap((item, index) => flatten(item, `${path}.items[${index}]`));
@@ -75,7 +93,9 @@ function flatten(object: unknown, path: string): { object: JsonObject; path: str
 function toManifest(object: JsonObject, parent: Required<ObjectKey>, path: string): Manifest {
   const { apiVersion, kind } = object;
   if (typeof apiVersion !== 'string' || !API_VERSION.test(apiVersion)) {
-    throw invalid(`${path}.apiVersion is missing or malformed; set it, for example to v1 or apps/v1`);
+    throw invalid(
+      `${path}.apiVersion is missing or malformed; set it, for example to v1 or apps/v1`,
+    );
   }
   if (typeof kind !== 'string' || !kind) throw invalid(`${path}.kind is missing; set it`);
 
@@ -84,7 +104,9 @@ function toManifest(object: JsonObject, parent: Required<ObjectKey>, path: strin
   const nameAt = (field: 'name' | 'namespace'): string => {
     const value = metadata[field] || parent[field];
     if (typeof value === 'string' && NAME.test(value)) return value;
-    throw invalid(`${path}.metadata.${field} is not a valid name; it must be text without "/" or "%"`);
+    throw invalid(
+      `${path}.metadata.${field} is not a valid name; it must be text without "/" or "%"`,
+    );
   };
   const manifest: Manifest = {
     ...omit(object, 'status'),
@@ -113,7 +135,8 @@ function checkSecret(secret: Manifest, path: string): void {
 }
 
 function textsIn(map: unknown, path: string): Record<string, string> {
-  if (map !== undefined && map !== null && !isRecord(map)) throw invalid(`${path} must be a map of keys to text`);
+  if (map !== undefined && map !== null && !isRecord(map))
+    throw invalid(`${path} must be a map of keys to text`);
   const entries = Object.entries(asRecord(map)).map(([key, value]): [string, string] => {
     if (typeof value === 'string' || value === null) return [key, value ?? ''];
     throw invalid(`${path}.${key} is not text; put it in quotes`);

@@ -11,20 +11,31 @@ const ANNOTATIONS = [
   'kubernetes.io/service-account.uid',
 ];
 
-const JOB_LABELS = ['controller-uid', 'job-name'].flatMap((label) => [label, `batch.kubernetes.io/${label}`]);
+const JOB_LABELS = ['controller-uid', 'job-name'].flatMap((label) => [
+  label,
+  `batch.kubernetes.io/${label}`,
+]);
 
 export const SERVICE_ACCOUNT_TOKEN = 'kubernetes.io/service-account-token';
 
 const BY_KIND: Record<string, (object: Manifest) => Manifest> = {
   'v1 Service': (service) =>
-    asRecord(service.spec).clusterIP === 'None' ? service : omitAt(service, ['spec'], 'clusterIP', 'clusterIPs'),
+    asRecord(service.spec).clusterIP === 'None'
+      ? service
+      : omitAt(service, ['spec'], 'clusterIP', 'clusterIPs'),
 
-  'v1 Secret': (secret) => (secret.type === SERVICE_ACCOUNT_TOKEN ? omitAt(secret, [], 'data') : secret),
+  'v1 Secret': (secret) =>
+    secret.type === SERVICE_ACCOUNT_TOKEN ? omitAt(secret, [], 'data') : secret,
 
   'v1 ServiceAccount': (account) => {
     if (!Array.isArray(account.secrets)) return account;
     const minted = `${account.metadata.name}-token-`;
-    return { ...account, secrets: account.secrets.filter((secret) => !String(asRecord(secret).name).startsWith(minted)) };
+    return {
+      ...account,
+      secrets: account.secrets.filter(
+        (secret) => !String(asRecord(secret).name).startsWith(minted),
+      ),
+    };
   },
 
   'batch/v1 Job': (job) => {

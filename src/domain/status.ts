@@ -4,7 +4,14 @@ import { truncate } from './text.ts';
  * Where a lifecycle stands. Progressing and Deleting have an open run; the others have none.
  * NotReady waits for something outside the object, such as a member that is offline.
  */
-export const STATES = ['Progressing', 'Deleting', 'Ready', 'NotReady', 'Paused', 'Stalled'] as const;
+export const STATES = [
+  'Progressing',
+  'Deleting',
+  'Ready',
+  'NotReady',
+  'Paused',
+  'Stalled',
+] as const;
 export type State = (typeof STATES)[number];
 
 export const isUnderway = (state: State | undefined): boolean =>
@@ -41,7 +48,11 @@ export function conditionsFor(
   previous: readonly Condition[] = [],
   { generation, now }: { generation?: number; now: string },
 ): Condition[] {
-  const truths = { Ready: state === 'Ready', Reconciling: isUnderway(state), Stalled: state === 'Stalled' };
+  const truths = {
+    Ready: state === 'Ready',
+    Reconciling: isUnderway(state),
+    Stalled: state === 'Stalled',
+  };
   return Object.entries(truths).map(([type, holds]) => {
     const status = holds ? 'True' : 'False';
     const unchanged = previous.find((old) => old.type === type && old.status === status);
@@ -56,8 +67,10 @@ export function conditionsFor(
   });
 }
 
-export const findCondition = (conditions: readonly Condition[] | undefined, type: string): Condition | undefined =>
-  conditions?.find((condition) => condition.type === type);
+export const findCondition = (
+  conditions: readonly Condition[] | undefined,
+  type: string,
+): Condition | undefined => conditions?.find((condition) => condition.type === type);
 
 /** The report that these conditions were made from, as far as they tell. */
 export function reportIn(conditions: readonly Condition[] | undefined): Report | undefined {

@@ -22,6 +22,9 @@ interface Discovered {
   resources: { name: string; kind: string; namespaced: boolean; verbs: string[] }[];
 }
 
+/** No object has this resourceVersion, so an apply that carries it can create but never overwrite. */
+export const ONLY_IF_ABSENT = '1';
+
 const FIELD_MANAGER = 'slipway';
 const REQUEST_DEADLINE_MS = 20_000;
 const WATCH_SECONDS = 300;
@@ -37,7 +40,11 @@ export class KubeClient {
   readonly #discovered: Map<string, Discovered>;
   readonly #signal?: AbortSignal;
 
-  private constructor(transport: Transport, discovered: Map<string, Discovered>, signal?: AbortSignal) {
+  private constructor(
+    transport: Transport,
+    discovered: Map<string, Discovered>,
+    signal?: AbortSignal,
+  ) {
     this.#transport = transport;
     this.#discovered = discovered;
     this.#signal = signal;
@@ -62,7 +69,9 @@ export class KubeClient {
 
   get<T extends KubeObject>(resource: Resource<T>, key: ObjectKey): Promise<T | undefined> {
     const accept = acceptOf(resource, 'PartialObjectMetadata');
-    return this.send<T>({ method: 'GET', path: pathOf(resource, key), accept }).catch(ignoring(404));
+    return this.send<T>({ method: 'GET', path: pathOf(resource, key), accept }).catch(
+      ignoring(404),
+    );
   }
 
   async list<T extends KubeObject>(resource: Resource<T>, selection: Selection = {}): Promise<T[]> {
@@ -75,7 +84,7 @@ export class KubeClient {
     { namespace, ...selectors }: Selection,
   ): Promise<{ items: T[]; resourceVersion: string }> {
     const items: T[] = [];
-    for (let token: string | undefined; ; ) {
+    for (let token: string | undefined; ;) {
       const page = await this.send<Page<T>>({
         method: 'GET',
         path: pathOf(resource, { namespace }),
@@ -96,7 +105,12 @@ export class KubeClient {
     const lines = this.#transport.lines({
       method: 'GET',
       path: pathOf(resource, { namespace }),
-      query: { ...query, watch: 'true', allowWatchBookmarks: 'true', timeoutSeconds: String(WATCH_SECONDS) },
+      query: {
+        ...query,
+        watch: 'true',
+        allowWatchBookmarks: 'true',
+        timeoutSeconds: String(WATCH_SECONDS),
+      },
       accept: acceptOf(resource, 'PartialObjectMetadata'),
       signal: this.#deadline(WATCH_SECONDS * 1000 + REQUEST_DEADLINE_MS),
       silenceMs: WATCH_SILENCE_MS,
@@ -124,7 +138,12 @@ export class KubeClient {
     return this.send({
       method: 'PATCH',
       path: pathOf(resource, object.metadata),
-      query: { fieldManager: FIELD_MANAGER, force: 'true', fieldValidation: 'Strict', dryRun: dryRun ? 'All' : undefined },
+      query: {
+        fieldManager: FIELD_MANAGER,
+        force: 'true',
+        fieldValidation: 'Strict',
+        dryRun: dryRun ? 'All' : undefined,
+      },
       contentType: 'application/apply-patch+yaml',
       accept: acceptOf(resource, 'PartialObjectMetadata'),
       body: typed(resource, object),
@@ -149,7 +168,26 @@ export class KubeClient {
     subresource?: 'status',
   ): Promise<T> {
     const path = pathOf(resource, key, subresource);
-    return this.send({ method: 'PATCH', path, contentType: 'application/merge-patch+json', body: patch });
+    return this.send({
+      method: 'PATCH',
+      path,
+      contentType: 'application/merge-patch+json',
+      body: patch,
+    });
+  }
+
+  /** A JSON patch, which fails with 422 if one of its `test` operations does. */
+  patchIf<T extends KubeObject>(
+    resource: Resource<T>,
+    key: ObjectKey,
+    operations: object[],
+  ): Promise<T> {
+    return this.send({
+      method: 'PATCH',
+      path: pathOf(resource, key),
+      contentType: 'application/json-patch+json',
+      body: operations,
+    });
   }
 
   /** Fails with a conflict unless `object` carries the current resourceVersion. */
@@ -177,16 +215,25 @@ export class KubeClient {
   }
 
   /** Where this server keeps a kind, or undefined if it does not serve it. */
-  async discover({ apiVersion, kind }: { apiVersion: string; kind: string }): Promise<Resource | undefined> {
+  async discover({
+    apiVersion,
+    kind,
+  }: {
+    apiVersion: string;
+    kind: string;
+  }): Promise<Resource | undefined> {
     const find = (group: Discovered | undefined): Resource | undefined => {
       const found = group?.resources.find(
-        (entry) => entry.kind === kind && !entry.name.includes('/') && entry.verbs.includes('patch'),
+        (entry) =>
+          entry.kind === kind && !entry.name.includes('/') && entry.verbs.includes('patch'),
       );
       return found && { apiVersion, kind, plural: found.name, namespaced: found.namespaced };
     };
     const known = find(this.#discovered.get(apiVersion));
     if (known) return known;
-    const group = await this.send<Discovered>({ method: 'GET', path: groupPath(apiVersion) }).catch(ignoring(404));
+    const group = await this.send<Discovered>({ method: 'GET', path: groupPath(apiVersion) }).catch(
+      ignoring(404),
+    );
     if (group) this.#discovered.set(apiVersion, group);
     return find(group);
   }
@@ -194,7 +241,10 @@ export class KubeClient {
   /** Whether the server answers and has finished starting. */
   isReady(): Promise<boolean> {
     const signal = this.#deadline(REQUEST_DEADLINE_MS);
-    return this.#transport.text({ method: 'GET', path: '/readyz', signal }).then(() => true, () => false);
+    return this.#transport.text({ method: 'GET', path: '/readyz', signal }).then(
+      () => true,
+      () => false,
+    );
   }
 
   send<T>(request: Omit<Request, 'signal'>): Promise<T> {
@@ -208,15 +258,25 @@ export class KubeClient {
   }
 }
 
-const typed = ({ apiVersion, kind }: Resource, object: KubeObject): KubeObject => ({ ...object, apiVersion, kind });
+const typed = ({ apiVersion, kind }: Resource, object: KubeObject): KubeObject => ({
+  ...object,
+  apiVersion,
+  kind,
+});
 
 const acceptOf = (resource: Resource, form: string): string | undefined =>
-  resource.metadataOnly ? `application/json;as=${form};g=meta.k8s.io;v=v1,application/json` : undefined;
+  resource.metadataOnly
+    ? `application/json;as=${form};g=meta.k8s.io;v=v1,application/json`
+    : undefined;
 
 const groupPath = (apiVersion: string): string =>
   toPath([apiVersion.includes('/') ? 'apis' : 'api', ...apiVersion.split('/')]);
 
-function pathOf(resource: Resource, { namespace, name }: Partial<ObjectKey>, subresource?: string): string {
+function pathOf(
+  resource: Resource,
+  { namespace, name }: Partial<ObjectKey>,
+  subresource?: string,
+): string {
   const scope = resource.namespaced && namespace ? ['namespaces', namespace] : [];
   const rest = [name, subresource].filter((segment) => segment !== undefined);
   return groupPath(resource.apiVersion) + toPath([...scope, resource.plural, ...rest]);

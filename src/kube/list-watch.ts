@@ -63,7 +63,10 @@ export function listWatch<T extends KubeObject>(
 
   async function follow(resourceVersion: string): Promise<void> {
     while (!signal.aborted) {
-      for await (const { type, object } of client.watch(resource, { ...selection, resourceVersion })) {
+      for await (const { type, object } of client.watch(resource, {
+        ...selection,
+        resourceVersion,
+      })) {
         resourceVersion = object.metadata.resourceVersion ?? resourceVersion;
         retryMs = FIRST_RETRY_MS;
         if (type === 'BOOKMARK') continue;
@@ -80,7 +83,9 @@ export function listWatch<T extends KubeObject>(
         await follow(await relist());
       } catch (error) {
         if (!signal.aborted && !hasCode(error, 410)) onError?.(error);
-        await sleep(retryMs * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => undefined);
+        await sleep(retryMs * (0.5 + Math.random() / 2), undefined, { signal }).catch(
+          () => undefined,
+        );
         retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
       }
     }

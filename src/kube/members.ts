@@ -31,12 +31,18 @@ export class MemberClients {
   }
 
   forget(name: string): void {
-    this.#clients.get(name)?.client.then((client) => client.close(), () => undefined);
+    this.#clients.get(name)?.client.then(
+      (client) => client.close(),
+      () => undefined,
+    );
     this.#clients.delete(name);
   }
 }
 
-export async function endpointOf(hub: KubeClient, { metadata, spec = {} }: Cluster): Promise<InlineEndpoint> {
+export async function endpointOf(
+  hub: KubeClient,
+  { metadata, spec = {} }: Cluster,
+): Promise<InlineEndpoint> {
   const { secretRef, apiServer, proxyURL } = spec;
   if (secretRef) {
     const { text, source } = await readSystemSecret(hub, secretRef, `Cluster ${metadata.name}`);
@@ -44,14 +50,20 @@ export async function endpointOf(hub: KubeClient, { metadata, spec = {} }: Clust
     return { ...stored, server: apiServer || stored.server, proxyURL: proxyURL ?? stored.proxyURL };
   }
   if (!apiServer) {
-    throw new Stalled('InvalidCredentials', `Cluster ${metadata.name} does not say how to reach it; set spec.secretRef, or spec.apiServer and credentials`);
+    throw new Stalled(
+      'InvalidCredentials',
+      `Cluster ${metadata.name} does not say how to reach it; set spec.secretRef, or spec.apiServer and credentials`,
+    );
   }
   const decoded = (data?: string): string | undefined => (data ? fromBase64(data) : undefined);
   return checkEndpoint(`Cluster ${metadata.name}`, {
     server: apiServer,
     proxyURL,
     ca: decoded(spec.caData),
-    credentials: { cert: decoded(spec.certData), key: decoded(spec.keyData), token: decoded(spec.token)?.trim() },
+    credentials: {
+      cert: decoded(spec.certData),
+      key: decoded(spec.keyData),
+      token: decoded(spec.token)?.trim(),
+    },
   });
 }
-

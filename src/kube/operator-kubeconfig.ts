@@ -17,17 +17,24 @@ const CREDENTIALS_FRESH_MS = 10_000;
  * The kubeconfig of whoever runs Slipway, found as kubectl finds it. It is trusted: it may run
  * exec plugins and name files.
  */
-export function loadOperatorKubeconfig(choice: KubeconfigChoice): { endpoint: Endpoint; namespace: string } {
+export function loadOperatorKubeconfig(choice: KubeconfigChoice): {
+  endpoint: Endpoint;
+  namespace: string;
+} {
   const config = load(choice.kubeconfig);
   if (choice.context) config.setCurrentContext(choice.context);
   const context = config.getContextObject(config.currentContext);
   const cluster = config.getCurrentCluster();
   if (!context || !cluster) {
     const names = config.contexts.map(({ name }) => name).join(', ') || 'it has none';
-    const fault = config.currentContext ? `has no usable context "${config.currentContext}"` : 'has no current context';
+    const fault = config.currentContext
+      ? `has no usable context "${config.currentContext}"`
+      : 'has no current context';
     throw new Error(`the kubeconfig ${fault}; choose one with --context (${names})`);
   }
-  const ca = cluster.caData ? Buffer.from(cluster.caData, 'base64') : cluster.caFile && readFileSync(cluster.caFile);
+  const ca = cluster.caData
+    ? Buffer.from(cluster.caData, 'base64')
+    : cluster.caFile && readFileSync(cluster.caFile);
   return {
     namespace: context.namespace ?? 'default',
     endpoint: {
@@ -43,7 +50,9 @@ export function loadOperatorKubeconfig(choice: KubeconfigChoice): { endpoint: En
 
 function load(explicit: string | undefined): KubeConfig {
   const config = new KubeConfig();
-  const candidates = (process.env.KUBECONFIG || join(homedir(), '.kube', 'config')).split(delimiter);
+  const candidates = (process.env.KUBECONFIG || join(homedir(), '.kube', 'config')).split(
+    delimiter,
+  );
   const files = explicit ? [explicit] : candidates.filter((file) => existsSync(file));
   if (files.length > 0) {
     // Lookups take the first entry of a name, which is kubectl's rule for several files.
@@ -57,7 +66,9 @@ function load(explicit: string | undefined): KubeConfig {
   } else if (process.env.KUBERNETES_SERVICE_HOST) {
     config.loadFromCluster();
   } else {
-    throw new Error(`there is no kubeconfig at ${candidates.join(' or ')}; pass --kubeconfig or set KUBECONFIG`);
+    throw new Error(
+      `there is no kubeconfig at ${candidates.join(' or ')}; pass --kubeconfig or set KUBECONFIG`,
+    );
   }
   return config;
 }

@@ -8,7 +8,10 @@ import { parseDocuments, toYaml } from './yaml.ts';
 /** An endpoint that can be written down: no command to run and no file to read. */
 export type InlineEndpoint = Endpoint & { credentials: Credentials };
 
-const text = z.string().nullish().transform((value) => value || undefined);
+const text = z
+  .string()
+  .nullish()
+  .transform((value) => value || undefined);
 const pem = text.transform((value) => value && fromBase64(value));
 
 const clusterSchema = z.looseObject({
@@ -17,10 +20,16 @@ const clusterSchema = z.looseObject({
   'tls-server-name': text,
   'proxy-url': text,
 });
-const userSchema = z.looseObject({ 'client-certificate-data': pem, 'client-key-data': pem, token: text });
+const userSchema = z.looseObject({
+  'client-certificate-data': pem,
+  'client-key-data': pem,
+  token: text,
+});
 const kubeconfigSchema = z.object({
   'current-context': text,
-  contexts: z.array(z.object({ name: z.string(), context: z.object({ cluster: z.string(), user: z.string() }) })),
+  contexts: z.array(
+    z.object({ name: z.string(), context: z.object({ cluster: z.string(), user: z.string() }) }),
+  ),
   clusters: z.array(z.object({ name: z.string(), cluster: clusterSchema })),
   users: z.array(z.object({ name: z.string(), user: userSchema })),
 });
@@ -37,7 +46,8 @@ const ALLOWED_KEYS = new Set([
  * make a client run commands or read files. Errors name `source` and never quote a value.
  */
 export function parseStoredKubeconfig(yaml: string, source: string): InlineEndpoint {
-  const refuse = (fault: string): Stalled => new Stalled('InvalidCredentials', `${source} ${fault}`);
+  const refuse = (fault: string): Stalled =>
+    new Stalled('InvalidCredentials', `${source} ${fault}`);
   const documents = parseDocuments(yaml, source);
   if (documents.length > 1) throw refuse('holds several YAML documents; keep one kubeconfig');
   const parsed = kubeconfigSchema.safeParse(documents[0]);
@@ -50,12 +60,17 @@ export function parseStoredKubeconfig(yaml: string, source: string): InlineEndpo
   const { contexts, clusters, users, 'current-context': current } = parsed.data;
   const chosen = contexts.filter(({ name }) => !current || name === current);
   const context = chosen.length === 1 ? chosen[0]?.context : undefined;
-  if (!context) throw refuse('does not say which context to use; set current-context to one of its contexts');
+  if (!context)
+    throw refuse('does not say which context to use; set current-context to one of its contexts');
   const cluster = clusters.find(({ name }) => name === context.cluster)?.cluster;
   const user = users.find(({ name }) => name === context.user)?.user;
-  if (!cluster || !user) throw refuse('lacks the cluster or the user that its context names; add it');
+  if (!cluster || !user)
+    throw refuse('lacks the cluster or the user that its context names; add it');
 
-  const [forbidden] = Object.entries({ ...cluster, ...user }).find(([key, value]) => value && !ALLOWED_KEYS.has(key)) ?? [];
+  const [forbidden] =
+    Object.entries({ ...cluster, ...user }).find(
+      ([key, value]) => value && !ALLOWED_KEYS.has(key),
+    ) ?? [];
   if (forbidden) {
     throw refuse(
       `uses ${JSON.stringify(forbidden.slice(0, 30))}, but a stored kubeconfig may hold only a server, inline certificates, a token and a proxy; register the cluster with "slipway join" instead`,
@@ -66,7 +81,11 @@ export function parseStoredKubeconfig(yaml: string, source: string): InlineEndpo
     ca: cluster['certificate-authority-data'],
     serverName: cluster['tls-server-name'],
     proxyURL: cluster['proxy-url'],
-    credentials: { cert: user['client-certificate-data'], key: user['client-key-data'], token: user.token?.trim() },
+    credentials: {
+      cert: user['client-certificate-data'],
+      key: user['client-key-data'],
+      token: user.token?.trim(),
+    },
   });
 }
 
@@ -89,11 +108,15 @@ function endpointFault({ server, ca, proxyURL, credentials }: InlineEndpoint): s
   if (ca && !holds(() => new X509Certificate(ca))) {
     return 'has a CA that is not a certificate; give the PEM file, base64-encoded once';
   }
-  if (!token && !cert) return 'has no credentials; add a token, or a client certificate and its key';
+  if (!token && !cert)
+    return 'has no credentials; add a token, or a client certificate and its key';
   if (token && !/^[!-~]+$/.test(token)) {
     return 'has a token with spaces or unprintable characters; check how it was encoded';
   }
-  if (cert && !holds(() => new X509Certificate(cert).checkPrivateKey(createPrivateKey(key ?? '')))) {
+  if (
+    cert &&
+    !holds(() => new X509Certificate(cert).checkPrivateKey(createPrivateKey(key ?? '')))
+  ) {
     return 'has a client certificate and key that are unreadable or do not match; give both PEM files, base64-encoded once';
   }
   return undefined;
@@ -116,7 +139,11 @@ export function renderKubeconfig(name: string, endpoint: InlineEndpoint): string
     'tls-server-name': serverName,
     'proxy-url': proxyURL,
   };
-  const user = { 'client-certificate-data': cert && toBase64(cert), 'client-key-data': key && toBase64(key), token };
+  const user = {
+    'client-certificate-data': cert && toBase64(cert),
+    'client-key-data': key && toBase64(key),
+    token,
+  };
   return toYaml({
     apiVersion: 'v1',
     kind: 'Config',

@@ -16,18 +16,26 @@ export function parseDocuments(text: string, source: string): unknown[] {
       // The parser's own message quotes the line, which may hold a key or a token.
       const fault = error.code.toLowerCase().replaceAll('_', ' ');
       const line = error.linePos?.[0].line ?? 1;
-      throw new Stalled('InvalidYAML', `${source} is not valid YAML (${fault}); correct line ${line}`);
+      throw new Stalled(
+        'InvalidYAML',
+        `${source} is not valid YAML (${fault}); correct line ${line}`,
+      );
     }
     try {
       const value: unknown = document.toJS();
       return value === null ? [] : [value];
     } catch {
-      throw new Stalled('InvalidYAML', `${source} has an alias that is undefined or expands too far; write the value out`);
+      throw new Stalled(
+        'InvalidYAML',
+        `${source} has an alias that is undefined or expands too far; write the value out`,
+      );
     }
   });
 }
 
 export const toYaml = (...documents: unknown[]): string =>
   documents
-    .map((document) => stringify(document, { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 }))
+    .map((document) =>
+      stringify(document, { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 }),
+    )
     .join('---\n');

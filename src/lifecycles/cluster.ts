@@ -16,7 +16,9 @@ export const clusterLifecycle: Lifecycle<Cluster, ClusterFacts, never> = {
 
   async gather(cluster, hub) {
     const name = cluster.spec?.secretRef?.name;
-    const secret = name ? await hub.get(secretVersions, { namespace: SYSTEM_NAMESPACE, name }) : undefined;
+    const secret = name
+      ? await hub.get(secretVersions, { namespace: SYSTEM_NAMESPACE, name })
+      : undefined;
     return {
       state: stateOf(cluster),
       hasAnswered: cluster.status?.lastKeepAliveTime !== undefined,

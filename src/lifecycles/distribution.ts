@@ -35,13 +35,18 @@ export const distributionLifecycle: Lifecycle<Distribution, DistributionFacts, V
     const holders = new Set(status?.inventory?.clusters);
     const { deletionTimestamp, namespace = '' } = metadata;
     const isTarget = ({ name, state }: Member): boolean =>
-      named.size > 0 ? named.has(name) : spec.targets.all === true && (state === 'Approved' || state === 'Offline');
+      named.size > 0
+        ? named.has(name)
+        : spec.targets.all === true && (state === 'Approved' || state === 'Offline');
     // A former target matters only while it cannot be cleaned, so cleaning one wakes nothing.
     const matters = (member: Member): boolean =>
-      (!deletionTimestamp && isTarget(member)) || (holders.has(member.name) && member.state !== 'Approved');
+      (!deletionTimestamp && isTarget(member)) ||
+      (holders.has(member.name) && member.state !== 'Approved');
     return {
       deploy: spec.deploy,
-      abandonAt: deletionTimestamp ? Date.parse(deletionTimestamp) + spec.deletionTimeoutSeconds * 1000 : undefined,
+      abandonAt: deletionTimestamp
+        ? Date.parse(deletionTimestamp) + spec.deletionTimeoutSeconds * 1000
+        : undefined,
       members: (await hub.list(clusters))
         .map((cluster) => toMember(cluster, namespace))
         .filter(matters)
@@ -55,9 +60,16 @@ export const distributionLifecycle: Lifecycle<Distribution, DistributionFacts, V
     return {
       ...status,
       conditions: clusterConditions(verdicts, status.conditions, now),
-      inventory: inventoryAfter(verdicts, status.inventory, () => objectsOf(distribution).map(refOf)),
+      inventory: inventoryAfter(verdicts, status.inventory, () =>
+        objectsOf(distribution).map(refOf),
+      ),
     };
   },
 
-  lastReport: ({ status }) => status?.phase && { state: status.phase, reason: status.reason ?? '', message: status.message ?? '' },
+  lastReport: ({ status }) =>
+    status?.phase && {
+      state: status.phase,
+      reason: status.reason ?? '',
+      message: status.message ?? '',
+    },
 };

@@ -1,16 +1,22 @@
 import type { LifecycleKind } from '../../temporal/contract.ts';
+import { clusterClaimLifecycle } from './cluster-claim.ts';
 import { clusterLifecycle } from './cluster.ts';
 import { distributionLifecycle } from './distribution.ts';
 import type { Lifecycle } from './lifecycle.ts';
+import { provisionedClusterLifecycle } from './provisioned-cluster.ts';
 
 const byKind = {
   Cluster: clusterLifecycle,
   Distribution: distributionLifecycle,
-  ClusterClaim: clusterLifecycle,
-  ProvisionedCluster: clusterLifecycle,
+  ClusterClaim: clusterClaimLifecycle,
+  ProvisionedCluster: provisionedClusterLifecycle,
 };
 
 export const lifecycles: Record<LifecycleKind, Lifecycle> = byKind;
 
-export type FactsOf<Kind extends LifecycleKind> = Awaited<ReturnType<(typeof byKind)[Kind]['gather']>>;
-export type DetailsOf<Kind extends LifecycleKind> = NonNullable<Parameters<(typeof byKind)[Kind]['toStatus']>[1]['details']>;
+export type FactsOf<Kind extends LifecycleKind> = Awaited<
+  ReturnType<(typeof byKind)[Kind]['gather']>
+>;
+export type DetailsOf<Kind extends LifecycleKind> = NonNullable<
+  Parameters<(typeof byKind)[Kind]['toStatus']>[1]['details']
+>;

@@ -14,7 +14,7 @@ export interface Managed extends KubeObject {
 /** The hub as the watcher has it cached, or as the worker reads it live. */
 export interface HubReader {
   get<T extends KubeObject>(resource: Resource<T>, key: ObjectKey): Promise<T | undefined>;
-  list<T extends KubeObject>(resource: Resource<T>): Promise<T[]>;
+  list<T extends KubeObject>(resource: Resource<T>, within?: { namespace?: string }): Promise<T[]>;
 }
 
 /** What the watcher and the shared activities need to know about a kind that has a workflow. */
@@ -50,7 +50,8 @@ export const subjectOf = (lifecycle: Lifecycle, { metadata }: KubeObject): Subje
   namespace: metadata.namespace,
 });
 
-const isPaused = ({ metadata }: KubeObject): boolean => metadata.annotations?.[annotations.paused] === 'true';
+const isPaused = ({ metadata }: KubeObject): boolean =>
+  metadata.annotations?.[annotations.paused] === 'true';
 
 export const isHeld = (lifecycle: Lifecycle, { metadata }: KubeObject): boolean =>
   metadata.finalizers?.includes(lifecycle.finalizer) ?? false;
@@ -62,7 +63,14 @@ export const isReleased = (lifecycle: Lifecycle, object: KubeObject): boolean =>
 export function revisionOf(lifecycle: Lifecycle, object: Managed): string {
   const { uid, generation, deletionTimestamp } = object.metadata;
   const retry = object.metadata.annotations?.[annotations.retry];
-  return digest([uid, generation, deletionTimestamp, isPaused(object), retry, lifecycle.approval?.(object)]);
+  return digest([
+    uid,
+    generation,
+    deletionTimestamp,
+    isPaused(object),
+    retry,
+    lifecycle.approval?.(object),
+  ]);
 }
 
 export async function observe<T extends Managed, Facts>(

@@ -16,14 +16,21 @@ export interface Identity {
   hosts?: string[];
 }
 
-const RSA = { name: 'RSASSA-PKCS1-v1_5', hash: 'SHA-256', modulusLength: 2048, publicExponent: new Uint8Array([1, 0, 1]) };
+const RSA = {
+  name: 'RSASSA-PKCS1-v1_5',
+  hash: 'SHA-256',
+  modulusLength: 2048,
+  publicExponent: new Uint8Array([1, 0, 1]),
+};
 const YEAR_MS = 365 * 24 * 60 * 60 * 1000;
 /** Certificates start a little early, for machines whose clocks are behind. */
 const CLOCK_SKEW_MS = 5 * 60 * 1000;
 
-const generateKeys = (): Promise<webcrypto.CryptoKeyPair> => webcrypto.subtle.generateKey(RSA, true, ['sign', 'verify']);
+const generateKeys = (): Promise<webcrypto.CryptoKeyPair> =>
+  webcrypto.subtle.generateKey(RSA, true, ['sign', 'verify']);
 
-const privatePem = ({ privateKey }: webcrypto.CryptoKeyPair): string => KeyObject.from(privateKey).export({ type: 'pkcs1', format: 'pem' }).toString();
+const privatePem = ({ privateKey }: webcrypto.CryptoKeyPair): string =>
+  KeyObject.from(privateKey).export({ type: 'pkcs1', format: 'pem' }).toString();
 
 const validFor = (years: number): { notBefore: Date; notAfter: Date } => ({
   notBefore: new Date(Date.now() - CLOCK_SKEW_MS),
@@ -49,17 +56,29 @@ export async function createAuthority(commonName: string): Promise<KeyPair> {
 
 export async function createSigningKey(): Promise<KeyPair> {
   const keys = await generateKeys();
-  return { cert: KeyObject.from(keys.publicKey).export({ type: 'spki', format: 'pem' }).toString(), key: privatePem(keys) };
+  return {
+    cert: KeyObject.from(keys.publicKey).export({ type: 'spki', format: 'pem' }).toString(),
+    key: privatePem(keys),
+  };
 }
 
 /** A certificate that lasts a year. */
-export async function issueCertificate(authority: KeyPair, { commonName, organization, hosts }: Identity): Promise<KeyPair> {
+export async function issueCertificate(
+  authority: KeyPair,
+  { commonName, organization, hosts }: Identity,
+): Promise<KeyPair> {
   const keys = await generateKeys();
   const issuer = new x509.X509Certificate(authority.cert);
   const { digitalSignature, keyEncipherment } = x509.KeyUsageFlags;
-  const names = hosts?.map((value) => ({ type: isIP(value) ? ('ip' as const) : ('dns' as const), value }));
+  const names = hosts?.map((value) => ({
+    type: isIP(value) ? ('ip' as const) : ('dns' as const),
+    value,
+  }));
   const cert = await x509.X509CertificateGenerator.create({
-    subject: [...(organization ? [{ O: [organization] }] : []), { CN: [commonName] }] as x509.JsonName,
+    subject: [
+      ...(organization ? [{ O: [organization] }] : []),
+      { CN: [commonName] },
+    ] as x509.JsonName,
     issuer: issuer.subjectName,
     publicKey: keys.publicKey,
     signingKey: createPrivateKey(authority.key).toCryptoKey(RSA, false, ['sign']),
@@ -68,7 +87,9 @@ export async function issueCertificate(authority: KeyPair, { commonName, organiz
     extensions: [
       new x509.BasicConstraintsExtension(false, undefined, true),
       new x509.KeyUsagesExtension(digitalSignature | keyEncipherment, true),
-      new x509.ExtendedKeyUsageExtension([names ? x509.ExtendedKeyUsage.serverAuth : x509.ExtendedKeyUsage.clientAuth]),
+      new x509.ExtendedKeyUsageExtension([
+        names ? x509.ExtendedKeyUsage.serverAuth : x509.ExtendedKeyUsage.clientAuth,
+      ]),
       await x509.AuthorityKeyIdentifierExtension.create(issuer.publicKey),
       ...(names ? [new x509.SubjectAlternativeNameExtension(names)] : []),
     ],
@@ -76,8 +97,10 @@ export async function issueCertificate(authority: KeyPair, { commonName, organiz
   return { cert: `${cert.toString('pem')}\n`, key: privatePem(keys) };
 }
 
-export const issueAdministrator = (authority: KeyPair, commonName = 'kubernetes-admin'): Promise<KeyPair> =>
-  issueCertificate(authority, { commonName, organization: 'system:masters' });
+export const issueAdministrator = (
+  authority: KeyPair,
+  commonName = 'kubernetes-admin',
+): Promise<KeyPair> => issueCertificate(authority, { commonName, organization: 'system:masters' });
 
 export const isPastHalfLife = (cert: string): boolean => {
   const { validFromDate, validToDate } = new X509Certificate(cert);

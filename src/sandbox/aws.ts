@@ -7,7 +7,10 @@ import { Processes } from './processes.ts';
 
 const VERSIONS = ['v1.32.3', 'v1.33.4', 'v1.34.3'];
 const IMAGE_OWNER = '123456789012';
-const DUMMY_CREDENTIALS = { AWS_ACCESS_KEY_ID: 'sandbox', AWS_SECRET_ACCESS_KEY: 'sandbox-secret-access-key' };
+const DUMMY_CREDENTIALS = {
+  AWS_ACCESS_KEY_ID: 'sandbox',
+  AWS_SECRET_ACCESS_KEY: 'sandbox-secret-access-key',
+};
 
 const NETWORK_PLUGIN = `apiVersion: apps/v1
 kind: DaemonSet
@@ -38,7 +41,10 @@ export const awsClientConfig = (endpoint: string, region = 'us-east-1') => ({
   endpoint,
   region,
   defaultsMode: 'standard' as const,
-  credentials: { accessKeyId: DUMMY_CREDENTIALS.AWS_ACCESS_KEY_ID, secretAccessKey: DUMMY_CREDENTIALS.AWS_SECRET_ACCESS_KEY },
+  credentials: {
+    accessKeyId: DUMMY_CREDENTIALS.AWS_ACCESS_KEY_ID,
+    secretAccessKey: DUMMY_CREDENTIALS.AWS_SECRET_ACCESS_KEY,
+  },
 });
 
 const imageName = (version: string): string => `slipway-${version}-sandbox`;
@@ -70,7 +76,8 @@ export async function startAws(folder: SandboxFolder, command: string): Promise<
   const { IAM } = await import('@aws-sdk/client-iam');
   const iam = new IAM({ ...awsClientConfig(endpoint), maxAttempts: 1 });
   await processes.untilReady('aws', () => iam.listInstanceProfiles());
-  for (const role of ['master', 'worker']) await iam.createInstanceProfile({ InstanceProfileName: `slipway-${role}` });
+  for (const role of ['master', 'worker'])
+    await iam.createInstanceProfile({ InstanceProfileName: `slipway-${role}` });
   iam.destroy();
 }
 
@@ -87,7 +94,11 @@ export async function createAwsAccount(folder: SandboxFolder, hub: KubeClient): 
       allowedNamespaces: ['*'],
       credentialsSecretRef: { name: credentials.name },
       apiProxyURL: proxyURL,
-      images: VERSIONS.map((version) => ({ version, name: imageName(version), owner: IMAGE_OWNER })),
+      images: VERSIONS.map((version) => ({
+        version,
+        name: imageName(version),
+        owner: IMAGE_OWNER,
+      })),
       addons: [{ name: 'network-plugin', manifest: NETWORK_PLUGIN }],
       aws: { endpoint: aws.endpoint },
     },

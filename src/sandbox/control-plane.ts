@@ -1,6 +1,12 @@
 import { KubeClient } from '../kube/client.ts';
 import { renderKubeconfig, type InlineEndpoint } from '../kube/stored-kubeconfig.ts';
-import { createAuthority, createSigningKey, issueAdministrator, issueCertificate, type KeyPair } from '../pki/certificates.ts';
+import {
+  createAuthority,
+  createSigningKey,
+  issueAdministrator,
+  issueCertificate,
+  type KeyPair,
+} from '../pki/certificates.ts';
 import type { SandboxFolder } from './folder.ts';
 import { freePort } from './ports.ts';
 import { Processes } from './processes.ts';
@@ -15,8 +21,24 @@ export interface ControlPlaneOptions {
   serviceCIDR?: string;
 }
 
-const BASE_CONTROLLERS = ['namespace', 'garbagecollector', 'serviceaccount', 'serviceaccount-token', 'clusterrole-aggregation', 'resourcequota'];
-const WORKLOAD_CONTROLLERS = ['deployment', 'replicaset', 'statefulset', 'daemonset', 'job', 'cronjob', 'pvc-protection', 'pv-protection'];
+const BASE_CONTROLLERS = [
+  'namespace',
+  'garbagecollector',
+  'serviceaccount',
+  'serviceaccount-token',
+  'clusterrole-aggregation',
+  'resourcequota',
+];
+const WORKLOAD_CONTROLLERS = [
+  'deployment',
+  'replicaset',
+  'statefulset',
+  'daemonset',
+  'job',
+  'cronjob',
+  'pvc-protection',
+  'pv-protection',
+];
 
 export const controllersOf = (name: string): string => `${name}-controllers`;
 
@@ -24,17 +46,28 @@ const flags = (values: Record<string, string | number | boolean>): string[] =>
   Object.entries(values).map(([flag, value]) => `--${flag}=${value}`);
 
 /** Starts a real API server and controller manager. Returns an administrator's access to them. */
-export async function startControlPlane(folder: SandboxFolder, name: string, options: ControlPlaneOptions): Promise<InlineEndpoint> {
+export async function startControlPlane(
+  folder: SandboxFolder,
+  name: string,
+  options: ControlPlaneOptions,
+): Promise<InlineEndpoint> {
   const { etcdURL, programs } = folder.info;
   const processes = new Processes(folder);
-  const { ca, serviceAccounts } = options.pki ?? { ca: await createAuthority(name), serviceAccounts: await createSigningKey() };
+  const { ca, serviceAccounts } = options.pki ?? {
+    ca: await createAuthority(name),
+    serviceAccounts: await createSigningKey(),
+  };
   const [serving, admin, port] = await Promise.all([
-    issueCertificate(ca, { commonName: 'kube-apiserver', hosts: ['127.0.0.1', ...(options.hosts ?? [])] }),
+    issueCertificate(ca, {
+      commonName: 'kube-apiserver',
+      hosts: ['127.0.0.1', ...(options.hosts ?? [])],
+    }),
     issueAdministrator(ca),
     freePort(),
   ]);
   const endpoint = { server: `https://127.0.0.1:${port}`, ca: ca.cert, credentials: admin };
-  const file = (fileName: string, text: string): string => folder.write(`state/${name}/${fileName}`, text);
+  const file = (fileName: string, text: string): string =>
+    folder.write(`state/${name}/${fileName}`, text);
   const caFile = file('ca.crt', ca.cert);
   const signingKeyFile = file('sa.key', serviceAccounts.key);
 
@@ -67,7 +100,10 @@ export async function startControlPlane(folder: SandboxFolder, name: string, opt
     command: programs['kube-controller-manager'],
     args: flags({
       kubeconfig: file('controllers.kubeconfig', renderKubeconfig(name, endpoint)),
-      controllers: [...BASE_CONTROLLERS, ...(options.runsWorkloads ? WORKLOAD_CONTROLLERS : [])].join(),
+      controllers: [
+        ...BASE_CONTROLLERS,
+        ...(options.runsWorkloads ? WORKLOAD_CONTROLLERS : []),
+      ].join(),
       'service-account-private-key-file': signingKeyFile,
       'root-ca-file': caFile,
       'leader-elect': false,
@@ -77,7 +113,11 @@ export async function startControlPlane(folder: SandboxFolder, name: string, opt
   return endpoint;
 }
 
-export async function untilServing(processes: Processes, name: string, endpoint: InlineEndpoint): Promise<void> {
+export async function untilServing(
+  processes: Processes,
+  name: string,
+  endpoint: InlineEndpoint,
+): Promise<void> {
   const client = KubeClient.to(endpoint);
   await processes.untilReady(name, () => client.isReady());
   client.close();

@@ -35,7 +35,10 @@ export class SandboxFolder {
   }
 
   get info(): SandboxInfo {
-    if (!this.exists) throw new Error(`there is no sandbox in ${this.root}; start one with "slipway sandbox up", or pass --dir`);
+    if (!this.exists)
+      throw new Error(
+        `there is no sandbox in ${this.root}; start one with "slipway sandbox up", or pass --dir`,
+      );
     return JSON.parse(this.read(INFO)) as SandboxInfo;
   }
 
@@ -69,7 +72,10 @@ export class SandboxFolder {
   /** Removes an earlier sandbox, and refuses to touch files that are not one's. */
   clear(): void {
     const foreign = this.exists ? undefined : CONTENTS.find((name) => existsSync(this.path(name)));
-    if (foreign) throw new Error(`${this.root} is not a sandbox but has a "${foreign}" of its own; choose another --dir`);
+    if (foreign)
+      throw new Error(
+        `${this.root} is not a sandbox but has a "${foreign}" of its own; choose another --dir`,
+      );
     for (const name of CONTENTS) this.remove(name);
   }
 

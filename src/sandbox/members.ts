@@ -14,17 +14,37 @@ export async function startMember(folder: SandboxFolder, name: string): Promise<
   const endpoint = await startControlPlane(folder, name, { runsWorkloads: true });
   folder.write(`members/${name}.kubeconfig`, renderKubeconfig(name, endpoint));
   const member = KubeClient.to(endpoint);
-  for (let index = 1; index <= NODES_PER_MEMBER; index++) await addNode(member, { name: `${name}-node-${index}` });
+  for (let index = 1; index <= NODES_PER_MEMBER; index++)
+    await addNode(member, { name: `${name}-node-${index}` });
   member.close();
   return endpoint;
 }
 
 /** Registers and approves the member that `startMember` started, and waits until it is Ready. */
-export async function registerMember(hub: KubeClient, name: string, region: string, { server, ca = '', credentials }: InlineEndpoint): Promise<void> {
+export async function registerMember(
+  hub: KubeClient,
+  name: string,
+  region: string,
+  { server, ca = '', credentials }: InlineEndpoint,
+): Promise<void> {
   const { cert = '', key = '' } = credentials;
-  const access = { apiServer: server, caData: toBase64(ca), certData: toBase64(cert), keyData: toBase64(key) };
-  await hub.create(clusters, { metadata: { name }, spec: { id: name, region, cloudArea: 'public', allowedNamespaces: ['*'], ...access } });
+  const access = {
+    apiServer: server,
+    caData: toBase64(ca),
+    certData: toBase64(cert),
+    keyData: toBase64(key),
+  };
+  await hub.create(clusters, {
+    metadata: { name },
+    spec: { id: name, region, cloudArea: 'public', allowedNamespaces: ['*'], ...access },
+  });
   await hub.patch(clusters, { name }, { status: { state: 'Approved' } }, 'status');
-  const isReady = async (): Promise<boolean> => findCondition((await hub.get(clusters, { name }))?.status?.conditions, 'Ready')?.status === 'True';
-  await waitFor(isReady, { timeoutMs: 120_000, onTimeout: () => new Error(`Cluster ${name} did not become Ready; see the worker's and the watcher's logs`) });
+  const isReady = async (): Promise<boolean> =>
+    findCondition((await hub.get(clusters, { name }))?.status?.conditions, 'Ready')?.status ===
+    'True';
+  await waitFor(isReady, {
+    timeoutMs: 120_000,
+    onTimeout: () =>
+      new Error(`Cluster ${name} did not become Ready; see the worker's and the watcher's logs`),
+  });
 }

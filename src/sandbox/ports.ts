@@ -11,7 +11,10 @@ export async function freePort(): Promise<number> {
     if (given.has(port)) continue;
     given.add(port);
     const server = createServer().listen(port, '127.0.0.1');
-    const isFree = await once(server, 'listening').then(() => true, () => false);
+    const isFree = await once(server, 'listening').then(
+      () => true,
+      () => false,
+    );
     await new Promise((resolve) => server.close(resolve));
     if (isFree) return port;
   }

@@ -44,11 +44,21 @@ export class Processes {
     mkdirSync(this.#folder.path('logs'), { recursive: true });
     const log = openSync(this.#folder.path('logs', `${name}.log`), 'a');
     const inherited = Object.entries(process.env).filter(([key]) => !NOT_INHERITED.test(key));
-    const child = spawn(command, args, { detached: true, stdio: ['ignore', log, log], env: { ...Object.fromEntries(inherited), ...env } });
+    const child = spawn(command, args, {
+      detached: true,
+      stdio: ['ignore', log, log],
+      env: { ...Object.fromEntries(inherited), ...env },
+    });
     child.unref();
     closeSync(log);
     if (child.pid !== undefined) {
-      const running: Running = { command, args, env, pid: child.pid, startedAt: startTimeOf(child.pid) };
+      const running: Running = {
+        command,
+        args,
+        env,
+        pid: child.pid,
+        startedAt: startTimeOf(child.pid),
+      };
       this.#folder.write(`${RECORDS}/${name}.json`, JSON.stringify(running));
     }
     await once(child, 'spawn');
@@ -64,7 +74,10 @@ export class Processes {
   async kill(name: string): Promise<void> {
     if (!this.isRunning(name)) return;
     process.kill(-this.#record(name).pid, 'SIGKILL');
-    await waitFor(() => !this.isRunning(name), { timeoutMs: 30_000, onTimeout: () => new Error(`${name} does not exit`) });
+    await waitFor(() => !this.isRunning(name), {
+      timeoutMs: 30_000,
+      onTimeout: () => new Error(`${name} does not exit`),
+    });
   }
 
   /** Starts a killed process as it was started before. */
@@ -76,14 +89,20 @@ export class Processes {
   async untilReady(name: string, isReady: () => Promise<unknown>): Promise<void> {
     const failure = (what: string): Error => {
       const tail = this.log(name).trimEnd().split('\n').slice(-5).join('\n');
-      return new Error(`${name} ${what}. The end of ${this.#folder.path('logs', `${name}.log`)}:\n${tail}`);
+      return new Error(
+        `${name} ${what}. The end of ${this.#folder.path('logs', `${name}.log`)}:\n${tail}`,
+      );
     };
     const check = async (): Promise<boolean> => {
       if (await isReady().catch(() => false)) return true;
       if (!this.isRunning(name)) throw failure('exited');
       return false;
     };
-    await waitFor(check, { timeoutMs: START_TIMEOUT_MS, intervalMs: 400, onTimeout: () => failure('did not become ready') });
+    await waitFor(check, {
+      timeoutMs: START_TIMEOUT_MS,
+      intervalMs: 400,
+      onTimeout: () => failure('did not become ready'),
+    });
   }
 
   log(name: string): string {
@@ -99,7 +118,11 @@ export class Processes {
 /** Undefined if there is no such process, or only its zombie. */
 function startTimeOf(pid: number): string | undefined {
   const env = { PATH: process.env.PATH, LC_ALL: 'C', TZ: 'UTC' };
-  const { stdout, error } = spawnSync('ps', ['-o', 'stat=', '-o', 'lstart=', '-p', String(pid)], { encoding: 'utf8', env });
-  if (error) throw new Error('the sandbox needs "ps" to keep track of its processes; install procps');
+  const { stdout, error } = spawnSync('ps', ['-o', 'stat=', '-o', 'lstart=', '-p', String(pid)], {
+    encoding: 'utf8',
+    env,
+  });
+  if (error)
+    throw new Error('the sandbox needs "ps" to keep track of its processes; install procps');
   return /^\s*[^Z\s]\S*\s+(.+)/.exec(stdout)?.[1];
 }

@@ -11,7 +11,14 @@ import type { SandboxFolder } from './folder.ts';
 import { registerMember, startMember } from './members.ts';
 import { freePort } from './ports.ts';
 import { Processes } from './processes.ts';
-import { revive, startEtcd, startSimulator, startSlipway, startTemporal, type RESTARTABLE } from './services.ts';
+import {
+  revive,
+  startEtcd,
+  startSimulator,
+  startSlipway,
+  startTemporal,
+  type RESTARTABLE,
+} from './services.ts';
 
 export interface SandboxOptions {
   members: number;
@@ -28,7 +35,9 @@ const MEMBERS_STARTING_AT_ONCE = 3;
 export async function sandboxUp(folder: SandboxFolder, options: SandboxOptions): Promise<void> {
   const processes = new Processes(folder);
   if (processes.names.some((name) => processes.isRunning(name))) {
-    throw new Error(`a sandbox is running in ${folder.root}; stop it with "slipway sandbox down", or choose another --dir`);
+    throw new Error(
+      `a sandbox is running in ${folder.root}; stop it with "slipway sandbox down", or choose another --dir`,
+    );
   }
   folder.clear();
   const stop = (): void => void sandboxDown(folder).catch(() => undefined);
@@ -45,9 +54,17 @@ export async function sandboxUp(folder: SandboxFolder, options: SandboxOptions):
   }
 }
 
-async function start(folder: SandboxFolder, { members, clouds, onProgress, signal }: SandboxOptions): Promise<void> {
+async function start(
+  folder: SandboxFolder,
+  { members, clouds, onProgress, signal }: SandboxOptions,
+): Promise<void> {
   const hasAws = clouds.includes('aws');
-  const { temporal, etcd, moto_server: moto, ...programs } = await findPrograms([
+  const {
+    temporal,
+    etcd,
+    moto_server: moto,
+    ...programs
+  } = await findPrograms([
     'temporal',
     'etcd',
     'kube-apiserver',
@@ -71,14 +88,24 @@ async function start(folder: SandboxFolder, { members, clouds, onProgress, signa
   await startEtcd(folder, etcd);
   const inTurn = pLimit(MEMBERS_STARTING_AT_ONCE);
   const [hub, endpoints] = await settled([
-    startHub(folder).then((client) => (onProgress?.('The hub is up, with Slipway installed'), client)),
+    startHub(folder).then(
+      (client) => (onProgress?.('The hub is up, with Slipway installed'), client),
+    ),
     settled(names.map((name) => inTurn(() => startMember(folder, name)))),
     startTemporal(folder, temporal).then(() => onProgress?.('Temporal is up')),
     hasAws && startAws(folder, moto).then(() => onProgress?.('The AWS simulator is up')),
   ]);
-  await settled([startSlipway(folder, hub), startSimulator(folder), hasAws && createAwsAccount(folder, hub)]);
+  await settled([
+    startSlipway(folder, hub),
+    startSimulator(folder),
+    hasAws && createAwsAccount(folder, hub),
+  ]);
   onProgress?.('The worker and the watcher are running');
-  await settled(endpoints.map((endpoint, index) => registerMember(hub, `member-${index + 1}`, index % 2 === 0 ? 'east' : 'west', endpoint)));
+  await settled(
+    endpoints.map((endpoint, index) =>
+      registerMember(hub, `member-${index + 1}`, index % 2 === 0 ? 'east' : 'west', endpoint),
+    ),
+  );
   if (members > 0) onProgress?.(`Registered and approved: ${names.join(', ')}`);
   hub.close();
 }
@@ -93,7 +120,9 @@ async function startHub(folder: SandboxFolder): Promise<KubeClient> {
 }
 
 /** `Promise.all` that fails only when all have ended, so that nothing starts after the clean-up. */
-async function settled<const T extends readonly unknown[]>(tasks: T): Promise<{ -readonly [K in keyof T]: Awaited<T[K]> }> {
+async function settled<const T extends readonly unknown[]>(
+  tasks: T,
+): Promise<{ -readonly [K in keyof T]: Awaited<T[K]> }> {
   await Promise.allSettled(tasks);
   return Promise.all(tasks);
 }
@@ -109,8 +138,12 @@ export async function sandboxDown(folder: SandboxFolder): Promise<void> {
   folder.info = { ...folder.info, pids: {} };
 }
 
-export async function sandboxRestart(folder: SandboxFolder, name: (typeof RESTARTABLE)[number]): Promise<void> {
-  if (!(name in folder.info.pids)) throw new Error(`the sandbox in ${folder.root} is down; start it with "slipway sandbox up"`);
+export async function sandboxRestart(
+  folder: SandboxFolder,
+  name: (typeof RESTARTABLE)[number],
+): Promise<void> {
+  if (!(name in folder.info.pids))
+    throw new Error(`the sandbox in ${folder.root} is down; start it with "slipway sandbox up"`);
   await new Processes(folder).kill(name);
   await revive(folder, name);
 }

@@ -14,7 +14,8 @@ const LAUNCHER = fileURLToPath(new URL('../../bin/slipway.js', import.meta.url))
 const SIMULATOR = fileURLToPath(new URL('./simulator/main.ts', import.meta.url));
 const YEAR_SECONDS = 365 * 24 * 60 * 60;
 
-export const isAnswering = async (url: string): Promise<boolean> => (await fetch(url, { signal: AbortSignal.timeout(5000) })).ok;
+export const isAnswering = async (url: string): Promise<boolean> =>
+  (await fetch(url, { signal: AbortSignal.timeout(5000) })).ok;
 
 export async function startEtcd(folder: SandboxFolder, command: string): Promise<void> {
   const { etcdURL } = folder.info;
@@ -59,7 +60,9 @@ export async function startTemporal(folder: SandboxFolder, command: string): Pro
 async function untilTemporalServes(folder: SandboxFolder): Promise<void> {
   const temporal = connect({ address: folder.info.temporal.address, namespace: 'default' });
   const count = (): Promise<unknown> => withDeadline(temporal, () => temporal.workflow.count());
-  await new Processes(folder).untilReady('temporal', count).finally(() => temporal.connection.close());
+  await new Processes(folder)
+    .untilReady('temporal', count)
+    .finally(() => temporal.connection.close());
 }
 
 /** Starts the worker and the watcher, with no more rights than `slipway install` gives them. */
@@ -69,7 +72,10 @@ export async function startSlipway(folder: SandboxFolder, hub: KubeClient): Prom
     path: `/api/v1/namespaces/${SERVICE_ACCOUNT.namespace}/serviceaccounts/${SERVICE_ACCOUNT.name}/token`,
     body: { spec: { expirationSeconds: YEAR_SECONDS } },
   });
-  const kubeconfig = renderKubeconfig('hub', { ...hub.endpoint, credentials: { token: status.token } });
+  const kubeconfig = renderKubeconfig('hub', {
+    ...hub.endpoint,
+    credentials: { token: status.token },
+  });
   const env = {
     KUBECONFIG: folder.write('state/slipway.kubeconfig', kubeconfig),
     TEMPORAL_ADDRESS: folder.info.temporal.address,
@@ -79,27 +85,42 @@ export async function startSlipway(folder: SandboxFolder, hub: KubeClient): Prom
   const impatient = ['--probe-interval=2', '--offline-after=8', '--resync-interval=10'];
   const processes = new Processes(folder);
   const start = (name: string, args: string[]): Promise<void> =>
-    untilLogged(processes, name, () => processes.start(name, { command: process.execPath, args: [LAUNCHER, name, ...args], env }));
+    untilLogged(processes, name, () =>
+      processes.start(name, { command: process.execPath, args: [LAUNCHER, name, ...args], env }),
+    );
   await Promise.all([start('worker', []), start('watcher', impatient)]);
 }
 
 export async function startSimulator(folder: SandboxFolder): Promise<void> {
   const processes = new Processes(folder);
   const { endpoint } = folder.info.aws;
-  const launch = { command: process.execPath, args: [SIMULATOR, folder.root], env: endpoint ? awsEnvironment(endpoint) : {} };
+  const launch = {
+    command: process.execPath,
+    args: [SIMULATOR, folder.root],
+    env: endpoint ? awsEnvironment(endpoint) : {},
+  };
   await untilLogged(processes, 'simulator', () => processes.start('simulator', launch));
 }
 
 /** Starts a process that was killed, and waits until it serves again. */
-export async function revive(folder: SandboxFolder, name: (typeof RESTARTABLE)[number]): Promise<void> {
+export async function revive(
+  folder: SandboxFolder,
+  name: (typeof RESTARTABLE)[number],
+): Promise<void> {
   const processes = new Processes(folder);
   if (name === 'temporal') await processes.revive(name).then(() => untilTemporalServes(folder));
   else await untilLogged(processes, name, () => processes.revive(name));
   folder.info = { ...folder.info, pids: processes.pids };
 }
 
-async function untilLogged(processes: Processes, name: string, start: () => Promise<void>): Promise<void> {
+async function untilLogged(
+  processes: Processes,
+  name: string,
+  start: () => Promise<void>,
+): Promise<void> {
   const earlier = processes.log(name).length;
   await start();
-  await processes.untilReady(name, () => Promise.resolve(processes.log(name).includes(`${name} started`, earlier)));
+  await processes.untilReady(name, () =>
+    Promise.resolve(processes.log(name).includes(`${name} started`, earlier)),
+  );
 }

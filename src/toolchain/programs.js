@@ -13,14 +13,34 @@ const KUBERNETES_FROM_1_33 = /v1\.(3[3-9]|[4-9]\d)\./;
 /** For each program: the conda-forge pin, and what a suitable copy prints when given `probe`. */
 const PROGRAMS = {
   node: { pin: 'nodejs=24.16.0', probe: ['--version'], suitable: /^v(2[4-9]|[3-9]\d)\./ },
-  temporal: { pin: 'temporalio-cli=1.7.0', probe: ['--version'], suitable: /Server 1\.(3[1-9]|[4-9]\d)\./ },
+  temporal: {
+    pin: 'temporalio-cli=1.7.0',
+    probe: ['--version'],
+    suitable: /Server 1\.(3[1-9]|[4-9]\d)\./,
+  },
   etcd: { pin: 'etcd=3.4.16', probe: ['--version'], suitable: /etcd Version: 3\.[4-9]\./ },
-  'kube-apiserver': { pin: KUBERNETES_SERVER, probe: ['--version'], suitable: KUBERNETES_FROM_1_33 },
-  'kube-controller-manager': { pin: KUBERNETES_SERVER, probe: ['--version'], suitable: KUBERNETES_FROM_1_33 },
+  'kube-apiserver': {
+    pin: KUBERNETES_SERVER,
+    probe: ['--version'],
+    suitable: KUBERNETES_FROM_1_33,
+  },
+  'kube-controller-manager': {
+    pin: KUBERNETES_SERVER,
+    probe: ['--version'],
+    suitable: KUBERNETES_FROM_1_33,
+  },
   kubeadm: { pin: KUBERNETES_SERVER, probe: ['version'], suitable: /GitVersion:"v1\.34\./ },
-  kubectl: { pin: 'kubernetes-client=1.34.3', probe: ['version', '--client'], suitable: KUBERNETES_FROM_1_33 },
+  kubectl: {
+    pin: 'kubernetes-client=1.34.3',
+    probe: ['version', '--client'],
+    suitable: KUBERNETES_FROM_1_33,
+  },
   // moto cannot print its version; before 5 its usage ended in a positional "[service]".
-  moto_server: { pin: 'moto=5.1.22', probe: ['--help'], suitable: /^usage: moto_server(?![^]*\[service\])/ },
+  moto_server: {
+    pin: 'moto=5.1.22',
+    probe: ['--help'],
+    suitable: /^usage: moto_server(?![^]*\[service\])/,
+  },
 };
 
 /** @typedef {keyof typeof PROGRAMS} Program */

@@ -29,7 +29,10 @@ const stop = new AbortController();
 const signal = AbortSignal.any([stop.signal, interruption()]);
 try {
   await sandboxUp(folder, { members: MEMBERS, clouds: [], signal });
-  await measure(folder.client('hub').until(signal), folder.info.members.map((name) => folder.client(name).until(signal)));
+  await measure(
+    folder.client('hub').until(signal),
+    folder.info.members.map((name) => folder.client(name).until(signal)),
+  );
 } finally {
   stop.abort();
   await sandboxDown(folder);
@@ -38,12 +41,24 @@ try {
 
 async function measure(hub, members) {
   const arrivals = watchArrivals(members);
-  const configMap = (name, revision) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data: { revision, filler: 'x'.repeat(1024) } });
+  const configMap = (name, revision) => ({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name },
+    data: { revision, filler: 'x'.repeat(1024) },
+  });
   const ways = {
     direct: (namespace, name, revision) =>
-      Promise.all(members.map((member) => member.apply(configMaps, { ...configMap(name, revision), metadata: { namespace, name } }))),
+      Promise.all(
+        members.map((member) =>
+          member.apply(configMaps, { ...configMap(name, revision), metadata: { namespace, name } }),
+        ),
+      ),
     slipway: (namespace, name, revision) =>
-      hub.apply(distributions, { metadata: { namespace, name }, spec: { resource: configMap(name, revision), targets: { all: true } } }),
+      hub.apply(distributions, {
+        metadata: { namespace, name },
+        spec: { resource: configMap(name, revision), targets: { all: true } },
+      }),
   };
 
   /** From the first write until a watch on every member has shown every object. */
@@ -59,15 +74,32 @@ async function measure(hub, members) {
   /** Slipway's status writes come after the arrivals, and must not slow the next measurement. */
   const settled = (namespace) =>
     waitFor(
-      async () => (await hub.list(distributions, { namespace })).every(({ metadata, status }) => status?.phase === 'Ready' && status.observedGeneration === metadata.generation),
-      { timeoutMs: 120_000, signal, onTimeout: () => new Error('the Distributions did not settle') },
+      async () =>
+        (await hub.list(distributions, { namespace })).every(
+          ({ metadata, status }) =>
+            status?.phase === 'Ready' && status.observedGeneration === metadata.generation,
+        ),
+      {
+        timeoutMs: 120_000,
+        signal,
+        onTimeout: () => new Error('the Distributions did not settle'),
+      },
     );
 
   async function bulk(way, label, count) {
     const namespace = `${way}-${label}`;
-    await Promise.all([hub, ...members].map((cluster) => cluster.create(namespaces, { metadata: { name: namespace } })));
+    await Promise.all(
+      [hub, ...members].map((cluster) =>
+        cluster.create(namespaces, { metadata: { name: namespace } }),
+      ),
+    );
     await sleep(1000);
-    const ms = await timed(way, namespace, Array.from({ length: count }, (_, index) => `object-${index}`), '0');
+    const ms = await timed(
+      way,
+      namespace,
+      Array.from({ length: count }, (_, index) => `object-${index}`),
+      '0',
+    );
     await settled(namespace);
     return ms;
   }
@@ -84,29 +116,55 @@ async function measure(hub, members) {
     }
   }
 
-  const labels = { bulk: `${OBJECTS} objects (median of ${ROUNDS})`, edit: `one edit (median of ${EDITS})` };
+  const labels = {
+    bulk: `${OBJECTS} objects (median of ${ROUNDS})`,
+    edit: `one edit (median of ${EDITS})`,
+  };
   const rows = Object.entries(times).map(([test, { direct, slipway }]) => {
     const ratio = median(slipway) / median(direct);
     if (ratio > TARGETS[test]) process.exitCode = 1;
-    const range = (values) => `${median(values).toFixed(0)} ms (${Math.min(...values).toFixed(0)}-${Math.max(...values).toFixed(0)})`;
-    return [labels[test], range(direct), range(slipway), ratio.toFixed(1), `${TARGETS[test]} ${ratio > TARGETS[test] ? 'missed' : 'met'}`];
+    const range = (values) =>
+      `${median(values).toFixed(0)} ms (${Math.min(...values).toFixed(0)}-${Math.max(...values).toFixed(0)})`;
+    return [
+      labels[test],
+      range(direct),
+      range(slipway),
+      ratio.toFixed(1),
+      `${TARGETS[test]} ${ratio > TARGETS[test] ? 'missed' : 'met'}`,
+    ];
   });
-  console.log(`A 1 KB ConfigMap to ${MEMBERS} members, on ${availableParallelism()} cores (${cpus()[0]?.model})\n`);
+  console.log(
+    `A 1 KB ConfigMap to ${MEMBERS} members, on ${availableParallelism()} cores (${cpus()[0]?.model})\n`,
+  );
   console.log(table([['', 'DIRECT', 'SLIPWAY', 'RATIO', 'TARGET'], ...rows]));
 }
 
 function watchArrivals(members) {
   let onArrival = () => {};
   for (const [index, member] of members.entries()) {
-    listWatch(member, configMaps, { signal, onChange: (_before, after) => after && onArrival(`${index}/${after.metadata.namespace}/${after.metadata.name}/${after.data?.revision}`) });
+    listWatch(member, configMaps, {
+      signal,
+      onChange: (_before, after) =>
+        after &&
+        onArrival(
+          `${index}/${after.metadata.namespace}/${after.metadata.name}/${after.data?.revision}`,
+        ),
+    });
   }
   return {
     of(namespace, names, revision) {
-      const awaited = new Set(members.flatMap((_, index) => names.map((name) => `${index}/${namespace}/${name}/${revision}`)));
+      const awaited = new Set(
+        members.flatMap((_, index) =>
+          names.map((name) => `${index}/${namespace}/${name}/${revision}`),
+        ),
+      );
       const deadline = AbortSignal.any([signal, AbortSignal.timeout(300_000)]);
       return new Promise((resolve, reject) => {
-        deadline.addEventListener('abort', () => reject(new Error(`${awaited.size} copies did not arrive`)));
-        onArrival = (key) => awaited.delete(key) && awaited.size === 0 && resolve(performance.now());
+        deadline.addEventListener('abort', () =>
+          reject(new Error(`${awaited.size} copies did not arrive`)),
+        );
+        onArrival = (key) =>
+          awaited.delete(key) && awaited.size === 0 && resolve(performance.now());
       });
     },
   };

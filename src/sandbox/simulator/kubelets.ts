@@ -1,12 +1,11 @@
 import { randomInt } from 'node:crypto';
 import { messageOf } from '../../domain/failures.ts';
 import { timestamp } from '../../domain/status.ts';
-import { nodes, pods, type Pod } from '../../kube/builtin.ts';
+import { isMaster, nodes, pods, type Pod } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
 import { listWatch } from '../../kube/list-watch.ts';
 import type { Logger } from '../../log.ts';
-import { MASTER_LABEL } from './nodes.ts';
 
 const SWEEP_MS = 2000;
 
@@ -15,23 +14,33 @@ export function simulateKubelets(cluster: KubeClient, log: Logger, signal: Abort
   const machines = listWatch(cluster, nodes, { signal });
 
   async function advance(pod: Pod): Promise<void> {
-    if (pod.metadata.deletionTimestamp) return cluster.delete(pods, pod.metadata, { gracePeriodSeconds: 0 });
+    if (pod.metadata.deletionTimestamp)
+      return cluster.delete(pods, pod.metadata, { gracePeriodSeconds: 0 });
     if (!pod.spec?.nodeName) return schedule(pod);
-    if (!pod.status?.startTime) await cluster.patch(pods, pod.metadata, { status: startedStatus(pod) }, 'status');
+    if (!pod.status?.startTime)
+      await cluster.patch(pods, pod.metadata, { status: startedStatus(pod) }, 'status');
   }
 
   async function schedule({ metadata: { name, namespace }, spec }: Pod): Promise<void> {
-    const pinned = spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms[0]?.matchFields?.[0]?.values?.[0];
-    const workers = [...machines.objects.values()].filter((node) => node.metadata.labels?.[MASTER_LABEL] === undefined);
+    const pinned =
+      spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution
+        ?.nodeSelectorTerms[0]?.matchFields?.[0]?.values?.[0];
+    const workers = [...machines.objects.values()].filter((node) => !isMaster(node));
     const node = pinned ?? workers[randomInt(workers.length || 1)]?.metadata.name;
     if (!node) return;
     const body = { metadata: { name }, target: { kind: 'Node', name: node } };
-    await cluster.send({ method: 'POST', path: `/api/v1/namespaces/${namespace}/pods/${name}/binding`, body });
+    await cluster.send({
+      method: 'POST',
+      path: `/api/v1/namespaces/${namespace}/pods/${name}/binding`,
+      body,
+    });
   }
 
   const tend = (pod: Pod | undefined): void => {
     if (!pod) return;
-    advance(pod).catch(ignoring(404, 409)).catch((error: unknown) => log.warn({ error: messageOf(error) }, 'could not run a pod'));
+    advance(pod)
+      .catch(ignoring(404, 409))
+      .catch((error: unknown) => log.warn({ error: messageOf(error) }, 'could not run a pod'));
   };
   const running = listWatch(cluster, pods, { signal, onChange: (_before, after) => tend(after) });
   const sweep = setInterval(() => running.objects.forEach((pod) => tend(pod)), SWEEP_MS);
@@ -46,13 +55,23 @@ function startedStatus({ spec }: Pod): Pod['status'] {
   const { phase, state } = isBroken
     ? { phase: 'Pending', state: { waiting: { reason: 'ImagePullBackOff' } } }
     : runsToCompletion
-      ? { phase: 'Succeeded', state: { terminated: { exitCode: 0, startedAt: now, finishedAt: now } } }
+      ? {
+          phase: 'Succeeded',
+          state: { terminated: { exitCode: 0, startedAt: now, finishedAt: now } },
+        }
       : { phase: 'Running', state: { running: { startedAt: now } } };
   const ready = phase === 'Running';
   return {
     phase,
     startTime: now,
     conditions: [{ type: 'Ready', status: ready ? 'True' : 'False', lastTransitionTime: now }],
-    containerStatuses: containers.map(({ name, image = '' }) => ({ name, image, imageID: '', restartCount: 0, ready, state })),
+    containerStatuses: containers.map(({ name, image = '' }) => ({
+      name,
+      image,
+      imageID: '',
+      restartCount: 0,
+      ready,
+      state,
+    })),
   };
 }

@@ -1,11 +1,31 @@
 // The process that plays every machine of a sandbox. Its argument is the sandbox's folder.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../domain/failures.ts';
 import { createLogger } from '../../log.ts';
 import { SandboxFolder } from '../folder.ts';
+import { startApiProxy } from './api-proxy.ts';
+import { awsMachines } from './aws-machines.ts';
+import { Booter } from './booter.ts';
 import { simulateKubelets } from './kubelets.ts';
 
+const LOOK_FOR_MACHINES_MS = 700;
+
 const folder = new SandboxFolder(process.argv[2] ?? '.');
+const { members, proxyURL, aws } = folder.info;
 const log = createLogger('info');
 const forever = new AbortController().signal;
 
-for (const name of folder.info.members) simulateKubelets(folder.client(name), log, forever);
+for (const name of members) simulateKubelets(folder.client(name), log, forever);
+const booter = new Booter(folder, log);
+await startApiProxy(Number(new URL(proxyURL).port), (endpoint) => booter.portOf(endpoint));
 log.info('simulator started');
+
+if (aws.endpoint) {
+  const listMachines = awsMachines(folder.client('hub'), aws.endpoint, forever);
+  for (;;) {
+    await listMachines()
+      .then((machines) => booter.sync(machines))
+      .catch((error: unknown) => log.warn({ error: messageOf(error) }, 'could not list machines'));
+    await sleep(LOOK_FOR_MACHINES_MS);
+  }
+}

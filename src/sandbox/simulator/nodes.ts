@@ -1,5 +1,5 @@
 import { timestamp } from '../../domain/status.ts';
-import { nodes } from '../../kube/builtin.ts';
+import { MASTER_LABEL, nodes } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
 
@@ -9,18 +9,33 @@ export interface SimulatedNode {
   isMaster?: boolean;
 }
 
-export const MASTER_LABEL = 'node-role.kubernetes.io/control-plane';
-
 /** Registers a Ready node, as its kubelet would. */
-export async function addNode(cluster: KubeClient, { name, providerID, isMaster }: SimulatedNode): Promise<void> {
+export async function addNode(
+  cluster: KubeClient,
+  { name, providerID, isMaster }: SimulatedNode,
+): Promise<void> {
   await cluster
     .create(nodes, {
-      metadata: { name, labels: { 'kubernetes.io/hostname': name, 'kubernetes.io/os': 'linux', ...(isMaster && { [MASTER_LABEL]: '' }) } },
+      metadata: {
+        name,
+        labels: {
+          'kubernetes.io/hostname': name,
+          'kubernetes.io/os': 'linux',
+          ...(isMaster && { [MASTER_LABEL]: '' }),
+        },
+      },
       spec: { providerID },
       status: {
         capacity: { cpu: '4', memory: '16Gi', pods: '110' },
         allocatable: { cpu: '3900m', memory: '15Gi', pods: '110' },
-        conditions: [{ type: 'Ready', status: 'True', reason: 'KubeletReady', lastTransitionTime: timestamp(new Date()) }],
+        conditions: [
+          {
+            type: 'Ready',
+            status: 'True',
+            reason: 'KubeletReady',
+            lastTransitionTime: timestamp(new Date()),
+          },
+        ],
       },
     })
     .catch(ignoring(409));

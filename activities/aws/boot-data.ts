@@ -1,0 +1,92 @@
+// Anything that reaches an instance's metadata service can read its user data, and a master's boot
+// data holds the cluster's keys. So user data is only a stub that fetches the rest from Secrets Manager.
+import { gzipSync } from 'node:zlib';
+import { Stalled } from '../../src/domain/failures.ts';
+import { toCloudConfig } from '../../src/kubeadm/user-data.ts';
+import type { MachineIdentity } from '../provisioning/provider.ts';
+import { codeOf, ifMissing } from './errors.ts';
+import { tags } from './resources.ts';
+import type { Aws } from './session.ts';
+
+const MAX_SECRET_BYTES = 65_536;
+const LOCATION_FILE = '/run/slipway/boot-data.json';
+const FETCH_FILE = '/run/slipway/fetch.py';
+
+/** cloud-init cannot be handed a second config while it runs, so this applies the two keys that ours has. */
+const FETCH_SCRIPT = `import base64, gzip, json, os, subprocess, sys, time, yaml
+
+with open(sys.argv[1]) as location:
+    options = [f"--{name}={value}" for name, value in json.load(location).items()]
+command = ["aws", "secretsmanager", "get-secret-value", "--query=SecretBinary", "--output=text", *options]
+
+for attempt in range(240):
+    answer = subprocess.run(command, stdout=subprocess.PIPE)
+    if answer.returncode == 0:
+        break
+    time.sleep(5)
+else:
+    sys.exit("slipway: could not fetch the boot data from Secrets Manager")
+
+config = yaml.safe_load(gzip.decompress(base64.b64decode(answer.stdout)))
+for file in config["write_files"]:
+    os.makedirs(os.path.dirname(file["path"]), exist_ok=True)
+    with open(file["path"], "wb") as out:
+        os.fchmod(out.fileno(), int(file["permissions"], 8))
+        out.write(file["content"].encode())
+for step in config["runcmd"]:
+    subprocess.run(step, check=True)
+`;
+
+const secretNameOf = ({ cluster }: Aws, { name }: MachineIdentity): string =>
+  `slipway/${cluster.spec.id}/${name}`;
+
+export function stubUserData(aws: Aws, machine: MachineIdentity): string {
+  const location = {
+    'secret-id': secretNameOf(aws, machine),
+    region: aws.settings.region,
+    'endpoint-url': aws.account.spec.aws.endpoint,
+  };
+  return toCloudConfig({
+    write_files: [
+      { path: LOCATION_FILE, permissions: '0600', content: JSON.stringify(location) },
+      { path: FETCH_FILE, permissions: '0600', content: FETCH_SCRIPT },
+    ],
+    runcmd: [['python3', FETCH_FILE, LOCATION_FILE]],
+  });
+}
+
+/** The tag lets an instance profile be limited to the one secret that is meant for its instance. */
+export async function storeBootData(
+  aws: Aws,
+  machine: MachineIdentity,
+  instanceArn: string,
+  cloudConfig: string,
+): Promise<void> {
+  const SecretBinary = gzipSync(cloudConfig);
+  if (SecretBinary.length > MAX_SECRET_BYTES) {
+    throw new Stalled(
+      'BootDataTooLarge',
+      `the boot data of ${machine.name} is ${SecretBinary.length} bytes compressed, and Secrets Manager takes ${MAX_SECRET_BYTES}; move large spec.machines.files of CloudAccount ${aws.account.metadata.name} into the image`,
+    );
+  }
+  const Name = secretNameOf(aws, machine);
+  try {
+    await aws.secretsManager.createSecret({
+      Name,
+      SecretBinary,
+      Tags: tags(aws, machine.name, { Name: machine.name, 'slipway.dev/instance': instanceArn }),
+    });
+  } catch (error) {
+    if (codeOf(error) !== 'ResourceExistsException') throw error;
+    await aws.secretsManager.putSecretValue({ SecretId: Name, SecretBinary });
+  }
+}
+
+export async function eraseBootData(aws: Aws, machine: MachineIdentity): Promise<void> {
+  const SecretId = secretNameOf(aws, machine);
+  const secret = await aws.secretsManager.describeSecret({ SecretId }).catch(ifMissing);
+  if (secret && !secret.DeletedDate)
+    await aws.secretsManager
+      .deleteSecret({ SecretId, ForceDeleteWithoutRecovery: true })
+      .catch(ifMissing);
+}

@@ -1,0 +1,142 @@
+import {
+  paginateDescribeInstanceTypeOfferings,
+  type _InstanceType,
+  type Image,
+} from '@aws-sdk/client-ec2';
+import { overlaps } from '../../src/domain/address-ranges.ts';
+import { chooseImage } from '../../src/domain/claim.ts';
+import { Stalled } from '../../src/domain/failures.ts';
+import { tolerating } from './errors.ts';
+import { subnetsOf } from './lookups.ts';
+import { collect, filters, given } from './resources.ts';
+import type { Aws } from './session.ts';
+
+const ROLES = ['master', 'worker'] as const;
+
+/** Finds what would otherwise fail only after a VPC and a NAT gateway were paid for. */
+export async function preflight(aws: Aws): Promise<string> {
+  const image = await findImage(aws);
+  for (const role of ROLES) await checkMachineType(aws, role, image);
+  await checkKeyPair(aws);
+  await checkNetwork(aws);
+  return given(image.ImageId, "the image's id");
+}
+
+async function findImage({ ec2, cluster, account, settings }: Aws): Promise<Image> {
+  const { id, name = '', owner } = chooseImage(cluster.spec, account);
+  const query = id ? { ImageIds: [id] } : { Owners: [owner], Filters: filters({ name }) };
+  const { Images = [] } =
+    (await ec2.describeImages(query).catch(tolerating(/^InvalidAMIID\./))) ?? {};
+  const [newest] = Images.filter(({ State }) => State === 'available').sort((a, b) =>
+    (b.CreationDate ?? '').localeCompare(a.CreationDate ?? ''),
+  );
+  if (newest) return newest;
+  throw new Stalled(
+    'ImageNotFound',
+    `${settings.region} has no available image ${id ?? `named ${name} of owner ${owner}`}; choose another region, or ask an administrator to correct spec.images of CloudAccount ${account.metadata.name}`,
+  );
+}
+
+async function checkMachineType(
+  { ec2, settings }: Aws,
+  role: (typeof ROLES)[number],
+  image: Image,
+): Promise<void> {
+  const { type, diskSize } = settings[role];
+  const described = await ec2
+    .describeInstanceTypes({ InstanceTypes: [type as _InstanceType] })
+    .catch(tolerating(/^InvalidInstanceType/));
+  const architectures: string[] | undefined =
+    described?.InstanceTypes?.[0]?.ProcessorInfo?.SupportedArchitectures;
+  const field = `spec.providerAwsSpec.${role}`;
+  if (!architectures) {
+    throw new Stalled(
+      'InstanceTypeNotFound',
+      `${settings.region} has no instance type ${type}; correct ${field}Type`,
+    );
+  }
+  if (image.Architecture && !architectures.includes(image.Architecture)) {
+    throw new Stalled(
+      'InstanceTypeMismatch',
+      `${type} cannot run the ${image.Architecture} image ${image.ImageId}; choose another ${field}Type`,
+    );
+  }
+  const imageSize =
+    image.BlockDeviceMappings?.find(({ DeviceName }) => DeviceName === image.RootDeviceName)?.Ebs
+      ?.VolumeSize ?? 0;
+  if (diskSize < imageSize) {
+    throw new Stalled(
+      'DiskTooSmall',
+      `image ${image.ImageId} does not fit on ${diskSize} GiB; set ${field}DiskSize to ${imageSize} or more`,
+    );
+  }
+}
+
+async function checkKeyPair({ ec2, settings: { sshKey, region } }: Aws): Promise<void> {
+  if (
+    !sshKey ||
+    (await ec2.describeKeyPairs({ KeyNames: [sshKey] }).catch(tolerating(/^InvalidKeyPair\./)))
+  )
+    return;
+  throw new Stalled(
+    'KeyPairNotFound',
+    `${region} has no EC2 key pair named ${sshKey}; correct spec.providerAwsSpec.sshKey, or import it and run "slipway retry"`,
+  );
+}
+
+async function checkNetwork(aws: Aws): Promise<void> {
+  const { existingVPC, cidr, podCIDR, serviceCIDR } = aws.network;
+  const invalid = (fault: string): Stalled =>
+    new Stalled(
+      'InvalidNetwork',
+      `${fault}; an administrator must correct spec.aws.network of CloudAccount ${aws.account.metadata.name}`,
+    );
+  const subnets = [...(await subnetsOf(aws, 'private')), ...(await subnetsOf(aws, 'public'))];
+  if (existingVPC) {
+    const wanted = [...existingVPC.privateSubnetIDs, ...(existingVPC.publicSubnetIDs ?? [])];
+    const stray = wanted.find(
+      (id) => !subnets.some(({ SubnetId, VpcId }) => SubnetId === id && VpcId === existingVPC.id),
+    );
+    if (stray) throw invalid(`${aws.settings.region} has no subnet ${stray} in ${existingVPC.id}`);
+  } else {
+    await chooseZones(aws);
+  }
+  const machineRanges = existingVPC ? subnets.flatMap(({ CidrBlock }) => CidrBlock ?? []) : [cidr];
+  if (overlaps(podCIDR, serviceCIDR))
+    throw invalid(`podCIDR ${podCIDR} overlaps serviceCIDR ${serviceCIDR}`);
+  for (const [field, range] of Object.entries({ podCIDR, serviceCIDR })) {
+    const clash = machineRanges.find((machines) => overlaps(machines, range));
+    if (clash) throw invalid(`${field} ${range} overlaps the machines' range ${clash}`);
+  }
+}
+
+/** The zones of the region that offer both machine types, in order of name. */
+export async function chooseZones({
+  ec2,
+  settings: { master, worker, region },
+}: Aws): Promise<string[]> {
+  const { AvailabilityZones = [] } = await ec2.describeAvailabilityZones({
+    Filters: filters({ state: 'available' }),
+  });
+  const types = [...new Set([master.type, worker.type])];
+  const query = {
+    LocationType: 'availability-zone' as const,
+    Filters: filters({ 'instance-type': types }),
+  };
+  const offers = await collect(
+    paginateDescribeInstanceTypeOfferings({ client: ec2 }, query),
+    (page) => page.InstanceTypeOfferings,
+  );
+  const zones = AvailabilityZones.filter(({ ZoneType }) => ZoneType === 'availability-zone')
+    .flatMap(({ ZoneName }) => ZoneName ?? [])
+    .filter((zone) =>
+      types.every((type) =>
+        offers.some(({ Location, InstanceType }) => Location === zone && InstanceType === type),
+      ),
+    );
+  if (zones.length > 0) return zones.sort();
+  throw new Stalled(
+    'InstanceTypeNotFound',
+    `no zone of ${region} offers ${types.join(' and ')}; choose other types or another region in spec.providerAwsSpec`,
+  );
+}

@@ -1,0 +1,58 @@
+import { renderAddon } from '../../src/domain/addons.ts';
+import { awsSettings } from '../../src/domain/claim.ts';
+import { describeRef } from '../../src/domain/render.ts';
+import type { Manifest } from '../../src/kube/objects.ts';
+import { readSystemSecret } from '../../src/kube/system-secret.ts';
+import { parseDocuments } from '../../src/kube/yaml.ts';
+import { explainRefusal } from '../members/refusals.ts';
+import { inCluster } from './credentials.ts';
+import { rangesOf, type Site } from './site.ts';
+
+export async function renderAddons(
+  site: Pick<Site, 'hub' | 'cluster' | 'account'>,
+): Promise<{ source: string; objects: Manifest[] }[]> {
+  const {
+    hub,
+    account,
+    cluster: { metadata, spec, status },
+  } = site;
+  const [apiHost = '', apiPort = ''] = status?.endpoint?.split(':') ?? [];
+  const variables = {
+    clusterName: spec.clusterName,
+    clusterID: spec.id,
+    namespace: metadata.namespace,
+    version: spec.version,
+    region: awsSettings(spec).region,
+    ...rangesOf(site),
+    apiHost,
+    apiPort,
+  };
+  return Promise.all(
+    (account.spec.addons ?? []).map(async ({ name, manifest = '', secretRef }) => {
+      const source = `add-on ${name} of CloudAccount ${account.metadata.name}`;
+      const text = secretRef ? (await readSystemSecret(hub, secretRef, source)).text : manifest;
+      return {
+        source,
+        objects: renderAddon(name, parseDocuments(text, source), variables, source),
+      };
+    }),
+  );
+}
+
+/** Unlike a Distribution, an add-on may change what is there: that is how kubeadm's own are tuned. */
+export async function installAddons(site: Site): Promise<void> {
+  const addons = await renderAddons(site);
+  await inCluster(site, async (client) => {
+    for (const { source, objects } of addons) {
+      for (const object of objects) {
+        await client.applyManifest(object).catch((error: unknown) => {
+          throw explainRefusal(
+            error,
+            object,
+            `${describeRef({ kind: object.kind, name: object.metadata.name })} in ${source}`,
+          );
+        });
+      }
+    }
+  });
+}

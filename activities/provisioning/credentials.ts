@@ -1,0 +1,113 @@
+import type { ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
+import { Stalled } from '../../src/domain/failures.ts';
+import { KUBECONFIG_KEY, labels, SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
+import { secretData, secrets, secretText } from '../../src/kube/builtin.ts';
+import { KubeClient } from '../../src/kube/client.ts';
+import { ignoring } from '../../src/kube/errors.ts';
+import type { ObjectMeta } from '../../src/kube/objects.ts';
+import { parseStoredKubeconfig, renderKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
+import { readSystemSecret } from '../../src/kube/system-secret.ts';
+import { isBuilt } from '../../src/lifecycles/provisioned-cluster.ts';
+import { isPastHalfLife, issueAdministrator, type KeyPair } from '../../src/pki/certificates.ts';
+import {
+  CLUSTER_KEY_NAMES,
+  CLUSTER_KEYS,
+  type ClusterKeyName,
+  type ClusterPki,
+} from '../../src/pki/cluster-pki.ts';
+import type { Site } from './site.ts';
+
+type Place = Pick<Site, 'hub' | 'cluster'>;
+
+export const systemSecretOf = (
+  { spec }: ProvisionedCluster,
+  part: ClusterKeyName | 'kubeconfig',
+): ObjectMeta => ({
+  namespace: SYSTEM_NAMESPACE,
+  name: `${spec.id}-${part}`,
+  labels: { [labels.clusterId]: spec.id },
+});
+
+/** Makes the keys that are missing, unless machines already trust the ones that were there. */
+export async function ensurePki({ hub, cluster }: Place): Promise<void> {
+  if (isBuilt(cluster) || cluster.status?.machines?.some(({ phase }) => phase !== 'Planned'))
+    return;
+  for (const name of CLUSTER_KEY_NAMES) {
+    const metadata = systemSecretOf(cluster, name);
+    if (await hub.get(secrets, metadata)) continue;
+    const { cert, key } = await CLUSTER_KEYS[name].create();
+    await hub
+      .create(secrets, {
+        metadata,
+        immutable: true,
+        data: secretData({ 'tls.crt': cert, 'tls.key': key }),
+      })
+      .catch(ignoring(409));
+  }
+}
+
+export async function readKey({ hub, cluster }: Place, name: ClusterKeyName): Promise<KeyPair> {
+  const metadata = systemSecretOf(cluster, name);
+  const secret = await hub.get(secrets, metadata);
+  const [cert, key] = [secretText(secret, 'tls.crt'), secretText(secret, 'tls.key')];
+  if (cert && key) return { cert, key };
+  throw new Stalled(
+    'KeysLost',
+    `Secret ${SYSTEM_NAMESPACE}/${metadata.name} held a key of cluster ${cluster.metadata.name} and is gone; restore it from a backup or from /etc/kubernetes/pki on a master, then run "slipway retry"`,
+  );
+}
+
+export async function readPki(place: Place): Promise<ClusterPki> {
+  const entries = await Promise.all(
+    CLUSTER_KEY_NAMES.map(async (name) => [name, await readKey(place, name)] as const),
+  );
+  return Object.fromEntries(entries) as ClusterPki;
+}
+
+/** Keeps its certificate until half its life is over, so that a repeat changes nothing. */
+export async function ensureKubeconfig(site: Site): Promise<void> {
+  const { hub, cluster, account } = site;
+  const metadata = systemSecretOf(cluster, 'kubeconfig');
+  const stored = secretText(await hub.get(secrets, metadata), KUBECONFIG_KEY);
+  const current = stored
+    ? parseStoredKubeconfig(stored, `Secret ${metadata.name}`).credentials
+    : {};
+  const ca = await readKey(site, 'ca');
+  const kubeconfig = renderKubeconfig(cluster.metadata.name, {
+    server: `https://${cluster.status?.endpoint}`,
+    ca: ca.cert,
+    proxyURL: account.spec.apiProxyURL,
+    credentials:
+      current.cert && !isPastHalfLife(current.cert) ? current : await issueAdministrator(ca),
+  });
+  await hub.apply(secrets, { metadata, data: secretData({ [KUBECONFIG_KEY]: kubeconfig }) });
+}
+
+export const readKubeconfig = ({
+  hub,
+  cluster,
+}: Place): Promise<{ text: string; source: string }> =>
+  readSystemSecret(
+    hub,
+    { ...systemSecretOf(cluster, 'kubeconfig'), key: KUBECONFIG_KEY },
+    `cluster ${cluster.metadata.name}`,
+  );
+
+/** Runs `work` as the administrator of the cluster itself. */
+export async function inCluster<T>(
+  site: Site,
+  work: (client: KubeClient) => Promise<T>,
+): Promise<T> {
+  const { text, source } = await readKubeconfig(site);
+  const client = KubeClient.to(parseStoredKubeconfig(text, source));
+  try {
+    return await work(client.until(site.signal));
+  } finally {
+    client.close();
+  }
+}
+
+export async function eraseCredentials({ hub, cluster }: Place): Promise<void> {
+  for (const part of ['kubeconfig', ...CLUSTER_KEY_NAMES] as const)
+    await hub.delete(secrets, systemSecretOf(cluster, part));
+}

@@ -1,0 +1,102 @@
+import { messageOf, Stalled } from '../../src/domain/failures.ts';
+import { listed } from '../../src/domain/text.ts';
+import { isNodeReady, nodes, services } from '../../src/kube/builtin.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import type { KubeObject } from '../../src/kube/objects.ts';
+import { isBuilt } from '../../src/lifecycles/provisioned-cluster.ts';
+import { waitFor } from '../../src/wait.ts';
+import type { Ticket } from '../../temporal/contract.ts';
+import type { Dependencies } from '../dependencies.ts';
+import { installAddons } from './addons.ts';
+import { ensureKubeconfig, ensurePki, inCluster } from './credentials.ts';
+import { atSite, type Site } from './site.ts';
+
+const INFRASTRUCTURE = 'infrastructure';
+const READY_TIMEOUT_MINUTES = 15;
+const SERVICE_REMOVAL_MS = 120_000;
+
+/** The steps that concern a cluster as a whole. */
+export function infrastructureActivities({ hub }: Dependencies) {
+  const step =
+    (work: (site: Site) => Promise<unknown>, part?: string) =>
+    async (ticket: Ticket): Promise<void> => {
+      await atSite(hub, ticket, work, part);
+    };
+
+  return {
+    /** The image is chosen anew only while no machine has booted from the earlier choice. */
+    chooseImage: step(async ({ provider, record }) => {
+      const image = await provider.preflight();
+      await record((status) => {
+        const isInUse = status.machines?.some(
+          ({ phase }) => phase === 'Booting' || phase === 'Joined',
+        );
+        return { image: isInUse ? (status.image ?? image) : image };
+      });
+    }),
+
+    ensureNetwork: step(({ provider }) => provider.ensureNetwork(), INFRASTRUCTURE),
+
+    ensureEndpoint: step(async ({ provider, record }) => {
+      const endpoint = await provider.ensureEndpoint();
+      await record(() => ({ endpoint }));
+    }, INFRASTRUCTURE),
+
+    ensureCredentials: step(async (site) => {
+      await ensurePki(site);
+      await ensureKubeconfig(site);
+    }, INFRASTRUCTURE),
+
+    installAddons: step(installAddons),
+
+    awaitReadyNodes: step((site) => inCluster(site, (client) => awaitReadyNodes(site, client))),
+
+    /** Returns why it could not be done, if so. A dead cluster must not hold up its own removal. */
+    removeServiceBalancers: (ticket: Ticket): Promise<string | undefined> =>
+      atSite(hub, ticket, async (site) =>
+        isBuilt(site.cluster)
+          ? inCluster(site, removeServiceBalancers).then(() => undefined, messageOf)
+          : undefined,
+      ),
+
+    removeEndpoint: step(({ provider }) => provider.removeEndpoint(), INFRASTRUCTURE),
+
+    removeNetwork: step(({ provider }) => provider.removeNetwork(), INFRASTRUCTURE),
+  };
+}
+
+async function awaitReadyNodes(
+  { cluster, account, signal }: Site,
+  client: KubeClient,
+): Promise<void> {
+  let waitingFor = cluster.status?.machines?.map(({ name, nodeName }) => nodeName ?? name) ?? [];
+  const areReady = async (): Promise<boolean> => {
+    const ready = new Set(
+      (await client.list(nodes)).filter(isNodeReady).map(({ metadata }) => metadata.name),
+    );
+    waitingFor = waitingFor.filter((name) => !ready.has(name));
+    return waitingFor.length === 0;
+  };
+  await waitFor(areReady, {
+    signal,
+    intervalMs: 5000,
+    timeoutMs: READY_TIMEOUT_MINUTES * 60_000,
+    onTimeout: () =>
+      new Stalled(
+        'NodesNotReady',
+        `nodes ${listed(waitingFor)} did not become Ready in ${READY_TIMEOUT_MINUTES} minutes; check that the add-ons of CloudAccount ${account.metadata.name} install a network plugin`,
+      ),
+  });
+}
+
+/** Only the cluster's own controllers know everything that they made for a Service. */
+async function removeServiceBalancers(client: KubeClient): Promise<void> {
+  const balanced = async (): Promise<KubeObject[]> =>
+    (await client.list(services)).filter(({ spec }) => spec?.type === 'LoadBalancer');
+  for (const { metadata } of await balanced()) await client.delete(services, metadata);
+  await waitFor(async () => (await balanced()).length === 0, {
+    intervalMs: 5000,
+    timeoutMs: SERVICE_REMOVAL_MS,
+    onTimeout: () => new Error('some Services are still terminating'),
+  });
+}

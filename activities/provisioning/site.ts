@@ -1,0 +1,88 @@
+import { cloudAccounts, type CloudAccount } from '../../src/api/cloud-account.ts';
+import { provisionedClusters, type ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
+import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
+import { truncate } from '../../src/domain/text.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import { updateStatus } from '../../src/kube/status.ts';
+import { provisionedClusterLifecycle } from '../../src/lifecycles/provisioned-cluster.ts';
+import type { Ticket } from '../../temporal/contract.ts';
+import { withAws } from '../aws/provider.ts';
+import { cancellation } from '../boundary.ts';
+import { exclusively } from '../hub/lease.ts';
+import { standing } from '../hub/standing.ts';
+import type { Provider } from './provider.ts';
+
+type Status = NonNullable<ProvisionedCluster['status']>;
+
+/** A cluster under construction, as it stands right now, with the means to work on it. */
+export interface Site {
+  hub: KubeClient;
+  cluster: ProvisionedCluster;
+  account: CloudAccount;
+  provider: Provider;
+  signal: AbortSignal;
+  /** Changes the cluster's status, provided that the ticket still stands. Returns the new status. */
+  record: (change: (status: Status) => Status) => Promise<Status>;
+}
+
+/**
+ * Runs one step for a ProvisionedCluster. Steps that name the same `part` never overlap, and an
+ * error that will be retried is shown in status meanwhile.
+ */
+export async function atSite<T>(
+  hub: KubeClient,
+  ticket: Ticket,
+  work: (site: Site) => Promise<T>,
+  part?: string,
+): Promise<T> {
+  const read = (): Promise<ProvisionedCluster> =>
+    standing(hub, provisionedClusterLifecycle, ticket);
+  const record: Site['record'] = async (change) => {
+    const { after } = await updateStatus(hub, provisionedClusters, read, ({ status = {} }) => ({
+      ...status,
+      ...change(status),
+    }));
+    return after.status ?? {};
+  };
+  const enter = async (signal: AbortSignal): Promise<T> => {
+    const cluster = await read();
+    const account = await accountOf(hub, cluster);
+    return withAws({ hub, cluster, account, signal }, (provider) =>
+      work({ hub, cluster, account, provider, signal, record }),
+    );
+  };
+  try {
+    if (!part) return await enter(cancellation());
+    return await exclusively(hub, `${(await read()).spec.id}-${part}`, cancellation(), enter);
+  } catch (error) {
+    const willBeRetried = !(
+      error instanceof Stalled ||
+      error instanceof Superseded ||
+      cancellation().aborted
+    );
+    if (willBeRetried)
+      await record(() => ({ lastError: truncate(messageOf(error), 1000) })).catch(() => undefined);
+    throw error;
+  }
+}
+
+export async function accountOf(
+  hub: KubeClient,
+  { metadata, spec }: ProvisionedCluster,
+): Promise<CloudAccount> {
+  const account = await hub.get(cloudAccounts, { name: spec.accountName });
+  if (account) return account;
+  throw new Stalled(
+    'AccountNotFound',
+    `cluster ${metadata.name} lives in CloudAccount ${spec.accountName}, which was deleted; an administrator must create it again`,
+  );
+}
+
+/** The address ranges that were fixed when the cluster was approved. */
+export const rangesOf = ({
+  cluster,
+  account,
+}: Pick<Site, 'cluster' | 'account'>): { podCIDR: string; serviceCIDR: string } => {
+  const { podCIDR, serviceCIDR } = cluster.spec.awsNetwork ?? account.spec.aws.network;
+  return { podCIDR, serviceCIDR };
+};

@@ -1,0 +1,27 @@
+# From an administrative namespace: a Namespace and its quota, on two clusters by name.
+apiVersion: rocket.hextech.io/v1alpha1
+kind: Distribution
+metadata:
+  name: monitoring
+  namespace: slipway-system
+spec:
+  targets:
+    includedClusters:
+      list:
+        - name: member-1
+        - name: member-2
+  resource:
+    apiVersion: v1
+    kind: List
+    items:
+      - apiVersion: v1
+        kind: Namespace
+        metadata:
+          name: monitoring
+      - apiVersion: v1
+        kind: ResourceQuota
+        metadata:
+          name: ceiling
+          namespace: monitoring
+        spec:
+          hard: { pods: '20' }

@@ -1,0 +1,92 @@
+import { clusterClaims } from '../api/cluster-claim.ts';
+import { clusters, stateOf } from '../api/cluster.ts';
+import { distributions } from '../api/distribution.ts';
+import type { Kind } from '../api/kind.ts';
+import { truncate } from '../domain/text.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { hasCode, ignoring } from '../kube/errors.ts';
+import { keyText, type KubeObject } from '../kube/objects.ts';
+import { table, type View } from './output.ts';
+
+type Row = Record<string, string | number | undefined>;
+
+const MESSAGE_WIDTH = 110;
+
+/** Every namespace unless one was given, or the caller may see only their own. */
+export async function fleetView(
+  hub: KubeClient,
+  namespace: { given?: string; fallback: string },
+): Promise<View> {
+  const list = async <T extends KubeObject>(kind: Kind<T>): Promise<T[]> => {
+    try {
+      return await hub.list(kind, { namespace: namespace.given });
+    } catch (error) {
+      if (hasCode(error, 404))
+        throw new Error(
+          `the hub does not serve ${kind.plural}; check the context, or run "slipway install"`,
+        );
+      if (!hasCode(error, 403)) throw error;
+      return (await hub.list(kind, { namespace: namespace.fallback }).catch(ignoring(403))) ?? [];
+    }
+  };
+  const [members, claims, deliveries] = await Promise.all([
+    list(clusters),
+    list(clusterClaims),
+    list(distributions),
+  ]);
+
+  const data = {
+    clusters: members.map((cluster) => ({
+      name: cluster.metadata.name,
+      state: stateOf(cluster),
+      region: cluster.spec?.region,
+      version: cluster.status?.kubernetesVersion,
+      nodes: cluster.status?.readyNodeCount,
+      message: cluster.status?.message,
+    })),
+    claims: claims.map(({ metadata: { name, namespace: within }, spec, status }) => ({
+      namespace: within,
+      name,
+      phase: status?.phase,
+      provider: spec.provider,
+      version: spec.version,
+      message: status?.message,
+    })),
+    distributions: deliveries.map(({ metadata: { name, namespace: within }, spec, status }) => ({
+      namespace: within,
+      name,
+      phase: status?.phase,
+      kind: String(spec.resource.kind),
+      message: status?.message,
+    })),
+  };
+  const sections = [
+    section('CLUSTER', data.clusters),
+    section('CLAIM', data.claims),
+    section('DISTRIBUTION', data.distributions),
+  ];
+  return {
+    data,
+    text:
+      sections.filter(Boolean).join('\n\n') ||
+      'There are no clusters, claims or Distributions that you can see',
+  };
+}
+
+function section(
+  title: string,
+  rows: (Row & { name: string; namespace?: string; message?: string })[],
+): string {
+  const lines = rows.map(({ name, namespace, message = '', ...rest }): Row => ({
+    [title]: keyText({ name, namespace }),
+    ...rest,
+    message: truncate(message, MESSAGE_WIDTH),
+  }));
+  const [first] = lines;
+  return first
+    ? table([
+        Object.keys(first).map((key) => key.toUpperCase()),
+        ...lines.map((line) => Object.values(line)),
+      ])
+    : '';
+}

@@ -1,0 +1,143 @@
+import { connect } from '../../temporal/connection.ts';
+import { workflowIdOf, type LifecycleKind } from '../../temporal/contract.ts';
+import { temporalSettings } from '../../temporal/settings.ts';
+import { latestRun, type Run } from '../../temporal/steps.ts';
+import type { ClusterClaim } from '../api/cluster-claim.ts';
+import type { Distribution } from '../api/distribution.ts';
+import type { Kind } from '../api/kind.ts';
+import type { Machine, ProvisionedCluster } from '../api/provisioned-cluster.ts';
+import { events } from '../kube/builtin.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { ignoring } from '../kube/errors.ts';
+import { boundCluster } from '../lifecycles/cluster-claim.ts';
+import { lifecycles } from '../lifecycles/index.ts';
+import type { Managed } from '../lifecycles/lifecycle.ts';
+import { describeTarget, fetchTarget, type Target } from './hub.ts';
+import { duration, table, type View } from './output.ts';
+
+const MARKS = { running: '…', done: '✓', failed: '✗', cancelled: '-' };
+const EVENTS_SHOWN = 15;
+
+/** One object: what the hub says of it, and the steps that Temporal has recorded. */
+export async function objectView(
+  hub: KubeClient,
+  target: Target<Kind<Managed, LifecycleKind>>,
+): Promise<View> {
+  const object = await fetchTarget(hub, target);
+  const { kind } = target.kind;
+  const built =
+    kind === 'ClusterClaim'
+      ? await boundCluster(object as ClusterClaim, hub).catch(ignoring(403))
+      : undefined;
+  const provisioned = kind === 'ProvisionedCluster' ? (object as ProvisionedCluster) : built;
+  const subjects = [
+    { kind, ...target.key },
+    ...(built ? [{ ...built.metadata, kind: 'ProvisionedCluster' as const }] : []),
+  ];
+  const [{ runs, unreachable }, happenings] = await Promise.all([
+    readRuns(subjects.map(workflowIdOf)),
+    readEvents(hub, object),
+  ]);
+
+  const report = lifecycles[kind].lastReport(object);
+  const lastFailed = runs.flatMap(({ steps }) => steps).findLast(({ error }) => error);
+  const data = {
+    kind,
+    ...target.key,
+    state: report?.state,
+    phase: kind === 'ClusterClaim' ? (object as ClusterClaim).status?.phase : undefined,
+    reason: report?.reason,
+    message: report?.message,
+    isCurrent: object.status?.observedGeneration === object.metadata.generation,
+    lastError:
+      report?.state === 'Stalled'
+        ? report.message
+        : (provisioned?.status?.lastError ??
+          (report?.state === 'Ready' ? undefined : lastFailed?.error)),
+    clusters: kind === 'Distribution' ? (object as Distribution).status?.conditions : undefined,
+    machines: provisioned?.status?.machines,
+    runs,
+    events: happenings,
+  };
+
+  const summary = report
+    ? `${[data.phase, report.state].filter(Boolean).join(', ')}${data.isCurrent ? '' : ' (as of an earlier generation)'}\n  ${report.message}`
+    : 'not looked at yet; are the worker and the watcher running?';
+  const sections = [
+    `${describeTarget(target)}: ${summary}`,
+    titled(
+      'Clusters',
+      Object.entries(data.clusters ?? {}).map(([name, { status, reason, message }]) => [
+        name,
+        status,
+        reason,
+        message,
+      ]),
+    ),
+    titled('Machines', (data.machines ?? []).map(machineRow)),
+    ...runs.map((run) =>
+      titled(`Steps of ${run.workflowId} (${run.status.toLowerCase()})`, run.steps.map(stepRow)),
+    ),
+    unreachable &&
+      `Steps are not shown: Temporal does not answer at ${unreachable}; set TEMPORAL_ADDRESS`,
+    titled(
+      'Events',
+      happenings.map(({ time, reason, message }) => [clock(time), reason, message]),
+    ),
+    data.lastError && `Last error\n  ${data.lastError}`,
+  ];
+  return { data, text: sections.filter(Boolean).join('\n\n') };
+}
+
+/** Requesters need not have access to Temporal, so its absence is no error. */
+async function readRuns(workflowIds: string[]): Promise<{ runs: Run[]; unreachable?: string }> {
+  const settings = temporalSettings(process.env);
+  const temporal = connect(settings);
+  try {
+    const runs = await Promise.all(workflowIds.map((id) => latestRun(temporal, id)));
+    return { runs: runs.filter((run) => run !== undefined) };
+  } catch {
+    return { runs: [], unreachable: settings.address };
+  } finally {
+    await temporal.connection.close();
+  }
+}
+
+async function readEvents(
+  hub: KubeClient,
+  { metadata }: Managed,
+): Promise<{ time: string; reason?: string; message?: string }[]> {
+  const selection = {
+    namespace: metadata.namespace ?? 'default',
+    fieldSelector: `involvedObject.uid=${metadata.uid}`,
+  };
+  const found = (await hub.list(events, selection).catch(ignoring(403))) ?? [];
+  return found
+    .slice(-EVENTS_SHOWN)
+    .map(({ lastTimestamp = '', reason, message }) => ({ time: lastTimestamp, reason, message }));
+}
+
+const titled = (title: string, rows: (string | undefined)[][]): string =>
+  rows.length > 0 ? `${title}\n${table(rows, '  ')}` : '';
+
+const machineRow = ({ name, phase, address, providerID }: Machine): (string | undefined)[] => [
+  name,
+  phase,
+  address,
+  providerID,
+];
+
+function stepRow({ state, summary, startedAt, finishedAt }: Run['steps'][number]): string[] {
+  const took =
+    finishedAt && finishedAt !== startedAt
+      ? duration(Date.parse(finishedAt) - Date.parse(startedAt))
+      : '';
+  return [clock(startedAt), `${MARKS[state]} ${summary}`, took];
+}
+
+/** Local time, with the date unless it is today's. */
+function clock(time: string): string {
+  const date = new Date(time);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return isToday ? date.toLocaleTimeString('sv') : date.toLocaleString('sv');
+}

@@ -1,0 +1,41 @@
+import type { Manifest } from '../kube/objects.ts';
+import { Stalled } from './failures.ts';
+import { mapTexts } from './json.ts';
+import { renderObjects } from './render.ts';
+
+export type AddonVariables = Record<
+  | 'clusterName'
+  | 'clusterID'
+  | 'namespace'
+  | 'version'
+  | 'region'
+  | 'podCIDR'
+  | 'serviceCIDR'
+  | 'apiHost'
+  | 'apiPort',
+  string
+>;
+
+/** Variables are filled in after parsing, so a value can never change a manifest's structure. */
+export function renderAddon(
+  name: string,
+  documents: unknown[],
+  variables: AddonVariables,
+  source: string,
+): Manifest[] {
+  const values = new Map(Object.entries(variables));
+  const fill = (text: string): string =>
+    text.replaceAll(/\$\{slipway\.(\w*)\}/g, (placeholder, variable: string) => {
+      const value = values.get(variable);
+      if (value !== undefined) return value;
+      throw new Stalled(
+        'InvalidAddon',
+        `${source} uses ${placeholder}; the variables are ${[...values.keys()].join(', ')}`,
+      );
+    });
+  return renderObjects(
+    { kind: 'List', items: mapTexts(documents, fill) },
+    { name, namespace: 'default' },
+    source,
+  );
+}

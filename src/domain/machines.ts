@@ -1,0 +1,40 @@
+import type { Machine, MachineRole, ProvisionedCluster } from '../api/provisioned-cluster.ts';
+
+type Size = Pick<ProvisionedCluster['spec'], 'clusterName' | 'masterNum' | 'workerNum'>;
+
+export const ordinalOf = ({ name }: Pick<Machine, 'name'>): number =>
+  Number(name.slice(name.lastIndexOf('-') + 1));
+
+/** The record, plus machines that exist but were never recorded or whose record was lost. */
+export function withFound(recorded: readonly Machine[], found: readonly Machine[]): Machine[] {
+  const names = new Set(recorded.map(({ name }) => name));
+  const machines = [...recorded, ...found.filter(({ name }) => !names.has(name))];
+  return machines.sort((a, b) => a.role.localeCompare(b.role) || ordinalOf(a) - ordinalOf(b));
+}
+
+/**
+ * Adds Planned machines until each role has its number. A failed machine's name is never used
+ * again: the cloud would answer its idempotency token with the dead instance.
+ */
+export function planMachines(
+  { clusterName, masterNum, workerNum }: Size,
+  recorded: readonly Machine[],
+): Machine[] {
+  const missing = (role: MachineRole, wanted: number): Machine[] => {
+    const peers = recorded.filter((machine) => machine.role === role);
+    const next = Math.max(-1, ...peers.map(ordinalOf)) + 1;
+    const length = wanted - peers.filter(({ phase }) => phase !== 'Failed').length;
+    return Array.from({ length }, (_, index) => ({
+      name: `${clusterName}-${role}-${next + index}`,
+      role,
+      phase: 'Planned',
+    }));
+  };
+  return withFound(recorded, [...missing('master', masterNum), ...missing('worker', workerNum)]);
+}
+
+/** Whether this is the one machine that runs `kubeadm init`. A second would found a second cluster. */
+export function isFounder(name: string, machines: readonly Machine[]): boolean {
+  const masters = machines.filter(({ role, phase }) => role === 'master' && phase !== 'Failed');
+  return masters[0]?.name === name && !masters.some(({ phase }) => phase === 'Joined');
+}

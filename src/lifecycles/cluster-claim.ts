@@ -1,0 +1,165 @@
+import { cloudAccounts, type CloudAccount } from '../api/cloud-account.ts';
+import { clusterClaims, type ClusterClaim } from '../api/cluster-claim.ts';
+import { clusters } from '../api/cluster.ts';
+import { provisionedClusters, type ProvisionedCluster } from '../api/provisioned-cluster.ts';
+import { digest } from '../digest.ts';
+import {
+  chooseAccount,
+  chooseImage,
+  DECISION_REASONS,
+  decisionOn,
+  type Decision,
+} from '../domain/claim.ts';
+import { Stalled } from '../domain/failures.ts';
+import { registeredName } from '../domain/names.ts';
+import { conditionsFor, reportIn, type Report } from '../domain/status.ts';
+import { accountVersion } from './account-facts.ts';
+import type { HubReader, Lifecycle } from './lifecycle.ts';
+import { isBuilt } from './provisioned-cluster.ts';
+
+/** The ProvisionedCluster that is bound to a claim. */
+export interface BoundCluster {
+  id: string;
+  name: string;
+  isBuilt: boolean;
+  isDeleting: boolean;
+  /** It was made for a spec that has since been edited or rejected. */
+  isOutdated: boolean;
+  report?: Report;
+  lastError?: string;
+}
+
+export interface ClaimFacts {
+  decision: Decision;
+  /** The approver's own words. */
+  rejection?: string;
+  cluster?: BoundCluster;
+  /** It had a cluster, and must not get another. */
+  isClusterDeleted?: boolean;
+  /** Why it could not be built as things stand. */
+  problem?: { reason: string; message: string };
+  accountVersion?: string;
+}
+
+type Phase = keyof typeof DECISION_REASONS | 'Error';
+
+export interface ClaimDetails {
+  phase?: Phase;
+  /** Null forgets a cluster that is being discarded, so that its end is not taken for a deletion. */
+  clusterId?: string | null;
+}
+
+export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimFacts, ClaimDetails> = {
+  kind: clusterClaims,
+  finalizer: 'slipway.dev/discard-unfinished',
+  approval: decisionOn,
+
+  async gather(claim, hub) {
+    const { status } = claim;
+    const decision = decisionOn(claim);
+    const rejection = decision === 'Rejected' ? approversWords(claim, 'Rejected') : undefined;
+    const isClosed = status?.phase === 'Cluster Deleted' || status?.phase === 'ClusterDeleted';
+    const bound = isClosed ? undefined : await boundCluster(claim, hub);
+    if (bound) return { decision, rejection, cluster: describeCluster(claim, bound) };
+    if (isClosed || status?.clusterId) return { decision, isClusterDeleted: true };
+    if (decision === 'Rejected') return { decision, rejection };
+    try {
+      return { decision, accountVersion: await accountVersion(await checkClaim(claim, hub), hub) };
+    } catch (error) {
+      if (!(error instanceof Stalled)) throw error;
+      return { decision, problem: { reason: error.reason, message: error.message } };
+    }
+  },
+
+  toStatus(claim, report, now) {
+    const { metadata, status = {} } = claim;
+    const { clusterId = status.clusterId, ...details } = report.details ?? {};
+    const isApproved = decisionOn(claim) === 'Approved';
+    const failedBeforeBuilding = report.state === 'Stalled' && isApproved && !clusterId;
+    const phase = details.phase ?? (failedBeforeBuilding ? 'Error' : status.phase);
+    return {
+      ...status,
+      phase,
+      reason: reasonFor(claim, phase, report),
+      approvedGeneration:
+        isApproved || phase === 'Approved' ? metadata.generation : status.approvedGeneration,
+      clusterId: clusterId ?? undefined,
+      conditions: conditionsFor(report, status.conditions, { ...metadata, now }),
+    };
+  },
+
+  lastReport: (claim) => reportIn(claim.status?.conditions),
+};
+
+/** By name and not by UID, so that a hub restored from backup finds its clusters again. */
+export async function boundCluster(
+  { metadata }: ClusterClaim,
+  hub: HubReader,
+): Promise<ProvisionedCluster | undefined> {
+  const neighbours = await hub.list(provisionedClusters, { namespace: metadata.namespace });
+  return neighbours.find(({ spec }) => spec.claim.name === metadata.name);
+}
+
+/** The checks that need only the hub. Returns the account to build with. */
+export async function checkClaim(
+  { metadata: { namespace = '' }, spec }: ClusterClaim,
+  hub: HubReader,
+): Promise<CloudAccount> {
+  const name = spec.clusterName;
+  const rival = await hub.get(provisionedClusters, { namespace, name });
+  const member = await hub.get(clusters, { name: registeredName(name, namespace) });
+  if (rival || member) {
+    const holder = rival
+      ? `claim ${rival.spec.claim.name}`
+      : `Cluster ${registeredName(name, namespace)}`;
+    throw new Stalled(
+      'NameTaken',
+      `the name ${name} is taken in namespace ${namespace} by ${holder}; choose another spec.clusterName`,
+    );
+  }
+  const account = chooseAccount(spec, namespace, await hub.list(cloudAccounts));
+  chooseImage(spec, account);
+  return account;
+}
+
+function describeCluster(claim: ClusterClaim, cluster: ProvisionedCluster): BoundCluster {
+  const { metadata, spec, status } = cluster;
+  const isDeleting = metadata.deletionTimestamp !== undefined;
+  const wasDiscarded = isDeleting && !isBuilt(cluster) && claim.status?.clusterId !== spec.id;
+  const isRejected = decisionOn(claim) === 'Rejected' && !isBuilt(cluster);
+  return {
+    id: spec.id,
+    name: metadata.name,
+    isBuilt: isBuilt(cluster),
+    isDeleting,
+    isOutdated: spec.claim.specDigest !== digest(claim.spec) || wasDiscarded || isRejected,
+    report:
+      status?.observedGeneration === metadata.generation ? reportIn(status?.conditions) : undefined,
+    lastError: status?.lastError,
+  };
+}
+
+function reasonFor(
+  claim: ClusterClaim,
+  phase: NonNullable<ClusterClaim['status']>['phase'],
+  report: Report<unknown>,
+): string | undefined {
+  if (phase === 'Approved' || phase === 'Rejected')
+    return approversWords(claim, phase) ?? DECISION_REASONS[phase];
+  if (phase === 'Awaiting' || phase === 'Cluster Deleted') return DECISION_REASONS[phase];
+  return report.state === 'Stalled' ? report.reason : claim.status?.reason;
+}
+
+/** A patch of the phase alone leaves the reason for the previous phase behind, which is not it. */
+function approversWords(
+  { status }: ClusterClaim,
+  phase: 'Approved' | 'Rejected',
+): string | undefined {
+  const { reason } = status ?? {};
+  if (status?.phase !== phase || !reason || Object.values(DECISION_REASONS).includes(reason))
+    return undefined;
+  const last = reportIn(status.conditions);
+  const isOverturned =
+    phase === 'Approved' && last?.reason === 'Rejected' && last.message.includes(reason);
+  return isOverturned || (last?.state === 'Stalled' && last.reason === reason) ? undefined : reason;
+}

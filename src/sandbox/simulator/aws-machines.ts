@@ -1,0 +1,86 @@
+import { gunzipSync } from 'node:zlib';
+import { EC2 } from '@aws-sdk/client-ec2';
+import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { ResourceNotFoundException, SecretsManager } from '@aws-sdk/client-secrets-manager';
+import { z } from 'zod';
+import { provisionedClusters } from '../../api/provisioned-cluster.ts';
+import { awsSettings } from '../../domain/claim.ts';
+import { fromBase64 } from '../../kube/builtin.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { listWatch } from '../../kube/list-watch.ts';
+import { awsClientConfig } from '../aws.ts';
+import { readCloudConfig } from './boot-data.ts';
+import type { SimulatedMachine } from './booter.ts';
+
+const locationSchema = z.object({ 'secret-id': z.string(), region: z.string() });
+
+/** Lists the running instances in moto. The hub is consulted only for which regions to look in. */
+export function awsMachines(
+  hub: KubeClient,
+  endpoint: string,
+  signal: AbortSignal,
+): () => Promise<SimulatedMachine[]> {
+  const regions = new Map<string, () => Promise<SimulatedMachine[]>>();
+  listWatch(hub, provisionedClusters, {
+    signal,
+    onChange(_before, cluster) {
+      const region = cluster && awsSettings(cluster.spec).region;
+      if (region && !regions.has(region)) regions.set(region, machinesIn(endpoint, region));
+    },
+  });
+  return async () => (await Promise.all([...regions.values()].map((list) => list()))).flat();
+}
+
+function machinesIn(endpoint: string, region: string): () => Promise<SimulatedMachine[]> {
+  const config = awsClientConfig(endpoint, region);
+  const [ec2, elb, secretsManager] = [
+    new EC2(config),
+    new ElasticLoadBalancingV2(config),
+    new SecretsManager(config),
+  ];
+
+  /** What the stub in the instance's user data would fetch. */
+  async function bootData(InstanceId: string): Promise<string | undefined> {
+    const { UserData } = await ec2.describeInstanceAttribute({ InstanceId, Attribute: 'userData' });
+    const { files, command } = readCloudConfig(fromBase64(UserData?.Value ?? ''));
+    const location = locationSchema.parse(JSON.parse(files.get(command.at(-1) ?? '') ?? '{}'));
+    if (location.region !== region) throw new Error(`its stub looks in ${location.region}`);
+    try {
+      const { SecretBinary } = await secretsManager.getSecretValue({
+        SecretId: location['secret-id'],
+      });
+      return SecretBinary && gunzipSync(SecretBinary).toString();
+    } catch (error) {
+      if (error instanceof ResourceNotFoundException) return undefined;
+      throw error;
+    }
+  }
+
+  async function isBehind(instance: string, address: string): Promise<boolean> {
+    const { LoadBalancers = [] } = await elb.describeLoadBalancers({});
+    for (const { LoadBalancerArn, DNSName } of LoadBalancers.filter((balancer) =>
+      address.startsWith(`${balancer.DNSName}:`),
+    )) {
+      const { Listeners = [] } = await elb.describeListeners({ LoadBalancerArn });
+      const TargetGroupArn = Listeners.find(({ Port }) => address === `${DNSName}:${Port}`)
+        ?.DefaultActions?.[0]?.TargetGroupArn;
+      const { TargetHealthDescriptions = [] } = await elb.describeTargetHealth({ TargetGroupArn });
+      if (TargetHealthDescriptions.some(({ Target }) => Target?.Id === instance)) return true;
+    }
+    return false;
+  }
+
+  return async () => {
+    const { Reservations = [] } = await ec2.describeInstances({
+      Filters: [{ Name: 'instance-state-name', Values: ['running'] }],
+    });
+    return Reservations.flatMap(({ Instances = [] }) => Instances).map(
+      ({ InstanceId: id = '', Placement }) => ({
+        id,
+        providerID: `aws:///${Placement?.AvailabilityZone}/${id}`,
+        bootData: () => bootData(id),
+        isBehind: (address) => isBehind(id, address),
+      }),
+    );
+  };
+}

@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import { parseDocuments } from '../../kube/yaml.ts';
+
+const cloudConfig = z.object({
+  write_files: z.array(z.object({ path: z.string(), content: z.string() })),
+  runcmd: z.tuple([z.array(z.string())]),
+});
+
+const args = z.union([
+  z
+    .array(z.object({ name: z.string(), value: z.string() }))
+    .transform((list) => Object.fromEntries(list.map(({ name, value }) => [name, value]))),
+  z.record(z.string(), z.string()),
+]);
+const nodeRegistration = z.object({ name: z.string(), kubeletExtraArgs: args });
+
+const init = z
+  .tuple([
+    z.object({ kind: z.literal('InitConfiguration'), nodeRegistration }),
+    z.object({
+      kind: z.literal('ClusterConfiguration'),
+      controlPlaneEndpoint: z.string(),
+      networking: z.object({ serviceSubnet: z.string() }),
+    }),
+  ])
+  .rest(z.unknown())
+  .transform(([node, cluster]) => ({ ...cluster, ...node }));
+
+const join = z
+  .tuple([
+    z.object({
+      kind: z.literal('JoinConfiguration'),
+      nodeRegistration,
+      controlPlane: z.object({}).optional(),
+      discovery: z.object({
+        bootstrapToken: z.object({
+          apiServerEndpoint: z.string(),
+          token: z.string(),
+          caCertHashes: z.array(z.string()),
+        }),
+      }),
+    }),
+  ])
+  .transform(([configuration]) => configuration);
+
+export type Init = z.output<typeof init>;
+export type Join = z.output<typeof join>;
+export type Files = ReadonlyMap<string, string>;
+
+/** The files that cloud-init would write, and the command that it would run. */
+export function readCloudConfig(text: string): { files: Files; command: string[] } {
+  if (!text.startsWith('#cloud-config\n')) throw new Error('its user data is not a cloud-config');
+  const {
+    write_files: files,
+    runcmd: [command],
+  } = cloudConfig.parse(parseDocuments(text, 'its user data')[0]);
+  return { files: new Map(files.map(({ path, content }) => [path, content])), command };
+}
+
+/** Follows the boot script to the configuration that kubeadm would be given. */
+export function readBootData(text: string): { files: Files; kubeadm: Init | Join } {
+  const { files, command } = readCloudConfig(text);
+  const [, verb, path = ''] =
+    /^kubeadm (init|join) --config (\S+)/m.exec(files.get(command.at(-1) ?? '') ?? '') ?? [];
+  if (!verb) throw new Error('its boot script does not run kubeadm');
+  return {
+    files,
+    kubeadm: (verb === 'init' ? init : join).parse(parseDocuments(files.get(path) ?? '', path)),
+  };
+}

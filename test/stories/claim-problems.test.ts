@@ -1,0 +1,307 @@
+import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { cloudAccounts } from '../../src/api/cloud-account.ts';
+import { clusterClaims } from '../../src/api/cluster-claim.ts';
+import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
+import { secretData, secrets } from '../../src/kube/builtin.ts';
+import {
+  census,
+  ec2,
+  instancesOf,
+  madeSince,
+  oneCluster,
+  refusal,
+  REGION,
+} from '../support/aws.ts';
+import {
+  buildWorkflowOf,
+  clusterKeyOf,
+  clusterOf,
+  decide,
+  deleteCluster,
+  edit,
+  newTeam,
+  startDeleting,
+  untilBuilt,
+} from '../support/claims.ts';
+import {
+  eventually,
+  hub,
+  keyOf,
+  slipwayOk,
+  untilGone,
+  untilRun,
+  untilStatus,
+  withCondition,
+} from '../support/sandbox.ts';
+
+let team, before;
+
+beforeEach(async () => {
+  team = await newTeam();
+  before = await census();
+});
+afterEach(async () => {
+  await team.disband();
+  expect(await madeSince(before)).toEqual({});
+});
+
+const untilError = (claim, reason, text) =>
+  untilStatus(clusterClaims, claim, {
+    phase: 'Error',
+    reason,
+    message: expect.stringMatching(text),
+    ...withCondition('Stalled'),
+  });
+const editAccount = (spec) => hub.patch(cloudAccounts, team.account.metadata, { spec });
+const approved = async (spec, options) => decide(await team.claim(spec, options), 'Approved');
+
+/** Ends a build at its first create, for stories that only need it to have begun. */
+const stopAtVpc = () => team.gate.on('CreateVpc', () => refusal('VpcLimitExceeded'));
+const untilBegun = (claim) =>
+  untilError(claim, 'QuotaExceeded', /CreateVpc .* VpcLimitExceeded.* raise that quota/);
+
+describe('bad input', () => {
+  test.each([
+    [
+      'several accounts that fit',
+      { accountName: undefined },
+      'AccountAmbiguous',
+      /name one in spec.accountName/,
+    ],
+    [
+      'an account that does not exist',
+      { accountName: 'nobody' },
+      'AccountNotFound',
+      /no CloudAccount nobody .* set spec.accountName to one of/,
+    ],
+    [
+      'a version with no image',
+      { version: 'v1.30.0' },
+      'ImageNotFound',
+      /no image for v1.30.0 .* one of v1.32.3, v1.33.4, v1.34.3/,
+    ],
+    [
+      'a provider that is not built',
+      { provider: 'vSphere' },
+      'ProviderNotSupported',
+      /set spec.provider to AWS/,
+    ],
+    [
+      'an unknown key pair',
+      { providerAwsSpec: { sshKey: 'lost' } },
+      'KeyPairNotFound',
+      /no EC2 key pair named lost; correct/,
+    ],
+    [
+      'an unknown instance type',
+      { providerAwsSpec: { workerType: 't3.enormous' } },
+      'InstanceTypeNotFound',
+      /correct spec.providerAwsSpec.workerType/,
+    ],
+    [
+      'an instance type of another architecture',
+      { providerAwsSpec: { masterType: 'm6g.large' } },
+      'InstanceTypeMismatch',
+      /cannot run the x86_64 image/,
+    ],
+    [
+      'a disk smaller than the image',
+      { providerAwsSpec: { masterDiskSize: 8 } },
+      'DiskTooSmall',
+      /masterDiskSize to \d+ or more/,
+    ],
+  ])('%s is named on the claim, and nothing is made', async (_, spec, reason, text) => {
+    const claim = await approved(spec);
+    await untilError(claim, reason, text);
+    await untilRun(`clusterclaim/${team.namespace}/request`, 'FAILED');
+    expect(await clusterOf(claim)).toBeUndefined();
+    expect(team.gate.actions().filter((action) => !action.startsWith('Describe'))).toEqual([]);
+    await hub.delete(clusterClaims, keyOf(claim));
+    await untilGone(hub, clusterClaims, keyOf(claim));
+  });
+
+  test('the requester is warned before approval, and an edit after the error needs a new one', async () => {
+    stopAtVpc();
+    const claim = await team.claim({ version: 'v1.30.0' });
+    await untilStatus(clusterClaims, claim, {
+      phase: 'Awaiting',
+      message: expect.stringContaining('no image for v1.30.0'),
+    });
+    await decide(claim, 'Approved');
+    await untilError(claim, 'ImageNotFound', /v1.30.0/);
+    await expect(decide(claim, 'Approved')).rejects.toThrow('approved already');
+
+    await edit(claim, { version: 'v1.34.3' });
+    await untilStatus(clusterClaims, claim, { phase: 'Awaiting', message: 'Waiting for approval' });
+    await decide(claim, 'Approved');
+    await untilBegun(claim);
+  });
+
+  test('each correction of the account or its Secret resumes the claim, with no second approval', async () => {
+    stopAtVpc();
+    const credentials = { namespace: 'slipway-system', name: team.namespace };
+    await editAccount({
+      allowedNamespaces: [],
+      images: [{ version: 'v1.34.3', id: 'ami-0123456789abcdef0' }],
+      credentialsSecretRef: { name: credentials.name },
+      addons: [
+        {
+          name: 'typo',
+          manifest: 'kind: ConfigMap\napiVersion: v1\ndata:\n  a: ${slipway.podCidr}',
+        },
+      ],
+      aws: { network: { cidr: '192.168.0.0/20' } },
+    });
+    const claim = await approved();
+    await untilError(claim, 'AccountNotFound', /spec.allowedNamespaces/);
+    await editAccount({ allowedNamespaces: [team.namespace] });
+    await untilError(claim, 'InvalidAddon', /add-on typo .* podCIDR/);
+    await editAccount({ addons: [] });
+    await untilError(claim, 'SecretNotFound', /AWS_ACCESS_KEY_ID/);
+
+    const accept = team.gate.on('DescribeImages', () => refusal('AuthFailure', 401));
+    const store = (key) =>
+      hub.apply(secrets, {
+        metadata: credentials,
+        data: secretData({ AWS_ACCESS_KEY_ID: 'test', AWS_SECRET_ACCESS_KEY: key }),
+      });
+    await store('wrong');
+    await untilError(claim, 'CredentialsRefused', /AuthFailure; correct the account's credentials/);
+    accept();
+    await store('right\n');
+    await untilError(claim, 'ImageNotFound', /no available image ami-0123456789abcdef0/);
+    await editAccount({ images: team.account.spec.images });
+    await untilError(claim, 'InvalidNetwork', /podCIDR 192.168.0.0\/16 overlaps/);
+    await editAccount({ aws: { network: { cidr: '10.0.0.0/16' } } });
+    await untilBegun(claim);
+  });
+
+  test('of two claims for one name, exactly one gets it', async () => {
+    stopAtVpc();
+    const claims = await Promise.all(['first', 'second'].map((name) => approved({}, { name })));
+    const { spec } = await eventually(
+      async () => (await clusterOf(claims[0])) ?? expect.unreachable(),
+    );
+    const [winner, loser] = spec.claim.name === 'first' ? claims : claims.toReversed();
+    await untilError(
+      loser,
+      'NameTaken',
+      new RegExp(`taken .* by claim ${spec.claim.name}; choose another`),
+    );
+    await untilBegun(winner);
+
+    await hub.delete(clusterClaims, keyOf(loser));
+    await untilGone(hub, clusterClaims, keyOf(loser));
+    expect((await clusterOf(winner)).metadata.deletionTimestamp).toBeUndefined();
+  });
+});
+
+describe('a half-built cluster', () => {
+  test('is removed when its failed claim is edited, and again when that is deleted', async () => {
+    team.gate.on('AllocateAddress', () => refusal('AddressLimitExceeded'));
+    const claim = await approved();
+    await untilError(claim, 'QuotaExceeded', /AddressLimitExceeded/);
+    await untilRun(buildWorkflowOf(claim), 'FAILED');
+    expect(await madeSince(before)).toMatchObject({ vpcs: 1 });
+    expect(await slipwayOk('status', 'cc/request', '-n', team.namespace)).toMatch(
+      /✗ Create the network[^]*Last error\n.*AddressLimitExceeded/,
+    );
+
+    const renamed = await edit(claim, { clusterName: 'other' });
+    await untilStatus(clusterClaims, claim, { phase: 'Awaiting', message: 'Waiting for approval' });
+    expect(await madeSince(before)).toEqual({});
+
+    await decide(claim, 'Approved');
+    await untilError(claim, 'QuotaExceeded', /AddressLimitExceeded/);
+    await hub.delete(clusterClaims, keyOf(claim));
+    await untilGone(hub, clusterClaims, keyOf(claim));
+    expect(await clusterOf(renamed)).toBeUndefined();
+  });
+
+  test('is removed when it is deleted while an instance is being launched', async () => {
+    const claim = await team.claim();
+    const deleted = team.gate.next('RunInstances', async (forward) => {
+      await startDeleting(await clusterOf(claim));
+      return forward();
+    });
+    await decide(claim, 'Approved');
+    await deleted;
+    await untilGone(hub, provisionedClusters, clusterKeyOf(claim));
+    await untilStatus(clusterClaims, claim, { phase: 'Cluster Deleted' });
+    expect(await hub.list(secrets, { labelSelector: 'slipway.dev/cluster-id' })).toEqual([]);
+    await hub.delete(clusterClaims, keyOf(claim));
+    await untilGone(hub, clusterClaims, keyOf(claim));
+  });
+
+  test('shares nothing with its namesake in another namespace, and leaves a given VPC alone', async () => {
+    const {
+      Vpc: { VpcId },
+    } = await ec2.createVpc({ CidrBlock: '172.16.0.0/16' });
+    const {
+      Subnet: { SubnetId },
+    } = await ec2.createSubnet({
+      VpcId,
+      CidrBlock: '172.16.1.0/24',
+      AvailabilityZone: `${REGION}a`,
+    });
+    const network = {
+      existingVPC: { id: VpcId, privateSubnetIDs: [SubnetId] },
+      balancerScheme: 'internal',
+    };
+    await editAccount({ aws: { network } });
+    const neighbour = await newTeam({ aws: { network } });
+    const given = await census();
+    const claims = [];
+    for (const { gate, claim } of [team, neighbour]) {
+      gate.on('RunInstances', () => refusal('VcpuLimitExceeded'));
+      claims.push(await decide(await claim(), 'Approved'));
+    }
+    for (const claim of claims) await untilError(claim, 'QuotaExceeded', /RunInstances/);
+    expect(await madeSince(given)).toEqual({ securityGroups: 6, balancers: 2, targetGroups: 2 });
+
+    await neighbour.disband();
+    expect(await madeSince(given)).toEqual({ securityGroups: 3, balancers: 1, targetGroups: 1 });
+    await deleteCluster(await clusterOf(claims[0]));
+    expect(await madeSince(given)).toEqual({});
+    await ec2.deleteSubnet({ SubnetId });
+    await ec2.deleteVpc({ VpcId });
+  });
+});
+
+test('a build outlasts what AWS really does: throttling, lost answers, late lists, full zones, dying instances', async () => {
+  const { gate } = team;
+  const faults = [
+    gate.next('CreateSubnet', () => refusal('RequestLimitExceeded', 503)),
+    gate.next('AllocateAddress', async (forward) => void (await forward())),
+    gate.next('CreateVpc', (forward) => {
+      void gate.next(
+        'DescribeVpcs',
+        () => new Response('<DescribeVpcsResponse><vpcSet/></DescribeVpcsResponse>'),
+      );
+      return forward();
+    }),
+    gate
+      .next('RunInstances', () => refusal('InsufficientInstanceCapacity', 500))
+      .then(() =>
+        gate.next('RunInstances', async (forward) => {
+          const answer = await forward();
+          const [{ InstanceId }] = await instancesOf((await clusterOf(claim)).spec.id);
+          await ec2.terminateInstances({ InstanceIds: [InstanceId] });
+          return answer;
+        }),
+      ),
+  ];
+  const claim = await approved();
+  await Promise.all(faults);
+  await untilError(claim, 'MachineFailed', /dev-master-0 .* is terminated.* replaces it/);
+
+  await slipwayOk('retry', 'clusterclaim/request', '-n', team.namespace);
+  const { status } = await untilBuilt(claim);
+  expect(status.machines.map(({ name }) => name)).toEqual(['dev-master-1', 'dev-worker-0']);
+  expect(await madeSince(before)).toEqual(oneCluster(2));
+  const [displaced] = gate.calls.filter(({ action }) => action === 'RunInstances');
+  expect(
+    (await ec2.describeSubnets({ SubnetIds: [displaced.input.SubnetId] })).Subnets[0]
+      .AvailabilityZone,
+  ).toBe(`${REGION}b`);
+});

@@ -1,0 +1,141 @@
+// The gate lets each blow land at the worst moment: after AWS has acted and before Slipway has heard.
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterEach, beforeEach, expect, test } from 'vitest';
+import { clusterClaims } from '../../src/api/cluster-claim.ts';
+import { leases } from '../../src/kube/builtin.ts';
+import { sandboxRestart } from '../../src/sandbox/sandbox.ts';
+import { revive } from '../../src/sandbox/services.ts';
+import { census, madeSince, oneCluster } from '../support/aws.ts';
+import {
+  buildWorkflowOf,
+  clusterOf,
+  decide,
+  deleteCluster,
+  newTeam,
+  untilBuilt,
+} from '../support/claims.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  processes,
+  temporal,
+  untilRun,
+  untilStatus,
+} from '../support/sandbox.ts';
+
+let team, before;
+
+beforeEach(async () => {
+  team = await newTeam();
+  before = await census();
+});
+afterEach(async () => {
+  await team.disband();
+  expect(await madeSince(before)).toEqual({});
+});
+
+const timesCalled = (action) => team.gate.actions().filter((each) => each === action).length;
+
+const killAfter = (action, name) =>
+  team.gate.next(action, async (forward) => {
+    const answer = await forward();
+    await sandboxRestart(folder, name);
+    return answer;
+  });
+
+/** Resets the latest run to just before it decided on the step whose summary starts like this. */
+async function resetTo(workflowId, summary) {
+  const handle = temporal.workflow.getHandle(workflowId);
+  const [{ runId }, { events }] = await Promise.all([handle.describe(), handle.fetchHistory()]);
+  const step = events.findIndex(({ userMetadata }) =>
+    Buffer.from(userMetadata?.summary?.data ?? '')
+      .toString()
+      .startsWith(`"${summary}`),
+  );
+  const { eventId } = events
+    .slice(0, step)
+    .findLast((event) => event.workflowTaskCompletedEventAttributes);
+  const request = {
+    namespace: 'default',
+    workflowExecution: { workflowId, runId },
+    workflowTaskFinishEventId: eventId,
+    reason: 'test',
+    requestId: randomUUID(),
+  };
+  await temporal.workflowService.resetWorkflowExecution(request);
+}
+
+test('SIGKILL of the watcher, the worker and Temporal in mid-build doubles nothing', async () => {
+  const claim = await team.claim({ workerNum: 2 });
+  await untilStatus(clusterClaims, claim, { phase: 'Awaiting' });
+  await processes.kill('watcher');
+  await decide(claim, 'Approved');
+  const firstBlow = killAfter('CreateVpc', 'worker');
+  await revive(folder, 'watcher');
+
+  await Promise.all([
+    firstBlow,
+    killAfter('CreateNatGateway', 'watcher'),
+    killAfter('CreateLoadBalancer', 'temporal'),
+    killAfter('RunInstances', 'worker'),
+  ]);
+  await untilBuilt(claim);
+  expect(await madeSince(before)).toEqual(oneCluster(3));
+  expect([timesCalled('CreateVpc'), timesCalled('RunInstances')]).toEqual([1, 3]);
+});
+
+test('a run that is terminated or reset, with its create still on the way, doubles nothing', async () => {
+  const claim = await team.claim({ workerNum: 2 });
+  const workflowId = buildWorkflowOf(claim);
+
+  /** Holds a create back while `blow` lands, until the successor has had time to look and find nothing. */
+  const overtake = (action, part, blow) =>
+    team.gate.next(action, async (forward) => {
+      const { runId } = await temporal.workflow.getHandle(workflowId).describe();
+      await blow();
+      await eventually(async () =>
+        expect((await untilRun(workflowId, 'RUNNING')).runId).not.toBe(runId),
+      );
+      await sleep(4000);
+      expect(
+        await hub.get(leases, {
+          namespace: 'slipway-system',
+          name: `${(await clusterOf(claim)).spec.id}-${part}`,
+        }),
+      ).toBeDefined();
+      return forward();
+    });
+
+  const terminated = overtake('CreateVpc', 'infrastructure', () =>
+    temporal.workflow.getHandle(workflowId).terminate(),
+  );
+  const reset = overtake('RunInstances', 'dev-master-0', () =>
+    resetTo(workflowId, 'Create the network'),
+  );
+  await decide(claim, 'Approved');
+  await Promise.all([terminated, reset]);
+  const cluster = await untilBuilt(claim);
+  expect(await madeSince(before)).toEqual(oneCluster(3));
+
+  // A finished run replays decisions that are long out of date.
+  await untilRun(workflowId, 'COMPLETED');
+  await resetTo(workflowId, 'Create machine dev-master-0');
+  await untilRun(workflowId, 'COMPLETED');
+  expect((await untilBuilt(claim)).status.machines).toEqual(cluster.status.machines);
+  expect([
+    timesCalled('CreateVpc'),
+    timesCalled('RunInstances'),
+    timesCalled('CreateSecret'),
+  ]).toEqual([1, 3, 3]);
+
+  await deleteCluster(cluster);
+  await untilStatus(clusterClaims, claim, {
+    phase: 'Cluster Deleted',
+    reason: 'cluster is deleted',
+  });
+  await resetTo(`clusterclaim/${team.namespace}/request`, 'Check the claim');
+  await untilRun(`clusterclaim/${team.namespace}/request`, 'COMPLETED');
+  expect(await clusterOf(claim)).toBeUndefined();
+});

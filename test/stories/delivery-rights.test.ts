@@ -1,0 +1,146 @@
+import { beforeAll, expect, test } from 'vitest';
+import { distributions } from '../../src/api/distribution.ts';
+import { namespaces, secrets } from '../../src/kube/builtin.ts';
+import { configMap, distribute, listOf, respec, to } from '../support/distributions.ts';
+import {
+  configMaps,
+  keyOf,
+  members,
+  newNamespace,
+  unique,
+  untilGone,
+  untilStatus,
+  userWithRole,
+  withClusterSpec,
+} from '../support/sandbox.ts';
+
+const one = members['member-1'];
+const RBAC = 'rbac.authorization.k8s.io';
+let team;
+let client;
+
+beforeAll(async () => {
+  team = await newNamespace();
+  ({ client } = await userWithRole('slipway-requester', team));
+});
+
+const request = (resource, targets = to('member-1')) =>
+  distribute(team, { resource, targets }, { client });
+
+test("a team's namespace is created in the member with Pod Security baseline", async () => {
+  await untilStatus(distributions, await request(configMap()), { phase: 'Ready' });
+  expect((await one.get(namespaces, { name: team })).metadata.labels).toMatchObject({
+    'pod-security.kubernetes.io/enforce': 'baseline',
+  });
+
+  const privileged = {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    spec: { containers: [{ name: 'root', image: 'sh:1', securityContext: { privileged: true } }] },
+  };
+  await untilStatus(distributions, await request(privileged), {
+    phase: 'Stalled',
+    message: expect.stringContaining('PodSecurity'),
+  });
+});
+
+test.each([
+  ['another namespace', configMap({}, { namespace: 'kube-system' }), 'is in another namespace'],
+  [
+    'a cluster-scoped object',
+    { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', value: 1000 },
+    'is cluster-scoped',
+  ],
+  ['a Namespace', { apiVersion: 'v1', kind: 'Namespace' }, 'is cluster-scoped'],
+  [
+    'RBAC',
+    {
+      apiVersion: `${RBAC}/v1`,
+      kind: 'RoleBinding',
+      roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'cluster-admin' },
+    },
+    'is RBAC',
+  ],
+  [
+    'a token',
+    { apiVersion: 'v1', kind: 'Secret', type: 'kubernetes.io/service-account-token' },
+    'is a service-account token',
+  ],
+])('a team cannot deliver %s, nor anything in the same List', async (_, resource, cause) => {
+  const innocent = { namespace: team, name: unique('innocent') };
+  const attempt = await request(listOf(configMap({}, innocent), listOf(resource)));
+  await untilStatus(distributions, attempt, {
+    phase: 'Stalled',
+    reason: 'NotAllowed',
+    message: expect.stringContaining(cause),
+  });
+  expect(
+    await one.get(await one.discover(resource), { ...keyOf(attempt), ...resource.metadata }),
+  ).toBeUndefined();
+  expect(await one.get(configMaps, innocent)).toBeUndefined();
+});
+
+test('a team cannot write a Distribution elsewhere, nor any status', async () => {
+  const spec = { resource: configMap(), targets: { all: true } };
+  await expect(
+    client.create(distributions, { metadata: { namespace: 'slipway-system', name: 'x' }, spec }),
+  ).rejects.toMatchObject({ code: 403 });
+  const own = await request(configMap());
+  await expect(
+    client.patch(distributions, keyOf(own), { status: { inventory: null } }, 'status'),
+  ).rejects.toMatchObject({ code: 403 });
+});
+
+test('a cluster that is closed to a team loses its copies, and is passed over by all', async () => {
+  const [named, everywhere] = [
+    await request(configMap()),
+    await request(configMap(), { all: true }),
+  ];
+  await untilStatus(distributions, named, { phase: 'Ready' });
+  await withClusterSpec('member-1', { allowedNamespaces: null }, async () => {
+    await untilStatus(distributions, named, {
+      phase: 'Stalled',
+      message: expect.stringContaining('spec.allowedNamespaces'),
+    });
+    await untilStatus(distributions, everywhere, {
+      phase: 'Ready',
+      message: 'Delivered to 2 clusters',
+    });
+    for (const each of [named, everywhere])
+      expect(await one.get(configMaps, keyOf(each))).toBeUndefined();
+
+    const fromAdministrator = await distribute('slipway-system', {
+      resource: configMap({}, { namespace: 'kube-system' }),
+      targets: to('member-1'),
+    });
+    await untilStatus(distributions, fromAdministrator, { phase: 'Ready' });
+  });
+  await untilStatus(distributions, named, { phase: 'Ready' });
+});
+
+test("on its own cluster a team may deliver anything, and administrators' Secrets arrive only by choice", async () => {
+  await withClusterSpec('member-1', { ownerNamespace: team, allowedNamespaces: null }, async () => {
+    await untilStatus(
+      distributions,
+      await request({ apiVersion: `${RBAC}/v1`, kind: 'ClusterRole' }),
+      { phase: 'Ready' },
+    );
+
+    const secret = await distribute('rocket-system', {
+      resource: { apiVersion: 'v1', kind: 'Secret' },
+      targets: { all: true },
+    });
+    await untilStatus(distributions, secret, {
+      phase: 'Ready',
+      conditions: { 'member-1': { reason: 'SecretWithheld' }, 'member-2': { status: 'True' } },
+    });
+    expect(await one.get(secrets, keyOf(secret))).toBeUndefined();
+
+    await respec(secret, { allowSecretsOnClaimedClusters: true });
+    await untilStatus(distributions, secret, {
+      conditions: { 'member-1': { reason: 'ResourceReady' } },
+    });
+    await respec(secret, { allowSecretsOnClaimedClusters: false });
+    await untilGone(one, secrets, keyOf(secret));
+  });
+});

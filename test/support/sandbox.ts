@@ -1,0 +1,152 @@
+import { randomBytes } from 'node:crypto';
+import { expect, inject, vi } from 'vitest';
+import { clusters } from '../../src/api/cluster.ts';
+import { findCondition } from '../../src/domain/status.ts';
+import { events, namespaces, serviceAccounts } from '../../src/kube/builtin.ts';
+import { KubeClient } from '../../src/kube/client.ts';
+import { renderKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
+import { SandboxFolder } from '../../src/sandbox/folder.ts';
+import { Processes } from '../../src/sandbox/processes.ts';
+import { connect } from '../../temporal/connection.ts';
+import { run, runSlipway } from './cli.ts';
+
+export const folder = new SandboxFolder(inject('sandbox'));
+export const processes = new Processes(folder);
+export const hub = folder.client('hub');
+export const members = Object.fromEntries(
+  folder.info.members.map((name) => [name, folder.client(name)]),
+);
+export const temporal = connect({ address: folder.info.temporal.address, namespace: 'default' });
+
+export const configMaps = {
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  plural: 'configmaps',
+  namespaced: true,
+};
+
+const env = { KUBECONFIG: folder.hubKubeconfig, TEMPORAL_ADDRESS: folder.info.temporal.address };
+export const slipway = (...args) => runSlipway(args, { env });
+export const kubectl = (args, input) =>
+  run(folder.info.programs.kubectl, [`--cache-dir=${folder.path('state/kubectl')}`, ...args], {
+    env,
+    input,
+  });
+
+/** Runs a command that must succeed, and returns what it printed. */
+export async function slipwayOk(...args) {
+  const { status, stdout, stderr } = await slipway(...args);
+  expect(status, stderr).toBe(0);
+  return stdout;
+}
+
+export const unique = (prefix) => `${prefix}-${randomBytes(3).toString('hex')}`;
+
+/** Repeats `check` until it stops throwing. */
+export const eventually = (check, timeout = 90_000) =>
+  vi.waitFor(check, { timeout, interval: 150 });
+
+export async function newNamespace(prefix = 'team') {
+  return (await hub.create(namespaces, { metadata: { name: unique(prefix) } })).metadata.name;
+}
+
+export const keyOf = ({ metadata: { name, namespace } }) => ({ name, namespace });
+
+/** Waits until the status describes the current generation and contains `expected`. */
+export function untilStatus(kind, object, expected, timeout) {
+  return eventually(async () => {
+    const live = await hub.get(kind, keyOf(object));
+    expect(live?.status, live?.status?.message).toMatchObject({
+      observedGeneration: live?.metadata.generation,
+      ...expected,
+    });
+    expectConsistentConditions(live);
+    return live;
+  }, timeout);
+}
+
+/** Matches a list of conditions in which `type` is True, or else is as `more` says. */
+export const withCondition = (type, more = {}) => ({
+  conditions: expect.arrayContaining([expect.objectContaining({ type, status: 'True', ...more })]),
+});
+
+function expectConsistentConditions({ metadata, status }) {
+  if (!Array.isArray(status.conditions)) return;
+  const holding = status.conditions.filter((condition) => condition.status === 'True');
+  expect(holding.length, 'Ready, Reconciling and Stalled exclude each other').toBeLessThanOrEqual(
+    1,
+  );
+  expect(findCondition(status.conditions, 'Ready').observedGeneration).toBe(metadata.generation);
+}
+
+export const untilGone = (client, kind, key, timeout) =>
+  eventually(async () => expect(await client.get(kind, key)).toBeUndefined(), timeout);
+
+export const untilRun = (workflowId, status) =>
+  eventually(async () => {
+    const described = await temporal.workflow.getHandle(workflowId).describe();
+    expect(described.status.name).toBe(status);
+    return described;
+  });
+
+export async function eventsOf({ metadata: { name, namespace = 'default' } }) {
+  return hub.list(events, { namespace, fieldSelector: `involvedObject.name=${name}` });
+}
+
+/** A user who holds one of Slipway's roles in one namespace. */
+export async function userWithRole(role, namespace) {
+  const account = { name: unique('user'), namespace };
+  await hub.create(serviceAccounts, { metadata: account });
+  await hub.applyManifest({
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'RoleBinding',
+    metadata: account,
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: role },
+    subjects: [{ kind: 'ServiceAccount', ...account }],
+  });
+  const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${account.name}/token`;
+  const { status } = await hub.send({ method: 'POST', path, body: { spec: {} } });
+  const endpoint = { ...hub.endpoint, credentials: { token: status.token } };
+  const client = KubeClient.to(endpoint);
+  await eventually(() => client.list(events, { namespace }));
+  return {
+    client,
+    kubeconfig: folder.write(`state/${account.name}.kubeconfig`, renderKubeconfig('hub', endpoint)),
+  };
+}
+
+/** Stops a member's API server in its tracks while `story` runs: connections hang, and are not refused. */
+export async function whileFrozen(name, story) {
+  process.kill(processes.pids[name], 'SIGSTOP');
+  try {
+    return await story();
+  } finally {
+    process.kill(processes.pids[name], 'SIGCONT');
+    await eventually(async () => expect(await members[name].isReady()).toBe(true));
+    const since = Date.now();
+    await eventually(async () => {
+      const { status } = await hub.get(clusters, { name });
+      expect(status.state).toBe('Approved');
+      expect(Date.parse(status.lastKeepAliveTime)).toBeGreaterThan(since);
+    });
+  }
+}
+
+/** Changes a shared member's Cluster while `story` runs. */
+export async function withClusterSpec(name, spec, story) {
+  const original = (await hub.get(clusters, { name })).spec;
+  await hub.patch(clusters, { name }, { spec });
+  try {
+    return await story();
+  } finally {
+    await hub.patch(
+      clusters,
+      { name },
+      {
+        spec: Object.fromEntries(
+          Object.keys(spec).map((field) => [field, original[field] ?? null]),
+        ),
+      },
+    );
+  }
+}

@@ -1,0 +1,109 @@
+import type { Report } from '../src/domain/status.ts';
+import type { BoundCluster, ClaimDetails } from '../src/lifecycles/cluster-claim.ts';
+import type { Subject } from '../temporal/contract.ts';
+import { FINISHED, runLifecycle, type Finished, type Pass } from './lifecycle.ts';
+import { inCloud, quickly } from './steps.ts';
+
+type ClaimPass = Pass<'ClusterClaim'>;
+type ClaimReport = Report<ClaimDetails>;
+
+/** Few, so that an account that cannot be reached shows on the claim within two minutes. */
+const PREFLIGHT_ATTEMPTS = 8;
+
+/** A request for a cluster, from asking to the cluster's end. The building is `provisionedCluster`. */
+export const clusterClaim = (subject: Subject<'ClusterClaim'>): Promise<void> =>
+  runLifecycle(subject, { converge: fulfil, finalize: abandon });
+
+async function fulfil(pass: ClaimPass): Promise<ClaimReport> {
+  const {
+    ticket,
+    facts: { decision, cluster, isClusterDeleted, problem },
+  } = pass;
+  if (isClusterDeleted) {
+    return {
+      state: 'NotReady',
+      reason: 'ClusterDeleted',
+      message: 'The cluster was deleted, and this claim can be too',
+      details: { phase: 'Cluster Deleted' },
+    };
+  }
+  // A cluster is proof of approval, even on a hub that was restored without status.
+  if (cluster && !cluster.isOutdated) return follow(cluster);
+  if (cluster) return discard(pass, cluster);
+  if (decision !== 'Approved') return unapproved(pass);
+  if (problem) return { state: 'Stalled', ...problem };
+
+  await pass.progress('Checking', 'Checking the claim against the cloud');
+  await inCloud('Check the claim against the cloud', PREFLIGHT_ATTEMPTS).preflightClaim(ticket);
+  const clusterId = await quickly('Create the ProvisionedCluster').createCluster(ticket);
+  return { ...STARTING, details: { phase: 'Approved', clusterId } };
+}
+
+const STARTING: Report = {
+  state: 'Progressing',
+  reason: 'Starting',
+  message: 'Starting to build the cluster',
+};
+const DELETING: Report = {
+  state: 'Progressing',
+  reason: 'Deleting',
+  message: 'Starting to delete the cluster',
+};
+
+function unapproved({ facts: { decision, rejection, problem } }: ClaimPass): ClaimReport {
+  if (decision === 'Rejected') {
+    const message = `Rejected${rejection ? `: ${rejection}` : ''}; an edit of the claim asks again`;
+    return { state: 'NotReady', reason: 'Rejected', message, details: { phase: 'Rejected' } };
+  }
+  const warning = problem ? `, but it cannot be built as it stands: ${problem.message}` : '';
+  return {
+    state: 'Progressing',
+    reason: 'AwaitingApproval',
+    message: `Waiting for approval${warning}`,
+    details: { phase: 'Awaiting' },
+  };
+}
+
+/** Only a build that failed unfreezes the claim. A cluster that is in use keeps it Approved. */
+function follow({
+  id,
+  isBuilt,
+  isDeleting,
+  lastError,
+  report = isDeleting ? DELETING : STARTING,
+}: BoundCluster): ClaimReport {
+  const hasFailed = report.state === 'Stalled' && !isBuilt && !isDeleting;
+  const message = lastError ? `${report.message}; retrying after: ${lastError}` : report.message;
+  return {
+    ...report,
+    message,
+    details: { phase: hasFailed ? 'Error' : 'Approved', clusterId: id },
+  };
+}
+
+/** The claim was edited or rejected after its build failed. What was half built was never anyone's. */
+async function discard(pass: ClaimPass, cluster: BoundCluster): Promise<ClaimReport> {
+  if (cluster.isBuilt) {
+    const message = `cluster ${cluster.name} was finished from an earlier spec of this claim; undo the edit, or run "slipway delete provisionedcluster/${cluster.name}"`;
+    return { state: 'Stalled', reason: 'SpecChanged', message };
+  }
+  const phase = pass.facts.decision === 'Undecided' ? 'Awaiting' : pass.facts.decision;
+  const report = { ...discarding(cluster), details: { phase, clusterId: null } } as const;
+  await pass.progress(report.reason, report.message, report.details);
+  await quickly('Discard the unfinished cluster').discardUnfinishedCluster(pass.ticket);
+  return report;
+}
+
+async function abandon({ ticket, facts: { cluster } }: ClaimPass): Promise<ClaimReport | Finished> {
+  if (!cluster) return FINISHED;
+  if (cluster.isBuilt)
+    return { ...FINISHED, leftBehind: `ProvisionedCluster ${cluster.name} is in use, and stays` };
+  await quickly('Discard the unfinished cluster').discardUnfinishedCluster(ticket);
+  return { ...discarding(cluster), state: 'Deleting' };
+}
+
+const discarding = ({ name, isDeleting, report }: BoundCluster): Report => ({
+  state: 'Progressing',
+  reason: 'Discarding',
+  message: `Removing the unfinished cluster ${name}${isDeleting && report ? `: ${report.message}` : ''}`,
+});

@@ -1,0 +1,95 @@
+import { log } from '@temporalio/workflow';
+import type { Machine } from '../src/api/provisioned-cluster.ts';
+import { ownerKubeconfigName } from '../src/domain/names.ts';
+import type { Report } from '../src/domain/status.ts';
+import { count } from '../src/domain/text.ts';
+import type { Subject } from '../temporal/contract.ts';
+import { FINISHED, runLifecycle, type Finished, type Pass } from './lifecycle.ts';
+import { createMachines, removeMachines } from './machine.ts';
+import { inCloud, quickly } from './steps.ts';
+
+type ClusterPass = Pass<'ProvisionedCluster'>;
+
+/** A cluster, from its network to its removal. Every step finds what an earlier run left. */
+export const provisionedCluster = (subject: Subject<'ProvisionedCluster'>): Promise<void> =>
+  runLifecycle(subject, { converge, finalize: tearDown });
+
+async function converge(pass: ClusterPass): Promise<Report> {
+  const { ticket } = pass;
+  const isHandedOver = await quickly('See whether it was handed over').isHandedOver(ticket);
+  await (isHandedOver ? refresh(pass) : build(pass));
+
+  await quickly('Publish the kubeconfig').publishKubeconfig(ticket);
+  const member = await quickly('Register it with the fleet').register(ticket);
+  return {
+    state: 'Ready',
+    reason: 'Provisioned',
+    message: `Registered as Cluster ${member}; its kubeconfig is in Secret ${ownerKubeconfigName(ticket.name)}`,
+  };
+}
+
+async function build(pass: ClusterPass): Promise<void> {
+  const { ticket } = pass;
+  await inCloud('Choose the image').chooseImage(ticket);
+  await pass.progress('CreatingNetwork', 'Creating the network');
+  await inCloud('Create the network').ensureNetwork(ticket);
+  await pass.progress('CreatingBalancer', 'Creating the load balancer');
+  await inCloud('Create the load balancer').ensureEndpoint(ticket);
+  await pass.progress('CreatingKeys', 'Creating the certificate authorities');
+  await inCloud('Create the certificate authorities').ensureCredentials(ticket);
+
+  const machines = await inCloud('Plan the machines').surveyMachines(ticket);
+  await removeMachines(
+    ticket,
+    machines.filter(({ phase }) => phase === 'Failed'),
+  );
+  const wanted = (role: Machine['role']): typeof machines =>
+    machines.filter((machine) => machine.role === role && machine.phase !== 'Failed');
+  // One master at a time, because each changes etcd's membership.
+  for (const [index, master] of wanted('master').entries()) {
+    await pass.progress(
+      'CreatingMasters',
+      `Creating master ${index + 1} of ${wanted('master').length}`,
+    );
+    await createMachines(ticket, [master]);
+  }
+  await pass.progress('CreatingWorkers', `Creating ${count(wanted('worker').length, 'worker')}`);
+  await createMachines(ticket, wanted('worker'));
+
+  await pass.progress('InstallingAddons', 'Installing the add-ons');
+  await inCloud('Install the add-ons').installAddons(ticket);
+  await pass.progress('AwaitingNodes', 'Waiting for the nodes to become Ready');
+  await inCloud('Wait for the nodes to become Ready').awaitReadyNodes(ticket);
+}
+
+/** Follows a change of the account, or rebuilds a lost status. It never makes or removes a machine. */
+async function refresh(pass: ClusterPass): Promise<void> {
+  const { ticket } = pass;
+  await pass.progress('Refreshing', 'Bringing the firewall and the add-ons up to date');
+  await inCloud('Update the network').ensureNetwork(ticket);
+  await inCloud('Find the load balancer').ensureEndpoint(ticket);
+  await inCloud('Find the machines').surveyMachines(ticket);
+  await inCloud('Update the kubeconfig').ensureCredentials(ticket);
+  await inCloud('Update the add-ons').installAddons(ticket);
+}
+
+async function tearDown(pass: ClusterPass): Promise<Finished> {
+  const { ticket } = pass;
+  await pass.progress('Unregistering', 'Taking the cluster out of the fleet');
+  await quickly('Unregister it from the fleet').unregister(ticket);
+  const trouble = await inCloud('Delete its LoadBalancer Services').removeServiceBalancers(ticket);
+  if (trouble)
+    log.warn('LoadBalancer Services were not deleted; their balancers are removed by tag instead', {
+      trouble,
+    });
+
+  const machines = await inCloud('Find the machines').surveyMachines(ticket);
+  await pass.progress('RemovingMachines', `Removing ${count(machines.length, 'machine')}`);
+  await removeMachines(ticket, machines);
+  await pass.progress('RemovingBalancer', 'Removing the load balancers');
+  await inCloud('Remove the load balancers').removeEndpoint(ticket);
+  await pass.progress('RemovingNetwork', 'Removing the network');
+  await inCloud('Remove the network').removeNetwork(ticket);
+  await quickly('Erase the keys and kubeconfigs').eraseCredentials(ticket);
+  return FINISHED;
+}
