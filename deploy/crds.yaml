@@ -654,6 +654,9 @@ spec:
                 approvedGeneration:
                   description: The generation that was approved.
                   type: integer
+                rejectedGeneration:
+                  description: The generation that was rejected. A later one asks again.
+                  type: integer
                 clusterId:
                   description: The `spec.id` of the ProvisionedCluster made for this claim.
                   type: string
@@ -810,7 +813,7 @@ spec:
                   minItems: 1
                   maxItems: 500
                   type: array
-                  description: Machine images with cloud-init, the AWS CLI, containerd, kubelet and kubeadm. The first entry that fits is used.
+                  description: Machine images, as [the AWS page](aws.md#images) describes them. The first entry that fits is used.
                   items:
                     type: object
                     required:
@@ -992,6 +995,8 @@ spec:
                           message: cidr must be between /16 and /23, to hold six subnets
                         - rule: "!has(self.existingVPC) || self.balancerScheme == 'internal' || has(self.existingVPC.publicSubnetIDs) && size(self.existingVPC.publicSubnetIDs) > 0"
                           message: an internet-facing balancer needs existingVPC.publicSubnetIDs; list them, or set balancerScheme to internal
+                        - rule: has(self.existingVPC) || !has(self.balancerScheme) || self.balancerScheme != 'internal'
+                          message: nothing could reach an internal balancer in a new VPC; set existingVPC to one that the hub or its proxy reaches
                       properties:
                         existingVPC:
                           description: Build in this VPC, which is never changed or deleted. `cidr` and `natGateways` are then not used.
@@ -1363,6 +1368,8 @@ spec:
                       message: cidr must be between /16 and /23, to hold six subnets
                     - rule: "!has(self.existingVPC) || self.balancerScheme == 'internal' || has(self.existingVPC.publicSubnetIDs) && size(self.existingVPC.publicSubnetIDs) > 0"
                       message: an internet-facing balancer needs existingVPC.publicSubnetIDs; list them, or set balancerScheme to internal
+                    - rule: has(self.existingVPC) || !has(self.balancerScheme) || self.balancerScheme != 'internal'
+                      message: nothing could reach an internal balancer in a new VPC; set existingVPC to one that the hub or its proxy reaches
                   properties:
                     existingVPC:
                       description: Build in this VPC, which is never changed or deleted. `cidr` and `natGateways` are then not used.

@@ -59,7 +59,7 @@ spec:
     - expression: variables.after == variables.before || variables.after in ['Approved', 'Rejected'] || authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.namespace).check('update').allowed()
       messageExpression: "'a decision on claim ' + object.metadata.name + ' is Approved or Rejected, not ' + variables.after"
       reason: Forbidden
-    - expression: variables.before != 'Error' || variables.after != 'Approved' || object.status.?approvedGeneration.orValue(0) != object.metadata.generation || !object.status.?conditions.orValue([]).exists(c, c.type == 'Stalled' && c.status == 'True')
+    - expression: variables.before != 'Error' || variables.after != 'Approved' || object.status.?approvedGeneration.orValue(0) != object.metadata.generation || object.status.?observedInputs != oldObject.status.?observedInputs || !object.status.?conditions.orValue([]).exists(c, c.type == 'Stalled' && c.status == 'True')
       messageExpression: "'claim ' + object.metadata.name + ' is approved already, and failed; mend what its status.message names, or run slipway retry'"
       reason: Forbidden
 ---

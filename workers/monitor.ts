@@ -140,5 +140,12 @@ const answered = (status: Status, inventory: Inventory): Status => ({
 function unanswered(status: Status, cause: string, isOverdue: boolean): Status {
   if (!isOverdue && status.lastKeepAliveTime) return status;
   const state = isOverdue && status.state === 'Approved' ? 'Offline' : status.state;
-  return { ...status, state, probeError: truncate(cause, 500) };
+  // Each new text wakes the workflow, and a name with several addresses fails at a new one each time.
+  const kindOf = (error = ''): string => error.replaceAll(/[\da-f]*[\d.:][\da-f.:]*/g, '');
+  const probeError = truncate(cause, 500);
+  return {
+    ...status,
+    state,
+    probeError: kindOf(probeError) === kindOf(status.probeError) ? status.probeError : probeError,
+  };
 }

@@ -93,10 +93,15 @@ export class Signaller {
       inputs === recorded && isHeld(lifecycle, object) ? undefined : `${recorded}/${inputs}`;
     const isNews = mismatch !== undefined && mismatch !== watched.signalled;
     watched.signalled = mismatch;
-    const needsRun = mismatch !== undefined || isUnderway(lifecycle.lastReport(object)?.state);
-    if (isNews || (isResyncDue && needsRun && !(await hasOpenRun(this.#temporal, subject)))) {
+    if (isNews) return wake(this.#temporal, subject);
+    if (!isResyncDue) return;
+
+    const isInProgress = isUnderway(lifecycle.lastReport(object)?.state);
+    if (!mismatch && !isInProgress) return;
+    // A run that is only waiting its turn will see the change. One that waits for a signal may not.
+    const mayBeAsleep = mismatch && isInProgress;
+    if (mayBeAsleep || !(await hasOpenRun(this.#temporal, subject)))
       await wake(this.#temporal, subject);
-    }
   }
 
   /** A run that was waiting when its finalizer was removed by hand would otherwise wait forever. */

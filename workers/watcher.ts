@@ -23,16 +23,7 @@ export async function runWatcher(
   const temporal = connect(surroundings.temporal);
   const monitor = new Monitor(surroundings, options);
   const cache = new HubCache(surroundings);
-  const served = await whenAvailable(
-    'the hub',
-    async () => {
-      const kinds = await servedKinds(hub);
-      if (kinds.length === 0)
-        throw new Error('it has none of Slipway\'s CRDs; run "slipway install"');
-      return kinds;
-    },
-    surroundings,
-  );
+  const served = await whenAvailable('the hub', () => servedKinds(hub), surroundings);
   const ready = Promise.withResolvers<void>();
   const signaller = new Signaller(cache, temporal, surroundings, ready.promise);
 

@@ -96,8 +96,13 @@ async function discard(pass: ClaimPass, cluster: BoundCluster): Promise<ClaimRep
 
 async function abandon({ ticket, facts: { cluster } }: ClaimPass): Promise<ClaimReport | Finished> {
   if (!cluster) return FINISHED;
-  if (cluster.isBuilt)
-    return { ...FINISHED, leftBehind: `ProvisionedCluster ${cluster.name} is in use, and stays` };
+  // A claim also goes with its namespace or a pruned folder, and neither may destroy a running cluster.
+  if (!cluster.isDeleting && (cluster.isBuilt || cluster.hasNodes)) {
+    return {
+      ...FINISHED,
+      leftBehind: `ProvisionedCluster ${cluster.name} has running nodes, and stays; "slipway delete provisionedcluster/${cluster.name}" removes it`,
+    };
+  }
   await quickly('Discard the unfinished cluster').discardUnfinishedCluster(ticket);
   return { ...discarding(cluster), state: 'Deleting' };
 }

@@ -10,6 +10,8 @@ import { onMember, quickly } from './steps.ts';
 
 type DistributionPass = Pass<'Distribution'>;
 
+const FAIR_TRY_MS = 60_000;
+
 /** Keeps a Distribution's objects on its targets, and on no other cluster. */
 export const distribution = (subject: Subject<'Distribution'>): Promise<void> =>
   runLifecycle(subject, { converge: deliver, finalize: withdraw });
@@ -33,7 +35,9 @@ async function withdraw(pass: DistributionPass): Promise<Finished> {
   const holdouts = (): string[] => Object.keys(verdicts).filter((name) => !verdicts[name]?.isClean);
   if (holdouts().length === 0) return FINISHED;
 
-  const abandonAt = pass.facts.abandonAt ?? 0;
+  // The deadline may have passed while Slipway was down, and a member that answers gets its chance.
+  const grace = clustersWith(verdicts, 'Retrying').length > 0 ? Date.now() + FAIR_TRY_MS : 0;
+  const abandonAt = Math.max(pass.facts.abandonAt ?? 0, grace);
   const summarize = (): Report<Verdicts> => ({
     state: 'Deleting',
     reason: 'AwaitingMembers',

@@ -1,4 +1,8 @@
-import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
+import {
+  ChildWorkflowFailure,
+  TerminatedFailure,
+  WorkflowExecutionAlreadyStartedError,
+} from '@temporalio/common';
 import { executeChild, getExternalWorkflowHandle, sleep } from '@temporalio/workflow';
 import type { Machine } from '../src/api/provisioned-cluster.ts';
 import {
@@ -66,6 +70,8 @@ async function runChild(
     try {
       return await executeChild(workflow, { ...options, args: [ticket, name] });
     } catch (error) {
+      if (error instanceof ChildWorkflowFailure && error.cause instanceof TerminatedFailure)
+        continue;
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
     }
     // The child of a run that was reset or terminated. It cannot be awaited, so it makes way.

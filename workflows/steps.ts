@@ -24,12 +24,11 @@ export const quickly = (summary: string) =>
     localRetryThreshold: '1s',
   });
 
-/** A call to a member, tried for about ten minutes. Cancelling it does not wait for a dead one. */
+/** A call to a member, tried for about ten minutes. */
 export const onMember = (summary: string) =>
   patiently(summary, {
     taskQueue: queues.members,
     startToCloseTimeout: '10m',
-    cancellationType: ActivityCancellationType.TRY_CANCEL,
     retry: {
       initialInterval: '500ms',
       backoffCoefficient: 1.5,
@@ -38,15 +37,11 @@ export const onMember = (summary: string) =>
     },
   });
 
-/**
- * A call to a cloud, or a wait for one, tried for about twenty minutes unless `attempts` says
- * otherwise. Cancelling it waits until it has stopped making things.
- */
+/** A call to a cloud, or a wait for one. By default it is tried for about twenty minutes. */
 export const inCloud = (summary: string, attempts = 45) =>
   patiently(summary, {
     taskQueue: queues.clouds,
     startToCloseTimeout: '45m',
-    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
     retry: { initialInterval: '1s', maximumInterval: '30s', maximumAttempts: attempts },
   });
 
@@ -54,6 +49,8 @@ function patiently(summary: string, options: ActivityOptions) {
   return proxyActivities<Activities>({
     summary: truncate(summary, MAX_SUMMARY_LENGTH),
     heartbeatTimeout: HEARTBEAT_TIMEOUT,
+    // Or it could go on making things while the next pass removes them.
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
     ...options,
   });
 }

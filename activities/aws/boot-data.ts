@@ -19,20 +19,15 @@ with open(sys.argv[1]) as location:
     options = [f"--{name}={value}" for name, value in json.load(location).items()]
 command = ["aws", "secretsmanager", "get-secret-value", "--query=SecretBinary", "--output=text", *options]
 
-for attempt in range(240):
-    answer = subprocess.run(command, stdout=subprocess.PIPE)
-    if answer.returncode == 0:
-        break
+while (answer := subprocess.run(command, stdout=subprocess.PIPE)).returncode != 0:
     time.sleep(5)
-else:
-    sys.exit("slipway: could not fetch the boot data from Secrets Manager")
 
 config = yaml.safe_load(gzip.decompress(base64.b64decode(answer.stdout)))
 for file in config["write_files"]:
     os.makedirs(os.path.dirname(file["path"]), exist_ok=True)
     with open(file["path"], "wb") as out:
         os.fchmod(out.fileno(), int(file["permissions"], 8))
-        out.write(file["content"].encode())
+        out.write(base64.b64decode(file["content"]) if "encoding" in file else file["content"].encode())
 for step in config["runcmd"]:
     subprocess.run(step, check=True)
 `;
@@ -48,7 +43,7 @@ export function stubUserData(aws: Aws, machine: MachineIdentity): string {
   };
   return toCloudConfig({
     write_files: [
-      { path: LOCATION_FILE, permissions: '0600', content: JSON.stringify(location) },
+      { path: LOCATION_FILE, permissions: '0600', content: `${JSON.stringify(location)}\n` },
       { path: FETCH_FILE, permissions: '0600', content: FETCH_SCRIPT },
     ],
     runcmd: [['python3', FETCH_FILE, LOCATION_FILE]],
@@ -83,10 +78,7 @@ export async function storeBootData(
 }
 
 export async function eraseBootData(aws: Aws, machine: MachineIdentity): Promise<void> {
-  const SecretId = secretNameOf(aws, machine);
-  const secret = await aws.secretsManager.describeSecret({ SecretId }).catch(ifMissing);
-  if (secret && !secret.DeletedDate)
-    await aws.secretsManager
-      .deleteSecret({ SecretId, ForceDeleteWithoutRecovery: true })
-      .catch(ifMissing);
+  await aws.secretsManager
+    .deleteSecret({ SecretId: secretNameOf(aws, machine), ForceDeleteWithoutRecovery: true })
+    .catch(ifMissing);
 }

@@ -60,3 +60,6 @@ export const tolerating =
   };
 
 export const ifMissing = tolerating(/NotFound(Exception)?$/);
+
+/** An address whose gateway has just gone can fail with another "not found", and stay allocated. */
+export const ifReleased = tolerating(/^InvalidAllocationID\.NotFound$/);

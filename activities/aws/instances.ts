@@ -166,7 +166,6 @@ export async function sendBootData(
 }
 
 export async function removeMachine(aws: Aws, machine: MachineIdentity): Promise<void> {
-  await eraseBootData(aws, machine);
   const live = async (): Promise<string[]> =>
     (await ownInstances(aws, machine.name))
       .filter((found) => !isTerminated(found))
@@ -181,6 +180,7 @@ export async function removeMachine(aws: Aws, machine: MachineIdentity): Promise
     async () => (await live()).length === 0,
     STATE_CHANGE_MS,
   );
+  await eraseBootData(aws, machine);
 }
 
 function toInstance(found: Found): Instance {

@@ -1,7 +1,7 @@
 import type { NatGateway, Subnet } from '@aws-sdk/client-ec2';
 import { subnetRanges } from '../../src/domain/address-ranges.ts';
 import { Stalled } from '../../src/domain/failures.ts';
-import { ifMissing, tolerating } from './errors.ts';
+import { tolerating } from './errors.ts';
 import {
   ownAddresses,
   ownGateways,
@@ -74,7 +74,7 @@ async function ensureSingle<T>(
     const found = (await steps.find()).sort(
       (a, b) => Number(steps.isUsed(b)) - Number(steps.isUsed(a)),
     );
-    for (const spare of found.slice(1)) await steps.remove(spare).catch(ifMissing);
+    for (const spare of found.slice(1)) await steps.remove(spare);
     return found;
   };
   return ensure(aws, what, findAndSweep, steps.create);
@@ -164,14 +164,13 @@ async function startNatGateway(aws: Aws, part: string, { SubnetId }: Subnet): Pr
     remove: (address) => ec2.releaseAddress({ AllocationId: address.AllocationId }),
   });
   if (earlier.some(isAlive)) return;
-  // The token names the gateways that died, or AWS would answer it with one of them.
-  const dead = earlier.map(({ NatGatewayId = '' }) => NatGatewayId).sort();
-  const { NatGateway: made } = await ec2.createNatGateway({
-    SubnetId,
-    AllocationId,
-    ClientToken: clientToken(aws, part, dead),
-    ...tagged(aws, 'natgateway', part),
-  });
+  // AWS answers a token that it has seen with the same gateway, even if that has since died.
+  let made: NatGateway | undefined;
+  do {
+    const ClientToken = clientToken(aws, part, AllocationId, made?.NatGatewayId);
+    const request = { SubnetId, AllocationId, ClientToken, ...tagged(aws, 'natgateway', part) };
+    made = (await ec2.createNatGateway(request)).NatGateway;
+  } while (made?.State && !isAlive(made));
   await until(aws, 'AWS to show the new NAT gateway', async () =>
     (await ownNatGateways(aws, part)).some(
       ({ NatGatewayId }) => NatGatewayId === made?.NatGatewayId,

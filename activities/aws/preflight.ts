@@ -46,8 +46,8 @@ async function checkMachineType(
   const described = await ec2
     .describeInstanceTypes({ InstanceTypes: [type as _InstanceType] })
     .catch(tolerating(/^InvalidInstanceType/));
-  const architectures: string[] | undefined =
-    described?.InstanceTypes?.[0]?.ProcessorInfo?.SupportedArchitectures;
+  const { ProcessorInfo, VCpuInfo, MemoryInfo } = described?.InstanceTypes?.[0] ?? {};
+  const architectures: string[] | undefined = ProcessorInfo?.SupportedArchitectures;
   const field = `spec.providerAwsSpec.${role}`;
   if (!architectures) {
     throw new Stalled(
@@ -59,6 +59,15 @@ async function checkMachineType(
     throw new Stalled(
       'InstanceTypeMismatch',
       `${type} cannot run the ${image.Architecture} image ${image.ImageId}; choose another ${field}Type`,
+    );
+  }
+  if (
+    role === 'master' &&
+    (Number(VCpuInfo?.DefaultVCpus) < 2 || Number(MemoryInfo?.SizeInMiB) < 1700)
+  ) {
+    throw new Stalled(
+      'InstanceTypeMismatch',
+      `kubeadm needs 2 CPUs and 1700 MiB for a master, and ${type} has less; choose a larger ${field}Type`,
     );
   }
   const imageSize =
@@ -91,13 +100,24 @@ async function checkNetwork(aws: Aws): Promise<void> {
       'InvalidNetwork',
       `${fault}; an administrator must correct spec.aws.network of CloudAccount ${aws.account.metadata.name}`,
     );
-  const subnets = [...(await subnetsOf(aws, 'private')), ...(await subnetsOf(aws, 'public'))];
+  const [inner, outer] = [await subnetsOf(aws, 'private'), await subnetsOf(aws, 'public')];
+  const subnets = [...inner, ...outer];
   if (existingVPC) {
     const wanted = [...existingVPC.privateSubnetIDs, ...(existingVPC.publicSubnetIDs ?? [])];
     const stray = wanted.find(
       (id) => !subnets.some(({ SubnetId, VpcId }) => SubnetId === id && VpcId === existingVPC.id),
     );
     if (stray) throw invalid(`${aws.settings.region} has no subnet ${stray} in ${existingVPC.id}`);
+    const balanced = (aws.network.balancerScheme === 'internal' ? inner : outer).map(
+      (subnet) => subnet.AvailabilityZone,
+    );
+    const unserved = inner.find(
+      ({ AvailabilityZone }) => balanced.filter((zone) => zone === AvailabilityZone).length !== 1,
+    );
+    if (unserved)
+      throw invalid(
+        `the balancer needs exactly one subnet in ${unserved.AvailabilityZone}, the zone of ${unserved.SubnetId}`,
+      );
   } else {
     await chooseZones(aws);
   }

@@ -1,6 +1,6 @@
 import type { SecurityGroup } from '@aws-sdk/client-ec2';
 import { listed } from '../../src/domain/text.ts';
-import { codeOf, ifMissing, tolerating } from './errors.ts';
+import { codeOf, ifMissing, ifReleased, tolerating } from './errors.ts';
 import { findMachines, removeMachine } from './instances.ts';
 import {
   ownAddresses,
@@ -100,7 +100,7 @@ async function removeNatGateways(aws: Aws): Promise<void> {
   for (const { AllocationId, PublicIp } of await ownAddresses(aws)) {
     await aws.ec2
       .releaseAddress({ AllocationId })
-      .catch(ifMissing)
+      .catch(ifReleased)
       .catch((error: unknown) => {
         // This is also what AWS says while the address is still leaving its gateway.
         throw codeOf(error) === 'AuthFailure'
@@ -132,8 +132,8 @@ async function unlessBlocked(
         ec2.describeSubnets({ Filters }),
         ec2.describeSecurityGroups({ Filters }),
       ]);
-      blockers.push(...Subnets.flatMap(({ SubnetId }) => SubnetId ?? []));
-      blockers.push(
+      blockers.unshift(...Subnets.flatMap(({ SubnetId }) => SubnetId ?? []));
+      blockers.unshift(
         ...SecurityGroups.filter(({ GroupName }) => GroupName !== 'default').flatMap(
           ({ GroupId }) => GroupId ?? [],
         ),

@@ -5,7 +5,7 @@ import { provisionedClusters, type ProvisionedCluster } from '../../src/api/prov
 import { digest } from '../../src/digest.ts';
 import { Stalled, Superseded } from '../../src/domain/failures.ts';
 import { annotations } from '../../src/domain/names.ts';
-import { ApiError, hasCode, retryOnConflict } from '../../src/kube/errors.ts';
+import { hasCode, retryOnConflict } from '../../src/kube/errors.ts';
 import {
   boundCluster,
   checkClaim,
@@ -44,12 +44,11 @@ export function claimActivities({ hub }: Dependencies) {
       try {
         return (await hub.create(provisionedClusters, cluster)).spec.id;
       } catch (error) {
-        if (error instanceof ApiError && error.namespaceIsTerminating) {
+        if (hasCode(error, 403))
           throw new Stalled(
-            'NamespaceTerminating',
-            `namespace ${ticket.namespace} is being deleted, so no cluster is built in it`,
+            'RequestRefused',
+            `${error.message}; once the hub allows it, run "slipway retry"`,
           );
-        }
         throw hasCode(error, 409) ? new Superseded() : error;
       }
     },

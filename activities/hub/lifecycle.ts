@@ -1,3 +1,4 @@
+import { log } from '@temporalio/activity';
 import { MAX_MESSAGE_LENGTH, timestamp, type Report } from '../../src/domain/status.ts';
 import { truncate } from '../../src/domain/text.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
@@ -60,6 +61,7 @@ export const lifecycleActivities = ({ hub, reader }: Dependencies) => ({
   async release(ticket: Ticket, leftBehind?: string): Promise<void> {
     const lifecycle = lifecycles[ticket.kind];
     if (leftBehind) {
+      log.warn(leftBehind);
       await recordEvent(hub, await standing(hub, lifecycle, ticket), {
         type: 'Warning',
         reason: 'LeftBehind',

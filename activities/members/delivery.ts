@@ -10,7 +10,7 @@ import {
 } from '../../src/domain/delivery-plan.ts';
 import { inventoryBefore, refKey } from '../../src/domain/delivery-status.ts';
 import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
-import { refOf } from '../../src/domain/render.ts';
+import { isSecret, refOf } from '../../src/domain/render.ts';
 import { count, truncate } from '../../src/domain/text.ts';
 import { retryOnConflict, UnreachableError } from '../../src/kube/errors.ts';
 import type { KubeObject, Manifest } from '../../src/kube/objects.ts';
@@ -172,7 +172,11 @@ async function carryOut(
       !adminNamespaces.includes(namespace) && cluster.spec?.ownerNamespace !== ticket.namespace,
   };
   if (step.action !== 'deliver') {
-    await removeOwned(member, owner, delivered);
+    await removeOwned(
+      member,
+      owner,
+      step.action === 'remove' ? delivered : delivered.filter(isSecret),
+    );
     return step.verdict;
   }
   for (const object of step.confined ? objects : []) {

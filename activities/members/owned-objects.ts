@@ -48,7 +48,7 @@ export async function applyOwned(
   const write = (): Promise<KubeObject> =>
     retryOnConflict(async () => {
       const live = await member.get(resource, key);
-      if (live) checkOurs(live, owner, what);
+      if (live) checkOurs(resource, live, owner, what);
       const resourceVersion = live?.metadata.resourceVersion ?? ONLY_IF_ABSENT;
       return member.apply(resource, {
         ...withPlainData(object),
@@ -86,6 +86,14 @@ export async function removeOwned(
     const key = keyIn(resource, ref);
     const live = await member.get(resource, key);
     if (!live || ownerOf(live) !== owner.id || wanted.has(live.metadata.uid)) continue;
+    if (isImplicit(resource, live)) {
+      // It was there before this owner took it over, and holds other owners' objects.
+      const { name, uid } = live.metadata;
+      await member.apply(namespaces, {
+        metadata: { name, uid, labels: implicitLabels(name, owner) },
+      });
+      continue;
+    }
     if (!live.metadata.deletionTimestamp) await member.delete(resource, live.metadata);
     const left = await member.get(resource, key);
     if (left && left.metadata.uid === live.metadata.uid)
@@ -101,9 +109,14 @@ const keyIn = ({ namespaced }: Resource, { name, namespace }: ObjectKey): Object
 const ownerOf = ({ metadata }: KubeObject): string | undefined =>
   metadata.annotations?.[annotations.owner];
 
-function checkOurs(live: KubeObject, owner: Owner, what: string): void {
+const isImplicit = ({ apiVersion, kind }: Resource, { metadata }: KubeObject): boolean =>
+  apiVersion === namespaces.apiVersion &&
+  kind === namespaces.kind &&
+  metadata.labels?.[labels.implicitNamespace] !== undefined;
+
+function checkOurs(resource: Resource, live: KubeObject, owner: Owner, what: string): void {
   const holder = ownerOf(live);
-  if (holder === undefined && !live.metadata.labels?.[labels.implicitNamespace]) {
+  if (holder === undefined && !isImplicit(resource, live)) {
     throw new Stalled(
       'NotOwned',
       `${what} already exists and was not delivered by Slipway, so it is left alone; rename yours, or delete that one and run "slipway retry"`,
@@ -143,12 +156,14 @@ function withPlainData(object: Manifest): Manifest {
   };
 }
 
+const implicitLabels = (namespace: string, owner: Owner): Record<string, string> => ({
+  [labels.implicitNamespace]: 'true',
+  ...(owner.restricts(namespace) && { 'pod-security.kubernetes.io/enforce': 'baseline' }),
+});
+
+/** Created and not applied, so that its labels outlast a later apply of the same Namespace. */
 async function createNamespace(member: KubeClient, name: string, owner: Owner): Promise<void> {
-  const security = owner.restricts(name) && { 'pod-security.kubernetes.io/enforce': 'baseline' };
-  const metadata = {
-    name,
-    resourceVersion: ONLY_IF_ABSENT,
-    labels: { [labels.implicitNamespace]: 'true', ...security },
-  };
-  await member.apply(namespaces, { metadata }).catch(ignoring(409));
+  await member
+    .create(namespaces, { metadata: { name, labels: implicitLabels(name, owner) } })
+    .catch(ignoring(409));
 }

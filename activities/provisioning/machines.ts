@@ -1,7 +1,8 @@
 import type { Machine } from '../../src/api/provisioned-cluster.ts';
 import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
 import { isFounder, planMachines, withFound } from '../../src/domain/machines.ts';
-import { isMaster, nodes, secrets } from '../../src/kube/builtin.ts';
+import { annotations } from '../../src/domain/names.ts';
+import { nodes, secrets } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { bootstrapToken, bootstrapTokenSecret } from '../../src/kubeadm/bootstrap-token.ts';
 import { userData } from '../../src/kubeadm/user-data.ts';
@@ -141,7 +142,7 @@ async function awaitNode({ signal }: Site, client: KubeClient, machine: Machine)
   const check = (): Promise<boolean> => {
     trouble = '';
     return hasJoined(client, machine).catch((error: unknown) => {
-      trouble = ` (${messageOf(error)})`;
+      trouble = ` (${messageOf(error)}; do the account's allowedCIDRs include the hub?)`;
       return false;
     });
   };
@@ -157,15 +158,13 @@ async function awaitNode({ signal }: Site, client: KubeClient, machine: Machine)
   });
 }
 
-/** kubeadm labels a master last, so the label also says that its etcd member is in. */
 async function hasJoined(
   client: KubeClient,
-  { role, nodeName = '', providerID }: Machine,
+  { nodeName = '', providerID }: Machine,
 ): Promise<boolean> {
   const node = await client.get(nodes, { name: nodeName });
   return (
-    node !== undefined &&
-    node.spec?.providerID === providerID &&
-    (role === 'worker' || isMaster(node))
+    node?.spec?.providerID === providerID &&
+    node?.metadata.annotations?.[annotations.booted] !== undefined
   );
 }

@@ -54,6 +54,13 @@ export const awsNetwork = withRules(
     message:
       'an internet-facing balancer needs existingVPC.publicSubnetIDs; list them, or set balancerScheme to internal',
   },
+  {
+    cel: "has(self.existingVPC) || !has(self.balancerScheme) || self.balancerScheme != 'internal'",
+    holds: ({ existingVPC: vpc, balancerScheme }) =>
+      vpc !== undefined || balancerScheme !== 'internal',
+    message:
+      'nothing could reach an internal balancer in a new VPC; set existingVPC to one that the hub or its proxy reaches',
+  },
 );
 
 const ranges = z.array(fields.cidr).max(50);

@@ -109,7 +109,7 @@ const spec = z.strictObject({
     .min(1)
     .max(500)
     .describe(
-      'Machine images with cloud-init, the AWS CLI, containerd, kubelet and kubeadm. The first entry that fits is used.',
+      'Machine images, as [the AWS page](aws.md#images) describes them. The first entry that fits is used.',
     ),
   machines: machines.optional().describe('What to add to the boot of each machine.'),
   addons: z

@@ -92,6 +92,10 @@ const status = z.strictObject({
     .optional()
     .describe("Why it is in this phase. An approver's own text is kept."),
   approvedGeneration: z.int().optional().describe('The generation that was approved.'),
+  rejectedGeneration: z
+    .int()
+    .optional()
+    .describe('The generation that was rejected. A later one asks again.'),
   clusterId: z
     .string()
     .optional()

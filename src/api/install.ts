@@ -21,9 +21,24 @@ async function survey(hub: KubeClient): Promise<{ kind: Kind; owner?: 'slipway' 
   );
 }
 
-/** The kinds whose CRDs Slipway installed. Objects of any other are some other controller's. */
+/** The API groups that another product has CRDs in, and the kinds that are left for Slipway. */
+function divide(surveyed: Awaited<ReturnType<typeof survey>>): {
+  ours: Kind[];
+  foreignGroups: string[];
+} {
+  const foreign = surveyed.filter(({ owner }) => owner === 'other');
+  const foreignGroups = [...new Set(foreign.map(({ kind }) => groupOf(kind)))];
+  return { ours: kinds.filter((kind) => !foreignGroups.includes(groupOf(kind))), foreignGroups };
+}
+
+/** The kinds that Slipway looks after on this hub. Fails until all of them are installed. */
 export async function servedKinds(hub: KubeClient): Promise<Kind[]> {
-  return (await survey(hub)).filter(({ owner }) => owner === 'slipway').map(({ kind }) => kind);
+  const surveyed = await survey(hub);
+  const { ours } = divide(surveyed);
+  const missing = surveyed.find(({ kind, owner }) => !owner && ours.includes(kind));
+  if (missing)
+    throw new Error(`it lacks the CRD ${crdNameOf(missing.kind)}; run "slipway install"`);
+  return ours;
 }
 
 /** Installs or updates the CRDs, roles and policies. Returns the API groups that it left alone. */
@@ -31,11 +46,7 @@ export async function install(
   hub: KubeClient,
   { overwriteForeignCrds = false } = {},
 ): Promise<{ installed: Kind[]; foreignGroups: string[] }> {
-  const foreign = overwriteForeignCrds
-    ? []
-    : (await survey(hub)).filter(({ owner }) => owner === 'other');
-  const foreignGroups = [...new Set(foreign.map(({ kind }) => groupOf(kind)))];
-  const installed = kinds.filter((kind) => !foreignGroups.includes(groupOf(kind)));
+  const { ours: installed, foreignGroups } = divide(overwriteForeignCrds ? [] : await survey(hub));
   // Policies come first, so that no object is ever stored without their protection.
   for (const manifest of [...policies(foreignGroups), ...roles, ...installed.map(crdOf)]) {
     await hub.applyManifest(manifest);

@@ -54,7 +54,7 @@ const definitions: Policy[] = [
         otherwise: `'a decision on claim ' + object.metadata.name + ' is Approved or Rejected, not ' + variables.after`,
       },
       {
-        require: `variables.before != 'Error' || variables.after != 'Approved' || object.status.?approvedGeneration.orValue(0) != object.metadata.generation || !object.status.?conditions.orValue([]).exists(c, c.type == 'Stalled' && c.status == 'True')`,
+        require: `variables.before != 'Error' || variables.after != 'Approved' || object.status.?approvedGeneration.orValue(0) != object.metadata.generation || object.status.?observedInputs != oldObject.status.?observedInputs || !object.status.?conditions.orValue([]).exists(c, c.type == 'Stalled' && c.status == 'True')`,
         otherwise: `'claim ' + object.metadata.name + ' is approved already, and failed; mend what its status.message names, or run slipway retry'`,
       },
     ],

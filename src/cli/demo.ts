@@ -8,6 +8,7 @@ import { DECISION_REASONS } from '../domain/claim.ts';
 import { messageOf } from '../domain/failures.ts';
 import { KUBECONFIG_KEY, ownerKubeconfigName, registeredName } from '../domain/names.ts';
 import { reportIn } from '../domain/status.ts';
+import { shellWord } from '../domain/text.ts';
 import { deployments, secrets, secretText } from '../kube/builtin.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { KubeObject, Manifest, ObjectKey } from '../kube/objects.ts';
@@ -17,7 +18,7 @@ import { sandboxDown, sandboxUp } from '../sandbox/sandbox.ts';
 import { waitFor } from '../wait.ts';
 import { follow } from './follow.ts';
 import { interruption } from './interruption.ts';
-import { heading, say, shellWord } from './output.ts';
+import { heading, say } from './output.ts';
 import { shellSetup } from './sandbox.ts';
 
 interface Stage {

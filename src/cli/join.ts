@@ -6,6 +6,7 @@ import { joinedSecretName, KUBECONFIG_KEY, labels, SYSTEM_NAMESPACE } from '../d
 import { SERVICE_ACCOUNT_TOKEN } from '../domain/server-fields.ts';
 import { namespaces, secretData, secrets, secretText, serviceAccounts } from '../kube/builtin.ts';
 import { KubeClient } from '../kube/client.ts';
+import { metadataOf } from '../kube/objects.ts';
 import { loadOperatorKubeconfig } from '../kube/operator-kubeconfig.ts';
 import { renderKubeconfig, type InlineEndpoint } from '../kube/stored-kubeconfig.ts';
 import { waitFor } from '../wait.ts';
@@ -52,6 +53,15 @@ export async function join(name: string, options: JoinOptions): Promise<void> {
       ?.problems ?? [];
   if (problem) throw new Error(`Cluster ${name}: ${problem}`);
   await hub.apply(clusters, cluster, { dryRun: true });
+  const taken = await hub.get(metadataOf(secrets), {
+    namespace: SYSTEM_NAMESPACE,
+    name: secretName,
+  });
+  if (taken && !taken.metadata.labels?.[labels.joined]) {
+    throw new Error(
+      `Secret ${SYSTEM_NAMESPACE}/${secretName} was not made by slipway join, so it is left alone; choose another name`,
+    );
+  }
 
   const endpoint = await createAccount(member).catch(inMember);
   await hub.apply(secrets, {

@@ -1,8 +1,9 @@
+import { shellWord } from '../domain/text.ts';
 import { SandboxFolder } from '../sandbox/folder.ts';
 import { sandboxDown, sandboxRestart, sandboxUp } from '../sandbox/sandbox.ts';
 import type { RESTARTABLE } from '../sandbox/services.ts';
 import { interruption } from './interruption.ts';
-import { say, shellWord } from './output.ts';
+import { say } from './output.ts';
 
 export async function up(options: {
   dir: string;

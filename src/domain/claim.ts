@@ -2,7 +2,6 @@ import type { AccountImage, CloudAccount } from '../api/cloud-account.ts';
 import type { ClaimSpec, ClusterClaim } from '../api/cluster-claim.ts';
 import { Stalled } from './failures.ts';
 import { isOpenTo } from './names.ts';
-import { findCondition } from './status.ts';
 import { listed } from './text.ts';
 
 export type Decision = 'Undecided' | 'Approved' | 'Rejected';
@@ -29,13 +28,10 @@ export function decisionOn({ metadata, status }: ClusterClaim): Decision {
       return 'Approved';
     case 'Error':
       return status.approvedGeneration === metadata.generation ? 'Approved' : 'Undecided';
-    case 'Rejected': {
-      // Only an edit after the rejection was recorded is surely an edit after the rejection.
-      const ready = findCondition(status.conditions, 'Ready');
-      return ready?.reason === 'Rejected' && ready.observedGeneration !== metadata.generation
-        ? 'Undecided'
-        : 'Rejected';
-    }
+    case 'Rejected':
+      return (status.rejectedGeneration ?? metadata.generation) === metadata.generation
+        ? 'Rejected'
+        : 'Undecided';
     default:
       return 'Undecided';
   }

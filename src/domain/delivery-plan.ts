@@ -40,7 +40,8 @@ export type Verdicts = Record<string, Verdict>;
 
 /** `confined` deliveries may hold only namespaced objects, which the member must confirm. */
 export type Step =
-  { action: 'deliver'; confined: boolean } | { action: 'remove' | 'none'; verdict: Verdict };
+  | { action: 'deliver'; confined: boolean }
+  | { action: 'remove' | 'removeSecrets' | 'none'; verdict: Verdict };
 
 export interface Delivery {
   namespace: string;
@@ -63,6 +64,7 @@ export const REMOVED: Verdict = {
   isClean: true,
 };
 
+const SECRET_WITHHELD = 'SecretWithheld';
 const RBAC_GROUPS = /^(rbac\.authorization\.k8s\.io|authorization\.openshift\.io)\//;
 
 export const namedTargets = (targets: Distribution['spec']['targets']): string[] =>
@@ -123,7 +125,7 @@ function barOf(delivery: Delivery, member: Member, isNamed: boolean): Verdict | 
   ) {
     return {
       outcome: isNamed ? 'Refused' : 'Skipped',
-      reason: 'SecretWithheld',
+      reason: SECRET_WITHHELD,
       message: `Cluster ${member.name} belongs to namespace ${member.ownerNamespace}, which could read the Secret; set spec.allowSecretsOnClaimedClusters to deliver it anyway`,
     };
   }
@@ -177,6 +179,9 @@ function withdrawFrom(member: Member | undefined, then: Verdict): Step {
       isClean: true,
     });
   }
+  // Adding a Secret to a List must not uninstall the rest of it.
+  if (member.state === 'Approved' && then.reason === SECRET_WITHHELD)
+    return { action: 'removeSecrets', verdict: then };
   if (member.state === 'Approved') return { action: 'remove', verdict: { ...then, isClean: true } };
   if (then !== REMOVED) return none(then);
   return none({

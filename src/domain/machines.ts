@@ -13,13 +13,27 @@ export function withFound(recorded: readonly Machine[], found: readonly Machine[
 }
 
 /**
- * Adds Planned machines until each role has its number. A failed machine's name is never used
+ * A master that failed after others joined may have left a member in etcd, which would cost quorum
+ * or block every later join. Nobody uses the cluster yet, so it is founded again.
+ */
+function withCasualties(recorded: readonly Machine[]): readonly Machine[] {
+  const hasMaster = (wanted: Machine['phase']): boolean =>
+    recorded.some(({ role, phase }) => role === 'master' && phase === wanted);
+  if (!hasMaster('Failed') || !hasMaster('Joined')) return recorded;
+  return recorded.map((machine) =>
+    machine.phase === 'Planned' ? machine : { ...machine, phase: 'Failed' },
+  );
+}
+
+/**
+ * For a cluster that has not been handed over. Adds Planned machines until each role has its number. A failed machine's name is never used
  * again: the cloud would answer its idempotency token with the dead instance.
  */
 export function planMachines(
   { clusterName, masterNum, workerNum }: Size,
-  recorded: readonly Machine[],
+  known: readonly Machine[],
 ): Machine[] {
+  const recorded = withCasualties(known);
   const missing = (role: MachineRole, wanted: number): Machine[] => {
     const peers = recorded.filter((machine) => machine.role === role);
     const next = Math.max(-1, ...peers.map(ordinalOf)) + 1;

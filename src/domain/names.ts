@@ -13,6 +13,8 @@ export const annotations = {
   confirmDelete: 'slipway.dev/confirm-delete',
   /** When a ProvisionedCluster was handed over. Not in status, because backups may lose that. */
   builtAt: 'slipway.dev/built-at',
+  /** Put on its own Node by a machine whose boot script ran to the end. */
+  booted: 'slipway.dev/booted',
   /** The workflow id of whatever delivered an object to a member. */
   owner: 'slipway.dev/owner',
 } as const;

@@ -48,10 +48,6 @@ export function secretText(secret: Secret | undefined, key: string): string | un
 export const secretData = (texts: Record<string, string>): Record<string, string> =>
   Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, toBase64(text)]));
 
-export const MASTER_LABEL = 'node-role.kubernetes.io/control-plane';
-
-export const isMaster = (node: Node): boolean => node.metadata.labels?.[MASTER_LABEL] !== undefined;
-
 export const isNodeReady = (node: Node): boolean =>
   node.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ??
   false;

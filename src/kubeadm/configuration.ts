@@ -26,6 +26,8 @@ export interface Boot {
 }
 
 const FIRST_V1BETA4_MINOR = 31;
+/** `kubeadm init` calls the API through its balancer, which takes minutes to accept a new target. */
+const BALANCER_PATIENCE = '8m';
 
 /** The documents of the file that `kubeadm init` or `kubeadm join` reads. */
 export function kubeadmConfiguration({
@@ -72,6 +74,7 @@ export function kubeadmConfiguration({
 
   // Left to itself, kubeadm would make a token that lasts a day and that nobody revokes.
   const bootstrapTokens = [{ token, ttl: `${TOKEN_LIFETIME_MINUTES}m` }];
+  const timeouts = isV1beta4 ? { kubernetesAPICall: BALANCER_PATIENCE } : undefined;
   const clusterConfiguration = {
     apiVersion,
     kind: 'ClusterConfiguration',
@@ -80,11 +83,12 @@ export function kubeadmConfiguration({
     controlPlaneEndpoint: cluster.endpoint,
     networking: { podSubnet: cluster.podCIDR, serviceSubnet: cluster.serviceCIDR },
     controllerManager: { extraArgs: args(cloudArgs) },
+    ...(!isV1beta4 && { apiServer: { timeoutForControlPlane: BALANCER_PATIENCE } }),
   };
   const { kubeletConfiguration: kubelet, kubeProxyConfiguration: kubeProxy } = overrides;
   return [
     merged(
-      { apiVersion, kind: 'InitConfiguration', nodeRegistration, bootstrapTokens },
+      { apiVersion, kind: 'InitConfiguration', nodeRegistration, bootstrapTokens, timeouts },
       overrides.initConfiguration,
     ),
     merged(clusterConfiguration, overrides.clusterConfiguration),

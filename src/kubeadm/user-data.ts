@@ -1,3 +1,6 @@
+import { annotations } from '../domain/names.ts';
+import { shellWord } from '../domain/text.ts';
+import { toBase64 } from '../kube/builtin.ts';
 import { toYaml } from '../kube/yaml.ts';
 import {
   CLUSTER_KEY_NAMES,
@@ -21,9 +24,16 @@ export interface CloudConfig {
 
 const KUBEADM_FILE = '/run/slipway/kubeadm.yaml';
 const SCRIPT_FILE = '/run/slipway/bootstrap.sh';
-const SUCCESS_MARKER = '/run/slipway/joined';
+const KUBECTL = 'kubectl --kubeconfig /etc/kubernetes/kubelet.conf';
 
-export const toCloudConfig = (config: CloudConfig): string => `#cloud-config\n${toYaml(config)}`;
+export const toCloudConfig = (config: CloudConfig): string =>
+  `#cloud-config\n${toYaml({ ...config, write_files: config.write_files.map(encodedIfAwkward) })}`;
+
+/** YAML parsers disagree on leading blanks, control characters and line breaks beyond ASCII. */
+const encodedIfAwkward = (file: BootFile): BootFile & { encoding?: 'b64' } =>
+  /^[!-~][ -~]*\n[ -~\n]*$/.test(file.content)
+    ? file
+    : { ...file, encoding: 'b64', content: toBase64(file.content) };
 
 /** The cloud-config that turns a machine into a node. A master's holds the cluster's keys. */
 export function userData(boot: Boot): string {
@@ -36,7 +46,8 @@ export function userData(boot: Boot): string {
       ? `kubeadm init --config ${KUBEADM_FILE} --skip-token-print`
       : `kubeadm join --config ${KUBEADM_FILE}`,
     ...(settings.postKubeadmCommands ?? []),
-    `touch ${SUCCESS_MARKER}`,
+    // A Node exists long before kubeadm has finished, so the hub waits for this instead.
+    `until ${KUBECTL} annotate --overwrite node ${shellWord(boot.nodeName)} ${annotations.booted}=true; do sleep 5; done`,
   ];
   return toCloudConfig({
     write_files: [

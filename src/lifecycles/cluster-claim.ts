@@ -22,6 +22,7 @@ export interface BoundCluster {
   id: string;
   name: string;
   isBuilt: boolean;
+  hasNodes: boolean;
   isDeleting: boolean;
   /** It was made for a spec that has since been edited or rejected. */
   isOutdated: boolean;
@@ -83,6 +84,8 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimFacts, ClaimDet
       reason: reasonFor(claim, phase, report),
       approvedGeneration:
         isApproved || phase === 'Approved' ? metadata.generation : status.approvedGeneration,
+      rejectedGeneration:
+        phase === 'Rejected' ? (status.rejectedGeneration ?? metadata.generation) : undefined,
       clusterId: clusterId ?? undefined,
       conditions: conditionsFor(report, status.conditions, { ...metadata, now }),
     };
@@ -131,6 +134,7 @@ function describeCluster(claim: ClusterClaim, cluster: ProvisionedCluster): Boun
     id: spec.id,
     name: metadata.name,
     isBuilt: isBuilt(cluster),
+    hasNodes: status?.machines?.some(({ phase }) => phase === 'Joined') ?? false,
     isDeleting,
     isOutdated: spec.claim.specDigest !== digest(claim.spec) || wasDiscarded || isRejected,
     report:

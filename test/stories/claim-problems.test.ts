@@ -105,6 +105,12 @@ describe('bad input', () => {
       /cannot run the x86_64 image/,
     ],
     [
+      'a master too small for kubeadm',
+      { providerAwsSpec: { masterType: 't3.micro' } },
+      'InstanceTypeMismatch',
+      /needs 2 CPUs and 1700 MiB/,
+    ],
+    [
       'a disk smaller than the image',
       { providerAwsSpec: { masterDiskSize: 8 } },
       'DiskTooSmall',
@@ -218,17 +224,35 @@ describe('a half-built cluster', () => {
     expect(await clusterOf(renamed)).toBeUndefined();
   });
 
+  test('outlives its claim once it has running nodes', async () => {
+    await editAccount({
+      addons: [
+        { name: 'refused', manifest: 'apiVersion: v1\nkind: ConfigMap\ndata: { no spaces: x }' },
+      ],
+    });
+    const claim = await approved();
+    await untilError(claim, 'ResourceRefused', /add-on refused of CloudAccount/);
+    await hub.delete(clusterClaims, keyOf(claim));
+    await untilGone(hub, clusterClaims, keyOf(claim));
+    expect((await clusterOf(claim)).metadata.deletionTimestamp).toBeUndefined();
+    expect(await madeSince(before)).toEqual(oneCluster(2));
+  });
+
   test('is removed when it is deleted while an instance is being launched', async () => {
     const claim = await team.claim();
+    let cluster;
     const deleted = team.gate.next('RunInstances', async (forward) => {
-      await startDeleting(await clusterOf(claim));
+      cluster = await clusterOf(claim);
+      await startDeleting(cluster);
       return forward();
     });
     await decide(claim, 'Approved');
     await deleted;
     await untilGone(hub, provisionedClusters, clusterKeyOf(claim));
     await untilStatus(clusterClaims, claim, { phase: 'Cluster Deleted' });
-    expect(await hub.list(secrets, { labelSelector: 'slipway.dev/cluster-id' })).toEqual([]);
+    expect(
+      await hub.list(secrets, { labelSelector: `slipway.dev/cluster-id=${cluster.spec.id}` }),
+    ).toEqual([]);
     await hub.delete(clusterClaims, keyOf(claim));
     await untilGone(hub, clusterClaims, keyOf(claim));
   });
@@ -272,7 +296,7 @@ test('a build outlasts what AWS really does: throttling, lost answers, late list
   const { gate } = team;
   const faults = [
     gate.next('CreateSubnet', () => refusal('RequestLimitExceeded', 503)),
-    gate.next('AllocateAddress', async (forward) => void (await forward())),
+    gate.next('AllocateAddress', (forward) => forward().then(() => undefined)),
     gate.next('CreateVpc', (forward) => {
       void gate.next(
         'DescribeVpcs',

@@ -27,6 +27,7 @@ import {
   instancesOf,
   madeSince,
   oneCluster,
+  refusal,
   REGION,
   tagOf,
 } from '../support/aws.ts';
@@ -49,6 +50,7 @@ import {
   hub,
   keyOf,
   kubectl,
+  members,
   slipwayOk,
   temporal,
   unique,
@@ -73,6 +75,50 @@ const bootData = () =>
     .map(({ input }) =>
       readBootData(gunzipSync(Buffer.from(input.SecretBinary, 'base64')).toString()),
     );
+
+/** Makes member-1 refuse Secrets with the returned labels, as a careless webhook would: by quoting them. */
+async function quotingPolicy() {
+  const member = members['member-1'];
+  const labels = { policy: unique('quoting') };
+  const named = {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    metadata: { name: labels.policy },
+  };
+  const resourceRules = [
+    {
+      apiGroups: [''],
+      apiVersions: ['v1'],
+      resources: ['secrets'],
+      operations: ['CREATE', 'UPDATE'],
+    },
+  ];
+  const validations = [
+    { expression: 'false', messageExpression: "'too weak: ' + string(object.data.password)" },
+  ];
+  await member.applyManifest({
+    ...named,
+    kind: 'ValidatingAdmissionPolicy',
+    spec: {
+      matchConstraints: { resourceRules, objectSelector: { matchLabels: labels } },
+      validations,
+    },
+  });
+  await member.applyManifest({
+    ...named,
+    kind: 'ValidatingAdmissionPolicyBinding',
+    spec: { policyName: labels.policy, validationActions: ['Deny'] },
+  });
+  const probe = {
+    metadata: { namespace: 'default', name: 'probe', labels },
+    data: { password: 'MTIzNA==' },
+  };
+  await eventually(() =>
+    expect(member.apply(secrets, probe, { dryRun: true })).rejects.toThrow(
+      /too weak: (1234|MTIzNA==)/,
+    ),
+  );
+  return labels;
+}
 
 beforeAll(async () => {
   team = await newTeam({ registration: { labels: { tier: 'gold' } } });
@@ -255,10 +301,10 @@ test('no key, token or distributed Secret is in any history, log or Event', asyn
     targets: to('member-1', memberName()),
   });
   await untilStatus(distributions, planted, { phase: 'Ready' });
-  // Each of these is refused, with an answer that quotes the value or would like to.
+  // Each of these is refused, the first with an answer that quotes the value.
   for (const resource of [
-    secret({ immutable: marker }),
-    secret({ immutable: null, data: { raw: `${marker}!` } }),
+    secret({ metadata: { labels: await quotingPolicy() } }),
+    secret({ metadata: null, data: { raw: `${marker}!` } }),
     secret({
       data: null,
       type: 'kubernetes.io/dockerconfigjson',
@@ -395,7 +441,7 @@ test('a confirmed deletion removes all that was made, in an order that AWS allow
     metadata: { namespace: 'default', name: 'shop' },
     spec: { type: 'LoadBalancer', ports: [{ port: 80 }] },
   });
-  await ec2.createSecurityGroup({
+  const { GroupId } = await ec2.createSecurityGroup({
     VpcId,
     GroupName: 'k8s-elb-shop',
     Description: 'shop',
@@ -404,6 +450,7 @@ test('a confirmed deletion removes all that was made, in an order that AWS allow
   await classicElb.createLoadBalancer({
     LoadBalancerName: unique('shop'),
     Subnets: [SubnetId],
+    SecurityGroups: [GroupId],
     Listeners: [{ Protocol: 'TCP', LoadBalancerPort: 80, InstancePort: 30_080 }],
     Tags: fromInside,
   });
@@ -412,6 +459,8 @@ test('a confirmed deletion removes all that was made, in an order that AWS allow
     expect((await owner.list(services)).map(({ metadata }) => metadata.name)).not.toContain('shop');
     return forward();
   });
+  // What AWS says of an address whose gateway has only just gone.
+  void team.gate.next('ReleaseAddress', () => refusal('InvalidNetworkInterfaceID.NotFound'));
   const callsBefore = team.gate.calls.length;
 
   await slipwayOk('delete', 'clusterclaim/request', '-n', team.namespace);

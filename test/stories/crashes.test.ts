@@ -116,6 +116,12 @@ test('a run that is terminated or reset, with its create still on the way, doubl
   );
   await decide(claim, 'Approved');
   await Promise.all([terminated, reset]);
+  await team.gate.next('CreateSecret', async (forward, { Name }) => {
+    await temporal.workflow
+      .getHandle(`machine/${team.namespace}/dev/${Name.split('/').at(-1)}`)
+      .terminate();
+    return forward();
+  });
   const cluster = await untilBuilt(claim);
   expect(await madeSince(before)).toEqual(oneCluster(3));
 
@@ -124,11 +130,8 @@ test('a run that is terminated or reset, with its create still on the way, doubl
   await resetTo(workflowId, 'Create machine dev-master-0');
   await untilRun(workflowId, 'COMPLETED');
   expect((await untilBuilt(claim)).status.machines).toEqual(cluster.status.machines);
-  expect([
-    timesCalled('CreateVpc'),
-    timesCalled('RunInstances'),
-    timesCalled('CreateSecret'),
-  ]).toEqual([1, 3, 3]);
+  expect([timesCalled('CreateVpc'), timesCalled('RunInstances')]).toEqual([1, 3]);
+  expect(await madeSince(before)).toEqual(oneCluster(3));
 
   await deleteCluster(cluster);
   await untilStatus(clusterClaims, claim, {

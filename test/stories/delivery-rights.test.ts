@@ -1,7 +1,14 @@
 import { beforeAll, expect, test } from 'vitest';
 import { distributions } from '../../src/api/distribution.ts';
 import { namespaces, secrets } from '../../src/kube/builtin.ts';
-import { configMap, distribute, listOf, respec, to } from '../support/distributions.ts';
+import {
+  configMap,
+  distribute,
+  listOf,
+  respec,
+  to,
+  undistribute,
+} from '../support/distributions.ts';
 import {
   configMaps,
   keyOf,
@@ -143,4 +150,44 @@ test("on its own cluster a team may deliver anything, and administrators' Secret
     await respec(secret, { allowSecretsOnClaimedClusters: false });
     await untilGone(one, secrets, keyOf(secret));
   });
+});
+
+test('adding a Secret to a List leaves the rest of it on a claimed cluster', async () => {
+  await withClusterSpec('member-1', { ownerNamespace: team }, async () => {
+    const agent = await distribute('rocket-system', {
+      resource: listOf(configMap()),
+      targets: { all: true },
+    });
+    await untilStatus(distributions, agent, { phase: 'Ready' });
+    await respec(agent, { resource: listOf(configMap(), { apiVersion: 'v1', kind: 'Secret' }) });
+    await untilStatus(distributions, agent, {
+      conditions: { 'member-1': { reason: 'SecretWithheld' } },
+    });
+    expect(await one.get(configMaps, keyOf(agent))).toBeDefined();
+    expect(await one.get(secrets, keyOf(agent))).toBeUndefined();
+  });
+});
+
+test("an administrator's Namespace neither lifts a team's Pod Security nor takes its objects along", async () => {
+  const settings = await request(configMap());
+  await untilStatus(distributions, settings, { phase: 'Ready' });
+  const labelled = await distribute('rocket-system', {
+    resource: {
+      apiVersion: 'v1',
+      kind: 'Namespace',
+      metadata: { name: team, labels: { cost: 'a' } },
+    },
+    targets: to('member-1'),
+  });
+  const labels = async () => (await one.get(namespaces, { name: team })).metadata.labels;
+  await untilStatus(distributions, labelled, { phase: 'Ready' });
+  expect(await labels()).toMatchObject({
+    cost: 'a',
+    'pod-security.kubernetes.io/enforce': 'baseline',
+  });
+
+  await undistribute(labelled);
+  expect(await labels()).toMatchObject({ 'pod-security.kubernetes.io/enforce': 'baseline' });
+  expect(await labels()).not.toHaveProperty('cost');
+  expect(await one.get(configMaps, keyOf(settings))).toBeDefined();
 });

@@ -150,3 +150,13 @@ export async function withClusterSpec(name, spec, story) {
     );
   }
 }
+
+/** Why the hub would refuse a manifest, or undefined if it would take it. Nothing is stored. */
+export async function refusalOf(manifest) {
+  const resource = await hub.discover(manifest);
+  const metadata = { ...manifest.metadata, namespace: resource.namespaced ? 'default' : undefined };
+  return hub.apply(resource, { ...manifest, metadata }, { dryRun: true }).then(
+    () => undefined,
+    ({ message }) => message,
+  );
+}

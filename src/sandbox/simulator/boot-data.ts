@@ -1,8 +1,11 @@
 import { z } from 'zod';
+import { fromBase64 } from '../../kube/builtin.ts';
 import { parseDocuments } from '../../kube/yaml.ts';
 
 const cloudConfig = z.object({
-  write_files: z.array(z.object({ path: z.string(), content: z.string() })),
+  write_files: z.array(
+    z.object({ path: z.string(), content: z.string(), encoding: z.literal('b64').optional() }),
+  ),
   runcmd: z.tuple([z.array(z.string())]),
 });
 
@@ -54,17 +57,31 @@ export function readCloudConfig(text: string): { files: Files; command: string[]
     write_files: files,
     runcmd: [command],
   } = cloudConfig.parse(parseDocuments(text, 'its user data')[0]);
-  return { files: new Map(files.map(({ path, content }) => [path, content])), command };
+  return {
+    files: new Map(
+      files.map(({ path, content, encoding }) => [path, encoding ? fromBase64(content) : content]),
+    ),
+    command,
+  };
 }
 
-/** Follows the boot script to the configuration that kubeadm would be given. */
-export function readBootData(text: string): { files: Files; kubeadm: Init | Join } {
+/** Follows the boot script to the configuration that kubeadm would be given, and to what it leaves on the Node. */
+export function readBootData(text: string): {
+  files: Files;
+  kubeadm: Init | Join;
+  annotations: Record<string, string>;
+} {
   const { files, command } = readCloudConfig(text);
-  const [, verb, path = ''] =
-    /^kubeadm (init|join) --config (\S+)/m.exec(files.get(command.at(-1) ?? '') ?? '') ?? [];
+  const script = files.get(command.at(-1) ?? '') ?? '';
+  const [, verb, path = ''] = /^kubeadm (init|join) --config (\S+)/m.exec(script) ?? [];
   if (!verb) throw new Error('its boot script does not run kubeadm');
+  const kubeadm = (verb === 'init' ? init : join).parse(
+    parseDocuments(files.get(path) ?? '', path),
+  );
+  const [, node, key = '', value = ''] = / annotate .*node (\S+) (\S+)=(\w+)/.exec(script) ?? [];
   return {
     files,
-    kubeadm: (verb === 'init' ? init : join).parse(parseDocuments(files.get(path) ?? '', path)),
+    kubeadm,
+    annotations: node === kubeadm.nodeRegistration.name ? { [key]: value } : {},
   };
 }

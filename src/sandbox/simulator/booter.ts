@@ -65,7 +65,7 @@ export class Booter {
   async #boot(machine: SimulatedMachine): Promise<void> {
     const text = await machine.bootData();
     if (text === undefined) return void this.#started.delete(machine.id);
-    const { files, kubeadm } = readBootData(text);
+    const { files, kubeadm, annotations } = readBootData(text);
     const { name, kubeletExtraArgs } = kubeadm.nodeRegistration;
     if (kubeletExtraArgs['provider-id'] !== machine.providerID)
       throw new Error("its provider id is another machine's");
@@ -75,6 +75,7 @@ export class Booter {
         : await this.#join(machine, kubeadm, files);
     await addNode(cluster.admin, {
       name,
+      annotations,
       providerID: machine.providerID,
       isMaster: cluster.masters.has(machine.id),
     });

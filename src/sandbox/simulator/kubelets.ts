@@ -1,11 +1,12 @@
 import { randomInt } from 'node:crypto';
 import { messageOf } from '../../domain/failures.ts';
 import { timestamp } from '../../domain/status.ts';
-import { isMaster, nodes, pods, type Pod } from '../../kube/builtin.ts';
+import { nodes, pods, type Pod } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
 import { listWatch } from '../../kube/list-watch.ts';
 import type { Logger } from '../../log.ts';
+import { MASTER_LABEL } from './nodes.ts';
 
 const SWEEP_MS = 2000;
 
@@ -25,7 +26,9 @@ export function simulateKubelets(cluster: KubeClient, log: Logger, signal: Abort
     const pinned =
       spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution
         ?.nodeSelectorTerms[0]?.matchFields?.[0]?.values?.[0];
-    const workers = [...machines.objects.values()].filter((node) => !isMaster(node));
+    const workers = [...machines.objects.values()].filter(
+      (node) => node.metadata.labels?.[MASTER_LABEL] === undefined,
+    );
     const node = pinned ?? workers[randomInt(workers.length || 1)]?.metadata.name;
     if (!node) return;
     const body = { metadata: { name }, target: { kind: 'Node', name: node } };

@@ -1,5 +1,5 @@
 import { timestamp } from '../../domain/status.ts';
-import { MASTER_LABEL, nodes } from '../../kube/builtin.ts';
+import { nodes } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
 
@@ -7,17 +7,21 @@ export interface SimulatedNode {
   name: string;
   providerID?: string;
   isMaster?: boolean;
+  annotations?: Record<string, string>;
 }
+
+export const MASTER_LABEL = 'node-role.kubernetes.io/control-plane';
 
 /** Registers a Ready node, as its kubelet would. */
 export async function addNode(
   cluster: KubeClient,
-  { name, providerID, isMaster }: SimulatedNode,
+  { name, providerID, isMaster, annotations }: SimulatedNode,
 ): Promise<void> {
   await cluster
     .create(nodes, {
       metadata: {
         name,
+        annotations,
         labels: {
           'kubernetes.io/hostname': name,
           'kubernetes.io/os': 'linux',

@@ -1,0 +1,161 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { cloudAccounts } from '../../src/api/cloud-account.ts';
+import { clusterClaims } from '../../src/api/cluster-claim.ts';
+import { clusters } from '../../src/api/cluster.ts';
+import { crdOf } from '../../src/api/crd.ts';
+import { distributions } from '../../src/api/distribution.ts';
+import { validateDocuments } from '../../src/api/validate.ts';
+import { merged } from '../../src/domain/json.ts';
+import { crds, secrets } from '../../src/kube/builtin.ts';
+import { KubeClient } from '../../src/kube/client.ts';
+import { parseStoredKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
+import { parseDocuments } from '../../src/kube/yaml.ts';
+import { projectPath } from '../support/cli.ts';
+import { undistribute } from '../support/distributions.ts';
+import {
+  folder,
+  hub,
+  kubectl,
+  members,
+  newNamespace,
+  refusalOf,
+  slipway,
+  slipwayOk,
+  untilStatus,
+} from '../support/sandbox.ts';
+
+const manifestOf =
+  ({ apiVersion, kind }, base) =>
+  (spec) => ({ apiVersion, kind, metadata: { name: 'sample' }, spec: merged(base, spec) });
+const claim = manifestOf(clusterClaims, {
+  clusterName: 'dev',
+  version: 'v1.34.3',
+  provider: 'AWS',
+  masterNum: 1,
+  workerNum: 1,
+});
+const cluster = manifestOf(clusters, {});
+const distribution = manifestOf(distributions, {
+  resource: { apiVersion: 'v1', kind: 'ConfigMap' },
+  targets: {},
+});
+const account = manifestOf(cloudAccounts, {
+  provider: 'AWS',
+  images: [{ version: 'v1.34.3', id: 'ami-1' }],
+});
+
+describe('the hub and slipway validate agree', () => {
+  test.each([
+    [claim({ masterNum: 2 }), 'cannot be an even number'],
+    [claim({ workerNum: 0 }), 'workerNum'],
+    [claim({ workerNum: 501 }), '500'],
+    [claim({ version: '1.34' }), 'such as v1.34.3'],
+    [claim({ version: 'v1x2y3junk' }), 'such as v1.34.3'],
+    [claim({ clusterName: 'Dev' }), 'lower-case'],
+    [claim({ clusterName: 'a'.repeat(48) }), '47'],
+    [claim({ providerAwsSpec: { region: 'us-east-1a' } }), 'must be an AWS region'],
+    [claim({ masterNumber: 3 }), 'masterNumber'],
+    [cluster({ apiServer: 'http://plain.example' }), 'must be a URL'],
+    [cluster({ certData: 'YQ==' }), 'go together'],
+    [cluster({ token: 'YQ==', secretRef: { name: 'edge' } }), 'not both'],
+    [cluster({ token: 'not base64' }), 'token'],
+    [cluster({ allowedNamespaces: ['team-*'] }), 'or "*" for all'],
+    [
+      distribution({ targets: { includedClusters: { list: [{ name: 'member-*' }] } } }),
+      'must be the name of an object',
+    ],
+    [distribution({ resource: { kind: '' } }), 'kind'],
+    [account({ images: [{ version: 'v1.33.4' }] }), 'exactly one of id and name'],
+    [account({ addons: [{ name: 'cni' }] }), 'exactly one of manifest and secretRef'],
+    [account({ aws: { allowedCIDRs: ['10.0.0.1/16'] } }), 'starts at its first address'],
+    [account({ aws: { network: { cidr: '10.0.0.0/26' } } }), 'between /16 and /23'],
+    [
+      account({
+        aws: { network: { existingVPC: { id: 'vpc-1', privateSubnetIDs: ['subnet-1'] } } },
+      }),
+      'publicSubnetIDs',
+    ],
+    [account({ aws: { network: { balancerScheme: 'internal' } } }), 'set existingVPC'],
+    [account({ machines: { files: [{ path: 'relative', content: '' }] } }), 'absolute path'],
+  ])('in refusing $0.kind for "$1"', async (manifest, cause) => {
+    expect((await refusalOf(manifest))?.replaceAll('\\"', '"')).toContain(cause);
+    expect(validateDocuments([manifest])[0].problems.join()).toContain(cause);
+  });
+
+  test.each([
+    claim({ providerAwsSpec: { region: 'us-gov-west-1', masterType: '' } }),
+    cluster({}),
+    distribution({}),
+    account({}),
+  ])('in accepting a minimal $kind', async (manifest) => {
+    expect(await refusalOf(manifest)).toBeUndefined();
+    expect(validateDocuments([manifest])[0].problems).toEqual([]);
+  });
+
+  test('in accepting every example', async () => {
+    expect(await slipwayOk('validate', '-f', projectPath('examples'))).toContain(
+      'ClusterClaim/dev is valid',
+    );
+    expect(
+      await kubectl(['apply', '--dry-run=server', '-f', projectPath('examples')]),
+    ).toMatchObject({ status: 0, stderr: '' });
+  });
+});
+
+test('the example Distributions become Ready on a sandbox', async () => {
+  for (const file of readdirSync(projectPath('examples')).filter((name) =>
+    name.startsWith('distribution'),
+  )) {
+    const applied = await hub.applyManifest(
+      parseDocuments(readFileSync(projectPath(`examples/${file}`), 'utf8'), file)[0],
+    );
+    await untilStatus(distributions, applied, { phase: 'Ready' });
+    await undistribute(applied);
+  }
+});
+
+test("install can be repeated, and leaves another product's API group off unless told", async () => {
+  const other = members['member-2'];
+  const install = (...flags) =>
+    slipway('install', '--kubeconfig', folder.path('members/member-2.kubeconfig'), ...flags);
+  const theirs = await other.applyManifest({
+    ...crdOf(clusters),
+    metadata: { name: 'clusters.rocket.hextech.io' },
+  });
+  onTestFinished(async () => {
+    for (const { metadata } of await other.list(crds, {
+      labelSelector: 'app.kubernetes.io/managed-by=slipway',
+    }))
+      await other.delete(crds, metadata);
+  });
+
+  expect(await install()).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('Left rocket.hextech.io off'),
+  });
+  expect((await other.get(crds, theirs.metadata)).metadata.labels).toBeUndefined();
+  expect(await other.discover(distributions)).toBeUndefined();
+  expect(await other.discover(clusterClaims)).toBeDefined();
+
+  expect(await install('--overwrite-foreign-crds')).toMatchObject({ status: 0, stderr: '' });
+  expect(await other.discover(distributions)).toBeDefined();
+});
+
+test("Slipway's own account can neither read nor change a team's Secrets", async () => {
+  const own = KubeClient.to(
+    parseStoredKubeconfig(folder.read('state/slipway.kubeconfig'), 'the sandbox'),
+  );
+  const metadata = { namespace: await newNamespace(), name: 'theirs-kubeconfig' };
+  await hub.create(secrets, { metadata });
+  const attempts = [
+    () => own.get(secrets, metadata),
+    () => own.list(secrets),
+    () => own.patch(secrets, metadata, {}),
+    () => own.patch(secrets, metadata, { metadata: { labels: { 'slipway.dev/cluster-id': 'x' } } }),
+    () => own.delete(secrets, metadata),
+    () => own.create(secrets, { metadata: { ...metadata, name: 'other' } }),
+    () => own.patch(cloudAccounts, { name: 'aws' }, {}),
+  ];
+  for (const attempt of attempts) await expect(attempt()).rejects.toMatchObject({ code: 403 });
+});

@@ -1,0 +1,104 @@
+// Holds each kind to the original project's CRD and samples. A new kind joins by being in `kinds`.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { crdOf } from '../../src/api/crd.ts';
+import { crdNameOf, groupOf, kinds } from '../../src/api/kinds.ts';
+import { validateDocuments } from '../../src/api/validate.ts';
+import { crds } from '../../src/kube/builtin.ts';
+import { parseDocuments } from '../../src/kube/yaml.ts';
+import { projectPath } from '../support/cli.ts';
+import { hub, refusalOf } from '../support/sandbox.ts';
+
+const DATA = process.env.SLIPWAY_REFERENCE_DATA ?? projectPath('../shared/data');
+const MUST_BE_REFUSED = /^invalid-|-old-fields\./;
+
+function documentsIn(folder, isWanted) {
+  return readdirSync(join(DATA, folder), { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.yaml'))
+    .map((file) => ({ file: basename(file), text: readFileSync(join(DATA, folder, file), 'utf8') }))
+    .filter(({ text }) => isWanted(text))
+    .flatMap(({ file, text }) =>
+      parseDocuments(text, file).map((document) => ({ file, document })),
+    );
+}
+
+function needsReferenceData({ skip }) {
+  if (process.env.CI) expect(existsSync(DATA), `CI needs the reference data in ${DATA}`).toBe(true);
+  skip(!existsSync(DATA), `there is no reference data in ${DATA}`);
+}
+
+/** Each field, as `path: type`. */
+function factsOf(schema, path = '') {
+  const type = schema['x-kubernetes-int-or-string'] ? 'int-or-string' : schema.type;
+  return [
+    `${path}: ${type}`,
+    ...(schema['x-kubernetes-preserve-unknown-fields'] ? [`${path} keeps unknown fields`] : []),
+    ...Object.entries(schema.properties ?? {}).flatMap(([name, field]) =>
+      factsOf(field, `${path}.${name}`),
+    ),
+    ...(schema.items ? factsOf(schema.items, `${path}[]`) : []),
+    ...(typeof schema.additionalProperties === 'object'
+      ? factsOf(schema.additionalProperties, `${path}.*`)
+      : []),
+  ];
+}
+
+/** The original's enum values that ours does not allow. */
+function lostValues(theirs, ours, path = '') {
+  const lost = ours?.enum ? (theirs.enum ?? []).filter((value) => !ours.enum.includes(value)) : [];
+  return [
+    ...lost.map((value) => `${path} = ${value}`),
+    ...Object.entries(theirs.properties ?? {}).flatMap(([name, field]) =>
+      lostValues(field, ours?.properties?.[name], `${path}.${name}`),
+    ),
+    ...(theirs.items ? lostValues(theirs.items, ours?.items, `${path}[]`) : []),
+  ];
+}
+
+for (const kind of kinds.filter((each) => groupOf(each) !== 'slipway.dev')) {
+  test(`${kind.kind} has every name, column, field and value of the original`, async (context) => {
+    needsReferenceData(context);
+    const [{ document: original }] = documentsIn('upstream-crds', (text) =>
+      text.includes(`name: ${crdNameOf(kind)}`),
+    );
+    const served = await hub.get(crds, original.metadata);
+    expect(served.spec).toMatchObject({
+      group: original.spec.group,
+      scope: original.spec.scope,
+      names: original.spec.names,
+    });
+    expect(served.spec.versions[0].schema).toEqual(
+      JSON.parse(JSON.stringify(crdOf(kind).spec.versions[0].schema)),
+    );
+
+    for (const theirs of original.spec.versions) {
+      const ours = served.spec.versions.find(({ name }) => name === theirs.name);
+      const [theirSchema, ourSchema] = [theirs, ours].map(({ schema }) => schema.openAPIV3Schema);
+      const pathsOf = ({ additionalPrinterColumns = [] }) =>
+        additionalPrinterColumns.map(({ jsonPath }) => jsonPath);
+      expect(factsOf(ourSchema)).toEqual(expect.arrayContaining(factsOf(theirSchema)));
+      expect(lostValues(theirSchema, ourSchema)).toEqual([]);
+      expect(ours.subresources).toEqual(theirs.subresources);
+      expect(pathsOf(ours)).toEqual(expect.arrayContaining(pathsOf(theirs)));
+    }
+  });
+}
+
+test("the original projects' samples are accepted, or refused if they are invalid", async (context) => {
+  needsReferenceData(context);
+  const samples = documentsIn('samples', (text) =>
+    kinds.some(({ apiVersion }) => text.includes(apiVersion)),
+  ).filter(({ document }) =>
+    kinds.some(
+      ({ apiVersion, kind }) => document.apiVersion === apiVersion && document.kind === kind,
+    ),
+  );
+  expect(samples.some(({ file }) => MUST_BE_REFUSED.test(file))).toBe(true);
+  expect(samples.some(({ file }) => !MUST_BE_REFUSED.test(file))).toBe(true);
+  for (const { file, document } of samples) {
+    const refusal = await refusalOf(document);
+    expect(refusal !== undefined, `${file}: ${refusal}`).toBe(MUST_BE_REFUSED.test(file));
+    expect(validateDocuments([document])[0].verdict, file).toBe(refusal ? 'invalid' : 'valid');
+  }
+});
