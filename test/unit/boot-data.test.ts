@@ -68,7 +68,7 @@ test("an account's overrides add to Slipway's arguments, and kubeadm would notic
   ).toContain('typo');
 });
 
-test("an account's files reach the machine as they were written", () => {
+test("an account's files reach the machine as they were written", async () => {
   const awkward = fc.constantFrom(
     'yes',
     '0644',
