@@ -10,6 +10,7 @@ import {
 } from '@temporalio/worker';
 import { createDependencies } from '../activities/dependencies.ts';
 import { createActivities } from '../activities/index.ts';
+import { servedKinds } from '../src/api/install.ts';
 import { messageOf } from '../src/domain/failures.ts';
 import type { Logger } from '../src/log.ts';
 import { queues } from '../temporal/contract.ts';
@@ -34,6 +35,8 @@ export async function runWorker(
   const { namespace, ...server } = surroundings.temporal;
   installRuntime(log);
   const workflowBundle = await bundleWorkflows();
+  // A worker that cannot use the hub would take tasks from those that can.
+  await whenAvailable('the hub', () => servedKinds(hub), surroundings);
   const connection = await whenAvailable(
     `Temporal at ${server.address}`,
     () => NativeConnection.connect(server),
@@ -91,6 +94,8 @@ function installRuntime(log: Logger): void {
     logger: new DefaultLogger(
       log.isLevelEnabled('debug') ? 'DEBUG' : 'WARN',
       ({ level, message, meta = {} }) => {
+        // As intended on the two queues that have only activities.
+        if (message.startsWith('No workflows registered')) return;
         const { error, taskToken: _, ...fields } = meta as Record<string, unknown>;
         log[levels[level]](
           { ...fields, error: error === undefined ? undefined : messageOf(error) },

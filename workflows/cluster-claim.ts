@@ -1,3 +1,4 @@
+import { UNBUILDABLE } from '../src/domain/claim.ts';
 import type { Report } from '../src/domain/status.ts';
 import type { BoundCluster, ClaimDetails } from '../src/lifecycles/cluster-claim.ts';
 import type { Subject } from '../temporal/contract.ts';
@@ -55,7 +56,7 @@ function unapproved({ facts: { decision, rejection, problem } }: ClaimPass): Cla
     const message = `Rejected${rejection ? `: ${rejection}` : ''}; an edit of the claim asks again`;
     return { state: 'NotReady', reason: 'Rejected', message, details: { phase: 'Rejected' } };
   }
-  const warning = problem ? `, but it cannot be built as it stands: ${problem.message}` : '';
+  const warning = problem ? `, but ${UNBUILDABLE}${problem.message}` : '';
   return {
     state: 'Progressing',
     reason: 'AwaitingApproval',

@@ -24,14 +24,14 @@ async function deliver(pass: DistributionPass): Promise<Report<Verdicts>> {
       message: 'spec.deploy is false, so nothing is written and existing copies stay',
     };
   }
-  const verdicts = await quickly('Deliver to the members').syncMembers(pass.ticket);
+  const verdicts = await quickly('Try delivering to every member').syncMembers(pass.ticket);
   const summarize = (): Report<Verdicts> => summarizeDelivery(verdicts, pass.ticket.namespace);
   await retryStragglers(pass, verdicts, summarize);
   return summarize();
 }
 
 async function withdraw(pass: DistributionPass): Promise<Finished> {
-  const verdicts = await quickly('Remove from the members').syncMembers(pass.ticket);
+  const verdicts = await quickly('Try removing from every member').syncMembers(pass.ticket);
   const holdouts = (): string[] => Object.keys(verdicts).filter((name) => !verdicts[name]?.isClean);
   if (holdouts().length === 0) return FINISHED;
 

@@ -16,7 +16,7 @@ export const provisionedCluster = (subject: Subject<'ProvisionedCluster'>): Prom
 
 async function converge(pass: ClusterPass): Promise<Report> {
   const { ticket } = pass;
-  const isHandedOver = await quickly('See whether it was handed over').isHandedOver(ticket);
+  const isHandedOver = await quickly('Check whether it is already built').isHandedOver(ticket);
   await (isHandedOver ? refresh(pass) : build(pass));
 
   await quickly('Publish the kubeconfig').publishKubeconfig(ticket);

@@ -1,9 +1,10 @@
 import { clusterClaims, type ClusterClaim } from '../api/cluster-claim.ts';
 import { clusters, stateOf, type Cluster } from '../api/cluster.ts';
 import type { Kind } from '../api/kind.ts';
-import { DECISION_REASONS } from '../domain/claim.ts';
+import { DECISION_REASONS, UNBUILDABLE } from '../domain/claim.ts';
 import { count } from '../domain/text.ts';
-import { retryOnConflict } from '../kube/errors.ts';
+import { hasCode, retryOnConflict } from '../kube/errors.ts';
+import { isPaused, type Managed } from '../lifecycles/lifecycle.ts';
 import { describeTarget, fetchTarget, openHub, parseTarget, type HubOptions } from './hub.ts';
 import { say } from './output.ts';
 
@@ -35,11 +36,28 @@ const decide =
           ? onCluster(object, decision)
           : onClaim(object as ClusterClaim, decision, options.reason);
       if (!status) return `is ${decision.toLowerCase()} already`;
-      await hub.patch(target.kind, target.key, { metadata: { resourceVersion }, status }, 'status');
-      return decision.toLowerCase() + note;
+      await hub
+        .patch(target.kind, target.key, { metadata: { resourceVersion }, status }, 'status')
+        .catch(explain);
+      return decision.toLowerCase() + note + (decision === 'Approved' ? caveatOf(object) : '');
     });
     say(`${describeTarget(target)} ${outcome}`);
   };
+
+/** The hub wraps the sentence of a rule in several of its own. */
+function explain(error: unknown): never {
+  if (!hasCode(error, 403, 422)) throw error;
+  const [, rule] =
+    /(?:denied request|Invalid value[^:]*(?:: "object")?): (.*)/.exec(error.message) ?? [];
+  throw new Error(rule ?? `${error.message}; deciding on a claim takes the role slipway-approver`);
+}
+
+/** What Slipway already knows that the approver may not. */
+function caveatOf(object: Managed): string {
+  if (isPaused(object)) return '\nIt is paused, so nothing happens until "slipway resume"';
+  const [, problem] = object.status?.message?.split(UNBUILDABLE) ?? [];
+  return problem ? `\nBut ${UNBUILDABLE}${problem}` : '';
+}
 
 /** `status` is the patch to write, and is absent if the decision stands already. */
 interface Change {

@@ -101,7 +101,7 @@ async function checkName(
   const twin = fleet.find((cluster) => cluster !== existing && cluster.spec?.id === id);
   if (twin)
     complain(
-      `This cluster is also registered as ${twin.metadata.name}. Delete one of the two: a removal from either removes from both.`,
+      `Note: this cluster is also registered as ${twin.metadata.name}; both names stand for the same cluster.`,
     );
   return existing;
 }

@@ -74,6 +74,7 @@ program
   .command('status')
   .description("show the fleet, or one object's steps and last error")
   .addArgument(new Argument('[kind/name]', target().description))
+  .option('-A, --all-namespaces', 'show every namespace, as the fleet view does unless -n is given')
   .option('-w, --watch', 'keep showing changes')
   .addOption(
     new Option('-o, --output <format>', 'the output format')
@@ -132,7 +133,7 @@ program
   .command('delete')
   .description('tear down a cluster that Slipway built')
   .argument('<kind/name>', 'the ProvisionedCluster, or its ClusterClaim')
-  .option('-y, --yes', 'do not ask, as happens on a terminal')
+  .option('-y, --yes', 'skip the question that is asked on a terminal')
   .option('--wait', 'return only when it is gone')
   .action(lazily(async () => (await import('./delete.ts')).deleteCluster));
 
@@ -202,6 +203,9 @@ for (const { name, description, options } of loops) {
 try {
   await program.parseAsync();
 } catch (error) {
-  complain(`slipway: ${messageOf(error)}`);
+  const isAboutHub = error instanceof Error && error.name === 'UnreachableError';
+  complain(
+    `slipway: ${messageOf(error)}${isAboutHub ? '; check that the hub is up, and --kubeconfig or KUBECONFIG' : ''}`,
+  );
   process.exitCode = 1;
 }

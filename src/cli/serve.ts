@@ -32,6 +32,8 @@ const watcherLoop: Loop = async (surroundings, options) => {
 const serve =
   (...loops: Loop[]) =>
   async (options: ServeOptions): Promise<void> => {
+    // The workflow bundler has a dependency that warns, in text, among the JSON lines.
+    process.noDeprecation = true;
     const failure = new AbortController();
     const signal = AbortSignal.any([interruption(), failure.signal]);
     const surroundings = {

@@ -3,6 +3,7 @@ import { workflowIdOf, type LifecycleKind } from '../../temporal/contract.ts';
 import { temporalSettings } from '../../temporal/settings.ts';
 import { latestRun, type Run } from '../../temporal/steps.ts';
 import type { ClusterClaim } from '../api/cluster-claim.ts';
+import type { Cluster } from '../api/cluster.ts';
 import type { Distribution } from '../api/distribution.ts';
 import type { Kind } from '../api/kind.ts';
 import type { Machine, ProvisionedCluster } from '../api/provisioned-cluster.ts';
@@ -45,7 +46,10 @@ export async function objectView(
     kind,
     ...target.key,
     state: report?.state,
-    phase: kind === 'ClusterClaim' ? (object as ClusterClaim).status?.phase : undefined,
+    phase:
+      kind === 'ClusterClaim'
+        ? (object as ClusterClaim).status?.phase
+        : (object as Cluster).status?.state,
     reason: report?.reason,
     message: report?.message,
     isCurrent: object.status?.observedGeneration === object.metadata.generation,
@@ -60,8 +64,19 @@ export async function objectView(
     events: happenings,
   };
 
+  // When it has stalled, the message is the last error, and is shown as that.
+  const now = report?.state === 'Stalled' ? '' : `\n  ${report?.message}`;
+  const notes = [
+    object.metadata.deletionTimestamp && 'being deleted',
+    !data.isCurrent && 'as of an earlier generation',
+  ];
+  const standing = [
+    data.phase,
+    report?.state === 'Progressing' && data.phase ? undefined : report?.state,
+    ...notes,
+  ];
   const summary = report
-    ? `${[data.phase, report.state].filter(Boolean).join(', ')}${data.isCurrent ? '' : ' (as of an earlier generation)'}\n  ${report.message}`
+    ? standing.filter(Boolean).join(', ') + now
     : 'not looked at yet; are the worker and the watcher running?';
   const sections = [
     `${describeTarget(target)}: ${summary}`,
@@ -79,7 +94,7 @@ export async function objectView(
       titled(`Steps of ${run.workflowId} (${run.status.toLowerCase()})`, run.steps.map(stepRow)),
     ),
     unreachable &&
-      `Steps are not shown: Temporal does not answer at ${unreachable}; set TEMPORAL_ADDRESS`,
+      `Steps are not shown: Temporal does not answer at ${unreachable} (TEMPORAL_ADDRESS)`,
     titled(
       'Events',
       happenings.map(({ time, reason, message }) => [clock(time), reason, message]),

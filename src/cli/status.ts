@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { hasCode, UnreachableError } from '../kube/errors.ts';
 import { lifecycles } from '../lifecycles/index.ts';
 import { openHub, parseTarget, type HubOptions } from './hub.ts';
-import { say, type View } from './output.ts';
+import { complain, say, type View } from './output.ts';
 import { fleetView } from './status-fleet.ts';
 
 const REFRESH_MS = 1000;
 
 export async function status(
   text: string | undefined,
-  options: HubOptions & { watch?: boolean; output: 'text' | 'json' },
+  options: HubOptions & { allNamespaces?: boolean; watch?: boolean; output: 'text' | 'json' },
 ): Promise<void> {
   const { hub, namespace } = openHub(options);
   const target =
@@ -22,11 +23,22 @@ export async function status(
   const look = async (): Promise<View> =>
     target
       ? (await import('./status-object.ts')).objectView(hub, target)
-      : fleetView(hub, { given: options.namespace, fallback: namespace });
+      : fleetView(hub, {
+          given: options.allNamespaces ? undefined : options.namespace,
+          fallback: namespace,
+        });
   const redraws = options.watch && options.output === 'text' && process.stdout.isTTY;
 
+  let isInterrupted = false;
   for (let shown = ''; ; await sleep(REFRESH_MS)) {
-    const view = await look();
+    const view = await look().catch((error: unknown) => {
+      if (!shown || !(error instanceof UnreachableError || hasCode(error, 429, 500, 503, 504)))
+        throw error;
+      if (!isInterrupted) complain(`slipway: ${error.message}; still watching`);
+      return undefined;
+    });
+    isInterrupted = !view;
+    if (!view) continue;
     const output =
       options.output === 'json'
         ? JSON.stringify(view.data, null, options.watch ? undefined : 2)

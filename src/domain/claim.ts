@@ -14,6 +14,9 @@ export const DECISION_REASONS = {
   'Cluster Deleted': 'cluster is deleted',
 };
 
+/** Introduces, in the message of a waiting claim, why approving it would not help. */
+export const UNBUILDABLE = 'it cannot be built as it stands: ';
+
 /** kubeadm has read the same configuration format, or its successor, since this minor. */
 const OLDEST_MINOR = 22;
 

@@ -7,6 +7,7 @@ import { SERVICE_ACCOUNT_TOKEN } from './server-fields.ts';
 /** A Cluster as one namespace sees it. */
 export interface Member {
   name: string;
+  id?: string;
   generation?: number;
   state: ClusterState;
   isOpen: boolean;
@@ -94,6 +95,30 @@ export function planDelivery(delivery: Delivery, fleet: readonly Member[]): Map<
   }
   for (const name of holders) {
     if (!plan.has(name)) plan.set(name, withdrawFrom(members.get(name), REMOVED));
+  }
+  return sparingTwins(plan, members);
+}
+
+/** One cluster can be registered under two names, and dropping one must not empty the other. */
+function sparingTwins(plan: Map<string, Step>, members: Map<string, Member>): Map<string, Step> {
+  const idOf = (name: string): string | undefined => members.get(name)?.id || undefined;
+  const served = new Map(
+    [...plan].flatMap(([name, { action }]) =>
+      action === 'deliver' && idOf(name) ? [[idOf(name), name]] : [],
+    ),
+  );
+  for (const [name, step] of plan) {
+    const twin = served.get(idOf(name));
+    if (twin && step.action === 'remove') {
+      plan.set(
+        name,
+        none({
+          ...REMOVED,
+          reason: 'SameCluster',
+          message: `It is the same cluster as ${twin}, which keeps the copies`,
+        }),
+      );
+    }
   }
   return plan;
 }

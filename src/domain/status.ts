@@ -80,5 +80,6 @@ export function reportIn(conditions: readonly Condition[] | undefined): Report |
   const { reason, message } = ready;
   if (holds('Stalled')) return { state: 'Stalled', reason, message };
   if (holds('Reconciling')) return { state: 'Progressing', reason, message };
+  if (reason === 'Paused') return { state: 'Paused', reason, message };
   return { state: holds('Ready') ? 'Ready' : 'NotReady', reason, message };
 }

@@ -27,9 +27,8 @@ export const ONLY_IF_ABSENT = '1';
 
 const FIELD_MANAGER = 'slipway';
 const REQUEST_DEADLINE_MS = 20_000;
-const WATCH_SECONDS = 300;
-/** The API server sends a bookmark about once a minute, so more silence is a dead connection. */
-const WATCH_SILENCE_MS = 90_000;
+/** Short, because a watch that does not end on time is the only sign of a dead connection. */
+const WATCH_SECONDS = 60;
 
 /**
  * A Kubernetes client that passes JSON through untouched. The generated client renames and drops
@@ -113,7 +112,6 @@ export class KubeClient {
       },
       accept: acceptOf(resource, 'PartialObjectMetadata'),
       signal: this.#deadline(WATCH_SECONDS * 1000 + REQUEST_DEADLINE_MS),
-      silenceMs: WATCH_SILENCE_MS,
     }) as AsyncIterable<WatchEvent<T> | { type: 'ERROR'; object: unknown }>;
     for await (const event of lines) {
       if (event.type === 'ERROR') {

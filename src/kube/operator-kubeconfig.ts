@@ -26,11 +26,16 @@ export function loadOperatorKubeconfig(choice: KubeconfigChoice): {
   const context = config.getContextObject(config.currentContext);
   const cluster = config.getCurrentCluster();
   if (!context || !cluster) {
-    const names = config.contexts.map(({ name }) => name).join(', ') || 'it has none';
+    const names = config.contexts.map(({ name }) => name).join(', ');
+    const source = choice.kubeconfig ?? process.env.KUBECONFIG ?? 'the kubeconfig';
     const fault = config.currentContext
       ? `has no usable context "${config.currentContext}"`
       : 'has no current context';
-    throw new Error(`the kubeconfig ${fault}; choose one with --context (${names})`);
+    throw new Error(
+      names
+        ? `${source} ${fault}; its contexts are ${names}`
+        : `${source} has no contexts; is it a kubeconfig?`,
+    );
   }
   const ca = cluster.caData
     ? Buffer.from(cluster.caData, 'base64')

@@ -28,8 +28,6 @@ export interface Request {
   contentType?: string;
   accept?: string;
   signal: AbortSignal;
-  /** Ends a streamed answer that stays silent this long. */
-  silenceMs?: number;
 }
 
 const THROTTLED_ATTEMPTS = 4;
@@ -102,8 +100,6 @@ export class Transport {
       },
       body: request.body === undefined ? undefined : JSON.stringify(request.body),
       signal: request.signal,
-      bodyTimeout: request.silenceMs,
-      headersTimeout: request.silenceMs,
     });
     return untilAborted(answer, request.signal).catch((cause: unknown) => this.#unreachable(cause));
   }

@@ -17,6 +17,7 @@ export interface DistributionFacts {
 
 export const toMember = (cluster: Cluster, namespace: string): Member => ({
   name: cluster.metadata.name,
+  id: cluster.spec?.id,
   generation: cluster.metadata.generation,
   state: stateOf(cluster),
   isOpen: isOpenTo(namespace, cluster.spec?.allowedNamespaces),

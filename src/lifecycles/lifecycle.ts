@@ -50,7 +50,7 @@ export const subjectOf = (lifecycle: Lifecycle, { metadata }: KubeObject): Subje
   namespace: metadata.namespace,
 });
 
-const isPaused = ({ metadata }: KubeObject): boolean =>
+export const isPaused = ({ metadata }: KubeObject): boolean =>
   metadata.annotations?.[annotations.paused] === 'true';
 
 export const isHeld = (lifecycle: Lifecycle, { metadata }: KubeObject): boolean =>

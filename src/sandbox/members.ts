@@ -1,6 +1,6 @@
 import { clusters } from '../api/cluster.ts';
 import { findCondition } from '../domain/status.ts';
-import { toBase64 } from '../kube/builtin.ts';
+import { namespaces, toBase64 } from '../kube/builtin.ts';
 import { KubeClient } from '../kube/client.ts';
 import { renderKubeconfig, type InlineEndpoint } from '../kube/stored-kubeconfig.ts';
 import { waitFor } from '../wait.ts';
@@ -25,8 +25,12 @@ export async function registerMember(
   hub: KubeClient,
   name: string,
   region: string,
-  { server, ca = '', credentials }: InlineEndpoint,
+  endpoint: InlineEndpoint,
 ): Promise<void> {
+  const { server, ca = '', credentials } = endpoint;
+  const member = KubeClient.to(endpoint);
+  const id = (await member.get(namespaces, { name: 'kube-system' }))?.metadata.uid;
+  member.close();
   const { cert = '', key = '' } = credentials;
   const access = {
     apiServer: server,
@@ -36,7 +40,7 @@ export async function registerMember(
   };
   await hub.create(clusters, {
     metadata: { name },
-    spec: { id: name, region, cloudArea: 'public', allowedNamespaces: ['*'], ...access },
+    spec: { id, region, cloudArea: 'public', allowedNamespaces: ['*'], ...access },
   });
   await hub.patch(clusters, { name }, { status: { state: 'Approved' } }, 'status');
   const isReady = async (): Promise<boolean> =>

@@ -36,7 +36,7 @@ export async function sandboxUp(folder: SandboxFolder, options: SandboxOptions):
   const processes = new Processes(folder);
   if (processes.names.some((name) => processes.isRunning(name))) {
     throw new Error(
-      `a sandbox is running in ${folder.root}; stop it with "slipway sandbox down", or choose another --dir`,
+      `a sandbox is running in ${folder.root}; stop it with "slipway sandbox down --dir ${folder.root}", or choose another --dir`,
     );
   }
   folder.clear();

@@ -27,6 +27,7 @@ import {
   eventually,
   hub,
   keyOf,
+  slipway,
   slipwayOk,
   untilGone,
   untilRun,
@@ -133,9 +134,13 @@ describe('bad input', () => {
       phase: 'Awaiting',
       message: expect.stringContaining('no image for v1.30.0'),
     });
-    await decide(claim, 'Approved');
+    const command = (verb) => slipway(verb, 'cc/request', '-n', team.namespace);
+    expect((await command('retry')).stdout).toContain('has nothing to retry');
+    expect((await command('approve')).stdout).toContain('But it cannot be built as it stands');
     await untilError(claim, 'ImageNotFound', /v1.30.0/);
-    await expect(decide(claim, 'Approved')).rejects.toThrow('approved already');
+    expect((await command('approve')).stderr).toMatch(
+      /^slipway: claim request is approved already/,
+    );
 
     await edit(claim, { version: 'v1.34.3' });
     await untilStatus(clusterClaims, claim, { phase: 'Awaiting', message: 'Waiting for approval' });

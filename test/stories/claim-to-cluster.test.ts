@@ -352,7 +352,9 @@ test('an approved claim is frozen, and its requester cannot edit the cluster or 
   const { client } = requester;
   const key = clusterKeyOf(claim);
   await expect(edit(claim, { workerNum: 9 })).rejects.toThrow('cannot be modified after approval');
-  await expect(decide(claim, 'Rejected')).rejects.toThrow('cannot be taken back');
+  expect((await as(approver, 'reject', 'cc/request')).stderr).toMatch(
+    /^slipway: an approval cannot be taken back/,
+  );
   await expect(client.delete(clusterClaims, keyOf(claim))).rejects.toMatchObject(
     forbidden('delete its cluster first'),
   );

@@ -139,6 +139,19 @@ describe('registration', () => {
     );
     expect(joined.spec).toMatchObject({ region: 'south', cloudArea: 'public' });
 
+    // It is member-3 under a second name, and dropping that name must not empty the first.
+    const shared = await distribute('slipway-system', {
+      resource: configMap(),
+      targets: to(name, 'member-3'),
+    });
+    await untilStatus(distributions, shared, { phase: 'Ready' });
+    await hub.patch(distributions, keyOf(shared), { spec: { targets: to('member-3') } });
+    await untilStatus(distributions, shared, {
+      phase: 'Ready',
+      conditions: { [name]: { reason: 'SameCluster' } },
+    });
+    expect(await members['member-3'].get(configMaps, keyOf(shared))).toBeDefined();
+
     // The same token works inline, even with the newline that `echo | base64` adds.
     const byToken = await register({
       apiServer: inline.apiServer,

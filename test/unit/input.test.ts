@@ -12,6 +12,7 @@ import { holdsFor } from '../support/properties.ts';
 
 const AS_SAVED = {
   'with CRLF': (text) => text.replaceAll('\n', '\r\n'),
+  'with CR': (text) => text.replaceAll('\n', '\r'),
   'with a byte-order mark': (text) => `\uFEFF${text}`,
   'among empty documents': (text) => `---\n# note\n---\n${text}---\n`,
   'as JSON': (text) => JSON.stringify(parseDocuments(text, 'the test')[0], null, '\t'),

@@ -1,5 +1,5 @@
 import { timestamp } from '../../domain/status.ts';
-import { nodes } from '../../kube/builtin.ts';
+import { nodes, type Node } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
 
@@ -17,6 +17,10 @@ export async function addNode(
   cluster: KubeClient,
   { name, providerID, isMaster, annotations }: SimulatedNode,
 ): Promise<void> {
+  const { gitVersion: kubeletVersion } = await cluster.send<{ gitVersion: string }>({
+    method: 'GET',
+    path: '/version',
+  });
   await cluster
     .create(nodes, {
       metadata: {
@@ -30,6 +34,7 @@ export async function addNode(
       },
       spec: { providerID },
       status: {
+        nodeInfo: { kubeletVersion } as NonNullable<Node['status']>['nodeInfo'],
         capacity: { cpu: '4', memory: '16Gi', pods: '110' },
         allocatable: { cpu: '3900m', memory: '15Gi', pods: '110' },
         conditions: [
