@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { clusters, type Cluster } from '../src/api/cluster.ts';
 import type { KubeClient } from '../src/kube/client.ts';
 import { MemberClients } from '../src/kube/members.ts';
@@ -11,9 +12,12 @@ export interface Dependencies {
   reader: HubReader;
   fleet: SharedList<Cluster>;
   members: MemberClients;
+  lastWritten: LRUCache<string, string>;
   /** The namespaces that may deliver anything anywhere. */
   adminNamespaces: readonly string[];
 }
+
+const REMEMBERED_WRITES = 50_000;
 
 export function createDependencies(
   hub: KubeClient,
@@ -27,5 +31,12 @@ export function createDependencies(
         ? (fleet.fresh() as Promise<T[]>)
         : hub.list(resource, within),
   };
-  return { hub, reader, fleet, members: new MemberClients(hub), adminNamespaces };
+  return {
+    hub,
+    reader,
+    fleet,
+    members: new MemberClients(hub),
+    lastWritten: new LRUCache({ max: REMEMBERED_WRITES }),
+    adminNamespaces,
+  };
 }

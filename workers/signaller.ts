@@ -21,6 +21,7 @@ interface Watched {
   isResyncDue?: boolean;
   /** The mismatch that was last signalled, so that later events do not signal it again. */
   signalled?: string;
+  waking?: Promise<void>;
 }
 
 /** Compares each object's inputs with those its workflow recorded, and signals when they differ. */
@@ -93,15 +94,27 @@ export class Signaller {
       inputs === recorded && isHeld(lifecycle, object) ? undefined : `${recorded}/${inputs}`;
     const isNews = mismatch !== undefined && mismatch !== watched.signalled;
     watched.signalled = mismatch;
-    if (isNews) return wake(this.#temporal, subject);
+    if (isNews) return this.#wake(watched);
     if (!isResyncDue) return;
 
     const isInProgress = isUnderway(lifecycle.lastReport(object)?.state);
-    if (!mismatch && !isInProgress) return;
     // A run that is only waiting its turn will see the change. One that waits for a signal may not.
-    const mayBeAsleep = mismatch && isInProgress;
-    if (mayBeAsleep || !(await hasOpenRun(this.#temporal, subject)))
-      await wake(this.#temporal, subject);
+    if (mismatch && isInProgress) return this.#wake(watched);
+    if ((mismatch || isInProgress) && (await this.#isOrphaned(watched, object)))
+      await this.#wake(watched);
+  }
+
+  #wake(watched: Watched): Promise<void> {
+    watched.waking = wake(this.#temporal, watched.subject);
+    return watched.waking;
+  }
+
+  /** No open run, and not because one is just starting, or has just ended ahead of the cache. */
+  async #isOrphaned({ subject, waking }: Watched, cached: KubeObject): Promise<boolean> {
+    await waking?.catch(() => undefined);
+    if (await hasOpenRun(this.#temporal, subject)) return false;
+    const live = await this.#surroundings.hub.get(lifecycles[subject.kind].kind, subject);
+    return live?.metadata.resourceVersion === cached.metadata.resourceVersion;
   }
 
   /** A run that was waiting when its finalizer was removed by hand would otherwise wait forever. */

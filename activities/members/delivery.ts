@@ -149,7 +149,7 @@ async function checkInputs(
 }
 
 async function carryOut(
-  { members, adminNamespaces }: Dependencies,
+  { members, lastWritten, adminNamespaces }: Dependencies,
   job: Job,
   name: string,
   signal: AbortSignal,
@@ -167,6 +167,7 @@ async function carryOut(
   const member = client.until(signal);
   const owner: Owner = {
     id: workflowIdOf(ticket),
+    lastWritten,
     // Also when an administrator delivers first: the namespace's own team may come later.
     restricts: (namespace) =>
       !adminNamespaces.includes(namespace) && cluster.spec?.ownerNamespace !== ticket.namespace,

@@ -1,3 +1,4 @@
+import type { LRUCache } from 'lru-cache';
 import type { ObjectRef } from '../../src/api/distribution.ts';
 import { digest } from '../../src/digest.ts';
 import { Stalled } from '../../src/domain/failures.ts';
@@ -22,6 +23,8 @@ export interface Owner {
   id: string;
   /** Whether a namespace that has to be created is held to Pod Security `baseline`. */
   restricts: (namespace: string) => boolean;
+  /** Versions that this worker wrote. An object that is still at one is still ours, without a look. */
+  lastWritten: LRUCache<string, string>;
 }
 
 export async function resourceOf(
@@ -45,24 +48,33 @@ export async function applyOwned(
   const resource = await resourceOf(member, object);
   const key = keyIn(resource, object.metadata);
   const what = describeRef({ kind: object.kind, ...key });
-  const write = (): Promise<KubeObject> =>
+  const applyAt = (resourceVersion: string): Promise<KubeObject> =>
+    member.apply(resource, {
+      ...withPlainData(object),
+      metadata: { ...key, ...marks(object, owner), resourceVersion },
+    });
+  const checkThenApply = (): Promise<KubeObject> =>
     retryOnConflict(async () => {
       const live = await member.get(resource, key);
       if (live) checkOurs(resource, live, owner, what);
-      const resourceVersion = live?.metadata.resourceVersion ?? ONLY_IF_ABSENT;
-      return member.apply(resource, {
-        ...withPlainData(object),
-        metadata: { ...key, ...marks(object, owner), resourceVersion },
-      });
+      return applyAt(live?.metadata.resourceVersion ?? ONLY_IF_ABSENT);
     });
+
+  const memo = `${member.endpoint.server} ${owner.id} ${object.apiVersion} ${what}`;
+  const write = async (): Promise<KubeObject> => {
+    const untouched = owner.lastWritten.get(memo);
+    return (untouched && (await applyAt(untouched).catch(ignoring(409)))) || checkThenApply();
+  };
   try {
-    const applied = await write().catch(async (error: unknown) => {
+    const { metadata } = await write().catch(async (error: unknown) => {
       if (!key.namespace || !hasCode(error, 404) || error.status.details?.kind !== 'namespaces')
         throw error;
       await createNamespace(member, key.namespace, owner);
       return write();
     });
-    return applied.metadata.uid;
+    // An object with a generation has a controller, whose status writes would spoil the guess.
+    if (!metadata.generation) owner.lastWritten.set(memo, metadata.resourceVersion);
+    return metadata.uid;
   } catch (error) {
     throw explainRefusal(error, object, what);
   }

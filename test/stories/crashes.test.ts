@@ -45,15 +45,16 @@ const killAfter = (action, name) =>
     return answer;
   });
 
-/** Resets the latest run to just before it decided on the step whose summary starts like this. */
-async function resetTo(workflowId, summary) {
-  const handle = temporal.workflow.getHandle(workflowId);
-  const [{ runId }, { events }] = await Promise.all([handle.describe(), handle.fetchHistory()]);
+/** Resets a run, by default the latest, to just before the step whose summary starts like this. */
+async function resetTo(workflowId, summary, earlierRunId) {
+  const { runId } = await temporal.workflow.getHandle(workflowId, earlierRunId).describe();
+  const { events } = await temporal.workflow.getHandle(workflowId, runId).fetchHistory();
   const step = events.findIndex(({ userMetadata }) =>
     Buffer.from(userMetadata?.summary?.data ?? '')
       .toString()
       .startsWith(`"${summary}`),
   );
+  expect(step, `the run has a step "${summary}"`).toBeGreaterThan(0);
   const { eventId } = events
     .slice(0, step)
     .findLast((event) => event.workflowTaskCompletedEventAttributes);
@@ -89,6 +90,8 @@ test('SIGKILL of the watcher, the worker and Temporal in mid-build doubles nothi
 test('a run that is terminated or reset, with its create still on the way, doubles nothing', async () => {
   const claim = await team.claim({ workerNum: 2 });
   const workflowId = buildWorkflowOf(claim);
+  const claimWorkflowId = `clusterclaim/${team.namespace}/request`;
+  const { runId: approvingRunId } = await untilRun(claimWorkflowId, 'RUNNING');
 
   /** Holds a create back while `blow` lands, until the successor has had time to look and find nothing. */
   const overtake = (action, part, blow) =>
@@ -138,7 +141,7 @@ test('a run that is terminated or reset, with its create still on the way, doubl
     phase: 'Cluster Deleted',
     reason: 'cluster is deleted',
   });
-  await resetTo(`clusterclaim/${team.namespace}/request`, 'Check the claim');
-  await untilRun(`clusterclaim/${team.namespace}/request`, 'COMPLETED');
+  await resetTo(claimWorkflowId, 'Check the claim', approvingRunId);
+  await untilRun(claimWorkflowId, 'COMPLETED');
   expect(await clusterOf(claim)).toBeUndefined();
 });

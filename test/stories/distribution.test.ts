@@ -330,6 +330,19 @@ describe('ownership', () => {
     await untilReady(second);
   });
 
+  test('a copy that someone replaced with their own is no longer ours', async () => {
+    const settings = await distribute(await newNamespace(), {
+      resource: configMap(),
+      targets: to('member-1'),
+    });
+    await untilReady(settings);
+    await one.delete(configMaps, keyOf(settings));
+    await one.create(configMaps, { metadata: keyOf(settings), data: { by: 'hand' } });
+    await respec(settings, { resource: configMap({ colour: 'red' }) });
+    await untilStatus(distributions, settings, { phase: 'Stalled', reason: 'NotOwned' });
+    expect((await one.get(configMaps, keyOf(settings))).data).toEqual({ by: 'hand' });
+  });
+
   test('an apply that must only create does not overwrite what appeared meanwhile', async () => {
     const metadata = { namespace: 'default', name: unique('race'), resourceVersion: '1' };
     await one.apply(configMaps, { metadata, data: { first: 'yes' } });
