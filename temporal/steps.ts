@@ -50,14 +50,16 @@ function stepsIn(events: Event[], pending: Pending[]): Step[] {
       defaultPayloadConverter.fromPayload<string>(event.userMetadata.summary as Payload);
     const ending = endingOf(event);
     const ended = ending && steps.get(String(ending.of));
-    if (ending && ended)
+    if (ending && ended) {
       Object.assign(ended, {
         state: ending.state,
         finishedAt: time,
         error: causeOf(ending.failure),
       });
-    if (!summary || Object.values(BOOKKEEPING).some((prefix) => summary.startsWith(prefix)))
+    }
+    if (!summary || Object.values(BOOKKEEPING).some((prefix) => summary.startsWith(prefix))) {
       continue;
+    }
 
     // A local activity leaves one event, when it is over.
     const marker = event.markerRecordedEventAttributes;
@@ -109,12 +111,13 @@ function endingOf(
           Record<'scheduledEventId' | 'initiatedEventId' | 'startedEventId', Event['eventId']>
         > & { failure?: Failure })
       | undefined;
-    if (found)
+    if (found) {
       return {
         of: found.scheduledEventId ?? found.initiatedEventId ?? found.startedEventId,
         state,
         failure: found.failure,
       };
+    }
   }
   return undefined;
 }

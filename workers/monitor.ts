@@ -44,8 +44,9 @@ export class Monitor {
     const name = (after ?? before)?.metadata.name ?? '';
     const current = this.#probed.get(name);
     const isWanted = after && stateOf(after) !== 'Rejected' && !after.metadata.deletionTimestamp;
-    if (isWanted && current && credentialsVersion(current.cluster) === credentialsVersion(after))
+    if (isWanted && current && credentialsVersion(current.cluster) === credentialsVersion(after)) {
       return;
+    }
     current?.stop.abort();
     if (!isWanted) {
       this.#probed.delete(name);

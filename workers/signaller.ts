@@ -100,8 +100,9 @@ export class Signaller {
     const isInProgress = isUnderway(lifecycle.lastReport(object)?.state);
     // A run that is only waiting its turn will see the change. One that waits for a signal may not.
     if (mismatch && isInProgress) return this.#wake(watched);
-    if ((mismatch || isInProgress) && (await this.#isOrphaned(watched, object)))
+    if ((mismatch || isInProgress) && (await this.#isOrphaned(watched, object))) {
       await this.#wake(watched);
+    }
   }
 
   #wake(watched: Watched): Promise<void> {

@@ -1,9 +1,10 @@
-import { CancellationScope, condition, isCancellation, sleep } from '@temporalio/workflow';
+import { condition, sleep } from '@temporalio/workflow';
 import type { Verdict, Verdicts } from '../src/domain/delivery-plan.ts';
 import { clustersWith, summarizeDelivery } from '../src/domain/delivery-status.ts';
 import type { Report } from '../src/domain/status.ts';
 import { listed } from '../src/domain/text.ts';
 import type { Subject } from '../temporal/contract.ts';
+import { together, until } from './concurrency.ts';
 import { stalledBy } from './failures.ts';
 import { FINISHED, runLifecycle, type Finished, type Pass } from './lifecycle.ts';
 import { onMember, quickly } from './steps.ts';
@@ -83,14 +84,5 @@ async function retryStragglers(
       await condition(() => remaining().length < left);
     }
   };
-  await Promise.all([narrate(), ...remaining().map(retry)]);
-}
-
-async function until(deadline: number, work: () => Promise<void>): Promise<void> {
-  if (deadline <= Date.now()) return;
-  try {
-    await CancellationScope.withTimeout(deadline - Date.now(), work);
-  } catch (error) {
-    if (!isCancellation(error) || CancellationScope.current().consideredCancelled) throw error;
-  }
+  await together([narrate, ...remaining().map((name) => () => retry(name))]);
 }

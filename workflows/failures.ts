@@ -19,8 +19,9 @@ export function isSuperseded(error: unknown): boolean {
  */
 export function stalledBy(error: unknown): Report {
   const root = rootOf(error);
-  if (!(root instanceof TemporalFailure) || isCancellation(error) || isSuperseded(error))
+  if (!(root instanceof TemporalFailure) || isCancellation(error) || isSuperseded(error)) {
     throw error;
+  }
   if (root instanceof ApplicationFailure && root.type && root.type !== TRANSIENT) {
     return { state: 'Stalled', reason: root.type, message: root.message };
   }

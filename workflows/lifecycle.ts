@@ -62,13 +62,13 @@ export async function runLifecycle<Kind extends LifecycleKind>(
   const inbox = new Inbox(subject);
   let outcome: Outcome | undefined;
   do {
-    if (outcome && workflowInfo().continueAsNewSuggested) await continueAsNew(subject);
+    if (workflowInfo().continueAsNewSuggested) await continueAsNew(subject);
     const seen = await inbox.read();
     outcome = seen ? await runPass(subject, seen, steps, inbox) : FINISHED;
-    if (outcome.state !== 'Finished' && isUnderway(outcome.state))
-      await condition(() => inbox.hasUnread);
+    const isWaiting = outcome?.state !== 'Finished' && isUnderway(outcome?.state);
+    if (isWaiting) await condition(() => inbox.hasUnread);
     // Nothing may be awaited after this check, or a signal could arrive unseen.
-  } while (inbox.hasUnread);
+  } while (!outcome || inbox.hasUnread);
   if (outcome.state === 'Stalled') throw stall(outcome.reason, outcome.message);
 }
 
@@ -87,14 +87,13 @@ class Inbox {
   }
 }
 
-const START_OVER: Report = { state: 'Progressing', reason: 'Superseded', message: '' };
-
+/** Undefined if the object changed under it, in which case it is to be read again. */
 async function runPass<Kind extends LifecycleKind>(
   subject: Subject<Kind>,
   seen: Observation<unknown>,
   steps: Steps<Kind>,
   inbox: Inbox,
-): Promise<Outcome> {
+): Promise<Outcome | undefined> {
   const ticket = { ...subject, revision: seen.revision, inputs: seen.inputs };
   const report = (said: Report<unknown>): Promise<void> =>
     quickly(BOOKKEEPING.report + said.message).report(ticket, said);
@@ -111,15 +110,16 @@ async function runPass<Kind extends LifecycleKind>(
 
   try {
     const outcome = await whileInputsHold(work, ticket, inbox);
-    if (outcome?.state === 'Finished')
+    if (outcome?.state === 'Finished') {
       await quickly('Let the deletion finish').release(ticket, outcome.leftBehind);
-    else if (outcome) await report(outcome);
-    if (outcome) return outcome;
+    } else if (outcome) {
+      await report(outcome);
+    }
+    return outcome;
   } catch (error) {
     if (!isSuperseded(error)) throw error;
+    return undefined;
   }
-  inbox.hasUnread = true;
-  return START_OVER;
 }
 
 /** The result of `work`, or undefined if the inputs changed first and it was cancelled. */
@@ -132,11 +132,7 @@ async function whileInputsHold(
   const result = scope.run(work);
   let isOver = false;
   const end = (): void => void (isOver = true);
-  result.then(end, () => {
-    end();
-    // Work that was superseded in one branch may have left others running.
-    scope.cancel();
-  });
+  result.then(end, end);
   for (;;) {
     await condition(() => isOver || inbox.hasUnread);
     if (isOver) return result;

@@ -70,8 +70,9 @@ async function runChild(
     try {
       return await executeChild(workflow, { ...options, args: [ticket, name] });
     } catch (error) {
-      if (error instanceof ChildWorkflowFailure && error.cause instanceof TerminatedFailure)
+      if (error instanceof ChildWorkflowFailure && error.cause instanceof TerminatedFailure) {
         continue;
+      }
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
     }
     // The child of a run that was reset or terminated. It cannot be awaited, so it makes way.

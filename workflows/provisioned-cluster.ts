@@ -78,10 +78,11 @@ async function tearDown(pass: ClusterPass): Promise<Finished> {
   await pass.progress('Unregistering', 'Taking the cluster out of the fleet');
   await quickly('Unregister it from the fleet').unregister(ticket);
   const trouble = await inCloud('Delete its LoadBalancer Services').removeServiceBalancers(ticket);
-  if (trouble)
+  if (trouble) {
     log.warn('LoadBalancer Services were not deleted; their balancers are removed by tag instead', {
       trouble,
     });
+  }
 
   const machines = await inCloud('Find the machines').surveyMachines(ticket);
   await pass.progress('RemovingMachines', `Removing ${count(machines.length, 'machine')}`);

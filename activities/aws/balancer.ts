@@ -128,8 +128,9 @@ export async function removeTarget(aws: Aws, Id: string): Promise<void> {
     const { TargetHealthDescriptions = [] } = await aws.elb.describeTargetHealth({
       TargetGroupArn,
     });
-    if (TargetHealthDescriptions.some(({ Target }) => Target?.Id === Id))
+    if (TargetHealthDescriptions.some(({ Target }) => Target?.Id === Id)) {
       await aws.elb.deregisterTargets({ TargetGroupArn, Targets: [{ Id }] });
+    }
   }
 }
 
@@ -151,8 +152,9 @@ export async function removeBalancers(aws: Aws): Promise<void> {
   const classics = await collect(paginateClassic({ client: classicElb }, {}), (page) =>
     page.LoadBalancerDescriptions?.flatMap((each) => each.LoadBalancerName ?? []),
   );
-  for (const LoadBalancerName of await belonging(aws, classics, classicTagsOf))
+  for (const LoadBalancerName of await belonging(aws, classics, classicTagsOf)) {
     await classicElb.deleteLoadBalancer({ LoadBalancerName });
+  }
 
   const balancers = await collect(paginateDescribeLoadBalancers({ client: elb }, {}), (page) =>
     page.LoadBalancers?.flatMap((each) => each.LoadBalancerArn ?? []),
@@ -160,16 +162,18 @@ export async function removeBalancers(aws: Aws): Promise<void> {
   for (const LoadBalancerArn of await belonging(aws, balancers, tagsOf)) {
     // A balancer's listeners outlive it for a moment, and hold on to their target groups.
     const { Listeners = [] } = await elb.describeListeners({ LoadBalancerArn });
-    for (const { ListenerArn } of Listeners)
+    for (const { ListenerArn } of Listeners) {
       await elb.deleteListener({ ListenerArn }).catch(ifMissing);
+    }
     await elb.deleteLoadBalancer({ LoadBalancerArn }).catch(ifMissing);
   }
 
   const groups = await collect(paginateDescribeTargetGroups({ client: elb }, {}), (page) =>
     page.TargetGroups?.flatMap((each) => each.TargetGroupArn ?? []),
   );
-  for (const TargetGroupArn of await belonging(aws, groups, tagsOf))
+  for (const TargetGroupArn of await belonging(aws, groups, tagsOf)) {
     await elb.deleteTargetGroup({ TargetGroupArn }).catch(ifMissing);
+  }
 }
 
 async function belonging(

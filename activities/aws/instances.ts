@@ -68,8 +68,9 @@ export async function ensureMachine(
     () => runningInstance(aws, machine),
     STATE_CHANGE_MS,
   );
-  if (machine.role === 'master')
+  if (machine.role === 'master') {
     await addTarget(aws, given(running.InstanceId, "the instance's id"));
+  }
   return toInstance(running);
 }
 

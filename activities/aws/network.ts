@@ -43,8 +43,9 @@ async function ensureOwnNetwork(aws: Aws): Promise<string> {
     { GatewayId: await ensureInternetGateway(aws, vpc) },
   );
   const hosts = zones.slice(0, aws.network.natGateways);
-  for (const [index, zone] of hosts.entries())
+  for (const [index, zone] of hosts.entries()) {
     await startNatGateway(aws, `nat-${index}`, zone.public);
+  }
   for (const index of hosts.keys()) {
     const served = zones
       .filter((_, position) => position % hosts.length === index)

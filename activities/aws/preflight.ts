@@ -85,8 +85,9 @@ async function checkKeyPair({ ec2, settings: { sshKey, region } }: Aws): Promise
   if (
     !sshKey ||
     (await ec2.describeKeyPairs({ KeyNames: [sshKey] }).catch(tolerating(/^InvalidKeyPair\./)))
-  )
+  ) {
     return;
+  }
   throw new Stalled(
     'KeyPairNotFound',
     `${region} has no EC2 key pair named ${sshKey}; correct spec.providerAwsSpec.sshKey, or import it and run "slipway retry"`,
@@ -114,16 +115,18 @@ async function checkNetwork(aws: Aws): Promise<void> {
     const unserved = inner.find(
       ({ AvailabilityZone }) => balanced.filter((zone) => zone === AvailabilityZone).length !== 1,
     );
-    if (unserved)
+    if (unserved) {
       throw invalid(
         `the balancer needs exactly one subnet in ${unserved.AvailabilityZone}, the zone of ${unserved.SubnetId}`,
       );
+    }
   } else {
     await chooseZones(aws);
   }
   const machineRanges = existingVPC ? subnets.flatMap(({ CidrBlock }) => CidrBlock ?? []) : [cidr];
-  if (overlaps(podCIDR, serviceCIDR))
+  if (overlaps(podCIDR, serviceCIDR)) {
     throw invalid(`podCIDR ${podCIDR} overlaps serviceCIDR ${serviceCIDR}`);
+  }
   for (const [field, range] of Object.entries({ podCIDR, serviceCIDR })) {
     const clash = machineRanges.find((machines) => overlaps(machines, range));
     if (clash) throw invalid(`${field} ${range} overlaps the machines' range ${clash}`);

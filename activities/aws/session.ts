@@ -100,8 +100,9 @@ async function call<T>(
     try {
       return await send();
     } catch (error) {
-      if (!isThrottling(error) || attempt === THROTTLED_ATTEMPTS)
+      if (!isThrottling(error) || attempt === THROTTLED_ATTEMPTS) {
         throw translate(error, name, account.metadata.name);
+      }
       await sleep(Math.random() * 200 * 2 ** attempt, undefined, { signal });
     }
   }
@@ -116,9 +117,10 @@ async function ownCredentials(
   const secret = await hub.get(secrets, { namespace: SYSTEM_NAMESPACE, name });
   const text = (key: string): string | undefined => secretText(secret, key)?.trim() || undefined;
   const [accessKeyId, secretAccessKey] = [text('AWS_ACCESS_KEY_ID'), text('AWS_SECRET_ACCESS_KEY')];
-  if (accessKeyId && secretAccessKey)
+  if (accessKeyId && secretAccessKey) {
     return () =>
       Promise.resolve({ accessKeyId, secretAccessKey, sessionToken: text('AWS_SESSION_TOKEN') });
+  }
   throw new Stalled(
     'SecretNotFound',
     `CloudAccount ${metadata.name} needs Secret ${SYSTEM_NAMESPACE}/${name} with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; an administrator must ${secret ? 'add them' : 'create it'}`,

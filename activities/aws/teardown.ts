@@ -23,8 +23,9 @@ export async function removeNetwork(aws: Aws): Promise<void> {
   for (const machine of await findMachines(aws)) await removeMachine(aws, machine);
   await removeSecurityGroups(aws);
   for (const { RouteTableId, Associations = [] } of await ownRouteTables(aws)) {
-    for (const { RouteTableAssociationId: AssociationId } of Associations)
+    for (const { RouteTableAssociationId: AssociationId } of Associations) {
       await ec2.disassociateRouteTable({ AssociationId }).catch(ifMissing);
+    }
     await ec2.deleteRouteTable({ RouteTableId }).catch(ifMissing);
   }
   await removeNatGateways(aws);
@@ -89,8 +90,9 @@ async function removeNatGateways(aws: Aws): Promise<void> {
     (await ownNatGateways(aws))
       .filter(({ State }) => State !== 'deleted' && State !== 'failed')
       .map(({ NatGatewayId }) => NatGatewayId);
-  for (const NatGatewayId of await remaining())
+  for (const NatGatewayId of await remaining()) {
     await aws.ec2.deleteNatGateway({ NatGatewayId }).catch(ifMissing);
+  }
   await until(
     aws,
     'the NAT gateways to be deleted',

@@ -44,11 +44,12 @@ export function claimActivities({ hub }: Dependencies) {
       try {
         return (await hub.create(provisionedClusters, cluster)).spec.id;
       } catch (error) {
-        if (hasCode(error, 403))
+        if (hasCode(error, 403)) {
           throw new Stalled(
             'RequestRefused',
             `${error.message}; once the hub allows it, run "slipway retry"`,
           );
+        }
         throw hasCode(error, 409) ? new Superseded() : error;
       }
     },

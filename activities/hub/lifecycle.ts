@@ -49,8 +49,9 @@ export const lifecycleActivities = ({ hub, reader }: Dependencies) => ({
     if (
       last?.reason === report.reason &&
       (report.state !== 'Stalled' || last.message === report.message)
-    )
+    ) {
       return;
+    }
     await recordEvent(hub, before, {
       ...report,
       type: report.state === 'Stalled' ? 'Warning' : 'Normal',

@@ -39,6 +39,11 @@ const FLEET_FRESH_MS = 100;
 const FIRST_TRY_MS = 2000;
 /** For this long after it fails to answer, a member is left out of first tries. */
 const SUSPICION_MS = 15_000;
+const SUSPECT: Verdict = {
+  outcome: 'Retrying',
+  reason: 'Unreachable',
+  message: 'The cluster did not answer a moment ago',
+};
 
 export function deliveryActivities(dependencies: Dependencies) {
   const unansweredAt = new Map<string, number>();
@@ -60,17 +65,8 @@ export function deliveryActivities(dependencies: Dependencies) {
       const job = await prepare(dependencies, ticket);
       const deadline = AbortSignal.timeout(FIRST_TRY_MS);
       const verdicts = [...job.plan].map(async ([name, step]): Promise<[string, Verdict]> => {
-        const isSuspect =
-          step.action !== 'none' && Date.now() - (unansweredAt.get(name) ?? 0) < SUSPICION_MS;
-        if (isSuspect)
-          return [
-            name,
-            {
-              outcome: 'Retrying',
-              reason: 'Unreachable',
-              message: `Cluster ${name} did not answer a moment ago`,
-            },
-          ];
+        const isSuspect = Date.now() - (unansweredAt.get(name) ?? 0) < SUSPICION_MS;
+        if (isSuspect && step.action !== 'none') return [name, SUSPECT];
         return [name, await attempt(job, name, deadline)];
       });
       return Object.fromEntries(await Promise.all(verdicts));

@@ -67,8 +67,9 @@ export async function applyOwned(
   };
   try {
     const { metadata } = await write().catch(async (error: unknown) => {
-      if (!key.namespace || !hasCode(error, 404) || error.status.details?.kind !== 'namespaces')
+      if (!key.namespace || !hasCode(error, 404) || error.status.details?.kind !== 'namespaces') {
         throw error;
+      }
       await createNamespace(member, key.namespace, owner);
       return write();
     });
@@ -108,11 +109,13 @@ export async function removeOwned(
     }
     if (!live.metadata.deletionTimestamp) await member.delete(resource, live.metadata);
     const left = await member.get(resource, key);
-    if (left && left.metadata.uid === live.metadata.uid)
+    if (left && left.metadata.uid === live.metadata.uid) {
       lingering.push(describeRef({ kind: ref.kind, ...key }));
+    }
   }
-  if (lingering.length > 0)
+  if (lingering.length > 0) {
     throw new NotYet('Terminating', `waiting for ${listed(lingering)} to finish terminating`);
+  }
 }
 
 const keyIn = ({ namespaced }: Resource, { name, namespace }: ObjectKey): ObjectKey =>
@@ -141,8 +144,9 @@ function checkOurs(resource: Resource, live: KubeObject, owner: Owner, what: str
       `${what} belongs to ${holder}, so it is left alone; rename yours, or remove it from that one`,
     );
   }
-  if (live.metadata.deletionTimestamp)
+  if (live.metadata.deletionTimestamp) {
     throw new NotYet('Terminating', `waiting for the old ${what} to finish terminating`);
+  }
 }
 
 const marks = (

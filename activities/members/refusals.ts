@@ -17,8 +17,9 @@ export class NotYet extends Error {
 /** Says whether a member's answer to a write is final, and keeps a Secret's values out of it. */
 export function explainRefusal(error: unknown, object: Manifest, what: string): unknown {
   if (!(error instanceof ApiError)) return error;
-  if (error.namespaceIsTerminating)
+  if (error.namespaceIsTerminating) {
     return new NotYet('Terminating', `the namespace of ${what} is being deleted`);
+  }
   const answer = isSecret(object) ? withoutValues(error) : error.message;
   if (!isFinal(error)) return new NotYet('MemberError', `${what} was not accepted: ${answer}`);
   return new Stalled(

@@ -30,8 +30,9 @@ export const systemSecretOf = (
 
 /** Makes the keys that are missing, unless machines already trust the ones that were there. */
 export async function ensurePki({ hub, cluster }: Place): Promise<void> {
-  if (isBuilt(cluster) || cluster.status?.machines?.some(({ phase }) => phase !== 'Planned'))
+  if (isBuilt(cluster) || cluster.status?.machines?.some(({ phase }) => phase !== 'Planned')) {
     return;
+  }
   for (const name of CLUSTER_KEY_NAMES) {
     const metadata = systemSecretOf(cluster, name);
     if (await hub.get(secrets, metadata)) continue;
@@ -108,6 +109,7 @@ export async function inCluster<T>(
 }
 
 export async function eraseCredentials({ hub, cluster }: Place): Promise<void> {
-  for (const part of ['kubeconfig', ...CLUSTER_KEY_NAMES] as const)
+  for (const part of ['kubeconfig', ...CLUSTER_KEY_NAMES] as const) {
     await hub.delete(secrets, systemSecretOf(cluster, part));
+  }
 }

@@ -45,11 +45,12 @@ export function handoverActivities({ hub }: Dependencies) {
         await hub.create(secrets, { metadata: { ...key, labels: markOf(cluster) }, data });
       } catch (error) {
         if (error instanceof ApiError && error.namespaceIsTerminating) return;
-        if (hasCode(error, 403))
+        if (hasCode(error, 403)) {
           throw new Stalled(
             'RequestRefused',
             `${error.message}; once the hub allows it, run "slipway retry"`,
           );
+        }
         if (!hasCode(error, 409)) throw error;
         const updated = await hub
           .patchIf(secrets, key, [testMark(cluster), { op: 'add', path: '/data', value: data }])

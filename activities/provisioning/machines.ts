@@ -80,8 +80,9 @@ export function machineActivities({ hub }: Dependencies) {
         async (site) => {
           const machine = recorded(site, name);
           if (!machine) return;
-          if (machine.phase !== 'Failed' && !site.cluster.metadata.deletionTimestamp)
+          if (machine.phase !== 'Failed' && !site.cluster.metadata.deletionTimestamp) {
             throw new Superseded();
+          }
           await site.provider.removeMachine(machine);
           await site.record(({ machines }) => ({
             machines: machines?.filter((other) => other.name !== name),
@@ -116,8 +117,9 @@ async function sendBootData(site: Site, client: KubeClient, machine: Machine): P
     account,
     provider,
   } = site;
-  if (await hasJoined(client.until(AbortSignal.timeout(GLANCE_MS)), machine).catch(() => false))
+  if (await hasJoined(client.until(AbortSignal.timeout(GLANCE_MS)), machine).catch(() => false)) {
     return;
+  }
   const pki = await readPki(site);
   const token = bootstrapToken(pki.ca, machine.name);
   const role = isFounder(machine.name, status.machines ?? []) ? 'founder' : machine.role;

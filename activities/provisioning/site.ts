@@ -60,8 +60,9 @@ export async function atSite<T>(
       error instanceof Superseded ||
       cancellation().aborted
     );
-    if (willBeRetried)
+    if (willBeRetried) {
       await record(() => ({ lastError: truncate(messageOf(error), 1000) })).catch(() => undefined);
+    }
     throw error;
   }
 }

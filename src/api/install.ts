@@ -36,8 +36,9 @@ export async function servedKinds(hub: KubeClient): Promise<Kind[]> {
   const surveyed = await survey(hub);
   const { ours } = divide(surveyed);
   const missing = surveyed.find(({ kind, owner }) => !owner && ours.includes(kind));
-  if (missing)
+  if (missing) {
     throw new Error(`it lacks the CRD ${crdNameOf(missing.kind)}; run "slipway install"`);
+  }
   return ours;
 }
 

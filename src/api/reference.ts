@@ -35,8 +35,9 @@ function rows(parent: Schema, prefix: string): string[] {
 
 function typeOf(field: Schema): string {
   if (field.enum) return field.enum.map((value) => `\`${value}\``).join(', ');
-  if (field.items)
+  if (field.items) {
     return typeof field.maxItems === 'number' ? `list of up to ${field.maxItems}` : 'list';
+  }
   if (field.additionalProperties) return 'map';
   if (field.minimum === undefined) return field.type ?? 'any';
   return `integer from ${field.minimum}${field.maximum === undefined ? '' : ` to ${field.maximum}`}`;

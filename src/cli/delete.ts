@@ -45,8 +45,9 @@ export async function deleteCluster(
 
 async function resolve(hub: KubeClient, target: Target): Promise<ProvisionedCluster> {
   const { key } = target;
-  if (target.kind === provisionedClusters)
+  if (target.kind === provisionedClusters) {
     return fetchTarget(hub, { kind: provisionedClusters, key });
+  }
   const claim = await fetchTarget(hub, { kind: clusterClaims, key });
   const cluster = await hub.get(provisionedClusters, { ...key, name: claim.spec.clusterName });
   if (cluster?.spec.claim.name === key.name) return cluster;
@@ -63,6 +64,7 @@ async function confirm({ metadata, spec }: ProvisionedCluster): Promise<void> {
       `This destroys cluster ${keyText(metadata)} and its ${machines}. Type its name to go on: `,
     )
     .finally(() => terminal.close());
-  if (answer.trim() !== metadata.name)
+  if (answer.trim() !== metadata.name) {
     throw new Error(`that is not "${metadata.name}", so nothing was deleted`);
+  }
 }

@@ -28,8 +28,9 @@ export async function follow<T extends Managed>(
   const onChange = (_before: T | undefined, object: T | undefined): void => {
     const isCurrent = object && object.status?.observedGeneration === object.metadata.generation;
     const report = isCurrent ? lifecycles[kind.kind].lastReport(object) : undefined;
-    if (report?.state === 'Stalled')
+    if (report?.state === 'Stalled') {
       return reject(new Error(`${kind.kind} ${keyText(key)} is stalled: ${report.message}`));
+    }
     if (report && report.message !== said) onMessage?.((said = report.message));
     if (isDone(object)) resolve();
   };

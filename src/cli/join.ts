@@ -74,8 +74,9 @@ export async function join(name: string, options: JoinOptions): Promise<void> {
   });
   const state = stateOf(await hub.apply(clusters, cluster));
   const needsApproval = state === 'Pending' || state === 'Rejected';
-  if (needsApproval && options.approve)
+  if (needsApproval && options.approve) {
     await hub.patch(clusters, { name }, { status: { state: 'Approved' } }, 'status');
+  }
   say(
     needsApproval && !options.approve
       ? `Cluster ${name} is registered and ${state}. Approve it with: slipway approve cluster/${name}`
@@ -89,8 +90,9 @@ async function checkName(
   name: string,
   id: string | undefined,
 ): Promise<Cluster | undefined> {
-  if (!(await hub.discover(clusters)))
+  if (!(await hub.discover(clusters))) {
     throw new Error('the hub does not serve Clusters; run "slipway install" first');
+  }
   const fleet = await hub.list(clusters);
   const existing = fleet.find(({ metadata }) => metadata.name === name);
   if (existing && existing.spec?.id !== id) {
@@ -99,10 +101,11 @@ async function checkName(
     );
   }
   const twin = fleet.find((cluster) => cluster !== existing && cluster.spec?.id === id);
-  if (twin)
+  if (twin) {
     complain(
       `Note: this cluster is also registered as ${twin.metadata.name}; both names stand for the same cluster.`,
     );
+  }
   return existing;
 }
 

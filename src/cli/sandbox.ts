@@ -11,10 +11,11 @@ export async function up(options: {
   clouds: string[];
 }): Promise<void> {
   const unknown = options.clouds.find((cloud) => cloud !== 'aws' && cloud !== 'none');
-  if (unknown)
+  if (unknown) {
     throw new Error(
       `the sandbox has no simulator for "${unknown}"; pass --clouds aws or --clouds none`,
     );
+  }
   const folder = new SandboxFolder(options.dir);
   const clouds = options.clouds.filter((cloud) => cloud === 'aws');
   await sandboxUp(folder, {

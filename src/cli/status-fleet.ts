@@ -21,10 +21,11 @@ export async function fleetView(
     try {
       return await hub.list(kind, { namespace: namespace.given });
     } catch (error) {
-      if (hasCode(error, 404))
+      if (hasCode(error, 404)) {
         throw new Error(
           `the hub does not serve ${kind.plural}; check the context, or run "slipway install"`,
         );
+      }
       if (!hasCode(error, 403)) throw error;
       return (await hub.list(kind, { namespace: namespace.fallback }).catch(ignoring(403))) ?? [];
     }

@@ -32,8 +32,9 @@ export async function status(
   let isInterrupted = false;
   for (let shown = ''; ; await sleep(REFRESH_MS)) {
     const view = await look().catch((error: unknown) => {
-      if (!shown || !(error instanceof UnreachableError || hasCode(error, 429, 500, 503, 504)))
+      if (!shown || !(error instanceof UnreachableError || hasCode(error, 429, 500, 503, 504))) {
         throw error;
+      }
       if (!isInterrupted) complain(`slipway: ${error.message}; still watching`);
       return undefined;
     });

@@ -70,11 +70,12 @@ export function chooseAccount(
   const [chosen, another] = fitting.filter(
     ({ metadata }) => !accountName || metadata.name === accountName,
   );
-  if (another)
+  if (another) {
     throw new Stalled(
       'AccountAmbiguous',
       `several CloudAccounts fit (${names}); name one in spec.accountName`,
     );
+  }
   if (chosen) return chosen;
   const wanted = accountName ? `CloudAccount ${accountName}` : 'CloudAccount';
   const instead = names ? `set spec.accountName to one of ${names}, or ask` : 'ask';

@@ -87,11 +87,12 @@ export function planDelivery(delivery: Delivery, fleet: readonly Member[]): Map<
     const bar = member && barOf(delivery, member, named.length > 0);
     if (!member) plan.set(name, none(unknownCluster(name)));
     else if (!bar) plan.set(name, deliverTo(delivery, member));
-    else
+    else {
       plan.set(
         name,
         holders.has(name) ? withdrawFrom(member, bar) : none({ ...bar, isClean: true }),
       );
+    }
   }
   for (const name of holders) {
     if (!plan.has(name)) plan.set(name, withdrawFrom(members.get(name), REMOVED));
@@ -183,12 +184,15 @@ function deliverTo(delivery: Delivery, member: Member): Step {
 
 function trespassOf(object: Manifest, namespace: string): string | undefined {
   const what = describeRef({ kind: object.kind, ...object.metadata });
-  if (object.metadata.namespace !== namespace)
+  if (object.metadata.namespace !== namespace) {
     return notAllowed(`${what} is in another namespace`, namespace);
-  if (RBAC_GROUPS.test(object.apiVersion))
+  }
+  if (RBAC_GROUPS.test(object.apiVersion)) {
     return notAllowed(`${object.kind} ${object.metadata.name} is RBAC`, namespace);
-  if (isSecret(object) && object.type === SERVICE_ACCOUNT_TOKEN)
+  }
+  if (isSecret(object) && object.type === SERVICE_ACCOUNT_TOKEN) {
     return notAllowed(`${what} is a service-account token`, namespace);
+  }
   return undefined;
 }
 
@@ -205,8 +209,9 @@ function withdrawFrom(member: Member | undefined, then: Verdict): Step {
     });
   }
   // Adding a Secret to a List must not uninstall the rest of it.
-  if (member.state === 'Approved' && then.reason === SECRET_WITHHELD)
+  if (member.state === 'Approved' && then.reason === SECRET_WITHHELD) {
     return { action: 'removeSecrets', verdict: then };
+  }
   if (member.state === 'Approved') return { action: 'remove', verdict: { ...then, isClean: true } };
   if (then !== REMOVED) return none(then);
   return none({

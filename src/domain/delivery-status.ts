@@ -58,8 +58,9 @@ export function summarizeDelivery(verdicts: Verdicts, namespace = ''): Report<Ve
   };
   const asides =
     aside('Secrets withheld from', 'Skipped') + aside('still to be removed from', 'Stranded');
-  if (delivered > 0)
+  if (delivered > 0) {
     return say('Ready', 'Delivered', `Delivered to ${count(delivered, 'cluster')}${asides}`);
+  }
   return say(
     'NotReady',
     'NoTargets',

@@ -38,8 +38,9 @@ export function renderObjects(
   source = 'spec.resource',
 ): Manifest[] {
   const found = flatten(resource, source);
-  if (found.length === 0)
+  if (found.length === 0) {
     throw invalid(`${source} is an empty List; add an item, or delete what holds it`);
+  }
   if (found.length > MAX_OBJECTS) {
     throw invalid(
       `${source} holds ${found.length} objects, and the limit is ${MAX_OBJECTS}; split it`,
@@ -135,8 +136,9 @@ function checkSecret(secret: Manifest, path: string): void {
 }
 
 function textsIn(map: unknown, path: string): Record<string, string> {
-  if (map !== undefined && map !== null && !isRecord(map))
+  if (map !== undefined && map !== null && !isRecord(map)) {
     throw invalid(`${path} must be a map of keys to text`);
+  }
   const entries = Object.entries(asRecord(map)).map(([key, value]): [string, string] => {
     if (typeof value === 'string' || value === null) return [key, value ?? ''];
     throw invalid(`${path}.${key} is not text; put it in quotes`);

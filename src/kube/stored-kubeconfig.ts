@@ -60,12 +60,14 @@ export function parseStoredKubeconfig(yaml: string, source: string): InlineEndpo
   const { contexts, clusters, users, 'current-context': current } = parsed.data;
   const chosen = contexts.filter(({ name }) => !current || name === current);
   const context = chosen.length === 1 ? chosen[0]?.context : undefined;
-  if (!context)
+  if (!context) {
     throw refuse('does not say which context to use; set current-context to one of its contexts');
+  }
   const cluster = clusters.find(({ name }) => name === context.cluster)?.cluster;
   const user = users.find(({ name }) => name === context.user)?.user;
-  if (!cluster || !user)
+  if (!cluster || !user) {
     throw refuse('lacks the cluster or the user that its context names; add it');
+  }
 
   const [forbidden] =
     Object.entries({ ...cluster, ...user }).find(
@@ -108,8 +110,9 @@ function endpointFault({ server, ca, proxyURL, credentials }: InlineEndpoint): s
   if (ca && !holds(() => new X509Certificate(ca))) {
     return 'has a CA that is not a certificate; give the PEM file, base64-encoded once';
   }
-  if (!token && !cert)
+  if (!token && !cert) {
     return 'has no credentials; add a token, or a client certificate and its key';
+  }
   if (token && !/^[!-~]+$/.test(token)) {
     return 'has a token with spaces or unprintable characters; check how it was encoded';
   }

@@ -11,11 +11,12 @@ export async function readSystemSecret(
 ): Promise<{ text: string; source: string }> {
   const secret = await hub.get(secrets, { namespace: SYSTEM_NAMESPACE, name });
   const where = `Secret ${SYSTEM_NAMESPACE}/${name}`;
-  if (!secret)
+  if (!secret) {
     throw new Stalled(
       'SecretNotFound',
       `${user} needs ${where}, which does not exist; create it, or correct the reference`,
     );
+  }
   const text = secretText(secret, key);
   if (text === undefined) {
     const keys = Object.keys(secret.data ?? {}).join(', ') || 'none';

@@ -148,8 +148,9 @@ function reasonFor(
   phase: NonNullable<ClusterClaim['status']>['phase'],
   report: Report<unknown>,
 ): string | undefined {
-  if (phase === 'Approved' || phase === 'Rejected')
+  if (phase === 'Approved' || phase === 'Rejected') {
     return approversWords(claim, phase) ?? DECISION_REASONS[phase];
+  }
   if (phase === 'Awaiting' || phase === 'Cluster Deleted') return DECISION_REASONS[phase];
   return report.state === 'Stalled' ? report.reason : claim.status?.reason;
 }
@@ -160,8 +161,9 @@ function approversWords(
   phase: 'Approved' | 'Rejected',
 ): string | undefined {
   const { reason } = status ?? {};
-  if (status?.phase !== phase || !reason || Object.values(DECISION_REASONS).includes(reason))
+  if (status?.phase !== phase || !reason || Object.values(DECISION_REASONS).includes(reason)) {
     return undefined;
+  }
   const last = reportIn(status.conditions);
   const isOverturned =
     phase === 'Approved' && last?.reason === 'Rejected' && last.message.includes(reason);

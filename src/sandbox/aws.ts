@@ -76,8 +76,9 @@ export async function startAws(folder: SandboxFolder, command: string): Promise<
   const { IAM } = await import('@aws-sdk/client-iam');
   const iam = new IAM({ ...awsClientConfig(endpoint), maxAttempts: 1 });
   await processes.untilReady('aws', () => iam.listInstanceProfiles());
-  for (const role of ['master', 'worker'])
+  for (const role of ['master', 'worker']) {
     await iam.createInstanceProfile({ InstanceProfileName: `slipway-${role}` });
+  }
   iam.destroy();
 }
 

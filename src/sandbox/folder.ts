@@ -35,10 +35,11 @@ export class SandboxFolder {
   }
 
   get info(): SandboxInfo {
-    if (!this.exists)
+    if (!this.exists) {
       throw new Error(
         `there is no sandbox in ${this.root}; start one with "slipway sandbox up", or pass --dir`,
       );
+    }
     return JSON.parse(this.read(INFO)) as SandboxInfo;
   }
 
@@ -72,10 +73,11 @@ export class SandboxFolder {
   /** Removes an earlier sandbox, and refuses to touch files that are not one's. */
   clear(): void {
     const foreign = this.exists ? undefined : CONTENTS.find((name) => existsSync(this.path(name)));
-    if (foreign)
+    if (foreign) {
       throw new Error(
         `${this.root} is not a sandbox but has a "${foreign}" of its own; choose another --dir`,
       );
+    }
     for (const name of CONTENTS) this.remove(name);
   }
 

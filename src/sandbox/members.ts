@@ -14,8 +14,9 @@ export async function startMember(folder: SandboxFolder, name: string): Promise<
   const endpoint = await startControlPlane(folder, name, { runsWorkloads: true });
   folder.write(`members/${name}.kubeconfig`, renderKubeconfig(name, endpoint));
   const member = KubeClient.to(endpoint);
-  for (let index = 1; index <= NODES_PER_MEMBER; index++)
+  for (let index = 1; index <= NODES_PER_MEMBER; index++) {
     await addNode(member, { name: `${name}-node-${index}` });
+  }
   member.close();
   return endpoint;
 }

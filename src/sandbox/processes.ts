@@ -122,7 +122,8 @@ function startTimeOf(pid: number): string | undefined {
     encoding: 'utf8',
     env,
   });
-  if (error)
+  if (error) {
     throw new Error('the sandbox needs "ps" to keep track of its processes; install procps');
+  }
   return /^\s*[^Z\s]\S*\s+(.+)/.exec(stdout)?.[1];
 }

@@ -142,8 +142,9 @@ export async function sandboxRestart(
   folder: SandboxFolder,
   name: (typeof RESTARTABLE)[number],
 ): Promise<void> {
-  if (!(name in folder.info.pids))
+  if (!(name in folder.info.pids)) {
     throw new Error(`the sandbox in ${folder.root} is down; start it with "slipway sandbox up"`);
+  }
   await new Processes(folder).kill(name);
   await revive(folder, name);
 }

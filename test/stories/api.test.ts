@@ -126,8 +126,9 @@ test("install can be repeated, and leaves another product's API group off unless
   onTestFinished(async () => {
     for (const { metadata } of await other.list(crds, {
       labelSelector: 'app.kubernetes.io/managed-by=slipway',
-    }))
+    })) {
       await other.delete(crds, metadata);
+    }
   });
 
   expect(await install()).toMatchObject({

@@ -231,8 +231,9 @@ test("one master founds it, only masters get its keys, and kubeadm accepts each 
     false,
     false,
   ]);
-  for (const { files } of machines)
+  for (const { files } of machines) {
     await expectKubeadmAccepts(files.get('/run/slipway/kubeadm.yaml'));
+  }
 });
 
 test("the owner's kubeconfig works, the add-on is there, and no bootstrap token is left", async () => {
@@ -368,10 +369,11 @@ test('an approved claim is frozen, and its requester cannot edit the cluster or 
     { annotations: { 'slipway.dev/built-at': null } },
     { annotations: { 'slipway.dev/paused': 'true' } },
   ];
-  for (const metadata of edits)
+  for (const metadata of edits) {
     await expect(client.patch(provisionedClusters, key, { metadata })).rejects.toMatchObject(
       forbidden('only an administrator'),
     );
+  }
   await expect(
     client.patch(provisionedClusters, key, { status: { machines: [] } }, 'status'),
   ).rejects.toMatchObject(forbidden());
@@ -381,8 +383,9 @@ test('an approved claim is frozen, and its requester cannot edit the cluster or 
   await expect(client.delete(provisionedClusters, key)).rejects.toMatchObject(
     forbidden('slipway.dev/confirm-delete=prod'),
   );
-  for (const kind of [clusters, cloudAccounts])
+  for (const kind of [clusters, cloudAccounts]) {
     await expect(client.list(kind)).rejects.toMatchObject(forbidden());
+  }
 });
 
 test('a change of the account reaches the firewall, and a lost status is found again, with nothing made', async () => {

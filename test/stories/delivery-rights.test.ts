@@ -113,8 +113,9 @@ test('a cluster that is closed to a team loses its copies, and is passed over by
       phase: 'Ready',
       message: 'Delivered to 2 clusters',
     });
-    for (const each of [named, everywhere])
+    for (const each of [named, everywhere]) {
       expect(await one.get(configMaps, keyOf(each))).toBeUndefined();
+    }
 
     const fromAdministrator = await distribute('slipway-system', {
       resource: configMap({}, { namespace: 'kube-system' }),

@@ -63,8 +63,9 @@ describe('delivery', () => {
     );
 
     await undistribute(web);
-    for (const member of [one, two, three])
+    for (const member of [one, two, three]) {
       expect(await member.get(deployments, keyOf(web))).toBeUndefined();
+    }
   });
 
   test('a list decides alone, and a dropped target loses its copy', async () => {
@@ -222,8 +223,9 @@ describe('delivery', () => {
     });
     for (let n = 1; n <= 40; n++) await respec(counter, { resource: configMap({ n: String(n) }) });
     await untilReady(counter);
-    for (const member of [one, two, three])
+    for (const member of [one, two, three]) {
       expect((await member.get(configMaps, keyOf(counter))).data).toEqual({ n: '40' });
+    }
   });
 
   test("neither Slipway's own writes nor a restart of the watcher wake a settled Distribution", async () => {
@@ -275,6 +277,22 @@ describe('holding back', () => {
     await slipwayOk('resume', ...target);
     await untilGone(hub, distributions, keyOf(settings));
     expect(await one.get(configMaps, keyOf(settings))).toBeUndefined();
+  });
+
+  test('deletion in the middle of a long delivery leaves nothing', async () => {
+    const namespace = await newNamespace();
+    const items = Array.from({ length: 400 }, (_, index) =>
+      configMap({}, { name: `part-${index}` }),
+    );
+    const bundle = await distribute(namespace, {
+      resource: listOf(...items),
+      targets: to('member-1'),
+    });
+    await eventually(async () =>
+      expect(await one.get(configMaps, { namespace, name: 'part-300' })).toBeDefined(),
+    );
+    await undistribute(bundle);
+    expect(await one.list(configMaps, { namespace })).toEqual([]);
   });
 
   test('deletion waits until the copy is really gone', async () => {

@@ -49,8 +49,9 @@ function mirror(client, namespace, onChange) {
 
 test('requests share their connections', async () => {
   const { relay, client } = await clientThroughRelay();
-  for (let request = 0; request < 30; request++)
+  for (let request = 0; request < 30; request++) {
     await client.get(configMaps, { namespace: 'default', name: 'absent' });
+  }
   expect(relay.connections).toBeLessThanOrEqual(2);
 });
 

@@ -29,8 +29,9 @@ export async function newTeam(accountSpec = {}) {
       }),
     /** Removes whatever the team still has, so that later stories see the same fleet. */
     async disband() {
-      for (const cluster of await hub.list(provisionedClusters, { namespace }))
+      for (const cluster of await hub.list(provisionedClusters, { namespace })) {
         await deleteCluster(cluster);
+      }
       await hub.delete(cloudAccounts, account.metadata);
       gate.close();
     },

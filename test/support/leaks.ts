@@ -5,8 +5,9 @@ import { folder, hub, temporal } from './sandbox.ts';
 /** Everything that must never hold a secret, by where it was read: histories, logs and Events. */
 export async function everythingRecorded() {
   const texts = new Map([['Events', JSON.stringify(await hub.list(events))]]);
-  for (const file of readdirSync(folder.path('logs')))
+  for (const file of readdirSync(folder.path('logs'))) {
     texts.set(`logs/${file}`, folder.read(`logs/${file}`));
+  }
   for await (const { workflowId, runId } of temporal.workflow.list()) {
     const history = await temporal.workflow.getHandle(workflowId, runId).fetchHistory();
     texts.set(`${workflowId} ${runId}`, textsIn(history).join('\n'));

@@ -124,9 +124,9 @@ describe('planning', () => {
         if (step.action !== 'none') expect(member.state).toBe('Approved');
         if (step.action !== 'deliver' || member.ownerNamespace === 'team') continue;
         const [{ kind }] = delivery.objects;
-        if (delivery.isAdministrative)
+        if (delivery.isAdministrative) {
           expect(kind === 'Secret' && member.ownerNamespace === 'other').toBe(false);
-        else expect([member.isOpen, step.confined, kind === 'Role']).toEqual([true, true, false]);
+        } else expect([member.isOpen, step.confined, kind === 'Role']).toEqual([true, true, false]);
       }
     });
   });

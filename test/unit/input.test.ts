@@ -19,8 +19,9 @@ const AS_SAVED = {
 };
 
 test('the committed CRDs, roles, policies and reference are current (npm run generate)', () => {
-  for (const [path, text] of Object.entries(generatedFiles()))
+  for (const [path, text] of Object.entries(generatedFiles())) {
     expect(readFileSync(projectPath(path), 'utf8'), path).toBe(text);
+  }
 });
 
 describe('manifests', () => {

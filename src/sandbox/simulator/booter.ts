@@ -51,8 +51,9 @@ export class Booter {
   /** Boots the machines that are new, and stops the clusters that have no master left. */
   async sync(machines: SimulatedMachine[]): Promise<void> {
     for (const [endpoint, cluster] of this.#clusters) {
-      if (!machines.some(({ id }) => cluster.masters.has(id)))
+      if (!machines.some(({ id }) => cluster.masters.has(id))) {
         await this.#shutDown(endpoint, cluster);
+      }
     }
     for (const machine of machines.filter(({ id }) => !this.#started.has(id))) {
       this.#started.add(machine.id);
@@ -67,8 +68,9 @@ export class Booter {
     if (text === undefined) return void this.#started.delete(machine.id);
     const { files, kubeadm, annotations } = readBootData(text);
     const { name, kubeletExtraArgs } = kubeadm.nodeRegistration;
-    if (kubeletExtraArgs['provider-id'] !== machine.providerID)
+    if (kubeletExtraArgs['provider-id'] !== machine.providerID) {
       throw new Error("its provider id is another machine's");
+    }
     const cluster =
       kubeadm.kind === 'InitConfiguration'
         ? await this.#found(machine, kubeadm, files)
@@ -87,8 +89,9 @@ export class Booter {
     { controlPlaneEndpoint: endpoint, networking }: Init,
     files: Files,
   ): Promise<BootedCluster> {
-    if (this.#clusters.has(endpoint))
+    if (this.#clusters.has(endpoint)) {
       throw new Error(`a second machine ran kubeadm init for ${endpoint}`);
+    }
     if (!(await machine.isBehind(endpoint))) throw new Error(`${endpoint} does not lead to it`);
     const name = `built-${machine.id}`;
     const pki = masterKeys(files);
@@ -121,8 +124,9 @@ export class Booter {
     const { apiServerEndpoint: endpoint, token, caCertHashes } = discovery.bootstrapToken;
     const cluster = this.#clusters.get(endpoint);
     if (!cluster) throw new Error(`no cluster answers at ${endpoint}`);
-    if (!caCertHashes.includes(publicKeyPin(cluster.ca.cert)))
+    if (!caCertHashes.includes(publicKeyPin(cluster.ca.cert))) {
       throw new Error("it does not trust the cluster's CA");
+    }
 
     const joiner = KubeClient.to({ ...cluster.admin.endpoint, credentials: { token } });
     const review = await joiner
@@ -132,12 +136,14 @@ export class Booter {
         body: {},
       })
       .finally(() => joiner.close());
-    if (!review.status.userInfo.groups.includes(NODE_GROUP))
+    if (!review.status.userInfo.groups.includes(NODE_GROUP)) {
       throw new Error('its token may not add a node');
+    }
 
     if (controlPlane) {
-      if (masterKeys(files).ca.key !== cluster.ca.key)
+      if (masterKeys(files).ca.key !== cluster.ca.key) {
         throw new Error("it has another cluster's keys");
+      }
       if (!(await machine.isBehind(endpoint))) throw new Error(`${endpoint} does not lead to it`);
       cluster.masters.add(machine.id);
     }

@@ -15,11 +15,13 @@ export function simulateKubelets(cluster: KubeClient, log: Logger, signal: Abort
   const machines = listWatch(cluster, nodes, { signal });
 
   async function advance(pod: Pod): Promise<void> {
-    if (pod.metadata.deletionTimestamp)
+    if (pod.metadata.deletionTimestamp) {
       return cluster.delete(pods, pod.metadata, { gracePeriodSeconds: 0 });
+    }
     if (!pod.spec?.nodeName) return schedule(pod);
-    if (!pod.status?.startTime)
+    if (!pod.status?.startTime) {
       await cluster.patch(pods, pod.metadata, { status: startedStatus(pod) }, 'status');
+    }
   }
 
   async function schedule({ metadata: { name, namespace }, spec }: Pod): Promise<void> {

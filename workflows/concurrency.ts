@@ -1,0 +1,26 @@
+import { CancellationScope, isCancellation } from '@temporalio/workflow';
+
+/** Runs tasks side by side. If one fails the rest are cancelled, and have stopped before it throws. */
+export function together(tasks: (() => Promise<void>)[]): Promise<void> {
+  const scope = new CancellationScope();
+  return scope.run(async () => {
+    const running = tasks.map((task) => task());
+    try {
+      await Promise.all(running);
+    } catch (error) {
+      scope.cancel();
+      await Promise.allSettled(running);
+      throw error;
+    }
+  });
+}
+
+/** Runs `work`, and cancels it without complaint at `deadline` (milliseconds since the epoch). */
+export async function until(deadline: number, work: () => Promise<void>): Promise<void> {
+  if (deadline <= Date.now()) return;
+  try {
+    await CancellationScope.withTimeout(deadline - Date.now(), work);
+  } catch (error) {
+    if (!isCancellation(error) || CancellationScope.current().consideredCancelled) throw error;
+  }
+}
