@@ -30,6 +30,8 @@ interface Job {
   objects: Manifest[];
   /** Everything that an earlier revision may have delivered. */
   delivered: ObjectRef[];
+  /** The clusters that it may have delivered them to. */
+  holders: string[];
   plan: Map<string, Step>;
   fleet: Map<string, Cluster>;
 }
@@ -95,13 +97,14 @@ function prepare(
     const { metadata, spec, status } = distribution;
     const { namespace = '', deletionTimestamp } = metadata;
     const objects = deletionTimestamp ? [] : objectsOf(distribution);
+    const { objects: delivered = [], clusters: holders = [] } = status?.inventory ?? {};
     const plan = planDelivery(
       {
         namespace,
         isAdministrative: adminNamespaces.includes(namespace),
         spec: deletionTimestamp ? { targets: {} } : spec,
         objects,
-        holders: status?.inventory?.clusters ?? [],
+        holders,
       },
       fleet.map((cluster) => toMember(cluster, namespace)),
     );
@@ -127,7 +130,7 @@ function prepare(
       );
     }
     const byName = new Map(fleet.map((cluster) => [cluster.metadata.name, cluster]));
-    return { ticket, objects, delivered: status?.inventory?.objects ?? [], plan, fleet: byName };
+    return { ticket, objects, delivered, holders, plan, fleet: byName };
   });
 }
 
@@ -163,6 +166,7 @@ async function carryOut(
   const member = client.until(signal);
   const owner: Owner = {
     id: workflowIdOf(ticket),
+    isNewHere: !job.holders.includes(name),
     lastWritten,
     // Also when an administrator delivers first: the namespace's own team may come later.
     restricts: (namespace) =>

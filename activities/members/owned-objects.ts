@@ -23,6 +23,8 @@ export interface Owner {
   id: string;
   /** Whether a namespace that has to be created is held to Pod Security `baseline`. */
   restricts: (namespace: string) => boolean;
+  /** It has delivered nothing to this cluster before. */
+  isNewHere: boolean;
   /** Versions that this worker wrote. An object that is still at one is still ours, without a look. */
   lastWritten: LRUCache<string, string>;
 }
@@ -62,8 +64,11 @@ export async function applyOwned(
 
   const memo = `${member.endpoint.server} ${owner.id} ${object.apiVersion} ${what}`;
   const write = async (): Promise<KubeObject> => {
-    const untouched = owner.lastWritten.get(memo);
-    return (untouched && (await applyAt(untouched).catch(ignoring(409)))) || checkThenApply();
+    // A right guess of the version saves the look, and a wrong one is refused. Only the API server's
+    // own groups, which have no dot, are trusted to refuse for an object that may be someone else's.
+    const mayBeAbsent = owner.isNewHere && !object.apiVersion.includes('.');
+    const guess = owner.lastWritten.get(memo) ?? (mayBeAbsent && ONLY_IF_ABSENT);
+    return (guess && (await applyAt(guess).catch(ignoring(409)))) || checkThenApply();
   };
   try {
     const { metadata } = await write().catch(async (error: unknown) => {
