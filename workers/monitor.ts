@@ -114,14 +114,14 @@ export class Monitor {
 }
 
 async function takeInventory(member: KubeClient): Promise<Inventory> {
-  const [{ gitVersion }, machines] = await Promise.all([
-    member.send<{ gitVersion: string }>({ method: 'GET', path: '/version' }),
+  const [kubernetesVersion, machines] = await Promise.all([
+    member.version(),
     // Credentials that may not list nodes still prove that the member is there.
     member.list(nodes).catch(ignoring(403)),
   ]);
   const readyNodeCount = machines?.filter(isNodeReady).length;
   return {
-    kubernetesVersion: gitVersion,
+    kubernetesVersion,
     readyNodeCount,
     unhealthNodeCount: machines?.filter((node) => !isNodeReady(node)).length,
     capacity: machines && sumResources(machines.map((node) => node.status?.capacity ?? {})),

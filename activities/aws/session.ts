@@ -7,7 +7,7 @@ import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/creden
 import type { AwsNetwork } from '../../src/api/aws-account.ts';
 import type { CloudAccount } from '../../src/api/cloud-account.ts';
 import type { ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
-import { awsSettings } from '../../src/domain/claim.ts';
+import { awsSettings, networkOf } from '../../src/domain/claim.ts';
 import { Stalled } from '../../src/domain/failures.ts';
 import { SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
 import { secrets, secretText } from '../../src/kube/builtin.ts';
@@ -79,7 +79,7 @@ export async function openSession({ hub, cluster, account, signal }: SessionInpu
     account,
     signal,
     settings,
-    network: cluster.spec.awsNetwork ?? account.spec.aws.network,
+    network: networkOf(cluster, account),
     ...clients,
     close,
   };

@@ -3,7 +3,7 @@ import type { CloudAccount } from '../../src/api/cloud-account.ts';
 import type { ClusterClaim } from '../../src/api/cluster-claim.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
 import { digest } from '../../src/digest.ts';
-import { Stalled, Superseded } from '../../src/domain/failures.ts';
+import { Superseded } from '../../src/domain/failures.ts';
 import { annotations } from '../../src/domain/names.ts';
 import { hasCode, retryOnConflict } from '../../src/kube/errors.ts';
 import {
@@ -17,6 +17,7 @@ import { withAws } from '../aws/provider.ts';
 import { cancellation } from '../boundary.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { renderAddons } from '../provisioning/addons.ts';
+import { forbiddenByHub } from './refusals.ts';
 import { standing } from './standing.ts';
 
 export function claimActivities({ hub }: Dependencies) {
@@ -44,12 +45,7 @@ export function claimActivities({ hub }: Dependencies) {
       try {
         return (await hub.create(provisionedClusters, cluster)).spec.id;
       } catch (error) {
-        if (hasCode(error, 403)) {
-          throw new Stalled(
-            'RequestRefused',
-            `${error.message}; once the hub allows it, run "slipway retry"`,
-          );
-        }
+        if (hasCode(error, 403)) throw forbiddenByHub(error);
         throw hasCode(error, 409) ? new Superseded() : error;
       }
     },

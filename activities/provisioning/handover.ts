@@ -17,6 +17,7 @@ import { keyText, type KubeObject, type ObjectKey } from '../../src/kube/objects
 import { isBuilt, provisionedClusterLifecycle } from '../../src/lifecycles/provisioned-cluster.ts';
 import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
+import { forbiddenByHub } from '../hub/refusals.ts';
 import { standing } from '../hub/standing.ts';
 import { eraseCredentials, readKubeconfig, systemSecretOf } from './credentials.ts';
 import { accountOf } from './site.ts';
@@ -45,12 +46,7 @@ export function handoverActivities({ hub }: Dependencies) {
         await hub.create(secrets, { metadata: { ...key, labels: markOf(cluster) }, data });
       } catch (error) {
         if (error instanceof ApiError && error.namespaceIsTerminating) return;
-        if (hasCode(error, 403)) {
-          throw new Stalled(
-            'RequestRefused',
-            `${error.message}; once the hub allows it, run "slipway retry"`,
-          );
-        }
+        if (hasCode(error, 403)) throw forbiddenByHub(error);
         if (!hasCode(error, 409)) throw error;
         const updated = await hub
           .patchIf(secrets, key, [testMark(cluster), { op: 'add', path: '/data', value: data }])

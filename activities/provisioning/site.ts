@@ -1,5 +1,6 @@
 import { cloudAccounts, type CloudAccount } from '../../src/api/cloud-account.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
+import { networkOf } from '../../src/domain/claim.ts';
 import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
 import { truncate } from '../../src/domain/text.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
@@ -79,11 +80,10 @@ export async function accountOf(
   );
 }
 
-/** The address ranges that were fixed when the cluster was approved. */
 export const rangesOf = ({
   cluster,
   account,
 }: Pick<Site, 'cluster' | 'account'>): { podCIDR: string; serviceCIDR: string } => {
-  const { podCIDR, serviceCIDR } = cluster.spec.awsNetwork ?? account.spec.aws.network;
+  const { podCIDR, serviceCIDR } = networkOf(cluster, account);
   return { podCIDR, serviceCIDR };
 };

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, UnreachableError } from '../kube/errors.ts';
-import { lifecycles } from '../lifecycles/index.ts';
+import { kindsWithLifecycle } from '../lifecycles/index.ts';
 import { openHub, parseTarget, type HubOptions } from './hub.ts';
 import { complain, say, type View } from './output.ts';
 import { fleetView } from './status-fleet.ts';
@@ -12,14 +12,7 @@ export async function status(
   options: HubOptions & { allNamespaces?: boolean; watch?: boolean; output: 'text' | 'json' },
 ): Promise<void> {
   const { hub, namespace } = openHub(options);
-  const target =
-    text === undefined
-      ? undefined
-      : parseTarget(
-          text,
-          Object.values(lifecycles).map(({ kind }) => kind),
-          namespace,
-        );
+  const target = text === undefined ? undefined : parseTarget(text, kindsWithLifecycle, namespace);
   const look = async (): Promise<View> =>
     target
       ? (await import('./status-object.ts')).objectView(hub, target)

@@ -1,7 +1,7 @@
 // These are writes to the hub rather than signals, so they fall under its RBAC and survive anything.
 import { annotations } from '../domain/names.ts';
 import type { Report } from '../domain/status.ts';
-import { lifecycles } from '../lifecycles/index.ts';
+import { kindsWithLifecycle, lifecycles } from '../lifecycles/index.ts';
 import { isPaused } from '../lifecycles/lifecycle.ts';
 import { describeTarget, fetchTarget, openHub, parseTarget, type HubOptions } from './hub.ts';
 import { say } from './output.ts';
@@ -20,11 +20,7 @@ const steer =
   ({ annotation, value, outcome }: Steering) =>
   async (text: string, options: HubOptions): Promise<void> => {
     const { hub, namespace } = openHub(options);
-    const target = parseTarget(
-      text,
-      Object.values(lifecycles).map(({ kind }) => kind),
-      namespace,
-    );
+    const target = parseTarget(text, kindsWithLifecycle, namespace);
     const object = await fetchTarget(hub, target);
     await hub.patch(target.kind, target.key, {
       metadata: { annotations: { [annotation]: value() } },

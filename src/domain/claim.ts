@@ -1,5 +1,7 @@
+import type { AwsNetwork } from '../api/aws-account.ts';
 import type { AccountImage, CloudAccount } from '../api/cloud-account.ts';
 import type { ClaimSpec, ClusterClaim } from '../api/cluster-claim.ts';
+import type { ProvisionedCluster } from '../api/provisioned-cluster.ts';
 import { Stalled } from './failures.ts';
 import { isOpenTo } from './names.ts';
 import { listed } from './text.ts';
@@ -49,6 +51,10 @@ export function awsSettings({ providerAwsSpec: aws = {} }: ClaimSpec) {
     worker: { type: aws.workerType || 't3.medium', diskSize: aws.workerDiskSize ?? 20 },
   };
 }
+
+/** The network settings that were fixed when the cluster was approved. */
+export const networkOf = (cluster: ProvisionedCluster, account: CloudAccount): AwsNetwork =>
+  cluster.spec.awsNetwork ?? account.spec.aws.network;
 
 export function chooseAccount(
   spec: ClaimSpec,

@@ -236,6 +236,11 @@ export class KubeClient {
     return find(group);
   }
 
+  async version(): Promise<string> {
+    return (await this.send<{ gitVersion: string }>({ method: 'GET', path: '/version' }))
+      .gitVersion;
+  }
+
   /** Whether the server answers and has finished starting. */
   isReady(): Promise<boolean> {
     const signal = this.#deadline(REQUEST_DEADLINE_MS);

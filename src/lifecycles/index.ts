@@ -14,6 +14,8 @@ const byKind = {
 
 export const lifecycles: Record<LifecycleKind, Lifecycle> = byKind;
 
+export const kindsWithLifecycle = Object.values(lifecycles).map(({ kind }) => kind);
+
 export type FactsOf<Kind extends LifecycleKind> = Awaited<
   ReturnType<(typeof byKind)[Kind]['gather']>
 >;

@@ -17,10 +17,7 @@ export async function addNode(
   cluster: KubeClient,
   { name, providerID, isMaster, annotations }: SimulatedNode,
 ): Promise<void> {
-  const { gitVersion: kubeletVersion } = await cluster.send<{ gitVersion: string }>({
-    method: 'GET',
-    path: '/version',
-  });
+  const kubeletVersion = await cluster.version();
   await cluster
     .create(nodes, {
       metadata: {
