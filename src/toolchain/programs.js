@@ -1,9 +1,8 @@
 import { execFile } from 'node:child_process';
 import { accessSync, constants, existsSync } from 'node:fs';
-import { mkdir, rm, symlink } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import { cacheFolder, inCache } from './cache.js';
 
 const exec = promisify(execFile);
 
@@ -72,7 +71,7 @@ async function suitableOnPath(name) {
 }
 
 /** @param {string} name */
-function onPath(name) {
+export function onPath(name) {
   const folders = (process.env.PATH ?? '').split(delimiter);
   return folders.map((folder) => resolve(folder, name)).find(isExecutable);
 }
@@ -87,13 +86,11 @@ function isExecutable(path) {
   }
 }
 
-const cacheFolder = () => join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'slipway');
-
 /** @param {string} pin */
-const prefixOf = (pin) => join(cacheFolder(), pin.replace('=', '-'));
+const folderNameOf = (pin) => pin.replace('=', '-');
 
 /** @param {Program} name */
-const cached = (name) => join(prefixOf(PROGRAMS[name].pin), 'bin', name);
+const cached = (name) => join(cacheFolder(), folderNameOf(PROGRAMS[name].pin), 'bin', name);
 
 /** @param {Program[]} names */
 async function install(names) {
@@ -115,21 +112,12 @@ async function install(names) {
 }
 
 /**
- * Environments cannot be moved, so each is built in place and published by a link. An interrupted
- * install is then never used, and two at once do not meet.
  * @param {string} installer
  * @param {string} pin
  */
-async function createEnvironment(installer, pin) {
-  const prefix = `${prefixOf(pin)}.${Date.now().toString(36)}${process.pid}`;
+function createEnvironment(installer, pin) {
   const channel = ['--override-channels', '--channel', 'conda-forge'];
-  await mkdir(cacheFolder(), { recursive: true });
-  try {
-    await exec(installer, ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, pin]);
-    if (!existsSync(prefixOf(pin))) await rm(prefixOf(pin), { force: true });
-    await symlink(prefix, prefixOf(pin));
-  } catch (error) {
-    await rm(prefix, { recursive: true, force: true });
-    if (!existsSync(prefixOf(pin))) throw error;
-  }
+  return inCache(folderNameOf(pin), (prefix) =>
+    exec(installer, ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, pin]),
+  );
 }
