@@ -5,6 +5,7 @@ import { MemberClients } from '../src/kube/members.ts';
 import type { KubeObject, Resource } from '../src/kube/objects.ts';
 import { SharedList } from '../src/kube/shared-list.ts';
 import type { HubReader } from '../src/lifecycles/lifecycle.ts';
+import { VcenterLogins } from '../src/vcenter/logins.ts';
 
 export interface Dependencies {
   hub: KubeClient;
@@ -12,6 +13,7 @@ export interface Dependencies {
   reader: HubReader;
   fleet: SharedList<Cluster>;
   members: MemberClients;
+  vcenters: VcenterLogins;
   lastWritten: LRUCache<string, string>;
   /** The namespaces that may deliver anything anywhere. */
   adminNamespaces: readonly string[];
@@ -27,7 +29,7 @@ export function createDependencies(
   const reader: HubReader = {
     get: (resource, key) => hub.get(resource, key),
     list: <T extends KubeObject>(resource: Resource<T>, within?: { namespace?: string }) =>
-      resource.kind === clusters.kind
+      (resource as Resource) === clusters
         ? (fleet.fresh() as Promise<T[]>)
         : hub.list(resource, within),
   };
@@ -36,6 +38,7 @@ export function createDependencies(
     reader,
     fleet,
     members: new MemberClients(hub),
+    vcenters: new VcenterLogins(),
     lastWritten: new LRUCache({ max: REMEMBERED_WRITES }),
     adminNamespaces,
   };

@@ -1,7 +1,10 @@
 import { atBoundary } from './boundary.ts';
+import { harvesterClusterActivities } from './cluster-api/clusters.ts';
+import { harvesterMachineActivities } from './cluster-api/machines.ts';
 import type { Dependencies } from './dependencies.ts';
 import { claimActivities } from './hub/claims.ts';
 import { clusterActivities } from './hub/clusters.ts';
+import { hubInfrastructureActivities } from './hub/infrastructure.ts';
 import { lifecycleActivities } from './hub/lifecycle.ts';
 import { deliveryActivities } from './members/delivery.ts';
 import { handoverActivities } from './provisioning/handover.ts';
@@ -17,6 +20,9 @@ export const createActivities = (dependencies: Dependencies) =>
     ...infrastructureActivities(dependencies),
     ...machineActivities(dependencies),
     ...handoverActivities(dependencies),
+    ...harvesterClusterActivities(dependencies),
+    ...harvesterMachineActivities(dependencies),
+    ...hubInfrastructureActivities(dependencies),
   });
 
 export type Activities = ReturnType<typeof createActivities>;

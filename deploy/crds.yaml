@@ -203,6 +203,11 @@ spec:
                   type: object
                   additionalProperties:
                     x-kubernetes-int-or-string: true
+                infrastructureLabels:
+                  description: What the member's own Infrastructure says, as the labels that it gives this Cluster.
+                  type: object
+                  additionalProperties:
+                    type: string
                 conditions:
                   description: Ready, Reconciling and Stalled.
                   type: array
@@ -517,7 +522,8 @@ spec:
                   enum:
                     - AWS
                     - vSphere
-                  description: Where to build. Only AWS can be built; a vSphere claim is stored, and its status says so.
+                    - Harvester
+                  description: Where to build.
                 masterNum:
                   type: integer
                   minimum: 1
@@ -572,68 +578,93 @@ spec:
                       minimum: 8
                       maximum: 65536
                 providerVsphereSpec:
-                  description: Descriptive, since vSphere claims are not built.
+                  description: Read when the provider is vSphere.
                   type: object
                   properties:
                     podCidr:
-                      description: The address range of pods.
+                      description: The address range of pods. Default `10.0.0.0/16`.
                       type: string
                       maxLength: 18
                       x-kubernetes-validations:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                     vcenterIp:
-                      description: The address of vCenter.
+                      description: The address of vCenter, which must be the account's. It helps to choose the account.
                       type: string
                       maxLength: 1024
                     vcenterThumbprint:
-                      description: The digest of vCenter's certificate, in hexadecimal.
+                      description: The SHA-256 or SHA-1 digest that vCenter's certificate must have when the build starts, besides being trusted by the account.
                       type: string
                       maxLength: 1024
                     vcenterKcpIp:
-                      description: The virtual address of the new API server.
+                      description: The API server's IPv4 address, which kube-vip holds. Required.
                       type: string
                       maxLength: 1024
                     vcenterDataCenter:
-                      description: The datacenter.
+                      description: "The datacenter. Here and below, a name or an inventory path. Default: the account's."
                       type: string
                       maxLength: 1024
                     vcenterDataStore:
-                      description: The datastore.
+                      description: "The datastore. Default: the account's."
                       type: string
                       maxLength: 1024
                     vcenterResourcePool:
-                      description: The resource pool.
+                      description: "The resource pool, such as `cluster-1/Resources`. Default: the account's."
                       type: string
                       maxLength: 1024
                     vcenterFolder:
-                      description: The folder for the VMs.
+                      description: The folder for the VMs. Default `vm`, the datacenter's own.
                       type: string
                       maxLength: 1024
                     vcenterNetwork:
-                      description: The port group.
+                      description: The port group, which must offer DHCP. Default `VM Network`.
                       type: string
                       maxLength: 1024
                     vcenterTemplate:
-                      description: The template to clone.
+                      description: "The template to clone, which must hold the claimed version. Default: the account's image for it."
                       type: string
                       maxLength: 1024
                     vcenterCpuNum:
-                      description: CPUs of each VM.
+                      description: CPUs of each VM. Default 2.
                       type: integer
                       minimum: 2
                     vcenterMemSize:
-                      description: Memory of each VM, in MiB.
+                      description: Memory of each VM, in MiB. Default 4096.
                       type: integer
                       minimum: 2048
                     vcenterDiskSize:
-                      description: Disk of each VM, in GiB.
+                      description: The first disk of each VM, in GiB. Default 20, or the template's if that is larger.
                       type: integer
                       minimum: 20
                     vmPassword:
-                      description: The root password of each VM.
+                      description: "The root password on the console. Whoever reads the claim can read it. Default: a random one, in Secret `<clusterName>-vm-password`."
                       type: string
                       maxLength: 1024
+                providerHarvesterSpec:
+                  description: "Read when the provider is Harvester. Default: the account's templates."
+                  type: object
+                  properties:
+                    clusterTemplate:
+                      description: A HarvesterClusterTemplate in the claim's namespace.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                    masterTemplate:
+                      description: The HarvesterMachineTemplate of masters, in the claim's namespace.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                    workerTemplate:
+                      description: The HarvesterMachineTemplate of workers, in the claim's namespace.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
             status:
               type: object
               properties:
@@ -752,12 +783,22 @@ spec:
               type: object
               required:
                 - provider
-                - images
+              x-kubernetes-validations:
+                - rule: self.provider != 'AWS' || size(self.?images.orValue([])) > 0
+                  message: an account on AWS needs at least one entry in images
+                - rule: self.provider == 'AWS' || !has(self.images) || self.images.all(image, has(image.name))
+                  message: only AWS has image ids; give each image a name
+                - rule: self.provider != 'vSphere' || has(self.vsphere) && has(self.credentialsSecretRef)
+                  message: an account on vSphere needs vsphere.server and credentialsSecretRef
+                - rule: self.provider == oldSelf.provider
+                  message: the provider of an account cannot be changed; make another account
               properties:
                 provider:
                   type: string
                   enum:
                     - AWS
+                    - vSphere
+                    - Harvester
                   description: The platform that this account is on.
                 allowedNamespaces:
                   description: The namespaces whose claims may use it, or `*`. Absent means none.
@@ -770,7 +811,7 @@ spec:
                       - rule: self.matches(r'^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$')
                         message: must be the name of a namespace, or "*" for all
                 credentialsSecretRef:
-                  description: "Holds `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and optionally `AWS_SESSION_TOKEN`. Default: the worker's own AWS credentials."
+                  description: On AWS it holds `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and optionally `AWS_SESSION_TOKEN`, and the default is the worker's own credentials. On vSphere it holds `username` and `password`, and on Harvester `kubeconfig`.
                   type: object
                   required:
                     - name
@@ -795,7 +836,7 @@ spec:
                   type: object
                   properties:
                     region:
-                      description: "Default: the cloud's region."
+                      description: "Default: the AWS region, the vSphere datacenter, or on Harvester the account's name."
                       type: string
                     cloudArea:
                       default: public
@@ -810,10 +851,9 @@ spec:
                       additionalProperties:
                         type: string
                 images:
-                  minItems: 1
+                  description: A machine image for each Kubernetes version. The first entry that fits is used. Required on AWS.
                   maxItems: 500
                   type: array
-                  description: Machine images, as [the AWS page](aws.md#images) describes them. The first entry that fits is used.
                   items:
                     type: object
                     required:
@@ -830,23 +870,23 @@ spec:
                             message: must be a full Kubernetes version, such as v1.34.3
                         description: The Kubernetes version that the image holds.
                       id:
-                        description: An AMI id.
+                        description: "On AWS: an AMI id."
                         type: string
                         minLength: 1
                         maxLength: 255
                       name:
-                        description: An AMI name, in which `*` matches anything. The newest match is used.
+                        description: An AMI name, in which `*` matches anything and the newest match is used; a vSphere template; or a Harvester image.
                         type: string
                         minLength: 1
                         maxLength: 255
                       owner:
                         default: self
-                        description: The AWS account whose images `name` is looked up in.
+                        description: "On AWS: the account whose images `name` is looked up in."
                         type: string
                         minLength: 1
                         maxLength: 64
                       region:
-                        description: Use this entry only in one region.
+                        description: "On AWS: use this entry only in one region."
                         type: string
                         maxLength: 32
                         x-kubernetes-validations:
@@ -963,8 +1003,11 @@ spec:
                 externalCloudProvider:
                   description: Starts kubelets with `cloud-provider=external`. An add-on must then install the cloud controller.
                   type: boolean
+                publishInfrastructure:
+                  description: Also puts each cluster's Infrastructure into that cluster, as `cluster`. Some Helm charts then take it for OpenShift.
+                  type: boolean
                 aws:
-                  description: Settings for AWS.
+                  description: Read when the provider is AWS.
                   default: {}
                   type: object
                   properties:
@@ -1121,6 +1164,125 @@ spec:
                           type: string
                           minLength: 1
                           maxLength: 128
+                vsphere:
+                  description: Required when the provider is vSphere.
+                  type: object
+                  required:
+                    - server
+                  x-kubernetes-validations:
+                    - rule: "!(has(self.thumbprint) && has(self.caBundle))"
+                      message: set thumbprint or caBundle, not both
+                  properties:
+                    server:
+                      type: string
+                      maxLength: 260
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?(:[0-9]{1,5})?$')
+                          message: must be a host name or an IPv4 address, with an optional port, such as vcenter.example
+                      description: The only vCenter to which this account's password is ever sent.
+                    thumbprint:
+                      description: Trust only the certificate with this SHA-256 or SHA-1 digest.
+                      type: string
+                      maxLength: 96
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^([0-9A-Fa-f]{2}:?){20}(([0-9A-Fa-f]{2}:?){12})?$')
+                          message: must be the SHA-256 or SHA-1 digest of vCenter's certificate, in hexadecimal
+                    caBundle:
+                      description: Trust these authorities, in PEM. With neither this nor `thumbprint`, the worker's own are trusted.
+                      type: string
+                      maxLength: 65536
+                    datacenter:
+                      description: The datacenter of claims that name none.
+                      type: string
+                      minLength: 1
+                      maxLength: 1024
+                    datastore:
+                      description: The datastore of claims that name none.
+                      type: string
+                      minLength: 1
+                      maxLength: 1024
+                    resourcePool:
+                      description: The resource pool of claims that name none.
+                      type: string
+                      minLength: 1
+                      maxLength: 1024
+                    apiAddressRanges:
+                      description: "Where a claim's `vcenterKcpIp` must lie: on the machines' subnet, and outside DHCP. Default: anywhere."
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 18
+                        x-kubernetes-validations:
+                          - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
+                            message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
+                    serviceCIDR:
+                      default: 10.96.0.0/12
+                      description: The address range of Services.
+                      type: string
+                      maxLength: 18
+                      x-kubernetes-validations:
+                        - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
+                          message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
+                    kubeVipImage:
+                      default: ghcr.io/kube-vip/kube-vip:v0.8.9
+                      description: The image that holds the API server's address on the masters.
+                      type: string
+                      minLength: 1
+                      maxLength: 512
+                harvester:
+                  description: Read when the provider is Harvester.
+                  type: object
+                  properties:
+                    clusterTemplate:
+                      description: A HarvesterClusterTemplate in `slipway-system`, for claims that name none.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                    masterTemplate:
+                      description: The HarvesterMachineTemplate of masters, in `slipway-system`, for claims that name none.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                    workerTemplate:
+                      description: The HarvesterMachineTemplate of workers, in `slipway-system`, for claims that name none.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                    targetNamespaces:
+                      default:
+                        - "*"
+                      description: The namespaces of Harvester that a template's `targetNamespace` may name, or `*`.
+                      maxItems: 1000
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 63
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$')
+                            message: must be the name of a namespace, or "*" for all
+                    podCIDR:
+                      default: 10.244.0.0/16
+                      description: The address range of pods.
+                      type: string
+                      maxLength: 18
+                      x-kubernetes-validations:
+                        - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
+                          message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
+                    serviceCIDR:
+                      default: 10.96.0.0/12
+                      description: The address range of Services.
+                      type: string
+                      maxLength: 18
+                      x-kubernetes-validations:
+                        - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
+                          message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -1218,7 +1380,8 @@ spec:
                   enum:
                     - AWS
                     - vSphere
-                  description: Where to build. Only AWS can be built; a vSphere claim is stored, and its status says so.
+                    - Harvester
+                  description: Where to build.
                 masterNum:
                   type: integer
                   minimum: 1
@@ -1240,7 +1403,7 @@ spec:
                       message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
                   description: The CloudAccount that it is built with.
                 providerAwsSpec:
-                  description: Read when the provider is AWS.
+                  description: The claim's.
                   type: object
                   properties:
                     region:
@@ -1273,68 +1436,93 @@ spec:
                       minimum: 8
                       maximum: 65536
                 providerVsphereSpec:
-                  description: Descriptive, since vSphere claims are not built.
+                  description: The claim's, with the account's defaults and without the password.
                   type: object
                   properties:
                     podCidr:
-                      description: The address range of pods.
+                      description: The address range of pods. Default `10.0.0.0/16`.
                       type: string
                       maxLength: 18
                       x-kubernetes-validations:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                     vcenterIp:
-                      description: The address of vCenter.
+                      description: The address of vCenter, which must be the account's. It helps to choose the account.
                       type: string
                       maxLength: 1024
                     vcenterThumbprint:
-                      description: The digest of vCenter's certificate, in hexadecimal.
+                      description: The SHA-256 or SHA-1 digest that vCenter's certificate must have when the build starts, besides being trusted by the account.
                       type: string
                       maxLength: 1024
                     vcenterKcpIp:
-                      description: The virtual address of the new API server.
+                      description: The API server's IPv4 address, which kube-vip holds. Required.
                       type: string
                       maxLength: 1024
                     vcenterDataCenter:
-                      description: The datacenter.
+                      description: "The datacenter. Here and below, a name or an inventory path. Default: the account's."
                       type: string
                       maxLength: 1024
                     vcenterDataStore:
-                      description: The datastore.
+                      description: "The datastore. Default: the account's."
                       type: string
                       maxLength: 1024
                     vcenterResourcePool:
-                      description: The resource pool.
+                      description: "The resource pool, such as `cluster-1/Resources`. Default: the account's."
                       type: string
                       maxLength: 1024
                     vcenterFolder:
-                      description: The folder for the VMs.
+                      description: The folder for the VMs. Default `vm`, the datacenter's own.
                       type: string
                       maxLength: 1024
                     vcenterNetwork:
-                      description: The port group.
+                      description: The port group, which must offer DHCP. Default `VM Network`.
                       type: string
                       maxLength: 1024
                     vcenterTemplate:
-                      description: The template to clone.
+                      description: "The template to clone, which must hold the claimed version. Default: the account's image for it."
                       type: string
                       maxLength: 1024
                     vcenterCpuNum:
-                      description: CPUs of each VM.
+                      description: CPUs of each VM. Default 2.
                       type: integer
                       minimum: 2
                     vcenterMemSize:
-                      description: Memory of each VM, in MiB.
+                      description: Memory of each VM, in MiB. Default 4096.
                       type: integer
                       minimum: 2048
                     vcenterDiskSize:
-                      description: Disk of each VM, in GiB.
+                      description: The first disk of each VM, in GiB. Default 20, or the template's if that is larger.
                       type: integer
                       minimum: 20
                     vmPassword:
-                      description: The root password of each VM.
+                      description: "The root password on the console. Whoever reads the claim can read it. Default: a random one, in Secret `<clusterName>-vm-password`."
                       type: string
                       maxLength: 1024
+                providerHarvesterSpec:
+                  description: The claim's.
+                  type: object
+                  properties:
+                    clusterTemplate:
+                      description: A HarvesterClusterTemplate in the claim's namespace.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                    masterTemplate:
+                      description: The HarvesterMachineTemplate of masters, in the claim's namespace.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                    workerTemplate:
+                      description: The HarvesterMachineTemplate of workers, in the claim's namespace.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
                 id:
                   type: string
                   maxLength: 16
@@ -1361,7 +1549,7 @@ spec:
                       maxLength: 64
                       description: A digest of the spec that was approved.
                 awsNetwork:
-                  description: The account's `aws.network` at the time of approval.
+                  description: "On AWS: the account's `aws.network` at the time of approval."
                   type: object
                   x-kubernetes-validations:
                     - rule: "!has(self.cidr) || self.cidr.matches('/(1[6-9]|2[0-3])$')"
@@ -1443,6 +1631,794 @@ spec:
                       x-kubernetes-validations:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
+                ranges:
+                  description: "Elsewhere: `podCIDR` and `serviceCIDR` at the time of approval."
+                  type: object
+                  required:
+                    - podCIDR
+                    - serviceCIDR
+                  properties:
+                    podCIDR:
+                      type: string
+                      maxLength: 18
+                      x-kubernetes-validations:
+                        - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
+                          message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
+                    serviceCIDR:
+                      type: string
+                      maxLength: 18
+                      x-kubernetes-validations:
+                        - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
+                          message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
+                harvester:
+                  description: "On Harvester: the `cluster`, `master` and `worker` templates at the time of approval."
+                  type: object
+                  required:
+                    - cluster
+                    - master
+                    - worker
+                  properties:
+                    cluster:
+                      type: object
+                      required:
+                        - identitySecret
+                        - targetNamespace
+                        - loadBalancerConfig
+                      properties:
+                        server:
+                          description: "Written by Slipway: the server of the identity's kubeconfig."
+                          type: string
+                        identitySecret:
+                          type: object
+                          required:
+                            - namespace
+                            - name
+                          description: A Secret on the hub whose key `kubeconfig` reaches Harvester.
+                          properties:
+                            namespace:
+                              type: string
+                              maxLength: 253
+                              description: Another namespace must be allowed by the Secret's annotation `slipway.dev/shared-with`.
+                            name:
+                              type: string
+                              maxLength: 253
+                              description: Its name.
+                        targetNamespace:
+                          type: string
+                          maxLength: 63
+                          description: The namespace on Harvester. It is made if it is missing, and never deleted.
+                        controlPlaneEndpoint:
+                          description: "Written by Slipway: the balancer's address."
+                          type: object
+                          required:
+                            - host
+                            - port
+                          properties:
+                            host:
+                              type: string
+                              maxLength: 512
+                              description: An empty host and `0.0.0.0` mean unset.
+                            port:
+                              type: integer
+                              description: "6443."
+                        loadBalancerConfig:
+                          type: object
+                          required:
+                            - ipamType
+                          description: The balancer in front of the masters.
+                          properties:
+                            ipamType:
+                              type: string
+                              enum:
+                                - dhcp
+                                - pool
+                                - ippool
+                              description: Where the address comes from. `ippool` means `pool`.
+                            ipPoolRef:
+                              description: "With `pool`: an IPPool on Harvester, which is never changed or deleted."
+                              type: string
+                              maxLength: 253
+                            ipPool:
+                              description: "With `pool` and no `ipPoolRef`: a pool to make for this cluster, and to delete with it."
+                              type: object
+                              required:
+                                - vmNetwork
+                                - subnet
+                                - gateway
+                              properties:
+                                vmNetwork:
+                                  type: string
+                                  description: "The pool's network: `namespace/name`, or a name in the target namespace."
+                                subnet:
+                                  type: string
+                                  description: Its IPv4 range.
+                                gateway:
+                                  type: string
+                                  description: Its gateway.
+                                rangeStart:
+                                  description: The first address to give out.
+                                  type: string
+                                rangeEnd:
+                                  description: The last.
+                                  type: string
+                            listeners:
+                              description: Ports to forward to the masters, besides 6443. Edits reach the balancer.
+                              maxItems: 100
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - port
+                                  - protocol
+                                  - backendPort
+                                x-kubernetes-validations:
+                                  - rule: self.protocol == 'TCP' && self.port == 6443 && self.backendPort == 6443 || self.name != 'api-server' && (self.protocol != 'TCP' || self.port != 6443 && self.backendPort != 6443)
+                                    message: the name api-server and TCP port 6443 belong to the built-in listener; choose others
+                                properties:
+                                  name:
+                                    type: string
+                                    maxLength: 253
+                                    description: Names the listener.
+                                  port:
+                                    type: integer
+                                    minimum: 1
+                                    maximum: 65535
+                                    description: The port on the balancer's address.
+                                  protocol:
+                                    type: string
+                                    enum:
+                                      - TCP
+                                      - UDP
+                                    description: Its protocol.
+                                  backendPort:
+                                    type: integer
+                                    minimum: 1
+                                    maximum: 65535
+                                    description: The port on the masters.
+                            description:
+                              description: The balancer's description in Harvester.
+                              type: string
+                        updateCloudProviderConfig:
+                          description: Puts a kubeconfig for Harvester's cloud provider into manifests. Five empty strings mean absent.
+                          type: object
+                          required:
+                            - manifestsConfigMapNamespace
+                            - manifestsConfigMapName
+                            - manifestsConfigMapKey
+                            - cloudConfigCredentialsSecretName
+                            - cloudConfigCredentialsSecretKey
+                          properties:
+                            manifestsConfigMapNamespace:
+                              type: string
+                              maxLength: 253
+                              description: A ConfigMap's namespace, on the hub.
+                            manifestsConfigMapName:
+                              type: string
+                              maxLength: 253
+                              description: Its name.
+                            manifestsConfigMapKey:
+                              type: string
+                              maxLength: 253
+                              description: The key that holds YAML documents.
+                            cloudConfigCredentialsSecretName:
+                              type: string
+                              maxLength: 253
+                              description: The Secret of `kube-system` among them. It is added if it is missing.
+                            cloudConfigCredentialsSecretKey:
+                              type: string
+                              maxLength: 253
+                              description: That Secret's key.
+                    master:
+                      type: object
+                      required:
+                        - cpu
+                        - memory
+                        - sshUser
+                        - sshKeyPair
+                        - networks
+                        - volumes
+                      properties:
+                        cpu:
+                          type: integer
+                          description: Virtual CPUs.
+                        memory:
+                          type: string
+                          maxLength: 64
+                          description: A quantity, such as `8Gi`.
+                        sshUser:
+                          type: string
+                          maxLength: 64
+                          description: A user to make, with the key and with sudo.
+                        sshKeyPair:
+                          type: string
+                          maxLength: 512
+                          description: A KeyPair on Harvester. Here and below, a name without `namespace/` is in the target namespace.
+                        networks:
+                          maxItems: 32
+                          type: array
+                          description: VM networks, with one interface each.
+                          items:
+                            type: string
+                            maxLength: 512
+                        volumes:
+                          maxItems: 64
+                          type: array
+                          description: Disks.
+                          items:
+                            type: object
+                            required:
+                              - volumeType
+                            properties:
+                              volumeType:
+                                type: string
+                                maxLength: 32
+                                description: "`image` or `storageClass`."
+                              imageName:
+                                description: "With `image`: the image's display name or name."
+                                type: string
+                                maxLength: 512
+                              storageClass:
+                                description: "With `storageClass`: the class of the blank disk."
+                                type: string
+                                maxLength: 512
+                              volumeSize:
+                                description: "A quantity, such as `40Gi`. Default: the image's size."
+                                x-kubernetes-int-or-string: true
+                              bootOrder:
+                                description: Lower boots first, and 0 means absent. With none at all, the order of the list counts.
+                                type: integer
+                                minimum: 0
+                        failureDomain:
+                          description: A zone of Harvester, or a host if its hosts have no zones. The owning Machine's wins.
+                          type: string
+                          maxLength: 256
+                        nodeAffinity:
+                          description: Which of Harvester's hosts may run it, as for a Pod.
+                          type: object
+                          properties:
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: object
+                              required:
+                                - nodeSelectorTerms
+                              properties:
+                                nodeSelectorTerms:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - weight
+                                  - preference
+                                properties:
+                                  weight:
+                                    type: integer
+                                  preference:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                        workloadAffinity:
+                          description: What it should run beside, as `podAffinity` for a Pod.
+                          type: object
+                          properties:
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - topologyKey
+                                properties:
+                                  topologyKey:
+                                    type: string
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                                properties:
+                                  weight:
+                                    type: integer
+                                  podAffinityTerm:
+                                    type: object
+                                    required:
+                                      - topologyKey
+                                    properties:
+                                      topologyKey:
+                                        type: string
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              required:
+                                                - key
+                                                - operator
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              required:
+                                                - key
+                                                - operator
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                        providerID:
+                          description: "Written by Slipway: `harvester://` and the UID of the VM."
+                          type: string
+                          maxLength: 512
+                    worker:
+                      type: object
+                      required:
+                        - cpu
+                        - memory
+                        - sshUser
+                        - sshKeyPair
+                        - networks
+                        - volumes
+                      properties:
+                        cpu:
+                          type: integer
+                          description: Virtual CPUs.
+                        memory:
+                          type: string
+                          maxLength: 64
+                          description: A quantity, such as `8Gi`.
+                        sshUser:
+                          type: string
+                          maxLength: 64
+                          description: A user to make, with the key and with sudo.
+                        sshKeyPair:
+                          type: string
+                          maxLength: 512
+                          description: A KeyPair on Harvester. Here and below, a name without `namespace/` is in the target namespace.
+                        networks:
+                          maxItems: 32
+                          type: array
+                          description: VM networks, with one interface each.
+                          items:
+                            type: string
+                            maxLength: 512
+                        volumes:
+                          maxItems: 64
+                          type: array
+                          description: Disks.
+                          items:
+                            type: object
+                            required:
+                              - volumeType
+                            properties:
+                              volumeType:
+                                type: string
+                                maxLength: 32
+                                description: "`image` or `storageClass`."
+                              imageName:
+                                description: "With `image`: the image's display name or name."
+                                type: string
+                                maxLength: 512
+                              storageClass:
+                                description: "With `storageClass`: the class of the blank disk."
+                                type: string
+                                maxLength: 512
+                              volumeSize:
+                                description: "A quantity, such as `40Gi`. Default: the image's size."
+                                x-kubernetes-int-or-string: true
+                              bootOrder:
+                                description: Lower boots first, and 0 means absent. With none at all, the order of the list counts.
+                                type: integer
+                                minimum: 0
+                        failureDomain:
+                          description: A zone of Harvester, or a host if its hosts have no zones. The owning Machine's wins.
+                          type: string
+                          maxLength: 256
+                        nodeAffinity:
+                          description: Which of Harvester's hosts may run it, as for a Pod.
+                          type: object
+                          properties:
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: object
+                              required:
+                                - nodeSelectorTerms
+                              properties:
+                                nodeSelectorTerms:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - weight
+                                  - preference
+                                properties:
+                                  weight:
+                                    type: integer
+                                  preference:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                        workloadAffinity:
+                          description: What it should run beside, as `podAffinity` for a Pod.
+                          type: object
+                          properties:
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - topologyKey
+                                properties:
+                                  topologyKey:
+                                    type: string
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                                properties:
+                                  weight:
+                                    type: integer
+                                  podAffinityTerm:
+                                    type: object
+                                    required:
+                                      - topologyKey
+                                    properties:
+                                      topologyKey:
+                                        type: string
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              required:
+                                                - key
+                                                - operator
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              required:
+                                                - key
+                                                - operator
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                        providerID:
+                          description: "Written by Slipway: `harvester://` and the UID of the VM."
+                          type: string
+                          maxLength: 512
             status:
               type: object
               properties:
@@ -1499,11 +2475,2097 @@ spec:
                         description: Its private address.
                         type: string
                       zone:
-                        description: Its availability zone.
+                        description: "On AWS: its availability zone."
                         type: string
                 lastError:
-                  description: Why the current step is being retried.
+                  description: Why the current step is being retried, or is slow.
                   type: string
+                conditions:
+                  description: Ready, Reconciling and Stalled.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                message:
+                  description: What is happening, or what is wrong and how to mend it.
+                  type: string
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                observedInputs:
+                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  type: string
+                workflowId:
+                  description: The Temporal workflow that looks after this object.
+                  type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: harvesterclusters.infrastructure.cluster.x-k8s.io
+  labels:
+    cluster.x-k8s.io/provider: infrastructure-harvester
+    cluster.x-k8s.io/v1beta1: v1alpha1
+    cluster.x-k8s.io/v1beta2: v1alpha1
+    app.kubernetes.io/managed-by: slipway
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  scope: Namespaced
+  names:
+    kind: HarvesterCluster
+    listKind: HarvesterClusterList
+    plural: harvesterclusters
+    singular: harvestercluster
+    categories:
+      - slipway
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          jsonPath: .status.ready
+          type: string
+        - name: Server
+          jsonPath: .spec.server
+          type: string
+        - name: ControlPlaneEndpoint
+          jsonPath: .spec.controlPlaneEndpoint.host
+          type: string
+          priority: 1
+        - name: Message
+          jsonPath: .status.message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: What a Cluster API cluster has on Harvester, apart from its machines.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - identitySecret
+                - targetNamespace
+                - loadBalancerConfig
+              x-kubernetes-validations:
+                - rule: self.identitySecret.name != '' && self.identitySecret.__namespace__ != ''
+                  message: identitySecret needs a namespace and a name
+                - rule: self.targetNamespace.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                  message: targetNamespace must be the name of a namespace
+                - rule: self.loadBalancerConfig.ipamType == 'dhcp' || self.loadBalancerConfig.?ipPoolRef.orValue('') != '' || has(self.loadBalancerConfig.ipPool)
+                  message: an address from a pool needs loadBalancerConfig.ipPoolRef or ipPool; set one, or set ipamType to dhcp
+                - rule: self.targetNamespace == oldSelf.targetNamespace
+                  message: targetNamespace cannot be changed, since what was made there cannot move
+              properties:
+                server:
+                  description: "Written by Slipway: the server of the identity's kubeconfig."
+                  type: string
+                identitySecret:
+                  type: object
+                  required:
+                    - namespace
+                    - name
+                  description: A Secret on the hub whose key `kubeconfig` reaches Harvester.
+                  properties:
+                    namespace:
+                      type: string
+                      maxLength: 253
+                      description: Another namespace must be allowed by the Secret's annotation `slipway.dev/shared-with`.
+                    name:
+                      type: string
+                      maxLength: 253
+                      description: Its name.
+                targetNamespace:
+                  type: string
+                  maxLength: 63
+                  description: The namespace on Harvester. It is made if it is missing, and never deleted.
+                controlPlaneEndpoint:
+                  description: "Written by Slipway: the balancer's address."
+                  type: object
+                  required:
+                    - host
+                    - port
+                  properties:
+                    host:
+                      type: string
+                      maxLength: 512
+                      description: An empty host and `0.0.0.0` mean unset.
+                    port:
+                      type: integer
+                      description: "6443."
+                loadBalancerConfig:
+                  type: object
+                  required:
+                    - ipamType
+                  description: The balancer in front of the masters.
+                  properties:
+                    ipamType:
+                      type: string
+                      enum:
+                        - dhcp
+                        - pool
+                        - ippool
+                      description: Where the address comes from. `ippool` means `pool`.
+                    ipPoolRef:
+                      description: "With `pool`: an IPPool on Harvester, which is never changed or deleted."
+                      type: string
+                      maxLength: 253
+                    ipPool:
+                      description: "With `pool` and no `ipPoolRef`: a pool to make for this cluster, and to delete with it."
+                      type: object
+                      required:
+                        - vmNetwork
+                        - subnet
+                        - gateway
+                      properties:
+                        vmNetwork:
+                          type: string
+                          description: "The pool's network: `namespace/name`, or a name in the target namespace."
+                        subnet:
+                          type: string
+                          description: Its IPv4 range.
+                        gateway:
+                          type: string
+                          description: Its gateway.
+                        rangeStart:
+                          description: The first address to give out.
+                          type: string
+                        rangeEnd:
+                          description: The last.
+                          type: string
+                    listeners:
+                      description: Ports to forward to the masters, besides 6443. Edits reach the balancer.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - port
+                          - protocol
+                          - backendPort
+                        x-kubernetes-validations:
+                          - rule: self.protocol == 'TCP' && self.port == 6443 && self.backendPort == 6443 || self.name != 'api-server' && (self.protocol != 'TCP' || self.port != 6443 && self.backendPort != 6443)
+                            message: the name api-server and TCP port 6443 belong to the built-in listener; choose others
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 253
+                            description: Names the listener.
+                          port:
+                            type: integer
+                            minimum: 1
+                            maximum: 65535
+                            description: The port on the balancer's address.
+                          protocol:
+                            type: string
+                            enum:
+                              - TCP
+                              - UDP
+                            description: Its protocol.
+                          backendPort:
+                            type: integer
+                            minimum: 1
+                            maximum: 65535
+                            description: The port on the masters.
+                    description:
+                      description: The balancer's description in Harvester.
+                      type: string
+                updateCloudProviderConfig:
+                  description: Puts a kubeconfig for Harvester's cloud provider into manifests. Five empty strings mean absent.
+                  type: object
+                  required:
+                    - manifestsConfigMapNamespace
+                    - manifestsConfigMapName
+                    - manifestsConfigMapKey
+                    - cloudConfigCredentialsSecretName
+                    - cloudConfigCredentialsSecretKey
+                  properties:
+                    manifestsConfigMapNamespace:
+                      type: string
+                      maxLength: 253
+                      description: A ConfigMap's namespace, on the hub.
+                    manifestsConfigMapName:
+                      type: string
+                      maxLength: 253
+                      description: Its name.
+                    manifestsConfigMapKey:
+                      type: string
+                      maxLength: 253
+                      description: The key that holds YAML documents.
+                    cloudConfigCredentialsSecretName:
+                      type: string
+                      maxLength: 253
+                      description: The Secret of `kube-system` among them. It is added if it is missing.
+                    cloudConfigCredentialsSecretKey:
+                      type: string
+                      maxLength: 253
+                      description: That Secret's key.
+            status:
+              type: object
+              properties:
+                ready:
+                  description: What Cluster API reads under its v1beta1 contract.
+                  type: boolean
+                initialization:
+                  type: object
+                  properties:
+                    provisioned:
+                      description: What it reads under v1beta2. Once true, it stays true.
+                      type: boolean
+                failureReason:
+                  description: Set only for a fault that will not pass.
+                  type: string
+                failureMessage:
+                  description: The same in words.
+                  type: string
+                conditions:
+                  description: Ready, Reconciling, Stalled, Paused, and [one for each step](harvester.md#status).
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                      status:
+                        type: string
+                      severity:
+                        type: string
+                        maxLength: 32
+                      reason:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                      message:
+                        type: string
+                        minLength: 1
+                        maxLength: 10240
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                home:
+                  description: Where Slipway makes things for it, recorded before the first is made.
+                  type: object
+                  required:
+                    - identitySecret
+                    - targetNamespace
+                  properties:
+                    identitySecret:
+                      type: object
+                      required:
+                        - namespace
+                        - name
+                      description: A Secret on the hub whose key `kubeconfig` reaches Harvester.
+                      properties:
+                        namespace:
+                          type: string
+                          maxLength: 253
+                          description: Another namespace must be allowed by the Secret's annotation `slipway.dev/shared-with`.
+                        name:
+                          type: string
+                          maxLength: 253
+                          description: Its name.
+                    targetNamespace:
+                      type: string
+                message:
+                  description: What is happening, or what is wrong and how to mend it.
+                  type: string
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                observedInputs:
+                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  type: string
+                workflowId:
+                  description: The Temporal workflow that looks after this object.
+                  type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: harvestermachines.infrastructure.cluster.x-k8s.io
+  labels:
+    cluster.x-k8s.io/provider: infrastructure-harvester
+    cluster.x-k8s.io/v1beta1: v1alpha1
+    cluster.x-k8s.io/v1beta2: v1alpha1
+    app.kubernetes.io/managed-by: slipway
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  scope: Namespaced
+  names:
+    kind: HarvesterMachine
+    listKind: HarvesterMachineList
+    plural: harvestermachines
+    singular: harvestermachine
+    categories:
+      - slipway
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          jsonPath: .status.ready
+          type: string
+        - name: Address
+          jsonPath: .status.addresses[0].address
+          type: string
+        - name: ProviderID
+          jsonPath: .spec.providerID
+          type: string
+          priority: 1
+        - name: Message
+          jsonPath: .status.message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: The VM of one of Cluster API's Machines.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - cpu
+                - memory
+                - sshUser
+                - sshKeyPair
+                - networks
+                - volumes
+              x-kubernetes-validations:
+                - rule: self.cpu > 0
+                  message: cpu must be 1 or more
+                - rule: isQuantity(self.memory) && quantity(self.memory).isGreaterThan(quantity('0'))
+                  message: memory must be a quantity, such as 8Gi
+                - rule: self.sshUser != '' && self.sshKeyPair != ''
+                  message: sshUser and sshKeyPair must not be empty
+                - rule: size(self.networks) > 0 && size(self.volumes) > 0
+                  message: a machine needs at least one network and one volume
+                - rule: "self.volumes.all(v, v.volumeType == 'image' ? v.?imageName.orValue('') != '' : v.volumeType == 'storageClass' && v.?storageClass.orValue('') != '' && has(v.volumeSize))"
+                  message: a volume is of volumeType image, with an imageName, or of volumeType storageClass, with a storageClass and a volumeSize
+                - rule: self.volumes.all(v, v.?bootOrder.orValue(0) == 0 || self.volumes.exists_one(other, other.?bootOrder.orValue(0) == v.bootOrder))
+                  message: two volumes have the same bootOrder; give each its own
+                - rule: oldSelf.?providerID.orValue('') == '' || self.cpu == oldSelf.cpu && self.memory == oldSelf.memory && self.sshUser == oldSelf.sshUser && self.sshKeyPair == oldSelf.sshKeyPair && self.networks == oldSelf.networks && self.volumes == oldSelf.volumes
+                  message: the VM exists, and is never changed; replace the machine instead
+              properties:
+                cpu:
+                  type: integer
+                  description: Virtual CPUs.
+                memory:
+                  type: string
+                  maxLength: 64
+                  description: A quantity, such as `8Gi`.
+                sshUser:
+                  type: string
+                  maxLength: 64
+                  description: A user to make, with the key and with sudo.
+                sshKeyPair:
+                  type: string
+                  maxLength: 512
+                  description: A KeyPair on Harvester. Here and below, a name without `namespace/` is in the target namespace.
+                networks:
+                  maxItems: 32
+                  type: array
+                  description: VM networks, with one interface each.
+                  items:
+                    type: string
+                    maxLength: 512
+                volumes:
+                  maxItems: 64
+                  type: array
+                  description: Disks.
+                  items:
+                    type: object
+                    required:
+                      - volumeType
+                    properties:
+                      volumeType:
+                        type: string
+                        maxLength: 32
+                        description: "`image` or `storageClass`."
+                      imageName:
+                        description: "With `image`: the image's display name or name."
+                        type: string
+                        maxLength: 512
+                      storageClass:
+                        description: "With `storageClass`: the class of the blank disk."
+                        type: string
+                        maxLength: 512
+                      volumeSize:
+                        description: "A quantity, such as `40Gi`. Default: the image's size."
+                        x-kubernetes-int-or-string: true
+                      bootOrder:
+                        description: Lower boots first, and 0 means absent. With none at all, the order of the list counts.
+                        type: integer
+                        minimum: 0
+                failureDomain:
+                  description: A zone of Harvester, or a host if its hosts have no zones. The owning Machine's wins.
+                  type: string
+                  maxLength: 256
+                nodeAffinity:
+                  description: Which of Harvester's hosts may run it, as for a Pod.
+                  type: object
+                  properties:
+                    requiredDuringSchedulingIgnoredDuringExecution:
+                      type: object
+                      required:
+                        - nodeSelectorTerms
+                      properties:
+                        nodeSelectorTerms:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              matchExpressions:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      type: array
+                                      items:
+                                        type: string
+                              matchFields:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      type: array
+                                      items:
+                                        type: string
+                    preferredDuringSchedulingIgnoredDuringExecution:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - weight
+                          - preference
+                        properties:
+                          weight:
+                            type: integer
+                          preference:
+                            type: object
+                            properties:
+                              matchExpressions:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      type: array
+                                      items:
+                                        type: string
+                              matchFields:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      type: array
+                                      items:
+                                        type: string
+                workloadAffinity:
+                  description: What it should run beside, as `podAffinity` for a Pod.
+                  type: object
+                  properties:
+                    requiredDuringSchedulingIgnoredDuringExecution:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - topologyKey
+                        properties:
+                          topologyKey:
+                            type: string
+                          labelSelector:
+                            type: object
+                            properties:
+                              matchLabels:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      type: array
+                                      items:
+                                        type: string
+                          namespaceSelector:
+                            type: object
+                            properties:
+                              matchLabels:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      type: array
+                                      items:
+                                        type: string
+                          namespaces:
+                            type: array
+                            items:
+                              type: string
+                          matchLabelKeys:
+                            type: array
+                            items:
+                              type: string
+                          mismatchLabelKeys:
+                            type: array
+                            items:
+                              type: string
+                    preferredDuringSchedulingIgnoredDuringExecution:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - weight
+                          - podAffinityTerm
+                        properties:
+                          weight:
+                            type: integer
+                          podAffinityTerm:
+                            type: object
+                            required:
+                              - topologyKey
+                            properties:
+                              topologyKey:
+                                type: string
+                              labelSelector:
+                                type: object
+                                properties:
+                                  matchLabels:
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  matchExpressions:
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                        - key
+                                        - operator
+                                      properties:
+                                        key:
+                                          type: string
+                                        operator:
+                                          type: string
+                                        values:
+                                          type: array
+                                          items:
+                                            type: string
+                              namespaceSelector:
+                                type: object
+                                properties:
+                                  matchLabels:
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  matchExpressions:
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                        - key
+                                        - operator
+                                      properties:
+                                        key:
+                                          type: string
+                                        operator:
+                                          type: string
+                                        values:
+                                          type: array
+                                          items:
+                                            type: string
+                              namespaces:
+                                type: array
+                                items:
+                                  type: string
+                              matchLabelKeys:
+                                type: array
+                                items:
+                                  type: string
+                              mismatchLabelKeys:
+                                type: array
+                                items:
+                                  type: string
+                providerID:
+                  description: "Written by Slipway: `harvester://` and the UID of the VM."
+                  type: string
+                  maxLength: 512
+            status:
+              type: object
+              properties:
+                ready:
+                  description: What Cluster API reads under its v1beta1 contract.
+                  type: boolean
+                initialization:
+                  type: object
+                  properties:
+                    provisioned:
+                      description: What it reads under v1beta2. Once true, it stays true.
+                      type: boolean
+                failureReason:
+                  description: Set only for a fault that will not pass.
+                  type: string
+                failureMessage:
+                  description: The same in words.
+                  type: string
+                conditions:
+                  description: Ready, Reconciling, Stalled, Paused, and [one for each step](harvester.md#status).
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                      status:
+                        type: string
+                      severity:
+                        type: string
+                        maxLength: 32
+                      reason:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                      message:
+                        type: string
+                        minLength: 1
+                        maxLength: 10240
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                addresses:
+                  description: What the guest agent reports for the networks of the spec.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - address
+                    properties:
+                      type:
+                        type: string
+                        enum:
+                          - Hostname
+                          - ExternalIP
+                          - InternalIP
+                          - ExternalDNS
+                          - InternalDNS
+                      address:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                home:
+                  description: Where Slipway makes things for it, recorded before the first is made.
+                  type: object
+                  required:
+                    - identitySecret
+                    - targetNamespace
+                  properties:
+                    identitySecret:
+                      type: object
+                      required:
+                        - namespace
+                        - name
+                      description: A Secret on the hub whose key `kubeconfig` reaches Harvester.
+                      properties:
+                        namespace:
+                          type: string
+                          maxLength: 253
+                          description: Another namespace must be allowed by the Secret's annotation `slipway.dev/shared-with`.
+                        name:
+                          type: string
+                          maxLength: 253
+                          description: Its name.
+                    targetNamespace:
+                      type: string
+                message:
+                  description: What is happening, or what is wrong and how to mend it.
+                  type: string
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                observedInputs:
+                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  type: string
+                workflowId:
+                  description: The Temporal workflow that looks after this object.
+                  type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: harvesterclustertemplates.infrastructure.cluster.x-k8s.io
+  labels:
+    cluster.x-k8s.io/provider: infrastructure-harvester
+    cluster.x-k8s.io/v1beta1: v1alpha1
+    cluster.x-k8s.io/v1beta2: v1alpha1
+    app.kubernetes.io/managed-by: slipway
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  scope: Namespaced
+  names:
+    kind: HarvesterClusterTemplate
+    listKind: HarvesterClusterTemplateList
+    plural: harvesterclustertemplates
+    singular: harvesterclustertemplate
+    shortNames:
+      - hvct
+    categories:
+      - cluster-api
+      - slipway
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: A pattern for clusters, read by claims and by a ClusterClass.
+          type: object
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - template
+              properties:
+                template:
+                  type: object
+                  required:
+                    - spec
+                  properties:
+                    metadata:
+                      description: Cluster API copies it to the objects that it makes. Descriptive for claims.
+                      type: object
+                      properties:
+                        labels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          type: object
+                          additionalProperties:
+                            type: string
+                    spec:
+                      type: object
+                      required:
+                        - identitySecret
+                        - targetNamespace
+                        - loadBalancerConfig
+                      description: A [HarvesterCluster](#harvestercluster)'s spec. `server` and `controlPlaneEndpoint` are descriptive.
+                      properties:
+                        server:
+                          description: "Written by Slipway: the server of the identity's kubeconfig."
+                          type: string
+                        identitySecret:
+                          type: object
+                          required:
+                            - namespace
+                            - name
+                          description: A Secret on the hub whose key `kubeconfig` reaches Harvester.
+                          properties:
+                            namespace:
+                              type: string
+                              maxLength: 253
+                              description: Another namespace must be allowed by the Secret's annotation `slipway.dev/shared-with`.
+                            name:
+                              type: string
+                              maxLength: 253
+                              description: Its name.
+                        targetNamespace:
+                          type: string
+                          maxLength: 63
+                          description: The namespace on Harvester. It is made if it is missing, and never deleted.
+                        controlPlaneEndpoint:
+                          description: "Written by Slipway: the balancer's address."
+                          type: object
+                          required:
+                            - host
+                            - port
+                          properties:
+                            host:
+                              type: string
+                              maxLength: 512
+                              description: An empty host and `0.0.0.0` mean unset.
+                            port:
+                              type: integer
+                              description: "6443."
+                        loadBalancerConfig:
+                          type: object
+                          required:
+                            - ipamType
+                          description: The balancer in front of the masters.
+                          properties:
+                            ipamType:
+                              type: string
+                              enum:
+                                - dhcp
+                                - pool
+                                - ippool
+                              description: Where the address comes from. `ippool` means `pool`.
+                            ipPoolRef:
+                              description: "With `pool`: an IPPool on Harvester, which is never changed or deleted."
+                              type: string
+                              maxLength: 253
+                            ipPool:
+                              description: "With `pool` and no `ipPoolRef`: a pool to make for this cluster, and to delete with it."
+                              type: object
+                              required:
+                                - vmNetwork
+                                - subnet
+                                - gateway
+                              properties:
+                                vmNetwork:
+                                  type: string
+                                  description: "The pool's network: `namespace/name`, or a name in the target namespace."
+                                subnet:
+                                  type: string
+                                  description: Its IPv4 range.
+                                gateway:
+                                  type: string
+                                  description: Its gateway.
+                                rangeStart:
+                                  description: The first address to give out.
+                                  type: string
+                                rangeEnd:
+                                  description: The last.
+                                  type: string
+                            listeners:
+                              description: Ports to forward to the masters, besides 6443. Edits reach the balancer.
+                              maxItems: 100
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - port
+                                  - protocol
+                                  - backendPort
+                                x-kubernetes-validations:
+                                  - rule: self.protocol == 'TCP' && self.port == 6443 && self.backendPort == 6443 || self.name != 'api-server' && (self.protocol != 'TCP' || self.port != 6443 && self.backendPort != 6443)
+                                    message: the name api-server and TCP port 6443 belong to the built-in listener; choose others
+                                properties:
+                                  name:
+                                    type: string
+                                    maxLength: 253
+                                    description: Names the listener.
+                                  port:
+                                    type: integer
+                                    minimum: 1
+                                    maximum: 65535
+                                    description: The port on the balancer's address.
+                                  protocol:
+                                    type: string
+                                    enum:
+                                      - TCP
+                                      - UDP
+                                    description: Its protocol.
+                                  backendPort:
+                                    type: integer
+                                    minimum: 1
+                                    maximum: 65535
+                                    description: The port on the masters.
+                            description:
+                              description: The balancer's description in Harvester.
+                              type: string
+                        updateCloudProviderConfig:
+                          description: Puts a kubeconfig for Harvester's cloud provider into manifests. Five empty strings mean absent.
+                          type: object
+                          required:
+                            - manifestsConfigMapNamespace
+                            - manifestsConfigMapName
+                            - manifestsConfigMapKey
+                            - cloudConfigCredentialsSecretName
+                            - cloudConfigCredentialsSecretKey
+                          properties:
+                            manifestsConfigMapNamespace:
+                              type: string
+                              maxLength: 253
+                              description: A ConfigMap's namespace, on the hub.
+                            manifestsConfigMapName:
+                              type: string
+                              maxLength: 253
+                              description: Its name.
+                            manifestsConfigMapKey:
+                              type: string
+                              maxLength: 253
+                              description: The key that holds YAML documents.
+                            cloudConfigCredentialsSecretName:
+                              type: string
+                              maxLength: 253
+                              description: The Secret of `kube-system` among them. It is added if it is missing.
+                            cloudConfigCredentialsSecretKey:
+                              type: string
+                              maxLength: 253
+                              description: That Secret's key.
+            status:
+              description: Descriptive.
+              type: object
+              properties:
+                ready:
+                  description: What Cluster API reads under its v1beta1 contract.
+                  type: boolean
+                initialization:
+                  type: object
+                  properties:
+                    provisioned:
+                      description: What it reads under v1beta2. Once true, it stays true.
+                      type: boolean
+                failureReason:
+                  description: Set only for a fault that will not pass.
+                  type: string
+                failureMessage:
+                  description: The same in words.
+                  type: string
+                conditions:
+                  description: Ready, Reconciling, Stalled, Paused, and [one for each step](harvester.md#status).
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                      status:
+                        type: string
+                      severity:
+                        type: string
+                        maxLength: 32
+                      reason:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                      message:
+                        type: string
+                        minLength: 1
+                        maxLength: 10240
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: harvestermachinetemplates.infrastructure.cluster.x-k8s.io
+  labels:
+    cluster.x-k8s.io/provider: infrastructure-harvester
+    cluster.x-k8s.io/v1beta1: v1alpha1
+    cluster.x-k8s.io/v1beta2: v1alpha1
+    app.kubernetes.io/managed-by: slipway
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  scope: Namespaced
+  names:
+    kind: HarvesterMachineTemplate
+    listKind: HarvesterMachineTemplateList
+    plural: harvestermachinetemplates
+    singular: harvestermachinetemplate
+    categories:
+      - slipway
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: A pattern for machines, read by claims and by Cluster API.
+          type: object
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                template:
+                  type: object
+                  required:
+                    - spec
+                  properties:
+                    metadata:
+                      description: Cluster API copies it to the objects that it makes. Descriptive for claims.
+                      type: object
+                      properties:
+                        labels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          type: object
+                          additionalProperties:
+                            type: string
+                    spec:
+                      type: object
+                      required:
+                        - cpu
+                        - memory
+                        - sshUser
+                        - sshKeyPair
+                        - networks
+                        - volumes
+                      description: A [HarvesterMachine](#harvestermachine)'s spec. For a claim, an `image` volume without `imageName` gets the account's image. `providerID` is descriptive.
+                      properties:
+                        cpu:
+                          type: integer
+                          description: Virtual CPUs.
+                        memory:
+                          type: string
+                          maxLength: 64
+                          description: A quantity, such as `8Gi`.
+                        sshUser:
+                          type: string
+                          maxLength: 64
+                          description: A user to make, with the key and with sudo.
+                        sshKeyPair:
+                          type: string
+                          maxLength: 512
+                          description: A KeyPair on Harvester. Here and below, a name without `namespace/` is in the target namespace.
+                        networks:
+                          maxItems: 32
+                          type: array
+                          description: VM networks, with one interface each.
+                          items:
+                            type: string
+                            maxLength: 512
+                        volumes:
+                          maxItems: 64
+                          type: array
+                          description: Disks.
+                          items:
+                            type: object
+                            required:
+                              - volumeType
+                            properties:
+                              volumeType:
+                                type: string
+                                maxLength: 32
+                                description: "`image` or `storageClass`."
+                              imageName:
+                                description: "With `image`: the image's display name or name."
+                                type: string
+                                maxLength: 512
+                              storageClass:
+                                description: "With `storageClass`: the class of the blank disk."
+                                type: string
+                                maxLength: 512
+                              volumeSize:
+                                description: "A quantity, such as `40Gi`. Default: the image's size."
+                                x-kubernetes-int-or-string: true
+                              bootOrder:
+                                description: Lower boots first, and 0 means absent. With none at all, the order of the list counts.
+                                type: integer
+                                minimum: 0
+                        failureDomain:
+                          description: A zone of Harvester, or a host if its hosts have no zones. The owning Machine's wins.
+                          type: string
+                          maxLength: 256
+                        nodeAffinity:
+                          description: Which of Harvester's hosts may run it, as for a Pod.
+                          type: object
+                          properties:
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: object
+                              required:
+                                - nodeSelectorTerms
+                              properties:
+                                nodeSelectorTerms:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - weight
+                                  - preference
+                                properties:
+                                  weight:
+                                    type: integer
+                                  preference:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                        workloadAffinity:
+                          description: What it should run beside, as `podAffinity` for a Pod.
+                          type: object
+                          properties:
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - topologyKey
+                                properties:
+                                  topologyKey:
+                                    type: string
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                                properties:
+                                  weight:
+                                    type: integer
+                                  podAffinityTerm:
+                                    type: object
+                                    required:
+                                      - topologyKey
+                                    properties:
+                                      topologyKey:
+                                        type: string
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              required:
+                                                - key
+                                                - operator
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              required:
+                                                - key
+                                                - operator
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                        providerID:
+                          description: "Written by Slipway: `harvester://` and the UID of the VM."
+                          type: string
+                          maxLength: 512
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: infrastructures.config.openshift.io
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  group: config.openshift.io
+  scope: Cluster
+  names:
+    kind: Infrastructure
+    listKind: InfrastructureList
+    plural: infrastructures
+    singular: infrastructure
+    categories:
+      - slipway
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Platform
+          jsonPath: .status.platformStatus.type
+          type: string
+        - name: ControlPlane
+          jsonPath: .status.controlPlaneTopology
+          type: string
+        - name: API
+          jsonPath: .status.apiServerURL
+          type: string
+        - name: Message
+          jsonPath: .status.message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: Describes a cluster, and provisions nothing. The one named `cluster` is the hub itself.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                cloudConfig:
+                  description: The source of ConfigMap `openshift-config-managed/kube-cloud-config`.
+                  type: object
+                  properties:
+                    name:
+                      description: A ConfigMap in `openshift-config`. Empty means none.
+                      type: string
+                    key:
+                      description: Its key that becomes `cloud.conf`.
+                      type: string
+                platformSpec:
+                  type: object
+                  properties:
+                    type:
+                      description: On AWS it must be `AWS` or empty. Otherwise descriptive, as are the other platforms here.
+                      type: string
+                      enum:
+                        - ""
+                        - AWS
+                        - Azure
+                        - BareMetal
+                        - GCP
+                        - Libvirt
+                        - OpenStack
+                        - None
+                        - VSphere
+                        - oVirt
+                        - IBMCloud
+                        - KubeVirt
+                        - EquinixMetal
+                        - PowerVS
+                        - AlibabaCloud
+                        - Nutanix
+                    aws:
+                      type: object
+                      properties:
+                        serviceEndpoints:
+                          description: A `name` and an https `url` for each service. Checked, sorted and copied to status.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[a-z0-9-]+$
+                              url:
+                                type: string
+                                pattern: ^https:\/\/
+                    nutanix:
+                      type: object
+                      required:
+                        - prismCentral
+                        - prismElements
+                      properties:
+                        prismCentral:
+                          type: object
+                          required:
+                            - address
+                            - port
+                          properties:
+                            address:
+                              type: string
+                              maxLength: 256
+                            port:
+                              type: integer
+                              minimum: 1
+                              maximum: 65535
+                        prismElements:
+                          type: array
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
+                          items:
+                            type: object
+                            required:
+                              - name
+                              - endpoint
+                            properties:
+                              name:
+                                type: string
+                                maxLength: 256
+                              endpoint:
+                                type: object
+                                required:
+                                  - address
+                                  - port
+                                properties:
+                                  address:
+                                    type: string
+                                    maxLength: 256
+                                  port:
+                                    type: integer
+                                    minimum: 1
+                                    maximum: 65535
+                    powervs:
+                      type: object
+                      properties:
+                        serviceEndpoints:
+                          type: array
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
+                          items:
+                            type: object
+                            required:
+                              - name
+                              - url
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[a-z0-9-]+$
+                              url:
+                                type: string
+                                pattern: ^https:\/\/
+                                format: uri
+                    alibabaCloud:
+                      type: object
+                    azure:
+                      type: object
+                    baremetal:
+                      type: object
+                    equinixMetal:
+                      type: object
+                    gcp:
+                      type: object
+                    ibmcloud:
+                      type: object
+                    kubevirt:
+                      type: object
+                    openstack:
+                      type: object
+                    ovirt:
+                      type: object
+                    vsphere:
+                      type: object
+            status:
+              type: object
+              x-kubernetes-validations:
+                - rule: "(oldSelf.?infrastructureName.orValue('') != '' ? (self.?infrastructureName.orValue('') != '' ? oldSelf.infrastructureName == self.infrastructureName : false) : true)"
+                  message: infrastructureName cannot be changed once it is set; delete the Infrastructure and create it again
+                - rule: "(oldSelf.?platformStatus.?type.orValue('') != '' ? (self.?platformStatus.?type.orValue('') != '' ? oldSelf.platformStatus.type == self.platformStatus.type : (self.?platform.orValue('') != '' ? oldSelf.platformStatus.type == self.platform : false)) : (oldSelf.?platform.orValue('') != '' ? (self.?platformStatus.?type.orValue('') != '' ? oldSelf.platform == self.platformStatus.type : (self.?platform.orValue('') != '' ? oldSelf.platform == self.platform : false)) : true))"
+                  message: the platform cannot be changed once it is set; delete the Infrastructure and create it again
+                - rule: "(oldSelf.?platformStatus.?aws.?region.orValue('') != '' ? (self.?platformStatus.?aws.?region.orValue('') != '' ? oldSelf.platformStatus.aws.region == self.platformStatus.aws.region : false) : true)"
+                  message: the AWS region cannot be changed once it is set; delete the Infrastructure and create it again
+              properties:
+                infrastructureName:
+                  description: Tells the cluster from all others. Fixed once set.
+                  type: string
+                  maxLength: 256
+                platform:
+                  description: The older twin of `platformStatus.type`.
+                  type: string
+                  enum:
+                    - ""
+                    - AWS
+                    - Azure
+                    - BareMetal
+                    - GCP
+                    - Libvirt
+                    - OpenStack
+                    - None
+                    - VSphere
+                    - oVirt
+                    - IBMCloud
+                    - KubeVirt
+                    - EquinixMetal
+                    - PowerVS
+                    - AlibabaCloud
+                    - Nutanix
+                platformStatus:
+                  type: object
+                  properties:
+                    type:
+                      description: The platform. Filled in from `status.platform`, and then fixed. Platforms not listed below are descriptive.
+                      type: string
+                      enum:
+                        - ""
+                        - AWS
+                        - Azure
+                        - BareMetal
+                        - GCP
+                        - Libvirt
+                        - OpenStack
+                        - None
+                        - VSphere
+                        - oVirt
+                        - IBMCloud
+                        - KubeVirt
+                        - EquinixMetal
+                        - PowerVS
+                        - AlibabaCloud
+                        - Nutanix
+                    aws:
+                      type: object
+                      properties:
+                        region:
+                          description: Filled in from the install config if it is empty, and then fixed.
+                          type: string
+                          maxLength: 64
+                        serviceEndpoints:
+                          description: Slipway calls these for the clusters that it builds in this region.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[a-z0-9-]+$
+                              url:
+                                type: string
+                                pattern: ^https:\/\/
+                        resourceTags:
+                          description: A `key` and a `value` each. Slipway puts them on what it creates on AWS.
+                          maxItems: 25
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - key
+                              - value
+                            properties:
+                              key:
+                                type: string
+                                minLength: 1
+                                maxLength: 128
+                                pattern: ^[0-9A-Za-z_.:/=+-@]+$
+                              value:
+                                type: string
+                                minLength: 1
+                                maxLength: 256
+                                pattern: ^[0-9A-Za-z_.:/=+-@]+$
+                    azure:
+                      type: object
+                      properties:
+                        cloudName:
+                          description: The cloud config's `cloud`. Empty means the public one.
+                          type: string
+                          enum:
+                            - ""
+                            - AzurePublicCloud
+                            - AzureUSGovernmentCloud
+                            - AzureChinaCloud
+                            - AzureGermanCloud
+                            - AzureStackCloud
+                        resourceGroupName:
+                          type: string
+                        networkResourceGroupName:
+                          type: string
+                        armEndpoint:
+                          type: string
+                    baremetal:
+                      description: Each single address and its list are kept in step. The rest is descriptive.
+                      type: object
+                      properties:
+                        apiServerInternalIP:
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                            - rule: self == '' || isIP(self)
+                              message: must be an IP address
+                        ingressIP:
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                            - rule: self == '' || isIP(self)
+                              message: must be an IP address
+                        apiServerInternalIPs:
+                          maxItems: 2
+                          type: array
+                          x-kubernetes-validations:
+                            - rule: self.all(item, isIP(item)) && (size(self) < 2 || ip(self[0]).family() != ip(self[1]).family())
+                              message: must hold IP addresses, at most one of each family
+                          items:
+                            type: string
+                            maxLength: 45
+                        ingressIPs:
+                          maxItems: 2
+                          type: array
+                          x-kubernetes-validations:
+                            - rule: self.all(item, isIP(item)) && (size(self) < 2 || ip(self[0]).family() != ip(self[1]).family())
+                              message: must hold IP addresses, at most one of each family
+                          items:
+                            type: string
+                            maxLength: 45
+                        nodeDNSIP:
+                          type: string
+                    nutanix:
+                      description: Each single address and its list are kept in step. The rest is descriptive.
+                      type: object
+                      properties:
+                        apiServerInternalIP:
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                            - rule: self == '' || isIP(self)
+                              message: must be an IP address
+                        ingressIP:
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                            - rule: self == '' || isIP(self)
+                              message: must be an IP address
+                        apiServerInternalIPs:
+                          maxItems: 2
+                          type: array
+                          x-kubernetes-validations:
+                            - rule: self.all(item, isIP(item)) && (size(self) < 2 || ip(self[0]).family() != ip(self[1]).family())
+                              message: must hold IP addresses, at most one of each family
+                          items:
+                            type: string
+                            maxLength: 45
+                        ingressIPs:
+                          maxItems: 2
+                          type: array
+                          x-kubernetes-validations:
+                            - rule: self.all(item, isIP(item)) && (size(self) < 2 || ip(self[0]).family() != ip(self[1]).family())
+                              message: must hold IP addresses, at most one of each family
+                          items:
+                            type: string
+                            maxLength: 45
+                    openstack:
+                      description: Each single address and its list are kept in step. The rest is descriptive.
+                      type: object
+                      properties:
+                        apiServerInternalIP:
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                            - rule: self == '' || isIP(self)
+                              message: must be an IP address
+                        ingressIP:
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                            - rule: self == '' || isIP(self)
+                              message: must be an IP address
+                        apiServerInternalIPs:
+                          maxItems: 2
+                          type: array
+                          x-kubernetes-validations:
+                            - rule: self.all(item, isIP(item)) && (size(self) < 2 || ip(self[0]).family() != ip(self[1]).family())
+                              message: must hold IP addresses, at most one of each family
+                          items:
+                            type: string
+                            maxLength: 45
+                        ingressIPs:
+                          maxItems: 2
+                          type: array
+                          x-kubernetes-validations:
+                            - rule: self.all(item, isIP(item)) && (size(self) < 2 || ip(self[0]).family() != ip(self[1]).family())
+                              message: must hold IP addresses, at most one of each family
+                          items:
+                            type: string
+                            maxLength: 45
+                        nodeDNSIP:
+                          type: string
+                        cloudName:
+                          type: string
+                    ovirt:
+                      description: Each single address and its list are kept in step. The rest is descriptive.
+                      type: object
+                      properties:
+                        apiServerInternalIP:
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                            - rule: self == '' || isIP(self)
+                              message: must be an IP address
+                        ingressIP:
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                            - rule: self == '' || isIP(self)
+                              message: must be an IP address
+                        apiServerInternalIPs:
+                          maxItems: 2
+                          type: array
+                          x-kubernetes-validations:
+                            - rule: self.all(item, isIP(item)) && (size(self) < 2 || ip(self[0]).family() != ip(self[1]).family())
+                              message: must hold IP addresses, at most one of each family
+                          items:
+                            type: string
+                            maxLength: 45
+                        ingressIPs:
+                          maxItems: 2
+                          type: array
+                          x-kubernetes-validations:
+                            - rule: self.all(item, isIP(item)) && (size(self) < 2 || ip(self[0]).family() != ip(self[1]).family())
+                              message: must hold IP addresses, at most one of each family
+                          items:
+                            type: string
+                            maxLength: 45
+                        nodeDNSIP:
+                          type: string
+                    vsphere:
+                      description: Each single address and its list are kept in step. The rest is descriptive.
+                      type: object
+                      properties:
+                        apiServerInternalIP:
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                            - rule: self == '' || isIP(self)
+                              message: must be an IP address
+                        ingressIP:
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                            - rule: self == '' || isIP(self)
+                              message: must be an IP address
+                        apiServerInternalIPs:
+                          maxItems: 2
+                          type: array
+                          x-kubernetes-validations:
+                            - rule: self.all(item, isIP(item)) && (size(self) < 2 || ip(self[0]).family() != ip(self[1]).family())
+                              message: must hold IP addresses, at most one of each family
+                          items:
+                            type: string
+                            maxLength: 45
+                        ingressIPs:
+                          maxItems: 2
+                          type: array
+                          x-kubernetes-validations:
+                            - rule: self.all(item, isIP(item)) && (size(self) < 2 || ip(self[0]).family() != ip(self[1]).family())
+                              message: must hold IP addresses, at most one of each family
+                          items:
+                            type: string
+                            maxLength: 45
+                        nodeDNSIP:
+                          type: string
+                    alibabaCloud:
+                      type: object
+                      required:
+                        - region
+                      properties:
+                        region:
+                          type: string
+                          maxLength: 256
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[0-9A-Za-z-]+$')
+                              message: must be a region, such as cn-hangzhou
+                        resourceGroupID:
+                          type: string
+                          pattern: ^(rg-[0-9A-Za-z]+)?$
+                        resourceTags:
+                          maxItems: 20
+                          type: array
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - key
+                          items:
+                            type: object
+                            required:
+                              - key
+                              - value
+                            properties:
+                              key:
+                                type: string
+                                minLength: 1
+                                maxLength: 128
+                              value:
+                                type: string
+                                minLength: 1
+                                maxLength: 128
+                    equinixMetal:
+                      type: object
+                      properties:
+                        apiServerInternalIP:
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                            - rule: self == '' || isIP(self)
+                              message: must be an IP address
+                        ingressIP:
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                            - rule: self == '' || isIP(self)
+                              message: must be an IP address
+                    gcp:
+                      type: object
+                      properties:
+                        projectID:
+                          type: string
+                        region:
+                          type: string
+                    ibmcloud:
+                      type: object
+                      properties:
+                        location:
+                          type: string
+                        resourceGroupName:
+                          type: string
+                        providerType:
+                          type: string
+                        cisInstanceCRN:
+                          type: string
+                        dnsInstanceCRN:
+                          type: string
+                    kubevirt:
+                      type: object
+                      properties:
+                        apiServerInternalIP:
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                            - rule: self == '' || isIP(self)
+                              message: must be an IP address
+                        ingressIP:
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                            - rule: self == '' || isIP(self)
+                              message: must be an IP address
+                    powervs:
+                      type: object
+                      properties:
+                        region:
+                          type: string
+                        zone:
+                          type: string
+                        serviceEndpoints:
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - name
+                              - url
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[a-z0-9-]+$
+                              url:
+                                type: string
+                                pattern: ^https:\/\/
+                                format: uri
+                        cisInstanceCRN:
+                          type: string
+                        dnsInstanceCRN:
+                          type: string
+                apiServerURL:
+                  description: The API server, for users. Descriptive.
+                  type: string
+                apiServerInternalURI:
+                  description: The API server, for nodes. Descriptive.
+                  type: string
+                etcdDiscoveryDomain:
+                  description: Descriptive.
+                  type: string
+                cpuPartitioning:
+                  description: Descriptive.
+                  type: string
+                controlPlaneTopology:
+                  default: HighlyAvailable
+                  description: Whether there are several masters, one, or none of its own.
+                  type: string
+                  enum:
+                    - HighlyAvailable
+                    - SingleReplica
+                    - External
+                infrastructureTopology:
+                  default: HighlyAvailable
+                  description: Whether there are several workers or one.
+                  type: string
+                  enum:
+                    - HighlyAvailable
+                    - SingleReplica
                 conditions:
                   description: Ready, Reconciling and Stalled.
                   type: array

@@ -176,8 +176,8 @@ spec:
     - name: caller
       expression: request.userInfo.username == 'system:serviceaccount:slipway-system:slipway' && request.namespace != 'slipway-system'
   validations:
-    - expression: "[object, oldObject].all(secret, secret == null || secret.type == 'Opaque' && secret.metadata.name.endsWith('-kubeconfig') && secret.metadata.?labels[?'slipway.dev/cluster-id'].hasValue())"
-      messageExpression: "'outside slipway-system, Slipway may touch only the kubeconfig Secrets that it made'"
+    - expression: "[object, oldObject].all(secret, secret == null || secret.type == 'Opaque' && ['-kubeconfig', '-vm-password'].exists(suffix, secret.metadata.name.endsWith(suffix)) && secret.metadata.?labels[?'slipway.dev/cluster-id'].hasValue())"
+      messageExpression: "'outside slipway-system, Slipway may touch only the kubeconfig and password Secrets that it made'"
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

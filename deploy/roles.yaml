@@ -102,6 +102,30 @@ rules:
       - update
       - patch
   - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvesterclustertemplates
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvestermachinetemplates
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - config.openshift.io
+    resources:
+      - infrastructures
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - ""
     resources:
       - events
@@ -148,6 +172,14 @@ rules:
       - list
       - watch
   - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - coordination.k8s.io
     resources:
       - leases
@@ -168,6 +200,157 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: slipway
+subjects:
+  - kind: ServiceAccount
+    name: slipway
+    namespace: slipway-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-infrastructure
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - config.openshift.io
+    resources:
+      - infrastructures
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - config.openshift.io
+    resources:
+      - infrastructures/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - create
+      - update
+      - patch
+      - delete
+    resourceNames:
+      - kube-cloud-config
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - create
+      - patch
+    resourceNames:
+      - openshift-config-managed
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: slipway-infrastructure
+  labels:
+    app.kubernetes.io/managed-by: slipway
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: slipway-infrastructure
+subjects:
+  - kind: ServiceAccount
+    name: slipway
+    namespace: slipway-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-cluster-api
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvesterclusters
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvesterclusters/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvestermachines
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvestermachines/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - cluster.x-k8s.io
+    resources:
+      - clusters
+      - machines
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: slipway-cluster-api
+  labels:
+    app.kubernetes.io/managed-by: slipway
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: slipway-cluster-api
 subjects:
   - kind: ServiceAccount
     name: slipway
@@ -204,6 +387,22 @@ rules:
       - update
       - patch
       - delete
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvesterclustertemplates
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvestermachinetemplates
+    verbs:
+      - get
+      - list
+      - watch
   - apiGroups:
       - slipway.dev
     resources:
@@ -246,6 +445,22 @@ rules:
       - get
       - update
       - patch
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvesterclustertemplates
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvestermachinetemplates
+    verbs:
+      - get
+      - list
+      - watch
   - apiGroups:
       - slipway.dev
     resources:

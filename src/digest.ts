@@ -4,7 +4,8 @@ import { hash } from 'node:crypto';
 export const digest = (value: unknown): string =>
   hash('sha256', JSON.stringify(value, sortKeys)).slice(0, 20);
 
-function sortKeys(_key: string, value: unknown): unknown {
+/** A replacer for `JSON.stringify`. */
+export function sortKeys(_key: string, value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }

@@ -6,6 +6,9 @@ export const LIFECYCLE_KINDS = [
   'Distribution',
   'ClusterClaim',
   'ProvisionedCluster',
+  'HarvesterCluster',
+  'HarvesterMachine',
+  'Infrastructure',
 ] as const;
 export type LifecycleKind = (typeof LIFECYCLE_KINDS)[number];
 
@@ -29,6 +32,9 @@ export const workflowTypes = {
   Distribution: 'distribution',
   ClusterClaim: 'clusterClaim',
   ProvisionedCluster: 'provisionedCluster',
+  HarvesterCluster: 'harvesterCluster',
+  HarvesterMachine: 'harvesterMachine',
+  Infrastructure: 'infrastructure',
 } as const satisfies Record<LifecycleKind, string>;
 
 export const workflowIdOf = ({ kind, namespace, name }: Subject): string =>

@@ -4,59 +4,76 @@ import { keyText, type KubeObject, type ObjectKey, type Resource } from '../src/
 import type { HubReader } from '../src/lifecycles/lifecycle.ts';
 import type { Surroundings } from './startup.ts';
 
-export type OnChange<T = KubeObject> = (before: T | undefined, after: T | undefined) => void;
+export type OnChange = (
+  resource: Resource,
+  before: KubeObject | undefined,
+  after: KubeObject | undefined,
+) => void;
 
-/** Mirrors of the hub's objects that remember who read what, and so who a change concerns. */
+interface Mirrored extends Mirror<KubeObject> {
+  isSynced?: boolean;
+  /** Rejects when the first list fails. */
+  failed: Promise<never>;
+  /** Only for one that was started because something read it. */
+  stop?: () => void;
+}
+
+/**
+ * Mirrors of the hub's objects that remember who read what, and so who a change concerns. Any other
+ * kind, such as a Secret or one of Cluster API's, is mirrored in a namespace while it is read there.
+ */
 export class HubCache {
   readonly #surroundings: Surroundings;
-  readonly #mirrors = new Map<string, Mirror<KubeObject>>();
+  readonly #onChange: OnChange;
+  readonly #mirrors = new Map<string, Mirrored>();
   readonly #readersByTopic = new Map<string, Set<string>>();
   readonly #topicsByReader = new Map<string, string[]>();
 
-  constructor(surroundings: Surroundings) {
+  constructor(surroundings: Surroundings, onChange: OnChange) {
     this.#surroundings = surroundings;
+    this.#onChange = onChange;
   }
 
-  mirror(resource: Resource, onChange: OnChange, namespace?: string): void {
-    const { hub, log, signal } = this.#surroundings;
-    const onError = (error: unknown): void =>
-      log.warn({ kind: resource.kind, error: messageOf(error) }, 'watch interrupted');
-    this.#mirrors.set(
-      resource.kind,
-      listWatch(hub, resource, { signal, namespace, onChange, onError }),
-    );
+  /** Mirrors these everywhere and for good. Resolves when all have been listed. */
+  async keep(resources: readonly Resource[]): Promise<void> {
+    await Promise.all(resources.map((resource) => this.#start(resource).synced));
   }
 
-  async synced(): Promise<void> {
-    await Promise.all([...this.#mirrors.values()].map((mirror) => mirror.synced));
-  }
-
+  /** Of a kind that is kept. */
   objects<T extends KubeObject>(resource: Resource<T>): ReadonlyMap<string, T> {
-    return (this.#mirrors.get(resource.kind)?.objects ?? new Map()) as ReadonlyMap<string, T>;
+    return (this.#mirrors.get(topicOf(resource, {}))?.objects ?? new Map()) as ReadonlyMap<
+      string,
+      T
+    >;
   }
 
   /** A view whose reads replace those that `reader` made before. */
   viewFor(reader: string): HubReader {
     this.forget(reader);
-    const note = (topic: string): void => {
+    const read = async <T extends KubeObject>(
+      resource: Resource<T>,
+      scope: Partial<ObjectKey>,
+    ): Promise<ReadonlyMap<string, T>> => {
+      const topic = topicOf(resource, scope);
       this.#topicsByReader.set(reader, [...(this.#topicsByReader.get(reader) ?? []), topic]);
       this.#readersByTopic.set(
         topic,
         (this.#readersByTopic.get(topic) ?? new Set<string>()).add(reader),
       );
+      const { namespace } = scope;
+      const mirror =
+        this.#mirrors.get(topicOf(resource, {})) ??
+        this.#mirrors.get(topicOf(resource, { namespace })) ??
+        this.#start(resource, { namespace });
+      if (!mirror.isSynced) await Promise.race([mirror.synced, mirror.failed]);
+      return mirror.objects as ReadonlyMap<string, T>;
     };
     return {
-      get: (resource, key) => {
-        note(topicOf(resource, key));
-        return Promise.resolve(this.objects(resource).get(keyText(key)));
-      },
-      list: (resource, { namespace } = {}) => {
-        note(topicOf(resource, { namespace }));
-        const all = [...this.objects(resource).values()];
-        return Promise.resolve(
-          all.filter(({ metadata }) => !namespace || metadata.namespace === namespace),
-        );
-      },
+      get: async (resource, key) => (await read(resource, key)).get(keyText(key)),
+      list: async (resource, { namespace } = {}) =>
+        [...(await read(resource, { namespace })).values()].filter(
+          ({ metadata }) => !namespace || metadata.namespace === namespace,
+        ),
     };
   }
 
@@ -73,7 +90,43 @@ export class HubCache {
     }
     this.#topicsByReader.delete(reader);
   }
+
+  /** Stops the mirrors that nothing reads any more. */
+  prune(): void {
+    const topics = [...this.#readersByTopic.keys()];
+    for (const [scope, { stop }] of this.#mirrors) {
+      if (!stop || topics.some((topic) => topic.startsWith(scope))) continue;
+      stop();
+      this.#mirrors.delete(scope);
+    }
+  }
+
+  #start(resource: Resource, onDemand?: { namespace?: string }): Mirrored {
+    const { hub, log, signal } = this.#surroundings;
+    const failure = Promise.withResolvers<never>();
+    failure.promise.catch(() => undefined);
+    const unread = new AbortController();
+    const mirror = listWatch(hub, resource, {
+      signal: AbortSignal.any([signal, unread.signal]),
+      namespace: onDemand?.namespace,
+      onChange: (before, after) => this.#onChange(resource, before, after),
+      onError(error) {
+        log.warn({ kind: resource.kind, error: messageOf(error) }, 'watch interrupted');
+        failure.reject(error);
+      },
+    });
+    const mirrored: Mirrored = {
+      ...mirror,
+      failed: failure.promise,
+      stop: onDemand && (() => unread.abort()),
+    };
+    void mirror.synced.then(() => (mirrored.isSynced = true));
+    this.#mirrors.set(topicOf(resource, onDemand ?? {}), mirrored);
+    return mirrored;
+  }
 }
 
-const topicOf = ({ kind }: Resource, { namespace = '', name = '' }: Partial<ObjectKey>): string =>
-  `${kind}/${namespace}/${name}`;
+const topicOf = (
+  { apiVersion, kind }: Resource,
+  { namespace = '', name = '' }: Partial<ObjectKey>,
+): string => `${apiVersion} ${kind}/${namespace}/${name}`;

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { clusters, stateOf, type Cluster } from '../src/api/cluster.ts';
+import { infrastructures } from '../src/api/infrastructure.ts';
 import { messageOf, Stalled, Superseded } from '../src/domain/failures.ts';
+import { placementLabels, SELF } from '../src/domain/infrastructure.ts';
 import { sumResources } from '../src/domain/quantity.ts';
 import { timestamp } from '../src/domain/status.ts';
 import { truncate } from '../src/domain/text.ts';
@@ -114,14 +116,16 @@ export class Monitor {
 }
 
 async function takeInventory(member: KubeClient): Promise<Inventory> {
-  const [kubernetesVersion, machines] = await Promise.all([
+  const [kubernetesVersion, machines, infrastructure] = await Promise.all([
     member.version(),
     // Credentials that may not list nodes still prove that the member is there.
     member.list(nodes).catch(ignoring(403)),
+    member.get(infrastructures, SELF).catch(ignoring(403)),
   ]);
   const readyNodeCount = machines?.filter(isNodeReady).length;
   return {
     kubernetesVersion,
+    infrastructureLabels: placementLabels(infrastructure?.status),
     readyNodeCount,
     unhealthNodeCount: machines?.filter((node) => !isNodeReady(node)).length,
     capacity: machines && sumResources(machines.map((node) => node.status?.capacity ?? {})),

@@ -5,7 +5,7 @@ import { messageOf } from '../src/domain/failures.ts';
 import { isUnderway } from '../src/domain/status.ts';
 import { keyText, type KubeObject, type Resource } from '../src/kube/objects.ts';
 import { lifecycles } from '../src/lifecycles/index.ts';
-import { isHeld, isReleased, observe, subjectOf } from '../src/lifecycles/lifecycle.ts';
+import { isReleased, lacksFinalizer, observe, subjectOf } from '../src/lifecycles/lifecycle.ts';
 import { hasOpenRun, wake, wakeIfRunning } from '../temporal/connection.ts';
 import { workflowIdOf, type Subject } from '../temporal/contract.ts';
 import type { HubCache } from './hub-cache.ts';
@@ -29,12 +29,20 @@ export class Signaller {
   readonly #watched = new Map<string, Watched>();
   readonly #limit = pLimit(SIGNALS_IN_FLIGHT);
   readonly #cache: HubCache;
+  readonly #served: readonly Resource[];
   readonly #temporal: Client;
   readonly #surroundings: Surroundings;
   readonly #ready: Promise<void>;
 
-  constructor(cache: HubCache, temporal: Client, surroundings: Surroundings, ready: Promise<void>) {
+  constructor(
+    cache: HubCache,
+    served: readonly Resource[],
+    temporal: Client,
+    surroundings: Surroundings,
+    ready: Promise<void>,
+  ) {
     this.#cache = cache;
+    this.#served = served;
     this.#temporal = temporal;
     this.#surroundings = surroundings;
     this.#ready = ready;
@@ -49,7 +57,8 @@ export class Signaller {
     if (!object) return;
     for (const id of this.#cache.readersOf(resource, object.metadata)) this.#enqueue(id);
     const lifecycle = Object.values(lifecycles).find(({ kind }) => kind === resource);
-    if (!lifecycle) return;
+    // Where another product serves a kind, Slipway may read its objects but not look after them.
+    if (!lifecycle || !this.#served.includes(resource)) return;
     const subject = subjectOf(lifecycle, object);
     const id = workflowIdOf(subject);
     if (!this.#watched.has(id)) this.#watched.set(id, { subject });
@@ -88,10 +97,12 @@ export class Signaller {
     if (!object) return this.#dismiss(id, watched);
     if (isReleased(lifecycle, object)) return;
 
-    const { inputs } = await observe(lifecycle, object, this.#cache.viewFor(id));
+    const seen = await observe(lifecycle, object, this.#cache.viewFor(id));
     const recorded = object.status?.observedInputs;
     const mismatch =
-      inputs === recorded && isHeld(lifecycle, object) ? undefined : `${recorded}/${inputs}`;
+      seen.inputs === recorded && !lacksFinalizer(lifecycle, object, seen)
+        ? undefined
+        : `${recorded}/${seen.inputs}`;
     const isNews = mismatch !== undefined && mismatch !== watched.signalled;
     watched.signalled = mismatch;
     if (isNews) return this.#wake(watched);

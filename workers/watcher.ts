@@ -2,13 +2,12 @@ import { setInterval } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { clusters, type Cluster } from '../src/api/cluster.ts';
 import { servedKinds } from '../src/api/install.ts';
-import { SYSTEM_NAMESPACE } from '../src/domain/names.ts';
-import { secretVersions } from '../src/lifecycles/lifecycle.ts';
 import { connect, registerSearchAttributes } from '../temporal/connection.ts';
 import { HubCache } from './hub-cache.ts';
 import { Monitor, type MonitorOptions } from './monitor.ts';
 import { Signaller } from './signaller.ts';
 import { whenAvailable, type Surroundings } from './startup.ts';
+import { VmMonitor } from './vm-monitor.ts';
 
 export interface WatcherOptions extends MonitorOptions {
   resyncMs: number;
@@ -22,22 +21,17 @@ export async function runWatcher(
   const { hub, log, signal } = surroundings;
   const temporal = connect(surroundings.temporal);
   const monitor = new Monitor(surroundings, options);
-  const cache = new HubCache(surroundings);
+  const cache = new HubCache(surroundings, (resource, before, after) => {
+    if (resource === clusters) monitor.onChange(before, after);
+    if (resource !== clusters || !isHeartbeat(before, after)) {
+      signaller.onChange(resource, before, after);
+    }
+  });
   const served = await whenAvailable('the hub', () => servedKinds(hub), surroundings);
   const ready = Promise.withResolvers<void>();
-  const signaller = new Signaller(cache, temporal, surroundings, ready.promise);
-
-  for (const kind of served) {
-    cache.mirror(kind, (before, after) => {
-      if (kind === clusters) monitor.onChange(before, after);
-      if (kind !== clusters || !isHeartbeat(before, after)) signaller.onChange(kind, before, after);
-    });
-  }
-  cache.mirror(
-    secretVersions,
-    (before, after) => signaller.onChange(secretVersions, before, after),
-    SYSTEM_NAMESPACE,
-  );
+  const signaller = new Signaller(cache, served, temporal, surroundings, ready.promise);
+  const vms = new VmMonitor(cache, temporal, surroundings);
+  const synced = cache.keep(served);
 
   const unregistered = await whenAvailable(
     `Temporal at ${surroundings.temporal.address}`,
@@ -50,12 +44,16 @@ export async function runWatcher(
     );
   }
   // A digest made from half-filled caches would wake every object.
-  await cache.synced();
+  await synced;
   ready.resolve();
   log.info({ kinds: served.map(({ kind }) => kind) }, 'watcher started');
   try {
     signaller.resync();
-    for await (const _ of setInterval(options.resyncMs, undefined, { signal })) signaller.resync();
+    void vms.run(options.probeIntervalMs);
+    for await (const _ of setInterval(options.resyncMs, undefined, { signal })) {
+      cache.prune();
+      signaller.resync();
+    }
   } finally {
     await temporal.connection.close();
   }

@@ -42,10 +42,11 @@ export async function runWorker(
     () => NativeConnection.connect(server),
     surroundings,
   );
+  const dependencies = createDependencies(hub, adminNamespaces);
   const shared = {
     connection,
     namespace,
-    activities: createActivities(createDependencies(hub, adminNamespaces)),
+    activities: createActivities(dependencies),
     // Cancellation reaches an activity only in the answer to a heartbeat.
     maxHeartbeatThrottleInterval: '2s',
     shutdownGraceTime: '5s',
@@ -78,6 +79,7 @@ export async function runWorker(
   );
   log.info('worker started');
   await Promise.all(workers.map((worker) => worker.runUntil(stopped)));
+  await dependencies.vcenters.close();
   await connection.close();
 }
 

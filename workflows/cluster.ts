@@ -8,7 +8,7 @@ export const cluster = (subject: Subject<'Cluster'>): Promise<void> =>
   runLifecycle(subject, { converge: admit, finalize: unregister });
 
 async function admit({ ticket, facts }: Pass<'Cluster'>): Promise<Report> {
-  const { state, probeError, hasAnswered } = facts;
+  const { state, probeError, hasAnswered, missingLabels } = facts;
   const approve = `run "slipway approve cluster/${ticket.name}"`;
   if (state === 'Rejected') {
     return {
@@ -18,6 +18,9 @@ async function admit({ ticket, facts }: Pass<'Cluster'>): Promise<Report> {
     };
   }
   await quickly('Check the credentials').checkCredentials(ticket);
+  if (missingLabels) {
+    await quickly('Label it with its platform').labelCluster(ticket, missingLabels);
+  }
   if (state === 'Pending') {
     const trouble = probeError ? `. It does not answer: ${probeError}` : '';
     return {

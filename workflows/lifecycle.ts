@@ -27,6 +27,8 @@ export interface Pass<Kind extends LifecycleKind> {
   facts: FactsOf<Kind>;
   /** Says in status what is happening now. */
   progress(reason: string, message: string, details?: DetailsOf<Kind>): Promise<void>;
+  /** The same for any state. */
+  report(report: Report<DetailsOf<Kind>>): Promise<void>;
 }
 
 /** Clean-up is over, and the object may go. */
@@ -100,11 +102,12 @@ async function runPass<Kind extends LifecycleKind>(
   const pass: Pass<Kind> = {
     ticket,
     facts: seen.facts as FactsOf<Kind>,
+    report,
     progress: (reason, message, details) =>
       report({ state: seen.deleting ? 'Deleting' : 'Progressing', reason, message, details }),
   };
   const work = (): Promise<Outcome> => {
-    if (seen.paused) return Promise.resolve(PAUSED);
+    if (seen.paused) return Promise.resolve({ ...PAUSED, message: seen.pause ?? PAUSED.message });
     return (seen.deleting ? steps.finalize(pass) : steps.converge(pass)).catch(stalledBy);
   };
 

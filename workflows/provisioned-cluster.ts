@@ -1,4 +1,4 @@
-import { log } from '@temporalio/workflow';
+import { log, patched } from '@temporalio/workflow';
 import type { Machine } from '../src/api/provisioned-cluster.ts';
 import { ownerKubeconfigName } from '../src/domain/names.ts';
 import type { Report } from '../src/domain/status.ts';
@@ -10,6 +10,15 @@ import { inCloud, quickly } from './steps.ts';
 
 type ClusterPass = Pass<'ProvisionedCluster'>;
 
+/** What a platform makes before the machines, in its own words. On vSphere, that is nothing. */
+const GROUNDWORK = {
+  AWS: 'network',
+  vSphere: undefined,
+  Harvester: 'network settings',
+};
+const groundworkOf = ({ facts }: ClusterPass): string | undefined =>
+  GROUNDWORK[facts.provider ?? 'AWS'];
+
 /** A cluster, from its network to its removal. Every step finds what an earlier run left. */
 export const provisionedCluster = (subject: Subject<'ProvisionedCluster'>): Promise<void> =>
   runLifecycle(subject, { converge, finalize: tearDown });
@@ -19,6 +28,9 @@ async function converge(pass: ClusterPass): Promise<Report> {
   const isHandedOver = await quickly('Check whether it is already built').isHandedOver(ticket);
   await (isHandedOver ? refresh(pass) : build(pass));
 
+  if (patched('describe-cluster')) {
+    await inCloud('Describe it in an Infrastructure').describeCluster(ticket);
+  }
   await quickly('Publish the kubeconfig').publishKubeconfig(ticket);
   const member = await quickly('Register it with the fleet').register(ticket);
   return {
@@ -31,10 +43,15 @@ async function converge(pass: ClusterPass): Promise<Report> {
 async function build(pass: ClusterPass): Promise<void> {
   const { ticket } = pass;
   await inCloud('Choose the image').chooseImage(ticket);
-  await pass.progress('CreatingNetwork', 'Creating the network');
-  await inCloud('Create the network').ensureNetwork(ticket);
-  await pass.progress('CreatingBalancer', 'Creating the load balancer');
-  await inCloud('Create the load balancer').ensureEndpoint(ticket);
+  const groundwork = groundworkOf(pass);
+  if (groundwork) {
+    await pass.progress('CreatingNetwork', `Creating the ${groundwork}`);
+    await inCloud(`Create the ${groundwork}`).ensureNetwork(ticket);
+    await pass.progress('CreatingBalancer', 'Creating the load balancer');
+  }
+  await inCloud(
+    groundwork ? 'Create the load balancer' : 'Reserve the virtual address',
+  ).ensureEndpoint(ticket);
   await pass.progress('CreatingKeys', 'Creating the certificate authorities');
   await inCloud('Create the certificate authorities').ensureCredentials(ticket);
 
@@ -65,9 +82,10 @@ async function build(pass: ClusterPass): Promise<void> {
 /** Follows a change of the account, or rebuilds a lost status. It never makes or removes a machine. */
 async function refresh(pass: ClusterPass): Promise<void> {
   const { ticket } = pass;
-  await pass.progress('Refreshing', 'Bringing the firewall and the add-ons up to date');
-  await inCloud('Update the network').ensureNetwork(ticket);
-  await inCloud('Find the load balancer').ensureEndpoint(ticket);
+  await pass.progress('Refreshing', 'Bringing it up to date with its account');
+  const groundwork = groundworkOf(pass);
+  if (groundwork) await inCloud(`Update the ${groundwork}`).ensureNetwork(ticket);
+  await inCloud("Find the API server's address").ensureEndpoint(ticket);
   await inCloud('Find the machines').surveyMachines(ticket);
   await inCloud('Update the kubeconfig').ensureCredentials(ticket);
   await inCloud('Update the add-ons').installAddons(ticket);
@@ -87,10 +105,13 @@ async function tearDown(pass: ClusterPass): Promise<Finished> {
   const machines = await inCloud('Find the machines').surveyMachines(ticket);
   await pass.progress('RemovingMachines', `Removing ${count(machines.length, 'machine')}`);
   await removeMachines(ticket, machines);
-  await pass.progress('RemovingBalancer', 'Removing the load balancers');
-  await inCloud('Remove the load balancers').removeEndpoint(ticket);
-  await pass.progress('RemovingNetwork', 'Removing the network');
-  await inCloud('Remove the network').removeNetwork(ticket);
+  const groundwork = groundworkOf(pass);
+  if (groundwork) {
+    await pass.progress('RemovingBalancer', 'Removing the load balancers');
+    await inCloud('Remove the load balancers').removeEndpoint(ticket);
+    await pass.progress('RemovingNetwork', `Removing the ${groundwork}`);
+    await inCloud(`Remove the ${groundwork}`).removeNetwork(ticket);
+  }
   await quickly('Erase the keys and kubeconfigs').eraseCredentials(ticket);
   return FINISHED;
 }

@@ -45,6 +45,9 @@ export const inCloud = (summary: string, attempts = 45) =>
     retry: { initialInterval: '1s', maximumInterval: '30s', maximumAttempts: attempts },
   });
 
+/** A call to Harvester for Cluster API, which expects its provider to outlast any outage. */
+export const onHarvester = (summary: string) => inCloud(summary, Infinity);
+
 function patiently(summary: string, options: ActivityOptions) {
   return proxyActivities<Activities>({
     summary: truncate(summary, MAX_SUMMARY_LENGTH),

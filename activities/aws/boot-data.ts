@@ -39,7 +39,7 @@ export function stubUserData(aws: Aws, machine: MachineIdentity): string {
   const location = {
     'secret-id': secretNameOf(aws, machine),
     region: aws.settings.region,
-    'endpoint-url': aws.account.spec.aws.endpoint,
+    'endpoint-url': aws.endpointOf('secretsmanager'),
   };
   return toCloudConfig({
     write_files: [

@@ -74,6 +74,15 @@ export async function ensureMachine(
   return toInstance(running);
 }
 
+export async function checkMachine(
+  aws: Aws,
+  machine: MachineIdentity,
+): Promise<string | undefined> {
+  return (await runningInstance(aws, machine))
+    ? undefined
+    : `AWS does not show machine ${machine.name} as running`;
+}
+
 async function runningInstance(aws: Aws, { name }: MachineIdentity): Promise<Found | undefined> {
   const [found] = await ownInstances(aws, name);
   if (!found || found.State?.Name === 'pending') return undefined;

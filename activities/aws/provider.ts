@@ -1,16 +1,19 @@
-import type { Provider } from '../provisioning/provider.ts';
+import type { WithProvider } from '../provisioning/provider.ts';
 import { ensureBalancer, removeBalancers } from './balancer.ts';
 import { eraseBootData } from './boot-data.ts';
-import { ensureMachine, findMachines, removeMachine, sendBootData } from './instances.ts';
+import {
+  checkMachine,
+  ensureMachine,
+  findMachines,
+  removeMachine,
+  sendBootData,
+} from './instances.ts';
 import { ensureNetwork } from './network.ts';
 import { preflight } from './preflight.ts';
-import { openSession, type SessionInput } from './session.ts';
+import { openSession } from './session.ts';
 import { removeNetwork } from './teardown.ts';
 
-export async function withAws<T>(
-  input: SessionInput,
-  work: (provider: Provider) => Promise<T>,
-): Promise<T> {
+export const withAws: WithProvider = async (input, work) => {
   const aws = await openSession(input);
   try {
     return await work({
@@ -19,6 +22,7 @@ export async function withAws<T>(
       ensureEndpoint: () => ensureBalancer(aws),
       ensureMachine: (machine, image) => ensureMachine(aws, machine, image),
       sendBootData: (machine, cloudConfig) => sendBootData(aws, machine, cloudConfig),
+      checkMachine: (machine) => checkMachine(aws, machine),
       eraseBootData: (machine) => eraseBootData(aws, machine),
       findMachines: () => findMachines(aws),
       removeMachine: (machine) => removeMachine(aws, machine),
@@ -28,4 +32,4 @@ export async function withAws<T>(
   } finally {
     aws.close();
   }
-}
+};

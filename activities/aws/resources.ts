@@ -20,11 +20,12 @@ export const cloudControllerTag = ({ cluster }: Aws): Record<string, string> => 
 });
 
 export function tags(
-  { cluster: { metadata, spec } }: Aws,
+  { cluster: { metadata, spec }, fleetTags }: Aws,
   part: string,
   more: Record<string, string> = {},
 ): Required<Tag>[] {
   const all = {
+    ...fleetTags,
     Name: `${spec.clusterName}-${part}`,
     [labels.clusterId]: spec.id,
     'slipway.dev/cluster': `${metadata.namespace}/${metadata.name}`,

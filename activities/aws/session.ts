@@ -6,25 +6,22 @@ import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
 import type { AwsNetwork } from '../../src/api/aws-account.ts';
 import type { CloudAccount } from '../../src/api/cloud-account.ts';
-import type { ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
 import { awsSettings, networkOf } from '../../src/domain/claim.ts';
 import { Stalled } from '../../src/domain/failures.ts';
 import { SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
 import { secrets, secretText } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
+import type { ProviderInput } from '../provisioning/provider.ts';
 import { isThrottling, translate } from './errors.ts';
-
-export interface SessionInput {
-  hub: KubeClient;
-  cluster: ProvisionedCluster;
-  account: CloudAccount;
-  signal: AbortSignal;
-}
+import { fleetSettings } from './fleet-settings.ts';
 
 /** AWS clients for one step on one cluster, and what that cluster asks of AWS. */
-export interface Aws extends Omit<SessionInput, 'hub'> {
+export interface Aws extends Pick<ProviderInput, 'cluster' | 'account' | 'signal'> {
   settings: ReturnType<typeof awsSettings>;
   network: AwsNetwork;
+  /** What the hub's Infrastructure wants on every resource. */
+  fleetTags: Record<string, string>;
+  endpointOf: (service: string) => string | undefined;
   ec2: EC2;
   elb: ElasticLoadBalancingV2;
   classicElb: ElasticLoadBalancing;
@@ -36,18 +33,25 @@ type CredentialSource = ReturnType<typeof fromTemporaryCredentials>;
 
 const THROTTLED_ATTEMPTS = 8;
 
-export async function openSession({ hub, cluster, account, signal }: SessionInput): Promise<Aws> {
+export async function openSession({ hub, cluster, account, signal }: ProviderInput): Promise<Aws> {
   const settings = awsSettings(cluster.spec);
   const { endpoint, roleARN, externalID } = account.spec.aws;
-  const connection = {
+  const { serviceEndpoints = [], resourceTags = [] } = await fleetSettings({
+    hub,
+    cluster,
+    account,
+  });
+  const endpointOf = (service: string): string | undefined =>
+    endpoint ?? serviceEndpoints.find(({ name }) => name === service)?.url;
+  const connectionTo = (service: string) => ({
     region: settings.region,
-    endpoint,
+    endpoint: endpointOf(service),
     requestHandler: {
       connectionTimeout: 10_000,
       requestTimeout: 60_000,
       throwOnRequestTimeout: true,
     },
-  };
+  });
   const own = await ownCredentials(hub, account);
   const params = {
     RoleArn: roleARN,
@@ -55,15 +59,19 @@ export async function openSession({ hub, cluster, account, signal }: SessionInpu
     RoleSessionName: `slipway-${cluster.spec.id}`,
   };
   const credentials = roleARN
-    ? fromTemporaryCredentials({ masterCredentials: own, params, clientConfig: connection })
+    ? fromTemporaryCredentials({
+        masterCredentials: own,
+        params,
+        clientConfig: connectionTo('sts'),
+      })
     : own;
   // The SDK would repeat a create whose answer was lost, and make a second VPC.
-  const config = { ...connection, credentials, maxAttempts: 1 };
+  const configOf = (service: string) => ({ ...connectionTo(service), credentials, maxAttempts: 1 });
   const clients = {
-    ec2: new EC2(config),
-    elb: new ElasticLoadBalancingV2(config),
-    classicElb: new ElasticLoadBalancing(config),
-    secretsManager: new SecretsManager(config),
+    ec2: new EC2(configOf('ec2')),
+    elb: new ElasticLoadBalancingV2(configOf('elasticloadbalancing')),
+    classicElb: new ElasticLoadBalancing(configOf('elasticloadbalancing')),
+    secretsManager: new SecretsManager(configOf('secretsmanager')),
   };
   for (const client of Object.values(clients)) {
     (client.middlewareStack as EC2['middlewareStack']).add(
@@ -80,6 +88,8 @@ export async function openSession({ hub, cluster, account, signal }: SessionInpu
     signal,
     settings,
     network: networkOf(cluster, account),
+    fleetTags: Object.fromEntries(resourceTags.map(({ key, value }) => [key, value])),
+    endpointOf,
     ...clients,
     close,
   };

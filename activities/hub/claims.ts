@@ -6,37 +6,34 @@ import { digest } from '../../src/digest.ts';
 import { Superseded } from '../../src/domain/failures.ts';
 import { annotations } from '../../src/domain/names.ts';
 import { hasCode, retryOnConflict } from '../../src/kube/errors.ts';
-import {
-  boundCluster,
-  checkClaim,
-  clusterClaimLifecycle,
-} from '../../src/lifecycles/cluster-claim.ts';
+import { boundCluster, clusterClaimLifecycle } from '../../src/lifecycles/cluster-claim.ts';
+import { planClaim } from '../../src/lifecycles/claim-plan.ts';
 import { isBuilt, provisionedClusterLifecycle } from '../../src/lifecycles/provisioned-cluster.ts';
 import type { Ticket } from '../../temporal/contract.ts';
-import { withAws } from '../aws/provider.ts';
 import { cancellation } from '../boundary.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { renderAddons } from '../provisioning/addons.ts';
+import { withProvider } from '../provisioning/providers.ts';
 import { forbiddenByHub } from './refusals.ts';
 import { standing } from './standing.ts';
 
-export function claimActivities({ hub }: Dependencies) {
+export function claimActivities({ hub, vcenters }: Dependencies) {
   /** The cluster that the claim would get. Superseded if it has or had one. */
   async function draft(
     ticket: Ticket,
   ): Promise<{ cluster: ProvisionedCluster; account: CloudAccount }> {
     const claim = await standing(hub, clusterClaimLifecycle, ticket);
     if (claim.status?.clusterId || (await boundCluster(claim, hub))) throw new Superseded();
-    const account = await checkClaim(claim, hub);
-    return { cluster: clusterFor(claim, account), account };
+    const plan = await planClaim(claim, hub);
+    return { cluster: clusterFor(claim, plan), account: plan.account };
   }
 
   return {
     /** Asks the cloud about the claim before anything exists, so that bad input leaves nothing behind. */
     async preflightClaim(ticket: Ticket): Promise<void> {
-      const site = { hub, ...(await draft(ticket)), signal: cancellation() };
+      const site = { hub, vcenters, ...(await draft(ticket)), signal: cancellation() };
       await renderAddons(site);
-      await withAws(site, (provider) => provider.preflight());
+      await withProvider(site, (provider) => provider.preflight());
     },
 
     /** Returns the new cluster's id. Of two claims for one name, the hub lets only one through. */
@@ -67,12 +64,12 @@ export function claimActivities({ hub }: Dependencies) {
 
 const clusterFor = (
   { metadata, spec }: ClusterClaim,
-  account: CloudAccount,
+  { account, fixed }: Awaited<ReturnType<typeof planClaim>>,
 ): ProvisionedCluster => ({
   metadata: {
     namespace: metadata.namespace ?? '',
     name: spec.clusterName,
-    finalizers: [provisionedClusterLifecycle.finalizer],
+    finalizers: [...provisionedClusterLifecycle.finalizers],
   },
   spec: {
     ...spec,
@@ -80,6 +77,6 @@ const clusterFor = (
     id: randomBytes(8).toString('hex'),
     accountName: account.metadata.name,
     claim: { name: metadata.name, specDigest: digest(spec) },
-    awsNetwork: account.spec.aws.network,
+    ...fixed,
   },
 });

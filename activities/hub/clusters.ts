@@ -1,3 +1,4 @@
+import { clusters } from '../../src/api/cluster.ts';
 import { joinedSecretName, labels, SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
 import { endpointOf } from '../../src/kube/members.ts';
 import { clusterLifecycle } from '../../src/lifecycles/cluster.ts';
@@ -10,6 +11,11 @@ export const clusterActivities = ({ hub, members }: Dependencies) => ({
   /** Stalls unless the credentials are well formed. Whether they work is the monitor's to say. */
   async checkCredentials(ticket: Ticket): Promise<void> {
     await endpointOf(hub, await standing(hub, clusterLifecycle, ticket));
+  },
+
+  async labelCluster(ticket: Ticket, wanted: Record<string, string>): Promise<void> {
+    const { metadata } = await standing(hub, clusterLifecycle, ticket);
+    await hub.patch(clusters, metadata, { metadata: { labels: wanted } });
   },
 
   /** Deletes the Secret that `slipway join` made for this Cluster, and no other. */

@@ -7,8 +7,8 @@ import type { KubeObject } from '../../src/kube/objects.ts';
 import { updateStatus } from '../../src/kube/status.ts';
 import { lifecycles } from '../../src/lifecycles/index.ts';
 import {
-  isHeld,
   isReleased,
+  lacksFinalizer,
   observe,
   type Lifecycle,
   type Managed,
@@ -27,36 +27,19 @@ export const lifecycleActivities = ({ hub, reader }: Dependencies) => ({
     return retryOnConflict(async () => {
       const object = await hub.get(lifecycle.kind, subject);
       if (!object || isReleased(lifecycle, object)) return undefined;
-      if (!isHeld(lifecycle, object)) {
+      const seen = await observe(lifecycle, object, reader);
+      if (lacksFinalizer(lifecycle, object, seen)) {
         await setFinalizers(hub, lifecycle, object, [
           ...(object.metadata.finalizers ?? []),
-          lifecycle.finalizer,
+          ...lifecycle.finalizers.slice(0, 1),
         ]);
       }
-      return observe(lifecycle, object, reader);
+      return seen;
     });
   },
 
-  async report(ticket: Ticket, report: Report<unknown>): Promise<void> {
-    const lifecycle = lifecycles[ticket.kind];
-    const { before } = await updateStatus(
-      hub,
-      lifecycle.kind,
-      () => standing(hub, lifecycle, ticket),
-      (object) => statusSaying(report, object, ticket),
-    );
-    const last = lifecycle.lastReport(before);
-    if (
-      last?.reason === report.reason &&
-      (report.state !== 'Stalled' || last.message === report.message)
-    ) {
-      return;
-    }
-    await recordEvent(hub, before, {
-      ...report,
-      type: report.state === 'Stalled' ? 'Warning' : 'Normal',
-    });
-  },
+  report: (ticket: Ticket, report: Report<unknown>): Promise<void> =>
+    writeReport(hub, ticket, report),
 
   /** Lets the deletion finish. What was `leftBehind` is recorded in an Event, which outlives the object. */
   async release(ticket: Ticket, leftBehind?: string): Promise<void> {
@@ -71,11 +54,39 @@ export const lifecycleActivities = ({ hub, reader }: Dependencies) => ({
     }
     await retryOnConflict(async () => {
       const object = await standing(hub, lifecycle, ticket);
-      const others = object.metadata.finalizers?.filter((name) => name !== lifecycle.finalizer);
+      const others = object.metadata.finalizers?.filter(
+        (name) => !lifecycle.finalizers.includes(name),
+      );
       await setFinalizers(hub, lifecycle, object, others ?? []);
     });
   },
 });
+
+/** Says `report` in status, and in an Event if it is news. */
+export async function writeReport(
+  hub: KubeClient,
+  ticket: Ticket,
+  report: Report<unknown>,
+): Promise<void> {
+  const lifecycle = lifecycles[ticket.kind];
+  const { before } = await updateStatus(
+    hub,
+    lifecycle.kind,
+    () => standing(hub, lifecycle, ticket),
+    (object) => statusSaying(report, object, ticket),
+  );
+  const last = lifecycle.lastReport(before);
+  if (
+    last?.reason === report.reason &&
+    (report.state !== 'Stalled' || last.message === report.message)
+  ) {
+    return;
+  }
+  await recordEvent(hub, before, {
+    ...report,
+    type: report.state === 'Stalled' ? 'Warning' : 'Normal',
+  });
+}
 
 /** The whole status of `object` once it says `report`. */
 export const statusSaying = (

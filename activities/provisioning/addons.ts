@@ -1,16 +1,16 @@
 import { renderAddon } from '../../src/domain/addons.ts';
-import { awsSettings } from '../../src/domain/claim.ts';
+import { rangesOf, regionOf } from '../../src/domain/claim.ts';
 import { describeRef } from '../../src/domain/render.ts';
-import type { Manifest } from '../../src/kube/objects.ts';
 import { readSystemSecret } from '../../src/kube/system-secret.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
 import { explainRefusal } from '../members/refusals.ts';
 import { inCluster } from './credentials.ts';
-import { rangesOf, type Site } from './site.ts';
+import type { Addon } from './provider.ts';
+import type { Site } from './site.ts';
 
 export async function renderAddons(
   site: Pick<Site, 'hub' | 'cluster' | 'account'>,
-): Promise<{ source: string; objects: Manifest[] }[]> {
+): Promise<Addon[]> {
   const {
     hub,
     account,
@@ -22,10 +22,11 @@ export async function renderAddons(
     clusterID: spec.id,
     namespace: metadata.namespace,
     version: spec.version,
-    region: awsSettings(spec).region,
-    ...rangesOf(site),
+    region: regionOf(spec),
+    ...rangesOf(site.cluster, account),
     apiHost,
     apiPort,
+    ...(spec.harvester && { targetNamespace: spec.harvester.cluster.targetNamespace }),
   };
   return Promise.all(
     (account.spec.addons ?? []).map(async ({ name, manifest = '', secretRef }) => {
@@ -41,7 +42,7 @@ export async function renderAddons(
 
 /** Unlike a Distribution, an add-on may change what is there: that is how kubeadm's own are tuned. */
 export async function installAddons(site: Site): Promise<void> {
-  const addons = await renderAddons(site);
+  const addons = [...(await renderAddons(site)), ...((await site.provider.ensureAddons?.()) ?? [])];
   await inCluster(site, async (client) => {
     for (const { source, objects } of addons) {
       for (const object of objects) {

@@ -17,22 +17,23 @@ import {
 } from '../../src/pki/cluster-pki.ts';
 import type { Site } from './site.ts';
 
-type Place = Pick<Site, 'hub' | 'cluster'>;
+export type Place = Pick<Site, 'hub' | 'cluster'>;
 
 export const systemSecretOf = (
   { spec }: ProvisionedCluster,
-  part: ClusterKeyName | 'kubeconfig',
+  part: ClusterKeyName | 'kubeconfig' | 'password',
 ): ObjectMeta => ({
   namespace: SYSTEM_NAMESPACE,
   name: `${spec.id}-${part}`,
   labels: { [labels.clusterId]: spec.id },
 });
 
-/** Makes the keys that are missing, unless machines already trust the ones that were there. */
+/** Whether machines may have been given its secrets, which then must not be made anew. */
+export const isInUse = (cluster: ProvisionedCluster): boolean =>
+  isBuilt(cluster) || (cluster.status?.machines ?? []).some(({ phase }) => phase !== 'Planned');
+
 export async function ensurePki({ hub, cluster }: Place): Promise<void> {
-  if (isBuilt(cluster) || cluster.status?.machines?.some(({ phase }) => phase !== 'Planned')) {
-    return;
-  }
+  if (isInUse(cluster)) return;
   for (const name of CLUSTER_KEY_NAMES) {
     const metadata = systemSecretOf(cluster, name);
     if (await hub.get(secrets, metadata)) continue;
@@ -109,7 +110,7 @@ export async function inCluster<T>(
 }
 
 export async function eraseCredentials({ hub, cluster }: Place): Promise<void> {
-  for (const part of ['kubeconfig', ...CLUSTER_KEY_NAMES] as const) {
+  for (const part of ['kubeconfig', 'password', ...CLUSTER_KEY_NAMES] as const) {
     await hub.delete(secrets, systemSecretOf(cluster, part));
   }
 }

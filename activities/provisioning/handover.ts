@@ -1,25 +1,27 @@
 import { clusters, stateOf, type Cluster } from '../../src/api/cluster.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
-import { awsSettings } from '../../src/domain/claim.ts';
+import { regionOf } from '../../src/domain/claim.ts';
+import { descriptionOf } from '../../src/domain/description.ts';
 import { Stalled } from '../../src/domain/failures.ts';
+import { placementLabels } from '../../src/domain/infrastructure.ts';
 import {
   annotations,
   KUBECONFIG_KEY,
-  labels,
   ownerKubeconfigName,
-  registeredName,
+  ownerPasswordName,
 } from '../../src/domain/names.ts';
 import { timestamp } from '../../src/domain/status.ts';
-import { secretData, secrets } from '../../src/kube/builtin.ts';
 import { ONLY_IF_ABSENT } from '../../src/kube/client.ts';
-import { ApiError, hasCode, ignoring, retryOnConflict } from '../../src/kube/errors.ts';
-import { keyText, type KubeObject, type ObjectKey } from '../../src/kube/objects.ts';
+import { retryOnConflict } from '../../src/kube/errors.ts';
 import { isBuilt, provisionedClusterLifecycle } from '../../src/lifecycles/provisioned-cluster.ts';
 import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
-import { forbiddenByHub } from '../hub/refusals.ts';
 import { standing } from '../hub/standing.ts';
 import { eraseCredentials, readKubeconfig, systemSecretOf } from './credentials.ts';
+import { forgetDescription } from './description.ts';
+import { isMarked, markOf, memberKeyOf } from './marks.ts';
+import { giveOwner, takeFromOwner } from './owner-secrets.ts';
+import { PASSWORD_KEY, readRootPassword } from './root-password.ts';
 import { accountOf } from './site.ts';
 
 /** The steps that give a cluster to its owner and to the fleet, and those that take it back. */
@@ -40,22 +42,13 @@ export function handoverActivities({ hub }: Dependencies) {
         };
         return isBuilt(live) ? live : hub.patch(provisionedClusters, ticket, { metadata });
       });
-      const key = ownerKubeconfigOf(cluster);
-      const data = secretData({ [KUBECONFIG_KEY]: (await readKubeconfig({ hub, cluster })).text });
-      try {
-        await hub.create(secrets, { metadata: { ...key, labels: markOf(cluster) }, data });
-      } catch (error) {
-        if (error instanceof ApiError && error.namespaceIsTerminating) return;
-        if (hasCode(error, 403)) throw forbiddenByHub(error);
-        if (!hasCode(error, 409)) throw error;
-        const updated = await hub
-          .patchIf(secrets, key, [testMark(cluster), { op: 'add', path: '/data', value: data }])
-          .catch(ignoring(422));
-        if (updated) return;
-        throw new Stalled(
-          'NameTaken',
-          `Secret ${keyText(key)} is not Slipway's, so it is left alone; rename it, then run "slipway retry"`,
-        );
+      const place = { hub, cluster };
+      await giveOwner(place, ownerKubeconfigName(ticket.name), {
+        [KUBECONFIG_KEY]: (await readKubeconfig(place)).text,
+      });
+      const password = await readRootPassword(place);
+      if (password) {
+        await giveOwner(place, ownerPasswordName(ticket.name), { [PASSWORD_KEY]: password });
       }
     },
 
@@ -79,12 +72,16 @@ export function handoverActivities({ hub }: Dependencies) {
         const member: Cluster = await hub.apply(clusters, {
           metadata: {
             name,
-            labels: { ...accountLabels, ...markOf(cluster) },
+            labels: {
+              ...accountLabels,
+              ...placementLabels(descriptionOf(cluster)),
+              ...markOf(cluster),
+            },
             resourceVersion: existing?.metadata.resourceVersion ?? ONLY_IF_ABSENT,
           },
           spec: {
             id: cluster.spec.id,
-            region: region ?? awsSettings(cluster.spec).region,
+            region: region ?? regionOf(cluster.spec),
             cloudArea,
             ownerNamespace: cluster.metadata.namespace,
             secretRef: { name: systemSecretOf(cluster, 'kubeconfig').name, key: KUBECONFIG_KEY },
@@ -104,38 +101,15 @@ export function handoverActivities({ hub }: Dependencies) {
       const cluster = await read(ticket);
       const member = await hub.get(clusters, memberKeyOf(cluster));
       if (member && isMarked(member, cluster)) await hub.delete(clusters, member.metadata);
+      await forgetDescription({ hub, cluster });
     },
 
     async eraseCredentials(ticket: Ticket): Promise<void> {
       const cluster = await read(ticket);
-      // Slipway may not read Secrets in a team's namespace, so a patch that only tests finds its own.
-      const copy = await hub
-        .patchIf(secrets, ownerKubeconfigOf(cluster), [testMark(cluster)])
-        .catch(ignoring(403, 404, 422));
-      if (copy) await hub.delete(secrets, copy.metadata);
+      for (const nameOf of [ownerKubeconfigName, ownerPasswordName]) {
+        await takeFromOwner({ hub, cluster }, nameOf(ticket.name));
+      }
       await eraseCredentials({ hub, cluster });
     },
   };
 }
-
-const ownerKubeconfigOf = ({ metadata }: ProvisionedCluster): ObjectKey => ({
-  namespace: metadata.namespace,
-  name: ownerKubeconfigName(metadata.name),
-});
-
-const memberKeyOf = ({ metadata }: ProvisionedCluster): ObjectKey => ({
-  name: registeredName(metadata.name, metadata.namespace),
-});
-
-const markOf = ({ spec }: ProvisionedCluster): Record<string, string> => ({
-  [labels.clusterId]: spec.id,
-});
-
-const isMarked = ({ metadata }: KubeObject, { spec }: ProvisionedCluster): boolean =>
-  metadata.labels?.[labels.clusterId] === spec.id;
-
-const testMark = ({ spec }: ProvisionedCluster): object => ({
-  op: 'test',
-  path: `/metadata/labels/${labels.clusterId.replace('/', '~1')}`,
-  value: spec.id,
-});

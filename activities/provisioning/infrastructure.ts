@@ -9,6 +9,8 @@ import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { installAddons } from './addons.ts';
 import { ensureKubeconfig, ensurePki, inCluster } from './credentials.ts';
+import { describeCluster } from './description.ts';
+import { ensureRootPassword } from './root-password.ts';
 import { atSite, type Site } from './site.ts';
 
 const INFRASTRUCTURE = 'infrastructure';
@@ -16,11 +18,11 @@ const READY_TIMEOUT_MINUTES = 15;
 const SERVICE_REMOVAL_MS = 120_000;
 
 /** The steps that concern a cluster as a whole. */
-export function infrastructureActivities({ hub }: Dependencies) {
+export function infrastructureActivities(dependencies: Dependencies) {
   const step =
     (work: (site: Site) => Promise<unknown>, part?: string) =>
     async (ticket: Ticket): Promise<void> => {
-      await atSite(hub, ticket, work, part);
+      await atSite(dependencies, ticket, work, part);
     };
 
   return {
@@ -44,16 +46,19 @@ export function infrastructureActivities({ hub }: Dependencies) {
 
     ensureCredentials: step(async (site) => {
       await ensurePki(site);
+      await ensureRootPassword(site);
       await ensureKubeconfig(site);
     }, INFRASTRUCTURE),
 
     installAddons: step(installAddons),
 
+    describeCluster: step(describeCluster),
+
     awaitReadyNodes: step((site) => inCluster(site, (client) => awaitReadyNodes(site, client))),
 
     /** Returns why it could not be done, if so. A dead cluster must not hold up its own removal. */
     removeServiceBalancers: (ticket: Ticket): Promise<string | undefined> =>
-      atSite(hub, ticket, async (site) =>
+      atSite(dependencies, ticket, async (site) =>
         isBuilt(site.cluster)
           ? inCluster(site, removeServiceBalancers).then(() => undefined, messageOf)
           : undefined,

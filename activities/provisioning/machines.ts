@@ -1,8 +1,9 @@
 import type { Machine } from '../../src/api/provisioned-cluster.ts';
+import { rangesOf } from '../../src/domain/claim.ts';
 import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
 import { isFounder, planMachines, withFound } from '../../src/domain/machines.ts';
 import { annotations } from '../../src/domain/names.ts';
-import { nodes, secrets } from '../../src/kube/builtin.ts';
+import { nodes, secrets, type Node } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { bootstrapToken, bootstrapTokenSecret } from '../../src/kubeadm/bootstrap-token.ts';
 import { userData } from '../../src/kubeadm/user-data.ts';
@@ -11,18 +12,21 @@ import { waitFor } from '../../src/wait.ts';
 import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { inCluster, readKey, readPki } from './credentials.ts';
-import { atSite, rangesOf, type Site } from './site.ts';
+import { rootPasswordHash } from './root-password.ts';
+import { atSite, type Site } from './site.ts';
 
 const JOIN_TIMEOUT_MINUTES = 20;
 const GLANCE_MS = 3000;
+/** How often to ask the platform about a machine that has not joined. */
+const CHECK_MS = 30_000;
 
-export function machineActivities({ hub }: Dependencies) {
+export function machineActivities(dependencies: Dependencies) {
   /** A step on one machine. A reset may replay it for a machine that has moved on, so it names the phase it is for. */
   const step =
     (phase: Machine['phase'], work: (site: Site, machine: Machine) => Promise<void>) =>
     (ticket: Ticket, name: string): Promise<void> =>
       atSite(
-        hub,
+        dependencies,
         ticket,
         async (site) => {
           const machine = recorded(site, name);
@@ -36,7 +40,7 @@ export function machineActivities({ hub }: Dependencies) {
   return {
     /** Records the machines that exist and, during a build, those about to be made. Returns the record. */
     surveyMachines: (ticket: Ticket): Promise<Pick<Machine, 'name' | 'role' | 'phase'>[]> =>
-      atSite(hub, ticket, async ({ cluster, provider, record }) => {
+      atSite(dependencies, ticket, async ({ cluster, provider, record }) => {
         const isBuilding = !isBuilt(cluster) && !cluster.metadata.deletionTimestamp;
         const found = (await provider.findMachines()).map((instance): Machine => ({
           ...instance,
@@ -62,20 +66,21 @@ export function machineActivities({ hub }: Dependencies) {
 
     awaitNode: step('Booting', (site, machine) =>
       inCluster(site, async (client) => {
-        await awaitNode(site, client, machine);
+        const node = await awaitNode(site, client, machine);
         await client.delete(
           secrets,
           bootstrapTokenSecret(bootstrapToken(await readKey(site, 'ca'), machine.name)).metadata,
         );
         await site.provider.eraseBootData(machine);
-        await update(site, { ...machine, phase: 'Joined' });
+        const reported = node.status?.addresses?.find(({ type }) => type === 'InternalIP')?.address;
+        await update(site, { ...machine, address: machine.address ?? reported, phase: 'Joined' });
       }),
     ),
 
     /** Only a failed machine, or any machine of a cluster that is being deleted. */
     destroyMachine: (ticket: Ticket, name: string): Promise<void> =>
       atSite(
-        hub,
+        dependencies,
         ticket,
         async (site) => {
           const machine = recorded(site, name);
@@ -117,7 +122,7 @@ async function sendBootData(site: Site, client: KubeClient, machine: Machine): P
     account,
     provider,
   } = site;
-  if (await hasJoined(client.until(AbortSignal.timeout(GLANCE_MS)), machine).catch(() => false)) {
+  if (await joinedNode(client.until(AbortSignal.timeout(GLANCE_MS)), machine).catch(() => false)) {
     return;
   }
   const pki = await readPki(site);
@@ -128,45 +133,66 @@ async function sendBootData(site: Site, client: KubeClient, machine: Machine): P
     name: spec.clusterName,
     version: spec.version,
     endpoint: status.endpoint ?? '',
-    ...rangesOf(site),
+    ...rangesOf(site.cluster, account),
     hasExternalCloudProvider: account.spec.externalCloudProvider ?? false,
     pki,
   };
   const { nodeName = '', providerID = '' } = machine;
   await provider.sendBootData(
     machine,
-    userData({ cluster, role, nodeName, providerID, token, settings: account.spec.machines }),
+    userData({
+      cluster,
+      role,
+      nodeName,
+      providerID,
+      token,
+      settings: account.spec.machines,
+      rootPasswordHash: await rootPasswordHash(site),
+      additions: provider.bootAdditions?.(role),
+    }),
   );
 }
 
-async function awaitNode({ signal }: Site, client: KubeClient, machine: Machine): Promise<void> {
-  let trouble = '';
-  const check = (): Promise<boolean> => {
-    trouble = '';
-    return hasJoined(client, machine).catch((error: unknown) => {
-      trouble = ` (${messageOf(error)}; do the account's allowedCIDRs include the hub?)`;
-      return false;
+function awaitNode(
+  { signal, provider, record }: Site,
+  client: KubeClient,
+  machine: Machine,
+): Promise<Node> {
+  let [checkedAt, delay, unreachable] = [Date.now(), '', ''];
+  const check = async (): Promise<Node | undefined> => {
+    unreachable = '';
+    const node = await joinedNode(client, machine).catch((error: unknown) => {
+      unreachable = `${messageOf(error)}; may the hub reach that address?`;
+      return undefined;
     });
+    if (node || Date.now() < checkedAt + CHECK_MS) return node;
+    checkedAt = Date.now();
+    const said = delay;
+    delay = (await provider.checkMachine(machine)) ?? '';
+    if (delay !== said) await record(() => ({ lastError: delay || undefined }));
+    return undefined;
   };
-  await waitFor(check, {
+  return waitFor(check, {
     signal,
     intervalMs: 5000,
     timeoutMs: JOIN_TIMEOUT_MINUTES * 60_000,
-    onTimeout: () =>
-      new Stalled(
+    onTimeout() {
+      const trouble = delay || unreachable;
+      return new Stalled(
         'MachineFailed',
-        `machine ${machine.name} (${machine.providerID}) did not join in ${JOIN_TIMEOUT_MINUTES} minutes${trouble}; its console output says why, and "slipway retry" replaces it`,
-      ),
+        `machine ${machine.name} (${machine.providerID}) did not join in ${JOIN_TIMEOUT_MINUTES} minutes${trouble && ` (${trouble})`}; its console output says why, and "slipway retry" replaces it`,
+      );
+    },
   });
 }
 
-async function hasJoined(
+async function joinedNode(
   client: KubeClient,
   { nodeName = '', providerID }: Machine,
-): Promise<boolean> {
+): Promise<Node | undefined> {
   const node = await client.get(nodes, { name: nodeName });
-  return (
+  const hasJoined =
     node?.spec?.providerID === providerID &&
-    node?.metadata.annotations?.[annotations.booted] !== undefined
-  );
+    node?.metadata.annotations?.[annotations.booted] !== undefined;
+  return hasJoined ? node : undefined;
 }

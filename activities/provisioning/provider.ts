@@ -1,8 +1,31 @@
-import type { Machine } from '../../src/api/provisioned-cluster.ts';
+import type { CloudAccount } from '../../src/api/cloud-account.ts';
+import type { Machine, ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
+import type { Manifest } from '../../src/kube/objects.ts';
+import type { Boot, BootAdditions } from '../../src/kubeadm/configuration.ts';
+import type { Dependencies } from '../dependencies.ts';
+
+export interface ProviderInput extends Pick<Dependencies, 'hub' | 'vcenters'> {
+  cluster: ProvisionedCluster;
+  account: CloudAccount;
+  signal: AbortSignal;
+}
+
+/** Opens a platform for the length of `work`. */
+export type WithProvider = <T>(
+  input: ProviderInput,
+  work: (provider: Provider) => Promise<T>,
+) => Promise<T>;
+
+export interface Addon {
+  /** Where it comes from, for messages. */
+  source: string;
+  objects: Manifest[];
+}
 
 export type MachineIdentity = Pick<Machine, 'name' | 'role'>;
 export type Instance = MachineIdentity &
-  Required<Pick<Machine, 'providerID' | 'nodeName' | 'address' | 'zone'>>;
+  Required<Pick<Machine, 'providerID' | 'nodeName'>> &
+  Pick<Machine, 'address' | 'zone'>;
 
 /**
  * A platform, as one cluster uses it. kubeadm, keys and the order of machines are above this.
@@ -21,9 +44,14 @@ export interface Provider {
 
   /** Makes a machine that waits for its boot data, which can therefore name it exactly. */
   ensureMachine(machine: MachineIdentity, image: string): Promise<Instance>;
+  bootAdditions?(role: Boot['role']): BootAdditions;
   sendBootData(machine: MachineIdentity, cloudConfig: string): Promise<void>;
+  /** What holds up a machine that has its boot data, if the platform can tell. Stalls if it is gone. */
+  checkMachine(machine: MachineIdentity): Promise<string | undefined>;
   eraseBootData(machine: MachineIdentity): Promise<void>;
   findMachines(): Promise<Instance[]>;
+  /** What to install after the account's add-ons. */
+  ensureAddons?(): Promise<Addon[]>;
 
   /** Returns when the machine is gone. */
   removeMachine(machine: MachineIdentity): Promise<void>;

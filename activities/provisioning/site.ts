@@ -1,17 +1,17 @@
 import { cloudAccounts, type CloudAccount } from '../../src/api/cloud-account.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
-import { networkOf } from '../../src/domain/claim.ts';
 import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
 import { truncate } from '../../src/domain/text.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { updateStatus } from '../../src/kube/status.ts';
 import { provisionedClusterLifecycle } from '../../src/lifecycles/provisioned-cluster.ts';
 import type { Ticket } from '../../temporal/contract.ts';
-import { withAws } from '../aws/provider.ts';
 import { cancellation } from '../boundary.ts';
+import type { Dependencies } from '../dependencies.ts';
 import { exclusively } from '../hub/lease.ts';
 import { standing } from '../hub/standing.ts';
 import type { Provider } from './provider.ts';
+import { withProvider } from './providers.ts';
 
 type Status = NonNullable<ProvisionedCluster['status']>;
 
@@ -31,7 +31,7 @@ export interface Site {
  * error that will be retried is shown in status meanwhile.
  */
 export async function atSite<T>(
-  hub: KubeClient,
+  { hub, vcenters }: Dependencies,
   ticket: Ticket,
   work: (site: Site) => Promise<T>,
   part?: string,
@@ -48,7 +48,7 @@ export async function atSite<T>(
   const enter = async (signal: AbortSignal): Promise<T> => {
     const cluster = await read();
     const account = await accountOf(hub, cluster);
-    return withAws({ hub, cluster, account, signal }, (provider) =>
+    return withProvider({ hub, vcenters, cluster, account, signal }, (provider) =>
       work({ hub, cluster, account, provider, signal, record }),
     );
   };
@@ -79,11 +79,3 @@ export async function accountOf(
     `cluster ${metadata.name} lives in CloudAccount ${spec.accountName}, which was deleted; an administrator must create it again`,
   );
 }
-
-export const rangesOf = ({
-  cluster,
-  account,
-}: Pick<Site, 'cluster' | 'account'>): { podCIDR: string; serviceCIDR: string } => {
-  const { podCIDR, serviceCIDR } = networkOf(cluster, account);
-  return { podCIDR, serviceCIDR };
-};

@@ -40,7 +40,7 @@ export const awsNetwork = withRules(
       .default('internet-facing')
       .describe("Whether the API server's balancer has public addresses."),
     podCIDR: fields.cidr.default('192.168.0.0/16').describe('The address range of pods.'),
-    serviceCIDR: fields.cidr.default('10.96.0.0/12').describe('The address range of Services.'),
+    serviceCIDR: fields.serviceCIDR,
   }),
   {
     cel: "!has(self.cidr) || self.cidr.matches('/(1[6-9]|2[0-3])$')",

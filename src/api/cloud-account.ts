@@ -1,26 +1,30 @@
 import { z } from 'zod';
 import { awsAccount } from './aws-account.ts';
 import * as fields from './fields.ts';
+import { harvesterAccount } from './harvester-account.ts';
 import { ageColumn, column, type Kind, type ObjectOf } from './kind.ts';
 import { eitherOf, matching, withRules } from './rules.ts';
+import { vsphereAccount } from './vsphere-account.ts';
 
 const image = withRules(
   z.strictObject({
     version: fields.kubernetesVersion.describe('The Kubernetes version that the image holds.'),
-    id: z.string().min(1).max(255).optional().describe('An AMI id.'),
+    id: z.string().min(1).max(255).optional().describe('On AWS: an AMI id.'),
     name: z
       .string()
       .min(1)
       .max(255)
       .optional()
-      .describe('An AMI name, in which `*` matches anything. The newest match is used.'),
+      .describe(
+        'An AMI name, in which `*` matches anything and the newest match is used; a vSphere template; or a Harvester image.',
+      ),
     owner: z
       .string()
       .min(1)
       .max(64)
       .default('self')
-      .describe('The AWS account whose images `name` is looked up in.'),
-    region: fields.awsRegion.optional().describe('Use this entry only in one region.'),
+      .describe('On AWS: the account whose images `name` is looked up in.'),
+    region: fields.awsRegion.optional().describe('On AWS: use this entry only in one region.'),
   }),
   eitherOf('id', 'name'),
 );
@@ -80,8 +84,8 @@ const addon = withRules(
   eitherOf('manifest', 'secretRef'),
 );
 
-const spec = z.strictObject({
-  provider: z.enum(['AWS']).describe('The platform that this account is on.'),
+const settings = z.strictObject({
+  provider: fields.provider.describe('The platform that this account is on.'),
   allowedNamespaces: fields.allowedNamespaces
     .optional()
     .describe('The namespaces whose claims may use it, or `*`. Absent means none.'),
@@ -89,7 +93,7 @@ const spec = z.strictObject({
     .strictObject({ name: fields.systemSecretName })
     .optional()
     .describe(
-      "Holds `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and optionally `AWS_SESSION_TOKEN`. Default: the worker's own AWS credentials.",
+      "On AWS it holds `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and optionally `AWS_SESSION_TOKEN`, and the default is the worker's own credentials. On vSphere it holds `username` and `password`, and on Harvester `kubeconfig`.",
     ),
   apiProxyURL: fields.proxyURL
     .optional()
@@ -98,7 +102,12 @@ const spec = z.strictObject({
     ),
   registration: z
     .strictObject({
-      region: z.string().optional().describe("Default: the cloud's region."),
+      region: z
+        .string()
+        .optional()
+        .describe(
+          "Default: the AWS region, the vSphere datacenter, or on Harvester the account's name.",
+        ),
       cloudArea: fields.cloudArea.default('public').describe('The cloud area.'),
       labels: z.record(z.string(), z.string()).optional().describe('Labels of the Cluster.'),
     })
@@ -106,10 +115,10 @@ const spec = z.strictObject({
     .describe('What its clusters register with.'),
   images: z
     .array(image)
-    .min(1)
     .max(500)
+    .optional()
     .describe(
-      'Machine images, as [the AWS page](aws.md#images) describes them. The first entry that fits is used.',
+      'A machine image for each Kubernetes version. The first entry that fits is used. Required on AWS.',
     ),
   machines: machines.optional().describe('What to add to the boot of each machine.'),
   addons: z
@@ -125,8 +134,40 @@ const spec = z.strictObject({
     .describe(
       'Starts kubelets with `cloud-provider=external`. An add-on must then install the cloud controller.',
     ),
-  aws: awsAccount.prefault({}).describe('Settings for AWS.'),
+  publishInfrastructure: z
+    .boolean()
+    .optional()
+    .describe(
+      "Also puts each cluster's Infrastructure into that cluster, as `cluster`. Some Helm charts then take it for OpenShift.",
+    ),
+  aws: awsAccount.prefault({}).describe('Read when the provider is AWS.'),
+  vsphere: vsphereAccount.optional().describe('Required when the provider is vSphere.'),
+  harvester: harvesterAccount.optional().describe('Read when the provider is Harvester.'),
 });
+
+const spec = withRules(
+  settings,
+  {
+    cel: "self.provider != 'AWS' || size(self.?images.orValue([])) > 0",
+    holds: ({ provider, images = [] }) => provider !== 'AWS' || images.length > 0,
+    message: 'an account on AWS needs at least one entry in images',
+  },
+  {
+    cel: "self.provider == 'AWS' || !has(self.images) || self.images.all(image, has(image.name))",
+    holds: ({ provider, images = [] }) => provider === 'AWS' || images.every(({ name }) => name),
+    message: 'only AWS has image ids; give each image a name',
+  },
+  {
+    cel: "self.provider != 'vSphere' || has(self.vsphere) && has(self.credentialsSecretRef)",
+    holds: ({ provider, vsphere, credentialsSecretRef }) =>
+      provider !== 'vSphere' || Boolean(vsphere && credentialsSecretRef),
+    message: 'an account on vSphere needs vsphere.server and credentialsSecretRef',
+  },
+  {
+    cel: 'self.provider == oldSelf.provider',
+    message: 'the provider of an account cannot be changed; make another account',
+  },
+);
 
 const schema = z.strictObject({ spec });
 

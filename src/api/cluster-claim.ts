@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import * as fields from './fields.ts';
+import { harvesterTemplateNames } from './harvester-account.ts';
 import {
   ageColumn,
   column,
@@ -27,20 +28,38 @@ const text = (description: string): z.ZodOptional<z.ZodString> =>
   z.string().max(1024).optional().describe(description);
 
 const vsphere = z.strictObject({
-  podCidr: fields.cidr.optional().describe('The address range of pods.'),
-  vcenterIp: text('The address of vCenter.'),
-  vcenterThumbprint: text("The digest of vCenter's certificate, in hexadecimal."),
-  vcenterKcpIp: text('The virtual address of the new API server.'),
-  vcenterDataCenter: text('The datacenter.'),
-  vcenterDataStore: text('The datastore.'),
-  vcenterResourcePool: text('The resource pool.'),
-  vcenterFolder: text('The folder for the VMs.'),
-  vcenterNetwork: text('The port group.'),
-  vcenterTemplate: text('The template to clone.'),
-  vcenterCpuNum: z.int().min(2).optional().describe('CPUs of each VM.'),
-  vcenterMemSize: z.int().min(2048).optional().describe('Memory of each VM, in MiB.'),
-  vcenterDiskSize: z.int().min(20).optional().describe('Disk of each VM, in GiB.'),
-  vmPassword: text('The root password of each VM.'),
+  podCidr: fields.cidr.optional().describe('The address range of pods. Default `10.0.0.0/16`.'),
+  vcenterIp: text(
+    "The address of vCenter, which must be the account's. It helps to choose the account.",
+  ),
+  vcenterThumbprint: text(
+    "The SHA-256 or SHA-1 digest that vCenter's certificate must have when the build starts, besides being trusted by the account.",
+  ),
+  vcenterKcpIp: text("The API server's IPv4 address, which kube-vip holds. Required."),
+  vcenterDataCenter: text(
+    "The datacenter. Here and below, a name or an inventory path. Default: the account's.",
+  ),
+  vcenterDataStore: text("The datastore. Default: the account's."),
+  vcenterResourcePool: text(
+    "The resource pool, such as `cluster-1/Resources`. Default: the account's.",
+  ),
+  vcenterFolder: text("The folder for the VMs. Default `vm`, the datacenter's own."),
+  vcenterNetwork: text('The port group, which must offer DHCP. Default `VM Network`.'),
+  vcenterTemplate: text(
+    "The template to clone, which must hold the claimed version. Default: the account's image for it.",
+  ),
+  vcenterCpuNum: z.int().min(2).optional().describe('CPUs of each VM. Default 2.'),
+  vcenterMemSize: z.int().min(2048).optional().describe('Memory of each VM, in MiB. Default 4096.'),
+  vcenterDiskSize: z
+    .int()
+    .min(20)
+    .optional()
+    .describe(
+      "The first disk of each VM, in GiB. Default 20, or the template's if that is larger.",
+    ),
+  vmPassword: text(
+    'The root password on the console. Whoever reads the claim can read it. Default: a random one, in Secret `<clusterName>-vm-password`.',
+  ),
 });
 
 export const claimSpec = z.strictObject({
@@ -52,11 +71,7 @@ export const claimSpec = z.strictObject({
   version: fields.kubernetesVersion.describe(
     'The Kubernetes version. The account needs an image for it.',
   ),
-  provider: z
-    .enum(['AWS', 'vSphere'])
-    .describe(
-      'Where to build. Only AWS can be built; a vSphere claim is stored, and its status says so.',
-    ),
+  provider: fields.provider.describe('Where to build.'),
   masterNum: withRules(z.int().min(1).max(9), {
     cel: 'self % 2 == 1',
     holds: (masters) => masters % 2 === 1,
@@ -67,9 +82,11 @@ export const claimSpec = z.strictObject({
     .optional()
     .describe('The CloudAccount to build with. Default: the only one that fits.'),
   providerAwsSpec: aws.optional().describe('Read when the provider is AWS.'),
-  providerVsphereSpec: vsphere
+  providerVsphereSpec: vsphere.optional().describe('Read when the provider is vSphere.'),
+  providerHarvesterSpec: z
+    .strictObject(harvesterTemplateNames("in the claim's namespace"))
     .optional()
-    .describe('Descriptive, since vSphere claims are not built.'),
+    .describe("Read when the provider is Harvester. Default: the account's templates."),
 });
 
 const status = z.strictObject({

@@ -89,6 +89,12 @@ const status = z.strictObject({
   unhealthNodeCount: z.int().optional().describe('Nodes that are not.'),
   capacity: quantities.optional().describe('The capacity of all nodes, added up.'),
   allocatable: quantities.optional().describe('What all nodes offer to pods, added up.'),
+  infrastructureLabels: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe(
+      "What the member's own Infrastructure says, as the labels that it gives this Cluster.",
+    ),
   conditions: fields.conditions,
   ...fields.lifecycleStatus,
 });

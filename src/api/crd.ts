@@ -14,6 +14,8 @@ export interface Schema {
   anyOf?: Schema[];
   enum?: string[];
   default?: unknown;
+  /** The reference leaves out its fields, which stand elsewhere. */
+  opaque?: boolean;
   minimum?: number;
   maximum?: number;
   'x-kubernetes-validations'?: { rule: string; message: string }[];
@@ -23,15 +25,15 @@ export interface Schema {
 const KEPT =
   /^(type|description|required|enum|default|format|pattern|(min|max)(imum|Length|Items)|x-kubernetes-.+)$/;
 /** What zod emits that a CRD cannot say, and does not need to. */
-const DROPPED = /^(contentEncoding|propertyNames)$/;
+const DROPPED = /^(contentEncoding|propertyNames|opaque)$/;
 
 export const managedBySlipway = { [labels.managedBy]: 'slipway' };
 
-export const schemaOf = (kind: Kind): Schema =>
-  structural(z.toJSONSchema(kind.schema, { target: 'openapi-3.0', io: 'input' }) as Schema);
+export const jsonSchemaOf = (kind: Kind): Schema =>
+  z.toJSONSchema(kind.schema, { target: 'openapi-3.0', io: 'input' }) as Schema;
 
 export function crdOf(kind: Kind): Manifest {
-  const schema = schemaOf(kind);
+  const schema = structural(jsonSchemaOf(kind));
   const envelope = {
     apiVersion: { type: 'string' },
     kind: { type: 'string' },
@@ -40,7 +42,7 @@ export function crdOf(kind: Kind): Manifest {
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: crdNameOf(kind), labels: managedBySlipway },
+    metadata: { name: crdNameOf(kind), labels: { ...kind.crdLabels, ...managedBySlipway } },
     spec: {
       group: groupOf(kind),
       scope: kind.namespaced ? 'Namespaced' : 'Cluster',
@@ -50,14 +52,15 @@ export function crdOf(kind: Kind): Manifest {
         plural: kind.plural,
         singular: kind.kind.toLowerCase(),
         shortNames: kind.shortNames,
-        categories: ['slipway'],
+        categories: [...(kind.categories ?? []), 'slipway'],
       },
       versions: [
         {
           name: kind.apiVersion.split('/')[1],
           served: true,
           storage: true,
-          subresources: schema.properties?.status && { status: {} },
+          subresources:
+            schema.properties?.status && kind.statusIs !== 'plain' ? { status: {} } : undefined,
           additionalPrinterColumns: kind.columns,
           schema: {
             openAPIV3Schema: {
@@ -106,5 +109,5 @@ function structural({
   return result;
 }
 
-const isSafeIntegerBound = (value: unknown): boolean =>
+export const isSafeIntegerBound = (value: unknown): boolean =>
   typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER;

@@ -35,11 +35,15 @@ export const cidr = withRules(z.string().max(18), {
   message: 'must be an IPv4 range that starts at its first address, such as 10.0.0.0/16',
 });
 
+export const serviceCIDR = cidr.default('10.96.0.0/12').describe('The address range of Services.');
+
 export const bytes = z.base64().meta({ format: 'byte', pattern: undefined });
 
 export const time = z.iso.datetime({ offset: true }).meta({ pattern: undefined });
 
 export const freeForm = z.looseObject({});
+
+export const provider = z.enum(['AWS', 'vSphere', 'Harvester']);
 
 export const cloudArea = z.enum(['private', 'public']);
 

@@ -10,7 +10,7 @@ export const renderCrds = (): string => toYaml(...kinds.map(crdOf));
 /** The committed files that are made from the schemas, by path. */
 export const generatedFiles = (): Record<string, string> => ({
   'deploy/crds.yaml': renderCrds(),
-  'deploy/roles.yaml': toYaml(...roles),
+  'deploy/roles.yaml': toYaml(...roles()),
   'deploy/policies.yaml': toYaml(...policies()),
   'docs/api.md': renderReference(),
 });

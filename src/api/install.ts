@@ -1,7 +1,7 @@
 import { labels } from '../domain/names.ts';
 import { crds } from '../kube/builtin.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { metadataOf } from '../kube/objects.ts';
+import { metadataOf, type Resource } from '../kube/objects.ts';
 import { waitFor } from '../wait.ts';
 import { crdOf, managedBySlipway } from './crd.ts';
 import type { Kind } from './kind.ts';
@@ -9,17 +9,17 @@ import { crdNameOf, groupOf, kinds } from './kinds.ts';
 import { policies } from './policies.ts';
 import { roles } from './roles.ts';
 
-/** What a hub has of each kind's CRD: ours, another product's, or none. */
-async function survey(hub: KubeClient): Promise<{ kind: Kind; owner?: 'slipway' | 'other' }[]> {
-  return Promise.all(
-    kinds.map(async (kind) => {
-      const crd = await hub.get(metadataOf(crds), { name: crdNameOf(kind) });
-      const isOurs =
-        crd?.metadata.labels?.[labels.managedBy] === managedBySlipway[labels.managedBy];
-      return { kind, owner: crd && (isOurs ? 'slipway' : 'other') };
-    }),
-  );
+type Owner = 'slipway' | 'other' | undefined;
+
+/** What a cluster has of a kind's CRD: ours, another product's, or none. */
+export async function ownerOfCrd(cluster: KubeClient, kind: Kind): Promise<Owner> {
+  const crd = await cluster.get(metadataOf(crds), { name: crdNameOf(kind) });
+  const isOurs = crd?.metadata.labels?.[labels.managedBy] === managedBySlipway[labels.managedBy];
+  return crd && (isOurs ? 'slipway' : 'other');
 }
+
+const survey = (hub: KubeClient): Promise<{ kind: Kind; owner: Owner }[]> =>
+  Promise.all(kinds.map(async (kind) => ({ kind, owner: await ownerOfCrd(hub, kind) })));
 
 /** The API groups that another product has CRDs in, and the kinds that are left for Slipway. */
 function divide(surveyed: Awaited<ReturnType<typeof survey>>): {
@@ -49,15 +49,20 @@ export async function install(
 ): Promise<{ installed: Kind[]; foreignGroups: string[] }> {
   const { ours: installed, foreignGroups } = divide(overwriteForeignCrds ? [] : await survey(hub));
   // Policies come first, so that no object is ever stored without their protection.
-  for (const manifest of [...policies(foreignGroups), ...roles, ...installed.map(crdOf)]) {
+  for (const manifest of [
+    ...policies(foreignGroups),
+    ...roles(foreignGroups),
+    ...installed.map(crdOf),
+  ]) {
     await hub.applyManifest(manifest);
   }
-  for (const kind of installed) {
-    await waitFor(() => hub.discover(kind), {
-      timeoutMs: 60_000,
-      onTimeout: () =>
-        new Error(`the hub does not serve ${crdNameOf(kind)}; read the conditions of that CRD`),
-    });
-  }
+  for (const kind of installed) await untilServed(hub, kind);
   return { installed, foreignGroups };
+}
+
+export async function untilServed(cluster: KubeClient, kind: Resource): Promise<void> {
+  await waitFor(() => cluster.discover(kind), {
+    timeoutMs: 60_000,
+    onTimeout: () => new Error(`${crdNameOf(kind)} is not served; read the conditions of that CRD`),
+  });
 }

@@ -17,6 +17,10 @@ export interface Kind<
   kind: Name;
   description: string;
   shortNames?: string[];
+  categories?: string[];
+  crdLabels?: Record<string, string>;
+  /** Unless it is a subresource that Slipway writes: an ordinary field, or one that users write too. */
+  statusIs?: 'plain' | 'input';
   columns: Column[];
   /** `spec` and, if it has one, `status`. */
   schema: z.ZodObject;

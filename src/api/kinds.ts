@@ -1,7 +1,11 @@
+import type { Resource } from '../kube/objects.ts';
 import { cloudAccounts } from './cloud-account.ts';
 import { clusterClaims } from './cluster-claim.ts';
 import { clusters } from './cluster.ts';
 import { distributions } from './distribution.ts';
+import { harvesterClusters, harvesterClusterTemplates } from './harvester-cluster.ts';
+import { harvesterMachines, harvesterMachineTemplates } from './harvester-machine.ts';
+import { infrastructures } from './infrastructure.ts';
 import type { Kind } from './kind.ts';
 import { provisionedClusters } from './provisioned-cluster.ts';
 
@@ -11,9 +15,14 @@ export const kinds: readonly Kind[] = [
   clusterClaims,
   cloudAccounts,
   provisionedClusters,
+  harvesterClusters,
+  harvesterMachines,
+  harvesterClusterTemplates,
+  harvesterMachineTemplates,
+  infrastructures,
 ];
 
 export const groupOf = ({ apiVersion }: { apiVersion: string }): string =>
   apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
 
-export const crdNameOf = (kind: Kind): string => `${kind.plural}.${groupOf(kind)}`;
+export const crdNameOf = (kind: Resource): string => `${kind.plural}.${groupOf(kind)}`;

@@ -1,4 +1,10 @@
-import { annotations, labels, ownerKubeconfigName, SYSTEM_NAMESPACE } from '../domain/names.ts';
+import {
+  annotations,
+  labels,
+  ownerKubeconfigName,
+  ownerPasswordName,
+  SYSTEM_NAMESPACE,
+} from '../domain/names.ts';
 import { secrets } from '../kube/builtin.ts';
 import type { Manifest, Resource } from '../kube/objects.ts';
 import { clusterClaims } from './cluster-claim.ts';
@@ -8,7 +14,7 @@ import { provisionedClusters } from './provisioned-cluster.ts';
 import { SERVICE_ACCOUNT } from './roles.ts';
 
 /** A rule about deletion or about the caller, which a CRD's own rules cannot see. */
-interface Policy {
+export interface Policy {
   name: string;
   on: Resource;
   subresource?: string;
@@ -99,14 +105,14 @@ const definitions: Policy[] = [
     when: `request.userInfo.username == 'system:serviceaccount:${SYSTEM_NAMESPACE}:${SERVICE_ACCOUNT.name}' && request.namespace != '${SYSTEM_NAMESPACE}'`,
     rules: [
       {
-        require: `[object, oldObject].all(secret, secret == null || secret.type == 'Opaque' && secret.metadata.name.endsWith('${ownerKubeconfigName('')}') && secret.metadata.?labels[?'${labels.clusterId}'].hasValue())`,
-        otherwise: `'outside ${SYSTEM_NAMESPACE}, Slipway may touch only the kubeconfig Secrets that it made'`,
+        require: `[object, oldObject].all(secret, secret == null || secret.type == 'Opaque' && ['${ownerKubeconfigName('')}', '${ownerPasswordName('')}'].exists(suffix, secret.metadata.name.endsWith(suffix)) && secret.metadata.?labels[?'${labels.clusterId}'].hasValue())`,
+        otherwise: `'outside ${SYSTEM_NAMESPACE}, Slipway may touch only the kubeconfig and password Secrets that it made'`,
       },
     ],
   },
 ];
 
-function render({
+export function renderPolicy({
   name: shortName,
   on,
   subresource = '',
@@ -149,4 +155,4 @@ function render({
 }
 
 export const policies = (exceptGroups: string[] = []): Manifest[] =>
-  definitions.filter(({ on }) => !exceptGroups.includes(groupOf(on))).flatMap(render);
+  definitions.filter(({ on }) => !exceptGroups.includes(groupOf(on))).flatMap(renderPolicy);

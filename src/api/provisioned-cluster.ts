@@ -3,11 +3,22 @@ import { STATES } from '../domain/status.ts';
 import { awsNetwork } from './aws-account.ts';
 import { claimSpec } from './cluster-claim.ts';
 import * as fields from './fields.ts';
+import { harvesterClusterFields } from './harvester-cluster.ts';
+import { harvesterMachineFields } from './harvester-machine.ts';
 import { ageColumn, column, messageColumn, wide, type Kind, type ObjectOf } from './kind.ts';
 import { matching, withRules } from './rules.ts';
 
+const asClaimed = <Block extends z.ZodType>(block: Block, description: string): Block =>
+  block.meta({ description, opaque: true });
+
 const spec = withRules(
   claimSpec.extend({
+    providerAwsSpec: asClaimed(claimSpec.shape.providerAwsSpec, "The claim's."),
+    providerVsphereSpec: asClaimed(
+      claimSpec.shape.providerVsphereSpec,
+      "The claim's, with the account's defaults and without the password.",
+    ),
+    providerHarvesterSpec: asClaimed(claimSpec.shape.providerHarvesterSpec, "The claim's."),
     id: matching(/^[a-z0-9]{16}$/, 16, 'must be 16 lower-case letters and digits').describe(
       'Random, and minted once. Every name, tag and idempotency token in the cloud comes from it.',
     ),
@@ -18,9 +29,26 @@ const spec = withRules(
         specDigest: z.string().max(64).describe('A digest of the spec that was approved.'),
       })
       .describe('The claim in this namespace that it is bound to.'),
-    awsNetwork: awsNetwork
+    awsNetwork: awsNetwork.optional().meta({
+      description: "On AWS: the account's `aws.network` at the time of approval.",
+      opaque: true,
+    }),
+    ranges: z
+      .strictObject({ podCIDR: fields.cidr, serviceCIDR: fields.cidr })
       .optional()
-      .describe("The account's `aws.network` at the time of approval."),
+      .describe('Elsewhere: `podCIDR` and `serviceCIDR` at the time of approval.'),
+    harvester: z
+      .strictObject({
+        cluster: harvesterClusterFields,
+        master: harvesterMachineFields,
+        worker: harvesterMachineFields,
+      })
+      .optional()
+      .meta({
+        description:
+          'On Harvester: the `cluster`, `master` and `worker` templates at the time of approval.',
+        opaque: true,
+      }),
   }),
   {
     cel: 'self == oldSelf',
@@ -37,7 +65,7 @@ const machine = z.strictObject({
   providerID: z.string().optional().describe('Pairs the machine with its Node.'),
   nodeName: z.string().optional().describe('The name of its Node.'),
   address: z.string().optional().describe('Its private address.'),
-  zone: z.string().optional().describe('Its availability zone.'),
+  zone: z.string().optional().describe('On AWS: its availability zone.'),
 });
 
 const status = z.strictObject({
@@ -45,7 +73,7 @@ const status = z.strictObject({
   endpoint: z.string().optional().describe('The API server, as `host:port`.'),
   image: z.string().optional().describe('The image that its machines boot from.'),
   machines: z.array(machine).optional().describe('Every machine.'),
-  lastError: z.string().optional().describe('Why the current step is being retried.'),
+  lastError: z.string().optional().describe('Why the current step is being retried, or is slow.'),
   conditions: fields.conditions,
   ...fields.lifecycleStatus,
 });

@@ -1,4 +1,4 @@
-import { schemaOf, type Schema } from './crd.ts';
+import { isSafeIntegerBound, jsonSchemaOf, type Schema } from './crd.ts';
 import type { Kind } from './kind.ts';
 import { kinds } from './kinds.ts';
 
@@ -12,7 +12,11 @@ export const renderReference = (): string =>
 
 function section(kind: Kind): string {
   const scope = kind.namespaced ? 'namespaced' : 'cluster-scoped';
-  const table = ['| Field | Type | Meaning |', '| --- | --- | --- |', ...rows(schemaOf(kind), '')];
+  const table = [
+    '| Field | Type | Meaning |',
+    '| --- | --- | --- |',
+    ...rows(jsonSchemaOf(kind), ''),
+  ];
   return [
     `## ${kind.kind}`,
     `\`${kind.apiVersion}\`, ${scope}. ${kind.description}`,
@@ -23,7 +27,8 @@ function section(kind: Kind): string {
 function rows(parent: Schema, prefix: string): string[] {
   return Object.entries(parent.properties ?? {}).flatMap(([name, field]) => {
     const path = prefix + name;
-    const nested = field.items ? rows(field.items, `${path}[].`) : rows(field, `${path}.`);
+    const within = field.items ? rows(field.items, `${path}[].`) : rows(field, `${path}.`);
+    const nested = field.opaque ? [] : within;
     if (!field.description) return nested;
     const type = [typeOf(field), parent.required?.includes(name) && 'required', defaultOf(field)];
     return [
@@ -34,13 +39,21 @@ function rows(parent: Schema, prefix: string): string[] {
 }
 
 function typeOf(field: Schema): string {
-  if (field.enum) return field.enum.map((value) => `\`${value}\``).join(', ');
+  if (field.enum) {
+    return field.enum
+      .filter(Boolean)
+      .map((value) => `\`${value}\``)
+      .join(', ');
+  }
   if (field.items) {
     return typeof field.maxItems === 'number' ? `list of up to ${field.maxItems}` : 'list';
   }
-  if (field.additionalProperties) return 'map';
-  if (field.minimum === undefined) return field.type ?? 'any';
-  return `integer from ${field.minimum}${field.maximum === undefined ? '' : ` to ${field.maximum}`}`;
+  if (field.additionalProperties && !field.properties) return 'map';
+  const [least, most] = [field.minimum, field.maximum].map((bound) =>
+    isSafeIntegerBound(bound) ? undefined : bound,
+  );
+  if (least === undefined) return field.type ?? 'integer or string';
+  return `integer from ${least}${most === undefined ? '' : ` to ${most}`}`;
 }
 
 function defaultOf(field: Schema): string | undefined {

@@ -1,11 +1,16 @@
+import { CLOUD_CONFIG } from '../domain/infrastructure.ts';
+import { omit } from '../domain/json.ts';
 import { SYSTEM_NAMESPACE } from '../domain/names.ts';
 import type { Manifest, ObjectKey, Resource } from '../kube/objects.ts';
-import { crds, events, leases, secrets } from '../kube/builtin.ts';
+import { configMaps, crds, events, leases, namespaces, secrets } from '../kube/builtin.ts';
 import { cloudAccounts } from './cloud-account.ts';
 import { clusterClaims } from './cluster-claim.ts';
 import { clusters } from './cluster.ts';
 import { managedBySlipway } from './crd.ts';
 import { distributions } from './distribution.ts';
+import { harvesterClusters, harvesterClusterTemplates } from './harvester-cluster.ts';
+import { harvesterMachines, harvesterMachineTemplates } from './harvester-machine.ts';
+import { infrastructures } from './infrastructure.ts';
 import { groupOf } from './kinds.ts';
 import { provisionedClusters } from './provisioned-cluster.ts';
 
@@ -32,13 +37,16 @@ const role = (key: ObjectKey, rules: object[]): Manifest => ({
 export const binding = (
   granted: Pick<Manifest, 'kind' | 'metadata'>,
   account: ObjectKey,
+  name = account.name,
 ): Manifest => ({
   apiVersion: `${RBAC}/v1`,
   kind: `${granted.kind}Binding`,
-  metadata: { name: account.name, namespace: granted.metadata.namespace, labels: managedBySlipway },
+  metadata: { name, namespace: granted.metadata.namespace, labels: managedBySlipway },
   roleRef: { apiGroup: RBAC, kind: granted.kind, name: granted.metadata.name },
   subjects: [{ kind: 'ServiceAccount', ...account }],
 });
+
+const templates = [harvesterClusterTemplates, harvesterMachineTemplates];
 
 const everywhere = role({ name: 'slipway' }, [
   allow(['get'], crds),
@@ -50,19 +58,46 @@ const everywhere = role({ name: 'slipway' }, [
   ...[clusterClaims, distributions, clusters, provisionedClusters].map((kind) =>
     allow(['update', 'patch'], kind, '/status'),
   ),
+  ...[...templates, infrastructures].map((kind) => allow(READ, kind)),
   allow(['create'], events),
-  // Only for the kubeconfig beside a claim; an admission policy keeps it to that.
+  // Only for the Secrets that it puts beside a claim; an admission policy keeps it to that.
   allow(['create', 'patch', 'delete'], secrets),
 ]);
 
 const atHome = role(SERVICE_ACCOUNT, [
   allow(READ, secrets),
+  allow(READ, configMaps),
   allow(['get', 'create', 'update', 'delete'], leases),
 ]);
+
+/** Rights that are granted only where Slipway, and no other product, serves an API group. */
+const byGroup = {
+  [groupOf(infrastructures)]: role({ name: 'slipway-infrastructure' }, [
+    allow(WRITE, infrastructures),
+    allow(['update', 'patch'], infrastructures, '/status'),
+    allow(READ, configMaps),
+    {
+      ...allow(['create', 'update', 'patch', 'delete'], configMaps),
+      resourceNames: [CLOUD_CONFIG.name],
+    },
+    { ...allow(['create', 'patch'], namespaces), resourceNames: [CLOUD_CONFIG.namespace] },
+  ]),
+  [groupOf(harvesterClusters)]: role({ name: 'slipway-cluster-api' }, [
+    ...[harvesterClusters, harvesterMachines].flatMap((kind) => [
+      allow([...READ, 'patch'], kind),
+      allow(['update', 'patch'], kind, '/status'),
+    ]),
+    { apiGroups: ['cluster.x-k8s.io'], resources: ['clusters', 'machines'], verbs: READ },
+    // Cluster API keeps identities, bootstrap data and add-on manifests beside its clusters.
+    allow(READ, secrets),
+    allow([...READ, 'patch'], configMaps),
+  ]),
+};
 
 const requester = role({ name: 'slipway-requester' }, [
   allow(WRITE, clusterClaims),
   allow(WRITE, distributions),
+  ...templates.map((kind) => allow(READ, kind)),
   // `patch` is for the annotation that confirms a deletion; an admission policy refuses the rest.
   allow([...READ, 'patch', 'delete'], provisionedClusters),
   allow(READ, events),
@@ -71,18 +106,22 @@ const requester = role({ name: 'slipway-requester' }, [
 const approver = role({ name: 'slipway-approver' }, [
   allow(READ, clusterClaims),
   allow(['get', 'update', 'patch'], clusterClaims, '/status'),
+  ...templates.map((kind) => allow(READ, kind)),
   allow(READ, provisionedClusters),
   allow(READ, events),
 ]);
 
-export const roles: Manifest[] = [
+export const roles = (exceptGroups: string[] = []): Manifest[] => [
   { apiVersion: 'v1', kind: 'Namespace', metadata: { name: SYSTEM_NAMESPACE } },
   {
     apiVersion: 'v1',
     kind: 'ServiceAccount',
     metadata: { ...SERVICE_ACCOUNT, labels: managedBySlipway },
   },
-  ...[everywhere, atHome].flatMap((own) => [own, binding(own, SERVICE_ACCOUNT)]),
+  ...[everywhere, atHome, ...Object.values(omit(byGroup, ...exceptGroups))].flatMap((own) => [
+    own,
+    binding(own, SERVICE_ACCOUNT, own.metadata.name),
+  ]),
   requester,
   approver,
 ];

@@ -48,8 +48,7 @@ export const validateDocuments = (documents: unknown[]): Finding[] =>
 function validate(document: unknown, position: string): Finding[] {
   const parsed = envelope.safeParse(document, sayRequired);
   if (!parsed.success) return [finding(position, problemsOf(parsed.error))];
-  // The hub ignores a status that comes with a manifest, as in the output of `kubectl get`.
-  const { apiVersion, kind: kindName, metadata = {}, status: _, ...body } = parsed.data;
+  const { apiVersion, kind: kindName, metadata = {}, status, ...body } = parsed.data;
   if (kindName.endsWith('List') && Array.isArray(body.items)) {
     return body.items.flatMap((item, index) => validate(item, `${position}, item ${index + 1}`));
   }
@@ -58,9 +57,11 @@ function validate(document: unknown, position: string): Finding[] {
   const kind = kinds.find((served) => served.apiVersion === apiVersion && served.kind === kindName);
   if (!kind) return [unserved(object, { apiVersion, kind: kindName })];
 
+  // The hub ignores a status that comes with a manifest, as in the output of `kubectl get`.
+  const written = kind.statusIs ? { ...body, status } : body;
   const problems = [
     ...problemsOf(z.object({ metadata: metadataRules }).safeParse({ metadata }).error),
-    ...problemsOf(kind.schema.safeParse(body, sayRequired).error),
+    ...problemsOf(kind.schema.safeParse(written, sayRequired).error),
   ];
   if (problems.length === 0 && kind === distributions) {
     try {
@@ -88,7 +89,7 @@ const finding = (object: string, problems: string[]): Finding => ({
   problems,
 });
 
-const problemsOf = (error: z.ZodError | undefined): string[] =>
+export const problemsOf = (error: z.ZodError | undefined): string[] =>
   error?.issues.map(({ path, message }) =>
     path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message,
   ) ?? [];

@@ -54,7 +54,12 @@ sandbox
   .description('start a hub, members, Temporal, simulated clouds and Slipway')
   .addOption(folder())
   .option('--members <count>', 'how many member clusters', between(0, 20), 2)
-  .option('--clouds <names>', 'the clouds to simulate: aws, or none', commaSeparated, ['aws'])
+  .option(
+    '--clouds <names>',
+    'the platforms to simulate: some of aws,vsphere,harvester, or none',
+    commaSeparated,
+    ['aws'],
+  )
   .action(lazily(async () => (await import('./sandbox.ts')).up));
 sandbox
   .command('restart')

@@ -1,5 +1,5 @@
 import { shellWord } from '../domain/text.ts';
-import { SandboxFolder } from '../sandbox/folder.ts';
+import { CLOUDS, SandboxFolder } from '../sandbox/folder.ts';
 import { sandboxDown, sandboxRestart, sandboxUp } from '../sandbox/sandbox.ts';
 import type { RESTARTABLE } from '../sandbox/services.ts';
 import { interruption } from './interruption.ts';
@@ -10,14 +10,15 @@ export async function up(options: {
   members: number;
   clouds: string[];
 }): Promise<void> {
-  const unknown = options.clouds.find((cloud) => cloud !== 'aws' && cloud !== 'none');
+  const wanted = options.clouds.map((cloud) => cloud.toLowerCase());
+  const unknown = wanted.find((cloud) => ![...CLOUDS, 'none'].includes(cloud));
   if (unknown) {
     throw new Error(
-      `the sandbox has no simulator for "${unknown}"; pass --clouds aws or --clouds none`,
+      `the sandbox has no simulator for "${unknown}"; pass --clouds with some of ${CLOUDS.join()}, or none`,
     );
   }
   const folder = new SandboxFolder(options.dir);
-  const clouds = options.clouds.filter((cloud) => cloud === 'aws');
+  const clouds = CLOUDS.filter((cloud) => wanted.includes(cloud));
   await sandboxUp(folder, {
     members: options.members,
     clouds,

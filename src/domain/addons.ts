@@ -3,24 +3,11 @@ import { Stalled } from './failures.ts';
 import { mapTexts } from './json.ts';
 import { renderObjects } from './render.ts';
 
-export type AddonVariables = Record<
-  | 'clusterName'
-  | 'clusterID'
-  | 'namespace'
-  | 'version'
-  | 'region'
-  | 'podCIDR'
-  | 'serviceCIDR'
-  | 'apiHost'
-  | 'apiPort',
-  string
->;
-
 /** Variables are filled in after parsing, so a value can never change a manifest's structure. */
 export function renderAddon(
   name: string,
   documents: unknown[],
-  variables: AddonVariables,
+  variables: Record<string, string>,
   source: string,
 ): Manifest[] {
   const values = new Map(Object.entries(variables));

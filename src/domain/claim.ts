@@ -5,6 +5,7 @@ import type { ProvisionedCluster } from '../api/provisioned-cluster.ts';
 import { Stalled } from './failures.ts';
 import { isOpenTo } from './names.ts';
 import { listed } from './text.ts';
+import { namesServer, VSPHERE_BLOCK, vsphereSettings } from './vsphere.ts';
 
 export type Decision = 'Undecided' | 'Approved' | 'Rejected';
 
@@ -56,21 +57,35 @@ export function awsSettings({ providerAwsSpec: aws = {} }: ClaimSpec) {
 export const networkOf = (cluster: ProvisionedCluster, account: CloudAccount): AwsNetwork =>
   cluster.spec.awsNetwork ?? account.spec.aws.network;
 
+export function rangesOf(
+  cluster: ProvisionedCluster,
+  account: CloudAccount,
+): { podCIDR: string; serviceCIDR: string } {
+  const { podCIDR, serviceCIDR } = cluster.spec.ranges ?? networkOf(cluster, account);
+  return { podCIDR, serviceCIDR };
+}
+
+/** What the platform calls the place that a cluster is in. Harvester has no word for it. */
+export const regionOf = (spec: ProvisionedCluster['spec']): string =>
+  ({
+    AWS: awsSettings(spec).region,
+    vSphere: vsphereSettings(spec).datacenter,
+    Harvester: spec.accountName,
+  })[spec.provider];
+
 export function chooseAccount(
   spec: ClaimSpec,
   namespace: string,
   accounts: readonly CloudAccount[],
 ): CloudAccount {
   const { provider, accountName } = spec;
-  if (provider !== 'AWS') {
-    throw new Stalled(
-      'ProviderNotSupported',
-      `this version of Slipway cannot build on ${provider}; set spec.provider to AWS`,
-    );
-  }
-  const fitting = accounts.filter(
+  const vcenter = provider === 'vSphere' ? spec.providerVsphereSpec?.vcenterIp : undefined;
+  const open = accounts.filter(
     (account) =>
       account.spec.provider === provider && isOpenTo(namespace, account.spec.allowedNamespaces),
+  );
+  const fitting = open.filter(
+    (account) => !vcenter || namesServer(vcenter, account.spec.vsphere?.server ?? ''),
   );
   const names = listed(fitting.map(({ metadata }) => metadata.name).sort());
   const [chosen, another] = fitting.filter(
@@ -83,6 +98,15 @@ export function chooseAccount(
     );
   }
   if (chosen) return chosen;
+  const servers = open.flatMap(({ metadata, spec: { vsphere } }) =>
+    vsphere && (!accountName || metadata.name === accountName) ? vsphere.server : [],
+  );
+  if (vcenter && servers.length > 0) {
+    throw new Stalled(
+      'AccountNotFound',
+      `no CloudAccount that this claim may use names the vCenter ${JSON.stringify(vcenter)}; set ${VSPHERE_BLOCK}.vcenterIp to ${listed(servers)}, or leave it out`,
+    );
+  }
   const wanted = accountName ? `CloudAccount ${accountName}` : 'CloudAccount';
   const instead = names ? `set spec.accountName to one of ${names}, or ask` : 'ask';
   throw new Stalled(
@@ -91,24 +115,42 @@ export function chooseAccount(
   );
 }
 
+export function checkVersion({ version }: ClaimSpec): void {
+  if (minorOf(version) >= OLDEST_MINOR) return;
+  throw new Stalled(
+    'VersionNotSupported',
+    `Kubernetes ${version} is too old to build; set spec.version to v1.${OLDEST_MINOR} or later`,
+  );
+}
+
 export function chooseImage(
   spec: ClaimSpec,
-  { metadata, spec: { images } }: CloudAccount,
+  { metadata, spec: { images = [] } }: CloudAccount,
 ): AccountImage {
   const { version } = spec;
-  if (minorOf(version) < OLDEST_MINOR) {
-    throw new Stalled(
-      'VersionNotSupported',
-      `Kubernetes ${version} is too old to build; set spec.version to v1.${OLDEST_MINOR} or later`,
-    );
-  }
-  const { region } = awsSettings(spec);
-  const inRegion = images.filter((image) => (image.region ?? region) === region);
+  const region = spec.provider === 'AWS' ? awsSettings(spec).region : undefined;
+  const inRegion = images.filter((image) => !region || (image.region ?? region) === region);
   const chosen = inRegion.find((image) => image.version === version);
   if (chosen) return chosen;
   const versions = listed([...new Set(inRegion.map((image) => image.version))], 10);
   throw new Stalled(
     'ImageNotFound',
-    `CloudAccount ${metadata.name} has no image for ${version} in ${region}; ${versions && `set spec.version to one of ${versions}, or `}ask an administrator to add one to its spec.images`,
+    `CloudAccount ${metadata.name} has no image for ${version}${region ? ` in ${region}` : ''}; ${versions && `set spec.version to one of ${versions}, or `}ask an administrator to add one to its spec.images`,
+  );
+}
+
+/** Nothing can look inside an image, but the account may know that it holds another version. */
+export function checkImageVersion(
+  name: string,
+  { version }: ClaimSpec,
+  { metadata, spec }: CloudAccount,
+): void {
+  const known = (spec.images ?? [])
+    .filter((image) => image.name === name)
+    .map((image) => image.version);
+  if (known.length === 0 || known.includes(version)) return;
+  throw new Stalled(
+    'ImageMismatch',
+    `CloudAccount ${metadata.name} lists the image ${name} for ${listed(known)}, not ${version}; change spec.version or the image`,
   );
 }

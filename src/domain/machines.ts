@@ -1,4 +1,5 @@
 import type { Machine, MachineRole, ProvisionedCluster } from '../api/provisioned-cluster.ts';
+import { shortened } from './text.ts';
 
 type Size = Pick<ProvisionedCluster['spec'], 'clusterName' | 'masterNum' | 'workerNum'>;
 
@@ -52,3 +53,10 @@ export function isFounder(name: string, machines: readonly Machine[]): boolean {
   const masters = machines.filter(({ role, phase }) => role === 'master' && phase !== 'Failed');
   return masters[0]?.name === name && !masters.some(({ phase }) => phase === 'Joined');
 }
+
+/** Where a VM's name is its host name, and all clusters' VMs share one set of names. At most 63 characters. */
+export const hostNameOf = (
+  { clusterName, id }: ProvisionedCluster['spec'],
+  machine: Pick<Machine, 'name' | 'role'>,
+): string =>
+  `${shortened(clusterName, 38)}-${id.slice(0, 8)}-${machine.role}-${ordinalOf(machine)}`;

@@ -17,6 +17,8 @@ export const annotations = {
   booted: 'slipway.dev/booted',
   /** The workflow id of whatever delivered an object to a member. */
   owner: 'slipway.dev/owner',
+  /** On a Secret or a ConfigMap: the other namespaces that may refer to it, with commas, or `*`. */
+  sharedWith: 'slipway.dev/shared-with',
 } as const;
 
 export const labels = {
@@ -29,6 +31,10 @@ export const labels = {
   joined: 'slipway.dev/joined',
   /** On a namespace that Slipway made only because a delivery needed it. */
   implicitNamespace: 'slipway.dev/implicit',
+  /** On a Cluster, from the Infrastructure that describes it. */
+  platform: 'slipway.dev/platform',
+  controlPlaneTopology: 'slipway.dev/control-plane-topology',
+  infrastructureTopology: 'slipway.dev/infrastructure-topology',
 } as const;
 
 /** The name of the Cluster that a built cluster registers as. */
@@ -36,6 +42,8 @@ export const registeredName = (clusterName: string, namespace: string): string =
   `${clusterName}.${namespace}`;
 
 export const ownerKubeconfigName = (clusterName: string): string => `${clusterName}-kubeconfig`;
+
+export const ownerPasswordName = (clusterName: string): string => `${clusterName}-vm-password`;
 
 export const isOpenTo = (namespace: string, allowed: readonly string[] = []): boolean =>
   allowed.includes('*') || allowed.includes(namespace);

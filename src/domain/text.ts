@@ -13,3 +13,7 @@ export function listed(items: readonly string[], most = 5): string {
 /** A word that a shell reads back as this text. */
 export const shellWord = (text: string): string =>
   /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+
+/** The start of a name, which can take a "-" and a suffix. */
+export const shortened = (name: string, length: number): string =>
+  name.slice(0, length).replace(/[-.]+$/, '');

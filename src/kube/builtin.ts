@@ -6,32 +6,53 @@ type Wire<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Wi
 type Plain<Model> = Omit<Wire<Model>, keyof KubeObject> & KubeObject;
 
 export type Secret = Plain<k8s.V1Secret>;
+export type ConfigMap = Plain<k8s.V1ConfigMap>;
+export type Service = Plain<k8s.V1Service>;
 export type Node = Plain<k8s.V1Node>;
 export type Pod = Plain<k8s.V1Pod>;
 export type Lease = Plain<k8s.V1Lease>;
 export type Event = Plain<k8s.CoreV1Event>;
 
-const namespaced = <T extends KubeObject>(apiVersion: string, kind: string): Resource<T> => ({
+export const namespaced = <T extends KubeObject>(
+  apiVersion: string,
+  kind: string,
+): Resource<T> => ({
   apiVersion,
   kind,
   plural: `${kind.toLowerCase()}s`,
   namespaced: true,
 });
 
-const clusterScoped = <T extends KubeObject>(apiVersion: string, kind: string): Resource<T> => ({
+export const clusterScoped = <T extends KubeObject>(
+  apiVersion: string,
+  kind: string,
+): Resource<T> => ({
   ...namespaced<T>(apiVersion, kind),
   namespaced: false,
 });
 
 export const secrets = namespaced<Secret>('v1', 'Secret');
+export const configMaps = namespaced<ConfigMap>('v1', 'ConfigMap');
+export const volumeClaims = namespaced<Plain<k8s.V1PersistentVolumeClaim>>(
+  'v1',
+  'PersistentVolumeClaim',
+);
 export const pods = namespaced<Pod>('v1', 'Pod');
 export const events = namespaced<Event>('v1', 'Event');
-export const services = namespaced<Plain<k8s.V1Service>>('v1', 'Service');
+export const services = namespaced<Service>('v1', 'Service');
 export const serviceAccounts = namespaced<KubeObject>('v1', 'ServiceAccount');
 export const deployments = namespaced<Plain<k8s.V1Deployment>>('apps/v1', 'Deployment');
 export const leases = namespaced<Lease>('coordination.k8s.io/v1', 'Lease');
 export const nodes = clusterScoped<Node>('v1', 'Node');
 export const namespaces = clusterScoped<KubeObject>('v1', 'Namespace');
+export const clusterRoleBindings = clusterScoped<Plain<k8s.V1ClusterRoleBinding>>(
+  'rbac.authorization.k8s.io/v1',
+  'ClusterRoleBinding',
+);
+export const storageClasses = {
+  ...clusterScoped<Plain<k8s.V1StorageClass>>('storage.k8s.io/v1', 'StorageClass'),
+  plural: 'storageclasses',
+};
 export const crds = clusterScoped<Plain<k8s.V1CustomResourceDefinition>>(
   'apiextensions.k8s.io/v1',
   'CustomResourceDefinition',

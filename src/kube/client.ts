@@ -26,6 +26,8 @@ interface Discovered {
 export const ONLY_IF_ABSENT = '1';
 
 const FIELD_MANAGER = 'slipway';
+/** Or a server that does not know a field would drop it without a word. */
+const STRICT = { fieldValidation: 'Strict' };
 const REQUEST_DEADLINE_MS = 20_000;
 /** Short, because a watch that does not end on time is the only sign of a dead connection. */
 const WATCH_SECONDS = 60;
@@ -124,7 +126,7 @@ export class KubeClient {
 
   create<T extends KubeObject>(resource: Resource<T>, object: NoInfer<T>): Promise<T> {
     const path = pathOf(resource, { namespace: object.metadata.namespace });
-    return this.send({ method: 'POST', path, body: typed(resource, object) });
+    return this.send({ method: 'POST', path, query: STRICT, body: typed(resource, object) });
   }
 
   /** Server-side apply: Slipway's fields win, and those it no longer sets are removed. */
@@ -139,7 +141,7 @@ export class KubeClient {
       query: {
         fieldManager: FIELD_MANAGER,
         force: 'true',
-        fieldValidation: 'Strict',
+        ...STRICT,
         dryRun: dryRun ? 'All' : undefined,
       },
       contentType: 'application/apply-patch+yaml',
@@ -169,6 +171,7 @@ export class KubeClient {
     return this.send({
       method: 'PATCH',
       path,
+      query: STRICT,
       contentType: 'application/merge-patch+json',
       body: patch,
     });

@@ -21,11 +21,13 @@ export class ApiError extends Error {
   override readonly name = 'ApiError';
   readonly code: number;
   readonly status: Status;
+  readonly server?: string;
 
-  constructor(code: number, status: Status) {
+  constructor(code: number, status: Status, server?: string) {
     super(status.message ?? `the API server answered HTTP ${code}`);
     this.code = code;
     this.status = status;
+    this.server = server;
   }
 
   get namespaceIsTerminating(): boolean {

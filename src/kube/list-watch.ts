@@ -53,11 +53,15 @@ export function listWatch<T extends KubeObject>(
     }
   }
 
-  async function relist(): Promise<string> {
-    const { items, resourceVersion } = await client.snapshot(resource, selection);
+  function replaceAll(items: T[]): void {
     const listed = new Map(items.map((item) => [keyText(item.metadata), item]));
     for (const key of new Set([...objects.keys(), ...listed.keys()])) update(key, listed.get(key));
     synced.resolve();
+  }
+
+  async function relist(): Promise<string> {
+    const { items, resourceVersion } = await client.snapshot(resource, selection);
+    replaceAll(items);
     return resourceVersion;
   }
 
@@ -82,7 +86,9 @@ export function listWatch<T extends KubeObject>(
         // Any failure leads to a fresh list: a restored server's versions may have gone backwards.
         await follow(await relist());
       } catch (error) {
-        if (!signal.aborted && !hasCode(error, 410)) onError?.(error);
+        // A kind that is not served has no objects, and may be installed at any time.
+        if (hasCode(error, 404)) replaceAll([]);
+        else if (!signal.aborted && !hasCode(error, 410)) onError?.(error);
         await sleep(retryMs * (0.5 + Math.random() / 2), undefined, { signal }).catch(
           () => undefined,
         );

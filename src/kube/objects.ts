@@ -3,6 +3,13 @@ export interface ObjectKey {
   namespace?: string;
 }
 
+export interface OwnerReference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid?: string;
+}
+
 export interface ObjectMeta extends ObjectKey {
   uid?: string;
   resourceVersion?: string;
@@ -12,6 +19,7 @@ export interface ObjectMeta extends ObjectKey {
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
   finalizers?: string[];
+  ownerReferences?: OwnerReference[];
   managedFields?: unknown;
 }
 

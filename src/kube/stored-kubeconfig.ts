@@ -2,6 +2,7 @@ import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { z } from 'zod';
 import { Stalled } from '../domain/failures.ts';
 import { fromBase64, toBase64 } from './builtin.ts';
+import type { ObjectKey } from './objects.ts';
 import type { Credentials, Endpoint } from './transport.ts';
 import { parseDocuments, toYaml } from './yaml.ts';
 
@@ -75,7 +76,7 @@ export function parseStoredKubeconfig(yaml: string, source: string): InlineEndpo
     ) ?? [];
   if (forbidden) {
     throw refuse(
-      `uses ${JSON.stringify(forbidden.slice(0, 30))}, but a stored kubeconfig may hold only a server, inline certificates, a token and a proxy; register the cluster with "slipway join" instead`,
+      `uses ${JSON.stringify(forbidden.slice(0, 30))}, but a stored kubeconfig may hold only a server, inline certificates, a token and a proxy; take it out, or for a member use "slipway join"`,
     );
   }
   return checkEndpoint(source, {
@@ -133,7 +134,11 @@ function holds(check: () => unknown): boolean {
   }
 }
 
-export function renderKubeconfig(name: string, endpoint: InlineEndpoint): string {
+export function renderKubeconfig(
+  name: string,
+  endpoint: InlineEndpoint,
+  context: ObjectKey = { name },
+): string {
   const { server, ca, serverName, proxyURL, credentials } = endpoint;
   const { cert, key, token } = credentials;
   const cluster = {
@@ -150,8 +155,10 @@ export function renderKubeconfig(name: string, endpoint: InlineEndpoint): string
   return toYaml({
     apiVersion: 'v1',
     kind: 'Config',
-    'current-context': name,
-    contexts: [{ name, context: { cluster: name, user: name } }],
+    'current-context': context.name,
+    contexts: [
+      { name: context.name, context: { cluster: name, user: name, namespace: context.namespace } },
+    ],
     clusters: [{ name, cluster }],
     users: [{ name, user }],
   });

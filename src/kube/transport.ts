@@ -74,7 +74,7 @@ export class Transport {
       if (statusCode < 300) return body;
       const status = await body.json().then(toStatus, (): Status => ({}));
       if (statusCode !== 429 || attempt === THROTTLED_ATTEMPTS) {
-        throw new ApiError(statusCode, status);
+        throw new ApiError(statusCode, status, this.endpoint.server);
       }
       await sleep(250 * attempt);
     }

@@ -23,6 +23,14 @@ export interface Boot {
   providerID: string;
   token: string;
   settings?: MachineSettings;
+  rootPasswordHash?: string;
+  additions?: BootAdditions;
+}
+
+/** What a platform needs on a machine, besides what its account asks for. */
+export interface BootAdditions {
+  files?: MachineSettings['files'];
+  afterKubeadm?: string[];
 }
 
 const FIRST_V1BETA4_MINOR = 31;

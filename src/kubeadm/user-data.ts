@@ -37,21 +37,27 @@ const encodedIfAwkward = (file: BootFile): BootFile & { encoding?: 'b64' } =>
 
 /** The cloud-config that turns a machine into a node. A master's holds the cluster's keys. */
 export function userData(boot: Boot): string {
-  const { role, settings = {} } = boot;
+  const { role, settings = {}, additions = {}, rootPasswordHash } = boot;
   // One script, because cloud-init would carry on after a command that failed.
   const script = [
     'set -eo pipefail',
+    // First, so that the console is open if anything below fails.
+    ...(rootPasswordHash
+      ? [`chpasswd --encrypted <<< ${shellWord(`root:${rootPasswordHash}`)}`]
+      : []),
     ...(settings.preKubeadmCommands ?? []),
     role === 'founder'
       ? `kubeadm init --config ${KUBEADM_FILE} --skip-token-print`
       : `kubeadm join --config ${KUBEADM_FILE}`,
     ...(settings.postKubeadmCommands ?? []),
+    ...(additions.afterKubeadm ?? []),
     // A Node exists long before kubeadm has finished, so the hub waits for this instead.
     `until ${KUBECTL} annotate --overwrite node ${shellWord(boot.nodeName)} ${annotations.booted}=true; do sleep 5; done`,
   ];
   return toCloudConfig({
     write_files: [
       ...(role === 'worker' ? [] : pkiFiles(boot.cluster.pki)),
+      ...(additions.files ?? []),
       ...(settings.files ?? []),
       { path: KUBEADM_FILE, permissions: '0600', content: toYaml(...kubeadmConfiguration(boot)) },
       { path: SCRIPT_FILE, permissions: '0700', content: `${script.join('\n')}\n` },

@@ -1,11 +1,14 @@
 import type { CloudAccount } from '../api/cloud-account.ts';
+import type { ProvisionedCluster } from '../api/provisioned-cluster.ts';
 import { digest } from '../digest.ts';
 import { SYSTEM_NAMESPACE } from '../domain/names.ts';
+import { referencedVersions } from './harvester-cluster.ts';
 import { secretVersions, type HubReader } from './lifecycle.ts';
 
-/** Changes when the account or any Secret that it names does. */
+/** Changes when the account or a cluster's templates do, or any Secret that they name. */
 export async function accountVersion(
   { metadata, spec }: CloudAccount,
+  { harvester }: Pick<ProvisionedCluster['spec'], 'harvester'>,
   hub: HubReader,
 ): Promise<string> {
   const references = [
@@ -23,5 +26,6 @@ export async function accountVersion(
     metadata.uid,
     metadata.generation,
     found.map((secret) => secret?.metadata.resourceVersion),
+    ...(harvester ? [harvester, await referencedVersions(harvester.cluster, hub)] : []),
   ]);
 }

@@ -1,19 +1,11 @@
-import { cloudAccounts, type CloudAccount } from '../api/cloud-account.ts';
 import { clusterClaims, type ClusterClaim } from '../api/cluster-claim.ts';
-import { clusters } from '../api/cluster.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../api/provisioned-cluster.ts';
 import { digest } from '../digest.ts';
-import {
-  chooseAccount,
-  chooseImage,
-  DECISION_REASONS,
-  decisionOn,
-  type Decision,
-} from '../domain/claim.ts';
+import { DECISION_REASONS, decisionOn, type Decision } from '../domain/claim.ts';
 import { Stalled } from '../domain/failures.ts';
-import { registeredName } from '../domain/names.ts';
 import { conditionsFor, reportIn, type Report } from '../domain/status.ts';
 import { accountVersion } from './account-facts.ts';
+import { planClaim } from './claim-plan.ts';
 import type { HubReader, Lifecycle } from './lifecycle.ts';
 import { isBuilt } from './provisioned-cluster.ts';
 
@@ -52,7 +44,7 @@ export interface ClaimDetails {
 
 export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimFacts, ClaimDetails> = {
   kind: clusterClaims,
-  finalizer: 'slipway.dev/discard-unfinished',
+  finalizers: ['slipway.dev/discard-unfinished'],
   approval: decisionOn,
 
   async gather(claim, hub) {
@@ -65,7 +57,8 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimFacts, ClaimDet
     if (isClosed || status?.clusterId) return { decision, isClusterDeleted: true };
     if (decision === 'Rejected') return { decision, rejection };
     try {
-      return { decision, accountVersion: await accountVersion(await checkClaim(claim, hub), hub) };
+      const { account, fixed } = await planClaim(claim, hub);
+      return { decision, accountVersion: await accountVersion(account, fixed, hub) };
     } catch (error) {
       if (!(error instanceof Stalled)) throw error;
       return { decision, problem: { reason: error.reason, message: error.message } };
@@ -101,28 +94,6 @@ export async function boundCluster(
 ): Promise<ProvisionedCluster | undefined> {
   const neighbours = await hub.list(provisionedClusters, { namespace: metadata.namespace });
   return neighbours.find(({ spec }) => spec.claim.name === metadata.name);
-}
-
-/** The checks that need only the hub. Returns the account to build with. */
-export async function checkClaim(
-  { metadata: { namespace = '' }, spec }: ClusterClaim,
-  hub: HubReader,
-): Promise<CloudAccount> {
-  const name = spec.clusterName;
-  const rival = await hub.get(provisionedClusters, { namespace, name });
-  const member = await hub.get(clusters, { name: registeredName(name, namespace) });
-  if (rival || member) {
-    const holder = rival
-      ? `claim ${rival.spec.claim.name}`
-      : `Cluster ${registeredName(name, namespace)}`;
-    throw new Stalled(
-      'NameTaken',
-      `the name ${name} is taken in namespace ${namespace} by ${holder}; choose another spec.clusterName`,
-    );
-  }
-  const account = chooseAccount(spec, namespace, await hub.list(cloudAccounts));
-  chooseImage(spec, account);
-  return account;
 }
 
 function describeCluster(claim: ClusterClaim, cluster: ProvisionedCluster): BoundCluster {

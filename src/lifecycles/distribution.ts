@@ -29,7 +29,7 @@ export const objectsOf = ({ spec, metadata: { name, namespace = '' } }: Distribu
 
 export const distributionLifecycle: Lifecycle<Distribution, DistributionFacts, Verdicts> = {
   kind: distributions,
-  finalizer: 'distribution.finalizers.hextech.io',
+  finalizers: ['distribution.finalizers.hextech.io'],
 
   async gather({ metadata, spec, status }, hub) {
     const named = new Set(namedTargets(spec.targets));

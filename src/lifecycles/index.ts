@@ -2,6 +2,9 @@ import type { LifecycleKind } from '../../temporal/contract.ts';
 import { clusterClaimLifecycle } from './cluster-claim.ts';
 import { clusterLifecycle } from './cluster.ts';
 import { distributionLifecycle } from './distribution.ts';
+import { harvesterClusterLifecycle } from './harvester-cluster.ts';
+import { harvesterMachineLifecycle } from './harvester-machine.ts';
+import { infrastructureLifecycle } from './infrastructure.ts';
 import type { Lifecycle } from './lifecycle.ts';
 import { provisionedClusterLifecycle } from './provisioned-cluster.ts';
 
@@ -10,6 +13,9 @@ const byKind = {
   Distribution: distributionLifecycle,
   ClusterClaim: clusterClaimLifecycle,
   ProvisionedCluster: provisionedClusterLifecycle,
+  HarvesterCluster: harvesterClusterLifecycle,
+  HarvesterMachine: harvesterMachineLifecycle,
+  Infrastructure: infrastructureLifecycle,
 };
 
 export const lifecycles: Record<LifecycleKind, Lifecycle> = byKind;

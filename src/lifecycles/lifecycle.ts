@@ -1,10 +1,10 @@
 import type { LifecycleKind, Subject } from '../../temporal/contract.ts';
-import type { LifecycleStatus } from '../api/fields.ts';
+import { objectName, type LifecycleStatus } from '../api/fields.ts';
 import type { Kind } from '../api/kind.ts';
 import { digest } from '../digest.ts';
 import { annotations } from '../domain/names.ts';
 import type { Report } from '../domain/status.ts';
-import { secrets } from '../kube/builtin.ts';
+import { configMaps, secrets } from '../kube/builtin.ts';
 import { metadataOf, type KubeObject, type ObjectKey, type Resource } from '../kube/objects.ts';
 
 export interface Managed extends KubeObject {
@@ -20,7 +20,14 @@ export interface HubReader {
 /** What the watcher and the shared activities need to know about a kind that has a workflow. */
 export interface Lifecycle<T extends Managed = Managed, Facts = unknown, Details = unknown> {
   kind: Kind<T, LifecycleKind>;
-  finalizer: string;
+  /** The first is added, and all are removed. None if the kind has nothing to clean up. */
+  finalizers: readonly string[];
+  /** Whether Slipway must leave this object alone altogether. */
+  isSomeoneElses?(object: T): boolean;
+  /** Whether nothing can be made for it yet, so that it needs no finalizer. */
+  isDormant?(facts: Facts): boolean;
+  /** Why another product has paused it, if one has. */
+  pauseIn?(facts: Facts): string | undefined;
   /** The decision that someone wrote into status. It must not change when the workflow writes. */
   approval?(object: T): string;
   /**
@@ -39,10 +46,23 @@ export interface Observation<Facts> {
   inputs: string;
   deleting: boolean;
   paused: boolean;
+  /** Why, if it is not Slipway's own annotation. */
+  pause?: string;
   facts: Facts;
 }
 
 export const secretVersions = metadataOf(secrets);
+export const configMapVersions = metadataOf(configMaps);
+
+/** Undefined if there is no such object. Users write the key, so it may be no name at all. */
+export async function versionOf(
+  hub: HubReader,
+  resource: Resource,
+  key: Required<ObjectKey>,
+): Promise<string | undefined> {
+  const isKey = [key.namespace, key.name].every((part) => objectName.safeParse(part).success);
+  return isKey ? (await hub.get(resource, key))?.metadata.resourceVersion : undefined;
+}
 
 export const subjectOf = (lifecycle: Lifecycle, { metadata }: KubeObject): Subject => ({
   kind: lifecycle.kind.kind,
@@ -53,12 +73,25 @@ export const subjectOf = (lifecycle: Lifecycle, { metadata }: KubeObject): Subje
 export const isPaused = ({ metadata }: KubeObject): boolean =>
   metadata.annotations?.[annotations.paused] === 'true';
 
-export const isHeld = (lifecycle: Lifecycle, { metadata }: KubeObject): boolean =>
-  metadata.finalizers?.includes(lifecycle.finalizer) ?? false;
+const isHeld = ({ finalizers }: Lifecycle, { metadata }: KubeObject): boolean =>
+  finalizers.some((finalizer) => metadata.finalizers?.includes(finalizer));
 
-/** Deleted, and with nothing left for Slipway to do. */
+/** Cluster API moves a paused object by taking its finalizers off, so none goes back on. */
+export const lacksFinalizer = (
+  lifecycle: Lifecycle,
+  object: KubeObject,
+  { facts, pause }: Observation<unknown>,
+): boolean =>
+  lifecycle.finalizers.length > 0 &&
+  !isHeld(lifecycle, object) &&
+  !pause &&
+  !lifecycle.isDormant?.(facts);
+
+/** Whether there is nothing for Slipway to do: it is someone else's, or deleted and cleaned up. */
 export const isReleased = (lifecycle: Lifecycle, object: KubeObject): boolean =>
-  object.metadata.deletionTimestamp !== undefined && !isHeld(lifecycle, object);
+  object.metadata.deletionTimestamp
+    ? !isHeld(lifecycle, object)
+    : (lifecycle.isSomeoneElses?.(object) ?? false);
 
 export function revisionOf(lifecycle: Lifecycle, object: Managed): string {
   const { uid, generation, deletionTimestamp } = object.metadata;
@@ -81,5 +114,7 @@ export async function observe<T extends Managed, Facts>(
   const revision = revisionOf(lifecycle, object);
   const facts = await lifecycle.gather(object, hub);
   const deleting = object.metadata.deletionTimestamp !== undefined;
-  return { revision, inputs: digest([revision, facts]), deleting, paused: isPaused(object), facts };
+  const pause = lifecycle.pauseIn?.(facts);
+  const paused = isPaused(object) || pause !== undefined;
+  return { revision, inputs: digest([revision, facts]), deleting, paused, pause, facts };
 }

@@ -7,6 +7,8 @@ import { accountVersion } from './account-facts.ts';
 import type { Lifecycle } from './lifecycle.ts';
 
 export interface ProvisionedClusterFacts {
+  /** Absent in the runs of 0.1.0, which built only on AWS. */
+  provider?: ProvisionedCluster['spec']['provider'];
   accountVersion?: string;
   /** A retry of the claim is a retry of its cluster. */
   claimRetry?: string;
@@ -22,13 +24,14 @@ export const provisionedClusterLifecycle: Lifecycle<
   never
 > = {
   kind: provisionedClusters,
-  finalizer: 'slipway.dev/teardown',
+  finalizers: ['slipway.dev/teardown'],
 
   async gather({ metadata: { namespace }, spec }, hub) {
     const account = await hub.get(cloudAccounts, { name: spec.accountName });
     const claim = await hub.get(clusterClaims, { namespace, name: spec.claim.name });
     return {
-      accountVersion: account && (await accountVersion(account, hub)),
+      provider: spec.provider,
+      accountVersion: account && (await accountVersion(account, spec, hub)),
       claimRetry: claim?.metadata.annotations?.[annotations.retry],
     };
   },

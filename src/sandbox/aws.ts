@@ -1,32 +1,13 @@
-import { cloudAccounts } from '../api/cloud-account.ts';
-import { SYSTEM_NAMESPACE } from '../domain/names.ts';
-import { secretData, secrets } from '../kube/builtin.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { createAccount, imageName, VERSIONS } from './accounts.ts';
 import type { SandboxFolder } from './folder.ts';
 import { Processes } from './processes.ts';
 
-const VERSIONS = ['v1.32.3', 'v1.33.4', 'v1.34.3'];
 const IMAGE_OWNER = '123456789012';
 const DUMMY_CREDENTIALS = {
   AWS_ACCESS_KEY_ID: 'sandbox',
   AWS_SECRET_ACCESS_KEY: 'sandbox-secret-access-key',
 };
-
-const NETWORK_PLUGIN = `apiVersion: apps/v1
-kind: DaemonSet
-metadata: { name: network-plugin, namespace: kube-system }
-spec:
-  selector: { matchLabels: { app: network-plugin } }
-  template:
-    metadata: { labels: { app: network-plugin } }
-    spec:
-      hostNetwork: true
-      tolerations: [{ operator: Exists }]
-      containers:
-        - name: agent
-          image: example.invalid/network-plugin:1
-          env: [{ name: POD_CIDR, value: "\${slipway.podCIDR}" }]
-`;
 
 /** Keeps any AWS client in a process on `endpoint`, away from the user's files and from metadata. */
 export const awsEnvironment = (endpoint: string): Record<string, string> => ({
@@ -46,8 +27,6 @@ export const awsClientConfig = (endpoint: string, region = 'us-east-1') => ({
     secretAccessKey: DUMMY_CREDENTIALS.AWS_SECRET_ACCESS_KEY,
   },
 });
-
-const imageName = (version: string): string => `slipway-${version}-sandbox`;
 
 /** Starts moto with what an administrator would have prepared: images and instance profiles. */
 export async function startAws(folder: SandboxFolder, command: string): Promise<void> {
@@ -82,26 +61,17 @@ export async function startAws(folder: SandboxFolder, command: string): Promise<
   iam.destroy();
 }
 
-export async function createAwsAccount(folder: SandboxFolder, hub: KubeClient): Promise<void> {
-  const { aws, proxyURL } = folder.info;
-  const credentials = { namespace: SYSTEM_NAMESPACE, name: 'aws-credentials' };
-  await hub.apply(secrets, { metadata: credentials, data: secretData(DUMMY_CREDENTIALS) });
-  await hub.applyManifest({
-    apiVersion: cloudAccounts.apiVersion,
-    kind: cloudAccounts.kind,
-    metadata: { name: 'aws' },
+export const createAwsAccount = (folder: SandboxFolder, hub: KubeClient): Promise<void> =>
+  createAccount(folder, hub, {
+    name: 'aws',
+    credentials: DUMMY_CREDENTIALS,
     spec: {
       provider: 'AWS',
-      allowedNamespaces: ['*'],
-      credentialsSecretRef: { name: credentials.name },
-      apiProxyURL: proxyURL,
       images: VERSIONS.map((version) => ({
         version,
         name: imageName(version),
         owner: IMAGE_OWNER,
       })),
-      addons: [{ name: 'network-plugin', manifest: NETWORK_PLUGIN }],
-      aws: { endpoint: aws.endpoint },
+      aws: { endpoint: folder.info.aws.endpoint },
     },
   });
-}

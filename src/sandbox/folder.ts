@@ -3,10 +3,15 @@ import { dirname, join, resolve } from 'node:path';
 import { KubeClient } from '../kube/client.ts';
 import { parseStoredKubeconfig } from '../kube/stored-kubeconfig.ts';
 
+export const CLOUDS = ['aws', 'vsphere', 'harvester'] as const;
+export type Cloud = (typeof CLOUDS)[number];
+
 /** The contents of `sandbox.json`. */
 export interface SandboxInfo {
   temporal: { address: string; ui: string };
   aws: { endpoint?: string };
+  vsphere?: { server: string; thumbprint: string };
+  clouds: Cloud[];
   /** The CONNECT proxy that leads to built clusters. */
   proxyURL: string;
   etcdURL: string;
@@ -16,7 +21,7 @@ export interface SandboxInfo {
 }
 
 const INFO = 'sandbox.json';
-const CONTENTS = [INFO, 'hub.kubeconfig', 'members', 'logs', 'state'];
+const CONTENTS = [INFO, 'hub.kubeconfig', 'harvester.kubeconfig', 'members', 'logs', 'state'];
 
 /** Everything that a sandbox keeps on disk. */
 export class SandboxFolder {
@@ -64,9 +69,11 @@ export class SandboxFolder {
     return path;
   }
 
-  /** An administrator's client for `hub` or for a member. */
+  /** An administrator's client for `hub`, `harvester` or a member. */
   client(name: string): KubeClient {
-    const file = name === 'hub' ? 'hub.kubeconfig' : `members/${name}.kubeconfig`;
+    const file = ['hub', 'harvester'].includes(name)
+      ? `${name}.kubeconfig`
+      : `members/${name}.kubeconfig`;
     return KubeClient.to(parseStoredKubeconfig(this.read(file), file));
   }
 

@@ -5,9 +5,11 @@ import { namespaces } from '../kube/builtin.ts';
 import { KubeClient } from '../kube/client.ts';
 import { renderKubeconfig } from '../kube/stored-kubeconfig.ts';
 import { findPrograms } from '../toolchain/programs.js';
+import { findVcsim } from '../toolchain/vcsim.ts';
 import { createAwsAccount, startAws } from './aws.ts';
 import { startControlPlane } from './control-plane.ts';
-import type { SandboxFolder } from './folder.ts';
+import type { Cloud, SandboxFolder } from './folder.ts';
+import { createHarvesterAccount, startHarvester, untilHarvesterIsAvailable } from './harvester.ts';
 import { registerMember, startMember } from './members.ts';
 import { freePort } from './ports.ts';
 import { Processes } from './processes.ts';
@@ -19,14 +21,21 @@ import {
   startTemporal,
   type RESTARTABLE,
 } from './services.ts';
+import { createVsphereAccount, startVsphere } from './vsphere.ts';
 
 export interface SandboxOptions {
   members: number;
-  clouds: 'aws'[];
+  clouds: Cloud[];
   onProgress?: (milestone: string) => void;
   /** Gives up, and leaves nothing running. */
   signal?: AbortSignal;
 }
+
+const ACCOUNTS = {
+  aws: createAwsAccount,
+  vsphere: createVsphereAccount,
+  harvester: createHarvesterAccount,
+};
 
 /** An API server that is starved of CPU while it starts gives up, so they take turns. */
 const MEMBERS_STARTING_AT_ONCE = 3;
@@ -72,6 +81,7 @@ async function start(
     'kubectl',
     ...(hasAws ? (['moto_server'] as const) : []),
   ]);
+  const vcsim = clouds.includes('vsphere') && (await findVcsim());
   signal?.throwIfAborted();
   const address = async (): Promise<string> => `127.0.0.1:${await freePort()}`;
   const names = Array.from({ length: members }, (_, index) => `member-${index + 1}`);
@@ -81,6 +91,7 @@ async function start(
     proxyURL: `http://${await address()}`,
     etcdURL: `http://${await address()}`,
     members: names,
+    clouds,
     programs,
     pids: {},
   };
@@ -94,11 +105,17 @@ async function start(
     settled(names.map((name) => inTurn(() => startMember(folder, name)))),
     startTemporal(folder, temporal).then(() => onProgress?.('Temporal is up')),
     hasAws && startAws(folder, moto).then(() => onProgress?.('The AWS simulator is up')),
+    vcsim &&
+      address()
+        .then((server) => startVsphere(folder, vcsim, server))
+        .then(() => onProgress?.('The vCenter simulator is up')),
+    clouds.includes('harvester') &&
+      inTurn(() => startHarvester(folder)).then(() => onProgress?.('The Harvester stand-in is up')),
   ]);
   await settled([
     startSlipway(folder, hub),
     startSimulator(folder),
-    hasAws && createAwsAccount(folder, hub),
+    ...clouds.map((cloud) => ACCOUNTS[cloud](folder, hub)),
   ]);
   onProgress?.('The worker and the watcher are running');
   await settled(
@@ -106,6 +123,7 @@ async function start(
       registerMember(hub, `member-${index + 1}`, index % 2 === 0 ? 'east' : 'west', endpoint),
     ),
   );
+  if (clouds.includes('harvester')) await untilHarvesterIsAvailable(folder);
   if (members > 0) onProgress?.(`Registered and approved: ${names.join(', ')}`);
   hub.close();
 }

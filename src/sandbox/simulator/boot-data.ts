@@ -6,7 +6,7 @@ const cloudConfig = z.object({
   write_files: z.array(
     z.object({ path: z.string(), content: z.string(), encoding: z.literal('b64').optional() }),
   ),
-  runcmd: z.tuple([z.array(z.string())]),
+  runcmd: z.array(z.array(z.string())),
 });
 
 const args = z.union([
@@ -22,6 +22,7 @@ const init = z
     z.object({ kind: z.literal('InitConfiguration'), nodeRegistration }),
     z.object({
       kind: z.literal('ClusterConfiguration'),
+      kubernetesVersion: z.string(),
       controlPlaneEndpoint: z.string(),
       networking: z.object({ serviceSubnet: z.string() }),
     }),
@@ -50,18 +51,17 @@ export type Init = z.output<typeof init>;
 export type Join = z.output<typeof join>;
 export type Files = ReadonlyMap<string, string>;
 
-/** The files that cloud-init would write, and the command that it would run. */
+/** The files that cloud-init would write, and the last command that it would run. */
 export function readCloudConfig(text: string): { files: Files; command: string[] } {
   if (!text.startsWith('#cloud-config\n')) throw new Error('its user data is not a cloud-config');
-  const {
-    write_files: files,
-    runcmd: [command],
-  } = cloudConfig.parse(parseDocuments(text, 'its user data')[0]);
+  const { write_files: files, runcmd } = cloudConfig.parse(
+    parseDocuments(text, 'its user data')[0],
+  );
   return {
     files: new Map(
       files.map(({ path, content, encoding }) => [path, encoding ? fromBase64(content) : content]),
     ),
-    command,
+    command: runcmd.at(-1) ?? [],
   };
 }
 

@@ -13,6 +13,7 @@ import { addNode } from './nodes.ts';
 export interface SimulatedMachine {
   id: string;
   providerID: string;
+  address?: string;
   /** Its cloud-config, or undefined while it is still waiting for one. */
   bootData(): Promise<string | undefined>;
   /** Whether traffic to this `host:port` would reach it. */
@@ -79,6 +80,7 @@ export class Booter {
       name,
       annotations,
       providerID: machine.providerID,
+      address: machine.address,
       isMaster: cluster.masters.has(machine.id),
     });
     this.#log.info({ machine: machine.id, cluster: cluster.name }, 'booted');

@@ -3,15 +3,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../domain/failures.ts';
 import { createLogger } from '../../log.ts';
 import { SandboxFolder } from '../folder.ts';
+import { vcenterOf } from '../vsphere.ts';
 import { startApiProxy } from './api-proxy.ts';
 import { awsMachines } from './aws-machines.ts';
 import { Booter } from './booter.ts';
+import { simulateHarvester } from './harvester-stand-in.ts';
 import { simulateKubelets } from './kubelets.ts';
+import { vsphereMachines } from './vsphere-machines.ts';
 
 const LOOK_FOR_MACHINES_MS = 700;
 
 const folder = new SandboxFolder(process.argv[2] ?? '.');
-const { members, proxyURL, aws } = folder.info;
+const { members, proxyURL, aws, clouds } = folder.info;
 const log = createLogger('info');
 const forever = new AbortController().signal;
 
@@ -20,12 +23,16 @@ const booter = new Booter(folder, log);
 await startApiProxy(Number(new URL(proxyURL).port), (endpoint) => booter.portOf(endpoint));
 log.info('simulator started');
 
-if (aws.endpoint) {
-  const listMachines = awsMachines(folder.client('hub'), aws.endpoint, forever);
-  for (;;) {
-    await listMachines()
-      .then((machines) => booter.sync(machines))
-      .catch((error: unknown) => log.warn({ error: messageOf(error) }, 'could not list machines'));
-    await sleep(LOOK_FOR_MACHINES_MS);
-  }
+const platforms = [];
+if (aws.endpoint) platforms.push(awsMachines(folder.client('hub'), aws.endpoint, forever));
+if (clouds.includes('vsphere')) platforms.push(vsphereMachines(vcenterOf(folder)));
+if (clouds.includes('harvester')) {
+  simulateKubelets(folder.client('harvester'), log, forever);
+  platforms.push(simulateHarvester(folder.client('harvester'), log, forever));
+}
+for (;;) {
+  await Promise.all(platforms.map((listMachines) => listMachines()))
+    .then((machines) => booter.sync(machines.flat()))
+    .catch((error: unknown) => log.warn({ error: messageOf(error) }, 'could not list machines'));
+  await sleep(LOOK_FOR_MACHINES_MS);
 }

@@ -7,6 +7,8 @@ export interface SimulatedNode {
   name: string;
   providerID?: string;
   isMaster?: boolean;
+  address?: string;
+  labels?: Record<string, string>;
   annotations?: Record<string, string>;
 }
 
@@ -15,7 +17,7 @@ export const MASTER_LABEL = 'node-role.kubernetes.io/control-plane';
 /** Registers a Ready node, as its kubelet would. */
 export async function addNode(
   cluster: KubeClient,
-  { name, providerID, isMaster, annotations }: SimulatedNode,
+  { name, providerID, isMaster, address, labels, annotations }: SimulatedNode,
 ): Promise<void> {
   const kubeletVersion = await cluster.version();
   await cluster
@@ -26,12 +28,14 @@ export async function addNode(
         labels: {
           'kubernetes.io/hostname': name,
           'kubernetes.io/os': 'linux',
+          ...labels,
           ...(isMaster && { [MASTER_LABEL]: '' }),
         },
       },
       spec: { providerID },
       status: {
         nodeInfo: { kubeletVersion } as NonNullable<Node['status']>['nodeInfo'],
+        addresses: address ? [{ type: 'InternalIP', address }] : undefined,
         capacity: { cpu: '4', memory: '16Gi', pods: '110' },
         allocatable: { cpu: '3900m', memory: '15Gi', pods: '110' },
         conditions: [

@@ -1,0 +1,156 @@
+import type { HarvesterMachine } from '../../src/api/harvester-machine.ts';
+import { Stalled, Superseded } from '../../src/domain/failures.ts';
+import { providerIdOf, type VmStanding } from '../../src/domain/harvester.ts';
+import { KUBECONFIG_KEY, ownerKubeconfigName } from '../../src/domain/names.ts';
+import { nodes, secrets, secretText, type Node } from '../../src/kube/builtin.ts';
+import { KubeClient } from '../../src/kube/client.ts';
+import { keyText } from '../../src/kube/objects.ts';
+import { parseStoredKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
+import { capi } from '../../src/lifecycles/cluster-api.ts';
+import { familyOf, harvesterMachineLifecycle } from '../../src/lifecycles/harvester-machine.ts';
+import type { Ticket } from '../../temporal/contract.ts';
+import { cancellation } from '../boundary.ts';
+import type { Dependencies } from '../dependencies.ts';
+import { gatherMaterials } from '../harvester/materials.ts';
+import { StillWaiting, until, withHarvester } from '../harvester/session.ts';
+import type { VmIdentity, VmOrder } from '../harvester/vm-manifest.ts';
+import { claimVmName, createVm, inspectVm, removeVm, storeUserData } from '../harvester/vms.ts';
+import { guestOf, ownerNameOf, referrerOf, Step } from './step.ts';
+
+/** After this the run ends, saying how the VM stands, and the VM monitor takes over. */
+const START_MS = 30_000;
+const NODE_WAIT_MS = 30 * 60_000;
+const UNINITIALIZED = 'node.cloudprovider.kubernetes.io/uninitialized';
+
+export const identityOf = (machine: HarvesterMachine): VmIdentity => ({
+  name: machine.metadata.name,
+  owner: ownerNameOf(machine),
+  providerID: machine.spec.providerID || undefined,
+});
+
+export function harvesterMachineActivities({ hub }: Dependencies) {
+  async function open(ticket: Ticket) {
+    const step = new Step(hub, harvesterMachineLifecycle, ticket);
+    const machine = await step.read();
+    return { step, machine, ...(await familyOf(machine, hub)) };
+  }
+
+  return {
+    /** Never a second time: a VM that was recorded and has gone is for Cluster API to replace. */
+    async createHarvesterVm(ticket: Ticket): Promise<void> {
+      const { step, machine, owner, cluster, harvesterCluster, home } = await open(ticket);
+      const { namespace, name, labels = {} } = machine.metadata;
+      const secretName = owner?.spec?.bootstrap?.dataSecretName;
+      if (machine.spec.providerID || !harvesterCluster || !home || !secretName) {
+        throw new Superseded();
+      }
+      if (!/^[a-z0-9-]{1,63}$/.test(name)) {
+        throw new Stalled(
+          'InvalidName',
+          `${name} cannot be a VM's host name; use at most 63 letters, digits and "-"`,
+        );
+      }
+      const secret = await hub.get(secrets, { namespace, name: secretName });
+      const bootstrap = secret?.data?.value;
+      if (!bootstrap) {
+        throw new Stalled(
+          'BootstrapDataNotFound',
+          `Secret ${namespace}/${secretName} has no key "value"; check the Machine's bootstrap provider`,
+        );
+      }
+      const order: VmOrder = {
+        ...identityOf(machine),
+        guest: guestOf(harvesterCluster, cluster),
+        role: capi.controlPlane in labels ? 'master' : 'worker',
+        spec: {
+          ...machine.spec,
+          failureDomain: owner?.spec?.failureDomain || machine.spec.failureDomain,
+        },
+        usesIgnition: secretText(secret, 'format') === 'ignition',
+      };
+      const vm = await step.onHarvester(machine, home, async (harvester) => {
+        const present = await claimVmName(harvester, order);
+        if (present) return present;
+        const materials = await gatherMaterials(harvester, order.spec);
+        await step.recordHome(home);
+        await storeUserData(harvester, order, materials, bootstrap);
+        return createVm(harvester, order, materials, 'Always');
+      });
+      await step.publish({ providerID: providerIdOf(vm) });
+    },
+
+    async awaitHarvesterVm(ticket: Ticket): Promise<VmStanding> {
+      const { step, machine, home } = await open(ticket);
+      if (!home) throw new Superseded();
+      await step.recordHome(home);
+      return step.onHarvester(machine, home, async (harvester) => {
+        const inspect = (): Promise<VmStanding> => inspectVm(harvester, identityOf(machine));
+        const settled = async (): Promise<VmStanding | false> => {
+          const standing = await inspect();
+          return standing.state !== 'VMStarting' && standing.state !== 'NoAddress' && standing;
+        };
+        return until(harvester, () => 'the VM', settled, START_MS).catch((error: unknown) => {
+          if (!(error instanceof StillWaiting)) throw error;
+          return inspect();
+        });
+      });
+    },
+
+    /**
+     * Without a provider id Cluster API never finds the Node, and a cloud provider may be unable to
+     * start. Returns early if the VM changes, which is news of its own.
+     */
+    async nameNode(ticket: Ticket, seen: VmStanding): Promise<VmStanding> {
+      const { step, machine, cluster, home } = await open(ticket);
+      const key = {
+        namespace: ticket.namespace,
+        name: ownerKubeconfigName(cluster?.metadata.name ?? ''),
+      };
+      const kubeconfig = cluster && secretText(await hub.get(secrets, key), KUBECONFIG_KEY);
+      if (!kubeconfig || !home) return seen;
+      const client = KubeClient.to(parseStoredKubeconfig(kubeconfig, `Secret ${keyText(key)}`));
+      const access = { hub, home, referrer: referrerOf(machine), signal: cancellation() };
+      return withHarvester(access, (harvester) => {
+        const news = async (): Promise<VmStanding | false> => {
+          const node = await client
+            .until(harvester.signal)
+            .get(nodes, { name: ticket.name })
+            .catch(() => undefined);
+          if (node && !node.spec?.providerID) await giveProviderId(client, node, await step.read());
+          const standing = await inspectVm(harvester, identityOf(machine));
+          return (node !== undefined || standing.remark !== seen.remark) && standing;
+        };
+        return until(harvester, () => `Node ${ticket.name} to register`, news, NODE_WAIT_MS);
+      }).finally(() => client.close());
+    },
+
+    /** One that never made anything needs neither its owner nor Harvester. */
+    async removeHarvesterVm(ticket: Ticket): Promise<void> {
+      const { step, machine, home } = await open(ticket);
+      if (!machine.spec.providerID && !machine.status?.home) return;
+      if (!home) {
+        throw new Stalled(
+          'ClusterNotFound',
+          `HarvesterMachine ${ticket.name} has a VM, but no HarvesterCluster that says where; restore its Machine, Cluster and HarvesterCluster, or delete the VM and then its finalizer`,
+        );
+      }
+      await step.onHarvester(machine, home, (harvester) =>
+        removeVm(harvester, identityOf(machine), machine.spec.volumes.length),
+      );
+    },
+  };
+}
+
+async function giveProviderId(
+  client: KubeClient,
+  { metadata, spec }: Node,
+  machine: HarvesterMachine,
+): Promise<void> {
+  await client.patch(nodes, metadata, {
+    metadata: { resourceVersion: metadata.resourceVersion },
+    spec: {
+      providerID: machine.spec.providerID,
+      taints: spec?.taints?.filter(({ key }) => key !== UNINITIALIZED),
+    },
+  });
+}

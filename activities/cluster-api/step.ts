@@ -1,0 +1,99 @@
+// What the steps of a HarvesterCluster and a HarvesterMachine have in common.
+import type { HarvesterCluster, HarvesterHome } from '../../src/api/harvester-cluster.ts';
+import { digest } from '../../src/digest.ts';
+import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import { retryOnConflict } from '../../src/kube/errors.ts';
+import { keyText, type KubeObject } from '../../src/kube/objects.ts';
+import type { Referrer } from '../../src/kube/references.ts';
+import { updateStatus } from '../../src/kube/status.ts';
+import { observe, type Lifecycle, type Managed } from '../../src/lifecycles/lifecycle.ts';
+import { workflowIdOf, type Ticket } from '../../temporal/contract.ts';
+import { cancellation } from '../boundary.ts';
+import type { Guest } from '../harvester/marks.ts';
+import { StillWaiting, withHarvester, type Harvester } from '../harvester/session.ts';
+import { writeReport } from '../hub/lifecycle.ts';
+import { standing } from '../hub/standing.ts';
+
+type Housed = Managed & { status?: { home?: HarvesterHome } };
+
+/** One object of the provider, and the means to work on it. */
+export class Step<T extends Housed, Facts> {
+  readonly #hub: KubeClient;
+  readonly #lifecycle: Lifecycle<T, Facts>;
+  readonly #ticket: Ticket;
+
+  constructor(hub: KubeClient, lifecycle: Lifecycle<T, Facts>, ticket: Ticket) {
+    this.#hub = hub;
+    this.#lifecycle = lifecycle;
+    this.#ticket = ticket;
+  }
+
+  /** Cluster API's pause is on another object, so the ticket alone does not cover it. */
+  async read(): Promise<T> {
+    const object = await standing(this.#hub, this.#lifecycle, this.#ticket);
+    if ((await observe(this.#lifecycle, object, this.#hub)).paused) throw new Superseded();
+    return object;
+  }
+
+  /** Before anything is made there, so that a deletion knows that there may be something to remove. */
+  async recordHome({ identitySecret, targetNamespace }: HarvesterHome): Promise<void> {
+    await updateStatus(
+      this.#hub,
+      this.#lifecycle.kind,
+      () => this.read(),
+      ({ status }) => ({ ...status, home: { identitySecret, targetNamespace } }),
+    );
+  }
+
+  /** Cluster API expects a provider's results in spec. Writing them starts the next pass. */
+  publish(spec: object): Promise<void> {
+    return retryOnConflict(async () => {
+      const { metadata } = await this.read();
+      await this.#hub.patch(this.#lifecycle.kind, metadata, {
+        metadata: { resourceVersion: metadata.resourceVersion },
+        spec,
+      });
+    });
+  }
+
+  /** An error that will be retried is shown in status meanwhile. `stage` is the step's condition. */
+  async onHarvester<Result>(
+    object: T,
+    home: HarvesterHome,
+    work: (harvester: Harvester) => Promise<Result>,
+    stage?: string,
+  ): Promise<Result> {
+    const referrer = referrerOf(object);
+    try {
+      return await withHarvester({ hub: this.#hub, home, referrer, signal: cancellation() }, work);
+    } catch (error) {
+      if (error instanceof Stalled || error instanceof Superseded || cancellation().aborted) {
+        throw error;
+      }
+      const isWaiting = error instanceof StillWaiting;
+      await writeReport(this.#hub, this.#ticket, {
+        state: object.metadata.deletionTimestamp ? 'Deleting' : 'Progressing',
+        reason: isWaiting ? 'WaitingForHarvester' : 'HarvesterConnectionFailed',
+        message: `${messageOf(error)}; Slipway keeps trying`,
+        details: stage && { stage: isWaiting ? stage : 'HarvesterConnectionReady' },
+      });
+      throw error;
+    }
+  }
+}
+
+export const referrerOf = ({ kind, metadata }: KubeObject): Referrer => ({
+  name: `${kind} ${metadata.name}`,
+  namespace: metadata.namespace ?? '',
+});
+
+export const guestOf = ({ metadata }: HarvesterCluster, owner: KubeObject | undefined): Guest => ({
+  id: digest(keyText(metadata)),
+  namespace: metadata.namespace ?? '',
+  name: metadata.name,
+  clusterName: owner?.metadata.name ?? metadata.name,
+});
+
+export const ownerNameOf = ({ metadata: { namespace, name } }: KubeObject): string =>
+  workflowIdOf({ kind: 'HarvesterMachine', namespace, name });

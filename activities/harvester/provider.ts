@@ -1,0 +1,196 @@
+// A claim on Harvester. It uses the same steps as Cluster API's objects do, on its templates.
+import { Stalled } from '../../src/domain/failures.ts';
+import { cloudProviderRequestOf, providerIdOf } from '../../src/domain/harvester.ts';
+import { hostNameOf } from '../../src/domain/machines.ts';
+import { annotations, labels, SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
+import { renderObjects } from '../../src/domain/render.ts';
+import { toBase64 } from '../../src/kube/builtin.ts';
+import { virtualMachines, type VirtualMachine } from '../../src/kube/harvester.ts';
+import { parseDocuments } from '../../src/kube/yaml.ts';
+import type {
+  Instance,
+  MachineIdentity,
+  Provider,
+  ProviderInput,
+  WithProvider,
+} from '../provisioning/provider.ts';
+import { ensureBalancer, removeBalancer, removeServiceBalancers } from './balancer.ts';
+import {
+  ensureCloudProviderAccess,
+  readManifests,
+  removeCloudProviderAccess,
+  withCredentials,
+} from './cloud-provider.ts';
+import { ROLE_LABEL } from './marks.ts';
+import { gatherMaterials } from './materials.ts';
+import { checkPool, ensurePool, removePool } from './pools.ts';
+import { checkAvailable, ensureNamespace, withHarvester, type Harvester } from './session.ts';
+import type { VmOrder } from './vm-manifest.ts';
+import {
+  claimVmName,
+  createVm,
+  eraseUserData,
+  findVm,
+  inspectVm,
+  removeVm,
+  storeUserData,
+} from './vms.ts';
+
+type Templates = NonNullable<ProviderInput['cluster']['spec']['harvester']>;
+
+export const withHarvesterProvider: WithProvider = (input, work) => {
+  const {
+    hub,
+    signal,
+    cluster: { metadata, spec },
+    account,
+  } = input;
+  const { harvester: templates } = spec;
+  if (!templates) {
+    throw new Stalled(
+      'TemplateNotFound',
+      `ProvisionedCluster ${metadata.name} has no spec.harvester; make it from a claim`,
+    );
+  }
+  const secret = account.spec.credentialsSecretRef;
+  const referrer = {
+    name: `cluster ${metadata.name}`,
+    namespace: metadata.namespace,
+    granted: secret && { ...secret, namespace: SYSTEM_NAMESPACE },
+  };
+  return withHarvester({ hub, signal, referrer, home: templates.cluster }, (harvester) =>
+    work(providerOn(harvester, input, templates)),
+  );
+};
+
+function providerOn(
+  harvester: Harvester,
+  { cluster: { metadata, spec, status } }: ProviderInput,
+  templates: Templates,
+): Provider {
+  const guest = {
+    id: spec.id,
+    namespace: metadata.namespace,
+    name: metadata.name,
+    clusterName: spec.clusterName,
+  };
+  const balancer = { guest, spec: templates.cluster, published: status?.endpoint?.split(':')[0] };
+  const request = cloudProviderRequestOf(templates.cluster);
+  const orderOf = (machine: MachineIdentity): VmOrder => ({
+    name: hostNameOf(spec, machine),
+    owner: `${spec.id}/${machine.name}`,
+    guest,
+    role: machine.role,
+    spec: templates[machine.role],
+  });
+  const vanished = ({ name }: MachineIdentity): Stalled =>
+    new Stalled(
+      'MachineFailed',
+      `the VM of machine ${name} was deleted; "slipway retry" replaces it`,
+    );
+
+  return {
+    async preflight() {
+      await checkAvailable(harvester);
+      await checkPool(harvester, templates.cluster);
+      if (request) await readManifests(harvester, request);
+      await gatherMaterials(harvester, templates.worker);
+      const { disks } = await gatherMaterials(harvester, templates.master);
+      return disks.find(({ image }) => image)?.image ?? '';
+    },
+
+    async ensureNetwork() {
+      await ensureNamespace(harvester);
+      await ensurePool(harvester, guest, templates.cluster);
+    },
+
+    ensureEndpoint: async () => `${await ensureBalancer(harvester, balancer)}:6443`,
+
+    /** Halted, because its boot data names its UID. */
+    async ensureMachine(machine) {
+      const order = orderOf(machine);
+      const present = await claimVmName(harvester, order);
+      return toInstance(
+        present ??
+          (await createVm(
+            harvester,
+            order,
+            await gatherMaterials(harvester, order.spec),
+            'Halted',
+          )),
+      );
+    },
+
+    async sendBootData(machine, cloudConfig) {
+      const order = orderOf(machine);
+      const vm = await findVm(harvester, order);
+      if (!vm) throw vanished(machine);
+      await storeUserData(
+        harvester,
+        order,
+        await gatherMaterials(harvester, order.spec),
+        toBase64(cloudConfig),
+      );
+      await harvester.client.patch(virtualMachines, vm.metadata, {
+        spec: { runStrategy: 'Always' },
+      });
+    },
+
+    async checkMachine(machine) {
+      const order = orderOf(machine);
+      const { state, remark } = await inspectVm(harvester, order);
+      if (state === 'MachineNotFound') throw vanished(machine);
+      return state === 'VMRunning' ? undefined : `VM ${order.name} ${remark}`;
+    },
+
+    eraseBootData: (machine) => eraseUserData(harvester, orderOf(machine)),
+
+    async findMachines() {
+      const selection = {
+        namespace: harvester.target,
+        labelSelector: `${labels.clusterId}=${spec.id}`,
+      };
+      const found = (await harvester.client.list(virtualMachines, selection)).map(toInstance);
+      // A copy that someone made of a VM has its labels, but not its name.
+      return found.filter((instance) => instance.nodeName === hostNameOf(spec, instance));
+    },
+
+    /** There is no ClusterResourceSet to apply the manifests, and other clusters may share their ConfigMap. */
+    async ensureAddons() {
+      if (!request) return [];
+      const { text, source } = await readManifests(harvester, request);
+      const filled = withCredentials(
+        text,
+        request,
+        await ensureCloudProviderAccess(harvester, guest),
+      );
+      const list = { kind: 'List', items: parseDocuments(filled, source) };
+      return [
+        {
+          source,
+          objects: renderObjects(list, { name: 'cloud-provider', namespace: 'default' }, source),
+        },
+      ];
+    },
+
+    removeMachine: (machine) =>
+      removeVm(harvester, orderOf(machine), templates[machine.role].volumes.length),
+
+    async removeEndpoint() {
+      await removeServiceBalancers(harvester, guest);
+      await removeBalancer(harvester, balancer);
+    },
+
+    async removeNetwork() {
+      await removePool(harvester, guest);
+      await removeCloudProviderAccess(harvester, guest);
+    },
+  };
+}
+
+const toInstance = (vm: VirtualMachine): Instance => ({
+  name: vm.metadata.annotations?.[annotations.owner]?.split('/')[1] ?? '',
+  role: vm.metadata.labels?.[ROLE_LABEL] === 'master' ? 'master' : 'worker',
+  providerID: providerIdOf(vm),
+  nodeName: vm.metadata.name,
+});

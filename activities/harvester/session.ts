@@ -1,0 +1,155 @@
+import type { HarvesterHome } from '../../src/api/harvester-cluster.ts';
+import { messageOf, Stalled } from '../../src/domain/failures.ts';
+import { deployments, namespaces, secrets, secretText } from '../../src/kube/builtin.ts';
+import { KubeClient } from '../../src/kube/client.ts';
+import { ApiError, ignoring } from '../../src/kube/errors.ts';
+import { HARVESTER_DEPLOYMENT } from '../../src/kube/harvester.ts';
+import { keyText, type ObjectKey } from '../../src/kube/objects.ts';
+import { readReferenced, type Referrer } from '../../src/kube/references.ts';
+import { parseStoredKubeconfig, type InlineEndpoint } from '../../src/kube/stored-kubeconfig.ts';
+import { waitFor } from '../../src/wait.ts';
+
+export interface HarvesterAccess {
+  hub: KubeClient;
+  home: HarvesterHome;
+  /** The object on whose behalf Harvester is called. */
+  referrer: Referrer;
+  signal: AbortSignal;
+}
+
+/** Harvester, for the length of one step. */
+export interface Harvester extends HarvesterAccess {
+  client: KubeClient;
+  target: string;
+}
+
+const KUBECONFIG_KEY = 'kubeconfig';
+/** Short, since the step is tried again, and says meanwhile what it is waiting for. */
+const PATIENCE_MS = 60_000;
+
+export async function withHarvester<T>(
+  access: HarvesterAccess,
+  work: (harvester: Harvester) => Promise<T>,
+): Promise<T> {
+  const client = KubeClient.to(await readIdentity(access));
+  try {
+    return await work({
+      ...access,
+      client: client.until(access.signal),
+      target: access.home.targetNamespace,
+    });
+  } catch (error) {
+    throw error instanceof ApiError && error.server === client.endpoint.server
+      ? explain(error, access)
+      : error;
+  } finally {
+    client.close();
+  }
+}
+
+async function readIdentity({
+  hub,
+  home: { identitySecret },
+  referrer,
+}: HarvesterAccess): Promise<InlineEndpoint> {
+  const secret = await readReferenced(
+    hub,
+    secrets,
+    identitySecret,
+    referrer,
+    'IdentitySecretUnavailable',
+  );
+  const source = `Secret ${keyText(identitySecret)}`;
+  const text = secretText(secret, KUBECONFIG_KEY);
+  if (text === undefined) {
+    throw new Stalled(
+      'MalformedIdentitySecret',
+      `${source} has no key "${KUBECONFIG_KEY}"; put Harvester's kubeconfig there`,
+    );
+  }
+  try {
+    return parseStoredKubeconfig(text, `key "${KUBECONFIG_KEY}" of ${source}`);
+  } catch (error) {
+    throw new Stalled('MalformedIdentitySecret', messageOf(error));
+  }
+}
+
+function explain(
+  { code, message, server, namespaceIsTerminating }: ApiError,
+  { home }: HarvesterAccess,
+): Error {
+  if (code === 401) {
+    return new Stalled(
+      'CredentialsRefused',
+      `Harvester at ${server} refused the kubeconfig in Secret ${keyText(home.identitySecret)}; replace it`,
+    );
+  }
+  if (code === 403 && !namespaceIsTerminating) {
+    return new Stalled(
+      'NotAuthorized',
+      `Harvester refused: ${message}; allow it there, then run "slipway retry"`,
+    );
+  }
+  // Harvester's webhooks also refuse with 405, 409 and 500.
+  const isFinal = [400, 413, 422].includes(code) || message.includes('denied the request');
+  return isFinal
+    ? new Stalled(
+        'RequestRefused',
+        `Harvester refused: ${message}; correct the spec, or mend Harvester and run "slipway retry"`,
+      )
+    : new Error(`Harvester at ${server} answered: ${message}`);
+}
+
+/** Something that Harvester is still doing. It is retried, and is no fault of the connection. */
+export class StillWaiting extends Error {
+  override readonly name = 'StillWaiting';
+}
+
+/** Polls Harvester until `check` gives something. `what` is asked for only when patience runs out. */
+export const until = <T>(
+  { signal }: Harvester,
+  what: () => string,
+  check: () => Promise<T | undefined | false>,
+  timeoutMs = PATIENCE_MS,
+): Promise<T> =>
+  waitFor(check, {
+    signal,
+    timeoutMs,
+    intervalMs: 5000,
+    onTimeout: () => new StillWaiting(`still waiting for ${what()}`),
+  });
+
+/** `namespace/name`, or a name in the target namespace. */
+export function keyOn(
+  { target }: Pick<Harvester, 'target'>,
+  reference: string,
+): Required<ObjectKey> {
+  const slash = reference.indexOf('/');
+  return slash < 0
+    ? { namespace: target, name: reference }
+    : { namespace: reference.slice(0, slash), name: reference.slice(slash + 1) };
+}
+
+export async function checkAvailable({ client }: Harvester): Promise<void> {
+  const deployment = await client.get(deployments, HARVESTER_DEPLOYMENT);
+  const { server } = client.endpoint;
+  if (!deployment) {
+    throw new Stalled(
+      'NotHarvester',
+      `${server} has no Deployment ${keyText(HARVESTER_DEPLOYMENT)}, so it is not Harvester; correct the identity's kubeconfig`,
+    );
+  }
+  if (
+    !deployment.status?.conditions?.some(
+      ({ type, status }) => type === 'Available' && status === 'True',
+    )
+  ) {
+    throw new Error(`Harvester at ${server} is not available`);
+  }
+}
+
+export async function ensureNamespace({ client, target: name }: Harvester): Promise<void> {
+  if (!(await client.get(namespaces, { name }))) {
+    await client.create(namespaces, { metadata: { name } }).catch(ignoring(409));
+  }
+}

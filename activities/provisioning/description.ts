@@ -1,0 +1,73 @@
+import { crdOf } from '../../src/api/crd.ts';
+import { infrastructures, type InfrastructureStatus } from '../../src/api/infrastructure.ts';
+import { ownerOfCrd, untilServed } from '../../src/api/install.ts';
+import { crdNameOf } from '../../src/api/kinds.ts';
+import type { ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
+import { descriptionOf } from '../../src/domain/description.ts';
+import { Stalled } from '../../src/domain/failures.ts';
+import { SELF } from '../../src/domain/infrastructure.ts';
+import { crds } from '../../src/kube/builtin.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import type { ObjectKey } from '../../src/kube/objects.ts';
+import { fleetSettings } from '../aws/fleet-settings.ts';
+import { inCluster, type Place } from './credentials.ts';
+import { isMarked, markOf, memberKeyOf } from './marks.ts';
+import type { Site } from './site.ts';
+
+/** Writes the cluster's Infrastructure on the hub and, if its account asks, in the cluster itself. */
+export async function describeCluster(site: Site): Promise<void> {
+  const { hub, cluster, account } = site;
+  const status = descriptionOf(
+    cluster,
+    cluster.spec.provider === 'AWS' ? await fleetSettings(site) : undefined,
+  );
+  if ((await ownerOfCrd(hub, infrastructures)) === 'slipway') {
+    await write(hub, memberKeyOf(cluster), cluster, status, 'on the hub');
+  }
+  await inCluster(site, async (member) => {
+    if (!account.spec.publishInfrastructure) return unpublish(member, cluster);
+    if ((await ownerOfCrd(member, infrastructures)) !== 'other') {
+      const crd = crdOf(infrastructures);
+      await member.applyManifest({
+        ...crd,
+        metadata: { ...crd.metadata, labels: { ...crd.metadata.labels, ...markOf(cluster) } },
+      });
+      await untilServed(member, infrastructures);
+    }
+    return write(member, SELF, cluster, status, 'in the cluster');
+  });
+}
+
+export async function forgetDescription({ hub, cluster }: Place): Promise<void> {
+  const described = await hub.get(infrastructures, memberKeyOf(cluster));
+  if (described && isMarked(described, cluster)) {
+    await hub.delete(infrastructures, described.metadata);
+  }
+}
+
+async function write(
+  client: KubeClient,
+  key: ObjectKey,
+  cluster: ProvisionedCluster,
+  status: InfrastructureStatus,
+  where: string,
+): Promise<void> {
+  const existing = await client.get(infrastructures, key);
+  if (existing && !isMarked(existing, cluster)) {
+    throw new Stalled(
+      'NameTaken',
+      `Infrastructure ${key.name} ${where} is not Slipway's, so it is left alone; an administrator must delete it, then run "slipway retry"`,
+    );
+  }
+  const described = await client.apply(infrastructures, {
+    metadata: { ...key, labels: markOf(cluster) },
+    spec: { platformSpec: { type: status.platform } },
+  });
+  await client.replace(infrastructures, { ...described, status }, 'status');
+}
+
+/** The API itself goes, since its mere presence is what charts look for. */
+async function unpublish(member: KubeClient, cluster: ProvisionedCluster): Promise<void> {
+  const crd = await member.get(crds, { name: crdNameOf(infrastructures) });
+  if (crd && isMarked(crd, cluster)) await member.delete(crds, crd.metadata);
+}

@@ -1,0 +1,97 @@
+// From the names in a claim to vCenter's objects.
+import { z } from 'zod';
+import { Stalled } from '../../src/domain/failures.ts';
+import { listed } from '../../src/domain/text.ts';
+import { VSPHERE_BLOCK } from '../../src/domain/vsphere.ts';
+import { ref } from '../../src/vcenter/shapes.ts';
+import type { Ref } from '../../src/vcenter/soap.ts';
+import type { Vsphere } from './session.ts';
+
+/** For each thing: the datacenter's folder that it is under, its types, and the field that names it. */
+const PLACES = {
+  template: {
+    root: 'vm',
+    types: ['VirtualMachine'],
+    field: 'vcenterTemplate',
+    reason: 'ImageNotFound',
+  },
+  folder: { root: 'vm', types: ['Folder'], field: 'vcenterFolder', reason: 'FolderNotFound' },
+  datastore: {
+    root: 'datastore',
+    types: ['Datastore'],
+    field: 'vcenterDataStore',
+    reason: 'DatastoreNotFound',
+  },
+  'resource pool': {
+    root: 'host',
+    types: ['ResourcePool'],
+    field: 'vcenterResourcePool',
+    reason: 'ResourcePoolNotFound',
+  },
+  network: {
+    root: 'network',
+    types: ['Network', 'DistributedVirtualPortgroup', 'OpaqueNetwork'],
+    field: 'vcenterNetwork',
+    reason: 'NetworkNotFound',
+  },
+};
+
+const named = z.object({ name: z.string() });
+
+const atPath = ({ vcenter }: Vsphere, inventoryPath: string): Promise<Ref | undefined> =>
+  vcenter.call(
+    'FindByInventoryPath',
+    'searchIndex',
+    { inventoryPath: inventoryPath.replace(/^\/+/, '') },
+    ref.optional(),
+  );
+
+/** vCenter stores these three characters of a name escaped. */
+export const unescaped = (name: string): string =>
+  name.replaceAll(/%(25|2f|5c)/gi, decodeURIComponent);
+
+/** `name` is a full inventory path, a path within the datacenter, or a name that occurs once in it. */
+export async function locate(
+  vsphere: Vsphere,
+  what: keyof typeof PLACES,
+  name: string,
+): Promise<Ref> {
+  const {
+    vcenter,
+    settings: { datacenter },
+    access,
+    account,
+    cluster,
+  } = vsphere;
+  const { root, types, field, reason } = PLACES[what];
+  const within = name.split('/')[0] === root ? name : `${root}/${name}`;
+  const exact = await atPath(vsphere, name.startsWith('/') ? name : `${datacenter}/${within}`);
+  if (exact && types.includes(exact.type)) return exact;
+
+  const container = await atPath(vsphere, `${datacenter}/${root}`);
+  if (container?.type !== 'Folder') {
+    throw new Stalled(
+      'DatacenterNotFound',
+      `vCenter ${access.server} has no datacenter ${JSON.stringify(datacenter)}; correct ${VSPHERE_BLOCK}.vcenterDataCenter, with its path if it is in a folder`,
+    );
+  }
+  const all = await vcenter.list(types[0] ?? '', named, container);
+  const [only, ...others] = all.filter((each) => unescaped(each.name) === name);
+  if (only && others.length === 0) return only.ref;
+
+  const isAccounts = what === 'template' && !cluster.spec.providerVsphereSpec?.vcenterTemplate;
+  const source = isAccounts
+    ? `spec.images of CloudAccount ${account.metadata.name}`
+    : `${VSPHERE_BLOCK}.${field}`;
+  // The names of other people's VMs and folders are none of a requester's business.
+  const choices =
+    root === 'datastore' || root === 'network'
+      ? ` (it has ${listed(all.map((each) => each.name))})`
+      : '';
+  throw new Stalled(
+    reason,
+    only
+      ? `datacenter ${datacenter} has ${others.length + 1} of ${what} ${JSON.stringify(name)}; give its path in ${source}`
+      : `datacenter ${datacenter} has no ${what} ${JSON.stringify(name)}${choices}; correct ${source}, or add it and run "slipway retry"`,
+  );
+}

@@ -1,0 +1,74 @@
+import { chooseImage } from '../../src/domain/claim.ts';
+import { Stalled } from '../../src/domain/failures.ts';
+import { VSPHERE_BLOCK } from '../../src/domain/vsphere.ts';
+import { addressTaken, holdersOf } from '../../src/lifecycles/claim-plan.ts';
+import { many, ref } from '../../src/vcenter/shapes.ts';
+import { diskSizeKiB, hardwareOf } from './hardware.ts';
+import { locate } from './inventory.ts';
+import { findVms } from './marks.ts';
+import type { Vsphere } from './session.ts';
+
+export async function preflight(vsphere: Vsphere): Promise<string> {
+  const { cluster, account, settings } = vsphere;
+  await checkThumbprint(vsphere);
+  const image =
+    cluster.spec.providerVsphereSpec?.vcenterTemplate ||
+    (chooseImage(cluster.spec, account).name ?? '');
+  diskSizeKiB(vsphere, await hardwareOf(vsphere, await locate(vsphere, 'template', image)), image);
+  await locate(vsphere, 'folder', settings.folder);
+  await locate(vsphere, 'datastore', settings.datastore);
+  await locate(vsphere, 'resource pool', settings.resourcePool);
+  await locate(vsphere, 'network', settings.network);
+  await checkNoVmHasAddress(vsphere);
+  return image;
+}
+
+/** Only here: a claim is frozen, and a renewed certificate must not lock its cluster in. */
+async function checkThumbprint({
+  vcenter,
+  access,
+  settings: { thumbprint },
+}: Vsphere): Promise<void> {
+  if (!thumbprint) return;
+  const shown = await vcenter.connection.thumbprints();
+  if (shown.includes(thumbprint)) return;
+  const alike = shown.find(({ length }) => length === thumbprint.length);
+  throw new Stalled(
+    'CertificateRefused',
+    `the certificate of vCenter ${access.server} has the thumbprint ${alike}, not ${thumbprint}; correct ${VSPHERE_BLOCK}.vcenterThumbprint, or leave it out`,
+  );
+}
+
+async function checkNoVmHasAddress(vsphere: Vsphere): Promise<void> {
+  const {
+    vcenter,
+    settings: { apiAddress },
+  } = vsphere;
+  const holders = await vcenter.call(
+    'FindAllByIp',
+    'searchIndex',
+    { ip: apiAddress, vmSearch: true },
+    many(ref),
+  );
+  if (holders.length === 0) return;
+  const own = (await findVms(vsphere)).map((vm) => vm.ref.id);
+  if (holders.some(({ id }) => !own.includes(id))) throw addressTaken(apiAddress, 'a VM');
+}
+
+/** Two claims can pass the checks for one address at the same moment. At most one gets past this. */
+export async function reserveAddress({
+  hub,
+  cluster,
+  settings: { apiAddress },
+}: Vsphere): Promise<string> {
+  const rivals = (await holdersOf(apiAddress, hub)).filter(
+    ({ spec }) => spec.id !== cluster.spec.id,
+  );
+  const rankOf = ({ metadata, spec }: typeof cluster): string =>
+    `${metadata.creationTimestamp} ${spec.id}`;
+  const isBeaten = rivals.some(
+    (rival) => rival.status?.endpoint || rankOf(rival) < rankOf(cluster),
+  );
+  if (isBeaten && !cluster.status?.endpoint) throw addressTaken(apiAddress);
+  return `${apiAddress}:6443`;
+}

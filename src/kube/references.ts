@@ -1,0 +1,34 @@
+import { Stalled } from '../domain/failures.ts';
+import { annotations, isOpenTo } from '../domain/names.ts';
+import type { KubeClient } from './client.ts';
+import { keyText, type KubeObject, type ObjectKey, type Resource } from './objects.ts';
+
+/** Who refers to a Secret or a ConfigMap. */
+export interface Referrer {
+  /** For messages, such as "HarvesterCluster dev". */
+  name: string;
+  namespace: string;
+  /** An object elsewhere that an administrator has given it. */
+  granted?: ObjectKey;
+}
+
+/**
+ * Reads what a user named. In another namespace the object must consent, and one that does not is
+ * indistinguishable from one that is missing.
+ */
+export async function readReferenced<T extends KubeObject>(
+  hub: KubeClient,
+  resource: Resource<T>,
+  key: Required<ObjectKey>,
+  { name, namespace, granted }: Referrer,
+  reason: string,
+): Promise<T> {
+  const object = key.name && key.namespace ? await hub.get(resource, key) : undefined;
+  const isOwn = key.namespace === namespace || (granted && keyText(granted) === keyText(key));
+  const guests = object?.metadata.annotations?.[annotations.sharedWith]?.split(/[\s,]+/);
+  if (object && (isOwn || isOpenTo(namespace, guests))) return object;
+  const fault = isOwn
+    ? 'does not exist; create it, or correct the reference'
+    : `does not exist or is not shared with namespace ${namespace}; its owner must list that namespace in its annotation ${annotations.sharedWith}`;
+  throw new Stalled(reason, `${name} needs ${resource.kind} ${keyText(key)}, which ${fault}`);
+}
