@@ -278,7 +278,7 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: slipway-cluster-api
+  name: slipway-harvester
   labels:
     app.kubernetes.io/managed-by: slipway
 rules:
@@ -323,6 +323,29 @@ rules:
       - get
       - list
       - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: slipway-harvester
+  labels:
+    app.kubernetes.io/managed-by: slipway
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: slipway-harvester
+subjects:
+  - kind: ServiceAccount
+    name: slipway
+    namespace: slipway-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-cluster-api
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
   - apiGroups:
       - ""
     resources:
@@ -340,21 +363,6 @@ rules:
       - list
       - watch
       - patch
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: slipway-cluster-api
-  labels:
-    app.kubernetes.io/managed-by: slipway
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: slipway-cluster-api
-subjects:
-  - kind: ServiceAccount
-    name: slipway
-    namespace: slipway-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

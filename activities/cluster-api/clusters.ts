@@ -5,6 +5,7 @@ import {
   endpointHostOf,
 } from '../../src/domain/harvester.ts';
 import { configMaps } from '../../src/kube/builtin.ts';
+import { explainForbidden } from '../../src/kube/references.ts';
 import { ownerOf } from '../../src/lifecycles/cluster-api.ts';
 import {
   harvesterClusterLifecycle,
@@ -87,7 +88,7 @@ export function harvesterClusterActivities({ hub }: Dependencies) {
           metadata: { resourceVersion: metadata.resourceVersion },
           data: { [request.manifestsConfigMapKey]: filled },
         };
-        await hub.patch(configMaps, metadata, patch);
+        await hub.patch(configMaps, metadata, patch).catch(explainForbidden);
       },
     ),
 

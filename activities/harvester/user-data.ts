@@ -1,4 +1,4 @@
-import { isMap, isSeq, parseDocument } from 'yaml';
+import { isMap, isSeq, parseDocument, YAMLMap, type Document } from 'yaml';
 
 export interface Login {
   user: string;
@@ -23,10 +23,13 @@ export function withGuestSetup(bootstrap: string, { user, publicKey }: Login): s
   const plain = isTemplate
     ? body.replaceAll(JINJA_EXPRESSION, (text) => `slipwayjinja${expressions.push(text) - 1}x`)
     : body;
-  const document = parseDocument(plain, { version: '1.1', uniqueKeys: false, logLevel: 'silent' });
-  if (document.errors.length > 0 || (document.contents !== null && !isMap(document.contents))) {
-    return undefined;
-  }
+  const document: Document = parseDocument(plain, {
+    version: '1.1',
+    uniqueKeys: false,
+    logLevel: 'silent',
+  });
+  document.contents ??= new YAMLMap();
+  if (document.errors.length > 0 || !isMap(document.contents)) return undefined;
 
   const account = {
     name: user,

@@ -7,7 +7,7 @@ import { crdOf, managedBySlipway } from './crd.ts';
 import type { Kind } from './kind.ts';
 import { crdNameOf, groupOf, kinds } from './kinds.ts';
 import { policies } from './policies.ts';
-import { roles } from './roles.ts';
+import { clusterApiBinding, roles } from './roles.ts';
 
 type Owner = 'slipway' | 'other' | undefined;
 
@@ -45,7 +45,7 @@ export async function servedKinds(hub: KubeClient): Promise<Kind[]> {
 /** Installs or updates the CRDs, roles and policies. Returns the API groups that it left alone. */
 export async function install(
   hub: KubeClient,
-  { overwriteForeignCrds = false } = {},
+  { overwriteForeignCrds = false, clusterApi = false } = {},
 ): Promise<{ installed: Kind[]; foreignGroups: string[] }> {
   const { ours: installed, foreignGroups } = divide(overwriteForeignCrds ? [] : await survey(hub));
   // Policies come first, so that no object is ever stored without their protection.
@@ -56,6 +56,7 @@ export async function install(
   ]) {
     await hub.applyManifest(manifest);
   }
+  if (clusterApi) await hub.applyManifest(clusterApiBinding);
   for (const kind of installed) await untilServed(hub, kind);
   return { installed, foreignGroups };
 }

@@ -82,17 +82,27 @@ const byGroup = {
     },
     { ...allow(['create', 'patch'], namespaces), resourceNames: [CLOUD_CONFIG.namespace] },
   ]),
-  [groupOf(harvesterClusters)]: role({ name: 'slipway-cluster-api' }, [
+  [groupOf(harvesterClusters)]: role({ name: 'slipway-harvester' }, [
     ...[harvesterClusters, harvesterMachines].flatMap((kind) => [
       allow([...READ, 'patch'], kind),
       allow(['update', 'patch'], kind, '/status'),
     ]),
     { apiGroups: ['cluster.x-k8s.io'], resources: ['clusters', 'machines'], verbs: READ },
-    // Cluster API keeps identities, bootstrap data and add-on manifests beside its clusters.
-    allow(READ, secrets),
-    allow([...READ, 'patch'], configMaps),
   ]),
 };
+
+/** Cluster API keeps identities, bootstrap data and add-on manifests beside its clusters. */
+const forClusterApi = role({ name: 'slipway-cluster-api' }, [
+  allow(READ, secrets),
+  allow([...READ, 'patch'], configMaps),
+]);
+
+/** Reading every Secret is a great right, and is granted only on request. */
+export const clusterApiBinding = binding(
+  forClusterApi,
+  SERVICE_ACCOUNT,
+  forClusterApi.metadata.name,
+);
 
 const requester = role({ name: 'slipway-requester' }, [
   allow(WRITE, clusterClaims),
@@ -122,6 +132,7 @@ export const roles = (exceptGroups: string[] = []): Manifest[] => [
     own,
     binding(own, SERVICE_ACCOUNT, own.metadata.name),
   ]),
+  forClusterApi,
   requester,
   approver,
 ];

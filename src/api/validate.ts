@@ -59,9 +59,10 @@ function validate(document: unknown, position: string): Finding[] {
 
   // The hub ignores a status that comes with a manifest, as in the output of `kubectl get`.
   const written = kind.statusIs ? { ...body, status } : body;
+  const issues = kind.schema.safeParse(written, sayRequired).error?.issues ?? [];
   const problems = [
     ...problemsOf(z.object({ metadata: metadataRules }).safeParse({ metadata }).error),
-    ...problemsOf(kind.schema.safeParse(written, sayRequired).error),
+    ...problemsOf({ issues: issues.filter((issue) => !isPruned(issue)) }),
   ];
   if (problems.length === 0 && kind === distributions) {
     try {
@@ -73,6 +74,10 @@ function validate(document: unknown, position: string): Finding[] {
   }
   return [finding(object, problems)];
 }
+
+/** A status that was captured from a later release has fields that the hub drops. */
+const isPruned = ({ code, path }: z.core.$ZodIssue): boolean =>
+  code === 'unrecognized_keys' && path[0] === 'status';
 
 function unserved(object: string, type: { apiVersion: string; kind: string }): Finding {
   const relatives = kinds.filter((served) => groupOf(served) === groupOf(type));
@@ -89,7 +94,7 @@ const finding = (object: string, problems: string[]): Finding => ({
   problems,
 });
 
-export const problemsOf = (error: z.ZodError | undefined): string[] =>
+export const problemsOf = (error: Pick<z.ZodError, 'issues'> | undefined): string[] =>
   error?.issues.map(({ path, message }) =>
     path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message,
   ) ?? [];

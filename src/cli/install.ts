@@ -8,7 +8,7 @@ export function printCrds(): void {
 }
 
 export async function installOnHub(
-  options: HubOptions & { overwriteForeignCrds?: boolean },
+  options: HubOptions & { overwriteForeignCrds?: boolean; clusterApi?: boolean },
 ): Promise<void> {
   const { openHub } = await import('./hub.ts');
   const { installed, foreignGroups } = await install(openHub(options).hub, options);

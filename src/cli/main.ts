@@ -162,6 +162,10 @@ program
   .command('install')
   .description('install or update the CRDs, roles and admission policies on the hub')
   .option(
+    '--cluster-api',
+    "also let Slipway read Secrets everywhere, as Cluster API's Harvester provider must",
+  )
+  .option(
     '--overwrite-foreign-crds',
     'replace CRDs of the same name that another product installed',
   )

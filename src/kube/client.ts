@@ -26,7 +26,7 @@ interface Discovered {
 export const ONLY_IF_ABSENT = '1';
 
 const FIELD_MANAGER = 'slipway';
-/** Or a server that does not know a field would drop it without a word. */
+/** Or an unknown field is dropped without a word. Not for patches, whose refusal quotes the whole object. */
 const STRICT = { fieldValidation: 'Strict' };
 const REQUEST_DEADLINE_MS = 20_000;
 /** Short, because a watch that does not end on time is the only sign of a dead connection. */
@@ -171,7 +171,6 @@ export class KubeClient {
     return this.send({
       method: 'PATCH',
       path,
-      query: STRICT,
       contentType: 'application/merge-patch+json',
       body: patch,
     });

@@ -1,6 +1,8 @@
+import { objectName } from '../api/fields.ts';
 import { Stalled } from '../domain/failures.ts';
 import { annotations, isOpenTo } from '../domain/names.ts';
 import type { KubeClient } from './client.ts';
+import { hasCode } from './errors.ts';
 import { keyText, type KubeObject, type ObjectKey, type Resource } from './objects.ts';
 
 /** Who refers to a Secret or a ConfigMap. */
@@ -23,7 +25,8 @@ export async function readReferenced<T extends KubeObject>(
   { name, namespace, granted }: Referrer,
   reason: string,
 ): Promise<T> {
-  const object = key.name && key.namespace ? await hub.get(resource, key) : undefined;
+  const isKey = [key.namespace, key.name].every((part) => objectName.safeParse(part).success);
+  const object = isKey ? await hub.get(resource, key).catch(explainForbidden) : undefined;
   const isOwn = key.namespace === namespace || (granted && keyText(granted) === keyText(key));
   const guests = object?.metadata.annotations?.[annotations.sharedWith]?.split(/[\s,]+/);
   if (object && (isOwn || isOpenTo(namespace, guests))) return object;
@@ -31,4 +34,13 @@ export async function readReferenced<T extends KubeObject>(
     ? 'does not exist; create it, or correct the reference'
     : `does not exist or is not shared with namespace ${namespace}; its owner must list that namespace in its annotation ${annotations.sharedWith}`;
   throw new Stalled(reason, `${name} needs ${resource.kind} ${keyText(key)}, which ${fault}`);
+}
+
+/** For `.catch()`, on what Slipway may do only when it was installed for Cluster API. */
+export function explainForbidden(error: unknown): never {
+  if (!hasCode(error, 403)) throw error;
+  throw new Stalled(
+    'NotAuthorized',
+    `${error.message}; an administrator must run "slipway install --cluster-api", then "slipway retry"`,
+  );
 }

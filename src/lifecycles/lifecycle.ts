@@ -5,6 +5,7 @@ import { digest } from '../digest.ts';
 import { annotations } from '../domain/names.ts';
 import type { Report } from '../domain/status.ts';
 import { configMaps, secrets } from '../kube/builtin.ts';
+import { ignoring } from '../kube/errors.ts';
 import { metadataOf, type KubeObject, type ObjectKey, type Resource } from '../kube/objects.ts';
 
 export interface Managed extends KubeObject {
@@ -54,14 +55,15 @@ export interface Observation<Facts> {
 export const secretVersions = metadataOf(secrets);
 export const configMapVersions = metadataOf(configMaps);
 
-/** Undefined if there is no such object. Users write the key, so it may be no name at all. */
+/** Undefined if there is no such object, or none that Slipway may read. The step that needs it says which. */
 export async function versionOf(
   hub: HubReader,
   resource: Resource,
   key: Required<ObjectKey>,
 ): Promise<string | undefined> {
   const isKey = [key.namespace, key.name].every((part) => objectName.safeParse(part).success);
-  return isKey ? (await hub.get(resource, key))?.metadata.resourceVersion : undefined;
+  const object = isKey ? await hub.get(resource, key).catch(ignoring(403)) : undefined;
+  return object?.metadata.resourceVersion;
 }
 
 export const subjectOf = (lifecycle: Lifecycle, { metadata }: KubeObject): Subject => ({

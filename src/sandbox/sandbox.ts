@@ -132,7 +132,7 @@ async function startHub(folder: SandboxFolder): Promise<KubeClient> {
   const endpoint = await startControlPlane(folder, 'hub', { runsWorkloads: false });
   folder.write('hub.kubeconfig', renderKubeconfig('hub', endpoint));
   const hub = KubeClient.to(endpoint);
-  await install(hub);
+  await install(hub, { clusterApi: true });
   for (const name of DEFAULT_ADMIN_NAMESPACES) await hub.apply(namespaces, { metadata: { name } });
   return hub;
 }

@@ -26,7 +26,7 @@ export async function startVsphere(
   command: string,
   server: string,
 ): Promise<void> {
-  const authority = await createAuthority('vcenter');
+  const authority = await createAuthority('vcenter-ca');
   const { cert, key } = await issueCertificate(authority, {
     commonName: 'vcenter',
     hosts: ['127.0.0.1'],

@@ -1,5 +1,4 @@
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
-import { cloudAccounts } from '../../src/api/cloud-account.ts';
 import { clusterClaims } from '../../src/api/cluster-claim.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { secretData, secrets } from '../../src/kube/builtin.ts';
@@ -19,9 +18,9 @@ import {
   decide,
   deleteCluster,
   edit,
-  newTeam,
   startDeleting,
   untilBuilt,
+  untilError,
 } from '../support/claims.ts';
 import {
   eventually,
@@ -32,8 +31,8 @@ import {
   untilGone,
   untilRun,
   untilStatus,
-  withCondition,
 } from '../support/sandbox.ts';
+import { newTeam } from '../support/teams.ts';
 
 let team, before;
 
@@ -46,14 +45,6 @@ afterEach(async () => {
   expect(await madeSince(before)).toEqual({});
 });
 
-const untilError = (claim, reason, text) =>
-  untilStatus(clusterClaims, claim, {
-    phase: 'Error',
-    reason,
-    message: expect.stringMatching(text),
-    ...withCondition('Stalled'),
-  });
-const editAccount = (spec) => hub.patch(cloudAccounts, team.account.metadata, { spec });
 const approved = async (spec, options) => decide(await team.claim(spec, options), 'Approved');
 
 /** Ends a build at its first create, for stories that only need it to have begun. */
@@ -82,10 +73,10 @@ describe('bad input', () => {
       /no image for v1.30.0 .* one of v1.32.3, v1.33.4, v1.34.3/,
     ],
     [
-      'a provider that is not built',
-      { provider: 'vSphere' },
-      'ProviderNotSupported',
-      /set spec.provider to AWS/,
+      'an account of another provider',
+      { provider: 'Harvester' },
+      'AccountNotFound',
+      /no CloudAccount team-\w+ for Harvester/,
     ],
     [
       'an unknown key pair',
@@ -151,7 +142,7 @@ describe('bad input', () => {
   test('each correction of the account or its Secret resumes the claim, with no second approval', async () => {
     stopAtVpc();
     const credentials = { namespace: 'slipway-system', name: team.namespace };
-    await editAccount({
+    await team.editAccount({
       allowedNamespaces: [],
       images: [{ version: 'v1.34.3', id: 'ami-0123456789abcdef0' }],
       credentialsSecretRef: { name: credentials.name },
@@ -165,9 +156,9 @@ describe('bad input', () => {
     });
     const claim = await approved();
     await untilError(claim, 'AccountNotFound', /spec.allowedNamespaces/);
-    await editAccount({ allowedNamespaces: [team.namespace] });
+    await team.editAccount({ allowedNamespaces: [team.namespace] });
     await untilError(claim, 'InvalidAddon', /add-on typo .* podCIDR/);
-    await editAccount({ addons: [] });
+    await team.editAccount({ addons: [] });
     await untilError(claim, 'SecretNotFound', /AWS_ACCESS_KEY_ID/);
 
     const accept = team.gate.on('DescribeImages', () => refusal('AuthFailure', 401));
@@ -181,9 +172,9 @@ describe('bad input', () => {
     accept();
     await store('right\n');
     await untilError(claim, 'ImageNotFound', /no available image ami-0123456789abcdef0/);
-    await editAccount({ images: team.account.spec.images });
+    await team.editAccount({ images: team.account.spec.images });
     await untilError(claim, 'InvalidNetwork', /podCIDR 192.168.0.0\/16 overlaps/);
-    await editAccount({ aws: { network: { cidr: '10.0.0.0/16' } } });
+    await team.editAccount({ aws: { network: { cidr: '10.0.0.0/16' } } });
     await untilBegun(claim);
   });
 
@@ -230,7 +221,7 @@ describe('a half-built cluster', () => {
   });
 
   test('outlives its claim once it has running nodes', async () => {
-    await editAccount({
+    await team.editAccount({
       addons: [
         { name: 'refused', manifest: 'apiVersion: v1\nkind: ConfigMap\ndata: { no spaces: x }' },
       ],
@@ -277,7 +268,7 @@ describe('a half-built cluster', () => {
       existingVPC: { id: VpcId, privateSubnetIDs: [SubnetId] },
       balancerScheme: 'internal',
     };
-    await editAccount({ aws: { network } });
+    await team.editAccount({ aws: { network } });
     const neighbour = await newTeam({ aws: { network } });
     const given = await census();
     const claims = [];

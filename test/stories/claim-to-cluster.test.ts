@@ -37,7 +37,6 @@ import {
   clusterOf,
   decide,
   edit,
-  newTeam,
   untilBuilt,
 } from '../support/claims.ts';
 import { runSlipway } from '../support/cli.ts';
@@ -60,6 +59,7 @@ import {
   userWithRole,
   withCondition,
 } from '../support/sandbox.ts';
+import { newTeam } from '../support/teams.ts';
 
 let team, requester, approver, before, claim, cluster, kubeconfig, owner;
 

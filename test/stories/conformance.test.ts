@@ -1,32 +1,15 @@
 // Holds each kind to the original project's CRD and samples. A new kind joins by being in `kinds`.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { crdOf } from '../../src/api/crd.ts';
 import { crdNameOf, groupOf, kinds } from '../../src/api/kinds.ts';
 import { validateDocuments } from '../../src/api/validate.ts';
 import { crds } from '../../src/kube/builtin.ts';
-import { parseDocuments } from '../../src/kube/yaml.ts';
-import { projectPath } from '../support/cli.ts';
+import { virtualMachines } from '../../src/kube/harvester.ts';
+import { harvester } from '../support/harvester.ts';
+import { documentsIn, needsReferenceData } from '../support/reference-data.ts';
 import { hub, refusalOf } from '../support/sandbox.ts';
 
-const DATA = process.env.SLIPWAY_REFERENCE_DATA ?? projectPath('../shared/data');
 const MUST_BE_REFUSED = /^invalid-|-old-fields\./;
-
-function documentsIn(folder, isWanted) {
-  return readdirSync(join(DATA, folder), { recursive: true, encoding: 'utf8' })
-    .filter((file) => file.endsWith('.yaml'))
-    .map((file) => ({ file: basename(file), text: readFileSync(join(DATA, folder, file), 'utf8') }))
-    .filter(({ text }) => isWanted(text))
-    .flatMap(({ file, text }) =>
-      parseDocuments(text, file).map((document) => ({ file, document })),
-    );
-}
-
-function needsReferenceData({ skip }) {
-  if (process.env.CI) expect(existsSync(DATA), `CI needs the reference data in ${DATA}`).toBe(true);
-  skip(!existsSync(DATA), `there is no reference data in ${DATA}`);
-}
 
 /** Each field, as `path: type`. */
 function factsOf(schema, path = '') {
@@ -66,7 +49,10 @@ for (const kind of kinds.filter((each) => groupOf(each) !== 'slipway.dev')) {
     expect(served.spec).toMatchObject({
       group: original.spec.group,
       scope: original.spec.scope,
-      names: original.spec.names,
+      names: {
+        ...original.spec.names,
+        categories: expect.arrayContaining(original.spec.names.categories ?? []),
+      },
     });
     expect(served.spec.versions[0].schema).toEqual(
       JSON.parse(JSON.stringify(crdOf(kind).spec.versions[0].schema)),
@@ -76,7 +62,10 @@ for (const kind of kinds.filter((each) => groupOf(each) !== 'slipway.dev')) {
       const ours = served.spec.versions.find(({ name }) => name === theirs.name);
       const [theirSchema, ourSchema] = [theirs, ours].map(({ schema }) => schema.openAPIV3Schema);
       const pathsOf = ({ additionalPrinterColumns = [] }) =>
-        additionalPrinterColumns.map(({ jsonPath }) => jsonPath);
+        // The original's column for an endpoint indexes an object, and is always empty.
+        additionalPrinterColumns.map(({ jsonPath }) =>
+          jsonPath.replace(/Endpoint\[0\]$/, 'Endpoint.host'),
+        );
       expect(factsOf(ourSchema)).toEqual(expect.arrayContaining(factsOf(theirSchema)));
       expect(lostValues(theirSchema, ourSchema)).toEqual([]);
       expect(ours.subresources).toEqual(theirs.subresources);
@@ -87,8 +76,10 @@ for (const kind of kinds.filter((each) => groupOf(each) !== 'slipway.dev')) {
 
 test("the original projects' samples are accepted, or refused if they are invalid", async (context) => {
   needsReferenceData(context);
-  const samples = documentsIn('samples', (text) =>
-    kinds.some(({ apiVersion }) => text.includes(apiVersion)),
+  // Files with placeholders are templates, and are also there as rendered.
+  const samples = documentsIn(
+    'samples',
+    (text) => !text.includes('${') && kinds.some(({ apiVersion }) => text.includes(apiVersion)),
   ).filter(({ document }) =>
     kinds.some(
       ({ apiVersion, kind }) => document.apiVersion === apiVersion && document.kind === kind,
@@ -101,4 +92,23 @@ test("the original projects' samples are accepted, or refused if they are invali
     expect(refusal !== undefined, `${file}: ${refusal}`).toBe(MUST_BE_REFUSED.test(file));
     expect(validateDocuments([document])[0].verdict, file).toBe(refusal ? 'invalid' : 'valid');
   }
+});
+
+test("the Harvester stand-in holds every story to Harvester's real schemas", async (context) => {
+  needsReferenceData(context);
+  for (const { document } of documentsIn('harvester-side-crds')) {
+    const served = await harvester.get(crds, { name: document.metadata.name });
+    const factsIn = ({ spec }) =>
+      spec.versions.map(({ schema }) =>
+        factsOf(schema.openAPIV3Schema).toSorted((a, b) => a.localeCompare(b)),
+      );
+    expect(factsIn(served)).toEqual(factsIn(document));
+  }
+  const misspelt = {
+    metadata: { namespace: 'kube-system', name: 'misspelt' },
+    spec: { runStrategies: 'Always' },
+  };
+  await expect(harvester.create(virtualMachines, misspelt)).rejects.toThrow(
+    'unknown field "spec.runStrategies"',
+  );
 });

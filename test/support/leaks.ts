@@ -3,12 +3,12 @@ import { events } from '../../src/kube/builtin.ts';
 import { folder, hub, temporal } from './sandbox.ts';
 
 /** Everything that must never hold a secret, by where it was read: histories, logs and Events. */
-export async function everythingRecorded() {
+export async function everythingRecorded(query) {
   const texts = new Map([['Events', JSON.stringify(await hub.list(events))]]);
   for (const file of readdirSync(folder.path('logs'))) {
     texts.set(`logs/${file}`, folder.read(`logs/${file}`));
   }
-  for await (const { workflowId, runId } of temporal.workflow.list()) {
+  for await (const { workflowId, runId } of temporal.workflow.list({ query })) {
     const history = await temporal.workflow.getHandle(workflowId, runId).fetchHistory();
     texts.set(`${workflowId} ${runId}`, textsIn(history).join('\n'));
   }

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { expect, inject, vi } from 'vitest';
 import { clusters } from '../../src/api/cluster.ts';
+import { infrastructures } from '../../src/api/infrastructure.ts';
 import { findCondition } from '../../src/domain/status.ts';
 import { events, namespaces, serviceAccounts } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
@@ -17,13 +18,6 @@ export const members = Object.fromEntries(
   folder.info.members.map((name) => [name, folder.client(name)]),
 );
 export const temporal = connect({ address: folder.info.temporal.address, namespace: 'default' });
-
-export const configMaps = {
-  apiVersion: 'v1',
-  kind: 'ConfigMap',
-  plural: 'configmaps',
-  namespaced: true,
-};
 
 const env = { KUBECONFIG: folder.hubKubeconfig, TEMPORAL_ADDRESS: folder.info.temporal.address };
 export const slipway = (...args) => runSlipway(args, { env });
@@ -151,12 +145,27 @@ export async function withClusterSpec(name, spec, story) {
   }
 }
 
-/** Why the hub would refuse a manifest, or undefined if it would take it. Nothing is stored. */
+/** Why the hub would refuse a manifest, or undefined if it would take it. Nothing stays stored. */
 export async function refusalOf(manifest) {
   const resource = await hub.discover(manifest);
+  if (manifest.kind === infrastructures.kind) return refusalWithStatus(manifest);
   const metadata = { ...manifest.metadata, namespace: resource.namespaced ? 'default' : undefined };
   return hub.apply(resource, { ...manifest, metadata }, { dryRun: true }).then(
     () => undefined,
     ({ message }) => message,
   );
+}
+
+/** An Infrastructure's status is input, and takes a second write. */
+async function refusalWithStatus({ status, ...manifest }) {
+  const metadata = { name: unique('sample') };
+  try {
+    await hub.create(infrastructures, { ...manifest, metadata });
+    if (status) await hub.patch(infrastructures, metadata, { status }, 'status');
+    return undefined;
+  } catch (error) {
+    return error.message;
+  } finally {
+    await hub.delete(infrastructures, metadata);
+  }
 }

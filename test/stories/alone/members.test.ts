@@ -1,13 +1,19 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { clusters } from '../../src/api/cluster.ts';
-import { distributions } from '../../src/api/distribution.ts';
-import { nodes, secretData, secrets, secretText, toBase64 } from '../../src/kube/builtin.ts';
-import { parseStoredKubeconfig, renderKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
-import { toYaml } from '../../src/kube/yaml.ts';
-import { freePort } from '../../src/sandbox/ports.ts';
-import { configMap, distribute, to } from '../support/distributions.ts';
+import { clusters } from '../../../src/api/cluster.ts';
+import { distributions } from '../../../src/api/distribution.ts';
 import {
   configMaps,
+  nodes,
+  secretData,
+  secrets,
+  secretText,
+  toBase64,
+} from '../../../src/kube/builtin.ts';
+import { parseStoredKubeconfig, renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
+import { toYaml } from '../../../src/kube/yaml.ts';
+import { freePort } from '../../../src/sandbox/ports.ts';
+import { configMap, distribute, to } from '../../support/distributions.ts';
+import {
   eventsOf,
   eventually,
   folder,
@@ -24,7 +30,7 @@ import {
   untilStatus,
   whileFrozen,
   withCondition,
-} from '../support/sandbox.ts';
+} from '../../support/sandbox.ts';
 
 const { endpoint } = members['member-3'];
 const inline = {

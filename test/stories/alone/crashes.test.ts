@@ -2,19 +2,18 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { clusterClaims } from '../../src/api/cluster-claim.ts';
-import { leases } from '../../src/kube/builtin.ts';
-import { sandboxRestart } from '../../src/sandbox/sandbox.ts';
-import { revive } from '../../src/sandbox/services.ts';
-import { census, madeSince, oneCluster } from '../support/aws.ts';
+import { clusterClaims } from '../../../src/api/cluster-claim.ts';
+import { leases } from '../../../src/kube/builtin.ts';
+import { sandboxRestart } from '../../../src/sandbox/sandbox.ts';
+import { revive } from '../../../src/sandbox/services.ts';
+import { census, madeSince, oneCluster } from '../../support/aws.ts';
 import {
   buildWorkflowOf,
   clusterOf,
   decide,
   deleteCluster,
-  newTeam,
   untilBuilt,
-} from '../support/claims.ts';
+} from '../../support/claims.ts';
 import {
   eventually,
   folder,
@@ -23,7 +22,8 @@ import {
   temporal,
   untilRun,
   untilStatus,
-} from '../support/sandbox.ts';
+} from '../../support/sandbox.ts';
+import { newTeam } from '../../support/teams.ts';
 
 let team, before;
 
@@ -36,7 +36,7 @@ afterEach(async () => {
   expect(await madeSince(before)).toEqual({});
 });
 
-const timesCalled = (action) => team.gate.actions().filter((each) => each === action).length;
+const timesCalled = (action) => team.gate.timesCalled(action);
 
 const killAfter = (action, name) =>
   team.gate.next(action, async (forward) => {

@@ -2,9 +2,10 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import pLimit from 'p-limit';
 import { expect, onTestFinished, test } from 'vitest';
-import { KubeClient } from '../../src/kube/client.ts';
-import { listWatch } from '../../src/kube/list-watch.ts';
-import { configMaps, eventually, hub, newNamespace } from '../support/sandbox.ts';
+import { KubeClient } from '../../../src/kube/client.ts';
+import { listWatch } from '../../../src/kube/list-watch.ts';
+import { configMaps } from '../../../src/kube/builtin.ts';
+import { eventually, hub, newNamespace } from '../../support/sandbox.ts';
 
 /** A client of the hub whose connections can be counted and cut. */
 async function clientThroughRelay() {

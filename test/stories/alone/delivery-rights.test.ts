@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
-import { distributions } from '../../src/api/distribution.ts';
-import { namespaces, secrets } from '../../src/kube/builtin.ts';
+import { distributions } from '../../../src/api/distribution.ts';
+import { configMaps, namespaces, secrets } from '../../../src/kube/builtin.ts';
 import {
   configMap,
   distribute,
@@ -8,9 +8,8 @@ import {
   respec,
   to,
   undistribute,
-} from '../support/distributions.ts';
+} from '../../support/distributions.ts';
 import {
-  configMaps,
   keyOf,
   members,
   newNamespace,
@@ -19,7 +18,7 @@ import {
   untilStatus,
   userWithRole,
   withClusterSpec,
-} from '../support/sandbox.ts';
+} from '../../support/sandbox.ts';
 
 const one = members['member-1'];
 const RBAC = 'rbac.authorization.k8s.io';

@@ -1,8 +1,15 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { clusters } from '../../src/api/cluster.ts';
-import { distributions } from '../../src/api/distribution.ts';
-import { deployments, namespaces, secrets, services, toBase64 } from '../../src/kube/builtin.ts';
-import { sandboxRestart } from '../../src/sandbox/sandbox.ts';
+import { clusters } from '../../../src/api/cluster.ts';
+import { distributions } from '../../../src/api/distribution.ts';
+import {
+  configMaps,
+  deployments,
+  namespaces,
+  secrets,
+  services,
+  toBase64,
+} from '../../../src/kube/builtin.ts';
+import { sandboxRestart } from '../../../src/sandbox/sandbox.ts';
 import {
   configMap,
   deployment,
@@ -12,9 +19,8 @@ import {
   to,
   undistribute,
   workflowOf,
-} from '../support/distributions.ts';
+} from '../../support/distributions.ts';
 import {
-  configMaps,
   eventsOf,
   eventually,
   folder,
@@ -29,7 +35,7 @@ import {
   untilRun,
   untilStatus,
   whileFrozen,
-} from '../support/sandbox.ts';
+} from '../../support/sandbox.ts';
 
 const { 'member-1': one, 'member-2': two, 'member-3': three } = members;
 const READY = { status: 'True', reason: 'ResourceReady' };

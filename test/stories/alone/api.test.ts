@@ -1,19 +1,23 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { cloudAccounts } from '../../src/api/cloud-account.ts';
-import { clusterClaims } from '../../src/api/cluster-claim.ts';
-import { clusters } from '../../src/api/cluster.ts';
-import { crdOf } from '../../src/api/crd.ts';
-import { distributions } from '../../src/api/distribution.ts';
-import { validateDocuments } from '../../src/api/validate.ts';
-import { merged } from '../../src/domain/json.ts';
-import { crds, secrets } from '../../src/kube/builtin.ts';
-import { KubeClient } from '../../src/kube/client.ts';
-import { parseStoredKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
-import { parseDocuments } from '../../src/kube/yaml.ts';
-import { projectPath } from '../support/cli.ts';
-import { undistribute } from '../support/distributions.ts';
+import { cloudAccounts } from '../../../src/api/cloud-account.ts';
+import { clusterClaims } from '../../../src/api/cluster-claim.ts';
+import { clusters } from '../../../src/api/cluster.ts';
+import { crdOf } from '../../../src/api/crd.ts';
+import { distributions } from '../../../src/api/distribution.ts';
+import { harvesterClusters } from '../../../src/api/harvester-cluster.ts';
+import { harvesterMachines } from '../../../src/api/harvester-machine.ts';
+import { validateDocuments } from '../../../src/api/validate.ts';
+import { merged } from '../../../src/domain/json.ts';
+import { clusterRoleBindings, crds, secrets } from '../../../src/kube/builtin.ts';
+import { KubeClient } from '../../../src/kube/client.ts';
+import { parseStoredKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
+import { parseDocuments } from '../../../src/kube/yaml.ts';
+import { projectPath } from '../../support/cli.ts';
+import { undistribute } from '../../support/distributions.ts';
+import { machineSpec } from '../../support/harvester.ts';
 import {
+  eventually,
   folder,
   hub,
   kubectl,
@@ -23,7 +27,7 @@ import {
   slipway,
   slipwayOk,
   untilStatus,
-} from '../support/sandbox.ts';
+} from '../../support/sandbox.ts';
 
 const manifestOf =
   ({ apiVersion, kind }, base) =>
@@ -44,6 +48,13 @@ const account = manifestOf(cloudAccounts, {
   provider: 'AWS',
   images: [{ version: 'v1.34.3', id: 'ami-1' }],
 });
+
+const harvesterCluster = manifestOf(harvesterClusters, {
+  identitySecret: { namespace: 'default', name: 'harvester' },
+  targetNamespace: 'vms',
+  loadBalancerConfig: { ipamType: 'dhcp' },
+});
+const harvesterMachine = manifestOf(harvesterMachines, machineSpec());
 
 describe('the hub and slipway validate agree', () => {
   test.each([
@@ -77,6 +88,38 @@ describe('the hub and slipway validate agree', () => {
       'publicSubnetIDs',
     ],
     [account({ aws: { network: { balancerScheme: 'internal' } } }), 'set existingVPC'],
+    [
+      account({ provider: 'vSphere', images: undefined }),
+      'needs vsphere.server and credentialsSecretRef',
+    ],
+    [account({ provider: 'Harvester' }), 'only AWS has image ids'],
+    [account({ images: undefined }), 'at least one entry in images'],
+    [account({ vsphere: { server: 'https://vcenter.example/sdk' } }), 'must be a host name'],
+    [account({ vsphere: { server: 'vcenter.example', thumbprint: 'AB:CD' } }), 'SHA-256 or SHA-1'],
+    [harvesterCluster({ identitySecret: { name: '' } }), 'needs a namespace and a name'],
+    [harvesterCluster({ targetNamespace: '' }), 'the name of a namespace'],
+    [harvesterCluster({ loadBalancerConfig: { ipamType: 'pool' } }), 'ipPoolRef or ipPool'],
+    [
+      harvesterCluster({
+        loadBalancerConfig: {
+          listeners: [{ name: 'api-server', port: 80, backendPort: 80, protocol: 'TCP' }],
+        },
+      }),
+      'built-in listener',
+    ],
+    [harvesterMachine({ cpu: 0 }), 'cpu must be 1 or more'],
+    [harvesterMachine({ memory: '4GB' }), 'such as 8Gi'],
+    [harvesterMachine({ sshKeyPair: '' }), 'must not be empty'],
+    [
+      harvesterMachine({ volumes: [{ volumeType: 'storageClass', storageClass: 'fast' }] }),
+      'and a volumeSize',
+    ],
+    [
+      harvesterMachine({
+        volumes: [1, 1].map((bootOrder) => ({ volumeType: 'image', imageName: 'a', bootOrder })),
+      }),
+      'same bootOrder',
+    ],
     [account({ machines: { files: [{ path: 'relative', content: '' }] } }), 'absolute path'],
   ])('in refusing $0.kind for "$1"', async (manifest, cause) => {
     expect((await refusalOf(manifest))?.replaceAll('\\"', '"')).toContain(cause);
@@ -88,6 +131,8 @@ describe('the hub and slipway validate agree', () => {
     cluster({}),
     distribution({}),
     account({}),
+    harvesterCluster({}),
+    harvesterMachine({}),
   ])('in accepting a minimal $kind', async (manifest) => {
     expect(await refusalOf(manifest)).toBeUndefined();
     expect(validateDocuments([manifest])[0].problems).toEqual([]);
@@ -141,17 +186,36 @@ test("install can be repeated, and leaves another product's API group off unless
 
   expect(await install('--overwrite-foreign-crds')).toMatchObject({ status: 0, stderr: '' });
   expect(await other.discover(distributions)).toBeDefined();
+
+  const mayReadSecrets = async () => {
+    const user = 'system:serviceaccount:slipway-system:slipway';
+    const body = {
+      spec: {
+        user,
+        resourceAttributes: { namespace: 'default', verb: 'get', resource: 'secrets' },
+      },
+    };
+    return (
+      await other.send({
+        method: 'POST',
+        path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+        body,
+      })
+    ).status.allowed;
+  };
+  expect(await mayReadSecrets(), "a team's Secrets are read only on request").toBe(false);
+  onTestFinished(() => other.delete(clusterRoleBindings, { name: 'slipway-cluster-api' }));
+  await install('--cluster-api');
+  await eventually(async () => expect(await mayReadSecrets()).toBe(true));
 });
 
-test("Slipway's own account can neither read nor change a team's Secrets", async () => {
+test("Slipway's own account cannot change a team's Secrets", async () => {
   const own = KubeClient.to(
     parseStoredKubeconfig(folder.read('state/slipway.kubeconfig'), 'the sandbox'),
   );
   const metadata = { namespace: await newNamespace(), name: 'theirs-kubeconfig' };
   await hub.create(secrets, { metadata });
   const attempts = [
-    () => own.get(secrets, metadata),
-    () => own.list(secrets),
     () => own.patch(secrets, metadata, {}),
     () => own.patch(secrets, metadata, { metadata: { labels: { 'slipway.dev/cluster-id': 'x' } } }),
     () => own.delete(secrets, metadata),

@@ -1,0 +1,245 @@
+// What the provider contract needs to know about each platform.
+import { expect } from 'vitest';
+import { harvesterClusterTemplates } from '../../src/api/harvester-cluster.ts';
+import { volumeClaims } from '../../src/kube/builtin.ts';
+import { loadBalancers, virtualMachines } from '../../src/kube/harvester.ts';
+import * as aws from './aws.ts';
+import { harvester, inventoryOf, refusal } from './harvester.ts';
+import { at, cloneVm, destroyVm, propertyAnswer, readVm, soapAnswer, vmsIn } from './vsphere.ts';
+
+const USER_DATA_LIMIT = 16 * 1024;
+
+/** True the first time that it is asked about each thing. */
+export function firstTime() {
+  const seen = new Set();
+  return (thing) => !seen.has(thing) && Boolean(seen.add(thing));
+}
+
+/**
+ * - `census`: everything there is, whoever made it.
+ * - `changes`: whether an action changes something.
+ * - `plant`: makes what someone else might have beside a cluster, as like it as can be. Returns its removal, which fails if any of it has gone.
+ * - `harden`: makes the simulator behave as the real service does, and adds the name of each such behaviour to `met`.
+ */
+export const platforms = {
+  AWS: {
+    census: () => aws.census(),
+    changes: (action) => !/^(Describe|Get|List)/.test(action),
+
+    async plant(_team, { spec, status }) {
+      const named = (ResourceType, Value) => ({
+        TagSpecifications: [
+          {
+            ResourceType,
+            Tags: [
+              { Key: 'Name', Value },
+              { Key: 'slipway.dev/part', Value },
+            ],
+          },
+        ],
+      });
+      const { Vpc } = await aws.ec2.createVpc({ CidrBlock: '10.0.0.0/16', ...named('vpc', 'vpc') });
+      const { AllocationId } = await aws.ec2.allocateAddress({});
+      const request = {
+        ImageId: status.image,
+        MinCount: 1,
+        MaxCount: 1,
+        ...named('instance', `${spec.clusterName}-master-0`),
+      };
+      const {
+        Instances: [{ InstanceId }],
+      } = await aws.ec2.runInstances(request);
+      return async () => {
+        const { TerminatingInstances } = await aws.ec2.terminateInstances({
+          InstanceIds: [InstanceId],
+        });
+        expect(TerminatingInstances[0].PreviousState.Name).toBe('running');
+        await aws.ec2.releaseAddress({ AllocationId });
+        await aws.ec2.deleteVpc({ VpcId: Vpc.VpcId });
+      };
+    },
+
+    realBehaviours: ['throttling', 'late visibility', 'DependencyViolation', 'user data limit'],
+    harden({ gate }, met) {
+      const isFirst = firstTime();
+      const emptyLists = { CreateVpc: 'DescribeVpcs', RunInstances: 'DescribeInstances' };
+      gate.on('*', (forward, input, action) => {
+        if (
+          /^(Create(Vpc|Subnet)|RunInstances|DescribeSubnets)$/.test(action) &&
+          isFirst(`throttle ${action}`)
+        ) {
+          met.add('throttling');
+          return aws.refusal('RequestLimitExceeded', 503);
+        }
+        if (/^Delete(Subnet|SecurityGroup|Vpc)$/.test(action) && isFirst(action)) {
+          met.add('DependencyViolation');
+          return aws.refusal('DependencyViolation');
+        }
+        if (action === 'RunInstances') {
+          met.add('user data limit');
+          if (Buffer.from(input.UserData, 'base64').length > USER_DATA_LIMIT) {
+            return aws.refusal('InvalidParameterValue');
+          }
+        }
+        const list = emptyLists[action];
+        if (list) {
+          void gate.next(
+            list,
+            () => (met.add('late visibility'), new Response(`<${list}Response/>`)),
+          );
+        }
+        return forward();
+      });
+    },
+  },
+
+  vSphere: {
+    census: async ({ vmFolder }) => (await vmsIn(vmFolder)).map(({ name }) => name),
+    changes: (action) => action.endsWith('_Task'),
+
+    /** A copy of one of our VMs, with all its notes. */
+    async plant({ vmFolder }) {
+      const [ours] = await vmsIn(vmFolder);
+      const notes = Object.entries((await readVm(ours.ref))['config.extraConfig']).filter(([key]) =>
+        key.startsWith('slipway.'),
+      );
+      const extraConfig = notes.map(([key, $text]) => ({
+        key,
+        value: { $type: 'xsd:string', $text },
+      }));
+      const copy = await cloneVm(
+        await at('vm/slipway-v1.34.3-sandbox'),
+        vmFolder,
+        `${ours.name}-copy`,
+        { extraConfig },
+      );
+      return () => destroyVm(copy);
+    },
+
+    realBehaviours: ['slow tasks', 'expired logins', 'late visibility', 'throttling'],
+    harden({ gate }, met) {
+      const isFirst = firstTime();
+      let calls = 0;
+      gate.on('*', (forward, { specSet }, action) => {
+        if (action === 'Login' || action === 'RetrieveServiceContent') return forward();
+        const object = specSet?.objectSet.obj;
+        if (object?.type === 'Task' && isFirst(object.id)) {
+          met.add('slow tasks');
+          return propertyAnswer(object, 'info', { $type: 'TaskInfo', state: 'running' });
+        }
+        if (action === 'CloneVM_Task' && isFirst(action)) {
+          met.add('throttling');
+          return new Response('Service Unavailable', { status: 503 });
+        }
+        if (action === 'CloneVM_Task') {
+          void gate.next(
+            'FindByUuid',
+            () => (met.add('late visibility'), soapAnswer('FindByUuidResponse', {})),
+          );
+        }
+        if (++calls % 23 > 0) return forward();
+        met.add('expired logins');
+        return forward({ cookie: 'vmware_soap_session="expired"' });
+      });
+    },
+  },
+
+  Harvester: {
+    /** With a pool of its own, so that there is something cluster-wide to leak. */
+    prepare: ({ editTemplate }) =>
+      editTemplate(harvesterClusterTemplates, {
+        loadBalancerConfig: {
+          ipamType: 'pool',
+          ipPool: {
+            vmNetwork: 'default/vlan1',
+            subnet: '203.0.113.128/28',
+            gateway: '203.0.113.129',
+          },
+        },
+      }),
+    census: ({ namespace }) => inventoryOf(namespace),
+    changes: (action) => !action.startsWith('GET'),
+
+    /** A copy of one of our VMs with all its labels, a disk with a name like ours, and a balancer. */
+    async plant({ namespace }) {
+      const [
+        {
+          metadata: { name, labels, annotations },
+          spec,
+        },
+      ] = await harvester.list(virtualMachines, { namespace });
+      const planted = [
+        [
+          virtualMachines,
+          {
+            metadata: {
+              namespace,
+              name: `${name}-copy`,
+              labels,
+              annotations: { 'slipway.dev/owner': annotations['slipway.dev/owner'] },
+            },
+            spec: { ...spec, runStrategy: 'Halted' },
+          },
+        ],
+        [
+          volumeClaims,
+          {
+            metadata: { namespace, name: `${name}-disk-0-other` },
+            spec: { accessModes: ['ReadWriteMany'], resources: { requests: { storage: '1Gi' } } },
+          },
+        ],
+        [
+          loadBalancers,
+          {
+            metadata: { namespace, name: 'theirs' },
+            spec: {
+              ipam: 'dhcp',
+              listeners: [{ name: 'web', port: 80, backendPort: 80, protocol: 'TCP' }],
+            },
+          },
+        ],
+      ];
+      for (const [resource, object] of planted) await harvester.create(resource, object);
+      return async () => {
+        for (const [resource, { metadata }] of planted) {
+          expect(
+            (await harvester.get(resource, metadata)).metadata.deletionTimestamp,
+          ).toBeUndefined();
+          await harvester.delete(resource, metadata);
+        }
+      };
+    },
+
+    realBehaviours: ['throttling', 'late address', 'slow shutdown', 'disk in use'],
+    harden({ gate, namespace }, met) {
+      const isFirst = firstTime();
+      gate.on('*', async (forward, { name }, action) => {
+        if (action.startsWith('POST') && isFirst(action)) {
+          return (met.add('throttling'), refusal(429));
+        }
+        if (action === 'POST loadbalancers') {
+          void gate.next(
+            'GET loadbalancers',
+            () => (met.add('late address'), Response.json({ metadata: {}, spec: {} })),
+          );
+        }
+        if (action === 'DELETE virtualmachines') {
+          const hold = (finalizers) =>
+            harvester.patch(virtualMachines, { namespace, name }, { metadata: { finalizers } });
+          await hold(['example.com/guest-shutdown']);
+          met.add('slow shutdown');
+          setTimeout(() => void hold([]), 1000);
+        }
+        if (action === 'DELETE persistentvolumeclaims') {
+          met.add('disk in use');
+          const vm = await harvester.get(virtualMachines, {
+            namespace,
+            name: name.split('-disk-')[0],
+          });
+          if (vm) return refusal(409, 'admission webhook denied the request: the volume is in use');
+        }
+        return forward();
+      });
+    },
+  },
+};

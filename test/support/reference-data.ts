@@ -1,0 +1,34 @@
+// The original projects' CRDs and samples. They are other people's work, and not in this repository.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { parseDocuments } from '../../src/kube/yaml.ts';
+import { projectPath } from './cli.ts';
+
+const DATA = process.env.SLIPWAY_REFERENCE_DATA ?? projectPath('../shared/data');
+
+export const hasReferenceData = existsSync(DATA);
+
+export function documentsIn(folder, isWanted = () => true) {
+  return readdirSync(join(DATA, folder), { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.yaml'))
+    .map((file) => ({ file: basename(file), text: readFileSync(join(DATA, folder, file), 'utf8') }))
+    .filter(({ text }) => isWanted(text))
+    .flatMap(({ file, text }) =>
+      parseDocuments(text, file).map((document) => ({ file, document })),
+    );
+}
+
+export function needsReferenceData({ skip }) {
+  if (process.env.CI && !hasReferenceData) {
+    throw new Error(`CI needs the reference data in ${DATA}`);
+  }
+  skip(!hasReferenceData, `there is no reference data in ${DATA}`);
+}
+
+/** Installs a folder's CRDs over whatever has their names. */
+export async function installCrds(client, folder) {
+  for (const { document } of documentsIn(folder)) {
+    const { apiVersion, kind, metadata, spec } = document;
+    await client.applyManifest({ apiVersion, kind, metadata: { name: metadata.name }, spec });
+  }
+}
