@@ -84,15 +84,15 @@ function explain(
       `Harvester at ${server} refused the kubeconfig in Secret ${keyText(home.identitySecret)}; replace it`,
     );
   }
-  if (code === 403 && !namespaceIsTerminating) {
+  // Harvester's webhooks refuse with all kinds of code.
+  const isDenied = message.includes('denied the request');
+  if (code === 403 && !isDenied && !namespaceIsTerminating) {
     return new Stalled(
       'NotAuthorized',
       `Harvester refused: ${message}; allow it there, then run "slipway retry"`,
     );
   }
-  // Harvester's webhooks also refuse with 405, 409 and 500.
-  const isFinal = [400, 413, 422].includes(code) || message.includes('denied the request');
-  return isFinal
+  return isDenied || [400, 413, 422].includes(code)
     ? new Stalled(
         'RequestRefused',
         `Harvester refused: ${message}; correct the spec, or mend Harvester and run "slipway retry"`,

@@ -21,12 +21,15 @@ describe.each(Object.keys(platforms))('%s', (provider) => {
   /** Harvester's own controllers make and remove a few things a moment later. */
   const expectCensus = (size) =>
     eventually(async () => expect(sizeOf(await census())).toEqual(size), 10_000);
+  async function newDraft(options) {
+    await platform.prepare?.(team);
+    return draftCluster(team, {}, options);
+  }
   const findMachines = (draft) => draft.step((each) => each.findMachines());
 
   beforeEach(async ({ skip }) => {
     skip(provider === 'vSphere' && !hasVcenter, NO_VCENTER);
     team = await newTeam({}, provider);
-    await platform.prepare?.(team);
     empty = await census();
   });
   afterEach(async () => {
@@ -36,7 +39,7 @@ describe.each(Object.keys(platforms))('%s', (provider) => {
   });
 
   test('create twice gives one, what is not ours is never touched, and delete twice is fine', async () => {
-    const draft = await draftCluster(team);
+    const draft = await newDraft();
     const instances = await draft.build();
     await eventually(async () => {
       for (const machine of instances) {
@@ -69,7 +72,7 @@ describe.each(Object.keys(platforms))('%s', (provider) => {
       const answer = await forward();
       return platform.changes(action) && isFirst(action) ? void lost.push(action) : answer;
     });
-    const draft = await draftCluster(team);
+    const draft = await newDraft();
     await draft.build();
     await expectCensus(oneCluster);
     const whileBuilding = lost.length;
@@ -79,7 +82,7 @@ describe.each(Object.keys(platforms))('%s', (provider) => {
   });
 
   test('a machine whose create was never answered, and never tried again, goes with its cluster', async () => {
-    const draft = await draftCluster(team);
+    const draft = await newDraft();
     await draft.prepare();
     const before = await census();
     team.gate.on('*', async (forward, _input, action) => {
@@ -95,10 +98,7 @@ describe.each(Object.keys(platforms))('%s', (provider) => {
   });
 
   test('the same name in two namespaces shares nothing', async () => {
-    const [ours, theirs] = [
-      await draftCluster(team),
-      await draftCluster(team, {}, { namespace: `${team.namespace}-b` }),
-    ];
+    const [ours, theirs] = [await newDraft(), await newDraft({ namespace: `${team.namespace}-b` })];
     for (const draft of [ours, theirs]) await draft.prepare();
     const [mine, yours] = [await ours.launch(MASTER), await theirs.launch(MASTER)];
     expect(mine.providerID).not.toBe(yours.providerID);
@@ -121,7 +121,7 @@ describe.each(Object.keys(platforms))('%s', (provider) => {
   test('it builds and tears down under what the real service does and its simulator does not', async () => {
     const met = new Set();
     platform.harden(team, met);
-    const draft = await draftCluster(team);
+    const draft = await newDraft();
     await draft.build(`#cloud-config\nfinal_message: ${randomBytes(20_000).toString('hex')}\n`);
     await expectCensus(oneCluster);
     await draft.tearDown();

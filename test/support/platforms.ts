@@ -9,6 +9,8 @@ import { at, cloneVm, destroyVm, propertyAnswer, readVm, soapAnswer, vmsIn } fro
 
 const USER_DATA_LIMIT = 16 * 1024;
 
+let poolsMade = 0;
+
 /** True the first time that it is asked about each thing. */
 export function firstTime() {
   const seen = new Set();
@@ -16,6 +18,7 @@ export function firstTime() {
 }
 
 /**
+ * - `prepare`: what to do before each cluster is drafted.
  * - `census`: everything there is, whoever made it.
  * - `changes`: whether an action changes something.
  * - `plant`: makes what someone else might have beside a cluster, as like it as can be. Returns its removal, which fails if any of it has gone.
@@ -152,8 +155,8 @@ export const platforms = {
           ipamType: 'pool',
           ipPool: {
             vmNetwork: 'default/vlan1',
-            subnet: '203.0.113.128/28',
-            gateway: '203.0.113.129',
+            subnet: `198.18.${++poolsMade + 100}.0/24`,
+            gateway: `198.18.${poolsMade + 100}.1`,
           },
         },
       }),
