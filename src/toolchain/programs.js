@@ -92,11 +92,27 @@ const folderNameOf = (pin) => pin.replace('=', '-');
 /** @param {Program} name */
 const cached = (name) => join(cacheFolder(), folderNameOf(PROGRAMS[name].pin), 'bin', name);
 
+const findInstaller = () => ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean);
+
+/**
+ * The folder with the programs of exactly this conda-forge package, whatever is on PATH.
+ * @param {string} pin `name=version`
+ */
+export async function findCondaPackage(pin) {
+  const folder = join(cacheFolder(), folderNameOf(pin), 'bin');
+  if (existsSync(folder)) return folder;
+  const installer = findInstaller();
+  if (!installer) throw new Error(`${pin} is missing; install micromamba, mamba or conda`);
+  console.error(`Installing ${pin} from conda-forge into ${cacheFolder()}`);
+  await createEnvironment(installer, pin);
+  return folder;
+}
+
 /** @param {Program[]} names */
 async function install(names) {
   const pins = [...new Set(names.map((name) => PROGRAMS[name].pin))];
   const wayOut = `Put ${names.join(', ')} on PATH (tested with ${pins.join(', ')})`;
-  const installer = ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean);
+  const installer = findInstaller();
   if (!installer) {
     throw new Error(
       `some programs are missing or too old. ${wayOut}, or install micromamba, mamba or conda and Slipway will fetch them.`,
