@@ -39,10 +39,14 @@ function machinesIn(endpoint: string, region: string): () => Promise<SimulatedMa
     new SecretsManager(config),
   ];
 
-  /** What the stub in the instance's user data would fetch. */
-  async function bootData(InstanceId: string): Promise<string | undefined> {
+  async function userData(InstanceId: string): Promise<string> {
     const { UserData } = await ec2.describeInstanceAttribute({ InstanceId, Attribute: 'userData' });
-    const { files, command } = readCloudConfig(fromBase64(UserData?.Value ?? ''));
+    return fromBase64(UserData?.Value ?? '');
+  }
+
+  /** What the stub in the instance's user data would fetch. */
+  async function bootData(instance: string): Promise<string | undefined> {
+    const { files, command } = readCloudConfig(await userData(instance));
     const location = locationSchema.parse(JSON.parse(files.get(command.at(-1) ?? '') ?? '{}'));
     if (location.region !== region) throw new Error(`its stub looks in ${location.region}`);
     try {
@@ -78,6 +82,7 @@ function machinesIn(endpoint: string, region: string): () => Promise<SimulatedMa
       ({ InstanceId: id = '', Placement }) => ({
         id,
         providerID: `aws:///${Placement?.AvailabilityZone}/${id}`,
+        userData: () => userData(id),
         bootData: () => bootData(id),
         isBehind: (address) => isBehind(id, address),
       }),

@@ -14,6 +14,8 @@ export interface SimulatedMachine {
   id: string;
   providerID: string;
   address?: string;
+  /** What cloud-init is handed, where that is only a stub that fetches the boot data. */
+  userData?(): Promise<string>;
   /** Its cloud-config, or undefined while it is still waiting for one. */
   bootData(): Promise<string | undefined>;
   /** Whether traffic to this `host:port` would reach it. */
