@@ -1,0 +1,201 @@
+// One cluster on AWS, of real nodes. The tests are the chapters of its life, and run in order.
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { cloudAccounts } from '../../src/api/cloud-account.ts';
+import { clusterClaims } from '../../src/api/cluster-claim.ts';
+import { omit } from '../../src/domain/json.ts';
+import { ownerKubeconfigName, registeredName } from '../../src/domain/names.ts';
+import { isNodeReady, nodes, pods, secrets, secretText } from '../../src/kube/builtin.ts';
+import { KubeClient } from '../../src/kube/client.ts';
+import { parseStoredKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
+import { awsEnvironment } from '../../src/sandbox/aws.ts';
+import { awsMachines } from '../../src/sandbox/simulator/aws-machines.ts';
+import { instancesOf, REGION, secretsManager, tagOf } from '../support/aws.ts';
+import { clusterOf, decide, deleteCluster } from '../support/claims.ts';
+import { distribute, listOf, to } from '../support/distributions.ts';
+import {
+  folder,
+  hub,
+  keyOf,
+  newNamespace,
+  unique,
+  untilStatus,
+  withCondition,
+} from '../support/sandbox.ts';
+import { accountSpecFor } from './account.ts';
+import { startFarm } from './farm.ts';
+import { BUSYBOX_IMAGE } from './image/container-images.ts';
+import { checkCloudConfig, cloudInitErrors, etcdctlIn, kubectlIn, outputOf } from './inspect.ts';
+
+const VERSION = 'v1.34.3';
+const BUILD_TIMEOUT_MS = 540_000;
+
+const watching = new AbortController();
+let farm, namespace, cluster, owner;
+
+const founder = () => farm.nodes()[0];
+
+beforeAll(async () => {
+  const { endpoint } = folder.info.aws;
+  farm = await startFarm({
+    folder,
+    listMachines: awsMachines(hub, endpoint, watching.signal),
+    versionOf: () => VERSION,
+    loopbackPorts: [Number(new URL(endpoint).port)],
+    // Credentials in place of an instance profile. The stub must know the endpoint by itself.
+    environment: omit(awsEnvironment(endpoint), 'AWS_ENDPOINT_URL'),
+  });
+  await hub.patch(cloudAccounts, { name: 'aws' }, { spec: accountSpecFor(farm) });
+  namespace = await newNamespace();
+});
+
+afterAll(async () => {
+  owner?.close();
+  await farm?.stop();
+  watching.abort();
+});
+
+test('an approved claim for three masters and a worker becomes Ready', async () => {
+  const claim = await hub.create(clusterClaims, {
+    metadata: { namespace, name: 'request' },
+    spec: {
+      clusterName: 'real',
+      version: VERSION,
+      provider: 'AWS',
+      masterNum: 3,
+      workerNum: 1,
+      providerAwsSpec: { region: REGION },
+    },
+  });
+  await untilStatus(clusterClaims, claim, { phase: 'Awaiting' });
+  await decide(claim, 'Approved');
+
+  const status = await farm.eventually(async () => {
+    const live = await hub.get(clusterClaims, keyOf(claim));
+    expect(live.status.conditions, live.status.message).toContainEqual(
+      expect.objectContaining({ type: expect.stringMatching(/^(Ready|Stalled)$/), status: 'True' }),
+    );
+    return live.status;
+  }, BUILD_TIMEOUT_MS);
+  expect(status, status.message).toMatchObject({ phase: 'Approved', ...withCondition('Ready') });
+
+  cluster = await clusterOf(claim);
+  const kubeconfig = await hub.get(secrets, { namespace, name: ownerKubeconfigName('real') });
+  owner = KubeClient.to(parseStoredKubeconfig(secretText(kubeconfig, 'value'), 'the kubeconfig'));
+});
+
+test("its owner's kubeconfig shows one Ready Node for each instance", async () => {
+  const instances = await instancesOf(cluster.spec.id);
+  const expected = instances.map((instance) => ({
+    name: instance.PrivateDnsName,
+    providerID: `aws:///${instance.Placement.AvailabilityZone}/${instance.InstanceId}`,
+    address: farm.nodes().find(({ machine }) => machine.id === instance.InstanceId).address,
+    isMaster: tagOf(instance, 'slipway.dev/role') === 'master',
+    isReady: true,
+    version: VERSION,
+  }));
+  const found = (await owner.list(nodes)).map((node) => ({
+    name: node.metadata.name,
+    providerID: node.spec.providerID,
+    address: node.status.addresses.find(({ type }) => type === 'InternalIP').address,
+    isMaster: 'node-role.kubernetes.io/control-plane' in node.metadata.labels,
+    isReady: isNodeReady(node),
+    version: node.status.nodeInfo.kubeletVersion,
+  }));
+  expect(found).toHaveLength(4);
+  expect(found).toEqual(expect.arrayContaining(expected));
+});
+
+test('etcd has a healthy, voting member on each master', async () => {
+  const masters = cluster.status.machines.filter(({ role }) => role === 'master');
+  const { members } = await etcdctlIn(founder(), 'member', 'list');
+  expect(members).toHaveLength(3);
+  expect(new Set(members.map(({ name }) => name))).toEqual(
+    new Set(masters.map(({ nodeName }) => nodeName)),
+  );
+  expect(members.filter(({ isLearner }) => isLearner)).toEqual([]);
+  await farm.eventually(async () => {
+    const answers = await etcdctlIn(founder(), 'endpoint', 'health', '--cluster');
+    expect(answers.map(({ health }) => health)).toEqual([true, true, true]);
+  });
+});
+
+test('the boot data and the bootstrap tokens are gone', async () => {
+  expect((await secretsManager.listSecrets({})).SecretList).toEqual([]);
+  const fieldSelector = 'type=bootstrap.kubernetes.io/token';
+  expect(await owner.list(secrets, { namespace: 'kube-system', fieldSelector })).toEqual([]);
+});
+
+describe.each([
+  { role: 'founder', place: 0, kind: 'InitConfiguration', hasKeys: true },
+  { role: 'master', place: 1, kind: 'JoinConfiguration', hasKeys: true },
+  { role: 'worker', place: 3, kind: 'JoinConfiguration', hasKeys: false },
+])('on the $role', ({ place, kind, hasKeys }) => {
+  const node = () => farm.nodes()[place];
+
+  test('cloud-init ran the stub without an error', async () => {
+    expect(await farm.eventually(() => cloudInitErrors(node()))).toEqual([]);
+    const handed = await outputOf(node(), 'cat', '/var/lib/cloud/instance/user-data.txt');
+    expect(handed).toBe(await node().machine.userData());
+    expect(handed).not.toContain('kubeadm');
+    expect((await outputOf(node(), 'ls', '/etc/kubernetes/pki')).includes('ca.key')).toBe(hasKeys);
+  });
+
+  test("the stub and the payload fit cloud-init's schema", async () => {
+    for (const text of [node().userData, node().bootData]) {
+      const { status, stdout, stderr } = await checkCloudConfig(node(), text);
+      expect(status, stdout + stderr).toBe(0);
+    }
+  });
+
+  test('kubeadm finds its configuration valid', async () => {
+    const file = '/run/slipway/kubeadm.yaml';
+    expect(await outputOf(node(), 'cat', file)).toContain(`kind: ${kind}`);
+    expect(await outputOf(node(), 'kubeadm', 'config', 'validate', '--config', file)).toBe('ok\n');
+  });
+});
+
+// cloud-init passes anything when it lacks the library to check with.
+test('the same schema check refuses a misspelt payload', async () => {
+  const misspelt = founder().bootData.replace('permissions:', 'permission:');
+  const { status, stderr } = await checkCloudConfig(founder(), misspelt);
+  expect(status).toBe(1);
+  expect(stderr).toContain("'permission' was unexpected");
+});
+
+test("a Distribution's Pod runs on the worker, and finds its Service through the cluster's DNS", async () => {
+  const greeting = unique('hello');
+  const script = `echo ${greeting} >/tmp/index.html; httpd -h /tmp; until timeout 2 wget -qO- http://web; do sleep 1; done; exec pause`;
+  const metadata = { name: 'web', labels: { app: 'web' } };
+  const container = { name: 'web', image: BUSYBOX_IMAGE, command: ['sh', '-c', script] };
+  await distribute(namespace, {
+    targets: to(registeredName('real', namespace)),
+    resource: listOf(
+      {
+        apiVersion: 'v1',
+        kind: 'Service',
+        metadata,
+        spec: { selector: metadata.labels, ports: [{ port: 80 }] },
+      },
+      { apiVersion: 'v1', kind: 'Pod', metadata, spec: { containers: [container] } },
+    ),
+  });
+
+  await farm.eventually(async () =>
+    expect(await kubectlIn(founder(), '-n', namespace, 'logs', 'web')).toContain(greeting),
+  );
+  const { spec, status } = await owner.get(pods, { namespace, name: 'web' });
+  expect(status.phase).toBe('Running');
+  expect(spec.nodeName).toBe(
+    cluster.status.machines.find(({ role }) => role === 'worker').nodeName,
+  );
+});
+
+test('deleting the cluster removes its nodes', async () => {
+  const built = farm.nodes();
+  expect(built.map((node) => node.isRunning())).toEqual([true, true, true, true]);
+  await deleteCluster(cluster);
+  expect(await instancesOf(cluster.spec.id)).toEqual([]);
+  await farm.eventually(() => expect(farm.nodes()).toEqual([]));
+  expect(built.filter((node) => node.isRunning())).toEqual([]);
+  expect(await owner.isReady()).toBe(false);
+});
