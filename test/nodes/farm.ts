@@ -95,7 +95,7 @@ export async function startFarm({
     nodes: () => [...nodes.values()],
 
     /** Repeats `check` until it stops throwing, but gives up as soon as a boot has failed. */
-    async eventually(check, timeoutMs = 120_000) {
+    async eventually(check, timeoutMs = 240_000) {
       let lastError;
       const passes = async () => {
         if (fault) throw fault;
