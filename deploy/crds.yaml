@@ -1829,7 +1829,7 @@ spec:
                         sshUser:
                           type: string
                           maxLength: 64
-                          description: A user to make, with the key and with sudo.
+                          description: A user to make, with the key and with sudo. Empty means only the image's own.
                         sshKeyPair:
                           type: string
                           maxLength: 512
@@ -2134,7 +2134,7 @@ spec:
                         sshUser:
                           type: string
                           maxLength: 64
-                          description: A user to make, with the key and with sudo.
+                          description: A user to make, with the key and with sudo. Empty means only the image's own.
                         sshKeyPair:
                           type: string
                           maxLength: 512
@@ -2438,6 +2438,9 @@ spec:
                 image:
                   description: The image that its machines boot from.
                   type: string
+                platformID:
+                  description: Which vCenter or Harvester it is on. Slipway does nothing for it on any other.
+                  type: string
                 machines:
                   description: Every machine.
                   type: array
@@ -2533,6 +2536,7 @@ metadata:
     cluster.x-k8s.io/provider: infrastructure-harvester
     cluster.x-k8s.io/v1beta1: v1alpha1
     cluster.x-k8s.io/v1beta2: v1alpha1
+    clusterctl.cluster.x-k8s.io: ""
     app.kubernetes.io/managed-by: slipway
 spec:
   group: infrastructure.cluster.x-k8s.io
@@ -2792,7 +2796,7 @@ spec:
                         type: string
                         format: date-time
                 home:
-                  description: Where Slipway makes things for it, recorded before the first is made.
+                  description: Where Slipway makes things for it, recorded before the first is made. `harvesterID` is the UID of Harvester's `kube-system`.
                   type: object
                   required:
                     - identitySecret
@@ -2815,6 +2819,8 @@ spec:
                           description: Its name.
                     targetNamespace:
                       type: string
+                    harvesterID:
+                      type: string
                 message:
                   description: What is happening, or what is wrong and how to mend it.
                   type: string
@@ -2836,6 +2842,7 @@ metadata:
     cluster.x-k8s.io/provider: infrastructure-harvester
     cluster.x-k8s.io/v1beta1: v1alpha1
     cluster.x-k8s.io/v1beta2: v1alpha1
+    clusterctl.cluster.x-k8s.io: ""
     app.kubernetes.io/managed-by: slipway
 spec:
   group: infrastructure.cluster.x-k8s.io
@@ -2898,8 +2905,8 @@ spec:
                   message: cpu must be 1 or more
                 - rule: isQuantity(self.memory) && quantity(self.memory).isGreaterThan(quantity('0'))
                   message: memory must be a quantity, such as 8Gi
-                - rule: self.sshUser != '' && self.sshKeyPair != ''
-                  message: sshUser and sshKeyPair must not be empty
+                - rule: self.sshKeyPair != ''
+                  message: sshKeyPair must not be empty
                 - rule: size(self.networks) > 0 && size(self.volumes) > 0
                   message: a machine needs at least one network and one volume
                 - rule: "self.volumes.all(v, v.volumeType == 'image' ? v.?imageName.orValue('') != '' : v.volumeType == 'storageClass' && v.?storageClass.orValue('') != '' && has(v.volumeSize))"
@@ -2919,7 +2926,7 @@ spec:
                 sshUser:
                   type: string
                   maxLength: 64
-                  description: A user to make, with the key and with sudo.
+                  description: A user to make, with the key and with sudo. Empty means only the image's own.
                 sshKeyPair:
                   type: string
                   maxLength: 512
@@ -3276,7 +3283,7 @@ spec:
                         minLength: 1
                         maxLength: 256
                 home:
-                  description: Where Slipway makes things for it, recorded before the first is made.
+                  description: Where Slipway makes things for it, recorded before the first is made. `harvesterID` is the UID of Harvester's `kube-system`.
                   type: object
                   required:
                     - identitySecret
@@ -3299,6 +3306,8 @@ spec:
                           description: Its name.
                     targetNamespace:
                       type: string
+                    harvesterID:
+                      type: string
                 message:
                   description: What is happening, or what is wrong and how to mend it.
                   type: string
@@ -3320,6 +3329,7 @@ metadata:
     cluster.x-k8s.io/provider: infrastructure-harvester
     cluster.x-k8s.io/v1beta1: v1alpha1
     cluster.x-k8s.io/v1beta2: v1alpha1
+    clusterctl.cluster.x-k8s.io: ""
     app.kubernetes.io/managed-by: slipway
 spec:
   group: infrastructure.cluster.x-k8s.io
@@ -3587,6 +3597,7 @@ metadata:
     cluster.x-k8s.io/provider: infrastructure-harvester
     cluster.x-k8s.io/v1beta1: v1alpha1
     cluster.x-k8s.io/v1beta2: v1alpha1
+    clusterctl.cluster.x-k8s.io: ""
     app.kubernetes.io/managed-by: slipway
 spec:
   group: infrastructure.cluster.x-k8s.io
@@ -3658,7 +3669,7 @@ spec:
                         sshUser:
                           type: string
                           maxLength: 64
-                          description: A user to make, with the key and with sudo.
+                          description: A user to make, with the key and with sudo. Empty means only the image's own.
                         sshKeyPair:
                           type: string
                           maxLength: 512

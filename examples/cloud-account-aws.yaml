@@ -12,11 +12,26 @@ spec:
   images:
     - version: v1.34.3
       name: kubernetes-v1.34.3-*
+  externalCloudProvider: true
   addons:
     - name: network-plugin
-      secretRef:
-        name: network-plugin
-        key: manifest.yaml
+      secretRef: { name: network-plugin, key: manifest.yaml }
+    # cloud-provider-aws, with --cluster-name=${slipway.clusterID} and --configure-cloud-routes=false.
+    - name: cloud-controller
+      secretRef: { name: aws-cloud-controller, key: manifest.yaml }
+    # aws-ebs-csi-driver, with credentials of its own.
+    - name: storage-driver
+      secretRef: { name: aws-storage-driver, key: manifest.yaml }
+    - name: storage-class
+      manifest: |
+        apiVersion: storage.k8s.io/v1
+        kind: StorageClass
+        metadata:
+          name: gp3
+          annotations: { storageclass.kubernetes.io/is-default-class: "true" }
+        provisioner: ebs.csi.aws.com
+        volumeBindingMode: WaitForFirstConsumer
+        parameters: { type: gp3, encrypted: "true" }
   registration:
     labels: { environment: prod }
   aws:

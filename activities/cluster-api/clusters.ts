@@ -1,11 +1,10 @@
+import { isIP } from 'node:net';
 import type { HarvesterCluster } from '../../src/api/harvester-cluster.ts';
 import {
   API_LISTENER,
   cloudProviderRequestOf,
   endpointHostOf,
 } from '../../src/domain/harvester.ts';
-import { configMaps } from '../../src/kube/builtin.ts';
-import { explainForbidden } from '../../src/kube/references.ts';
 import { ownerOf } from '../../src/lifecycles/cluster-api.ts';
 import {
   harvesterClusterLifecycle,
@@ -15,39 +14,40 @@ import {
 import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { ensureBalancer, removeBalancer, type BalancerOrder } from '../harvester/balancer.ts';
-import {
-  ensureCloudProviderAccess,
-  readManifests,
-  removeCloudProviderAccess,
-  withCredentials,
-} from '../harvester/cloud-provider.ts';
+import { removeCloudProviderAccess } from '../harvester/cloud-provider.ts';
 import { ensurePool, removePool } from '../harvester/pools.ts';
 import { checkAvailable, ensureNamespace, type Harvester } from '../harvester/session.ts';
+import { fillManifests } from './manifests.ts';
 import { guestOf, Step } from './step.ts';
 
 type ClusterStep = Step<HarvesterCluster, unknown>;
+/** `isWithOwner` once Cluster API has copied the address, which it does only once. */
+type Order = BalancerOrder & { isWithOwner: boolean };
 
 export function harvesterClusterActivities({ hub }: Dependencies) {
   const stepOf = (ticket: Ticket): ClusterStep => new Step(hub, harvesterClusterLifecycle, ticket);
   const stage =
     (
       name: Stage | undefined,
-      work: (harvester: Harvester, order: BalancerOrder, step: ClusterStep) => Promise<unknown>,
+      work: (harvester: Harvester, order: Order, step: ClusterStep) => Promise<unknown>,
     ) =>
     async (ticket: Ticket): Promise<void> => {
       const step = stepOf(ticket);
       const cluster = await step.read();
       const { owner } = await ownerOf(cluster, 'Cluster', hub);
-      const host = endpointHostOf(cluster.spec);
+      const withOwner = owner?.spec && endpointHostOf(owner.spec);
       // A host that a user typed into a new object is overwritten, as the original provider does.
-      const isPublished =
-        isProvisioned(cluster) ||
-        host === owner?.spec?.controlPlaneEndpoint?.host ||
-        cluster.metadata.deletionTimestamp;
+      const own =
+        isProvisioned(cluster) || cluster.metadata.deletionTimestamp
+          ? endpointHostOf(cluster.spec)
+          : undefined;
+      // A Cluster may be given a DNS name for the address instead.
+      const isWithOwner = withOwner !== undefined && isIP(withOwner) > 0;
       const order = {
         guest: guestOf(cluster, owner),
         spec: cluster.spec,
-        published: isPublished ? host : undefined,
+        published: own ?? (isWithOwner ? withOwner : undefined),
+        isWithOwner,
       };
       await step.onHarvester(
         cluster,
@@ -58,9 +58,9 @@ export function harvesterClusterActivities({ hub }: Dependencies) {
     };
 
   return {
-    connectToHarvester: stage('HarvesterConnectionReady', async (harvester, { spec }, step) => {
+    connectToHarvester: stage('HarvesterConnectionReady', async (harvester, _order, step) => {
       await checkAvailable(harvester);
-      await step.recordHome(spec);
+      await step.recordHome(harvester);
     }),
 
     ensureTargetNamespace: stage('TargetNamespaceReady', ensureNamespace),
@@ -73,31 +73,18 @@ export function harvesterClusterActivities({ hub }: Dependencies) {
       'CloudProviderConfigReady',
       async (harvester, { guest, spec }) => {
         const request = cloudProviderRequestOf(spec);
-        if (!request) return;
-        const {
-          configMap: { metadata },
-          text,
-        } = await readManifests(harvester, request);
-        const filled = withCredentials(
-          text,
-          request,
-          await ensureCloudProviderAccess(harvester, guest),
-        );
-        if (filled === text) return;
-        const patch = {
-          metadata: { resourceVersion: metadata.resourceVersion },
-          data: { [request.manifestsConfigMapKey]: filled },
-        };
-        await hub.patch(configMaps, metadata, patch).catch(explainForbidden);
+        if (request) await fillManifests(harvester, guest, request);
       },
     ),
 
     ensureHarvesterBalancer: stage('LoadBalancerReady', async (harvester, order, step) => {
       const host = await ensureBalancer(harvester, order);
-      await step.publish({
-        server: harvester.client.endpoint.server,
-        controlPlaneEndpoint: { host, port: API_LISTENER.port },
-      });
+      // A ClusterClass puts its stub back after every write, so the first has to do.
+      const controlPlaneEndpoint =
+        order.isWithOwner && !endpointHostOf(order.spec)
+          ? undefined
+          : { host, port: API_LISTENER.port };
+      await step.publish({ server: harvester.client.endpoint.server, controlPlaneEndpoint });
     }),
 
     /** One that never reached Harvester can be deleted without it. */

@@ -4,6 +4,7 @@ import { providerIdOf, type VmStanding } from '../../src/domain/harvester.ts';
 import { KUBECONFIG_KEY, ownerKubeconfigName } from '../../src/domain/names.ts';
 import { nodes, secrets, secretText, type Node } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
+import { virtualMachines } from '../../src/kube/harvester.ts';
 import { keyText } from '../../src/kube/objects.ts';
 import { parseStoredKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
 import { capi } from '../../src/lifecycles/cluster-api.ts';
@@ -72,7 +73,7 @@ export function harvesterMachineActivities({ hub }: Dependencies) {
         const present = await claimVmName(harvester, order);
         if (present) return present;
         const materials = await gatherMaterials(harvester, order.spec);
-        await step.recordHome(home);
+        await step.recordHome(harvester);
         await storeUserData(harvester, order, materials, bootstrap);
         return createVm(harvester, order, materials, 'Always');
       });
@@ -82,8 +83,9 @@ export function harvesterMachineActivities({ hub }: Dependencies) {
     async awaitHarvesterVm(ticket: Ticket): Promise<VmStanding> {
       const { step, machine, home } = await open(ticket);
       if (!home) throw new Superseded();
-      await step.recordHome(home);
+      checkProviderId(machine);
       return step.onHarvester(machine, home, async (harvester) => {
+        await step.recordHome(harvester);
         const inspect = (): Promise<VmStanding> => inspectVm(harvester, identityOf(machine));
         const settled = async (): Promise<VmStanding | false> => {
           const standing = await inspect();
@@ -134,11 +136,28 @@ export function harvesterMachineActivities({ hub }: Dependencies) {
           `HarvesterMachine ${ticket.name} has a VM, but no HarvesterCluster that says where; restore its Machine, Cluster and HarvesterCluster, or delete the VM and then its finalizer`,
         );
       }
-      await step.onHarvester(machine, home, (harvester) =>
-        removeVm(harvester, identityOf(machine), machine.spec.volumes.length),
-      );
+      await step.onHarvester(machine, home, async (harvester) => {
+        if (
+          await harvester.client.get(virtualMachines, {
+            namespace: harvester.target,
+            name: ticket.name,
+          })
+        ) {
+          checkProviderId(machine);
+        }
+        await removeVm(harvester, identityOf(machine), machine.spec.volumes.length);
+      });
     },
   };
+}
+
+/** The original provider may have copied a Node's own id, which says nothing about whose the VM is. */
+function checkProviderId({ metadata: { name }, spec: { providerID } }: HarvesterMachine): void {
+  if (!providerID || providerID.startsWith('harvester://')) return;
+  throw new Stalled(
+    'ForeignProviderID',
+    `the provider id ${providerID} does not name a VM, so VM ${name} is left alone; to be rid of the machine, delete that VM on Harvester and run "slipway retry"`,
+  );
 }
 
 async function giveProviderId(

@@ -11,7 +11,14 @@ import { observe, type Lifecycle, type Managed } from '../../src/lifecycles/life
 import { workflowIdOf, type Ticket } from '../../temporal/contract.ts';
 import { cancellation } from '../boundary.ts';
 import type { Guest } from '../harvester/marks.ts';
-import { StillWaiting, withHarvester, type Harvester } from '../harvester/session.ts';
+import {
+  checkAvailable,
+  idOf,
+  Refused,
+  StillWaiting,
+  withHarvester,
+  type Harvester,
+} from '../harvester/session.ts';
 import { writeReport } from '../hub/lifecycle.ts';
 import { standing } from '../hub/standing.ts';
 
@@ -37,12 +44,14 @@ export class Step<T extends Housed, Facts> {
   }
 
   /** Before anything is made there, so that a deletion knows that there may be something to remove. */
-  async recordHome({ identitySecret, targetNamespace }: HarvesterHome): Promise<void> {
+  async recordHome(harvester: Harvester): Promise<void> {
+    const { identitySecret, targetNamespace } = harvester.home;
+    const home = { identitySecret, targetNamespace, harvesterID: await idOf(harvester) };
     await updateStatus(
       this.#hub,
       this.#lifecycle.kind,
       () => this.read(),
-      ({ status }) => ({ ...status, home: { identitySecret, targetNamespace } }),
+      ({ status }) => ({ ...status, home }),
     );
   }
 
@@ -66,8 +75,17 @@ export class Step<T extends Housed, Facts> {
   ): Promise<Result> {
     const referrer = referrerOf(object);
     try {
-      return await withHarvester({ hub: this.#hub, home, referrer, signal: cancellation() }, work);
-    } catch (error) {
+      return await withHarvester(
+        { hub: this.#hub, home, referrer, signal: cancellation() },
+        async (harvester) => {
+          await checkSameHarvester(harvester, object.status?.home);
+          return work(harvester);
+        },
+      );
+    } catch (thrown) {
+      const error = mayPass(thrown, object)
+        ? new StillWaiting(`Harvester refused: ${thrown.answer}`)
+        : thrown;
       if (error instanceof Stalled || error instanceof Superseded || cancellation().aborted) {
         throw error;
       }
@@ -82,6 +100,24 @@ export class Step<T extends Housed, Facts> {
     }
   }
 }
+
+/** On any other cluster, everything would look as if it had been deleted. */
+async function checkSameHarvester(
+  harvester: Harvester,
+  recorded: HarvesterHome | undefined,
+): Promise<void> {
+  if (!recorded?.harvesterID) return checkAvailable(harvester);
+  if (recorded.harvesterID === (await idOf(harvester))) return;
+  throw new Stalled(
+    'NotHarvester',
+    `Secret ${keyText(harvester.home.identitySecret)} now leads to another cluster than the one that ${harvester.referrer.name} is on; correct its kubeconfig, or if Harvester was rebuilt, remove status.home and run "slipway retry"`,
+  );
+}
+
+/** A rollout waits for the old VM's share of a quota, and a deletion for whatever still uses a thing. */
+const mayPass = (error: unknown, { metadata }: KubeObject): error is Refused =>
+  error instanceof Refused &&
+  (metadata.deletionTimestamp !== undefined || /quota/i.test(error.answer));
 
 export const referrerOf = ({ kind, metadata }: KubeObject): Referrer => ({
   name: `${kind} ${metadata.name}`,

@@ -16,7 +16,7 @@ import {
   type Guest,
 } from './marks.ts';
 import { ensurePool, releaseAddress } from './pools.ts';
-import { until, type Harvester } from './session.ts';
+import { StillWaiting, until, type Harvester } from './session.ts';
 
 export interface BalancerOrder {
   guest: Guest;
@@ -79,6 +79,16 @@ async function find(
   const [first, second] = [await look(plain), await look(unique)];
   const found = [second, first].find(({ isOurs }) => isOurs);
   if (found) return found;
+  if (
+    published &&
+    first.balancer &&
+    !first.balancer.status?.address &&
+    !first.balancer.metadata.labels?.[labels.clusterId]
+  ) {
+    throw new StillWaiting(
+      `still waiting for LoadBalancer ${keyText(first.key)} to show whether it has ${published}`,
+    );
+  }
   if (fits && !first.holder) return first;
   // A Service that outlives its balancer by a moment is in nobody's way.
   if (second.balancer) throw nameTaken(second.balancer, 'LoadBalancer');

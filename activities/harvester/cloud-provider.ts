@@ -7,6 +7,7 @@ import { asRecord, omit } from '../../src/domain/json.ts';
 import {
   clusterRoleBindings,
   configMaps,
+  roleBindings,
   secrets,
   secretText,
   serviceAccounts,
@@ -92,10 +93,15 @@ function keysOf({ target: namespace }: Harvester, guest: Guest) {
   };
 }
 
-/** A kubeconfig for a ServiceAccount that is this cluster's alone. */
+/**
+ * A kubeconfig for a ServiceAccount that is this cluster's alone. The cloud provider's role may change
+ * any disk and balancer. Cluster API's users hold an identity already and get it `everywhere`, as from
+ * the original provider; a claim's owner holds none.
+ */
 export async function ensureCloudProviderAccess(
   harvester: Harvester,
   guest: Guest,
+  reach: 'everywhere' | 'target namespace',
 ): Promise<string> {
   const { client, target } = harvester;
   const keys = keysOf(harvester, guest);
@@ -116,15 +122,20 @@ export async function ensureCloudProviderAccess(
   const {
     metadata: { name, uid = '' },
   } = await ensure(serviceAccounts, { metadata: keys.account });
-  await ensure(clusterRoleBindings, {
-    metadata: keys.binding,
+  const granting = (role: string) => ({
     roleRef: {
       apiGroup: 'rbac.authorization.k8s.io',
       kind: 'ClusterRole',
-      name: 'harvesterhci.io:cloudprovider',
+      name: `harvesterhci.io:${role}`,
     },
     subjects: [{ kind: 'ServiceAccount', ...keys.account }],
   });
+  if (reach === 'everywhere') {
+    await ensure(clusterRoleBindings, { metadata: keys.binding, ...granting('cloudprovider') });
+  } else {
+    await ensure(roleBindings, { metadata: keys.account, ...granting('cloudprovider') });
+    await ensure(clusterRoleBindings, { metadata: keys.binding, ...granting('csi-driver') });
+  }
   await ensure(secrets, {
     metadata: {
       ...keys.token,
@@ -172,6 +183,7 @@ export async function removeCloudProviderAccess(harvester: Harvester, guest: Gue
   const { account, binding, token } = keysOf(harvester, guest);
   const made: [Resource, KubeObject['metadata']][] = [
     [clusterRoleBindings, binding],
+    [roleBindings, account],
     [secrets, token],
     [serviceAccounts, account],
   ];

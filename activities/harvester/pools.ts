@@ -3,6 +3,7 @@ import type { HarvesterClusterSpec } from '../../src/api/harvester-cluster.ts';
 import { Stalled } from '../../src/domain/failures.ts';
 import { inlinePoolOf } from '../../src/domain/harvester.ts';
 import { omit } from '../../src/domain/json.ts';
+import { labels } from '../../src/domain/names.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import { ipPools, type IpPool } from '../../src/kube/harvester.ts';
 import { belongsTo, markOf, namesOf, nameTaken, type Guest } from './marks.ts';
@@ -44,6 +45,7 @@ export async function ensurePool(
   spec: HarvesterClusterSpec,
 ): Promise<string | undefined> {
   await checkPool(harvester, spec);
+  await markIfInherited(harvester, guest, spec);
   const inline = inlinePoolOf(spec);
   if (!inline) {
     return spec.loadBalancerConfig.ipamType === 'dhcp'
@@ -56,7 +58,7 @@ export async function ensurePool(
     ...Object.fromEntries(Object.entries(bounds).filter(([, value]) => value)),
   };
   const wanted = {
-    description: `IP Pool for the control plane's LB of cluster ${guest.name}`,
+    description: descriptionOf(guest),
     ranges: [range],
     selector: { network: await findNetwork(harvester, vmNetwork) },
   };
@@ -70,6 +72,23 @@ export async function ensurePool(
     await harvester.client.patch(ipPools, pool.metadata, { spec: wanted });
   }
   return pool?.metadata.name ?? freeName;
+}
+
+const descriptionOf = ({ name }: Guest): string =>
+  `IP Pool for the control plane's LB of cluster ${name}`;
+
+/** The original provider wrote the name of the pool that it made into the spec, beside the inline one. */
+async function markIfInherited(
+  { client }: Harvester,
+  guest: Guest,
+  { loadBalancerConfig: { ipPool, ipPoolRef } }: HarvesterClusterSpec,
+): Promise<void> {
+  if (!ipPool || ipPoolRef !== namesOf(guest, 'ippool').plain) return;
+  const pool = await client.get(ipPools, { name: ipPoolRef });
+  if (pool?.spec.description !== descriptionOf(guest) || pool.metadata.labels?.[labels.clusterId]) {
+    return;
+  }
+  await client.patch(ipPools, pool.metadata, { metadata: { labels: markOf(guest) } });
 }
 
 /** Frees an address that the original provider took for a placeholder, as Harvester itself would. */

@@ -24,7 +24,7 @@ import {
 import { ROLE_LABEL } from './marks.ts';
 import { gatherMaterials } from './materials.ts';
 import { checkPool, ensurePool, removePool } from './pools.ts';
-import { checkAvailable, ensureNamespace, withHarvester, type Harvester } from './session.ts';
+import { checkAvailable, ensureNamespace, idOf, withHarvester, type Harvester } from './session.ts';
 import type { VmOrder } from './vm-manifest.ts';
 import {
   claimVmName,
@@ -99,6 +99,8 @@ function providerOn(
       return disks.find(({ image }) => image)?.image ?? '';
     },
 
+    identify: () => idOf(harvester),
+
     async ensureNetwork() {
       await ensureNamespace(harvester);
       await ensurePool(harvester, guest, templates.cluster);
@@ -131,9 +133,12 @@ function providerOn(
         await gatherMaterials(harvester, order.spec),
         toBase64(cloudConfig),
       );
-      await harvester.client.patch(virtualMachines, vm.metadata, {
+      // On leaving Halted, Harvester takes the strategy from this annotation.
+      const start = {
+        metadata: { annotations: { 'harvesterhci.io/vmRunStrategy': 'Always' } },
         spec: { runStrategy: 'Always' },
-      });
+      };
+      await harvester.client.patch(virtualMachines, vm.metadata, start);
     },
 
     async checkMachine(machine) {
@@ -162,7 +167,7 @@ function providerOn(
       const filled = withCredentials(
         text,
         request,
-        await ensureCloudProviderAccess(harvester, guest),
+        await ensureCloudProviderAccess(harvester, guest, 'target namespace'),
       );
       const list = { kind: 'List', items: parseDocuments(filled, source) };
       return [

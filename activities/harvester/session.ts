@@ -93,11 +93,21 @@ function explain(
     );
   }
   return isDenied || [400, 413, 422].includes(code)
-    ? new Stalled(
-        'RequestRefused',
-        `Harvester refused: ${message}; correct the spec, or mend Harvester and run "slipway retry"`,
-      )
+    ? new Refused(message)
     : new Error(`Harvester at ${server} answered: ${message}`);
+}
+
+/** Harvester understood a request, and will not do it. */
+export class Refused extends Stalled {
+  readonly answer: string;
+
+  constructor(answer: string) {
+    super(
+      'RequestRefused',
+      `Harvester refused: ${answer}; correct the spec, or mend Harvester and run "slipway retry"`,
+    );
+    this.answer = answer;
+  }
 }
 
 /** Something that Harvester is still doing. It is retried, and is no fault of the connection. */
@@ -147,6 +157,10 @@ export async function checkAvailable({ client }: Harvester): Promise<void> {
     throw new Error(`Harvester at ${server} is not available`);
   }
 }
+
+/** Tells this Harvester from any other. */
+export const idOf = async ({ client }: Harvester): Promise<string | undefined> =>
+  (await client.get(namespaces, { name: 'kube-system' }))?.metadata.uid;
 
 export async function ensureNamespace({ client, target: name }: Harvester): Promise<void> {
   if (!(await client.get(namespaces, { name }))) {

@@ -31,25 +31,30 @@ export function withGuestSetup(bootstrap: string, { user, publicKey }: Login): s
   document.contents ??= new YAMLMap();
   if (document.errors.length > 0 || !isMap(document.contents)) return undefined;
 
+  if (!document.has('package_update')) document.set('package_update', true);
+  const putFirst = (map: YAMLMap, key: string, ...items: unknown[]): void => {
+    const given = map.get(key);
+    if (isSeq(given)) given.items.unshift(...items.map((item) => document.createNode(item)));
+    else map.set(key, document.createNode(given ? [...items, given] : items));
+  };
+  const root = document.contents;
+  putFirst(root, 'packages', 'qemu-guest-agent');
+  putFirst(root, 'runcmd', ['systemctl', 'enable', '--now', 'qemu-guest-agent.service']);
+  putFirst(root, 'ssh_authorized_keys', publicKey);
+
+  const users = root.get('users');
+  const namesake =
+    isSeq(users) && users.items.find((each) => isMap(each) && each.get('name') === user);
   const account = {
     name: user,
     shell: '/bin/bash',
     sudo: 'ALL=(ALL) NOPASSWD:ALL',
     ssh_authorized_keys: [publicKey],
   };
-  const additions = {
-    packages: ['qemu-guest-agent'],
-    runcmd: [['systemctl', 'enable', '--now', 'qemu-guest-agent.service']],
-    ssh_authorized_keys: [publicKey],
-    // A list of users replaces the image's own, unless it says "default".
-    users: document.has('users') ? [account] : ['default', account],
-  };
-  if (!document.has('package_update')) document.set('package_update', true);
-  for (const [key, items] of Object.entries(additions)) {
-    const given = document.get(key);
-    if (isSeq(given)) given.items.unshift(...items.map((item) => document.createNode(item)));
-    else document.set(key, document.createNode(given ? [...items, given] : items));
-  }
+  if (isMap(namesake)) putFirst(namesake, 'ssh_authorized_keys', publicKey);
+  // A list of users replaces the image's own, unless it says "default".
+  else if (user) putFirst(root, 'users', ...(users ? [account] : ['default', account]));
+
   const merged = document.toString({ lineWidth: 0, directives: false });
   const restored = isTemplate
     ? merged.replaceAll(STAND_IN, (text, index: string) => expressions[Number(index)] ?? text)

@@ -30,9 +30,12 @@ const keyOf = ({ target }: Harvester, name: string): ObjectKey => ({ namespace: 
 const isMarked = (machine: VmIdentity, { metadata }: KubeObject): boolean =>
   metadata.labels?.[labels.owner] === ownerMarkOf(machine)[labels.owner];
 
-/** Once a machine has recorded a VM it has no other, whatever the mark says. */
+/** Once a machine has recorded a VM it has no other. A record takes over only a VM that has no mark. */
 export const isVmOf = (machine: VmIdentity, vm: VirtualMachine): boolean =>
-  machine.providerID ? machine.providerID === providerIdOf(vm) : isMarked(machine, vm);
+  machine.providerID
+    ? machine.providerID === providerIdOf(vm) &&
+      (isMarked(machine, vm) || !vm.metadata.labels?.[labels.owner])
+    : isMarked(machine, vm);
 
 export async function findVm(
   harvester: Harvester,

@@ -5,9 +5,10 @@ import { crdNameOf } from '../../src/api/kinds.ts';
 import type { ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
 import { descriptionOf } from '../../src/domain/description.ts';
 import { Stalled } from '../../src/domain/failures.ts';
-import { SELF } from '../../src/domain/infrastructure.ts';
+import { SELF, type AwsStatus } from '../../src/domain/infrastructure.ts';
 import { crds } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
+import { UnreachableError } from '../../src/kube/errors.ts';
 import type { ObjectKey } from '../../src/kube/objects.ts';
 import { fleetSettings } from '../aws/fleet-settings.ts';
 import { inCluster, type Place } from './credentials.ts';
@@ -19,7 +20,7 @@ export async function describeCluster(site: Site): Promise<void> {
   const { hub, cluster, account } = site;
   const status = descriptionOf(
     cluster,
-    cluster.spec.provider === 'AWS' ? await fleetSettings(site) : undefined,
+    cluster.spec.provider === 'AWS' ? await awsSettingsOf(site) : undefined,
   );
   if ((await ownerOfCrd(hub, infrastructures)) === 'slipway') {
     await write(hub, memberKeyOf(cluster), cluster, status, 'on the hub');
@@ -36,6 +37,14 @@ export async function describeCluster(site: Site): Promise<void> {
     }
     return write(member, SELF, cluster, status, 'in the cluster');
   });
+}
+
+/** Tags that the hub gained later are not on what the cluster already has. */
+async function awsSettingsOf(site: Site): Promise<AwsStatus> {
+  const current = await fleetSettings(site);
+  const first = (await site.hub.get(infrastructures, memberKeyOf(site.cluster)))?.status
+    ?.platformStatus?.aws;
+  return first ? { ...current, resourceTags: first.resourceTags } : current;
 }
 
 export async function forgetDescription({ hub, cluster }: Place): Promise<void> {
@@ -68,6 +77,11 @@ async function write(
 
 /** The API itself goes, since its mere presence is what charts look for. */
 async function unpublish(member: KubeClient, cluster: ProvisionedCluster): Promise<void> {
-  const crd = await member.get(crds, { name: crdNameOf(infrastructures) });
+  const crd = await member
+    .get(crds, { name: crdNameOf(infrastructures) })
+    .catch((error: unknown) => {
+      // Most clusters never had it, and one that is offline should not stall over this.
+      if (!(error instanceof UnreachableError)) throw error;
+    });
   if (crd && isMarked(crd, cluster)) await member.delete(crds, crd.metadata);
 }

@@ -1,6 +1,6 @@
 import { messageOf, Stalled } from '../../src/domain/failures.ts';
 import { listed } from '../../src/domain/text.ts';
-import { isNodeReady, nodes, services } from '../../src/kube/builtin.ts';
+import { isNodeReady, nodes, services, type Node } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import type { KubeObject } from '../../src/kube/objects.ts';
 import { isBuilt } from '../../src/lifecycles/provisioned-cluster.ts';
@@ -29,11 +29,12 @@ export function infrastructureActivities(dependencies: Dependencies) {
     /** The image is chosen anew only while no machine has booted from the earlier choice. */
     chooseImage: step(async ({ provider, record }) => {
       const image = await provider.preflight();
+      const platformID = await provider.identify?.();
       await record((status) => {
         const isInUse = status.machines?.some(
           ({ phase }) => phase === 'Booting' || phase === 'Joined',
         );
-        return { image: isInUse ? (status.image ?? image) : image };
+        return { image: isInUse ? (status.image ?? image) : image, platformID };
       });
     }),
 
@@ -71,14 +72,14 @@ export function infrastructureActivities(dependencies: Dependencies) {
 }
 
 async function awaitReadyNodes(
-  { cluster, account, signal }: Site,
+  { cluster, account, signal, record }: Site,
   client: KubeClient,
 ): Promise<void> {
   let waitingFor = cluster.status?.machines?.map(({ name, nodeName }) => nodeName ?? name) ?? [];
+  let found: Node[] = [];
   const areReady = async (): Promise<boolean> => {
-    const ready = new Set(
-      (await client.list(nodes)).filter(isNodeReady).map(({ metadata }) => metadata.name),
-    );
+    found = await client.list(nodes);
+    const ready = new Set(found.filter(isNodeReady).map(({ metadata }) => metadata.name));
     waitingFor = waitingFor.filter((name) => !ready.has(name));
     return waitingFor.length === 0;
   };
@@ -92,6 +93,17 @@ async function awaitReadyNodes(
         `nodes ${listed(waitingFor)} did not become Ready in ${READY_TIMEOUT_MINUTES} minutes; check that the add-ons of CloudAccount ${account.metadata.name} install a network plugin`,
       ),
   });
+  // A VM has no address when it is made, and its Node may have none until a cloud controller runs.
+  const addressOf = (nodeName?: string): string | undefined =>
+    found
+      .find(({ metadata }) => metadata.name === nodeName)
+      ?.status?.addresses?.find(({ type }) => type === 'InternalIP')?.address;
+  await record(({ machines }) => ({
+    machines: machines?.map((machine) => ({
+      ...machine,
+      address: machine.address ?? addressOf(machine.nodeName),
+    })),
+  }));
 }
 
 /** Only the cluster's own controllers know everything that they made for a Service. */

@@ -3,7 +3,7 @@ import { rangesOf } from '../../src/domain/claim.ts';
 import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
 import { isFounder, planMachines, withFound } from '../../src/domain/machines.ts';
 import { annotations } from '../../src/domain/names.ts';
-import { nodes, secrets, type Node } from '../../src/kube/builtin.ts';
+import { nodes, secrets } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { bootstrapToken, bootstrapTokenSecret } from '../../src/kubeadm/bootstrap-token.ts';
 import { userData } from '../../src/kubeadm/user-data.ts';
@@ -66,14 +66,13 @@ export function machineActivities(dependencies: Dependencies) {
 
     awaitNode: step('Booting', (site, machine) =>
       inCluster(site, async (client) => {
-        const node = await awaitNode(site, client, machine);
+        await awaitNode(site, client, machine);
         await client.delete(
           secrets,
           bootstrapTokenSecret(bootstrapToken(await readKey(site, 'ca'), machine.name)).metadata,
         );
         await site.provider.eraseBootData(machine);
-        const reported = node.status?.addresses?.find(({ type }) => type === 'InternalIP')?.address;
-        await update(site, { ...machine, address: machine.address ?? reported, phase: 'Joined' });
+        await update(site, { ...machine, phase: 'Joined' });
       }),
     ),
 
@@ -122,7 +121,7 @@ async function sendBootData(site: Site, client: KubeClient, machine: Machine): P
     account,
     provider,
   } = site;
-  if (await joinedNode(client.until(AbortSignal.timeout(GLANCE_MS)), machine).catch(() => false)) {
+  if (await hasJoined(client.until(AbortSignal.timeout(GLANCE_MS)), machine).catch(() => false)) {
     return;
   }
   const pki = await readPki(site);
@@ -153,26 +152,26 @@ async function sendBootData(site: Site, client: KubeClient, machine: Machine): P
   );
 }
 
-function awaitNode(
+async function awaitNode(
   { signal, provider, record }: Site,
   client: KubeClient,
   machine: Machine,
-): Promise<Node> {
+): Promise<void> {
   let [checkedAt, delay, unreachable] = [Date.now(), '', ''];
-  const check = async (): Promise<Node | undefined> => {
+  const check = async (): Promise<boolean> => {
     unreachable = '';
-    const node = await joinedNode(client, machine).catch((error: unknown) => {
+    const isNode = await hasJoined(client, machine).catch((error: unknown) => {
       unreachable = `${messageOf(error)}; may the hub reach that address?`;
-      return undefined;
+      return false;
     });
-    if (node || Date.now() < checkedAt + CHECK_MS) return node;
+    if (isNode || Date.now() < checkedAt + CHECK_MS) return isNode;
     checkedAt = Date.now();
     const said = delay;
     delay = (await provider.checkMachine(machine)) ?? '';
     if (delay !== said) await record(() => ({ lastError: delay || undefined }));
-    return undefined;
+    return false;
   };
-  return waitFor(check, {
+  await waitFor(check, {
     signal,
     intervalMs: 5000,
     timeoutMs: JOIN_TIMEOUT_MINUTES * 60_000,
@@ -186,13 +185,13 @@ function awaitNode(
   });
 }
 
-async function joinedNode(
+async function hasJoined(
   client: KubeClient,
   { nodeName = '', providerID }: Machine,
-): Promise<Node | undefined> {
+): Promise<boolean> {
   const node = await client.get(nodes, { name: nodeName });
-  const hasJoined =
+  return (
     node?.spec?.providerID === providerID &&
-    node?.metadata.annotations?.[annotations.booted] !== undefined;
-  return hasJoined ? node : undefined;
+    node?.metadata.annotations?.[annotations.booted] !== undefined
+  );
 }

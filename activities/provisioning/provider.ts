@@ -38,6 +38,8 @@ export type Instance = MachineIdentity &
 export interface Provider {
   /** Checks all that can be checked without making anything. Returns the image to boot from. */
   preflight(): Promise<string>;
+  /** Tells this vCenter or Harvester from any other that the account may later point at. */
+  identify?(): Promise<string | undefined>;
   ensureNetwork(): Promise<void>;
   /** Returns the API server's stable address, as `host:port`. */
   ensureEndpoint(): Promise<string>;

@@ -1,3 +1,4 @@
+import { Stalled } from '../../src/domain/failures.ts';
 import { withAws } from '../aws/provider.ts';
 import { withHarvesterProvider } from '../harvester/provider.ts';
 import { withVsphere } from '../vsphere/provider.ts';
@@ -5,5 +6,15 @@ import type { WithProvider } from './provider.ts';
 
 const PROVIDERS = { AWS: withAws, vSphere: withVsphere, Harvester: withHarvesterProvider };
 
+/** On the wrong platform a cluster would look as if it had been deleted, and its teardown as done. */
 export const withProvider: WithProvider = (input, work) =>
-  PROVIDERS[input.cluster.spec.provider](input, work);
+  PROVIDERS[input.cluster.spec.provider](input, async (provider) => {
+    const { metadata, spec, status } = input.cluster;
+    if (!status?.platformID || status.platformID === (await provider.identify?.())) {
+      return work(provider);
+    }
+    throw new Stalled(
+      'PlatformChanged',
+      `cluster ${metadata.name} is not on the ${spec.provider} that its credentials now lead to; an administrator must correct CloudAccount ${spec.accountName} or its Secret, or if the platform was rebuilt, remove status.platformID and run "slipway retry"`,
+    );
+  });

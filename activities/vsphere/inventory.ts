@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { Stalled } from '../../src/domain/failures.ts';
 import { listed } from '../../src/domain/text.ts';
 import { VSPHERE_BLOCK } from '../../src/domain/vsphere.ts';
-import { ref } from '../../src/vcenter/shapes.ts';
+import { flag, many, ref } from '../../src/vcenter/shapes.ts';
 import type { Ref } from '../../src/vcenter/soap.ts';
 import type { Vsphere } from './session.ts';
 
@@ -64,17 +64,21 @@ export async function locate(
     cluster,
   } = vsphere;
   const { root, types, field, reason } = PLACES[what];
-  const within = name.split('/')[0] === root ? name : `${root}/${name}`;
-  const exact = await atPath(vsphere, name.startsWith('/') ? name : `${datacenter}/${within}`);
-  if (exact && types.includes(exact.type)) return exact;
-
-  const container = await atPath(vsphere, `${datacenter}/${root}`);
+  const home = `/${datacenter.replace(/^\/|\/$/g, '')}/`;
+  const container = await atPath(vsphere, home + root);
   if (container?.type !== 'Folder') {
     throw new Stalled(
       'DatacenterNotFound',
       `vCenter ${access.server} has no datacenter ${JSON.stringify(datacenter)}; correct ${VSPHERE_BLOCK}.vcenterDataCenter, with its path if it is in a folder`,
     );
   }
+  const within = name.startsWith(home) ? name.slice(home.length) : name;
+  const exact = await atPath(
+    vsphere,
+    home + (within.split('/')[0] === root ? within : `${root}/${within}`),
+  );
+  if (exact && types.includes(exact.type)) return exact;
+
   const all = await vcenter.list(types[0] ?? '', named, container);
   const [only, ...others] = all.filter((each) => unescaped(each.name) === name);
   if (only && others.length === 0) return only.ref;
@@ -93,5 +97,57 @@ export async function locate(
     only
       ? `datacenter ${datacenter} has ${others.length + 1} of ${what} ${JSON.stringify(name)}; give its path in ${source}`
       : `datacenter ${datacenter} has no ${what} ${JSON.stringify(name)}${choices}; correct ${source}, or add it and run "slipway retry"`,
+  );
+}
+
+/** A claim that could name any VM could read anyone's disks. An administrator may list what they like. */
+export async function locateTemplate(vsphere: Vsphere, name: string): Promise<Ref> {
+  const template = await locate(vsphere, 'template', name);
+  const { 'config.template': isTemplate } = await vsphere.vcenter.read(
+    template,
+    z.object({ 'config.template': flag }),
+  );
+  if (isTemplate || vsphere.account.spec.images?.some((image) => image.name === name)) {
+    return template;
+  }
+  throw new Stalled(
+    'ImageNotFound',
+    `${JSON.stringify(name)} is a VM and not a template; correct ${VSPHERE_BLOCK}.vcenterTemplate`,
+  );
+}
+
+const computeCluster = z.object({
+  host: many(ref),
+  configurationEx: z.object({ drsConfig: z.object({ enabled: flag }) }),
+});
+const hostState = z.object({
+  'runtime.connectionState': z.string(),
+  'runtime.inMaintenanceMode': flag,
+  datastore: many(ref),
+});
+
+/** Only a cluster without DRS must be told the host. Its machines take the hosts in turn. */
+export async function chooseHost(
+  { vcenter, settings }: Vsphere,
+  place: { pool: Ref; datastore: Ref },
+  turn: number,
+): Promise<Ref | undefined> {
+  const { owner } = await vcenter.read(place.pool, z.object({ owner: ref }));
+  if (owner.type !== 'ClusterComputeResource') return undefined;
+  const { host: hosts, configurationEx } = await vcenter.read(owner, computeCluster);
+  if (configurationEx.drsConfig.enabled) return undefined;
+  const states = await Promise.all(hosts.map((each) => vcenter.read(each, hostState)));
+  const usable = hosts.filter((_, index) => {
+    const state = states[index];
+    return (
+      state?.['runtime.connectionState'] === 'connected' &&
+      !state['runtime.inMaintenanceMode'] &&
+      state.datastore.some(({ id }) => id === place.datastore.id)
+    );
+  });
+  if (usable.length > 0) return usable[turn % usable.length];
+  throw new Stalled(
+    'DatastoreNotFound',
+    `no working host of ${settings.resourcePool} has datastore ${settings.datastore}; correct ${VSPHERE_BLOCK}.vcenterDataStore, or mend the hosts and run "slipway retry"`,
   );
 }

@@ -18,7 +18,8 @@ export const NOTES = {
 } as const;
 
 const vmShape = z.object({
-  'config.uuid': z.string(),
+  name: z.string(),
+  'config.uuid': z.string().optional(),
   'config.extraConfig': extraConfigShape,
   'runtime.powerState': z.string(),
   'guest.ipAddress': z.string().optional(),
@@ -50,9 +51,9 @@ export async function findVms(vsphere: Vsphere): Promise<OwnVm[]> {
   const clusterHalf = instanceUuidOf(vsphere, '').slice(0, 18);
   const all = await vsphere.vcenter.list(
     'VirtualMachine',
-    z.object({ 'config.instanceUuid': z.string().optional() }),
+    z.object({ 'summary.config.instanceUuid': z.string().optional() }),
   );
-  const own = all.filter((vm) => vm['config.instanceUuid']?.startsWith(clusterHalf));
+  const own = all.filter((vm) => vm['summary.config.instanceUuid']?.startsWith(clusterHalf));
   return (await Promise.all(own.map((vm) => readVm(vsphere, vm.ref)))).filter(
     (vm) => vm !== undefined,
   );
@@ -61,6 +62,11 @@ export async function findVms(vsphere: Vsphere): Promise<OwnVm[]> {
 async function readVm({ vcenter, cluster }: Vsphere, vm: Ref): Promise<OwnVm | undefined> {
   const found = await vcenter.read(vm, vmShape).catch(tolerating('ManagedObjectNotFound'));
   if (!found) return undefined;
+  if (!found['config.uuid']) {
+    throw new Error(
+      `vCenter cannot read the files of VM ${found.name}; it is still being made, or its host or datastore is away`,
+    );
+  }
   const notes = found['config.extraConfig'];
   const machine: MachineIdentity = {
     name: notes[NOTES.machine] ?? '',

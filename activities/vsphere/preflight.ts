@@ -4,7 +4,7 @@ import { VSPHERE_BLOCK } from '../../src/domain/vsphere.ts';
 import { addressTaken, holdersOf } from '../../src/lifecycles/claim-plan.ts';
 import { many, ref } from '../../src/vcenter/shapes.ts';
 import { diskSizeKiB, hardwareOf } from './hardware.ts';
-import { locate } from './inventory.ts';
+import { chooseHost, locate, locateTemplate } from './inventory.ts';
 import { findVms } from './marks.ts';
 import type { Vsphere } from './session.ts';
 
@@ -14,10 +14,11 @@ export async function preflight(vsphere: Vsphere): Promise<string> {
   const image =
     cluster.spec.providerVsphereSpec?.vcenterTemplate ||
     (chooseImage(cluster.spec, account).name ?? '');
-  diskSizeKiB(vsphere, await hardwareOf(vsphere, await locate(vsphere, 'template', image)), image);
+  diskSizeKiB(vsphere, await hardwareOf(vsphere, await locateTemplate(vsphere, image)), image);
   await locate(vsphere, 'folder', settings.folder);
-  await locate(vsphere, 'datastore', settings.datastore);
-  await locate(vsphere, 'resource pool', settings.resourcePool);
+  const datastore = await locate(vsphere, 'datastore', settings.datastore);
+  const pool = await locate(vsphere, 'resource pool', settings.resourcePool);
+  await chooseHost(vsphere, { datastore, pool }, 0);
   await locate(vsphere, 'network', settings.network);
   await checkNoVmHasAddress(vsphere);
   return image;

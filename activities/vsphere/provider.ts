@@ -14,6 +14,7 @@ export const withVsphere: WithProvider = async (input, work) => {
   try {
     return await work({
       preflight: () => preflight(vsphere),
+      identify: () => vsphere.vcenter.id(),
       ensureNetwork: nothingToDo,
       ensureEndpoint: () => reserveAddress(vsphere),
       ensureMachine: (machine, image) => ensureMachine(vsphere, machine, image),

@@ -25,9 +25,9 @@ const FINAL: [types: RegExp, reason: string, wayOut: string][] = [
     'make room in the resource pool or the datastore, then run "slipway retry"',
   ],
   [
-    /^(Invalid(Argument|Name|Datastore\w*|Device\w+|VmConfig)|CannotAccess\w+|Num\w+Supported|MemorySize\w+|NotSupported|DatacenterMismatch)$/,
+    /^(Invalid(Argument|Name|Datastore\w*|Device\w+|VmConfig)|CannotAccess\w+|Num\w+Supported|MemorySize\w+|NotSupported|DatacenterMismatch|File(AlreadyExists|NotFound|Fault|TooLarge)|CannotCreateFile|GenericVmConfigFault|InvalidRequest)$/,
     'RequestRefused',
-    'correct the claim or the template',
+    'correct the claim, or mend that and run "slipway retry"',
   ],
 ];
 

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { Stalled } from '../../src/domain/failures.ts';
-import { hostNameOf } from '../../src/domain/machines.ts';
+import { hostNameOf, ordinalOf } from '../../src/domain/machines.ts';
 import { toBase64 } from '../../src/kube/builtin.ts';
 import { extraConfig } from '../../src/vcenter/extra-config.ts';
-import { isFault, many, ref, tolerating } from '../../src/vcenter/shapes.ts';
+import { isFault, many, ref, tolerating, VcenterFault } from '../../src/vcenter/shapes.ts';
 import type { Ref, Struct } from '../../src/vcenter/soap.ts';
 import type { Instance, MachineIdentity } from '../provisioning/provider.ts';
 import { hardwareOf, newCard, removalOf, resizing } from './hardware.ts';
-import { locate } from './inventory.ts';
+import { chooseHost, locate, locateTemplate } from './inventory.ts';
 import { findVm, instanceUuidOf, NOTES, type OwnVm } from './marks.ts';
 import type { Vsphere } from './session.ts';
 
@@ -39,14 +39,18 @@ export async function ensureMachine(
 async function clone(vsphere: Vsphere, machine: MachineIdentity, image: string): Promise<OwnVm> {
   const { vcenter, settings, cluster, signal } = vsphere;
   const name = hostNameOf(cluster.spec, machine);
-  const template = await locate(vsphere, 'template', image);
+  const template = await locateTemplate(vsphere, image);
   const folder = await locate(vsphere, 'folder', settings.folder);
   const { disks, cards } = await hardwareOf(vsphere, template);
+  const datastore = await locate(vsphere, 'datastore', settings.datastore);
+  const pool = await locate(vsphere, 'resource pool', settings.resourcePool);
+  const host = await chooseHost(vsphere, { datastore, pool }, ordinalOf(machine));
   const location = {
     folder,
-    datastore: await locate(vsphere, 'datastore', settings.datastore),
+    datastore,
     diskMoveType: 'moveAllDiskBackingsAndConsolidate',
-    pool: await locate(vsphere, 'resource pool', settings.resourcePool),
+    pool,
+    host,
   };
   const config = {
     instanceUuid: instanceUuidOf(vsphere, machine.name),
@@ -68,28 +72,28 @@ async function clone(vsphere: Vsphere, machine: MachineIdentity, image: string):
   const namesake = (): Promise<Ref | undefined> =>
     vcenter.call('FindChild', 'searchIndex', { entity: folder, name }, ref.optional());
 
-  const hasCloned =
-    !(await namesake()) &&
-    (await vcenter
-      .run(
-        'CloneVM_Task',
-        template,
-        { folder, name, spec: { location, template: false, config, powerOn: false } },
-        signal,
-      )
-      .then(
-        () => true,
-        (error: unknown) => {
-          if (!isFault(error, 'DuplicateName', 'FileAlreadyExists')) throw error;
-          return false;
-        },
-      ));
-  // The name may be held by a clone that an earlier try started, and that shows no UUID until it ends.
-  if (!hasCloned) await awaitTasks(vsphere, template);
+  let clash: VcenterFault | undefined;
+  const isNameFree = !(await namesake());
+  if (isNameFree) {
+    signal.throwIfAborted();
+    // Even a cancelled step sees its clone out, so that what follows knows what there is.
+    await vcenter
+      .run('CloneVM_Task', template, {
+        folder,
+        name,
+        spec: { location, template: false, config, powerOn: false },
+      })
+      .catch((error: unknown) => {
+        if (!isFault(error, 'DuplicateName', 'FileAlreadyExists')) throw error;
+        clash = error;
+      });
+  }
+  // The name may be held by a clone that a killed worker started, which shows no UUID until it ends.
+  if (clash || !isNameFree) await awaitTasks(vsphere, template);
   const vm = await findVm(vsphere, machine);
   if (vm) return vm;
-  if (hasCloned || !(await namesake())) {
-    throw new Error(`vCenter does not show the clone ${name} yet`);
+  if ((isNameFree && !clash) || !(await namesake())) {
+    throw clash ?? new Error(`vCenter does not show the clone ${name} yet`);
   }
   throw new Stalled(
     'NameTaken',
@@ -138,7 +142,15 @@ export async function sendBootData(
       'guestinfo.userdata.encoding': 'base64',
     }),
   });
-  await vsphere.vcenter.run('PowerOnVM_Task', vm.ref, {}, vsphere.signal);
+  await vsphere.vcenter
+    .run('PowerOnVM_Task', vm.ref, {}, vsphere.signal)
+    .catch(async (error: unknown) => {
+      // It may stay off for days, and the next try sends the data again.
+      if (error instanceof VcenterFault && (await existing(vsphere, machine)).isOff) {
+        await eraseBootData(vsphere, machine);
+      }
+      throw error;
+    });
 }
 
 export async function checkMachine(
@@ -164,7 +176,14 @@ export async function eraseBootData(vsphere: Vsphere, machine: MachineIdentity):
 export async function removeMachine(vsphere: Vsphere, machine: MachineIdentity): Promise<void> {
   const vm = (await findVm(vsphere, machine)) ?? (await afterClones(vsphere, machine));
   if (vm) await destroy(vsphere, vm).catch(tolerating('ManagedObjectNotFound'));
+  // vCenter hides what a user may not see, so a VM counts as gone only if its folder shows.
+  else if (isRecordedAsMade(vsphere, machine)) {
+    await locate(vsphere, 'folder', vsphere.settings.folder);
+  }
 }
+
+const isRecordedAsMade = ({ cluster }: Vsphere, { name }: MachineIdentity): boolean =>
+  cluster.status?.machines?.some((machine) => machine.name === name && machine.providerID) ?? false;
 
 /** A clone that is still being made would otherwise appear after its cluster has gone. */
 async function afterClones(vsphere: Vsphere, machine: MachineIdentity): Promise<OwnVm | undefined> {

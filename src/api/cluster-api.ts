@@ -9,6 +9,8 @@ export const CONTRACT_LABELS = {
   'cluster.x-k8s.io/provider': 'infrastructure-harvester',
   'cluster.x-k8s.io/v1beta1': 'v1alpha1',
   'cluster.x-k8s.io/v1beta2': 'v1alpha1',
+  // Or `clusterctl move` would leave these kinds behind.
+  'clusterctl.cluster.x-k8s.io': '',
 };
 
 const texts = z.record(z.string(), z.string()).optional();

@@ -132,10 +132,11 @@ export const harvesterClusterSpec = withRules(
 );
 
 export const harvesterHome = z
-  .strictObject({ identitySecret, targetNamespace: z.string() })
+  .strictObject({ identitySecret, targetNamespace: z.string(), harvesterID: z.string().optional() })
   .optional()
   .meta({
-    description: 'Where Slipway makes things for it, recorded before the first is made.',
+    description:
+      "Where Slipway makes things for it, recorded before the first is made. `harvesterID` is the UID of Harvester's `kube-system`.",
     opaque: true,
   });
 

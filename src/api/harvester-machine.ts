@@ -36,7 +36,10 @@ const volume = z.strictObject({
 export const harvesterMachineFields = z.strictObject({
   cpu: z.int().describe('Virtual CPUs.'),
   memory: z.string().max(64).describe('A quantity, such as `8Gi`.'),
-  sshUser: z.string().max(64).describe('A user to make, with the key and with sudo.'),
+  sshUser: z
+    .string()
+    .max(64)
+    .describe("A user to make, with the key and with sudo. Empty means only the image's own."),
   sshKeyPair: reference.describe(
     'A KeyPair on Harvester. Here and below, a name without `namespace/` is in the target namespace.',
   ),
@@ -71,9 +74,9 @@ export const harvesterMachineSpec = withRules(
     message: 'memory must be a quantity, such as 8Gi',
   },
   {
-    cel: "self.sshUser != '' && self.sshKeyPair != ''",
-    holds: ({ sshUser, sshKeyPair }) => sshUser !== '' && sshKeyPair !== '',
-    message: 'sshUser and sshKeyPair must not be empty',
+    cel: "self.sshKeyPair != ''",
+    holds: ({ sshKeyPair }) => sshKeyPair !== '',
+    message: 'sshKeyPair must not be empty',
   },
   {
     cel: 'size(self.networks) > 0 && size(self.volumes) > 0',

@@ -72,6 +72,10 @@ const status = z.strictObject({
   phase: z.enum(STATES).optional().describe('Ready once it is built and registered.'),
   endpoint: z.string().optional().describe('The API server, as `host:port`.'),
   image: z.string().optional().describe('The image that its machines boot from.'),
+  platformID: z
+    .string()
+    .optional()
+    .describe('Which vCenter or Harvester it is on. Slipway does nothing for it on any other.'),
   machines: z.array(machine).optional().describe('Every machine.'),
   lastError: z.string().optional().describe('Why the current step is being retried, or is slow.'),
   conditions: fields.conditions,

@@ -14,7 +14,9 @@ export const providerIdOf = ({ metadata }: VirtualMachine): string => `harvester
 /** The host that was published, if any. Templates hold an empty one, or `0.0.0.0`. */
 export const endpointHostOf = ({
   controlPlaneEndpoint,
-}: HarvesterClusterSpec): string | undefined =>
+}: {
+  controlPlaneEndpoint?: { host?: string };
+}): string | undefined =>
   controlPlaneEndpoint?.host === '0.0.0.0' ? undefined : controlPlaneEndpoint?.host || undefined;
 
 export type CloudProviderRequest = NonNullable<HarvesterClusterSpec['updateCloudProviderConfig']>;

@@ -8,6 +8,8 @@ type Block = NonNullable<ClaimSpec['providerVsphereSpec']>;
 
 export const VSPHERE_BLOCK = 'spec.providerVsphereSpec';
 
+const UNREACHABLE_RANGES = ['unspecified', 'loopback', 'linkLocal', 'multicast', 'broadcast'];
+
 /** The vSphere block with its defaults. An empty string means unset, as in the original API. */
 export function vsphereSettings({ providerVsphereSpec: block = {} }: ClaimSpec) {
   return {
@@ -88,6 +90,12 @@ export function settleVsphereBlock(
   }
   if (namesServer(apiAddress, server)) {
     throw invalid('vcenterKcpIp', "is vCenter's own address; choose a free one");
+  }
+  if (UNREACHABLE_RANGES.includes(ipaddr.IPv4.parse(apiAddress).range())) {
+    throw invalid(
+      'vcenterKcpIp',
+      `is ${apiAddress}, at which no machine can be reached; give a free address on the machines' subnet`,
+    );
   }
   if (overlaps(podCIDR, serviceCIDR)) {
     throw invalid(

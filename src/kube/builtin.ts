@@ -49,6 +49,10 @@ export const clusterRoleBindings = clusterScoped<Plain<k8s.V1ClusterRoleBinding>
   'rbac.authorization.k8s.io/v1',
   'ClusterRoleBinding',
 );
+export const roleBindings = namespaced<Plain<k8s.V1RoleBinding>>(
+  'rbac.authorization.k8s.io/v1',
+  'RoleBinding',
+);
 export const storageClasses = {
   ...clusterScoped<Plain<k8s.V1StorageClass>>('storage.k8s.io/v1', 'StorageClass'),
   plural: 'storageclasses',

@@ -1,11 +1,13 @@
 import type { CloudAccount } from '../api/cloud-account.ts';
+import { infrastructures } from '../api/infrastructure.ts';
 import type { ProvisionedCluster } from '../api/provisioned-cluster.ts';
 import { digest } from '../digest.ts';
+import { SELF } from '../domain/infrastructure.ts';
 import { SYSTEM_NAMESPACE } from '../domain/names.ts';
 import { referencedVersions } from './harvester-cluster.ts';
 import { secretVersions, type HubReader } from './lifecycle.ts';
 
-/** Changes when the account or a cluster's templates do, or any Secret that they name. */
+/** Changes with the account, a cluster's templates, any Secret that they name, or the hub's AWS settings. */
 export async function accountVersion(
   { metadata, spec }: CloudAccount,
   { harvester }: Pick<ProvisionedCluster['spec'], 'harvester'>,
@@ -22,10 +24,13 @@ export async function accountVersion(
         : [],
     ),
   );
+  const self = spec.provider === 'AWS' ? await hub.get(infrastructures, SELF) : undefined;
+  const fleetSettings = self?.status?.platformStatus?.aws;
   return digest([
     metadata.uid,
     metadata.generation,
     found.map((secret) => secret?.metadata.resourceVersion),
+    ...(fleetSettings ? [fleetSettings] : []),
     ...(harvester ? [harvester, await referencedVersions(harvester.cluster, hub)] : []),
   ]);
 }

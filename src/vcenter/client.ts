@@ -15,6 +15,7 @@ const serviceContent = z.object({
   searchIndex: ref,
   sessionManager: ref,
   viewManager: ref,
+  about: z.object({ instanceUuid: z.string().optional() }),
 });
 type Services = z.output<typeof serviceContent>;
 
@@ -66,7 +67,7 @@ export class Vcenter {
   /** `on` is a managed object, or one of the services that every vCenter has. */
   call<T>(
     method: string,
-    on: Ref | keyof Services,
+    on: Ref | Exclude<keyof Services, 'about'>,
     args: Struct,
     returns: z.ZodType<T>,
   ): Promise<T> {
@@ -74,6 +75,11 @@ export class Vcenter {
       const _this = on instanceof Ref ? on : services[on];
       return returns.parse((await this.connection.send(method, { _this, ...args }, cookie)).result);
     });
+  }
+
+  /** Stays the same when vCenter is renamed or upgraded. */
+  id(): Promise<string | undefined> {
+    return this.#loggedIn(({ services }) => Promise.resolve(services.about.instanceUuid));
   }
 
   /** The properties that are the keys of `shape`. */
@@ -86,7 +92,7 @@ export class Vcenter {
     });
   }
 
-  /** The same for every object of a type, at any depth under `container`. */
+  /** The same for every object of a type, at any depth under `container`, that can be read. */
   async list<Shape extends z.ZodObject>(
     type: string,
     shape: Shape,
@@ -164,13 +170,13 @@ export class Vcenter {
         const more = await next('ContinueRetrievePropertiesEx', { token });
         [token, objects] = [more.token, [...objects, ...more.objects]];
       }
-      return objects.map(({ obj, propSet, missingSet: [missing] }) => {
+      return objects.flatMap(({ obj, propSet, missingSet: [missing] }) => {
         // This is also how an expired login shows, with no fault in the response itself.
-        if (missing) throw new VcenterFault('RetrievePropertiesEx', missing.fault);
-        return {
-          ...shape.parse(Object.fromEntries(propSet.map(({ name, val }) => [name, val]))),
-          ref: obj,
-        };
+        if (missing && (!objectSet.selectSet || missing.fault.fault.$type === 'NotAuthenticated')) {
+          throw new VcenterFault('RetrievePropertiesEx', missing.fault);
+        }
+        const properties = Object.fromEntries(propSet.map(({ name, val }) => [name, val]));
+        return missing ? [] : [{ ...shape.parse(properties), ref: obj }];
       });
     });
   }

@@ -118,7 +118,7 @@ export class Connection {
 }
 
 function thumbprintsOf(socket: TLSSocket): string[] {
-  const { fingerprint256 = '', fingerprint = '' } = socket.getPeerCertificate();
+  const { fingerprint256, fingerprint } = socket.getPeerCertificate();
   return [fingerprint256, fingerprint].map(plainDigest);
 }
 

@@ -4,6 +4,7 @@ import { Ref } from './soap.ts';
 
 export const ref = z.instanceof(Ref);
 export const integer = z.coerce.number();
+export const flag = z.stringbool().default(false);
 
 /** SOAP cannot tell a list of one from a single value, nor an empty list from none. */
 export const many = <Item extends z.ZodType>(item: Item) =>

@@ -1,33 +1,20 @@
 // One cluster on AWS, of real nodes. The tests are the chapters of its life, and run in order.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { cloudAccounts } from '../../src/api/cloud-account.ts';
-import { clusterClaims } from '../../src/api/cluster-claim.ts';
 import { omit } from '../../src/domain/json.ts';
-import { ownerKubeconfigName, registeredName } from '../../src/domain/names.ts';
-import { isNodeReady, nodes, pods, secrets, secretText } from '../../src/kube/builtin.ts';
-import { KubeClient } from '../../src/kube/client.ts';
-import { parseStoredKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
+import { registeredName } from '../../src/domain/names.ts';
+import { isNodeReady, nodes, pods, secrets } from '../../src/kube/builtin.ts';
 import { awsEnvironment } from '../../src/sandbox/aws.ts';
 import { awsMachines } from '../../src/sandbox/simulator/aws-machines.ts';
 import { instancesOf, REGION, secretsManager, tagOf } from '../support/aws.ts';
-import { clusterOf, decide, deleteCluster } from '../support/claims.ts';
+import { deleteCluster } from '../support/claims.ts';
 import { distribute, listOf, to } from '../support/distributions.ts';
-import {
-  folder,
-  hub,
-  keyOf,
-  newNamespace,
-  unique,
-  untilStatus,
-  withCondition,
-} from '../support/sandbox.ts';
+import { folder, hub, unique } from '../support/sandbox.ts';
 import { accountSpecFor } from './account.ts';
+import { buildOn, VERSION } from './build.ts';
 import { startFarm } from './farm.ts';
 import { BUSYBOX_IMAGE } from './image/container-images.ts';
 import { checkCloudConfig, cloudInitErrors, etcdctlIn, kubectlIn, outputOf } from './inspect.ts';
-
-const VERSION = 'v1.34.3';
-const BUILD_TIMEOUT_MS = 540_000;
 
 const watching = new AbortController();
 let farm, namespace, cluster, owner;
@@ -45,7 +32,6 @@ beforeAll(async () => {
     environment: omit(awsEnvironment(endpoint), 'AWS_ENDPOINT_URL'),
   });
   await hub.patch(cloudAccounts, { name: 'aws' }, { spec: accountSpecFor(farm) });
-  namespace = await newNamespace();
 });
 
 afterAll(async () => {
@@ -55,32 +41,12 @@ afterAll(async () => {
 });
 
 test('an approved claim for three masters and a worker becomes Ready', async () => {
-  const claim = await hub.create(clusterClaims, {
-    metadata: { namespace, name: 'request' },
-    spec: {
-      clusterName: 'real',
-      version: VERSION,
-      provider: 'AWS',
-      masterNum: 3,
-      workerNum: 1,
-      providerAwsSpec: { region: REGION },
-    },
-  });
-  await untilStatus(clusterClaims, claim, { phase: 'Awaiting' });
-  await decide(claim, 'Approved');
-
-  const status = await farm.eventually(async () => {
-    const live = await hub.get(clusterClaims, keyOf(claim));
-    expect(live.status.conditions, live.status.message).toContainEqual(
-      expect.objectContaining({ type: expect.stringMatching(/^(Ready|Stalled)$/), status: 'True' }),
-    );
-    return live.status;
-  }, BUILD_TIMEOUT_MS);
-  expect(status, status.message).toMatchObject({ phase: 'Approved', ...withCondition('Ready') });
-
-  cluster = await clusterOf(claim);
-  const kubeconfig = await hub.get(secrets, { namespace, name: ownerKubeconfigName('real') });
-  owner = KubeClient.to(parseStoredKubeconfig(secretText(kubeconfig, 'value'), 'the kubeconfig'));
+  ({ cluster, owner } = await buildOn(farm, {
+    provider: 'AWS',
+    masterNum: 3,
+    providerAwsSpec: { region: REGION },
+  }));
+  ({ namespace } = cluster.metadata);
 });
 
 test("its owner's kubeconfig shows one Ready Node for each instance", async () => {
@@ -183,9 +149,10 @@ test("a Distribution's Pod runs on the worker, and finds its Service through the
   await farm.eventually(async () =>
     expect(await kubectlIn(founder(), '-n', namespace, 'logs', 'web')).toContain(greeting),
   );
-  const { spec, status } = await owner.get(pods, { namespace, name: 'web' });
-  expect(status.phase).toBe('Running');
-  expect(spec.nodeName).toBe(
+  // The kubelet reports a container a moment after it has started it.
+  const pod = () => owner.get(pods, { namespace, name: 'web' });
+  await farm.eventually(async () => expect((await pod()).status.phase).toBe('Running'));
+  expect((await pod()).spec.nodeName).toBe(
     cluster.status.machines.find(({ role }) => role === 'worker').nodeName,
   );
 });

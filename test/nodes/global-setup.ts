@@ -1,8 +1,17 @@
+import { createLogger } from '../../src/log.ts';
 import { createAwsAccount, startAws } from '../../src/sandbox/aws.ts';
-import { SandboxFolder } from '../../src/sandbox/folder.ts';
+import { CLOUDS, SandboxFolder } from '../../src/sandbox/folder.ts';
+import {
+  createHarvesterAccount,
+  startHarvester,
+  untilHarvesterIsAvailable,
+} from '../../src/sandbox/harvester.ts';
 import { freePort } from '../../src/sandbox/ports.ts';
 import { sandboxUp } from '../../src/sandbox/sandbox.ts';
+import { simulateKubelets } from '../../src/sandbox/simulator/kubelets.ts';
+import { createVsphereAccount, startVsphere } from '../../src/sandbox/vsphere.ts';
 import { findPrograms } from '../../src/toolchain/programs.js';
+import { findVcsim } from '../../src/toolchain/vcsim.ts';
 import { createNetwork } from './network.ts';
 
 /** It needs no teardown: everything that it starts ends with the namespaces of `run.ts`. */
@@ -15,9 +24,22 @@ export default async function setup(project) {
 
   // The clouds come afterwards, so that the sandbox's own booter never learns of their machines.
   await sandboxUp(folder, { members: 0, clouds: [] });
-  folder.info = { ...folder.info, aws: { endpoint: `http://127.0.0.1:${await freePort()}` } };
+  const address = async () => `127.0.0.1:${await freePort()}`;
+  folder.info = {
+    ...folder.info,
+    clouds: [...CLOUDS],
+    aws: { endpoint: `http://${await address()}` },
+  };
   await startAws(folder, (await findPrograms(['moto_server'])).moto_server);
-  const hub = folder.client('hub');
-  await createAwsAccount(folder, hub);
-  hub.close();
+  await startVsphere(folder, await findVcsim(), await address());
+  await startHarvester(folder);
+  const [hub, harvester] = [folder.client('hub'), folder.client('harvester')];
+  for (const create of [createAwsAccount, createVsphereAccount, createHarvesterAccount]) {
+    await create(folder, hub);
+  }
+  const started = new AbortController();
+  simulateKubelets(harvester, createLogger('warn'), started.signal);
+  await untilHarvesterIsAvailable(folder);
+  started.abort();
+  for (const client of [hub, harvester]) client.close();
 }

@@ -26,6 +26,7 @@ cp -a /etc/alternatives etc/
 cp /etc/os-release "$state/hosts" etc/
 cp "$state/user-data" "$state/meta-data" var/lib/cloud/seed/nocloud/
 echo 'root:x:0:0::/root:/bin/bash' >etc/passwd
+echo 'root:*:1::::::' >etc/shadow
 printf 'root:x:0:\nadm:x:4:\n' >etc/group
 echo "nameserver $GATEWAY" >etc/resolv.conf
 tr -d - </proc/sys/kernel/random/uuid >etc/machine-id

@@ -6,6 +6,7 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { findPrograms, onPath } from '../../src/toolchain/programs.js';
+import { findVcsim } from '../../src/toolchain/vcsim.ts';
 import { projectPath } from '../support/cli.ts';
 import { hasCgroupV1, inNewCgroup, removeCgroup } from './cgroups.ts';
 import { findMachineImage, KUBERNETES_VERSIONS } from './image/machine-image.ts';
@@ -66,6 +67,7 @@ async function main() {
     process.on(signal, () => interruption.abort());
   }
   await findPrograms(SANDBOX_PROGRAMS);
+  await findVcsim();
   for (const version of KUBERNETES_VERSIONS) await findMachineImage(version);
   if (interruption.signal.aborted) return 130;
 

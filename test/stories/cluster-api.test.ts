@@ -32,6 +32,7 @@ import {
   harvester,
   inventoryOf,
   machineSpec,
+  refusal,
 } from '../support/harvester.ts';
 import { eventually, folder, hub, keyOf, unique, untilGone, untilRun } from '../support/sandbox.ts';
 
@@ -48,6 +49,18 @@ const balancerOf = (namespace) =>
   harvester.get(loadBalancers, { namespace, name: `${namespace}-demo-hv-lb` });
 const untilEmpty = (namespace) =>
   eventually(async () => expect(await inventoryOf(namespace)).toEqual([]));
+async function addPlaceholder(key, ip) {
+  await harvester.create(services, {
+    metadata: { ...key, labels: { 'loadbalancer.harvesterhci.io/servicelb': 'true' } },
+    spec: { type: 'LoadBalancer', ports: [{ name: 'api-server', port: 6443 }] },
+  });
+  await harvester.patch(
+    services,
+    key,
+    { status: { loadBalancer: { ingress: [{ ip }] } } },
+    'status',
+  );
+}
 const trueTypesOf = ({ status }) =>
   new Set(status.conditions.filter((each) => each.status === 'True').map(({ type }) => type));
 
@@ -342,6 +355,14 @@ describe.concurrent('under the v1beta2 contract', () => {
       `system:serviceaccount:${namespace}:${namespace}-demo-hv-cloud-provider`,
     );
 
+    const rival = await family.addCluster(
+      { updateCloudProviderConfig: cloudProviderRequest(namespace) },
+      { name: 'rival' },
+    );
+    await untilCluster(rival, 'CloudProviderConfigReady', isFalse('ManifestsShared', 'demo-hv'));
+    await remove(harvesterClusters, rival);
+    expect((await hub.get(configMaps, manifests)).data).toEqual(data);
+
     const editBalancer = (loadBalancerConfig) =>
       hub.patch(harvesterClusters, keyOf(cluster), { spec: { loadBalancerConfig } });
     const dns = { name: 'dns', port: 53, protocol: 'UDP', backendPort: 30_053 };
@@ -408,6 +429,9 @@ describe.concurrent('under the v1beta2 contract', () => {
       isFalse('NameTaken', "VM named cp-0 that is someone else's"),
     );
     await remove(harvesterMachines, namesake);
+    const impostor = await theirs.addMachine('cp-0', { providerID: machine.spec.providerID });
+    await untilMachine(impostor, 'Ready', isFalse('MachineNotFound'));
+    await remove(harvesterMachines, impostor);
     expect(await inventoryOf(targetNamespace)).toEqual(before);
 
     await remove(harvesterMachines, machine);
@@ -427,6 +451,15 @@ describe.concurrent('under the v1beta2 contract', () => {
       initialization: { provisioned: true },
     });
     await run({ runStrategy: null, running: true });
+    await untilMachine(machine, 'Ready');
+
+    await family.storeIdentity(folder.read('members/member-1.kubeconfig'));
+    const misled = await untilMachine(machine, 'Ready', isFalse('NotHarvester', 'another cluster'));
+    expect(
+      [misled.status.ready, misled.status.failureReason],
+      'a wrong identity says nothing of the VM',
+    ).toEqual([true, undefined]);
+    await family.storeIdentity();
     await untilMachine(machine, 'Ready');
 
     await harvester.delete(virtualMachines, keyOf(machine));
@@ -593,24 +626,153 @@ describe.concurrent('under the v1beta2 contract', () => {
     expect(await hub.get(harvesterClusters, keyOf(managed))).toEqual(managed);
   });
 
-  test('what the original provider made is taken over, and removed with its cluster', async (context) => {
+  test('a machine waits for its image and its quota, and neither a lost answer nor a move to another hub makes anything twice', async (context) => {
+    const family = await familyFor(context);
+    const { gate, namespace } = family;
+    const cluster = await family.provision();
+    const image = await harvester.create(vmImages, {
+      metadata: { namespace, name: 'new' },
+      spec: { displayName: 'new', sourceType: 'upload' },
+    });
+    const volumes = [{ volumeType: 'image', imageName: 'new', volumeSize: '10Gi' }];
+    const added = await family.addMachine('cp-0', { volumes });
+    await untilMachine(added, 'Ready', isFalse('WaitingForHarvester', 'to import image new'));
+    const lostAnswer = gate
+      .next('POST virtualmachines', () =>
+        refusal(422, 'admission webhook denied the request: insufficient resource quota'),
+      )
+      .then(() => gate.next('POST virtualmachines', (forward) => forward().then(() => undefined)));
+    await harvester.patch(vmImages, image.metadata, {
+      status: { storageClassName: 'harvester-longhorn' },
+    });
+    await lostAnswer;
+    const machine = await untilMachine(added, 'Ready');
+    const made = await inventoryOf(namespace);
+
+    // As clusterctl does it: pause, copy without status, take the finalizers off, delete, resume.
+    await family.copyEndpoint(cluster);
+    await family.pause(true);
+    for (const [kind, { metadata, spec }] of [
+      [harvesterMachines, machine],
+      [harvesterClusters, cluster],
+    ]) {
+      await untilCondition(kind, { metadata }, 'Paused');
+      await hub.patch(kind, metadata, { metadata: { finalizers: null } });
+      await remove(kind, { metadata });
+      await hub.create(kind, {
+        metadata: {
+          ...keyOf({ metadata }),
+          labels: metadata.labels,
+          ownerReferences: metadata.ownerReferences,
+        },
+        spec,
+      });
+    }
+    await family.pause(false);
+    expect((await untilMachine(machine, 'Ready')).spec).toEqual(machine.spec);
+    expect((await untilCluster(cluster, 'Ready')).spec).toEqual(cluster.spec);
+
+    // A ClusterClass that holds the stub writes it back, and is not fought.
+    const stubbed = await hub.patch(harvesterClusters, keyOf(cluster), {
+      spec: { controlPlaneEndpoint: { host: '0.0.0.0' } },
+    });
+    expect((await untilCluster(cluster, 'Ready')).metadata.generation).toBe(
+      stubbed.metadata.generation,
+    );
+    expect(await inventoryOf(namespace)).toEqual(made);
+    expect(['POST virtualmachines', 'POST loadbalancers'].map(gate.timesCalled)).toEqual([1, 1]);
+    await remove(harvesterMachines, machine);
+    await remove(harvesterClusters, cluster);
+    await untilEmpty(namespace);
+  });
+
+  test("the original provider's balancer and pool are taken over, and a machine with a foreign provider id is not declared lost", async (context) => {
+    const family = await familyFor(context);
+    const { namespace } = family;
+    const ipPoolRef = `${namespace}-demo-hv-ippool`;
+    const ipPool = {
+      vmNetwork: 'default/vlan1',
+      subnet: '203.0.113.208/28',
+      gateway: '203.0.113.209',
+    };
+    const backendServerSelector = { 'harvestercluster/machinetype': ['controlplane-demo'] };
+    await harvester.create(namespaces, { metadata: { name: namespace } });
+    await harvester.create(ipPools, {
+      metadata: { name: ipPoolRef },
+      spec: {
+        description: "IP Pool for the control plane's LB of cluster demo-hv",
+        ranges: [{ subnet: ipPool.subnet }],
+      },
+    });
+    await harvester.create(loadBalancers, {
+      metadata: { namespace, name: `${namespace}-demo-hv-lb` },
+      spec: {
+        ipam: 'pool',
+        ipPool: ipPoolRef,
+        backendServerSelector,
+        listeners: [{ name: 'api-server', port: 6443, backendPort: 6443, protocol: 'TCP' }],
+      },
+    });
+    const spec = {
+      controlPlaneEndpoint: { host: '203.0.113.210', port: 6443 },
+      loadBalancerConfig: { ipamType: 'pool', ipPool, ipPoolRef },
+    };
+    await family.copyEndpoint({ spec });
+    const cluster = await family.provision(spec);
+    expect((await balancerOf(namespace)).spec.backendServerSelector).toEqual(backendServerSelector);
+    expect(family.gate.timesCalled('POST loadbalancers')).toBe(0);
+
+    const machine = await untilMachine(
+      await family.addMachine('old', { providerID: 'rke2://old' }),
+      'Ready',
+      isFalse('ForeignProviderID'),
+    );
+    expect(machine.status.failureReason).toBeUndefined();
+    await remove(harvesterMachines, machine);
+    await remove(harvesterClusters, cluster);
+    await untilEmpty(namespace);
+  });
+
+  test('a placeholder that never got a balancer gives its address back to the pool', async (context) => {
+    const family = await familyFor(context);
+    const { namespace } = family;
+    const [host, key] = ['203.0.113.226', { namespace, name: `${namespace}-demo-hv-lb` }];
+    const status = {
+      total: 13,
+      available: 12,
+      lastAllocated: host,
+      allocated: { [host]: `${namespace}/${key.name}` },
+    };
+    const pool = await harvester.create(ipPools, {
+      metadata: { name: unique('given') },
+      spec: { ranges: [{ subnet: '203.0.113.224/28' }] },
+      status,
+    });
+    await harvester.create(namespaces, { metadata: { name: namespace } });
+    await addPlaceholder(key, host);
+    await family.pause(true);
+    const cluster = await family.addCluster(
+      {
+        controlPlaneEndpoint: { host, port: 6443 },
+        loadBalancerConfig: { ipamType: 'pool', ipPoolRef: pool.metadata.name },
+      },
+      { finalizers: ['harvester.infrastructure.cluster.x-k8s.io/finalizer'] },
+    );
+    await hub.delete(harvesterClusters, keyOf(cluster));
+    await family.pause(false);
+    await untilGone(hub, harvesterClusters, keyOf(cluster));
+    await untilEmpty(namespace);
+    expect((await harvester.get(ipPools, pool.metadata)).status).toMatchObject({
+      available: 13,
+      allocatedHistory: status.allocated,
+    });
+  });
+
+  test("the original provider's placeholder and VM are taken over, and removed with their cluster", async (context) => {
     const family = await familyFor(context);
     const { namespace } = family;
     await harvester.create(namespaces, { metadata: { name: namespace } });
-    const placeholder = await harvester.create(services, {
-      metadata: {
-        namespace,
-        name: `${namespace}-demo-hv-lb`,
-        labels: { 'loadbalancer.harvesterhci.io/servicelb': 'true' },
-      },
-      spec: { type: 'LoadBalancer', ports: [{ name: 'api-server', port: 6443 }] },
-    });
-    await harvester.patch(
-      services,
-      placeholder.metadata,
-      { status: { loadBalancer: { ingress: [{ ip: '198.51.100.5' }] } } },
-      'status',
-    );
+    await addPlaceholder({ namespace, name: `${namespace}-demo-hv-lb` }, '198.51.100.5');
     const claim = {
       metadata: { name: 'old-disk-0-abc1d' },
       spec: {
@@ -647,9 +809,9 @@ describe.concurrent('under the v1beta2 contract', () => {
       },
     });
 
-    const cluster = await family.provision({
-      controlPlaneEndpoint: { host: '198.51.100.5', port: 6443 },
-    });
+    const spec = { controlPlaneEndpoint: { host: '198.51.100.5', port: 6443 } };
+    await family.copyEndpoint({ spec });
+    const cluster = await family.provision(spec);
     expect(cluster.spec.controlPlaneEndpoint.host).toBe('198.51.100.5');
     const machine = await untilMachine(
       await family.addMachine('old', { providerID: `harvester://${vm.metadata.uid}` }),

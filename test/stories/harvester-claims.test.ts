@@ -1,12 +1,18 @@
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { harvesterClusterTemplates } from '../../src/api/harvester-cluster.ts';
 import { harvesterMachineTemplates } from '../../src/api/harvester-machine.ts';
-import { configMaps, fromBase64, secrets, secretText } from '../../src/kube/builtin.ts';
-import { KubeClient } from '../../src/kube/client.ts';
+import {
+  clusterRoleBindings,
+  configMaps,
+  fromBase64,
+  roleBindings,
+  secrets,
+  secretText,
+} from '../../src/kube/builtin.ts';
 import { loadBalancers } from '../../src/kube/harvester.ts';
 import { parseStoredKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
 import { readBootData } from '../../src/sandbox/simulator/boot-data.ts';
-import { decide, untilBuilt, untilError } from '../support/claims.ts';
+import { decide, ownerClientOf, untilBuilt, untilError } from '../support/claims.ts';
 import {
   CLOUD_PROVIDER_MANIFESTS,
   cloudProviderRequest,
@@ -84,12 +90,7 @@ test('a wrong kubeconfig, key pair, network or image is named, each correction r
     );
   }
 
-  const member = KubeClient.to(
-    parseStoredKubeconfig(
-      secretText(await hub.get(secrets, { namespace, name: 'dev-kubeconfig' }), 'value'),
-      'dev',
-    ),
-  );
+  const member = await ownerClientOf(cluster);
   const installed = await member.get(secrets, { namespace: 'kube-system', name: 'cloud-config' });
   expect(parseStoredKubeconfig(secretText(installed, 'cloud-config'), 'cloud-config').server).toBe(
     'https://198.51.100.2:6443',
@@ -99,6 +100,15 @@ test('a wrong kubeconfig, key pair, network or image is named, each correction r
     (await hub.get(configMaps, { namespace, name: 'addons' })).data['manifests.yaml'],
     'other claims may share it',
   ).toBe(CLOUD_PROVIDER_MANIFESTS);
+
+  const rolesIn = async (bindings) =>
+    (
+      await harvester.list(bindings, { labelSelector: `slipway.dev/cluster-id=${cluster.spec.id}` })
+    ).map(({ roleRef }) => roleRef.name);
+  expect([await rolesIn(roleBindings), await rolesIn(clusterRoleBindings)]).toEqual([
+    ['harvesterhci.io:cloudprovider'],
+    ['harvesterhci.io:csi-driver'],
+  ]);
 
   // What the cloud provider makes for a Service, and the teardown must find.
   await harvester.create(loadBalancers, {
@@ -116,9 +126,9 @@ test('a wrong kubeconfig, key pair, network or image is named, each correction r
 
 test.each([
   [
-    () => editMachines({ sshUser: '' }),
+    () => editMachines({ sshKeyPair: '' }),
     'InvalidTemplate',
-    /HarvesterMachineTemplate .*own .*sshUser and sshKeyPair must not be empty/,
+    /HarvesterMachineTemplate .*own .*sshKeyPair must not be empty/,
   ],
   [() => editMachines({ cpu: 1 }), 'InvalidTemplate', /kubeadm needs 2 CPUs/],
   [() => editMachines(imageVolume({ volumeSize: '2Gi' })), 'DiskTooSmall', /set it to 4Gi or more/],

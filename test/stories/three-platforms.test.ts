@@ -8,13 +8,11 @@ import { infrastructures } from '../../src/api/infrastructure.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { registeredName } from '../../src/domain/names.ts';
 import { crds, fromBase64, nodes, secrets, secretText } from '../../src/kube/builtin.ts';
-import { KubeClient } from '../../src/kube/client.ts';
 import { ipPools, virtualMachines } from '../../src/kube/harvester.ts';
-import { parseStoredKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
 import { VCENTER_LOGIN } from '../../src/sandbox/vsphere.ts';
 import { census } from '../support/aws.ts';
-import { decide, deleteCluster, untilBuilt } from '../support/claims.ts';
+import { decide, deleteCluster, ownerClientOf, untilBuilt } from '../support/claims.ts';
 import { projectPath } from '../support/cli.ts';
 import { harvester, inventoryOf } from '../support/harvester.ts';
 import { everythingRecorded, keyLine, sightings } from '../support/leaks.ts';
@@ -26,8 +24,7 @@ const built = {};
 let namespace, before;
 
 const secretOf = async (name, key) => secretText(await hub.get(secrets, { namespace, name }), key);
-const clientOf = async (name) =>
-  KubeClient.to(parseStoredKubeconfig(await secretOf(`${name}-kubeconfig`, 'value'), name));
+const clientOf = (name) => ownerClientOf(built[name]);
 const labVms = async () =>
   (await vmsIn(await at('vm'))).filter(({ name }) => name.startsWith('lab-'));
 

@@ -227,6 +227,13 @@ describe('bad input', () => {
       /podCidr is 10.0.0.0\/16, which holds the API address/,
     ],
     [{ vcenterKcpIp: '127.0.0.1' }, 'InvalidClaim', /vCenter's own address/],
+    [{ vcenterKcpIp: '224.0.0.1' }, 'InvalidClaim', /no machine can be reached/],
+    [{ vcenterTemplate: 'DC0_H0_VM1' }, 'ImageNotFound', /is a VM and not a template/],
+    [
+      { vcenterDataCenter: 'DC9', vcenterTemplate: `/DC0/${TEMPLATE}` },
+      'DatacenterNotFound',
+      /no datacenter "DC9"/,
+    ],
     [{ podCidr: '10.96.0.0/16' }, 'InvalidClaim', /overlaps the Services' range/],
     [{ vcenterThumbprint: 'ABC' }, 'InvalidClaim', /vcenterThumbprint is not a digest/],
     [
@@ -256,6 +263,7 @@ describe('bad input', () => {
       spec: { deviceChange: { operation: 'edit', device: { ...disk, capacityInKB: 30 * GIB } } },
     });
     const vcenterTemplate = `${team.namespace}/large`;
+    await vcenter.call('MarkAsTemplate', large, {}, z.unknown());
     await expect(preflight({ vcenterTemplate, vcenterDiskSize: 25 })).rejects.toMatchObject(
       stalled('DiskTooSmall', /vcenterDiskSize to 30 or more/),
     );
@@ -336,6 +344,45 @@ test('many clusters share one login, renew it once when it expires, and log out 
   expect(team.gate.timesCalled('Login')).toBe(2);
   await vcenters.close();
   expect(team.gate.timesCalled('Logout')).toBe(1);
+});
+
+test('without DRS the machines take the hosts in turn, and a VM that cannot be powered on keeps no user data', async () => {
+  team.gate.on('RetrievePropertiesEx', (forward, { specSet }) =>
+    specSet.objectSet.obj.type === 'ClusterComputeResource'
+      ? forward().then(
+          async (answer) =>
+            new Response((await answer.text()).replace(/(<drsConfig.*?<enabled>)true/, '$1false')),
+        )
+      : forward(),
+  );
+  const draft = await draftCluster(team);
+  await draft.prepare();
+  for (const name of ['dev-master-0', 'dev-master-1']) await draft.launch({ name, role: 'master' });
+  const hosts = team.gate.calls
+    .filter(({ action }) => action === 'CloneVM_Task')
+    .map(({ input }) => input.spec.location.host);
+  expect(hosts).toEqual([await at('host/DC0_C0/DC0_C0_H0'), await at('host/DC0_C0/DC0_C0_H1')]);
+
+  team.gate.on('PowerOnVM_Task', () =>
+    soapFault('NoPermission', { privilegeId: 'VirtualMachine.Interact.PowerOn' }),
+  );
+  await expect(
+    draft.once((provider) => provider.sendBootData(MASTER, '#cloud-config\n')),
+  ).rejects.toMatchObject(stalled('NotAuthorized', 'Interact.PowerOn'));
+  const [{ ref }] = await vmsIn(team.vmFolder);
+  expect((await readVm(ref))['config.extraConfig']).toMatchObject({ 'guestinfo.userdata': '' });
+  await draft.tearDown();
+});
+
+test('a VM does not count as gone on another vCenter, or behind a folder that cannot be seen', async () => {
+  const draft = await draftCluster(team, withBlock({ vcenterFolder: 'hidden' }));
+  const remove = () => draft.once((provider) => provider.removeMachine(MASTER));
+  const platformID = await draft.once((provider) => provider.identify());
+  draft.cluster.status = { platformID, machines: [{ ...MASTER, providerID: 'vsphere://1' }] };
+  await expect(remove()).rejects.toMatchObject({ reason: 'FolderNotFound' });
+  draft.cluster.status.platformID = `not-${platformID}`;
+  await expect(remove()).rejects.toMatchObject({ reason: 'PlatformChanged' });
+  expect(platformID).toMatch(/^[\da-f-]{36}$/);
 });
 
 describe('a clone that is still being made', () => {

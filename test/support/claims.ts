@@ -1,7 +1,10 @@
 import { expect } from 'vitest';
 import { clusterClaims } from '../../src/api/cluster-claim.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
+import { secrets, secretText } from '../../src/kube/builtin.ts';
+import { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
+import { parseStoredKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
 import { hub, keyOf, untilGone, untilStatus, withCondition } from './sandbox.ts';
 
 export const decide = (claim, phase, client = hub) =>
@@ -15,6 +18,12 @@ export const clusterKeyOf = ({ metadata, spec }) => ({
 });
 
 export const clusterOf = (claim) => hub.get(provisionedClusters, clusterKeyOf(claim));
+
+/** With the kubeconfig beside the claim. */
+export async function ownerClientOf({ metadata: { namespace, name } }) {
+  const secret = await hub.get(secrets, { namespace, name: `${name}-kubeconfig` });
+  return KubeClient.to(parseStoredKubeconfig(secretText(secret, 'value'), name));
+}
 
 export const buildWorkflowOf = ({ metadata, spec }) =>
   `provisionedcluster/${metadata.namespace}/${spec.clusterName}`;

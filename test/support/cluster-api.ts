@@ -123,6 +123,8 @@ export async function newFamily(version, { onTestFinished }) {
       hub.patch(harvesterClusters, keyOf(object), {
         metadata: { ownerReferences: ownedBy(cluster) },
       }),
+    copyEndpoint: ({ spec: { controlPlaneEndpoint } }) =>
+      hub.patch(clusters, cluster.metadata, { spec: { controlPlaneEndpoint } }),
     pause: (paused) => hub.patch(clusters, cluster.metadata, { spec: { paused } }),
     async provision(spec) {
       const ready = await untilCondition(harvesterClusters, await addCluster(spec), 'Ready');

@@ -2,6 +2,7 @@ import { Agent, fetch } from 'undici';
 import { omit } from '../../src/domain/json.ts';
 import {
   clusterRoleBindings,
+  roleBindings,
   secrets,
   serviceAccounts,
   services,
@@ -85,6 +86,7 @@ export async function inventoryOf(namespace, prefix = namespace) {
     loadBalancers,
     services,
     serviceAccounts,
+    roleBindings,
     ipPools,
     clusterRoleBindings,
   ];

@@ -39,6 +39,17 @@ test("its lists come after ours, its other keys win, and its users are not given
   expect(read(withGuestSetup('#cloud-config', login)).users[0]).toBe('default');
 });
 
+test('a user that it already has gets only the key, and an empty name makes none', () => {
+  const given =
+    '#cloud-config\nusers: [{ name: ubuntu, sudo: false, ssh_authorized_keys: [theirs] }]\n';
+  expect(read(withGuestSetup(given, login)).users).toEqual([
+    { name: 'ubuntu', sudo: false, ssh_authorized_keys: [login.publicKey, 'theirs'] },
+  ]);
+  expect(read(withGuestSetup('#cloud-config\n', { ...login, user: '' }))).not.toHaveProperty(
+    'users',
+  );
+});
+
 test.each([
   '{"ignition":{"version":"3.4.0"}}',
   'version: v1alpha1\nmachine:\n  type: controlplane\n',

@@ -7,6 +7,10 @@ import { exec } from '../exec.ts';
 export const ETCD_VERSION = '3.4.16';
 export const COREDNS_VERSION = '1.8.4';
 export const BUSYBOX_IMAGE = 'example.invalid/busybox:1';
+/** kube-vip is not in reach. This holds no address, and only prints what its Pod was given. */
+export const KUBE_VIP_STAND_IN = 'example.invalid/kube-vip-stand-in:1';
+const SHOW_SETTINGS =
+  'echo $address; grep "^- name:" /etc/kubernetes/admin.conf; cat /etc/hosts; exec pause';
 
 /** Writes containerd's `store` with the images in it, and the name of the pause image. */
 export async function buildContainerImages(version, { packages, server, etcd, coredns }, folder) {
@@ -17,6 +21,7 @@ export async function buildContainerImages(version, { packages, server, etcd, co
   const controlPlane = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
   const images = [
     { name: BUSYBOX_IMAGE, layers: [] },
+    { name: KUBE_VIP_STAND_IN, layers: [], entrypoint: ['sh', '-c', SHOW_SETTINGS] },
     { name: nameOf('pause'), layers: [], entrypoint: ['pause'] },
     { name: retagged('etcd', `${ETCD_VERSION}-0`), layers: ['etcd'] },
     {

@@ -1,0 +1,70 @@
+import { harvesterClusters } from '../../src/api/harvester-cluster.ts';
+import { digest } from '../../src/digest.ts';
+import { Stalled } from '../../src/domain/failures.ts';
+import { cloudProviderRequestOf, type CloudProviderRequest } from '../../src/domain/harvester.ts';
+import { configMaps } from '../../src/kube/builtin.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import { keyText } from '../../src/kube/objects.ts';
+import { explainForbidden } from '../../src/kube/references.ts';
+import {
+  ensureCloudProviderAccess,
+  readManifests,
+  withCredentials,
+} from '../harvester/cloud-provider.ts';
+import type { Guest } from '../harvester/marks.ts';
+import type { Harvester } from '../harvester/session.ts';
+
+/** Writes a cluster's credentials into the ConfigMap that a ClusterResourceSet will deliver. */
+export async function fillManifests(
+  harvester: Harvester,
+  guest: Guest,
+  request: CloudProviderRequest,
+): Promise<void> {
+  const { hub } = harvester;
+  const {
+    configMap: { metadata },
+    text,
+    source,
+  } = await readManifests(harvester, request);
+  const holderKey = `slipway.dev/credentials-${digest(slotOf(request)).slice(0, 8)}`;
+  const holder = metadata.annotations?.[holderKey];
+  if (holder && holder !== keyText(guest) && (await stillWants(hub, holder, request))) {
+    throw new Stalled(
+      'ManifestsShared',
+      `${source} holds the credentials of HarvesterCluster ${holder}; give each cluster a ConfigMap of its own in updateCloudProviderConfig`,
+    );
+  }
+  const filled = withCredentials(
+    text,
+    request,
+    await ensureCloudProviderAccess(harvester, guest, 'everywhere'),
+  );
+  if (filled === text && holder === keyText(guest)) return;
+  const patch = {
+    metadata: {
+      resourceVersion: metadata.resourceVersion,
+      annotations: { [holderKey]: keyText(guest) },
+    },
+    data: { [request.manifestsConfigMapKey]: filled },
+  };
+  await hub.patch(configMaps, metadata, patch).catch(explainForbidden);
+}
+
+const slotOf = (request: CloudProviderRequest): string =>
+  [
+    request.manifestsConfigMapNamespace,
+    request.manifestsConfigMapName,
+    request.manifestsConfigMapKey,
+  ].join('/');
+
+/** Two clusters that both kept one slot filled would overwrite each other without end. */
+async function stillWants(
+  hub: KubeClient,
+  holder: string,
+  request: CloudProviderRequest,
+): Promise<boolean> {
+  const [namespace, name = ''] = holder.split('/');
+  const cluster = await hub.get(harvesterClusters, { namespace, name });
+  const theirs = cluster && cloudProviderRequestOf(cluster.spec);
+  return theirs !== undefined && slotOf(theirs) === slotOf(request);
+}

@@ -1,0 +1,81 @@
+# An administrator's account on a real Harvester, with default templates. docs/harvester.md says what it needs.
+# It is open only to team-a, so in a sandbox it changes nothing for other namespaces.
+apiVersion: slipway.dev/v1alpha1
+kind: CloudAccount
+metadata:
+  name: harvester-production
+spec:
+  provider: Harvester
+  allowedNamespaces: [team-a]
+  credentialsSecretRef:
+    name: harvester-production
+  images:
+    - version: v1.34.3
+      name: default/ubuntu-2404-kube-v1.34.3
+  externalCloudProvider: true
+  addons:
+    - name: network-plugin
+      secretRef: { name: network-plugin, key: manifest.yaml }
+    # harvester-cloud-provider, with --cluster-name=${slipway.clusterID}, and harvester-csi-driver.
+    # Both mount Secret kube-system/cloud-config, which the cluster template below provides.
+    - name: cloud-controller
+      secretRef: { name: harvester-cloud-controller, key: manifest.yaml }
+    - name: storage-driver
+      secretRef: { name: harvester-storage-driver, key: manifest.yaml }
+  registration:
+    cloudArea: private
+  harvester:
+    clusterTemplate: production
+    masterTemplate: production
+    workerTemplate: production
+    targetNamespaces: [guests]
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+kind: HarvesterClusterTemplate
+metadata:
+  namespace: slipway-system
+  name: production
+spec:
+  template:
+    spec:
+      identitySecret: { namespace: slipway-system, name: harvester-production }
+      targetNamespace: guests
+      loadBalancerConfig: { ipamType: pool, ipPoolRef: api-servers }
+      updateCloudProviderConfig:
+        manifestsConfigMapNamespace: slipway-system
+        manifestsConfigMapName: harvester-storage-class
+        manifestsConfigMapKey: manifests.yaml
+        cloudConfigCredentialsSecretName: cloud-config
+        cloudConfigCredentialsSecretKey: cloud-config
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  namespace: slipway-system
+  name: harvester-storage-class
+  annotations: { slipway.dev/shared-with: team-a }
+data:
+  manifests.yaml: |
+    apiVersion: storage.k8s.io/v1
+    kind: StorageClass
+    metadata:
+      name: harvester
+      annotations: { storageclass.kubernetes.io/is-default-class: "true" }
+    provisioner: driver.harvesterhci.io
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+kind: HarvesterMachineTemplate
+metadata:
+  namespace: slipway-system
+  name: production
+spec:
+  template:
+    spec:
+      cpu: 4
+      memory: 8Gi
+      sshUser: ubuntu
+      sshKeyPair: default/operators
+      networks: [default/vlan1]
+      volumes:
+        - volumeType: image
+          volumeSize: 40Gi
