@@ -380,7 +380,7 @@ test('a VM does not count as gone on another vCenter, or behind a folder that ca
   const platformID = await draft.once((provider) => provider.identify());
   draft.cluster.status = { platformID, machines: [{ ...MASTER, providerID: 'vsphere://1' }] };
   await expect(remove()).rejects.toMatchObject({ reason: 'FolderNotFound' });
-  draft.cluster.status.platformID = `not-${platformID}`;
+  draft.cluster.status.platformID = crypto.randomUUID();
   await expect(remove()).rejects.toMatchObject({ reason: 'PlatformChanged' });
   expect(platformID).toMatch(/^[\da-f-]{36}$/);
 });

@@ -141,7 +141,7 @@ export async function newFamily(version, { onTestFinished }) {
         ...(isControlPlane && { [`${GROUP}/control-plane`]: '' }),
       };
       if (bootstrap) await storeBootstrap(name, bootstrap);
-      const owner = await hub.create(machines, {
+      const owner = await hub.apply(machines, {
         metadata: { namespace, name, labels },
         spec: {
           clusterName: 'demo',

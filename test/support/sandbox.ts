@@ -38,7 +38,7 @@ export const unique = (prefix) => `${prefix}-${randomBytes(3).toString('hex')}`;
 
 /** Repeats `check` until it stops throwing. */
 export const eventually = (check, timeout = 90_000) =>
-  vi.waitFor(check, { timeout, interval: 150 });
+  vi.waitFor(check, { timeout, interval: 250 });
 
 export async function newNamespace(prefix = 'team') {
   return (await hub.create(namespaces, { metadata: { name: unique(prefix) } })).metadata.name;

@@ -20,15 +20,18 @@ export function awsMachines(
   endpoint: string,
   signal: AbortSignal,
 ): () => Promise<SimulatedMachine[]> {
-  const regions = new Map<string, () => Promise<SimulatedMachine[]>>();
-  listWatch(hub, provisionedClusters, {
-    signal,
-    onChange(_before, cluster) {
-      const region = cluster && awsSettings(cluster.spec).region;
-      if (region && !regions.has(region)) regions.set(region, machinesIn(endpoint, region));
-    },
-  });
-  return async () => (await Promise.all([...regions.values()].map((list) => list()))).flat();
+  const clusters = listWatch(hub, provisionedClusters, { signal }).objects;
+  const listers = new Map<string, () => Promise<SimulatedMachine[]>>();
+  const listerOf = (region: string): (() => Promise<SimulatedMachine[]>) => {
+    const lister = listers.get(region) ?? machinesIn(endpoint, region);
+    listers.set(region, lister);
+    return lister;
+  };
+  return async () => {
+    const onAws = [...clusters.values()].filter(({ spec }) => spec.provider === 'AWS');
+    const regions = new Set(onAws.map(({ spec }) => awsSettings(spec).region));
+    return (await Promise.all([...regions].map((region) => listerOf(region)()))).flat();
+  };
 }
 
 function machinesIn(endpoint: string, region: string): () => Promise<SimulatedMachine[]> {
