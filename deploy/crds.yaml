@@ -584,7 +584,7 @@ spec:
                     podCidr:
                       description: The address range of pods. Default `10.0.0.0/16`.
                       type: string
-                      maxLength: 18
+                      maxLength: 64
                       x-kubernetes-validations:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -1080,7 +1080,7 @@ spec:
                           default: 10.0.0.0/16
                           description: "The range of the VPC made for each cluster: /16 to /23."
                           type: string
-                          maxLength: 18
+                          maxLength: 64
                           x-kubernetes-validations:
                             - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                               message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -1101,7 +1101,7 @@ spec:
                           default: 192.168.0.0/16
                           description: The address range of pods.
                           type: string
-                          maxLength: 18
+                          maxLength: 64
                           x-kubernetes-validations:
                             - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                               message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -1109,7 +1109,7 @@ spec:
                           default: 10.96.0.0/12
                           description: The address range of Services.
                           type: string
-                          maxLength: 18
+                          maxLength: 64
                           x-kubernetes-validations:
                             - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                               message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -1121,7 +1121,7 @@ spec:
                       type: array
                       items:
                         type: string
-                        maxLength: 18
+                        maxLength: 64
                         x-kubernetes-validations:
                           - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                             message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -1132,7 +1132,7 @@ spec:
                       type: array
                       items:
                         type: string
-                        maxLength: 18
+                        maxLength: 64
                         x-kubernetes-validations:
                           - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                             message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -1143,7 +1143,7 @@ spec:
                       type: array
                       items:
                         type: string
-                        maxLength: 18
+                        maxLength: 64
                         x-kubernetes-validations:
                           - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                             message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -1183,10 +1183,10 @@ spec:
                     thumbprint:
                       description: Trust only the certificate with this SHA-256 or SHA-1 digest.
                       type: string
-                      maxLength: 96
+                      maxLength: 200
                       x-kubernetes-validations:
                         - rule: self.matches(r'^([0-9A-Fa-f]{2}:?){20}(([0-9A-Fa-f]{2}:?){12})?$')
-                          message: must be the SHA-256 or SHA-1 digest of vCenter's certificate, in hexadecimal
+                          message: "must be the SHA-256 or SHA-1 digest of vCenter's certificate: hexadecimal digits and colons, and nothing else"
                     caBundle:
                       description: Trust these authorities, in PEM. With neither this nor `thumbprint`, the worker's own are trusted.
                       type: string
@@ -1207,12 +1207,12 @@ spec:
                       minLength: 1
                       maxLength: 1024
                     apiAddressRanges:
-                      description: "Where a claim's `vcenterKcpIp` must lie: on the machines' subnet, and outside DHCP. Default: anywhere."
+                      description: "The CIDR ranges in which a claim's `vcenterKcpIp` must lie: on the machines' subnet, and outside DHCP. Default: anywhere."
                       maxItems: 100
                       type: array
                       items:
                         type: string
-                        maxLength: 18
+                        maxLength: 64
                         x-kubernetes-validations:
                           - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                             message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -1220,7 +1220,7 @@ spec:
                       default: 10.96.0.0/12
                       description: The address range of Services.
                       type: string
-                      maxLength: 18
+                      maxLength: 64
                       x-kubernetes-validations:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -1271,7 +1271,7 @@ spec:
                       default: 10.244.0.0/16
                       description: The address range of pods.
                       type: string
-                      maxLength: 18
+                      maxLength: 64
                       x-kubernetes-validations:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -1279,7 +1279,7 @@ spec:
                       default: 10.96.0.0/12
                       description: The address range of Services.
                       type: string
-                      maxLength: 18
+                      maxLength: 64
                       x-kubernetes-validations:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -1442,7 +1442,7 @@ spec:
                     podCidr:
                       description: The address range of pods. Default `10.0.0.0/16`.
                       type: string
-                      maxLength: 18
+                      maxLength: 64
                       x-kubernetes-validations:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -1598,7 +1598,7 @@ spec:
                       default: 10.0.0.0/16
                       description: "The range of the VPC made for each cluster: /16 to /23."
                       type: string
-                      maxLength: 18
+                      maxLength: 64
                       x-kubernetes-validations:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -1619,7 +1619,7 @@ spec:
                       default: 192.168.0.0/16
                       description: The address range of pods.
                       type: string
-                      maxLength: 18
+                      maxLength: 64
                       x-kubernetes-validations:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -1627,7 +1627,7 @@ spec:
                       default: 10.96.0.0/12
                       description: The address range of Services.
                       type: string
-                      maxLength: 18
+                      maxLength: 64
                       x-kubernetes-validations:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -1640,13 +1640,13 @@ spec:
                   properties:
                     podCIDR:
                       type: string
-                      maxLength: 18
+                      maxLength: 64
                       x-kubernetes-validations:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                     serviceCIDR:
                       type: string
-                      maxLength: 18
+                      maxLength: 64
                       x-kubernetes-validations:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
@@ -2903,8 +2903,8 @@ spec:
               x-kubernetes-validations:
                 - rule: self.cpu > 0
                   message: cpu must be 1 or more
-                - rule: isQuantity(self.memory) && quantity(self.memory).isGreaterThan(quantity('0'))
-                  message: memory must be a quantity, such as 8Gi
+                - rule: isQuantity(self.memory) && !quantity(self.memory).isLessThan(quantity('64Mi'))
+                  message: memory must be a quantity with its unit, such as 8Gi, and at least 64Mi
                 - rule: self.sshKeyPair != ''
                   message: sshKeyPair must not be empty
                 - rule: size(self.networks) > 0 && size(self.volumes) > 0

@@ -68,13 +68,18 @@ function unapproved({ facts: { decision, rejection, problem } }: ClaimPass): Cla
 /** Only a build that failed unfreezes the claim. A cluster that is in use keeps it Approved. */
 function follow({
   id,
+  name,
   isBuilt,
   isDeleting,
   lastError,
   report = isDeleting ? DELETING : STARTING,
 }: BoundCluster): ClaimReport {
   const hasFailed = report.state === 'Stalled' && !isBuilt && !isDeleting;
-  const message = lastError ? `${report.message}; retrying after: ${lastError}` : report.message;
+  const said =
+    report.state === 'Paused'
+      ? `Its cluster is paused; run "slipway resume provisionedcluster/${name}" to go on`
+      : report.message;
+  const message = lastError ? `${said}; retrying after: ${lastError}` : said;
   return {
     ...report,
     message,

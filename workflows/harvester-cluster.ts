@@ -17,7 +17,8 @@ async function provision(pass: ClusterPass): Promise<Report<HarvesterClusterDeta
     return {
       state: 'NotReady',
       reason: 'WaitingForOwner',
-      message: 'Waiting for a Cluster of Cluster API to own it',
+      message:
+        'Waiting for a Cluster of Cluster API to own it; without Cluster API, write a ClusterClaim instead',
     };
   }
   let stage: Stage | undefined;

@@ -22,7 +22,7 @@ import {
   withCredentials,
 } from './cloud-provider.ts';
 import { ROLE_LABEL } from './marks.ts';
-import { gatherMaterials } from './materials.ts';
+import { gatherMaterials, type Materials } from './materials.ts';
 import { checkPool, ensurePool, removePool } from './pools.ts';
 import { checkAvailable, ensureNamespace, idOf, withHarvester, type Harvester } from './session.ts';
 import type { VmOrder } from './vm-manifest.ts';
@@ -94,8 +94,14 @@ function providerOn(
       await checkAvailable(harvester);
       await checkPool(harvester, templates.cluster);
       if (request) await readManifests(harvester, request);
-      await gatherMaterials(harvester, templates.worker);
-      const { disks } = await gatherMaterials(harvester, templates.master);
+      const check = (role: MachineIdentity['role']): Promise<Materials> =>
+        gatherMaterials(harvester, templates[role]).catch((error: unknown) => {
+          throw error instanceof Stalled
+            ? new Stalled(error.reason, `for the ${role}Template: ${error.message}`)
+            : error;
+        });
+      const { disks } = await check('master');
+      await check('worker');
       return disks.find(({ image }) => image)?.image ?? '';
     },
 

@@ -2,7 +2,7 @@ import type { HarvesterHome } from '../../src/api/harvester-cluster.ts';
 import { messageOf, Stalled } from '../../src/domain/failures.ts';
 import { deployments, namespaces, secrets, secretText } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
-import { ApiError, ignoring } from '../../src/kube/errors.ts';
+import { ApiError, ignoring, UnreachableError } from '../../src/kube/errors.ts';
 import { HARVESTER_DEPLOYMENT } from '../../src/kube/harvester.ts';
 import { keyText, type ObjectKey } from '../../src/kube/objects.ts';
 import { readReferenced, type Referrer } from '../../src/kube/references.ts';
@@ -39,6 +39,16 @@ export async function withHarvester<T>(
       target: access.home.targetNamespace,
     });
   } catch (error) {
+    if (
+      error instanceof UnreachableError &&
+      error.isUntrusted &&
+      error.server === client.endpoint.server
+    ) {
+      throw new Stalled(
+        'CertificateRefused',
+        `the kubeconfig in Secret ${keyText(access.home.identitySecret)} does not vouch for the certificate of ${client.endpoint.server}; give it Harvester's CA as certificate-authority-data, and a server name that the certificate has`,
+      );
+    }
     throw error instanceof ApiError && error.server === client.endpoint.server
       ? explain(error, access)
       : error;

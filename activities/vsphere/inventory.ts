@@ -50,6 +50,20 @@ const atPath = ({ vcenter }: Vsphere, inventoryPath: string): Promise<Ref | unde
 export const unescaped = (name: string): string =>
   name.replaceAll(/%(25|2f|5c)/gi, decodeURIComponent);
 
+/** Where a name that is wrong must be corrected. */
+function sourceOf({ access, account, cluster }: Vsphere, field: string, name: string): string {
+  const defaults: Record<string, [string, boolean] | undefined> = {
+    vcenterTemplate: ['images', !cluster.spec.providerVsphereSpec?.vcenterTemplate],
+    vcenterDataCenter: ['vsphere.datacenter', name === access.datacenter],
+    vcenterDataStore: ['vsphere.datastore', name === access.datastore],
+    vcenterResourcePool: ['vsphere.resourcePool', name === access.resourcePool],
+  };
+  const [accountField, isAccounts] = defaults[field] ?? [];
+  return isAccounts
+    ? `spec.${accountField} of CloudAccount ${account.metadata.name}`
+    : `${VSPHERE_BLOCK}.${field}`;
+}
+
 /** `name` is a full inventory path, a path within the datacenter, or a name that occurs once in it. */
 export async function locate(
   vsphere: Vsphere,
@@ -60,8 +74,6 @@ export async function locate(
     vcenter,
     settings: { datacenter },
     access,
-    account,
-    cluster,
   } = vsphere;
   const { root, types, field, reason } = PLACES[what];
   const home = `/${datacenter.replace(/^\/|\/$/g, '')}/`;
@@ -69,7 +81,7 @@ export async function locate(
   if (container?.type !== 'Folder') {
     throw new Stalled(
       'DatacenterNotFound',
-      `vCenter ${access.server} has no datacenter ${JSON.stringify(datacenter)}; correct ${VSPHERE_BLOCK}.vcenterDataCenter, with its path if it is in a folder`,
+      `vCenter ${access.server} has no datacenter ${JSON.stringify(datacenter)}; correct ${sourceOf(vsphere, 'vcenterDataCenter', datacenter)}, with its path if it is in a folder`,
     );
   }
   const within = name.startsWith(home) ? name.slice(home.length) : name;
@@ -83,10 +95,7 @@ export async function locate(
   const [only, ...others] = all.filter((each) => unescaped(each.name) === name);
   if (only && others.length === 0) return only.ref;
 
-  const isAccounts = what === 'template' && !cluster.spec.providerVsphereSpec?.vcenterTemplate;
-  const source = isAccounts
-    ? `spec.images of CloudAccount ${account.metadata.name}`
-    : `${VSPHERE_BLOCK}.${field}`;
+  const source = sourceOf(vsphere, field, name);
   // The names of other people's VMs and folders are none of a requester's business.
   const choices =
     root === 'datastore' || root === 'network'

@@ -27,7 +27,7 @@ export const proxyURL = matching(
   'must be a URL, such as http://proxy.example:3128',
 );
 
-export const cidr = withRules(z.string().max(18), {
+export const cidr = withRules(z.string().max(64), {
   cel: 'isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()',
   holds: (value) =>
     z.cidrv4().safeParse(value).success &&

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseMilli } from '../domain/quantity.ts';
+import { isAtLeast } from '../domain/quantity.ts';
 import { nodeAffinity, podAffinity } from './affinity.ts';
 import {
   CONTRACT_LABELS,
@@ -13,7 +13,8 @@ import { ageColumn, column, messageColumn, wide, type Kind, type ObjectOf } from
 import { withRules } from './rules.ts';
 
 const reference = z.string().max(512);
-const isPositive = (quantity: string | number): boolean => Boolean(parseMilli(String(quantity)));
+/** Less is a number that lost its unit. */
+const LEAST_MEMORY = '64Mi';
 
 const volume = z.strictObject({
   volumeType: z.string().max(32).describe('`image` or `storageClass`.'),
@@ -69,9 +70,9 @@ export const harvesterMachineSpec = withRules(
   harvesterMachineFields,
   { cel: 'self.cpu > 0', holds: ({ cpu }) => cpu > 0, message: 'cpu must be 1 or more' },
   {
-    cel: "isQuantity(self.memory) && quantity(self.memory).isGreaterThan(quantity('0'))",
-    holds: ({ memory }) => isPositive(memory),
-    message: 'memory must be a quantity, such as 8Gi',
+    cel: `isQuantity(self.memory) && !quantity(self.memory).isLessThan(quantity('${LEAST_MEMORY}'))`,
+    holds: ({ memory }) => isAtLeast(memory, LEAST_MEMORY),
+    message: `memory must be a quantity with its unit, such as 8Gi, and at least ${LEAST_MEMORY}`,
   },
   {
     cel: "self.sshKeyPair != ''",

@@ -14,8 +14,8 @@ export const vsphereAccount = withRules(
     ).describe("The only vCenter to which this account's password is ever sent."),
     thumbprint: matching(
       /^([0-9A-Fa-f]{2}:?){20}(([0-9A-Fa-f]{2}:?){12})?$/,
-      96,
-      "must be the SHA-256 or SHA-1 digest of vCenter's certificate, in hexadecimal",
+      200,
+      "must be the SHA-256 or SHA-1 digest of vCenter's certificate: hexadecimal digits and colons, and nothing else",
     )
       .optional()
       .describe('Trust only the certificate with this SHA-256 or SHA-1 digest.'),
@@ -34,7 +34,7 @@ export const vsphereAccount = withRules(
       .max(100)
       .optional()
       .describe(
-        "Where a claim's `vcenterKcpIp` must lie: on the machines' subnet, and outside DHCP. Default: anywhere.",
+        "The CIDR ranges in which a claim's `vcenterKcpIp` must lie: on the machines' subnet, and outside DHCP. Default: anywhere.",
       ),
     serviceCIDR: fields.serviceCIDR,
     kubeVipImage: z

@@ -49,3 +49,6 @@ export function duration(ms: number): string {
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });
+
+/** Of an Infrastructure that only describes, or an object that another product manages. */
+export const NO_WORKFLOW = 'no workflow looks after it; read it with kubectl';

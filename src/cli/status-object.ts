@@ -14,7 +14,7 @@ import { boundCluster } from '../lifecycles/cluster-claim.ts';
 import { lifecycles } from '../lifecycles/index.ts';
 import type { Managed } from '../lifecycles/lifecycle.ts';
 import { describeTarget, fetchTarget, type Target } from './hub.ts';
-import { duration, table, type View } from './output.ts';
+import { duration, NO_WORKFLOW, table, type View } from './output.ts';
 
 const MARKS = { running: '…', done: '✓', failed: '✗', cancelled: '-' };
 const EVENTS_SHOWN = 15;
@@ -77,7 +77,9 @@ export async function objectView(
   ];
   const summary = report
     ? standing.filter(Boolean).join(', ') + now
-    : 'not looked at yet; are the worker and the watcher running?';
+    : lifecycles[kind].isSomeoneElses?.(object)
+      ? NO_WORKFLOW
+      : 'not looked at yet; are the worker and the watcher running?';
   const sections = [
     `${describeTarget(target)}: ${summary}`,
     titled(

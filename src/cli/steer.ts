@@ -1,16 +1,17 @@
 // These are writes to the hub rather than signals, so they fall under its RBAC and survive anything.
+import type { ClusterClaim } from '../api/cluster-claim.ts';
 import { annotations } from '../domain/names.ts';
 import type { Report } from '../domain/status.ts';
 import { kindsWithLifecycle, lifecycles } from '../lifecycles/index.ts';
 import { isPaused } from '../lifecycles/lifecycle.ts';
 import { describeTarget, fetchTarget, openHub, parseTarget, type HubOptions } from './hub.ts';
-import { say } from './output.ts';
+import { NO_WORKFLOW, say } from './output.ts';
 
 interface Steering {
   annotation: string;
   value: () => string | null;
-  /** What to tell the user, given how the object stood. */
-  outcome: (before: { isPaused: boolean; report?: Report }) => string;
+  /** What to tell the user, given how the object stood. `cluster` is a claim's. */
+  outcome: (before: { isPaused: boolean; report?: Report; cluster?: string }) => string;
 }
 
 /** Reasons that only a decision or an edit changes. */
@@ -22,11 +23,17 @@ const steer =
     const { hub, namespace } = openHub(options);
     const target = parseTarget(text, kindsWithLifecycle, namespace);
     const object = await fetchTarget(hub, target);
+    const lifecycle = lifecycles[target.kind.kind];
+    if (lifecycle.isSomeoneElses?.(object)) {
+      throw new Error(`${describeTarget(target)}: ${NO_WORKFLOW}`);
+    }
     await hub.patch(target.kind, target.key, {
       metadata: { annotations: { [annotation]: value() } },
     });
-    const report = lifecycles[target.kind.kind].lastReport(object);
-    say(`${describeTarget(target)} ${outcome({ isPaused: isPaused(object), report })}`);
+    const report = lifecycle.lastReport(object);
+    const { spec, status } = object as Partial<ClusterClaim>;
+    const cluster = status?.clusterId && `provisionedcluster/${spec?.clusterName}`;
+    say(`${describeTarget(target)} ${outcome({ isPaused: isPaused(object), report, cluster })}`);
   };
 
 export const retry = steer({
@@ -44,7 +51,9 @@ export const retry = steer({
 export const pause = steer({
   annotation: annotations.paused,
   value: () => 'true',
-  outcome: (before) => (before.isPaused ? 'is paused already' : 'paused'),
+  outcome: ({ isPaused: wasPaused, cluster }) =>
+    (wasPaused ? 'is paused already' : 'paused') +
+    (cluster ? `. That does not hold its cluster; for that, run "slipway pause ${cluster}"` : ''),
 });
 
 export const resume = steer({

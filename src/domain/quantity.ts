@@ -24,6 +24,10 @@ export function parseMilli(quantity: string): bigint | undefined {
   return power >= 0 ? digits * scale : (digits + scale - 1n) / scale;
 }
 
+/** False for what is not a quantity. */
+export const isAtLeast = (quantity: string, least: string): boolean =>
+  (parseMilli(quantity) ?? -1n) >= (parseMilli(least) ?? 0n);
+
 /** Exact, and with a binary suffix where one fits. */
 export function formatMilli(milli: bigint): string {
   if (milli % MILLI !== 0n) return `${milli}m`;

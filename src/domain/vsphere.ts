@@ -77,7 +77,7 @@ export function settleVsphereBlock(
   if (!ipaddr.IPv4.isValidFourPartDecimal(apiAddress)) {
     throw invalid(
       'vcenterKcpIp',
-      "must be an IPv4 address; give a free one on the machines' subnet, outside DHCP",
+      `must be an IPv4 address, not ${JSON.stringify(apiAddress)}; give a free one on the machines' subnet, outside DHCP`,
     );
   }
   const isIn = (range: string): boolean => overlaps(`${apiAddress}/32`, range);

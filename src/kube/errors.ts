@@ -39,9 +39,17 @@ export class ApiError extends Error {
 /** No answer came, so the request may or may not have taken effect. */
 export class UnreachableError extends Error {
   override readonly name = 'UnreachableError';
+  readonly server: string;
 
   constructor(server: string, cause: unknown) {
     super(`cannot reach ${server}: ${describeFault(cause)}`, { cause });
+    this.server = server;
+  }
+
+  /** Whether it did answer, with a certificate that failed the check. */
+  get isUntrusted(): boolean {
+    const { code = '' } = this.cause as { code?: string };
+    return /CERT|UNABLE_TO_VERIFY/.test(code);
   }
 }
 

@@ -19,7 +19,7 @@ import { overlaps } from '../domain/address-ranges.ts';
 import { checkImageVersion, checkVersion, chooseAccount, chooseImage } from '../domain/claim.ts';
 import { Stalled } from '../domain/failures.ts';
 import { isOpenTo, registeredName, SYSTEM_NAMESPACE } from '../domain/names.ts';
-import { parseMilli } from '../domain/quantity.ts';
+import { isAtLeast } from '../domain/quantity.ts';
 import { settleVsphereBlock, vsphereSettings } from '../domain/vsphere.ts';
 import { keyText, type KubeObject, type Resource } from '../kube/objects.ts';
 import type { HubReader } from './lifecycle.ts';
@@ -67,13 +67,24 @@ function onAws({ spec, account }: Request): Fixed {
   return { awsNetwork: account.spec.aws.network };
 }
 
-async function onVsphere({ spec, account, hub }: Request): Promise<Fixed> {
+async function onVsphere({ namespace, spec, account, hub }: Request): Promise<Fixed> {
   const providerVsphereSpec = settleVsphereBlock(spec, account);
   const { vcenterTemplate } = providerVsphereSpec;
   if (vcenterTemplate) checkImageVersion(vcenterTemplate, spec, account);
   else chooseImage(spec, account);
   const { apiAddress, podCIDR } = vsphereSettings(spec);
-  if ((await holdersOf(apiAddress, hub)).length > 0) throw addressTaken(apiAddress);
+  const [holder] = await holdersOf(apiAddress, hub);
+  if (holder) {
+    const who =
+      holder.metadata.namespace === namespace
+        ? `cluster ${holder.metadata.name}`
+        : 'a cluster of another namespace';
+    throw addressTaken(
+      apiAddress,
+      who,
+      ', or once approved this claim takes the address as soon as it is free',
+    );
+  }
   return {
     providerVsphereSpec,
     ranges: { podCIDR, serviceCIDR: account.spec.vsphere?.serviceCIDR ?? '' },
@@ -86,10 +97,14 @@ export const holdersOf = async (address: string, hub: HubReader): Promise<Provis
     ({ spec }) => spec.provider === 'vSphere' && vsphereSettings(spec).apiAddress === address,
   );
 
-export const addressTaken = (address: string, holder = 'another cluster'): Stalled =>
+export const addressTaken = (
+  address: string,
+  holder = 'another cluster',
+  otherwise = '',
+): Stalled =>
   new Stalled(
     'AddressTaken',
-    `${holder} has the address ${address}; choose another spec.providerVsphereSpec.vcenterKcpIp`,
+    `${holder} has the address ${address}; choose another spec.providerVsphereSpec.vcenterKcpIp${otherwise}`,
   );
 
 async function onHarvester(request: Request): Promise<Fixed> {
@@ -144,10 +159,7 @@ async function machineOf(request: Request, role: MachineRole): Promise<Harvester
     );
   }
   const { cpu, memory } = MASTER_MINIMUM;
-  if (
-    role === 'master' &&
-    (machine.cpu < cpu || (parseMilli(machine.memory) ?? 0n) < (parseMilli(memory) ?? 0n))
-  ) {
+  if (role === 'master' && (machine.cpu < cpu || !isAtLeast(machine.memory, memory))) {
     throw new Stalled(
       'InvalidTemplate',
       `kubeadm needs ${cpu} CPUs and ${memory} for a master, and ${source} has less; raise cpu or memory`,

@@ -131,8 +131,20 @@ test.each([
     /HarvesterMachineTemplate .*own .*sshKeyPair must not be empty/,
   ],
   [() => editMachines({ cpu: 1 }), 'InvalidTemplate', /kubeadm needs 2 CPUs/],
-  [() => editMachines(imageVolume({ volumeSize: '2Gi' })), 'DiskTooSmall', /set it to 4Gi or more/],
+  [
+    () => editMachines(imageVolume({ volumeSize: '2Gi' })),
+    'DiskTooSmall',
+    /for the masterTemplate: .*set it to 4Gi or more/,
+  ],
   [() => editMachines(imageVolume({ volumeSize: '40GB' })), 'InvalidSize', /write it like 40Gi/],
+  [
+    () =>
+      team.storeCredentials({
+        kubeconfig: team.gate.kubeconfig.replace(/.*certificate-authority-data.*\n/, ''),
+      }),
+    'CertificateRefused',
+    /give it Harvester's CA/,
+  ],
   [
     () => editMachines({ failureDomain: 'zone-z' }),
     'FailureDomainNotFound',

@@ -271,6 +271,16 @@ describe('bad input', () => {
     await destroyVm(large);
   });
 
+  test('a wrong default is blamed on the account', async () => {
+    await team.editAccount({ vsphere: { resourcePool: 'DC0_C0/Resource' } });
+    await expect(preflight({})).rejects.toMatchObject(
+      stalled(
+        'ResourcePoolNotFound',
+        `correct spec.vsphere.resourcePool of CloudAccount ${team.namespace}`,
+      ),
+    );
+  });
+
   test("an address outside the account's ranges, or one that a VM has, is refused", async () => {
     const squatter = await cloneVm(await at(TEMPLATE), team.vmFolder, 'squatter');
     const vcenterKcpIp = freeAddress();

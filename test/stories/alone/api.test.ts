@@ -109,6 +109,7 @@ describe('the hub and slipway validate agree', () => {
     ],
     [harvesterMachine({ cpu: 0 }), 'cpu must be 1 or more'],
     [harvesterMachine({ memory: '4GB' }), 'such as 8Gi'],
+    [harvesterMachine({ memory: '4096' }), 'with its unit'],
     [harvesterMachine({ sshKeyPair: '' }), 'must not be empty'],
     [
       harvesterMachine({ volumes: [{ volumeType: 'storageClass', storageClass: 'fast' }] }),
