@@ -6,11 +6,12 @@ import {
   type TargetGroup,
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { Stalled } from '../../src/domain/failures.ts';
+import { API_PORT } from '../../src/domain/names.ts';
 import { isBuilt } from '../../src/lifecycles/provisioned-cluster.ts';
 import { ifMissing } from './errors.ts';
 import { subnetsOf } from './lookups.ts';
 import { belongs, collect, ensure, given, tags, until, type Tagged } from './resources.ts';
-import { API_PORT, groupId } from './security-groups.ts';
+import { groupId } from './security-groups.ts';
 import type { Aws } from './session.ts';
 
 const ACTIVE_TIMEOUT_MS = 10 * 60_000;

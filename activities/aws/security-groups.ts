@@ -1,10 +1,9 @@
 import type { IpPermission, SecurityGroup } from '@aws-sdk/client-ec2';
+import { API_PORT } from '../../src/domain/names.ts';
 import { tolerating } from './errors.ts';
 import { ownSecurityGroups } from './lookups.ts';
 import { cloudControllerTag, ensure, filters, given, tagged } from './resources.ts';
 import type { Aws } from './session.ts';
-
-export const API_PORT = 6443;
 
 /** Every machine is in `nodes`, and masters are in `masters` too. */
 export type GroupName = 'balancer' | 'masters' | 'nodes';

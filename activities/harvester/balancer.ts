@@ -2,19 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { HarvesterClusterSpec } from '../../src/api/harvester-cluster.ts';
 import { Stalled } from '../../src/domain/failures.ts';
 import { API_LISTENER } from '../../src/domain/harvester.ts';
-import { labels } from '../../src/domain/names.ts';
+import { belongsTo, labels, markOf } from '../../src/domain/names.ts';
 import { services, type Service } from '../../src/kube/builtin.ts';
 import { loadBalancers, type LoadBalancer } from '../../src/kube/harvester.ts';
 import { keyText, type ObjectKey } from '../../src/kube/objects.ts';
-import {
-  belongsTo,
-  MACHINE_TYPE_LABEL,
-  machineTypeOf,
-  markOf,
-  namesOf,
-  nameTaken,
-  type Guest,
-} from './marks.ts';
+import { MACHINE_TYPE_LABEL, machineTypeOf, namesOf, nameTaken, type Guest } from './marks.ts';
 import { ensurePool, releaseAddress } from './pools.ts';
 import { StillWaiting, until, type Harvester } from './session.ts';
 

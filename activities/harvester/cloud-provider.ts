@@ -4,6 +4,7 @@ import { parseAllDocuments } from 'yaml';
 import { Stalled } from '../../src/domain/failures.ts';
 import { manifestsKeyOf, type CloudProviderRequest } from '../../src/domain/harvester.ts';
 import { asRecord, omit } from '../../src/domain/json.ts';
+import { belongsTo, markOf } from '../../src/domain/names.ts';
 import {
   clusterRoleBindings,
   configMaps,
@@ -20,7 +21,7 @@ import { keyText, type KubeObject, type Resource } from '../../src/kube/objects.
 import { readReferenced } from '../../src/kube/references.ts';
 import { renderKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
 import { parseDocuments, toYaml } from '../../src/kube/yaml.ts';
-import { belongsTo, markOf, namesOf, nameTaken, type Guest } from './marks.ts';
+import { namesOf, nameTaken, type Guest } from './marks.ts';
 import { until, type Harvester } from './session.ts';
 
 const SYSTEM = 'kube-system';

@@ -2,7 +2,6 @@
 // restoring a hub changes those.
 import { digest } from '../../src/digest.ts';
 import { Stalled } from '../../src/domain/failures.ts';
-import { labels } from '../../src/domain/names.ts';
 import { shortened } from '../../src/domain/text.ts';
 import type { KubeObject } from '../../src/kube/objects.ts';
 
@@ -21,13 +20,6 @@ export const ROLE_LABEL = 'slipway.dev/role';
 export const MACHINE_TYPE_LABEL = 'harvestercluster/machinetype';
 
 const MAX_NAME_LENGTH = 63;
-
-export const markOf = ({ id }: Pick<Guest, 'id'>): Record<string, string> => ({
-  [labels.clusterId]: id,
-});
-
-export const belongsTo = ({ id }: Pick<Guest, 'id'>, object: KubeObject | undefined): boolean =>
-  object?.metadata.labels?.[labels.clusterId] === id;
 
 export const machineTypeOf = ({ clusterName }: Guest): string =>
   shortened(`controlplane-${clusterName}`, MAX_NAME_LENGTH);

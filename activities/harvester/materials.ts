@@ -1,5 +1,5 @@
 // From the names in a machine's spec to Harvester's objects.
-import { objectName } from '../../src/api/fields.ts';
+import { isObjectKey } from '../../src/api/fields.ts';
 import type { HarvesterMachineSpec } from '../../src/api/harvester-machine.ts';
 import { Stalled } from '../../src/domain/failures.ts';
 import { formatMilli, parseMilli } from '../../src/domain/quantity.ts';
@@ -49,17 +49,12 @@ const notFound = (reason: string, what: string, field: string): Stalled =>
     `Harvester has no ${what}; correct ${field}, or add it and run "slipway retry"`,
   );
 
-const isName = (text: string | undefined): boolean =>
-  text === undefined || objectName.safeParse(text).success;
-
 const lookUp = <T extends KubeObject>(
   { client }: Harvester,
   resource: Resource<T>,
   key: ObjectKey,
 ): Promise<T | undefined> =>
-  isName(key.name) && isName(key.namespace)
-    ? client.get(resource, key)
-    : Promise.resolve(undefined);
+  isObjectKey(key) ? client.get(resource, key) : Promise.resolve(undefined);
 
 export async function gatherMaterials(
   harvester: Harvester,
@@ -90,7 +85,9 @@ export async function findNetwork(harvester: Harvester, reference: string): Prom
 /** By display name, which is what people see and may hold any character, or else by name. */
 async function findImage(harvester: Harvester, reference: string): Promise<VirtualMachineImage> {
   const { namespace, name } = keyOn(harvester, reference);
-  const images = isName(namespace) ? await harvester.client.list(vmImages, { namespace }) : [];
+  const images = isObjectKey({ namespace })
+    ? await harvester.client.list(vmImages, { namespace })
+    : [];
   const image =
     images.find(({ spec }) => spec.displayName === name) ??
     images.find(({ metadata }) => metadata.name === name);

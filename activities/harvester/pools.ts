@@ -3,10 +3,10 @@ import type { HarvesterClusterSpec } from '../../src/api/harvester-cluster.ts';
 import { Stalled } from '../../src/domain/failures.ts';
 import { inlinePoolOf } from '../../src/domain/harvester.ts';
 import { omit } from '../../src/domain/json.ts';
-import { labels } from '../../src/domain/names.ts';
+import { belongsTo, labels, markOf } from '../../src/domain/names.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import { ipPools, type IpPool } from '../../src/kube/harvester.ts';
-import { belongsTo, markOf, namesOf, nameTaken, type Guest } from './marks.ts';
+import { namesOf, nameTaken, type Guest } from './marks.ts';
 import { findNetwork } from './materials.ts';
 import { until, type Harvester } from './session.ts';
 
@@ -44,10 +44,10 @@ export async function ensurePool(
   guest: Guest,
   spec: HarvesterClusterSpec,
 ): Promise<string | undefined> {
-  await checkPool(harvester, spec);
-  await markIfInherited(harvester, guest, spec);
   const inline = inlinePoolOf(spec);
   if (!inline) {
+    await checkPool(harvester, spec);
+    await markIfInherited(harvester, guest, spec);
     return spec.loadBalancerConfig.ipamType === 'dhcp'
       ? undefined
       : spec.loadBalancerConfig.ipPoolRef;

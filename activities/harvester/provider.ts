@@ -2,7 +2,7 @@
 import { Stalled } from '../../src/domain/failures.ts';
 import { cloudProviderRequestOf, providerIdOf } from '../../src/domain/harvester.ts';
 import { hostNameOf } from '../../src/domain/machines.ts';
-import { annotations, labels, SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
+import { annotations, API_PORT, labels, SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
 import { renderObjects } from '../../src/domain/render.ts';
 import { toBase64 } from '../../src/kube/builtin.ts';
 import { virtualMachines, type VirtualMachine } from '../../src/kube/harvester.ts';
@@ -112,7 +112,7 @@ function providerOn(
       await ensurePool(harvester, guest, templates.cluster);
     },
 
-    ensureEndpoint: async () => `${await ensureBalancer(harvester, balancer)}:6443`,
+    ensureEndpoint: async () => `${await ensureBalancer(harvester, balancer)}:${API_PORT}`,
 
     /** Halted, because its boot data names its UID. */
     async ensureMachine(machine) {

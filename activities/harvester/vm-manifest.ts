@@ -1,9 +1,9 @@
 import type { NodeAffinity } from '../../src/api/affinity.ts';
 import type { HarvesterMachineSpec } from '../../src/api/harvester-machine.ts';
 import { digest } from '../../src/digest.ts';
-import { annotations, labels } from '../../src/domain/names.ts';
+import { annotations, labels, markOf } from '../../src/domain/names.ts';
 import { vmAnnotations, type VirtualMachine } from '../../src/kube/harvester.ts';
-import { MACHINE_TYPE_LABEL, machineTypeOf, markOf, ROLE_LABEL, type Guest } from './marks.ts';
+import { MACHINE_TYPE_LABEL, machineTypeOf, ROLE_LABEL, type Guest } from './marks.ts';
 import { HOST, type Materials } from './materials.ts';
 
 /** Enough to find a machine's VM, and to know it from a namesake. */

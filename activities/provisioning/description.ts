@@ -6,13 +6,14 @@ import type { ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
 import { descriptionOf } from '../../src/domain/description.ts';
 import { Stalled } from '../../src/domain/failures.ts';
 import { SELF, type AwsStatus } from '../../src/domain/infrastructure.ts';
+import { belongsTo, markOf } from '../../src/domain/names.ts';
 import { crds } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { UnreachableError } from '../../src/kube/errors.ts';
 import type { ObjectKey } from '../../src/kube/objects.ts';
 import { fleetSettings } from '../aws/fleet-settings.ts';
 import { inCluster, type Place } from './credentials.ts';
-import { isMarked, markOf, memberKeyOf } from './marks.ts';
+import { memberKeyOf } from './member-key.ts';
 import type { Site } from './site.ts';
 
 /** Writes the cluster's Infrastructure on the hub and, if its account asks, in the cluster itself. */
@@ -31,7 +32,7 @@ export async function describeCluster(site: Site): Promise<void> {
       const crd = crdOf(infrastructures);
       await member.applyManifest({
         ...crd,
-        metadata: { ...crd.metadata, labels: { ...crd.metadata.labels, ...markOf(cluster) } },
+        metadata: { ...crd.metadata, labels: { ...crd.metadata.labels, ...markOf(cluster.spec) } },
       });
       await untilServed(member, infrastructures);
     }
@@ -49,7 +50,7 @@ async function awsSettingsOf(site: Site): Promise<AwsStatus> {
 
 export async function forgetDescription({ hub, cluster }: Place): Promise<void> {
   const described = await hub.get(infrastructures, memberKeyOf(cluster));
-  if (described && isMarked(described, cluster)) {
+  if (described && belongsTo(cluster.spec, described)) {
     await hub.delete(infrastructures, described.metadata);
   }
 }
@@ -62,14 +63,14 @@ async function write(
   where: string,
 ): Promise<void> {
   const existing = await client.get(infrastructures, key);
-  if (existing && !isMarked(existing, cluster)) {
+  if (existing && !belongsTo(cluster.spec, existing)) {
     throw new Stalled(
       'NameTaken',
       `Infrastructure ${key.name} ${where} is not Slipway's, so it is left alone; an administrator must delete it, then run "slipway retry"`,
     );
   }
   const described = await client.apply(infrastructures, {
-    metadata: { ...key, labels: markOf(cluster) },
+    metadata: { ...key, labels: markOf(cluster.spec) },
     spec: { platformSpec: { type: status.platform } },
   });
   await client.replace(infrastructures, { ...described, status }, 'status');
@@ -83,5 +84,5 @@ async function unpublish(member: KubeClient, cluster: ProvisionedCluster): Promi
       // Most clusters never had it, and one that is offline should not stall over this.
       if (!(error instanceof UnreachableError)) throw error;
     });
-  if (crd && isMarked(crd, cluster)) await member.delete(crds, crd.metadata);
+  if (crd && belongsTo(cluster.spec, crd)) await member.delete(crds, crd.metadata);
 }

@@ -6,7 +6,9 @@ import { Stalled } from '../../src/domain/failures.ts';
 import { placementLabels } from '../../src/domain/infrastructure.ts';
 import {
   annotations,
+  belongsTo,
   KUBECONFIG_KEY,
+  markOf,
   ownerKubeconfigName,
   ownerPasswordName,
 } from '../../src/domain/names.ts';
@@ -19,7 +21,7 @@ import type { Dependencies } from '../dependencies.ts';
 import { standing } from '../hub/standing.ts';
 import { eraseCredentials, readKubeconfig, systemSecretOf } from './credentials.ts';
 import { forgetDescription } from './description.ts';
-import { isMarked, markOf, memberKeyOf } from './marks.ts';
+import { memberKeyOf } from './member-key.ts';
 import { giveOwner, takeFromOwner } from './owner-secrets.ts';
 import { PASSWORD_KEY, readRootPassword } from './root-password.ts';
 import { accountOf } from './site.ts';
@@ -63,7 +65,7 @@ export function handoverActivities({ hub }: Dependencies) {
       const { name } = memberKeyOf(cluster);
       await retryOnConflict(async () => {
         const existing = await hub.get(clusters, { name });
-        if (existing && !isMarked(existing, cluster)) {
+        if (existing && !belongsTo(cluster.spec, existing)) {
           throw new Stalled(
             'NameTaken',
             `another Cluster is named ${name}; an administrator must delete it, then run "slipway retry"`,
@@ -75,7 +77,7 @@ export function handoverActivities({ hub }: Dependencies) {
             labels: {
               ...accountLabels,
               ...placementLabels(descriptionOf(cluster)),
-              ...markOf(cluster),
+              ...markOf(cluster.spec),
             },
             resourceVersion: existing?.metadata.resourceVersion ?? ONLY_IF_ABSENT,
           },
@@ -100,7 +102,7 @@ export function handoverActivities({ hub }: Dependencies) {
     async unregister(ticket: Ticket): Promise<void> {
       const cluster = await read(ticket);
       const member = await hub.get(clusters, memberKeyOf(cluster));
-      if (member && isMarked(member, cluster)) await hub.delete(clusters, member.metadata);
+      if (member && belongsTo(cluster.spec, member)) await hub.delete(clusters, member.metadata);
       await forgetDescription({ hub, cluster });
     },
 

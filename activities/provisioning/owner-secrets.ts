@@ -1,13 +1,12 @@
 // The copies beside a claim. Slipway never reads them, so a patch that tests its mark finds its own.
 import type { ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
 import { Stalled } from '../../src/domain/failures.ts';
-import { labels } from '../../src/domain/names.ts';
+import { labels, markOf } from '../../src/domain/names.ts';
 import { secretData, secrets } from '../../src/kube/builtin.ts';
 import { ApiError, hasCode, ignoring } from '../../src/kube/errors.ts';
 import { keyText } from '../../src/kube/objects.ts';
 import { forbiddenByHub } from '../hub/refusals.ts';
 import type { Place } from './credentials.ts';
-import { markOf } from './marks.ts';
 
 export async function giveOwner(
   { hub, cluster }: Place,
@@ -17,7 +16,7 @@ export async function giveOwner(
   const key = { namespace: cluster.metadata.namespace, name };
   const data = secretData(texts);
   try {
-    await hub.create(secrets, { metadata: { ...key, labels: markOf(cluster) }, data });
+    await hub.create(secrets, { metadata: { ...key, labels: markOf(cluster.spec) }, data });
   } catch (error) {
     if (error instanceof ApiError && error.namespaceIsTerminating) return;
     if (hasCode(error, 403)) throw forbiddenByHub(error);

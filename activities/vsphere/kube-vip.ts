@@ -1,4 +1,5 @@
 import { minorOf } from '../../src/domain/claim.ts';
+import { API_PORT } from '../../src/domain/names.ts';
 import { toYaml } from '../../src/kube/yaml.ts';
 import type { Boot, BootAdditions } from '../../src/kubeadm/configuration.ts';
 
@@ -41,7 +42,7 @@ export function kubeVip(settings: KubeVip, role: Boot['role']): BootAdditions {
 function pod({ image, address }: KubeVip, kubeconfig: string): string {
   const env = {
     address,
-    port: '6443',
+    port: String(API_PORT),
     cp_enable: 'true',
     cp_namespace: 'kube-system',
     vip_arp: 'true',

@@ -1,5 +1,6 @@
 import { chooseImage } from '../../src/domain/claim.ts';
 import { Stalled } from '../../src/domain/failures.ts';
+import { API_PORT } from '../../src/domain/names.ts';
 import { VSPHERE_BLOCK } from '../../src/domain/vsphere.ts';
 import { addressTaken, holdersOf } from '../../src/lifecycles/claim-plan.ts';
 import { many, ref } from '../../src/vcenter/shapes.ts';
@@ -71,5 +72,5 @@ export async function reserveAddress({
     (rival) => rival.status?.endpoint || rankOf(rival) < rankOf(cluster),
   );
   if (isBeaten && !cluster.status?.endpoint) throw addressTaken(apiAddress);
-  return `${apiAddress}:6443`;
+  return `${apiAddress}:${API_PORT}`;
 }

@@ -1,6 +1,7 @@
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
 import { KUBECONFIG_KEY, SYSTEM_NAMESPACE } from '../domain/names.ts';
+import type { ObjectKey } from '../kube/objects.ts';
 import { matching, withRules } from './rules.ts';
 
 export const objectName = matching(
@@ -8,6 +9,10 @@ export const objectName = matching(
   253,
   'must be the name of an object: lower-case letters, digits, "-" and "."',
 );
+
+/** Whether what a user wrote could name an object at all. */
+export const isObjectKey = ({ namespace, name }: Partial<ObjectKey>): boolean =>
+  [namespace, name].every((part) => part === undefined || objectName.safeParse(part).success);
 
 export const kubernetesVersion = matching(
   /^v1\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$/,

@@ -1,12 +1,13 @@
 import ipaddr from 'ipaddr.js';
 import type { HarvesterClusterSpec } from '../api/harvester-cluster.ts';
 import type { VirtualMachine, VirtualMachineInstance } from '../kube/harvester.ts';
+import { API_PORT } from './names.ts';
 
 export const API_LISTENER = {
   name: 'api-server',
-  port: 6443,
+  port: API_PORT,
   protocol: 'TCP',
-  backendPort: 6443,
+  backendPort: API_PORT,
 } as const;
 
 export const providerIdOf = ({ metadata }: VirtualMachine): string => `harvester://${metadata.uid}`;

@@ -1,8 +1,13 @@
+import type { KubeObject } from '../kube/objects.ts';
+
 export const SYSTEM_NAMESPACE = 'slipway-system';
 export const DEFAULT_ADMIN_NAMESPACES = [SYSTEM_NAMESPACE, 'rocket-system'];
 
 /** The key of a Secret that holds a kubeconfig, as in Cluster API. */
 export const KUBECONFIG_KEY = 'value';
+
+/** Of every API server that Slipway builds. */
+export const API_PORT = 6443;
 
 export const annotations = {
   /** `"true"` stops all work on the object, its deletion included. */
@@ -36,6 +41,14 @@ export const labels = {
   controlPlaneTopology: 'slipway.dev/control-plane-topology',
   infrastructureTopology: 'slipway.dev/infrastructure-topology',
 } as const;
+
+/** The label of what is made for a cluster, on the hub or on Harvester. */
+export const markOf = ({ id }: { id: string }): Record<string, string> => ({
+  [labels.clusterId]: id,
+});
+
+export const belongsTo = ({ id }: { id: string }, object: KubeObject | undefined): boolean =>
+  object?.metadata.labels?.[labels.clusterId] === id;
 
 /** The name of the Cluster that a built cluster registers as. */
 export const registeredName = (clusterName: string, namespace: string): string =>

@@ -1,4 +1,4 @@
-import { objectName } from '../api/fields.ts';
+import { isObjectKey } from '../api/fields.ts';
 import { Stalled } from '../domain/failures.ts';
 import { annotations, isOpenTo } from '../domain/names.ts';
 import type { KubeClient } from './client.ts';
@@ -25,8 +25,9 @@ export async function readReferenced<T extends KubeObject>(
   { name, namespace, granted }: Referrer,
   reason: string,
 ): Promise<T> {
-  const isKey = [key.namespace, key.name].every((part) => objectName.safeParse(part).success);
-  const object = isKey ? await hub.get(resource, key).catch(explainForbidden) : undefined;
+  const object = isObjectKey(key)
+    ? await hub.get(resource, key).catch(explainForbidden)
+    : undefined;
   const isOwn = key.namespace === namespace || (granted && keyText(granted) === keyText(key));
   const guests = object?.metadata.annotations?.[annotations.sharedWith]?.split(/[\s,]+/);
   if (object && (isOwn || isOpenTo(namespace, guests))) return object;

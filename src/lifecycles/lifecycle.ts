@@ -1,5 +1,5 @@
 import type { LifecycleKind, Subject } from '../../temporal/contract.ts';
-import { objectName, type LifecycleStatus } from '../api/fields.ts';
+import { isObjectKey, type LifecycleStatus } from '../api/fields.ts';
 import type { Kind } from '../api/kind.ts';
 import { digest } from '../digest.ts';
 import { annotations } from '../domain/names.ts';
@@ -61,8 +61,7 @@ export async function versionOf(
   resource: Resource,
   key: Required<ObjectKey>,
 ): Promise<string | undefined> {
-  const isKey = [key.namespace, key.name].every((part) => objectName.safeParse(part).success);
-  const object = isKey ? await hub.get(resource, key).catch(ignoring(403)) : undefined;
+  const object = isObjectKey(key) ? await hub.get(resource, key).catch(ignoring(403)) : undefined;
   return object?.metadata.resourceVersion;
 }
 
