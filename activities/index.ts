@@ -6,7 +6,9 @@ import { claimActivities } from './hub/claims.ts';
 import { clusterActivities } from './hub/clusters.ts';
 import { hubInfrastructureActivities } from './hub/infrastructure.ts';
 import { lifecycleActivities } from './hub/lifecycle.ts';
+import { rolloutActivities } from './hub/rollouts.ts';
 import { deliveryActivities } from './members/delivery.ts';
+import { placementActivities } from './members/placement.ts';
 import { handoverActivities } from './provisioning/handover.ts';
 import { infrastructureActivities } from './provisioning/infrastructure.ts';
 import { machineActivities } from './provisioning/machines.ts';
@@ -16,6 +18,8 @@ export const createActivities = (dependencies: Dependencies) =>
     ...lifecycleActivities(dependencies),
     ...clusterActivities(dependencies),
     ...deliveryActivities(dependencies),
+    ...placementActivities(dependencies),
+    ...rolloutActivities(dependencies),
     ...claimActivities(dependencies),
     ...infrastructureActivities(dependencies),
     ...machineActivities(dependencies),

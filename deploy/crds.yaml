@@ -69,16 +69,16 @@ spec:
                   description: Tells this cluster from another of the same name. `slipway join` uses the UID of its `kube-system` namespace.
                   type: string
                 region:
-                  description: Where the cluster is, in your own terms. Descriptive.
+                  description: Where the cluster is, in your own terms. Applications and selectors choose by it.
                   type: string
                 cloudArea:
-                  description: Which kind of cloud it is in. Descriptive.
+                  description: Which kind of cloud it is in. Absent counts as `public`.
                   type: string
                   enum:
                     - private
                     - public
                 taints:
-                  description: "Descriptive: Distributions ignore taints."
+                  description: Keep Applications off it. Distributions ignore them.
                   type: array
                   items:
                     type: object
@@ -100,7 +100,7 @@ spec:
                           - NoExecute
                         description: Its strength.
                       timeAdded:
-                        description: When it was added.
+                        description: When it was added. Absent means when Slipway first saw it.
                         type: string
                         format: date-time
                 apiServer:
@@ -208,6 +208,12 @@ spec:
                   type: object
                   additionalProperties:
                     type: string
+                taintsSeen:
+                  description: When each NoExecute taint without a `timeAdded` was first seen.
+                  type: object
+                  additionalProperties:
+                    type: string
+                    format: date-time
                 conditions:
                   description: Ready, Reconciling and Stalled.
                   type: array
@@ -346,6 +352,230 @@ spec:
                 allowSecretsOnClaimedClusters:
                   description: Lets Secrets reach clusters that another namespace claimed, whose owners can read them there.
                   type: boolean
+                overrides:
+                  description: Patches for some clusters, applied in order.
+                  maxItems: 200
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - clusters
+                    x-kubernetes-validations:
+                      - rule: has(self.patch) != has(self.jsonPatch)
+                        message: set exactly one of patch and jsonPatch
+                    properties:
+                      clusters:
+                        type: object
+                        description: Where it applies. By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold.
+                        properties:
+                          names:
+                            minItems: 1
+                            maxItems: 2000
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 253
+                          regions:
+                            minItems: 1
+                            maxItems: 1000
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 253
+                          matchLabels:
+                            type: object
+                            additionalProperties:
+                              type: string
+                          matchExpressions:
+                            maxItems: 20
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - key
+                                - operator
+                              x-kubernetes-validations:
+                                - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  message: In and NotIn need values, and Exists and DoesNotExist take none
+                              properties:
+                                key:
+                                  type: string
+                                  maxLength: 317
+                                operator:
+                                  type: string
+                                  enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                values:
+                                  maxItems: 100
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 63
+                      target:
+                        description: The objects to patch, by `kind` and `name`. Absent means an Application's workload, or all of a Distribution's objects.
+                        type: object
+                        properties:
+                          kind:
+                            type: string
+                          name:
+                            type: string
+                      patch:
+                        description: Merged in. Lists whose items have a `name` are merged by it, and other lists are replaced.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      jsonPatch:
+                        description: "JSON Patch operations: `add`, `remove` or `replace`."
+                        maxItems: 100
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - op
+                            - path
+                          properties:
+                            op:
+                              type: string
+                              enum:
+                                - add
+                                - remove
+                                - replace
+                            path:
+                              type: string
+                              maxLength: 1024
+                            value:
+                              x-kubernetes-preserve-unknown-fields: true
+                rollout:
+                  type: object
+                  description: Delivers each change in stages, gated by health. Absent means everywhere at once.
+                  properties:
+                    stages:
+                      description: In order. Clusters that none selects come last, as stage `(rest)`.
+                      maxItems: 50
+                      type: array
+                      x-kubernetes-validations:
+                        - rule: self.all(a, self.exists_one(b, a.name == b.name))
+                          message: two stages have the same name; rename one
+                        - rule: self.all(a, has(a.clusters) || a.name == self[size(self) - 1].name)
+                          message: a stage without clusters takes all that are left; put it last, or select its clusters
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                                message: must be lower-case letters, digits and "-"
+                            description: Shown in status, and named in an approval.
+                          clusters:
+                            description: Its clusters, less those of earlier stages. By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold. Absent means all that are left.
+                            type: object
+                            properties:
+                              names:
+                                minItems: 1
+                                maxItems: 2000
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 253
+                              regions:
+                                minItems: 1
+                                maxItems: 1000
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 253
+                              matchLabels:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                maxItems: 20
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  x-kubernetes-validations:
+                                    - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                      message: In and NotIn need values, and Exists and DoesNotExist take none
+                                  properties:
+                                    key:
+                                      type: string
+                                      maxLength: 317
+                                    operator:
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                    values:
+                                      maxItems: 100
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 63
+                          maxConcurrent:
+                            description: How many of them may be updating at once, or a percentage. Absent means all.
+                            maxLength: 8
+                            x-kubernetes-validations:
+                              - rule: "type(self) == int ? self >= 1 : self.matches(r'^(100|[1-9][0-9]?)%$')"
+                                message: must be a whole number from 1, without quotes, or a percentage such as 25%
+                            x-kubernetes-int-or-string: true
+                          soakSeconds:
+                            description: How long all of them must stay healthy before the next stage.
+                            type: integer
+                            minimum: 0
+                            maximum: 2592000
+                          requireApproval:
+                            description: Waits for `slipway approve` before it starts, for each revision.
+                            type: boolean
+                    progressDeadlineSeconds:
+                      default: 600
+                      description: A cluster that is not healthy for this long has failed.
+                      type: integer
+                      minimum: 1
+                      maximum: 2592000
+                    maxFailures:
+                      default: 0
+                      description: How many clusters may fail without failing the rollout, or a percentage of all.
+                      maxLength: 8
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 0 : self.matches(r'^(100|[1-9]?[0-9])%$')"
+                          message: must be a whole number from 0, without quotes, or a percentage such as 25%
+                      x-kubernetes-int-or-string: true
+                    onFailure:
+                      default: RollBack
+                      description: Whether every cluster returns to the last good revision, or stays as it is.
+                      type: string
+                      enum:
+                        - RollBack
+                        - Pause
+                    revisionHistoryLimit:
+                      default: 10
+                      description: How many revisions are kept, besides those in use.
+                      type: integer
+                      minimum: 1
+                      maximum: 50
+                driftPolicy:
+                  description: What to do when a copy is changed or deleted in a member. Absent means Repair.
+                  type: string
+                  enum:
+                    - Repair
+                    - Report
+                adoptExisting:
+                  description: Takes over objects of the same name that have no owner, or whose owner is gone.
+                  type: boolean
+                keepOnDelete:
+                  description: Deleting this object leaves its copies, without their marks.
+                  type: boolean
                 deletionTimeoutSeconds:
                   default: 300
                   description: How long deletion waits for members before it leaves their copies behind and says so in an Event.
@@ -356,7 +586,7 @@ spec:
               type: object
               properties:
                 phase:
-                  description: Ready once every target has the current revision.
+                  description: Ready once every target has the current revision; with `spec.rollout`, once it is healthy there.
                   type: string
                   enum:
                     - Progressing
@@ -389,6 +619,60 @@ spec:
                       lastTransitionTime:
                         type: string
                         format: date-time
+                copies:
+                  description: What each cluster holds.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - clusters
+                      - reason
+                    properties:
+                      clusters:
+                        type: array
+                        description: Clusters that stand alike.
+                        items:
+                          type: string
+                      stage:
+                        description: Their stage.
+                        type: string
+                      reason:
+                        type: string
+                        description: How they stand, in one word.
+                      message:
+                        description: What is wrong, for the first 50 clusters where something is.
+                        type: string
+                      revision:
+                        description: The revision that they hold, or are being given.
+                        type: integer
+                      replicas:
+                        description: Each one's replicas, where placement sets them.
+                        type: integer
+                      health:
+                        description: Of that revision. Only for an Application, or with `spec.rollout`.
+                        type: string
+                        enum:
+                          - Healthy
+                          - Suspended
+                          - Progressing
+                          - Unknown
+                          - Missing
+                          - Degraded
+                      unhealthySince:
+                        description: The start of the progress deadline.
+                        type: string
+                        format: date-time
+                      applied:
+                        description: A digest of what was last applied.
+                        type: string
+                      observed:
+                        description: A digest of what was then seen. The monitor wakes the workflow when it sees otherwise.
+                        type: string
+                      runs:
+                        description: How Jobs and Pods ended, so that none runs twice.
+                        type: array
+                        items:
+                          type: string
                 inventory:
                   description: Written before each delivery. Removal works from this record.
                   type: object
@@ -420,6 +704,1013 @@ spec:
                       description: Where it may have been delivered.
                       items:
                         type: string
+                rollout:
+                  type: object
+                  required:
+                    - revision
+                    - phase
+                    - passed
+                    - history
+                    - serial
+                  description: Only with `spec.rollout`.
+                  properties:
+                    revision:
+                      type: integer
+                      description: The revision of the current spec.
+                    stableRevision:
+                      description: The last good one.
+                      type: integer
+                    phase:
+                      type: string
+                      enum:
+                        - Progressing
+                        - Complete
+                        - Failed
+                        - RollingBack
+                        - RolledBack
+                      description: Failed means stopped, and not rolled back.
+                    passed:
+                      type: array
+                      description: The stages that the revision has passed.
+                      items:
+                        type: string
+                    stage:
+                      description: The stage that it is in, or failed in.
+                      type: string
+                    step:
+                      description: What that stage is doing.
+                      type: string
+                      enum:
+                        - AwaitingApproval
+                        - Updating
+                        - Soaking
+                    soakingSince:
+                      description: When all of the stage's clusters were healthy.
+                      type: string
+                      format: date-time
+                    waitingFor:
+                      description: Up to 100 clusters that hold it up.
+                      type: array
+                      items:
+                        type: string
+                    cause:
+                      description: Why it failed.
+                      type: string
+                    stages:
+                      description: "For each stage: its `clusters`, and how many are `healthy` on this revision."
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - clusters
+                          - healthy
+                        properties:
+                          name:
+                            type: string
+                          clusters:
+                            type: integer
+                          healthy:
+                            type: integer
+                    history:
+                      type: array
+                      description: The revisions that are kept, and how each ended.
+                      items:
+                        type: object
+                        required:
+                          - revision
+                          - digest
+                          - outcome
+                          - time
+                        properties:
+                          revision:
+                            type: integer
+                          digest:
+                            type: string
+                          outcome:
+                            type: string
+                            enum:
+                              - Rolling
+                              - Good
+                              - Failed
+                              - Undone
+                              - Superseded
+                          time:
+                            type: string
+                            format: date-time
+                          cause:
+                            type: string
+                    serial:
+                      type: integer
+                      description: Counts changes, so that a run that was reset cannot repeat one.
+                    handledRetry:
+                      description: The last retry that was acted on.
+                      type: string
+                    handledUndo:
+                      description: The last undo that was acted on.
+                      type: string
+                approvals:
+                  maxItems: 100
+                  type: array
+                  description: "Written by an approver: a `revision`, and the `stage` that it may enter."
+                  items:
+                    type: object
+                    required:
+                      - revision
+                      - stage
+                    properties:
+                      revision:
+                        type: integer
+                      stage:
+                        type: string
+                        maxLength: 63
+                message:
+                  description: What is happening, or what is wrong and how to mend it.
+                  type: string
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                observedInputs:
+                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  type: string
+                workflowId:
+                  description: The Temporal workflow that looks after this object.
+                  type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: applications.rocket.hextech.io
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  group: rocket.hextech.io
+  scope: Namespaced
+  names:
+    kind: Application
+    listKind: ApplicationList
+    plural: applications
+    singular: application
+    shortNames:
+      - app
+      - apps
+    categories:
+      - app
+      - apps
+      - slipway
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Type
+          jsonPath: .status.type
+          type: string
+        - name: Area
+          jsonPath: .spec.cloudArea
+          type: string
+        - name: Region
+          jsonPath: .spec.regions[*]
+          type: string
+        - name: Environment
+          jsonPath: .spec.environment
+          type: string
+        - name: Cluster
+          jsonPath: .status.clusters[*]
+          type: string
+        - name: Phase
+          jsonPath: .status.phase
+          type: string
+        - name: Ready
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+          type: string
+        - name: Message
+          jsonPath: .status.message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: Chooses clusters for a workload, and keeps it running there.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - template
+                - regions
+                - environment
+              properties:
+                template:
+                  type: object
+                  x-kubernetes-embedded-resource: true
+                  description: A workload of any kind. A missing name or namespace is the Application's own.
+                  x-kubernetes-preserve-unknown-fields: true
+                replicas:
+                  description: Replaces the template's. Jobs, CronJobs, DaemonSets and Pods have none.
+                  type: integer
+                  minimum: 0
+                  maximum: 1000000
+                regions:
+                  minItems: 1
+                  maxItems: 1000
+                  type: array
+                  description: The regions that it may run in.
+                  items:
+                    type: string
+                    maxLength: 253
+                cloudArea:
+                  default: public
+                  description: The kind of cloud that it may run in.
+                  type: string
+                  enum:
+                    - private
+                    - public
+                environment:
+                  type: string
+                  enum:
+                    - dev
+                    - test
+                    - staging
+                    - prod
+                  description: Must equal a Cluster's label `slipway.dev/environment`, or else `environment`, if it has one.
+                tolerations:
+                  description: The taints of Clusters that it puts up with.
+                  maxItems: 100
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-validations:
+                      - rule: has(self.key) && self.key != '' || has(self.operator) && self.operator == 'Exists'
+                        message: a toleration without a key matches nothing; give a key, or set operator to Exists
+                    properties:
+                      key:
+                        description: The taint. Empty, with `Exists`, means every taint.
+                        type: string
+                        maxLength: 317
+                      operator:
+                        description: Absent means Equal.
+                        type: string
+                        enum:
+                          - ""
+                          - Equal
+                          - Exists
+                      value:
+                        description: The taint's value, for Equal.
+                        type: string
+                      effect:
+                        description: Absent means all three.
+                        type: string
+                        enum:
+                          - ""
+                          - NoSchedule
+                          - PreferNoSchedule
+                          - NoExecute
+                      tolerationSeconds:
+                        description: Leaves a cluster this long after it got a NoExecute taint. Absent means never.
+                        type: integer
+                placement:
+                  description: Spreads it over several clusters. Absent means one.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "!has(self.weights) || has(self.replicas) && self.replicas == 'DivideByWeight'"
+                      message: "weights count only with replicas: DivideByWeight; set that, or remove them"
+                  properties:
+                    spread:
+                      description: How many of the clusters that fit. Absent means One, or All if replicas are divided.
+                      type: string
+                      enum:
+                        - One
+                        - OnePerRegion
+                        - All
+                    replicas:
+                      description: "Absent means Duplicate: each cluster gets them all."
+                      type: string
+                      enum:
+                        - Duplicate
+                        - DivideByWeight
+                        - DivideByCapacity
+                    clusters:
+                      description: Narrows the choice. By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold.
+                      type: object
+                      properties:
+                        names:
+                          minItems: 1
+                          maxItems: 2000
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 253
+                        regions:
+                          minItems: 1
+                          maxItems: 1000
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 253
+                        matchLabels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        matchExpressions:
+                          maxItems: 20
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - key
+                              - operator
+                            x-kubernetes-validations:
+                              - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                message: In and NotIn need values, and Exists and DoesNotExist take none
+                            properties:
+                              key:
+                                type: string
+                                maxLength: 317
+                              operator:
+                                type: string
+                                enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                              values:
+                                maxItems: 100
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 63
+                    weights:
+                      description: The first entry that selects a cluster gives its weight. Any other cluster has 1.
+                      maxItems: 200
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - clusters
+                          - weight
+                        properties:
+                          clusters:
+                            type: object
+                            description: By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold.
+                            properties:
+                              names:
+                                minItems: 1
+                                maxItems: 2000
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 253
+                              regions:
+                                minItems: 1
+                                maxItems: 1000
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 253
+                              matchLabels:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                maxItems: 20
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  x-kubernetes-validations:
+                                    - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                      message: In and NotIn need values, and Exists and DoesNotExist take none
+                                  properties:
+                                    key:
+                                      type: string
+                                      maxLength: 317
+                                    operator:
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                    values:
+                                      maxItems: 100
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 63
+                          weight:
+                            type: integer
+                            minimum: 0
+                            maximum: 1000000
+                            description: Of each of them. 0 gives them nothing.
+                failover:
+                  description: Moves replicas off a cluster that is Offline or has a NoExecute taint. Absent means that they stay.
+                  type: object
+                  properties:
+                    afterSeconds:
+                      default: 120
+                      description: Counted from an Offline cluster's last answer.
+                      type: integer
+                      minimum: 0
+                      maximum: 604800
+                traits:
+                  description: Objects that go with the workload.
+                  maxItems: 20
+                  type: array
+                  x-kubernetes-validations:
+                    - rule: self.all(a, self.exists_one(b, a.kind == b.kind))
+                      message: two traits have the same kind; merge them
+                  items:
+                    type: object
+                    required:
+                      - kind
+                    properties:
+                      kind:
+                        type: string
+                        maxLength: 63
+                        description: "`service` or `podunavailablebudget`. Any other is reported in status."
+                      template:
+                        description: The trait's settings, as YAML or JSON in a string.
+                        type: string
+                        maxLength: 65536
+                      version:
+                        description: Descriptive.
+                        type: string
+                overrides:
+                  description: Patches for some clusters, applied in order.
+                  maxItems: 200
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - clusters
+                    x-kubernetes-validations:
+                      - rule: has(self.patch) != has(self.jsonPatch)
+                        message: set exactly one of patch and jsonPatch
+                    properties:
+                      clusters:
+                        type: object
+                        description: Where it applies. By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold.
+                        properties:
+                          names:
+                            minItems: 1
+                            maxItems: 2000
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 253
+                          regions:
+                            minItems: 1
+                            maxItems: 1000
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 253
+                          matchLabels:
+                            type: object
+                            additionalProperties:
+                              type: string
+                          matchExpressions:
+                            maxItems: 20
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - key
+                                - operator
+                              x-kubernetes-validations:
+                                - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  message: In and NotIn need values, and Exists and DoesNotExist take none
+                              properties:
+                                key:
+                                  type: string
+                                  maxLength: 317
+                                operator:
+                                  type: string
+                                  enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                values:
+                                  maxItems: 100
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 63
+                      target:
+                        description: The objects to patch, by `kind` and `name`. Absent means an Application's workload, or all of a Distribution's objects.
+                        type: object
+                        properties:
+                          kind:
+                            type: string
+                          name:
+                            type: string
+                      patch:
+                        description: Merged in. Lists whose items have a `name` are merged by it, and other lists are replaced.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      jsonPatch:
+                        description: "JSON Patch operations: `add`, `remove` or `replace`."
+                        maxItems: 100
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - op
+                            - path
+                          properties:
+                            op:
+                              type: string
+                              enum:
+                                - add
+                                - remove
+                                - replace
+                            path:
+                              type: string
+                              maxLength: 1024
+                            value:
+                              x-kubernetes-preserve-unknown-fields: true
+                rollout:
+                  type: object
+                  description: Delivers each change in stages, gated by health. Absent means everywhere at once.
+                  properties:
+                    stages:
+                      description: In order. Clusters that none selects come last, as stage `(rest)`.
+                      maxItems: 50
+                      type: array
+                      x-kubernetes-validations:
+                        - rule: self.all(a, self.exists_one(b, a.name == b.name))
+                          message: two stages have the same name; rename one
+                        - rule: self.all(a, has(a.clusters) || a.name == self[size(self) - 1].name)
+                          message: a stage without clusters takes all that are left; put it last, or select its clusters
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                                message: must be lower-case letters, digits and "-"
+                            description: Shown in status, and named in an approval.
+                          clusters:
+                            description: Its clusters, less those of earlier stages. By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold. Absent means all that are left.
+                            type: object
+                            properties:
+                              names:
+                                minItems: 1
+                                maxItems: 2000
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 253
+                              regions:
+                                minItems: 1
+                                maxItems: 1000
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 253
+                              matchLabels:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                maxItems: 20
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  x-kubernetes-validations:
+                                    - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                      message: In and NotIn need values, and Exists and DoesNotExist take none
+                                  properties:
+                                    key:
+                                      type: string
+                                      maxLength: 317
+                                    operator:
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                    values:
+                                      maxItems: 100
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 63
+                          maxConcurrent:
+                            description: How many of them may be updating at once, or a percentage. Absent means all.
+                            maxLength: 8
+                            x-kubernetes-validations:
+                              - rule: "type(self) == int ? self >= 1 : self.matches(r'^(100|[1-9][0-9]?)%$')"
+                                message: must be a whole number from 1, without quotes, or a percentage such as 25%
+                            x-kubernetes-int-or-string: true
+                          soakSeconds:
+                            description: How long all of them must stay healthy before the next stage.
+                            type: integer
+                            minimum: 0
+                            maximum: 2592000
+                          requireApproval:
+                            description: Waits for `slipway approve` before it starts, for each revision.
+                            type: boolean
+                    progressDeadlineSeconds:
+                      default: 600
+                      description: A cluster that is not healthy for this long has failed.
+                      type: integer
+                      minimum: 1
+                      maximum: 2592000
+                    maxFailures:
+                      default: 0
+                      description: How many clusters may fail without failing the rollout, or a percentage of all.
+                      maxLength: 8
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 0 : self.matches(r'^(100|[1-9]?[0-9])%$')"
+                          message: must be a whole number from 0, without quotes, or a percentage such as 25%
+                      x-kubernetes-int-or-string: true
+                    onFailure:
+                      default: RollBack
+                      description: Whether every cluster returns to the last good revision, or stays as it is.
+                      type: string
+                      enum:
+                        - RollBack
+                        - Pause
+                    revisionHistoryLimit:
+                      default: 10
+                      description: How many revisions are kept, besides those in use.
+                      type: integer
+                      minimum: 1
+                      maximum: 50
+                driftPolicy:
+                  description: What to do when a copy is changed or deleted in a member. Absent means Repair.
+                  type: string
+                  enum:
+                    - Repair
+                    - Report
+                adoptExisting:
+                  description: Takes over objects of the same name that have no owner, or whose owner is gone.
+                  type: boolean
+                keepOnDelete:
+                  description: Deleting this object leaves its copies, without their marks.
+                  type: boolean
+                deletionTimeoutSeconds:
+                  default: 300
+                  description: How long deletion waits for members before it leaves their copies behind and says so in an Event.
+                  type: integer
+                  minimum: 0
+                  maximum: 604800
+            status:
+              type: object
+              properties:
+                phase:
+                  default: Pending
+                  description: Running means placed. The Ready condition says whether it is healthy.
+                  type: string
+                  enum:
+                    - Pending
+                    - Scheduling
+                    - Running
+                clusters:
+                  description: Where it is placed.
+                  type: array
+                  items:
+                    type: string
+                type:
+                  description: The workload's kind, in the plural.
+                  type: string
+                applicationDetails:
+                  description: "The workload's status, kept current. For several clusters: its counters, added up."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                conditions:
+                  description: Ready, Reconciling and Stalled; SuccessedScale for the write of the workload, and SuccessedUpdate for the traits.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                placement:
+                  description: The choice of clusters.
+                  type: object
+                  required:
+                    - shares
+                    - basis
+                  properties:
+                    shares:
+                      type: array
+                      description: "`clusters`, and the `replicas` of each."
+                      items:
+                        type: object
+                        required:
+                          - replicas
+                          - clusters
+                        properties:
+                          replicas:
+                            type: integer
+                          clusters:
+                            type: array
+                            items:
+                              type: string
+                    leaving:
+                      description: Earlier shares, which stay until the arriving ones are healthy.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - replicas
+                          - clusters
+                        properties:
+                          replicas:
+                            type: integer
+                          clusters:
+                            type: array
+                            items:
+                              type: string
+                    arriving:
+                      description: The clusters that gain replicas in that move.
+                      type: array
+                      items:
+                        type: string
+                    problem:
+                      description: What could not be placed.
+                      type: string
+                    refusals:
+                      description: "With a problem: why each cluster was refused, for up to 100."
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - cluster
+                          - reason
+                          - message
+                        properties:
+                          cluster:
+                            type: string
+                          reason:
+                            type: string
+                          message:
+                            type: string
+                    reviewAt:
+                      description: When a toleration or the wait for a failover runs out.
+                      type: string
+                      format: date-time
+                    basis:
+                      type: string
+                      description: A digest of what it was decided on. It is decided again when that changes.
+                    handledRebalance:
+                      description: The last rebalance that was acted on.
+                      type: string
+                copies:
+                  description: What each cluster holds.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - clusters
+                      - reason
+                    properties:
+                      clusters:
+                        type: array
+                        description: Clusters that stand alike.
+                        items:
+                          type: string
+                      stage:
+                        description: Their stage.
+                        type: string
+                      reason:
+                        type: string
+                        description: How they stand, in one word.
+                      message:
+                        description: What is wrong, for the first 50 clusters where something is.
+                        type: string
+                      revision:
+                        description: The revision that they hold, or are being given.
+                        type: integer
+                      replicas:
+                        description: Each one's replicas, where placement sets them.
+                        type: integer
+                      health:
+                        description: Of that revision. Only for an Application, or with `spec.rollout`.
+                        type: string
+                        enum:
+                          - Healthy
+                          - Suspended
+                          - Progressing
+                          - Unknown
+                          - Missing
+                          - Degraded
+                      unhealthySince:
+                        description: The start of the progress deadline.
+                        type: string
+                        format: date-time
+                      applied:
+                        description: A digest of what was last applied.
+                        type: string
+                      observed:
+                        description: A digest of what was then seen. The monitor wakes the workflow when it sees otherwise.
+                        type: string
+                      runs:
+                        description: How Jobs and Pods ended, so that none runs twice.
+                        type: array
+                        items:
+                          type: string
+                inventory:
+                  description: Written before each delivery. Removal works from this record.
+                  type: object
+                  required:
+                    - objects
+                    - clusters
+                  properties:
+                    objects:
+                      type: array
+                      description: What may have been delivered.
+                      items:
+                        type: object
+                        required:
+                          - apiVersion
+                          - kind
+                          - namespace
+                          - name
+                        properties:
+                          apiVersion:
+                            type: string
+                          kind:
+                            type: string
+                          namespace:
+                            type: string
+                          name:
+                            type: string
+                    clusters:
+                      type: array
+                      description: Where it may have been delivered.
+                      items:
+                        type: string
+                rollout:
+                  type: object
+                  required:
+                    - revision
+                    - phase
+                    - passed
+                    - history
+                    - serial
+                  description: Only with `spec.rollout`.
+                  properties:
+                    revision:
+                      type: integer
+                      description: The revision of the current spec.
+                    stableRevision:
+                      description: The last good one.
+                      type: integer
+                    phase:
+                      type: string
+                      enum:
+                        - Progressing
+                        - Complete
+                        - Failed
+                        - RollingBack
+                        - RolledBack
+                      description: Failed means stopped, and not rolled back.
+                    passed:
+                      type: array
+                      description: The stages that the revision has passed.
+                      items:
+                        type: string
+                    stage:
+                      description: The stage that it is in, or failed in.
+                      type: string
+                    step:
+                      description: What that stage is doing.
+                      type: string
+                      enum:
+                        - AwaitingApproval
+                        - Updating
+                        - Soaking
+                    soakingSince:
+                      description: When all of the stage's clusters were healthy.
+                      type: string
+                      format: date-time
+                    waitingFor:
+                      description: Up to 100 clusters that hold it up.
+                      type: array
+                      items:
+                        type: string
+                    cause:
+                      description: Why it failed.
+                      type: string
+                    stages:
+                      description: "For each stage: its `clusters`, and how many are `healthy` on this revision."
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - clusters
+                          - healthy
+                        properties:
+                          name:
+                            type: string
+                          clusters:
+                            type: integer
+                          healthy:
+                            type: integer
+                    history:
+                      type: array
+                      description: The revisions that are kept, and how each ended.
+                      items:
+                        type: object
+                        required:
+                          - revision
+                          - digest
+                          - outcome
+                          - time
+                        properties:
+                          revision:
+                            type: integer
+                          digest:
+                            type: string
+                          outcome:
+                            type: string
+                            enum:
+                              - Rolling
+                              - Good
+                              - Failed
+                              - Undone
+                              - Superseded
+                          time:
+                            type: string
+                            format: date-time
+                          cause:
+                            type: string
+                    serial:
+                      type: integer
+                      description: Counts changes, so that a run that was reset cannot repeat one.
+                    handledRetry:
+                      description: The last retry that was acted on.
+                      type: string
+                    handledUndo:
+                      description: The last undo that was acted on.
+                      type: string
+                approvals:
+                  maxItems: 100
+                  type: array
+                  description: "Written by an approver: a `revision`, and the `stage` that it may enter."
+                  items:
+                    type: object
+                    required:
+                      - revision
+                      - stage
+                    properties:
+                      revision:
+                        type: integer
+                      stage:
+                        type: string
+                        maxLength: 63
                 message:
                   description: What is happening, or what is wrong and how to mend it.
                   type: string

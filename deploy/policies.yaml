@@ -155,6 +155,90 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: distribution-approvals.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - rocket.hextech.io
+        apiVersions:
+          - "*"
+        resources:
+          - distributions/status
+        operations:
+          - UPDATE
+  matchConditions:
+    - name: caller
+      expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway') && !authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.namespace).check('update').allowed()"
+  variables:
+    - name: before
+      expression: oldObject.?status.orValue({})
+    - name: after
+      expression: object.?status.orValue({})
+  validations:
+    - expression: variables.before.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key]) && variables.after.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key])
+      messageExpression: "'an approver may write only status.approvals of Distribution ' + object.metadata.name + '; use slipway approve'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: distribution-approvals.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  policyName: distribution-approvals.slipway.dev
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: application-approvals.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - rocket.hextech.io
+        apiVersions:
+          - "*"
+        resources:
+          - applications/status
+        operations:
+          - UPDATE
+  matchConditions:
+    - name: caller
+      expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway') && !authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.namespace).check('update').allowed()"
+  variables:
+    - name: before
+      expression: oldObject.?status.orValue({})
+    - name: after
+      expression: object.?status.orValue({})
+  validations:
+    - expression: variables.before.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key]) && variables.after.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key])
+      messageExpression: "'an approver may write only status.approvals of Application ' + object.metadata.name + '; use slipway approve'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: application-approvals.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  policyName: application-approvals.slipway.dev
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: own-secrets-only.slipway.dev
   labels:
     app.kubernetes.io/managed-by: slipway

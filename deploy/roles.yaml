@@ -53,6 +53,15 @@ rules:
   - apiGroups:
       - rocket.hextech.io
     resources:
+      - applications
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
       - clusters
     verbs:
       - get
@@ -84,6 +93,13 @@ rules:
       - rocket.hextech.io
     resources:
       - distributions/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - applications/status
     verbs:
       - update
       - patch
@@ -396,6 +412,18 @@ rules:
       - patch
       - delete
   - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - applications
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
       - infrastructure.cluster.x-k8s.io
     resources:
       - harvesterclustertemplates
@@ -477,6 +505,50 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - get
+      - list
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-release-approver
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - distributions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - distributions/status
+    verbs:
+      - patch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - applications
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - applications/status
+    verbs:
+      - patch
   - apiGroups:
       - ""
     resources:

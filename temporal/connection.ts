@@ -5,9 +5,11 @@ import {
   isGrpcServiceError,
   makeGrpcRetryInterceptor,
   WorkflowNotFoundError,
+  type Workflow,
 } from '@temporalio/client';
 import {
   LOOK_AGAIN,
+  LOOK_AT_MEMBERS,
   queues,
   SEARCH_ATTRIBUTES,
   searchAttributesOf,
@@ -57,14 +59,15 @@ export async function registerSearchAttributes(
   return [];
 }
 
-/** Tells the subject's workflow to look again, and starts it if it has no open run. */
-export async function wake(temporal: Client, subject: Subject): Promise<void> {
+/** Tells the subject's workflow to look again, at the hub or at `members`, and starts it if it has no open run. */
+export async function wake(temporal: Client, subject: Subject, members?: string[]): Promise<void> {
   await withDeadline(temporal, () =>
-    temporal.workflow.signalWithStart(workflowTypes[subject.kind], {
+    temporal.workflow.signalWithStart<Workflow, string[][]>(workflowTypes[subject.kind], {
       workflowId: workflowIdOf(subject),
       taskQueue: queues.lifecycles,
       args: [subject],
-      signal: LOOK_AGAIN,
+      signal: members ? LOOK_AT_MEMBERS : LOOK_AGAIN,
+      signalArgs: members ? [members] : [],
       workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
       typedSearchAttributes: searchAttributesOf(subject),
     }),

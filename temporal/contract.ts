@@ -4,6 +4,7 @@
 export const LIFECYCLE_KINDS = [
   'Cluster',
   'Distribution',
+  'Application',
   'ClusterClaim',
   'ProvisionedCluster',
   'HarvesterCluster',
@@ -11,6 +12,10 @@ export const LIFECYCLE_KINDS = [
   'Infrastructure',
 ] as const;
 export type LifecycleKind = (typeof LIFECYCLE_KINDS)[number];
+
+/** The kinds that put objects on members. */
+export const DELIVERY_KINDS = ['Distribution', 'Application'] as const;
+export type DeliveryKind = (typeof DELIVERY_KINDS)[number];
 
 /** The hub object that a workflow looks after. */
 export interface Subject<Kind extends LifecycleKind = LifecycleKind> {
@@ -30,6 +35,7 @@ export interface Ticket<Kind extends LifecycleKind = LifecycleKind> extends Subj
 export const workflowTypes = {
   Cluster: 'cluster',
   Distribution: 'distribution',
+  Application: 'application',
   ClusterClaim: 'clusterClaim',
   ProvisionedCluster: 'provisionedCluster',
   HarvesterCluster: 'harvesterCluster',
@@ -43,8 +49,11 @@ export const workflowIdOf = ({ kind, namespace, name }: Subject): string =>
 export const machineWorkflowIdOf = ({ namespace, name }: Subject, machine: string): string =>
   `machine/${namespace}/${name}/${machine}`;
 
-/** The only signal. It carries nothing: the workflow reads the hub. */
+/** It carries nothing: the workflow reads the hub. */
 export const LOOK_AGAIN = 'lookAgain';
+
+/** It carries the names of members where a copy has changed. The workflow looks for itself. */
+export const LOOK_AT_MEMBERS = 'lookAtMembers';
 
 /** Separate, so that a slow cloud and a dead member starve neither each other nor the hub. */
 export const queues = {

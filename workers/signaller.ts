@@ -108,7 +108,8 @@ export class Signaller {
     if (isNews) return this.#wake(watched);
     if (!isResyncDue) return;
 
-    const isInProgress = isUnderway(lifecycle.lastReport(object)?.state);
+    const isInProgress =
+      isUnderway(lifecycle.lastReport(object)?.state) || lifecycle.awaitsDate?.(object);
     // A run that is only waiting its turn will see the change. One that waits for a signal may not.
     if (mismatch && isInProgress) return this.#wake(watched);
     if ((mismatch || isInProgress) && (await this.#isOrphaned(watched, object))) {

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { clusters, type Cluster } from '../src/api/cluster.ts';
 import { servedKinds } from '../src/api/install.ts';
 import { connect, registerSearchAttributes } from '../temporal/connection.ts';
+import { CopyMonitor } from './copy-monitor.ts';
 import { HubCache } from './hub-cache.ts';
 import { Monitor, type MonitorOptions } from './monitor.ts';
 import { Signaller } from './signaller.ts';
@@ -21,10 +22,12 @@ export async function runWatcher(
   const { hub, log, signal } = surroundings;
   const temporal = connect(surroundings.temporal);
   const monitor = new Monitor(surroundings, options);
+  const copies = new CopyMonitor(temporal, surroundings);
   const cache = new HubCache(surroundings, (resource, before, after) => {
     if (resource === clusters) monitor.onChange(before, after);
     if (resource !== clusters || !isHeartbeat(before, after)) {
       signaller.onChange(resource, before, after);
+      copies.onChange(resource, before, after);
     }
   });
   const served = await whenAvailable('the hub', () => servedKinds(hub), surroundings);
@@ -52,6 +55,7 @@ export async function runWatcher(
     void vms.run(options.probeIntervalMs);
     for await (const _ of setInterval(options.resyncMs, undefined, { signal })) {
       cache.prune();
+      copies.resync();
       signaller.resync();
     }
   } finally {

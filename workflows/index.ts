@@ -1,3 +1,4 @@
+export { application } from './application.ts';
 export { clusterClaim } from './cluster-claim.ts';
 export { cluster } from './cluster.ts';
 export { distribution } from './distribution.ts';

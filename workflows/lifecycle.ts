@@ -14,6 +14,7 @@ import type { Observation } from '../src/lifecycles/lifecycle.ts';
 import {
   BOOKKEEPING,
   LOOK_AGAIN,
+  LOOK_AT_MEMBERS,
   type LifecycleKind,
   type Subject,
   type Ticket,
@@ -25,6 +26,8 @@ import { quickly } from './steps.ts';
 export interface Pass<Kind extends LifecycleKind> {
   ticket: Ticket<Kind>;
   facts: FactsOf<Kind>;
+  /** The members where the monitor has seen a change. Any that the pass leaves here start another. */
+  changedMembers: Set<string>;
   /** Says in status what is happening now. */
   progress(reason: string, message: string, details?: DetailsOf<Kind>): Promise<void>;
   /** The same for any state. */
@@ -65,22 +68,44 @@ export async function runLifecycle<Kind extends LifecycleKind>(
   let outcome: Outcome | undefined;
   do {
     if (workflowInfo().continueAsNewSuggested) await continueAsNew(subject);
+    inbox.changedMembers.clear();
     const seen = await inbox.read();
     outcome = seen ? await runPass(subject, seen, steps, inbox) : FINISHED;
-    const isWaiting = outcome?.state !== 'Finished' && isUnderway(outcome?.state);
-    if (isWaiting) await condition(() => inbox.hasUnread);
+    if (outcome && outcome.state !== 'Finished' && (await keepsWaiting(outcome, inbox))) {
+      outcome = undefined;
+    }
     // Nothing may be awaited after this check, or a signal could arrive unseen.
-  } while (!outcome || inbox.hasUnread);
+  } while (!outcome || inbox.hasNews);
   if (outcome.state === 'Stalled') throw stall(outcome.reason, outcome.message);
+}
+
+/** True if there was something to wait for, and it is now time for another pass. */
+async function keepsWaiting({ state, reviewAt }: Report<unknown>, inbox: Inbox): Promise<boolean> {
+  if (reviewAt === undefined && !isUnderway(state)) return false;
+  if (reviewAt === undefined) await condition(() => inbox.hasNews);
+  else if (!inbox.hasNews) {
+    await condition(() => inbox.hasNews, Math.max(reviewAt - Date.now(), 1), {
+      summary: `Wait for news, or until ${new Date(reviewAt).toISOString()}`,
+    });
+  }
+  return true;
 }
 
 class Inbox {
   hasUnread = false;
+  readonly changedMembers = new Set<string>();
   readonly #subject: Subject;
 
   constructor(subject: Subject) {
     this.#subject = subject;
     setHandler(defineSignal(LOOK_AGAIN), () => void (this.hasUnread = true));
+    setHandler(defineSignal<[string[]]>(LOOK_AT_MEMBERS), (members) => {
+      for (const member of members) this.changedMembers.add(member);
+    });
+  }
+
+  get hasNews(): boolean {
+    return this.hasUnread || this.changedMembers.size > 0;
   }
 
   read(): Promise<Observation<unknown> | undefined> {
@@ -102,6 +127,7 @@ async function runPass<Kind extends LifecycleKind>(
   const pass: Pass<Kind> = {
     ticket,
     facts: seen.facts as FactsOf<Kind>,
+    changedMembers: inbox.changedMembers,
     report,
     progress: (reason, message, details) =>
       report({ state: seen.deleting ? 'Deleting' : 'Progressing', reason, message, details }),

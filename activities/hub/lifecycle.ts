@@ -45,12 +45,10 @@ export const lifecycleActivities = ({ hub, reader }: Dependencies) => ({
   async release(ticket: Ticket, leftBehind?: string): Promise<void> {
     const lifecycle = lifecycles[ticket.kind];
     if (leftBehind) {
-      log.warn(leftBehind);
-      await recordEvent(hub, await standing(hub, lifecycle, ticket), {
-        type: 'Warning',
-        reason: 'LeftBehind',
-        message: leftBehind,
-      });
+      const object = await standing(hub, lifecycle, ticket);
+      const message = [leftBehind, lifecycle.remains?.(object)].filter(Boolean).join(': ');
+      log.warn(message);
+      await recordEvent(hub, object, { type: 'Warning', reason: 'LeftBehind', message });
     }
     await retryOnConflict(async () => {
       const object = await standing(hub, lifecycle, ticket);

@@ -15,7 +15,9 @@ const taint = z.strictObject({
   key: z.string().describe('The name of the taint.'),
   value: z.string().optional().describe('Its value.'),
   effect: z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute']).describe('Its strength.'),
-  timeAdded: fields.time.optional().describe('When it was added.'),
+  timeAdded: fields.time
+    .optional()
+    .describe('When it was added. Absent means when Slipway first saw it.'),
 });
 
 const spec = withRules(
@@ -26,9 +28,19 @@ const spec = withRules(
       .describe(
         'Tells this cluster from another of the same name. `slipway join` uses the UID of its `kube-system` namespace.',
       ),
-    region: z.string().optional().describe('Where the cluster is, in your own terms. Descriptive.'),
-    cloudArea: fields.cloudArea.optional().describe('Which kind of cloud it is in. Descriptive.'),
-    taints: z.array(taint).optional().describe('Descriptive: Distributions ignore taints.'),
+    region: z
+      .string()
+      .optional()
+      .describe(
+        'Where the cluster is, in your own terms. Applications and selectors choose by it.',
+      ),
+    cloudArea: fields.cloudArea
+      .optional()
+      .describe('Which kind of cloud it is in. Absent counts as `public`.'),
+    taints: z
+      .array(taint)
+      .optional()
+      .describe('Keep Applications off it. Distributions ignore them.'),
     apiServer: matching(
       /^(https:\/\/[^\s@]+)?$/,
       2048,
@@ -95,6 +107,10 @@ const status = z.strictObject({
     .describe(
       "What the member's own Infrastructure says, as the labels that it gives this Cluster.",
     ),
+  taintsSeen: z
+    .record(z.string(), fields.time)
+    .optional()
+    .describe('When each NoExecute taint without a `timeAdded` was first seen.'),
   conditions: fields.conditions,
   ...fields.lifecycleStatus,
 });

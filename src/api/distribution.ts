@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { STATES } from '../domain/status.ts';
+import { deliverySpec, deliveryStatus } from './delivery.ts';
 import * as fields from './fields.ts';
 import { ageColumn, column, messageColumn, type Kind, type ObjectOf } from './kind.ts';
 
@@ -39,26 +40,7 @@ const spec = z.strictObject({
     .describe(
       'Lets Secrets reach clusters that another namespace claimed, whose owners can read them there.',
     ),
-  deletionTimeoutSeconds: z
-    .int()
-    .min(0)
-    .max(604_800)
-    .default(300)
-    .describe(
-      'How long deletion waits for members before it leaves their copies behind and says so in an Event.',
-    ),
-});
-
-const objectRef = z.strictObject({
-  apiVersion: z.string(),
-  kind: z.string(),
-  namespace: z.string(),
-  name: z.string(),
-});
-
-const inventory = z.strictObject({
-  objects: z.array(objectRef).describe('What may have been delivered.'),
-  clusters: z.array(z.string()).describe('Where it may have been delivered.'),
+  ...deliverySpec,
 });
 
 const clusterCondition = z.strictObject({
@@ -69,23 +51,23 @@ const clusterCondition = z.strictObject({
 });
 
 const status = z.strictObject({
-  phase: z.enum(STATES).optional().describe('Ready once every target has the current revision.'),
+  phase: z
+    .enum(STATES)
+    .optional()
+    .describe(
+      'Ready once every target has the current revision; with `spec.rollout`, once it is healthy there.',
+    ),
   reason: z.string().optional().describe('The cause of the phase, in one word.'),
   conditions: z
     .record(z.string(), clusterCondition)
     .optional()
     .describe('One condition for each cluster, by its name.'),
-  inventory: inventory
-    .optional()
-    .describe('Written before each delivery. Removal works from this record.'),
-  ...fields.lifecycleStatus,
+  ...deliveryStatus,
 });
 
 const schema = z.strictObject({ spec, status: status.optional() });
 
 export type Distribution = ObjectOf<typeof schema>;
-export type ObjectRef = z.output<typeof objectRef>;
-export type Inventory = z.output<typeof inventory>;
 export type ClusterCondition = z.output<typeof clusterCondition>;
 
 export const distributions: Kind<Distribution, 'Distribution'> = {

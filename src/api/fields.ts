@@ -52,6 +52,8 @@ export const provider = z.enum(['AWS', 'vSphere', 'Harvester']);
 
 export const cloudArea = z.enum(['private', 'public']);
 
+export const regions = z.array(z.string().max(253)).min(1).max(1000);
+
 export const allowedNamespaces = z
   .array(
     matching(

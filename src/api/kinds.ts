@@ -1,4 +1,5 @@
 import type { Resource } from '../kube/objects.ts';
+import { applications } from './application.ts';
 import { cloudAccounts } from './cloud-account.ts';
 import { clusterClaims } from './cluster-claim.ts';
 import { clusters } from './cluster.ts';
@@ -12,6 +13,7 @@ import { provisionedClusters } from './provisioned-cluster.ts';
 export const kinds: readonly Kind[] = [
   clusters,
   distributions,
+  applications,
   clusterClaims,
   cloudAccounts,
   provisionedClusters,

@@ -7,8 +7,10 @@ import {
 } from '../domain/names.ts';
 import { secrets } from '../kube/builtin.ts';
 import type { Manifest, Resource } from '../kube/objects.ts';
+import { applications } from './application.ts';
 import { clusterClaims } from './cluster-claim.ts';
 import { managedBySlipway } from './crd.ts';
+import { distributions } from './distribution.ts';
 import { groupOf } from './kinds.ts';
 import { provisionedClusters } from './provisioned-cluster.ts';
 import { SERVICE_ACCOUNT } from './roles.ts';
@@ -27,6 +29,8 @@ export interface Policy {
 
 /** Slipway and administrators are told from everyone else by this one right. */
 const MAY_EDIT_CLUSTERS = `authorizer.group('${groupOf(provisionedClusters)}').resource('${provisionedClusters.plural}').namespace(request.namespace).check('update').allowed()`;
+
+const IS_SLIPWAY = `request.userInfo.username == 'system:serviceaccount:${SYSTEM_NAMESPACE}:${SERVICE_ACCOUNT.name}'`;
 
 const phases = {
   before: "oldObject.?status.?phase.orValue('Awaiting')",
@@ -98,11 +102,31 @@ const definitions: Policy[] = [
       },
     ],
   },
+  // The inventory says what Slipway deletes in members, so an approver must not reach it.
+  ...[distributions, applications].map((on): Policy => ({
+    name: `${on.kind.toLowerCase()}-approvals`,
+    on,
+    subresource: '/status',
+    operations: ['UPDATE'],
+    when: `!(${IS_SLIPWAY}) && !${MAY_EDIT_CLUSTERS}`,
+    variables: { before: 'oldObject.?status.orValue({})', after: 'object.?status.orValue({})' },
+    rules: [
+      {
+        require: ['before', 'after']
+          .map(
+            (side) =>
+              `variables.${side}.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key])`,
+          )
+          .join(' && '),
+        otherwise: `'an approver may write only status.approvals of ${on.kind} ' + object.metadata.name + '; use slipway approve'`,
+      },
+    ],
+  })),
   {
     name: 'own-secrets-only',
     on: secrets,
     operations: ['CREATE', 'UPDATE', 'DELETE'],
-    when: `request.userInfo.username == 'system:serviceaccount:${SYSTEM_NAMESPACE}:${SERVICE_ACCOUNT.name}' && request.namespace != '${SYSTEM_NAMESPACE}'`,
+    when: `${IS_SLIPWAY} && request.namespace != '${SYSTEM_NAMESPACE}'`,
     rules: [
       {
         require: `[object, oldObject].all(secret, secret == null || secret.type == 'Opaque' && ['${ownerKubeconfigName('')}', '${ownerPasswordName('')}'].exists(suffix, secret.metadata.name.endsWith(suffix)) && secret.metadata.?labels[?'${labels.clusterId}'].hasValue())`,

@@ -3,6 +3,7 @@ import { omit } from '../domain/json.ts';
 import { SYSTEM_NAMESPACE } from '../domain/names.ts';
 import type { Manifest, ObjectKey, Resource } from '../kube/objects.ts';
 import { configMaps, crds, events, leases, namespaces, secrets } from '../kube/builtin.ts';
+import { applications } from './application.ts';
 import { cloudAccounts } from './cloud-account.ts';
 import { clusterClaims } from './cluster-claim.ts';
 import { clusters } from './cluster.ts';
@@ -48,14 +49,16 @@ export const binding = (
 
 const templates = [harvesterClusterTemplates, harvesterMachineTemplates];
 
+const deliverables = [distributions, applications];
+
 const everywhere = role({ name: 'slipway' }, [
   allow(['get'], crds),
   allow(READ, cloudAccounts),
   allow([...READ, 'patch'], clusterClaims),
-  allow([...READ, 'patch'], distributions),
+  ...deliverables.map((kind) => allow([...READ, 'patch'], kind)),
   allow([...READ, 'create', 'patch', 'delete'], clusters),
   allow(WRITE, provisionedClusters),
-  ...[clusterClaims, distributions, clusters, provisionedClusters].map((kind) =>
+  ...[clusterClaims, ...deliverables, clusters, provisionedClusters].map((kind) =>
     allow(['update', 'patch'], kind, '/status'),
   ),
   ...[...templates, infrastructures].map((kind) => allow(READ, kind)),
@@ -104,9 +107,15 @@ export const clusterApiBinding = binding(
   forClusterApi.metadata.name,
 );
 
+/** Apart from the approver of claims, since a Distribution may hold Secrets. An admission policy keeps it to approvals. */
+const releaseApprover = role({ name: 'slipway-release-approver' }, [
+  ...deliverables.flatMap((kind) => [allow(READ, kind), allow(['patch'], kind, '/status')]),
+  allow(READ, events),
+]);
+
 const requester = role({ name: 'slipway-requester' }, [
   allow(WRITE, clusterClaims),
-  allow(WRITE, distributions),
+  ...deliverables.map((kind) => allow(WRITE, kind)),
   ...templates.map((kind) => allow(READ, kind)),
   // `patch` is for the annotation that confirms a deletion; an admission policy refuses the rest.
   allow([...READ, 'patch', 'delete'], provisionedClusters),
@@ -135,4 +144,5 @@ export const roles = (exceptGroups: string[] = []): Manifest[] => [
   forClusterApi,
   requester,
   approver,
+  releaseApprover,
 ];

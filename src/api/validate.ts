@@ -1,15 +1,19 @@
 import { z } from 'zod';
-import { messageOf } from '../domain/failures.ts';
-import { renderObjects } from '../domain/render.ts';
+import { problemsIn } from '../delivery/check.ts';
+import type { Deliverable } from '../delivery/content.ts';
+import { applications } from './application.ts';
 import { distributions } from './distribution.ts';
 import { objectName } from './fields.ts';
 import { groupOf, kinds } from './kinds.ts';
+import { problemsOf } from './problems.ts';
 
 export interface Finding {
   /** `Kind/name`, or the document's position if it has neither. */
   object: string;
   verdict: 'valid' | 'invalid' | 'skipped';
   problems: string[];
+  /** A Distribution or an Application, with its defaults filled in. */
+  deliverable?: Deliverable;
 }
 
 const envelope = z.looseObject({
@@ -42,15 +46,19 @@ const sayRequired: z.core.ParseContext<z.core.$ZodIssue> = {
 };
 
 /** Checks documents as the hub would, without a hub. Kinds of other API groups are skipped. */
-export const validateDocuments = (documents: unknown[]): Finding[] =>
-  documents.flatMap((document, index) => validate(withoutNulls(document), `document ${index + 1}`));
+export const validateDocuments = (documents: unknown[], namespace = 'default'): Finding[] =>
+  documents.flatMap((document, index) =>
+    validate(withoutNulls(document), `document ${index + 1}`, namespace),
+  );
 
-function validate(document: unknown, position: string): Finding[] {
+function validate(document: unknown, position: string, namespace: string): Finding[] {
   const parsed = envelope.safeParse(document, sayRequired);
   if (!parsed.success) return [finding(position, problemsOf(parsed.error))];
   const { apiVersion, kind: kindName, metadata = {}, status, ...body } = parsed.data;
   if (kindName.endsWith('List') && Array.isArray(body.items)) {
-    return body.items.flatMap((item, index) => validate(item, `${position}, item ${index + 1}`));
+    return body.items.flatMap((item, index) =>
+      validate(item, `${position}, item ${index + 1}`, namespace),
+    );
   }
   const name = metadata.name ?? metadata.generateName;
   const object = name ? `${kindName}/${name}` : `${kindName} in ${position}`;
@@ -59,20 +67,20 @@ function validate(document: unknown, position: string): Finding[] {
 
   // The hub ignores a status that comes with a manifest, as in the output of `kubectl get`.
   const written = kind.statusIs ? { ...body, status } : body;
-  const issues = kind.schema.safeParse(written, sayRequired).error?.issues ?? [];
+  const { data, error } = kind.schema.safeParse(written, sayRequired);
+  const issues = error?.issues ?? [];
   const problems = [
     ...problemsOf(z.object({ metadata: metadataRules }).safeParse({ metadata }).error),
     ...problemsOf({ issues: issues.filter((issue) => !isPruned(issue)) }),
   ];
-  if (problems.length === 0 && kind === distributions) {
-    try {
-      const { resource } = body.spec as { resource: object };
-      renderObjects(resource, { name: name ?? '', namespace: metadata.namespace ?? 'default' });
-    } catch (error) {
-      problems.push(messageOf(error));
-    }
+  if (problems.length > 0 || (kind !== distributions && kind !== applications)) {
+    return [finding(object, problems)];
   }
-  return [finding(object, problems)];
+  const deliverable = {
+    ...data,
+    metadata: { name: name ?? '', namespace: metadata.namespace ?? namespace },
+  } as Deliverable;
+  return [{ ...finding(object, problemsIn(deliverable)), deliverable }];
 }
 
 /** A status that was captured from a later release has fields that the hub drops. */
@@ -93,11 +101,6 @@ const finding = (object: string, problems: string[]): Finding => ({
   verdict: problems.length > 0 ? 'invalid' : 'valid',
   problems,
 });
-
-export const problemsOf = (error: Pick<z.ZodError, 'issues'> | undefined): string[] =>
-  error?.issues.map(({ path, message }) =>
-    path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message,
-  ) ?? [];
 
 /** The hub drops a field that is null, which is what a YAML key with no value is. */
 const withoutNulls = (document: unknown): unknown =>

@@ -5,21 +5,31 @@ import { DECISION_REASONS, UNBUILDABLE } from '../domain/claim.ts';
 import { count } from '../domain/text.ts';
 import { hasCode, retryOnConflict } from '../kube/errors.ts';
 import { isPaused, type Managed } from '../lifecycles/lifecycle.ts';
+import { approveStage, type StageChoice } from './approve-stage.ts';
 import { describeTarget, fetchTarget, openHub, parseTarget, type HubOptions } from './hub.ts';
 import { say } from './output.ts';
+import { deliverableKinds, type RolloutTarget } from './rollout-target.ts';
 
 type Decision = 'Approved' | 'Rejected';
 
-interface DecideOptions extends HubOptions {
+interface DecideOptions extends HubOptions, StageChoice {
   reason?: string;
-  generation?: number;
 }
 
 const decide =
   (decision: Decision) =>
   async (text: string, options: DecideOptions): Promise<void> => {
     const { hub, namespace } = openHub(options);
-    const target = parseTarget<Kind>(text, [clusterClaims, clusters], namespace);
+    const staged = decision === 'Approved' ? (deliverableKinds as Kind[]) : [];
+    const target = parseTarget<Kind>(text, [clusterClaims, clusters, ...staged], namespace);
+    if (staged.includes(target.kind)) {
+      return say(
+        `${describeTarget(target)} ${await approveStage(hub, target as RolloutTarget, options)}`,
+      );
+    }
+    if (options.stage ?? options.revision) {
+      throw new Error(`a ${target.kind.kind} has no stages; leave out --stage and --revision`);
+    }
     let { generation } = options;
     const outcome = await retryOnConflict(async () => {
       const object = await fetchTarget(hub, target);

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { clusterClaims } from '../api/cluster-claim.ts';
@@ -10,24 +10,16 @@ import { KUBECONFIG_KEY, ownerKubeconfigName, registeredName } from '../domain/n
 import { reportIn } from '../domain/status.ts';
 import { shellWord } from '../domain/text.ts';
 import { deployments, secrets, secretText } from '../kube/builtin.ts';
-import type { KubeClient } from '../kube/client.ts';
-import type { KubeObject, Manifest, ObjectKey } from '../kube/objects.ts';
-import { parseDocuments } from '../kube/yaml.ts';
+import type { ObjectKey } from '../kube/objects.ts';
 import { SandboxFolder } from '../sandbox/folder.ts';
 import { sandboxDown, sandboxUp } from '../sandbox/sandbox.ts';
 import { waitFor } from '../wait.ts';
+import { releaseBad, releaseGood } from './demo-releases.ts';
+import { readExample, type Scene } from './demo-scene.ts';
 import { follow } from './follow.ts';
 import { interruption } from './interruption.ts';
 import { heading, say } from './output.ts';
 import { shellSetup } from './sandbox.ts';
-
-interface Stage {
-  folder: SandboxFolder;
-  hub: KubeClient;
-  signal: AbortSignal;
-  /** Prints a line with the time since the demo began. */
-  note: (text: string) => void;
-}
 
 const GIVE_UP_MS = 10 * 60_000;
 
@@ -41,7 +33,7 @@ export async function demo({ exit }: { exit?: boolean }): Promise<void> {
   try {
     heading('1. Start a sandbox');
     await sandboxUp(folder, { members: 2, clouds: ['aws'], onProgress: note, signal: interrupted });
-    const stage = {
+    const scene = {
       folder,
       hub: folder.client('hub'),
       note,
@@ -49,16 +41,20 @@ export async function demo({ exit }: { exit?: boolean }): Promise<void> {
     };
 
     heading('\n2. Claim a cluster on AWS (examples/claim-aws.yaml)');
-    const claim = await claimCluster(stage);
+    const claim = await claimCluster(scene);
     heading('\n3. Deliver a Deployment to every cluster (examples/distribution.yaml)');
-    const workload = await deliverWorkload(stage, claim.member);
+    const workload = await deliverWorkload(scene, claim.member);
+    heading('\n4. Release in stages (examples/rollout-staged.yaml)');
+    const release = await releaseGood(scene);
+    heading('\n5. Release a broken image, which rolls itself back');
+    await releaseBad(scene, [...folder.info.members, claim.member]);
 
     heading(
       stays
         ? '\nIt worked. In another terminal, try:'
         : '\nIt worked. On a terminal the sandbox stays up, so that you can try:',
     );
-    suggest(folder, claim, workload);
+    suggest(folder, claim, workload, release);
     if (stays) await stayUp(interrupted);
   } catch (error) {
     await sandboxDown(folder);
@@ -76,8 +72,8 @@ async function claimCluster({
   hub,
   signal,
   note,
-}: Stage): Promise<{ key: ObjectKey; member: string }> {
-  const { metadata: key } = await applyExample(hub, 'claim-aws.yaml');
+}: Scene): Promise<{ key: ObjectKey; member: string }> {
+  const { metadata: key } = await hub.applyManifest(readExample('claim-aws.yaml'));
   await follow(hub, clusterClaims, key, {
     signal,
     onMessage: note,
@@ -108,10 +104,10 @@ async function claimCluster({
 
 /** Success is read from the members themselves, not from what Slipway says of them. */
 async function deliverWorkload(
-  { folder, hub, signal, note }: Stage,
+  { folder, hub, signal, note }: Scene,
   builtMember: string,
 ): Promise<ObjectKey> {
-  const { metadata: key } = await applyExample(hub, 'distribution.yaml');
+  const { metadata: key } = await hub.applyManifest(readExample('distribution.yaml'));
   await follow(hub, distributions, key, {
     signal,
     onMessage: note,
@@ -133,18 +129,11 @@ async function deliverWorkload(
   return key;
 }
 
-function applyExample(hub: KubeClient, file: string): Promise<KubeObject> {
-  const [manifest] = parseDocuments(
-    readFileSync(new URL(`../../examples/${file}`, import.meta.url), 'utf8'),
-    file,
-  );
-  return hub.applyManifest(manifest as Manifest);
-}
-
 function suggest(
   folder: SandboxFolder,
   claim: { key: ObjectKey; member: string },
   workload: ObjectKey,
+  release: ObjectKey,
 ): void {
   const lines = [
     ...shellSetup(folder),
@@ -152,6 +141,7 @@ function suggest(
     `kubectl --kubeconfig ${shellWord(folder.path(`members/${claim.member}.kubeconfig`))} get nodes,pods`,
     `slipway status clusterclaim/${claim.key.name}`,
     `slipway status distribution/${workload.name}`,
+    `slipway rollout history distribution/${release.name}`,
     `slipway delete clusterclaim/${claim.key.name} --wait`,
   ];
   say(

@@ -1,5 +1,6 @@
 import type { LifecycleKind } from '../../temporal/contract.ts';
 import type { Kind } from '../api/kind.ts';
+import type { Report } from '../domain/status.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { listWatch } from '../kube/list-watch.ts';
 import { keyText, type ObjectKey } from '../kube/objects.ts';
@@ -9,11 +10,11 @@ import type { Managed } from '../lifecycles/lifecycle.ts';
 interface FollowOptions<T> {
   /** `undefined` stands for an object that is gone. */
   isDone: (object: T | undefined) => boolean;
-  onMessage?: (message: string) => void;
+  onMessage?: (message: string, report: Report) => void;
   signal?: AbortSignal;
 }
 
-/** Passes on each new status message of one object until it is done. Fails if it stalls. */
+/** Passes on each new status message of one object until it is done. Fails if it stalls before that. */
 export async function follow<T extends Managed>(
   hub: KubeClient,
   kind: Kind<T, LifecycleKind>,
@@ -28,10 +29,10 @@ export async function follow<T extends Managed>(
   const onChange = (_before: T | undefined, object: T | undefined): void => {
     const isCurrent = object && object.status?.observedGeneration === object.metadata.generation;
     const report = isCurrent ? lifecycles[kind.kind].lastReport(object) : undefined;
-    if (report?.state === 'Stalled') {
+    if (report?.state === 'Stalled' && !isDone(object)) {
       return reject(new Error(`${kind.kind} ${keyText(key)} is stalled: ${report.message}`));
     }
-    if (report && report.message !== said) onMessage?.((said = report.message));
+    if (report && report.message !== said) onMessage?.((said = report.message), report);
     if (isDone(object)) resolve();
   };
   signal?.addEventListener('abort', () => reject(signal.reason), { signal: stop.signal });

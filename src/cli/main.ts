@@ -38,11 +38,28 @@ const commaSeparated = (text: string): string[] =>
 const target = (): Argument =>
   new Argument('<kind/name>', 'for example clusterclaim/dev or cluster/edge-1');
 
+const positive = between(1, Number.MAX_SAFE_INTEGER);
+const outputFormat = (): Option =>
+  new Option('-o, --output <format>', 'the output format')
+    .choices(['text', 'json'])
+    .default('text');
+const files = (): Option =>
+  new Option(
+    '-f, --filename <files...>',
+    'YAML or JSON files or folders of them; - is standard input',
+  ).makeOptionMandatory();
+const adminNamespaces = (): Option =>
+  new Option('--admin-namespaces <names>', 'the namespaces that may deliver anything anywhere')
+    .argParser(commaSeparated)
+    .default(DEFAULT_ADMIN_NAMESPACES);
+
 program.commandsGroup('Try it:');
 
 program
   .command('demo')
-  .description('start a sandbox, build a cluster from a claim and deliver a workload')
+  .description(
+    'start a sandbox, build a cluster from a claim, and roll out a good and a bad release',
+  )
   .option('--exit', 'clean up and exit afterwards, even on a terminal')
   .action(lazily(async () => (await import('./demo.ts')).demo));
 
@@ -81,11 +98,7 @@ program
   .addArgument(new Argument('[kind/name]', target().description))
   .option('-A, --all-namespaces', 'show every namespace, as the fleet view does unless -n is given')
   .option('-w, --watch', 'keep showing changes')
-  .addOption(
-    new Option('-o, --output <format>', 'the output format')
-      .choices(['text', 'json'])
-      .default('text'),
-  )
+  .addOption(outputFormat())
   .action(lazily(async () => (await import('./status.ts')).status));
 
 program
@@ -108,31 +121,77 @@ program
   .action(lazily(async () => (await import('./join.ts')).join));
 
 for (const verb of ['approve', 'reject'] as const) {
-  program
+  const command = program
     .command(verb)
-    .description(`${verb} a ClusterClaim or a Cluster`)
+    .description(
+      verb === 'approve'
+        ? 'approve a ClusterClaim, a Cluster or a stage of a rollout'
+        : 'reject a ClusterClaim or a Cluster',
+    )
     .addArgument(target())
     .option('--reason <text>', "why, for the claim's requester to read")
     .option(
       '--generation <number>',
       'refuse if the object was edited since this generation',
-      between(1, Number.MAX_SAFE_INTEGER),
+      positive,
     )
     .action(lazily(async () => (await import('./decide.ts'))[verb]));
+  if (verb === 'reject') continue;
+  command
+    .option('--stage <name>', 'the stage to approve (default: the one that is waiting)')
+    .option('--revision <number>', 'refuse if the rollout is at another revision', positive);
 }
 
 const steering = {
   retry: 'run a lifecycle again',
   pause: 'stop all work on an object, even its deletion',
   resume: 'undo a pause',
+  rebalance: 'place an Application as if it were new',
 };
-for (const verb of ['retry', 'pause', 'resume'] as const) {
+for (const verb of ['retry', 'pause', 'resume', 'rebalance'] as const) {
   program
     .command(verb)
     .description(steering[verb])
     .addArgument(target())
     .action(lazily(async () => (await import('./steer.ts'))[verb]));
 }
+
+const rollout = program
+  .command('rollout')
+  .description('follow or steer the rollout of a Distribution or an Application');
+const rolloutCommand = (name: string, description: string): Command =>
+  rollout
+    .command(name)
+    .description(description)
+    .argument('<kind/name>', 'for example distribution/shop or app/api');
+rolloutCommand('status', 'draw its stages and clusters')
+  .option('-w, --watch', 'keep drawing until it ends, and fail if it did')
+  .addOption(outputFormat())
+  .action(lazily(async () => (await import('./rollout-status.ts')).status));
+rolloutCommand('history', 'list its revisions')
+  .addOption(outputFormat())
+  .action(lazily(async () => (await import('./rollout-status.ts')).history));
+rolloutCommand('pause', 'update no further cluster').action(
+  lazily(async () => (await import('./rollout-steer.ts')).pause),
+);
+rolloutCommand('resume', 'go on after a pause, or after a failure that was not rolled back').action(
+  lazily(async () => (await import('./rollout-steer.ts')).resume),
+);
+rolloutCommand('undo', 'return every cluster to an earlier good revision')
+  .option('--to-revision <number>', 'which one (default: the latest)', positive)
+  .action(lazily(async () => (await import('./rollout-steer.ts')).undo));
+rolloutCommand('skip', 'stop waiting for the clusters or the soak that hold this revision up')
+  .option('--cluster <names>', 'these clusters instead', commaSeparated)
+  .action(lazily(async () => (await import('./rollout-steer.ts')).skip));
+
+program
+  .command('diff')
+  .description(
+    'show what a Distribution or an Application would change on each cluster; writes nothing',
+  )
+  .addOption(files())
+  .addOption(adminNamespaces())
+  .action(lazily(async () => (await import('./diff.ts')).diff));
 
 program
   .command('delete')
@@ -145,10 +204,7 @@ program
 program
   .command('validate')
   .description('check manifests without a hub')
-  .requiredOption(
-    '-f, --filename <files...>',
-    'YAML or JSON files or folders of them; - is standard input',
-  )
+  .addOption(files())
   .action(lazily(async () => (await import('./validate.ts')).validate));
 
 program.commandsGroup('Operate Slipway:');
@@ -171,11 +227,7 @@ program
   )
   .action(lazily(async () => (await import('./install.ts')).installOnHub));
 
-const workerOptions = (): Option[] => [
-  new Option('--admin-namespaces <names>', 'the namespaces that may deliver anything anywhere')
-    .argParser(commaSeparated)
-    .default(DEFAULT_ADMIN_NAMESPACES),
-];
+const workerOptions = (): Option[] => [adminNamespaces()];
 const watcherOptions = (): Option[] => [
   new Option('--probe-interval <seconds>', 'between probes of a member')
     .argParser(seconds)
@@ -216,5 +268,5 @@ try {
   complain(
     `slipway: ${messageOf(error)}${isAboutHub ? '; check that the hub is up, and --kubeconfig or KUBECONFIG' : ''}`,
   );
-  process.exitCode = 1;
+  process.exitCode ??= 1;
 }

@@ -4,6 +4,8 @@ import { styleText } from 'node:util';
 export interface View {
   data: object;
   text: string;
+  /** Ends a watch. */
+  exitCode?: number;
 }
 
 /** Messages come from users, members and clouds, and must not be able to drive the terminal. */
@@ -52,3 +54,10 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 
 /** Of an Infrastructure that only describes, or an object that another product manages. */
 export const NO_WORKFLOW = 'no workflow looks after it; read it with kubectl';
+
+/** Local time, with the date unless it is today's. */
+export function clock(time: string | number): string {
+  const date = new Date(time);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return isToday ? date.toLocaleTimeString('sv') : date.toLocaleString('sv');
+}

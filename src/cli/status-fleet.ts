@@ -1,3 +1,4 @@
+import { applications } from '../api/application.ts';
 import { clusterClaims } from '../api/cluster-claim.ts';
 import { clusters, stateOf } from '../api/cluster.ts';
 import { distributions } from '../api/distribution.ts';
@@ -30,10 +31,11 @@ export async function fleetView(
       return (await hub.list(kind, { namespace: namespace.fallback }).catch(ignoring(403))) ?? [];
     }
   };
-  const [members, claims, deliveries] = await Promise.all([
+  const [members, claims, deliveries, workloads] = await Promise.all([
     list(clusters),
     list(clusterClaims),
     list(distributions),
+    list(applications),
   ]);
 
   const data = {
@@ -60,17 +62,25 @@ export async function fleetView(
       kind: String(spec.resource.kind),
       message: status?.message,
     })),
+    applications: workloads.map(({ metadata: { name, namespace: within }, status }) => ({
+      namespace: within,
+      name,
+      phase: status?.phase,
+      clusters: status?.clusters?.length,
+      message: status?.message,
+    })),
   };
   const sections = [
     section('CLUSTER', data.clusters),
     section('CLAIM', data.claims),
     section('DISTRIBUTION', data.distributions),
+    section('APPLICATION', data.applications),
   ];
   return {
     data,
     text:
       sections.filter(Boolean).join('\n\n') ||
-      'There are no clusters, claims or Distributions that you can see',
+      'There are no clusters, claims, Distributions or Applications that you can see',
   };
 }
 

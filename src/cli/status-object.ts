@@ -2,6 +2,7 @@ import { connect } from '../../temporal/connection.ts';
 import { workflowIdOf, type LifecycleKind } from '../../temporal/contract.ts';
 import { temporalSettings } from '../../temporal/settings.ts';
 import { latestRun, type Run } from '../../temporal/steps.ts';
+import type { Application } from '../api/application.ts';
 import type { ClusterClaim } from '../api/cluster-claim.ts';
 import type { Cluster } from '../api/cluster.ts';
 import type { Distribution } from '../api/distribution.ts';
@@ -14,7 +15,8 @@ import { boundCluster } from '../lifecycles/cluster-claim.ts';
 import { lifecycles } from '../lifecycles/index.ts';
 import type { Managed } from '../lifecycles/lifecycle.ts';
 import { describeTarget, fetchTarget, type Target } from './hub.ts';
-import { duration, NO_WORKFLOW, table, type View } from './output.ts';
+import { clock, duration, NO_WORKFLOW, table, type View } from './output.ts';
+import { copyRow } from './rollout-status.ts';
 
 const MARKS = { running: '…', done: '✓', failed: '✗', cancelled: '-' };
 const EVENTS_SHOWN = 15;
@@ -41,14 +43,15 @@ export async function objectView(
   ]);
 
   const report = lifecycles[kind].lastReport(object);
+  const application = kind === 'Application' ? (object as Application).status : undefined;
   const lastFailed = runs.flatMap(({ steps }) => steps).findLast(({ error }) => error);
   const data = {
     kind,
     ...target.key,
     state: report?.state,
     phase:
-      kind === 'ClusterClaim'
-        ? (object as ClusterClaim).status?.phase
+      kind === 'ClusterClaim' || kind === 'Application'
+        ? (object as ClusterClaim | Application).status?.phase
         : (object as Cluster).status?.state,
     reason: report?.reason,
     message: report?.message,
@@ -59,6 +62,8 @@ export async function objectView(
         : (provisioned?.status?.lastError ??
           (report?.state === 'Ready' ? undefined : lastFailed?.error)),
     clusters: kind === 'Distribution' ? (object as Distribution).status?.conditions : undefined,
+    copies: application?.copies,
+    refusals: application?.placement?.refusals,
     machines: provisioned?.status?.machines,
     runs,
     events: happenings,
@@ -90,6 +95,11 @@ export async function objectView(
         reason,
         message,
       ]),
+    ),
+    titled('Clusters', (data.copies ?? []).map(copyRow)),
+    titled(
+      'Refused',
+      (data.refusals ?? []).map(({ cluster, reason, message }) => [cluster, reason, message]),
     ),
     titled('Machines', (data.machines ?? []).map(machineRow)),
     ...runs.map((run) =>
@@ -150,11 +160,4 @@ function stepRow({ state, summary, startedAt, finishedAt }: Run['steps'][number]
       ? duration(Date.parse(finishedAt) - Date.parse(startedAt))
       : '';
   return [clock(startedAt), `${MARKS[state]} ${summary}`, took];
-}
-
-/** Local time, with the date unless it is today's. */
-function clock(time: string): string {
-  const date = new Date(time);
-  const isToday = date.toDateString() === new Date().toDateString();
-  return isToday ? date.toLocaleTimeString('sv') : date.toLocaleString('sv');
 }

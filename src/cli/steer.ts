@@ -1,13 +1,17 @@
 // These are writes to the hub rather than signals, so they fall under its RBAC and survive anything.
+import type { LifecycleKind } from '../../temporal/contract.ts';
+import { applications } from '../api/application.ts';
 import type { ClusterClaim } from '../api/cluster-claim.ts';
+import type { Kind } from '../api/kind.ts';
 import { annotations } from '../domain/names.ts';
 import type { Report } from '../domain/status.ts';
 import { kindsWithLifecycle, lifecycles } from '../lifecycles/index.ts';
-import { isPaused } from '../lifecycles/lifecycle.ts';
+import { isPaused, type Managed } from '../lifecycles/lifecycle.ts';
 import { describeTarget, fetchTarget, openHub, parseTarget, type HubOptions } from './hub.ts';
 import { NO_WORKFLOW, say } from './output.ts';
 
 interface Steering {
+  kinds?: Kind<Managed, LifecycleKind>[];
   annotation: string;
   value: () => string | null;
   /** What to tell the user, given how the object stood. `cluster` is a claim's. */
@@ -18,10 +22,10 @@ interface Steering {
 const NOTHING_TO_RETRY = ['AwaitingApproval', 'Rejected', 'ClusterDeleted', 'DeployDisabled'];
 
 const steer =
-  ({ annotation, value, outcome }: Steering) =>
+  ({ kinds = kindsWithLifecycle, annotation, value, outcome }: Steering) =>
   async (text: string, options: HubOptions): Promise<void> => {
     const { hub, namespace } = openHub(options);
-    const target = parseTarget(text, kindsWithLifecycle, namespace);
+    const target = parseTarget(text, kinds, namespace);
     const object = await fetchTarget(hub, target);
     const lifecycle = lifecycles[target.kind.kind];
     if (lifecycle.isSomeoneElses?.(object)) {
@@ -46,6 +50,13 @@ export const retry = steer({
       ? `has nothing to retry. ${message}`
       : 'will be tried again';
   },
+});
+
+export const rebalance = steer({
+  kinds: [applications],
+  annotation: annotations.rebalance,
+  value: () => new Date().toISOString(),
+  outcome: () => 'will be placed as if it were new',
 });
 
 export const pause = steer({

@@ -1,23 +1,33 @@
 import type { ClusterState } from '../api/cluster.ts';
+import type { Copy } from '../api/delivery.ts';
 import type { Distribution } from '../api/distribution.ts';
 import type { Manifest } from '../kube/objects.ts';
+import type { JsonObject } from './json.ts';
 import { describeRef, isSecret } from './render.ts';
+import type { Selectable } from './selectors.ts';
 import { SERVICE_ACCOUNT_TOKEN } from './server-fields.ts';
 
 /** A Cluster as one namespace sees it. */
-export interface Member {
-  name: string;
+export interface Member extends Selectable {
   id?: string;
   generation?: number;
   state: ClusterState;
+  /** Only while it is Offline. */
+  lastAnswer?: string;
   isOpen: boolean;
   ownerNamespace?: string;
 }
 
-/** How a Distribution stands with one cluster. */
+/** How a Distribution or an Application stands with one cluster. */
 export interface Verdict {
   outcome:
     | 'Delivered'
+    /** Delivered, where health counts too. */
+    | 'Unhealthy'
+    /** Changed in the member, and left so by choice. */
+    | 'Drifted'
+    /** Its stage has not been reached. */
+    | 'Queued'
     | 'Removed'
     /** Failed in a way that may pass. */
     | 'Retrying'
@@ -35,6 +45,11 @@ export interface Verdict {
   message: string;
   /** The cluster holds nothing of ours, and can leave the inventory. */
   isClean?: boolean;
+  copy?: Copy;
+  /** Of an Application. */
+  workloadStatus?: JsonObject;
+  /** The workload was written, and what failed came after it. */
+  isTraitFault?: boolean;
 }
 
 export type Verdicts = Record<string, Verdict>;
@@ -48,7 +63,7 @@ export interface Delivery {
   namespace: string;
   isAdministrative: boolean;
   spec: Pick<Distribution['spec'], 'targets' | 'allowSecretsOnClaimedClusters'>;
-  objects: readonly Manifest[];
+  objectsFor(member: Member): readonly Manifest[];
   /** The clusters that may hold copies. */
   holders: readonly string[];
 }
@@ -71,6 +86,20 @@ const RBAC_GROUPS = /^(rbac\.authorization\.k8s\.io|authorization\.openshift\.io
 export const namedTargets = (targets: Distribution['spec']['targets']): string[] =>
   targets.includedClusters?.list?.map(({ name }) => name) ?? [];
 
+/** The clusters that are to hold copies, registered or not. */
+export function targetsOf(
+  delivery: Deliverer & Pick<Delivery, 'spec'>,
+  fleet: readonly Member[],
+): string[] {
+  const named = namedTargets(delivery.spec.targets);
+  if (named.length > 0 || !delivery.spec.targets.all) return [...new Set(named)];
+  return fleet
+    .filter(
+      (member) => ['Approved', 'Offline'].includes(member.state) && mayReach(delivery, member),
+    )
+    .map(({ name }) => name);
+}
+
 /** What to do on each cluster that is a target or may hold copies. */
 export function planDelivery(delivery: Delivery, fleet: readonly Member[]): Map<string, Step> {
   const members = new Map(fleet.map((member) => [member.name, member]));
@@ -78,11 +107,7 @@ export function planDelivery(delivery: Delivery, fleet: readonly Member[]): Map<
   const holders = new Set(delivery.holders);
   const plan = new Map<string, Step>();
 
-  const everyone = delivery.spec.targets.all ? fleet : [];
-  const eligible = everyone.filter(
-    (member) => ['Approved', 'Offline'].includes(member.state) && mayReach(delivery, member),
-  );
-  for (const name of named.length > 0 ? named : eligible.map((member) => member.name)) {
+  for (const name of targetsOf(delivery, fleet)) {
     const member = members.get(name);
     const bar = member && barOf(delivery, member, named.length > 0);
     if (!member) plan.set(name, none(unknownCluster(name)));
@@ -126,15 +151,17 @@ function sparingTwins(plan: Map<string, Step>, members: Map<string, Member>): Ma
 
 const none = (verdict: Verdict): Step => ({ action: 'none', verdict });
 
-const isTrusted = ({ isAdministrative, namespace }: Delivery, member: Member): boolean =>
+type Deliverer = Pick<Delivery, 'namespace' | 'isAdministrative'>;
+
+const isTrusted = ({ isAdministrative, namespace }: Deliverer, member: Member): boolean =>
   isAdministrative || member.ownerNamespace === namespace;
 
-const mayReach = (delivery: Delivery, member: Member): boolean =>
+export const mayReach = (delivery: Deliverer, member: Member): boolean =>
   member.isOpen || isTrusted(delivery, member);
 
 /** Why this cluster may not hold these objects at all. Copies that it has are withdrawn. */
 function barOf(delivery: Delivery, member: Member, isNamed: boolean): Verdict | undefined {
-  const { namespace, isAdministrative, spec, objects } = delivery;
+  const { namespace, isAdministrative, spec } = delivery;
   if (!mayReach(delivery, member)) {
     return {
       outcome: 'Refused',
@@ -147,7 +174,7 @@ function barOf(delivery: Delivery, member: Member, isNamed: boolean): Verdict | 
     isAdministrative &&
     isSomeoneElses &&
     !spec.allowSecretsOnClaimedClusters &&
-    objects.some(isSecret)
+    delivery.objectsFor(member).some(isSecret)
   ) {
     return {
       outcome: isNamed ? 'Refused' : 'Skipped',
@@ -162,14 +189,17 @@ function deliverTo(delivery: Delivery, member: Member): Step {
   const { name, state } = member;
   const confined = !isTrusted(delivery, member);
   const trespass = confined
-    ? delivery.objects.map((object) => trespassOf(object, delivery.namespace)).find(Boolean)
+    ? delivery
+        .objectsFor(member)
+        .map((object) => trespassOf(object, delivery.namespace))
+        .find(Boolean)
     : undefined;
   if (trespass) return none({ outcome: 'Refused', reason: 'NotAllowed', message: trespass });
   if (state === 'Offline') {
     return none({
       outcome: 'Offline',
       reason: 'ClusterOffline',
-      message: `Cluster ${name} is offline; delivery resumes when it answers again`,
+      message: `Cluster ${name} is offline${member.lastAnswer ? `, and was last seen at ${member.lastAnswer}` : ''}; delivery resumes when it answers again`,
     });
   }
   if (state !== 'Approved') {

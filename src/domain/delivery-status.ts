@@ -1,11 +1,24 @@
-import type { ClusterCondition, Inventory, ObjectRef } from '../api/distribution.ts';
+import type { Inventory, ObjectRef } from '../api/delivery.ts';
+import type { ClusterCondition } from '../api/distribution.ts';
 import type { Verdict, Verdicts } from './delivery-plan.ts';
+import type { Advance } from './revisions.ts';
+import { deadlineOf } from './rollout-standing.ts';
 import type { ConditionStatus, Report, State } from './status.ts';
 import { count, listed, truncate } from './text.ts';
+import type { Stage } from './waves.ts';
+
+export interface DeliveryDetails {
+  verdicts: Verdicts;
+  /** Only with `spec.rollout`. */
+  staging?: Advance & { stages: Stage[] };
+}
 
 const CONDITION_STATUS: Record<Verdict['outcome'], ConditionStatus> = {
   Delivered: 'True',
   Removed: 'True',
+  Unhealthy: 'False',
+  Drifted: 'False',
+  Queued: 'False',
   Retrying: 'False',
   Refused: 'False',
   Waiting: 'False',
@@ -18,6 +31,8 @@ const CONDITION_STATUS: Record<Verdict['outcome'], ConditionStatus> = {
 const TROUBLES: [Verdict['outcome'], State][] = [
   ['Retrying', 'Progressing'],
   ['Refused', 'Stalled'],
+  ['Unhealthy', 'NotReady'],
+  ['Drifted', 'NotReady'],
   ['Offline', 'NotReady'],
   ['Waiting', 'NotReady'],
 ];
@@ -25,32 +40,45 @@ const TROUBLES: [Verdict['outcome'], State][] = [
 const FORMER_TARGETS_SHOWN = 20;
 /** All messages together, so that a large fleet's status stays storable. */
 const MESSAGE_BUDGET = 100_000;
+/** All conditions together, beside the record of a rollout. */
+const STAGED_CONDITIONS_BYTES = 130_000;
+/** For this long, a workload that is coming up counts as in progress. */
+const COMING_UP_SECONDS = 600;
+
+export const isApplied = (verdict: Verdict | undefined): boolean =>
+  verdict?.outcome === 'Delivered' || verdict?.outcome === 'Unhealthy';
 
 export const clustersWith = (verdicts: Verdicts, ...outcomes: Verdict['outcome'][]): string[] =>
   Object.entries(verdicts).flatMap(([name, { outcome }]) =>
     outcomes.includes(outcome) ? [name] : [],
   );
 
-export function summarizeDelivery(verdicts: Verdicts, namespace = ''): Report<Verdicts> {
-  const delivered = clustersWith(verdicts, 'Delivered').length;
+export function summarizeDelivery(
+  verdicts: Verdicts,
+  namespace = '',
+  now = 0,
+): Report<DeliveryDetails> {
+  const delivered = clustersWith(verdicts, 'Delivered', 'Unhealthy', 'Drifted').length;
   const targets =
     delivered + clustersWith(verdicts, 'Retrying', 'Refused', 'Offline', 'Waiting').length;
-  const say = (state: State, reason: string, message: string): Report<Verdicts> => ({
+  const say = (state: State, reason: string, message: string): Report<DeliveryDetails> => ({
     state,
     reason,
     message,
-    details: verdicts,
+    details: { verdicts },
   });
 
   for (const [outcome, state] of TROUBLES) {
     const names = clustersWith(verdicts, outcome);
     const first = verdicts[names[0] ?? ''];
     if (!first) continue;
-    return say(
+    const report = say(
       state,
       first.reason,
       `Delivered to ${delivered} of ${count(targets, 'cluster')}. ${listed(names)}: ${first.message}`,
     );
+    const comingUp = outcome === 'Unhealthy' ? comingUpUntil(verdicts) : 0;
+    return comingUp > now ? { ...report, state: 'Progressing', reviewAt: comingUp } : report;
   }
   const aside = (label: string, outcome: Verdict['outcome']): string => {
     const names = clustersWith(verdicts, outcome);
@@ -59,12 +87,54 @@ export function summarizeDelivery(verdicts: Verdicts, namespace = ''): Report<Ve
   const asides =
     aside('Secrets withheld from', 'Skipped') + aside('still to be removed from', 'Stranded');
   if (delivered > 0) {
-    return say('Ready', 'Delivered', `Delivered to ${count(delivered, 'cluster')}${asides}`);
+    const isHealthy = Object.values(verdicts).some(({ copy }) => copy?.health === 'Healthy');
+    return say(
+      'Ready',
+      'Delivered',
+      `${isHealthy ? 'Healthy on' : 'Delivered to'} ${count(delivered, 'cluster')}${asides}`,
+    );
   }
   return say(
     'NotReady',
     'NoTargets',
     `No cluster is a target: spec.targets selects none, or no approved Cluster has ${namespace} in its spec.allowedNamespaces${asides}`,
+  );
+}
+
+const comingUpUntil = (verdicts: Verdicts): number =>
+  Math.max(
+    ...Object.values(verdicts).map(
+      (verdict) =>
+        (verdict.copy?.health === 'Progressing' && deadlineOf(verdict, COMING_UP_SECONDS)) || 0,
+    ),
+  );
+
+/** True only for the revision of the spec. In a large fleet, clusters that are fine are left out first. */
+export function stagedConditions(
+  verdicts: Verdicts,
+  revision: number,
+  previous: Record<string, ClusterCondition> | undefined,
+  now: string,
+): Record<string, ClusterCondition> {
+  const told = Object.entries(verdicts).map(([name, verdict]): [string, Verdict] =>
+    verdict.outcome === 'Delivered' && verdict.copy?.revision !== revision
+      ? [
+          name,
+          {
+            outcome: 'Queued',
+            reason: 'EarlierRevision',
+            message: `Has revision ${verdict.copy?.revision}`,
+          },
+        ]
+      : [name, verdict],
+  );
+  const isFine = ([, { reason, status }]: [string, ClusterCondition]): number =>
+    Number(status === 'True' || reason === 'EarlierRevision');
+  let bytes = 0;
+  return Object.fromEntries(
+    Object.entries(clusterConditions(Object.fromEntries(told), previous, now))
+      .sort((a, b) => isFine(a) - isFine(b))
+      .filter((entry) => (bytes += JSON.stringify(entry).length) <= STAGED_CONDITIONS_BYTES),
   );
 }
 
@@ -106,22 +176,23 @@ export function inventoryBefore(
   stored: Inventory = { objects: [], clusters: [] },
 ): Inventory | undefined {
   if (wanted.clusters.length === 0) return undefined;
-  const known = new Set(stored.objects.map(refKey));
-  const objects = [...stored.objects, ...wanted.objects.filter((ref) => !known.has(refKey(ref)))];
+  const objects = [
+    ...new Map([...stored.objects, ...wanted.objects].map((ref) => [refKey(ref), ref])).values(),
+  ];
   const clusters = [...new Set([...stored.clusters, ...wanted.clusters])].sort();
   const hasGrown =
     objects.length > stored.objects.length || clusters.length > stored.clusters.length;
   return hasGrown ? { objects, clusters } : undefined;
 }
 
-/** Forgets clusters that are clean, and old objects once every cluster has pruned them. */
+/** Forgets clusters that are clean, and old objects once every cluster has pruned them. `wanted` gives the objects that these clusters are all to hold, if they are the same. */
 export function inventoryAfter(
   verdicts: Verdicts,
   stored: Inventory | undefined,
-  wanted: () => ObjectRef[],
+  wanted: (clusters: string[]) => ObjectRef[] | undefined,
 ): Inventory | undefined {
   const clusters = stored?.clusters.filter((name) => !verdicts[name]?.isClean) ?? [];
   if (!stored || clusters.length === 0) return undefined;
-  const allPruned = clusters.every((name) => verdicts[name]?.outcome === 'Delivered');
-  return { objects: allPruned ? wanted() : stored.objects, clusters };
+  const allPruned = clusters.every((name) => isApplied(verdicts[name]));
+  return { objects: (allPruned && wanted(clusters)) || stored.objects, clusters };
 }

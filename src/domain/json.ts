@@ -5,6 +5,12 @@ export const isRecord = (value: unknown): value is JsonObject =>
 
 export const asRecord = (value: unknown): JsonObject => (isRecord(value) ? value : {});
 
+export const recordsIn = (list: unknown): JsonObject[] =>
+  Array.isArray(list) ? list.filter(isRecord) : [];
+
+export const valueAt = (value: unknown, ...path: string[]): unknown =>
+  path.reduce((parent, key) => asRecord(parent)[key], value);
+
 export const omit = <T>(record: Record<string, T>, ...keys: string[]): Record<string, T> =>
   Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
 

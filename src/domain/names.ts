@@ -14,6 +14,16 @@ export const annotations = {
   paused: 'slipway.dev/paused',
   /** Any new value runs the lifecycle again. */
   retry: 'slipway.dev/retry',
+  /** `"true"` stops a rollout from going further. Drift is still repaired. */
+  rolloutPaused: 'slipway.dev/rollout-paused',
+  /** The clusters and soaks that a revision does not wait for. */
+  skip: 'slipway.dev/rollout-skip',
+  /** Asks to return from one revision to another. */
+  undo: 'slipway.dev/rollout-undo',
+  /** Any new value places an Application as if it were new. */
+  rebalance: 'slipway.dev/rebalance',
+  /** On a delivered ServiceAccount: which of its image pull secrets are the owner's. */
+  pullSecrets: 'slipway.dev/pull-secrets',
   /** Must equal a ProvisionedCluster's name before it can be deleted. */
   confirmDelete: 'slipway.dev/confirm-delete',
   /** When a ProvisionedCluster was handed over. Not in status, because backups may lose that. */
@@ -36,6 +46,10 @@ export const labels = {
   joined: 'slipway.dev/joined',
   /** On a namespace that Slipway made only because a delivery needed it. */
   implicitNamespace: 'slipway.dev/implicit',
+  /** On a Secret that holds a revision: a hash of its owner's workflow id. */
+  revisionOf: 'slipway.dev/revision-of',
+  /** On a Cluster that takes only Applications of one environment. */
+  environment: 'slipway.dev/environment',
   /** On a Cluster, from the Infrastructure that describes it. */
   platform: 'slipway.dev/platform',
   controlPlaneTopology: 'slipway.dev/control-plane-topology',

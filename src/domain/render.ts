@@ -1,4 +1,4 @@
-import type { ObjectRef } from '../api/distribution.ts';
+import type { ObjectRef } from '../api/delivery.ts';
 import type { Manifest, ObjectKey } from '../kube/objects.ts';
 import { Stalled } from './failures.ts';
 import { asRecord, isRecord, omit, type JsonObject } from './json.ts';
@@ -48,7 +48,7 @@ export function renderObjects(
   }
   const seen = new Set<string>();
   const objects = found.map(({ object, path }) => {
-    const manifest = toManifest(object, parent, path);
+    const manifest = renderObject(object, parent, path);
     const identity = `${describeRef(refOf(manifest))} ${manifest.apiVersion.replace(/[^/]+$/, '')}`;
     if (seen.has(identity)) {
       throw invalid(
@@ -56,7 +56,7 @@ export function renderObjects(
       );
     }
     seen.add(identity);
-    return withoutServerFields(manifest);
+    return manifest;
   });
   return inDeliveryOrder(objects);
 }
@@ -91,7 +91,9 @@ function flatten(object: unknown, path: string): { object: JsonObject; path: str
   return items.flatMap((item, index) => flatten(item, `${path}.items[${index}]`));
 }
 
-function toManifest(object: JsonObject, parent: Required<ObjectKey>, path: string): Manifest {
+/** One object, checked and without what a server filled in. `path` names it in errors. */
+export function renderObject(given: unknown, parent: Required<ObjectKey>, path: string): Manifest {
+  const object = asRecord(given);
   const { apiVersion, kind } = object;
   if (typeof apiVersion !== 'string' || !API_VERSION.test(apiVersion)) {
     throw invalid(
@@ -121,7 +123,7 @@ function toManifest(object: JsonObject, parent: Required<ObjectKey>, path: strin
     },
   };
   if (isSecret(manifest)) checkSecret(manifest, path);
-  return manifest;
+  return withoutServerFields(manifest);
 }
 
 /** A member's complaints about a Secret are withheld, so the common ones are made here. */

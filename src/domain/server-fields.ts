@@ -1,8 +1,10 @@
 import type { Manifest } from '../kube/objects.ts';
 import { asRecord, omitAt } from './json.ts';
 
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
 const ANNOTATIONS = [
-  'kubectl.kubernetes.io/last-applied-configuration',
+  LAST_APPLIED,
   'deployment.kubernetes.io/revision',
   'deployment.kubernetes.io/revision-history',
   'volume.kubernetes.io/selected-node',
@@ -37,6 +39,10 @@ const BY_KIND: Record<string, (object: Manifest) => Manifest> = {
       ),
     };
   },
+
+  // A controller fills in an aggregated role's rules.
+  'rbac.authorization.k8s.io/v1 ClusterRole': (role) =>
+    role.aggregationRule ? omitAt(role, [], 'rules') : role,
 
   'batch/v1 Job': (job) => {
     if (asRecord(job.spec).manualSelector) return job;

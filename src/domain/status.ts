@@ -24,6 +24,8 @@ export interface Report<Details = never> {
   reason: string;
   message: string;
   details?: Details;
+  /** Keeps the run open, to look again then. In milliseconds since the epoch. */
+  reviewAt?: number;
 }
 
 export type ConditionStatus = 'True' | 'False' | 'Unknown';
@@ -42,11 +44,33 @@ export const MAX_MESSAGE_LENGTH = 2000;
 /** Kubernetes keeps times to the second. */
 export const timestamp = (date: Date): string => date.toISOString().replace(/\.\d+Z$/, 'Z');
 
+export interface Moment {
+  generation?: number;
+  now: string;
+}
+
+/** Its time moves only when its status does. */
+export function stamped(
+  condition: Omit<Condition, 'lastTransitionTime'>,
+  previous: readonly Condition[],
+  { generation, now }: Moment,
+): Condition {
+  const unchanged = previous.find(
+    ({ type, status }) => type === condition.type && status === condition.status,
+  );
+  return {
+    ...condition,
+    message: truncate(condition.message, MAX_MESSAGE_LENGTH),
+    observedGeneration: generation,
+    lastTransitionTime: unchanged?.lastTransitionTime ?? now,
+  };
+}
+
 /** Ready, Reconciling and Stalled, as kubectl, Flux and Argo CD read them. */
 export function conditionsFor(
   { state, reason, message }: Report<unknown>,
   previous: readonly Condition[] = [],
-  { generation, now }: { generation?: number; now: string },
+  at: Moment,
 ): Condition[] {
   const truths = {
     Ready: state === 'Ready',
@@ -54,16 +78,8 @@ export function conditionsFor(
     Stalled: state === 'Stalled',
   };
   return Object.entries(truths).map(([type, holds]) => {
-    const status = holds ? 'True' : 'False';
-    const unchanged = previous.find((old) => old.type === type && old.status === status);
-    return {
-      type,
-      status,
-      reason,
-      message: holds || type === 'Ready' ? truncate(message, MAX_MESSAGE_LENGTH) : '',
-      observedGeneration: generation,
-      lastTransitionTime: unchanged?.lastTransitionTime ?? now,
-    };
+    const said = holds || type === 'Ready' ? message : '';
+    return stamped({ type, status: holds ? 'True' : 'False', reason, message: said }, previous, at);
   });
 }
 

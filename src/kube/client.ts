@@ -25,7 +25,7 @@ interface Discovered {
 /** No object has this resourceVersion, so an apply that carries it can create but never overwrite. */
 export const ONLY_IF_ABSENT = '1';
 
-const FIELD_MANAGER = 'slipway';
+export const FIELD_MANAGER = 'slipway';
 /** Or an unknown field is dropped without a word. Not for patches, whose refusal quotes the whole object. */
 const STRICT = { fieldValidation: 'Strict' };
 const REQUEST_DEADLINE_MS = 20_000;

@@ -7,7 +7,11 @@ export interface ListWatchOptions<T> extends Selection {
   signal: AbortSignal;
   /** `before` is absent for a new object, and `after` for one that is gone. */
   onChange?: (before: T | undefined, after: T | undefined) => void;
+  /** After each complete list. */
+  onListed?: () => void;
   onError?: (error: unknown) => void;
+  /** Cuts an object down before it is kept. By default it loses only its managedFields. */
+  trim?: (object: T) => T;
 }
 
 export interface Mirror<T> {
@@ -15,6 +19,8 @@ export interface Mirror<T> {
   objects: ReadonlyMap<string, T>;
   /** Resolves after the first complete list, or when the mirror is stopped. */
   synced: Promise<void>;
+  /** False before the first list, and from a failure until the next. */
+  isCurrent: () => boolean;
 }
 
 const FIRST_RETRY_MS = 100;
@@ -24,12 +30,20 @@ const LONGEST_RETRY_MS = 5_000;
 export function listWatch<T extends KubeObject>(
   server: KubeClient,
   resource: Resource<T>,
-  { signal, onChange, onError, ...selection }: ListWatchOptions<T>,
+  {
+    signal,
+    onChange,
+    onListed,
+    onError,
+    trim = withoutManagedFields,
+    ...selection
+  }: ListWatchOptions<T>,
 ): Mirror<T> {
   const client = server.until(signal);
   const objects = new Map<string, T>();
   const synced = Promise.withResolvers<void>();
   let retryMs = FIRST_RETRY_MS;
+  let isCurrent = false;
 
   function update(key: string, after: T | undefined): void {
     const before = objects.get(key);
@@ -40,14 +54,10 @@ export function listWatch<T extends KubeObject>(
       update(key, after);
       return;
     }
-    if (after) {
-      delete after.metadata.managedFields;
-      objects.set(key, after);
-    } else {
-      objects.delete(key);
-    }
     try {
-      onChange?.(before, after);
+      if (after) objects.set(key, trim(after));
+      else objects.delete(key);
+      onChange?.(before, objects.get(key));
     } catch (error) {
       onError?.(error);
     }
@@ -56,6 +66,8 @@ export function listWatch<T extends KubeObject>(
   function replaceAll(items: T[]): void {
     const listed = new Map(items.map((item) => [keyText(item.metadata), item]));
     for (const key of new Set([...objects.keys(), ...listed.keys()])) update(key, listed.get(key));
+    isCurrent = true;
+    onListed?.();
     synced.resolve();
   }
 
@@ -86,6 +98,7 @@ export function listWatch<T extends KubeObject>(
         // Any failure leads to a fresh list: a restored server's versions may have gone backwards.
         await follow(await relist());
       } catch (error) {
+        isCurrent = false;
         // A kind that is not served has no objects, and may be installed at any time.
         if (hasCode(error, 404)) replaceAll([]);
         else if (!signal.aborted && !hasCode(error, 410)) onError?.(error);
@@ -99,5 +112,10 @@ export function listWatch<T extends KubeObject>(
   }
 
   void run();
-  return { objects, synced: synced.promise };
+  return { objects, synced: synced.promise, isCurrent: () => isCurrent };
+}
+
+function withoutManagedFields<T extends KubeObject>(object: T): T {
+  delete object.metadata.managedFields;
+  return object;
 }

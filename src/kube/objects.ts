@@ -51,6 +51,9 @@ export interface Resource<T extends KubeObject = KubeObject> {
 export const keyText = ({ namespace, name }: ObjectKey): string =>
   namespace ? `${namespace}/${name}` : name;
 
+export const keyIn = ({ namespaced }: Resource, { name, namespace }: ObjectKey): ObjectKey =>
+  namespaced ? { name, namespace } : { name };
+
 export const metadataOf = ({ apiVersion, kind, plural, namespaced }: Resource): Resource => ({
   apiVersion,
   kind,

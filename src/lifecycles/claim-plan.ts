@@ -14,7 +14,7 @@ import {
   type MachineRole,
   type ProvisionedCluster,
 } from '../api/provisioned-cluster.ts';
-import { problemsOf } from '../api/validate.ts';
+import { problemsOf } from '../api/problems.ts';
 import { overlaps } from '../domain/address-ranges.ts';
 import { checkImageVersion, checkVersion, chooseAccount, chooseImage } from '../domain/claim.ts';
 import { Stalled } from '../domain/failures.ts';

@@ -3,6 +3,7 @@ import { infrastructures } from '../api/infrastructure.ts';
 import { placementLabels, SELF } from '../domain/infrastructure.ts';
 import { SYSTEM_NAMESPACE } from '../domain/names.ts';
 import { conditionsFor, reportIn } from '../domain/status.ts';
+import { describeTaint } from '../domain/taints.ts';
 import { secretVersions, type HubReader, type Lifecycle } from './lifecycle.ts';
 
 export interface ClusterFacts {
@@ -35,11 +36,21 @@ export const clusterLifecycle: Lifecycle<Cluster, ClusterFacts, never> = {
   toStatus: (cluster, report, now) => ({
     ...cluster.status,
     state: stateOf(cluster),
+    taintsSeen: taintsSeen(cluster, now),
     conditions: conditionsFor(report, cluster.status?.conditions, { ...cluster.metadata, now }),
   }),
 
   lastReport: (cluster) => reportIn(cluster.status?.conditions),
 };
+
+/** A toleration's seconds count from here, when the taint does not say. */
+function taintsSeen({ spec, status }: Cluster, now: string): Record<string, string> | undefined {
+  const undated = (spec?.taints ?? [])
+    .filter(({ effect, timeAdded }) => effect === 'NoExecute' && !timeAdded)
+    .map(describeTaint);
+  if (undated.length === 0) return undefined;
+  return Object.fromEntries(undated.map((taint) => [taint, status?.taintsSeen?.[taint] ?? now]));
+}
 
 /** What the hub says of a cluster wins over what the cluster says of itself. */
 async function missingLabels(

@@ -1,4 +1,5 @@
 import type { LifecycleKind } from '../../temporal/contract.ts';
+import { applicationLifecycle } from './application.ts';
 import { clusterClaimLifecycle } from './cluster-claim.ts';
 import { clusterLifecycle } from './cluster.ts';
 import { distributionLifecycle } from './distribution.ts';
@@ -11,6 +12,7 @@ import { provisionedClusterLifecycle } from './provisioned-cluster.ts';
 const byKind = {
   Cluster: clusterLifecycle,
   Distribution: distributionLifecycle,
+  Application: applicationLifecycle,
   ClusterClaim: clusterClaimLifecycle,
   ProvisionedCluster: provisionedClusterLifecycle,
   HarvesterCluster: harvesterClusterLifecycle,

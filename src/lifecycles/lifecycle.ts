@@ -29,8 +29,12 @@ export interface Lifecycle<T extends Managed = Managed, Facts = unknown, Details
   isDormant?(facts: Facts): boolean;
   /** Why another product has paused it, if one has. */
   pauseIn?(facts: Facts): string | undefined;
-  /** The decision that someone wrote into status. It must not change when the workflow writes. */
+  /** The decisions that people wrote beside the spec. It must not change when the workflow writes. */
   approval?(object: T): string;
+  /** Whether its run must stay open for a date, though it has settled. */
+  awaitsDate?(object: T): boolean;
+  /** What a deletion that gives up may leave behind. */
+  remains?(object: T): string;
   /**
    * All that the workflow is told, and therefore all that can wake it. The same objects must give
    * the same facts, and the facts enter Temporal, so they hold no secret.

@@ -36,6 +36,8 @@ const WORKLOAD_CONTROLLERS = [
   'daemonset',
   'job',
   'cronjob',
+  'ttl-after-finished',
+  'disruption',
   'pvc-protection',
   'pv-protection',
 ];

@@ -1,46 +1,30 @@
 // Delivery through Slipway beside direct applies of the same objects, in one run on one sandbox.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { availableParallelism, cpus, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { availableParallelism, cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { distributions } from '../../src/api/distribution.ts';
-import { interruption } from '../../src/cli/interruption.ts';
 import { table } from '../../src/cli/output.ts';
 import { namespaces } from '../../src/kube/builtin.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
-import { SandboxFolder } from '../../src/sandbox/folder.ts';
-import { sandboxDown, sandboxUp } from '../../src/sandbox/sandbox.ts';
 import { waitFor } from '../../src/wait.ts';
 
-const MEMBERS = 5;
 const OBJECTS = 200;
 const WARM_UP_OBJECTS = 50;
 const ROUNDS = 3;
 const EDITS = 41;
+const REPAIRS = 21;
+const REPAIR_TARGET_MS = 1000;
 const WRITERS = 8;
 const TARGETS = { bulk: 8, edit: 6 };
 
 const configMaps = { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', namespaced: true };
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
-const folder = new SandboxFolder(mkdtempSync(join(tmpdir(), 'slipway-bench-')));
-const stop = new AbortController();
-const signal = AbortSignal.any([stop.signal, interruption()]);
-try {
-  await sandboxUp(folder, { members: MEMBERS, clouds: [], signal });
-  await measure(
-    folder.client('hub').until(signal),
-    folder.info.members.map((name) => folder.client(name).until(signal)),
-  );
-} finally {
-  stop.abort();
-  await sandboxDown(folder);
-  rmSync(folder.root, { recursive: true, force: true });
-}
+const range = (values) =>
+  `${median(values).toFixed(0)} ms (${Math.min(...values).toFixed(0)}-${Math.max(...values).toFixed(0)})`;
 
-async function measure(hub, members) {
-  const arrivals = watchArrivals(members);
+export async function measureDelivery(hub, members, signal) {
+  const arrivals = watchArrivals(members, signal);
   const configMap = (name, revision) => ({
     apiVersion: 'v1',
     kind: 'ConfigMap',
@@ -116,6 +100,29 @@ async function measure(hub, members) {
     }
   }
 
+  /** From a person's write in one member until its watch shows the object as it was. */
+  async function repair(spoil, first) {
+    const took = [];
+    for (let index = 0; index < REPAIRS; index++) {
+      await sleep(200);
+      const key = { namespace: 'slipway-2', name: `object-${first + index}` };
+      const startedAt = performance.now();
+      const [finishedAt] = await Promise.all([
+        arrivals.of(key.namespace, [key.name], '0', [0]),
+        spoil(members[0], key),
+      ]);
+      took.push(finishedAt - startedAt);
+    }
+    return took;
+  }
+  const repairs = {
+    'a hand edit': await repair(
+      (member, key) => member.patch(configMaps, key, { data: { revision: 'edited' } }),
+      0,
+    ),
+    'a deletion': await repair((member, key) => member.delete(configMaps, key), REPAIRS),
+  };
+
   const labels = {
     bulk: `${OBJECTS} objects (median of ${ROUNDS})`,
     edit: `one edit (median of ${EDITS})`,
@@ -123,8 +130,7 @@ async function measure(hub, members) {
   const rows = Object.entries(times).map(([test, { direct, slipway }]) => {
     const ratio = median(slipway) / median(direct);
     if (ratio > TARGETS[test]) process.exitCode = 1;
-    const range = (values) =>
-      `${median(values).toFixed(0)} ms (${Math.min(...values).toFixed(0)}-${Math.max(...values).toFixed(0)})`;
+
     return [
       labels[test],
       range(direct),
@@ -133,13 +139,25 @@ async function measure(hub, members) {
       `${TARGETS[test]} ${ratio > TARGETS[test] ? 'missed' : 'met'}`,
     ];
   });
+  for (const [what, took] of Object.entries(repairs)) {
+    const isMet = median(took) <= REPAIR_TARGET_MS;
+    if (!isMet) process.exitCode = 1;
+    const ratio = median(took) / median(times.edit.direct);
+    rows.push([
+      `repair of ${what} (median of ${REPAIRS})`,
+      undefined,
+      range(took),
+      ratio.toFixed(1),
+      `${REPAIR_TARGET_MS} ms ${isMet ? 'met' : 'missed'}`,
+    ]);
+  }
   console.log(
-    `A 1 KB ConfigMap to ${MEMBERS} members, on ${availableParallelism()} cores (${cpus()[0]?.model})\n`,
+    `A 1 KB ConfigMap to ${members.length} members, on ${availableParallelism()} cores (${cpus()[0]?.model})\n`,
   );
   console.log(table([['', 'DIRECT', 'SLIPWAY', 'RATIO', 'TARGET'], ...rows]));
 }
 
-function watchArrivals(members) {
+function watchArrivals(members, signal) {
   let onArrival = () => {};
   for (const [index, member] of members.entries()) {
     listWatch(member, configMaps, {
@@ -152,9 +170,9 @@ function watchArrivals(members) {
     });
   }
   return {
-    of(namespace, names, revision) {
+    of(namespace, names, revision, onMembers = [...members.keys()]) {
       const awaited = new Set(
-        members.flatMap((_, index) =>
+        onMembers.flatMap((index) =>
           names.map((name) => `${index}/${namespace}/${name}/${revision}`),
         ),
       );

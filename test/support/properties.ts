@@ -1,5 +1,8 @@
 import * as fc from 'fast-check';
 
 /** Seeded, so that a failure is the code's and comes back. */
-export const holdsFor = (...args) =>
-  fc.assert(fc.property(...args), { seed: 20_261_225, numRuns: 300 });
+const RUNS = { seed: 20_261_225, numRuns: 300 };
+
+export const holdsFor = (...args) => fc.assert(fc.property(...args), RUNS);
+
+export const holdsForAsync = (...args) => fc.assert(fc.asyncProperty(...args), RUNS);

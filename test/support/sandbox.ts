@@ -66,7 +66,9 @@ export const withCondition = (type, more = {}) => ({
 
 function expectConsistentConditions({ metadata, status }) {
   if (!Array.isArray(status.conditions)) return;
-  const holding = status.conditions.filter((condition) => condition.status === 'True');
+  const holding = status.conditions.filter(
+    ({ type, status: truth }) => truth === 'True' && !type.startsWith('Successed'),
+  );
   expect(holding.length, 'Ready, Reconciling and Stalled exclude each other').toBeLessThanOrEqual(
     1,
   );

@@ -108,12 +108,12 @@ describe('planning', () => {
           .map((chosen) => ({ list: chosen.map((name) => ({ name })) })),
       }),
     }),
-    objects: fc
+    objectsFor: fc
       .constantFrom(object('ConfigMap'), object('Secret'), {
         apiVersion: 'rbac.authorization.k8s.io/v1',
         kind: 'Role',
       })
-      .map(render),
+      .map((resource) => () => render(resource)),
     holders: fc.subarray(names),
   });
 
@@ -123,7 +123,7 @@ describe('planning', () => {
         const member = fleet.find((each) => each.name === name);
         if (step.action !== 'none') expect(member.state).toBe('Approved');
         if (step.action !== 'deliver' || member.ownerNamespace === 'team') continue;
-        const [{ kind }] = delivery.objects;
+        const [{ kind }] = delivery.objectsFor(member);
         if (delivery.isAdministrative) {
           expect(kind === 'Secret' && member.ownerNamespace === 'other').toBe(false);
         } else expect([member.isOpen, step.confined, kind === 'Role']).toEqual([true, true, false]);

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { applications } from '../../../src/api/application.ts';
 import { cloudAccounts } from '../../../src/api/cloud-account.ts';
 import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import { clusters } from '../../../src/api/cluster.ts';
@@ -44,6 +45,11 @@ const distribution = manifestOf(distributions, {
   resource: { apiVersion: 'v1', kind: 'ConfigMap' },
   targets: {},
 });
+const application = manifestOf(applications, {
+  environment: 'dev',
+  regions: ['east'],
+  template: { apiVersion: 'apps/v1', kind: 'Deployment' },
+});
 const account = manifestOf(cloudAccounts, {
   provider: 'AWS',
   images: [{ version: 'v1.34.3', id: 'ami-1' }],
@@ -77,6 +83,28 @@ describe('the hub and slipway validate agree', () => {
       'must be the name of an object',
     ],
     [distribution({ resource: { kind: '' } }), 'kind'],
+    [distribution({ rollout: { stages: [{ name: 'a' }, { name: 'b' }] } }), 'put it last'],
+    [
+      distribution({ rollout: { stages: [{ name: 'a', clusters: {} }, { name: 'a' }] } }),
+      'the same name',
+    ],
+    [
+      distribution({ rollout: { stages: [{ name: 'a', maxConcurrent: 0 }] } }),
+      'a whole number from 1',
+    ],
+    [distribution({ rollout: { maxFailures: '2' } }), 'without quotes'],
+    [distribution({ overrides: [{ clusters: {} }] }), 'exactly one of patch and jsonPatch'],
+    [
+      distribution({
+        overrides: [{ clusters: { matchExpressions: [{ key: 'a', operator: 'In' }] }, patch: {} }],
+      }),
+      'need values',
+    ],
+    [application({ replicas: -1 }), 'replicas'],
+    [application({ environment: 'pre' }), 'staging'],
+    [application({ traits: [{ kind: 'service' }, { kind: 'service' }] }), 'the same kind'],
+    [application({ tolerations: [{ effect: 'NoSchedule' }] }), 'matches nothing'],
+    [application({ placement: { weights: [] } }), 'DivideByWeight'],
     [account({ images: [{ version: 'v1.33.4' }] }), 'exactly one of id and name'],
     [account({ addons: [{ name: 'cni' }] }), 'exactly one of manifest and secretRef'],
     [account({ aws: { allowedCIDRs: ['10.0.0.1/16'] } }), 'starts at its first address'],
@@ -131,6 +159,7 @@ describe('the hub and slipway validate agree', () => {
     claim({ providerAwsSpec: { region: 'us-gov-west-1', masterType: '' } }),
     cluster({}),
     distribution({}),
+    application({}),
     account({}),
     harvesterCluster({}),
     harvesterMachine({}),

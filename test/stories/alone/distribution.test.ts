@@ -360,8 +360,7 @@ describe('ownership', () => {
       targets: to('member-1'),
     });
     await untilReady(settings);
-    await one.delete(configMaps, keyOf(settings));
-    await one.create(configMaps, { metadata: keyOf(settings), data: { by: 'hand' } });
+    await one.replace(configMaps, { metadata: keyOf(settings), data: { by: 'hand' } });
     await respec(settings, { resource: configMap({ colour: 'red' }) });
     await untilStatus(distributions, settings, { phase: 'Stalled', reason: 'NotOwned' });
     expect((await one.get(configMaps, keyOf(settings))).data).toEqual({ by: 'hand' });

@@ -1,0 +1,148 @@
+import type { DeliveryStatus } from '../../src/api/delivery.ts';
+import type { RolloutSpec, RolloutStatus } from '../../src/api/rollout.ts';
+import {
+  contentOf,
+  isApplication,
+  Rendering,
+  type Deliverable,
+} from '../../src/delivery/content.ts';
+import { targetingOf } from '../../src/delivery/intent.ts';
+import { digest } from '../../src/digest.ts';
+import { targetsOf, type Member } from '../../src/domain/delivery-plan.ts';
+import { Superseded } from '../../src/domain/failures.ts';
+import { sharesIn } from '../../src/domain/moves.ts';
+import { takeIn, worthKeeping } from '../../src/domain/revisions.ts';
+import type { RolloutPlan } from '../../src/domain/rollout-plan.ts';
+import { timestamp } from '../../src/domain/status.ts';
+import { skipsFor, steeringIn } from '../../src/domain/steering.ts';
+import { planStages, portionOf } from '../../src/domain/waves.ts';
+import { retryOnConflict } from '../../src/kube/errors.ts';
+import { updateStatus } from '../../src/kube/status.ts';
+import { toMember } from '../../src/lifecycles/delivery.ts';
+import type { DeliveryKind, Ticket } from '../../temporal/contract.ts';
+import type { Dependencies } from '../dependencies.ts';
+import { lifecycleOf, standingWithFleet } from './deliverable.ts';
+import { RevisionStore } from './revision-store.ts';
+import { standing } from './standing.ts';
+
+export const rolloutActivities = (dependencies: Dependencies) => ({
+  /** Takes the spec in as a revision, if it is a new one, and says what is left to do for it. */
+  async planRollout(ticket: Ticket<DeliveryKind>): Promise<RolloutPlan> {
+    const { hub, adminNamespaces } = dependencies;
+    const store = new RevisionStore(hub, ticket);
+    // Listed before the record is read, so that a late attempt cannot discard a newer revision.
+    const held = await store.list();
+    return retryOnConflict(async () => {
+      const { object, fleet } = await standingWithFleet(dependencies, ticket);
+      const { metadata, spec } = object;
+      if (!spec.rollout) throw new Superseded();
+      const content = contentOf(object);
+      // What cannot be rendered must not become a revision.
+      new Rendering(content, metadata);
+      const status = recorded(object, spec.rollout);
+      if (status.rollout !== object.status?.rollout) {
+        await hub.replace(lifecycleOf(ticket).kind, { ...object, status } as Deliverable, 'status');
+      }
+      if (!held.includes(digest(content))) await store.save(content);
+      await store.discard(
+        held.filter((each) => !status.rollout.history.some((entry) => entry.digest === each)),
+      );
+
+      const { namespace = '' } = metadata;
+      const members = fleet.map((cluster) => toMember(cluster, namespace));
+      const targets = isApplication(object)
+        ? [...sharesIn(object.status?.placement?.shares).keys()]
+        : targetsOf(
+            {
+              namespace,
+              isAdministrative: adminNamespaces.includes(namespace),
+              spec: targetingOf(object),
+            },
+            members,
+          );
+      return planOf(object, spec.rollout, status, targets, members);
+    });
+  },
+
+  /** For an object that is being deleted, or no longer has `spec.rollout`. */
+  async discardRevisions(ticket: Ticket<DeliveryKind>): Promise<void> {
+    const { hub } = dependencies;
+    const lifecycle = lifecycleOf(ticket);
+    const store = new RevisionStore(hub, ticket);
+    const held = await store.list();
+    const read = (): Promise<Deliverable> => standing(hub, lifecycle, ticket);
+    const { metadata } = await read();
+    await store.discard(held);
+    if (metadata.deletionTimestamp) return;
+    await updateStatus(
+      hub,
+      lifecycle.kind,
+      read,
+      ({ status }) => status && { ...status, rollout: undefined, approvals: undefined },
+    );
+  },
+});
+
+type Recorded = DeliveryStatus & { rollout: RolloutStatus };
+
+function recorded(object: Deliverable, { revisionHistoryLimit }: RolloutSpec): Recorded {
+  const { metadata, status = {} } = object as {
+    metadata: Deliverable['metadata'];
+    status?: DeliveryStatus;
+  };
+  const { rollout: stored, approvals, copies = [] } = status;
+  const rollout = takeIn(stored, {
+    ...steeringIn(metadata),
+    digest: digest(contentOf(object)),
+    now: timestamp(new Date()),
+  });
+  if (rollout === stored) return { ...status, rollout };
+  return {
+    ...status,
+    rollout: { ...rollout, history: worthKeeping(rollout, copies, revisionHistoryLimit) },
+    // Also one that was written ahead of time, for a number that no content had yet.
+    approvals: rollout.revision === stored?.revision ? approvals : undefined,
+    copies: copies.map((group) => ({ ...group, unhealthySince: undefined, observed: undefined })),
+  };
+}
+
+function planOf(
+  { metadata }: Deliverable,
+  policy: RolloutSpec,
+  { rollout, approvals = [] }: Recorded,
+  targets: string[],
+  members: Member[],
+): RolloutPlan {
+  const {
+    revision,
+    stableRevision,
+    serial,
+    phase,
+    passed,
+    stage,
+    step,
+    soakingSince,
+    waitingFor,
+    cause,
+  } = rollout;
+  const steering = steeringIn(metadata);
+  const byName = new Map(members.map((member) => [member.name, member]));
+  return {
+    revision,
+    stableRevision,
+    serial,
+    progress: { phase, passed, stage, step, soakingSince, waitingFor, cause },
+    stages: planStages(
+      policy.stages ?? [],
+      targets.map((name) => byName.get(name) ?? { name }),
+    ),
+    approved: approvals.flatMap((approval) =>
+      approval.revision === revision ? [approval.stage] : [],
+    ),
+    skipped: skipsFor(revision, steering),
+    maxFailures: portionOf(policy.maxFailures, targets.length),
+    deadlineSeconds: policy.progressDeadlineSeconds,
+    rollsBack: policy.onFailure === 'RollBack',
+    isPaused: steering.isPaused,
+  };
+}

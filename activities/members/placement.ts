@@ -1,0 +1,138 @@
+import pLimit from 'p-limit';
+import { applications, type Application, type Placed } from '../../src/api/application.ts';
+import type { Cluster } from '../../src/api/cluster.ts';
+import { Placing } from '../../src/delivery/placing.ts';
+import { digest } from '../../src/digest.ts';
+import { mayReach } from '../../src/domain/delivery-plan.ts';
+import { describePlacement } from '../../src/domain/moves.ts';
+import { roomFor } from '../../src/domain/room.ts';
+import { nodes, pods } from '../../src/kube/builtin.ts';
+import { retryOnConflict } from '../../src/kube/errors.ts';
+import type { MemberClients } from '../../src/kube/members.ts';
+import type { Manifest } from '../../src/kube/objects.ts';
+import { updateStatus } from '../../src/kube/status.ts';
+import { applicationLifecycle, toSite } from '../../src/lifecycles/application.ts';
+import type { Ticket } from '../../temporal/contract.ts';
+import { cancellation } from '../boundary.ts';
+import type { Dependencies } from '../dependencies.ts';
+import { standingWithFleet } from '../hub/deliverable.ts';
+import { recordEvent } from '../hub/events.ts';
+import { statusSaying } from '../hub/lifecycle.ts';
+import { standing } from '../hub/standing.ts';
+
+type Rooms = Map<string, number | undefined>;
+
+const MEASURED_AT_ONCE = 10;
+const MEASURING_MS = 20_000;
+
+export function placementActivities(dependencies: Dependencies) {
+  const { hub, members, adminNamespaces } = dependencies;
+
+  async function read(ticket: Ticket<'Application'>) {
+    const { object, fleet } = await standingWithFleet(dependencies, ticket);
+    const application = object as Application;
+    return { application, fleet, placing: placingOf(application, fleet, adminNamespaces) };
+  }
+
+  async function store(
+    ticket: Ticket,
+    application: Application,
+    placement: Placed,
+  ): Promise<Placed> {
+    const before = application.status?.placement;
+    if (digest(before ?? {}) === digest(placement)) return placement;
+    const message = describePlacement(placement);
+    const report = { state: 'Progressing', reason: 'Scheduled', message } as const;
+    const placed: Application = {
+      ...application,
+      status: { phase: 'Scheduling', ...application.status, placement },
+    };
+    // A problem that persists is tried again and again, and must not flicker.
+    const status =
+      placement.problem && before?.problem ? placed.status : statusSaying(report, placed, ticket);
+    await hub.replace(applications, { ...application, status } as Application, 'status');
+    if (placement.shares.length > 0 && digest(before?.shares ?? []) !== digest(placement.shares)) {
+      await recordEvent(hub, application, { ...report, type: 'Normal' });
+    }
+    return placement;
+  }
+
+  return {
+    /** Undefined if it depends on the members' free capacity, which takes longer to learn. */
+    place: (ticket: Ticket<'Application'>): Promise<Placed | undefined> =>
+      retryOnConflict(async () => {
+        const { application, placing } = await read(ticket);
+        if (placing.standing) return placing.standing;
+        return placing.toMeasure().length > 0
+          ? undefined
+          : store(ticket, application, placing.decide(new Map()));
+      }),
+
+    measureAndPlace: (ticket: Ticket<'Application'>): Promise<Placed> =>
+      retryOnConflict(async () => {
+        const { application, fleet, placing } = await read(ticket);
+        return store(
+          ticket,
+          application,
+          placing.decide(await measure(placing, fleet, members, cancellation())),
+        );
+      }),
+
+    /** Lets the earlier shares go. `basis` names the placement whose replicas were seen to be healthy. */
+    async finishMove(ticket: Ticket<'Application'>, basis: string): Promise<void> {
+      await updateStatus(
+        hub,
+        applications,
+        () => standing(hub, applicationLifecycle, ticket),
+        ({ status }) =>
+          status?.placement?.basis === basis
+            ? {
+                ...status,
+                placement: { ...status.placement, leaving: undefined, arriving: undefined },
+              }
+            : status,
+      );
+    },
+  };
+}
+
+export function placingOf(
+  application: Application,
+  fleet: readonly Cluster[],
+  adminNamespaces: readonly string[],
+): Placing {
+  const { namespace = '' } = application.metadata;
+  const deliverer = { namespace, isAdministrative: adminNamespaces.includes(namespace) };
+  const sites = fleet
+    .map((cluster) => toSite(cluster, namespace))
+    .map((site) => ({ ...site, isOpen: mayReach(deliverer, site) }));
+  return new Placing(application, sites, Date.now());
+}
+
+export async function measure(
+  placing: Placing,
+  fleet: readonly Cluster[],
+  members: MemberClients,
+  signal: AbortSignal,
+): Promise<Rooms> {
+  const byName = new Map(fleet.map((cluster) => [cluster.metadata.name, cluster]));
+  async function roomOn(cluster: Cluster, workload: Manifest): Promise<number> {
+    const member = (await members.of(cluster)).until(
+      AbortSignal.any([signal, AbortSignal.timeout(MEASURING_MS)]),
+    );
+    const fieldSelector = 'status.phase!=Succeeded,status.phase!=Failed';
+    return roomFor(
+      workload,
+      ...(await Promise.all([member.list(nodes), member.list(pods, { fieldSelector })])),
+    );
+  }
+  const rooms = await pLimit(MEASURED_AT_ONCE).map(
+    placing.toMeasure(),
+    async ([name, workload]) => {
+      const cluster = byName.get(name);
+      return [name, cluster && (await roomOn(cluster, workload).catch(() => undefined))] as const;
+    },
+  );
+  signal.throwIfAborted();
+  return new Map(rooms);
+}

@@ -1,0 +1,160 @@
+// What delivering an object would change in each member. Nothing is written.
+import pLimit from 'p-limit';
+import type { ObjectRef } from '../../src/api/delivery.ts';
+import { clusters, type Cluster } from '../../src/api/cluster.ts';
+import { isApplication, type Deliverable } from '../../src/delivery/content.ts';
+import { essenceOf } from '../../src/delivery/sighting.ts';
+import { describeProblem } from '../../src/domain/application-status.ts';
+import { refKey } from '../../src/domain/delivery-status.ts';
+import { messageOf } from '../../src/domain/failures.ts';
+import type { JsonObject } from '../../src/domain/json.ts';
+import { describeRef, isSecret, refOf } from '../../src/domain/render.ts';
+import { endOf, runsIn, runsOnce } from '../../src/domain/runs.ts';
+import { crds } from '../../src/kube/builtin.ts';
+import type { Manifest } from '../../src/kube/objects.ts';
+import type { Dependencies } from '../dependencies.ts';
+import { lifecycleOf } from '../hub/deliverable.ts';
+import { runKeyOf } from './copy.ts';
+import { jobFor, objectsFor, type Job, type Visit } from './job.ts';
+import { findOwned, previewOwned } from './owned-objects.ts';
+import { measure, placingOf } from './placement.ts';
+import { NotYet } from './refusals.ts';
+
+/** `before` is absent for an object that would be created, and `after` for one that would be deleted. */
+export interface Change {
+  what: string;
+  before?: JsonObject;
+  after?: JsonObject;
+}
+
+export interface Preview {
+  cluster: string;
+  changes: Change[];
+  /** Why it would not be delivered, or could not be compared. */
+  problem?: string;
+}
+
+const AT_ONCE = 10;
+
+/** The end state: as if every stage had passed, and every move had finished. */
+export async function previewDelivery(
+  dependencies: Dependencies,
+  given: Deliverable,
+  signal: AbortSignal,
+): Promise<Preview[]> {
+  const { hub } = dependencies;
+  const { name, namespace } = given.metadata;
+  const subject = {
+    kind: isApplication(given) ? 'Application' : 'Distribution',
+    name,
+    namespace,
+  } as const;
+  const [live, fleet] = await Promise.all([
+    hub.get(lifecycleOf(subject).kind, subject),
+    hub.list(clusters),
+  ]);
+  const metadata = { name, namespace, annotations: live?.metadata.annotations };
+  const object = {
+    metadata,
+    spec: { ...given.spec, rollout: undefined },
+    status: live?.status,
+  } as Deliverable;
+  if (!isApplication(object) && !object.spec.deploy) return [];
+
+  const job = await jobFor(
+    dependencies,
+    subject,
+    await placed(dependencies, object, fleet, signal),
+    fleet,
+  );
+  return pLimit(AT_ONCE).map([...job.plan.keys()].sort(), (cluster) =>
+    previewOn(job, cluster, signal).catch((error: unknown) => ({
+      cluster,
+      changes: [],
+      problem: messageOf(error),
+    })),
+  );
+}
+
+async function placed(
+  { members, adminNamespaces }: Dependencies,
+  object: Deliverable,
+  fleet: Cluster[],
+  signal: AbortSignal,
+): Promise<Deliverable> {
+  if (!isApplication(object)) return object;
+  const placing = placingOf(object, fleet, adminNamespaces);
+  const placement =
+    placing.standing ?? placing.decide(await measure(placing, fleet, members, signal));
+  if (placement.problem) throw new Error(describeProblem(placement));
+  return {
+    ...object,
+    status: { phase: 'Running', ...object.status, placement: { ...placement, leaving: undefined } },
+  };
+}
+
+async function previewOn(job: Job, cluster: string, signal: AbortSignal): Promise<Preview> {
+  const step = job.plan.get(cluster);
+  if (!step || step.action === 'none') {
+    const isHarmless = step?.verdict.outcome === 'Removed' || step?.verdict.outcome === 'Skipped';
+    return { cluster, changes: [], problem: isHarmless ? undefined : step?.verdict.message };
+  }
+  const visit = await job.visit(cluster, signal);
+  const { copy, objects: assigned } = job.assignmentOf(cluster);
+  const objects = step.action === 'deliver' ? await objectsFor(visit, assigned) : [];
+  const changes: Change[] = [];
+  const kept = new Set<string | undefined>();
+  for (const object of objects) {
+    if (
+      runsOnce(object) &&
+      endOf(object, runsIn(copy.runs).get(runKeyOf(object)))?.health === 'Healthy'
+    ) {
+      continue;
+    }
+    const { live, next } = await previewOwned(visit.member, visit.owner, object).catch(
+      (error: unknown) => unserved(error, object, objects),
+    );
+    kept.add(live?.metadata.uid);
+    changes.push({
+      what: describeRef({ kind: object.kind, ...next.metadata }),
+      before: live && essenceOf(live),
+      after: live ? essenceOf(next) : object,
+    });
+  }
+  const wanted = new Set(objects.map(refOf).map(refKey));
+  const unwanted = job.delivered.filter(
+    (ref) => !wanted.has(refKey(ref)) && (step.action !== 'removeSecrets' || isSecret(ref)),
+  );
+  return { cluster, changes: [...changes, ...(await deletions(visit, unwanted, kept))] };
+}
+
+/** A kind whose CRD comes in the same delivery is not served yet, and that is no fault. */
+function unserved(
+  error: unknown,
+  object: Manifest,
+  objects: Manifest[],
+): Awaited<ReturnType<typeof previewOwned>> {
+  if (
+    error instanceof NotYet &&
+    error.reason === 'KindNotServed' &&
+    objects.some(({ kind }) => kind === crds.kind)
+  ) {
+    return { next: object };
+  }
+  throw error;
+}
+
+async function deletions(
+  { member, owner }: Visit,
+  refs: ObjectRef[],
+  kept: Set<string | undefined>,
+): Promise<Change[]> {
+  const changes: Change[] = [];
+  for (const ref of refs) {
+    const live = (await findOwned(member, owner, ref))?.live;
+    if (live && !kept.has(live.metadata.uid)) {
+      changes.push({ what: describeRef({ kind: ref.kind, ...live.metadata }), before: {} });
+    }
+  }
+  return changes;
+}

@@ -1,0 +1,84 @@
+// The fields that Slipway and a member both write, where server-side apply alone would have them fight.
+import { appliedFieldsOf, isSlipways } from '../../src/delivery/sighting.ts';
+import { asRecord, merged, omitAt, recordsIn, valueAt } from '../../src/domain/json.ts';
+import { annotations } from '../../src/domain/names.ts';
+import { namespaced } from '../../src/kube/builtin.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import { ignoring } from '../../src/kube/errors.ts';
+import type { KubeObject, Manifest, Resource } from '../../src/kube/objects.ts';
+
+const autoscalers = namespaced('autoscaling/v2', 'HorizontalPodAutoscaler');
+
+const isServiceAccount = ({ apiVersion, kind }: Manifest): boolean =>
+  apiVersion === 'v1' && kind === 'ServiceAccount';
+
+/** Whether what to apply depends on what is there. */
+export const sharesFields = (object: Manifest): boolean =>
+  isServiceAccount(object) || valueAt(object, 'spec', 'replicas') !== undefined;
+
+export async function withMembersFields(
+  member: KubeClient,
+  object: Manifest,
+  live: KubeObject | undefined,
+): Promise<Manifest> {
+  if (isServiceAccount(object)) return withPullSecrets(object, live);
+  const [wanted, running] = [object, live].map((each) => valueAt(each, 'spec', 'replicas'));
+  if (!live || !wanted || wanted === running) return object;
+  const isOurs = valueAt(appliedFieldsOf(live), 'f:spec', 'f:replicas') !== undefined;
+  // An autoscaler leaves a workload alone that was scaled to nothing.
+  if ((isOurs && running === 0) || !(await isAutoscaled(member, object))) return object;
+  // Dropping a field that nobody else has written yet would reset it to 1.
+  return isOurs
+    ? { ...object, spec: { ...asRecord(object.spec), replicas: running } }
+    : omitAt(object, ['spec'], 'replicas');
+}
+
+async function isAutoscaled(member: KubeClient, { kind, metadata }: Manifest): Promise<boolean> {
+  const found = await member
+    .list(autoscalers, { namespace: metadata.namespace })
+    .catch(ignoring(403, 404));
+  return (found ?? [])
+    .map((each) => asRecord(valueAt(each, 'spec', 'scaleTargetRef')))
+    .some((target) => target.kind === kind && target.name === metadata.name);
+}
+
+/** The list has one owner as a whole, so an annotation tells our entries from the member's. */
+function withPullSecrets(account: Manifest, live: KubeObject | undefined): Manifest {
+  const namesIn = (object: unknown): string[] =>
+    recordsIn(valueAt(object, 'imagePullSecrets')).map(({ name }) => String(name));
+  const ours = namesIn(account);
+  const former = live?.metadata.annotations?.[annotations.pullSecrets]?.split(',') ?? [];
+  if (ours.length + former.length === 0) return account;
+  const kept = namesIn(live).filter((name) => ours.includes(name) || !former.includes(name));
+  const { metadata } = account;
+  return {
+    ...account,
+    metadata: {
+      ...metadata,
+      annotations: { ...metadata.annotations, [annotations.pullSecrets]: ours.join() },
+    },
+    imagePullSecrets: [...new Set([...kept, ...ours])].map((name) => ({ name })),
+  };
+}
+
+/**
+ * Makes all of `spec` Slipway's, so that the next apply removes what others added. A port whose
+ * number was edited is a new entry of its list, and clashes with the old one when that is put back.
+ */
+export function takeOverSpec(
+  member: KubeClient,
+  resource: Resource,
+  { metadata }: KubeObject,
+): Promise<KubeObject> {
+  const entries = recordsIn(metadata.managedFields);
+  const spec = entries
+    .filter(({ subresource }) => !subresource)
+    .reduce((all, entry) => merged(all, asRecord(valueAt(entry, 'fieldsV1', 'f:spec'))), {});
+  const managedFields = entries.map((entry) => {
+    if (isSlipways(entry)) return merged(entry, { fieldsV1: { 'f:spec': spec } });
+    return entry.subresource ? entry : omitAt(entry, ['fieldsV1'], 'f:spec');
+  });
+  return member.patch(resource, metadata, {
+    metadata: { resourceVersion: metadata.resourceVersion, managedFields },
+  });
+}

@@ -1,0 +1,97 @@
+import type { Copy } from '../api/delivery.ts';
+import { copiesIn, copyAt } from '../domain/copies.ts';
+import {
+  planDelivery,
+  type Delivery,
+  type Member,
+  type Step,
+  type Verdict,
+} from '../domain/delivery-plan.ts';
+import { Stalled } from '../domain/failures.ts';
+import { runningIn } from '../domain/moves.ts';
+import { revisionFor } from '../domain/revisions.ts';
+import { isApplication, type Deliverable, type Forms, type Rendering } from './content.ts';
+import { replicasImposed } from './placing.ts';
+
+/** What one cluster is to hold. */
+export interface Assignment {
+  /** What is recorded of it so far. */
+  copy: Copy;
+  objects: Forms[];
+  /** Why it gets nothing now. */
+  hindrance?: Verdict;
+}
+
+export interface Setting {
+  fleet: readonly Member[];
+  isAdministrative: boolean;
+  /** By revision. Without `spec.rollout` there is one, under undefined. */
+  renderings: ReadonlyMap<number | undefined, Rendering>;
+}
+
+const QUEUED: Verdict = {
+  outcome: 'Queued',
+  reason: 'AwaitingStage',
+  message: 'The rollout has not reached this cluster',
+};
+
+export function targetingOf(object: Deliverable): Delivery['spec'] {
+  if (object.metadata.deletionTimestamp) return { targets: {} };
+  if (!isApplication(object)) return object.spec;
+  const list = [...runningIn(object.status?.placement).keys()].map((name) => ({ name }));
+  return { targets: { includedClusters: { list } } };
+}
+
+/**
+ * What a Distribution or an Application wants on each cluster. It comes from the hub alone, never
+ * from what a workflow remembers, so a run that was reset has nothing old to deliver.
+ */
+export function intentOf(
+  object: Deliverable,
+  { fleet, isAdministrative, renderings }: Setting,
+): { plan: Map<string, Step>; assignmentOf(cluster: string): Assignment } {
+  const { metadata, spec, status } = object;
+  const members = new Map(fleet.map((member) => [member.name, member]));
+  const copies = copiesIn(status?.copies);
+  const imposed = isApplication(object) ? replicasImposed(object) : undefined;
+
+  function assignmentOf(name: string): Assignment {
+    const revision =
+      spec.rollout && status?.rollout && revisionFor(copies.get(name), status.rollout);
+    const copy = { ...copyAt(revision, copies.get(name)), replicas: imposed?.get(name) };
+    const rendering = renderings.get(revision);
+    if (!rendering) {
+      return { copy, objects: [], hindrance: revision === undefined ? QUEUED : lost(revision) };
+    }
+    try {
+      return { copy, objects: rendering.for(members.get(name) ?? { name }, copy.replicas) };
+    } catch (error) {
+      if (!(error instanceof Stalled)) throw error;
+      return {
+        copy,
+        objects: [],
+        hindrance: { outcome: 'Refused', reason: error.reason, message: error.message },
+      };
+    }
+  }
+
+  const delivery: Delivery = {
+    namespace: metadata.namespace ?? '',
+    isAdministrative,
+    spec: targetingOf(object),
+    objectsFor: ({ name }) => assignmentOf(name).objects.flat(),
+    holders: status?.inventory?.clusters ?? [],
+  };
+  const plan = planDelivery(delivery, fleet);
+  for (const [name, { action }] of plan) {
+    const verdict = action === 'deliver' && assignmentOf(name).hindrance;
+    if (verdict) plan.set(name, { action: 'none', verdict });
+  }
+  return { plan, assignmentOf };
+}
+
+const lost = (revision: number): Verdict => ({
+  outcome: 'Refused',
+  reason: 'RevisionLost',
+  message: `the Secret that held revision ${revision} is gone from the hub, so the cluster is left as it is; apply the spec that you want`,
+});

@@ -1,0 +1,139 @@
+import type { Application, Placed } from '../api/application.ts';
+import { digest } from '../digest.ts';
+import { assess, isOutOfReach, type Eligibility, type Site } from '../domain/eligibility.ts';
+import { Stalled } from '../domain/failures.ts';
+import { moveTo, runningIn, sharesIn } from '../domain/moves.ts';
+import { annotations } from '../domain/names.ts';
+import { choose, isAboutRoom, isDivided, refusalOf, type Request } from '../domain/placement.ts';
+import { isDemanding } from '../domain/room.ts';
+import { timestamp } from '../domain/status.ts';
+import { isScalable, replicasOf } from '../domain/workload.ts';
+import type { Manifest } from '../kube/objects.ts';
+import { contentOf, Rendering, workloadOf } from './content.ts';
+
+const REFUSALS_SHOWN = 100;
+
+/** For each cluster, or for all together if they are divided. */
+export function replicasWanted({ spec, metadata }: Application): number {
+  const workload = workloadOf(spec, metadata);
+  if (isScalable(workload)) return spec.replicas ?? replicasOf(workload);
+  if (!isDivided(spec.placement)) return 1;
+  throw new Stalled(
+    'InvalidPlacement',
+    `a ${workload.kind} has no replicas to divide; set spec.placement.replicas to Duplicate`,
+  );
+}
+
+/** The replicas that placement sets on each cluster. Where it sets none, the template's stand. */
+export const replicasImposed = ({ spec, status }: Application): ReadonlyMap<string, number> =>
+  spec.replicas !== undefined || isDivided(spec.placement)
+    ? runningIn(status?.placement)
+    : new Map();
+
+/** One decision on where an Application runs. */
+export class Placing {
+  readonly #application: Application;
+  readonly #sites: Map<string, Site>;
+  readonly #rendering: Rendering;
+  readonly #request: Request;
+  readonly #assessed: Eligibility[];
+  readonly #rebalance?: string;
+  readonly #basis: string;
+
+  constructor(application: Application, sites: readonly Site[], now: number) {
+    const { metadata, spec, status } = application;
+    const { regions, placement } = spec;
+    const replicas = replicasWanted(application);
+    this.#application = application;
+    this.#sites = new Map(sites.map((site) => [site.name, site]));
+    this.#rendering = new Rendering(contentOf(application), metadata);
+    this.#rebalance = metadata.annotations?.[annotations.rebalance];
+    this.#assessed = sites.map((site) => assess(site, spec, now));
+    this.#request = {
+      regions,
+      placement,
+      replicas,
+      held: sharesIn(status?.placement?.shares),
+      isRebalance:
+        this.#rebalance !== undefined && this.#rebalance !== status?.placement?.handledRebalance,
+    };
+    this.#basis = digest([
+      regions,
+      placement,
+      replicas,
+      this.#rebalance,
+      this.#assessed.filter(({ misfit }) => !misfit),
+    ]);
+  }
+
+  /** The stored placement, if nothing that it was decided on has changed. */
+  get standing(): Placed | undefined {
+    const placed = this.#application.status?.placement;
+    return placed?.basis === this.#basis && !placed.problem ? placed : undefined;
+  }
+
+  /** The clusters whose free capacity matters, each with the workload as it would run there. */
+  toMeasure(): [string, Manifest][] {
+    const byCapacity = this.#request.placement?.replicas === 'DivideByCapacity';
+    return this.#assessed
+      .filter(({ misfit, closure }) => !misfit && !closure)
+      .flatMap(({ name }): [string, Manifest][] => {
+        const workload = this.#workloadOn(name);
+        return workload && (byCapacity || isDemanding(workload)) ? [[name, workload]] : [];
+      });
+  }
+
+  /** `rooms` has an entry for each cluster of `toMeasure`, undefined for one that did not answer. */
+  decide(rooms: ReadonlyMap<string, number | undefined>): Placed {
+    const { metadata, status } = this.#application;
+    const candidates = this.#assessed.map((each) => ({
+      ...each,
+      room: rooms.has(each.name) || each.closure ? rooms.get(each.name) : Infinity,
+      lot: digest([metadata.namespace, metadata.name, each.name]),
+    }));
+    const choice = choose(this.#request, candidates);
+    const reachable = new Set(
+      candidates.filter((each) => !isOutOfReach(each)).map(({ name }) => name),
+    );
+    const layout = moveTo(choice.shares, status?.placement, {
+      stay: (name) => reachable.has(name),
+      answer: (name) => this.#sites.get(name)?.state === 'Approved',
+    });
+    const reviewAt = Math.min(
+      ...candidates.flatMap(({ name, evictsAt }) => (choice.shares.has(name) && evictsAt) || []),
+    );
+    const refusals = candidates
+      // Another team's own cluster is none of this one's business.
+      .filter(({ name }) => this.#sites.get(name)?.isOpen || !this.#sites.get(name)?.ownerNamespace)
+      .flatMap((candidate) => {
+        const refusal = refusalOf(candidate, this.#request, choice);
+        return refusal ? [{ cluster: candidate.name, ...refusal }] : [];
+      })
+      .sort((a, b) => nearness(b) - nearness(a));
+    return {
+      ...layout,
+      ...(choice.problem && {
+        problem: choice.problem,
+        refusals: refusals.slice(0, REFUSALS_SHOWN),
+      }),
+      reviewAt:
+        reviewAt < Infinity ? timestamp(new Date(Math.ceil(reviewAt / 1000) * 1000)) : undefined,
+      basis: this.#basis,
+      handledRebalance: this.#rebalance,
+    };
+  }
+
+  #workloadOn(name: string): Manifest | undefined {
+    try {
+      return this.#rendering.for(this.#sites.get(name) ?? { name })[0]?.[0];
+    } catch (error) {
+      // Delivery reports an override that fails, for the cluster where it does.
+      if (error instanceof Stalled) return this.#rendering.base[0]?.[0];
+      throw error;
+    }
+  }
+}
+
+/** The clusters that came nearest to fitting are named first. */
+const nearness = (refusal: { reason: string }): number =>
+  Number(isAboutRoom(refusal)) - Number(refusal.reason === 'WrongRegion');

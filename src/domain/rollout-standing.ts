@@ -1,0 +1,41 @@
+import type { Verdict } from './delivery-plan.ts';
+import type { Standing } from './waves.ts';
+
+export interface Trial {
+  revision: number | undefined;
+  deadlineSeconds: number;
+}
+
+/** These refusals say nothing of the revision. */
+const NOT_ITS_FAULT = ['ClusterNotFound', 'ClusterNotOpen'];
+const SILENT = ['Unreachable', 'ClusterUnusable'];
+const TRIED = ['Delivered', 'Unhealthy', 'Drifted', 'Retrying', 'Refused', 'Queued'];
+
+/** When a cluster that is not healthy fails, in milliseconds since the epoch. */
+export const deadlineOf = (
+  verdict: Verdict | undefined,
+  deadlineSeconds: number,
+): number | undefined =>
+  verdict?.copy?.unhealthySince
+    ? Date.parse(verdict.copy.unhealthySince) + deadlineSeconds * 1000
+    : undefined;
+
+/** Only a verdict on this very revision can make a cluster healthy, or fail it. */
+export function standingIn(
+  verdict: Verdict | undefined,
+  { revision, deadlineSeconds }: Trial,
+  now: number,
+): Standing {
+  if (!verdict) return 'away';
+  const { outcome, reason, copy } = verdict;
+  const isAway = !TRIED.includes(outcome) || NOT_ITS_FAULT.includes(reason);
+  if (!copy || copy.revision !== revision) return isAway ? 'away' : 'behind';
+  if (outcome === 'Delivered') return 'healthy';
+  if ((outcome === 'Refused' && !isAway) || copy.health === 'Degraded') return 'failed';
+
+  // One that falls silent after it got the revision keeps its deadline: the revision may be why.
+  const deadline = deadlineOf(verdict, deadlineSeconds);
+  if (deadline === undefined) return 'away';
+  if (now < deadline) return 'updating';
+  return !copy.applied && SILENT.includes(reason) ? 'away' : 'failed';
+}

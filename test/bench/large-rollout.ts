@@ -1,0 +1,191 @@
+// What a rollout over a large fleet costs Temporal and the hub. Both are real, and so are the workflow
+// and its activities. The clusters are made up: each is a map in this process.
+import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import pLimit from 'p-limit';
+import { createDependencies } from '../../activities/dependencies.ts';
+import { createActivities } from '../../activities/index.ts';
+import { clusters } from '../../src/api/cluster.ts';
+import { distributions } from '../../src/api/distribution.ts';
+import { table } from '../../src/cli/output.ts';
+import { deployments } from '../../src/kube/builtin.ts';
+import { listWatch } from '../../src/kube/list-watch.ts';
+import { Processes } from '../../src/sandbox/processes.ts';
+import { waitFor } from '../../src/wait.ts';
+import { connect, wake } from '../../temporal/connection.ts';
+import { queues, workflowIdOf } from '../../temporal/contract.ts';
+import { bundleWorkflows } from '../../workers/worker.ts';
+
+const CLUSTERS = 1000;
+const MOST_SECONDS_TO_COME_UP = 5;
+const KB = 1024;
+const SUBJECT = { kind: 'Distribution', namespace: 'slipway-system', name: 'web' };
+const STAGES = [
+  { name: 'canary', clusters: { regions: ['region-0'] }, maxConcurrent: 2, soakSeconds: 1 },
+  {
+    name: 'early',
+    clusters: { regions: ['region-1', 'region-2', 'region-3', 'region-4'] },
+    maxConcurrent: '25%',
+    soakSeconds: 1,
+  },
+  { name: 'fleet', maxConcurrent: '10%' },
+];
+/** The last cluster to be updated, so that the bad release has to be taken back from all of them. */
+const FUSSY = 'production-cluster-999';
+
+export async function measureLargeRollout(folder, signal) {
+  const hub = folder.client('hub').until(signal);
+  const { address } = folder.info.temporal;
+  const temporal = connect({ address, namespace: 'default' });
+  // They would probe the made-up clusters, and find them offline.
+  for (const name of ['watcher', 'worker']) await new Processes(folder).kill(name);
+  const members = await makeUpFleet(hub, (name) => wake(temporal, SUBJECT, [name]));
+
+  Runtime.install({ logger: new DefaultLogger('ERROR') });
+  const connection = await NativeConnection.connect({ address });
+  const activities = createActivities({ ...createDependencies(hub, [SUBJECT.namespace]), members });
+  const worker = await Worker.create({
+    connection,
+    activities,
+    taskQueue: queues.lifecycles,
+    workflowBundle: await bundleWorkflows(),
+  });
+
+  let statusBytes = 0;
+  const mirror = listWatch(hub, distributions, {
+    signal,
+    onChange: (_before, after) =>
+      (statusBytes = Math.max(statusBytes, Buffer.byteLength(JSON.stringify(after?.status ?? {})))),
+  });
+  async function release(image, outcome) {
+    const resource = {
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      spec: { template: { spec: { containers: [{ image }] } } },
+    };
+    const { namespace, name } = SUBJECT;
+    const { metadata } = await hub.apply(distributions, {
+      metadata: { namespace, name },
+      spec: { resource, targets: { all: true }, rollout: { stages: STAGES } },
+    });
+    await wake(temporal, SUBJECT);
+    const status = () => mirror.objects.get(`${namespace}/${name}`)?.status;
+    await waitFor(
+      () => status()?.observedGeneration === metadata.generation && status().reason === outcome,
+      {
+        timeoutMs: 600_000,
+        signal,
+        onTimeout: () => new Error(`the release of ${image} did not end: ${status()?.message}`),
+      },
+    );
+    const strays = members.images().filter((each) => each !== 'web:1');
+    if (strays.length > 0) {
+      throw new Error(`${strays.length} clusters are not on web:1 after the release of ${image}`);
+    }
+  }
+  await worker.runUntil(async () => {
+    await release('web:1', 'Delivered');
+    await release('web:2', 'RolledBack');
+  });
+  await connection.close();
+
+  const runs = await measureRuns(temporal);
+  await temporal.connection.close();
+  const most = (field) => Math.max(...runs.map((run) => run[field]));
+  const rows = [
+    ['events in a run', most('events'), 51_200],
+    ["a run's history, KB", most('bytes') / KB, 50 * KB],
+    ['a payload, KB', most('payloadBytes') / KB, 2 * KB],
+    ['status, KB', statusBytes / KB, 256],
+  ];
+  if (rows.some(([, largest, limit]) => largest >= limit)) process.exitCode = 1;
+  console.log(
+    `\nA release over ${CLUSTERS} made-up clusters, and one that is rolled back from all of them, in ${runs.length} runs\n`,
+  );
+  console.log(
+    table([
+      ['', 'LARGEST', 'LIMIT'],
+      ...rows.map(([what, largest, limit]) => [
+        what,
+        Math.ceil(largest),
+        `${limit} ${largest < limit ? 'met' : 'missed'}`,
+      ]),
+    ]),
+  );
+}
+
+/** Stands in for the members' clients, and tells `onChange` what the monitor would see. */
+async function makeUpFleet(hub, onChange) {
+  const held = new Map();
+  const names = Array.from(
+    { length: CLUSTERS },
+    (_, index) => `production-cluster-${String(index).padStart(3, '0')}`,
+  );
+  await pLimit(8).map(names, async (name, index) => {
+    await hub.create(clusters, {
+      metadata: { name },
+      spec: { region: `region-${Math.floor(index / 10)}` },
+    });
+    await hub.patch(clusters, { name }, { status: { state: 'Approved' } }, 'status');
+  });
+  const imageOf = (live) => live?.spec.template.spec.containers[0].image;
+
+  function apply(name, object) {
+    if (imageOf(held.get(name)) === imageOf(object)) return held.get(name);
+    const generation = (held.get(name)?.metadata.generation ?? 0) + 1;
+    const live = {
+      ...object,
+      metadata: { ...object.metadata, generation, resourceVersion: String(generation + 1) },
+    };
+    held.set(name, live);
+    const fails = name === FUSSY && imageOf(live) === 'web:2';
+    const conditions = fails ? [{ type: 'Progressing', reason: 'ProgressDeadlineExceeded' }] : [];
+    setTimeout(
+      () => {
+        live.status = {
+          observedGeneration: generation,
+          replicas: 1,
+          updatedReplicas: 1,
+          availableReplicas: 1,
+          conditions,
+        };
+        void onChange(name);
+      },
+      (names.indexOf(name) * 977) % (MOST_SECONDS_TO_COME_UP * 1000),
+    );
+    return live;
+  }
+  return {
+    images: () => names.map((name) => imageOf(held.get(name))),
+    async of({ metadata: { name } }) {
+      const client = {
+        endpoint: { server: name },
+        until: () => client,
+        discover: async () => deployments,
+        get: async () => held.get(name),
+        apply: async (_resource, object) => apply(name, object),
+      };
+      return client;
+    },
+  };
+}
+
+async function measureRuns(temporal) {
+  const largestIn = (value) => {
+    if (value instanceof Uint8Array) return value.length;
+    return typeof value === 'object' && value !== null
+      ? Object.values(value).reduce((most, each) => Math.max(most, largestIn(each)), 0)
+      : 0;
+  };
+  const runs = [];
+  for await (const { workflowId, runId } of temporal.workflow.list({
+    query: `WorkflowId = '${workflowIdOf(SUBJECT)}'`,
+  })) {
+    const handle = temporal.workflow.getHandle(workflowId, runId);
+    const [{ historySize }, { events }] = await Promise.all([
+      handle.describe(),
+      handle.fetchHistory(),
+    ]);
+    runs.push({ events: events.length, bytes: historySize, payloadBytes: largestIn(events) });
+  }
+  return runs;
+}

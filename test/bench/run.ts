@@ -1,0 +1,44 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { interruption } from '../../src/cli/interruption.ts';
+import { SandboxFolder } from '../../src/sandbox/folder.ts';
+import { sandboxDown, sandboxUp } from '../../src/sandbox/sandbox.ts';
+import { measureDelivery } from './delivery.ts';
+import { measureLargeRollout } from './large-rollout.ts';
+
+const interrupted = interruption();
+
+async function onSandbox(members, measure) {
+  const folder = new SandboxFolder(mkdtempSync(join(tmpdir(), 'slipway-bench-')));
+  const stop = new AbortController();
+  const signal = AbortSignal.any([stop.signal, interrupted]);
+  try {
+    await sandboxUp(folder, { members, clouds: [], signal });
+    await measure(folder, signal);
+  } finally {
+    stop.abort();
+    await sandboxDown(folder);
+    rmSync(folder.root, { recursive: true, force: true });
+  }
+}
+
+const parts = {
+  delivery: () =>
+    onSandbox(5, (folder, signal) =>
+      measureDelivery(
+        folder.client('hub').until(signal),
+        folder.info.members.map((name) => folder.client(name).until(signal)),
+        signal,
+      ),
+    ),
+  rollout: () => onSandbox(0, measureLargeRollout),
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
+for (const name of chosen) {
+  if (!Object.hasOwn(parts, name)) {
+    throw new Error(`there is no part "${name}"; give ${Object.keys(parts).join(' or ')}`);
+  }
+  await parts[name]();
+}

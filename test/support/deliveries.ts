@@ -1,0 +1,81 @@
+// For stories that run side by side, where a test cannot register its own clean-up.
+import { expect } from 'vitest';
+import { applications } from '../../src/api/application.ts';
+import { distributions } from '../../src/api/distribution.ts';
+import { deployments } from '../../src/kube/builtin.ts';
+import { deployment } from './distributions.ts';
+import {
+  eventually,
+  hub,
+  keyOf,
+  members,
+  newNamespace,
+  slipway,
+  slipwayOk,
+  unique,
+  untilGone,
+  untilStatus,
+} from './sandbox.ts';
+
+const made = [];
+
+/** A hub object, in a namespace of its own unless one is given, and what stories do with it. */
+export async function create(kind, spec, { namespace, name = unique('web') } = {}) {
+  const object = await hub.create(kind, {
+    metadata: { namespace: namespace ?? (await newNamespace()), name },
+    spec,
+  });
+  const key = keyOf(object);
+  const target = [`${kind.kind.toLowerCase()}/${name}`, '-n', key.namespace];
+  const delivery = {
+    ...object,
+    key,
+    target,
+    workflowId: `${kind.kind.toLowerCase()}/${key.namespace}/${name}`,
+    read: () => hub.get(kind, key),
+    edit: (changes) => hub.patch(kind, key, { spec: changes }),
+    until: (expected) => untilStatus(kind, object, expected),
+    /** `command` is the words before the object. */
+    run: (command, ...flags) => slipwayOk(...command.split(' '), ...target, ...flags),
+    attempt: (command, ...flags) => slipway(...command.split(' '), ...target, ...flags),
+    /** What `read` makes of its Deployment on each member in turn. */
+    onMembers: (read) =>
+      Promise.all(
+        Object.values(members).map(async (member) => {
+          const live = await member.get(deployments, key);
+          return live && read(live);
+        }),
+      ),
+    images: () => delivery.onMembers((live) => live.spec.template.spec.containers[0].image),
+    replicas: () => delivery.onMembers((live) => live.spec.replicas),
+    untilReplicas: (...expected) =>
+      eventually(async () => expect(await delivery.replicas()).toEqual(expected)),
+    async remove() {
+      await hub.delete(kind, key);
+      await untilGone(hub, kind, key);
+    },
+  };
+  made.push(delivery);
+  return delivery;
+}
+
+export const removeAll = () => Promise.all(made.splice(0).map((delivery) => delivery.remove()));
+
+/** One replica comes up sooner than two. */
+export function web(image, container = {}) {
+  const { spec, ...rest } = deployment(image);
+  Object.assign(spec.template.spec.containers[0], container);
+  return { ...rest, spec: { ...spec, replicas: 1 } };
+}
+
+export const createDistribution = (spec, options) =>
+  create(distributions, { targets: { all: true }, ...spec }, options);
+
+export const createApplication = (spec, options) =>
+  create(
+    applications,
+    { environment: 'prod', regions: ['east', 'west'], template: web(), ...spec },
+    options,
+  );
+
+export const on = (...names) => ({ names });

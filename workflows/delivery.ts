@@ -1,0 +1,77 @@
+// How a Distribution's or an Application's objects reach the members, and leave them.
+import { sleep } from '@temporalio/workflow';
+import { summarizeDelivery, type DeliveryDetails } from '../src/domain/delivery-status.ts';
+import type { Report } from '../src/domain/status.ts';
+import { listed } from '../src/domain/text.ts';
+import type { DeliveryKind } from '../temporal/contract.ts';
+import { until } from './concurrency.ts';
+import { Courier, type Errand } from './courier.ts';
+import { FINISHED, type Finished, type Pass } from './lifecycle.ts';
+import { rollOut } from './rollout.ts';
+import { quickly } from './steps.ts';
+
+type DeliveryPass = Pass<DeliveryKind>;
+
+const FAIR_TRY_MS = 60_000;
+
+export async function deliver(
+  pass: DeliveryPass,
+  errand?: Errand,
+): Promise<Report<DeliveryDetails>> {
+  const courier = new Courier(pass, errand);
+  if (pass.facts.isStaged) return rollOut(pass, courier);
+  await discardSpareRevisions(pass);
+  await courier.sync('Try delivering to every member');
+  const summarize = (): Report<DeliveryDetails> =>
+    summarizeDelivery(courier.verdicts, pass.ticket.namespace, Date.now());
+  await retryStragglers(pass, courier, summarize);
+  return summarize();
+}
+
+export async function withdraw(pass: DeliveryPass): Promise<Finished> {
+  const courier = new Courier(pass);
+  const { verdicts } = courier;
+  await discardSpareRevisions(pass);
+  await courier.sync('Try removing from every member');
+  const holdouts = (): string[] => Object.keys(verdicts).filter((name) => !verdicts[name]?.isClean);
+  if (holdouts().length === 0) return FINISHED;
+
+  // The deadline may have passed while Slipway was down, and a member that answers gets its chance.
+  const grace = courier.stragglers.length > 0 ? Date.now() + FAIR_TRY_MS : 0;
+  const abandonAt = Math.max(pass.facts.abandonAt ?? 0, grace);
+  const summarize = (): Report => ({
+    state: 'Deleting',
+    reason: 'AwaitingMembers',
+    message: `Removing from ${listed(holdouts())}; what is left at ${new Date(abandonAt).toISOString()} is abandoned (spec.deletionTimeoutSeconds)`,
+  });
+  await until(abandonAt, async () => {
+    await retryStragglers(pass, courier, summarize);
+    if (holdouts().length === 0) return;
+    await pass.progress(summarize().reason, summarize().message, { verdicts });
+    // An offline member that returns changes the inputs, which starts this over.
+    await sleep(Math.max(abandonAt - Date.now(), 1), {
+      summary: `Wait for ${listed(holdouts(), 2)}`,
+    });
+  });
+  if (holdouts().length === 0) return FINISHED;
+  return {
+    ...FINISHED,
+    leftBehind: `Copies may remain on ${listed(holdouts(), 20)}, which did not remove them in time`,
+  };
+}
+
+async function discardSpareRevisions({ ticket, facts }: DeliveryPass): Promise<void> {
+  if (facts.hasSpareRevisions) await quickly('Discard the kept revisions').discardRevisions(ticket);
+}
+
+const retryStragglers = (
+  pass: DeliveryPass,
+  courier: Courier,
+  summarize: () => Report<unknown>,
+): Promise<void> =>
+  courier.attend(async () => {
+    while (courier.stragglers.length > 0) {
+      const { reason, message } = summarize();
+      await courier.awaitNews(() => pass.progress(reason, message, { verdicts: courier.verdicts }));
+    }
+  });
