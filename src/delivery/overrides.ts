@@ -22,8 +22,9 @@ export function overridden(
   const patched = structuredClone(mergePatch(object, patch ?? {}));
   for (const operation of jsonPatch) {
     const [error] = applyPatch(patched, [operation as Operation]);
-    if (error || (operation.op !== 'remove' && operation.value === undefined)) {
-      const lack = error ? 'it has no such path' : 'the operation has no value';
+    const lacksValue = operation.op !== 'remove' && operation.value === undefined;
+    if (error || lacksValue) {
+      const lack = lacksValue ? 'the operation has no value' : 'it has no such path';
       throw invalidOverride(
         index,
         `cannot ${operation.op} ${operation.path} in ${describeRef(ref)}: ${lack}; correct it, or give the override a target`,

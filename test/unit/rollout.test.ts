@@ -18,7 +18,7 @@ const fleets = fc
     }),
     { minLength: 1, maxLength: 30, size: 'max' },
   )
-  .map((fleet) => fleet.map((cluster, index) => ({ ...cluster, name: `cluster-${index}` })));
+  .map((fleet) => fleet.map((cluster, index) => ({ ...cluster, name: `cluster-${10 + index}` })));
 const stageSpecs = fc
   .array(
     fc.record({
@@ -203,7 +203,7 @@ describe('the record', () => {
       stages: [{ name: 'all', clusters: names }],
     };
     const distribution = {
-      metadata: { name: 'web' },
+      metadata: { namespace: 'team', name: 'web' },
       spec: { resource: { apiVersion: 'v1', kind: 'ConfigMap' } },
       status: { rollout, inventory: { objects: [], clusters: names } },
     };

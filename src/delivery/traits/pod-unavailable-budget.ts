@@ -2,9 +2,8 @@ import { z } from 'zod';
 import { podLabelsOf } from '../../domain/workload.ts';
 import type { Trait } from './trait.ts';
 
-const pods = z
-  .union([z.int().min(0), z.string().regex(/^\d+%$/)], 'must be a whole number or a percentage')
-  .optional();
+const PODS = 'must be a whole number or a percentage';
+const pods = z.union([z.int().min(0), z.string().regex(/^\d+%$/, PODS)], PODS).optional();
 
 const settings = z
   .strictObject({ maxUnavailable: pods, minAvailable: pods })

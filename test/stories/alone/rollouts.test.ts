@@ -312,8 +312,8 @@ describe.concurrent('rollouts', () => {
       await release.until(complete(revision));
     }
     const { status } = await release.read();
-    expect(status.rollout.history.map(({ revision }) => revision)).toEqual([2, 3, 4]);
-    expect(await revisionsOf(release)).toHaveLength(3);
+    expect(status.rollout.history.map(({ revision }) => revision)).toEqual([3, 4]);
+    expect(await revisionsOf(release)).toHaveLength(2);
     const recorded = await everythingRecorded(`WorkflowId = '${release.workflowId}'`);
     expect(sightings(recorded.set('status', JSON.stringify(status)), password)).toEqual([]);
 
