@@ -78,17 +78,14 @@ function machinesIn(endpoint: string, region: string): () => Promise<SimulatedMa
   }
 
   return async () => {
-    const { Reservations = [] } = await ec2.describeInstances({
-      Filters: [{ Name: 'instance-state-name', Values: ['running'] }],
-    });
-    return Reservations.flatMap(({ Instances = [] }) => Instances).map(
-      ({ InstanceId: id = '', Placement }) => ({
-        id,
-        providerID: `aws:///${Placement?.AvailabilityZone}/${id}`,
-        userData: () => userData(id),
-        bootData: () => bootData(id),
-        isBehind: (address) => isBehind(id, address),
-      }),
-    );
+    // Only running instances, and at a fraction of what DescribeInstances costs moto.
+    const { InstanceStatuses = [] } = await ec2.describeInstanceStatus({});
+    return InstanceStatuses.map(({ InstanceId: id = '', AvailabilityZone }) => ({
+      id,
+      providerID: `aws:///${AvailabilityZone}/${id}`,
+      userData: () => userData(id),
+      bootData: () => bootData(id),
+      isBehind: (address) => isBehind(id, address),
+    }));
   };
 }
