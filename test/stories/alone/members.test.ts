@@ -77,7 +77,10 @@ describe('registration', () => {
     expect(await copy()).toBeUndefined();
 
     await slipwayOk('approve', `cluster/${name}`);
-    expect((await kubectl(['wait', '--for=condition=Ready', `cluster/${name}`])).status).toBe(0);
+    // In a cache from the time of the Cluster API stories, `cluster` would mean their kind.
+    const fresh = `--cache-dir=${folder.path('state', unique('kubectl'))}`;
+    const waited = await kubectl([fresh, 'wait', '--for=condition=Ready', `cluster/${name}`]);
+    expect(waited.status, waited.stderr).toBe(0);
     await untilStatus(distributions, wanted, { phase: 'Ready' });
     await untilRun(`cluster/${name}`, 'COMPLETED');
 
