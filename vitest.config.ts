@@ -1,26 +1,42 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
+
+/** Starts the projects of a group in the order in which they are listed, and not by name. */
+class InListedOrder extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ project }) => this.ctx.projects.indexOf(project);
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+  }
+}
+
+const shared = {
+  isolate: false,
+  // Node runs the sources as they are, and faster than through Vite.
+  experimental: { viteModuleRunner: false, nodeLoader: false },
+};
 
 const stories = {
+  ...shared,
   env: {
     AWS_EC2_METADATA_DISABLED: 'true',
     AWS_CONFIG_FILE: '/dev/null',
     AWS_SHARED_CREDENTIALS_FILE: '/dev/null',
   },
-  isolate: false,
   testTimeout: 240_000,
   hookTimeout: 240_000,
 };
 
 export default defineConfig({
   test: {
+    sequence: { sequencer: InListedOrder },
     projects: [
       {
         test: {
+          ...shared,
           name: 'unit',
           include: ['test/unit/*.test.ts'],
-          isolate: false,
           testTimeout: 60_000,
-          maxWorkers: 1,
+          maxWorkers: 3,
           sequence: { groupOrder: 1 },
         },
       },
@@ -32,18 +48,31 @@ export default defineConfig({
           include: ['test/stories/*.test.ts'],
           globalSetup: 'test/support/global-setup.ts',
           maxWorkers: 3,
+          sequence: { groupOrder: 1 },
+        },
+      },
+      {
+        test: {
+          ...stories,
+          // These kill processes and then mostly wait, so they run beside the next, on a sandbox of their own.
+          name: 'crashes',
+          include: ['test/stories/apart/crashes.test.ts'],
+          globalSetup: 'test/support/crashes-global-setup.ts',
+          setupFiles: 'test/support/crashes-setup.ts',
+          maxWorkers: 2,
           sequence: { groupOrder: 2 },
         },
       },
       {
         test: {
           ...stories,
-          // These kill the sandbox's processes, or count on a fleet that nothing else changes.
+          // These stop the sandbox's processes, or count on a fleet that nothing else changes.
           name: 'alone',
           include: ['test/stories/alone/*.test.ts'],
           globalSetup: 'test/support/global-setup.ts',
-          maxWorkers: 1,
-          sequence: { groupOrder: 3 },
+          setupFiles: 'test/support/take-turns.ts',
+          maxWorkers: 2,
+          sequence: { groupOrder: 2 },
         },
       },
     ],

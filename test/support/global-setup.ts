@@ -1,20 +1,17 @@
-import { mkdtempSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { CLOUDS, SandboxFolder } from '../../src/sandbox/folder.ts';
-import { sandboxDown, sandboxUp } from '../../src/sandbox/sandbox.ts';
 import { findVcsim } from '../../src/toolchain/vcsim.ts';
 import { hasReferenceData, installCrds } from './reference-data.ts';
+import { newFolder, startSandbox, teardownOf } from './sandboxes.ts';
 
 /**
  * SLIPWAY_TEST_SANDBOX names a running sandbox, of three members and all clouds, to use instead of a
- * new one. It is also how the second project finds the sandbox of the first.
+ * new one. It is also how `alone` finds the sandbox of `stories`.
  */
 export default async function setup(project) {
   const borrowed = process.env.SLIPWAY_TEST_SANDBOX;
-  const folder = new SandboxFolder(borrowed ?? mkdtempSync(join(tmpdir(), 'slipway-test-')));
+  const folder = borrowed ? new SandboxFolder(borrowed) : newFolder();
   project.provide('sandbox', folder.root);
-  if (!borrowed) await sandboxUp(folder, { members: 3, clouds: await availableClouds() });
+  if (!borrowed) await startSandbox(folder, { members: 3, clouds: await availableClouds() });
   if (hasReferenceData) {
     const harvester = folder.client('harvester');
     await installCrds(harvester, 'harvester-side-crds');
@@ -22,12 +19,7 @@ export default async function setup(project) {
   }
   if (borrowed) return undefined;
   process.env.SLIPWAY_TEST_SANDBOX = folder.root;
-  // The sandbox's processes are detached, so an interrupted run must stop them itself.
-  process.prependOnceListener('SIGINT', () => void sandboxDown(folder));
-  return async () => {
-    await sandboxDown(folder);
-    console.log(`The sandbox's logs are in ${folder.path('logs')}`);
-  };
+  return teardownOf(folder);
 }
 
 async function availableClouds() {

@@ -9,7 +9,6 @@ import { secretData, secrets } from '../../src/kube/builtin.ts';
 import { VCENTER_LOGIN } from '../../src/sandbox/vsphere.ts';
 import { REGION, startAwsGate } from './aws.ts';
 import { deleteCluster } from './claims.ts';
-import { machineSpec, startHarvesterGate } from './harvester.ts';
 import { hub, newNamespace } from './sandbox.ts';
 import { newFolder, startVcenterGate } from './vsphere.ts';
 
@@ -42,6 +41,8 @@ const PLATFORMS = {
   },
 
   async Harvester(namespace) {
+    // Only now, since not every sandbox has a Harvester.
+    const { machineSpec, startHarvesterGate } = await import('./harvester.ts');
     const gate = await startHarvesterGate();
     const metadata = { namespace, name: 'own' };
     const cluster = {
