@@ -96,7 +96,7 @@ export async function objectsFor(
   const objects: Manifest[] = [];
   for (const forms of assigned) {
     for (const form of forms) {
-      if (form !== forms.at(-1) && !(await member.discover(form))) continue;
+      if (form !== forms.at(-1) && !(await member.discover(form, { afresh: true }))) continue;
       objects.push(form);
       break;
     }

@@ -214,14 +214,11 @@ export class KubeClient {
     await this.send({ method: 'DELETE', path: pathOf(resource, key), body }).catch(ignoring(404));
   }
 
-  /** Where this server keeps a kind, or undefined if it does not serve it. */
-  async discover({
-    apiVersion,
-    kind,
-  }: {
-    apiVersion: string;
-    kind: string;
-  }): Promise<Resource | undefined> {
+  /** Where this server keeps a kind, or undefined if it does not serve it. A yes is remembered, unless asked `afresh`. */
+  async discover(
+    { apiVersion, kind }: { apiVersion: string; kind: string },
+    { afresh = false } = {},
+  ): Promise<Resource | undefined> {
     const find = (group: Discovered | undefined): Resource | undefined => {
       const found = group?.resources.find(
         (entry) =>
@@ -229,6 +226,7 @@ export class KubeClient {
       );
       return found && { apiVersion, kind, plural: found.name, namespaced: found.namespaced };
     };
+    if (afresh) this.#discovered.delete(apiVersion);
     const known = find(this.#discovered.get(apiVersion));
     if (known) return known;
     const group = await this.send<Discovered>({ method: 'GET', path: groupPath(apiVersion) }).catch(

@@ -228,6 +228,10 @@ test("where OpenKruise is installed, the budget is OpenKruise's", async () => {
   expect(await one.get(budgets, app.key)).toBeUndefined();
 
   await one.delete(crds, crd.metadata);
+  await eventually(async () =>
+    expect(await one.discover(kruise, { afresh: true })).toBeUndefined(),
+  );
+  await app.run('retry');
   await eventually(async () => expect(await one.get(budgets, app.key)).toBeDefined());
 });
 

@@ -1,5 +1,4 @@
 // The gate lets each blow land at the worst moment: after AWS has acted and before Slipway has heard.
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { clusterClaims } from '../../../src/api/cluster-claim.ts';
@@ -14,6 +13,7 @@ import {
   deleteCluster,
   untilBuilt,
 } from '../../support/claims.ts';
+import { resetTo } from '../../support/reset.ts';
 import {
   eventually,
   folder,
@@ -44,29 +44,6 @@ const killAfter = (action, name) =>
     await sandboxRestart(folder, name);
     return answer;
   });
-
-/** Resets a run, by default the latest, to just before the step whose summary starts like this. */
-async function resetTo(workflowId, summary, earlierRunId) {
-  const { runId } = await temporal.workflow.getHandle(workflowId, earlierRunId).describe();
-  const { events } = await temporal.workflow.getHandle(workflowId, runId).fetchHistory();
-  const step = events.findIndex(({ userMetadata }) =>
-    Buffer.from(userMetadata?.summary?.data ?? '')
-      .toString()
-      .startsWith(`"${summary}`),
-  );
-  expect(step, `the run has a step "${summary}"`).toBeGreaterThan(0);
-  const { eventId } = events
-    .slice(0, step)
-    .findLast((event) => event.workflowTaskCompletedEventAttributes);
-  const request = {
-    namespace: 'default',
-    workflowExecution: { workflowId, runId },
-    workflowTaskFinishEventId: eventId,
-    reason: 'test',
-    requestId: randomUUID(),
-  };
-  await temporal.workflowService.resetWorkflowExecution(request);
-}
 
 test('SIGKILL of the watcher, the worker and Temporal in mid-build doubles nothing', async () => {
   const claim = await team.claim({ workerNum: 2 });
