@@ -1481,7 +1481,7 @@ spec:
                       description: What could not be placed.
                       type: string
                     refusals:
-                      description: "With a problem: why each cluster was refused, for up to 100."
+                      description: Why each cluster was refused, for up to 100. Without a problem, only those that lacked room.
                       type: array
                       items:
                         type: object
@@ -1497,7 +1497,7 @@ spec:
                           message:
                             type: string
                     reviewAt:
-                      description: When a toleration or the wait for a failover runs out.
+                      description: When a toleration or the wait for a failover runs out, or room is measured again.
                       type: string
                       format: date-time
                     basis:

@@ -15,6 +15,10 @@ export interface Errand {
   onNews?(verdicts: Verdicts): Promise<void>;
 }
 
+// Temporal's limits are 2,000 pending activities, 51,200 events and 50 MB.
+const MOST_RETRIES = 1500;
+const LONGEST_HISTORY = { events: 30_000, bytes: 30_000_000 };
+
 /** Carries one pass's deliveries to the members, and holds the latest word from each. */
 export class Courier {
   readonly verdicts: Verdicts = {};
@@ -87,7 +91,8 @@ export class Courier {
     this.#hasNews = false;
     const reported = report();
     for (const name of this.stragglers) {
-      if (!this.#retries.has(name)) this.#retries.set(name, this.#retry(name).catch(this.#fail));
+      if (this.#retries.has(name) || this.#retries.size >= MOST_RETRIES) continue;
+      this.#retries.set(name, this.#retry(name).catch(this.#fail));
     }
     await reported;
 
@@ -102,9 +107,20 @@ export class Courier {
       });
     }
 
-    if (Date.now() >= startOverAt || workflowInfo().continueAsNewSuggested) throw startOver();
+    if (Date.now() >= startOverAt || this.#needsNewRun()) throw startOver();
     const due = [...new Set([...changed(), ...(alarm?.lookAt() ?? [])])];
     await this.sync(`Look at ${listed(due, 3)}`, due);
+  }
+
+  /** A new run would drop the retries and make them all again, so they get time to end. */
+  #needsNewRun(): boolean {
+    const { continueAsNewSuggested, historyLength, historySize } = workflowInfo();
+    return (
+      continueAsNewSuggested &&
+      (this.#retries.size === 0 ||
+        historyLength > LONGEST_HISTORY.events ||
+        historySize > LONGEST_HISTORY.bytes)
+    );
   }
 
   async #retry(name: string): Promise<void> {

@@ -5,6 +5,7 @@ import {
   sayOutcome,
   sayPosition,
   sayRollingBack,
+  withFault,
   type RolloutPlan,
 } from '../src/domain/rollout-plan.ts';
 import { deadlineOf, standingIn } from '../src/domain/rollout-standing.ts';
@@ -214,6 +215,9 @@ class Rollout implements Campaign {
       progress: this.#progress,
       stages: this.#plan.stages,
     };
-    return { ...report, details: { verdicts: this.#courier.verdicts, staging } };
+    return {
+      ...withFault(report, this.#plan),
+      details: { verdicts: this.#courier.verdicts, staging },
+    };
   }
 }

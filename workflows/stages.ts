@@ -48,23 +48,31 @@ export async function passStages(
     while (isWithinBudget()) await campaign.wait({ passed, stage: name, step: 'AwaitingApproval' });
   }
 
-  /** False if it had nothing to do or to wait for. */
+  /** Clusters that took the change in an earlier stage, and may yet fail the budget. */
+  function relapsesBefore(stage: Stage): string[] {
+    const earlier = plan.stages
+      .slice(0, plan.stages.indexOf(stage))
+      .flatMap(({ clusters }) => clusters);
+    const ailing = earlier.filter((cluster) => standingOf(cluster) === 'updating');
+    return ailing.length + allThatAre('failed').length > plan.maxFailures ? ailing : [];
+  }
+
+  /** True if any of its clusters had to be updated, or was not healthy. */
   async function updateClusters(stage: Stage): Promise<boolean> {
-    for (let hasWorked = false; ; hasWorked = true) {
+    const position: Position = { passed, stage: stage.name, step: 'Updating' };
+    let hasLapsed = false;
+    while (isWithinBudget()) {
+      const relapses = relapsesBefore(stage);
       const wave = nextWave(stage, standingOf);
       const isBlocked = wave.next === 'blocked';
-      if (!isWithinBudget() || wave.next === 'done' || (isBlocked && passed.includes(stage.name))) {
-        return hasWorked;
-      }
-      const position: Position = {
-        passed,
-        stage: stage.name,
-        step: 'Updating',
-        waitingFor: wave.clusters,
-        isBlocked,
-      };
-      await (wave.next === 'update' ? campaign.update(position) : campaign.wait(position));
+      hasLapsed ||= wave.next === 'update' || wave.next === 'wait';
+      if (relapses.length > 0) await campaign.wait({ ...position, waitingFor: relapses });
+      else if (wave.next === 'done' || (isBlocked && passed.includes(stage.name))) break;
+      else if (wave.next === 'update') {
+        await campaign.update({ ...position, waitingFor: wave.clusters });
+      } else await campaign.wait({ ...position, waitingFor: wave.clusters, isBlocked });
     }
+    return hasLapsed;
   }
 
   /** The time counts from when every cluster was healthy on this change, and anew after any lapse. */
@@ -82,22 +90,21 @@ export async function passStages(
     }
   }
 
-  const stages = plan.stages.filter(({ clusters }) => clusters.length > 0);
-  for (const stage of stages) {
+  const last = plan.stages.findLast(({ clusters }) => clusters.length > 0);
+  for (const stage of plan.stages) {
     const isNew = !passed.includes(stage.name);
+    // Also with no clusters, since any that it gets after the change is complete take it unasked.
     if (stage.requireApproval && isNew && !plan.approved.includes(stage.name)) {
       await awaitApproval(stage);
     }
-    await updateAndSoak(stage);
+    if (stage.clusters.length > 0) await updateAndSoak(stage);
     // Whatever the budget, a change that is healthy nowhere must not become the last good one.
     const isHopeless =
-      stage === stages.at(-1) &&
-      allThatAre('healthy').length === 0 &&
-      allThatAre('failed').length > 0;
+      stage === last && allThatAre('healthy').length === 0 && allThatAre('failed').length > 0;
     if (!isWithinBudget() || isHopeless) {
       return { passed, failure: { stage: stage.name, clusters: allThatAre('failed') } };
     }
-    if (isNew) passed.push(stage.name);
+    if (isNew && stage.clusters.length > 0) passed.push(stage.name);
   }
   return { passed };
 }

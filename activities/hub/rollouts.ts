@@ -1,17 +1,13 @@
 import type { DeliveryStatus } from '../../src/api/delivery.ts';
 import type { RolloutSpec, RolloutStatus } from '../../src/api/rollout.ts';
-import {
-  contentOf,
-  isApplication,
-  Rendering,
-  type Deliverable,
-} from '../../src/delivery/content.ts';
+import { contentOf, isApplication, type Deliverable } from '../../src/delivery/content.ts';
+import { faultIn } from '../../src/delivery/check.ts';
 import { targetingOf } from '../../src/delivery/intent.ts';
 import { digest } from '../../src/digest.ts';
 import { targetsOf, type Member } from '../../src/domain/delivery-plan.ts';
 import { Superseded } from '../../src/domain/failures.ts';
 import { sharesIn } from '../../src/domain/moves.ts';
-import { takeIn, worthKeeping } from '../../src/domain/revisions.ts';
+import { digestOf, takeIn, worthKeeping } from '../../src/domain/revisions.ts';
 import type { RolloutPlan } from '../../src/domain/rollout-plan.ts';
 import { timestamp } from '../../src/domain/status.ts';
 import { skipsFor, steeringIn } from '../../src/domain/steering.ts';
@@ -37,13 +33,18 @@ export const rolloutActivities = (dependencies: Dependencies) => ({
       const { metadata, spec } = object;
       if (!spec.rollout) throw new Superseded();
       const content = contentOf(object);
-      // What cannot be rendered must not become a revision.
-      new Rendering(content, metadata);
-      const status = recorded(object, spec.rollout);
+      const fault = faultIn(object);
+      const stored = object.status?.rollout;
+      if (fault && !stored) throw fault;
+      const status = recorded(
+        object,
+        spec.rollout,
+        fault && stored ? digestOf(stored) : digest(content),
+      );
       if (status.rollout !== object.status?.rollout) {
         await hub.replace(lifecycleOf(ticket).kind, { ...object, status } as Deliverable, 'status');
       }
-      if (!held.includes(digest(content))) await store.save(content);
+      if (!fault && !held.includes(digest(content))) await store.save(content);
       await store.discard(
         held.filter((each) => !status.rollout.history.some((entry) => entry.digest === each)),
       );
@@ -60,7 +61,10 @@ export const rolloutActivities = (dependencies: Dependencies) => ({
             },
             members,
           );
-      return planOf(object, spec.rollout, status, targets, members);
+      return {
+        ...planOf(object, spec.rollout, status, targets, members),
+        fault: fault && { reason: fault.reason, message: fault.message },
+      };
     });
   },
 
@@ -85,7 +89,11 @@ export const rolloutActivities = (dependencies: Dependencies) => ({
 
 type Recorded = DeliveryStatus & { rollout: RolloutStatus };
 
-function recorded(object: Deliverable, { revisionHistoryLimit }: RolloutSpec): Recorded {
+function recorded(
+  object: Deliverable,
+  { revisionHistoryLimit }: RolloutSpec,
+  contentDigest: string,
+): Recorded {
   const { metadata, status = {} } = object as {
     metadata: Deliverable['metadata'];
     status?: DeliveryStatus;
@@ -93,7 +101,7 @@ function recorded(object: Deliverable, { revisionHistoryLimit }: RolloutSpec): R
   const { rollout: stored, approvals, copies = [] } = status;
   const rollout = takeIn(stored, {
     ...steeringIn(metadata),
-    digest: digest(contentOf(object)),
+    digest: contentDigest,
     now: timestamp(new Date()),
   });
   if (rollout === stored) return { ...status, rollout };
@@ -139,7 +147,7 @@ function planOf(
     approved: approvals.flatMap((approval) =>
       approval.revision === revision ? [approval.stage] : [],
     ),
-    skipped: skipsFor(revision, steering),
+    skipped: skipsFor(rollout, steering),
     maxFailures: portionOf(policy.maxFailures, targets.length),
     deadlineSeconds: policy.progressDeadlineSeconds,
     rollsBack: policy.onFailure === 'RollBack',

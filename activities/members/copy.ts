@@ -13,24 +13,18 @@ import { digest } from '../../src/digest.ts';
 import { DELIVERED, type Verdict } from '../../src/domain/delivery-plan.ts';
 import { refKey } from '../../src/domain/delivery-status.ts';
 import { Stalled } from '../../src/domain/failures.ts';
-import { diagnose, worstOf, type Diagnosis } from '../../src/domain/health.ts';
+import { diagnose, HEALTHY, worstOf, type Diagnosis } from '../../src/domain/health.ts';
 import { asRecord, valueAt, type JsonObject } from '../../src/domain/json.ts';
 import { runningIn } from '../../src/domain/moves.ts';
-import { annotations } from '../../src/domain/names.ts';
+import { annotations, labels } from '../../src/domain/names.ts';
 import { describeRef, refOf } from '../../src/domain/render.ts';
-import {
-  endOf,
-  runsIn,
-  runsOnce,
-  runStateOf,
-  storedRuns,
-  type Runs,
-  type RunState,
-} from '../../src/domain/runs.ts';
+import { endOf, runsIn, runsOnce, storedRuns, type End, type Runs } from '../../src/domain/runs.ts';
 import { timestamp } from '../../src/domain/status.ts';
 import { listed } from '../../src/domain/text.ts';
 import { countersIn } from '../../src/domain/workload.ts';
+import { retryOnConflict } from '../../src/kube/errors.ts';
 import type { KubeObject, Manifest } from '../../src/kube/objects.ts';
+import { isHeld, withHold, withoutHold } from './holds.ts';
 import { objectsFor, type Job, type Visit } from './job.ts';
 import { applyOwned, findOwned, previewOwned, removeOwned } from './owned-objects.ts';
 
@@ -40,10 +34,15 @@ export interface Finding {
   live?: KubeObject;
   diagnosis: Diagnosis;
   drift?: 'repaired' | 'reported';
-  run?: RunState;
+  end?: End;
 }
 
 const MAX_WORKLOAD_STATUS_LENGTH = 64_000;
+const ENDS = ['Succeeded', 'Failed'] as const;
+const FAILED: Diagnosis = {
+  health: 'Degraded',
+  why: 'failed; "slipway retry" runs it again once it is deleted',
+};
 const MISSING: Diagnosis = { health: 'Missing', why: 'is missing' };
 
 /** A change of spec or a retry counts as new too, so that it overwrites drift that was only reported. */
@@ -55,7 +54,16 @@ export const appliedDigest = ({ metadata }: Deliverable, { objects }: Assignment
     objects,
   ]).slice(0, 12);
 
-export const runKeyOf = (object: Manifest): string => digest(object).slice(0, 12);
+/** A failure is remembered only until the next retry. */
+export const runKeyOf = (
+  { metadata }: Deliverable,
+  object: Manifest,
+  end: End = 'Succeeded',
+): string =>
+  digest([object, end === 'Failed' && (metadata.annotations?.[annotations.retry] ?? '')]).slice(
+    0,
+    12,
+  );
 
 export const nameOf = ({ object, live }: Finding): string =>
   describeRef({ kind: object.kind, ...(live ?? object).metadata });
@@ -69,16 +77,27 @@ export async function deliverCopy(
 ): Promise<Verdict> {
   const applied = appliedDigest(job.object, assignment);
   const isRepeat = assignment.copy.applied === applied;
-  const onlyReports = isRepeat && job.object.spec.driftPolicy === 'Report';
   const runs = runsIn(assignment.copy.runs);
+  async function seeTo(object: Manifest): Promise<Finding> {
+    if (!runsOnce(object)) return keep(object);
+    const end = ENDS.find((each) => runs.get(runKeyOf(job.object, object, each)) === each);
+    const run = runKeyOf(job.object, object);
+    return (
+      (await lookAtRun(visit, object, run, end)) ?? {
+        ...(await keep(withHold(object, run))),
+        object,
+      }
+    );
+  }
+  async function keep(object: Manifest): Promise<Finding> {
+    if (!isRepeat || job.object.spec.driftPolicy !== 'Report') {
+      return write(visit, object, isRepeat);
+    }
+    // A write that changes no value takes back the fields of an edit that was undone.
+    return (await findDrift(visit, object)) ?? write(visit, object, false);
+  }
   for (const object of await objectsFor(visit, assignment.objects)) {
-    const last = runsOnce(object) ? runs.get(runKeyOf(object)) : undefined;
-    const end = isRepeat || last !== 'Failed' ? endOf(object, last) : undefined;
-    const finding =
-      (end && (await lookAtRun(visit, object, end, last))) ??
-      (onlyReports ? await findDrift(visit, object) : undefined) ??
-      (await write(visit, object, isRepeat));
-    findings.push(finding);
+    findings.push(await seeTo(object));
   }
   const wanted = new Set(findings.map(({ object }) => refKey(refOf(object))));
   const uids = new Set(findings.map(({ live }) => live?.metadata.uid));
@@ -91,8 +110,12 @@ export async function deliverCopy(
   return verdictOn(job.object, assignment, applied, findings);
 }
 
-export const runsAfter = (findings: readonly Finding[]): Runs =>
-  new Map(findings.flatMap(({ object, run }) => (run ? [[runKeyOf(object), run] as const] : [])));
+export const runsAfter = (deliverable: Deliverable, findings: readonly Finding[]): Runs =>
+  new Map(
+    findings.flatMap(({ object, end }) =>
+      end ? [[runKeyOf(deliverable, object, end), end] as const] : [],
+    ),
+  );
 
 async function write(
   { member, owner }: Visit,
@@ -109,27 +132,45 @@ function judged(object: Manifest, live: KubeObject): Finding {
     object,
     live,
     diagnosis,
-    run: runsOnce(object) ? runStateOf(object.kind, live, diagnosis) : undefined,
+    end: runsOnce(object) ? endOf(object.kind, live, diagnosis) : undefined,
   };
 }
 
-/** A Job or Pod that has run, or may be cleaned away at any moment, is never written again. */
-async function lookAtRun(
+/** A Job or Pod that has ended is never written again. Undefined for one that has yet to. */
+const lookAtRun = (
   { member, owner }: Visit,
   object: Manifest,
-  end: Diagnosis,
-  last?: RunState,
-): Promise<Finding> {
-  const live = (await findOwned(member, owner, refOf(object), forSighting))?.live;
-  if (!live || last !== 'Started') {
-    return { object, live, diagnosis: end, run: last === 'Failed' ? last : 'Succeeded' };
-  }
-  // One that is being cleaned away still says how it ended.
-  return {
-    ...judged(object, { ...live, metadata: { ...live.metadata, deletionTimestamp: undefined } }),
-    live,
-  };
-}
+  run: string,
+  recorded?: End,
+): Promise<Finding | undefined> =>
+  retryOnConflict(async () => {
+    const found = await findOwned(member, owner, refOf(object), forSighting);
+    const release = async () => found && withoutHold(member, found.resource, found.live);
+    if (recorded) {
+      const live = await release();
+      const diagnosis = live && diagnose(object, live);
+      return {
+        object,
+        live,
+        end: recorded,
+        diagnosis:
+          recorded === 'Succeeded'
+            ? HEALTHY
+            : diagnosis?.health === 'Degraded'
+              ? diagnosis
+              : FAILED,
+      };
+    }
+    if (!found?.live.metadata.deletionTimestamp) return undefined;
+    const { live } = found;
+    const finding = judged(object, {
+      ...live,
+      metadata: { ...live.metadata, deletionTimestamp: undefined },
+    });
+    if (finding.end && isHeld(live, run)) return { ...finding, live };
+    await release();
+    return undefined;
+  });
 
 /** Undefined if applying it would change no value. */
 async function findDrift(visit: Visit, object: Manifest): Promise<Finding | undefined> {
@@ -154,14 +195,20 @@ function verdictOn(
 ): Verdict {
   const attention = attentionFor(deliverable);
   const drifted = findings.filter(({ drift }) => drift === 'reported');
+  // A trait's budget may ask for more pods than one cluster's share has.
+  const counted = isApplication(deliverable) ? findings.slice(0, 1) : findings;
   const { health, why } = worstOf(
-    findings.map((finding) => ({
+    counted.map((finding) => ({
       ...finding.diagnosis,
       why: `${nameOf(finding)} ${finding.diagnosis.why}`,
     })),
   );
   const isUnhealthy = attention !== 'fields' && health !== 'Healthy';
-  const sights = findings.flatMap(({ object, live }) => (live ? [sightOf(object, live)] : []));
+  // The monitor sees only what has the label. An ended run that is still held is left out on purpose,
+  // so that the monitor asks for the look that releases it once its end is on record.
+  const sights = findings.flatMap(({ object, live, end }) =>
+    live?.metadata.labels?.[labels.owner] && !(end && isHeld(live)) ? [sightOf(object, live)] : [],
+  );
   const record = {
     copy: {
       ...copy,
@@ -172,7 +219,7 @@ function verdictOn(
         : undefined,
       // Whoever undoes an edit does not give the field back, so only the version shows that.
       observed: observed(drifted.length > 0 ? 'version' : attention, sights),
-      runs: storedRuns(runsAfter(findings), runsIn(copy.runs)),
+      runs: storedRuns(runsAfter(deliverable, findings), runsIn(copy.runs)),
     },
     workloadStatus: workloadStatusOf(findings[0]?.live, attention),
   };

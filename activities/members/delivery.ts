@@ -147,16 +147,20 @@ async function carryOut(
 
 /** Carries the record of a target forward when its delivery did not run to the end. */
 function withCopy(verdict: Verdict, job: Job, name: string, findings: Finding[] = []): Verdict {
+  if (verdict.copy || !job.targets.has(name)) return verdict;
   const action = job.plan.get(name)?.action;
-  const isTarget =
-    action === 'deliver' ||
-    (action === 'none' && !verdict.isClean && verdict.outcome !== 'Stranded');
-  if (verdict.copy || !isTarget) return verdict;
   const assignment = job.assignmentOf(name);
   const { copy } = assignment;
+  // It is barred from holding the objects, so nothing is left to know of them.
+  if (verdict.isClean || action === 'remove' || action === 'removeSecrets') {
+    return { ...verdict, copy: { revision: copy.revision } };
+  }
   const mayBeHalfWritten =
     action === 'deliver' && copy.applied !== appliedDigest(job.object, assignment);
-  const runs = storedRuns(new Map([...runsIn(copy.runs), ...runsAfter(findings)]), new Map());
+  const runs = storedRuns(
+    new Map([...runsIn(copy.runs), ...runsAfter(job.object, findings)]),
+    new Map(),
+  );
   return {
     ...verdict,
     copy: unseen(

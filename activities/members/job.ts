@@ -7,8 +7,8 @@ import {
   type Deliverable,
   type Forms,
 } from '../../src/delivery/content.ts';
-import { intentOf, type Assignment, type Setting } from '../../src/delivery/intent.ts';
-import { notAllowed, type Step } from '../../src/domain/delivery-plan.ts';
+import { intentOf, type Intent, type Setting } from '../../src/delivery/intent.ts';
+import { notAllowed } from '../../src/domain/delivery-plan.ts';
 import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
 import { inDeliveryOrder } from '../../src/domain/render.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
@@ -28,10 +28,8 @@ import type { Owner } from './ownership.ts';
 import { NotYet } from './refusals.ts';
 
 /** One reading of a Distribution or an Application, with what to do about it on each cluster. */
-export interface Job {
+export interface Job extends Intent {
   object: Deliverable;
-  plan: Map<string, Step>;
-  assignmentOf(cluster: string): Assignment;
   /** Everything that may have been delivered before, in the order of delivery. */
   delivered: ObjectRef[];
   visit(cluster: string, signal: AbortSignal): Promise<Visit>;

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ObjectRef } from '../../src/api/delivery.ts';
-import { forSighting } from '../../src/delivery/sighting.ts';
+import { essenceOf, forSighting } from '../../src/delivery/sighting.ts';
 import { asRecord } from '../../src/domain/json.ts';
 import { describeRef, isSecret } from '../../src/domain/render.ts';
 import { listed } from '../../src/domain/text.ts';
@@ -13,6 +14,7 @@ import {
   type Manifest,
   type Resource,
 } from '../../src/kube/objects.ts';
+import { withoutHold } from './holds.ts';
 import {
   checkOurs,
   implicitLabels,
@@ -23,7 +25,12 @@ import {
   type Owner,
 } from './ownership.ts';
 import { explainRefusal, NotYet } from './refusals.ts';
-import { sharesFields, takeOverSpec, withMembersFields } from './shared-fields.ts';
+import {
+  listWithDuplicate,
+  sharesFields,
+  takeOverList,
+  withMembersFields,
+} from './shared-fields.ts';
 
 export interface Written {
   live: KubeObject;
@@ -60,15 +67,20 @@ export async function applyOwned(
       resource,
       marked(resource, await withMembersFields(member, object, before), owner, version),
     );
-    return { live, hasChanged: live.metadata.resourceVersion !== version };
+    // Taking a field back at the value that it has makes a new version too.
+    const hasChanged = before?.metadata.generation
+      ? !isDeepStrictEqual(essenceOf(before), essenceOf(live))
+      : live.metadata.resourceVersion !== version;
+    return { live, hasChanged };
   };
   const checkThenApply = (): Promise<Written> =>
     retryOnConflict(async () => {
       const before = await member.get(resource, key);
       if (before) await checkOurs(resource, before, owner, what);
       return applyOver(before).catch(async (error: unknown) => {
-        if (!before || !isRepair || !hasCode(error, 422)) throw error;
-        return applyOver(await takeOverSpec(member, resource, before));
+        const list = isRepair && hasCode(error, 422) && listWithDuplicate(error);
+        if (!before || !list) throw error;
+        return applyOver(await takeOverList(member, resource, before, list));
       });
     });
 
@@ -162,6 +174,7 @@ export async function removeOwned(
       });
       continue;
     }
+    await withoutHold(member, resource, found.live);
     if (!metadata.deletionTimestamp) await member.delete(resource, metadata);
     if ((await member.get(resource, metadata))?.metadata.uid === uid) {
       lingering.push(describeRef({ kind: ref.kind, ...metadata }));
@@ -181,10 +194,9 @@ export async function releaseOwned(
   for (const ref of refs) {
     await retryOnConflict(async () => {
       const found = await findOwned(member, owner, ref);
-      if (found) {
-        await member
-          .patch(found.resource, found.live.metadata, unmarking(found.live))
-          .catch(ignoring(404));
+      const live = found && (await withoutHold(member, found.resource, found.live));
+      if (live) {
+        await member.patch(found.resource, live.metadata, unmarking(live)).catch(ignoring(404));
       }
     });
   }
@@ -197,7 +209,12 @@ const marked = (
   resourceVersion?: string,
 ): Manifest => ({
   ...withPlainData(object),
-  metadata: { ...keyIn(resource, object.metadata), ...marks(object, owner), resourceVersion },
+  metadata: {
+    ...keyIn(resource, object.metadata),
+    ...marks(object, owner),
+    finalizers: object.metadata.finalizers,
+    resourceVersion,
+  },
 });
 
 const lacksNamespace = (error: unknown): boolean =>

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { applications, type Application, type Placed } from '../../src/api/application.ts';
 import type { Cluster } from '../../src/api/cluster.ts';
+import { faultIn } from '../../src/delivery/check.ts';
 import { Placing } from '../../src/delivery/placing.ts';
 import { digest } from '../../src/digest.ts';
 import { mayReach } from '../../src/domain/delivery-plan.ts';
@@ -31,7 +32,7 @@ export function placementActivities(dependencies: Dependencies) {
   async function read(ticket: Ticket<'Application'>) {
     const { object, fleet } = await standingWithFleet(dependencies, ticket);
     const application = object as Application;
-    return { application, fleet, placing: placingOf(application, fleet, adminNamespaces) };
+    return { application, fleet };
   }
 
   async function store(
@@ -47,11 +48,11 @@ export function placementActivities(dependencies: Dependencies) {
       ...application,
       status: { phase: 'Scheduling', ...application.status, placement },
     };
-    // A problem that persists is tried again and again, and must not flicker.
-    const status =
-      placement.problem && before?.problem ? placed.status : statusSaying(report, placed, ticket);
+    // Deciding the same again must not make the status flicker.
+    const hasMoved = digest(before?.shares ?? []) !== digest(placement.shares);
+    const status = hasMoved || !before ? statusSaying(report, placed, ticket) : placed.status;
     await hub.replace(applications, { ...application, status } as Application, 'status');
-    if (placement.shares.length > 0 && digest(before?.shares ?? []) !== digest(placement.shares)) {
+    if (hasMoved && placement.shares.length > 0) {
       await recordEvent(hub, application, { ...report, type: 'Normal' });
     }
     return placement;
@@ -61,7 +62,13 @@ export function placementActivities(dependencies: Dependencies) {
     /** Undefined if it depends on the members' free capacity, which takes longer to learn. */
     place: (ticket: Ticket<'Application'>): Promise<Placed | undefined> =>
       retryOnConflict(async () => {
-        const { application, placing } = await read(ticket);
+        const { application, fleet } = await read(ticket);
+        const { placement, rollout } = application.status ?? {};
+        // Its last revision is still looked after, where it is. The rollout reports the fault.
+        if (placement && rollout && application.spec.rollout && faultIn(application)) {
+          return { ...placement, problem: undefined, reviewAt: undefined };
+        }
+        const placing = placingOf(application, fleet, adminNamespaces);
         if (placing.standing) return placing.standing;
         return placing.toMeasure().length > 0
           ? undefined
@@ -70,7 +77,8 @@ export function placementActivities(dependencies: Dependencies) {
 
     measureAndPlace: (ticket: Ticket<'Application'>): Promise<Placed> =>
       retryOnConflict(async () => {
-        const { application, fleet, placing } = await read(ticket);
+        const { application, fleet } = await read(ticket);
+        const placing = placingOf(application, fleet, adminNamespaces);
         return store(
           ticket,
           application,

@@ -9,7 +9,7 @@ import { refKey } from '../../src/domain/delivery-status.ts';
 import { messageOf } from '../../src/domain/failures.ts';
 import type { JsonObject } from '../../src/domain/json.ts';
 import { describeRef, isSecret, refOf } from '../../src/domain/render.ts';
-import { endOf, runsIn, runsOnce } from '../../src/domain/runs.ts';
+import { runsIn } from '../../src/domain/runs.ts';
 import { crds } from '../../src/kube/builtin.ts';
 import type { Manifest } from '../../src/kube/objects.ts';
 import type { Dependencies } from '../dependencies.ts';
@@ -105,12 +105,7 @@ async function previewOn(job: Job, cluster: string, signal: AbortSignal): Promis
   const changes: Change[] = [];
   const kept = new Set<string | undefined>();
   for (const object of objects) {
-    if (
-      runsOnce(object) &&
-      endOf(object, runsIn(copy.runs).get(runKeyOf(object)))?.health === 'Healthy'
-    ) {
-      continue;
-    }
+    if (runsIn(copy.runs).has(runKeyOf(job.object, object))) continue;
     const { live, next } = await previewOwned(visit.member, visit.owner, object).catch(
       (error: unknown) => unserved(error, object, objects),
     );

@@ -4,7 +4,7 @@ import { asRecord, merged, omitAt, recordsIn, valueAt } from '../../src/domain/j
 import { annotations } from '../../src/domain/names.ts';
 import { namespaced } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
-import { ignoring } from '../../src/kube/errors.ts';
+import { ignoring, type ApiError } from '../../src/kube/errors.ts';
 import type { KubeObject, Manifest, Resource } from '../../src/kube/objects.ts';
 
 const autoscalers = namespaced('autoscaling/v2', 'HorizontalPodAutoscaler');
@@ -61,23 +61,36 @@ function withPullSecrets(account: Manifest, live: KubeObject | undefined): Manif
   };
 }
 
+/** The path in managedFields of the outermost list in which the server found a duplicate. */
+export function listWithDuplicate({ status }: ApiError): string[] | undefined {
+  const [list, inside] =
+    status.details?.causes
+      ?.find(({ reason }) => reason === 'FieldValueDuplicate')
+      ?.field?.split('[') ?? [];
+  return inside === undefined ? undefined : list?.split('.').map((name) => `f:${name}`);
+}
+
 /**
- * Makes all of `spec` Slipway's, so that the next apply removes what others added. A port whose
- * number was edited is a new entry of its list, and clashes with the old one when that is put back.
+ * Makes a whole list Slipway's, so that the next apply removes what others put in it. A port whose
+ * number was edited is a new entry, and its name clashes with the original when that is put back.
  */
-export function takeOverSpec(
+export function takeOverList(
   member: KubeClient,
   resource: Resource,
   { metadata }: KubeObject,
+  list: string[],
 ): Promise<KubeObject> {
+  const path = ['fieldsV1', ...list];
   const entries = recordsIn(metadata.managedFields);
-  const spec = entries
-    .filter(({ subresource }) => !subresource)
-    .reduce((all, entry) => merged(all, asRecord(valueAt(entry, 'fieldsV1', 'f:spec'))), {});
-  const managedFields = entries.map((entry) => {
-    if (isSlipways(entry)) return merged(entry, { fieldsV1: { 'f:spec': spec } });
-    return entry.subresource ? entry : omitAt(entry, ['fieldsV1'], 'f:spec');
-  });
+  const whole = entries.reduce((all, entry) => merged(all, asRecord(valueAt(entry, ...path))), {});
+  const managedFields = entries.map((entry) =>
+    isSlipways(entry)
+      ? merged(
+          entry,
+          path.reduceRight((inner, name) => ({ [name]: inner }), whole),
+        )
+      : omitAt(entry, path.slice(0, -1), ...path.slice(-1)),
+  );
   return member.patch(resource, metadata, {
     metadata: { resourceVersion: metadata.resourceVersion, managedFields },
   });

@@ -75,14 +75,13 @@ const placement = z.strictObject({
     .describe('The first entry that selects a cluster gives its weight. Any other cluster has 1.'),
 });
 
+export const replicaCount = z.int().min(0).max(1_000_000);
+
 const spec = z.strictObject({
   template: fields.freeForm
     .meta({ 'x-kubernetes-embedded-resource': true })
     .describe("A workload of any kind. A missing name or namespace is the Application's own."),
-  replicas: z
-    .int()
-    .min(0)
-    .max(1_000_000)
+  replicas: replicaCount
     .optional()
     .describe("Replaces the template's. Jobs, CronJobs, DaemonSets and Pods have none."),
   regions: fields.regions.describe('The regions that it may run in.'),
@@ -142,10 +141,12 @@ const placed = z.strictObject({
   refusals: z
     .array(z.strictObject({ cluster: z.string(), reason: z.string(), message: z.string() }))
     .optional()
-    .describe('With a problem: why each cluster was refused, for up to 100.'),
+    .describe(
+      'Why each cluster was refused, for up to 100. Without a problem, only those that lacked room.',
+    ),
   reviewAt: fields.time
     .optional()
-    .describe('When a toleration or the wait for a failover runs out.'),
+    .describe('When a toleration or the wait for a failover runs out, or room is measured again.'),
   basis: z
     .string()
     .describe('A digest of what it was decided on. It is decided again when that changes.'),

@@ -64,7 +64,10 @@ function stageLine(
   rollout: RolloutStatus,
 ): string {
   const filled = Math.floor((BAR_WIDTH * healthy) / Math.max(clusters, 1));
-  const [mark, note] = clusters === 0 ? ['-', 'no clusters'] : standingOf(name, spec, rollout);
+  const [mark, note] =
+    clusters === 0 && rollout.stage !== name
+      ? ['-', 'no clusters']
+      : standingOf(name, spec, rollout);
   const width = Math.max(...(rollout.stages ?? []).map((stage) => stage.name.length));
   return `  ${mark} ${name.padEnd(width)}  ${'█'.repeat(filled).padEnd(BAR_WIDTH, '░')}  ${healthy}/${clusters} healthy  ${note}`.trimEnd();
 }

@@ -100,10 +100,10 @@ export const skip = steer<{ cluster?: string[] }>((object, target, { cluster: na
   const skipsSoak = !named && step === 'Soaking';
   const added = skipsSoak ? [soakOf(stage)] : (named ?? waitingFor);
   if (added.length === 0) throw refuse('waits for no cluster; name one with --cluster');
-  const skips = new Set([...skipsFor(revision, steeringIn(object.metadata)), ...added]);
+  const skips = new Set([...skipsFor(rollout, steeringIn(object.metadata)), ...added]);
   return {
     annotations: {
-      [annotations.skip]: [...skips].map((what) => skipOf(revision, what)).join(),
+      [annotations.skip]: [...skips].map((what) => skipOf(rollout, what)).join(),
       ...restarting(rollout),
     },
     outcome: `takes revision ${revision} on without ${skipsSoak ? `the soak of stage ${stage}` : `waiting for ${listed(added)}`}`,

@@ -1,16 +1,23 @@
-import { messageOf } from '../domain/failures.ts';
+import { Stalled } from '../domain/failures.ts';
 import { contentOf, isApplication, Rendering, type Deliverable } from './content.ts';
 import { replicasWanted } from './placing.ts';
 import { unknownTraitsIn } from './traits/index.ts';
 
-/** What the workflow would find wrong, as far as that can be told without the fleet. */
-export function problemsIn(object: Deliverable): string[] {
+/** Why no cluster could be given this spec. */
+export function faultIn(object: Deliverable): Stalled | undefined {
   try {
     new Rendering(contentOf(object), object.metadata);
-    if (!isApplication(object)) return [];
-    replicasWanted(object);
-    return [unknownTraitsIn(object.spec.traits) ?? []].flat();
+    if (isApplication(object)) replicasWanted(object);
+    return undefined;
   } catch (error) {
-    return [messageOf(error)];
+    if (error instanceof Stalled) return error;
+    throw error;
   }
 }
+
+/** What the workflow would find wrong, as far as that can be told without the fleet. */
+export const problemsIn = (object: Deliverable): string[] =>
+  [
+    faultIn(object)?.message,
+    isApplication(object) ? unknownTraitsIn(object.spec.traits) : undefined,
+  ].filter((problem) => problem !== undefined);

@@ -7,7 +7,7 @@ import { renderObjects } from '../domain/render.ts';
 import { selects, type Selectable } from '../domain/selectors.ts';
 import { isScalable } from '../domain/workload.ts';
 import type { Manifest, ObjectKey } from '../kube/objects.ts';
-import { invalidOverride, isTargetOf, overridden } from './overrides.ts';
+import { checkOverride, isTargetOf, overridden } from './overrides.ts';
 import { renderTraits } from './traits/index.ts';
 
 export type Deliverable = Distribution | Application;
@@ -59,11 +59,8 @@ export class Rendering {
       this.base = renderObjects(content.resource, { name, namespace }).map((object) => [object]);
     }
     this.#overrides = (content.overrides ?? []).map((override) => ({ target, ...override }));
-    const stray = this.#overrides.findIndex(
-      (override) => !this.base.flat().some((object) => isTargetOf(override, object)),
-    );
-    if (stray >= 0) {
-      throw invalidOverride(stray, 'has a target that matches no object; correct its kind or name');
+    for (const [index, override] of this.#overrides.entries()) {
+      checkOverride(override, index, this.base.flat());
     }
   }
 

@@ -2,14 +2,16 @@ import type { Copy } from '../api/delivery.ts';
 import { copiesIn, copyAt } from '../domain/copies.ts';
 import {
   planDelivery,
+  targetsOf,
   type Delivery,
   type Member,
   type Step,
   type Verdict,
 } from '../domain/delivery-plan.ts';
 import { Stalled } from '../domain/failures.ts';
-import { runningIn } from '../domain/moves.ts';
+import { runningIn, sharesIn } from '../domain/moves.ts';
 import { revisionFor } from '../domain/revisions.ts';
+import { successesIn } from '../domain/runs.ts';
 import { isApplication, type Deliverable, type Forms, type Rendering } from './content.ts';
 import { replicasImposed } from './placing.ts';
 
@@ -20,6 +22,12 @@ export interface Assignment {
   objects: Forms[];
   /** Why it gets nothing now. */
   hindrance?: Verdict;
+}
+
+export interface Intent {
+  targets: ReadonlySet<string>;
+  plan: Map<string, Step>;
+  assignmentOf(cluster: string): Assignment;
 }
 
 export interface Setting {
@@ -49,16 +57,24 @@ export function targetingOf(object: Deliverable): Delivery['spec'] {
 export function intentOf(
   object: Deliverable,
   { fleet, isAdministrative, renderings }: Setting,
-): { plan: Map<string, Step>; assignmentOf(cluster: string): Assignment } {
+): Intent {
   const { metadata, spec, status } = object;
   const members = new Map(fleet.map((member) => [member.name, member]));
   const copies = copiesIn(status?.copies);
   const imposed = isApplication(object) ? replicasImposed(object) : undefined;
+  // Work that was finished on one cluster is not done again on the cluster that takes over.
+  const leaving = isApplication(object)
+    ? [...sharesIn(object.status?.placement?.leaving).keys()]
+    : [];
+  const finished = [...new Set(leaving.flatMap((name) => successesIn(copies.get(name)?.runs)))];
 
   function assignmentOf(name: string): Assignment {
     const revision =
       spec.rollout && status?.rollout && revisionFor(copies.get(name), status.rollout);
-    const copy = { ...copyAt(revision, copies.get(name)), replicas: imposed?.get(name) };
+    const copy = {
+      ...copyAt(revision, copies.get(name) ?? { runs: finished }),
+      replicas: imposed?.get(name),
+    };
     const rendering = renderings.get(revision);
     if (!rendering) {
       return { copy, objects: [], hindrance: revision === undefined ? QUEUED : lost(revision) };
@@ -87,7 +103,7 @@ export function intentOf(
     const verdict = action === 'deliver' && assignmentOf(name).hindrance;
     if (verdict) plan.set(name, { action: 'none', verdict });
   }
-  return { plan, assignmentOf };
+  return { targets: new Set(targetsOf(delivery, fleet)), plan, assignmentOf };
 }
 
 const lost = (revision: number): Verdict => ({

@@ -9,10 +9,27 @@ import type { Manifest } from '../kube/objects.ts';
 export const isTargetOf = ({ target = {} }: Override, { kind, metadata }: Manifest): boolean =>
   (target.kind ?? kind) === kind && (target.name ?? metadata.name) === metadata.name;
 
-export const invalidOverride = (index: number, fault: string): Stalled =>
+const invalidOverride = (index: number, fault: string): Stalled =>
   new Stalled('InvalidOverride', `spec.overrides[${index}] ${fault}`);
 
 /** `index` is the override's place in the spec. */
+export function checkOverride(
+  override: Override,
+  index: number,
+  objects: readonly Manifest[],
+): void {
+  if (!objects.some((object) => isTargetOf(override, object))) {
+    throw invalidOverride(index, 'has a target that matches no object; correct its kind or name');
+  }
+  const stray = override.jsonPatch?.find(({ path }) => !path.startsWith('/'));
+  if (stray) {
+    throw invalidOverride(
+      index,
+      `has the path "${stray.path}"; write it with slashes, as in /spec/replicas`,
+    );
+  }
+}
+
 export function overridden(
   object: Manifest,
   { patch, jsonPatch = [] }: Override,
@@ -21,9 +38,8 @@ export function overridden(
   const ref = refOf(object);
   const patched = structuredClone(mergePatch(object, patch ?? {}));
   for (const operation of jsonPatch) {
-    const [error] = applyPatch(patched, [operation as Operation]);
     const lacksValue = operation.op !== 'remove' && operation.value === undefined;
-    if (error || lacksValue) {
+    if (lacksValue || !applies(operation as Operation, patched)) {
       const lack = lacksValue ? 'the operation has no value' : 'it has no such path';
       throw invalidOverride(
         index,
@@ -39,19 +55,31 @@ export function overridden(
   );
 }
 
-const isNamedList = (value: unknown): value is JsonObject[] =>
-  Array.isArray(value) &&
-  value.length > 0 &&
-  value.every((item) => typeof asRecord(item).name === 'string');
+function applies(operation: Operation, object: unknown): boolean {
+  try {
+    return !applyPatch(object, [operation])[0];
+  } catch {
+    // It throws, and does not return, the fault of a path that leads into a number or a text.
+    return false;
+  }
+}
+
+/** One volume can be mounted twice, so mounts are told apart by their path. */
+const MERGE_KEYS = ['mountPath', 'name'];
 
 /** A JSON merge patch, except that containers, variables and the like are merged by name. */
 function mergePatch(base: unknown, patch: unknown): unknown {
-  if (isNamedList(base) && isNamedList(patch)) {
-    const namesake = (list: JsonObject[], { name }: JsonObject) =>
-      list.find((item) => item.name === name);
+  if (Array.isArray(base) && Array.isArray(patch) && patch.length > 0) {
+    const [olds, news] = [base.map(asRecord), patch.map(asRecord)];
+    const key = MERGE_KEYS.find((field) =>
+      [...olds, ...news].every((item) => typeof item[field] === 'string'),
+    );
+    if (!key) return patch;
+    const twin = (list: JsonObject[], item: JsonObject) =>
+      list.find((other) => other[key] === item[key]);
     return [
-      ...base.map((item) => mergePatch(item, namesake(patch, item) ?? {})),
-      ...patch.filter((item) => !namesake(base, item)),
+      ...olds.map((item) => mergePatch(item, twin(news, item) ?? {})),
+      ...news.filter((item) => !twin(olds, item)),
     ];
   }
   if (!isRecord(patch)) return patch;

@@ -1,28 +1,51 @@
-import type { Application, Placed } from '../api/application.ts';
+import { replicaCount, type Application, type Placed } from '../api/application.ts';
 import { digest } from '../digest.ts';
 import { assess, isOutOfReach, type Eligibility, type Site } from '../domain/eligibility.ts';
 import { Stalled } from '../domain/failures.ts';
+import { valueAt } from '../domain/json.ts';
 import { moveTo, runningIn, sharesIn } from '../domain/moves.ts';
 import { annotations } from '../domain/names.ts';
-import { choose, isAboutRoom, isDivided, refusalOf, type Request } from '../domain/placement.ts';
+import {
+  choose,
+  isAboutRoom,
+  isDivided,
+  isLeftOutForRoom,
+  refusalOf,
+  type Request,
+} from '../domain/placement.ts';
 import { isDemanding } from '../domain/room.ts';
 import { timestamp } from '../domain/status.ts';
-import { isScalable, replicasOf } from '../domain/workload.ts';
+import { isScalable } from '../domain/workload.ts';
 import type { Manifest } from '../kube/objects.ts';
 import { contentOf, Rendering, workloadOf } from './content.ts';
 
 const REFUSALS_SHOWN = 100;
+/** For a cluster that was left out for want of room, though the rest could be placed. */
+const MEASURE_AGAIN_MS = 120_000;
 
 /** For each cluster, or for all together if they are divided. */
 export function replicasWanted({ spec, metadata }: Application): number {
   const workload = workloadOf(spec, metadata);
-  if (isScalable(workload)) return spec.replicas ?? replicasOf(workload);
-  if (!isDivided(spec.placement)) return 1;
-  throw new Stalled(
-    'InvalidPlacement',
-    `a ${workload.kind} has no replicas to divide; set spec.placement.replicas to Duplicate`,
+  if (!isScalable(workload)) {
+    if (!isDivided(spec.placement)) return 1;
+    throw invalid(
+      `a ${workload.kind} has no replicas to divide; set spec.placement.replicas to Duplicate`,
+    );
+  }
+  if (spec.replicas !== undefined) return spec.replicas;
+  if (spec.rollout && isDivided(spec.placement)) {
+    throw invalid(
+      'divided replicas change everywhere at once, so with spec.rollout they cannot come from the template; set spec.replicas',
+    );
+  }
+  const { data } = replicaCount.safeParse(valueAt(workload, 'spec', 'replicas') ?? 1);
+  if (data !== undefined) return data;
+  throw invalid(
+    `spec.template.spec.replicas must be a whole number from 0 to ${replicaCount.maxValue}, without quotes`,
   );
 }
+
+const invalid = (message: string): Stalled => new Stalled('InvalidPlacement', message);
 
 /** The replicas that placement sets on each cluster. Where it sets none, the template's stand. */
 export const replicasImposed = ({ spec, status }: Application): ReadonlyMap<string, number> =>
@@ -39,6 +62,8 @@ export class Placing {
   readonly #assessed: Eligibility[];
   readonly #rebalance?: string;
   readonly #basis: string;
+  readonly #reachable: Set<string>;
+  readonly #now: number;
 
   constructor(application: Application, sites: readonly Site[], now: number) {
     const { metadata, spec, status } = application;
@@ -49,11 +74,16 @@ export class Placing {
     this.#rendering = new Rendering(contentOf(application), metadata);
     this.#rebalance = metadata.annotations?.[annotations.rebalance];
     this.#assessed = sites.map((site) => assess(site, spec, now));
+    this.#now = now;
+    this.#reachable = new Set(
+      this.#assessed.filter((each) => !isOutOfReach(each)).map(({ name }) => name),
+    );
+    const isMoveOff = status?.placement?.arriving?.some((name) => !this.#reachable.has(name));
     this.#request = {
       regions,
       placement,
       replicas,
-      held: sharesIn(status?.placement?.shares),
+      held: isMoveOff ? runningIn(status?.placement) : sharesIn(status?.placement?.shares),
       isRebalance:
         this.#rebalance !== undefined && this.#rebalance !== status?.placement?.handledRebalance,
     };
@@ -69,7 +99,8 @@ export class Placing {
   /** The stored placement, if nothing that it was decided on has changed. */
   get standing(): Placed | undefined {
     const placed = this.#application.status?.placement;
-    return placed?.basis === this.#basis && !placed.problem ? placed : undefined;
+    const isDue = Date.parse(placed?.reviewAt ?? '') <= this.#now;
+    return placed?.basis === this.#basis && !placed.problem && !isDue ? placed : undefined;
   }
 
   /** The clusters whose free capacity matters, each with the workload as it would run there. */
@@ -92,17 +123,16 @@ export class Placing {
       lot: digest([metadata.namespace, metadata.name, each.name]),
     }));
     const choice = choose(this.#request, candidates);
-    const reachable = new Set(
-      candidates.filter((each) => !isOutOfReach(each)).map(({ name }) => name),
-    );
     const layout = moveTo(choice.shares, status?.placement, {
-      stay: (name) => reachable.has(name),
+      stay: (name) => this.#reachable.has(name),
       answer: (name) => this.#sites.get(name)?.state === 'Approved',
     });
+    const leftOut = candidates.filter((each) => isLeftOutForRoom(each, this.#request, choice));
     const reviewAt = Math.min(
+      leftOut.length > 0 ? this.#now + MEASURE_AGAIN_MS : Infinity,
       ...candidates.flatMap(({ name, evictsAt }) => (choice.shares.has(name) && evictsAt) || []),
     );
-    const refusals = candidates
+    const refusals = (choice.problem ? candidates : leftOut)
       // Another team's own cluster is none of this one's business.
       .filter(({ name }) => this.#sites.get(name)?.isOpen || !this.#sites.get(name)?.ownerNamespace)
       .flatMap((candidate) => {
@@ -112,10 +142,8 @@ export class Placing {
       .sort((a, b) => nearness(b) - nearness(a));
     return {
       ...layout,
-      ...(choice.problem && {
-        problem: choice.problem,
-        refusals: refusals.slice(0, REFUSALS_SHOWN),
-      }),
+      problem: choice.problem,
+      refusals: refusals.length > 0 ? refusals.slice(0, REFUSALS_SHOWN) : undefined,
       reviewAt:
         reviewAt < Infinity ? timestamp(new Date(Math.ceil(reviewAt / 1000) * 1000)) : undefined,
       basis: this.#basis,

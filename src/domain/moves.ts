@@ -28,7 +28,7 @@ export function moveTo(
   const arriving = [...shares]
     .filter(
       ([name, share]) =>
-        can.answer(name) && (share > (before.get(name) ?? -1) || from?.arriving?.includes(name)),
+        from?.arriving?.includes(name) || (can.answer(name) && share > (before.get(name) ?? -1)),
     )
     .map(([name]) => name);
   const leaving = [...runningIn(from)].filter(

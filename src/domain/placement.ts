@@ -138,9 +138,10 @@ function divideAmong(offers: Offer[], { replicas, placement, held, isRebalance }
         return {
           name,
           weight: byCapacity ? Math.max(Math.min(most, 1e6), 1) : weight,
-          // What runs on a cluster that is cut off is not taken from it to even things out.
+          // What runs on a cluster that is cut off or tainted is not taken from it to even things out.
           least:
-            (isSticky && replicas >= kept) || (closure?.reason === 'Offline' && isGrowing)
+            (isSticky && replicas >= kept) ||
+            (isGrowing && closure && (closure.reason === 'Offline' || !isRebalance))
               ? has
               : 0,
           most: bound,
@@ -181,8 +182,28 @@ export function refusalOf(
     : undefined;
 }
 
+/** It would be used, beside the others, if it had room. */
+export function isLeftOutForRoom(
+  { name, misfit, closure, room = -1 }: Candidate,
+  request: Request,
+  { shares, problem }: Choice,
+): boolean {
+  const { placement, replicas } = request;
+  const isWanted =
+    spreadOf(request) === 'All' &&
+    placement?.replicas !== 'DivideByCapacity' &&
+    !misfit &&
+    !closure;
+  return (
+    isWanted &&
+    !problem &&
+    !shares.has(name) &&
+    room < (isDivided(placement) ? Math.min(replicas, 1) : replicas)
+  );
+}
+
 export const isAboutRoom = ({ reason }: Pick<Refusal, 'reason'>): boolean =>
   reason === 'NoRoom' || reason === 'Unmeasured';
 
 export const isShortOfRoom = (placed: Placed | undefined): boolean =>
-  placed?.refusals?.some(isAboutRoom) ?? false;
+  placed?.problem !== undefined && (placed.refusals ?? []).some(isAboutRoom);

@@ -2,9 +2,13 @@
 import type { Copy } from '../api/delivery.ts';
 import type { Progress, Revision, RolloutStatus } from '../api/rollout.ts';
 import { Superseded } from './failures.ts';
-import type { Steering } from './steering.ts';
 
-export interface Arrival extends Pick<Steering, 'retry' | 'undo'> {
+export interface Requests {
+  retry?: string;
+  undo?: { from: number; to: number; request: string };
+}
+
+export interface Arrival extends Requests {
   /** Of the content in the spec. */
   digest: string;
   now: string;
@@ -27,6 +31,9 @@ const ending = (
   history.map((entry) =>
     entry.revision === revision ? { revision, digest: entry.digest, outcome, time, cause } : entry,
   );
+
+export const digestOf = ({ history, revision }: RolloutStatus): string =>
+  history.find((entry) => entry.revision === revision)?.digest ?? '';
 
 /** The record once it has taken in a new spec, a retry or an undo. The same object if there is none. */
 export function takeIn(stored: RolloutStatus | undefined, arrival: Arrival): RolloutStatus {

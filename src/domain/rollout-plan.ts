@@ -1,7 +1,7 @@
 // What a workflow is told of a rollout, and how it words where the rollout stands.
 import type { Progress } from '../api/rollout.ts';
 import type { Verdicts } from './delivery-plan.ts';
-import type { Report } from './status.ts';
+import { isUnderway, type Report } from './status.ts';
 import { listed, truncate } from './text.ts';
 import type { Position, StagePlan } from './waves.ts';
 
@@ -13,6 +13,8 @@ export interface RolloutPlan extends StagePlan {
   deadlineSeconds: number;
   rollsBack: boolean;
   isPaused: boolean;
+  /** Why the spec cannot become a revision. The one before it is then looked after. */
+  fault?: { reason: string; message: string };
 }
 
 interface Named {
@@ -42,10 +44,10 @@ export function sayPosition(
     return say(step, `waiting for an approver to run ${commandFor(subject, 'approve')}`);
   }
   if (step === 'Soaking') return say(step, `soaking until ${new Date(soakEndsAt).toISOString()}`);
-  return isBlocked
+  return isBlocked && verdicts[waitingFor[0] ?? '']?.outcome !== 'Retrying'
     ? say(
         'Blocked',
-        `no cluster can try it; ${commandFor(subject, 'rollout skip')} goes on without ${troubleOf(waitingFor, verdicts)}`,
+        `blocked until ${commandFor(subject, 'rollout skip')}, or a word from ${troubleOf(waitingFor, verdicts)}`,
       )
     : say('Updating', `waiting for ${troubleOf(waitingFor, verdicts)}`);
 }
@@ -104,3 +106,12 @@ export function sayOutcome(
   }
   return { state, reason, reviewAt, message: `Revision ${revision}: ${message}` };
 }
+
+export const withFault = (report: Report, { fault }: RolloutPlan): Report =>
+  fault
+    ? {
+        ...report,
+        ...(!isUnderway(report.state) && { state: 'Stalled', reason: fault.reason }),
+        message: `${fault.message}. Meanwhile: ${report.message}`,
+      }
+    : report;

@@ -8,7 +8,7 @@ export interface Trial {
 
 /** These refusals say nothing of the revision. */
 const NOT_ITS_FAULT = ['ClusterNotFound', 'ClusterNotOpen'];
-const SILENT = ['Unreachable', 'ClusterUnusable'];
+const UNANSWERED = ['Unreachable', 'ClusterUnusable'];
 const TRIED = ['Delivered', 'Unhealthy', 'Drifted', 'Retrying', 'Refused', 'Queued'];
 
 /** When a cluster that is not healthy fails, in milliseconds since the epoch. */
@@ -26,16 +26,17 @@ export function standingIn(
   { revision, deadlineSeconds }: Trial,
   now: number,
 ): Standing {
-  if (!verdict) return 'away';
+  if (!verdict?.copy) return 'away';
   const { outcome, reason, copy } = verdict;
   const isAway = !TRIED.includes(outcome) || NOT_ITS_FAULT.includes(reason);
-  if (!copy || copy.revision !== revision) return isAway ? 'away' : 'behind';
+  if (copy.revision !== revision) return isAway ? 'away' : 'behind';
   if (outcome === 'Delivered') return 'healthy';
-  if ((outcome === 'Refused' && !isAway) || copy.health === 'Degraded') return 'failed';
+  const isRefusal = outcome === 'Refused' && !isAway && reason !== 'RetriesExhausted';
+  if (isRefusal || copy.health === 'Degraded') return 'failed';
 
   // One that falls silent after it got the revision keeps its deadline: the revision may be why.
   const deadline = deadlineOf(verdict, deadlineSeconds);
-  if (deadline === undefined) return 'away';
+  if (deadline === undefined) return copy.applied && copy.health === 'Unknown' ? 'silent' : 'away';
   if (now < deadline) return 'updating';
-  return !copy.applied && SILENT.includes(reason) ? 'away' : 'failed';
+  return !copy.applied && UNANSWERED.includes(reason) ? 'away' : 'failed';
 }

@@ -1,11 +1,11 @@
 // What people ask of a rollout. It stands in annotations, since Git may own the spec.
+import type { RolloutStatus } from '../api/rollout.ts';
 import type { ObjectMeta } from '../kube/objects.ts';
 import { annotations } from './names.ts';
+import { digestOf, type Requests } from './revisions.ts';
 
-export interface Steering {
+export interface Steering extends Requests {
   isPaused: boolean;
-  retry?: string;
-  undo?: { from: number; to: number; request: string };
   /** Each is made by `skipOf`. */
   skips: string[];
 }
@@ -13,12 +13,13 @@ export interface Steering {
 export const undoRequest = (from: number, to: number, time: string): string =>
   `${from}/${to}/${time}`;
 
-/** A skip is for one revision. `what` is a cluster's name, or from `soakOf`. */
-export const skipOf = (revision: number, what: string): string => `${revision}/${what}`;
+/** A skip is for one revision, known by its digest since numbers can start again. `what` is a cluster's name, or from `soakOf`. */
+export const skipOf = (rollout: RolloutStatus, what: string): string =>
+  `${digestOf(rollout)}/${what}`;
 
-export const skipsFor = (revision: number, { skips }: Steering): string[] =>
+export const skipsFor = (rollout: RolloutStatus, { skips }: Steering): string[] =>
   skips.flatMap((skip) =>
-    skip.startsWith(skipOf(revision, '')) ? [skip.slice(skip.indexOf('/') + 1)] : [],
+    skip.startsWith(skipOf(rollout, '')) ? [skip.slice(skip.indexOf('/') + 1)] : [],
   );
 
 export const soakOf = (stage: string): string => `soak/${stage}`;

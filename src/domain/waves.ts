@@ -28,7 +28,7 @@ export interface Position {
   stage: string;
   step: 'AwaitingApproval' | 'Updating' | 'Soaking';
   waitingFor?: string[];
-  /** None of the stage's clusters can be given the change. */
+  /** It waits for clusters that cannot be judged. */
   isBlocked?: boolean;
   soakingSince?: number;
   soakEndsAt?: number;
@@ -36,9 +36,10 @@ export interface Position {
 
 /**
  * How a cluster stands with the change. One that is `away` cannot be given it now, and counts
- * neither as updating nor as failed, so that it blocks nothing.
+ * neither as updating nor as failed, so that it blocks nothing. One that is `silent` was healthy with
+ * the change, and has not answered since.
  */
-export type Standing = 'behind' | 'updating' | 'healthy' | 'failed' | 'away' | 'skipped';
+export type Standing = 'behind' | 'updating' | 'healthy' | 'failed' | 'away' | 'silent' | 'skipped';
 
 export type Wave = { next: 'update' | 'wait' | 'blocked'; clusters: string[] } | { next: 'done' };
 
@@ -78,6 +79,9 @@ export function nextWave(
   const starting = behind.slice(0, Math.max(stage.maxConcurrent - updating.length, 0));
   if (starting.length > 0) return { next: 'update', clusters: starting };
   if (updating.length > 0) return { next: 'wait', clusters: updating };
+  const silent = by.get('silent');
+  // The change may be what silenced it.
+  if (silent) return { next: 'blocked', clusters: silent };
   // A canary that nobody could reach has proved nothing.
   const isUntried = away.length > 0 && !by.has('healthy') && !by.has('failed');
   return isUntried ? { next: 'blocked', clusters: away } : { next: 'done' };

@@ -8,11 +8,6 @@ const WITHOUT_REPLICAS = ['v1 Pod', 'batch/v1 Job', 'batch/v1 CronJob', 'apps/v1
 export const isScalable = ({ apiVersion, kind }: Manifest): boolean =>
   !WITHOUT_REPLICAS.includes(`${apiVersion} ${kind}`);
 
-export function replicasOf(workload: JsonObject): number {
-  const replicas = valueAt(workload, 'spec', 'replicas');
-  return typeof replicas === 'number' ? replicas : 1;
-}
-
 export function podTemplateOf(workload: Manifest): JsonObject {
   if (workload.kind === 'Pod') return workload;
   return asRecord(

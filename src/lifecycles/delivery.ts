@@ -8,7 +8,7 @@ import type { Member } from '../domain/delivery-plan.ts';
 import { inventoryAfter, type DeliveryDetails } from '../domain/delivery-status.ts';
 import { isOpenTo } from '../domain/names.ts';
 import { describeRef, refOf } from '../domain/render.ts';
-import { advance } from '../domain/revisions.ts';
+import { advance, digestOf } from '../domain/revisions.ts';
 import { steeringIn } from '../domain/steering.ts';
 import { listed } from '../domain/text.ts';
 
@@ -98,7 +98,7 @@ export function deliveryStatusOf(
   return {
     copies: groupCopies(verdicts, (cluster) => stageOf.get(cluster)),
     inventory: inventoryAfter(verdicts, inventory, (holders) =>
-      holders.every(isCurrent)
+      holders.every(isCurrent) && (!rollout || digestOf(rollout) === digest(contentOf(object)))
         ? new Rendering(contentOf(object), object.metadata).base.flat().map(refOf)
         : undefined,
     ),

@@ -246,6 +246,48 @@ describe('trouble on a cluster', () => {
     ]);
   });
 
+  describe('in the middle of a move', () => {
+    const evicting = site('a', { taints: [{ key: 'x', effect: 'NoExecute' }] });
+    const wishes = { failover: { afterSeconds: 3600 } };
+    const moving = place(wishes, [evicting, site('b')], place(wishes, [site('a')]));
+    test.each([
+      ['goes offline', [{ ...offline[0], name: 'b' }]],
+      ['is rejected', [site('b', { state: 'Rejected' })]],
+      ['is unregistered', []],
+    ])('the old replicas stay if their successor %s', (_, others) => {
+      expect(moving.arriving).toEqual(['b']);
+      expect(runningIn(place(wishes, [evicting, ...others], moving)).get('a')).toBe(1);
+    });
+  });
+
+  test('a tainted cluster gives nothing to a new one', () => {
+    expect(
+      sharesOf(
+        place(
+          spec,
+          [site('a', { taints: [{ key: 'x', effect: 'NoSchedule' }] }), site('b'), site('c')],
+          before,
+        ),
+      ),
+    ).toEqual({ a: 2, b: 1, c: 1 });
+  });
+
+  test('one that is left out for want of room is named, and measured again', () => {
+    expect(
+      place({ placement: { spread: 'All' } }, [site('a'), site('b', { room: 0 })]),
+    ).toMatchObject({
+      problem: undefined,
+      refusals: [{ cluster: 'b', reason: 'NoRoom' }],
+      reviewAt: '2026-01-01T00:02:00Z',
+    });
+  });
+
+  test.each(['6', -1, 2.5, 1e18])("a template's replicas of %j are refused", (replicas) => {
+    expect(() =>
+      place({ placement: byWeight, template: { ...deployment(), spec: { replicas } } }, calm),
+    ).toThrow('must be a whole number');
+  });
+
   test('with nowhere to go, it stays', () => {
     const alone = place(
       { failover: { afterSeconds: 0 } },

@@ -1,5 +1,5 @@
 import * as fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { distributionLifecycle } from '../../src/lifecycles/distribution.ts';
 import { Superseded } from '../../src/domain/failures.ts';
 import { advance, takeIn } from '../../src/domain/revisions.ts';
@@ -92,6 +92,87 @@ describe('waves', () => {
     }));
 });
 
+describe('a stage', () => {
+  /** Each wait applies the next of `changes` to how the clusters stand, and takes a minute. */
+  async function play(stages, standings, changes) {
+    const steps = [];
+    const campaign = {
+      knownAt: 0,
+      standingOf: (name) => standings[name],
+      async update({ waitingFor }) {
+        steps.push(`update ${waitingFor}`);
+        for (const name of waitingFor) standings[name] = 'healthy';
+      },
+      async wait({ step, waitingFor = [], soakingSince }) {
+        steps.push(`${step} ${soakingSince ?? waitingFor}`.trim());
+        Object.assign(
+          standings,
+          changes.shift() ?? expect.unreachable(`it still waits after ${steps.join()}`),
+        );
+        vi.setSystemTime((campaign.knownAt += 60_000));
+      },
+    };
+    vi.setSystemTime(0);
+    const plan = {
+      stages: stages.map((stage, index) => ({
+        name: `s${index}`,
+        maxConcurrent: 1,
+        soakSeconds: 0,
+        ...stage,
+      })),
+      maxFailures: 0,
+      approved: [],
+      skipped: [],
+    };
+    const { failure } = await passStages(plan, { passed: [] }, campaign).finally(() =>
+      vi.useRealTimers(),
+    );
+    return [...steps, failure ? 'failed' : 'done'];
+  }
+  const soaking = { clusters: ['a', 'b'], soakSeconds: 150 };
+
+  test('soaks anew after a lapse', async () => {
+    expect(
+      await play([soaking], { a: 'healthy', b: 'healthy' }, [
+        { a: 'updating' },
+        { a: 'healthy' },
+        {},
+        {},
+        {},
+      ]),
+    ).toEqual(['Soaking 0', 'Updating a', ...Array(3).fill('Soaking 120000'), 'done']);
+  });
+
+  test('waits for a cluster that is slow to answer, and keeps its soak', async () => {
+    expect(
+      await play([soaking], { a: 'healthy', b: 'healthy' }, [
+        {},
+        {},
+        { a: 'silent' },
+        { a: 'healthy' },
+      ]),
+    ).toEqual([...Array(3).fill('Soaking 0'), 'Updating a', 'done']);
+  });
+
+  test('does not start while a canary that has passed is ailing', async () => {
+    const stages = [{ clusters: ['a'] }, { clusters: ['b'], soakSeconds: 1 }, { clusters: ['c'] }];
+    expect(
+      await play(stages, { a: 'behind', b: 'behind', c: 'behind' }, [
+        { a: 'updating' },
+        { a: 'failed' },
+      ]),
+    ).toEqual(['update a', 'update b', 'Soaking 0', 'Updating a', 'failed']);
+  });
+
+  test('needs its approval even with no clusters, or narrowing the targets would get round it', async () => {
+    expect(
+      await play([{ clusters: ['a'] }, { clusters: [], requireApproval: true }], { a: 'healthy' }, [
+        { a: 'failed' },
+      ]),
+    ).toEqual(['AwaitingApproval', 'failed']);
+  });
+});
+
 describe('a cluster', () => {
   const since = '2026-01-01T00:00:00Z';
   const coming = { revision: 2, applied: 'x', unhealthySince: since };
@@ -114,7 +195,14 @@ describe('a cluster', () => {
     ['past its deadline', 'Unhealthy', coming, 60, 'failed'],
     ['degraded', 'Unhealthy', { ...coming, health: 'Degraded' }, 0, 'failed'],
     ['offline before it got the revision', 'Offline', { revision: 2 }, 60, 'away'],
-    ['offline once it was healthy', 'Offline', { revision: 2, applied: 'x' }, 60, 'away'],
+    [
+      'offline once it was healthy',
+      'Offline',
+      { revision: 2, applied: 'x', health: 'Unknown' },
+      60,
+      'silent',
+    ],
+    ['being emptied', 'Retrying', undefined, 0, 'away'],
     ['offline since it got the revision', 'Offline', coming, 60, 'failed'],
   ])('that is %s is judged so', (_, outcome, copy, seconds, expected) => {
     expect(

@@ -126,6 +126,15 @@ describe('overrides', () => {
     });
   });
 
+  test('add a second mount of one volume', () => {
+    const mounting = (mountPath) => ({
+      patch: { spec: { volumeMounts: [{ name: 'settings', mountPath }] } },
+    });
+    expect(
+      patched(mounting('/a'), mounting('/b')).spec.volumeMounts.map(({ mountPath }) => mountPath),
+    ).toEqual(['/a', '/b']);
+  });
+
   test('apply in order, only where they select, and leave the original as it was', () => {
     const set = (value, clusters) => ({
       clusters,
@@ -141,6 +150,8 @@ describe('overrides', () => {
   test.each([
     [{ patch: { metadata: { namespace: 'kube-system' } } }, 'changes the kind, name or namespace'],
     [{ jsonPatch: [{ op: 'replace', path: '/spec/nothing', value: 1 }] }, 'it has no such path'],
+    [{ jsonPatch: [{ op: 'add', path: '/spec/paused/x', value: 1 }] }, 'it has no such path'],
+    [{ jsonPatch: [{ op: 'add', path: 'spec.replicas', value: 1 }] }, 'as in /spec/replicas'],
     [{ jsonPatch: [{ op: 'add', path: '/spec/x' }] }, 'has no value'],
     [{ patch: { metadata: { labels: { port: 80 } } } }, 'put it in quotes'],
     [{ target: { kind: 'deployment' }, patch: {} }, 'matches no object'],

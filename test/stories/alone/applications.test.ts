@@ -6,6 +6,7 @@ import {
   crds,
   deployments,
   namespaced,
+  namespaces,
   pods,
   services,
 } from '../../../src/kube/builtin.ts';
@@ -80,7 +81,9 @@ describe.concurrent('an Application', () => {
     const labelSelector = new URLSearchParams(selector).toString();
     const selected = await two.list(pods, { namespace: app.key.namespace, labelSelector });
     expect(selected).toHaveLength(2);
-    expect((await two.get(budgets, app.key)).status.currentHealthy).toBe(2);
+    await eventually(async () =>
+      expect((await two.get(budgets, app.key)).status.currentHealthy).toBe(2),
+    );
 
     await two.patch(
       pods,
@@ -185,6 +188,19 @@ describe.concurrent('an Application', () => {
       }),
     );
     expect(await two.get(namespaced('batch/v1', 'CronJob'), app.key)).toBeDefined();
+  });
+
+  test('whose Job has succeeded does not run it again where it moves to', async () => {
+    const template = {
+      apiVersion: 'batch/v1',
+      kind: 'Job',
+      spec: { template: { spec: { ...web().spec.template.spec, restartPolicy: 'Never' } } },
+    };
+    const app = await createApplication({ template, ...within('member-1') });
+    await app.until(readyOn('member-1'));
+    await app.edit(within('member-2'));
+    await app.until({ ...readyOn('member-2'), copies: [{ clusters: ['member-2'] }] });
+    expect(await two.get(namespaces, { name: app.key.namespace })).toBeUndefined();
   });
 
   test('keeps its old replicas for as long as the new ones are not healthy', async () => {
@@ -351,9 +367,7 @@ test('an outage moves only what asked for it, blocks no rollout in silence, and 
     });
     await skipping.until({
       reason: 'Blocked',
-      message: expect.stringMatching(
-        /rollout skip .* without member-3: Cluster member-3 is offline/,
-      ),
+      message: expect.stringMatching(/rollout skip .* from member-3: Cluster member-3 is offline/),
     });
     expect(await versionOn(one, skipping)).toBe('1');
     await skipping.run('rollout skip');

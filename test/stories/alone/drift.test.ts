@@ -89,11 +89,14 @@ describe.concurrent('drift', () => {
       spec: { ports: [{ name: 'web', port: 80 }] },
     });
     const { clusterIP } = (
-      await one.patch(services, key, { spec: { ports: [{ name: 'web', port: 81 }] } })
+      await one.patch(services, key, {
+        spec: { externalIPs: ['192.0.2.1'], ports: [{ name: 'web', port: 81 }] },
+      })
     ).spec;
     await eventually(async () =>
       expect((await one.get(services, key)).spec).toMatchObject({
         clusterIP,
+        externalIPs: ['192.0.2.1'],
         ports: [{ port: 80 }],
       }),
     );
@@ -202,6 +205,28 @@ describe.concurrent('drift', () => {
     await delivery.run('retry');
     await afterAnotherLook(delivery);
     expect(await one.get(jobs, delivery.key)).toBeUndefined();
+  });
+
+  test('a Job that fails and is gone at once is known to have failed, and only a retry runs it again', async () => {
+    const template = {
+      spec: { restartPolicy: 'Never', containers: [{ name: 'work', image: 'work:broken' }] },
+    };
+    const job = {
+      apiVersion: 'batch/v1',
+      kind: 'Job',
+      spec: { template, activeDeadlineSeconds: 1, ttlSecondsAfterFinished: 0 },
+    };
+    const delivery = await delivered(job);
+    const failures = (times) => ({
+      copies: [{ runs: Array(times).fill(expect.stringContaining('Failed')) }],
+    });
+    await delivery.until(failures(1));
+    await untilGone(one, jobs, delivery.key);
+    await delivery.edit({ keepOnDelete: false });
+    await delivery.until(failures(1));
+    expect(await one.get(jobs, delivery.key)).toBeUndefined();
+    await delivery.run('retry');
+    await delivery.until(failures(2));
   });
 
   test('a ServiceAccount keeps the secrets that its member gave it, and loses those that we drop', async () => {

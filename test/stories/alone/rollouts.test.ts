@@ -24,6 +24,7 @@ import {
   unique,
   untilRun,
   userWithRole,
+  withClusterSpec,
   withCondition,
 } from '../../support/sandbox.ts';
 
@@ -269,7 +270,7 @@ describe.concurrent('rollouts', () => {
     expect(await versionsOf(release)).toEqual(['1', '1', '1']);
   });
 
-  test('a rollback removes what the bad revision added, and a spec that cannot be rendered changes nothing', async () => {
+  test('a rollback removes what the bad revision added, and a spec that cannot be rendered leaves the last one in force', async () => {
     const release = await createDistribution({
       resource: listOf(version('1')),
       rollout: { stages: [canary()] },
@@ -277,6 +278,8 @@ describe.concurrent('rollouts', () => {
     await release.until(complete(1));
     await release.edit({ resource: listOf() });
     await release.until({ phase: 'Stalled', reason: 'InvalidResource', rollout: { revision: 1 } });
+    await members['member-2'].delete(configMaps, release.key);
+    await eventually(async () => expect(await versionsOf(release)).toEqual(['1', '1', '1']));
 
     await release.edit({
       resource: listOf(
@@ -349,6 +352,22 @@ describe.concurrent('rollouts', () => {
     expect((await slipway('rollout', 'status', 'cluster/member-1')).stderr).toContain(
       'give distribution/NAME or application/NAME',
     );
+  });
+});
+
+test('a revision that a cluster may not be given fails, and is rolled back', async () => {
+  await withClusterSpec('member-1', { ownerNamespace: 'another-team' }, async () => {
+    const release = await createDistribution(
+      { resource: listOf(version('1')), targets: to('member-1'), rollout: {} },
+      { namespace: 'slipway-system' },
+    );
+    await release.until(complete(1));
+    await release.edit({ resource: listOf(version('2'), { apiVersion: 'v1', kind: 'Secret' }) });
+    await release.until({
+      ...ROLLED_BACK,
+      rollout: { cause: expect.stringContaining('could read the Secret') },
+    });
+    expect(await versionsOf(release)).toEqual(['1', undefined, undefined]);
   });
 });
 
