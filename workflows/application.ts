@@ -27,10 +27,9 @@ async function run(pass: Pass<'Application'>): Promise<Report<DeliveryDetails>> 
 
   async function makeWay(verdicts: Verdicts): Promise<void> {
     if (!placed.arriving?.every((name) => verdicts[name]?.outcome === 'Delivered')) return;
-    await quickly('The new replicas are healthy: let the old ones go').finishMove(
-      ticket,
-      placed.basis,
-    );
+    // The record of finished Jobs must reach their new clusters before the old ones are forgotten.
+    await pass.progress('Moving', 'The new replicas are healthy', { verdicts });
+    await quickly('Let the old replicas go').finishMove(ticket, placed.basis);
     throw startOver();
   }
 
