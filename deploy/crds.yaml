@@ -423,7 +423,7 @@ spec:
                           name:
                             type: string
                       patch:
-                        description: Merged in. Lists whose items have a `name` are merged by it, and other lists are replaced.
+                        description: Merged in. Mounts are merged by `mountPath`, lists whose items have a `name` by it, and other lists are replaced.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       jsonPatch:
@@ -1221,7 +1221,7 @@ spec:
                           name:
                             type: string
                       patch:
-                        description: Merged in. Lists whose items have a `name` are merged by it, and other lists are replaced.
+                        description: Merged in. Mounts are merged by `mountPath`, lists whose items have a `name` by it, and other lists are replaced.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       jsonPatch:

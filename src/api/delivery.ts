@@ -24,7 +24,7 @@ const override = withRules(
     patch: fields.freeForm
       .optional()
       .describe(
-        'Merged in. Lists whose items have a `name` are merged by it, and other lists are replaced.',
+        'Merged in. Mounts are merged by `mountPath`, lists whose items have a `name` by it, and other lists are replaced.',
       ),
     jsonPatch: z
       .array(operation)

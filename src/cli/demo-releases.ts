@@ -17,10 +17,11 @@ const BROKEN_IMAGE = 'nginx:broken';
 export async function releaseGood(scene: Scene): Promise<ObjectKey> {
   const { hub, note } = scene;
   const { metadata: key } = await hub.applyManifest(readExample(EXAMPLE));
-  await followRollout(scene, key, ({ status }) => status?.rollout?.step === 'AwaitingApproval');
+  const followUntil = narrator(scene, key);
+  await followUntil(({ status }) => status?.rollout?.step === 'AwaitingApproval');
   await approveStage(hub, targetOf(key), {});
   note(`Approved, as with: slipway approve distribution/${key.name}`);
-  await followRollout(scene, key, ({ status }) => status?.phase === 'Ready');
+  await followUntil(({ status }) => status?.phase === 'Ready');
   return key;
 }
 
@@ -32,7 +33,7 @@ export async function releaseBad(scene: Scene, members: string[]): Promise<void>
   );
   const { metadata: key } = await hub.applyManifest(broken as Manifest);
   note(`Changed the image to ${BROKEN_IMAGE}`);
-  await followRollout(scene, key, ({ status }) => status?.reason === 'RolledBack');
+  await narrator(scene, key)(({ status }) => status?.reason === 'RolledBack');
   say(`\n${rolloutView(await fetchStaged(hub, targetOf(key)), targetOf(key)).text}\n`);
   for (const name of members) {
     const { spec, metadata } = (await folder.client(name).get(deployments, key)) ?? {};
@@ -44,20 +45,20 @@ export async function releaseBad(scene: Scene, members: string[]): Promise<void>
 
 const targetOf = (key: ObjectKey): RolloutTarget => ({ kind: distributions, key }) as RolloutTarget;
 
-function followRollout(
+function narrator(
   { hub, signal, note }: Scene,
   key: ObjectKey,
-  hasArrived: (release: Distribution) => boolean,
-): Promise<void> {
+): (hasArrived: (release: Distribution) => boolean) => Promise<void> {
   let said = '';
-  return follow(hub, distributions, key, {
-    signal,
-    isDone: (release) => release !== undefined && hasArrived(release),
-    onMessage(message, { state, reason }) {
-      // One line for each step, and not one for each replica.
-      const step = `${reason} ${message.split(':')[0]}`;
-      if (step !== said && state !== 'Stalled') note(message);
-      said = step;
-    },
-  });
+  return (hasArrived) =>
+    follow(hub, distributions, key, {
+      signal,
+      isDone: (release) => release !== undefined && hasArrived(release),
+      onMessage(message, { state, reason }) {
+        // One line for each step, and not one for each replica.
+        const step = `${reason} ${message.split(':')[0]}`;
+        if (step !== said && state !== 'Stalled') note(message);
+        said = step;
+      },
+    });
 }
