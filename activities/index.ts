@@ -9,6 +9,7 @@ import { lifecycleActivities } from './hub/lifecycle.ts';
 import { rolloutActivities } from './hub/rollouts.ts';
 import { deliveryActivities } from './members/delivery.ts';
 import { placementActivities } from './members/placement.ts';
+import { peeringActivities } from './peering/index.ts';
 import { handoverActivities } from './provisioning/handover.ts';
 import { infrastructureActivities } from './provisioning/infrastructure.ts';
 import { machineActivities } from './provisioning/machines.ts';
@@ -27,6 +28,7 @@ export const createActivities = (dependencies: Dependencies) =>
     ...harvesterClusterActivities(dependencies),
     ...harvesterMachineActivities(dependencies),
     ...hubInfrastructureActivities(dependencies),
+    ...peeringActivities(dependencies),
   });
 
 export type Activities = ReturnType<typeof createActivities>;

@@ -165,6 +165,213 @@ spec:
                   description: The hub namespace that claimed this cluster, and may deliver anything to it.
                   type: string
                   maxLength: 63
+                peering:
+                  description: How it takes part in peerings. A Peering works without this.
+                  type: object
+                  properties:
+                    enabled:
+                      default: false
+                      description: Answer all nonces, Tenants, Identities, ResourceSlices and Renews here, and not only those of a Peering.
+                      type: boolean
+                    clusterID:
+                      description: Its Liqo cluster ID, which can never change. Absent means the one it has, or else one made from its name.
+                      type: string
+                      maxLength: 51
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                          message: must be lower-case letters, digits and "-"
+                    namespace:
+                      default: liqo
+                      description: Where it keeps that ID, its keys and its grants.
+                      type: string
+                      maxLength: 63
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                          message: must be lower-case letters, digits and "-"
+                    keyType:
+                      description: Of its first key. Absent means Ed25519.
+                      type: string
+                      enum:
+                        - Ed25519
+                        - ECDSA
+                        - RSA
+                    certificateLifetimeSeconds:
+                      description: How long a certificate lasts, if the provider's signer allows. Absent means a week.
+                      type: integer
+                      minimum: 600
+                      maximum: 31536000
+                    apiServer:
+                      description: The provider's address as consumers reach it. Absent means the hub's address for it.
+                      type: string
+                      maxLength: 2048
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^(https:\/\/)?[^\s@/]+(:[0-9]+)?(\/[^\s@/]+)*\/?$')
+                          message: must be an address, such as https://api.example:6443
+                    caData:
+                      description: "The CA at that address: PEM, in base64."
+                      type: string
+                      format: byte
+                    trustedCA:
+                      description: Give consumers no CA, since the system's authorities vouch for that address.
+                      type: boolean
+                    trustedKeys:
+                      description: If given, the only consumer keys that are accepted, by the SHA-256 of their DER form.
+                      maxItems: 1000
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 71
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^sha256:[0-9a-f]{64}$')
+                            message: must be "sha256:" and 64 lower-case hex digits
+                    offer:
+                      description: What all slices together may hold, for up to 32 resources. For any other it is what the nodes have.
+                      type: object
+                      additionalProperties:
+                        x-kubernetes-int-or-string: true
+                    classes:
+                      description: The classes of slice.
+                      maxItems: 50
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            minLength: 1
+                            maxLength: 63
+                            description: "`default` exists unless it is listed here."
+                          defaults:
+                            description: For what a slice does not ask, over cpu 4, memory 8Gi, pods 110 and ephemeral-storage 20Gi.
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                          max:
+                            description: The most that one slice gets.
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                          nodeSelector:
+                            description: The nodes that its pods must select.
+                            type: object
+                            additionalProperties:
+                              type: string
+                    enforceLimits:
+                      description: Hold the pods' CPU and memory limits to the grant, as well as their requests.
+                      type: boolean
+                    nodeLabels:
+                      description: Reported in each slice.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    storageClasses:
+                      description: Those to offer. Absent means all, to a slice that is granted `storage`.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - storageClassName
+                        properties:
+                          storageClassName:
+                            type: string
+                          default:
+                            type: boolean
+                    ingressClasses:
+                      description: Those to offer. Without any, slices get no Ingress.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - ingressClassName
+                        properties:
+                          ingressClassName:
+                            type: string
+                          default:
+                            type: boolean
+                    loadBalancerClasses:
+                      description: Those to offer. Without any, slices get no load balancer and no node port.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - loadBalancerClassName
+                        properties:
+                          loadBalancerClassName:
+                            type: string
+                          default:
+                            type: boolean
+                    eks:
+                      description: Issue IAM access keys, since EKS signs no client certificates.
+                      type: object
+                      required:
+                        - clusterName
+                        - region
+                      properties:
+                        clusterName:
+                          type: string
+                          maxLength: 100
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[0-9A-Za-z][-\w]*$')
+                              message: must be the name of an EKS cluster
+                          description: Its name in EKS.
+                        region:
+                          type: string
+                          maxLength: 32
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z]{2,4}(-[a-z]+)+-[0-9]+$')
+                              message: must be an AWS region, such as eu-west-1
+                          description: Its region.
+                        users:
+                          description: IAM users that you made and mapped into the cluster.
+                          maxItems: 200
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - consumer
+                              - arn
+                              - secretName
+                            properties:
+                              consumer:
+                                type: string
+                                maxLength: 51
+                                x-kubernetes-validations:
+                                  - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                                    message: must be lower-case letters, digits and "-"
+                                description: The consumer's cluster ID.
+                              slice:
+                                description: The slice. Absent means the control plane.
+                                type: string
+                                maxLength: 50
+                                x-kubernetes-validations:
+                                  - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                                    message: must be lower-case letters, digits and "-"
+                              arn:
+                                type: string
+                                maxLength: 2048
+                                x-kubernetes-validations:
+                                  - rule: self.matches(r'^arn:[-a-z]+:iam::[0-9]+:user\/\S+$')
+                                    message: must be the ARN of an IAM user
+                                description: The user.
+                              secretName:
+                                type: string
+                                maxLength: 253
+                                x-kubernetes-validations:
+                                  - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                    message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                                description: A Secret in `slipway-system` with its `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`.
+                        createUsersWith:
+                          description: A CloudAccount with which Slipway makes an IAM user for any other identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
             status:
               type: object
               properties:
@@ -214,6 +421,22 @@ spec:
                   additionalProperties:
                     type: string
                     format: date-time
+                peering:
+                  description: Set once `spec.peering.enabled` has prepared it.
+                  type: object
+                  required:
+                    - clusterID
+                    - answeredBy
+                  properties:
+                    clusterID:
+                      type: string
+                      description: Its Liqo cluster ID.
+                    answeredBy:
+                      type: string
+                      enum:
+                        - Slipway
+                        - Liqo
+                      description: Who answers the four kinds there.
                 conditions:
                   description: Ready, Reconciling and Stalled.
                   type: array
@@ -5868,6 +6091,1018 @@ spec:
                   enum:
                     - HighlyAvailable
                     - SingleReplica
+                conditions:
+                  description: Ready, Reconciling and Stalled.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                message:
+                  description: What is happening, or what is wrong and how to mend it.
+                  type: string
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                observedInputs:
+                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  type: string
+                workflowId:
+                  description: The Temporal workflow that looks after this object.
+                  type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: peerings.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  group: slipway.dev
+  scope: Cluster
+  names:
+    kind: Peering
+    listKind: PeeringList
+    plural: peerings
+    singular: peering
+    categories:
+      - slipway
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Consumer
+          jsonPath: .spec.consumer
+          type: string
+        - name: Provider
+          jsonPath: .spec.provider
+          type: string
+        - name: Ready
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+          type: string
+        - name: Expires
+          jsonPath: .status.expiresAt
+          type: string
+        - name: Message
+          jsonPath: .status.message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: The tenant handshake from one Cluster to another, and the slices that it asks for.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - consumer
+                - provider
+              x-kubernetes-validations:
+                - rule: self.consumer != self.provider
+                  message: a cluster cannot peer with itself; name two Clusters
+                - rule: self.consumer == oldSelf.consumer && self.provider == oldSelf.provider && has(self.keyType) == has(oldSelf.keyType) && (!has(self.keyType) || self.keyType == oldSelf.keyType)
+                  message: consumer, provider and keyType cannot change; delete this Peering and apply a new one
+              properties:
+                consumer:
+                  type: string
+                  maxLength: 253
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                      message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                  description: The Cluster that borrows.
+                provider:
+                  type: string
+                  maxLength: 253
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                      message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                  description: The Cluster that lends.
+                slices:
+                  description: The resources to ask for. Removing a slice deletes its workloads.
+                  maxItems: 100
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 50
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits and "-"
+                        description: The name of the ResourceSlice.
+                      resources:
+                        description: What to ask for. The class's defaults fill the gaps.
+                        type: object
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                      class:
+                        description: One of the provider's classes. Absent means `default`.
+                        type: string
+                        maxLength: 63
+                keyType:
+                  description: Of the consumer's key. Absent means its first key.
+                  type: string
+                  enum:
+                    - Ed25519
+                    - ECDSA
+                    - RSA
+                certificateLifetimeSeconds:
+                  description: How long a certificate lasts, if the provider's signer allows. Absent means a week.
+                  type: integer
+                  minimum: 600
+                  maximum: 31536000
+                apiServer:
+                  description: The provider's address as consumers reach it. Absent means the hub's address for it.
+                  type: string
+                  maxLength: 2048
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^(https:\/\/)?[^\s@/]+(:[0-9]+)?(\/[^\s@/]+)*\/?$')
+                      message: must be an address, such as https://api.example:6443
+                caData:
+                  description: "The CA at that address: PEM, in base64."
+                  type: string
+                  format: byte
+                proxyURL:
+                  description: An HTTP CONNECT proxy through which the consumer reaches the provider.
+                  type: string
+                  maxLength: 2048
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^https?:\/\/[^\s]+$')
+                      message: must be a URL, such as http://proxy.example:3128
+                deletionTimeoutSeconds:
+                  default: 300
+                  description: How long unpeering waits for a cluster before it leaves that side behind and says so in an Event.
+                  type: integer
+                  minimum: 0
+                  maximum: 604800
+            status:
+              type: object
+              properties:
+                consumer:
+                  description: The consumer, as Liqo knows it.
+                  type: object
+                  required:
+                    - clusterID
+                    - answeredBy
+                  properties:
+                    clusterID:
+                      type: string
+                      description: Its Liqo cluster ID.
+                    answeredBy:
+                      type: string
+                      enum:
+                        - Slipway
+                        - Liqo
+                      description: Who answers the four kinds there.
+                provider:
+                  description: The same for the provider.
+                  type: object
+                  required:
+                    - clusterID
+                    - answeredBy
+                  properties:
+                    clusterID:
+                      type: string
+                      description: Its Liqo cluster ID.
+                    answeredBy:
+                      type: string
+                      enum:
+                        - Slipway
+                        - Liqo
+                      description: Who answers the four kinds there.
+                keyFingerprint:
+                  description: The consumer's key.
+                  type: string
+                kubeconfigSecret:
+                  description: The control-plane kubeconfig on the consumer, as `namespace/name`.
+                  type: string
+                expiresAt:
+                  description: When its certificate expires.
+                  type: string
+                  format: date-time
+                slices:
+                  description: Each slice of the spec.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - ready
+                      - message
+                    properties:
+                      name:
+                        type: string
+                        description: Its name.
+                      ready:
+                        type: boolean
+                        description: Whether it has a credential and a grant.
+                      resources:
+                        description: What was granted.
+                        type: object
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                      namespace:
+                        description: The provider's namespace for its workloads.
+                        type: string
+                      kubeconfigSecret:
+                        description: Its kubeconfig on the consumer, as `namespace/name`.
+                        type: string
+                      message:
+                        type: string
+                        description: Where it stands.
+                observedMembers:
+                  description: Digests of what the workflow found in the two clusters. The watcher wakes it when they no longer match.
+                  type: object
+                  additionalProperties:
+                    type: string
+                conditions:
+                  description: Ready, Reconciling and Stalled.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                message:
+                  description: What is happening, or what is wrong and how to mend it.
+                  type: string
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                observedInputs:
+                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  type: string
+                workflowId:
+                  description: The Temporal workflow that looks after this object.
+                  type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: tenants.authentication.liqo.io
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  group: authentication.liqo.io
+  scope: Namespaced
+  names:
+    kind: Tenant
+    listKind: TenantList
+    plural: tenants
+    singular: tenant
+    shortNames:
+      - tn
+    categories:
+      - liqo
+      - slipway
+  versions:
+    - name: v1beta1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Condition
+          jsonPath: .spec.tenantCondition
+          type: string
+        - name: Ready
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+          type: string
+        - name: Message
+          jsonPath: .status.message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: "On a provider: a consumer's proof of its key, and the credential that it gets."
+          type: object
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              x-kubernetes-validations:
+                - rule: has(self.clusterID) || !has(oldSelf.clusterID)
+                  message: ClusterID is immutable
+              properties:
+                clusterID:
+                  description: The consumer's cluster ID.
+                  type: string
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: ClusterID is immutable
+                authzPolicy:
+                  default: KeysExchange
+                  description: With TolerateNoHandshake nothing is verified, and an administrator supplies the login.
+                  type: string
+                  enum:
+                    - KeysExchange
+                    - TolerateNoHandshake
+                publicKey:
+                  description: "The consumer's key: PEM, or the 32 bytes of an Ed25519 key."
+                  type: string
+                  format: byte
+                csr:
+                  description: Its request for a certificate.
+                  type: string
+                  format: byte
+                signature:
+                  description: Its signature of the nonce.
+                  type: string
+                  format: byte
+                proxyURL:
+                  description: A proxy to put into its credentials.
+                  type: string
+                tenantCondition:
+                  default: Active
+                  description: Cordoned refuses new pods and grants. Drained removes every right and slice.
+                  type: string
+                  enum:
+                    - Active
+                    - Cordoned
+                    - Drained
+            status:
+              type: object
+              properties:
+                tenantNamespace:
+                  description: Where the consumer may write.
+                  type: string
+                authParams:
+                  description: The credential, as in an Identity's `spec.authParams`.
+                  type: object
+                  properties:
+                    ca:
+                      description: The API server's CA. Absent means the system's.
+                      type: string
+                      format: byte
+                    signedCRT:
+                      description: The client certificate.
+                      type: string
+                      format: byte
+                    apiServer:
+                      description: The provider's API server.
+                      type: string
+                    proxyURL:
+                      description: An HTTP CONNECT proxy in front of it.
+                      type: string
+                    awsConfig:
+                      description: On EKS, an IAM access key in place of the certificate.
+                      type: object
+                      required:
+                        - awsUserArn
+                        - awsAccessKeyID
+                        - awsSecretAccessKey
+                        - awsRegion
+                        - awsClusterName
+                      properties:
+                        awsUserArn:
+                          type: string
+                        awsAccessKeyID:
+                          type: string
+                        awsSecretAccessKey:
+                          type: string
+                        awsRegion:
+                          type: string
+                        awsClusterName:
+                          type: string
+                keyFingerprint:
+                  description: The key that was accepted. No other will be.
+                  type: string
+                expiresAt:
+                  description: When the certificate expires.
+                  type: string
+                  format: date-time
+                renewsAt:
+                  description: When the provider signs it again.
+                  type: string
+                  format: date-time
+                conditions:
+                  description: Ready, Reconciling and Stalled.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                message:
+                  description: What is happening, or what is wrong and how to mend it.
+                  type: string
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                observedInputs:
+                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  type: string
+                workflowId:
+                  description: The Temporal workflow that looks after this object.
+                  type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: identities.authentication.liqo.io
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  group: authentication.liqo.io
+  scope: Namespaced
+  names:
+    kind: Identity
+    listKind: IdentityList
+    plural: identities
+    singular: identity
+    shortNames:
+      - id
+    categories:
+      - liqo
+      - slipway
+  versions:
+    - name: v1beta1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Type
+          jsonPath: .spec.type
+          type: string
+        - name: KubeconfigSecret
+          jsonPath: .status.kubeconfigSecretRef.name
+          type: string
+          priority: 1
+        - name: Ready
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+          type: string
+        - name: Message
+          jsonPath: .status.message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: "On a consumer: a credential for a provider, from which a kubeconfig is made."
+          type: object
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                clusterID:
+                  description: The provider's cluster ID.
+                  type: string
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type:
+                  description: What it is for.
+                  type: string
+                  enum:
+                    - ControlPlane
+                    - ResourceSlice
+                authParams:
+                  description: The provider's answer.
+                  type: object
+                  properties:
+                    ca:
+                      description: The API server's CA. Absent means the system's.
+                      type: string
+                      format: byte
+                    signedCRT:
+                      description: The client certificate.
+                      type: string
+                      format: byte
+                    apiServer:
+                      description: The provider's API server.
+                      type: string
+                    proxyURL:
+                      description: An HTTP CONNECT proxy in front of it.
+                      type: string
+                    awsConfig:
+                      description: On EKS, an IAM access key in place of the certificate.
+                      type: object
+                      required:
+                        - awsUserArn
+                        - awsAccessKeyID
+                        - awsSecretAccessKey
+                        - awsRegion
+                        - awsClusterName
+                      properties:
+                        awsUserArn:
+                          type: string
+                        awsAccessKeyID:
+                          type: string
+                        awsSecretAccessKey:
+                          type: string
+                        awsRegion:
+                          type: string
+                        awsClusterName:
+                          type: string
+                namespace:
+                  description: The tenant namespace on the provider.
+                  type: string
+            status:
+              type: object
+              properties:
+                kubeconfigSecretRef:
+                  description: The Secret beside it that holds the kubeconfig.
+                  type: object
+                  properties:
+                    name:
+                      default: ""
+                      type: string
+                expiresAt:
+                  description: When the certificate expires.
+                  type: string
+                  format: date-time
+                conditions:
+                  description: Ready, Reconciling and Stalled.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                message:
+                  description: What is happening, or what is wrong and how to mend it.
+                  type: string
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                observedInputs:
+                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  type: string
+                workflowId:
+                  description: The Temporal workflow that looks after this object.
+                  type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: resourceslices.authentication.liqo.io
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  group: authentication.liqo.io
+  scope: Namespaced
+  names:
+    kind: ResourceSlice
+    listKind: ResourceSliceList
+    plural: resourceslices
+    singular: resourceslice
+    shortNames:
+      - rslice
+    categories:
+      - liqo
+      - slipway
+  versions:
+    - name: v1beta1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Authentication
+          jsonPath: .status.conditions[?(@.type=="Authentication")].status
+          type: string
+        - name: Resources
+          jsonPath: .status.conditions[?(@.type=="Resources")].status
+          type: string
+        - name: Message
+          jsonPath: .status.message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: "On a consumer, and copied to its provider: a request for some of the provider's resources."
+          type: object
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                consumerClusterID:
+                  description: Filled in if absent.
+                  type: string
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                providerClusterID:
+                  description: Filled in if absent.
+                  type: string
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                resources:
+                  description: What is asked for. The class's defaults fill the gaps.
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-int-or-string: true
+                class:
+                  description: One of the provider's classes. Absent means `default`.
+                  type: string
+                csr:
+                  description: The request for the slice's certificate. Filled in if absent.
+                  type: string
+                  format: byte
+            status:
+              type: object
+              properties:
+                conditions:
+                  description: "Authentication and Resources: Accepted or Denied."
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                    properties:
+                      type:
+                        type: string
+                        enum:
+                          - Authentication
+                          - Resources
+                      status:
+                        type: string
+                        enum:
+                          - Accepted
+                          - Denied
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                resources:
+                  description: What was granted.
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-int-or-string: true
+                authParams:
+                  description: The credential, as in an Identity's `spec.authParams`.
+                  type: object
+                  properties:
+                    ca:
+                      description: The API server's CA. Absent means the system's.
+                      type: string
+                      format: byte
+                    signedCRT:
+                      description: The client certificate.
+                      type: string
+                      format: byte
+                    apiServer:
+                      description: The provider's API server.
+                      type: string
+                    proxyURL:
+                      description: An HTTP CONNECT proxy in front of it.
+                      type: string
+                    awsConfig:
+                      description: On EKS, an IAM access key in place of the certificate.
+                      type: object
+                      required:
+                        - awsUserArn
+                        - awsAccessKeyID
+                        - awsSecretAccessKey
+                        - awsRegion
+                        - awsClusterName
+                      properties:
+                        awsUserArn:
+                          type: string
+                        awsAccessKeyID:
+                          type: string
+                        awsSecretAccessKey:
+                          type: string
+                        awsRegion:
+                          type: string
+                        awsClusterName:
+                          type: string
+                storageClasses:
+                  description: Those that the provider offers.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - storageClassName
+                    properties:
+                      storageClassName:
+                        type: string
+                      default:
+                        type: boolean
+                ingressClasses:
+                  description: Those that the provider offers.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - ingressClassName
+                    properties:
+                      ingressClassName:
+                        type: string
+                      default:
+                        type: boolean
+                loadBalancerClasses:
+                  description: Those that the provider offers.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - loadBalancerClassName
+                    properties:
+                      loadBalancerClassName:
+                        type: string
+                      default:
+                        type: boolean
+                nodeLabels:
+                  description: Labels that describe the provider. Descriptive.
+                  type: object
+                  additionalProperties:
+                    type: string
+                nodeSelector:
+                  description: The provider's nodes that pods must select.
+                  type: object
+                  additionalProperties:
+                    type: string
+                namespace:
+                  description: The provider's namespace in which the slice runs workloads.
+                  type: string
+                notice:
+                  description: The last time that the provider had to correct this status.
+                  type: string
+                renewsAt:
+                  description: When the provider signs it again.
+                  type: string
+                  format: date-time
+                phase:
+                  description: Where its workflow stands.
+                  type: string
+                  enum:
+                    - Progressing
+                    - Deleting
+                    - Ready
+                    - NotReady
+                    - Paused
+                    - Stalled
+                reason:
+                  description: Why, in one word.
+                  type: string
+                message:
+                  description: What is happening, or what is wrong and how to mend it.
+                  type: string
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                observedInputs:
+                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  type: string
+                workflowId:
+                  description: The Temporal workflow that looks after this object.
+                  type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: renews.authentication.liqo.io
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  group: authentication.liqo.io
+  scope: Namespaced
+  names:
+    kind: Renew
+    listKind: RenewList
+    plural: renews
+    singular: renew
+    categories:
+      - liqo
+      - slipway
+  versions:
+    - name: v1beta1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+          type: string
+        - name: Message
+          jsonPath: .status.message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: "On a consumer, and copied to its provider: fetches a newer credential."
+          type: object
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                consumerClusterID:
+                  description: The consumer's cluster ID.
+                  type: string
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                publicKey:
+                  description: "Descriptive: the key that counts is the one that was accepted."
+                  type: string
+                  format: byte
+                csr:
+                  description: Asks for a new certificate now. Without it, the Renew follows the current one.
+                  type: string
+                  format: byte
+                identityType:
+                  description: ControlPlane or ResourceSlice.
+                  type: string
+                resourceSliceRef:
+                  description: The slice, for that type.
+                  type: object
+                  properties:
+                    name:
+                      default: ""
+                      type: string
+            status:
+              type: object
+              properties:
+                authParams:
+                  description: The credential, as in an Identity's `spec.authParams`.
+                  type: object
+                  properties:
+                    ca:
+                      description: The API server's CA. Absent means the system's.
+                      type: string
+                      format: byte
+                    signedCRT:
+                      description: The client certificate.
+                      type: string
+                      format: byte
+                    apiServer:
+                      description: The provider's API server.
+                      type: string
+                    proxyURL:
+                      description: An HTTP CONNECT proxy in front of it.
+                      type: string
+                    awsConfig:
+                      description: On EKS, an IAM access key in place of the certificate.
+                      type: object
+                      required:
+                        - awsUserArn
+                        - awsAccessKeyID
+                        - awsSecretAccessKey
+                        - awsRegion
+                        - awsClusterName
+                      properties:
+                        awsUserArn:
+                          type: string
+                        awsAccessKeyID:
+                          type: string
+                        awsSecretAccessKey:
+                          type: string
+                        awsRegion:
+                          type: string
+                        awsClusterName:
+                          type: string
                 conditions:
                   description: Ready, Reconciling and Stalled.
                   type: array

@@ -42,6 +42,15 @@ rules:
       - watch
       - patch
   - apiGroups:
+      - slipway.dev
+    resources:
+      - peerings
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
       - rocket.hextech.io
     resources:
       - distributions
@@ -114,6 +123,13 @@ rules:
       - slipway.dev
     resources:
       - provisionedclusters/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - peerings/status
     verbs:
       - update
       - patch

@@ -1,6 +1,10 @@
 // What the watcher, the workflows and the command line agree on. Every name here is stored in
 // Temporal, so none of them can change.
 
+/** The kinds whose objects are in members, and not on the hub. */
+export const MEMBER_KINDS = ['Tenant', 'Identity', 'ResourceSlice', 'Renew'] as const;
+export type MemberKind = (typeof MEMBER_KINDS)[number];
+
 export const LIFECYCLE_KINDS = [
   'Cluster',
   'Distribution',
@@ -10,6 +14,8 @@ export const LIFECYCLE_KINDS = [
   'HarvesterCluster',
   'HarvesterMachine',
   'Infrastructure',
+  'Peering',
+  ...MEMBER_KINDS,
 ] as const;
 export type LifecycleKind = (typeof LIFECYCLE_KINDS)[number];
 
@@ -17,11 +23,13 @@ export type LifecycleKind = (typeof LIFECYCLE_KINDS)[number];
 export const DELIVERY_KINDS = ['Distribution', 'Application'] as const;
 export type DeliveryKind = (typeof DELIVERY_KINDS)[number];
 
-/** The hub object that a workflow looks after. */
+/** The object that a workflow looks after. */
 export interface Subject<Kind extends LifecycleKind = LifecycleKind> {
   kind: Kind;
   name: string;
   namespace?: string;
+  /** The Cluster that it is in, unless it is on the hub. */
+  cluster?: string;
 }
 
 /** Shows an activity what its work was decided on, so that it can refuse to run late. */
@@ -41,10 +49,15 @@ export const workflowTypes = {
   HarvesterCluster: 'harvesterCluster',
   HarvesterMachine: 'harvesterMachine',
   Infrastructure: 'infrastructure',
+  Peering: 'peering',
+  Tenant: 'tenant',
+  Identity: 'identity',
+  ResourceSlice: 'resourceSlice',
+  Renew: 'renew',
 } as const satisfies Record<LifecycleKind, string>;
 
-export const workflowIdOf = ({ kind, namespace, name }: Subject): string =>
-  [kind.toLowerCase(), namespace, name].filter(Boolean).join('/');
+export const workflowIdOf = ({ kind, cluster, namespace, name }: Subject): string =>
+  [kind.toLowerCase(), cluster, namespace, name].filter(Boolean).join('/');
 
 export const machineWorkflowIdOf = ({ namespace, name }: Subject, machine: string): string =>
   `machine/${namespace}/${name}/${machine}`;
@@ -52,7 +65,7 @@ export const machineWorkflowIdOf = ({ namespace, name }: Subject, machine: strin
 /** It carries nothing: the workflow reads the hub. */
 export const LOOK_AGAIN = 'lookAgain';
 
-/** It carries the names of members where a copy has changed. The workflow looks for itself. */
+/** It carries the names of members where something has changed. The workflow looks for itself. */
 export const LOOK_AT_MEMBERS = 'lookAtMembers';
 
 /** Separate, so that a slow cloud and a dead member starve neither each other nor the hub. */

@@ -1,41 +1,58 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import pLimit from 'p-limit';
+import { clusters } from '../src/api/cluster.ts';
+import { peerings, type Peering } from '../src/api/peering.ts';
 import { messageOf } from '../src/domain/failures.ts';
 import { isUnderway } from '../src/domain/status.ts';
-import { keyText, type KubeObject, type Resource } from '../src/kube/objects.ts';
+import type { KubeObject, Resource } from '../src/kube/objects.ts';
 import { lifecycles } from '../src/lifecycles/index.ts';
-import { isReleased, lacksFinalizer, observe, subjectOf } from '../src/lifecycles/lifecycle.ts';
+import {
+  isReleased,
+  lacksFinalizer,
+  observe,
+  subjectOf,
+  Unseen,
+} from '../src/lifecycles/lifecycle.ts';
 import { hasOpenRun, wake, wakeIfRunning } from '../temporal/connection.ts';
 import { workflowIdOf, type Subject } from '../temporal/contract.ts';
-import type { HubCache } from './hub-cache.ts';
+import type { Cache } from './cache.ts';
+import { PeerCaches } from './peer-caches.ts';
 import type { Surroundings } from './startup.ts';
 
 const SIGNALS_IN_FLIGHT = 8;
 const REQUEUE_MS = 1000;
+const LIVE_READ_MS = 5000;
+/** Long enough for two watches to agree on a write of Slipway's own. */
+const SETTLE_MS = 30;
 
 interface Watched {
   subject: Subject;
   isQueued?: boolean;
+  /** Counts the events of the object itself. */
+  changes: number;
   /** Also make sure that work in progress has an open run. */
   isResyncDue?: boolean;
   /** The mismatch that was last signalled, so that later events do not signal it again. */
   signalled?: string;
+  /** The drift that was last seen, and whether it has been signalled. */
+  drift?: { text: string; isSignalled?: boolean };
   waking?: Promise<void>;
 }
 
-/** Compares each object's inputs with those its workflow recorded, and signals when they differ. */
+/** Signals when an object's inputs are not those that its workflow recorded, or what it made has drifted. */
 export class Signaller {
   readonly #watched = new Map<string, Watched>();
   readonly #limit = pLimit(SIGNALS_IN_FLIGHT);
-  readonly #cache: HubCache;
+  readonly #cache: Cache;
+  readonly #peers: PeerCaches;
   readonly #served: readonly Resource[];
   readonly #temporal: Client;
   readonly #surroundings: Surroundings;
   readonly #ready: Promise<void>;
 
   constructor(
-    cache: HubCache,
+    cache: Cache,
     served: readonly Resource[],
     temporal: Client,
     surroundings: Surroundings,
@@ -46,6 +63,11 @@ export class Signaller {
     this.#temporal = temporal;
     this.#surroundings = surroundings;
     this.#ready = ready;
+    this.#peers = new PeerCaches(cache, surroundings, {
+      onObject: (cluster, resource, object) => this.#watch(resource, object, cluster),
+      onMember: (cluster) => this.#resync((subject) => subject.cluster === cluster),
+      onNews: (readers) => [...readers].forEach((id) => this.#enqueue(id)),
+    });
   }
 
   onChange(
@@ -55,21 +77,43 @@ export class Signaller {
   ): void {
     const object = after ?? before;
     if (!object) return;
+    if (resource === clusters) this.#peers.review(object.metadata.name);
+    if (resource === peerings) {
+      const { consumer, provider } = (object as Peering).spec;
+      for (const name of [consumer, provider]) this.#peers.review(name);
+    }
     for (const id of this.#cache.readersOf(resource, object.metadata)) this.#enqueue(id);
-    const lifecycle = Object.values(lifecycles).find(({ kind }) => kind === resource);
     // Where another product serves a kind, Slipway may read its objects but not look after them.
-    if (!lifecycle || !this.#served.includes(resource)) return;
-    const subject = subjectOf(lifecycle, object);
-    const id = workflowIdOf(subject);
-    if (!this.#watched.has(id)) this.#watched.set(id, { subject });
-    this.#enqueue(id);
+    if (this.#served.includes(resource)) this.#watch(resource, object);
   }
 
   resync(): void {
+    this.#peers.prune();
+    this.#resync(() => true);
+  }
+
+  #resync(isConcerned: (subject: Subject) => boolean): void {
     for (const [id, watched] of this.#watched) {
+      if (!isConcerned(watched.subject)) continue;
       watched.isResyncDue = true;
       this.#enqueue(id);
     }
+  }
+
+  #watch(resource: Resource, object: KubeObject, cluster?: string): void {
+    const lifecycle = Object.values(lifecycles).find(({ kind }) => kind === resource);
+    if (!lifecycle) return;
+    const subject = subjectOf(lifecycle, object, cluster);
+    const id = workflowIdOf(subject);
+    // The timers of a member's objects end while it is offline.
+    const watched = this.#watched.get(id) ?? {
+      subject,
+      changes: 0,
+      isResyncDue: cluster !== undefined,
+    };
+    watched.changes++;
+    this.#watched.set(id, watched);
+    this.#enqueue(id);
   }
 
   #enqueue(id: string): void {
@@ -80,24 +124,34 @@ export class Signaller {
     this.#limit(async () => {
       await this.#ready;
       watched.isQueued = false;
-      await this.#examine(id, watched);
+      const { isResyncDue = false } = watched;
+      watched.isResyncDue = false;
+      await this.#examine(id, watched, isResyncDue).catch((error: unknown) => {
+        if (!(error instanceof Unseen)) throw error;
+        watched.isResyncDue ||= isResyncDue;
+      });
     }).catch(async (error: unknown) => {
       log.warn({ workflowId: id, error: messageOf(error) }, 'could not signal; will try again');
-      watched.signalled = undefined;
+      watched.signalled = watched.drift = undefined;
       await sleep(REQUEUE_MS);
       this.#enqueue(id);
     });
   }
 
-  async #examine(id: string, watched: Watched): Promise<void> {
-    const { subject, isResyncDue } = watched;
-    watched.isResyncDue = false;
+  async #examine(id: string, watched: Watched, isResyncDue: boolean): Promise<void> {
+    const { subject, changes } = watched;
+    const { cluster = '' } = subject;
     const lifecycle = lifecycles[subject.kind];
-    const object = this.#cache.objects(lifecycle.kind).get(keyText(subject));
-    if (!object) return this.#dismiss(id, watched);
+    if (cluster && !this.#peers.isWatching(cluster)) return this.#dismiss(id, watched, changes);
+    const hub = this.#cache.viewFor(id);
+    const lookout = this.#peers.lookoutFor(id, hub);
+    const home = { cluster, member: cluster ? lookout.member(cluster) : hub };
+    const object = await home.member.get(lifecycle.kind, subject);
+    if (!object) return this.#dismiss(id, watched, changes);
     if (isReleased(lifecycle, object)) return;
 
-    const seen = await observe(lifecycle, object, this.#cache.viewFor(id));
+    const seen = await observe(lifecycle, object, hub, home);
+    if (seen.facts === undefined) return;
     const recorded = object.status?.observedInputs;
     const mismatch =
       seen.inputs === recorded && !lacksFinalizer(lifecycle, object, seen)
@@ -106,19 +160,34 @@ export class Signaller {
     const isNews = mismatch !== undefined && mismatch !== watched.signalled;
     watched.signalled = mismatch;
     if (isNews) return this.#wake(watched);
-    if (!isResyncDue) return;
 
-    const isInProgress =
-      isUnderway(lifecycle.lastReport(object)?.state) || lifecycle.awaitsDate?.(object);
-    // A run that is only waiting its turn will see the change. One that waits for a signal may not.
-    if (mismatch && isInProgress) return this.#wake(watched);
-    if ((mismatch || isInProgress) && (await this.#isOrphaned(watched, object))) {
-      await this.#wake(watched);
+    const state = lifecycle.lastReport(object)?.state;
+    const isInProgress = isUnderway(state) || lifecycle.awaitsDate?.(object);
+    if (isResyncDue && (mismatch || isInProgress)) {
+      // A run that is only waiting its turn will see the change. One that waits for a signal may not.
+      if ((mismatch && isInProgress) || (await this.#isOrphaned(watched, object))) {
+        return this.#wake(watched);
+      }
+    }
+    if (mismatch || seen.paused || seen.deleting) return;
+    if (isResyncDue && state !== 'Stalled') watched.drift = undefined;
+    await this.#onDrift(id, watched, await lifecycle.driftIn?.(object, lookout, home));
+  }
+
+  /** Each difference is signalled once, if it lasts. */
+  async #onDrift(id: string, watched: Watched, text: string | undefined): Promise<void> {
+    const { drift, subject } = watched;
+    if (!text || !drift || text !== drift.text) {
+      watched.drift = text ? { text } : undefined;
+      if (text) setTimeout(() => this.#enqueue(id), SETTLE_MS).unref();
+    } else if (!drift.isSignalled) {
+      drift.isSignalled = true;
+      await this.#wake(watched, [subject.cluster ?? subject.name]);
     }
   }
 
-  #wake(watched: Watched): Promise<void> {
-    watched.waking = wake(this.#temporal, watched.subject);
+  #wake(watched: Watched, members?: string[]): Promise<void> {
+    watched.waking = wake(this.#temporal, watched.subject, members);
     return watched.waking;
   }
 
@@ -126,15 +195,19 @@ export class Signaller {
   async #isOrphaned({ subject, waking }: Watched, cached: KubeObject): Promise<boolean> {
     await waking?.catch(() => undefined);
     if (await hasOpenRun(this.#temporal, subject)) return false;
-    const live = await this.#surroundings.hub.get(lifecycles[subject.kind].kind, subject);
+    const server = subject.cluster ? this.#peers.serverOf(subject.cluster) : this.#surroundings.hub;
+    const live = await server
+      ?.until(AbortSignal.timeout(LIVE_READ_MS))
+      .get(lifecycles[subject.kind].kind, subject);
     return live?.metadata.resourceVersion === cached.metadata.resourceVersion;
   }
 
   /** A run that was waiting when its finalizer was removed by hand would otherwise wait forever. */
-  async #dismiss(id: string, { subject }: Watched): Promise<void> {
-    await wakeIfRunning(this.#temporal, subject);
-    if (this.#cache.objects(lifecycles[subject.kind].kind).has(keyText(subject))) return;
+  async #dismiss(id: string, watched: Watched, changes: number): Promise<void> {
+    await wakeIfRunning(this.#temporal, watched.subject);
+    if (watched.changes !== changes || this.#watched.get(id) !== watched) return;
     this.#watched.delete(id);
     this.#cache.forget(id);
+    this.#peers.forget(id);
   }
 }

@@ -12,7 +12,7 @@ import { virtualMachines, vmInstances } from '../src/kube/harvester.ts';
 import { harvesterMachineLifecycle } from '../src/lifecycles/harvester-machine.ts';
 import { subjectOf } from '../src/lifecycles/lifecycle.ts';
 import { wake } from '../temporal/connection.ts';
-import type { HubCache } from './hub-cache.ts';
+import type { Cache } from './cache.ts';
 import type { Surroundings } from './startup.ts';
 
 /** The reasons with which a run ends when it has looked at its VM. */
@@ -23,13 +23,13 @@ const SETTLED = ['VMRunning', 'VMStopped', 'VMStarting', 'NoAddress'];
  * for each cluster's place on Harvester, however many machines it has.
  */
 export class VmMonitor {
-  readonly #cache: HubCache;
+  readonly #cache: Cache;
   readonly #temporal: Client;
   readonly #surroundings: Surroundings;
   /** The places being looked at, so that one that does not answer delays no other. */
   readonly #busy = new Set<string>();
 
-  constructor(cache: HubCache, temporal: Client, surroundings: Surroundings) {
+  constructor(cache: Cache, temporal: Client, surroundings: Surroundings) {
     this.#cache = cache;
     this.#temporal = temporal;
     this.#surroundings = surroundings;

@@ -3,8 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { clusters, type Cluster } from '../src/api/cluster.ts';
 import { servedKinds } from '../src/api/install.ts';
 import { connect, registerSearchAttributes } from '../temporal/connection.ts';
+import { Cache } from './cache.ts';
 import { CopyMonitor } from './copy-monitor.ts';
-import { HubCache } from './hub-cache.ts';
 import { Monitor, type MonitorOptions } from './monitor.ts';
 import { Signaller } from './signaller.ts';
 import { whenAvailable, type Surroundings } from './startup.ts';
@@ -23,12 +23,16 @@ export async function runWatcher(
   const temporal = connect(surroundings.temporal);
   const monitor = new Monitor(surroundings, options);
   const copies = new CopyMonitor(temporal, surroundings);
-  const cache = new HubCache(surroundings, (resource, before, after) => {
-    if (resource === clusters) monitor.onChange(before, after);
-    if (resource !== clusters || !isHeartbeat(before, after)) {
-      signaller.onChange(resource, before, after);
-      copies.onChange(resource, before, after);
-    }
+  const cache = new Cache(hub, {
+    log,
+    signal,
+    onChange(resource, before, after) {
+      if (resource === clusters) monitor.onChange(before, after);
+      if (resource !== clusters || !isHeartbeat(before, after)) {
+        signaller.onChange(resource, before, after);
+        copies.onChange(resource, before, after);
+      }
+    },
   });
   const served = await whenAvailable('the hub', () => servedKinds(hub), surroundings);
   const ready = Promise.withResolvers<void>();

@@ -1,13 +1,14 @@
+import type { Peer } from '../src/api/peering-settings.ts';
 import type { Report } from '../src/domain/status.ts';
 import type { Subject } from '../temporal/contract.ts';
 import { FINISHED, runLifecycle, type Finished, type Pass } from './lifecycle.ts';
-import { quickly } from './steps.ts';
+import { onMember, quickly } from './steps.ts';
 
 /** A member, from registration to leaving the fleet. The monitor supplies its reachability. */
 export const cluster = (subject: Subject<'Cluster'>): Promise<void> =>
   runLifecycle(subject, { converge: admit, finalize: unregister });
 
-async function admit({ ticket, facts }: Pass<'Cluster'>): Promise<Report> {
+async function admit({ ticket, facts }: Pass<'Cluster'>): Promise<Report<{ peering: Peer }>> {
   const { state, probeError, hasAnswered, missingLabels } = facts;
   const approve = `run "slipway approve cluster/${ticket.name}"`;
   if (state === 'Rejected') {
@@ -39,7 +40,13 @@ async function admit({ ticket, facts }: Pass<'Cluster'>): Promise<Report> {
   if (state === 'Offline' || !hasAnswered) {
     return { state: 'Progressing', reason: 'Probing', message: 'Waiting for it to answer a probe' };
   }
-  return { state: 'Ready', reason: 'Approved', message: 'Approved and answering' };
+  const ready: Report = { state: 'Ready', reason: 'Approved', message: 'Approved and answering' };
+  if (!facts.isOpenToPeers) return ready;
+  const peering = await onMember('Prepare it for peering').prepareCluster(ticket);
+  if (peering.answeredBy === 'Slipway') {
+    await onMember('Fill in and sign nonces').answerNonces(ticket);
+  }
+  return { ...ready, details: { peering } };
 }
 
 /** Nothing is removed from the member: leaving the fleet must not stop its workloads. */

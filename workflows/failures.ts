@@ -1,4 +1,5 @@
 import { ApplicationFailure, isCancellation, TemporalFailure } from '@temporalio/workflow';
+import { messageOf } from '../src/domain/failures.ts';
 import type { Report } from '../src/domain/status.ts';
 import { SUPERSEDED, TRANSIENT } from '../temporal/contract.ts';
 
@@ -7,6 +8,8 @@ function rootOf(error: unknown): unknown {
   const isWrapper = error instanceof TemporalFailure && !(error instanceof ApplicationFailure);
   return isWrapper && error.cause ? rootOf(error.cause) : error;
 }
+
+export const causeOf = (error: unknown): string => messageOf(rootOf(error));
 
 export function isSuperseded(error: unknown): boolean {
   const root = rootOf(error);

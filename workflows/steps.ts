@@ -24,8 +24,8 @@ export const quickly = (summary: string) =>
     localRetryThreshold: '1s',
   });
 
-/** A call to a member, tried for about ten minutes. */
-export const onMember = (summary: string) =>
+/** A call to a member. By default it is tried for about ten minutes. */
+export const onMember = (summary: string, attempts = 45) =>
   patiently(summary, {
     taskQueue: queues.members,
     startToCloseTimeout: '10m',
@@ -33,7 +33,7 @@ export const onMember = (summary: string) =>
       initialInterval: '500ms',
       backoffCoefficient: 1.5,
       maximumInterval: '15s',
-      maximumAttempts: 45,
+      maximumAttempts: attempts,
     },
   });
 
@@ -47,6 +47,10 @@ export const inCloud = (summary: string, attempts = 45) =>
 
 /** A call to Harvester for Cluster API, which expects its provider to outlast any outage. */
 export const onHarvester = (summary: string) => inCloud(summary, Infinity);
+
+/** A step that makes or withdraws a peer's credential, which on EKS calls AWS. */
+export const onProvider = (summary: string, usesIam: boolean) =>
+  usesIam ? inCloud(summary) : onMember(summary);
 
 function patiently(summary: string, options: ActivityOptions) {
   return proxyActivities<Activities>({

@@ -1,4 +1,5 @@
 import { log } from '@temporalio/activity';
+import { superseded } from '../../src/domain/failures.ts';
 import { MAX_MESSAGE_LENGTH, timestamp, type Report } from '../../src/domain/status.ts';
 import { truncate } from '../../src/domain/text.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
@@ -17,19 +18,27 @@ import {
 import { workflowIdOf, type Subject, type Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { recordEvent } from './events.ts';
+import { reach } from './homes.ts';
 import { standing } from './standing.ts';
 
+/** These steps run inside a workflow task, which a frozen member must not hold for long. */
+const MEMBER_DEADLINE_MS = 4000;
+
 /** The steps that every kind's workflow shares. */
-export const lifecycleActivities = ({ hub, reader }: Dependencies) => ({
+export const lifecycleActivities = (dependencies: Dependencies) => ({
   /** Undefined once the object is gone. The finalizer goes on first, before anything is made. */
-  observe(subject: Subject): Promise<Observation<unknown> | undefined> {
+  async observe(subject: Subject): Promise<Observation<unknown> | undefined> {
     const lifecycle = lifecycles[subject.kind];
+    const server = await serverOf(dependencies, subject);
+    if (!server) return undefined;
+    const home = subject.cluster ? { cluster: subject.cluster, member: server } : undefined;
     return retryOnConflict(async () => {
-      const object = await hub.get(lifecycle.kind, subject);
+      const object = await server.get(lifecycle.kind, subject);
       if (!object || isReleased(lifecycle, object)) return undefined;
-      const seen = await observe(lifecycle, object, reader);
+      const seen = await observe(lifecycle, object, dependencies.reader, home);
+      if (seen.facts === undefined) return undefined;
       if (lacksFinalizer(lifecycle, object, seen)) {
-        await setFinalizers(hub, lifecycle, object, [
+        await setFinalizers(server, lifecycle, object, [
           ...(object.metadata.finalizers ?? []),
           ...lifecycle.finalizers.slice(0, 1),
         ]);
@@ -38,39 +47,49 @@ export const lifecycleActivities = ({ hub, reader }: Dependencies) => ({
     });
   },
 
-  report: (ticket: Ticket, report: Report<unknown>): Promise<void> =>
-    writeReport(hub, ticket, report),
+  report: async (ticket: Ticket, report: Report<unknown>): Promise<void> =>
+    writeReport((await serverOf(dependencies, ticket)) ?? superseded(), ticket, report),
 
   /** Lets the deletion finish. What was `leftBehind` is recorded in an Event, which outlives the object. */
   async release(ticket: Ticket, leftBehind?: string): Promise<void> {
     const lifecycle = lifecycles[ticket.kind];
+    const server = (await serverOf(dependencies, ticket)) ?? superseded();
     if (leftBehind) {
-      const object = await standing(hub, lifecycle, ticket);
+      const object = await standing(server, lifecycle, ticket);
       const message = [leftBehind, lifecycle.remains?.(object)].filter(Boolean).join(': ');
       log.warn(message);
-      await recordEvent(hub, object, { type: 'Warning', reason: 'LeftBehind', message });
+      await recordEvent(server, object, { type: 'Warning', reason: 'LeftBehind', message });
     }
     await retryOnConflict(async () => {
-      const object = await standing(hub, lifecycle, ticket);
+      const object = await standing(server, lifecycle, ticket);
       const others = object.metadata.finalizers?.filter(
         (name) => !lifecycle.finalizers.includes(name),
       );
-      await setFinalizers(hub, lifecycle, object, others ?? []);
+      await setFinalizers(server, lifecycle, object, others ?? []);
     });
   },
 });
 
+/** The hub, or the member that the subject is in. */
+const serverOf = async (
+  dependencies: Dependencies,
+  { cluster }: Subject,
+): Promise<KubeClient | undefined> =>
+  cluster
+    ? (await reach(dependencies, cluster, AbortSignal.timeout(MEMBER_DEADLINE_MS)))?.member
+    : dependencies.hub;
+
 /** Says `report` in status, and in an Event if it is news. */
 export async function writeReport(
-  hub: KubeClient,
+  server: KubeClient,
   ticket: Ticket,
   report: Report<unknown>,
 ): Promise<void> {
   const lifecycle = lifecycles[ticket.kind];
   const { before } = await updateStatus(
-    hub,
+    server,
     lifecycle.kind,
-    () => standing(hub, lifecycle, ticket),
+    () => standing(server, lifecycle, ticket),
     (object) => statusSaying(report, object, ticket),
   );
   const last = lifecycle.lastReport(before);
@@ -80,7 +99,7 @@ export async function writeReport(
   ) {
     return;
   }
-  await recordEvent(hub, before, {
+  await recordEvent(server, before, {
     ...report,
     type: report.state === 'Stalled' ? 'Warning' : 'Normal',
   });
@@ -100,12 +119,12 @@ export const statusSaying = (
 });
 
 async function setFinalizers(
-  hub: KubeClient,
+  server: KubeClient,
   lifecycle: Lifecycle,
   { metadata }: KubeObject,
   finalizers: string[],
 ): Promise<void> {
-  await hub.patch(lifecycle.kind, metadata, {
+  await server.patch(lifecycle.kind, metadata, {
     metadata: { resourceVersion: metadata.resourceVersion, finalizers },
   });
 }

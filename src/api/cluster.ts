@@ -9,6 +9,7 @@ import {
   type Kind,
   type ObjectOf,
 } from './kind.ts';
+import { peer, peeringSettings } from './peering-settings.ts';
 import { matching, withRules } from './rules.ts';
 
 const taint = z.strictObject({
@@ -68,6 +69,9 @@ const spec = withRules(
       .max(63)
       .optional()
       .describe('The hub namespace that claimed this cluster, and may deliver anything to it.'),
+    peering: peeringSettings
+      .optional()
+      .describe('How it takes part in peerings. A Peering works without this.'),
   }),
   {
     cel: 'has(self.certData) == has(self.keyData)',
@@ -111,6 +115,7 @@ const status = z.strictObject({
     .record(z.string(), fields.time)
     .optional()
     .describe('When each NoExecute taint without a `timeAdded` was first seen.'),
+  peering: peer.optional().describe('Set once `spec.peering.enabled` has prepared it.'),
   conditions: fields.conditions,
   ...fields.lifecycleStatus,
 });

@@ -1,21 +1,24 @@
 import { labels } from '../domain/names.ts';
 import { crds } from '../kube/builtin.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { metadataOf, type Resource } from '../kube/objects.ts';
+import { metadataOf, type KubeObject, type Resource } from '../kube/objects.ts';
 import { waitFor } from '../wait.ts';
 import { crdOf, managedBySlipway } from './crd.ts';
 import type { Kind } from './kind.ts';
 import { crdNameOf, groupOf, kinds } from './kinds.ts';
+import { liqoKinds } from './liqo.ts';
 import { policies } from './policies.ts';
 import { clusterApiBinding, roles } from './roles.ts';
 
 type Owner = 'slipway' | 'other' | undefined;
 
+export const isSlipways = ({ metadata }: KubeObject): boolean =>
+  metadata.labels?.[labels.managedBy] === managedBySlipway[labels.managedBy];
+
 /** What a cluster has of a kind's CRD: ours, another product's, or none. */
 export async function ownerOfCrd(cluster: KubeClient, kind: Kind): Promise<Owner> {
   const crd = await cluster.get(metadataOf(crds), { name: crdNameOf(kind) });
-  const isOurs = crd?.metadata.labels?.[labels.managedBy] === managedBySlipway[labels.managedBy];
-  return crd && (isOurs ? 'slipway' : 'other');
+  return crd && (isSlipways(crd) ? 'slipway' : 'other');
 }
 
 const survey = (hub: KubeClient): Promise<{ kind: Kind; owner: Owner }[]> =>
@@ -39,7 +42,7 @@ export async function servedKinds(hub: KubeClient): Promise<Kind[]> {
   if (missing) {
     throw new Error(`it lacks the CRD ${crdNameOf(missing.kind)}; run "slipway install"`);
   }
-  return ours;
+  return ours.filter((kind) => !liqoKinds.includes(kind));
 }
 
 /** Installs or updates the CRDs, roles and policies. Returns the API groups that it left alone. */

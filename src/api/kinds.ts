@@ -8,6 +8,8 @@ import { harvesterClusters, harvesterClusterTemplates } from './harvester-cluste
 import { harvesterMachines, harvesterMachineTemplates } from './harvester-machine.ts';
 import { infrastructures } from './infrastructure.ts';
 import type { Kind } from './kind.ts';
+import { liqoKinds } from './liqo.ts';
+import { peerings } from './peering.ts';
 import { provisionedClusters } from './provisioned-cluster.ts';
 
 export const kinds: readonly Kind[] = [
@@ -22,6 +24,8 @@ export const kinds: readonly Kind[] = [
   harvesterClusterTemplates,
   harvesterMachineTemplates,
   infrastructures,
+  peerings,
+  ...liqoKinds,
 ];
 
 export const groupOf = ({ apiVersion }: { apiVersion: string }): string =>

@@ -21,6 +21,7 @@ export interface Policy {
   on: Resource;
   subresource?: string;
   operations: ('CREATE' | 'UPDATE' | 'DELETE')[];
+  namespaceSelector?: object;
   when?: string;
   variables?: Record<string, string>;
   /** Both are CEL: what must hold, and the text of the refusal. */
@@ -141,6 +142,7 @@ export function renderPolicy({
   on,
   subresource = '',
   operations,
+  namespaceSelector,
   when,
   variables,
   rules,
@@ -157,7 +159,7 @@ export function renderPolicy({
   ];
   const spec = {
     failurePolicy: 'Fail',
-    matchConstraints: { resourceRules },
+    matchConstraints: { resourceRules, namespaceSelector },
     matchConditions: when && [{ name: 'caller', expression: when }],
     variables:
       variables && Object.entries(variables).map(([name, expression]) => ({ name, expression })),

@@ -13,6 +13,7 @@ import { harvesterClusters, harvesterClusterTemplates } from './harvester-cluste
 import { harvesterMachines, harvesterMachineTemplates } from './harvester-machine.ts';
 import { infrastructures } from './infrastructure.ts';
 import { groupOf } from './kinds.ts';
+import { peerings } from './peering.ts';
 import { provisionedClusters } from './provisioned-cluster.ts';
 
 export const SERVICE_ACCOUNT = { name: 'slipway', namespace: SYSTEM_NAMESPACE };
@@ -55,10 +56,11 @@ const everywhere = role({ name: 'slipway' }, [
   allow(['get'], crds),
   allow(READ, cloudAccounts),
   allow([...READ, 'patch'], clusterClaims),
+  allow([...READ, 'patch'], peerings),
   ...deliverables.map((kind) => allow([...READ, 'patch'], kind)),
   allow([...READ, 'create', 'patch', 'delete'], clusters),
   allow(WRITE, provisionedClusters),
-  ...[clusterClaims, ...deliverables, clusters, provisionedClusters].map((kind) =>
+  ...[clusterClaims, ...deliverables, clusters, provisionedClusters, peerings].map((kind) =>
     allow(['update', 'patch'], kind, '/status'),
   ),
   ...[...templates, infrastructures].map((kind) => allow(READ, kind)),

@@ -14,6 +14,7 @@ import type { ObjectKey } from '../kube/objects.ts';
 import { SandboxFolder } from '../sandbox/folder.ts';
 import { sandboxDown, sandboxUp } from '../sandbox/sandbox.ts';
 import { waitFor } from '../wait.ts';
+import { peerMembers } from './demo-peering.ts';
 import { releaseBad, releaseGood } from './demo-releases.ts';
 import { readExample, type Scene } from './demo-scene.ts';
 import { follow } from './follow.ts';
@@ -48,13 +49,15 @@ export async function demo({ exit }: { exit?: boolean }): Promise<void> {
     const release = await releaseGood(scene);
     heading('\n5. Release a broken image, which rolls itself back');
     await releaseBad(scene, [...folder.info.members, claim.member]);
+    heading('\n6. Peer two clusters (examples/peering.yaml)');
+    const peering = await peerMembers(scene);
 
     heading(
       stays
         ? '\nIt worked. In another terminal, try:'
         : '\nIt worked. On a terminal the sandbox stays up, so that you can try:',
     );
-    suggest(folder, claim, workload, release);
+    suggest(folder, claim, { workload, release, peering });
     if (stays) await stayUp(interrupted);
   } catch (error) {
     await sandboxDown(folder);
@@ -132,8 +135,7 @@ async function deliverWorkload(
 function suggest(
   folder: SandboxFolder,
   claim: { key: ObjectKey; member: string },
-  workload: ObjectKey,
-  release: ObjectKey,
+  { workload, release, peering }: Record<'workload' | 'release' | 'peering', ObjectKey>,
 ): void {
   const lines = [
     ...shellSetup(folder),
@@ -142,6 +144,7 @@ function suggest(
     `slipway status clusterclaim/${claim.key.name}`,
     `slipway status distribution/${workload.name}`,
     `slipway rollout history distribution/${release.name}`,
+    `slipway status peering/${peering.name}`,
     `slipway delete clusterclaim/${claim.key.name} --wait`,
   ];
   say(

@@ -1,4 +1,5 @@
 import type { Kind } from '../api/kind.ts';
+import { liqoKinds } from '../api/liqo.ts';
 import { KubeClient } from '../kube/client.ts';
 import { keyText, type KubeObject, type ObjectKey } from '../kube/objects.ts';
 import { loadOperatorKubeconfig, type KubeconfigChoice } from '../kube/operator-kubeconfig.ts';
@@ -53,8 +54,6 @@ export async function fetchTarget<T extends KubeObject>(
 ): Promise<T> {
   const object = await hub.get(target.kind, target.key);
   if (object) return object;
-  const hint = target.kind.namespaced
-    ? 'check the name, and the namespace given with -n'
-    : 'check the name';
+  const hint = `check the name${target.kind.namespaced ? ', and the namespace given with -n' : ''}${liqoKinds.includes(target.kind) ? ", and give its own cluster's --kubeconfig" : ''}`;
   throw new Error(`${describeTarget(target)} does not exist; ${hint}`);
 }

@@ -58,7 +58,7 @@ program.commandsGroup('Try it:');
 program
   .command('demo')
   .description(
-    'start a sandbox, build a cluster from a claim, and roll out a good and a bad release',
+    'start a sandbox, build a cluster from a claim, roll out two releases, and peer two clusters',
   )
   .option('--exit', 'clean up and exit afterwards, even on a terminal')
   .action(lazily(async () => (await import('./demo.ts')).demo));
@@ -147,8 +147,9 @@ const steering = {
   pause: 'stop all work on an object, even its deletion',
   resume: 'undo a pause',
   rebalance: 'place an Application as if it were new',
+  renew: "renew a Peering's certificates now",
 };
-for (const verb of ['retry', 'pause', 'resume', 'rebalance'] as const) {
+for (const verb of ['retry', 'pause', 'resume', 'rebalance', 'renew'] as const) {
   program
     .command(verb)
     .description(steering[verb])
@@ -192,6 +193,32 @@ program
   .addOption(files())
   .addOption(adminNamespaces())
   .action(lazily(async () => (await import('./diff.ts')).diff));
+
+program
+  .command('peer')
+  .description('give one cluster a credential for another, and slices of its resources')
+  .argument('<consumer>', 'the Cluster that borrows')
+  .argument('<provider>', 'the Cluster that lends')
+  .option('--name <name>', 'of a new Peering (default: CONSUMER-to-PROVIDER)')
+  .option('--slice <slices...>', 'ask for resources: NAME or NAME:cpu=2,memory=4Gi,class=CLASS')
+  .addOption(
+    new Option('--key-type <type>', "of the consumer's key").choices(['Ed25519', 'ECDSA', 'RSA']),
+  )
+  .option('--lifetime <seconds>', 'of each certificate (default: a week)', positive)
+  .option('--api-server <url>', "the provider's address as the consumer reaches it")
+  .option('--ca-file <file>', 'the CA at that address, as PEM')
+  .option('--proxy-url <url>', 'an HTTP CONNECT proxy in front of it')
+  .option('--no-wait', 'return before the credential works')
+  .action(lazily(async () => (await import('./peer.ts')).peer));
+
+program
+  .command('unpeer')
+  .description("take back a consumer's rights, and delete its slices with their workloads")
+  .argument('<consumer>', 'the Cluster that borrows, or the name of the Peering')
+  .argument('[provider]', 'the Cluster that lends')
+  .option('--force', 'do not wait for a cluster that cannot be reached')
+  .option('--no-wait', 'return before it is gone')
+  .action(lazily(async () => (await import('./peer.ts')).unpeer));
 
 program
   .command('delete')

@@ -3,6 +3,8 @@ import { clusterClaims } from '../api/cluster-claim.ts';
 import { clusters, stateOf } from '../api/cluster.ts';
 import { distributions } from '../api/distribution.ts';
 import type { Kind } from '../api/kind.ts';
+import { peerings } from '../api/peering.ts';
+import { reportIn } from '../domain/status.ts';
 import { truncate } from '../domain/text.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { hasCode, ignoring } from '../kube/errors.ts';
@@ -31,11 +33,12 @@ export async function fleetView(
       return (await hub.list(kind, { namespace: namespace.fallback }).catch(ignoring(403))) ?? [];
     }
   };
-  const [members, claims, deliveries, workloads] = await Promise.all([
+  const [members, claims, deliveries, workloads, peered] = await Promise.all([
     list(clusters),
     list(clusterClaims),
     list(distributions),
     list(applications),
+    list(peerings),
   ]);
 
   const data = {
@@ -69,12 +72,20 @@ export async function fleetView(
       clusters: status?.clusters?.length,
       message: status?.message,
     })),
+    peerings: peered.map(({ metadata: { name }, spec: { consumer, provider }, status }) => ({
+      name,
+      consumer,
+      provider,
+      state: reportIn(status?.conditions)?.state,
+      message: status?.message,
+    })),
   };
   const sections = [
     section('CLUSTER', data.clusters),
     section('CLAIM', data.claims),
     section('DISTRIBUTION', data.distributions),
     section('APPLICATION', data.applications),
+    section('PEERING', data.peerings),
   ];
   return {
     data,

@@ -7,15 +7,17 @@ import type { ClusterClaim } from '../api/cluster-claim.ts';
 import type { Cluster } from '../api/cluster.ts';
 import type { Distribution } from '../api/distribution.ts';
 import type { Kind } from '../api/kind.ts';
+import type { Peering } from '../api/peering.ts';
 import type { Machine, ProvisionedCluster } from '../api/provisioned-cluster.ts';
 import { events } from '../kube/builtin.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ignoring } from '../kube/errors.ts';
 import { boundCluster } from '../lifecycles/cluster-claim.ts';
-import { lifecycles } from '../lifecycles/index.ts';
+import { lifecycles, memberKinds } from '../lifecycles/index.ts';
 import type { Managed } from '../lifecycles/lifecycle.ts';
 import { describeTarget, fetchTarget, type Target } from './hub.ts';
 import { clock, duration, NO_WORKFLOW, table, type View } from './output.ts';
+import { credentialRows } from './peer.ts';
 import { copyRow } from './rollout-status.ts';
 
 const MARKS = { running: '…', done: '✓', failed: '✗', cancelled: '-' };
@@ -33,17 +35,19 @@ export async function objectView(
       ? await boundCluster(object as ClusterClaim, hub).catch(ignoring(403))
       : undefined;
   const provisioned = kind === 'ProvisionedCluster' ? (object as ProvisionedCluster) : built;
-  const subjects = [
-    { kind, ...target.key },
-    ...(built ? [{ ...built.metadata, kind: 'ProvisionedCluster' as const }] : []),
+  const workflowIds = [
+    // Only the status of an object in a member says what the hub calls that member.
+    object.status?.workflowId ?? workflowIdOf({ kind, ...target.key }),
+    ...(built ? [workflowIdOf({ ...built.metadata, kind: 'ProvisionedCluster' })] : []),
   ];
   const [{ runs, unreachable }, happenings] = await Promise.all([
-    readRuns(subjects.map(workflowIdOf)),
+    readRuns(workflowIds),
     readEvents(hub, object),
   ]);
 
   const report = lifecycles[kind].lastReport(object);
   const application = kind === 'Application' ? (object as Application).status : undefined;
+  const peering = kind === 'Peering' ? (object as Peering).status : undefined;
   const lastFailed = runs.flatMap(({ steps }) => steps).findLast(({ error }) => error);
   const data = {
     kind,
@@ -65,6 +69,11 @@ export async function objectView(
     copies: application?.copies,
     refusals: application?.placement?.refusals,
     machines: provisioned?.status?.machines,
+    credential: peering?.kubeconfigSecret && {
+      kubeconfigSecret: peering.kubeconfigSecret,
+      expiresAt: peering.expiresAt,
+    },
+    slices: peering?.slices,
     runs,
     events: happenings,
   };
@@ -84,7 +93,7 @@ export async function objectView(
     ? standing.filter(Boolean).join(', ') + now
     : lifecycles[kind].isSomeoneElses?.(object)
       ? NO_WORKFLOW
-      : 'not looked at yet; are the worker and the watcher running?';
+      : `not looked at yet; are the worker and the watcher running${memberKinds.includes(target.kind) ? ', and is spec.peering.enabled set on its Cluster' : ''}?`;
   const sections = [
     `${describeTarget(target)}: ${summary}`,
     titled(
@@ -102,6 +111,7 @@ export async function objectView(
       (data.refusals ?? []).map(({ cluster, reason, message }) => [cluster, reason, message]),
     ),
     titled('Machines', (data.machines ?? []).map(machineRow)),
+    titled('Kubeconfigs on the consumer', credentialRows(peering)),
     ...runs.map((run) =>
       titled(`Steps of ${run.workflowId} (${run.status.toLowerCase()})`, run.steps.map(stepRow)),
     ),

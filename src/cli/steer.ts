@@ -3,6 +3,7 @@ import type { LifecycleKind } from '../../temporal/contract.ts';
 import { applications } from '../api/application.ts';
 import type { ClusterClaim } from '../api/cluster-claim.ts';
 import type { Kind } from '../api/kind.ts';
+import { peerings } from '../api/peering.ts';
 import { annotations } from '../domain/names.ts';
 import type { Report } from '../domain/status.ts';
 import { kindsWithLifecycle, lifecycles } from '../lifecycles/index.ts';
@@ -57,6 +58,13 @@ export const rebalance = steer({
   annotation: annotations.rebalance,
   value: () => new Date().toISOString(),
   outcome: () => 'will be placed as if it were new',
+});
+
+export const renew = steer({
+  kinds: [peerings],
+  annotation: annotations.renew,
+  value: () => new Date().toISOString(),
+  outcome: () => 'will get new certificates',
 });
 
 export const pause = steer({

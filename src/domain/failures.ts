@@ -21,5 +21,10 @@ export class Superseded extends Error {
   }
 }
 
+/** For `??`, on what must still be there. */
+export function superseded(): never {
+  throw new Superseded();
+}
+
 export const messageOf = (error: unknown): string =>
   error instanceof Error ? error.message : String(error);

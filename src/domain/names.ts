@@ -14,6 +14,8 @@ export const annotations = {
   paused: 'slipway.dev/paused',
   /** Any new value runs the lifecycle again. */
   retry: 'slipway.dev/retry',
+  /** On a Peering: a new value brings new certificates. */
+  renew: 'slipway.dev/renew',
   /** `"true"` stops a rollout from going further. Drift is still repaired. */
   rolloutPaused: 'slipway.dev/rollout-paused',
   /** The clusters and soaks that a revision does not wait for. */

@@ -11,6 +11,7 @@ export type Service = Plain<k8s.V1Service>;
 export type Node = Plain<k8s.V1Node>;
 export type Pod = Plain<k8s.V1Pod>;
 export type Lease = Plain<k8s.V1Lease>;
+export type SigningRequest = Plain<k8s.V1CertificateSigningRequest>;
 export type Event = Plain<k8s.CoreV1Event>;
 
 export const namespaced = <T extends KubeObject>(
@@ -52,6 +53,12 @@ export const clusterRoleBindings = clusterScoped<Plain<k8s.V1ClusterRoleBinding>
 export const roleBindings = namespaced<Plain<k8s.V1RoleBinding>>(
   'rbac.authorization.k8s.io/v1',
   'RoleBinding',
+);
+export const resourceQuotas = namespaced<Plain<k8s.V1ResourceQuota>>('v1', 'ResourceQuota');
+export const limitRanges = namespaced<KubeObject & { spec?: object }>('v1', 'LimitRange');
+export const signingRequests = clusterScoped<SigningRequest>(
+  'certificates.k8s.io/v1',
+  'CertificateSigningRequest',
 );
 export const storageClasses = {
   ...clusterScoped<Plain<k8s.V1StorageClass>>('storage.k8s.io/v1', 'StorageClass'),

@@ -89,7 +89,12 @@ export class KubeClient {
       const page = await this.send<Page<T>>({
         method: 'GET',
         path: pathOf(resource, { namespace }),
-        query: { ...selectors, limit: '500', continue: token },
+        query: {
+          labelSelector: resource.labelSelector,
+          ...selectors,
+          limit: '500',
+          continue: token,
+        },
         accept: acceptOf(resource, 'PartialObjectMetadataList'),
       });
       items.push(...(page.items ?? []));
@@ -107,6 +112,7 @@ export class KubeClient {
       method: 'GET',
       path: pathOf(resource, { namespace }),
       query: {
+        labelSelector: resource.labelSelector,
         ...query,
         watch: 'true',
         allowWatchBookmarks: 'true',
@@ -194,7 +200,7 @@ export class KubeClient {
   replace<T extends KubeObject>(
     resource: Resource<T>,
     object: NoInfer<T>,
-    subresource?: 'status',
+    subresource?: 'status' | 'approval',
   ): Promise<T> {
     const path = pathOf(resource, object.metadata, subresource);
     // The server keeps the stored managedFields when none are sent, and need not decode them.

@@ -8,6 +8,7 @@ export interface OwnerReference {
   kind: string;
   name: string;
   uid?: string;
+  controller?: boolean;
 }
 
 export interface ObjectMeta extends ObjectKey {
@@ -44,6 +45,8 @@ export interface Resource<T extends KubeObject = KubeObject> {
   namespaced: boolean;
   /** Read only `metadata`, so that the contents never reach this process. */
   metadataOnly?: boolean;
+  /** Lists and watches see only the objects that match. */
+  labelSelector?: string;
   /** Never set: it carries the type. */
   object?: T;
 }

@@ -45,8 +45,13 @@ const ALLOWED_KEYS = new Set([
 /**
  * Reads a kubeconfig that someone else stored. Only allowed fields are taken, since the others can
  * make a client run commands or read files. Errors name `source` and never quote a value.
+ * `login` is for a kubeconfig whose credentials are kept beside it.
  */
-export function parseStoredKubeconfig(yaml: string, source: string): InlineEndpoint {
+export function parseStoredKubeconfig(
+  yaml: string,
+  source: string,
+  login?: Credentials,
+): InlineEndpoint {
   const refuse = (fault: string): Stalled =>
     new Stalled('InvalidCredentials', `${source} ${fault}`);
   const documents = parseDocuments(yaml, source);
@@ -84,7 +89,7 @@ export function parseStoredKubeconfig(yaml: string, source: string): InlineEndpo
     ca: cluster['certificate-authority-data'],
     serverName: cluster['tls-server-name'],
     proxyURL: cluster['proxy-url'],
-    credentials: {
+    credentials: login ?? {
       cert: user['client-certificate-data'],
       key: user['client-key-data'],
       token: user.token?.trim(),
@@ -137,7 +142,7 @@ function holds(check: () => unknown): boolean {
 export function renderKubeconfig(
   name: string,
   endpoint: InlineEndpoint,
-  context: ObjectKey = { name },
+  context: ObjectKey & { user?: string } = { name },
 ): string {
   const { server, ca, serverName, proxyURL, credentials } = endpoint;
   const { cert, key, token } = credentials;
@@ -147,6 +152,7 @@ export function renderKubeconfig(
     'tls-server-name': serverName,
     'proxy-url': proxyURL,
   };
+  const userName = context.user ?? name;
   const user = {
     'client-certificate-data': cert && toBase64(cert),
     'client-key-data': key && toBase64(key),
@@ -157,9 +163,12 @@ export function renderKubeconfig(
     kind: 'Config',
     'current-context': context.name,
     contexts: [
-      { name: context.name, context: { cluster: name, user: name, namespace: context.namespace } },
+      {
+        name: context.name,
+        context: { cluster: name, user: userName, namespace: context.namespace },
+      },
     ],
     clusters: [{ name, cluster }],
-    users: [{ name, user }],
+    users: [{ name: userName, user }],
   });
 }

@@ -1,9 +1,12 @@
 import { clusters, stateOf, type Cluster, type ClusterState } from '../api/cluster.ts';
 import { infrastructures } from '../api/infrastructure.ts';
+import type { Peer } from '../api/peering-settings.ts';
 import { placementLabels, SELF } from '../domain/infrastructure.ts';
 import { SYSTEM_NAMESPACE } from '../domain/names.ts';
 import { conditionsFor, reportIn } from '../domain/status.ts';
 import { describeTaint } from '../domain/taints.ts';
+import { unansweredNonces } from '../peering/nonces.ts';
+import { siteOf } from '../peering/site.ts';
 import { secretVersions, type HubReader, type Lifecycle } from './lifecycle.ts';
 
 export interface ClusterFacts {
@@ -13,9 +16,10 @@ export interface ClusterFacts {
   secretVersion?: string;
   /** The labels that its Infrastructure gives it, unless it has them. */
   missingLabels?: Record<string, string>;
+  isOpenToPeers?: true;
 }
 
-export const clusterLifecycle: Lifecycle<Cluster, ClusterFacts, never> = {
+export const clusterLifecycle: Lifecycle<Cluster, ClusterFacts, { peering: Peer }> = {
   kind: clusters,
   finalizers: ['cluster.finalizers.hextech.io'],
 
@@ -30,11 +34,23 @@ export const clusterLifecycle: Lifecycle<Cluster, ClusterFacts, never> = {
       probeError: cluster.status?.probeError,
       secretVersion: secret?.metadata.resourceVersion,
       missingLabels: await missingLabels(cluster, hub),
+      isOpenToPeers: cluster.spec?.peering?.enabled || undefined,
     };
+  },
+
+  async driftIn({ metadata: { name }, spec }, lookout) {
+    if (!spec?.peering?.enabled) return undefined;
+    const member = lookout.member(name);
+    if (!(await siteOf(lookout.hub, { cluster: name, member }))) return undefined;
+    const { toFill, toSign } = await unansweredNonces(member);
+    return (
+      [...toFill, ...toSign].map(({ metadata }) => metadata.resourceVersion).join() || undefined
+    );
   },
 
   toStatus: (cluster, report, now) => ({
     ...cluster.status,
+    ...report.details,
     state: stateOf(cluster),
     taintsSeen: taintsSeen(cluster, now),
     conditions: conditionsFor(report, cluster.status?.conditions, { ...cluster.metadata, now }),

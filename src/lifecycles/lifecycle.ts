@@ -4,7 +4,7 @@ import type { Kind } from '../api/kind.ts';
 import { digest } from '../digest.ts';
 import { annotations } from '../domain/names.ts';
 import type { Report } from '../domain/status.ts';
-import { configMaps, secrets } from '../kube/builtin.ts';
+import { configMaps, secrets, type Secret } from '../kube/builtin.ts';
 import { ignoring } from '../kube/errors.ts';
 import { metadataOf, type KubeObject, type ObjectKey, type Resource } from '../kube/objects.ts';
 
@@ -12,10 +12,36 @@ export interface Managed extends KubeObject {
   status?: LifecycleStatus;
 }
 
-/** The hub as the watcher has it cached, or as the worker reads it live. */
+/** The hub, or a member, as the watcher has it cached or as the worker reads it live. */
 export interface HubReader {
   get<T extends KubeObject>(resource: Resource<T>, key: ObjectKey): Promise<T | undefined>;
   list<T extends KubeObject>(resource: Resource<T>, within?: { namespace?: string }): Promise<T[]>;
+}
+
+/** The cluster that an object is in. The hub's name is empty. */
+export interface Home {
+  cluster: string;
+  member: HubReader;
+}
+
+/** The watcher has no current picture of what was read, and will look again when that changes. */
+export class Unseen extends Error {
+  override readonly name = 'Unseen';
+  /** Whether it has tried and failed. */
+  readonly isOutage: boolean;
+
+  constructor(isOutage = false) {
+    super('not listed yet');
+    this.isOutage = isOutage;
+  }
+}
+
+/** What the watcher sees beyond the hub. Its reads never wait: they throw `Unseen`. */
+export interface Lookout {
+  hub: HubReader;
+  member(name: string): HubReader;
+  /** A provider, through one of a consumer's kubeconfigs. */
+  through(consumer: string, kubeconfig: Secret, provider?: string): HubReader;
 }
 
 /** What the watcher and the shared activities need to know about a kind that has a workflow. */
@@ -37,9 +63,15 @@ export interface Lifecycle<T extends Managed = Managed, Facts = unknown, Details
   remains?(object: T): string;
   /**
    * All that the workflow is told, and therefore all that can wake it. The same objects must give
-   * the same facts, and the facts enter Temporal, so they hold no secret.
+   * the same facts, and the facts enter Temporal, so they hold no secret. Undefined facts mean that
+   * the object is not Slipway's to look after.
    */
-  gather(object: T, hub: HubReader): Promise<Facts>;
+  gather(object: T, hub: HubReader, home: Home): Promise<Facts>;
+  /**
+   * How what the workflow made differs from what it should be, as a text that changes with the
+   * difference. Unlike facts, it may depend on the workflow's own writes.
+   */
+  driftIn?(object: T, lookout: Lookout, home: Home): Promise<string | undefined>;
   /** The status that says `report`. The fields that all kinds share are added to it. */
   toStatus(object: T, report: Report<Details>, now: string): T['status'];
   /** The reverse: what the status last said. */
@@ -69,8 +101,13 @@ export async function versionOf(
   return object?.metadata.resourceVersion;
 }
 
-export const subjectOf = (lifecycle: Lifecycle, { metadata }: KubeObject): Subject => ({
+export const subjectOf = (
+  lifecycle: Lifecycle,
+  { metadata }: KubeObject,
+  cluster?: string,
+): Subject => ({
   kind: lifecycle.kind.kind,
+  cluster,
   name: metadata.name,
   namespace: metadata.namespace,
 });
@@ -115,9 +152,10 @@ export async function observe<T extends Managed, Facts>(
   lifecycle: Lifecycle<T, Facts>,
   object: T,
   hub: HubReader,
+  home: Home = { cluster: '', member: hub },
 ): Promise<Observation<Facts>> {
   const revision = revisionOf(lifecycle, object);
-  const facts = await lifecycle.gather(object, hub);
+  const facts = await lifecycle.gather(object, hub, home);
   const deleting = object.metadata.deletionTimestamp !== undefined;
   const pause = lifecycle.pauseIn?.(facts);
   const paused = isPaused(object) || pause !== undefined;

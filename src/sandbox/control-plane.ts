@@ -28,6 +28,8 @@ const BASE_CONTROLLERS = [
   'serviceaccount-token',
   'clusterrole-aggregation',
   'resourcequota',
+  'csrsigning',
+  'csrcleaner',
 ];
 const WORKLOAD_CONTROLLERS = [
   'deployment',
@@ -108,6 +110,8 @@ export async function startControlPlane(
       ].join(),
       'service-account-private-key-file': signingKeyFile,
       'root-ca-file': caFile,
+      'cluster-signing-cert-file': caFile,
+      'cluster-signing-key-file': file('ca.key', ca.key),
       'leader-elect': false,
       'secure-port': 0,
     }),

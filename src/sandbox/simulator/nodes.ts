@@ -36,8 +36,8 @@ export async function addNode(
       status: {
         nodeInfo: { kubeletVersion } as NonNullable<Node['status']>['nodeInfo'],
         addresses: address ? [{ type: 'InternalIP', address }] : undefined,
-        capacity: { cpu: '4', memory: '16Gi', pods: '110' },
-        allocatable: { cpu: '3900m', memory: '15Gi', pods: '110' },
+        capacity: { cpu: '4', memory: '16Gi', pods: '110', 'ephemeral-storage': '100Gi' },
+        allocatable: { cpu: '3900m', memory: '15Gi', pods: '110', 'ephemeral-storage': '90Gi' },
         conditions: [
           {
             type: 'Ready',

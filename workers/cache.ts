@@ -1,7 +1,8 @@
 import { messageOf } from '../src/domain/failures.ts';
+import type { KubeClient } from '../src/kube/client.ts';
 import { listWatch, type Mirror } from '../src/kube/list-watch.ts';
 import { keyText, type KubeObject, type ObjectKey, type Resource } from '../src/kube/objects.ts';
-import type { HubReader } from '../src/lifecycles/lifecycle.ts';
+import { Unseen, type HubReader } from '../src/lifecycles/lifecycle.ts';
 import type { Surroundings } from './startup.ts';
 
 export type OnChange = (
@@ -10,8 +11,18 @@ export type OnChange = (
   after: KubeObject | undefined,
 ) => void;
 
+export interface CacheOptions extends Pick<Surroundings, 'log' | 'signal'> {
+  onChange: OnChange;
+  /**
+   * For a server that may be gone for long. Reads then throw `Unseen` rather than wait or give an old
+   * picture, and this is called whenever a mirror has been listed or has failed.
+   */
+  onStanding?: () => void;
+}
+
 interface Mirrored extends Mirror<KubeObject> {
   isSynced?: boolean;
+  isFailing?: boolean;
   /** Rejects when the first list fails. */
   failed: Promise<never>;
   /** Only for one that was started because something read it. */
@@ -19,19 +30,19 @@ interface Mirrored extends Mirror<KubeObject> {
 }
 
 /**
- * Mirrors of the hub's objects that remember who read what, and so who a change concerns. Any other
+ * Mirrors of one server's objects that remember who read what, and so who a change concerns. Any other
  * kind, such as a Secret or one of Cluster API's, is mirrored in a namespace while it is read there.
  */
-export class HubCache {
-  readonly #surroundings: Surroundings;
-  readonly #onChange: OnChange;
+export class Cache {
+  readonly #server: KubeClient;
+  readonly #options: CacheOptions;
   readonly #mirrors = new Map<string, Mirrored>();
   readonly #readersByTopic = new Map<string, Set<string>>();
   readonly #topicsByReader = new Map<string, string[]>();
 
-  constructor(surroundings: Surroundings, onChange: OnChange) {
-    this.#surroundings = surroundings;
-    this.#onChange = onChange;
+  constructor(server: KubeClient, options: CacheOptions) {
+    this.#server = server;
+    this.#options = options;
   }
 
   /** Mirrors these everywhere and for good. Resolves when all have been listed. */
@@ -65,7 +76,11 @@ export class HubCache {
         this.#mirrors.get(topicOf(resource, {})) ??
         this.#mirrors.get(topicOf(resource, { namespace })) ??
         this.#start(resource, { namespace });
-      if (!mirror.isSynced) await Promise.race([mirror.synced, mirror.failed]);
+      if (this.#options.onStanding) {
+        if (!mirror.isCurrent()) throw new Unseen(mirror.isFailing);
+      } else if (!mirror.isSynced) {
+        await Promise.race([mirror.synced, mirror.failed]);
+      }
       return mirror.objects as ReadonlyMap<string, T>;
     };
     return {
@@ -75,6 +90,10 @@ export class HubCache {
           ({ metadata }) => !namespace || metadata.namespace === namespace,
         ),
     };
+  }
+
+  get readers(): string[] {
+    return [...this.#topicsByReader.keys()];
   }
 
   readersOf(resource: Resource, key: ObjectKey): string[] {
@@ -102,17 +121,24 @@ export class HubCache {
   }
 
   #start(resource: Resource, onDemand?: { namespace?: string }): Mirrored {
-    const { hub, log, signal } = this.#surroundings;
+    const { log, signal, onChange, onStanding } = this.#options;
     const failure = Promise.withResolvers<never>();
     failure.promise.catch(() => undefined);
     const unread = new AbortController();
-    const mirror = listWatch(hub, resource, {
+    const mirror = listWatch(this.#server, resource, {
       signal: AbortSignal.any([signal, unread.signal]),
       namespace: onDemand?.namespace,
-      onChange: (before, after) => this.#onChange(resource, before, after),
+      onChange: (before, after) => onChange(resource, before, after),
+      onListed() {
+        mirrored.isFailing = false;
+        onStanding?.();
+      },
       onError(error) {
+        if (mirrored.isFailing) return;
+        mirrored.isFailing = true;
         log.warn({ kind: resource.kind, error: messageOf(error) }, 'watch interrupted');
         failure.reject(error);
+        onStanding?.();
       },
     });
     const mirrored: Mirrored = {
@@ -127,6 +153,6 @@ export class HubCache {
 }
 
 const topicOf = (
-  { apiVersion, kind }: Resource,
+  { apiVersion, kind, labelSelector = '' }: Resource,
   { namespace = '', name = '' }: Partial<ObjectKey>,
-): string => `${apiVersion} ${kind}/${namespace}/${name}`;
+): string => `${apiVersion} ${kind} ${labelSelector} /${namespace}/${name}`;

@@ -1,0 +1,297 @@
+// The rest of a Peering: it applies the Tenant, the Identity and the slices, which others answer.
+import { identities, resourceSlices, tenants, type ResourceSlice } from '../../src/api/liqo.ts';
+import type { PeeredSlice, Peering } from '../../src/api/peering.ts';
+import { dated } from '../../src/domain/credential-report.ts';
+import { messageOf, Stalled, superseded } from '../../src/domain/failures.ts';
+import {
+  annotationOf,
+  liqoAnnotations,
+  liqoLabels,
+  liqoNames,
+  originOf,
+  replicatedTo,
+} from '../../src/domain/liqo.ts';
+import { annotations } from '../../src/domain/names.ts';
+import type { Report } from '../../src/domain/status.ts';
+import { hasCode, retryOnConflict, UnreachableError } from '../../src/kube/errors.ts';
+import { keyText } from '../../src/kube/objects.ts';
+import { identityLifecycle } from '../../src/lifecycles/identity.ts';
+import { observe, type Lifecycle, type Managed } from '../../src/lifecycles/lifecycle.ts';
+import { sliceLifecycle } from '../../src/lifecycles/resource-slice.ts';
+import { tenantLifecycle } from '../../src/lifecycles/tenant.ts';
+import { judgeRequest, newRequest } from '../../src/peering/csr.ts';
+import { encodePublicKey, fingerprintOf } from '../../src/peering/keys.ts';
+import { openLink } from '../../src/peering/link.ts';
+import { loginOf } from '../../src/peering/logins.ts';
+import {
+  controlPlaneIdentityOf,
+  kubeconfigOf,
+  noncesOf,
+  tenantOf,
+} from '../../src/peering/lookups.ts';
+import { bytesOf } from '../../src/peering/proof.ts';
+import {
+  identityStanding,
+  isMadeBy,
+  markOfPeering,
+  slicesStanding,
+  slicesTo,
+  tenantStanding,
+  type Standing,
+} from '../../src/peering/standings.ts';
+import { validityOf } from '../../src/peering/validity.ts';
+import { pollFor } from '../../src/wait.ts';
+import type { Ticket } from '../../temporal/contract.ts';
+import { cancellation } from '../boundary.ts';
+import type { Dependencies } from '../dependencies.ts';
+import { consumerKey, ensureTenantNamespace, keyTypeMark } from './introductions.ts';
+import { enterPair, type Pair, type Party } from './step.ts';
+import { put } from './writes.ts';
+
+/** A standing without the object, which may hold an AWS key. */
+interface Outcome {
+  report: Report;
+  mark: string;
+}
+
+/** After this the watcher says when the answer has come. */
+const PATIENCE_MS = 15_000;
+const CALL_DEADLINE_MS = 5000;
+
+export function handshakeActivities(dependencies: Dependencies) {
+  const { hub, reader } = dependencies;
+
+  /** Whether its status is about the object, and the Peering, as they are now. */
+  async function isUpToDate<T extends Managed>(
+    { name, member, answeredBy }: Party,
+    lifecycle: Lifecycle<T>,
+    object: T | undefined,
+  ): Promise<boolean> {
+    if (!object || answeredBy === 'Liqo') return true;
+    return (
+      (await observe(lifecycle, object, reader, { cluster: name, member })).inputs ===
+      object.status?.observedInputs
+    );
+  }
+
+  return {
+    /** The Tenant's condition and policy are the provider's to set, and stay as they are. */
+    async applyTenant(ticket: Ticket): Promise<Outcome> {
+      const pair = await enterPair(dependencies, ticket);
+      const { peering, consumer, provider } = pair;
+      const [key, namespace, home] = await Promise.all([
+        consumerKey(peering, consumer),
+        ensureTenantNamespace(provider, consumer.id),
+        ensureTenantNamespace(consumer, provider.id),
+      ]);
+      const [signed] = await noncesOf(consumer.member, liqoLabels.signedNonce, home, provider.id);
+      const login = loginOf({ consumer: consumer.id });
+      await retryOnConflict(async () => {
+        const existing = await tenantOf(provider.member, consumer.id);
+        const { fault } = await judgeRequest(
+          bytesOf(existing?.spec?.csr),
+          login,
+          fingerprintOf(key),
+        );
+        await put(provider.member, tenants, existing, {
+          metadata: {
+            namespace,
+            name: consumer.id,
+            labels: { [liqoLabels.peer]: consumer.id, ...markOfPeering(peering) },
+            annotations: passedOn(peering, annotations.retry),
+          },
+          spec: {
+            authzPolicy: 'KeysExchange',
+            tenantCondition: 'Active',
+            ...existing?.spec,
+            clusterID: consumer.id,
+            publicKey: encodePublicKey(key).toString('base64'),
+            csr: fault ? (await newRequest(login, key)).toString('base64') : existing?.spec?.csr,
+            signature: signed?.data?.signedNonce ?? superseded(),
+            proxyURL: peering.spec.proxyURL,
+          },
+        });
+      });
+      const { report, mark } = await settled(
+        () => tenantStanding(pair),
+        (tenant) => isUpToDate(provider, tenantLifecycle, tenant),
+      );
+      return { report, mark };
+    },
+
+    async applyIdentity(
+      ticket: Ticket,
+    ): Promise<Outcome & { kubeconfigSecret?: string; expiresAt?: string }> {
+      const pair = await enterPair(dependencies, ticket);
+      const { peering, consumer, provider } = pair;
+      const namespace = await ensureTenantNamespace(consumer, provider.id);
+      await retryOnConflict(async () => {
+        const [tenant, existing] = await Promise.all([
+          tenantOf(provider.member, consumer.id),
+          controlPlaneIdentityOf(consumer.member, provider.id),
+        ]);
+        const { authParams = superseded(), tenantNamespace } = tenant?.status ?? {};
+        await put(consumer.member, identities, existing, {
+          metadata: {
+            namespace,
+            name: liqoNames.controlPlaneIdentity(provider.id),
+            labels: { [liqoLabels.peer]: provider.id, ...markOfPeering(peering) },
+            annotations: { ...keyTypeMark(peering), ...passedOn(peering, annotations.retry) },
+          },
+          spec: {
+            clusterID: provider.id,
+            type: 'ControlPlane',
+            authParams,
+            namespace: tenantNamespace,
+          },
+        });
+      });
+      await passOnRenewal(pair);
+      const { found, report, mark } = await settled(
+        () => identityStanding(pair),
+        (identity) => isUpToDate(consumer, identityLifecycle, identity),
+      );
+      const name = found?.status?.kubeconfigSecretRef?.name;
+      return {
+        report,
+        mark,
+        kubeconfigSecret: name && keyText({ namespace: found?.metadata.namespace, name }),
+        expiresAt: dated(validityOf(found?.spec?.authParams?.signedCRT)?.expiresAt),
+      };
+    },
+
+    /** One real call, with the kubeconfig as the consumer has it. */
+    async tryCredential(ticket: Ticket): Promise<void> {
+      const { consumer, provider } = await enterPair(dependencies, ticket);
+      const identity = (await controlPlaneIdentityOf(consumer.member, provider.id)) ?? superseded();
+      const kubeconfig = (await kubeconfigOf(consumer.member, identity)) ?? superseded();
+      const { client, namespace } = await openLink(hub, kubeconfig, provider.name);
+      try {
+        await client
+          .until(AbortSignal.timeout(CALL_DEADLINE_MS))
+          .list(resourceSlices, { namespace });
+      } catch (error) {
+        throw new Error(
+          `The credential was issued, but does not work: ${messageOf(error)}; ${wayOutOf(error, identity.spec?.authParams?.awsConfig !== undefined)}`,
+        );
+      } finally {
+        client.close();
+      }
+    },
+
+    async applySlices(ticket: Ticket): Promise<Standing<PeeredSlice[]>> {
+      const pair = await enterPair(dependencies, ticket);
+      const { peering, consumer, provider } = pair;
+      const wanted = peering.spec.slices ?? [];
+      const { metadata } =
+        (await controlPlaneIdentityOf(consumer.member, provider.id)) ?? superseded();
+      for (const slice of await slicesTo(pair)) {
+        const isDropped =
+          isMadeBy(peering, slice) && !wanted.some(({ name }) => name === slice.metadata.name);
+        if (isDropped) await consumer.member.delete(resourceSlices, slice.metadata);
+      }
+      for (const slice of wanted) {
+        await retryOnConflict(() => applySlice(pair, slice, metadata.namespace));
+      }
+      return settled(
+        () => slicesStanding(pair, peering),
+        async () => {
+          const ours = (await slicesTo(pair)).filter(
+            (slice) => isMadeBy(peering, slice) && !slice.metadata.deletionTimestamp,
+          );
+          return (
+            await Promise.all(ours.map((slice) => isUpToDate(consumer, sliceLifecycle, slice)))
+          ).every(Boolean);
+        },
+      );
+    },
+  };
+}
+
+function passedOn(peering: Peering, annotation: string): Record<string, string> | undefined {
+  const value = annotationOf(peering, annotation);
+  return value === undefined ? undefined : { [annotation]: value };
+}
+
+/** Each Identity remembers the last request that it was given. */
+async function passOnRenewal({ peering, consumer, provider }: Pair): Promise<void> {
+  const request = annotationOf(peering, annotations.renew);
+  if (!request) return;
+  for (const identity of await consumer.member.list(identities)) {
+    if (
+      identity.spec?.clusterID !== provider.id ||
+      annotationOf(identity, annotations.renew) === request
+    ) {
+      continue;
+    }
+    await consumer.member.patch(identities, identity.metadata, {
+      metadata: { annotations: { [annotations.renew]: request, [liqoAnnotations.renew]: 'true' } },
+    });
+  }
+}
+
+async function settled<T>(
+  look: () => Promise<Standing<T>>,
+  isUpToDate: (found: T) => Promise<boolean>,
+): Promise<Standing<T>> {
+  const answer = await pollFor(
+    async () => {
+      const standing = await look();
+      return (
+        standing.report.state !== 'Progressing' && (await isUpToDate(standing.found)) && standing
+      );
+    },
+    { timeoutMs: PATIENCE_MS, signal: cancellation() },
+  );
+  return answer ?? look();
+}
+
+type Request = NonNullable<Peering['spec']['slices']>[number];
+
+async function applySlice(
+  { peering, consumer, provider }: Pair,
+  request: Request,
+  namespace: string | undefined,
+): Promise<void> {
+  const key = { namespace, name: request.name };
+  const existing = await consumer.member.get(resourceSlices, key);
+  if (existing && originOf(existing)) {
+    throw new Stalled(
+      'NameTaken',
+      `${provider.name} has a slice ${request.name} on ${consumer.name}, and both directions share a namespace; give this one another name`,
+    );
+  }
+  if (existing?.metadata.deletionTimestamp) {
+    throw new Error(`ResourceSlice ${keyText(key)} is still being deleted`);
+  }
+  await put(consumer.member, resourceSlices, existing, {
+    metadata: {
+      ...key,
+      labels: { ...replicatedTo(provider.id), ...markOfPeering(peering) },
+      annotations: wasLockedOut(existing)
+        ? { [annotations.retry]: new Date().toISOString() }
+        : passedOn(peering, annotations.retry),
+    },
+    spec: {
+      ...existing?.spec,
+      consumerClusterID: consumer.id,
+      providerClusterID: provider.id,
+      class: request.class ?? 'default',
+      resources: request.resources,
+    },
+  });
+}
+
+/** The credential has just worked, which the slice has no other way to learn at once. */
+const wasLockedOut = (slice: ResourceSlice | undefined): boolean =>
+  slice?.status?.reason === 'NoRights';
+
+function wayOutOf(error: unknown, usesIam: boolean): string {
+  if (error instanceof UnreachableError) {
+    return 'check spec.apiServer, spec.caData and spec.proxyURL';
+  }
+  if (!hasCode(error, 401)) return "check the provider's Tenant and its bindings";
+  return usesIam
+    ? 'check that the IAM user is mapped into the cluster, and spec.peering.eks.clusterName'
+    : 'if something in front of the API server refuses this type of key, apply the Peering anew with keyType RSA';
+}

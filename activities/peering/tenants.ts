@@ -1,0 +1,227 @@
+import { renews, resourceSlices, type Tenant, tenants } from '../../src/api/liqo.ts';
+import { dated, type Issuance } from '../../src/domain/credential-report.ts';
+import { Stalled, superseded } from '../../src/domain/failures.ts';
+import {
+  annotationOf,
+  liqoFinalizers,
+  liqoLabels,
+  peeringMarks,
+  peerOf,
+} from '../../src/domain/liqo.ts';
+import { listed } from '../../src/domain/text.ts';
+import { secrets, type Secret } from '../../src/kube/builtin.ts';
+import { keyText, type KubeObject, type Resource } from '../../src/kube/objects.ts';
+import { shakesHands, tenantLifecycle } from '../../src/lifecycles/tenant.ts';
+import { addressFault } from '../../src/peering/addresses.ts';
+import { readLedger, slicesGrantedTo } from '../../src/peering/ledger.ts';
+import {
+  consumerOf,
+  copiesFrom,
+  noncesIn,
+  noncesOf,
+  slicesIssuedTo,
+  tenantOf,
+} from '../../src/peering/lookups.ts';
+import { nonceIn } from '../../src/peering/nonces.ts';
+import { judgeProof } from '../../src/peering/proof.ts';
+import { isTrusted } from '../../src/peering/site.ts';
+import type { Ticket } from '../../temporal/contract.ts';
+import type { Dependencies } from '../dependencies.ts';
+import { issue, withdraw } from './credentials.ts';
+import { revokeGrant } from './grants.ts';
+import { bindConsumer, refuseInheritedRights, unbindConsumer } from './rights.ts';
+import { enter, type Step } from './step.ts';
+import { letGo } from './writes.ts';
+
+interface TenantStep extends Step<Tenant> {
+  consumer: string;
+}
+
+export function tenantActivities(dependencies: Dependencies) {
+  async function enterTenant(ticket: Ticket): Promise<TenantStep> {
+    const step = await enter(dependencies, tenantLifecycle, ticket);
+    return { ...step, consumer: consumerOf(step.object) ?? '' };
+  }
+
+  return {
+    /** Stalls, with the cause, unless the Tenant has proved a key that is welcome. That key is then pinned. */
+    async verifyTenant(ticket: Ticket): Promise<void> {
+      const step = await enterTenant(ticket);
+      const { member, site, object: tenant, consumer } = step;
+      if (!peerOf(tenant)) {
+        await member.patch(tenants, tenant.metadata, {
+          metadata: { labels: { [liqoLabels.peer]: consumer } },
+        });
+      }
+      if (!tenant.status?.tenantNamespace) await refuseInheritedRights(member, tenant, consumer);
+      if (!shakesHands(tenant)) return;
+
+      const pinned = tenant.status?.keyFingerprint;
+      if (pinned && !isTrusted(site, pinned)) await drain(step);
+      const nonce = await nonceFor(step);
+      const verdict = await judgeProof(tenant.spec ?? {}, nonceIn(nonce));
+      if ('reason' in verdict) throw new Stalled(verdict.reason, verdict.message);
+      const { fingerprint } = verdict;
+      refuseUnwelcome(step, fingerprint, nonce);
+      const { resourceVersion } = nonce.metadata;
+      await member.patch(secrets, nonce.metadata, {
+        metadata: { resourceVersion, annotations: { [peeringMarks.usedBy]: fingerprint } },
+      });
+      await step.setStatus(({ status }) => ({ ...status, keyFingerprint: fingerprint }));
+    },
+
+    async bindTenant(ticket: Ticket): Promise<void> {
+      const { member, object: tenant, consumer, setStatus } = await enterTenant(ticket);
+      await bindConsumer(member, tenant, consumer);
+      const noCredential = !shakesHands(tenant) && {
+        authParams: undefined,
+        expiresAt: undefined,
+        renewsAt: undefined,
+      };
+      await setStatus(({ status }) => ({
+        ...status,
+        tenantNamespace: ticket.namespace,
+        ...noCredential,
+      }));
+    },
+
+    async issueToTenant(ticket: Ticket): Promise<Issuance> {
+      const step = await enterTenant(ticket);
+      const { spec, status } = step.object;
+      const { authParams, issuance } = await issue(step, {
+        holder: { consumer: step.consumer },
+        namespace: ticket.namespace,
+        csr: spec?.csr ?? '',
+        fingerprint: status?.keyFingerprint ?? superseded(),
+        proxyURL: spec?.proxyURL,
+      });
+      await step.setStatus((tenant) => ({
+        ...tenant.status,
+        authParams,
+        expiresAt: dated(issuance.expiresAt),
+        renewsAt: dated(issuance.renewsAt),
+      }));
+      return issuance;
+    },
+
+    async drainTenant(ticket: Ticket): Promise<void> {
+      const step = await enterTenant(ticket);
+      if (await speaksForConsumer(step)) await drain(step);
+    },
+
+    /** Leaves nothing that a later peering of the same ID could inherit. */
+    async forgetTenant(ticket: Ticket): Promise<void> {
+      const step = await enterTenant(ticket);
+      const { member, site, consumer } = step;
+      if (!(await speaksForConsumer(step))) return;
+      const { namespace } = ticket;
+      const copies = await deleteCopies(step);
+      const granted = slicesGrantedTo(await readLedger(member, site), consumer);
+      for (const slice of new Set([
+        ...granted,
+        ...(await slicesIssuedTo(member, consumer, namespace)),
+      ])) {
+        await revokeGrant(step, { consumer, slice });
+        await withdraw(step, { consumer, slice }, namespace);
+      }
+      for (const copy of copies) await letGo(member, resourceSlices, copy);
+      await withdraw(step, { consumer }, namespace);
+      for (const nonce of await noncesOf(member, liqoLabels.nonce, namespace, consumer)) {
+        if (annotationOf(nonce, peeringMarks.usedBy)) await member.delete(secrets, nonce.metadata);
+      }
+    },
+  };
+}
+
+/** A Tenant that was never accepted must not be able to take the real one's rights away. */
+async function speaksForConsumer({
+  member,
+  object: { metadata },
+  consumer,
+}: TenantStep): Promise<boolean> {
+  return (
+    Boolean(metadata.finalizers?.includes(liqoFinalizers.tenant)) &&
+    (await tenantOf(member, consumer))?.metadata.uid === metadata.uid
+  );
+}
+
+async function drain(step: TenantStep): Promise<void> {
+  await unbindConsumer(step.member, step.object, step.consumer);
+  await deleteCopies(step);
+}
+
+/** Gives the slices among them. */
+async function deleteCopies({
+  member,
+  object: { metadata },
+  consumer,
+}: TenantStep): Promise<KubeObject[]> {
+  const [slices = []] = await Promise.all(
+    [resourceSlices, renews].map(async (kind: Resource) => {
+      const copies = await copiesFrom(member, kind, consumer, metadata.namespace);
+      for (const copy of copies) await member.delete(kind, copy.metadata);
+      return copies;
+    }),
+  );
+  return slices;
+}
+
+async function nonceFor({ member, object: { metadata }, consumer }: TenantStep): Promise<Secret> {
+  const all = await noncesIn(member, liqoLabels.nonce);
+  const own = all.filter(
+    (secret) => peerOf(secret) === consumer && secret.metadata.namespace === metadata.namespace,
+  );
+  const [nonce] = own;
+  if (own.length > 1) {
+    throw new Stalled(
+      'Ambiguous',
+      `Secrets ${listed(own.map((secret) => keyText(secret.metadata)))} are all nonces for ${consumer}; delete all but one`,
+    );
+  }
+  if (!nonce || !nonceIn(nonce)) {
+    throw new Stalled(
+      'NonceNotFound',
+      `Namespace ${metadata.namespace} has no nonce for ${consumer}; create an empty Secret there, labelled ${liqoLabels.nonce}=true and ${liqoLabels.peer}=${consumer}, and generate the Tenant from the nonce that it gets`,
+    );
+  }
+  const isSpent = (other: Secret): boolean =>
+    other !== nonce &&
+    nonceIn(other) === nonceIn(nonce) &&
+    annotationOf(other, peeringMarks.usedBy) !== undefined;
+  if (!annotationOf(nonce, peeringMarks.usedBy) && all.some(isSpent)) {
+    throw new Stalled(
+      'NonceReused',
+      `Another tenant has used the nonce in Secret ${keyText(nonce.metadata)}; empty that Secret, and sign the new nonce`,
+    );
+  }
+  return nonce;
+}
+
+/** A good signature shows only that the writer has a key and can read the nonce. */
+function refuseUnwelcome(
+  { site, object: { spec, status } }: TenantStep,
+  fingerprint: string,
+  nonce: Secret,
+): void {
+  const pinned = status?.keyFingerprint ?? fingerprint;
+  if (pinned !== fingerprint) {
+    throw new Stalled(
+      'KeyChanged',
+      `spec.publicKey is not the key that was accepted, ${pinned}; put that one back, or delete the Tenant and shake hands again`,
+    );
+  }
+  if ((annotationOf(nonce, peeringMarks.usedBy) ?? fingerprint) !== fingerprint) {
+    throw new Stalled(
+      'NonceReused',
+      `Another key has used the nonce in Secret ${keyText(nonce.metadata)}; delete that Secret, and sign a new nonce`,
+    );
+  }
+  if (!isTrusted(site, fingerprint)) {
+    throw new Stalled(
+      'UntrustedKey',
+      `Its key is not trusted; if it is the consumer's, add ${fingerprint} to spec.peering.trustedKeys of Cluster ${site.cluster.metadata.name}`,
+    );
+  }
+  const fault = addressFault({ proxyURL: spec?.proxyURL });
+  if (fault) throw new Stalled('InvalidAddress', `spec.${fault}`);
+}

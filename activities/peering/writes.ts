@@ -1,0 +1,59 @@
+import { digest } from '../../src/digest.ts';
+import { liqoFinalizers } from '../../src/domain/liqo.ts';
+import { ONLY_IF_ABSENT, type KubeClient } from '../../src/kube/client.ts';
+import { ignoring } from '../../src/kube/errors.ts';
+import type { KubeObject, OwnerReference, Resource } from '../../src/kube/objects.ts';
+
+export const ownedBy = (
+  { apiVersion, kind }: Resource,
+  { metadata: { name, uid } }: KubeObject,
+): OwnerReference[] => [{ apiVersion, kind, name, uid, controller: true }];
+
+export const isOwnedBy = (owner: KubeObject, object: KubeObject | undefined): boolean =>
+  object?.metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid) ?? false;
+
+/**
+ * Makes `wanted`, or gives `existing` its whole spec and its marks. Fails with a conflict if
+ * `existing` is out of date.
+ */
+export function put<T extends KubeObject & { spec?: object }>(
+  server: KubeClient,
+  resource: Resource<T>,
+  existing: T | undefined,
+  wanted: T,
+): Promise<T> {
+  // A POST is held for two seconds while its CRD is new, and an apply is not.
+  if (!existing) {
+    return server.apply(resource, {
+      ...wanted,
+      metadata: { ...wanted.metadata, resourceVersion: ONLY_IF_ABSENT },
+    });
+  }
+  const changed = ({ metadata, spec }: T): T => ({
+    ...existing,
+    spec,
+    metadata: {
+      ...existing.metadata,
+      labels: { ...existing.metadata.labels, ...metadata.labels },
+      annotations: { ...existing.metadata.annotations, ...metadata.annotations },
+      ownerReferences: metadata.ownerReferences ?? existing.metadata.ownerReferences,
+    },
+  });
+  return digest(changed(wanted)) === digest(changed(existing))
+    ? Promise.resolve(existing)
+    : server.replace(resource, changed(wanted));
+}
+
+/** Takes the replicator's finalizer off a ResourceSlice or a Renew whose clean-up is done elsewhere. */
+export async function letGo(
+  server: KubeClient,
+  resource: Resource,
+  { metadata: key }: KubeObject,
+): Promise<void> {
+  const { metadata } = (await server.get(resource, key)) ?? {};
+  if (!metadata?.finalizers?.includes(liqoFinalizers.replicated)) return;
+  const finalizers = metadata.finalizers.filter((name) => name !== liqoFinalizers.replicated);
+  await server
+    .patch(resource, key, { metadata: { resourceVersion: metadata.resourceVersion, finalizers } })
+    .catch(ignoring(404));
+}

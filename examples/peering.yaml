@@ -1,0 +1,15 @@
+# member-1 gets a credential for member-2, and may run workloads there within a quota.
+apiVersion: slipway.dev/v1alpha1
+kind: Peering
+metadata:
+  name: member-1-to-member-2
+spec:
+  consumer: member-1
+  provider: member-2
+  certificateLifetimeSeconds: 86400
+  slices:
+    - name: batch
+      resources:
+        cpu: 2
+        memory: 4Gi
+        pods: 20

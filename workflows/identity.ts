@@ -1,0 +1,37 @@
+import { timestamp, type Report } from '../src/domain/status.ts';
+import type { Subject } from '../temporal/contract.ts';
+import { FINISHED, runLifecycle, type Pass } from './lifecycle.ts';
+import { onMember } from './steps.ts';
+
+/** A consumer's credential for a provider, kept as a kubeconfig. What it owns goes with it. */
+export const identity = (subject: Subject<'Identity'>): Promise<void> =>
+  runLifecycle(subject, { converge: keepKubeconfig, finalize: () => Promise.resolve(FINISHED) });
+
+async function keepKubeconfig({ ticket, facts }: Pass<'Identity'>): Promise<Report> {
+  if (facts.fault) return { state: 'Stalled', ...facts.fault };
+  if (facts.hasAnswers) {
+    await onMember("Take the provider's newest credential").adoptRenewal(ticket);
+  }
+  const { secret, expiresAt } = await onMember('Write the kubeconfig').writeKubeconfig(ticket);
+  if (facts.asksForRenewal) await onMember('Ask for a new certificate').askForRenewal(ticket);
+
+  const ready: Report = {
+    state: 'Ready',
+    reason: 'KubeconfigWritten',
+    message: `Its kubeconfig is in Secret ${secret}`,
+  };
+  if (expiresAt === undefined) return ready;
+  const expiry = timestamp(new Date(expiresAt));
+  if (expiresAt > Date.now()) {
+    return {
+      ...ready,
+      message: `${ready.message}, and works until ${expiry}`,
+      reviewAt: expiresAt,
+    };
+  }
+  return {
+    state: 'NotReady',
+    reason: 'Expired',
+    message: `Its certificate expired at ${expiry}. A Peering between the two clusters brings a new one; without a Peering, copy status.authParams of the provider's Tenant into the control plane's Identity`,
+  };
+}
