@@ -54,11 +54,11 @@ export default defineConfig({
       {
         test: {
           ...stories,
-          // These kill processes and then mostly wait, so they run beside the next, on a sandbox of their own.
-          name: 'crashes',
-          include: ['test/stories/apart/crashes.test.ts'],
-          globalSetup: 'test/support/crashes-global-setup.ts',
-          setupFiles: 'test/support/crashes-setup.ts',
+          // These kill processes or peer clusters, and run beside the next on a sandbox of their own.
+          name: 'apart',
+          include: ['test/stories/apart/all.test.ts'],
+          globalSetup: 'test/support/apart-global-setup.ts',
+          setupFiles: 'test/support/apart-setup.ts',
           maxWorkers: 2,
           sequence: { groupOrder: 2 },
         },

@@ -18,6 +18,8 @@ export function documentsIn(folder, isWanted = () => true) {
     );
 }
 
+export const jsonIn = (file) => JSON.parse(readFileSync(join(DATA, file), 'utf8'));
+
 export function needsReferenceData({ skip }) {
   if (process.env.CI && !hasReferenceData) {
     throw new Error(`CI needs the reference data in ${DATA}`);

@@ -1,0 +1,61 @@
+import { once } from 'node:events';
+import { Agent, createServer, request as send } from 'node:https';
+import { pipeline } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { toBase64 } from '../../src/kube/builtin.ts';
+import { loopbackIdentity } from './gate.ts';
+
+/** Who a verified client certificate says the caller is. */
+export function certifiedUser({ socket }) {
+  if (!socket.authorized) return undefined;
+  const { CN, O = [] } = socket.getPeerCertificate().subject;
+  return { name: CN, groups: [O].flat() };
+}
+
+/**
+ * Something in front of an API server, as managed clusters have. It ends TLS, asks `identify` who is
+ * calling, and passes the call on in that name, so the real server's RBAC decides.
+ */
+export async function startFrontEnd({ endpoint }, identify = certifiedUser) {
+  const { ca, ...identity } = await loopbackIdentity();
+  const agent = new Agent({ keepAlive: true, ca: endpoint.ca, ...endpoint.credentials });
+  const holds = new Set();
+  const server = createServer(
+    { ...identity, ca: endpoint.ca, requestCert: true, rejectUnauthorized: false },
+    (request, response) => void relay(request, response).catch(() => response.destroy()),
+  );
+
+  async function relay(request, response) {
+    const { method, url } = request;
+    const [body, user] = await Promise.all([buffer(request), identify(request)]);
+    if (!user) return void response.writeHead(401).end('{"message":"Unauthorized"}');
+    const { host: _, authorization: __, ...given } = request.headers;
+    const headers = { ...given, 'impersonate-user': user.name, 'impersonate-group': user.groups };
+    const [answer] = await once(
+      send(endpoint.server + url, { method, headers, agent }).end(body),
+      'response',
+    );
+    const hold =
+      answer.statusCode < 300 &&
+      [...holds].find(({ call }) => call.test(`${method} ${url} ${body}`));
+    if (!hold) {
+      return void pipeline(answer, response.writeHead(answer.statusCode, answer.headers), () => {});
+    }
+    holds.delete(hold);
+    answer.resume();
+    hold.resolve();
+  }
+
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    apiServer: `https://127.0.0.1:${server.address().port}`,
+    caData: toBase64(ca),
+    /** The next call whose "METHOD path body" matches takes effect, and is never answered. */
+    hold: (call) => new Promise((resolve) => holds.add({ call, resolve })),
+    close() {
+      server.closeAllConnections();
+      server.close();
+      agent.destroy();
+    },
+  };
+}
