@@ -422,7 +422,7 @@ spec:
                     type: string
                     format: date-time
                 peering:
-                  description: Set once `spec.peering.enabled` has prepared it.
+                  description: Set once it has been prepared, by `spec.peering.enabled` or as a provider.
                   type: object
                   required:
                     - clusterID

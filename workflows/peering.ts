@@ -12,6 +12,8 @@ const CALL_ATTEMPTS = 5;
 const CALL_AGAIN_MS = 30_000;
 const UNPEER_ATTEMPTS = 2;
 const UNPEER_AGAIN_MS = 5000;
+const BORROWED_ROUTE =
+  ". It was tried by the hub's own route, which is not in the kubeconfig; set spec.proxyURL or spec.apiServer if the consumer needs one";
 
 /** The tenant handshake between two members, from the nonce to a credential that has been tried. */
 export const peering = (subject: Subject<'Peering'>): Promise<void> =>
@@ -55,10 +57,13 @@ async function shakeHands({ ticket, facts }: Pass<'Peering'>): Promise<Report<Pe
   details = { ...credential, observedMembers: { ...details.observedMembers, identity: mark } };
   if (report.state !== 'Ready') return { ...report, details };
 
+  let caveat = '';
   try {
-    await onMember('Call the provider with the new credential', CALL_ATTEMPTS).tryCredential(
-      ticket,
-    );
+    const { borrowsRoute } = await onMember(
+      'Call the provider with the new credential',
+      CALL_ATTEMPTS,
+    ).tryCredential(ticket);
+    if (borrowsRoute) caveat = BORROWED_ROUTE;
   } catch (error) {
     const fault = stalledBy(error);
     if (fault.reason !== 'RetriesExhausted') return { ...fault, details };
@@ -83,7 +88,7 @@ async function shakeHands({ ticket, facts }: Pass<'Peering'>): Promise<Report<Pe
   return {
     state: 'Ready',
     reason: 'Peered',
-    message: `${consumer.name} has a working credential for ${provider.name}${granted}`,
+    message: `${consumer.name} has a working credential for ${provider.name}${granted}${caveat}`,
     details,
   };
 }

@@ -22,7 +22,10 @@ async function answer(
   ticket: Ticket,
   { obstacle, isDrained, usesIam }: CopyFacts,
 ): Promise<Report> {
-  if (obstacle) return { state: 'NotReady', ...obstacle };
+  if (obstacle) {
+    await onMember('Suspend its grant, if it has one').suspendSlice(ticket, obstacle.message);
+    return { state: 'NotReady', ...obstacle };
+  }
   if (isDrained) return onMember('Deny its resources').denySlice(ticket, 'its Tenant is drained');
   const { issuance, refusal } = await onProvider(
     'Check its request and issue its credential',

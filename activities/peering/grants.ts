@@ -1,10 +1,16 @@
 // A grant on its provider: an entry in the ledger, and a namespace under a quota.
 import { isDeepStrictEqual } from 'node:util';
 import { Stalled } from '../../src/domain/failures.ts';
-import { resourcesInQuota, type Resources } from '../../src/domain/grants.ts';
+import { atLeast, resourcesInQuota, type Resources } from '../../src/domain/grants.ts';
 import { omit } from '../../src/domain/json.ts';
 import { labelOf, peeringMarks } from '../../src/domain/liqo.ts';
-import { configMaps, limitRanges, namespaces, resourceQuotas } from '../../src/kube/builtin.ts';
+import {
+  configMaps,
+  limitRanges,
+  namespaces,
+  pods,
+  resourceQuotas,
+} from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
 import type { ObjectKey } from '../../src/kube/objects.ts';
@@ -24,6 +30,9 @@ import type { Venue } from './step.ts';
 
 /** A quota refuses a pod that does not ask for CPU and memory. */
 const DEFAULT_REQUEST = { cpu: '100m', memory: '128Mi' };
+
+/** How long a pod may hold on to what has gone to other slices. */
+const MAX_GRACE_SECONDS = 60;
 
 const quotaKey = (holder: Required<Holder>): ObjectKey => ({
   namespace: workloadNamespaceOf(holder),
@@ -88,14 +97,23 @@ export async function enforce(
       annotations: selector ? { [NODE_SELECTOR]: selector } : undefined,
     },
   });
-  const metadata = quotaKey(holder);
   await Promise.all([
-    provider.apply(resourceQuotas, { metadata, spec: { hard } }),
+    setQuota(provider, holder, hard),
     provider.apply(limitRanges, {
-      metadata,
+      metadata: quotaKey(holder),
       spec: { limits: [{ type: 'Container', defaultRequest: DEFAULT_REQUEST }] },
     }),
   ]);
+  await bindSlice(provider, holder);
+}
+
+async function setQuota(
+  provider: KubeClient,
+  holder: Required<Holder>,
+  hard: Record<string, string>,
+): Promise<void> {
+  const metadata = quotaKey(holder);
+  await provider.apply(resourceQuotas, { metadata, spec: { hard } });
   await waitFor(
     async () => {
       // Admission goes by the status.
@@ -107,31 +125,53 @@ export async function enforce(
       signal: cancellation(),
       onTimeout: () =>
         new Error(
-          `the quota in namespace ${name} is not in force yet; check kube-controller-manager`,
+          `the quota in namespace ${metadata.namespace} is not in force yet; check kube-controller-manager`,
         ),
     },
   );
-  await bindSlice(provider, holder);
 }
 
-/** The slice loses its rights. Its pods run on, so its grant still counts against the offer. */
+/** Gives up what the ledger has beyond `resources`, once the quota holds the slice's pods to that. */
+export async function lowerGrant(
+  venue: Venue,
+  holder: Required<Holder>,
+  grant: Grant,
+): Promise<Grant> {
+  const inUse = await resourcesInUse(venue.member, holder);
+  const lowered = { ...grant, resources: atLeast(grant.resources, inUse) };
+  await amendLedger(venue, holder, (held) => ({ grant: held && lowered }));
+  return lowered;
+}
+
+/** The slice loses its rights and gets nothing new. Its pods run on, and still count against the offer. */
 export async function suspendGrant(venue: Venue, holder: Required<Holder>): Promise<void> {
-  await unbindSlice(venue.member, holder);
-  await amendLedger(venue, holder, (held) => ({
-    grant: held && { ...held, suspended: true as const },
-  }));
+  const { member } = venue;
+  await unbindSlice(member, holder);
+  const { spec } = (await member.get(resourceQuotas, quotaKey(holder))) ?? {};
+  if (spec?.hard) {
+    await setQuota(
+      member,
+      holder,
+      Object.fromEntries(Object.keys(spec.hard).map((name) => [name, '0'])),
+    );
+  }
+  await lowerGrant(venue, holder, { resources: {}, suspended: true });
 }
 
 export async function revokeGrant(venue: Venue, holder: Required<Holder>): Promise<void> {
   const { member } = venue;
   await unbindSlice(member, holder);
   const namespace = await member.get(namespaces, { name: workloadNamespaceOf(holder) });
-  if (
-    namespace &&
-    !namespace.metadata.deletionTimestamp &&
-    labelOf(namespace, peeringMarks.grantedTo) === holder.consumer
-  ) {
-    await member.delete(namespaces, namespace.metadata);
+  if (namespace && labelOf(namespace, peeringMarks.grantedTo) === holder.consumer) {
+    if (!namespace.metadata.deletionTimestamp) await member.delete(namespaces, namespace.metadata);
+    for (const { metadata, spec } of await member.list(pods, {
+      namespace: namespace.metadata.name,
+    })) {
+      const grace = metadata.deletionGracePeriodSeconds ?? spec?.terminationGracePeriodSeconds ?? 0;
+      if (grace > MAX_GRACE_SECONDS) {
+        await member.delete(pods, metadata, { gracePeriodSeconds: MAX_GRACE_SECONDS });
+      }
+    }
   }
   await amendLedger(venue, holder, () => ({}));
 }

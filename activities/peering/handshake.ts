@@ -21,7 +21,7 @@ import { sliceLifecycle } from '../../src/lifecycles/resource-slice.ts';
 import { tenantLifecycle } from '../../src/lifecycles/tenant.ts';
 import { judgeRequest, newRequest } from '../../src/peering/csr.ts';
 import { encodePublicKey, fingerprintOf } from '../../src/peering/keys.ts';
-import { openLink } from '../../src/peering/link.ts';
+import { openLink, type Link } from '../../src/peering/link.ts';
 import { loginOf } from '../../src/peering/logins.ts';
 import {
   controlPlaneIdentityOf,
@@ -161,15 +161,16 @@ export function handshakeActivities(dependencies: Dependencies) {
     },
 
     /** One real call, with the kubeconfig as the consumer has it. */
-    async tryCredential(ticket: Ticket): Promise<void> {
+    async tryCredential(ticket: Ticket): Promise<Pick<Link, 'borrowsRoute'>> {
       const { consumer, provider } = await enterPair(dependencies, ticket);
       const identity = (await controlPlaneIdentityOf(consumer.member, provider.id)) ?? superseded();
       const kubeconfig = (await kubeconfigOf(consumer.member, identity)) ?? superseded();
-      const { client, namespace } = await openLink(hub, kubeconfig, provider.name);
+      const { client, namespace, borrowsRoute } = await openLink(hub, kubeconfig, provider.name);
       try {
         await client
           .until(AbortSignal.timeout(CALL_DEADLINE_MS))
           .list(resourceSlices, { namespace });
+        return { borrowsRoute };
       } catch (error) {
         throw new Error(
           `The credential was issued, but does not work: ${messageOf(error)}; ${wayOutOf(error, identity.spec?.authParams?.awsConfig !== undefined)}`,

@@ -6,6 +6,7 @@ import { digest } from '../../src/digest.ts';
 import { Stalled, superseded } from '../../src/domain/failures.ts';
 import { annotationOf, liqoLabels, peeringMarks } from '../../src/domain/liqo.ts';
 import { secrets, secretText, type Secret } from '../../src/kube/builtin.ts';
+import { ignoring } from '../../src/kube/errors.ts';
 import { readSystemSecret } from '../../src/kube/system-secret.ts';
 import type { AwsConfig } from '../../src/peering/eks-token.ts';
 import { suppliedUserOf } from '../../src/peering/issued.ts';
@@ -23,6 +24,9 @@ type AccessKey = Pick<AwsConfig, 'awsAccessKeyID' | 'awsSecretAccessKey' | 'awsU
 type Save = (key: AccessKey) => Promise<void>;
 
 const ifNoSuchUser = tolerating(/^NoSuchEntity(Exception)?$/);
+
+/** Where generated users are: a CloudAccount and a region. */
+const placeOf = (eks: EksSettings): string => `${eks.createUsersWith} ${eks.region}`;
 
 export async function accessKeyFor(
   venue: Venue,
@@ -54,7 +58,7 @@ export async function accessKeyFor(
       `${whose} has no IAM user for ${user}; map one to that name and group ${group} and list it in spec.peering.eks.users, or set createUsersWith`,
     );
   }
-  const place = `${eks.createUsersWith} ${eks.region}`;
+  const place = placeOf(eks);
   if (annotationOf(record, peeringMarks.iamUser) !== place) {
     await removeGeneratedUser(venue, holder, record);
     await member.patch(secrets, record.metadata, {
@@ -81,24 +85,30 @@ export async function accessKeyFor(
   return { ...cluster, ...key };
 }
 
-/** Only if the record says that one was made. */
+/** If the record says that one was made, or is lost, as it is with its namespace. */
 export async function removeGeneratedUser(
   venue: Venue,
   holder: Holder,
   record: Secret | undefined,
 ): Promise<void> {
-  const place = annotationOf(record, peeringMarks.iamUser);
-  if (!record || !place) return;
-  await setMapping(venue.member, iamUserNameOf(holder, venue.site.id));
+  const { eks } = venue.site.settings;
+  const place = record
+    ? annotationOf(record, peeringMarks.iamUser)
+    : eks?.createUsersWith && placeOf(eks);
+  if (!place) return;
   await withUser(venue, holder, place, async (iam, UserName) => {
+    await setMapping(venue.member, UserName);
     const isOwn = await ownUser(iam, UserName, tagsOf(venue, holder)).catch(unlessForeign);
     if (!isOwn) return;
     await deleteKeys(iam, UserName);
     await iam.deleteUser({ UserName }).catch(ifNoSuchUser);
   });
-  await venue.member.patch(secrets, record.metadata, {
-    metadata: { annotations: { [peeringMarks.iamUser]: null } },
-  });
+  if (!record) return;
+  await venue.member
+    .patch(secrets, record.metadata, {
+      metadata: { annotations: { [peeringMarks.iamUser]: null } },
+    })
+    .catch(ignoring(404));
 }
 
 async function withUser<T>(

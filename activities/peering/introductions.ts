@@ -1,5 +1,6 @@
 // The start of a Peering: who the two clusters are, and a nonce signed by the consumer.
 import type { KeyObject } from 'node:crypto';
+import { clusters } from '../../src/api/cluster.ts';
 import type { Peer } from '../../src/api/peering-settings.ts';
 import { peerings, type Peering } from '../../src/api/peering.ts';
 import { Stalled, superseded } from '../../src/domain/failures.ts';
@@ -70,6 +71,15 @@ export const introductionActivities = (dependencies: Dependencies) => ({
     const overrides = (['apiServer', 'caData', 'certificateLifetimeSeconds'] as const).filter(
       (field) => spec[field],
     );
+    if (peer.answeredBy === 'Slipway' && !reached.cluster.status?.peering) {
+      // Keeps it watched, so that its Tenant can be drained even if this Peering is abandoned.
+      await dependencies.hub.patch(
+        clusters,
+        reached.cluster.metadata,
+        { status: { peering: peer } },
+        'status',
+      );
+    }
     if (peer.answeredBy === 'Slipway' || overrides.length === 0) return peer;
     throw new Stalled(
       'AnsweredByLiqo',

@@ -8,7 +8,7 @@ import {
 import { MAX_SLICES } from '../../src/api/peering.ts';
 import { dated, type Issuance } from '../../src/domain/credential-report.ts';
 import { superseded } from '../../src/domain/failures.ts';
-import { describeResources, exceeds, quotaFor } from '../../src/domain/grants.ts';
+import { atLeast, describeResources, exceeds, quotaFor } from '../../src/domain/grants.ts';
 import { annotationOf, liqoAnnotations, MAX_SLICE_NAME_LENGTH } from '../../src/domain/liqo.ts';
 import { timestamp, type Report } from '../../src/domain/status.ts';
 import { listed, truncate } from '../../src/domain/text.ts';
@@ -30,6 +30,7 @@ import { isTenantNamespace, slicesIssuedTo, tenantOf } from '../../src/peering/l
 import { bytesOf } from '../../src/peering/proof.ts';
 import { isTrusted } from '../../src/peering/site.ts';
 import {
+  answerIn,
   reportOnVerdicts,
   verdictOn,
   withoutVerdict,
@@ -38,7 +39,14 @@ import {
 import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { issue, withdraw } from './credentials.ts';
-import { amendLedger, enforce, resourcesInUse, revokeGrant, suspendGrant } from './grants.ts';
+import {
+  amendLedger,
+  enforce,
+  lowerGrant,
+  resourcesInUse,
+  revokeGrant,
+  suspendGrant,
+} from './grants.ts';
 import { enter, type Step } from './step.ts';
 
 interface SliceStep extends Step<ResourceSlice> {
@@ -70,12 +78,19 @@ export function sliceActivities(dependencies: Dependencies) {
       const step = await enterSlice(ticket);
       const { object: copy, holder, setStatus } = step;
       const tenant = await activeTenantOver(step);
-      const notice = (await forgeryIn(step, ticket)) ?? copy.status?.notice;
+      const notice = await forgeryIn(step, ticket);
+      if (notice) {
+        await setStatus((slice) => ({
+          ...slice.status,
+          ...NO_GRANT,
+          notice,
+          conditions: withoutVerdict(slice, 'Resources'),
+        }));
+      }
       const fault = await faultOf(step, tenant);
       if (fault) {
         await setStatus((slice) => ({
           ...slice.status,
-          notice,
           authParams: undefined,
           renewsAt: undefined,
           conditions: withVerdict(slice, 'Authentication', 'Denied', fault),
@@ -92,7 +107,6 @@ export function sliceActivities(dependencies: Dependencies) {
       const { authParams, issuance } = await issue(step, order);
       await setStatus((slice) => ({
         ...slice.status,
-        notice,
         authParams,
         renewsAt: dated(issuance.renewsAt),
         // Denied would make the consumer delete its Identity.
@@ -113,20 +127,27 @@ export function sliceActivities(dependencies: Dependencies) {
 
       const cordoned = isCordoned(copy, tenant);
       const inUse = await resourcesInUse(member, holder);
-      const { grant, remark } = await amendLedger(
+      const {
+        grant: reserved,
+        resources,
+        remark,
+      } = await amendLedger(
         step,
         holder,
-        (held, ledger): { grant?: Grant; remark?: string } => {
+        (held, ledger): { grant?: Grant; resources?: Grant['resources']; remark?: string } => {
           if (cordoned) {
-            return { grant: held, remark: 'it is cordoned, so it gets no new pods or resources' };
+            return {
+              grant: held,
+              resources: held?.suspended ? undefined : held?.resources,
+              remark: 'it is cordoned, so it gets no new pods or resources',
+            };
           }
           const decision = decideOn(site, copy, holder, ledger, inUse);
-          if ('reason' in decision) {
-            return { grant: held && { ...held, suspended: true }, remark: decision.message };
-          }
-          const { resources, shortfalls } = decision;
+          if ('reason' in decision) return { grant: held, remark: decision.message };
+          const { shortfalls } = decision;
           return {
-            grant: { resources },
+            grant: { resources: atLeast(decision.resources, held?.resources ?? {}) },
+            resources: decision.resources,
             remark:
               shortfalls.length > 0
                 ? `the offer or the class allows only ${listed(shortfalls)}`
@@ -134,7 +155,7 @@ export function sliceActivities(dependencies: Dependencies) {
           };
         },
       );
-      if (!grant || grant.suspended) return deny(step, remark);
+      if (!reserved || !resources) return deny(step, remark);
 
       const {
         ingressClasses,
@@ -143,7 +164,7 @@ export function sliceActivities(dependencies: Dependencies) {
         enforceLimits = false,
       } = site.settings;
       const { nodeSelector } = sliceClass;
-      const hard = quotaFor(grant.resources, {
+      const hard = quotaFor(resources, {
         present: Object.keys(offerOf(site)),
         isCordoned: cordoned,
         enforceLimits,
@@ -151,6 +172,9 @@ export function sliceActivities(dependencies: Dependencies) {
         hasLoadBalancers: Boolean(loadBalancerClasses?.length),
       });
       await enforce(member, holder, hard, nodeSelector);
+      const grant = exceeds(reserved.resources, resources)
+        ? await lowerGrant(step, holder, { resources })
+        : reserved;
       const offered = {
         storageClasses: await storageFor(step, grant),
         ingressClasses,
@@ -172,17 +196,29 @@ export function sliceActivities(dependencies: Dependencies) {
     denySlice: async (ticket: Ticket, why: string): Promise<Report> =>
       deny(await enterSlice(ticket), why),
 
+    /** A copy that can no longer be answered must not keep what it was given before. */
+    async suspendSlice(ticket: Ticket, why: string): Promise<void> {
+      const step = await enterSlice(ticket);
+      const { member, site, holder } = step;
+      if (!(await isInItsOriginsNamespace(step))) return;
+      if ((await readLedger(member, site)).grants.has(entryOf(holder))) await deny(step, why);
+    },
+
     async revokeSlice(ticket: Ticket): Promise<void> {
       const step = await enterSlice(ticket);
-      // A copy can claim any origin, and must not get another consumer's grant revoked.
-      if (!(await isTenantNamespace(step.member, ticket.namespace, step.holder.consumer))) return;
+      if (!(await isInItsOriginsNamespace(step))) return;
       await revokeGrant(step, step.holder);
       await withdraw(step, step.holder, ticket.namespace);
     },
   };
 }
 
-const reportOn = (slice: ResourceSlice): Report => reportOnVerdicts(slice) ?? superseded();
+/** A copy can claim any origin, and must not get another consumer's grant taken away. */
+const isInItsOriginsNamespace = ({ member, object, holder }: SliceStep): Promise<boolean> =>
+  isTenantNamespace(member, object.metadata.namespace, holder.consumer);
+
+const reportOn = (slice: ResourceSlice): Report =>
+  reportOnVerdicts({ ...slice, status: answerIn(slice) }) ?? superseded();
 
 const pinnedKeyOf = (tenant: Tenant): string | undefined =>
   shakesHands(tenant) ? tenant.status?.keyFingerprint : undefined;
@@ -213,7 +249,8 @@ async function faultOf(
     tenantOf(member, login.user),
     slicesIssuedTo(member, consumer, copy.metadata.namespace),
   ]);
-  if (namesake) return `its user ${login.user} is another tenant's ID; give it another name`;
+  if (namesake?.status?.tenantNamespace)
+    return `its user ${login.user} is another tenant's ID; give it another name`;
   return issued.length >= MAX_SLICES && !issued.includes(slice)
     ? `${consumer} already has ${MAX_SLICES} slices here; delete one`
     : undefined;

@@ -31,11 +31,13 @@ import { issue, withdraw } from './credentials.ts';
 import { revokeGrant } from './grants.ts';
 import { bindConsumer, refuseInheritedRights, unbindConsumer } from './rights.ts';
 import { enter, type Step } from './step.ts';
-import { letGo } from './writes.ts';
+import { areGone, letGo } from './writes.ts';
 
 interface TenantStep extends Step<Tenant> {
   consumer: string;
 }
+
+const COPY_PATIENCE_MS = 10_000;
 
 export function tenantActivities(dependencies: Dependencies) {
   async function enterTenant(ticket: Ticket): Promise<TenantStep> {
@@ -116,6 +118,8 @@ export function tenantActivities(dependencies: Dependencies) {
       if (!(await speaksForConsumer(step))) return;
       const { namespace } = ticket;
       const copies = await deleteCopies(step);
+      // A copy's own run first stops any grant in flight. What follows is for those that have none.
+      await areGone(member, resourceSlices, copies, COPY_PATIENCE_MS);
       const granted = slicesGrantedTo(await readLedger(member, site), consumer);
       for (const slice of new Set([
         ...granted,

@@ -15,16 +15,12 @@ import {
   tenantOf,
 } from '../../src/peering/lookups.ts';
 import { isMadeBy } from '../../src/peering/standings.ts';
-import { pollFor } from '../../src/wait.ts';
 import type { Ticket } from '../../temporal/contract.ts';
-import { cancellation } from '../boundary.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { standing } from '../hub/standing.ts';
 import { deleteIdentity } from './identities.ts';
 import { partyTo, type Party } from './step.ts';
-import { letGo } from './writes.ts';
-
-const PATIENCE_MS = 15_000;
+import { areGone, letGo } from './writes.ts';
 
 export function unpeeringActivities(dependencies: Dependencies) {
   const { hub } = dependencies;
@@ -89,18 +85,6 @@ export function unpeeringActivities(dependencies: Dependencies) {
       await deleteNonces(peering, member, liqoLabels.nonce, peer);
     },
   };
-}
-
-async function areGone(
-  member: KubeClient,
-  kind: Resource,
-  objects: KubeObject[],
-): Promise<boolean> {
-  const check = async (): Promise<boolean> =>
-    (await Promise.all(objects.map(({ metadata }) => member.get(kind, metadata)))).every(
-      (left) => !left,
-    );
-  return (await pollFor(check, { timeoutMs: PATIENCE_MS, signal: cancellation() })) ?? false;
 }
 
 async function deleteNonces(

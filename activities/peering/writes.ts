@@ -3,6 +3,8 @@ import { liqoFinalizers } from '../../src/domain/liqo.ts';
 import { ONLY_IF_ABSENT, type KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import type { KubeObject, OwnerReference, Resource } from '../../src/kube/objects.ts';
+import { pollFor } from '../../src/wait.ts';
+import { cancellation } from '../boundary.ts';
 
 export const ownedBy = (
   { apiVersion, kind }: Resource,
@@ -56,4 +58,18 @@ export async function letGo(
   await server
     .patch(resource, key, { metadata: { resourceVersion: metadata.resourceVersion, finalizers } })
     .catch(ignoring(404));
+}
+
+/** Waits for objects that were deleted. */
+export async function areGone(
+  member: KubeClient,
+  kind: Resource,
+  objects: KubeObject[],
+  timeoutMs = 15_000,
+): Promise<boolean> {
+  const check = async (): Promise<boolean> =>
+    (await Promise.all(objects.map(({ metadata }) => member.get(kind, metadata)))).every(
+      (left) => !left,
+    );
+  return (await pollFor(check, { timeoutMs, signal: cancellation() })) ?? false;
 }

@@ -115,7 +115,9 @@ const status = z.strictObject({
     .record(z.string(), fields.time)
     .optional()
     .describe('When each NoExecute taint without a `timeAdded` was first seen.'),
-  peering: peer.optional().describe('Set once `spec.peering.enabled` has prepared it.'),
+  peering: peer
+    .optional()
+    .describe('Set once it has been prepared, by `spec.peering.enabled` or as a provider.'),
   conditions: fields.conditions,
   ...fields.lifecycleStatus,
 });

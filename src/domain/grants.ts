@@ -85,7 +85,7 @@ export function decideGrant(request: GrantRequest): GrantDecision {
     const whole = DIVISIBLE.test(name) ? allowed : allowed - (allowed % 1000n);
     const granted = most(whole, amountOf(inUse, name) ?? 0n);
     const isNeeded = Object.hasOwn(asked, name) || ESSENTIAL.includes(name);
-    if (granted > 0n || isNeeded) resources[name] = format(name, granted);
+    if (granted > 0n || ESSENTIAL.includes(name)) resources[name] = format(name, granted);
     if (granted === 0n && want > 0n && isNeeded) exhausted.push(name);
     if (granted > 0n && granted < want) {
       shortfalls.push(`${name} ${resources[name]} of ${format(name, want)}`);
@@ -108,6 +108,20 @@ export const exceeds = (resources: Resources, bound: Resources): boolean =>
   Object.keys(resources).some(
     (name) => (amountOf(resources, name) ?? 0n) > (amountOf(bound, name) ?? 0n),
   );
+
+/** `resources`, each raised to what `floor` has of it. */
+export function atLeast(
+  resources: Record<string, string>,
+  floor: Resources,
+): Record<string, string> {
+  const raised = Object.keys(floor).flatMap((name) => {
+    const amount = amountOf(floor, name) ?? 0n;
+    return amount > (amountOf(resources, name) ?? 0n)
+      ? [[name, format(name, amount)] as const]
+      : [];
+  });
+  return { ...resources, ...Object.fromEntries(raised) };
+}
 
 export const describeResources = (resources: Resources): string =>
   Object.entries(resources)

@@ -11,6 +11,7 @@ import {
   originOf,
   type Refusal,
 } from '../domain/liqo.ts';
+import { annotations } from '../domain/names.ts';
 import type { Report } from '../domain/status.ts';
 import { issuanceVersion, showsIssued } from '../peering/issued.ts';
 import { classOf, decideOn, entryOf, offerOf, readLedger } from '../peering/ledger.ts';
@@ -91,6 +92,7 @@ export const sliceLifecycle: Lifecycle<ResourceSlice, SliceFacts | undefined, ne
           shakesHands(tenant),
           tenant.spec?.proxyURL,
           tenant.status?.keyFingerprint,
+          annotationOf(tenant, annotations.retry),
         ],
         offerOf(site),
         await issuanceVersion(hub, site, holder, issued),
@@ -105,8 +107,7 @@ export const sliceLifecycle: Lifecycle<ResourceSlice, SliceFacts | undefined, ne
       );
     }
     const site = await siteOf(lookout.hub, home);
-    const isSettled = slice.status?.phase !== 'Progressing';
-    return site && isSettled ? driftFromRecords(slice, site, home.member) : undefined;
+    return site && driftFromRecords(slice, site, home.member);
   },
 
   toStatus: ({ status }, { state, reason }) => ({ ...status, phase: state, reason }),

@@ -13,7 +13,7 @@ import {
   tenantOf,
 } from '../peering/lookups.ts';
 import { nonceIn } from '../peering/nonces.ts';
-import { siteFor, type Site } from '../peering/site.ts';
+import { siteFor, siteOf, type Site } from '../peering/site.ts';
 import type { HubReader, Lifecycle } from './lifecycle.ts';
 
 export interface TenantFacts {
@@ -40,7 +40,9 @@ export const tenantLifecycle: Lifecycle<Tenant, TenantFacts | undefined, never> 
 
   async gather(tenant, hub, home) {
     const consumer = consumerOf(tenant) ?? '';
-    const site = await siteFor(tenant, { consumer }, hub, home);
+    const site = await (conditionOf(tenant) === 'Drained'
+      ? siteOf(hub, home)
+      : siteFor(tenant, { consumer }, hub, home));
     if (!site) return undefined;
     const { namespace } = tenant.metadata;
     const [misplacement, nonces, issued] = await Promise.all([

@@ -124,6 +124,14 @@ const policies: Policy[] = [
         ].join(' && '),
         otherwise: `'only the provider may set tenantCondition or authzPolicy of Tenant ' + object.metadata.name + ', or pause it'`,
       },
+      {
+        require: `object.metadata.?finalizers.orValue([]) == variables.old.?metadata.?finalizers.orValue([])`,
+        otherwise: `'only the provider may change the finalizers of Tenant ' + object.metadata.name`,
+      },
+      {
+        require: `oldObject == null ? object.?spec.?clusterID == optional.of(object.metadata.name) : object.?spec.?clusterID == oldObject.?spec.?clusterID`,
+        otherwise: `'a consumer has one Tenant, named as its spec.clusterID, which stays as it is'`,
+      },
     ],
   },
   {

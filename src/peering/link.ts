@@ -10,6 +10,8 @@ import { peeringWith, type Site } from './site.ts';
 export interface Link {
   client: KubeClient;
   namespace: string;
+  /** Whether it takes a proxy or a TLS name of the hub's, which the kubeconfig does not have. */
+  borrowsRoute: boolean;
 }
 
 /**
@@ -32,6 +34,7 @@ export async function openLink(
   return {
     client: KubeClient.to({ ...endpoint, ...route }),
     namespace: annotationOf(kubeconfig, liqoAnnotations.remoteNamespace) ?? '',
+    borrowsRoute: Boolean(route && (route.proxyURL || route.serverName)),
   };
 }
 

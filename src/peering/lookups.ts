@@ -68,15 +68,24 @@ export async function noncesOf(
 export const consumerOf = (tenant: Tenant): string | undefined =>
   tenant.spec?.clusterID ?? peerOf(tenant);
 
-/** The Tenant that speaks for a consumer. */
+/** The Tenant that speaks for a consumer. One in another's namespace only claims to. */
 export async function tenantOf(
   provider: HubReader,
   consumer: string,
   namespace?: string,
 ): Promise<Tenant | undefined> {
-  const all = await provider.list(tenants, { namespace });
+  const [all, homes] = await Promise.all([
+    provider.list(tenants, { namespace }),
+    namespace
+      ? [namespace]
+      : tenantNamespacesOf(provider, consumer).then((found) =>
+          found.map(({ metadata }) => metadata.name),
+        ),
+  ]);
+  const isAtHome = ({ metadata, status }: Tenant): boolean =>
+    status?.tenantNamespace !== undefined || homes.includes(metadata.namespace ?? '');
   return incumbent(
-    all.filter((tenant) => consumerOf(tenant) === consumer),
+    all.filter((tenant) => consumerOf(tenant) === consumer && isAtHome(tenant)),
     ({ metadata }) => metadata.finalizers?.includes(liqoFinalizers.tenant) ?? false,
   );
 }

@@ -59,7 +59,7 @@ export function withVerdict(
 
 /** What the conditions come to. Undefined until the provider has said anything. */
 export function reportOnVerdicts(slice: ResourceSlice): Report | undefined {
-  const { conditions = [], resources = {}, namespace, phase, message } = slice.status ?? {};
+  const { conditions = [], resources = {}, namespace, phase, reason, message } = slice.status ?? {};
   const denied = conditions.find(({ status }) => status === 'Denied');
   if (denied) {
     return {
@@ -68,6 +68,12 @@ export function reportOnVerdicts(slice: ResourceSlice): Report | undefined {
       message: denied.message ?? `${denied.type} denied`,
     };
   }
+  // A denial that is no longer among the conditions is about to be replaced.
+  const isStuck =
+    (phase === 'NotReady' && !reason?.endsWith('Denied')) ||
+    phase === 'Stalled' ||
+    reason === 'AwaitingSigner';
+  if (isStuck && message) return { state: 'NotReady', reason: 'NotAnswered', message };
   if (isAccepted(slice, 'Authentication') && isAccepted(slice, 'Resources')) {
     const [, remark] = verdictOn(slice, 'Resources')?.message?.split(/: (.*)/) ?? [];
     return {
@@ -76,7 +82,5 @@ export function reportOnVerdicts(slice: ResourceSlice): Report | undefined {
       message: `Granted ${describeResources(resources)}${namespace ? ` in namespace ${namespace}` : ''}${remark ? `; ${remark}` : ''}`,
     };
   }
-  const isStuck =
-    phase === 'NotReady' || phase === 'Stalled' || slice.status?.reason === 'AwaitingSigner';
-  return isStuck && message ? { state: 'NotReady', reason: 'NotAnswered', message } : undefined;
+  return undefined;
 }

@@ -7,6 +7,7 @@ import { table } from '../../src/cli/output.ts';
 import { namespaces } from '../../src/kube/builtin.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
 import { waitFor } from '../../src/wait.ts';
+import { median, range } from './figures.ts';
 
 const OBJECTS = 200;
 const WARM_UP_OBJECTS = 50;
@@ -18,10 +19,6 @@ const WRITERS = 8;
 const TARGETS = { bulk: 8, edit: 6 };
 
 const configMaps = { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', namespaced: true };
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
-
-const range = (values) =>
-  `${median(values).toFixed(0)} ms (${Math.min(...values).toFixed(0)}-${Math.max(...values).toFixed(0)})`;
 
 export async function measureDelivery(hub, members, signal) {
   const arrivals = watchArrivals(members, signal);

@@ -6,6 +6,7 @@ import { SandboxFolder } from '../../src/sandbox/folder.ts';
 import { sandboxDown, sandboxUp } from '../../src/sandbox/sandbox.ts';
 import { measureDelivery } from './delivery.ts';
 import { measureLargeRollout } from './large-rollout.ts';
+import { measurePeering } from './peering.ts';
 
 const interrupted = interruption();
 
@@ -33,6 +34,7 @@ const parts = {
       ),
     ),
   rollout: () => onSandbox(0, measureLargeRollout),
+  peering: () => onSandbox(6, measurePeering),
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);

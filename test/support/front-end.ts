@@ -27,7 +27,8 @@ export async function startFrontEnd({ endpoint }, identify = certifiedUser) {
 
   async function relay(request, response) {
     const { method, url } = request;
-    const [body, user] = await Promise.all([buffer(request), identify(request)]);
+    const user = await identify(request);
+    const body = await buffer(request);
     if (!user) return void response.writeHead(401).end('{"message":"Unauthorized"}');
     const { host: _, authorization: __, ...given } = request.headers;
     const headers = { ...given, 'impersonate-user': user.name, 'impersonate-group': user.groups };
@@ -37,7 +38,7 @@ export async function startFrontEnd({ endpoint }, identify = certifiedUser) {
     );
     const hold =
       answer.statusCode < 300 &&
-      [...holds].find(({ call }) => call.test(`${method} ${url} ${body}`));
+      [...holds].find(({ call }) => call.test(`${method} ${url} ${body.toString()}`));
     if (!hold) {
       return void pipeline(answer, response.writeHead(answer.statusCode, answer.headers), () => {});
     }
@@ -52,7 +53,7 @@ export async function startFrontEnd({ endpoint }, identify = certifiedUser) {
     caData: toBase64(ca),
     /** The next call whose "METHOD path body" matches takes effect, and is never answered. */
     hold: (call) => new Promise((resolve) => holds.add({ call, resolve })),
-    close() {
+    close: () => {
       server.closeAllConnections();
       server.close();
       agent.destroy();

@@ -70,7 +70,7 @@ export const untilAnswered = (member, kind, key, expected) =>
 
 export const verdicts = (expected) => ({
   conditions: Object.entries(expected).map(([type, status]) =>
-    expect.objectContaining({ type, status, reason: `ResourceSlice${type}${status}` }),
+    expect.objectContaining({ type, status, reason: ['ResourceSlice', type, status].join('') }),
   ),
 });
 

@@ -171,7 +171,8 @@ describe('keys and requests', () => {
           pemOf('CERTIFICATE REQUEST', bytes),
           login,
         );
-        if (fault) return void refused++;
+        refused += fault ? 1 : 0;
+        if (fault) return;
         expect(fingerprint).toBe(fingerprintOf(keys[type]));
         expect(bytes.includes(signed), 'its subject and key are untouched').toBe(true);
       });
@@ -235,7 +236,7 @@ describe('names', () => {
 
   test('any Cluster has an ID, and any slice a namespace of its own', () => {
     const name = fc.stringMatching(/^[a-z0-9]([a-z0-9]|-[a-z0-9]|\.[a-z0-9]){0,60}$/);
-    holdsFor(name, name, (cluster, slice) => {
+    void holdsFor(name, name, (cluster, slice) => {
       const consumer = defaultIdOf(cluster);
       expect(idFault(consumer)).toBeUndefined();
       expect(workloadNamespaceOf({ consumer, slice })).toMatch(/^[a-z0-9][-a-z0-9]{0,61}[a-z0-9]$/);
@@ -274,7 +275,7 @@ describe('grants', () => {
 
   test('however slices come and go, they never hold more than the offer, or than they asked', () => {
     const change = fc.tuple(fc.nat(4), fc.option(fc.nat(6000)));
-    holdsFor(fc.nat(12_000), fc.array(change, { maxLength: 30 }), (offered, changes) => {
+    void holdsFor(fc.nat(12_000), fc.array(change, { maxLength: 30 }), (offered, changes) => {
       const held = new Map();
       for (const [slice, cpu] of changes) {
         held.delete(slice);

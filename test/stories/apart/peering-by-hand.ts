@@ -4,7 +4,10 @@ import { identities, renews, resourceSlices, tenants } from '../../../src/api/li
 import {
   clusterRoleBindings,
   fromBase64,
+  configMaps,
   namespaces,
+  pods,
+  resourceQuotas,
   roleBindings,
   secretData,
   secrets,
@@ -25,6 +28,7 @@ import {
   clientOf,
   codeOf,
   configure,
+  pod,
   provider,
   PROVIDER,
   registerHub,
@@ -446,6 +450,65 @@ describe.concurrent('at once', () => {
     await untilCode(() => edit({ proxyURL: null }), 200);
     await expect(edit({ tenantCondition: 'Active' })).rejects.toThrow('only the provider');
     await expect(edit({ authzPolicy: 'TolerateNoHandshake' })).rejects.toThrow('only the provider');
+    const client = guest.clientWith(authParams);
+    await expect(
+      client.patch(tenants, tenantKey(guest.id), { metadata: { finalizers: null } }),
+    ).rejects.toThrow('finalizers');
+    await expect(
+      client.apply(tenants, { metadata: { ...guest.within, name: 'second' }, spec: guest.proof }),
+    ).rejects.toThrow('one Tenant');
+  });
+
+  test('a copy that is made unanswerable, or says that it is in progress, keeps nothing by it', async () => {
+    const guest = await newGuest();
+    await guest.apply();
+    const { authParams } = (await guest.until(READY)).status;
+    const { user } = loginOf({ consumer: guest.id, slice: 'pool' });
+    const namesake = await provider.apply(tenants, {
+      metadata: { ...guest.within, name: 'namesake' },
+      spec: { clusterID: user },
+    });
+    const spec = {
+      csr: base64(await newRequest(loginOf({ consumer: guest.id, slice: 'pool' }), guest.key)),
+      resources: { cpu: 2 },
+    };
+    const granted = verdicts({ Authentication: 'Accepted', Resources: 'Accepted' });
+    const { metadata, status } = await guest.send(resourceSlices, 'pool', spec, granted);
+    await provider.delete(tenants, namesake.metadata);
+    const { namespace } = status;
+    const slice = guest.clientWith(status.authParams);
+    await untilCode(() => slice.create(pods, pod(namespace, '500m')), 200);
+
+    await guest
+      .clientWith(authParams)
+      .patch(
+        resourceSlices,
+        metadata,
+        { status: { phase: 'Progressing', resources: { cpu: '64' } } },
+        'status',
+      );
+    await untilAnswered(provider, resourceSlices, metadata, {
+      phase: 'Ready',
+      notice: expect.stringContaining('cpu 64'),
+      resources: status.resources,
+    });
+
+    await guest.send(
+      resourceSlices,
+      'pool',
+      { ...spec, providerClusterID: 'elsewhere' },
+      { reason: 'WrongProvider', ...verdicts({ Authentication: 'Accepted', Resources: 'Denied' }) },
+    );
+    await untilCode(() => slice.list(pods, { namespace }), 403);
+    const quota = await provider.get(resourceQuotas, { namespace, name: 'slipway-grant' });
+    expect(new Set(Object.values(quota.spec.hard))).toEqual(new Set(['0']));
+    const { data } = await provider.get(configMaps, { namespace: 'liqo', name: 'slipway-grants' });
+    expect(JSON.parse(data[`${guest.id}.pool`]), 'only what its pod holds').toEqual({
+      suspended: true,
+      resources: { cpu: '500m', memory: '128Mi', pods: '1' },
+    });
+    await guest.send(resourceSlices, 'pool', spec, granted);
+    await untilCode(() => slice.create(pods, pod(namespace, '500m')), 200);
   });
 
   test('TolerateNoHandshake needs no key, and its slices still get credentials', async () => {

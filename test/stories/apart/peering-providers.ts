@@ -38,10 +38,12 @@ import {
   onProvider,
   provider,
   PROVIDER,
+  saying,
   tenantKey,
   tracesOf,
   unpeer,
   unpeerAll,
+  untilAnswered,
   untilCode,
   untilNoTraces,
   untilPeered,
@@ -175,7 +177,20 @@ describe('EKS', () => {
       await codeOf(two.list(pods, { namespace })),
     ]).toEqual([200, 403]);
 
-    await unpeer(peering);
+    // As when the namespace is deleted first: the record of a user goes before its Tenant does.
+    await provider.patch(tenants, tenantKey(), {
+      metadata: { annotations: { 'slipway.dev/paused': 'true' } },
+    });
+    await untilAnswered(provider, tenants, tenantKey(), saying('Paused'));
+    await provider.delete(secrets, onProvider('liqo-remote-certificate'));
+    const unpeered = unpeer(peering);
+    await eventually(async () =>
+      expect((await provider.get(tenants, tenantKey())).metadata.deletionTimestamp).toBeDefined(),
+    );
+    await provider.patch(tenants, tenantKey(), {
+      metadata: { annotations: { 'slipway.dev/paused': null } },
+    });
+    await unpeered;
     expect(await mapUsers()).toBe(OTHERS + neighbour);
     expect(
       (await iam.listUsers({})).Users.filter(({ UserName }) => users.includes(UserName)),

@@ -42,7 +42,7 @@ const listSlices = async () =>
 
 beforeAll(() => processes.kill(SIGNER));
 afterAll(async () => {
-  await revive(folder, 'worker');
+  if (!processes.isRunning('worker')) await revive(folder, 'worker');
   await unpeerAll();
   await restartSigner();
 });

@@ -6,7 +6,13 @@ import { afterEach, expect, onTestFinished, test } from 'vitest';
 import { clusters } from '../../../src/api/cluster.ts';
 import { identities, resourceSlices, tenants } from '../../../src/api/liqo.ts';
 import { peerings } from '../../../src/api/peering.ts';
-import { configMaps, namespaces, secretData, secrets } from '../../../src/kube/builtin.ts';
+import {
+  configMaps,
+  namespaces,
+  roleBindings,
+  secretData,
+  secrets,
+} from '../../../src/kube/builtin.ts';
 import { newNonce } from '../../../src/peering/keys.ts';
 import { sandboxRestart } from '../../../src/sandbox/sandbox.ts';
 import { certifiedUser, startFrontEnd } from '../../support/front-end.ts';
@@ -16,7 +22,6 @@ import {
   clientOf,
   configure,
   consumer,
-  CONSUMER,
   CONTROL_PLANE,
   onConsumer,
   onProvider,
@@ -28,6 +33,7 @@ import {
   tracesOf,
   unpeer,
   unpeerAll,
+  untilAnswered,
   untilNoTraces,
   untilPeered,
 } from '../../support/peering.ts';
@@ -72,6 +78,13 @@ test('a new address and a proxy reach the consumer with the same certificate, an
     }),
   );
   expect(tunnels).toContain(front.apiServer);
+
+  const { apiServer, caData } = (await hub.get(clusters, { name: PROVIDER })).spec;
+  const reachBy = (spec) => hub.patch(clusters, { name: PROVIDER }, { spec });
+  onTestFinished(() => reachBy({ apiServer, caData, proxyURL: null }));
+  await reachBy({ apiServer: front.apiServer, caData: front.caData, proxyURL });
+  await hub.patch(peerings, peering.metadata, { spec: { proxyURL: null } });
+  await untilStatus(peerings, peering, saying('Peered', "tried by the hub's own route"));
 });
 
 test('where Ed25519 is refused it says so, and a new Peering with RSA works in spite of leftovers', async () => {
@@ -141,7 +154,10 @@ test('unpeering ends while the provider is gone and the tenant namespace is term
     });
     await eventually(async () => expect(await tracesOf(PROVIDER, consumer)).toEqual([]));
   });
-  expect(await provider.get(tenants, tenantKey())).toBeDefined();
+  await provider.patch(tenants, tenantKey(), { spec: { tenantCondition: 'Drained' } });
+  await untilAnswered(provider, tenants, tenantKey(), saying('Drained'));
+  expect(await provider.list(roleBindings, { namespace: tenantKey().namespace })).toEqual([]);
+  await provider.patch(tenants, tenantKey(), { spec: { tenantCondition: 'Active' } });
 
   const next = await applyPeering();
   await consumer.patch(configMaps, brake.metadata, { metadata: { finalizers: null } });

@@ -50,6 +50,7 @@ import {
   folder,
   hub,
   kubectl,
+  processes,
   slipway,
   slipwayOk,
   untilGone,
@@ -257,12 +258,46 @@ test('slices share the offer, and one that waits gets what another gives up', as
   await untilPeered(peering);
 });
 
+test('when the offer shrinks, denied slices give up what their pods do not hold', async () => {
+  const accepted = async () =>
+    (
+      await Promise.all(
+        ['first', 'second'].map((name) => consumer.get(resourceSlices, onConsumer(name))),
+      )
+    ).filter(({ status }) => status.phase === 'Ready').length;
+  await configure(PROVIDER, { offer: { cpu: 2, pods: 1000 } });
+  await eventually(async () => {
+    const { data } = await provider.get(configMaps, { namespace: 'liqo', name: 'slipway-grants' });
+    const cpus = Object.values(data).map((json) => Number(JSON.parse(json).resources.cpu ?? 0));
+    expect(cpus.reduce((sum, cpu) => sum + cpu)).toBe(2);
+  });
+  await configure(PROVIDER, { offer: { cpu: 5, pods: 1000 } });
+  await eventually(async () => expect(await accepted()).toBe(2));
+  await untilResources('batch', { cpu: '2' });
+});
+
 test('a deleted slice loses its rights and its namespace, and the others keep theirs', async () => {
   const first = await clientOf('resourceslice-first');
   const { namespace } = (await consumer.get(resourceSlices, onConsumer('first'))).status;
   expect(await codeOf(first.list(pods, { namespace }))).toBe(200);
   expect(await codeOf(batch.list(pods, { namespace }))).toBe(403);
-  await setSlices(BATCH);
+  const { metadata } = await first.create(
+    pods,
+    pod(namespace, '1m', { terminationGracePeriodSeconds: 86_400 }),
+  );
+  await eventually(async () =>
+    expect((await provider.get(pods, metadata)).status.phase).toBe('Running'),
+  );
+  // The simulated kubelets would end the pod at once.
+  process.kill(processes.pids.simulator, 'SIGSTOP');
+  try {
+    await setSlices(BATCH);
+    await eventually(async () =>
+      expect((await provider.get(pods, metadata)).metadata.deletionGracePeriodSeconds).toBe(60),
+    );
+  } finally {
+    process.kill(processes.pids.simulator, 'SIGCONT');
+  }
   await untilCode(() => first.list(pods, { namespace }), 403);
   await untilGone(consumer, identities, onConsumer('resourceslice-first'));
   await untilGone(provider, namespaces, { name: namespace });
