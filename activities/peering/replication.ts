@@ -112,7 +112,7 @@ const identityKeyOf = ({ namespace, name }: ObjectKey): ObjectKey => ({
 
 async function overLink<T, Original extends Replicated>(
   { hub, member, site, object }: Step<Original>,
-  work: (link: Link) => Promise<T>,
+  work: (link: Pick<Link, 'client' | 'namespace'>) => Promise<T>,
 ): Promise<T | undefined> {
   const kubeconfig = await linkTo(member, destinationOf(object) ?? '', object.metadata.namespace);
   if (!kubeconfig) return undefined;

@@ -249,8 +249,9 @@ async function faultOf(
     tenantOf(member, login.user),
     slicesIssuedTo(member, consumer, copy.metadata.namespace),
   ]);
-  if (namesake?.status?.tenantNamespace)
+  if (namesake?.status?.tenantNamespace) {
     return `its user ${login.user} is another tenant's ID; give it another name`;
+  }
   return issued.length >= MAX_SLICES && !issued.includes(slice)
     ? `${consumer} already has ${MAX_SLICES} slices here; delete one`
     : undefined;

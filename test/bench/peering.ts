@@ -63,8 +63,9 @@ export async function measurePeering(folder, signal) {
       { ...created, status: { conditions: [{ type: 'Approved', status: 'True' }] } },
       'approval',
     );
-    while (!(await server.get(signingRequests, created.metadata)).status.certificate)
+    while (!(await server.get(signingRequests, created.metadata)).status.certificate) {
       await sleep(5, undefined, { signal });
+    }
     return performance.now() - startedAt;
   }
 

@@ -27,7 +27,7 @@ export async function startFrontEnd({ endpoint }, identify = certifiedUser) {
 
   async function relay(request, response) {
     const { method, url } = request;
-    const user = await identify(request);
+    const user = await Promise.resolve(identify(request));
     const body = await buffer(request);
     if (!user) return void response.writeHead(401).end('{"message":"Unauthorized"}');
     const { host: _, authorization: __, ...given } = request.headers;

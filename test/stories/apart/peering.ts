@@ -270,6 +270,7 @@ test('when the offer shrinks, denied slices give up what their pods do not hold'
     const { data } = await provider.get(configMaps, { namespace: 'liqo', name: 'slipway-grants' });
     const cpus = Object.values(data).map((json) => Number(JSON.parse(json).resources.cpu ?? 0));
     expect(cpus.reduce((sum, cpu) => sum + cpu)).toBe(2);
+    expect(await accepted()).toBeLessThan(2);
   });
   await configure(PROVIDER, { offer: { cpu: 5, pods: 1000 } });
   await eventually(async () => expect(await accepted()).toBe(2));
@@ -279,7 +280,7 @@ test('when the offer shrinks, denied slices give up what their pods do not hold'
 test('a deleted slice loses its rights and its namespace, and the others keep theirs', async () => {
   const first = await clientOf('resourceslice-first');
   const { namespace } = (await consumer.get(resourceSlices, onConsumer('first'))).status;
-  expect(await codeOf(first.list(pods, { namespace }))).toBe(200);
+  await untilCode(() => first.list(pods, { namespace }), 200);
   expect(await codeOf(batch.list(pods, { namespace }))).toBe(403);
   const { metadata } = await first.create(
     pods,
