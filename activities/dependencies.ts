@@ -1,10 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import { clusters, type Cluster } from '../src/api/cluster.ts';
+import { DAY_MS } from '../src/domain/repair.ts';
 import type { KubeClient } from '../src/kube/client.ts';
 import { MemberClients } from '../src/kube/members.ts';
 import type { KubeObject, Resource } from '../src/kube/objects.ts';
 import { SharedList } from '../src/kube/shared-list.ts';
 import type { HubReader } from '../src/lifecycles/lifecycle.ts';
+import type { KeyPair } from '../src/pki/certificates.ts';
 import { VcenterLogins } from '../src/vcenter/logins.ts';
 
 export interface Dependencies {
@@ -15,8 +17,12 @@ export interface Dependencies {
   members: MemberClients;
   vcenters: VcenterLogins;
   lastWritten: LRUCache<string, string>;
+  /** The client of each cluster's etcd, by its CA, since making a key is slow. */
+  etcdClients: LRUCache<string, Promise<KeyPair>>;
   /** The namespaces that may deliver anything anywhere. */
   adminNamespaces: readonly string[];
+  /** Where etcd snapshots go in place of the hub. */
+  snapshotFolder?: string;
 }
 
 const REMEMBERED_WRITES = 50_000;
@@ -24,6 +30,7 @@ const REMEMBERED_WRITES = 50_000;
 export function createDependencies(
   hub: KubeClient,
   adminNamespaces: readonly string[],
+  snapshotFolder?: string,
 ): Dependencies {
   const fleet = new SharedList(() => hub.list(clusters));
   const reader: HubReader = {
@@ -40,6 +47,8 @@ export function createDependencies(
     members: new MemberClients(hub),
     vcenters: new VcenterLogins(),
     lastWritten: new LRUCache({ max: REMEMBERED_WRITES }),
+    etcdClients: new LRUCache({ max: 5000, ttl: DAY_MS }),
     adminNamespaces,
+    snapshotFolder,
   };
 }

@@ -4,9 +4,12 @@ import { harvesterMachineActivities } from './cluster-api/machines.ts';
 import type { Dependencies } from './dependencies.ts';
 import { claimActivities } from './hub/claims.ts';
 import { clusterActivities } from './hub/clusters.ts';
+import { fleetUpgradeActivities } from './hub/fleet-upgrades.ts';
 import { hubInfrastructureActivities } from './hub/infrastructure.ts';
 import { lifecycleActivities } from './hub/lifecycle.ts';
 import { rolloutActivities } from './hub/rollouts.ts';
+import { updateClaimActivities } from './hub/update-claims.ts';
+import { maintenanceActivities } from './maintenance/index.ts';
 import { deliveryActivities } from './members/delivery.ts';
 import { placementActivities } from './members/placement.ts';
 import { peeringActivities } from './peering/index.ts';
@@ -25,6 +28,9 @@ export const createActivities = (dependencies: Dependencies) =>
     ...infrastructureActivities(dependencies),
     ...machineActivities(dependencies),
     ...handoverActivities(dependencies),
+    ...maintenanceActivities(dependencies),
+    ...updateClaimActivities(dependencies),
+    ...fleetUpgradeActivities(dependencies),
     ...harvesterClusterActivities(dependencies),
     ...harvesterMachineActivities(dependencies),
     ...hubInfrastructureActivities(dependencies),

@@ -758,7 +758,7 @@ spec:
                             minimum: 0
                             maximum: 2592000
                           requireApproval:
-                            description: Waits for `slipway approve` before it starts, for each revision.
+                            description: Waits for `slipway approve` before it starts, for each revision or version.
                             type: boolean
                     progressDeadlineSeconds:
                       default: 600
@@ -1556,7 +1556,7 @@ spec:
                             minimum: 0
                             maximum: 2592000
                           requireApproval:
-                            description: Waits for `slipway approve` before it starts, for each revision.
+                            description: Waits for `slipway approve` before it starts, for each revision or version.
                             type: boolean
                     progressDeadlineSeconds:
                       default: 600
@@ -2051,6 +2051,11 @@ spec:
                   minimum: 1
                   maximum: 500
                   description: Worker machines.
+                lifetimeSeconds:
+                  description: "For a throwaway cluster: it is **deleted** this long after it is handed over."
+                  type: integer
+                  minimum: 1
+                  maximum: 315360000
                 accountName:
                   description: "The CloudAccount to build with. Default: the only one that fits."
                   type: string
@@ -2205,6 +2210,193 @@ spec:
                 clusterId:
                   description: The `spec.id` of the ProvisionedCluster made for this claim.
                   type: string
+                conditions:
+                  description: Ready, Reconciling and Stalled.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                message:
+                  description: What is happening, or what is wrong and how to mend it.
+                  type: string
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                observedInputs:
+                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  type: string
+                workflowId:
+                  description: The Temporal workflow that looks after this object.
+                  type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clusterupdateclaims.claim.tmax.io
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  group: claim.tmax.io
+  scope: Namespaced
+  names:
+    kind: ClusterUpdateClaim
+    listKind: ClusterUpdateClaimList
+    plural: clusterupdateclaims
+    singular: clusterupdateclaim
+    shortNames:
+      - cuc
+    categories:
+      - slipway
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Cluster
+          jsonPath: .spec.clusterName
+          type: string
+        - name: masternum
+          jsonPath: .spec.updatedMasterNum
+          type: integer
+        - name: workernum
+          jsonPath: .spec.updatedWorkerNum
+          type: integer
+        - name: Version
+          jsonPath: .spec.updatedVersion
+          type: string
+        - name: Status
+          jsonPath: .status.phase
+          type: string
+        - name: Reason
+          jsonPath: .status.reason
+          type: string
+        - name: Ready
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+          type: string
+        - name: Message
+          jsonPath: .status.message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: A team's request to scale or upgrade its cluster, which is applied once if an approver agrees.
+          type: object
+          required:
+            - spec
+          x-kubernetes-validations:
+            - rule: oldSelf.?status.?phase.orValue('') != 'Approved' || self.spec == oldSelf.spec
+              message: an update claim cannot be modified after approval; make a new one
+            - rule: "!oldSelf.?status.?appliedAt.hasValue() || self.?status.?phase.orValue('') == 'Approved'"
+              message: this update claim has been applied; make another to change the cluster back
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - clusterName
+              x-kubernetes-validations:
+                - rule: has(self.updatedMasterNum) || has(self.updatedWorkerNum) || has(self.updatedVersion)
+                  message: it changes nothing; set updatedMasterNum, updatedWorkerNum or updatedVersion
+              properties:
+                clusterName:
+                  type: string
+                  maxLength: 253
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                      message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                  description: A cluster that was claimed in this namespace.
+                updatedMasterNum:
+                  description: "The new number of masters: an odd one."
+                  type: integer
+                  minimum: 1
+                  maximum: 9
+                  x-kubernetes-validations:
+                    - rule: self % 2 == 1
+                      message: cannot be an even number, because etcd needs a majority; use 1, 3 or 5
+                updatedWorkerNum:
+                  description: The new number of workers.
+                  type: integer
+                  minimum: 1
+                  maximum: 500
+                updatedVersion:
+                  description: The version to upgrade to. It may be several minors ahead.
+                  type: string
+                  maxLength: 16
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^v1\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$')
+                      message: must be a full Kubernetes version, such as v1.34.3
+            status:
+              type: object
+              properties:
+                phase:
+                  description: An approver writes Approved or Rejected. Slipway never writes `Cluster Deleted`.
+                  type: string
+                  enum:
+                    - Awaiting
+                    - Approved
+                    - Rejected
+                    - Error
+                    - Cluster Deleted
+                reason:
+                  description: Why it is in this phase. An approver's own text is kept.
+                  type: string
+                currentMasterNum:
+                  description: The cluster's when the claim was made or last edited.
+                  type: integer
+                currentWorkerNum:
+                  description: The same.
+                  type: integer
+                currentVersion:
+                  description: The same.
+                  type: string
+                approvedAt:
+                  description: Its place in the queue.
+                  type: string
+                  format: date-time
+                appliedAt:
+                  description: When it was written into the cluster's spec.
+                  type: string
+                  format: date-time
+                completedAt:
+                  description: When the cluster had all that it asks for.
+                  type: string
+                  format: date-time
                 conditions:
                   description: Ready, Reconciling and Stalled.
                   type: array
@@ -2520,6 +2712,82 @@ spec:
                 publishInfrastructure:
                   description: Also puts each cluster's Infrastructure into that cluster, as `cluster`. Some Helm charts then take it for OpenShift.
                   type: boolean
+                operations:
+                  description: How its clusters are changed and repaired.
+                  type: object
+                  properties:
+                    maxSurge:
+                      description: Extra workers while they are replaced. Default 1.
+                      type: integer
+                      minimum: 1
+                      maximum: 25
+                    joinTimeoutSeconds:
+                      description: For a machine to join, and again to become healthy. Default 1200.
+                      type: integer
+                      minimum: 1
+                      maximum: 2400
+                    drainTimeoutSeconds:
+                      description: For a machine's pods to leave. Default 1800.
+                      type: integer
+                      minimum: 1
+                      maximum: 86400
+                    repairAfterSeconds:
+                      description: How long a machine may be unhealthy. Default 300.
+                      type: integer
+                      minimum: 1
+                      maximum: 604800
+                    maxRepairsPerDay:
+                      description: 0 switches repair off. Default 5.
+                      type: integer
+                      minimum: 0
+                      maximum: 500
+                    maxUnhealthy:
+                      description: With more unhealthy machines than this, none is repaired. A number, or a percentage that counts as at least 1. Default 30%.
+                      maxLength: 8
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 1 : self.matches(r'^(100|[1-9][0-9]?)%$')"
+                          message: must be a whole number from 1, without quotes, or a percentage such as 25%
+                      x-kubernetes-int-or-string: true
+                    ignoreRemovedAPIs:
+                      description: APIs whose use does not stop an upgrade, as its refusal names them.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 320
+                limits:
+                  description: What a namespace may have in this account. The first entry that names it counts.
+                  maxItems: 50
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - namespaces
+                    x-kubernetes-validations:
+                      - rule: "!self.?autoApprove.orValue(false) || has(self.machines)"
+                        message: autoApprove would approve anything; set machines as well
+                    properties:
+                      namespaces:
+                        maxItems: 200
+                        type: array
+                        description: Each of these has the limit to itself. `*` means any.
+                        items:
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$')
+                              message: must be the name of a namespace, or "*" for all
+                      clusters:
+                        description: The most clusters.
+                        type: integer
+                        minimum: 0
+                      machines:
+                        description: The most masters and workers in them. A surge does not count.
+                        type: integer
+                        minimum: 0
+                      autoApprove:
+                        description: Approves claims and update claims that stay within both.
+                        type: boolean
                 aws:
                   description: Read when the provider is AWS.
                   default: {}
@@ -2853,6 +3121,11 @@ spec:
           type: object
           required:
             - spec
+          x-kubernetes-validations:
+            - rule: oldSelf.?status.?version.hasValue() || self.spec == oldSelf.spec
+              message: the spec of a ProvisionedCluster cannot be changed before it is built; wait until it has a status.version
+            - rule: self.spec.version == oldSelf.spec.version || !oldSelf.?status.?controlPlaneVersion.hasValue() || int(self.spec.version.split('.')[1]) * 10000 + int(self.spec.version.split('.')[2]) >= int(oldSelf.status.controlPlaneVersion.split('.')[1]) * 10000 + int(oldSelf.status.controlPlaneVersion.split('.')[2])
+              message: a cluster cannot be downgraded; set spec.version to status.controlPlaneVersion or later
           properties:
             apiVersion:
               type: string
@@ -2872,8 +3145,14 @@ spec:
                 - id
                 - claim
               x-kubernetes-validations:
-                - rule: self == oldSelf
-                  message: the spec of a ProvisionedCluster cannot be changed; claim a new cluster instead
+                - rule: "(self.?clusterName.hasValue() ? oldSelf.?clusterName.hasValue() && self.clusterName == oldSelf.clusterName : !oldSelf.?clusterName.hasValue()) && (self.?provider.hasValue() ? oldSelf.?provider.hasValue() && self.provider == oldSelf.provider : !oldSelf.?provider.hasValue()) && (self.?id.hasValue() ? oldSelf.?id.hasValue() && self.id == oldSelf.id : !oldSelf.?id.hasValue()) && (self.?accountName.hasValue() ? oldSelf.?accountName.hasValue() && self.accountName == oldSelf.accountName : !oldSelf.?accountName.hasValue()) && (self.?claim.hasValue() ? oldSelf.?claim.hasValue() && self.claim == oldSelf.claim : !oldSelf.?claim.hasValue()) && (self.?awsNetwork.hasValue() ? oldSelf.?awsNetwork.hasValue() && self.awsNetwork == oldSelf.awsNetwork : !oldSelf.?awsNetwork.hasValue()) && (self.?ranges.hasValue() ? oldSelf.?ranges.hasValue() && self.ranges == oldSelf.ranges : !oldSelf.?ranges.hasValue()) && (self.?providerHarvesterSpec.hasValue() ? oldSelf.?providerHarvesterSpec.hasValue() && self.providerHarvesterSpec == oldSelf.providerHarvesterSpec : !oldSelf.?providerHarvesterSpec.hasValue())"
+                  message: clusterName, provider, id, accountName, claim, awsNetwork, ranges, providerHarvesterSpec cannot be changed; claim a new cluster instead
+                - rule: "(self.?providerAwsSpec.?region.hasValue() ? oldSelf.?providerAwsSpec.?region.hasValue() && self.providerAwsSpec.region == oldSelf.providerAwsSpec.region : !oldSelf.?providerAwsSpec.?region.hasValue())"
+                  message: region in providerAwsSpec cannot be changed; claim a new cluster instead
+                - rule: "(self.?providerVsphereSpec.?podCidr.hasValue() ? oldSelf.?providerVsphereSpec.?podCidr.hasValue() && self.providerVsphereSpec.podCidr == oldSelf.providerVsphereSpec.podCidr : !oldSelf.?providerVsphereSpec.?podCidr.hasValue()) && (self.?providerVsphereSpec.?vcenterIp.hasValue() ? oldSelf.?providerVsphereSpec.?vcenterIp.hasValue() && self.providerVsphereSpec.vcenterIp == oldSelf.providerVsphereSpec.vcenterIp : !oldSelf.?providerVsphereSpec.?vcenterIp.hasValue()) && (self.?providerVsphereSpec.?vcenterThumbprint.hasValue() ? oldSelf.?providerVsphereSpec.?vcenterThumbprint.hasValue() && self.providerVsphereSpec.vcenterThumbprint == oldSelf.providerVsphereSpec.vcenterThumbprint : !oldSelf.?providerVsphereSpec.?vcenterThumbprint.hasValue()) && (self.?providerVsphereSpec.?vcenterKcpIp.hasValue() ? oldSelf.?providerVsphereSpec.?vcenterKcpIp.hasValue() && self.providerVsphereSpec.vcenterKcpIp == oldSelf.providerVsphereSpec.vcenterKcpIp : !oldSelf.?providerVsphereSpec.?vcenterKcpIp.hasValue()) && (self.?providerVsphereSpec.?vcenterDataCenter.hasValue() ? oldSelf.?providerVsphereSpec.?vcenterDataCenter.hasValue() && self.providerVsphereSpec.vcenterDataCenter == oldSelf.providerVsphereSpec.vcenterDataCenter : !oldSelf.?providerVsphereSpec.?vcenterDataCenter.hasValue()) && (self.?providerVsphereSpec.?vcenterDataStore.hasValue() ? oldSelf.?providerVsphereSpec.?vcenterDataStore.hasValue() && self.providerVsphereSpec.vcenterDataStore == oldSelf.providerVsphereSpec.vcenterDataStore : !oldSelf.?providerVsphereSpec.?vcenterDataStore.hasValue()) && (self.?providerVsphereSpec.?vcenterResourcePool.hasValue() ? oldSelf.?providerVsphereSpec.?vcenterResourcePool.hasValue() && self.providerVsphereSpec.vcenterResourcePool == oldSelf.providerVsphereSpec.vcenterResourcePool : !oldSelf.?providerVsphereSpec.?vcenterResourcePool.hasValue()) && (self.?providerVsphereSpec.?vcenterFolder.hasValue() ? oldSelf.?providerVsphereSpec.?vcenterFolder.hasValue() && self.providerVsphereSpec.vcenterFolder == oldSelf.providerVsphereSpec.vcenterFolder : !oldSelf.?providerVsphereSpec.?vcenterFolder.hasValue()) && (self.?providerVsphereSpec.?vcenterNetwork.hasValue() ? oldSelf.?providerVsphereSpec.?vcenterNetwork.hasValue() && self.providerVsphereSpec.vcenterNetwork == oldSelf.providerVsphereSpec.vcenterNetwork : !oldSelf.?providerVsphereSpec.?vcenterNetwork.hasValue()) && (self.?providerVsphereSpec.?vmPassword.hasValue() ? oldSelf.?providerVsphereSpec.?vmPassword.hasValue() && self.providerVsphereSpec.vmPassword == oldSelf.providerVsphereSpec.vmPassword : !oldSelf.?providerVsphereSpec.?vmPassword.hasValue())"
+                  message: podCidr, vcenterIp, vcenterThumbprint, vcenterKcpIp, vcenterDataCenter, vcenterDataStore, vcenterResourcePool, vcenterFolder, vcenterNetwork, vmPassword in providerVsphereSpec cannot be changed; claim a new cluster instead
+                - rule: "(self.?harvester.?cluster.hasValue() ? oldSelf.?harvester.?cluster.hasValue() && self.harvester.cluster == oldSelf.harvester.cluster : !oldSelf.?harvester.?cluster.hasValue())"
+                  message: cluster in harvester cannot be changed; claim a new cluster instead
               properties:
                 clusterName:
                   type: string
@@ -2909,6 +3188,11 @@ spec:
                   minimum: 1
                   maximum: 500
                   description: Worker machines.
+                lifetimeSeconds:
+                  description: "For a throwaway cluster: it is **deleted** this long after it is handed over."
+                  type: integer
+                  minimum: 1
+                  maximum: 315360000
                 accountName:
                   type: string
                   maxLength: 253
@@ -3037,6 +3321,54 @@ spec:
                       x-kubernetes-validations:
                         - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                image:
+                  description: An AMI id, a vSphere template or a Harvester image to use in place of the account's, for the version that it is set with.
+                  type: string
+                  minLength: 1
+                  maxLength: 255
+                operations:
+                  description: Overrides the account's.
+                  type: object
+                  properties:
+                    maxSurge:
+                      description: Extra workers while they are replaced. Default 1.
+                      type: integer
+                      minimum: 1
+                      maximum: 25
+                    joinTimeoutSeconds:
+                      description: For a machine to join, and again to become healthy. Default 1200.
+                      type: integer
+                      minimum: 1
+                      maximum: 2400
+                    drainTimeoutSeconds:
+                      description: For a machine's pods to leave. Default 1800.
+                      type: integer
+                      minimum: 1
+                      maximum: 86400
+                    repairAfterSeconds:
+                      description: How long a machine may be unhealthy. Default 300.
+                      type: integer
+                      minimum: 1
+                      maximum: 604800
+                    maxRepairsPerDay:
+                      description: 0 switches repair off. Default 5.
+                      type: integer
+                      minimum: 0
+                      maximum: 500
+                    maxUnhealthy:
+                      description: With more unhealthy machines than this, none is repaired. A number, or a percentage that counts as at least 1. Default 30%.
+                      maxLength: 8
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 1 : self.matches(r'^(100|[1-9][0-9]?)%$')"
+                          message: must be a whole number from 1, without quotes, or a percentage such as 25%
+                      x-kubernetes-int-or-string: true
+                    ignoreRemovedAPIs:
+                      description: APIs whose use does not stop an upgrade, as its refusal names them.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 320
                 id:
                   type: string
                   maxLength: 16
@@ -3949,9 +4281,80 @@ spec:
                 endpoint:
                   description: The API server, as `host:port`.
                   type: string
-                image:
-                  description: The image that its machines boot from.
+                version:
+                  description: The version that every machine has reached.
                   type: string
+                controlPlaneVersion:
+                  description: The newest master's. There is no way back from it.
+                  type: string
+                  maxLength: 16
+                masterNum:
+                  description: As of the last change that was completed.
+                  type: integer
+                workerNum:
+                  description: The same.
+                  type: integer
+                image:
+                  description: The image that new machines boot from.
+                  type: string
+                imageFor:
+                  description: A digest of what that image was chosen for.
+                  type: string
+                snapshot:
+                  description: The `place` of the latest etcd snapshot, and the `version` and `time` that it is of.
+                  type: object
+                  required:
+                    - place
+                    - version
+                    - time
+                  properties:
+                    place:
+                      type: string
+                    version:
+                      type: string
+                    time:
+                      type: string
+                      format: date-time
+                expiresAt:
+                  description: When `lifetimeSeconds` are over.
+                  type: string
+                  format: date-time
+                checkedAt:
+                  description: When its machines were last looked at.
+                  type: string
+                  format: date-time
+                readyNodes:
+                  description: How many were Ready then. Another number brings another look.
+                  type: integer
+                reviewAt:
+                  description: When a repair or a certificate is next due.
+                  type: string
+                  format: date-time
+                repairs:
+                  description: The `times` of the last day's repairs, since the last `retry`.
+                  type: object
+                  required:
+                    - retry
+                    - times
+                  properties:
+                    retry:
+                      type: string
+                    times:
+                      type: array
+                      items:
+                        type: string
+                        format: date-time
+                nextOrdinals:
+                  description: The numbers in the next names, so that none is used twice.
+                  type: object
+                  required:
+                    - master
+                    - worker
+                  properties:
+                    master:
+                      type: integer
+                    worker:
+                      type: integer
                 platformID:
                   description: Which vCenter or Harvester it is on. Slipway does nothing for it on any other.
                   type: string
@@ -3981,7 +4384,31 @@ spec:
                           - Booting
                           - Joined
                           - Failed
-                        description: A machine is recorded as Planned before it is made.
+                          - Draining
+                          - Removing
+                        description: A machine is recorded as Planned before it is made. One that is Draining may yet stay.
+                      version:
+                        description: Its Kubernetes version.
+                        type: string
+                      shape:
+                        description: A digest of its size, and of any image that the spec names.
+                        type: string
+                      since:
+                        description: When it began to boot or to drain.
+                        type: string
+                        format: date-time
+                      joinedAt:
+                        description: When it became a node.
+                        type: string
+                        format: date-time
+                      unhealthySince:
+                        description: Repair counts from here.
+                        type: string
+                        format: date-time
+                      renewsAt:
+                        description: When a master is replaced for the sake of its certificates.
+                        type: string
+                        format: date-time
                       providerID:
                         description: Pairs the machine with its Node.
                         type: string
@@ -3997,6 +4424,401 @@ spec:
                 lastError:
                   description: Why the current step is being retried, or is slow.
                   type: string
+                conditions:
+                  description: Ready, Reconciling and Stalled.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                message:
+                  description: What is happening, or what is wrong and how to mend it.
+                  type: string
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                observedInputs:
+                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  type: string
+                workflowId:
+                  description: The Temporal workflow that looks after this object.
+                  type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: fleetupgrades.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  group: slipway.dev
+  scope: Cluster
+  names:
+    kind: FleetUpgrade
+    listKind: FleetUpgradeList
+    plural: fleetupgrades
+    singular: fleetupgrade
+    categories:
+      - slipway
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Version
+          jsonPath: .spec.version
+          type: string
+        - name: Phase
+          jsonPath: .status.phase
+          type: string
+        - name: Stage
+          jsonPath: .status.stage
+          type: string
+        - name: Message
+          jsonPath: .status.message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: Takes selected clusters to a Kubernetes version, in stages.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - version
+              properties:
+                version:
+                  type: string
+                  maxLength: 16
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^v1\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$')
+                      message: must be a full Kubernetes version, such as v1.34.3
+                  description: The version to take the clusters to. One that is newer stays as it is.
+                clusters:
+                  description: Of the Clusters that Slipway built. By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold. Absent means all.
+                  type: object
+                  properties:
+                    names:
+                      minItems: 1
+                      maxItems: 2000
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                    regions:
+                      minItems: 1
+                      maxItems: 1000
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                    matchLabels:
+                      type: object
+                      additionalProperties:
+                        type: string
+                    matchExpressions:
+                      maxItems: 20
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - key
+                          - operator
+                        x-kubernetes-validations:
+                          - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            message: In and NotIn need values, and Exists and DoesNotExist take none
+                        properties:
+                          key:
+                            type: string
+                            maxLength: 317
+                          operator:
+                            type: string
+                            enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                          values:
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 63
+                stages:
+                  description: As in a Distribution's `spec.rollout`.
+                  maxItems: 50
+                  type: array
+                  x-kubernetes-validations:
+                    - rule: self.all(a, self.exists_one(b, a.name == b.name))
+                      message: two stages have the same name; rename one
+                    - rule: self.all(a, has(a.clusters) || a.name == self[size(self) - 1].name)
+                      message: a stage without clusters takes all that are left; put it last, or select its clusters
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 63
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits and "-"
+                        description: Shown in status, and named in an approval.
+                      clusters:
+                        description: Its clusters, less those of earlier stages. By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold. Absent means all that are left.
+                        type: object
+                        properties:
+                          names:
+                            minItems: 1
+                            maxItems: 2000
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 253
+                          regions:
+                            minItems: 1
+                            maxItems: 1000
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 253
+                          matchLabels:
+                            type: object
+                            additionalProperties:
+                              type: string
+                          matchExpressions:
+                            maxItems: 20
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - key
+                                - operator
+                              x-kubernetes-validations:
+                                - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  message: In and NotIn need values, and Exists and DoesNotExist take none
+                              properties:
+                                key:
+                                  type: string
+                                  maxLength: 317
+                                operator:
+                                  type: string
+                                  enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                values:
+                                  maxItems: 100
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 63
+                      maxConcurrent:
+                        description: How many of them may be updating at once, or a percentage. Absent means all.
+                        maxLength: 8
+                        x-kubernetes-validations:
+                          - rule: "type(self) == int ? self >= 1 : self.matches(r'^(100|[1-9][0-9]?)%$')"
+                            message: must be a whole number from 1, without quotes, or a percentage such as 25%
+                        x-kubernetes-int-or-string: true
+                      soakSeconds:
+                        description: How long all of them must stay healthy before the next stage.
+                        type: integer
+                        minimum: 0
+                        maximum: 2592000
+                      requireApproval:
+                        description: Waits for `slipway approve` before it starts, for each revision or version.
+                        type: boolean
+                maxFailures:
+                  default: 0
+                  description: How many clusters may fail without stopping it, or a percentage of all.
+                  maxLength: 8
+                  x-kubernetes-validations:
+                    - rule: "type(self) == int ? self >= 0 : self.matches(r'^(100|[1-9]?[0-9])%$')"
+                      message: must be a whole number from 0, without quotes, or a percentage such as 25%
+                  x-kubernetes-int-or-string: true
+                progressDeadlineSeconds:
+                  default: 600
+                  description: A cluster has failed if, once its upgrade has begun, it or one of its Applications is unhealthy for this long.
+                  type: integer
+                  minimum: 1
+                  maximum: 2592000
+                windows:
+                  description: When a cluster's upgrade may begin. Absent means at any time.
+                  minItems: 1
+                  maxItems: 50
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - start
+                      - end
+                    properties:
+                      days:
+                        description: The days on which it opens. Absent means all.
+                        minItems: 1
+                        maxItems: 7
+                        type: array
+                        items:
+                          type: string
+                          enum:
+                            - Mon
+                            - Tue
+                            - Wed
+                            - Thu
+                            - Fri
+                            - Sat
+                            - Sun
+                      start:
+                        type: string
+                        maxLength: 5
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^([01]?[0-9]|2[0-3]):[0-5][0-9]$')
+                            message: must be a time of day in quotes, such as "22:30"
+                        description: When it opens.
+                      end:
+                        type: string
+                        maxLength: 5
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^([01]?[0-9]|2[0-3]):[0-5][0-9]$')
+                            message: must be a time of day in quotes, such as "22:30"
+                        description: "When it closes: on the next day, unless this is later than `start`."
+                timeZone:
+                  default: UTC
+                  description: "Of the windows: a name such as `Europe/Oslo`."
+                  type: string
+                  maxLength: 64
+            status:
+              type: object
+              properties:
+                phase:
+                  description: Complete holds until the spec changes, and Failed until that or a retry.
+                  type: string
+                  enum:
+                    - Progressing
+                    - Complete
+                    - Failed
+                version:
+                  description: The version that this progress is towards.
+                  type: string
+                attempt:
+                  description: A digest of the spec, the last retry and the skips.
+                  type: string
+                passed:
+                  description: The stages that it has passed.
+                  type: array
+                  items:
+                    type: string
+                stage:
+                  description: The stage that it is in, or failed in.
+                  type: string
+                step:
+                  description: What that stage is doing.
+                  type: string
+                  enum:
+                    - AwaitingApproval
+                    - Updating
+                    - Soaking
+                soakingSince:
+                  description: When all of the stage's clusters were healthy.
+                  type: string
+                  format: date-time
+                waitingFor:
+                  description: Up to 100 clusters that hold it up.
+                  type: array
+                  items:
+                    type: string
+                cause:
+                  description: Why it failed.
+                  type: string
+                clusters:
+                  description: The `names` of clusters that have one `stage`, `state` and `message`, and `since` when they are Unhealthy.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - names
+                      - stage
+                      - state
+                    properties:
+                      names:
+                        type: array
+                        items:
+                          type: string
+                      stage:
+                        type: string
+                      state:
+                        type: string
+                        enum:
+                          - Waiting
+                          - Queued
+                          - Unavailable
+                          - Upgrading
+                          - Unhealthy
+                          - Upgraded
+                          - Failed
+                          - Skipped
+                      since:
+                        type: string
+                        format: date-time
+                      message:
+                        type: string
+                approvals:
+                  description: "Written by an approver: a `version`, and the `stage` that it may enter."
+                  maxItems: 100
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - version
+                      - stage
+                    properties:
+                      version:
+                        type: string
+                        maxLength: 16
+                      stage:
+                        type: string
+                        maxLength: 63
                 conditions:
                   description: Ready, Reconciling and Stalled.
                   type: array

@@ -239,6 +239,48 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: fleetupgrade-approvals.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - slipway.dev
+        apiVersions:
+          - "*"
+        resources:
+          - fleetupgrades/status
+        operations:
+          - UPDATE
+  matchConditions:
+    - name: caller
+      expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway') && !authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.namespace).check('update').allowed()"
+  variables:
+    - name: before
+      expression: oldObject.?status.orValue({})
+    - name: after
+      expression: object.?status.orValue({})
+  validations:
+    - expression: variables.before.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key]) && variables.after.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key])
+      messageExpression: "'an approver may write only status.approvals of FleetUpgrade ' + object.metadata.name + '; use slipway approve'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: fleetupgrade-approvals.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  policyName: fleetupgrade-approvals.slipway.dev
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: own-secrets-only.slipway.dev
   labels:
     app.kubernetes.io/managed-by: slipway

@@ -33,9 +33,26 @@ rules:
       - list
       - watch
   - apiGroups:
+      - slipway.dev
+    resources:
+      - fleetupgrades
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - claim.tmax.io
     resources:
       - clusterclaims
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterupdateclaims
     verbs:
       - get
       - list
@@ -99,6 +116,13 @@ rules:
       - update
       - patch
   - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterupdateclaims/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
       - rocket.hextech.io
     resources:
       - distributions/status
@@ -130,6 +154,13 @@ rules:
       - slipway.dev
     resources:
       - peerings/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - fleetupgrades/status
     verbs:
       - update
       - patch
@@ -416,6 +447,18 @@ rules:
       - patch
       - delete
   - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterupdateclaims
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
       - rocket.hextech.io
     resources:
       - distributions
@@ -498,6 +541,22 @@ rules:
       - update
       - patch
   - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterupdateclaims
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterupdateclaims/status
+    verbs:
+      - get
+      - update
+      - patch
+  - apiGroups:
       - infrastructure.cluster.x-k8s.io
     resources:
       - harvesterclustertemplates
@@ -563,6 +622,20 @@ rules:
       - rocket.hextech.io
     resources:
       - applications/status
+    verbs:
+      - patch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - fleetupgrades
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - fleetupgrades/status
     verbs:
       - patch
   - apiGroups:

@@ -6,7 +6,7 @@ import { placementLabels, SELF } from '../src/domain/infrastructure.ts';
 import { sumResources } from '../src/domain/quantity.ts';
 import { timestamp } from '../src/domain/status.ts';
 import { truncate } from '../src/domain/text.ts';
-import { isNodeReady, nodes } from '../src/kube/builtin.ts';
+import { isReady, nodes } from '../src/kube/builtin.ts';
 import type { KubeClient } from '../src/kube/client.ts';
 import { ignoring } from '../src/kube/errors.ts';
 import { credentialsVersion, MemberClients } from '../src/kube/members.ts';
@@ -122,12 +122,12 @@ async function takeInventory(member: KubeClient): Promise<Inventory> {
     member.list(nodes).catch(ignoring(403)),
     member.get(infrastructures, SELF).catch(ignoring(403)),
   ]);
-  const readyNodeCount = machines?.filter(isNodeReady).length;
+  const readyNodeCount = machines?.filter(isReady).length;
   return {
     kubernetesVersion,
     infrastructureLabels: placementLabels(infrastructure?.status),
     readyNodeCount,
-    unhealthNodeCount: machines?.filter((node) => !isNodeReady(node)).length,
+    unhealthNodeCount: machines?.filter((node) => !isReady(node)).length,
     capacity: machines && sumResources(machines.map((node) => node.status?.capacity ?? {})),
     allocatable: machines && sumResources(machines.map((node) => node.status?.allocatable ?? {})),
   };

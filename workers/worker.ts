@@ -18,6 +18,7 @@ import { whenAvailable, type Surroundings } from './startup.ts';
 
 export interface WorkerOptions {
   adminNamespaces: readonly string[];
+  snapshotFolder?: string;
 }
 
 export const bundleWorkflows = (): Promise<WorkflowBundle> =>
@@ -29,7 +30,7 @@ export const bundleWorkflows = (): Promise<WorkflowBundle> =>
 /** Runs workflows and activities until the signal aborts. */
 export async function runWorker(
   surroundings: Surroundings,
-  { adminNamespaces }: WorkerOptions,
+  { adminNamespaces, snapshotFolder }: WorkerOptions,
 ): Promise<void> {
   const { hub, log, signal } = surroundings;
   const { namespace, ...server } = surroundings.temporal;
@@ -42,7 +43,7 @@ export async function runWorker(
     () => NativeConnection.connect(server),
     surroundings,
   );
-  const dependencies = createDependencies(hub, adminNamespaces);
+  const dependencies = createDependencies(hub, adminNamespaces, snapshotFolder);
   const shared = {
     connection,
     namespace,

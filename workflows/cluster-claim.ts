@@ -1,4 +1,4 @@
-import { UNBUILDABLE } from '../src/domain/claim.ts';
+import { AUTO_APPROVAL, UNBUILDABLE } from '../src/domain/claim.ts';
 import type { Report } from '../src/domain/status.ts';
 import type { BoundCluster, ClaimDetails } from '../src/lifecycles/cluster-claim.ts';
 import type { Subject } from '../temporal/contract.ts';
@@ -24,7 +24,7 @@ async function fulfil(pass: ClaimPass): Promise<ClaimReport> {
     return {
       state: 'NotReady',
       reason: 'ClusterDeleted',
-      message: 'The cluster was deleted, and this claim can be too',
+      message: 'The cluster was deleted or detached, and this claim can be deleted',
       details: { phase: 'Cluster Deleted' },
     };
   }
@@ -51,10 +51,20 @@ const DELETING: Report = {
   message: 'Starting to delete the cluster',
 };
 
-function unapproved({ facts: { decision, rejection, problem } }: ClaimPass): ClaimReport {
+function unapproved({
+  facts: { decision, rejection, problem, approvesItself },
+}: ClaimPass): ClaimReport {
   if (decision === 'Rejected') {
     const message = `Rejected${rejection ? `: ${rejection}` : ''}; an edit of the claim asks again`;
     return { state: 'NotReady', reason: 'Rejected', message, details: { phase: 'Rejected' } };
+  }
+  if (approvesItself) {
+    return {
+      state: 'Progressing',
+      reason: 'AutoApproved',
+      message: AUTO_APPROVAL,
+      details: { phase: 'Approved' },
+    };
   }
   const warning = problem ? `, but ${UNBUILDABLE}${problem.message}` : '';
   return {

@@ -1,12 +1,14 @@
 export { application } from './application.ts';
 export { clusterClaim } from './cluster-claim.ts';
+export { clusterUpdateClaim } from './cluster-update-claim.ts';
 export { cluster } from './cluster.ts';
 export { distribution } from './distribution.ts';
+export { fleetUpgrade } from './fleet-upgrade.ts';
 export { harvesterCluster } from './harvester-cluster.ts';
 export { harvesterMachine } from './harvester-machine.ts';
 export { identity } from './identity.ts';
 export { infrastructure } from './infrastructure.ts';
-export { createMachine, removeMachine } from './machine.ts';
+export { addMachine, createMachine, removeMachine, retireMachine } from './machine.ts';
 export { peering } from './peering.ts';
 export { provisionedCluster } from './provisioned-cluster.ts';
 export { renew } from './renew.ts';

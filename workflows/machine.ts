@@ -5,6 +5,7 @@ import {
 } from '@temporalio/common';
 import { executeChild, getExternalWorkflowHandle, sleep } from '@temporalio/workflow';
 import type { Machine } from '../src/api/provisioned-cluster.ts';
+import { MACHINES_AT_ONCE, roleOf } from '../src/domain/machines.ts';
 import {
   machineWorkflowIdOf,
   searchAttributesOf,
@@ -14,9 +15,6 @@ import {
 import { inCloud } from './steps.ts';
 
 type Planned = Pick<Machine, 'name' | 'phase'>;
-
-/** Keeps a large cluster within a cloud's rate limits and Temporal's limit on pending children. */
-const MACHINES_AT_ONCE = 25;
 
 /** Takes one machine from Planned to Joined. */
 export async function createMachine(ticket: Ticket, name: string): Promise<void> {
@@ -30,24 +28,46 @@ export async function removeMachine(ticket: Ticket, name: string): Promise<void>
   await inCloud(`Destroy ${name}`).destroyMachine(ticket, name);
 }
 
+/** The same for a cluster that is in use, where a node counts only once it is healthy and of the right version. */
+export async function addMachine(ticket: Ticket, name: string): Promise<void> {
+  await createMachine(ticket, name);
+  await inCloud(`Verify the version and health of ${name}`).verifyMachine(ticket, name);
+}
+
+/** Takes a machine out of a cluster that is in use. */
+export async function retireMachine(ticket: Ticket, name: string): Promise<void> {
+  await inCloud(`Drain ${name}`).drainMachine(ticket, name);
+  // Before it is destroyed: with two members, the one that is left could not vote the other out.
+  if (roleOf(name) === 'master') await inCloud(`Remove ${name} from etcd`).leaveEtcd(ticket, name);
+  await inCloud(`Destroy ${name}`).destroyRetiredMachine(ticket, name);
+  await inCloud(`Delete the Node of ${name}`).forgetMachine(ticket, name);
+}
+
+export const addMachines = (ticket: Ticket, names: string[]): Promise<void> =>
+  forEachMachine(names, (name) => runChild(addMachine, `Add machine ${name}`, ticket, name));
+
+export const retireMachines = (ticket: Ticket, names: string[]): Promise<void> =>
+  forEachMachine(names, (name) => runChild(retireMachine, `Retire machine ${name}`, ticket, name));
+
 export const createMachines = (ticket: Ticket, machines: Planned[]): Promise<void> =>
   forEachMachine(
-    machines.filter(({ phase }) => phase !== 'Joined'),
+    machines.filter(({ phase }) => phase !== 'Joined').map(({ name }) => name),
     (name) => runChild(createMachine, `Create machine ${name}`, ticket, name),
   );
 
 export const removeMachines = (ticket: Ticket, machines: Planned[]): Promise<void> =>
-  forEachMachine(machines, (name) =>
-    runChild(removeMachine, `Remove machine ${name}`, ticket, name),
+  forEachMachine(
+    machines.map(({ name }) => name),
+    (name) => runChild(removeMachine, `Remove machine ${name}`, ticket, name),
   );
 
 /** A failure stops no machine that has started, so that nothing is going on when it is reported. */
 async function forEachMachine(
-  machines: Planned[],
+  names: string[],
   work: (name: string) => Promise<void>,
 ): Promise<void> {
-  for (let start = 0; start < machines.length; start += MACHINES_AT_ONCE) {
-    const batch = machines.slice(start, start + MACHINES_AT_ONCE).map(({ name }) => work(name));
+  for (let start = 0; start < names.length; start += MACHINES_AT_ONCE) {
+    const batch = names.slice(start, start + MACHINES_AT_ONCE).map(work);
     await Promise.allSettled(batch);
     await Promise.all(batch);
   }

@@ -1,11 +1,14 @@
-import { log, patched } from '@temporalio/workflow';
+import { log, patched, workflowInfo } from '@temporalio/workflow';
 import type { Machine } from '../src/api/provisioned-cluster.ts';
-import { ownerKubeconfigName } from '../src/domain/names.ts';
+import { ownerKubeconfigName, registeredName } from '../src/domain/names.ts';
 import type { Report } from '../src/domain/status.ts';
+import type { Hold } from '../src/domain/survey.ts';
 import { count } from '../src/domain/text.ts';
 import type { Subject } from '../temporal/contract.ts';
+import { startOver } from './failures.ts';
 import { FINISHED, runLifecycle, type Finished, type Pass } from './lifecycle.ts';
 import { createMachines, removeMachines } from './machine.ts';
+import { change, mend } from './maintenance.ts';
 import { inCloud, quickly } from './steps.ts';
 
 type ClusterPass = Pass<'ProvisionedCluster'>;
@@ -26,17 +29,59 @@ export const provisionedCluster = (subject: Subject<'ProvisionedCluster'>): Prom
 async function converge(pass: ClusterPass): Promise<Report> {
   const { ticket } = pass;
   const isHandedOver = await quickly('Check whether it is already built').isHandedOver(ticket);
+  if (isHandedOver && patched('maintenance')) return lookAfter(pass);
   await (isHandedOver ? refresh(pass) : build(pass));
+  await handOver(pass);
+  // The first look at the machines is what later changes start from.
+  return reportOn(pass, patched('maintenance') ? (await mend(pass)).hold : undefined);
+}
 
+async function lookAfter(pass: ClusterPass): Promise<Report> {
+  const { ticket } = pass;
+  const { runId, firstExecutionRunId, continuedFromExecutionRunId } = workflowInfo();
+  const wasReset = runId !== firstExecutionRunId && !continuedFromExecutionRunId;
+  const { isExpired, needsRefresh, halt } = await quickly('See what is due').situationOf(
+    ticket,
+    wasReset,
+  );
+  if (isExpired) {
+    await pass.progress('Expired', 'Its lifetime is over, so it is being deleted');
+    await quickly('Delete it').deleteExpiredCluster(ticket);
+    throw startOver();
+  }
+  if (needsRefresh) {
+    await refresh(pass);
+    await handOver(pass);
+  } else {
+    await inCloud('Update the kubeconfig').ensureCredentials(ticket);
+    await quickly('Publish the kubeconfig').publishKubeconfig(ticket);
+  }
+
+  const mended = await mend(pass);
+  if (halt) return halt;
+  if (!mended.hasChanges) return reportOn(pass, mended.hold);
+  const hold = await change(pass);
+  await handOver(pass);
+  return reportOn(pass, hold);
+}
+
+async function handOver({ ticket }: ClusterPass): Promise<void> {
   if (patched('describe-cluster')) {
     await inCloud('Describe it in an Infrastructure').describeCluster(ticket);
   }
   await quickly('Publish the kubeconfig').publishKubeconfig(ticket);
-  const member = await quickly('Register it with the fleet').register(ticket);
+  await quickly('Register it with the fleet').register(ticket);
+}
+
+function reportOn(
+  { ticket: { name, namespace = '' } }: ClusterPass,
+  hold: Hold | undefined,
+): Report {
+  if (hold) return { state: 'NotReady', reason: hold.reason, message: hold.message };
   return {
     state: 'Ready',
     reason: 'Provisioned',
-    message: `Registered as Cluster ${member}; its kubeconfig is in Secret ${ownerKubeconfigName(ticket.name)}`,
+    message: `Registered as Cluster ${registeredName(name, namespace)}; its kubeconfig is in Secret ${ownerKubeconfigName(name)}`,
   };
 }
 
@@ -95,6 +140,13 @@ async function tearDown(pass: ClusterPass): Promise<Finished> {
   const { ticket } = pass;
   await pass.progress('Unregistering', 'Taking the cluster out of the fleet');
   await quickly('Unregister it from the fleet').unregister(ticket);
+  if (pass.facts.isDetached) {
+    await quickly("Erase the hub's keys").eraseOwnCredentials(ticket);
+    return {
+      ...FINISHED,
+      leftBehind: `Detached: it runs on, and Secret ${ownerKubeconfigName(ticket.name)} still opens it`,
+    };
+  }
   const trouble = await inCloud('Delete its LoadBalancer Services').removeServiceBalancers(ticket);
   if (trouble) {
     log.warn('LoadBalancer Services were not deleted; their balancers are removed by tag instead', {

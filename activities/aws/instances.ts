@@ -3,9 +3,11 @@ import {
   type _InstanceType,
   type Instance as Ec2Instance,
   type RunInstancesRequest,
+  type Subnet,
 } from '@aws-sdk/client-ec2';
 import { Stalled } from '../../src/domain/failures.ts';
 import { ordinalOf } from '../../src/domain/machines.ts';
+import { inService } from '../../src/domain/survey.ts';
 import { toBase64 } from '../../src/kube/builtin.ts';
 import type { Instance, MachineIdentity } from '../provisioning/provider.ts';
 import { addTarget, removeTarget } from './balancer.ts';
@@ -94,15 +96,24 @@ async function runningInstance(aws: Aws, { name }: MachineIdentity): Promise<Fou
   );
 }
 
-/** Machines take the zones in turn, and move on to the next when one has no capacity. */
+/** Machines take the zones in turn, but a master goes first to one with the fewest. */
+function inOrderOfPreference(aws: Aws, machine: MachineIdentity, subnets: Subnet[]): Subnet[] {
+  const turn = ordinalOf(machine) % subnets.length;
+  const others =
+    machine.role === 'master' ? inService(aws.cluster.status?.machines ?? [], 'master') : [];
+  const mastersIn = ({ AvailabilityZone }: Subnet): number =>
+    others.filter(({ zone }) => zone === AvailabilityZone).length;
+  return [...subnets.slice(turn), ...subnets.slice(0, turn)].sort(
+    (a, b) => mastersIn(a) - mastersIn(b),
+  );
+}
+
+/** Moves on to the next zone when one has no capacity. */
 async function launch(aws: Aws, machine: MachineIdentity, image: string): Promise<void> {
   const request = await launchRequest(aws, machine, image);
-  const subnets = await subnetsOf(aws, 'private');
+  const subnets = inOrderOfPreference(aws, machine, await subnetsOf(aws, 'private'));
   for (let offset = 0; ; offset++) {
-    const SubnetId = given(
-      subnets[(ordinalOf(machine) + offset) % subnets.length]?.SubnetId,
-      'a private subnet',
-    );
+    const SubnetId = given(subnets[offset]?.SubnetId, 'a private subnet');
     try {
       // The token covers the request, so that a corrected account is not refused as a mismatch.
       await aws.ec2.runInstances({

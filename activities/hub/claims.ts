@@ -5,6 +5,7 @@ import { provisionedClusters, type ProvisionedCluster } from '../../src/api/prov
 import { digest } from '../../src/digest.ts';
 import { Superseded } from '../../src/domain/failures.ts';
 import { annotations } from '../../src/domain/names.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
 import { hasCode, retryOnConflict } from '../../src/kube/errors.ts';
 import { boundCluster, clusterClaimLifecycle } from '../../src/lifecycles/cluster-claim.ts';
 import { planClaim } from '../../src/lifecycles/claim-plan.ts';
@@ -14,6 +15,7 @@ import { cancellation } from '../boundary.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { renderAddons } from '../provisioning/addons.ts';
 import { withProvider } from '../provisioning/providers.ts';
+import { withinLimits } from './limits.ts';
 import { forbiddenByHub } from './refusals.ts';
 import { standing } from './standing.ts';
 
@@ -38,13 +40,15 @@ export function claimActivities({ hub, vcenters }: Dependencies) {
 
     /** Returns the new cluster's id. Of two claims for one name, the hub lets only one through. */
     async createCluster(ticket: Ticket): Promise<string> {
-      const { cluster } = await draft(ticket);
-      try {
-        return (await hub.create(provisionedClusters, cluster)).spec.id;
-      } catch (error) {
-        if (hasCode(error, 403)) throw forbiddenByHub(error);
-        throw hasCode(error, 409) ? new Superseded() : error;
-      }
+      const { account } = await draft(ticket);
+      return withinLimits(hub, account, ticket.namespace, async () => {
+        try {
+          return (await hub.create(provisionedClusters, (await draft(ticket)).cluster)).spec.id;
+        } catch (error) {
+          if (hasCode(error, 403)) throw forbiddenByHub(error);
+          throw hasCode(error, 409) ? new Superseded() : error;
+        }
+      });
     },
 
     /** Deletes the claim's cluster if it was never handed over. One that was is never touched. */
@@ -53,13 +57,18 @@ export function claimActivities({ hub, vcenters }: Dependencies) {
         const cluster = await boundCluster(await standing(hub, clusterClaimLifecycle, ticket), hub);
         if (!cluster || cluster.metadata.deletionTimestamp) return;
         if (isBuilt(cluster)) throw new Superseded();
-        const { name, resourceVersion } = cluster.metadata;
-        const { metadata } = await hub.patch(provisionedClusters, cluster.metadata, {
-          metadata: { resourceVersion, annotations: { [annotations.confirmDelete]: name } },
-        });
-        await hub.delete(provisionedClusters, metadata, metadata);
+        await deleteConfirmed(hub, cluster);
       }),
   };
+}
+
+/** Fails with a conflict if the cluster has changed since it was read. */
+export async function deleteConfirmed(hub: KubeClient, cluster: ProvisionedCluster): Promise<void> {
+  const { name, resourceVersion } = cluster.metadata;
+  const { metadata } = await hub.patch(provisionedClusters, cluster.metadata, {
+    metadata: { resourceVersion, annotations: { [annotations.confirmDelete]: name } },
+  });
+  await hub.delete(provisionedClusters, metadata, metadata);
 }
 
 const clusterFor = (

@@ -8,13 +8,14 @@ import type { ObjectMeta } from '../../src/kube/objects.ts';
 import { parseStoredKubeconfig, renderKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
 import { readSystemSecret } from '../../src/kube/system-secret.ts';
 import { isBuilt } from '../../src/lifecycles/provisioned-cluster.ts';
-import { isPastHalfLife, issueAdministrator, type KeyPair } from '../../src/pki/certificates.ts';
+import { halfLifeOf, issueAdministrator, type KeyPair } from '../../src/pki/certificates.ts';
 import {
   CLUSTER_KEY_NAMES,
   CLUSTER_KEYS,
   type ClusterKeyName,
   type ClusterPki,
 } from '../../src/pki/cluster-pki.ts';
+import { deleteSnapshots } from '../../src/kubeadm/snapshots.ts';
 import type { Site } from './site.ts';
 
 export type Place = Pick<Site, 'hub' | 'cluster'>;
@@ -80,7 +81,9 @@ export async function ensureKubeconfig(site: Site): Promise<void> {
     ca: ca.cert,
     proxyURL: account.spec.apiProxyURL,
     credentials:
-      current.cert && !isPastHalfLife(current.cert) ? current : await issueAdministrator(ca),
+      current.cert && Date.now() < halfLifeOf(current.cert)
+        ? current
+        : await issueAdministrator(ca),
   });
   await hub.apply(secrets, { metadata, data: secretData({ [KUBECONFIG_KEY]: kubeconfig }) });
 }
@@ -113,4 +116,5 @@ export async function eraseCredentials({ hub, cluster }: Place): Promise<void> {
   for (const part of ['kubeconfig', 'password', ...CLUSTER_KEY_NAMES] as const) {
     await hub.delete(secrets, systemSecretOf(cluster, part));
   }
+  await deleteSnapshots(hub, cluster);
 }

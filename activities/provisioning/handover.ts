@@ -106,6 +106,10 @@ export function handoverActivities({ hub }: Dependencies) {
       await forgetDescription({ hub, cluster });
     },
 
+    /** The owner's copies stay, and the masters have the keys. */
+    eraseOwnCredentials: async (ticket: Ticket): Promise<void> =>
+      eraseCredentials({ hub, cluster: await read(ticket) }),
+
     async eraseCredentials(ticket: Ticket): Promise<void> {
       const cluster = await read(ticket);
       for (const nameOf of [ownerKubeconfigName, ownerPasswordName]) {

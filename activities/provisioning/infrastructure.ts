@@ -1,15 +1,16 @@
 import { messageOf, Stalled } from '../../src/domain/failures.ts';
 import { listed } from '../../src/domain/text.ts';
-import { isNodeReady, nodes, services, type Node } from '../../src/kube/builtin.ts';
+import { isReady, nodes, services, type Node } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import type { KubeObject } from '../../src/kube/objects.ts';
-import { isBuilt } from '../../src/lifecycles/provisioned-cluster.ts';
+import { imageChoiceOf, isBuilt } from '../../src/lifecycles/provisioned-cluster.ts';
 import { waitFor } from '../../src/wait.ts';
 import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { installAddons } from './addons.ts';
 import { ensureKubeconfig, ensurePki, inCluster } from './credentials.ts';
 import { describeCluster } from './description.ts';
+import { addressOf, isNodeOf } from './machine-steps.ts';
 import { ensureRootPassword } from './root-password.ts';
 import { atSite, type Site } from './site.ts';
 
@@ -27,14 +28,18 @@ export function infrastructureActivities(dependencies: Dependencies) {
 
   return {
     /** The image is chosen anew only while no machine has booted from the earlier choice. */
-    chooseImage: step(async ({ provider, record }) => {
+    chooseImage: step(async ({ provider, record, stored }) => {
       const image = await provider.preflight();
       const platformID = await provider.identify?.();
       await record((status) => {
         const isInUse = status.machines?.some(
           ({ phase }) => phase === 'Booting' || phase === 'Joined',
         );
-        return { image: isInUse ? (status.image ?? image) : image, platformID };
+        return {
+          image: isInUse ? (status.image ?? image) : image,
+          imageFor: imageChoiceOf(stored),
+          platformID,
+        };
       });
     }),
 
@@ -79,7 +84,7 @@ async function awaitReadyNodes(
   let found: Node[] = [];
   const areReady = async (): Promise<boolean> => {
     found = await client.list(nodes);
-    const ready = new Set(found.filter(isNodeReady).map(({ metadata }) => metadata.name));
+    const ready = new Set(found.filter(isReady).map(({ metadata }) => metadata.name));
     waitingFor = waitingFor.filter((name) => !ready.has(name));
     return waitingFor.length === 0;
   };
@@ -94,14 +99,10 @@ async function awaitReadyNodes(
       ),
   });
   // A VM has no address when it is made, and its Node may have none until a cloud controller runs.
-  const addressOf = (nodeName?: string): string | undefined =>
-    found
-      .find(({ metadata }) => metadata.name === nodeName)
-      ?.status?.addresses?.find(({ type }) => type === 'InternalIP')?.address;
   await record(({ machines }) => ({
     machines: machines?.map((machine) => ({
       ...machine,
-      address: machine.address ?? addressOf(machine.nodeName),
+      address: machine.address ?? addressOf(found.find((node) => isNodeOf(machine, node))),
     })),
   }));
 }

@@ -2,8 +2,10 @@ import type { Machine } from '../../src/api/provisioned-cluster.ts';
 import { rangesOf } from '../../src/domain/claim.ts';
 import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
 import { isFounder, planMachines, withFound } from '../../src/domain/machines.ts';
-import { annotations } from '../../src/domain/names.ts';
-import { nodes, secrets } from '../../src/kube/builtin.ts';
+import { policyOf } from '../../src/domain/operations.ts';
+import { timestamp } from '../../src/domain/status.ts';
+import { span } from '../../src/domain/text.ts';
+import { secrets } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { bootstrapToken, bootstrapTokenSecret } from '../../src/kubeadm/bootstrap-token.ts';
 import { userData } from '../../src/kubeadm/user-data.ts';
@@ -11,32 +13,23 @@ import { isBuilt } from '../../src/lifecycles/provisioned-cluster.ts';
 import { waitFor } from '../../src/wait.ts';
 import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
-import { inCluster, readKey, readPki } from './credentials.ts';
+import { inCluster, readPki } from './credentials.ts';
+import {
+  hasJoined,
+  joiningStep,
+  recorded,
+  revokeToken,
+  strikeOff,
+  update,
+} from './machine-steps.ts';
 import { rootPasswordHash } from './root-password.ts';
 import { atSite, type Site } from './site.ts';
 
-const JOIN_TIMEOUT_MINUTES = 20;
 const GLANCE_MS = 3000;
 /** How often to ask the platform about a machine that has not joined. */
 const CHECK_MS = 30_000;
 
 export function machineActivities(dependencies: Dependencies) {
-  /** A step on one machine. A reset may replay it for a machine that has moved on, so it names the phase it is for. */
-  const step =
-    (phase: Machine['phase'], work: (site: Site, machine: Machine) => Promise<void>) =>
-    (ticket: Ticket, name: string): Promise<void> =>
-      atSite(
-        dependencies,
-        ticket,
-        async (site) => {
-          const machine = recorded(site, name);
-          if (!machine || machine.phase === 'Failed') throw new Superseded();
-          if (machine.phase !== phase) return;
-          await work(site, machine).catch((error: unknown) => failOn(error, site, machine));
-        },
-        name,
-      );
-
   return {
     /** Records the machines that exist and, during a build, those about to be made. Returns the record. */
     surveyMachines: (ticket: Ticket): Promise<Pick<Machine, 'name' | 'role' | 'phase'>[]> =>
@@ -53,30 +46,30 @@ export function machineActivities(dependencies: Dependencies) {
         return machines.map(({ name, role, phase }) => ({ name, role, phase }));
       }),
 
-    launchMachine: step('Planned', async (site, machine) => {
+    launchMachine: joiningStep(dependencies, 'Planned', async (site, machine) => {
       const image = site.cluster.status?.image;
       if (!image) throw new Superseded();
       const instance = await site.provider.ensureMachine(machine, image);
-      await update(site, { ...instance, phase: 'Booting' });
+      await update(site, machine, { ...instance, phase: 'Booting' });
     }),
 
-    sendBootData: step('Booting', (site, machine) =>
+    sendBootData: joiningStep(dependencies, 'Booting', (site, machine) =>
       inCluster(site, (client) => sendBootData(site, client, machine)),
     ),
 
-    awaitNode: step('Booting', (site, machine) =>
+    awaitNode: joiningStep(dependencies, 'Booting', (site, machine) =>
       inCluster(site, async (client) => {
         await awaitNode(site, client, machine);
-        await client.delete(
-          secrets,
-          bootstrapTokenSecret(bootstrapToken(await readKey(site, 'ca'), machine.name)).metadata,
-        );
+        await revokeToken(site, client, machine);
         await site.provider.eraseBootData(machine);
-        await update(site, { ...machine, phase: 'Joined' });
+        // In a cluster that is in use, it must also prove healthy.
+        if (!isBuilt(site.cluster)) {
+          await update(site, machine, { phase: 'Joined', since: undefined });
+        }
       }),
     ),
 
-    /** Only a failed machine, or any machine of a cluster that is being deleted. */
+    /** Only a machine that failed during the build, or any machine of a cluster that is being deleted. */
     destroyMachine: (ticket: Ticket, name: string): Promise<void> =>
       atSite(
         dependencies,
@@ -84,35 +77,16 @@ export function machineActivities(dependencies: Dependencies) {
         async (site) => {
           const machine = recorded(site, name);
           if (!machine) return;
-          if (machine.phase !== 'Failed' && !site.cluster.metadata.deletionTimestamp) {
+          const hasFailedInBuild = machine.phase === 'Failed' && !isBuilt(site.cluster);
+          if (!hasFailedInBuild && !site.cluster.metadata.deletionTimestamp) {
             throw new Superseded();
           }
           await site.provider.removeMachine(machine);
-          await site.record(({ machines }) => ({
-            machines: machines?.filter((other) => other.name !== name),
-          }));
+          await strikeOff(site, machine);
         },
         name,
       ),
   };
-}
-
-const recorded = ({ cluster }: Site, name: string): Machine | undefined =>
-  cluster.status?.machines?.find((machine) => machine.name === name);
-
-async function update({ record }: Site, machine: Machine): Promise<void> {
-  await record(({ machines }) => ({
-    machines: machines?.map((other) => (other.name === machine.name ? machine : other)),
-  }));
-}
-
-/** Marks a machine that will never become a node, so that the next try replaces it. */
-async function failOn(error: unknown, site: Site, machine: Machine): Promise<never> {
-  if (error instanceof Stalled && error.reason === 'MachineFailed') {
-    await site.provider.eraseBootData(machine);
-    await update(site, { ...machine, phase: 'Failed' });
-  }
-  throw error;
 }
 
 async function sendBootData(site: Site, client: KubeClient, machine: Machine): Promise<void> {
@@ -126,7 +100,10 @@ async function sendBootData(site: Site, client: KubeClient, machine: Machine): P
   }
   const pki = await readPki(site);
   const token = bootstrapToken(pki.ca, machine.name);
-  const role = isFounder(machine.name, status.machines ?? []) ? 'founder' : machine.role;
+  const role =
+    !isBuilt(site.cluster) && isFounder(machine.name, status.machines ?? [])
+      ? 'founder'
+      : machine.role;
   if (role !== 'founder') await client.apply(secrets, bootstrapTokenSecret(token));
   const cluster = {
     name: spec.clusterName,
@@ -137,6 +114,7 @@ async function sendBootData(site: Site, client: KubeClient, machine: Machine): P
     pki,
   };
   const { nodeName = '', providerID = '' } = machine;
+  if (isBuilt(site.cluster)) await update(site, machine, { since: timestamp(new Date()) });
   await provider.sendBootData(
     machine,
     userData({
@@ -153,10 +131,11 @@ async function sendBootData(site: Site, client: KubeClient, machine: Machine): P
 }
 
 async function awaitNode(
-  { signal, provider, record }: Site,
+  { signal, provider, record, stored }: Site,
   client: KubeClient,
   machine: Machine,
 ): Promise<void> {
+  const { joinTimeoutSeconds } = policyOf(stored);
   let [checkedAt, delay, unreachable] = [Date.now(), '', ''];
   const check = async (): Promise<boolean> => {
     unreachable = '';
@@ -174,24 +153,13 @@ async function awaitNode(
   await waitFor(check, {
     signal,
     intervalMs: 5000,
-    timeoutMs: JOIN_TIMEOUT_MINUTES * 60_000,
+    timeoutMs: joinTimeoutSeconds * 1000,
     onTimeout() {
       const trouble = delay || unreachable;
       return new Stalled(
         'MachineFailed',
-        `machine ${machine.name} (${machine.providerID}) did not join in ${JOIN_TIMEOUT_MINUTES} minutes${trouble && ` (${trouble})`}; its console output says why, and "slipway retry" replaces it`,
+        `machine ${machine.name} (${machine.providerID}) did not join in ${span(joinTimeoutSeconds)}${trouble && ` (${trouble})`}; its console output says why, and "slipway retry" replaces it`,
       );
     },
   });
-}
-
-async function hasJoined(
-  client: KubeClient,
-  { nodeName = '', providerID }: Machine,
-): Promise<boolean> {
-  const node = await client.get(nodes, { name: nodeName });
-  return (
-    node?.spec?.providerID === providerID &&
-    node?.metadata.annotations?.[annotations.booted] !== undefined
-  );
 }

@@ -1,10 +1,13 @@
 import { cloudAccounts, type CloudAccount } from '../../src/api/cloud-account.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
+import { atVersion, type Blueprint } from '../../src/domain/blueprint.ts';
 import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
+import { versionsOf } from '../../src/domain/survey.ts';
 import { truncate } from '../../src/domain/text.ts';
+import { oldestOf } from '../../src/domain/versions.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { updateStatus } from '../../src/kube/status.ts';
-import { provisionedClusterLifecycle } from '../../src/lifecycles/provisioned-cluster.ts';
+import { isBuilt, provisionedClusterLifecycle } from '../../src/lifecycles/provisioned-cluster.ts';
 import type { Ticket } from '../../temporal/contract.ts';
 import { cancellation } from '../boundary.ts';
 import type { Dependencies } from '../dependencies.ts';
@@ -15,11 +18,14 @@ import { withProvider } from './providers.ts';
 
 type Status = NonNullable<ProvisionedCluster['status']>;
 
-/** A cluster under construction, as it stands right now, with the means to work on it. */
+/** A cluster as it stands right now, with the means to work on it. */
 export interface Site {
   hub: KubeClient;
+  /** Once it is built, these two read as they do for the version of the step's machine, or else of its masters. */
   cluster: ProvisionedCluster;
   account: CloudAccount;
+  /** The same two, as they are stored. */
+  stored: Blueprint;
   provider: Provider;
   signal: AbortSignal;
   /** Changes the cluster's status, provided that the ticket still stands. Returns the new status. */
@@ -47,9 +53,10 @@ export async function atSite<T>(
   };
   const enter = async (signal: AbortSignal): Promise<T> => {
     const cluster = await read();
-    const account = await accountOf(hub, cluster);
-    return withProvider({ hub, vcenters, cluster, account, signal }, (provider) =>
-      work({ hub, cluster, account, provider, signal, record }),
+    const stored = { cluster, account: await accountOf(hub, cluster) };
+    const blueprint = isBuilt(cluster) ? atVersion(stored, versionFor(cluster, part)) : stored;
+    return withProvider({ hub, vcenters, ...blueprint, signal }, (provider) =>
+      work({ hub, ...blueprint, stored, provider, signal, record }),
     );
   };
   try {
@@ -67,6 +74,14 @@ export async function atSite<T>(
     throw error;
   }
 }
+
+const versionFor = (
+  { spec, status: { machines = [] } = {} }: ProvisionedCluster,
+  part?: string,
+): string =>
+  machines.find(({ name }) => name === part)?.version ??
+  oldestOf(versionsOf(machines, 'master')) ??
+  spec.version;
 
 export async function accountOf(
   hub: KubeClient,

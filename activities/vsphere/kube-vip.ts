@@ -1,5 +1,5 @@
-import { minorOf } from '../../src/domain/claim.ts';
 import { API_PORT } from '../../src/domain/names.ts';
+import { minorOf } from '../../src/domain/versions.ts';
 import { toYaml } from '../../src/kube/yaml.ts';
 import type { Boot, BootAdditions } from '../../src/kubeadm/configuration.ts';
 

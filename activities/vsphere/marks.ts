@@ -13,6 +13,8 @@ import type { Vsphere } from './session.ts';
 export const NOTES = {
   machine: 'slipway.machine',
   role: 'slipway.role',
+  /** vCenter does not remember what a VM was cloned from. */
+  template: 'slipway.template',
   /** The keys of the disks that came from the template, and may be destroyed with the VM. */
   disks: 'slipway.disks',
 } as const;

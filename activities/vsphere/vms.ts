@@ -64,6 +64,7 @@ async function clone(vsphere: Vsphere, machine: MachineIdentity, image: string):
     extraConfig: extraConfig({
       [NOTES.machine]: machine.name,
       [NOTES.role]: machine.role,
+      [NOTES.template]: image,
       [NOTES.disks]: disks.map(({ key }) => Number(key)).join(),
     }),
     // Or cloud-init would prefer the template's OVF properties to our guest data.

@@ -3,6 +3,7 @@ import { awsAccount } from './aws-account.ts';
 import * as fields from './fields.ts';
 import { harvesterAccount } from './harvester-account.ts';
 import { ageColumn, column, type Kind, type ObjectOf } from './kind.ts';
+import { limit, operations } from './operations.ts';
 import { eitherOf, matching, withRules } from './rules.ts';
 import { vsphereAccount } from './vsphere-account.ts';
 
@@ -140,6 +141,12 @@ const settings = z.strictObject({
     .describe(
       "Also puts each cluster's Infrastructure into that cluster, as `cluster`. Some Helm charts then take it for OpenShift.",
     ),
+  operations: operations.optional().describe('How its clusters are changed and repaired.'),
+  limits: z
+    .array(limit)
+    .max(50)
+    .optional()
+    .describe('What a namespace may have in this account. The first entry that names it counts.'),
   aws: awsAccount.prefault({}).describe('Read when the provider is AWS.'),
   vsphere: vsphereAccount.optional().describe('Required when the provider is vSphere.'),
   harvester: harvesterAccount.optional().describe('Read when the provider is Harvester.'),

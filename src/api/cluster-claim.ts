@@ -78,6 +78,12 @@ export const claimSpec = z.strictObject({
     message: 'cannot be an even number, because etcd needs a majority; use 1, 3 or 5',
   }).describe('Control-plane machines: an odd number.'),
   workerNum: z.int().min(1).max(500).describe('Worker machines.'),
+  lifetimeSeconds: z
+    .int()
+    .min(1)
+    .max(315_360_000)
+    .optional()
+    .describe('For a throwaway cluster: it is **deleted** this long after it is handed over.'),
   accountName: fields.objectName
     .optional()
     .describe('The CloudAccount to build with. Default: the only one that fits.'),

@@ -2,8 +2,10 @@ import type { Resource } from '../kube/objects.ts';
 import { applications } from './application.ts';
 import { cloudAccounts } from './cloud-account.ts';
 import { clusterClaims } from './cluster-claim.ts';
+import { clusterUpdateClaims } from './cluster-update-claim.ts';
 import { clusters } from './cluster.ts';
 import { distributions } from './distribution.ts';
+import { fleetUpgrades } from './fleet-upgrade.ts';
 import { harvesterClusters, harvesterClusterTemplates } from './harvester-cluster.ts';
 import { harvesterMachines, harvesterMachineTemplates } from './harvester-machine.ts';
 import { infrastructures } from './infrastructure.ts';
@@ -17,8 +19,10 @@ export const kinds: readonly Kind[] = [
   distributions,
   applications,
   clusterClaims,
+  clusterUpdateClaims,
   cloudAccounts,
   provisionedClusters,
+  fleetUpgrades,
   harvesterClusters,
   harvesterMachines,
   harvesterClusterTemplates,

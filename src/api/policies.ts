@@ -11,6 +11,7 @@ import { applications } from './application.ts';
 import { clusterClaims } from './cluster-claim.ts';
 import { managedBySlipway } from './crd.ts';
 import { distributions } from './distribution.ts';
+import { fleetUpgrades } from './fleet-upgrade.ts';
 import { groupOf } from './kinds.ts';
 import { provisionedClusters } from './provisioned-cluster.ts';
 import { SERVICE_ACCOUNT } from './roles.ts';
@@ -104,7 +105,7 @@ const definitions: Policy[] = [
     ],
   },
   // The inventory says what Slipway deletes in members, so an approver must not reach it.
-  ...[distributions, applications].map((on): Policy => ({
+  ...[distributions, applications, fleetUpgrades].map((on): Policy => ({
     name: `${on.kind.toLowerCase()}-approvals`,
     on,
     subresource: '/status',

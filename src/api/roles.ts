@@ -6,9 +6,11 @@ import { configMaps, crds, events, leases, namespaces, secrets } from '../kube/b
 import { applications } from './application.ts';
 import { cloudAccounts } from './cloud-account.ts';
 import { clusterClaims } from './cluster-claim.ts';
+import { clusterUpdateClaims } from './cluster-update-claim.ts';
 import { clusters } from './cluster.ts';
 import { managedBySlipway } from './crd.ts';
 import { distributions } from './distribution.ts';
+import { fleetUpgrades } from './fleet-upgrade.ts';
 import { harvesterClusters, harvesterClusterTemplates } from './harvester-cluster.ts';
 import { harvesterMachines, harvesterMachineTemplates } from './harvester-machine.ts';
 import { infrastructures } from './infrastructure.ts';
@@ -50,18 +52,19 @@ export const binding = (
 
 const templates = [harvesterClusterTemplates, harvesterMachineTemplates];
 
+const claims = [clusterClaims, clusterUpdateClaims];
+
 const deliverables = [distributions, applications];
 
 const everywhere = role({ name: 'slipway' }, [
   allow(['get'], crds),
   allow(READ, cloudAccounts),
-  allow([...READ, 'patch'], clusterClaims),
-  allow([...READ, 'patch'], peerings),
-  ...deliverables.map((kind) => allow([...READ, 'patch'], kind)),
+  allow(READ, fleetUpgrades),
+  ...[...claims, peerings, ...deliverables].map((kind) => allow([...READ, 'patch'], kind)),
   allow([...READ, 'create', 'patch', 'delete'], clusters),
   allow(WRITE, provisionedClusters),
-  ...[clusterClaims, ...deliverables, clusters, provisionedClusters, peerings].map((kind) =>
-    allow(['update', 'patch'], kind, '/status'),
+  ...[...claims, ...deliverables, clusters, provisionedClusters, peerings, fleetUpgrades].map(
+    (kind) => allow(['update', 'patch'], kind, '/status'),
   ),
   ...[...templates, infrastructures].map((kind) => allow(READ, kind)),
   allow(['create'], events),
@@ -111,13 +114,15 @@ export const clusterApiBinding = binding(
 
 /** Apart from the approver of claims, since a Distribution may hold Secrets. An admission policy keeps it to approvals. */
 const releaseApprover = role({ name: 'slipway-release-approver' }, [
-  ...deliverables.flatMap((kind) => [allow(READ, kind), allow(['patch'], kind, '/status')]),
+  ...[...deliverables, fleetUpgrades].flatMap((kind) => [
+    allow(READ, kind),
+    allow(['patch'], kind, '/status'),
+  ]),
   allow(READ, events),
 ]);
 
 const requester = role({ name: 'slipway-requester' }, [
-  allow(WRITE, clusterClaims),
-  ...deliverables.map((kind) => allow(WRITE, kind)),
+  ...[...claims, ...deliverables].map((kind) => allow(WRITE, kind)),
   ...templates.map((kind) => allow(READ, kind)),
   // `patch` is for the annotation that confirms a deletion; an admission policy refuses the rest.
   allow([...READ, 'patch', 'delete'], provisionedClusters),
@@ -125,8 +130,10 @@ const requester = role({ name: 'slipway-requester' }, [
 ]);
 
 const approver = role({ name: 'slipway-approver' }, [
-  allow(READ, clusterClaims),
-  allow(['get', 'update', 'patch'], clusterClaims, '/status'),
+  ...claims.flatMap((kind) => [
+    allow(READ, kind),
+    allow(['get', 'update', 'patch'], kind, '/status'),
+  ]),
   ...templates.map((kind) => allow(READ, kind)),
   allow(READ, provisionedClusters),
   allow(READ, events),

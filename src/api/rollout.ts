@@ -6,7 +6,7 @@ import { clusterSelector, SELECTED_BY } from './selector.ts';
 
 const MONTH_SECONDS = 30 * 86_400;
 
-const portion = (least: 0 | 1) => {
+export const portion = (least: 0 | 1) => {
   const percentage = least === 0 ? /^(100|[1-9]?[0-9])%$/ : /^(100|[1-9][0-9]?)%$/;
   return withRules(z.union([z.int(), z.string()]).meta({ maxLength: 8 }), {
     cel: `type(self) == int ? self >= ${least} : self.matches(r'${percentage.source}')`,
@@ -38,33 +38,34 @@ const stage = z.strictObject({
   requireApproval: z
     .boolean()
     .optional()
-    .describe('Waits for `slipway approve` before it starts, for each revision.'),
+    .describe('Waits for `slipway approve` before it starts, for each revision or version.'),
 });
+
+export const stages = withRules(
+  z.array(stage).max(50),
+  {
+    cel: 'self.all(a, self.exists_one(b, a.name == b.name))',
+    holds: (all) => new Set(all.map(({ name }) => name)).size === all.length,
+    message: 'two stages have the same name; rename one',
+  },
+  {
+    cel: 'self.all(a, has(a.clusters) || a.name == self[size(self) - 1].name)',
+    holds: (all) => all.slice(0, -1).every(({ clusters }) => clusters),
+    message:
+      'a stage without clusters takes all that are left; put it last, or select its clusters',
+  },
+)
+  .optional()
+  .describe(`In order. Clusters that none selects come last, as stage \`${LAST_STAGE}\`.`);
+
+export const progressDeadline = z.int().min(1).max(MONTH_SECONDS).default(600);
 
 export const rolloutSpec = z
   .strictObject({
-    stages: withRules(
-      z.array(stage).max(50),
-      {
-        cel: 'self.all(a, self.exists_one(b, a.name == b.name))',
-        holds: (stages) => new Set(stages.map(({ name }) => name)).size === stages.length,
-        message: 'two stages have the same name; rename one',
-      },
-      {
-        cel: 'self.all(a, has(a.clusters) || a.name == self[size(self) - 1].name)',
-        holds: (stages) => stages.slice(0, -1).every(({ clusters }) => clusters),
-        message:
-          'a stage without clusters takes all that are left; put it last, or select its clusters',
-      },
-    )
-      .optional()
-      .describe(`In order. Clusters that none selects come last, as stage \`${LAST_STAGE}\`.`),
-    progressDeadlineSeconds: z
-      .int()
-      .min(1)
-      .max(MONTH_SECONDS)
-      .default(600)
-      .describe('A cluster that is not healthy for this long has failed.'),
+    stages,
+    progressDeadlineSeconds: progressDeadline.describe(
+      'A cluster that is not healthy for this long has failed.',
+    ),
     maxFailures: portion(0)
       .default(0)
       .describe('How many clusters may fail without failing the rollout, or a percentage of all.'),
@@ -89,7 +90,7 @@ const revision = z.strictObject({
   cause: z.string().optional(),
 });
 
-const progress = z.strictObject({
+export const progress = z.strictObject({
   phase: z
     .enum(['Progressing', 'Complete', 'Failed', 'RollingBack', 'RolledBack'])
     .describe('Failed means stopped, and not rolled back.'),

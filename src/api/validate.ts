@@ -14,6 +14,8 @@ export interface Finding {
   problems: string[];
   /** A Distribution or an Application, with its defaults filled in. */
   deliverable?: Deliverable;
+  /** The same for any other kind. */
+  parsed?: object;
 }
 
 const envelope = z.looseObject({
@@ -74,7 +76,7 @@ function validate(document: unknown, position: string, namespace: string): Findi
     ...problemsOf({ issues: issues.filter((issue) => !isPruned(issue)) }),
   ];
   if (problems.length > 0 || (kind !== distributions && kind !== applications)) {
-    return [finding(object, problems)];
+    return [{ ...finding(object, problems), parsed: data && { ...data, metadata } }];
   }
   const deliverable = {
     ...data,

@@ -1,6 +1,8 @@
+import type { StageSpec } from '../api/rollout.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { hasCode, retryOnConflict } from '../kube/errors.ts';
-import { describeTarget } from './hub.ts';
+import type { KubeObject } from '../kube/objects.ts';
+import { describeTarget, type Target } from './hub.ts';
 import { currentRolloutOf, fetchStaged, type RolloutTarget } from './rollout-target.ts';
 
 export interface StageChoice {
@@ -35,26 +37,41 @@ export function approveStage(
     if (rollout.phase !== 'Progressing') {
       throw refuse(`has nothing to approve: revision ${revision} is ${rollout.phase}`);
     }
-    const gated = (spec.rollout?.stages ?? []).flatMap(({ name, requireApproval }) =>
-      requireApproval ? [name] : [],
-    );
-    if (gated.length === 0) throw refuse('has no stage that requires approval');
-    if (stage === undefined || !gated.includes(stage)) {
-      throw refuse(
-        `${stage ? `has no stage ${stage} that requires approval` : 'waits for no approval now'}; give --stage ${gated.join(' or ')}`,
-      );
-    }
+    stage = gatedStage(spec.rollout?.stages, stage, refuse);
     const others =
       status?.approvals?.filter((each) => each.revision === revision && each.stage !== stage) ?? [];
-    const patch = {
-      metadata: { resourceVersion: metadata.resourceVersion },
-      status: { approvals: [...others, { revision, stage }] },
-    };
-    await hub.patch(target.kind, target.key, patch, 'status').catch((error: unknown) => {
-      throw hasCode(error, 403)
-        ? refuse('cannot be approved by you; that takes the role slipway-release-approver')
-        : error;
-    });
+    await writeApprovals(hub, target, object, [...others, { revision, stage }]);
     return `approved: revision ${revision} may enter stage ${stage}`;
+  });
+}
+
+export function gatedStage(
+  stages: StageSpec[] | undefined,
+  stage: string | undefined,
+  refuse: (why: string) => Error,
+): string {
+  const gated = (stages ?? []).flatMap(({ name, requireApproval }) =>
+    requireApproval ? [name] : [],
+  );
+  if (gated.length === 0) throw refuse('has no stage that requires approval');
+  if (stage !== undefined && gated.includes(stage)) return stage;
+  throw refuse(
+    `${stage ? `has no stage ${stage} that requires approval` : 'waits for no approval now'}; give --stage ${gated.join(' or ')}`,
+  );
+}
+
+export async function writeApprovals(
+  hub: KubeClient,
+  target: Target,
+  { metadata }: KubeObject,
+  approvals: object[],
+): Promise<void> {
+  const patch = { metadata: { resourceVersion: metadata.resourceVersion }, status: { approvals } };
+  await hub.patch(target.kind, target.key, patch, 'status').catch((error: unknown) => {
+    throw hasCode(error, 403)
+      ? new Error(
+          `${describeTarget(target)} cannot be approved by you; that takes the role slipway-release-approver`,
+        )
+      : error;
   });
 }

@@ -1,13 +1,17 @@
 import { clusterClaims, type ClusterClaim } from '../api/cluster-claim.ts';
+import { clusterUpdateClaims, type ClusterUpdateClaim } from '../api/cluster-update-claim.ts';
 import { clusters, stateOf, type Cluster } from '../api/cluster.ts';
+import { fleetUpgrades } from '../api/fleet-upgrade.ts';
 import type { Kind } from '../api/kind.ts';
-import { DECISION_REASONS, UNBUILDABLE } from '../domain/claim.ts';
+import { DECISION_REASONS, UNAPPLICABLE, UNBUILDABLE } from '../domain/claim.ts';
 import { count } from '../domain/text.ts';
+import { askedBy, describeDimensions, UPDATE_REASONS } from '../domain/update-claim.ts';
 import { hasCode, retryOnConflict } from '../kube/errors.ts';
 import { isPaused, type Managed } from '../lifecycles/lifecycle.ts';
 import { approveStage, type StageChoice } from './approve-stage.ts';
 import { describeTarget, fetchTarget, openHub, parseTarget, type HubOptions } from './hub.ts';
 import { say } from './output.ts';
+import { approveUpgradeStage } from './upgrade-steer.ts';
 import { deliverableKinds, type RolloutTarget } from './rollout-target.ts';
 
 type Decision = 'Approved' | 'Rejected';
@@ -20,12 +24,18 @@ const decide =
   (decision: Decision) =>
   async (text: string, options: DecideOptions): Promise<void> => {
     const { hub, namespace } = openHub(options);
-    const staged = decision === 'Approved' ? (deliverableKinds as Kind[]) : [];
-    const target = parseTarget<Kind>(text, [clusterClaims, clusters, ...staged], namespace);
+    const staged = decision === 'Approved' ? ([...deliverableKinds, fleetUpgrades] as Kind[]) : [];
+    const target = parseTarget<Kind>(
+      text,
+      [clusterClaims, clusterUpdateClaims, clusters, ...staged],
+      namespace,
+    );
     if (staged.includes(target.kind)) {
-      return say(
-        `${describeTarget(target)} ${await approveStage(hub, target as RolloutTarget, options)}`,
-      );
+      const approval =
+        target.kind === fleetUpgrades
+          ? approveUpgradeStage(hub, target.key, options)
+          : approveStage(hub, target as RolloutTarget, options);
+      return say(`${describeTarget(target)} ${await approval}`);
     }
     if (options.stage ?? options.revision) {
       throw new Error(`a ${target.kind.kind} has no stages; leave out --stage and --revision`);
@@ -44,7 +54,9 @@ const decide =
       const { status, note } =
         target.kind === clusters
           ? onCluster(object, decision)
-          : onClaim(object as ClusterClaim, decision, options.reason);
+          : target.kind === clusterClaims
+            ? onClaim(object as ClusterClaim, decision, options.reason)
+            : onUpdateClaim(object as ClusterUpdateClaim, decision, options.reason);
       if (!status) return `is ${decision.toLowerCase()} already`;
       await hub
         .patch(target.kind, target.key, { metadata: { resourceVersion }, status }, 'status')
@@ -65,8 +77,9 @@ function explain(error: unknown): never {
 /** What Slipway already knows that the approver may not. */
 function caveatOf(object: Managed): string {
   if (isPaused(object)) return '\nIt is paused, so nothing happens until "slipway resume"';
-  const [, problem] = object.status?.message?.split(UNBUILDABLE) ?? [];
-  return problem ? `\nBut ${UNBUILDABLE}${problem}` : '';
+  const { message = '' } = object.status ?? {};
+  const start = Math.max(message.indexOf(UNBUILDABLE), message.indexOf(UNAPPLICABLE));
+  return start < 0 ? '' : `\nBut ${message.slice(start)}`;
 }
 
 /** `status` is the patch to write, and is absent if the decision stands already. */
@@ -89,6 +102,17 @@ function onClaim(
   return {
     status: status?.phase === decision ? undefined : { phase: decision, reason },
     note: `: cluster ${spec.clusterName}, ${spec.version} on ${spec.provider}, ${machines}`,
+  };
+}
+
+function onUpdateClaim(
+  claim: ClusterUpdateClaim,
+  decision: Decision,
+  reason = UPDATE_REASONS[decision],
+): Change {
+  return {
+    status: claim.status?.phase === decision ? undefined : { phase: decision, reason },
+    note: `: cluster ${claim.spec.clusterName} to ${describeDimensions(askedBy(claim))}`,
   };
 }
 

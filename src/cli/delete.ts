@@ -2,10 +2,11 @@ import { createInterface } from 'node:readline/promises';
 import { clusterClaims } from '../api/cluster-claim.ts';
 import type { Kind } from '../api/kind.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../api/provisioned-cluster.ts';
-import { annotations } from '../domain/names.ts';
+import { annotations, ownerKubeconfigName } from '../domain/names.ts';
 import { count } from '../domain/text.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { keyText } from '../kube/objects.ts';
+import { isBuilt } from '../lifecycles/provisioned-cluster.ts';
 import { follow } from './follow.ts';
 import {
   describeTarget,
@@ -17,10 +18,15 @@ import {
 } from './hub.ts';
 import { say } from './output.ts';
 
-export async function deleteCluster(
-  text: string,
-  options: HubOptions & { yes?: boolean; wait?: boolean },
-): Promise<void> {
+type Options = HubOptions & { yes?: boolean; wait?: boolean };
+
+export const deleteCluster = (text: string, options: Options): Promise<void> =>
+  remove(text, options, false);
+
+export const detachCluster = (text: string, options: Options): Promise<void> =>
+  remove(text, { ...options, wait: true }, true);
+
+async function remove(text: string, options: Options, detaches: boolean): Promise<void> {
   const { hub, namespace } = openHub(options);
   const cluster = await resolve(
     hub,
@@ -28,19 +34,35 @@ export async function deleteCluster(
   );
   const { name, uid } = cluster.metadata;
   const key = { name, namespace };
-  if (process.stdin.isTTY && !options.yes) await confirm(cluster);
+  if (
+    detaches &&
+    (!isBuilt(cluster) ||
+      (cluster.status?.phase === 'Progressing' && !cluster.metadata.deletionTimestamp))
+  ) {
+    throw new Error(
+      `ProvisionedCluster ${keyText(key)} is being built or changed, and would be left half way; wait until it has settled`,
+    );
+  }
+  if (process.stdin.isTTY && !options.yes) await confirm(cluster, detaches);
 
   await hub.patch(provisionedClusters, key, {
-    metadata: { uid, annotations: { [annotations.confirmDelete]: name } },
+    metadata: {
+      uid,
+      annotations: {
+        [annotations.confirmDelete]: name,
+        [annotations.detach]: detaches ? name : null,
+      },
+    },
   });
   await hub.delete(provisionedClusters, cluster.metadata);
-  say(`ProvisionedCluster ${keyText(key)} is being torn down`);
+  say(`ProvisionedCluster ${keyText(key)} is being ${detaches ? 'detached' : 'torn down'}`);
   if (!options.wait) return;
   await follow(hub, provisionedClusters, key, {
     onMessage: say,
     isDone: (live) => live?.metadata.uid !== uid,
   });
-  say(`ProvisionedCluster ${keyText(key)} is gone`);
+  const runsOn = `. Its machines run on, and Secret ${ownerKubeconfigName(name)} still opens it`;
+  say(`ProvisionedCluster ${keyText(key)} is gone${detaches ? runsOn : ''}`);
 }
 
 async function resolve(hub: KubeClient, target: Target): Promise<ProvisionedCluster> {
@@ -56,15 +78,15 @@ async function resolve(hub: KubeClient, target: Target): Promise<ProvisionedClus
   );
 }
 
-async function confirm({ metadata, spec }: ProvisionedCluster): Promise<void> {
+async function confirm({ metadata, spec }: ProvisionedCluster, detaches: boolean): Promise<void> {
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
   const machines = count(spec.masterNum + spec.workerNum, 'machine');
   const answer = await terminal
     .question(
-      `This destroys cluster ${keyText(metadata)} and its ${machines}. Type its name to go on: `,
+      `This ${detaches ? 'lets go, for good, of' : 'destroys'} cluster ${keyText(metadata)} and its ${machines}. Type its name to go on: `,
     )
     .finally(() => terminal.close());
   if (answer.trim() !== metadata.name) {
-    throw new Error(`that is not "${metadata.name}", so nothing was deleted`);
+    throw new Error(`that is not "${metadata.name}", so nothing was done`);
   }
 }

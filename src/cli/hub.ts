@@ -19,7 +19,10 @@ export interface Target<K extends Kind = Kind> {
   key: ObjectKey;
 }
 
-const NICKNAMES: Record<string, string[]> = { ClusterClaim: ['claim', 'claims'] };
+const NICKNAMES: Record<string, string[]> = {
+  ClusterClaim: ['claim', 'claims'],
+  ClusterUpdateClaim: ['updateclaim', 'updateclaims'],
+};
 
 export function openHub(options: HubOptions): Hub {
   const { endpoint, namespace } = loadOperatorKubeconfig(options);

@@ -125,8 +125,8 @@ for (const verb of ['approve', 'reject'] as const) {
     .command(verb)
     .description(
       verb === 'approve'
-        ? 'approve a ClusterClaim, a Cluster or a stage of a rollout'
-        : 'reject a ClusterClaim or a Cluster',
+        ? 'approve a claim, an update claim, a Cluster, or a stage of a rollout or a FleetUpgrade'
+        : 'reject a claim, an update claim or a Cluster',
     )
     .addArgument(target())
     .option('--reason <text>', "why, for the claim's requester to read")
@@ -185,6 +185,34 @@ rolloutCommand('skip', 'stop waiting for the clusters or the soak that hold this
   .option('--cluster <names>', 'these clusters instead', commaSeparated)
   .action(lazily(async () => (await import('./rollout-steer.ts')).skip));
 
+const upgrade = program.command('upgrade').description('plan or steer a FleetUpgrade');
+upgrade
+  .command('plan')
+  .description('show what an upgrade would do; writes nothing')
+  .argument('[name]', 'a FleetUpgrade, or provisionedcluster/NAME')
+  .addOption(files().makeOptionMandatory(false))
+  .option('--to <version>', "the version to plan for (default: the spec's)")
+  .addOption(outputFormat())
+  .action(lazily(async () => (await import('./upgrade-plan.ts')).plan));
+const upgradeCommand = (name: string, description: string): Command =>
+  upgrade.command(name).description(description).argument('<name>', 'the FleetUpgrade');
+upgradeCommand('pause', 'begin no further cluster; those that have begun go on').action(
+  lazily(async () => (await import('./upgrade-steer.ts')).pause),
+);
+upgradeCommand('resume', 'go on after a pause').action(
+  lazily(async () => (await import('./upgrade-steer.ts')).resume),
+);
+upgradeCommand('skip', 'go on without the clusters or the soak that hold it up')
+  .option('--cluster <names>', 'these clusters instead', commaSeparated)
+  .action(lazily(async () => (await import('./upgrade-steer.ts')).skip));
+
+program
+  .command('snapshot')
+  .description('save the etcd snapshot that was taken before the last upgrade')
+  .argument('<kind/name>', 'the ProvisionedCluster')
+  .requiredOption('--to <file>', 'a new file')
+  .action(lazily(async () => (await import('./snapshot.ts')).saveSnapshot));
+
 program
   .command('diff')
   .description(
@@ -229,6 +257,13 @@ program
   .action(lazily(async () => (await import('./delete.ts')).deleteCluster));
 
 program
+  .command('detach')
+  .description('let go of a cluster that Slipway built, and leave it running')
+  .argument('<kind/name>', 'the ProvisionedCluster, or its ClusterClaim')
+  .option('-y, --yes', 'skip the question that is asked on a terminal')
+  .action(lazily(async () => (await import('./delete.ts')).detachCluster));
+
+program
   .command('validate')
   .description('check manifests without a hub')
   .addOption(files())
@@ -254,7 +289,13 @@ program
   )
   .action(lazily(async () => (await import('./install.ts')).installOnHub));
 
-const workerOptions = (): Option[] => [adminNamespaces()];
+const workerOptions = (): Option[] => [
+  adminNamespaces(),
+  new Option(
+    '--snapshot-folder <folder>',
+    'where to keep etcd snapshots (default: in Secrets on the hub)',
+  ),
+];
 const watcherOptions = (): Option[] => [
   new Option('--probe-interval <seconds>', 'between probes of a member')
     .argParser(seconds)

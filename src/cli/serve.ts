@@ -7,6 +7,7 @@ import { interruption } from './interruption.ts';
 interface ServeOptions extends HubOptions {
   logLevel: string;
   adminNamespaces: string[];
+  snapshotFolder?: string;
   probeInterval: number;
   offlineAfter: number;
   resyncInterval: number;

@@ -1,9 +1,12 @@
 import { applications } from '../api/application.ts';
 import { clusterClaims } from '../api/cluster-claim.ts';
+import { clusterUpdateClaims } from '../api/cluster-update-claim.ts';
 import { clusters, stateOf } from '../api/cluster.ts';
 import { distributions } from '../api/distribution.ts';
+import { fleetUpgrades } from '../api/fleet-upgrade.ts';
 import type { Kind } from '../api/kind.ts';
 import { peerings } from '../api/peering.ts';
+import { provisionedClusters } from '../api/provisioned-cluster.ts';
 import { reportIn } from '../domain/status.ts';
 import { truncate } from '../domain/text.ts';
 import type { KubeClient } from '../kube/client.ts';
@@ -33,13 +36,17 @@ export async function fleetView(
       return (await hub.list(kind, { namespace: namespace.fallback }).catch(ignoring(403))) ?? [];
     }
   };
-  const [members, claims, deliveries, workloads, peered] = await Promise.all([
-    list(clusters),
-    list(clusterClaims),
-    list(distributions),
-    list(applications),
-    list(peerings),
-  ]);
+  const [members, claims, deliveries, workloads, peered, updates, upgrades, built] =
+    await Promise.all([
+      list(clusters),
+      list(clusterClaims),
+      list(distributions),
+      list(applications),
+      list(peerings),
+      list(clusterUpdateClaims),
+      list(fleetUpgrades),
+      list(provisionedClusters),
+    ]);
 
   const data = {
     clusters: members.map((cluster) => ({
@@ -55,6 +62,21 @@ export async function fleetView(
       name,
       phase: status?.phase,
       provider: spec.provider,
+      version:
+        built.find((each) => each.metadata.namespace === within && each.spec.claim.name === name)
+          ?.status?.version ?? spec.version,
+      message: status?.message,
+    })),
+    updateClaims: updates.map(({ metadata: { name, namespace: within }, spec, status }) => ({
+      namespace: within,
+      name,
+      phase: status?.phase,
+      cluster: spec.clusterName,
+      message: status?.message,
+    })),
+    fleetUpgrades: upgrades.map(({ metadata: { name }, spec, status }) => ({
+      name,
+      phase: status?.phase,
       version: spec.version,
       message: status?.message,
     })),
@@ -83,6 +105,8 @@ export async function fleetView(
   const sections = [
     section('CLUSTER', data.clusters),
     section('CLAIM', data.claims),
+    section('UPDATE CLAIM', data.updateClaims),
+    section('FLEET UPGRADE', data.fleetUpgrades),
     section('DISTRIBUTION', data.distributions),
     section('APPLICATION', data.applications),
     section('PEERING', data.peerings),

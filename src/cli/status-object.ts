@@ -4,11 +4,17 @@ import { temporalSettings } from '../../temporal/settings.ts';
 import { latestRun, type Run } from '../../temporal/steps.ts';
 import type { Application } from '../api/application.ts';
 import type { ClusterClaim } from '../api/cluster-claim.ts';
+import type { ClusterUpdateClaim } from '../api/cluster-update-claim.ts';
 import type { Cluster } from '../api/cluster.ts';
 import type { Distribution } from '../api/distribution.ts';
+import type { FleetUpgrade } from '../api/fleet-upgrade.ts';
 import type { Kind } from '../api/kind.ts';
 import type { Peering } from '../api/peering.ts';
-import type { Machine, ProvisionedCluster } from '../api/provisioned-cluster.ts';
+import {
+  provisionedClusters,
+  type Machine,
+  type ProvisionedCluster,
+} from '../api/provisioned-cluster.ts';
 import { events } from '../kube/builtin.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ignoring } from '../kube/errors.ts';
@@ -19,9 +25,16 @@ import { describeTarget, fetchTarget, type Target } from './hub.ts';
 import { clock, duration, NO_WORKFLOW, table, type View } from './output.ts';
 import { credentialRows } from './peer.ts';
 import { copyRow } from './rollout-status.ts';
+import { upgradeRows } from './status-upgrade.ts';
 
 const MARKS = { running: '…', done: '✓', failed: '✗', cancelled: '-' };
 const EVENTS_SHOWN = 15;
+const WITH_PHASES: LifecycleKind[] = [
+  'ClusterClaim',
+  'ClusterUpdateClaim',
+  'Application',
+  'FleetUpgrade',
+];
 
 /** One object: what the hub says of it, and the steps that Temporal has recorded. */
 export async function objectView(
@@ -30,10 +43,7 @@ export async function objectView(
 ): Promise<View> {
   const object = await fetchTarget(hub, target);
   const { kind } = target.kind;
-  const built =
-    kind === 'ClusterClaim'
-      ? await boundCluster(object as ClusterClaim, hub).catch(ignoring(403))
-      : undefined;
+  const built = await clusterBehind(object, hub).catch(ignoring(403));
   const provisioned = kind === 'ProvisionedCluster' ? (object as ProvisionedCluster) : built;
   const workflowIds = [
     // Only the status of an object in a member says what the hub calls that member.
@@ -53,10 +63,9 @@ export async function objectView(
     kind,
     ...target.key,
     state: report?.state,
-    phase:
-      kind === 'ClusterClaim' || kind === 'Application'
-        ? (object as ClusterClaim | Application).status?.phase
-        : (object as Cluster).status?.state,
+    phase: WITH_PHASES.includes(kind)
+      ? (object as ClusterClaim).status?.phase
+      : (object as Cluster).status?.state,
     reason: report?.reason,
     message: report?.message,
     isCurrent: object.status?.observedGeneration === object.metadata.generation,
@@ -69,6 +78,9 @@ export async function objectView(
     copies: application?.copies,
     refusals: application?.placement?.refusals,
     machines: provisioned?.status?.machines,
+    snapshot: provisioned?.status?.snapshot,
+    expiresAt: provisioned?.status?.expiresAt,
+    upgrades: kind === 'FleetUpgrade' ? await upgradeRows(hub, object as FleetUpgrade) : undefined,
     credential: peering?.kubeconfigSecret && {
       kubeconfigSecret: peering.kubeconfigSecret,
       expiresAt: peering.expiresAt,
@@ -111,6 +123,19 @@ export async function objectView(
       (data.refusals ?? []).map(({ cluster, reason, message }) => [cluster, reason, message]),
     ),
     titled('Machines', (data.machines ?? []).map(machineRow)),
+    data.snapshot &&
+      `Snapshot of etcd\n  ${data.snapshot.version} at ${clock(data.snapshot.time)}, in ${data.snapshot.place}`,
+    data.expiresAt && `It is deleted at ${clock(data.expiresAt)}`,
+    titled(
+      'Clusters',
+      (data.upgrades ?? []).map(({ stage, cluster, state, version, message = '' }) => [
+        stage,
+        cluster,
+        state,
+        version,
+        message,
+      ]),
+    ),
     titled('Kubeconfigs on the consumer', credentialRows(peering)),
     ...runs.map((run) =>
       titled(`Steps of ${run.workflowId} (${run.status.toLowerCase()})`, run.steps.map(stepRow)),
@@ -124,6 +149,17 @@ export async function objectView(
     data.lastError && `Last error\n  ${data.lastError}`,
   ];
   return { data, text: sections.filter(Boolean).join('\n\n') };
+}
+
+/** The cluster that a claim has built, or that an update claim is changing. */
+async function clusterBehind(
+  object: Managed,
+  hub: KubeClient,
+): Promise<ProvisionedCluster | undefined> {
+  if (object.kind === 'ClusterClaim') return boundCluster(object as ClusterClaim, hub);
+  const { kind, metadata, spec, status } = object as ClusterUpdateClaim;
+  if (kind !== 'ClusterUpdateClaim' || !status?.appliedAt) return undefined;
+  return hub.get(provisionedClusters, { ...metadata, name: spec.clusterName });
 }
 
 /** Requesters need not have access to Temporal, so its absence is no error. */
@@ -157,9 +193,17 @@ async function readEvents(
 const titled = (title: string, rows: (string | undefined)[][]): string =>
   rows.length > 0 ? `${title}\n${table(rows, '  ')}` : '';
 
-const machineRow = ({ name, phase, address, providerID }: Machine): (string | undefined)[] => [
+const machineRow = ({
   name,
   phase,
+  version,
+  unhealthySince,
+  address,
+  providerID,
+}: Machine): (string | undefined)[] => [
+  name,
+  unhealthySince ? `${phase}, unhealthy` : phase,
+  version,
   address,
   providerID,
 ];

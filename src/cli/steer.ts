@@ -16,11 +16,25 @@ interface Steering {
   annotation: string;
   value: () => string | null;
   /** What to tell the user, given how the object stood. `cluster` is a claim's. */
-  outcome: (before: { isPaused: boolean; report?: Report; cluster?: string }) => string;
+  outcome: (before: {
+    isPaused: boolean;
+    report?: Report;
+    cluster?: string;
+    isRefused: boolean;
+  }) => string;
 }
 
 /** Reasons that only a decision or an edit changes. */
-const NOTHING_TO_RETRY = ['AwaitingApproval', 'Rejected', 'ClusterDeleted', 'DeployDisabled'];
+const NOTHING_TO_RETRY = [
+  'AwaitingApproval',
+  'Rejected',
+  'ClusterDeleted',
+  'DeployDisabled',
+  'Queued',
+  'Completed',
+  'Overtaken',
+  'Upgraded',
+];
 
 const steer =
   ({ kinds = kindsWithLifecycle, annotation, value, outcome }: Steering) =>
@@ -38,7 +52,10 @@ const steer =
     const report = lifecycle.lastReport(object);
     const { spec, status } = object as Partial<ClusterClaim>;
     const cluster = status?.clusterId && `provisionedcluster/${spec?.clusterName}`;
-    say(`${describeTarget(target)} ${outcome({ isPaused: isPaused(object), report, cluster })}`);
+    const isRefused = target.kind.kind === 'ClusterUpdateClaim' && status?.phase === 'Error';
+    say(
+      `${describeTarget(target)} ${outcome({ isPaused: isPaused(object), report, cluster, isRefused })}`,
+    );
   };
 
 export const retry = steer({
@@ -47,7 +64,7 @@ export const retry = steer({
   outcome(before) {
     if (before.isPaused) return 'is paused; it will be tried again after "slipway resume"';
     const { reason = '', message } = before.report ?? {};
-    return NOTHING_TO_RETRY.includes(reason)
+    return NOTHING_TO_RETRY.includes(reason) || before.isRefused
       ? `has nothing to retry. ${message}`
       : 'will be tried again';
   },

@@ -5,6 +5,7 @@ import type { ProvisionedCluster } from '../api/provisioned-cluster.ts';
 import { Stalled } from './failures.ts';
 import { isOpenTo } from './names.ts';
 import { listed } from './text.ts';
+import { minorOf } from './versions.ts';
 import { namesServer, VSPHERE_BLOCK, vsphereSettings } from './vsphere.ts';
 
 export type Decision = 'Undecided' | 'Approved' | 'Rejected';
@@ -17,13 +18,14 @@ export const DECISION_REASONS = {
   'Cluster Deleted': 'cluster is deleted',
 };
 
+export const AUTO_APPROVAL = "Approved automatically, within the account's limits";
+
 /** Introduces, in the message of a waiting claim, why approving it would not help. */
 export const UNBUILDABLE = 'it cannot be built as it stands: ';
+export const UNAPPLICABLE = 'it cannot be applied as it stands: ';
 
 /** kubeadm has read the same configuration format, or its successor, since this minor. */
 const OLDEST_MINOR = 22;
-
-export const minorOf = (version: string): number => Number(version.split('.')[1]);
 
 /** What an approver has said about the claim's current spec. */
 export function decisionOn({ metadata, status }: ClusterClaim): Decision {
@@ -123,19 +125,26 @@ export function checkVersion({ version }: ClaimSpec): void {
   );
 }
 
-export function chooseImage(
-  spec: ClaimSpec,
-  { metadata, spec: { images = [] } }: CloudAccount,
-): AccountImage {
+const imageRegionOf = (spec: ClaimSpec): string | undefined =>
+  spec.provider === 'AWS' ? awsSettings(spec).region : undefined;
+
+export function imagesFor(spec: ClaimSpec, account: CloudAccount): AccountImage[] {
+  const region = imageRegionOf(spec);
+  return (account.spec.images ?? []).filter(
+    (image) => !region || (image.region ?? region) === region,
+  );
+}
+
+export function chooseImage(spec: ClaimSpec, account: CloudAccount): AccountImage {
   const { version } = spec;
-  const region = spec.provider === 'AWS' ? awsSettings(spec).region : undefined;
-  const inRegion = images.filter((image) => !region || (image.region ?? region) === region);
+  const { metadata } = account;
+  const [region, inRegion] = [imageRegionOf(spec), imagesFor(spec, account)];
   const chosen = inRegion.find((image) => image.version === version);
   if (chosen) return chosen;
   const versions = listed([...new Set(inRegion.map((image) => image.version))], 10);
   throw new Stalled(
     'ImageNotFound',
-    `CloudAccount ${metadata.name} has no image for ${version}${region ? ` in ${region}` : ''}; ${versions && `set spec.version to one of ${versions}, or `}ask an administrator to add one to its spec.images`,
+    `CloudAccount ${metadata.name} has no image for ${version}${region ? ` in ${region}` : ''}; ${versions && `set the version to one of ${versions}, or `}ask an administrator to add one to its spec.images`,
   );
 }
 

@@ -29,7 +29,7 @@ export function descriptionOf(
     platformStatus,
     apiServerURL: url,
     apiServerInternalURI: url,
-    controlPlaneTopology: topology(spec.masterNum),
-    infrastructureTopology: topology(spec.workerNum),
+    controlPlaneTopology: topology(status?.masterNum ?? spec.masterNum),
+    infrastructureTopology: topology(status?.workerNum ?? spec.workerNum),
   };
 }

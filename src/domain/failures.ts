@@ -26,5 +26,21 @@ export function superseded(): never {
   throw new Superseded();
 }
 
+export interface Problem {
+  reason: string;
+  message: string;
+}
+
+/** Why `check` stalls, if it does. */
+export function problemIn(check: () => unknown): Problem | undefined {
+  try {
+    check();
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof Stalled)) throw error;
+    return { reason: error.reason, message: error.message };
+  }
+}
+
 export const messageOf = (error: unknown): string =>
   error instanceof Error ? error.message : String(error);

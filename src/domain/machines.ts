@@ -3,8 +3,14 @@ import { shortened } from './text.ts';
 
 type Size = Pick<ProvisionedCluster['spec'], 'clusterName' | 'masterNum' | 'workerNum'>;
 
+/** Keeps a large cluster within a cloud's rate limits and Temporal's limit on pending children. */
+export const MACHINES_AT_ONCE = 25;
+
 export const ordinalOf = ({ name }: Pick<Machine, 'name'>): number =>
   Number(name.slice(name.lastIndexOf('-') + 1));
+
+export const roleOf = (name: string): MachineRole =>
+  /-master-\d+$/.test(name) ? 'master' : 'worker';
 
 /** The record, plus machines that exist but were never recorded or whose record was lost. */
 export function withFound(recorded: readonly Machine[], found: readonly Machine[]): Machine[] {

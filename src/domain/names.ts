@@ -30,6 +30,20 @@ export const annotations = {
   confirmDelete: 'slipway.dev/confirm-delete',
   /** When a ProvisionedCluster was handed over. Not in status, because backups may lose that. */
   builtAt: 'slipway.dev/built-at',
+  /** With the ProvisionedCluster's name: its deletion leaves the cluster running. */
+  detach: 'slipway.dev/detach',
+  /** On a ProvisionedCluster, in JSON: the version that each image in its spec was named for. */
+  imageVersions: 'slipway.dev/image-versions',
+  /** On a ProvisionedCluster: the update claim that changed it last. */
+  updatedBy: 'slipway.dev/updated-by',
+  /** On a ProvisionedCluster, in JSON: the FleetUpgrade that changed it last. */
+  upgradedBy: 'slipway.dev/upgraded-by',
+  /** On an update claim: a digest of the spec that was applied. Not only in status, because backups may lose that. */
+  applied: 'slipway.dev/applied',
+  /** On a Node: `<version>/<shape>`, from which a lost record of its machine is made again. */
+  madeAs: 'slipway.dev/made-as',
+  /** `"true"` on a Node: it is the first to go when the cluster shrinks. */
+  removeFirst: 'slipway.dev/remove-first',
   /** Put on its own Node by a machine whose boot script ran to the end. */
   booted: 'slipway.dev/booted',
   /** The workflow id of whatever delivered an object to a member. */
@@ -50,6 +64,10 @@ export const labels = {
   implicitNamespace: 'slipway.dev/implicit',
   /** On a Secret that holds a revision: a hash of its owner's workflow id. */
   revisionOf: 'slipway.dev/revision-of',
+  /** On the Secrets that hold an etcd snapshot: its name. */
+  snapshot: 'slipway.dev/snapshot',
+  /** On an update claim: its cluster, as in the original API. */
+  claimedCluster: 'clustermanager.cluster.tmax.io/clm-name',
   /** On a Cluster that takes only Applications of one environment. */
   environment: 'slipway.dev/environment',
   /** On a Cluster, from the Infrastructure that describes it. */

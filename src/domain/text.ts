@@ -4,6 +4,9 @@ export const truncate = (text: string, length: number): string =>
 export const count = (amount: number, noun: string): string =>
   `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 
+export const span = (seconds: number): string =>
+  seconds % 60 === 0 ? count(seconds / 60, 'minute') : count(seconds, 'second');
+
 /** A list that stays short enough for a message. */
 export function listed(items: readonly string[], most = 5): string {
   const shown = items.slice(0, most).join(', ');

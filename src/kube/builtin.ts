@@ -43,6 +43,7 @@ export const events = namespaced<Event>('v1', 'Event');
 export const services = namespaced<Service>('v1', 'Service');
 export const serviceAccounts = namespaced<KubeObject>('v1', 'ServiceAccount');
 export const deployments = namespaced<Plain<k8s.V1Deployment>>('apps/v1', 'Deployment');
+export const daemonSets = namespaced<Plain<k8s.V1DaemonSet>>('apps/v1', 'DaemonSet');
 export const leases = namespaced<Lease>('coordination.k8s.io/v1', 'Lease');
 export const nodes = clusterScoped<Node>('v1', 'Node');
 export const namespaces = clusterScoped<KubeObject>('v1', 'Namespace');
@@ -80,6 +81,6 @@ export function secretText(secret: Secret | undefined, key: string): string | un
 export const secretData = (texts: Record<string, string>): Record<string, string> =>
   Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, toBase64(text)]));
 
-export const isNodeReady = (node: Node): boolean =>
-  node.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ??
+export const isReady = (object: Node | Pod): boolean =>
+  object.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ??
   false;

@@ -1,5 +1,7 @@
+import type { Duplex } from 'node:stream';
 import { ApiError, ignoring, statusSchema } from './errors.ts';
 import type { KubeObject, Manifest, ObjectKey, Resource } from './objects.ts';
+import { forwardedPort, PORT_FORWARD_PROTOCOL } from './port-forward.ts';
 import { Transport, type Endpoint, type Request } from './transport.ts';
 
 export interface Selection {
@@ -247,10 +249,42 @@ export class KubeClient {
       .gitVersion;
   }
 
+  text(path: string): Promise<string> {
+    return this.#transport.text({
+      method: 'GET',
+      path,
+      accept: '*/*',
+      signal: this.#deadline(REQUEST_DEADLINE_MS),
+    });
+  }
+
+  /** A connection to a port of a pod, through the API server and the kubelet. */
+  async forward({ namespace = '', name }: ObjectKey, port: number): Promise<Duplex> {
+    const path = toPath(['api', 'v1', 'namespaces', namespace, 'pods', name, 'portforward']);
+    const socket = await this.#transport.webSocket(`${path}?ports=${port}`, PORT_FORWARD_PROTOCOL);
+    return forwardedPort(socket, `port ${port} of pod ${namespace}/${name}`);
+  }
+
+  /** Fails with 429 if a disruption budget forbids it. */
+  async evict(
+    { namespace = '', name, uid }: ObjectKey & { uid?: string },
+    gracePeriodSeconds?: number,
+  ): Promise<void> {
+    await this.send({
+      method: 'POST',
+      path: toPath(['api', 'v1', 'namespaces', namespace, 'pods', name, 'eviction']),
+      body: {
+        apiVersion: 'policy/v1',
+        kind: 'Eviction',
+        metadata: { namespace, name },
+        deleteOptions: { gracePeriodSeconds, preconditions: { uid } },
+      },
+    }).catch(ignoring(404, 409));
+  }
+
   /** Whether the server answers and has finished starting. */
   isReady(): Promise<boolean> {
-    const signal = this.#deadline(REQUEST_DEADLINE_MS);
-    return this.#transport.text({ method: 'GET', path: '/readyz', signal }).then(
+    return this.text('/readyz').then(
       () => true,
       () => false,
     );

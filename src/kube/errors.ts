@@ -8,7 +8,13 @@ export const statusSchema = z.object({
     .object({
       kind: z.string().optional(),
       causes: z
-        .array(z.object({ reason: z.string().optional(), field: z.string().optional() }))
+        .array(
+          z.object({
+            reason: z.string().optional(),
+            field: z.string().optional(),
+            message: z.string().optional(),
+          }),
+        )
         .optional(),
     })
     .optional(),

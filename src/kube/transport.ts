@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Agent, ProxyAgent, type Dispatcher } from 'undici';
+import { Agent, ProxyAgent, WebSocket, type Dispatcher } from 'undici';
 import { ApiError, statusSchema, UnreachableError, type Status } from './errors.ts';
 
 /** PEM texts and a bearer token. */
@@ -62,6 +62,16 @@ export class Transport {
     }
   }
 
+  /** It is still connecting. */
+  async webSocket(pathAndQuery: string, protocol: string): Promise<WebSocket> {
+    const credentials = await this.#credentials();
+    return new WebSocket(this.endpoint.server.replace(/\/$/, '') + pathAndQuery, {
+      protocols: protocol,
+      dispatcher: this.#dispatcher(credentials),
+      headers: credentials.token ? { authorization: `Bearer ${credentials.token}` } : {},
+    });
+  }
+
   /** Lets requests in flight finish, then drops the connections. */
   close(): void {
     this.#pool?.dispatcher.close().catch(() => undefined);
@@ -81,9 +91,8 @@ export class Transport {
   }
 
   async #attempt(request: Request): Promise<Dispatcher.ResponseData> {
-    const { server, credentials: source } = this.endpoint;
-    const credentials = typeof source === 'function' ? await source() : source;
-    const { origin, pathname } = new URL(server);
+    const credentials = await this.#credentials();
+    const { origin, pathname } = new URL(this.endpoint.server);
     const query = Object.entries(request.query ?? {}).filter(
       (entry): entry is [string, string] => entry[1] !== undefined,
     );
@@ -102,6 +111,11 @@ export class Transport {
       signal: request.signal,
     });
     return untilAborted(answer, request.signal).catch((cause: unknown) => this.#unreachable(cause));
+  }
+
+  #credentials(): Credentials | Promise<Credentials> {
+    const { credentials } = this.endpoint;
+    return typeof credentials === 'function' ? credentials() : credentials;
   }
 
   #dispatcher({ cert, key }: Credentials): Dispatcher {

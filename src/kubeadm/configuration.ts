@@ -1,6 +1,6 @@
 import type { MachineSettings } from '../api/cloud-account.ts';
-import { minorOf } from '../domain/claim.ts';
 import { merged, type JsonObject } from '../domain/json.ts';
+import { minorOf } from '../domain/versions.ts';
 import { publicKeyPin } from '../pki/certificates.ts';
 import type { ClusterPki } from '../pki/cluster-pki.ts';
 import { TOKEN_LIFETIME_MINUTES } from './bootstrap-token.ts';
@@ -33,7 +33,7 @@ export interface BootAdditions {
   afterKubeadm?: string[];
 }
 
-const FIRST_V1BETA4_MINOR = 31;
+export const FIRST_V1BETA4_MINOR = 31;
 /** `kubeadm init` calls the API through its balancer, which takes minutes to accept a new target. */
 const BALANCER_PATIENCE = '8m';
 

@@ -18,6 +18,7 @@ import { problemsOf } from '../api/problems.ts';
 import { overlaps } from '../domain/address-ranges.ts';
 import { checkImageVersion, checkVersion, chooseAccount, chooseImage } from '../domain/claim.ts';
 import { Stalled } from '../domain/failures.ts';
+import { checkLimits, limitFor } from '../domain/limits.ts';
 import { isOpenTo, registeredName, SYSTEM_NAMESPACE } from '../domain/names.ts';
 import { isAtLeast } from '../domain/quantity.ts';
 import { settleVsphereBlock, vsphereSettings } from '../domain/vsphere.ts';
@@ -58,6 +59,10 @@ export async function planClaim(
   }
   const account = chooseAccount(spec, namespace, await hub.list(cloudAccounts));
   checkVersion(spec);
+  if (limitFor(account, namespace)) {
+    const neighbours = await hub.list(provisionedClusters, { namespace });
+    checkLimits({ account, namespace, name, to: spec, neighbours });
+  }
   const plan = { AWS: onAws, vSphere: onVsphere, Harvester: onHarvester }[spec.provider];
   return { account, fixed: await plan({ namespace, spec, account, hub }) };
 }

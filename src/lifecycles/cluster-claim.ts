@@ -1,8 +1,9 @@
 import { clusterClaims, type ClusterClaim } from '../api/cluster-claim.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../api/provisioned-cluster.ts';
 import { digest } from '../digest.ts';
-import { DECISION_REASONS, decisionOn, type Decision } from '../domain/claim.ts';
+import { AUTO_APPROVAL, DECISION_REASONS, decisionOn, type Decision } from '../domain/claim.ts';
 import { Stalled } from '../domain/failures.ts';
+import { limitFor } from '../domain/limits.ts';
 import { conditionsFor, reportIn, type Report } from '../domain/status.ts';
 import { accountVersion } from './account-facts.ts';
 import { planClaim } from './claim-plan.ts';
@@ -32,6 +33,8 @@ export interface ClaimFacts {
   /** Why it could not be built as things stand. */
   problem?: { reason: string; message: string };
   accountVersion?: string;
+  /** It is within limits below which its account needs no approver. */
+  approvesItself?: true;
 }
 
 type Phase = keyof typeof DECISION_REASONS | 'Error';
@@ -58,7 +61,13 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimFacts, ClaimDet
     if (decision === 'Rejected') return { decision, rejection };
     try {
       const { account, fixed } = await planClaim(claim, hub);
-      return { decision, accountVersion: await accountVersion(account, fixed, hub) };
+      const approvesItself =
+        limitFor(account, claim.metadata.namespace ?? '')?.autoApprove || undefined;
+      return {
+        decision,
+        approvesItself,
+        accountVersion: await accountVersion(account, fixed, hub),
+      };
     } catch (error) {
       if (!(error instanceof Stalled)) throw error;
       return { decision, problem: { reason: error.reason, message: error.message } };
@@ -74,7 +83,7 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimFacts, ClaimDet
     return {
       ...status,
       phase,
-      reason: reasonFor(claim, phase, report),
+      reason: report.reason === 'AutoApproved' ? AUTO_APPROVAL : reasonFor(claim, phase, report),
       approvedGeneration:
         isApproved || phase === 'Approved' ? metadata.generation : status.approvedGeneration,
       rejectedGeneration:

@@ -1,8 +1,10 @@
 import { MEMBER_KINDS, type LifecycleKind } from '../../temporal/contract.ts';
 import { applicationLifecycle } from './application.ts';
 import { clusterClaimLifecycle } from './cluster-claim.ts';
+import { updateClaimLifecycle } from './cluster-update-claim.ts';
 import { clusterLifecycle } from './cluster.ts';
 import { distributionLifecycle } from './distribution.ts';
+import { fleetUpgradeLifecycle } from './fleet-upgrade.ts';
 import { harvesterClusterLifecycle } from './harvester-cluster.ts';
 import { harvesterMachineLifecycle } from './harvester-machine.ts';
 import { identityLifecycle } from './identity.ts';
@@ -19,7 +21,9 @@ const byKind = {
   Distribution: distributionLifecycle,
   Application: applicationLifecycle,
   ClusterClaim: clusterClaimLifecycle,
+  ClusterUpdateClaim: updateClaimLifecycle,
   ProvisionedCluster: provisionedClusterLifecycle,
+  FleetUpgrade: fleetUpgradeLifecycle,
   HarvesterCluster: harvesterClusterLifecycle,
   HarvesterMachine: harvesterMachineLifecycle,
   Infrastructure: infrastructureLifecycle,

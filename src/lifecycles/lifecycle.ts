@@ -56,7 +56,7 @@ export interface Lifecycle<T extends Managed = Managed, Facts = unknown, Details
   /** Why another product has paused it, if one has. */
   pauseIn?(facts: Facts): string | undefined;
   /** The decisions that people wrote beside the spec. It must not change when the workflow writes. */
-  approval?(object: T): string;
+  approval?(object: T): string | undefined;
   /** Whether its run must stay open for a date, though it has settled. */
   awaitsDate?(object: T): boolean;
   /** What a deletion that gives up may leave behind. */

@@ -1,10 +1,19 @@
 import { cloudAccounts } from '../api/cloud-account.ts';
 import { clusterClaims } from '../api/cluster-claim.ts';
-import { provisionedClusters, type ProvisionedCluster } from '../api/provisioned-cluster.ts';
-import { annotations } from '../domain/names.ts';
-import { conditionsFor, reportIn } from '../domain/status.ts';
+import { clusterUpdateClaims } from '../api/cluster-update-claim.ts';
+import { clusters } from '../api/cluster.ts';
+import {
+  provisionedClusters,
+  type MachineRole,
+  type ProvisionedCluster,
+} from '../api/provisioned-cluster.ts';
+import { digest } from '../digest.ts';
+import { shapeOf, type Blueprint } from '../domain/blueprint.ts';
+import { imagesFor } from '../domain/claim.ts';
+import { annotations, registeredName } from '../domain/names.ts';
+import { conditionsFor, reportIn, timestamp, type Report } from '../domain/status.ts';
 import { accountVersion } from './account-facts.ts';
-import type { Lifecycle } from './lifecycle.ts';
+import { observe, type HubReader, type Lifecycle } from './lifecycle.ts';
 
 export interface ProvisionedClusterFacts {
   /** Absent in the runs of 0.1.0, which built only on AWS. */
@@ -12,11 +21,51 @@ export interface ProvisionedClusterFacts {
   accountVersion?: string;
   /** A retry of the claim is a retry of its cluster. */
   claimRetry?: string;
+  /** So is one of the update claim that changed it last. */
+  updateRetry?: string;
+  isDetached?: true;
 }
 
 /** Once true, someone may have workloads on it, and only a confirmed deletion removes it. */
 export const isBuilt = ({ metadata }: ProvisionedCluster): boolean =>
   metadata.annotations?.[annotations.builtAt] !== undefined;
+
+export const isDetached = ({ metadata }: ProvisionedCluster): boolean =>
+  metadata.annotations?.[annotations.detach] === metadata.name;
+
+function expiryOf({ metadata, spec }: ProvisionedCluster): number | undefined {
+  const builtAt = metadata.annotations?.[annotations.builtAt];
+  return builtAt && spec.lifetimeSeconds
+    ? Date.parse(builtAt) + spec.lifetimeSeconds * 1000
+    : undefined;
+}
+
+export const isExpired = (cluster: ProvisionedCluster): boolean =>
+  (expiryOf(cluster) ?? Infinity) <= Date.now();
+
+export const shapeDigestOf = (cluster: ProvisionedCluster, role: MachineRole): string =>
+  digest(shapeOf(cluster, role)).slice(0, 10);
+
+/** While it stays the same so does the image, though a name with `*` may have a newer match. */
+export const imageChoiceOf = ({ cluster: { spec }, account }: Blueprint): string =>
+  digest([spec.version, imagesFor(spec, account).find(({ version }) => version === spec.version)]);
+
+export async function retriesOf(
+  { metadata, spec }: ProvisionedCluster,
+  hub: HubReader,
+): Promise<Record<'own' | 'claim' | 'update', string | undefined>> {
+  const { namespace, annotations: noted = {} } = metadata;
+  const updatedBy = noted[annotations.updatedBy]?.split('/')[0];
+  const [claim, update] = await Promise.all([
+    hub.get(clusterClaims, { namespace, name: spec.claim.name }),
+    updatedBy ? hub.get(clusterUpdateClaims, { namespace, name: updatedBy }) : undefined,
+  ]);
+  return {
+    own: noted[annotations.retry],
+    claim: claim?.metadata.annotations?.[annotations.retry],
+    update: update?.metadata.annotations?.[annotations.retry],
+  };
+}
 
 export const provisionedClusterLifecycle: Lifecycle<
   ProvisionedCluster,
@@ -25,23 +74,67 @@ export const provisionedClusterLifecycle: Lifecycle<
 > = {
   kind: provisionedClusters,
   finalizers: ['slipway.dev/teardown'],
+  approval: (cluster) => (isDetached(cluster) ? 'detached' : undefined),
 
-  async gather({ metadata: { namespace }, spec }, hub) {
+  async gather(cluster, hub) {
+    const { spec } = cluster;
     const account = await hub.get(cloudAccounts, { name: spec.accountName });
-    const claim = await hub.get(clusterClaims, { namespace, name: spec.claim.name });
+    const retries = await retriesOf(cluster, hub);
     return {
       provider: spec.provider,
       accountVersion: account && (await accountVersion(account, spec, hub)),
-      claimRetry: claim?.metadata.annotations?.[annotations.retry],
+      claimRetry: retries.claim,
+      updateRetry: retries.update,
+      isDetached: isDetached(cluster) || undefined,
     };
   },
 
-  toStatus: ({ metadata, status }, report, now) => ({
-    ...status,
-    phase: report.state,
-    lastError: undefined,
-    conditions: conditionsFor(report, status?.conditions, { ...metadata, now }),
-  }),
+  /** Dates and the monitor's count of Ready nodes wake it, so that a healthy cluster keeps no run open. */
+  async driftIn(cluster, { hub }) {
+    const { metadata, status: { phase, checkedAt, readyNodes, reviewAt } = {} } = cluster;
+    if (!isBuilt(cluster) || phase === 'Progressing') return undefined;
+    if (isExpired(cluster)) return 'expired';
+    if (!checkedAt) return 'never looked at';
+    if (Date.parse(reviewAt ?? '') <= Date.now()) return `due at ${reviewAt}`;
+    const { status: probed } =
+      (await hub.get(clusters, { name: registeredName(metadata.name, metadata.namespace) })) ?? {};
+    const isNewer =
+      probed?.state === 'Offline' ||
+      Date.parse(probed?.lastKeepAliveTime ?? '') > Date.parse(checkedAt) + 1000;
+    const ready = probed?.state === 'Offline' ? undefined : probed?.readyNodeCount;
+    return isNewer && ready !== readyNodes ? `${ready} Ready, and not ${readyNodes}` : undefined;
+  },
+
+  toStatus(cluster, report, now) {
+    const { metadata, status } = cluster;
+    const expiry = expiryOf(cluster);
+    return {
+      ...status,
+      phase: report.state,
+      lastError: undefined,
+      expiresAt: expiry ? timestamp(new Date(expiry)) : undefined,
+      conditions: conditionsFor(report, status?.conditions, { ...metadata, now }),
+    };
+  },
 
   lastReport: (cluster) => reportIn(cluster.status?.conditions),
 };
+
+const CATCHING_UP: Report = {
+  state: 'Progressing',
+  reason: 'Starting',
+  message: 'Starting on the change',
+};
+
+/** What the cluster says of its present spec, and since its last retry. */
+export async function currentReportOf(
+  cluster: ProvisionedCluster,
+  hub: HubReader,
+): Promise<Report> {
+  const { metadata, status } = cluster;
+  const report =
+    status?.observedGeneration === metadata.generation ? reportIn(status?.conditions) : undefined;
+  if (report?.state !== 'Stalled') return report ?? CATCHING_UP;
+  const { inputs } = await observe(provisionedClusterLifecycle, cluster, hub);
+  return inputs === status?.observedInputs ? report : CATCHING_UP;
+}

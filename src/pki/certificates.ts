@@ -14,6 +14,8 @@ export interface Identity {
   organization?: string;
   /** The names and addresses of a server. Without them the certificate is a client's. */
   hosts?: string[];
+  /** Default: a year. */
+  lifetimeMs?: number;
 }
 
 const RSA = {
@@ -32,9 +34,9 @@ const generateKeys = (): Promise<webcrypto.CryptoKeyPair> =>
 const privatePem = ({ privateKey }: webcrypto.CryptoKeyPair): string =>
   KeyObject.from(privateKey).export({ type: 'pkcs1', format: 'pem' }).toString();
 
-const validFor = (years: number): { notBefore: Date; notAfter: Date } => ({
+const validFor = (ms: number): { notBefore: Date; notAfter: Date } => ({
   notBefore: new Date(Date.now() - CLOCK_SKEW_MS),
-  notAfter: new Date(Date.now() + years * YEAR_MS),
+  notAfter: new Date(Date.now() + ms),
 });
 
 export async function createAuthority(commonName: string): Promise<KeyPair> {
@@ -44,7 +46,7 @@ export async function createAuthority(commonName: string): Promise<KeyPair> {
     name: [{ CN: [commonName] }],
     keys,
     signingAlgorithm: RSA,
-    ...validFor(10),
+    ...validFor(10 * YEAR_MS),
     extensions: [
       new x509.BasicConstraintsExtension(true, undefined, true),
       new x509.KeyUsagesExtension(digitalSignature | keyEncipherment | keyCertSign, true),
@@ -62,10 +64,9 @@ export async function createSigningKey(): Promise<KeyPair> {
   };
 }
 
-/** A certificate that lasts a year. */
 export async function issueCertificate(
   authority: KeyPair,
-  { commonName, organization, hosts }: Identity,
+  { commonName, organization, hosts, lifetimeMs = YEAR_MS }: Identity,
 ): Promise<KeyPair> {
   const keys = await generateKeys();
   const issuer = new x509.X509Certificate(authority.cert);
@@ -83,7 +84,7 @@ export async function issueCertificate(
     publicKey: keys.publicKey,
     signingKey: createPrivateKey(authority.key).toCryptoKey(RSA, false, ['sign']),
     signingAlgorithm: RSA,
-    ...validFor(1),
+    ...validFor(lifetimeMs),
     extensions: [
       new x509.BasicConstraintsExtension(false, undefined, true),
       new x509.KeyUsagesExtension(digitalSignature | keyEncipherment, true),
@@ -102,10 +103,11 @@ export const issueAdministrator = (
   commonName = 'kubernetes-admin',
 ): Promise<KeyPair> => issueCertificate(authority, { commonName, organization: 'system:masters' });
 
-export const isPastHalfLife = (cert: string): boolean => {
+/** In milliseconds since the epoch. */
+export function halfLifeOf(cert: string): number {
   const { validFromDate, validToDate } = new X509Certificate(cert);
-  return Date.now() > (validFromDate.getTime() + validToDate.getTime()) / 2;
-};
+  return (validFromDate.getTime() + validToDate.getTime()) / 2;
+}
 
 /** How a joining machine recognises the CA. */
 export const publicKeyPin = (cert: string): string =>

@@ -19,6 +19,7 @@ export interface ControlPlaneOptions {
   /** Names that it answers to, besides loopback. */
   hosts?: string[];
   serviceCIDR?: string;
+  runtimeConfig?: string;
 }
 
 const BASE_CONTROLLERS = [
@@ -93,6 +94,9 @@ export async function startControlPlane(
       'authorization-mode': 'RBAC',
       'enable-bootstrap-token-auth': true,
       'allow-privileged': true,
+      'runtime-config': options.runtimeConfig ?? '',
+      // A simulated node's other addresses are made up, and must never be dialled.
+      'kubelet-preferred-address-types': 'Hostname',
       // Both assume real machines: an address that pods can dial, and a node controller.
       'endpoint-reconciler-type': 'none',
       'disable-admission-plugins': 'TaintNodesByCondition',

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { cloudAccounts } from '../../src/api/cloud-account.ts';
 import { omit } from '../../src/domain/json.ts';
 import { registeredName } from '../../src/domain/names.ts';
-import { isNodeReady, nodes, pods, secrets } from '../../src/kube/builtin.ts';
+import { isReady, nodes, pods, secrets } from '../../src/kube/builtin.ts';
 import { awsEnvironment } from '../../src/sandbox/aws.ts';
 import { awsMachines } from '../../src/sandbox/simulator/aws-machines.ts';
 import { instancesOf, REGION, secretsManager, tagOf } from '../support/aws.ts';
@@ -26,7 +26,6 @@ beforeAll(async () => {
   farm = await startFarm({
     folder,
     listMachines: awsMachines(hub, endpoint, watching.signal),
-    versionOf: () => VERSION,
     loopbackPorts: [Number(new URL(endpoint).port)],
     // Credentials in place of an instance profile. The stub must know the endpoint by itself.
     environment: omit(awsEnvironment(endpoint), 'AWS_ENDPOINT_URL'),
@@ -64,7 +63,7 @@ test("its owner's kubeconfig shows one Ready Node for each instance", async () =
     providerID: node.spec.providerID,
     address: node.status.addresses.find(({ type }) => type === 'InternalIP').address,
     isMaster: 'node-role.kubernetes.io/control-plane' in node.metadata.labels,
-    isReady: isNodeReady(node),
+    isReady: isReady(node),
     version: node.status.nodeInfo.kubeletVersion,
   }));
   expect(found).toHaveLength(4);

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../../src/sandbox/ports.ts';
 import { startApiProxy } from '../../src/sandbox/simulator/api-proxy.ts';
 import { readBootData } from '../../src/sandbox/simulator/boot-data.ts';
+import { versionIn } from '../../src/sandbox/simulator/booter.ts';
 import { waitFor } from '../../src/wait.ts';
 import { startBalancer } from './balancer.ts';
 import { findMachineImage } from './image/machine-image.ts';
@@ -13,17 +14,10 @@ const LOOK_FOR_MACHINES_MS = 1000;
 
 /**
  * Keeps one real node for each `SimulatedMachine` that `listMachines` gives, on any platform.
- * - `versionOf(machine)` is the Kubernetes version of its image.
  * - `loopbackPorts` are the ports of the sandbox's 127.0.0.1 that nodes find on their own.
  * - `environment` is added to that of cloud-init, and so of the user data's commands.
  */
-export async function startFarm({
-  folder,
-  listMachines,
-  versionOf,
-  loopbackPorts = [],
-  environment = {},
-}) {
+export async function startFarm({ folder, listMachines, loopbackPorts = [], environment = {} }) {
   /** By machine id: the node, with its `machine`, `userData` and `bootData`. */
   const nodes = new Map();
   const balancers = new Map();
@@ -61,7 +55,7 @@ export async function startFarm({
     const node = await bootNode({
       id: machine.id,
       folder,
-      image: await findMachineImage(await versionOf(machine)),
+      image: await findMachineImage(versionIn(await machine.image())),
       userData,
       nodeName: kubeadm.nodeRegistration.name,
       hosts: isIPv4(host) ? [] : [`${address} ${host}`],

@@ -2,7 +2,7 @@
 import { verify } from 'unixcrypt';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { cloudAccounts } from '../../src/api/cloud-account.ts';
-import { isNodeReady, nodes, secrets, secretText } from '../../src/kube/builtin.ts';
+import { isReady, nodes, secrets, secretText } from '../../src/kube/builtin.ts';
 import { createLogger } from '../../src/log.ts';
 import { simulateHarvester } from '../../src/sandbox/simulator/harvester-stand-in.ts';
 import { vsphereMachines } from '../../src/sandbox/simulator/vsphere-machines.ts';
@@ -11,7 +11,7 @@ import { harvester } from '../support/harvester.ts';
 import { folder, hub } from '../support/sandbox.ts';
 import { vcenter } from '../support/vsphere.ts';
 import { accountSpecFor } from './account.ts';
-import { buildOn, VERSION } from './build.ts';
+import { buildOn } from './build.ts';
 import { startFarm } from './farm.ts';
 import { KUBE_VIP_STAND_IN } from './image/container-images.ts';
 import { checkCloudConfig, cloudInitErrors, kubectlIn, outputOf } from './inspect.ts';
@@ -33,7 +33,7 @@ describe.each([
 
   beforeAll(async () => {
     listMachines = machinesUntil(watching.signal);
-    farm = await startFarm({ folder, listMachines, versionOf: () => VERSION });
+    farm = await startFarm({ folder, listMachines });
     await hub.patch(
       cloudAccounts,
       { name: provider.toLowerCase() },
@@ -48,7 +48,7 @@ describe.each([
 
   test("a master and a worker become Ready Nodes with their VMs' provider ids", async () => {
     ({ cluster, owner } = await buildOn(farm, { provider, masterNum: 1, ...claim }));
-    const ready = (await owner.list(nodes)).filter(isNodeReady);
+    const ready = (await owner.list(nodes)).filter(isReady);
     expect(ready).toHaveLength(2);
     expect(new Set(ready.map(({ spec }) => spec.providerID))).toEqual(
       new Set((await listMachines()).map(({ providerID }) => providerID)),

@@ -27,10 +27,17 @@ export function awsMachines(
     listers.set(region, lister);
     return lister;
   };
+  let inUse: string[] = [];
   return async () => {
     const onAws = [...clusters.values()].filter(({ spec }) => spec.provider === 'AWS');
     const regions = new Set(onAws.map(({ spec }) => awsSettings(spec).region));
-    return (await Promise.all([...regions].map((region) => listerOf(region)()))).flat();
+    // A detached cluster has left the hub, and runs on.
+    for (const region of inUse) regions.add(region);
+    const found = await Promise.all(
+      [...regions].map(async (region) => ({ region, machines: await listerOf(region)() })),
+    );
+    inUse = found.filter(({ machines }) => machines.length > 0).map(({ region }) => region);
+    return found.flatMap(({ machines }) => machines);
   };
 }
 
@@ -45,6 +52,14 @@ function machinesIn(endpoint: string, region: string): () => Promise<SimulatedMa
   async function userData(InstanceId: string): Promise<string> {
     const { UserData } = await ec2.describeInstanceAttribute({ InstanceId, Attribute: 'userData' });
     return fromBase64(UserData?.Value ?? '');
+  }
+
+  async function imageOf(instance: string): Promise<string> {
+    const { Reservations } = await ec2.describeInstances({ InstanceIds: [instance] });
+    const { Images } = await ec2.describeImages({
+      ImageIds: [Reservations?.[0]?.Instances?.[0]?.ImageId ?? ''],
+    });
+    return Images?.[0]?.Name ?? '';
   }
 
   /** What the stub in the instance's user data would fetch. */
@@ -83,6 +98,7 @@ function machinesIn(endpoint: string, region: string): () => Promise<SimulatedMa
     return InstanceStatuses.map(({ InstanceId: id = '', AvailabilityZone }) => ({
       id,
       providerID: `aws:///${AvailabilityZone}/${id}`,
+      image: () => imageOf(id),
       userData: () => userData(id),
       bootData: () => bootData(id),
       isBehind: (address) => isBehind(id, address),

@@ -9,7 +9,7 @@ const cloudConfig = z.object({
   runcmd: z.array(z.array(z.string())),
 });
 
-const args = z.union([
+export const args = z.union([
   z
     .array(z.object({ name: z.string(), value: z.string() }))
     .transform((list) => Object.fromEntries(list.map(({ name, value }) => [name, value]))),
@@ -20,15 +20,15 @@ const nodeRegistration = z.object({ name: z.string(), kubeletExtraArgs: args });
 const init = z
   .tuple([
     z.object({ kind: z.literal('InitConfiguration'), nodeRegistration }),
-    z.object({
+    z.looseObject({
       kind: z.literal('ClusterConfiguration'),
       kubernetesVersion: z.string(),
       controlPlaneEndpoint: z.string(),
-      networking: z.object({ serviceSubnet: z.string() }),
+      networking: z.looseObject({ serviceSubnet: z.string() }),
     }),
   ])
   .rest(z.unknown())
-  .transform(([node, cluster]) => ({ ...cluster, ...node }));
+  .transform(([node, cluster]) => ({ ...cluster, ...node, clusterConfiguration: cluster }));
 
 const join = z
   .tuple([

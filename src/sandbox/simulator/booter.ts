@@ -1,19 +1,27 @@
 import { messageOf } from '../../domain/failures.ts';
+import { valueAt } from '../../domain/json.ts';
+import { minorOf } from '../../domain/versions.ts';
 import { KubeClient } from '../../kube/client.ts';
+import { ETCD_PORT } from '../../kubeadm/etcd.ts';
 import type { Logger } from '../../log.ts';
 import { publicKeyPin, type KeyPair } from '../../pki/certificates.ts';
 import { controllersOf, startControlPlane } from '../control-plane.ts';
 import type { SandboxFolder } from '../folder.ts';
 import { Processes } from '../processes.ts';
-import { readBootData, type Files, type Init, type Join } from './boot-data.ts';
+import { args, readBootData, type Files, type Init, type Join } from './boot-data.ts';
+import { EtcdStandIn } from './etcd-stand-in.ts';
+import { downloadConfiguration, mirrorStaticPods, uploadInit } from './kubeadm-objects.ts';
+import { serveKubeletPort } from './kubelet-port.ts';
 import { simulateKubelets } from './kubelets.ts';
-import { addNode } from './nodes.ts';
+import { addNode, setNodeUp } from './nodes.ts';
 
 /** A running machine on some simulated platform. */
 export interface SimulatedMachine {
   id: string;
   providerID: string;
   address?: string;
+  /** The name of its image. The version in it is its kubelet's, and with `broken` in it, it never finishes joining. */
+  image(): Promise<string>;
   /** What cloud-init is handed, where that is only a stub that fetches the boot data. */
   userData?(): Promise<string>;
   /** Its cloud-config, or undefined while it is still waiting for one. */
@@ -26,7 +34,10 @@ interface BootedCluster {
   name: string;
   admin: KubeClient;
   ca: KeyPair;
-  masters: Set<string>;
+  etcd: EtcdStandIn;
+  kubeletPort: number;
+  /** By machine id. */
+  nodes: Map<string, { name: string; isUp: boolean }>;
   stop: AbortController;
 }
 
@@ -51,12 +62,16 @@ export class Booter {
     return cluster && Number(new URL(cluster.admin.endpoint.server).port);
   }
 
-  /** Boots the machines that are new, and stops the clusters that have no master left. */
+  /** Boots the machines that are new, marks the nodes of those that are gone, and stops a cluster that has lost quorum. */
   async sync(machines: SimulatedMachine[]): Promise<void> {
+    const running = new Set(machines.map(({ id }) => id));
     for (const [endpoint, cluster] of this.#clusters) {
-      if (!machines.some(({ id }) => cluster.masters.has(id))) {
-        await this.#shutDown(endpoint, cluster);
-      }
+      const changed = [...cluster.nodes]
+        .filter(([id, { isUp }]) => isUp !== running.has(id))
+        .map(([, node]) => node);
+      for (const node of changed) cluster.etcd.setUp(node.name, (node.isUp = !node.isUp));
+      if (!cluster.etcd.hasQuorum) await this.#shutDown(endpoint, cluster);
+      else for (const { name, isUp } of changed) await setNodeUp(cluster.admin, name, isUp);
     }
     for (const machine of machines.filter(({ id }) => !this.#started.has(id))) {
       this.#started.add(machine.id);
@@ -78,21 +93,39 @@ export class Booter {
       kubeadm.kind === 'InitConfiguration'
         ? await this.#found(machine, kubeadm, files)
         : await this.#join(machine, kubeadm, files);
+    const isMaster = kubeadm.kind === 'InitConfiguration' || kubeadm.controlPlane !== undefined;
+    const [image, configuration] = await Promise.all([
+      machine.image(),
+      downloadConfiguration(cluster.admin),
+    ]);
+    const version = versionIn(image) ?? configuration.version;
+    if (minorOf(version) !== minorOf(configuration.version)) {
+      throw new Error(`kubeadm ${version} cannot join a cluster of ${configuration.version}`);
+    }
+    const member =
+      isMaster && kubeadm.kind !== 'InitConfiguration' ? cluster.etcd.add() : undefined;
+    if (image.includes('broken')) throw new Error('its kubelet does not start');
+    await member?.start(name, configuration.certificateLifetimeMs);
+    cluster.nodes.set(machine.id, { name, isUp: true });
+    if (isMaster) await mirrorStaticPods(cluster.admin, name, configuration.version);
     await addNode(cluster.admin, {
       name,
       annotations,
       providerID: machine.providerID,
       address: machine.address,
-      isMaster: cluster.masters.has(machine.id),
+      isMaster,
+      version,
+      kubeletPort: cluster.kubeletPort,
     });
     this.#log.info({ machine: machine.id, cluster: cluster.name }, 'booted');
   }
 
-  async #found(
-    machine: SimulatedMachine,
-    { controlPlaneEndpoint: endpoint, networking }: Init,
-    files: Files,
-  ): Promise<BootedCluster> {
+  async #found(machine: SimulatedMachine, init: Init, files: Files): Promise<BootedCluster> {
+    const {
+      controlPlaneEndpoint: endpoint,
+      networking,
+      nodeRegistration: { name: nodeName },
+    } = init;
     if (this.#clusters.has(endpoint)) {
       throw new Error(`a second machine ran kubeadm init for ${endpoint}`);
     }
@@ -106,15 +139,18 @@ export class Booter {
         pki,
         hosts,
         serviceCIDR: networking.serviceSubnet,
+        runtimeConfig: args.parse(valueAt(init, 'apiServer', 'extraArgs') ?? [])['runtime-config'],
       }),
     );
-    const cluster = {
-      name,
-      admin,
-      ca: pki.ca,
-      masters: new Set([machine.id]),
-      stop: new AbortController(),
-    };
+    await uploadInit(admin, init);
+    const stop = new AbortController();
+    const etcd = new EtcdStandIn(pki.etcd, this.#log.child({ cluster: name }));
+    await etcd.add().start(nodeName, (await downloadConfiguration(admin)).certificateLifetimeMs);
+    const kubeletPort = await serveKubeletPort(pki.ca, stop.signal, (pod, port, socket) =>
+      port === ETCD_PORT ? etcd.connect(pod.replace(/^etcd-/, ''), socket) : socket.destroy(),
+    );
+    const nodes = new Map([[machine.id, { name: nodeName, isUp: true }]]);
+    const cluster = { name, admin, ca: pki.ca, etcd, kubeletPort, nodes, stop };
     this.#clusters.set(endpoint, cluster);
     simulateKubelets(admin, this.#log, cluster.stop.signal);
     return cluster;
@@ -149,7 +185,6 @@ export class Booter {
         throw new Error("it has another cluster's keys");
       }
       if (!(await machine.isBehind(endpoint))) throw new Error(`${endpoint} does not lead to it`);
-      cluster.masters.add(machine.id);
     }
     return cluster;
   }
@@ -163,13 +198,18 @@ export class Booter {
   }
 }
 
-function masterKeys(files: Files): { ca: KeyPair; serviceAccounts: KeyPair } {
+export const versionIn = (image: string): string | undefined => /v1\.\d+\.\d+/.exec(image)?.[0];
+
+function masterKeys(files: Files): Record<'ca' | 'etcd' | 'serviceAccounts', KeyPair> {
   const pair = (certFile: string, keyFile: string): KeyPair => {
     const [cert, key] = [certFile, keyFile].map((file) => files.get(`/etc/kubernetes/pki/${file}`));
     if (!cert || !key) throw new Error(`it was not given ${certFile} and ${keyFile}`);
     return { cert, key };
   };
-  pair('etcd/ca.crt', 'etcd/ca.key');
   pair('front-proxy-ca.crt', 'front-proxy-ca.key');
-  return { ca: pair('ca.crt', 'ca.key'), serviceAccounts: pair('sa.pub', 'sa.key') };
+  return {
+    ca: pair('ca.crt', 'ca.key'),
+    etcd: pair('etcd/ca.crt', 'etcd/ca.key'),
+    serviceAccounts: pair('sa.pub', 'sa.key'),
+  };
 }

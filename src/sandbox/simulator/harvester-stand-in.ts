@@ -15,7 +15,7 @@ import { keyText, metadataOf, type KubeObject, type Resource } from '../../kube/
 import type { Logger } from '../../log.ts';
 import type { SimulatedMachine } from './booter.ts';
 import { selects, tendBalancer } from './harvester-balancers.ts';
-import { tendVm, userDataSecretOf } from './harvester-vms.ts';
+import { bootImageOf, tendVm, userDataSecretOf } from './harvester-vms.ts';
 
 const RETRY_MS = 200;
 
@@ -83,6 +83,7 @@ export function simulateHarvester(
             id: uid,
             providerID: `harvester://${uid}`,
             address: instance.status?.interfaces?.[0]?.ipAddress,
+            image: () => Promise.resolve(bootImageOf(vm, stock)),
             bootData: async () =>
               secretText(
                 await client.get(secrets, { namespace, name: userDataSecretOf(vm) }),

@@ -6,6 +6,7 @@ import {
   vmAnnotations,
   vmInstances,
   type VirtualMachine,
+  type VirtualMachineImage,
   type VirtualMachineInstance,
 } from '../../kube/harvester.ts';
 import { keyText, type KubeObject } from '../../kube/objects.ts';
@@ -84,11 +85,7 @@ export async function tendVm(
     });
   }
 
-  const claims = claimTemplates.parse(
-    JSON.parse(metadata.annotations?.[vmAnnotations.claimTemplates] ?? '[]'),
-  );
-  const imageOf = (claim: (typeof claims)[number]): string | undefined =>
-    claim.metadata.annotations?.[vmAnnotations.imageId];
+  const claims = claimsOf(vm);
   const missing = claims.filter(
     (claim) => !stock.claims.has(keyText({ namespace, name: claim.metadata.name })),
   );
@@ -114,6 +111,19 @@ export async function tendVm(
   );
   return client.create(vmInstances, instanceOf(vm, hasAgent));
 }
+
+type ClaimTemplates = z.output<typeof claimTemplates>;
+
+const claimsOf = ({ metadata }: VirtualMachine): ClaimTemplates =>
+  claimTemplates.parse(JSON.parse(metadata.annotations?.[vmAnnotations.claimTemplates] ?? '[]'));
+
+const imageOf = ({ metadata }: ClaimTemplates[number]): string | undefined =>
+  metadata.annotations?.[vmAnnotations.imageId];
+
+export const bootImageOf = (
+  vm: VirtualMachine,
+  { images }: { images: ReadonlyMap<string, VirtualMachineImage> },
+): string => images.get(claimsOf(vm).map(imageOf).find(Boolean) ?? '')?.spec.displayName ?? '';
 
 const setFinalizers = (
   client: KubeClient,

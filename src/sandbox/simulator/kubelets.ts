@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { messageOf } from '../../domain/failures.ts';
 import { timestamp } from '../../domain/status.ts';
-import { nodes, pods, type Pod } from '../../kube/builtin.ts';
+import { isReady, nodes, pods, type Pod } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
 import { listWatch } from '../../kube/list-watch.ts';
@@ -12,13 +12,23 @@ const SWEEP_MS = 2000;
 
 /** Stands in for the scheduler and the kubelets of one cluster. No container runs. */
 export function simulateKubelets(cluster: KubeClient, log: Logger, signal: AbortSignal): void {
-  const machines = listWatch(cluster, nodes, { signal });
+  const deletedNodes = new Set<string>();
+  const machines = listWatch(cluster, nodes, {
+    signal,
+    onChange: (before, after) =>
+      after
+        ? deletedNodes.delete(after.metadata.name)
+        : deletedNodes.add(before?.metadata.name ?? ''),
+  });
 
   async function advance(pod: Pod): Promise<void> {
-    if (pod.metadata.deletionTimestamp) {
+    const { nodeName = '' } = pod.spec ?? {};
+    const node = machines.objects.get(nodeName);
+    if (node && !isReady(node)) return;
+    if (pod.metadata.deletionTimestamp || deletedNodes.has(nodeName)) {
       return cluster.delete(pods, pod.metadata, { gracePeriodSeconds: 0 });
     }
-    if (!pod.spec?.nodeName) return schedule(pod);
+    if (!nodeName) return schedule(pod);
     if (!pod.status?.startTime) {
       await cluster.patch(pods, pod.metadata, { status: startedStatus(pod) }, 'status');
     }
@@ -29,7 +39,10 @@ export function simulateKubelets(cluster: KubeClient, log: Logger, signal: Abort
       spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution
         ?.nodeSelectorTerms[0]?.matchFields?.[0]?.values?.[0];
     const workers = [...machines.objects.values()].filter(
-      (node) => node.metadata.labels?.[MASTER_LABEL] === undefined,
+      (node) =>
+        node.metadata.labels?.[MASTER_LABEL] === undefined &&
+        isReady(node) &&
+        !node.spec?.unschedulable,
     );
     const node = pinned ?? workers[randomInt(workers.length || 1)]?.metadata.name;
     if (!node) return;

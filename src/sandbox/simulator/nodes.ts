@@ -1,5 +1,5 @@
 import { timestamp } from '../../domain/status.ts';
-import { nodes, type Node } from '../../kube/builtin.ts';
+import { nodes, pods, type Node } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
 
@@ -8,18 +8,40 @@ export interface SimulatedNode {
   providerID?: string;
   isMaster?: boolean;
   address?: string;
+  /** Default: the API server's. */
+  version?: string;
+  /** On loopback. */
+  kubeletPort?: number;
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
 }
 
 export const MASTER_LABEL = 'node-role.kubernetes.io/control-plane';
 
+const readiness = (isUp: boolean) => [
+  {
+    type: 'Ready',
+    status: isUp ? 'True' : 'Unknown',
+    reason: isUp ? 'KubeletReady' : 'NodeStatusUnknown',
+    lastTransitionTime: timestamp(new Date()),
+  },
+];
+
+/** What the node controller does when a kubelet falls silent, and the kubelet when it is back. */
+export async function setNodeUp(cluster: KubeClient, name: string, isUp: boolean): Promise<void> {
+  const patch = { status: { conditions: readiness(isUp) } };
+  await cluster.patch(nodes, { name }, patch, 'status').catch(ignoring(404));
+  for (const { metadata } of await cluster.list(pods, { fieldSelector: `spec.nodeName=${name}` })) {
+    await cluster.patch(pods, metadata, patch, 'status').catch(ignoring(404));
+  }
+}
+
 /** Registers a Ready node, as its kubelet would. */
 export async function addNode(
   cluster: KubeClient,
-  { name, providerID, isMaster, address, labels, annotations }: SimulatedNode,
+  { name, providerID, isMaster, address, version, kubeletPort, labels, annotations }: SimulatedNode,
 ): Promise<void> {
-  const kubeletVersion = await cluster.version();
+  const kubeletVersion = version ?? (await cluster.version());
   await cluster
     .create(nodes, {
       metadata: {
@@ -35,17 +57,14 @@ export async function addNode(
       spec: { providerID },
       status: {
         nodeInfo: { kubeletVersion } as NonNullable<Node['status']>['nodeInfo'],
-        addresses: address ? [{ type: 'InternalIP', address }] : undefined,
+        addresses: [
+          ...(address ? [{ type: 'InternalIP', address }] : []),
+          ...(kubeletPort ? [{ type: 'Hostname', address: '127.0.0.1' }] : []),
+        ],
+        daemonEndpoints: kubeletPort ? { kubeletEndpoint: { Port: kubeletPort } } : undefined,
         capacity: { cpu: '4', memory: '16Gi', pods: '110', 'ephemeral-storage': '100Gi' },
         allocatable: { cpu: '3900m', memory: '15Gi', pods: '110', 'ephemeral-storage': '90Gi' },
-        conditions: [
-          {
-            type: 'Ready',
-            status: 'True',
-            reason: 'KubeletReady',
-            lastTransitionTime: timestamp(new Date()),
-          },
-        ],
+        conditions: readiness(true),
       },
     })
     .catch(ignoring(409));

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { minorOf } from '../../domain/claim.ts';
+import { minorOf } from '../../domain/versions.ts';
 import { fromBase64 } from '../../kube/builtin.ts';
 import { parseDocuments } from '../../kube/yaml.ts';
 import type { Vcenter } from '../../vcenter/client.ts';
@@ -31,11 +31,12 @@ export function vsphereMachines(vcenter: Vcenter): () => Promise<SimulatedMachin
   function toMachine(vm: Ref, uuid: string): SimulatedMachine {
     const number = Number(vm.id.replaceAll(/\D/g, ''));
     const address = `198.19.${(number >> 8) & 255}.${number & 255}`;
+    const notes = async (): Promise<Partial<Record<string, string>>> =>
+      (await vcenter.read(vm, z.object({ 'config.extraConfig': extraConfigShape })))[
+        'config.extraConfig'
+      ];
     const userData = async (): Promise<string> => {
-      const { 'config.extraConfig': guest } = await vcenter.read(
-        vm,
-        z.object({ 'config.extraConfig': extraConfigShape }),
-      );
+      const guest = await notes();
       if (
         !guest['guestinfo.userdata'] ||
         guest['guestinfo.userdata.encoding'] !== 'base64' ||
@@ -50,6 +51,7 @@ export function vsphereMachines(vcenter: Vcenter): () => Promise<SimulatedMachin
       id: uuid,
       providerID: `vsphere://${uuid}`,
       address,
+      image: async () => (await notes())['slipway.template'] ?? '',
       async bootData() {
         // This is how the simulator is told what the guest's tools would report.
         await vcenter.run('ReconfigVM_Task', vm, {

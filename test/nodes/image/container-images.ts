@@ -13,7 +13,11 @@ const SHOW_SETTINGS =
   'echo $address; grep "^- name:" /etc/kubernetes/admin.conf; cat /etc/hosts; exec pause';
 
 /** Writes containerd's `store` with the images in it, and the name of the pause image. */
-export async function buildContainerImages(version, { packages, server, etcd, coredns }, folder) {
+export async function buildContainerImages(
+  version,
+  { packages, server, etcd, coredns, proxies },
+  folder,
+) {
   const listing = ['config', 'images', 'list', `--kubernetes-version=${version}`];
   const names = (await exec(join(server, 'kubeadm'), listing)).split('\n');
   const nameOf = (program) => names.find((name) => name.includes(`/${program}:`));
@@ -29,7 +33,11 @@ export async function buildContainerImages(version, { packages, server, etcd, co
       layers: ['coredns'],
       entrypoint: ['coredns'],
     },
-    { name: nameOf('kube-proxy'), layers: ['iptables', 'kube-proxy'] },
+    // During an upgrade a node runs another version's, which it would pull.
+    ...Object.keys(proxies).map((tag) => ({
+      name: retagged('kube-proxy', tag),
+      layers: ['iptables', `kube-proxy-${tag}`],
+    })),
     ...controlPlane.map((program) => ({ name: nameOf(program), layers: [program] })),
   ];
 
@@ -39,9 +47,12 @@ export async function buildContainerImages(version, { packages, server, etcd, co
     join(import.meta.dirname, 'layers.sh'),
     archive.path,
     packages,
-    join(etcd, 'etcd'),
-    join(coredns, 'coredns'),
-    ...[...controlPlane, 'kube-proxy'].map((program) => join(server, program)),
+    `etcd=${join(etcd, 'etcd')}`,
+    `coredns=${join(coredns, 'coredns')}`,
+    ...controlPlane.map((program) => `${program}=${join(server, program)}`),
+    ...Object.entries(proxies).map(
+      ([tag, programs]) => `kube-proxy-${tag}=${join(programs, 'kube-proxy')}`,
+    ),
   ]);
   const manifest = await Promise.all(
     images.map((image, index) => describe(image, archive.path, `${index}.json`)),

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# layers.sh FOLDER PACKAGES PROGRAM...
+# layers.sh FOLDER PACKAGES LAYER=PROGRAM...
 # Writes the layers base.tar, iptables.tar and one for each program into FOLDER.
 set -euo pipefail
 folder=$1 packages=$2
@@ -28,8 +28,8 @@ LD_LIBRARY_PATH=$packages/$libraries ldd usr/sbin/{xtables-nft-multi,conntrack} 
   sed -n 's|.* => \(/.*\) (0x.*|\1|p' | sort -u | xargs -d '\n' cp -t $libraries
 finish
 
-for program in "$@"; do
-  begin "$(basename "$program")"
-  install -D -t usr/local/bin "$program"
+for layer in "$@"; do
+  begin "${layer%%=*}"
+  install -D -t usr/local/bin "${layer#*=}"
   finish
 done

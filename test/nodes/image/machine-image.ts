@@ -8,7 +8,7 @@ import { buildContainerImages, COREDNS_VERSION, ETCD_VERSION } from './container
 import { findPackages } from './packages.ts';
 
 /** Their images are built before the tests start, since nothing can be downloaded from in there. */
-export const KUBERNETES_VERSIONS = ['v1.34.3'];
+export const KUBERNETES_VERSIONS = ['v1.33.4', 'v1.34.3'];
 
 /** In the name of each image, so that a change to how they are built makes new ones. */
 const RECIPE = digest(
@@ -35,6 +35,10 @@ async function build(version, folder) {
   for (const [name, source] of Object.entries(programs)) {
     await copyFile(join(source, name), join(folder, 'kubernetes', name));
   }
-  const sources = { packages, server, etcd, coredns };
+  const proxies = {};
+  for (const each of KUBERNETES_VERSIONS) {
+    proxies[each] = await findCondaPackage(`kubernetes-server=${each.slice(1)}`);
+  }
+  const sources = { packages, server, etcd, coredns, proxies };
   await buildContainerImages(version, sources, join(folder, 'containers'));
 }

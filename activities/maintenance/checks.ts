@@ -1,0 +1,80 @@
+// What must hold before a cluster is changed. Nothing here changes anything.
+import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
+import { pathTo } from '../../src/domain/blueprint.ts';
+import { Stalled } from '../../src/domain/failures.ts';
+import { checkLimits } from '../../src/domain/limits.ts';
+import { policyOf } from '../../src/domain/operations.ts';
+import { inService } from '../../src/domain/survey.ts';
+import { listed } from '../../src/domain/text.ts';
+import { isOlder } from '../../src/domain/versions.ts';
+import { KubeClient } from '../../src/kube/client.ts';
+import { removedApisIn } from '../../src/kubeadm/upgrade.ts';
+import type { Ticket } from '../../temporal/contract.ts';
+import type { Dependencies } from '../dependencies.ts';
+import { atSite } from '../provisioning/site.ts';
+import { inside, type Inside } from './etcd.ts';
+import { preflight } from './joining.ts';
+import { look, troubleWith } from './survey.ts';
+
+/** Each API server counts for itself, and the balancer picks one for each connection. */
+const SAMPLES_PER_MASTER = 4;
+
+export interface Change {
+  /** The versions that the machines take in turn. For anything but an upgrade, it is the present one. */
+  path: string[];
+  isUpgrade: boolean;
+}
+
+export const checkActivities = (dependencies: Dependencies) => ({
+  checkChange: (ticket: Ticket): Promise<Change> =>
+    atSite(dependencies, ticket, async (site) => {
+      const { cluster, account } = site.stored;
+      const { metadata, spec, status = {} } = cluster;
+      const path = pathTo(site.stored, spec.version);
+      const neighbours = await site.hub.list(provisionedClusters, {
+        namespace: metadata.namespace,
+      });
+      checkLimits({ ...metadata, account, from: status, to: spec, neighbours });
+      for (const version of path) await preflight(dependencies, site, version);
+
+      const { version = spec.version, controlPlaneVersion = version } = status;
+      // Half way through a version, stopping would be worse than whatever these find.
+      if (version === controlPlaneVersion && isOlder(version, spec.version)) {
+        await inside(dependencies, site, async (within) => {
+          await checkHealth(within);
+          await checkRemovedApis(within, spec.version);
+        });
+      }
+      return { path, isUpgrade: isOlder(version, spec.version) };
+    }),
+});
+
+async function checkHealth(within: Inside): Promise<void> {
+  const sighting = await look(within);
+  const troubles = inService(within.cluster.status?.machines ?? []).flatMap((machine) => {
+    const trouble = troubleWith(machine, sighting);
+    return trouble ? [`${machine.name} ${trouble}`] : [];
+  });
+  if (!sighting.etcd) troubles.push('etcd does not answer through the API server');
+  if (troubles.length === 0) return;
+  throw new Stalled(
+    'ClusterUnhealthy',
+    `cluster ${within.cluster.metadata.name} is not upgraded while ${listed(troubles)}; run "slipway retry" once that is mended`,
+  );
+}
+
+async function checkRemovedApis({ client, signal, stored }: Inside, target: string): Promise<void> {
+  const masters = stored.cluster.status?.masterNum ?? 1;
+  const used = new Set<string>();
+  for (let left = masters === 1 ? 1 : masters * SAMPLES_PER_MASTER; left > 0; left--) {
+    const connection = KubeClient.to(client.endpoint).until(signal);
+    const metrics = await connection.text('/metrics').finally(() => connection.close());
+    for (const api of removedApisIn(metrics, target)) used.add(api);
+  }
+  const doomed = [...used.difference(new Set(policyOf(stored).ignoreRemovedAPIs))].sort();
+  if (doomed.length === 0) return;
+  throw new Stalled(
+    'RemovedAPIsInUse',
+    `${target} no longer serves ${listed(doomed, 10)}, which something has asked cluster ${stored.cluster.metadata.name} for since its API servers started; move those clients on, then have an administrator list the names in operations.ignoreRemovedAPIs`,
+  );
+}

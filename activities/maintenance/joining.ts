@@ -1,0 +1,112 @@
+// What a machine needs in order to join a cluster that is in use, besides the steps of a build.
+import { atVersion } from '../../src/domain/blueprint.ts';
+import { Stalled, superseded } from '../../src/domain/failures.ts';
+import { asRecord } from '../../src/domain/json.ts';
+import { policyOf } from '../../src/domain/operations.ts';
+import { versionsOf } from '../../src/domain/survey.ts';
+import { span } from '../../src/domain/text.ts';
+import { newestOf } from '../../src/domain/versions.ts';
+import { configMaps } from '../../src/kube/builtin.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import { retryOnConflict } from '../../src/kube/errors.ts';
+import { keyText } from '../../src/kube/objects.ts';
+import { parseDocuments, toYaml } from '../../src/kube/yaml.ts';
+import { bindingsFor, configurationFor, KUBEADM_CONFIG } from '../../src/kubeadm/upgrade.ts';
+import { imageChoiceOf } from '../../src/lifecycles/provisioned-cluster.ts';
+import { waitFor } from '../../src/wait.ts';
+import type { Ticket } from '../../temporal/contract.ts';
+import type { Dependencies } from '../dependencies.ts';
+import { inCluster } from '../provisioning/credentials.ts';
+import { joiningStep, nodeOf, recorded, update } from '../provisioning/machine-steps.ts';
+import { withProvider } from '../provisioning/providers.ts';
+import { atSite, type Site } from '../provisioning/site.ts';
+import { inside } from './etcd.ts';
+import { kubeletVersionOf, look, troubleWith } from './survey.ts';
+
+export const joiningActivities = (dependencies: Dependencies) => ({
+  /** For `name` and the machines that join with it. */
+  prepareToJoin: (ticket: Ticket, name: string): Promise<void> =>
+    atSite(dependencies, ticket, async (site) => {
+      const { version = superseded(), phase } = recorded(site, name) ?? superseded();
+      if (phase !== 'Planned' && phase !== 'Booting') return;
+      const imageFor = imageChoiceOf(atVersion(site.stored, version));
+      if (site.cluster.status?.imageFor !== imageFor || !site.cluster.status.image) {
+        const image = await preflight(dependencies, site, version);
+        await site.record(() => ({ image, imageFor }));
+      }
+      await inCluster(site, (client) => alignKubeadm(site, client, version));
+    }),
+
+  verifyMachine: joiningStep(dependencies, 'Booting', (site, machine) =>
+    inside(dependencies, site, async (within) => {
+      const failed = (fault: string): Stalled =>
+        new Stalled(
+          'MachineFailed',
+          `machine ${machine.name} joined, but ${fault}, then run "slipway retry"`,
+        );
+      const running = kubeletVersionOf(await nodeOf(within.client, machine));
+      if (running && running !== machine.version) {
+        throw failed(
+          `its kubelet is ${running} and not ${machine.version}; correct the image for ${machine.version}`,
+        );
+      }
+      const { joinTimeoutSeconds } = policyOf(site.stored);
+      let trouble: string | undefined;
+      const isHealthy = async (): Promise<boolean> => {
+        const isMaster = machine.role === 'master';
+        const sighting = isMaster
+          ? await look(within)
+          : { nodes: [(await nodeOf(within.client, machine)) ?? []].flat(), controlPlane: [] };
+        trouble =
+          troubleWith(machine, sighting) ??
+          (isMaster && !sighting.etcd ? 'has no etcd that answers' : undefined);
+        return !trouble;
+      };
+      await waitFor(isHealthy, {
+        signal: site.signal,
+        intervalMs: 5000,
+        timeoutMs: joinTimeoutSeconds * 1000,
+        onTimeout: () =>
+          failed(`${trouble} after ${span(joinTimeoutSeconds)}; check the image and the add-ons`),
+      });
+      await update(site, machine, { phase: 'Joined', since: undefined });
+    }),
+  ),
+});
+
+/** Asks the platform about machines of this version. Returns their image. */
+export const preflight = (
+  { hub, vcenters }: Dependencies,
+  { stored, signal }: Site,
+  version: string,
+): Promise<string> =>
+  withProvider({ hub, vcenters, signal, ...atVersion(stored, version) }, (provider) =>
+    provider.preflight(),
+  );
+
+/** Sets kubeadm's stored configuration to the version of the newest master, or of one that is `joining`. */
+export async function alignKubeadm(
+  { cluster }: Site,
+  client: KubeClient,
+  ...joining: string[]
+): Promise<void> {
+  const version =
+    newestOf([...versionsOf(cluster.status?.machines ?? [], 'master'), ...joining]) ?? superseded();
+  await retryOnConflict(async () => {
+    const stored = await client.get(configMaps, KUBEADM_CONFIG);
+    const source = `ConfigMap ${keyText(KUBEADM_CONFIG)} in cluster ${cluster.metadata.name}`;
+    const configuration = asRecord(
+      parseDocuments(stored?.data?.ClusterConfiguration ?? '', source)[0],
+    );
+    if (!stored || !configuration.kubernetesVersion) {
+      throw new Stalled(
+        'KubeadmConfigLost',
+        `${source} has no ClusterConfiguration, which a machine needs to join; restore it, then run "slipway retry"`,
+      );
+    }
+    if (configuration.kubernetesVersion === version) return;
+    for (const binding of bindingsFor(version)) await client.applyManifest(binding);
+    const ClusterConfiguration = toYaml(configurationFor(configuration, version));
+    await client.replace(configMaps, { ...stored, data: { ...stored.data, ClusterConfiguration } });
+  });
+}

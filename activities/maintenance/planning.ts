@@ -1,0 +1,209 @@
+import { isDeepStrictEqual } from 'node:util';
+import { provisionedClusters, type ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
+import { digest } from '../../src/digest.ts';
+import { imageVersionsOf } from '../../src/domain/blueprint.ts';
+import { messageOf } from '../../src/domain/failures.ts';
+import { annotations } from '../../src/domain/names.ts';
+import { policyOf } from '../../src/domain/operations.ts';
+import { hasReached, nextMove, type Goal } from '../../src/domain/planner.ts';
+import { hasChanges, recordOf, turnFor, type Turn } from '../../src/domain/records.ts';
+import { DAY_MS } from '../../src/domain/repair.ts';
+import { timestamp } from '../../src/domain/status.ts';
+import type { Move, Survey } from '../../src/domain/survey.ts';
+import { isReady } from '../../src/kube/builtin.ts';
+import { setCordon } from '../../src/kube/drain.ts';
+import { ApiError, UnreachableError } from '../../src/kube/errors.ts';
+import {
+  provisionedClusterLifecycle,
+  retriesOf,
+  shapeDigestOf,
+} from '../../src/lifecycles/provisioned-cluster.ts';
+import { halfLifeOf } from '../../src/pki/certificates.ts';
+import { pollFor } from '../../src/wait.ts';
+import type { Ticket } from '../../temporal/contract.ts';
+import type { Dependencies } from '../dependencies.ts';
+import { standing } from '../hub/standing.ts';
+import { inCluster } from '../provisioning/credentials.ts';
+import { recorded, update } from '../provisioning/machine-steps.ts';
+import { atSite } from '../provisioning/site.ts';
+import { expel, inside, type Inside } from './etcd.ts';
+import { judge, look, nodeIn, noteOnNodes, type Sighting } from './survey.ts';
+
+/** A control plane wobbles for a moment after each change of its members. */
+const WOBBLE_MS = 90_000;
+/** For trouble that no count of Ready nodes would show the end of. */
+const LOOK_AGAIN_MS = { soon: 30_000, eventually: 3_600_000 };
+
+interface Decision {
+  turn: Turn;
+  /** Whether asking again in a moment may give something better. */
+  mayPass?: boolean;
+}
+
+export function planningActivities(dependencies: Dependencies) {
+  return {
+    /**
+     * Decides from the cluster as it is now, and records the decision before anything acts on it. No
+     * machine is made or removed without such a record, so a decision that a reset replays does nothing.
+     */
+    planNextMove: (ticket: Ticket, goal?: Goal): Promise<Turn> =>
+      atSite(dependencies, ticket, (site) =>
+        inside(dependencies, site, async (within) => {
+          let last: Decision | undefined;
+          const isFinal = async (): Promise<boolean> =>
+            (last = await decide(within, ticket, goal)) !== undefined && !last.mayPass;
+          await pollFor(isFinal, { timeoutMs: WOBBLE_MS, intervalMs: 5000, signal: site.signal });
+          if (!last) throw new Error('the machines keep changing while they are being looked at');
+          return last.turn;
+        }),
+      ),
+
+    /** Returns those that never came into service, and are to be removed. One that still serves takes pods again. */
+    giveUpOnMachines: (ticket: Ticket, names: string[]): Promise<string[]> =>
+      atSite(dependencies, ticket, async (site) => {
+        const machines = names.flatMap((name) => recorded(site, name) ?? []);
+        const failed = machines.filter(
+          ({ phase }) => phase === 'Planned' || phase === 'Booting' || phase === 'Failed',
+        );
+        for (const machine of failed) await update(site, machine, { phase: 'Failed' });
+        for (const { phase, nodeName = '' } of machines) {
+          if (phase === 'Draining') {
+            await inCluster(site, (client) => setCordon(client, nodeName, false));
+          }
+        }
+        return failed.map(({ name }) => name);
+      }),
+  };
+}
+
+/** Undefined if there is more to decide at once. */
+async function decide(within: Inside, ticket: Ticket, goal?: Goal): Promise<Decision | undefined> {
+  const { hub, client, provider, record } = within;
+  const cluster = await standing(hub, provisionedClusterLifecycle, ticket);
+  const { spec, status = {} } = cluster;
+  await noteImageVersions(within, cluster);
+  const checkedAt = timestamp(new Date());
+  const sighting = await look(within, status.machines).catch(outage);
+  if (typeof sighting === 'string') {
+    await record(() => ({
+      checkedAt,
+      readyNodes: undefined,
+      reviewAt: earliest([kubeconfigRenewalOf(within)]),
+    }));
+    const hold = {
+      reason: 'Unreachable',
+      message: `Its API server does not answer, so nothing is changed or repaired: ${sighting}`,
+    };
+    return {
+      turn: { do: 'nothing', hold, hasChanges: false, isBlocked: true },
+      mayPass: goal !== undefined,
+    };
+  }
+
+  const present = new Set((await provider.findMachines()).map(({ name }) => name));
+  const now = Date.now();
+  const retry = digest(await retriesOf(cluster, hub));
+  const survey: Survey = {
+    machines: (status.machines ?? []).map((machine) => judge(machine, cluster, sighting, present)),
+    etcd: sighting.etcd,
+    wanted: { master: spec.masterNum, worker: spec.workerNum },
+    repairs: (status.repairs?.retry === retry ? status.repairs.times : [])
+      .map(Date.parse)
+      .filter((time) => time > now - DAY_MS),
+    now,
+  };
+  await noteOnNodes(within, survey.machines, sighting);
+  const move = nextMove(survey, policyOf({ ...within.stored, cluster }), goal);
+  if (move?.do === 'spare') {
+    for (const machine of move.machines) {
+      const node = nodeIn(sighting, machine);
+      if (node) await setCordon(client, node.metadata.name, false);
+    }
+  }
+
+  const shapes = {
+    master: shapeDigestOf(cluster, 'master'),
+    worker: shapeDigestOf(cluster, 'worker'),
+  };
+  const change = recordOf(cluster, survey, move, shapes);
+  const repaired =
+    move?.do === 'retire' && move.replacements
+      ? move.machines.filter(({ phase }) => phase === 'Joined')
+      : [];
+  const times = [...survey.repairs, ...repaired.map(() => now)].map((time) =>
+    timestamp(new Date(time)),
+  );
+  const seen = {
+    checkedAt,
+    readyNodes: sighting.nodes.filter(isReady).length,
+    reviewAt: earliest([kubeconfigRenewalOf(within), ...reviewsOf(survey, sighting, move)]),
+    repairs: times.length > 0 ? { retry, times } : undefined,
+  };
+  let isOvertaken = false;
+  await record((latest) => {
+    isOvertaken = !isDeepStrictEqual(latest.machines, status.machines);
+    return isOvertaken ? {} : { ...change, ...seen };
+  });
+  if (move?.do === 'expel' && !isOvertaken) await expel(within, sighting.etcd ?? [], move.member);
+  if (isOvertaken || move?.do === 'spare' || move?.do === 'expel') return undefined;
+  if (move && move.do !== 'hold') return { turn: turnFor(move, survey, change.machines, goal) };
+
+  const isBlocked = move !== undefined && goal !== undefined && !hasReached(survey, goal);
+  const isWobbling = unnoticed(survey, sighting).some((since) => since > now - WOBBLE_MS);
+  return {
+    turn: {
+      do: 'nothing',
+      hold: move?.hold,
+      hasChanges: hasChanges(survey, spec.version),
+      isBlocked,
+    },
+    mayPass: isWobbling || (isBlocked && !survey.etcd),
+  };
+}
+
+function outage(error: unknown): string {
+  if (error instanceof UnreachableError || (error instanceof ApiError && error.code >= 500)) {
+    return messageOf(error);
+  }
+  throw error;
+}
+
+/** Before the spec can change, which it cannot until the first survey is recorded. */
+async function noteImageVersions({ hub }: Inside, cluster: ProvisionedCluster): Promise<void> {
+  const { metadata } = cluster;
+  const noted = JSON.stringify(imageVersionsOf(cluster));
+  if (noted === (metadata.annotations?.[annotations.imageVersions] ?? '{}')) return;
+  await hub.patch(provisionedClusters, metadata, {
+    metadata: { annotations: { [annotations.imageVersions]: noted } },
+  });
+}
+
+/** Since when each machine has been unhealthy whose Node is Ready all the same. */
+const unnoticed = ({ machines }: Survey, sighting: Sighting): number[] =>
+  machines.flatMap((machine) => {
+    const node = nodeIn(sighting, machine);
+    return machine.unhealthySince && node && isReady(node)
+      ? [Date.parse(machine.unhealthySince)]
+      : [];
+  });
+
+function reviewsOf(survey: Survey, sighting: Sighting, move: Move | undefined): number[] {
+  const { machines, now } = survey;
+  const renewals = machines.map(({ renewsAt = '' }) => Date.parse(renewsAt));
+  if (move?.do !== 'hold') return renewals;
+  const { reason, until = now + LOOK_AGAIN_MS.eventually } = move.hold;
+  const isUndecided =
+    reason === 'Degraded' && move.hold.until && unnoticed(survey, sighting).length > 0;
+  return [...renewals, until, ...(isUndecided ? [now + LOOK_AGAIN_MS.soon] : [])];
+}
+
+function kubeconfigRenewalOf({ client: { endpoint } }: Inside): number {
+  const { cert } = endpoint.credentials as { cert?: string };
+  return cert ? halfLifeOf(cert) : Number.NaN;
+}
+
+/** Of those that are still to come, rounded up to the second that status keeps. */
+function earliest(times: number[]): string | undefined {
+  const first = Math.min(...times.filter((time) => time > Date.now() - 1000));
+  return Number.isFinite(first) ? timestamp(new Date(first + 999)) : undefined;
+}

@@ -1,0 +1,40 @@
+import { Superseded } from '../../src/domain/failures.ts';
+import type { Report } from '../../src/domain/status.ts';
+import { retryOnConflict } from '../../src/kube/errors.ts';
+import {
+  isExpired,
+  provisionedClusterLifecycle,
+} from '../../src/lifecycles/provisioned-cluster.ts';
+import type { Ticket } from '../../temporal/contract.ts';
+import type { Dependencies } from '../dependencies.ts';
+import { deleteConfirmed } from '../hub/claims.ts';
+import { standing } from '../hub/standing.ts';
+
+/** Why a built cluster's workflow was woken. */
+export interface Situation {
+  isExpired: boolean;
+  /** Whether its spec or its account may have changed, and not only its health or the date. */
+  needsRefresh: boolean;
+  /** What stalled it on these same inputs. It is then kept alive, and nothing is tried again. */
+  halt?: Report;
+}
+
+export const situationActivities = ({ hub }: Dependencies) => ({
+  async situationOf(ticket: Ticket, wasReset: boolean): Promise<Situation> {
+    const cluster = await standing(hub, provisionedClusterLifecycle, ticket);
+    const isUnchanged = cluster.status?.observedInputs === ticket.inputs && !wasReset;
+    const last = isUnchanged ? provisionedClusterLifecycle.lastReport(cluster) : undefined;
+    return {
+      isExpired: isExpired(cluster),
+      needsRefresh: !last || last.state === 'Progressing',
+      halt: last?.state === 'Stalled' ? last : undefined,
+    };
+  },
+
+  deleteExpiredCluster: (ticket: Ticket): Promise<void> =>
+    retryOnConflict(async () => {
+      const cluster = await standing(hub, provisionedClusterLifecycle, ticket);
+      if (!isExpired(cluster)) throw new Superseded();
+      await deleteConfirmed(hub, cluster);
+    }),
+});

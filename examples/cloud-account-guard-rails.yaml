@@ -1,0 +1,17 @@
+# An account for throwaway clusters: small claims approve themselves, and broken machines are soon replaced.
+apiVersion: slipway.dev/v1alpha1
+kind: CloudAccount
+metadata:
+  name: playground
+spec:
+  provider: AWS
+  allowedNamespaces: [playground]
+  images:
+    - { version: v1.34.3, name: kubernetes-v1.34.3-* }
+  limits:
+    - { namespaces: ['*'], clusters: 2, machines: 8, autoApprove: true }
+  operations:
+    repairAfterSeconds: 120
+    maxRepairsPerDay: 10
+    maxUnhealthy: 2
+    drainTimeoutSeconds: 600

@@ -1,0 +1,174 @@
+// What to add to a built cluster, or remove from it, next. It is asked again after every move.
+import { MACHINES_AT_ONCE, ordinalOf } from './machines.ts';
+import type { Policy } from './operations.ts';
+import { hasQuorum, isStillborn, mayLeave } from './quorum.ts';
+import { nextRepair } from './repair.ts';
+import {
+  holding,
+  inService,
+  joiningVersion,
+  troublesOf,
+  type Move,
+  type Order,
+  type SeenMachine,
+  type Survey,
+} from './survey.ts';
+import { listed } from './text.ts';
+import { isOlder } from './versions.ts';
+
+/** All machines of one role: as many as the spec says, as it describes them, on this version. */
+export type Goal = Order;
+
+/**
+ * Unfinished work comes first, then repair, then the goal. A hold is returned only if nothing else
+ * can be done, and undefined if all is well.
+ */
+export function nextMove(survey: Survey, policy: Policy, goal?: Goal): Move | undefined {
+  const moves = [
+    clearAway(survey),
+    finish(survey, 'Booting'),
+    expelStillborn(survey),
+    nextRepair(survey, policy),
+    finish(survey, 'Planned'),
+    goal && !hasReached(survey, goal)
+      ? (goal.role === 'master' ? changeMasters : changeWorkers)(survey, goal, policy)
+      : undefined,
+  ];
+  const move = moves.find((each) => each && each.do !== 'hold') ?? moves.find(Boolean);
+  if (move && move.do !== 'hold') return move;
+  // With nothing left to do for now, a drain that was begun for an earlier purpose is called off.
+  const spared = survey.machines.filter(
+    ({ phase, role }) => phase === 'Draining' && (role === 'worker' || survey.etcd),
+  );
+  return spared.length > 0 ? { do: 'spare', machines: spared } : move;
+}
+
+export const isOutdated = (
+  { version, isObsolete, renewsAt }: SeenMachine,
+  goal: Goal,
+  now: number,
+): boolean =>
+  isOlder(version, goal.version) || Boolean(isObsolete) || Date.parse(renewsAt ?? '') <= now;
+
+/** A goal that the cluster has gone past, as one is that a reset brings back, counts as reached. */
+export function hasReached({ machines, wanted, now }: Survey, goal: Goal): boolean {
+  const peers = inService(machines, goal.role);
+  return (
+    isOlder(goal.version, joiningVersion(machines, 'master') ?? goal.version) ||
+    (peers.length === wanted[goal.role] && !peers.some((machine) => isOutdated(machine, goal, now)))
+  );
+}
+
+/** Machines that can no longer serve. A master that has left etcd is one, whatever its record says. */
+function clearAway({ machines, etcd }: Survey): Move | undefined {
+  const hasLeftEtcd = ({ role, nodeName }: SeenMachine): boolean =>
+    role === 'master' && etcd !== undefined && !etcd.some(({ name }) => name === nodeName);
+  const spent = machines.filter((machine) => {
+    if (machine.phase === 'Draining') return hasLeftEtcd(machine);
+    if (machine.phase === 'Planned' || machine.phase === 'Booting') return machine.isObsolete;
+    return machine.phase !== 'Joined';
+  });
+  const master = spent.find(
+    ({ role, nodeName }) => role === 'master' && etcd && mayLeave(etcd, nodeName),
+  );
+  const chosen = master ? [master] : spent.filter(({ role }) => role === 'worker');
+  return chosen.length > 0
+    ? { do: 'retire', machines: chosen.slice(0, MACHINES_AT_ONCE) }
+    : undefined;
+}
+
+function finish(survey: Survey, phase: 'Planned' | 'Booting'): Move | undefined {
+  const unfinished = survey.machines.filter(
+    (machine) => machine.phase === phase && !machine.isObsolete,
+  );
+  const master = unfinished.find(({ role }) => role === 'master');
+  const workers = unfinished.filter(({ role }) => role === 'worker').slice(0, MACHINES_AT_ONCE);
+  const obstacle = master && phase === 'Planned' ? obstacleToMasters(survey) : undefined;
+  if (master && !obstacle) return { do: 'finish', machines: [master] };
+  return workers.length > 0 ? { do: 'finish', machines: workers } : obstacle;
+}
+
+function expelStillborn({ etcd = [], machines }: Survey): Move | undefined {
+  const isJoining = machines.some(({ role, phase }) => role === 'master' && phase === 'Booting');
+  const member = etcd.find(isStillborn);
+  return member && !isJoining && hasQuorum(etcd) ? { do: 'expel', member } : undefined;
+}
+
+/** The one that is `leaving` need not be healthy. */
+function obstacleToMasters({ machines, etcd }: Survey, leaving?: SeenMachine): Move | undefined {
+  if (!etcd) {
+    return holding(
+      'EtcdUnreachable',
+      'No member of etcd answers through the API server, so no master is changed; check that the API server can reach the kubelets',
+    );
+  }
+  const masters = inService(machines, 'master');
+  const ailing = masters.filter((master) => master !== leaving && master.trouble);
+  if (ailing.length > 0) {
+    return holding('Degraded', `${troublesOf(ailing)}, so no master is changed`);
+  }
+  const strangers = etcd.filter(({ name }) => !masters.some(({ nodeName }) => nodeName === name));
+  if (strangers.length > 0) {
+    return holding(
+      'EtcdMismatch',
+      `etcd has the members ${listed(strangers.map(({ name, id }) => name || id))}, which are no masters of this cluster; remove them with etcdctl`,
+    );
+  }
+  return leaving && !mayLeave(etcd, leaving.nodeName)
+    ? holding(
+        'QuorumAtRisk',
+        `etcd would have no majority without ${leaving.name}; bring the other masters back`,
+      )
+    : undefined;
+}
+
+/** In the order in which they should go. */
+function byDispensability({ machines, now }: Survey, goal: Goal): SeenMachine[] {
+  const peers = inService(machines, goal.role);
+  const inZone = Map.groupBy(peers, ({ zone }) => zone);
+  const rank = (machine: SeenMachine): number[] => [
+    Number(isOutdated(machine, goal, now)),
+    Number(Boolean(machine.isMarked)),
+    Number(Boolean(machine.trouble)),
+    Number(machine.phase === 'Draining'),
+    inZone.get(machine.zone)?.length ?? 0,
+    -ordinalOf(machine),
+  ];
+  return peers
+    .map((machine) => ({ machine, ranks: rank(machine) }))
+    .sort((a, b) => b.ranks.map((each, index) => each - (a.ranks[index] ?? 0)).find(Boolean) ?? 0)
+    .map(({ machine }) => machine);
+}
+
+/** One at a time, and a new one before an old one goes. */
+function changeMasters(survey: Survey, goal: Goal): Move {
+  const masters = byDispensability(survey, goal);
+  const leaving = masters.length > survey.wanted.master ? masters[0] : undefined;
+  return (
+    obstacleToMasters(survey, leaving) ??
+    (leaving ? { do: 'retire', machines: [leaving] } : { do: 'create', orders: [goal] })
+  );
+}
+
+function changeWorkers(survey: Survey, goal: Goal, { maxSurge }: Policy): Move {
+  if (joiningVersion(survey.machines, 'worker') !== goal.version) {
+    return holding('MastersBehind', `Workers wait until every master is on ${goal.version}`);
+  }
+  const workers = byDispensability(survey, goal);
+  const fresh = workers.filter((machine) => !isOutdated(machine, goal, survey.now));
+  const isRolling = fresh.length < workers.length;
+  const ailing = fresh.filter(({ trouble }) => trouble);
+  if (isRolling && ailing.length > 0) {
+    return holding('Degraded', `${troublesOf(ailing)}, so no further worker is replaced`);
+  }
+  const { worker: wanted } = survey.wanted;
+  if (workers.length > wanted) {
+    return {
+      do: 'retire',
+      machines: workers.slice(0, Math.min(workers.length - wanted, MACHINES_AT_ONCE)),
+    };
+  }
+  const room = wanted + (isRolling ? maxSurge : 0) - workers.length;
+  const length = Math.min(room, wanted - fresh.length, MACHINES_AT_ONCE);
+  return { do: 'create', orders: Array.from({ length }, () => goal) };
+}

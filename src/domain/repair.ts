@@ -1,0 +1,88 @@
+import type { Policy } from './operations.ts';
+import { mayLeave } from './quorum.ts';
+import {
+  holding,
+  inService,
+  joiningVersion,
+  troublesOf,
+  type Move,
+  type Order,
+  type SeenMachine,
+  type Survey,
+} from './survey.ts';
+import { count } from './text.ts';
+import { portionOf } from './waves.ts';
+
+export const DAY_MS = 86_400_000;
+
+/** Replaces machines that are broken, or says why not. Undefined if all are healthy. */
+export function nextRepair(survey: Survey, policy: Policy): Move | undefined {
+  const { machines, etcd, repairs, now } = survey;
+  const serving = inService(machines);
+  const ailing = serving.filter(({ trouble }) => trouble);
+  if (ailing.length === 0) return undefined;
+  const troubles = troublesOf(ailing);
+  if (ailing.length > Math.max(portionOf(policy.maxUnhealthy, serving.length), 1)) {
+    return holding(
+      'TooManyUnhealthy',
+      `${ailing.length} of ${serving.length} machines are unhealthy, which points to a common cause, so none is replaced (${troubles}); mend that, or raise operations.maxUnhealthy`,
+    );
+  }
+
+  const dueAt = ({ isGone, unhealthySince }: SeenMachine): number =>
+    isGone
+      ? now
+      : (unhealthySince ? Date.parse(unhealthySince) : now) + policy.repairAfterSeconds * 1000;
+  const broken = ailing.filter((machine) => dueAt(machine) <= now);
+  if (policy.maxRepairsPerDay === 0) {
+    return holding(
+      'Degraded',
+      `${troubles}; operations.maxRepairsPerDay is 0, so nothing is replaced`,
+    );
+  }
+  if (broken.length === 0) {
+    const until = Math.min(...ailing.map(dueAt));
+    return holding(
+      'Degraded',
+      `${troubles}; unless that passes, it is replaced at ${new Date(until).toISOString()}`,
+      until,
+    );
+  }
+
+  const master = broken.find(
+    ({ role, nodeName }) => role === 'master' && etcd && mayLeave(etcd, nodeName),
+  );
+  const chosen = master ? [master] : broken.filter(({ role }) => role === 'worker');
+  if (chosen.length === 0) {
+    return holding(
+      'QuorumAtRisk',
+      `${troubles}, and etcd is not known to have a majority without it, so it is not replaced; bring a master back`,
+    );
+  }
+  // One that is Draining has been counted.
+  let left = policy.maxRepairsPerDay - repairs.length;
+  const allowed = chosen.filter(({ phase }) => phase === 'Draining' || left-- > 0);
+  if (allowed.length === 0) {
+    return holding(
+      'RepairLimitReached',
+      `${troubles}, but it has had ${count(repairs.length, 'repair')} within a day; find the cause, then run "slipway retry"`,
+      Math.min(...repairs) + DAY_MS,
+    );
+  }
+  return { do: 'retire', machines: allowed, replacements: replacementsFor(allowed, survey) };
+}
+
+/** They are recorded with the removal, so that no crash can leave the cluster short. */
+function replacementsFor(leaving: SeenMachine[], { machines, wanted }: Survey): Order[] {
+  const role = leaving[0]?.role ?? 'worker';
+  const version = joiningVersion(machines, role);
+  const staying = machines.filter(
+    (machine) =>
+      machine.role === role &&
+      !leaving.includes(machine) &&
+      machine.phase !== 'Failed' &&
+      machine.phase !== 'Removing',
+  );
+  const length = Math.min(leaving.length, wanted[role] - staying.length);
+  return version ? Array.from({ length }, () => ({ role, version })) : [];
+}

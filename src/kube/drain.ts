@@ -1,0 +1,86 @@
+import pLimit from 'p-limit';
+import { pollFor, type PollOptions } from '../wait.ts';
+import { isReady, nodes, pods, type Pod } from './builtin.ts';
+import type { KubeClient } from './client.ts';
+import { hasCode, ignoring } from './errors.ts';
+import { keyText } from './objects.ts';
+
+export const MIRROR_POD = 'kubernetes.io/config.mirror';
+
+const EVICTIONS_AT_ONCE = 10;
+/** A DaemonSet's volumes never detach, so this wait ends without complaint. */
+const DETACH_PATIENCE_MS = 120_000;
+
+interface DrainOptions extends PollOptions {
+  /** Told what is in the way whenever that changes. */
+  onObstacle: (obstacle: string) => Promise<unknown>;
+}
+
+export const setCordon = (
+  cluster: KubeClient,
+  name: string,
+  isCordoned: boolean,
+): Promise<unknown> =>
+  cluster
+    .patch(nodes, { name }, { spec: { unschedulable: isCordoned || null } })
+    .catch(ignoring(404));
+
+const staysWithNode = ({ metadata }: Pod): boolean =>
+  metadata.annotations?.[MIRROR_POD] !== undefined ||
+  (metadata.ownerReferences ?? []).some(
+    ({ kind, controller }) => controller && kind === 'DaemonSet',
+  );
+
+/**
+ * Empties a node within its pods' disruption budgets. Returns what was still in the way when time was
+ * up. A node that is not Ready is not waited for: its pods serve nobody, and could never report their end.
+ */
+export async function drain(
+  cluster: KubeClient,
+  name: string,
+  { onObstacle, ...options }: DrainOptions,
+): Promise<string | undefined> {
+  await setCordon(cluster, name, true);
+  let obstacle: string | undefined;
+  const isEmpty = async (): Promise<boolean> => {
+    const node = await cluster.get(nodes, { name });
+    if (!node) return true;
+    const isAlive = isReady(node);
+    const left = (await cluster.list(pods, { fieldSelector: `spec.nodeName=${name}` })).filter(
+      (pod) => !staysWithNode(pod),
+    );
+    const refusals = await pLimit(EVICTIONS_AT_ONCE).map(left, (pod) =>
+      evict(cluster, pod, isAlive),
+    );
+    const [first] = left;
+    if (!isAlive || !first) return true;
+    const said = obstacle;
+    obstacle = refusals.find(Boolean) ?? `Pod ${keyText(first.metadata)} is still terminating`;
+    if (obstacle !== said && refusals.some(Boolean)) await onObstacle(obstacle);
+    return false;
+  };
+  if (!(await pollFor(isEmpty, options))) return obstacle;
+
+  const hasDetached = async (): Promise<boolean> => {
+    const node = await cluster.get(nodes, { name });
+    return !node || !isReady(node) || !node.status?.volumesAttached?.length;
+  };
+  await pollFor(hasDetached, { ...options, timeoutMs: DETACH_PATIENCE_MS });
+  return undefined;
+}
+
+/** Returns the refusal, if there is one. A pod under two budgets gets a 500. */
+async function evict(
+  cluster: KubeClient,
+  { metadata }: Pod,
+  isAlive: boolean,
+): Promise<string | undefined> {
+  if (metadata.deletionTimestamp) return undefined;
+  try {
+    await cluster.evict(metadata, isAlive ? undefined : 1);
+    return undefined;
+  } catch (error) {
+    if (!hasCode(error, 400, 403, 429, 500)) throw error;
+    return `Pod ${keyText(metadata)} cannot be evicted: ${error.status.details?.causes?.[0]?.message ?? error.message}`;
+  }
+}

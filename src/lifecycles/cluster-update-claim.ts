@@ -1,0 +1,280 @@
+import { cloudAccounts } from '../api/cloud-account.ts';
+import { clusterUpdateClaims, type ClusterUpdateClaim } from '../api/cluster-update-claim.ts';
+import { clusters } from '../api/cluster.ts';
+import { provisionedClusters, type ProvisionedCluster } from '../api/provisioned-cluster.ts';
+import { digest } from '../digest.ts';
+import { pathTo } from '../domain/blueprint.ts';
+import { AUTO_APPROVAL } from '../domain/claim.ts';
+import { problemIn, type Problem } from '../domain/failures.ts';
+import { checkLimits, limitFor } from '../domain/limits.ts';
+import { annotations, isOpenTo, registeredName } from '../domain/names.ts';
+import { conditionsFor, reportIn, type Report } from '../domain/status.ts';
+import {
+  askedBy,
+  decisionOnUpdate,
+  describeDimensions,
+  differences,
+  dimensionsOf,
+  staleness,
+  UPDATE_REASONS,
+  type Dimensions,
+} from '../domain/update-claim.ts';
+import { isPaused, type HubReader, type Lifecycle } from './lifecycle.ts';
+import { currentReportOf } from './provisioned-cluster.ts';
+
+export type UpdateClaimFacts =
+  | { stage: 'Applied'; progress: Report }
+  | { stage: 'Rejected'; words?: string }
+  | { stage: 'Error'; problem: Problem }
+  | {
+      stage: 'Undecided' | 'Approved';
+      current: Dimensions;
+      /** Why it could not be applied as things stand. */
+      problem?: Problem;
+      queuedBehind?: string;
+      approvesItself?: true;
+    };
+
+export interface UpdateClaimDetails {
+  phase: 'Awaiting' | 'Approved' | 'Rejected' | 'Error';
+  current?: Dimensions;
+  isApplied?: true;
+}
+
+/** On the cluster, written with the change itself. */
+export const signatureOf = ({ metadata }: ClusterUpdateClaim): string =>
+  `${metadata.name}/${metadata.uid}`;
+
+/** On the claim, where it outlives a restore of the hub. */
+export const receiptOf = ({ metadata, spec }: ClusterUpdateClaim): string =>
+  digest([metadata.name, spec]);
+
+const hasReceipt = (claim: ClusterUpdateClaim): boolean =>
+  claim.status?.appliedAt !== undefined ||
+  claim.metadata.annotations?.[annotations.applied] === receiptOf(claim);
+
+const isLastChangeOf = (
+  claim: ClusterUpdateClaim,
+  cluster: ProvisionedCluster | undefined,
+): boolean => cluster?.metadata.annotations?.[annotations.updatedBy] === signatureOf(claim);
+
+export const updateClaimLifecycle: Lifecycle<
+  ClusterUpdateClaim,
+  UpdateClaimFacts,
+  UpdateClaimDetails
+> = {
+  kind: clusterUpdateClaims,
+  finalizers: [],
+  approval: decisionOnUpdate,
+
+  async gather(claim, hub) {
+    const { metadata, spec, status } = claim;
+    if (status?.completedAt) return { stage: 'Applied', progress: completed(claim) };
+    const cluster = await hub.get(provisionedClusters, {
+      namespace: metadata.namespace,
+      name: spec.clusterName,
+    });
+    if (hasReceipt(claim) || isLastChangeOf(claim, cluster)) {
+      return { stage: 'Applied', progress: await progressOf(claim, cluster, hub) };
+    }
+    const decision = decisionOnUpdate(claim);
+    if (decision === 'Rejected') return { stage: decision, words: approversWords(claim) };
+    if (!cluster || cluster.metadata.deletionTimestamp) {
+      return { stage: 'Error', problem: await absence(claim, cluster, hub) };
+    }
+    if (decision === 'Error') {
+      const { reason = 'Error', message = '' } = reportIn(status?.conditions) ?? {};
+      return { stage: decision, problem: { reason, message } };
+    }
+    return {
+      stage: decision,
+      current: dimensionsOf(cluster.spec),
+      ...(await assess(claim, cluster, hub)),
+      queuedBehind: decision === 'Approved' ? await aheadOf(claim, cluster, hub) : undefined,
+    };
+  },
+
+  toStatus(claim, report, now) {
+    const { metadata, status = {} } = claim;
+    const {
+      phase = decisionOnUpdate(claim) === 'Undecided' ? 'Awaiting' : status.phase,
+      current,
+      isApplied,
+    } = report.details ?? {};
+    const seen =
+      current && isUnrecorded(claim)
+        ? {
+            currentVersion: current.version,
+            currentMasterNum: current.masterNum,
+            currentWorkerNum: current.workerNum,
+          }
+        : {};
+    return {
+      ...status,
+      ...seen,
+      phase,
+      reason: reasonFor(claim, phase, report),
+      approvedAt: phase === 'Approved' ? (status.approvedAt ?? now) : undefined,
+      appliedAt: status.appliedAt ?? (isApplied && now),
+      completedAt: status.completedAt ?? (report.state === 'Ready' ? now : undefined),
+      conditions: conditionsFor(report, status.conditions, { ...metadata, now }),
+    };
+  },
+
+  lastReport: (claim) => reportIn(claim.status?.conditions),
+};
+
+/** Whether its status has yet to take the cluster's present values. */
+const isUnrecorded = (claim: ClusterUpdateClaim): boolean =>
+  claim.status?.currentVersion === undefined ||
+  (claim.status.observedGeneration !== claim.metadata.generation &&
+    decisionOnUpdate(claim) === 'Undecided');
+
+const completed = (claim: ClusterUpdateClaim): Report => ({
+  state: 'Ready',
+  reason: 'Completed',
+  message: `Cluster ${claim.spec.clusterName} was taken to ${describeDimensions(askedBy(claim))}`,
+});
+
+async function progressOf(
+  claim: ClusterUpdateClaim,
+  cluster: ProvisionedCluster | undefined,
+  hub: HubReader,
+): Promise<Report> {
+  const asked = askedBy(claim);
+  const overtaken = (how: string): Report => ({
+    state: 'NotReady',
+    reason: 'Overtaken',
+    message: `It was applied, but cluster ${claim.spec.clusterName} ${how} before it was complete`,
+  });
+  if (!cluster || cluster.metadata.deletionTimestamp) return overtaken('was deleted');
+  const report = await currentReportOf(cluster, hub);
+  const isFinishing = report.state === 'Progressing' && isLastChangeOf(claim, cluster);
+  if (cluster.status?.version && differences(asked, cluster.status).length === 0 && !isFinishing) {
+    return completed(claim);
+  }
+  if (differences(asked, cluster.spec).length > 0) return overtaken('was changed again');
+  const { lastError } = cluster.status ?? {};
+  return { ...report, message: lastError ? `${report.message}; ${lastError}` : report.message };
+}
+
+async function absence(
+  { metadata: { namespace = '' }, spec: { clusterName: name } }: ClusterUpdateClaim,
+  cluster: ProvisionedCluster | undefined,
+  hub: HubReader,
+): Promise<Problem> {
+  if (cluster) {
+    return {
+      reason: 'ClusterDeleting',
+      message: `cluster ${name} is being deleted; delete this claim`,
+    };
+  }
+  const namesakes = await Promise.all(
+    [name, registeredName(name, namespace)].map((each) => hub.get(clusters, { name: each })),
+  );
+  return namesakes.some(
+    (member) =>
+      member && !member.spec?.ownerNamespace && isOpenTo(namespace, member.spec?.allowedNamespaces),
+  )
+    ? {
+        reason: 'NotBuiltHere',
+        message: `Cluster ${name} was registered, and not built from a claim; change it with the tools that built it`,
+      }
+    : {
+        reason: 'ClusterNotFound',
+        message: `namespace ${namespace} has no cluster ${name}; correct spec.clusterName, or make this claim again once it has`,
+      };
+}
+
+async function assess(
+  claim: ClusterUpdateClaim,
+  cluster: ProvisionedCluster,
+  hub: HubReader,
+): Promise<{ problem?: Problem; approvesItself?: true }> {
+  const { metadata, spec } = cluster;
+  const account = await hub.get(cloudAccounts, { name: spec.accountName });
+  if (!account) {
+    return {
+      problem: {
+        reason: 'AccountNotFound',
+        message: `CloudAccount ${spec.accountName} was deleted; an administrator must create it again`,
+      },
+    };
+  }
+  const asked = askedBy(claim);
+  const neighbours = await hub.list(provisionedClusters, { namespace: metadata.namespace });
+  const problem =
+    (isUnrecorded(claim) ? undefined : staleness(claim, cluster)) ??
+    problemIn(() => {
+      if (asked.version) pathTo({ cluster, account }, asked.version);
+      checkLimits({ ...metadata, account, from: spec, to: { ...spec, ...asked }, neighbours });
+    });
+  return {
+    problem,
+    approvesItself: (!problem && limitFor(account, metadata.namespace)?.autoApprove) || undefined,
+  };
+}
+
+/** One operation at a time, in the order of approval. Past one that has stopped goes only a claim that amends it. */
+async function aheadOf(
+  claim: ClusterUpdateClaim,
+  cluster: ProvisionedCluster,
+  hub: HubReader,
+): Promise<string | undefined> {
+  const { metadata, spec, status } = cluster;
+  const { state } = await currentReportOf(cluster, hub);
+  if (!status?.version) return 'the build of the cluster';
+  if (isPaused(cluster)) {
+    return `a pause; "slipway resume provisionedcluster/${metadata.name}" ends it`;
+  }
+  const unfinished = differences(spec, status);
+  const change =
+    unfinished.length > 0
+      ? `the change to ${describeDimensions(Object.fromEntries(unfinished.map((field) => [field, spec[field]])))}`
+      : 'other work on the cluster';
+  if (state === 'Progressing') return change;
+  const mayGo = (each: ClusterUpdateClaim): boolean =>
+    unfinished.length === 0 || unfinished.some((field) => field in askedBy(each));
+  if (!mayGo(claim)) return `${change}, which has stopped`;
+
+  const turnOf = (each: ClusterUpdateClaim): string =>
+    `${each.status?.approvedAt ?? 'later'} ${each.metadata.name}`;
+  const earlier = (await hub.list(clusterUpdateClaims, { namespace: metadata.namespace }))
+    .filter(
+      (each) =>
+        each.spec.clusterName === metadata.name && each.metadata.name !== claim.metadata.name,
+    )
+    .filter((each) => decisionOnUpdate(each) === 'Approved' && !hasReceipt(each) && !isPaused(each))
+    .filter(
+      (each) => isLastChangeOf(each, cluster) || (mayGo(each) && turnOf(each) < turnOf(claim)),
+    )
+    .map((each) => each.metadata.name);
+  return earlier.length > 0 ? `update claim ${earlier.toSorted()[0]}` : undefined;
+}
+
+function reasonFor(
+  claim: ClusterUpdateClaim,
+  phase: string | undefined,
+  report: Report<unknown>,
+): string | undefined {
+  if (report.reason === 'AutoApproved') return AUTO_APPROVAL;
+  if (phase === 'Error') {
+    return report.state === 'Stalled'
+      ? (UPDATE_REASONS[report.reason] ?? report.reason)
+      : claim.status?.reason;
+  }
+  return (
+    (phase === claim.status?.phase && phase !== 'Awaiting' && approversWords(claim)) ||
+    UPDATE_REASONS[phase ?? '']
+  );
+}
+
+/** A patch of the phase alone leaves the reason for the previous phase behind, which is not it. */
+function approversWords({ status }: ClusterUpdateClaim): string | undefined {
+  const { reason, phase, conditions } = status ?? {};
+  const last = reportIn(conditions);
+  const isLeftOver =
+    reason === last?.reason ||
+    (phase === 'Approved' && last?.reason === 'Rejected' && last.message.includes(reason ?? ''));
+  return isLeftOver || Object.values(UPDATE_REASONS).includes(reason ?? '') ? undefined : reason;
+}
