@@ -56,7 +56,7 @@ spec:
     - name: after
       expression: object.?status.?phase.orValue('Awaiting')
   validations:
-    - expression: variables.after == variables.before || variables.after in ['Approved', 'Rejected'] || authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.namespace).check('update').allowed()
+    - expression: variables.after == variables.before || variables.after in ['Approved', 'Rejected'] || authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()
       messageExpression: "'a decision on claim ' + object.metadata.name + ' is Approved or Rejected, not ' + variables.after"
       reason: Forbidden
     - expression: variables.before != 'Error' || variables.after != 'Approved' || object.status.?approvedGeneration.orValue(0) != object.metadata.generation || object.status.?observedInputs != oldObject.status.?observedInputs || !object.status.?conditions.orValue([]).exists(c, c.type == 'Stalled' && c.status == 'True')
@@ -128,7 +128,7 @@ spec:
           - UPDATE
   matchConditions:
     - name: caller
-      expression: "!authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.namespace).check('update').allowed()"
+      expression: "!authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()"
   variables:
     - name: before
       expression: oldObject.metadata.?annotations.orValue({})
@@ -172,7 +172,7 @@ spec:
           - UPDATE
   matchConditions:
     - name: caller
-      expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway') && !authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.namespace).check('update').allowed()"
+      expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway') && !authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()"
   variables:
     - name: before
       expression: oldObject.?status.orValue({})
@@ -214,7 +214,7 @@ spec:
           - UPDATE
   matchConditions:
     - name: caller
-      expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway') && !authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.namespace).check('update').allowed()"
+      expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway') && !authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()"
   variables:
     - name: before
       expression: oldObject.?status.orValue({})
@@ -256,7 +256,7 @@ spec:
           - UPDATE
   matchConditions:
     - name: caller
-      expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway') && !authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.namespace).check('update').allowed()"
+      expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway') && !authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()"
   variables:
     - name: before
       expression: oldObject.?status.orValue({})

@@ -30,7 +30,7 @@ export interface Policy {
 }
 
 /** Slipway and administrators are told from everyone else by this one right. */
-const MAY_EDIT_CLUSTERS = `authorizer.group('${groupOf(provisionedClusters)}').resource('${provisionedClusters.plural}').namespace(request.namespace).check('update').allowed()`;
+const MAY_EDIT_CLUSTERS = `authorizer.group('${groupOf(provisionedClusters)}').resource('${provisionedClusters.plural}').namespace(request.?namespace.orValue('')).check('update').allowed()`;
 
 const IS_SLIPWAY = `request.userInfo.username == 'system:serviceaccount:${SYSTEM_NAMESPACE}:${SERVICE_ACCOUNT.name}'`;
 

@@ -1,18 +1,13 @@
 // One cluster on AWS, of real nodes. The tests are the chapters of its life, and run in order.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { cloudAccounts } from '../../src/api/cloud-account.ts';
-import { omit } from '../../src/domain/json.ts';
 import { registeredName } from '../../src/domain/names.ts';
 import { isReady, nodes, pods, secrets } from '../../src/kube/builtin.ts';
-import { awsEnvironment } from '../../src/sandbox/aws.ts';
-import { awsMachines } from '../../src/sandbox/simulator/aws-machines.ts';
 import { instancesOf, REGION, secretsManager, tagOf } from '../support/aws.ts';
 import { deleteCluster } from '../support/claims.ts';
 import { distribute, listOf, to } from '../support/distributions.ts';
-import { folder, hub, unique } from '../support/sandbox.ts';
-import { accountSpecFor } from './account.ts';
+import { unique } from '../support/sandbox.ts';
+import { startAwsFarm } from './aws-farm.ts';
 import { buildOn, VERSION } from './build.ts';
-import { startFarm } from './farm.ts';
 import { BUSYBOX_IMAGE } from './image/container-images.ts';
 import { checkCloudConfig, cloudInitErrors, etcdctlIn, kubectlIn, outputOf } from './inspect.ts';
 
@@ -22,15 +17,7 @@ let farm, namespace, cluster, owner;
 const founder = () => farm.nodes()[0];
 
 beforeAll(async () => {
-  const { endpoint } = folder.info.aws;
-  farm = await startFarm({
-    folder,
-    listMachines: awsMachines(hub, endpoint, watching.signal),
-    loopbackPorts: [Number(new URL(endpoint).port)],
-    // Credentials in place of an instance profile. The stub must know the endpoint by itself.
-    environment: omit(awsEnvironment(endpoint), 'AWS_ENDPOINT_URL'),
-  });
-  await hub.patch(cloudAccounts, { name: 'aws' }, { spec: accountSpecFor(farm) });
+  farm = await startAwsFarm(watching.signal);
 });
 
 afterAll(async () => {

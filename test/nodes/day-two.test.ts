@@ -1,0 +1,156 @@
+// One cluster of real nodes is scaled and upgraded. The tests are chapters, and run in order.
+import { readFileSync } from 'node:fs';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { clusterUpdateClaims } from '../../src/api/cluster-update-claim.ts';
+import { daemonSets, isReady, pods } from '../../src/kube/builtin.ts';
+import { listWatch } from '../../src/kube/list-watch.ts';
+import { sandboxRestart } from '../../src/sandbox/sandbox.ts';
+import { REGION } from '../support/aws.ts';
+import { deleteCluster } from '../support/claims.ts';
+import { decideUpdate, handleOf, runWeb } from '../support/day-two.ts';
+import { folder, hub, slipwayOk } from '../support/sandbox.ts';
+import { startAwsFarm } from './aws-farm.ts';
+import { buildOn, VERSION } from './build.ts';
+import { BUSYBOX_IMAGE } from './image/container-images.ts';
+import { etcdctlIn, outputOf } from './inspect.ts';
+
+const OLD = 'v1.33.4';
+const watching = new AbortController();
+let farm, dev;
+
+const nodeOf = ({ providerID }) =>
+  farm.nodes().find(({ machine }) => machine.providerID === providerID);
+
+async function update(spec, meanwhile = async () => {}) {
+  const claim = await decideUpdate(await dev.request(spec), 'Approved');
+  await meanwhile();
+  const { message, conditions } = await farm.eventually(async () => {
+    const { status } = await hub.get(clusterUpdateClaims, claim.metadata);
+    expect(status.conditions, status.message).toContainEqual(
+      expect.objectContaining({ type: expect.stringMatching(/^(Ready|Stalled)$/), status: 'True' }),
+    );
+    return status;
+  }, 540_000);
+  expect(conditions[0], message).toMatchObject({ type: 'Ready', status: 'True' });
+}
+
+/** By etcd's own account, each master has one healthy, voting member, and there is no other. */
+async function expectSettled(expected) {
+  await dev.expectSettled(expected);
+  const masters = await dev.machines('master');
+  const { members } = await etcdctlIn(nodeOf(masters[0]), 'member', 'list');
+  expect(new Map(members.map(({ name, isLearner = false }) => [name, isLearner]))).toEqual(
+    new Map(masters.map(({ nodeName }) => [nodeName, false])),
+  );
+  await farm.eventually(async () => {
+    const answers = await etcdctlIn(nodeOf(masters[0]), 'endpoint', 'health', '--cluster');
+    expect(answers.map(({ health }) => health)).toEqual(masters.map(() => true));
+    expect(farm.nodes()).toHaveLength(expected.masterNum + expected.workerNum);
+  });
+}
+
+beforeAll(async () => {
+  farm = await startAwsFarm(watching.signal);
+});
+
+afterAll(async () => {
+  watching.abort();
+  if (dev) await deleteCluster(dev);
+  await farm?.stop();
+});
+
+test(`a master and two workers of ${OLD} become Ready`, async () => {
+  const spec = {
+    provider: 'AWS',
+    version: OLD,
+    masterNum: 1,
+    workerNum: 2,
+    providerAwsSpec: { region: REGION },
+  };
+  dev = await handleOf((await buildOn(farm, spec)).cluster);
+  await expectSettled({ version: OLD, masterNum: 1, workerNum: 2 });
+});
+
+test.each([3, 1])('it goes to %i masters', async (masterNum) => {
+  await update({ updatedMasterNum: masterNum });
+  await expectSettled({ version: OLD, masterNum, workerNum: 2 });
+});
+
+test(`it goes to ${VERSION} with a Pod always ready, though the worker is killed twice`, async () => {
+  const container = {
+    image: BUSYBOX_IMAGE,
+    command: ['sh', '-c', 'sleep 3; touch /tmp/ready; exec pause'],
+    readinessProbe: { exec: { command: ['test', '-e', '/tmp/ready'] }, periodSeconds: 1 },
+  };
+  await runWeb(dev.owner, { replicas: 2, minAvailable: 1, container });
+  const seen = new Set();
+  let fewest = Infinity;
+  const mirror = listWatch(dev.owner, pods, {
+    namespace: 'default',
+    signal: watching.signal,
+    onChange: count,
+  });
+  await mirror.synced;
+  function count() {
+    if (seen.size === 0 && mirror.objects.size < 2) return;
+    // A Pod's status outlives its machine, so the farm is asked too.
+    const isRunning = ({ status }) =>
+      farm.nodes().some((node) => node.address === status.hostIP && node.isRunning());
+    const ready = [...mirror.objects.values()].filter(
+      (pod) => isReady(pod) && !pod.metadata.deletionTimestamp && isRunning(pod),
+    );
+    for (const { metadata } of ready) seen.add(metadata.name);
+    fewest = Math.min(fewest, ready.length);
+  }
+  const sampling = setInterval(count, 200);
+
+  await update({ updatedVersion: VERSION }, async () => {
+    for (const moment of [
+      { role: 'master', phase: 'Booting' },
+      { role: 'worker', phase: 'Draining' },
+    ]) {
+      await farm.eventually(
+        async () => expect(await dev.machines()).toContainEqual(expect.objectContaining(moment)),
+        400_000,
+      );
+      await sandboxRestart(folder, 'worker');
+    }
+  }).finally(() => clearInterval(sampling));
+
+  expect(fewest).toBe(1);
+  expect(seen.size, 'both Pods have moved').toBeGreaterThanOrEqual(4);
+  await expectSettled({ version: VERSION, masterNum: 1, workerNum: 2 });
+  expect(await dev.owner.version()).toBe(VERSION);
+  await farm.eventually(async () => {
+    const { spec, status } = await dev.owner.get(daemonSets, {
+      namespace: 'kube-system',
+      name: 'kube-proxy',
+    });
+    expect(spec.template.spec.containers[0].image).toMatch(`:${VERSION}`);
+    expect(status).toMatchObject({ updatedNumberScheduled: 3, numberReady: 3 });
+  });
+}, 900_000);
+
+test('etcdctl can restore the snapshot that was taken before it', async () => {
+  const file = folder.path('state/snapshot.db');
+  await slipwayOk('snapshot', 'provisionedcluster/real', '-n', dev.key.namespace, '--to', file);
+  const master = nodeOf((await dev.machines('master'))[0]);
+  await master.run(['sh', '-c', 'cat >/tmp/snapshot.db'], { input: readFileSync(file) });
+  await outputOf(
+    master,
+    'etcdctl',
+    'snapshot',
+    'restore',
+    '/tmp/snapshot.db',
+    '--data-dir=/tmp/restored',
+  );
+  expect(
+    await outputOf(
+      master,
+      'grep',
+      '-c',
+      '/registry/deployments/default/web',
+      '/tmp/restored/member/snap/db',
+    ),
+  ).not.toBe('0\n');
+});

@@ -1,0 +1,89 @@
+import { expect, test } from 'vitest';
+import { atVersion } from '../../src/domain/blueprint.ts';
+import { bindingsFor, configurationFor, removedApisIn } from '../../src/kubeadm/upgrade.ts';
+import { nextOpening } from '../../src/upgrades/windows.ts';
+
+const NIGHTS = [{ days: ['Fri'], start: '22:00', end: '4:00' }];
+
+test.each([
+  ['before it opens', NIGHTS, '2026-12-25T12:00Z', '2026-12-25T21:00Z'],
+  ['after midnight, while it is still open', NIGHTS, '2026-12-26T02:59Z', '2026-12-26T02:59Z'],
+  ['as it closes', NIGHTS, '2026-12-26T03:00Z', '2027-01-01T21:00Z'],
+  ['in summer', NIGHTS, '2026-07-01T00:00Z', '2026-07-03T20:00Z'],
+  [
+    'when the clocks skip all of it',
+    [{ days: ['Sun'], start: '02:30', end: '03:00' }],
+    '2026-03-28T12:00Z',
+    '2026-04-05T00:30Z',
+  ],
+  [
+    'when it lasts all day',
+    [{ days: ['Sat'], start: '00:00', end: '00:00' }],
+    '2026-12-26T22:59Z',
+    '2026-12-26T22:59Z',
+  ],
+])('a window in Oslo, %s', (_when, windows, now, opening) => {
+  expect(new Date(nextOpening({ windows, timeZone: 'Europe/Oslo' }, Date.parse(now)))).toEqual(
+    new Date(opening),
+  );
+});
+
+test("kubeadm's stored configuration follows the version into v1beta4, and back", () => {
+  const old = {
+    apiVersion: 'kubeadm.k8s.io/v1beta3',
+    kubernetesVersion: 'v1.30.3',
+    apiServer: { extraArgs: { 'audit-log-path': '-' }, timeoutForControlPlane: '8m' },
+    etcd: { local: { dataDir: '/var/lib/etcd', extraArgs: { 'quota-backend-bytes': '1' } } },
+    networking: { podSubnet: '10.0.0.0/16' },
+  };
+  const converted = configurationFor(old, 'v1.31.4');
+  expect(converted).toEqual({
+    ...old,
+    apiVersion: 'kubeadm.k8s.io/v1beta4',
+    kubernetesVersion: 'v1.31.4',
+    apiServer: { extraArgs: [{ name: 'audit-log-path', value: '-' }] },
+    etcd: {
+      local: { dataDir: '/var/lib/etcd', extraArgs: [{ name: 'quota-backend-bytes', value: '1' }] },
+    },
+    featureGates: { ControlPlaneKubeletLocalMode: true },
+  });
+  expect(configurationFor(converted, 'v1.30.3')).toEqual({
+    ...old,
+    apiServer: { extraArgs: old.apiServer.extraArgs },
+    featureGates: {},
+  });
+  expect(configurationFor(converted, 'v1.36.0').featureGates).toEqual({});
+  expect(['v1.28.0', 'v1.29.0', 'v1.37.0'].map((version) => bindingsFor(version).length)).toEqual([
+    0, 1, 2,
+  ]);
+});
+
+test('an API counts as removed from the release that the metric names', () => {
+  const metrics = [
+    'apiserver_requested_deprecated_apis{group="",removed_release="",resource="endpoints",subresource="",version="v1"} 1',
+    'apiserver_requested_deprecated_apis{group="policy",removed_release="1.25",resource="podsecuritypolicies",subresource="",version="v1beta1"} 1',
+  ].join('\n');
+  expect(['v1.24.9', 'v1.25.0'].map((version) => removedApisIn(metrics, version))).toEqual([
+    [],
+    ['podsecuritypolicies.v1beta1.policy'],
+  ]);
+});
+
+test('an image that the spec names serves only the version that it was named with', () => {
+  const account = { spec: { images: [{ version: 'v1.34.3', name: 'theirs' }] } };
+  const metadata = { annotations: { 'slipway.dev/image-versions': '{"ours":"v1.33.4"}' } };
+  const templateFor = (vcenterTemplate, version) => {
+    const spec = {
+      provider: 'vSphere',
+      version: 'v1.34.3',
+      providerVsphereSpec: { vcenterTemplate },
+    };
+    return atVersion({ cluster: { metadata, spec }, account }, version).cluster.spec
+      .providerVsphereSpec.vcenterTemplate;
+  };
+  expect([
+    templateFor('ours', 'v1.33.4'),
+    templateFor('ours', 'v1.34.3'),
+    templateFor('newer', 'v1.34.3'),
+  ]).toEqual(['ours', undefined, 'newer']);
+});
