@@ -38,7 +38,9 @@ export function nextMove(survey: Survey, policy: Policy, goal?: Goal): Move | un
   if (move && move.do !== 'hold') return move;
   // With nothing left to do for now, a drain that was begun for an earlier purpose is called off.
   const spared = survey.machines.filter(
-    ({ phase, role }) => phase === 'Draining' && (role === 'worker' || survey.etcd),
+    ({ phase, role, nodeName }) =>
+      phase === 'Draining' &&
+      (role === 'worker' || survey.etcd?.some(({ name }) => name === nodeName)),
   );
   return spared.length > 0 ? { do: 'spare', machines: spared } : move;
 }
@@ -83,9 +85,10 @@ function finish(survey: Survey, phase: 'Planned' | 'Booting'): Move | undefined 
   );
   const master = unfinished.find(({ role }) => role === 'master');
   const workers = unfinished.filter(({ role }) => role === 'worker').slice(0, MACHINES_AT_ONCE);
+  // Workers first, since the master may bring a version at which they could no longer join.
+  if (workers.length > 0) return { do: 'finish', machines: workers };
   const obstacle = master && phase === 'Planned' ? obstacleToMasters(survey) : undefined;
-  if (master && !obstacle) return { do: 'finish', machines: [master] };
-  return workers.length > 0 ? { do: 'finish', machines: workers } : obstacle;
+  return obstacle ?? (master && { do: 'finish', machines: [master] });
 }
 
 function expelStillborn({ etcd = [], machines }: Survey): Move | undefined {

@@ -1,12 +1,11 @@
 // What a rollout over a large fleet costs Temporal and the hub. Both are real, and so are the workflow
 // and its activities. The clusters are made up: each is a map in this process.
-import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { NativeConnection, Worker } from '@temporalio/worker';
 import pLimit from 'p-limit';
 import { createDependencies } from '../../activities/dependencies.ts';
 import { createActivities } from '../../activities/index.ts';
 import { clusters } from '../../src/api/cluster.ts';
 import { distributions } from '../../src/api/distribution.ts';
-import { table } from '../../src/cli/output.ts';
 import { deployments } from '../../src/kube/builtin.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
 import { Processes } from '../../src/sandbox/processes.ts';
@@ -14,10 +13,10 @@ import { waitFor } from '../../src/wait.ts';
 import { connect, wake } from '../../temporal/connection.ts';
 import { queues, workflowIdOf } from '../../temporal/contract.ts';
 import { bundleWorkflows } from '../../workers/worker.ts';
+import { reportOnRuns } from './run-sizes.ts';
 
 const CLUSTERS = 1000;
 const MOST_SECONDS_TO_COME_UP = 5;
-const KB = 1024;
 const SUBJECT = { kind: 'Distribution', namespace: 'slipway-system', name: 'web' };
 const STAGES = [
   { name: 'canary', clusters: { regions: ['region-0'] }, maxConcurrent: 2, soakSeconds: 1 },
@@ -40,7 +39,6 @@ export async function measureLargeRollout(folder, signal) {
   for (const name of ['watcher', 'worker']) await new Processes(folder).kill(name);
   const members = await makeUpFleet(hub, (name) => wake(temporal, SUBJECT, [name]));
 
-  Runtime.install({ logger: new DefaultLogger('ERROR') });
   const connection = await NativeConnection.connect({ address });
   const activities = createActivities({ ...createDependencies(hub, [SUBJECT.namespace]), members });
   const worker = await Worker.create({
@@ -88,29 +86,9 @@ export async function measureLargeRollout(folder, signal) {
   });
   await connection.close();
 
-  const runs = await measureRuns(temporal);
+  const title = `A release over ${CLUSTERS} made-up clusters, and one that is rolled back from all of them`;
+  await reportOnRuns(temporal, workflowIdOf(SUBJECT), title, statusBytes);
   await temporal.connection.close();
-  const most = (field) => Math.max(...runs.map((run) => run[field]));
-  const rows = [
-    ['events in a run', most('events'), 51_200],
-    ["a run's history, KB", most('bytes') / KB, 50 * KB],
-    ['a payload, KB', most('payloadBytes') / KB, 2 * KB],
-    ['status, KB', statusBytes / KB, 256],
-  ];
-  if (rows.some(([, largest, limit]) => largest >= limit)) process.exitCode = 1;
-  console.log(
-    `\nA release over ${CLUSTERS} made-up clusters, and one that is rolled back from all of them, in ${runs.length} runs\n`,
-  );
-  console.log(
-    table([
-      ['', 'LARGEST', 'LIMIT'],
-      ...rows.map(([what, largest, limit]) => [
-        what,
-        Math.ceil(largest),
-        `${limit} ${largest < limit ? 'met' : 'missed'}`,
-      ]),
-    ]),
-  );
 }
 
 /** Stands in for the members' clients, and tells `onChange` what the monitor would see. */
@@ -167,25 +145,4 @@ async function makeUpFleet(hub, onChange) {
       return client;
     },
   };
-}
-
-async function measureRuns(temporal) {
-  const largestIn = (value) => {
-    if (value instanceof Uint8Array) return value.length;
-    return typeof value === 'object' && value !== null
-      ? Object.values(value).reduce((most, each) => Math.max(most, largestIn(each)), 0)
-      : 0;
-  };
-  const runs = [];
-  for await (const { workflowId, runId } of temporal.workflow.list({
-    query: `WorkflowId = '${workflowIdOf(SUBJECT)}'`,
-  })) {
-    const handle = temporal.workflow.getHandle(workflowId, runId);
-    const [{ historySize }, { events }] = await Promise.all([
-      handle.describe(),
-      handle.fetchHistory(),
-    ]);
-    runs.push({ events: events.length, bytes: historySize, payloadBytes: largestIn(events) });
-  }
-  return runs;
 }

@@ -1,14 +1,17 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { DefaultLogger, Runtime } from '@temporalio/worker';
 import { interruption } from '../../src/cli/interruption.ts';
 import { SandboxFolder } from '../../src/sandbox/folder.ts';
 import { sandboxDown, sandboxUp } from '../../src/sandbox/sandbox.ts';
 import { measureDelivery } from './delivery.ts';
 import { measureLargeRollout } from './large-rollout.ts';
+import { measureLargeUpgrade } from './large-upgrade.ts';
 import { measurePeering } from './peering.ts';
 
 const interrupted = interruption();
+Runtime.install({ logger: new DefaultLogger('ERROR') });
 
 async function onSandbox(members, measure) {
   const folder = new SandboxFolder(mkdtempSync(join(tmpdir(), 'slipway-bench-')));
@@ -35,6 +38,7 @@ const parts = {
     ),
   rollout: () => onSandbox(0, measureLargeRollout),
   peering: () => onSandbox(6, measurePeering),
+  upgrade: () => onSandbox(0, measureLargeUpgrade),
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);

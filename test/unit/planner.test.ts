@@ -158,7 +158,7 @@ test('under any order of failures it never costs quorum or breaks version skew, 
     maxUnhealthy: fc.constantFrom('30%', '100%'),
   });
   const story = fc.array(happening, { maxLength: 80, size: 'max' });
-  holdsFor(masterNum, workerNum, policies, story, (masters, workers, own, happenings) => {
+  return holdsFor(masterNum, workerNum, policies, story, (masters, workers, own, happenings) => {
     const policy = { ...DEFAULT_POLICY, ...own };
     const world = new World(VERSIONS[0], masters, workers);
     for (const { luck, dies, recovers, edit } of happenings) {

@@ -1,0 +1,117 @@
+// What the upgrade of a large cluster costs Temporal. The workflows, the planner and the server are real.
+// The activities are made up: they keep the cluster in this process.
+import { NativeConnection, Worker } from '@temporalio/worker';
+import { DEFAULT_POLICY } from '../../src/domain/operations.ts';
+import { nextMove } from '../../src/domain/planner.ts';
+import { hasChanges, recordOf, turnFor } from '../../src/domain/records.ts';
+import { timestamp } from '../../src/domain/status.ts';
+import { Processes } from '../../src/sandbox/processes.ts';
+import { connect, wake } from '../../temporal/connection.ts';
+import { queues, workflowIdOf } from '../../temporal/contract.ts';
+import { bundleWorkflows } from '../../workers/worker.ts';
+import { reportOnRuns } from './run-sizes.ts';
+
+const SUBJECT = { kind: 'ProvisionedCluster', namespace: 'platform-team', name: 'production' };
+const [FROM, TO] = ['v1.33.4', 'v1.34.3'];
+const WANTED = { master: 3, worker: 197 };
+const IDLE = `ensureNetwork ensureEndpoint surveyMachines ensureCredentials installAddons describeCluster publishKubeconfig register report
+  takeSnapshot upgradeAddons prepareToJoin launchMachine sendBootData awaitNode drainMachine leaveEtcd destroyRetiredMachine`;
+
+/** With every field that a real record has. */
+const joined = (machine) => ({
+  ...machine,
+  phase: 'Joined',
+  shape: '0123456789',
+  nodeName: `ip-${machine.name}.eu-west-1.compute.internal`,
+  providerID: 'aws:///eu-west-1a/i-0123456789abcdef0',
+  address: '10.0.128.100',
+  zone: 'eu-west-1a',
+  joinedAt: timestamp(new Date()),
+});
+
+export async function measureLargeUpgrade(folder) {
+  const { address } = folder.info.temporal;
+  for (const name of ['watcher', 'worker']) await new Processes(folder).kill(name);
+  const spec = {
+    clusterName: SUBJECT.name,
+    version: TO,
+    masterNum: WANTED.master,
+    workerNum: WANTED.worker,
+  };
+  const machines = Object.entries(WANTED).flatMap(([role, length]) =>
+    Array.from({ length }, (_, index) =>
+      joined({ name: `${SUBJECT.name}-${role}-${index}`, role, version: FROM }),
+    ),
+  );
+  let [status, statusBytes] = [{ machines }, 0];
+
+  const activities = {
+    ...Object.fromEntries(IDLE.split(/\s+/).map((name) => [name, async () => {}])),
+    observe: async () => ({
+      revision: 'r'.repeat(20),
+      inputs: 'i'.repeat(20),
+      facts: { provider: 'AWS' },
+    }),
+    isHandedOver: async () => true,
+    situationOf: async () => ({ needsRefresh: true }),
+    checkChange: async () => ({ path: [TO], isUpgrade: true }),
+    async planNextMove(_ticket, goal) {
+      const etcd = status.machines
+        .filter(({ role, nodeName }) => role === 'master' && nodeName)
+        .map(({ nodeName: name }) => ({ name, isHealthy: true }));
+      const survey = {
+        machines: status.machines,
+        etcd,
+        wanted: WANTED,
+        repairs: [],
+        now: Date.now(),
+      };
+      const move = nextMove(survey, DEFAULT_POLICY, goal ?? undefined);
+      status = recordOf({ spec, status }, survey, move, {});
+      statusBytes = Math.max(statusBytes, JSON.stringify(status).length);
+      return move
+        ? turnFor(move, survey, status.machines, goal)
+        : { do: 'nothing', hasChanges: hasChanges(survey, TO) };
+    },
+    async verifyMachine(_ticket, name) {
+      status.machines = status.machines.map((machine) =>
+        machine.name === name ? joined(machine) : machine,
+      );
+    },
+    async forgetMachine(_ticket, name) {
+      status.machines = status.machines.filter((machine) => machine.name !== name);
+    },
+  };
+
+  const [temporal, connection] = [
+    connect({ address, namespace: 'default' }),
+    await NativeConnection.connect({ address }),
+  ];
+  const workflowBundle = await bundleWorkflows();
+  const [lifecycles, clouds] = await Promise.all([
+    Worker.create({
+      connection,
+      activities,
+      taskQueue: queues.lifecycles,
+      workflowBundle: await bundleWorkflows(),
+    }),
+    Worker.create({ connection, activities, taskQueue: queues.clouds }),
+  ]);
+  await wake(temporal, SUBJECT);
+  await lifecycles.runUntil(
+    clouds.runUntil(temporal.workflow.getHandle(workflowIdOf(SUBJECT)).result()),
+  );
+  await connection.close();
+  if (status.version !== TO || status.machines.length !== machines.length) {
+    throw new Error(
+      `the upgrade ended with ${status.machines.length} machines, of which the oldest has ${status.version}`,
+    );
+  }
+  await reportOnRuns(
+    temporal,
+    workflowIdOf(SUBJECT),
+    `An upgrade of ${machines.length} made-up machines`,
+    statusBytes,
+  );
+  await temporal.connection.close();
+}
