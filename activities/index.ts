@@ -13,6 +13,7 @@ import { maintenanceActivities } from './maintenance/index.ts';
 import { deliveryActivities } from './members/delivery.ts';
 import { placementActivities } from './members/placement.ts';
 import { peeringActivities } from './peering/index.ts';
+import { accountCheckActivities } from './provisioning/account-check.ts';
 import { handoverActivities } from './provisioning/handover.ts';
 import { infrastructureActivities } from './provisioning/infrastructure.ts';
 import { machineActivities } from './provisioning/machines.ts';
@@ -28,6 +29,7 @@ export const createActivities = (dependencies: Dependencies) =>
     ...infrastructureActivities(dependencies),
     ...machineActivities(dependencies),
     ...handoverActivities(dependencies),
+    ...accountCheckActivities(dependencies),
     ...maintenanceActivities(dependencies),
     ...updateClaimActivities(dependencies),
     ...fleetUpgradeActivities(dependencies),

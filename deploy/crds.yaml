@@ -4,6 +4,7 @@ metadata:
   name: clusters.rocket.hextech.io
   labels:
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: rocket.hextech.io
   scope: Cluster
@@ -488,6 +489,7 @@ metadata:
   name: distributions.rocket.hextech.io
   labels:
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: rocket.hextech.io
   scope: Namespaced
@@ -1066,6 +1068,7 @@ metadata:
   name: applications.rocket.hextech.io
   labels:
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: rocket.hextech.io
   scope: Namespaced
@@ -1953,6 +1956,7 @@ metadata:
   name: clusterclaims.claim.tmax.io
   labels:
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: claim.tmax.io
   scope: Namespaced
@@ -2261,6 +2265,7 @@ metadata:
   name: clusterupdateclaims.claim.tmax.io
   labels:
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: claim.tmax.io
   scope: Namespaced
@@ -2448,6 +2453,7 @@ metadata:
   name: cloudaccounts.slipway.dev
   labels:
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: slipway.dev
   scope: Cluster
@@ -3072,6 +3078,7 @@ metadata:
   name: provisionedclusters.slipway.dev
   labels:
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: slipway.dev
   scope: Namespaced
@@ -4344,6 +4351,13 @@ spec:
                       items:
                         type: string
                         format: date-time
+                outage:
+                  description: Whether it has been out of reach, or had too many unhealthy machines. Repair counts from `endedAt`.
+                  type: object
+                  properties:
+                    endedAt:
+                      type: string
+                      format: date-time
                 nextOrdinals:
                   description: The numbers in the next names, so that none is used twice.
                   type: object
@@ -4475,6 +4489,7 @@ metadata:
   name: fleetupgrades.slipway.dev
   labels:
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: slipway.dev
   scope: Cluster
@@ -4874,6 +4889,7 @@ metadata:
     cluster.x-k8s.io/v1beta2: v1alpha1
     clusterctl.cluster.x-k8s.io: ""
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: infrastructure.cluster.x-k8s.io
   scope: Namespaced
@@ -5180,6 +5196,7 @@ metadata:
     cluster.x-k8s.io/v1beta2: v1alpha1
     clusterctl.cluster.x-k8s.io: ""
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: infrastructure.cluster.x-k8s.io
   scope: Namespaced
@@ -5667,6 +5684,7 @@ metadata:
     cluster.x-k8s.io/v1beta2: v1alpha1
     clusterctl.cluster.x-k8s.io: ""
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: infrastructure.cluster.x-k8s.io
   scope: Namespaced
@@ -5935,6 +5953,7 @@ metadata:
     cluster.x-k8s.io/v1beta2: v1alpha1
     clusterctl.cluster.x-k8s.io: ""
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: infrastructure.cluster.x-k8s.io
   scope: Namespaced
@@ -6297,6 +6316,7 @@ metadata:
   name: infrastructures.config.openshift.io
   labels:
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: config.openshift.io
   scope: Cluster
@@ -6964,6 +6984,7 @@ metadata:
   name: peerings.slipway.dev
   labels:
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: slipway.dev
   scope: Cluster
@@ -7233,6 +7254,7 @@ metadata:
   name: tenants.authentication.liqo.io
   labels:
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: authentication.liqo.io
   scope: Namespaced
@@ -7426,6 +7448,7 @@ metadata:
   name: identities.authentication.liqo.io
   labels:
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: authentication.liqo.io
   scope: Namespaced
@@ -7593,6 +7616,7 @@ metadata:
   name: resourceslices.authentication.liqo.io
   labels:
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: authentication.liqo.io
   scope: Namespaced
@@ -7820,6 +7844,7 @@ metadata:
   name: renews.authentication.liqo.io
   labels:
     app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
 spec:
   group: authentication.liqo.io
   scope: Namespaced

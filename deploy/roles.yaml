@@ -33,14 +33,6 @@ rules:
       - list
       - watch
   - apiGroups:
-      - slipway.dev
-    resources:
-      - fleetupgrades
-    verbs:
-      - get
-      - list
-      - watch
-  - apiGroups:
       - claim.tmax.io
     resources:
       - clusterclaims
@@ -62,6 +54,15 @@ rules:
       - slipway.dev
     resources:
       - peerings
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - fleetupgrades
     verbs:
       - get
       - list

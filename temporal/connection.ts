@@ -7,6 +7,7 @@ import {
   WorkflowNotFoundError,
   type Workflow,
 } from '@temporalio/client';
+import { messageOf } from '../src/domain/failures.ts';
 import {
   LOOK_AGAIN,
   LOOK_AT_MEMBERS,
@@ -20,7 +21,13 @@ import {
 } from './contract.ts';
 import type { TemporalSettings } from './settings.ts';
 
-const GRPC = { ALREADY_EXISTS: 6, PERMISSION_DENIED: 7, UNIMPLEMENTED: 12 };
+export const GRPC = {
+  INVALID_ARGUMENT: 3,
+  NOT_FOUND: 5,
+  ALREADY_EXISTS: 6,
+  PERMISSION_DENIED: 7,
+  UNIMPLEMENTED: 12,
+};
 const KEYWORD = 2;
 const CALL_DEADLINE_MS = 10_000;
 
@@ -39,30 +46,65 @@ export function connect({
   return new Client({ connection, namespace }) as Client & { connection: Connection };
 }
 
-/** Returns the attributes that this server does not let clients register. */
-export async function registerSearchAttributes(
-  temporal: ReturnType<typeof connect>,
-): Promise<string[]> {
+export const howToRegister = ({ options }: Client): string =>
+  `add the search attributes ${Object.values(SEARCH_ATTRIBUTES).join(', ')} to Temporal's namespace ${options.namespace} as Keyword, each with "temporal operator search-attribute create --name NAME --type Keyword", or on Temporal Cloud in the namespace's settings`;
+
+/** False if this server does not let clients do that. */
+export async function registerSearchAttributes(temporal: Client): Promise<boolean> {
   const names = Object.values(SEARCH_ATTRIBUTES);
   try {
     await withDeadline(temporal, () =>
-      temporal.connection.operatorService.addSearchAttributes({
+      (temporal.connection as Connection).operatorService.addSearchAttributes({
         namespace: temporal.options.namespace,
         searchAttributes: Object.fromEntries(names.map((name) => [name, KEYWORD])),
       }),
     );
   } catch (error) {
-    const code = isGrpcServiceError(error) ? Number(error.code) : undefined;
-    if (code === GRPC.PERMISSION_DENIED || code === GRPC.UNIMPLEMENTED) return names;
+    const code = grpcCodeOf(error);
+    if (code === GRPC.PERMISSION_DENIED || code === GRPC.UNIMPLEMENTED) return false;
     if (code !== GRPC.ALREADY_EXISTS) throw error;
   }
-  return [];
+  return true;
 }
 
 /** Tells the subject's workflow to look again, at the hub or at `members`, and starts it if it has no open run. */
 export async function wake(temporal: Client, subject: Subject, members?: string[]): Promise<void> {
+  try {
+    await signalWithStart(temporal, subject, members);
+  } catch (error) {
+    // A server that has lost its database has lost the search attributes with it.
+    if (grpcCodeOf(error) !== GRPC.INVALID_ARGUMENT) throw error;
+    const isRegistered = await registerSearchAttributes(temporal);
+    if (!isRegistered) {
+      throw new Error(`${messageOf((error as Error).cause)}; ${howToRegister(temporal)}`);
+    }
+    await signalWithStart(temporal, subject, members);
+  }
+}
+
+export function grpcCodeOf(error: unknown): number | undefined {
+  if (isGrpcServiceError(error)) return Number(error.code);
+  return error instanceof Error ? grpcCodeOf(error.cause) : undefined;
+}
+
+/** What the Temporal UI shows beside a run, for someone who has never seen one. */
+function introductionOf(subject: Subject): { staticSummary: string; staticDetails: string } {
+  const { kind, cluster, namespace, name } = subject;
+  const target = `${kind.toLowerCase()}/${name}${namespace ? ` -n ${namespace}` : ''}`;
+  return {
+    staticSummary: `${kind} ${[namespace, name].filter(Boolean).join('/')}${cluster ? ` in ${cluster}` : ''}`,
+    staticDetails: `Running means in progress, and Failed means that it needs a person. To try a failed run again, mend what it names, and **Reset** it or run \`slipway retry ${target}\`. A reset is always safe.`,
+  };
+}
+
+async function signalWithStart(
+  temporal: Client,
+  subject: Subject,
+  members?: string[],
+): Promise<void> {
   await withDeadline(temporal, () =>
     temporal.workflow.signalWithStart<Workflow, string[][]>(workflowTypes[subject.kind], {
+      ...introductionOf(subject),
       workflowId: workflowIdOf(subject),
       taskQueue: queues.lifecycles,
       args: [subject],

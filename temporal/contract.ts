@@ -60,6 +60,8 @@ export const workflowTypes = {
   Renew: 'renew',
 } as const satisfies Record<LifecycleKind, string>;
 
+export const ACCOUNT_CHECK = 'accountCheck';
+
 export const workflowIdOf = ({ kind, cluster, namespace, name }: Subject): string =>
   [kind.toLowerCase(), cluster, namespace, name].filter(Boolean).join('/');
 

@@ -5,6 +5,7 @@ export interface TemporalSettings {
   address: string;
   namespace: string;
   apiKey?: string;
+  metadata?: Record<string, string>;
   tls?: TLSConfig | boolean;
 }
 
@@ -31,10 +32,13 @@ export function temporalSettings(env: NodeJS.ProcessEnv): TemporalSettings {
   const wantsTls = env.TEMPORAL_TLS
     ? /^(1|t|true)$/i.test(env.TEMPORAL_TLS)
     : Boolean(apiKey) || Object.values(tls).some(Boolean);
+  const namespace = env.TEMPORAL_NAMESPACE || 'default';
   return {
     address: env.TEMPORAL_ADDRESS || 'localhost:7233',
-    namespace: env.TEMPORAL_NAMESPACE || 'default',
+    namespace,
     apiKey,
+    // Temporal Cloud's regional endpoints route by it.
+    metadata: apiKey ? { 'temporal-namespace': namespace } : undefined,
     tls: wantsTls && tls,
   };
 }

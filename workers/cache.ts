@@ -22,7 +22,8 @@ export interface CacheOptions extends Pick<Surroundings, 'log' | 'signal'> {
 
 interface Mirrored extends Mirror<KubeObject> {
   isSynced?: boolean;
-  isFailing?: boolean;
+  /** When it began to fail. */
+  failingSince?: number;
   /** Rejects when the first list fails. */
   failed: Promise<never>;
   /** Only for one that was started because something read it. */
@@ -58,6 +59,12 @@ export class Cache {
     >;
   }
 
+  /** For how long the watch on a kind that is kept has been broken. */
+  lagMs(resource: Resource): number {
+    const { failingSince = Date.now() } = this.#mirrors.get(topicOf(resource, {})) ?? {};
+    return Math.max(Date.now() - failingSince, 0);
+  }
+
   /** A view whose reads replace those that `reader` made before. */
   viewFor(reader: string): HubReader {
     this.forget(reader);
@@ -77,7 +84,7 @@ export class Cache {
         this.#mirrors.get(topicOf(resource, { namespace })) ??
         this.#start(resource, { namespace });
       if (this.#options.onStanding) {
-        if (!mirror.isCurrent()) throw new Unseen(mirror.isFailing);
+        if (!mirror.isCurrent()) throw new Unseen(mirror.failingSince !== undefined);
       } else if (!mirror.isSynced) {
         await Promise.race([mirror.synced, mirror.failed]);
       }
@@ -130,12 +137,12 @@ export class Cache {
       namespace: onDemand?.namespace,
       onChange: (before, after) => onChange(resource, before, after),
       onListed() {
-        mirrored.isFailing = false;
+        mirrored.failingSince = undefined;
         onStanding?.();
       },
       onError(error) {
-        if (mirrored.isFailing) return;
-        mirrored.isFailing = true;
+        if (mirrored.failingSince) return;
+        mirrored.failingSince = Date.now();
         log.warn({ kind: resource.kind, error: messageOf(error) }, 'watch interrupted');
         failure.reject(error);
         onStanding?.();

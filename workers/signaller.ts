@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import pLimit from 'p-limit';
+import { Histogram } from 'prom-client';
 import { clusters } from '../src/api/cluster.ts';
 import { peerings, type Peering } from '../src/api/peering.ts';
 import { messageOf } from '../src/domain/failures.ts';
@@ -20,6 +21,12 @@ import type { Cache } from './cache.ts';
 import { PeerCaches } from './peer-caches.ts';
 import type { Surroundings } from './startup.ts';
 
+const delays = new Histogram({
+  name: 'slipway_signal_delay_seconds',
+  help: 'From a change that the watcher has seen until Temporal has taken the signal.',
+  buckets: [0.05, 0.25, 1, 5, 30],
+});
+
 const SIGNALS_IN_FLIGHT = 8;
 const REQUEUE_MS = 1000;
 const LIVE_READ_MS = 5000;
@@ -29,6 +36,8 @@ const SETTLE_MS = 30;
 interface Watched {
   subject: Subject;
   isQueued?: boolean;
+  /** When it was last queued. */
+  queuedAt?: number;
   /** Counts the events of the object itself. */
   changes: number;
   /** Also make sure that work in progress has an open run. */
@@ -121,6 +130,7 @@ export class Signaller {
     const { log, signal } = this.#surroundings;
     if (!watched || watched.isQueued || signal.aborted) return;
     watched.isQueued = true;
+    watched.queuedAt = performance.now();
     this.#limit(async () => {
       await this.#ready;
       watched.isQueued = false;
@@ -187,7 +197,10 @@ export class Signaller {
   }
 
   #wake(watched: Watched, members?: string[]): Promise<void> {
-    watched.waking = wake(this.#temporal, watched.subject, members);
+    const { queuedAt = performance.now() } = watched;
+    watched.waking = wake(this.#temporal, watched.subject, members).then(() =>
+      delays.observe((performance.now() - queuedAt) / 1000),
+    );
     return watched.waking;
   }
 

@@ -11,6 +11,8 @@ export interface Surroundings {
   log: Logger;
   /** Asks the loop to stop. */
   signal: AbortSignal;
+  /** Takes the loop's answer to whether it can do its work right now. */
+  onStarted?: (isReady: () => boolean) => void;
 }
 
 const RETRY_MS = 1000;

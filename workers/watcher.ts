@@ -2,9 +2,10 @@ import { setInterval } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { clusters, type Cluster } from '../src/api/cluster.ts';
 import { servedKinds } from '../src/api/install.ts';
-import { connect, registerSearchAttributes } from '../temporal/connection.ts';
+import { connect, howToRegister, registerSearchAttributes } from '../temporal/connection.ts';
 import { Cache } from './cache.ts';
 import { CopyMonitor } from './copy-monitor.ts';
+import { FleetMetrics } from './fleet-metrics.ts';
 import { Monitor, type MonitorOptions } from './monitor.ts';
 import { Signaller } from './signaller.ts';
 import { whenAvailable, type Surroundings } from './startup.ts';
@@ -28,6 +29,7 @@ export async function runWatcher(
     signal,
     onChange(resource, before, after) {
       if (resource === clusters) monitor.onChange(before, after);
+      metrics.onChange(resource, before, after);
       if (resource !== clusters || !isHeartbeat(before, after)) {
         signaller.onChange(resource, before, after);
         copies.onChange(resource, before, after);
@@ -38,21 +40,23 @@ export async function runWatcher(
   const ready = Promise.withResolvers<void>();
   const signaller = new Signaller(cache, served, temporal, surroundings, ready.promise);
   const vms = new VmMonitor(cache, temporal, surroundings);
+  const metrics = new FleetMetrics(cache, served);
   const synced = cache.keep(served);
 
-  const unregistered = await whenAvailable(
+  const isRegistered = await whenAvailable(
     `Temporal at ${surroundings.temporal.address}`,
     () => registerSearchAttributes(temporal),
     surroundings,
   );
-  if (unregistered.length > 0) {
+  if (!isRegistered) {
     log.warn(
-      `Temporal does not let Slipway register search attributes; unless they exist, create ${unregistered.join(', ')} as Keyword`,
+      `Temporal does not let Slipway register search attributes; unless that is done, ${howToRegister(temporal)}`,
     );
   }
   // A digest made from half-filled caches would wake every object.
   await synced;
   ready.resolve();
+  surroundings.onStarted?.(() => served.every((resource) => cache.lagMs(resource) === 0));
   log.info({ kinds: served.map(({ kind }) => kind) }, 'watcher started');
   try {
     signaller.resync();

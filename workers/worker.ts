@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import {
   bundleWorkflowCode,
@@ -21,11 +22,17 @@ export interface WorkerOptions {
   snapshotFolder?: string;
 }
 
-export const bundleWorkflows = (): Promise<WorkflowBundle> =>
-  bundleWorkflowCode({
+/** Only a package has it. A checkout bundles at each start, and so is never out of date. */
+export const PREBUILT_BUNDLE = 'workflows.bundle.js';
+
+export function bundleWorkflows(): Promise<WorkflowBundle> {
+  const prebuilt = new URL(`../${PREBUILT_BUNDLE}`, import.meta.url);
+  if (existsSync(prebuilt)) return Promise.resolve({ code: readFileSync(prebuilt, 'utf8') });
+  return bundleWorkflowCode({
     workflowsPath: fileURLToPath(new URL('../workflows/index.ts', import.meta.url)),
     logger: new DefaultLogger('ERROR'),
   });
+}
 
 /** Runs workflows and activities until the signal aborts. */
 export async function runWorker(
@@ -78,10 +85,12 @@ export async function runWorker(
   const stopped = new Promise<void>((resolve) =>
     signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve()),
   );
+  surroundings.onStarted?.(() => workers.every((worker) => worker.getState() === 'RUNNING'));
   log.info('worker started');
   await Promise.all(workers.map((worker) => worker.runUntil(stopped)));
   await dependencies.vcenters.close();
   await connection.close();
+  log.info('worker stopped');
 }
 
 function installRuntime(log: Logger): void {
@@ -95,12 +104,13 @@ function installRuntime(log: Logger): void {
   Runtime.install({
     shutdownSignals: [],
     logger: new DefaultLogger(
-      log.isLevelEnabled('debug') ? 'DEBUG' : 'WARN',
+      log.isLevelEnabled('debug') ? 'DEBUG' : 'INFO',
       ({ level, message, meta = {} }) => {
         // As intended on the two queues that have only activities.
         if (message.startsWith('No workflows registered')) return;
         const { error, taskToken: _, ...fields } = meta as Record<string, unknown>;
-        log[levels[level]](
+        // Of what is mere information, only Slipway's own is worth a line.
+        log[level === 'INFO' && fields.sdkComponent === 'activity' ? 'info' : levels[level]](
           { ...fields, error: error === undefined ? undefined : messageOf(error) },
           message,
         );

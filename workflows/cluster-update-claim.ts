@@ -21,11 +21,11 @@ async function fulfil(pass: Pass<'ClusterUpdateClaim'>): Promise<UpdateReport> {
     const message = `Rejected${facts.words ? `: ${facts.words}` : ''}; an edit of the claim asks again`;
     return { state: 'NotReady', reason: 'Rejected', message, details: { phase: 'Rejected' } };
   }
-  await quickly('Mark it').markUpdateClaim(ticket, facts.stage === 'Applied');
   if (facts.stage === 'Applied') {
     return { ...facts.progress, details: { phase: 'Approved', isApplied: true } };
   }
 
+  await quickly('Label it with its cluster').labelUpdateClaim(ticket);
   const { current, problem, queuedBehind, approvesItself } = facts;
   const saying = (
     phase: UpdateClaimDetails['phase'],

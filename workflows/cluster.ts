@@ -1,6 +1,7 @@
 import type { Peer } from '../src/api/peering-settings.ts';
 import type { Report } from '../src/domain/status.ts';
 import type { Subject } from '../temporal/contract.ts';
+import { startOver } from './failures.ts';
 import { FINISHED, runLifecycle, type Finished, type Pass } from './lifecycle.ts';
 import { onMember, quickly } from './steps.ts';
 
@@ -10,6 +11,10 @@ export const cluster = (subject: Subject<'Cluster'>): Promise<void> =>
 
 async function admit({ ticket, facts }: Pass<'Cluster'>): Promise<Report<{ peering: Peer }>> {
   const { state, probeError, hasAnswered, missingLabels } = facts;
+  if (facts.isUnnoted) {
+    await quickly('Note the decision, for backups').noteDecision(ticket);
+    throw startOver();
+  }
   const approve = `run "slipway approve cluster/${ticket.name}"`;
   if (state === 'Rejected') {
     return {

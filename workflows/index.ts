@@ -1,3 +1,4 @@
+export { accountCheck } from './account-check.ts';
 export { application } from './application.ts';
 export { clusterClaim } from './cluster-claim.ts';
 export { clusterUpdateClaim } from './cluster-update-claim.ts';

@@ -4,6 +4,7 @@ import {
   continueAsNew,
   defineSignal,
   isCancellation,
+  setCurrentDetails,
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
@@ -122,8 +123,11 @@ async function runPass<Kind extends LifecycleKind>(
   inbox: Inbox,
 ): Promise<Outcome | undefined> {
   const ticket = { ...subject, revision: seen.revision, inputs: seen.inputs };
-  const report = (said: Report<unknown>): Promise<void> =>
-    quickly(BOOKKEEPING.report + said.message).report(ticket, said);
+  const report = (said: Report<unknown>): Promise<void> => {
+    // As code, since the UI reads Markdown and a message may quote anyone.
+    setCurrentDetails(`**${said.state}**\n\n    ${said.message.replaceAll(/\s+/g, ' ')}`);
+    return quickly(BOOKKEEPING.report + said.message).report(ticket, said);
+  };
   const pass: Pass<Kind> = {
     ticket,
     facts: seen.facts as FactsOf<Kind>,

@@ -19,12 +19,16 @@ export const mend = (pass: ClusterPass): Promise<Rest> => work(pass);
 export async function change(pass: ClusterPass): Promise<Hold | undefined> {
   const { ticket } = pass;
   await pass.progress('Checking', 'Checking that the change can be made');
-  const { path, isUpgrade } = await inCloud(
-    'Check versions, images, limits and health',
-  ).checkChange(ticket);
+  const { path, isUpgrade } = await inCloud('Check versions, images and limits').checkChange(
+    ticket,
+  );
   let hold: Hold | undefined;
   for (const version of path) {
     if (isUpgrade) {
+      await inCloud(`Check health and removed APIs before ${version}`).checkFitness(
+        ticket,
+        version,
+      );
       await pass.progress('Upgrading', `Upgrading to ${version}: taking a snapshot of etcd`);
       await inCloud(`Take a snapshot of etcd before ${version}`).takeSnapshot(ticket, version);
     }

@@ -61,7 +61,7 @@ async function lookAfter(pass: ClusterPass): Promise<Report> {
   if (halt) return halt;
   if (!mended.hasChanges) return reportOn(pass, mended.hold);
   const hold = await change(pass);
-  await handOver(pass);
+  if (hold?.reason !== 'Unreachable') await handOver(pass);
   return reportOn(pass, hold);
 }
 

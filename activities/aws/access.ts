@@ -6,6 +6,7 @@ import { Stalled } from '../../src/domain/failures.ts';
 import { SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
 import { secrets, secretText } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
+import { measured } from '../../src/metrics.ts';
 import { isThrottling, translate } from './errors.ts';
 
 export interface Access {
@@ -81,7 +82,7 @@ async function call<T>(
   for (let attempt = 1; ; attempt++) {
     signal.throwIfAborted();
     try {
-      return await send();
+      return await measured('AWS', name, send);
     } catch (error) {
       if (!isThrottling(error) || attempt === THROTTLED_ATTEMPTS) {
         throw translate(error, name, account.metadata.name);

@@ -7,6 +7,7 @@ import { HARVESTER_DEPLOYMENT } from '../../src/kube/harvester.ts';
 import { keyText, type ObjectKey } from '../../src/kube/objects.ts';
 import { readReferenced, type Referrer } from '../../src/kube/references.ts';
 import { parseStoredKubeconfig, type InlineEndpoint } from '../../src/kube/stored-kubeconfig.ts';
+import { measured } from '../../src/metrics.ts';
 import { waitFor } from '../../src/wait.ts';
 
 export interface HarvesterAccess {
@@ -31,7 +32,10 @@ export async function withHarvester<T>(
   access: HarvesterAccess,
   work: (harvester: Harvester) => Promise<T>,
 ): Promise<T> {
-  const client = KubeClient.to(await readIdentity(access));
+  const client = KubeClient.to({
+    ...(await readIdentity(access)),
+    measure: (method, call) => measured('Harvester', method, call),
+  });
   try {
     return await work({
       ...access,

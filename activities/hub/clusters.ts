@@ -1,7 +1,7 @@
 import { clusters } from '../../src/api/cluster.ts';
-import { joinedSecretName, labels, SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
+import { annotations, joinedSecretName, labels, SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
 import { endpointOf } from '../../src/kube/members.ts';
-import { clusterLifecycle } from '../../src/lifecycles/cluster.ts';
+import { clusterLifecycle, decisionOf } from '../../src/lifecycles/cluster.ts';
 import { secretVersions } from '../../src/lifecycles/lifecycle.ts';
 import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
@@ -16,6 +16,18 @@ export const clusterActivities = ({ hub, members }: Dependencies) => ({
   async labelCluster(ticket: Ticket, wanted: Record<string, string>): Promise<void> {
     const { metadata } = await standing(hub, clusterLifecycle, ticket);
     await hub.patch(clusters, metadata, { metadata: { labels: wanted } });
+  },
+
+  async noteDecision(ticket: Ticket): Promise<void> {
+    const cluster = await standing(hub, clusterLifecycle, ticket);
+    const decision = decisionOf(cluster);
+    await hub.patch(clusters, ticket, {
+      metadata: {
+        annotations: {
+          [annotations.decision]: decision === 'Pending' ? null : `${decision}/${ticket.name}`,
+        },
+      },
+    });
   },
 
   /** Deletes the Secret that `slipway join` made for this Cluster, and no other. */

@@ -8,6 +8,7 @@ import type { KubeObject } from '../../src/kube/objects.ts';
 import { updateStatus } from '../../src/kube/status.ts';
 import { lifecycles } from '../../src/lifecycles/index.ts';
 import {
+  isHeld,
   isReleased,
   lacksFinalizer,
   observe,
@@ -20,6 +21,7 @@ import type { Dependencies } from '../dependencies.ts';
 import { recordEvent } from './events.ts';
 import { reach } from './homes.ts';
 import { standing } from './standing.ts';
+import { copyStatus, forgetStatus, restoreStatus } from './status-copy.ts';
 
 /** These steps run inside a workflow task, which a frozen member must not hold for long. */
 const MEMBER_DEADLINE_MS = 4000;
@@ -33,11 +35,16 @@ export const lifecycleActivities = (dependencies: Dependencies) => ({
     if (!server) return undefined;
     const home = subject.cluster ? { cluster: subject.cluster, member: server } : undefined;
     return retryOnConflict(async () => {
-      const object = await server.get(lifecycle.kind, subject);
-      if (!object || isReleased(lifecycle, object)) return undefined;
+      const stored = await server.get(lifecycle.kind, subject);
+      if (!stored || isReleased(lifecycle, stored)) return undefined;
+      const object = isHeld(lifecycle, stored)
+        ? await restoreStatus(server, lifecycle, stored)
+        : stored;
       const seen = await observe(lifecycle, object, dependencies.reader, home);
       if (seen.facts === undefined) return undefined;
       if (lacksFinalizer(lifecycle, object, seen)) {
+        // A namesake whose finalizer was taken off by hand has left its copy behind.
+        await forgetStatus(server, lifecycle, object);
         await setFinalizers(server, lifecycle, object, [
           ...(object.metadata.finalizers ?? []),
           ...lifecycle.finalizers.slice(0, 1),
@@ -62,6 +69,7 @@ export const lifecycleActivities = (dependencies: Dependencies) => ({
     }
     await retryOnConflict(async () => {
       const object = await standing(server, lifecycle, ticket);
+      await forgetStatus(server, lifecycle, object);
       const others = object.metadata.finalizers?.filter(
         (name) => !lifecycle.finalizers.includes(name),
       );
@@ -86,12 +94,13 @@ export async function writeReport(
   report: Report<unknown>,
 ): Promise<void> {
   const lifecycle = lifecycles[ticket.kind];
-  const { before } = await updateStatus(
+  const { before, after } = await updateStatus(
     server,
     lifecycle.kind,
     () => standing(server, lifecycle, ticket),
     (object) => statusSaying(report, object, ticket),
   );
+  await copyStatus(server, lifecycle, after);
   const last = lifecycle.lastReport(before);
   if (
     last?.reason === report.reason &&
@@ -99,6 +108,7 @@ export async function writeReport(
   ) {
     return;
   }
+  log.info(report.message, { state: report.state, reason: report.reason });
   await recordEvent(server, before, {
     ...report,
     type: report.state === 'Stalled' ? 'Warning' : 'Normal',

@@ -20,6 +20,7 @@ import type { Dependencies } from '../dependencies.ts';
 import { lifecycleOf, standingWithFleet } from './deliverable.ts';
 import { RevisionStore } from './revision-store.ts';
 import { standing } from './standing.ts';
+import { forgetStatus } from './status-copy.ts';
 
 export const rolloutActivities = (dependencies: Dependencies) => ({
   /** Takes the spec in as a revision, if it is a new one, and says what is left to do for it. */
@@ -75,8 +76,10 @@ export const rolloutActivities = (dependencies: Dependencies) => ({
     const store = new RevisionStore(hub, ticket);
     const held = await store.list();
     const read = (): Promise<Deliverable> => standing(hub, lifecycle, ticket);
-    const { metadata } = await read();
+    const object = await read();
+    const { metadata } = object;
     await store.discard(held);
+    await forgetStatus(hub, lifecycle, object);
     if (metadata.deletionTimestamp) return;
     await updateStatus(
       hub,

@@ -4,11 +4,7 @@ import { superseded } from '../../src/domain/failures.ts';
 import { annotations, labels } from '../../src/domain/names.ts';
 import { askedBy } from '../../src/domain/update-claim.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
-import {
-  receiptOf,
-  signatureOf,
-  updateClaimLifecycle,
-} from '../../src/lifecycles/cluster-update-claim.ts';
+import { signatureOf, updateClaimLifecycle } from '../../src/lifecycles/cluster-update-claim.ts';
 import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { accountOf } from '../provisioning/site.ts';
@@ -42,15 +38,13 @@ export const updateClaimActivities = ({ hub, reader }: Dependencies) => ({
     );
   },
 
-  /** Gives it the label of its cluster and, once it is applied, its receipt. */
-  async markUpdateClaim(ticket: Ticket, isApplied: boolean): Promise<void> {
+  async labelUpdateClaim(ticket: Ticket): Promise<void> {
     const claim = await standing(hub, updateClaimLifecycle, ticket);
     const { clusterName } = claim.spec;
     await hub.patch(clusterUpdateClaims, ticket, {
       metadata: {
         uid: claim.metadata.uid,
         labels: { [labels.claimedCluster]: clusterName.length <= 63 ? clusterName : null },
-        annotations: isApplied ? { [annotations.applied]: receiptOf(claim) } : {},
       },
     });
   },

@@ -37,15 +37,18 @@ export const checkActivities = (dependencies: Dependencies) => ({
       checkLimits({ ...metadata, account, from: status, to: spec, neighbours });
       for (const version of path) await preflight(dependencies, site, version);
 
-      const { version = spec.version, controlPlaneVersion = version } = status;
-      // Half way through a version, stopping would be worse than whatever these find.
-      if (version === controlPlaneVersion && isOlder(version, spec.version)) {
-        await inside(dependencies, site, async (within) => {
-          await checkHealth(within);
-          await checkRemovedApis(within, spec.version);
-        });
-      }
-      return { path, isUpgrade: isOlder(version, spec.version) };
+      return { path, isUpgrade: isOlder(status.version ?? spec.version, spec.version) };
+    }),
+
+  /** Only before the first master moves to `version`: half way, stopping would be worse than whatever this finds. */
+  checkFitness: (ticket: Ticket, version: string): Promise<void> =>
+    atSite(dependencies, ticket, async (site) => {
+      const { spec, status } = site.stored.cluster;
+      if (!isOlder(status?.controlPlaneVersion ?? version, version)) return;
+      await inside(dependencies, site, async (within) => {
+        await checkHealth(within);
+        await checkRemovedApis(within, spec.version);
+      });
     }),
 });
 

@@ -3,10 +3,10 @@ import { atVersion } from '../../src/domain/blueprint.ts';
 import { Stalled, superseded } from '../../src/domain/failures.ts';
 import { asRecord } from '../../src/domain/json.ts';
 import { policyOf } from '../../src/domain/operations.ts';
-import { versionsOf } from '../../src/domain/survey.ts';
+import { inService, versionsOf } from '../../src/domain/survey.ts';
 import { span } from '../../src/domain/text.ts';
 import { newestOf } from '../../src/domain/versions.ts';
-import { configMaps } from '../../src/kube/builtin.ts';
+import { configMaps, nodes } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
 import { keyText } from '../../src/kube/objects.ts';
@@ -17,10 +17,10 @@ import { waitFor } from '../../src/wait.ts';
 import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { inCluster } from '../provisioning/credentials.ts';
-import { joiningStep, nodeOf, recorded, update } from '../provisioning/machine-steps.ts';
+import { isNodeOf, joiningStep, nodeOf, recorded, update } from '../provisioning/machine-steps.ts';
 import { withProvider } from '../provisioning/providers.ts';
 import { atSite, type Site } from '../provisioning/site.ts';
-import { inside } from './etcd.ts';
+import { inside, type Inside } from './etcd.ts';
 import { kubeletVersionOf, look, troubleWith } from './survey.ts';
 
 export const joiningActivities = (dependencies: Dependencies) => ({
@@ -45,7 +45,11 @@ export const joiningActivities = (dependencies: Dependencies) => ({
           `machine ${machine.name} joined, but ${fault}, then run "slipway retry"`,
         );
       const running = kubeletVersionOf(await nodeOf(within.client, machine));
-      if (running && running !== machine.version) {
+      if (
+        running &&
+        running !== machine.version &&
+        !(await isUsualFor(within, machine.version, running))
+      ) {
         throw failed(
           `its kubelet is ${running} and not ${machine.version}; correct the image for ${machine.version}`,
         );
@@ -73,6 +77,20 @@ export const joiningActivities = (dependencies: Dependencies) => ({
     }),
   ),
 });
+
+/** A build does not check the patch, so a cluster may have run on another from the start. */
+async function isUsualFor(
+  { client, cluster }: Inside,
+  version: string | undefined,
+  running: string,
+): Promise<boolean> {
+  const found = await client.list(nodes);
+  return inService(cluster.status?.machines ?? []).some(
+    (peer) =>
+      peer.version === version &&
+      kubeletVersionOf(found.find((node) => isNodeOf(peer, node))) === running,
+  );
+}
 
 /** Asks the platform about machines of this version. Returns their image. */
 export const preflight = (

@@ -83,11 +83,12 @@ async function decide(within: Inside, ticket: Ticket, goal?: Goal): Promise<Deci
   const { spec, status = {} } = cluster;
   await noteImageVersions(within, cluster);
   const checkedAt = timestamp(new Date());
-  const sighting = await look(within, status.machines).catch(outage);
+  const sighting = await look(within, status.machines).catch(causeOfSilence);
   if (typeof sighting === 'string') {
     await record(() => ({
       checkedAt,
       readyNodes: undefined,
+      outage: {},
       reviewAt: earliest([kubeconfigRenewalOf(within)]),
     }));
     const hold = {
@@ -110,6 +111,8 @@ async function decide(within: Inside, ticket: Ticket, goal?: Goal): Promise<Deci
     repairs: (status.repairs?.retry === retry ? status.repairs.times : [])
       .map(Date.parse)
       .filter((time) => time > now - DAY_MS),
+    outageEndedAt:
+      status.outage && (status.outage.endedAt ? Date.parse(status.outage.endedAt) : now),
     now,
   };
   await noteOnNodes(within, survey.machines, sighting);
@@ -137,6 +140,7 @@ async function decide(within: Inside, ticket: Ticket, goal?: Goal): Promise<Deci
     checkedAt,
     readyNodes: sighting.nodes.filter(isReady).length,
     reviewAt: earliest([kubeconfigRenewalOf(within), ...reviewsOf(survey, sighting, move)]),
+    outage: outageAfter(survey, move),
     repairs: times.length > 0 ? { retry, times } : undefined,
   };
   let isOvertaken = false;
@@ -161,7 +165,15 @@ async function decide(within: Inside, ticket: Ticket, goal?: Goal): Promise<Deci
   };
 }
 
-function outage(error: unknown): string {
+function outageAfter(
+  { outageEndedAt }: Survey,
+  move: Move | undefined,
+): { endedAt?: string } | undefined {
+  if (move?.do === 'hold' && move.hold.reason === 'TooManyUnhealthy') return {};
+  return move && outageEndedAt ? { endedAt: timestamp(new Date(outageEndedAt)) } : undefined;
+}
+
+function causeOfSilence(error: unknown): string {
   if (error instanceof UnreachableError || (error instanceof ApiError && error.code >= 500)) {
     return messageOf(error);
   }

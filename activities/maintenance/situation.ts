@@ -23,7 +23,9 @@ export const situationActivities = ({ hub }: Dependencies) => ({
   async situationOf(ticket: Ticket, wasReset: boolean): Promise<Situation> {
     const cluster = await standing(hub, provisionedClusterLifecycle, ticket);
     const isUnchanged = cluster.status?.observedInputs === ticket.inputs && !wasReset;
-    const last = isUnchanged ? provisionedClusterLifecycle.lastReport(cluster) : undefined;
+    const said = isUnchanged ? provisionedClusterLifecycle.lastReport(cluster) : undefined;
+    // An outage that outlasted the retries may be over by now.
+    const last = said?.reason === 'RetriesExhausted' ? undefined : said;
     return {
       isExpired: isExpired(cluster),
       needsRefresh: !last || last.state === 'Progressing',

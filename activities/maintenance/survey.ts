@@ -112,9 +112,11 @@ function madeAs(
     node?.metadata.annotations?.[annotations.madeAs] ?? '',
   );
   const [running, { version: wanted }] = [kubeletVersionOf(node), cluster.spec];
+  const believed =
+    machine.version ?? noted?.[1] ?? (minorOf(running) < minorOf(wanted) ? running : wanted);
   return {
-    version:
-      machine.version ?? noted?.[1] ?? (minorOf(running) < minorOf(wanted) ? running : wanted),
+    // One that was upgraded by hand must never be replaced by an older one.
+    version: isInService(machine) && minorOf(running) > minorOf(believed) ? running : believed,
     shape: machine.shape ?? noted?.[2] ?? shapeDigestOf(cluster, machine.role),
   };
 }

@@ -1,6 +1,6 @@
 // The start of a Peering: who the two clusters are, and a nonce signed by the consumer.
 import type { KeyObject } from 'node:crypto';
-import { clusters } from '../../src/api/cluster.ts';
+import { clusters, stateOf } from '../../src/api/cluster.ts';
 import type { Peer } from '../../src/api/peering-settings.ts';
 import { peerings, type Peering } from '../../src/api/peering.ts';
 import { Stalled, superseded } from '../../src/domain/failures.ts';
@@ -76,7 +76,10 @@ export const introductionActivities = (dependencies: Dependencies) => ({
       await dependencies.hub.patch(
         clusters,
         reached.cluster.metadata,
-        { status: { peering: peer } },
+        {
+          metadata: { resourceVersion: reached.cluster.metadata.resourceVersion },
+          status: { state: stateOf(reached.cluster), peering: peer },
+        },
         'status',
       );
     }

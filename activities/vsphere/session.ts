@@ -32,18 +32,16 @@ const FINAL: [types: RegExp, reason: string, wayOut: string][] = [
 ];
 
 /** Only the account says where its password goes, and which certificate must be there. */
-export async function openSession(input: ProviderInput): Promise<Vsphere> {
-  const {
-    hub,
-    vcenters,
-    cluster,
-    account: { metadata, spec },
-  } = input;
+export async function logIn({
+  hub,
+  vcenters,
+  account: { metadata, spec },
+}: Omit<ProviderInput, 'cluster'>): Promise<Pick<Vsphere, 'vcenter' | 'access'>> {
   const { vsphere: access, credentialsSecretRef } = spec;
   if (!access || !credentialsSecretRef) {
     throw new Stalled(
       'AccountNotFound',
-      `CloudAccount ${metadata.name} is not on vSphere, where cluster ${cluster.metadata.name} lives; an administrator must create it again`,
+      `CloudAccount ${metadata.name} is not on vSphere, where its clusters live; an administrator must create it again`,
     );
   }
   const read = async (key: string): Promise<string> => {
@@ -58,8 +56,14 @@ export async function openSession(input: ProviderInput): Promise<Vsphere> {
   const { server, thumbprint, caBundle } = access;
   const [username, password] = [await read('username'), await read('password')];
   const vcenter = vcenters.of({ server, thumbprint, caBundle, username, password });
-  return { ...input, vcenter, access, settings: vsphereSettings(cluster.spec) };
+  return { vcenter, access };
 }
+
+export const openSession = async (input: ProviderInput): Promise<Vsphere> => ({
+  ...input,
+  ...(await logIn(input)),
+  settings: vsphereSettings(input.cluster.spec),
+});
 
 /** Says whether what vCenter answered is final, and what to do about it. */
 export function explain(error: unknown, { metadata, spec }: CloudAccount): unknown {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { annotations } from '../domain/names.ts';
 import * as fields from './fields.ts';
 import {
   ageColumn,
@@ -127,7 +128,14 @@ const schema = z.strictObject({ spec: spec.optional(), status: status.optional()
 export type Cluster = ObjectOf<typeof schema>;
 export type ClusterState = z.output<typeof status>['state'];
 
-export const stateOf = (cluster: Cluster): ClusterState => cluster.status?.state ?? 'Pending';
+export const stateOf = (cluster: Cluster): ClusterState =>
+  cluster.status?.state ?? notedStateOf(cluster);
+
+/** The decision as a backup has it. The name keeps it from passing to a copy of the manifest. */
+export const notedStateOf = ({ metadata }: Cluster): Exclude<ClusterState, 'Offline'> =>
+  (['Approved', 'Rejected'] as const).find(
+    (state) => metadata.annotations?.[annotations.decision] === `${state}/${metadata.name}`,
+  ) ?? 'Pending';
 
 export const clusters: Kind<Cluster, 'Cluster'> = {
   apiVersion: 'rocket.hextech.io/v1alpha1',

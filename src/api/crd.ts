@@ -42,7 +42,10 @@ export function crdOf(kind: Kind): Manifest {
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: crdNameOf(kind), labels: { ...kind.crdLabels, ...managedBySlipway } },
+    metadata: {
+      name: crdNameOf(kind),
+      labels: { ...kind.crdLabels, ...managedBySlipway, [labels.ownCrd]: 'true' },
+    },
     spec: {
       group: groupOf(kind),
       scope: kind.namespaced ? 'Namespaced' : 'Cluster',

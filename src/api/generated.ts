@@ -1,9 +1,17 @@
+import { LIFECYCLE_KINDS } from '../../temporal/contract.ts';
 import { toYaml } from '../kube/yaml.ts';
+import { chartTemplates } from './chart.ts';
 import { crdOf } from './crd.ts';
+import { argoHealthChecks, fluxHealthChecks } from './health-checks.ts';
 import { kinds } from './kinds.ts';
 import { policies } from './policies.ts';
 import { renderReference } from './reference.ts';
 import { roles } from './roles.ts';
+
+/** An Infrastructure's status only describes. */
+const withHealth = kinds.filter(
+  ({ kind }) => kind !== 'Infrastructure' && LIFECYCLE_KINDS.some((each) => each === kind),
+);
 
 export const renderCrds = (): string => toYaml(...kinds.map(crdOf));
 
@@ -12,5 +20,8 @@ export const generatedFiles = (): Record<string, string> => ({
   'deploy/crds.yaml': renderCrds(),
   'deploy/roles.yaml': toYaml(...roles()),
   'deploy/policies.yaml': toYaml(...policies()),
+  ...chartTemplates(),
+  'deploy/gitops/argocd-health.yaml': argoHealthChecks(withHealth),
+  'deploy/gitops/flux-health.yaml': fluxHealthChecks(withHealth),
   'docs/api.md': renderReference(),
 });

@@ -13,7 +13,8 @@ import { clusterApiBinding, roles } from './roles.ts';
 type Owner = 'slipway' | 'other' | undefined;
 
 export const isSlipways = ({ metadata }: KubeObject): boolean =>
-  metadata.labels?.[labels.managedBy] === managedBySlipway[labels.managedBy];
+  metadata.labels?.[labels.managedBy] === managedBySlipway[labels.managedBy] ||
+  metadata.labels?.[labels.ownCrd] === 'true';
 
 /** What a cluster has of a kind's CRD: ours, another product's, or none. */
 export async function ownerOfCrd(cluster: KubeClient, kind: Kind): Promise<Owner> {
@@ -33,6 +34,9 @@ function divide(surveyed: Awaited<ReturnType<typeof survey>>): {
   const foreignGroups = [...new Set(foreign.map(({ kind }) => groupOf(kind)))];
   return { ours: kinds.filter((kind) => !foreignGroups.includes(groupOf(kind))), foreignGroups };
 }
+
+export const divideKinds = async (hub: KubeClient): Promise<ReturnType<typeof divide>> =>
+  divide(await survey(hub));
 
 /** The kinds that Slipway looks after on this hub. Fails until all of them are installed. */
 export async function servedKinds(hub: KubeClient): Promise<Kind[]> {

@@ -161,6 +161,12 @@ const status = z.strictObject({
     .strictObject({ retry: z.string(), times: z.array(fields.time) })
     .optional()
     .describe("The `times` of the last day's repairs, since the last `retry`."),
+  outage: z
+    .strictObject({ endedAt: fields.time.optional() })
+    .optional()
+    .describe(
+      'Whether it has been out of reach, or had too many unhealthy machines. Repair counts from `endedAt`.',
+    ),
   nextOrdinals: z
     .strictObject({ master: z.int(), worker: z.int() })
     .optional()

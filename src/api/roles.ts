@@ -59,8 +59,9 @@ const deliverables = [distributions, applications];
 const everywhere = role({ name: 'slipway' }, [
   allow(['get'], crds),
   allow(READ, cloudAccounts),
-  allow(READ, fleetUpgrades),
-  ...[...claims, peerings, ...deliverables].map((kind) => allow([...READ, 'patch'], kind)),
+  ...[...claims, peerings, fleetUpgrades, ...deliverables].map((kind) =>
+    allow([...READ, 'patch'], kind),
+  ),
   allow([...READ, 'create', 'patch', 'delete'], clusters),
   allow(WRITE, provisionedClusters),
   ...[...claims, ...deliverables, clusters, provisionedClusters, peerings, fleetUpgrades].map(
@@ -139,6 +140,13 @@ const approver = role({ name: 'slipway-approver' }, [
   allow(READ, events),
 ]);
 
+/** Those that the ServiceAccount holds. */
+export const ownRoles = (exceptGroups: string[] = []): Manifest[] => [
+  everywhere,
+  atHome,
+  ...Object.values(omit(byGroup, ...exceptGroups)),
+];
+
 export const roles = (exceptGroups: string[] = []): Manifest[] => [
   { apiVersion: 'v1', kind: 'Namespace', metadata: { name: SYSTEM_NAMESPACE } },
   {
@@ -146,7 +154,7 @@ export const roles = (exceptGroups: string[] = []): Manifest[] => [
     kind: 'ServiceAccount',
     metadata: { ...SERVICE_ACCOUNT, labels: managedBySlipway },
   },
-  ...[everywhere, atHome, ...Object.values(omit(byGroup, ...exceptGroups))].flatMap((own) => [
+  ...ownRoles(exceptGroups).flatMap((own) => [
     own,
     binding(own, SERVICE_ACCOUNT, own.metadata.name),
   ]),

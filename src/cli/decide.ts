@@ -1,12 +1,13 @@
 import { clusterClaims, type ClusterClaim } from '../api/cluster-claim.ts';
 import { clusterUpdateClaims, type ClusterUpdateClaim } from '../api/cluster-update-claim.ts';
-import { clusters, stateOf, type Cluster } from '../api/cluster.ts';
+import { clusters, type Cluster } from '../api/cluster.ts';
 import { fleetUpgrades } from '../api/fleet-upgrade.ts';
 import type { Kind } from '../api/kind.ts';
 import { DECISION_REASONS, UNAPPLICABLE, UNBUILDABLE } from '../domain/claim.ts';
 import { count } from '../domain/text.ts';
 import { askedBy, describeDimensions, UPDATE_REASONS } from '../domain/update-claim.ts';
 import { hasCode, retryOnConflict } from '../kube/errors.ts';
+import { decisionOf } from '../lifecycles/cluster.ts';
 import { isPaused, type Managed } from '../lifecycles/lifecycle.ts';
 import { approveStage, type StageChoice } from './approve-stage.ts';
 import { describeTarget, fetchTarget, openHub, parseTarget, type HubOptions } from './hub.ts';
@@ -89,8 +90,7 @@ interface Change {
 }
 
 function onCluster(cluster: Cluster, decision: Decision): Change {
-  const current = stateOf(cluster) === 'Offline' ? 'Approved' : stateOf(cluster);
-  return { status: current === decision ? undefined : { state: decision }, note: '' };
+  return { status: decisionOf(cluster) === decision ? undefined : { state: decision }, note: '' };
 }
 
 function onClaim(

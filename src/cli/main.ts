@@ -30,6 +30,10 @@ const between =
     throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
   };
 const seconds = between(1, 86_400);
+function address(text: string): { host?: string; port: number } {
+  const [, host, port = ''] = /^(?:\[?(.*?)\]?:)?([^:]*)$/.exec(text) ?? [];
+  return { host: host || undefined, port: between(1, 65_535)(port) };
+}
 const commaSeparated = (text: string): string[] =>
   text
     .split(',')
@@ -289,6 +293,19 @@ program
   )
   .action(lazily(async () => (await import('./install.ts')).installOnHub));
 
+program
+  .command('uninstall')
+  .description("take away Slipway's rights and finalizers; every cluster and workload runs on")
+  .option('--delete-crds', 'also delete the CRDs, and with them all their objects')
+  .option('--force', 'even while a cluster is being built, changed or deleted')
+  .action(lazily(async () => (await import('./uninstall.ts')).uninstall));
+
+program
+  .command('doctor')
+  .description('check the hub, Temporal and each CloudAccount, and say how to mend what fails')
+  .addOption(outputFormat())
+  .action(lazily(async () => (await import('./doctor.ts')).doctor));
+
 const workerOptions = (): Option[] => [
   adminNamespaces(),
   new Option(
@@ -325,7 +342,11 @@ for (const { name, description, options } of loops) {
     .choices(['debug', 'info', 'warn', 'error'])
     .default('info');
   const command = program.command(name).description(description);
-  for (const option of [...options, logLevel]) command.addOption(option);
+  const listen = new Option(
+    '--listen <[host]:port>',
+    'serve /healthz, /readyz and /metrics there',
+  ).argParser(address);
+  for (const option of [...options, listen, logLevel]) command.addOption(option);
   command.action(lazily(async () => (await import('./serve.ts'))[name]));
 }
 

@@ -8,6 +8,7 @@ interface ServeOptions extends HubOptions {
   logLevel: string;
   adminNamespaces: string[];
   snapshotFolder?: string;
+  listen?: { host?: string; port: number };
   probeInterval: number;
   offlineAfter: number;
   resyncInterval: number;
@@ -37,12 +38,24 @@ const serve =
     process.noDeprecation = true;
     const failure = new AbortController();
     const signal = AbortSignal.any([interruption(), failure.signal]);
+    const started: (() => boolean)[] = [];
     const surroundings = {
       hub: openHub(options).hub,
       temporal: temporalSettings(process.env),
       log: createLogger(options.logLevel),
       signal,
+      onStarted: (isReady: () => boolean) => started.push(isReady),
     };
+    if (options.listen) {
+      const { serveEndpoints } = await import('../../workers/endpoints.ts');
+      await serveEndpoints(
+        options.listen,
+        () =>
+          !signal.aborted &&
+          started.length === loops.length &&
+          started.every((isReady) => isReady()),
+      );
+    }
     await Promise.all(
       loops.map((loop) =>
         loop(surroundings, options).catch(

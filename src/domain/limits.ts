@@ -3,6 +3,7 @@ import type { Limit } from '../api/operations.ts';
 import type { ProvisionedCluster } from '../api/provisioned-cluster.ts';
 import { Stalled } from './failures.ts';
 import { isOpenTo } from './names.ts';
+import { policyOf } from './operations.ts';
 import { count } from './text.ts';
 
 interface Size {
@@ -37,7 +38,13 @@ export function checkLimits({ account, namespace, name, from, to, neighbours }: 
   const needs = {
     clusters: from ? 0 : others.length + 1,
     machines: others.reduce(
-      (sum, { spec, status }) => sum + Math.max(machinesIn(spec), machinesIn(status)),
+      (sum, cluster) =>
+        sum +
+        Math.max(
+          machinesIn(cluster.spec),
+          machinesIn(cluster.status),
+          (cluster.status?.machines?.length ?? 0) - policyOf({ cluster, account }).maxSurge,
+        ),
       machinesIn(to),
     ),
   };

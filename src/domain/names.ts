@@ -9,6 +9,9 @@ export const KUBECONFIG_KEY = 'value';
 /** Of every API server that Slipway builds. */
 export const API_PORT = 6443;
 
+/** On kinds that have nothing else to clean up. */
+export const STATUS_COPY_FINALIZER = 'slipway.dev/status-copy';
+
 export const annotations = {
   /** `"true"` stops all work on the object, its deletion included. */
   paused: 'slipway.dev/paused',
@@ -38,8 +41,8 @@ export const annotations = {
   updatedBy: 'slipway.dev/updated-by',
   /** On a ProvisionedCluster, in JSON: the FleetUpgrade that changed it last. */
   upgradedBy: 'slipway.dev/upgraded-by',
-  /** On an update claim: a digest of the spec that was applied. Not only in status, because backups may lose that. */
-  applied: 'slipway.dev/applied',
+  /** On a Cluster: `<Approved or Rejected>/<its name>`, which counts while it has no status, as after a restore. */
+  decision: 'slipway.dev/decision',
   /** On a Node: `<version>/<shape>`, from which a lost record of its machine is made again. */
   madeAs: 'slipway.dev/made-as',
   /** `"true"` on a Node: it is the first to go when the cluster shrinks. */
@@ -54,6 +57,8 @@ export const annotations = {
 
 export const labels = {
   managedBy: 'app.kubernetes.io/managed-by',
+  /** Says that a CRD is Slipway's even if Helm, which overwrites `managedBy`, installed it. */
+  ownCrd: 'slipway.dev/own',
   /** A hash of the owner annotation, for selectors. */
   owner: 'slipway.dev/owner',
   /** On what was made for a ProvisionedCluster: its `spec.id`. */

@@ -25,11 +25,14 @@ export type Goal = Order;
  */
 export function nextMove(survey: Survey, policy: Policy, goal?: Goal): Move | undefined {
   const moves = [
-    clearAway(survey),
+    clearAway(survey, mayBeInEtcd),
     finish(survey, 'Booting'),
     expelStillborn(survey),
     nextRepair(survey, policy),
     finish(survey, 'Planned'),
+    // These come late, so that one that cannot be destroyed holds up no repair.
+    clearAway(survey, (machine) => !mayBeInEtcd(machine)),
+    goal ? undefined : renewMaster(survey),
     goal && !hasReached(survey, goal)
       ? (goal.role === 'master' ? changeMasters : changeWorkers)(survey, goal, policy)
       : undefined,
@@ -45,12 +48,8 @@ export function nextMove(survey: Survey, policy: Policy, goal?: Goal): Move | un
   return spared.length > 0 ? { do: 'spare', machines: spared } : move;
 }
 
-export const isOutdated = (
-  { version, isObsolete, renewsAt }: SeenMachine,
-  goal: Goal,
-  now: number,
-): boolean =>
-  isOlder(version, goal.version) || Boolean(isObsolete) || Date.parse(renewsAt ?? '') <= now;
+export const isOutdated = (machine: SeenMachine, goal: Goal, now: number): boolean =>
+  isOlder(machine.version, goal.version) || Boolean(machine.isObsolete) || isDue(machine, now);
 
 /** A goal that the cluster has gone past, as one is that a reset brings back, counts as reached. */
 export function hasReached({ machines, wanted, now }: Survey, goal: Goal): boolean {
@@ -61,11 +60,31 @@ export function hasReached({ machines, wanted, now }: Survey, goal: Goal): boole
   );
 }
 
+const mayBeInEtcd = ({ role, phase }: SeenMachine): boolean =>
+  role === 'master' && phase !== 'Removing';
+
+export const isDue = ({ renewsAt = '' }: SeenMachine, now: number): boolean =>
+  Date.parse(renewsAt) <= now;
+
+/** It asks nothing of the spec, so it goes on while a change is stopped. An even number means that the new one is there. */
+function renewMaster(survey: Survey): Move | undefined {
+  const masters = inService(survey.machines, 'master');
+  const due = masters.find((master) => isDue(master, survey.now));
+  const version = joiningVersion(survey.machines, 'master');
+  if (!due || !version) return undefined;
+  return masters.length % 2 === 0
+    ? (obstacleToMasters(survey, due) ?? { do: 'retire', machines: [due] })
+    : (obstacleToMasters(survey) ?? { do: 'create', orders: [{ role: 'master', version }] });
+}
+
 /** Machines that can no longer serve. A master that has left etcd is one, whatever its record says. */
-function clearAway({ machines, etcd }: Survey): Move | undefined {
+function clearAway(
+  { machines, etcd }: Survey,
+  isMeant: (machine: SeenMachine) => boolean,
+): Move | undefined {
   const hasLeftEtcd = ({ role, nodeName }: SeenMachine): boolean =>
     role === 'master' && etcd !== undefined && !etcd.some(({ name }) => name === nodeName);
-  const spent = machines.filter((machine) => {
+  const spent = machines.filter(isMeant).filter((machine) => {
     if (machine.phase === 'Draining') return hasLeftEtcd(machine);
     if (machine.phase === 'Planned' || machine.phase === 'Booting') return machine.isObsolete;
     return machine.phase !== 'Joined';

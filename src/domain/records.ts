@@ -1,7 +1,7 @@
 // How a move, and what was seen before it, go into a ProvisionedCluster's status.
 import type { Machine, ProvisionedCluster } from '../api/provisioned-cluster.ts';
 import { ordinalOf, withFound } from './machines.ts';
-import { hasReached, isOutdated, type Goal } from './planner.ts';
+import { hasReached, isDue, isOutdated, type Goal } from './planner.ts';
 import { timestamp } from './status.ts';
 import {
   inService,
@@ -113,6 +113,13 @@ export function turnFor(
       ...turn,
       reason: 'Repairing',
       message: `Repairing: ${action}, which ${move.machines[0]?.trouble}`,
+    };
+  }
+  if (!goal && survey.machines.some((machine) => isDue(machine, survey.now))) {
+    return {
+      ...turn,
+      reason: 'Renewing',
+      message: `Replacing masters before their certificates expire: ${action}`,
     };
   }
   if (!goal) return { ...turn, reason: 'Mending', message: `Finishing earlier work: ${action}` };

@@ -17,7 +17,7 @@ export const DAY_MS = 86_400_000;
 
 /** Replaces machines that are broken, or says why not. Undefined if all are healthy. */
 export function nextRepair(survey: Survey, policy: Policy): Move | undefined {
-  const { machines, etcd, repairs, now } = survey;
+  const { machines, etcd, repairs, outageEndedAt = 0, now } = survey;
   const serving = inService(machines);
   const ailing = serving.filter(({ trouble }) => trouble);
   if (ailing.length === 0) return undefined;
@@ -29,10 +29,12 @@ export function nextRepair(survey: Survey, policy: Policy): Move | undefined {
     );
   }
 
+  // After an outage machines come back one by one, and the last must get its time too.
   const dueAt = ({ isGone, unhealthySince }: SeenMachine): number =>
     isGone
       ? now
-      : (unhealthySince ? Date.parse(unhealthySince) : now) + policy.repairAfterSeconds * 1000;
+      : Math.max(unhealthySince ? Date.parse(unhealthySince) : now, outageEndedAt) +
+        policy.repairAfterSeconds * 1000;
   const broken = ailing.filter((machine) => dueAt(machine) <= now);
   if (policy.maxRepairsPerDay === 0) {
     return holding(
@@ -50,13 +52,14 @@ export function nextRepair(survey: Survey, policy: Policy): Move | undefined {
   }
 
   const master = broken.find(
-    ({ role, nodeName }) => role === 'master' && etcd && mayLeave(etcd, nodeName),
+    ({ role, nodeName }) =>
+      role === 'master' && etcd && mayLeave(etcd, nodeName) && hasSoundMajority(survey),
   );
   const chosen = master ? [master] : broken.filter(({ role }) => role === 'worker');
   if (chosen.length === 0) {
     return holding(
       'QuorumAtRisk',
-      `${troubles}, and etcd is not known to have a majority without it, so it is not replaced; bring a master back`,
+      `${troubles}, and the other masters are not known to be a healthy majority, so it is not replaced; bring a master back`,
     );
   }
   // One that is Draining has been counted.
@@ -70,6 +73,13 @@ export function nextRepair(survey: Survey, policy: Policy): Move | undefined {
     );
   }
   return { do: 'retire', machines: allowed, replacements: replacementsFor(allowed, survey) };
+}
+
+/** etcd may be well on masters whose API servers are not, and no replacement could join those. */
+function hasSoundMajority({ machines, wanted }: Survey): boolean {
+  const masters = inService(machines, 'master');
+  const sound = masters.filter(({ trouble }) => !trouble).length;
+  return 2 * sound >= masters.length && 2 * sound > Math.min(wanted.master, masters.length);
 }
 
 /** They are recorded with the removal, so that no crash can leave the cluster short. */

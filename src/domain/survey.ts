@@ -23,6 +23,8 @@ export interface Survey {
   wanted: Record<MachineRole, number>;
   /** The times of the repairs that count against the cap. All times are in milliseconds since the epoch. */
   repairs: number[];
+  /** When the cluster was last out of reach, or many of its machines were unhealthy. */
+  outageEndedAt?: number;
   now: number;
 }
 

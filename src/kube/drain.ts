@@ -7,6 +7,7 @@ import { keyText } from './objects.ts';
 
 export const MIRROR_POD = 'kubernetes.io/config.mirror';
 
+const CORDON = 'node.kubernetes.io/unschedulable';
 const EVICTIONS_AT_ONCE = 10;
 /** A DaemonSet's volumes never detach, so this wait ends without complaint. */
 const DETACH_PATIENCE_MS = 120_000;
@@ -31,6 +32,11 @@ const staysWithNode = ({ metadata }: Pod): boolean =>
     ({ kind, controller }) => controller && kind === 'DaemonSet',
   );
 
+const toleratesCordon = ({ spec }: Pod): boolean =>
+  (spec?.tolerations ?? []).some(
+    ({ key = CORDON, effect = 'NoSchedule' }) => key === CORDON && effect === 'NoSchedule',
+  );
+
 /**
  * Empties a node within its pods' disruption budgets. Returns what was still in the way when time was
  * up. A node that is not Ready is not waited for: its pods serve nobody, and could never report their end.
@@ -42,12 +48,16 @@ export async function drain(
 ): Promise<string | undefined> {
   await setCordon(cluster, name, true);
   let obstacle: string | undefined;
+  let found: Set<string | undefined> | undefined;
   const isEmpty = async (): Promise<boolean> => {
     const node = await cluster.get(nodes, { name });
     if (!node) return true;
     const isAlive = isReady(node);
-    const left = (await cluster.list(pods, { fieldSelector: `spec.nodeName=${name}` })).filter(
-      (pod) => !staysWithNode(pod),
+    const present = await cluster.list(pods, { fieldSelector: `spec.nodeName=${name}` });
+    found ??= new Set(present.map(({ metadata }) => metadata.uid));
+    // One that ignores the cordon would come back for ever.
+    const left = present.filter(
+      (pod) => !staysWithNode(pod) && (found?.has(pod.metadata.uid) || !toleratesCordon(pod)),
     );
     const refusals = await pLimit(EVICTIONS_AT_ONCE).map(left, (pod) =>
       evict(cluster, pod, isAlive),

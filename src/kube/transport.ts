@@ -16,6 +16,8 @@ export interface Endpoint {
   serverName?: string;
   proxyURL?: string;
   insecureSkipVerify?: boolean;
+  /** Wraps each request that has one answer, in order to count it. */
+  measure?: (method: string, call: () => Promise<string>) => Promise<string>;
   /** A function is asked on every request, so that tokens and certificates can rotate. */
   credentials: Credentials | (() => Promise<Credentials>);
 }
@@ -42,9 +44,10 @@ export class Transport {
     this.endpoint = endpoint;
   }
 
-  async text(request: Request): Promise<string> {
-    const body = await this.#send(request);
-    return body.text().catch((cause: unknown) => this.#unreachable(cause));
+  text(request: Request): Promise<string> {
+    const call = async (): Promise<string> =>
+      (await this.#send(request)).text().catch((cause: unknown) => this.#unreachable(cause));
+    return this.endpoint.measure?.(request.method, call) ?? call();
   }
 
   async json(request: Request): Promise<unknown> {

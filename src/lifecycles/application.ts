@@ -39,6 +39,7 @@ export const applicationLifecycle: Lifecycle<
   approval: (application) =>
     decisionsOn(application) + (application.metadata.annotations?.[annotations.rebalance] ?? ''),
   remains: remainsOf,
+  keepsStatusFor: () => 'any spec',
   awaitsDate: ({ status }) =>
     (status?.placement?.reviewAt !== undefined || isShortOfRoom(status?.placement)) &&
     reportIn(status?.conditions)?.state !== 'Paused',

@@ -49,6 +49,7 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimFacts, ClaimDet
   kind: clusterClaims,
   finalizers: ['slipway.dev/discard-unfinished'],
   approval: decisionOn,
+  keepsStatusFor: () => 'this spec',
 
   async gather(claim, hub) {
     const { status } = claim;

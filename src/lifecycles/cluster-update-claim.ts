@@ -2,12 +2,11 @@ import { cloudAccounts } from '../api/cloud-account.ts';
 import { clusterUpdateClaims, type ClusterUpdateClaim } from '../api/cluster-update-claim.ts';
 import { clusters } from '../api/cluster.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../api/provisioned-cluster.ts';
-import { digest } from '../digest.ts';
 import { pathTo } from '../domain/blueprint.ts';
 import { AUTO_APPROVAL } from '../domain/claim.ts';
 import { problemIn, type Problem } from '../domain/failures.ts';
 import { checkLimits, limitFor } from '../domain/limits.ts';
-import { annotations, isOpenTo, registeredName } from '../domain/names.ts';
+import { annotations, isOpenTo, registeredName, STATUS_COPY_FINALIZER } from '../domain/names.ts';
 import { conditionsFor, reportIn, type Report } from '../domain/status.ts';
 import {
   askedBy,
@@ -45,13 +44,7 @@ export interface UpdateClaimDetails {
 export const signatureOf = ({ metadata }: ClusterUpdateClaim): string =>
   `${metadata.name}/${metadata.uid}`;
 
-/** On the claim, where it outlives a restore of the hub. */
-export const receiptOf = ({ metadata, spec }: ClusterUpdateClaim): string =>
-  digest([metadata.name, spec]);
-
-const hasReceipt = (claim: ClusterUpdateClaim): boolean =>
-  claim.status?.appliedAt !== undefined ||
-  claim.metadata.annotations?.[annotations.applied] === receiptOf(claim);
+const hasReceipt = ({ status }: ClusterUpdateClaim): boolean => status?.appliedAt !== undefined;
 
 const isLastChangeOf = (
   claim: ClusterUpdateClaim,
@@ -64,8 +57,9 @@ export const updateClaimLifecycle: Lifecycle<
   UpdateClaimDetails
 > = {
   kind: clusterUpdateClaims,
-  finalizers: [],
+  finalizers: [STATUS_COPY_FINALIZER],
   approval: decisionOnUpdate,
+  keepsStatusFor: () => 'this spec',
 
   async gather(claim, hub) {
     const { metadata, spec, status } = claim;
@@ -149,7 +143,9 @@ async function progressOf(
   });
   if (!cluster || cluster.metadata.deletionTimestamp) return overtaken('was deleted');
   const report = await currentReportOf(cluster, hub);
-  const isFinishing = report.state === 'Progressing' && isLastChangeOf(claim, cluster);
+  const isFinishing =
+    (report.state === 'Progressing' || report.state === 'Stalled') &&
+    isLastChangeOf(claim, cluster);
   if (cluster.status?.version && differences(asked, cluster.status).length === 0 && !isFinishing) {
     return completed(claim);
   }

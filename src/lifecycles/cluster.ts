@@ -1,4 +1,10 @@
-import { clusters, stateOf, type Cluster, type ClusterState } from '../api/cluster.ts';
+import {
+  clusters,
+  notedStateOf,
+  stateOf,
+  type Cluster,
+  type ClusterState,
+} from '../api/cluster.ts';
 import { infrastructures } from '../api/infrastructure.ts';
 import type { Peer } from '../api/peering-settings.ts';
 import { placementLabels, SELF } from '../domain/infrastructure.ts';
@@ -17,7 +23,12 @@ export interface ClusterFacts {
   /** The labels that its Infrastructure gives it, unless it has them. */
   missingLabels?: Record<string, string>;
   isOpenToPeers?: true;
+  /** The decision on it is only in its status. */
+  isUnnoted?: true;
 }
+
+export const decisionOf = (cluster: Cluster): ClusterState =>
+  stateOf(cluster) === 'Offline' ? 'Approved' : stateOf(cluster);
 
 export const clusterLifecycle: Lifecycle<Cluster, ClusterFacts, { peering: Peer }> = {
   kind: clusters,
@@ -34,6 +45,7 @@ export const clusterLifecycle: Lifecycle<Cluster, ClusterFacts, { peering: Peer 
       probeError: cluster.status?.probeError,
       secretVersion: secret?.metadata.resourceVersion,
       missingLabels: await missingLabels(cluster, hub),
+      isUnnoted: decisionOf(cluster) !== notedStateOf(cluster) || undefined,
       isOpenToPeers: cluster.spec?.peering?.enabled || undefined,
     };
   },

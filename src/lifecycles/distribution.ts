@@ -6,6 +6,8 @@ import {
   stagedConditions,
   type DeliveryDetails,
 } from '../domain/delivery-status.ts';
+import { recordsIn } from '../domain/json.ts';
+import { runsOnce } from '../domain/runs.ts';
 import {
   decisionsOn,
   deliveryFacts,
@@ -25,6 +27,14 @@ export const distributionLifecycle: Lifecycle<
   finalizers: ['distribution.finalizers.hextech.io'],
   approval: decisionsOn,
   remains: remainsOf,
+  keepsStatusFor({ spec: { rollout, resource }, status }) {
+    const hasRuns = [resource, ...recordsIn(resource.items)].some(({ apiVersion, kind }) =>
+      runsOnce({ apiVersion: String(apiVersion), kind: String(kind) }),
+    );
+    return rollout || hasRuns || status?.copies?.some(({ runs, revision }) => runs ?? revision)
+      ? 'any spec'
+      : undefined;
+  },
 
   async gather(distribution, hub) {
     const { metadata, spec } = distribution;

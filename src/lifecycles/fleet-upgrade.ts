@@ -1,7 +1,7 @@
 import { fleetUpgrades, type FleetUpgrade } from '../api/fleet-upgrade.ts';
 import { digest } from '../digest.ts';
 import type { Problem } from '../domain/failures.ts';
-import { annotations } from '../domain/names.ts';
+import { annotations, STATUS_COPY_FINALIZER } from '../domain/names.ts';
 import { conditionsFor, reportIn } from '../domain/status.ts';
 import { steeringIn } from '../domain/steering.ts';
 import { listed } from '../domain/text.ts';
@@ -31,8 +31,8 @@ export type FleetProgress = Pick<
   'phase' | 'passed' | 'stage' | 'step' | 'soakingSince' | 'waitingFor' | 'cause' | 'clusters'
 >;
 
-export const attemptOf = ({ metadata: { generation, annotations: given } }: FleetUpgrade): string =>
-  digest([generation, given?.[annotations.retry], given?.[annotations.skip]]);
+export const attemptOf = ({ metadata: { annotations: given }, spec }: FleetUpgrade): string =>
+  digest([spec, given?.[annotations.retry], given?.[annotations.skip]]);
 
 /** A skip is for one version. */
 export const skipsOf = ({ metadata, spec }: FleetUpgrade): string[] =>
@@ -42,7 +42,8 @@ export const skipsOf = ({ metadata, spec }: FleetUpgrade): string[] =>
 
 export const fleetUpgradeLifecycle: Lifecycle<FleetUpgrade, FleetUpgradeFacts, FleetProgress> = {
   kind: fleetUpgrades,
-  finalizers: [],
+  finalizers: [STATUS_COPY_FINALIZER],
+  keepsStatusFor: () => 'any spec',
 
   async gather(upgrade, hub) {
     const { spec, status = {} } = upgrade;

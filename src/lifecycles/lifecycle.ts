@@ -59,6 +59,8 @@ export interface Lifecycle<T extends Managed = Managed, Facts = unknown, Details
   approval?(object: T): string | undefined;
   /** Whether its run must stay open for a date, though it has settled. */
   awaitsDate?(object: T): boolean;
+  /** If its status holds what could not be worked out again after a restore: what a copy of it is good for. */
+  keepsStatusFor?(object: T): 'this spec' | 'any spec' | undefined;
   /** What a deletion that gives up may leave behind. */
   remains?(object: T): string;
   /**
@@ -115,7 +117,7 @@ export const subjectOf = (
 export const isPaused = ({ metadata }: KubeObject): boolean =>
   metadata.annotations?.[annotations.paused] === 'true';
 
-const isHeld = ({ finalizers }: Lifecycle, { metadata }: KubeObject): boolean =>
+export const isHeld = ({ finalizers }: Lifecycle, { metadata }: KubeObject): boolean =>
   finalizers.some((finalizer) => metadata.finalizers?.includes(finalizer));
 
 /** Cluster API moves a paused object by taking its finalizers off, so none goes back on. */

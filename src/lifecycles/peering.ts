@@ -35,6 +35,7 @@ const FINALIZER = 'slipway.dev/unpeer';
 
 export const peeringLifecycle: Lifecycle<Peering, PeeringFacts, PeeringDetails> = {
   kind: peerings,
+  keepsStatusFor: () => 'any spec',
   finalizers: [FINALIZER],
   approval: ({ metadata }) => metadata.annotations?.[annotations.renew] ?? '',
   isDormant: ({ rival }) => rival !== undefined,

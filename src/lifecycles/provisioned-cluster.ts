@@ -93,16 +93,16 @@ export const provisionedClusterLifecycle: Lifecycle<
   async driftIn(cluster, { hub }) {
     const { metadata, status: { phase, checkedAt, readyNodes, reviewAt } = {} } = cluster;
     if (!isBuilt(cluster) || phase === 'Progressing') return undefined;
-    if (isExpired(cluster)) return 'expired';
-    if (!checkedAt) return 'never looked at';
-    if (Date.parse(reviewAt ?? '') <= Date.now()) return `due at ${reviewAt}`;
+    const isDue = isExpired(cluster) || !checkedAt || Date.parse(reviewAt ?? '') <= Date.now();
     const { status: probed } =
       (await hub.get(clusters, { name: registeredName(metadata.name, metadata.namespace) })) ?? {};
     const isNewer =
       probed?.state === 'Offline' ||
-      Date.parse(probed?.lastKeepAliveTime ?? '') > Date.parse(checkedAt) + 1000;
+      Date.parse(probed?.lastKeepAliveTime ?? '') > Date.parse(checkedAt ?? '') + 1000;
     const ready = probed?.state === 'Offline' ? undefined : probed?.readyNodeCount;
-    return isNewer && ready !== readyNodes ? `${ready} Ready, and not ${readyNodes}` : undefined;
+    if (!isDue && !(isNewer && ready !== readyNodes)) return undefined;
+    // A stalled object is signalled once for each text, so the hour brings another try.
+    return [checkedAt, isExpired(cluster), ready, new Date().getUTCHours()].join();
   },
 
   toStatus(cluster, report, now) {

@@ -15,6 +15,8 @@ export interface SandboxInfo {
   /** The CONNECT proxy that leads to built clusters. */
   proxyURL: string;
   etcdURL: string;
+  /** Of the worker and the watcher: where `/readyz` and `/metrics` are. */
+  endpoints?: Record<string, string>;
   members: string[];
   programs: Record<'kubectl' | 'kube-apiserver' | 'kube-controller-manager', string>;
   pids: Record<string, number>;

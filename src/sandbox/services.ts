@@ -1,3 +1,4 @@
+import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { connect, withDeadline } from '../../temporal/connection.ts';
 import { SERVICE_ACCOUNT } from '../api/roles.ts';
@@ -11,7 +12,9 @@ import { Processes } from './processes.ts';
 export const RESTARTABLE = ['worker', 'watcher', 'temporal'] as const;
 
 const LAUNCHER = fileURLToPath(new URL('../../bin/slipway.js', import.meta.url));
-const SIMULATOR = fileURLToPath(new URL('./simulator/main.ts', import.meta.url));
+const SIMULATOR = fileURLToPath(
+  new URL(`./simulator/main${extname(import.meta.url)}`, import.meta.url),
+);
 const YEAR_SECONDS = 365 * 24 * 60 * 60;
 
 export const isAnswering = async (url: string): Promise<boolean> =>
@@ -84,10 +87,17 @@ export async function startSlipway(folder: SandboxFolder, hub: KubeClient): Prom
   };
   const impatient = ['--probe-interval=2', '--offline-after=8', '--resync-interval=10'];
   const processes = new Processes(folder);
-  const start = (name: string, args: string[]): Promise<void> =>
-    untilLogged(processes, name, () =>
-      processes.start(name, { command: process.execPath, args: [LAUNCHER, name, ...args], env }),
+  const start = async (name: string, options: string[]): Promise<void> => {
+    const listen = `127.0.0.1:${await freePort()}`;
+    folder.info = {
+      ...folder.info,
+      endpoints: { ...folder.info.endpoints, [name]: `http://${listen}` },
+    };
+    const args = [LAUNCHER, name, ...options, `--listen=${listen}`];
+    await untilLogged(processes, name, () =>
+      processes.start(name, { command: process.execPath, args, env }),
     );
+  };
   await Promise.all([start('worker', []), start('watcher', impatient)]);
 }
 

@@ -42,7 +42,8 @@ function dependenciesAreCurrent() {
 /** @param {NodeJS.ProcessEnv} env */
 async function installDependencies(env) {
   console.error('Installing npm dependencies');
-  const args = ['ci', '--include=dev', '--loglevel=error'];
+  // No dependency needs its scripts, and Slipway's own builds the package.
+  const args = ['ci', '--include=dev', '--ignore-scripts', '--loglevel=error'];
   const status = await run('npm', args, { cwd: root, env, stdio: ['ignore', 2, 2] });
   if (status !== 0) throw new Error(`npm ci failed in ${root}; its output above says why`);
 }

@@ -34,6 +34,7 @@ const PROGRAMS = {
     probe: ['version', '--client'],
     suitable: KUBERNETES_FROM_1_33,
   },
+  helm: { pin: 'kubernetes-helm=4.2.0', probe: ['version', '--short'], suitable: /^v4\./ },
   // moto cannot print its version; before 5 its usage ended in a positional "[service]".
   moto_server: {
     pin: 'moto=5.1.22',

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { measured } from '../metrics.ts';
 import { waitFor } from '../wait.ts';
 import { Connection, type VcenterAddress } from './connection.ts';
 import { isFault, localizedFault, many, ref, VcenterFault } from './shapes.ts';
@@ -73,7 +74,10 @@ export class Vcenter {
   ): Promise<T> {
     return this.#loggedIn(async ({ services, cookie }) => {
       const _this = on instanceof Ref ? on : services[on];
-      return returns.parse((await this.connection.send(method, { _this, ...args }, cookie)).result);
+      const { result } = await measured('vSphere', method, () =>
+        this.connection.send(method, { _this, ...args }, cookie),
+      );
+      return returns.parse(result);
     });
   }
 

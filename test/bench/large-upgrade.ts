@@ -15,7 +15,7 @@ const SUBJECT = { kind: 'ProvisionedCluster', namespace: 'platform-team', name: 
 const [FROM, TO] = ['v1.33.4', 'v1.34.3'];
 const WANTED = { master: 3, worker: 197 };
 const IDLE = `ensureNetwork ensureEndpoint surveyMachines ensureCredentials installAddons describeCluster publishKubeconfig register report
-  takeSnapshot upgradeAddons prepareToJoin launchMachine sendBootData awaitNode drainMachine leaveEtcd destroyRetiredMachine`;
+  checkFitness takeSnapshot upgradeAddons prepareToJoin launchMachine sendBootData awaitNode drainMachine leaveEtcd destroyRetiredMachine`;
 
 /** With every field that a real record has. */
 const joined = (machine) => ({
@@ -93,7 +93,7 @@ export async function measureLargeUpgrade(folder) {
       connection,
       activities,
       taskQueue: queues.lifecycles,
-      workflowBundle: await bundleWorkflows(),
+      workflowBundle,
     }),
     Worker.create({ connection, activities, taskQueue: queues.clouds }),
   ]);

@@ -118,7 +118,7 @@ test(`it goes to ${VERSION} with a Pod always ready, though the worker is killed
   }).finally(() => clearInterval(sampling));
 
   expect(fewest).toBe(1);
-  expect(seen.size, 'both Pods have moved').toBeGreaterThanOrEqual(4);
+  await farm.eventually(() => expect(seen.size, 'both Pods have moved').toBeGreaterThanOrEqual(4));
   await expectSettled({ version: VERSION, masterNum: 1, workerNum: 2 });
   expect(await dev.owner.version()).toBe(VERSION);
   await farm.eventually(async () => {

@@ -376,16 +376,12 @@ describe.concurrent('a cluster within limits', () => {
       hub.patch(clusterUpdateClaims, workers.metadata, { spec: { updatedWorkerNum: 1 } }),
     ).rejects.toThrow('make a new one');
 
-    // As after a restore of the hub.
+    // It was applied once, so it does not answer a later change, even if its status is lost.
     await dev.edit({ workerNum: 2 });
-    await hub.delete(clusterUpdateClaims, workers.metadata);
-    const { annotations } = (await hub.get(clusterUpdateClaims, masters.metadata)).metadata;
-    await hub.delete(clusterUpdateClaims, masters.metadata);
-    const restored = await hub.create(clusterUpdateClaims, {
-      metadata: { ...dev.key, name: masters.metadata.name, annotations },
-      spec: masters.spec,
-    });
-    await untilUpdate(restored, { phase: 'Approved', ...saying('Completed') });
+    await untilUpdate(workers, saying('Completed'));
+    const kept = await hub.get(clusterUpdateClaims, workers.metadata);
+    await hub.replace(clusterUpdateClaims, { ...kept, status: {} }, 'status');
+    await untilUpdate(workers, { phase: 'Approved', ...saying('Completed') });
     await dev.expectSettled({ version: NEW, masterNum: 3, workerNum: 2 });
   });
 
@@ -393,10 +389,10 @@ describe.concurrent('a cluster within limits', () => {
     'is not repaired while many machines fail together, nor beyond its cap',
     inOrder,
     async () => {
-      await dev.edit({ operations: { maxRepairsPerDay: 1 } });
+      await dev.edit({ operations: { maxRepairsPerDay: 1, repairAfterSeconds: 1 } });
       const [first, second] = await dev.machines('worker');
       await dev.until(saying('Provisioned'));
-      await setReady(first, 'False', new Date().toISOString());
+      await setReady(first, 'False', new Date(Date.now() + 3_600_000).toISOString());
       await dev.until(saying('Degraded', `${first.name} is not Ready; unless that passes`));
       await setReady(second, 'False');
       await dev.until(saying('TooManyUnhealthy', '2 of 5'));
@@ -412,6 +408,7 @@ describe.concurrent('a cluster within limits', () => {
         spec: stuck,
       });
       await setReady(first, 'True');
+      await eventually(async () => expect(await dev.names('worker')).not.toContain(second.name));
       await dev.expectSettled({ version: NEW, masterNum: 3, workerNum: 2 });
       expect(await dev.names('worker')).not.toContain(second.name);
 

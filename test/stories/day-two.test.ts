@@ -1,7 +1,6 @@
 // The same life on each platform. The tests are chapters, and run in order.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { clusters } from '../../src/api/cluster.ts';
-import { harvesterMachineTemplates } from '../../src/api/harvester-machine.ts';
 import { configMaps, daemonSets, deployments } from '../../src/kube/builtin.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
 import { build, saying } from '../support/day-two.ts';
@@ -30,14 +29,7 @@ describe.concurrent.each([
 
   beforeAll(async () => {
     team = await newTeam({}, provider);
-    if (provider === 'Harvester') {
-      const images = team.account.spec.images.map(({ version, name }) => ({
-        version,
-        name: `default/${name}`,
-      }));
-      await team.editAccount({ images });
-      await team.editTemplate(harvesterMachineTemplates, { volumes: [{ volumeType: 'image' }] });
-    }
+    if (provider === 'Harvester') await team.useAccountImages();
     dev = await build(team, { version: OLD, ...claim });
   });
   afterAll(() => team.disband());

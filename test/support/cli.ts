@@ -4,9 +4,9 @@ import { fileURLToPath } from 'node:url';
 export const projectPath = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 /** Runs a program to its end. Never rejects: the exit status is part of the result. */
-export function run(command, args, { env = {}, input = '' } = {}) {
+export function run(command, args, { env = {}, input = '', cwd } = {}) {
   return new Promise((resolve) => {
-    const options = { env: { ...process.env, ...env }, maxBuffer: 64 * 1024 * 1024 };
+    const options = { cwd, env: { ...process.env, ...env }, maxBuffer: 64 * 1024 * 1024 };
     const child = execFile(command, args, options, (error, stdout, stderr) =>
       resolve({ status: error ? error.code : 0, stdout, stderr }),
     );

@@ -116,6 +116,17 @@ export async function newTeam(accountSpec = {}, provider = 'AWS') {
     account,
     claimSpec,
     storeCredentials,
+    /** On Harvester, so that any version can be claimed. */
+    async useAccountImages() {
+      const images = account.spec.images.map(({ version, name }) => ({
+        version,
+        name: `default/${name}`,
+      }));
+      await hub.patch(cloudAccounts, account.metadata, { spec: { images } });
+      await platform.editTemplate(harvesterMachineTemplates, {
+        volumes: [{ volumeType: 'image' }],
+      });
+    },
     editAccount: (spec) => hub.patch(cloudAccounts, account.metadata, { spec }),
     claim: (more, { name = 'request', client = hub } = {}) =>
       client.create(clusterClaims, { metadata: { namespace, name }, spec: claimSpec(more) }),

@@ -240,6 +240,41 @@ describe('the planner', () => {
     expect(world.step(DEFAULT_POLICY).hold.reason).toBe('QuorumAtRisk');
   });
 
+  test('leaves the masters alone if most are unhealthy, though etcd is well', () => {
+    const world = new World('v1.34.3', 3, 7);
+    const { etcd } = world.survey();
+    for (const name of world.members) world.down.add(name);
+    expect(nextMove({ ...world.survey(), etcd }, DEFAULT_POLICY).hold.reason).toBe('QuorumAtRisk');
+  });
+
+  test('gives the last machine of an outage its time to come back', () => {
+    const world = new World('v1.34.3', 1, 9);
+    world.down.add('c-worker-0');
+    const survey = world.survey();
+    expect(nextMove({ ...survey, outageEndedAt: survey.now }, DEFAULT_POLICY).hold.until).toBe(
+      survey.now + 300_000,
+    );
+  });
+
+  test('repairs in spite of a machine that cannot be destroyed', () => {
+    const world = new World('v1.34.3', 3, 3);
+    world.status.machines.push({
+      name: 'c-worker-3',
+      role: 'worker',
+      phase: 'Removing',
+      version: 'v1.34.3',
+    });
+    world.down.add('c-master-1');
+    expect(movesOf(world)).toEqual(['retire master-1', 'finish master-3', 'retire worker-3']);
+  });
+
+  test('renews a master without a goal, the new one first', () => {
+    const world = new World('v1.34.3', 1, 1);
+    world.status.machines[0].renewsAt = LONG_AGO;
+    world.goal = () => undefined;
+    expect(movesOf(world)).toEqual(['finish master-1', 'retire master-0']);
+  });
+
   test('shrinks by the marked machine, and then from the fullest zone', () => {
     const world = new World('v1.34.3', 1, 4);
     world.spec.workerNum = 2;

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { judge } from '../../activities/maintenance/survey.ts';
 import { atVersion } from '../../src/domain/blueprint.ts';
+import { checkLimits } from '../../src/domain/limits.ts';
 import { bindingsFor, configurationFor, removedApisIn } from '../../src/kubeadm/upgrade.ts';
 import { nextOpening } from '../../src/upgrades/windows.ts';
 
@@ -86,4 +88,39 @@ test('an image that the spec names serves only the version that it was named wit
     templateFor('ours', 'v1.34.3'),
     templateFor('newer', 'v1.34.3'),
   ]).toEqual(['ours', undefined, 'newer']);
+});
+
+test('machines that a stopped change has left behind count against the limit', () => {
+  const account = {
+    metadata: { name: 'aws' },
+    spec: { limits: [{ namespaces: ['*'], machines: 12 }] },
+  };
+  const size = { masterNum: 1, workerNum: 1 };
+  const neighbour = (machines) => ({
+    metadata: { name: 'old' },
+    spec: { ...size, accountName: 'aws' },
+    status: { ...size, machines: Array(machines) },
+  });
+  const grow = (machines) => () =>
+    checkLimits({
+      account,
+      namespace: 'team',
+      name: 'new',
+      to: { masterNum: 1, workerNum: 9 },
+      neighbours: [neighbour(machines)],
+    });
+  expect(grow(3), 'a surge is free').not.toThrow();
+  expect(grow(13)).toThrow('would make it 22');
+});
+
+test('a machine that was upgraded by hand is taken for what it is', () => {
+  const machine = { name: 'c-worker-0', role: 'worker', phase: 'Joined', providerID: 'id' };
+  const cluster = { metadata: {}, spec: { provider: 'AWS', version: 'v1.32.3' } };
+  const versionWith = (kubeletVersion) => {
+    const nodes = [
+      { metadata: {}, spec: { providerID: 'id' }, status: { nodeInfo: { kubeletVersion } } },
+    ];
+    return judge(machine, cluster, { nodes }, new Set()).version;
+  };
+  expect(['v1.33.4', 'v1.32.5'].map(versionWith)).toEqual(['v1.33.4', 'v1.32.3']);
 });

@@ -1,0 +1,76 @@
+// Backups drop status, and with it approvals, placements and the record of rollouts. So the kinds that
+// cannot work those out again keep a copy in a Secret, where no requester can reach it.
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { digest } from '../../src/digest.ts';
+import { annotations, SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
+import { secrets } from '../../src/kube/builtin.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import type { ObjectKey } from '../../src/kube/objects.ts';
+import { subjectOf, type Lifecycle, type Managed } from '../../src/lifecycles/lifecycle.ts';
+import { workflowIdOf } from '../../temporal/contract.ts';
+
+const KEY = 'status.json.gz';
+
+interface Copy {
+  generation?: number;
+  specDigest: string;
+  status: Record<string, unknown>;
+}
+
+const ownerOf = (lifecycle: Lifecycle, object: Managed): string =>
+  workflowIdOf(subjectOf(lifecycle, object));
+
+const keyOf = (lifecycle: Lifecycle, object: Managed): ObjectKey => ({
+  namespace: SYSTEM_NAMESPACE,
+  name: `status-${digest(ownerOf(lifecycle, object))}`,
+});
+
+const specDigestOf = (object: Managed): string => digest((object as { spec?: unknown }).spec);
+
+export async function copyStatus(
+  hub: KubeClient,
+  lifecycle: Lifecycle,
+  object: Managed,
+): Promise<void> {
+  if (!lifecycle.keepsStatusFor?.(object)) return;
+  const { generation } = object.metadata;
+  const status = { ...object.status, observedInputs: undefined };
+  const copy: Copy = { generation, specDigest: specDigestOf(object), status };
+  await hub.apply(secrets, {
+    metadata: {
+      ...keyOf(lifecycle, object),
+      annotations: { [annotations.owner]: ownerOf(lifecycle, object) },
+    },
+    type: 'slipway.dev/status',
+    data: { [KEY]: gzipSync(JSON.stringify(copy)).toString('base64') },
+  });
+}
+
+export async function forgetStatus(
+  hub: KubeClient,
+  lifecycle: Lifecycle,
+  object: Managed,
+): Promise<void> {
+  if (lifecycle.keepsStatusFor?.(object)) await hub.delete(secrets, keyOf(lifecycle, object));
+}
+
+/** For an object that has Slipway's finalizer and no word from its workflow, as one from a backup has. */
+export async function restoreStatus(
+  hub: KubeClient,
+  lifecycle: Lifecycle,
+  object: Managed,
+): Promise<Managed> {
+  const scope = object.status?.workflowId ? undefined : lifecycle.keepsStatusFor?.(object);
+  const packed = scope && (await hub.get(secrets, keyOf(lifecycle, object)))?.data?.[KEY];
+  if (!packed) return object;
+  const copy = JSON.parse(gunzipSync(Buffer.from(packed, 'base64')).toString()) as Copy;
+  const isSameSpec = copy.specDigest === specDigestOf(object);
+  if (!isSameSpec && scope === 'this spec') return object;
+  // Generations start again, so only whether one was the current one carries over.
+  const carried = Object.entries(copy.status).map(([field, value]): [string, unknown] =>
+    field.endsWith('Generation')
+      ? [field, isSameSpec && value === copy.generation ? object.metadata.generation : 0]
+      : [field, value],
+  );
+  return hub.replace(lifecycle.kind, { ...object, status: Object.fromEntries(carried) }, 'status');
+}

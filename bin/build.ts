@@ -1,0 +1,16 @@
+// Makes `dist`, which is all that a package runs: Node does not strip types inside node_modules.
+import { execFileSync } from 'node:child_process';
+import { chmodSync, cpSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { bundleWorkflows, PREBUILT_BUNDLE } from '../workers/worker.ts';
+
+const root = join(import.meta.dirname, '..');
+const dist = join(root, 'dist');
+
+rmSync(dist, { recursive: true, force: true });
+execFileSync('tsc', ['--project', 'tsconfig.build.json'], { cwd: root, stdio: 'inherit' });
+for (const asset of ['examples', 'src/toolchain/vcsim.go']) {
+  cpSync(join(root, asset), join(dist, asset), { recursive: true });
+}
+chmodSync(join(dist, 'bin/slipway.js'), 0o755);
+writeFileSync(join(dist, PREBUILT_BUNDLE), (await bundleWorkflows()).code);

@@ -1,0 +1,348 @@
+# Made by "npm run generate".
+{{- if not (has "claim.tmax.io" .Values.skipGroups) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: claim-deletion.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - claim.tmax.io
+        apiVersions:
+          - "*"
+        resources:
+          - clusterclaims
+        operations:
+          - DELETE
+  validations:
+    - expression: oldObject.?status.?phase.orValue('Awaiting') != 'Approved'
+      messageExpression: "'claim ' + oldObject.metadata.name + ' is approved; delete its cluster first: slipway delete provisionedcluster/' + oldObject.spec.clusterName + ' -n ' + request.namespace"
+      reason: Forbidden
+{{- end }}
+{{- if not (has "claim.tmax.io" .Values.skipGroups) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: claim-deletion.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  policyName: claim-deletion.slipway.dev
+  validationActions:
+    - Deny
+{{- end }}
+{{- if not (has "claim.tmax.io" .Values.skipGroups) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: claim-decisions.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - claim.tmax.io
+        apiVersions:
+          - "*"
+        resources:
+          - clusterclaims/status
+        operations:
+          - UPDATE
+  variables:
+    - name: before
+      expression: oldObject.?status.?phase.orValue('Awaiting')
+    - name: after
+      expression: object.?status.?phase.orValue('Awaiting')
+  validations:
+    - expression: variables.after == variables.before || variables.after in ['Approved', 'Rejected'] || authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()
+      messageExpression: "'a decision on claim ' + object.metadata.name + ' is Approved or Rejected, not ' + variables.after"
+      reason: Forbidden
+    - expression: variables.before != 'Error' || variables.after != 'Approved' || object.status.?approvedGeneration.orValue(0) != object.metadata.generation || object.status.?observedInputs != oldObject.status.?observedInputs || !object.status.?conditions.orValue([]).exists(c, c.type == 'Stalled' && c.status == 'True')
+      messageExpression: "'claim ' + object.metadata.name + ' is approved already, and failed; mend what its status.message names, or run slipway retry'"
+      reason: Forbidden
+{{- end }}
+{{- if not (has "claim.tmax.io" .Values.skipGroups) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: claim-decisions.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  policyName: claim-decisions.slipway.dev
+  validationActions:
+    - Deny
+{{- end }}
+{{- if not (has "slipway.dev" .Values.skipGroups) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: cluster-deletion.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - slipway.dev
+        apiVersions:
+          - "*"
+        resources:
+          - provisionedclusters
+        operations:
+          - DELETE
+  validations:
+    - expression: oldObject.metadata.?annotations[?'slipway.dev/confirm-delete'].orValue('') == oldObject.metadata.name
+      messageExpression: "'deleting ProvisionedCluster ' + oldObject.metadata.name + ' destroys its machines; confirm with the annotation slipway.dev/confirm-delete=' + oldObject.metadata.name + ', or use slipway delete'"
+      reason: Forbidden
+{{- end }}
+{{- if not (has "slipway.dev" .Values.skipGroups) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: cluster-deletion.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  policyName: cluster-deletion.slipway.dev
+  validationActions:
+    - Deny
+{{- end }}
+{{- if not (has "slipway.dev" .Values.skipGroups) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: cluster-edits.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - slipway.dev
+        apiVersions:
+          - "*"
+        resources:
+          - provisionedclusters
+        operations:
+          - UPDATE
+  matchConditions:
+    - name: caller
+      expression: "!authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()"
+  variables:
+    - name: before
+      expression: oldObject.metadata.?annotations.orValue({})
+    - name: after
+      expression: object.metadata.?annotations.orValue({})
+    - name: free
+      expression: "['slipway.dev/confirm-delete', 'slipway.dev/retry']"
+  validations:
+    - expression: object.spec == oldObject.spec && object.metadata.?labels == oldObject.metadata.?labels && object.metadata.?finalizers == oldObject.metadata.?finalizers && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences && variables.before.all(key, key in variables.free || key in variables.after) && variables.after.all(key, key in variables.free || key in variables.before && variables.before[key] == variables.after[key])
+      messageExpression: "'only an administrator may edit ProvisionedCluster ' + object.metadata.name + '; you may set the annotations ' + variables.free.join(' and ')"
+      reason: Forbidden
+{{- end }}
+{{- if not (has "slipway.dev" .Values.skipGroups) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: cluster-edits.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  policyName: cluster-edits.slipway.dev
+  validationActions:
+    - Deny
+{{- end }}
+{{- if not (has "rocket.hextech.io" .Values.skipGroups) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: distribution-approvals.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - rocket.hextech.io
+        apiVersions:
+          - "*"
+        resources:
+          - distributions/status
+        operations:
+          - UPDATE
+  matchConditions:
+    - name: caller
+      expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway') && !authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()"
+  variables:
+    - name: before
+      expression: oldObject.?status.orValue({})
+    - name: after
+      expression: object.?status.orValue({})
+  validations:
+    - expression: variables.before.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key]) && variables.after.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key])
+      messageExpression: "'an approver may write only status.approvals of Distribution ' + object.metadata.name + '; use slipway approve'"
+      reason: Forbidden
+{{- end }}
+{{- if not (has "rocket.hextech.io" .Values.skipGroups) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: distribution-approvals.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  policyName: distribution-approvals.slipway.dev
+  validationActions:
+    - Deny
+{{- end }}
+{{- if not (has "rocket.hextech.io" .Values.skipGroups) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: application-approvals.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - rocket.hextech.io
+        apiVersions:
+          - "*"
+        resources:
+          - applications/status
+        operations:
+          - UPDATE
+  matchConditions:
+    - name: caller
+      expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway') && !authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()"
+  variables:
+    - name: before
+      expression: oldObject.?status.orValue({})
+    - name: after
+      expression: object.?status.orValue({})
+  validations:
+    - expression: variables.before.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key]) && variables.after.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key])
+      messageExpression: "'an approver may write only status.approvals of Application ' + object.metadata.name + '; use slipway approve'"
+      reason: Forbidden
+{{- end }}
+{{- if not (has "rocket.hextech.io" .Values.skipGroups) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: application-approvals.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  policyName: application-approvals.slipway.dev
+  validationActions:
+    - Deny
+{{- end }}
+{{- if not (has "slipway.dev" .Values.skipGroups) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: fleetupgrade-approvals.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - slipway.dev
+        apiVersions:
+          - "*"
+        resources:
+          - fleetupgrades/status
+        operations:
+          - UPDATE
+  matchConditions:
+    - name: caller
+      expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway') && !authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()"
+  variables:
+    - name: before
+      expression: oldObject.?status.orValue({})
+    - name: after
+      expression: object.?status.orValue({})
+  validations:
+    - expression: variables.before.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key]) && variables.after.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key])
+      messageExpression: "'an approver may write only status.approvals of FleetUpgrade ' + object.metadata.name + '; use slipway approve'"
+      reason: Forbidden
+{{- end }}
+{{- if not (has "slipway.dev" .Values.skipGroups) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: fleetupgrade-approvals.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  policyName: fleetupgrade-approvals.slipway.dev
+  validationActions:
+    - Deny
+{{- end }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: own-secrets-only.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - "*"
+        resources:
+          - secrets
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+  matchConditions:
+    - name: caller
+      expression: request.userInfo.username == 'system:serviceaccount:slipway-system:slipway' && request.namespace != 'slipway-system'
+  validations:
+    - expression: "[object, oldObject].all(secret, secret == null || secret.type == 'Opaque' && ['-kubeconfig', '-vm-password'].exists(suffix, secret.metadata.name.endsWith(suffix)) && secret.metadata.?labels[?'slipway.dev/cluster-id'].hasValue())"
+      messageExpression: "'outside slipway-system, Slipway may touch only the kubeconfig and password Secrets that it made'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: own-secrets-only.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  policyName: own-secrets-only.slipway.dev
+  validationActions:
+    - Deny

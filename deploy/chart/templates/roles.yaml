@@ -1,0 +1,663 @@
+# Made by "npm run generate".
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - cloudaccounts
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterclaims
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterupdateclaims
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - peerings
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - fleetupgrades
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - distributions
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - applications
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - clusters
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - provisionedclusters
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterclaims/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterupdateclaims/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - distributions/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - applications/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - clusters/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - provisionedclusters/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - peerings/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - fleetupgrades/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvesterclustertemplates
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvestermachinetemplates
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - config.openshift.io
+    resources:
+      - infrastructures
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - create
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - create
+      - patch
+      - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: slipway
+  labels:
+    app.kubernetes.io/managed-by: slipway
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: slipway
+subjects:
+  - kind: ServiceAccount
+    name: slipway
+    namespace: slipway-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: slipway
+  namespace: slipway-system
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - get
+      - create
+      - update
+      - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: slipway
+  namespace: slipway-system
+  labels:
+    app.kubernetes.io/managed-by: slipway
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: slipway
+subjects:
+  - kind: ServiceAccount
+    name: slipway
+    namespace: slipway-system
+{{- if not (has "config.openshift.io" .Values.skipGroups) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-infrastructure
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - config.openshift.io
+    resources:
+      - infrastructures
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - config.openshift.io
+    resources:
+      - infrastructures/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - create
+      - update
+      - patch
+      - delete
+    resourceNames:
+      - kube-cloud-config
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - create
+      - patch
+    resourceNames:
+      - openshift-config-managed
+{{- end }}
+{{- if not (has "config.openshift.io" .Values.skipGroups) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: slipway-infrastructure
+  labels:
+    app.kubernetes.io/managed-by: slipway
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: slipway-infrastructure
+subjects:
+  - kind: ServiceAccount
+    name: slipway
+    namespace: slipway-system
+{{- end }}
+{{- if not (has "infrastructure.cluster.x-k8s.io" .Values.skipGroups) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-harvester
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvesterclusters
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvesterclusters/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvestermachines
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvestermachines/status
+    verbs:
+      - update
+      - patch
+  - apiGroups:
+      - cluster.x-k8s.io
+    resources:
+      - clusters
+      - machines
+    verbs:
+      - get
+      - list
+      - watch
+{{- end }}
+{{- if not (has "infrastructure.cluster.x-k8s.io" .Values.skipGroups) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: slipway-harvester
+  labels:
+    app.kubernetes.io/managed-by: slipway
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: slipway-harvester
+subjects:
+  - kind: ServiceAccount
+    name: slipway
+    namespace: slipway-system
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-cluster-api
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-requester
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterclaims
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterupdateclaims
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - distributions
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - applications
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvesterclustertemplates
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvestermachinetemplates
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - provisionedclusters
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+      - delete
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - get
+      - list
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-approver
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterclaims
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterclaims/status
+    verbs:
+      - get
+      - update
+      - patch
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterupdateclaims
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - claim.tmax.io
+    resources:
+      - clusterupdateclaims/status
+    verbs:
+      - get
+      - update
+      - patch
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvesterclustertemplates
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - harvestermachinetemplates
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - provisionedclusters
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - get
+      - list
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-release-approver
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - distributions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - distributions/status
+    verbs:
+      - patch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - applications
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - rocket.hextech.io
+    resources:
+      - applications/status
+    verbs:
+      - patch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - fleetupgrades
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - fleetupgrades/status
+    verbs:
+      - patch
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - get
+      - list
+      - watch
+{{- if .Values.clusterApi }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: slipway-cluster-api
+  labels:
+    app.kubernetes.io/managed-by: slipway
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: slipway-cluster-api
+subjects:
+  - kind: ServiceAccount
+    name: slipway
+    namespace: slipway-system
+{{- end }}

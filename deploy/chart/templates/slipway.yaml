@@ -1,0 +1,95 @@
+{{- if ne .Release.Namespace "slipway-system" }}
+{{- fail "Slipway lives in namespace slipway-system; pass --namespace slipway-system --create-namespace" }}
+{{- end }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: slipway
+  namespace: slipway-system
+  annotations: {{ toJson .Values.serviceAccount.annotations }}
+{{- range $part := list "worker" "watcher" }}
+{{- $own := index $.Values $part }}
+{{- $labels := dict "app.kubernetes.io/name" "slipway" "app.kubernetes.io/component" $part }}
+{{- $args := concat (list $part "--listen=:8080") $own.args }}
+{{- if $own.snapshotClaim }}
+{{- $args = append $args "--snapshot-folder=/snapshots" }}
+{{- end }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: slipway-{{ $part }}
+  namespace: slipway-system
+  labels: {{ toJson $labels }}
+spec:
+  replicas: {{ $own.replicas }}
+  selector:
+    matchLabels: {{ toJson $labels }}
+  template:
+    metadata:
+      labels: {{ toJson $labels }}
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "8080"
+    spec:
+      serviceAccountName: slipway
+      imagePullSecrets: {{ toJson $.Values.image.pullSecrets }}
+      nodeSelector: {{ toJson $.Values.nodeSelector }}
+      tolerations: {{ toJson $.Values.tolerations }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{ toJson $labels }}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 1000
+        fsGroup: 1000
+        seccompProfile: { type: RuntimeDefault }
+      containers:
+        - name: {{ $part }}
+          image: {{ printf "%s:%s" (required "set image.repository to where you pushed Slipway's image" $.Values.image.repository) (toString ($.Values.image.tag | default $.Chart.AppVersion)) | quote }}
+          args: {{ toJson $args }}
+          env:
+            - { name: TEMPORAL_ADDRESS, value: {{ quote $.Values.temporal.address }} }
+            - { name: TEMPORAL_NAMESPACE, value: {{ quote $.Values.temporal.namespace }} }
+          {{- with $.Values.temporal.secretName }}
+          envFrom:
+            - secretRef: { name: {{ quote . }} }
+          {{- end }}
+          ports:
+            - { name: http, containerPort: 8080 }
+          startupProbe:
+            httpGet: { path: /healthz, port: http }
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: { path: /healthz, port: http }
+            timeoutSeconds: 10
+          readinessProbe:
+            httpGet: { path: /readyz, port: http }
+            timeoutSeconds: 10
+          resources: {{ toJson $own.resources }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+      {{- with $own.snapshotClaim }}
+          volumeMounts:
+            - { name: snapshots, mountPath: /snapshots }
+      volumes:
+        - name: snapshots
+          persistentVolumeClaim: { claimName: {{ quote . }} }
+      {{- end }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: slipway-{{ $part }}
+  namespace: slipway-system
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {{ toJson $labels }}
+{{- end }}

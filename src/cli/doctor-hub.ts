@@ -1,0 +1,105 @@
+import pLimit from 'p-limit';
+import { crdOf } from '../api/crd.ts';
+import { divideKinds } from '../api/install.ts';
+import type { Kind } from '../api/kind.ts';
+import { crdNameOf } from '../api/kinds.ts';
+import { policies } from '../api/policies.ts';
+import { ownRoles, SERVICE_ACCOUNT } from '../api/roles.ts';
+import { digest } from '../digest.ts';
+import { messageOf } from '../domain/failures.ts';
+import { recordsIn, valueAt } from '../domain/json.ts';
+import { count, listed } from '../domain/text.ts';
+import { minorOf } from '../domain/versions.ts';
+import { crds } from '../kube/builtin.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { examine, type Finding } from './doctor-finding.ts';
+
+/** For the CEL functions in the CRDs. */
+const OLDEST_MINOR = 31;
+const INSTALL = 'run "slipway install", or upgrade the chart';
+
+export async function checkHub(
+  hub: KubeClient,
+): Promise<{ findings: Finding[]; hasAccounts: boolean }> {
+  let division: Awaited<ReturnType<typeof divideKinds>> | undefined;
+  const server = await examine('Hub', async () => {
+    const version = await hub.version().catch((error: unknown) => {
+      throw new Error(`${messageOf(error)}; check that it is up, and --kubeconfig or KUBECONFIG`);
+    });
+    if (minorOf(version) < OLDEST_MINOR) {
+      throw new Error(`it is ${version}; upgrade it to v1.${OLDEST_MINOR} or later`);
+    }
+    division = await divideKinds(hub);
+    return `${version} at ${hub.endpoint.server}`;
+  });
+  if (!division) return { findings: [server], hasAccounts: false };
+  const { ours, foreignGroups } = division;
+  const findings = await Promise.all([
+    examine('CRDs', () => checkCrds(hub, ours, foreignGroups)),
+    examine('Policies', () => checkPolicies(hub, foreignGroups)),
+    examine('Rights', () => checkRights(hub, foreignGroups)),
+  ]);
+  return { findings: [server, ...findings], hasAccounts: findings[0].isWell };
+}
+
+async function checkCrds(hub: KubeClient, kinds: Kind[], foreignGroups: string[]): Promise<string> {
+  const schemaOf = (crd: unknown): string =>
+    digest(recordsIn(valueAt(crd, 'spec', 'versions'))[0]?.schema ?? null);
+  const stored = await Promise.all(kinds.map((kind) => hub.get(crds, { name: crdNameOf(kind) })));
+  const stale = kinds.filter((kind, index) => schemaOf(stored[index]) !== schemaOf(crdOf(kind)));
+  if (stale.length > 0) {
+    throw new Error(
+      `missing, or of another release: ${listed(stale.map(({ kind }) => kind))}; ${INSTALL}`,
+    );
+  }
+  return `${kinds.length} are current${foreignGroups.length > 0 ? `, and ${listed(foreignGroups)} is another product's` : ''}`;
+}
+
+async function checkPolicies(hub: KubeClient, foreignGroups: string[]): Promise<string> {
+  const missing = new Set<string>();
+  const wanted = policies(foreignGroups);
+  for (const manifest of wanted) {
+    const resource = await hub.discover(manifest);
+    if (!resource || !(await hub.get(resource, manifest.metadata))) {
+      missing.add(manifest.metadata.name);
+    }
+  }
+  if (missing.size > 0) throw new Error(`missing: ${listed([...missing])}; ${INSTALL}`);
+  return `${wanted.length / 2} are bound`;
+}
+
+async function checkRights(hub: KubeClient, foreignGroups: string[]): Promise<string> {
+  const user = `system:serviceaccount:${SERVICE_ACCOUNT.namespace}:${SERVICE_ACCOUNT.name}`;
+  const needed = ownRoles(foreignGroups).flatMap(({ metadata: { namespace }, rules }) =>
+    (rules as Record<string, string[] | undefined>[]).flatMap(
+      ({ apiGroups = [], resources = [], resourceNames = [], verbs = [] }) =>
+        resources.flatMap((path) => {
+          const [resource, subresource] = path.split('/');
+          return verbs.map((verb) => ({
+            verb,
+            path,
+            attributes: {
+              verb,
+              namespace,
+              group: apiGroups[0],
+              resource,
+              subresource,
+              name: resourceNames[0],
+            },
+          }));
+        }),
+    ),
+  );
+  const answers = await pLimit(8).map(needed, ({ attributes }) =>
+    hub.send<{ status: { allowed: boolean } }>({
+      method: 'POST',
+      path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+      body: { spec: { user, resourceAttributes: attributes } },
+    }),
+  );
+  const lacking = needed
+    .filter((_, index) => !answers[index]?.status.allowed)
+    .map(({ verb, path }) => `${verb} ${path}`);
+  if (lacking.length > 0) throw new Error(`${user} may not ${listed(lacking)}; ${INSTALL}`);
+  return `${user} has all ${count(needed.length, 'right')} that it needs`;
+}

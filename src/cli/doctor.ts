@@ -1,0 +1,37 @@
+import { connect } from '../../temporal/connection.ts';
+import { temporalSettings } from '../../temporal/settings.ts';
+import { checkHub } from './doctor-hub.ts';
+import { checkAccounts, checkTemporal } from './doctor-temporal.ts';
+import type { Finding } from './doctor-finding.ts';
+import { openHub, type HubOptions } from './hub.ts';
+import { table } from './output.ts';
+import { show, type ShowOptions } from './show.ts';
+
+export async function doctor(options: HubOptions & ShowOptions): Promise<void> {
+  const { hub } = openHub(options);
+  const settings = temporalSettings(process.env);
+  const temporal = connect(settings);
+  const areWell = (findings: Finding[]): boolean => findings.every(({ isWell }) => isWell);
+  try {
+    const [onHub, onTemporal] = await Promise.all([
+      checkHub(hub),
+      checkTemporal(temporal, settings.address),
+    ]);
+    const canAskWorker = onHub.hasAccounts && onTemporal.hasWorkers;
+    const findings = [
+      ...onHub.findings,
+      ...onTemporal.findings,
+      ...(canAskWorker ? await checkAccounts(hub, temporal) : []),
+    ];
+    const text = table(
+      findings.map(({ isWell, subject, message }) => [`${isWell ? '✓' : '✗'} ${subject}`, message]),
+    );
+    const rest = canAskWorker
+      ? ''
+      : '\n\nThe CloudAccounts are checked once the hub and a worker answer.';
+    await show(() => Promise.resolve({ data: { findings }, text: text + rest }), options);
+    if (!areWell(findings)) process.exitCode = 1;
+  } finally {
+    await temporal.connection.close();
+  }
+}

@@ -1,0 +1,215 @@
+// One fleet, from the storm to the end of Slipway. The tests are chapters, and run in order.
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { identities, tenants } from '../../src/api/liqo.ts';
+import {
+  configMaps,
+  crds,
+  deployments,
+  fromBase64,
+  namespaced,
+  nodes,
+  secrets,
+  signingRequests,
+} from '../../src/kube/builtin.ts';
+import { keyText } from '../../src/kube/objects.ts';
+import { kindsWithLifecycle, lifecycles } from '../../src/lifecycles/index.ts';
+import { observe } from '../../src/lifecycles/lifecycle.ts';
+import { startSlipway } from '../../src/sandbox/services.ts';
+import { census, madeSince, oneCluster } from '../support/aws.ts';
+import { deleteCluster } from '../support/claims.ts';
+import { helm } from '../support/helm.ts';
+import { everythingRecorded, keyLine, sightings } from '../support/leaks.ts';
+import { tracesOf } from '../support/peering.ts';
+import { platforms } from '../support/platforms.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  members,
+  newNamespace,
+  processes,
+  slipwayOk,
+  temporal,
+} from '../support/sandbox.ts';
+import { newTeam } from '../support/teams.ts';
+import { backUp, emptyHub, restore } from './backup.ts';
+import { Faults, startSecondWorker, WORKERS } from './faults.ts';
+import * as lives from './lives.ts';
+
+const { CHAOS_SEED = '1', CHAOS_FAULTS = '200' } = process.env;
+const PROVIDERS = ['AWS', 'vSphere', 'Harvester'];
+const SETTLED = { version: lives.NEW, masterNum: 1, workerNum: 2 };
+const jobs = namespaced('batch/v1', 'Job');
+const pair = [members['member-1'], members['member-2']];
+const faults = new Faults(CHAOS_SEED, Number(CHAOS_FAULTS));
+let teams, namespace, emptyAws, built, rounds, recordedBeforeWipe;
+
+const onEach = (read) => Promise.all(pair.map(read));
+
+/** What every object on the hub says, once each has answered its present inputs. */
+const standings = () =>
+  eventually(async () => {
+    const said = {};
+    for (const kind of kindsWithLifecycle) {
+      const lifecycle = lifecycles[kind.kind];
+      for (const object of (await hub.list(kind)).filter(
+        (each) => !lifecycle.isSomeoneElses?.(each),
+      )) {
+        const id = `${kind.kind} ${keyText(object.metadata)}`;
+        const { state, reason, message } = lifecycle.lastReport(object) ?? {};
+        expect(object.status?.observedInputs, id).toBe(
+          (await observe(lifecycle, object, hub)).inputs,
+        );
+        expect(
+          state === 'Ready' || ['RolledBack', 'Rejected', 'ClusterDeleted'].includes(reason),
+          `${id}: ${message}`,
+        ).toBe(true);
+        said[id] = [
+          state,
+          reason,
+          object.status.phase,
+          object.status.rollout?.revision,
+          object.status.placement?.shares,
+        ];
+      }
+    }
+    return said;
+  }, 300_000);
+
+/** All that exists outside the hub, by ids that a replacement would change. */
+async function belongings() {
+  const idsOf = (objects) =>
+    objects.map(({ metadata }) => `${metadata.uid} ${metadata.generation}`);
+  return {
+    platforms: await Promise.all(
+      PROVIDERS.map((provider, index) => platforms[provider].census(teams[index])),
+    ),
+    nodes: await Promise.all(built.map(async ({ owner }) => idsOf(await owner.list(nodes)))),
+    delivered: await onEach((member) =>
+      Promise.all(
+        [configMaps, secrets, deployments, jobs].map(async (kind) =>
+          idsOf(await member.list(kind, { namespace })),
+        ),
+      ),
+    ),
+    peers: await onEach(async (member) =>
+      (await member.list(tenants)).map(({ metadata }) => metadata.uid),
+    ),
+  };
+}
+
+beforeAll(async () => {
+  teams = await Promise.all(PROVIDERS.map((provider) => newTeam({}, provider)));
+  await teams[2].useAccountImages();
+  [namespace, emptyAws] = await Promise.all([newNamespace(), census(), startSecondWorker()]);
+});
+
+afterAll(() => teams.forEach(({ gate }) => gate.close()));
+
+test('every lifecycle comes to its end while processes die, replies are lost and Temporal is wiped', async () => {
+  for (const [index, provider] of PROVIDERS.entries()) {
+    faults.dropReplies(provider, teams[index].gate);
+  }
+  const wipe = teams[0].gate.next('RunInstances', async (forward) => {
+    const answer = await forward();
+    await faults.wipeTemporal(async () => {
+      expect((await temporal.workflow.count("ExecutionStatus = 'Running'")).count).toBeGreaterThan(
+        2,
+      );
+      recordedBeforeWipe = await everythingRecorded();
+    });
+    return answer;
+  });
+  const [clusters, settings, releases, application] = await Promise.all([
+    lives.clusters(teams),
+    lives.settings(faults, namespace),
+    lives.releases(faults, namespace),
+    lives.application(faults, namespace),
+    lives.peering(faults),
+    lives.briefCluster(teams[0]),
+    faults.strike(),
+    wipe,
+  ]);
+  [built, rounds] = [clusters, { settings, releases, application }];
+  console.log({ seed: CHAOS_SEED, faults: faults.total, ...faults.counts, rounds });
+  await standings();
+});
+
+test('nothing is doubled, leaked or wrongly deleted', async () => {
+  for (const cluster of built) await cluster.expectSettled(SETTLED);
+  expect(await madeSince(emptyAws)).toEqual(oneCluster(3));
+  const names = async (member, kind) =>
+    (await member.list(kind, { namespace })).map(({ metadata }) => metadata.name);
+  const images = async (member) =>
+    (await member.list(deployments, { namespace })).map(
+      ({ spec }) => spec.template.spec.containers[0].image,
+    );
+  await eventually(async () => {
+    for (const member of pair) {
+      expect([
+        await names(member, configMaps),
+        await names(member, secrets),
+        await names(member, jobs),
+      ]).toEqual([[`round-${rounds.settings}`], ['token'], []]);
+      expect(await images(member)).toEqual([
+        `api:${rounds.application}`,
+        `shop:${rounds.releases}`,
+      ]);
+      expect(await member.list(signingRequests)).toEqual([]);
+    }
+    expect(
+      await onEach(async (member) => [
+        (await member.list(tenants)).length,
+        (await member.list(identities)).length,
+      ]),
+    ).toEqual([
+      [0, 2],
+      [1, 0],
+    ]);
+    expect(
+      (await tracesOf('member-2', pair[0])).filter((trace) => /Binding|grant/.test(trace)),
+    ).toEqual([]);
+  });
+});
+
+test('no secret is in a history, a log or an Event', async () => {
+  const keys = (await hub.list(secrets, { namespace: 'slipway-system' })).flatMap(({ data }) =>
+    data?.['tls.key'] ? keyLine(fromBase64(data['tls.key'])) : [],
+  );
+  expect(keys).toHaveLength(4 * built.length);
+  const texts = new Map([...recordedBeforeWipe, ...(await everythingRecorded())]);
+  expect(sightings(texts, 'Take a snapshot of etcd')).not.toEqual([]);
+  for (const secret of [...keys, lives.TOKEN, 'PRIVATE KEY-----']) {
+    expect(sightings(texts, secret)).toEqual([]);
+  }
+});
+
+test('a backup that is restored into an empty hub finds the fleet again, and asks for no approval', async () => {
+  const [said, had] = [await standings(), await belongings()];
+  for (const name of [...WORKERS, 'watcher']) await processes.kill(name);
+  const backup = await backUp();
+  await emptyHub();
+  await helm('install', '--create-namespace');
+  await restore(backup);
+  await startSlipway(folder, hub);
+
+  expect(await standings()).toEqual(said);
+  expect(await belongings()).toEqual(had);
+  for (const cluster of built) await cluster.expectSettled(SETTLED);
+});
+
+test('the restored hub can delete what the old one built, to the last disk', async () => {
+  await Promise.all(built.splice(1).map(deleteCluster));
+  expect(await platforms.vSphere.census(teams[1])).toEqual([]);
+  expect(Object.values(await platforms.Harvester.census(teams[2])).flat()).toEqual([]);
+});
+
+test('"slipway uninstall" leaves every cluster and workload running, though a worker still runs', async () => {
+  const had = await belongings();
+  expect(await slipwayOk('uninstall', '--delete-crds')).toContain('runs on');
+  await eventually(async () =>
+    expect(await hub.list(crds, { labelSelector: 'slipway.dev/own' })).toEqual([]),
+  );
+  expect(await belongings()).toEqual(had);
+  expect((await pair[1].list(tenants))[0].metadata.finalizers).toBeUndefined();
+});

@@ -1,0 +1,175 @@
+// What people do to the fleet meanwhile. They try again while the hub is away, and never press retry.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect } from 'vitest';
+import { applications } from '../../src/api/application.ts';
+import { clusterClaims } from '../../src/api/cluster-claim.ts';
+import { clusterUpdateClaims } from '../../src/api/cluster-update-claim.ts';
+import { distributions } from '../../src/api/distribution.ts';
+import { fleetUpgrades } from '../../src/api/fleet-upgrade.ts';
+import { peerings } from '../../src/api/peering.ts';
+import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
+import { clusterKeyOf, startDeleting } from '../support/claims.ts';
+import { handleOf } from '../support/day-two.ts';
+import { web } from '../support/deliveries.ts';
+import { configMap, listOf, to } from '../support/distributions.ts';
+import { eventually, hub, untilGone, untilStatus, withCondition } from '../support/sandbox.ts';
+
+export const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
+export const TOKEN = 'a-token-that-must-never-be-seen-7c1f09';
+const PATIENCE_MS = 900_000;
+const READY = withCondition('Ready');
+const BOTH = to('member-1', 'member-2');
+
+const persistently = (action) => eventually(action, PATIENCE_MS);
+const apply = (kind, metadata, spec) => persistently(() => hub.apply(kind, { metadata, spec }));
+const setStatus = (kind, { metadata }, status) =>
+  persistently(() => hub.patch(kind, metadata, { status }, 'status'));
+const until = (kind, object, expected) => untilStatus(kind, object, expected, PATIENCE_MS);
+
+async function claimCluster(team, clusterName) {
+  const claim = await apply(
+    clusterClaims,
+    { namespace: team.namespace, name: clusterName },
+    team.claimSpec({ clusterName, version: OLD }),
+  );
+  await setStatus(clusterClaims, claim, { phase: 'Approved' });
+  await until(clusterClaims, claim, READY);
+  return persistently(async () =>
+    handleOf(await hub.get(provisionedClusters, clusterKeyOf(claim))),
+  );
+}
+
+/** A cluster on each platform is built, grown, and upgraded with the others. One of them loses a worker. */
+export async function clusters(teams) {
+  const built = await Promise.all(
+    teams.map(async (team) => {
+      const cluster = await claimCluster(team, 'dev');
+      const claim = await apply(
+        clusterUpdateClaims,
+        { ...cluster.key, name: 'grow' },
+        { clusterName: 'dev', updatedWorkerNum: 2 },
+      );
+      await setStatus(clusterUpdateClaims, claim, { phase: 'Approved' });
+      await until(clusterUpdateClaims, claim, READY);
+      return cluster;
+    }),
+  );
+  const lost = await persistently(async () => (await built[0].machines('worker'))[0]);
+  await persistently(() => built[0].destroy(lost));
+  await persistently(async () => expect(await built[0].names()).not.toContain(lost.name));
+  const names = built.map(({ key }) => `${key.name}.${key.namespace}`);
+  const upgrade = await apply(
+    fleetUpgrades,
+    { name: 'winter' },
+    { version: NEW, clusters: { names }, stages: [{ name: 'all', requireApproval: true }] },
+  );
+  await setStatus(fleetUpgrades, upgrade, { approvals: [{ version: NEW, stage: 'all' }] });
+  await until(fleetUpgrades, upgrade, { phase: 'Complete' });
+  return built;
+}
+
+export async function briefCluster(team) {
+  const cluster = await claimCluster(team, 'brief');
+  await persistently(() => startDeleting(cluster));
+  await untilGone(hub, provisionedClusters, cluster.key, PATIENCE_MS);
+  const refused = await apply(
+    clusterClaims,
+    { namespace: team.namespace, name: 'refused' },
+    team.claimSpec({ clusterName: 'refused' }),
+  );
+  await setStatus(clusterClaims, refused, { phase: 'Rejected' });
+}
+
+/** Runs `round` again and again, at least once, until the faults are over. Returns the number of the last. */
+async function repeat(faults, round) {
+  for (let number = 1; ; number++) {
+    await round(number);
+    if (faults.isOver) return number;
+    await sleep(5000);
+  }
+}
+
+export const settings = (faults, namespace) =>
+  repeat(faults, async (round) => {
+    const job = {
+      restartPolicy: 'Never',
+      containers: [{ name: 'main', image: 'example.invalid/job:1' }],
+    };
+    const resource = listOf(
+      configMap({ round: String(round) }, { name: `round-${round}` }),
+      {
+        apiVersion: 'v1',
+        kind: 'Secret',
+        metadata: { name: 'token' },
+        stringData: { token: TOKEN },
+      },
+      {
+        apiVersion: 'batch/v1',
+        kind: 'Job',
+        metadata: { name: 'once' },
+        spec: { ttlSecondsAfterFinished: 0, template: { spec: job } },
+      },
+    );
+    await until(
+      distributions,
+      await apply(distributions, { namespace, name: 'settings' }, { targets: BOTH, resource }),
+      { phase: 'Ready' },
+    );
+  });
+
+/** A good release through its approval, and then a bad one that rolls itself back. */
+export const releases = (faults, namespace) =>
+  repeat(faults, async (round) => {
+    const stages = [
+      { name: 'canary', clusters: { names: ['member-1'] }, soakSeconds: 1 },
+      { name: 'rest', requireApproval: true },
+    ];
+    const release = (image, progressDeadlineSeconds) =>
+      apply(
+        distributions,
+        { namespace, name: 'shop' },
+        { targets: BOTH, resource: web(image), rollout: { stages, progressDeadlineSeconds } },
+      );
+    const { status, ...good } = await until(distributions, await release(`shop:${round}`, 600), {
+      rollout: { step: 'AwaitingApproval' },
+    });
+    await setStatus(distributions, good, {
+      approvals: [{ revision: status.rollout.revision, stage: 'rest' }],
+    });
+    await until(distributions, good, { phase: 'Ready', rollout: { phase: 'Complete' } });
+    await until(distributions, await release(`shop-${round}:broken`, 5), { reason: 'RolledBack' });
+  });
+
+export const application = (faults, namespace) =>
+  repeat(faults, async (round) => {
+    const spec = {
+      environment: 'prod',
+      regions: ['east', 'west'],
+      template: web(`api:${round}`),
+      replicas: 3,
+      placement: { replicas: 'DivideByWeight' },
+    };
+    await until(applications, await apply(applications, { namespace, name: 'api' }, spec), READY);
+  });
+
+/** One direction stays, and the other comes and goes. */
+export async function peering(faults) {
+  const peer = async (consumer, provider) => {
+    const spec = {
+      consumer,
+      provider,
+      slices: [{ name: `on-${provider}`, resources: { cpu: 1 } }],
+    };
+    return until(
+      peerings,
+      await apply(peerings, { name: `${consumer}-to-${provider}` }, spec),
+      READY,
+    );
+  };
+  await peer('member-1', 'member-2');
+  await repeat(faults, async () => {
+    const { metadata } = await peer('member-2', 'member-1');
+    await persistently(() => hub.delete(peerings, metadata));
+    await untilGone(hub, peerings, metadata, PATIENCE_MS);
+  });
+}

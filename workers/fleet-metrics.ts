@@ -1,0 +1,63 @@
+import { Gauge, Histogram } from 'prom-client';
+import { isUnderway, STATES } from '../src/domain/status.ts';
+import type { KubeObject, Resource } from '../src/kube/objects.ts';
+import { lifecycles } from '../src/lifecycles/index.ts';
+import type { Lifecycle, Managed } from '../src/lifecycles/lifecycle.ts';
+import type { Cache } from './cache.ts';
+
+const lifecycleOf = (resource: Resource): Lifecycle | undefined =>
+  Object.values(lifecycles).find(({ kind }) => kind === resource);
+
+/** What the watcher can tell of the hub's objects. */
+export class FleetMetrics {
+  /** By UID. */
+  readonly #unsettledSince = new Map<string | undefined, number>();
+  readonly #settling = new Histogram({
+    name: 'slipway_settle_seconds',
+    help: 'From a change of an object until its workflow has no more to do, waits for approval included.',
+    labelNames: ['kind', 'state'],
+    buckets: [0.25, 1, 5, 30, 120, 600, 3600, 86_400],
+  });
+
+  constructor(cache: Cache, served: readonly Resource[]) {
+    const objects: Gauge = new Gauge({
+      name: 'slipway_objects',
+      help: 'Objects by state. Those that are Stalled need a person.',
+      labelNames: ['kind', 'state'],
+      collect() {
+        for (const lifecycle of served.flatMap((resource) => lifecycleOf(resource) ?? [])) {
+          const byState = Map.groupBy(
+            cache.objects(lifecycle.kind).values(),
+            (object) => lifecycle.lastReport(object)?.state,
+          );
+          for (const state of STATES) {
+            objects.set({ kind: lifecycle.kind.kind, state }, byState.get(state)?.length ?? 0);
+          }
+        }
+      },
+    });
+    const lag: Gauge = new Gauge({
+      name: 'slipway_watch_lag_seconds',
+      help: "For how long the watcher's picture of a kind has been out of date.",
+      labelNames: ['kind'],
+      collect: () =>
+        served.forEach((resource) =>
+          lag.set({ kind: resource.kind }, cache.lagMs(resource) / 1000),
+        ),
+    });
+  }
+
+  onChange(resource: Resource, before: KubeObject | undefined, after: Managed | undefined): void {
+    const lifecycle = lifecycleOf(resource);
+    if (!lifecycle || !after) return void this.#unsettledSince.delete(before?.metadata.uid);
+    const { uid, generation } = after.metadata;
+    const { state } = lifecycle.lastReport(after) ?? {};
+    const since = this.#unsettledSince.get(uid);
+    if (!state || isUnderway(state) || after.status?.observedGeneration !== generation) {
+      this.#unsettledSince.set(uid, since ?? performance.now());
+    } else if (since !== undefined) {
+      this.#unsettledSince.delete(uid);
+      this.#settling.observe({ kind: resource.kind, state }, (performance.now() - since) / 1000);
+    }
+  }
+}

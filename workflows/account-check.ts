@@ -1,0 +1,11 @@
+import { causeOf } from './failures.ts';
+import { inCloud } from './steps.ts';
+
+/** For `slipway doctor`. It runs on a worker, since the credentials and the routes that count are the worker's. */
+export const accountCheck = (name: string): Promise<{ isWell: boolean; message: string }> =>
+  inCloud(`Try the credentials of CloudAccount ${name}`, 1)
+    .probeAccount(name)
+    .then(
+      (message) => ({ isWell: true, message }),
+      (error: unknown) => ({ isWell: false, message: causeOf(error) }),
+    );
