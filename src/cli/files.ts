@@ -1,6 +1,5 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { text as readAll } from 'node:stream/consumers';
 import { validateDocuments, type Finding } from '../api/validate.ts';
 import { parseDocuments } from '../kube/yaml.ts';
 
@@ -17,7 +16,7 @@ export function filesAt(path: string): string[] {
 /** Each problem names the file and the object. */
 export async function checkFile(file: string, namespace?: string): Promise<Finding[]> {
   const source = file === '-' ? 'standard input' : file;
-  const findings = validateDocuments(parseDocuments(await read(file), source), namespace);
+  const findings = validateDocuments(parseDocuments(await read(file, source), source), namespace);
   if (findings.length === 0) throw new Error(`${source} holds no objects`);
   return findings.map((finding) => ({
     ...finding,
@@ -25,10 +24,17 @@ export async function checkFile(file: string, namespace?: string): Promise<Findi
   }));
 }
 
-async function read(file: string): Promise<string> {
-  if (file === '-') return readAll(process.stdin);
-  const size = statSync(file, { throwIfNoEntry: false })?.size;
-  if (size === undefined) throw new Error(`${file} does not exist; check the path`);
-  if (size > MAX_FILE_BYTES) throw new Error(`${file} is larger than 16 MiB; split it`);
-  return readFileSync(file, 'utf8');
+/** Counts as it reads, since a pipe has no size. */
+async function read(file: string, source: string): Promise<string> {
+  if (file !== '-' && !existsSync(file)) throw new Error(`${file} does not exist; check the path`);
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of (file === '-'
+    ? process.stdin
+    : createReadStream(file)) as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_FILE_BYTES) throw new Error(`${source} is larger than 16 MiB; split it`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
 }

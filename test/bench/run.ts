@@ -9,6 +9,7 @@ import { measureDelivery } from './delivery.ts';
 import { measureLargeRollout } from './large-rollout.ts';
 import { measureLargeUpgrade } from './large-upgrade.ts';
 import { measurePeering } from './peering.ts';
+import { measureScale } from './scale.ts';
 
 const interrupted = interruption();
 Runtime.install({ logger: new DefaultLogger('ERROR') });
@@ -28,14 +29,8 @@ async function onSandbox(members, measure) {
 }
 
 const parts = {
-  delivery: () =>
-    onSandbox(5, (folder, signal) =>
-      measureDelivery(
-        folder.client('hub').until(signal),
-        folder.info.members.map((name) => folder.client(name).until(signal)),
-        signal,
-      ),
-    ),
+  delivery: () => onSandbox(5, measureDelivery),
+  scale: () => onSandbox(5, measureScale),
   rollout: () => onSandbox(0, measureLargeRollout),
   peering: () => onSandbox(6, measurePeering),
   upgrade: () => onSandbox(0, measureLargeUpgrade),

@@ -17,6 +17,8 @@ import { observe } from '../../src/lifecycles/lifecycle.ts';
 import { startSlipway } from '../../src/sandbox/services.ts';
 import { census, madeSince, oneCluster } from '../support/aws.ts';
 import { deleteCluster } from '../support/claims.ts';
+import { installClusterApi, newFamily } from '../support/cluster-api.ts';
+import { inventoryOf } from '../support/harvester.ts';
 import { helm } from '../support/helm.ts';
 import { everythingRecorded, keyLine, sightings } from '../support/leaks.ts';
 import { tracesOf } from '../support/peering.ts';
@@ -42,7 +44,7 @@ const SETTLED = { version: lives.NEW, masterNum: 1, workerNum: 2 };
 const jobs = namespaced('batch/v1', 'Job');
 const pair = [members['member-1'], members['member-2']];
 const faults = new Faults(CHAOS_SEED, Number(CHAOS_FAULTS));
-let teams, namespace, emptyAws, built, rounds, recordedBeforeWipe;
+let teams, family, namespace, emptyAws, built, rounds, recordedBeforeWipe;
 
 const onEach = (read) => Promise.all(pair.map(read));
 
@@ -84,6 +86,7 @@ async function belongings() {
     platforms: await Promise.all(
       PROVIDERS.map((provider, index) => platforms[provider].census(teams[index])),
     ),
+    vms: await inventoryOf(family.namespace),
     nodes: await Promise.all(built.map(async ({ owner }) => idsOf(await owner.list(nodes)))),
     delivered: await onEach((member) =>
       Promise.all(
@@ -101,15 +104,23 @@ async function belongings() {
 beforeAll(async () => {
   teams = await Promise.all(PROVIDERS.map((provider) => newTeam({}, provider)));
   await teams[2].useAccountImages();
-  [namespace, emptyAws] = await Promise.all([newNamespace(), census(), startSecondWorker()]);
+  [namespace, emptyAws] = await Promise.all([
+    newNamespace(),
+    census(),
+    startSecondWorker(),
+    installClusterApi('v1beta2'),
+  ]);
+  family = await newFamily('v1beta2', { onTestFinished() {} });
+  await family.provision();
 });
 
-afterAll(() => teams.forEach(({ gate }) => gate.close()));
+afterAll(() => [...teams, family].forEach(({ gate }) => gate.close()));
 
 test('every lifecycle comes to its end while processes die, replies are lost and Temporal is wiped', async () => {
   for (const [index, provider] of PROVIDERS.entries()) {
     faults.dropReplies(provider, teams[index].gate);
   }
+  faults.dropReplies('Harvester', family.gate);
   const wipe = teams[0].gate.next('RunInstances', async (forward) => {
     const answer = await forward();
     await faults.wipeTemporal(async () => {
@@ -120,17 +131,19 @@ test('every lifecycle comes to its end while processes die, replies are lost and
     });
     return answer;
   });
-  const [clusters, settings, releases, application] = await Promise.all([
+  const [clusters, settings, releases, application, machines] = await Promise.all([
     lives.clusters(teams),
     lives.settings(faults, namespace),
     lives.releases(faults, namespace),
     lives.application(faults, namespace),
+    lives.machines(faults, family),
+    lives.infrastructure(faults),
     lives.peering(faults),
     lives.briefCluster(teams[0]),
     faults.strike(),
     wipe,
   ]);
-  [built, rounds] = [clusters, { settings, releases, application }];
+  [built, rounds] = [clusters, { settings, releases, application, machines }];
   console.log({ seed: CHAOS_SEED, faults: faults.total, ...faults.counts, rounds });
   await standings();
 });
@@ -138,6 +151,11 @@ test('every lifecycle comes to its end while processes die, replies are lost and
 test('nothing is doubled, leaked or wrongly deleted', async () => {
   for (const cluster of built) await cluster.expectSettled(SETTLED);
   expect(await madeSince(emptyAws)).toEqual(oneCluster(3));
+  expect(
+    (await inventoryOf(family.namespace))
+      .filter((name) => name.includes('vm-'))
+      .map((name) => /vm-\d+/.exec(name)[0]),
+  ).toEqual(Array(3).fill(`vm-${rounds.machines}`));
   const names = async (member, kind) =>
     (await member.list(kind, { namespace })).map(({ metadata }) => metadata.name);
   const images = async (member) =>

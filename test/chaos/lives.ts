@@ -6,8 +6,13 @@ import { clusterClaims } from '../../src/api/cluster-claim.ts';
 import { clusterUpdateClaims } from '../../src/api/cluster-update-claim.ts';
 import { distributions } from '../../src/api/distribution.ts';
 import { fleetUpgrades } from '../../src/api/fleet-upgrade.ts';
+import { harvesterMachines } from '../../src/api/harvester-machine.ts';
+import { infrastructures } from '../../src/api/infrastructure.ts';
 import { peerings } from '../../src/api/peering.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
+import { CLOUD_CONFIG, SELF } from '../../src/domain/infrastructure.ts';
+import { configMaps, namespaces } from '../../src/kube/builtin.ts';
+import { ignoring } from '../../src/kube/errors.ts';
 import { clusterKeyOf, startDeleting } from '../support/claims.ts';
 import { handleOf } from '../support/day-two.ts';
 import { web } from '../support/deliveries.ts';
@@ -171,5 +176,33 @@ export async function peering(faults) {
     const { metadata } = await peer('member-2', 'member-1');
     await persistently(() => hub.delete(peerings, metadata));
     await untilGone(hub, peerings, metadata, PATIENCE_MS);
+  });
+}
+
+/** Under Cluster API, each round brings a machine and removes the one before. */
+export async function machines(faults, family) {
+  const key = (round) => ({ namespace: family.namespace, name: `vm-${round}` });
+  return repeat(faults, async (round) => {
+    await persistently(() => family.addMachine(key(round).name).catch(ignoring(409)));
+    await until(harvesterMachines, { metadata: key(round) }, READY);
+    await persistently(() => hub.delete(harvesterMachines, key(round - 1)));
+    await untilGone(hub, harvesterMachines, key(round - 1), PATIENCE_MS);
+  });
+}
+
+export async function infrastructure(faults) {
+  const source = { namespace: 'openshift-config', name: 'provider' };
+  await persistently(() => hub.apply(namespaces, { metadata: { name: source.namespace } }));
+  const self = await apply(infrastructures, SELF, {
+    cloudConfig: { name: source.name, key: 'config' },
+    platformSpec: { type: 'OpenStack' },
+  });
+  await setStatus(infrastructures, self, { platformStatus: { type: 'OpenStack' } });
+  return repeat(faults, async (round) => {
+    const config = `round ${round}`;
+    await persistently(() => hub.apply(configMaps, { metadata: source, data: { config } }));
+    await persistently(async () =>
+      expect((await hub.get(configMaps, CLOUD_CONFIG)).data).toEqual({ 'cloud.conf': config }),
+    );
   });
 }

@@ -1,7 +1,8 @@
 // Records histories for the replay test from a sandbox that the stories have run on:
 //   node test/histories/record.ts SANDBOX_FOLDER RELEASE
-import { writeFileSync } from 'node:fs';
-import { gzipSync } from 'node:zlib';
+// What the release's file holds already is kept.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { historyToJSON } from '@temporalio/common/proto-utils';
 import { SandboxFolder } from '../../src/sandbox/folder.ts';
 import { connect } from '../../temporal/connection.ts';
@@ -26,20 +27,23 @@ const scrubbed = (key, value) => {
   return key === 'taskQueue' && value.normalName ? { name: value.normalName } : value;
 };
 
-// Of the runs that took the same kinds of step, one is enough.
-const byShape = new Map();
-for await (const { type, workflowId, runId } of temporal.workflow.list()) {
+const file = new URL(`${release}.json.gz`, import.meta.url);
+const runs = existsSync(file) ? JSON.parse(gunzipSync(readFileSync(file)).toString()) : [];
+for await (const { workflowId, runId } of temporal.workflow.list()) {
   const history = await temporal.workflow.getHandle(workflowId, runId).fetchHistory();
-  const steps = history.events.map(
+  runs.push({ workflowId, history: JSON.parse(historyToJSON(history), scrubbed) });
+}
+
+// Of the runs that took the same kinds of step, the first is enough.
+function shapeOf({ history: { events } }) {
+  const steps = events.map(
     (event) =>
       `${event.eventType} ${event.activityTaskScheduledEventAttributes?.activityType.name}`,
   );
-  const shape = [type, ...[...new Set(steps)].toSorted((a, b) => a.localeCompare(b))].join();
-  byShape.set(shape, { workflowId, history: JSON.parse(historyToJSON(history), scrubbed) });
+  const { name } = events[0].workflowExecutionStartedEventAttributes.workflowType;
+  return [name, ...[...new Set(steps)].toSorted((a, b) => a.localeCompare(b))].join();
 }
-writeFileSync(
-  new URL(`${release}.json.gz`, import.meta.url),
-  gzipSync(JSON.stringify([...byShape.values()])),
-);
-console.log(`Recorded ${byShape.size} histories`);
+const kept = [...Map.groupBy(runs, shapeOf).values()].map(([first]) => first);
+writeFileSync(file, gzipSync(JSON.stringify(kept)));
+console.log(`Recorded ${kept.length} histories`);
 await temporal.connection.close();

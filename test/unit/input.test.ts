@@ -59,6 +59,23 @@ describe('manifests', () => {
     });
   });
 
+  test('validate refuses input past its limits', async () => {
+    expect((await validate('#'.repeat(17 * 1024 * 1024))).stderr).toContain(
+      'standard input is larger than 16 MiB; split it',
+    );
+    const items = Array.from({ length: 501 }, (_, index) => ({
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name: `map-${index}` },
+    }));
+    const [example] = parseDocuments(
+      readFileSync(projectPath('examples/distribution-list.yaml'), 'utf8'),
+      'the test',
+    );
+    example.spec.resource.items = items;
+    expect((await validate(JSON.stringify(example))).stderr).toMatch(/501.*500/);
+  });
+
   test('validate takes the output of kubectl get, and passes over other kinds', async () => {
     const [{ metadata, ...rest }] = parseDocuments(claim, 'the test');
     const exported = {

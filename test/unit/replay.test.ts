@@ -1,16 +1,10 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
 import { bundleWorkflows } from '../../workers/worker.ts';
 import * as workflows from '../../workflows/index.ts';
-import { projectPath } from '../support/cli.ts';
+import { recordedIn } from '../support/recorded.ts';
 
-const recorded = readdirSync(projectPath('test/histories'))
-  .filter((file) => file.endsWith('.json.gz'))
-  .flatMap((file) =>
-    JSON.parse(gunzipSync(readFileSync(projectPath(`test/histories/${file}`))).toString()),
-  );
+const recorded = recordedIn('histories');
 
 test('every workflow type has a recorded history', () => {
   const types = recorded.map(

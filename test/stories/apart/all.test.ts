@@ -7,3 +7,4 @@ describe('a Peering in trouble', () => import('./peering-trouble.ts'));
 describe('renewal', () => import('./peering-renewal.ts'));
 describe('other providers', () => import('./peering-providers.ts'));
 describe('crashes', () => import('./crashes.ts'));
+describe('the manual', () => import('./manual.ts'));

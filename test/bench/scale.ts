@@ -1,0 +1,84 @@
+// Ten times the objects, and what they cost once they have settled.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { table } from '../../src/cli/output.ts';
+import { Processes } from '../../src/sandbox/processes.ts';
+import { revive } from '../../src/sandbox/services.ts';
+import { waitFor } from '../../src/wait.ts';
+import { connect } from '../../temporal/connection.ts';
+import { stopwatchOn } from './stopwatch.ts';
+
+const [FEW, MANY] = [200, 2000];
+const LOOPS = ['worker', 'watcher'];
+/** For the heaps to be collected. */
+const REST_MS = 60_000;
+/** Two resyncs, and four probes of each member. */
+const IDLE_MS = 60_000;
+
+/** The sandbox's watcher is in a hurry, and a real one is not. */
+async function useDefaultIntervals(folder) {
+  const file = 'state/processes/watcher.json';
+  const launch = JSON.parse(folder.read(file));
+  const args = launch.args.filter((arg) => !/^--(probe|offline|resync)-/.test(arg));
+  folder.write(file, JSON.stringify({ ...launch, args }));
+  await restart(folder, 'watcher');
+}
+
+async function restart(folder, name) {
+  await new Processes(folder).kill(name);
+  await revive(folder, name);
+}
+
+/** Of the worker and the watcher together. */
+async function usage(folder) {
+  const pages = await Promise.all(
+    LOOPS.map(async (name) => (await fetch(`${folder.info.endpoints[name]}/metrics`)).text()),
+  );
+  const sum = (metric) =>
+    pages.reduce((total, page) => total + Number(page.match(`\\n${metric} (.*)`)[1]), 0);
+  return {
+    megabytes: sum('process_resident_memory_bytes') / 1e6,
+    cpuMs: sum('process_cpu_seconds_total') * 1000,
+    at: performance.now(),
+  };
+}
+
+export async function measureScale(folder, signal) {
+  const temporal = connect({ address: folder.info.temporal.address, namespace: 'default' });
+  const runs = async (query) => (await temporal.workflow.count(query)).count;
+  await useDefaultIntervals(folder);
+
+  const watching = new AbortController();
+  const { bulk } = stopwatchOn(folder, AbortSignal.any([signal, watching.signal]));
+  await bulk('slipway', 'warm-up', FEW);
+  const few = await bulk('slipway', 'few', FEW);
+  const many = await bulk('slipway', 'many', MANY);
+  watching.abort();
+
+  await waitFor(async () => (await runs("ExecutionStatus = 'Running'")) === 0, {
+    timeoutMs: 120_000,
+    signal,
+    onTimeout: () => new Error('some runs stay open'),
+  });
+  await sleep(REST_MS, undefined, { signal });
+  const [runsAtRest, before] = [await runs(), await usage(folder)];
+  await sleep(IDLE_MS, undefined, { signal });
+  const [runsWhenIdle, after] = [await runs(), await usage(folder)];
+  await Promise.all(LOOPS.map((name) => restart(folder, name)));
+  await sleep(IDLE_MS, undefined, { signal });
+  const runsAfterRestart = await runs();
+  await temporal.connection.close();
+
+  const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
+  const rows = [
+    [`${MANY} objects (${seconds(many)}) to ${FEW} (${seconds(few)})`, many / few, 11],
+    ['runs in an idle minute', runsWhenIdle - runsAtRest, 0],
+    ['MB in worker and watcher', after.megabytes, 600],
+    ['% of a core', (100 * (after.cpuMs - before.cpuMs)) / (after.at - before.at), 5],
+    ['runs after a restart of both', runsAfterRestart - runsWhenIdle, 0],
+  ].map(([label, figure, target]) => {
+    if (figure > target) process.exitCode = 1;
+    const verdict = figure > target ? 'missed' : 'met';
+    return [label, String(Number(figure.toFixed(1))), `${target} ${verdict}`];
+  });
+  console.log(table([[`${MANY + 2 * FEW} SETTLED DISTRIBUTIONS`, 'FIGURE', 'TARGET'], ...rows]));
+}

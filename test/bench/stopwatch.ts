@@ -1,0 +1,112 @@
+// Times the same ConfigMaps on their way to every member, directly or through Slipway.
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { distributions } from '../../src/api/distribution.ts';
+import { configMaps, namespaces } from '../../src/kube/builtin.ts';
+import { listWatch } from '../../src/kube/list-watch.ts';
+import { waitFor } from '../../src/wait.ts';
+
+const WRITERS = 8;
+const PATIENCE_MS = 900_000;
+
+export function stopwatchOn(folder, signal) {
+  const hub = folder.client('hub').until(signal);
+  const members = folder.info.members.map((name) => folder.client(name).until(signal));
+  const arrivals = watchArrivals(members, signal);
+  const configMap = (name, revision) => ({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name },
+    data: { revision, filler: 'x'.repeat(1024) },
+  });
+  const ways = {
+    direct: (namespace, name, revision) =>
+      Promise.all(
+        members.map((member) =>
+          member.apply(configMaps, { ...configMap(name, revision), metadata: { namespace, name } }),
+        ),
+      ),
+    slipway: (namespace, name, revision) =>
+      hub.apply(distributions, {
+        metadata: { namespace, name },
+        spec: { resource: configMap(name, revision), targets: { all: true } },
+      }),
+  };
+
+  /** From the first write until a watch on every member has shown every object. */
+  async function timed(way, namespace, names, revision) {
+    const startedAt = performance.now();
+    const [finishedAt] = await Promise.all([
+      arrivals.of(namespace, names, revision),
+      pLimit(WRITERS).map(names, (name) => ways[way](namespace, name, revision)),
+    ]);
+    return finishedAt - startedAt;
+  }
+
+  /** Slipway's status writes come after the arrivals, and must not slow the next measurement. */
+  const settled = (namespace) =>
+    waitFor(
+      async () =>
+        (await hub.list(distributions, { namespace })).every(
+          ({ metadata, status }) =>
+            status?.phase === 'Ready' && status.observedGeneration === metadata.generation,
+        ),
+      {
+        timeoutMs: PATIENCE_MS,
+        intervalMs: 2000,
+        signal,
+        onTimeout: () => new Error('the Distributions did not settle'),
+      },
+    );
+
+  async function bulk(way, label, count) {
+    const namespace = `${way}-${label}`;
+    await Promise.all(
+      [hub, ...members].map((cluster) =>
+        cluster.create(namespaces, { metadata: { name: namespace } }),
+      ),
+    );
+    await sleep(1000);
+    const ms = await timed(
+      way,
+      namespace,
+      Array.from({ length: count }, (_, index) => `object-${index}`),
+      '0',
+    );
+    await settled(namespace);
+    return ms;
+  }
+
+  return { members, arrivals, timed, bulk };
+}
+
+function watchArrivals(members, signal) {
+  let onArrival = () => {};
+  for (const [index, member] of members.entries()) {
+    listWatch(member, configMaps, {
+      signal,
+      onChange: (_before, after) =>
+        after &&
+        onArrival(
+          `${index}/${after.metadata.namespace}/${after.metadata.name}/${after.data?.revision}`,
+        ),
+    });
+  }
+  return {
+    of(namespace, names, revision, onMembers = [...members.keys()]) {
+      const awaited = new Set(
+        onMembers.flatMap((index) =>
+          names.map((name) => `${index}/${namespace}/${name}/${revision}`),
+        ),
+      );
+      const deadline = AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]);
+      return new Promise((resolve, reject) => {
+        deadline.addEventListener('abort', () =>
+          reject(new Error(`${awaited.size} copies did not arrive`)),
+        );
+        onArrival = (key) =>
+          awaited.delete(key) && awaited.size === 0 && resolve(performance.now());
+      });
+    },
+  };
+}

@@ -1,0 +1,18 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { projectPath } from './cli.ts';
+
+export const PAGES = [
+  'README.md',
+  ...readdirSync(projectPath('docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
+
+export const textOf = (page) => readFileSync(projectPath(page), 'utf8');
+
+export const blocksIn = (page, language) =>
+  [...textOf(page).matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, 'gm'))].map(
+    ([, text]) => text,
+  );
+
+export const commandsIn = (block) => block.replaceAll('\\\n', '').trim().split('\n');
