@@ -3,7 +3,6 @@
 
 /** The kinds whose objects are in members, and not on the hub. */
 export const MEMBER_KINDS = ['Tenant', 'Identity', 'ResourceSlice', 'Renew'] as const;
-export type MemberKind = (typeof MEMBER_KINDS)[number];
 
 export const LIFECYCLE_KINDS = [
   'Cluster',

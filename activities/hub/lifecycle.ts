@@ -44,7 +44,7 @@ export const lifecycleActivities = (dependencies: Dependencies) => ({
       if (seen.facts === undefined) return undefined;
       if (lacksFinalizer(lifecycle, object, seen)) {
         // A namesake whose finalizer was taken off by hand has left its copy behind.
-        await forgetStatus(server, lifecycle, object);
+        if (lifecycle.keepsStatusFor?.(object)) await forgetStatus(server, lifecycle, object);
         await setFinalizers(server, lifecycle, object, [
           ...(object.metadata.finalizers ?? []),
           ...lifecycle.finalizers.slice(0, 1),

@@ -51,7 +51,7 @@ export async function forgetStatus(
   lifecycle: Lifecycle,
   object: Managed,
 ): Promise<void> {
-  if (lifecycle.keepsStatusFor?.(object)) await hub.delete(secrets, keyOf(lifecycle, object));
+  if (lifecycle.keepsStatusFor) await hub.delete(secrets, keyOf(lifecycle, object));
 }
 
 /** For an object that has Slipway's finalizer and no word from its workflow, as one from a backup has. */

@@ -98,4 +98,3 @@ export const awsAccount = z.strictObject({
 });
 
 export type AwsNetwork = z.output<typeof awsNetwork>;
-export type AwsAccount = z.output<typeof awsAccount>;

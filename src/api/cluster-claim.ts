@@ -150,7 +150,6 @@ const schema = withRules(
 
 export type ClusterClaim = ObjectOf<typeof schema>;
 export type ClaimSpec = z.output<typeof claimSpec>;
-export type ClaimPhase = NonNullable<z.output<typeof status>['phase']>;
 
 export const clusterClaims: Kind<ClusterClaim, 'ClusterClaim'> = {
   apiVersion: 'claim.tmax.io/v1alpha1',

@@ -118,7 +118,6 @@ export const deliveryStatus = {
   ...fields.lifecycleStatus,
 };
 
-export type DeliverySpec = z.output<z.ZodObject<typeof deliverySpec>>;
 export type DeliveryStatus = z.output<z.ZodObject<typeof deliveryStatus>>;
 export type Override = z.output<typeof override>;
 export type ObjectRef = z.output<typeof objectRef>;

@@ -14,7 +14,7 @@ export const printable = (text: string): string =>
     character === '\t' ? ' ' : '\uFFFD',
   );
 
-export const oneLine = (text: string): string => text.replaceAll(/\s*\n\s*/g, ' ');
+const oneLine = (text: string): string => text.replaceAll(/\s*\n\s*/g, ' ');
 
 export const say = (text = ''): void => console.log(printable(text));
 

@@ -36,7 +36,7 @@ const EXTENDED =
   /^(?!requests\.)[a-z0-9]([-a-z0-9.]{0,200}[a-z0-9])?\/[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;
 
 /** Whether pods can ask for it, so that a quota can hold them to it. */
-export const isResourceName = (name: string): boolean =>
+const isResourceName = (name: string): boolean =>
   name === 'pods' || DIVISIBLE.test(name) || EXTENDED.test(name);
 
 const amountOf = (resources: Resources, name: string): bigint | undefined =>

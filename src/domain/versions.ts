@@ -7,7 +7,7 @@ export const minorOf = (version: string): number => Number(version.split('.')[1]
 
 const patchOf = (version: string): number => Number.parseInt(version.split('.')[2] ?? '0', 10);
 
-export const compareVersions = (a: string, b: string): number =>
+const compareVersions = (a: string, b: string): number =>
   minorOf(a) - minorOf(b) || patchOf(a) - patchOf(b);
 
 export const isOlder = (a: string, b: string): boolean => compareVersions(a, b) < 0;

@@ -40,7 +40,7 @@ const publicPart = (key: KeyObject): KeyObject =>
 export const publicPem = (key: KeyObject): string =>
   publicPart(key).export({ type: 'spki', format: 'pem' }).toString();
 
-export const publicDer = (key: KeyObject): Buffer =>
+const publicDer = (key: KeyObject): Buffer =>
   publicPart(key).export({ type: 'spki', format: 'der' });
 
 export const fingerprintOf = (key: KeyObject): string => `sha256:${hash('sha256', publicDer(key))}`;

@@ -36,7 +36,7 @@ const crdMetadata = metadataOf(crds);
 export const settingsOf = ({ spec }: Cluster): PeeringSettings =>
   spec?.peering ?? { enabled: false, namespace: LIQO_NAMESPACE };
 
-export const involves = ({ spec }: Peering, cluster: string): boolean =>
+const involves = ({ spec }: Peering, cluster: string): boolean =>
   spec.consumer === cluster || spec.provider === cluster;
 
 export const clusterIdsIn = (member: HubReader, cluster: Cluster): Promise<ConfigMap[]> =>

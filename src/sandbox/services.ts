@@ -17,7 +17,7 @@ const SIMULATOR = fileURLToPath(
 );
 const YEAR_SECONDS = 365 * 24 * 60 * 60;
 
-export const isAnswering = async (url: string): Promise<boolean> =>
+const isAnswering = async (url: string): Promise<boolean> =>
   (await fetch(url, { signal: AbortSignal.timeout(5000) })).ok;
 
 export async function startEtcd(folder: SandboxFolder, command: string): Promise<void> {

@@ -360,9 +360,9 @@ test('an approved claim is frozen, and its requester cannot edit the cluster or 
     forbidden('delete its cluster first'),
   );
 
-  await expect(client.patch(provisionedClusters, key, { spec: { workerNum: 9 } })).rejects.toThrow(
-    'cannot be changed',
-  );
+  await expect(
+    client.patch(provisionedClusters, key, { spec: { workerNum: 9 } }),
+  ).rejects.toMatchObject(forbidden('only an administrator'));
   const edits = [
     { finalizers: null },
     { labels: { a: 'b' } },

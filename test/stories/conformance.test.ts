@@ -79,7 +79,8 @@ test("the original projects' samples are accepted, or refused if they are invali
   // Files with placeholders are templates, and are also there as rendered.
   const samples = documentsIn(
     'samples',
-    (text) => !text.includes('${') && kinds.some(({ apiVersion }) => text.includes(apiVersion)),
+    (text) =>
+      !/\$\{|<[A-Z_]+>/.test(text) && kinds.some(({ apiVersion }) => text.includes(apiVersion)),
   ).filter(({ document }) =>
     kinds.some(
       ({ apiVersion, kind }) => document.apiVersion === apiVersion && document.kind === kind,

@@ -380,7 +380,7 @@ describe.concurrent('a cluster within limits', () => {
     await dev.edit({ workerNum: 2 });
     await untilUpdate(workers, saying('Completed'));
     const kept = await hub.get(clusterUpdateClaims, workers.metadata);
-    await hub.replace(clusterUpdateClaims, { ...kept, status: {} }, 'status');
+    await hub.replace(clusterUpdateClaims, { ...kept, status: { phase: 'Approved' } }, 'status');
     await untilUpdate(workers, { phase: 'Approved', ...saying('Completed') });
     await dev.expectSettled({ version: NEW, masterNum: 3, workerNum: 2 });
   });

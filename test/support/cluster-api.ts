@@ -12,7 +12,7 @@ import { eventually, hub, keyOf, newNamespace, untilGone } from './sandbox.ts';
 const GROUP = 'cluster.x-k8s.io';
 const KINDS = ['Cluster', 'Machine'];
 
-export const BOOTSTRAP = `## template: jinja
+const BOOTSTRAP = `## template: jinja
 #cloud-config
 write_files:
   - path: /run/kubeadm.yaml

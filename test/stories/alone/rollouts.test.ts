@@ -54,10 +54,13 @@ async function released(rollout) {
   return release;
 }
 
-const revisionsOf = async ({ workflowId }) =>
+const secretsOf = async ({ workflowId }) =>
   (await hub.list(secrets, { namespace: 'slipway-system' })).filter(
     ({ metadata }) => metadata.annotations?.['slipway.dev/owner'] === workflowId,
   );
+
+const revisionsOf = async (owner) =>
+  (await secretsOf(owner)).filter(({ type }) => type === 'slipway.dev/revision');
 
 /** Every image that each member is given from now on, and when. */
 async function recordImages({ key }, signal) {
@@ -326,7 +329,7 @@ describe.concurrent('rollouts', () => {
     await release.edit({ rollout: {} });
     await release.until(complete(1));
     await release.remove();
-    expect(await revisionsOf(release)).toEqual([]);
+    expect(await secretsOf(release)).toEqual([]);
   });
 
   test('an Application rolls out and back in the same way, and scaling it is no revision', async () => {
