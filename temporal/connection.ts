@@ -93,7 +93,7 @@ function introductionOf(subject: Subject): { staticSummary: string; staticDetail
   const target = `${kind.toLowerCase()}/${name}${namespace ? ` -n ${namespace}` : ''}`;
   return {
     staticSummary: `${kind} ${[namespace, name].filter(Boolean).join('/')}${cluster ? ` in ${cluster}` : ''}`,
-    staticDetails: `Running means in progress, and Failed means that it needs a person. To try a failed run again, mend what it names, and **Reset** it or run \`slipway retry ${target}\`. A reset is always safe.`,
+    staticDetails: `Running means in progress, and Failed means that it needs a person. To try a failed run again, mend what it names, and **Reset** it to the first event on offer, or run \`slipway retry ${target}\`. A reset is always safe.`,
   };
 }
 

@@ -125,7 +125,7 @@ async function runPass<Kind extends LifecycleKind>(
   const ticket = { ...subject, revision: seen.revision, inputs: seen.inputs };
   const report = (said: Report<unknown>): Promise<void> => {
     // As code, since the UI reads Markdown and a message may quote anyone.
-    setCurrentDetails(`**${said.state}**\n\n    ${said.message.replaceAll(/\s+/g, ' ')}`);
+    setCurrentDetails(`**${said.state}:** \`${said.message.replaceAll(/[\s`]+/g, ' ')}\``);
     return quickly(BOOKKEEPING.report + said.message).report(ticket, said);
   };
   const pass: Pass<Kind> = {

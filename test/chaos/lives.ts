@@ -14,6 +14,7 @@ import { CLOUD_CONFIG, SELF } from '../../src/domain/infrastructure.ts';
 import { configMaps, namespaces } from '../../src/kube/builtin.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import { clusterKeyOf, startDeleting } from '../support/claims.ts';
+import { untilCondition } from '../support/cluster-api.ts';
 import { handleOf } from '../support/day-two.ts';
 import { web } from '../support/deliveries.ts';
 import { configMap, listOf, to } from '../support/distributions.ts';
@@ -184,7 +185,7 @@ export async function machines(faults, family) {
   const key = (round) => ({ namespace: family.namespace, name: `vm-${round}` });
   return repeat(faults, async (round) => {
     await persistently(() => family.addMachine(key(round).name).catch(ignoring(409)));
-    await until(harvesterMachines, { metadata: key(round) }, READY);
+    await persistently(() => untilCondition(harvesterMachines, { metadata: key(round) }, 'Ready'));
     await persistently(() => hub.delete(harvesterMachines, key(round - 1)));
     await untilGone(hub, harvesterMachines, key(round - 1), PATIENCE_MS);
   });

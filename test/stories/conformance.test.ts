@@ -80,7 +80,7 @@ test("the original projects' samples are accepted, or refused if they are invali
   const samples = documentsIn(
     'samples',
     (text) =>
-      !/\$\{|<[A-Z_]+>/.test(text) && kinds.some(({ apiVersion }) => text.includes(apiVersion)),
+      !text.includes('${') && kinds.some(({ apiVersion }) => text.includes(apiVersion)),
   ).filter(({ document }) =>
     kinds.some(
       ({ apiVersion, kind }) => document.apiVersion === apiVersion && document.kind === kind,
@@ -88,7 +88,8 @@ test("the original projects' samples are accepted, or refused if they are invali
   );
   expect(samples.some(({ file }) => MUST_BE_REFUSED.test(file))).toBe(true);
   expect(samples.some(({ file }) => !MUST_BE_REFUSED.test(file))).toBe(true);
-  for (const { file, document } of samples) {
+  for (const { file, document: sample } of samples) {
+ const document = JSON.parse(JSON.stringify(sample).replaceAll(/<[A-Z_]+>/g, 'default'));
     const refusal = await refusalOf(document);
     expect(refusal !== undefined, `${file}: ${refusal}`).toBe(MUST_BE_REFUSED.test(file));
     expect(validateDocuments([document])[0].verdict, file).toBe(refusal ? 'invalid' : 'valid');
