@@ -1,4 +1,4 @@
-import { causeOf } from './failures.ts';
+import { causeOf, stalledBy } from './failures.ts';
 import { inCloud } from './steps.ts';
 
 /** For `slipway doctor`. It runs on a worker, since the credentials and the routes that count are the worker's. */
@@ -7,5 +7,11 @@ export const accountCheck = (name: string): Promise<{ isWell: boolean; message: 
     .probeAccount(name)
     .then(
       (message) => ({ isWell: true, message }),
-      (error: unknown) => ({ isWell: false, message: causeOf(error) }),
+      (error: unknown) => ({ isWell: false, message: withCure(error) }),
     );
+
+/** A stall names its own. */
+const withCure = (error: unknown): string =>
+  stalledBy(error).reason === 'RetriesExhausted'
+    ? `${causeOf(error)}; check the account's address, and that the workers can reach it`
+    : causeOf(error);

@@ -1,19 +1,28 @@
 // What Velero would do, less the status.
 import { kinds } from '../../src/api/kinds.ts';
-import { namespaces, secrets } from '../../src/kube/builtin.ts';
+import { configMaps, namespaced, namespaces, secrets } from '../../src/kube/builtin.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import { controllersOf, untilServing } from '../../src/sandbox/control-plane.ts';
 import { hub, processes } from '../support/sandbox.ts';
 import { launchOf } from './faults.ts';
 
+const CLUSTER_API = ['Cluster', 'Machine'].map((kind) =>
+  namespaced('cluster.x-k8s.io/v1beta2', kind),
+);
+
+/** Owners come before what they own. */
 export async function backUp() {
   const backup = [];
-  for (const kind of [namespaces, secrets, ...kinds]) {
+  for (const kind of [namespaces, secrets, configMaps, ...CLUSTER_API, ...kinds]) {
     for (const { metadata, status: _, ...object } of await hub.list(kind)) {
-      const { name, namespace, labels, annotations, finalizers } = metadata;
+      const { name, namespace, labels, annotations, finalizers, ownerReferences } = metadata;
       backup.push([
         kind,
-        { ...object, metadata: { name, namespace, labels, annotations, finalizers } },
+        {
+          ...object,
+          metadata: { name, namespace, labels, annotations, finalizers, ownerReferences },
+        },
+        metadata.uid,
       ]);
     }
   }
@@ -29,6 +38,14 @@ export async function emptyHub() {
   await processes.revive(controllersOf('hub'));
 }
 
+/** Cluster API would own its objects again; every other reference to an old UID is dropped. */
 export async function restore(backup) {
-  for (const [kind, object] of backup) await hub.create(kind, object).catch(ignoring(409));
+  const newUids = new Map();
+  for (const [kind, object, oldUid] of backup) {
+    object.metadata.ownerReferences &&= object.metadata.ownerReferences
+      .filter(({ uid }) => newUids.has(uid))
+      .map((owner) => ({ ...owner, uid: newUids.get(owner.uid) }));
+    const made = await hub.create(kind, object).catch(ignoring(409));
+    if (CLUSTER_API.includes(kind)) newUids.set(oldUid, made.metadata.uid);
+  }
 }

@@ -76,7 +76,7 @@ const standings = () =>
       }
     }
     return said;
-  }, 300_000);
+  }, 180_000);
 
 /** All that exists outside the hub, by ids that a replacement would change. */
 async function belongings() {
@@ -208,7 +208,10 @@ test('a backup that is restored into an empty hub finds the fleet again, and ask
   const backup = await backUp();
   await emptyHub();
   await helm('install', '--create-namespace');
+  await installClusterApi('v1beta2');
   await restore(backup);
+  await family.markProvisioned();
+  await lives.describeHub();
   await startSlipway(folder, hub);
 
   expect(await standings()).toEqual(said);

@@ -191,14 +191,17 @@ export async function machines(faults, family) {
   });
 }
 
+export const describeHub = () =>
+  setStatus(infrastructures, { metadata: SELF }, { platformStatus: { type: 'OpenStack' } });
+
 export async function infrastructure(faults) {
   const source = { namespace: 'openshift-config', name: 'provider' };
   await persistently(() => hub.apply(namespaces, { metadata: { name: source.namespace } }));
-  const self = await apply(infrastructures, SELF, {
+  await apply(infrastructures, SELF, {
     cloudConfig: { name: source.name, key: 'config' },
     platformSpec: { type: 'OpenStack' },
   });
-  await setStatus(infrastructures, self, { platformStatus: { type: 'OpenStack' } });
+  await describeHub();
   return repeat(faults, async (round) => {
     const config = `round ${round}`;
     await persistently(() => hub.apply(configMaps, { metadata: source, data: { config } }));

@@ -6,6 +6,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { historyToJSON } from '@temporalio/common/proto-utils';
 import { SandboxFolder } from '../../src/sandbox/folder.ts';
 import { connect } from '../../temporal/connection.ts';
+import * as workflows from '../../workflows/index.ts';
 
 const [root, release] = process.argv.slice(2);
 if (!root || !release) throw new Error('usage: record.ts SANDBOX_FOLDER RELEASE');
@@ -29,8 +30,11 @@ const scrubbed = (key, value) => {
 
 const file = new URL(`${release}.json.gz`, import.meta.url);
 const runs = existsSync(file) ? JSON.parse(gunzipSync(readFileSync(file)).toString()) : [];
-for await (const { workflowId, runId } of temporal.workflow.list()) {
+for await (const { type, workflowId, runId } of temporal.workflow.list()) {
+  if (!(type in workflows)) continue;
   const history = await temporal.workflow.getHandle(workflowId, runId).fetchHistory();
+  // A replay would try to carry on with a task that is under way.
+  if (history.events.at(-1).workflowTaskStartedEventAttributes) continue;
   runs.push({ workflowId, history: JSON.parse(historyToJSON(history), scrubbed) });
 }
 

@@ -99,7 +99,7 @@ export async function newFamily(version, { onTestFinished }) {
   const markProvisioned = () =>
     hub.patch(
       clusters,
-      cluster.metadata,
+      keyOf(cluster),
       {
         status:
           version === 'v1beta1'

@@ -23,9 +23,12 @@ const edited = (object) => ({
   metadata: { ...object.metadata, generation: object.metadata.generation + 1 },
 });
 
+const factory = new LuaFactory();
+
 async function inArgo(object) {
-  const lua = await new LuaFactory().createEngine({ enableProxy: false });
-  lua.global.set('obj', object);
+  const lua = await factory.createEngine({ enableProxy: false });
+  // In a Lua table, nil is the absence of a field.
+  lua.global.set('obj', JSON.parse(JSON.stringify(object, (_key, value) => value ?? undefined)));
   const script = scripts[`resource.customizations.health.${groupOf(object)}_${object.kind}`];
   const { status } = await lua.doString(script).finally(() => lua.global.close());
   return status;
