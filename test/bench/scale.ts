@@ -1,4 +1,5 @@
 // Ten times the objects, and what they cost once they have settled.
+import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { table } from '../../src/cli/output.ts';
 import { Processes } from '../../src/sandbox/processes.ts';
@@ -42,6 +43,17 @@ async function usage(folder) {
   };
 }
 
+/** By process, with the members as one. `ps` counts in seconds, which is fine over thousands of objects. */
+function cpuSeconds(folder) {
+  const spent = { benchmark: (process.cpuUsage().user + process.cpuUsage().system) / 1e6 };
+  for (const [name, pid] of Object.entries(new Processes(folder).pids)) {
+    const time = execFileSync('ps', ['-o', 'time=', '-p', String(pid)], { encoding: 'utf8' });
+    const group = name.replace(/-controllers$/, '').replace(/-\d+$/, 's');
+    spent[group] = (spent[group] ?? 0) + time.split(':').reduce((sum, part) => sum * 60 + Number(part), 0);
+  }
+  return spent;
+}
+
 export async function measureScale(folder, signal) {
   const temporal = connect({ address: folder.info.temporal.address, namespace: 'default' });
   const runs = async (query) => (await temporal.workflow.count(query)).count;
@@ -51,7 +63,9 @@ export async function measureScale(folder, signal) {
   const { bulk } = stopwatchOn(folder, AbortSignal.any([signal, watching.signal]));
   await bulk('slipway', 'warm-up', FEW);
   const few = await bulk('slipway', 'few', FEW);
+  const cpuBefore = cpuSeconds(folder);
   const many = await bulk('slipway', 'many', MANY);
+  const cpuAfter = cpuSeconds(folder);
   watching.abort();
 
   await waitFor(async () => (await runs("ExecutionStatus = 'Running'")) === 0, {
@@ -81,4 +95,6 @@ export async function measureScale(folder, signal) {
     return [label, String(Number(figure.toFixed(1))), `${target} ${verdict}`];
   });
   console.log(table([[`${MANY + 2 * FEW} SETTLED DISTRIBUTIONS`, 'FIGURE', 'TARGET'], ...rows]));
+  const costs = Object.entries(cpuAfter).map(([name, spent]) => [name, (((spent - cpuBefore[name]) * 1000) / MANY).toFixed(0)]);
+  console.log(`\n${table([['PROCESS', 'CPU MS FOR EACH OBJECT'], ...costs])}`);
 }
