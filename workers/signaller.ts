@@ -36,7 +36,7 @@ const SETTLE_MS = 30;
 interface Watched {
   subject: Subject;
   isQueued?: boolean;
-  /** When it was last queued. */
+  /** Since when it has waited, failed tries included. */
   queuedAt?: number;
   /** Counts the events of the object itself. */
   changes: number;
@@ -130,7 +130,7 @@ export class Signaller {
     const { log, signal } = this.#surroundings;
     if (!watched || watched.isQueued || signal.aborted) return;
     watched.isQueued = true;
-    watched.queuedAt = performance.now();
+    watched.queuedAt ??= performance.now();
     this.#limit(async () => {
       await this.#ready;
       watched.isQueued = false;
@@ -140,6 +140,7 @@ export class Signaller {
         if (!(error instanceof Unseen)) throw error;
         watched.isResyncDue ||= isResyncDue;
       });
+      watched.queuedAt = undefined;
     }).catch(async (error: unknown) => {
       log.warn({ workflowId: id, error: messageOf(error) }, 'could not signal; will try again');
       watched.signalled = watched.drift = undefined;

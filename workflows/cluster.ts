@@ -7,14 +7,18 @@ import { onMember, quickly } from './steps.ts';
 
 /** A member, from registration to leaving the fleet. The monitor supplies its reachability. */
 export const cluster = (subject: Subject<'Cluster'>): Promise<void> =>
-  runLifecycle(subject, { converge: admit, finalize: unregister });
+  runLifecycle(subject, { converge: admit, finalize: unregister, whilePaused: noteDecision });
 
-async function admit({ ticket, facts }: Pass<'Cluster'>): Promise<Report<{ peering: Peer }>> {
+async function noteDecision({ ticket, facts }: Pass<'Cluster'>): Promise<void> {
+  if (!facts.isUnnoted) return;
+  await quickly('Note the decision, for backups').noteDecision(ticket);
+  throw startOver();
+}
+
+async function admit(pass: Pass<'Cluster'>): Promise<Report<{ peering: Peer }>> {
+  const { ticket, facts } = pass;
   const { state, probeError, hasAnswered, missingLabels } = facts;
-  if (facts.isUnnoted) {
-    await quickly('Note the decision, for backups').noteDecision(ticket);
-    throw startOver();
-  }
+  await noteDecision(pass);
   const approve = `run "slipway approve cluster/${ticket.name}"`;
   if (state === 'Rejected') {
     return {

@@ -50,6 +50,8 @@ export const FINISHED: Finished = { state: 'Finished' };
 export interface Steps<Kind extends LifecycleKind> {
   converge(pass: Pass<Kind>): Promise<Report<DetailsOf<Kind>>>;
   finalize(pass: Pass<Kind>): Promise<Report<DetailsOf<Kind>> | Finished>;
+  /** Bookkeeping that a pause must not hold up. */
+  whilePaused?(pass: Pass<Kind>): Promise<void>;
 }
 
 type Outcome = Report<unknown> | Finished;
@@ -137,7 +139,10 @@ async function runPass<Kind extends LifecycleKind>(
       report({ state: seen.deleting ? 'Deleting' : 'Progressing', reason, message, details }),
   };
   const work = (): Promise<Outcome> => {
-    if (seen.paused) return Promise.resolve({ ...PAUSED, message: seen.pause ?? PAUSED.message });
+    if (seen.paused) {
+      const paused = { ...PAUSED, message: seen.pause ?? PAUSED.message };
+      return steps.whilePaused?.(pass).then(() => paused) ?? Promise.resolve(paused);
+    }
     return (seen.deleting ? steps.finalize(pass) : steps.converge(pass)).catch(stalledBy);
   };
 

@@ -136,8 +136,16 @@ async function refresh(pass: ClusterPass): Promise<void> {
   await inCloud('Update the add-ons').installAddons(ticket);
 }
 
-async function tearDown(pass: ClusterPass): Promise<Finished> {
+async function tearDown(pass: ClusterPass): Promise<Report | Finished> {
   const { ticket } = pass;
+  if (pass.facts.isUnconfirmed) {
+    const target = `provisionedcluster/${ticket.name} -n ${ticket.namespace}`;
+    return {
+      state: 'Stalled',
+      reason: 'DeletionUnconfirmed',
+      message: `It was deleted without a confirmation, so the cluster runs on; "slipway delete ${target}" destroys it, and "slipway detach" lets go of it`,
+    };
+  }
   await pass.progress('Unregistering', 'Taking the cluster out of the fleet');
   await quickly('Unregister it from the fleet').unregister(ticket);
   if (pass.facts.isDetached) {

@@ -11,7 +11,11 @@ import { workflowIdOf } from '../../temporal/contract.ts';
 
 const KEY = 'status.json.gz';
 
+/** The Secret's own UID when it was written. Only a restore, which takes an administrator, makes them differ. */
+const WRITTEN_AS = 'slipway.dev/written-as';
+
 interface Copy {
+  uid?: string;
   generation?: number;
   specDigest: string;
   status: Record<string, unknown>;
@@ -33,10 +37,10 @@ export async function copyStatus(
   object: Managed,
 ): Promise<void> {
   if (!lifecycle.keepsStatusFor?.(object)) return;
-  const { generation } = object.metadata;
+  const { uid, generation } = object.metadata;
   const status = { ...object.status, observedInputs: undefined };
-  const copy: Copy = { generation, specDigest: specDigestOf(object), status };
-  await hub.apply(secrets, {
+  const copy: Copy = { uid, generation, specDigest: specDigestOf(object), status };
+  const { metadata } = await hub.apply(secrets, {
     metadata: {
       ...keyOf(lifecycle, object),
       annotations: { [annotations.owner]: ownerOf(lifecycle, object) },
@@ -44,6 +48,8 @@ export async function copyStatus(
     type: 'slipway.dev/status',
     data: { [KEY]: gzipSync(JSON.stringify(copy)).toString('base64') },
   });
+  if (metadata.annotations?.[WRITTEN_AS] === metadata.uid) return;
+  await hub.patch(secrets, metadata, { metadata: { annotations: { [WRITTEN_AS]: metadata.uid } } });
 }
 
 export async function forgetStatus(
@@ -61,9 +67,13 @@ export async function restoreStatus(
   object: Managed,
 ): Promise<Managed> {
   const scope = object.status?.workflowId ? undefined : lifecycle.keepsStatusFor?.(object);
-  const packed = scope && (await hub.get(secrets, keyOf(lifecycle, object)))?.data?.[KEY];
-  if (!packed) return object;
+  const secret = scope && (await hub.get(secrets, keyOf(lifecycle, object)));
+  const packed = secret?.data?.[KEY];
+  if (!secret || !packed) return object;
   const copy = JSON.parse(gunzipSync(Buffer.from(packed, 'base64')).toString()) as Copy;
+  const { uid, annotations: { [WRITTEN_AS]: writtenAs = uid } = {} } = secret.metadata;
+  // Or a requester could delete an approved claim, and bring its approval back at any later time.
+  if (writtenAs === uid && copy.uid !== object.metadata.uid) return object;
   const isSameSpec = copy.specDigest === specDigestOf(object);
   if (!isSameSpec && scope === 'this spec') return object;
   // Generations start again, so only whether one was the current one carries over.
@@ -72,5 +82,7 @@ export async function restoreStatus(
       ? [field, isSameSpec && value === copy.generation ? object.metadata.generation : 0]
       : [field, value],
   );
-  return hub.replace(lifecycle.kind, { ...object, status: Object.fromEntries(carried) }, 'status');
+  // What someone has decided since the restore stands.
+  const status = { ...Object.fromEntries(carried), ...object.status };
+  return hub.replace(lifecycle.kind, { ...object, status }, 'status');
 }

@@ -1,5 +1,5 @@
 import { labels } from '../domain/names.ts';
-import { crds } from '../kube/builtin.ts';
+import { crds, serviceAccounts } from '../kube/builtin.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { metadataOf, type KubeObject, type Resource } from '../kube/objects.ts';
 import { waitFor } from '../wait.ts';
@@ -8,7 +8,7 @@ import type { Kind } from './kind.ts';
 import { crdNameOf, groupOf, kinds } from './kinds.ts';
 import { liqoKinds } from './liqo.ts';
 import { policies } from './policies.ts';
-import { clusterApiBinding, roles } from './roles.ts';
+import { clusterApiBinding, roles, SERVICE_ACCOUNT } from './roles.ts';
 
 type Owner = 'slipway' | 'other' | undefined;
 
@@ -54,6 +54,7 @@ export async function install(
   hub: KubeClient,
   { overwriteForeignCrds = false, clusterApi = false } = {},
 ): Promise<{ installed: Kind[]; foreignGroups: string[] }> {
+  await refuseIfCharted(hub);
   const { ours: installed, foreignGroups } = divide(overwriteForeignCrds ? [] : await survey(hub));
   // Policies come first, so that no object is ever stored without their protection.
   for (const manifest of [
@@ -66,6 +67,17 @@ export async function install(
   if (clusterApi) await hub.applyManifest(clusterApiBinding);
   for (const kind of installed) await untilServed(hub, kind);
   return { installed, foreignGroups };
+}
+
+/** Two installers would fight over the same fields. */
+async function refuseIfCharted(hub: KubeClient): Promise<void> {
+  const account = await hub.get(serviceAccounts, SERVICE_ACCOUNT);
+  const release = account?.metadata.annotations?.['meta.helm.sh/release-name'];
+  if (release) {
+    throw new Error(
+      `Helm installed Slipway here, as release ${release}; run "helm upgrade" instead`,
+    );
+  }
 }
 
 export async function untilServed(cluster: KubeClient, kind: Resource): Promise<void> {

@@ -1,4 +1,6 @@
 import pLimit from 'p-limit';
+import { clusterClaims } from '../api/cluster-claim.ts';
+import { clusters, stateOf } from '../api/cluster.ts';
 import { crdOf } from '../api/crd.ts';
 import { divideKinds } from '../api/install.ts';
 import type { Kind } from '../api/kind.ts';
@@ -16,7 +18,8 @@ import { examine, type Finding } from './doctor-finding.ts';
 
 /** For the CEL functions in the CRDs. */
 const OLDEST_MINOR = 31;
-const INSTALL = 'run "slipway install", or upgrade the chart';
+const SILENCE_MS = 5 * 60_000;
+const INSTALL = 'run "helm upgrade", or without Helm "slipway install"';
 
 export async function checkHub(
   hub: KubeClient,
@@ -39,6 +42,7 @@ export async function checkHub(
     examine('Policies', () => checkPolicies(hub, foreignGroups)),
     examine('Rights', () => checkRights(hub, foreignGroups)),
   ]);
+  if (findings[0].isWell) findings.push(await examine('Watcher', () => checkWatcher(hub, ours)));
   return { findings: [server, ...findings], hasAccounts: findings[0].isWell };
 }
 
@@ -102,4 +106,26 @@ async function checkRights(hub: KubeClient, foreignGroups: string[]): Promise<st
     .map(({ verb, path }) => `${verb} ${path}`);
   if (lacking.length > 0) throw new Error(`${user} may not ${listed(lacking)}; ${INSTALL}`);
   return `${user} has all ${count(needed.length, 'right')} that it needs`;
+}
+
+/** A watcher shows only in what it causes. It would have taken a silent member Offline. */
+async function checkWatcher(hub: KubeClient, ours: Kind[]): Promise<string> {
+  const fleet = ours.includes(clusters) ? await hub.list(clusters) : [];
+  const claims = ours.includes(clusterClaims) ? await hub.list(clusterClaims) : [];
+  const isOld = (time: string | undefined): boolean =>
+    time !== undefined && Date.now() - Date.parse(time) > SILENCE_MS;
+  const neglected = [
+    ...fleet.filter(
+      (cluster) => stateOf(cluster) === 'Approved' && isOld(cluster.status?.lastKeepAliveTime),
+    ),
+    ...[...fleet, ...claims].filter(
+      ({ metadata, status }) => !status?.workflowId && isOld(metadata.creationTimestamp),
+    ),
+  ];
+  if (neglected.length > 0) {
+    throw new Error(
+      `nothing has looked at ${listed(neglected.map(({ metadata }) => metadata.name))} for 5 minutes; start "slipway watcher", or read its log`,
+    );
+  }
+  return `of ${count(fleet.length, 'member')} and ${count(claims.length, 'claim')}, none is neglected`;
 }

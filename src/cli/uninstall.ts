@@ -6,7 +6,6 @@ import { divideKinds, ownerOfCrd } from '../api/install.ts';
 import type { Kind } from '../api/kind.ts';
 import { crdNameOf } from '../api/kinds.ts';
 import { policies } from '../api/policies.ts';
-import { provisionedClusters } from '../api/provisioned-cluster.ts';
 import { clusterApiBinding, roles } from '../api/roles.ts';
 import { messageOf } from '../domain/failures.ts';
 import { labels, SYSTEM_NAMESPACE } from '../domain/names.ts';
@@ -27,6 +26,7 @@ const jobs = namespaced('batch/v1', 'Job');
 /** For the hub's authorizer to forget the bindings, and then for a Slipway that has other rights to show itself. */
 const SETTLE_MS = 2000;
 const MEMBER_DEADLINE_MS = 30_000;
+const OWNS_MACHINES = ['ProvisionedCluster', 'HarvesterCluster', 'HarvesterMachine'];
 
 export async function uninstall(
   options: HubOptions & { deleteCrds?: boolean; force?: boolean },
@@ -35,7 +35,8 @@ export async function uninstall(
   const { ours } = await divideKinds(hub);
   const installed: Kind[] = [];
   for (const kind of ours) if (await ownerOfCrd(hub, kind)) installed.push(kind);
-  if (installed.includes(provisionedClusters) && !options.force) await refuseWhileBusy(hub);
+  const held = Object.values(lifecycles).filter(({ kind }) => installed.includes(kind));
+  if (!options.force) await refuseWhileBusy(hub, held, options.deleteCrds);
 
   // Rights go first, so that a worker that is still running can neither put a finalizer back nor act on a deletion.
   await deleteAll(
@@ -44,7 +45,6 @@ export async function uninstall(
   );
   await sleep(SETTLE_MS);
   if (installed.includes(clusters)) await releaseMembers(hub);
-  const held = Object.values(lifecycles).filter(({ kind }) => installed.includes(kind));
   const released = await release(hub, held);
   await sleep(SETTLE_MS);
   if ((await release(hub, held)) > 0) {
@@ -65,14 +65,31 @@ export async function uninstall(
   );
 }
 
-async function refuseWhileBusy(hub: KubeClient): Promise<void> {
-  const busy = (await hub.list(provisionedClusters)).filter(
-    ({ metadata, status }) => metadata.deletionTimestamp ?? isUnderway(status?.phase),
-  );
-  if (busy.length === 0) return;
-  throw new Error(
-    `ProvisionedCluster ${listed(busy.map(({ metadata }) => keyText(metadata)))} would be left half way; wait until it has settled, or pass --force`,
-  );
+async function refuseWhileBusy(
+  hub: KubeClient,
+  held: Lifecycle[],
+  deleteCrds = false,
+): Promise<void> {
+  for (const lifecycle of held.filter(({ kind }) => OWNS_MACHINES.includes(kind.kind))) {
+    const { kind } = lifecycle.kind;
+    const objects = (await hub.list(lifecycle.kind)).filter((object) => isHeld(lifecycle, object));
+    const named = (some: typeof objects): string =>
+      `${kind} ${listed(some.map(({ metadata }) => keyText(metadata)))}`;
+    const busy = objects.filter(
+      (object) =>
+        object.metadata.deletionTimestamp ?? isUnderway(lifecycle.lastReport(object)?.state),
+    );
+    if (busy.length > 0) {
+      throw new Error(
+        `${named(busy)} would be left half way; wait until it has settled, or pass --force`,
+      );
+    }
+    if (deleteCrds && kind === 'HarvesterMachine' && objects.length > 0) {
+      throw new Error(
+        `Cluster API may drain the node of ${named(objects)} once that is gone; leave out --delete-crds, or pass --force`,
+      );
+    }
+  }
 }
 
 async function deleteAll(hub: KubeClient, manifests: Manifest[]): Promise<void> {

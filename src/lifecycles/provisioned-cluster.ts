@@ -24,6 +24,8 @@ export interface ProvisionedClusterFacts {
   /** So is one of the update claim that changed it last. */
   updateRetry?: string;
   isDetached?: true;
+  /** It was deleted past the admission policy, as it can be while that is not installed. */
+  isUnconfirmed?: true;
 }
 
 /** Once true, someone may have workloads on it, and only a confirmed deletion removes it. */
@@ -32,6 +34,11 @@ export const isBuilt = ({ metadata }: ProvisionedCluster): boolean =>
 
 export const isDetached = ({ metadata }: ProvisionedCluster): boolean =>
   metadata.annotations?.[annotations.detach] === metadata.name;
+
+const isUnconfirmed = (cluster: ProvisionedCluster): boolean =>
+  cluster.metadata.deletionTimestamp !== undefined &&
+  !isDetached(cluster) &&
+  cluster.metadata.annotations?.[annotations.confirmDelete] !== cluster.metadata.name;
 
 function expiryOf({ metadata, spec }: ProvisionedCluster): number | undefined {
   const builtAt = metadata.annotations?.[annotations.builtAt];
@@ -86,6 +93,7 @@ export const provisionedClusterLifecycle: Lifecycle<
       claimRetry: retries.claim,
       updateRetry: retries.update,
       isDetached: isDetached(cluster) || undefined,
+      isUnconfirmed: isUnconfirmed(cluster) || undefined,
     };
   },
 

@@ -30,6 +30,7 @@ import {
   members,
   newNamespace,
   processes,
+  slipway,
   slipwayOk,
   temporal,
 } from '../support/sandbox.ts';
@@ -227,7 +228,9 @@ test('the restored hub can delete what the old one built, to the last disk', asy
 
 test('"slipway uninstall" leaves every cluster and workload running, though a worker still runs', async () => {
   const had = await belongings();
-  expect(await slipwayOk('uninstall', '--delete-crds')).toContain('runs on');
+  expect((await slipway('install')).stderr).toContain('helm upgrade');
+  expect((await slipway('uninstall', '--delete-crds')).stderr).toContain('Cluster API may drain');
+  expect(await slipwayOk('uninstall', '--delete-crds', '--force')).toContain('runs on');
   await eventually(async () =>
     expect(await hub.list(crds, { labelSelector: 'slipway.dev/own' })).toEqual([]),
   );

@@ -31,6 +31,7 @@ import {
   untilGone,
   untilRun,
   untilStatus,
+  withCondition,
 } from '../support/sandbox.ts';
 import { newTeam } from '../support/teams.ts';
 
@@ -178,6 +179,22 @@ describe('bad input', () => {
     await untilBegun(claim);
   });
 
+  test('a claim that is deleted past its finalizer and made again has lost its approval', async () => {
+    const claim = await approved({ version: 'v1.30.1' });
+    await untilStatus(clusterClaims, claim, { phase: 'Error' });
+    await slipwayOk('pause', `clusterclaim/${claim.metadata.name}`, '-n', team.namespace);
+    const { metadata, spec } = await untilStatus(clusterClaims, claim, {
+      message: expect.stringContaining('slipway resume'),
+    });
+    await hub.delete(clusterClaims, keyOf(claim));
+    await hub.patch(clusterClaims, keyOf(claim), { metadata: { finalizers: null } });
+    const again = await hub.create(clusterClaims, {
+      metadata: { ...keyOf(claim), finalizers: metadata.finalizers },
+      spec,
+    });
+    await untilStatus(clusterClaims, again, { phase: 'Awaiting' });
+  });
+
   test('of two claims for one name, exactly one gets it', async () => {
     stopAtVpc();
     const claims = await Promise.all(['first', 'second'].map((name) => approved({}, { name })));
@@ -218,6 +235,24 @@ describe('a half-built cluster', () => {
     await hub.delete(clusterClaims, keyOf(claim));
     await untilGone(hub, clusterClaims, keyOf(claim));
     expect(await clusterOf(renamed)).toBeUndefined();
+  });
+
+  test('stays when a deletion that was not confirmed gets past the admission policy', async () => {
+    stopAtVpc();
+    const claim = await approved();
+    await untilBegun(claim);
+    const cluster = await clusterOf(claim);
+    const annotate = (annotations) =>
+      hub.patch(provisionedClusters, keyOf(cluster), { metadata: { annotations } });
+    await annotate({ 'slipway.dev/paused': 'true' });
+    await startDeleting(cluster);
+    await annotate({ 'slipway.dev/paused': null, 'slipway.dev/confirm-delete': null });
+    await untilStatus(
+      provisionedClusters,
+      cluster,
+      withCondition('Stalled', { reason: 'DeletionUnconfirmed' }),
+    );
+    await deleteCluster(cluster);
   });
 
   test('outlives its claim once it has running nodes', async () => {

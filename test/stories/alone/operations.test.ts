@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { connect, createSecureServer } from 'node:http2';
 import { expect, onTestFinished, test } from 'vitest';
 import { cloudAccounts } from '../../../src/api/cloud-account.ts';
+import { clusters } from '../../../src/api/cluster.ts';
 import { distributions } from '../../../src/api/distribution.ts';
 import { clusterRoleBindings, deployments, namespaces } from '../../../src/kube/builtin.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
@@ -208,7 +209,11 @@ test('it works through TLS with a client certificate and an API key, and ends cl
   });
   expect(wrong.stdout).toMatch(/✗ Temporal .*UNAUTHENTICATED.*TEMPORAL_API_KEY/);
 
-  for (const name of ['worker', 'watcher']) await processes.kill(name);
+  await processes.kill('watcher');
+  const lastKeepAliveTime = '2026-01-01T00:00:00Z';
+  await hub.patch(clusters, { name: 'member-1' }, { status: { lastKeepAliveTime } }, 'status');
+  const unwatched = await slipway('doctor');
+  await processes.kill('worker');
   const running = spawn(process.execPath, [projectPath('bin/slipway.js'), 'run'], {
     env: { PATH: process.env.PATH, ...env },
     stdio: 'ignore',
@@ -218,6 +223,7 @@ test('it works through TLS with a client certificate and an API key, and ends cl
     running.kill('SIGKILL');
     await Promise.all(['worker', 'watcher'].map((name) => revive(folder, name)));
   });
+  expect(unwatched.stdout).toMatch(/✗ Watcher .*member-1.*slipway watcher/);
   const sent = await hub.create(distributions, {
     metadata: { namespace: await newNamespace(), name: 'sent' },
     spec: { targets: to('member-1'), resource: configMap() },
