@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { bundleWorkflows, PREBUILT_BUNDLE } from '../workers/worker.ts';
+import { bundleWorkflows, PREBUILT_BUNDLE } from '../workers/bundle.ts';
 
 const root = join(import.meta.dirname, '..');
 const dist = join(root, 'dist');

@@ -1,13 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import {
-  bundleWorkflowCode,
   DefaultLogger,
   makeTelemetryFilterString,
   NativeConnection,
   Runtime,
   Worker,
-  type WorkflowBundle,
 } from '@temporalio/worker';
 import { createDependencies } from '../activities/dependencies.ts';
 import { createActivities } from '../activities/index.ts';
@@ -15,23 +11,12 @@ import { servedKinds } from '../src/api/install.ts';
 import { messageOf } from '../src/domain/failures.ts';
 import type { Logger } from '../src/log.ts';
 import { queues } from '../temporal/contract.ts';
+import { bundleWorkflows } from './bundle.ts';
 import { whenAvailable, type Surroundings } from './startup.ts';
 
 export interface WorkerOptions {
   adminNamespaces: readonly string[];
   snapshotFolder?: string;
-}
-
-/** Only a package has it. A checkout bundles at each start, and so is never out of date. */
-export const PREBUILT_BUNDLE = 'workflows.bundle.js';
-
-export function bundleWorkflows(): Promise<WorkflowBundle> {
-  const prebuilt = new URL(`../${PREBUILT_BUNDLE}`, import.meta.url);
-  if (existsSync(prebuilt)) return Promise.resolve({ code: readFileSync(prebuilt, 'utf8') });
-  return bundleWorkflowCode({
-    workflowsPath: fileURLToPath(new URL('../workflows/index.ts', import.meta.url)),
-    logger: new DefaultLogger('ERROR'),
-  });
 }
 
 /** Runs workflows and activities until the signal aborts. */
@@ -42,7 +27,7 @@ export async function runWorker(
   const { hub, log, signal } = surroundings;
   const { namespace, ...server } = surroundings.temporal;
   installRuntime(log);
-  const workflowBundle = await bundleWorkflows();
+  const workflowBundle = await bundleWorkflows({ withStacks: log.isLevelEnabled('debug') });
   // A worker that cannot use the hub would take tasks from those that can.
   await whenAvailable('the hub', () => servedKinds(hub), surroundings);
   const connection = await whenAvailable(

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { temporalSettings } from '../../temporal/settings.ts';
 import type { Surroundings } from '../../workers/startup.ts';
 import { createLogger } from '../log.ts';
@@ -34,7 +35,9 @@ const watcherLoop: Loop = async (surroundings, options) => {
 const serve =
   (...loops: Loop[]) =>
   async (options: ServeOptions): Promise<void> => {
-    // The workflow bundler has a dependency that warns, in text, among the JSON lines.
+    // On a large machine V8 grows each thread's young generation to 128 MB, and keeps it.
+    setFlagsFromString('--semi-space-growth-factor=1');
+    // A dependency of Temporal's SDK warns, in text, among the JSON lines.
     process.noDeprecation = true;
     const failure = new AbortController();
     const signal = AbortSignal.any([interruption(), failure.signal]);

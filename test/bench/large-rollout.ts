@@ -12,7 +12,7 @@ import { Processes } from '../../src/sandbox/processes.ts';
 import { waitFor } from '../../src/wait.ts';
 import { connect, wake } from '../../temporal/connection.ts';
 import { queues, workflowIdOf } from '../../temporal/contract.ts';
-import { bundleWorkflows } from '../../workers/worker.ts';
+import { bundleWorkflows } from '../../workers/bundle.ts';
 import { reportOnRuns } from './run-sizes.ts';
 
 const CLUSTERS = 1000;

@@ -8,7 +8,7 @@ import { timestamp } from '../../src/domain/status.ts';
 import { Processes } from '../../src/sandbox/processes.ts';
 import { connect, wake } from '../../temporal/connection.ts';
 import { queues, workflowIdOf } from '../../temporal/contract.ts';
-import { bundleWorkflows } from '../../workers/worker.ts';
+import { bundleWorkflows } from '../../workers/bundle.ts';
 import { reportOnRuns } from './run-sizes.ts';
 
 const SUBJECT = { kind: 'ProvisionedCluster', namespace: 'platform-team', name: 'production' };
