@@ -6,6 +6,7 @@ import { Processes } from '../../src/sandbox/processes.ts';
 import { revive } from '../../src/sandbox/services.ts';
 import { waitFor } from '../../src/wait.ts';
 import { connect } from '../../temporal/connection.ts';
+import { projectPath } from '../support/cli.ts';
 import { stopwatchOn } from './stopwatch.ts';
 
 const [FEW, MANY] = [200, 2000];
@@ -15,13 +16,23 @@ const REST_MS = 60_000;
 /** Two resyncs, and four probes of each member. */
 const IDLE_MS = 60_000;
 
-/** The sandbox's watcher is in a hurry, and a real one is not. */
-async function useDefaultIntervals(folder) {
-  const file = 'state/processes/watcher.json';
-  const launch = JSON.parse(folder.read(file));
-  const args = launch.args.filter((arg) => !/^--(probe|offline|resync)-/.test(arg));
-  folder.write(file, JSON.stringify({ ...launch, args }));
-  await restart(folder, 'watcher');
+/** As installed: from the built package, and with the default intervals in place of the sandbox's hurried ones. */
+async function runAsInstalled(folder) {
+  execFileSync(process.execPath, [projectPath('bin/build.ts')], { stdio: 'inherit' });
+  for (const name of LOOPS) {
+    const file = `state/processes/${name}.json`;
+    const {
+      args: [, ...args],
+      ...launch
+    } = JSON.parse(folder.read(file));
+    const kept = args.filter((arg) => !/^--(probe|offline|resync)-/.test(arg));
+    await new Processes(folder).kill(name);
+    folder.write(
+      file,
+      JSON.stringify({ ...launch, args: [projectPath('dist/bin/slipway.js'), ...kept] }),
+    );
+    await revive(folder, name);
+  }
 }
 
 async function restart(folder, name) {
@@ -49,7 +60,8 @@ function cpuSeconds(folder) {
   for (const [name, pid] of Object.entries(new Processes(folder).pids)) {
     const time = execFileSync('ps', ['-o', 'time=', '-p', String(pid)], { encoding: 'utf8' });
     const group = name.replace(/-controllers$/, '').replace(/-\d+$/, 's');
-    spent[group] = (spent[group] ?? 0) + time.split(':').reduce((sum, part) => sum * 60 + Number(part), 0);
+    spent[group] =
+      (spent[group] ?? 0) + time.split(':').reduce((sum, part) => sum * 60 + Number(part), 0);
   }
   return spent;
 }
@@ -57,7 +69,7 @@ function cpuSeconds(folder) {
 export async function measureScale(folder, signal) {
   const temporal = connect({ address: folder.info.temporal.address, namespace: 'default' });
   const runs = async (query) => (await temporal.workflow.count(query)).count;
-  await useDefaultIntervals(folder);
+  await runAsInstalled(folder);
 
   const watching = new AbortController();
   const { bulk } = stopwatchOn(folder, AbortSignal.any([signal, watching.signal]));
@@ -95,6 +107,9 @@ export async function measureScale(folder, signal) {
     return [label, String(Number(figure.toFixed(1))), `${target} ${verdict}`];
   });
   console.log(table([[`${MANY + 2 * FEW} SETTLED DISTRIBUTIONS`, 'FIGURE', 'TARGET'], ...rows]));
-  const costs = Object.entries(cpuAfter).map(([name, spent]) => [name, (((spent - cpuBefore[name]) * 1000) / MANY).toFixed(0)]);
+  const costs = Object.entries(cpuAfter).map(([name, spent]) => [
+    name,
+    (((spent - cpuBefore[name]) * 1000) / MANY).toFixed(0),
+  ]);
   console.log(`\n${table([['PROCESS', 'CPU MS FOR EACH OBJECT'], ...costs])}`);
 }
