@@ -79,8 +79,7 @@ test("the original projects' samples are accepted, or refused if they are invali
   // Files with placeholders are templates, and are also there as rendered.
   const samples = documentsIn(
     'samples',
-    (text) =>
-      !text.includes('${') && kinds.some(({ apiVersion }) => text.includes(apiVersion)),
+    (text) => !text.includes('${') && kinds.some(({ apiVersion }) => text.includes(apiVersion)),
   ).filter(({ document }) =>
     kinds.some(
       ({ apiVersion, kind }) => document.apiVersion === apiVersion && document.kind === kind,
@@ -89,7 +88,7 @@ test("the original projects' samples are accepted, or refused if they are invali
   expect(samples.some(({ file }) => MUST_BE_REFUSED.test(file))).toBe(true);
   expect(samples.some(({ file }) => !MUST_BE_REFUSED.test(file))).toBe(true);
   for (const { file, document: sample } of samples) {
- const document = JSON.parse(JSON.stringify(sample).replaceAll(/<[A-Z_]+>/g, 'default'));
+    const document = JSON.parse(JSON.stringify(sample).replaceAll(/<[A-Z_]+>/g, 'default'));
     const refusal = await refusalOf(document);
     expect(refusal !== undefined, `${file}: ${refusal}`).toBe(MUST_BE_REFUSED.test(file));
     expect(validateDocuments([document])[0].verdict, file).toBe(refusal ? 'invalid' : 'valid');
