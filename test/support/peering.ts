@@ -138,8 +138,11 @@ export async function configure(name, peering) {
   await untilStatus(clusters, { metadata: { name } }, withCondition('Ready'));
 }
 
+/** Returns the way to undo it: the hub runs no workloads, and `targets.all` would wait for it. */
 export async function registerHub() {
-  if (!(await hub.get(clusters, { name: 'hub' }))) {
-    await registerMember(hub, 'hub', 'east', hub.endpoint);
-  }
+  await registerMember(hub, 'hub', 'east', hub.endpoint);
+  return async () => {
+    await hub.delete(clusters, { name: 'hub' });
+    await untilGone(hub, clusters, { name: 'hub' });
+  };
 }

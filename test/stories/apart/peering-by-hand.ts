@@ -134,8 +134,8 @@ async function expectNothingFor({ id, until }, expected) {
   );
 }
 
+beforeAll(registerHub);
 beforeAll(async () => {
-  await registerHub();
   await Promise.all([configure(PROVIDER, OPEN), configure('hub', { enabled: true })]);
 });
 

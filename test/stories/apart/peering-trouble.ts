@@ -167,7 +167,7 @@ test('unpeering ends while the provider is gone and the tenant namespace is term
 });
 
 test('SIGKILL of the worker after each write of a handshake doubles nothing', async () => {
-  await registerHub();
+  onTestFinished(await registerHub());
   const servers = { ...members, hub };
   const fronts = {};
   for (const [name, server] of Object.entries(servers)) {
