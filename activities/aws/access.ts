@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EC2 } from '@aws-sdk/client-ec2';
-import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
+import type { fromTemporaryCredentials } from '@aws-sdk/credential-providers';
 import type { CloudAccount } from '../../src/api/cloud-account.ts';
 import { Stalled } from '../../src/domain/failures.ts';
 import { SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
@@ -29,6 +29,8 @@ export type Connect = <Client extends { middlewareStack: unknown }>(
 
 const THROTTLED_ATTEMPTS = 8;
 
+const credentialProviders = () => import('@aws-sdk/credential-providers');
+
 export async function signIn({
   hub,
   account,
@@ -50,7 +52,7 @@ export async function signIn({
   const own = await ownCredentials(hub, account);
   const params = { RoleArn: roleARN, ExternalId: externalID, RoleSessionName: sessionName };
   const credentials = roleARN
-    ? fromTemporaryCredentials({
+    ? (await credentialProviders()).fromTemporaryCredentials({
         masterCredentials: own,
         params,
         clientConfig: connectionTo('sts'),
@@ -96,7 +98,7 @@ async function ownCredentials(
   hub: KubeClient,
   { metadata, spec }: CloudAccount,
 ): Promise<CredentialSource> {
-  if (!spec.credentialsSecretRef) return fromNodeProviderChain();
+  if (!spec.credentialsSecretRef) return (await credentialProviders()).fromNodeProviderChain();
   const { name } = spec.credentialsSecretRef;
   const secret = await hub.get(secrets, { namespace: SYSTEM_NAMESPACE, name });
   const text = (key: string): string | undefined => secretText(secret, key)?.trim() || undefined;

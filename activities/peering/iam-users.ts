@@ -1,5 +1,5 @@
 // On EKS an identity is an IAM user without policies: one that an administrator supplied, or one made here.
-import { IAM } from '@aws-sdk/client-iam';
+import type { IAM } from '@aws-sdk/client-iam';
 import { cloudAccounts } from '../../src/api/cloud-account.ts';
 import type { EksSettings } from '../../src/api/peering-settings.ts';
 import { digest } from '../../src/digest.ts';
@@ -135,7 +135,7 @@ async function withUser<T>(
       endpointOf: () => account.spec.aws.endpoint,
       signal,
     });
-    const iam = connect(IAM, 'iam');
+    const iam = connect((await import('@aws-sdk/client-iam')).IAM, 'iam');
     return work(iam, userName).finally(() => iam.destroy());
   });
 }

@@ -1,4 +1,3 @@
-import { EC2 } from '@aws-sdk/client-ec2';
 import { z } from 'zod';
 import { cloudAccounts, type CloudAccount } from '../../src/api/cloud-account.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
@@ -35,6 +34,7 @@ const PROBES: Record<CloudAccount['spec']['provider'], (input: Input) => Promise
       sessionName: 'slipway-doctor',
       endpointOf: () => spec.aws.endpoint,
     });
+    const { EC2 } = await import('@aws-sdk/client-ec2');
     const ec2 = connect(EC2, 'ec2');
     await ec2.describeAvailabilityZones({}).finally(() => ec2.destroy());
     return `EC2 in ${region} accepts its credentials`;

@@ -1,8 +1,11 @@
 import { Stalled } from '../../src/domain/failures.ts';
-import { withAws } from '../aws/provider.ts';
 import { withHarvesterProvider } from '../harvester/provider.ts';
 import { withVsphere } from '../vsphere/provider.ts';
 import type { WithProvider } from './provider.ts';
+
+/** The AWS SDK takes more memory than the rest of the activities, and many fleets never need it. */
+const withAws: WithProvider = async (input, work) =>
+  (await import('../aws/provider.ts')).withAws(input, work);
 
 const PROVIDERS = { AWS: withAws, vSphere: withVsphere, Harvester: withHarvesterProvider };
 
