@@ -125,5 +125,7 @@ function startTimeOf(pid: number): string | undefined {
   if (error) {
     throw new Error('the sandbox needs "ps" to keep track of its processes; install procps');
   }
-  return /^\s*[^Z\s]\S*\s+(.+)/.exec(stdout)?.[1];
+  const [, state = '', startedAt] = /^\s*(\S+)\s+(.+)/.exec(stdout) ?? [];
+  // Linux shows a zombie as soon as the first thread ends. With "l", others still hold its ports and files.
+  return state.startsWith('Z') && !state.includes('l') ? undefined : startedAt;
 }
