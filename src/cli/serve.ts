@@ -37,6 +37,8 @@ const serve =
   async (options: ServeOptions): Promise<void> => {
     // On a large machine V8 grows each thread's young generation to 128 MB, and keeps it.
     setFlagsFromString('--semi-space-growth-factor=1');
+    // It also lets the old generation grow to four times what is in use before it collects.
+    setFlagsFromString('--heap-growing-percent=40');
     // A dependency of Temporal's SDK warns, in text, among the JSON lines.
     process.noDeprecation = true;
     const failure = new AbortController();
