@@ -1,15 +1,13 @@
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { SandboxFolder } from '../../src/sandbox/folder.ts';
 import { freePort } from '../../src/sandbox/ports.ts';
 import { Processes } from '../../src/sandbox/processes.ts';
+import { newFolder } from '../support/sandboxes.ts';
 
 test('a killed process has let go of its port, however long it takes to die', async () => {
-  const folder = new SandboxFolder(mkdtempSync(join(tmpdir(), 'slipway-test-')));
+  const folder = newFolder();
   const processes = new Processes(folder);
   onTestFinished(async () => {
     await processes.kill('server');
