@@ -13,6 +13,9 @@ const shared = {
   isolate: false,
   // Node runs the sources as they are, and faster than through Vite.
   experimental: { viteModuleRunner: false, nodeLoader: false },
+  // Only a guard against hangs. Unit tests need it too: beside a sandbox they run several times slower.
+  testTimeout: 240_000,
+  hookTimeout: 240_000,
 };
 
 const stories = {
@@ -22,8 +25,6 @@ const stories = {
     AWS_CONFIG_FILE: '/dev/null',
     AWS_SHARED_CREDENTIALS_FILE: '/dev/null',
   },
-  testTimeout: 240_000,
-  hookTimeout: 240_000,
 };
 
 export default defineConfig({
@@ -35,7 +36,6 @@ export default defineConfig({
           ...shared,
           name: 'unit',
           include: ['test/unit/*.test.ts'],
-          testTimeout: 60_000,
           maxWorkers: 3,
           sequence: { groupOrder: 1 },
         },
