@@ -3,8 +3,7 @@ import { kinds } from '../../src/api/kinds.ts';
 import { configMaps, namespaced, namespaces, secrets } from '../../src/kube/builtin.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import { controllersOf, untilServing } from '../../src/sandbox/control-plane.ts';
-import { hub, processes } from '../support/sandbox.ts';
-import { launchOf } from './faults.ts';
+import { hub, launchOf, processes } from '../support/sandbox.ts';
 
 const CLUSTER_API = ['Cluster', 'Machine'].map((kind) =>
   namespaced('cluster.x-k8s.io/v1beta2', kind),

@@ -6,7 +6,7 @@ import { untilServing } from '../../src/sandbox/control-plane.ts';
 import { freePort } from '../../src/sandbox/ports.ts';
 import { revive } from '../../src/sandbox/services.ts';
 import { platforms } from '../support/platforms.ts';
-import { eventually, folder, processes } from '../support/sandbox.ts';
+import { eventually, folder, launchOf, processes } from '../support/sandbox.ts';
 
 export const WORKERS = ['worker', 'worker-2'];
 const TARGETS = [...WORKERS, 'watcher', 'temporal', 'hub', 'member-1', 'member-2'];
@@ -24,8 +24,6 @@ function numbersOf(...words) {
       .readUInt32BE() /
     2 ** 32;
 }
-
-export const launchOf = (name) => JSON.parse(folder.read(`state/processes/${name}.json`));
 
 export async function startSecondWorker() {
   const { args, ...launch } = launchOf('worker');

@@ -13,6 +13,7 @@ import { run, runSlipway } from './cli.ts';
 
 export const folder = new SandboxFolder(inject('sandbox'));
 export const processes = new Processes(folder);
+export const launchOf = (name) => JSON.parse(folder.read(`state/processes/${name}.json`));
 export const hub = folder.client('hub');
 export const members = Object.fromEntries(
   folder.info.members.map((name) => [name, folder.client(name)]),

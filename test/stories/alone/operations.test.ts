@@ -16,6 +16,7 @@ import {
   eventually,
   folder,
   hub,
+  launchOf,
   newNamespace,
   processes,
   slipway,
@@ -201,7 +202,7 @@ async function secureFront(apiKey) {
 
 test('it works through TLS with a client certificate and an API key, and ends cleanly on SIGTERM', async () => {
   const env = {
-    ...JSON.parse(folder.read('state/processes/worker.json')).env,
+    ...launchOf('worker').env,
     ...(await secureFront(unique('key'))),
   };
   const wrong = await runSlipway(['doctor'], {

@@ -24,11 +24,11 @@ import {
   untilPeered,
   verdicts,
 } from '../../support/peering.ts';
-import { eventually, folder, processes, untilStatus } from '../../support/sandbox.ts';
+import { eventually, folder, launchOf, processes, untilStatus } from '../../support/sandbox.ts';
 
 const SIGNER = controllersOf(PROVIDER);
 const LIFETIME_SECONDS = 12;
-const usual = JSON.parse(folder.read(`state/processes/${SIGNER}.json`));
+const usual = launchOf(SIGNER);
 let peering;
 
 async function restartSigner(...flags) {
