@@ -50,7 +50,8 @@ export async function startRelay(host, port, choose) {
   async function relay(client) {
     client.on('error', () => client.destroy());
     const target = await choose();
-    if (!target) return void client.destroy();
+    // `pipeline` throws if the client has left in the meantime.
+    if (!target || client.destroyed) return void client.destroy();
     const upstream = connect({ ...target, noDelay: true });
     pipeline(client, upstream, client, () => upstream.destroy());
   }
