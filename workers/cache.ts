@@ -61,8 +61,8 @@ export class Cache {
 
   /** For how long the watch on a kind that is kept has been broken. */
   lagMs(resource: Resource): number {
-    const { failingSince = Date.now() } = this.#mirrors.get(topicOf(resource, {})) ?? {};
-    return Math.max(Date.now() - failingSince, 0);
+    const { failingSince } = this.#mirrors.get(topicOf(resource, {})) ?? {};
+    return failingSince === undefined ? 0 : Math.max(Date.now() - failingSince, 0);
   }
 
   /** A view whose reads replace those that `reader` made before. */
@@ -141,9 +141,12 @@ export class Cache {
         onStanding?.();
       },
       onError(error) {
+        const details = { kind: resource.kind, error: messageOf(error) };
+        // A handler has thrown. The watch goes on, so no list would come to end the lag.
+        if (mirror.isCurrent()) return log.error(details, 'change not handled');
         if (mirrored.failingSince) return;
         mirrored.failingSince = Date.now();
-        log.warn({ kind: resource.kind, error: messageOf(error) }, 'watch interrupted');
+        log.warn(details, 'watch interrupted');
         failure.reject(error);
         onStanding?.();
       },

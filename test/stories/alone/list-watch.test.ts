@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import pLimit from 'p-limit';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { listWatch } from '../../../src/kube/list-watch.ts';
 import { configMaps } from '../../../src/kube/builtin.ts';
+import { createLogger } from '../../../src/log.ts';
+import { Cache } from '../../../workers/cache.ts';
 import { eventually, hub, newNamespace } from '../../support/sandbox.ts';
 
 /** A client of the hub whose connections can be counted and cut. */
@@ -101,4 +103,35 @@ test('a mirror reads every page, and outlives a handler that throws', async () =
   const { objects, errors, synced } = mirror(hub, namespace, () => expect.unreachable());
   await synced;
   expect([objects.size, errors.length]).toEqual([501, 501]);
+});
+
+test('a cache lags only while its watch is broken, whatever the clock or a handler does', async () => {
+  const namespace = await newNamespace();
+  const resource = { ...configMaps, labelSelector: `mirrored=${namespace}` };
+  const { relay, client } = await clientThroughRelay();
+  const stop = new AbortController();
+  onTestFinished(() => stop.abort());
+  const cache = new Cache(client, {
+    log: createLogger('silent'),
+    signal: stop.signal,
+    onChange: () => expect.unreachable(),
+  });
+  await cache.keep([resource]);
+
+  let now = Date.now();
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => now++);
+  const lagWhileTicking = cache.lagMs(resource);
+  clock.mockRestore();
+  expect(lagWhileTicking).toBe(0);
+
+  await hub.create(configMaps, {
+    metadata: { namespace, name: 'odd', labels: { mirrored: namespace } },
+  });
+  await eventually(() => expect(cache.objects(resource).size).toBe(1));
+  expect(cache.lagMs(resource)).toBe(0);
+
+  relay.cut();
+  await eventually(() => expect(cache.lagMs(resource)).toBeGreaterThan(0));
+  relay.isCut = false;
+  await eventually(() => expect(cache.lagMs(resource)).toBe(0));
 });

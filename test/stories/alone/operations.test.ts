@@ -150,8 +150,9 @@ test('metrics count a stalled object and the time to settle, and logs carry the 
       }),
     );
   });
+  // A watch that was renewed while the test above had taken a right away is still being retried.
   for (const name of ['worker', 'watcher']) {
-    expect((await fetchFrom(name, '/readyz')).status).toBe(200);
+    await eventually(async () => expect((await fetchFrom(name, '/readyz')).status).toBe(200));
   }
 });
 
