@@ -180,14 +180,15 @@ async function keepIdentity(
   const key = identityKeyOf(slice.metadata);
   const verdict = verdictOn(copy, 'Authentication')?.status;
   if (verdict === 'Denied') return deleteIdentity(member, key);
-  const { authParams, namespace = '' } = copy.status ?? {};
+  const { authParams, namespace } = copy.status ?? {};
   if (!verdict || !authParams) return;
   const provider = destinationOf(slice) ?? '';
   await put(member, identities, await member.get(identities, key), {
     metadata: {
       ...key,
       labels: { [liqoLabels.peer]: provider, [liqoLabels.sliceName]: slice.metadata.name },
-      annotations: { [peeringMarks.workloadNamespace]: namespace },
+      // While there is no grant the last one stays, or clients would turn to the namespace `default`.
+      annotations: namespace ? { [peeringMarks.workloadNamespace]: namespace } : undefined,
       ownerReferences: ownedBy(resourceSlices, slice),
     },
     spec: { clusterID: provider, type: 'ResourceSlice', authParams },

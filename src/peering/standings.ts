@@ -8,7 +8,7 @@ import {
 } from '../api/liqo.ts';
 import type { PeeredSlice, Peering } from '../api/peering.ts';
 import { digest } from '../digest.ts';
-import { destinationOf, labelOf, liqoNames, peeringMarks } from '../domain/liqo.ts';
+import { annotationOf, destinationOf, labelOf, liqoNames, peeringMarks } from '../domain/liqo.ts';
 import { reportIn, type Report } from '../domain/status.ts';
 import { secretText } from '../kube/builtin.ts';
 import { keyText, type KubeObject } from '../kube/objects.ts';
@@ -159,7 +159,9 @@ async function sliceStanding(
     status?.phase !== 'Progressing';
   const said =
     slice && isCurrent && !metadata?.deletionTimestamp ? reportOnVerdicts(slice) : undefined;
-  const report = said && (said.state !== 'Ready' || secret) ? said : waitingFor('an answer');
+  const workloads = annotationOf(identity, peeringMarks.workloadNamespace) ?? '';
+  const isWritten = secretText(secret, 'kubeconfig')?.includes(workloads) ?? false;
+  const report = said && (said.state !== 'Ready' || isWritten) ? said : waitingFor('an answer');
   const found = {
     name,
     ready: report.state === 'Ready',

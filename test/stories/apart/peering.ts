@@ -114,6 +114,8 @@ test("one command makes Liqo's objects, and a certificate from the provider's ow
     'ephemeral-storage': '20Gi',
   });
   workloads = copy.status.namespace;
+  const written = await consumer.get(secrets, onConsumer('kubeconfig-resourceslice-batch'));
+  expect(secretText(written, 'kubeconfig')).toContain(`namespace: ${workloads}`);
 
   [controlPlane, batch] = await Promise.all([
     clientOf(CONTROL_PLANE),
@@ -272,6 +274,12 @@ test('when the offer shrinks, denied slices give up what their pods do not hold'
     expect(cpus.reduce((sum, cpu) => sum + cpu)).toBe(2);
     expect(await accepted()).toBeLessThan(2);
   });
+  for (const name of ['first', 'second']) {
+    const { metadata } = await consumer.get(identities, onConsumer(`resourceslice-${name}`));
+    expect(metadata.annotations['slipway.dev/workload-namespace'], 'even if denied').toContain(
+      name,
+    );
+  }
   await configure(PROVIDER, { offer: { cpu: 5, pods: 1000 } });
   await eventually(async () => expect(await accepted()).toBe(2));
   await untilResources('batch', { cpu: '2' });
