@@ -89,7 +89,7 @@ async function decide(within: Inside, ticket: Ticket, goal?: Goal): Promise<Deci
       checkedAt,
       readyNodes: undefined,
       outage: {},
-      reviewAt: earliest([kubeconfigRenewalOf(within)]),
+      reviewAt: earliest([kubeconfigRenewalOf(within)], Date.parse(checkedAt)),
     }));
     const hold = {
       reason: 'Unreachable',
@@ -139,7 +139,7 @@ async function decide(within: Inside, ticket: Ticket, goal?: Goal): Promise<Deci
   const seen = {
     checkedAt,
     readyNodes: sighting.nodes.filter(isReady).length,
-    reviewAt: earliest([kubeconfigRenewalOf(within), ...reviewsOf(survey, sighting, move)]),
+    reviewAt: earliest([kubeconfigRenewalOf(within), ...reviewsOf(survey, sighting, move)], now),
     outage: outageAfter(survey, move),
     repairs: times.length > 0 ? { retry, times } : undefined,
   };
@@ -214,8 +214,8 @@ function kubeconfigRenewalOf({ client: { endpoint } }: Inside): number {
   return cert ? halfLifeOf(cert) : Number.NaN;
 }
 
-/** Of those that are still to come, rounded up to the second that status keeps. */
-function earliest(times: number[]): string | undefined {
-  const first = Math.min(...times.filter((time) => time > Date.now() - 1000));
+/** Of those that the survey took to be still to come, rounded up to the second that status keeps. */
+export function earliest(times: number[], surveyedAt: number): string | undefined {
+  const first = Math.min(...times.filter((time) => time > surveyedAt - 1000));
   return Number.isFinite(first) ? timestamp(new Date(first + 999)) : undefined;
 }

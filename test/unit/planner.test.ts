@@ -1,5 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { earliest } from '../../activities/maintenance/planning.ts';
 import { DEFAULT_POLICY } from '../../src/domain/operations.ts';
 import { hasReached, nextMove } from '../../src/domain/planner.ts';
 import { recordOf } from '../../src/domain/records.ts';
@@ -318,3 +319,9 @@ test.each([
     else expect(path).toThrow(expected);
   },
 );
+
+test('a review that fell due while the survey was recorded is kept, and one from before it is not', () => {
+  const surveyedAt = Date.parse(LONG_AGO);
+  const reviews = [surveyedAt - 5000, Number.NaN, surveyedAt + 500, Date.now() + 86_400_000];
+  expect(earliest(reviews, surveyedAt)).toBe('2020-01-01T00:00:01Z');
+});
