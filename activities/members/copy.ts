@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isApplication, type Deliverable } from '../../src/delivery/content.ts';
 import type { Assignment } from '../../src/delivery/intent.ts';
 import {
+  appliedFieldsOf,
   essenceOf,
   forSighting,
   observed,
@@ -26,7 +27,7 @@ import { retryOnConflict } from '../../src/kube/errors.ts';
 import type { KubeObject, Manifest } from '../../src/kube/objects.ts';
 import { isHeld, withHold, withoutHold } from './holds.ts';
 import { objectsFor, type Job, type Visit } from './job.ts';
-import { applyOwned, findOwned, previewOwned, removeOwned } from './owned-objects.ts';
+import { applyOwned, findOwned, previewOwned, reclaimOwned, removeOwned } from './owned-objects.ts';
 
 /** One object, after it was seen to. */
 export interface Finding {
@@ -89,13 +90,10 @@ export async function deliverCopy(
       }
     );
   }
-  async function keep(object: Manifest): Promise<Finding> {
-    if (!isRepeat || job.object.spec.driftPolicy !== 'Report') {
-      return write(visit, object, isRepeat);
-    }
-    // A write that changes no value takes back the fields of an edit that was undone.
-    return (await findDrift(visit, object)) ?? write(visit, object, false);
-  }
+  const keep = (object: Manifest): Promise<Finding> =>
+    isRepeat && job.object.spec.driftPolicy === 'Report'
+      ? retryOnConflict(() => reportDrift(visit, object))
+      : write(visit, object, isRepeat);
   for (const object of await objectsFor(visit, assignment.objects)) {
     findings.push(await seeTo(object));
   }
@@ -172,14 +170,19 @@ const lookAtRun = (
     return undefined;
   });
 
-/** Undefined if applying it would change no value. */
-async function findDrift(visit: Visit, object: Manifest): Promise<Finding | undefined> {
+/** Changes no value. It writes only to take back the fields of an edit that was undone. */
+async function reportDrift(visit: Visit, object: Manifest): Promise<Finding> {
   const preview = await previewOwned(visit.member, visit.owner, object).catch((error: unknown) => {
     // It was accepted before, so it is the edit that makes it unacceptable now.
     if (!(error instanceof Stalled) || error.reason !== 'ResourceRefused') throw error;
   });
   if (preview?.live && isDeepStrictEqual(essenceOf(preview.live), essenceOf(preview.next))) {
-    return undefined;
+    const { live, next } = preview;
+    const isWhole = isDeepStrictEqual(appliedFieldsOf(live), appliedFieldsOf(next));
+    return judged(
+      object,
+      isWhole ? live : await reclaimOwned(visit.member, visit.owner, object, live),
+    );
   }
   const live = preview
     ? preview.live

@@ -135,6 +135,30 @@ export async function previewOwned(
   });
 }
 
+/** Applies over exactly `live`. Fails with a conflict if that has been changed or deleted since. */
+export async function reclaimOwned(
+  member: KubeClient,
+  owner: Owner,
+  object: Manifest,
+  live: KubeObject,
+): Promise<KubeObject> {
+  const resource = forSighting(await resourceOf(member, object));
+  const { resourceVersion, uid } = live.metadata;
+  const wanted = marked(
+    resource,
+    await withMembersFields(member, object, live),
+    owner,
+    resourceVersion,
+  );
+  // With a version alone, an apply would create a deleted object anew.
+  return member
+    .apply(resource, { ...wanted, metadata: { ...wanted.metadata, uid } })
+    .catch((error: unknown) => {
+      const what = describeRef({ kind: object.kind, ...live.metadata });
+      throw hasCode(error, 409) ? error : explainRefusal(error, object, what);
+    });
+}
+
 /** The object, if it is there and carries the owner's mark. */
 export async function findOwned(
   member: KubeClient,

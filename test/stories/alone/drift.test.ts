@@ -1,5 +1,6 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
+import { reclaimOwned } from '../../../activities/members/owned-objects.ts';
 import {
   configMaps,
   deployments,
@@ -127,6 +128,18 @@ describe.concurrent('drift', () => {
     expect((await one.get(configMaps, delivery.key)).data.a).toBe('1');
   });
 
+  test('taking fields back overwrites no edit and undoes no deletion that came after the look', async () => {
+    const key = { namespace: 'default', name: unique('reclaimed') };
+    const object = configMap({ a: '1' }, key);
+    const reclaim = (live) => reclaimOwned(one, { id: 'distribution/a/b' }, object, live);
+    const seen = await one.create(configMaps, object);
+    const edited = await one.patch(configMaps, key, { data: { a: 'edited' } });
+    await expect(reclaim(seen)).rejects.toMatchObject({ code: 409 });
+    await one.delete(configMaps, key);
+    await expect(reclaim(edited)).rejects.toMatchObject({ code: 409 });
+    expect(await one.get(configMaps, key)).toBeUndefined();
+  });
+
   test.each(['Repair', 'Report'])(
     'nulls, defaults, quantities and stringData are no drift, and cause no write (%s)',
     async (driftPolicy) => {
@@ -152,7 +165,9 @@ describe.concurrent('drift', () => {
       const before = await stamps();
       await afterAnotherLook(delivery);
       expect(await stamps()).toEqual(before);
-      expect((await eventsOf(delivery)).map(({ reason }) => reason)).toEqual(['Delivered']);
+      const reasons = (await eventsOf(delivery)).map(({ reason }) => reason);
+      // A first try that was slow is no drift.
+      expect(reasons.filter((reason) => reason !== 'Unreachable')).toEqual(['Delivered']);
     },
   );
 
