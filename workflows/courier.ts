@@ -125,7 +125,7 @@ export class Courier {
 
   async #retry(name: string): Promise<void> {
     const verdict = await onMember(`Retry on ${name}`)
-      .syncMember(this.#pass.ticket, name)
+      .syncMember(this.#pass.ticket, name, this.verdicts[name]?.reason)
       .catch((error: unknown): Verdict => {
         const { reason, message } = stalledBy(error);
         return { ...this.verdicts[name], outcome: 'Refused', reason, message };

@@ -29,6 +29,8 @@ const SUSPECT: Verdict = {
   reason: 'Unreachable',
   message: 'The cluster did not answer a moment ago',
 };
+/** What a member says that is worth more in status than that it once did not answer. */
+const TELLING_REASONS = ['KindNotServed', 'NotOwned', 'Terminating'];
 const KEPT: Verdict = {
   ...REMOVED,
   reason: 'ResourceKept',
@@ -72,14 +74,22 @@ export function deliveryActivities(dependencies: Dependencies) {
       return Object.fromEntries(await Promise.all(verdicts));
     },
 
-    /** A patient try on one cluster. It fails when another try may help, so that Temporal retries. */
-    async syncMember(ticket: Ticket<DeliveryKind>, name: string): Promise<Verdict> {
+    /**
+     * A patient try on one cluster. It fails when another try may help, so that Temporal retries,
+     * unless it has a better reason to report than `reported`.
+     */
+    async syncMember(
+      ticket: Ticket<DeliveryKind>,
+      name: string,
+      reported?: string,
+    ): Promise<Verdict> {
       const verdict = await attempt(
         await prepare(dependencies, ticket, [name]),
         name,
         cancellation(),
       );
-      if (verdict.outcome === 'Retrying') throw new Error(verdict.message);
+      const isNews = reported === SUSPECT.reason && TELLING_REASONS.includes(verdict.reason);
+      if (verdict.outcome === 'Retrying' && !isNews) throw new Error(verdict.message);
       return verdict;
     },
   };
