@@ -8,7 +8,7 @@ spec:
   targets:
     all: true
   rollout:
-    progressDeadlineSeconds: 10 # enough for the sandbox; the default is 600
+    progressDeadlineSeconds: 20 # enough for the sandbox; the default is 600
     stages:
       - name: canary
         clusters:
