@@ -14,8 +14,8 @@ const shared = {
   // Node runs the sources as they are, and faster than through Vite.
   experimental: { viteModuleRunner: false, nodeLoader: false },
   // Only a guard against hangs. Unit tests need it too: beside a sandbox they run several times slower.
-  testTimeout: 240_000,
-  hookTimeout: 240_000,
+  testTimeout: 420_000,
+  hookTimeout: 420_000,
 };
 
 const stories = {

@@ -56,7 +56,8 @@ const BLOWS = {
   async drained(name) {
     const stops = timesLogged(name, 'worker stopped');
     process.kill(processes.pids[name], 'SIGTERM');
-    await eventually(() => expect(processes.isRunning(name)).toBe(false), 30_000);
+    // A call whose answer the test holds back may take a minute to time out.
+    await eventually(() => expect(processes.isRunning(name)).toBe(false));
     expect(timesLogged(name, 'worker stopped'), `${name} has drained`).toBe(stops + 1);
     await bringBack(name);
   },

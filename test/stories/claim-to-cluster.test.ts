@@ -213,8 +213,10 @@ test('an approved claim gets exactly the cluster that it asks for', async () => 
     expect(fromBase64(launch.UserData).length).toBeLessThan(16 * 1024);
   }
   await untilRun(`machine/${team.namespace}/prod/prod-worker-1`, 'COMPLETED');
-  expect((await eventsOf(claim)).map(({ reason }) => reason)).toEqual(
-    expect.arrayContaining(['CreatingMasters', 'Provisioned']),
+  await eventually(async () =>
+    expect((await eventsOf(claim)).map(({ reason }) => reason)).toEqual(
+      expect.arrayContaining(['CreatingMasters', 'Provisioned']),
+    ),
   );
 });
 

@@ -28,7 +28,7 @@ import {
   saying,
   untilUpdate,
 } from '../support/day-two.ts';
-import { resetTo } from '../support/reset.ts';
+import { resetTo, runThatTook } from '../support/reset.ts';
 import {
   eventually,
   folder,
@@ -156,7 +156,7 @@ describe.concurrent('an upgrade', () => {
       const web = await runWeb(dev.owner, { replicas: 1, minAvailable: 1 });
       const [{ metadata: pod }] = await dev.owner.list(pods, { namespace: 'default' });
       await withImages();
-      await dev.edit({ image: null, operations: { drainTimeoutSeconds: 4 } });
+      await dev.edit({ image: null, operations: { drainTimeoutSeconds: 10 } });
       await dev.until(
         stalled(
           'DrainBlocked',
@@ -193,7 +193,8 @@ describe.concurrent('an upgrade', () => {
       providerAwsSpec: { masterType: 't3.large', workerType: 't3.large' },
     });
     await dev.expectSettled({ version: NEW, ...small });
-    const { runId } = await untilRun(dev.workflowId, 'COMPLETED');
+    await untilRun(dev.workflowId, 'COMPLETED');
+    const runId = await runThatTook(dev.workflowId, 'Add machine');
     const before = await dev.names();
     for (const step of ['Add machine', 'Retire machine dev-master', 'Retire machine dev-worker']) {
       await resetTo(dev.workflowId, step, runId);

@@ -20,7 +20,7 @@ describe.each(Object.keys(platforms))('%s', (provider) => {
   const census = () => platform.census(team);
   /** Harvester's own controllers make and remove a few things a moment later. */
   const expectCensus = (size) =>
-    eventually(async () => expect(sizeOf(await census())).toEqual(size), 10_000);
+    eventually(async () => expect(sizeOf(await census())).toEqual(size));
   async function newDraft(options) {
     await platform.prepare?.(team);
     return draftCluster(team, {}, options);

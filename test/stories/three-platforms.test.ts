@@ -30,7 +30,12 @@ const labVms = async () =>
 
 const everyPlatform = async () => ({
   aws: await census('eu-west-1'),
-  vsphere: hasVcenter && (await vmsIn(await at('vm'))).map(({ name }) => name),
+  // Another story keeps a team's template in this folder for a while.
+  vsphere:
+    hasVcenter &&
+    (await vmsIn(await at('vm')))
+      .map(({ name }) => name)
+      .filter((name) => !name.startsWith('team-')),
   harvester: await inventoryOf('default', namespace),
   addresses: (await harvester.get(ipPools, { name: 'sandbox' })).status?.allocated ?? {},
 });

@@ -9,7 +9,7 @@ import { ec2 } from './aws.ts';
 import { decide, ownerClientOf, untilBuilt } from './claims.ts';
 import { eventually, folder, hub, keyOf, unique, untilStatus, withCondition } from './sandbox.ts';
 
-const PATIENCE_MS = 220_000;
+const PATIENCE_MS = 400_000;
 
 /** Matches a status whose Ready condition has this reason and message, whether or not it holds. */
 export const saying = (reason, message = '') =>

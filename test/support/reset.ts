@@ -1,16 +1,32 @@
 import { randomUUID } from 'node:crypto';
 import { expect } from 'vitest';
-import { temporal } from './sandbox.ts';
+import { eventually, temporal } from './sandbox.ts';
 
-/** Resets a run, by default the latest, to just before the step whose summary starts like this. */
-export async function resetTo(workflowId, summary, earlierRunId) {
-  const { runId } = await temporal.workflow.getHandle(workflowId, earlierRunId).describe();
+async function findStep(workflowId, runId, summary) {
   const { events } = await temporal.workflow.getHandle(workflowId, runId).fetchHistory();
   const step = events.findIndex(({ userMetadata }) =>
     Buffer.from(userMetadata?.summary?.data ?? '')
       .toString()
       .startsWith(`"${summary}`),
   );
+  return { events, step };
+}
+
+/** The id of the newest run that took this step. A later one may only have had another look. */
+export const runThatTook = (workflowId, summary) =>
+  eventually(async () => {
+    for await (const { runId } of temporal.workflow.list({
+      query: `WorkflowId = '${workflowId}'`,
+    })) {
+      if ((await findStep(workflowId, runId, summary)).step > 0) return runId;
+    }
+    expect.fail(`no run has a step "${summary}"`);
+  });
+
+/** Resets a run, by default the latest, to just before the step whose summary starts like this. */
+export async function resetTo(workflowId, summary, earlierRunId) {
+  const { runId } = await temporal.workflow.getHandle(workflowId, earlierRunId).describe();
+  const { events, step } = await findStep(workflowId, runId, summary);
   expect(step, `the run has a step "${summary}"`).toBeGreaterThan(0);
   const { eventId } = events
     .slice(0, step)

@@ -213,11 +213,13 @@ test('single and listed addresses are kept in step, with a warning when one is l
       baremetal: { ...baremetal, apiServerInternalIPs: ['192.0.2.1'], ingressIP: '192.0.2.2' },
     },
   });
-  expect(await eventsOf(self)).toContainEqual(
-    expect.objectContaining({
-      type: 'Warning',
-      message: expect.stringContaining('ingressIP was 192.0.2.9'),
-    }),
+  await eventually(async () =>
+    expect(await eventsOf(self)).toContainEqual(
+      expect.objectContaining({
+        type: 'Warning',
+        message: expect.stringContaining('ingressIP was 192.0.2.9'),
+      }),
+    ),
   );
 });
 

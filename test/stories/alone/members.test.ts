@@ -94,8 +94,10 @@ describe('registration', () => {
 
     await slipwayOk('approve', `cluster/${name}`);
     await eventually(async () => expect((await copy()).data).toEqual({ step: '2' }));
-    expect((await eventsOf(cluster)).map(({ reason }) => reason)).toEqual(
-      expect.arrayContaining(['AwaitingApproval', 'Approved', 'Rejected']),
+    await eventually(async () =>
+      expect((await eventsOf(cluster)).map(({ reason }) => reason)).toEqual(
+        expect.arrayContaining(['AwaitingApproval', 'Approved', 'Rejected']),
+      ),
     );
   });
 

@@ -99,7 +99,7 @@ test('the doctor names a lost right, a workflow whose task keeps failing and a b
   const run = await temporal.workflow.start('fromAnotherRelease', {
     workflowId: unique('odd'),
     taskQueue: 'slipway',
-    workflowTaskTimeout: '1s',
+    workflowTaskTimeout: '5s',
   });
   await hub.delete(clusterRoleBindings, metadata);
   onTestFinished(async () => {

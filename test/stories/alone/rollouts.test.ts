@@ -13,7 +13,7 @@ import {
 } from '../../support/deliveries.ts';
 import { configMap, listOf, to } from '../../support/distributions.ts';
 import { everythingRecorded, sightings } from '../../support/leaks.ts';
-import { resetTo } from '../../support/reset.ts';
+import { resetTo, runThatTook } from '../../support/reset.ts';
 import {
   eventually,
   folder,
@@ -244,7 +244,8 @@ describe.concurrent('rollouts', () => {
       (await members['member-2'].get(deployments, release.key)).metadata.generation;
     const before = await generation();
     await untilRun(release.workflowId, 'FAILED');
-    await resetTo(release.workflowId, 'Give revision 2');
+    const step = 'Give revision 2';
+    await resetTo(release.workflowId, step, await runThatTook(release.workflowId, step));
     await untilRun(release.workflowId, 'FAILED');
     await release.until(ROLLED_BACK);
     expect(await generation()).toBe(before);
@@ -404,7 +405,8 @@ test('a broken image is rolled back though the worker is killed in a soak and ag
   const hold = (finalizers) =>
     second.patch(configMaps, { ...release.key, name: 'added' }, { metadata: { finalizers } });
   await eventually(() => hold(['example.com/hold']));
-  await release.edit({ rollout: IMPATIENT });
+  // The deadline also ends the rollback, which must last until it has been seen.
+  await release.edit({ rollout: { progressDeadlineSeconds: 12 } });
   await release.until({
     rollout: { phase: 'RollingBack' },
     conditions: { 'member-2': { reason: 'Terminating' } },

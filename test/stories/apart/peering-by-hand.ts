@@ -479,14 +479,14 @@ describe.concurrent('at once', () => {
     const slice = guest.clientWith(status.authParams);
     await untilCode(() => slice.create(pods, pod(namespace, '500m')), 200);
 
-    await guest
-      .clientWith(authParams)
-      .patch(
-        resourceSlices,
-        metadata,
-        { status: { phase: 'Progressing', resources: { cpu: '64' } } },
-        'status',
-      );
+    const forger = guest.clientWith(authParams);
+    const forgery = { status: { phase: 'Progressing', resources: { cpu: '64' } } };
+    // A pass that is under way overwrites a forgery without seeing it.
+    await eventually(async () => {
+      const { notice } = (await provider.get(resourceSlices, metadata)).status;
+      if (!notice) await forger.patch(resourceSlices, metadata, forgery, 'status');
+      expect(notice).toBeDefined();
+    });
     await untilAnswered(provider, resourceSlices, metadata, {
       phase: 'Ready',
       notice: expect.stringContaining('cpu 64'),

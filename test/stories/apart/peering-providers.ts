@@ -4,7 +4,7 @@ import { IAM } from '@aws-sdk/client-iam';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { cloudAccounts } from '../../../src/api/cloud-account.ts';
-import { resourceSlices, tenants } from '../../../src/api/liqo.ts';
+import { renews, resourceSlices, tenants } from '../../../src/api/liqo.ts';
 import { peerings } from '../../../src/api/peering.ts';
 import {
   configMaps,
@@ -333,6 +333,7 @@ test('on a provider that runs Liqo, Slipway only drives', async () => {
       'kubeconfig',
     ),
   ).toContain(signedCRT);
+  await appeared(renews, onProvider(CONTROL_PLANE));
   await unpeer(peering);
   await provider.delete(roleBindings, binding.metadata);
   await untilNoTraces();
