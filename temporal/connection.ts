@@ -132,5 +132,23 @@ export function ignoreMissing(error: unknown): undefined {
   return undefined;
 }
 
-export const withDeadline = <T>(temporal: Client, call: () => Promise<T>): Promise<T> =>
-  temporal.withDeadline(Date.now() + CALL_DEADLINE_MS, call);
+const callsUnderway = new WeakMap<Client, Set<Promise<unknown>>>();
+const disconnected = new WeakSet<Client>();
+
+export async function withDeadline<T>(temporal: Client, call: () => Promise<T>): Promise<T> {
+  if (disconnected.has(temporal)) throw new Error('the connection to Temporal is closed');
+  const calls = callsUnderway.get(temporal) ?? new Set();
+  const result = temporal.withDeadline(Date.now() + CALL_DEADLINE_MS, call);
+  callsUnderway.set(temporal, calls.add(result));
+  return result.finally(() => calls.delete(result));
+}
+
+/**
+ * Lets the calls made `withDeadline` end first. The SDK retries from a timer, where a closed
+ * connection throws and takes the process with it.
+ */
+export async function disconnect(temporal: Client & { connection: Connection }): Promise<void> {
+  disconnected.add(temporal);
+  for (const call of callsUnderway.get(temporal) ?? []) await call.catch(() => undefined);
+  await temporal.connection.close();
+}

@@ -2,7 +2,12 @@ import { setInterval } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { clusters, type Cluster } from '../src/api/cluster.ts';
 import { servedKinds } from '../src/api/install.ts';
-import { connect, howToRegister, registerSearchAttributes } from '../temporal/connection.ts';
+import {
+  connect,
+  disconnect,
+  howToRegister,
+  registerSearchAttributes,
+} from '../temporal/connection.ts';
 import { Cache } from './cache.ts';
 import { CopyMonitor } from './copy-monitor.ts';
 import { FleetMetrics } from './fleet-metrics.ts';
@@ -67,7 +72,7 @@ export async function runWatcher(
       signaller.resync();
     }
   } finally {
-    await temporal.connection.close();
+    await disconnect(temporal);
   }
 }
 

@@ -1,4 +1,4 @@
-import { connect } from '../../temporal/connection.ts';
+import { connect, disconnect } from '../../temporal/connection.ts';
 import { temporalSettings } from '../../temporal/settings.ts';
 import { checkHub } from './doctor-hub.ts';
 import { checkAccounts, checkTemporal } from './doctor-temporal.ts';
@@ -32,6 +32,6 @@ export async function doctor(options: HubOptions & ShowOptions): Promise<void> {
     await show(() => Promise.resolve({ data: { findings }, text: text + rest }), options);
     if (!areWell(findings)) process.exitCode = 1;
   } finally {
-    await temporal.connection.close();
+    await disconnect(temporal);
   }
 }

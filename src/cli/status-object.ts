@@ -1,4 +1,4 @@
-import { connect } from '../../temporal/connection.ts';
+import { connect, disconnect } from '../../temporal/connection.ts';
 import { workflowIdOf, type LifecycleKind } from '../../temporal/contract.ts';
 import { temporalSettings } from '../../temporal/settings.ts';
 import { latestRun, type Run } from '../../temporal/steps.ts';
@@ -172,7 +172,7 @@ async function readRuns(workflowIds: string[]): Promise<{ runs: Run[]; unreachab
   } catch {
     return { runs: [], unreachable: settings.address };
   } finally {
-    await temporal.connection.close();
+    await disconnect(temporal);
   }
 }
 

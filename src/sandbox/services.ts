@@ -1,6 +1,6 @@
 import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { connect, withDeadline } from '../../temporal/connection.ts';
+import { connect, disconnect, withDeadline } from '../../temporal/connection.ts';
 import { SERVICE_ACCOUNT } from '../api/roles.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { renderKubeconfig } from '../kube/stored-kubeconfig.ts';
@@ -63,9 +63,7 @@ export async function startTemporal(folder: SandboxFolder, command: string): Pro
 async function untilTemporalServes(folder: SandboxFolder): Promise<void> {
   const temporal = connect({ address: folder.info.temporal.address, namespace: 'default' });
   const count = (): Promise<unknown> => withDeadline(temporal, () => temporal.workflow.count());
-  await new Processes(folder)
-    .untilReady('temporal', count)
-    .finally(() => temporal.connection.close());
+  await new Processes(folder).untilReady('temporal', count).finally(() => disconnect(temporal));
 }
 
 /** Starts the worker and the watcher, with no more rights than `slipway install` gives them. */
