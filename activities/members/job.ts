@@ -13,7 +13,7 @@ import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
 import { inDeliveryOrder } from '../../src/domain/render.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import type { Manifest } from '../../src/kube/objects.ts';
-import { toMember } from '../../src/lifecycles/delivery.ts';
+import { toMember } from '../../src/lifecycles/member.ts';
 import {
   DELIVERY_KINDS,
   workflowIdOf,

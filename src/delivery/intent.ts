@@ -4,11 +4,11 @@ import {
   planDelivery,
   targetsOf,
   type Delivery,
-  type Member,
   type Step,
   type Verdict,
 } from '../domain/delivery-plan.ts';
 import { Stalled } from '../domain/failures.ts';
+import type { Member } from '../domain/member.ts';
 import { runningIn, sharesIn } from '../domain/moves.ts';
 import { revisionFor } from '../domain/revisions.ts';
 import { successesIn } from '../domain/runs.ts';

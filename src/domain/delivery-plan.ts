@@ -1,22 +1,10 @@
-import type { ClusterState } from '../api/cluster.ts';
 import type { Copy } from '../api/delivery.ts';
 import type { Distribution } from '../api/distribution.ts';
 import type { Manifest } from '../kube/objects.ts';
 import type { JsonObject } from './json.ts';
+import type { Member } from './member.ts';
 import { describeRef, isSecret } from './render.ts';
-import type { Selectable } from './selectors.ts';
 import { SERVICE_ACCOUNT_TOKEN } from './server-fields.ts';
-
-/** A Cluster as one namespace sees it. */
-export interface Member extends Selectable {
-  id?: string;
-  generation?: number;
-  state: ClusterState;
-  /** Only while it is Offline. */
-  lastAnswer?: string;
-  isOpen: boolean;
-  ownerNamespace?: string;
-}
 
 /** How a Distribution or an Application stands with one cluster. */
 export interface Verdict {

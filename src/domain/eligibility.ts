@@ -1,7 +1,7 @@
 // Whether a cluster may take new replicas, and whether it must give up those that it has, are
 // separate questions: an outage of a minute answers the first, and must not answer the second.
 import type { Application } from '../api/application.ts';
-import type { Member } from './delivery-plan.ts';
+import type { Member } from './member.ts';
 import { labels } from './names.ts';
 import { selects } from './selectors.ts';
 import { describeTaint, tolerationOf, type Taint } from './taints.ts';

@@ -1,33 +1,22 @@
 import { applications, type Application } from '../api/application.ts';
-import { clusters, type Cluster } from '../api/cluster.ts';
+import { clusters } from '../api/cluster.ts';
 import { unknownTraitsIn } from '../delivery/traits/index.ts';
 import { writeConditions, workloadDetails } from '../domain/application-status.ts';
 import type { DeliveryDetails } from '../domain/delivery-status.ts';
-import type { Site } from '../domain/eligibility.ts';
 import { sharesIn } from '../domain/moves.ts';
 import { annotations } from '../domain/names.ts';
 import { isShortOfRoom } from '../domain/placement.ts';
 import { conditionsFor, reportIn } from '../domain/status.ts';
-import { describeTaint } from '../domain/taints.ts';
 import { pluralOf } from '../domain/workload.ts';
 import {
   decisionsOn,
   deliveryFacts,
   deliveryStatusOf,
   remainsOf,
-  toMember,
   type DeliveryFacts,
 } from './delivery.ts';
 import type { Lifecycle } from './lifecycle.ts';
-
-export const toSite = (cluster: Cluster, namespace: string): Site => ({
-  ...toMember(cluster, namespace),
-  cloudArea: cluster.spec?.cloudArea ?? 'public',
-  taints: (cluster.spec?.taints ?? []).map((taint) => ({
-    ...taint,
-    timeAdded: taint.timeAdded ?? cluster.status?.taintsSeen?.[describeTaint(taint)],
-  })),
-});
+import { toSite } from './member.ts';
 
 export const applicationLifecycle: Lifecycle<
   Application,

@@ -1,12 +1,10 @@
 // What the lifecycles of Distributions and Applications share.
-import { stateOf, type Cluster } from '../api/cluster.ts';
 import type { DeliveryStatus } from '../api/delivery.ts';
 import { contentOf, Rendering, type Deliverable } from '../delivery/content.ts';
 import { digest } from '../digest.ts';
 import { groupCopies } from '../domain/copies.ts';
-import type { Member } from '../domain/delivery-plan.ts';
 import { inventoryAfter, type DeliveryDetails } from '../domain/delivery-status.ts';
-import { isOpenTo } from '../domain/names.ts';
+import type { Member } from '../domain/member.ts';
 import { describeRef, refOf } from '../domain/render.ts';
 import { advance, digestOf } from '../domain/revisions.ts';
 import { steeringIn } from '../domain/steering.ts';
@@ -20,22 +18,6 @@ export interface DeliveryFacts {
   hasSpareRevisions: boolean;
   /** When deletion stops waiting for members, in milliseconds since the epoch. */
   abandonAt?: number;
-}
-
-export function toMember(cluster: Cluster, namespace: string): Member {
-  const { metadata, spec, status } = cluster;
-  const state = stateOf(cluster);
-  return {
-    name: metadata.name,
-    id: spec?.id,
-    generation: metadata.generation,
-    region: spec?.region,
-    labels: metadata.labels,
-    state,
-    lastAnswer: state === 'Offline' ? status?.lastKeepAliveTime : undefined,
-    isOpen: isOpenTo(namespace, spec?.allowedNamespaces),
-    ownerNamespace: spec?.ownerNamespace,
-  };
 }
 
 export function deliveryFacts<M extends Member>(

@@ -13,10 +13,10 @@ import {
   deliveryFacts,
   deliveryStatusOf,
   remainsOf,
-  toMember,
   type DeliveryFacts,
 } from './delivery.ts';
 import type { Lifecycle } from './lifecycle.ts';
+import { toMember } from './member.ts';
 
 export const distributionLifecycle: Lifecycle<
   Distribution,
