@@ -1,4 +1,4 @@
-import { log, patched, workflowInfo } from '@temporalio/workflow';
+import { log, workflowInfo } from '@temporalio/workflow';
 import type { Machine } from '../src/api/provisioned-cluster.ts';
 import { ownerKubeconfigName, registeredName } from '../src/domain/names.ts';
 import type { Report } from '../src/domain/status.ts';
@@ -19,8 +19,7 @@ const GROUNDWORK = {
   vSphere: undefined,
   Harvester: 'network settings',
 };
-const groundworkOf = ({ facts }: ClusterPass): string | undefined =>
-  GROUNDWORK[facts.provider ?? 'AWS'];
+const groundworkOf = ({ facts }: ClusterPass): string | undefined => GROUNDWORK[facts.provider];
 
 /** A cluster, from its network to its removal. Every step finds what an earlier run left. */
 export const provisionedCluster = (subject: Subject<'ProvisionedCluster'>): Promise<void> =>
@@ -29,11 +28,11 @@ export const provisionedCluster = (subject: Subject<'ProvisionedCluster'>): Prom
 async function converge(pass: ClusterPass): Promise<Report> {
   const { ticket } = pass;
   const isHandedOver = await quickly('Check whether it is already built').isHandedOver(ticket);
-  if (isHandedOver && patched('maintenance')) return lookAfter(pass);
-  await (isHandedOver ? refresh(pass) : build(pass));
+  if (isHandedOver) return lookAfter(pass);
+  await build(pass);
   await handOver(pass);
   // The first look at the machines is what later changes start from.
-  return reportOn(pass, patched('maintenance') ? (await mend(pass)).hold : undefined);
+  return reportOn(pass, (await mend(pass)).hold);
 }
 
 async function lookAfter(pass: ClusterPass): Promise<Report> {
@@ -66,9 +65,7 @@ async function lookAfter(pass: ClusterPass): Promise<Report> {
 }
 
 async function handOver({ ticket }: ClusterPass): Promise<void> {
-  if (patched('describe-cluster')) {
-    await inCloud('Describe it in an Infrastructure').describeCluster(ticket);
-  }
+  await inCloud('Describe it in an Infrastructure').describeCluster(ticket);
   await quickly('Publish the kubeconfig').publishKubeconfig(ticket);
   await quickly('Register it with the fleet').register(ticket);
 }

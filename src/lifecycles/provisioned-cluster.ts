@@ -16,8 +16,7 @@ import { accountVersion } from './account-facts.ts';
 import { observe, type HubReader, type Lifecycle } from './lifecycle.ts';
 
 export interface ProvisionedClusterFacts {
-  /** Absent in the runs of 0.1.0, which built only on AWS. */
-  provider?: ProvisionedCluster['spec']['provider'];
+  provider: ProvisionedCluster['spec']['provider'];
   accountVersion?: string;
   /** A retry of the claim is a retry of its cluster. */
   claimRetry?: string;

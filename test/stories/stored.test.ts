@@ -7,10 +7,10 @@ import { namespaces } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { lifecycles } from '../../src/lifecycles/index.ts';
 import { controllersOf, startControlPlane } from '../../src/sandbox/control-plane.ts';
-import { recordedIn } from '../support/recorded.ts';
+import { storedObjects } from '../support/recorded.ts';
 import { folder, processes, unique } from '../support/sandbox.ts';
 
-const stored = recordedIn('stored');
+const stored = storedObjects();
 const name = unique('archive');
 let server;
 

@@ -2,10 +2,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { projectPath } from './cli.ts';
 
-/** What every release has left in `test/histories` or `test/stored`. */
-export const recordedIn = (folder) =>
-  readdirSync(projectPath(`test/${folder}`))
+/** The objects that every release has left in `test/stored`. */
+export const storedObjects = () =>
+  readdirSync(projectPath('test/stored'))
     .filter((file) => file.endsWith('.json.gz'))
     .flatMap((file) =>
-      JSON.parse(gunzipSync(readFileSync(projectPath(`test/${folder}/${file}`))).toString()),
+      JSON.parse(gunzipSync(readFileSync(projectPath(`test/stored/${file}`))).toString()),
     );

@@ -7,7 +7,7 @@ import { groupOf } from '../../src/api/kinds.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
 import { kindsWithLifecycle, lifecycles } from '../../src/lifecycles/index.ts';
 import { projectPath } from '../support/cli.ts';
-import { recordedIn } from '../support/recorded.ts';
+import { storedObjects } from '../support/recorded.ts';
 
 const shipped = (file) =>
   parseDocuments(readFileSync(projectPath(`deploy/gitops/${file}`), 'utf8'), file)[0];
@@ -15,7 +15,7 @@ const { data: scripts } = shipped('argocd-health.yaml');
 const { healthCheckExprs } = shipped('flux-health.yaml').spec;
 
 const stateOf = (object) => lifecycles[object.kind].lastReport(object)?.state;
-const stored = recordedIn('stored').filter(
+const stored = storedObjects().filter(
   ({ metadata, status }) => status?.workflowId && status.observedGeneration === metadata.generation,
 );
 const edited = (object) => ({
