@@ -104,7 +104,7 @@ export async function writeReport(
   const last = lifecycle.lastReport(before);
   if (
     last?.reason === report.reason &&
-    (report.state !== 'Stalled' || last.message === report.message)
+    (report.state !== 'Stalled' || last.message === lifecycle.lastReport(after)?.message)
   ) {
     return;
   }
@@ -116,17 +116,21 @@ export async function writeReport(
 }
 
 /** The whole status of `object` once it says `report`. */
-export const statusSaying = (
+export function statusSaying(
   report: Report<unknown>,
   object: Managed,
   ticket: Ticket,
-): Managed['status'] => ({
-  ...lifecycles[ticket.kind].toStatus(object, report, timestamp(new Date())),
-  message: truncate(report.message, MAX_MESSAGE_LENGTH),
-  observedGeneration: object.metadata.generation,
-  observedInputs: ticket.inputs,
-  workflowId: workflowIdOf(ticket),
-});
+): Managed['status'] {
+  const lifecycle = lifecycles[ticket.kind];
+  const message = lifecycle.fullMessage?.(object, report) ?? report.message;
+  return {
+    ...lifecycle.toStatus(object, { ...report, message }, timestamp(new Date())),
+    message: truncate(message, MAX_MESSAGE_LENGTH),
+    observedGeneration: object.metadata.generation,
+    observedInputs: ticket.inputs,
+    workflowId: workflowIdOf(ticket),
+  };
+}
 
 async function setFinalizers(
   server: KubeClient,

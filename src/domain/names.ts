@@ -51,6 +51,16 @@ export const annotations = {
   booted: 'slipway.dev/booted',
   /** The workflow id of whatever delivered an object to a member. */
   owner: 'slipway.dev/owner',
+  /** On a delivered object: `"true"` lets Slipway delete it whatever its kind, and `"false"` never does. */
+  prune: 'slipway.dev/prune',
+  /** On a delivered object: a digest of its manifest. */
+  digest: 'slipway.dev/digest',
+  /** On a delivered object: when its owner took in the content that it was last changed to. */
+  changedAt: 'slipway.dev/changed-at',
+  /** On an object that Slipway has left running: the workflow id of its last owner. */
+  releasedBy: 'slipway.dev/released-by',
+  /** On such an object: the workflow id of the owner that is to take it over. */
+  releasedTo: 'slipway.dev/released-to',
   /** On a Secret or a ConfigMap: the other namespaces that may refer to it, with commas, or `*`. */
   sharedWith: 'slipway.dev/shared-with',
 } as const;

@@ -74,6 +74,8 @@ export interface Lifecycle<T extends Managed = Managed, Facts = unknown, Details
    * difference. Unlike facts, it may depend on the workflow's own writes.
    */
   driftIn?(object: T, lookout: Lookout, home: Home): Promise<string | undefined>;
+  /** The message of a report, with what only the stored status can add to it. */
+  fullMessage?(object: T, report: Report<Details>): string;
   /** The status that says `report`. The fields that all kinds share are added to it. */
   toStatus(object: T, report: Report<Details>, now: string): T['status'];
   /** The reverse: what the status last said. */
