@@ -7,6 +7,7 @@ import {
   issueCertificate,
   type KeyPair,
 } from '../pki/certificates.ts';
+import { EGRESS_SELECTOR, KUBELET_ADDRESS_TYPE } from './confinement.ts';
 import type { SandboxFolder } from './folder.ts';
 import { freePort } from './ports.ts';
 import { Processes } from './processes.ts';
@@ -78,6 +79,7 @@ export async function startControlPlane(
 
   await processes.start(name, {
     command: programs['kube-apiserver'],
+    cwd: folder.root,
     args: flags({
       'etcd-servers': etcdURL,
       'etcd-prefix': `/${name}`,
@@ -95,8 +97,8 @@ export async function startControlPlane(
       'enable-bootstrap-token-auth': true,
       'allow-privileged': true,
       'runtime-config': options.runtimeConfig ?? '',
-      // A simulated node's other addresses are made up, and must never be dialled.
-      'kubelet-preferred-address-types': 'Hostname',
+      'egress-selector-config-file': file('egress.json', JSON.stringify(EGRESS_SELECTOR)),
+      'kubelet-preferred-address-types': KUBELET_ADDRESS_TYPE,
       // Both assume real machines: an address that pods can dial, and a node controller.
       'endpoint-reconciler-type': 'none',
       'disable-admission-plugins': 'TaintNodesByCondition',

@@ -14,6 +14,8 @@ export interface SandboxInfo {
   clouds: Cloud[];
   /** The CONNECT proxy that leads to built clusters. */
   proxyURL: string;
+  /** The CONNECT proxy through which the servers call out. It leads only to 127.0.0.1. */
+  egressURL: string;
   etcdURL: string;
   /** Of the worker and the watcher: where `/readyz` and `/metrics` are. */
   endpoints?: Record<string, string>;

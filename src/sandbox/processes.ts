@@ -3,12 +3,14 @@ import { once } from 'node:events';
 import { closeSync, existsSync, mkdirSync, openSync, readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { waitFor } from '../wait.ts';
+import { confiningEnvironment } from './confinement.ts';
 import type { SandboxFolder } from './folder.ts';
 
 export interface Launch {
   command: string;
   args: string[];
   env?: Record<string, string>;
+  cwd?: string;
 }
 
 interface Running extends Launch {
@@ -40,14 +42,17 @@ export class Processes {
     return Object.fromEntries(this.names.map((name) => [name, this.#record(name).pid]));
   }
 
-  async start(name: string, { command, args, env }: Launch): Promise<void> {
-    mkdirSync(this.#folder.path('logs'), { recursive: true });
+  async start(name: string, { command, args, env, cwd }: Launch): Promise<void> {
+    for (const part of ['logs', RECORDS]) mkdirSync(this.#folder.path(part), { recursive: true });
     const log = openSync(this.#folder.path('logs', `${name}.log`), 'a');
     const inherited = Object.entries(process.env).filter(([key]) => !NOT_INHERITED.test(key));
+    const wanted = { ...Object.fromEntries(inherited), ...env };
+    const egressURL = this.#folder.exists ? this.#folder.info.egressURL : undefined;
     const child = spawn(command, args, {
+      cwd,
       detached: true,
       stdio: ['ignore', log, log],
-      env: { ...Object.fromEntries(inherited), ...env },
+      env: { ...wanted, ...confiningEnvironment(egressURL, wanted.NODE_OPTIONS) },
     });
     child.unref();
     closeSync(log);
@@ -56,6 +61,7 @@ export class Processes {
         command,
         args,
         env,
+        cwd,
         pid: child.pid,
         startedAt: startTimeOf(child.pid),
       };

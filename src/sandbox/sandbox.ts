@@ -7,6 +7,7 @@ import { renderKubeconfig } from '../kube/stored-kubeconfig.ts';
 import { findPrograms } from '../toolchain/programs.js';
 import { findVcsim } from '../toolchain/vcsim.ts';
 import { createAwsAccount, startAws } from './aws.ts';
+import { EGRESS_PROXY } from './confinement.ts';
 import { startControlPlane } from './control-plane.ts';
 import type { Cloud, SandboxFolder } from './folder.ts';
 import { createHarvesterAccount, startHarvester, untilHarvesterIsAvailable } from './harvester.ts';
@@ -89,6 +90,7 @@ async function start(
     temporal: { address: await address(), ui: `http://${await address()}` },
     aws: { endpoint: hasAws ? `http://${await address()}` : undefined },
     proxyURL: `http://${await address()}`,
+    egressURL: `http://${await address()}`,
     etcdURL: `http://${await address()}`,
     members: names,
     clouds,
@@ -96,7 +98,7 @@ async function start(
     pids: {},
   };
 
-  await startEtcd(folder, etcd);
+  await settled([startEgressProxy(folder), startEtcd(folder, etcd)]);
   const inTurn = pLimit(MEMBERS_STARTING_AT_ONCE);
   const [hub, endpoints] = await settled([
     startHub(folder).then(
@@ -126,6 +128,15 @@ async function start(
   if (clouds.includes('harvester')) await untilHarvesterIsAvailable(folder);
   if (members > 0) onProgress?.(`Registered and approved: ${names.join(', ')}`);
   hub.close();
+}
+
+async function startEgressProxy(folder: SandboxFolder): Promise<void> {
+  const processes = new Processes(folder);
+  const args = [EGRESS_PROXY, folder.info.egressURL];
+  await processes.start('egress', { command: process.execPath, args, cwd: folder.root });
+  await processes.untilReady('egress', () =>
+    Promise.resolve(processes.log('egress').includes('egress started')),
+  );
 }
 
 async function startHub(folder: SandboxFolder): Promise<KubeClient> {

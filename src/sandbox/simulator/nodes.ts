@@ -2,6 +2,7 @@ import { timestamp } from '../../domain/status.ts';
 import { nodes, pods, type Node } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
+import { KUBELET_ADDRESS_TYPE } from '../confinement.ts';
 
 export interface SimulatedNode {
   name: string;
@@ -59,7 +60,7 @@ export async function addNode(
         nodeInfo: { kubeletVersion } as NonNullable<Node['status']>['nodeInfo'],
         addresses: [
           ...(address ? [{ type: 'InternalIP', address }] : []),
-          ...(kubeletPort ? [{ type: 'Hostname', address: '127.0.0.1' }] : []),
+          ...(kubeletPort ? [{ type: KUBELET_ADDRESS_TYPE, address: '127.0.0.1' }] : []),
         ],
         daemonEndpoints: kubeletPort ? { kubeletEndpoint: { Port: kubeletPort } } : undefined,
         capacity: { cpu: '4', memory: '16Gi', pods: '110', 'ephemeral-storage': '100Gi' },
