@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { BUILD_FILE, buildOfSources } from '../src/build.ts';
 import { bundleWorkflows, PREBUILT_BUNDLE } from '../workers/bundle.ts';
 
 const root = join(import.meta.dirname, '..');
@@ -14,3 +15,4 @@ for (const asset of ['examples', 'src/toolchain/vcsim.go']) {
 }
 chmodSync(join(dist, 'bin/slipway.js'), 0o755);
 writeFileSync(join(dist, PREBUILT_BUNDLE), (await bundleWorkflows()).code);
+writeFileSync(join(dist, BUILD_FILE), buildOfSources());

@@ -647,3 +647,13 @@ rules:
       - get
       - list
       - watch
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  namespace: slipway-system
+  name: slipway-build
+  labels:
+    app.kubernetes.io/managed-by: slipway
+data:
+  build: 0.4.0

@@ -11,7 +11,7 @@ import { messageOf } from '../src/domain/failures.ts';
 import {
   LOOK_AGAIN,
   LOOK_AT_MEMBERS,
-  queues,
+  queuesOf,
   SEARCH_ATTRIBUTES,
   searchAttributesOf,
   WORKFLOW_TASK_TIMEOUT,
@@ -31,11 +31,13 @@ export const GRPC = {
 const KEYWORD = 2;
 const CALL_DEADLINE_MS = 10_000;
 
-/** Connects on first use, and again after any outage. */
-export function connect({
-  namespace,
-  ...server
-}: TemporalSettings): Client & { connection: Connection } {
+const builds = new WeakMap<Client, string>();
+
+/** Connects on first use, and again after any outage. Only a client that is given a `build` can `wake`. */
+export function connect(
+  { namespace, ...server }: TemporalSettings,
+  build?: string,
+): Client & { connection: Connection } {
   // A signal that meets a closing run is refused as exhausted, and the default pause is a second.
   const retries = defaultGrpcRetryOptions({ initialIntervalMs: () => 20, maxAttempts: 8 });
   const connection = Connection.lazy({
@@ -43,7 +45,9 @@ export function connect({
     interceptors: [makeGrpcRetryInterceptor(retries)],
     channelArgs: { 'grpc.max_reconnect_backoff_ms': 2000 },
   });
-  return new Client({ connection, namespace }) as Client & { connection: Connection };
+  const client = new Client({ connection, namespace }) as Client & { connection: Connection };
+  if (build) builds.set(client, build);
+  return client;
 }
 
 export const howToRegister = ({ options }: Client): string =>
@@ -102,11 +106,13 @@ async function signalWithStart(
   subject: Subject,
   members?: string[],
 ): Promise<void> {
+  const build = builds.get(temporal);
+  if (!build) throw new Error('this client of Temporal was not told which build starts runs');
   await withDeadline(temporal, () =>
     temporal.workflow.signalWithStart<Workflow, string[][]>(workflowTypes[subject.kind], {
       ...introductionOf(subject),
       workflowId: workflowIdOf(subject),
-      taskQueue: queues.lifecycles,
+      taskQueue: queuesOf(build).lifecycles,
       args: [subject],
       signal: members ? LOOK_AT_MEMBERS : LOOK_AGAIN,
       signalArgs: members ? [members] : [],
@@ -135,10 +141,14 @@ export function ignoreMissing(error: unknown): undefined {
 const callsUnderway = new WeakMap<Client, Set<Promise<unknown>>>();
 const disconnected = new WeakSet<Client>();
 
-export async function withDeadline<T>(temporal: Client, call: () => Promise<T>): Promise<T> {
+export async function withDeadline<T>(
+  temporal: Client,
+  call: () => Promise<T>,
+  timeoutMs = CALL_DEADLINE_MS,
+): Promise<T> {
   if (disconnected.has(temporal)) throw new Error('the connection to Temporal is closed');
   const calls = callsUnderway.get(temporal) ?? new Set();
-  const result = temporal.withDeadline(Date.now() + CALL_DEADLINE_MS, call);
+  const result = temporal.withDeadline(Date.now() + timeoutMs, call);
   callsUnderway.set(temporal, calls.add(result));
   return result.finally(() => calls.delete(result));
 }

@@ -1,5 +1,5 @@
-// What the watcher, the workflows and the command line agree on. Every name here is stored in
-// Temporal, so none of them can change.
+// What the watcher, the workflows and the command line agree on. The next build finds this one's
+// runs by their workflow ids and task queues, so the form of those cannot change.
 
 /** The kinds whose objects are in members, and not on the hub. */
 export const MEMBER_KINDS = ['Tenant', 'Identity', 'ResourceSlice', 'Renew'] as const;
@@ -64,6 +64,15 @@ export const ACCOUNT_CHECK = 'accountCheck';
 export const workflowIdOf = ({ kind, cluster, namespace, name }: Subject): string =>
   [kind.toLowerCase(), cluster, namespace, name].filter(Boolean).join('/');
 
+/** The reverse. Undefined for a workflow that looks after no object, such as a machine's. */
+export function subjectOfWorkflowId(workflowId: string): Subject | undefined {
+  const [prefix, ...parts] = workflowId.split('/');
+  const kind = LIFECYCLE_KINDS.find((each) => each.toLowerCase() === prefix);
+  const cluster = MEMBER_KINDS.some((each) => each === kind) ? parts.shift() : undefined;
+  const name = parts.pop();
+  return kind && name ? { kind, cluster, namespace: parts[0], name } : undefined;
+}
+
 export const machineWorkflowIdOf = ({ namespace, name }: Subject, machine: string): string =>
   `machine/${namespace}/${name}/${machine}`;
 
@@ -73,12 +82,20 @@ export const LOOK_AGAIN = 'lookAgain';
 /** It carries the names of members where something has changed. The workflow looks for itself. */
 export const LOOK_AT_MEMBERS = 'lookAtMembers';
 
-/** Separate, so that a slow cloud and a dead member starve neither each other nor the hub. */
-export const queues = {
-  lifecycles: 'slipway',
-  members: 'slipway-members',
-  clouds: 'slipway-clouds',
-} as const;
+/**
+ * Three, so that a slow cloud and a dead member starve neither each other nor the hub. Each build has
+ * its own, so that no worker ever replays a run that other code began.
+ */
+export const queuesOf = (build: string): Record<'lifecycles' | 'members' | 'clouds', string> => ({
+  lifecycles: `slipway@${build}`,
+  members: `slipway-members@${build}`,
+  clouds: `slipway-clouds@${build}`,
+});
+
+/** Where release 0.3.0, which knew no builds, ran its workflows. */
+export const QUEUE_OF_0_3 = 'slipway';
+
+export const buildOfQueue = (queue: string): string => queue.split('@')[1] ?? '0.3.0';
 
 export const SEARCH_ATTRIBUTES = {
   kind: 'SlipwayKind',

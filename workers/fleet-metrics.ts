@@ -1,4 +1,4 @@
-import { Gauge, Histogram } from 'prom-client';
+import { Gauge, Histogram, register } from 'prom-client';
 import { isUnderway, STATES } from '../src/domain/status.ts';
 import type { KubeObject, Resource } from '../src/kube/objects.ts';
 import { lifecycles } from '../src/lifecycles/index.ts';
@@ -8,20 +8,23 @@ import type { Cache } from './cache.ts';
 const lifecycleOf = (resource: Resource): Lifecycle | undefined =>
   Object.values(lifecycles).find(({ kind }) => kind === resource);
 
+const settling = new Histogram({
+  name: 'slipway_settle_seconds',
+  help: 'From a change of an object until its workflow has no more to do, waits for approval included.',
+  labelNames: ['kind', 'state'],
+  buckets: [0.25, 1, 5, 30, 120, 600, 3600, 86_400],
+});
+
+const GAUGES = { objects: 'slipway_objects', lag: 'slipway_watch_lag_seconds' };
+
 /** What the watcher can tell of the hub's objects. */
 export class FleetMetrics {
   /** By UID. */
   readonly #unsettledSince = new Map<string | undefined, number>();
-  readonly #settling = new Histogram({
-    name: 'slipway_settle_seconds',
-    help: 'From a change of an object until its workflow has no more to do, waits for approval included.',
-    labelNames: ['kind', 'state'],
-    buckets: [0.25, 1, 5, 30, 120, 600, 3600, 86_400],
-  });
 
   constructor(cache: Cache, served: readonly Resource[]) {
     const objects: Gauge = new Gauge({
-      name: 'slipway_objects',
+      name: GAUGES.objects,
       help: 'Objects by state. Those that are Stalled need a person.',
       labelNames: ['kind', 'state'],
       collect() {
@@ -37,7 +40,7 @@ export class FleetMetrics {
       },
     });
     const lag: Gauge = new Gauge({
-      name: 'slipway_watch_lag_seconds',
+      name: GAUGES.lag,
       help: "For how long the watcher's picture of a kind has been out of date.",
       labelNames: ['kind'],
       collect: () =>
@@ -45,6 +48,11 @@ export class FleetMetrics {
           lag.set({ kind: resource.kind }, cache.lagMs(resource) / 1000),
         ),
     });
+  }
+
+  /** A watcher that has stood down no longer knows the fleet. */
+  close(): void {
+    for (const name of Object.values(GAUGES)) register.removeSingleMetric(name);
   }
 
   onChange(resource: Resource, before: KubeObject | undefined, after: Managed | undefined): void {
@@ -57,7 +65,7 @@ export class FleetMetrics {
       this.#unsettledSince.set(uid, since ?? performance.now());
     } else if (since !== undefined) {
       this.#unsettledSince.delete(uid);
-      this.#settling.observe({ kind: resource.kind, state }, (performance.now() - since) / 1000);
+      settling.observe({ kind: resource.kind, state }, (performance.now() - since) / 1000);
     }
   }
 }

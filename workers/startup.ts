@@ -8,10 +8,12 @@ import type { TemporalSettings } from '../temporal/settings.ts';
 export interface Surroundings {
   hub: KubeClient;
   temporal: TemporalSettings;
+  /** The current build, which is this process's. */
+  build: string;
   log: Logger;
   /** Asks the loop to stop. */
   signal: AbortSignal;
-  /** Takes the loop's answer to whether it can do its work right now. */
+  /** Takes the loop's answer to whether it can do its work right now. A later answer replaces it. */
   onStarted?: (isReady: () => boolean) => void;
 }
 

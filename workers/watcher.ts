@@ -1,7 +1,9 @@
 import { setInterval } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import type { Client } from '@temporalio/client';
 import { clusters, type Cluster } from '../src/api/cluster.ts';
 import { servedKinds } from '../src/api/install.ts';
+import type { Resource } from '../src/kube/objects.ts';
 import {
   connect,
   disconnect,
@@ -12,8 +14,10 @@ import { Cache } from './cache.ts';
 import { CopyMonitor } from './copy-monitor.ts';
 import { FleetMetrics } from './fleet-metrics.ts';
 import { Monitor, type MonitorOptions } from './monitor.ts';
+import { Restarter } from './restarter.ts';
 import { Signaller } from './signaller.ts';
 import { whenAvailable, type Surroundings } from './startup.ts';
+import { takeOver } from './takeover.ts';
 import { VmMonitor } from './vm-monitor.ts';
 
 export interface WatcherOptions extends MonitorOptions {
@@ -25,8 +29,39 @@ export async function runWatcher(
   surroundings: Surroundings,
   options: WatcherOptions,
 ): Promise<void> {
-  const { hub, log, signal } = surroundings;
-  const temporal = connect(surroundings.temporal);
+  const { hub, build, log } = surroundings;
+  const temporal = connect(surroundings.temporal, build);
+  try {
+    const served = await whenAvailable('the hub', () => servedKinds(hub), surroundings);
+    const isRegistered = await whenAvailable(
+      `Temporal at ${surroundings.temporal.address}`,
+      () => registerSearchAttributes(temporal),
+      surroundings,
+    );
+    if (!isRegistered) {
+      log.warn(
+        `Temporal does not let Slipway register search attributes; unless that is done, ${howToRegister(temporal)}`,
+      );
+    }
+    await takeOver(temporal, surroundings, {
+      probeIntervalMs: options.probeIntervalMs,
+      // A rolling update stops the old pods only once the new ones are Ready.
+      onWaiting: () => surroundings.onStarted?.(() => true),
+    });
+    await watch(temporal, served, surroundings, options);
+  } finally {
+    await disconnect(temporal);
+  }
+}
+
+async function watch(
+  temporal: Client,
+  served: readonly Resource[],
+  surroundings: Surroundings,
+  options: WatcherOptions,
+): Promise<void> {
+  const { hub, build, log, signal } = surroundings;
+  const restarter = new Restarter(temporal, surroundings);
   const monitor = new Monitor(surroundings, options);
   const copies = new CopyMonitor(temporal, surroundings);
   const cache = new Cache(hub, {
@@ -41,38 +76,29 @@ export async function runWatcher(
       }
     },
   });
-  const served = await whenAvailable('the hub', () => servedKinds(hub), surroundings);
   const ready = Promise.withResolvers<void>();
   const signaller = new Signaller(cache, served, temporal, surroundings, ready.promise);
   const vms = new VmMonitor(cache, temporal, surroundings);
   const metrics = new FleetMetrics(cache, served);
-  const synced = cache.keep(served);
-
-  const isRegistered = await whenAvailable(
-    `Temporal at ${surroundings.temporal.address}`,
-    () => registerSearchAttributes(temporal),
-    surroundings,
-  );
-  if (!isRegistered) {
-    log.warn(
-      `Temporal does not let Slipway register search attributes; unless that is done, ${howToRegister(temporal)}`,
-    );
-  }
-  // A digest made from half-filled caches would wake every object.
-  await synced;
-  ready.resolve();
-  surroundings.onStarted?.(() => served.every((resource) => cache.lagMs(resource) === 0));
-  log.info({ kinds: served.map(({ kind }) => kind) }, 'watcher started');
   try {
+    // A digest made from half-filled caches would wake every object.
+    await cache.keep(served);
+    surroundings.onStarted?.(() => served.every((resource) => cache.lagMs(resource) === 0));
+    await restarter.sweep();
+    signal.throwIfAborted();
+    ready.resolve();
+    log.info({ build, kinds: served.map(({ kind }) => kind) }, 'watcher started');
     signaller.resync();
     void vms.run(options.probeIntervalMs);
     for await (const _ of setInterval(options.resyncMs, undefined, { signal })) {
       cache.prune();
       copies.resync();
       signaller.resync();
+      // A watcher of another build may have started a run in its last moments.
+      await restarter.sweep();
     }
   } finally {
-    await disconnect(temporal);
+    metrics.close();
   }
 }
 

@@ -10,7 +10,7 @@ import { createActivities } from '../activities/index.ts';
 import { servedKinds } from '../src/api/install.ts';
 import { messageOf } from '../src/domain/failures.ts';
 import type { Logger } from '../src/log.ts';
-import { queues } from '../temporal/contract.ts';
+import { queuesOf } from '../temporal/contract.ts';
 import { bundleWorkflows } from './bundle.ts';
 import { whenAvailable, type Surroundings } from './startup.ts';
 
@@ -24,7 +24,8 @@ export async function runWorker(
   surroundings: Surroundings,
   { adminNamespaces, snapshotFolder }: WorkerOptions,
 ): Promise<void> {
-  const { hub, log, signal } = surroundings;
+  const { hub, build, log, signal } = surroundings;
+  const queues = queuesOf(build);
   const { namespace, ...server } = surroundings.temporal;
   installRuntime(log);
   const workflowBundle = await bundleWorkflows({ withStacks: log.isLevelEnabled('debug') });
@@ -50,6 +51,9 @@ export async function runWorker(
       taskQueue: queues.lifecycles,
       workflowBundle,
       enableNonLocalActivities: false,
+      // Other code can get a build's name, as when an image is pushed again under its tag. A run that
+      // it cannot replay then fails, and the watcher starts it anew, where it would have hung.
+      workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
       maxCachedWorkflows: 1000,
       // More at once only makes each slower, until tasks time out and are done twice.
       maxConcurrentWorkflowTaskExecutions: 20,
@@ -71,14 +75,19 @@ export async function runWorker(
     signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve()),
   );
   surroundings.onStarted?.(() => workers.every((worker) => worker.getState() === 'RUNNING'));
-  log.info('worker started');
+  log.info({ build }, 'worker started');
   await Promise.all(workers.map((worker) => worker.runUntil(stopped)));
   await dependencies.vcenters.close();
   await connection.close();
   log.info('worker stopped');
 }
 
+let isRuntimeInstalled = false;
+
+/** Once for the process, which may stand down and take up work again. */
 function installRuntime(log: Logger): void {
+  if (isRuntimeInstalled) return;
+  isRuntimeInstalled = true;
   const levels = {
     TRACE: 'trace',
     DEBUG: 'debug',

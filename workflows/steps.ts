@@ -2,11 +2,12 @@ import {
   ActivityCancellationType,
   proxyActivities,
   proxyLocalActivities,
+  workflowInfo,
   type ActivityOptions,
 } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.ts';
 import { truncate } from '../src/domain/text.ts';
-import { queues } from '../temporal/contract.ts';
+import { buildOfQueue, queuesOf } from '../temporal/contract.ts';
 
 // Each function takes the summary that operators read in the Temporal UI and in `slipway status`.
 
@@ -27,7 +28,7 @@ export const quickly = (summary: string) =>
 /** A call to a member. By default it is tried for about ten minutes. */
 export const onMember = (summary: string, attempts = 45) =>
   patiently(summary, {
-    taskQueue: queues.members,
+    taskQueue: queues().members,
     startToCloseTimeout: '10m',
     retry: {
       initialInterval: '500ms',
@@ -40,7 +41,7 @@ export const onMember = (summary: string, attempts = 45) =>
 /** A call to a cloud, or a wait for one. By default it is tried for about twenty minutes. */
 export const inCloud = (summary: string, attempts = 45) =>
   patiently(summary, {
-    taskQueue: queues.clouds,
+    taskQueue: queues().clouds,
     startToCloseTimeout: '45m',
     retry: { initialInterval: '1s', maximumInterval: '30s', maximumAttempts: attempts },
   });
@@ -51,6 +52,9 @@ export const onHarvester = (summary: string) => inCloud(summary, Infinity);
 /** A step that makes or withdraws a peer's credential, which on EKS calls AWS. */
 export const onProvider = (summary: string, usesIam: boolean) =>
   usesIam ? inCloud(summary) : onMember(summary);
+
+/** Those of the build that this run belongs to. */
+const queues = () => queuesOf(buildOfQueue(workflowInfo().taskQueue));
 
 function patiently(summary: string, options: ActivityOptions) {
   return proxyActivities<Activities>({

@@ -1,7 +1,7 @@
 image:
   # Required: where you pushed the image that the Containerfile builds.
   repository: ''
-  # Default: the chart's appVersion.
+  # Default: the chart's appVersion. Each tag counts as a build of its own, so give new code a new tag.
   tag: ''
   pullSecrets: []
 
@@ -11,7 +11,8 @@ temporal:
   # A Secret whose keys become variables: TEMPORAL_API_KEY, TEMPORAL_TLS_CLIENT_CERT_DATA and so on.
   secretName: ''
 
-# The API groups that another product serves on this hub, such as config.openshift.io.
+# API groups to leave to another product, such as config.openshift.io. Helm and Flux find those
+# whose CRDs are on the hub by themselves; Argo CD and "helm template" cannot.
 skipGroups: []
 # Lets Slipway read Secrets everywhere, as Cluster API's Harvester provider must.
 clusterApi: false

@@ -1,5 +1,7 @@
 import { LIFECYCLE_KINDS } from '../../temporal/contract.ts';
+import { VERSION } from '../build.ts';
 import { toYaml } from '../kube/yaml.ts';
+import { buildRecord } from './build-record.ts';
 import { chartTemplates } from './chart.ts';
 import { crdOf } from './crd.ts';
 import { argoHealthChecks, fluxHealthChecks } from './health-checks.ts';
@@ -18,7 +20,7 @@ export const renderCrds = (): string => toYaml(...kinds.map(crdOf));
 /** The committed files that are made from the schemas, by path. */
 export const generatedFiles = (): Record<string, string> => ({
   'deploy/crds.yaml': renderCrds(),
-  'deploy/roles.yaml': toYaml(...roles()),
+  'deploy/roles.yaml': toYaml(...roles(), buildRecord(VERSION)),
   'deploy/policies.yaml': toYaml(...policies()),
   ...chartTemplates(),
   'deploy/gitops/argocd-health.yaml': argoHealthChecks(withHealth),

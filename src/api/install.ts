@@ -1,8 +1,10 @@
+import { ownBuild } from '../build.ts';
 import { labels } from '../domain/names.ts';
 import { crds, serviceAccounts } from '../kube/builtin.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { metadataOf, type KubeObject, type Resource } from '../kube/objects.ts';
 import { waitFor } from '../wait.ts';
+import { buildRecord } from './build-record.ts';
 import { crdOf, managedBySlipway } from './crd.ts';
 import type { Kind } from './kind.ts';
 import { crdNameOf, groupOf, kinds } from './kinds.ts';
@@ -49,11 +51,12 @@ export async function servedKinds(hub: KubeClient): Promise<Kind[]> {
   return ours.filter((kind) => !liqoKinds.includes(kind));
 }
 
-/** Installs or updates the CRDs, roles and policies. Returns the API groups that it left alone. */
+/** Installs or updates the CRDs, roles and policies, and makes this build the current one. Returns the API groups that it left alone. */
 export async function install(
   hub: KubeClient,
   { overwriteForeignCrds = false, clusterApi = false } = {},
-): Promise<{ installed: Kind[]; foreignGroups: string[] }> {
+): Promise<{ build: string; installed: Kind[]; foreignGroups: string[] }> {
+  const build = ownBuild();
   await refuseIfCharted(hub);
   const { ours: installed, foreignGroups } = divide(overwriteForeignCrds ? [] : await survey(hub));
   // Policies come first, so that no object is ever stored without their protection.
@@ -66,7 +69,9 @@ export async function install(
   }
   if (clusterApi) await hub.applyManifest(clusterApiBinding);
   for (const kind of installed) await untilServed(hub, kind);
-  return { installed, foreignGroups };
+  // Last, so that the build before goes on working if anything above fails.
+  await hub.applyManifest(buildRecord(build));
+  return { build, installed, foreignGroups };
 }
 
 /** Two installers would fight over the same fields. */

@@ -1,5 +1,7 @@
 import { messageOf } from '../domain/failures.ts';
 
+export const INSTALL = 'run "helm upgrade", or without Helm "slipway install"';
+
 export interface Finding {
   subject: string;
   isWell: boolean;

@@ -14,12 +14,11 @@ import { count, listed } from '../domain/text.ts';
 import { minorOf } from '../domain/versions.ts';
 import { crds } from '../kube/builtin.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { examine, type Finding } from './doctor-finding.ts';
+import { examine, INSTALL, type Finding } from './doctor-finding.ts';
 
 /** For the CEL functions in the CRDs. */
 const OLDEST_MINOR = 31;
 const SILENCE_MS = 5 * 60_000;
-const INSTALL = 'run "helm upgrade", or without Helm "slipway install"';
 
 export async function checkHub(
   hub: KubeClient,

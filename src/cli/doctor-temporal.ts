@@ -8,23 +8,24 @@ import {
   ignoreMissing,
   withDeadline,
 } from '../../temporal/connection.ts';
-import { ACCOUNT_CHECK, queues, SEARCH_ATTRIBUTES } from '../../temporal/contract.ts';
+import { ACCOUNT_CHECK, queuesOf, SEARCH_ATTRIBUTES } from '../../temporal/contract.ts';
+import { fetchRecentPolls } from '../../temporal/pollers.ts';
 import type { accountCheck } from '../../workflows/account-check.ts';
 import { cloudAccounts } from '../api/cloud-account.ts';
 import { messageOf } from '../domain/failures.ts';
 import { count, listed, truncate } from '../domain/text.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { checkBuild } from './doctor-build.ts';
 import { examine, type Finding } from './doctor-finding.ts';
 
-const QUEUE_TYPES = { workflows: 1, activities: 2 };
-/** A worker's poll lasts a minute, and Temporal lists it for five. */
-const POLL_FRESH_MS = 90_000;
 const MOST_RUNS = 2000;
 const FAILING_FROM_ATTEMPT = 3;
 
+/** `record` is undefined if the hub could not be asked for the current build. */
 export async function checkTemporal(
   temporal: Client,
   address: string,
+  record: { build?: string } | undefined,
 ): Promise<{ findings: Finding[]; hasWorkers: boolean }> {
   const { namespace } = temporal.options;
   const server = await examine('Temporal', async () => {
@@ -40,12 +41,15 @@ export async function checkTemporal(
     return `namespace ${namespace} at ${address}`;
   });
   if (!server.isWell) return { findings: [server], hasWorkers: false };
-  const [attributes, workers, runs] = await Promise.all([
-    examine('Search attributes', () => checkAttributes(temporal)),
-    examine('Workers', () => checkQueues(temporal)),
-    examine('Workflows', () => checkRuns(temporal)),
+  const findings = [server, await examine('Search attributes', () => checkAttributes(temporal))];
+  if (record) findings.push(await examine('Build', () => checkBuild(temporal, record.build)));
+  const build = record?.build;
+  if (!build) return { findings, hasWorkers: false };
+  const [workers, runs] = await Promise.all([
+    examine('Workers', () => checkQueues(temporal, build)),
+    examine('Workflows', () => checkRuns(temporal, build)),
   ]);
-  return { findings: [server, attributes, workers, runs], hasWorkers: workers.isWell };
+  return { findings: [...findings, workers, runs], hasWorkers: workers.isWell };
 }
 
 /** By a query, which Temporal Cloud allows where it refuses to list them. */
@@ -61,34 +65,31 @@ async function checkAttributes(temporal: Client): Promise<string> {
   return 'registered';
 }
 
-async function checkQueues(temporal: Client): Promise<string> {
-  const workersOn = async (name: string): Promise<number> => {
-    const { pollers } = await withDeadline(temporal, () =>
-      temporal.workflowService.describeTaskQueue({
-        namespace: temporal.options.namespace,
-        taskQueue: { name },
-        taskQueueType: name === queues.lifecycles ? QUEUE_TYPES.workflows : QUEUE_TYPES.activities,
-      }),
-    );
-    return pollers.filter(
-      ({ lastAccessTime }) => Number(lastAccessTime?.seconds) * 1000 > Date.now() - POLL_FRESH_MS,
+async function checkQueues(temporal: Client, build: string): Promise<string> {
+  const queues = queuesOf(build);
+  const workersOn = async (name: string): Promise<number> =>
+    (
+      await fetchRecentPolls(
+        temporal,
+        name,
+        name === queues.lifecycles ? 'workflows' : 'activities',
+      )
     ).length;
-  };
   const names = Object.values(queues);
   const counts = await Promise.all(names.map(workersOn));
   const idle = names.filter((_, index) => counts[index] === 0);
   if (idle.length > 0) {
     throw new Error(
-      `none polls ${listed(idle)}; start "slipway worker" with the same TEMPORAL_* settings, or read its log`,
+      `none polls ${listed(idle)}; start "slipway worker" of that build with the same TEMPORAL_* settings, or read its log`,
     );
   }
   return `${Math.min(...counts)} or more on each queue`;
 }
 
-async function checkRuns(temporal: Client): Promise<string> {
+async function checkRuns(temporal: Client, build: string): Promise<string> {
   const open: string[] = [];
   for await (const { workflowId } of temporal.workflow.list({
-    query: `ExecutionStatus = 'Running' AND TaskQueue = '${queues.lifecycles}'`,
+    query: `ExecutionStatus = 'Running' AND TaskQueue = '${queuesOf(build).lifecycles}'`,
   })) {
     if (open.push(workflowId) === MOST_RUNS) break;
   }
@@ -106,17 +107,21 @@ async function checkRuns(temporal: Client): Promise<string> {
   const cause = events?.findLast((event) => event.workflowTaskFailedEventAttributes)
     ?.workflowTaskFailedEventAttributes?.failure?.message;
   throw new Error(
-    `the tasks of ${listed(failing)} keep failing (${truncate(cause ?? 'they time out', 300)}); run one release on all workers, or terminate those runs, and the watcher starts them afresh`,
+    `the tasks of ${listed(failing)} keep failing (${truncate(cause ?? 'they time out', 300)}); terminate those runs, and the watcher starts them afresh`,
   );
 }
 
-export async function checkAccounts(hub: KubeClient, temporal: Client): Promise<Finding[]> {
+export async function checkAccounts(
+  hub: KubeClient,
+  temporal: Client,
+  build: string,
+): Promise<Finding[]> {
   return pLimit(8).map(await hub.list(cloudAccounts), ({ metadata: { name } }) =>
     examine(`CloudAccount ${name}`, async () => {
       const { isWell, message } = await temporal.workflow
         .execute<typeof accountCheck>(ACCOUNT_CHECK, {
           workflowId: `cloudaccount/${name}/check-${randomUUID().slice(0, 8)}`,
-          taskQueue: queues.lifecycles,
+          taskQueue: queuesOf(build).lifecycles,
           workflowExecutionTimeout: '45s',
           args: [name],
         })

@@ -1,5 +1,6 @@
 import { connect, disconnect } from '../../temporal/connection.ts';
 import { temporalSettings } from '../../temporal/settings.ts';
+import { fetchCurrentBuild } from '../api/build-record.ts';
 import { checkHub } from './doctor-hub.ts';
 import { checkAccounts, checkTemporal } from './doctor-temporal.ts';
 import type { Finding } from './doctor-finding.ts';
@@ -13,15 +14,21 @@ export async function doctor(options: HubOptions & ShowOptions): Promise<void> {
   const temporal = connect(settings);
   const areWell = (findings: Finding[]): boolean => findings.every(({ isWell }) => isWell);
   try {
+    // If the hub does not answer, its own check says why.
+    const record = fetchCurrentBuild(hub).then(
+      (build) => ({ build }),
+      () => undefined,
+    );
     const [onHub, onTemporal] = await Promise.all([
       checkHub(hub),
-      checkTemporal(temporal, settings.address),
+      record.then((found) => checkTemporal(temporal, settings.address, found)),
     ]);
-    const canAskWorker = onHub.hasAccounts && onTemporal.hasWorkers;
+    const build = (await record)?.build;
+    const canAskWorker = build !== undefined && onHub.hasAccounts && onTemporal.hasWorkers;
     const findings = [
       ...onHub.findings,
       ...onTemporal.findings,
-      ...(canAskWorker ? await checkAccounts(hub, temporal) : []),
+      ...(canAskWorker ? await checkAccounts(hub, temporal, build) : []),
     ];
     const text = table(
       findings.map(({ isWell, subject, message }) => [`${isWell ? '✓' : '✗'} ${subject}`, message]),

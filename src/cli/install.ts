@@ -11,10 +11,11 @@ export async function installOnHub(
   options: HubOptions & { overwriteForeignCrds?: boolean; clusterApi?: boolean },
 ): Promise<void> {
   const { openHub } = await import('./hub.ts');
-  const { installed, foreignGroups } = await install(openHub(options).hub, options);
+  const { build, installed, foreignGroups } = await install(openHub(options).hub, options);
   say(
     `Installed ${installed.map(({ kind }) => kind).join(', ')}, with their roles and admission policies`,
   );
+  say(`Build ${build} is now current; workers and watchers of any other build stand down`);
   for (const group of foreignGroups) {
     complain(
       `Left ${group} off: another product installed its CRDs. Stop that product and pass --overwrite-foreign-crds to take them over.`,

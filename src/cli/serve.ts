@@ -1,6 +1,8 @@
 import { setFlagsFromString } from 'node:v8';
 import { temporalSettings } from '../../temporal/settings.ts';
+import { whileCurrent } from '../../workers/current-build.ts';
 import type { Surroundings } from '../../workers/startup.ts';
+import { ownBuild } from '../build.ts';
 import { createLogger } from '../log.ts';
 import { openHub, type HubOptions } from './hub.ts';
 import { interruption } from './interruption.ts';
@@ -31,7 +33,7 @@ const watcherLoop: Loop = async (surroundings, options) => {
   });
 };
 
-/** Runs the loops until the process is told to stop, or one of them fails. */
+/** Runs the loops while this build is the current one, until the process is told to stop or one of them fails. */
 const serve =
   (...loops: Loop[]) =>
   async (options: ServeOptions): Promise<void> => {
@@ -43,31 +45,27 @@ const serve =
     process.noDeprecation = true;
     const failure = new AbortController();
     const signal = AbortSignal.any([interruption(), failure.signal]);
-    const started: (() => boolean)[] = [];
-    const surroundings = {
+    const own = ownBuild();
+    const shared = {
       hub: openHub(options).hub,
       temporal: temporalSettings(process.env),
       log: createLogger(options.logLevel),
-      signal,
-      onStarted: (isReady: () => boolean) => started.push(isReady),
     };
+    const started = new Map<Loop, () => boolean>();
     if (options.listen) {
       const { serveEndpoints } = await import('../../workers/endpoints.ts');
-      await serveEndpoints(
-        options.listen,
-        () =>
-          !signal.aborted &&
-          started.length === loops.length &&
-          started.every((isReady) => isReady()),
-      );
+      await serveEndpoints(options.listen, () => loops.every((loop) => started.get(loop)?.()));
     }
-    await Promise.all(
-      loops.map((loop) =>
-        loop(surroundings, options).catch(
-          (error: unknown) => signal.aborted || failure.abort(error),
-        ),
-      ),
-    );
+    await whileCurrent(own, { ...shared, signal }, async (build, stop) => {
+      const runLoop = (loop: Loop): Promise<unknown> => {
+        const onStarted = (isReady: () => boolean): void =>
+          void started.set(loop, () => !stop.aborted && isReady());
+        return loop({ ...shared, build, signal: stop, onStarted }, options).catch(
+          (error: unknown) => stop.aborted || failure.abort(error),
+        );
+      };
+      await Promise.all(loops.map(runLoop));
+    });
     failure.signal.throwIfAborted();
   };
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withoutHold } from '../../activities/members/holds.ts';
 import { MEMBER_KINDS } from '../../temporal/contract.ts';
+import { BUILD_RECORD } from '../api/build-record.ts';
 import { clusters, stateOf } from '../api/cluster.ts';
 import { divideKinds, ownerOfCrd } from '../api/install.ts';
 import type { Kind } from '../api/kind.ts';
@@ -11,7 +12,7 @@ import { messageOf } from '../domain/failures.ts';
 import { labels, SYSTEM_NAMESPACE } from '../domain/names.ts';
 import { isUnderway } from '../domain/status.ts';
 import { count, listed } from '../domain/text.ts';
-import { crds, namespaced } from '../kube/builtin.ts';
+import { configMaps, crds, namespaced } from '../kube/builtin.ts';
 import { KubeClient } from '../kube/client.ts';
 import { ignoring, retryOnConflict } from '../kube/errors.ts';
 import { endpointOf } from '../kube/members.ts';
@@ -38,7 +39,9 @@ export async function uninstall(
   const held = Object.values(lifecycles).filter(({ kind }) => installed.includes(kind));
   if (!options.force) await refuseWhileBusy(hub, held, options.deleteCrds);
 
-  // Rights go first, so that a worker that is still running can neither put a finalizer back nor act on a deletion.
+  // Without the record, every worker and watcher stands down.
+  await hub.delete(configMaps, BUILD_RECORD);
+  // Rights go next, so that a worker that is still running can neither put a finalizer back nor act on a deletion.
   await deleteAll(
     hub,
     [...roles(), clusterApiBinding].filter(({ kind }) => kind !== 'Namespace'),

@@ -1,6 +1,7 @@
 import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { connect, disconnect, withDeadline } from '../../temporal/connection.ts';
+import { fetchCurrentBuild } from '../api/build-record.ts';
 import { SERVICE_ACCOUNT } from '../api/roles.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { renderKubeconfig } from '../kube/stored-kubeconfig.ts';
@@ -80,6 +81,8 @@ export async function startSlipway(folder: SandboxFolder, hub: KubeClient): Prom
   const env = {
     KUBECONFIG: folder.write('state/slipway.kubeconfig', kubeconfig),
     TEMPORAL_ADDRESS: folder.info.temporal.address,
+    // Or a process that is restarted after an edit to the sources would be another build, and stand down.
+    SLIPWAY_BUILD: (await fetchCurrentBuild(hub)) ?? '',
     // With no simulator, AWS is a closed port, so that no account can reach the real one.
     ...awsEnvironment(folder.info.aws.endpoint ?? `http://127.0.0.1:${await freePort()}`),
   };

@@ -11,12 +11,14 @@ import { listWatch } from '../../src/kube/list-watch.ts';
 import { Processes } from '../../src/sandbox/processes.ts';
 import { waitFor } from '../../src/wait.ts';
 import { connect, wake } from '../../temporal/connection.ts';
-import { queues, workflowIdOf } from '../../temporal/contract.ts';
+import { queuesOf, workflowIdOf } from '../../temporal/contract.ts';
 import { bundleWorkflows } from '../../workers/bundle.ts';
 import { reportOnRuns } from './run-sizes.ts';
 
 const CLUSTERS = 1000;
 const MOST_SECONDS_TO_COME_UP = 5;
+const BUILD = 'benchmark';
+const queues = queuesOf(BUILD);
 const SUBJECT = { kind: 'Distribution', namespace: 'slipway-system', name: 'web' };
 const STAGES = [
   { name: 'canary', clusters: { regions: ['region-0'] }, maxConcurrent: 2, soakSeconds: 1 },
@@ -34,7 +36,7 @@ const FUSSY = 'production-cluster-999';
 export async function measureLargeRollout(folder, signal) {
   const hub = folder.client('hub').until(signal);
   const { address } = folder.info.temporal;
-  const temporal = connect({ address, namespace: 'default' });
+  const temporal = connect({ address, namespace: 'default' }, BUILD);
   // They would probe the made-up clusters, and find them offline.
   for (const name of ['watcher', 'worker']) await new Processes(folder).kill(name);
   const members = await makeUpFleet(hub, (name) => wake(temporal, SUBJECT, [name]));

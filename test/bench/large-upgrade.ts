@@ -7,10 +7,12 @@ import { hasChanges, recordOf, turnFor } from '../../src/domain/records.ts';
 import { timestamp } from '../../src/domain/status.ts';
 import { Processes } from '../../src/sandbox/processes.ts';
 import { connect, wake } from '../../temporal/connection.ts';
-import { queues, workflowIdOf } from '../../temporal/contract.ts';
+import { queuesOf, workflowIdOf } from '../../temporal/contract.ts';
 import { bundleWorkflows } from '../../workers/bundle.ts';
 import { reportOnRuns } from './run-sizes.ts';
 
+const BUILD = 'benchmark';
+const queues = queuesOf(BUILD);
 const SUBJECT = { kind: 'ProvisionedCluster', namespace: 'platform-team', name: 'production' };
 const [FROM, TO] = ['v1.33.4', 'v1.34.3'];
 const WANTED = { master: 3, worker: 197 };
@@ -84,7 +86,7 @@ export async function measureLargeUpgrade(folder) {
   };
 
   const [temporal, connection] = [
-    connect({ address, namespace: 'default' }),
+    connect({ address, namespace: 'default' }, BUILD),
     await NativeConnection.connect({ address }),
   ];
   const workflowBundle = await bundleWorkflows();

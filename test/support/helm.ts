@@ -3,25 +3,35 @@ import { findPrograms } from '../../src/toolchain/programs.js';
 import { projectPath, run } from './cli.ts';
 import { folder } from './sandbox.ts';
 
-const VALUES = [
-  '--namespace=slipway-system',
-  '--set=image.repository=example.invalid/slipway,clusterApi=true',
-];
+const VALUES = '--set=image.repository=example.invalid/slipway,clusterApi=true';
 
-/** Runs `helm VERB slipway CHART` against the hub, and returns what it printed. */
-export async function helm(verb, ...flags) {
+/** Runs helm against a cluster. Never rejects. */
+export async function runHelm(kubeconfig, ...args) {
   const home = folder.path('state/helm');
   const env = {
-    KUBECONFIG: folder.hubKubeconfig,
+    KUBECONFIG: kubeconfig,
     HELM_CACHE_HOME: home,
     HELM_CONFIG_HOME: home,
     KUBECACHEDIR: home,
   };
   const programs = await findPrograms(['helm']);
-  const { status, stdout, stderr } = await run(
-    programs.helm,
-    [verb, 'slipway', projectPath('deploy/chart'), ...VALUES, ...flags],
-    { env },
+  return run(programs.helm, [...args, '--namespace=slipway-system'], { env });
+}
+
+/** The arguments of `helm VERB slipway CHART`. */
+export const withChart = (verb, ...flags) => [
+  verb,
+  'slipway',
+  projectPath('deploy/chart'),
+  VALUES,
+  ...flags,
+];
+
+/** Runs `helm VERB slipway CHART` against the hub, and returns what it printed. */
+export async function helm(verb, ...flags) {
+  const { status, stdout, stderr } = await runHelm(
+    folder.hubKubeconfig,
+    ...withChart(verb, ...flags),
   );
   expect(status, stderr).toBe(0);
   return stdout;

@@ -3,6 +3,7 @@ import { projectPath } from './cli.ts';
 
 export const PAGES = [
   'README.md',
+  'CHANGELOG.md',
   ...readdirSync(projectPath('docs'))
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),

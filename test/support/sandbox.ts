@@ -18,7 +18,11 @@ export const hub = folder.client('hub');
 export const members = Object.fromEntries(
   folder.info.members.map((name) => [name, folder.client(name)]),
 );
-export const temporal = connect({ address: folder.info.temporal.address, namespace: 'default' });
+export const currentBuild = launchOf('watcher').env.SLIPWAY_BUILD;
+export const temporal = connect(
+  { address: folder.info.temporal.address, namespace: 'default' },
+  currentBuild,
+);
 
 const env = { KUBECONFIG: folder.hubKubeconfig, TEMPORAL_ADDRESS: folder.info.temporal.address };
 export const slipway = (...args) => runSlipway(args, { env });

@@ -20,7 +20,10 @@ test('disconnecting lets a call that is being retried end, and refuses new ones'
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close());
-  const temporal = connect({ address: `127.0.0.1:${server.address().port}`, namespace: 'default' });
+  const temporal = connect(
+    { address: `127.0.0.1:${server.address().port}`, namespace: 'default' },
+    'test',
+  );
 
   const outcome = wake(temporal, subject).catch(grpcCodeOf);
   await once(server, 'signal');

@@ -1,5 +1,6 @@
 # Made by "npm run generate".
-{{- if not (has "claim.tmax.io" .Values.skipGroups) }}
+{{- $foreign := include "slipway.foreignGroups" . | fromJsonArray }}
+{{- if not (has "claim.tmax.io" $foreign) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -24,7 +25,7 @@ spec:
       messageExpression: "'claim ' + oldObject.metadata.name + ' is approved; delete its cluster first: slipway delete provisionedcluster/' + oldObject.spec.clusterName + ' -n ' + request.namespace"
       reason: Forbidden
 {{- end }}
-{{- if not (has "claim.tmax.io" .Values.skipGroups) }}
+{{- if not (has "claim.tmax.io" $foreign) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -37,7 +38,7 @@ spec:
   validationActions:
     - Deny
 {{- end }}
-{{- if not (has "claim.tmax.io" .Values.skipGroups) }}
+{{- if not (has "claim.tmax.io" $foreign) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -70,7 +71,7 @@ spec:
       messageExpression: "'claim ' + object.metadata.name + ' is approved already, and failed; mend what its status.message names, or run slipway retry'"
       reason: Forbidden
 {{- end }}
-{{- if not (has "claim.tmax.io" .Values.skipGroups) }}
+{{- if not (has "claim.tmax.io" $foreign) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -83,7 +84,7 @@ spec:
   validationActions:
     - Deny
 {{- end }}
-{{- if not (has "slipway.dev" .Values.skipGroups) }}
+{{- if not (has "slipway.dev" $foreign) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -108,7 +109,7 @@ spec:
       messageExpression: "'deleting ProvisionedCluster ' + oldObject.metadata.name + ' destroys its machines; confirm with the annotation slipway.dev/confirm-delete=' + oldObject.metadata.name + ', or use slipway delete'"
       reason: Forbidden
 {{- end }}
-{{- if not (has "slipway.dev" .Values.skipGroups) }}
+{{- if not (has "slipway.dev" $foreign) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -121,7 +122,7 @@ spec:
   validationActions:
     - Deny
 {{- end }}
-{{- if not (has "slipway.dev" .Values.skipGroups) }}
+{{- if not (has "slipway.dev" $foreign) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -156,7 +157,7 @@ spec:
       messageExpression: "'only an administrator may edit ProvisionedCluster ' + object.metadata.name + '; you may set the annotations ' + variables.free.join(' and ')"
       reason: Forbidden
 {{- end }}
-{{- if not (has "slipway.dev" .Values.skipGroups) }}
+{{- if not (has "slipway.dev" $foreign) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -169,7 +170,7 @@ spec:
   validationActions:
     - Deny
 {{- end }}
-{{- if not (has "rocket.hextech.io" .Values.skipGroups) }}
+{{- if not (has "rocket.hextech.io" $foreign) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -202,7 +203,7 @@ spec:
       messageExpression: "'an approver may write only status.approvals of Distribution ' + object.metadata.name + '; use slipway approve'"
       reason: Forbidden
 {{- end }}
-{{- if not (has "rocket.hextech.io" .Values.skipGroups) }}
+{{- if not (has "rocket.hextech.io" $foreign) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -215,7 +216,7 @@ spec:
   validationActions:
     - Deny
 {{- end }}
-{{- if not (has "rocket.hextech.io" .Values.skipGroups) }}
+{{- if not (has "rocket.hextech.io" $foreign) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -248,7 +249,7 @@ spec:
       messageExpression: "'an approver may write only status.approvals of Application ' + object.metadata.name + '; use slipway approve'"
       reason: Forbidden
 {{- end }}
-{{- if not (has "rocket.hextech.io" .Values.skipGroups) }}
+{{- if not (has "rocket.hextech.io" $foreign) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -261,7 +262,7 @@ spec:
   validationActions:
     - Deny
 {{- end }}
-{{- if not (has "slipway.dev" .Values.skipGroups) }}
+{{- if not (has "slipway.dev" $foreign) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -294,7 +295,7 @@ spec:
       messageExpression: "'an approver may write only status.approvals of FleetUpgrade ' + object.metadata.name + '; use slipway approve'"
       reason: Forbidden
 {{- end }}
-{{- if not (has "slipway.dev" .Values.skipGroups) }}
+{{- if not (has "slipway.dev" $foreign) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -344,5 +345,46 @@ metadata:
     app.kubernetes.io/managed-by: slipway
 spec:
   policyName: own-secrets-only.slipway.dev
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: foreign-crds.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - apiextensions.k8s.io
+        apiVersions:
+          - "*"
+        resources:
+          - customresourcedefinitions
+        operations:
+          - UPDATE
+  matchConditions:
+    - name: caller
+      expression: object.metadata.?labels[?'slipway.dev/own'].orValue('') == 'true'
+  validations:
+    - expression: oldObject.metadata.?labels[?'slipway.dev/own'].orValue('') == 'true' || oldObject.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'slipway' || object.spec == oldObject.spec
+      messageExpression: "'CRD ' + object.metadata.name + ' belongs to another product; add ' + object.spec.group + ' to skipGroups in the values of the Slipway chart'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: foreign-crds.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+spec:
+  policyName: foreign-crds.slipway.dev
   validationActions:
     - Deny

@@ -1,4 +1,5 @@
 # Made by "npm run generate".
+{{- $foreign := include "slipway.foreignGroups" . | fromJsonArray }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -257,7 +258,7 @@ subjects:
   - kind: ServiceAccount
     name: slipway
     namespace: slipway-system
-{{- if not (has "config.openshift.io" .Values.skipGroups) }}
+{{- if not (has "config.openshift.io" $foreign) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -314,7 +315,7 @@ rules:
     resourceNames:
       - openshift-config-managed
 {{- end }}
-{{- if not (has "config.openshift.io" .Values.skipGroups) }}
+{{- if not (has "config.openshift.io" $foreign) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -331,7 +332,7 @@ subjects:
     name: slipway
     namespace: slipway-system
 {{- end }}
-{{- if not (has "infrastructure.cluster.x-k8s.io" .Values.skipGroups) }}
+{{- if not (has "infrastructure.cluster.x-k8s.io" $foreign) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -382,7 +383,7 @@ rules:
       - list
       - watch
 {{- end }}
-{{- if not (has "infrastructure.cluster.x-k8s.io" .Values.skipGroups) }}
+{{- if not (has "infrastructure.cluster.x-k8s.io" $foreign) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

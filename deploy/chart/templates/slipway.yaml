@@ -1,12 +1,23 @@
 {{- if ne .Release.Namespace "slipway-system" }}
 {{- fail "Slipway lives in namespace slipway-system; pass --namespace slipway-system --create-namespace" }}
 {{- end }}
+{{- include "slipway.refuseToDeleteForeignCrds" . }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: slipway
   namespace: slipway-system
   annotations: {{ toJson .Values.serviceAccount.annotations }}
+---
+# Workers and watchers of any other build stand down. It is part of the release, so a rollback puts it back.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: slipway-build
+  namespace: slipway-system
+data:
+  build: {{ include "slipway.build" . | quote }}
+  foreignGroups: {{ include "slipway.foreignGroups" . | quote }}
 {{- range $part := list "worker" "watcher" }}
 {{- $own := index $.Values $part }}
 {{- $labels := dict "app.kubernetes.io/name" "slipway" "app.kubernetes.io/component" $part }}
@@ -49,9 +60,10 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: {{ $part }}
-          image: {{ printf "%s:%s" (required "set image.repository to where you pushed Slipway's image" $.Values.image.repository) (toString ($.Values.image.tag | default $.Chart.AppVersion)) | quote }}
+          image: {{ include "slipway.image" $ | quote }}
           args: {{ toJson $args }}
           env:
+            - { name: SLIPWAY_BUILD, value: {{ include "slipway.build" $ | quote }} }
             - { name: TEMPORAL_ADDRESS, value: {{ quote $.Values.temporal.address }} }
             - { name: TEMPORAL_NAMESPACE, value: {{ quote $.Values.temporal.namespace }} }
           {{- with $.Values.temporal.secretName }}

@@ -9,10 +9,12 @@ import { clusterRoleBindings, deployments, namespaces } from '../../../src/kube/
 import { parseDocuments } from '../../../src/kube/yaml.ts';
 import { createAuthority, issueCertificate } from '../../../src/pki/certificates.ts';
 import { revive } from '../../../src/sandbox/services.ts';
+import { queuesOf } from '../../../temporal/contract.ts';
 import { projectPath, runSlipway } from '../../support/cli.ts';
 import { configMap, distribute, to } from '../../support/distributions.ts';
 import { helm } from '../../support/helm.ts';
 import {
+  currentBuild,
   eventually,
   folder,
   hub,
@@ -74,7 +76,7 @@ test("the chart's output is taken by the hub, and changes none of the rights tha
 
 test('the doctor finds a well sandbox well, and the platforms that it called are counted', async () => {
   expect(await slipwayOk('doctor')).toMatch(
-    /✓ Rights[^]*✓ Workers[^]*✓ CloudAccount aws[^]*✓ CloudAccount harvester/,
+    /✓ Rights[^]*✓ Build[^]*✓ Workers[^]*✓ CloudAccount aws[^]*✓ CloudAccount harvester/,
   );
   const metrics = await (await fetchFrom('worker', '/metrics')).text();
   for (const platform of folder.info.clouds) {
@@ -98,7 +100,7 @@ test('the doctor names a lost right, a workflow whose task keeps failing and a b
   });
   const run = await temporal.workflow.start('fromAnotherRelease', {
     workflowId: unique('odd'),
-    taskQueue: 'slipway',
+    taskQueue: queuesOf(currentBuild).lifecycles,
     workflowTaskTimeout: '5s',
   });
   await hub.delete(clusterRoleBindings, metadata);

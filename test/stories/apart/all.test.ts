@@ -7,4 +7,6 @@ describe('a Peering in trouble', () => import('./peering-trouble.ts'));
 describe('renewal', () => import('./peering-renewal.ts'));
 describe('other providers', () => import('./peering-providers.ts'));
 describe('crashes', () => import('./crashes.ts'));
+describe('builds', () => import('./builds.ts'));
+describe('the chart', () => import('./chart.ts'));
 describe('the manual', () => import('./manual.ts'));
