@@ -1,5 +1,6 @@
 # Made by "npm run generate".
-{{- if not (has "rocket.hextech.io" .Values.skipGroups) }}
+{{- $foreign := include "slipway.foreignGroups" . | fromJsonArray }}
+{{- if not (has "rocket.hextech.io" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -488,7 +489,7 @@ spec:
                   description: The Temporal workflow that looks after this object.
                   type: string
 {{- end }}
-{{- if not (has "rocket.hextech.io" .Values.skipGroups) }}
+{{- if not (has "rocket.hextech.io" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -1071,7 +1072,7 @@ spec:
                   description: The Temporal workflow that looks after this object.
                   type: string
 {{- end }}
-{{- if not (has "rocket.hextech.io" .Values.skipGroups) }}
+{{- if not (has "rocket.hextech.io" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -1963,7 +1964,7 @@ spec:
                   description: The Temporal workflow that looks after this object.
                   type: string
 {{- end }}
-{{- if not (has "claim.tmax.io" .Values.skipGroups) }}
+{{- if not (has "claim.tmax.io" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -2276,7 +2277,7 @@ spec:
                   description: The Temporal workflow that looks after this object.
                   type: string
 {{- end }}
-{{- if not (has "claim.tmax.io" .Values.skipGroups) }}
+{{- if not (has "claim.tmax.io" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -2468,7 +2469,7 @@ spec:
                   description: The Temporal workflow that looks after this object.
                   type: string
 {{- end }}
-{{- if not (has "slipway.dev" .Values.skipGroups) }}
+{{- if not (has "slipway.dev" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -3097,7 +3098,7 @@ spec:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
 {{- end }}
-{{- if not (has "slipway.dev" .Values.skipGroups) }}
+{{- if not (has "slipway.dev" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -4512,7 +4513,7 @@ spec:
                   description: The Temporal workflow that looks after this object.
                   type: string
 {{- end }}
-{{- if not (has "slipway.dev" .Values.skipGroups) }}
+{{- if not (has "slipway.dev" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -4912,7 +4913,7 @@ spec:
                   description: The Temporal workflow that looks after this object.
                   type: string
 {{- end }}
-{{- if not (has "infrastructure.cluster.x-k8s.io" .Values.skipGroups) }}
+{{- if not (has "infrastructure.cluster.x-k8s.io" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -5223,7 +5224,7 @@ spec:
                   description: The Temporal workflow that looks after this object.
                   type: string
 {{- end }}
-{{- if not (has "infrastructure.cluster.x-k8s.io" .Values.skipGroups) }}
+{{- if not (has "infrastructure.cluster.x-k8s.io" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -5715,7 +5716,7 @@ spec:
                   description: The Temporal workflow that looks after this object.
                   type: string
 {{- end }}
-{{- if not (has "infrastructure.cluster.x-k8s.io" .Values.skipGroups) }}
+{{- if not (has "infrastructure.cluster.x-k8s.io" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -5988,7 +5989,7 @@ spec:
                         type: string
                         format: date-time
 {{- end }}
-{{- if not (has "infrastructure.cluster.x-k8s.io" .Values.skipGroups) }}
+{{- if not (has "infrastructure.cluster.x-k8s.io" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -6359,7 +6360,7 @@ spec:
                           type: string
                           maxLength: 512
 {{- end }}
-{{- if not (has "config.openshift.io" .Values.skipGroups) }}
+{{- if not (has "config.openshift.io" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -7031,7 +7032,7 @@ spec:
                   description: The Temporal workflow that looks after this object.
                   type: string
 {{- end }}
-{{- if not (has "slipway.dev" .Values.skipGroups) }}
+{{- if not (has "slipway.dev" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -7305,7 +7306,7 @@ spec:
                   description: The Temporal workflow that looks after this object.
                   type: string
 {{- end }}
-{{- if not (has "authentication.liqo.io" .Values.skipGroups) }}
+{{- if not (has "authentication.liqo.io" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -7503,7 +7504,7 @@ spec:
                   description: The Temporal workflow that looks after this object.
                   type: string
 {{- end }}
-{{- if not (has "authentication.liqo.io" .Values.skipGroups) }}
+{{- if not (has "authentication.liqo.io" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -7675,7 +7676,7 @@ spec:
                   description: The Temporal workflow that looks after this object.
                   type: string
 {{- end }}
-{{- if not (has "authentication.liqo.io" .Values.skipGroups) }}
+{{- if not (has "authentication.liqo.io" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -7907,7 +7908,7 @@ spec:
                   description: The Temporal workflow that looks after this object.
                   type: string
 {{- end }}
-{{- if not (has "authentication.liqo.io" .Values.skipGroups) }}
+{{- if not (has "authentication.liqo.io" $foreign) }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
