@@ -73,6 +73,12 @@ const placement = z.strictObject({
     .max(200)
     .optional()
     .describe('The first entry that selects a cluster gives its weight. Any other cluster has 1.'),
+  moveWithoutData: z
+    .boolean()
+    .optional()
+    .describe(
+      'Lets a workload with volume claims leave a cluster. Its volumes do not follow, so it starts on empty ones.',
+    ),
 });
 
 export const replicaCount = z.int().min(0).max(1_000_000);
@@ -138,6 +144,15 @@ const placed = z.strictObject({
     .optional()
     .describe('The clusters that gain replicas in that move.'),
   problem: z.string().optional().describe('What could not be placed.'),
+  staysWithData: z
+    .strictObject({
+      clusters: z.array(z.string()).describe('The clusters that it would otherwise have left.'),
+      isConflict: z
+        .boolean()
+        .describe('True if the spec rules one of them out, and false if it only prefers others.'),
+    })
+    .optional()
+    .describe('Present when replicas stay on a cluster only because their volumes are there.'),
   refusals: z
     .array(z.strictObject({ cluster: z.string(), reason: z.string(), message: z.string() }))
     .optional()

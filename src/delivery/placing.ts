@@ -1,21 +1,30 @@
 import { replicaCount, type Application, type Placed } from '../api/application.ts';
 import { digest } from '../digest.ts';
-import { assess, isOutOfReach, type Eligibility, type Site } from '../domain/eligibility.ts';
+import {
+  assess,
+  isOutOfReach,
+  type Eligibility,
+  type Site,
+  type Wishes,
+} from '../domain/eligibility.ts';
 import { Stalled } from '../domain/failures.ts';
 import { valueAt } from '../domain/json.ts';
 import { moveTo, runningIn, sharesIn } from '../domain/moves.ts';
 import { annotations } from '../domain/names.ts';
 import {
   choose,
+  dividesAmongSeveral,
   isAboutRoom,
   isDivided,
   isLeftOutForRoom,
   refusalOf,
+  type Choice,
   type Request,
 } from '../domain/placement.ts';
 import { isDemanding } from '../domain/room.ts';
+import { gainsAnywhere, losersIn, sharesStaying, typoIn } from '../domain/staying.ts';
 import { timestamp } from '../domain/status.ts';
-import { isScalable } from '../domain/workload.ts';
+import { isScalable, usesVolumeClaims } from '../domain/workload.ts';
 import type { Manifest } from '../kube/objects.ts';
 import { contentOf, Rendering, workloadOf } from './content.ts';
 
@@ -60,6 +69,8 @@ export class Placing {
   readonly #rendering: Rendering;
   readonly #request: Request;
   readonly #assessed: Eligibility[];
+  /** The clusters where it runs and has volumes, unless it may leave those behind. */
+  readonly #withData: string[];
   readonly #rebalance?: string;
   readonly #basis: string;
   readonly #reachable: Set<string>;
@@ -73,7 +84,14 @@ export class Placing {
     this.#sites = new Map(sites.map((site) => [site.name, site]));
     this.#rendering = new Rendering(contentOf(application), metadata);
     this.#rebalance = metadata.annotations?.[annotations.rebalance];
-    this.#assessed = sites.map((site) => assess(site, spec, now));
+    const running = runningIn(status?.placement);
+    this.#assessed = sites.map((site) => assessHolder(site, spec, now, running.has(site.name)));
+    this.#withData = placement?.moveWithoutData
+      ? []
+      : [...running.keys()].filter((name) => {
+          const workload = this.#workloadOn(name);
+          return workload !== undefined && usesVolumeClaims(workload);
+        });
     this.#now = now;
     this.#reachable = new Set(
       this.#assessed.filter((each) => !isOutOfReach(each)).map(({ name }) => name),
@@ -93,6 +111,8 @@ export class Placing {
       replicas,
       this.#rebalance,
       this.#assessed.filter(({ misfit }) => !misfit),
+      // Only whether, so that the first placement does not change its own basis.
+      ...(this.#rendering.base[0]?.some(usesVolumeClaims) ? ['volumes'] : []),
     ]);
   }
 
@@ -122,7 +142,7 @@ export class Placing {
       room: rooms.has(each.name) || each.closure ? rooms.get(each.name) : Infinity,
       lot: digest([metadata.namespace, metadata.name, each.name]),
     }));
-    const choice = choose(this.#request, candidates);
+    const { staysWithData, ...choice } = this.#restrained(choose(this.#request, candidates));
     const layout = moveTo(choice.shares, status?.placement, {
       stay: (name) => this.#reachable.has(name),
       answer: (name) => this.#sites.get(name)?.state === 'Approved',
@@ -143,11 +163,47 @@ export class Placing {
     return {
       ...layout,
       problem: choice.problem,
+      staysWithData,
       refusals: refusals.length > 0 ? refusals.slice(0, REFUSALS_SHOWN) : undefined,
       reviewAt:
         reviewAt < Infinity ? timestamp(new Date(Math.ceil(reviewAt / 1000) * 1000)) : undefined,
       basis: this.#basis,
       handledRebalance: this.#rebalance,
+    };
+  }
+
+  /** Takes back the moves that would part replicas from their data, or that follow from a mistyped name. */
+  #restrained(free: Choice): Choice & Pick<Placed, 'staysWithData'> {
+    const { spec, status } = this.#application;
+    const stay = {
+      running: runningIn(status?.placement),
+      replicas: this.#request.replicas,
+      isDivided: dividesAmongSeveral(this.#request),
+    };
+    const typo = typoIn(spec, [...this.#sites.values()], this.#assessed, stay.running);
+    const losers = losersIn(free.shares, { ...stay, bound: this.#withData });
+    const gains = gainsAnywhere(free.shares, stay.running);
+    // Nothing is parted from its data when a Cluster is deleted and no other takes its place.
+    const withData = this.#withData.filter(
+      (name) => this.#sites.has(name) || gains || free.problem,
+    );
+    const staying = losers.filter((name) => withData.includes(name));
+    if (staying.length === 0 && !typo) return free;
+
+    const bound = [...new Set([...withData, ...(typo?.clusters ?? [])])];
+    const isRuledOut = (name: string): boolean => {
+      const assessed = this.#assessed.find((each) => each.name === name);
+      return !assessed || assessed.misfit !== undefined || assessed.isEvicting;
+    };
+    const isOneTooMany = !stay.isDivided && !gains;
+    // Dividing fewer replicas may leave a cluster none. It keeps the workload, and nothing has moved.
+    const isMove = staying.length > 0 && (gains || isOneTooMany || staying.some(isRuledOut));
+    return {
+      shares: sharesStaying(free.shares, { ...stay, bound }),
+      problem: typo?.problem ?? free.problem,
+      staysWithData: isMove
+        ? { clusters: staying.sort(), isConflict: isOneTooMany || staying.some(isRuledOut) }
+        : undefined,
     };
   }
 
@@ -160,6 +216,14 @@ export class Placing {
       throw error;
     }
   }
+}
+
+/** A cluster that is closed to the namespace takes nothing new, and keeps the replicas that it has. */
+function assessHolder(site: Site, wishes: Wishes, now: number, isHolder: boolean): Eligibility {
+  const assessed = assess(site, wishes, now);
+  return isHolder && assessed.misfit?.reason === 'NotOpen'
+    ? { ...assess({ ...site, isOpen: true }, wishes, now), closure: assessed.misfit }
+    : assessed;
 }
 
 /** The clusters that came nearest to fitting are named first. */

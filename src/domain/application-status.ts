@@ -23,23 +23,34 @@ export function workloadDetails(verdicts: Verdicts): JsonObject | undefined {
 export const describeProblem = ({ problem, refusals = [] }: Placed): string =>
   `${problem}: ${listed(refusals.map(({ cluster, message }) => `${cluster} ${message}`)) || 'the fleet has no cluster for this namespace'}`;
 
+export const describeStay = ({ staysWithData }: Placed): string =>
+  `Its replicas stay on ${listed(staysWithData?.clusters ?? [])}, because their volumes are there and cannot follow them. To move them onto empty volumes, set spec.placement.moveWithoutData`;
+
 /** What an Application has to say beyond how its delivery stands. */
 export function sayPlacement(
   placed: Placed,
   delivery: Report<unknown>,
   unknownTraits?: string,
 ): Partial<Report> {
-  const { problem, leaving } = placed;
+  const { problem, leaving, staysWithData } = placed;
   if (problem) {
     return {
       state: 'Stalled',
       reason: 'SchedulerFailed',
-      message: `${describeProblem(placed)}. Change the spec or the Clusters; status.placement has each refusal`,
+      message: `${describeProblem(placed)}. Change the spec or the Clusters; status.placement has each refusal${staysWithData ? `. ${describeStay(placed)}` : ''}`,
+    };
+  }
+  if (staysWithData?.isConflict) {
+    return {
+      state: 'Stalled',
+      reason: 'StaysWithData',
+      message: `${describeStay(placed)}. ${delivery.message}`,
     };
   }
   if (unknownTraits && delivery.state !== 'Stalled') {
     return { state: 'Stalled', reason: 'UnknownTrait', message: unknownTraits };
   }
+  if (staysWithData) return { message: `${delivery.message}. ${describeStay(placed)}` };
   return leaving
     ? {
         message: `${delivery.message}. Replicas leave ${listed([...sharesIn(leaving).keys()])} once the new ones are healthy`,

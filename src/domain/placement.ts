@@ -38,11 +38,14 @@ export const isDivided = (placement: Wishes['placement']): boolean =>
 const spreadOf = ({ placement }: Request) =>
   placement?.spread ?? (isDivided(placement) ? 'All' : 'One');
 
+export const dividesAmongSeveral = (request: Request): boolean =>
+  isDivided(request.placement) && spreadOf(request) !== 'One';
+
 /** Chooses clusters and their replicas, and moves no more than it must. */
 export function choose(request: Request, candidates: readonly Candidate[]): Choice {
   const { replicas, regions, held } = request;
   const spread = spreadOf(request);
-  const divides = isDivided(request.placement) && spread !== 'One';
+  const divides = dividesAmongSeveral(request);
   const need = divides ? Math.min(replicas, 1) : replicas;
   const offers = candidates
     .filter(

@@ -27,6 +27,22 @@ export function podLabelsOf(workload: Manifest): LabelSelector['matchLabels'] {
   return labels as LabelSelector['matchLabels'];
 }
 
+/** Whether it keeps data in volume claims. Custom workloads use the same field names, at any depth. */
+export const usesVolumeClaims = (workload: Manifest): boolean =>
+  workload.kind === 'PersistentVolumeClaim' || namesClaims(workload.spec);
+
+const CLAIM_FIELDS = ['persistentVolumeClaim', 'volumeClaimTemplate', 'volumeClaimTemplates'];
+
+function namesClaims(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return Object.entries(value).some(([field, inner]: [string, unknown]) =>
+    CLAIM_FIELDS.includes(field)
+      ? Object.keys(inner ?? {}).length > 0
+      : // An ephemeral volume goes with its pod in any case.
+        field !== 'ephemeral' && namesClaims(inner),
+  );
+}
+
 /** The plural that nearly every kind has. */
 export const pluralOf = (kind: string): string =>
   `${kind

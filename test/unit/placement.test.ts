@@ -331,6 +331,96 @@ describe('trouble on a cluster', () => {
   });
 });
 
+describe('a workload with volume claims', () => {
+  const claim = { persistentVolumeClaim: { claimName: 'data' } };
+  const template = deployment({ volumes: [claim] });
+  const fleet = [site('a'), site('b', { region: 'west' })];
+  const east = { template, regions: ['east'] };
+  const before = place(east, fleet);
+  const stays = (isConflict) => ({ clusters: ['a'], isConflict });
+  const moves = [
+    ['an edit', { regions: ['west'] }, {}],
+    ['a taint', { failover: {} }, { taints: [{ key: 'x', effect: 'NoExecute' }] }],
+    [
+      'a failover',
+      { failover: { afterSeconds: 0 } },
+      { state: 'Offline', lastAnswer: '2025-01-01T00:00:00Z' },
+    ],
+    ['a rejection', {}, { state: 'Rejected' }],
+  ];
+
+  test.each(moves)(
+    'stays through %s, unless it may move without its data',
+    (_, wishes, trouble) => {
+      const sites = [site('a', trouble), fleet[1]];
+      const staying = place({ template, ...wishes }, sites, before);
+      expect([sharesOf(staying), staying.staysWithData]).toEqual([{ a: 1 }, stays(true)]);
+      const placement = { moveWithoutData: true };
+      expect(sharesOf(place({ template, ...wishes, placement }, sites, staying))).toEqual({ b: 1 });
+    },
+  );
+
+  test('stays through a rebalance, and only new replicas go to a new cluster', () => {
+    const divided = { template, replicas: 4, placement: byWeight };
+    const alone = place(divided, fleet.slice(0, 1));
+    const even = place(divided, fleet, alone, { annotations: { 'slipway.dev/rebalance': '1' } });
+    expect([sharesOf(even), even.staysWithData]).toEqual([{ a: 4 }, stays(false)]);
+    expect(sharesOf(place({ ...divided, replicas: 6 }, fleet, even))).toEqual({ a: 4, b: 2 });
+  });
+
+  test.each([
+    [{ template: { ...template, spec: { volumeClaimTemplates: [{}] } } }, 'a'],
+    [{ overrides: [{ clusters: { names: ['a'] }, patch: template }] }, 'a'],
+    [{ template: { ...template, spec: { volumeClaimTemplates: [] } } }, 'b'],
+    [
+      { template: deployment({ volumes: [{ ephemeral: { volumeClaimTemplate: { spec: {} } } }] }) },
+      'b',
+    ],
+  ])('is told by its manifest on that cluster: %j ends on %s', (spec, cluster) => {
+    expect(sharesOf(place({ ...spec, regions: ['west'] }, fleet, before))).toEqual({
+      [cluster]: 1,
+    });
+  });
+
+  test('never leaves a cluster, nor gives its replicas to another, whatever happens', () =>
+    holdsFor(specs, troubledFleets, specs, troubledFleets, (firstSpec, firstFleet, spec, sites) => {
+      const first = place({ ...firstSpec, template }, firstFleet);
+      const placed = place({ ...spec, template }, sites, first);
+      const [had, has] = [sharesOf(first), sharesOf(placed)];
+      const gains = Object.entries(has).some(([name, share]) => share > (had[name] ?? 0));
+      const isSplit = spec.placement.replicas !== 'Duplicate' && spec.placement.spread !== 'One';
+      for (const name of Object.keys(had)) {
+        if (gains || sites.some((each) => each.name === name)) expect(has).toHaveProperty(name);
+        if (gains && isSplit) expect(has[name]).toBeGreaterThanOrEqual(had[name]);
+      }
+      if (isSplit && !placed.problem) expect(sum(Object.values(has))).toBe(spec.replicas);
+    }));
+});
+
+describe('a mistake moves nothing', () => {
+  const fleet = [site('a'), site('b', { region: 'west' })];
+  const everywhere = { spread: 'All' };
+  const before = place({ placement: everywhere }, fleet);
+
+  test.each([
+    [{ regions: ['east', 'wset'], placement: everywhere }, 'wset in spec.regions'],
+    [{ placement: { ...everywhere, clusters: { names: ['a', 'bb'] } } }, 'bb in spec.placement'],
+  ])('%j', (spec, problem) => {
+    expect(place(spec, fleet, before)).toMatchObject({
+      shares: before.shares,
+      problem: expect.stringContaining(problem),
+    });
+  });
+
+  test('a cluster that is closed to the namespace keeps its replicas until a rebalance', () => {
+    const closed = [site('a', { isOpen: false }), fleet[1]];
+    const onA = place({}, fleet.slice(0, 1));
+    expect(sharesOf(place({}, closed, onA))).toEqual({ a: 1 });
+    const annotations = { 'slipway.dev/rebalance': '1' };
+    expect(sharesOf(place({}, closed, onA, { annotations }))).toEqual({ b: 1 });
+  });
+});
+
 describe('room', () => {
   const node = (name, spec, labels) => ({
     metadata: { name, labels },
