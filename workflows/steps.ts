@@ -23,6 +23,8 @@ export const quickly = (summary: string) =>
     retry: { initialInterval: '500ms', maximumInterval: '10s' },
     // Longer pauses become timers, which do not hold one of the worker's slots.
     localRetryThreshold: '1s',
+    // Or its writes could land after those of the pass that replaces it.
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
   });
 
 /** A call to a member. By default it is tried for about ten minutes. */
