@@ -8,6 +8,8 @@ import { SharedList } from '../src/kube/shared-list.ts';
 import type { HubReader } from '../src/lifecycles/lifecycle.ts';
 import type { KeyPair } from '../src/pki/certificates.ts';
 import { VcenterLogins } from '../src/vcenter/logins.ts';
+import { SpecLists } from './members/other-owners.ts';
+import type { LastWrite } from './members/ownership.ts';
 
 export interface Dependencies {
   hub: KubeClient;
@@ -16,7 +18,8 @@ export interface Dependencies {
   fleet: SharedList<Cluster>;
   members: MemberClients;
   vcenters: VcenterLogins;
-  lastWritten: LRUCache<string, string>;
+  specs: SpecLists;
+  lastWritten: LRUCache<string, LastWrite>;
   /** The client of each cluster's etcd, by its CA, since making a key is slow. */
   etcdClients: LRUCache<string, Promise<KeyPair>>;
   /** The namespaces that may deliver anything anywhere. */
@@ -46,6 +49,7 @@ export function createDependencies(
     fleet,
     members: new MemberClients(hub),
     vcenters: new VcenterLogins(),
+    specs: new SpecLists(hub),
     lastWritten: new LRUCache({ max: REMEMBERED_WRITES }),
     etcdClients: new LRUCache({ max: 5000, ttl: DAY_MS }),
     adminNamespaces,

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isApplication, type Deliverable } from '../../src/delivery/content.ts';
 import type { Assignment } from '../../src/delivery/intent.ts';
+import { stampOn } from '../../src/delivery/known-content.ts';
 import {
   appliedFieldsOf,
   essenceOf,
@@ -12,7 +13,6 @@ import {
 } from '../../src/delivery/sighting.ts';
 import { digest } from '../../src/digest.ts';
 import { DELIVERED, type Verdict } from '../../src/domain/delivery-plan.ts';
-import { refKey } from '../../src/domain/delivery-status.ts';
 import { Stalled } from '../../src/domain/failures.ts';
 import { diagnose, HEALTHY, worstOf, type Diagnosis } from '../../src/domain/health.ts';
 import { asRecord, valueAt, type JsonObject } from '../../src/domain/json.ts';
@@ -27,7 +27,15 @@ import { retryOnConflict } from '../../src/kube/errors.ts';
 import type { KubeObject, Manifest } from '../../src/kube/objects.ts';
 import { isHeld, withHold, withoutHold } from './holds.ts';
 import { objectsFor, type Job, type Visit } from './job.ts';
-import { applyOwned, findOwned, previewOwned, reclaimOwned, removeOwned } from './owned-objects.ts';
+import {
+  applyOwned,
+  findOwned,
+  isOverwriting,
+  previewOwned,
+  reclaimOwned,
+} from './owned-objects.ts';
+import { Pruning, type Removal } from './pruning.ts';
+import { NewerContent } from './refusals.ts';
 
 /** One object, after it was seen to. */
 export interface Finding {
@@ -69,12 +77,17 @@ export const runKeyOf = (
 export const nameOf = ({ object, live }: Finding): string =>
   describeRef({ kind: object.kind, ...(live ?? object).metadata });
 
-/** `findings` grows as it goes, so that the caller knows how far it came if it throws. */
+/** What has been done on one cluster so far. It grows as the work goes, and so outlasts a failure. */
+export interface Work {
+  findings: Finding[];
+  removals: Removal[];
+}
+
 export async function deliverCopy(
   job: Job,
   visit: Visit,
   assignment: Assignment,
-  findings: Finding[],
+  { findings, removals }: Work,
 ): Promise<Verdict> {
   const applied = appliedDigest(job.object, assignment);
   const isRepeat = assignment.copy.applied === applied;
@@ -94,18 +107,34 @@ export async function deliverCopy(
     isRepeat && job.object.spec.driftPolicy === 'Report'
       ? retryOnConflict(() => reportDrift(visit, object))
       : write(visit, object, isRepeat);
-  for (const object of await objectsFor(visit, assignment.objects)) {
-    findings.push(await seeTo(object));
+  const objects = await objectsFor(visit, assignment.objects);
+  try {
+    for (const object of objects) findings.push(await seeTo(object));
+  } catch (error) {
+    if (!(error instanceof NewerContent)) throw error;
+    throw new NewerContent(await newerAmong(job, visit, objects), error.changedAt);
   }
-  const wanted = new Set(findings.map(({ object }) => refKey(refOf(object))));
   const uids = new Set(findings.map(({ live }) => live?.metadata.uid));
-  await removeOwned(
-    visit.member,
-    visit.owner,
-    job.delivered.filter((ref) => !wanted.has(refKey(ref))),
-    uids,
-  );
+  await new Pruning(job, visit, objects.map(refOf), uids).run(removals);
   return verdictOn(job.object, assignment, applied, findings);
+}
+
+/** Every object whose copy is newer than the hub knows, so that one message names them all. */
+async function newerAmong(
+  job: Job,
+  { member, owner }: Visit,
+  objects: Manifest[],
+): Promise<string[]> {
+  const newer: string[] = [];
+  for (const object of objects) {
+    const live = (await findOwned(member, owner, refOf(object)))?.live;
+    const stamp = live && stampOn(live);
+    const written = runsOnce(object) ? withHold(object, runKeyOf(job.object, object)) : object;
+    if (stamp && isOverwriting(owner, written, stamp)) {
+      newer.push(describeRef({ kind: object.kind, ...live.metadata }));
+    }
+  }
+  return newer;
 }
 
 export const runsAfter = (deliverable: Deliverable, findings: readonly Finding[]): Runs =>
@@ -216,6 +245,7 @@ function verdictOn(
     copy: {
       ...copy,
       applied,
+      isVerified: true,
       health: attention === 'fields' ? undefined : health,
       unhealthySince: isUnhealthy
         ? (copy.applied === applied && copy.unhealthySince) || timestamp(new Date())

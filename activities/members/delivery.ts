@@ -1,9 +1,12 @@
 import { isApplication, type Deliverable } from '../../src/delivery/content.ts';
+import { withKnownContent } from '../../src/delivery/known-content.ts';
 import { unseen } from '../../src/domain/copies.ts';
-import { REMOVED, type Verdict, type Verdicts } from '../../src/domain/delivery-plan.ts';
+import { KEPT, type Verdict, type Verdicts } from '../../src/domain/delivery-plan.ts';
 import { inventoryBefore } from '../../src/domain/delivery-status.ts';
 import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
-import { isSecret, refOf } from '../../src/domain/render.ts';
+import { identityOf } from '../../src/domain/refs.ts';
+import { OBJECTS_RECORDED } from '../../src/domain/released.ts';
+import { describeRef, refOf } from '../../src/domain/render.ts';
 import { runsIn, storedRuns } from '../../src/domain/runs.ts';
 import { timestamp } from '../../src/domain/status.ts';
 import { count, listed, truncate } from '../../src/domain/text.ts';
@@ -14,16 +17,19 @@ import type { Dependencies } from '../dependencies.ts';
 import { lifecycleOf, standingWithFleet } from '../hub/deliverable.ts';
 import { recordEvent } from '../hub/events.ts';
 import { statusSaying } from '../hub/lifecycle.ts';
-import { appliedDigest, deliverCopy, nameOf, runsAfter, type Finding } from './copy.ts';
+import { appliedDigest, deliverCopy, nameOf, runsAfter, type Finding, type Work } from './copy.ts';
 import { jobFor, type Job } from './job.ts';
-import { releaseOwned, removeOwned } from './owned-objects.ts';
+import { wakeSuccessor } from './other-owners.ts';
+import { Pruning, sparedBy, type Removal } from './pruning.ts';
 import { NotYet } from './refusals.ts';
+import { recordRemovals } from './removal-events.ts';
 
 const FIRST_TRY_MS = 2000;
 /** For this long after it fails to answer, a member is left out of first tries. */
 const SUSPICION_MS = 15_000;
-/** All messages of one answer together, so that it fits in a Temporal payload. */
+/** The characters of all messages of one answer, and its released objects. */
 const MESSAGE_BUDGET = 200_000;
+const RELEASED_BUDGET = 2000;
 const SUSPECT: Verdict = {
   outcome: 'Retrying',
   reason: 'Unreachable',
@@ -31,18 +37,21 @@ const SUSPECT: Verdict = {
 };
 /** What a member says that is worth more in status than that it once did not answer. */
 const TELLING_REASONS = ['KindNotServed', 'NotOwned', 'Terminating'];
-const KEPT: Verdict = {
-  ...REMOVED,
-  reason: 'ResourceKept',
-  message: 'Resource is kept, and no longer managed',
-};
 
 export function deliveryActivities(dependencies: Dependencies) {
   const unansweredAt = new Map<string, number>();
 
-  async function attempt(job: Job, name: string, signal: AbortSignal): Promise<Verdict> {
-    const findings: Finding[] = [];
-    const verdict = await carryOut(job, name, signal, findings).catch(verdictOn);
+  /** What it removes is added to `removed`, for the caller to record. */
+  async function attempt(
+    job: Job,
+    name: string,
+    signal: AbortSignal,
+    removed: Map<string, Removal[]>,
+  ): Promise<Verdict> {
+    const work: Work = { findings: [], removals: [] };
+    const { findings, removals } = work;
+    removed.set(name, removals);
+    const verdict = await carryOut(job, name, signal, work).catch(verdictOn);
     if (verdict.reason === SUSPECT.reason) unansweredAt.set(name, Date.now());
     else unansweredAt.delete(name);
     const repaired = findings.filter(({ drift }) => drift === 'repaired').map(nameOf);
@@ -54,7 +63,24 @@ export function deliveryActivities(dependencies: Dependencies) {
         message,
       });
     }
-    return withCopy(verdict, job, name, findings);
+    return withCopy(withReleased(verdict, removals), job, name, findings);
+  }
+
+  /** Runs `attempts`, and records what they removed, however they end. */
+  async function recording<T>(
+    job: Job,
+    attempts: (removed: Map<string, Removal[]>) => Promise<T>[],
+  ): Promise<T[]> {
+    const removed = new Map<string, Removal[]>();
+    const running = attempts(removed);
+    // No write may still be under way when the activity ends.
+    await Promise.allSettled(running);
+    await recordRemovals(dependencies.hub, job.object, removed);
+    const successors = [...removed.values()]
+      .flat()
+      .flatMap(({ fate }) => (fate.action === 'handOver' ? [fate.to] : []));
+    for (const id of new Set(successors)) await wakeSuccessor(dependencies.hub, id);
+    return Promise.all(running);
   }
 
   return {
@@ -62,16 +88,18 @@ export function deliveryActivities(dependencies: Dependencies) {
     async syncMembers(ticket: Ticket<DeliveryKind>, only?: string[]): Promise<Verdicts> {
       const job = await prepare(dependencies, ticket, only);
       const deadline = AbortSignal.timeout(FIRST_TRY_MS);
-      const messageLength = Math.min(1000, Math.floor(MESSAGE_BUDGET / job.plan.size));
-      const verdicts = [...job.plan].map(async ([name, step]): Promise<[string, Verdict]> => {
+      const firstTry = async (name: string, removed: Map<string, Removal[]>): Promise<Verdict> => {
         const isSuspect =
-          Date.now() - (unansweredAt.get(name) ?? 0) < SUSPICION_MS && step.action !== 'none';
-        const verdict = isSuspect
-          ? withCopy(SUSPECT, job, name)
-          : await attempt(job, name, deadline);
-        return [name, { ...verdict, message: truncate(verdict.message, messageLength) }];
-      });
-      return Object.fromEntries(await Promise.all(verdicts));
+          Date.now() - (unansweredAt.get(name) ?? 0) < SUSPICION_MS &&
+          job.plan.get(name)?.action !== 'none';
+        return isSuspect ? withCopy(SUSPECT, job, name) : attempt(job, name, deadline, removed);
+      };
+      const verdicts = await recording(job, (removed) =>
+        [...job.plan.keys()].map(
+          async (name) => [name, fitted(await firstTry(name, removed), job.plan.size)] as const,
+        ),
+      );
+      return Object.fromEntries(verdicts);
     },
 
     /**
@@ -83,11 +111,10 @@ export function deliveryActivities(dependencies: Dependencies) {
       name: string,
       reported?: string,
     ): Promise<Verdict> {
-      const verdict = await attempt(
-        await prepare(dependencies, ticket, [name]),
-        name,
-        cancellation(),
-      );
+      const job = await prepare(dependencies, ticket, [name]);
+      const [verdict = SUSPECT] = await recording(job, (removed) => [
+        attempt(job, name, cancellation(), removed),
+      ]);
       const isNews = reported === SUSPECT.reason && TELLING_REASONS.includes(verdict.reason);
       if (verdict.outcome === 'Retrying' && !isNews) throw new Error(verdict.message);
       return verdict;
@@ -102,7 +129,11 @@ const prepare = (
   only?: string[],
 ): Promise<Job> =>
   retryOnConflict(async () => {
-    const { object, fleet } = await standingWithFleet(dependencies, ticket);
+    const { object: stored, fleet } = await standingWithFleet(dependencies, ticket);
+    const known = stored.metadata.deletionTimestamp
+      ? stored.status
+      : withKnownContent(stored, Date.now());
+    const object = { ...stored, status: known } as Deliverable;
     const whole = await jobFor(dependencies, ticket, object, fleet);
     const job = {
       ...whole,
@@ -116,48 +147,75 @@ const prepare = (
       { objects: [...variants].flat(2).map(refOf), clusters: receivers },
       object.status?.inventory,
     );
-    if (inventory) {
+    if (inventory || known !== stored.status) {
       const message = `Delivering to ${count(receivers.length, 'cluster')}`;
       const status =
-        object.status?.observedInputs === ticket.inputs
+        !inventory || object.status?.observedInputs === ticket.inputs
           ? object.status
           : statusSaying({ state: 'Progressing', reason: 'Delivering', message }, object, ticket);
       await dependencies.hub.replace(
         lifecycleOf(ticket).kind,
-        { ...object, status: { ...status, inventory } } as Deliverable,
+        { ...object, status: { ...status, ...(inventory && { inventory }) } } as Deliverable,
         'status',
       );
     }
+    // Asked now, so that a slow hub does not use up the members' time.
+    if (mayRemove(job)) await job.successors();
     return job;
   });
 
-async function carryOut(
-  job: Job,
-  name: string,
-  signal: AbortSignal,
-  findings: Finding[],
-): Promise<Verdict> {
-  const { object, delivered } = job;
+function mayRemove({ plan, delivered, assignmentOf }: Job): boolean {
+  const steps = [...plan];
+  if (steps.some(([, { action }]) => action === 'remove')) return true;
+  const variants = new Set(
+    steps.flatMap(([name, { action }]) =>
+      action === 'deliver' ? [assignmentOf(name).objects] : [],
+    ),
+  );
+  return [...variants].some((objects) => {
+    const wanted = new Set(objects.flat().map((object) => identityOf(refOf(object))));
+    return delivered.some((ref) => !wanted.has(identityOf(ref)));
+  });
+}
+
+async function carryOut(job: Job, name: string, signal: AbortSignal, work: Work): Promise<Verdict> {
   const step = job.plan.get(name);
   if (!step) throw new Superseded();
   if (step.action === 'none') return step.verdict;
   const visit = await job.visit(name, signal);
-  if (step.action === 'deliver') return deliverCopy(job, visit, job.assignmentOf(name), findings);
-  if (object.metadata.deletionTimestamp && object.spec.keepOnDelete) {
-    await releaseOwned(visit.member, visit.owner, delivered);
-    return KEPT;
-  }
-  await removeOwned(
-    visit.member,
-    visit.owner,
-    step.action === 'remove' ? delivered : delivered.filter(isSecret),
-  );
+  if (step.action === 'deliver') return deliverCopy(job, visit, job.assignmentOf(name), work);
+  await new Pruning(job, visit, sparedBy(step, job)).run(work.removals);
   return step.verdict;
+}
+
+function withReleased(verdict: Verdict, removals: readonly Removal[]): Verdict {
+  const released = removals
+    .flatMap(({ ref, fate }) => (fate.action === 'release' ? [ref] : []))
+    .reverse();
+  if (released.length === 0) return verdict;
+  return {
+    ...verdict,
+    ...(verdict.outcome === 'Removed' && {
+      reason: KEPT,
+      message: `Left in place and no longer managed: ${listed(released.map(describeRef))}`,
+    }),
+    released: released.slice(0, OBJECTS_RECORDED),
+  };
+}
+
+/** Cuts a verdict down, so that those of `clusters` clusters together fit in a Temporal payload. */
+function fitted(verdict: Verdict, clusters: number): Verdict {
+  return {
+    ...verdict,
+    message: truncate(verdict.message, Math.min(1000, Math.floor(MESSAGE_BUDGET / clusters))),
+    released: verdict.released?.slice(0, Math.ceil(RELEASED_BUDGET / clusters)),
+  };
 }
 
 /** Carries the record of a target forward when its delivery did not run to the end. */
 function withCopy(verdict: Verdict, job: Job, name: string, findings: Finding[] = []): Verdict {
-  if (verdict.copy || !job.targets.has(name)) return verdict;
+  // A cluster that keeps its copies for now keeps their record, or its Jobs would run again.
+  if (verdict.copy || !(job.targets.has(name) || verdict.outcome === 'Stranded')) return verdict;
   const action = job.plan.get(name)?.action;
   const assignment = job.assignmentOf(name);
   const { copy } = assignment;

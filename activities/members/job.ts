@@ -1,5 +1,6 @@
 import type { Cluster } from '../../src/api/cluster.ts';
-import type { ObjectRef } from '../../src/api/delivery.ts';
+import type { KnownContent, ObjectRef } from '../../src/api/delivery.ts';
+import { faultIn } from '../../src/delivery/check.ts';
 import {
   contentOf,
   isApplication,
@@ -8,23 +9,23 @@ import {
   type Forms,
 } from '../../src/delivery/content.ts';
 import { intentOf, type Intent, type Setting } from '../../src/delivery/intent.ts';
+import { isUnknown } from '../../src/delivery/known-content.ts';
+import { specifiedRefsOf, subjectOfDeliverable } from '../../src/delivery/wants.ts';
+import { copiesIn } from '../../src/domain/copies.ts';
 import { notAllowed } from '../../src/domain/delivery-plan.ts';
 import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
-import { inDeliveryOrder } from '../../src/domain/render.ts';
+import { identityOf, possibleIdentitiesOf } from '../../src/domain/refs.ts';
+import { inDeliveryOrder, refOf } from '../../src/domain/render.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import type { Manifest } from '../../src/kube/objects.ts';
+import { isPaused } from '../../src/lifecycles/lifecycle.ts';
 import { toMember } from '../../src/lifecycles/member.ts';
-import {
-  DELIVERY_KINDS,
-  workflowIdOf,
-  type DeliveryKind,
-  type Subject,
-} from '../../temporal/contract.ts';
+import { workflowIdOf, type DeliveryKind, type Subject } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
-import { lifecycleOf } from '../hub/deliverable.ts';
 import { RevisionStore } from '../hub/revision-store.ts';
+import { fetchOwner, OtherWants, parseOwnerId } from './other-owners.ts';
 import { resourceOf } from './owned-objects.ts';
-import type { Owner } from './ownership.ts';
+import type { Claim, Owner } from './ownership.ts';
 import { NotYet } from './refusals.ts';
 
 /** One reading of a Distribution or an Application, with what to do about it on each cluster. */
@@ -32,14 +33,20 @@ export interface Job extends Intent {
   object: Deliverable;
   /** Everything that may have been delivered before, in the order of delivery. */
   delivered: ObjectRef[];
+  knownContent: KnownContent;
   visit(cluster: string, signal: AbortSignal): Promise<Visit>;
+  /** What the owners that may take over this one's objects want. The hub is asked once. */
+  successors(): Promise<OtherWants>;
 }
 
 /** One member, and who we are there. */
 export interface Visit {
+  cluster: Cluster;
   member: KubeClient;
   owner: Owner;
 }
+
+const NOTHING_KNOWN: KnownContent = { since: '', until: '', spec: '' };
 
 export async function jobFor(
   dependencies: Dependencies,
@@ -47,14 +54,25 @@ export async function jobFor(
   object: Deliverable,
   fleet: readonly Cluster[],
 ): Promise<Job> {
-  const { hub, members, lastWritten, adminNamespaces } = dependencies;
+  const { hub, members, specs, lastWritten, adminNamespaces } = dependencies;
   const { namespace = '' } = subject;
   const { objects = [], clusters: holders = [] } = object.status?.inventory ?? {};
-  const intent = intentOf(object, {
-    fleet: fleet.map((cluster) => toMember(cluster, namespace)),
-    isAdministrative: adminNamespaces.includes(namespace),
-    renderings: await renderingsOf(hub, subject, object),
-  });
+  const { knownContent = NOTHING_KNOWN, copies } = object.status ?? {};
+  const id = workflowIdOf(subject);
+  const intent = await fetchIntent(dependencies, object, fleet);
+  const records = copiesIn(copies);
+
+  /** Objects pass within one hub namespace, and to an administrator's. */
+  async function claimOf(holderId: string, ref: ObjectRef, cluster: Cluster): Promise<Claim> {
+    const holderSubject = parseOwnerId(holderId);
+    if (!holderSubject) return 'holds';
+    const holder = await fetchOwner(hub, holderSubject);
+    if (!holder) return 'gone';
+    const mayInherit = holderSubject.namespace === namespace || adminNamespaces.includes(namespace);
+    return mayInherit && (await isLettingGo(dependencies, holder, ref, cluster, fleet))
+      ? 'yields'
+      : 'holds';
+  }
 
   async function visit(name: string, signal: AbortSignal): Promise<Visit> {
     const cluster = fleet.find(({ metadata }) => metadata.name === name);
@@ -65,25 +83,73 @@ export async function jobFor(
     });
     const step = intent.plan.get(name);
     const owner: Owner = {
-      id: workflowIdOf(subject),
+      id,
       isConfined: step?.action === 'deliver' && step.confined,
       isNewHere: !holders.includes(name),
-      adoption: object.spec.adoptExisting ? { isGone: (id) => isGone(hub, id) } : undefined,
+      adopts: object.spec.adoptExisting === true,
+      claimOf: (holder, ref) => claimOf(holder, ref, cluster),
+      changedAt: knownContent.until,
+      isUnknown: (stamp) => isUnknown(stamp, knownContent, records.get(name) ?? {}),
       lastWritten,
       // Also when an administrator delivers first: the namespace's own team may come later.
       restricts: (target) =>
         !adminNamespaces.includes(target) && cluster.spec?.ownerNamespace !== namespace,
     };
-    return { member: client.until(signal), owner };
+    return { cluster, member: client.until(signal), owner };
   }
+
+  async function fetchSuccessors(): Promise<OtherWants> {
+    const namespaces = [...new Set([namespace, ...adminNamespaces])];
+    const wants = await Promise.all(namespaces.map((each) => specs.wantsIn(each)));
+    return new OtherWants(wants.flat(), id, adminNamespaces);
+  }
+  let successors: Promise<OtherWants> | undefined;
 
   // An Application's workload comes before its traits, whatever their kinds.
   return {
     object,
     ...intent,
     delivered: isApplication(object) ? objects : inDeliveryOrder(objects),
+    knownContent,
     visit,
+    successors: () => (successors ??= fetchSuccessors()),
   };
+}
+
+async function fetchIntent(
+  { hub, adminNamespaces }: Dependencies,
+  object: Deliverable,
+  fleet: readonly Cluster[],
+): Promise<Intent> {
+  const { namespace = '' } = object.metadata;
+  return intentOf(object, {
+    fleet: fleet.map((cluster) => toMember(cluster, namespace)),
+    isAdministrative: adminNamespaces.includes(namespace),
+    renderings: await renderingsOf(hub, object),
+  });
+}
+
+/**
+ * Whether `holder` would remove the object from the cluster, if nothing held it up. Two owners that
+ * swap objects would otherwise wait for each other, since each prunes only after it has applied.
+ */
+async function isLettingGo(
+  dependencies: Dependencies,
+  holder: Deliverable,
+  ref: ObjectRef,
+  cluster: Cluster,
+  fleet: readonly Cluster[],
+): Promise<boolean> {
+  const isIn = (refs: readonly ObjectRef[] = []): boolean =>
+    refs.some((each) => possibleIdentitiesOf(each).includes(identityOf(ref)));
+  const isIdle = isPaused(holder) || (!isApplication(holder) && !holder.spec.deploy);
+  if (isIdle || !isIn(holder.status?.inventory?.objects)) return false;
+  if (!holder.metadata.deletionTimestamp && faultIn(holder)) return false;
+  const { name } = cluster.metadata;
+  const { plan, assignmentOf } = await fetchIntent(dependencies, holder, fleet);
+  const action = plan.get(name)?.action;
+  if (action !== 'deliver') return action === 'remove';
+  return !isIn(assignmentOf(name).objects.flat().map(refOf)) && !isIn(specifiedRefsOf(holder));
 }
 
 /** The form of each object that this member serves. Refuses what a confined owner may not deliver. */
@@ -110,22 +176,10 @@ export async function objectsFor(
   return objects;
 }
 
-async function renderingsOf(
-  hub: KubeClient,
-  subject: Subject,
-  object: Deliverable,
-): Promise<Setting['renderings']> {
+async function renderingsOf(hub: KubeClient, object: Deliverable): Promise<Setting['renderings']> {
   if (object.metadata.deletionTimestamp) return new Map();
-  if (object.spec.rollout) return new RevisionStore(hub, subject).renderings(object);
+  if (object.spec.rollout) {
+    return new RevisionStore(hub, subjectOfDeliverable(object)).renderings(object);
+  }
   return new Map([[undefined, new Rendering(contentOf(object), object.metadata)]]);
-}
-
-async function isGone(hub: KubeClient, ownerId: string): Promise<boolean> {
-  const [prefix, namespace, name] = ownerId.split('/');
-  const kind = DELIVERY_KINDS.find((each) => each.toLowerCase() === prefix);
-  return (
-    kind !== undefined &&
-    name !== undefined &&
-    !(await hub.get(lifecycleOf({ kind }).kind, { namespace, name }))
-  );
 }

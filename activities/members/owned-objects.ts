@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ObjectRef } from '../../src/api/delivery.ts';
+import { contentDigestOf, stampOn, type Stamp } from '../../src/delivery/known-content.ts';
 import { essenceOf, forSighting } from '../../src/delivery/sighting.ts';
 import { asRecord } from '../../src/domain/json.ts';
 import { describeRef, isSecret } from '../../src/domain/render.ts';
-import { listed } from '../../src/domain/text.ts';
 import { namespaces, secretData } from '../../src/kube/builtin.ts';
 import { ONLY_IF_ABSENT, type KubeClient } from '../../src/kube/client.ts';
 import { hasCode, ignoring, retryOnConflict } from '../../src/kube/errors.ts';
@@ -14,17 +14,18 @@ import {
   type Manifest,
   type Resource,
 } from '../../src/kube/objects.ts';
-import { withoutHold } from './holds.ts';
+import { findObject, type Found } from './lookup.ts';
 import {
   checkOurs,
   implicitLabels,
-  isImplicit,
   marks,
   ownerOf,
-  unmarking,
+  wasReleased,
+  withoutReleaseNotes,
+  type LastWrite,
   type Owner,
 } from './ownership.ts';
-import { explainRefusal, NotYet } from './refusals.ts';
+import { explainRefusal, NewerContent, NotYet } from './refusals.ts';
 import {
   listWithDuplicate,
   sharesFields,
@@ -61,12 +62,23 @@ export async function applyOwned(
   const what = describeRef({ kind: object.kind, ...key });
   const applyOver = async (
     before: KubeObject | undefined,
-    version = before?.metadata.resourceVersion ?? ONLY_IF_ABSENT,
+    last = lastWriteOf(before, owner),
   ): Promise<Written> => {
-    const live = await member.apply(
+    if (last.stamp && isOverwriting(owner, object, last.stamp)) {
+      throw new NewerContent([what], last.stamp.changedAt);
+    }
+    const version = last.resourceVersion;
+    const stamp = stampFor(owner, object, last, isRepair);
+    const applied = await member.apply(
       resource,
-      marked(resource, await withMembersFields(member, object, before), owner, version),
+      marked(resource, await withMembersFields(member, object, before), owner, {
+        resourceVersion: version,
+        stamp,
+      }),
     );
+    const live = wasReleased(applied)
+      ? await member.patch(resource, key, withoutReleaseNotes(applied))
+      : applied;
     // Taking a field back at the value that it has makes a new version too.
     const hasChanged = before?.metadata.generation
       ? !isDeepStrictEqual(essenceOf(before), essenceOf(live))
@@ -75,8 +87,8 @@ export async function applyOwned(
   };
   const checkThenApply = (): Promise<Written> =>
     retryOnConflict(async () => {
-      const before = await member.get(resource, key);
-      if (before) await checkOurs(resource, before, owner, what);
+      const before = await member.getIfServed(resource, key);
+      if (before) await checkOurs(resource, before, owner);
       return applyOver(before).catch(async (error: unknown) => {
         const list = isRepair && hasCode(error, 422) && listWithDuplicate(error);
         if (!before || !list) throw error;
@@ -89,8 +101,12 @@ export async function applyOwned(
     // A right guess of the version saves the look, and a wrong one is refused. Only the API server's
     // own groups, which have no dot, are trusted to refuse for an object that may be someone else's.
     const mayBeAbsent = owner.isNewHere && !object.apiVersion.includes('.');
-    const guess = owner.lastWritten.get(memo) ?? (mayBeAbsent && ONLY_IF_ABSENT);
-    return (guess && (await applyOver(undefined, guess).catch(ignoring(409)))) || checkThenApply();
+    const guess =
+      owner.lastWritten.get(memo) ?? (mayBeAbsent ? lastWriteOf(undefined, owner) : undefined);
+    if (!guess || (guess.stamp && isOverwriting(owner, object, guess.stamp))) {
+      return checkThenApply();
+    }
+    return (await applyOver(undefined, guess).catch(ignoring(409))) ?? checkThenApply();
   };
   try {
     const written = await write().catch(async (error: unknown) => {
@@ -98,9 +114,10 @@ export async function applyOwned(
       await createNamespace(member, key.namespace, owner);
       return write();
     });
-    const { generation, resourceVersion } = written.live.metadata;
     // An object with a generation has a controller, whose status writes would spoil the guess.
-    if (!generation && !sharesFields(object)) owner.lastWritten.set(memo, resourceVersion);
+    if (!written.live.metadata.generation && !sharesFields(object)) {
+      owner.lastWritten.set(memo, lastWriteOf(written.live, owner));
+    }
     return written;
   } catch (error) {
     throw explainRefusal(error, object, what);
@@ -118,13 +135,11 @@ export async function previewOwned(
   const what = describeRef({ kind: object.kind, ...key });
   return retryOnConflict(async () => {
     const live = await member.get(resource, key);
-    if (live) await checkOurs(resource, live, owner, what);
-    const wanted = marked(
-      resource,
-      await withMembersFields(member, object, live),
-      owner,
-      live?.metadata.resourceVersion,
-    );
+    if (live) await checkOurs(resource, live, owner);
+    const wanted = marked(resource, await withMembersFields(member, object, live), owner, {
+      resourceVersion: live?.metadata.resourceVersion,
+      stamp: live && stampOn(live),
+    });
     const next = await member.apply(resource, wanted, { dryRun: true }).catch((error: unknown) => {
       if (!lacksNamespace(error)) throw error;
       return wanted;
@@ -144,12 +159,10 @@ export async function reclaimOwned(
 ): Promise<KubeObject> {
   const resource = forSighting(await resourceOf(member, object));
   const { resourceVersion, uid } = live.metadata;
-  const wanted = marked(
-    resource,
-    await withMembersFields(member, object, live),
-    owner,
+  const wanted = marked(resource, await withMembersFields(member, object, live), owner, {
     resourceVersion,
-  );
+    stamp: stampOn(live),
+  });
   // With a version alone, an apply would create a deleted object anew.
   return member
     .apply(resource, { ...wanted, metadata: { ...wanted.metadata, uid } })
@@ -165,77 +178,45 @@ export async function findOwned(
   owner: Owner,
   ref: ObjectRef,
   form = metadataOf,
-): Promise<{ resource: Resource; live: KubeObject } | undefined> {
-  const served = await member.discover(ref);
-  const resource = served && form(served);
-  const live = resource && (await member.get(resource, keyIn(resource, ref)));
-  return resource && live && ownerOf(live) === owner.id ? { resource, live } : undefined;
+): Promise<Found | undefined> {
+  const found = await findObject(member, ref, form);
+  return found && ownerOf(found.live) === owner.id ? found : undefined;
 }
 
-/**
- * Deletes those of `refs` that carry the owner's mark, last first, and fails until they are gone.
- * `wanted` holds UIDs to spare: two references can name one object, as after a change of API version.
- */
-export async function removeOwned(
-  member: KubeClient,
+/** Whether writing `object` would overwrite content that the hub has no record of. */
+export const isOverwriting = (owner: Owner, object: Manifest, stamp: Stamp): boolean =>
+  stamp.digest !== contentDigestOf(object) && owner.isUnknown(stamp);
+
+/** A copy's stamp is written only when its manifest changes. */
+function stampFor(
   owner: Owner,
-  refs: readonly ObjectRef[],
-  wanted: ReadonlySet<string | undefined> = new Set(),
-): Promise<void> {
-  const lingering: string[] = [];
-  for (const ref of refs.toReversed()) {
-    const found = await findOwned(member, owner, ref);
-    if (!found || wanted.has(found.live.metadata.uid)) continue;
-    const {
-      resource,
-      live: { metadata },
-    } = found;
-    const { name, uid } = metadata;
-    if (isImplicit(resource, found.live)) {
-      // It was there before this owner took it over, and holds other owners' objects.
-      await member.apply(namespaces, {
-        metadata: { name, uid, labels: implicitLabels(name, owner) },
-      });
-      continue;
-    }
-    await withoutHold(member, resource, found.live);
-    if (!metadata.deletionTimestamp) await member.delete(resource, metadata);
-    if ((await member.get(resource, metadata))?.metadata.uid === uid) {
-      lingering.push(describeRef({ kind: ref.kind, ...metadata }));
-    }
-  }
-  if (lingering.length > 0) {
-    throw new NotYet('Terminating', `waiting for ${listed(lingering)} to finish terminating`);
-  }
+  object: Manifest,
+  before: LastWrite,
+  isRepair: boolean,
+): Stamp | undefined {
+  const digest = contentDigestOf(object);
+  if (before.stamp?.digest === digest) return before.stamp;
+  const isThere = before.resourceVersion !== ONLY_IF_ABSENT;
+  // A copy that has no stamp yet gets none from a repair, which would show as drift.
+  return isRepair && isThere && !before.stamp ? undefined : { digest, changedAt: owner.changedAt };
 }
 
-/** Leaves the objects where they are, as nobody's. */
-export async function releaseOwned(
-  member: KubeClient,
-  owner: Owner,
-  refs: readonly ObjectRef[],
-): Promise<void> {
-  for (const ref of refs) {
-    await retryOnConflict(async () => {
-      const found = await findOwned(member, owner, ref);
-      const live = found && (await withoutHold(member, found.resource, found.live));
-      if (live) {
-        await member.patch(found.resource, live.metadata, unmarking(live)).catch(ignoring(404));
-      }
-    });
-  }
-}
+/** Another owner's stamp says nothing to this one. */
+const lastWriteOf = (live: KubeObject | undefined, owner: Owner): LastWrite => ({
+  resourceVersion: live?.metadata.resourceVersion ?? ONLY_IF_ABSENT,
+  stamp: live && ownerOf(live) === owner.id ? stampOn(live) : undefined,
+});
 
 const marked = (
   resource: Resource,
   object: Manifest,
   owner: Owner,
-  resourceVersion?: string,
+  { resourceVersion, stamp }: LastWrite,
 ): Manifest => ({
   ...withPlainData(object),
   metadata: {
     ...keyIn(resource, object.metadata),
-    ...marks(object, owner),
+    ...marks(object, owner, stamp),
     finalizers: object.metadata.finalizers,
     resourceVersion,
   },

@@ -1,35 +1,35 @@
 // What delivering an object would change in each member. Nothing is written.
 import pLimit from 'p-limit';
-import type { ObjectRef } from '../../src/api/delivery.ts';
 import { clusters, type Cluster } from '../../src/api/cluster.ts';
 import { isApplication, type Deliverable } from '../../src/delivery/content.ts';
 import { essenceOf } from '../../src/delivery/sighting.ts';
-import { describeProblem } from '../../src/domain/application-status.ts';
-import { refKey } from '../../src/domain/delivery-status.ts';
+import { describeProblem, describeStay } from '../../src/domain/application-status.ts';
 import { messageOf } from '../../src/domain/failures.ts';
 import type { JsonObject } from '../../src/domain/json.ts';
-import { describeRef, isSecret, refOf } from '../../src/domain/render.ts';
+import { describeRef, refOf } from '../../src/domain/render.ts';
 import { runsIn } from '../../src/domain/runs.ts';
 import { crds } from '../../src/kube/builtin.ts';
 import type { Manifest } from '../../src/kube/objects.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { lifecycleOf } from '../hub/deliverable.ts';
 import { runKeyOf } from './copy.ts';
-import { jobFor, objectsFor, type Job, type Visit } from './job.ts';
-import { findOwned, previewOwned } from './owned-objects.ts';
+import { jobFor, objectsFor, type Job } from './job.ts';
+import { previewOwned } from './owned-objects.ts';
 import { measure, placingOf } from './placement.ts';
+import { Pruning, sparedBy, type Removal } from './pruning.ts';
 import { NotYet } from './refusals.ts';
 
-/** `before` is absent for an object that would be created, and `after` for one that would be deleted. */
+/** `before` is absent for an object that would be created. */
 export interface Change {
   what: string;
   before?: JsonObject;
-  after?: JsonObject;
+  after: JsonObject;
 }
 
 export interface Preview {
   cluster: string;
   changes: Change[];
+  removals?: Removal[];
   /** Why it would not be delivered, or could not be compared. */
   problem?: string;
 }
@@ -87,6 +87,7 @@ async function placed(
   const placement =
     placing.standing ?? placing.decide(await measure(placing, fleet, members, signal));
   if (placement.problem) throw new Error(describeProblem(placement));
+  if (placement.staysWithData?.isConflict) throw new Error(describeStay(placement));
   return {
     ...object,
     status: { phase: 'Running', ...object.status, placement: { ...placement, leaving: undefined } },
@@ -116,11 +117,8 @@ async function previewOn(job: Job, cluster: string, signal: AbortSignal): Promis
       after: live ? essenceOf(next) : object,
     });
   }
-  const wanted = new Set(objects.map(refOf).map(refKey));
-  const unwanted = job.delivered.filter(
-    (ref) => !wanted.has(refKey(ref)) && (step.action !== 'removeSecrets' || isSecret(ref)),
-  );
-  return { cluster, changes: [...changes, ...(await deletions(visit, unwanted, kept))] };
+  const wanted = step.action === 'deliver' ? objects.map(refOf) : sparedBy(step, job);
+  return { cluster, changes, removals: await new Pruning(job, visit, wanted, kept).preview() };
 }
 
 /** A kind whose CRD comes in the same delivery is not served yet, and that is no fault. */
@@ -137,19 +135,4 @@ function unserved(
     return { next: object };
   }
   throw error;
-}
-
-async function deletions(
-  { member, owner }: Visit,
-  refs: ObjectRef[],
-  kept: Set<string | undefined>,
-): Promise<Change[]> {
-  const changes: Change[] = [];
-  for (const ref of refs) {
-    const live = (await findOwned(member, owner, ref))?.live;
-    if (live && !kept.has(live.metadata.uid)) {
-      changes.push({ what: describeRef({ kind: ref.kind, ...live.metadata }), before: {} });
-    }
-  }
-  return changes;
 }

@@ -1,5 +1,7 @@
+import { NEWER_CONTENT } from '../../src/delivery/known-content.ts';
 import { Stalled } from '../../src/domain/failures.ts';
 import { isSecret } from '../../src/domain/render.ts';
+import { listed } from '../../src/domain/text.ts';
 import { ApiError } from '../../src/kube/errors.ts';
 import type { Manifest } from '../../src/kube/objects.ts';
 
@@ -11,6 +13,19 @@ export class NotYet extends Error {
   constructor(reason: string, message: string) {
     super(message);
     this.reason = reason;
+  }
+}
+
+/** A member holds content that this hub has no record of delivering. */
+export class NewerContent extends Stalled {
+  readonly changedAt: string;
+
+  constructor(objects: readonly string[], changedAt: string) {
+    super(
+      NEWER_CONTENT,
+      `${listed(objects, 10)} differs from the spec, and was delivered at ${changedAt} by an edit that this hub has no record of, as after a restore from an older backup. It is left as it is; "slipway diff" shows the difference. Bring the spec up to date, or run "slipway retry" to go ahead with this one`,
+    );
+    this.changedAt = changedAt;
   }
 }
 

@@ -53,7 +53,9 @@ export const deliverySpec = {
   keepOnDelete: z
     .boolean()
     .optional()
-    .describe('Deleting this object leaves its copies, without their marks.'),
+    .describe(
+      'Leaves the copies running, and no longer managed, when this object is deleted or leaves a cluster in any other way.',
+    ),
   deletionTimeoutSeconds: z
     .int()
     .min(0)
@@ -76,6 +78,20 @@ const inventory = z.strictObject({
   clusters: z.array(z.string()).describe('Where it may have been delivered.'),
 });
 
+const releasedGroup = z.strictObject({
+  clusters: z.array(z.string()).describe('Where they were left.'),
+  objects: z.array(objectRef).describe('Up to 50 of the objects.'),
+  generation: z.int().optional().describe('The generation of the spec that released them.'),
+});
+
+const knownContent = z.strictObject({
+  since: z.string().describe('When this record began. Empty after a retry.'),
+  until: z.string().describe('The time with which changed copies are stamped.'),
+  spec: z.string().describe('A digest of the content in the spec at that time.'),
+  uid: z.string().optional().describe('The UID of this object. It differs after a restore.'),
+  handledRetry: z.string().optional().describe('The last retry that was acted on.'),
+});
+
 const copy = z.strictObject({
   revision: z.int().optional().describe('The revision that they hold, or are being given.'),
   replicas: z.int().optional().describe("Each one's replicas, where placement sets them."),
@@ -95,6 +111,16 @@ const copy = z.strictObject({
     .array(z.string())
     .optional()
     .describe('How Jobs and Pods ended, so that none runs twice.'),
+  incarnation: z
+    .int()
+    .optional()
+    .describe('Which of the clusters that have had this name the record is about.'),
+  isVerified: z
+    .boolean()
+    .optional()
+    .describe(
+      'True once the clusters have been found to hold no newer content than the hub knows.',
+    ),
 });
 
 const copyGroup = z.strictObject({
@@ -113,6 +139,13 @@ export const deliveryStatus = {
   inventory: inventory
     .optional()
     .describe('Written before each delivery. Removal works from this record.'),
+  released: z
+    .array(releasedGroup)
+    .optional()
+    .describe('The latest objects that were left running in members, and are no longer managed.'),
+  knownContent: knownContent
+    .optional()
+    .describe('Lets a restored hub recognise content that was delivered after its backup.'),
   rollout: rolloutStatus.optional(),
   approvals: approvals.optional(),
   ...fields.lifecycleStatus,
@@ -122,5 +155,7 @@ export type DeliveryStatus = z.output<z.ZodObject<typeof deliveryStatus>>;
 export type Override = z.output<typeof override>;
 export type ObjectRef = z.output<typeof objectRef>;
 export type Inventory = z.output<typeof inventory>;
+export type ReleasedGroup = z.output<typeof releasedGroup>;
+export type KnownContent = z.output<typeof knownContent>;
 export type Copy = z.output<typeof copy>;
 export type CopyGroup = z.output<typeof copyGroup>;

@@ -2,8 +2,10 @@ import { structuredPatch } from 'diff';
 import { stringify } from 'yaml';
 import { createDependencies } from '../../activities/dependencies.ts';
 import { previewDelivery, type Change, type Preview } from '../../activities/members/preview.ts';
+import type { Removal } from '../../activities/members/pruning.ts';
 import { messageOf } from '../domain/failures.ts';
 import { asRecord, omitAt, type JsonObject } from '../domain/json.ts';
+import { describeRef } from '../domain/render.ts';
 import { LAST_APPLIED } from '../domain/server-fields.ts';
 import { listed } from '../domain/text.ts';
 import { hasCode } from '../kube/errors.ts';
@@ -58,11 +60,24 @@ export async function diff(
   process.exitCode = status;
 }
 
-const describePreview = ({ changes, problem }: Preview): string =>
-  problem ? `  cannot be delivered: ${problem}` : changes.flatMap(describeChange).join('\n');
+const describePreview = ({ changes, removals = [], problem }: Preview): string =>
+  problem
+    ? `  cannot be delivered: ${problem}`
+    : [...changes.flatMap(describeChange), ...removals.map(describeRemoval)].join('\n');
+
+function describeRemoval({ ref, fate }: Removal): string {
+  const what = describeRef(ref);
+  switch (fate.action) {
+    case 'delete':
+      return `  ${what} would be deleted`;
+    case 'handOver':
+      return `  ${what} would be handed over to ${fate.to}`;
+    case 'release':
+      return `  ${what} would be left in place and no longer managed, because ${fate.why}`;
+  }
+}
 
 function describeChange({ what, before, after }: Change): string[] {
-  if (!after) return [`  ${what} would be deleted`];
   const textOf = (
     object: JsonObject | undefined,
     other: JsonObject | undefined,

@@ -27,7 +27,7 @@ export interface Assignment {
 export interface Intent {
   targets: ReadonlySet<string>;
   plan: Map<string, Step>;
-  assignmentOf(cluster: string): Assignment;
+  assignmentOf: (cluster: string) => Assignment;
 }
 
 export interface Setting {
@@ -71,8 +71,11 @@ export function intentOf(
   function assignmentOf(name: string): Assignment {
     const revision =
       spec.rollout && status?.rollout && revisionFor(copies.get(name), status.rollout);
+    const { incarnation } = members.get(name) ?? copies.get(name) ?? {};
+    const recorded = copies.get(name) ?? { runs: finished, incarnation };
     const copy = {
-      ...copyAt(revision, copies.get(name) ?? { runs: finished }),
+      // What ran on the cluster that had this name before has not run on this one.
+      ...copyAt(revision, recorded.incarnation === incarnation ? recorded : { incarnation }),
       replicas: imposed?.get(name),
     };
     const rendering = renderings.get(revision);
@@ -97,6 +100,7 @@ export function intentOf(
     spec: targetingOf(object),
     objectsFor: ({ name }) => assignmentOf(name).objects.flat(),
     holders: status?.inventory?.clusters ?? [],
+    isDeleting: metadata.deletionTimestamp !== undefined,
   };
   const plan = planDelivery(delivery, fleet);
   for (const [name, { action }] of plan) {

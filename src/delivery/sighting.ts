@@ -4,7 +4,9 @@
 import { digest } from '../digest.ts';
 import { diagnose } from '../domain/health.ts';
 import { omit, recordsIn, type JsonObject } from '../domain/json.ts';
+import { annotations } from '../domain/names.ts';
 import { runsOnce } from '../domain/runs.ts';
+import { DELIVERY_NOTES } from '../domain/server-fields.ts';
 import { countersIn } from '../domain/workload.ts';
 import { FIELD_MANAGER } from '../kube/client.ts';
 import { metadataOf, type KubeObject, type Resource } from '../kube/objects.ts';
@@ -31,7 +33,9 @@ export function sightOf(
   object: KubeObject & { status?: unknown },
 ): Sight {
   const { namespace, name, deletionTimestamp, resourceVersion = '' } = object.metadata;
-  const fields = digest([appliedFieldsOf(object), deletionTimestamp]);
+  // A write of Slipway's own that lands late changes no field's manager, so only its digest shows it.
+  const content = object.metadata.annotations?.[annotations.digest];
+  const fields = digest([appliedFieldsOf(object), deletionTimestamp]) + (content ?? '');
   const health = `${fields} ${diagnose(type, object).health}`;
   const { status } = object;
   return {
@@ -55,8 +59,11 @@ export function observed(attention: Attention, sights: readonly Sight[]): string
 export const attentionIn = (recorded: string): Attention =>
   recorded.slice(0, recorded.indexOf(':')) as Attention;
 
-/** What a person would call the object: no status, and none of the server's bookkeeping. */
+/** What a person would call the object: no status, and none of the server's or Slipway's bookkeeping. */
 export function essenceOf(object: KubeObject): JsonObject {
-  const { name, namespace, labels, annotations } = object.metadata;
-  return { ...omit({ ...object }, 'status'), metadata: { name, namespace, labels, annotations } };
+  const { name, namespace, labels, annotations: all = {} } = object.metadata;
+  return {
+    ...omit({ ...object }, 'status'),
+    metadata: { name, namespace, labels, annotations: omit(all, ...DELIVERY_NOTES) },
+  };
 }

@@ -25,6 +25,7 @@ export function groupCopies(
     .map(([name, { outcome, reason, message, copy }]) => {
       const isShown = outcome !== 'Delivered' && outcome !== 'Queued' && shown++ < MESSAGES_SHOWN;
       const { revision, replicas, health, unhealthySince, applied, observed, runs } = copy ?? {};
+      const { incarnation, isVerified } = copy ?? {};
       const standing = {
         stage: stageOf(name),
         reason,
@@ -35,6 +36,8 @@ export function groupCopies(
         applied,
         observed,
         runs,
+        incarnation,
+        isVerified,
       };
       return {
         name,
@@ -49,7 +52,9 @@ export function groupCopies(
 
 /** Nothing that was seen of one revision may count for another. */
 export const copyAt = (revision: number | undefined, copy: Copy | undefined): Copy =>
-  copy && copy.revision === revision ? copy : { revision, runs: copy?.runs };
+  copy && copy.revision === revision
+    ? copy
+    : { revision, runs: copy?.runs, incarnation: copy?.incarnation, isVerified: copy?.isVerified };
 
 /** The record of a cluster whose objects were not seen this time. */
 export function unseen(before: Copy, { outcome }: Verdict, now: string): Copy {

@@ -1,4 +1,4 @@
-import type { Copy } from '../api/delivery.ts';
+import type { Copy, ObjectRef } from '../api/delivery.ts';
 import type { Distribution } from '../api/distribution.ts';
 import type { Manifest } from '../kube/objects.ts';
 import type { JsonObject } from './json.ts';
@@ -27,13 +27,15 @@ export interface Verdict {
     | 'Waiting'
     /** Passed over by `all`, which is no failure. */
     | 'Skipped'
-    /** No longer a target, but its copies cannot be reached. */
+    /** No longer a target, but its copies cannot or must not be removed now. */
     | 'Stranded';
   reason: string;
   message: string;
   /** The cluster holds nothing of ours, and can leave the inventory. */
   isClean?: boolean;
   copy?: Copy;
+  /** What was left running there, and is no longer managed. */
+  released?: ObjectRef[];
   /** Of an Application. */
   workloadStatus?: JsonObject;
   /** The workload was written, and what failed came after it. */
@@ -54,6 +56,7 @@ export interface Delivery {
   objectsFor(member: Member): readonly Manifest[];
   /** The clusters that may hold copies. */
   holders: readonly string[];
+  isDeleting?: boolean;
 }
 
 export const DELIVERED: Verdict = {
@@ -68,6 +71,10 @@ export const REMOVED: Verdict = {
   isClean: true,
 };
 
+/** The reason of a cluster that was left with some of its objects still running. */
+export const KEPT = 'ResourceKept';
+export const NO_TARGETS = 'NoTargets';
+const SAME_CLUSTER = 'SameCluster';
 const SECRET_WITHHELD = 'SecretWithheld';
 const RBAC_GROUPS = /^(rbac\.authorization\.k8s\.io|authorization\.openshift\.io)\//;
 
@@ -81,61 +88,138 @@ export function targetsOf(
 ): string[] {
   const named = namedTargets(delivery.spec.targets);
   if (named.length > 0 || !delivery.spec.targets.all) return [...new Set(named)];
-  return fleet
-    .filter(
-      (member) => ['Approved', 'Offline'].includes(member.state) && mayReach(delivery, member),
-    )
-    .map(({ name }) => name);
+  return fleet.filter((member) => isAmongAll(delivery, member)).map(({ name }) => name);
 }
+
+const isAmongAll = (delivery: Deliverer, member: Member): boolean =>
+  ['Approved', 'Offline'].includes(member.state) &&
+  member.blocker?.reason !== SAME_CLUSTER &&
+  mayReach(delivery, member);
+
+/** Whether the cluster is a target that may hold the objects, whether or not it can take them now. */
+export const wouldDeliverTo = (delivery: Omit<Delivery, 'holders'>, member: Member): boolean =>
+  targetsOf(delivery, [member]).includes(member.name) && !barOf(delivery, member, true);
 
 /** What to do on each cluster that is a target or may hold copies. */
 export function planDelivery(delivery: Delivery, fleet: readonly Member[]): Map<string, Step> {
   const members = new Map(fleet.map((member) => [member.name, member]));
-  const named = namedTargets(delivery.spec.targets);
   const holders = new Set(delivery.holders);
-  const plan = new Map<string, Step>();
-
-  for (const name of targetsOf(delivery, fleet)) {
-    const member = members.get(name);
-    const bar = member && barOf(delivery, member, named.length > 0);
-    if (!member) plan.set(name, none(unknownCluster(name)));
-    else if (!bar) plan.set(name, deliverTo(delivery, member));
-    else {
-      plan.set(
-        name,
-        holders.has(name) ? withdrawFrom(member, bar) : none({ ...bar, isClean: true }),
-      );
-    }
-  }
-  for (const name of holders) {
-    if (!plan.has(name)) plan.set(name, withdrawFrom(members.get(name), REMOVED));
-  }
-  return sparingTwins(plan, members);
-}
-
-/** One cluster can be registered under two names, and dropping one must not empty the other. */
-function sparingTwins(plan: Map<string, Step>, members: Map<string, Member>): Map<string, Step> {
-  const idOf = (name: string): string | undefined => members.get(name)?.id || undefined;
-  const served = new Map(
-    [...plan].flatMap(([name, { action }]) =>
-      action === 'deliver' && idOf(name) ? [[idOf(name), name]] : [],
-    ),
+  const targets = targetsOf(delivery, fleet);
+  const plan = new Map(
+    targets.map((name) => [
+      name,
+      stepOnTarget(delivery, name, members.get(name), holders.has(name)),
+    ]),
   );
-  for (const [name, step] of plan) {
-    const twin = served.get(idOf(name));
-    if (twin && step.action === 'remove') {
-      plan.set(
-        name,
-        none({
-          ...REMOVED,
-          reason: 'SameCluster',
-          message: `It is the same cluster as ${twin}, which keeps the copies`,
-        }),
-      );
-    }
+  const mistake = mistakeIn(delivery, targets, members);
+  const inCharge = namesInCharge(plan, holders, members);
+  for (const name of holders) {
+    if (plan.has(name)) continue;
+    const member = members.get(name);
+    const twin = member?.id ? inCharge.get(member.id) : undefined;
+    plan.set(
+      name,
+      twin && twin !== name
+        ? none(sameClusterAs(twin))
+        : stepOnFormerTarget(delivery, member, mistake),
+    );
   }
   return plan;
 }
+
+/** Why the targets look like a mistake, in which case no cluster loses its copies. */
+function mistakeIn(
+  delivery: Delivery,
+  targets: readonly string[],
+  members: ReadonlyMap<string, Member>,
+): Verdict | undefined {
+  if (delivery.isDeleting) return undefined;
+  if (namedTargets(delivery.spec.targets).length === 0) {
+    if (delivery.spec.targets.all) return undefined;
+    return {
+      outcome: 'Stranded',
+      reason: NO_TARGETS,
+      message:
+        'spec.targets selects no cluster, so the copies stay; name a target, or delete this object to remove them',
+    };
+  }
+  const unusable = targets.find((name) => {
+    const member = members.get(name);
+    if (!member || member.blocker?.reason === SAME_CLUSTER) return true;
+    return !mayReach(delivery, member) && !delivery.holders.includes(name);
+  });
+  return unusable === undefined
+    ? undefined
+    : {
+        outcome: 'Stranded',
+        reason: 'RemovalHeld',
+        message: `Its copies stay for as long as the target ${unusable} does not exist or cannot be used`,
+      };
+}
+
+/**
+ * By cluster id, the name through which the copies there are looked after. One cluster can be
+ * registered under two names, and dropping one must not empty the other.
+ */
+function namesInCharge(
+  plan: ReadonlyMap<string, Step>,
+  holders: ReadonlySet<string>,
+  members: ReadonlyMap<string, Member>,
+): Map<string | undefined, string> {
+  const served = [...plan].flatMap(([name, { action }]) => (action === 'deliver' ? [name] : []));
+  const heldTargets = [...holders].filter((name) => plan.has(name));
+  // Later names win.
+  return new Map(
+    [...holders, ...heldTargets, ...served].flatMap((name) => {
+      const member = members.get(name);
+      return member && !member.blocker ? [[member.id, name]] : [];
+    }),
+  );
+}
+
+function stepOnTarget(
+  delivery: Delivery,
+  name: string,
+  member: Member | undefined,
+  isHolder: boolean,
+): Step {
+  const isClean = !isHolder || undefined;
+  if (!member) return none({ ...unknownCluster(name), isClean });
+  const bar = barOf(delivery, member, namedTargets(delivery.spec.targets).length > 0);
+  // Only the Secrets go: adding one to a List must not uninstall the rest of it.
+  if (bar?.reason === SECRET_WITHHELD && isHolder && isWritable(member)) {
+    return { action: 'removeSecrets', verdict: bar };
+  }
+  if (bar) return none({ ...bar, isClean });
+  if (!member.blocker) return deliverTo(delivery, member);
+  const outcome = member.blocker.reason === SAME_CLUSTER ? 'Refused' : 'Waiting';
+  return none({ outcome, ...member.blocker });
+}
+
+function stepOnFormerTarget(
+  delivery: Delivery,
+  member: Member | undefined,
+  mistake: Verdict | undefined,
+): Step {
+  if (!member) return none(UNREGISTERED);
+  const { all } = delivery.spec.targets;
+  // It has dropped out of `all` because someone closed it, and not because the spec changed.
+  if (all && namedTargets(delivery.spec.targets).length === 0 && !mayReach(delivery, member)) {
+    return none({ ...notOpen(member, delivery.namespace), outcome: 'Stranded' });
+  }
+  if (member.blocker) return none({ outcome: 'Stranded', ...member.blocker });
+  if (mistake) return none(mistake);
+  if (member.state !== 'Approved') {
+    return none({
+      outcome: 'Stranded',
+      reason: 'RemovalPending',
+      message: `Cluster ${member.name} is ${member.state}; its copies are removed once it is Approved and answers`,
+    });
+  }
+  return { action: 'remove', verdict: REMOVED };
+}
+
+const isWritable = ({ state, blocker }: Member): boolean => state === 'Approved' && !blocker;
 
 const none = (verdict: Verdict): Step => ({ action: 'none', verdict });
 
@@ -147,16 +231,14 @@ const isTrusted = ({ isAdministrative, namespace }: Deliverer, member: Member): 
 export const mayReach = (delivery: Deliverer, member: Member): boolean =>
   member.isOpen || isTrusted(delivery, member);
 
-/** Why this cluster may not hold these objects at all. Copies that it has are withdrawn. */
-function barOf(delivery: Delivery, member: Member, isNamed: boolean): Verdict | undefined {
+/** Why this cluster may not be given these objects at all. */
+function barOf(
+  delivery: Omit<Delivery, 'holders'>,
+  member: Member,
+  isNamed: boolean,
+): Verdict | undefined {
   const { namespace, isAdministrative, spec } = delivery;
-  if (!mayReach(delivery, member)) {
-    return {
-      outcome: 'Refused',
-      reason: 'ClusterNotOpen',
-      message: `Cluster ${member.name} is not open to namespace ${namespace}; ask an administrator to add it to the Cluster's spec.allowedNamespaces`,
-    };
-  }
+  if (!mayReach(delivery, member)) return notOpen(member, namespace);
   const isSomeoneElses = member.ownerNamespace !== undefined && member.ownerNamespace !== namespace;
   if (
     isAdministrative &&
@@ -217,31 +299,26 @@ function trespassOf(object: Manifest, namespace: string): string | undefined {
 export const notAllowed = (fault: string, namespace: string): string =>
   `${fault}, and namespace ${namespace} may deliver that only to clusters it claimed; remove it, or ask an administrator to deliver it`;
 
-function withdrawFrom(member: Member | undefined, then: Verdict): Step {
-  if (!member) {
-    return none({
-      outcome: 'Removed',
-      reason: 'ClusterUnregistered',
-      message: 'The Cluster was deleted, so its copies stay where they are',
-      isClean: true,
-    });
-  }
-  // Adding a Secret to a List must not uninstall the rest of it.
-  if (member.state === 'Approved' && then.reason === SECRET_WITHHELD) {
-    return { action: 'removeSecrets', verdict: then };
-  }
-  if (member.state === 'Approved') return { action: 'remove', verdict: { ...then, isClean: true } };
-  if (then !== REMOVED) return none(then);
-  return none({
-    outcome: 'Stranded',
-    reason: 'RemovalPending',
-    message: `Cluster ${member.name} is ${member.state}; its copies are removed once it is Approved and answers`,
-  });
-}
+const UNREGISTERED: Verdict = {
+  ...REMOVED,
+  reason: 'ClusterUnregistered',
+  message: 'The Cluster was deleted, so its copies stay where they are',
+};
+
+const sameClusterAs = (twin: string): Verdict => ({
+  ...REMOVED,
+  reason: SAME_CLUSTER,
+  message: `It is the same cluster as ${twin}, through which the copies are looked after`,
+});
+
+const notOpen = ({ name }: Member, namespace: string): Verdict => ({
+  outcome: 'Refused',
+  reason: 'ClusterNotOpen',
+  message: `Cluster ${name} is not open to namespace ${namespace}, so nothing is delivered there, and any copies run on as they are; ask an administrator to add the namespace to the Cluster's spec.allowedNamespaces`,
+});
 
 const unknownCluster = (name: string): Verdict => ({
   outcome: 'Refused',
   reason: 'ClusterNotFound',
   message: `there is no Cluster named ${name}; correct spec.targets, or register it with "slipway join"`,
-  isClean: true,
 });

@@ -1,6 +1,6 @@
 import type { Inventory, ObjectRef } from '../api/delivery.ts';
 import type { ClusterCondition } from '../api/distribution.ts';
-import type { Verdict, Verdicts } from './delivery-plan.ts';
+import { KEPT, NO_TARGETS, REMOVED, type Verdict, type Verdicts } from './delivery-plan.ts';
 import type { Advance } from './revisions.ts';
 import { deadlineOf } from './rollout-standing.ts';
 import type { ConditionStatus, Report, State } from './status.ts';
@@ -80,12 +80,22 @@ export function summarizeDelivery(
     const comingUp = outcome === 'Unhealthy' ? comingUpUntil(verdicts) : 0;
     return comingUp > now ? { ...report, state: 'Progressing', reviewAt: comingUp } : report;
   }
-  const aside = (label: string, outcome: Verdict['outcome']): string => {
-    const names = clustersWith(verdicts, outcome);
-    return names.length > 0 ? `; ${label} ${listed(names)}` : '';
-  };
+  const aside = (label: string, names: string[]): string =>
+    names.length > 0 ? `; ${label} ${listed(names)}` : '';
+  const stranded = (reason: string): string[] =>
+    clustersWith(verdicts, 'Stranded').filter((name) => verdicts[name]?.reason === reason);
+  const [abandoned, closed] = [stranded(NO_TARGETS), stranded('ClusterNotOpen')];
+  const [firstAbandoned = ''] = abandoned;
+  if (verdicts[firstAbandoned]) {
+    return say('Stalled', NO_TARGETS, `${listed(abandoned)}: ${verdicts[firstAbandoned].message}`);
+  }
   const asides =
-    aside('Secrets withheld from', 'Skipped') + aside('still to be removed from', 'Stranded');
+    aside('Secrets withheld from', clustersWith(verdicts, 'Skipped')) +
+    aside(`closed to namespace ${namespace}, with the copies left running:`, closed) +
+    aside(
+      'still to be removed from',
+      clustersWith(verdicts, 'Stranded').filter((name) => !closed.includes(name)),
+    );
   if (delivered > 0) {
     const isHealthy = Object.values(verdicts).some(({ copy }) => copy?.health === 'Healthy');
     return say(
@@ -96,7 +106,7 @@ export function summarizeDelivery(
   }
   return say(
     'NotReady',
-    'NoTargets',
+    NO_TARGETS,
     `No cluster is a target: spec.targets selects none, or no approved Cluster has ${namespace} in its spec.allowedNamespaces${asides}`,
   );
 }
@@ -146,7 +156,10 @@ export function clusterConditions(
   const current = Object.entries(verdicts);
   const messageLength = Math.min(1000, Math.floor(MESSAGE_BUDGET / current.length));
   const formerTargets = Object.entries(previous)
-    .filter(([name, { reason }]) => !Object.hasOwn(verdicts, name) && reason === 'ResourceDeleted')
+    .filter(
+      ([name, { reason }]) =>
+        !Object.hasOwn(verdicts, name) && (reason === REMOVED.reason || reason === KEPT),
+    )
     .sort(
       ([, a], [, b]) =>
         Date.parse(b.lastTransitionTime ?? now) - Date.parse(a.lastTransitionTime ?? now),

@@ -61,6 +61,24 @@ export function renderObjects(
   return inDeliveryOrder(objects);
 }
 
+/** Those objects of `resource` whose kind and name can be read, whatever else is wrong with it. */
+export function readableObjectsIn(resource: unknown, parent: Required<ObjectKey>): Manifest[] {
+  if (!isRecord(resource)) return [];
+  if (isList(resource)) return itemsOf(resource).flatMap((item) => readableObjectsIn(item, parent));
+  const { apiVersion, kind } = resource;
+  const { name, namespace, labels, annotations } = asRecord(resource.metadata);
+  const texts = (map: unknown): Record<string, string> =>
+    Object.fromEntries(Object.entries(asRecord(map)).map(([key, value]) => [key, String(value)]));
+  if (typeof apiVersion !== 'string' || typeof kind !== 'string') return [];
+  const metadata = {
+    name: (typeof name === 'string' && name) || parent.name,
+    namespace: (typeof namespace === 'string' && namespace) || parent.namespace,
+    labels: texts(labels),
+    annotations: texts(annotations),
+  };
+  return [{ apiVersion, kind, metadata }];
+}
+
 export function inDeliveryOrder<T extends { kind: string }>(objects: readonly T[]): T[] {
   const rank = ({ kind }: T): number => {
     const index = DELIVERY_ORDER.findIndex((kinds) => kinds.includes(kind));
@@ -84,12 +102,14 @@ export const isSecret = ({ apiVersion, kind }: { apiVersion: string; kind: strin
 
 function flatten(object: unknown, path: string): { object: JsonObject; path: string }[] {
   if (!isRecord(object)) throw invalid(`${path} is not an object; give a whole manifest`);
-  const isList =
-    object.kind === 'List' || (String(object.kind).endsWith('List') && 'items' in object);
-  if (!isList) return [{ object, path }];
-  const items: unknown[] = Array.isArray(object.items) ? object.items : [];
-  return items.flatMap((item, index) => flatten(item, `${path}.items[${index}]`));
+  if (!isList(object)) return [{ object, path }];
+  return itemsOf(object).flatMap((item, index) => flatten(item, `${path}.items[${index}]`));
 }
+
+const isList = (object: JsonObject): boolean =>
+  object.kind === 'List' || (String(object.kind).endsWith('List') && 'items' in object);
+
+const itemsOf = ({ items }: JsonObject): unknown[] => (Array.isArray(items) ? items : []);
 
 /** One object, checked and without what a server filled in. `path` names it in errors. */
 export function renderObject(given: unknown, parent: Required<ObjectKey>, path: string): Manifest {

@@ -7,7 +7,7 @@ export interface Trial {
 }
 
 /** These refusals say nothing of the revision. */
-const NOT_ITS_FAULT = ['ClusterNotFound', 'ClusterNotOpen'];
+const NOT_ITS_FAULT = ['ClusterNotFound', 'ClusterNotOpen', 'SameCluster', 'NewerContent'];
 const UNANSWERED = ['Unreachable', 'ClusterUnusable'];
 const TRIED = ['Delivered', 'Unhealthy', 'Drifted', 'Retrying', 'Refused', 'Queued'];
 

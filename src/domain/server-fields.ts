@@ -1,10 +1,20 @@
 import type { Manifest } from '../kube/objects.ts';
 import { asRecord, omitAt } from './json.ts';
+import { annotations } from './names.ts';
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
+/** What Slipway notes on a copy for itself, besides its owner. */
+export const DELIVERY_NOTES = [
+  annotations.digest,
+  annotations.changedAt,
+  annotations.releasedBy,
+  annotations.releasedTo,
+];
+
 const ANNOTATIONS = [
   LAST_APPLIED,
+  ...DELIVERY_NOTES,
   'deployment.kubernetes.io/revision',
   'deployment.kubernetes.io/revision-history',
   'volume.kubernetes.io/selected-node',

@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream';
-import { ApiError, ignoring, statusSchema } from './errors.ts';
+import { ApiError, hasCode, ignoring, statusSchema } from './errors.ts';
 import type { KubeObject, Manifest, ObjectKey, Resource } from './objects.ts';
 import { forwardedPort, PORT_FORWARD_PROTOCOL } from './port-forward.ts';
 import { Transport, type Endpoint, type Request } from './transport.ts';
@@ -22,6 +22,10 @@ interface Page<T> {
 
 interface Discovered {
   resources: { name: string; kind: string; namespaced: boolean; verbs: string[] }[];
+}
+
+interface GroupList {
+  groups: { name: string; versions: { groupVersion: string }[] }[];
 }
 
 /** No object has this resourceVersion, so an apply that carries it can create but never overwrite. */
@@ -70,10 +74,21 @@ export class KubeClient {
     this.#transport.close();
   }
 
+  /** Undefined if there is no such object, or if its kind is a custom one that is not installed. */
   get<T extends KubeObject>(resource: Resource<T>, key: ObjectKey): Promise<T | undefined> {
+    return this.getIfServed(resource, key).catch(ignoringUninstalled(resource));
+  }
+
+  /** Undefined only if the API server says that there is no such object. Any other 404 is thrown. */
+  getIfServed<T extends KubeObject>(resource: Resource<T>, key: ObjectKey): Promise<T | undefined> {
     const accept = acceptOf(resource, 'PartialObjectMetadata');
     return this.send<T>({ method: 'GET', path: pathOf(resource, key), accept }).catch(
-      ignoring(404),
+      (error: unknown) => {
+        if (hasCode(error, 404) && error.isObjectMissing) return undefined;
+        // The version may have been retired since it was discovered.
+        if (hasCode(error, 404)) this.#discovered.delete(resource.apiVersion);
+        throw error;
+      },
     );
   }
 
@@ -219,13 +234,20 @@ export class KubeClient {
     const { gracePeriodSeconds, resourceVersion } = options;
     const preconditions = { uid: key.uid, resourceVersion };
     const body = { propagationPolicy: 'Background', gracePeriodSeconds, preconditions };
-    await this.send({ method: 'DELETE', path: pathOf(resource, key), body }).catch(ignoring(404));
+    await this.send({ method: 'DELETE', path: pathOf(resource, key), body }).catch(
+      (error: unknown) => {
+        if (!(hasCode(error, 404) && error.isObjectMissing)) ignoringUninstalled(resource)(error);
+      },
+    );
   }
 
-  /** Where this server keeps a kind, or undefined if it does not serve it. A yes is remembered, unless asked `afresh`. */
+  /**
+   * Where this server keeps a kind, or undefined if it does not serve it. A yes is remembered, unless
+   * asked `afresh`. With `mustAnswer` it also asks afresh, and an API version that is not found is an error.
+   */
   async discover(
     { apiVersion, kind }: { apiVersion: string; kind: string },
-    { afresh = false } = {},
+    { afresh = false, mustAnswer = false } = {},
   ): Promise<Resource | undefined> {
     const find = (group: Discovered | undefined): Resource | undefined => {
       const found = group?.resources.find(
@@ -234,14 +256,35 @@ export class KubeClient {
       );
       return found && { apiVersion, kind, plural: found.name, namespaced: found.namespaced };
     };
-    if (afresh) this.#discovered.delete(apiVersion);
+    if (afresh || mustAnswer) this.#discovered.delete(apiVersion);
     const known = find(this.#discovered.get(apiVersion));
     if (known) return known;
     const group = await this.send<Discovered>({ method: 'GET', path: groupPath(apiVersion) }).catch(
-      ignoring(404),
+      mustAnswer ? ignoring() : ignoring(404),
     );
     if (group) this.#discovered.set(apiVersion, group);
     return find(group);
+  }
+
+  /** The API versions in which this server serves a group, such as `apps/v1`. Without a group, of all. */
+  async versionsOf(group?: string): Promise<string[]> {
+    if (group === '') return ['v1'];
+    const { groups } = await this.send<GroupList>({ method: 'GET', path: '/apis' });
+    const versions = groups
+      .filter(({ name }) => name === (group ?? name))
+      .flatMap((each) => each.versions.map(({ groupVersion }) => groupVersion));
+    return group === undefined ? ['v1', ...versions] : versions;
+  }
+
+  /** The kinds that can be listed and deleted, of one group or of all, once for each of their versions. */
+  async deletableResources(group?: string): Promise<Resource[]> {
+    const byVersion = (await this.versionsOf(group)).map(async (apiVersion) => {
+      const path = groupPath(apiVersion);
+      return (await this.send<Discovered>({ method: 'GET', path })).resources
+        .filter(({ verbs }) => verbs.includes('list') && verbs.includes('delete'))
+        .map(({ kind, name, namespaced }) => ({ apiVersion, kind, plural: name, namespaced }));
+    });
+    return (await Promise.all(byVersion)).flat();
   }
 
   async version(): Promise<string> {
@@ -300,6 +343,10 @@ export class KubeClient {
     return this.#signal ? AbortSignal.any([this.#signal, timeout]) : timeout;
   }
 }
+
+/** Groups without a dot are Kubernetes' own and always there, so a 404 for their path is a proxy's. */
+const ignoringUninstalled = ({ apiVersion }: Resource): ((error: unknown) => undefined) =>
+  apiVersion.includes('.') ? ignoring(404) : ignoring();
 
 const typed = ({ apiVersion, kind }: Resource, object: KubeObject): KubeObject => ({
   ...object,

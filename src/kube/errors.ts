@@ -36,6 +36,11 @@ export class ApiError extends Error {
     this.server = server;
   }
 
+  /** Whether the API server itself says that an object is not there. Any other 404 is about the path. */
+  get isObjectMissing(): boolean {
+    return this.code === 404 && Boolean(this.status.details?.kind);
+  }
+
   get namespaceIsTerminating(): boolean {
     const causes = this.status.details?.causes ?? [];
     return causes.some(({ reason }) => reason === 'NamespaceTerminating');

@@ -13,6 +13,7 @@ import {
   deliveryFacts,
   deliveryStatusOf,
   remainsOf,
+  withReleased,
   type DeliveryFacts,
 } from './delivery.ts';
 import type { Lifecycle } from './lifecycle.ts';
@@ -28,6 +29,7 @@ export const applicationLifecycle: Lifecycle<
   approval: (application) =>
     decisionsOn(application) + (application.metadata.annotations?.[annotations.rebalance] ?? ''),
   remains: remainsOf,
+  fullMessage: withReleased,
   keepsStatusFor: () => 'any spec',
   awaitsDate: ({ status }) =>
     (status?.placement?.reviewAt !== undefined || isShortOfRoom(status?.placement)) &&

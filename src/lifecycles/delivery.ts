@@ -1,12 +1,17 @@
 // What the lifecycles of Distributions and Applications share.
 import type { DeliveryStatus } from '../api/delivery.ts';
 import { contentOf, Rendering, type Deliverable } from '../delivery/content.ts';
+import { advanced, hasMetNewerContent, isRestored } from '../delivery/known-content.ts';
+import { specifiedRefsOf } from '../delivery/wants.ts';
 import { digest } from '../digest.ts';
 import { groupCopies } from '../domain/copies.ts';
-import { inventoryAfter, type DeliveryDetails } from '../domain/delivery-status.ts';
+import { inventoryAfter, isApplied, type DeliveryDetails } from '../domain/delivery-status.ts';
+import type { Verdicts } from '../domain/delivery-plan.ts';
 import type { Member } from '../domain/member.ts';
+import { describeReleased, releasedAfter } from '../domain/released.ts';
 import { describeRef, refOf } from '../domain/render.ts';
 import { advance, digestOf } from '../domain/revisions.ts';
+import type { Report } from '../domain/status.ts';
 import { steeringIn } from '../domain/steering.ts';
 import { listed } from '../domain/text.ts';
 
@@ -18,19 +23,27 @@ export interface DeliveryFacts {
   hasSpareRevisions: boolean;
   /** When deletion stops waiting for members, in milliseconds since the epoch. */
   abandonAt?: number;
+  /** It was restored from a backup, and these Clusters, which hold its copies, have yet to be. */
+  awaitedClusters?: string;
 }
 
 export function deliveryFacts<M extends Member>(
-  { metadata, spec, status }: Deliverable,
+  object: Deliverable,
   fleet: M[],
   isConsidered: (member: M) => boolean,
 ): DeliveryFacts {
+  const { metadata, spec, status } = object;
   const { deletionTimestamp } = metadata;
   const holders = new Set(status?.inventory?.clusters);
   // A former target matters only while it cannot be cleaned, so cleaning one wakes nothing.
   const matters = (member: M): boolean =>
     (!deletionTimestamp && isConsidered(member)) ||
-    (holders.has(member.name) && member.state !== 'Approved');
+    (holders.has(member.name) && (member.state !== 'Approved' || member.blocker !== undefined));
+  const registered = new Set(fleet.map(({ name }) => name));
+  const awaited =
+    isRestored(object) && !deletionTimestamp
+      ? [...holders].filter((name) => !registered.has(name))
+      : [];
   const isStaged = spec.rollout !== undefined && !deletionTimestamp;
   return {
     fleet: digest(fleet.filter(matters).sort((a, b) => (a.name < b.name ? -1 : 1))),
@@ -39,6 +52,7 @@ export function deliveryFacts<M extends Member>(
     abandonAt: deletionTimestamp
       ? Date.parse(deletionTimestamp) + spec.deletionTimeoutSeconds * 1000
       : undefined,
+    awaitedClusters: listed(awaited) || undefined,
   };
 }
 
@@ -52,13 +66,15 @@ export function deliveryStatusOf(
   object: Deliverable,
   details: DeliveryDetails | undefined,
   now: string,
-): Pick<DeliveryStatus, 'copies' | 'inventory' | 'rollout'> {
-  const { copies, inventory, rollout: stored } = object.status ?? {};
+): Pick<DeliveryStatus, 'copies' | 'inventory' | 'released' | 'knownContent' | 'rollout'> {
+  const { copies, inventory, released, knownContent, rollout: stored } = object.status ?? {};
   // A pass that did not look at the members would not do so for the monitor either.
   if (!details) {
     return {
       copies: copies?.map((group) => ({ ...group, observed: undefined })),
       inventory,
+      released,
+      knownContent,
       rollout: stored,
     };
   }
@@ -77,13 +93,43 @@ export function deliveryStatusOf(
       (cluster) => isCurrent(cluster) && verdicts[cluster]?.outcome === 'Delivered',
     ).length,
   }));
+  const groups = groupCopies(verdicts, (cluster) => stageOf.get(cluster));
+  // A rollout that moves on gives clusters content that a backup of this record knows nothing of.
+  const hasMovedOn = staging && staging.serial !== staging.after && !hasMetNewerContent(groups);
   return {
-    copies: groupCopies(verdicts, (cluster) => stageOf.get(cluster)),
+    copies: groups,
     inventory: inventoryAfter(verdicts, inventory, (holders) =>
-      holders.every(isCurrent) && (!rollout || digestOf(rollout) === digest(contentOf(object)))
+      holders.every(isCurrent) && isSpecInForce(object)
         ? new Rendering(contentOf(object), object.metadata).base.flat().map(refOf)
         : undefined,
     ),
+    released: releasedBy(object, verdicts),
+    knownContent:
+      knownContent && hasMovedOn ? advanced(knownContent, Date.parse(now)) : knownContent,
     rollout: rollout && { stages, ...rollout },
   };
 }
+
+/** False while the spec has a fault, and the revision before it is looked after. */
+const isSpecInForce = (object: Deliverable): boolean =>
+  !object.status?.rollout || digestOf(object.status.rollout) === digest(contentOf(object));
+
+function releasedBy(object: Deliverable, verdicts: Verdicts): DeliveryStatus['released'] {
+  const { released, rollout } = object.status ?? {};
+  const specified = released && isSpecInForce(object) ? specifiedRefsOf(object) : [];
+  return releasedAfter(released, verdicts, object.metadata.generation, (cluster) => {
+    const verdict = verdicts[cluster];
+    return isApplied(verdict) && verdict?.copy?.revision === rollout?.revision ? specified : [];
+  });
+}
+
+export const withReleased = (
+  object: Deliverable,
+  { message, details }: Report<DeliveryDetails>,
+): string =>
+  [
+    message,
+    describeReleased(releasedBy(object, details?.verdicts ?? {}), object.metadata.generation),
+  ]
+    .filter(Boolean)
+    .join('. ');

@@ -13,6 +13,7 @@ import {
   deliveryFacts,
   deliveryStatusOf,
   remainsOf,
+  withReleased,
   type DeliveryFacts,
 } from './delivery.ts';
 import type { Lifecycle } from './lifecycle.ts';
@@ -20,13 +21,14 @@ import { toMember } from './member.ts';
 
 export const distributionLifecycle: Lifecycle<
   Distribution,
-  DeliveryFacts & { deploy: boolean },
+  DeliveryFacts & { deploy: boolean; selectsNothing?: true },
   DeliveryDetails
 > = {
   kind: distributions,
   finalizers: ['distribution.finalizers.hextech.io'],
   approval: decisionsOn,
   remains: remainsOf,
+  fullMessage: withReleased,
   keepsStatusFor({ spec: { rollout, resource }, status }) {
     const hasRuns = [resource, ...recordsIn(resource.items)].some(({ apiVersion, kind }) =>
       runsOnce({ apiVersion: String(apiVersion), kind: String(kind) }),
@@ -46,6 +48,7 @@ export const distributionLifecycle: Lifecycle<
     }));
     return {
       deploy: spec.deploy,
+      selectsNothing: (named.size === 0 && !spec.targets.all) || undefined,
       ...deliveryFacts(distribution, fleet, ({ name, state }) =>
         named.size > 0
           ? named.has(name)

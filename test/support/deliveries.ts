@@ -1,11 +1,13 @@
 // For stories that run side by side, where a test cannot register its own clean-up.
 import { expect } from 'vitest';
+import { stringify } from 'yaml';
 import { applications } from '../../src/api/application.ts';
 import { distributions } from '../../src/api/distribution.ts';
 import { deployments } from '../../src/kube/builtin.ts';
 import { deployment } from './distributions.ts';
 import {
   eventually,
+  folder,
   hub,
   keyOf,
   members,
@@ -58,6 +60,17 @@ export async function create(kind, spec, { namespace, name = unique('web') } = {
   made.push(delivery);
   return delivery;
 }
+
+/** What `slipway diff` says of giving this spec to a delivery. */
+export const diffOf = ({ apiVersion, kind, key }, spec) =>
+  slipway(
+    'diff',
+    '-f',
+    folder.write(
+      `state/${unique('diff')}.yaml`,
+      stringify({ apiVersion, kind, metadata: key, spec }),
+    ),
+  );
 
 export const removeAll = () => Promise.all(made.splice(0).map((delivery) => delivery.remove()));
 

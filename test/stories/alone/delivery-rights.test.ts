@@ -97,12 +97,13 @@ test('a team cannot write a Distribution elsewhere, nor any status', async () =>
   ).rejects.toMatchObject({ code: 403 });
 });
 
-test('a cluster that is closed to a team loses its copies, and is passed over by all', async () => {
+test('a cluster that is closed to a team keeps its copies and gets no edit, and is passed over by all', async () => {
   const [named, everywhere] = [
     await request(configMap()),
     await request(configMap(), { all: true }),
   ];
-  await untilStatus(distributions, named, { phase: 'Ready' });
+  for (const each of [named, everywhere])
+    await untilStatus(distributions, each, { phase: 'Ready' });
   await withClusterSpec('member-1', { allowedNamespaces: null }, async () => {
     await untilStatus(distributions, named, {
       phase: 'Stalled',
@@ -110,10 +111,15 @@ test('a cluster that is closed to a team loses its copies, and is passed over by
     });
     await untilStatus(distributions, everywhere, {
       phase: 'Ready',
-      message: 'Delivered to 2 clusters',
+      message: expect.stringMatching(/^Delivered to 2 clusters; closed to .*: member-1$/),
     });
     for (const each of [named, everywhere]) {
-      expect(await one.get(configMaps, keyOf(each))).toBeUndefined();
+      await respec(each, { resource: configMap({ colour: 'red' }) });
+      await untilStatus(distributions, each, {
+        conditions: { 'member-1': { reason: 'ClusterNotOpen' } },
+        phase: expect.stringMatching(/Stalled|Ready/),
+      });
+      expect((await one.get(configMaps, keyOf(each))).data).toEqual({ colour: 'green' });
     }
 
     const fromAdministrator = await distribute('slipway-system', {

@@ -147,7 +147,7 @@ describe('delivery', () => {
     expect(await one.get(configMaps, { namespace, name: 'retired' })).toBeUndefined();
   });
 
-  test('a CRD, an object of it and their Namespace arrive in order, with no field lost', async () => {
+  test('a CRD, an object of it and their Namespace arrive in order, with no field lost, and go if they may be pruned', async () => {
     const name = unique('widgets');
     const group = `${name}.example.com`;
     const schema = {
@@ -156,6 +156,7 @@ describe('delivery', () => {
         properties: { size: { type: 'string', enum: ['S', 'L'], default: 'S' } },
       },
     };
+    const annotations = { 'slipway.dev/prune': 'true' };
     const from = [{ podSelector: { matchLabels: { role: 'friend' } } }];
     const resource = listOf(
       { apiVersion: `${group}/v1`, kind: 'Widget', metadata: { name, namespace: name } },
@@ -168,7 +169,7 @@ describe('delivery', () => {
       {
         apiVersion: 'apiextensions.k8s.io/v1',
         kind: 'CustomResourceDefinition',
-        metadata: { name: `widgets.${group}` },
+        metadata: { name: `widgets.${group}`, annotations },
         spec: {
           group,
           scope: 'Namespaced',
@@ -176,7 +177,7 @@ describe('delivery', () => {
           versions: [{ name: 'v1', served: true, storage: true, schema }],
         },
       },
-      { apiVersion: 'v1', kind: 'Namespace', metadata: { name } },
+      { apiVersion: 'v1', kind: 'Namespace', metadata: { name, annotations } },
     );
     const bundle = await distribute('rocket-system', { resource, targets: to('member-1') });
     await untilReady(bundle);

@@ -1,5 +1,4 @@
 import { afterAll, describe, expect, test } from 'vitest';
-import { stringify } from 'yaml';
 import { reclaimOwned } from '../../../activities/members/owned-objects.ts';
 import {
   configMaps,
@@ -11,7 +10,7 @@ import {
   services,
 } from '../../../src/kube/builtin.ts';
 import { wake } from '../../../temporal/connection.ts';
-import { createDistribution, on, removeAll, web } from '../../support/deliveries.ts';
+import { createDistribution, diffOf, on, removeAll, web } from '../../support/deliveries.ts';
 import { configMap, listOf, to } from '../../support/distributions.ts';
 import { sightings } from '../../support/leaks.ts';
 import {
@@ -20,7 +19,6 @@ import {
   folder,
   hub,
   members,
-  slipway,
   temporal,
   unique,
   untilGone,
@@ -50,16 +48,6 @@ async function afterAnotherLook({ key, workflowId }) {
     expect((await untilRun(workflowId, 'COMPLETED')).runId).not.toBe(runId),
   );
 }
-
-const diffOf = ({ apiVersion, kind, key }, spec) =>
-  slipway(
-    'diff',
-    '-f',
-    folder.write(
-      `state/${unique('diff')}.yaml`,
-      stringify({ apiVersion, kind, metadata: key, spec }),
-    ),
-  );
 
 describe.concurrent('drift', () => {
   test("an edit and a deletion in a member are put back, and others' additions stay", async () => {
@@ -100,6 +88,17 @@ describe.concurrent('drift', () => {
         externalIPs: ['192.0.2.1'],
         ports: [{ port: 80 }],
       }),
+    );
+  });
+
+  test("a write of Slipway's own that lands late is noticed and put right", async () => {
+    const delivery = await delivered(configMap({ a: '1' }));
+    const { labels, annotations } = (await one.get(configMaps, delivery.key)).metadata;
+    await delivery.edit({ resource: configMap({ a: '2' }) });
+    await delivery.until(READY);
+    await one.apply(configMaps, configMap({ a: '1' }, { ...delivery.key, labels, annotations }));
+    await eventually(async () =>
+      expect((await one.get(configMaps, delivery.key)).data).toEqual({ a: '2' }),
     );
   });
 
@@ -265,7 +264,7 @@ describe.concurrent('drift', () => {
 });
 
 describe.concurrent('ownership', () => {
-  test('keepOnDelete leaves what is still there as unowned, and a successor adopts it by choice', async () => {
+  test('keepOnDelete leaves what is still there as unowned, and a successor in its namespace takes it', async () => {
     const resource = (by) =>
       listOf(configMap({ by, [by]: 'only' }, { name: 'kept' }), configMap({}, { name: 'gone' }));
     const old = await delivered(resource('old'), { keepOnDelete: true, driftPolicy: 'Report' });
@@ -274,17 +273,15 @@ describe.concurrent('ownership', () => {
     await one.delete(configMaps, { namespace, name: 'gone' });
     await old.remove();
     const { metadata } = await kept();
-    expect([metadata.labels, metadata.annotations]).toEqual([undefined, undefined]);
+    expect([metadata.labels, metadata.annotations]).toEqual([
+      undefined,
+      { 'slipway.dev/released-by': old.workflowId },
+    ]);
 
     const successor = await createDistribution(
       { resource: resource('new'), targets: to('member-1') },
       { namespace },
     );
-    await successor.until({
-      phase: 'Stalled',
-      message: expect.stringContaining('set spec.adoptExisting'),
-    });
-    await successor.edit({ adoptExisting: true });
     await successor.until(READY);
     expect(await kept()).toMatchObject({ metadata: { uid: metadata.uid } });
     expect((await kept()).data).toEqual({ by: 'new', new: 'only' });

@@ -1,0 +1,25 @@
+// When two references name the same object in a member.
+import type { ObjectRef } from '../api/delivery.ts';
+
+export type ObjectType = Pick<ObjectRef, 'apiVersion' | 'kind'>;
+
+/** Empty for Kubernetes' core group. */
+export const apiGroupOf = ({ apiVersion }: ObjectType): string =>
+  apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0));
+
+/** As in `Deployment.apps`. A kind is the same in every version of its group. */
+export const groupKindOf = (type: ObjectType): string =>
+  [type.kind, apiGroupOf(type)].filter(Boolean).join('.');
+
+/**
+ * A key that is equal for two references to one object. A rendered object always has a namespace,
+ * and only the member knows whether its kind has one, so the caller says which to use.
+ */
+export const identityOf = (ref: ObjectRef, namespace = ref.namespace): string =>
+  [groupKindOf(ref), namespace, ref.name].join('/');
+
+/** The keys under which a rendered object may be found: in its namespace, or cluster-scoped. */
+export const possibleIdentitiesOf = (ref: ObjectRef): string[] => [
+  identityOf(ref),
+  identityOf(ref, ''),
+];

@@ -1,0 +1,82 @@
+// The real delivery activities on a hub and members in memory. A test decides when each pass runs.
+import { asyncLocalStorage } from '@temporalio/activity';
+import { createDependencies } from '../../activities/dependencies.ts';
+import { writeReport } from '../../activities/hub/lifecycle.ts';
+import { deliveryActivities } from '../../activities/members/delivery.ts';
+import { clusters } from '../../src/api/cluster.ts';
+import { distributions } from '../../src/api/distribution.ts';
+import { summarizeDelivery } from '../../src/domain/delivery-status.ts';
+import { distributionLifecycle } from '../../src/lifecycles/distribution.ts';
+import { observe } from '../../src/lifecycles/lifecycle.ts';
+import { MemoryServer } from './memory-server.ts';
+
+export const ADMIN = 'slipway-system';
+
+const ignore = () => {};
+const CONTEXT = { log: { info: ignore, debug: ignore, warn: ignore } };
+
+export const to = (...names) => ({ includedClusters: { list: names.map((name) => ({ name })) } });
+export const listOf = (...items) => ({ apiVersion: 'v1', kind: 'List', items });
+
+/** Distributions are named `namespace/name`. */
+export async function memoryFleet(names = ['a', 'b']) {
+  const hub = new MemoryServer('hub');
+  const members = Object.fromEntries(names.map((name) => [name, new MemoryServer(name)]));
+  const dependencies = {
+    ...createDependencies(hub.client, [ADMIN]),
+    fleet: { recent: () => hub.client.list(clusters) },
+    members: { of: async ({ metadata }) => members[metadata.name].client },
+  };
+  const { syncMembers } = deliveryActivities(dependencies);
+  const keyOf = (id) => ({ namespace: id.split('/')[0], name: id.split('/')[1] });
+  const read = (id) => hub.objects.get(`distributions/${id}`);
+
+  const fleet = {
+    hub,
+    members,
+    dependencies,
+    read,
+    setCluster: (name, { state = 'Approved', ...spec } = {}) =>
+      hub.client.apply(clusters, {
+        metadata: { name },
+        spec: { allowedNamespaces: ['*'], ...spec },
+        status: { state },
+      }),
+    unregister: (name) => hub.client.delete(clusters, { name }),
+    edit: (id, spec) =>
+      hub.client.apply(distributions, {
+        ...read(id),
+        metadata: { ...read(id)?.metadata, ...keyOf(id) },
+        spec: { deploy: true, deletionTimeoutSeconds: 300, ...spec },
+      }),
+    annotate: (id, annotations) =>
+      hub.client.patch(distributions, keyOf(id), { metadata: { annotations } }),
+    remove: (id) =>
+      hub.client.patch(distributions, keyOf(id), {
+        metadata: { deletionTimestamp: '2026-01-01T00:00:00Z' },
+      }),
+    factsOf: async (id) => (await observe(distributionLifecycle, read(id), hub.client)).facts,
+
+    /** One pass, as the workflow makes it. Returns the status, unless the Distribution is then gone. */
+    pass: (id) =>
+      asyncLocalStorage.run(CONTEXT, async () => {
+        const { revision, inputs, deleting } = await observe(
+          distributionLifecycle,
+          read(id),
+          hub.client,
+        );
+        const ticket = { kind: 'Distribution', ...keyOf(id), revision, inputs };
+        const verdicts = await syncMembers(ticket);
+        if (deleting && Object.values(verdicts).every(({ isClean }) => isClean)) {
+          return void hub.objects.delete(`distributions/${id}`);
+        }
+        await writeReport(hub.client, ticket, summarizeDelivery(verdicts, ticket.namespace));
+        return read(id).status;
+      }),
+    deliver: (id, spec) => fleet.edit(id, spec).then(() => fleet.pass(id)),
+    events: (reason) =>
+      hub.all('events').flatMap((event) => (event.reason === reason ? [event.message] : [])),
+  };
+  for (const name of names) await fleet.setCluster(name);
+  return fleet;
+}
