@@ -809,7 +809,7 @@ spec:
                   description: Takes over objects of the same name that have no owner, or whose owner is gone.
                   type: boolean
                 keepOnDelete:
-                  description: Deleting this object leaves its copies, without their marks.
+                  description: Leaves the copies running, and no longer managed, when this object is deleted or leaves a cluster in any other way.
                   type: boolean
                 deletionTimeoutSeconds:
                   default: 300
@@ -908,6 +908,12 @@ spec:
                         type: array
                         items:
                           type: string
+                      incarnation:
+                        description: Which of the clusters that have had this name the record is about.
+                        type: integer
+                      isVerified:
+                        description: True once the clusters have been found to hold no newer content than the hub knows.
+                        type: boolean
                 inventory:
                   description: Written before each delivery. Removal works from this record.
                   type: object
@@ -939,6 +945,65 @@ spec:
                       description: Where it may have been delivered.
                       items:
                         type: string
+                released:
+                  description: The latest objects that were left running in members, and are no longer managed.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - clusters
+                      - objects
+                    properties:
+                      clusters:
+                        type: array
+                        description: Where they were left.
+                        items:
+                          type: string
+                      objects:
+                        type: array
+                        description: Up to 50 of the objects.
+                        items:
+                          type: object
+                          required:
+                            - apiVersion
+                            - kind
+                            - namespace
+                            - name
+                          properties:
+                            apiVersion:
+                              type: string
+                            kind:
+                              type: string
+                            namespace:
+                              type: string
+                            name:
+                              type: string
+                      generation:
+                        description: The generation of the spec that released them.
+                        type: integer
+                knownContent:
+                  description: Lets a restored hub recognise content that was delivered after its backup.
+                  type: object
+                  required:
+                    - since
+                    - until
+                    - spec
+                  properties:
+                    since:
+                      type: string
+                      description: When this record began. Empty after a retry.
+                    until:
+                      type: string
+                      description: The time with which changed copies are stamped.
+                    spec:
+                      type: string
+                      description: A digest of the content in the spec at that time.
+                    uid:
+                      description: The UID of this object. It differs after a restore.
+                      type: string
+                    handledRetry:
+                      description: The last retry that was acted on.
+                      type: string
                 rollout:
                   type: object
                   required:
@@ -1357,6 +1422,9 @@ spec:
                             minimum: 0
                             maximum: 1000000
                             description: Of each of them. 0 gives them nothing.
+                    moveWithoutData:
+                      description: Lets a workload with volume claims leave a cluster. Its volumes do not follow, so it starts on empty ones.
+                      type: boolean
                 failover:
                   description: Moves replicas off a cluster that is Offline or has a NoExecute taint. Absent means that they stay.
                   type: object
@@ -1612,7 +1680,7 @@ spec:
                   description: Takes over objects of the same name that have no owner, or whose owner is gone.
                   type: boolean
                 keepOnDelete:
-                  description: Deleting this object leaves its copies, without their marks.
+                  description: Leaves the copies running, and no longer managed, when this object is deleted or leaves a cluster in any other way.
                   type: boolean
                 deletionTimeoutSeconds:
                   default: 300
@@ -1720,6 +1788,21 @@ spec:
                     problem:
                       description: What could not be placed.
                       type: string
+                    staysWithData:
+                      description: Present when replicas stay on a cluster only because their volumes are there.
+                      type: object
+                      required:
+                        - clusters
+                        - isConflict
+                      properties:
+                        clusters:
+                          type: array
+                          description: The clusters that it would otherwise have left.
+                          items:
+                            type: string
+                        isConflict:
+                          type: boolean
+                          description: True if the spec rules one of them out, and false if it only prefers others.
                     refusals:
                       description: Why each cluster was refused, for up to 100. Without a problem, only those that lacked room.
                       type: array
@@ -1800,6 +1883,12 @@ spec:
                         type: array
                         items:
                           type: string
+                      incarnation:
+                        description: Which of the clusters that have had this name the record is about.
+                        type: integer
+                      isVerified:
+                        description: True once the clusters have been found to hold no newer content than the hub knows.
+                        type: boolean
                 inventory:
                   description: Written before each delivery. Removal works from this record.
                   type: object
@@ -1831,6 +1920,65 @@ spec:
                       description: Where it may have been delivered.
                       items:
                         type: string
+                released:
+                  description: The latest objects that were left running in members, and are no longer managed.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - clusters
+                      - objects
+                    properties:
+                      clusters:
+                        type: array
+                        description: Where they were left.
+                        items:
+                          type: string
+                      objects:
+                        type: array
+                        description: Up to 50 of the objects.
+                        items:
+                          type: object
+                          required:
+                            - apiVersion
+                            - kind
+                            - namespace
+                            - name
+                          properties:
+                            apiVersion:
+                              type: string
+                            kind:
+                              type: string
+                            namespace:
+                              type: string
+                            name:
+                              type: string
+                      generation:
+                        description: The generation of the spec that released them.
+                        type: integer
+                knownContent:
+                  description: Lets a restored hub recognise content that was delivered after its backup.
+                  type: object
+                  required:
+                    - since
+                    - until
+                    - spec
+                  properties:
+                    since:
+                      type: string
+                      description: When this record began. Empty after a retry.
+                    until:
+                      type: string
+                      description: The time with which changed copies are stamped.
+                    spec:
+                      type: string
+                      description: A digest of the content in the spec at that time.
+                    uid:
+                      description: The UID of this object. It differs after a restore.
+                      type: string
+                    handledRetry:
+                      description: The last retry that was acted on.
+                      type: string
                 rollout:
                   type: object
                   required:
