@@ -12,7 +12,7 @@ import { toBase64 } from '../../src/kube/builtin.ts';
 import type { Instance, MachineIdentity } from '../provisioning/provider.ts';
 import { addTarget, removeTarget } from './balancer.ts';
 import { eraseBootData, storeBootData, stubUserData } from './boot-data.ts';
-import { codeOf, ifMissing } from './errors.ts';
+import { codeOf, ifMissing, tolerating } from './errors.ts';
 import { subnetsOf } from './lookups.ts';
 import {
   clientToken,
@@ -108,10 +108,35 @@ function inOrderOfPreference(aws: Aws, machine: MachineIdentity, subnets: Subnet
   );
 }
 
-/** Moves on to the next zone when one has no capacity. */
+/** The subnets that a machine may be launched in, best first. */
+async function subnetsFor(aws: Aws, machine: MachineIdentity): Promise<Subnet[]> {
+  const { zone, role } = machine;
+  const all = inOrderOfPreference(aws, machine, await subnetsOf(aws, 'private'));
+  const allowed = all.filter(({ AvailabilityZone }) => !zone || AvailabilityZone === zone);
+  if (allowed.length > 0 || all.length === 0) return allowed;
+  throw new Stalled(
+    'InvalidNetwork',
+    `the cluster no longer has a private subnet in ${zone}, where a ${role} is to be replaced; restore that subnet, or give up the zone by lowering spec.${role}Num and raising it again`,
+  );
+}
+
+/** A dry run, which EC2 refuses if the account lacks a right that the launch needs. */
+export async function rehearseLaunch(
+  aws: Aws,
+  machine: MachineIdentity,
+  image: string,
+): Promise<void> {
+  const [subnet] = await subnetsFor(aws, machine);
+  const SubnetId = given(subnet?.SubnetId, 'a private subnet');
+  await aws.ec2
+    .runInstances({ ...(await launchRequest(aws, machine, image)), SubnetId, DryRun: true })
+    .catch(tolerating(/^DryRunOperation$/));
+}
+
+/** A machine with no zone of its own moves on to the next when one has no capacity. */
 async function launch(aws: Aws, machine: MachineIdentity, image: string): Promise<void> {
   const request = await launchRequest(aws, machine, image);
-  const subnets = inOrderOfPreference(aws, machine, await subnetsOf(aws, 'private'));
+  const subnets = await subnetsFor(aws, machine);
   for (let offset = 0; ; offset++) {
     const SubnetId = given(subnets[offset]?.SubnetId, 'a private subnet');
     try {

@@ -6,7 +6,9 @@ import {
 import { overlaps } from '../../src/domain/address-ranges.ts';
 import { chooseImage } from '../../src/domain/claim.ts';
 import { Stalled } from '../../src/domain/failures.ts';
+import type { MachineIdentity } from '../provisioning/provider.ts';
 import { tolerating } from './errors.ts';
+import { rehearseLaunch } from './instances.ts';
 import { subnetsOf } from './lookups.ts';
 import { collect, filters, given } from './resources.ts';
 import type { Aws } from './session.ts';
@@ -22,15 +24,53 @@ export async function preflight(aws: Aws): Promise<string> {
   return given(image.ImageId, "the image's id");
 }
 
-async function findImage({ ec2, cluster, account, settings }: Aws): Promise<Image> {
+/** EC2 tells nothing of capacity or of quotas before a launch, so those are not checked. */
+export async function checkLaunch(
+  aws: Aws,
+  machine: MachineIdentity,
+  image: string,
+): Promise<void> {
+  await checkMachineType(aws, machine.role, await findImage(aws, image));
+  await checkKeyPair(aws);
+  await checkOffered(aws, machine);
+  await rehearseLaunch(aws, machine, image);
+}
+
+async function checkOffered(
+  { ec2, settings }: Aws,
+  { role, zone }: MachineIdentity,
+): Promise<void> {
+  if (!zone) return;
+  const { type } = settings[role];
+  const query = {
+    LocationType: 'availability-zone' as const,
+    Filters: filters({ 'instance-type': type, location: zone }),
+  };
+  const offers = await collect(
+    paginateDescribeInstanceTypeOfferings({ client: ec2 }, query),
+    (page) => page.InstanceTypeOfferings,
+  );
+  if (offers.length > 0) return;
+  throw new Stalled(
+    'InstanceTypeNotFound',
+    `zone ${zone} does not offer ${type}; choose another spec.providerAwsSpec.${role}Type`,
+  );
+}
+
+/** A name with `*` gives the newest match, unless `earlier` is still among the matches. */
+export async function findImage(
+  { ec2, cluster, account, settings }: Aws,
+  earlier?: string,
+): Promise<Image> {
   const { id, name = '', owner } = chooseImage(cluster.spec, account);
   const query = id ? { ImageIds: [id] } : { Owners: [owner], Filters: filters({ name }) };
   const { Images = [] } =
     (await ec2.describeImages(query).catch(tolerating(/^InvalidAMIID\./))) ?? {};
-  const [newest] = Images.filter(({ State }) => State === 'available').sort((a, b) =>
+  const matches = Images.filter(({ State }) => State === 'available').sort((a, b) =>
     (b.CreationDate ?? '').localeCompare(a.CreationDate ?? ''),
   );
-  if (newest) return newest;
+  const chosen = matches.find(({ ImageId }) => ImageId === earlier) ?? matches[0];
+  if (chosen) return chosen;
   throw new Stalled(
     'ImageNotFound',
     `${settings.region} has no available image ${id ?? `named ${name} of owner ${owner}`}; choose another region, or ask an administrator to correct spec.images of CloudAccount ${account.metadata.name}`,

@@ -9,7 +9,8 @@ import {
   sendBootData,
 } from './instances.ts';
 import { ensureNetwork } from './network.ts';
-import { preflight } from './preflight.ts';
+import { checkLaunch, findImage, preflight } from './preflight.ts';
+import { given } from './resources.ts';
 import { openSession } from './session.ts';
 import { removeNetwork } from './teardown.ts';
 
@@ -20,6 +21,9 @@ export const withAws: WithProvider = async (input, work) => {
       preflight: () => preflight(aws),
       ensureNetwork: () => ensureNetwork(aws),
       ensureEndpoint: () => ensureBalancer(aws),
+      findImage: async (_role, earlier) =>
+        given((await findImage(aws, earlier)).ImageId, "the image's id"),
+      checkLaunch: (machine, image) => checkLaunch(aws, machine, image),
       ensureMachine: (machine, image) => ensureMachine(aws, machine, image),
       sendBootData: (machine, cloudConfig) => sendBootData(aws, machine, cloudConfig),
       checkMachine: (machine) => checkMachine(aws, machine),

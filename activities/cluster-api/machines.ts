@@ -2,6 +2,7 @@ import type { HarvesterMachine } from '../../src/api/harvester-machine.ts';
 import { Stalled, Superseded } from '../../src/domain/failures.ts';
 import { providerIdOf, type VmStanding } from '../../src/domain/harvester.ts';
 import { KUBECONFIG_KEY, ownerKubeconfigName } from '../../src/domain/names.ts';
+import { UNINITIALIZED_TAINT } from '../../src/domain/node-health.ts';
 import { nodes, secrets, secretText, type Node } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { virtualMachines } from '../../src/kube/harvester.ts';
@@ -21,7 +22,6 @@ import { guestOf, ownerNameOf, referrerOf, Step } from './step.ts';
 /** After this the run ends, saying how the VM stands, and the VM monitor takes over. */
 const START_MS = 30_000;
 const NODE_WAIT_MS = 30 * 60_000;
-const UNINITIALIZED = 'node.cloudprovider.kubernetes.io/uninitialized';
 
 export const identityOf = (machine: HarvesterMachine): VmIdentity => ({
   name: machine.metadata.name,
@@ -169,7 +169,7 @@ async function giveProviderId(
     metadata: { resourceVersion: metadata.resourceVersion },
     spec: {
       providerID: machine.spec.providerID,
-      taints: spec?.taints?.filter(({ key }) => key !== UNINITIALIZED),
+      taints: spec?.taints?.filter(({ key }) => key !== UNINITIALIZED_TAINT),
     },
   });
 }

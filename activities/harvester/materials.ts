@@ -9,6 +9,7 @@ import {
   keyPairs,
   vmImages,
   vmNetworks,
+  ZONE,
   type VirtualMachineImage,
 } from '../../src/kube/harvester.ts';
 import {
@@ -39,7 +40,6 @@ export interface Materials {
 
 type Volume = HarvesterMachineSpec['volumes'][number];
 
-const ZONE = 'topology.kubernetes.io/zone';
 export const HOST = 'kubernetes.io/hostname';
 const GIB_IN_MILLI = 1024n ** 3n * 1000n;
 
@@ -74,6 +74,26 @@ export async function gatherMaterials(
     ),
     domain: spec.failureDomain ? await findDomain(harvester, spec.failureDomain) : undefined,
   };
+}
+
+/** Confines a replacement to its predecessor's zone, unless its template sends it elsewhere. */
+export function inZone(
+  materials: Materials,
+  { nodeAffinity }: HarvesterMachineSpec,
+  zone: string | undefined,
+): Materials {
+  if (!zone || materials.domain) return materials;
+  const terms =
+    nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const isRuledOut =
+    terms.length > 0 &&
+    terms.every(({ matchExpressions = [] }) =>
+      matchExpressions.some(
+        ({ key, operator, values = [] }) =>
+          key === ZONE && operator === (values.includes(zone) ? 'NotIn' : 'In'),
+      ),
+    );
+  return isRuledOut ? materials : { ...materials, domain: { key: ZONE, value: zone } };
 }
 
 export async function findNetwork(harvester: Harvester, reference: string): Promise<string> {

@@ -5,7 +5,12 @@ import { hostNameOf } from '../../src/domain/machines.ts';
 import { annotations, API_PORT, labels, SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
 import { renderObjects } from '../../src/domain/render.ts';
 import { toBase64 } from '../../src/kube/builtin.ts';
-import { virtualMachines, type VirtualMachine } from '../../src/kube/harvester.ts';
+import {
+  virtualMachines,
+  vmInstances,
+  ZONE,
+  type VirtualMachine,
+} from '../../src/kube/harvester.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
 import type {
   Instance,
@@ -22,7 +27,7 @@ import {
   withCredentials,
 } from './cloud-provider.ts';
 import { ROLE_LABEL } from './marks.ts';
-import { gatherMaterials, type Materials } from './materials.ts';
+import { gatherMaterials, inZone, type Materials } from './materials.ts';
 import { checkPool, ensurePool, removePool } from './pools.ts';
 import { checkAvailable, ensureNamespace, idOf, withHarvester, type Harvester } from './session.ts';
 import type { VmOrder } from './vm-manifest.ts';
@@ -88,21 +93,23 @@ function providerOn(
       'MachineFailed',
       `the VM of machine ${name} was deleted; "slipway retry" replaces it`,
     );
+  const materialsFor = (role: MachineIdentity['role']): Promise<Materials> =>
+    gatherMaterials(harvester, templates[role]).catch((error: unknown) => {
+      throw error instanceof Stalled
+        ? new Stalled(error.reason, `for the ${role}Template: ${error.message}`)
+        : error;
+    });
+  const findImage = async (role: MachineIdentity['role']): Promise<string> =>
+    (await materialsFor(role)).disks.find(({ image }) => image)?.image ?? '';
 
   return {
     async preflight() {
       await checkAvailable(harvester);
       await checkPool(harvester, templates.cluster);
       if (request) await readManifests(harvester, request);
-      const check = (role: MachineIdentity['role']): Promise<Materials> =>
-        gatherMaterials(harvester, templates[role]).catch((error: unknown) => {
-          throw error instanceof Stalled
-            ? new Stalled(error.reason, `for the ${role}Template: ${error.message}`)
-            : error;
-        });
-      const { disks } = await check('master');
-      await check('worker');
-      return disks.find(({ image }) => image)?.image ?? '';
+      const image = await findImage('master');
+      await materialsFor('worker');
+      return image;
     },
 
     identify: () => idOf(harvester),
@@ -114,6 +121,13 @@ function providerOn(
 
     ensureEndpoint: async () => `${await ensureBalancer(harvester, balancer)}:${API_PORT}`,
 
+    findImage,
+
+    async checkLaunch({ role }) {
+      await checkAvailable(harvester);
+      await materialsFor(role);
+    },
+
     /** Halted, because its boot data names its UID. */
     async ensureMachine(machine) {
       const order = orderOf(machine);
@@ -123,7 +137,7 @@ function providerOn(
           (await createVm(
             harvester,
             order,
-            await gatherMaterials(harvester, order.spec),
+            inZone(await gatherMaterials(harvester, order.spec), order.spec, machine.zone),
             'Halted',
           )),
       );
@@ -161,7 +175,14 @@ function providerOn(
         namespace: harvester.target,
         labelSelector: `${labels.clusterId}=${spec.id}`,
       };
-      const found = (await harvester.client.list(virtualMachines, selection)).map(toInstance);
+      const [vms, running] = await Promise.all([
+        harvester.client.list(virtualMachines, selection),
+        harvester.client.list(vmInstances, selection),
+      ]);
+      const zones = new Map(
+        running.map(({ metadata: { name, annotations: noted } }) => [name, noted?.[ZONE]]),
+      );
+      const found = vms.map((vm) => ({ ...toInstance(vm), zone: zones.get(vm.metadata.name) }));
       // A copy that someone made of a VM has its labels, but not its name.
       return found.filter((instance) => instance.nodeName === hostNameOf(spec, instance));
     },

@@ -13,7 +13,7 @@ import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { atSite } from '../provisioning/site.ts';
 import { inside, type Inside } from './etcd.ts';
-import { preflight } from './joining.ts';
+import { withProviderFor } from './launching.ts';
 import { look, troubleWith } from './survey.ts';
 
 /** Each API server counts for itself, and the balancer picks one for each connection. */
@@ -35,7 +35,9 @@ export const checkActivities = (dependencies: Dependencies) => ({
         namespace: metadata.namespace,
       });
       checkLimits({ ...metadata, account, from: status, to: spec, neighbours });
-      for (const version of path) await preflight(dependencies, site, version);
+      for (const version of path) {
+        await withProviderFor(dependencies, site, version, (provider) => provider.preflight());
+      }
 
       return { path, isUpgrade: isOlder(status.version ?? spec.version, spec.version) };
     }),

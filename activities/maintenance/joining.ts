@@ -1,38 +1,36 @@
 // What a machine needs in order to join a cluster that is in use, besides the steps of a build.
-import { atVersion } from '../../src/domain/blueprint.ts';
 import { Stalled, superseded } from '../../src/domain/failures.ts';
 import { asRecord } from '../../src/domain/json.ts';
+import { schedulingTrouble } from '../../src/domain/node-health.ts';
 import { policyOf } from '../../src/domain/operations.ts';
 import { inService, versionsOf } from '../../src/domain/survey.ts';
 import { span } from '../../src/domain/text.ts';
 import { newestOf } from '../../src/domain/versions.ts';
-import { configMaps, nodes } from '../../src/kube/builtin.ts';
+import { clusterRoleBindings, configMaps, nodes } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
-import { retryOnConflict } from '../../src/kube/errors.ts';
+import { ignoring, retryOnConflict } from '../../src/kube/errors.ts';
 import { keyText } from '../../src/kube/objects.ts';
 import { parseDocuments, toYaml } from '../../src/kube/yaml.ts';
 import { bindingsFor, configurationFor, KUBEADM_CONFIG } from '../../src/kubeadm/upgrade.ts';
-import { imageChoiceOf } from '../../src/lifecycles/provisioned-cluster.ts';
 import { waitFor } from '../../src/wait.ts';
 import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { inCluster } from '../provisioning/credentials.ts';
 import { isNodeOf, joiningStep, nodeOf, recorded, update } from '../provisioning/machine-steps.ts';
-import { withProvider } from '../provisioning/providers.ts';
 import { atSite, type Site } from '../provisioning/site.ts';
 import { inside, type Inside } from './etcd.ts';
-import { kubeletVersionOf, look, troubleWith } from './survey.ts';
+import { chooseImage } from './launching.ts';
+import { kubeletVersionOf, look, nodeIn, troubleWith } from './survey.ts';
 
 export const joiningActivities = (dependencies: Dependencies) => ({
   /** For `name` and the machines that join with it. */
   prepareToJoin: (ticket: Ticket, name: string): Promise<void> =>
     atSite(dependencies, ticket, async (site) => {
-      const { version = superseded(), phase } = recorded(site, name) ?? superseded();
+      const { version = superseded(), role, phase } = recorded(site, name) ?? superseded();
       if (phase !== 'Planned' && phase !== 'Booting') return;
-      const imageFor = imageChoiceOf(atVersion(site.stored, version));
-      if (site.cluster.status?.imageFor !== imageFor || !site.cluster.status.image) {
-        const image = await preflight(dependencies, site, version);
-        await site.record(() => ({ image, imageFor }));
+      if (phase === 'Planned') {
+        const choice = await chooseImage(dependencies, site, { role, version });
+        await site.record(() => choice);
       }
       await inCluster(site, (client) => alignKubeadm(site, client, version));
     }),
@@ -63,6 +61,7 @@ export const joiningActivities = (dependencies: Dependencies) => ({
           : { nodes: [(await nodeOf(within.client, machine)) ?? []].flat(), controlPlane: [] };
         trouble =
           troubleWith(machine, sighting) ??
+          schedulingTrouble(nodeIn(sighting, machine)) ??
           (isMaster && !sighting.etcd ? 'has no etcd that answers' : undefined);
         return !trouble;
       };
@@ -92,15 +91,12 @@ async function isUsualFor(
   );
 }
 
-/** Asks the platform about machines of this version. Returns their image. */
-export const preflight = (
-  { hub, vcenters }: Dependencies,
-  { stored, signal }: Site,
-  version: string,
-): Promise<string> =>
-  withProvider({ hub, vcenters, signal, ...atVersion(stored, version) }, (provider) =>
-    provider.preflight(),
-  );
+/** Creates the bindings that `kubeadm upgrade` would. One that exists is its cluster's owner's to change. */
+export async function ensureBindings(client: KubeClient, version: string): Promise<void> {
+  for (const binding of bindingsFor(version)) {
+    await client.create(clusterRoleBindings, binding).catch(ignoring(409));
+  }
+}
 
 /** Sets kubeadm's stored configuration to the version of the newest master, or of one that is `joining`. */
 export async function alignKubeadm(
@@ -110,6 +106,7 @@ export async function alignKubeadm(
 ): Promise<void> {
   const version =
     newestOf([...versionsOf(cluster.status?.machines ?? [], 'master'), ...joining]) ?? superseded();
+  await ensureBindings(client, version);
   await retryOnConflict(async () => {
     const stored = await client.get(configMaps, KUBEADM_CONFIG);
     const source = `ConfigMap ${keyText(KUBEADM_CONFIG)} in cluster ${cluster.metadata.name}`;
@@ -123,7 +120,6 @@ export async function alignKubeadm(
       );
     }
     if (configuration.kubernetesVersion === version) return;
-    for (const binding of bindingsFor(version)) await client.applyManifest(binding);
     const ClusterConfiguration = toYaml(configurationFor(configuration, version));
     await client.replace(configMaps, { ...stored, data: { ...stored.data, ClusterConfiguration } });
   });

@@ -27,6 +27,8 @@ import { inCluster } from '../provisioning/credentials.ts';
 import { recorded, update } from '../provisioning/machine-steps.ts';
 import { atSite } from '../provisioning/site.ts';
 import { expel, inside, type Inside } from './etcd.ts';
+import { ensureBindings } from './joining.ts';
+import { findLaunchProblem } from './launching.ts';
 import { judge, look, nodeIn, noteOnNodes, type Sighting } from './survey.ts';
 
 /** A control plane wobbles for a moment after each change of its members. */
@@ -51,7 +53,8 @@ export function planningActivities(dependencies: Dependencies) {
         inside(dependencies, site, async (within) => {
           let last: Decision | undefined;
           const isFinal = async (): Promise<boolean> =>
-            (last = await decide(within, ticket, goal)) !== undefined && !last.mayPass;
+            (last = await decide(dependencies, within, ticket, goal)) !== undefined &&
+            !last.mayPass;
           await pollFor(isFinal, { timeoutMs: WOBBLE_MS, intervalMs: 5000, signal: site.signal });
           if (!last) throw new Error('the machines keep changing while they are being looked at');
           return last.turn;
@@ -77,7 +80,12 @@ export function planningActivities(dependencies: Dependencies) {
 }
 
 /** Undefined if there is more to decide at once. */
-async function decide(within: Inside, ticket: Ticket, goal?: Goal): Promise<Decision | undefined> {
+async function decide(
+  dependencies: Dependencies,
+  within: Inside,
+  ticket: Ticket,
+  goal?: Goal,
+): Promise<Decision | undefined> {
   const { hub, client, provider, record } = within;
   const cluster = await standing(hub, provisionedClusterLifecycle, ticket);
   const { spec, status = {} } = cluster;
@@ -101,13 +109,16 @@ async function decide(within: Inside, ticket: Ticket, goal?: Goal): Promise<Deci
     };
   }
 
-  const present = new Set((await provider.findMachines()).map(({ name }) => name));
+  // A master that joined without the binding for its kubelet client cannot forward to etcd.
+  if (!sighting.etcd) await ensureBindings(client, status.controlPlaneVersion ?? spec.version);
+  const present = new Map((await provider.findMachines()).map((found) => [found.name, found]));
   const now = Date.now();
   const retry = digest(await retriesOf(cluster, hub));
   const survey: Survey = {
     machines: (status.machines ?? []).map((machine) => judge(machine, cluster, sighting, present)),
     etcd: sighting.etcd,
     wanted: { master: spec.masterNum, worker: spec.workerNum },
+    zones: status.zones,
     repairs: (status.repairs?.retry === retry ? status.repairs.times : [])
       .map(Date.parse)
       .filter((time) => time > now - DAY_MS),
@@ -116,7 +127,11 @@ async function decide(within: Inside, ticket: Ticket, goal?: Goal): Promise<Deci
     now,
   };
   await noteOnNodes(within, survey.machines, sighting);
-  const move = nextMove(survey, policyOf({ ...within.stored, cluster }), goal);
+  const policy = policyOf({ ...within.stored, cluster });
+  const intended = nextMove(survey, policy, goal);
+  const replacements = (intended?.do === 'retire' && intended.replacements) || [];
+  const launchProblem = await findLaunchProblem(dependencies, within, replacements);
+  const move = launchProblem ? nextMove({ ...survey, launchProblem }, policy, goal) : intended;
   if (move?.do === 'spare') {
     for (const machine of move.machines) {
       const node = nodeIn(sighting, machine);

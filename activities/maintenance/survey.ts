@@ -2,6 +2,7 @@
 import pLimit from 'p-limit';
 import type { Machine, ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
 import { annotations } from '../../src/domain/names.ts';
+import { nodeTrouble } from '../../src/domain/node-health.ts';
 import { DAY_MS } from '../../src/domain/repair.ts';
 import { timestamp } from '../../src/domain/status.ts';
 import { isInService, type SeenMachine } from '../../src/domain/survey.ts';
@@ -11,6 +12,7 @@ import { ignoring } from '../../src/kube/errors.ts';
 import type { LiveMember } from '../../src/kubeadm/etcd.ts';
 import { shapeDigestOf } from '../../src/lifecycles/provisioned-cluster.ts';
 import { addressOf, isNodeOf } from '../provisioning/machine-steps.ts';
+import type { Instance } from '../provisioning/provider.ts';
 import { etcdMembers, type Inside } from './etcd.ts';
 
 const CONTROL_PLANE = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
@@ -41,9 +43,8 @@ export const kubeletVersionOf = (node: Node | undefined): string =>
 /** Completes a sentence that starts with its name. */
 export function troubleWith(machine: Machine, sighting: Sighting): string | undefined {
   const node = nodeIn(sighting, machine);
-  if (!node) return 'has no Node';
-  if (!isReady(node)) return 'is not Ready';
-  if (machine.role === 'worker') return undefined;
+  const trouble = nodeTrouble(node);
+  if (!node || trouble || machine.role === 'worker') return trouble;
   const { name } = node.metadata;
   const down = CONTROL_PLANE.find(
     (component) =>
@@ -58,12 +59,12 @@ export function troubleWith(machine: Machine, sighting: Sighting): string | unde
     : undefined;
 }
 
-/** `present` are the names of the machines that the platform has. */
+/** `present` are the machines that the platform has, by name. */
 export function judge(
   machine: Machine,
   cluster: ProvisionedCluster,
   sighting: Sighting,
-  present: ReadonlySet<string>,
+  present: ReadonlyMap<string, Instance>,
 ): SeenMachine {
   const node = nodeIn(sighting, machine);
   const { version, shape } = madeAs(machine, node, cluster);
@@ -88,6 +89,7 @@ export function judge(
     version,
     shape,
     address: machine.address ?? addressOf(node),
+    zone: present.get(machine.name)?.zone ?? machine.zone,
     joinedAt,
     unhealthySince: trouble && (notReadySince ?? machine.unhealthySince ?? timestamp(new Date())),
     renewsAt:

@@ -1,6 +1,7 @@
 import { messageOf, Stalled } from '../../src/domain/failures.ts';
+import { nodeTrouble } from '../../src/domain/node-health.ts';
 import { listed } from '../../src/domain/text.ts';
-import { isReady, nodes, services, type Node } from '../../src/kube/builtin.ts';
+import { nodes, services, type Node } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import type { KubeObject } from '../../src/kube/objects.ts';
 import { imageChoiceOf, isBuilt } from '../../src/lifecycles/provisioned-cluster.ts';
@@ -27,20 +28,17 @@ export function infrastructureActivities(dependencies: Dependencies) {
     };
 
   return {
-    /** The image is chosen anew only while no machine has booted from the earlier choice. */
-    chooseImage: step(async ({ provider, record, stored }) => {
-      const image = await provider.preflight();
+    /** Once a machine has booted from an image, it takes a retry or a new entry in the account to choose another. */
+    chooseImage: step(async ({ hub, provider, record, stored }) => {
+      const { status = {} } = stored.cluster;
+      const newest = await provider.preflight();
+      const imageFor = await imageChoiceOf(stored, hub);
+      const isKept =
+        status.imageFor === imageFor &&
+        status.machines?.some(({ phase }) => phase === 'Booting' || phase === 'Joined');
+      const image = isKept ? await provider.findImage('master', status.image) : newest;
       const platformID = await provider.identify?.();
-      await record((status) => {
-        const isInUse = status.machines?.some(
-          ({ phase }) => phase === 'Booting' || phase === 'Joined',
-        );
-        return {
-          image: isInUse ? (status.image ?? image) : image,
-          imageFor: imageChoiceOf(stored),
-          platformID,
-        };
-      });
+      await record(() => ({ image, imageFor, platformID }));
     }),
 
     ensureNetwork: step(({ provider }) => provider.ensureNetwork(), INFRASTRUCTURE),
@@ -84,7 +82,9 @@ async function awaitReadyNodes(
   let found: Node[] = [];
   const areReady = async (): Promise<boolean> => {
     found = await client.list(nodes);
-    const ready = new Set(found.filter(isReady).map(({ metadata }) => metadata.name));
+    const ready = new Set(
+      found.filter((node) => !nodeTrouble(node)).map(({ metadata }) => metadata.name),
+    );
     waitingFor = waitingFor.filter((name) => !ready.has(name));
     return waitingFor.length === 0;
   };
@@ -92,11 +92,15 @@ async function awaitReadyNodes(
     signal,
     intervalMs: 5000,
     timeoutMs: READY_TIMEOUT_MINUTES * 60_000,
-    onTimeout: () =>
-      new Stalled(
+    onTimeout() {
+      const [first] = waitingFor;
+      const trouble = nodeTrouble(found.find(({ metadata }) => metadata.name === first));
+      const needed = `a network plugin${account.spec.externalCloudProvider ? ' and a cloud controller' : ''}`;
+      return new Stalled(
         'NodesNotReady',
-        `nodes ${listed(waitingFor)} did not become Ready in ${READY_TIMEOUT_MINUTES} minutes; check that the add-ons of CloudAccount ${account.metadata.name} install a network plugin`,
-      ),
+        `nodes ${listed(waitingFor)} cannot run Pods after ${READY_TIMEOUT_MINUTES} minutes (${first} ${trouble}); check that the add-ons of CloudAccount ${account.metadata.name} install ${needed}`,
+      );
+    },
   });
   // A VM has no address when it is made, and its Node may have none until a cloud controller runs.
   await record(({ machines }) => ({

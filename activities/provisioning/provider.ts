@@ -22,10 +22,10 @@ export interface Addon {
   objects: Manifest[];
 }
 
-export type MachineIdentity = Pick<Machine, 'name' | 'role'>;
+export type MachineIdentity = Pick<Machine, 'name' | 'role' | 'zone'>;
 export type Instance = MachineIdentity &
   Required<Pick<Machine, 'providerID' | 'nodeName'>> &
-  Pick<Machine, 'address' | 'zone'>;
+  Pick<Machine, 'address'>;
 
 /**
  * A platform, as one cluster uses it. kubeadm, keys and the order of machines are above this.
@@ -44,7 +44,14 @@ export interface Provider {
   /** Returns the API server's stable address, as `host:port`. */
   ensureEndpoint(): Promise<string>;
 
-  /** Makes a machine that waits for its boot data, which can therefore name it exactly. */
+  /** The image for a new machine: `earlier` if the platform still has it, or else the best match. */
+  findImage(role: Machine['role'], earlier?: string): Promise<string>;
+  /** Stalls if the platform can tell, without making anything, that `ensureMachine` would fail. */
+  checkLaunch(machine: MachineIdentity, image: string): Promise<void>;
+  /**
+   * Makes a machine that waits for its boot data, which can therefore name it exactly. One that has
+   * a zone is made there or not at all.
+   */
   ensureMachine(machine: MachineIdentity, image: string): Promise<Instance>;
   bootAdditions?(role: Boot['role']): BootAdditions;
   sendBootData(machine: MachineIdentity, cloudConfig: string): Promise<void>;

@@ -10,19 +10,26 @@ import { findVms } from './marks.ts';
 import type { Vsphere } from './session.ts';
 
 export async function preflight(vsphere: Vsphere): Promise<string> {
-  const { cluster, account, settings } = vsphere;
   await checkThumbprint(vsphere);
-  const image =
-    cluster.spec.providerVsphereSpec?.vcenterTemplate ||
-    (chooseImage(cluster.spec, account).name ?? '');
+  const image = templateOf(vsphere);
+  await checkLaunch(vsphere, image);
+  await checkNoVmHasAddress(vsphere);
+  return image;
+}
+
+export const templateOf = ({ cluster, account }: Vsphere): string =>
+  cluster.spec.providerVsphereSpec?.vcenterTemplate ||
+  (chooseImage(cluster.spec, account).name ?? '');
+
+/** Finds all that a clone needs. */
+export async function checkLaunch(vsphere: Vsphere, image: string): Promise<void> {
+  const { settings } = vsphere;
   diskSizeKiB(vsphere, await hardwareOf(vsphere, await locateTemplate(vsphere, image)), image);
   await locate(vsphere, 'folder', settings.folder);
   const datastore = await locate(vsphere, 'datastore', settings.datastore);
   const pool = await locate(vsphere, 'resource pool', settings.resourcePool);
   await chooseHost(vsphere, { datastore, pool }, 0);
   await locate(vsphere, 'network', settings.network);
-  await checkNoVmHasAddress(vsphere);
-  return image;
 }
 
 /** Only here: a claim is frozen, and a renewed certificate must not lock its cluster in. */

@@ -1,7 +1,7 @@
 import type { WithProvider } from '../provisioning/provider.ts';
 import { kubeVip } from './kube-vip.ts';
 import { findVms } from './marks.ts';
-import { preflight, reserveAddress } from './preflight.ts';
+import { checkLaunch, preflight, reserveAddress, templateOf } from './preflight.ts';
 import { explain, openSession } from './session.ts';
 import { checkMachine, ensureMachine, eraseBootData, removeMachine, sendBootData } from './vms.ts';
 
@@ -17,6 +17,8 @@ export const withVsphere: WithProvider = async (input, work) => {
       identify: () => vsphere.vcenter.id(),
       ensureNetwork: nothingToDo,
       ensureEndpoint: () => reserveAddress(vsphere),
+      findImage: () => Promise.resolve(templateOf(vsphere)),
+      checkLaunch: (_machine, image) => checkLaunch(vsphere, image),
       ensureMachine: (machine, image) => ensureMachine(vsphere, machine, image),
       bootAdditions: (role) =>
         kubeVip(

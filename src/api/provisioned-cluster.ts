@@ -128,7 +128,10 @@ const machine = z.strictObject({
   providerID: z.string().optional().describe('Pairs the machine with its Node.'),
   nodeName: z.string().optional().describe('The name of its Node.'),
   address: z.string().optional().describe('Its private address.'),
-  zone: z.string().optional().describe('On AWS: its availability zone.'),
+  zone: z
+    .string()
+    .optional()
+    .describe("Its availability zone on AWS, or its host's zone on Harvester."),
 });
 
 const status = z.strictObject({
@@ -171,6 +174,12 @@ const status = z.strictObject({
     .strictObject({ master: z.int(), worker: z.int() })
     .optional()
     .describe('The numbers in the next names, so that none is used twice.'),
+  zones: z
+    .strictObject({ master: z.array(z.string()), worker: z.array(z.string()) })
+    .optional()
+    .describe(
+      'The zone of each `master` and `worker`. A machine that is lost leaves its zone here for its replacement.',
+    ),
   platformID: z
     .string()
     .optional()

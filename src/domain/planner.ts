@@ -15,9 +15,10 @@ import {
 } from './survey.ts';
 import { listed } from './text.ts';
 import { isOlder } from './versions.ts';
+import { layoutOf, without, zonesOf } from './zones.ts';
 
 /** All machines of one role: as many as the spec says, as it describes them, on this version. */
-export type Goal = Order;
+export type Goal = Pick<Order, 'role' | 'version'>;
 
 /**
  * Unfinished work comes first, then repair, then the goal. A hold is returned only if nothing else
@@ -74,7 +75,10 @@ function renewMaster(survey: Survey): Move | undefined {
   if (!due || !version) return undefined;
   return masters.length % 2 === 0
     ? (obstacleToMasters(survey, due) ?? { do: 'retire', machines: [due] })
-    : (obstacleToMasters(survey) ?? { do: 'create', orders: [{ role: 'master', version }] });
+    : (obstacleToMasters(survey) ?? {
+        do: 'create',
+        orders: [{ role: 'master', version, zone: due.zone }],
+      });
 }
 
 /** Machines that can no longer serve. A master that has left etcd is one, whatever its record says. */
@@ -144,31 +148,62 @@ function obstacleToMasters({ machines, etcd }: Survey, leaving?: SeenMachine): M
     : undefined;
 }
 
-/** In the order in which they should go. */
-function byDispensability({ machines, now }: Survey, goal: Goal): SeenMachine[] {
-  const peers = inService(machines, goal.role);
-  const inZone = Map.groupBy(peers, ({ zone }) => zone);
-  const rank = (machine: SeenMachine): number[] => [
-    Number(isOutdated(machine, goal, now)),
-    Number(Boolean(machine.isMarked)),
-    Number(Boolean(machine.trouble)),
-    Number(machine.phase === 'Draining'),
-    inZone.get(machine.zone)?.length ?? 0,
-    -ordinalOf(machine),
+/** The first `count` machines that should go. Each is chosen as if those before it had gone. */
+function mostDispensable(survey: Survey, goal: Goal, count: number): SeenMachine[] {
+  const layout = layoutOf(survey, goal.role);
+  const chosen: SeenMachine[] = [];
+  while (chosen.length < count) {
+    const peers = inService(survey.machines, goal.role).filter((each) => !chosen.includes(each));
+    const inZone = Map.groupBy(peers, ({ zone }) => zone);
+    // A zone with a machine too many is one where a replacement has joined.
+    const surplus = new Set<string | undefined>(without(zonesOf(peers), layout));
+    const rank = (machine: SeenMachine): number[] => [
+      Number(isOutdated(machine, goal, survey.now)),
+      Number(isOutdated(machine, goal, survey.now) && surplus.has(machine.zone)),
+      Number(Boolean(machine.isMarked)),
+      Number(Boolean(machine.trouble)),
+      Number(machine.phase === 'Draining'),
+      inZone.get(machine.zone)?.length ?? 0,
+      -ordinalOf(machine),
+    ];
+    const [first] = peers
+      .map((machine) => ({ machine, ranks: rank(machine) }))
+      .sort(
+        (a, b) => b.ranks.map((each, index) => each - (a.ranks[index] ?? 0)).find(Boolean) ?? 0,
+      );
+    if (!first) break;
+    chosen.push(first.machine);
+  }
+  return chosen;
+}
+
+/** Zones that have lost a machine come first, then growth, and then the zones of outdated machines. */
+function ordersFor(survey: Survey, goal: Goal, count: number): Order[] {
+  const layout = layoutOf(survey, goal.role);
+  const peers = inService(survey.machines, goal.role);
+  const vacant = without(layout, zonesOf(peers));
+  const growth = survey.wanted[goal.role] - peers.length - vacant.length;
+  const alreadyReplaced = without(zonesOf(peers), layout).length;
+  const predecessors = mostDispensable(survey, goal, alreadyReplaced + count).slice(
+    alreadyReplaced,
+  );
+  const zones = [
+    ...vacant,
+    ...Array.from({ length: growth }, () => undefined),
+    ...predecessors.map(({ zone }) => zone),
   ];
-  return peers
-    .map((machine) => ({ machine, ranks: rank(machine) }))
-    .sort((a, b) => b.ranks.map((each, index) => each - (a.ranks[index] ?? 0)).find(Boolean) ?? 0)
-    .map(({ machine }) => machine);
+  return Array.from({ length: count }, (_, index) => ({ ...goal, zone: zones[index] }));
 }
 
 /** One at a time, and a new one before an old one goes. */
 function changeMasters(survey: Survey, goal: Goal): Move {
-  const masters = byDispensability(survey, goal);
-  const leaving = masters.length > survey.wanted.master ? masters[0] : undefined;
+  const hasSpare = inService(survey.machines, 'master').length > survey.wanted.master;
+  const [leaving] = hasSpare ? mostDispensable(survey, goal, 1) : [];
   return (
     obstacleToMasters(survey, leaving) ??
-    (leaving ? { do: 'retire', machines: [leaving] } : { do: 'create', orders: [goal] })
+    (leaving
+      ? { do: 'retire', machines: [leaving] }
+      : { do: 'create', orders: ordersFor(survey, goal, 1) })
   );
 }
 
@@ -176,7 +211,7 @@ function changeWorkers(survey: Survey, goal: Goal, { maxSurge }: Policy): Move {
   if (joiningVersion(survey.machines, 'worker') !== goal.version) {
     return holding('MastersBehind', `Workers wait until every master is on ${goal.version}`);
   }
-  const workers = byDispensability(survey, goal);
+  const workers = inService(survey.machines, 'worker');
   const fresh = workers.filter((machine) => !isOutdated(machine, goal, survey.now));
   const isRolling = fresh.length < workers.length;
   const ailing = fresh.filter(({ trouble }) => trouble);
@@ -187,10 +222,10 @@ function changeWorkers(survey: Survey, goal: Goal, { maxSurge }: Policy): Move {
   if (workers.length > wanted) {
     return {
       do: 'retire',
-      machines: workers.slice(0, Math.min(workers.length - wanted, MACHINES_AT_ONCE)),
+      machines: mostDispensable(survey, goal, Math.min(workers.length - wanted, MACHINES_AT_ONCE)),
     };
   }
   const room = wanted + (isRolling ? maxSurge : 0) - workers.length;
-  const length = Math.min(room, wanted - fresh.length, MACHINES_AT_ONCE);
-  return { do: 'create', orders: Array.from({ length }, () => goal) };
+  const count = Math.min(room, wanted - fresh.length, MACHINES_AT_ONCE);
+  return { do: 'create', orders: ordersFor(survey, goal, count) };
 }

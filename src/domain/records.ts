@@ -14,6 +14,7 @@ import {
 } from './survey.ts';
 import { count, listed } from './text.ts';
 import { isOlder, newestOf, oldestOf } from './versions.ts';
+import { inVacantZones, layoutOf, zonesOf } from './zones.ts';
 
 type Status = NonNullable<ProvisionedCluster['status']>;
 
@@ -59,12 +60,13 @@ export function recordOf(
   const nextOrdinals = { master: firstFree('master'), worker: firstFree('worker') };
   const orders =
     move?.do === 'create' ? move.orders : (move?.do === 'retire' && move.replacements) || [];
-  const planned = orders.map(({ role, version }): Machine => ({
+  const planned = orders.map(({ role, version, zone }): Machine => ({
     name: `${spec.clusterName}-${role}-${nextOrdinals[role]++}`,
     role,
     phase: 'Planned',
     version,
     shape: shapes[role],
+    zone,
   }));
   const moved = (machine: SeenMachine): Partial<Machine> => {
     if (move?.do === 'spare' && move.machines.includes(machine)) {
@@ -78,11 +80,13 @@ export function recordOf(
       : { phase: 'Failed' };
   };
   const isSettled = !move || move.do === 'hold' ? !hasChanges(survey, spec.version) : false;
+  const zonesFor = (role: Machine['role']): string[] =>
+    isSettled ? zonesOf(inService(machines, role)) : layoutOf(survey, role);
+  const zones = { master: zonesFor('master'), worker: zonesFor('worker') };
+  const known = machines.map((machine) => ({ ...toRecord(machine), ...moved(machine) }));
   return {
-    machines: withFound(
-      machines.map((machine) => ({ ...toRecord(machine), ...moved(machine) })),
-      planned,
-    ),
+    machines: inVacantZones(withFound(known, planned), zones),
+    zones,
     nextOrdinals,
     version: oldestOf(versionsOf(machines)),
     controlPlaneVersion: newestOf(versionsOf(machines, 'master')),

@@ -12,6 +12,7 @@ import {
 } from './survey.ts';
 import { count } from './text.ts';
 import { portionOf } from './waves.ts';
+import { layoutOf, without, zonesOf } from './zones.ts';
 
 export const DAY_MS = 86_400_000;
 
@@ -72,6 +73,12 @@ export function nextRepair(survey: Survey, policy: Policy): Move | undefined {
       Math.min(...repairs) + DAY_MS,
     );
   }
+  if (survey.launchProblem) {
+    return holding(
+      'CannotReplace',
+      `${troubles}, and stays because its replacement cannot be launched: ${survey.launchProblem}`,
+    );
+  }
   return { do: 'retire', machines: allowed, replacements: replacementsFor(allowed, survey) };
 }
 
@@ -83,7 +90,8 @@ function hasSoundMajority({ machines, wanted }: Survey): boolean {
 }
 
 /** They are recorded with the removal, so that no crash can leave the cluster short. */
-function replacementsFor(leaving: SeenMachine[], { machines, wanted }: Survey): Order[] {
+function replacementsFor(leaving: SeenMachine[], survey: Survey): Order[] {
+  const { machines, wanted } = survey;
   const role = leaving[0]?.role ?? 'worker';
   const version = joiningVersion(machines, role);
   const staying = machines.filter(
@@ -93,6 +101,16 @@ function replacementsFor(leaving: SeenMachine[], { machines, wanted }: Survey): 
       machine.phase !== 'Failed' &&
       machine.phase !== 'Removing',
   );
-  const length = Math.min(leaving.length, wanted[role] - staying.length);
-  return version ? Array.from({ length }, () => ({ role, version })) : [];
+  const layout = layoutOf(survey, role);
+  const vacant = without(layout, zonesOf(staying));
+  // One that is Draining has had its replacement ordered.
+  const lost = zonesOf(leaving.filter(({ phase }) => phase !== 'Draining'));
+  const vacated = without(vacant, without(vacant, lost));
+  // A surge in another zone makes up the number, but not for the zone.
+  const isShrinking = layout.length > wanted[role];
+  const needed = Math.max(wanted[role] - staying.length, isShrinking ? 0 : vacated.length);
+  const length = Math.min(leaving.length, needed);
+  return version
+    ? Array.from({ length }, (_, index) => ({ role, version, zone: vacated[index] }))
+    : [];
 }

@@ -21,6 +21,10 @@ export interface Survey {
   etcd?: EtcdMember[];
   /** The number of each role that the spec asks for. */
   wanted: Record<MachineRole, number>;
+  /** The zone of each machine that a role is meant to have, as last recorded. */
+  zones?: Record<MachineRole, string[]>;
+  /** Why the replacement of a broken machine could not be launched. */
+  launchProblem?: string;
   /** The times of the repairs that count against the cap. All times are in milliseconds since the epoch. */
   repairs: number[];
   /** When the cluster was last out of reach, or many of its machines were unhealthy. */
@@ -31,6 +35,8 @@ export interface Survey {
 export interface Order {
   role: MachineRole;
   version: string;
+  /** That of the machine which it replaces. */
+  zone?: string;
 }
 
 export interface Hold {

@@ -86,6 +86,9 @@ export const vmNetworks: Resource = {
 /** The Deployment whose availability stands for Harvester's. */
 export const HARVESTER_DEPLOYMENT = { namespace: 'harvester-system', name: 'harvester' };
 
+/** A label of Harvester's hosts. Harvester copies it into the annotations of each instance that runs there. */
+export const ZONE = 'topology.kubernetes.io/zone';
+
 export const vmAnnotations = {
   /** A JSON list of the claims that Harvester makes for a VM. */
   claimTemplates: 'harvesterhci.io/volumeClaimTemplates',

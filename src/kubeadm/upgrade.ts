@@ -9,7 +9,7 @@ import {
   type JsonObject,
 } from '../domain/json.ts';
 import { minorOf } from '../domain/versions.ts';
-import type { Manifest } from '../kube/objects.ts';
+import type { clusterRoleBindings } from '../kube/builtin.ts';
 import { FIRST_V1BETA4_MINOR } from './configuration.ts';
 
 /** Every joining machine reads its ClusterConfiguration. */
@@ -55,6 +55,8 @@ export function configurationFor(stored: JsonObject, version: string): JsonObjec
   return isV1beta4 ? omitAt(configuration, ['apiServer'], 'timeoutForControlPlane') : configuration;
 }
 
+type ClusterRoleBinding = NonNullable<typeof clusterRoleBindings.object>;
+
 const BINDINGS = [
   {
     since: 29,
@@ -64,7 +66,9 @@ const BINDINGS = [
     subject: 'kubeadm:cluster-admins',
   },
   {
-    since: 37,
+    // kubeadm needs it from v1.37, and from the patches v1.33.12, v1.34.8, v1.35.5 and v1.36.1. Before
+    // those, this user is an administrator by its group, so the binding grants nothing new.
+    since: 0,
     name: 'kubeadm:apiserver-kubelet-client',
     role: 'system:kubelet-api-admin',
     kind: 'User',
@@ -73,12 +77,10 @@ const BINDINGS = [
 ];
 
 /** Those that a master of this version counts on, and that an older `kubeadm init` did not make. */
-export function bindingsFor(version: string): Manifest[] {
+export function bindingsFor(version: string): ClusterRoleBinding[] {
   const apiGroup = 'rbac.authorization.k8s.io';
   return BINDINGS.filter(({ since }) => minorOf(version) >= since).map(
     ({ name, role, kind, subject }) => ({
-      apiVersion: `${apiGroup}/v1`,
-      kind: 'ClusterRoleBinding',
       metadata: { name },
       roleRef: { apiGroup, kind: 'ClusterRole', name: role },
       subjects: [{ apiGroup, kind, name: subject }],

@@ -52,9 +52,16 @@ export const isExpired = (cluster: ProvisionedCluster): boolean =>
 export const shapeDigestOf = (cluster: ProvisionedCluster, role: MachineRole): string =>
   digest(shapeOf(cluster, role)).slice(0, 10);
 
-/** While it stays the same so does the image, though a name with `*` may have a newer match. */
-export const imageChoiceOf = ({ cluster: { spec }, account }: Blueprint): string =>
-  digest([spec.version, imagesFor(spec, account).find(({ version }) => version === spec.version)]);
+/** While it stays the same so does the image, though a name with `*` may have a newer match. A retry changes it. */
+export async function imageChoiceOf(
+  { cluster, account }: Blueprint,
+  hub: HubReader,
+): Promise<string> {
+  const { spec } = cluster;
+  const entry = imagesFor(spec, account).find(({ version }) => version === spec.version);
+  const retries = Object.values(await retriesOf(cluster, hub)).filter(Boolean);
+  return digest([spec.version, entry, ...retries]);
+}
 
 export async function retriesOf(
   { metadata, spec }: ProvisionedCluster,
@@ -98,9 +105,11 @@ export const provisionedClusterLifecycle: Lifecycle<
 
   /** Dates and the monitor's count of Ready nodes wake it, so that a healthy cluster keeps no run open. */
   async driftIn(cluster, { hub }) {
-    const { metadata, status: { phase, checkedAt, readyNodes, reviewAt } = {} } = cluster;
+    const { metadata, status: { phase, checkedAt, readyNodes, reviewAt, zones } = {} } = cluster;
     if (!isBuilt(cluster) || phase === 'Progressing') return undefined;
-    const isDue = isExpired(cluster) || !checkedAt || Date.parse(reviewAt ?? '') <= Date.now();
+    // A machine's zone must be on record before the machine is lost.
+    const isUnsurveyed = !checkedAt || (readyNodes !== undefined && !zones);
+    const isDue = isExpired(cluster) || isUnsurveyed || Date.parse(reviewAt ?? '') <= Date.now();
     const { status: probed } =
       (await hub.get(clusters, { name: registeredName(metadata.name, metadata.namespace) })) ?? {};
     const isNewer =

@@ -57,7 +57,7 @@ describe.concurrent.each([
         expect(await dev.names('master')).toEqual(['dev-master-0', 'dev-master-2', 'dev-master-3']),
       );
       const { machines } = await dev.expectSettled({ version: OLD, masterNum: 3, workerNum: 2 });
-      expect(machines[2].zone, 'it takes the zone that has no master').toBe(lost.zone);
+      expect(machines[2].zone, "it takes its predecessor's zone").toBe(lost.zone);
       expect(dev.etcdLog('lost a member').map(({ member }) => member)).toEqual([lost.nodeName]);
     },
   );
@@ -77,9 +77,13 @@ describe.concurrent.each([
   );
 
   test('an upgrade by two minors takes them in turn, with their add-ons', inOrder, async () => {
+    const zones = async () => (await dev.machines()).map(({ zone }) => zone);
+    const before = await zones();
     await dev.update({ updatedVersion: NEW });
     const { snapshot } = await dev.expectSettled({ version: NEW, masterNum: 1, workerNum: 1 });
     expect(await dev.names()).toEqual(['dev-master-5', 'dev-worker-3']);
+    expect(await zones()).toEqual(before);
+    expect(before.filter(Boolean)).toHaveLength(provider === 'vSphere' ? 0 : 2);
     expect(snapshot).toMatchObject({
       version: 'v1.33.4',
       place: expect.stringContaining('Secrets slipway-system/'),

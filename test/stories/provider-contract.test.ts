@@ -1,6 +1,7 @@
 // What `activities/provisioning/provider.ts` promises, held against each platform.
 import { randomBytes } from 'node:crypto';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { REGION } from '../support/aws.ts';
 import { firstTime, platforms } from '../support/platforms.ts';
 import { draftCluster, MASTER, WORKER } from '../support/providers.ts';
 import { eventually } from '../support/sandbox.ts';
@@ -63,6 +64,33 @@ describe.each(Object.keys(platforms))('%s', (provider) => {
     }
     await draft.tearDown();
     await unplant();
+  });
+
+  test('checking a launch makes nothing, and a machine that has a zone is made there', async () => {
+    const draft = await newDraft();
+    await draft.prepare();
+    const before = await census();
+    const image = await draft.step((each) => each.findImage('worker'));
+    // Not the one that its number would give it.
+    const zone = { AWS: `${REGION}b`, Harvester: 'zone-b' }[provider];
+    const machines = [0, 3].map((ordinal) => ({
+      name: `dev-worker-${ordinal}`,
+      role: 'worker',
+      zone,
+    }));
+    await draft.once((each) => each.checkLaunch(machines[0], image));
+    expect(await census()).toEqual(before);
+
+    for (const machine of machines) {
+      await draft.launch(machine);
+      await draft.step((each) =>
+        each.sendBootData(machine, '#cloud-config\nfinal_message: done\n'),
+      );
+    }
+    await eventually(async () =>
+      expect((await findMachines(draft)).map((found) => found.zone)).toEqual([zone, zone]),
+    );
+    await draft.tearDown();
   });
 
   test('a crash between any change and its answer doubles nothing and leaks nothing', async () => {

@@ -2,6 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { withCredentials } from '../../activities/harvester/cloud-provider.ts';
 import { machineTypeOf, namesOf } from '../../activities/harvester/marks.ts';
+import { inZone } from '../../activities/harvester/materials.ts';
 import { withGuestSetup } from '../../activities/harvester/user-data.ts';
 import { hostNameOf } from '../../src/domain/machines.ts';
 import { toBase64 } from '../../src/kube/builtin.ts';
@@ -125,4 +126,21 @@ test('names of any length stay valid, and those of two clusters differ however t
     });
     expect(new Set([...ours, ...theirs]).size).toBe(4);
   });
+});
+
+test.each([
+  ['says nothing of zones', undefined, undefined, 'a'],
+  ['allows that zone', undefined, ['In', 'a', 'b'], 'a'],
+  ['asks for another', undefined, ['In', 'b'], undefined],
+  ['forbids that zone', undefined, ['NotIn', 'a'], undefined],
+  ['has a failureDomain', { value: 'b' }, undefined, 'b'],
+])('a VM that replaces one in zone a, and whose template %s', (_case, domain, rule, zone) => {
+  const [operator, ...values] = rule ?? [];
+  const nodeSelectorTerms = [
+    { matchExpressions: [{ key: 'topology.kubernetes.io/zone', operator, values }] },
+  ];
+  const nodeAffinity = rule && {
+    requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms },
+  };
+  expect(inZone({ domain }, { nodeAffinity }, 'a').domain?.value).toBe(zone);
 });

@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { earliest } from '../../activities/maintenance/planning.ts';
+import { ordinalOf } from '../../src/domain/machines.ts';
 import { DEFAULT_POLICY } from '../../src/domain/operations.ts';
 import { hasReached, nextMove } from '../../src/domain/planner.ts';
 import { recordOf } from '../../src/domain/records.ts';
@@ -30,6 +31,20 @@ class World {
     }
   }
 
+  /** Puts the machines of each role in these zones, in turn. */
+  spreadOver(zones) {
+    for (const machine of this.status.machines) {
+      machine.zone = zones[ordinalOf(machine) % zones.length];
+    }
+    return this;
+  }
+
+  zones(role) {
+    return inService(this.status.machines, role)
+      .map(({ zone }) => zone)
+      .sort();
+  }
+
   get hasQuorum() {
     const voters = [...this.members].filter((name) => !name.startsWith('learner'));
     return 2 * voters.filter((name) => !this.down.has(name)).length > voters.length;
@@ -57,6 +72,7 @@ class World {
           isHealthy: !isLearner && !this.down.has(id),
         };
       }),
+      zones: this.status.zones,
       wanted: { master: this.spec.masterNum, worker: this.spec.workerNum },
       repairs: [],
       now: Date.now(),
@@ -105,6 +121,7 @@ class World {
         this.status.machines.filter(({ role, phase }) => role === 'master' && phase === 'Booting'),
       ).toEqual([]);
     }
+    machine.zone ??= 'any';
     machine.phase = { fine: 'Joined', crash: 'Booting', failure: 'Failed' }[luck];
     if (machine.role === 'worker') return;
     this.members.delete(`learner-${machine.name}`);
@@ -205,6 +222,33 @@ test('under any order of failures it never costs quorum or breaks version skew, 
   });
 });
 
+test('whatever replaces its machines, and however often that fails, a cluster keeps its zones', () => {
+  const zones = fc.array(fc.constantFrom('a', 'b', 'c'), { minLength: 1, maxLength: 6 });
+  const story = fc.array(happening, { maxLength: 80, size: 'max' });
+  const surge = fc.integer({ min: 1, max: 3 });
+  return holdsFor(
+    masterNum,
+    workerNum,
+    zones,
+    surge,
+    story,
+    (masters, workers, spread, maxSurge, happenings) => {
+      const policy = { ...DEFAULT_POLICY, maxSurge, maxUnhealthy: '100%' };
+      const world = new World(VERSIONS[0], masters, workers).spreadOver(spread);
+      const before = [world.zones('master'), world.zones('worker')];
+      for (const { luck, dies, edit } of happenings) {
+        const serving = inService(world.status.machines);
+        if (dies !== undefined) world.down.add(serving[dies % serving.length].name);
+        if (edit) world.spec.version = newestOf([edit.version, world.spec.version]);
+        if (luck) world.step(policy, world.hasQuorum ? luck : 'failure');
+      }
+      world.down.clear();
+      for (let moves = 0; world.step(policy); moves++) expect(moves).toBeLessThan(300);
+      expect([world.zones('master'), world.zones('worker')]).toEqual(before);
+    },
+  );
+});
+
 describe('the planner', () => {
   const movesOf = (world, policy = DEFAULT_POLICY) => {
     const moves = [];
@@ -273,7 +317,38 @@ describe('the planner', () => {
     const world = new World('v1.34.3', 1, 1);
     world.status.machines[0].renewsAt = LONG_AGO;
     world.goal = () => undefined;
-    expect(movesOf(world)).toEqual(['finish master-1', 'retire master-0']);
+    expect(movesOf(world.spreadOver(['b']))).toEqual(['finish master-1', 'retire master-0']);
+    expect(world.zones('master')).toEqual(['b']);
+  });
+
+  test('keeps a broken machine whose replacement cannot be launched', () => {
+    const world = new World('v1.34.3', 1, 3);
+    world.down.add('c-worker-1');
+    const survey = { ...world.survey(), launchProblem: 'the image is gone' };
+    expect(nextMove(survey, DEFAULT_POLICY).hold).toMatchObject({
+      reason: 'CannotReplace',
+      message: expect.stringMatching(/c-worker-1 is not Ready, .* the image is gone/),
+    });
+  });
+
+  test('finds the zone for a replacement that was recorded without one', () => {
+    const world = new World('v1.34.3', 1, 2).spreadOver(['a', 'b']);
+    Object.assign(world.status.machines[2], { phase: 'Removing', joinedAt: LONG_AGO });
+    world.status.machines.push({
+      name: 'c-worker-2',
+      role: 'worker',
+      phase: 'Planned',
+      version: 'v1.34.3',
+    });
+    movesOf(world);
+    expect(world.zones('worker')).toEqual(['a', 'b']);
+  });
+
+  test('empties no zone when it shrinks by several machines', () => {
+    const world = new World('v1.34.3', 1, 4).spreadOver(['a', 'a', 'b', 'b']);
+    world.spec.workerNum = 2;
+    movesOf(world);
+    expect(world.zones('worker')).toEqual(['a', 'b']);
   });
 
   test('shrinks by the marked machine, and then from the fullest zone', () => {

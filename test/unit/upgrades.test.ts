@@ -55,9 +55,14 @@ test("kubeadm's stored configuration follows the version into v1beta4, and back"
     featureGates: {},
   });
   expect(configurationFor(converted, 'v1.36.0').featureGates).toEqual({});
-  expect(['v1.28.0', 'v1.29.0', 'v1.37.0'].map((version) => bindingsFor(version).length)).toEqual([
-    0, 1, 2,
-  ]);
+  const namesFor = (version) => bindingsFor(version).map(({ metadata }) => metadata.name);
+  expect(namesFor('v1.28.0')).toEqual(['kubeadm:apiserver-kubelet-client']);
+  for (const version of ['v1.29.0', 'v1.33.12', 'v1.37.0']) {
+    expect(namesFor(version)).toEqual([
+      'kubeadm:cluster-admins',
+      'kubeadm:apiserver-kubelet-client',
+    ]);
+  }
 });
 
 test('an API counts as removed from the release that the metric names', () => {
@@ -120,7 +125,7 @@ test('a machine that was upgraded by hand is taken for what it is', () => {
     const nodes = [
       { metadata: {}, spec: { providerID: 'id' }, status: { nodeInfo: { kubeletVersion } } },
     ];
-    return judge(machine, cluster, { nodes }, new Set()).version;
+    return judge(machine, cluster, { nodes }, new Map()).version;
   };
   expect(['v1.33.4', 'v1.32.5'].map(versionWith)).toEqual(['v1.33.4', 'v1.32.3']);
 });

@@ -9,8 +9,14 @@ import { controllersOf, startControlPlane } from '../control-plane.ts';
 import type { SandboxFolder } from '../folder.ts';
 import { Processes } from '../processes.ts';
 import { args, readBootData, type Files, type Init, type Join } from './boot-data.ts';
+import { simulateCloudController } from './cloud-controller.ts';
 import { EtcdStandIn } from './etcd-stand-in.ts';
-import { downloadConfiguration, mirrorStaticPods, uploadInit } from './kubeadm-objects.ts';
+import {
+  downloadConfiguration,
+  mayReachKubelets,
+  mirrorStaticPods,
+  uploadInit,
+} from './kubeadm-objects.ts';
 import { serveKubeletPort } from './kubelet-port.ts';
 import { simulateKubelets } from './kubelets.ts';
 import { addNode, setNodeUp } from './nodes.ts';
@@ -37,7 +43,7 @@ interface BootedCluster {
   etcd: EtcdStandIn;
   kubeletPort: number;
   /** By machine id. */
-  nodes: Map<string, { name: string; isUp: boolean }>;
+  nodes: Map<string, { name: string; isUp: boolean; apiServerVersion?: string }>;
   stop: AbortController;
 }
 
@@ -106,7 +112,11 @@ export class Booter {
       isMaster && kubeadm.kind !== 'InitConfiguration' ? cluster.etcd.add() : undefined;
     if (image.includes('broken')) throw new Error('its kubelet does not start');
     await member?.start(name, configuration.certificateLifetimeMs);
-    cluster.nodes.set(machine.id, { name, isUp: true });
+    cluster.nodes.set(machine.id, {
+      name,
+      isUp: true,
+      ...(isMaster && { apiServerVersion: version }),
+    });
     if (isMaster) await mirrorStaticPods(cluster.admin, name, configuration.version);
     await addNode(cluster.admin, {
       name,
@@ -116,6 +126,7 @@ export class Booter {
       isMaster,
       version,
       kubeletPort: cluster.kubeletPort,
+      isUninitialized: hasExternalCloud(kubeadm),
     });
     this.#log.info({ machine: machine.id, cluster: cluster.name }, 'booted');
   }
@@ -146,13 +157,25 @@ export class Booter {
     const stop = new AbortController();
     const etcd = new EtcdStandIn(pki.etcd, this.#log.child({ cluster: name }));
     await etcd.add().start(nodeName, (await downloadConfiguration(admin)).certificateLifetimeMs);
-    const kubeletPort = await serveKubeletPort(pki.ca, stop.signal, (pod, port, socket) =>
-      port === ETCD_PORT ? etcd.connect(pod.replace(/^etcd-/, ''), socket) : socket.destroy(),
+    const nodes: BootedCluster['nodes'] = new Map([[machine.id, { name: nodeName, isUp: true }]]);
+    const isAuthorized = (): Promise<boolean> =>
+      mayReachKubelets(
+        admin,
+        [...nodes.values()].flatMap(
+          ({ isUp, apiServerVersion }) => (isUp && apiServerVersion) || [],
+        ),
+      );
+    const kubeletPort = await serveKubeletPort(
+      pki.ca,
+      stop.signal,
+      isAuthorized,
+      (pod, port, socket) =>
+        port === ETCD_PORT ? etcd.connect(pod.replace(/^etcd-/, ''), socket) : socket.destroy(),
     );
-    const nodes = new Map([[machine.id, { name: nodeName, isUp: true }]]);
     const cluster = { name, admin, ca: pki.ca, etcd, kubeletPort, nodes, stop };
     this.#clusters.set(endpoint, cluster);
     simulateKubelets(admin, this.#log, cluster.stop.signal);
+    if (hasExternalCloud(init)) simulateCloudController(admin, this.#log, cluster.stop.signal);
     return cluster;
   }
 
@@ -197,6 +220,9 @@ export class Booter {
     await Promise.all([name, controllersOf(name)].map((each) => processes.kill(each)));
   }
 }
+
+const hasExternalCloud = ({ nodeRegistration }: Init | Join): boolean =>
+  nodeRegistration.kubeletExtraArgs['cloud-provider'] === 'external';
 
 export const versionIn = (image: string): string | undefined => /v1\.\d+\.\d+/.exec(image)?.[0];
 

@@ -1,6 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../domain/failures.ts';
-import { secrets, secretText, services, storageClasses, volumeClaims } from '../../kube/builtin.ts';
+import {
+  nodes,
+  secrets,
+  secretText,
+  services,
+  storageClasses,
+  volumeClaims,
+} from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
 import {
@@ -38,6 +45,7 @@ export function simulateHarvester(
     images: mirror(vmImages),
     claims: mirror(volumeClaims),
     classes: mirror(storageClasses),
+    hosts: mirror(nodes),
     secrets: mirror(metadataOf(secrets)),
   };
   mirror(ipPools);

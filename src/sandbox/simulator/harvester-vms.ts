@@ -1,10 +1,12 @@
 import { z } from 'zod';
+import { nodeAffinity } from '../../api/affinity.ts';
 import { volumeClaims } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import {
   virtualMachines,
   vmAnnotations,
   vmInstances,
+  ZONE,
   type VirtualMachine,
   type VirtualMachineImage,
   type VirtualMachineInstance,
@@ -13,7 +15,7 @@ import { keyText, type KubeObject } from '../../kube/objects.ts';
 
 /** What else is on Harvester, by `namespace/name`. */
 export type Stock = Record<
-  'instances' | 'images' | 'claims' | 'classes' | 'secrets',
+  'instances' | 'images' | 'claims' | 'classes' | 'secrets' | 'hosts',
   ReadonlyMap<string, KubeObject>
 >;
 
@@ -36,6 +38,7 @@ const claimTemplates = z.array(
 );
 const dataSource = z.object({ secretRef: z.object({ name: z.string() }) }).optional();
 const vmSpec = z.object({
+  affinity: z.object({ nodeAffinity: nodeAffinity.optional() }).optional(),
   networks: z.array(z.object({ name: z.string() })).default([]),
   volumes: z
     .array(z.object({ cloudInitNoCloud: dataSource, cloudInitConfigDrive: dataSource }))
@@ -43,6 +46,7 @@ const vmSpec = z.object({
 });
 
 let addressesGiven = 0;
+let instancesPlaced = 0;
 
 export const userDataSecretOf = (vm: VirtualMachine): string =>
   vmSpec
@@ -109,7 +113,21 @@ export async function tendVm(
   const hasAgent = !claims.some(
     (claim) => stock.images.get(imageOf(claim) ?? '')?.metadata.labels?.[NO_GUEST_AGENT],
   );
-  return client.create(vmInstances, instanceOf(vm, hasAgent));
+  const zone = chooseZone(vm, stock);
+  return client.create(vmInstances, instanceOf(vm, hasAgent, zone));
+}
+
+/** VMs take in turn the zones that their affinity allows. */
+function chooseZone(vm: VirtualMachine, { hosts }: Stock): string | undefined {
+  const required = vmSpec.parse(vm.spec.template.spec).affinity?.nodeAffinity
+    ?.requiredDuringSchedulingIgnoredDuringExecution;
+  const demands = (required?.nodeSelectorTerms[0]?.matchExpressions ?? []).filter(
+    ({ key, operator }) => key === ZONE && operator === 'In',
+  );
+  const zones = [...hosts.values()]
+    .flatMap(({ metadata }) => metadata.labels?.[ZONE] ?? [])
+    .filter((zone) => demands.every(({ values }) => values?.includes(zone)));
+  return zones[instancesPlaced++ % zones.length];
 }
 
 type ClaimTemplates = z.output<typeof claimTemplates>;
@@ -137,6 +155,7 @@ const setFinalizers = (
 function instanceOf(
   { metadata: { namespace, name, uid }, spec: { template } }: VirtualMachine,
   hasAgent: boolean,
+  zone: string | undefined,
 ): VirtualMachineInstance {
   const reported = (): string => `198.18.${(++addressesGiven >> 8) & 255}.${addressesGiven & 255}`;
   const interfaces = vmSpec.parse(template.spec).networks.map((network) => ({
@@ -149,6 +168,7 @@ function instanceOf(
       namespace,
       name,
       labels: template.metadata.labels,
+      annotations: zone ? { [ZONE]: zone } : undefined,
       ownerReferences: [{ apiVersion, kind, name, uid }],
     },
     spec: template.spec,

@@ -1,10 +1,17 @@
 // What kubeadm leaves in a cluster, as far as anything later reads it.
 import { z } from 'zod';
-import { configMaps, daemonSets, deployments, pods } from '../../kube/builtin.ts';
+import { isOlder, minorOf } from '../../domain/versions.ts';
+import {
+  clusterRoleBindings,
+  configMaps,
+  daemonSets,
+  deployments,
+  pods,
+} from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { MIRROR_POD } from '../../kube/drain.ts';
 import { parseDocuments, toYaml } from '../../kube/yaml.ts';
-import { coreDnsFor, KUBEADM_CONFIG } from '../../kubeadm/upgrade.ts';
+import { bindingsFor, coreDnsFor, KUBEADM_CONFIG } from '../../kubeadm/upgrade.ts';
 import type { Init } from './boot-data.ts';
 
 const namespace = 'kube-system';
@@ -31,6 +38,28 @@ function workload(name: string, tag: string) {
   };
 }
 
+const KUBELET_CLIENT = 'kube-apiserver-kubelet-client';
+/** From these on, kubeadm leaves the administrators' group out of the API server's certificate for kubelets. */
+const FIRST_WITHOUT_GROUP = ['v1.33.12', 'v1.34.8', 'v1.35.5', 'v1.36.1'];
+
+const needsKubeletBinding = (version: string): boolean =>
+  minorOf(version) >= 37 ||
+  FIRST_WITHOUT_GROUP.some(
+    (first) => minorOf(first) === minorOf(version) && !isOlder(version, first),
+  );
+
+/** What a kubelet would answer the least privileged API server among masters of these versions. */
+export async function mayReachKubelets(cluster: KubeClient, versions: string[]): Promise<boolean> {
+  if (!versions.some(needsKubeletBinding)) return true;
+  const resourceAttributes = { verb: 'create', resource: 'nodes', subresource: 'proxy' };
+  const { status } = await cluster.send<{ status: { allowed: boolean } }>({
+    method: 'POST',
+    path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+    body: { spec: { user: KUBELET_CLIENT, resourceAttributes } },
+  });
+  return status.allowed;
+}
+
 export async function uploadInit(
   cluster: KubeClient,
   { clusterConfiguration, kubernetesVersion: version }: Init,
@@ -39,6 +68,9 @@ export async function uploadInit(
     metadata: KUBEADM_CONFIG,
     data: { ClusterConfiguration: toYaml(clusterConfiguration) },
   });
+  if (needsKubeletBinding(version)) {
+    for (const binding of bindingsFor(version)) await cluster.create(clusterRoleBindings, binding);
+  }
   await cluster.create(daemonSets, workload('kube-proxy', version));
   await cluster.create(deployments, workload('coredns', coreDnsFor(version) ?? 'v1.8.6'));
 }

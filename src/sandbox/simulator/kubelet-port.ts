@@ -10,12 +10,21 @@ import type { KeyPair } from '../../pki/certificates.ts';
 export async function serveKubeletPort(
   identity: KeyPair,
   signal: AbortSignal,
+  isAuthorized: () => Promise<boolean>,
   onForward: (pod: string, port: number, socket: Duplex) => void,
 ): Promise<number> {
   const server = createServer(identity, (_request, response) =>
     response.writeHead(404).end('no container runs here'),
   );
-  new WebSocketServer({ server }).on('connection', (socket, { url = '' }) => {
+  const verifyClient = (
+    _request: unknown,
+    answer: (isLetIn: boolean, code: number) => void,
+  ): void =>
+    void isAuthorized().then(
+      (isLetIn) => answer(isLetIn, 403),
+      () => answer(false, 500),
+    );
+  new WebSocketServer({ server, verifyClient }).on('connection', (socket, { url = '' }) => {
     const { pathname, searchParams } = new URL(url, 'https://kubelet.invalid');
     const port = Number(searchParams.get('port'));
     for (const channel of Object.values(CHANNELS)) {

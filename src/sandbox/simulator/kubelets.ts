@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { messageOf } from '../../domain/failures.ts';
+import { nodeTrouble } from '../../domain/node-health.ts';
 import { timestamp } from '../../domain/status.ts';
 import { isReady, nodes, pods, type Pod } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
@@ -41,7 +42,7 @@ export function simulateKubelets(cluster: KubeClient, log: Logger, signal: Abort
     const workers = [...machines.objects.values()].filter(
       (node) =>
         node.metadata.labels?.[MASTER_LABEL] === undefined &&
-        isReady(node) &&
+        !nodeTrouble(node) &&
         !node.spec?.unschedulable,
     );
     const node = pinned ?? workers[randomInt(workers.length || 1)]?.metadata.name;

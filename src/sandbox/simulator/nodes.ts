@@ -1,3 +1,4 @@
+import { UNINITIALIZED_TAINT } from '../../domain/node-health.ts';
 import { timestamp } from '../../domain/status.ts';
 import { nodes, pods, type Node } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
@@ -13,6 +14,8 @@ export interface SimulatedNode {
   version?: string;
   /** On loopback. */
   kubeletPort?: number;
+  /** Its kubelet leaves it to a cloud controller to finish the Node. */
+  isUninitialized?: boolean;
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
 }
@@ -40,7 +43,17 @@ export async function setNodeUp(cluster: KubeClient, name: string, isUp: boolean
 /** Registers a Ready node, as its kubelet would. */
 export async function addNode(
   cluster: KubeClient,
-  { name, providerID, isMaster, address, version, kubeletPort, labels, annotations }: SimulatedNode,
+  {
+    name,
+    providerID,
+    isMaster,
+    address,
+    version,
+    kubeletPort,
+    isUninitialized,
+    labels,
+    annotations,
+  }: SimulatedNode,
 ): Promise<void> {
   const kubeletVersion = version ?? (await cluster.version());
   await cluster
@@ -55,7 +68,12 @@ export async function addNode(
           ...(isMaster && { [MASTER_LABEL]: '' }),
         },
       },
-      spec: { providerID },
+      spec: {
+        providerID,
+        taints: isUninitialized
+          ? [{ key: UNINITIALIZED_TAINT, value: 'true', effect: 'NoSchedule' }]
+          : undefined,
+      },
       status: {
         nodeInfo: { kubeletVersion } as NonNullable<Node['status']>['nodeInfo'],
         addresses: [
