@@ -1,4 +1,4 @@
-import { AUTO_APPROVAL, UNBUILDABLE } from '../src/domain/claim.ts';
+import { AUTO_APPROVAL, FOREIGN_APPROVAL, UNBUILDABLE } from '../src/domain/claim.ts';
 import type { Report } from '../src/domain/status.ts';
 import type { BoundCluster, ClaimDetails } from '../src/lifecycles/cluster-claim.ts';
 import type { Subject } from '../temporal/contract.ts';
@@ -52,7 +52,7 @@ const DELETING: Report = {
 };
 
 function unapproved({
-  facts: { decision, rejection, problem, approvesItself },
+  facts: { decision, rejection, problem, approvesItself, wasApprovedElsewhere },
 }: ClaimPass): ClaimReport {
   if (decision === 'Rejected') {
     const message = `Rejected${rejection ? `: ${rejection}` : ''}; an edit of the claim asks again`;
@@ -70,7 +70,7 @@ function unapproved({
   return {
     state: 'Progressing',
     reason: 'AwaitingApproval',
-    message: `Waiting for approval${warning}`,
+    message: `Waiting for approval${warning}${wasApprovedElsewhere ? `. ${FOREIGN_APPROVAL}` : ''}`,
     details: { phase: 'Awaiting' },
   };
 }

@@ -139,6 +139,7 @@ async function runPass<Kind extends LifecycleKind>(
       report({ state: seen.deleting ? 'Deleting' : 'Progressing', reason, message, details }),
   };
   const work = (): Promise<Outcome> => {
+    if (seen.awaiting) return Promise.resolve(seen.awaiting);
     if (seen.paused) {
       const paused = { ...PAUSED, message: seen.pause ?? PAUSED.message };
       return steps.whilePaused?.(pass).then(() => paused) ?? Promise.resolve(paused);

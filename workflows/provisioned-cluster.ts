@@ -39,10 +39,10 @@ async function lookAfter(pass: ClusterPass): Promise<Report> {
   const { ticket } = pass;
   const { runId, firstExecutionRunId, continuedFromExecutionRunId } = workflowInfo();
   const wasReset = runId !== firstExecutionRunId && !continuedFromExecutionRunId;
-  const { isExpired, needsRefresh, halt } = await quickly('See what is due').situationOf(
-    ticket,
-    wasReset,
-  );
+  const { isExpired, isRestored, needsRefresh, halt } = await quickly(
+    'See what is due',
+  ).situationOf(ticket, wasReset);
+  if (isRestored && halt) return halt;
   if (isExpired) {
     await pass.progress('Expired', 'Its lifetime is over, so it is being deleted');
     await quickly('Delete it').deleteExpiredCluster(ticket);
@@ -130,6 +130,7 @@ async function refresh(pass: ClusterPass): Promise<void> {
   await inCloud("Find the API server's address").ensureEndpoint(ticket);
   await inCloud('Find the machines').surveyMachines(ticket);
   await inCloud('Update the kubeconfig').ensureCredentials(ticket);
+  await inCloud('If it was restored, compare it with its backup').compareWithBackup(ticket);
   await inCloud('Update the add-ons').installAddons(ticket);
 }
 

@@ -1,5 +1,6 @@
 import { log } from '@temporalio/activity';
-import { superseded } from '../../src/domain/failures.ts';
+import { superseded, Superseded } from '../../src/domain/failures.ts';
+import { AWAITING_RESTORE } from '../../src/domain/names.ts';
 import { MAX_MESSAGE_LENGTH, timestamp, type Report } from '../../src/domain/status.ts';
 import { truncate } from '../../src/domain/text.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
@@ -8,9 +9,7 @@ import type { KubeObject } from '../../src/kube/objects.ts';
 import { updateStatus } from '../../src/kube/status.ts';
 import { lifecycles } from '../../src/lifecycles/index.ts';
 import {
-  isHeld,
   isReleased,
-  lacksFinalizer,
   observe,
   type Lifecycle,
   type Managed,
@@ -18,6 +17,7 @@ import {
 } from '../../src/lifecycles/lifecycle.ts';
 import { workflowIdOf, type Subject, type Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
+import { markRestoring, takeOn } from './arrival.ts';
 import { recordEvent } from './events.ts';
 import { reach } from './homes.ts';
 import { standing } from './standing.ts';
@@ -34,24 +34,25 @@ export const lifecycleActivities = (dependencies: Dependencies) => ({
     const server = await serverOf(dependencies, subject);
     if (!server) return undefined;
     const home = subject.cluster ? { cluster: subject.cluster, member: server } : undefined;
-    return retryOnConflict(async () => {
-      const stored = await server.get(lifecycle.kind, subject);
-      if (!stored || isReleased(lifecycle, stored)) return undefined;
-      const object = isHeld(lifecycle, stored)
-        ? await restoreStatus(server, lifecycle, stored)
-        : stored;
+    const read = async (): Promise<Observation<unknown> | undefined> => {
+      const object = await server.get(lifecycle.kind, subject);
+      if (!object || isReleased(lifecycle, object)) return undefined;
+      if (await markRestoring(server, lifecycle, object)) return read();
       const seen = await observe(lifecycle, object, dependencies.reader, home);
       if (seen.facts === undefined) return undefined;
-      if (lacksFinalizer(lifecycle, object, seen)) {
-        // A namesake whose finalizer was taken off by hand has left its copy behind.
-        if (lifecycle.keepsStatusFor?.(object)) await forgetStatus(server, lifecycle, object);
-        await setFinalizers(server, lifecycle, object, [
-          ...(object.metadata.finalizers ?? []),
-          ...lifecycle.finalizers.slice(0, 1),
-        ]);
+      if (!seen.awaiting) {
+        if (await restoreStatus(server, lifecycle, object)) return read();
+        const refusal = await lifecycle.refuseForeignApproval?.(object, dependencies.reader);
+        if (refusal) {
+          const ticket = { ...subject, revision: seen.revision, inputs: seen.inputs };
+          await writeReport(server, ticket, refusal).catch(unlessSuperseded);
+          return read();
+        }
       }
+      await takeOn(server, lifecycle, object, seen);
       return seen;
-    });
+    };
+    return retryOnConflict(read);
   },
 
   report: async (ticket: Ticket, report: Report<unknown>): Promise<void> =>
@@ -78,6 +79,10 @@ export const lifecycleActivities = (dependencies: Dependencies) => ({
   },
 });
 
+function unlessSuperseded(error: unknown): void {
+  if (!(error instanceof Superseded)) throw error;
+}
+
 /** The hub, or the member that the subject is in. */
 const serverOf = async (
   dependencies: Dependencies,
@@ -100,7 +105,8 @@ export async function writeReport(
     () => standing(server, lifecycle, ticket),
     (object) => statusSaying(report, object, ticket),
   );
-  await copyStatus(server, lifecycle, after);
+  // The copy that it waits for must find its name free.
+  if (report.reason !== AWAITING_RESTORE) await copyStatus(server, lifecycle, after);
   const last = lifecycle.lastReport(before);
   if (
     last?.reason === report.reason &&
@@ -128,7 +134,9 @@ export function statusSaying(
     message: truncate(message, MAX_MESSAGE_LENGTH),
     observedGeneration: object.metadata.generation,
     observedInputs: ticket.inputs,
-    workflowId: workflowIdOf(ticket),
+    // Without it, a status counts as still to be restored.
+    workflowId:
+      report.reason === AWAITING_RESTORE ? object.status?.workflowId : workflowIdOf(ticket),
   };
 }
 

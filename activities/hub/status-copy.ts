@@ -2,12 +2,11 @@
 // cannot work those out again keep a copy in a Secret, where no requester can reach it.
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { digest } from '../../src/digest.ts';
-import { annotations, SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
+import { annotations, AWAITING_RESTORE } from '../../src/domain/names.ts';
 import { secrets } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
-import type { ObjectKey } from '../../src/kube/objects.ts';
-import { subjectOf, type Lifecycle, type Managed } from '../../src/lifecycles/lifecycle.ts';
-import { workflowIdOf } from '../../temporal/contract.ts';
+import type { Lifecycle, Managed } from '../../src/lifecycles/lifecycle.ts';
+import { ownerOf, statusCopyKeyOf } from '../../src/lifecycles/restore.ts';
 
 const KEY = 'status.json.gz';
 
@@ -20,14 +19,6 @@ interface Copy {
   specDigest: string;
   status: Record<string, unknown>;
 }
-
-const ownerOf = (lifecycle: Lifecycle, object: Managed): string =>
-  workflowIdOf(subjectOf(lifecycle, object));
-
-const keyOf = (lifecycle: Lifecycle, object: Managed): ObjectKey => ({
-  namespace: SYSTEM_NAMESPACE,
-  name: `status-${digest(ownerOf(lifecycle, object))}`,
-});
 
 const specDigestOf = (object: Managed): string => digest((object as { spec?: unknown }).spec);
 
@@ -42,7 +33,7 @@ export async function copyStatus(
   const copy: Copy = { uid, generation, specDigest: specDigestOf(object), status };
   const { metadata } = await hub.apply(secrets, {
     metadata: {
-      ...keyOf(lifecycle, object),
+      ...statusCopyKeyOf(lifecycle, object),
       annotations: { [annotations.owner]: ownerOf(lifecycle, object) },
     },
     type: 'slipway.dev/status',
@@ -57,32 +48,42 @@ export async function forgetStatus(
   lifecycle: Lifecycle,
   object: Managed,
 ): Promise<void> {
-  if (lifecycle.keepsStatusFor) await hub.delete(secrets, keyOf(lifecycle, object));
+  if (lifecycle.keepsStatusFor) await hub.delete(secrets, statusCopyKeyOf(lifecycle, object));
 }
 
-/** For an object that has Slipway's finalizer and no word from its workflow, as one from a backup has. */
+/** For an object with no word from its workflow, as one from a backup has. Returns whether it had a copy to take. */
 export async function restoreStatus(
   hub: KubeClient,
   lifecycle: Lifecycle,
   object: Managed,
-): Promise<Managed> {
+): Promise<boolean> {
   const scope = object.status?.workflowId ? undefined : lifecycle.keepsStatusFor?.(object);
-  const secret = scope && (await hub.get(secrets, keyOf(lifecycle, object)));
+  const secret = scope && (await hub.get(secrets, statusCopyKeyOf(lifecycle, object)));
   const packed = secret?.data?.[KEY];
-  if (!secret || !packed) return object;
+  if (!secret || !packed) return false;
   const copy = JSON.parse(gunzipSync(Buffer.from(packed, 'base64')).toString()) as Copy;
   const { uid, annotations: { [WRITTEN_AS]: writtenAs = uid } = {} } = secret.metadata;
   // Or a requester could delete an approved claim, and bring its approval back at any later time.
-  if (writtenAs === uid && copy.uid !== object.metadata.uid) return object;
+  if (writtenAs === uid && copy.uid !== object.metadata.uid) return false;
   const isSameSpec = copy.specDigest === specDigestOf(object);
-  if (!isSameSpec && scope === 'this spec') return object;
+  if (!isSameSpec && scope === 'this spec') return false;
   // Generations start again, so only whether one was the current one carries over.
   const carried = Object.entries(copy.status).map(([field, value]): [string, unknown] =>
     field.endsWith('Generation')
       ? [field, isSameSpec && value === copy.generation ? object.metadata.generation : 0]
       : [field, value],
   );
-  // What someone has decided since the restore stands.
-  const status = { ...Object.fromEntries(carried), ...object.status };
-  return hub.replace(lifecycle.kind, { ...object, status }, 'status');
+  const status = { ...Object.fromEntries(carried), ...decisionsIn(lifecycle, object) };
+  await hub.replace(lifecycle.kind, { ...object, status }, 'status');
+  return true;
+}
+
+/** What someone has decided since the restore stands. What Slipway said while it waited does not. */
+function decisionsIn(lifecycle: Lifecycle, object: Managed): object | undefined {
+  if (lifecycle.lastReport(object)?.reason !== AWAITING_RESTORE) return object.status;
+  const { approvals, phase, reason } = object.status as Record<string, unknown>;
+  return {
+    ...(approvals !== undefined && { approvals }),
+    ...((phase === 'Approved' || phase === 'Rejected') && { phase, reason }),
+  };
 }

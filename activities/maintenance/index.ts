@@ -3,6 +3,7 @@ import { checkActivities } from './checks.ts';
 import { coreAddonActivities } from './core-addons.ts';
 import { joiningActivities } from './joining.ts';
 import { planningActivities } from './planning.ts';
+import { restoredActivities } from './restored.ts';
 import { retiringActivities } from './retiring.ts';
 import { situationActivities } from './situation.ts';
 import { snapshotActivities } from './snapshot.ts';
@@ -10,6 +11,7 @@ import { snapshotActivities } from './snapshot.ts';
 /** The steps that scale, upgrade and repair a built cluster. */
 export const maintenanceActivities = (dependencies: Dependencies) => ({
   ...situationActivities(dependencies),
+  ...restoredActivities(dependencies),
   ...planningActivities(dependencies),
   ...checkActivities(dependencies),
   ...snapshotActivities(dependencies),

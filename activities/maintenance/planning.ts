@@ -2,9 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { provisionedClusters, type ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
 import { digest } from '../../src/digest.ts';
 import { imageVersionsOf } from '../../src/domain/blueprint.ts';
-import { messageOf } from '../../src/domain/failures.ts';
+import { messageOf, Superseded } from '../../src/domain/failures.ts';
 import { annotations } from '../../src/domain/names.ts';
 import { policyOf } from '../../src/domain/operations.ts';
+import { hasLaterMachines } from '../../src/domain/outdated-backup.ts';
 import { hasReached, nextMove, type Goal } from '../../src/domain/planner.ts';
 import { hasChanges, recordOf, turnFor, type Turn } from '../../src/domain/records.ts';
 import { DAY_MS } from '../../src/domain/repair.ts';
@@ -14,9 +15,10 @@ import { isReady } from '../../src/kube/builtin.ts';
 import { setCordon } from '../../src/kube/drain.ts';
 import { ApiError, UnreachableError } from '../../src/kube/errors.ts';
 import {
+  isRestored,
   provisionedClusterLifecycle,
   retriesOf,
-  shapeDigestOf,
+  shapeDigestsOf,
 } from '../../src/lifecycles/provisioned-cluster.ts';
 import { halfLifeOf } from '../../src/pki/certificates.ts';
 import { pollFor } from '../../src/wait.ts';
@@ -89,6 +91,7 @@ async function decide(
   const { hub, client, provider, record } = within;
   const cluster = await standing(hub, provisionedClusterLifecycle, ticket);
   const { spec, status = {} } = cluster;
+  if (isRestored(cluster)) throw new Superseded();
   await noteImageVersions(within, cluster);
   const checkedAt = timestamp(new Date());
   const sighting = await look(within, status.machines).catch(causeOfSilence);
@@ -112,6 +115,15 @@ async function decide(
   // A master that joined without the binding for its kubelet client cannot forward to etcd.
   if (!sighting.etcd) await ensureBindings(client, status.controlPlaneVersion ?? spec.version);
   const present = new Map((await provider.findMachines()).map((found) => [found.name, found]));
+  if (hasLaterMachines(status, [...present.values()])) {
+    // With no inputs on record, the next pass looks at everything again.
+    await record((latest) =>
+      hasLaterMachines(latest, [...present.values()])
+        ? { restore: {}, observedInputs: undefined }
+        : {},
+    );
+    throw new Superseded();
+  }
   const now = Date.now();
   const retry = digest(await retriesOf(cluster, hub));
   const survey: Survey = {
@@ -139,11 +151,7 @@ async function decide(
     }
   }
 
-  const shapes = {
-    master: shapeDigestOf(cluster, 'master'),
-    worker: shapeDigestOf(cluster, 'worker'),
-  };
-  const change = recordOf(cluster, survey, move, shapes);
+  const change = recordOf(cluster, survey, move, shapeDigestsOf(cluster));
   const repaired =
     move?.do === 'retire' && move.replacements
       ? move.machines.filter(({ phase }) => phase === 'Joined')
@@ -153,6 +161,7 @@ async function decide(
   );
   const seen = {
     checkedAt,
+    observedUID: cluster.metadata.uid,
     readyNodes: sighting.nodes.filter(isReady).length,
     reviewAt: earliest([kubeconfigRenewalOf(within), ...reviewsOf(survey, sighting, move)], now),
     outage: outageAfter(survey, move),
@@ -196,7 +205,10 @@ function causeOfSilence(error: unknown): string {
 }
 
 /** Before the spec can change, which it cannot until the first survey is recorded. */
-async function noteImageVersions({ hub }: Inside, cluster: ProvisionedCluster): Promise<void> {
+export async function noteImageVersions(
+  { hub }: Inside,
+  cluster: ProvisionedCluster,
+): Promise<void> {
   const { metadata } = cluster;
   const noted = JSON.stringify(imageVersionsOf(cluster));
   if (noted === (metadata.annotations?.[annotations.imageVersions] ?? '{}')) return;

@@ -2,7 +2,9 @@ import { Superseded } from '../../src/domain/failures.ts';
 import type { Report } from '../../src/domain/status.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
 import {
+  hasGotWhatItLacked,
   isExpired,
+  isRestored,
   provisionedClusterLifecycle,
 } from '../../src/lifecycles/provisioned-cluster.ts';
 import type { Ticket } from '../../temporal/contract.ts';
@@ -13,6 +15,8 @@ import { standing } from '../hub/standing.ts';
 /** Why a built cluster's workflow was woken. */
 export interface Situation {
   isExpired: boolean;
+  /** Whether its record comes from a backup, and is not to be acted on yet. */
+  isRestored: boolean;
   /** Whether its spec or its account may have changed, and not only its health or the date. */
   needsRefresh: boolean;
   /** What stalled it on these same inputs. It is then kept alive, and nothing is tried again. */
@@ -25,10 +29,13 @@ export const situationActivities = ({ hub }: Dependencies) => ({
     const isUnchanged = cluster.status?.observedInputs === ticket.inputs && !wasReset;
     const said = isUnchanged ? provisionedClusterLifecycle.lastReport(cluster) : undefined;
     // An outage that outlasted the retries may be over by now.
-    const last = said?.reason === 'RetriesExhausted' ? undefined : said;
+    const mayBeOver =
+      said?.reason === 'RetriesExhausted' || (await hasGotWhatItLacked(cluster, hub));
+    const last = mayBeOver ? undefined : said;
     return {
-      isExpired: isExpired(cluster),
-      needsRefresh: !last || last.state === 'Progressing',
+      isExpired: isExpired(cluster) && !isRestored(cluster),
+      isRestored: isRestored(cluster),
+      needsRefresh: !last || last.state === 'Progressing' || isRestored(cluster),
       halt: last?.state === 'Stalled' ? last : undefined,
     };
   },
@@ -36,7 +43,7 @@ export const situationActivities = ({ hub }: Dependencies) => ({
   deleteExpiredCluster: (ticket: Ticket): Promise<void> =>
     retryOnConflict(async () => {
       const cluster = await standing(hub, provisionedClusterLifecycle, ticket);
-      if (!isExpired(cluster)) throw new Superseded();
+      if (!isExpired(cluster) || isRestored(cluster)) throw new Superseded();
       await deleteConfirmed(hub, cluster);
     }),
 });

@@ -1,6 +1,11 @@
 import type { ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
 import { Stalled } from '../../src/domain/failures.ts';
-import { KUBECONFIG_KEY, labels, SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
+import {
+  clusterSecretName,
+  KUBECONFIG_KEY,
+  labels,
+  SYSTEM_NAMESPACE,
+} from '../../src/domain/names.ts';
 import { secretData, secrets, secretText } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
@@ -25,16 +30,24 @@ export const systemSecretOf = (
   part: ClusterKeyName | 'kubeconfig' | 'password',
 ): ObjectMeta => ({
   namespace: SYSTEM_NAMESPACE,
-  name: `${spec.id}-${part}`,
+  name: clusterSecretName(spec, part),
   labels: { [labels.clusterId]: spec.id },
 });
 
-/** Whether machines may have been given its secrets, which then must not be made anew. */
-export const isInUse = (cluster: ProvisionedCluster): boolean =>
-  isBuilt(cluster) || (cluster.status?.machines ?? []).some(({ phase }) => phase !== 'Planned');
+/**
+ * Whether its secrets were made before, and so must not be made anew. A hub that is being restored
+ * may have neither them nor a record yet, so the platform is asked too.
+ */
+export async function hadSecrets({ hub, cluster, provider }: Site): Promise<boolean> {
+  return (
+    isBuilt(cluster) ||
+    (cluster.status?.machines ?? []).some(({ phase }) => phase !== 'Planned') ||
+    (await hub.get(secrets, systemSecretOf(cluster, 'kubeconfig'))) !== undefined ||
+    (await provider.findMachines()).length > 0
+  );
+}
 
 export async function ensurePki({ hub, cluster }: Place): Promise<void> {
-  if (isInUse(cluster)) return;
   for (const name of CLUSTER_KEY_NAMES) {
     const metadata = systemSecretOf(cluster, name);
     if (await hub.get(secrets, metadata)) continue;
@@ -54,10 +67,14 @@ export async function readKey({ hub, cluster }: Place, name: ClusterKeyName): Pr
   const secret = await hub.get(secrets, metadata);
   const [cert, key] = [secretText(secret, 'tls.crt'), secretText(secret, 'tls.key')];
   if (cert && key) return { cert, key };
-  throw new Stalled(
-    'KeysLost',
-    `Secret ${SYSTEM_NAMESPACE}/${metadata.name} held a key of cluster ${cluster.metadata.name} and is gone; restore it from a backup or from /etc/kubernetes/pki on a master, then run "slipway retry"`,
-  );
+  const what = `Secret ${SYSTEM_NAMESPACE}/${metadata.name} held a key of cluster ${cluster.metadata.name}`;
+  const wayOut = 'restore it from a backup or from /etc/kubernetes/pki on a master';
+  throw secret
+    ? new Stalled(
+        'InvalidKey',
+        `${what}, and lacks tls.crt or tls.key; ${wayOut}, then run "slipway retry"`,
+      )
+    : new Stalled('KeysLost', `${what} and is missing; ${wayOut}`);
 }
 
 export async function readPki(place: Place): Promise<ClusterPki> {

@@ -13,7 +13,7 @@ import {
   ownerPasswordName,
 } from '../../src/domain/names.ts';
 import { timestamp } from '../../src/domain/status.ts';
-import { ONLY_IF_ABSENT } from '../../src/kube/client.ts';
+import { ONLY_IF_ABSENT, type KubeClient } from '../../src/kube/client.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
 import { isBuilt, provisionedClusterLifecycle } from '../../src/lifecycles/provisioned-cluster.ts';
 import type { Ticket } from '../../temporal/contract.ts';
@@ -26,6 +26,16 @@ import { giveOwner, takeFromOwner } from './owner-secrets.ts';
 import { PASSWORD_KEY, readRootPassword } from './root-password.ts';
 import { accountOf } from './site.ts';
 
+export const markBuilt = (hub: KubeClient, ticket: Ticket): Promise<ProvisionedCluster> =>
+  retryOnConflict(async () => {
+    const live = await standing(hub, provisionedClusterLifecycle, ticket);
+    const metadata = {
+      resourceVersion: live.metadata.resourceVersion,
+      annotations: { [annotations.builtAt]: timestamp(new Date()) },
+    };
+    return isBuilt(live) ? live : hub.patch(provisionedClusters, ticket, { metadata });
+  });
+
 /** The steps that give a cluster to its owner and to the fleet, and those that take it back. */
 export function handoverActivities({ hub }: Dependencies) {
   const read = (ticket: Ticket): Promise<ProvisionedCluster> =>
@@ -36,14 +46,7 @@ export function handoverActivities({ hub }: Dependencies) {
 
     /** Marks the cluster as built first: from the moment that its owner can use it, it is never discarded. */
     async publishKubeconfig(ticket: Ticket): Promise<void> {
-      const cluster = await retryOnConflict(async () => {
-        const live = await read(ticket);
-        const metadata = {
-          resourceVersion: live.metadata.resourceVersion,
-          annotations: { [annotations.builtAt]: timestamp(new Date()) },
-        };
-        return isBuilt(live) ? live : hub.patch(provisionedClusters, ticket, { metadata });
-      });
+      const cluster = await markBuilt(hub, ticket);
       const place = { hub, cluster };
       await giveOwner(place, ownerKubeconfigName(ticket.name), {
         [KUBECONFIG_KEY]: (await readKubeconfig(place)).text,

@@ -9,7 +9,7 @@ import { waitFor } from '../../src/wait.ts';
 import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { installAddons } from './addons.ts';
-import { ensureKubeconfig, ensurePki, inCluster } from './credentials.ts';
+import { ensureKubeconfig, ensurePki, hadSecrets, inCluster } from './credentials.ts';
 import { describeCluster } from './description.ts';
 import { addressOf, isNodeOf } from './machine-steps.ts';
 import { ensureRootPassword } from './root-password.ts';
@@ -49,8 +49,10 @@ export function infrastructureActivities(dependencies: Dependencies) {
     }, INFRASTRUCTURE),
 
     ensureCredentials: step(async (site) => {
-      await ensurePki(site);
-      await ensureRootPassword(site);
+      if (!(await hadSecrets(site))) {
+        await ensurePki(site);
+        await ensureRootPassword(site);
+      }
       await ensureKubeconfig(site);
     }, INFRASTRUCTURE),
 

@@ -2,11 +2,14 @@ import type { Machine } from '../../src/api/provisioned-cluster.ts';
 import { rangesOf } from '../../src/domain/claim.ts';
 import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
 import { isFounder, planMachines, withFound } from '../../src/domain/machines.ts';
+import { annotations } from '../../src/domain/names.ts';
 import { policyOf } from '../../src/domain/operations.ts';
+import { hasLaterMachines } from '../../src/domain/outdated-backup.ts';
 import { timestamp } from '../../src/domain/status.ts';
 import { span } from '../../src/domain/text.ts';
-import { secrets } from '../../src/kube/builtin.ts';
+import { nodes, secrets } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
+import { metadataOf } from '../../src/kube/objects.ts';
 import { bootstrapToken, bootstrapTokenSecret } from '../../src/kubeadm/bootstrap-token.ts';
 import { userData } from '../../src/kubeadm/user-data.ts';
 import { isBuilt } from '../../src/lifecycles/provisioned-cluster.ts';
@@ -14,6 +17,7 @@ import { waitFor } from '../../src/wait.ts';
 import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { inCluster, readPki } from './credentials.ts';
+import { markBuilt } from './handover.ts';
 import {
   hasJoined,
   joiningStep,
@@ -33,15 +37,22 @@ export function machineActivities(dependencies: Dependencies) {
   return {
     /** Records the machines that exist and, during a build, those about to be made. Returns the record. */
     surveyMachines: (ticket: Ticket): Promise<Pick<Machine, 'name' | 'role' | 'phase'>[]> =>
-      atSite(dependencies, ticket, async ({ cluster, provider, record }) => {
+      atSite(dependencies, ticket, async (site) => {
+        const { cluster, provider, record } = site;
         const isBuilding = !isBuilt(cluster) && !cluster.metadata.deletionTimestamp;
         const found = (await provider.findMachines()).map((instance): Machine => ({
           ...instance,
           phase: isBuilt(cluster) ? 'Joined' : 'Planned',
         }));
+        if (isBuilding && found.length > 0 && (await wasHandedOver(site))) {
+          await record(() => ({ restore: {} }));
+          await markBuilt(site.hub, ticket);
+          throw new Superseded();
+        }
         const { machines = [] } = await record((status) => {
           const known = withFound(status.machines ?? [], found);
-          return { machines: isBuilding ? planMachines(cluster.spec, known) : known };
+          if (isBuilding) return { machines: planMachines(cluster.spec, known) };
+          return { machines: known, ...(hasLaterMachines(status, found) && { restore: {} }) };
         });
         return machines.map(({ name, role, phase }) => ({ name, role, phase }));
       }),
@@ -87,6 +98,14 @@ export function machineActivities(dependencies: Dependencies) {
         name,
       ),
   };
+}
+
+/** A backup that was taken during the build does not say so. Nodes get this note only after the handover. */
+async function wasHandedOver(site: Site): Promise<boolean> {
+  const found = await inCluster(site, (client) =>
+    client.until(AbortSignal.timeout(GLANCE_MS)).list(metadataOf(nodes)),
+  ).catch(() => []);
+  return found.some(({ metadata }) => metadata.annotations?.[annotations.madeAs] !== undefined);
 }
 
 async function sendBootData(site: Site, client: KubeClient, machine: Machine): Promise<void> {

@@ -5,7 +5,7 @@ import { clusterClaims } from '../../src/api/cluster-claim.ts';
 import { digest } from '../../src/digest.ts';
 import { secretData, secrets, secretText } from '../../src/kube/builtin.ts';
 import { ignoring } from '../../src/kube/errors.ts';
-import { isInUse, systemSecretOf, type Place } from './credentials.ts';
+import { systemSecretOf, type Place } from './credentials.ts';
 
 export const PASSWORD_KEY = 'password';
 
@@ -15,7 +15,7 @@ export async function ensureRootPassword({ hub, cluster }: Place): Promise<void>
     metadata: { namespace },
     spec,
   } = cluster;
-  if (spec.provider !== 'vSphere' || isInUse(cluster)) return;
+  if (spec.provider !== 'vSphere') return;
   const claim = await hub.get(clusterClaims, { namespace, name: spec.claim.name });
   const isAsApproved = claim && digest(claim.spec) === spec.claim.specDigest;
   const password =

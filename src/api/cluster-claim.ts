@@ -123,6 +123,11 @@ const status = z.strictObject({
     .string()
     .optional()
     .describe('The `spec.id` of the ProvisionedCluster made for this claim.'),
+  approvedElsewhere: z
+    .boolean()
+    .optional()
+    .describe('It came with an approval from another hub, and waits for an approver on this one.'),
+  observedUID: fields.observedUID,
   conditions: fields.conditions,
   ...fields.lifecycleStatus,
 });

@@ -88,6 +88,11 @@ export const conditions = z
   .optional()
   .describe('Ready, Reconciling and Stalled.');
 
+export const observedUID = z
+  .string()
+  .optional()
+  .describe('The UID of the object that this status was written for. It differs after a restore.');
+
 /** What the shared lifecycle writes into every kind's status. */
 export const lifecycleStatus = {
   message: z

@@ -184,6 +184,13 @@ const status = z.strictObject({
     .string()
     .optional()
     .describe('Which vCenter or Harvester it is on. Slipway does nothing for it on any other.'),
+  restore: z
+    .strictObject({ retry: z.string().optional() })
+    .optional()
+    .describe(
+      'Present while this record comes from a backup that may be out of date. No machine is changed until the spec matches the cluster, or a `retry` other than this one accepts the difference.',
+    ),
+  observedUID: fields.observedUID,
   machines: z.array(machine).optional().describe('Every machine.'),
   lastError: z.string().optional().describe('Why the current step is being retried, or is slow.'),
   conditions: fields.conditions,

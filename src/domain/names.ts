@@ -12,6 +12,9 @@ export const API_PORT = 6443;
 /** On kinds that have nothing else to clean up. */
 export const STATUS_COPY_FINALIZER = 'slipway.dev/status-copy';
 
+/** The reason of a restored object that waits for something else from its backup. */
+export const AWAITING_RESTORE = 'AwaitingRestore';
+
 export const annotations = {
   /** `"true"` stops all work on the object, its deletion included. */
   paused: 'slipway.dev/paused',
@@ -43,6 +46,10 @@ export const annotations = {
   upgradedBy: 'slipway.dev/upgraded-by',
   /** On a Cluster: `<Approved or Rejected>/<its name>`, which counts while it has no status, as after a restore. */
   decision: 'slipway.dev/decision',
+  /** `<workflow id> <UID>`, as Slipway took the object on. One that was restored has another UID. */
+  seenAs: 'slipway.dev/seen-as',
+  /** While a restored object waits for the rest of its backup: its UID, and the retry that it came with. */
+  restoring: 'slipway.dev/restoring',
   /** On a Node: `<version>/<shape>`, from which a lost record of its machine is made again. */
   madeAs: 'slipway.dev/made-as',
   /** `"true"` on a Node: it is the first to go when the cluster shrinks. */
@@ -102,6 +109,9 @@ export const belongsTo = ({ id }: { id: string }, object: KubeObject | undefined
 /** The name of the Cluster that a built cluster registers as. */
 export const registeredName = (clusterName: string, namespace: string): string =>
   `${clusterName}.${namespace}`;
+
+/** Of a Secret in which Slipway keeps one of a cluster's keys, or its own kubeconfig. */
+export const clusterSecretName = ({ id }: { id: string }, part: string): string => `${id}-${part}`;
 
 export const ownerKubeconfigName = (clusterName: string): string => `${clusterName}-kubeconfig`;
 

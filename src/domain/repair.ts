@@ -103,14 +103,16 @@ function replacementsFor(leaving: SeenMachine[], survey: Survey): Order[] {
   );
   const layout = layoutOf(survey, role);
   const vacant = without(layout, zonesOf(staying));
-  // One that is Draining has had its replacement ordered.
-  const lost = zonesOf(leaving.filter(({ phase }) => phase !== 'Draining'));
-  const vacated = without(vacant, without(vacant, lost));
+  // One that is Draining has had its replacement ordered, if it needs one.
+  const lost = leaving.filter(({ phase }) => phase !== 'Draining');
+  const vacantBefore = without(vacant, zonesOf(lost));
+  const vacated = without(vacant, vacantBefore);
   // A surge in another zone makes up the number, but not for the zone.
   const isShrinking = layout.length > wanted[role];
   const needed = Math.max(wanted[role] - staying.length, isShrinking ? 0 : vacated.length);
-  const length = Math.min(leaving.length, needed);
+  const length = Math.min(lost.length, needed);
+  const zones = [...vacated, ...vacantBefore];
   return version
-    ? Array.from({ length }, (_, index) => ({ role, version, zone: vacated[index] }))
+    ? Array.from({ length }, (_, index) => ({ role, version, zone: zones[index] }))
     : [];
 }

@@ -1,12 +1,19 @@
 import { clusterClaims, type ClusterClaim } from '../api/cluster-claim.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../api/provisioned-cluster.ts';
 import { digest } from '../digest.ts';
-import { AUTO_APPROVAL, DECISION_REASONS, decisionOn, type Decision } from '../domain/claim.ts';
+import {
+  AUTO_APPROVAL,
+  DECISION_REASONS,
+  decisionOn,
+  FOREIGN_APPROVAL,
+  type Decision,
+} from '../domain/claim.ts';
 import { Stalled } from '../domain/failures.ts';
 import { limitFor } from '../domain/limits.ts';
 import { conditionsFor, reportIn, type Report } from '../domain/status.ts';
 import { accountVersion } from './account-facts.ts';
 import { planClaim } from './claim-plan.ts';
+import { APPROVED_ELSEWHERE, isApprovedElsewhere, observedUidOf } from './foreign-approval.ts';
 import type { HubReader, Lifecycle } from './lifecycle.ts';
 import { isBuilt } from './provisioned-cluster.ts';
 
@@ -35,6 +42,8 @@ export interface ClaimFacts {
   accountVersion?: string;
   /** It is within limits below which its account needs no approver. */
   approvesItself?: true;
+  /** Its approval was withdrawn, since it came from another hub. */
+  wasApprovedElsewhere?: true;
 }
 
 type Phase = keyof typeof DECISION_REASONS | 'Error';
@@ -45,33 +54,67 @@ export interface ClaimDetails {
   clusterId?: string | null;
 }
 
+const isClosed = ({ status }: ClusterClaim): boolean =>
+  status?.phase === 'Cluster Deleted' || status?.phase === 'ClusterDeleted';
+
 export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimFacts, ClaimDetails> = {
   kind: clusterClaims,
   finalizers: ['slipway.dev/discard-unfinished'],
   approval: decisionOn,
   keepsStatusFor: () => 'this spec',
 
+  missingAfterRestore: async (claim, hub) =>
+    claim.status?.clusterId && !isClosed(claim) && !(await boundCluster(claim, hub))
+      ? `ProvisionedCluster ${claim.spec.clusterName}`
+      : undefined,
+
+  async refuseForeignApproval(claim, hub) {
+    const wouldBuild =
+      decisionOn(claim) === 'Approved' && !isClosed(claim) && !claim.status?.clusterId;
+    if (
+      !wouldBuild ||
+      !(await isApprovedElsewhere(claim, hub)) ||
+      (await boundCluster(claim, hub))
+    ) {
+      return undefined;
+    }
+    // The hub lets an approved claim go back to Awaiting only by way of Error.
+    return {
+      state: 'Stalled',
+      reason: APPROVED_ELSEWHERE,
+      message: FOREIGN_APPROVAL,
+      details: { phase: 'Error' },
+    };
+  },
+
   async gather(claim, hub) {
     const { status } = claim;
     const decision = decisionOn(claim);
     const rejection = decision === 'Rejected' ? approversWords(claim, 'Rejected') : undefined;
-    const isClosed = status?.phase === 'Cluster Deleted' || status?.phase === 'ClusterDeleted';
-    const bound = isClosed ? undefined : await boundCluster(claim, hub);
+    const bound = isClosed(claim) ? undefined : await boundCluster(claim, hub);
     if (bound) return { decision, rejection, cluster: describeCluster(claim, bound) };
-    if (isClosed || status?.clusterId) return { decision, isClusterDeleted: true };
+    if (isClosed(claim) || status?.clusterId) return { decision, isClusterDeleted: true };
     if (decision === 'Rejected') return { decision, rejection };
+    const wasApprovedElsewhere =
+      (decision === 'Undecided' && status?.approvedElsewhere) || undefined;
     try {
       const { account, fixed } = await planClaim(claim, hub);
       const approvesItself =
-        limitFor(account, claim.metadata.namespace ?? '')?.autoApprove || undefined;
+        (!wasApprovedElsewhere && limitFor(account, claim.metadata.namespace ?? '')?.autoApprove) ||
+        undefined;
       return {
         decision,
+        wasApprovedElsewhere,
         approvesItself,
         accountVersion: await accountVersion(account, fixed, hub),
       };
     } catch (error) {
       if (!(error instanceof Stalled)) throw error;
-      return { decision, problem: { reason: error.reason, message: error.message } };
+      return {
+        decision,
+        wasApprovedElsewhere,
+        problem: { reason: error.reason, message: error.message },
+      };
     }
   },
 
@@ -81,12 +124,16 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimFacts, ClaimDet
     const isApproved = decisionOn(claim) === 'Approved';
     const failedBeforeBuilding = report.state === 'Stalled' && isApproved && !clusterId;
     const phase = details.phase ?? (failedBeforeBuilding ? 'Error' : status.phase);
+    const isWithdrawn = report.reason === APPROVED_ELSEWHERE;
+    const counts = !isWithdrawn && (isApproved || phase === 'Approved');
+    const earlierGeneration = isWithdrawn ? undefined : status.approvedGeneration;
     return {
       ...status,
       phase,
       reason: report.reason === 'AutoApproved' ? AUTO_APPROVAL : reasonFor(claim, phase, report),
-      approvedGeneration:
-        isApproved || phase === 'Approved' ? metadata.generation : status.approvedGeneration,
+      approvedGeneration: counts ? metadata.generation : earlierGeneration,
+      approvedElsewhere: counts ? undefined : isWithdrawn || status.approvedElsewhere,
+      observedUID: observedUidOf(claim, report),
       rejectedGeneration:
         phase === 'Rejected' ? (status.rejectedGeneration ?? metadata.generation) : undefined,
       clusterId: clusterId ?? undefined,

@@ -18,6 +18,7 @@ import {
   UPDATE_REASONS,
   type Dimensions,
 } from '../domain/update-claim.ts';
+import { APPROVED_ELSEWHERE, isApprovedElsewhere, observedUidOf } from './foreign-approval.ts';
 import { isPaused, type HubReader, type Lifecycle } from './lifecycle.ts';
 import { currentReportOf } from './provisioned-cluster.ts';
 
@@ -51,6 +52,12 @@ const isLastChangeOf = (
   cluster: ProvisionedCluster | undefined,
 ): boolean => cluster?.metadata.annotations?.[annotations.updatedBy] === signatureOf(claim);
 
+const fetchCluster = (
+  { metadata, spec }: ClusterUpdateClaim,
+  hub: HubReader,
+): Promise<ProvisionedCluster | undefined> =>
+  hub.get(provisionedClusters, { namespace: metadata.namespace, name: spec.clusterName });
+
 export const updateClaimLifecycle: Lifecycle<
   ClusterUpdateClaim,
   UpdateClaimFacts,
@@ -61,13 +68,29 @@ export const updateClaimLifecycle: Lifecycle<
   approval: decisionOnUpdate,
   keepsStatusFor: () => 'this spec',
 
+  async missingAfterRestore(claim, hub) {
+    const { phase, completedAt } = claim.status ?? {};
+    const isOpen = (phase === 'Awaiting' || phase === 'Approved') && !completedAt;
+    return isOpen && !(await fetchCluster(claim, hub))
+      ? `ProvisionedCluster ${claim.spec.clusterName}`
+      : undefined;
+  },
+
+  async refuseForeignApproval(claim, hub) {
+    const wouldApply = decisionOnUpdate(claim) === 'Approved' && !hasReceipt(claim);
+    if (!wouldApply || !(await isApprovedElsewhere(claim, hub))) return undefined;
+    return {
+      state: 'Stalled',
+      reason: APPROVED_ELSEWHERE,
+      message: `It was approved on another hub or before a backup, so it may have been carried out already, and cluster ${claim.spec.clusterName} changed again. Nothing was changed here; approve it again if you still want it`,
+      details: { phase: 'Error' },
+    };
+  },
+
   async gather(claim, hub) {
-    const { metadata, spec, status } = claim;
+    const { status } = claim;
     if (status?.completedAt) return { stage: 'Applied', progress: completed(claim) };
-    const cluster = await hub.get(provisionedClusters, {
-      namespace: metadata.namespace,
-      name: spec.clusterName,
-    });
+    const cluster = await fetchCluster(claim, hub);
     if (hasReceipt(claim) || isLastChangeOf(claim, cluster)) {
       return { stage: 'Applied', progress: await progressOf(claim, cluster, hub) };
     }
@@ -108,6 +131,7 @@ export const updateClaimLifecycle: Lifecycle<
       ...seen,
       phase,
       reason: reasonFor(claim, phase, report),
+      observedUID: observedUidOf(claim, report),
       approvedAt: phase === 'Approved' ? (status.approvedAt ?? now) : undefined,
       appliedAt: status.appliedAt ?? (isApplied && now),
       completedAt: status.completedAt ?? (report.state === 'Ready' ? now : undefined),

@@ -45,6 +45,17 @@ export const fleetUpgradeLifecycle: Lifecycle<FleetUpgrade, FleetUpgradeFacts, F
   finalizers: [STATUS_COPY_FINALIZER],
   keepsStatusFor: () => 'any spec',
 
+  /** Or a stage whose clusters are still to come would count as passed. */
+  async missingAfterRestore(upgrade, hub) {
+    const { phase, clusters = [] } = upgrade.status ?? {};
+    if (phase !== 'Progressing') return undefined;
+    const present = new Set((await candidatesOf(upgrade, hub)).map(({ name }) => name));
+    const missing = clusters.flatMap(({ names }) => names).filter((name) => !present.has(name));
+    return missing.length > 0
+      ? `the Cluster and the ProvisionedCluster of ${listed(missing)}`
+      : undefined;
+  },
+
   async gather(upgrade, hub) {
     const { spec, status = {} } = upgrade;
     const { phase, stage, cause } = status;

@@ -7,6 +7,7 @@ import type { Report } from '../domain/status.ts';
 import { configMaps, secrets, type Secret } from '../kube/builtin.ts';
 import { ignoring } from '../kube/errors.ts';
 import { metadataOf, type KubeObject, type ObjectKey, type Resource } from '../kube/objects.ts';
+import { awaitingReport, findAwaited } from './restore.ts';
 
 export interface Managed extends KubeObject {
   status?: LifecycleStatus;
@@ -61,6 +62,10 @@ export interface Lifecycle<T extends Managed = Managed, Facts = unknown, Details
   awaitsDate?(object: T): boolean;
   /** If its status holds what could not be worked out again after a restore: what a copy of it is good for. */
   keepsStatusFor?(object: T): 'this spec' | 'any spec' | undefined;
+  /** What its restored status refers to, and has yet to be restored itself. */
+  missingAfterRestore?(object: T, hub: HubReader): Promise<string | undefined>;
+  /** The report that withdraws an approval which was given on another hub. `hub` is live. */
+  refuseForeignApproval?(object: T, hub: HubReader): Promise<Report<Details> | undefined>;
   /** What a deletion that gives up may leave behind. */
   remains?(object: T): string;
   /**
@@ -89,6 +94,8 @@ export interface Observation<Facts> {
   paused: boolean;
   /** Why, if it is not Slipway's own annotation. */
   pause?: string;
+  /** Set while it waits for the rest of its backup. It is then all that may be said or done. */
+  awaiting?: Report;
   facts: Facts;
 }
 
@@ -163,5 +170,8 @@ export async function observe<T extends Managed, Facts>(
   const deleting = object.metadata.deletionTimestamp !== undefined;
   const pause = lifecycle.pauseIn?.(facts);
   const paused = isPaused(object) || pause !== undefined;
-  return { revision, inputs: digest([revision, facts]), deleting, paused, pause, facts };
+  const awaited = await findAwaited(lifecycle, object, hub);
+  const awaiting = awaited ? awaitingReport(awaited) : undefined;
+  const inputs = digest([revision, awaited ?? facts]);
+  return { revision, inputs, deleting, paused, pause, awaiting, facts };
 }

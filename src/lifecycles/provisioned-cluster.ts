@@ -10,10 +10,17 @@ import {
 import { digest } from '../digest.ts';
 import { shapeOf, type Blueprint } from '../domain/blueprint.ts';
 import { imagesFor } from '../domain/claim.ts';
-import { annotations, registeredName } from '../domain/names.ts';
+import {
+  annotations,
+  clusterSecretName,
+  registeredName,
+  SYSTEM_NAMESPACE,
+} from '../domain/names.ts';
 import { conditionsFor, reportIn, timestamp, type Report } from '../domain/status.ts';
+import { CLUSTER_KEY_NAMES } from '../pki/cluster-pki.ts';
 import { accountVersion } from './account-facts.ts';
-import { observe, type HubReader, type Lifecycle } from './lifecycle.ts';
+import { observe, secretVersions, type HubReader, type Lifecycle } from './lifecycle.ts';
+import { predates } from './restore.ts';
 
 export interface ProvisionedClusterFacts {
   provider: ProvisionedCluster['spec']['provider'];
@@ -30,6 +37,34 @@ export interface ProvisionedClusterFacts {
 /** Once true, someone may have workloads on it, and only a confirmed deletion removes it. */
 export const isBuilt = ({ metadata }: ProvisionedCluster): boolean =>
   metadata.annotations?.[annotations.builtAt] !== undefined;
+
+/** Whether its record comes from a backup, and has not been found to match the cluster. */
+export function isRestored(cluster: ProvisionedCluster): boolean {
+  const { metadata, status: { restore, observedUID, checkedAt } = {} } = cluster;
+  if (restore) return true;
+  return observedUID
+    ? observedUID !== metadata.uid
+    : predates(checkedAt ?? metadata.annotations?.[annotations.builtAt], cluster);
+}
+
+/** Whether it stalled for want of its keys or its Cluster, which have since been restored. */
+export async function hasGotWhatItLacked(
+  { metadata, spec, status }: ProvisionedCluster,
+  hub: HubReader,
+): Promise<boolean> {
+  const { reason } = reportIn(status?.conditions) ?? {};
+  if (reason === 'ClusterNotRestored') {
+    const name = registeredName(metadata.name, metadata.namespace);
+    return (await hub.get(clusters, { name })) !== undefined;
+  }
+  if (reason !== 'KeysLost') return false;
+  const keys = await Promise.all(
+    CLUSTER_KEY_NAMES.map((part) =>
+      hub.get(secretVersions, { namespace: SYSTEM_NAMESPACE, name: clusterSecretName(spec, part) }),
+    ),
+  );
+  return keys.every(Boolean);
+}
 
 export const isDetached = ({ metadata }: ProvisionedCluster): boolean =>
   metadata.annotations?.[annotations.detach] === metadata.name;
@@ -51,6 +86,11 @@ export const isExpired = (cluster: ProvisionedCluster): boolean =>
 
 export const shapeDigestOf = (cluster: ProvisionedCluster, role: MachineRole): string =>
   digest(shapeOf(cluster, role)).slice(0, 10);
+
+export const shapeDigestsOf = (cluster: ProvisionedCluster): Record<MachineRole, string> => ({
+  master: shapeDigestOf(cluster, 'master'),
+  worker: shapeDigestOf(cluster, 'worker'),
+});
 
 /** While it stays the same so does the image, though a name with `*` may have a newer match. A retry changes it. */
 export async function imageChoiceOf(
@@ -106,6 +146,7 @@ export const provisionedClusterLifecycle: Lifecycle<
   /** Dates and the monitor's count of Ready nodes wake it, so that a healthy cluster keeps no run open. */
   async driftIn(cluster, { hub }) {
     const { metadata, status: { phase, checkedAt, readyNodes, reviewAt, zones } = {} } = cluster;
+    if (await hasGotWhatItLacked(cluster, hub)) return 'restored';
     if (!isBuilt(cluster) || phase === 'Progressing') return undefined;
     // A machine's zone must be on record before the machine is lost.
     const isUnsurveyed = !checkedAt || (readyNodes !== undefined && !zones);

@@ -12,7 +12,7 @@ import { listed, truncate } from '../domain/text.ts';
 import { isOlder } from '../domain/versions.ts';
 import { keyText } from '../kube/objects.ts';
 import { isPaused, type HubReader } from '../lifecycles/lifecycle.ts';
-import { currentReportOf } from '../lifecycles/provisioned-cluster.ts';
+import { currentReportOf, isRestored } from '../lifecycles/provisioned-cluster.ts';
 
 const MESSAGE_LENGTH = 400;
 const MOST_EXCUSED = 200;
@@ -109,6 +109,10 @@ async function standingOf(
   ailing: string[],
   hub: HubReader,
 ): Promise<ClusterStanding> {
+  // It holds its place, and gets no retry, which would accept whatever its backup does not know.
+  if (isRestored(cluster)) {
+    return { state: 'Queued', message: 'it was restored, and is not known to match its backup' };
+  }
   const { version: target } = upgrade.spec;
   const { version } = cluster.status ?? {};
   const mark = markOn(cluster, upgrade);

@@ -1,5 +1,9 @@
 // What Velero would do, less the status.
+import { expect } from 'vitest';
+import { cloudAccounts } from '../../src/api/cloud-account.ts';
+import { clusters } from '../../src/api/cluster.ts';
 import { kinds } from '../../src/api/kinds.ts';
+import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { configMaps, namespaced, namespaces, secrets } from '../../src/kube/builtin.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import { controllersOf, untilServing } from '../../src/sandbox/control-plane.ts';
@@ -37,14 +41,32 @@ export async function emptyHub() {
   await processes.revive(controllersOf('hub'));
 }
 
-/** Cluster API would own its objects again; every other reference to an old UID is dropped. */
-export async function restore(backup) {
+/** What others depend on comes last: claims before clusters, workloads before members, and Secrets after all. */
+function inWorstOrder(backup) {
+  const late = [provisionedClusters, cloudAccounts, clusters, configMaps, secrets];
+  const rankOf = ([kind]) => late.indexOf(kind);
+  return backup.toSorted((a, b) => rankOf(a) - rankOf(b));
+}
+
+/**
+ * Calls `beforeSecrets` when all else is back. Cluster API would own its objects again; every other
+ * reference to an old UID is dropped.
+ */
+export async function restore(backup, beforeSecrets) {
   const newUids = new Map();
-  for (const [kind, object, oldUid] of backup) {
+  let hasPaused = false;
+  for (const [kind, object, oldUid] of inWorstOrder(backup)) {
+    if (kind === secrets && !hasPaused) {
+      hasPaused = true;
+      await beforeSecrets();
+    }
     object.metadata.ownerReferences &&= object.metadata.ownerReferences
       .filter(({ uid }) => newUids.has(uid))
       .map((owner) => ({ ...owner, uid: newUids.get(owner.uid) }));
     const made = await hub.create(kind, object).catch(ignoring(409));
+    if (object.type === 'slipway.dev/status' || object.data?.['tls.key']) {
+      expect(made, `Slipway has made ${object.metadata.name} anew`).toBeDefined();
+    }
     if (CLUSTER_API.includes(kind)) newUids.set(oldUid, made.metadata.uid);
   }
 }

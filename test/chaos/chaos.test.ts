@@ -1,6 +1,11 @@
 // One fleet, from the storm to the end of Slipway. The tests are chapters, and run in order.
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { applications } from '../../src/api/application.ts';
+import { clusterClaims } from '../../src/api/cluster-claim.ts';
+import { clusterUpdateClaims } from '../../src/api/cluster-update-claim.ts';
+import { fleetUpgrades } from '../../src/api/fleet-upgrade.ts';
 import { identities, tenants } from '../../src/api/liqo.ts';
+import { peerings } from '../../src/api/peering.ts';
 import {
   configMaps,
   crds,
@@ -203,17 +208,31 @@ test('no secret is in a history, a log or an Event', async () => {
   }
 });
 
-test('a backup that is restored into an empty hub finds the fleet again, and asks for no approval', async () => {
+test('a backup that is restored in the worst order while Slipway runs finds the fleet again, and asks for no approval', async () => {
   const [said, had] = [await standings(), await belongings()];
   for (const name of [...WORKERS, 'watcher']) await processes.kill(name);
   const backup = await backUp();
   await emptyHub();
   await helm('install', '--create-namespace');
   await installClusterApi('v1beta2');
-  await restore(backup);
+  await startSlipway(folder, hub);
+  await restore(backup, () =>
+    eventually(async () => {
+      for (const kind of [
+        clusterClaims,
+        clusterUpdateClaims,
+        fleetUpgrades,
+        applications,
+        peerings,
+      ]) {
+        for (const object of await hub.list(kind)) {
+          expect(lifecycles[kind.kind].lastReport(object)?.reason).toBe('AwaitingRestore');
+        }
+      }
+    }),
+  );
   await family.markProvisioned();
   await lives.describeHub();
-  await startSlipway(folder, hub);
 
   expect(await standings()).toEqual(said);
   expect(await belongings()).toEqual(had);

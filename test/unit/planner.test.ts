@@ -42,7 +42,7 @@ class World {
   zones(role) {
     return inService(this.status.machines, role)
       .map(({ zone }) => zone)
-      .sort();
+      .sort((a, b) => a.localeCompare(b));
   }
 
   get hasQuorum() {

@@ -21,8 +21,9 @@ export function simulateCloudController(
     listWatch(cluster, deployments, { signal }).objects,
   ];
   const sweep = setInterval(() => {
-    if (!workloads.some((found) => [...found.keys()].some((key) => CONTROLLER_NAME.test(key))))
+    if (!workloads.some((found) => [...found.keys()].some((key) => CONTROLLER_NAME.test(key)))) {
       return;
+    }
     for (const { metadata, spec: { taints = [] } = {} } of machines.values()) {
       const others = taints.filter(({ key }) => key !== UNINITIALIZED_TAINT);
       if (others.length === taints.length) continue;

@@ -1,0 +1,43 @@
+// An approval from another hub may have been acted on there already, so it does not count here.
+import type { LifecycleStatus } from '../api/fields.ts';
+import { crdNameOf } from '../api/kinds.ts';
+import { provisionedClusters } from '../api/provisioned-cluster.ts';
+import { AWAITING_RESTORE } from '../domain/names.ts';
+import type { Report } from '../domain/status.ts';
+import { crds } from '../kube/builtin.ts';
+import { metadataOf, type KubeObject } from '../kube/objects.ts';
+import type { HubReader } from './lifecycle.ts';
+import { hasStatusOfPredecessor } from './restore.ts';
+
+export const APPROVED_ELSEWHERE = 'ApprovedElsewhere';
+
+const VELERO_LABELS = ['velero.io/restore-name', 'velero.io/backup-name'];
+/** HyperCloud's webhook stamps it on every claim. */
+const HYPERCLOUD_ANNOTATION = 'creator';
+
+interface Claim extends KubeObject {
+  status?: LifecycleStatus & { observedUID?: string };
+}
+
+/** For a claim or an update claim that is approved. */
+export async function isApprovedElsewhere(claim: Claim, hub: HubReader): Promise<boolean> {
+  const { uid, creationTimestamp = '', labels = {}, annotations = {} } = claim.metadata;
+  const { observedUID, workflowId } = claim.status ?? {};
+  if (observedUID) return observedUID !== uid;
+  if (workflowId) return hasStatusOfPredecessor(claim);
+
+  // Slipway sees it for the first time.
+  if (HYPERCLOUD_ANNOTATION in annotations || VELERO_LABELS.some((label) => label in labels)) {
+    return true;
+  }
+  // The claims' own CRDs may be HyperCloud's, taken over, so another tells when Slipway was installed.
+  const installed = await hub.get(metadataOf(crds), { name: crdNameOf(provisionedClusters) });
+  return Date.parse(creationTimestamp) < Date.parse(installed?.metadata.creationTimestamp ?? '');
+}
+
+/** A status from a backup keeps its old UID until its approval has been judged. */
+export const observedUidOf = (
+  { metadata, status }: Claim,
+  { reason }: Report<unknown>,
+): string | undefined =>
+  reason === AWAITING_RESTORE && status?.workflowId ? status.observedUID : metadata.uid;

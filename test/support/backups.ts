@@ -1,0 +1,51 @@
+// Backs up and restores single objects, on a hub that other stories go on using.
+import { expect } from 'vitest';
+import { clusterClaims } from '../../src/api/cluster-claim.ts';
+import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
+import { secrets } from '../../src/kube/builtin.ts';
+import { lifecycles } from '../../src/lifecycles/index.ts';
+import { statusCopyKeyOf } from '../../src/lifecycles/restore.ts';
+import { eventually, hub, keyOf } from './sandbox.ts';
+
+export const copyKeyOf = (kind, object) => statusCopyKeyOf(lifecycles[kind.kind], object);
+
+/** Returns the object as it is now, with the means to lose it and to bring it back. */
+export async function backUp(kind, key) {
+  const saved = await hub.get(kind, key);
+  const { metadata, status: _, ...content } = saved;
+  const { labels, annotations, finalizers } = metadata;
+  return {
+    saved,
+    lose: () => lose(kind, key),
+    /** Under a new UID, and without its status. */
+    restore: (changes = {}) =>
+      hub.create(kind, {
+        ...content,
+        metadata: { ...keyOf(saved), labels, annotations, finalizers, ...changes },
+      }),
+  };
+}
+
+export const backUpCopyOf = (kind, object) => backUp(secrets, copyKeyOf(kind, object));
+
+/** Removes an object past its policies and finalizers, so that Slipway cleans up nothing. */
+const lose = (kind, key) =>
+  eventually(async () => {
+    if (kind === clusterClaims) {
+      await hub.patch(kind, key, { status: { phase: 'Error' } }, 'status');
+    }
+    const annotations =
+      kind === provisionedClusters ? { 'slipway.dev/confirm-delete': key.name } : undefined;
+    const { metadata } = await hub.patch(kind, key, {
+      metadata: { finalizers: null, annotations },
+    });
+    // Only if Slipway has not put its finalizer back.
+    await hub.delete(kind, key, { resourceVersion: metadata.resourceVersion });
+    expect(await hub.get(kind, key)).toBeUndefined();
+  });
+
+/** As a restore tool writes it, whatever Slipway has written meanwhile. */
+export const replaceStatus = (kind, object, status) =>
+  eventually(async () =>
+    hub.replace(kind, { ...(await hub.get(kind, keyOf(object))), status }, 'status'),
+  );

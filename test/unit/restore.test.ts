@@ -1,0 +1,131 @@
+import { expect, test } from 'vitest';
+import { differencesFrom, hasLaterMachines } from '../../src/domain/outdated-backup.ts';
+import { isApprovedElsewhere } from '../../src/lifecycles/foreign-approval.ts';
+import { lifecycles } from '../../src/lifecycles/index.ts';
+import { isRestored } from '../../src/lifecycles/provisioned-cluster.ts';
+import { findAwaited, isRestoring } from '../../src/lifecycles/restore.ts';
+
+const [EARLIER, CREATED, LATER] = [1, 2, 3].map((day) => `2026-01-0${day}T00:00:00Z`);
+const object = (metadata, status) => ({
+  metadata: {
+    namespace: 'team',
+    name: 'dev',
+    uid: 'here',
+    creationTimestamp: CREATED,
+    ...metadata,
+  },
+  status,
+});
+/** As 0.3.0 wrote it, with no UID. */
+const writtenAt = (lastTransitionTime) => ({
+  workflowId: 'id',
+  conditions: [{ lastTransitionTime }],
+});
+const held = { finalizers: ['slipway.dev/discard-unfinished'] };
+const noted = (annotations) => ({ ...held, annotations });
+const seenAs = (value) => noted({ 'slipway.dev/seen-as': value });
+
+test.each([
+  ['is new', object({}), false],
+  ['has just got its finalizer', object(seenAs('clusterclaim/team/dev here')), false],
+  ['was copied from another claim', object(seenAs('clusterclaim/team/prod there')), false],
+  ['was looked after here by 0.3.0', object(held, writtenAt(LATER)), false],
+  ['had another UID', object(seenAs('clusterclaim/team/dev there')), true],
+  [
+    'had another UID, and lost its finalizer',
+    object({ ...seenAs('clusterclaim/team/dev there'), finalizers: [] }),
+    true,
+  ],
+  ['has only the finalizer', object(held), true],
+  ['has a status that is older than itself', object(held, writtenAt(EARLIER)), true],
+  [
+    'came with a retry',
+    object(noted({ 'slipway.dev/restoring': 'here 1', 'slipway.dev/retry': '1' })),
+    true,
+  ],
+  [
+    'has been retried since',
+    object(noted({ 'slipway.dev/restoring': 'here 1', 'slipway.dev/retry': '2' })),
+    false,
+  ],
+])('a claim that %s', (_case, claim, expected) => {
+  expect(isRestoring(lifecycles.ClusterClaim, claim)).toBe(expected);
+});
+
+test.each([
+  ['is newer than the installation', {}, undefined, EARLIER, false],
+  ['is older than the installation', {}, undefined, LATER, true],
+  [
+    'was approved under 0.3.0, whatever its age and marks',
+    { annotations: { creator: 'a' } },
+    writtenAt(LATER),
+    LATER,
+    false,
+  ],
+  ['has a status from a backup of 0.3.0', {}, writtenAt(EARLIER), EARLIER, true],
+  ['has a status that was written for another UID', {}, { observedUID: 'there' }, EARLIER, true],
+  [
+    'was restored, and approved afterwards',
+    {},
+    { ...writtenAt(EARLIER), observedUID: 'here' },
+    EARLIER,
+    false,
+  ],
+])(
+  'the approval of a claim that %s',
+  async (_case, metadata, status, creationTimestamp, isForeign) => {
+    const hub = { get: async () => ({ metadata: { creationTimestamp } }) };
+    expect(await isApprovedElsewhere(object(metadata, status), hub)).toBe(isForeign);
+  },
+);
+
+test('a restored FleetUpgrade waits for the clusters of its stages, unless it has ended', async () => {
+  const annotations = { 'slipway.dev/seen-as': 'fleetupgrade/winter there' };
+  const awaited = (phase) =>
+    findAwaited(
+      lifecycles.FleetUpgrade,
+      object(
+        { namespace: undefined, name: 'winter', annotations },
+        { workflowId: 'id', phase, clusters: [{ names: ['canary.team'] }] },
+      ),
+      { list: async () => [] },
+    );
+  expect([await awaited('Progressing'), await awaited('Complete')]).toEqual([
+    expect.stringContaining('canary.team'),
+    undefined,
+  ]);
+});
+
+test.each([
+  ['was built here', LATER, undefined, false],
+  ['was built before it was created', EARLIER, undefined, true],
+  ['was restored under 0.3.0, and has been surveyed since', EARLIER, { checkedAt: LATER }, false],
+  ["has its predecessor's status", EARLIER, { checkedAt: LATER, observedUID: 'there' }, true],
+])('a ProvisionedCluster that %s', (_case, builtAt, status, expected) => {
+  expect(isRestored(object({ annotations: { 'slipway.dev/built-at': builtAt } }, status))).toBe(
+    expected,
+  );
+});
+
+test('a machine that was removed, and that its platform still lists, is no sign of a restore', () => {
+  const status = { machines: [], nextOrdinals: { master: 1, worker: 2 } };
+  const isLater = (name) => hasLaterMachines(status, [{ name, role: 'worker' }]);
+  expect(['c-worker-1', 'c-worker-2'].map(isLater)).toEqual([false, true]);
+});
+
+test.each([
+  ['a lost machine that was replaced', [{ isGone: true }, {}], []],
+  ['an older version, which is only upgraded', [{ version: 'v1.32.3' }], []],
+  ['a newer patch', [{ version: 'v1.33.5' }], ['version v1.33.5, but spec.version is v1.33.4']],
+  ['another size', [{ isObsolete: true }], [expect.stringContaining('another size or image')]],
+])('a restored cluster with %s', (_case, workers, expected) => {
+  const spec = { version: 'v1.33.4', masterNum: 1, workerNum: 1 };
+  const machines = workers.map((each) => ({
+    name: 'w',
+    role: 'worker',
+    phase: 'Joined',
+    version: spec.version,
+    ...each,
+  }));
+  expect(differencesFrom(spec, machines)).toEqual(expected);
+});
