@@ -52,7 +52,7 @@ const DELETING: Report = {
 };
 
 function unapproved({
-  facts: { decision, rejection, problem, approvesItself, wasApprovedElsewhere },
+  facts: { decision, rejection, problem, approvesItself, needsApprover },
 }: ClaimPass): ClaimReport {
   if (decision === 'Rejected') {
     const message = `Rejected${rejection ? `: ${rejection}` : ''}; an edit of the claim asks again`;
@@ -70,7 +70,7 @@ function unapproved({
   return {
     state: 'Progressing',
     reason: 'AwaitingApproval',
-    message: `Waiting for approval${warning}${wasApprovedElsewhere ? `. ${FOREIGN_APPROVAL}` : ''}`,
+    message: `Waiting for approval${warning}${needsApprover ? `. ${FOREIGN_APPROVAL}` : ''}`,
     details: { phase: 'Awaiting' },
   };
 }

@@ -7,7 +7,7 @@ import { policyOf } from '../../src/domain/operations.ts';
 import { inService } from '../../src/domain/survey.ts';
 import { listed } from '../../src/domain/text.ts';
 import { isOlder } from '../../src/domain/versions.ts';
-import { KubeClient } from '../../src/kube/client.ts';
+import { fetchMetricsOf } from '../../src/kubeadm/api-server.ts';
 import { removedApisIn } from '../../src/kubeadm/upgrade.ts';
 import type { Ticket } from '../../temporal/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
@@ -15,9 +15,6 @@ import { atSite } from '../provisioning/site.ts';
 import { inside, type Inside } from './etcd.ts';
 import { withProviderFor } from './launching.ts';
 import { look, troubleWith } from './survey.ts';
-
-/** Each API server counts for itself, and the balancer picks one for each connection. */
-const SAMPLES_PER_MASTER = 4;
 
 export interface Change {
   /** The versions that the machines take in turn. For anything but an upgrade, it is the present one. */
@@ -69,13 +66,15 @@ async function checkHealth(within: Inside): Promise<void> {
 }
 
 async function checkRemovedApis({ client, signal, stored }: Inside, target: string): Promise<void> {
-  const masters = stored.cluster.status?.masterNum ?? 1;
-  const used = new Set<string>();
-  for (let left = masters === 1 ? 1 : masters * SAMPLES_PER_MASTER; left > 0; left--) {
-    const connection = KubeClient.to(client.endpoint).until(signal);
-    const metrics = await connection.text('/metrics').finally(() => connection.close());
-    for (const api of removedApisIn(metrics, target)) used.add(api);
-  }
+  const masters = inService(stored.cluster.status?.machines ?? [], 'master');
+  // Each API server counts only the requests that it has served.
+  const metrics =
+    masters.length === 1
+      ? [await client.text('/metrics')]
+      : await Promise.all(
+          masters.map(({ nodeName = '' }) => fetchMetricsOf(client, nodeName, signal)),
+        );
+  const used = new Set(metrics.flatMap((each) => removedApisIn(each, target)));
   const doomed = [...used.difference(new Set(policyOf(stored).ignoreRemovedAPIs))].sort();
   if (doomed.length === 0) return;
   throw new Stalled(

@@ -123,10 +123,7 @@ const status = z.strictObject({
     .string()
     .optional()
     .describe('The `spec.id` of the ProvisionedCluster made for this claim.'),
-  approvedElsewhere: z
-    .boolean()
-    .optional()
-    .describe('It came with an approval from another hub, and waits for an approver on this one.'),
+  needsApprover: fields.needsApprover,
   observedUID: fields.observedUID,
   conditions: fields.conditions,
   ...fields.lifecycleStatus,

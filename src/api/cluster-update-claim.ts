@@ -49,6 +49,7 @@ const status = z.strictObject({
   approvedAt: fields.time.optional().describe('Its place in the queue.'),
   appliedAt: fields.time.optional().describe("When it was written into the cluster's spec."),
   completedAt: fields.time.optional().describe('When the cluster had all that it asks for.'),
+  needsApprover: fields.needsApprover,
   observedUID: fields.observedUID,
   conditions: fields.conditions,
   ...fields.lifecycleStatus,

@@ -93,6 +93,11 @@ export const observedUID = z
   .optional()
   .describe('The UID of the object that this status was written for. It differs after a restore.');
 
+export const needsApprover = z
+  .boolean()
+  .optional()
+  .describe('It came from a backup or another hub, so `autoApprove` does not apply to it.');
+
 /** What the shared lifecycle writes into every kind's status. */
 export const lifecycleStatus = {
   message: z

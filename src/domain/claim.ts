@@ -21,7 +21,7 @@ export const DECISION_REASONS = {
 export const AUTO_APPROVAL = "Approved automatically, within the account's limits";
 
 export const FOREIGN_APPROVAL =
-  'It was approved on another hub or before a backup, so its cluster may exist already; approve it here only if you want a new one';
+  'It comes from another hub or from a backup, so its cluster may exist already; approve it here only if you want a new one';
 
 /** Introduces, in the message of a waiting claim, why approving it would not help. */
 export const UNBUILDABLE = 'it cannot be built as it stands: ';

@@ -13,7 +13,7 @@ import { limitFor } from '../domain/limits.ts';
 import { conditionsFor, reportIn, type Report } from '../domain/status.ts';
 import { accountVersion } from './account-facts.ts';
 import { planClaim } from './claim-plan.ts';
-import { APPROVED_ELSEWHERE, isApprovedElsewhere, observedUidOf } from './foreign-approval.ts';
+import { APPROVED_ELSEWHERE, isApprovedElsewhere, provenanceOf } from './foreign-approval.ts';
 import type { HubReader, Lifecycle } from './lifecycle.ts';
 import { isBuilt } from './provisioned-cluster.ts';
 
@@ -42,8 +42,8 @@ export interface ClaimFacts {
   accountVersion?: string;
   /** It is within limits below which its account needs no approver. */
   approvesItself?: true;
-  /** Its approval was withdrawn, since it came from another hub. */
-  wasApprovedElsewhere?: true;
+  /** It came from a backup or another hub, where it may have got a cluster. */
+  needsApprover?: true;
 }
 
 type Phase = keyof typeof DECISION_REASONS | 'Error';
@@ -95,16 +95,15 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimFacts, ClaimDet
     if (bound) return { decision, rejection, cluster: describeCluster(claim, bound) };
     if (isClosed(claim) || status?.clusterId) return { decision, isClusterDeleted: true };
     if (decision === 'Rejected') return { decision, rejection };
-    const wasApprovedElsewhere =
-      (decision === 'Undecided' && status?.approvedElsewhere) || undefined;
+    const needsApprover = (decision === 'Undecided' && status?.needsApprover) || undefined;
     try {
       const { account, fixed } = await planClaim(claim, hub);
       const approvesItself =
-        (!wasApprovedElsewhere && limitFor(account, claim.metadata.namespace ?? '')?.autoApprove) ||
+        (!needsApprover && limitFor(account, claim.metadata.namespace ?? '')?.autoApprove) ||
         undefined;
       return {
         decision,
-        wasApprovedElsewhere,
+        needsApprover,
         approvesItself,
         accountVersion: await accountVersion(account, fixed, hub),
       };
@@ -112,7 +111,7 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimFacts, ClaimDet
       if (!(error instanceof Stalled)) throw error;
       return {
         decision,
-        wasApprovedElsewhere,
+        needsApprover,
         problem: { reason: error.reason, message: error.message },
       };
     }
@@ -132,8 +131,7 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimFacts, ClaimDet
       phase,
       reason: report.reason === 'AutoApproved' ? AUTO_APPROVAL : reasonFor(claim, phase, report),
       approvedGeneration: counts ? metadata.generation : earlierGeneration,
-      approvedElsewhere: counts ? undefined : isWithdrawn || status.approvedElsewhere,
-      observedUID: observedUidOf(claim, report),
+      ...provenanceOf(claim, report, counts),
       rejectedGeneration:
         phase === 'Rejected' ? (status.rejectedGeneration ?? metadata.generation) : undefined,
       clusterId: clusterId ?? undefined,

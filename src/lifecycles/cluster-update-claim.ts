@@ -18,7 +18,7 @@ import {
   UPDATE_REASONS,
   type Dimensions,
 } from '../domain/update-claim.ts';
-import { APPROVED_ELSEWHERE, isApprovedElsewhere, observedUidOf } from './foreign-approval.ts';
+import { APPROVED_ELSEWHERE, isApprovedElsewhere, provenanceOf } from './foreign-approval.ts';
 import { isPaused, type HubReader, type Lifecycle } from './lifecycle.ts';
 import { currentReportOf } from './provisioned-cluster.ts';
 
@@ -131,7 +131,7 @@ export const updateClaimLifecycle: Lifecycle<
       ...seen,
       phase,
       reason: reasonFor(claim, phase, report),
-      observedUID: observedUidOf(claim, report),
+      ...provenanceOf(claim, report, phase === 'Approved'),
       approvedAt: phase === 'Approved' ? (status.approvedAt ?? now) : undefined,
       appliedAt: status.appliedAt ?? (isApplied && now),
       completedAt: status.completedAt ?? (report.state === 'Ready' ? now : undefined),
@@ -231,7 +231,11 @@ async function assess(
     });
   return {
     problem,
-    approvesItself: (!problem && limitFor(account, metadata.namespace)?.autoApprove) || undefined,
+    approvesItself:
+      (!problem &&
+        !claim.status?.needsApprover &&
+        limitFor(account, metadata.namespace)?.autoApprove) ||
+      undefined,
   };
 }
 

@@ -16,7 +16,7 @@ const VELERO_LABELS = ['velero.io/restore-name', 'velero.io/backup-name'];
 const HYPERCLOUD_ANNOTATION = 'creator';
 
 interface Claim extends KubeObject {
-  status?: LifecycleStatus & { observedUID?: string };
+  status?: LifecycleStatus & { observedUID?: string; needsApprover?: boolean };
 }
 
 /** For a claim or an update claim that is approved. */
@@ -35,9 +35,21 @@ export async function isApprovedElsewhere(claim: Claim, hub: HubReader): Promise
   return Date.parse(creationTimestamp) < Date.parse(installed?.metadata.creationTimestamp ?? '');
 }
 
-/** A status from a backup keeps its old UID until its approval has been judged. */
-export const observedUidOf = (
+/** The fields of a status that say on which hub its approval was given. */
+export function provenanceOf(
   { metadata, status }: Claim,
   { reason }: Report<unknown>,
-): string | undefined =>
-  reason === AWAITING_RESTORE && status?.workflowId ? status.observedUID : metadata.uid;
+  isApproved: boolean,
+): { observedUID?: string; needsApprover?: true } {
+  // A status from a backup keeps its old UID until its approval has been judged.
+  const isUnjudged = reason === AWAITING_RESTORE && status?.workflowId !== undefined;
+  // If the copy of its status never comes, nothing says whether it was carried out.
+  const isUnknown = reason === AWAITING_RESTORE && !isUnjudged;
+  return {
+    observedUID: isUnjudged ? status.observedUID : metadata.uid,
+    needsApprover:
+      reason === APPROVED_ELSEWHERE ||
+      (!isApproved && (isUnknown || status?.needsApprover)) ||
+      undefined,
+  };
+}

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { clusters } from '../../src/api/cluster.ts';
 import { configMaps, daemonSets, deployments } from '../../src/kube/builtin.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
+import { fetchMetricsOf } from '../../src/kubeadm/api-server.ts';
 import { build, saying } from '../support/day-two.ts';
 import { eventsOf, eventually, hub } from '../support/sandbox.ts';
 import { newTeam } from '../support/teams.ts';
@@ -45,6 +46,12 @@ describe.concurrent.each([
     await dev.expectSettled({ version: OLD, masterNum: 3, workerNum: 2 });
     const { metadata } = await hub.get(clusters, { name: `dev.${team.namespace}` });
     expect(metadata.labels['slipway.dev/control-plane-topology']).toBe('HighlyAvailable');
+  });
+
+  test("each master's own API server can be asked which APIs are in use", inOrder, async () => {
+    const { nodeName } = (await dev.machines('master')).at(-1);
+    const metrics = await fetchMetricsOf(dev.owner, nodeName, AbortSignal.timeout(60_000));
+    expect(metrics).toContain('apiserver_request_total');
   });
 
   test(

@@ -7,7 +7,7 @@ import { clusters } from '../../src/api/cluster.ts';
 import { fleetUpgrades } from '../../src/api/fleet-upgrade.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { secrets } from '../../src/kube/builtin.ts';
-import { instancesOf } from '../support/aws.ts';
+import { instancesOf, refusal } from '../support/aws.ts';
 import { backUp, backUpCopyOf, copyKeyOf, replaceStatus } from '../support/backups.ts';
 import { decide, untilError } from '../support/claims.ts';
 import { build, decideUpdate, saying, untilUpdate } from '../support/day-two.ts';
@@ -194,7 +194,7 @@ describe.concurrent('an object from elsewhere', () => {
       const claim = await arriveApproved(name, marks);
       await untilStatus(clusterClaims, claim, {
         phase: 'Awaiting',
-        message: expect.stringContaining('approved on another hub'),
+        message: expect.stringContaining('comes from another hub'),
       });
       await untilError(await decide(claim, 'Approved'), 'ImageNotFound', /v1.30.1/);
     },
@@ -212,16 +212,39 @@ describe.concurrent('an object from elsewhere', () => {
     'a restored claim that had no cluster yet is not approved automatically either',
     inOrder,
     async () => {
-      const key = { namespace: team.namespace, name: 'new' };
-      const claim = await backUp(clusterClaims, key);
+      team.gate.on('DescribeImages', () => refusal('AuthFailure', 401));
+      const failed = await untilError(
+        await arriveApproved('early', {}, {}),
+        'CredentialsRefused',
+        /AuthFailure/,
+      );
+      const claim = await backUp(clusterClaims, keyOf(failed));
       const copy = await backUpCopyOf(clusterClaims, claim.saved);
       for (const each of [claim, copy]) await each.lose();
       await team.editAccount({ limits: [{ namespaces: ['*'], machines: 9, autoApprove: true }] });
       await copy.restore();
       await untilStatus(clusterClaims, await claim.restore(), {
         phase: 'Awaiting',
-        message: expect.stringMatching(/^Waiting for approval\. It was approved on another hub/),
+        message: expect.stringMatching(/^Waiting for approval\. It comes from another hub/),
       });
+    },
+  );
+
+  test(
+    'a claim whose copy never comes is not approved automatically after a retry',
+    inOrder,
+    async () => {
+      const claim = await hub.create(clusterClaims, {
+        metadata: {
+          namespace: team.namespace,
+          name: 'lost',
+          finalizers: ['slipway.dev/discard-unfinished'],
+        },
+        spec: team.claimSpec(),
+      });
+      await untilStatus(clusterClaims, claim, saying('AwaitingRestore'));
+      await slipwayOk('retry', 'clusterclaim/lost', '-n', team.namespace);
+      await untilStatus(clusterClaims, claim, saying('AwaitingApproval', 'from a backup'));
     },
   );
 

@@ -1,5 +1,8 @@
+import { connect } from 'node:net';
+import { pipeline, type Duplex } from 'node:stream';
 import { messageOf } from '../../domain/failures.ts';
 import { valueAt } from '../../domain/json.ts';
+import { API_PORT } from '../../domain/names.ts';
 import { minorOf } from '../../domain/versions.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { ETCD_PORT } from '../../kubeadm/etcd.ts';
@@ -169,8 +172,11 @@ export class Booter {
       pki.ca,
       stop.signal,
       isAuthorized,
-      (pod, port, socket) =>
-        port === ETCD_PORT ? etcd.connect(pod.replace(/^etcd-/, ''), socket) : socket.destroy(),
+      (pod, port, socket) => {
+        if (port === ETCD_PORT) etcd.connect(pod.replace(/^etcd-/, ''), socket);
+        else if (port === API_PORT) relayToApiServer(admin, socket);
+        else socket.destroy();
+      },
     );
     const cluster = { name, admin, ca: pki.ca, etcd, kubeletPort, nodes, stop };
     this.#clusters.set(endpoint, cluster);
@@ -219,6 +225,12 @@ export class Booter {
     const processes = new Processes(this.#folder);
     await Promise.all([name, controllersOf(name)].map((each) => processes.kill(each)));
   }
+}
+
+/** One API server plays that of every master. */
+function relayToApiServer({ endpoint }: KubeClient, socket: Duplex): void {
+  const server = connect(Number(new URL(endpoint.server).port), '127.0.0.1');
+  pipeline(socket, server, socket, () => undefined);
 }
 
 const hasExternalCloud = ({ nodeRegistration }: Init | Join): boolean =>
