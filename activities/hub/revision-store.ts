@@ -13,6 +13,7 @@ import { secrets } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import { metadataOf, type ObjectKey } from '../../src/kube/objects.ts';
+import { revisionKeyOf, revisionsInUse } from '../../src/lifecycles/revision-secrets.ts';
 import { workflowIdOf, type Subject } from '../../temporal/contract.ts';
 
 const KEY = 'content.json.gz';
@@ -66,15 +67,9 @@ export class RevisionStore {
 
   /** The revisions that any cluster may be due, by number. One whose Secret is gone is left out. */
   async renderings(object: Deliverable): Promise<Map<number, Rendering>> {
-    const { rollout, copies = [] } = object.status ?? {};
-    const inUse = new Set([
-      rollout?.revision,
-      rollout?.stableRevision,
-      ...copies.map(({ revision }) => revision),
-    ]);
     const current = contentOf(object);
     const renderings = new Map<number, Rendering>();
-    for (const entry of rollout?.history.filter(({ revision }) => inUse.has(revision)) ?? []) {
+    for (const entry of revisionsInUse(object)) {
       const content = entry.digest === digest(current) ? current : await this.#load(entry.digest);
       if (content) renderings.set(entry.revision, new Rendering(content, object.metadata));
     }
@@ -89,9 +84,6 @@ export class RevisionStore {
   }
 
   #keyOf(contentDigest: string): ObjectKey {
-    return {
-      namespace: SYSTEM_NAMESPACE,
-      name: `revision-${digest(this.#owner)}-${contentDigest}`,
-    };
+    return revisionKeyOf(this.#owner, contentDigest);
   }
 }

@@ -18,6 +18,7 @@ import {
 } from './delivery.ts';
 import type { Lifecycle } from './lifecycle.ts';
 import { toSite } from './member.ts';
+import { findMissingRevision } from './revision-secrets.ts';
 
 export const applicationLifecycle: Lifecycle<
   Application,
@@ -29,6 +30,7 @@ export const applicationLifecycle: Lifecycle<
   approval: (application) =>
     decisionsOn(application) + (application.metadata.annotations?.[annotations.rebalance] ?? ''),
   remains: remainsOf,
+  missingAfterRestore: findMissingRevision,
   fullMessage: withReleased,
   keepsStatusFor: () => 'any spec',
   awaitsDate: ({ status }) =>

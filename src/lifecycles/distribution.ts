@@ -18,6 +18,7 @@ import {
 } from './delivery.ts';
 import type { Lifecycle } from './lifecycle.ts';
 import { toMember } from './member.ts';
+import { findMissingRevision } from './revision-secrets.ts';
 
 export const distributionLifecycle: Lifecycle<
   Distribution,
@@ -28,6 +29,7 @@ export const distributionLifecycle: Lifecycle<
   finalizers: ['distribution.finalizers.hextech.io'],
   approval: decisionsOn,
   remains: remainsOf,
+  missingAfterRestore: findMissingRevision,
   fullMessage: withReleased,
   keepsStatusFor({ spec: { rollout, resource }, status }) {
     const hasRuns = [resource, ...recordsIn(resource.items)].some(({ apiVersion, kind }) =>

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { contentOf } from '../../src/delivery/content.ts';
+import { digest } from '../../src/digest.ts';
 import { differencesFrom, hasLaterMachines } from '../../src/domain/outdated-backup.ts';
 import { isApprovedElsewhere } from '../../src/lifecycles/foreign-approval.ts';
 import { lifecycles } from '../../src/lifecycles/index.ts';
@@ -78,6 +80,24 @@ test.each([
     expect(await isApprovedElsewhere(object(metadata, status), hub)).toBe(isForeign);
   },
 );
+
+test('a restored rollout waits for the Secret of the revision that it would roll back to', async () => {
+  const spec = { resource: {}, rollout: {} };
+  const history = [
+    { revision: 1, digest: 'stable' },
+    { revision: 2, digest: digest(contentOf({ spec })) },
+  ];
+  const status = { workflowId: 'id', rollout: { revision: 2, stableRevision: 1, history } };
+  const distribution = { ...object(seenAs('distribution/team/dev there'), status), spec };
+  const awaitedWith = (secret) =>
+    findAwaited(lifecycles.Distribution, distribution, {
+      get: async (_kind, { name }) => (name.endsWith('-stable') ? secret : undefined),
+    });
+  expect([await awaitedWith(undefined), await awaitedWith({})]).toEqual([
+    expect.stringContaining('revision 1'),
+    undefined,
+  ]);
+});
 
 test('a restored FleetUpgrade waits for the clusters of its stages, unless it has ended', async () => {
   const annotations = { 'slipway.dev/seen-as': 'fleetupgrade/winter there' };
