@@ -2380,6 +2380,12 @@ spec:
                 clusterId:
                   description: The `spec.id` of the ProvisionedCluster made for this claim.
                   type: string
+                needsApprover:
+                  description: It came from a backup or another hub, so `autoApprove` does not apply to it.
+                  type: boolean
+                observedUID:
+                  description: The UID of the object that this status was written for. It differs after a restore.
+                  type: string
                 conditions:
                   description: Ready, Reconciling and Stalled.
                   type: array
@@ -2572,6 +2578,12 @@ spec:
                   description: When the cluster had all that it asks for.
                   type: string
                   format: date-time
+                needsApprover:
+                  description: It came from a backup or another hub, so `autoApprove` does not apply to it.
+                  type: boolean
+                observedUID:
+                  description: The UID of the object that this status was written for. It differs after a restore.
+                  type: string
                 conditions:
                   description: Ready, Reconciling and Stalled.
                   type: array
@@ -4547,8 +4559,32 @@ spec:
                       type: integer
                     worker:
                       type: integer
+                zones:
+                  description: The zone of each `master` and `worker`. A machine that is lost leaves its zone here for its replacement.
+                  type: object
+                  required:
+                    - master
+                    - worker
+                  properties:
+                    master:
+                      type: array
+                      items:
+                        type: string
+                    worker:
+                      type: array
+                      items:
+                        type: string
                 platformID:
                   description: Which vCenter or Harvester it is on. Slipway does nothing for it on any other.
+                  type: string
+                restore:
+                  description: Present while this record comes from a backup that may be out of date. No machine is changed until the spec matches the cluster, or a `retry` other than this one accepts the difference.
+                  type: object
+                  properties:
+                    retry:
+                      type: string
+                observedUID:
+                  description: The UID of the object that this status was written for. It differs after a restore.
                   type: string
                 machines:
                   description: Every machine.
@@ -4611,7 +4647,7 @@ spec:
                         description: Its private address.
                         type: string
                       zone:
-                        description: "On AWS: its availability zone."
+                        description: Its availability zone on AWS, or its host's zone on Harvester.
                         type: string
                 lastError:
                   description: Why the current step is being retried, or is slow.
