@@ -31,9 +31,13 @@ test.each(Object.keys(SOURCES))(
     writeFileSync(join(folder, 'package.json'), '{}');
     await succeed(folder, 'npm', 'install', await SOURCES[source](folder));
     const installed = (path) => existsSync(join(folder, 'node_modules/slipway', path));
-    expect(
-      ['dist/workflows.bundle.js', 'deploy/chart/Chart.yaml', 'workflows/index.ts'].map(installed),
-    ).toEqual([true, true, false]);
+    const shipped = [
+      'dist/workflows.bundle.js',
+      'dist/build-name.txt',
+      'deploy/chart/Chart.yaml',
+      'CHANGELOG.md',
+    ];
+    expect([...shipped, 'workflows/index.ts'].filter(installed)).toEqual(shipped);
     expect(
       await succeed(folder, join(folder, 'node_modules/.bin/slipway'), 'demo', '--exit'),
     ).toContain('It worked');

@@ -1,0 +1,36 @@
+// Release 0.3.0, taken from the repository's history.
+import { mkdirSync } from 'node:fs';
+import { projectPath, run } from '../support/cli.ts';
+
+const COMMIT = '8a6d8f0';
+
+export const OLD = { worker: 'old-worker', watcher: 'old-watcher' };
+
+export const oldLauncherIn = (root) => `${root}/bin/slipway.js`;
+
+export async function succeed(command, args, options) {
+  const { status, stderr } = await run(command, args, options);
+  if (status !== 0) throw new Error(`${command} ${args.join(' ')} failed: ${stderr}`);
+}
+
+/** It needs a clone with the full history. */
+export async function checkOutOldRelease(root) {
+  mkdirSync(root, { recursive: true });
+  const archive = `${root}/release.tar`;
+  await succeed('git', ['archive', `--output=${archive}`, COMMIT], { cwd: projectPath('') });
+  await succeed('tar', ['-xf', archive], { cwd: root });
+  // Its first command installs the packages that it was released with.
+  await succeed(process.execPath, [oldLauncherIn(root), '--version']);
+}
+
+/** Starts the worker or the watcher as the sandbox does, but from `launcher`, and as the build that it is. */
+export function startPart(folder, processes, { part, launcher, name = part }) {
+  const { command, args, env } = JSON.parse(folder.read(`state/processes/${part}.json`));
+  // The old release runs beside the new, so it cannot have the same port.
+  const options = args.slice(1).filter((arg) => name === part || !arg.startsWith('--listen'));
+  return processes.start(name, {
+    command,
+    args: [launcher, ...options],
+    env: { ...env, SLIPWAY_BUILD: undefined },
+  });
+}
