@@ -1,3 +1,4 @@
+import type { ReleasedRef } from '../../src/api/delivery.ts';
 import { isApplication, type Deliverable } from '../../src/delivery/content.ts';
 import { withKnownContent } from '../../src/delivery/known-content.ts';
 import { unseen } from '../../src/domain/copies.ts';
@@ -189,15 +190,16 @@ async function carryOut(job: Job, name: string, signal: AbortSignal, work: Work)
 }
 
 function withReleased(verdict: Verdict, removals: readonly Removal[]): Verdict {
-  const released = removals
-    .flatMap(({ ref, fate }) => (fate.action === 'release' ? [ref] : []))
-    .reverse();
+  const released = removals.toReversed().flatMap(({ ref, fate }): ReleasedRef[] => {
+    if (fate.action === 'delete') return [];
+    return [fate.action === 'handOver' ? { ...ref, handedTo: fate.to } : ref];
+  });
   if (released.length === 0) return verdict;
   return {
     ...verdict,
     ...(verdict.outcome === 'Removed' && {
       reason: KEPT,
-      message: `Left in place and no longer managed: ${listed(released.map(describeRef))}`,
+      message: `Left in place: ${listed(released.map(describeRef))}`,
     }),
     released: released.slice(0, OBJECTS_RECORDED),
   };

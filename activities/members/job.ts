@@ -33,7 +33,6 @@ export interface Job extends Intent {
   object: Deliverable;
   /** Everything that may have been delivered before, in the order of delivery. */
   delivered: ObjectRef[];
-  knownContent: KnownContent;
   visit(cluster: string, signal: AbortSignal): Promise<Visit>;
   /** What the owners that may take over this one's objects want. The hub is asked once. */
   successors(): Promise<OtherWants>;
@@ -46,7 +45,7 @@ export interface Visit {
   owner: Owner;
 }
 
-const NOTHING_KNOWN: KnownContent = { since: '', until: '', spec: '' };
+const NOTHING_KNOWN: KnownContent = { until: '', spec: '' };
 
 export async function jobFor(
   dependencies: Dependencies,
@@ -110,7 +109,6 @@ export async function jobFor(
     object,
     ...intent,
     delivered: isApplication(object) ? objects : inDeliveryOrder(objects),
-    knownContent,
     visit,
     successors: () => (successors ??= fetchSuccessors()),
   };

@@ -3,6 +3,7 @@ import type { ObjectRef } from '../../src/api/delivery.ts';
 import { contentDigestOf, stampOn, type Stamp } from '../../src/delivery/known-content.ts';
 import { essenceOf, forSighting } from '../../src/delivery/sighting.ts';
 import { asRecord } from '../../src/domain/json.ts';
+import { annotations } from '../../src/domain/names.ts';
 import { describeRef, isSecret } from '../../src/domain/render.ts';
 import { namespaces, secretData } from '../../src/kube/builtin.ts';
 import { ONLY_IF_ABSENT, type KubeClient } from '../../src/kube/client.ts';
@@ -71,10 +72,7 @@ export async function applyOwned(
     const stamp = stampFor(owner, object, last, isRepair);
     const applied = await member.apply(
       resource,
-      marked(resource, await withMembersFields(member, object, before), owner, {
-        resourceVersion: version,
-        stamp,
-      }),
+      marked(resource, await withMembersFields(member, object, before), owner, { ...last, stamp }),
     );
     const live = wasReleased(applied)
       ? await member.patch(resource, key, withoutReleaseNotes(applied))
@@ -136,10 +134,12 @@ export async function previewOwned(
   return retryOnConflict(async () => {
     const live = await member.get(resource, key);
     if (live) await checkOurs(resource, live, owner);
-    const wanted = marked(resource, await withMembersFields(member, object, live), owner, {
-      resourceVersion: live?.metadata.resourceVersion,
-      stamp: live && stampOn(live),
-    });
+    const wanted = marked(
+      resource,
+      await withMembersFields(member, object, live),
+      owner,
+      live ? lastWriteOf(live, owner) : {},
+    );
     const next = await member.apply(resource, wanted, { dryRun: true }).catch((error: unknown) => {
       if (!lacksNamespace(error)) throw error;
       return wanted;
@@ -158,11 +158,13 @@ export async function reclaimOwned(
   live: KubeObject,
 ): Promise<KubeObject> {
   const resource = forSighting(await resourceOf(member, object));
-  const { resourceVersion, uid } = live.metadata;
-  const wanted = marked(resource, await withMembersFields(member, object, live), owner, {
-    resourceVersion,
-    stamp: stampOn(live),
-  });
+  const { uid } = live.metadata;
+  const wanted = marked(
+    resource,
+    await withMembersFields(member, object, live),
+    owner,
+    lastWriteOf(live, owner),
+  );
   // With a version alone, an apply would create a deleted object anew.
   return member
     .apply(resource, { ...wanted, metadata: { ...wanted.metadata, uid } })
@@ -201,24 +203,27 @@ function stampFor(
   return isRepair && isThere && !before.stamp ? undefined : { digest, changedAt: owner.changedAt };
 }
 
-/** Another owner's stamp says nothing to this one. */
-const lastWriteOf = (live: KubeObject | undefined, owner: Owner): LastWrite => ({
-  resourceVersion: live?.metadata.resourceVersion ?? ONLY_IF_ABSENT,
-  stamp: live && ownerOf(live) === owner.id ? stampOn(live) : undefined,
-});
+function lastWriteOf(live: KubeObject | undefined, owner: Owner): LastWrite {
+  if (!live) return { resourceVersion: ONLY_IF_ABSENT };
+  const { resourceVersion, annotations: notes = {} } = live.metadata;
+  // Another owner's stamp says nothing to this one.
+  return ownerOf(live) === owner.id
+    ? { resourceVersion, stamp: stampOn(live), isTakenOver: annotations.takenOver in notes }
+    : { resourceVersion, isTakenOver: true };
+}
 
 const marked = (
   resource: Resource,
   object: Manifest,
   owner: Owner,
-  { resourceVersion, stamp }: LastWrite,
+  write: LastWrite,
 ): Manifest => ({
   ...withPlainData(object),
   metadata: {
     ...keyIn(resource, object.metadata),
-    ...marks(object, owner, stamp),
+    ...marks(object, owner, write),
     finalizers: object.metadata.finalizers,
-    resourceVersion,
+    resourceVersion: write.resourceVersion,
   },
 });
 

@@ -38,6 +38,8 @@ export type Claim = 'holds' | 'yields' | 'gone';
 export interface LastWrite {
   resourceVersion?: string;
   stamp?: Stamp;
+  /** The object was there before this owner took it over. */
+  isTakenOver?: boolean;
 }
 
 /** "rocket" is the value that tools written for the original API select by. */
@@ -110,13 +112,14 @@ function checkUnowned(
 export const marks = (
   { metadata }: Manifest,
   owner: Owner,
-  stamp: Stamp | undefined,
+  { stamp, isTakenOver }: LastWrite,
 ): Pick<Manifest['metadata'], 'labels' | 'annotations'> => ({
   labels: { [labels.managedBy]: MANAGER, ...metadata.labels, [labels.owner]: digest(owner.id) },
   annotations: {
     ...metadata.annotations,
     [annotations.owner]: owner.id,
     ...(stamp && { [annotations.digest]: stamp.digest, [annotations.changedAt]: stamp.changedAt }),
+    ...(isTakenOver && { [annotations.takenOver]: 'true' }),
   },
 });
 
@@ -132,6 +135,7 @@ export const releasing = ({ metadata }: KubeObject, owner: Owner, successor?: st
       [annotations.owner]: null,
       [annotations.digest]: null,
       [annotations.changedAt]: null,
+      [annotations.takenOver]: null,
       [annotations.releasedBy]: owner.id,
       [annotations.releasedTo]: successor ?? null,
     },

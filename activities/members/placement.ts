@@ -2,10 +2,14 @@ import pLimit from 'p-limit';
 import { applications, type Application, type Placed } from '../../src/api/application.ts';
 import type { Cluster } from '../../src/api/cluster.ts';
 import { faultIn } from '../../src/delivery/check.ts';
+import { isApplication, workloadOf } from '../../src/delivery/content.ts';
 import { Placing } from '../../src/delivery/placing.ts';
 import { digest } from '../../src/digest.ts';
 import { mayReach } from '../../src/domain/delivery-plan.ts';
-import { describePlacement } from '../../src/domain/moves.ts';
+import { describePlacement, sharesIn } from '../../src/domain/moves.ts';
+import type { Shares } from '../../src/domain/placement.ts';
+import { identityOf } from '../../src/domain/refs.ts';
+import { refOf } from '../../src/domain/render.ts';
 import { roomFor } from '../../src/domain/room.ts';
 import { nodes, pods } from '../../src/kube/builtin.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
@@ -21,6 +25,7 @@ import { standingWithFleet } from '../hub/deliverable.ts';
 import { recordEvent } from '../hub/events.ts';
 import { statusSaying } from '../hub/lifecycle.ts';
 import { standing } from '../hub/standing.ts';
+import type { SpecLists } from './other-owners.ts';
 
 type Rooms = Map<string, number | undefined>;
 
@@ -28,7 +33,7 @@ const MEASURED_AT_ONCE = 10;
 const MEASURING_MS = 20_000;
 
 export function placementActivities(dependencies: Dependencies) {
-  const { hub, members, adminNamespaces } = dependencies;
+  const { hub, members } = dependencies;
 
   async function read(ticket: Ticket<'Application'>) {
     const { object, fleet } = await standingWithFleet(dependencies, ticket);
@@ -69,7 +74,7 @@ export function placementActivities(dependencies: Dependencies) {
         if (placement && rollout && application.spec.rollout && faultIn(application)) {
           return { ...placement, problem: undefined, reviewAt: undefined };
         }
-        const placing = placingOf(application, fleet, adminNamespaces);
+        const placing = await preparePlacing(dependencies, application, fleet);
         if (placing.standing) return placing.standing;
         return placing.toMeasure().length > 0
           ? undefined
@@ -79,7 +84,7 @@ export function placementActivities(dependencies: Dependencies) {
     measureAndPlace: (ticket: Ticket<'Application'>): Promise<Placed> =>
       retryOnConflict(async () => {
         const { application, fleet } = await read(ticket);
-        const placing = placingOf(application, fleet, adminNamespaces);
+        const placing = await preparePlacing(dependencies, application, fleet);
         return store(
           ticket,
           application,
@@ -105,17 +110,31 @@ export function placementActivities(dependencies: Dependencies) {
   };
 }
 
-export function placingOf(
+export async function preparePlacing(
+  { adminNamespaces, specs }: Dependencies,
   application: Application,
   fleet: readonly Cluster[],
-  adminNamespaces: readonly string[],
-): Placing {
+): Promise<Placing> {
   const { namespace = '' } = application.metadata;
   const deliverer = { namespace, isAdministrative: adminNamespaces.includes(namespace) };
   const sites = fleet
     .map((cluster) => toSite(cluster, namespace))
     .map((site) => ({ ...site, isOpen: mayReach(deliverer, site) }));
-  return new Placing(application, sites, Date.now());
+  return new Placing(application, sites, Date.now(), await fetchInherited(specs, application));
+}
+
+/** Where another Application runs the workload of a new one, as when an Application is renamed. */
+async function fetchInherited(specs: SpecLists, application: Application): Promise<Shares> {
+  const { metadata, spec, status } = application;
+  const workload = refOf(workloadOf(spec, metadata));
+  // A workload that is named after its Application cannot have been renamed along with it.
+  if (status?.placement || workload.name === metadata.name) return new Map();
+  const shares = (await specs.wantsIn(metadata.namespace ?? '')).flatMap(({ owner, identity }) =>
+    identity === identityOf(workload) && isApplication(owner)
+      ? (owner.status?.placement?.shares ?? [])
+      : [],
+  );
+  return sharesIn(shares);
 }
 
 export async function measure(

@@ -15,7 +15,7 @@ import { lifecycleOf } from '../hub/deliverable.ts';
 import { runKeyOf } from './copy.ts';
 import { jobFor, objectsFor, type Job } from './job.ts';
 import { previewOwned } from './owned-objects.ts';
-import { measure, placingOf } from './placement.ts';
+import { measure, preparePlacing } from './placement.ts';
 import { Pruning, sparedBy, type Removal } from './pruning.ts';
 import { NotYet } from './refusals.ts';
 
@@ -77,15 +77,15 @@ export async function previewDelivery(
 }
 
 async function placed(
-  { members, adminNamespaces }: Dependencies,
+  dependencies: Dependencies,
   object: Deliverable,
   fleet: Cluster[],
   signal: AbortSignal,
 ): Promise<Deliverable> {
   if (!isApplication(object)) return object;
-  const placing = placingOf(object, fleet, adminNamespaces);
+  const placing = await preparePlacing(dependencies, object, fleet);
   const placement =
-    placing.standing ?? placing.decide(await measure(placing, fleet, members, signal));
+    placing.standing ?? placing.decide(await measure(placing, fleet, dependencies.members, signal));
   if (placement.problem) throw new Error(describeProblem(placement));
   if (placement.staysWithData?.isConflict) throw new Error(describeStay(placement));
   return {

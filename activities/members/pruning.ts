@@ -23,7 +23,7 @@ import { NewerContent, NotYet } from './refusals.ts';
 export interface Removal {
   ref: ObjectRef;
   fate: Fate;
-  /** An earlier try has carried it out, and may not have reported it. */
+  /** It was already under way, or done by an earlier try, which may not have reported it. */
   isRepeat?: boolean;
 }
 
@@ -123,7 +123,7 @@ export class Pruning {
     const holder = ownerOf(found.live);
     if (holder === undefined && notes?.[annotations.releasedBy] === owner.id) {
       const to = notes[annotations.releasedTo];
-      const fate: Fate = to ? { action: 'handOver', to } : { action: 'release', why: '' };
+      const fate: Fate = to ? { action: 'handOver', to } : { action: 'release' };
       return { removal: { ref, fate, isRepeat: true }, found };
     }
     if (holder !== owner.id) return undefined;
@@ -141,10 +141,13 @@ export class Pruning {
       ),
     );
     const successor = (await this.#job.successors()).ownerWanting(ref, cluster);
+    const { action } = plan.get(cluster.metadata.name) ?? {};
+    const specified = this.#specified.get(identityOf(ref));
     const fate = fateOf(ref, live.metadata, {
       successor: successor && ownerIdOf(successor),
-      keepsCopies: object.spec.keepOnDelete && plan.get(cluster.metadata.name)?.action === 'remove',
-      specified: this.#specified.get(identityOf(ref)),
+      keepsCopies: object.spec.keepOnDelete && action === 'remove',
+      isRolledBack: action === 'deliver' && specified !== undefined,
+      specified,
     });
     if (fate.action !== 'delete') return fate;
     if (isImplicit(resource, live)) return IMPLICIT;
@@ -163,11 +166,10 @@ export class Pruning {
   async #carryOut({ ref, fate, isRepeat }: Removal, { resource, live }: Found): Promise<void> {
     const { member, owner } = this.#visit;
     const stamp = stampOn(live);
-    const { until } = this.#job.knownContent;
     if (
       !isRepeat &&
       stamp &&
-      stamp.changedAt > until &&
+      owner.isUnknown(stamp) &&
       !this.#job.object.metadata.deletionTimestamp
     ) {
       throw new NewerContent([describeRef(ref)], stamp.changedAt);

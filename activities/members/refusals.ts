@@ -23,7 +23,7 @@ export class NewerContent extends Stalled {
   constructor(objects: readonly string[], changedAt: string) {
     super(
       NEWER_CONTENT,
-      `${listed(objects, 10)} differs from the spec, and was delivered at ${changedAt} by an edit that this hub has no record of, as after a restore from an older backup. It is left as it is; "slipway diff" shows the difference. Bring the spec up to date, or run "slipway retry" to go ahead with this one`,
+      `${listed(objects, 10)} differs from the spec, and was delivered at ${changedAt} by an edit that this hub has no record of, as after a restore from an older backup or by an earlier object of this name. It is left as it is; "slipway diff" shows the difference. Bring the spec up to date, or run "slipway retry" to go ahead with this one`,
     );
     this.changedAt = changedAt;
   }

@@ -1,6 +1,7 @@
 import { log } from '@temporalio/activity';
 import type { Deliverable } from '../../src/delivery/content.ts';
 import type { Fate } from '../../src/domain/pruning.ts';
+import { identityOf } from '../../src/domain/refs.ts';
 import { describeRef } from '../../src/domain/render.ts';
 import { listed } from '../../src/domain/text.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
@@ -17,7 +18,16 @@ export async function recordRemovals(
   byCluster: ReadonlyMap<string, readonly Removal[]>,
 ): Promise<void> {
   const happenings = [...byCluster].flatMap(([cluster, removals]) => {
-    const news = removals.filter(({ isRepeat }) => !isRepeat);
+    const onRecord = new Set(
+      owner.status?.released
+        ?.filter(({ clusters }) => clusters.includes(cluster))
+        .flatMap(({ objects }) => objects.map((ref) => identityOf(ref))),
+    );
+    // The try that released an object may have ended before it could say so.
+    const news = removals.filter(
+      ({ ref, fate, isRepeat }) =>
+        !isRepeat || (fate.action !== 'delete' && !onRecord.has(identityOf(ref))),
+    );
     return [...Map.groupBy(news, ({ fate }) => JSON.stringify(fate)).values()].flatMap((alike) =>
       alike.flatMap(({ fate }, index) => {
         if (index % OBJECTS_PER_EVENT !== 0) return [];
@@ -46,7 +56,7 @@ function describe(fate: Fate, what: string): { reason: string; message: string }
     case 'release':
       return {
         reason: 'Released',
-        message: `Left ${what} in place and no longer managed, because ${fate.why}. To remove it, delete it in the member`,
+        message: `Left ${what} in place and no longer managed${fate.why ? `, because ${fate.why}` : ''}. To remove it, delete it in the member`,
       };
   }
 }

@@ -144,6 +144,11 @@ const placed = z.strictObject({
     .optional()
     .describe('The clusters that gain replicas in that move.'),
   problem: z.string().optional().describe('What could not be placed.'),
+  peak: shares
+    .optional()
+    .describe(
+      'For divided replicas with volumes: the most that each cluster has run. Added replicas return there first.',
+    ),
   staysWithData: z
     .strictObject({
       clusters: z.array(z.string()).describe('The clusters that it would otherwise have left.'),

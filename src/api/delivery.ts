@@ -78,15 +78,27 @@ const inventory = z.strictObject({
   clusters: z.array(z.string()).describe('Where it may have been delivered.'),
 });
 
+const releasedRef = objectRef.extend({
+  handedTo: z
+    .string()
+    .optional()
+    .describe('The owner for which it was released, if there was one.'),
+});
+
 const releasedGroup = z.strictObject({
   clusters: z.array(z.string()).describe('Where they were left.'),
-  objects: z.array(objectRef).describe('Up to 50 of the objects.'),
+  objects: z.array(releasedRef).describe('Up to 50 of the objects.'),
   generation: z.int().optional().describe('The generation of the spec that released them.'),
 });
 
 const knownContent = z.strictObject({
-  since: z.string().describe('When this record began. Empty after a retry.'),
   until: z.string().describe('The time with which changed copies are stamped.'),
+  gap: z
+    .strictObject({ from: z.string(), to: z.string() })
+    .optional()
+    .describe(
+      'A time of which the hub has no record: from its backup, if any, until this object was made or restored.',
+    ),
   spec: z.string().describe('A digest of the content in the spec at that time.'),
   uid: z.string().optional().describe('The UID of this object. It differs after a restore.'),
   handledRetry: z.string().optional().describe('The last retry that was acted on.'),
@@ -142,7 +154,9 @@ export const deliveryStatus = {
   released: z
     .array(releasedGroup)
     .optional()
-    .describe('The latest objects that were left running in members, and are no longer managed.'),
+    .describe(
+      'The latest objects that were left running in members, and that this object no longer manages.',
+    ),
   knownContent: knownContent
     .optional()
     .describe('Lets a restored hub recognise content that was delivered after its backup.'),
@@ -155,6 +169,7 @@ export type DeliveryStatus = z.output<z.ZodObject<typeof deliveryStatus>>;
 export type Override = z.output<typeof override>;
 export type ObjectRef = z.output<typeof objectRef>;
 export type Inventory = z.output<typeof inventory>;
+export type ReleasedRef = z.output<typeof releasedRef>;
 export type ReleasedGroup = z.output<typeof releasedGroup>;
 export type KnownContent = z.output<typeof knownContent>;
 export type Copy = z.output<typeof copy>;

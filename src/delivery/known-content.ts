@@ -25,15 +25,16 @@ export function stampOn({ metadata }: KubeObject): Stamp | undefined {
   return value && changedAt ? { digest: value, changedAt } : undefined;
 }
 
-/**
- * Whether the owner has no record of the write that left this stamp. A record that started afresh
- * says nothing of earlier stamps on a cluster, until that cluster has been found to match the spec.
- */
-export const isUnknown = (
+/** Whether the owner has no record of the write that left this stamp. */
+export function isUnknown(
   { changedAt }: Stamp,
-  { since, until }: KnownContent,
+  { until, gap }: KnownContent,
   { isVerified }: Pick<Copy, 'isVerified'>,
-): boolean => changedAt > until || (changedAt < since && !isVerified);
+): boolean {
+  // Once a cluster has been found to match the spec, what it got during the gap is known too.
+  const isInGap = gap !== undefined && gap.from < changedAt && changedAt < gap.to && !isVerified;
+  return changedAt > until || isInGap;
+}
 
 const retryOf = ({ metadata }: Deliverable): string | undefined =>
   metadata.annotations?.[annotations.retry];
@@ -58,24 +59,25 @@ export function withKnownContent(object: Deliverable, now: number): DeliveryStat
     uid: metadata.uid,
     handledRetry: retryOf(object),
   };
-  if (!stored || (isRestored(object) && stored.spec !== current.spec)) {
-    const time = new Date(now).toISOString();
+  const isSameSpec = stored?.spec === current.spec;
+
+  // The object is new, or comes from a backup. A status vouches only for the spec that it was written for.
+  if (!stored || isRestored(object)) {
+    const until = new Date(now).toISOString();
+    const gap = { from: stored && isSameSpec ? stored.until : '', to: until };
     return {
       ...status,
-      knownContent: { ...current, since: time, until: time },
+      knownContent: { ...current, until, gap },
       copies: status.copies?.map((group) => ({ ...group, isVerified: undefined })),
     };
   }
+  // A retry accepts whatever the members hold.
   if (stored.handledRetry !== current.handledRetry) {
-    return { ...status, knownContent: { ...advanced(stored, now), ...current, since: '' } };
+    return { ...status, knownContent: { ...advanced(stored, now), ...current, gap: undefined } };
   }
   // An edit that corrects one object must not open the way to overwriting the others.
-  if (stored.spec !== current.spec && !hasMetNewerContent(status.copies)) {
-    return { ...status, knownContent: { ...advanced(stored, now), ...current } };
-  }
-  return stored.uid === current.uid
-    ? status
-    : { ...status, knownContent: { ...stored, uid: current.uid } };
+  if (isSameSpec || hasMetNewerContent(status.copies)) return status;
+  return { ...status, knownContent: { ...advanced(stored, now), ...current } };
 }
 
 /** The record for content that is newer than all before it, even if the clock has gone back. */

@@ -9,7 +9,7 @@ import {
 } from '../domain/eligibility.ts';
 import { Stalled } from '../domain/failures.ts';
 import { valueAt } from '../domain/json.ts';
-import { moveTo, runningIn, sharesIn } from '../domain/moves.ts';
+import { grouped, moveTo, runningIn, sharesIn } from '../domain/moves.ts';
 import { annotations } from '../domain/names.ts';
 import {
   choose,
@@ -18,11 +18,11 @@ import {
   isDivided,
   isLeftOutForRoom,
   refusalOf,
-  type Choice,
   type Request,
+  type Shares,
 } from '../domain/placement.ts';
 import { isDemanding } from '../domain/room.ts';
-import { gainsAnywhere, losersIn, sharesStaying, typoIn } from '../domain/staying.ts';
+import { restrain, typoIn } from '../domain/staying.ts';
 import { timestamp } from '../domain/status.ts';
 import { isScalable, usesVolumeClaims } from '../domain/workload.ts';
 import type { Manifest } from '../kube/objects.ts';
@@ -69,14 +69,18 @@ export class Placing {
   readonly #rendering: Rendering;
   readonly #request: Request;
   readonly #assessed: Eligibility[];
-  /** The clusters where it runs and has volumes, unless it may leave those behind. */
-  readonly #withData: string[];
   readonly #rebalance?: string;
   readonly #basis: string;
   readonly #reachable: Set<string>;
   readonly #now: number;
 
-  constructor(application: Application, sites: readonly Site[], now: number) {
+  /** `inherited` is where another Application runs the same workload. A first placement goes there, if it fits. */
+  constructor(
+    application: Application,
+    sites: readonly Site[],
+    now: number,
+    inherited: Shares = new Map(),
+  ) {
     const { metadata, spec, status } = application;
     const { regions, placement } = spec;
     const replicas = replicasWanted(application);
@@ -86,22 +90,20 @@ export class Placing {
     this.#rebalance = metadata.annotations?.[annotations.rebalance];
     const running = runningIn(status?.placement);
     this.#assessed = sites.map((site) => assessHolder(site, spec, now, running.has(site.name)));
-    this.#withData = placement?.moveWithoutData
-      ? []
-      : [...running.keys()].filter((name) => {
-          const workload = this.#workloadOn(name);
-          return workload !== undefined && usesVolumeClaims(workload);
-        });
     this.#now = now;
     this.#reachable = new Set(
       this.#assessed.filter((each) => !isOutOfReach(each)).map(({ name }) => name),
     );
     const isMoveOff = status?.placement?.arriving?.some((name) => !this.#reachable.has(name));
+    const fitting = new Set(this.#assessed.filter(({ misfit }) => !misfit).map(({ name }) => name));
+    const held = status?.placement
+      ? sharesIn(status.placement.shares)
+      : new Map([...inherited].filter(([name]) => fitting.has(name)));
     this.#request = {
       regions,
       placement,
       replicas,
-      held: isMoveOff ? runningIn(status?.placement) : sharesIn(status?.placement?.shares),
+      held: isMoveOff ? running : held,
       isRebalance:
         this.#rebalance !== undefined && this.#rebalance !== status?.placement?.handledRebalance,
     };
@@ -136,13 +138,26 @@ export class Placing {
 
   /** `rooms` has an entry for each cluster of `toMeasure`, undefined for one that did not answer. */
   decide(rooms: ReadonlyMap<string, number | undefined>): Placed {
-    const { metadata, status } = this.#application;
+    const { metadata, spec, status } = this.#application;
     const candidates = this.#assessed.map((each) => ({
       ...each,
       room: rooms.has(each.name) || each.closure ? rooms.get(each.name) : Infinity,
       lot: digest([metadata.namespace, metadata.name, each.name]),
     }));
-    const { staysWithData, ...choice } = this.#restrained(choose(this.#request, candidates));
+    const running = runningIn(status?.placement);
+    const divides = dividesAmongSeveral(this.#request);
+    const { staysWithData, ...choice } = restrain(choose(this.#request, candidates), {
+      running,
+      withVolumes: this.#withVolumes(running),
+      replicas: this.#request.replicas,
+      isDivided: divides,
+      assessed: this.#assessed,
+      typo: typoIn(spec, [...this.#sites.values()], this.#assessed, running),
+    });
+    const most = [...choice.shares].map(
+      ([name, share]) => [name, Math.max(share, running.get(name) ?? 0)] as const,
+    );
+    const peak = divides ? grouped(this.#withVolumes(new Map(most))) : [];
     const layout = moveTo(choice.shares, status?.placement, {
       stay: (name) => this.#reachable.has(name),
       answer: (name) => this.#sites.get(name)?.state === 'Approved',
@@ -163,6 +178,7 @@ export class Placing {
     return {
       ...layout,
       problem: choice.problem,
+      peak: peak.length > 0 ? peak : undefined,
       staysWithData,
       refusals: refusals.length > 0 ? refusals.slice(0, REFUSALS_SHOWN) : undefined,
       reviewAt:
@@ -172,39 +188,19 @@ export class Placing {
     };
   }
 
-  /** Takes back the moves that would part replicas from their data, or that follow from a mistyped name. */
-  #restrained(free: Choice): Choice & Pick<Placed, 'staysWithData'> {
+  /** The clusters among `running` that must keep their volumes, each with the most replicas that it has run. */
+  #withVolumes(running: Shares): Shares {
     const { spec, status } = this.#application;
-    const stay = {
-      running: runningIn(status?.placement),
-      replicas: this.#request.replicas,
-      isDivided: dividesAmongSeveral(this.#request),
-    };
-    const typo = typoIn(spec, [...this.#sites.values()], this.#assessed, stay.running);
-    const losers = losersIn(free.shares, { ...stay, bound: this.#withData });
-    const gains = gainsAnywhere(free.shares, stay.running);
-    // Nothing is parted from its data when a Cluster is deleted and no other takes its place.
-    const withData = this.#withData.filter(
-      (name) => this.#sites.has(name) || gains || free.problem,
+    if (spec.placement?.moveWithoutData) return new Map();
+    const peak = sharesIn(status?.placement?.peak);
+    return new Map(
+      [...running].flatMap(([name, replicas]) => {
+        const workload = this.#workloadOn(name);
+        return workload && usesVolumeClaims(workload)
+          ? [[name, Math.max(replicas, peak.get(name) ?? 0)]]
+          : [];
+      }),
     );
-    const staying = losers.filter((name) => withData.includes(name));
-    if (staying.length === 0 && !typo) return free;
-
-    const bound = [...new Set([...withData, ...(typo?.clusters ?? [])])];
-    const isRuledOut = (name: string): boolean => {
-      const assessed = this.#assessed.find((each) => each.name === name);
-      return !assessed || assessed.misfit !== undefined || assessed.isEvicting;
-    };
-    const isOneTooMany = !stay.isDivided && !gains;
-    // Dividing fewer replicas may leave a cluster none. It keeps the workload, and nothing has moved.
-    const isMove = staying.length > 0 && (gains || isOneTooMany || staying.some(isRuledOut));
-    return {
-      shares: sharesStaying(free.shares, { ...stay, bound }),
-      problem: typo?.problem ?? free.problem,
-      staysWithData: isMove
-        ? { clusters: staying.sort(), isConflict: isOneTooMany || staying.some(isRuledOut) }
-        : undefined,
-    };
   }
 
   #workloadOn(name: string): Manifest | undefined {

@@ -1,4 +1,4 @@
-import type { Copy, ObjectRef } from '../api/delivery.ts';
+import type { Copy, ReleasedRef } from '../api/delivery.ts';
 import type { Distribution } from '../api/distribution.ts';
 import type { Manifest } from '../kube/objects.ts';
 import type { JsonObject } from './json.ts';
@@ -35,7 +35,7 @@ export interface Verdict {
   isClean?: boolean;
   copy?: Copy;
   /** What was left running there, and is no longer managed. */
-  released?: ObjectRef[];
+  released?: ReleasedRef[];
   /** Of an Application. */
   workloadStatus?: JsonObject;
   /** The workload was written, and what failed came after it. */
@@ -168,13 +168,13 @@ function namesInCharge(
 ): Map<string | undefined, string> {
   const served = [...plan].flatMap(([name, { action }]) => (action === 'deliver' ? [name] : []));
   const heldTargets = [...holders].filter((name) => plan.has(name));
-  // Later names win.
-  return new Map(
-    [...holders, ...heldTargets, ...served].flatMap((name) => {
-      const member = members.get(name);
-      return member && !member.blocker ? [[member.id, name]] : [];
-    }),
-  );
+  const inOrderOfPreference = [...served, ...heldTargets, ...holders];
+  const inCharge = new Map<string | undefined, string>();
+  for (const name of inOrderOfPreference) {
+    const member = members.get(name);
+    if (member && !member.blocker && !inCharge.has(member.id)) inCharge.set(member.id, name);
+  }
+  return inCharge;
 }
 
 function stepOnTarget(

@@ -10,7 +10,7 @@ export const sharesIn = (groups: Placed['shares'] = []): Shares =>
     groups.flatMap(({ replicas, clusters }) => clusters.map((name) => [name, replicas] as const)),
   );
 
-const grouped = (shares: Iterable<[string, number]>): Placed['shares'] =>
+export const grouped = (shares: Iterable<[string, number]>): Placed['shares'] =>
   [...Map.groupBy(shares, ([, replicas]) => replicas)]
     .map(([replicas, entries]) => ({ replicas, clusters: entries.map(([name]) => name).sort() }))
     .sort((a, b) => b.replicas - a.replicas);

@@ -64,6 +64,8 @@ export const annotations = {
   digest: 'slipway.dev/digest',
   /** On a delivered object: when its owner took in the content that it was last changed to. */
   changedAt: 'slipway.dev/changed-at',
+  /** On a delivered object that was there before its owner took it over. */
+  takenOver: 'slipway.dev/taken-over',
   /** On an object that Slipway has left running: the workflow id of its last owner. */
   releasedBy: 'slipway.dev/released-by',
   /** On such an object: the workflow id of the owner that is to take it over. */

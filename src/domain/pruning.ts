@@ -6,7 +6,7 @@ import { groupKindOf, type ObjectType } from './refs.ts';
 export type Fate =
   | { action: 'delete' }
   /** It keeps running, and is no longer managed. `why` completes "because". */
-  | { action: 'release'; why: string }
+  | { action: 'release'; why?: string }
   /** It keeps running until the Distribution or Application `to` takes it over. */
   | { action: 'handOver'; to: string };
 
@@ -17,6 +17,8 @@ export interface Circumstances {
   successor?: string;
   /** The owner is leaving the cluster, and has `spec.keepOnDelete`. */
   keepsCopies?: boolean;
+  /** The spec still names the object, and the cluster is being given an earlier revision. */
+  isRolledBack?: boolean;
   /** The marks in the owner's spec, which the cluster may never have received. */
   specified?: Marks;
 }
@@ -67,9 +69,12 @@ export function protectionOf(
 export function fateOf(
   type: ObjectType,
   live: Marks,
-  { successor, keepsCopies, specified }: Circumstances,
+  { successor, keepsCopies, isRolledBack, specified }: Circumstances,
 ): Fate {
   if (successor) return { action: 'handOver', to: successor };
+  if (isRolledBack && live.annotations?.[annotations.takenOver]) {
+    return { action: 'release', why: 'it was there before the revision that was rolled back' };
+  }
   const why = keepsCopies ? 'spec.keepOnDelete is set' : protectionOf(type, live, specified);
   return why ? { action: 'release', why } : { action: 'delete' };
 }

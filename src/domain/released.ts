@@ -1,5 +1,5 @@
 // The record of the objects that an owner has left running in members, and no longer manages.
-import type { ObjectRef, ReleasedGroup } from '../api/delivery.ts';
+import type { ObjectRef, ReleasedGroup, ReleasedRef } from '../api/delivery.ts';
 import type { Verdicts } from './delivery-plan.ts';
 import { identityOf, possibleIdentitiesOf } from './refs.ts';
 import { describeRef } from './render.ts';
@@ -9,6 +9,13 @@ import { listed } from './text.ts';
 export const OBJECTS_RECORDED = 50;
 const GROUPS_RECORDED = 20;
 
+/** One object that was left on one cluster. */
+interface Entry {
+  cluster: string;
+  ref: ReleasedRef;
+  generation?: number;
+}
+
 /** Adds what `verdicts` released, and drops what `heldOn` says that a cluster holds again. */
 export function releasedAfter(
   stored: readonly ReleasedGroup[] = [],
@@ -16,60 +23,62 @@ export function releasedAfter(
   generation: number | undefined,
   heldOn: (cluster: string) => readonly ObjectRef[],
 ): ReleasedGroup[] | undefined {
-  const entries = [
-    ...stored.flatMap(({ clusters, ...group }) =>
-      clusters.map((cluster) => ({ cluster, ...group })),
-    ),
-    ...Object.entries(verdicts).flatMap(([cluster, { released }]) =>
-      released ? [{ cluster, objects: released, generation }] : [],
-    ),
-  ];
-  const remaining = [...Map.groupBy(entries, ({ cluster }) => cluster)].flatMap(
-    ([cluster, ofCluster]) => {
-      const known = new Set(heldOn(cluster).flatMap(possibleIdentitiesOf));
-      // An object is reported for as long as the inventory lists it. The first report counts.
-      const isNew = (ref: ObjectRef): boolean =>
-        !known.has(identityOf(ref)) && Boolean(known.add(identityOf(ref)));
-      return [...Map.groupBy(ofCluster, (entry) => entry.generation)].map(([since, parts]) => ({
-        cluster,
-        generation: since,
-        objects: parts
-          .flatMap(({ objects }) => objects)
-          .filter(isNew)
-          .slice(0, OBJECTS_RECORDED),
-      }));
-    },
+  const reported = Object.entries(verdicts).map(([cluster, { released = [] }]) => ({
+    clusters: [cluster],
+    objects: released,
+    generation,
+  }));
+  const entries = [...stored, ...reported].flatMap(entriesIn);
+  const perCluster = [...Map.groupBy(entries, ({ cluster }) => cluster)].flatMap(
+    ([cluster, ofCluster]) => groupsOf(cluster, stillReleased(ofCluster, heldOn(cluster))),
   );
-  const groups = Map.groupBy(
-    remaining.filter(({ objects }) => objects.length > 0),
-    (entry) => JSON.stringify([entry.generation, entry.objects.map((ref) => identityOf(ref))]),
+  const alike = Map.groupBy(perCluster, (group) =>
+    JSON.stringify([group.generation, group.objects.map((ref) => [identityOf(ref), ref.handedTo])]),
   );
-  const record = [...groups.values()]
-    .map((alike) => ({
-      clusters: alike.map(({ cluster }) => cluster).sort(),
-      objects: alike[0]?.objects ?? [],
-      generation: alike[0]?.generation,
+  const record = [...alike.values()]
+    .map((groups) => ({
+      objects: [],
+      ...groups[0],
+      clusters: groups.flatMap(({ clusters }) => clusters).sort(),
     }))
-    .sort(
-      (a, b) =>
-        (a.generation ?? 0) - (b.generation ?? 0) ||
-        (a.clusters.join() < b.clusters.join() ? -1 : 1),
-    )
+    .sort(oldestFirst)
     .slice(-GROUPS_RECORDED);
   return record.length > 0 ? record : undefined;
 }
 
-/** A sentence for the status message about what the present spec has released. */
+const entriesIn = ({ clusters, objects, generation }: ReleasedGroup): Entry[] =>
+  clusters.flatMap((cluster) => objects.map((ref) => ({ cluster, ref, generation })));
+
+/** An object is reported for as long as the inventory lists it, and the first report counts. */
+function stillReleased(entries: readonly Entry[], held: readonly ObjectRef[]): Entry[] {
+  const takenBack = new Set(held.flatMap(possibleIdentitiesOf));
+  return [...Map.groupBy(entries, ({ ref }) => identityOf(ref))].flatMap(([identity, reports]) =>
+    takenBack.has(identity) ? [] : reports.slice(0, 1),
+  );
+}
+
+const groupsOf = (cluster: string, entries: readonly Entry[]): ReleasedGroup[] =>
+  [...Map.groupBy(entries, ({ generation }) => generation)].map(([generation, alike]) => ({
+    clusters: [cluster],
+    objects: alike.slice(0, OBJECTS_RECORDED).map(({ ref }) => ref),
+    generation,
+  }));
+
+const oldestFirst = (a: ReleasedGroup, b: ReleasedGroup): number =>
+  (a.generation ?? 0) - (b.generation ?? 0) || (a.clusters.join() < b.clusters.join() ? -1 : 1);
+
+/** A sentence for the status message about what the present spec has left to nobody. */
 export function describeReleased(
   record: readonly ReleasedGroup[] = [],
   generation: number | undefined,
 ): string | undefined {
   const parts = record
     .filter((group) => group.generation === generation)
-    .map(
-      ({ objects, clusters }) => `${listed(objects.map(describeRef))} on ${listed(clusters, 3)}`,
-    );
+    .flatMap(({ objects, clusters }) => {
+      const left = objects.filter(({ handedTo }) => !handedTo).map(describeRef);
+      return left.length > 0 ? [`${listed(left)} on ${listed(clusters, 3)}`] : [];
+    });
   return parts.length > 0
-    ? `Left in place and no longer managed: ${parts.slice(0, 3).join('; ')} (see status.released)`
+    ? `Left in place, and no longer managed from here: ${parts.slice(0, 3).join('; ')} (see status.released)`
     : undefined;
 }

@@ -29,7 +29,8 @@ export function standingIn(
   if (!verdict?.copy) return 'away';
   const { outcome, reason, copy } = verdict;
   const isAway = !TRIED.includes(outcome) || NOT_ITS_FAULT.includes(reason);
-  if (copy.revision !== revision) return isAway ? 'away' : 'behind';
+  // After a restore, the revision that corrects the spec may be the very content that the cluster holds.
+  if (copy.revision !== revision) return isAway && reason !== 'NewerContent' ? 'away' : 'behind';
   if (outcome === 'Delivered') return 'healthy';
   const isRefusal = outcome === 'Refused' && !isAway && reason !== 'RetriesExhausted';
   if (isRefusal || copy.health === 'Degraded') return 'failed';

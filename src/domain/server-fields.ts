@@ -8,6 +8,7 @@ export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 export const DELIVERY_NOTES = [
   annotations.digest,
   annotations.changedAt,
+  annotations.takenOver,
   annotations.releasedBy,
   annotations.releasedTo,
 ];

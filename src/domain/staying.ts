@@ -1,62 +1,114 @@
-// Keeps replicas on clusters that a free choice of placement would take them from.
+// Takes back the moves of a free placement that would part replicas from their volumes, or that
+// follow from a mistyped name.
+import type { Placed } from '../api/application.ts';
 import { divide, sum } from './division.ts';
 import type { Eligibility, Site, Wishes } from './eligibility.ts';
-import type { Shares } from './placement.ts';
+import type { Choice, Shares } from './placement.ts';
 import { listed } from './text.ts';
 
-export interface Stay {
-  /** What runs now. */
+export interface Present {
+  /** The replicas that run now. */
   running: Shares;
-  /** The clusters among those that must keep their replicas. */
-  bound: readonly string[];
-  /** For each cluster, or for all together if they are divided. */
+  /** For each cluster that has volumes: the most replicas that it has run, each of which may have its own. */
+  withVolumes: Shares;
+  /** The replicas that are wanted: on each cluster, or on all together if they are divided. */
   replicas: number;
   isDivided: boolean;
+  assessed: readonly Eligibility[];
+  typo?: Typo;
 }
 
-export const gainsAnywhere = (chosen: Shares, running: Shares): boolean =>
-  [...chosen].some(([name, share]) => share > (running.get(name) ?? 0));
+interface Typo {
+  problem: string;
+  /** The clusters that may have been meant. */
+  clusters: string[];
+}
 
-/** The bound clusters that `chosen` would drop, or whose replicas it would give to another cluster. */
-export function losersIn(chosen: Shares, { running, bound, isDivided }: Stay): string[] {
-  const gainsElsewhere = gainsAnywhere(chosen, running);
-  return bound.filter(
-    (name) =>
-      !chosen.has(name) ||
-      (isDivided && gainsElsewhere && (chosen.get(name) ?? 0) < (running.get(name) ?? 0)),
+export function restrain(free: Choice, present: Present): Choice & Pick<Placed, 'staysWithData'> {
+  const { running, withVolumes, isDivided, typo } = present;
+  const assessed = new Map(present.assessed.map((each) => [each.name, each]));
+  const growsBeyond = (limits: Shares): boolean =>
+    [...free.shares].some(([name, share]) => share > (limits.get(name) ?? 0));
+  const grows = growsBeyond(running);
+  const startsOnEmptyVolumes = grows && growsBeyond(new Map([...running, ...withVolumes]));
+
+  // A deleted Cluster may simply be forgotten, as long as no other takes its place.
+  const bound = [...withVolumes.keys()].filter(
+    (name) => assessed.has(name) || grows || free.problem,
   );
+  const wouldLose = (name: string): boolean => {
+    const share = free.shares.get(name);
+    if (share === undefined) return true;
+    if (!isDivided) return false;
+    return (
+      (grows && share < (running.get(name) ?? 0)) ||
+      (startsOnEmptyVolumes && share < (withVolumes.get(name) ?? 0))
+    );
+  };
+  const staying = bound.filter(wouldLose).sort();
+  if (staying.length === 0 && !typo) return free;
+
+  const isRuledOut = (name: string): boolean => {
+    const cluster = assessed.get(name);
+    return !cluster || cluster.misfit !== undefined || cluster.isEvicting;
+  };
+  const wantsFewerClusters = !isDivided && !grows;
+  const isConflict = wantsFewerClusters || staying.some(isRuledOut);
+  // Dividing fewer replicas may leave a cluster none. That is no move, so there is nothing to report.
+  const isReported = staying.length > 0 && (isConflict || grows);
+  const kept = [...new Set([...bound, ...(typo?.clusters ?? [])])];
+  return {
+    shares: (isDivided ? divideKeeping : duplicateKeeping)(kept, free.shares, present),
+    problem: typo?.problem ?? free.problem,
+    staysWithData: isReported ? { clusters: staying, isConflict } : undefined,
+  };
 }
 
-/** The shares that follow a change in the number of replicas, and move none away from a bound cluster. */
-export function sharesStaying(
+/** No cluster is added, since it would be in place of one that is kept. */
+const duplicateKeeping = (kept: string[], chosen: Shares, { running, replicas }: Present): Shares =>
+  new Map(
+    [...running.keys()]
+      .filter((name) => kept.includes(name) || chosen.has(name))
+      .map((name) => [name, chosen.get(name) ?? replicas]),
+  );
+
+/** Replicas go first where they run now, then where they have volumes, and only then where they were chosen. */
+function divideKeeping(
+  kept: string[],
   chosen: Shares,
-  { running, bound, replicas, isDivided }: Stay,
+  { running, withVolumes, replicas }: Present,
 ): Shares {
-  if (!isDivided) {
-    const kept = [...running.keys()].filter((name) => bound.includes(name) || chosen.has(name));
-    return new Map(kept.map((name) => [name, chosen.get(name) ?? replicas]));
-  }
-  const has = (name: string): number => (bound.includes(name) && running.get(name)) || 0;
-  const isShrinking = replicas < sum(bound.map(has));
-  const claimants = [...new Set([...bound, ...chosen.keys()])].map((name) => {
-    const most = isShrinking ? has(name) : Math.max(has(name), chosen.get(name) ?? 0);
-    const least = isShrinking ? 0 : has(name);
-    return { name, weight: Math.max(most, 1), least, most, held: has(name) };
-  });
+  const names = [...new Set([...kept, ...chosen.keys()])];
+  const none = (): number => 0;
+  const now = (name: string): number => (kept.includes(name) && running.get(name)) || 0;
+  const ever = (name: string): number => Math.max(now(name), withVolumes.get(name) ?? 0);
+  const atMost = (name: string): number => Math.max(ever(name), chosen.get(name) ?? 0);
+  const totalOf = (share: (name: string) => number): number => sum(names.map(share));
+  const [least, most] =
+    replicas <= totalOf(now)
+      ? [none, now]
+      : replicas <= totalOf(ever)
+        ? [now, ever]
+        : [ever, atMost];
+  const claimants = names.map((name) => ({
+    name,
+    weight: Math.max(most(name), 1),
+    least: least(name),
+    most: most(name),
+    held: now(name),
+  }));
   // A choice that found no room for every replica has fewer to give.
-  const total = Math.min(replicas, sum(claimants.map(({ most }) => most)));
-  return new Map(
-    [...divide(total, claimants)].filter(([name, share]) => share > 0 || bound.includes(name)),
-  );
+  const shares = divide(Math.min(replicas, totalOf(most)), claimants);
+  return new Map([...shares].filter(([name, share]) => share > 0 || kept.includes(name)));
 }
 
-/** A region or a cluster that the spec names and the fleet lacks, and the clusters that may have been meant. */
+/** A region or a cluster that the spec names and the fleet lacks, if that rules out a cluster with replicas. */
 export function typoIn(
   { regions, placement }: Wishes,
   sites: readonly Site[],
   assessed: readonly Eligibility[],
   running: Shares,
-): { problem: string; clusters: string[] } | undefined {
+): Typo | undefined {
   const knownRegions = new Set(sites.map(({ region }) => region));
   const knownNames = new Set(sites.map(({ name }) => name));
   const suspects = [

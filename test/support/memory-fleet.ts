@@ -27,7 +27,7 @@ export async function memoryFleet(names = ['a', 'b']) {
     fleet: { recent: () => hub.client.list(clusters) },
     members: { of: async ({ metadata }) => members[metadata.name].client },
   };
-  const { syncMembers } = deliveryActivities(dependencies);
+  const activities = deliveryActivities(dependencies);
   const keyOf = (id) => ({ namespace: id.split('/')[0], name: id.split('/')[1] });
   const read = (id) => hub.objects.get(`distributions/${id}`);
 
@@ -66,7 +66,7 @@ export async function memoryFleet(names = ['a', 'b']) {
           hub.client,
         );
         const ticket = { kind: 'Distribution', ...keyOf(id), revision, inputs };
-        const verdicts = await syncMembers(ticket);
+        const verdicts = await activities.syncMembers(ticket);
         if (deleting && Object.values(verdicts).every(({ isClean }) => isClean)) {
           return void hub.objects.delete(`distributions/${id}`);
         }

@@ -39,13 +39,17 @@ export class MemoryServer {
   onDelete = () => {};
   /** Runs before each request, and may throw in its place. */
   onRequest = async () => {};
+  /** Runs once a request has taken effect, and may throw in place of the answer. */
+  onAnswer = () => {};
   #version = 1;
 
   constructor(name) {
     const json = async (request) => {
       await this.onRequest(request);
       const body = request.body && JSON.parse(JSON.stringify(request.body));
-      return structuredClone(this.#answer({ ...request, body }));
+      const answer = structuredClone(this.#answer({ ...request, body }));
+      this.onAnswer(request);
+      return answer;
     };
     this.client = new KubeClient({ endpoint: { server: name }, json }, new Map());
   }

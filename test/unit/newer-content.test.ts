@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { standingIn } from '../../src/domain/rollout-standing.ts';
 import { deliveryStatusOf } from '../../src/lifecycles/delivery.ts';
 import { listOf, memoryFleet, to } from '../support/memory-fleet.ts';
 
@@ -31,6 +32,13 @@ const RESTORES = {
   'from a snapshot of etcd': (backup) => backup,
 };
 
+/** A restore comes later than every stamp, and these tests are quicker than the clock. */
+async function restore(hub, object) {
+  const { until } = hub.objects.get(`distributions/${ID}`).status.knownContent;
+  await vi.waitUntil(() => Date.now() > Date.parse(until), { interval: 1 });
+  hub.objects.set(`distributions/${ID}`, object);
+}
+
 describe.each(Object.keys(RESTORES))('a Distribution that is restored %s', (how) => {
   /** It is backed up with both values at 1, and `since` happens before it is restored. */
   async function restoredAfter(since) {
@@ -38,7 +46,7 @@ describe.each(Object.keys(RESTORES))('a Distribution that is restored %s', (how)
     await fleet.deliver(ID, spec('1', '1'));
     const backup = structuredClone(fleet.read(ID));
     await since(fleet);
-    fleet.hub.objects.set(`distributions/${ID}`, RESTORES[how](backup));
+    await restore(fleet.hub, RESTORES[how](backup));
     return fleet;
   }
   const anEdit = ({ deliver }) => deliver(ID, spec('2', '2'));
@@ -87,6 +95,28 @@ describe.each(Object.keys(RESTORES))('a Distribution that is restored %s', (how)
   });
 });
 
+test('an edit after a restore does not overwrite newer content on a cluster that was away', async () => {
+  const { deliver, pass, read, hub, setCluster, members } = await memoryFleet(['a']);
+  await deliver(ID, spec('1', '1', to('a')));
+  const backup = structuredClone(read(ID));
+  await deliver(ID, spec('2', '2', to('a')));
+  await setCluster('a', { state: 'Offline' });
+  await restore(hub, RESTORES['with status'](backup));
+  await pass(ID);
+  await deliver(ID, spec('2', '1', to('a')));
+  await setCluster('a');
+  expect(await pass(ID)).toMatchObject(NEWER);
+  expect(valuesOn(members.a)).toBe('2,2,0');
+});
+
+test('a cluster with newer content is offered the revision that corrects the spec, and fails none', () => {
+  const verdict = { outcome: 'Refused', reason: 'NewerContent', copy: { revision: 1 } };
+  expect([1, 2].map((revision) => standingIn(verdict, { revision }, 0))).toEqual([
+    'away',
+    'behind',
+  ]);
+});
+
 test('a restored Distribution waits for the Clusters that hold its copies, and any other does not', async () => {
   const { deliver, read, unregister, factsOf, annotate } = await memoryFleet();
   await deliver(ID, spec('1', '1', { all: true }));
@@ -99,7 +129,7 @@ test('a restored Distribution waits for the Clusters that hold its copies, and a
 });
 
 test('a backup from the middle of a rollout does not know what later stages were given', () => {
-  const knownContent = { since: '', until: '2026-01-01T00:00:00.000Z' };
+  const knownContent = { until: '2026-01-01T00:00:00.000Z' };
   const rollout = { serial: 1, phase: 'Progressing', history: [] };
   const object = { metadata: {}, spec: {}, status: { knownContent, rollout } };
   const untilAfter = (serial) =>

@@ -382,6 +382,19 @@ describe('a workload with volume claims', () => {
     });
   });
 
+  test('returns to its volumes when it is scaled down and up again', () => {
+    const scaled = (replicas, sites, from) =>
+      place({ template, replicas, placement: byWeight }, sites, from);
+    for (const [home, other] of [fleet, fleet.toReversed()]) {
+      const idle = scaled(0, fleet, scaled(2, [home]));
+      expect(sharesOf(scaled(1, fleet, idle))).toEqual({ [home.name]: 1 });
+      expect(sharesOf(scaled(3, fleet, scaled(1, fleet, idle)))).toEqual({
+        [home.name]: 2,
+        [other.name]: 1,
+      });
+    }
+  });
+
   test('never leaves a cluster, nor gives its replicas to another, whatever happens', () =>
     holdsFor(specs, troubledFleets, specs, troubledFleets, (firstSpec, firstFleet, spec, sites) => {
       const first = place({ ...firstSpec, template }, firstFleet);

@@ -18,7 +18,8 @@ const claim = (name, annotations) => object('PersistentVolumeClaim', name, annot
 const crd = (annotations) =>
   object('CustomResourceDefinition', 'widgets.example.com', annotations, 'apiextensions.k8s.io/v1');
 const widget = (name) => object('Widget', name, undefined, 'example.com/v1');
-const namesOn = ({ objects }) => [...objects.values()].map(({ metadata }) => metadata.name).sort();
+const namesOn = ({ objects }) =>
+  [...objects.values()].map(({ metadata }) => String(metadata.name)).sort();
 
 describe('an object that is no longer wanted', () => {
   test.each([
@@ -64,7 +65,20 @@ describe('an object that is no longer wanted', () => {
     hub.onRequest = async () => {};
     expect((await pass('team/web')).message).toContain('PersistentVolumeClaim team/data on a');
     expect((await pass('team/web')).message).toContain('PersistentVolumeClaim team/data on a');
-    expect(events('Released')).toHaveLength(1);
+  });
+
+  test('is named in an Event though the answer to its release was lost', async () => {
+    const { deliver, remove, pass, members, events } = await memoryFleet();
+    await deliver('team/web', { resource: claim('data'), targets: to('a') });
+    members.a.onAnswer = ({ method }) => {
+      if (method === 'PATCH') throw new Error('lost');
+    };
+    await remove('team/web');
+    expect((await pass('team/web')).conditions.a.reason).toBe('MemberError');
+    expect(await pass('team/web')).toBeUndefined();
+    expect(events('Released')).toEqual([
+      expect.stringContaining('PersistentVolumeClaim team/data'),
+    ]);
   });
 
   test.each([
@@ -138,7 +152,7 @@ describe('an object that moves to another owner', () => {
         { phase: 'Ready' },
         { phase: 'Ready' },
       ]);
-      expect(read(ids.old).status.released).toBeUndefined();
+      expect(read(ids.old).status.message).toBe('Delivered to 1 cluster');
     }
   });
 
@@ -164,6 +178,9 @@ describe('an object that moves to another owner', () => {
     await deliver('team/old', { resource: config('x'), targets: to('a') });
     expect(namesOn(members.a)).toEqual(['x', 'y']);
     expect(read('team/new').status.observedInputs).toBeUndefined();
+    expect(read('team/old').status.released).toMatchObject([
+      { objects: [{ name: 'y', handedTo: 'distribution/team/new' }] },
+    ]);
   });
 
   test("after an administrator released it is not a team's to take, even by adoption", async () => {

@@ -13,6 +13,7 @@ import {
   createApplication,
   createDistribution,
   diffOf,
+  on,
   removeAll,
   web,
 } from '../../support/deliveries.ts';
@@ -189,6 +190,36 @@ describe.concurrent('data', () => {
     expect(await app.replicas()).toEqual([undefined, 1, undefined]);
     await app.edit({ placement: { moveWithoutData: true } });
     await untilGone(two, deployments, app.key);
+  });
+});
+
+describe.concurrent('an object that was taken over', () => {
+  test('outlasts the rollback of the revision that took it', async () => {
+    const shared = configMap({}, { name: 'shared' });
+    const old = await delivered(listOf(shared), {}, { keepOnDelete: true });
+    const { namespace } = old.key;
+    const before = await lifeOf(configMaps, { namespace, name: 'shared' });
+    await old.remove();
+    const staged = await delivered(listOf(configMap()), { namespace }, { rollout: {} });
+    const refused = configMap({ 'no spaces': '' }, { name: 'refused' });
+    await staged.edit({ resource: listOf(configMap(), shared, refused) });
+    await staged.until({ reason: 'RolledBack', released: [{ objects: [{ name: 'shared' }] }] });
+    expect(await lifeOf(configMaps, { namespace, name: 'shared' })).toEqual(before);
+  });
+
+  test('stays on its cluster when its Application is renamed', async () => {
+    const template = { ...web(), metadata: { name: 'db' } };
+    const old = await createApplication({ template, placement: { clusters: on('member-2') } });
+    await old.until(withCondition('Ready'));
+    const key = { ...old.key, name: 'db' };
+    const before = await lifeOf(deployments, key, two);
+    const weights = [{ clusters: on('member-1'), weight: 2 }];
+    const placement = { spread: 'One', replicas: 'DivideByWeight', weights };
+    const renamed = await createApplication({ template, placement }, { namespace: key.namespace });
+    await renamed.until({ clusters: ['member-2'] });
+    await old.remove();
+    await renamed.until(withCondition('Ready'));
+    expect(await lifeOf(deployments, key, two)).toEqual(before);
   });
 });
 
