@@ -936,7 +936,7 @@ spec:
                       items:
                         type: string
                 released:
-                  description: The latest objects that were left running in members, and are no longer managed.
+                  description: The latest objects that were left running in members, and that this object no longer manages.
                   type: array
                   items:
                     type: object
@@ -968,6 +968,9 @@ spec:
                               type: string
                             name:
                               type: string
+                            handedTo:
+                              description: The owner for which it was released, if there was one.
+                              type: string
                       generation:
                         description: The generation of the spec that released them.
                         type: integer
@@ -975,16 +978,23 @@ spec:
                   description: Lets a restored hub recognise content that was delivered after its backup.
                   type: object
                   required:
-                    - since
                     - until
                     - spec
                   properties:
-                    since:
-                      type: string
-                      description: When this record began. Empty after a retry.
                     until:
                       type: string
                       description: The time with which changed copies are stamped.
+                    gap:
+                      description: "A time of which the hub has no record: from its backup, if any, until this object was made or restored."
+                      type: object
+                      required:
+                        - from
+                        - to
+                      properties:
+                        from:
+                          type: string
+                        to:
+                          type: string
                     spec:
                       type: string
                       description: A digest of the content in the spec at that time.
@@ -1774,6 +1784,21 @@ spec:
                     problem:
                       description: What could not be placed.
                       type: string
+                    peak:
+                      description: "For divided replicas with volumes: the most that each cluster has run. Added replicas return there first."
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - replicas
+                          - clusters
+                        properties:
+                          replicas:
+                            type: integer
+                          clusters:
+                            type: array
+                            items:
+                              type: string
                     staysWithData:
                       description: Present when replicas stay on a cluster only because their volumes are there.
                       type: object
@@ -1907,7 +1932,7 @@ spec:
                       items:
                         type: string
                 released:
-                  description: The latest objects that were left running in members, and are no longer managed.
+                  description: The latest objects that were left running in members, and that this object no longer manages.
                   type: array
                   items:
                     type: object
@@ -1939,6 +1964,9 @@ spec:
                               type: string
                             name:
                               type: string
+                            handedTo:
+                              description: The owner for which it was released, if there was one.
+                              type: string
                       generation:
                         description: The generation of the spec that released them.
                         type: integer
@@ -1946,16 +1974,23 @@ spec:
                   description: Lets a restored hub recognise content that was delivered after its backup.
                   type: object
                   required:
-                    - since
                     - until
                     - spec
                   properties:
-                    since:
-                      type: string
-                      description: When this record began. Empty after a retry.
                     until:
                       type: string
                       description: The time with which changed copies are stamped.
+                    gap:
+                      description: "A time of which the hub has no record: from its backup, if any, until this object was made or restored."
+                      type: object
+                      required:
+                        - from
+                        - to
+                      properties:
+                        from:
+                          type: string
+                        to:
+                          type: string
                     spec:
                       type: string
                       description: A digest of the content in the spec at that time.
