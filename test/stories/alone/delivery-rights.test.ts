@@ -102,8 +102,9 @@ test('a cluster that is closed to a team keeps its copies and gets no edit, and 
     await request(configMap()),
     await request(configMap(), { all: true }),
   ];
-  for (const each of [named, everywhere])
+  for (const each of [named, everywhere]) {
     await untilStatus(distributions, each, { phase: 'Ready' });
+  }
   await withClusterSpec('member-1', { allowedNamespaces: null }, async () => {
     await untilStatus(distributions, named, {
       phase: 'Stalled',
