@@ -5,7 +5,7 @@ import type { DeliveryDetails } from '../src/domain/delivery-status.ts';
 import { isShortOfRoom } from '../src/domain/placement.ts';
 import type { Report } from '../src/domain/status.ts';
 import type { Subject } from '../temporal/contract.ts';
-import { deliver, requireRestoredClusters, withdraw } from './delivery.ts';
+import { deliver, withdraw } from './delivery.ts';
 import { startOver } from './failures.ts';
 import { runLifecycle, type Pass } from './lifecycle.ts';
 import { onMember, quickly } from './steps.ts';
@@ -21,7 +21,6 @@ export const application = (subject: Subject<'Application'>): Promise<void> =>
 
 async function run(pass: Pass<'Application'>): Promise<Report<DeliveryDetails>> {
   const { ticket, facts } = pass;
-  requireRestoredClusters(pass);
   const placed =
     (await quickly('Choose clusters').place(ticket)) ??
     (await onMember('Measure free capacity, and choose clusters').measureAndPlace(ticket));

@@ -6,7 +6,6 @@ import { listed } from '../src/domain/text.ts';
 import type { DeliveryKind } from '../temporal/contract.ts';
 import { until } from './concurrency.ts';
 import { Courier, type Errand } from './courier.ts';
-import { stall } from './failures.ts';
 import { FINISHED, type Finished, type Pass } from './lifecycle.ts';
 import { rollOut } from './rollout.ts';
 import { quickly } from './steps.ts';
@@ -14,15 +13,6 @@ import { quickly } from './steps.ts';
 type DeliveryPass = Pass<DeliveryKind>;
 
 const FAIR_TRY_MS = 60_000;
-
-/** A Cluster that has yet to be restored would be taken for one that was deleted, and its copies forgotten. */
-export function requireRestoredClusters({ facts }: DeliveryPass): void {
-  if (!facts.awaitedClusters) return;
-  throw stall(
-    'AwaitingRestore',
-    `It was restored from a backup, and the Cluster ${facts.awaitedClusters}, which holds its copies, is not on the hub; restore that too, or run "slipway retry" to go on without it`,
-  );
-}
 
 export async function deliver(
   pass: DeliveryPass,

@@ -2,7 +2,7 @@ import { NO_TARGETS } from '../src/domain/delivery-plan.ts';
 import type { DeliveryDetails } from '../src/domain/delivery-status.ts';
 import type { Report } from '../src/domain/status.ts';
 import type { Subject } from '../temporal/contract.ts';
-import { deliver, requireRestoredClusters, withdraw } from './delivery.ts';
+import { deliver, withdraw } from './delivery.ts';
 import { runLifecycle, type Pass } from './lifecycle.ts';
 
 /** Keeps a Distribution's objects on its targets, and on no other cluster. */
@@ -17,7 +17,6 @@ async function distribute(pass: Pass<'Distribution'>): Promise<Report<DeliveryDe
       message: 'spec.deploy is false, so nothing is written and existing copies stay',
     };
   }
-  requireRestoredClusters(pass);
   const report = await deliver(pass);
   // With `all`, a cluster may yet join. Without it, only an edit can help.
   const needsEdit = report.reason === NO_TARGETS && pass.facts.selectsNothing;

@@ -36,19 +36,6 @@ export function isUnknown(
   return changedAt > until || isInGap;
 }
 
-const retryOf = ({ metadata }: Deliverable): string | undefined =>
-  metadata.annotations?.[annotations.retry];
-
-/** Whether the status was written for an earlier life of this object, and no retry has accepted that. */
-export function isRestored(object: Deliverable): boolean {
-  const known = object.status?.knownContent;
-  return (
-    known !== undefined &&
-    known.uid !== object.metadata.uid &&
-    known.handledRetry === retryOf(object)
-  );
-}
-
 /** The status to write before delivering. The same object if the stored one will do. */
 export function withKnownContent(object: Deliverable, now: number): DeliveryStatus {
   const { metadata, spec } = object;
@@ -57,12 +44,13 @@ export function withKnownContent(object: Deliverable, now: number): DeliveryStat
   const current = {
     spec: digest([contentOf({ spec }), isApplication(object) && object.spec.replicas]),
     uid: metadata.uid,
-    handledRetry: retryOf(object),
+    handledRetry: metadata.annotations?.[annotations.retry],
   };
   const isSameSpec = stored?.spec === current.spec;
 
-  // The object is new, or comes from a backup. A status vouches only for the spec that it was written for.
-  if (!stored || isRestored(object)) {
+  // The object is new, or comes from a backup. A status vouches only for the spec that it was written
+  // for, and a retry that came before this look has accepted nothing.
+  if (!stored || stored.uid !== current.uid) {
     const until = new Date(now).toISOString();
     const gap = { from: stored && isSameSpec ? stored.until : '', to: until };
     return {

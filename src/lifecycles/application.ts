@@ -12,13 +12,13 @@ import {
   decisionsOn,
   deliveryFacts,
   deliveryStatusOf,
+  findUnrestored,
   remainsOf,
   withReleased,
   type DeliveryFacts,
 } from './delivery.ts';
 import type { Lifecycle } from './lifecycle.ts';
 import { toSite } from './member.ts';
-import { findMissingRevision } from './revision-secrets.ts';
 
 export const applicationLifecycle: Lifecycle<
   Application,
@@ -30,7 +30,7 @@ export const applicationLifecycle: Lifecycle<
   approval: (application) =>
     decisionsOn(application) + (application.metadata.annotations?.[annotations.rebalance] ?? ''),
   remains: remainsOf,
-  missingAfterRestore: findMissingRevision,
+  missingAfterRestore: findUnrestored,
   fullMessage: withReleased,
   keepsStatusFor: () => 'any spec',
   awaitsDate: ({ status }) =>

@@ -1,7 +1,8 @@
 // What the lifecycles of Distributions and Applications share.
+import { clusters as clusterKind } from '../api/cluster.ts';
 import type { DeliveryStatus } from '../api/delivery.ts';
 import { contentOf, Rendering, type Deliverable } from '../delivery/content.ts';
-import { advanced, hasMetNewerContent, isRestored } from '../delivery/known-content.ts';
+import { advanced, hasMetNewerContent } from '../delivery/known-content.ts';
 import { specifiedRefsOf } from '../delivery/wants.ts';
 import { digest } from '../digest.ts';
 import { groupCopies } from '../domain/copies.ts';
@@ -14,6 +15,8 @@ import { advance, digestOf } from '../domain/revisions.ts';
 import type { Report } from '../domain/status.ts';
 import { steeringIn } from '../domain/steering.ts';
 import { listed } from '../domain/text.ts';
+import type { HubReader } from './lifecycle.ts';
+import { findMissingRevision } from './revision-secrets.ts';
 
 export interface DeliveryFacts {
   /** A digest of the Clusters that matter. Whole, they would fill the history in a large fleet. */
@@ -23,27 +26,19 @@ export interface DeliveryFacts {
   hasSpareRevisions: boolean;
   /** When deletion stops waiting for members, in milliseconds since the epoch. */
   abandonAt?: number;
-  /** It was restored from a backup, and these Clusters, which hold its copies, have yet to be. */
-  awaitedClusters?: string;
 }
 
 export function deliveryFacts<M extends Member>(
-  object: Deliverable,
+  { metadata, spec, status }: Deliverable,
   fleet: M[],
   isConsidered: (member: M) => boolean,
 ): DeliveryFacts {
-  const { metadata, spec, status } = object;
   const { deletionTimestamp } = metadata;
   const holders = new Set(status?.inventory?.clusters);
   // A former target matters only while it cannot be cleaned, so cleaning one wakes nothing.
   const matters = (member: M): boolean =>
     (!deletionTimestamp && isConsidered(member)) ||
     (holders.has(member.name) && (member.state !== 'Approved' || member.blocker !== undefined));
-  const registered = new Set(fleet.map(({ name }) => name));
-  const awaited =
-    isRestored(object) && !deletionTimestamp
-      ? [...holders].filter((name) => !registered.has(name))
-      : [];
   const isStaged = spec.rollout !== undefined && !deletionTimestamp;
   return {
     fleet: digest(fleet.filter(matters).sort((a, b) => (a.name < b.name ? -1 : 1))),
@@ -52,8 +47,21 @@ export function deliveryFacts<M extends Member>(
     abandonAt: deletionTimestamp
       ? Date.parse(deletionTimestamp) + spec.deletionTimeoutSeconds * 1000
       : undefined,
-    awaitedClusters: listed(awaited) || undefined,
   };
+}
+
+/** A Cluster that has yet to be restored would be taken for one that was deleted, and its copies forgotten. */
+export async function findUnrestored(
+  object: Deliverable,
+  hub: HubReader,
+): Promise<string | undefined> {
+  const holders = object.status?.inventory?.clusters ?? [];
+  const fleet = holders.length > 0 ? await hub.list(clusterKind) : [];
+  const registered = new Set(fleet.map(({ metadata }) => metadata.name));
+  const missing = holders.filter((name) => !registered.has(name));
+  return missing.length > 0
+    ? `Cluster ${listed(missing)}, where its copies are`
+    : findMissingRevision(object, hub);
 }
 
 export const decisionsOn = ({ metadata, status }: Deliverable): string =>

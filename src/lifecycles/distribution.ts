@@ -12,13 +12,13 @@ import {
   decisionsOn,
   deliveryFacts,
   deliveryStatusOf,
+  findUnrestored,
   remainsOf,
   withReleased,
   type DeliveryFacts,
 } from './delivery.ts';
 import type { Lifecycle } from './lifecycle.ts';
 import { toMember } from './member.ts';
-import { findMissingRevision } from './revision-secrets.ts';
 
 export const distributionLifecycle: Lifecycle<
   Distribution,
@@ -29,7 +29,7 @@ export const distributionLifecycle: Lifecycle<
   finalizers: ['distribution.finalizers.hextech.io'],
   approval: decisionsOn,
   remains: remainsOf,
-  missingAfterRestore: findMissingRevision,
+  missingAfterRestore: findUnrestored,
   fullMessage: withReleased,
   keepsStatusFor({ spec: { rollout, resource }, status }) {
     const hasRuns = [resource, ...recordsIn(resource.items)].some(({ apiVersion, kind }) =>

@@ -55,7 +55,7 @@ export async function memoryFleet(names = ['a', 'b']) {
       hub.client.patch(distributions, keyOf(id), {
         metadata: { deletionTimestamp: '2026-01-01T00:00:00Z' },
       }),
-    factsOf: async (id) => (await observe(distributionLifecycle, read(id), hub.client)).facts,
+    observed: (id) => observe(distributionLifecycle, read(id), hub.client),
 
     /** One pass, as the workflow makes it. Returns the status, unless the Distribution is then gone. */
     pass: (id) =>

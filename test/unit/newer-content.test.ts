@@ -1,6 +1,8 @@
 import { describe, expect, test, vi } from 'vitest';
 import { standingIn } from '../../src/domain/rollout-standing.ts';
 import { deliveryStatusOf } from '../../src/lifecycles/delivery.ts';
+import { distributionLifecycle } from '../../src/lifecycles/distribution.ts';
+import { seenAsOf } from '../../src/lifecycles/restore.ts';
 import { listOf, memoryFleet, to } from '../support/memory-fleet.ts';
 
 const ID = 'team/web';
@@ -117,15 +119,24 @@ test('a cluster with newer content is offered the revision that corrects the spe
   ]);
 });
 
-test('a restored Distribution waits for the Clusters that hold its copies, and any other does not', async () => {
-  const { deliver, read, unregister, factsOf, annotate } = await memoryFleet();
-  await deliver(ID, spec('1', '1', { all: true }));
+test('a restored Distribution with Jobs waits for the Clusters that hold its copies, and any other does not', async () => {
+  const { deliver, read, unregister, observed, annotate } = await memoryFleet();
+  await deliver(ID, { resource: { apiVersion: 'batch/v1', kind: 'Job' }, targets: { all: true } });
+  await annotate(ID, { 'slipway.dev/seen-as': seenAsOf(distributionLifecycle, read(ID)) });
   await unregister('b');
-  expect((await factsOf(ID)).awaitedClusters).toBeUndefined();
+  expect((await observed(ID)).awaiting).toBeUndefined();
   read(ID).metadata.uid = 'new';
-  expect((await factsOf(ID)).awaitedClusters).toBe('b');
+  expect((await observed(ID)).awaiting.message).toContain('Cluster b');
+});
+
+test('a retry that only ends the wait for a restore overwrites no newer content', async () => {
+  const { deliver, pass, read, hub, annotate } = await memoryFleet();
+  await deliver(ID, spec('1', '1'));
+  const backup = structuredClone(read(ID));
+  await deliver(ID, spec('2', '2'));
+  await restore(hub, RESTORES['with status'](backup));
   await annotate(ID, { 'slipway.dev/retry': 'now' });
-  expect((await factsOf(ID)).awaitedClusters).toBeUndefined();
+  expect(await pass(ID)).toMatchObject(NEWER);
 });
 
 test('a backup from the middle of a rollout does not know what later stages were given', () => {
