@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import { clusters, stateOf, type Cluster } from '../src/api/cluster.ts';
+import { clusters, isUsable, type Cluster } from '../src/api/cluster.ts';
 import type { ObjectRef } from '../src/api/delivery.ts';
 import type { Deliverable } from '../src/delivery/content.ts';
 import { attentionIn, observed } from '../src/delivery/sighting.ts';
@@ -94,8 +94,7 @@ export class CopyMonitor {
   }
 
   #onCluster(name: string, cluster: Cluster | undefined): void {
-    const version =
-      cluster && stateOf(cluster) === 'Approved' ? credentialsVersion(cluster) : undefined;
+    const version = cluster && isUsable(cluster) ? credentialsVersion(cluster) : undefined;
     const known = this.#mirrors.get(name);
     if (known?.version === version) return;
     known?.mirrors.close();

@@ -1,49 +1,70 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { identityOf } from '../src/api/cluster-identity.ts';
 import { clusters, stateOf, type Cluster } from '../src/api/cluster.ts';
-import { infrastructures } from '../src/api/infrastructure.ts';
+import { DIFFERENT_CLUSTER, type Named } from '../src/domain/cluster-identity.ts';
+import {
+  clockAfter,
+  isBlackout,
+  silenceMs,
+  type ProbeTiming,
+} from '../src/domain/failover-clock.ts';
 import { messageOf, Stalled, Superseded } from '../src/domain/failures.ts';
-import { placementLabels, SELF } from '../src/domain/infrastructure.ts';
-import { sumResources } from '../src/domain/quantity.ts';
-import { timestamp } from '../src/domain/status.ts';
-import { truncate } from '../src/domain/text.ts';
-import { isReady, nodes } from '../src/kube/builtin.ts';
-import type { KubeClient } from '../src/kube/client.ts';
-import { ignoring } from '../src/kube/errors.ts';
-import { credentialsVersion, MemberClients } from '../src/kube/members.ts';
+import { fetchFormerIdentity } from '../src/kube/former-members.ts';
+import { credentialsVersion, MemberClients, storedEndpointOf } from '../src/kube/members.ts';
 import { updateStatus } from '../src/kube/status.ts';
+import { answered, probe, unanswered, type Answer, type Status } from './probe.ts';
 import type { Surroundings } from './startup.ts';
 
-export interface MonitorOptions {
-  probeIntervalMs: number;
-  /** How long probes must fail before an Approved cluster becomes Offline. */
-  offlineAfterMs: number;
-}
+export type MonitorOptions = ProbeTiming;
 
-type Status = NonNullable<Cluster['status']>;
-type Inventory = Partial<Status>;
+/** What this process has heard of one member. It outlasts a change of the credentials. */
+interface Hearing {
+  failingSince?: number;
+  /** When the latest probe began, if it was sent and failed. */
+  failedProbeAt?: number;
+  /** When the hub last had no credentials that lead to the member. */
+  deafAt: number;
+  isRenewing?: boolean;
+}
 
 interface Probed {
   cluster: Cluster;
   stop: AbortController;
-  failingSince?: number;
+  hearing: Hearing;
 }
+
+interface Failure {
+  cause: string;
+  wasSent: boolean;
+}
+
+const lastAnswerOf = (status: Status | undefined): number | undefined =>
+  status?.lastKeepAliveTime ? Date.parse(status.lastKeepAliveTime) : undefined;
 
 /** Probes each member on a loop of its own, so that a dead one delays no other. */
 export class Monitor {
+  readonly #fleet = new Map<string, Cluster>();
   readonly #probed = new Map<string, Probed>();
-  readonly #surroundings: Surroundings;
+  readonly #surroundings: Pick<Surroundings, 'hub' | 'log' | 'signal'>;
   readonly #options: MonitorOptions;
   readonly #members: MemberClients;
+  /** Since when this process has run, and heard the fleet, without a break. */
+  #inContactSince = Date.now();
+  #contactCheckedAt = Date.now();
 
-  constructor(surroundings: Surroundings, options: MonitorOptions) {
+  constructor(surroundings: Pick<Surroundings, 'hub' | 'log' | 'signal'>, options: MonitorOptions) {
     this.#surroundings = surroundings;
     this.#options = options;
-    this.#members = new MemberClients(surroundings.hub);
+    // Probes only read, and must reach a wrong cluster in order to report it.
+    this.#members = new MemberClients(surroundings.hub, storedEndpointOf);
+    void this.#repeat(surroundings.signal, () => this.#renewClocks());
   }
 
   /** Starts over when the credentials may have changed, so that a correction shows at once. */
   onChange(before: Cluster | undefined, after: Cluster | undefined): void {
     const name = (after ?? before)?.metadata.name ?? '';
+    if (after) this.#fleet.set(name, after);
+    else this.#fleet.delete(name);
     const current = this.#probed.get(name);
     const isWanted = after && stateOf(after) !== 'Rejected' && !after.metadata.deletionTimestamp;
     if (isWanted && current && credentialsVersion(current.cluster) === credentialsVersion(after)) {
@@ -55,102 +76,138 @@ export class Monitor {
       this.#members.forget(name);
       return;
     }
-    const probed = {
-      cluster: after,
-      stop: new AbortController(),
-      failingSince: current?.failingSince,
-    };
+    const hearing = current?.hearing ?? { deafAt: Date.now() };
+    const probed = { cluster: after, stop: new AbortController(), hearing };
     this.#probed.set(name, probed);
-    void this.#loop(probed);
+    const signal = AbortSignal.any([probed.stop.signal, this.#surroundings.signal]);
+    void this.#repeat(signal, () => this.#logged(probed, this.#probe(probed, signal)));
   }
 
-  async #loop(probed: Probed): Promise<void> {
-    const signal = AbortSignal.any([probed.stop.signal, this.#surroundings.signal]);
+  async #repeat(signal: AbortSignal, work: () => Promise<void> | void): Promise<void> {
     while (!signal.aborted) {
-      await this.#probe(probed, signal).catch((error: unknown) => {
-        if (signal.aborted || error instanceof Superseded) return;
-        this.#surroundings.log.warn(
-          { cluster: probed.cluster.metadata.name, error: messageOf(error) },
-          'could not record a probe',
-        );
-      });
+      await work();
       await sleep(this.#options.probeIntervalMs, undefined, { signal }).catch(() => undefined);
     }
   }
 
-  async #probe(probed: Probed, signal: AbortSignal): Promise<void> {
-    const startedAt = Date.now();
-    const result = await this.#ask(probed.cluster, signal);
-    signal.throwIfAborted();
-    if (typeof result !== 'string') {
-      probed.failingSince = undefined;
-      return this.#record(probed.cluster, (status) => answered(status, result));
-    }
-    probed.failingSince ??= startedAt;
-    const isOverdue = Date.now() - probed.failingSince >= this.#options.offlineAfterMs;
-    return this.#record(probed.cluster, (status) => unanswered(status, result, isOverdue));
+  #logged({ cluster, stop }: Probed, work: Promise<unknown>): Promise<void> {
+    const { log, signal } = this.#surroundings;
+    return work.then(
+      () => undefined,
+      (error: unknown) => {
+        if (stop.signal.aborted || signal.aborted || error instanceof Superseded) return;
+        const { name } = cluster.metadata;
+        log.warn({ cluster: name, error: messageOf(error) }, 'could not record a probe');
+      },
+    );
   }
 
-  /** The inventory, or why there is none. It throws only if the hub is at fault. */
-  async #ask(cluster: Cluster, signal: AbortSignal): Promise<Inventory | string> {
+  async #probe({ cluster, hearing }: Probed, signal: AbortSignal): Promise<void> {
+    const startedAt = Date.now();
+    const result = await this.#ask(cluster, signal);
+    signal.throwIfAborted();
+    if ('cause' in result) {
+      const failingSince = (hearing.failingSince ??= startedAt);
+      hearing.failedProbeAt = result.wasSent ? startedAt : undefined;
+      if (!result.wasSent) hearing.deafAt = Date.now();
+      await this.#record(cluster, (live) => {
+        // Another watcher may have had an answer meanwhile.
+        const silentSince = Math.max(failingSince, lastAnswerOf(live.status) ?? 0);
+        const isOverdue = Date.now() - silentSince >= this.#options.offlineAfterMs;
+        return this.#withClock(unanswered(live, result.cause, isOverdue, this.#names()), hearing);
+      });
+      return;
+    }
+    hearing.failingSince = hearing.failedProbeAt = undefined;
+    const former = identityOf(cluster)
+      ? undefined
+      : await fetchFormerIdentity(this.#surroundings.hub, cluster.metadata.name);
+    const status = await this.#record(cluster, (live) =>
+      answered(live, result, this.#names(), former),
+    );
+    if (status?.identityConflict?.reason === DIFFERENT_CLUSTER) hearing.deafAt = Date.now();
+  }
+
+  /** It throws only if the hub is at fault. */
+  async #ask(cluster: Cluster, signal: AbortSignal): Promise<Answer | Failure> {
     const member = await this.#members.of(cluster).catch((error: unknown) => {
       if (error instanceof Stalled) return error.message;
       throw error;
     });
-    if (typeof member === 'string') return member;
+    if (typeof member === 'string') return { cause: member, wasSent: false };
     const deadline = AbortSignal.any([signal, AbortSignal.timeout(this.#options.offlineAfterMs)]);
-    return takeInventory(member.until(deadline)).catch(messageOf);
+    return probe(member.until(deadline)).catch((error: unknown) => ({
+      cause: messageOf(error),
+      wasSent: true,
+    }));
   }
 
-  async #record({ metadata }: Cluster, change: (status: Status) => Status): Promise<void> {
+  /** Apart from the probes, since one that gets no answer may take longer than a clock stays valid. */
+  #renewClocks(): void {
+    this.#checkContact();
+    for (const [name, probed] of this.#probed) {
+      const { cluster, hearing } = probed;
+      const isOffline = this.#fleet.get(name)?.status?.state === 'Offline';
+      if (!isOffline || hearing.failedProbeAt === undefined || hearing.isRenewing) continue;
+      hearing.isRenewing = true;
+      const renewal = this.#record(cluster, (live) =>
+        this.#withClock({ ...live.status, state: stateOf(live) }, hearing),
+      );
+      void this.#logged(probed, renewal).finally(() => (hearing.isRenewing = false));
+    }
+  }
+
+  #withClock(status: Status, { failedProbeAt, deafAt }: Hearing): Status {
+    if (status.state !== 'Offline' || failedProbeAt === undefined || !this.#checkContact()) {
+      return { ...status, failoverClock: undefined };
+    }
+    const evidence = {
+      lastAnswer: lastAnswerOf(status),
+      listeningSince: Math.max(this.#inContactSince, deafAt),
+      failedProbeAt,
+    };
+    const failoverClock = clockAfter(status.failoverClock, evidence, Date.now(), this.#options);
+    return { ...status, failoverClock };
+  }
+
+  /**
+   * False during a blackout. It goes by the heartbeats on the hub, so that all watchers agree, and
+   * so that an outage of the hub's own API, which stops them all, counts as one.
+   */
+  #checkContact(): boolean {
+    const now = Date.now();
+    const gapMs = silenceMs(this.#options);
+    const lastAnswers = [...this.#probed.keys()].flatMap((name) => {
+      const status = this.#fleet.get(name)?.status;
+      const counts = status?.state !== 'Pending' && !status?.identityConflict;
+      return (counts ? lastAnswerOf(status) : undefined) ?? [];
+    });
+    const isCutOff = isBlackout(lastAnswers, now, gapMs);
+    const wasSuspended = now - this.#contactCheckedAt > gapMs;
+    if (isCutOff || wasSuspended) this.#inContactSince = now;
+    this.#contactCheckedAt = now;
+    return !isCutOff;
+  }
+
+  #names(): Named[] {
+    return [...this.#fleet].flatMap(([name, cluster]) => {
+      const identity = identityOf(cluster);
+      return identity ? [{ name, identity }] : [];
+    });
+  }
+
+  async #record(
+    { metadata }: Cluster,
+    change: (live: Cluster) => Status,
+  ): Promise<Status | undefined> {
     const { hub } = this.#surroundings;
     const read = async (): Promise<Cluster> => {
       const live = await hub.get(clusters, metadata);
       if (!live || live.metadata.uid !== metadata.uid) throw new Superseded();
+      // What the old credentials reached must not be taken for the cluster that a new spec.id means.
+      if (live.metadata.generation !== metadata.generation) throw new Superseded();
       return live;
     };
-    await updateStatus(hub, clusters, read, (live) =>
-      change({ ...live.status, state: stateOf(live) }),
-    );
+    return (await updateStatus(hub, clusters, read, change)).after.status;
   }
-}
-
-async function takeInventory(member: KubeClient): Promise<Inventory> {
-  const [kubernetesVersion, machines, infrastructure] = await Promise.all([
-    member.version(),
-    // Credentials that may not list nodes still prove that the member is there.
-    member.list(nodes).catch(ignoring(403)),
-    member.get(infrastructures, SELF).catch(ignoring(403)),
-  ]);
-  const readyNodeCount = machines?.filter(isReady).length;
-  return {
-    kubernetesVersion,
-    infrastructureLabels: placementLabels(infrastructure?.status),
-    readyNodeCount,
-    unhealthNodeCount: machines?.filter((node) => !isReady(node)).length,
-    capacity: machines && sumResources(machines.map((node) => node.status?.capacity ?? {})),
-    allocatable: machines && sumResources(machines.map((node) => node.status?.allocatable ?? {})),
-  };
-}
-
-const answered = (status: Status, inventory: Inventory): Status => ({
-  ...status,
-  ...inventory,
-  state: status.state === 'Offline' ? 'Approved' : status.state,
-  lastKeepAliveTime: timestamp(new Date()),
-  probeError: undefined,
-});
-
-/** One lost probe is no news, unless the member has never answered at all. */
-function unanswered(status: Status, cause: string, isOverdue: boolean): Status {
-  if (!isOverdue && status.lastKeepAliveTime) return status;
-  const state = isOverdue && status.state === 'Approved' ? 'Offline' : status.state;
-  // Each new text wakes the workflow, and a name with several addresses fails at a new one each time.
-  const kindOf = (error = ''): string => error.replaceAll(/[\da-f]*[\d.:][\da-f.:]*/g, '');
-  const probeError = truncate(cause, 500);
-  return {
-    ...status,
-    state,
-    probeError: kindOf(probeError) === kindOf(status.probeError) ? status.probeError : probeError,
-  };
 }

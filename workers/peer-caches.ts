@@ -1,4 +1,4 @@
-import { clusters, stateOf } from '../src/api/cluster.ts';
+import { clusters, isUsable } from '../src/api/cluster.ts';
 import { peerings } from '../src/api/peering.ts';
 import { messageOf } from '../src/domain/failures.ts';
 import type { Secret } from '../src/kube/builtin.ts';
@@ -54,7 +54,7 @@ export class PeerCaches {
         ({ spec, status }) => status?.consumer && [spec.consumer, spec.provider].includes(name),
       );
     const version =
-      cluster && stateOf(cluster) === 'Approved' && (cluster.status?.peering || isPeered())
+      cluster && isUsable(cluster) && (cluster.status?.peering || isPeered())
         ? credentialsVersion(cluster)
         : undefined;
     if (this.#members.get(name)?.version === version) return;

@@ -107,7 +107,11 @@ function isHeartbeat(before: Cluster | undefined, after: Cluster | undefined): b
   const essence = ({ metadata, spec, status }: Cluster): unknown => [
     { ...metadata, resourceVersion: undefined },
     spec,
-    { ...status, lastKeepAliveTime: status?.lastKeepAliveTime !== undefined },
+    {
+      ...status,
+      lastKeepAliveTime: status?.lastKeepAliveTime !== undefined,
+      failoverClock: status?.failoverClock?.startedAt,
+    },
   ];
   return (
     before !== undefined &&

@@ -11,13 +11,13 @@ export const cluster = (subject: Subject<'Cluster'>): Promise<void> =>
 
 async function noteDecision({ ticket, facts }: Pass<'Cluster'>): Promise<void> {
   if (!facts.isUnnoted) return;
-  await quickly('Note the decision, for backups').noteDecision(ticket);
+  await quickly('Note the decision and the identity, for backups').noteDecision(ticket);
   throw startOver();
 }
 
 async function admit(pass: Pass<'Cluster'>): Promise<Report<{ peering: Peer }>> {
   const { ticket, facts } = pass;
-  const { state, probeError, hasAnswered, missingLabels } = facts;
+  const { state, probeError, hasAnswered, missingLabels, identityConflict } = facts;
   await noteDecision(pass);
   const approve = `run "slipway approve cluster/${ticket.name}"`;
   if (state === 'Rejected') {
@@ -28,6 +28,7 @@ async function admit(pass: Pass<'Cluster'>): Promise<Report<{ peering: Peer }>> 
     };
   }
   await quickly('Check the credentials').checkCredentials(ticket);
+  if (identityConflict) return { state: 'Stalled', ...identityConflict };
   if (missingLabels) {
     await quickly('Label it with its platform').labelCluster(ticket, missingLabels);
   }
@@ -40,10 +41,13 @@ async function admit(pass: Pass<'Cluster'>): Promise<Report<{ peering: Peer }>> 
     };
   }
   if (probeError) {
+    const held = facts.isFailoverHeld
+      ? ". Applications do not fail over from it for now, since the fault may be the hub's; if it is really down, give it a NoExecute taint"
+      : '';
     return {
       state: 'NotReady',
       reason: 'Offline',
-      message: `It does not answer (${probeError}); check the cluster, its address and its credentials`,
+      message: `It does not answer (${probeError}); check the cluster, its address and its credentials${held}`,
     };
   }
   if (state === 'Offline' || !hasAnswered) {
@@ -60,6 +64,7 @@ async function admit(pass: Pass<'Cluster'>): Promise<Report<{ peering: Peer }>> 
 
 /** Nothing is removed from the member: leaving the fleet must not stop its workloads. */
 async function unregister({ ticket }: Pass<'Cluster'>): Promise<Finished> {
+  await quickly('Remember which cluster it was').rememberIdentity(ticket);
   await quickly('Forget the credentials').forgetCredentials(ticket);
   return FINISHED;
 }

@@ -1,6 +1,8 @@
+import { identityNote, identityOf } from '../../src/api/cluster-identity.ts';
 import { clusters } from '../../src/api/cluster.ts';
 import { annotations, joinedSecretName, labels, SYSTEM_NAMESPACE } from '../../src/domain/names.ts';
-import { endpointOf } from '../../src/kube/members.ts';
+import { storeFormerIdentity } from '../../src/kube/former-members.ts';
+import { storedEndpointOf } from '../../src/kube/members.ts';
 import { clusterLifecycle, decisionOf } from '../../src/lifecycles/cluster.ts';
 import { secretVersions } from '../../src/lifecycles/lifecycle.ts';
 import type { Ticket } from '../../temporal/contract.ts';
@@ -10,7 +12,7 @@ import { standing } from './standing.ts';
 export const clusterActivities = ({ hub, members }: Dependencies) => ({
   /** Stalls unless the credentials are well formed. Whether they work is the monitor's to say. */
   async checkCredentials(ticket: Ticket): Promise<void> {
-    await endpointOf(hub, await standing(hub, clusterLifecycle, ticket));
+    await storedEndpointOf(hub, await standing(hub, clusterLifecycle, ticket));
   },
 
   async labelCluster(ticket: Ticket, wanted: Record<string, string>): Promise<void> {
@@ -18,16 +20,24 @@ export const clusterActivities = ({ hub, members }: Dependencies) => ({
     await hub.patch(clusters, metadata, { metadata: { labels: wanted } });
   },
 
+  /** Copies into annotations what a backup that drops status would lose. */
   async noteDecision(ticket: Ticket): Promise<void> {
     const cluster = await standing(hub, clusterLifecycle, ticket);
     const decision = decisionOf(cluster);
+    const identity = identityOf(cluster);
     await hub.patch(clusters, ticket, {
       metadata: {
         annotations: {
           [annotations.decision]: decision === 'Pending' ? null : `${decision}/${ticket.name}`,
+          [annotations.identity]: identity ? identityNote(ticket.name, identity) : null,
         },
       },
     });
+  },
+
+  async rememberIdentity(ticket: Ticket): Promise<void> {
+    const identity = identityOf(await standing(hub, clusterLifecycle, ticket));
+    if (identity) await storeFormerIdentity(hub, ticket.name, identity);
   },
 
   /** Deletes the Secret that `slipway join` made for this Cluster, and no other. */

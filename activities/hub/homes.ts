@@ -1,4 +1,4 @@
-import { clusters, stateOf, type Cluster } from '../../src/api/cluster.ts';
+import { clusters, isUsable, type Cluster } from '../../src/api/cluster.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import type { Dependencies } from '../dependencies.ts';
 
@@ -7,13 +7,13 @@ export interface Reached {
   member: KubeClient;
 }
 
-/** Undefined unless the Cluster is Approved. The watcher says when it is again. */
+/** Undefined unless the Cluster is Approved and is the cluster that it names. The watcher says when it is again. */
 export async function reach(
   { hub, members }: Dependencies,
   name: string,
   signal: AbortSignal,
 ): Promise<Reached | undefined> {
   const cluster = await hub.get(clusters, { name });
-  if (!cluster || stateOf(cluster) !== 'Approved') return undefined;
+  if (!cluster || !isUsable(cluster)) return undefined;
   return { cluster, member: (await members.of(cluster)).until(signal) };
 }

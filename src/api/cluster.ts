@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import type { Problem } from '../domain/failures.ts';
 import { annotations } from '../domain/names.ts';
+import { clusterIdentity } from './cluster-identity.ts';
 import * as fields from './fields.ts';
 import {
   ageColumn,
@@ -28,7 +30,7 @@ const spec = withRules(
       .string()
       .optional()
       .describe(
-        'Tells this cluster from another of the same name. `slipway join` uses the UID of its `kube-system` namespace.',
+        'Tells this cluster from another of the same name: change it to accept that the credentials lead to a new cluster. `slipway join` uses the UID of its `kube-system` namespace.',
       ),
     region: z
       .string()
@@ -101,6 +103,25 @@ const status = z.strictObject({
     .string()
     .optional()
     .describe('Why probes fail, once they have failed for long enough to count as offline.'),
+  failoverClock: z
+    .strictObject({
+      startedAt: fields.time.describe("An Application's `failover.afterSeconds` count from here."),
+      validUntil: fields.time.describe('The clock stops here, unless the monitor renews it.'),
+    })
+    .optional()
+    .describe("Set while it is Offline and the fault appears to be its own, and not the hub's."),
+  identity: clusterIdentity
+    .optional()
+    .describe('The cluster that this name stands for, as learnt at the first probe.'),
+  identityConflict: z
+    .strictObject({
+      reason: z.string().describe('`DifferentCluster` or `SameCluster`.'),
+      message: z.string().describe('What was found, and the way out.'),
+    })
+    .optional()
+    .describe(
+      'Why nothing is sent to it: it leads to another cluster, or is a second name for one.',
+    ),
   kubernetesVersion: z.string().optional().describe("The API server's version."),
   readyNodeCount: z.int().optional().describe('Nodes that are Ready.'),
   unhealthNodeCount: z.int().optional().describe('Nodes that are not.'),
@@ -130,6 +151,25 @@ export type ClusterState = z.output<typeof status>['state'];
 
 export const stateOf = (cluster: Cluster): ClusterState =>
   cluster.status?.state ?? notedStateOf(cluster);
+
+/** Whether Slipway may act in it. */
+export const isUsable = (cluster: Cluster): boolean =>
+  stateOf(cluster) === 'Approved' && !blockerOf(cluster);
+
+/**
+ * Why nothing may be sent to it, apart from its state. Until its first answer, it may turn out to
+ * be a second name for another member.
+ */
+export function blockerOf(cluster: Cluster): Problem | undefined {
+  const { identityConflict, lastKeepAliveTime } = cluster.status ?? {};
+  if (identityConflict) return identityConflict;
+  return stateOf(cluster) === 'Approved' && !lastKeepAliveTime
+    ? {
+        reason: 'Probing',
+        message: `Cluster ${cluster.metadata.name} has yet to answer the probe that shows which cluster it is`,
+      }
+    : undefined;
+}
 
 /** The decision as a backup has it. The name keeps it from passing to a copy of the manifest. */
 export const notedStateOf = ({ metadata }: Cluster): Exclude<ClusterState, 'Offline'> =>

@@ -1,11 +1,14 @@
+import { identityOf } from '../api/cluster-identity.ts';
 import { clusters, stateOf, type Cluster } from '../api/cluster.ts';
 import { binding } from '../api/roles.ts';
 import { validateDocuments } from '../api/validate.ts';
+import { isSameCluster, SAME_CLUSTER, type Fingerprint } from '../domain/cluster-identity.ts';
 import { messageOf } from '../domain/failures.ts';
 import { joinedSecretName, KUBECONFIG_KEY, labels, SYSTEM_NAMESPACE } from '../domain/names.ts';
 import { SERVICE_ACCOUNT_TOKEN } from '../domain/server-fields.ts';
 import { namespaces, secretData, secrets, secretText, serviceAccounts } from '../kube/builtin.ts';
 import { KubeClient } from '../kube/client.ts';
+import { fetchFingerprint } from '../kube/members.ts';
 import { metadataOf } from '../kube/objects.ts';
 import { loadOperatorKubeconfig } from '../kube/operator-kubeconfig.ts';
 import { renderKubeconfig, type InlineEndpoint } from '../kube/stored-kubeconfig.ts';
@@ -34,13 +37,13 @@ export async function join(name: string, options: JoinOptions): Promise<void> {
   const inMember = (error: unknown): never => {
     throw new Error(`cannot join the cluster in ${options.from}: ${messageOf(error)}`);
   };
-  const id = (await member.get(namespaces, { name: 'kube-system' }).catch(inMember))?.metadata.uid;
+  const seen = await fetchFingerprint(member).catch(inMember);
   const secretName = joinedSecretName(name);
-  const existing = await checkName(hub, name, id);
+  const existing = await checkName(hub, name, seen);
   const cluster: Cluster = {
     metadata: { name },
     spec: {
-      id,
+      id: existing?.spec?.id || seen.uid,
       region: options.region,
       cloudArea: options.cloudArea ?? existing?.spec?.cloudArea ?? 'public',
       allowedNamespaces: options.allowNamespaces ?? existing?.spec?.allowedNamespaces,
@@ -88,22 +91,32 @@ export async function join(name: string, options: JoinOptions): Promise<void> {
 async function checkName(
   hub: KubeClient,
   name: string,
-  id: string | undefined,
+  seen: Fingerprint,
 ): Promise<Cluster | undefined> {
   if (!(await hub.discover(clusters))) {
     throw new Error('the hub does not serve Clusters; run "slipway install" first');
   }
   const fleet = await hub.list(clusters);
   const existing = fleet.find(({ metadata }) => metadata.name === name);
-  if (existing && existing.spec?.id !== id) {
+  const hasItsId = ({ spec }: Cluster): boolean => seen.uid !== undefined && spec?.id === seen.uid;
+  const standsForIt = (cluster: Cluster): boolean => {
+    const identity = identityOf(cluster);
+    return identity ? isSameCluster(identity, seen) : hasItsId(cluster);
+  };
+  if (existing && !standsForIt(existing) && !hasItsId(existing)) {
     throw new Error(
-      `the name ${name} is taken by another cluster; choose another name, or delete that Cluster first`,
+      `the name ${name} is taken by another cluster; choose another name, or if this cluster replaces that one, first set spec.id of Cluster ${name} to ${seen.uid ?? 'the UID of its kube-system namespace'}`,
     );
   }
-  const twin = fleet.find((cluster) => cluster !== existing && cluster.spec?.id === id);
-  if (twin) {
+  const first = fleet.find(
+    (cluster) =>
+      cluster !== existing &&
+      standsForIt(cluster) &&
+      cluster.status?.identityConflict?.reason !== SAME_CLUSTER,
+  )?.metadata.name;
+  if (first) {
     complain(
-      `Note: this cluster is also registered as ${twin.metadata.name}; both names stand for the same cluster.`,
+      `This cluster is already registered as ${first}. Cluster ${name} will stall, and nothing will be sent under that name, until you delete Cluster ${first}.`,
     );
   }
   return existing;

@@ -71,7 +71,10 @@ export function intentOf(
   function assignmentOf(name: string): Assignment {
     const revision =
       spec.rollout && status?.rollout && revisionFor(copies.get(name), status.rollout);
-    const { incarnation } = members.get(name) ?? copies.get(name) ?? {};
+    const member = members.get(name);
+    // A name that was registered again does not know its incarnation until it has been probed.
+    const isIdentified = member?.state === 'Approved' && !member.blocker;
+    const { incarnation } = (isIdentified ? member : (copies.get(name) ?? member)) ?? {};
     const recorded = copies.get(name) ?? { runs: finished, incarnation };
     const copy = {
       // What ran on the cluster that had this name before has not run on this one.

@@ -1,6 +1,7 @@
 // Whether a cluster may take new replicas, and whether it must give up those that it has, are
 // separate questions: an outage of a minute answers the first, and must not answer the second.
 import type { Application } from '../api/application.ts';
+import type { FailoverClock } from './failover-clock.ts';
 import type { Member } from './member.ts';
 import { labels } from './names.ts';
 import { selects } from './selectors.ts';
@@ -14,6 +15,8 @@ export type Wishes = Pick<
 /** A Cluster, with all that placement looks at. */
 export interface Site extends Member {
   cloudArea: string;
+  /** Absent unless its silence is evidence that it is down. */
+  failoverClock?: FailoverClock;
   /** `timeAdded` may be absent for a moment, until the Cluster's workflow has noted it. */
   taints: (Taint & { timeAdded?: string })[];
 }
@@ -40,6 +43,8 @@ export interface Eligibility {
 
 const AS_GOOD_AS_NEVER_MS = 10 * 365 * 86_400_000;
 
+const RECHECK_MS = 60_000;
+
 const refusal = (reason: string, message: string): Refusal => ({ reason, message });
 
 export function assess(site: Site, wishes: Wishes, now: number): Eligibility {
@@ -54,9 +59,7 @@ export function assess(site: Site, wishes: Wishes, now: number): Eligibility {
   const evictsAt = Math.min(
     ...timed.map(({ endsAt }) => endsAt),
     failover && untolerated.some(({ effect }) => effect === 'NoExecute') ? 0 : Infinity,
-    failover && site.state === 'Offline'
-      ? new Date(site.lastAnswer ?? 0).getTime() + failover.afterSeconds * 1000
-      : Infinity,
+    failover ? failoverTimeOf(site, failover.afterSeconds, now) : Infinity,
   );
   const barring =
     untolerated.find(({ effect }) => effect !== 'PreferNoSchedule') ??
@@ -67,18 +70,31 @@ export function assess(site: Site, wishes: Wishes, now: number): Eligibility {
     region: site.region,
     weight,
     misfit: misfitOf(site, wishes, weight),
-    closure:
-      site.state === 'Approved'
-        ? barring &&
-          refusal(
-            'Tainted',
-            `has the taint ${describeTaint(barring)}, which spec.tolerations does not cover`,
-          )
-        : refusal(site.state, `is ${site.state}`),
+    closure: closureOf(site, barring),
     isAvoided: untolerated.length > 0,
     isEvicting: evictsAt <= now,
     evictsAt: evictsAt > now && evictsAt < now + AS_GOOD_AS_NEVER_MS ? evictsAt : undefined,
   };
+}
+
+function failoverTimeOf({ state, failoverClock }: Site, afterSeconds: number, now: number): number {
+  if (state !== 'Offline' || !failoverClock) return Infinity;
+  const due = Date.parse(failoverClock.startedAt) + afterSeconds * 1000;
+  if (due > now || now <= Date.parse(failoverClock.validUntil)) return due;
+  // No monitor vouches for the clock. A renewal that was merely slow wakes nothing, so look again.
+  return (Math.floor(now / RECHECK_MS) + 1) * RECHECK_MS;
+}
+
+function closureOf({ state, blocker }: Site, barring: Taint | undefined): Refusal | undefined {
+  if (state !== 'Approved') return refusal(state, `is ${state}`);
+  if (blocker) return refusal(blocker.reason, `cannot be used (${blocker.message})`);
+  return (
+    barring &&
+    refusal(
+      'Tainted',
+      `has the taint ${describeTaint(barring)}, which spec.tolerations does not cover`,
+    )
+  );
 }
 
 /** The reasons that end a placement even when there is nowhere else to go. */

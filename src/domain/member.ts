@@ -4,6 +4,7 @@ import type { Selectable } from './selectors.ts';
 
 /** A Cluster as one namespace sees it. */
 export interface Member extends Selectable {
+  /** Equal for two names of one cluster. */
   id?: string;
   generation?: number;
   state: ClusterState;

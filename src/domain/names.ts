@@ -50,6 +50,8 @@ export const annotations = {
   seenAs: 'slipway.dev/seen-as',
   /** While a restored object waits for the rest of its backup: its UID, and the retry that it came with. */
   restoring: 'slipway.dev/restoring',
+  /** On a Cluster, in JSON: its `status.identity`, which counts while it has no status, as after a restore. */
+  identity: 'slipway.dev/identity',
   /** On a Node: `<version>/<shape>`, from which a lost record of its machine is made again. */
   madeAs: 'slipway.dev/made-as',
   /** `"true"` on a Node: it is the first to go when the cluster shrinks. */

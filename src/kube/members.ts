@@ -1,21 +1,36 @@
-import type { Cluster } from '../api/cluster.ts';
+import { identityOf } from '../api/cluster-identity.ts';
+import { blockerOf, type Cluster } from '../api/cluster.ts';
+import { digest } from '../digest.ts';
+import { differentCluster, isSameCluster, type Fingerprint } from '../domain/cluster-identity.ts';
 import { Stalled } from '../domain/failures.ts';
-import { fromBase64 } from './builtin.ts';
+import { fromBase64, namespaces } from './builtin.ts';
 import { KubeClient } from './client.ts';
+import { ignoring } from './errors.ts';
+import { SharedList } from './shared-list.ts';
 import { checkEndpoint, parseStoredKubeconfig, type InlineEndpoint } from './stored-kubeconfig.ts';
 import { readSystemSecret } from './system-secret.ts';
+import type { Endpoint } from './transport.ts';
 
-/** Changes whenever a Cluster's credentials may have: `observedInputs` covers its Secret. */
-export const credentialsVersion = ({ metadata, status }: Cluster): string =>
-  [metadata.uid, metadata.generation, status?.observedInputs].join('/');
+/**
+ * Changes whenever a Cluster's credentials may have, or the cluster that they must lead to.
+ * `observedInputs` covers its Secret.
+ */
+export function credentialsVersion(cluster: Cluster): string {
+  const { metadata, status } = cluster;
+  const { uid, endpoint } = identityOf(cluster) ?? {};
+  const expected = [uid, endpoint, blockerOf(cluster)?.reason];
+  return [metadata.uid, metadata.generation, status?.observedInputs, ...expected].join('/');
+}
 
 /** One client for each member, kept for as long as its credentials stay the same. */
 export class MemberClients {
   readonly #hub: KubeClient;
+  readonly #findEndpoint: typeof endpointOf;
   readonly #clients = new Map<string, { version: string; client: Promise<KubeClient> }>();
 
-  constructor(hub: KubeClient) {
+  constructor(hub: KubeClient, findEndpoint = endpointOf) {
     this.#hub = hub;
+    this.#findEndpoint = findEndpoint;
   }
 
   of(cluster: Cluster): Promise<KubeClient> {
@@ -24,7 +39,9 @@ export class MemberClients {
     const known = this.#clients.get(name);
     if (known?.version === version) return known.client;
     this.forget(name);
-    const client = endpointOf(this.#hub, cluster).then((endpoint) => KubeClient.to(endpoint));
+    const client = this.#findEndpoint(this.#hub, cluster).then((endpoint) =>
+      KubeClient.to(endpoint),
+    );
     this.#clients.set(name, { version, client });
     client.catch(() => this.#clients.get(name)?.client === client && this.#clients.delete(name));
     return client;
@@ -39,7 +56,42 @@ export class MemberClients {
   }
 }
 
-export async function endpointOf(
+/**
+ * How to reach a member. Every new connection is checked before it carries a request, so nothing
+ * reaches another cluster in the time until the monitor finds it.
+ */
+export async function endpointOf(hub: KubeClient, cluster: Cluster): Promise<InlineEndpoint> {
+  const stored = await storedEndpointOf(hub, cluster);
+  const known = identityOf(cluster);
+  const blocker = blockerOf(cluster);
+  if (blocker) {
+    return { ...stored, checkConnection: () => Promise.reject(new Error(blocker.message)) };
+  }
+  if (!known) return stored;
+  // On a connection of its own, since one that was kept alive may still lead to the old server.
+  const checks = new SharedList(async () => {
+    const client = KubeClient.to(stored);
+    return [await fetchFingerprint(client).finally(() => client.close())];
+  });
+  async function checkConnection(): Promise<void> {
+    const [seen] = await checks.fresh();
+    if (known && seen && !isSameCluster(known, seen)) {
+      throw new Error(differentCluster(cluster.metadata.name, known, seen).message);
+    }
+  }
+  return { ...stored, checkConnection };
+}
+
+export async function fetchFingerprint(member: KubeClient): Promise<Fingerprint> {
+  const system = await member.get(namespaces, { name: 'kube-system' }).catch(ignoring(403));
+  return { uid: system?.metadata.uid, endpoint: endpointDigest(member.endpoint) };
+}
+
+const endpointDigest = ({ server, ca = '' }: Endpoint): string =>
+  digest([new URL(server).href.replace(/\/$/, ''), ca.replaceAll(/\s/g, '')]);
+
+/** The credentials as they are stored, wherever they lead. */
+export async function storedEndpointOf(
   hub: KubeClient,
   { metadata, spec = {} }: Cluster,
 ): Promise<InlineEndpoint> {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Agent, ProxyAgent, WebSocket, type Dispatcher } from 'undici';
+import { Agent, buildConnector, Pool, ProxyAgent, WebSocket, type Dispatcher } from 'undici';
 import { ApiError, statusSchema, UnreachableError, type Status } from './errors.ts';
 
 /** PEM texts and a bearer token. */
@@ -18,6 +18,8 @@ export interface Endpoint {
   insecureSkipVerify?: boolean;
   /** Wraps each request that has one answer, in order to count it. */
   measure?: (method: string, call: () => Promise<string>) => Promise<string>;
+  /** Runs once a connection is open and before it carries a request. If it fails, so does the request. */
+  checkConnection?: () => Promise<void>;
   /** A function is asked on every request, so that tokens and certificates can rotate. */
   credentials: Credentials | (() => Promise<Credentials>);
 }
@@ -124,10 +126,15 @@ export class Transport {
   #dispatcher({ cert, key }: Credentials): Dispatcher {
     if (this.#pool && this.#pool.cert === cert) return this.#pool.dispatcher;
     this.close();
-    const { ca, serverName, proxyURL, insecureSkipVerify } = this.endpoint;
+    const { ca, serverName, proxyURL, insecureSkipVerify, checkConnection } = this.endpoint;
     const tls = { ca, cert, key, servername: serverName, rejectUnauthorized: !insecureSkipVerify };
     // Over HTTP/1.1 a missed deadline discards its socket; a dead HTTP/2 session would be reused.
-    const options = { allowH2: false, keepAliveTimeout: 60_000, maxResponseSize: MAX_ANSWER_BYTES };
+    const options = {
+      allowH2: false,
+      keepAliveTimeout: 60_000,
+      maxResponseSize: MAX_ANSWER_BYTES,
+      ...(checkConnection && { factory: checkedPools(checkConnection) }),
+    };
     const dispatcher = proxyURL
       ? new ProxyAgent({ ...options, uri: proxyURL, requestTls: tls })
       : new Agent({ ...options, connect: tls });
@@ -148,6 +155,29 @@ export class Transport {
     throw new UnreachableError(this.endpoint.server, cause);
   }
 }
+
+/** Makes pools whose connections are handed over only once `check` has passed. */
+const checkedPools =
+  (check: () => Promise<void>) =>
+  (origin: string | URL, options: Pool.Options): Pool => {
+    // A proxy agent passes a function that makes the tunnel, and a plain agent its TLS options.
+    const open =
+      typeof options.connect === 'function'
+        ? options.connect
+        : buildConnector({ ...options.connect, allowH2: options.allowH2 });
+    const connect: buildConnector.connector = (target, done) =>
+      open(target, (error, socket) => {
+        if (error) return done(error, null);
+        check().then(
+          () =>
+            socket.destroyed
+              ? done(new Error('the server closed the connection'), null)
+              : done(null, socket),
+          (refusal: Error) => (socket.destroy(), done(refusal, null)),
+        );
+      });
+    return new Pool(origin, { ...options, connect });
+  };
 
 const toStatus = (body: unknown): Status => statusSchema.safeParse(body).data ?? {};
 

@@ -18,7 +18,7 @@ import {
   type DeliveryFacts,
 } from './delivery.ts';
 import type { Lifecycle } from './lifecycle.ts';
-import { toSite } from './member.ts';
+import { toSiteInputs } from './member.ts';
 
 export const applicationLifecycle: Lifecycle<
   Application,
@@ -40,7 +40,7 @@ export const applicationLifecycle: Lifecycle<
   async gather(application, hub) {
     const { metadata, spec, status } = application;
     const fleet = (await hub.list(clusters)).map((cluster) =>
-      toSite(cluster, metadata.namespace ?? ''),
+      toSiteInputs(cluster, metadata.namespace ?? ''),
     );
     const placed = new Set(status?.clusters);
     return {

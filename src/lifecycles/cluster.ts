@@ -1,3 +1,4 @@
+import { identityNote } from '../api/cluster-identity.ts';
 import {
   clusters,
   notedStateOf,
@@ -7,8 +8,9 @@ import {
 } from '../api/cluster.ts';
 import { infrastructures } from '../api/infrastructure.ts';
 import type { Peer } from '../api/peering-settings.ts';
+import type { Problem } from '../domain/failures.ts';
 import { placementLabels, SELF } from '../domain/infrastructure.ts';
-import { SYSTEM_NAMESPACE } from '../domain/names.ts';
+import { annotations, SYSTEM_NAMESPACE } from '../domain/names.ts';
 import { conditionsFor, reportIn } from '../domain/status.ts';
 import { describeTaint } from '../domain/taints.ts';
 import { unansweredNonces } from '../peering/nonces.ts';
@@ -19,33 +21,48 @@ export interface ClusterFacts {
   state: ClusterState;
   hasAnswered: boolean;
   probeError?: string;
+  identityConflict?: Problem;
+  /** It is Offline, and its failover clock does not run. */
+  isFailoverHeld?: true;
   secretVersion?: string;
   /** The labels that its Infrastructure gives it, unless it has them. */
   missingLabels?: Record<string, string>;
   isOpenToPeers?: true;
-  /** The decision on it is only in its status. */
+  /** The decision on it, or its identity, is only in its status. */
   isUnnoted?: true;
 }
 
 export const decisionOf = (cluster: Cluster): ClusterState =>
   stateOf(cluster) === 'Offline' ? 'Approved' : stateOf(cluster);
 
+function isNoted(cluster: Cluster): boolean {
+  const { metadata, status } = cluster;
+  const noted = metadata.annotations?.[annotations.identity];
+  return (
+    decisionOf(cluster) === notedStateOf(cluster) &&
+    (!status?.identity || noted === identityNote(metadata.name, status.identity))
+  );
+}
+
 export const clusterLifecycle: Lifecycle<Cluster, ClusterFacts, { peering: Peer }> = {
   kind: clusters,
   finalizers: ['cluster.finalizers.hextech.io'],
 
   async gather(cluster, hub) {
+    const { status } = cluster;
     const name = cluster.spec?.secretRef?.name;
     const secret = name
       ? await hub.get(secretVersions, { namespace: SYSTEM_NAMESPACE, name })
       : undefined;
     return {
       state: stateOf(cluster),
-      hasAnswered: cluster.status?.lastKeepAliveTime !== undefined,
-      probeError: cluster.status?.probeError,
+      hasAnswered: status?.lastKeepAliveTime !== undefined,
+      probeError: status?.probeError,
+      identityConflict: status?.identityConflict,
+      isFailoverHeld: (status?.state === 'Offline' && !status.failoverClock) || undefined,
       secretVersion: secret?.metadata.resourceVersion,
       missingLabels: await missingLabels(cluster, hub),
-      isUnnoted: decisionOf(cluster) !== notedStateOf(cluster) || undefined,
+      isUnnoted: !isNoted(cluster) || undefined,
       isOpenToPeers: cluster.spec?.peering?.enabled || undefined,
     };
   },

@@ -1,4 +1,4 @@
-import { clusters, stateOf } from '../api/cluster.ts';
+import { blockerOf, clusters, stateOf } from '../api/cluster.ts';
 import { peerings, type Peering, type PeeringStatus } from '../api/peering.ts';
 import { digest } from '../digest.ts';
 import { incumbent } from '../domain/liqo.ts';
@@ -97,6 +97,7 @@ async function partyOf(hub: HubReader, name: string): Promise<Party> {
       trouble: 'is not registered; correct the name, or run "slipway join"',
     };
   }
+  const blocker = blockerOf(cluster);
   const troubles = {
     Approved: undefined,
     Offline: 'is offline',
@@ -106,7 +107,7 @@ async function partyOf(hub: HubReader, name: string): Promise<Party> {
   return {
     name,
     isRegistered: true,
-    trouble: troubles[stateOf(cluster)],
+    trouble: blocker ? `cannot be used: ${blocker.message}` : troubles[stateOf(cluster)],
     version: credentialsVersion(cluster),
   };
 }

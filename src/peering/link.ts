@@ -30,6 +30,7 @@ export async function openLink(
   const route = known?.server === endpoint.server && {
     proxyURL: known.proxyURL,
     serverName: known.serverName,
+    checkConnection: known.checkConnection,
   };
   return {
     client: KubeClient.to({ ...endpoint, ...route }),

@@ -105,7 +105,8 @@ async function makeUpFleet(hub, onChange) {
       metadata: { name },
       spec: { region: `region-${Math.floor(index / 10)}` },
     });
-    await hub.patch(clusters, { name }, { status: { state: 'Approved' } }, 'status');
+    const status = { state: 'Approved', lastKeepAliveTime: '2026-01-01T00:00:00Z' };
+    await hub.patch(clusters, { name }, { status }, 'status');
   });
   const imageOf = (live) => live?.spec.template.spec.containers[0].image;
 

@@ -40,7 +40,7 @@ export async function memoryFleet(names = ['a', 'b']) {
       hub.client.apply(clusters, {
         metadata: { name },
         spec: { allowedNamespaces: ['*'], ...spec },
-        status: { state },
+        status: { state, lastKeepAliveTime: '2026-01-01T00:00:00Z' },
       }),
     unregister: (name) => hub.client.delete(clusters, { name }),
     edit: (id, spec) =>

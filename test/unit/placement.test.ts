@@ -219,12 +219,14 @@ describe('division', () => {
   });
 });
 
+const offlineSince = (startedAt) => ({
+  state: 'Offline',
+  failoverClock: { startedAt, validUntil: '2027-01-01T00:00:00Z' },
+});
+
 describe('trouble on a cluster', () => {
   const calm = [site('a'), site('b')];
-  const offline = [
-    site('a', { state: 'Offline', lastAnswer: new Date(NOW - 60_000).toISOString() }),
-    site('b'),
-  ];
+  const offline = [site('a', offlineSince(new Date(NOW - 60_000).toISOString())), site('b')];
   const spec = { replicas: 4, placement: byWeight };
   const before = place(spec, calm);
 
@@ -341,11 +343,7 @@ describe('a workload with volume claims', () => {
   const moves = [
     ['an edit', { regions: ['west'] }, {}],
     ['a taint', { failover: {} }, { taints: [{ key: 'x', effect: 'NoExecute' }] }],
-    [
-      'a failover',
-      { failover: { afterSeconds: 0 } },
-      { state: 'Offline', lastAnswer: '2025-01-01T00:00:00Z' },
-    ],
+    ['a failover', { failover: { afterSeconds: 0 } }, offlineSince('2025-01-01T00:00:00Z')],
     ['a rejection', {}, { state: 'Rejected' }],
   ];
 

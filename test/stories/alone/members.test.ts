@@ -1,18 +1,27 @@
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { clusters } from '../../../src/api/cluster.ts';
 import { distributions } from '../../../src/api/distribution.ts';
 import {
   configMaps,
+  namespaced,
+  namespaces,
   nodes,
   secretData,
   secrets,
   secretText,
   toBase64,
 } from '../../../src/kube/builtin.ts';
+import { KubeClient } from '../../../src/kube/client.ts';
+import { MemberClients } from '../../../src/kube/members.ts';
 import { parseStoredKubeconfig, renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { toYaml } from '../../../src/kube/yaml.ts';
+import { createLogger } from '../../../src/log.ts';
+import { controllersOf, untilServing } from '../../../src/sandbox/control-plane.ts';
+import { startMember } from '../../../src/sandbox/members.ts';
 import { freePort } from '../../../src/sandbox/ports.ts';
-import { configMap, distribute, to } from '../../support/distributions.ts';
+import { simulateKubelets } from '../../../src/sandbox/simulator/kubelets.ts';
+import { addNode } from '../../../src/sandbox/simulator/nodes.ts';
+import { configMap, distribute, listOf, respec, to } from '../../support/distributions.ts';
 import {
   eventsOf,
   eventually,
@@ -20,8 +29,10 @@ import {
   hub,
   keyOf,
   kubectl,
+  launchOf,
   members,
   newNamespace,
+  processes,
   slipway,
   slipwayOk,
   unique,
@@ -32,13 +43,27 @@ import {
   withCondition,
 } from '../../support/sandbox.ts';
 
-const { endpoint } = members['member-3'];
-const inline = {
-  apiServer: endpoint.server,
-  caData: toBase64(endpoint.ca),
-  certData: toBase64(endpoint.credentials.cert),
-  keyData: toBase64(endpoint.credentials.key),
-};
+const inlineOf = ({ server, ca, credentials }) => ({
+  apiServer: server,
+  caData: toBase64(ca),
+  certData: toBase64(credentials.cert),
+  keyData: toBase64(credentials.key),
+});
+
+// A cluster that no Cluster stands for yet.
+const SPARE = unique('spare');
+const endpoint = await startMember(folder, SPARE);
+const spare = KubeClient.to(endpoint);
+const inline = inlineOf(endpoint);
+
+async function stopSpare() {
+  for (const name of [controllersOf(SPARE), SPARE]) await processes.kill(name);
+}
+
+afterAll(async () => {
+  spare.close();
+  await stopSpare();
+});
 
 function cleanedUp(name) {
   onTestFinished(async () => {
@@ -69,7 +94,7 @@ describe('registration', () => {
       resource: configMap({ step: '1' }),
       targets: to(name),
     });
-    const copy = () => members['member-3'].get(configMaps, keyOf(wanted));
+    const copy = () => spare.get(configMaps, keyOf(wanted));
     await untilStatus(distributions, wanted, {
       phase: 'NotReady',
       conditions: { [name]: { status: 'False', reason: 'ClusterNotApproved' } },
@@ -150,19 +175,6 @@ describe('registration', () => {
     );
     expect(joined.spec).toMatchObject({ region: 'south', cloudArea: 'public' });
 
-    // It is member-3 under a second name, and dropping that name must not empty the first.
-    const shared = await distribute('slipway-system', {
-      resource: configMap(),
-      targets: to(name, 'member-3'),
-    });
-    await untilStatus(distributions, shared, { phase: 'Ready' });
-    await hub.patch(distributions, keyOf(shared), { spec: { targets: to('member-3') } });
-    await untilStatus(distributions, shared, {
-      phase: 'Ready',
-      conditions: { [name]: { reason: 'SameCluster' } },
-    });
-    expect(await members['member-3'].get(configMaps, keyOf(shared))).toBeDefined();
-
     // The same token works inline, even with the newline that `echo | base64` adds.
     const byToken = await register({
       apiServer: inline.apiServer,
@@ -214,6 +226,138 @@ describe('registration', () => {
     expect(
       await members['member-2'].get(secrets, { namespace: 'slipway-system', name: 'slipway-hub' }),
     ).toBeUndefined();
+  });
+});
+
+describe('identity', () => {
+  const jobs = namespaced('batch/v1', 'Job');
+  const stalledAs = (reason, text) =>
+    withCondition('Stalled', { reason, message: expect.stringContaining(text) });
+
+  async function approved(spec, { metadata } = cleanedUp(unique('edge'))) {
+    const cluster = await hub.create(clusters, { metadata, spec });
+    await hub.patch(clusters, metadata, { status: { state: 'Approved' } }, 'status');
+    return cluster;
+  }
+
+  /** The same address and keys, and no object. */
+  async function rebuildSpare() {
+    const { args, ...launch } = launchOf(SPARE);
+    await stopSpare();
+    await processes.start(SPARE, { ...launch, args: [...args, `--etcd-prefix=/${unique('new')}`] });
+    await untilServing(processes, SPARE, endpoint);
+    await processes.revive(controllersOf(SPARE));
+    await addNode(spare, { name: 'node' });
+  }
+
+  test('a second name stalls and is never written to, until the first is deleted', async () => {
+    const first = await approved(inline);
+    await untilStatus(clusters, first, withCondition('Ready'));
+    const second = cleanedUp(unique('second'));
+    const { name } = second.metadata;
+    const sent = await distribute('slipway-system', { resource: configMap(), targets: to(name) });
+
+    const from = folder.path(`members/${SPARE}.kubeconfig`);
+    expect(await slipway('join', name, '--from', from, '--region', 'x', '--approve')).toMatchObject(
+      {
+        status: 0,
+        stderr: expect.stringContaining(`already registered as ${first.metadata.name}`),
+      },
+    );
+    await untilStatus(clusters, second, stalledAs('SameCluster', first.metadata.name));
+    await untilStatus(distributions, sent, {
+      message: expect.stringContaining(`the same cluster as ${first.metadata.name}`),
+    });
+    expect(await spare.get(configMaps, keyOf(sent))).toBeUndefined();
+
+    await hub.delete(clusters, first.metadata);
+    await untilStatus(clusters, second, withCondition('Ready'));
+    await untilStatus(distributions, sent, { phase: 'Ready' });
+    expect(await spare.get(configMaps, keyOf(sent))).toBeDefined();
+  });
+
+  test('credentials that lead elsewhere stall, and carry nothing even before a probe', async () => {
+    const cluster = await approved(inline);
+    const known = await untilStatus(clusters, cluster, withCondition('Ready'));
+    const { uid } = (await spare.get(namespaces, { name: 'kube-system' })).metadata;
+    expect(known.status.identity.uid).toBe(uid);
+    const elsewhere = inlineOf(members['member-3'].endpoint);
+    const note = { metadata: { namespace: 'default', name: unique('note') } };
+
+    // As a worker finds it between the edit and the next probe, directly and through a proxy.
+    for (const proxyURL of [undefined, folder.info.egressURL]) {
+      const clientWith = (spec) =>
+        new MemberClients(hub).of({ ...known, spec: { ...spec, proxyURL } });
+      const [right, wrong] = await Promise.all([inline, elsewhere].map(clientWith));
+      onTestFinished(() => [right, wrong].forEach((client) => client.close()));
+      await right.apply(configMaps, note);
+      await expect(wrong.apply(configMaps, note)).rejects.toThrow('lead to another cluster');
+    }
+    expect(await members['member-3'].get(configMaps, note.metadata)).toBeUndefined();
+
+    // As a restore brings it back: with no status, and here with the wrong credentials.
+    const { name, annotations } = known.metadata;
+    await hub.delete(clusters, { name });
+    await untilGone(hub, clusters, { name });
+    await hub.create(clusters, { metadata: { name, annotations }, spec: elsewhere });
+    await untilStatus(clusters, cluster, stalledAs('DifferentCluster', 'set spec.id'));
+
+    await hub.patch(clusters, { name }, { spec: inline });
+    await untilStatus(clusters, cluster, { state: 'Approved', ...withCondition('Ready') });
+  });
+
+  test('a cluster that is rebuilt behind its address gets nothing until spec.id changes, and then its Jobs again', async () => {
+    const kubelets = new AbortController();
+    onTestFinished(() => kubelets.abort());
+    simulateKubelets(spare, createLogger('silent'), kubelets.signal);
+    const cluster = await approved({ ...inline, id: 'old' });
+    const { name } = cluster.metadata;
+    const job = {
+      apiVersion: 'batch/v1',
+      kind: 'Job',
+      spec: {
+        template: {
+          spec: { restartPolicy: 'Never', containers: [{ name: 'run', image: 'setup:1' }] },
+        },
+      },
+    };
+    const sent = await distribute('slipway-system', {
+      resource: listOf(job, configMap({ step: '1' })),
+      targets: to(name),
+    });
+    const untilJobHasRun = async () => {
+      await eventually(async () =>
+        expect((await spare.get(jobs, keyOf(sent)))?.status.succeeded).toBe(1),
+      );
+      await untilStatus(distributions, sent, {
+        phase: 'Ready',
+        copies: [expect.objectContaining({ runs: expect.anything() })],
+      });
+    };
+    await untilJobHasRun();
+    const connected = await new MemberClients(hub).of(await hub.get(clusters, { name }));
+    onTestFinished(() => connected.close());
+    await connected.version();
+
+    await rebuildSpare();
+    await expect(connected.version()).rejects.toThrow('lead to another cluster');
+    await respec(sent, { resource: listOf(job, configMap({ step: '2' })) });
+    await untilStatus(clusters, cluster, stalledAs('DifferentCluster', 'set spec.id'));
+    await untilStatus(distributions, sent, {
+      message: expect.stringContaining('lead to another cluster'),
+    });
+    expect(await spare.get(namespaces, { name: 'slipway-system' })).toBeUndefined();
+
+    await hub.patch(clusters, { name }, { spec: { id: 'new' } });
+    await untilJobHasRun();
+    expect((await spare.get(configMaps, keyOf(sent))).data).toEqual({ step: '2' });
+
+    // Deleting the Cluster and registering the name again is the other way to replace a cluster.
+    await hub.delete(clusters, { name });
+    await untilGone(hub, clusters, { name });
+    await rebuildSpare();
+    await approved(inline, { metadata: { name } });
+    await untilJobHasRun();
   });
 });
 
