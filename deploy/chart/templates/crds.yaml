@@ -73,7 +73,7 @@ spec:
                   message: give credentials either in secretRef or inline (caData, certData, token), not both
               properties:
                 id:
-                  description: Tells this cluster from another of the same name. `slipway join` uses the UID of its `kube-system` namespace.
+                  description: "Tells this cluster from another of the same name: change it to accept that the credentials lead to a new cluster. `slipway join` uses the UID of its `kube-system` namespace."
                   type: string
                 region:
                   description: Where the cluster is, in your own terms. Applications and selectors choose by it.
@@ -398,6 +398,57 @@ spec:
                 probeError:
                   description: Why probes fail, once they have failed for long enough to count as offline.
                   type: string
+                failoverClock:
+                  description: Set while it is Offline and the fault appears to be its own, and not the hub's.
+                  type: object
+                  required:
+                    - startedAt
+                    - validUntil
+                  properties:
+                    startedAt:
+                      type: string
+                      format: date-time
+                      description: An Application's `failover.afterSeconds` count from here.
+                    validUntil:
+                      type: string
+                      format: date-time
+                      description: The clock stops here, unless the monitor renews it.
+                identity:
+                  description: The cluster that this name stands for, as learnt at the first probe.
+                  type: object
+                  required:
+                    - endpoint
+                    - since
+                  properties:
+                    uid:
+                      description: The UID of its `kube-system` namespace, if the credentials may read that.
+                      type: string
+                    endpoint:
+                      type: string
+                      description: A digest of its address and CA, which stands in for the UID.
+                    specId:
+                      description: The `spec.id` under which it was last seen.
+                      type: string
+                    since:
+                      type: string
+                      format: date-time
+                      description: Since when this name has stood for it.
+                    incarnation:
+                      description: How many times this name has come to stand for another cluster.
+                      type: integer
+                identityConflict:
+                  description: "Why nothing is sent to it: it leads to another cluster, or is a second name for one."
+                  type: object
+                  required:
+                    - reason
+                    - message
+                  properties:
+                    reason:
+                      type: string
+                      description: "`DifferentCluster` or `SameCluster`."
+                    message:
+                      type: string
+                      description: What was found, and the way out.
                 kubernetesVersion:
                   description: The API server's version.
                   type: string
