@@ -1,8 +1,9 @@
 // Two builds run side by side, as in a rolling update. The tests are chapters, and run in order.
+import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { buildRecord } from '../../../src/api/build-record.ts';
 import { freePort } from '../../../src/sandbox/ports.ts';
-import { queuesOf } from '../../../temporal/contract.ts';
+import { LOOK_AGAIN, queuesOf, workflowIdOf } from '../../../temporal/contract.ts';
 import { projectPath, runSlipway } from '../../support/cli.ts';
 import { createDistribution, on, removeAll } from '../../support/deliveries.ts';
 import { configMap } from '../../support/distributions.ts';
@@ -21,7 +22,7 @@ import {
 } from '../../support/sandbox.ts';
 
 const NEXT = 'next';
-let nextEndpoint, release, soakingSince;
+let nextEndpoint, release, soakingSince, ofOtherCode;
 
 /** Of the sandbox's worker and watcher, and of the next build. */
 const untilReadiness = (...expected) =>
@@ -38,13 +39,15 @@ async function installBuild(build) {
   );
 }
 
+const hasTimer = async (handle) =>
+  (await handle.fetchHistory()).events.some((event) => event.timerStartedEventAttributes);
+
 /** Waits until a worker of `build` has taken up the release's soak, and returns that run. */
 const untilSoakingIn = (build) =>
   eventually(async () => {
     const run = await untilRun(release.workflowId, 'RUNNING');
     expect(run.taskQueue).toBe(queuesOf(build).lifecycles);
-    const { events } = await temporal.workflow.getHandle(run.workflowId, run.runId).fetchHistory();
-    expect(events.some((event) => event.timerStartedEventAttributes)).toBe(true);
+    expect(await hasTimer(temporal.workflow.getHandle(run.workflowId, run.runId))).toBe(true);
     return run;
   });
 
@@ -102,6 +105,27 @@ test('the doctor tells of a recorded build that nothing runs', async () => {
   );
 });
 
+test('other code can begin a run under the name of a build that has stood down', async () => {
+  Runtime.install({ logger: new DefaultLogger('ERROR') });
+  const connection = await NativeConnection.connect({ address: folder.info.temporal.address });
+  const taskQueue = queuesOf(currentBuild).lifecycles;
+  const workflowsPath = projectPath('test/support/other-workflows.ts');
+  const worker = await Worker.create({
+    connection,
+    taskQueue,
+    workflowsPath,
+    maxCachedWorkflows: 0,
+  });
+  const subject = { kind: 'Distribution', namespace: 'default', name: unique('other') };
+  ofOtherCode = await temporal.workflow.start('distribution', {
+    workflowId: workflowIdOf(subject),
+    taskQueue,
+    args: [subject],
+  });
+  await worker.runUntil(eventually(async () => expect(await hasTimer(ofOtherCode)).toBe(true)));
+  await connection.close();
+});
+
 test('after a rollback the same processes take up work again', async () => {
   await installBuild(currentBuild);
   await untilReadiness(true, true, false);
@@ -109,6 +133,11 @@ test('after a rollback the same processes take up work again', async () => {
   expect((await release.read()).status.rollout).toMatchObject({ step: 'Soaking', soakingSince });
   await release.run('rollout skip');
   await release.until({ phase: 'Ready', rollout: { revision: 2, phase: 'Complete' } });
+});
+
+test('a run that cannot be replayed fails, and so does not hold its object up', async () => {
+  await ofOtherCode.signal(LOOK_AGAIN);
+  await untilRun(ofOtherCode.workflowId, 'FAILED');
 });
 
 test("a run that another build starts later is ended too, though its object is gone, but not another application's", async () => {

@@ -114,6 +114,12 @@ test("when it is rendered without a look at the hub, the hub refuses to overwrit
   );
 });
 
+test('"helm template" looks at the hub when it is told to', async () => {
+  const rendered = await helm(...withChart('template', '--dry-run=server', '--take-ownership'));
+  const names = parseDocuments(rendered, 'the chart').map(({ metadata }) => metadata.name);
+  expect([clusters, tenants].map((kind) => names.includes(crdNameOf(kind)))).toEqual([true, false]);
+});
+
 test('does not delete a CRD that another product has put in the place of its own', async () => {
   await server.delete(crds, crdKeyOf(clusters));
   await untilGone(server, crds, crdKeyOf(clusters));
