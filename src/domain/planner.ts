@@ -33,6 +33,8 @@ export function nextMove(survey: Survey, policy: Policy, goal?: Goal): Move | un
     finish(survey, 'Planned'),
     // These come late, so that one that cannot be destroyed holds up no repair.
     clearAway(survey, (machine) => !mayBeInEtcd(machine)),
+    finishDrainInFullZone(survey, 'master'),
+    finishDrainInFullZone(survey, 'worker'),
     goal ? undefined : renewMaster(survey),
     goal && !hasReached(survey, goal)
       ? (goal.role === 'master' ? changeMasters : changeWorkers)(survey, goal, policy)
@@ -114,6 +116,20 @@ function finish(survey: Survey, phase: 'Planned' | 'Booting'): Move | undefined 
   return obstacle ?? (master && { do: 'finish', machines: [master] });
 }
 
+/** A machine that recovers after its replacement has joined would make up the number for a zone that is short. */
+function finishDrainInFullZone(survey: Survey, role: Order['role']): Move | undefined {
+  const peers = inService(survey.machines, role);
+  const layout = layoutOf(survey, role);
+  if (without(layout, zonesOf(peers)).length === 0) return undefined;
+  const surplus = new Set<string | undefined>(without(zonesOf(peers), layout));
+  const replaced = peers.find(
+    ({ phase, zone, trouble }) => phase === 'Draining' && !trouble && surplus.has(zone),
+  );
+  if (!replaced) return undefined;
+  const obstacle = role === 'master' ? obstacleToMasters(survey, replaced) : undefined;
+  return obstacle ?? { do: 'retire', machines: [replaced] };
+}
+
 function expelStillborn({ etcd = [], machines }: Survey): Move | undefined {
   const isJoining = machines.some(({ role, phase }) => role === 'master' && phase === 'Booting');
   const member = etcd.find(isStillborn);
@@ -163,6 +179,7 @@ function mostDispensable(survey: Survey, goal: Goal, count: number): SeenMachine
       Number(Boolean(machine.isMarked)),
       Number(Boolean(machine.trouble)),
       Number(machine.phase === 'Draining'),
+      Number(surplus.has(machine.zone)),
       inZone.get(machine.zone)?.length ?? 0,
       -ordinalOf(machine),
     ];

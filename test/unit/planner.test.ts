@@ -344,6 +344,22 @@ describe('the planner', () => {
     expect(world.zones('worker')).toEqual(['a', 'b']);
   });
 
+  test('gives up a machine in the zone that has one too many, when a replaced one has recovered', () => {
+    const world = new World('v1.34.3', 1, 4).spreadOver(['a', 'a', 'c', 'c']);
+    world.spec.workerNum = 3;
+    world.status.zones = { master: ['a'], worker: ['a', 'a', 'c'] };
+    movesOf(world);
+    expect(world.zones('worker')).toEqual(['a', 'a', 'c']);
+  });
+
+  test('lets no worker that has recovered stand in for one of another zone', () => {
+    const world = new World('v1.34.3', 1, 2).spreadOver(['a']);
+    world.status.machines[1].phase = 'Draining';
+    world.status.zones = { master: ['a'], worker: ['a', 'c'] };
+    movesOf(world);
+    expect(world.zones('worker')).toEqual(['a', 'c']);
+  });
+
   test('empties no zone when it shrinks by several machines', () => {
     const world = new World('v1.34.3', 1, 4).spreadOver(['a', 'a', 'b', 'b']);
     world.spec.workerNum = 2;
