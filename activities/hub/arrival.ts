@@ -1,6 +1,7 @@
 // What is written to an object before its workflow may act on it, whether it is new or comes from a backup.
+import { recordsIn, valueAt } from '../../src/domain/json.ts';
 import { annotations } from '../../src/domain/names.ts';
-import type { KubeClient } from '../../src/kube/client.ts';
+import { FIELD_MANAGER, type KubeClient } from '../../src/kube/client.ts';
 import {
   lacksFinalizer,
   type Lifecycle,
@@ -29,9 +30,30 @@ export async function markRestoring(
   const isMarked = object.metadata.annotations?.[annotations.restoring] === mark;
   if (isMarked || !isRestoring(lifecycle, object)) return false;
   await patchMetadata(server, lifecycle, object, {
-    annotations: { [annotations.restoring]: mark },
+    annotations: gotFinalizerHere(object)
+      ? { [annotations.seenAs]: seenAsOf(lifecycle, object) }
+      : { [annotations.restoring]: mark },
   });
   return true;
+}
+
+/**
+ * Whether Slipway added the finalizer to this very object, and never got to write its status. Release
+ * 0.3.0 left no other sign of that, so the object would otherwise be taken for one from a backup.
+ */
+export function gotFinalizerHere({ metadata, status }: Managed): boolean {
+  const { creationTimestamp = '', managedFields, annotations: noted = {} } = metadata;
+  if (status?.workflowId || annotations.seenAs in noted || annotations.restoring in noted) {
+    return false;
+  }
+  return recordsIn(managedFields).some(
+    ({ manager, time, fieldsV1 }) =>
+      manager === FIELD_MANAGER &&
+      // A restore tool may bring the old entries along.
+      String(time) >= creationTimestamp &&
+      valueAt(fieldsV1, 'f:metadata', 'f:finalizers') !== undefined &&
+      valueAt(fieldsV1, 'f:spec') === undefined,
+  );
 }
 
 /** Adds the finalizer. Unless the object still waits for its backup, the same write says that it belongs to this hub. */

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { gotFinalizerHere } from '../../activities/hub/arrival.ts';
 import { contentOf } from '../../src/delivery/content.ts';
 import { digest } from '../../src/digest.ts';
 import { differencesFrom, hasLaterMachines } from '../../src/domain/outdated-backup.ts';
@@ -53,6 +54,18 @@ test.each([
 ])('a claim that %s', (_case, claim, expected) => {
   expect(isRestoring(lifecycles.ClusterClaim, claim)).toBe(expected);
 });
+
+test.each([
+  ['Slipway added it on this hub', 'slipway', LATER, true],
+  ['Slipway added it before the backup', 'slipway', EARLIER, false],
+  ['a restore tool brought it', 'velero', LATER, false],
+])(
+  'an object with only a finalizer is judged by who added it: %s',
+  (_case, manager, time, expected) => {
+    const managedFields = [{ manager, time, fieldsV1: { 'f:metadata': { 'f:finalizers': {} } } }];
+    expect(gotFinalizerHere(object({ ...held, managedFields }))).toBe(expected);
+  },
+);
 
 test.each([
   ['is newer than the installation', {}, undefined, EARLIER, false],
