@@ -1,6 +1,8 @@
+import { clusters } from '../../src/api/cluster.ts';
 import type { ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
 import { Stalled } from '../../src/domain/failures.ts';
 import {
+  belongsTo,
   clusterSecretName,
   KUBECONFIG_KEY,
   labels,
@@ -9,6 +11,7 @@ import {
 import { secretData, secrets, secretText } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
+import { pinnedTo } from '../../src/kube/members.ts';
 import type { ObjectMeta } from '../../src/kube/objects.ts';
 import { parseStoredKubeconfig, renderKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
 import { readSystemSecret } from '../../src/kube/system-secret.ts';
@@ -21,6 +24,7 @@ import {
   type ClusterPki,
 } from '../../src/pki/cluster-pki.ts';
 import { deleteSnapshots } from '../../src/kubeadm/snapshots.ts';
+import { memberKeyOf } from './member-key.ts';
 import type { Site } from './site.ts';
 
 export type Place = Pick<Site, 'hub' | 'cluster'>;
@@ -121,7 +125,11 @@ export async function inCluster<T>(
   work: (client: KubeClient) => Promise<T>,
 ): Promise<T> {
   const { text, source } = await readKubeconfig(site);
-  const client = KubeClient.to(parseStoredKubeconfig(text, source));
+  const stored = parseStoredKubeconfig(text, source);
+  // Its Cluster has the same Secret, and knows which cluster that must lead to.
+  const member = await site.hub.get(clusters, memberKeyOf(site.cluster));
+  const isRegistered = member && belongsTo(site.cluster.spec, member);
+  const client = KubeClient.to(isRegistered ? pinnedTo(member, stored) : stored);
   try {
     return await work(client.until(site.signal));
   } finally {

@@ -62,11 +62,15 @@ export class MemberClients {
  */
 export async function endpointOf(hub: KubeClient, cluster: Cluster): Promise<InlineEndpoint> {
   const stored = await storedEndpointOf(hub, cluster);
-  const known = identityOf(cluster);
   const blocker = blockerOf(cluster);
-  if (blocker) {
-    return { ...stored, checkConnection: () => Promise.reject(new Error(blocker.message)) };
-  }
+  return blocker
+    ? { ...stored, checkConnection: () => Promise.reject(new Error(blocker.message)) }
+    : pinnedTo(cluster, stored);
+}
+
+/** The same endpoint, which fails to connect to any cluster but the one that `cluster` stands for. */
+export function pinnedTo(cluster: Cluster, stored: InlineEndpoint): InlineEndpoint {
+  const known = identityOf(cluster);
   if (!known) return stored;
   // On a connection of its own, since one that was kept alive may still lead to the old server.
   const checks = new SharedList(async () => {

@@ -1,4 +1,5 @@
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { inCluster } from '../../../activities/provisioning/credentials.ts';
 import { clusters } from '../../../src/api/cluster.ts';
 import { distributions } from '../../../src/api/distribution.ts';
 import {
@@ -304,6 +305,28 @@ describe('identity', () => {
 
     await hub.patch(clusters, { name }, { spec: inline });
     await untilStatus(clusters, cluster, { state: 'Approved', ...withCondition('Ready') });
+  });
+
+  test("a built cluster's own steps do not follow its kubeconfig to another cluster", async () => {
+    const id = unique('id');
+    const cluster = { metadata: { name: unique('built'), namespace: 'team' }, spec: { id } };
+    const site = { hub, cluster, signal: new AbortController().signal };
+    const secret = await storeKubeconfig(`${id}-kubeconfig`, renderKubeconfig('built', endpoint));
+    onTestFinished(() => hub.delete(secrets, secret.metadata));
+    const { metadata } = cleanedUp(`${cluster.metadata.name}.team`);
+    const member = await approved(
+      { id, secretRef: { name: secret.metadata.name } },
+      { metadata: { ...metadata, labels: { 'slipway.dev/cluster-id': id } } },
+    );
+    await untilStatus(clusters, member, withCondition('Ready'));
+    const listNodes = () => inCluster(site, (client) => client.list(nodes));
+    expect(await listNodes()).toHaveLength(2);
+
+    const elsewhere = renderKubeconfig('built', members['member-3'].endpoint);
+    await storeKubeconfig(secret.metadata.name, elsewhere);
+
+    await expect(listNodes()).rejects.toThrow('lead to another cluster');
+    await untilStatus(clusters, member, stalledAs('DifferentCluster', 'set spec.id'));
   });
 
   test('a cluster that is rebuilt behind its address gets nothing until spec.id changes, and then its Jobs again', async () => {
