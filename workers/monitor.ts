@@ -12,7 +12,7 @@ import { messageOf, Stalled, Superseded } from '../src/domain/failures.ts';
 import { fetchFormerIdentity } from '../src/kube/former-members.ts';
 import { credentialsVersion, MemberClients, storedEndpointOf } from '../src/kube/members.ts';
 import { updateStatus } from '../src/kube/status.ts';
-import { answered, probe, unanswered, type Answer, type Status } from './probe.ts';
+import { answered, namesAmong, probe, unanswered, type Answer, type Status } from './probe.ts';
 import type { Surroundings } from './startup.ts';
 
 export type MonitorOptions = ProbeTiming;
@@ -158,7 +158,9 @@ export class Monitor {
   }
 
   #withClock(status: Status, { failedProbeAt, deafAt }: Hearing): Status {
-    if (status.state !== 'Offline' || failedProbeAt === undefined || !this.#checkContact()) {
+    const isSilent =
+      status.state === 'Offline' && status.identityConflict?.reason !== DIFFERENT_CLUSTER;
+    if (!isSilent || failedProbeAt === undefined || !this.#checkContact()) {
       return { ...status, failoverClock: undefined };
     }
     const evidence = {
@@ -190,10 +192,7 @@ export class Monitor {
   }
 
   #names(): Named[] {
-    return [...this.#fleet].flatMap(([name, cluster]) => {
-      const identity = identityOf(cluster);
-      return identity ? [{ name, identity }] : [];
-    });
+    return namesAmong(this.#fleet.values());
   }
 
   async #record(

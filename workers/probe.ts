@@ -3,9 +3,11 @@ import { identityOf, type ClusterIdentity } from '../src/api/cluster-identity.ts
 import { stateOf, type Cluster } from '../src/api/cluster.ts';
 import { infrastructures } from '../src/api/infrastructure.ts';
 import {
+  DIFFERENT_CLUSTER,
   differentCluster,
   firstIdentity,
   identityAfter,
+  SAME_CLUSTER,
   secondNameProblem,
   type Fingerprint,
   type Named,
@@ -45,6 +47,20 @@ export async function probe(member: KubeClient): Promise<Answer> {
   return { fingerprint, inventory };
 }
 
+const namedAs = (cluster: Cluster, identity: ClusterIdentity): Named => ({
+  name: cluster.metadata.name,
+  identity,
+  isApproved: stateOf(cluster) !== 'Pending',
+  isSecond: cluster.status?.identityConflict?.reason === SAME_CLUSTER,
+});
+
+/** The names that stand for a known cluster. A rejected one is in nobody's way. */
+export const namesAmong = (fleet: Iterable<Cluster>): Named[] =>
+  [...fleet].flatMap((cluster) => {
+    const identity = identityOf(cluster);
+    return identity && stateOf(cluster) !== 'Rejected' ? [namedAs(cluster, identity)] : [];
+  });
+
 /** `former` is the identity of a deleted Cluster that had the same name. */
 export function answered(
   cluster: Cluster,
@@ -77,7 +93,7 @@ export function answered(
     state: state === 'Offline' ? 'Approved' : state,
     lastKeepAliveTime: timestamp(now),
     identity,
-    identityConflict: secondNameProblem({ name, identity }, fleet),
+    identityConflict: secondNameProblem(namedAs(cluster, identity), fleet),
     probeError: undefined,
     failoverClock: undefined,
   };
@@ -100,7 +116,10 @@ export function unanswered(
     ...status,
     state: isOverdue && status.state === 'Approved' ? 'Offline' : status.state,
     identityConflict:
-      identity && secondNameProblem({ name: cluster.metadata.name, identity }, fleet),
+      // Silence does not show that the credentials lead to the right cluster again.
+      status.identityConflict?.reason === DIFFERENT_CLUSTER
+        ? status.identityConflict
+        : identity && secondNameProblem(namedAs(cluster, identity), fleet),
     probeError: kindOf(probeError) === kindOf(status.probeError) ? status.probeError : probeError,
   };
 }

@@ -63,12 +63,16 @@ export function differentCluster(name: string, known: Fingerprint, seen: Fingerp
 export interface Named {
   name: string;
   identity: ClusterIdentity;
+  isApproved: boolean;
+  /** It has already been found to be a second name. */
+  isSecond: boolean;
 }
 
-/** Why this name may not be used, if another has stood for the same cluster for longer. */
+/** Why this name may not be used, if another for the same cluster comes first. */
 export function secondNameProblem(self: Named, fleet: readonly Named[]): Problem | undefined {
-  const rank = ({ identity, name }: Named): string =>
-    `${new Date(identity.since).toISOString()} ${name}`;
+  // The name in charge stays so. Among new twins an approved one comes first, and then the older.
+  const rank = ({ isSecond, isApproved, identity, name }: Named): string =>
+    [Number(isSecond), Number(!isApproved), new Date(identity.since).toISOString(), name].join(' ');
   const [first] = fleet
     .filter((other) => other.name !== self.name && areTwins(self.identity, other.identity))
     .filter((other) => rank(other) < rank(self))

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { identityNote } from '../../src/api/cluster-identity.ts';
 import { assess } from '../../src/domain/eligibility.ts';
 import { toMember, toSite } from '../../src/lifecycles/member.ts';
-import { answered } from '../../workers/probe.ts';
+import { answered, namesAmong, unanswered } from '../../workers/probe.ts';
 
 const A = { uid: 'uid-a', endpoint: 'at-a' };
 const B = { uid: 'uid-b', endpoint: 'at-b' };
@@ -15,7 +15,7 @@ const registered = (name, id) => ({
 });
 
 function probed(cluster, fingerprint, { others = [], former } = {}) {
-  const fleet = others.map(({ metadata, status }) => ({ ...metadata, identity: status.identity }));
+  const fleet = namesAmong(others);
   return { ...cluster, status: answered(cluster, { fingerprint, inventory: {} }, fleet, former) };
 }
 
@@ -23,6 +23,12 @@ function outcomeOf(cluster) {
   const { blocker, incarnation = 0 } = toMember(cluster, 'team');
   return blocker?.reason ?? `incarnation ${incarnation}`;
 }
+
+test('credentials that led to another cluster are not trusted again when that falls silent', () => {
+  const misled = probed(probed(registered('edge'), A), B);
+  const status = unanswered(misled, 'no answer in time', true, []);
+  expect(outcomeOf({ ...misled, status })).toBe('DifferentCluster');
+});
 
 describe('a later probe', () => {
   const [SAME, NEW, STALLS] = ['incarnation 0', 'incarnation 1', 'DifferentCluster'];
@@ -105,6 +111,26 @@ describe('two names', () => {
     expect(outcomeOf(first)).toBe('incarnation 0');
     expect(outcomeOf(probed(second, A, { others: [first] }))).toBe('SameCluster');
     expect(toMember(second, 'team').id).toBe(toMember(first, 'team').id);
+  });
+
+  test.each(['Pending', 'Rejected'])(
+    'put an approved name before an older one that is %s',
+    (state) => {
+      const older = probed(registered('first'), A);
+      const unused = { ...older, status: { ...older.status, state } };
+      expect(outcomeOf(probed(registered('second'), A, { others: [unused] }))).toBe(
+        'incarnation 0',
+      );
+    },
+  );
+
+  test('leave the name in charge so, when an older one is approved', () => {
+    const older = probed({ ...registered('first'), status: { state: 'Pending' } }, A);
+    const inCharge = probed(registered('second'), A, { others: [older] });
+    const stalled = probed(older, A, { others: [inCharge] });
+    const approved = { ...stalled, status: { ...stalled.status, state: 'Approved' } };
+    expect(outcomeOf(probed(inCharge, A, { others: [approved] }))).toBe('incarnation 0');
+    expect(outcomeOf(probed(approved, A, { others: [inCharge] }))).toBe('SameCluster');
   });
 
   test('leave no replicas to the second, nor to a name that has yet to be probed', () => {
