@@ -44,6 +44,7 @@ async function lookAfter(pass: ClusterPass): Promise<Report> {
   ).situationOf(ticket, wasReset);
   if (isRestored && halt) return halt;
   if (isExpired) {
+    await inCloud('Check that its machines are those on record').surveyMachines(ticket);
     await pass.progress('Expired', 'Its lifetime is over, so it is being deleted');
     await quickly('Delete it').deleteExpiredCluster(ticket);
     throw startOver();

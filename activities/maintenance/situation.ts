@@ -1,8 +1,11 @@
+import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { Superseded } from '../../src/domain/failures.ts';
 import type { Report } from '../../src/domain/status.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
+import { updateStatus } from '../../src/kube/status.ts';
 import {
   hasGotWhatItLacked,
+  hasMissedExpiry,
   isExpired,
   isRestored,
   provisionedClusterLifecycle,
@@ -25,7 +28,12 @@ export interface Situation {
 
 export const situationActivities = ({ hub }: Dependencies) => ({
   async situationOf(ticket: Ticket, wasReset: boolean): Promise<Situation> {
-    const cluster = await standing(hub, provisionedClusterLifecycle, ticket);
+    const { after: cluster } = await updateStatus(
+      hub,
+      provisionedClusters,
+      () => standing(hub, provisionedClusterLifecycle, ticket),
+      (live) => (hasMissedExpiry(live) ? { restore: {}, ...live.status } : live.status),
+    );
     const isUnchanged = cluster.status?.observedInputs === ticket.inputs && !wasReset;
     const said = isUnchanged ? provisionedClusterLifecycle.lastReport(cluster) : undefined;
     // An outage that outlasted the retries may be over by now.

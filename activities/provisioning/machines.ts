@@ -51,8 +51,11 @@ export function machineActivities(dependencies: Dependencies) {
         }
         const { machines = [] } = await record((status) => {
           const known = withFound(status.machines ?? [], found);
-          if (isBuilding) return { machines: planMachines(cluster.spec, known) };
-          return { machines: known, ...(hasLaterMachines(status, found) && { restore: {} }) };
+          return {
+            machines: isBuilding ? planMachines(cluster.spec, known) : known,
+            // Also during a build, since `wasHandedOver` says no for a cluster that is slow to answer.
+            ...(hasLaterMachines(status, found) && { restore: {} }),
+          };
         });
         return machines.map(({ name, role, phase }) => ({ name, role, phase }));
       }),

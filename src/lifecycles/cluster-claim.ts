@@ -13,7 +13,12 @@ import { limitFor } from '../domain/limits.ts';
 import { conditionsFor, reportIn, type Report } from '../domain/status.ts';
 import { accountVersion } from './account-facts.ts';
 import { planClaim } from './claim-plan.ts';
-import { APPROVED_ELSEWHERE, isApprovedElsewhere, provenanceOf } from './foreign-approval.ts';
+import {
+  APPROVED_ELSEWHERE,
+  isApprovedElsewhere,
+  needsHumanApprover,
+  provenanceOf,
+} from './foreign-approval.ts';
 import type { HubReader, Lifecycle } from './lifecycle.ts';
 import { isBuilt } from './provisioned-cluster.ts';
 
@@ -95,7 +100,7 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimFacts, ClaimDet
     if (bound) return { decision, rejection, cluster: describeCluster(claim, bound) };
     if (isClosed(claim) || status?.clusterId) return { decision, isClusterDeleted: true };
     if (decision === 'Rejected') return { decision, rejection };
-    const needsApprover = (decision === 'Undecided' && status?.needsApprover) || undefined;
+    const needsApprover = (decision === 'Undecided' && needsHumanApprover(claim)) || undefined;
     try {
       const { account, fixed } = await planClaim(claim, hub);
       const approvesItself =

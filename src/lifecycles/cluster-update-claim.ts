@@ -18,7 +18,12 @@ import {
   UPDATE_REASONS,
   type Dimensions,
 } from '../domain/update-claim.ts';
-import { APPROVED_ELSEWHERE, isApprovedElsewhere, provenanceOf } from './foreign-approval.ts';
+import {
+  APPROVED_ELSEWHERE,
+  isApprovedElsewhere,
+  needsHumanApprover,
+  provenanceOf,
+} from './foreign-approval.ts';
 import { isPaused, type HubReader, type Lifecycle } from './lifecycle.ts';
 import { currentReportOf } from './provisioned-cluster.ts';
 
@@ -233,7 +238,7 @@ async function assess(
     problem,
     approvesItself:
       (!problem &&
-        !claim.status?.needsApprover &&
+        !needsHumanApprover(claim) &&
         limitFor(account, metadata.namespace)?.autoApprove) ||
       undefined,
   };

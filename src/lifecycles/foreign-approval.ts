@@ -19,17 +19,22 @@ interface Claim extends KubeObject {
   status?: LifecycleStatus & { observedUID?: string; needsApprover?: boolean };
 }
 
+const hasForeignMarks = ({ metadata: { labels = {}, annotations = {} } }: Claim): boolean =>
+  HYPERCLOUD_ANNOTATION in annotations || VELERO_LABELS.some((label) => label in labels);
+
+/** Whether `autoApprove` must pass it over. A restore may drop the status that said it was carried out. */
+export const needsHumanApprover = (claim: Claim): boolean =>
+  claim.status?.needsApprover === true || hasForeignMarks(claim);
+
 /** For a claim or an update claim that is approved. */
 export async function isApprovedElsewhere(claim: Claim, hub: HubReader): Promise<boolean> {
-  const { uid, creationTimestamp = '', labels = {}, annotations = {} } = claim.metadata;
+  const { uid, creationTimestamp = '' } = claim.metadata;
   const { observedUID, workflowId } = claim.status ?? {};
   if (observedUID) return observedUID !== uid;
   if (workflowId) return hasStatusOfPredecessor(claim);
 
   // Slipway sees it for the first time.
-  if (HYPERCLOUD_ANNOTATION in annotations || VELERO_LABELS.some((label) => label in labels)) {
-    return true;
-  }
+  if (hasForeignMarks(claim)) return true;
   // The claims' own CRDs may be HyperCloud's, taken over, so another tells when Slipway was installed.
   const installed = await hub.get(metadataOf(crds), { name: crdNameOf(provisionedClusters) });
   return Date.parse(creationTimestamp) < Date.parse(installed?.metadata.creationTimestamp ?? '');

@@ -84,6 +84,18 @@ function expiryOf({ metadata, spec }: ProvisionedCluster): number | undefined {
 export const isExpired = (cluster: ProvisionedCluster): boolean =>
   (expiryOf(cluster) ?? Infinity) <= Date.now();
 
+const EXPIRY_GRACE_MS = 3_600_000;
+
+/**
+ * Whether its recorded expiry passed long ago, unseen. A hub that is restored from a snapshot of etcd
+ * keeps its UIDs, so nothing else shows that the lifetime may have been extended since.
+ */
+export function hasMissedExpiry(cluster: ProvisionedCluster): boolean {
+  const { expiresAt = '', checkedAt = '' } = cluster.status ?? {};
+  const isLongAgo = Date.parse(expiresAt) < Date.now() - EXPIRY_GRACE_MS;
+  return isExpired(cluster) && isLongAgo && checkedAt < expiresAt;
+}
+
 export const shapeDigestOf = (cluster: ProvisionedCluster, role: MachineRole): string =>
   digest(shapeOf(cluster, role)).slice(0, 10);
 

@@ -6,6 +6,7 @@ import { clusterUpdateClaims } from '../../src/api/cluster-update-claim.ts';
 import { clusters } from '../../src/api/cluster.ts';
 import { fleetUpgrades } from '../../src/api/fleet-upgrade.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
+import { timestamp } from '../../src/domain/status.ts';
 import { secrets } from '../../src/kube/builtin.ts';
 import { instancesOf, refusal } from '../support/aws.ts';
 import { backUp, backUpCopyOf, copyKeyOf, replaceStatus } from '../support/backups.ts';
@@ -17,6 +18,7 @@ import {
   hub,
   keyOf,
   slipwayOk,
+  untilGone,
   untilStatus,
   withCondition,
 } from '../support/sandbox.ts';
@@ -167,6 +169,24 @@ describe.concurrent('a cluster that has changed since its backup', () => {
       expect(await instances()).toEqual(before);
     },
   );
+
+  test('is not deleted for an expiry that passed unseen, until a retry', inOrder, async () => {
+    await dev.edit({ workerNum: 2 });
+    await dev.expectSettled({ version: NEW, masterNum: 1, workerNum: 2 });
+    await setPaused('true');
+    await dev.until(saying('Paused'));
+    const daysAgo = (days) => timestamp(new Date(Date.now() - days * 86_400_000));
+    await hub.patch(provisionedClusters, dev.key, {
+      metadata: { annotations: { 'slipway.dev/built-at': daysAgo(3) } },
+      spec: { lifetimeSeconds: 86_400 },
+    });
+    await dev.until({ ...saying('Paused'), expiresAt: expect.any(String) });
+    await hub.patch(provisionedClusters, dev.key, { status: { checkedAt: daysAgo(3) } }, 'status');
+    await setPaused(null);
+    await dev.until(stalled('BackupOutdated', 'outlived spec.lifetimeSeconds'));
+    await dev.retry();
+    await untilGone(hub, provisionedClusters, dev.key);
+  });
 });
 
 describe.concurrent('an object from elsewhere', () => {
@@ -229,6 +249,15 @@ describe.concurrent('an object from elsewhere', () => {
       });
     },
   );
+
+  test('nor is one from HyperCloud that has lost its status', inOrder, async () => {
+    const annotations = { creator: 'someone@example.com' };
+    const claim = await hub.create(clusterClaims, {
+      metadata: { namespace: team.namespace, name: 'bare', annotations },
+      spec: team.claimSpec(),
+    });
+    await untilStatus(clusterClaims, claim, saying('AwaitingApproval', 'from a backup'));
+  });
 
   test(
     'a claim whose copy never comes is not approved automatically after a retry',

@@ -5,7 +5,7 @@ import { digest } from '../../src/digest.ts';
 import { differencesFrom, hasLaterMachines } from '../../src/domain/outdated-backup.ts';
 import { isApprovedElsewhere } from '../../src/lifecycles/foreign-approval.ts';
 import { lifecycles } from '../../src/lifecycles/index.ts';
-import { isRestored } from '../../src/lifecycles/provisioned-cluster.ts';
+import { hasMissedExpiry, isRestored } from '../../src/lifecycles/provisioned-cluster.ts';
 import { findAwaited, isRestoring } from '../../src/lifecycles/restore.ts';
 
 const [EARLIER, CREATED, LATER] = [1, 2, 3].map((day) => `2026-01-0${day}T00:00:00Z`);
@@ -66,6 +66,20 @@ test.each([
     expect(gotFinalizerHere(object({ ...held, managedFields }))).toBe(expected);
   },
 );
+
+test.each([
+  ['has just passed', 60, 120, false],
+  ['passed hours ago', 7200, 9000, true],
+  ['passed hours ago, and has been looked into since', 7200, 10, false],
+])('an expiry that %s', (_case, expiredAgo, checkedAgo, isMissed) => {
+  const ago = (seconds) => new Date(Date.now() - seconds * 1000).toISOString();
+  const cluster = {
+    metadata: { annotations: { 'slipway.dev/built-at': ago(10_000) } },
+    spec: { lifetimeSeconds: 10_000 - expiredAgo },
+    status: { expiresAt: ago(expiredAgo), checkedAt: ago(checkedAgo) },
+  };
+  expect(hasMissedExpiry(cluster)).toBe(isMissed);
+});
 
 test.each([
   ['is newer than the installation', {}, undefined, EARLIER, false],
