@@ -142,7 +142,7 @@ async function makeUpFleet(hub, onChange) {
         endpoint: { server: name },
         until: () => client,
         discover: async () => deployments,
-        get: async () => held.get(name),
+        getIfServed: async () => held.get(name),
         apply: async (_resource, object) => apply(name, object),
       };
       return client;
