@@ -1,7 +1,7 @@
 // Finds a delivered object in a member. "Not there" is said only on evidence, since the caller will
 // forget the object: a 404 may also come from a proxy, or from an API version that was retired.
 import type { ObjectRef } from '../../src/api/delivery.ts';
-import { apiGroupOf } from '../../src/domain/refs.ts';
+import { groupOf } from '../../src/domain/refs.ts';
 import { describeRef } from '../../src/domain/render.ts';
 import { crds } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
@@ -41,7 +41,7 @@ async function discoverInAnyVersion(
   member: KubeClient,
   ref: ObjectRef,
 ): Promise<Resource | undefined> {
-  for (const apiVersion of await member.versionsOf(apiGroupOf(ref))) {
+  for (const apiVersion of await member.versionsOf(groupOf(ref))) {
     const served = await member.discover({ apiVersion, kind: ref.kind }, { mustAnswer: true });
     if (served) return served;
   }
@@ -52,7 +52,7 @@ async function discoverInAnyVersion(
 async function refuseIfStored(member: KubeClient, ref: ObjectRef): Promise<void> {
   const all = (await member.list(metadataOf(crds)).catch(ignoring(403))) ?? [];
   const ofGroup = all.filter(
-    ({ metadata }) => metadata.name.replace(/^[^.]*\./, '') === apiGroupOf(ref),
+    ({ metadata }) => metadata.name.replace(/^[^.]*\./, '') === groupOf(ref),
   );
   for (const { metadata } of ofGroup) {
     const crd = await member.get(crds, metadata);

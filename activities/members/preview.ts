@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { clusters, type Cluster } from '../../src/api/cluster.ts';
 import { isApplication, type Deliverable } from '../../src/delivery/content.ts';
 import { essenceOf } from '../../src/delivery/sighting.ts';
+import { subjectOfDeliverable } from '../../src/delivery/wants.ts';
 import { describeProblem, describeStay } from '../../src/domain/application-status.ts';
 import { messageOf } from '../../src/domain/failures.ts';
 import type { JsonObject } from '../../src/domain/json.ts';
@@ -44,11 +45,7 @@ export async function previewDelivery(
 ): Promise<Preview[]> {
   const { hub } = dependencies;
   const { name, namespace } = given.metadata;
-  const subject = {
-    kind: isApplication(given) ? 'Application' : 'Distribution',
-    name,
-    namespace,
-  } as const;
+  const subject = subjectOfDeliverable(given);
   const [live, fleet] = await Promise.all([
     hub.get(lifecycleOf(subject).kind, subject),
     hub.list(clusters),

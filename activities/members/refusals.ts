@@ -1,4 +1,4 @@
-import { NEWER_CONTENT } from '../../src/delivery/known-content.ts';
+import { NEWER_CONTENT } from '../../src/domain/delivery-plan.ts';
 import { Stalled } from '../../src/domain/failures.ts';
 import { isSecret } from '../../src/domain/render.ts';
 import { listed } from '../../src/domain/text.ts';

@@ -4,7 +4,8 @@ import { crds } from '../kube/builtin.ts';
 import type { Manifest } from '../kube/objects.ts';
 import { toYaml } from '../kube/yaml.ts';
 import { crdOf } from './crd.ts';
-import { crdNameOf, groupOf, kinds } from './kinds.ts';
+import { crdNameOf, kinds } from './kinds.ts';
+import { groupOf } from '../domain/refs.ts';
 import { policies, renderPolicy } from './policies.ts';
 import { clusterApiBinding, roles } from './roles.ts';
 

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { labels } from '../domain/names.ts';
 import type { Manifest } from '../kube/objects.ts';
 import type { Kind } from './kind.ts';
-import { crdNameOf, groupOf } from './kinds.ts';
+import { crdNameOf } from './kinds.ts';
+import { groupOf } from '../domain/refs.ts';
 
 export interface Schema {
   type?: string;

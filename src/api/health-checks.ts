@@ -1,7 +1,7 @@
 // How Argo CD and Flux tell whether an object of Slipway's is well.
 import { toYaml } from '../kube/yaml.ts';
 import type { Kind } from './kind.ts';
-import { groupOf } from './kinds.ts';
+import { groupOf } from '../domain/refs.ts';
 
 /** These keep the original API's form of `conditions`, and say their state in `status.phase`. */
 const BY_PHASE = ['Distribution', 'ResourceSlice'];

@@ -1,3 +1,4 @@
+import { groupOf } from '../domain/refs.ts';
 import type { Resource } from '../kube/objects.ts';
 import { applications } from './application.ts';
 import { cloudAccounts } from './cloud-account.ts';
@@ -31,8 +32,5 @@ export const kinds: readonly Kind[] = [
   peerings,
   ...liqoKinds,
 ];
-
-export const groupOf = ({ apiVersion }: { apiVersion: string }): string =>
-  apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
 
 export const crdNameOf = (kind: Resource): string => `${kind.plural}.${groupOf(kind)}`;

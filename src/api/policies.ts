@@ -12,7 +12,7 @@ import { clusterClaims } from './cluster-claim.ts';
 import { managedBySlipway } from './crd.ts';
 import { distributions } from './distribution.ts';
 import { fleetUpgrades } from './fleet-upgrade.ts';
-import { groupOf } from './kinds.ts';
+import { groupOf } from '../domain/refs.ts';
 import { provisionedClusters } from './provisioned-cluster.ts';
 import { SERVICE_ACCOUNT } from './roles.ts';
 

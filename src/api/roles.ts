@@ -14,7 +14,7 @@ import { fleetUpgrades } from './fleet-upgrade.ts';
 import { harvesterClusters, harvesterClusterTemplates } from './harvester-cluster.ts';
 import { harvesterMachines, harvesterMachineTemplates } from './harvester-machine.ts';
 import { infrastructures } from './infrastructure.ts';
-import { groupOf } from './kinds.ts';
+import { groupOf } from '../domain/refs.ts';
 import { peerings } from './peering.ts';
 import { provisionedClusters } from './provisioned-cluster.ts';
 

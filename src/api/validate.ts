@@ -4,7 +4,8 @@ import type { Deliverable } from '../delivery/content.ts';
 import { applications } from './application.ts';
 import { distributions } from './distribution.ts';
 import { objectName } from './fields.ts';
-import { groupOf, kinds } from './kinds.ts';
+import { kinds } from './kinds.ts';
+import { groupOf } from '../domain/refs.ts';
 import { problemsOf } from './problems.ts';
 
 export interface Finding {

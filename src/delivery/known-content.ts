@@ -5,11 +5,10 @@
 // stamp was written by a hub that knew more than this one does.
 import type { Copy, DeliveryStatus, KnownContent } from '../api/delivery.ts';
 import { digest } from '../digest.ts';
+import { NEWER_CONTENT } from '../domain/delivery-plan.ts';
 import { annotations } from '../domain/names.ts';
 import type { KubeObject, Manifest } from '../kube/objects.ts';
 import { contentOf, isApplication, type Deliverable } from './content.ts';
-
-export const NEWER_CONTENT = 'NewerContent';
 
 export interface Stamp {
   digest: string;

@@ -1,6 +1,7 @@
 import type { Copy, ReleasedRef } from '../api/delivery.ts';
 import type { Distribution } from '../api/distribution.ts';
 import type { Manifest } from '../kube/objects.ts';
+import { SAME_CLUSTER } from './cluster-identity.ts';
 import type { JsonObject } from './json.ts';
 import type { Member } from './member.ts';
 import { describeRef, isSecret } from './render.ts';
@@ -73,8 +74,8 @@ export const REMOVED: Verdict = {
 
 /** The reason of a cluster that was left with some of its objects still running. */
 export const KEPT = 'ResourceKept';
+export const NEWER_CONTENT = 'NewerContent';
 export const NO_TARGETS = 'NoTargets';
-const SAME_CLUSTER = 'SameCluster';
 const SECRET_WITHHELD = 'SecretWithheld';
 const RBAC_GROUPS = /^(rbac\.authorization\.k8s\.io|authorization\.openshift\.io)\//;
 

@@ -4,12 +4,12 @@ import type { ObjectRef } from '../api/delivery.ts';
 export type ObjectType = Pick<ObjectRef, 'apiVersion' | 'kind'>;
 
 /** Empty for Kubernetes' core group. */
-export const apiGroupOf = ({ apiVersion }: ObjectType): string =>
-  apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0));
+export const groupOf = ({ apiVersion }: { apiVersion: string }): string =>
+  apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
 
 /** As in `Deployment.apps`. A kind is the same in every version of its group. */
 export const groupKindOf = (type: ObjectType): string =>
-  [type.kind, apiGroupOf(type)].filter(Boolean).join('.');
+  [type.kind, groupOf(type)].filter(Boolean).join('.');
 
 /**
  * A key that is equal for two references to one object. A rendered object always has a namespace,

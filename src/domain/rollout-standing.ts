@@ -1,4 +1,5 @@
-import type { Verdict } from './delivery-plan.ts';
+import { SAME_CLUSTER } from './cluster-identity.ts';
+import { NEWER_CONTENT, type Verdict } from './delivery-plan.ts';
 import type { Standing } from './waves.ts';
 
 export interface Trial {
@@ -7,7 +8,7 @@ export interface Trial {
 }
 
 /** These refusals say nothing of the revision. */
-const NOT_ITS_FAULT = ['ClusterNotFound', 'ClusterNotOpen', 'SameCluster', 'NewerContent'];
+const NOT_ITS_FAULT = ['ClusterNotFound', 'ClusterNotOpen', SAME_CLUSTER, NEWER_CONTENT];
 const UNANSWERED = ['Unreachable', 'ClusterUnusable'];
 const TRIED = ['Delivered', 'Unhealthy', 'Drifted', 'Retrying', 'Refused', 'Queued'];
 
@@ -30,7 +31,7 @@ export function standingIn(
   const { outcome, reason, copy } = verdict;
   const isAway = !TRIED.includes(outcome) || NOT_ITS_FAULT.includes(reason);
   // After a restore, the revision that corrects the spec may be the very content that the cluster holds.
-  if (copy.revision !== revision) return isAway && reason !== 'NewerContent' ? 'away' : 'behind';
+  if (copy.revision !== revision) return isAway && reason !== NEWER_CONTENT ? 'away' : 'behind';
   if (outcome === 'Delivered') return 'healthy';
   const isRefusal = outcome === 'Refused' && !isAway && reason !== 'RetriesExhausted';
   if (isRefusal || copy.health === 'Degraded') return 'failed';

@@ -1,6 +1,6 @@
 // Cluster API's side of its contract with a provider, in v1beta1 and in v1beta2.
 import type { ProviderCondition } from '../api/cluster-api.ts';
-import { groupOf } from '../api/kinds.ts';
+import { groupOf } from '../domain/refs.ts';
 import { conditionsFor, reportIn, type Condition, type Report } from '../domain/status.ts';
 import { namespaced } from '../kube/builtin.ts';
 import type { KubeObject } from '../kube/objects.ts';

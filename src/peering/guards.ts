@@ -1,6 +1,6 @@
 // What a member needs before it can be a provider: the consumers' roles, and the limits on them.
 import { managedBySlipway } from '../api/crd.ts';
-import { groupOf } from '../api/kinds.ts';
+import { groupOf } from '../domain/refs.ts';
 import { renews, resourceSlices, tenants } from '../api/liqo.ts';
 import { renderPolicy, type Policy } from '../api/policies.ts';
 import {

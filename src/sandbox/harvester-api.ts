@@ -1,5 +1,6 @@
 // Harvester's kinds without their schemas, and the refusals of its webhooks as admission policies.
-import { crdNameOf, groupOf } from '../api/kinds.ts';
+import { crdNameOf } from '../api/kinds.ts';
+import { groupOf } from '../domain/refs.ts';
 import { renderPolicy, type Policy } from '../api/policies.ts';
 import {
   ipPools,

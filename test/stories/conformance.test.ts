@@ -1,7 +1,8 @@
 // Holds each kind to the original project's CRD and samples. A new kind joins by being in `kinds`.
 import { expect, test } from 'vitest';
 import { crdOf } from '../../src/api/crd.ts';
-import { crdNameOf, groupOf, kinds } from '../../src/api/kinds.ts';
+import { crdNameOf, kinds } from '../../src/api/kinds.ts';
+import { groupOf } from '../../src/domain/refs.ts';
 import { validateDocuments } from '../../src/api/validate.ts';
 import { crds } from '../../src/kube/builtin.ts';
 import { virtualMachines } from '../../src/kube/harvester.ts';

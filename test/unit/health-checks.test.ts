@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { run } from '@bufbuild/cel';
 import { expect, test } from 'vitest';
 import { LuaFactory } from 'wasmoon';
-import { groupOf } from '../../src/api/kinds.ts';
+import { groupOf } from '../../src/domain/refs.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
 import { kindsWithLifecycle, lifecycles } from '../../src/lifecycles/index.ts';
 import { projectPath } from '../support/cli.ts';
