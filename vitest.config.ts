@@ -35,7 +35,7 @@ export default defineConfig({
         test: {
           ...shared,
           name: 'unit',
-          include: ['test/unit/*.test.ts'],
+          include: ['test/unit/**/*.test.ts'],
           maxWorkers: 3,
           sequence: { groupOrder: 1 },
         },
@@ -45,7 +45,7 @@ export default defineConfig({
           ...stories,
           // Each keeps to its own namespace, account and region, and spends much of its time waiting.
           name: 'stories',
-          include: ['test/stories/*.test.ts'],
+          include: ['test/e2e/*.test.ts'],
           globalSetup: 'test/support/global-setup.ts',
           maxWorkers: 3,
           sequence: { groupOrder: 1 },
@@ -56,7 +56,7 @@ export default defineConfig({
           ...stories,
           // These kill processes or peer clusters, and run beside the next on a sandbox of their own.
           name: 'apart',
-          include: ['test/stories/apart/all.test.ts'],
+          include: ['test/e2e/apart/all.test.ts'],
           globalSetup: 'test/support/apart-global-setup.ts',
           setupFiles: 'test/support/apart-setup.ts',
           maxWorkers: 2,
@@ -68,7 +68,7 @@ export default defineConfig({
           ...stories,
           // These stop the sandbox's processes, or count on a fleet that nothing else changes.
           name: 'alone',
-          include: ['test/stories/alone/*.test.ts'],
+          include: ['test/e2e/alone/*.test.ts'],
           globalSetup: 'test/support/global-setup.ts',
           setupFiles: 'test/support/take-turns.ts',
           maxWorkers: 2,

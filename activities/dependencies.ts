@@ -1,42 +1,28 @@
 import { LRUCache } from 'lru-cache';
-import { clusters, type Cluster } from '../src/api/cluster.ts';
-import { DAY_MS } from '../src/domain/repair.ts';
+import { clusters } from '../src/api/cluster.ts';
+import { DAY_MS } from '../src/common/time.ts';
 import type { KubeClient } from '../src/kube/client.ts';
-import { MemberClients } from '../src/kube/members.ts';
 import type { KubeObject, Resource } from '../src/kube/objects.ts';
 import { SharedList } from '../src/kube/shared-list.ts';
-import type { HubReader } from '../src/lifecycles/lifecycle.ts';
-import type { KeyPair } from '../src/pki/certificates.ts';
-import { VcenterLogins } from '../src/vcenter/logins.ts';
-import { SpecLists } from './members/other-owners.ts';
-import type { LastWrite } from './members/ownership.ts';
+import { MemberClients } from '../src/members/access/member-clients.ts';
+import type { ObjectReader } from '../src/runtime/readers.ts';
+import type { ClusterDependencies } from './clusters/dependencies.ts';
+import type { DeliveryDependencies } from './delivery/dependencies.ts';
+import { SpecLists } from './delivery/other-owners.ts';
+import { VcenterLogins } from './providers/vsphere/vcenter/logins.ts';
 
-export interface Dependencies {
-  hub: KubeClient;
-  /** Live reads of the hub, in which lists of Clusters are shared. */
-  reader: HubReader;
-  fleet: SharedList<Cluster>;
-  members: MemberClients;
-  vcenters: VcenterLogins;
-  specs: SpecLists;
-  lastWritten: LRUCache<string, LastWrite>;
-  /** The client of each cluster's etcd, by its CA, since making a key is slow. */
-  etcdClients: LRUCache<string, Promise<KeyPair>>;
-  /** The namespaces that may deliver anything anywhere. */
-  adminNamespaces: readonly string[];
-  /** Where etcd snapshots go in place of the hub. */
-  snapshotFolder?: string;
-}
+export type AllDependencies = DeliveryDependencies & ClusterDependencies;
 
 const REMEMBERED_WRITES = 50_000;
 
+/** The clients and caches that the activities of one worker share. */
 export function createDependencies(
   hub: KubeClient,
   adminNamespaces: readonly string[],
   snapshotFolder?: string,
-): Dependencies {
+): AllDependencies {
   const fleet = new SharedList(() => hub.list(clusters));
-  const reader: HubReader = {
+  const reader: ObjectReader = {
     get: (resource, key) => hub.get(resource, key),
     list: <T extends KubeObject>(resource: Resource<T>, within?: { namespace?: string }) =>
       (resource as Resource) === clusters

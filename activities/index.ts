@@ -1,42 +1,35 @@
-import { atBoundary } from './boundary.ts';
-import { harvesterClusterActivities } from './cluster-api/clusters.ts';
-import { harvesterMachineActivities } from './cluster-api/machines.ts';
-import type { Dependencies } from './dependencies.ts';
-import { claimActivities } from './hub/claims.ts';
-import { clusterActivities } from './hub/clusters.ts';
-import { fleetUpgradeActivities } from './hub/fleet-upgrades.ts';
-import { hubInfrastructureActivities } from './hub/infrastructure.ts';
-import { lifecycleActivities } from './hub/lifecycle.ts';
-import { rolloutActivities } from './hub/rollouts.ts';
-import { updateClaimActivities } from './hub/update-claims.ts';
-import { maintenanceActivities } from './maintenance/index.ts';
-import { deliveryActivities } from './members/delivery.ts';
-import { placementActivities } from './members/placement.ts';
-import { peeringActivities } from './peering/index.ts';
-import { accountCheckActivities } from './provisioning/account-check.ts';
-import { handoverActivities } from './provisioning/handover.ts';
-import { infrastructureActivities } from './provisioning/infrastructure.ts';
-import { machineActivities } from './provisioning/machines.ts';
+import { createClusterApiActivities } from './cluster-api/index.ts';
+import { createClusterActivities } from './clusters/index.ts';
+import { createDeliveryActivities } from './delivery/index.ts';
+import type { AllDependencies } from './dependencies.ts';
+import { connectToMember } from './members/connect.ts';
+import { createMemberActivities } from './members/index.ts';
+import { createPeeringActivities } from './peering/index.ts';
+import { atBoundary } from './runtime/boundary.ts';
+import { lifecycleActivities } from './runtime/lifecycle.ts';
 
-export const createActivities = (dependencies: Dependencies) =>
-  atBoundary({
-    ...lifecycleActivities(dependencies),
-    ...clusterActivities(dependencies),
-    ...deliveryActivities(dependencies),
-    ...placementActivities(dependencies),
-    ...rolloutActivities(dependencies),
-    ...claimActivities(dependencies),
-    ...infrastructureActivities(dependencies),
-    ...machineActivities(dependencies),
-    ...handoverActivities(dependencies),
-    ...accountCheckActivities(dependencies),
-    ...maintenanceActivities(dependencies),
-    ...updateClaimActivities(dependencies),
-    ...fleetUpgradeActivities(dependencies),
-    ...harvesterClusterActivities(dependencies),
-    ...harvesterMachineActivities(dependencies),
-    ...hubInfrastructureActivities(dependencies),
-    ...peeringActivities(dependencies),
+/** Every activity, by where it runs: inside the workflow task, or on the task queue for members or for clouds. */
+export function createActivities(dependencies: AllDependencies) {
+  const lifecycle = lifecycleActivities({
+    ...dependencies,
+    connectToHost: async (cluster, signal) =>
+      (await connectToMember(dependencies, cluster, signal))?.member,
   });
-
-export type Activities = ReturnType<typeof createActivities>;
+  const members = createMemberActivities(dependencies);
+  const delivery = createDeliveryActivities(dependencies);
+  const peering = createPeeringActivities(dependencies);
+  const clusters = createClusterActivities(dependencies);
+  const clusterApi = createClusterApiActivities(dependencies);
+  return {
+    local: atBoundary({
+      ...lifecycle,
+      ...members.local,
+      ...delivery.local,
+      ...peering.local,
+      ...clusters.local,
+      ...clusterApi.local,
+    }),
+    members: atBoundary({ ...delivery.members, ...peering.members }),
+    clouds: atBoundary({ ...peering.clouds, ...clusters.clouds, ...clusterApi.clouds }),
+  };
+}

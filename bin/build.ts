@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { BUILD_FILE, buildOfSources } from '../src/build.ts';
+import { BUILD_FILE, buildOfSources } from '../src/common/build.ts';
 import { bundleWorkflows, PREBUILT_BUNDLE } from '../workers/bundle.ts';
 
 const root = join(import.meta.dirname, '..');

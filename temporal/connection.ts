@@ -7,7 +7,7 @@ import {
   WorkflowNotFoundError,
   type Workflow,
 } from '@temporalio/client';
-import { messageOf } from '../src/domain/failures.ts';
+import { messageOf } from '../src/common/failures.ts';
 import {
   LOOK_AGAIN,
   LOOK_AT_MEMBERS,

@@ -24,22 +24,28 @@ export type LifecycleKind = (typeof LIFECYCLE_KINDS)[number];
 export const DELIVERY_KINDS = ['Distribution', 'Application'] as const;
 export type DeliveryKind = (typeof DELIVERY_KINDS)[number];
 
+type ClusterScopedKind = 'Cluster' | 'FleetUpgrade' | 'Infrastructure' | 'Peering';
+
 /** The object that a workflow looks after. */
-export interface Subject<Kind extends LifecycleKind = LifecycleKind> {
+export type Subject<Kind extends LifecycleKind = LifecycleKind> = {
   kind: Kind;
   name: string;
   namespace?: string;
-  /** The Cluster that it is in, unless it is on the hub. */
+  /** The name of the member that the object is in. Absent for an object on the hub. */
   cluster?: string;
-}
+} & ([Extract<Kind, ClusterScopedKind>] extends [never] ? { namespace: string } : unknown) &
+  ([Kind] extends [(typeof MEMBER_KINDS)[number]] ? { cluster: string } : unknown);
 
-/** Shows an activity what its work was decided on, so that it can refuse to run late. */
-export interface Ticket<Kind extends LifecycleKind = LifecycleKind> extends Subject<Kind> {
-  /** A digest of the object's own intent: spec, approval, pause, deletion. */
+/**
+ * The state of an object that a piece of work was decided on. Every activity compares it with the live
+ * object first, and refuses to run if the object has changed since.
+ */
+export type Precondition<Kind extends LifecycleKind = LifecycleKind> = Subject<Kind> & {
+  /** A digest of what the object itself asks for: its spec, approval, pause and deletion. */
   revision: string;
-  /** A digest of the revision and of everything else that the workflow was told. */
-  inputs: string;
-}
+  /** A digest of the revision and of the lifecycle's inputs. It is stored as `status.observedInputs`. */
+  inputsDigest: string;
+};
 
 export const workflowTypes = {
   Cluster: 'cluster',
@@ -117,7 +123,7 @@ export function searchAttributesOf(
 /** How long a killed worker holds up a workflow. */
 export const WORKFLOW_TASK_TIMEOUT = '5s';
 
-/** The failure type of an activity whose ticket no longer stands. */
+/** The failure type of an activity whose precondition no longer stands. */
 export const SUPERSEDED = 'Superseded';
 
 /** The failure type of an activity that may well succeed next time. */

@@ -1,11 +1,11 @@
 import { EventEmitter, once } from 'node:events';
-import { BUILD_RECORD, buildIn } from '../src/api/build-record.ts';
-import { isCurrent } from '../src/build.ts';
-import { messageOf } from '../src/domain/failures.ts';
+import { isCurrent } from '../src/common/build.ts';
+import { messageOf } from '../src/common/failures.ts';
+import { BUILD_RECORD, buildIn } from '../src/install/build-record.ts';
 import { configMaps } from '../src/kube/builtin.ts';
 import { listWatch } from '../src/kube/list-watch.ts';
 import { keyText } from '../src/kube/objects.ts';
-import type { Surroundings } from './startup.ts';
+import type { ProcessContext } from './startup.ts';
 
 /**
  * Runs `work` whenever the hub records `own` as the current build, until the signal aborts. The
@@ -13,7 +13,7 @@ import type { Surroundings } from './startup.ts';
  */
 export async function whileCurrent(
   own: string,
-  { hub, log, signal }: Pick<Surroundings, 'hub' | 'log' | 'signal'>,
+  { hub, log, signal }: Pick<ProcessContext, 'hub' | 'log' | 'signal'>,
   work: (build: string, signal: AbortSignal) => Promise<void>,
 ): Promise<void> {
   const changes = new EventEmitter();

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../src/domain/failures.ts';
+import { messageOf } from '../src/common/failures.ts';
+import type { Logger } from '../src/common/log.ts';
 import type { KubeClient } from '../src/kube/client.ts';
-import type { Logger } from '../src/log.ts';
 import type { TemporalSettings } from '../temporal/settings.ts';
 
 /** What every long-running loop is given. */
-export interface Surroundings {
+export interface ProcessContext {
   hub: KubeClient;
   temporal: TemporalSettings;
   /** The current build, which is this process's. */
@@ -23,7 +23,7 @@ const RETRY_MS = 1000;
 export async function whenAvailable<T>(
   what: string,
   attempt: () => Promise<T>,
-  { log, signal }: Surroundings,
+  { log, signal }: ProcessContext,
 ): Promise<T> {
   for (let tries = 0; ; tries++) {
     try {

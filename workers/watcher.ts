@@ -2,7 +2,7 @@ import { setInterval } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Client } from '@temporalio/client';
 import { clusters, type Cluster } from '../src/api/cluster.ts';
-import { servedKinds } from '../src/api/install.ts';
+import { servedKinds } from '../src/install/install.ts';
 import type { Resource } from '../src/kube/objects.ts';
 import {
   connect,
@@ -10,45 +10,42 @@ import {
   howToRegister,
   registerSearchAttributes,
 } from '../temporal/connection.ts';
-import { Cache } from './cache.ts';
-import { CopyMonitor } from './copy-monitor.ts';
-import { FleetMetrics } from './fleet-metrics.ts';
-import { Monitor, type MonitorOptions } from './monitor.ts';
-import { Restarter } from './restarter.ts';
-import { Signaller } from './signaller.ts';
-import { whenAvailable, type Surroundings } from './startup.ts';
-import { takeOver } from './takeover.ts';
-import { VmMonitor } from './vm-monitor.ts';
+import { CopyMonitor } from './monitors/copy-monitor.ts';
+import { Monitor, type MonitorOptions } from './monitors/member-monitor.ts';
+import { VmMonitor } from './monitors/vm-monitor.ts';
+import { whenAvailable, type ProcessContext } from './startup.ts';
+import { Cache } from './watcher/cache.ts';
+import { FleetMetrics } from './watcher/fleet-metrics.ts';
+import { Restarter } from './watcher/restarter.ts';
+import { Signaller } from './watcher/signaller.ts';
+import { takeOver } from './watcher/takeover.ts';
 
 export interface WatcherOptions extends MonitorOptions {
   resyncMs: number;
 }
 
 /** Turns changes on the hub into signals, and runs the monitor, until the signal aborts. */
-export async function runWatcher(
-  surroundings: Surroundings,
-  options: WatcherOptions,
-): Promise<void> {
-  const { hub, build, log } = surroundings;
-  const temporal = connect(surroundings.temporal, build);
+export async function runWatcher(context: ProcessContext, options: WatcherOptions): Promise<void> {
+  const { hub, build, log } = context;
+  const temporal = connect(context.temporal, build);
   try {
-    const served = await whenAvailable('the hub', () => servedKinds(hub), surroundings);
+    const served = await whenAvailable('the hub', () => servedKinds(hub), context);
     const isRegistered = await whenAvailable(
-      `Temporal at ${surroundings.temporal.address}`,
+      `Temporal at ${context.temporal.address}`,
       () => registerSearchAttributes(temporal),
-      surroundings,
+      context,
     );
     if (!isRegistered) {
       log.warn(
         `Temporal does not let Slipway register search attributes; unless that is done, ${howToRegister(temporal)}`,
       );
     }
-    await takeOver(temporal, surroundings, {
+    await takeOver(temporal, context, {
       probeIntervalMs: options.probeIntervalMs,
       // A rolling update stops the old pods only once the new ones are Ready.
-      onWaiting: () => surroundings.onStarted?.(() => true),
+      onWaiting: () => context.onStarted?.(() => true),
     });
-    await watch(temporal, served, surroundings, options);
+    await watch(temporal, served, context, options);
   } finally {
     await disconnect(temporal);
   }
@@ -57,13 +54,13 @@ export async function runWatcher(
 async function watch(
   temporal: Client,
   served: readonly Resource[],
-  surroundings: Surroundings,
+  context: ProcessContext,
   options: WatcherOptions,
 ): Promise<void> {
-  const { hub, build, log, signal } = surroundings;
-  const restarter = new Restarter(temporal, surroundings);
-  const monitor = new Monitor(surroundings, options);
-  const copies = new CopyMonitor(temporal, surroundings);
+  const { hub, build, log, signal } = context;
+  const restarter = new Restarter(temporal, context);
+  const monitor = new Monitor(context, options);
+  const copies = new CopyMonitor(temporal, context);
   const cache = new Cache(hub, {
     log,
     signal,
@@ -77,13 +74,13 @@ async function watch(
     },
   });
   const ready = Promise.withResolvers<void>();
-  const signaller = new Signaller(cache, served, temporal, surroundings, ready.promise);
-  const vms = new VmMonitor(cache, temporal, surroundings);
+  const signaller = new Signaller(cache, served, temporal, context, ready.promise);
+  const vms = new VmMonitor(cache, temporal, context);
   const metrics = new FleetMetrics(cache, served);
   try {
     // A digest made from half-filled caches would wake every object.
     await cache.keep(served);
-    surroundings.onStarted?.(() => served.every((resource) => cache.lagMs(resource) === 0));
+    context.onStarted?.(() => served.every((resource) => cache.lagMs(resource) === 0));
     await restarter.sweep();
     signal.throwIfAborted();
     ready.resolve();

@@ -7,12 +7,12 @@ import {
 } from '@temporalio/worker';
 import { createDependencies } from '../activities/dependencies.ts';
 import { createActivities } from '../activities/index.ts';
-import { servedKinds } from '../src/api/install.ts';
-import { messageOf } from '../src/domain/failures.ts';
-import type { Logger } from '../src/log.ts';
+import { messageOf } from '../src/common/failures.ts';
+import type { Logger } from '../src/common/log.ts';
+import { servedKinds } from '../src/install/install.ts';
 import { queuesOf } from '../temporal/contract.ts';
 import { bundleWorkflows } from './bundle.ts';
-import { whenAvailable, type Surroundings } from './startup.ts';
+import { whenAvailable, type ProcessContext } from './startup.ts';
 
 export interface WorkerOptions {
   adminNamespaces: readonly string[];
@@ -21,26 +21,26 @@ export interface WorkerOptions {
 
 /** Runs workflows and activities until the signal aborts. */
 export async function runWorker(
-  surroundings: Surroundings,
+  context: ProcessContext,
   { adminNamespaces, snapshotFolder }: WorkerOptions,
 ): Promise<void> {
-  const { hub, build, log, signal } = surroundings;
+  const { hub, build, log, signal } = context;
   const queues = queuesOf(build);
-  const { namespace, ...server } = surroundings.temporal;
+  const { namespace, ...server } = context.temporal;
   installRuntime(log);
   const workflowBundle = await bundleWorkflows({ withStacks: log.isLevelEnabled('debug') });
   // A worker that cannot use the hub would take tasks from those that can.
-  await whenAvailable('the hub', () => servedKinds(hub), surroundings);
+  await whenAvailable('the hub', () => servedKinds(hub), context);
   const connection = await whenAvailable(
     `Temporal at ${server.address}`,
     () => NativeConnection.connect(server),
-    surroundings,
+    context,
   );
   const dependencies = createDependencies(hub, adminNamespaces, snapshotFolder);
+  const activities = createActivities(dependencies);
   const shared = {
     connection,
     namespace,
-    activities: createActivities(dependencies),
     // Cancellation reaches an activity only in the answer to a heartbeat.
     maxHeartbeatThrottleInterval: '2s',
     shutdownGraceTime: '5s',
@@ -50,6 +50,7 @@ export async function runWorker(
       ...shared,
       taskQueue: queues.lifecycles,
       workflowBundle,
+      activities: activities.local,
       enableNonLocalActivities: false,
       // Other code can get a build's name, as when an image is pushed again under its tag. A run that
       // it cannot replay then fails, and the watcher starts it anew, where it would have hung.
@@ -63,18 +64,20 @@ export async function runWorker(
     Worker.create({
       ...shared,
       taskQueue: queues.members,
+      activities: activities.members,
       maxConcurrentActivityTaskExecutions: 500,
     }),
     Worker.create({
       ...shared,
       taskQueue: queues.clouds,
+      activities: activities.clouds,
       maxConcurrentActivityTaskExecutions: 500,
     }),
   ]);
   const stopped = new Promise<void>((resolve) =>
     signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve()),
   );
-  surroundings.onStarted?.(() => workers.every((worker) => worker.getState() === 'RUNNING'));
+  context.onStarted?.(() => workers.every((worker) => worker.getState() === 'RUNNING'));
   log.info({ build }, 'worker started');
   await Promise.all(workers.map((worker) => worker.runUntil(stopped)));
   await dependencies.vcenters.close();

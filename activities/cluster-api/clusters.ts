@@ -1,22 +1,23 @@
 import { isIP } from 'node:net';
+import { API_LISTENER } from '../../src/api/constants.ts';
 import type { HarvesterCluster } from '../../src/api/harvester-cluster.ts';
-import {
-  API_LISTENER,
-  cloudProviderRequestOf,
-  endpointHostOf,
-} from '../../src/domain/harvester.ts';
-import { ownerOf } from '../../src/lifecycles/cluster-api.ts';
+import { ownerOf } from '../../src/cluster-api/contract.ts';
 import {
   harvesterClusterLifecycle,
   isProvisioned,
   type Stage,
-} from '../../src/lifecycles/harvester-cluster.ts';
-import type { Ticket } from '../../temporal/contract.ts';
-import type { Dependencies } from '../dependencies.ts';
-import { ensureBalancer, removeBalancer, type BalancerOrder } from '../harvester/balancer.ts';
-import { removeCloudProviderAccess } from '../harvester/cloud-provider.ts';
-import { ensurePool, removePool } from '../harvester/pools.ts';
-import { checkAvailable, ensureNamespace, type Harvester } from '../harvester/session.ts';
+} from '../../src/cluster-api/harvester-cluster.ts';
+import { cloudProviderRequestOf, endpointHostOf } from '../../src/clusters/blueprint/harvester.ts';
+import type { Precondition } from '../../temporal/contract.ts';
+import type { MemberDependencies } from '../members/dependencies.ts';
+import {
+  ensureBalancer,
+  removeBalancer,
+  type BalancerOrder,
+} from '../providers/harvester/balancer.ts';
+import { removeCloudProviderAccess } from '../providers/harvester/cloud-provider.ts';
+import { ensurePool, removePool } from '../providers/harvester/pools.ts';
+import { checkAvailable, ensureNamespace, type Harvester } from '../providers/harvester/session.ts';
 import { fillManifests } from './manifests.ts';
 import { guestOf, Step } from './step.ts';
 
@@ -24,15 +25,16 @@ type ClusterStep = Step<HarvesterCluster, unknown>;
 /** `isWithOwner` once Cluster API has copied the address, which it does only once. */
 type Order = BalancerOrder & { isWithOwner: boolean };
 
-export function harvesterClusterActivities({ hub }: Dependencies) {
-  const stepOf = (ticket: Ticket): ClusterStep => new Step(hub, harvesterClusterLifecycle, ticket);
+export function harvesterClusterActivities({ hub }: MemberDependencies) {
+  const stepOf = (precondition: Precondition): ClusterStep =>
+    new Step(hub, harvesterClusterLifecycle, precondition);
   const stage =
     (
       name: Stage | undefined,
       work: (harvester: Harvester, order: Order, step: ClusterStep) => Promise<unknown>,
     ) =>
-    async (ticket: Ticket): Promise<void> => {
-      const step = stepOf(ticket);
+    async (precondition: Precondition): Promise<void> => {
+      const step = stepOf(precondition);
       const cluster = await step.read();
       const { owner } = await ownerOf(cluster, 'Cluster', hub);
       const withOwner = owner?.spec && endpointHostOf(owner.spec);
@@ -88,8 +90,8 @@ export function harvesterClusterActivities({ hub }: Dependencies) {
     }),
 
     /** One that never reached Harvester can be deleted without it. */
-    async hasMadeAnything(ticket: Ticket): Promise<boolean> {
-      const cluster = await stepOf(ticket).read();
+    async hasMadeAnything(precondition: Precondition): Promise<boolean> {
+      const cluster = await stepOf(precondition).read();
       const { owner } = await ownerOf(cluster, 'Cluster', hub);
       return Boolean(
         cluster.status?.home ?? (isProvisioned(cluster) || (owner && endpointHostOf(cluster.spec))),

@@ -1,22 +1,28 @@
 import type { HarvesterMachine } from '../../src/api/harvester-machine.ts';
-import { Stalled, Superseded } from '../../src/domain/failures.ts';
-import { providerIdOf, type VmStanding } from '../../src/domain/harvester.ts';
-import { KUBECONFIG_KEY, ownerKubeconfigName } from '../../src/domain/names.ts';
-import { UNINITIALIZED_TAINT } from '../../src/domain/node-health.ts';
+import { KUBECONFIG_KEY, ownerKubeconfigName } from '../../src/api/names.ts';
+import { capi } from '../../src/cluster-api/contract.ts';
+import { familyOf, harvesterMachineLifecycle } from '../../src/cluster-api/harvester-machine.ts';
+import { providerIdOf, type VmStanding } from '../../src/clusters/blueprint/harvester.ts';
+import { UNINITIALIZED_TAINT } from '../../src/clusters/maintenance/node-health.ts';
+import { Stalled, Superseded } from '../../src/common/failures.ts';
 import { nodes, secrets, secretText, type Node } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
-import { virtualMachines } from '../../src/kube/harvester.ts';
 import { keyText } from '../../src/kube/objects.ts';
 import { parseStoredKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
-import { capi } from '../../src/lifecycles/cluster-api.ts';
-import { familyOf, harvesterMachineLifecycle } from '../../src/lifecycles/harvester-machine.ts';
-import type { Ticket } from '../../temporal/contract.ts';
-import { cancellation } from '../boundary.ts';
-import type { Dependencies } from '../dependencies.ts';
-import { gatherMaterials } from '../harvester/materials.ts';
-import { StillWaiting, until, withHarvester } from '../harvester/session.ts';
-import type { VmIdentity, VmOrder } from '../harvester/vm-manifest.ts';
-import { claimVmName, createVm, inspectVm, removeVm, storeUserData } from '../harvester/vms.ts';
+import type { Precondition } from '../../temporal/contract.ts';
+import type { MemberDependencies } from '../members/dependencies.ts';
+import { gatherMaterials } from '../providers/harvester/materials.ts';
+import { virtualMachines } from '../providers/harvester/resources.ts';
+import { StillWaiting, until, withHarvester } from '../providers/harvester/session.ts';
+import type { VmIdentity, VmOrder } from '../providers/harvester/vm-manifest.ts';
+import {
+  claimVmName,
+  createVm,
+  inspectVm,
+  removeVm,
+  storeUserData,
+} from '../providers/harvester/vms.ts';
+import { cancellation } from '../runtime/boundary.ts';
 import { guestOf, ownerNameOf, referrerOf, Step } from './step.ts';
 
 /** After this the run ends, saying how the VM stands, and the VM monitor takes over. */
@@ -29,17 +35,17 @@ export const identityOf = (machine: HarvesterMachine): VmIdentity => ({
   providerID: machine.spec.providerID || undefined,
 });
 
-export function harvesterMachineActivities({ hub }: Dependencies) {
-  async function open(ticket: Ticket) {
-    const step = new Step(hub, harvesterMachineLifecycle, ticket);
+export function harvesterMachineActivities({ hub }: MemberDependencies) {
+  async function open(precondition: Precondition) {
+    const step = new Step(hub, harvesterMachineLifecycle, precondition);
     const machine = await step.read();
     return { step, machine, ...(await familyOf(machine, hub)) };
   }
 
   return {
     /** Never a second time: a VM that was recorded and has gone is for Cluster API to replace. */
-    async createHarvesterVm(ticket: Ticket): Promise<void> {
-      const { step, machine, owner, cluster, harvesterCluster, home } = await open(ticket);
+    async createHarvesterVm(precondition: Precondition): Promise<void> {
+      const { step, machine, owner, cluster, harvesterCluster, home } = await open(precondition);
       const { namespace, name, labels = {} } = machine.metadata;
       const secretName = owner?.spec?.bootstrap?.dataSecretName;
       if (machine.spec.providerID || !harvesterCluster || !home || !secretName) {
@@ -80,8 +86,8 @@ export function harvesterMachineActivities({ hub }: Dependencies) {
       await step.publish({ providerID: providerIdOf(vm) });
     },
 
-    async awaitHarvesterVm(ticket: Ticket): Promise<VmStanding> {
-      const { step, machine, home } = await open(ticket);
+    async awaitHarvesterVm(precondition: Precondition): Promise<VmStanding> {
+      const { step, machine, home } = await open(precondition);
       if (!home) throw new Superseded();
       checkProviderId(machine);
       return step.onHarvester(machine, home, async (harvester) => {
@@ -102,10 +108,10 @@ export function harvesterMachineActivities({ hub }: Dependencies) {
      * Without a provider id Cluster API never finds the Node, and a cloud provider may be unable to
      * start. Returns early if the VM changes, which is news of its own.
      */
-    async nameNode(ticket: Ticket, seen: VmStanding): Promise<VmStanding> {
-      const { step, machine, cluster, home } = await open(ticket);
+    async nameNode(precondition: Precondition, seen: VmStanding): Promise<VmStanding> {
+      const { step, machine, cluster, home } = await open(precondition);
       const key = {
-        namespace: ticket.namespace,
+        namespace: precondition.namespace,
         name: ownerKubeconfigName(cluster?.metadata.name ?? ''),
       };
       const kubeconfig = cluster && secretText(await hub.get(secrets, key), KUBECONFIG_KEY);
@@ -116,31 +122,31 @@ export function harvesterMachineActivities({ hub }: Dependencies) {
         const news = async (): Promise<VmStanding | false> => {
           const node = await client
             .until(harvester.signal)
-            .get(nodes, { name: ticket.name })
+            .get(nodes, { name: precondition.name })
             .catch(() => undefined);
           if (node && !node.spec?.providerID) await giveProviderId(client, node, await step.read());
           const standing = await inspectVm(harvester, identityOf(machine));
           return (node !== undefined || standing.remark !== seen.remark) && standing;
         };
-        return until(harvester, () => `Node ${ticket.name} to register`, news, NODE_WAIT_MS);
+        return until(harvester, () => `Node ${precondition.name} to register`, news, NODE_WAIT_MS);
       }).finally(() => client.close());
     },
 
     /** One that never made anything needs neither its owner nor Harvester. */
-    async removeHarvesterVm(ticket: Ticket): Promise<void> {
-      const { step, machine, home } = await open(ticket);
+    async removeHarvesterVm(precondition: Precondition): Promise<void> {
+      const { step, machine, home } = await open(precondition);
       if (!machine.spec.providerID && !machine.status?.home) return;
       if (!home) {
         throw new Stalled(
           'ClusterNotFound',
-          `HarvesterMachine ${ticket.name} has a VM, but no HarvesterCluster that says where; restore its Machine, Cluster and HarvesterCluster, or delete the VM and then its finalizer`,
+          `HarvesterMachine ${precondition.name} has a VM, but no HarvesterCluster that says where; restore its Machine, Cluster and HarvesterCluster, or delete the VM and then its finalizer`,
         );
       }
       await step.onHarvester(machine, home, async (harvester) => {
         if (
           await harvester.client.get(virtualMachines, {
             namespace: harvester.target,
-            name: ticket.name,
+            name: precondition.name,
           })
         ) {
           checkProviderId(machine);

@@ -1,18 +1,21 @@
 import { harvesterClusters } from '../../src/api/harvester-cluster.ts';
-import { digest } from '../../src/digest.ts';
-import { Stalled } from '../../src/domain/failures.ts';
-import { cloudProviderRequestOf, type CloudProviderRequest } from '../../src/domain/harvester.ts';
+import {
+  cloudProviderRequestOf,
+  type CloudProviderRequest,
+} from '../../src/clusters/blueprint/harvester.ts';
+import { digest } from '../../src/common/digest.ts';
+import { Stalled } from '../../src/common/failures.ts';
 import { configMaps } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { keyText } from '../../src/kube/objects.ts';
-import { explainForbidden } from '../../src/kube/references.ts';
+import { explainForbidden } from '../../src/runtime/references.ts';
 import {
   ensureCloudProviderAccess,
   readManifests,
   withCredentials,
-} from '../harvester/cloud-provider.ts';
-import type { Guest } from '../harvester/marks.ts';
-import type { Harvester } from '../harvester/session.ts';
+} from '../providers/harvester/cloud-provider.ts';
+import type { Guest } from '../providers/harvester/marks.ts';
+import type { Harvester } from '../providers/harvester/session.ts';
 
 /** Writes a cluster's credentials into the ConfigMap that a ClusterResourceSet will deliver. */
 export async function fillManifests(

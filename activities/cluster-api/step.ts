@@ -1,16 +1,16 @@
 // What the steps of a HarvesterCluster and a HarvesterMachine have in common.
 import type { HarvesterCluster, HarvesterHome } from '../../src/api/harvester-cluster.ts';
-import { digest } from '../../src/digest.ts';
-import { messageOf, Stalled, Superseded } from '../../src/domain/failures.ts';
+import { digest } from '../../src/common/digest.ts';
+import { messageOf, Stalled, Superseded } from '../../src/common/failures.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
 import { keyText, type KubeObject } from '../../src/kube/objects.ts';
-import type { Referrer } from '../../src/kube/references.ts';
 import { updateStatus } from '../../src/kube/status.ts';
-import { observe, type Lifecycle, type Managed } from '../../src/lifecycles/lifecycle.ts';
-import { workflowIdOf, type Ticket } from '../../temporal/contract.ts';
-import { cancellation } from '../boundary.ts';
-import type { Guest } from '../harvester/marks.ts';
+import type { Lifecycle, ManagedObject } from '../../src/runtime/lifecycle.ts';
+import { observe } from '../../src/runtime/observation.ts';
+import type { Referrer } from '../../src/runtime/references.ts';
+import { workflowIdOf, type Precondition } from '../../temporal/contract.ts';
+import type { Guest } from '../providers/harvester/marks.ts';
 import {
   checkAvailable,
   idOf,
@@ -18,27 +18,28 @@ import {
   StillWaiting,
   withHarvester,
   type Harvester,
-} from '../harvester/session.ts';
-import { writeReport } from '../hub/lifecycle.ts';
-import { standing } from '../hub/standing.ts';
+} from '../providers/harvester/session.ts';
+import { cancellation } from '../runtime/boundary.ts';
+import { writeReport } from '../runtime/lifecycle.ts';
+import { getIfCurrent } from '../runtime/precondition.ts';
 
-type Housed = Managed & { status?: { home?: HarvesterHome } };
+type Housed = ManagedObject & { status?: { home?: HarvesterHome } };
 
 /** One object of the provider, and the means to work on it. */
-export class Step<T extends Housed, Facts> {
+export class Step<T extends Housed, Inputs> {
   readonly #hub: KubeClient;
-  readonly #lifecycle: Lifecycle<T, Facts>;
-  readonly #ticket: Ticket;
+  readonly #lifecycle: Lifecycle<T, Inputs>;
+  readonly #precondition: Precondition;
 
-  constructor(hub: KubeClient, lifecycle: Lifecycle<T, Facts>, ticket: Ticket) {
+  constructor(hub: KubeClient, lifecycle: Lifecycle<T, Inputs>, precondition: Precondition) {
     this.#hub = hub;
     this.#lifecycle = lifecycle;
-    this.#ticket = ticket;
+    this.#precondition = precondition;
   }
 
-  /** Cluster API's pause is on another object, so the ticket alone does not cover it. */
+  /** Cluster API's pause is on another object, so the precondition alone does not cover it. */
   async read(): Promise<T> {
-    const object = await standing(this.#hub, this.#lifecycle, this.#ticket);
+    const object = await getIfCurrent(this.#hub, this.#lifecycle, this.#precondition);
     if ((await observe(this.#lifecycle, object, this.#hub)).paused) throw new Superseded();
     return object;
   }
@@ -90,7 +91,7 @@ export class Step<T extends Housed, Facts> {
         throw error;
       }
       const isWaiting = error instanceof StillWaiting;
-      await writeReport(this.#hub, this.#ticket, {
+      await writeReport(this.#hub, this.#precondition, {
         state: object.metadata.deletionTimestamp ? 'Deleting' : 'Progressing',
         reason: isWaiting ? 'WaitingForHarvester' : 'HarvesterConnectionFailed',
         message: `${messageOf(error)}; Slipway keeps trying`,

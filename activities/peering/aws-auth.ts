@@ -1,6 +1,6 @@
 // The list with which EKS maps IAM users to Kubernetes users. Others edit it too.
 import { isMap, isSeq, parseDocument } from 'yaml';
-import { Stalled } from '../../src/domain/failures.ts';
+import { Stalled } from '../../src/common/failures.ts';
 import { configMaps } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';

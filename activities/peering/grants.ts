@@ -1,9 +1,9 @@
 // A grant on its provider: an entry in the ledger, and a namespace under a quota.
 import { isDeepStrictEqual } from 'node:util';
-import { Stalled } from '../../src/domain/failures.ts';
-import { atLeast, resourcesInQuota, type Resources } from '../../src/domain/grants.ts';
-import { omit } from '../../src/domain/json.ts';
-import { labelOf, peeringMarks } from '../../src/domain/liqo.ts';
+import { labelOf, peeringMarks } from '../../src/api/liqo-names.ts';
+import { Stalled } from '../../src/common/failures.ts';
+import { omit } from '../../src/common/json.ts';
+import { waitFor } from '../../src/common/wait.ts';
 import {
   configMaps,
   limitRanges,
@@ -14,17 +14,17 @@ import {
 import type { KubeClient } from '../../src/kube/client.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
 import type { ObjectKey } from '../../src/kube/objects.ts';
-import { NODE_SELECTOR } from '../../src/peering/guards.ts';
+import { workloadNamespaceOf, type Holder } from '../../src/peering/credentials/logins.ts';
+import { atLeast, resourcesInQuota, type Resources } from '../../src/peering/grants/grants.ts';
 import {
   entryOf,
   ledgerKey,
   readLedger,
   type Grant,
   type Ledger,
-} from '../../src/peering/ledger.ts';
-import { workloadNamespaceOf, type Holder } from '../../src/peering/logins.ts';
-import { waitFor } from '../../src/wait.ts';
-import { cancellation } from '../boundary.ts';
+} from '../../src/peering/grants/ledger.ts';
+import { NODE_SELECTOR } from '../../src/peering/peers/guards.ts';
+import { cancellation } from '../runtime/boundary.ts';
 import { bindSlice, unbindSlice } from './rights.ts';
 import type { Venue } from './step.ts';
 

@@ -1,8 +1,4 @@
 // The rest of a Peering: it applies the Tenant, the Identity and the slices, which others answer.
-import { identities, resourceSlices, tenants, type ResourceSlice } from '../../src/api/liqo.ts';
-import type { PeeredSlice, Peering } from '../../src/api/peering.ts';
-import { dated } from '../../src/domain/credential-report.ts';
-import { messageOf, Stalled, superseded } from '../../src/domain/failures.ts';
 import {
   annotationOf,
   liqoAnnotations,
@@ -10,26 +6,22 @@ import {
   liqoNames,
   originOf,
   replicatedTo,
-} from '../../src/domain/liqo.ts';
-import { annotations } from '../../src/domain/names.ts';
-import type { Report } from '../../src/domain/status.ts';
+} from '../../src/api/liqo-names.ts';
+import { identities, resourceSlices, tenants, type ResourceSlice } from '../../src/api/liqo.ts';
+import { annotations } from '../../src/api/names.ts';
+import type { PeeredSlice, Peering } from '../../src/api/peering.ts';
+import type { Report } from '../../src/api/status.ts';
+import { messageOf, required, Stalled, throwSuperseded } from '../../src/common/failures.ts';
+import { pollFor } from '../../src/common/wait.ts';
 import { hasCode, retryOnConflict, UnreachableError } from '../../src/kube/errors.ts';
 import { keyText } from '../../src/kube/objects.ts';
-import { identityLifecycle } from '../../src/lifecycles/identity.ts';
-import { observe, type Lifecycle, type Managed } from '../../src/lifecycles/lifecycle.ts';
-import { sliceLifecycle } from '../../src/lifecycles/resource-slice.ts';
-import { tenantLifecycle } from '../../src/lifecycles/tenant.ts';
-import { judgeRequest, newRequest } from '../../src/peering/csr.ts';
-import { encodePublicKey, fingerprintOf } from '../../src/peering/keys.ts';
-import { openLink, type Link } from '../../src/peering/link.ts';
-import { loginOf } from '../../src/peering/logins.ts';
-import {
-  controlPlaneIdentityOf,
-  kubeconfigOf,
-  noncesOf,
-  tenantOf,
-} from '../../src/peering/lookups.ts';
-import { bytesOf } from '../../src/peering/proof.ts';
+import { dated } from '../../src/peering/credentials/credential-report.ts';
+import { judgeRequest, newRequest } from '../../src/peering/credentials/csr.ts';
+import { encodePublicKey, fingerprintOf } from '../../src/peering/credentials/keys.ts';
+import { loginOf } from '../../src/peering/credentials/logins.ts';
+import { bytesOf } from '../../src/peering/credentials/proof.ts';
+import { validityOf } from '../../src/peering/credentials/validity.ts';
+import { identityLifecycle } from '../../src/peering/lifecycles/identity.ts';
 import {
   identityStanding,
   isMadeBy,
@@ -38,12 +30,21 @@ import {
   slicesTo,
   tenantStanding,
   type Standing,
-} from '../../src/peering/standings.ts';
-import { validityOf } from '../../src/peering/validity.ts';
-import { pollFor } from '../../src/wait.ts';
-import type { Ticket } from '../../temporal/contract.ts';
-import { cancellation } from '../boundary.ts';
-import type { Dependencies } from '../dependencies.ts';
+} from '../../src/peering/lifecycles/peering-progress.ts';
+import { sliceLifecycle } from '../../src/peering/lifecycles/resource-slice.ts';
+import { tenantLifecycle } from '../../src/peering/lifecycles/tenant.ts';
+import { openLink, type Link } from '../../src/peering/peers/link.ts';
+import {
+  controlPlaneIdentityOf,
+  kubeconfigOf,
+  noncesOf,
+  tenantOf,
+} from '../../src/peering/peers/lookups.ts';
+import type { Lifecycle, ManagedObject } from '../../src/runtime/lifecycle.ts';
+import { observe } from '../../src/runtime/observation.ts';
+import type { Precondition } from '../../temporal/contract.ts';
+import type { MemberDependencies } from '../members/dependencies.ts';
+import { cancellation } from '../runtime/boundary.ts';
 import { consumerKey, ensureTenantNamespace, keyTypeMark } from './introductions.ts';
 import { enterPair, type Pair, type Party } from './step.ts';
 import { put } from './writes.ts';
@@ -58,26 +59,26 @@ interface Outcome {
 const PATIENCE_MS = 15_000;
 const CALL_DEADLINE_MS = 5000;
 
-export function handshakeActivities(dependencies: Dependencies) {
+export function handshakeActivities(dependencies: MemberDependencies) {
   const { hub, reader } = dependencies;
 
   /** Whether its status is about the object, and the Peering, as they are now. */
-  async function isUpToDate<T extends Managed>(
+  async function isUpToDate<T extends ManagedObject>(
     { name, member, answeredBy }: Party,
     lifecycle: Lifecycle<T>,
     object: T | undefined,
   ): Promise<boolean> {
     if (!object || answeredBy === 'Liqo') return true;
     return (
-      (await observe(lifecycle, object, reader, { cluster: name, member })).inputs ===
+      (await observe(lifecycle, object, reader, { cluster: name, member })).inputsDigest ===
       object.status?.observedInputs
     );
   }
 
   return {
     /** The Tenant's condition and policy are the provider's to set, and stay as they are. */
-    async applyTenant(ticket: Ticket): Promise<Outcome> {
-      const pair = await enterPair(dependencies, ticket);
+    async applyTenant(precondition: Precondition): Promise<Outcome> {
+      const pair = await enterPair(dependencies, precondition);
       const { peering, consumer, provider } = pair;
       const [key, namespace, home] = await Promise.all([
         consumerKey(peering, consumer),
@@ -107,7 +108,7 @@ export function handshakeActivities(dependencies: Dependencies) {
             clusterID: consumer.id,
             publicKey: encodePublicKey(key).toString('base64'),
             csr: fault ? (await newRequest(login, key)).toString('base64') : existing?.spec?.csr,
-            signature: signed?.data?.signedNonce ?? superseded(),
+            signature: signed?.data?.signedNonce ?? throwSuperseded(),
             proxyURL: peering.spec.proxyURL,
           },
         });
@@ -120,9 +121,9 @@ export function handshakeActivities(dependencies: Dependencies) {
     },
 
     async applyIdentity(
-      ticket: Ticket,
+      precondition: Precondition,
     ): Promise<Outcome & { kubeconfigSecret?: string; expiresAt?: string }> {
-      const pair = await enterPair(dependencies, ticket);
+      const pair = await enterPair(dependencies, precondition);
       const { peering, consumer, provider } = pair;
       const namespace = await ensureTenantNamespace(consumer, provider.id);
       await retryOnConflict(async () => {
@@ -130,7 +131,7 @@ export function handshakeActivities(dependencies: Dependencies) {
           tenantOf(provider.member, consumer.id),
           controlPlaneIdentityOf(consumer.member, provider.id),
         ]);
-        const { authParams = superseded(), tenantNamespace } = tenant?.status ?? {};
+        const { authParams = throwSuperseded(), tenantNamespace } = tenant?.status ?? {};
         await put(consumer.member, identities, existing, {
           metadata: {
             namespace,
@@ -161,10 +162,11 @@ export function handshakeActivities(dependencies: Dependencies) {
     },
 
     /** One real call, with the kubeconfig as the consumer has it. */
-    async tryCredential(ticket: Ticket): Promise<Pick<Link, 'borrowsRoute'>> {
-      const { consumer, provider } = await enterPair(dependencies, ticket);
-      const identity = (await controlPlaneIdentityOf(consumer.member, provider.id)) ?? superseded();
-      const kubeconfig = (await kubeconfigOf(consumer.member, identity)) ?? superseded();
+    async tryCredential(precondition: Precondition): Promise<Pick<Link, 'borrowsRoute'>> {
+      const { consumer, provider } = await enterPair(dependencies, precondition);
+      const identity =
+        (await controlPlaneIdentityOf(consumer.member, provider.id)) ?? throwSuperseded();
+      const kubeconfig = (await kubeconfigOf(consumer.member, identity)) ?? throwSuperseded();
       const { client, namespace, borrowsRoute } = await openLink(hub, kubeconfig, provider.name);
       try {
         await client
@@ -180,12 +182,12 @@ export function handshakeActivities(dependencies: Dependencies) {
       }
     },
 
-    async applySlices(ticket: Ticket): Promise<Standing<PeeredSlice[]>> {
-      const pair = await enterPair(dependencies, ticket);
+    async applySlices(precondition: Precondition): Promise<Standing<PeeredSlice[]>> {
+      const pair = await enterPair(dependencies, precondition);
       const { peering, consumer, provider } = pair;
       const wanted = peering.spec.slices ?? [];
       const { metadata } =
-        (await controlPlaneIdentityOf(consumer.member, provider.id)) ?? superseded();
+        (await controlPlaneIdentityOf(consumer.member, provider.id)) ?? throwSuperseded();
       for (const slice of await slicesTo(pair)) {
         const isDropped =
           isMadeBy(peering, slice) && !wanted.some(({ name }) => name === slice.metadata.name);
@@ -268,6 +270,7 @@ async function applySlice(
   await put(consumer.member, resourceSlices, existing, {
     metadata: {
       ...key,
+      namespace: required(key.namespace, 'the tenant namespace'),
       labels: { ...replicatedTo(provider.id), ...markOfPeering(peering) },
       annotations: wasLockedOut(existing)
         ? { [annotations.retry]: new Date().toISOString() }

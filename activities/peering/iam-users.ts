@@ -1,20 +1,20 @@
 // On EKS an identity is an IAM user without policies: one that an administrator supplied, or one made here.
 import type { IAM } from '@aws-sdk/client-iam';
 import { cloudAccounts } from '../../src/api/cloud-account.ts';
+import { annotationOf, liqoLabels, peeringMarks } from '../../src/api/liqo-names.ts';
 import type { EksSettings } from '../../src/api/peering-settings.ts';
-import { digest } from '../../src/digest.ts';
-import { Stalled, superseded } from '../../src/domain/failures.ts';
-import { annotationOf, liqoLabels, peeringMarks } from '../../src/domain/liqo.ts';
+import { digest } from '../../src/common/digest.ts';
+import { Stalled, throwSuperseded } from '../../src/common/failures.ts';
 import { secrets, secretText, type Secret } from '../../src/kube/builtin.ts';
 import { ignoring } from '../../src/kube/errors.ts';
-import { readSystemSecret } from '../../src/kube/system-secret.ts';
-import type { AwsConfig } from '../../src/peering/eks-token.ts';
-import { suppliedUserOf } from '../../src/peering/issued.ts';
-import { iamUserNameOf, loginOf, type Holder } from '../../src/peering/logins.ts';
-import { signIn } from '../aws/access.ts';
-import { tolerating } from '../aws/errors.ts';
-import { cancellation } from '../boundary.ts';
-import { exclusively } from '../hub/lease.ts';
+import type { AwsConfig } from '../../src/peering/credentials/eks-token.ts';
+import { iamUserNameOf, loginOf, type Holder } from '../../src/peering/credentials/logins.ts';
+import { suppliedUserOf } from '../../src/peering/peers/issued.ts';
+import { readSystemSecret } from '../../src/runtime/system-secret.ts';
+import { signIn } from '../providers/aws/access.ts';
+import { tolerating } from '../providers/aws/errors.ts';
+import { cancellation } from '../runtime/boundary.ts';
+import { withLease } from '../runtime/lease.ts';
 import { setMapping } from './aws-auth.ts';
 import type { Venue } from './step.ts';
 
@@ -70,7 +70,7 @@ export async function accessKeyFor(
       (await ownUser(iam, UserName, tagsOf(venue, holder))) ??
       (await createUser(iam, UserName, tagsOf(venue, holder)));
     // Read again, now that nobody else is making a key.
-    const latest = (await member.get(secrets, record.metadata)) ?? superseded();
+    const latest = (await member.get(secrets, record.metadata)) ?? throwSuperseded();
     const held = {
       awsAccessKeyID: secretText(latest, 'awsAccessKeyID') ?? '',
       awsSecretAccessKey: secretText(latest, 'awsSecretAccessKey') ?? '',
@@ -126,7 +126,7 @@ async function withUser<T>(
     );
   }
   const userName = iamUserNameOf(holder, site.id);
-  return exclusively(hub, `iam-${digest(userName)}`, cancellation(), async (signal) => {
+  return withLease(hub, `iam-${digest(userName)}`, cancellation(), async (signal) => {
     const connect = await signIn({
       hub,
       account,

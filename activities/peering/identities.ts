@@ -1,15 +1,5 @@
 import type { KeyObject } from 'node:crypto';
 import {
-  identities,
-  renews,
-  type AuthParams,
-  type Identity,
-  type Renew,
-} from '../../src/api/liqo.ts';
-import { digest } from '../../src/digest.ts';
-import { dated } from '../../src/domain/credential-report.ts';
-import { Stalled } from '../../src/domain/failures.ts';
-import {
   annotationOf,
   labelOf,
   liqoAnnotations,
@@ -18,31 +8,41 @@ import {
   peeringMarks,
   peerOf,
   replicatedTo,
-} from '../../src/domain/liqo.ts';
+} from '../../src/api/liqo-names.ts';
+import {
+  identities,
+  renews,
+  type AuthParams,
+  type Identity,
+  type Renew,
+} from '../../src/api/liqo.ts';
+import { digest } from '../../src/common/digest.ts';
+import { Stalled } from '../../src/common/failures.ts';
 import { secretData, secrets } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { keyText, type ObjectKey } from '../../src/kube/objects.ts';
+import { dated } from '../../src/peering/credentials/credential-report.ts';
+import { newRequest } from '../../src/peering/credentials/csr.ts';
+import { findKey } from '../../src/peering/credentials/key-store.ts';
+import { kubeconfigTexts } from '../../src/peering/credentials/kubeconfig.ts';
+import { loginOf } from '../../src/peering/credentials/logins.ts';
+import { validityOf } from '../../src/peering/credentials/validity.ts';
 import {
   asksForRenewal,
   identityLifecycle,
   renewKeysOf,
   renewsOf,
-} from '../../src/lifecycles/identity.ts';
-import { newRequest } from '../../src/peering/csr.ts';
-import { findKey } from '../../src/peering/key-store.ts';
-import { kubeconfigTexts } from '../../src/peering/kubeconfig.ts';
-import { loginOf } from '../../src/peering/logins.ts';
-import { kubeconfigOf } from '../../src/peering/lookups.ts';
-import { validityOf } from '../../src/peering/validity.ts';
-import type { Ticket } from '../../temporal/contract.ts';
-import type { Dependencies } from '../dependencies.ts';
+} from '../../src/peering/lifecycles/identity.ts';
+import { kubeconfigOf } from '../../src/peering/peers/lookups.ts';
+import type { Precondition } from '../../temporal/contract.ts';
+import type { MemberDependencies } from '../members/dependencies.ts';
 import { enter, type Step } from './step.ts';
 import { isOwnedBy, ownedBy, put } from './writes.ts';
 
-export const identityActivities = (dependencies: Dependencies) => ({
+export const identityActivities = (dependencies: MemberDependencies) => ({
   /** An answer counts if its certificate is newer, or if the answer itself is new and the certificate no older. */
-  async adoptRenewal(ticket: Ticket): Promise<void> {
-    const { member, object: identity } = await enter(dependencies, identityLifecycle, ticket);
+  async adoptRenewal(precondition: Precondition): Promise<void> {
+    const { member, object: identity } = await enter(dependencies, identityLifecycle, precondition);
     const { permanent, once } = await renewsOf(member, identity);
     const followed = permanent?.status?.authParams;
     const seen = digest(followed ?? {});
@@ -61,12 +61,17 @@ export const identityActivities = (dependencies: Dependencies) => ({
     }
   },
 
-  async writeKubeconfig(ticket: Ticket): Promise<{ secret: string; expiresAt?: number }> {
-    const step = await enter(dependencies, identityLifecycle, ticket);
+  async writeKubeconfig(
+    precondition: Precondition,
+  ): Promise<{ secret: string; expiresAt?: number }> {
+    const step = await enter(dependencies, identityLifecycle, precondition);
     const { member, object: identity } = step;
     const { clusterID = '', type = '', namespace = '', authParams } = identity.spec ?? {};
     const data = secretData(kubeconfigTexts(identity, await keyOf(step)));
-    const key = { namespace: ticket.namespace, name: liqoNames.kubeconfig(ticket.name) };
+    const key = {
+      namespace: precondition.namespace,
+      name: liqoNames.kubeconfig(precondition.name),
+    };
     const existing = await kubeconfigOf(member, identity);
     if (existing && peerOf(existing) === undefined) {
       throw new Stalled(
@@ -98,8 +103,8 @@ export const identityActivities = (dependencies: Dependencies) => ({
   },
 
   /** An IAM key does not expire, so there is nothing to ask for. */
-  async askForRenewal(ticket: Ticket): Promise<void> {
-    const step = await enter(dependencies, identityLifecycle, ticket);
+  async askForRenewal(precondition: Precondition): Promise<void> {
+    const step = await enter(dependencies, identityLifecycle, precondition);
     const { member, site, object: identity } = step;
     if (!asksForRenewal(identity)) return;
     const key = await keyOf(step);
@@ -114,7 +119,7 @@ export const identityActivities = (dependencies: Dependencies) => ({
         resourceSliceRef: slice ? { name: slice } : undefined,
       });
     }
-    await member.patch(identities, ticket, {
+    await member.patch(identities, precondition, {
       metadata: { annotations: { [liqoAnnotations.renew]: null } },
     });
   },

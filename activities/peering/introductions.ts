@@ -1,37 +1,43 @@
 // The start of a Peering: who the two clusters are, and a nonce signed by the consumer.
 import type { KeyObject } from 'node:crypto';
 import { clusters, stateOf } from '../../src/api/cluster.ts';
-import type { Peer } from '../../src/api/peering-settings.ts';
-import { peerings, type Peering } from '../../src/api/peering.ts';
-import { Stalled, superseded } from '../../src/domain/failures.ts';
 import {
   annotationOf,
   liqoLabels,
   liqoNames,
   peeringMarks,
   peerOf,
-} from '../../src/domain/liqo.ts';
-import type { Report } from '../../src/domain/status.ts';
-import { listed } from '../../src/domain/text.ts';
+} from '../../src/api/liqo-names.ts';
+import type { Peer } from '../../src/api/peering-settings.ts';
+import { peerings, type Peering } from '../../src/api/peering.ts';
+import type { Report } from '../../src/api/status.ts';
+import { Stalled, throwSuperseded } from '../../src/common/failures.ts';
+import { formatList } from '../../src/common/text.ts';
+import { waitFor } from '../../src/common/wait.ts';
 import { namespaces, secretData, secrets, type Secret } from '../../src/kube/builtin.ts';
 import { keyText } from '../../src/kube/objects.ts';
 import { updateStatus } from '../../src/kube/status.ts';
-import { peeringLifecycle, type Role } from '../../src/lifecycles/peering.ts';
-import { addressFault, withScheme } from '../../src/peering/addresses.ts';
-import { ensureKey, readKey } from '../../src/peering/key-store.ts';
-import { decodePublicKey, fingerprintOf, isNonce, typeOfKey } from '../../src/peering/keys.ts';
-import { noncesOf, tenantNamespacesOf, tenantOf } from '../../src/peering/lookups.ts';
-import { nonceIn } from '../../src/peering/nonces.ts';
-import { bytesOf } from '../../src/peering/proof.ts';
-import { settingsOf } from '../../src/peering/site.ts';
-import { isMadeBy, markOfPeering } from '../../src/peering/standings.ts';
-import { waitFor } from '../../src/wait.ts';
-import type { Ticket } from '../../temporal/contract.ts';
-import { cancellation } from '../boundary.ts';
-import type { Dependencies } from '../dependencies.ts';
-import { reach } from '../hub/homes.ts';
-import { writeReport } from '../hub/lifecycle.ts';
-import { standing } from '../hub/standing.ts';
+import { addressFault, withScheme } from '../../src/peering/credentials/addresses.ts';
+import { ensureKey, readKey } from '../../src/peering/credentials/key-store.ts';
+import {
+  decodePublicKey,
+  fingerprintOf,
+  isNonce,
+  typeOfKey,
+} from '../../src/peering/credentials/keys.ts';
+import { bytesOf } from '../../src/peering/credentials/proof.ts';
+import { isMadeBy, markOfPeering } from '../../src/peering/lifecycles/peering-progress.ts';
+import { peeringLifecycle, type Role } from '../../src/peering/lifecycles/peering.ts';
+import { noncesOf, tenantNamespacesOf, tenantOf } from '../../src/peering/peers/lookups.ts';
+import { nonceIn } from '../../src/peering/peers/nonces.ts';
+import { settingsOf } from '../../src/peering/peers/site.ts';
+import { lastReportOf } from '../../src/runtime/status.ts';
+import type { Precondition } from '../../temporal/contract.ts';
+import { connectToMember } from '../members/connect.ts';
+import type { MemberDependencies } from '../members/dependencies.ts';
+import { cancellation } from '../runtime/boundary.ts';
+import { writeReport } from '../runtime/lifecycle.ts';
+import { getIfCurrent } from '../runtime/precondition.ts';
 import { addSignature, fillNonce } from './nonces.ts';
 import { prepare } from './preparation.ts';
 import { enterPair, type Party } from './step.ts';
@@ -48,16 +54,17 @@ const SHAKING_HANDS: Report = {
 };
 const LIQO_PATIENCE_MS = 20_000;
 
-export const introductionActivities = (dependencies: Dependencies) => ({
-  async preparePeer(ticket: Ticket, role: Role): Promise<Introduction> {
-    const peering = await standing(dependencies.hub, peeringLifecycle, ticket);
+export const introductionActivities = (dependencies: MemberDependencies) => ({
+  async preparePeer(precondition: Precondition, role: Role): Promise<Introduction> {
+    const peering = await getIfCurrent(dependencies.hub, peeringLifecycle, precondition);
     const { spec } = peering;
     const fault = addressFault({
       server: spec.apiServer && withScheme(spec.apiServer),
       proxyURL: spec.proxyURL,
     });
     if (fault) throw new Stalled('InvalidAddress', `spec.${fault}`);
-    const reached = (await reach(dependencies, spec[role], cancellation())) ?? superseded();
+    const reached =
+      (await connectToMember(dependencies, spec[role], cancellation())) ?? throwSuperseded();
     const peer = await prepare(dependencies.hub, reached);
     if (role === 'consumer') {
       const key = await consumerKey(peering, {
@@ -92,7 +99,7 @@ export const introductionActivities = (dependencies: Dependencies) => ({
 
   /** Unpeering works from this record, so nothing is made before it is written. */
   async recordPeers(
-    ticket: Ticket,
+    precondition: Precondition,
     { keyFingerprint, ...consumer }: Introduction,
     provider: Peer,
   ): Promise<void> {
@@ -106,7 +113,7 @@ export const introductionActivities = (dependencies: Dependencies) => ({
     const { after } = await updateStatus(
       hub,
       peerings,
-      () => standing(hub, peeringLifecycle, ticket),
+      () => getIfCurrent(hub, peeringLifecycle, precondition),
       ({ status }) => {
         const now = [consumer.clusterID, provider.clusterID, keyFingerprint].join();
         if (
@@ -123,16 +130,16 @@ export const introductionActivities = (dependencies: Dependencies) => ({
       },
     );
     if (
-      after.status?.observedInputs !== ticket.inputs &&
-      peeringLifecycle.lastReport(after)?.state !== 'Ready'
+      after.status?.observedInputs !== precondition.inputsDigest &&
+      lastReportOf(peeringLifecycle, after)?.state !== 'Ready'
     ) {
-      await writeReport(hub, ticket, SHAKING_HANDS);
+      await writeReport(hub, precondition, SHAKING_HANDS);
     }
   },
 
   /** A nonce stays as long as its Tenant, and one that an earlier peering left is replaced. */
-  async offerNonce(ticket: Ticket): Promise<void> {
-    const { peering, consumer, provider } = await enterPair(dependencies, ticket);
+  async offerNonce(precondition: Precondition): Promise<void> {
+    const { peering, consumer, provider } = await enterPair(dependencies, precondition);
     const { member } = provider;
     const [namespace, tenant] = await Promise.all([
       ensureTenantNamespace(provider, consumer.id),
@@ -177,8 +184,8 @@ export const introductionActivities = (dependencies: Dependencies) => ({
     await untilFilled(provider, secret, 'nonce');
   },
 
-  async signOfferedNonce(ticket: Ticket): Promise<void> {
-    const { peering, consumer, provider } = await enterPair(dependencies, ticket);
+  async signOfferedNonce(precondition: Precondition): Promise<void> {
+    const { peering, consumer, provider } = await enterPair(dependencies, precondition);
     const [namespace, home] = await Promise.all([
       ensureTenantNamespace(consumer, provider.id),
       ensureTenantNamespace(provider, consumer.id),
@@ -187,7 +194,7 @@ export const introductionActivities = (dependencies: Dependencies) => ({
       noncesOf(provider.member, liqoLabels.nonce, home, consumer.id),
       noncesOf(consumer.member, liqoLabels.signedNonce, namespace, provider.id),
     ]);
-    const nonce = nonceIn(offered) || superseded();
+    const nonce = nonceIn(offered) || throwSuperseded();
     if (!isNonce(nonce)) {
       throw new Stalled(
         'InvalidNonce',
@@ -245,7 +252,7 @@ export async function ensureTenantNamespace(
   if (homes.length > 1) {
     throw new Stalled(
       'Ambiguous',
-      `In Cluster ${cluster}, namespaces ${listed(homes.map(({ metadata }) => metadata.name))} are all labelled for ${peer}; take the labels off all but one, then run "slipway retry"`,
+      `In Cluster ${cluster}, namespaces ${formatList(homes.map(({ metadata }) => metadata.name))} are all labelled for ${peer}; take the labels off all but one, then run "slipway retry"`,
     );
   }
   const name = homes[0]?.metadata.name ?? liqoNames.tenantNamespace(peer);

@@ -1,11 +1,11 @@
+import { peeringMarks } from '../../src/api/liqo-names.ts';
 import type { PeeringSettings } from '../../src/api/peering-settings.ts';
-import { peeringMarks } from '../../src/domain/liqo.ts';
 import { secrets, toBase64, type Secret } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
-import { ensureKey, keyTypeOn } from '../../src/peering/key-store.ts';
-import { isNonce, newNonce, signNonce } from '../../src/peering/keys.ts';
-import { nonceIn } from '../../src/peering/nonces.ts';
+import { ensureKey, keyTypeOn } from '../../src/peering/credentials/key-store.ts';
+import { isNonce, newNonce, signNonce } from '../../src/peering/credentials/keys.ts';
+import { nonceIn } from '../../src/peering/peers/nonces.ts';
 
 /** A Secret that has changed since it was read is left for the next look. */
 async function amend(

@@ -1,23 +1,31 @@
 import { clusters, type Cluster } from '../../src/api/cluster.ts';
-import { crdOf } from '../../src/api/crd.ts';
-import { ownerOfCrd, untilServed } from '../../src/api/install.ts';
+import { annotationOf, liqoNames, peeringMarks } from '../../src/api/liqo-names.ts';
 import { liqoKinds } from '../../src/api/liqo.ts';
 import type { Peer } from '../../src/api/peering-settings.ts';
-import { Stalled } from '../../src/domain/failures.ts';
-import { resourcesFault } from '../../src/domain/grants.ts';
-import { annotationOf, liqoNames, peeringMarks } from '../../src/domain/liqo.ts';
+import { Stalled } from '../../src/common/failures.ts';
+import { crdOf } from '../../src/install/crd.ts';
+import { ownerOfCrd, untilServed } from '../../src/install/install.ts';
 import { configMaps, namespaces, type ConfigMap } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import { keyText } from '../../src/kube/objects.ts';
-import { addressFault, withScheme } from '../../src/peering/addresses.ts';
-import { guards } from '../../src/peering/guards.ts';
-import { defaultIdOf, idFault } from '../../src/peering/logins.ts';
-import { CLUSTER_ID_LABEL, clusterIdsIn, runsLiqo, settingsOf } from '../../src/peering/site.ts';
-import type { Reached } from '../hub/homes.ts';
+import { addressFault, withScheme } from '../../src/peering/credentials/addresses.ts';
+import { defaultIdOf, idFault } from '../../src/peering/credentials/logins.ts';
+import { resourcesFault } from '../../src/peering/grants/grants.ts';
+import { guards } from '../../src/peering/peers/guards.ts';
+import {
+  CLUSTER_ID_LABEL,
+  clusterIdsIn,
+  runsLiqo,
+  settingsOf,
+} from '../../src/peering/peers/site.ts';
+import type { MemberConnection } from '../members/connect.ts';
 
 /** Gives a member an ID, the four CRDs and the limits on consumers. One that runs Liqo is only read. */
-export async function prepare(hub: KubeClient, { cluster, member }: Reached): Promise<Peer> {
+export async function prepare(
+  hub: KubeClient,
+  { cluster, member }: MemberConnection,
+): Promise<Peer> {
   refuseBadSettings(cluster);
   const { name } = cluster.metadata;
   const { namespace, clusterID: configured } = settingsOf(cluster);

@@ -1,20 +1,24 @@
 // The provider's side of a Renew. It signs nothing: it asks the identity's own workflow to.
+import { annotationOf, peeringMarks } from '../../src/api/liqo-names.ts';
 import type { Renew } from '../../src/api/liqo.ts';
-import { Stalled, Superseded } from '../../src/domain/failures.ts';
-import { annotationOf, peeringMarks } from '../../src/domain/liqo.ts';
+import { Stalled, Superseded } from '../../src/common/failures.ts';
 import { secrets } from '../../src/kube/builtin.ts';
-import { renewableFor, renewLifecycle, type Renewable } from '../../src/lifecycles/renew.ts';
-import { judgeRequest } from '../../src/peering/csr.ts';
-import { loginOf } from '../../src/peering/logins.ts';
-import { bytesOf } from '../../src/peering/proof.ts';
-import type { Ticket } from '../../temporal/contract.ts';
-import type { Dependencies } from '../dependencies.ts';
+import { judgeRequest } from '../../src/peering/credentials/csr.ts';
+import { loginOf } from '../../src/peering/credentials/logins.ts';
+import { bytesOf } from '../../src/peering/credentials/proof.ts';
+import {
+  renewableFor,
+  renewLifecycle,
+  type Renewable,
+} from '../../src/peering/lifecycles/renew.ts';
+import type { Precondition } from '../../temporal/contract.ts';
+import type { MemberDependencies } from '../members/dependencies.ts';
 import { enter, type Step } from './step.ts';
 
-export const renewActivities = (dependencies: Dependencies) => ({
+export const renewActivities = (dependencies: MemberDependencies) => ({
   /** False while the certificate that it asks for is still to come. */
-  async answerRenew(ticket: Ticket): Promise<boolean> {
-    const step = await enter(dependencies, renewLifecycle, ticket);
+  async answerRenew(precondition: Precondition): Promise<boolean> {
+    const step = await enter(dependencies, renewLifecycle, precondition);
     const found = await renewableFor(step.object, step.site, step.member);
     if ('reason' in found) throw new Superseded();
     const { csr } = step.object.spec ?? {};

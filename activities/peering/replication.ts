@@ -1,7 +1,4 @@
 // The consumer's side of a ResourceSlice or a Renew. Its copy is written with the consumer's own credential.
-import { identities, resourceSlices, type ResourceSlice } from '../../src/api/liqo.ts';
-import { Stalled, superseded } from '../../src/domain/failures.ts';
-import { omit } from '../../src/domain/json.ts';
 import {
   destinationOf,
   liqoAnnotations,
@@ -9,27 +6,30 @@ import {
   liqoNames,
   originOf,
   peeringMarks,
-} from '../../src/domain/liqo.ts';
-import type { Report } from '../../src/domain/status.ts';
+} from '../../src/api/liqo-names.ts';
+import { identities, resourceSlices, type ResourceSlice } from '../../src/api/liqo.ts';
+import type { Report } from '../../src/api/status.ts';
+import { Stalled, throwSuperseded } from '../../src/common/failures.ts';
+import { omit } from '../../src/common/json.ts';
 import { hasCode, ignoring } from '../../src/kube/errors.ts';
 import { keyText, type ObjectKey, type ObjectMeta, type Resource } from '../../src/kube/objects.ts';
-import type { Lifecycle } from '../../src/lifecycles/lifecycle.ts';
-import { renewLifecycle, renewReport } from '../../src/lifecycles/renew.ts';
+import { newRequest } from '../../src/peering/credentials/csr.ts';
+import { ensureKey, keyTypeOn } from '../../src/peering/credentials/key-store.ts';
+import { loginOf } from '../../src/peering/credentials/logins.ts';
+import { answerIn, verdictOn, withAnswer } from '../../src/peering/grants/slice-status.ts';
+import { renewLifecycle, renewReport } from '../../src/peering/lifecycles/renew.ts';
 import {
   AWAITING_PROVIDER,
   hasSameSpec,
   type Replicated,
-} from '../../src/lifecycles/replicated.ts';
-import { sliceLifecycle, sliceReport } from '../../src/lifecycles/resource-slice.ts';
-import { newRequest } from '../../src/peering/csr.ts';
-import { ensureKey, keyTypeOn } from '../../src/peering/key-store.ts';
-import { openLink, providerBehind, type Link } from '../../src/peering/link.ts';
-import { loginOf } from '../../src/peering/logins.ts';
-import { controlPlaneIdentityOf, linkTo } from '../../src/peering/lookups.ts';
-import { answerIn, verdictOn, withAnswer } from '../../src/peering/slice-status.ts';
-import type { Ticket } from '../../temporal/contract.ts';
-import { cancellation } from '../boundary.ts';
-import type { Dependencies } from '../dependencies.ts';
+} from '../../src/peering/lifecycles/replicated.ts';
+import { sliceLifecycle, sliceReport } from '../../src/peering/lifecycles/resource-slice.ts';
+import { openLink, providerBehind, type Link } from '../../src/peering/peers/link.ts';
+import { controlPlaneIdentityOf, linkTo } from '../../src/peering/peers/lookups.ts';
+import type { Lifecycle } from '../../src/runtime/lifecycle.ts';
+import type { Precondition } from '../../temporal/contract.ts';
+import type { MemberDependencies } from '../members/dependencies.ts';
+import { cancellation } from '../runtime/boundary.ts';
 import { deleteIdentity } from './identities.ts';
 import { enter, type Step } from './step.ts';
 import { ownedBy, put } from './writes.ts';
@@ -49,11 +49,11 @@ const REFUSALS: Record<number, Report> = {
   },
 };
 
-export const replicationActivities = (dependencies: Dependencies) => ({
+export const replicationActivities = (dependencies: MemberDependencies) => ({
   /** The request is made once, since its bytes would differ each time. */
-  async completeSlice(ticket: Ticket): Promise<void> {
-    const { member, site, object: slice } = await enter(dependencies, sliceLifecycle, ticket);
-    const provider = destinationOf(slice) ?? superseded();
+  async completeSlice(precondition: Precondition): Promise<void> {
+    const { member, site, object: slice } = await enter(dependencies, sliceLifecycle, precondition);
+    const provider = destinationOf(slice) ?? throwSuperseded();
     const key = await ensureKey(
       member,
       site.settings,
@@ -61,7 +61,7 @@ export const replicationActivities = (dependencies: Dependencies) => ({
     );
     const csr =
       slice.spec?.csr ||
-      (await newRequest(loginOf({ consumer: site.id, slice: ticket.name }), key)).toString(
+      (await newRequest(loginOf({ consumer: site.id, slice: precondition.name }), key)).toString(
         'base64',
       );
     await put(member, resourceSlices, slice, {
@@ -70,18 +70,18 @@ export const replicationActivities = (dependencies: Dependencies) => ({
     });
   },
 
-  async replicate(ticket: Ticket): Promise<Report> {
-    if (ticket.kind === 'Renew') {
-      const step = await enter(dependencies, renewLifecycle, ticket);
+  async replicate(precondition: Precondition<'ResourceSlice' | 'Renew'>): Promise<Report> {
+    if (precondition.kind === 'Renew') {
+      const step = await enter(dependencies, renewLifecycle, precondition);
       const { copy, refusal } = await push(step, renewLifecycle.kind);
       if (!copy) return refusal;
       await step.setStatus(({ status }) => ({ ...status, authParams: copy.status?.authParams }));
       return renewReport(copy);
     }
-    const step = await enter(dependencies, sliceLifecycle, ticket);
+    const step = await enter(dependencies, sliceLifecycle, precondition);
     const { copy, refusal } = await push(step, resourceSlices);
     if (refusal === REFUSALS[403]) {
-      await deleteIdentity(step.member, identityKeyOf(ticket));
+      await deleteIdentity(step.member, identityKeyOf(precondition));
       await step.setStatus((slice) => withAnswer(slice, {}));
     }
     if (!copy) return refusal;
@@ -91,13 +91,15 @@ export const replicationActivities = (dependencies: Dependencies) => ({
   },
 
   /** Without a credential or rights there is nothing to wait for: the copy goes with the Tenant. */
-  async deleteCopy(ticket: Ticket): Promise<void> {
+  async deleteCopy(precondition: Precondition<'ResourceSlice' | 'Renew'>): Promise<void> {
     const lifecycle: Lifecycle<Replicated> =
-      ticket.kind === 'Renew' ? renewLifecycle : sliceLifecycle;
-    const step = await enter(dependencies, lifecycle, ticket);
-    if (ticket.kind === 'ResourceSlice') await deleteIdentity(step.member, identityKeyOf(ticket));
+      precondition.kind === 'Renew' ? renewLifecycle : sliceLifecycle;
+    const step = await enter(dependencies, lifecycle, precondition);
+    if (precondition.kind === 'ResourceSlice') {
+      await deleteIdentity(step.member, identityKeyOf(precondition));
+    }
     await overLink(step, async ({ client, namespace }) => {
-      const copy = await client.get(lifecycle.kind, { namespace, name: ticket.name });
+      const copy = await client.get(lifecycle.kind, { namespace, name: precondition.name });
       if (copy && originOf(copy) === step.site.id) {
         await client.delete(lifecycle.kind, copy.metadata);
       }
@@ -105,7 +107,7 @@ export const replicationActivities = (dependencies: Dependencies) => ({
   },
 });
 
-const identityKeyOf = ({ namespace, name }: ObjectKey): ObjectKey => ({
+const identityKeyOf = ({ namespace, name }: Required<ObjectKey>): Required<ObjectKey> => ({
   namespace,
   name: liqoNames.sliceIdentity(name),
 });
@@ -143,7 +145,7 @@ async function push<T extends Replicated>(step: Step<T>, kind: Resource<T>): Pro
     };
   });
   try {
-    return (await pushed) ?? superseded();
+    return (await pushed) ?? throwSuperseded();
   } catch (error) {
     const refusal = hasCode(error, 401, 403) && REFUSALS[error.code];
     if (!refusal) throw error;

@@ -1,15 +1,15 @@
 // A consumer's bindings on its provider. They are all that makes its credentials worth anything.
+import { labelOf, liqoLabels, peeringMarks, peerOf } from '../../src/api/liqo-names.ts';
 import { tenants, type Tenant } from '../../src/api/liqo.ts';
-import { Stalled } from '../../src/domain/failures.ts';
-import { labelOf, liqoLabels, peeringMarks, peerOf } from '../../src/domain/liqo.ts';
-import { labels as slipwayLabels } from '../../src/domain/names.ts';
-import { listed } from '../../src/domain/text.ts';
+import { labels as slipwayLabels } from '../../src/api/names.ts';
+import { Stalled } from '../../src/common/failures.ts';
+import { formatList } from '../../src/common/text.ts';
 import { clusterRoleBindings, roleBindings } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { keyText, type ObjectKey } from '../../src/kube/objects.ts';
-import { shakesHands } from '../../src/lifecycles/tenant.ts';
-import { ROLES } from '../../src/peering/guards.ts';
-import { loginOf, workloadNamespaceOf, type Holder } from '../../src/peering/logins.ts';
+import { loginOf, workloadNamespaceOf, type Holder } from '../../src/peering/credentials/logins.ts';
+import { shakesHands } from '../../src/peering/lifecycles/tenant.ts';
+import { ROLES } from '../../src/peering/peers/guards.ts';
 import { isOwnedBy, ownedBy } from './writes.ts';
 
 const apiGroup = 'rbac.authorization.k8s.io';
@@ -107,6 +107,6 @@ export async function refuseInheritedRights(
   if (inherited.length === 0) return;
   throw new Stalled(
     'InvalidClusterID',
-    `The cluster ID ${consumer} already has rights here, through the bindings ${listed(inherited.map(({ metadata }) => keyText(metadata)))}; give the consumer another ID, or label those ${liqoLabels.peer}=${consumer} and run "slipway retry"`,
+    `The cluster ID ${consumer} already has rights here, through the bindings ${formatList(inherited.map(({ metadata }) => keyText(metadata)))}; give the consumer another ID, or label those ${liqoLabels.peer}=${consumer} and run "slipway retry"`,
   );
 }

@@ -1,12 +1,12 @@
 // The provider's own signer, asked through one CertificateSigningRequest for each identity.
-import { digest } from '../../src/digest.ts';
-import { truncate } from '../../src/domain/text.ts';
-import { annotationOf, liqoLabels, peeringMarks } from '../../src/domain/liqo.ts';
+import { annotationOf, liqoLabels, peeringMarks } from '../../src/api/liqo-names.ts';
+import { digest } from '../../src/common/digest.ts';
+import { truncate } from '../../src/common/text.ts';
+import { pollFor } from '../../src/common/wait.ts';
 import { signingRequests, type SigningRequest } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
-import type { Holder } from '../../src/peering/logins.ts';
-import { pollFor } from '../../src/wait.ts';
-import { cancellation } from '../boundary.ts';
+import type { Holder } from '../../src/peering/credentials/logins.ts';
+import { cancellation } from '../runtime/boundary.ts';
 
 export interface Petition {
   holder: Holder;

@@ -1,4 +1,5 @@
 // The provider's side of a ResourceSlice.
+import { annotationOf, liqoAnnotations, MAX_SLICE_NAME_LENGTH } from '../../src/api/liqo-names.ts';
 import {
   resourceSlices,
   type ResourceSlice,
@@ -6,17 +7,15 @@ import {
   type Tenant,
 } from '../../src/api/liqo.ts';
 import { MAX_SLICES } from '../../src/api/peering.ts';
-import { dated, type Issuance } from '../../src/domain/credential-report.ts';
-import { superseded } from '../../src/domain/failures.ts';
-import { atLeast, describeResources, exceeds, quotaFor } from '../../src/domain/grants.ts';
-import { annotationOf, liqoAnnotations, MAX_SLICE_NAME_LENGTH } from '../../src/domain/liqo.ts';
-import { timestamp, type Report } from '../../src/domain/status.ts';
-import { listed, truncate } from '../../src/domain/text.ts';
+import { timestamp, type Report } from '../../src/api/status.ts';
+import { throwSuperseded } from '../../src/common/failures.ts';
+import { formatList, truncate } from '../../src/common/text.ts';
 import { storageClasses } from '../../src/kube/builtin.ts';
-import { tenantOver } from '../../src/lifecycles/replicated.ts';
-import { holderOf, isCordoned, sliceLifecycle } from '../../src/lifecycles/resource-slice.ts';
-import { conditionOf, shakesHands } from '../../src/lifecycles/tenant.ts';
-import { judgeRequest } from '../../src/peering/csr.ts';
+import { dated, type Issuance } from '../../src/peering/credentials/credential-report.ts';
+import { judgeRequest } from '../../src/peering/credentials/csr.ts';
+import { loginOf, workloadNamespaceOf, type Holder } from '../../src/peering/credentials/logins.ts';
+import { bytesOf } from '../../src/peering/credentials/proof.ts';
+import { atLeast, describeResources, exceeds, quotaFor } from '../../src/peering/grants/grants.ts';
 import {
   classOf,
   decideOn,
@@ -24,20 +23,25 @@ import {
   offerOf,
   readLedger,
   type Grant,
-} from '../../src/peering/ledger.ts';
-import { loginOf, workloadNamespaceOf, type Holder } from '../../src/peering/logins.ts';
-import { isTenantNamespace, slicesIssuedTo, tenantOf } from '../../src/peering/lookups.ts';
-import { bytesOf } from '../../src/peering/proof.ts';
-import { isTrusted } from '../../src/peering/site.ts';
+} from '../../src/peering/grants/ledger.ts';
 import {
   answerIn,
   reportOnVerdicts,
   verdictOn,
   withoutVerdict,
   withVerdict,
-} from '../../src/peering/slice-status.ts';
-import type { Ticket } from '../../temporal/contract.ts';
-import type { Dependencies } from '../dependencies.ts';
+} from '../../src/peering/grants/slice-status.ts';
+import { tenantOver } from '../../src/peering/lifecycles/replicated.ts';
+import {
+  holderOf,
+  isCordoned,
+  sliceLifecycle,
+} from '../../src/peering/lifecycles/resource-slice.ts';
+import { conditionOf, shakesHands } from '../../src/peering/lifecycles/tenant.ts';
+import { isTenantNamespace, slicesIssuedTo, tenantOf } from '../../src/peering/peers/lookups.ts';
+import { isTrusted } from '../../src/peering/peers/site.ts';
+import type { Precondition } from '../../temporal/contract.ts';
+import type { MemberDependencies } from '../members/dependencies.ts';
 import { issue, withdraw } from './credentials.ts';
 import {
   amendLedger,
@@ -63,22 +67,22 @@ const NO_GRANT = {
   nodeSelector: undefined,
 };
 
-export function sliceActivities(dependencies: Dependencies) {
-  async function enterSlice(ticket: Ticket): Promise<SliceStep> {
-    const step = await enter(dependencies, sliceLifecycle, ticket);
+export function sliceActivities(dependencies: MemberDependencies) {
+  async function enterSlice(precondition: Precondition): Promise<SliceStep> {
+    const step = await enter(dependencies, sliceLifecycle, precondition);
     return { ...step, holder: holderOf(step.object) };
   }
 
   return {
     async authenticateSlice(
-      ticket: Ticket,
+      precondition: Precondition,
     ): Promise<
       { issuance: Issuance; refusal?: undefined } | { issuance?: undefined; refusal: string }
     > {
-      const step = await enterSlice(ticket);
+      const step = await enterSlice(precondition);
       const { object: copy, holder, setStatus } = step;
       const tenant = await activeTenantOver(step);
-      const notice = await forgeryIn(step, ticket);
+      const notice = await forgeryIn(step, precondition);
       if (notice) {
         await setStatus((slice) => ({
           ...slice.status,
@@ -99,7 +103,7 @@ export function sliceActivities(dependencies: Dependencies) {
       }
       const order = {
         holder,
-        namespace: ticket.namespace,
+        namespace: precondition.namespace,
         csr: copy.spec?.csr ?? '',
         fingerprint: pinnedKeyOf(tenant),
         proxyURL: tenant.spec?.proxyURL,
@@ -117,8 +121,8 @@ export function sliceActivities(dependencies: Dependencies) {
       return { issuance };
     },
 
-    async grantSlice(ticket: Ticket): Promise<Report> {
-      const step = await enterSlice(ticket);
+    async grantSlice(precondition: Precondition): Promise<Report> {
+      const step = await enterSlice(precondition);
       const { member, site, object: copy, holder } = step;
       const tenant = await activeTenantOver(step);
       await showTenantCordon(step, tenant);
@@ -150,7 +154,7 @@ export function sliceActivities(dependencies: Dependencies) {
             resources: decision.resources,
             remark:
               shortfalls.length > 0
-                ? `the offer or the class allows only ${listed(shortfalls)}`
+                ? `the offer or the class allows only ${formatList(shortfalls)}`
                 : undefined,
           };
         },
@@ -193,22 +197,22 @@ export function sliceActivities(dependencies: Dependencies) {
       );
     },
 
-    denySlice: async (ticket: Ticket, why: string): Promise<Report> =>
-      deny(await enterSlice(ticket), why),
+    denySlice: async (precondition: Precondition, why: string): Promise<Report> =>
+      deny(await enterSlice(precondition), why),
 
     /** A copy that can no longer be answered must not keep what it was given before. */
-    async suspendSlice(ticket: Ticket, why: string): Promise<void> {
-      const step = await enterSlice(ticket);
+    async suspendSlice(precondition: Precondition, why: string): Promise<void> {
+      const step = await enterSlice(precondition);
       const { member, site, holder } = step;
       if (!(await isInItsOriginsNamespace(step))) return;
       if ((await readLedger(member, site)).grants.has(entryOf(holder))) await deny(step, why);
     },
 
-    async revokeSlice(ticket: Ticket): Promise<void> {
-      const step = await enterSlice(ticket);
+    async revokeSlice(precondition: Precondition): Promise<void> {
+      const step = await enterSlice(precondition);
       if (!(await isInItsOriginsNamespace(step))) return;
       await revokeGrant(step, step.holder);
-      await withdraw(step, step.holder, ticket.namespace);
+      await withdraw(step, step.holder, precondition.namespace);
     },
   };
 }
@@ -218,14 +222,14 @@ const isInItsOriginsNamespace = ({ member, object, holder }: SliceStep): Promise
   isTenantNamespace(member, object.metadata.namespace, holder.consumer);
 
 const reportOn = (slice: ResourceSlice): Report =>
-  reportOnVerdicts({ ...slice, status: answerIn(slice) }) ?? superseded();
+  reportOnVerdicts({ ...slice, status: answerIn(slice) }) ?? throwSuperseded();
 
 const pinnedKeyOf = (tenant: Tenant): string | undefined =>
   shakesHands(tenant) ? tenant.status?.keyFingerprint : undefined;
 
 async function activeTenantOver({ object, site, member }: SliceStep): Promise<Tenant> {
   const { tenant } = await tenantOver(object, site, member);
-  return tenant && conditionOf(tenant) !== 'Drained' ? tenant : superseded();
+  return tenant && conditionOf(tenant) !== 'Drained' ? tenant : throwSuperseded();
 }
 
 async function faultOf(
@@ -260,7 +264,7 @@ async function faultOf(
 /** While the inputs stay the same, Slipway never writes a status that is ahead of the ledger. */
 async function forgeryIn(
   { member, site, object: copy, holder }: SliceStep,
-  { inputs }: Ticket,
+  { inputsDigest: inputs }: Precondition,
 ): Promise<string | undefined> {
   const { resources, observedInputs } = copy.status ?? {};
   if (!resources || !classOf(site, copy)) return undefined;
@@ -301,7 +305,7 @@ async function leaveToOthers(step: SliceStep): Promise<Report> {
   return {
     state: 'NotReady',
     reason: 'UnknownClass',
-    message: `The provider has no class ${JSON.stringify(truncate(slice.spec?.class ?? '', 80))}, and no other controller has answered; use one of ${listed([...new Set(['default', ...(site.settings.classes ?? []).map(({ name }) => name)])])}`,
+    message: `The provider has no class ${JSON.stringify(truncate(slice.spec?.class ?? '', 80))}, and no other controller has answered; use one of ${formatList([...new Set(['default', ...(site.settings.classes ?? []).map(({ name }) => name)])])}`,
   };
 }
 

@@ -1,17 +1,17 @@
 // Where every step of a peering starts: its object and its clusters, read live.
 import type { Peer, PeeringSettings } from '../../src/api/peering-settings.ts';
 import type { Peering } from '../../src/api/peering.ts';
-import { superseded } from '../../src/domain/failures.ts';
+import { throwSuperseded } from '../../src/common/failures.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { updateStatus } from '../../src/kube/status.ts';
-import type { Lifecycle, Managed } from '../../src/lifecycles/lifecycle.ts';
-import { peeringLifecycle, type Role } from '../../src/lifecycles/peering.ts';
-import { settingsOf, siteOf, type Site } from '../../src/peering/site.ts';
-import type { Ticket } from '../../temporal/contract.ts';
-import { cancellation } from '../boundary.ts';
-import type { Dependencies } from '../dependencies.ts';
-import { reach } from '../hub/homes.ts';
-import { standing } from '../hub/standing.ts';
+import { peeringLifecycle, type Role } from '../../src/peering/lifecycles/peering.ts';
+import { settingsOf, siteOf, type Site } from '../../src/peering/peers/site.ts';
+import type { Lifecycle, ManagedObject } from '../../src/runtime/lifecycle.ts';
+import type { Precondition } from '../../temporal/contract.ts';
+import { connectToMember } from '../members/connect.ts';
+import type { MemberDependencies } from '../members/dependencies.ts';
+import { cancellation } from '../runtime/boundary.ts';
+import { getIfCurrent } from '../runtime/precondition.ts';
 
 /** A member that Slipway answers for. */
 export interface Venue {
@@ -20,26 +20,27 @@ export interface Venue {
   site: Site;
 }
 
-export interface Step<T extends Managed> extends Venue {
+export interface Step<T extends ManagedObject> extends Venue {
   object: T;
   /** Gives the object as it then is. */
   setStatus: (change: (object: T) => T['status']) => Promise<T>;
 }
 
-export async function enter<T extends Managed>(
-  dependencies: Dependencies,
+export async function enter<T extends ManagedObject>(
+  dependencies: MemberDependencies,
   lifecycle: Lifecycle<T>,
-  ticket: Ticket,
+  precondition: Precondition,
 ): Promise<Step<T>> {
   const { hub, reader } = dependencies;
-  const { cluster = '' } = ticket;
-  const { member } = (await reach(dependencies, cluster, cancellation())) ?? superseded();
-  const read = (): Promise<T> => standing(member, lifecycle, ticket);
+  const { cluster = '' } = precondition;
+  const { member } =
+    (await connectToMember(dependencies, cluster, cancellation())) ?? throwSuperseded();
+  const read = (): Promise<T> => getIfCurrent(member, lifecycle, precondition);
   const [object, site] = await Promise.all([read(), siteOf(reader, { cluster, member })]);
   return {
     hub,
     member,
-    site: site ?? superseded(),
+    site: site ?? throwSuperseded(),
     object,
     setStatus: async (change) => (await updateStatus(member, lifecycle.kind, read, change)).after,
   };
@@ -55,13 +56,13 @@ export interface Party {
 }
 
 export async function partyTo(
-  dependencies: Dependencies,
+  dependencies: MemberDependencies,
   { spec, status }: Peering,
   role: Role,
 ): Promise<Party> {
-  const { clusterID, answeredBy } = status?.[role] ?? superseded();
+  const { clusterID, answeredBy } = status?.[role] ?? throwSuperseded();
   const { cluster, member } =
-    (await reach(dependencies, spec[role], cancellation())) ?? superseded();
+    (await connectToMember(dependencies, spec[role], cancellation())) ?? throwSuperseded();
   return { name: spec[role], id: clusterID, answeredBy, settings: settingsOf(cluster), member };
 }
 
@@ -69,8 +70,11 @@ export interface Pair extends Record<Role, Party> {
   peering: Peering;
 }
 
-export async function enterPair(dependencies: Dependencies, ticket: Ticket): Promise<Pair> {
-  const peering = await standing(dependencies.hub, peeringLifecycle, ticket);
+export async function enterPair(
+  dependencies: MemberDependencies,
+  precondition: Precondition,
+): Promise<Pair> {
+  const peering = await getIfCurrent(dependencies.hub, peeringLifecycle, precondition);
   const [consumer, provider] = await Promise.all([
     partyTo(dependencies, peering, 'consumer'),
     partyTo(dependencies, peering, 'provider'),

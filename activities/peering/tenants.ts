@@ -1,19 +1,20 @@
-import { renews, resourceSlices, type Tenant, tenants } from '../../src/api/liqo.ts';
-import { dated, type Issuance } from '../../src/domain/credential-report.ts';
-import { Stalled, superseded } from '../../src/domain/failures.ts';
 import {
   annotationOf,
   liqoFinalizers,
   liqoLabels,
   peeringMarks,
   peerOf,
-} from '../../src/domain/liqo.ts';
-import { listed } from '../../src/domain/text.ts';
+} from '../../src/api/liqo-names.ts';
+import { renews, resourceSlices, tenants, type Tenant } from '../../src/api/liqo.ts';
+import { Stalled, throwSuperseded } from '../../src/common/failures.ts';
+import { formatList } from '../../src/common/text.ts';
 import { secrets, type Secret } from '../../src/kube/builtin.ts';
 import { keyText, type KubeObject, type Resource } from '../../src/kube/objects.ts';
-import { shakesHands, tenantLifecycle } from '../../src/lifecycles/tenant.ts';
-import { addressFault } from '../../src/peering/addresses.ts';
-import { readLedger, slicesGrantedTo } from '../../src/peering/ledger.ts';
+import { addressFault } from '../../src/peering/credentials/addresses.ts';
+import { dated, type Issuance } from '../../src/peering/credentials/credential-report.ts';
+import { judgeProof } from '../../src/peering/credentials/proof.ts';
+import { readLedger, slicesGrantedTo } from '../../src/peering/grants/ledger.ts';
+import { shakesHands, tenantLifecycle } from '../../src/peering/lifecycles/tenant.ts';
 import {
   consumerOf,
   copiesFrom,
@@ -21,12 +22,11 @@ import {
   noncesOf,
   slicesIssuedTo,
   tenantOf,
-} from '../../src/peering/lookups.ts';
-import { nonceIn } from '../../src/peering/nonces.ts';
-import { judgeProof } from '../../src/peering/proof.ts';
-import { isTrusted } from '../../src/peering/site.ts';
-import type { Ticket } from '../../temporal/contract.ts';
-import type { Dependencies } from '../dependencies.ts';
+} from '../../src/peering/peers/lookups.ts';
+import { nonceIn } from '../../src/peering/peers/nonces.ts';
+import { isTrusted } from '../../src/peering/peers/site.ts';
+import type { Precondition } from '../../temporal/contract.ts';
+import type { MemberDependencies } from '../members/dependencies.ts';
 import { issue, withdraw } from './credentials.ts';
 import { revokeGrant } from './grants.ts';
 import { bindConsumer, refuseInheritedRights, unbindConsumer } from './rights.ts';
@@ -39,16 +39,16 @@ interface TenantStep extends Step<Tenant> {
 
 const COPY_PATIENCE_MS = 10_000;
 
-export function tenantActivities(dependencies: Dependencies) {
-  async function enterTenant(ticket: Ticket): Promise<TenantStep> {
-    const step = await enter(dependencies, tenantLifecycle, ticket);
+export function tenantActivities(dependencies: MemberDependencies) {
+  async function enterTenant(precondition: Precondition): Promise<TenantStep> {
+    const step = await enter(dependencies, tenantLifecycle, precondition);
     return { ...step, consumer: consumerOf(step.object) ?? '' };
   }
 
   return {
     /** Stalls, with the cause, unless the Tenant has proved a key that is welcome. That key is then pinned. */
-    async verifyTenant(ticket: Ticket): Promise<void> {
-      const step = await enterTenant(ticket);
+    async verifyTenant(precondition: Precondition): Promise<void> {
+      const step = await enterTenant(precondition);
       const { member, site, object: tenant, consumer } = step;
       if (!peerOf(tenant)) {
         await member.patch(tenants, tenant.metadata, {
@@ -72,8 +72,8 @@ export function tenantActivities(dependencies: Dependencies) {
       await step.setStatus(({ status }) => ({ ...status, keyFingerprint: fingerprint }));
     },
 
-    async bindTenant(ticket: Ticket): Promise<void> {
-      const { member, object: tenant, consumer, setStatus } = await enterTenant(ticket);
+    async bindTenant(precondition: Precondition): Promise<void> {
+      const { member, object: tenant, consumer, setStatus } = await enterTenant(precondition);
       await bindConsumer(member, tenant, consumer);
       const noCredential = !shakesHands(tenant) && {
         authParams: undefined,
@@ -82,19 +82,19 @@ export function tenantActivities(dependencies: Dependencies) {
       };
       await setStatus(({ status }) => ({
         ...status,
-        tenantNamespace: ticket.namespace,
+        tenantNamespace: precondition.namespace,
         ...noCredential,
       }));
     },
 
-    async issueToTenant(ticket: Ticket): Promise<Issuance> {
-      const step = await enterTenant(ticket);
+    async issueToTenant(precondition: Precondition): Promise<Issuance> {
+      const step = await enterTenant(precondition);
       const { spec, status } = step.object;
       const { authParams, issuance } = await issue(step, {
         holder: { consumer: step.consumer },
-        namespace: ticket.namespace,
+        namespace: precondition.namespace,
         csr: spec?.csr ?? '',
-        fingerprint: status?.keyFingerprint ?? superseded(),
+        fingerprint: status?.keyFingerprint ?? throwSuperseded(),
         proxyURL: spec?.proxyURL,
       });
       await step.setStatus((tenant) => ({
@@ -106,17 +106,17 @@ export function tenantActivities(dependencies: Dependencies) {
       return issuance;
     },
 
-    async drainTenant(ticket: Ticket): Promise<void> {
-      const step = await enterTenant(ticket);
+    async drainTenant(precondition: Precondition): Promise<void> {
+      const step = await enterTenant(precondition);
       if (await speaksForConsumer(step)) await drain(step);
     },
 
     /** Leaves nothing that a later peering of the same ID could inherit. */
-    async forgetTenant(ticket: Ticket): Promise<void> {
-      const step = await enterTenant(ticket);
+    async forgetTenant(precondition: Precondition): Promise<void> {
+      const step = await enterTenant(precondition);
       const { member, site, consumer } = step;
       if (!(await speaksForConsumer(step))) return;
-      const { namespace } = ticket;
+      const { namespace } = precondition;
       const copies = await deleteCopies(step);
       // A copy's own run first stops any grant in flight. What follows is for those that have none.
       await areGone(member, resourceSlices, copies, COPY_PATIENCE_MS);
@@ -179,7 +179,7 @@ async function nonceFor({ member, object: { metadata }, consumer }: TenantStep):
   if (own.length > 1) {
     throw new Stalled(
       'Ambiguous',
-      `Secrets ${listed(own.map((secret) => keyText(secret.metadata)))} are all nonces for ${consumer}; delete all but one`,
+      `Secrets ${formatList(own.map((secret) => keyText(secret.metadata)))} are all nonces for ${consumer}; delete all but one`,
     );
   }
   if (!nonce || !nonceIn(nonce)) {

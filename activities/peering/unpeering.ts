@@ -1,11 +1,12 @@
 // Each side is cleaned with the hub's own credential for it, so neither needs the other.
+import { destinationOf, liqoLabels, liqoNames } from '../../src/api/liqo-names.ts';
 import { identities, renews, resourceSlices, tenants } from '../../src/api/liqo.ts';
 import type { Peering } from '../../src/api/peering.ts';
-import { destinationOf, liqoLabels, liqoNames } from '../../src/domain/liqo.ts';
 import { secrets } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { keyText, type KubeObject, type Resource } from '../../src/kube/objects.ts';
-import { peeringLifecycle, type Role } from '../../src/lifecycles/peering.ts';
+import { isMadeBy } from '../../src/peering/lifecycles/peering-progress.ts';
+import { peeringLifecycle, type Role } from '../../src/peering/lifecycles/peering.ts';
 import {
   controlPlaneIdentityOf,
   copiesFrom,
@@ -13,39 +14,40 @@ import {
   slicesIssuedTo,
   tenantNamespacesOf,
   tenantOf,
-} from '../../src/peering/lookups.ts';
-import { isMadeBy } from '../../src/peering/standings.ts';
-import type { Ticket } from '../../temporal/contract.ts';
-import type { Dependencies } from '../dependencies.ts';
-import { standing } from '../hub/standing.ts';
+} from '../../src/peering/peers/lookups.ts';
+import type { Precondition } from '../../temporal/contract.ts';
+import type { MemberDependencies } from '../members/dependencies.ts';
+import { getIfCurrent } from '../runtime/precondition.ts';
 import { deleteIdentity } from './identities.ts';
 import { partyTo, type Party } from './step.ts';
 import { areGone, letGo } from './writes.ts';
 
-export function unpeeringActivities(dependencies: Dependencies) {
+export function unpeeringActivities(dependencies: MemberDependencies) {
   const { hub } = dependencies;
 
   async function enterSide(
-    ticket: Ticket,
+    precondition: Precondition,
     role: Role,
   ): Promise<Party & { peering: Peering; peer: string }> {
-    const peering = await standing(hub, peeringLifecycle, ticket);
+    const peering = await getIfCurrent(hub, peeringLifecycle, precondition);
     const peer = peering.status?.[role === 'consumer' ? 'provider' : 'consumer']?.clusterID ?? '';
     return { ...(await partyTo(dependencies, peering, role)), peering, peer };
   }
 
   return {
     /** Liqo lets go of a slice only once it has deleted the copy, for which it needs its rights. */
-    async extentOf(ticket: Ticket): Promise<{ hasBegun: boolean; consumerGoesFirst: boolean }> {
-      const { consumer } = (await standing(hub, peeringLifecycle, ticket)).status ?? {};
+    async extentOf(
+      precondition: Precondition,
+    ): Promise<{ hasBegun: boolean; consumerGoesFirst: boolean }> {
+      const { consumer } = (await getIfCurrent(hub, peeringLifecycle, precondition)).status ?? {};
       return {
         hasBegun: consumer !== undefined,
         consumerGoesFirst: consumer?.answeredBy === 'Liqo',
       };
     },
 
-    async clearConsumer(ticket: Ticket): Promise<void> {
-      const { peering, peer, member, answeredBy } = await enterSide(ticket, 'consumer');
+    async clearConsumer(precondition: Precondition): Promise<void> {
+      const { peering, peer, member, answeredBy } = await enterSide(precondition, 'consumer');
       const originals = async (kind: Resource): Promise<KubeObject[]> =>
         (await member.list(kind)).filter((object) => destinationOf(object) === peer);
       const slices = (await originals(resourceSlices)).filter((slice) => isMadeBy(peering, slice));
@@ -67,8 +69,8 @@ export function unpeeringActivities(dependencies: Dependencies) {
       await deleteNonces(peering, member, liqoLabels.signedNonce, peer);
     },
 
-    async clearProvider(ticket: Ticket): Promise<void> {
-      const { peering, peer, member, answeredBy } = await enterSide(ticket, 'provider');
+    async clearProvider(precondition: Precondition): Promise<void> {
+      const { peering, peer, member, answeredBy } = await enterSide(precondition, 'provider');
       const tenant = await tenantOf(member, peer);
       if (tenant && isMadeBy(peering, tenant)) {
         await member.delete(tenants, tenant.metadata);

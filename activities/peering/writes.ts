@@ -1,10 +1,10 @@
-import { digest } from '../../src/digest.ts';
-import { liqoFinalizers } from '../../src/domain/liqo.ts';
+import { liqoFinalizers } from '../../src/api/liqo-names.ts';
+import { digest } from '../../src/common/digest.ts';
+import { pollFor } from '../../src/common/wait.ts';
 import { ONLY_IF_ABSENT, type KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import type { KubeObject, OwnerReference, Resource } from '../../src/kube/objects.ts';
-import { pollFor } from '../../src/wait.ts';
-import { cancellation } from '../boundary.ts';
+import { cancellation } from '../runtime/boundary.ts';
 
 export const ownedBy = (
   { apiVersion, kind }: Resource,

@@ -8,7 +8,7 @@ import {
   readyColumn,
   wide,
   type Kind,
-  type ObjectOf,
+  type NamespacedObjectOf,
 } from './kind.ts';
 import { withRules } from './rules.ts';
 import { clusterSelector, SELECTED_BY } from './selector.ts';
@@ -192,7 +192,7 @@ const status = z.strictObject({
 
 const schema = z.strictObject({ spec, status: status.optional() });
 
-export type Application = ObjectOf<typeof schema>;
+export type Application = NamespacedObjectOf<typeof schema>;
 export type Toleration = z.output<typeof toleration>;
 export type Placed = z.output<typeof placed>;
 

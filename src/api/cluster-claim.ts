@@ -8,7 +8,7 @@ import {
   readyColumn,
   wide,
   type Kind,
-  type ObjectOf,
+  type NamespacedObjectOf,
 } from './kind.ts';
 import { matching, withRules } from './rules.ts';
 
@@ -150,7 +150,7 @@ const schema = withRules(
   },
 );
 
-export type ClusterClaim = ObjectOf<typeof schema>;
+export type ClusterClaim = NamespacedObjectOf<typeof schema>;
 export type ClaimSpec = z.output<typeof claimSpec>;
 
 export const clusterClaims: Kind<ClusterClaim, 'ClusterClaim'> = {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { annotations } from '../domain/names.ts';
 import type { KubeObject } from '../kube/objects.ts';
+import { annotations } from './names.ts';
 import * as fields from './fields.ts';
 
 export const clusterIdentity = z.strictObject({

@@ -8,7 +8,7 @@ import {
   readyColumn,
   wide,
   type Kind,
-  type ObjectOf,
+  type NamespacedObjectOf,
 } from './kind.ts';
 import { withRules } from './rules.ts';
 
@@ -67,7 +67,7 @@ const schema = withRules(
   },
 );
 
-export type ClusterUpdateClaim = ObjectOf<typeof schema>;
+export type ClusterUpdateClaim = NamespacedObjectOf<typeof schema>;
 
 export const clusterUpdateClaims: Kind<ClusterUpdateClaim, 'ClusterUpdateClaim'> = {
   apiVersion: 'claim.tmax.io/v1alpha1',

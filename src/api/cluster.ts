@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import type { Problem } from '../domain/failures.ts';
-import { annotations } from '../domain/names.ts';
-import { clusterIdentity } from './cluster-identity.ts';
 import * as fields from './fields.ts';
+import type { Problem } from '../common/failures.ts';
+import { clusterIdentity } from './cluster-identity.ts';
 import {
   ageColumn,
   column,
@@ -12,6 +11,7 @@ import {
   type Kind,
   type ObjectOf,
 } from './kind.ts';
+import { annotations } from './names.ts';
 import { peer, peeringSettings } from './peering-settings.ts';
 import { matching, withRules } from './rules.ts';
 

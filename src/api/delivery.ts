@@ -1,7 +1,7 @@
 // What Distributions and Applications have in common.
 import { z } from 'zod';
-import { HEALTHS } from '../domain/health.ts';
 import * as fields from './fields.ts';
+import { HEALTHS } from './constants.ts';
 import { approvals, rolloutSpec, rolloutStatus } from './rollout.ts';
 import { eitherOf, withRules } from './rules.ts';
 import { clusterSelector, SELECTED_BY } from './selector.ts';

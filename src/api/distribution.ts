@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { STATES } from '../domain/status.ts';
-import { deliverySpec, deliveryStatus } from './delivery.ts';
 import * as fields from './fields.ts';
-import { ageColumn, column, messageColumn, type Kind, type ObjectOf } from './kind.ts';
+import { deliverySpec, deliveryStatus } from './delivery.ts';
+import { ageColumn, column, messageColumn, type Kind, type NamespacedObjectOf } from './kind.ts';
+import { STATES } from './status.ts';
 
 const target = z.strictObject({ name: fields.objectName.describe('The exact name of a Cluster.') });
 
@@ -67,7 +67,7 @@ const status = z.strictObject({
 
 const schema = z.strictObject({ spec, status: status.optional() });
 
-export type Distribution = ObjectOf<typeof schema>;
+export type Distribution = NamespacedObjectOf<typeof schema>;
 export type ClusterCondition = z.output<typeof clusterCondition>;
 
 export const distributions: Kind<Distribution, 'Distribution'> = {

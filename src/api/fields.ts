@@ -1,7 +1,7 @@
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
-import { KUBECONFIG_KEY, SYSTEM_NAMESPACE } from '../domain/names.ts';
 import type { ObjectKey } from '../kube/objects.ts';
+import { KUBECONFIG_KEY, SYSTEM_NAMESPACE } from './names.ts';
 import { matching, withRules } from './rules.ts';
 
 export const objectName = matching(

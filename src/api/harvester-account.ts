@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SYSTEM_NAMESPACE } from '../domain/names.ts';
+import { SYSTEM_NAMESPACE } from './names.ts';
 import * as fields from './fields.ts';
 
 /** The three templates that a claim on Harvester is built from. */

@@ -1,14 +1,21 @@
 import { z } from 'zod';
-import { API_LISTENER } from '../domain/harvester.ts';
-import { annotations } from '../domain/names.ts';
+import * as fields from './fields.ts';
 import {
   CONTRACT_LABELS,
   PROVIDER_API_VERSION,
   providerStatus,
   templateMetadata,
 } from './cluster-api.ts';
-import * as fields from './fields.ts';
-import { ageColumn, column, messageColumn, wide, type Kind, type ObjectOf } from './kind.ts';
+import { API_LISTENER } from './constants.ts';
+import {
+  ageColumn,
+  column,
+  messageColumn,
+  wide,
+  type Kind,
+  type NamespacedObjectOf,
+} from './kind.ts';
+import { annotations } from './names.ts';
 import { withRules } from './rules.ts';
 
 const port = z.int().min(1).max(65_535);
@@ -167,10 +174,10 @@ const templateSchema = z.strictObject({
     .meta({ description: 'Descriptive.', opaque: true }),
 });
 
-export type HarvesterCluster = ObjectOf<typeof schema>;
+export type HarvesterCluster = NamespacedObjectOf<typeof schema>;
 export type HarvesterClusterSpec = z.output<typeof harvesterClusterFields>;
 export type HarvesterHome = NonNullable<z.output<typeof harvesterHome>>;
-export type HarvesterClusterTemplate = ObjectOf<typeof templateSchema>;
+export type HarvesterClusterTemplate = NamespacedObjectOf<typeof templateSchema>;
 
 export const harvesterClusters: Kind<HarvesterCluster, 'HarvesterCluster'> = {
   apiVersion: PROVIDER_API_VERSION,

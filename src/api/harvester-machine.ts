@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isAtLeast } from '../domain/quantity.ts';
+import { isAtLeast } from '../kube/quantity.ts';
 import { nodeAffinity, podAffinity } from './affinity.ts';
 import {
   CONTRACT_LABELS,
@@ -9,7 +9,14 @@ import {
 } from './cluster-api.ts';
 import * as fields from './fields.ts';
 import { harvesterHome } from './harvester-cluster.ts';
-import { ageColumn, column, messageColumn, wide, type Kind, type ObjectOf } from './kind.ts';
+import {
+  ageColumn,
+  column,
+  messageColumn,
+  wide,
+  type Kind,
+  type NamespacedObjectOf,
+} from './kind.ts';
 import { withRules } from './rules.ts';
 
 const reference = z.string().max(512);
@@ -143,9 +150,9 @@ const templateSchema = z.strictObject({
     .optional(),
 });
 
-export type HarvesterMachine = ObjectOf<typeof schema>;
+export type HarvesterMachine = NamespacedObjectOf<typeof schema>;
 export type HarvesterMachineSpec = z.output<typeof harvesterMachineFields>;
-export type HarvesterMachineTemplate = ObjectOf<typeof templateSchema>;
+export type HarvesterMachineTemplate = NamespacedObjectOf<typeof templateSchema>;
 
 export const harvesterMachines: Kind<HarvesterMachine, 'HarvesterMachine'> = {
   apiVersion: PROVIDER_API_VERSION,

@@ -1,7 +1,7 @@
 // The part of an Infrastructure that differs between its fifteen platforms.
 import { isIP } from 'node:net';
 import { z } from 'zod';
-import { PLATFORMS } from '../domain/infrastructure.ts';
+import { PLATFORMS } from './constants.ts';
 import { matching, withRules } from './rules.ts';
 
 export const platformType = z.enum(['', ...PLATFORMS]);

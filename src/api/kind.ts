@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { KubeObject, Resource } from '../kube/objects.ts';
+import type { KubeObject, NamespacedObject, Resource } from '../kube/objects.ts';
 
 export interface Column {
   name: string;
@@ -27,6 +27,8 @@ export interface Kind<
 }
 
 export type ObjectOf<Schema extends z.ZodObject> = KubeObject & z.output<Schema>;
+
+export type NamespacedObjectOf<Schema extends z.ZodObject> = NamespacedObject & z.output<Schema>;
 
 export const column = (
   name: string,

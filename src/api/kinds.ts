@@ -1,5 +1,5 @@
-import { groupOf } from '../domain/refs.ts';
 import type { Resource } from '../kube/objects.ts';
+import { groupOf } from '../kube/refs.ts';
 import { applications } from './application.ts';
 import { cloudAccounts } from './cloud-account.ts';
 import { clusterClaims } from './cluster-claim.ts';

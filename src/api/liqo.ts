@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { STATES } from '../domain/status.ts';
 import * as fields from './fields.ts';
 import {
   ageColumn,
@@ -8,9 +7,10 @@ import {
   readyColumn,
   wide,
   type Kind,
-  type ObjectOf,
+  type NamespacedObjectOf,
 } from './kind.ts';
 import { withRules } from './rules.ts';
+import { STATES } from './status.ts';
 
 const liqo = {
   apiVersion: 'authentication.liqo.io/v1beta1',
@@ -206,12 +206,12 @@ const renewSchema = z.strictObject({
 });
 
 export type AuthParams = z.output<typeof authParams>;
-export type Tenant = ObjectOf<typeof tenantSchema>;
-export type Identity = ObjectOf<typeof identitySchema>;
-export type ResourceSlice = ObjectOf<typeof sliceSchema>;
+export type Tenant = NamespacedObjectOf<typeof tenantSchema>;
+export type Identity = NamespacedObjectOf<typeof identitySchema>;
+export type ResourceSlice = NamespacedObjectOf<typeof sliceSchema>;
 export type SliceStatus = NonNullable<ResourceSlice['status']>;
 export type SliceCondition = z.output<typeof sliceCondition>;
-export type Renew = ObjectOf<typeof renewSchema>;
+export type Renew = NamespacedObjectOf<typeof renewSchema>;
 
 export const tenants: Kind<Tenant, 'Tenant'> = {
   ...liqo,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { MAX_RESOURCE_NAMES } from '../domain/grants.ts';
-import { LIQO_NAMESPACE, MAX_CLUSTER_ID_LENGTH, MAX_SLICE_NAME_LENGTH } from '../domain/liqo.ts';
 import * as fields from './fields.ts';
+import { MAX_RESOURCE_NAMES } from './constants.ts';
+import { LIQO_NAMESPACE, MAX_CLUSTER_ID_LENGTH, MAX_SLICE_NAME_LENGTH } from './liqo-names.ts';
 import { ingressClass, loadBalancerClass, resources, storageClass } from './liqo.ts';
 import { matching } from './rules.ts';
 

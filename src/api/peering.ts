@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { MAX_SLICE_NAME_LENGTH } from '../domain/liqo.ts';
 import * as fields from './fields.ts';
 import {
   ageColumn,
@@ -10,6 +9,7 @@ import {
   type Kind,
   type ObjectOf,
 } from './kind.ts';
+import { MAX_SLICE_NAME_LENGTH } from './liqo-names.ts';
 import { resources } from './liqo.ts';
 import { credentialTerms, dnsLabel, KEY_TYPES, peer } from './peering-settings.ts';
 import { withRules } from './rules.ts';

@@ -1,13 +1,20 @@
 import { z } from 'zod';
-import { STATES } from '../domain/status.ts';
+import * as fields from './fields.ts';
 import { awsNetwork } from './aws-account.ts';
 import { claimSpec } from './cluster-claim.ts';
-import * as fields from './fields.ts';
 import { harvesterClusterFields } from './harvester-cluster.ts';
 import { harvesterMachineFields } from './harvester-machine.ts';
-import { ageColumn, column, messageColumn, wide, type Kind, type ObjectOf } from './kind.ts';
+import {
+  ageColumn,
+  column,
+  messageColumn,
+  wide,
+  type Kind,
+  type NamespacedObjectOf,
+} from './kind.ts';
 import { operations } from './operations.ts';
 import { matching, withRules, type Rule } from './rules.ts';
+import { STATES } from './status.ts';
 
 const asClaimed = <Block extends z.ZodType>(block: Block, description: string): Block =>
   block.meta({ description, opaque: true });
@@ -214,9 +221,7 @@ const schema = withRules(
   },
 );
 
-export type ProvisionedCluster = Omit<ObjectOf<typeof schema>, 'metadata'> & {
-  metadata: ObjectOf<typeof schema>['metadata'] & { namespace: string };
-};
+export type ProvisionedCluster = NamespacedObjectOf<typeof schema>;
 export type Machine = z.output<typeof machine>;
 export type MachineRole = Machine['role'];
 

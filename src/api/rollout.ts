@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { LAST_STAGE } from '../domain/waves.ts';
 import * as fields from './fields.ts';
+import { LAST_STAGE } from './constants.ts';
 import { matching, withRules } from './rules.ts';
 import { clusterSelector, SELECTED_BY } from './selector.ts';
 

@@ -1,6 +1,6 @@
-import { messageOf } from '../domain/failures.ts';
-import { complain } from './output.ts';
+import { messageOf } from '../common/failures.ts';
 import { program } from './program.ts';
+import { complain } from './shared/output.ts';
 
 try {
   await program.parseAsync();

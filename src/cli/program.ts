@@ -1,7 +1,7 @@
 // Only declarations: each command is imported when it runs, since some take a second to load.
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { DEFAULT_ADMIN_NAMESPACES } from '../domain/names.ts';
+import { DEFAULT_ADMIN_NAMESPACES } from '../api/names.ts';
 
 export const program = new Command('slipway')
   .description(manifest.description)
@@ -63,7 +63,7 @@ program
     'start a sandbox, build a cluster from a claim, roll out two releases, and peer two clusters',
   )
   .option('--exit', 'clean up and exit afterwards, even on a terminal')
-  .action(lazily(async () => (await import('./demo.ts')).demo));
+  .action(lazily(async () => (await import('./demo/demo.ts')).demo));
 
 const sandbox = program.command('sandbox').description('run the whole system on this machine');
 const folder = (): Option =>
@@ -79,18 +79,18 @@ sandbox
     commaSeparated,
     ['aws'],
   )
-  .action(lazily(async () => (await import('./sandbox.ts')).up));
+  .action(lazily(async () => (await import('./demo/sandbox.ts')).up));
 sandbox
   .command('restart')
   .description('kill a process with SIGKILL and start it again')
   .addArgument(new Argument('<process>').choices(['worker', 'watcher', 'temporal']))
   .addOption(folder())
-  .action(lazily(async () => (await import('./sandbox.ts')).restart));
+  .action(lazily(async () => (await import('./demo/sandbox.ts')).restart));
 sandbox
   .command('down')
   .description('stop everything and drop its data; the logs stay')
   .addOption(folder())
-  .action(lazily(async () => (await import('./sandbox.ts')).down));
+  .action(lazily(async () => (await import('./demo/sandbox.ts')).down));
 
 program.commandsGroup('Run a fleet:');
 
@@ -101,7 +101,7 @@ program
   .option('-A, --all-namespaces', 'show every namespace, as the fleet view does unless -n is given')
   .option('-w, --watch', 'keep showing changes')
   .addOption(outputFormat())
-  .action(lazily(async () => (await import('./status.ts')).status));
+  .action(lazily(async () => (await import('./status/status.ts')).status));
 
 program
   .command('join')
@@ -120,7 +120,7 @@ program
     commaSeparated,
   )
   .option('--approve', 'approve it at once')
-  .action(lazily(async () => (await import('./join.ts')).join));
+  .action(lazily(async () => (await import('./members/join.ts')).join));
 
 for (const verb of ['approve', 'reject'] as const) {
   const command = program
@@ -137,7 +137,7 @@ for (const verb of ['approve', 'reject'] as const) {
       'refuse if the object was edited since this generation',
       positive,
     )
-    .action(lazily(async () => (await import('./decide.ts'))[verb]));
+    .action(lazily(async () => (await import('./objects/decide.ts'))[verb]));
   if (verb === 'reject') continue;
   command
     .option('--stage <name>', 'the stage to approve (default: the one that is waiting)')
@@ -156,7 +156,7 @@ for (const verb of ['retry', 'pause', 'resume', 'rebalance', 'renew'] as const) 
     .command(verb)
     .description(steering[verb])
     .addArgument(target())
-    .action(lazily(async () => (await import('./steer.ts'))[verb]));
+    .action(lazily(async () => (await import('./objects/controls.ts'))[verb]));
 }
 
 const rollout = program
@@ -170,22 +170,22 @@ const rolloutCommand = (name: string, description: string): Command =>
 rolloutCommand('status', 'draw its stages and clusters')
   .option('-w, --watch', 'keep drawing until it ends, and fail if it did')
   .addOption(outputFormat())
-  .action(lazily(async () => (await import('./rollout-status.ts')).status));
+  .action(lazily(async () => (await import('./delivery/rollout-status.ts')).status));
 rolloutCommand('history', 'list its revisions')
   .addOption(outputFormat())
-  .action(lazily(async () => (await import('./rollout-status.ts')).history));
+  .action(lazily(async () => (await import('./delivery/rollout-status.ts')).history));
 rolloutCommand('pause', 'update no further cluster').action(
-  lazily(async () => (await import('./rollout-steer.ts')).pause),
+  lazily(async () => (await import('./delivery/rollout-controls.ts')).pause),
 );
 rolloutCommand('resume', 'go on after a pause, or after a failure that was not rolled back').action(
-  lazily(async () => (await import('./rollout-steer.ts')).resume),
+  lazily(async () => (await import('./delivery/rollout-controls.ts')).resume),
 );
 rolloutCommand('undo', 'return every cluster to an earlier good revision')
   .option('--to-revision <number>', 'which one (default: the latest)', positive)
-  .action(lazily(async () => (await import('./rollout-steer.ts')).undo));
+  .action(lazily(async () => (await import('./delivery/rollout-controls.ts')).undo));
 rolloutCommand('skip', 'stop waiting for the clusters or the soak that hold this revision up')
   .option('--cluster <names>', 'these clusters instead', commaSeparated)
-  .action(lazily(async () => (await import('./rollout-steer.ts')).skip));
+  .action(lazily(async () => (await import('./delivery/rollout-controls.ts')).skip));
 
 const upgrade = program.command('upgrade').description('plan or steer a FleetUpgrade');
 upgrade
@@ -195,25 +195,25 @@ upgrade
   .addOption(files().makeOptionMandatory(false))
   .option('--to <version>', "the version to plan for (default: the spec's)")
   .addOption(outputFormat())
-  .action(lazily(async () => (await import('./upgrade-plan.ts')).plan));
+  .action(lazily(async () => (await import('./clusters/upgrade-plan.ts')).plan));
 const upgradeCommand = (name: string, description: string): Command =>
   upgrade.command(name).description(description).argument('<name>', 'the FleetUpgrade');
 upgradeCommand('pause', 'begin no further cluster; those that have begun go on').action(
-  lazily(async () => (await import('./upgrade-steer.ts')).pause),
+  lazily(async () => (await import('./clusters/upgrade-controls.ts')).pause),
 );
 upgradeCommand('resume', 'go on after a pause').action(
-  lazily(async () => (await import('./upgrade-steer.ts')).resume),
+  lazily(async () => (await import('./clusters/upgrade-controls.ts')).resume),
 );
 upgradeCommand('skip', 'go on without the clusters or the soak that hold it up')
   .option('--cluster <names>', 'these clusters instead', commaSeparated)
-  .action(lazily(async () => (await import('./upgrade-steer.ts')).skip));
+  .action(lazily(async () => (await import('./clusters/upgrade-controls.ts')).skip));
 
 program
   .command('snapshot')
   .description('save the etcd snapshot that was taken before the last upgrade')
   .argument('<kind/name>', 'the ProvisionedCluster')
   .requiredOption('--to <file>', 'a new file')
-  .action(lazily(async () => (await import('./snapshot.ts')).saveSnapshot));
+  .action(lazily(async () => (await import('./clusters/snapshot.ts')).saveSnapshot));
 
 program
   .command('diff')
@@ -222,7 +222,7 @@ program
   )
   .addOption(files())
   .addOption(adminNamespaces())
-  .action(lazily(async () => (await import('./diff.ts')).diff));
+  .action(lazily(async () => (await import('./delivery/diff.ts')).diff));
 
 program
   .command('peer')
@@ -239,7 +239,7 @@ program
   .option('--ca-file <file>', 'the CA at that address, as PEM')
   .option('--proxy-url <url>', 'an HTTP CONNECT proxy in front of it')
   .option('--no-wait', 'return before the credential works')
-  .action(lazily(async () => (await import('./peer.ts')).peer));
+  .action(lazily(async () => (await import('./peering/peer.ts')).peer));
 
 program
   .command('unpeer')
@@ -248,7 +248,7 @@ program
   .argument('[provider]', 'the Cluster that lends')
   .option('--force', 'do not wait for a cluster that cannot be reached')
   .option('--no-wait', 'return before it is gone')
-  .action(lazily(async () => (await import('./peer.ts')).unpeer));
+  .action(lazily(async () => (await import('./peering/peer.ts')).unpeer));
 
 program
   .command('delete')
@@ -256,27 +256,27 @@ program
   .argument('<kind/name>', 'the ProvisionedCluster, or its ClusterClaim')
   .option('-y, --yes', 'skip the question that is asked on a terminal')
   .option('--wait', 'return only when it is gone')
-  .action(lazily(async () => (await import('./delete.ts')).deleteCluster));
+  .action(lazily(async () => (await import('./objects/delete.ts')).deleteCluster));
 
 program
   .command('detach')
   .description('let go of a cluster that Slipway built, and leave it running')
   .argument('<kind/name>', 'the ProvisionedCluster, or its ClusterClaim')
   .option('-y, --yes', 'skip the question that is asked on a terminal')
-  .action(lazily(async () => (await import('./delete.ts')).detachCluster));
+  .action(lazily(async () => (await import('./objects/delete.ts')).detachCluster));
 
 program
   .command('validate')
   .description('check manifests without a hub')
   .addOption(files())
-  .action(lazily(async () => (await import('./validate.ts')).validate));
+  .action(lazily(async () => (await import('./objects/validate.ts')).validate));
 
 program.commandsGroup('Operate Slipway:');
 
 program
   .command('crds')
   .description('print the CRDs')
-  .action(lazily(async () => (await import('./install.ts')).printCrds));
+  .action(lazily(async () => (await import('./install/install.ts')).printCrds));
 
 program
   .command('install')
@@ -289,20 +289,20 @@ program
     '--overwrite-foreign-crds',
     'replace CRDs of the same name that another product installed',
   )
-  .action(lazily(async () => (await import('./install.ts')).installOnHub));
+  .action(lazily(async () => (await import('./install/install.ts')).installOnHub));
 
 program
   .command('uninstall')
   .description("take away Slipway's rights and finalizers; every cluster and workload runs on")
   .option('--delete-crds', 'also delete the CRDs, and with them all their objects')
   .option('--force', 'even while a cluster is being built, changed or deleted')
-  .action(lazily(async () => (await import('./uninstall.ts')).uninstall));
+  .action(lazily(async () => (await import('./install/uninstall.ts')).uninstall));
 
 program
   .command('doctor')
   .description('check the hub, Temporal and each CloudAccount, and say how to mend what fails')
   .addOption(outputFormat())
-  .action(lazily(async () => (await import('./doctor.ts')).doctor));
+  .action(lazily(async () => (await import('./doctor/doctor.ts')).doctor));
 
 const workerOptions = (): Option[] => [
   adminNamespaces(),
@@ -345,5 +345,5 @@ for (const { name, description, options } of loops) {
     'serve /healthz, /readyz and /metrics there',
   ).argParser(address);
   for (const option of [...options, listen, logLevel]) command.addOption(option);
-  command.action(lazily(async () => (await import('./serve.ts'))[name]));
+  command.action(lazily(async () => (await import('./install/serve.ts'))[name]));
 }

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { pollFor, type PollOptions } from '../wait.ts';
+import { pollFor, type PollOptions } from '../common/wait.ts';
 import { isReady, nodes, pods, type Pod } from './builtin.ts';
 import type { KubeClient } from './client.ts';
 import { hasCode, ignoring } from './errors.ts';

@@ -14,7 +14,7 @@ export interface ListWatchOptions<T> extends Selection {
   trim?: (object: T) => T;
 }
 
-export interface Mirror<T> {
+export interface Informer<T> {
   /** By `namespace/name`. After a failure it keeps the last complete picture. */
   objects: ReadonlyMap<string, T>;
   /** Resolves after the first complete list, or when the mirror is stopped. */
@@ -38,7 +38,7 @@ export function listWatch<T extends KubeObject>(
     trim = withoutManagedFields,
     ...selection
   }: ListWatchOptions<T>,
-): Mirror<T> {
+): Informer<T> {
   const client = server.until(signal);
   const objects = new Map<string, T>();
   const synced = Promise.withResolvers<void>();

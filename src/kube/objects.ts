@@ -1,3 +1,5 @@
+import { required } from '../common/failures.ts';
+
 export interface ObjectKey {
   name: string;
   namespace?: string;
@@ -31,6 +33,11 @@ export interface KubeObject {
   metadata: ObjectMeta;
 }
 
+/** An object of a namespaced kind. The API server always fills its namespace in. */
+export interface NamespacedObject extends KubeObject {
+  metadata: ObjectMeta & { namespace: string };
+}
+
 /** An object of any kind, as a user wrote it. */
 export interface Manifest extends KubeObject {
   apiVersion: string;
@@ -51,6 +58,14 @@ export interface Resource<T extends KubeObject = KubeObject> {
   /** Never set: it carries the type. */
   object?: T;
 }
+
+/** For an object that was read from a server and is of a namespaced kind, where its type does not say so. */
+export const namespaceOf = ({ metadata }: KubeObject): string =>
+  required(metadata.namespace, `the namespace of ${metadata.name}`);
+
+/** For an object that was read from a server. */
+export const uidOf = ({ metadata }: KubeObject): string =>
+  required(metadata.uid, `the UID of ${metadata.name}`);
 
 export const keyText = ({ namespace, name }: ObjectKey): string =>
   namespace ? `${namespace}/${name}` : name;

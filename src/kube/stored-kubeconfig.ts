@@ -1,6 +1,6 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { z } from 'zod';
-import { Stalled } from '../domain/failures.ts';
+import { Stalled } from '../common/failures.ts';
 import { fromBase64, toBase64 } from './builtin.ts';
 import type { ObjectKey } from './objects.ts';
 import type { Credentials, Endpoint } from './transport.ts';

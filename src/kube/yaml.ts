@@ -1,5 +1,5 @@
 import { parseAllDocuments, stringify, type Tags } from 'yaml';
-import { Stalled } from '../domain/failures.ts';
+import { Stalled } from '../common/failures.ts';
 
 /** kubectl reads YAML 1.1 (`0644` is octal, `yes` is true), but leaves dates and `12:30` as text. */
 const withoutTimes = (tags: Tags): Tags =>

@@ -1,6 +1,6 @@
 // What the sandbox's accounts on all three platforms have in common.
 import { cloudAccounts } from '../api/cloud-account.ts';
-import { SYSTEM_NAMESPACE } from '../domain/names.ts';
+import { SYSTEM_NAMESPACE } from '../api/names.ts';
 import { secretData, secrets } from '../kube/builtin.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { SandboxFolder } from './folder.ts';

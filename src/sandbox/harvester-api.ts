@@ -1,7 +1,4 @@
 // Harvester's kinds without their schemas, and the refusals of its webhooks as admission policies.
-import { crdNameOf } from '../api/kinds.ts';
-import { groupOf } from '../domain/refs.ts';
-import { renderPolicy, type Policy } from '../api/policies.ts';
 import {
   ipPools,
   keyPairs,
@@ -10,8 +7,11 @@ import {
   vmImages,
   vmInstances,
   vmNetworks,
-} from '../kube/harvester.ts';
+} from '../../activities/providers/harvester/resources.ts';
+import { renderPolicy, type AdmissionPolicy } from '../api/admission-policy.ts';
+import { crdNameOf } from '../api/kinds.ts';
 import type { Manifest, Resource } from '../kube/objects.ts';
+import { groupOf } from '../kube/refs.ts';
 
 export const HARVESTER_KINDS: Resource[] = [
   virtualMachines,
@@ -45,13 +45,13 @@ const crdOf = (resource: Resource): Manifest => ({
   },
 });
 
-const rules = (byMessage: Record<string, string>): Policy['rules'] =>
+const rules = (byMessage: Record<string, string>): AdmissionPolicy['rules'] =>
   Object.entries(byMessage).map(([message, require]) => ({
     require,
     otherwise: `'the webhook denied the request: ${message}'`,
   }));
 
-const refusals: Policy[] = [
+const refusals: AdmissionPolicy[] = [
   {
     name: 'vms',
     on: virtualMachines,

@@ -1,16 +1,16 @@
-import { harvesterClusterTemplates } from '../api/harvester-cluster.ts';
-import { harvesterMachineTemplates } from '../api/harvester-machine.ts';
-import { untilServed } from '../api/install.ts';
-import { SYSTEM_NAMESPACE } from '../domain/names.ts';
-import { deployments, namespaces, services, storageClasses } from '../kube/builtin.ts';
-import { KubeClient } from '../kube/client.ts';
 import {
   HARVESTER_DEPLOYMENT,
   ipPools,
   keyPairs,
   vmImages,
   vmNetworks,
-} from '../kube/harvester.ts';
+} from '../../activities/providers/harvester/resources.ts';
+import { harvesterClusterTemplates } from '../api/harvester-cluster.ts';
+import { harvesterMachineTemplates } from '../api/harvester-machine.ts';
+import { SYSTEM_NAMESPACE } from '../api/names.ts';
+import { untilServed } from '../install/install.ts';
+import { deployments, namespaces, services, storageClasses } from '../kube/builtin.ts';
+import { KubeClient } from '../kube/client.ts';
 import { renderKubeconfig } from '../kube/stored-kubeconfig.ts';
 import { createAccount, credentialsOf, imageName, VERSIONS } from './accounts.ts';
 import { startControlPlane } from './control-plane.ts';

@@ -1,9 +1,9 @@
 import { clusters } from '../api/cluster.ts';
-import { findCondition } from '../domain/status.ts';
+import { findCondition } from '../api/status.ts';
+import { waitFor } from '../common/wait.ts';
 import { namespaces, toBase64 } from '../kube/builtin.ts';
 import { KubeClient } from '../kube/client.ts';
 import { renderKubeconfig, type InlineEndpoint } from '../kube/stored-kubeconfig.ts';
-import { waitFor } from '../wait.ts';
 import { startControlPlane } from './control-plane.ts';
 import type { SandboxFolder } from './folder.ts';
 import { addNode } from './simulator/nodes.ts';

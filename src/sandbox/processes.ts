@@ -2,7 +2,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, mkdirSync, openSync, readdirSync } from 'node:fs';
 import { basename } from 'node:path';
-import { waitFor } from '../wait.ts';
+import { waitFor } from '../common/wait.ts';
 import { confiningEnvironment } from './confinement.ts';
 import type { SandboxFolder } from './folder.ts';
 

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
-import { install } from '../api/install.ts';
-import { DEFAULT_ADMIN_NAMESPACES } from '../domain/names.ts';
+import { DEFAULT_ADMIN_NAMESPACES } from '../api/names.ts';
+import { install } from '../install/install.ts';
 import { namespaces } from '../kube/builtin.ts';
 import { KubeClient } from '../kube/client.ts';
 import { renderKubeconfig } from '../kube/stored-kubeconfig.ts';

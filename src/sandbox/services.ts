@@ -1,8 +1,8 @@
 import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { connect, disconnect, withDeadline } from '../../temporal/connection.ts';
-import { fetchCurrentBuild } from '../api/build-record.ts';
-import { SERVICE_ACCOUNT } from '../api/roles.ts';
+import { fetchCurrentBuild } from '../install/build-record.ts';
+import { SERVICE_ACCOUNT } from '../install/roles.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { renderKubeconfig } from '../kube/stored-kubeconfig.ts';
 import { awsEnvironment } from './aws.ts';

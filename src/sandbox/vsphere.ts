@@ -1,10 +1,10 @@
 import { X509Certificate } from 'node:crypto';
 import { z } from 'zod';
+import { Vcenter } from '../../activities/providers/vsphere/vcenter/client.ts';
+import { ref } from '../../activities/providers/vsphere/vcenter/shapes.ts';
+import type { Ref } from '../../activities/providers/vsphere/vcenter/soap.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { createAuthority, issueCertificate } from '../pki/certificates.ts';
-import { Vcenter } from '../vcenter/client.ts';
-import { ref } from '../vcenter/shapes.ts';
-import type { Ref } from '../vcenter/soap.ts';
 import { createAccount, imageName, VERSIONS } from './accounts.ts';
 import type { SandboxFolder } from './folder.ts';
 import { Processes } from './processes.ts';

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { messageOf } from '../domain/failures.ts';
+import { messageOf } from '../common/failures.ts';
 import { cacheFolder, inCache } from './cache.js';
 import { unpackDebianPackages } from './debian.ts';
 import { onPath } from './programs.js';

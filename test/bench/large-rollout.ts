@@ -6,10 +6,10 @@ import { createDependencies } from '../../activities/dependencies.ts';
 import { createActivities } from '../../activities/index.ts';
 import { clusters } from '../../src/api/cluster.ts';
 import { distributions } from '../../src/api/distribution.ts';
+import { waitFor } from '../../src/common/wait.ts';
 import { deployments } from '../../src/kube/builtin.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
 import { Processes } from '../../src/sandbox/processes.ts';
-import { waitFor } from '../../src/wait.ts';
 import { connect, wake } from '../../temporal/connection.ts';
 import { queuesOf, workflowIdOf } from '../../temporal/contract.ts';
 import { bundleWorkflows } from '../../workers/bundle.ts';
@@ -45,7 +45,7 @@ export async function measureLargeRollout(folder, signal) {
   const activities = createActivities({ ...createDependencies(hub, [SUBJECT.namespace]), members });
   const worker = await Worker.create({
     connection,
-    activities,
+    activities: { ...activities.local, ...activities.members },
     taskQueue: queues.lifecycles,
     workflowBundle: await bundleWorkflows(),
   });

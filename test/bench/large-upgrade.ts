@@ -1,10 +1,10 @@
 // What the upgrade of a large cluster costs Temporal. The workflows, the planner and the server are real.
 // The activities are made up: they keep the cluster in this process.
 import { NativeConnection, Worker } from '@temporalio/worker';
-import { DEFAULT_POLICY } from '../../src/domain/operations.ts';
-import { nextMove } from '../../src/domain/planner.ts';
-import { hasChanges, recordOf, turnFor } from '../../src/domain/records.ts';
-import { timestamp } from '../../src/domain/status.ts';
+import { timestamp } from '../../src/api/status.ts';
+import { DEFAULT_POLICY } from '../../src/clusters/accounts/operations.ts';
+import { nextMove } from '../../src/clusters/maintenance/planner.ts';
+import { hasChanges, recordOf, turnFor } from '../../src/clusters/maintenance/records.ts';
 import { Processes } from '../../src/sandbox/processes.ts';
 import { connect, wake } from '../../temporal/connection.ts';
 import { queuesOf, workflowIdOf } from '../../temporal/contract.ts';
@@ -51,8 +51,8 @@ export async function measureLargeUpgrade(folder) {
     ...Object.fromEntries(IDLE.split(/\s+/).map((name) => [name, async () => {}])),
     observe: async () => ({
       revision: 'r'.repeat(20),
-      inputs: 'i'.repeat(20),
-      facts: { provider: 'AWS' },
+      inputsDigest: 'i'.repeat(20),
+      inputs: { provider: 'AWS' },
     }),
     isHandedOver: async () => true,
     situationOf: async () => ({ needsRefresh: true }),

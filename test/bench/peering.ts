@@ -2,14 +2,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { resourceSlices } from '../../src/api/liqo.ts';
 import { peerings } from '../../src/api/peering.ts';
-import { follow } from '../../src/cli/follow.ts';
-import { table } from '../../src/cli/output.ts';
-import { reportIn } from '../../src/domain/status.ts';
+import { reportFromConditions } from '../../src/api/status.ts';
+import { follow } from '../../src/cli/shared/follow.ts';
+import { table } from '../../src/cli/shared/output.ts';
 import { secrets, signingRequests } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
-import { newRequest } from '../../src/peering/csr.ts';
-import { newPrivateKey } from '../../src/peering/keys.ts';
-import { endpointIn } from '../../src/peering/kubeconfig.ts';
+import { newRequest } from '../../src/peering/credentials/csr.ts';
+import { newPrivateKey } from '../../src/peering/credentials/keys.ts';
+import { endpointIn } from '../../src/peering/credentials/kubeconfig.ts';
 import { median, range } from './figures.ts';
 
 const TARGET_MS = 3000;
@@ -31,7 +31,7 @@ export async function measurePeering(folder, signal) {
     });
     await follow(hub, peerings, metadata, {
       signal,
-      isDone: (peering) => reportIn(peering?.status?.conditions)?.state === 'Ready',
+      isDone: (peering) => reportFromConditions(peering?.status?.conditions)?.state === 'Ready',
     });
     const secret = await clients[consumer].get(secrets, {
       namespace: `liqo-tenant-${provider}`,

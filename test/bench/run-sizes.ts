@@ -1,4 +1,4 @@
-import { table } from '../../src/cli/output.ts';
+import { table } from '../../src/cli/shared/output.ts';
 
 const KB = 1024;
 

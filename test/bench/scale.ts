@@ -1,10 +1,10 @@
 // Ten times the objects, and what they cost once they have settled.
 import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { table } from '../../src/cli/output.ts';
+import { table } from '../../src/cli/shared/output.ts';
+import { waitFor } from '../../src/common/wait.ts';
 import { Processes } from '../../src/sandbox/processes.ts';
 import { revive } from '../../src/sandbox/services.ts';
-import { waitFor } from '../../src/wait.ts';
 import { connect } from '../../temporal/connection.ts';
 import { projectPath } from '../support/cli.ts';
 import { stopwatchOn } from './stopwatch.ts';

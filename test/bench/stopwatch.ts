@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { distributions } from '../../src/api/distribution.ts';
+import { waitFor } from '../../src/common/wait.ts';
 import { configMaps, namespaces } from '../../src/kube/builtin.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
-import { waitFor } from '../../src/wait.ts';
 
 const WRITERS = 8;
 const PATIENCE_MS = 900_000;

@@ -17,8 +17,9 @@ import {
   signingRequests,
 } from '../../src/kube/builtin.ts';
 import { keyText } from '../../src/kube/objects.ts';
-import { kindsWithLifecycle, lifecycles } from '../../src/lifecycles/index.ts';
-import { observe } from '../../src/lifecycles/lifecycle.ts';
+import { kindsWithLifecycle, lifecycles } from '../../src/lifecycle-registry.ts';
+import { observe } from '../../src/runtime/observation.ts';
+import { lastReportOf } from '../../src/runtime/status.ts';
 import { startSlipway } from '../../src/sandbox/services.ts';
 import { census, madeSince, oneCluster } from '../support/aws.ts';
 import { deleteCluster } from '../support/claims.ts';
@@ -60,13 +61,11 @@ const standings = () =>
     const said = {};
     for (const kind of kindsWithLifecycle) {
       const lifecycle = lifecycles[kind.kind];
-      for (const object of (await hub.list(kind)).filter(
-        (each) => !lifecycle.isSomeoneElses?.(each),
-      )) {
+      for (const object of (await hub.list(kind)).filter((each) => !lifecycle.isIgnored?.(each))) {
         const id = `${kind.kind} ${keyText(object.metadata)}`;
-        const { state, reason, message } = lifecycle.lastReport(object) ?? {};
+        const { state, reason, message } = lastReportOf(lifecycle, object) ?? {};
         expect(object.status?.observedInputs, id).toBe(
-          (await observe(lifecycle, object, hub)).inputs,
+          (await observe(lifecycle, object, hub)).inputsDigest,
         );
         expect(
           state === 'Ready' || ['RolledBack', 'Rejected', 'ClusterDeleted'].includes(reason),
@@ -226,7 +225,7 @@ test('a backup that is restored in the worst order while Slipway runs finds the 
         peerings,
       ]) {
         for (const object of await hub.list(kind)) {
-          expect(lifecycles[kind.kind].lastReport(object)?.reason).toBe('AwaitingRestore');
+          expect(lastReportOf(lifecycles[kind.kind], object)?.reason).toBe('AwaitingRestore');
         }
       }
     }),

@@ -1,5 +1,5 @@
 import { cloudAccounts } from '../../src/api/cloud-account.ts';
-import { omit } from '../../src/domain/json.ts';
+import { omit } from '../../src/common/json.ts';
 import { awsEnvironment } from '../../src/sandbox/aws.ts';
 import { awsMachines } from '../../src/sandbox/simulator/aws-machines.ts';
 import { folder, hub } from '../support/sandbox.ts';

@@ -1,6 +1,6 @@
 // One cluster on AWS, of real nodes. The tests are the chapters of its life, and run in order.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { registeredName } from '../../src/domain/names.ts';
+import { registeredName } from '../../src/api/names.ts';
 import { isReady, nodes, pods, secrets } from '../../src/kube/builtin.ts';
 import { instancesOf, REGION, secretsManager, tagOf } from '../support/aws.ts';
 import { deleteCluster } from '../support/claims.ts';

@@ -8,7 +8,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { waitFor } from '../../src/wait.ts';
+import { waitFor } from '../../src/common/wait.ts';
 
 const ROOT = '/sys/fs/cgroup';
 

@@ -1,10 +1,10 @@
 import { isIPv4 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { waitFor } from '../../src/common/wait.ts';
 import { freePort } from '../../src/sandbox/ports.ts';
 import { startApiProxy } from '../../src/sandbox/simulator/api-proxy.ts';
 import { readBootData } from '../../src/sandbox/simulator/boot-data.ts';
 import { versionIn } from '../../src/sandbox/simulator/booter.ts';
-import { waitFor } from '../../src/wait.ts';
 import { startBalancer } from './balancer.ts';
 import { findMachineImage } from './image/machine-image.ts';
 import { GATEWAY, startRelay } from './network.ts';

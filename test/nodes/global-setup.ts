@@ -1,4 +1,4 @@
-import { createLogger } from '../../src/log.ts';
+import { createLogger } from '../../src/common/log.ts';
 import { createAwsAccount, startAws } from '../../src/sandbox/aws.ts';
 import { CLOUDS, SandboxFolder } from '../../src/sandbox/folder.ts';
 import {

@@ -2,8 +2,8 @@
 import { verify } from 'unixcrypt';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { cloudAccounts } from '../../src/api/cloud-account.ts';
+import { createLogger } from '../../src/common/log.ts';
 import { isReady, nodes, secrets, secretText } from '../../src/kube/builtin.ts';
-import { createLogger } from '../../src/log.ts';
 import { simulateHarvester } from '../../src/sandbox/simulator/harvester-stand-in.ts';
 import { vsphereMachines } from '../../src/sandbox/simulator/vsphere-machines.ts';
 import { deleteCluster } from '../support/claims.ts';

@@ -5,7 +5,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { kinds } from '../../src/api/kinds.ts';
 import { ignoring } from '../../src/kube/errors.ts';
-import { lifecycles } from '../../src/lifecycles/index.ts';
+import { lifecycles } from '../../src/lifecycle-registry.ts';
 import { SandboxFolder } from '../../src/sandbox/folder.ts';
 
 const [root, release] = process.argv.slice(2);

@@ -3,8 +3,8 @@ import { expect } from 'vitest';
 import { clusterClaims } from '../../src/api/cluster-claim.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { secrets } from '../../src/kube/builtin.ts';
-import { lifecycles } from '../../src/lifecycles/index.ts';
-import { statusCopyKeyOf } from '../../src/lifecycles/restore.ts';
+import { lifecycles } from '../../src/lifecycle-registry.ts';
+import { statusCopyKeyOf } from '../../src/runtime/restore.ts';
 import { eventually, hub, keyOf } from './sandbox.ts';
 
 export const copyKeyOf = (kind, object) => statusCopyKeyOf(lifecycles[kind.kind], object);

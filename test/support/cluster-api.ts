@@ -2,8 +2,8 @@
 import { expect } from 'vitest';
 import { harvesterClusters } from '../../src/api/harvester-cluster.ts';
 import { harvesterMachines } from '../../src/api/harvester-machine.ts';
-import { untilServed } from '../../src/api/install.ts';
-import { merged } from '../../src/domain/json.ts';
+import { merged } from '../../src/common/json.ts';
+import { untilServed } from '../../src/install/install.ts';
 import { crds, namespaced, secretData, secrets } from '../../src/kube/builtin.ts';
 import { machineSpec, startHarvesterGate } from './harvester.ts';
 import { hasReferenceData, installCrds } from './reference-data.ts';

@@ -1,10 +1,10 @@
 import { expect } from 'vitest';
-import { withProvider } from '../../activities/provisioning/providers.ts';
+import { withProvider } from '../../activities/providers/index.ts';
+import { VcenterLogins } from '../../activities/providers/vsphere/vcenter/logins.ts';
 import { cloudAccounts } from '../../src/api/cloud-account.ts';
 import { clusterUpdateClaims } from '../../src/api/cluster-update-claim.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { isReady, nodes } from '../../src/kube/builtin.ts';
-import { VcenterLogins } from '../../src/vcenter/logins.ts';
 import { ec2 } from './aws.ts';
 import { decide, ownerClientOf, untilBuilt } from './claims.ts';
 import { eventually, folder, hub, keyOf, unique, untilStatus, withCondition } from './sandbox.ts';

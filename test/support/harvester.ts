@@ -1,5 +1,10 @@
 import { Agent, fetch } from 'undici';
-import { omit } from '../../src/domain/json.ts';
+import {
+  ipPools,
+  loadBalancers,
+  virtualMachines,
+} from '../../activities/providers/harvester/resources.ts';
+import { omit } from '../../src/common/json.ts';
 import {
   clusterRoleBindings,
   roleBindings,
@@ -8,7 +13,6 @@ import {
   services,
   volumeClaims,
 } from '../../src/kube/builtin.ts';
-import { ipPools, loadBalancers, virtualMachines } from '../../src/kube/harvester.ts';
 import { renderKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
 import { loopbackIdentity, startGate } from './gate.ts';
 import { folder } from './sandbox.ts';

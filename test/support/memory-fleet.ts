@@ -1,13 +1,13 @@
 // The real delivery activities on a hub and members in memory. A test decides when each pass runs.
 import { asyncLocalStorage } from '@temporalio/activity';
+import { deliveryActivities } from '../../activities/delivery/delivery.ts';
 import { createDependencies } from '../../activities/dependencies.ts';
-import { writeReport } from '../../activities/hub/lifecycle.ts';
-import { deliveryActivities } from '../../activities/members/delivery.ts';
+import { writeReport } from '../../activities/runtime/lifecycle.ts';
 import { clusters } from '../../src/api/cluster.ts';
 import { distributions } from '../../src/api/distribution.ts';
-import { summarizeDelivery } from '../../src/domain/delivery-status.ts';
-import { distributionLifecycle } from '../../src/lifecycles/distribution.ts';
-import { observe } from '../../src/lifecycles/lifecycle.ts';
+import { distributionLifecycle } from '../../src/delivery/lifecycles/distribution.ts';
+import { summarizeDelivery } from '../../src/delivery/status/delivery-status.ts';
+import { observe } from '../../src/runtime/observation.ts';
 import { MemoryServer } from './memory-server.ts';
 
 export const ADMIN = 'slipway-system';
@@ -60,17 +60,21 @@ export async function memoryFleet(names = ['a', 'b']) {
     /** One pass, as the workflow makes it. Returns the status, unless the Distribution is then gone. */
     pass: (id) =>
       asyncLocalStorage.run(CONTEXT, async () => {
-        const { revision, inputs, deleting } = await observe(
+        const { revision, inputsDigest, deleting } = await observe(
           distributionLifecycle,
           read(id),
           hub.client,
         );
-        const ticket = { kind: 'Distribution', ...keyOf(id), revision, inputs };
-        const verdicts = await activities.syncMembers(ticket);
+        const precondition = { kind: 'Distribution', ...keyOf(id), revision, inputsDigest };
+        const verdicts = await activities.syncMembers(precondition);
         if (deleting && Object.values(verdicts).every(({ isClean }) => isClean)) {
           return void hub.objects.delete(`distributions/${id}`);
         }
-        await writeReport(hub.client, ticket, summarizeDelivery(verdicts, ticket.namespace));
+        await writeReport(
+          hub.client,
+          precondition,
+          summarizeDelivery(verdicts, precondition.namespace),
+        );
         return read(id).status;
       }),
     deliver: (id, spec) => fleet.edit(id, spec).then(() => fleet.pass(id)),

@@ -11,8 +11,8 @@ import {
   signingRequests,
 } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
-import { endpointIn } from '../../src/peering/kubeconfig.ts';
-import { peerSecrets } from '../../src/peering/lookups.ts';
+import { endpointIn } from '../../src/peering/credentials/kubeconfig.ts';
+import { peerSecrets } from '../../src/peering/peers/lookups.ts';
 import { registerMember } from '../../src/sandbox/members.ts';
 import {
   eventually,

@@ -1,9 +1,9 @@
 // What the provider contract needs to know about each platform.
 import { expect } from 'vitest';
+import * as aws from './aws.ts';
+import { loadBalancers, virtualMachines } from '../../activities/providers/harvester/resources.ts';
 import { harvesterClusterTemplates } from '../../src/api/harvester-cluster.ts';
 import { volumeClaims } from '../../src/kube/builtin.ts';
-import { loadBalancers, virtualMachines } from '../../src/kube/harvester.ts';
-import * as aws from './aws.ts';
 import { harvester, inventoryOf, refusal } from './harvester.ts';
 import { at, cloneVm, destroyVm, propertyAnswer, readVm, soapAnswer, vmsIn } from './vsphere.ts';
 

@@ -1,9 +1,9 @@
 // Calls a provider from the test's own process, as the worker would for a team's claim.
 import { randomBytes } from 'node:crypto';
-import { withProvider } from '../../activities/provisioning/providers.ts';
-import { Stalled } from '../../src/domain/failures.ts';
-import { planClaim } from '../../src/lifecycles/claim-plan.ts';
-import { VcenterLogins } from '../../src/vcenter/logins.ts';
+import { withProvider } from '../../activities/providers/index.ts';
+import { VcenterLogins } from '../../activities/providers/vsphere/vcenter/logins.ts';
+import { planClaim } from '../../src/clusters/claims/claim-plan.ts';
+import { Stalled } from '../../src/common/failures.ts';
 import { hub } from './sandbox.ts';
 
 export const MASTER = { name: 'dev-master-0', role: 'master' };

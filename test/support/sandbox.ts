@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { expect, inject, vi } from 'vitest';
 import { clusters } from '../../src/api/cluster.ts';
 import { infrastructures } from '../../src/api/infrastructure.ts';
-import { findCondition } from '../../src/domain/status.ts';
+import { findCondition } from '../../src/api/status.ts';
 import { events, namespaces, serviceAccounts } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { renderKubeconfig } from '../../src/kube/stored-kubeconfig.ts';

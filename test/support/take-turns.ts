@@ -2,7 +2,7 @@
 import { mkdirSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, inject } from 'vitest';
-import { waitFor } from '../../src/wait.ts';
+import { waitFor } from '../../src/common/wait.ts';
 
 const TIMEOUT_MS = 15 * 60_000;
 // Named for this run, since one that was interrupted leaves its lock in a borrowed sandbox.

@@ -4,7 +4,7 @@ import { clusterClaims } from '../../src/api/cluster-claim.ts';
 import { harvesterClusterTemplates } from '../../src/api/harvester-cluster.ts';
 import { harvesterMachineTemplates } from '../../src/api/harvester-machine.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
-import { merged } from '../../src/domain/json.ts';
+import { merged } from '../../src/common/json.ts';
 import { secretData, secrets } from '../../src/kube/builtin.ts';
 import { VCENTER_LOGIN } from '../../src/sandbox/vsphere.ts';
 import { REGION, startAwsGate } from './aws.ts';

@@ -1,10 +1,10 @@
 import { X509Certificate } from 'node:crypto';
 import { Agent, fetch } from 'undici';
 import { z } from 'zod';
-import { vcenterOf, inInventory } from '../../src/sandbox/vsphere.ts';
-import { extraConfigShape } from '../../src/vcenter/extra-config.ts';
-import { many, ref } from '../../src/vcenter/shapes.ts';
-import { fromEnvelope, toEnvelope } from '../../src/vcenter/soap.ts';
+import { extraConfigShape } from '../../activities/providers/vsphere/vcenter/extra-config.ts';
+import { many, ref } from '../../activities/providers/vsphere/vcenter/shapes.ts';
+import { fromEnvelope, toEnvelope } from '../../activities/providers/vsphere/vcenter/soap.ts';
+import { inInventory, vcenterOf } from '../../src/sandbox/vsphere.ts';
 import { loopbackIdentity, startGate } from './gate.ts';
 import { folder } from './sandbox.ts';
 

@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { BUILD_RECORD } from '../../src/api/build-record.ts';
+import { BUILD_RECORD } from '../../src/install/build-record.ts';
 import { configMaps } from '../../src/kube/builtin.ts';
 import { registerMember, startMember } from '../../src/sandbox/members.ts';
 import { Processes } from '../../src/sandbox/processes.ts';

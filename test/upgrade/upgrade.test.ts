@@ -1,7 +1,7 @@
 // From release 0.3.0 to this code, as a rolling update does it. The tests are chapters, and run in order.
 import { afterAll, expect, test } from 'vitest';
+import { virtualMachines } from '../../activities/providers/harvester/resources.ts';
 import { applications } from '../../src/api/application.ts';
-import { BUILD_RECORD, fetchCurrentBuild } from '../../src/api/build-record.ts';
 import { clusterClaims } from '../../src/api/cluster-claim.ts';
 import { clusterUpdateClaims } from '../../src/api/cluster-update-claim.ts';
 import { clusters } from '../../src/api/cluster.ts';
@@ -10,17 +10,18 @@ import { fleetUpgrades } from '../../src/api/fleet-upgrade.ts';
 import { harvesterClusters } from '../../src/api/harvester-cluster.ts';
 import { harvesterMachines } from '../../src/api/harvester-machine.ts';
 import { infrastructures } from '../../src/api/infrastructure.ts';
+import { replicatedTo } from '../../src/api/liqo-names.ts';
 import { renews } from '../../src/api/liqo.ts';
 import { peerings } from '../../src/api/peering.ts';
-import { SELF } from '../../src/domain/infrastructure.ts';
-import { replicatedTo } from '../../src/domain/liqo.ts';
+import { pollFor } from '../../src/common/wait.ts';
+import { BUILD_RECORD, fetchCurrentBuild } from '../../src/install/build-record.ts';
 import { configMaps, events, pods } from '../../src/kube/builtin.ts';
-import { virtualMachines } from '../../src/kube/harvester.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
 import { keyText } from '../../src/kube/objects.ts';
-import { lifecycles } from '../../src/lifecycles/index.ts';
+import { lifecycles } from '../../src/lifecycle-registry.ts';
+import { SELF } from '../../src/members/infrastructure/description.ts';
+import { lastReportOf } from '../../src/runtime/status.ts';
 import { findPrograms } from '../../src/toolchain/programs.js';
-import { pollFor } from '../../src/wait.ts';
 import { QUEUE_OF_0_3, queuesOf, workflowTypes } from '../../temporal/contract.ts';
 import { instancesOf } from '../support/aws.ts';
 import { clusterOf, decide, untilBuilt } from '../support/claims.ts';
@@ -78,7 +79,7 @@ const vms = async () => uidsOf(await folder.client('harvester').list(virtualMach
 function recordReasons(kind) {
   const onChange = (_before, after) => {
     const id = after?.status?.workflowId;
-    const reason = after && lifecycles[kind.kind].lastReport(after)?.reason;
+    const reason = after && lastReportOf(lifecycles[kind.kind], after)?.reason;
     if (id) reasons.set(id, (reasons.get(id) ?? new Set()).add(reason));
   };
   return listWatch(hub, kind, { signal: watches.signal, onChange }).synced;

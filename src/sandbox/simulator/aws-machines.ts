@@ -4,7 +4,7 @@ import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v
 import { ResourceNotFoundException, SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { z } from 'zod';
 import { provisionedClusters } from '../../api/provisioned-cluster.ts';
-import { awsSettings } from '../../domain/claim.ts';
+import { awsSettings } from '../../clusters/blueprint/claim.ts';
 import { fromBase64 } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { listWatch } from '../../kube/list-watch.ts';

@@ -1,12 +1,12 @@
 import { connect } from 'node:net';
 import { pipeline, type Duplex } from 'node:stream';
-import { messageOf } from '../../domain/failures.ts';
-import { valueAt } from '../../domain/json.ts';
-import { API_PORT } from '../../domain/names.ts';
-import { minorOf } from '../../domain/versions.ts';
+import { API_PORT } from '../../api/names.ts';
+import { ETCD_PORT } from '../../clusters/kubeadm/etcd.ts';
+import { messageOf } from '../../common/failures.ts';
+import { valueAt } from '../../common/json.ts';
+import type { Logger } from '../../common/log.ts';
+import { minorOf } from '../../common/versions.ts';
 import { KubeClient } from '../../kube/client.ts';
-import { ETCD_PORT } from '../../kubeadm/etcd.ts';
-import type { Logger } from '../../log.ts';
 import { publicKeyPin, type KeyPair } from '../../pki/certificates.ts';
 import { controllersOf, startControlPlane } from '../control-plane.ts';
 import type { SandboxFolder } from '../folder.ts';

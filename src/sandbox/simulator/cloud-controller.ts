@@ -1,10 +1,10 @@
-import { messageOf } from '../../domain/failures.ts';
-import { UNINITIALIZED_TAINT } from '../../domain/node-health.ts';
+import { UNINITIALIZED_TAINT } from '../../clusters/maintenance/node-health.ts';
+import { messageOf } from '../../common/failures.ts';
+import type { Logger } from '../../common/log.ts';
 import { daemonSets, deployments, nodes } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
 import { listWatch } from '../../kube/list-watch.ts';
-import type { Logger } from '../../log.ts';
 
 const CONTROLLER_NAME = /cloud-(controller|provider)/;
 const SWEEP_MS = 500;

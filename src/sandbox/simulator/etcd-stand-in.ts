@@ -5,7 +5,7 @@ import { createServer, type Server } from 'node:https';
 import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { TLSSocket } from 'node:tls';
-import type { Logger } from '../../log.ts';
+import type { Logger } from '../../common/log.ts';
 import { issueCertificate, type KeyPair } from '../../pki/certificates.ts';
 
 interface Member {

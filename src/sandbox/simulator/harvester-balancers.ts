@@ -1,8 +1,13 @@
 import ipaddr from 'ipaddr.js';
-import { omit } from '../../domain/json.ts';
+import {
+  ipPools,
+  loadBalancers,
+  type IpPool,
+  type LoadBalancer,
+} from '../../../activities/providers/harvester/resources.ts';
+import { omit } from '../../common/json.ts';
 import { services } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { ipPools, loadBalancers, type IpPool, type LoadBalancer } from '../../kube/harvester.ts';
 import { keyText, type KubeObject, type ObjectKey } from '../../kube/objects.ts';
 
 const FINALIZER = 'wrangler.cattle.io/harvester-lb-controller';

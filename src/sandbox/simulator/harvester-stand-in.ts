@@ -1,5 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../domain/failures.ts';
+import {
+  ipPools,
+  loadBalancers,
+  virtualMachines,
+  vmImages,
+  vmInstances,
+} from '../../../activities/providers/harvester/resources.ts';
+import { messageOf } from '../../common/failures.ts';
+import type { Logger } from '../../common/log.ts';
 import {
   nodes,
   secrets,
@@ -10,16 +18,8 @@ import {
 } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
-import {
-  ipPools,
-  loadBalancers,
-  virtualMachines,
-  vmImages,
-  vmInstances,
-} from '../../kube/harvester.ts';
 import { listWatch } from '../../kube/list-watch.ts';
 import { keyText, metadataOf, type KubeObject, type Resource } from '../../kube/objects.ts';
-import type { Logger } from '../../log.ts';
 import type { SimulatedMachine } from './booter.ts';
 import { selects, tendBalancer } from './harvester-balancers.ts';
 import { bootImageOf, tendVm, userDataSecretOf } from './harvester-vms.ts';

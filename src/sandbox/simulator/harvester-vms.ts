@@ -1,7 +1,4 @@
 import { z } from 'zod';
-import { nodeAffinity } from '../../api/affinity.ts';
-import { volumeClaims } from '../../kube/builtin.ts';
-import type { KubeClient } from '../../kube/client.ts';
 import {
   virtualMachines,
   vmAnnotations,
@@ -10,7 +7,10 @@ import {
   type VirtualMachine,
   type VirtualMachineImage,
   type VirtualMachineInstance,
-} from '../../kube/harvester.ts';
+} from '../../../activities/providers/harvester/resources.ts';
+import { nodeAffinity } from '../../api/affinity.ts';
+import { volumeClaims } from '../../kube/builtin.ts';
+import type { KubeClient } from '../../kube/client.ts';
 import { keyText, type KubeObject } from '../../kube/objects.ts';
 
 /** What else is on Harvester, by `namespace/name`. */

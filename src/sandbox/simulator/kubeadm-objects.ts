@@ -1,6 +1,7 @@
 // What kubeadm leaves in a cluster, as far as anything later reads it.
 import { z } from 'zod';
-import { isOlder, minorOf } from '../../domain/versions.ts';
+import { bindingsFor, coreDnsFor, KUBEADM_CONFIG } from '../../clusters/kubeadm/upgrade.ts';
+import { isOlder, minorOf } from '../../common/versions.ts';
 import {
   clusterRoleBindings,
   configMaps,
@@ -11,7 +12,6 @@ import {
 import type { KubeClient } from '../../kube/client.ts';
 import { MIRROR_POD } from '../../kube/drain.ts';
 import { parseDocuments, toYaml } from '../../kube/yaml.ts';
-import { bindingsFor, coreDnsFor, KUBEADM_CONFIG } from '../../kubeadm/upgrade.ts';
 import type { Init } from './boot-data.ts';
 
 const namespace = 'kube-system';

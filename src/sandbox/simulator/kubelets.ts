@@ -1,12 +1,12 @@
 import { randomInt } from 'node:crypto';
-import { messageOf } from '../../domain/failures.ts';
-import { nodeTrouble } from '../../domain/node-health.ts';
-import { timestamp } from '../../domain/status.ts';
+import { timestamp } from '../../api/status.ts';
+import { nodeTrouble } from '../../clusters/maintenance/node-health.ts';
+import { messageOf } from '../../common/failures.ts';
+import type { Logger } from '../../common/log.ts';
 import { isReady, nodes, pods, type Pod } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
 import { listWatch } from '../../kube/list-watch.ts';
-import type { Logger } from '../../log.ts';
 import { MASTER_LABEL } from './nodes.ts';
 
 const SWEEP_MS = 2000;

@@ -1,7 +1,7 @@
 // The process that plays every machine of a sandbox. Its argument is the sandbox's folder.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../domain/failures.ts';
-import { createLogger } from '../../log.ts';
+import { messageOf } from '../../common/failures.ts';
+import { createLogger } from '../../common/log.ts';
 import { SandboxFolder } from '../folder.ts';
 import { vcenterOf } from '../vsphere.ts';
 import { startApiProxy } from './api-proxy.ts';

@@ -1,5 +1,5 @@
-import { UNINITIALIZED_TAINT } from '../../domain/node-health.ts';
-import { timestamp } from '../../domain/status.ts';
+import { timestamp } from '../../api/status.ts';
+import { UNINITIALIZED_TAINT } from '../../clusters/maintenance/node-health.ts';
 import { nodes, pods, type Node } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';

@@ -1,10 +1,13 @@
 import { z } from 'zod';
-import { minorOf } from '../../domain/versions.ts';
+import type { Vcenter } from '../../../activities/providers/vsphere/vcenter/client.ts';
+import {
+  extraConfig,
+  extraConfigShape,
+} from '../../../activities/providers/vsphere/vcenter/extra-config.ts';
+import type { Ref } from '../../../activities/providers/vsphere/vcenter/soap.ts';
+import { minorOf } from '../../common/versions.ts';
 import { fromBase64 } from '../../kube/builtin.ts';
 import { parseDocuments } from '../../kube/yaml.ts';
-import type { Vcenter } from '../../vcenter/client.ts';
-import { extraConfig, extraConfigShape } from '../../vcenter/extra-config.ts';
-import type { Ref } from '../../vcenter/soap.ts';
 import { readBootData } from './boot-data.ts';
 import type { SimulatedMachine } from './booter.ts';
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { copyFile, mkdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { digest } from '../../../src/digest.ts';
+import { digest } from '../../../src/common/digest.ts';
 import { cacheFolder, inCache } from '../../../src/toolchain/cache.js';
 import { findCondaPackage } from '../../../src/toolchain/programs.js';
 import { buildContainerImages, COREDNS_VERSION, ETCD_VERSION } from './container-images.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { digest } from '../../../src/digest.ts';
+import { digest } from '../../../src/common/digest.ts';
 import { cacheFolder, inCache } from '../../../src/toolchain/cache.js';
 import { unpackDebianPackages } from '../../../src/toolchain/debian.ts';
 import { run } from '../../support/cli.ts';

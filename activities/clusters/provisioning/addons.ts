@@ -1,0 +1,59 @@
+import { renderAddon } from '../../../src/clusters/blueprint/addons.ts';
+import { rangesOf, regionOf } from '../../../src/clusters/blueprint/claim.ts';
+import { describeRef } from '../../../src/delivery/content/render.ts';
+import { parseDocuments } from '../../../src/kube/yaml.ts';
+import { readSystemSecret } from '../../../src/runtime/system-secret.ts';
+import { explainRefusal } from '../../delivery/refusals.ts';
+import type { Addon } from '../../providers/contract.ts';
+import { inCluster } from './credentials.ts';
+import type { Site } from './site.ts';
+
+export async function renderAddons(
+  site: Pick<Site, 'hub' | 'cluster' | 'account'>,
+): Promise<Addon[]> {
+  const {
+    hub,
+    account,
+    cluster: { metadata, spec, status },
+  } = site;
+  const [apiHost = '', apiPort = ''] = status?.endpoint?.split(':') ?? [];
+  const variables = {
+    clusterName: spec.clusterName,
+    clusterID: spec.id,
+    namespace: metadata.namespace,
+    version: spec.version,
+    region: regionOf(spec),
+    ...rangesOf(site.cluster, account),
+    apiHost,
+    apiPort,
+    ...(spec.harvester && { targetNamespace: spec.harvester.cluster.targetNamespace }),
+  };
+  return Promise.all(
+    (account.spec.addons ?? []).map(async ({ name, manifest = '', secretRef }) => {
+      const source = `add-on ${name} of CloudAccount ${account.metadata.name}`;
+      const text = secretRef ? (await readSystemSecret(hub, secretRef, source)).text : manifest;
+      return {
+        source,
+        objects: renderAddon(name, parseDocuments(text, source), variables, source),
+      };
+    }),
+  );
+}
+
+/** Unlike a Distribution, an add-on may change what is there: that is how kubeadm's own are tuned. */
+export async function installAddons(site: Site): Promise<void> {
+  const addons = [...(await renderAddons(site)), ...((await site.provider.ensureAddons?.()) ?? [])];
+  await inCluster(site, async (client) => {
+    for (const { source, objects } of addons) {
+      for (const object of objects) {
+        await client.applyManifest(object).catch((error: unknown) => {
+          throw explainRefusal(
+            error,
+            object,
+            `${describeRef({ kind: object.kind, name: object.metadata.name })} in ${source}`,
+          );
+        });
+      }
+    }
+  });
+}

@@ -1,0 +1,88 @@
+import { infrastructures, type InfrastructureStatus } from '../../../src/api/infrastructure.ts';
+import { crdNameOf } from '../../../src/api/kinds.ts';
+import { belongsTo, markOf } from '../../../src/api/names.ts';
+import type { ProvisionedCluster } from '../../../src/api/provisioned-cluster.ts';
+import { descriptionOf } from '../../../src/clusters/blueprint/description.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { crdOf } from '../../../src/install/crd.ts';
+import { ownerOfCrd, untilServed } from '../../../src/install/install.ts';
+import { crds } from '../../../src/kube/builtin.ts';
+import type { KubeClient } from '../../../src/kube/client.ts';
+import { UnreachableError } from '../../../src/kube/errors.ts';
+import type { ObjectKey } from '../../../src/kube/objects.ts';
+import { SELF, type AwsStatus } from '../../../src/members/infrastructure/description.ts';
+import { fleetSettings } from '../../providers/aws/fleet-settings.ts';
+import { inCluster, type Place } from './credentials.ts';
+import { memberKeyOf } from './member-key.ts';
+import type { Site } from './site.ts';
+
+/** Writes the cluster's Infrastructure on the hub and, if its account asks, in the cluster itself. */
+export async function describeCluster(site: Site): Promise<void> {
+  const { hub, cluster, account } = site;
+  const status = descriptionOf(
+    cluster,
+    cluster.spec.provider === 'AWS' ? await awsSettingsOf(site) : undefined,
+  );
+  if ((await ownerOfCrd(hub, infrastructures)) === 'slipway') {
+    await write(hub, memberKeyOf(cluster), cluster, status, 'on the hub');
+  }
+  await inCluster(site, async (member) => {
+    if (!account.spec.publishInfrastructure) return unpublish(member, cluster);
+    if ((await ownerOfCrd(member, infrastructures)) !== 'other') {
+      const crd = crdOf(infrastructures);
+      await member.applyManifest({
+        ...crd,
+        metadata: { ...crd.metadata, labels: { ...crd.metadata.labels, ...markOf(cluster.spec) } },
+      });
+      await untilServed(member, infrastructures);
+    }
+    return write(member, SELF, cluster, status, 'in the cluster');
+  });
+}
+
+/** Tags that the hub gained later are not on what the cluster already has. */
+async function awsSettingsOf(site: Site): Promise<AwsStatus> {
+  const current = await fleetSettings(site);
+  const first = (await site.hub.get(infrastructures, memberKeyOf(site.cluster)))?.status
+    ?.platformStatus?.aws;
+  return first ? { ...current, resourceTags: first.resourceTags } : current;
+}
+
+export async function forgetDescription({ hub, cluster }: Place): Promise<void> {
+  const described = await hub.get(infrastructures, memberKeyOf(cluster));
+  if (described && belongsTo(cluster.spec, described)) {
+    await hub.delete(infrastructures, described.metadata);
+  }
+}
+
+async function write(
+  client: KubeClient,
+  key: ObjectKey,
+  cluster: ProvisionedCluster,
+  status: InfrastructureStatus,
+  where: string,
+): Promise<void> {
+  const existing = await client.get(infrastructures, key);
+  if (existing && !belongsTo(cluster.spec, existing)) {
+    throw new Stalled(
+      'NameTaken',
+      `Infrastructure ${key.name} ${where} is not Slipway's, so it is left alone; an administrator must delete it, then run "slipway retry"`,
+    );
+  }
+  const described = await client.apply(infrastructures, {
+    metadata: { ...key, labels: markOf(cluster.spec) },
+    spec: { platformSpec: { type: status.platform } },
+  });
+  await client.replace(infrastructures, { ...described, status }, 'status');
+}
+
+/** The API itself goes, since its mere presence is what charts look for. */
+async function unpublish(member: KubeClient, cluster: ProvisionedCluster): Promise<void> {
+  const crd = await member
+    .get(crds, { name: crdNameOf(infrastructures) })
+    .catch((error: unknown) => {
+      // Most clusters never had it, and one that is offline should not stall over this.
+      if (!(error instanceof UnreachableError)) throw error;
+    });
+  if (crd && belongsTo(cluster.spec, crd)) await member.delete(crds, crd.metadata);
+}

@@ -1,0 +1,45 @@
+// The copies beside a claim. Slipway never reads them, so a patch that tests its mark finds its own.
+import { labels, markOf } from '../../../src/api/names.ts';
+import type { ProvisionedCluster } from '../../../src/api/provisioned-cluster.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { secretData, secrets } from '../../../src/kube/builtin.ts';
+import { ApiError, hasCode, ignoring } from '../../../src/kube/errors.ts';
+import { keyText } from '../../../src/kube/objects.ts';
+import { forbiddenByHub } from '../../runtime/refusals.ts';
+import type { Place } from './credentials.ts';
+
+export async function giveOwner(
+  { hub, cluster }: Place,
+  name: string,
+  texts: Record<string, string>,
+): Promise<void> {
+  const key = { namespace: cluster.metadata.namespace, name };
+  const data = secretData(texts);
+  try {
+    await hub.create(secrets, { metadata: { ...key, labels: markOf(cluster.spec) }, data });
+  } catch (error) {
+    if (error instanceof ApiError && error.namespaceIsTerminating) return;
+    if (hasCode(error, 403)) throw forbiddenByHub(error);
+    if (!hasCode(error, 409)) throw error;
+    const updated = await hub
+      .patchIf(secrets, key, [testMark(cluster), { op: 'add', path: '/data', value: data }])
+      .catch(ignoring(422));
+    if (updated) return;
+    throw new Stalled(
+      'NameTaken',
+      `Secret ${keyText(key)} is not Slipway's, so it is left alone; rename it, then run "slipway retry"`,
+    );
+  }
+}
+
+export async function takeFromOwner({ hub, cluster }: Place, name: string): Promise<void> {
+  const key = { namespace: cluster.metadata.namespace, name };
+  const copy = await hub.patchIf(secrets, key, [testMark(cluster)]).catch(ignoring(403, 404, 422));
+  if (copy) await hub.delete(secrets, copy.metadata);
+}
+
+const testMark = ({ spec }: ProvisionedCluster): object => ({
+  op: 'test',
+  path: `/metadata/labels/${labels.clusterId.replace('/', '~1')}`,
+  value: spec.id,
+});

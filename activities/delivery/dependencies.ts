@@ -1,0 +1,11 @@
+import type { LRUCache } from 'lru-cache';
+import type { MemberDependencies } from '../members/dependencies.ts';
+import type { SpecLists } from './other-owners.ts';
+import type { LastWrite } from './ownership.ts';
+
+export interface DeliveryDependencies extends MemberDependencies {
+  specs: SpecLists;
+  lastWritten: LRUCache<string, LastWrite>;
+  /** The namespaces that may deliver anything anywhere. */
+  adminNamespaces: readonly string[];
+}

@@ -1,0 +1,15 @@
+import { deliveryActivities } from './delivery.ts';
+import type { DeliveryDependencies } from './dependencies.ts';
+import { placementActivities } from './placement.ts';
+import { rolloutActivities } from './rollouts.ts';
+
+export function createDeliveryActivities(dependencies: DeliveryDependencies) {
+  const all = {
+    ...deliveryActivities(dependencies),
+    ...placementActivities(dependencies),
+    ...rolloutActivities(dependencies),
+  };
+  return { local: all, members: all };
+}
+
+export type DeliveryActivities = ReturnType<typeof createDeliveryActivities>;

@@ -1,0 +1,60 @@
+import { Stalled } from '../../src/common/failures.ts';
+import { formatList } from '../../src/common/text.ts';
+import { isSecret } from '../../src/delivery/content/render.ts';
+import { NEWER_CONTENT } from '../../src/delivery/sync/delivery-plan.ts';
+import { ApiError } from '../../src/kube/errors.ts';
+import type { Manifest } from '../../src/kube/objects.ts';
+
+/** A member is not ready for an object, for a known reason that may pass. */
+export class NotYet extends Error {
+  override readonly name = 'NotYet';
+  readonly reason: string;
+
+  constructor(reason: string, message: string) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+/** A member holds content that this hub has no record of delivering. */
+export class NewerContent extends Stalled {
+  readonly changedAt: string;
+
+  constructor(objects: readonly string[], changedAt: string) {
+    super(
+      NEWER_CONTENT,
+      `${formatList(objects, 10)} differs from the spec, and was delivered at ${changedAt} by an edit that this hub has no record of, as after a restore from an older backup or by an earlier object of this name. It is left as it is; "slipway diff" shows the difference. Bring the spec up to date, or run "slipway retry" to go ahead with this one`,
+    );
+    this.changedAt = changedAt;
+  }
+}
+
+/** Says whether a member's answer to a write is final, and keeps a Secret's values out of it. */
+export function explainRefusal(error: unknown, object: Manifest, what: string): unknown {
+  if (!(error instanceof ApiError)) return error;
+  if (error.namespaceIsTerminating) {
+    return new NotYet('Terminating', `the namespace of ${what} is being deleted`);
+  }
+  const answer = isSecret(object) ? withoutValues(error) : error.message;
+  if (!isFinal(error)) return new NotYet('MemberError', `${what} was not accepted: ${answer}`);
+  return new Stalled(
+    'ResourceRefused',
+    `${what} was refused: ${answer}; correct it, or mend the cluster and run "slipway retry"`,
+  );
+}
+
+/** Server-side apply reports an object that does not fit its schema as a bare 500. */
+const misfitsSchema = ({ code, message }: ApiError): boolean =>
+  code === 500 && message.startsWith('failed to create typed patch object');
+
+const isFinal = (error: ApiError): boolean =>
+  [400, 403, 413, 415, 422].includes(error.code) || misfitsSchema(error);
+
+/** Validators and webhooks quote what they dislike, so only the names of fields are passed on. */
+function withoutValues(error: ApiError): string {
+  const fields = error.status.details?.causes?.flatMap(({ field }) => field ?? []) ?? [];
+  const cause = misfitsSchema(error)
+    ? 'an unknown or mistyped field'
+    : (error.status.reason ?? `HTTP ${error.code}`);
+  return `${cause}${fields.length > 0 ? ` at ${fields.join(', ')}` : ''} (the full answer is withheld, as it may quote the Secret)`;
+}

@@ -1,0 +1,114 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { EC2 } from '@aws-sdk/client-ec2';
+import type { fromTemporaryCredentials } from '@aws-sdk/credential-providers';
+import type { CloudAccount } from '../../../src/api/cloud-account.ts';
+import { SYSTEM_NAMESPACE } from '../../../src/api/names.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { measured } from '../../../src/common/metrics.ts';
+import { secrets, secretText } from '../../../src/kube/builtin.ts';
+import type { KubeClient } from '../../../src/kube/client.ts';
+import { isThrottling, translate } from './errors.ts';
+
+export interface Access {
+  hub: KubeClient;
+  account: CloudAccount;
+  region: string;
+  /** Shows in CloudTrail when a role is assumed. */
+  sessionName: string;
+  endpointOf: (service: string) => string | undefined;
+  signal: AbortSignal;
+}
+
+type CredentialSource = ReturnType<typeof fromTemporaryCredentials>;
+
+/** Makes an SDK client whose errors are Slipway's. */
+export type Connect = <Client extends { middlewareStack: unknown }>(
+  Service: new (config: object) => Client,
+  service: string,
+) => Client;
+
+const THROTTLED_ATTEMPTS = 8;
+
+const credentialProviders = () => import('@aws-sdk/credential-providers');
+
+export async function signIn({
+  hub,
+  account,
+  region,
+  sessionName,
+  endpointOf,
+  signal,
+}: Access): Promise<Connect> {
+  const { roleARN, externalID } = account.spec.aws;
+  const connectionTo = (service: string) => ({
+    region,
+    endpoint: endpointOf(service),
+    requestHandler: {
+      connectionTimeout: 10_000,
+      requestTimeout: 60_000,
+      throwOnRequestTimeout: true,
+    },
+  });
+  const own = await ownCredentials(hub, account);
+  const params = { RoleArn: roleARN, ExternalId: externalID, RoleSessionName: sessionName };
+  const credentials = roleARN
+    ? (await credentialProviders()).fromTemporaryCredentials({
+        masterCredentials: own,
+        params,
+        clientConfig: connectionTo('sts'),
+      })
+    : own;
+  return (Service, service) => {
+    // The SDK would repeat a create whose answer was lost, and make a second VPC.
+    const client = new Service({ ...connectionTo(service), credentials, maxAttempts: 1 });
+    (client.middlewareStack as EC2['middlewareStack']).add(
+      (next, { commandName = '' }) =>
+        (args) =>
+          call(() => next(args), commandName.replace(/Command$/, ''), account, signal),
+      { step: 'initialize', priority: 'high' },
+    );
+    return client;
+  };
+}
+
+/**
+ * Only throttling is retried here, since it proves that nothing happened. A cancelled step lets the
+ * call in flight finish, so that its outcome is known, and makes no more.
+ */
+async function call<T>(
+  send: () => Promise<T>,
+  name: string,
+  account: CloudAccount,
+  signal: AbortSignal,
+): Promise<T> {
+  for (let attempt = 1; ; attempt++) {
+    signal.throwIfAborted();
+    try {
+      return await measured('AWS', name, send);
+    } catch (error) {
+      if (!isThrottling(error) || attempt === THROTTLED_ATTEMPTS) {
+        throw translate(error, name, account.metadata.name);
+      }
+      await sleep(Math.random() * 200 * 2 ** attempt, undefined, { signal });
+    }
+  }
+}
+
+async function ownCredentials(
+  hub: KubeClient,
+  { metadata, spec }: CloudAccount,
+): Promise<CredentialSource> {
+  if (!spec.credentialsSecretRef) return (await credentialProviders()).fromNodeProviderChain();
+  const { name } = spec.credentialsSecretRef;
+  const secret = await hub.get(secrets, { namespace: SYSTEM_NAMESPACE, name });
+  const text = (key: string): string | undefined => secretText(secret, key)?.trim() || undefined;
+  const [accessKeyId, secretAccessKey] = [text('AWS_ACCESS_KEY_ID'), text('AWS_SECRET_ACCESS_KEY')];
+  if (accessKeyId && secretAccessKey) {
+    return () =>
+      Promise.resolve({ accessKeyId, secretAccessKey, sessionToken: text('AWS_SESSION_TOKEN') });
+  }
+  throw new Stalled(
+    'SecretNotFound',
+    `CloudAccount ${metadata.name} needs Secret ${SYSTEM_NAMESPACE}/${name} with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; an administrator must ${secret ? 'add them' : 'create it'}`,
+  );
+}

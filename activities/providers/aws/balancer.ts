@@ -1,0 +1,193 @@
+import { paginateDescribeLoadBalancers as paginateClassic } from '@aws-sdk/client-elastic-load-balancing';
+import {
+  paginateDescribeLoadBalancers,
+  paginateDescribeTargetGroups,
+  type LoadBalancer,
+  type TargetGroup,
+} from '@aws-sdk/client-elastic-load-balancing-v2';
+import { API_PORT } from '../../../src/api/names.ts';
+import { isBuilt } from '../../../src/clusters/provisioned/lifecycle.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { ifMissing } from './errors.ts';
+import { subnetsOf } from './lookups.ts';
+import { belongs, collect, ensure, given, tags, until, type Tagged } from './resources.ts';
+import { groupId } from './security-groups.ts';
+import type { Aws } from './session.ts';
+
+const ACTIVE_TIMEOUT_MS = 10 * 60_000;
+const TAG_BATCH = 20;
+
+const nameOf = ({ cluster }: Aws): string => `slipway-${cluster.spec.id}`;
+
+const findBalancers = async (aws: Aws): Promise<LoadBalancer[]> =>
+  (await aws.elb.describeLoadBalancers({ Names: [nameOf(aws)] }).catch(ifMissing))?.LoadBalancers ??
+  [];
+
+const findTargetGroups = async (aws: Aws): Promise<TargetGroup[]> =>
+  (await aws.elb.describeTargetGroups({ Names: [nameOf(aws)] }).catch(ifMissing))?.TargetGroups ??
+  [];
+
+/** A network balancer in front of the masters. Its name goes into their certificates. */
+export async function ensureBalancer(aws: Aws): Promise<string> {
+  const { elb } = aws;
+  const { LoadBalancerArn, DNSName, VpcId } = await ensure(
+    aws,
+    'load balancer',
+    () => findBalancers(aws),
+    () => createBalancer(aws),
+  );
+  // With one master, two of the three zones would otherwise have no target.
+  await elb.modifyLoadBalancerAttributes({
+    LoadBalancerArn,
+    Attributes: [{ Key: 'load_balancing.cross_zone.enabled', Value: 'true' }],
+  });
+
+  const { TargetGroupArn } = await ensure(
+    aws,
+    'target group',
+    () => findTargetGroups(aws),
+    () =>
+      elb.createTargetGroup({
+        Name: nameOf(aws),
+        VpcId,
+        TargetType: 'instance',
+        Protocol: 'TCP',
+        Port: API_PORT,
+        HealthCheckProtocol: 'HTTPS',
+        HealthCheckPath: '/readyz',
+        HealthCheckIntervalSeconds: 10,
+        HealthCheckTimeoutSeconds: 5,
+        HealthyThresholdCount: 2,
+        UnhealthyThresholdCount: 3,
+        Tags: tags(aws, 'api'),
+      }),
+  );
+  // With its own address preserved, a master that reaches itself through the balancer hangs.
+  await elb.modifyTargetGroupAttributes({
+    TargetGroupArn,
+    Attributes: [{ Key: 'preserve_client_ip.enabled', Value: 'false' }],
+  });
+
+  await ensure(
+    aws,
+    'listener',
+    async () => (await elb.describeListeners({ LoadBalancerArn })).Listeners ?? [],
+    () =>
+      elb.createListener({
+        LoadBalancerArn,
+        Protocol: 'TCP',
+        Port: API_PORT,
+        DefaultActions: [{ Type: 'forward', TargetGroupArn }],
+        Tags: tags(aws, 'api'),
+      }),
+  );
+  await until(aws, 'the load balancer to become active', () => isActive(aws), ACTIVE_TIMEOUT_MS);
+  return `${given(DNSName, "the balancer's name").toLowerCase()}:${API_PORT}`;
+}
+
+async function createBalancer(aws: Aws): Promise<void> {
+  if (
+    isBuilt(aws.cluster) ||
+    aws.cluster.status?.machines?.some(({ phase }) => phase === 'Joined')
+  ) {
+    throw new Stalled(
+      'EndpointLost',
+      `load balancer ${nameOf(aws)} is gone, and a new one would have a name that the cluster's certificates lack; delete the cluster and claim another`,
+    );
+  }
+  const Scheme = aws.network.balancerScheme;
+  const subnets = await subnetsOf(aws, Scheme === 'internal' ? 'private' : 'public');
+  await aws.elb.createLoadBalancer({
+    Name: nameOf(aws),
+    Type: 'network',
+    Scheme,
+    Subnets: subnets.flatMap(({ SubnetId }) => SubnetId ?? []),
+    SecurityGroups: [await groupId(aws, 'balancer')],
+    Tags: tags(aws, 'api'),
+  });
+}
+
+async function isActive(aws: Aws): Promise<boolean> {
+  const { Code, Reason } = (await findBalancers(aws))[0]?.State ?? {};
+  if (Code !== 'failed') return Code === 'active' || Code === 'active_impaired';
+  throw new Stalled(
+    'BalancerFailed',
+    `load balancer ${nameOf(aws)} failed: ${Reason}; delete it in AWS, then run "slipway retry"`,
+  );
+}
+
+export async function addTarget(aws: Aws, Id: string): Promise<void> {
+  const [group] = await findTargetGroups(aws);
+  await aws.elb.registerTargets({
+    TargetGroupArn: given(group?.TargetGroupArn, 'the target group'),
+    Targets: [{ Id }],
+  });
+}
+
+export async function removeTarget(aws: Aws, Id: string): Promise<void> {
+  for (const { TargetGroupArn } of await findTargetGroups(aws)) {
+    const { TargetHealthDescriptions = [] } = await aws.elb.describeTargetHealth({
+      TargetGroupArn,
+    });
+    if (TargetHealthDescriptions.some(({ Target }) => Target?.Id === Id)) {
+      await aws.elb.deregisterTargets({ TargetGroupArn, Targets: [{ Id }] });
+    }
+  }
+}
+
+/** Ours, and those that the cluster's cloud controller made. Balancers cannot be listed by tag. */
+export async function removeBalancers(aws: Aws): Promise<void> {
+  const { elb, classicElb } = aws;
+  const tagsOf = async (ResourceArns: string[]): Promise<(Tagged & { id?: string })[]> =>
+    (await elb.describeTags({ ResourceArns })).TagDescriptions?.map(({ ResourceArn, Tags }) => ({
+      id: ResourceArn,
+      Tags,
+    })) ?? [];
+  const classicTagsOf = async (
+    LoadBalancerNames: string[],
+  ): Promise<(Tagged & { id?: string })[]> =>
+    (await classicElb.describeTags({ LoadBalancerNames })).TagDescriptions?.map(
+      ({ LoadBalancerName, Tags }) => ({ id: LoadBalancerName, Tags }),
+    ) ?? [];
+
+  const classics = await collect(paginateClassic({ client: classicElb }, {}), (page) =>
+    page.LoadBalancerDescriptions?.flatMap((each) => each.LoadBalancerName ?? []),
+  );
+  for (const LoadBalancerName of await belonging(aws, classics, classicTagsOf)) {
+    await classicElb.deleteLoadBalancer({ LoadBalancerName });
+  }
+
+  const balancers = await collect(paginateDescribeLoadBalancers({ client: elb }, {}), (page) =>
+    page.LoadBalancers?.flatMap((each) => each.LoadBalancerArn ?? []),
+  );
+  for (const LoadBalancerArn of await belonging(aws, balancers, tagsOf)) {
+    // A balancer's listeners outlive it for a moment, and hold on to their target groups.
+    const { Listeners = [] } = await elb.describeListeners({ LoadBalancerArn });
+    for (const { ListenerArn } of Listeners) {
+      await elb.deleteListener({ ListenerArn }).catch(ifMissing);
+    }
+    await elb.deleteLoadBalancer({ LoadBalancerArn }).catch(ifMissing);
+  }
+
+  const groups = await collect(paginateDescribeTargetGroups({ client: elb }, {}), (page) =>
+    page.TargetGroups?.flatMap((each) => each.TargetGroupArn ?? []),
+  );
+  for (const TargetGroupArn of await belonging(aws, groups, tagsOf)) {
+    await elb.deleteTargetGroup({ TargetGroupArn }).catch(ifMissing);
+  }
+}
+
+async function belonging(
+  aws: Aws,
+  ids: string[],
+  tagsOf: (batch: string[]) => Promise<(Tagged & { id?: string })[]>,
+): Promise<string[]> {
+  const found: string[] = [];
+  for (let start = 0; start < ids.length; start += TAG_BATCH) {
+    const described = await tagsOf(ids.slice(start, start + TAG_BATCH));
+    found.push(
+      ...described.filter((resource) => belongs(aws, resource)).flatMap(({ id }) => id ?? []),
+    );
+  }
+  return found;
+}

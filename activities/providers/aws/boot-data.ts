@@ -1,0 +1,84 @@
+// Anything that reaches an instance's metadata service can read its user data, and a master's boot
+// data holds the cluster's keys. So user data is only a stub that fetches the rest from Secrets Manager.
+import { gzipSync } from 'node:zlib';
+import { toCloudConfig } from '../../../src/clusters/kubeadm/user-data.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import type { MachineIdentity } from '../contract.ts';
+import { codeOf, ifMissing } from './errors.ts';
+import { tags } from './resources.ts';
+import type { Aws } from './session.ts';
+
+const MAX_SECRET_BYTES = 65_536;
+const LOCATION_FILE = '/run/slipway/boot-data.json';
+const FETCH_FILE = '/run/slipway/fetch.py';
+
+/** cloud-init cannot be handed a second config while it runs, so this applies the two keys that ours has. */
+const FETCH_SCRIPT = `import base64, gzip, json, os, subprocess, sys, time, yaml
+
+with open(sys.argv[1]) as location:
+    options = [f"--{name}={value}" for name, value in json.load(location).items()]
+command = ["aws", "secretsmanager", "get-secret-value", "--query=SecretBinary", "--output=text", *options]
+
+while (answer := subprocess.run(command, stdout=subprocess.PIPE)).returncode != 0:
+    time.sleep(5)
+
+config = yaml.safe_load(gzip.decompress(base64.b64decode(answer.stdout)))
+for file in config["write_files"]:
+    os.makedirs(os.path.dirname(file["path"]), exist_ok=True)
+    with open(file["path"], "wb") as out:
+        os.fchmod(out.fileno(), int(file["permissions"], 8))
+        out.write(base64.b64decode(file["content"]) if "encoding" in file else file["content"].encode())
+for step in config["runcmd"]:
+    subprocess.run(step, check=True)
+`;
+
+const secretNameOf = ({ cluster }: Aws, { name }: MachineIdentity): string =>
+  `slipway/${cluster.spec.id}/${name}`;
+
+export function stubUserData(aws: Aws, machine: MachineIdentity): string {
+  const location = {
+    'secret-id': secretNameOf(aws, machine),
+    region: aws.settings.region,
+    'endpoint-url': aws.endpointOf('secretsmanager'),
+  };
+  return toCloudConfig({
+    write_files: [
+      { path: LOCATION_FILE, permissions: '0600', content: `${JSON.stringify(location)}\n` },
+      { path: FETCH_FILE, permissions: '0600', content: FETCH_SCRIPT },
+    ],
+    runcmd: [['python3', FETCH_FILE, LOCATION_FILE]],
+  });
+}
+
+/** The tag lets an instance profile be limited to the one secret that is meant for its instance. */
+export async function storeBootData(
+  aws: Aws,
+  machine: MachineIdentity,
+  instanceArn: string,
+  cloudConfig: string,
+): Promise<void> {
+  const SecretBinary = gzipSync(cloudConfig);
+  if (SecretBinary.length > MAX_SECRET_BYTES) {
+    throw new Stalled(
+      'BootDataTooLarge',
+      `the boot data of ${machine.name} is ${SecretBinary.length} bytes compressed, and Secrets Manager takes ${MAX_SECRET_BYTES}; move large spec.machines.files of CloudAccount ${aws.account.metadata.name} into the image`,
+    );
+  }
+  const Name = secretNameOf(aws, machine);
+  try {
+    await aws.secretsManager.createSecret({
+      Name,
+      SecretBinary,
+      Tags: tags(aws, machine.name, { Name: machine.name, 'slipway.dev/instance': instanceArn }),
+    });
+  } catch (error) {
+    if (codeOf(error) !== 'ResourceExistsException') throw error;
+    await aws.secretsManager.putSecretValue({ SecretId: Name, SecretBinary });
+  }
+}
+
+export async function eraseBootData(aws: Aws, machine: MachineIdentity): Promise<void> {
+  await aws.secretsManager
+    .deleteSecret({ SecretId: secretNameOf(aws, machine), ForceDeleteWithoutRecovery: true })
+    .catch(ifMissing);
+}

@@ -1,0 +1,65 @@
+import { messageOf, Stalled } from '../../../src/common/failures.ts';
+import { truncate } from '../../../src/common/text.ts';
+
+const THROTTLED = /^(RequestLimitExceeded|Throttling(Exception)?|TooManyRequestsException)$/;
+const BAD_CREDENTIALS =
+  /^(AuthFailure|InvalidClientTokenId|SignatureDoesNotMatch|InvalidSignatureException|IncompleteSignature|UnrecognizedClientException|ExpiredToken(Exception)?|CredentialsProviderError)$/;
+
+/** The refusals that no retry cures: their codes, the reason to report and the way out. */
+const FINAL: [codes: RegExp, reason: string, wayOut: string][] = [
+  [
+    BAD_CREDENTIALS,
+    'CredentialsRefused',
+    "correct the account's credentials, and check that the region is enabled for it",
+  ],
+  [
+    /^(UnauthorizedOperation|AccessDenied(Exception)?|OptInRequired|Blocked|OperationNotPermitted)$/,
+    'NotAuthorized',
+    'grant the account that right, then run "slipway retry"',
+  ],
+  [
+    /(LimitExceeded(Exception)?|^TooMany\w+|^InsufficientFreeAddressesInSubnet)$/,
+    'QuotaExceeded',
+    'raise that quota or free some of it, then run "slipway retry"',
+  ],
+  [
+    /^(InvalidParameter\w*|InvalidKeyPair\.\w+|InvalidAMIID\.\w+|InvalidBlockDeviceMapping|InvalidConfigurationRequest\w*|Unsupported\w*|ValidationError|IdempotentParameterMismatch)$/,
+    'RequestRefused',
+    'correct the claim or the account',
+  ],
+];
+
+/** AWS's code for an error that `translate` made. */
+export const codeOf = (error: unknown): string =>
+  error instanceof Error && typeof error.cause === 'string' ? error.cause : '';
+
+export const isThrottling = (error: unknown): boolean =>
+  error instanceof Error && THROTTLED.test(error.name);
+
+/** An error that names the call and holds nothing of the request. */
+export function translate(error: unknown, call: string, account: string): Error {
+  const { name = '', Code: code = name } = error as { name?: string; Code?: string };
+  // A complaint about a signature repeats the signed request, with its session token.
+  const detail = BAD_CREDENTIALS.test(code)
+    ? ''
+    : `: ${truncate(messageOf(error), 400).replace(/\.$/, '')}`;
+  const message = `AWS ${call} failed for CloudAccount ${account} with ${code}${detail}`;
+  const [, reason, wayOut] =
+    (!isThrottling(error) && FINAL.find(([codes]) => codes.test(code))) || [];
+  return Object.assign(reason ? new Stalled(reason, `${message}; ${wayOut}`) : new Error(message), {
+    cause: code,
+  });
+}
+
+/** For `.catch()`: counts these codes as success. */
+export const tolerating =
+  (codes: RegExp) =>
+  (error: unknown): undefined => {
+    if (!codes.test(codeOf(error))) throw error;
+    return undefined;
+  };
+
+export const ifMissing = tolerating(/NotFound(Exception)?$/);
+
+/** An address whose gateway has just gone can fail with another "not found", and stay allocated. */
+export const ifReleased = tolerating(/^InvalidAllocationID\.NotFound$/);

@@ -1,0 +1,227 @@
+import type { NatGateway, Subnet } from '@aws-sdk/client-ec2';
+import { subnetRanges } from '../../../src/common/address-ranges.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { tolerating } from './errors.ts';
+import {
+  ownAddresses,
+  ownGateways,
+  ownNatGateways,
+  ownRouteTables,
+  ownSubnets,
+  ownVpcs,
+} from './lookups.ts';
+import { chooseZones } from './preflight.ts';
+import {
+  clientToken,
+  cloudControllerTag,
+  ensure,
+  given,
+  partOf,
+  tagged,
+  until,
+} from './resources.ts';
+import { ensureSecurityGroups } from './security-groups.ts';
+import type { Aws } from './session.ts';
+
+const MAX_ZONES = 3;
+const NAT_TIMEOUT_MS = 10 * 60_000;
+const EVERYWHERE = '0.0.0.0/0';
+
+export async function ensureNetwork(aws: Aws): Promise<void> {
+  await ensureSecurityGroups(aws, aws.network.existingVPC?.id ?? (await ensureOwnNetwork(aws)));
+}
+
+/** Machines sit in a private subnet of each zone, and leave through NAT gateways in the public ones. */
+async function ensureOwnNetwork(aws: Aws): Promise<string> {
+  const vpc = await ensureVpc(aws);
+  const zones = await ensureSubnets(aws, vpc);
+  await ensureRouting(
+    aws,
+    vpc,
+    'public',
+    zones.map((zone) => zone.public),
+    { GatewayId: await ensureInternetGateway(aws, vpc) },
+  );
+  const hosts = zones.slice(0, aws.network.natGateways);
+  for (const [index, zone] of hosts.entries()) {
+    await startNatGateway(aws, `nat-${index}`, zone.public);
+  }
+  for (const index of hosts.keys()) {
+    const served = zones
+      .filter((_, position) => position % hosts.length === index)
+      .map((zone) => zone.private);
+    await ensureRouting(aws, vpc, `private-${index}`, served, {
+      NatGatewayId: await awaitNatGateway(aws, `nat-${index}`),
+    });
+  }
+  return vpc;
+}
+
+/**
+ * For the three creates that take no idempotency token and have no natural key. If AWS took so long
+ * to show one that a second was made, the one in use is kept and the other removed.
+ */
+async function ensureSingle<T>(
+  aws: Aws,
+  what: string,
+  steps: {
+    find: () => Promise<T[]>;
+    create: () => Promise<unknown>;
+    isUsed: (found: T) => boolean;
+    remove: (spare: T) => Promise<unknown>;
+  },
+): Promise<T> {
+  const findAndSweep = async (): Promise<T[]> => {
+    const found = (await steps.find()).sort(
+      (a, b) => Number(steps.isUsed(b)) - Number(steps.isUsed(a)),
+    );
+    for (const spare of found.slice(1)) await steps.remove(spare);
+    return found;
+  };
+  return ensure(aws, what, findAndSweep, steps.create);
+}
+
+async function ensureVpc(aws: Aws): Promise<string> {
+  const { ec2, network } = aws;
+  const subnets = await ownSubnets(aws);
+  const { VpcId } = await ensureSingle(aws, 'VPC', {
+    find: () => ownVpcs(aws),
+    create: () => ec2.createVpc({ CidrBlock: network.cidr, ...tagged(aws, 'vpc', 'vpc') }),
+    isUsed: (vpc) => subnets.some((subnet) => subnet.VpcId === vpc.VpcId),
+    remove: (vpc) => ec2.deleteVpc({ VpcId: vpc.VpcId }),
+  });
+  await until(aws, `VPC ${VpcId}`, () =>
+    ec2.modifyVpcAttribute({ VpcId, EnableDnsHostnames: { Value: true } }),
+  );
+  return given(VpcId, "the VPC's id");
+}
+
+async function ensureSubnets(
+  aws: Aws,
+  VpcId: string,
+): Promise<Record<'public' | 'private', Subnet>[]> {
+  // Zones already in use come first, whatever the region has added since.
+  const existing = (await ownSubnets(aws)).sort((a, b) =>
+    partOf(a).slice(-1).localeCompare(partOf(b).slice(-1)),
+  );
+  const names = new Set([
+    ...existing.flatMap(({ AvailabilityZone }) => AvailabilityZone ?? []),
+    ...(await chooseZones(aws)),
+  ]);
+  const zones = [];
+  for (const [index, AvailabilityZone] of [...names].slice(0, MAX_ZONES).entries()) {
+    const ensureSubnet = (tier: 'public' | 'private', balancerRole: string): Promise<Subnet> => {
+      const part = `${tier}-${index}`;
+      const marks = tagged(aws, 'subnet', part, {
+        ...cloudControllerTag(aws),
+        [`kubernetes.io/role/${balancerRole}`]: '1',
+      });
+      const CidrBlock = subnetRanges(aws.network.cidr, index)[tier];
+      const create = (): Promise<unknown> =>
+        aws.ec2
+          .createSubnet({ VpcId, AvailabilityZone, CidrBlock, ...marks })
+          .catch(tolerating(/^InvalidSubnet\.Conflict$/));
+      return ensure(aws, 'subnet', () => ownSubnets(aws, part), create);
+    };
+    zones.push({
+      public: await ensureSubnet('public', 'elb'),
+      private: await ensureSubnet('private', 'internal-elb'),
+    });
+  }
+  return zones;
+}
+
+async function ensureInternetGateway(aws: Aws, VpcId: string): Promise<string> {
+  const { ec2 } = aws;
+  const { InternetGatewayId, Attachments } = await ensureSingle(aws, 'internet gateway', {
+    find: () => ownGateways(aws),
+    create: () => ec2.createInternetGateway(tagged(aws, 'internet-gateway', 'internet')),
+    isUsed: (gateway) => Boolean(gateway.Attachments?.length),
+    remove: (gateway) =>
+      ec2.deleteInternetGateway({ InternetGatewayId: gateway.InternetGatewayId }),
+  });
+  if (!Attachments?.some((attachment) => attachment.VpcId === VpcId)) {
+    await until(aws, `gateway ${InternetGatewayId}`, () =>
+      ec2.attachInternetGateway({ InternetGatewayId, VpcId }),
+    );
+  }
+  return given(InternetGatewayId, "the gateway's id");
+}
+
+const isAlive = ({ State }: NatGateway): boolean => State === 'pending' || State === 'available';
+
+async function startNatGateway(aws: Aws, part: string, { SubnetId }: Subnet): Promise<void> {
+  const { ec2 } = aws;
+  const earlier = await ownNatGateways(aws, part);
+  const held = earlier
+    .filter(isAlive)
+    .flatMap(({ NatGatewayAddresses = [] }) =>
+      NatGatewayAddresses.map((address) => address.AllocationId),
+    );
+  const { AllocationId } = await ensureSingle(aws, 'Elastic IP', {
+    find: () => ownAddresses(aws, part),
+    create: () => ec2.allocateAddress({ Domain: 'vpc', ...tagged(aws, 'elastic-ip', part) }),
+    isUsed: (address) => held.includes(address.AllocationId),
+    remove: (address) => ec2.releaseAddress({ AllocationId: address.AllocationId }),
+  });
+  if (earlier.some(isAlive)) return;
+  // AWS answers a token that it has seen with the same gateway, even if that has since died.
+  let made: NatGateway | undefined;
+  do {
+    const ClientToken = clientToken(aws, part, AllocationId, made?.NatGatewayId);
+    const request = { SubnetId, AllocationId, ClientToken, ...tagged(aws, 'natgateway', part) };
+    made = (await ec2.createNatGateway(request)).NatGateway;
+  } while (made?.State && !isAlive(made));
+  await until(aws, 'AWS to show the new NAT gateway', async () =>
+    (await ownNatGateways(aws, part)).some(
+      ({ NatGatewayId }) => NatGatewayId === made?.NatGatewayId,
+    ),
+  );
+}
+
+function awaitNatGateway(aws: Aws, part: string): Promise<string> {
+  const available = async (): Promise<string | undefined> => {
+    const gateways = await ownNatGateways(aws, part);
+    if (gateways.length > 0 && !gateways.some(isAlive)) {
+      const cause =
+        gateways.find(({ FailureMessage }) => FailureMessage)?.FailureMessage ?? 'it was deleted';
+      throw new Stalled(
+        'NatGatewayFailed',
+        `NAT gateway ${gateways[0]?.NatGatewayId} failed: ${cause}; "slipway retry" makes another`,
+      );
+    }
+    return gateways.find(({ State }) => State === 'available')?.NatGatewayId;
+  };
+  return until(aws, 'a NAT gateway to become available', available, NAT_TIMEOUT_MS);
+}
+
+async function ensureRouting(
+  aws: Aws,
+  VpcId: string,
+  part: string,
+  subnets: Subnet[],
+  wayOut: { GatewayId: string } | { NatGatewayId: string },
+): Promise<void> {
+  const { ec2 } = aws;
+  const create = (): Promise<unknown> =>
+    ec2.createRouteTable({
+      VpcId,
+      ClientToken: clientToken(aws, 'routes', part, VpcId),
+      ...tagged(aws, 'route-table', part),
+    });
+  const {
+    RouteTableId,
+    Routes = [],
+    Associations = [],
+  } = await ensure(aws, 'route table', () => ownRouteTables(aws, part), create);
+  const route = { RouteTableId, DestinationCidrBlock: EVERYWHERE, ...wayOut };
+  const current = Routes.find(({ DestinationCidrBlock }) => DestinationCidrBlock === EVERYWHERE);
+  if (!current) await ec2.createRoute(route).catch(tolerating(/^RouteAlreadyExists$/));
+  else if (current.State === 'blackhole') await ec2.replaceRoute(route);
+  for (const { SubnetId } of subnets) {
+    if (Associations.some((association) => association.SubnetId === SubnetId)) continue;
+    await ec2
+      .associateRouteTable({ RouteTableId, SubnetId })
+      .catch(tolerating(/^Resource\.AlreadyAssociated$/));
+  }
+}

@@ -1,0 +1,205 @@
+import {
+  paginateDescribeInstanceTypeOfferings,
+  type _InstanceType,
+  type Image,
+} from '@aws-sdk/client-ec2';
+import { chooseImage } from '../../../src/clusters/blueprint/claim.ts';
+import { overlaps } from '../../../src/common/address-ranges.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import type { MachineIdentity } from '../contract.ts';
+import { tolerating } from './errors.ts';
+import { rehearseLaunch } from './instances.ts';
+import { subnetsOf } from './lookups.ts';
+import { collect, filters, given } from './resources.ts';
+import type { Aws } from './session.ts';
+
+const ROLES = ['master', 'worker'] as const;
+
+/** Finds what would otherwise fail only after a VPC and a NAT gateway were paid for. */
+export async function preflight(aws: Aws): Promise<string> {
+  const image = await findImage(aws);
+  for (const role of ROLES) await checkMachineType(aws, role, image);
+  await checkKeyPair(aws);
+  await checkNetwork(aws);
+  return given(image.ImageId, "the image's id");
+}
+
+/** EC2 tells nothing of capacity or of quotas before a launch, so those are not checked. */
+export async function checkLaunch(
+  aws: Aws,
+  machine: MachineIdentity,
+  image: string,
+): Promise<void> {
+  await checkMachineType(aws, machine.role, await findImage(aws, image));
+  await checkKeyPair(aws);
+  await checkOffered(aws, machine);
+  await rehearseLaunch(aws, machine, image);
+}
+
+async function checkOffered(
+  { ec2, settings }: Aws,
+  { role, zone }: MachineIdentity,
+): Promise<void> {
+  if (!zone) return;
+  const { type } = settings[role];
+  const query = {
+    LocationType: 'availability-zone' as const,
+    Filters: filters({ 'instance-type': type, location: zone }),
+  };
+  const offers = await collect(
+    paginateDescribeInstanceTypeOfferings({ client: ec2 }, query),
+    (page) => page.InstanceTypeOfferings,
+  );
+  if (offers.length > 0) return;
+  throw new Stalled(
+    'InstanceTypeNotFound',
+    `zone ${zone} does not offer ${type}; choose another spec.providerAwsSpec.${role}Type`,
+  );
+}
+
+/** A name with `*` gives the newest match, unless `earlier` is still among the matches. */
+export async function findImage(
+  { ec2, cluster, account, settings }: Aws,
+  earlier?: string,
+): Promise<Image> {
+  const { id, name = '', owner } = chooseImage(cluster.spec, account);
+  const query = id ? { ImageIds: [id] } : { Owners: [owner], Filters: filters({ name }) };
+  const { Images = [] } =
+    (await ec2.describeImages(query).catch(tolerating(/^InvalidAMIID\./))) ?? {};
+  const matches = Images.filter(({ State }) => State === 'available').sort((a, b) =>
+    (b.CreationDate ?? '').localeCompare(a.CreationDate ?? ''),
+  );
+  const chosen = matches.find(({ ImageId }) => ImageId === earlier) ?? matches[0];
+  if (chosen) return chosen;
+  throw new Stalled(
+    'ImageNotFound',
+    `${settings.region} has no available image ${id ?? `named ${name} of owner ${owner}`}; choose another region, or ask an administrator to correct spec.images of CloudAccount ${account.metadata.name}`,
+  );
+}
+
+async function checkMachineType(
+  { ec2, settings }: Aws,
+  role: (typeof ROLES)[number],
+  image: Image,
+): Promise<void> {
+  const { type, diskSize } = settings[role];
+  const described = await ec2
+    .describeInstanceTypes({ InstanceTypes: [type as _InstanceType] })
+    .catch(tolerating(/^InvalidInstanceType/));
+  const { ProcessorInfo, VCpuInfo, MemoryInfo } = described?.InstanceTypes?.[0] ?? {};
+  const architectures: string[] | undefined = ProcessorInfo?.SupportedArchitectures;
+  const field = `spec.providerAwsSpec.${role}`;
+  if (!architectures) {
+    throw new Stalled(
+      'InstanceTypeNotFound',
+      `${settings.region} has no instance type ${type}; correct ${field}Type`,
+    );
+  }
+  if (image.Architecture && !architectures.includes(image.Architecture)) {
+    throw new Stalled(
+      'InstanceTypeMismatch',
+      `${type} cannot run the ${image.Architecture} image ${image.ImageId}; choose another ${field}Type`,
+    );
+  }
+  if (
+    role === 'master' &&
+    (Number(VCpuInfo?.DefaultVCpus) < 2 || Number(MemoryInfo?.SizeInMiB) < 1700)
+  ) {
+    throw new Stalled(
+      'InstanceTypeMismatch',
+      `kubeadm needs 2 CPUs and 1700 MiB for a master, and ${type} has less; choose a larger ${field}Type`,
+    );
+  }
+  const imageSize =
+    image.BlockDeviceMappings?.find(({ DeviceName }) => DeviceName === image.RootDeviceName)?.Ebs
+      ?.VolumeSize ?? 0;
+  if (diskSize < imageSize) {
+    throw new Stalled(
+      'DiskTooSmall',
+      `image ${image.ImageId} does not fit on ${diskSize} GiB; set ${field}DiskSize to ${imageSize} or more`,
+    );
+  }
+}
+
+async function checkKeyPair({ ec2, settings: { sshKey, region } }: Aws): Promise<void> {
+  if (
+    !sshKey ||
+    (await ec2.describeKeyPairs({ KeyNames: [sshKey] }).catch(tolerating(/^InvalidKeyPair\./)))
+  ) {
+    return;
+  }
+  throw new Stalled(
+    'KeyPairNotFound',
+    `${region} has no EC2 key pair named ${sshKey}; correct spec.providerAwsSpec.sshKey, or import it and run "slipway retry"`,
+  );
+}
+
+async function checkNetwork(aws: Aws): Promise<void> {
+  const { existingVPC, cidr, podCIDR, serviceCIDR } = aws.network;
+  const invalid = (fault: string): Stalled =>
+    new Stalled(
+      'InvalidNetwork',
+      `${fault}; an administrator must correct spec.aws.network of CloudAccount ${aws.account.metadata.name}`,
+    );
+  const [inner, outer] = [await subnetsOf(aws, 'private'), await subnetsOf(aws, 'public')];
+  const subnets = [...inner, ...outer];
+  if (existingVPC) {
+    const wanted = [...existingVPC.privateSubnetIDs, ...(existingVPC.publicSubnetIDs ?? [])];
+    const stray = wanted.find(
+      (id) => !subnets.some(({ SubnetId, VpcId }) => SubnetId === id && VpcId === existingVPC.id),
+    );
+    if (stray) throw invalid(`${aws.settings.region} has no subnet ${stray} in ${existingVPC.id}`);
+    const balanced = (aws.network.balancerScheme === 'internal' ? inner : outer).map(
+      (subnet) => subnet.AvailabilityZone,
+    );
+    const unserved = inner.find(
+      ({ AvailabilityZone }) => balanced.filter((zone) => zone === AvailabilityZone).length !== 1,
+    );
+    if (unserved) {
+      throw invalid(
+        `the balancer needs exactly one subnet in ${unserved.AvailabilityZone}, the zone of ${unserved.SubnetId}`,
+      );
+    }
+  } else {
+    await chooseZones(aws);
+  }
+  const machineRanges = existingVPC ? subnets.flatMap(({ CidrBlock }) => CidrBlock ?? []) : [cidr];
+  if (overlaps(podCIDR, serviceCIDR)) {
+    throw invalid(`podCIDR ${podCIDR} overlaps serviceCIDR ${serviceCIDR}`);
+  }
+  for (const [field, range] of Object.entries({ podCIDR, serviceCIDR })) {
+    const clash = machineRanges.find((machines) => overlaps(machines, range));
+    if (clash) throw invalid(`${field} ${range} overlaps the machines' range ${clash}`);
+  }
+}
+
+/** The zones of the region that offer both machine types, in order of name. */
+export async function chooseZones({
+  ec2,
+  settings: { master, worker, region },
+}: Aws): Promise<string[]> {
+  const { AvailabilityZones = [] } = await ec2.describeAvailabilityZones({
+    Filters: filters({ state: 'available' }),
+  });
+  const types = [...new Set([master.type, worker.type])];
+  const query = {
+    LocationType: 'availability-zone' as const,
+    Filters: filters({ 'instance-type': types }),
+  };
+  const offers = await collect(
+    paginateDescribeInstanceTypeOfferings({ client: ec2 }, query),
+    (page) => page.InstanceTypeOfferings,
+  );
+  const zones = AvailabilityZones.filter(({ ZoneType }) => ZoneType === 'availability-zone')
+    .flatMap(({ ZoneName }) => ZoneName ?? [])
+    .filter((zone) =>
+      types.every((type) =>
+        offers.some(({ Location, InstanceType }) => Location === zone && InstanceType === type),
+      ),
+    );
+  if (zones.length > 0) return zones.sort();
+  throw new Stalled(
+    'InstanceTypeNotFound',
+    `no zone of ${region} offers ${types.join(' and ')}; choose other types or another region in spec.providerAwsSpec`,
+  );
+}

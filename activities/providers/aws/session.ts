@@ -1,0 +1,61 @@
+import { EC2 } from '@aws-sdk/client-ec2';
+import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
+import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { SecretsManager } from '@aws-sdk/client-secrets-manager';
+import type { AwsNetwork } from '../../../src/api/aws-account.ts';
+import { awsSettings, networkOf } from '../../../src/clusters/blueprint/claim.ts';
+import type { ProviderInput } from '../contract.ts';
+import { signIn } from './access.ts';
+import { fleetSettings } from './fleet-settings.ts';
+
+/** AWS clients for one step on one cluster, and what that cluster asks of AWS. */
+export interface Aws extends Pick<ProviderInput, 'cluster' | 'account' | 'signal'> {
+  settings: ReturnType<typeof awsSettings>;
+  network: AwsNetwork;
+  /** What the hub's Infrastructure wants on every resource. */
+  fleetTags: Record<string, string>;
+  endpointOf: (service: string) => string | undefined;
+  ec2: EC2;
+  elb: ElasticLoadBalancingV2;
+  classicElb: ElasticLoadBalancing;
+  secretsManager: SecretsManager;
+  close: () => void;
+}
+
+export async function openSession({ hub, cluster, account, signal }: ProviderInput): Promise<Aws> {
+  const settings = awsSettings(cluster.spec);
+  const { serviceEndpoints = [], resourceTags = [] } = await fleetSettings({
+    hub,
+    cluster,
+    account,
+  });
+  const endpointOf = (service: string): string | undefined =>
+    account.spec.aws.endpoint ?? serviceEndpoints.find(({ name }) => name === service)?.url;
+  const sessionName = `slipway-${cluster.spec.id}`;
+  const connect = await signIn({
+    hub,
+    account,
+    region: settings.region,
+    sessionName,
+    endpointOf,
+    signal,
+  });
+  const clients = {
+    ec2: connect(EC2, 'ec2'),
+    elb: connect(ElasticLoadBalancingV2, 'elasticloadbalancing'),
+    classicElb: connect(ElasticLoadBalancing, 'elasticloadbalancing'),
+    secretsManager: connect(SecretsManager, 'secretsmanager'),
+  };
+  const close = (): void => Object.values(clients).forEach((client) => client.destroy());
+  return {
+    cluster,
+    account,
+    signal,
+    settings,
+    network: networkOf(cluster, account),
+    fleetTags: Object.fromEntries(resourceTags.map(({ key, value }) => [key, value])),
+    endpointOf,
+    ...clients,
+    close,
+  };
+}

@@ -1,0 +1,148 @@
+import type { SecurityGroup } from '@aws-sdk/client-ec2';
+import { formatList } from '../../../src/common/text.ts';
+import { codeOf, ifMissing, ifReleased, tolerating } from './errors.ts';
+import { findMachines, removeMachine } from './instances.ts';
+import {
+  ownAddresses,
+  ownGateways,
+  ownNatGateways,
+  ownRouteTables,
+  ownSecurityGroups,
+  ownSubnets,
+  ownVpcs,
+} from './lookups.ts';
+import { belongs, cloudControllerTag, filters, until } from './resources.ts';
+import type { Aws } from './session.ts';
+
+const NAT_TIMEOUT_MS = 10 * 60_000;
+
+/** In the order that AWS demands. A VPC that the account supplied has none of our tags, and stays. */
+export async function removeNetwork(aws: Aws): Promise<void> {
+  const { ec2 } = aws;
+  // An instance that AWS was slow to show may have missed the removal of machines.
+  for (const machine of await findMachines(aws)) await removeMachine(aws, machine);
+  await removeSecurityGroups(aws);
+  for (const { RouteTableId, Associations = [] } of await ownRouteTables(aws)) {
+    for (const { RouteTableAssociationId: AssociationId } of Associations) {
+      await ec2.disassociateRouteTable({ AssociationId }).catch(ifMissing);
+    }
+    await ec2.deleteRouteTable({ RouteTableId }).catch(ifMissing);
+  }
+  await removeNatGateways(aws);
+  for (const { InternetGatewayId, Attachments = [] } of await ownGateways(aws)) {
+    for (const { VpcId = '' } of Attachments) {
+      const detached = ec2
+        .detachInternetGateway({ InternetGatewayId, VpcId })
+        .catch(tolerating(/^Gateway\.NotAttached$/));
+      await unlessBlocked(aws, `gateway ${InternetGatewayId}`, { 'vpc-id': VpcId }, detached);
+    }
+    await ec2.deleteInternetGateway({ InternetGatewayId }).catch(ifMissing);
+  }
+  for (const { SubnetId = '' } of await ownSubnets(aws)) {
+    await unlessBlocked(
+      aws,
+      `subnet ${SubnetId}`,
+      { 'subnet-id': SubnetId },
+      ec2.deleteSubnet({ SubnetId }),
+    );
+  }
+  for (const { VpcId = '' } of await ownVpcs(aws)) {
+    await unlessBlocked(aws, `VPC ${VpcId}`, { 'vpc-id': VpcId }, ec2.deleteVpc({ VpcId }));
+  }
+}
+
+async function removeSecurityGroups(aws: Aws): Promise<void> {
+  const { ec2 } = aws;
+  const { SecurityGroups: fromInside = [] } = await ec2.describeSecurityGroups({
+    Filters: filters({ 'tag-key': Object.keys(cloudControllerTag(aws)) }),
+  });
+  const found = [
+    ...(await ownSecurityGroups(aws)),
+    ...fromInside.filter((group) => belongs(aws, group)),
+  ];
+  const groups = new Map(
+    found.map((group): [string, SecurityGroup] => [group.GroupId ?? '', group]),
+  );
+  // A group cannot go while another's rules name it.
+  for (const [GroupId, { IpPermissions = [] }] of groups) {
+    for (const { IpProtocol, FromPort, ToPort, UserIdGroupPairs = [] } of IpPermissions) {
+      if (UserIdGroupPairs.length === 0) continue;
+      await ec2
+        .revokeSecurityGroupIngress({
+          GroupId,
+          IpPermissions: [{ IpProtocol, FromPort, ToPort, UserIdGroupPairs }],
+        })
+        .catch(ifMissing);
+    }
+  }
+  for (const GroupId of groups.keys()) {
+    await unlessBlocked(
+      aws,
+      `security group ${GroupId}`,
+      { 'group-id': GroupId },
+      ec2.deleteSecurityGroup({ GroupId }),
+    );
+  }
+}
+
+async function removeNatGateways(aws: Aws): Promise<void> {
+  const remaining = async (): Promise<(string | undefined)[]> =>
+    (await ownNatGateways(aws))
+      .filter(({ State }) => State !== 'deleted' && State !== 'failed')
+      .map(({ NatGatewayId }) => NatGatewayId);
+  for (const NatGatewayId of await remaining()) {
+    await aws.ec2.deleteNatGateway({ NatGatewayId }).catch(ifMissing);
+  }
+  await until(
+    aws,
+    'the NAT gateways to be deleted',
+    async () => (await remaining()).length === 0,
+    NAT_TIMEOUT_MS,
+  );
+  for (const { AllocationId, PublicIp } of await ownAddresses(aws)) {
+    await aws.ec2
+      .releaseAddress({ AllocationId })
+      .catch(ifReleased)
+      .catch((error: unknown) => {
+        // This is also what AWS says while the address is still leaving its gateway.
+        throw codeOf(error) === 'AuthFailure'
+          ? new Error(`Elastic IP ${PublicIp} is still in use`)
+          : error;
+      });
+  }
+}
+
+/** AWS says only that there are dependencies. This says which, so that a person can remove them. */
+async function unlessBlocked(
+  { ec2 }: Aws,
+  what: string,
+  scope: Record<string, string>,
+  removal: Promise<unknown>,
+): Promise<void> {
+  try {
+    await removal.catch(ifMissing);
+  } catch (error) {
+    if (codeOf(error) !== 'DependencyViolation') throw error;
+    const Filters = filters(scope);
+    const { NetworkInterfaces = [] } = await ec2.describeNetworkInterfaces({ Filters });
+    const blockers = NetworkInterfaces.map(
+      ({ NetworkInterfaceId, Description }) =>
+        `${NetworkInterfaceId}${Description ? ` (${Description})` : ''}`,
+    );
+    if (what.startsWith('VPC')) {
+      const [{ Subnets = [] }, { SecurityGroups = [] }] = await Promise.all([
+        ec2.describeSubnets({ Filters }),
+        ec2.describeSecurityGroups({ Filters }),
+      ]);
+      blockers.unshift(...Subnets.flatMap(({ SubnetId }) => SubnetId ?? []));
+      blockers.unshift(
+        ...SecurityGroups.filter(({ GroupName }) => GroupName !== 'default').flatMap(
+          ({ GroupId }) => GroupId ?? [],
+        ),
+      );
+    }
+    throw new Error(
+      `${what} is still used by ${formatList(blockers) || 'something that AWS does not name'}; whatever Slipway did not make must be removed by hand`,
+    );
+  }
+}

@@ -1,0 +1,73 @@
+import type { CloudAccount } from '../../src/api/cloud-account.ts';
+import type { Machine, ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
+import type { Boot, BootAdditions } from '../../src/clusters/kubeadm/configuration.ts';
+import { KubeClient } from '../../src/kube/client.ts';
+import type { Manifest } from '../../src/kube/objects.ts';
+import { VcenterLogins } from './vsphere/vcenter/logins.ts';
+
+export interface ProviderInput {
+  hub: KubeClient;
+  vcenters: VcenterLogins;
+  cluster: ProvisionedCluster;
+  account: CloudAccount;
+  signal: AbortSignal;
+}
+
+/** Opens a platform for the length of `work`. */
+export type WithProvider = <T>(
+  input: ProviderInput,
+  work: (provider: Provider) => Promise<T>,
+) => Promise<T>;
+
+export interface Addon {
+  /** Where it comes from, for messages. */
+  source: string;
+  objects: Manifest[];
+}
+
+export type MachineIdentity = Pick<Machine, 'name' | 'role' | 'zone'>;
+export type Instance = MachineIdentity &
+  Required<Pick<Machine, 'providerID' | 'nodeName'>> &
+  Pick<Machine, 'address'>;
+
+/**
+ * A platform, as one cluster uses it. kubeadm, keys and the order of machines are above this.
+ *
+ * - Every method is safe to repeat, and finds its work by the cluster's id and nothing else.
+ * - The caller runs one change at a time on the infrastructure, and one on each machine.
+ * - What is already gone counts as removed. What lacks the cluster's mark is never touched.
+ * - `Stalled` means that only a person can help. Any other error is retried.
+ */
+export interface Provider {
+  /** Checks all that can be checked without making anything. Returns the image to boot from. */
+  preflight(): Promise<string>;
+  /** Tells this vCenter or Harvester from any other that the account may later point at. */
+  identify?(): Promise<string | undefined>;
+  ensureNetwork(): Promise<void>;
+  /** Returns the API server's stable address, as `host:port`. */
+  ensureEndpoint(): Promise<string>;
+
+  /** The image for a new machine: `earlier` if the platform still has it, or else the best match. */
+  findImage(role: Machine['role'], earlier?: string): Promise<string>;
+  /** Stalls if the platform can tell, without making anything, that `ensureMachine` would fail. */
+  checkLaunch(machine: MachineIdentity, image: string): Promise<void>;
+  /**
+   * Makes a machine that waits for its boot data, which can therefore name it exactly. One that has
+   * a zone is made there or not at all.
+   */
+  ensureMachine(machine: MachineIdentity, image: string): Promise<Instance>;
+  bootAdditions?(role: Boot['role']): BootAdditions;
+  sendBootData(machine: MachineIdentity, cloudConfig: string): Promise<void>;
+  /** What holds up a machine that has its boot data, if the platform can tell. Stalls if it is gone. */
+  checkMachine(machine: MachineIdentity): Promise<string | undefined>;
+  eraseBootData(machine: MachineIdentity): Promise<void>;
+  findMachines(): Promise<Instance[]>;
+  /** What to install after the account's add-ons. */
+  ensureAddons?(): Promise<Addon[]>;
+
+  /** Returns when the machine is gone. */
+  removeMachine(machine: MachineIdentity): Promise<void>;
+  /** Also removes the balancers that the cluster made for its Services. */
+  removeEndpoint(): Promise<void>;
+  removeNetwork(): Promise<void>;
+}

@@ -1,0 +1,200 @@
+// The credentials with which Harvester's cloud provider and storage driver, inside a cluster, call Harvester.
+import { isIPv4 } from 'node:net';
+import { parseAllDocuments } from 'yaml';
+import { belongsTo, markOf } from '../../../src/api/names.ts';
+import {
+  manifestsKeyOf,
+  type CloudProviderRequest,
+} from '../../../src/clusters/blueprint/harvester.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { asRecord, omit } from '../../../src/common/json.ts';
+import {
+  clusterRoleBindings,
+  configMaps,
+  roleBindings,
+  secrets,
+  secretText,
+  serviceAccounts,
+  services,
+  toBase64,
+  type ConfigMap,
+} from '../../../src/kube/builtin.ts';
+import { ignoring } from '../../../src/kube/errors.ts';
+import { keyText, type KubeObject, type Resource } from '../../../src/kube/objects.ts';
+import { renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
+import { parseDocuments, toYaml } from '../../../src/kube/yaml.ts';
+import { readReferenced } from '../../../src/runtime/references.ts';
+import { namesOf, nameTaken, type Guest } from './marks.ts';
+import { until, type Harvester } from './session.ts';
+
+const SYSTEM = 'kube-system';
+
+export async function readManifests(
+  { hub, referrer }: Harvester,
+  request: CloudProviderRequest,
+): Promise<{ configMap: ConfigMap; text: string; source: string }> {
+  if (!Object.values(request).every(Boolean)) {
+    throw new Stalled(
+      'ManifestsNotFound',
+      `updateCloudProviderConfig of ${referrer.name} is incomplete; fill in all five fields, or none`,
+    );
+  }
+  const key = manifestsKeyOf(request);
+  const configMap = await readReferenced(hub, configMaps, key, referrer, 'ManifestsNotFound');
+  const text = configMap.data?.[request.manifestsConfigMapKey];
+  const source = `key "${request.manifestsConfigMapKey}" of ConfigMap ${keyText(key)}`;
+  if (text === undefined) {
+    throw new Stalled(
+      'ManifestsNotFound',
+      `${referrer.name} needs ${source}; add it, or correct manifestsConfigMapKey`,
+    );
+  }
+  parseDocuments(text, source);
+  return { configMap, text, source };
+}
+
+/** Sets one key of one Secret among the documents, or appends that Secret. Every other byte stays. */
+export function withCredentials(
+  manifests: string,
+  request: CloudProviderRequest,
+  kubeconfig: string,
+): string {
+  const { cloudConfigCredentialsSecretName: name, cloudConfigCredentialsSecretKey: key } = request;
+  const data = { [key]: toBase64(kubeconfig) };
+  for (const { contents } of parseAllDocuments(manifests)) {
+    const [start = 0, end = 0] = contents?.range ?? [];
+    const secret = asRecord(parseDocuments(manifests.slice(start, end), 'the manifests')[0]);
+    const metadata = asRecord(secret.metadata);
+    if (
+      secret.apiVersion !== 'v1' ||
+      secret.kind !== 'Secret' ||
+      metadata.namespace !== SYSTEM ||
+      metadata.name !== name
+    ) {
+      continue;
+    }
+    // stringData would win over data.
+    const stringData = secret.stringData && omit(asRecord(secret.stringData), key);
+    const filled = toYaml({ ...secret, data: { ...asRecord(secret.data), ...data }, stringData });
+    return manifests.slice(0, start) + filled + manifests.slice(end).replace(/^\r?\n/, '');
+  }
+  const added = toYaml({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { namespace: SYSTEM, name },
+    type: 'Opaque',
+    data,
+  });
+  return manifests.trim() ? `${manifests.replace(/\n?$/, '\n')}---\n${added}` : added;
+}
+
+function keysOf({ target: namespace }: Harvester, guest: Guest) {
+  const { unique: name } = namesOf(guest, 'cloud-provider');
+  return {
+    account: { namespace, name },
+    binding: { name },
+    token: { namespace, name: `${name}-token` },
+  };
+}
+
+/**
+ * A kubeconfig for a ServiceAccount that is this cluster's alone. The cloud provider's role may change
+ * any disk and balancer. Cluster API's users hold an identity already and get it `everywhere`, as from
+ * the original provider; a claim's owner holds none.
+ */
+export async function ensureCloudProviderAccess(
+  harvester: Harvester,
+  guest: Guest,
+  reach: 'everywhere' | 'target namespace',
+): Promise<string> {
+  const { client, target } = harvester;
+  const keys = keysOf(harvester, guest);
+  const ensure = async <T extends KubeObject>(
+    resource: Resource<T>,
+    object: NoInfer<T>,
+  ): Promise<T> => {
+    const present = await client.get(resource, object.metadata);
+    if (present && !belongsTo(guest, present)) throw nameTaken(present, resource.kind);
+    return (
+      present ??
+      client.create(resource, {
+        ...object,
+        metadata: { ...object.metadata, labels: markOf(guest) },
+      })
+    );
+  };
+  const {
+    metadata: { name, uid = '' },
+  } = await ensure(serviceAccounts, { metadata: keys.account });
+  const granting = (role: string) => ({
+    roleRef: {
+      apiGroup: 'rbac.authorization.k8s.io',
+      kind: 'ClusterRole',
+      name: `harvesterhci.io:${role}`,
+    },
+    subjects: [{ kind: 'ServiceAccount', ...keys.account }],
+  });
+  if (reach === 'everywhere') {
+    await ensure(clusterRoleBindings, { metadata: keys.binding, ...granting('cloudprovider') });
+  } else {
+    await ensure(roleBindings, { metadata: keys.account, ...granting('cloudprovider') });
+    await ensure(clusterRoleBindings, { metadata: keys.binding, ...granting('csi-driver') });
+  }
+  await ensure(secrets, {
+    metadata: {
+      ...keys.token,
+      annotations: {
+        'kubernetes.io/service-account.name': name,
+        'kubernetes.io/service-account.uid': uid,
+      },
+      ownerReferences: [{ apiVersion: 'v1', kind: 'ServiceAccount', name, uid }],
+    },
+    type: 'kubernetes.io/service-account-token',
+  });
+  const filled = async () => {
+    const secret = await client.get(secrets, keys.token);
+    const [token, ca] = [secretText(secret, 'token'), secretText(secret, 'ca.crt')];
+    return token && ca ? { ca, credentials: { token } } : undefined;
+  };
+  const access = await until(harvester, () => `a token in Secret ${keyText(keys.token)}`, filled);
+  return renderKubeconfig(
+    'default',
+    { server: await serverForGuests(harvester), ...access },
+    { name: 'context', namespace: target },
+  );
+}
+
+/** The identity may go through Rancher, which would not take a ServiceAccount's token. */
+async function serverForGuests({ client }: Harvester): Promise<string> {
+  const ingress = await client
+    .get(services, { namespace: SYSTEM, name: 'ingress-expose' })
+    .catch(ignoring(403));
+  const vip = await client
+    .get(configMaps, { namespace: 'harvester-system', name: 'vip' })
+    .catch(ignoring(403));
+  const candidates = [
+    ...(ingress?.metadata.annotations?.['kube-vip.io/loadbalancerIPs']?.split(',') ?? []),
+    vip?.data?.ip ?? '',
+  ];
+  const address = candidates
+    .map((each) => each.trim())
+    .find((each) => isIPv4(each) && each !== '0.0.0.0');
+  return address ? `https://${address}:6443` : client.endpoint.server;
+}
+
+/** Looked for even if the spec asks for none, since it may have been edited. */
+export async function removeCloudProviderAccess(harvester: Harvester, guest: Guest): Promise<void> {
+  const { account, binding, token } = keysOf(harvester, guest);
+  const made: [Resource, KubeObject['metadata']][] = [
+    [clusterRoleBindings, binding],
+    [roleBindings, account],
+    [secrets, token],
+    [serviceAccounts, account],
+  ];
+  for (const [resource, key] of made) {
+    const present = await harvester.client.get(resource, key).catch(ignoring(403));
+    if (present && belongsTo(guest, present)) {
+      await harvester.client.delete(resource, present.metadata);
+    }
+  }
+}

@@ -1,0 +1,49 @@
+// How Slipway names and marks what it makes on Harvester. Nothing comes from a UID, since moving or
+// restoring a hub changes those.
+import { digest } from '../../../src/common/digest.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { shortened } from '../../../src/common/text.ts';
+import type { KubeObject } from '../../../src/kube/objects.ts';
+
+/** A cluster whose machines run on Harvester, whether Cluster API or a claim asked for it. */
+export interface Guest {
+  /** Tells it from every other, and fits in a label. */
+  id: string;
+  /** Of its HarvesterCluster or ProvisionedCluster. */
+  namespace: string;
+  name: string;
+  /** Of Cluster API's Cluster, which may differ. */
+  clusterName: string;
+}
+
+export const ROLE_LABEL = 'slipway.dev/role';
+export const MACHINE_TYPE_LABEL = 'harvestercluster/machinetype';
+
+const MAX_NAME_LENGTH = 63;
+
+export const machineTypeOf = ({ clusterName }: Guest): string =>
+  shortened(`controlplane-${clusterName}`, MAX_NAME_LENGTH);
+
+/**
+ * Two names for a cluster's `lb`, `ippool` or `cloud-provider`: the original provider's, which two
+ * clusters may share, and one that is the cluster's alone.
+ */
+export function namesOf(
+  guest: Guest,
+  part: string,
+): { plain: string; unique: string; fits: boolean } {
+  const joined = `${guest.namespace}-${guest.name}-${part}`
+    .replaceAll(/[^a-z0-9-]/g, '-')
+    .replace(/^(?![a-z])/, 'a-');
+  return {
+    plain: shortened(joined, MAX_NAME_LENGTH),
+    unique: `${shortened(joined, MAX_NAME_LENGTH - 9)}-${digest(guest.id).slice(0, 8)}`,
+    fits: joined.length <= MAX_NAME_LENGTH,
+  };
+}
+
+export const nameTaken = ({ metadata }: KubeObject, kind: string): Stalled =>
+  new Stalled(
+    'NameTaken',
+    `Harvester has a ${kind} named ${metadata.name} that is someone else's, so it is left alone; use another name or target namespace, or remove it and run "slipway retry"`,
+  );

@@ -1,0 +1,178 @@
+// From the names in a machine's spec to Harvester's objects.
+import { isObjectKey } from '../../../src/api/fields.ts';
+import type { HarvesterMachineSpec } from '../../../src/api/harvester-machine.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { formatList } from '../../../src/common/text.ts';
+import { nodes, storageClasses } from '../../../src/kube/builtin.ts';
+import {
+  keyText,
+  metadataOf,
+  type KubeObject,
+  type ObjectKey,
+  type Resource,
+} from '../../../src/kube/objects.ts';
+import { formatMilli, parseMilli } from '../../../src/kube/quantity.ts';
+import { keyPairs, vmImages, vmNetworks, ZONE, type VirtualMachineImage } from './resources.ts';
+import { keyOn, StillWaiting, type Harvester } from './session.ts';
+
+export interface Disk {
+  storageClass: string;
+  size: string;
+  /** `namespace/name` */
+  image?: string;
+  bootOrder?: number;
+}
+
+export interface Materials {
+  keyPair: { name: string; publicKey: string };
+  /** Each as `namespace/name`. */
+  networks: string[];
+  disks: Disk[];
+  /** The label of Harvester's hosts that a failure domain is a value of. */
+  domain?: { key: string; value: string };
+}
+
+type Volume = HarvesterMachineSpec['volumes'][number];
+
+export const HOST = 'kubernetes.io/hostname';
+const GIB_IN_MILLI = 1024n ** 3n * 1000n;
+
+const notFound = (reason: string, what: string, field: string): Stalled =>
+  new Stalled(
+    reason,
+    `Harvester has no ${what}; correct ${field}, or add it and run "slipway retry"`,
+  );
+
+const lookUp = <T extends KubeObject>(
+  { client }: Harvester,
+  resource: Resource<T>,
+  key: ObjectKey,
+): Promise<T | undefined> =>
+  isObjectKey(key) ? client.get(resource, key) : Promise.resolve(undefined);
+
+export async function gatherMaterials(
+  harvester: Harvester,
+  spec: HarvesterMachineSpec,
+): Promise<Materials> {
+  const key = keyOn(harvester, spec.sshKeyPair);
+  const keyPair = await lookUp(harvester, keyPairs, key);
+  if (!keyPair) throw notFound('KeyPairNotFound', `key pair ${keyText(key)}`, 'sshKeyPair');
+  return {
+    keyPair: { name: keyText(key), publicKey: keyPair.spec.publicKey.trim() },
+    networks: await Promise.all(spec.networks.map((network) => findNetwork(harvester, network))),
+    disks: await Promise.all(
+      spec.volumes.map(async (volume) => ({
+        ...(await (volume.volumeType === 'image' ? imageDisk : blankDisk)(harvester, volume)),
+        bootOrder: volume.bootOrder || undefined,
+      })),
+    ),
+    domain: spec.failureDomain ? await findDomain(harvester, spec.failureDomain) : undefined,
+  };
+}
+
+/** Confines a replacement to its predecessor's zone, unless its template sends it elsewhere. */
+export function inZone(
+  materials: Materials,
+  { nodeAffinity }: HarvesterMachineSpec,
+  zone: string | undefined,
+): Materials {
+  if (!zone || materials.domain) return materials;
+  const terms =
+    nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const isRuledOut =
+    terms.length > 0 &&
+    terms.every(({ matchExpressions = [] }) =>
+      matchExpressions.some(
+        ({ key, operator, values = [] }) =>
+          key === ZONE && operator === (values.includes(zone) ? 'NotIn' : 'In'),
+      ),
+    );
+  return isRuledOut ? materials : { ...materials, domain: { key: ZONE, value: zone } };
+}
+
+export async function findNetwork(harvester: Harvester, reference: string): Promise<string> {
+  const key = keyOn(harvester, reference);
+  if (await lookUp(harvester, vmNetworks, key)) return keyText(key);
+  throw notFound('NetworkNotFound', `VM network ${keyText(key)}`, 'its name');
+}
+
+/** By display name, which is what people see and may hold any character, or else by name. */
+async function findImage(harvester: Harvester, reference: string): Promise<VirtualMachineImage> {
+  const { namespace, name } = keyOn(harvester, reference);
+  const images = isObjectKey({ namespace })
+    ? await harvester.client.list(vmImages, { namespace })
+    : [];
+  const image =
+    images.find(({ spec }) => spec.displayName === name) ??
+    images.find(({ metadata }) => metadata.name === name);
+  if (image) return image;
+  const others = formatList(images.map(({ spec }) => spec.displayName));
+  throw notFound(
+    'ImageNotFound',
+    `image ${name} in namespace ${namespace}${others && ` (it has ${others})`}`,
+    'its name',
+  );
+}
+
+async function imageDisk(
+  harvester: Harvester,
+  { imageName = '', volumeSize }: Volume,
+): Promise<Disk> {
+  const { metadata, status: { storageClassName, virtualSize = 0 } = {} } = await findImage(
+    harvester,
+    imageName,
+  );
+  // The class's name has had two forms, and a wrong guess leaves the disk Pending for good.
+  if (!storageClassName || (volumeSize === undefined && !virtualSize)) {
+    throw new StillWaiting(`still waiting for Harvester to import image ${imageName}`);
+  }
+  const needed = BigInt(virtualSize) * 1000n;
+  const roundedUp = formatMilli(((needed + GIB_IN_MILLI - 1n) / GIB_IN_MILLI) * GIB_IN_MILLI);
+  if (volumeSize !== undefined && sizeOf(volumeSize) < needed) {
+    throw new Stalled(
+      'DiskTooSmall',
+      `image ${imageName} does not fit on a volumeSize of ${volumeSize}; set it to ${roundedUp} or more`,
+    );
+  }
+  return {
+    storageClass: storageClassName,
+    size: String(volumeSize ?? roundedUp),
+    image: keyText(metadata),
+  };
+}
+
+async function blankDisk(
+  harvester: Harvester,
+  { storageClass = '', volumeSize = '' }: Volume,
+): Promise<Disk> {
+  sizeOf(volumeSize);
+  if (await lookUp(harvester, storageClasses, { name: storageClass })) {
+    return { storageClass, size: String(volumeSize) };
+  }
+  throw notFound(
+    'StorageClassNotFound',
+    `storage class ${storageClass}`,
+    "the volume's storageClass",
+  );
+}
+
+function sizeOf(volumeSize: string | number): bigint {
+  const size = parseMilli(String(volumeSize));
+  if (size) return size;
+  throw new Stalled(
+    'InvalidSize',
+    `the volumeSize ${JSON.stringify(volumeSize)} is not a quantity; write it like 40Gi`,
+  );
+}
+
+async function findDomain({ client }: Harvester, value: string): Promise<Materials['domain']> {
+  const hosts = (await client.list(metadataOf(nodes))).map(({ metadata }) => metadata.labels ?? {});
+  const key = hosts.every((host) => host[ZONE]) ? ZONE : HOST;
+  const domains = [...new Set(hosts.flatMap((host) => host[key] ?? []))];
+  if (domains.includes(value)) return { key, value };
+  throw notFound(
+    'FailureDomainNotFound',
+    `${key === ZONE ? 'zone' : 'host'} ${value} (it has ${formatList(domains)})`,
+    'failureDomain',
+  );
+}

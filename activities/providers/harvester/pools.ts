@@ -1,0 +1,132 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { HarvesterClusterSpec } from '../../../src/api/harvester-cluster.ts';
+import { belongsTo, labels, markOf } from '../../../src/api/names.ts';
+import { inlinePoolOf } from '../../../src/clusters/blueprint/harvester.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { omit } from '../../../src/common/json.ts';
+import { ignoring } from '../../../src/kube/errors.ts';
+import { namesOf, nameTaken, type Guest } from './marks.ts';
+import { findNetwork } from './materials.ts';
+import { ipPools, type IpPool } from './resources.ts';
+import { until, type Harvester } from './session.ts';
+
+async function ownPool(
+  { client }: Harvester,
+  guest: Guest,
+): Promise<{ pool?: IpPool; freeName: string }> {
+  const { plain, unique, fits } = namesOf(guest, 'ippool');
+  const [first, second] = [
+    await client.get(ipPools, { name: plain }),
+    await client.get(ipPools, { name: unique }),
+  ];
+  if (second && !belongsTo(guest, second)) throw nameTaken(second, 'IPPool');
+  return {
+    pool: [first, second].find((pool) => belongsTo(guest, pool)),
+    freeName: fits && !first ? plain : unique,
+  };
+}
+
+/** Checks what the address depends on, and makes nothing. */
+export async function checkPool(harvester: Harvester, spec: HarvesterClusterSpec): Promise<void> {
+  const { ipamType, ipPoolRef, ipPool } = spec.loadBalancerConfig;
+  if (ipamType === 'dhcp') return;
+  if (!ipPoolRef) await findNetwork(harvester, ipPool?.vmNetwork ?? '');
+  if (!ipPoolRef || (await harvester.client.get(ipPools, { name: ipPoolRef }))) return;
+  throw new Stalled(
+    'PoolNotFound',
+    `Harvester has no IPPool ${ipPoolRef}; correct loadBalancerConfig.ipPoolRef, or create it and run "slipway retry"`,
+  );
+}
+
+/** The name of the pool that the address comes from, if it comes from one. */
+export async function ensurePool(
+  harvester: Harvester,
+  guest: Guest,
+  spec: HarvesterClusterSpec,
+): Promise<string | undefined> {
+  const inline = inlinePoolOf(spec);
+  if (!inline) {
+    await checkPool(harvester, spec);
+    await markIfInherited(harvester, guest, spec);
+    return spec.loadBalancerConfig.ipamType === 'dhcp'
+      ? undefined
+      : spec.loadBalancerConfig.ipPoolRef;
+  }
+  const { vmNetwork, ...bounds } = inline;
+  const range = {
+    subnet: bounds.subnet,
+    ...Object.fromEntries(Object.entries(bounds).filter(([, value]) => value)),
+  };
+  const wanted = {
+    description: descriptionOf(guest),
+    ranges: [range],
+    selector: { network: await findNetwork(harvester, vmNetwork) },
+  };
+  const { pool, freeName } = await ownPool(harvester, guest);
+  if (!pool) {
+    await harvester.client.create(ipPools, {
+      metadata: { name: freeName, labels: markOf(guest) },
+      spec: wanted,
+    });
+  } else if (!isDeepStrictEqual(pool.spec, wanted)) {
+    await harvester.client.patch(ipPools, pool.metadata, { spec: wanted });
+  }
+  return pool?.metadata.name ?? freeName;
+}
+
+const descriptionOf = ({ name }: Guest): string =>
+  `IP Pool for the control plane's LB of cluster ${name}`;
+
+/** The original provider wrote the name of the pool that it made into the spec, beside the inline one. */
+async function markIfInherited(
+  { client }: Harvester,
+  guest: Guest,
+  { loadBalancerConfig: { ipPool, ipPoolRef } }: HarvesterClusterSpec,
+): Promise<void> {
+  if (!ipPool || ipPoolRef !== namesOf(guest, 'ippool').plain) return;
+  const pool = await client.get(ipPools, { name: ipPoolRef });
+  if (pool?.spec.description !== descriptionOf(guest) || pool.metadata.labels?.[labels.clusterId]) {
+    return;
+  }
+  await client.patch(ipPools, pool.metadata, { metadata: { labels: markOf(guest) } });
+}
+
+/** Frees an address that the original provider took for a placeholder, as Harvester itself would. */
+export async function releaseAddress(
+  { client }: Harvester,
+  name: string,
+  holder: string,
+): Promise<void> {
+  const pool = await client.get(ipPools, { name });
+  const [address] =
+    Object.entries(pool?.status?.allocated ?? {}).find(([, each]) => each === holder) ?? [];
+  if (!pool?.status || !address) return;
+  const { allocated = {}, allocatedHistory, available } = pool.status;
+  const status = {
+    ...pool.status,
+    available: available + 1,
+    allocated: omit(allocated, address),
+    allocatedHistory: { ...allocatedHistory, [address]: holder },
+  };
+  await client.replace(ipPools, { ...pool, status });
+}
+
+/** Looked for even if the spec names none, since it may have been edited. */
+export async function removePool(harvester: Harvester, guest: Guest): Promise<void> {
+  const { client } = harvester;
+  const { pool } = (await ownPool(harvester, guest).catch(ignoring(403))) ?? {};
+  if (!pool) return;
+  let holders: string[] = [];
+  const isGone = async (): Promise<boolean> => {
+    const live = await client.get(ipPools, pool.metadata);
+    holders = Object.values(live?.status?.allocated ?? {});
+    if (live && holders.length === 0) await client.delete(ipPools, pool.metadata);
+    return !live;
+  };
+  await until(
+    harvester,
+    () =>
+      `IPPool ${pool.metadata.name} to go${holders.length > 0 ? `; ${holders.join(', ')} must give up its address` : ''}`,
+    isGone,
+  );
+}

@@ -1,0 +1,172 @@
+import type { NodeAffinity } from '../../../src/api/affinity.ts';
+import type { HarvesterMachineSpec } from '../../../src/api/harvester-machine.ts';
+import { annotations, labels, markOf } from '../../../src/api/names.ts';
+import { digest } from '../../../src/common/digest.ts';
+import { MACHINE_TYPE_LABEL, machineTypeOf, ROLE_LABEL, type Guest } from './marks.ts';
+import { HOST, type Materials } from './materials.ts';
+import { vmAnnotations, type VirtualMachine } from './resources.ts';
+
+/** Enough to find a machine's VM, and to know it from a namesake. */
+export interface VmIdentity {
+  name: string;
+  /** Names the machine on the hub. */
+  owner: string;
+  /** What the machine has recorded. It is how a VM that the original provider made is known. */
+  providerID?: string;
+}
+
+export interface VmOrder extends VmIdentity {
+  guest: Guest;
+  role: 'master' | 'worker';
+  spec: HarvesterMachineSpec;
+  /** Ignition reads only a config drive. */
+  usesIgnition?: boolean;
+}
+
+export const ownerMarkOf = ({ owner }: VmIdentity): Record<string, string> => ({
+  [labels.owner]: digest(owner),
+});
+
+export const userDataSecretOf = ({ name }: VmIdentity): string => `${name}-cloud-init`;
+
+/** The suffix makes the name a mark, and is the same on every try. */
+export const claimNameOf = ({ name, owner }: VmIdentity, index: number): string =>
+  `${name}-disk-${index}-${digest(owner).slice(0, 5)}`;
+
+export function vmManifest(
+  order: VmOrder,
+  materials: Materials,
+  namespace: string,
+  runStrategy: 'Always' | 'Halted',
+): VirtualMachine {
+  const {
+    name,
+    owner,
+    guest,
+    role,
+    spec: { cpu, memory, nodeAffinity, workloadAffinity },
+  } = order;
+  const peers = { ...markOf(guest), [ROLE_LABEL]: role };
+  const vmLabels = {
+    'harvesterhci.io/creator': 'harvester',
+    'harvesterhci.io/vmName': name,
+    'harvesterhci.io/vmNamePrefix': name,
+    ...(role === 'master' && { [MACHINE_TYPE_LABEL]: machineTypeOf(guest) }),
+    ...peers,
+    ...ownerMarkOf(order),
+  };
+  const disks = materials.disks.map((disk, index) => ({
+    ...disk,
+    name: `disk-${index}`,
+    claimName: claimNameOf(order, index),
+  }));
+  const claims = disks.map(({ claimName, image, size, storageClass }) => ({
+    metadata: {
+      name: claimName,
+      namespace,
+      annotations: image ? { [vmAnnotations.imageId]: image } : undefined,
+    },
+    spec: {
+      accessModes: ['ReadWriteMany'],
+      volumeMode: 'Block',
+      resources: { requests: { storage: size } },
+      storageClassName: storageClass,
+    },
+  }));
+  const nics = materials.networks.map((networkName, index) => ({
+    name: `nic-${index + 1}`,
+    multus: { networkName },
+  }));
+  const userData = {
+    name: 'cloudinitdisk',
+    [order.usesIgnition ? 'cloudInitConfigDrive' : 'cloudInitNoCloud']: {
+      secretRef: { name: userDataSecretOf(order) },
+    },
+  };
+  const onVirtio = { disk: { bus: 'virtio' } };
+
+  return {
+    metadata: {
+      name,
+      namespace,
+      labels: vmLabels,
+      annotations: {
+        [annotations.owner]: owner,
+        [vmAnnotations.claimTemplates]: JSON.stringify(claims),
+        'networks.harvesterhci.io/ips': '[]',
+      },
+    },
+    spec: {
+      runStrategy,
+      template: {
+        metadata: {
+          labels: vmLabels,
+          annotations: {
+            'harvesterhci.io/diskNames': JSON.stringify(disks.map(({ claimName }) => claimName)),
+            'harvesterhci.io/sshNames': JSON.stringify([materials.keyPair.name]),
+          },
+        },
+        spec: {
+          hostname: name,
+          domain: {
+            // The three multiply.
+            cpu: { cores: cpu, sockets: 1, threads: 1 },
+            memory: { guest: memory },
+            resources: { requests: { memory }, limits: { memory, cpu: String(cpu) } },
+            devices: {
+              disks: [
+                ...disks.map((disk) => ({
+                  name: disk.name,
+                  ...onVirtio,
+                  bootOrder: disk.bootOrder,
+                })),
+                { name: userData.name, ...onVirtio },
+              ],
+              interfaces: nics.map((nic) => ({ name: nic.name, model: 'virtio', bridge: {} })),
+              inputs: [{ name: 'tablet', type: 'tablet', bus: 'usb' }],
+            },
+          },
+          networks: nics,
+          volumes: [
+            ...disks.map((disk) => ({
+              name: disk.name,
+              persistentVolumeClaim: { claimName: disk.claimName },
+            })),
+            userData,
+          ],
+          affinity: {
+            nodeAffinity: confinedTo(materials.domain, nodeAffinity),
+            podAffinity: workloadAffinity,
+            podAntiAffinity: {
+              preferredDuringSchedulingIgnoredDuringExecution: [
+                {
+                  weight: 1,
+                  podAffinityTerm: { topologyKey: HOST, labelSelector: { matchLabels: peers } },
+                },
+              ],
+            },
+          },
+        },
+      },
+    },
+  };
+}
+
+/** Terms are alternatives, so each must require the domain. */
+function confinedTo(
+  domain: Materials['domain'],
+  affinity: NodeAffinity | undefined,
+): NodeAffinity | undefined {
+  if (!domain) return affinity;
+  const given = affinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const nodeSelectorTerms = (given.length > 0 ? given : [{}]).map(
+    (term: (typeof given)[number]) => ({
+      ...term,
+      matchExpressions: [
+        ...(term.matchExpressions ?? []),
+        { key: domain.key, operator: 'In', values: [domain.value] },
+      ],
+    }),
+  );
+  return { ...affinity, requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } };
+}

@@ -1,0 +1,162 @@
+// From the names in a claim to vCenter's objects.
+import { z } from 'zod';
+import { VSPHERE_BLOCK } from '../../../src/clusters/blueprint/vsphere.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { formatList } from '../../../src/common/text.ts';
+import type { Vsphere } from './session.ts';
+import { flag, many, ref } from './vcenter/shapes.ts';
+import type { Ref } from './vcenter/soap.ts';
+
+/** For each thing: the datacenter's folder that it is under, its types, and the field that names it. */
+const PLACES = {
+  template: {
+    root: 'vm',
+    types: ['VirtualMachine'],
+    field: 'vcenterTemplate',
+    reason: 'ImageNotFound',
+  },
+  folder: { root: 'vm', types: ['Folder'], field: 'vcenterFolder', reason: 'FolderNotFound' },
+  datastore: {
+    root: 'datastore',
+    types: ['Datastore'],
+    field: 'vcenterDataStore',
+    reason: 'DatastoreNotFound',
+  },
+  'resource pool': {
+    root: 'host',
+    types: ['ResourcePool'],
+    field: 'vcenterResourcePool',
+    reason: 'ResourcePoolNotFound',
+  },
+  network: {
+    root: 'network',
+    types: ['Network', 'DistributedVirtualPortgroup', 'OpaqueNetwork'],
+    field: 'vcenterNetwork',
+    reason: 'NetworkNotFound',
+  },
+};
+
+const named = z.object({ name: z.string() });
+
+const atPath = ({ vcenter }: Vsphere, inventoryPath: string): Promise<Ref | undefined> =>
+  vcenter.call(
+    'FindByInventoryPath',
+    'searchIndex',
+    { inventoryPath: inventoryPath.replace(/^\/+/, '') },
+    ref.optional(),
+  );
+
+/** vCenter stores these three characters of a name escaped. */
+export const unescaped = (name: string): string =>
+  name.replaceAll(/%(25|2f|5c)/gi, decodeURIComponent);
+
+/** Where a name that is wrong must be corrected. */
+function sourceOf({ access, account, cluster }: Vsphere, field: string, name: string): string {
+  const defaults: Record<string, [string, boolean] | undefined> = {
+    vcenterTemplate: ['images', !cluster.spec.providerVsphereSpec?.vcenterTemplate],
+    vcenterDataCenter: ['vsphere.datacenter', name === access.datacenter],
+    vcenterDataStore: ['vsphere.datastore', name === access.datastore],
+    vcenterResourcePool: ['vsphere.resourcePool', name === access.resourcePool],
+  };
+  const [accountField, isAccounts] = defaults[field] ?? [];
+  return isAccounts
+    ? `spec.${accountField} of CloudAccount ${account.metadata.name}`
+    : `${VSPHERE_BLOCK}.${field}`;
+}
+
+/** `name` is a full inventory path, a path within the datacenter, or a name that occurs once in it. */
+export async function locate(
+  vsphere: Vsphere,
+  what: keyof typeof PLACES,
+  name: string,
+): Promise<Ref> {
+  const {
+    vcenter,
+    settings: { datacenter },
+    access,
+  } = vsphere;
+  const { root, types, field, reason } = PLACES[what];
+  const home = `/${datacenter.replace(/^\/|\/$/g, '')}/`;
+  const container = await atPath(vsphere, home + root);
+  if (container?.type !== 'Folder') {
+    throw new Stalled(
+      'DatacenterNotFound',
+      `vCenter ${access.server} has no datacenter ${JSON.stringify(datacenter)}; correct ${sourceOf(vsphere, 'vcenterDataCenter', datacenter)}, with its path if it is in a folder`,
+    );
+  }
+  const within = name.startsWith(home) ? name.slice(home.length) : name;
+  const exact = await atPath(
+    vsphere,
+    home + (within.split('/')[0] === root ? within : `${root}/${within}`),
+  );
+  if (exact && types.includes(exact.type)) return exact;
+
+  const all = await vcenter.list(types[0] ?? '', named, container);
+  const [only, ...others] = all.filter((each) => unescaped(each.name) === name);
+  if (only && others.length === 0) return only.ref;
+
+  const source = sourceOf(vsphere, field, name);
+  // The names of other people's VMs and folders are none of a requester's business.
+  const choices =
+    root === 'datastore' || root === 'network'
+      ? ` (it has ${formatList(all.map((each) => each.name))})`
+      : '';
+  throw new Stalled(
+    reason,
+    only
+      ? `datacenter ${datacenter} has ${others.length + 1} of ${what} ${JSON.stringify(name)}; give its path in ${source}`
+      : `datacenter ${datacenter} has no ${what} ${JSON.stringify(name)}${choices}; correct ${source}, or add it and run "slipway retry"`,
+  );
+}
+
+/** A claim that could name any VM could read anyone's disks. An administrator may list what they like. */
+export async function locateTemplate(vsphere: Vsphere, name: string): Promise<Ref> {
+  const template = await locate(vsphere, 'template', name);
+  const { 'config.template': isTemplate } = await vsphere.vcenter.read(
+    template,
+    z.object({ 'config.template': flag }),
+  );
+  if (isTemplate || vsphere.account.spec.images?.some((image) => image.name === name)) {
+    return template;
+  }
+  throw new Stalled(
+    'ImageNotFound',
+    `${JSON.stringify(name)} is a VM and not a template; correct ${VSPHERE_BLOCK}.vcenterTemplate`,
+  );
+}
+
+const computeCluster = z.object({
+  host: many(ref),
+  configurationEx: z.object({ drsConfig: z.object({ enabled: flag }) }),
+});
+const hostState = z.object({
+  'runtime.connectionState': z.string(),
+  'runtime.inMaintenanceMode': flag,
+  datastore: many(ref),
+});
+
+/** Only a cluster without DRS must be told the host. Its machines take the hosts in turn. */
+export async function chooseHost(
+  { vcenter, settings }: Vsphere,
+  place: { pool: Ref; datastore: Ref },
+  turn: number,
+): Promise<Ref | undefined> {
+  const { owner } = await vcenter.read(place.pool, z.object({ owner: ref }));
+  if (owner.type !== 'ClusterComputeResource') return undefined;
+  const { host: hosts, configurationEx } = await vcenter.read(owner, computeCluster);
+  if (configurationEx.drsConfig.enabled) return undefined;
+  const states = await Promise.all(hosts.map((each) => vcenter.read(each, hostState)));
+  const usable = hosts.filter((_, index) => {
+    const state = states[index];
+    return (
+      state?.['runtime.connectionState'] === 'connected' &&
+      !state['runtime.inMaintenanceMode'] &&
+      state.datastore.some(({ id }) => id === place.datastore.id)
+    );
+  });
+  if (usable.length > 0) return usable[turn % usable.length];
+  throw new Stalled(
+    'DatastoreNotFound',
+    `no working host of ${settings.resourcePool} has datastore ${settings.datastore}; correct ${VSPHERE_BLOCK}.vcenterDataStore, or mend the hosts and run "slipway retry"`,
+  );
+}

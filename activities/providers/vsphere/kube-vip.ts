@@ -1,0 +1,81 @@
+import { API_PORT } from '../../../src/api/names.ts';
+import type { Boot, BootAdditions } from '../../../src/clusters/kubeadm/configuration.ts';
+import { minorOf } from '../../../src/common/versions.ts';
+import { toYaml } from '../../../src/kube/yaml.ts';
+
+const MANIFEST = '/etc/kubernetes/manifests/kube-vip.yaml';
+/** Moved into place later, so it must be on the same file system, and outside the kubelet's sight. */
+const NEXT_MANIFEST = '/etc/kubernetes/kube-vip.next.yaml';
+const HOSTS = '/etc/kubernetes/kube-vip.hosts';
+const ADMIN = '/etc/kubernetes/admin.conf';
+const SUPER_ADMIN = '/etc/kubernetes/super-admin.conf';
+const FIRST_SUPER_ADMIN_MINOR = 29;
+
+interface KubeVip {
+  image: string;
+  address: string;
+  version: string;
+}
+
+/**
+ * A static Pod on each master, of which the elected one holds the API server's address. Since 1.29
+ * admin.conf gets its rights late in `kubeadm init`, by a call to that very address.
+ */
+export function kubeVip(settings: KubeVip, role: Boot['role']): BootAdditions {
+  if (role === 'worker') return {};
+  const file = (path: string, content: string) => ({ path, permissions: '0600', content });
+  // A file and not hostAliases, which a static Pod lacks until its Node has an address.
+  const hosts = file(HOSTS, '127.0.0.1 localhost kubernetes\n');
+  if (role === 'master' || minorOf(settings.version) < FIRST_SUPER_ADMIN_MINOR) {
+    return { files: [hosts, file(MANIFEST, pod(settings, ADMIN))] };
+  }
+  return {
+    files: [
+      hosts,
+      file(MANIFEST, pod(settings, SUPER_ADMIN)),
+      file(NEXT_MANIFEST, pod(settings, ADMIN)),
+    ],
+    afterKubeadm: [`mv ${NEXT_MANIFEST} ${MANIFEST}`],
+  };
+}
+
+function pod({ image, address }: KubeVip, kubeconfig: string): string {
+  const env = {
+    address,
+    port: String(API_PORT),
+    cp_enable: 'true',
+    cp_namespace: 'kube-system',
+    vip_arp: 'true',
+    vip_cidr: '32',
+    vip_leaderelection: 'true',
+    vip_leaseduration: '15',
+    vip_renewdeadline: '10',
+    vip_retryperiod: '2',
+  };
+  const container = {
+    name: 'kube-vip',
+    image,
+    imagePullPolicy: 'IfNotPresent',
+    args: ['manager'],
+    env: Object.entries(env).map(([name, value]) => ({ name, value })),
+    securityContext: { capabilities: { add: ['NET_ADMIN', 'NET_RAW'] } },
+    volumeMounts: [
+      { name: 'kubeconfig', mountPath: ADMIN, readOnly: true },
+      { name: 'hosts', mountPath: '/etc/hosts', readOnly: true },
+    ],
+  };
+  return toYaml({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name: 'kube-vip', namespace: 'kube-system' },
+    spec: {
+      hostNetwork: true,
+      priorityClassName: 'system-node-critical',
+      containers: [container],
+      volumes: [
+        { name: 'kubeconfig', hostPath: { path: kubeconfig, type: 'File' } },
+        { name: 'hosts', hostPath: { path: HOSTS, type: 'File' } },
+      ],
+    },
+  });
+}

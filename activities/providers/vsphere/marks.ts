@@ -1,0 +1,85 @@
+// How Slipway marks its VMs, and finds them again. The instance UUID is the mark: a rename or a move
+// keeps it, and a copy that someone makes does not.
+import { z } from 'zod';
+import { hostNameOf } from '../../../src/clusters/maintenance/machines.ts';
+import { digest } from '../../../src/common/digest.ts';
+import type { Instance, MachineIdentity } from '../contract.ts';
+import type { Vsphere } from './session.ts';
+import { extraConfigShape } from './vcenter/extra-config.ts';
+import { ref, tolerating } from './vcenter/shapes.ts';
+import type { Ref } from './vcenter/soap.ts';
+
+/** Keys of a VM's advanced settings. */
+export const NOTES = {
+  machine: 'slipway.machine',
+  role: 'slipway.role',
+  /** vCenter does not remember what a VM was cloned from. */
+  template: 'slipway.template',
+  /** The keys of the disks that came from the template, and may be destroyed with the VM. */
+  disks: 'slipway.disks',
+} as const;
+
+const vmShape = z.object({
+  name: z.string(),
+  'config.uuid': z.string().optional(),
+  'config.extraConfig': extraConfigShape,
+  'runtime.powerState': z.string(),
+  'guest.ipAddress': z.string().optional(),
+});
+
+export interface OwnVm {
+  ref: Ref;
+  instance: Instance;
+  notes: Partial<Record<string, string>>;
+  isOff: boolean;
+}
+
+/** The first half says which cluster, and the second which machine. */
+export function instanceUuidOf({ cluster: { spec } }: Vsphere, name: string): string {
+  const digits = digest(spec.id).slice(0, 16) + digest([spec.id, name]).slice(0, 16);
+  return digits.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+}
+
+export async function findVm(
+  vsphere: Vsphere,
+  { name }: MachineIdentity,
+): Promise<OwnVm | undefined> {
+  const query = { uuid: instanceUuidOf(vsphere, name), vmSearch: true, instanceUuid: true };
+  const vm = await vsphere.vcenter.call('FindByUuid', 'searchIndex', query, ref.optional());
+  return vm && readVm(vsphere, vm);
+}
+
+export async function findVms(vsphere: Vsphere): Promise<OwnVm[]> {
+  const clusterHalf = instanceUuidOf(vsphere, '').slice(0, 18);
+  const all = await vsphere.vcenter.list(
+    'VirtualMachine',
+    z.object({ 'summary.config.instanceUuid': z.string().optional() }),
+  );
+  const own = all.filter((vm) => vm['summary.config.instanceUuid']?.startsWith(clusterHalf));
+  return (await Promise.all(own.map((vm) => readVm(vsphere, vm.ref)))).filter(
+    (vm) => vm !== undefined,
+  );
+}
+
+async function readVm({ vcenter, cluster }: Vsphere, vm: Ref): Promise<OwnVm | undefined> {
+  const found = await vcenter.read(vm, vmShape).catch(tolerating('ManagedObjectNotFound'));
+  if (!found) return undefined;
+  if (!found['config.uuid']) {
+    throw new Error(
+      `vCenter cannot read the files of VM ${found.name}; it is still being made, or its host or datastore is away`,
+    );
+  }
+  const notes = found['config.extraConfig'];
+  const machine: MachineIdentity = {
+    name: notes[NOTES.machine] ?? '',
+    role: notes[NOTES.role] === 'master' ? 'master' : 'worker',
+  };
+  const instance = {
+    ...machine,
+    // The BIOS UUID, which is what the guest and the cloud controller see.
+    providerID: `vsphere://${found['config.uuid']}`,
+    nodeName: hostNameOf(cluster.spec, machine),
+    address: found['guest.ipAddress'] || undefined,
+  };
+  return { ref: vm, instance, notes, isOff: found['runtime.powerState'] === 'poweredOff' };
+}

@@ -1,0 +1,83 @@
+import { API_PORT } from '../../../src/api/names.ts';
+import { chooseImage } from '../../../src/clusters/blueprint/claim.ts';
+import { VSPHERE_BLOCK } from '../../../src/clusters/blueprint/vsphere.ts';
+import { addressTaken, holdersOf } from '../../../src/clusters/claims/claim-plan.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { diskSizeKiB, hardwareOf } from './hardware.ts';
+import { chooseHost, locate, locateTemplate } from './inventory.ts';
+import { findVms } from './marks.ts';
+import type { Vsphere } from './session.ts';
+import { many, ref } from './vcenter/shapes.ts';
+
+export async function preflight(vsphere: Vsphere): Promise<string> {
+  await checkThumbprint(vsphere);
+  const image = templateOf(vsphere);
+  await checkLaunch(vsphere, image);
+  await checkNoVmHasAddress(vsphere);
+  return image;
+}
+
+export const templateOf = ({ cluster, account }: Vsphere): string =>
+  cluster.spec.providerVsphereSpec?.vcenterTemplate ||
+  (chooseImage(cluster.spec, account).name ?? '');
+
+/** Finds all that a clone needs. */
+export async function checkLaunch(vsphere: Vsphere, image: string): Promise<void> {
+  const { settings } = vsphere;
+  diskSizeKiB(vsphere, await hardwareOf(vsphere, await locateTemplate(vsphere, image)), image);
+  await locate(vsphere, 'folder', settings.folder);
+  const datastore = await locate(vsphere, 'datastore', settings.datastore);
+  const pool = await locate(vsphere, 'resource pool', settings.resourcePool);
+  await chooseHost(vsphere, { datastore, pool }, 0);
+  await locate(vsphere, 'network', settings.network);
+}
+
+/** Only here: a claim is frozen, and a renewed certificate must not lock its cluster in. */
+async function checkThumbprint({
+  vcenter,
+  access,
+  settings: { thumbprint },
+}: Vsphere): Promise<void> {
+  if (!thumbprint) return;
+  const shown = await vcenter.connection.thumbprints();
+  if (shown.includes(thumbprint)) return;
+  const alike = shown.find(({ length }) => length === thumbprint.length);
+  throw new Stalled(
+    'CertificateRefused',
+    `the certificate of vCenter ${access.server} has the thumbprint ${alike}, not ${thumbprint}; correct ${VSPHERE_BLOCK}.vcenterThumbprint, or leave it out`,
+  );
+}
+
+async function checkNoVmHasAddress(vsphere: Vsphere): Promise<void> {
+  const {
+    vcenter,
+    settings: { apiAddress },
+  } = vsphere;
+  const holders = await vcenter.call(
+    'FindAllByIp',
+    'searchIndex',
+    { ip: apiAddress, vmSearch: true },
+    many(ref),
+  );
+  if (holders.length === 0) return;
+  const own = (await findVms(vsphere)).map((vm) => vm.ref.id);
+  if (holders.some(({ id }) => !own.includes(id))) throw addressTaken(apiAddress, 'a VM');
+}
+
+/** Two claims can pass the checks for one address at the same moment. At most one gets past this. */
+export async function reserveAddress({
+  hub,
+  cluster,
+  settings: { apiAddress },
+}: Vsphere): Promise<string> {
+  const rivals = (await holdersOf(apiAddress, hub)).filter(
+    ({ spec }) => spec.id !== cluster.spec.id,
+  );
+  const rankOf = ({ metadata, spec }: typeof cluster): string =>
+    `${metadata.creationTimestamp} ${spec.id}`;
+  const isBeaten = rivals.some(
+    (rival) => rival.status?.endpoint || rankOf(rival) < rankOf(cluster),
+  );
+  if (isBeaten && !cluster.status?.endpoint) throw addressTaken(apiAddress);
+  return `${apiAddress}:${API_PORT}`;
+}

@@ -1,0 +1,87 @@
+import type { CloudAccount } from '../../../src/api/cloud-account.ts';
+import { SYSTEM_NAMESPACE } from '../../../src/api/names.ts';
+import type { VsphereAccount } from '../../../src/api/vsphere-account.ts';
+import { vsphereSettings } from '../../../src/clusters/blueprint/vsphere.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { readSystemSecret } from '../../../src/runtime/system-secret.ts';
+import type { ProviderInput } from '../contract.ts';
+import type { Vcenter } from './vcenter/client.ts';
+import { UntrustedCertificate } from './vcenter/connection.ts';
+import { VcenterFault } from './vcenter/shapes.ts';
+
+/** The shared login, for one step on one cluster, and what that cluster asks of vSphere. */
+export interface Vsphere extends ProviderInput {
+  vcenter: Vcenter;
+  access: VsphereAccount;
+  settings: ReturnType<typeof vsphereSettings>;
+}
+
+/** The faults that no retry cures: their types, the reason to report and the way out. */
+const FINAL: [types: RegExp, reason: string, wayOut: string][] = [
+  [/^NoPermission$/, 'NotAuthorized', 'grant its user that privilege, then run "slipway retry"'],
+  [
+    /^(Insufficient\w+|NoDiskSpace|NotEnough\w+|NoCompatibleHost|VmLimitLicense)$/,
+    'QuotaExceeded',
+    'make room in the resource pool or the datastore, then run "slipway retry"',
+  ],
+  [
+    /^(Invalid(Argument|Name|Datastore\w*|Device\w+|VmConfig)|CannotAccess\w+|Num\w+Supported|MemorySize\w+|NotSupported|DatacenterMismatch|File(AlreadyExists|NotFound|Fault|TooLarge)|CannotCreateFile|GenericVmConfigFault|InvalidRequest)$/,
+    'RequestRefused',
+    'correct the claim, or mend that and run "slipway retry"',
+  ],
+];
+
+/** Only the account says where its password goes, and which certificate must be there. */
+export async function logIn({
+  hub,
+  vcenters,
+  account: { metadata, spec },
+}: Omit<ProviderInput, 'cluster'>): Promise<Pick<Vsphere, 'vcenter' | 'access'>> {
+  const { vsphere: access, credentialsSecretRef } = spec;
+  if (!access || !credentialsSecretRef) {
+    throw new Stalled(
+      'AccountNotFound',
+      `CloudAccount ${metadata.name} is not on vSphere, where its clusters live; an administrator must create it again`,
+    );
+  }
+  const read = async (key: string): Promise<string> => {
+    const { text } = await readSystemSecret(
+      hub,
+      { ...credentialsSecretRef, key },
+      `CloudAccount ${metadata.name}`,
+    );
+    // A Secret that was made from a file ends in a line break, which no password can.
+    return text.replace(/^\uFEFF|[\r\n]+$/g, '');
+  };
+  const { server, thumbprint, caBundle } = access;
+  const [username, password] = [await read('username'), await read('password')];
+  const vcenter = vcenters.of({ server, thumbprint, caBundle, username, password });
+  return { vcenter, access };
+}
+
+export const openSession = async (input: ProviderInput): Promise<Vsphere> => ({
+  ...input,
+  ...(await logIn(input)),
+  settings: vsphereSettings(input.cluster.spec),
+});
+
+/** Says whether what vCenter answered is final, and what to do about it. */
+export function explain(error: unknown, { metadata, spec }: CloudAccount): unknown {
+  const account = `CloudAccount ${metadata.name}`;
+  if (error instanceof UntrustedCertificate) {
+    return new Stalled(
+      'CertificateRefused',
+      `${error.message}; an administrator must check it, and correct vsphere.thumbprint or vsphere.caBundle of ${account}`,
+    );
+  }
+  if (!(error instanceof VcenterFault)) return error;
+  if (error.type === 'InvalidLogin') {
+    return new Stalled(
+      'CredentialsRefused',
+      `vCenter ${spec.vsphere?.server} refused the username or password of ${account}; an administrator must correct Secret ${SYSTEM_NAMESPACE}/${spec.credentialsSecretRef?.name}, or mend the user and run "slipway retry" a minute later`,
+    );
+  }
+  const message = `on the vCenter of ${account}, ${error.message}`;
+  const [, reason, wayOut] = FINAL.find(([types]) => types.test(error.type)) ?? [];
+  return reason ? new Stalled(reason, `${message}; ${wayOut}`) : new Error(message);
+}

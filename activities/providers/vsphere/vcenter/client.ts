@@ -1,0 +1,227 @@
+import { z } from 'zod';
+import { measured } from '../../../../src/common/metrics.ts';
+import { waitFor } from '../../../../src/common/wait.ts';
+import { Connection, type VcenterAddress } from './connection.ts';
+import { isFault, localizedFault, many, ref, VcenterFault } from './shapes.ts';
+import { Ref, type Struct } from './soap.ts';
+
+export interface VcenterAccess extends VcenterAddress {
+  username: string;
+  password: string;
+}
+
+const serviceContent = z.object({
+  rootFolder: ref,
+  propertyCollector: ref,
+  searchIndex: ref,
+  sessionManager: ref,
+  viewManager: ref,
+  about: z.object({ instanceUuid: z.string().optional() }),
+});
+type Services = z.output<typeof serviceContent>;
+
+interface Session {
+  services: Services;
+  cookie?: string;
+}
+
+const page = z
+  .object({
+    token: z.string().optional(),
+    objects: many(
+      z.object({
+        obj: ref,
+        propSet: many(z.object({ name: z.string(), val: z.unknown() })),
+        missingSet: many(z.object({ fault: localizedFault })),
+      }),
+    ),
+  })
+  .or(
+    z
+      .literal('')
+      .optional()
+      .transform(() => ({ token: undefined, objects: [] })),
+  );
+
+const taskInfo = z.object({
+  info: z.object({ state: z.string(), error: localizedFault.optional() }),
+});
+
+/** Well before vCenter's own 30 minutes. */
+const IDLE_LOGOUT_MS = 10 * 60_000;
+/** By default, five failures in three minutes lock an account. */
+const REFUSAL_MEMORY_MS = 60_000;
+const TASK_TIMEOUT_MS = 40 * 60_000;
+
+/** One user's login on one vCenter. It logs in when it must, and out when it is idle. */
+export class Vcenter {
+  readonly connection: Connection;
+  readonly #access: VcenterAccess;
+  #session?: Promise<Session>;
+  #idle?: NodeJS.Timeout;
+
+  constructor(access: VcenterAccess) {
+    this.#access = access;
+    this.connection = new Connection(access);
+  }
+
+  /** `on` is a managed object, or one of the services that every vCenter has. */
+  call<T>(
+    method: string,
+    on: Ref | Exclude<keyof Services, 'about'>,
+    args: Struct,
+    returns: z.ZodType<T>,
+  ): Promise<T> {
+    return this.#loggedIn(async ({ services, cookie }) => {
+      const _this = on instanceof Ref ? on : services[on];
+      const { result } = await measured('vSphere', method, () =>
+        this.connection.send(method, { _this, ...args }, cookie),
+      );
+      return returns.parse(result);
+    });
+  }
+
+  /** Stays the same when vCenter is renamed or upgraded. */
+  id(): Promise<string | undefined> {
+    return this.#loggedIn(({ services }) => Promise.resolve(services.about.instanceUuid));
+  }
+
+  /** The properties that are the keys of `shape`. */
+  async read<Shape extends z.ZodObject>(object: Ref, shape: Shape): Promise<z.output<Shape>> {
+    const [found] = await this.#retrieve(object.type, shape, { obj: object });
+    if (found) return found;
+    throw new VcenterFault('RetrievePropertiesEx', {
+      fault: { $type: 'ManagedObjectNotFound' },
+      localizedMessage: object.id,
+    });
+  }
+
+  /** The same for every object of a type, at any depth under `container`, that can be read. */
+  async list<Shape extends z.ZodObject>(
+    type: string,
+    shape: Shape,
+    container?: Ref,
+  ): Promise<(z.output<Shape> & { ref: Ref })[]> {
+    container ??= await this.#loggedIn(({ services }) => Promise.resolve(services.rootFolder));
+    const view = await this.call(
+      'CreateContainerView',
+      'viewManager',
+      { container, type, recursive: true },
+      ref,
+    );
+    const selectSet = { $type: 'TraversalSpec', type: view.type, path: 'view' };
+    try {
+      return await this.#retrieve(type, shape, { obj: view, skip: true, selectSet });
+    } finally {
+      await this.call('DestroyView', view, {}, z.unknown()).catch(() => undefined);
+    }
+  }
+
+  /** Starts a task and waits for it. The task goes on if `signal` ends the wait. */
+  async run(method: string, on: Ref, args: Struct, signal?: AbortSignal): Promise<void> {
+    signal?.throwIfAborted();
+    const error = await this.outcomeOf(await this.call(method, on, args, ref), signal);
+    if (error) throw new VcenterFault(method, error);
+  }
+
+  /** Waits for a task, and returns its error if it has one. */
+  async outcomeOf(
+    task: Ref,
+    signal?: AbortSignal,
+  ): Promise<z.output<typeof localizedFault> | undefined> {
+    const ended = async () => {
+      const { info } = await this.read(task, taskInfo);
+      return ['success', 'error'].includes(info.state) && info;
+    };
+    const { error } = await waitFor(ended, {
+      signal,
+      intervalMs: 3000,
+      timeoutMs: TASK_TIMEOUT_MS,
+      onTimeout: () => new Error(`still waiting for ${task.id} on vCenter ${this.#access.server}`),
+    });
+    return error;
+  }
+
+  async logout(): Promise<void> {
+    const ending = this.#session;
+    this.#session = undefined;
+    await ending
+      ?.then(({ services, cookie }) =>
+        this.connection.send('Logout', { _this: services.sessionManager }, cookie),
+      )
+      .catch(() => undefined);
+  }
+
+  #retrieve<Shape extends z.ZodObject>(
+    type: string,
+    shape: Shape,
+    objectSet: Struct,
+  ): Promise<(z.output<Shape> & { ref: Ref })[]> {
+    return this.#loggedIn(async ({ services, cookie }) => {
+      const next = async (method: string, args: Struct) =>
+        page.parse(
+          (
+            await this.connection.send(
+              method,
+              { _this: services.propertyCollector, ...args },
+              cookie,
+            )
+          ).result,
+        );
+      const specSet = { propSet: { type, pathSet: Object.keys(shape.shape) }, objectSet };
+      let { token, objects } = await next('RetrievePropertiesEx', { specSet, options: {} });
+      while (token) {
+        const more = await next('ContinueRetrievePropertiesEx', { token });
+        [token, objects] = [more.token, [...objects, ...more.objects]];
+      }
+      return objects.flatMap(({ obj, propSet, missingSet: [missing] }) => {
+        // This is also how an expired login shows, with no fault in the response itself.
+        if (missing && (!objectSet.selectSet || missing.fault.fault.$type === 'NotAuthenticated')) {
+          throw new VcenterFault('RetrievePropertiesEx', missing.fault);
+        }
+        const properties = Object.fromEntries(propSet.map(({ name, val }) => [name, val]));
+        return missing ? [] : [{ ...shape.parse(properties), ref: obj }];
+      });
+    });
+  }
+
+  /** A call that finds its login expired did nothing, so it is repeated once. */
+  async #loggedIn<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    clearTimeout(this.#idle);
+    this.#idle = setTimeout(() => void this.logout(), IDLE_LOGOUT_MS).unref();
+    const session = (this.#session ??= this.#login());
+    try {
+      return await work(await session);
+    } catch (error) {
+      if (!isFault(error, 'NotAuthenticated')) throw error;
+      this.#drop(session);
+      return work(await (this.#session ??= this.#login()));
+    }
+  }
+
+  #login(): Promise<Session> {
+    const { username: userName, password } = this.#access;
+    const session = this.connection
+      .send('RetrieveServiceContent', { _this: new Ref('ServiceInstance', 'ServiceInstance') })
+      .then(async ({ result }) => {
+        const services = serviceContent.parse(result);
+        const { cookie } = await this.connection.send('Login', {
+          _this: services.sessionManager,
+          userName,
+          password,
+        });
+        return { services, cookie };
+      });
+    session.catch((error: unknown) => {
+      if (isFault(error, 'InvalidLogin')) {
+        setTimeout(() => this.#drop(session), REFUSAL_MEMORY_MS).unref();
+      } else this.#drop(session);
+    });
+    return session;
+  }
+
+  /** Unless another caller has already replaced it. */
+  #drop(session: Promise<Session>): void {
+    if (this.#session === session) this.#session = undefined;
+  }
+}

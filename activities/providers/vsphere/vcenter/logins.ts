@@ -1,0 +1,18 @@
+import { digest } from '../../../../src/common/digest.ts';
+import { Vcenter, type VcenterAccess } from './client.ts';
+
+/** The logins of one process. vCenter allows only so many, for all its users together. */
+export class VcenterLogins {
+  readonly #clients = new Map<string, Vcenter>();
+
+  of(access: VcenterAccess): Vcenter {
+    const key = digest(access);
+    const client = this.#clients.get(key) ?? new Vcenter(access);
+    this.#clients.set(key, client);
+    return client;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#clients.values()].map((client) => client.logout()));
+  }
+}

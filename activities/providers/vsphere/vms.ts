@@ -1,0 +1,212 @@
+import { z } from 'zod';
+import { hostNameOf, ordinalOf } from '../../../src/clusters/maintenance/machines.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { toBase64 } from '../../../src/kube/builtin.ts';
+import type { Instance, MachineIdentity } from '../contract.ts';
+import { hardwareOf, newCard, removalOf, resizing } from './hardware.ts';
+import { chooseHost, locate, locateTemplate } from './inventory.ts';
+import { findVm, instanceUuidOf, NOTES, type OwnVm } from './marks.ts';
+import type { Vsphere } from './session.ts';
+import { extraConfig } from './vcenter/extra-config.ts';
+import { isFault, many, ref, tolerating, VcenterFault } from './vcenter/shapes.ts';
+import type { Ref, Struct } from './vcenter/soap.ts';
+
+const reconfigure = ({ vcenter, signal }: Vsphere, vm: Ref, spec: Struct): Promise<void> =>
+  vcenter.run('ReconfigVM_Task', vm, { spec }, signal);
+
+/** Waits for the tasks that are running on a VM or a template, whoever started them. */
+async function awaitTasks({ vcenter, signal }: Vsphere, entity: Ref): Promise<void> {
+  const { recentTask } = await vcenter.read(entity, z.object({ recentTask: many(ref) }));
+  for (const task of recentTask) {
+    await vcenter.outcomeOf(task, signal).catch(tolerating('ManagedObjectNotFound'));
+  }
+}
+
+/** The VM stays off until it has its boot data. */
+export async function ensureMachine(
+  vsphere: Vsphere,
+  machine: MachineIdentity,
+  image: string,
+): Promise<Instance> {
+  const vm = (await findVm(vsphere, machine)) ?? (await clone(vsphere, machine, image));
+  await awaitTasks(vsphere, vm.ref);
+  const change = vm.isOff && resizing(vsphere, await hardwareOf(vsphere, vm.ref), image);
+  if (change) await reconfigure(vsphere, vm.ref, change);
+  return vm.instance;
+}
+
+/** In full, since a linked clone's disk cannot grow and ties the cluster to its template. */
+async function clone(vsphere: Vsphere, machine: MachineIdentity, image: string): Promise<OwnVm> {
+  const { vcenter, settings, cluster, signal } = vsphere;
+  const name = hostNameOf(cluster.spec, machine);
+  const template = await locateTemplate(vsphere, image);
+  const folder = await locate(vsphere, 'folder', settings.folder);
+  const { disks, cards } = await hardwareOf(vsphere, template);
+  const datastore = await locate(vsphere, 'datastore', settings.datastore);
+  const pool = await locate(vsphere, 'resource pool', settings.resourcePool);
+  const host = await chooseHost(vsphere, { datastore, pool }, ordinalOf(machine));
+  const location = {
+    folder,
+    datastore,
+    diskMoveType: 'moveAllDiskBackingsAndConsolidate',
+    pool,
+    host,
+  };
+  const config = {
+    instanceUuid: instanceUuidOf(vsphere, machine.name),
+    annotation: `Made by Slipway for cluster ${cluster.metadata.namespace}/${cluster.metadata.name}`,
+    // The storage driver finds a volume in the guest by its UUID.
+    flags: { diskUuidEnabled: true },
+    deviceChange: [
+      ...removalOf(cards),
+      await newCard(vsphere, await locate(vsphere, 'network', settings.network)),
+    ],
+    extraConfig: extraConfig({
+      [NOTES.machine]: machine.name,
+      [NOTES.role]: machine.role,
+      [NOTES.template]: image,
+      [NOTES.disks]: disks.map(({ key }) => Number(key)).join(),
+    }),
+    // Or cloud-init would prefer the template's OVF properties to our guest data.
+    vAppConfigRemoved: true,
+  };
+  const namesake = (): Promise<Ref | undefined> =>
+    vcenter.call('FindChild', 'searchIndex', { entity: folder, name }, ref.optional());
+
+  let clash: VcenterFault | undefined;
+  const isNameFree = !(await namesake());
+  if (isNameFree) {
+    signal.throwIfAborted();
+    // Even a cancelled step sees its clone out, so that what follows knows what there is.
+    await vcenter
+      .run('CloneVM_Task', template, {
+        folder,
+        name,
+        spec: { location, template: false, config, powerOn: false },
+      })
+      .catch((error: unknown) => {
+        if (!isFault(error, 'DuplicateName', 'FileAlreadyExists')) throw error;
+        clash = error;
+      });
+  }
+  // The name may be held by a clone that a killed worker started, which shows no UUID until it ends.
+  if (clash || !isNameFree) await awaitTasks(vsphere, template);
+  const vm = await findVm(vsphere, machine);
+  if (vm) return vm;
+  if ((isNameFree && !clash) || !(await namesake())) {
+    throw clash ?? new Error(`vCenter does not show the clone ${name} yet`);
+  }
+  throw new Stalled(
+    'NameTaken',
+    `folder ${settings.folder} has a VM named ${name} that is not Slipway's, so it is left alone; rename it, then run "slipway retry"`,
+  );
+}
+
+async function existing(vsphere: Vsphere, machine: MachineIdentity): Promise<OwnVm> {
+  const vm = await findVm(vsphere, machine);
+  if (vm) return vm;
+  throw new Stalled(
+    'MachineFailed',
+    `the VM of machine ${machine.name} was deleted; "slipway retry" replaces it`,
+  );
+}
+
+export async function sendBootData(
+  vsphere: Vsphere,
+  machine: MachineIdentity,
+  cloudConfig: string,
+): Promise<void> {
+  await awaitTasks(vsphere, (await existing(vsphere, machine)).ref);
+  const vm = await existing(vsphere, machine);
+  if (!vm.isOff) return;
+  const { nodeName } = vm.instance;
+  const {
+    cards: [card],
+  } = await hardwareOf(vsphere, vm.ref);
+  const metadata = {
+    'instance-id': nodeName,
+    'local-hostname': nodeName,
+    'wait-on-network': { ipv4: true },
+    network: {
+      version: 2,
+      // Clones of one template may share a machine id, from which DHCP would otherwise tell them apart.
+      ethernets: {
+        primary: { match: { macaddress: card?.macAddress }, dhcp4: true, 'dhcp-identifier': 'mac' },
+      },
+    },
+  };
+  await reconfigure(vsphere, vm.ref, {
+    extraConfig: extraConfig({
+      'guestinfo.metadata': toBase64(JSON.stringify(metadata)),
+      'guestinfo.metadata.encoding': 'base64',
+      'guestinfo.userdata': toBase64(cloudConfig),
+      'guestinfo.userdata.encoding': 'base64',
+    }),
+  });
+  await vsphere.vcenter
+    .run('PowerOnVM_Task', vm.ref, {}, vsphere.signal)
+    .catch(async (error: unknown) => {
+      // It may stay off for days, and the next try sends the data again.
+      if (error instanceof VcenterFault && (await existing(vsphere, machine)).isOff) {
+        await eraseBootData(vsphere, machine);
+      }
+      throw error;
+    });
+}
+
+export async function checkMachine(
+  vsphere: Vsphere,
+  machine: MachineIdentity,
+): Promise<string | undefined> {
+  const { isOff, instance } = await existing(vsphere, machine);
+  if (isOff) return `VM ${instance.nodeName} is powered off`;
+  return instance.address
+    ? undefined
+    : `VM ${instance.nodeName} has reported no address; its template needs open-vm-tools, and its network DHCP`;
+}
+
+/** Anyone who may see a VM's settings can read its user data. */
+export async function eraseBootData(vsphere: Vsphere, machine: MachineIdentity): Promise<void> {
+  const vm = await findVm(vsphere, machine);
+  if (!vm?.notes['guestinfo.userdata']) return;
+  await reconfigure(vsphere, vm.ref, {
+    extraConfig: extraConfig({ 'guestinfo.userdata': '', 'guestinfo.userdata.encoding': '' }),
+  });
+}
+
+export async function removeMachine(vsphere: Vsphere, machine: MachineIdentity): Promise<void> {
+  const vm = (await findVm(vsphere, machine)) ?? (await afterClones(vsphere, machine));
+  if (vm) await destroy(vsphere, vm).catch(tolerating('ManagedObjectNotFound'));
+  // vCenter hides what a user may not see, so a VM counts as gone only if its folder shows.
+  else if (isRecordedAsMade(vsphere, machine)) {
+    await locate(vsphere, 'folder', vsphere.settings.folder);
+  }
+}
+
+const isRecordedAsMade = ({ cluster }: Vsphere, { name }: MachineIdentity): boolean =>
+  cluster.status?.machines?.some((machine) => machine.name === name && machine.providerID) ?? false;
+
+/** A clone that is still being made would otherwise appear after its cluster has gone. */
+async function afterClones(vsphere: Vsphere, machine: MachineIdentity): Promise<OwnVm | undefined> {
+  const { image } = vsphere.cluster.status ?? {};
+  const template =
+    image &&
+    (await locate(vsphere, 'template', image).catch((error: unknown) => {
+      if (!(error instanceof Stalled)) throw error;
+    }));
+  if (template) await awaitTasks(vsphere, template);
+  return findVm(vsphere, machine);
+}
+
+async function destroy(vsphere: Vsphere, vm: OwnVm): Promise<void> {
+  const { vcenter, signal } = vsphere;
+  await awaitTasks(vsphere, vm.ref);
+  await vcenter.run('PowerOffVM_Task', vm.ref, {}, signal).catch(tolerating('InvalidPowerState'));
+  // Destroying a VM deletes every attached disk, and the others are persistent volumes.
+  const ownDisks = vm.notes[NOTES.disks]?.split(',').map(Number) ?? [];
+  const volumes = (await hardwareOf(vsphere, vm.ref)).disks.filter(
+    ({ key }) => !ownDisks.includes(Number(key)),
+  );
+  if (volumes.length > 0) await reconfigure(vsphere, vm.ref, { deviceChange: removalOf(volumes) });
+  await vcenter.run('Destroy_Task', vm.ref, {}, signal);
+}

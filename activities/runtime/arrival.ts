@@ -1,0 +1,78 @@
+// What is written to an object before its workflow may act on it, whether it is new or comes from a backup.
+import { annotations } from '../../src/api/names.ts';
+import { recordsIn, valueAt } from '../../src/common/json.ts';
+import { FIELD_MANAGER, type KubeClient } from '../../src/kube/client.ts';
+import type { Lifecycle, ManagedObject } from '../../src/runtime/lifecycle.ts';
+import { lacksFinalizer, type Observation } from '../../src/runtime/observation.ts';
+import { isRestoring, restoringMarkOf, seenAsOf } from '../../src/runtime/restore.ts';
+
+const patchMetadata = (
+  server: KubeClient,
+  { kind }: Lifecycle,
+  { metadata }: ManagedObject,
+  change: object,
+): Promise<unknown> =>
+  server.patch(kind, metadata, {
+    metadata: { resourceVersion: metadata.resourceVersion, ...change },
+  });
+
+/** Notes the retry that a restored object came with, so that only a later one ends its wait. Returns whether it wrote. */
+export async function markRestoring(
+  server: KubeClient,
+  lifecycle: Lifecycle,
+  object: ManagedObject,
+): Promise<boolean> {
+  const mark = restoringMarkOf(object);
+  const isMarked = object.metadata.annotations?.[annotations.restoring] === mark;
+  if (isMarked || !isRestoring(lifecycle, object)) return false;
+  await patchMetadata(server, lifecycle, object, {
+    annotations: gotFinalizerHere(object)
+      ? { [annotations.seenAs]: seenAsOf(lifecycle, object) }
+      : { [annotations.restoring]: mark },
+  });
+  return true;
+}
+
+/**
+ * Whether Slipway added the finalizer to this very object, and never got to write its status. Release
+ * 0.3.0 left no other sign of that, so the object would otherwise be taken for one from a backup.
+ */
+export function gotFinalizerHere({ metadata, status }: ManagedObject): boolean {
+  const { creationTimestamp = '', managedFields, annotations: noted = {} } = metadata;
+  if (status?.workflowId || annotations.seenAs in noted || annotations.restoring in noted) {
+    return false;
+  }
+  return recordsIn(managedFields).some(
+    ({ manager, time, fieldsV1 }) =>
+      manager === FIELD_MANAGER &&
+      // A restore tool may bring the old entries along.
+      String(time) >= creationTimestamp &&
+      valueAt(fieldsV1, 'f:metadata', 'f:finalizers') !== undefined &&
+      valueAt(fieldsV1, 'f:spec') === undefined,
+  );
+}
+
+/** Adds the finalizer. Unless the object still waits for its backup, the same write says that it belongs to this hub. */
+export async function takeOn(
+  server: KubeClient,
+  lifecycle: Lifecycle,
+  object: ManagedObject,
+  seen: Observation<unknown>,
+): Promise<void> {
+  const { finalizers = [], annotations: noted = {} } = object.metadata;
+  const needsFinalizer = lacksFinalizer(lifecycle, object, seen);
+  const hasArrived =
+    lifecycle.keepsStatusFor !== undefined &&
+    !seen.awaiting &&
+    (needsFinalizer || annotations.restoring in noted);
+  if (!needsFinalizer && !hasArrived) return;
+  await patchMetadata(server, lifecycle, object, {
+    ...(needsFinalizer && { finalizers: [...finalizers, ...lifecycle.finalizers.slice(0, 1)] }),
+    ...(hasArrived && {
+      annotations: {
+        [annotations.seenAs]: seenAsOf(lifecycle, object),
+        [annotations.restoring]: null,
+      },
+    }),
+  });
+}

@@ -1,0 +1,144 @@
+import { log } from '@temporalio/activity';
+import { AWAITING_RESTORE } from '../../src/api/names.ts';
+import type { Report } from '../../src/api/status.ts';
+import { Superseded, throwSuperseded } from '../../src/common/failures.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import { retryOnConflict } from '../../src/kube/errors.ts';
+import type { KubeObject } from '../../src/kube/objects.ts';
+import { updateStatus } from '../../src/kube/status.ts';
+import { lifecycles } from '../../src/lifecycle-registry.ts';
+import { isUnmanaged, type Lifecycle } from '../../src/runtime/lifecycle.ts';
+import { observe, type Observation } from '../../src/runtime/observation.ts';
+import { lastReportOf, statusWithReport } from '../../src/runtime/status.ts';
+import type { Precondition, Subject } from '../../temporal/contract.ts';
+import { markRestoring, takeOn } from './arrival.ts';
+import type { Dependencies } from './dependencies.ts';
+import { recordEvent } from './events.ts';
+import { getIfCurrent } from './precondition.ts';
+import { copyStatus, forgetStatus, restoreStatus } from './status-copy.ts';
+
+/** These steps run inside a workflow task, which a frozen member must not hold for long. */
+const MEMBER_DEADLINE_MS = 4000;
+
+export interface LifecycleDependencies extends Dependencies {
+  /** A client for the member that an object is in, or undefined if that member cannot be used now. */
+  connectToHost(cluster: string, signal: AbortSignal): Promise<KubeClient | undefined>;
+}
+
+/** The steps that every kind's workflow shares. */
+export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
+  /** Undefined once the object is gone. The finalizer goes on first, before anything is made. */
+  async observe(subject: Subject): Promise<Observation<unknown> | undefined> {
+    const lifecycle = lifecycles[subject.kind];
+    const server = await serverOf(dependencies, subject);
+    if (!server) return undefined;
+    const home = subject.cluster ? { cluster: subject.cluster, member: server } : undefined;
+    const read = async (): Promise<Observation<unknown> | undefined> => {
+      const object = await server.get(lifecycle.kind, subject);
+      if (!object || isUnmanaged(lifecycle, object)) return undefined;
+      if (await markRestoring(server, lifecycle, object)) return read();
+      const seen = await observe(lifecycle, object, dependencies.reader, home);
+      if (seen.inputs === undefined) return undefined;
+      if (!seen.awaiting) {
+        if (await restoreStatus(server, lifecycle, object)) return read();
+        const refusal = await lifecycle.refuseForeignApproval?.(object, dependencies.reader);
+        if (refusal) {
+          const precondition = {
+            ...subject,
+            revision: seen.revision,
+            inputsDigest: seen.inputsDigest,
+          };
+          await writeReport(server, precondition, refusal).catch(unlessSuperseded);
+          return read();
+        }
+      }
+      await takeOn(server, lifecycle, object, seen);
+      return seen;
+    };
+    return retryOnConflict(read);
+  },
+
+  report: async (precondition: Precondition, report: Report<unknown>): Promise<void> =>
+    writeReport(
+      (await serverOf(dependencies, precondition)) ?? throwSuperseded(),
+      precondition,
+      report,
+    ),
+
+  /** Lets the deletion finish. What was `leftBehind` is recorded in an Event, which outlives the object. */
+  async release(precondition: Precondition, leftBehind?: string): Promise<void> {
+    const lifecycle = lifecycles[precondition.kind];
+    const server = (await serverOf(dependencies, precondition)) ?? throwSuperseded();
+    if (leftBehind) {
+      const object = await getIfCurrent(server, lifecycle, precondition);
+      const message = [leftBehind, lifecycle.describeLeftovers?.(object)]
+        .filter(Boolean)
+        .join(': ');
+      log.warn(message);
+      await recordEvent(server, object, { type: 'Warning', reason: 'LeftBehind', message });
+    }
+    await retryOnConflict(async () => {
+      const object = await getIfCurrent(server, lifecycle, precondition);
+      await forgetStatus(server, lifecycle, object);
+      const others = object.metadata.finalizers?.filter(
+        (name) => !lifecycle.finalizers.includes(name),
+      );
+      await setFinalizers(server, lifecycle, object, others ?? []);
+    });
+  },
+});
+
+export type LifecycleActivities = ReturnType<typeof lifecycleActivities>;
+
+function unlessSuperseded(error: unknown): void {
+  if (!(error instanceof Superseded)) throw error;
+}
+
+/** The hub, or the member that the subject is in. */
+const serverOf = async (
+  dependencies: LifecycleDependencies,
+  { cluster }: Subject,
+): Promise<KubeClient | undefined> =>
+  cluster
+    ? dependencies.connectToHost(cluster, AbortSignal.timeout(MEMBER_DEADLINE_MS))
+    : dependencies.hub;
+
+/** Says `report` in status, and in an Event if it is news. */
+export async function writeReport(
+  server: KubeClient,
+  precondition: Precondition,
+  report: Report<unknown>,
+): Promise<void> {
+  const lifecycle = lifecycles[precondition.kind];
+  const { before, after } = await updateStatus(
+    server,
+    lifecycle.kind,
+    () => getIfCurrent(server, lifecycle, precondition),
+    (object) => statusWithReport(lifecycle, object, report, precondition),
+  );
+  // The copy that it waits for must find its name free.
+  if (report.reason !== AWAITING_RESTORE) await copyStatus(server, lifecycle, after);
+  const last = lastReportOf(lifecycle, before);
+  if (
+    last?.reason === report.reason &&
+    (report.state !== 'Stalled' || last.message === lastReportOf(lifecycle, after)?.message)
+  ) {
+    return;
+  }
+  log.info(report.message, { state: report.state, reason: report.reason });
+  await recordEvent(server, before, {
+    ...report,
+    type: report.state === 'Stalled' ? 'Warning' : 'Normal',
+  });
+}
+
+async function setFinalizers(
+  server: KubeClient,
+  lifecycle: Lifecycle,
+  { metadata }: KubeObject,
+  finalizers: string[],
+): Promise<void> {
+  await server.patch(lifecycle.kind, metadata, {
+    metadata: { resourceVersion: metadata.resourceVersion, finalizers },
+  });
+}

@@ -1,0 +1,18 @@
+import { Superseded } from '../../src/common/failures.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import { revisionOf, type Lifecycle, type ManagedObject } from '../../src/runtime/lifecycle.ts';
+import type { Precondition } from '../../temporal/contract.ts';
+
+/**
+ * The precondition's object, read live. A reset replays old decisions and a terminated run's activity
+ * may still be going, so whatever changes something starts here.
+ */
+export async function getIfCurrent<T extends ManagedObject>(
+  hub: KubeClient,
+  lifecycle: Lifecycle<T>,
+  precondition: Precondition,
+): Promise<T> {
+  const object = await hub.get(lifecycle.kind, precondition);
+  if (!object || revisionOf(lifecycle, object) !== precondition.revision) throw new Superseded();
+  return object;
+}

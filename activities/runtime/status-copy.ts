@@ -1,0 +1,100 @@
+// Backups drop status, and with it approvals, placements and the record of rollouts. So the kinds that
+// cannot work those out again keep a copy in a Secret, where no requester can reach it.
+import { z } from 'zod';
+import { annotations, AWAITING_RESTORE } from '../../src/api/names.ts';
+import { digest } from '../../src/common/digest.ts';
+import { secrets } from '../../src/kube/builtin.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import { keyText } from '../../src/kube/objects.ts';
+import { packJson, unpackJson } from '../../src/kube/packed-json.ts';
+import type { Lifecycle, ManagedObject } from '../../src/runtime/lifecycle.ts';
+import { ownerOf, statusCopyKeyOf } from '../../src/runtime/restore.ts';
+import { lastReportOf } from '../../src/runtime/status.ts';
+
+const KEY = 'status.json.gz';
+
+/** The Secret's own UID when it was written. Only a restore, which takes an administrator, makes them differ. */
+const WRITTEN_AS = 'slipway.dev/written-as';
+
+const copySchema = z.object({
+  uid: z.string().optional(),
+  generation: z.number().optional(),
+  specDigest: z.string(),
+  status: z.record(z.string(), z.unknown()),
+});
+
+const specDigestOf = (object: ManagedObject): string => digest((object as { spec?: unknown }).spec);
+
+export async function copyStatus(
+  hub: KubeClient,
+  lifecycle: Lifecycle,
+  object: ManagedObject,
+): Promise<void> {
+  if (!lifecycle.keepsStatusFor?.(object)) return;
+  const { uid, generation } = object.metadata;
+  const status = { ...object.status, observedInputs: undefined };
+  const copy: z.infer<typeof copySchema> = {
+    uid,
+    generation,
+    specDigest: specDigestOf(object),
+    status,
+  };
+  const { metadata } = await hub.apply(secrets, {
+    metadata: {
+      ...statusCopyKeyOf(lifecycle, object),
+      annotations: { [annotations.owner]: ownerOf(lifecycle, object) },
+    },
+    type: 'slipway.dev/status',
+    data: { [KEY]: packJson(copy) },
+  });
+  if (metadata.annotations?.[WRITTEN_AS] === metadata.uid) return;
+  await hub.patch(secrets, metadata, { metadata: { annotations: { [WRITTEN_AS]: metadata.uid } } });
+}
+
+export async function forgetStatus(
+  hub: KubeClient,
+  lifecycle: Lifecycle,
+  object: ManagedObject,
+): Promise<void> {
+  if (lifecycle.keepsStatusFor) await hub.delete(secrets, statusCopyKeyOf(lifecycle, object));
+}
+
+/** For an object with no word from its workflow, as one from a backup has. Returns whether it had a copy to take. */
+export async function restoreStatus(
+  hub: KubeClient,
+  lifecycle: Lifecycle,
+  object: ManagedObject,
+): Promise<boolean> {
+  const scope = object.status?.workflowId ? undefined : lifecycle.keepsStatusFor?.(object);
+  const secret = scope && (await hub.get(secrets, statusCopyKeyOf(lifecycle, object)));
+  const packed = secret?.data?.[KEY];
+  if (!secret || !packed) return false;
+  const copy = unpackJson(packed, copySchema, {
+    source: `Secret ${keyText(secret.metadata)}`,
+    remedy: 'restore it from the backup again, or delete it to go on without it',
+  });
+  const { uid, annotations: { [WRITTEN_AS]: writtenAs = uid } = {} } = secret.metadata;
+  // Or a requester could delete an approved claim, and bring its approval back at any later time.
+  if (writtenAs === uid && copy.uid !== object.metadata.uid) return false;
+  const isSameSpec = copy.specDigest === specDigestOf(object);
+  if (!isSameSpec && scope === 'this spec') return false;
+  // Generations start again, so only whether one was the current one carries over.
+  const carried = Object.entries(copy.status).map(([field, value]): [string, unknown] =>
+    field.endsWith('Generation')
+      ? [field, isSameSpec && value === copy.generation ? object.metadata.generation : 0]
+      : [field, value],
+  );
+  const status = { ...Object.fromEntries(carried), ...decisionsIn(lifecycle, object) };
+  await hub.replace(lifecycle.kind, { ...object, status }, 'status');
+  return true;
+}
+
+/** What someone has decided since the restore stands. What Slipway said while it waited does not. */
+function decisionsIn(lifecycle: Lifecycle, object: ManagedObject): object | undefined {
+  if (lastReportOf(lifecycle, object)?.reason !== AWAITING_RESTORE) return object.status;
+  const { approvals, phase, reason } = object.status as Record<string, unknown>;
+  return {
+    ...(approvals !== undefined && { approvals }),
+    ...((phase === 'Approved' || phase === 'Rejected') && { phase, reason }),
+  };
+}

@@ -1,0 +1,59 @@
+import type { Manifest, Resource } from '../kube/objects.ts';
+import { groupOf } from '../kube/refs.ts';
+import { managedBySlipway } from './names.ts';
+
+/** A rule about deletion or about the caller, which a CRD's own rules cannot see. */
+export interface AdmissionPolicy {
+  name: string;
+  on: Resource;
+  subresource?: string;
+  operations: ('CREATE' | 'UPDATE' | 'DELETE')[];
+  namespaceSelector?: object;
+  when?: string;
+  variables?: Record<string, string>;
+  /** Both are CEL: what must hold, and the text of the refusal. */
+  rules: { require: string; otherwise: string }[];
+}
+
+export function renderPolicy({
+  name: shortName,
+  on,
+  subresource = '',
+  operations,
+  namespaceSelector,
+  when,
+  variables,
+  rules,
+}: AdmissionPolicy): Manifest[] {
+  const apiVersion = 'admissionregistration.k8s.io/v1';
+  const metadata = { name: `${shortName}.slipway.dev`, labels: managedBySlipway };
+  const resourceRules = [
+    {
+      apiGroups: [groupOf(on)],
+      apiVersions: ['*'],
+      resources: [on.plural + subresource],
+      operations,
+    },
+  ];
+  const spec = {
+    failurePolicy: 'Fail',
+    matchConstraints: { resourceRules, namespaceSelector },
+    matchConditions: when && [{ name: 'caller', expression: when }],
+    variables:
+      variables && Object.entries(variables).map(([name, expression]) => ({ name, expression })),
+    validations: rules.map(({ require, otherwise }) => ({
+      expression: require,
+      messageExpression: otherwise,
+      reason: 'Forbidden',
+    })),
+  };
+  return [
+    { apiVersion, kind: 'ValidatingAdmissionPolicy', metadata, spec },
+    {
+      apiVersion,
+      kind: 'ValidatingAdmissionPolicyBinding',
+      metadata,
+      spec: { policyName: metadata.name, validationActions: ['Deny'] },
+    },
+  ];
+}

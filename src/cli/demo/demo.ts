@@ -1,0 +1,161 @@
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { clusterClaims } from '../../api/cluster-claim.ts';
+import { distributions } from '../../api/distribution.ts';
+import { KUBECONFIG_KEY, ownerKubeconfigName, registeredName } from '../../api/names.ts';
+import { reportFromConditions } from '../../api/status.ts';
+import { DECISION_REASONS } from '../../clusters/blueprint/claim.ts';
+import { messageOf } from '../../common/failures.ts';
+import { shellWord } from '../../common/text.ts';
+import { waitFor } from '../../common/wait.ts';
+import { deployments, secrets, secretText } from '../../kube/builtin.ts';
+import type { ObjectKey } from '../../kube/objects.ts';
+import { SandboxFolder } from '../../sandbox/folder.ts';
+import { sandboxDown, sandboxUp } from '../../sandbox/sandbox.ts';
+import { follow } from '../shared/follow.ts';
+import { interruption } from '../shared/interruption.ts';
+import { heading, say } from '../shared/output.ts';
+import { peerMembers } from './peering.ts';
+import { releaseBad, releaseGood } from './releases.ts';
+import { shellSetup } from './sandbox.ts';
+import { readExample, type Scene } from './scene.ts';
+
+const GIVE_UP_MS = 10 * 60_000;
+
+/** From a claim to a running workload, on a sandbox of its own. */
+export async function demo({ exit }: { exit?: boolean }): Promise<void> {
+  const folder = new SandboxFolder(mkdtempSync(join(tmpdir(), 'slipway-demo-')));
+  const interrupted = interruption();
+  const note = (text: string): void =>
+    say(`  ${process.uptime().toFixed(0).padStart(3)}s  ${text}`);
+  const stays = !exit && process.stdout.isTTY;
+  try {
+    heading('1. Start a sandbox');
+    await sandboxUp(folder, { members: 2, clouds: ['aws'], onProgress: note, signal: interrupted });
+    const scene = {
+      folder,
+      hub: folder.client('hub'),
+      note,
+      signal: AbortSignal.any([interrupted, AbortSignal.timeout(GIVE_UP_MS)]),
+    };
+
+    heading('\n2. Claim a cluster on AWS (examples/claim-aws.yaml)');
+    const claim = await claimCluster(scene);
+    heading('\n3. Deliver a Deployment to every cluster (examples/distribution.yaml)');
+    const workload = await deliverWorkload(scene, claim.member);
+    heading('\n4. Release in stages (examples/rollout-staged.yaml)');
+    const release = await releaseGood(scene);
+    heading('\n5. Release a broken image, which rolls itself back');
+    await releaseBad(scene, [...folder.info.members, claim.member]);
+    heading('\n6. Peer two clusters (examples/peering.yaml)');
+    const peering = await peerMembers(scene);
+
+    heading(
+      stays
+        ? '\nIt worked. In another terminal, try:'
+        : '\nIt worked. On a terminal the sandbox stays up, so that you can try:',
+    );
+    suggest(folder, claim, { workload, release, peering });
+    if (stays) await stayUp(interrupted);
+  } catch (error) {
+    await sandboxDown(folder);
+    throw new Error(
+      `the demo did not finish: ${messageOf(interrupted.reason ?? error)}\nIts logs are in ${folder.path('logs')}`,
+      { cause: error },
+    );
+  }
+  await sandboxDown(folder);
+  rmSync(folder.root, { recursive: true, force: true });
+}
+
+async function claimCluster({
+  folder,
+  hub,
+  signal,
+  note,
+}: Scene): Promise<{ key: ObjectKey; member: string }> {
+  const { metadata: key } = await hub.applyManifest(readExample('claim-aws.yaml'));
+  await follow(hub, clusterClaims, key, {
+    signal,
+    onMessage: note,
+    isDone: (claim) => claim?.status?.phase === 'Awaiting',
+  });
+
+  const { spec } = await hub.patch(
+    clusterClaims,
+    key,
+    { status: { phase: 'Approved', reason: DECISION_REASONS.Approved } },
+    'status',
+  );
+  note(`Approved, as with: slipway approve clusterclaim/${key.name}`);
+  await follow(hub, clusterClaims, key, {
+    signal,
+    onMessage: (message) => message.startsWith('Waiting for approval') || note(message),
+    isDone: (claim) => reportFromConditions(claim?.status?.conditions)?.state === 'Ready',
+  });
+
+  const member = registeredName(spec.clusterName, key.namespace ?? '');
+  const secret = await hub.get(secrets, {
+    namespace: key.namespace,
+    name: ownerKubeconfigName(spec.clusterName),
+  });
+  folder.write(`members/${member}.kubeconfig`, secretText(secret, KUBECONFIG_KEY) ?? '');
+  return { key, member };
+}
+
+/** Success is read from the members themselves, not from what Slipway says of them. */
+async function deliverWorkload(
+  { folder, hub, signal, note }: Scene,
+  builtMember: string,
+): Promise<ObjectKey> {
+  const { metadata: key } = await hub.applyManifest(readExample('distribution.yaml'));
+  await follow(hub, distributions, key, {
+    signal,
+    onMessage: note,
+    isDone: (distribution) => distribution?.status?.phase === 'Ready',
+  });
+  for (const name of [...folder.info.members, builtMember]) {
+    const member = folder.client(name);
+    const available = async (): Promise<number | false | undefined> => {
+      const { spec, status } = (await member.get(deployments, key)) ?? {};
+      return status?.availableReplicas === spec?.replicas && status?.availableReplicas;
+    };
+    const replicas = await waitFor(available, {
+      signal,
+      timeoutMs: 60_000,
+      onTimeout: () => new Error(`${key.name} did not become available on ${name}`),
+    });
+    note(`${name}: all ${replicas} replicas of ${key.name} are available`);
+  }
+  return key;
+}
+
+function suggest(
+  folder: SandboxFolder,
+  claim: { key: ObjectKey; member: string },
+  { workload, release, peering }: Record<'workload' | 'release' | 'peering', ObjectKey>,
+): void {
+  const lines = [
+    ...shellSetup(folder),
+    'kubectl get clusters,clusterclaims,distributions',
+    `kubectl --kubeconfig ${shellWord(folder.path(`members/${claim.member}.kubeconfig`))} get nodes,pods`,
+    `slipway status clusterclaim/${claim.key.name}`,
+    `slipway status distribution/${workload.name}`,
+    `slipway rollout history distribution/${release.name}`,
+    `slipway status peering/${peering.name}`,
+    `slipway delete clusterclaim/${claim.key.name} --wait`,
+  ];
+  say(
+    `\n${lines.map((line) => `  ${line}`).join('\n')}\n\nEvery step is in the Temporal UI: ${folder.info.temporal.ui}`,
+  );
+}
+
+async function stayUp(interrupted: AbortSignal): Promise<void> {
+  say('Press Ctrl-C to stop the sandbox.');
+  // Signal handlers alone do not keep a process alive.
+  const keepAlive = setInterval(() => undefined, 60_000);
+  if (!interrupted.aborted) await once(interrupted, 'abort');
+  clearInterval(keepAlive);
+}

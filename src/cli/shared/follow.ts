@@ -1,0 +1,48 @@
+import type { LifecycleKind } from '../../../temporal/contract.ts';
+import type { Kind } from '../../api/kind.ts';
+import type { Report } from '../../api/status.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { listWatch } from '../../kube/list-watch.ts';
+import { keyText, type ObjectKey } from '../../kube/objects.ts';
+import { lifecycles } from '../../lifecycle-registry.ts';
+import type { ManagedObject } from '../../runtime/lifecycle.ts';
+import { lastReportOf } from '../../runtime/status.ts';
+
+interface FollowOptions<T> {
+  /** `undefined` stands for an object that is gone. */
+  isDone: (object: T | undefined) => boolean;
+  onMessage?: (message: string, report: Report) => void;
+  signal?: AbortSignal;
+}
+
+/** Passes on each new status message of one object until it is done. Fails if it stalls before that. */
+export async function follow<T extends ManagedObject>(
+  hub: KubeClient,
+  kind: Kind<T, LifecycleKind>,
+  key: ObjectKey,
+  { isDone, onMessage, signal }: FollowOptions<T>,
+): Promise<void> {
+  signal?.throwIfAborted();
+  const stop = new AbortController();
+  const { promise, resolve, reject } = Promise.withResolvers<void>();
+  let said: string | undefined;
+
+  const onChange = (_before: T | undefined, object: T | undefined): void => {
+    const isCurrent = object && object.status?.observedGeneration === object.metadata.generation;
+    const report = isCurrent ? lastReportOf(lifecycles[kind.kind], object) : undefined;
+    if (report?.state === 'Stalled' && !isDone(object)) {
+      return reject(new Error(`${kind.kind} ${keyText(key)} is stalled: ${report.message}`));
+    }
+    if (report && report.message !== said) onMessage?.((said = report.message), report);
+    if (isDone(object)) resolve();
+  };
+  signal?.addEventListener('abort', () => reject(signal.reason), { signal: stop.signal });
+  const mirror = listWatch(hub, kind, {
+    namespace: key.namespace,
+    fieldSelector: `metadata.name=${key.name}`,
+    signal: stop.signal,
+    onChange,
+  });
+  void mirror.synced.then(() => mirror.objects.size === 0 && onChange(undefined, undefined));
+  await promise.finally(() => stop.abort());
+}

@@ -1,0 +1,138 @@
+import { applications } from '../../api/application.ts';
+import { clusterClaims } from '../../api/cluster-claim.ts';
+import { clusterUpdateClaims } from '../../api/cluster-update-claim.ts';
+import { clusters, stateOf } from '../../api/cluster.ts';
+import { distributions } from '../../api/distribution.ts';
+import { fleetUpgrades } from '../../api/fleet-upgrade.ts';
+import type { Kind } from '../../api/kind.ts';
+import { peerings } from '../../api/peering.ts';
+import { provisionedClusters } from '../../api/provisioned-cluster.ts';
+import { reportFromConditions } from '../../api/status.ts';
+import { truncate } from '../../common/text.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { hasCode, ignoring } from '../../kube/errors.ts';
+import { keyText, type KubeObject } from '../../kube/objects.ts';
+import { table, type View } from '../shared/output.ts';
+
+type Row = Record<string, string | number | undefined>;
+
+const MESSAGE_WIDTH = 110;
+
+/** Every namespace unless one was given, or the caller may see only their own. */
+export async function fleetView(
+  hub: KubeClient,
+  namespace: { given?: string; fallback: string },
+): Promise<View> {
+  const list = async <T extends KubeObject>(kind: Kind<T>): Promise<T[]> => {
+    try {
+      return await hub.list(kind, { namespace: namespace.given });
+    } catch (error) {
+      if (hasCode(error, 404)) {
+        throw new Error(
+          `the hub does not serve ${kind.plural}; check the context, or run "slipway install"`,
+        );
+      }
+      if (!hasCode(error, 403)) throw error;
+      return (await hub.list(kind, { namespace: namespace.fallback }).catch(ignoring(403))) ?? [];
+    }
+  };
+  const [members, claims, deliveries, workloads, peered, updates, upgrades, built] =
+    await Promise.all([
+      list(clusters),
+      list(clusterClaims),
+      list(distributions),
+      list(applications),
+      list(peerings),
+      list(clusterUpdateClaims),
+      list(fleetUpgrades),
+      list(provisionedClusters),
+    ]);
+
+  const data = {
+    clusters: members.map((cluster) => ({
+      name: cluster.metadata.name,
+      state: stateOf(cluster),
+      region: cluster.spec?.region,
+      version: cluster.status?.kubernetesVersion,
+      nodes: cluster.status?.readyNodeCount,
+      message: cluster.status?.message,
+    })),
+    claims: claims.map(({ metadata: { name, namespace: within }, spec, status }) => ({
+      namespace: within,
+      name,
+      phase: status?.phase,
+      provider: spec.provider,
+      version:
+        built.find((each) => each.metadata.namespace === within && each.spec.claim.name === name)
+          ?.status?.version ?? spec.version,
+      message: status?.message,
+    })),
+    updateClaims: updates.map(({ metadata: { name, namespace: within }, spec, status }) => ({
+      namespace: within,
+      name,
+      phase: status?.phase,
+      cluster: spec.clusterName,
+      message: status?.message,
+    })),
+    fleetUpgrades: upgrades.map(({ metadata: { name }, spec, status }) => ({
+      name,
+      phase: status?.phase,
+      version: spec.version,
+      message: status?.message,
+    })),
+    distributions: deliveries.map(({ metadata: { name, namespace: within }, spec, status }) => ({
+      namespace: within,
+      name,
+      phase: status?.phase,
+      kind: String(spec.resource.kind),
+      message: status?.message,
+    })),
+    applications: workloads.map(({ metadata: { name, namespace: within }, status }) => ({
+      namespace: within,
+      name,
+      phase: status?.phase,
+      clusters: status?.clusters?.length,
+      message: status?.message,
+    })),
+    peerings: peered.map(({ metadata: { name }, spec: { consumer, provider }, status }) => ({
+      name,
+      consumer,
+      provider,
+      state: reportFromConditions(status?.conditions)?.state,
+      message: status?.message,
+    })),
+  };
+  const sections = [
+    section('CLUSTER', data.clusters),
+    section('CLAIM', data.claims),
+    section('UPDATE CLAIM', data.updateClaims),
+    section('FLEET UPGRADE', data.fleetUpgrades),
+    section('DISTRIBUTION', data.distributions),
+    section('APPLICATION', data.applications),
+    section('PEERING', data.peerings),
+  ];
+  return {
+    data,
+    text:
+      sections.filter(Boolean).join('\n\n') ||
+      'There are no clusters, claims, Distributions or Applications that you can see',
+  };
+}
+
+function section(
+  title: string,
+  rows: (Row & { name: string; namespace?: string; message?: string })[],
+): string {
+  const lines = rows.map(({ name, namespace, message = '', ...rest }): Row => ({
+    [title]: keyText({ name, namespace }),
+    ...rest,
+    message: truncate(message, MESSAGE_WIDTH),
+  }));
+  const [first] = lines;
+  return first
+    ? table([
+        Object.keys(first).map((key) => key.toUpperCase()),
+        ...lines.map((line) => Object.values(line)),
+      ])
+    : '';
+}

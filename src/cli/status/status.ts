@@ -1,0 +1,21 @@
+import { kindsWithLifecycle } from '../../lifecycle-registry.ts';
+import { openHub, parseTarget, type HubOptions } from '../shared/hub.ts';
+import type { View } from '../shared/output.ts';
+import { show, type ShowOptions } from '../shared/show.ts';
+import { fleetView } from './fleet.ts';
+
+export function status(
+  text: string | undefined,
+  options: HubOptions & ShowOptions & { allNamespaces?: boolean },
+): Promise<void> {
+  const { hub, namespace } = openHub(options);
+  const target = text === undefined ? undefined : parseTarget(text, kindsWithLifecycle, namespace);
+  const look = async (): Promise<View> =>
+    target
+      ? (await import('./object.ts')).objectView(hub, target)
+      : fleetView(hub, {
+          given: options.allNamespaces ? undefined : options.namespace,
+          fallback: namespace,
+        });
+  return show(look, options);
+}

@@ -1,0 +1,82 @@
+import ipaddr from 'ipaddr.js';
+import type {
+  VirtualMachine,
+  VirtualMachineInstance,
+} from '../../../activities/providers/harvester/resources.ts';
+import type { HarvesterClusterSpec } from '../../api/harvester-cluster.ts';
+
+export const providerIdOf = ({ metadata }: VirtualMachine): string => `harvester://${metadata.uid}`;
+
+/** The host that was published, if any. Templates hold an empty one, or `0.0.0.0`. */
+export const endpointHostOf = ({
+  controlPlaneEndpoint,
+}: {
+  controlPlaneEndpoint?: { host?: string };
+}): string | undefined =>
+  controlPlaneEndpoint?.host === '0.0.0.0' ? undefined : controlPlaneEndpoint?.host || undefined;
+
+export type CloudProviderRequest = NonNullable<HarvesterClusterSpec['updateCloudProviderConfig']>;
+
+export const cloudProviderRequestOf = ({
+  updateCloudProviderConfig: request,
+}: HarvesterClusterSpec): CloudProviderRequest | undefined =>
+  Object.values(request ?? {}).some(Boolean) ? request : undefined;
+
+export const manifestsKeyOf = (request: CloudProviderRequest) => ({
+  namespace: request.manifestsConfigMapNamespace,
+  name: request.manifestsConfigMapName,
+});
+
+/** The pool that Slipway is to make. A reference wins over it. */
+export const inlinePoolOf = ({
+  loadBalancerConfig: { ipamType, ipPoolRef, ipPool },
+}: HarvesterClusterSpec) => (ipamType === 'dhcp' || ipPoolRef ? undefined : ipPool);
+
+/** How a VM is doing. `state` is also the reason that its HarvesterMachine reports. */
+export interface VmStanding {
+  state: 'MachineNotFound' | 'VMStopped' | 'VMStarting' | 'NoAddress' | 'VMRunning';
+  /** Completes "VM x …". */
+  remark: string;
+  addresses: string[];
+}
+
+export function standingOf(
+  vm: VirtualMachine | undefined,
+  instance: VirtualMachineInstance | undefined,
+): VmStanding {
+  if (!vm || vm.metadata.deletionTimestamp) {
+    return { state: 'MachineNotFound', remark: 'was deleted on Harvester', addresses: [] };
+  }
+  const { running, runStrategy = '' } = vm.spec;
+  if (!running && !['Always', 'RerunOnFailure', 'Once'].includes(runStrategy)) {
+    return {
+      state: 'VMStopped',
+      remark:
+        "is stopped; start it on Harvester, which also stops VMs that exceed their namespace's quota",
+      addresses: [],
+    };
+  }
+  // The guest agent also reports the network plugin's interfaces, which have no name.
+  const addresses = (instance?.status?.interfaces ?? []).flatMap(({ name, ipAddress = '' }) =>
+    name?.startsWith('nic-') &&
+    ipaddr.isValid(ipAddress) &&
+    ipaddr.parse(ipAddress).range() !== 'linkLocal'
+      ? ipAddress
+      : [],
+  );
+  if (addresses.length > 0) {
+    return { state: 'VMRunning', remark: `runs at ${addresses.join(', ')}`, addresses };
+  }
+  return instance?.status?.phase === 'Running'
+    ? {
+        state: 'NoAddress',
+        remark:
+          'runs, but has reported no address; its image needs qemu-guest-agent, and its network DHCP',
+        addresses,
+      }
+    : {
+        state: 'VMStarting',
+        remark: `has not started; Harvester says ${vm.status?.printableStatus ?? 'nothing yet'}`,
+        addresses,
+      };
+}

@@ -1,0 +1,202 @@
+import { clusterClaims, type ClusterClaim } from '../../api/cluster-claim.ts';
+import { provisionedClusters, type ProvisionedCluster } from '../../api/provisioned-cluster.ts';
+import { reportFromConditions, type Report } from '../../api/status.ts';
+import { digest } from '../../common/digest.ts';
+import { Stalled } from '../../common/failures.ts';
+import type { Lifecycle } from '../../runtime/lifecycle.ts';
+import type { ObjectReader } from '../../runtime/readers.ts';
+import { accountVersion } from '../accounts/account-inputs.ts';
+import { limitFor } from '../accounts/limits.ts';
+import {
+  AUTO_APPROVAL,
+  DECISION_REASONS,
+  decisionOn,
+  FOREIGN_APPROVAL,
+  type Decision,
+} from '../blueprint/claim.ts';
+import { isBuilt } from '../provisioned/lifecycle.ts';
+import { planClaim } from './claim-plan.ts';
+import {
+  APPROVED_ELSEWHERE,
+  isApprovedElsewhere,
+  needsHumanApprover,
+  provenanceOf,
+} from './foreign-approval.ts';
+
+/** The ProvisionedCluster that is bound to a claim. */
+export interface BoundCluster {
+  id: string;
+  name: string;
+  isBuilt: boolean;
+  hasNodes: boolean;
+  isDeleting: boolean;
+  /** It was made for a spec that has since been edited or rejected. */
+  isOutdated: boolean;
+  report?: Report;
+  lastError?: string;
+}
+
+export interface ClaimInputs {
+  decision: Decision;
+  /** The approver's own words. */
+  rejection?: string;
+  cluster?: BoundCluster;
+  /** It had a cluster, and must not get another. */
+  isClusterDeleted?: boolean;
+  /** Why it could not be built as things stand. */
+  problem?: { reason: string; message: string };
+  accountVersion?: string;
+  /** It is within limits below which its account needs no approver. */
+  approvesItself?: true;
+  /** It came from a backup or another hub, where it may have got a cluster. */
+  needsApprover?: true;
+}
+
+type Phase = keyof typeof DECISION_REASONS | 'Error';
+
+export interface ClaimDetails {
+  phase?: Phase;
+  /** Null forgets a cluster that is being discarded, so that its end is not taken for a deletion. */
+  clusterId?: string | null;
+}
+
+const isClosed = ({ status }: ClusterClaim): boolean =>
+  status?.phase === 'Cluster Deleted' || status?.phase === 'ClusterDeleted';
+
+export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimInputs, ClaimDetails> = {
+  kind: clusterClaims,
+  finalizers: ['slipway.dev/discard-unfinished'],
+  approval: decisionOn,
+  keepsStatusFor: () => 'this spec',
+
+  missingAfterRestore: async (claim, hub) =>
+    claim.status?.clusterId && !isClosed(claim) && !(await boundCluster(claim, hub))
+      ? `ProvisionedCluster ${claim.spec.clusterName}`
+      : undefined,
+
+  async refuseForeignApproval(claim, hub) {
+    const wouldBuild =
+      decisionOn(claim) === 'Approved' && !isClosed(claim) && !claim.status?.clusterId;
+    if (
+      !wouldBuild ||
+      !(await isApprovedElsewhere(claim, hub)) ||
+      (await boundCluster(claim, hub))
+    ) {
+      return undefined;
+    }
+    // The hub lets an approved claim go back to Awaiting only by way of Error.
+    return {
+      state: 'Stalled',
+      reason: APPROVED_ELSEWHERE,
+      message: FOREIGN_APPROVAL,
+      details: { phase: 'Error' },
+    };
+  },
+
+  async readInputs(claim, hub) {
+    const { status } = claim;
+    const decision = decisionOn(claim);
+    const rejection = decision === 'Rejected' ? approversWords(claim, 'Rejected') : undefined;
+    const bound = isClosed(claim) ? undefined : await boundCluster(claim, hub);
+    if (bound) return { decision, rejection, cluster: describeCluster(claim, bound) };
+    if (isClosed(claim) || status?.clusterId) return { decision, isClusterDeleted: true };
+    if (decision === 'Rejected') return { decision, rejection };
+    const needsApprover = (decision === 'Undecided' && needsHumanApprover(claim)) || undefined;
+    try {
+      const { account, fixed } = await planClaim(claim, hub);
+      const approvesItself =
+        (!needsApprover && limitFor(account, claim.metadata.namespace ?? '')?.autoApprove) ||
+        undefined;
+      return {
+        decision,
+        needsApprover,
+        approvesItself,
+        accountVersion: await accountVersion(account, fixed, hub),
+      };
+    } catch (error) {
+      if (!(error instanceof Stalled)) throw error;
+      return {
+        decision,
+        needsApprover,
+        problem: { reason: error.reason, message: error.message },
+      };
+    }
+  },
+
+  toStatus(claim, report) {
+    const { metadata, status = {} } = claim;
+    const { clusterId = status.clusterId, ...details } = report.details ?? {};
+    const isApproved = decisionOn(claim) === 'Approved';
+    const failedBeforeBuilding = report.state === 'Stalled' && isApproved && !clusterId;
+    const phase = details.phase ?? (failedBeforeBuilding ? 'Error' : status.phase);
+    const isWithdrawn = report.reason === APPROVED_ELSEWHERE;
+    const counts = !isWithdrawn && (isApproved || phase === 'Approved');
+    const earlierGeneration = isWithdrawn ? undefined : status.approvedGeneration;
+    return {
+      ...status,
+      phase,
+      reason: report.reason === 'AutoApproved' ? AUTO_APPROVAL : reasonFor(claim, phase, report),
+      approvedGeneration: counts ? metadata.generation : earlierGeneration,
+      ...provenanceOf(claim, report, counts),
+      rejectedGeneration:
+        phase === 'Rejected' ? (status.rejectedGeneration ?? metadata.generation) : undefined,
+      clusterId: clusterId ?? undefined,
+    };
+  },
+};
+
+/** By name and not by UID, so that a hub restored from backup finds its clusters again. */
+export async function boundCluster(
+  { metadata }: ClusterClaim,
+  hub: ObjectReader,
+): Promise<ProvisionedCluster | undefined> {
+  const neighbours = await hub.list(provisionedClusters, { namespace: metadata.namespace });
+  return neighbours.find(({ spec }) => spec.claim.name === metadata.name);
+}
+
+function describeCluster(claim: ClusterClaim, cluster: ProvisionedCluster): BoundCluster {
+  const { metadata, spec, status } = cluster;
+  const isDeleting = metadata.deletionTimestamp !== undefined;
+  const wasDiscarded = isDeleting && !isBuilt(cluster) && claim.status?.clusterId !== spec.id;
+  const isRejected = decisionOn(claim) === 'Rejected' && !isBuilt(cluster);
+  return {
+    id: spec.id,
+    name: metadata.name,
+    isBuilt: isBuilt(cluster),
+    hasNodes: status?.machines?.some(({ phase }) => phase === 'Joined') ?? false,
+    isDeleting,
+    isOutdated: spec.claim.specDigest !== digest(claim.spec) || wasDiscarded || isRejected,
+    report:
+      status?.observedGeneration === metadata.generation
+        ? reportFromConditions(status?.conditions)
+        : undefined,
+    lastError: status?.lastError,
+  };
+}
+
+function reasonFor(
+  claim: ClusterClaim,
+  phase: NonNullable<ClusterClaim['status']>['phase'],
+  report: Report<unknown>,
+): string | undefined {
+  if (phase === 'Approved' || phase === 'Rejected') {
+    return approversWords(claim, phase) ?? DECISION_REASONS[phase];
+  }
+  if (phase === 'Awaiting' || phase === 'Cluster Deleted') return DECISION_REASONS[phase];
+  return report.state === 'Stalled' ? report.reason : claim.status?.reason;
+}
+
+/** A patch of the phase alone leaves the reason for the previous phase behind, which is not it. */
+function approversWords(
+  { status }: ClusterClaim,
+  phase: 'Approved' | 'Rejected',
+): string | undefined {
+  const { reason } = status ?? {};
+  if (status?.phase !== phase || !reason || Object.values(DECISION_REASONS).includes(reason)) {
+    return undefined;
+  }
+  const last = reportFromConditions(status.conditions);
+  const isOverturned =
+    phase === 'Approved' && last?.reason === 'Rejected' && last.message.includes(reason);
+  return isOverturned || (last?.state === 'Stalled' && last.reason === reason) ? undefined : reason;
+}

@@ -1,0 +1,116 @@
+import type { MachineSettings } from '../../api/cloud-account.ts';
+import { merged, type JsonObject } from '../../common/json.ts';
+import { minorOf } from '../../common/versions.ts';
+import { publicKeyPin } from '../../pki/certificates.ts';
+import type { ClusterPki } from '../../pki/cluster-pki.ts';
+import { TOKEN_LIFETIME_MINUTES } from './bootstrap-token.ts';
+
+/** All that one machine needs to know in order to become a node. */
+export interface Boot {
+  cluster: {
+    name: string;
+    version: string;
+    /** `host:port` */
+    endpoint: string;
+    podCIDR: string;
+    serviceCIDR: string;
+    hasExternalCloudProvider: boolean;
+    pki: ClusterPki;
+  };
+  /** A founder is the master that runs `kubeadm init`. */
+  role: 'founder' | 'master' | 'worker';
+  nodeName: string;
+  providerID: string;
+  token: string;
+  settings?: MachineSettings;
+  rootPasswordHash?: string;
+  additions?: BootAdditions;
+}
+
+/** What a platform needs on a machine, besides what its account asks for. */
+export interface BootAdditions {
+  files?: MachineSettings['files'];
+  afterKubeadm?: string[];
+}
+
+export const FIRST_V1BETA4_MINOR = 31;
+/** `kubeadm init` calls the API through its balancer, which takes minutes to accept a new target. */
+const BALANCER_PATIENCE = '8m';
+
+/** The documents of the file that `kubeadm init` or `kubeadm join` reads. */
+export function kubeadmConfiguration({
+  cluster,
+  role,
+  nodeName,
+  providerID,
+  token,
+  settings,
+}: Boot): JsonObject[] {
+  const overrides = settings?.kubeadm ?? {};
+  const isV1beta4 = minorOf(cluster.version) >= FIRST_V1BETA4_MINOR;
+  const apiVersion = `kubeadm.k8s.io/${isV1beta4 ? 'v1beta4' : 'v1beta3'}`;
+  const args = (values: Record<string, string>): unknown =>
+    isV1beta4 ? Object.entries(values).map(([name, value]) => ({ name, value })) : values;
+  const cloudArgs: Record<string, string> = cluster.hasExternalCloudProvider
+    ? { 'cloud-provider': 'external' }
+    : {};
+  const nodeRegistration = {
+    name: nodeName,
+    criSocket: 'unix:///run/containerd/containerd.sock',
+    kubeletExtraArgs: args({ 'provider-id': providerID, ...cloudArgs }),
+  };
+
+  if (role !== 'founder') {
+    const bootstrapToken = {
+      apiServerEndpoint: cluster.endpoint,
+      token,
+      caCertHashes: [publicKeyPin(cluster.pki.ca.cert)],
+    };
+    const join = {
+      apiVersion,
+      kind: 'JoinConfiguration',
+      nodeRegistration,
+      discovery: { bootstrapToken },
+    };
+    return [
+      merged(
+        { ...join, ...(role === 'master' && { controlPlane: {} }) },
+        overrides.joinConfiguration,
+      ),
+    ];
+  }
+
+  // Left to itself, kubeadm would make a token that lasts a day and that nobody revokes.
+  const bootstrapTokens = [{ token, ttl: `${TOKEN_LIFETIME_MINUTES}m` }];
+  const timeouts = isV1beta4 ? { kubernetesAPICall: BALANCER_PATIENCE } : undefined;
+  const clusterConfiguration = {
+    apiVersion,
+    kind: 'ClusterConfiguration',
+    clusterName: cluster.name,
+    kubernetesVersion: cluster.version,
+    controlPlaneEndpoint: cluster.endpoint,
+    networking: { podSubnet: cluster.podCIDR, serviceSubnet: cluster.serviceCIDR },
+    controllerManager: { extraArgs: args(cloudArgs) },
+    ...(!isV1beta4 && { apiServer: { timeoutForControlPlane: BALANCER_PATIENCE } }),
+  };
+  const { kubeletConfiguration: kubelet, kubeProxyConfiguration: kubeProxy } = overrides;
+  return [
+    merged(
+      { apiVersion, kind: 'InitConfiguration', nodeRegistration, bootstrapTokens, timeouts },
+      overrides.initConfiguration,
+    ),
+    merged(clusterConfiguration, overrides.clusterConfiguration),
+    ...(kubelet
+      ? [{ apiVersion: 'kubelet.config.k8s.io/v1beta1', kind: 'KubeletConfiguration', ...kubelet }]
+      : []),
+    ...(kubeProxy
+      ? [
+          {
+            apiVersion: 'kubeproxy.config.k8s.io/v1alpha1',
+            kind: 'KubeProxyConfiguration',
+            ...kubeProxy,
+          },
+        ]
+      : []),
+  ];
+}

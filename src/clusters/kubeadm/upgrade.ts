@@ -1,0 +1,119 @@
+// What `kubeadm upgrade` would change in a cluster, for machines that join at a new version instead.
+import {
+  asRecord,
+  isRecord,
+  omit,
+  omitAt,
+  recordsIn,
+  valueAt,
+  type JsonObject,
+} from '../../common/json.ts';
+import { minorOf } from '../../common/versions.ts';
+import type { clusterRoleBindings } from '../../kube/builtin.ts';
+import { FIRST_V1BETA4_MINOR } from './configuration.ts';
+
+/** Every joining machine reads its ClusterConfiguration. */
+export const KUBEADM_CONFIG = { namespace: 'kube-system', name: 'kubeadm-config' };
+
+/** Without it a new master's kubelet may be sent to an older API server, and never start. */
+const LOCAL_KUBELET = { gate: 'ControlPlaneKubeletLocalMode', from: 31, to: 35 };
+
+/** The stored ClusterConfiguration, as the kubeadm of `version` needs it. */
+export function configurationFor(stored: JsonObject, version: string): JsonObject {
+  const minor = minorOf(version);
+  const isV1beta4 = minor >= FIRST_V1BETA4_MINOR;
+  const converted = (component: unknown): unknown => {
+    if (!isRecord(component) || !component.extraArgs) return component;
+    const { extraArgs } = component;
+    const list = isRecord(extraArgs)
+      ? Object.entries(extraArgs).map(([name, value]) => ({ name, value }))
+      : recordsIn(extraArgs);
+    return {
+      ...component,
+      extraArgs: isV1beta4
+        ? list
+        : Object.fromEntries(list.map(({ name, value }) => [String(name), value])),
+    };
+  };
+  const { gate, from, to } = LOCAL_KUBELET;
+  const configuration = {
+    ...stored,
+    apiVersion: `kubeadm.k8s.io/${isV1beta4 ? 'v1beta4' : 'v1beta3'}`,
+    kubernetesVersion: version,
+    apiServer: converted(stored.apiServer),
+    controllerManager: converted(stored.controllerManager),
+    scheduler: converted(stored.scheduler),
+    etcd: stored.etcd && {
+      ...asRecord(stored.etcd),
+      local: converted(valueAt(stored, 'etcd', 'local')),
+    },
+    featureGates: {
+      ...omit(asRecord(stored.featureGates), gate),
+      ...(minor >= from && minor <= to && { [gate]: true }),
+    },
+  };
+  return isV1beta4 ? omitAt(configuration, ['apiServer'], 'timeoutForControlPlane') : configuration;
+}
+
+type ClusterRoleBinding = NonNullable<typeof clusterRoleBindings.object>;
+
+const BINDINGS = [
+  {
+    since: 29,
+    name: 'kubeadm:cluster-admins',
+    role: 'cluster-admin',
+    kind: 'Group',
+    subject: 'kubeadm:cluster-admins',
+  },
+  {
+    // kubeadm needs it from v1.37, and from the patches v1.33.12, v1.34.8, v1.35.5 and v1.36.1. Before
+    // those, this user is an administrator by its group, so the binding grants nothing new.
+    since: 0,
+    name: 'kubeadm:apiserver-kubelet-client',
+    role: 'system:kubelet-api-admin',
+    kind: 'User',
+    subject: 'kube-apiserver-kubelet-client',
+  },
+];
+
+/** Those that a master of this version counts on, and that an older `kubeadm init` did not make. */
+export function bindingsFor(version: string): ClusterRoleBinding[] {
+  const apiGroup = 'rbac.authorization.k8s.io';
+  return BINDINGS.filter(({ since }) => minorOf(version) >= since).map(
+    ({ name, role, kind, subject }) => ({
+      metadata: { name },
+      roleRef: { apiGroup, kind: 'ClusterRole', name: role },
+      subjects: [{ apiGroup, kind, name: subject }],
+    }),
+  );
+}
+
+/** What kubeadm installs, by minor. */
+const COREDNS: Record<number, string> = {
+  25: 'v1.9.3',
+  26: 'v1.9.3',
+  27: 'v1.10.1',
+  28: 'v1.10.1',
+  29: 'v1.11.1',
+  30: 'v1.11.3',
+  31: 'v1.11.3',
+  32: 'v1.11.3',
+  33: 'v1.12.0',
+  34: 'v1.12.1',
+};
+
+export const coreDnsFor = (version: string): string | undefined => COREDNS[minorOf(version)];
+
+const DEPRECATED_REQUESTS = /^apiserver_requested_deprecated_apis\{(.*)\} 1$/gm;
+
+/** From an API server's metrics: each API that was asked for, and is gone in `version`. */
+export function removedApisIn(metrics: string, version: string): string[] {
+  return [...metrics.matchAll(DEPRECATED_REQUESTS)].flatMap(([, pairs = '']) => {
+    const label = (name: string): string =>
+      new RegExp(`(?:^|,)${name}="([^"]*)"`).exec(pairs)?.[1] ?? '';
+    const isGone = minorOf(label('removed_release')) <= minorOf(version);
+    return isGone
+      ? [[label('resource'), label('version'), label('group')].filter(Boolean).join('.')]
+      : [];
+  });
+}

@@ -1,0 +1,81 @@
+import { annotations } from '../../api/names.ts';
+import { shellWord } from '../../common/text.ts';
+import { toBase64 } from '../../kube/builtin.ts';
+import { toYaml } from '../../kube/yaml.ts';
+import {
+  CLUSTER_KEY_NAMES,
+  CLUSTER_KEYS,
+  PKI_FOLDER,
+  type ClusterPki,
+} from '../../pki/cluster-pki.ts';
+import { kubeadmConfiguration, type Boot } from './configuration.ts';
+
+export interface BootFile {
+  path: string;
+  permissions: string;
+  content: string;
+}
+
+export interface CloudConfig {
+  write_files: BootFile[];
+  /** Each command is a list of arguments, which no shell reads. */
+  runcmd: string[][];
+}
+
+const KUBEADM_FILE = '/run/slipway/kubeadm.yaml';
+const SCRIPT_FILE = '/run/slipway/bootstrap.sh';
+const KUBECTL = 'kubectl --kubeconfig /etc/kubernetes/kubelet.conf';
+
+export const toCloudConfig = (config: CloudConfig): string =>
+  `#cloud-config\n${toYaml({ ...config, write_files: config.write_files.map(encodedIfAwkward) })}`;
+
+/** YAML parsers disagree on leading blanks, control characters and line breaks beyond ASCII. */
+const encodedIfAwkward = (file: BootFile): BootFile & { encoding?: 'b64' } =>
+  /^[!-~][ -~]*\n[ -~\n]*$/.test(file.content)
+    ? file
+    : { ...file, encoding: 'b64', content: toBase64(file.content) };
+
+/** The cloud-config that turns a machine into a node. A master's holds the cluster's keys. */
+export function userData(boot: Boot): string {
+  const { role, settings = {}, additions = {}, rootPasswordHash } = boot;
+  // One script, because cloud-init would carry on after a command that failed.
+  const script = [
+    'set -eo pipefail',
+    // First, so that the console is open if anything below fails.
+    ...(rootPasswordHash
+      ? [`chpasswd --encrypted <<< ${shellWord(`root:${rootPasswordHash}`)}`]
+      : []),
+    ...(settings.preKubeadmCommands ?? []),
+    role === 'founder'
+      ? `kubeadm init --config ${KUBEADM_FILE} --skip-token-print`
+      : `kubeadm join --config ${KUBEADM_FILE}`,
+    ...(settings.postKubeadmCommands ?? []),
+    ...(additions.afterKubeadm ?? []),
+    // A Node exists long before kubeadm has finished, so the hub waits for this instead.
+    `until ${KUBECTL} annotate --overwrite node ${shellWord(boot.nodeName)} ${annotations.booted}=true; do sleep 5; done`,
+  ];
+  return toCloudConfig({
+    write_files: [
+      ...(role === 'worker' ? [] : pkiFiles(boot.cluster.pki)),
+      ...(additions.files ?? []),
+      ...(settings.files ?? []),
+      { path: KUBEADM_FILE, permissions: '0600', content: toYaml(...kubeadmConfiguration(boot)) },
+      { path: SCRIPT_FILE, permissions: '0700', content: `${script.join('\n')}\n` },
+    ],
+    runcmd: [['bash', SCRIPT_FILE]],
+  });
+}
+
+const pkiFiles = (pki: ClusterPki): BootFile[] =>
+  CLUSTER_KEY_NAMES.flatMap((name) => [
+    {
+      path: `${PKI_FOLDER}/${CLUSTER_KEYS[name].cert}`,
+      permissions: '0644',
+      content: pki[name].cert,
+    },
+    {
+      path: `${PKI_FOLDER}/${CLUSTER_KEYS[name].key}`,
+      permissions: '0600',
+      content: pki[name].key,
+    },
+  ]);

@@ -1,0 +1,307 @@
+import { cloudAccounts } from '../../api/cloud-account.ts';
+import { clusterUpdateClaims, type ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
+import { clusters } from '../../api/cluster.ts';
+import { annotations, isOpenTo, registeredName, STATUS_COPY_FINALIZER } from '../../api/names.ts';
+import { provisionedClusters, type ProvisionedCluster } from '../../api/provisioned-cluster.ts';
+import { reportFromConditions, type Report } from '../../api/status.ts';
+import { catchProblem, type Problem } from '../../common/failures.ts';
+import { isPaused, type Lifecycle } from '../../runtime/lifecycle.ts';
+import type { ObjectReader } from '../../runtime/readers.ts';
+import { checkLimits, limitFor } from '../accounts/limits.ts';
+import { pathTo } from '../blueprint/blueprint.ts';
+import { AUTO_APPROVAL } from '../blueprint/claim.ts';
+import {
+  APPROVED_ELSEWHERE,
+  isApprovedElsewhere,
+  needsHumanApprover,
+  provenanceOf,
+} from '../claims/foreign-approval.ts';
+import { currentReportOf } from '../provisioned/lifecycle.ts';
+import {
+  askedBy,
+  decisionOnUpdate,
+  describeDimensions,
+  differences,
+  dimensionsOf,
+  staleness,
+  UPDATE_REASONS,
+  type Dimensions,
+} from './update-claim.ts';
+
+export type UpdateClaimInputs =
+  | { stage: 'Applied'; progress: Report }
+  | { stage: 'Rejected'; words?: string }
+  | { stage: 'Error'; problem: Problem }
+  | {
+      stage: 'Undecided' | 'Approved';
+      current: Dimensions;
+      /** Why it could not be applied as things stand. */
+      problem?: Problem;
+      queuedBehind?: string;
+      approvesItself?: true;
+    };
+
+export interface UpdateClaimDetails {
+  phase: 'Awaiting' | 'Approved' | 'Rejected' | 'Error';
+  current?: Dimensions;
+  isApplied?: true;
+}
+
+/** On the cluster, written with the change itself. */
+export const signatureOf = ({ metadata }: ClusterUpdateClaim): string =>
+  `${metadata.name}/${metadata.uid}`;
+
+const hasReceipt = ({ status }: ClusterUpdateClaim): boolean => status?.appliedAt !== undefined;
+
+const isLastChangeOf = (
+  claim: ClusterUpdateClaim,
+  cluster: ProvisionedCluster | undefined,
+): boolean => cluster?.metadata.annotations?.[annotations.updatedBy] === signatureOf(claim);
+
+const fetchCluster = (
+  { metadata, spec }: ClusterUpdateClaim,
+  hub: ObjectReader,
+): Promise<ProvisionedCluster | undefined> =>
+  hub.get(provisionedClusters, { namespace: metadata.namespace, name: spec.clusterName });
+
+export const updateClaimLifecycle: Lifecycle<
+  ClusterUpdateClaim,
+  UpdateClaimInputs,
+  UpdateClaimDetails
+> = {
+  kind: clusterUpdateClaims,
+  finalizers: [STATUS_COPY_FINALIZER],
+  approval: decisionOnUpdate,
+  keepsStatusFor: () => 'this spec',
+
+  async missingAfterRestore(claim, hub) {
+    const { phase, completedAt } = claim.status ?? {};
+    const isOpen = (phase === 'Awaiting' || phase === 'Approved') && !completedAt;
+    return isOpen && !(await fetchCluster(claim, hub))
+      ? `ProvisionedCluster ${claim.spec.clusterName}`
+      : undefined;
+  },
+
+  async refuseForeignApproval(claim, hub) {
+    const wouldApply = decisionOnUpdate(claim) === 'Approved' && !hasReceipt(claim);
+    if (!wouldApply || !(await isApprovedElsewhere(claim, hub))) return undefined;
+    return {
+      state: 'Stalled',
+      reason: APPROVED_ELSEWHERE,
+      message: `It was approved on another hub or before a backup, so it may have been carried out already, and cluster ${claim.spec.clusterName} changed again. Nothing was changed here; approve it again if you still want it`,
+      details: { phase: 'Error' },
+    };
+  },
+
+  async readInputs(claim, hub) {
+    const { status } = claim;
+    if (status?.completedAt) return { stage: 'Applied', progress: completed(claim) };
+    const cluster = await fetchCluster(claim, hub);
+    if (hasReceipt(claim) || isLastChangeOf(claim, cluster)) {
+      return { stage: 'Applied', progress: await progressOf(claim, cluster, hub) };
+    }
+    const decision = decisionOnUpdate(claim);
+    if (decision === 'Rejected') return { stage: decision, words: approversWords(claim) };
+    if (!cluster || cluster.metadata.deletionTimestamp) {
+      return { stage: 'Error', problem: await absence(claim, cluster, hub) };
+    }
+    if (decision === 'Error') {
+      const { reason = 'Error', message = '' } = reportFromConditions(status?.conditions) ?? {};
+      return { stage: decision, problem: { reason, message } };
+    }
+    return {
+      stage: decision,
+      current: dimensionsOf(cluster.spec),
+      ...(await assess(claim, cluster, hub)),
+      queuedBehind: decision === 'Approved' ? await aheadOf(claim, cluster, hub) : undefined,
+    };
+  },
+
+  toStatus(claim, report, now) {
+    const { status = {} } = claim;
+    const {
+      phase = decisionOnUpdate(claim) === 'Undecided' ? 'Awaiting' : status.phase,
+      current,
+      isApplied,
+    } = report.details ?? {};
+    const seen =
+      current && isUnrecorded(claim)
+        ? {
+            currentVersion: current.version,
+            currentMasterNum: current.masterNum,
+            currentWorkerNum: current.workerNum,
+          }
+        : {};
+    return {
+      ...status,
+      ...seen,
+      phase,
+      reason: reasonFor(claim, phase, report),
+      ...provenanceOf(claim, report, phase === 'Approved'),
+      approvedAt: phase === 'Approved' ? (status.approvedAt ?? now) : undefined,
+      appliedAt: status.appliedAt ?? (isApplied && now),
+      completedAt: status.completedAt ?? (report.state === 'Ready' ? now : undefined),
+    };
+  },
+};
+
+/** Whether its status has yet to take the cluster's present values. */
+const isUnrecorded = (claim: ClusterUpdateClaim): boolean =>
+  claim.status?.currentVersion === undefined ||
+  (claim.status.observedGeneration !== claim.metadata.generation &&
+    decisionOnUpdate(claim) === 'Undecided');
+
+const completed = (claim: ClusterUpdateClaim): Report => ({
+  state: 'Ready',
+  reason: 'Completed',
+  message: `Cluster ${claim.spec.clusterName} was taken to ${describeDimensions(askedBy(claim))}`,
+});
+
+async function progressOf(
+  claim: ClusterUpdateClaim,
+  cluster: ProvisionedCluster | undefined,
+  hub: ObjectReader,
+): Promise<Report> {
+  const asked = askedBy(claim);
+  const overtaken = (how: string): Report => ({
+    state: 'NotReady',
+    reason: 'Overtaken',
+    message: `It was applied, but cluster ${claim.spec.clusterName} ${how} before it was complete`,
+  });
+  if (!cluster || cluster.metadata.deletionTimestamp) return overtaken('was deleted');
+  const report = await currentReportOf(cluster, hub);
+  const isFinishing =
+    (report.state === 'Progressing' || report.state === 'Stalled') &&
+    isLastChangeOf(claim, cluster);
+  if (cluster.status?.version && differences(asked, cluster.status).length === 0 && !isFinishing) {
+    return completed(claim);
+  }
+  if (differences(asked, cluster.spec).length > 0) return overtaken('was changed again');
+  const { lastError } = cluster.status ?? {};
+  return { ...report, message: lastError ? `${report.message}; ${lastError}` : report.message };
+}
+
+async function absence(
+  { metadata: { namespace }, spec: { clusterName: name } }: ClusterUpdateClaim,
+  cluster: ProvisionedCluster | undefined,
+  hub: ObjectReader,
+): Promise<Problem> {
+  if (cluster) {
+    return {
+      reason: 'ClusterDeleting',
+      message: `cluster ${name} is being deleted; delete this claim`,
+    };
+  }
+  const namesakes = await Promise.all(
+    [name, registeredName(name, namespace)].map((each) => hub.get(clusters, { name: each })),
+  );
+  return namesakes.some(
+    (member) =>
+      member && !member.spec?.ownerNamespace && isOpenTo(namespace, member.spec?.allowedNamespaces),
+  )
+    ? {
+        reason: 'NotBuiltHere',
+        message: `Cluster ${name} was registered, and not built from a claim; change it with the tools that built it`,
+      }
+    : {
+        reason: 'ClusterNotFound',
+        message: `namespace ${namespace} has no cluster ${name}; correct spec.clusterName, or make this claim again once it has`,
+      };
+}
+
+async function assess(
+  claim: ClusterUpdateClaim,
+  cluster: ProvisionedCluster,
+  hub: ObjectReader,
+): Promise<{ problem?: Problem; approvesItself?: true }> {
+  const { metadata, spec } = cluster;
+  const account = await hub.get(cloudAccounts, { name: spec.accountName });
+  if (!account) {
+    return {
+      problem: {
+        reason: 'AccountNotFound',
+        message: `CloudAccount ${spec.accountName} was deleted; an administrator must create it again`,
+      },
+    };
+  }
+  const asked = askedBy(claim);
+  const neighbours = await hub.list(provisionedClusters, { namespace: metadata.namespace });
+  const problem =
+    (isUnrecorded(claim) ? undefined : staleness(claim, cluster)) ??
+    catchProblem(() => {
+      if (asked.version) pathTo({ cluster, account }, asked.version);
+      checkLimits({ ...metadata, account, from: spec, to: { ...spec, ...asked }, neighbours });
+    });
+  return {
+    problem,
+    approvesItself:
+      (!problem &&
+        !needsHumanApprover(claim) &&
+        limitFor(account, metadata.namespace)?.autoApprove) ||
+      undefined,
+  };
+}
+
+/** One operation at a time, in the order of approval. Past one that has stopped goes only a claim that amends it. */
+async function aheadOf(
+  claim: ClusterUpdateClaim,
+  cluster: ProvisionedCluster,
+  hub: ObjectReader,
+): Promise<string | undefined> {
+  const { metadata, spec, status } = cluster;
+  const { state } = await currentReportOf(cluster, hub);
+  if (!status?.version) return 'the build of the cluster';
+  if (isPaused(cluster)) {
+    return `a pause; "slipway resume provisionedcluster/${metadata.name}" ends it`;
+  }
+  const unfinished = differences(spec, status);
+  const change =
+    unfinished.length > 0
+      ? `the change to ${describeDimensions(Object.fromEntries(unfinished.map((field) => [field, spec[field]])))}`
+      : 'other work on the cluster';
+  if (state === 'Progressing') return change;
+  const mayGo = (each: ClusterUpdateClaim): boolean =>
+    unfinished.length === 0 || unfinished.some((field) => field in askedBy(each));
+  if (!mayGo(claim)) return `${change}, which has stopped`;
+
+  const turnOf = (each: ClusterUpdateClaim): string =>
+    `${each.status?.approvedAt ?? 'later'} ${each.metadata.name}`;
+  const earlier = (await hub.list(clusterUpdateClaims, { namespace: metadata.namespace }))
+    .filter(
+      (each) =>
+        each.spec.clusterName === metadata.name && each.metadata.name !== claim.metadata.name,
+    )
+    .filter((each) => decisionOnUpdate(each) === 'Approved' && !hasReceipt(each) && !isPaused(each))
+    .filter(
+      (each) => isLastChangeOf(each, cluster) || (mayGo(each) && turnOf(each) < turnOf(claim)),
+    )
+    .map((each) => each.metadata.name);
+  return earlier.length > 0 ? `update claim ${earlier.toSorted()[0]}` : undefined;
+}
+
+function reasonFor(
+  claim: ClusterUpdateClaim,
+  phase: string | undefined,
+  report: Report<unknown>,
+): string | undefined {
+  if (report.reason === 'AutoApproved') return AUTO_APPROVAL;
+  if (phase === 'Error') {
+    return report.state === 'Stalled'
+      ? (UPDATE_REASONS[report.reason] ?? report.reason)
+      : claim.status?.reason;
+  }
+  return (
+    (phase === claim.status?.phase && phase !== 'Awaiting' && approversWords(claim)) ||
+    UPDATE_REASONS[phase ?? '']
+  );
+}
+
+/** A patch of the phase alone leaves the reason for the previous phase behind, which is not it. */
+function approversWords({ status }: ClusterUpdateClaim): string | undefined {
+  const { reason, phase, conditions } = status ?? {};
+  const last = reportFromConditions(conditions);
+  const isLeftOver =
+    reason === last?.reason ||
+    (phase === 'Approved' && last?.reason === 'Rejected' && last.message.includes(reason ?? ''));
+  return isLeftOver || Object.values(UPDATE_REASONS).includes(reason ?? '') ? undefined : reason;
+}

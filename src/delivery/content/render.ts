@@ -1,0 +1,171 @@
+import type { ObjectRef } from '../../api/delivery.ts';
+import { Stalled } from '../../common/failures.ts';
+import { asRecord, isRecord, omit, type JsonObject } from '../../common/json.ts';
+import type { Manifest, ObjectKey } from '../../kube/objects.ts';
+import { withoutServerFields } from './server-fields.ts';
+
+export const MAX_OBJECTS = 500;
+
+/** What others need comes first. Kinds that are not listed come last, as they were written. */
+const DELIVERY_ORDER = [
+  ['Namespace'],
+  ['CustomResourceDefinition'],
+  [
+    'ResourceQuota',
+    'LimitRange',
+    'PriorityClass',
+    'StorageClass',
+    'ServiceAccount',
+    'ClusterRole',
+    'Role',
+  ],
+  ['ClusterRoleBinding', 'RoleBinding'],
+  ['ConfigMap', 'Secret', 'PersistentVolume', 'PersistentVolumeClaim'],
+  ['Service'],
+  ['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'CronJob', 'Job', 'Pod'],
+];
+
+const API_VERSION = /^([a-z0-9][-a-z0-9.]*\/)?[a-z][-a-z0-9]*$/;
+const NAME = /^(?!\.\.?$)[^/%]{1,253}$/;
+
+/**
+ * The objects that `resource` stands for, ready to apply and in the order to apply them. Each has a
+ * namespace, which is dropped on delivery if the member says that its kind has none.
+ */
+export function renderObjects(
+  resource: unknown,
+  parent: Required<ObjectKey>,
+  source = 'spec.resource',
+): Manifest[] {
+  const found = flatten(resource, source);
+  if (found.length === 0) {
+    throw invalid(`${source} is an empty List; add an item, or delete what holds it`);
+  }
+  if (found.length > MAX_OBJECTS) {
+    throw invalid(
+      `${source} holds ${found.length} objects, and the limit is ${MAX_OBJECTS}; split it`,
+    );
+  }
+  const seen = new Set<string>();
+  const objects = found.map(({ object, path }) => {
+    const manifest = renderObject(object, parent, path);
+    const identity = `${describeRef(refOf(manifest))} ${manifest.apiVersion.replace(/[^/]+$/, '')}`;
+    if (seen.has(identity)) {
+      throw invalid(
+        `${path} repeats ${describeRef(refOf(manifest))}; give each object a name of its own`,
+      );
+    }
+    seen.add(identity);
+    return manifest;
+  });
+  return inDeliveryOrder(objects);
+}
+
+/** Those objects of `resource` whose kind and name can be read, whatever else is wrong with it. */
+export function readableObjectsIn(resource: unknown, parent: Required<ObjectKey>): Manifest[] {
+  if (!isRecord(resource)) return [];
+  if (isList(resource)) return itemsOf(resource).flatMap((item) => readableObjectsIn(item, parent));
+  const { apiVersion, kind } = resource;
+  const { name, namespace, labels, annotations } = asRecord(resource.metadata);
+  const texts = (map: unknown): Record<string, string> =>
+    Object.fromEntries(Object.entries(asRecord(map)).map(([key, value]) => [key, String(value)]));
+  if (typeof apiVersion !== 'string' || typeof kind !== 'string') return [];
+  const metadata = {
+    name: (typeof name === 'string' && name) || parent.name,
+    namespace: (typeof namespace === 'string' && namespace) || parent.namespace,
+    labels: texts(labels),
+    annotations: texts(annotations),
+  };
+  return [{ apiVersion, kind, metadata }];
+}
+
+export function inDeliveryOrder<T extends { kind: string }>(objects: readonly T[]): T[] {
+  const rank = ({ kind }: T): number => {
+    const index = DELIVERY_ORDER.findIndex((kinds) => kinds.includes(kind));
+    return index === -1 ? DELIVERY_ORDER.length : index;
+  };
+  return objects.toSorted((a, b) => rank(a) - rank(b));
+}
+
+export const refOf = ({ apiVersion, kind, metadata }: Manifest): ObjectRef => ({
+  apiVersion,
+  kind,
+  namespace: metadata.namespace ?? '',
+  name: metadata.name,
+});
+
+export const describeRef = ({ kind, namespace, name }: ObjectKey & { kind: string }): string =>
+  `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
+
+export const isSecret = ({ apiVersion, kind }: { apiVersion: string; kind: string }): boolean =>
+  apiVersion === 'v1' && kind === 'Secret';
+
+function flatten(object: unknown, path: string): { object: JsonObject; path: string }[] {
+  if (!isRecord(object)) throw invalid(`${path} is not an object; give a whole manifest`);
+  if (!isList(object)) return [{ object, path }];
+  return itemsOf(object).flatMap((item, index) => flatten(item, `${path}.items[${index}]`));
+}
+
+const isList = (object: JsonObject): boolean =>
+  object.kind === 'List' || (String(object.kind).endsWith('List') && 'items' in object);
+
+const itemsOf = ({ items }: JsonObject): unknown[] => (Array.isArray(items) ? items : []);
+
+/** One object, checked and without what a server filled in. `path` names it in errors. */
+export function renderObject(given: unknown, parent: Required<ObjectKey>, path: string): Manifest {
+  const object = asRecord(given);
+  const { apiVersion, kind } = object;
+  if (typeof apiVersion !== 'string' || !API_VERSION.test(apiVersion)) {
+    throw invalid(
+      `${path}.apiVersion is missing or malformed; set it, for example to v1 or apps/v1`,
+    );
+  }
+  if (typeof kind !== 'string' || !kind) throw invalid(`${path}.kind is missing; set it`);
+
+  // Of the metadata only these four are the author's; the rest belongs to whichever server stored it.
+  const metadata = asRecord(object.metadata);
+  const nameAt = (field: 'name' | 'namespace'): string => {
+    const value = metadata[field] || parent[field];
+    if (typeof value === 'string' && NAME.test(value)) return value;
+    throw invalid(
+      `${path}.metadata.${field} is not a valid name; it must be text without "/" or "%"`,
+    );
+  };
+  const manifest: Manifest = {
+    ...omit(object, 'status'),
+    apiVersion,
+    kind,
+    metadata: {
+      name: nameAt('name'),
+      namespace: nameAt('namespace'),
+      labels: textsIn(metadata.labels, `${path}.metadata.labels`),
+      annotations: textsIn(metadata.annotations, `${path}.metadata.annotations`),
+    },
+  };
+  if (isSecret(manifest)) checkSecret(manifest, path);
+  return withoutServerFields(manifest);
+}
+
+/** A member's complaints about a Secret are withheld, so the common ones are made here. */
+function checkSecret(secret: Manifest, path: string): void {
+  textsIn(secret.stringData, `${path}.stringData`);
+  for (const [key, value] of Object.entries(textsIn(secret.data, `${path}.data`))) {
+    const unwrapped = value.replaceAll(/[\r\n]/g, '');
+    if (unwrapped.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(unwrapped)) {
+      throw invalid(`${path}.data.${key} is not base64; encode it, or put it under stringData`);
+    }
+  }
+}
+
+function textsIn(map: unknown, path: string): Record<string, string> {
+  if (map !== undefined && map !== null && !isRecord(map)) {
+    throw invalid(`${path} must be a map of keys to text`);
+  }
+  const entries = Object.entries(asRecord(map)).map(([key, value]): [string, string] => {
+    if (typeof value === 'string' || value === null) return [key, value ?? ''];
+    throw invalid(`${path}.${key} is not text; put it in quotes`);
+  });
+  return Object.fromEntries(entries);
+}
+
+const invalid = (message: string): Stalled => new Stalled('InvalidResource', message);

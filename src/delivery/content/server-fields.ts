@@ -1,0 +1,70 @@
+import { annotations } from '../../api/names.ts';
+import { asRecord, omitAt } from '../../common/json.ts';
+import type { Manifest } from '../../kube/objects.ts';
+
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
+/** What Slipway notes on a copy for itself, besides its owner. */
+export const DELIVERY_NOTES = [
+  annotations.digest,
+  annotations.changedAt,
+  annotations.takenOver,
+  annotations.releasedBy,
+  annotations.releasedTo,
+];
+
+const ANNOTATIONS = [
+  LAST_APPLIED,
+  ...DELIVERY_NOTES,
+  'deployment.kubernetes.io/revision',
+  'deployment.kubernetes.io/revision-history',
+  'volume.kubernetes.io/selected-node',
+  'pv.kubernetes.io/bind-completed',
+  'pv.kubernetes.io/bound-by-controller',
+  'kubernetes.io/service-account.uid',
+];
+
+const JOB_LABELS = ['controller-uid', 'job-name'].flatMap((label) => [
+  label,
+  `batch.kubernetes.io/${label}`,
+]);
+
+export const SERVICE_ACCOUNT_TOKEN = 'kubernetes.io/service-account-token';
+
+const BY_KIND: Record<string, (object: Manifest) => Manifest> = {
+  'v1 Service': (service) =>
+    asRecord(service.spec).clusterIP === 'None'
+      ? service
+      : omitAt(service, ['spec'], 'clusterIP', 'clusterIPs'),
+
+  'v1 Secret': (secret) =>
+    secret.type === SERVICE_ACCOUNT_TOKEN ? omitAt(secret, [], 'data') : secret,
+
+  'v1 ServiceAccount': (account) => {
+    if (!Array.isArray(account.secrets)) return account;
+    const minted = `${account.metadata.name}-token-`;
+    return {
+      ...account,
+      secrets: account.secrets.filter(
+        (secret) => !String(asRecord(secret).name).startsWith(minted),
+      ),
+    };
+  },
+
+  // A controller fills in an aggregated role's rules.
+  'rbac.authorization.k8s.io/v1 ClusterRole': (role) =>
+    role.aggregationRule ? omitAt(role, [], 'rules') : role,
+
+  'batch/v1 Job': (job) => {
+    if (asRecord(job.spec).manualSelector) return job;
+    const unselected = omitAt(job, ['spec'], 'selector');
+    const unlabelled = omitAt(unselected, ['metadata', 'labels'], ...JOB_LABELS);
+    return omitAt(unlabelled, ['spec', 'template', 'metadata', 'labels'], ...JOB_LABELS);
+  },
+};
+
+/** Removes what some cluster filled in, so that the output of `kubectl get` can be delivered. */
+export function withoutServerFields(object: Manifest): Manifest {
+  const cleaned = omitAt(object, ['metadata', 'annotations'], ...ANNOTATIONS);
+  return BY_KIND[`${object.apiVersion} ${object.kind}`]?.(cleaned) ?? cleaned;
+}

@@ -1,0 +1,171 @@
+import { HEALTHS } from '../../api/constants.ts';
+import { asRecord, recordsIn, valueAt, type JsonObject } from '../../common/json.ts';
+import type { KubeObject } from '../../kube/objects.ts';
+
+export type Health = (typeof HEALTHS)[number];
+
+export interface Diagnosis {
+  health: Health;
+  why: string;
+}
+
+interface Live {
+  spec: JsonObject;
+  status: JsonObject;
+  /** A number in status, 0 if absent. */
+  counter: (name: string) => number;
+  wanted: number;
+  condition: (type: string) => JsonObject;
+}
+
+type Rule = (live: Live) => Diagnosis | false;
+
+export const HEALTHY: Diagnosis = { health: 'Healthy', why: 'is healthy' };
+const progressing = (why: string): Diagnosis => ({ health: 'Progressing', why });
+const degraded = (why: string): Diagnosis => ({ health: 'Degraded', why });
+const SUSPENDED: Diagnosis = { health: 'Suspended', why: 'is paused' };
+
+const lacking = (have: number, need: number, what: string): Diagnosis | false =>
+  have < need && progressing(`has ${have} of ${need} ${what}`);
+
+const causeIn = ({ message, reason }: JsonObject): string =>
+  [message, reason].find((text): text is string => typeof text === 'string' && text !== '') ??
+  'no cause given';
+
+const inPhase =
+  (phase: string): Rule =>
+  ({ status }) =>
+    status.phase !== phase && progressing(`is not ${phase}`);
+
+const hasAddress: Rule = ({ status }) =>
+  !recordsIn(valueAt(status, 'loadBalancer', 'ingress')).some(
+    ({ ip, hostname }) => ip || hostname,
+  ) && progressing('has no address yet');
+
+const STUCK = ['CrashLoopBackOff', 'ImagePullBackOff', 'ErrImagePull', 'InvalidImageName'];
+
+/** Each gives the first thing that is wrong. These kinds' controllers all report a generation. */
+const WITH_GENERATION: Record<string, Rule> = {
+  'apps Deployment': ({ spec, counter, wanted, condition }) =>
+    (spec.paused === true && SUSPENDED) ||
+    (condition('Progressing').reason === 'ProgressDeadlineExceeded' &&
+      degraded('exceeded its progress deadline')) ||
+    lacking(counter('updatedReplicas'), wanted, 'replicas updated') ||
+    (counter('replicas') > counter('updatedReplicas') && progressing('still has old replicas')) ||
+    lacking(counter('availableReplicas'), counter('updatedReplicas'), 'replicas available'),
+
+  'apps StatefulSet'({ spec, status, counter, wanted }) {
+    const unready = lacking(counter('readyReplicas'), wanted, 'replicas ready');
+    if (unready || valueAt(spec, 'updateStrategy', 'type') === 'OnDelete') return unready;
+    const partition = valueAt(spec, 'updateStrategy', 'rollingUpdate', 'partition');
+    return typeof partition === 'number'
+      ? lacking(counter('updatedReplicas'), wanted - partition, 'replicas updated')
+      : status.updateRevision !== status.currentRevision && progressing('still has old replicas');
+  },
+
+  'apps DaemonSet': ({ spec, counter }) =>
+    (valueAt(spec, 'updateStrategy', 'type') !== 'OnDelete' &&
+      lacking(
+        counter('updatedNumberScheduled'),
+        counter('desiredNumberScheduled'),
+        'pods updated',
+      )) ||
+    lacking(counter('numberAvailable'), counter('desiredNumberScheduled'), 'pods available'),
+
+  'apps ReplicaSet': ({ counter, wanted, condition }) =>
+    (condition('ReplicaFailure').status === 'True' &&
+      degraded(`cannot make pods: ${causeIn(condition('ReplicaFailure'))}`)) ||
+    lacking(counter('availableReplicas'), wanted, 'replicas available'),
+
+  'apps.kruise.io CloneSet'({ spec, status, counter, wanted }) {
+    const updated = counter('updatedReplicas');
+    const isAtPartition =
+      'expectedUpdatedReplicas' in status &&
+      updated < wanted &&
+      updated >= counter('expectedUpdatedReplicas');
+    return (
+      ((valueAt(spec, 'updateStrategy', 'paused') === true || isAtPartition) && SUSPENDED) ||
+      lacking(updated, wanted, 'replicas updated') ||
+      lacking(counter('availableReplicas'), updated, 'replicas available')
+    );
+  },
+
+  'policy PodDisruptionBudget': ({ counter }) =>
+    lacking(counter('currentHealthy'), counter('desiredHealthy'), 'pods healthy'),
+};
+
+const RULES: Record<string, Rule> = {
+  ...WITH_GENERATION,
+
+  'batch Job': ({ condition }) =>
+    (condition('Failed').status === 'True' &&
+      degraded(`failed: ${causeIn(condition('Failed'))}`)) ||
+    (condition('Complete').status !== 'True' &&
+      (condition('Suspended').status === 'True' ? SUSPENDED : progressing('has not finished'))),
+
+  ' Pod'({ spec, status, condition }) {
+    if (status.phase === 'Succeeded') return false;
+    if (status.phase === 'Failed') return degraded('failed');
+    const stuck = [
+      ...recordsIn(status.initContainerStatuses),
+      ...recordsIn(status.containerStatuses),
+    ]
+      .map((container) => String(valueAt(container, 'state', 'waiting', 'reason')))
+      .find((reason) => STUCK.includes(reason));
+    if (stuck) return degraded(`is in ${stuck}`);
+    const isReady = status.phase === 'Running' && condition('Ready').status === 'True';
+    return !isReady && progressing(spec.nodeName ? 'is not ready' : 'is not scheduled');
+  },
+
+  ' Service': (live) => live.spec.type === 'LoadBalancer' && hasAddress(live),
+  'networking.k8s.io Ingress': hasAddress,
+  ' PersistentVolumeClaim': (live) =>
+    live.status.phase === 'Lost' ? degraded('lost its volume') : inPhase('Bound')(live),
+  ' Namespace': inPhase('Active'),
+  'apiextensions.k8s.io CustomResourceDefinition': ({ condition }) =>
+    condition('Established').status !== 'True' && progressing('is not established'),
+};
+
+const byReadyCondition: Rule = ({ condition }) => {
+  const ready = condition('Ready');
+  return (
+    ready.status !== undefined &&
+    ready.status !== 'True' &&
+    progressing(`is not ready: ${causeIn(ready)}`)
+  );
+};
+
+/** Of the object as it stands. The caller answers for its being the revision in question. */
+export function diagnose(
+  { apiVersion, kind }: { apiVersion: string; kind: string },
+  object: KubeObject & { spec?: unknown; status?: unknown },
+): Diagnosis {
+  const type = `${apiVersion.replace(/\/?[^/]*$/, '')} ${kind}`;
+  const [spec, status] = [asRecord(object.spec), asRecord(object.status)];
+  const condition = (name: string): JsonObject =>
+    recordsIn(status.conditions).find((each) => each.type === name) ?? {};
+  const { deletionTimestamp, generation = 0 } = object.metadata;
+  if (deletionTimestamp) return progressing('is being deleted');
+
+  // Until then, its status describes the revision before.
+  const observed =
+    status.observedGeneration ??
+    condition('Ready').observedGeneration ??
+    (type in WITH_GENERATION ? 0 : generation);
+  if (Number(observed) < generation) return progressing('has not been seen by its controller yet');
+
+  const live = {
+    spec,
+    status,
+    condition,
+    counter: (name: string) => Number(status[name] ?? 0),
+    wanted: Number(spec.replicas ?? 1),
+  };
+  return (RULES[type] ?? byReadyCondition)(live) || HEALTHY;
+}
+
+export const worstOf = (diagnoses: readonly Diagnosis[]): Diagnosis =>
+  diagnoses.reduce(
+    (worst, each) => (HEALTHS.indexOf(each.health) > HEALTHS.indexOf(worst.health) ? each : worst),
+    HEALTHY,
+  );

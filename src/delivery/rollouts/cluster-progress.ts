@@ -1,0 +1,44 @@
+import { SAME_CLUSTER } from '../../members/identity/cluster-identity.ts';
+import type { Standing } from '../../runtime/stages/waves.ts';
+import { NEWER_CONTENT, type Verdict } from '../sync/delivery-plan.ts';
+
+export interface Trial {
+  revision: number | undefined;
+  deadlineSeconds: number;
+}
+
+/** These refusals say nothing of the revision. */
+const NOT_ITS_FAULT = ['ClusterNotFound', 'ClusterNotOpen', SAME_CLUSTER, NEWER_CONTENT];
+const UNANSWERED = ['Unreachable', 'ClusterUnusable'];
+const TRIED = ['Delivered', 'Unhealthy', 'Drifted', 'Retrying', 'Refused', 'Queued'];
+
+/** When a cluster that is not healthy fails, in milliseconds since the epoch. */
+export const deadlineOf = (
+  verdict: Verdict | undefined,
+  deadlineSeconds: number,
+): number | undefined =>
+  verdict?.copy?.unhealthySince
+    ? Date.parse(verdict.copy.unhealthySince) + deadlineSeconds * 1000
+    : undefined;
+
+/** Only a verdict on this very revision can make a cluster healthy, or fail it. */
+export function standingIn(
+  verdict: Verdict | undefined,
+  { revision, deadlineSeconds }: Trial,
+  now: number,
+): Standing {
+  if (!verdict?.copy) return 'away';
+  const { outcome, reason, copy } = verdict;
+  const isAway = !TRIED.includes(outcome) || NOT_ITS_FAULT.includes(reason);
+  // After a restore, the revision that corrects the spec may be the very content that the cluster holds.
+  if (copy.revision !== revision) return isAway && reason !== NEWER_CONTENT ? 'away' : 'behind';
+  if (outcome === 'Delivered') return 'healthy';
+  const isRefusal = outcome === 'Refused' && !isAway && reason !== 'RetriesExhausted';
+  if (isRefusal || copy.health === 'Degraded') return 'failed';
+
+  // One that falls silent after it got the revision keeps its deadline: the revision may be why.
+  const deadline = deadlineOf(verdict, deadlineSeconds);
+  if (deadline === undefined) return copy.applied && copy.health === 'Unknown' ? 'silent' : 'away';
+  if (now < deadline) return 'updating';
+  return !copy.applied && UNANSWERED.includes(reason) ? 'away' : 'failed';
+}

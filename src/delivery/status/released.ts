@@ -1,0 +1,84 @@
+// The record of the objects that an owner has left running in members, and no longer manages.
+import type { ObjectRef, ReleasedGroup, ReleasedRef } from '../../api/delivery.ts';
+import { formatList } from '../../common/text.ts';
+import { refIdOf, possibleRefIdsOf } from '../../kube/refs.ts';
+import { describeRef } from '../content/render.ts';
+import type { Verdicts } from '../sync/delivery-plan.ts';
+
+// The record must fit in status beside the inventory. The Events name what does not.
+export const OBJECTS_RECORDED = 50;
+const GROUPS_RECORDED = 20;
+
+/** One object that was left on one cluster. */
+interface Entry {
+  cluster: string;
+  ref: ReleasedRef;
+  generation?: number;
+}
+
+/** Adds what `verdicts` released, and drops what `heldOn` says that a cluster holds again. */
+export function releasedAfter(
+  stored: readonly ReleasedGroup[] = [],
+  verdicts: Verdicts,
+  generation: number | undefined,
+  heldOn: (cluster: string) => readonly ObjectRef[],
+): ReleasedGroup[] | undefined {
+  const reported = Object.entries(verdicts).map(([cluster, { released = [] }]) => ({
+    clusters: [cluster],
+    objects: released,
+    generation,
+  }));
+  const entries = [...stored, ...reported].flatMap(entriesIn);
+  const perCluster = [...Map.groupBy(entries, ({ cluster }) => cluster)].flatMap(
+    ([cluster, ofCluster]) => groupsOf(cluster, stillReleased(ofCluster, heldOn(cluster))),
+  );
+  const alike = Map.groupBy(perCluster, (group) =>
+    JSON.stringify([group.generation, group.objects.map((ref) => [refIdOf(ref), ref.handedTo])]),
+  );
+  const record = [...alike.values()]
+    .map((groups) => ({
+      objects: [],
+      ...groups[0],
+      clusters: groups.flatMap(({ clusters }) => clusters).sort(),
+    }))
+    .sort(oldestFirst)
+    .slice(-GROUPS_RECORDED);
+  return record.length > 0 ? record : undefined;
+}
+
+const entriesIn = ({ clusters, objects, generation }: ReleasedGroup): Entry[] =>
+  clusters.flatMap((cluster) => objects.map((ref) => ({ cluster, ref, generation })));
+
+/** An object is reported for as long as the inventory lists it, and the first report counts. */
+function stillReleased(entries: readonly Entry[], held: readonly ObjectRef[]): Entry[] {
+  const takenBack = new Set(held.flatMap(possibleRefIdsOf));
+  return [...Map.groupBy(entries, ({ ref }) => refIdOf(ref))].flatMap(([identity, reports]) =>
+    takenBack.has(identity) ? [] : reports.slice(0, 1),
+  );
+}
+
+const groupsOf = (cluster: string, entries: readonly Entry[]): ReleasedGroup[] =>
+  [...Map.groupBy(entries, ({ generation }) => generation)].map(([generation, alike]) => ({
+    clusters: [cluster],
+    objects: alike.slice(0, OBJECTS_RECORDED).map(({ ref }) => ref),
+    generation,
+  }));
+
+const oldestFirst = (a: ReleasedGroup, b: ReleasedGroup): number =>
+  (a.generation ?? 0) - (b.generation ?? 0) || (a.clusters.join() < b.clusters.join() ? -1 : 1);
+
+/** A sentence for the status message about what the present spec has left to nobody. */
+export function describeReleased(
+  record: readonly ReleasedGroup[] = [],
+  generation: number | undefined,
+): string | undefined {
+  const parts = record
+    .filter((group) => group.generation === generation)
+    .flatMap(({ objects, clusters }) => {
+      const left = objects.filter(({ handedTo }) => !handedTo).map(describeRef);
+      return left.length > 0 ? [`${formatList(left)} on ${formatList(clusters, 3)}`] : [];
+    });
+  return parts.length > 0
+    ? `Left in place, and no longer managed from here: ${parts.slice(0, 3).join('; ')} (see status.released)`
+    : undefined;
+}

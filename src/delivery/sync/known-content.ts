@@ -1,0 +1,77 @@
+// How a hub that was restored from a backup recognises content that was delivered after the backup.
+//
+// Before it delivers anything new, an owner records a time in `status.knownContent.until`. Each copy
+// that then changes is stamped with that time and with a digest of its own. So a copy with a later
+// stamp was written by a hub that knew more than this one does.
+import type { Copy, DeliveryStatus, KnownContent } from '../../api/delivery.ts';
+import { annotations } from '../../api/names.ts';
+import { digest } from '../../common/digest.ts';
+import type { KubeObject, Manifest } from '../../kube/objects.ts';
+import { contentOf, isApplication, type Deliverable } from '../content/content.ts';
+import { NEWER_CONTENT } from './delivery-plan.ts';
+
+export interface Stamp {
+  digest: string;
+  /** An ISO time with milliseconds, so that comparing two as text compares the times. */
+  changedAt: string;
+}
+
+export const contentDigestOf = (object: Manifest): string => digest(object);
+
+export function stampOn({ metadata }: KubeObject): Stamp | undefined {
+  const { [annotations.digest]: value, [annotations.changedAt]: changedAt } =
+    metadata.annotations ?? {};
+  return value && changedAt ? { digest: value, changedAt } : undefined;
+}
+
+/** Whether the owner has no record of the write that left this stamp. */
+export function isUnknown(
+  { changedAt }: Stamp,
+  { until, gap }: KnownContent,
+  { isVerified }: Pick<Copy, 'isVerified'>,
+): boolean {
+  // Once a cluster has been found to match the spec, what it got during the gap is known too.
+  const isInGap = gap !== undefined && gap.from < changedAt && changedAt < gap.to && !isVerified;
+  return changedAt > until || isInGap;
+}
+
+/** The status to write before delivering. The same object if the stored one will do. */
+export function withKnownContent(object: Deliverable, now: number): DeliveryStatus {
+  const { metadata, spec } = object;
+  const status: DeliveryStatus = object.status ?? {};
+  const stored = status.knownContent;
+  const current = {
+    spec: digest([contentOf({ spec }), isApplication(object) && object.spec.replicas]),
+    uid: metadata.uid,
+    handledRetry: metadata.annotations?.[annotations.retry],
+  };
+  const isSameSpec = stored?.spec === current.spec;
+
+  // The object is new, or comes from a backup. A status vouches only for the spec that it was written
+  // for, and a retry that came before this look has accepted nothing.
+  if (!stored || stored.uid !== current.uid) {
+    const until = new Date(now).toISOString();
+    const gap = { from: stored && isSameSpec ? stored.until : '', to: until };
+    return {
+      ...status,
+      knownContent: { ...current, until, gap },
+      copies: status.copies?.map((group) => ({ ...group, isVerified: undefined })),
+    };
+  }
+  // A retry accepts whatever the members hold.
+  if (stored.handledRetry !== current.handledRetry) {
+    return { ...status, knownContent: { ...advanced(stored, now), ...current, gap: undefined } };
+  }
+  // An edit that corrects one object must not open the way to overwriting the others.
+  if (isSameSpec || hasMetNewerContent(status.copies)) return status;
+  return { ...status, knownContent: { ...advanced(stored, now), ...current } };
+}
+
+/** The record for content that is newer than all before it, even if the clock has gone back. */
+export const advanced = (known: KnownContent, now: number): KnownContent => ({
+  ...known,
+  until: new Date(Math.max(now, Date.parse(known.until) + 1)).toISOString(),
+});
+
+export const hasMetNewerContent = (copies: DeliveryStatus['copies'] = []): boolean =>
+  copies.some(({ reason }) => reason === NEWER_CONTENT);

@@ -1,0 +1,115 @@
+import { z } from 'zod';
+import type { Kind } from '../api/kind.ts';
+import { crdNameOf } from '../api/kinds.ts';
+import { labels, managedBySlipway } from '../api/names.ts';
+import type { Manifest } from '../kube/objects.ts';
+import { groupOf } from '../kube/refs.ts';
+
+export interface Schema {
+  type?: string;
+  description?: string;
+  properties?: Record<string, Schema>;
+  required?: string[];
+  additionalProperties?: Schema | boolean;
+  items?: Schema;
+  anyOf?: Schema[];
+  enum?: string[];
+  default?: unknown;
+  /** The reference leaves out its fields, which stand elsewhere. */
+  opaque?: boolean;
+  minimum?: number;
+  maximum?: number;
+  'x-kubernetes-validations'?: { rule: string; message: string }[];
+  [keyword: string]: unknown;
+}
+
+const KEPT =
+  /^(type|description|required|enum|default|format|pattern|(min|max)(imum|Length|Items)|x-kubernetes-.+)$/;
+/** What zod emits that a CRD cannot say, and does not need to. */
+const DROPPED = /^(contentEncoding|propertyNames|opaque)$/;
+
+export const jsonSchemaOf = (kind: Kind): Schema =>
+  z.toJSONSchema(kind.schema, { target: 'openapi-3.0', io: 'input' }) as Schema;
+
+export function crdOf(kind: Kind): Manifest {
+  const schema = structural(jsonSchemaOf(kind));
+  const envelope = {
+    apiVersion: { type: 'string' },
+    kind: { type: 'string' },
+    metadata: { type: 'object' },
+  };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: {
+      name: crdNameOf(kind),
+      labels: { ...kind.crdLabels, ...managedBySlipway, [labels.ownCrd]: 'true' },
+    },
+    spec: {
+      group: groupOf(kind),
+      scope: kind.namespaced ? 'Namespaced' : 'Cluster',
+      names: {
+        kind: kind.kind,
+        listKind: `${kind.kind}List`,
+        plural: kind.plural,
+        singular: kind.kind.toLowerCase(),
+        shortNames: kind.shortNames,
+        categories: [...(kind.categories ?? []), 'slipway'],
+      },
+      versions: [
+        {
+          name: kind.apiVersion.split('/')[1],
+          served: true,
+          storage: true,
+          subresources:
+            schema.properties?.status && kind.statusIs !== 'plain' ? { status: {} } : undefined,
+          additionalPrinterColumns: kind.columns,
+          schema: {
+            openAPIV3Schema: {
+              description: kind.description,
+              ...schema,
+              properties: { ...envelope, ...schema.properties },
+            },
+          },
+        },
+      ],
+    },
+  };
+}
+
+/** Narrows JSON Schema to the structural subset that a CRD takes, and refuses what does not fit. */
+function structural({
+  properties,
+  additionalProperties,
+  items,
+  anyOf,
+  ...keywords
+}: Schema): Schema {
+  const result: Schema = {};
+  for (const [keyword, value] of Object.entries(keywords)) {
+    if (value === undefined || DROPPED.test(keyword) || isSafeIntegerBound(value)) continue;
+    if (!KEPT.test(keyword)) throw new Error(`a CRD cannot express "${keyword}"`);
+    result[keyword] = value;
+  }
+  if (anyOf) {
+    if (anyOf.map(({ type }) => type).join() !== 'integer,string') {
+      throw new Error('a CRD can express no union but integer or string');
+    }
+    result['x-kubernetes-int-or-string'] = true;
+  }
+  if (items) result.items = structural(items);
+  const fields = Object.entries(properties ?? {});
+  if (fields.length > 0) {
+    result.properties = Object.fromEntries(
+      fields.map(([name, field]) => [name, structural(field)]),
+    );
+  }
+  if (typeof additionalProperties === 'object') {
+    if (properties) result['x-kubernetes-preserve-unknown-fields'] = true;
+    else result.additionalProperties = structural(additionalProperties);
+  }
+  return result;
+}
+
+export const isSafeIntegerBound = (value: unknown): boolean =>
+  typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER;

@@ -1,0 +1,164 @@
+import { applications } from '../api/application.ts';
+import { cloudAccounts } from '../api/cloud-account.ts';
+import { clusterClaims } from '../api/cluster-claim.ts';
+import { clusterUpdateClaims } from '../api/cluster-update-claim.ts';
+import { clusters } from '../api/cluster.ts';
+import { distributions } from '../api/distribution.ts';
+import { fleetUpgrades } from '../api/fleet-upgrade.ts';
+import { harvesterClusters, harvesterClusterTemplates } from '../api/harvester-cluster.ts';
+import { harvesterMachines, harvesterMachineTemplates } from '../api/harvester-machine.ts';
+import { infrastructures } from '../api/infrastructure.ts';
+import { managedBySlipway, SYSTEM_NAMESPACE } from '../api/names.ts';
+import { peerings } from '../api/peering.ts';
+import { provisionedClusters } from '../api/provisioned-cluster.ts';
+import { omit } from '../common/json.ts';
+import { configMaps, crds, events, leases, namespaces, secrets } from '../kube/builtin.ts';
+import type { Manifest, ObjectKey, Resource } from '../kube/objects.ts';
+import { groupOf } from '../kube/refs.ts';
+import { CLOUD_CONFIG } from '../members/infrastructure/description.ts';
+
+export const SERVICE_ACCOUNT = { name: 'slipway', namespace: SYSTEM_NAMESPACE };
+
+const RBAC = 'rbac.authorization.k8s.io';
+const READ = ['get', 'list', 'watch'];
+const WRITE = [...READ, 'create', 'update', 'patch', 'delete'];
+
+const allow = (verbs: string[], resource: Resource, subresource = ''): object => ({
+  apiGroups: [groupOf(resource)],
+  resources: [resource.plural + subresource],
+  verbs,
+});
+
+const role = (key: ObjectKey, rules: object[]): Manifest => ({
+  apiVersion: `${RBAC}/v1`,
+  kind: key.namespace ? 'Role' : 'ClusterRole',
+  metadata: { ...key, labels: managedBySlipway },
+  rules,
+});
+
+/** Grants `granted` to a ServiceAccount: in the role's namespace, or everywhere. */
+export const binding = (
+  granted: Pick<Manifest, 'kind' | 'metadata'>,
+  account: ObjectKey,
+  name = account.name,
+): Manifest => ({
+  apiVersion: `${RBAC}/v1`,
+  kind: `${granted.kind}Binding`,
+  metadata: { name, namespace: granted.metadata.namespace, labels: managedBySlipway },
+  roleRef: { apiGroup: RBAC, kind: granted.kind, name: granted.metadata.name },
+  subjects: [{ kind: 'ServiceAccount', ...account }],
+});
+
+const templates = [harvesterClusterTemplates, harvesterMachineTemplates];
+
+const claims = [clusterClaims, clusterUpdateClaims];
+
+const deliverables = [distributions, applications];
+
+const everywhere = role({ name: 'slipway' }, [
+  allow(['get'], crds),
+  allow(READ, cloudAccounts),
+  ...[...claims, peerings, fleetUpgrades, ...deliverables].map((kind) =>
+    allow([...READ, 'patch'], kind),
+  ),
+  allow([...READ, 'create', 'patch', 'delete'], clusters),
+  allow(WRITE, provisionedClusters),
+  ...[...claims, ...deliverables, clusters, provisionedClusters, peerings, fleetUpgrades].map(
+    (kind) => allow(['update', 'patch'], kind, '/status'),
+  ),
+  ...[...templates, infrastructures].map((kind) => allow(READ, kind)),
+  allow(['create'], events),
+  // Only for the Secrets that it puts beside a claim; an admission policy keeps it to that.
+  allow(['create', 'patch', 'delete'], secrets),
+]);
+
+const atHome = role(SERVICE_ACCOUNT, [
+  allow(READ, secrets),
+  allow(READ, configMaps),
+  allow(['get', 'create', 'update', 'delete'], leases),
+]);
+
+/** Rights that are granted only where Slipway, and no other product, serves an API group. */
+const byGroup = {
+  [groupOf(infrastructures)]: role({ name: 'slipway-infrastructure' }, [
+    allow(WRITE, infrastructures),
+    allow(['update', 'patch'], infrastructures, '/status'),
+    allow(READ, configMaps),
+    {
+      ...allow(['create', 'update', 'patch', 'delete'], configMaps),
+      resourceNames: [CLOUD_CONFIG.name],
+    },
+    { ...allow(['create', 'patch'], namespaces), resourceNames: [CLOUD_CONFIG.namespace] },
+  ]),
+  [groupOf(harvesterClusters)]: role({ name: 'slipway-harvester' }, [
+    ...[harvesterClusters, harvesterMachines].flatMap((kind) => [
+      allow([...READ, 'patch'], kind),
+      allow(['update', 'patch'], kind, '/status'),
+    ]),
+    { apiGroups: ['cluster.x-k8s.io'], resources: ['clusters', 'machines'], verbs: READ },
+  ]),
+};
+
+/** Cluster API keeps identities, bootstrap data and add-on manifests beside its clusters. */
+const forClusterApi = role({ name: 'slipway-cluster-api' }, [
+  allow(READ, secrets),
+  allow([...READ, 'patch'], configMaps),
+]);
+
+/** Reading every Secret is a great right, and is granted only on request. */
+export const clusterApiBinding = binding(
+  forClusterApi,
+  SERVICE_ACCOUNT,
+  forClusterApi.metadata.name,
+);
+
+/** Apart from the approver of claims, since a Distribution may hold Secrets. An admission policy keeps it to approvals. */
+const releaseApprover = role({ name: 'slipway-release-approver' }, [
+  ...[...deliverables, fleetUpgrades].flatMap((kind) => [
+    allow(READ, kind),
+    allow(['patch'], kind, '/status'),
+  ]),
+  allow(READ, events),
+]);
+
+const requester = role({ name: 'slipway-requester' }, [
+  ...[...claims, ...deliverables].map((kind) => allow(WRITE, kind)),
+  ...templates.map((kind) => allow(READ, kind)),
+  // `patch` is for the annotation that confirms a deletion; an admission policy refuses the rest.
+  allow([...READ, 'patch', 'delete'], provisionedClusters),
+  allow(READ, events),
+]);
+
+const approver = role({ name: 'slipway-approver' }, [
+  ...claims.flatMap((kind) => [
+    allow(READ, kind),
+    allow(['get', 'update', 'patch'], kind, '/status'),
+  ]),
+  ...templates.map((kind) => allow(READ, kind)),
+  allow(READ, provisionedClusters),
+  allow(READ, events),
+]);
+
+/** Those that the ServiceAccount holds. */
+export const ownRoles = (exceptGroups: string[] = []): Manifest[] => [
+  everywhere,
+  atHome,
+  ...Object.values(omit(byGroup, ...exceptGroups)),
+];
+
+export const roles = (exceptGroups: string[] = []): Manifest[] => [
+  { apiVersion: 'v1', kind: 'Namespace', metadata: { name: SYSTEM_NAMESPACE } },
+  {
+    apiVersion: 'v1',
+    kind: 'ServiceAccount',
+    metadata: { ...SERVICE_ACCOUNT, labels: managedBySlipway },
+  },
+  ...ownRoles(exceptGroups).flatMap((own) => [
+    own,
+    binding(own, SERVICE_ACCOUNT, own.metadata.name),
+  ]),
+  forClusterApi,
+  requester,
+  approver,
+  releaseApprover,
+];

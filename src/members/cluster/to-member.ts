@@ -1,0 +1,24 @@
+// How a Cluster looks to the Distributions and Applications of one namespace.
+import { identityOf } from '../../api/cluster-identity.ts';
+import { blockerOf, stateOf, type Cluster } from '../../api/cluster.ts';
+import { isOpenTo } from '../../api/names.ts';
+import type { Member } from './member.ts';
+
+export function toMember(cluster: Cluster, namespace: string): Member {
+  const { metadata, spec, status } = cluster;
+  const state = stateOf(cluster);
+  const identity = identityOf(cluster);
+  return {
+    name: metadata.name,
+    id: identity?.uid ?? (spec?.id || identity?.endpoint),
+    generation: metadata.generation,
+    region: spec?.region,
+    labels: metadata.labels,
+    state,
+    lastAnswer: state === 'Offline' ? status?.lastKeepAliveTime : undefined,
+    isOpen: isOpenTo(namespace, spec?.allowedNamespaces),
+    ownerNamespace: spec?.ownerNamespace,
+    blocker: blockerOf(cluster),
+    incarnation: identity?.incarnation,
+  };
+}

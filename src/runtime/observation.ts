@@ -1,0 +1,52 @@
+import type { Report } from '../api/status.ts';
+import { digest } from '../common/digest.ts';
+import type { KubeObject } from '../kube/objects.ts';
+import {
+  hasFinalizer,
+  isPaused,
+  revisionOf,
+  type Lifecycle,
+  type ManagedObject,
+} from './lifecycle.ts';
+import type { HostCluster, ObjectReader } from './readers.ts';
+import { awaitingReport, findAwaited } from './restore.ts';
+
+export interface Observation<Inputs> {
+  revision: string;
+  inputsDigest: string;
+  deleting: boolean;
+  paused: boolean;
+  /** Why, if it is not Slipway's own annotation. */
+  pause?: string;
+  /** Set while it waits for the rest of its backup. It is then all that may be said or done. */
+  awaiting?: Report;
+  inputs: Inputs;
+}
+
+/** Cluster API moves a paused object by taking its finalizers off, so none goes back on. */
+export const lacksFinalizer = (
+  lifecycle: Lifecycle,
+  object: KubeObject,
+  { inputs, pause }: Observation<unknown>,
+): boolean =>
+  lifecycle.finalizers.length > 0 &&
+  !hasFinalizer(lifecycle, object) &&
+  !pause &&
+  !lifecycle.needsNoFinalizer?.(inputs);
+
+export async function observe<T extends ManagedObject, Inputs>(
+  lifecycle: Lifecycle<T, Inputs>,
+  object: T,
+  hub: ObjectReader,
+  host: HostCluster = { cluster: '', member: hub },
+): Promise<Observation<Inputs>> {
+  const revision = revisionOf(lifecycle, object);
+  const inputs = await lifecycle.readInputs(object, hub, host);
+  const deleting = object.metadata.deletionTimestamp !== undefined;
+  const pause = lifecycle.pauseReason?.(inputs);
+  const paused = isPaused(object) || pause !== undefined;
+  const awaited = await findAwaited(lifecycle, object, hub);
+  const awaiting = awaited ? awaitingReport(awaited) : undefined;
+  const inputsDigest = digest([revision, awaited ?? inputs]);
+  return { revision, inputsDigest, deleting, paused, pause, awaiting, inputs };
+}

@@ -1,0 +1,47 @@
+import { isObjectKey } from '../api/fields.ts';
+import { annotations, isOpenTo } from '../api/names.ts';
+import { Stalled } from '../common/failures.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { hasCode } from '../kube/errors.ts';
+import { keyText, type KubeObject, type ObjectKey, type Resource } from '../kube/objects.ts';
+
+/** Who refers to a Secret or a ConfigMap. */
+export interface Referrer {
+  /** For messages, such as "HarvesterCluster dev". */
+  name: string;
+  namespace: string;
+  /** An object elsewhere that an administrator has given it. */
+  granted?: ObjectKey;
+}
+
+/**
+ * Reads what a user named. In another namespace the object must consent, and one that does not is
+ * indistinguishable from one that is missing.
+ */
+export async function readReferenced<T extends KubeObject>(
+  hub: KubeClient,
+  resource: Resource<T>,
+  key: Required<ObjectKey>,
+  { name, namespace, granted }: Referrer,
+  reason: string,
+): Promise<T> {
+  const object = isObjectKey(key)
+    ? await hub.get(resource, key).catch(explainForbidden)
+    : undefined;
+  const isOwn = key.namespace === namespace || (granted && keyText(granted) === keyText(key));
+  const guests = object?.metadata.annotations?.[annotations.sharedWith]?.split(/[\s,]+/);
+  if (object && (isOwn || isOpenTo(namespace, guests))) return object;
+  const fault = isOwn
+    ? 'does not exist; create it, or correct the reference'
+    : `does not exist or is not shared with namespace ${namespace}; its owner must list that namespace in its annotation ${annotations.sharedWith}`;
+  throw new Stalled(reason, `${name} needs ${resource.kind} ${keyText(key)}, which ${fault}`);
+}
+
+/** For `.catch()`, on what Slipway may do only when it was installed for Cluster API. */
+export function explainForbidden(error: unknown): never {
+  if (!hasCode(error, 403)) throw error;
+  throw new Stalled(
+    'NotAuthorized',
+    `${error.message}; an administrator must run "slipway install --cluster-api", then "slipway retry"`,
+  );
+}

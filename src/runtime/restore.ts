@@ -1,0 +1,80 @@
+// How an object from a backup is told from a new one, and what it waits for. The objects and Secrets of a
+// backup may arrive in any order, while Slipway runs.
+import { workflowIdOf } from '../../temporal/contract.ts';
+import { annotations, AWAITING_RESTORE, SYSTEM_NAMESPACE } from '../api/names.ts';
+import type { Report } from '../api/status.ts';
+import { digest } from '../common/digest.ts';
+import { secrets } from '../kube/builtin.ts';
+import { keyText, metadataOf, type KubeObject, type ObjectKey } from '../kube/objects.ts';
+import type { Lifecycle, ManagedObject } from './lifecycle.ts';
+import type { ObjectReader } from './readers.ts';
+
+/** A worker's clock dates conditions, and the hub's dates objects. */
+const CLOCK_SKEW_MS = 5000;
+
+export const ownerOf = ({ kind: { kind } }: Lifecycle, { metadata }: KubeObject): string =>
+  workflowIdOf({ kind, namespace: metadata.namespace, name: metadata.name });
+
+export const statusCopyKeyOf = (lifecycle: Lifecycle, object: KubeObject): ObjectKey => ({
+  namespace: SYSTEM_NAMESPACE,
+  name: `status-${digest(ownerOf(lifecycle, object))}`,
+});
+
+export const seenAsOf = (lifecycle: Lifecycle, object: KubeObject): string =>
+  `${ownerOf(lifecycle, object)} ${object.metadata.uid}`;
+
+export const restoringMarkOf = ({ metadata }: KubeObject): string =>
+  `${metadata.uid} ${metadata.annotations?.[annotations.retry] ?? ''}`;
+
+/** Whether something that Slipway dated `time` happened before this object was created. */
+export const predates = (time: string | undefined, { metadata }: KubeObject): boolean =>
+  Date.parse(time ?? '') < Date.parse(metadata.creationTimestamp ?? '') - CLOCK_SKEW_MS;
+
+/** For a status that does not name the UID that it was written for. */
+export function hasStatusOfPredecessor(object: ManagedObject): boolean {
+  const { conditions } = (object.status ?? {}) as { conditions?: unknown };
+  return (
+    Array.isArray(conditions) &&
+    conditions.some((each: { lastTransitionTime?: string }) =>
+      predates(each.lastTransitionTime, object),
+    )
+  );
+}
+
+/** Whether it came from a backup, and has neither found the rest of that backup nor been retried since. */
+export function isRestoring(lifecycle: Lifecycle, object: ManagedObject): boolean {
+  const { uid, deletionTimestamp, finalizers = [], annotations: noted = {} } = object.metadata;
+  if (deletionTimestamp || !lifecycle.keepsStatusFor?.(object)) return false;
+  const { [annotations.restoring]: mark, [annotations.seenAs]: seenAs } = noted;
+  if (mark?.startsWith(`${uid} `)) return mark === restoringMarkOf(object);
+  // A copy of the manifest under another name is a new object.
+  if (seenAs) {
+    return (
+      seenAs.startsWith(`${ownerOf(lifecycle, object)} `) && seenAs !== seenAsOf(lifecycle, object)
+    );
+  }
+  // Slipway writes that annotation together with its finalizer, so a new object never has only the finalizer.
+  return object.status?.workflowId
+    ? hasStatusOfPredecessor(object)
+    : lifecycle.finalizers.some((finalizer) => finalizers.includes(finalizer));
+}
+
+/** What a restored object cannot go on without, and the hub does not have yet. */
+export async function findAwaited(
+  lifecycle: Lifecycle,
+  object: ManagedObject,
+  hub: ObjectReader,
+): Promise<string | undefined> {
+  if (!isRestoring(lifecycle, object)) return undefined;
+  if (object.status?.workflowId) return lifecycle.missingAfterRestore?.(object, hub);
+  const key = statusCopyKeyOf(lifecycle, object);
+  return (await hub.get(metadataOf(secrets), key))
+    ? undefined
+    : `Secret ${keyText(key)}, which holds its approvals and progress`;
+}
+
+export const awaitingReport = (awaited: string): Report => ({
+  state: 'NotReady',
+  reason: AWAITING_RESTORE,
+  message: `It comes from a backup, and waits for the restore of ${awaited}. If that will never come, run "slipway retry" to go on without it`,
+});

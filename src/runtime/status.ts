@@ -1,0 +1,47 @@
+// How a workflow's report becomes an object's status, and how it is read back.
+import { workflowIdOf, type Precondition } from '../../temporal/contract.ts';
+import { AWAITING_RESTORE } from '../api/names.ts';
+import {
+  conditionsFor,
+  MAX_MESSAGE_LENGTH,
+  reportFromConditions,
+  timestamp,
+  type Condition,
+  type Report,
+} from '../api/status.ts';
+import { truncate } from '../common/text.ts';
+import type { Lifecycle, ManagedObject } from './lifecycle.ts';
+
+const conditionsOf = ({ status }: ManagedObject): Condition[] | undefined =>
+  (status as { conditions?: Condition[] } | undefined)?.conditions;
+
+/** The whole status that `object` has once it shows `report`: the kind's own fields, and those that all kinds share. */
+export function statusWithReport<T extends ManagedObject, Details>(
+  lifecycle: Lifecycle<T, unknown, Details>,
+  object: T,
+  given: Report<Details>,
+  precondition: Precondition,
+): T['status'] {
+  const now = timestamp(new Date());
+  const { generation } = object.metadata;
+  const report = { ...given, message: lifecycle.fullMessage?.(object, given) ?? given.message };
+  return {
+    ...lifecycle.toStatus(object, report, now),
+    ...(!lifecycle.hasOwnConditions && {
+      conditions: conditionsFor(report, conditionsOf(object), { generation, now }),
+    }),
+    message: truncate(report.message, MAX_MESSAGE_LENGTH),
+    observedGeneration: generation,
+    observedInputs: precondition.inputsDigest,
+    // A status without a workflow id counts as one that is still to be restored.
+    workflowId:
+      report.reason === AWAITING_RESTORE ? object.status?.workflowId : workflowIdOf(precondition),
+  };
+}
+
+/** The report that the object's status shows now. */
+export const lastReportOf = <T extends ManagedObject>(
+  lifecycle: Lifecycle<T>,
+  object: T,
+): Report | undefined =>
+  lifecycle.lastReport ? lifecycle.lastReport(object) : reportFromConditions(conditionsOf(object));

@@ -1,0 +1,124 @@
+// The same life on each platform. The tests are chapters, and run in order.
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { clusters } from '../../src/api/cluster.ts';
+import { fetchMetricsOf } from '../../src/clusters/kubeadm/api-server.ts';
+import { configMaps, daemonSets, deployments } from '../../src/kube/builtin.ts';
+import { parseDocuments } from '../../src/kube/yaml.ts';
+import { build, saying } from '../support/day-two.ts';
+import { eventsOf, eventually, hub } from '../support/sandbox.ts';
+import { newTeam } from '../support/teams.ts';
+import { hasVcenter } from '../support/vsphere.ts';
+
+const [OLD, NEW] = ['v1.32.3', 'v1.34.3'];
+
+describe.concurrent.each([
+  { provider: 'AWS', resize: () => ({ providerAwsSpec: { workerType: 't3.large' } }), kept: 1 },
+  ...(hasVcenter
+    ? [
+        {
+          provider: 'vSphere',
+          claim: { providerVsphereSpec: { vcenterTemplate: `slipway-${OLD}-sandbox` } },
+          resize: () => ({ providerVsphereSpec: { vcenterMemSize: 8192 } }),
+          kept: 0,
+        },
+      ]
+    : []),
+  { provider: 'Harvester', resize: () => ({ harvester: { worker: { cpu: 8 } } }), kept: 1 },
+])('on $provider', ({ provider, claim, resize, kept }) => {
+  const inOrder = { concurrent: false };
+  let team, dev;
+
+  beforeAll(async () => {
+    team = await newTeam({}, provider);
+    if (provider === 'Harvester') await team.useAccountImages();
+    dev = await build(team, { version: OLD, ...claim });
+  });
+  afterAll(() => team.disband());
+
+  test('an update claim adds masters one at a time, and workers', inOrder, async () => {
+    const { status } = await dev.update({ updatedMasterNum: 3, updatedWorkerNum: 2 });
+    expect(status).toMatchObject({
+      phase: 'Approved',
+      reason: 'Admin approved',
+      currentMasterNum: 1,
+      currentWorkerNum: 1,
+    });
+    await dev.expectSettled({ version: OLD, masterNum: 3, workerNum: 2 });
+    const { metadata } = await hub.get(clusters, { name: `dev.${team.namespace}` });
+    expect(metadata.labels['slipway.dev/control-plane-topology']).toBe('HighlyAvailable');
+  });
+
+  test("each master's own API server can be asked which APIs are in use", inOrder, async () => {
+    const { nodeName } = (await dev.machines('master')).at(-1);
+    const metrics = await fetchMetricsOf(dev.owner, nodeName, AbortSignal.timeout(60_000));
+    expect(metrics).toContain('apiserver_request_total');
+  });
+
+  test(
+    'a master that vanished is replaced, though it fails every health check',
+    inOrder,
+    async () => {
+      const [, lost] = await dev.machines('master');
+      await dev.destroy(lost);
+      await eventually(async () =>
+        expect(await dev.names('master')).toEqual(['dev-master-0', 'dev-master-2', 'dev-master-3']),
+      );
+      const { machines } = await dev.expectSettled({ version: OLD, masterNum: 3, workerNum: 2 });
+      expect(machines[2].zone, "it takes its predecessor's zone").toBe(lost.zone);
+      expect(dev.etcdLog('lost a member').map(({ member }) => member)).toEqual([lost.nodeName]);
+    },
+  );
+
+  test(
+    'it shrinks to one master, which no leader leaves without handing over',
+    inOrder,
+    async () => {
+      await dev.update({ updatedMasterNum: 1, updatedWorkerNum: 1 });
+      await dev.expectSettled({ version: OLD, masterNum: 1, workerNum: 1 });
+      expect(dev.etcdLog('lost a member').map(({ wasLeader }) => wasLeader)).toEqual([
+        false,
+        false,
+        false,
+      ]);
+    },
+  );
+
+  test('an upgrade by two minors takes them in turn, with their add-ons', inOrder, async () => {
+    const zones = async () => (await dev.machines()).map(({ zone }) => zone);
+    const before = await zones();
+    await dev.update({ updatedVersion: NEW });
+    const { snapshot } = await dev.expectSettled({ version: NEW, masterNum: 1, workerNum: 1 });
+    expect(await dev.names()).toEqual(['dev-master-5', 'dev-worker-3']);
+    expect(await zones()).toEqual(before);
+    expect(before.filter(Boolean)).toHaveLength(provider === 'vSphere' ? 0 : 2);
+    expect(snapshot).toMatchObject({
+      version: 'v1.33.4',
+      place: expect.stringContaining('Secrets slipway-system/'),
+    });
+    expect((await eventsOf(dev)).filter(({ reason }) => reason === 'SnapshotTaken')).toHaveLength(
+      2,
+    );
+
+    const read = (kind, name) => dev.owner.get(kind, { namespace: 'kube-system', name });
+    const imageOf = async (kind, name) =>
+      (await read(kind, name)).spec.template.spec.containers[0].image;
+    expect([
+      await imageOf(daemonSets, 'kube-proxy'),
+      await imageOf(deployments, 'coredns'),
+    ]).toEqual([`example.invalid/kube-proxy:${NEW}`, 'example.invalid/coredns:v1.12.1']);
+    const { data } = await read(configMaps, 'kubeadm-config');
+    expect(parseDocuments(data.ClusterConfiguration, '')).toMatchObject([
+      { kubernetesVersion: NEW },
+    ]);
+  });
+
+  test('a new size replaces the machines that it is for', inOrder, async () => {
+    const before = await dev.names();
+    await dev.edit(resize());
+    await dev.until(saying('Provisioned'));
+    await dev.expectSettled({ version: NEW, masterNum: 1, workerNum: 1 });
+    expect((await dev.names()).filter((name) => before.includes(name))).toEqual(
+      before.slice(0, kept),
+    );
+  });
+});

@@ -1,0 +1,418 @@
+import * as fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { earliest } from '../../../activities/clusters/maintenance/planning.ts';
+import { DEFAULT_POLICY } from '../../../src/clusters/accounts/operations.ts';
+import { ordinalOf } from '../../../src/clusters/maintenance/machines.ts';
+import { hasReached, nextMove } from '../../../src/clusters/maintenance/planner.ts';
+import { recordOf } from '../../../src/clusters/maintenance/records.ts';
+import { inService, versionsOf } from '../../../src/clusters/maintenance/survey.ts';
+import { minorOf, newestOf, oldestOf, upgradePath } from '../../../src/common/versions.ts';
+import { holdsFor } from '../../support/properties.ts';
+
+const VERSIONS = ['v1.31.4', 'v1.32.3', 'v1.33.4', 'v1.34.3'];
+const LONG_AGO = '2020-01-01T00:00:00Z';
+
+/** A cluster that does what the planner says, and has etcd's and kubeadm's rules. */
+class World {
+  status = { machines: [] };
+  members = new Set();
+  down = new Set();
+
+  constructor(version, masterNum, workerNum) {
+    this.spec = { clusterName: 'c', version, masterNum, workerNum };
+    for (const [role, length] of [
+      ['master', masterNum],
+      ['worker', workerNum],
+    ]) {
+      for (let index = 0; index < length; index++) {
+        this.status.machines.push({ name: `c-${role}-${index}`, role, phase: 'Joined', version });
+        if (role === 'master') this.members.add(`c-${role}-${index}`);
+      }
+    }
+  }
+
+  /** Puts the machines of each role in these zones, in turn. */
+  spreadOver(zones) {
+    for (const machine of this.status.machines) {
+      machine.zone = zones[ordinalOf(machine) % zones.length];
+    }
+    return this;
+  }
+
+  zones(role) {
+    return inService(this.status.machines, role)
+      .map(({ zone }) => zone)
+      .sort((a, b) => a.localeCompare(b));
+  }
+
+  get hasQuorum() {
+    const voters = [...this.members].filter((name) => !name.startsWith('learner'));
+    return 2 * voters.filter((name) => !this.down.has(name)).length > voters.length;
+  }
+
+  survey() {
+    const ailing = { trouble: 'is not Ready', unhealthySince: LONG_AGO };
+    return {
+      machines: this.status.machines.map((machine) => ({
+        ...machine,
+        unhealthySince: undefined,
+        nodeName: machine.name,
+        ...(this.down.has(machine.name) && ailing),
+        ...(machine.role === 'master' &&
+          machine.phase === 'Draining' &&
+          !this.members.has(machine.name) &&
+          ailing),
+      })),
+      etcd: [...this.members].map((id) => {
+        const isLearner = id.startsWith('learner');
+        return {
+          id,
+          name: isLearner ? '' : id,
+          isLearner,
+          isHealthy: !isLearner && !this.down.has(id),
+        };
+      }),
+      zones: this.status.zones,
+      wanted: { master: this.spec.masterNum, worker: this.spec.workerNum },
+      repairs: [],
+      now: Date.now(),
+    };
+  }
+
+  /** What the workflow would be working towards. */
+  goal() {
+    const { machines } = this.status;
+    const journey = {
+      version: oldestOf(versionsOf(machines)),
+      controlPlaneVersion: newestOf(versionsOf(machines, 'master')),
+    };
+    return upgradePath({ ...journey, target: this.spec.version, available: VERSIONS })
+      .flatMap((version) => ['master', 'worker'].map((role) => ({ role, version })))
+      .find((goal) => !hasReached(this.survey(), goal));
+  }
+
+  /** One move, of which `luck` may spoil the rest. Returns it. */
+  step(policy, luck = 'fine') {
+    const survey = this.survey();
+    const move = nextMove(survey, policy, this.goal());
+    this.status = recordOf(this, survey, move, {});
+    if (move?.do === 'expel') this.members.delete(move.member.id);
+    const names = move?.machines?.map(({ name }) => name) ?? [];
+    for (const machine of this.status.machines.filter(({ name }) => names.includes(name))) {
+      if (move.do === 'finish') this.#join(machine, luck);
+      if (move.do === 'retire') this.#retire(machine, luck);
+    }
+    return move;
+  }
+
+  #join(machine, luck) {
+    const masters = versionsOf(this.status.machines, 'master').map(minorOf);
+    const minor = minorOf(machine.version);
+    if (machine.role === 'worker') {
+      expect(new Set(masters), 'a worker joins at the minor of all masters').toEqual(
+        new Set([minor]),
+      );
+    } else if (machine.phase === 'Planned') {
+      expect(
+        [...this.members].filter((name) => name.startsWith('learner') || this.down.has(name)),
+        'a master joins a healthy etcd',
+      ).toEqual([]);
+      expect(
+        this.status.machines.filter(({ role, phase }) => role === 'master' && phase === 'Booting'),
+      ).toEqual([]);
+    }
+    machine.zone ??= 'any';
+    machine.phase = { fine: 'Joined', crash: 'Booting', failure: 'Failed' }[luck];
+    if (machine.role === 'worker') return;
+    this.members.delete(`learner-${machine.name}`);
+    this.members.add(luck === 'fine' ? machine.name : `learner-${machine.name}`);
+  }
+
+  #retire(machine, luck) {
+    if (luck === 'failure') return;
+    this.members.delete(machine.name);
+    if (luck === 'fine') {
+      this.status.machines = this.status.machines.filter((other) => other !== machine);
+    }
+  }
+
+  expectSkewKept() {
+    const [masters, workers] = ['master', 'worker'].map((role) =>
+      versionsOf(this.status.machines, role).map(minorOf),
+    );
+    expect(
+      Math.max(...masters) - Math.min(...masters),
+      'API servers are a minor apart at most',
+    ).toBeLessThanOrEqual(1);
+    for (const minor of workers) {
+      expect(minor, 'no kubelet is newer than an API server').toBeLessThanOrEqual(
+        Math.min(...masters),
+      );
+      expect(Math.max(...masters) - minor).toBeLessThanOrEqual(1);
+    }
+  }
+}
+
+const masterNum = fc.constantFrom(1, 3, 5);
+const workerNum = fc.integer({ min: 1, max: 6 });
+const happening = fc.oneof(
+  {
+    weight: 12,
+    arbitrary: fc.record({ luck: fc.constantFrom('fine', 'fine', 'fine', 'crash', 'failure') }),
+  },
+  { weight: 3, arbitrary: fc.record({ dies: fc.nat() }) },
+  { weight: 1, arbitrary: fc.record({ recovers: fc.nat() }) },
+  {
+    weight: 2,
+    arbitrary: fc.record({
+      edit: fc.record({ masterNum, workerNum, version: fc.constantFrom(...VERSIONS) }),
+    }),
+  },
+);
+
+test('under any order of failures it never costs quorum or breaks version skew, and ends where the spec says', () => {
+  const policies = fc.record({
+    maxSurge: fc.integer({ min: 1, max: 3 }),
+    maxUnhealthy: fc.constantFrom('30%', '100%'),
+  });
+  const story = fc.array(happening, { maxLength: 80, size: 'max' });
+  return holdsFor(masterNum, workerNum, policies, story, (masters, workers, own, happenings) => {
+    const policy = { ...DEFAULT_POLICY, ...own };
+    const world = new World(VERSIONS[0], masters, workers);
+    for (const { luck, dies, recovers, edit } of happenings) {
+      const serving = inService(world.status.machines);
+      if (dies !== undefined) world.down.add(serving[dies % serving.length].name);
+      if (recovers !== undefined) world.down.delete([...world.down][recovers % world.down.size]);
+      if (edit) {
+        const version = newestOf([
+          edit.version,
+          ...world.status.machines.map((machine) => machine.version),
+        ]);
+        Object.assign(world.spec, edit, { version });
+      }
+      if (!luck) continue;
+      const [hadQuorum, before] = [world.hasQuorum, new Set(world.members)];
+      // Without quorum no API server answers, and no machine could join.
+      world.step(policy, hadQuorum ? luck : 'failure');
+      if (hadQuorum) expect(world.hasQuorum).toBe(true);
+      else {
+        expect(
+          [...before].filter((name) => !name.startsWith('learner') && !world.members.has(name)),
+        ).toEqual([]);
+      }
+      world.expectSkewKept();
+    }
+
+    world.down.clear();
+    for (let moves = 0; world.step(policy); moves++) {
+      expect(moves, 'it comes to an end').toBeLessThan(300);
+      expect(world.hasQuorum).toBe(true);
+      world.expectSkewKept();
+    }
+    const { version, masterNum: wantedMasters, workerNum: wantedWorkers } = world.spec;
+    expect(world.status).toMatchObject({
+      version,
+      masterNum: wantedMasters,
+      workerNum: wantedWorkers,
+    });
+    expect([world.status.machines.length, world.members.size]).toEqual([
+      wantedMasters + wantedWorkers,
+      wantedMasters,
+    ]);
+  });
+});
+
+test('whatever replaces its machines, and however often that fails, a cluster keeps its zones', () => {
+  const zones = fc.array(fc.constantFrom('a', 'b', 'c'), { minLength: 1, maxLength: 6 });
+  const story = fc.array(happening, { maxLength: 80, size: 'max' });
+  const surge = fc.integer({ min: 1, max: 3 });
+  return holdsFor(
+    masterNum,
+    workerNum,
+    zones,
+    surge,
+    story,
+    (masters, workers, spread, maxSurge, happenings) => {
+      const policy = { ...DEFAULT_POLICY, maxSurge, maxUnhealthy: '100%' };
+      const world = new World(VERSIONS[0], masters, workers).spreadOver(spread);
+      const before = [world.zones('master'), world.zones('worker')];
+      for (const { luck, dies, edit } of happenings) {
+        const serving = inService(world.status.machines);
+        if (dies !== undefined) world.down.add(serving[dies % serving.length].name);
+        if (edit) world.spec.version = newestOf([edit.version, world.spec.version]);
+        if (luck) world.step(policy, world.hasQuorum ? luck : 'failure');
+      }
+      world.down.clear();
+      for (let moves = 0; world.step(policy); moves++) expect(moves).toBeLessThan(300);
+      expect([world.zones('master'), world.zones('worker')]).toEqual(before);
+    },
+  );
+});
+
+describe('the planner', () => {
+  const movesOf = (world, policy = DEFAULT_POLICY) => {
+    const moves = [];
+    for (let move; (move = world.step(policy)) && move.do !== 'hold';) {
+      if (move.do !== 'create') {
+        moves.push(`${move.do} ${move.machines.map(({ name }) => name.slice(2)).join()}`);
+      }
+    }
+    return moves;
+  };
+
+  test('replaces the masters, then the workers, each new one before an old one', () => {
+    const world = new World('v1.33.4', 1, 3);
+    world.spec.version = 'v1.34.3';
+    expect(movesOf(world, { ...DEFAULT_POLICY, maxSurge: 2 })).toEqual([
+      'finish master-1',
+      'retire master-0',
+      'finish worker-3,worker-4',
+      'retire worker-0,worker-1',
+      'finish worker-5',
+      'retire worker-2',
+    ]);
+  });
+
+  test('takes a broken master out before its replacement joins', () => {
+    const world = new World('v1.34.3', 3, 3);
+    world.down.add('c-master-1');
+    expect(movesOf(world)).toEqual(['retire master-1', 'finish master-3']);
+  });
+
+  test('leaves a broken master alone if etcd has no majority', () => {
+    const world = new World('v1.34.3', 3, 9);
+    world.down.add('c-master-1').add('c-master-2');
+    expect(world.step(DEFAULT_POLICY).hold.reason).toBe('QuorumAtRisk');
+  });
+
+  test('leaves the masters alone if most are unhealthy, though etcd is well', () => {
+    const world = new World('v1.34.3', 3, 7);
+    const { etcd } = world.survey();
+    for (const name of world.members) world.down.add(name);
+    expect(nextMove({ ...world.survey(), etcd }, DEFAULT_POLICY).hold.reason).toBe('QuorumAtRisk');
+  });
+
+  test('gives the last machine of an outage its time to come back', () => {
+    const world = new World('v1.34.3', 1, 9);
+    world.down.add('c-worker-0');
+    const survey = world.survey();
+    expect(nextMove({ ...survey, outageEndedAt: survey.now }, DEFAULT_POLICY).hold.until).toBe(
+      survey.now + 300_000,
+    );
+  });
+
+  test('repairs in spite of a machine that cannot be destroyed', () => {
+    const world = new World('v1.34.3', 3, 3);
+    world.status.machines.push({
+      name: 'c-worker-3',
+      role: 'worker',
+      phase: 'Removing',
+      version: 'v1.34.3',
+    });
+    world.down.add('c-master-1');
+    expect(movesOf(world)).toEqual(['retire master-1', 'finish master-3', 'retire worker-3']);
+  });
+
+  test('renews a master without a goal, the new one first', () => {
+    const world = new World('v1.34.3', 1, 1);
+    world.status.machines[0].renewsAt = LONG_AGO;
+    world.goal = () => undefined;
+    expect(movesOf(world.spreadOver(['b']))).toEqual(['finish master-1', 'retire master-0']);
+    expect(world.zones('master')).toEqual(['b']);
+  });
+
+  test('keeps a broken machine whose replacement cannot be launched', () => {
+    const world = new World('v1.34.3', 1, 3);
+    world.down.add('c-worker-1');
+    const survey = { ...world.survey(), launchProblem: 'the image is gone' };
+    expect(nextMove(survey, DEFAULT_POLICY).hold).toMatchObject({
+      reason: 'CannotReplace',
+      message: expect.stringMatching(/c-worker-1 is not Ready, .* the image is gone/),
+    });
+  });
+
+  test('finds the zone for a replacement that was recorded without one', () => {
+    const world = new World('v1.34.3', 1, 2).spreadOver(['a', 'b']);
+    Object.assign(world.status.machines[2], { phase: 'Removing', joinedAt: LONG_AGO });
+    world.status.machines.push({
+      name: 'c-worker-2',
+      role: 'worker',
+      phase: 'Planned',
+      version: 'v1.34.3',
+    });
+    movesOf(world);
+    expect(world.zones('worker')).toEqual(['a', 'b']);
+  });
+
+  test('gives up a machine in the zone that has one too many, when a replaced one has recovered', () => {
+    const world = new World('v1.34.3', 1, 4).spreadOver(['a', 'a', 'c', 'c']);
+    world.spec.workerNum = 3;
+    world.status.zones = { master: ['a'], worker: ['a', 'a', 'c'] };
+    movesOf(world);
+    expect(world.zones('worker')).toEqual(['a', 'a', 'c']);
+  });
+
+  test('lets no worker that has recovered stand in for one of another zone', () => {
+    const world = new World('v1.34.3', 1, 2).spreadOver(['a']);
+    world.status.machines[1].phase = 'Draining';
+    world.status.zones = { master: ['a'], worker: ['a', 'c'] };
+    movesOf(world);
+    expect(world.zones('worker')).toEqual(['a', 'c']);
+  });
+
+  test('empties no zone when it shrinks by several machines', () => {
+    const world = new World('v1.34.3', 1, 4).spreadOver(['a', 'a', 'b', 'b']);
+    world.spec.workerNum = 2;
+    movesOf(world);
+    expect(world.zones('worker')).toEqual(['a', 'b']);
+  });
+
+  test('shrinks by the marked machine, and then from the fullest zone', () => {
+    const world = new World('v1.34.3', 1, 4);
+    world.spec.workerNum = 2;
+    const survey = world.survey();
+    for (const [index, zone] of ['a', 'b', 'b', 'c'].entries()) {
+      Object.assign(survey.machines[index + 1], { zone, isMarked: zone === 'c' });
+    }
+    expect(nextMove(survey, DEFAULT_POLICY, world.goal()).machines.map(({ name }) => name)).toEqual(
+      ['c-worker-3', 'c-worker-1'],
+    );
+  });
+
+  test('has nothing to do for a version that the cluster has passed', () => {
+    const survey = new World('v1.34.3', 3, 2).survey();
+    expect(
+      ['master', 'worker'].map((role) =>
+        nextMove(survey, DEFAULT_POLICY, { role, version: 'v1.33.4' }),
+      ),
+    ).toEqual([undefined, undefined]);
+  });
+});
+
+test.each([
+  ['v1.32.3', 'v1.32.3', 'v1.34.0', ['v1.33.10', 'v1.34.0']],
+  ['v1.32.3', 'v1.33.4', 'v1.34.0', ['v1.33.4', 'v1.34.0']],
+  ['v1.32.3', 'v1.33.4', 'v1.33.10', ['v1.33.10']],
+  ['v1.33.4', 'v1.33.10', 'v1.33.9', 'cannot go back'],
+  ['v1.33.4', 'v1.33.4', 'v1.36.0', 'through v1.34'],
+  ['v1.23.1', 'v1.23.1', 'v1.24.0', 'too old'],
+])(
+  'from %s, with a master on %s, the way to %s is %j',
+  (version, controlPlaneVersion, target, expected) => {
+    const path = () =>
+      upgradePath({
+        version,
+        controlPlaneVersion,
+        target,
+        available: ['v1.33.4', 'v1.33.10', 'v1.33.9'],
+      });
+    if (Array.isArray(expected)) expect(path()).toEqual(expected);
+    else expect(path).toThrow(expected);
+  },
+);
+
+test('a review that fell due while the survey was recorded is kept, and one from before it is not', () => {
+  const surveyedAt = Date.parse(LONG_AGO);
+  const reviews = [surveyedAt - 5000, Number.NaN, surveyedAt + 500, Date.now() + 86_400_000];
+  expect(earliest(reviews, surveyedAt)).toBe('2020-01-01T00:00:01Z');
+});

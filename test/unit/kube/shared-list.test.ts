@@ -1,0 +1,19 @@
+import { expect, test, vi } from 'vitest';
+import { SharedList } from '../../../src/kube/shared-list.ts';
+
+test('callers share a request, but never one that was sent before they asked', async () => {
+  const requests = [];
+  const list = new SharedList(
+    () => new Promise((resolve, reject) => requests.push({ resolve, reject })),
+  );
+  const first = list.fresh();
+  await vi.waitFor(() => expect(requests).toHaveLength(1));
+  const later = [list.fresh(), list.fresh()];
+
+  requests[0].reject(new Error('hub is down'));
+  await expect(first).rejects.toThrow('hub is down');
+  await vi.waitFor(() => expect(requests).toHaveLength(2));
+  requests[1].resolve(['new']);
+  expect(await Promise.all([...later, list.recent(Infinity)])).toEqual([['new'], ['new'], ['new']]);
+  expect(requests).toHaveLength(2);
+});

@@ -1,0 +1,85 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { program } from '../../../src/cli/program.ts';
+import { validateDocuments } from '../../../src/cli/shared/validation.ts';
+import { merged } from '../../../src/common/json.ts';
+import { parseDocuments } from '../../../src/kube/yaml.ts';
+import { projectPath } from '../../support/cli.ts';
+import { blocksIn, commandsIn, PAGES, textOf } from '../../support/manual.ts';
+
+const anchorsOf = (page) =>
+  [...textOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replaceAll(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+test.each(PAGES)('the links of %s lead somewhere', (page) => {
+  const broken = [...textOf(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)].filter(
+    ([, file, anchor]) => {
+      const target = file ? join(dirname(page), file) : page;
+      return !existsSync(projectPath(target)) || (anchor && !anchorsOf(target).includes(anchor));
+    },
+  );
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+/** The words of a command line that the program does not know. */
+function strangersIn(line) {
+  const words = line
+    .replace(/ (#|\| ).*/, '')
+    .split(/ +/)
+    .slice(1);
+  let command = program;
+  while (
+    command.commands.length > 0 &&
+    /^[a-z-]+$/.test(words[0] ?? '') &&
+    !words[0].startsWith('-')
+  ) {
+    const name = words.shift();
+    command = command.commands.find((each) => each.name() === name);
+    if (!command) return [name];
+  }
+  const known = [...program.options, ...command.options].flatMap(({ short, long }) => [
+    short,
+    long,
+  ]);
+  return words
+    .flatMap((word) => /^\[?(--?[a-z][a-z-]*)/.exec(word)?.[1] ?? [])
+    .filter((flag) => flag !== '--help' && !known.includes(flag));
+}
+
+test('every command and flag in the manual exists', () => {
+  expect(strangersIn('slipway rollout status app/api --follow')).toEqual(['--follow']);
+  const lines = PAGES.flatMap((page) => [
+    ...blocksIn(page, 'sh').flatMap(commandsIn),
+    ...[...textOf(page).matchAll(/`(slipway [^`]*)`/g)].map(([, line]) => line),
+  ]).filter((line) => line.startsWith('slipway '));
+  expect(lines.length).toBeGreaterThan(50);
+  expect(lines.filter((line) => strangersIn(line).length > 0)).toEqual([]);
+});
+
+const example = (name) => parseDocuments(textOf(`examples/${name}.yaml`), name)[0];
+const member = () => parseDocuments(blocksIn('docs/members.md', 'yaml')[0], 'the page')[0];
+
+/** What makes a whole manifest of each page's pieces. */
+const WHOLE = {
+  'docs/members.md': (piece) => piece,
+  'docs/distributions.md': (spec) => merged(example('distribution'), { spec }),
+  'docs/fleet-upgrades.md': (spec) => merged(example('fleet-upgrade'), { spec }),
+  'docs/peering-providers.md': (piece) =>
+    merged(member(), piece.spec ? piece : { spec: { peering: piece } }),
+};
+
+test.each(PAGES.filter((page) => blocksIn(page, 'yaml').length > 0))(
+  'the YAML of %s is valid',
+  (page) => {
+    for (const block of blocksIn(page, 'yaml')) {
+      expect(validateDocuments(parseDocuments(block, page).map(WHOLE[page]))).toMatchObject([
+        { verdict: 'valid', problems: [] },
+      ]);
+    }
+  },
+);

@@ -1,0 +1,108 @@
+import {
+  ChildWorkflowFailure,
+  TerminatedFailure,
+  WorkflowExecutionAlreadyStartedError,
+} from '@temporalio/common';
+import { executeChild, getExternalWorkflowHandle, sleep } from '@temporalio/workflow';
+import type { Machine } from '../../src/api/provisioned-cluster.ts';
+import { MACHINES_AT_ONCE, roleOf } from '../../src/clusters/maintenance/machines.ts';
+import {
+  machineWorkflowIdOf,
+  searchAttributesOf,
+  WORKFLOW_TASK_TIMEOUT,
+  type Precondition,
+} from '../../temporal/contract.ts';
+import { cloudActivity } from './activities.ts';
+
+type Planned = Pick<Machine, 'name' | 'phase'>;
+
+/** Takes one machine from Planned to Joined. */
+export async function createMachine(precondition: Precondition, name: string): Promise<void> {
+  await cloudActivity(`Launch ${name}`).launchMachine(precondition, name);
+  // Only now, because the boot data names the instance and holds a token that expires.
+  await cloudActivity(`Send ${name} its boot data`).sendBootData(precondition, name);
+  await cloudActivity(`Wait for ${name} to join`).awaitNode(precondition, name);
+}
+
+export async function removeMachine(precondition: Precondition, name: string): Promise<void> {
+  await cloudActivity(`Destroy ${name}`).destroyMachine(precondition, name);
+}
+
+/** The same for a cluster that is in use, where a node counts only once it is healthy and of the right version. */
+export async function addMachine(precondition: Precondition, name: string): Promise<void> {
+  await createMachine(precondition, name);
+  await cloudActivity(`Verify the version and health of ${name}`).verifyMachine(precondition, name);
+}
+
+/** Takes a machine out of a cluster that is in use. */
+export async function retireMachine(precondition: Precondition, name: string): Promise<void> {
+  await cloudActivity(`Drain ${name}`).drainMachine(precondition, name);
+  // Before it is destroyed: with two members, the one that is left could not vote the other out.
+  if (roleOf(name) === 'master') {
+    await cloudActivity(`Remove ${name} from etcd`).leaveEtcd(precondition, name);
+  }
+  await cloudActivity(`Destroy ${name}`).destroyRetiredMachine(precondition, name);
+  await cloudActivity(`Delete the Node of ${name}`).forgetMachine(precondition, name);
+}
+
+export const addMachines = (precondition: Precondition, names: string[]): Promise<void> =>
+  forEachMachine(names, (name) => runChild(addMachine, `Add machine ${name}`, precondition, name));
+
+export const retireMachines = (precondition: Precondition, names: string[]): Promise<void> =>
+  forEachMachine(names, (name) =>
+    runChild(retireMachine, `Retire machine ${name}`, precondition, name),
+  );
+
+export const createMachines = (precondition: Precondition, machines: Planned[]): Promise<void> =>
+  forEachMachine(
+    machines.filter(({ phase }) => phase !== 'Joined').map(({ name }) => name),
+    (name) => runChild(createMachine, `Create machine ${name}`, precondition, name),
+  );
+
+export const removeMachines = (precondition: Precondition, machines: Planned[]): Promise<void> =>
+  forEachMachine(
+    machines.map(({ name }) => name),
+    (name) => runChild(removeMachine, `Remove machine ${name}`, precondition, name),
+  );
+
+/** A failure stops no machine that has started, so that nothing is going on when it is reported. */
+async function forEachMachine(
+  names: string[],
+  work: (name: string) => Promise<void>,
+): Promise<void> {
+  for (let start = 0; start < names.length; start += MACHINES_AT_ONCE) {
+    const batch = names.slice(start, start + MACHINES_AT_ONCE).map(work);
+    await Promise.allSettled(batch);
+    await Promise.all(batch);
+  }
+}
+
+async function runChild(
+  workflow: typeof createMachine,
+  staticSummary: string,
+  precondition: Precondition,
+  name: string,
+): Promise<void> {
+  const workflowId = machineWorkflowIdOf(precondition, name);
+  const options = {
+    workflowId,
+    staticSummary,
+    workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+    typedSearchAttributes: searchAttributesOf(precondition),
+  } as const;
+  for (;;) {
+    try {
+      return await executeChild(workflow, { ...options, args: [precondition, name] });
+    } catch (error) {
+      if (error instanceof ChildWorkflowFailure && error.cause instanceof TerminatedFailure) {
+        continue;
+      }
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+    }
+    // The child of a run that was reset or terminated. It cannot be awaited, so it makes way.
+    await getExternalWorkflowHandle(workflowId)
+      .cancel()
+      .catch(() => undefined);
+    await sleep('2s', { summary: `Wait for an earlier run on ${name} to stop` });
+  }
+}

@@ -1,0 +1,5 @@
+import type { DeliveryActivities } from '../../activities/delivery/index.ts';
+import { localProxy, memberProxy } from '../runtime/activity-proxies.ts';
+
+export const localActivity = localProxy<DeliveryActivities['local']>;
+export const memberActivity = memberProxy<DeliveryActivities['members']>;
