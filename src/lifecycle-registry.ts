@@ -9,6 +9,7 @@ import { applicationLifecycle } from './delivery/lifecycles/application.ts';
 import { distributionLifecycle } from './delivery/lifecycles/distribution.ts';
 import { clusterLifecycle } from './members/cluster/lifecycle.ts';
 import { infrastructureLifecycle } from './members/infrastructure/lifecycle.ts';
+import { findNonceDrift } from './peering/lifecycles/cluster.ts';
 import { identityLifecycle } from './peering/lifecycles/identity.ts';
 import { peeringLifecycle } from './peering/lifecycles/peering.ts';
 import { renewLifecycle } from './peering/lifecycles/renew.ts';
@@ -17,7 +18,7 @@ import { tenantLifecycle } from './peering/lifecycles/tenant.ts';
 import type { Lifecycle } from './runtime/lifecycle.ts';
 
 const byKind = {
-  Cluster: clusterLifecycle,
+  Cluster: { ...clusterLifecycle, findDrift: findNonceDrift },
   Distribution: distributionLifecycle,
   Application: applicationLifecycle,
   ClusterClaim: clusterClaimLifecycle,

@@ -1,8 +1,12 @@
+import { createClusterWorkflow } from './members/cluster.ts';
+import { prepareForPeering } from './peering/cluster.ts';
+
+export const cluster = createClusterWorkflow(prepareForPeering);
+
 export { accountCheck } from './clusters/account-check.ts';
 export { application } from './delivery/application.ts';
 export { clusterClaim } from './clusters/cluster-claim.ts';
 export { clusterUpdateClaim } from './clusters/cluster-update-claim.ts';
-export { cluster } from './members/cluster.ts';
 export { distribution } from './delivery/distribution.ts';
 export { fleetUpgrade } from './clusters/fleet-upgrade.ts';
 export { harvesterCluster } from './cluster-api/harvester-cluster.ts';

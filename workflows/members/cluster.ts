@@ -1,14 +1,22 @@
 import type { Peer } from '../../src/api/peering-settings.ts';
 import type { Report } from '../../src/api/status.ts';
-import type { Subject } from '../../temporal/contract.ts';
-import { memberActivity } from '../peering/activities.ts';
+import type { Precondition, Subject } from '../../temporal/contract.ts';
 import { startOver } from '../runtime/failures.ts';
 import { FINISHED, runLifecycle, type Finished, type Pass } from '../runtime/lifecycle.ts';
 import { localActivity } from './activities.ts';
 
+/** Prepares a member that is open to peers. Peering builds on members, so the step is passed in. */
+export type PrepareForPeering = (precondition: Precondition<'Cluster'>) => Promise<Peer>;
+
 /** A member, from registration to leaving the fleet. The monitor supplies its reachability. */
-export const cluster = (subject: Subject<'Cluster'>): Promise<void> =>
-  runLifecycle(subject, { converge: admit, finalize: unregister, whilePaused: noteDecision });
+export function createClusterWorkflow(prepareForPeering: PrepareForPeering) {
+  return (subject: Subject<'Cluster'>): Promise<void> =>
+    runLifecycle(subject, {
+      converge: (pass) => admit(pass, prepareForPeering),
+      finalize: unregister,
+      whilePaused: noteDecision,
+    });
+}
 
 async function noteDecision({ precondition, inputs }: Pass<'Cluster'>): Promise<void> {
   if (!inputs.isUnnoted) return;
@@ -16,7 +24,10 @@ async function noteDecision({ precondition, inputs }: Pass<'Cluster'>): Promise<
   throw startOver();
 }
 
-async function admit(pass: Pass<'Cluster'>): Promise<Report<{ peering: Peer }>> {
+async function admit(
+  pass: Pass<'Cluster'>,
+  prepareForPeering: PrepareForPeering,
+): Promise<Report<{ peering: Peer }>> {
   const { precondition, inputs } = pass;
   const { state, probeError, hasAnswered, missingLabels, identityConflict } = inputs;
   await noteDecision(pass);
@@ -56,11 +67,7 @@ async function admit(pass: Pass<'Cluster'>): Promise<Report<{ peering: Peer }>> 
   }
   const ready: Report = { state: 'Ready', reason: 'Approved', message: 'Approved and answering' };
   if (!inputs.isOpenToPeers) return ready;
-  const peering = await memberActivity('Prepare it for peering').prepareCluster(precondition);
-  if (peering.answeredBy === 'Slipway') {
-    await memberActivity('Fill in and sign nonces').answerNonces(precondition);
-  }
-  return { ...ready, details: { peering } };
+  return { ...ready, details: { peering: await prepareForPeering(precondition) } };
 }
 
 /** Nothing is removed from the member: leaving the fleet must not stop its workloads. */

@@ -11,8 +11,6 @@ import { annotations, SYSTEM_NAMESPACE } from '../../api/names.ts';
 import type { Peer } from '../../api/peering-settings.ts';
 import type { Problem } from '../../common/failures.ts';
 import { describeTaint } from '../../kube/taints.ts';
-import { unansweredNonces } from '../../peering/peers/nonces.ts';
-import { siteOf } from '../../peering/peers/site.ts';
 import type { Lifecycle } from '../../runtime/lifecycle.ts';
 import { secretVersions, type ObjectReader } from '../../runtime/readers.ts';
 import { placementLabels, SELF } from '../infrastructure/description.ts';
@@ -65,16 +63,6 @@ export const clusterLifecycle: Lifecycle<Cluster, ClusterInputs, { peering: Peer
       isUnnoted: !isNoted(cluster) || undefined,
       isOpenToPeers: cluster.spec?.peering?.enabled || undefined,
     };
-  },
-
-  async findDrift({ metadata: { name }, spec }, caches) {
-    if (!spec?.peering?.enabled) return undefined;
-    const member = caches.member(name);
-    if (!(await siteOf(caches.hub, { cluster: name, member }))) return undefined;
-    const { toFill, toSign } = await unansweredNonces(member);
-    return (
-      [...toFill, ...toSign].map(({ metadata }) => metadata.resourceVersion).join() || undefined
-    );
   },
 
   toStatus: (cluster, report, now) => ({
