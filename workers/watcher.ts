@@ -2,7 +2,7 @@ import { setInterval } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Client } from '@temporalio/client';
 import { clusters, type Cluster } from '../src/api/cluster.ts';
-import { servedKinds } from '../src/install/install.ts';
+import { fetchServedKinds } from '../src/install/installed-crds.ts';
 import type { Resource } from '../src/kube/objects.ts';
 import {
   connect,
@@ -29,7 +29,7 @@ export async function runWatcher(context: ProcessContext, options: WatcherOption
   const { hub, build, log } = context;
   const temporal = connect(context.temporal, build);
   try {
-    const served = await whenAvailable('the hub', () => servedKinds(hub), context);
+    const served = await whenAvailable('the hub', () => fetchServedKinds(hub), context);
     const isRegistered = await whenAvailable(
       `Temporal at ${context.temporal.address}`,
       () => registerSearchAttributes(temporal),

@@ -9,7 +9,7 @@ import { createDependencies } from '../activities/dependencies.ts';
 import { createActivities } from '../activities/index.ts';
 import { messageOf } from '../src/common/failures.ts';
 import type { Logger } from '../src/common/log.ts';
-import { servedKinds } from '../src/install/install.ts';
+import { fetchServedKinds } from '../src/install/installed-crds.ts';
 import { queuesOf } from '../temporal/contract.ts';
 import { bundleWorkflows } from './bundle.ts';
 import { whenAvailable, type ProcessContext } from './startup.ts';
@@ -30,7 +30,7 @@ export async function runWorker(
   installRuntime(log);
   const workflowBundle = await bundleWorkflows({ withStacks: log.isLevelEnabled('debug') });
   // A worker that cannot use the hub would take tasks from those that can.
-  await whenAvailable('the hub', () => servedKinds(hub), context);
+  await whenAvailable('the hub', () => fetchServedKinds(hub), context);
   const connection = await whenAvailable(
     `Temporal at ${server.address}`,
     () => NativeConnection.connect(server),

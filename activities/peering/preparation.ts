@@ -4,7 +4,7 @@ import { liqoKinds } from '../../src/api/liqo.ts';
 import type { Peer } from '../../src/api/peering-settings.ts';
 import { Stalled } from '../../src/common/failures.ts';
 import { crdOf } from '../../src/install/crd.ts';
-import { ownerOfCrd, untilServed } from '../../src/install/install.ts';
+import { fetchCrdOwner, untilServed } from '../../src/install/installed-crds.ts';
 import { configMaps, namespaces, type ConfigMap } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
@@ -90,7 +90,7 @@ const idRecord = (id: string, cluster: string, name: string, namespace: string):
 async function installKinds(member: KubeClient): Promise<void> {
   await Promise.all(
     liqoKinds.map(async (kind) => {
-      if ((await ownerOfCrd(member, kind)) !== 'other') await member.applyManifest(crdOf(kind));
+      if ((await fetchCrdOwner(member, kind)) !== 'other') await member.applyManifest(crdOf(kind));
       await untilServed(member, kind);
     }),
   );

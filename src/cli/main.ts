@@ -1,6 +1,6 @@
 import { messageOf } from '../common/failures.ts';
 import { program } from './program.ts';
-import { complain } from './shared/output.ts';
+import { complain } from './terminal/output.ts';
 
 try {
   await program.parseAsync();

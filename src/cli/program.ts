@@ -79,18 +79,18 @@ sandbox
     commaSeparated,
     ['aws'],
   )
-  .action(lazily(async () => (await import('./demo/sandbox.ts')).up));
+  .action(lazily(async () => (await import('./sandbox/sandbox.ts')).up));
 sandbox
   .command('restart')
   .description('kill a process with SIGKILL and start it again')
   .addArgument(new Argument('<process>').choices(['worker', 'watcher', 'temporal']))
   .addOption(folder())
-  .action(lazily(async () => (await import('./demo/sandbox.ts')).restart));
+  .action(lazily(async () => (await import('./sandbox/sandbox.ts')).restart));
 sandbox
   .command('down')
   .description('stop everything and drop its data; the logs stay')
   .addOption(folder())
-  .action(lazily(async () => (await import('./demo/sandbox.ts')).down));
+  .action(lazily(async () => (await import('./sandbox/sandbox.ts')).down));
 
 program.commandsGroup('Run a fleet:');
 
@@ -137,7 +137,7 @@ for (const verb of ['approve', 'reject'] as const) {
       'refuse if the object was edited since this generation',
       positive,
     )
-    .action(lazily(async () => (await import('./objects/decide.ts'))[verb]));
+    .action(lazily(async () => (await import('./approval/approve.ts'))[verb]));
   if (verb === 'reject') continue;
   command
     .option('--stage <name>', 'the stage to approve (default: the one that is waiting)')
@@ -156,7 +156,7 @@ for (const verb of ['retry', 'pause', 'resume', 'rebalance', 'renew'] as const) 
     .command(verb)
     .description(steering[verb])
     .addArgument(target())
-    .action(lazily(async () => (await import('./objects/controls.ts'))[verb]));
+    .action(lazily(async () => (await import('./controls/controls.ts'))[verb]));
 }
 
 const rollout = program
@@ -256,20 +256,20 @@ program
   .argument('<kind/name>', 'the ProvisionedCluster, or its ClusterClaim')
   .option('-y, --yes', 'skip the question that is asked on a terminal')
   .option('--wait', 'return only when it is gone')
-  .action(lazily(async () => (await import('./objects/delete.ts')).deleteCluster));
+  .action(lazily(async () => (await import('./clusters/delete.ts')).deleteCluster));
 
 program
   .command('detach')
   .description('let go of a cluster that Slipway built, and leave it running')
   .argument('<kind/name>', 'the ProvisionedCluster, or its ClusterClaim')
   .option('-y, --yes', 'skip the question that is asked on a terminal')
-  .action(lazily(async () => (await import('./objects/delete.ts')).detachCluster));
+  .action(lazily(async () => (await import('./clusters/delete.ts')).detachCluster));
 
 program
   .command('validate')
   .description('check manifests without a hub')
   .addOption(files())
-  .action(lazily(async () => (await import('./objects/validate.ts')).validate));
+  .action(lazily(async () => (await import('./manifests/validate.ts')).validate));
 
 program.commandsGroup('Operate Slipway:');
 
@@ -345,5 +345,5 @@ for (const { name, description, options } of loops) {
     'serve /healthz, /readyz and /metrics there',
   ).argParser(address);
   for (const option of [...options, listen, logLevel]) command.addOption(option);
-  command.action(lazily(async () => (await import('./install/serve.ts'))[name]));
+  command.action(lazily(async () => (await import('./serve/serve.ts'))[name]));
 }

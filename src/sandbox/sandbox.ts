@@ -6,14 +6,19 @@ import { KubeClient } from '../kube/client.ts';
 import { renderKubeconfig } from '../kube/stored-kubeconfig.ts';
 import { findPrograms } from '../toolchain/programs.js';
 import { findVcsim } from '../toolchain/vcsim.ts';
-import { createAwsAccount, startAws } from './aws.ts';
-import { EGRESS_PROXY } from './confinement.ts';
-import { startControlPlane } from './control-plane.ts';
+import { startControlPlane } from './clusters/control-plane.ts';
+import { registerMember, startMember } from './clusters/members.ts';
+import { EGRESS_PROXY } from './confinement/settings.ts';
 import type { Cloud, SandboxFolder } from './folder.ts';
-import { createHarvesterAccount, startHarvester, untilHarvesterIsAvailable } from './harvester.ts';
-import { registerMember, startMember } from './members.ts';
-import { freePort } from './ports.ts';
-import { Processes } from './processes.ts';
+import { createAwsAccount, startAws } from './platforms/aws.ts';
+import {
+  createHarvesterAccount,
+  startHarvester,
+  untilHarvesterIsAvailable,
+} from './platforms/harvester.ts';
+import { createVsphereAccount, startVsphere } from './platforms/vsphere.ts';
+import { freePort } from './processes/ports.ts';
+import { Processes } from './processes/processes.ts';
 import {
   revive,
   startEtcd,
@@ -22,7 +27,6 @@ import {
   startTemporal,
   type RESTARTABLE,
 } from './services.ts';
-import { createVsphereAccount, startVsphere } from './vsphere.ts';
 
 export interface SandboxOptions {
   members: number;

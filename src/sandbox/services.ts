@@ -5,10 +5,10 @@ import { fetchCurrentBuild } from '../install/build-record.ts';
 import { SERVICE_ACCOUNT } from '../install/roles.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { renderKubeconfig } from '../kube/stored-kubeconfig.ts';
-import { awsEnvironment } from './aws.ts';
 import type { SandboxFolder } from './folder.ts';
-import { freePort } from './ports.ts';
-import { Processes } from './processes.ts';
+import { awsEnvironment } from './platforms/aws.ts';
+import { freePort } from './processes/ports.ts';
+import { Processes } from './processes/processes.ts';
 
 export const RESTARTABLE = ['worker', 'watcher', 'temporal'] as const;
 

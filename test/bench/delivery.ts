@@ -1,7 +1,7 @@
 // Delivery through Slipway beside direct applies of the same objects, in one run on one sandbox.
 import { availableParallelism, cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { table } from '../../src/cli/shared/output.ts';
+import { table } from '../../src/cli/terminal/output.ts';
 import { configMaps } from '../../src/kube/builtin.ts';
 import { median, range } from './figures.ts';
 import { stopwatchOn } from './stopwatch.ts';

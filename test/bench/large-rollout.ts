@@ -9,7 +9,7 @@ import { distributions } from '../../src/api/distribution.ts';
 import { waitFor } from '../../src/common/wait.ts';
 import { deployments } from '../../src/kube/builtin.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
-import { Processes } from '../../src/sandbox/processes.ts';
+import { Processes } from '../../src/sandbox/processes/processes.ts';
 import { connect, wake } from '../../temporal/connection.ts';
 import { queuesOf, workflowIdOf } from '../../temporal/contract.ts';
 import { bundleWorkflows } from '../../workers/bundle.ts';

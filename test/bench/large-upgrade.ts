@@ -5,7 +5,7 @@ import { timestamp } from '../../src/api/status.ts';
 import { DEFAULT_POLICY } from '../../src/clusters/accounts/operations.ts';
 import { nextMove } from '../../src/clusters/maintenance/planner.ts';
 import { hasChanges, recordOf, turnFor } from '../../src/clusters/maintenance/records.ts';
-import { Processes } from '../../src/sandbox/processes.ts';
+import { Processes } from '../../src/sandbox/processes/processes.ts';
 import { connect, wake } from '../../temporal/connection.ts';
 import { queuesOf, workflowIdOf } from '../../temporal/contract.ts';
 import { bundleWorkflows } from '../../workers/bundle.ts';

@@ -1,4 +1,4 @@
-import { table } from '../../src/cli/shared/output.ts';
+import { table } from '../../src/cli/terminal/output.ts';
 
 const KB = 1024;
 

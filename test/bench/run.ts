@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
-import { interruption } from '../../src/cli/shared/interruption.ts';
+import { interruption } from '../../src/cli/terminal/interruption.ts';
 import { SandboxFolder } from '../../src/sandbox/folder.ts';
 import { sandboxDown, sandboxUp } from '../../src/sandbox/sandbox.ts';
 import { measureDelivery } from './delivery.ts';

@@ -1,9 +1,9 @@
 // Ten times the objects, and what they cost once they have settled.
 import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { table } from '../../src/cli/shared/output.ts';
+import { table } from '../../src/cli/terminal/output.ts';
 import { waitFor } from '../../src/common/wait.ts';
-import { Processes } from '../../src/sandbox/processes.ts';
+import { Processes } from '../../src/sandbox/processes/processes.ts';
 import { revive } from '../../src/sandbox/services.ts';
 import { connect } from '../../temporal/connection.ts';
 import { projectPath } from '../support/cli.ts';

@@ -6,7 +6,7 @@ import { kinds } from '../../src/api/kinds.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { configMaps, namespaced, namespaces, secrets } from '../../src/kube/builtin.ts';
 import { ignoring } from '../../src/kube/errors.ts';
-import { controllersOf, untilServing } from '../../src/sandbox/control-plane.ts';
+import { controllersOf, untilServing } from '../../src/sandbox/clusters/control-plane.ts';
 import { hub, launchOf, processes } from '../support/sandbox.ts';
 
 const CLUSTER_API = ['Cluster', 'Machine'].map((kind) =>

@@ -23,8 +23,8 @@ import {
 import { KubeClient } from '../../src/kube/client.ts';
 import { parseStoredKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
-import { addImage } from '../../src/sandbox/harvester.ts';
-import { NO_GUEST_AGENT } from '../../src/sandbox/simulator/harvester-vms.ts';
+import { addImage } from '../../src/sandbox/platforms/harvester.ts';
+import { NO_GUEST_AGENT } from '../../src/sandbox/simulator/platforms/harvester-vms.ts';
 import { installClusterApi, newFamily, remove, untilCondition } from '../support/cluster-api.ts';
 import {
   CLOUD_PROVIDER_MANIFESTS,

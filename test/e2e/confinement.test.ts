@@ -7,9 +7,9 @@ import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vi
 import { clusters } from '../../src/api/cluster.ts';
 import { configMaps, nodes, pods, services, toBase64 } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
-import { KUBELET_ADDRESS_TYPE } from '../../src/sandbox/confinement.ts';
-import { controllersOf, startControlPlane } from '../../src/sandbox/control-plane.ts';
-import { freePort } from '../../src/sandbox/ports.ts';
+import { controllersOf, startControlPlane } from '../../src/sandbox/clusters/control-plane.ts';
+import { KUBELET_ADDRESS_TYPE } from '../../src/sandbox/confinement/settings.ts';
+import { freePort } from '../../src/sandbox/processes/ports.ts';
 import { eventually, folder, hub, processes, unique, untilGone } from '../support/sandbox.ts';
 
 const ELSEWHERE = '127.0.0.2';

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { virtualMachines } from '../../activities/providers/harvester/resources.ts';
 import { crdNameOf, kinds } from '../../src/api/kinds.ts';
-import { validateDocuments } from '../../src/cli/shared/validation.ts';
+import { validateDocuments } from '../../src/cli/manifests/validation.ts';
 import { crdOf } from '../../src/install/crd.ts';
 import { crds } from '../../src/kube/builtin.ts';
 import { groupOf } from '../../src/kube/refs.ts';

@@ -2,12 +2,12 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { kinds } from '../../src/api/kinds.ts';
 import { crdOf } from '../../src/install/crd.ts';
-import { untilServed } from '../../src/install/install.ts';
+import { untilServed } from '../../src/install/installed-crds.ts';
 import { namespaces } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { lifecycles } from '../../src/lifecycle-registry.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
-import { controllersOf, startControlPlane } from '../../src/sandbox/control-plane.ts';
+import { controllersOf, startControlPlane } from '../../src/sandbox/clusters/control-plane.ts';
 import { storedObjects } from '../support/recorded.ts';
 import { folder, processes, unique } from '../support/sandbox.ts';
 

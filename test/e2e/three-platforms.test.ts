@@ -10,7 +10,7 @@ import { registeredName } from '../../src/api/names.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { crds, fromBase64, nodes, secrets, secretText } from '../../src/kube/builtin.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
-import { VCENTER_LOGIN } from '../../src/sandbox/vsphere.ts';
+import { VCENTER_LOGIN } from '../../src/sandbox/platforms/vsphere.ts';
 import { census } from '../support/aws.ts';
 import { decide, deleteCluster, ownerClientOf, untilBuilt } from '../support/claims.ts';
 import { projectPath } from '../support/cli.ts';

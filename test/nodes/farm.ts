@@ -1,10 +1,10 @@
 import { isIPv4 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { waitFor } from '../../src/common/wait.ts';
-import { freePort } from '../../src/sandbox/ports.ts';
-import { startApiProxy } from '../../src/sandbox/simulator/api-proxy.ts';
+import { startConnectProxy } from '../../src/sandbox/confinement/connect-proxy.ts';
+import { freePort } from '../../src/sandbox/processes/ports.ts';
 import { readBootData } from '../../src/sandbox/simulator/boot-data.ts';
-import { versionIn } from '../../src/sandbox/simulator/booter.ts';
+import { versionIn } from '../../src/sandbox/simulator/machine.ts';
 import { startBalancer } from './balancer.ts';
 import { findMachineImage } from './image/machine-image.ts';
 import { GATEWAY, startRelay } from './network.ts';
@@ -25,7 +25,7 @@ export async function startFarm({ folder, listMachines, loopbackPorts = [], envi
   let fault;
 
   const proxyPort = await freePort();
-  await startApiProxy(proxyPort, (endpoint) => balancers.get(endpoint)?.loopbackPort);
+  await startConnectProxy(proxyPort, (endpoint) => balancers.get(endpoint)?.loopbackPort);
   const relays = await Promise.all(
     loopbackPorts.map((port) => startRelay(GATEWAY, port, () => ({ host: '127.0.0.1', port }))),
   );

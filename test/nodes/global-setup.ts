@@ -1,15 +1,15 @@
 import { createLogger } from '../../src/common/log.ts';
-import { createAwsAccount, startAws } from '../../src/sandbox/aws.ts';
 import { CLOUDS, SandboxFolder } from '../../src/sandbox/folder.ts';
+import { createAwsAccount, startAws } from '../../src/sandbox/platforms/aws.ts';
 import {
   createHarvesterAccount,
   startHarvester,
   untilHarvesterIsAvailable,
-} from '../../src/sandbox/harvester.ts';
-import { freePort } from '../../src/sandbox/ports.ts';
+} from '../../src/sandbox/platforms/harvester.ts';
+import { createVsphereAccount, startVsphere } from '../../src/sandbox/platforms/vsphere.ts';
+import { freePort } from '../../src/sandbox/processes/ports.ts';
 import { sandboxUp } from '../../src/sandbox/sandbox.ts';
-import { simulateKubelets } from '../../src/sandbox/simulator/kubelets.ts';
-import { createVsphereAccount, startVsphere } from '../../src/sandbox/vsphere.ts';
+import { simulateKubelets } from '../../src/sandbox/simulator/kubernetes/kubelets.ts';
 import { findPrograms } from '../../src/toolchain/programs.js';
 import { findVcsim } from '../../src/toolchain/vcsim.ts';
 import { createNetwork } from './network.ts';

@@ -2,7 +2,7 @@ import { EC2 } from '@aws-sdk/client-ec2';
 import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
 import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
-import { awsClientConfig } from '../../src/sandbox/aws.ts';
+import { awsClientConfig } from '../../src/sandbox/platforms/aws.ts';
 import { startGate } from './gate.ts';
 import { folder } from './sandbox.ts';
 

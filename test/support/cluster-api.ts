@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { harvesterClusters } from '../../src/api/harvester-cluster.ts';
 import { harvesterMachines } from '../../src/api/harvester-machine.ts';
 import { merged } from '../../src/common/json.ts';
-import { untilServed } from '../../src/install/install.ts';
+import { untilServed } from '../../src/install/installed-crds.ts';
 import { crds, namespaced, secretData, secrets } from '../../src/kube/builtin.ts';
 import { machineSpec, startHarvesterGate } from './harvester.ts';
 import { hasReferenceData, installCrds } from './reference-data.ts';

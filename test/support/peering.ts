@@ -13,7 +13,7 @@ import {
 import { KubeClient } from '../../src/kube/client.ts';
 import { endpointIn } from '../../src/peering/credentials/kubeconfig.ts';
 import { peerSecrets } from '../../src/peering/peers/lookups.ts';
-import { registerMember } from '../../src/sandbox/members.ts';
+import { registerMember } from '../../src/sandbox/clusters/members.ts';
 import {
   eventually,
   hub,

@@ -7,7 +7,7 @@ import { events, namespaces, serviceAccounts } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { renderKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
 import { SandboxFolder } from '../../src/sandbox/folder.ts';
-import { Processes } from '../../src/sandbox/processes.ts';
+import { Processes } from '../../src/sandbox/processes/processes.ts';
 import { connect } from '../../temporal/connection.ts';
 import { run, runSlipway } from './cli.ts';
 

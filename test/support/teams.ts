@@ -6,7 +6,7 @@ import { harvesterMachineTemplates } from '../../src/api/harvester-machine.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { merged } from '../../src/common/json.ts';
 import { secretData, secrets } from '../../src/kube/builtin.ts';
-import { VCENTER_LOGIN } from '../../src/sandbox/vsphere.ts';
+import { VCENTER_LOGIN } from '../../src/sandbox/platforms/vsphere.ts';
 import { REGION, startAwsGate } from './aws.ts';
 import { deleteCluster } from './claims.ts';
 import { hub, newNamespace } from './sandbox.ts';

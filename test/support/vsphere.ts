@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { extraConfigShape } from '../../activities/providers/vsphere/vcenter/extra-config.ts';
 import { many, ref } from '../../activities/providers/vsphere/vcenter/shapes.ts';
 import { fromEnvelope, toEnvelope } from '../../activities/providers/vsphere/vcenter/soap.ts';
-import { inInventory, vcenterOf } from '../../src/sandbox/vsphere.ts';
+import { findInInventory, vcenterOf } from '../../src/sandbox/platforms/vsphere.ts';
 import { loopbackIdentity, startGate } from './gate.ts';
 import { folder } from './sandbox.ts';
 
@@ -12,7 +12,7 @@ export const hasVcenter = folder.info.clouds.includes('vsphere');
 export const NO_VCENTER = 'the vCenter simulator could not be had';
 
 export const vcenter = hasVcenter ? vcenterOf(folder) : undefined;
-export const at = (path) => inInventory(vcenter, `DC0/${path}`);
+export const at = (path) => findInInventory(vcenter, `DC0/${path}`);
 
 const dispatcher = new Agent({ connect: { rejectUnauthorized: false } });
 

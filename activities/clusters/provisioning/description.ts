@@ -5,7 +5,7 @@ import type { ProvisionedCluster } from '../../../src/api/provisioned-cluster.ts
 import { descriptionOf } from '../../../src/clusters/blueprint/description.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { crdOf } from '../../../src/install/crd.ts';
-import { ownerOfCrd, untilServed } from '../../../src/install/install.ts';
+import { fetchCrdOwner, untilServed } from '../../../src/install/installed-crds.ts';
 import { crds } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { UnreachableError } from '../../../src/kube/errors.ts';
@@ -23,12 +23,12 @@ export async function describeCluster(site: Site): Promise<void> {
     cluster,
     cluster.spec.provider === 'AWS' ? await awsSettingsOf(site) : undefined,
   );
-  if ((await ownerOfCrd(hub, infrastructures)) === 'slipway') {
+  if ((await fetchCrdOwner(hub, infrastructures)) === 'slipway') {
     await write(hub, memberKeyOf(cluster), cluster, status, 'on the hub');
   }
   await inCluster(site, async (member) => {
     if (!account.spec.publishInfrastructure) return unpublish(member, cluster);
-    if ((await ownerOfCrd(member, infrastructures)) !== 'other') {
+    if ((await fetchCrdOwner(member, infrastructures)) !== 'other') {
       const crd = crdOf(infrastructures);
       await member.applyManifest({
         ...crd,

@@ -2,14 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { provisionedClusters } from '../../api/provisioned-cluster.ts';
 import { readSnapshot } from '../../clusters/kubeadm/snapshots.ts';
-import {
-  describeTarget,
-  fetchTarget,
-  openHub,
-  parseTarget,
-  type HubOptions,
-} from '../shared/hub.ts';
-import { say } from '../shared/output.ts';
+import { openHub, type HubOptions } from '../hub/connection.ts';
+import { describeTarget, fetchTarget, parseTarget } from '../hub/targets.ts';
+import { say } from '../terminal/output.ts';
 
 export async function saveSnapshot(
   text: string,

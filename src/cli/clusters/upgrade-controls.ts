@@ -7,16 +7,11 @@ import type { KubeClient } from '../../kube/client.ts';
 import { retryOnConflict } from '../../kube/errors.ts';
 import type { ObjectKey } from '../../kube/objects.ts';
 import { soakOf } from '../../runtime/stages/controls.ts';
-import { gatedStage, writeApprovals, type StageChoice } from '../delivery/approve-stage.ts';
-import {
-  describeTarget,
-  fetchTarget,
-  openHub,
-  parseTarget,
-  type HubOptions,
-} from '../shared/hub.ts';
-import { say } from '../shared/output.ts';
-import * as steer from '../objects/controls.ts';
+import { gatedStage, writeApprovals, type StageChoice } from '../approval/stages.ts';
+import { openHub, type HubOptions } from '../hub/connection.ts';
+import { describeTarget, fetchTarget, parseTarget } from '../hub/targets.ts';
+import { say } from '../terminal/output.ts';
+import * as steer from '../controls/controls.ts';
 
 /** These commands take the bare name too. */
 export const withKind = (text: string): string =>

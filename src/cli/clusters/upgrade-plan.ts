@@ -13,10 +13,11 @@ import { countOf, formatDuration } from '../../common/text.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { ObjectKey } from '../../kube/objects.ts';
 import type { Stage } from '../../runtime/stages/waves.ts';
-import { checkFile, filesAt } from '../shared/files.ts';
-import { fetchTarget, openHub, parseTarget, type HubOptions } from '../shared/hub.ts';
-import { table, type View } from '../shared/output.ts';
-import { show, type ShowOptions } from '../shared/show.ts';
+import { openHub, type HubOptions } from '../hub/connection.ts';
+import { fetchTarget, parseTarget } from '../hub/targets.ts';
+import { checkFile, filesAt } from '../manifests/files.ts';
+import { table, type View } from '../terminal/output.ts';
+import { show, type ShowOptions } from '../terminal/show.ts';
 import { withKind } from './upgrade-controls.ts';
 
 interface PlanOptions extends HubOptions, ShowOptions {

@@ -13,9 +13,9 @@ import { formatList } from '../../common/text.ts';
 import { describeRef } from '../../delivery/content/render.ts';
 import { LAST_APPLIED } from '../../delivery/content/server-fields.ts';
 import { hasCode } from '../../kube/errors.ts';
-import { checkFile, filesAt } from '../shared/files.ts';
-import { openHub, type HubOptions } from '../shared/hub.ts';
-import { heading, say } from '../shared/output.ts';
+import { openHub, type HubOptions } from '../hub/connection.ts';
+import { checkFile, filesAt } from '../manifests/files.ts';
+import { heading, say } from '../terminal/output.ts';
 
 /** As in `kubectl diff`. */
 const EXIT = { same: 0, different: 1, failed: 2 };

@@ -6,9 +6,10 @@ import { undoTarget } from '../../delivery/rollouts/revisions.ts';
 import { skipOf, skipsFor } from '../../delivery/rollouts/skips.ts';
 import { copiesIn } from '../../delivery/sync/copies.ts';
 import { retryOnConflict } from '../../kube/errors.ts';
-import { soakOf, controlsOf, undoRequest } from '../../runtime/stages/controls.ts';
-import { describeTarget, type HubOptions } from '../shared/hub.ts';
-import { say } from '../shared/output.ts';
+import { controlsOf, soakOf, undoRequest } from '../../runtime/stages/controls.ts';
+import type { HubOptions } from '../hub/connection.ts';
+import { describeTarget } from '../hub/targets.ts';
+import { say } from '../terminal/output.ts';
 import {
   currentRolloutOf,
   fetchStaged,

@@ -7,9 +7,10 @@ import type { Deliverable } from '../../delivery/content/content.ts';
 import { DELIVERED } from '../../delivery/sync/delivery-plan.ts';
 import { lifecycles } from '../../lifecycle-registry.ts';
 import { lastReportOf } from '../../runtime/status.ts';
-import { describeTarget, type HubOptions } from '../shared/hub.ts';
-import { clock, table, type View } from '../shared/output.ts';
-import { show, type ShowOptions } from '../shared/show.ts';
+import type { HubOptions } from '../hub/connection.ts';
+import { describeTarget } from '../hub/targets.ts';
+import { clock, table, type View } from '../terminal/output.ts';
+import { show, type ShowOptions } from '../terminal/show.ts';
 import { fetchStaged, openRollout, type RolloutTarget } from './rollout-target.ts';
 
 type StageStatus = NonNullable<RolloutStatus['stages']>[number];

@@ -4,14 +4,8 @@ import type { Kind } from '../../api/kind.ts';
 import type { RolloutStatus } from '../../api/rollout.ts';
 import type { Deliverable } from '../../delivery/content/content.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import {
-  describeTarget,
-  fetchTarget,
-  openHub,
-  parseTarget,
-  type HubOptions,
-  type Target,
-} from '../shared/hub.ts';
+import { openHub, type HubOptions } from '../hub/connection.ts';
+import { describeTarget, fetchTarget, parseTarget, type Target } from '../hub/targets.ts';
 
 export type RolloutTarget = Target<Kind<Deliverable>>;
 

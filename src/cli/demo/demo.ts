@@ -14,13 +14,13 @@ import { deployments, secrets, secretText } from '../../kube/builtin.ts';
 import type { ObjectKey } from '../../kube/objects.ts';
 import { SandboxFolder } from '../../sandbox/folder.ts';
 import { sandboxDown, sandboxUp } from '../../sandbox/sandbox.ts';
-import { follow } from '../shared/follow.ts';
-import { interruption } from '../shared/interruption.ts';
-import { heading, say } from '../shared/output.ts';
+import { follow } from '../hub/follow.ts';
+import { shellSetup } from '../sandbox/sandbox.ts';
+import { interruption } from '../terminal/interruption.ts';
+import { heading, say } from '../terminal/output.ts';
+import { readExample, type DemoContext } from './context.ts';
 import { peerMembers } from './peering.ts';
 import { releaseBad, releaseGood } from './releases.ts';
-import { shellSetup } from './sandbox.ts';
-import { readExample, type Scene } from './scene.ts';
 
 const GIVE_UP_MS = 10 * 60_000;
 
@@ -75,7 +75,7 @@ async function claimCluster({
   hub,
   signal,
   note,
-}: Scene): Promise<{ key: ObjectKey; member: string }> {
+}: DemoContext): Promise<{ key: ObjectKey; member: string }> {
   const { metadata: key } = await hub.applyManifest(readExample('claim-aws.yaml'));
   await follow(hub, clusterClaims, key, {
     signal,
@@ -107,7 +107,7 @@ async function claimCluster({
 
 /** Success is read from the members themselves, not from what Slipway says of them. */
 async function deliverWorkload(
-  { folder, hub, signal, note }: Scene,
+  { folder, hub, signal, note }: DemoContext,
   builtMember: string,
 ): Promise<ObjectKey> {
   const { metadata: key } = await hub.applyManifest(readExample('distribution.yaml'));

@@ -6,12 +6,12 @@ import { KubeClient } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
 import type { ObjectKey } from '../../kube/objects.ts';
 import { endpointIn } from '../../peering/credentials/kubeconfig.ts';
-import { follow } from '../shared/follow.ts';
-import { fetchTarget } from '../shared/hub.ts';
-import { readExample, type Scene } from './scene.ts';
+import { follow } from '../hub/follow.ts';
+import { fetchTarget } from '../hub/targets.ts';
+import { readExample, type DemoContext } from './context.ts';
 
 /** What the slice may and may not do is tried with its own kubeconfig. */
-export async function peerMembers({ folder, hub, signal, note }: Scene): Promise<ObjectKey> {
+export async function peerMembers({ folder, hub, signal, note }: DemoContext): Promise<ObjectKey> {
   const { metadata: key } = await hub.applyManifest(readExample('peering.yaml'));
   await follow(hub, peerings, key, {
     signal,

@@ -2,19 +2,19 @@ import { distributions, type Distribution } from '../../api/distribution.ts';
 import { mapTexts } from '../../common/json.ts';
 import { deployments } from '../../kube/builtin.ts';
 import type { Manifest, ObjectKey } from '../../kube/objects.ts';
-import { approveStage } from '../delivery/approve-stage.ts';
+import { approveStage } from '../approval/stages.ts';
 import { rolloutView } from '../delivery/rollout-status.ts';
 import { fetchStaged, type RolloutTarget } from '../delivery/rollout-target.ts';
-import { follow } from '../shared/follow.ts';
-import { say } from '../shared/output.ts';
-import { readExample, type Scene } from './scene.ts';
+import { follow } from '../hub/follow.ts';
+import { say } from '../terminal/output.ts';
+import { readExample, type DemoContext } from './context.ts';
 
 const EXAMPLE = 'rollout-staged.yaml';
 const GOOD_IMAGE = 'nginx:1.28';
 /** The sandbox's kubelets never start an image with this tag. */
 const BROKEN_IMAGE = 'nginx:broken';
 
-export async function releaseGood(scene: Scene): Promise<ObjectKey> {
+export async function releaseGood(scene: DemoContext): Promise<ObjectKey> {
   const { hub, note } = scene;
   const { metadata: key } = await hub.applyManifest(readExample(EXAMPLE));
   const followUntil = narrator(scene, key);
@@ -26,7 +26,7 @@ export async function releaseGood(scene: Scene): Promise<ObjectKey> {
 }
 
 /** That the old image is back is read from the members themselves. */
-export async function releaseBad(scene: Scene, members: string[]): Promise<void> {
+export async function releaseBad(scene: DemoContext, members: string[]): Promise<void> {
   const { folder, hub, note } = scene;
   const broken = mapTexts(readExample(EXAMPLE), (text) =>
     text === GOOD_IMAGE ? BROKEN_IMAGE : text,
@@ -46,7 +46,7 @@ export async function releaseBad(scene: Scene, members: string[]): Promise<void>
 const targetOf = (key: ObjectKey): RolloutTarget => ({ kind: distributions, key }) as RolloutTarget;
 
 function narrator(
-  { hub, signal, note }: Scene,
+  { hub, signal, note }: DemoContext,
   key: ObjectKey,
 ): (hasArrived: (release: Distribution) => boolean) => Promise<void> {
   let said = '';

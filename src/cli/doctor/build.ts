@@ -6,7 +6,7 @@ import { isCurrent, ownBuild } from '../../common/build.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { BUILD_RECORD } from '../../install/build-record.ts';
 import { keyText } from '../../kube/objects.ts';
-import { INSTALL } from './finding.ts';
+import { INSTALL } from './check.ts';
 
 /** Whether the build that the hub records is the one that does the work. This command may be of any build. */
 export async function checkBuild(temporal: Client, current: string | undefined): Promise<string> {

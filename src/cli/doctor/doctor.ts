@@ -1,10 +1,10 @@
 import { connect, disconnect } from '../../../temporal/connection.ts';
 import { temporalSettings } from '../../../temporal/settings.ts';
 import { fetchCurrentBuild } from '../../install/build-record.ts';
-import { openHub, type HubOptions } from '../shared/hub.ts';
-import { table } from '../shared/output.ts';
-import { show, type ShowOptions } from '../shared/show.ts';
-import type { Finding } from './finding.ts';
+import { openHub, type HubOptions } from '../hub/connection.ts';
+import { table } from '../terminal/output.ts';
+import { show, type ShowOptions } from '../terminal/show.ts';
+import type { CheckResult } from './check.ts';
 import { checkHub } from './hub.ts';
 import { checkAccounts, checkTemporal } from './temporal.ts';
 
@@ -12,7 +12,7 @@ export async function doctor(options: HubOptions & ShowOptions): Promise<void> {
   const { hub } = openHub(options);
   const settings = temporalSettings(process.env);
   const temporal = connect(settings);
-  const areWell = (findings: Finding[]): boolean => findings.every(({ isWell }) => isWell);
+  const areWell = (findings: CheckResult[]): boolean => findings.every(({ isWell }) => isWell);
   try {
     // If the hub does not answer, its own check says why.
     const record = fetchCurrentBuild(hub).then(

@@ -9,12 +9,12 @@ import { recordsIn, valueAt } from '../../common/json.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { minorOf } from '../../common/versions.ts';
 import { crdOf } from '../../install/crd.ts';
-import { divideKinds } from '../../install/install.ts';
+import { fetchKindOwnership } from '../../install/installed-crds.ts';
 import { policies } from '../../install/policies.ts';
 import { ownRoles, SERVICE_ACCOUNT } from '../../install/roles.ts';
 import { crds } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { examine, INSTALL, type Finding } from './finding.ts';
+import { runCheck, INSTALL, type CheckResult } from './check.ts';
 
 /** For the CEL functions in the CRDs. */
 const OLDEST_MINOR = 31;
@@ -22,26 +22,26 @@ const SILENCE_MS = 5 * 60_000;
 
 export async function checkHub(
   hub: KubeClient,
-): Promise<{ findings: Finding[]; hasAccounts: boolean }> {
-  let division: Awaited<ReturnType<typeof divideKinds>> | undefined;
-  const server = await examine('Hub', async () => {
+): Promise<{ findings: CheckResult[]; hasAccounts: boolean }> {
+  let division: Awaited<ReturnType<typeof fetchKindOwnership>> | undefined;
+  const server = await runCheck('Hub', async () => {
     const version = await hub.version().catch((error: unknown) => {
       throw new Error(`${messageOf(error)}; check that it is up, and --kubeconfig or KUBECONFIG`);
     });
     if (minorOf(version) < OLDEST_MINOR) {
       throw new Error(`it is ${version}; upgrade it to v1.${OLDEST_MINOR} or later`);
     }
-    division = await divideKinds(hub);
+    division = await fetchKindOwnership(hub);
     return `${version} at ${hub.endpoint.server}`;
   });
   if (!division) return { findings: [server], hasAccounts: false };
   const { ours, foreignGroups } = division;
   const findings = await Promise.all([
-    examine('CRDs', () => checkCrds(hub, ours, foreignGroups)),
-    examine('Policies', () => checkPolicies(hub, foreignGroups)),
-    examine('Rights', () => checkRights(hub, foreignGroups)),
+    runCheck('CRDs', () => checkCrds(hub, ours, foreignGroups)),
+    runCheck('Policies', () => checkPolicies(hub, foreignGroups)),
+    runCheck('Rights', () => checkRights(hub, foreignGroups)),
   ]);
-  if (findings[0].isWell) findings.push(await examine('Watcher', () => checkWatcher(hub, ours)));
+  if (findings[0].isWell) findings.push(await runCheck('Watcher', () => checkWatcher(hub, ours)));
   return { findings: [server, ...findings], hasAccounts: findings[0].isWell };
 }
 

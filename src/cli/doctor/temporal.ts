@@ -16,7 +16,7 @@ import { messageOf } from '../../common/failures.ts';
 import { countOf, formatList, truncate } from '../../common/text.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { checkBuild } from './build.ts';
-import { examine, type Finding } from './finding.ts';
+import { runCheck, type CheckResult } from './check.ts';
 
 const MOST_RUNS = 2000;
 const FAILING_FROM_ATTEMPT = 3;
@@ -26,9 +26,9 @@ export async function checkTemporal(
   temporal: Client,
   address: string,
   record: { build?: string } | undefined,
-): Promise<{ findings: Finding[]; hasWorkers: boolean }> {
+): Promise<{ findings: CheckResult[]; hasWorkers: boolean }> {
   const { namespace } = temporal.options;
-  const server = await examine('Temporal', async () => {
+  const server = await runCheck('Temporal', async () => {
     await withDeadline(temporal, () =>
       temporal.workflowService.describeNamespace({ namespace }),
     ).catch((error: unknown) => {
@@ -41,13 +41,13 @@ export async function checkTemporal(
     return `namespace ${namespace} at ${address}`;
   });
   if (!server.isWell) return { findings: [server], hasWorkers: false };
-  const findings = [server, await examine('Search attributes', () => checkAttributes(temporal))];
-  if (record) findings.push(await examine('Build', () => checkBuild(temporal, record.build)));
+  const findings = [server, await runCheck('Search attributes', () => checkAttributes(temporal))];
+  if (record) findings.push(await runCheck('Build', () => checkBuild(temporal, record.build)));
   const build = record?.build;
   if (!build) return { findings, hasWorkers: false };
   const [workers, runs] = await Promise.all([
-    examine('Workers', () => checkQueues(temporal, build)),
-    examine('Workflows', () => checkRuns(temporal, build)),
+    runCheck('Workers', () => checkQueues(temporal, build)),
+    runCheck('Workflows', () => checkRuns(temporal, build)),
   ]);
   return { findings: [...findings, workers, runs], hasWorkers: workers.isWell };
 }
@@ -115,9 +115,9 @@ export async function checkAccounts(
   hub: KubeClient,
   temporal: Client,
   build: string,
-): Promise<Finding[]> {
+): Promise<CheckResult[]> {
   return pLimit(8).map(await hub.list(cloudAccounts), ({ metadata: { name } }) =>
-    examine(`CloudAccount ${name}`, async () => {
+    runCheck(`CloudAccount ${name}`, async () => {
       const { isWell, message } = await temporal.workflow
         .execute<typeof accountCheck>(ACCOUNT_CHECK, {
           workflowId: `cloudaccount/${name}/check-${randomUUID().slice(0, 8)}`,

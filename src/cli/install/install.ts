@@ -1,7 +1,7 @@
 import { renderCrds } from '../../install/generated.ts';
 import { install } from '../../install/install.ts';
-import type { HubOptions } from '../shared/hub.ts';
-import { complain, say } from '../shared/output.ts';
+import type { HubOptions } from '../hub/connection.ts';
+import { complain, say } from '../terminal/output.ts';
 
 export function printCrds(): void {
   process.stdout.write(renderCrds());
@@ -10,7 +10,7 @@ export function printCrds(): void {
 export async function installOnHub(
   options: HubOptions & { overwriteForeignCrds?: boolean; clusterApi?: boolean },
 ): Promise<void> {
-  const { openHub } = await import('../shared/hub.ts');
+  const { openHub } = await import('../hub/connection.ts');
   const { build, installed, foreignGroups } = await install(openHub(options).hub, options);
   say(
     `Installed ${installed.map(({ kind }) => kind).join(', ')}, with their roles and admission policies`,

@@ -9,7 +9,7 @@ import { isUnderway } from '../../api/status.ts';
 import { messageOf } from '../../common/failures.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { BUILD_RECORD } from '../../install/build-record.ts';
-import { divideKinds, ownerOfCrd } from '../../install/install.ts';
+import { fetchKindOwnership, fetchCrdOwner } from '../../install/installed-crds.ts';
 import { policies } from '../../install/policies.ts';
 import { clusterApiBinding, roles } from '../../install/roles.ts';
 import { configMaps, crds, namespaced } from '../../kube/builtin.ts';
@@ -21,8 +21,8 @@ import { endpointOf } from '../../members/access/member-clients.ts';
 import { runsLiqo } from '../../peering/peers/site.ts';
 import { hasFinalizer, type Lifecycle } from '../../runtime/lifecycle.ts';
 import { lastReportOf } from '../../runtime/status.ts';
-import { openHub, type HubOptions } from '../shared/hub.ts';
-import { complain, say } from '../shared/output.ts';
+import { openHub, type HubOptions } from '../hub/connection.ts';
+import { complain, say } from '../terminal/output.ts';
 
 const jobs = namespaced('batch/v1', 'Job');
 /** For the hub's authorizer to forget the bindings, and then for a Slipway that has other rights to show itself. */
@@ -34,9 +34,9 @@ export async function uninstall(
   options: HubOptions & { deleteCrds?: boolean; force?: boolean },
 ): Promise<void> {
   const { hub } = openHub(options);
-  const { ours } = await divideKinds(hub);
+  const { ours } = await fetchKindOwnership(hub);
   const installed: Kind[] = [];
-  for (const kind of ours) if (await ownerOfCrd(hub, kind)) installed.push(kind);
+  for (const kind of ours) if (await fetchCrdOwner(hub, kind)) installed.push(kind);
   const held = Object.values(lifecycles).filter(({ kind }) => installed.includes(kind));
   if (!options.force) await refuseWhileBusy(hub, held, options.deleteCrds);
 

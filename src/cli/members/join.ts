@@ -22,9 +22,9 @@ import {
   SAME_CLUSTER,
   type Fingerprint,
 } from '../../members/identity/cluster-identity.ts';
-import { openHub, type HubOptions } from '../shared/hub.ts';
-import { complain, say } from '../shared/output.ts';
-import { validateDocuments } from '../shared/validation.ts';
+import { openHub, type HubOptions } from '../hub/connection.ts';
+import { validateDocuments } from '../manifests/validation.ts';
+import { complain, say } from '../terminal/output.ts';
 
 interface JoinOptions extends HubOptions {
   from: string;

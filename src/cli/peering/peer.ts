@@ -7,9 +7,10 @@ import { events } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
 import { resourcesFault } from '../../peering/grants/grants.ts';
-import { follow } from '../shared/follow.ts';
-import { fetchTarget, openHub, type HubOptions } from '../shared/hub.ts';
-import { complain, say, table } from '../shared/output.ts';
+import { openHub, type HubOptions } from '../hub/connection.ts';
+import { follow } from '../hub/follow.ts';
+import { fetchTarget } from '../hub/targets.ts';
+import { complain, say, table } from '../terminal/output.ts';
 
 interface PeerOptions extends HubOptions {
   name?: string;

@@ -12,7 +12,7 @@ import { truncate } from '../../common/text.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasCode, ignoring } from '../../kube/errors.ts';
 import { keyText, type KubeObject } from '../../kube/objects.ts';
-import { table, type View } from '../shared/output.ts';
+import { table, type View } from '../terminal/output.ts';
 
 type Row = Record<string, string | number | undefined>;
 

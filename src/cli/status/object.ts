@@ -23,9 +23,9 @@ import { lifecycles, memberKinds } from '../../lifecycle-registry.ts';
 import type { ManagedObject } from '../../runtime/lifecycle.ts';
 import { lastReportOf } from '../../runtime/status.ts';
 import { copyRow } from '../delivery/rollout-status.ts';
+import { describeTarget, fetchTarget, type Target } from '../hub/targets.ts';
 import { credentialRows } from '../peering/peer.ts';
-import { describeTarget, fetchTarget, type Target } from '../shared/hub.ts';
-import { clock, duration, NO_WORKFLOW, table, type View } from '../shared/output.ts';
+import { clock, duration, NO_WORKFLOW, table, type View } from '../terminal/output.ts';
 import { upgradeRows } from './upgrade.ts';
 
 const MARKS = { running: '…', done: '✓', failed: '✗', cancelled: '-' };

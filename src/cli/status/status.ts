@@ -1,7 +1,8 @@
 import { kindsWithLifecycle } from '../../lifecycle-registry.ts';
-import { openHub, parseTarget, type HubOptions } from '../shared/hub.ts';
-import type { View } from '../shared/output.ts';
-import { show, type ShowOptions } from '../shared/show.ts';
+import { openHub, type HubOptions } from '../hub/connection.ts';
+import { parseTarget } from '../hub/targets.ts';
+import type { View } from '../terminal/output.ts';
+import { show, type ShowOptions } from '../terminal/show.ts';
 import { fleetView } from './fleet.ts';
 
 export function status(

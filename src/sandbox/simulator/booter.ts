@@ -8,36 +8,22 @@ import type { Logger } from '../../common/log.ts';
 import { minorOf } from '../../common/versions.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { publicKeyPin, type KeyPair } from '../../pki/certificates.ts';
-import { controllersOf, startControlPlane } from '../control-plane.ts';
+import { controllersOf, startControlPlane } from '../clusters/control-plane.ts';
+import { addNode, setNodeUp } from '../clusters/nodes.ts';
 import type { SandboxFolder } from '../folder.ts';
-import { Processes } from '../processes.ts';
+import { Processes } from '../processes/processes.ts';
 import { args, readBootData, type Files, type Init, type Join } from './boot-data.ts';
-import { simulateCloudController } from './cloud-controller.ts';
-import { EtcdStandIn } from './etcd-stand-in.ts';
+import { simulateCloudController } from './kubernetes/cloud-controller.ts';
+import { EtcdStandIn } from './kubernetes/etcd-stand-in.ts';
 import {
   downloadConfiguration,
   mayReachKubelets,
   mirrorStaticPods,
   uploadInit,
-} from './kubeadm-objects.ts';
-import { serveKubeletPort } from './kubelet-port.ts';
-import { simulateKubelets } from './kubelets.ts';
-import { addNode, setNodeUp } from './nodes.ts';
-
-/** A running machine on some simulated platform. */
-export interface SimulatedMachine {
-  id: string;
-  providerID: string;
-  address?: string;
-  /** The name of its image. The version in it is its kubelet's, and with `broken` in it, it never finishes joining. */
-  image(): Promise<string>;
-  /** What cloud-init is handed, where that is only a stub that fetches the boot data. */
-  userData?(): Promise<string>;
-  /** Its cloud-config, or undefined while it is still waiting for one. */
-  bootData(): Promise<string | undefined>;
-  /** Whether traffic to this `host:port` would reach it. */
-  isBehind(endpoint: string): Promise<boolean>;
-}
+} from './kubernetes/kubeadm-objects.ts';
+import { serveKubeletPort } from './kubernetes/kubelet-port.ts';
+import { simulateKubelets } from './kubernetes/kubelets.ts';
+import { type SimulatedMachine, versionIn } from './machine.ts';
 
 interface BootedCluster {
   name: string;
@@ -235,8 +221,6 @@ function relayToApiServer({ endpoint }: KubeClient, socket: Duplex): void {
 
 const hasExternalCloud = ({ nodeRegistration }: Init | Join): boolean =>
   nodeRegistration.kubeletExtraArgs['cloud-provider'] === 'external';
-
-export const versionIn = (image: string): string | undefined => /v1\.\d+\.\d+/.exec(image)?.[0];
 
 function masterKeys(files: Files): Record<'ca' | 'etcd' | 'serviceAccounts', KeyPair> {
   const pair = (certFile: string, keyFile: string): KeyPair => {

@@ -2,14 +2,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../common/failures.ts';
 import { createLogger } from '../../common/log.ts';
+import { startConnectProxy } from '../confinement/connect-proxy.ts';
 import { SandboxFolder } from '../folder.ts';
-import { vcenterOf } from '../vsphere.ts';
-import { startApiProxy } from './api-proxy.ts';
-import { awsMachines } from './aws-machines.ts';
+import { vcenterOf } from '../platforms/vsphere.ts';
 import { Booter } from './booter.ts';
-import { simulateHarvester } from './harvester-stand-in.ts';
-import { simulateKubelets } from './kubelets.ts';
-import { vsphereMachines } from './vsphere-machines.ts';
+import { simulateKubelets } from './kubernetes/kubelets.ts';
+import { awsMachines } from './platforms/aws-machines.ts';
+import { simulateHarvester } from './platforms/harvester-stand-in.ts';
+import { vsphereMachines } from './platforms/vsphere-machines.ts';
 
 const LOOK_FOR_MACHINES_MS = 700;
 
@@ -20,7 +20,7 @@ const forever = new AbortController().signal;
 
 for (const name of members) simulateKubelets(folder.client(name), log, forever);
 const booter = new Booter(folder, log);
-await startApiProxy(Number(new URL(proxyURL).port), (endpoint) => booter.portOf(endpoint));
+await startConnectProxy(Number(new URL(proxyURL).port), (endpoint) => booter.portOf(endpoint));
 log.info('simulator started');
 
 const platforms = [];

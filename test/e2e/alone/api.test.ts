@@ -7,7 +7,7 @@ import { clusters } from '../../../src/api/cluster.ts';
 import { distributions } from '../../../src/api/distribution.ts';
 import { harvesterClusters } from '../../../src/api/harvester-cluster.ts';
 import { harvesterMachines } from '../../../src/api/harvester-machine.ts';
-import { validateDocuments } from '../../../src/cli/shared/validation.ts';
+import { validateDocuments } from '../../../src/cli/manifests/validation.ts';
 import { merged } from '../../../src/common/json.ts';
 import { crdOf } from '../../../src/install/crd.ts';
 import { clusterRoleBindings, crds, secrets } from '../../../src/kube/builtin.ts';

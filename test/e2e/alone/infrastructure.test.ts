@@ -4,16 +4,16 @@ import { afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vi
 import { clusters } from '../../../src/api/cluster.ts';
 import { PLATFORMS } from '../../../src/api/constants.ts';
 import { infrastructures } from '../../../src/api/infrastructure.ts';
-import { validateDocuments } from '../../../src/cli/shared/validation.ts';
+import { validateDocuments } from '../../../src/cli/manifests/validation.ts';
 import { crdOf } from '../../../src/install/crd.ts';
-import { untilServed } from '../../../src/install/install.ts';
+import { untilServed } from '../../../src/install/installed-crds.ts';
 import { configMaps, crds, fromBase64, namespaces } from '../../../src/kube/builtin.ts';
 import {
   CLOUD_CONFIG,
   INSTALL_CONFIG,
   SELF,
 } from '../../../src/members/infrastructure/description.ts';
-import { awsEnvironment } from '../../../src/sandbox/aws.ts';
+import { awsEnvironment } from '../../../src/sandbox/platforms/aws.ts';
 import { REGION, startAwsGate } from '../../support/aws.ts';
 import { loopbackIdentity } from '../../support/gate.ts';
 import { draftCluster } from '../../support/providers.ts';

@@ -17,11 +17,11 @@ import { KubeClient } from '../../../src/kube/client.ts';
 import { parseStoredKubeconfig, renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { toYaml } from '../../../src/kube/yaml.ts';
 import { MemberClients } from '../../../src/members/access/member-clients.ts';
-import { controllersOf, untilServing } from '../../../src/sandbox/control-plane.ts';
-import { startMember } from '../../../src/sandbox/members.ts';
-import { freePort } from '../../../src/sandbox/ports.ts';
-import { simulateKubelets } from '../../../src/sandbox/simulator/kubelets.ts';
-import { addNode } from '../../../src/sandbox/simulator/nodes.ts';
+import { controllersOf, untilServing } from '../../../src/sandbox/clusters/control-plane.ts';
+import { startMember } from '../../../src/sandbox/clusters/members.ts';
+import { addNode } from '../../../src/sandbox/clusters/nodes.ts';
+import { freePort } from '../../../src/sandbox/processes/ports.ts';
+import { simulateKubelets } from '../../../src/sandbox/simulator/kubernetes/kubelets.ts';
 import { configMap, distribute, listOf, respec, to } from '../../support/distributions.ts';
 import {
   eventsOf,

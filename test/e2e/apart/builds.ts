@@ -2,7 +2,7 @@
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { buildRecord } from '../../../src/install/build-record.ts';
-import { freePort } from '../../../src/sandbox/ports.ts';
+import { freePort } from '../../../src/sandbox/processes/ports.ts';
 import { LOOK_AGAIN, queuesOf, workflowIdOf } from '../../../temporal/contract.ts';
 import { projectPath, runSlipway } from '../../support/cli.ts';
 import { createDistribution, on, removeAll } from '../../support/deliveries.ts';

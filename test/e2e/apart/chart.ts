@@ -6,13 +6,14 @@ import { infrastructures } from '../../../src/api/infrastructure.ts';
 import { crdNameOf } from '../../../src/api/kinds.ts';
 import { identities, tenants } from '../../../src/api/liqo.ts';
 import { fetchCurrentBuild } from '../../../src/install/build-record.ts';
-import { install, ownerOfCrd } from '../../../src/install/install.ts';
+import { install } from '../../../src/install/install.ts';
+import { fetchCrdOwner } from '../../../src/install/installed-crds.ts';
 import { clusterScoped, crds, deployments } from '../../../src/kube/builtin.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { groupOf } from '../../../src/kube/refs.ts';
 import { renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
-import { controllersOf, startControlPlane } from '../../../src/sandbox/control-plane.ts';
+import { controllersOf, startControlPlane } from '../../../src/sandbox/clusters/control-plane.ts';
 import { runHelm, withChart } from '../../support/helm.ts';
 import { eventually, folder, processes, unique, untilGone } from '../../support/sandbox.ts';
 
@@ -85,7 +86,7 @@ test('takes over what "slipway install" made, and leaves the groups of other pro
     'Left authentication.liqo.io to another product',
   );
   await expectTheirsUntouched();
-  expect(await ownerOfCrd(server, identities)).toBeUndefined();
+  expect(await fetchCrdOwner(server, identities)).toBeUndefined();
   expect(await server.get(clusterRoles, { name: 'slipway-infrastructure' })).toBeUndefined();
   expect((await server.get(crds, crdKeyOf(clusters))).metadata).toMatchObject({
     uid: before.metadata.uid,
@@ -143,6 +144,6 @@ test('takes a group over once a person has labelled its CRDs', async () => {
   await helm(...withChart('upgrade', ...TAKE_OVER));
   const { spec } = await server.get(crds, crdKeyOf(tenants));
   expect(spec.versions[0].schema.openAPIV3Schema.properties).toHaveProperty('spec');
-  expect(await ownerOfCrd(server, identities)).toBe('slipway');
+  expect(await fetchCrdOwner(server, identities)).toBe('slipway');
   await expectTheirsUntouched();
 });

@@ -5,7 +5,7 @@ import { provider } from '../../../src/api/fields.ts';
 import { identities, resourceSlices } from '../../../src/api/liqo.ts';
 import { peerings } from '../../../src/api/peering.ts';
 import { pods, signingRequests } from '../../../src/kube/builtin.ts';
-import { controllersOf } from '../../../src/sandbox/control-plane.ts';
+import { controllersOf } from '../../../src/sandbox/clusters/control-plane.ts';
 import { revive } from '../../../src/sandbox/services.ts';
 import {
   applyPeering,

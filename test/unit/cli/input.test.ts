@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { printable } from '../../../src/cli/shared/output.ts';
+import { printable } from '../../../src/cli/terminal/output.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { shellWord } from '../../../src/common/text.ts';
 import { generatedFiles } from '../../../src/install/generated.ts';

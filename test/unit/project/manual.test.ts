@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { validateDocuments } from '../../../src/cli/manifests/validation.ts';
 import { program } from '../../../src/cli/program.ts';
-import { validateDocuments } from '../../../src/cli/shared/validation.ts';
 import { merged } from '../../../src/common/json.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
 import { projectPath } from '../../support/cli.ts';

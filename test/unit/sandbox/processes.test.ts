@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { freePort } from '../../../src/sandbox/ports.ts';
-import { Processes } from '../../../src/sandbox/processes.ts';
+import { freePort } from '../../../src/sandbox/processes/ports.ts';
+import { Processes } from '../../../src/sandbox/processes/processes.ts';
 import { newFolder } from '../../support/sandboxes.ts';
 
 test('a killed process has let go of its port, however long it takes to die', async () => {

@@ -1,0 +1,54 @@
+import { shellWord } from '../../common/text.ts';
+import { CLOUDS, SandboxFolder } from '../../sandbox/folder.ts';
+import { sandboxDown, sandboxRestart, sandboxUp } from '../../sandbox/sandbox.ts';
+import type { RESTARTABLE } from '../../sandbox/services.ts';
+import { interruption } from '../terminal/interruption.ts';
+import { say } from '../terminal/output.ts';
+
+export async function up(options: {
+  dir: string;
+  members: number;
+  clouds: string[];
+}): Promise<void> {
+  const wanted = options.clouds.map((cloud) => cloud.toLowerCase());
+  const unknown = wanted.find((cloud) => ![...CLOUDS, 'none'].includes(cloud));
+  if (unknown) {
+    throw new Error(
+      `the sandbox has no simulator for "${unknown}"; pass --clouds with some of ${CLOUDS.join()}, or none`,
+    );
+  }
+  const folder = new SandboxFolder(options.dir);
+  const clouds = CLOUDS.filter((cloud) => wanted.includes(cloud));
+  await sandboxUp(folder, {
+    members: options.members,
+    clouds,
+    onProgress: say,
+    signal: interruption(),
+  });
+  say(`\nThe sandbox is ready. The Temporal UI is at ${folder.info.temporal.ui}\n`);
+  for (const line of shellSetup(folder)) say(`  ${line}`);
+}
+
+/** Shell lines that point `kubectl` and `slipway` at a sandbox. */
+export const shellSetup = ({ info, hubKubeconfig }: SandboxFolder): string[] => [
+  `export KUBECONFIG=${shellWord(hubKubeconfig)} TEMPORAL_ADDRESS=${info.temporal.address}`,
+  `alias kubectl=${shellWord(shellWord(info.programs.kubectl))} slipway=${shellWord(shellWord(process.argv[1] ?? 'slipway'))}`,
+];
+
+export async function restart(
+  name: (typeof RESTARTABLE)[number],
+  { dir }: { dir: string },
+): Promise<void> {
+  await sandboxRestart(new SandboxFolder(dir), name);
+  say(`Killed ${name} and started it again`);
+}
+
+export async function down({ dir }: { dir: string }): Promise<void> {
+  const folder = new SandboxFolder(dir);
+  await sandboxDown(folder);
+  say(
+    folder.exists
+      ? `The sandbox is down. Its logs are in ${folder.path('logs')}`
+      : `There is no sandbox in ${folder.root}`,
+  );
+}

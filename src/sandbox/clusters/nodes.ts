@@ -1,0 +1,90 @@
+import { timestamp } from '../../api/status.ts';
+import { UNINITIALIZED_TAINT } from '../../clusters/maintenance/node-health.ts';
+import { nodes, pods, type Node } from '../../kube/builtin.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { ignoring } from '../../kube/errors.ts';
+import { KUBELET_ADDRESS_TYPE } from '../confinement/settings.ts';
+
+export interface SimulatedNode {
+  name: string;
+  providerID?: string;
+  isMaster?: boolean;
+  address?: string;
+  /** Default: the API server's. */
+  version?: string;
+  /** On loopback. */
+  kubeletPort?: number;
+  /** Its kubelet leaves it to a cloud controller to finish the Node. */
+  isUninitialized?: boolean;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+}
+
+export const MASTER_LABEL = 'node-role.kubernetes.io/control-plane';
+
+const readiness = (isUp: boolean) => [
+  {
+    type: 'Ready',
+    status: isUp ? 'True' : 'Unknown',
+    reason: isUp ? 'KubeletReady' : 'NodeStatusUnknown',
+    lastTransitionTime: timestamp(new Date()),
+  },
+];
+
+/** What the node controller does when a kubelet falls silent, and the kubelet when it is back. */
+export async function setNodeUp(cluster: KubeClient, name: string, isUp: boolean): Promise<void> {
+  const patch = { status: { conditions: readiness(isUp) } };
+  await cluster.patch(nodes, { name }, patch, 'status').catch(ignoring(404));
+  for (const { metadata } of await cluster.list(pods, { fieldSelector: `spec.nodeName=${name}` })) {
+    await cluster.patch(pods, metadata, patch, 'status').catch(ignoring(404));
+  }
+}
+
+/** Registers a Ready node, as its kubelet would. */
+export async function addNode(
+  cluster: KubeClient,
+  {
+    name,
+    providerID,
+    isMaster,
+    address,
+    version,
+    kubeletPort,
+    isUninitialized,
+    labels,
+    annotations,
+  }: SimulatedNode,
+): Promise<void> {
+  const kubeletVersion = version ?? (await cluster.version());
+  await cluster
+    .create(nodes, {
+      metadata: {
+        name,
+        annotations,
+        labels: {
+          'kubernetes.io/hostname': name,
+          'kubernetes.io/os': 'linux',
+          ...labels,
+          ...(isMaster && { [MASTER_LABEL]: '' }),
+        },
+      },
+      spec: {
+        providerID,
+        taints: isUninitialized
+          ? [{ key: UNINITIALIZED_TAINT, value: 'true', effect: 'NoSchedule' }]
+          : undefined,
+      },
+      status: {
+        nodeInfo: { kubeletVersion } as NonNullable<Node['status']>['nodeInfo'],
+        addresses: [
+          ...(address ? [{ type: 'InternalIP', address }] : []),
+          ...(kubeletPort ? [{ type: KUBELET_ADDRESS_TYPE, address: '127.0.0.1' }] : []),
+        ],
+        daemonEndpoints: kubeletPort ? { kubeletEndpoint: { Port: kubeletPort } } : undefined,
+        capacity: { cpu: '4', memory: '16Gi', pods: '110', 'ephemeral-storage': '100Gi' },
+        allocatable: { cpu: '3900m', memory: '15Gi', pods: '110', 'ephemeral-storage': '90Gi' },
+        conditions: readiness(true),
+      },
+    })
+    .catch(ignoring(409));
+}

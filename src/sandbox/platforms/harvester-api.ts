@@ -1,0 +1,104 @@
+// Harvester's kinds without their schemas, and the refusals of its webhooks as admission policies.
+import {
+  ipPools,
+  keyPairs,
+  loadBalancers,
+  virtualMachines,
+  vmImages,
+  vmInstances,
+  vmNetworks,
+} from '../../../activities/providers/harvester/resources.ts';
+import { renderPolicy, type AdmissionPolicy } from '../../api/admission-policy.ts';
+import { crdNameOf } from '../../api/kinds.ts';
+import type { Manifest, Resource } from '../../kube/objects.ts';
+import { groupOf } from '../../kube/refs.ts';
+
+export const HARVESTER_KINDS: Resource[] = [
+  virtualMachines,
+  vmInstances,
+  vmImages,
+  keyPairs,
+  loadBalancers,
+  ipPools,
+  vmNetworks,
+];
+
+const crdOf = (resource: Resource): Manifest => ({
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  metadata: { name: crdNameOf(resource) },
+  spec: {
+    group: groupOf(resource),
+    scope: resource.namespaced ? 'Namespaced' : 'Cluster',
+    names: { kind: resource.kind, plural: resource.plural },
+    versions: [
+      {
+        name: resource.apiVersion.split('/')[1],
+        served: true,
+        storage: true,
+        subresources: resource === virtualMachines ? { status: {} } : undefined,
+        schema: {
+          openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
+        },
+      },
+    ],
+  },
+});
+
+const rules = (byMessage: Record<string, string>): AdmissionPolicy['rules'] =>
+  Object.entries(byMessage).map(([message, require]) => ({
+    require,
+    otherwise: `'the webhook denied the request: ${message}'`,
+  }));
+
+const refusals: AdmissionPolicy[] = [
+  {
+    name: 'vms',
+    on: virtualMachines,
+    operations: ['CREATE', 'UPDATE'],
+    variables: {
+      vm: 'object.spec.template.spec',
+      devices: 'object.spec.template.spec.domain.devices',
+    },
+    rules: rules({
+      'memory is not limited':
+        'variables.vm.domain.?memory.?guest.hasValue() || variables.vm.domain.?resources.?limits.?memory.hasValue()',
+      'set one of running and runStrategy':
+        'has(object.spec.running) != has(object.spec.runStrategy)',
+      'networks and interfaces are not paired':
+        'variables.vm.?networks.orValue([]).map(n, n.name) == variables.devices.?interfaces.orValue([]).map(i, i.name)',
+      'a boot order is 0 or repeated':
+        'variables.devices.?disks.orValue([]).all(d, !has(d.bootOrder) || d.bootOrder > 0 && variables.devices.disks.exists_one(e, has(e.bootOrder) && e.bootOrder == d.bootOrder))',
+    }),
+  },
+  {
+    name: 'balancers',
+    on: loadBalancers,
+    operations: ['CREATE', 'UPDATE'],
+    variables: { all: 'object.spec.?listeners.orValue([])' },
+    rules: rules({
+      'there is no listener': 'size(variables.all) > 0',
+      'a listener repeats a name or a port':
+        'variables.all.all(a, variables.all.exists_one(b, a.name == b.name || a.protocol == b.protocol && (a.port == b.port || a.backendPort == b.backendPort)))',
+      'ipam cannot change': 'oldObject == null || object.spec.ipam == oldObject.spec.ipam',
+    }),
+  },
+  {
+    name: 'pools',
+    on: ipPools,
+    operations: ['DELETE'],
+    rules: rules({
+      'addresses are allocated': 'size(oldObject.?status.?allocated.orValue({})) == 0',
+    }),
+  },
+];
+
+export const harvesterApi: Manifest[] = [
+  ...HARVESTER_KINDS.map(crdOf),
+  ...refusals.flatMap(renderPolicy),
+  {
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'ClusterRole',
+    metadata: { name: 'harvesterhci.io:cloudprovider' },
+  },
+];

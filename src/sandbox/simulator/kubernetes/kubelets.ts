@@ -1,0 +1,96 @@
+import { randomInt } from 'node:crypto';
+import { timestamp } from '../../../api/status.ts';
+import { nodeTrouble } from '../../../clusters/maintenance/node-health.ts';
+import { messageOf } from '../../../common/failures.ts';
+import type { Logger } from '../../../common/log.ts';
+import { isReady, nodes, pods, type Pod } from '../../../kube/builtin.ts';
+import type { KubeClient } from '../../../kube/client.ts';
+import { ignoring } from '../../../kube/errors.ts';
+import { listWatch } from '../../../kube/list-watch.ts';
+import { MASTER_LABEL } from '../../clusters/nodes.ts';
+
+const SWEEP_MS = 2000;
+
+/** Stands in for the scheduler and the kubelets of one cluster. No container runs. */
+export function simulateKubelets(cluster: KubeClient, log: Logger, signal: AbortSignal): void {
+  const deletedNodes = new Set<string>();
+  const machines = listWatch(cluster, nodes, {
+    signal,
+    onChange: (before, after) =>
+      after
+        ? deletedNodes.delete(after.metadata.name)
+        : deletedNodes.add(before?.metadata.name ?? ''),
+  });
+
+  async function advance(pod: Pod): Promise<void> {
+    const { nodeName = '' } = pod.spec ?? {};
+    const node = machines.objects.get(nodeName);
+    if (node && !isReady(node)) return;
+    if (pod.metadata.deletionTimestamp || deletedNodes.has(nodeName)) {
+      return cluster.delete(pods, pod.metadata, { gracePeriodSeconds: 0 });
+    }
+    if (!nodeName) return schedule(pod);
+    if (!pod.status?.startTime) {
+      await cluster.patch(pods, pod.metadata, { status: startedStatus(pod) }, 'status');
+    }
+  }
+
+  async function schedule({ metadata: { name, namespace }, spec }: Pod): Promise<void> {
+    const pinned =
+      spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution
+        ?.nodeSelectorTerms[0]?.matchFields?.[0]?.values?.[0];
+    const workers = [...machines.objects.values()].filter(
+      (node) =>
+        node.metadata.labels?.[MASTER_LABEL] === undefined &&
+        !nodeTrouble(node) &&
+        !node.spec?.unschedulable,
+    );
+    const node = pinned ?? workers[randomInt(workers.length || 1)]?.metadata.name;
+    if (!node) return;
+    const body = { metadata: { name }, target: { kind: 'Node', name: node } };
+    await cluster.send({
+      method: 'POST',
+      path: `/api/v1/namespaces/${namespace}/pods/${name}/binding`,
+      body,
+    });
+  }
+
+  const tend = (pod: Pod | undefined): void => {
+    if (!pod) return;
+    advance(pod)
+      .catch(ignoring(404, 409))
+      .catch((error: unknown) => log.warn({ error: messageOf(error) }, 'could not run a pod'));
+  };
+  const running = listWatch(cluster, pods, { signal, onChange: (_before, after) => tend(after) });
+  const sweep = setInterval(() => running.objects.forEach((pod) => tend(pod)), SWEEP_MS);
+  signal.addEventListener('abort', () => clearInterval(sweep));
+}
+
+function startedStatus({ spec }: Pod): Pod['status'] {
+  const now = timestamp(new Date());
+  const containers = spec?.containers ?? [];
+  const isBroken = containers.some(({ image }) => image?.endsWith(':broken'));
+  const runsToCompletion = spec?.restartPolicy !== 'Always';
+  const { phase, state } = isBroken
+    ? { phase: 'Pending', state: { waiting: { reason: 'ImagePullBackOff' } } }
+    : runsToCompletion
+      ? {
+          phase: 'Succeeded',
+          state: { terminated: { exitCode: 0, startedAt: now, finishedAt: now } },
+        }
+      : { phase: 'Running', state: { running: { startedAt: now } } };
+  const ready = phase === 'Running';
+  return {
+    phase,
+    startTime: now,
+    conditions: [{ type: 'Ready', status: ready ? 'True' : 'False', lastTransitionTime: now }],
+    containerStatuses: containers.map(({ name, image = '' }) => ({
+      name,
+      image,
+      imageID: '',
+      restartCount: 0,
+      ready,
+      state,
+    })),
+  };
+}

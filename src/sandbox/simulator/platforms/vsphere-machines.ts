@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import type { Vcenter } from '../../../../activities/providers/vsphere/vcenter/client.ts';
+import {
+  extraConfig,
+  extraConfigShape,
+} from '../../../../activities/providers/vsphere/vcenter/extra-config.ts';
+import type { Ref } from '../../../../activities/providers/vsphere/vcenter/soap.ts';
+import { minorOf } from '../../../common/versions.ts';
+import { fromBase64 } from '../../../kube/builtin.ts';
+import { parseDocuments } from '../../../kube/yaml.ts';
+import { readBootData } from '../boot-data.ts';
+import type { SimulatedMachine } from '../machine.ts';
+
+/** The VMs that the simulator starts with. */
+const BUILT_IN = /^DC0_/;
+
+const listing = z.object({
+  name: z.string(),
+  'runtime.powerState': z.string(),
+  'config.uuid': z.string(),
+});
+
+const kubeVip = z.object({
+  spec: z.object({
+    containers: z.tuple([
+      z.object({ env: z.array(z.object({ name: z.string(), value: z.string() })) }),
+    ]),
+    volumes: z.array(z.object({ hostPath: z.object({ path: z.string() }) })),
+  }),
+});
+
+/** Lists the VMs that are powered on. */
+export function vsphereMachines(vcenter: Vcenter): () => Promise<SimulatedMachine[]> {
+  function toMachine(vm: Ref, uuid: string): SimulatedMachine {
+    const number = Number(vm.id.replaceAll(/\D/g, ''));
+    const address = `198.19.${(number >> 8) & 255}.${number & 255}`;
+    const notes = async (): Promise<Partial<Record<string, string>>> =>
+      (await vcenter.read(vm, z.object({ 'config.extraConfig': extraConfigShape })))[
+        'config.extraConfig'
+      ];
+    const userData = async (): Promise<string> => {
+      const guest = await notes();
+      if (
+        !guest['guestinfo.userdata'] ||
+        guest['guestinfo.userdata.encoding'] !== 'base64' ||
+        !guest['guestinfo.metadata']
+      ) {
+        throw new Error('cloud-init cannot read its guest data');
+      }
+      return fromBase64(guest['guestinfo.userdata']);
+    };
+    let booted: Promise<string> | undefined;
+    return {
+      id: uuid,
+      providerID: `vsphere://${uuid}`,
+      address,
+      image: async () => (await notes())['slipway.template'] ?? '',
+      async bootData() {
+        // This is how the simulator is told what the guest's tools would report.
+        await vcenter.run('ReconfigVM_Task', vm, {
+          spec: { extraConfig: extraConfig({ 'SET.guest.ipAddress': address }) },
+        });
+        return (booted = userData());
+      },
+      isBehind: async (endpoint) => holdsAddress(await (booted ?? userData()), endpoint),
+    };
+  }
+
+  return async () =>
+    (await vcenter.list('VirtualMachine', listing))
+      .filter((vm) => vm['runtime.powerState'] === 'poweredOn' && !BUILT_IN.test(vm.name))
+      .map((vm) => toMachine(vm.ref, vm['config.uuid']));
+}
+
+/** Whether kube-vip would come up with this address. It needs a kubeconfig that has rights by then. */
+function holdsAddress(userData: string, endpoint: string): boolean {
+  const { files, kubeadm } = readBootData(userData);
+  const path = '/etc/kubernetes/manifests/kube-vip.yaml';
+  const pod = kubeVip.safeParse(parseDocuments(files.get(path) ?? '', path)[0]).data?.spec;
+  const env = Object.fromEntries(
+    pod?.containers[0].env.map(({ name, value }) => [name, value]) ?? [],
+  );
+  const needsSuperAdmin =
+    kubeadm.kind === 'InitConfiguration' && minorOf(kubeadm.kubernetesVersion) >= 29;
+  const kubeconfig = `/etc/kubernetes/${needsSuperAdmin ? 'super-admin' : 'admin'}.conf`;
+  return (
+    `${env.address}:${env.port}` === endpoint &&
+    (pod?.volumes ?? []).some(({ hostPath }) => hostPath.path === kubeconfig)
+  );
+}
