@@ -8,11 +8,11 @@ import {
   sayLeftOut,
 } from '../../src/clusters/fleet-upgrades/messages.ts';
 import { formatList } from '../../src/common/text.ts';
-import type { Position } from '../../src/runtime/stages/waves.ts';
+import type { StagePosition } from '../../src/runtime/stages/waves.ts';
 import type { Subject } from '../../temporal/contract.ts';
 import { startOver } from '../runtime/failures.ts';
 import { FINISHED, runLifecycle, type Pass } from '../runtime/lifecycle.ts';
-import { passStages, type Campaign } from '../runtime/stages.ts';
+import { runStages, type StagedChange } from '../runtime/stages.ts';
 import { localActivity } from './activities.ts';
 
 type FleetPass = Pass<'FleetUpgrade'>;
@@ -47,7 +47,7 @@ async function upgrade(pass: FleetPass): Promise<Report<FleetProgress>> {
     stage,
     soakingSince: soakingSince ? Date.parse(soakingSince) : undefined,
   };
-  const { passed, failure } = await passStages(inputs.plan, from, campaignOf(pass, standings));
+  const { passed, failure } = await runStages(inputs.plan, from, campaignOf(pass, standings));
 
   const now = Date.now();
   const details = { passed, clusters: standings.groups(now) };
@@ -82,8 +82,8 @@ async function upgrade(pass: FleetPass): Promise<Report<FleetProgress>> {
 }
 
 /** Any change in a cluster changes the inputs and so ends the pass, which makes `standings` good for all of it. */
-function campaignOf(pass: FleetPass, standings: FleetStandings): Campaign {
-  async function wait(position: Position, opensAt?: number): Promise<void> {
+function campaignOf(pass: FleetPass, standings: FleetStandings): StagedChange {
+  async function wait(position: StagePosition, opensAt?: number): Promise<void> {
     const { passed, stage, step, waitingFor, soakingSince, soakEndsAt = Infinity } = position;
     const now = Date.now();
     await pass.report({
@@ -109,7 +109,7 @@ function campaignOf(pass: FleetPass, standings: FleetStandings): Campaign {
   }
 
   return {
-    standingOf: (name) => standings.standingOf(name, Date.now()),
+    progressOf: (name) => standings.standingOf(name, Date.now()),
     wait,
     async update(position) {
       const { waitingFor = [] } = position;
@@ -119,7 +119,7 @@ function campaignOf(pass: FleetPass, standings: FleetStandings): Campaign {
       if (!opensAt) throw startOver();
       await wait(position, opensAt);
     },
-    get knownAt() {
+    get checkedAt() {
       return Date.now();
     },
   };

@@ -14,10 +14,10 @@ import {
   summarizeDelivery,
   type DeliveryDetails,
 } from '../../src/delivery/status/delivery-status.ts';
-import type { Position, Standing } from '../../src/runtime/stages/waves.ts';
+import type { StagePosition, ClusterProgress } from '../../src/runtime/stages/waves.ts';
 import type { DeliveryKind } from '../../temporal/contract.ts';
 import type { Pass } from '../runtime/lifecycle.ts';
-import { passStages, type Campaign } from '../runtime/stages.ts';
+import { runStages, type StagedChange } from '../runtime/stages.ts';
 import { localActivity } from './activities.ts';
 import type { Courier } from './member-sync.ts';
 
@@ -38,8 +38,8 @@ export async function rollOut(
   });
 }
 
-class Rollout implements Campaign {
-  knownAt = Date.now();
+class Rollout implements StagedChange {
+  checkedAt = Date.now();
   readonly #pass: Pass<DeliveryKind>;
   readonly #courier: Courier;
   readonly #plan: RolloutPlan;
@@ -67,7 +67,7 @@ class Rollout implements Campaign {
     if (stages.every(({ clusters }) => clusters.length === 0)) return;
 
     const from = { ...progress, soakingSince: soakingSince ? Date.parse(soakingSince) : undefined };
-    const { passed, failure } = await passStages(this.#plan, from, this);
+    const { passed, failure } = await runStages(this.#plan, from, this);
     if (failure) {
       const cause = causeOfFailure(failure.clusters, this.#plan, this.#courier.verdicts);
       const phase = rollsBack && stableRevision ? 'RollingBack' : 'Failed';
@@ -114,16 +114,16 @@ class Rollout implements Campaign {
     return this.#detailed(outcome());
   }
 
-  standingOf(cluster: string): Standing {
+  progressOf(cluster: string): ClusterProgress {
     const { revision, stableRevision, deadlineSeconds } = this.#plan;
     const trial = {
       revision: this.phase === 'RollingBack' ? stableRevision : revision,
       deadlineSeconds,
     };
-    return standingIn(this.#courier.verdicts[cluster], trial, this.knownAt);
+    return standingIn(this.#courier.verdicts[cluster], trial, this.checkedAt);
   }
 
-  async update(position: Position): Promise<void> {
+  async update(position: StagePosition): Promise<void> {
     const { revision } = this.#plan;
     const clusters = position.waitingFor ?? [];
     this.#standAt(position);
@@ -131,7 +131,7 @@ class Rollout implements Campaign {
     await this.#give(clusters, revision, { state: 'Progressing', reason: 'Updating', message });
   }
 
-  async wait(position: Position): Promise<void> {
+  async wait(position: StagePosition): Promise<void> {
     this.#standAt(position);
     await this.#awaitNews(
       sayPosition(position, this.#plan, this.#courier.verdicts, this.#pass.precondition),
@@ -150,7 +150,7 @@ class Rollout implements Campaign {
   /** No cluster fails by a deadline, and no soak ends, without a fresh look. */
   async #awaitNews(
     report: Report,
-    { stage, soakEndsAt = Infinity }: Partial<Position> = {},
+    { stage, soakEndsAt = Infinity }: Partial<StagePosition> = {},
   ): Promise<void> {
     const { stages, deadlineSeconds } = this.#plan;
     const { verdicts } = this.#courier;
@@ -165,12 +165,12 @@ class Rollout implements Campaign {
           ? `Soak stage ${stage}`
           : `Wait for ${formatList(this.#updating(), 3)} to be healthy`,
       lookAt: () => {
-        this.knownAt = Date.now();
+        this.checkedAt = Date.now();
         const soaked =
-          this.knownAt >= soakEndsAt ? stages.find(({ name }) => name === stage)?.clusters : [];
+          this.checkedAt >= soakEndsAt ? stages.find(({ name }) => name === stage)?.clusters : [];
         return [
           ...(soaked ?? []),
-          ...deadlines.filter(({ at }) => at <= this.knownAt).map(({ name }) => name),
+          ...deadlines.filter(({ at }) => at <= this.checkedAt).map(({ name }) => name),
         ];
       },
     });
@@ -178,7 +178,7 @@ class Rollout implements Campaign {
 
   #updating(): string[] {
     return Object.keys(this.#courier.verdicts).filter(
-      (name) => this.standingOf(name) === 'updating',
+      (name) => this.progressOf(name) === 'updating',
     );
   }
 
@@ -188,7 +188,7 @@ class Rollout implements Campaign {
     );
   }
 
-  #standAt({ passed, stage, step, soakingSince, waitingFor }: Position): void {
+  #standAt({ passed, stage, step, soakingSince, waitingFor }: StagePosition): void {
     this.#moveTo({
       phase: 'Progressing',
       passed: [...passed],

@@ -2,12 +2,12 @@
 import type { ClusterGroup } from '../../api/fleet-upgrade.ts';
 import { timestamp, type Report } from '../../api/status.ts';
 import { countOf, formatList } from '../../common/text.ts';
-import type { Position, Standing } from '../../runtime/stages/waves.ts';
+import type { StagePosition, ClusterProgress } from '../../runtime/stages/waves.ts';
 import type { Campaigning } from './lifecycle.ts';
 
 const MESSAGES_SHOWN = 50;
 
-const STANDINGS: Record<ClusterGroup['state'], Standing> = {
+const STANDINGS: Record<ClusterGroup['state'], ClusterProgress> = {
   Waiting: 'behind',
   Queued: 'updating',
   Upgrading: 'updating',
@@ -43,7 +43,7 @@ export class FleetStandings {
     return isOverdue ? 'Failed' : (standings[name]?.state ?? 'Unavailable');
   }
 
-  standingOf(name: string, now: number): Standing {
+  standingOf(name: string, now: number): ClusterProgress {
     return STANDINGS[this.stateOf(name, now)];
   }
 
@@ -93,7 +93,7 @@ const commandFor = (verb: string, name: string): string => `"slipway ${verb} fle
 
 export function sayFleetPosition(
   name: string,
-  position: Position,
+  position: StagePosition,
   standings: FleetStandings,
   opensAt?: number,
 ): Report {

@@ -1,5 +1,5 @@
 import { SAME_CLUSTER } from '../../members/identity/cluster-identity.ts';
-import type { Standing } from '../../runtime/stages/waves.ts';
+import type { ClusterProgress } from '../../runtime/stages/waves.ts';
 import { NEWER_CONTENT, type Verdict } from '../sync/delivery-plan.ts';
 
 export interface Trial {
@@ -26,7 +26,7 @@ export function standingIn(
   verdict: Verdict | undefined,
   { revision, deadlineSeconds }: Trial,
   now: number,
-): Standing {
+): ClusterProgress {
   if (!verdict?.copy) return 'away';
   const { outcome, reason, copy } = verdict;
   const isAway = !TRIED.includes(outcome) || NOT_ITS_FAULT.includes(reason);

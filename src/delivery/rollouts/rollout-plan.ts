@@ -2,7 +2,7 @@
 import type { Progress } from '../../api/rollout.ts';
 import { isUnderway, type Report } from '../../api/status.ts';
 import { formatList, truncate } from '../../common/text.ts';
-import type { Position, StagePlan } from '../../runtime/stages/waves.ts';
+import type { StagePosition, StagePlan } from '../../runtime/stages/waves.ts';
 import type { Verdicts } from '../sync/delivery-plan.ts';
 
 export interface RolloutPlan extends StagePlan {
@@ -30,7 +30,7 @@ const troubleOf = (clusters: readonly string[], verdicts: Verdicts): string =>
   `${formatList(clusters)}: ${truncate(verdicts[clusters[0] ?? '']?.message ?? 'it is not a target any more', 600)}`;
 
 export function sayPosition(
-  { stage, step, waitingFor = [], soakEndsAt = 0, isBlocked }: Position,
+  { stage, step, waitingFor = [], soakEndsAt = 0, isBlocked }: StagePosition,
   { revision }: RolloutPlan,
   verdicts: Verdicts,
   subject: Named,

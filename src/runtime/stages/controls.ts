@@ -1,16 +1,17 @@
-// What people ask of a rollout. It stands in annotations, since Git may own the spec.
+// The controls that people use on a rollout: pause, retry, skip and undo. They are annotations, because Git may own the spec.
 import { annotations } from '../../api/names.ts';
 import type { ObjectMeta } from '../../kube/objects.ts';
 
 export interface RolloutControls extends Requests {
   isPaused: boolean;
-  /** Each is made by `skipOf`. */
+  /** The clusters and soaks not to wait for. Each entry starts with the revision or version that it applies to. */
   skips: string[];
 }
 
 export const undoRequest = (from: number, to: number, time: string): string =>
   `${from}/${to}/${time}`;
 
+/** How a stage's soak is named in a list of skips. */
 export const soakOf = (stage: string): string => `soak/${stage}`;
 
 export function controlsOf({ annotations: given = {} }: ObjectMeta): RolloutControls {

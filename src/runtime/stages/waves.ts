@@ -1,4 +1,5 @@
-// Takes any change through a fleet in stages. It knows nothing of what the change is.
+// Divides a fleet into stages, and decides which clusters of a stage are updated next. It serves both
+// rollouts and fleet upgrades, so it knows nothing of what the change is.
 import { LAST_STAGE } from '../../api/constants.ts';
 import type { StageSpec } from '../../api/rollout.ts';
 import { selects, type Selectable } from './cluster-selection.ts';
@@ -13,38 +14,43 @@ export interface Stage {
 
 export interface StagePlan {
   stages: Stage[];
-  /** The stages that an approver has opened to this change. */
+  /** The stages that an approver has approved for this change. */
   approved: string[];
-  /** The clusters and soaks that it does not wait for. */
+  /** The clusters and soaks that the rollout does not wait for. */
   skipped: string[];
   maxFailures: number;
 }
 
-/** How far a change has come. Times are in milliseconds since the epoch. */
-export interface Position {
+/** The stage and step that a rollout has reached. Times are in milliseconds since the epoch. */
+export interface StagePosition {
   passed: readonly string[];
   stage: string;
   step: 'AwaitingApproval' | 'Updating' | 'Soaking';
   waitingFor?: string[];
-  /** It waits for clusters that cannot be judged. */
+  /** Whether the clusters in `waitingFor` cannot be reached, so that their health is unknown. */
   isBlocked?: boolean;
   soakingSince?: number;
   soakEndsAt?: number;
 }
 
 /**
- * How a cluster stands with the change. One that is `away` cannot be given it now, and counts
- * neither as updating nor as failed, so that it blocks nothing. One that is `silent` was healthy with
- * the change, and has not answered since.
+ * How far one cluster is with the change.
+ *
+ * - `behind`: it has not been given the change yet.
+ * - `updating`: it has the change and is not healthy yet.
+ * - `away`: it cannot be given the change now. It counts as neither updating nor failed, so it blocks nothing.
+ * - `silent`: it was healthy with the change and has not answered since.
  */
-export type Standing = 'behind' | 'updating' | 'healthy' | 'failed' | 'away' | 'silent' | 'skipped';
+export type ClusterProgress =
+  'behind' | 'updating' | 'healthy' | 'failed' | 'away' | 'silent' | 'skipped';
 
 export type Wave = { next: 'update' | 'wait' | 'blocked'; clusters: string[] } | { next: 'done' };
 
+/** Resolves a number, or a percentage of `whole` that is rounded down. */
 export const portionOf = (portion: number | string, whole: number): number =>
   typeof portion === 'number' ? portion : Math.floor((whole * Number.parseInt(portion, 10)) / 100);
 
-/** Each cluster is in the first stage that selects it. */
+/** Each cluster belongs to the first stage that selects it. */
 export function planStages(specs: readonly StageSpec[], fleet: readonly Selectable[]): Stage[] {
   const all: StageSpec[] = [...specs, { name: LAST_STAGE }];
   const byStage = Map.groupBy(fleet, (cluster) =>
@@ -65,20 +71,20 @@ export function planStages(specs: readonly StageSpec[], fleet: readonly Selectab
     .filter(({ name, clusters }) => name !== LAST_STAGE || clusters.length > 0);
 }
 
-/** A cluster starts as soon as another makes room: a wave does not wait for its slowest. */
+/** The next cluster starts as soon as any other has finished, so one slow cluster does not delay a stage. */
 export function nextWave(
   stage: Pick<Stage, 'clusters' | 'maxConcurrent'>,
-  standingOf: (cluster: string) => Standing,
+  progressOf: (cluster: string) => ClusterProgress,
 ): Wave {
-  const by = Map.groupBy(stage.clusters, standingOf);
-  const [behind = [], updating = [], away = []] = (['behind', 'updating', 'away'] as const).map(
-    (standing) => by.get(standing),
-  );
+  const by = Map.groupBy(stage.clusters, progressOf);
+  const behind = by.get('behind') ?? [];
+  const updating = by.get('updating') ?? [];
+  const away = by.get('away') ?? [];
   const starting = behind.slice(0, Math.max(stage.maxConcurrent - updating.length, 0));
   if (starting.length > 0) return { next: 'update', clusters: starting };
   if (updating.length > 0) return { next: 'wait', clusters: updating };
   const silent = by.get('silent');
-  // The change may be what silenced it.
+  // The change may be the reason why the cluster stopped answering.
   if (silent) return { next: 'blocked', clusters: silent };
   // A canary that nobody could reach has proved nothing.
   const isUntried = away.length > 0 && !by.has('healthy') && !by.has('failed');

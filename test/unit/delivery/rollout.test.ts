@@ -5,7 +5,7 @@ import { distributionLifecycle } from '../../../src/delivery/lifecycles/distribu
 import { standingIn } from '../../../src/delivery/rollouts/cluster-progress.ts';
 import { advance, takeIn } from '../../../src/delivery/rollouts/revisions.ts';
 import { planStages } from '../../../src/runtime/stages/waves.ts';
-import { passStages } from '../../../workflows/runtime/stages.ts';
+import { runStages } from '../../../workflows/runtime/stages.ts';
 import { holdsFor, holdsForAsync } from '../../support/properties.ts';
 
 const REGIONS = ['east', 'west', 'north'];
@@ -48,20 +48,20 @@ describe('waves', () => {
       const byName = new Map(fleet.map((cluster) => [cluster.name, cluster]));
       const ticksLeft = new Map();
       const skipped = [];
-      const standingOf = (name) => {
+      const progressOf = (name) => {
         const { fate } = byName.get(name);
         if (fate === 'away') return fate;
         return ticksLeft.has(name) ? (ticksLeft.get(name) > 0 ? 'updating' : fate) : 'behind';
       };
       const allThatAre = (standing, names = [...byName.keys()]) =>
-        names.filter((name) => standingOf(name) === standing);
+        names.filter((name) => progressOf(name) === standing);
 
-      const { failure } = await passStages(
+      const { failure } = await runStages(
         { stages, maxFailures, approved: [], skipped },
         { passed: [] },
         {
-          standingOf,
-          knownAt: 0,
+          progressOf,
+          checkedAt: 0,
           async update({ stage, waitingFor }) {
             const index = stages.findIndex(({ name }) => name === stage);
             const earlier = stages.slice(0, index).flatMap(({ clusters }) => clusters);
@@ -97,8 +97,8 @@ describe('a stage', () => {
   async function play(stages, standings, changes) {
     const steps = [];
     const campaign = {
-      knownAt: 0,
-      standingOf: (name) => standings[name],
+      checkedAt: 0,
+      progressOf: (name) => standings[name],
       async update({ waitingFor }) {
         steps.push(`update ${waitingFor}`);
         for (const name of waitingFor) standings[name] = 'healthy';
@@ -109,7 +109,7 @@ describe('a stage', () => {
           standings,
           changes.shift() ?? expect.unreachable(`it still waits after ${steps.join()}`),
         );
-        vi.setSystemTime((campaign.knownAt += 60_000));
+        vi.setSystemTime((campaign.checkedAt += 60_000));
       },
     };
     vi.setSystemTime(0);
@@ -124,7 +124,7 @@ describe('a stage', () => {
       approved: [],
       skipped: [],
     };
-    const { failure } = await passStages(plan, { passed: [] }, campaign).finally(() =>
+    const { failure } = await runStages(plan, { passed: [] }, campaign).finally(() =>
       vi.useRealTimers(),
     );
     return [...steps, failure ? 'failed' : 'done'];
