@@ -1,6 +1,6 @@
 import type { CloudAccount } from '../../src/api/cloud-account.ts';
 import type { Machine, ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
-import type { Boot, BootAdditions } from '../../src/clusters/kubeadm/configuration.ts';
+import type { BootSpec, BootAdditions } from '../../src/clusters/kubeadm/configuration.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import type { Manifest } from '../../src/kube/objects.ts';
 import { VcenterLogins } from './vsphere/vcenter/logins.ts';
@@ -56,7 +56,7 @@ export interface Provider {
    * a zone is made there or not at all.
    */
   ensureMachine(machine: MachineIdentity, image: string): Promise<Instance>;
-  bootAdditions?(role: Boot['role']): BootAdditions;
+  bootAdditions?(role: BootSpec['role']): BootAdditions;
   sendBootData(machine: MachineIdentity, cloudConfig: string): Promise<void>;
   /** What holds up a machine that has its boot data, if the platform can tell. Stalls if it is gone. */
   checkMachine(machine: MachineIdentity): Promise<string | undefined>;

@@ -9,7 +9,7 @@ export interface KeyPair {
   key: string;
 }
 
-export interface Identity {
+export interface CertificateSubject {
   commonName: string;
   organization?: string;
   /** The names and addresses of a server. Without them the certificate is a client's. */
@@ -66,7 +66,7 @@ export async function createSigningKey(): Promise<KeyPair> {
 
 export async function issueCertificate(
   authority: KeyPair,
-  { commonName, organization, hosts, lifetimeMs = YEAR_MS }: Identity,
+  { commonName, organization, hosts, lifetimeMs = YEAR_MS }: CertificateSubject,
 ): Promise<KeyPair> {
   const keys = await generateKeys();
   const issuer = new x509.X509Certificate(authority.cert);
@@ -104,7 +104,7 @@ export const issueAdministrator = (
 ): Promise<KeyPair> => issueCertificate(authority, { commonName, organization: 'system:masters' });
 
 /** In milliseconds since the epoch. */
-export function halfLifeOf(cert: string): number {
+export function renewalTimeOf(cert: string): number {
   const { validFromDate, validToDate } = new X509Certificate(cert);
   return (validFromDate.getTime() + validToDate.getTime()) / 2;
 }

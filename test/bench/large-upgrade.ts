@@ -3,8 +3,8 @@
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { timestamp } from '../../src/api/status.ts';
 import { DEFAULT_POLICY } from '../../src/clusters/accounts/operations.ts';
-import { nextMove } from '../../src/clusters/maintenance/planner.ts';
-import { hasChanges, recordOf, turnFor } from '../../src/clusters/maintenance/records.ts';
+import { nextAction } from '../../src/clusters/maintenance/planner.ts';
+import { hasChanges, statusAfter, nextStepFor } from '../../src/clusters/maintenance/records.ts';
 import { Processes } from '../../src/sandbox/processes/processes.ts';
 import { connect, wake } from '../../temporal/connection.ts';
 import { queuesOf, workflowIdOf } from '../../temporal/contract.ts';
@@ -68,11 +68,11 @@ export async function measureLargeUpgrade(folder) {
         repairs: [],
         now: Date.now(),
       };
-      const move = nextMove(survey, DEFAULT_POLICY, goal ?? undefined);
-      status = recordOf({ spec, status }, survey, move, {});
+      const move = nextAction(survey, DEFAULT_POLICY, goal ?? undefined);
+      status = statusAfter({ spec, status }, survey, move, {});
       statusBytes = Math.max(statusBytes, JSON.stringify(status).length);
       return move
-        ? turnFor(move, survey, status.machines, goal)
+        ? nextStepFor(move, survey, status.machines, goal)
         : { do: 'nothing', hasChanges: hasChanges(survey, TO) };
     },
     async verifyMachine(_ticket, name) {

@@ -1,7 +1,7 @@
 // The same life on each platform. The tests are chapters, and run in order.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { clusters } from '../../src/api/cluster.ts';
-import { fetchMetricsOf } from '../../src/clusters/kubeadm/api-server.ts';
+import { fetchApiServerMetrics } from '../../src/clusters/kubeadm/api-server.ts';
 import { configMaps, daemonSets, deployments } from '../../src/kube/builtin.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
 import { build, saying } from '../support/day-two.ts';
@@ -50,7 +50,7 @@ describe.concurrent.each([
 
   test("each master's own API server can be asked which APIs are in use", inOrder, async () => {
     const { nodeName } = (await dev.machines('master')).at(-1);
-    const metrics = await fetchMetricsOf(dev.owner, nodeName, AbortSignal.timeout(60_000));
+    const metrics = await fetchApiServerMetrics(dev.owner, nodeName, AbortSignal.timeout(60_000));
     expect(metrics).toContain('apiserver_request_total');
   });
 

@@ -78,7 +78,7 @@ test('the boot data and the bootstrap tokens are gone', async () => {
 });
 
 describe.each([
-  { role: 'founder', place: 0, kind: 'InitConfiguration', hasKeys: true },
+  { role: 'init', place: 0, kind: 'InitConfiguration', hasKeys: true },
   { role: 'master', place: 1, kind: 'JoinConfiguration', hasKeys: true },
   { role: 'worker', place: 3, kind: 'JoinConfiguration', hasKeys: false },
 ])('on the $role', ({ place, kind, hasKeys }) => {

@@ -1,8 +1,8 @@
 // The life of a cluster after its build: repair, upgrade and scaling, the same on every platform.
 import { workflowInfo } from '@temporalio/workflow';
+import type { Blocker } from '../../src/clusters/maintenance/observed-state.ts';
 import type { Goal } from '../../src/clusters/maintenance/planner.ts';
-import type { Turn } from '../../src/clusters/maintenance/records.ts';
-import type { Hold } from '../../src/clusters/maintenance/survey.ts';
+import type { NextStep } from '../../src/clusters/maintenance/records.ts';
 import { formatList } from '../../src/common/text.ts';
 import { stalledBy, startOver } from '../runtime/failures.ts';
 import type { Pass } from '../runtime/lifecycle.ts';
@@ -10,19 +10,19 @@ import { cloudActivity } from './activities.ts';
 import { addMachines, retireMachines } from './machine.ts';
 
 type ClusterPass = Pass<'ProvisionedCluster'>;
-type Rest = Extract<Turn, { do: 'nothing' }>;
+type Rest = Extract<NextStep, { do: 'nothing' }>;
 
 /** Finishes what an earlier run began, and replaces what is broken. */
 export const mend = (pass: ClusterPass): Promise<Rest> => work(pass);
 
 /** Makes the machines what the spec says. Returns what is still wrong, if anything. */
-export async function change(pass: ClusterPass): Promise<Hold | undefined> {
+export async function change(pass: ClusterPass): Promise<Blocker | undefined> {
   const { precondition } = pass;
   await pass.progress('Checking', 'Checking that the change can be made');
   const { path, isUpgrade } = await cloudActivity('Check versions, images and limits').checkChange(
     precondition,
   );
-  let hold: Hold | undefined;
+  let hold: Blocker | undefined;
   for (const version of path) {
     if (isUpgrade) {
       await cloudActivity(`Check health and removed APIs before ${version}`).checkFitness(
@@ -70,7 +70,7 @@ async function work(pass: ClusterPass, goal?: Goal): Promise<Rest> {
   }
 }
 
-async function take({ precondition }: ClusterPass, turn: Exclude<Turn, Rest>): Promise<void> {
+async function take({ precondition }: ClusterPass, turn: Exclude<NextStep, Rest>): Promise<void> {
   if (turn.do === 'remove') return retireMachines(precondition, turn.machines);
   await cloudActivity('Choose the image, and set the version in kubeadm-config').prepareToJoin(
     precondition,

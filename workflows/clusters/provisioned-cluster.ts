@@ -2,7 +2,7 @@ import { log, workflowInfo } from '@temporalio/workflow';
 import { ownerKubeconfigName, registeredName } from '../../src/api/names.ts';
 import type { Machine } from '../../src/api/provisioned-cluster.ts';
 import type { Report } from '../../src/api/status.ts';
-import type { Hold } from '../../src/clusters/maintenance/survey.ts';
+import type { Blocker } from '../../src/clusters/maintenance/observed-state.ts';
 import { countOf } from '../../src/common/text.ts';
 import type { Subject } from '../../temporal/contract.ts';
 import { startOver } from '../runtime/failures.ts';
@@ -75,7 +75,7 @@ async function handOver({ precondition }: ClusterPass): Promise<void> {
 
 function reportOn(
   { precondition: { name, namespace } }: ClusterPass,
-  hold: Hold | undefined,
+  hold: Blocker | undefined,
 ): Report {
   if (hold) return { state: 'NotReady', reason: hold.reason, message: hold.message };
   return {

@@ -8,10 +8,8 @@ import {
 } from '../../../src/api/provisioned-cluster.ts';
 import { planClaim } from '../../../src/clusters/claims/claim-plan.ts';
 import { boundCluster, clusterClaimLifecycle } from '../../../src/clusters/claims/lifecycle.ts';
-import {
-  isBuilt,
-  provisionedClusterLifecycle,
-} from '../../../src/clusters/provisioned/lifecycle.ts';
+import { provisionedClusterLifecycle } from '../../../src/clusters/provisioned/lifecycle.ts';
+import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { Superseded } from '../../../src/common/failures.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';

@@ -3,9 +3,9 @@ import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { checkLimits } from '../../../src/clusters/accounts/limits.ts';
 import { policyOf } from '../../../src/clusters/accounts/operations.ts';
 import { pathTo } from '../../../src/clusters/blueprint/blueprint.ts';
-import { fetchMetricsOf } from '../../../src/clusters/kubeadm/api-server.ts';
+import { fetchApiServerMetrics } from '../../../src/clusters/kubeadm/api-server.ts';
 import { removedApisIn } from '../../../src/clusters/kubeadm/upgrade.ts';
-import { inService } from '../../../src/clusters/maintenance/survey.ts';
+import { inService } from '../../../src/clusters/maintenance/observed-state.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
 import { isOlder } from '../../../src/common/versions.ts';
@@ -72,7 +72,7 @@ async function checkRemovedApis({ client, signal, stored }: Inside, target: stri
     masters.length === 1
       ? [await client.text('/metrics')]
       : await Promise.all(
-          masters.map(({ nodeName = '' }) => fetchMetricsOf(client, nodeName, signal)),
+          masters.map(({ nodeName = '' }) => fetchApiServerMetrics(client, nodeName, signal)),
         );
   const used = new Set(metrics.flatMap((each) => removedApisIn(each, target)));
   const doomed = [...used.difference(new Set(policyOf(stored).ignoreRemovedAPIs))].sort();

@@ -1,5 +1,5 @@
 import type { Machine } from '../../../src/api/provisioned-cluster.ts';
-import { Etcd, type LiveMember } from '../../../src/clusters/kubeadm/etcd.ts';
+import { EtcdClient, type LiveMember } from '../../../src/clusters/kubeadm/etcd.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { issueCertificate } from '../../../src/pki/certificates.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
@@ -9,7 +9,7 @@ import type { Site } from '../provisioning/site.ts';
 /** A site, from within its cluster. */
 export interface Inside extends Site {
   client: KubeClient;
-  etcd: Etcd;
+  etcd: EtcdClient;
 }
 
 export function inside<T>(
@@ -24,7 +24,7 @@ export function inside<T>(
     return work({
       ...site,
       client,
-      etcd: new Etcd(client, { ...(await identity), ca: ca.cert }, site.signal),
+      etcd: new EtcdClient(client, { ...(await identity), ca: ca.cert }, site.signal),
     });
   });
 }

@@ -5,8 +5,8 @@ import {
   configurationFor,
   KUBEADM_CONFIG,
 } from '../../../src/clusters/kubeadm/upgrade.ts';
-import { schedulingTrouble } from '../../../src/clusters/maintenance/node-health.ts';
-import { inService, versionsOf } from '../../../src/clusters/maintenance/survey.ts';
+import { schedulingSymptom } from '../../../src/clusters/maintenance/node-health.ts';
+import { inService, versionsOf } from '../../../src/clusters/maintenance/observed-state.ts';
 import { Stalled, throwSuperseded } from '../../../src/common/failures.ts';
 import { asRecord } from '../../../src/common/json.ts';
 import { formatDuration } from '../../../src/common/text.ts';
@@ -69,7 +69,7 @@ export const joiningActivities = (dependencies: ClusterDependencies) => ({
           : { nodes: [(await nodeOf(within.client, machine)) ?? []].flat(), controlPlane: [] };
         trouble =
           troubleWith(machine, sighting) ??
-          schedulingTrouble(nodeIn(sighting, machine)) ??
+          schedulingSymptom(nodeIn(sighting, machine)) ??
           (isMaster && !sighting.etcd ? 'has no etcd that answers' : undefined);
         return !trouble;
       };

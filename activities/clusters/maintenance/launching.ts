@@ -1,7 +1,7 @@
 // What a platform says about machines that do not exist yet. Nothing here makes anything.
 import { atVersion } from '../../../src/clusters/blueprint/blueprint.ts';
-import type { Order } from '../../../src/clusters/maintenance/survey.ts';
-import { imageChoiceOf } from '../../../src/clusters/provisioned/lifecycle.ts';
+import type { MachineOrder } from '../../../src/clusters/maintenance/observed-state.ts';
+import { fetchImageChoiceDigest } from '../../../src/clusters/provisioned/lifecycle.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import type { Provider } from '../../providers/contract.ts';
 import { withProvider } from '../../providers/index.ts';
@@ -21,10 +21,10 @@ export const withProviderFor = <T>(
 export async function chooseImage(
   dependencies: ClusterDependencies,
   site: Site,
-  { role, version }: Order,
+  { role, version }: MachineOrder,
 ): Promise<{ image: string; imageFor: string }> {
   const { status = {} } = site.cluster;
-  const imageFor = await imageChoiceOf(atVersion(site.stored, version), site.hub);
+  const imageFor = await fetchImageChoiceDigest(atVersion(site.stored, version), site.hub);
   const earlier = status.imageFor === imageFor ? status.image : undefined;
   const image = await withProviderFor(dependencies, site, version, (provider) =>
     provider.findImage(role, earlier),
@@ -36,7 +36,7 @@ export async function chooseImage(
 export async function findLaunchProblem(
   dependencies: ClusterDependencies,
   site: Site,
-  orders: readonly Order[],
+  orders: readonly MachineOrder[],
 ): Promise<string | undefined> {
   const distinct = new Map(orders.map((order) => [JSON.stringify(order), order]));
   try {

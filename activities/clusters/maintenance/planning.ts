@@ -7,21 +7,21 @@ import {
 import { timestamp } from '../../../src/api/status.ts';
 import { policyOf } from '../../../src/clusters/accounts/operations.ts';
 import { imageVersionsOf } from '../../../src/clusters/blueprint/blueprint.ts';
-import { hasLaterMachines } from '../../../src/clusters/maintenance/outdated-backup.ts';
-import { hasReached, nextMove, type Goal } from '../../../src/clusters/maintenance/planner.ts';
+import type { Action, ObservedState } from '../../../src/clusters/maintenance/observed-state.ts';
+import { hasUnrecordedMachines } from '../../../src/clusters/maintenance/outdated-backup.ts';
+import { hasReached, nextAction, type Goal } from '../../../src/clusters/maintenance/planner.ts';
 import {
   hasChanges,
-  recordOf,
-  turnFor,
-  type Turn,
+  nextStepFor,
+  statusAfter,
+  type NextStep,
 } from '../../../src/clusters/maintenance/records.ts';
-import type { Move, Survey } from '../../../src/clusters/maintenance/survey.ts';
 import {
-  isRestored,
+  fetchRetries,
   provisionedClusterLifecycle,
-  retriesOf,
   shapeDigestsOf,
 } from '../../../src/clusters/provisioned/lifecycle.ts';
+import { isRestored } from '../../../src/clusters/provisioned/state.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { messageOf, Superseded } from '../../../src/common/failures.ts';
 import { DAY_MS } from '../../../src/common/time.ts';
@@ -29,7 +29,7 @@ import { pollFor } from '../../../src/common/wait.ts';
 import { isReady } from '../../../src/kube/builtin.ts';
 import { setCordon } from '../../../src/kube/drain.ts';
 import { ApiError, UnreachableError } from '../../../src/kube/errors.ts';
-import { halfLifeOf } from '../../../src/pki/certificates.ts';
+import { renewalTimeOf } from '../../../src/pki/certificates.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
@@ -47,7 +47,7 @@ const WOBBLE_MS = 90_000;
 const LOOK_AGAIN_MS = { soon: 30_000, eventually: 3_600_000 };
 
 interface Decision {
-  turn: Turn;
+  turn: NextStep;
   /** Whether asking again in a moment may give something better. */
   mayPass?: boolean;
 }
@@ -58,7 +58,7 @@ export function planningActivities(dependencies: ClusterDependencies) {
      * Decides from the cluster as it is now, and records the decision before anything acts on it. No
      * machine is made or removed without such a record, so a decision that a reset replays does nothing.
      */
-    planNextMove: (precondition: Precondition, goal?: Goal): Promise<Turn> =>
+    planNextMove: (precondition: Precondition, goal?: Goal): Promise<NextStep> =>
       atSite(dependencies, precondition, (site) =>
         inside(dependencies, site, async (within) => {
           let last: Decision | undefined;
@@ -123,18 +123,18 @@ async function decide(
   // A master that joined without the binding for its kubelet client cannot forward to etcd.
   if (!sighting.etcd) await ensureBindings(client, status.controlPlaneVersion ?? spec.version);
   const present = new Map((await provider.findMachines()).map((found) => [found.name, found]));
-  if (hasLaterMachines(status, [...present.values()])) {
+  if (hasUnrecordedMachines(status, [...present.values()])) {
     // With no inputs on record, the next pass looks at everything again.
     await record((latest) =>
-      hasLaterMachines(latest, [...present.values()])
+      hasUnrecordedMachines(latest, [...present.values()])
         ? { restore: {}, observedInputs: undefined }
         : {},
     );
     throw new Superseded();
   }
   const now = Date.now();
-  const retry = digest(await retriesOf(cluster, hub));
-  const survey: Survey = {
+  const retry = digest(await fetchRetries(cluster, hub));
+  const survey: ObservedState = {
     machines: (status.machines ?? []).map((machine) => judge(machine, cluster, sighting, present)),
     etcd: sighting.etcd,
     wanted: { master: spec.masterNum, worker: spec.workerNum },
@@ -148,10 +148,10 @@ async function decide(
   };
   await noteOnNodes(within, survey.machines, sighting);
   const policy = policyOf({ ...within.stored, cluster });
-  const intended = nextMove(survey, policy, goal);
+  const intended = nextAction(survey, policy, goal);
   const replacements = (intended?.do === 'retire' && intended.replacements) || [];
   const launchProblem = await findLaunchProblem(dependencies, within, replacements);
-  const move = launchProblem ? nextMove({ ...survey, launchProblem }, policy, goal) : intended;
+  const move = launchProblem ? nextAction({ ...survey, launchProblem }, policy, goal) : intended;
   if (move?.do === 'spare') {
     for (const machine of move.machines) {
       const node = nodeIn(sighting, machine);
@@ -159,7 +159,7 @@ async function decide(
     }
   }
 
-  const change = recordOf(cluster, survey, move, shapeDigestsOf(cluster));
+  const change = statusAfter(cluster, survey, move, shapeDigestsOf(cluster));
   const repaired =
     move?.do === 'retire' && move.replacements
       ? move.machines.filter(({ phase }) => phase === 'Joined')
@@ -182,7 +182,7 @@ async function decide(
   });
   if (move?.do === 'expel' && !isOvertaken) await expel(within, sighting.etcd ?? [], move.member);
   if (isOvertaken || move?.do === 'spare' || move?.do === 'expel') return undefined;
-  if (move && move.do !== 'hold') return { turn: turnFor(move, survey, change.machines, goal) };
+  if (move && move.do !== 'hold') return { turn: nextStepFor(move, survey, change.machines, goal) };
 
   const isBlocked = move !== undefined && goal !== undefined && !hasReached(survey, goal);
   const isWobbling = unnoticed(survey, sighting).some((since) => since > now - WOBBLE_MS);
@@ -198,8 +198,8 @@ async function decide(
 }
 
 function outageAfter(
-  { outageEndedAt }: Survey,
-  move: Move | undefined,
+  { outageEndedAt }: ObservedState,
+  move: Action | undefined,
 ): { endedAt?: string } | undefined {
   if (move?.do === 'hold' && move.hold.reason === 'TooManyUnhealthy') return {};
   return move && outageEndedAt ? { endedAt: timestamp(new Date(outageEndedAt)) } : undefined;
@@ -226,7 +226,7 @@ export async function noteImageVersions(
 }
 
 /** Since when each machine has been unhealthy whose Node is Ready all the same. */
-const unnoticed = ({ machines }: Survey, sighting: Sighting): number[] =>
+const unnoticed = ({ machines }: ObservedState, sighting: Sighting): number[] =>
   machines.flatMap((machine) => {
     const node = nodeIn(sighting, machine);
     return machine.unhealthySince && node && isReady(node)
@@ -234,7 +234,7 @@ const unnoticed = ({ machines }: Survey, sighting: Sighting): number[] =>
       : [];
   });
 
-function reviewsOf(survey: Survey, sighting: Sighting, move: Move | undefined): number[] {
+function reviewsOf(survey: ObservedState, sighting: Sighting, move: Action | undefined): number[] {
   const { machines, now } = survey;
   const renewals = machines.map(({ renewsAt = '' }) => Date.parse(renewsAt));
   if (move?.do !== 'hold') return renewals;
@@ -246,7 +246,7 @@ function reviewsOf(survey: Survey, sighting: Sighting, move: Move | undefined): 
 
 function kubeconfigRenewalOf({ client: { endpoint } }: Inside): number {
   const { cert } = endpoint.credentials as { cert?: string };
-  return cert ? halfLifeOf(cert) : Number.NaN;
+  return cert ? renewalTimeOf(cert) : Number.NaN;
 }
 
 /** Of those that the survey took to be still to come, rounded up to the second that status keeps. */

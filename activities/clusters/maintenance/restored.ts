@@ -3,14 +3,11 @@ import { clusters } from '../../../src/api/cluster.ts';
 import { annotations } from '../../../src/api/names.ts';
 import type { ProvisionedCluster } from '../../../src/api/provisioned-cluster.ts';
 import { timestamp } from '../../../src/api/status.ts';
+import type { ObservedMachine } from '../../../src/clusters/maintenance/observed-state.ts';
 import { differencesFrom } from '../../../src/clusters/maintenance/outdated-backup.ts';
-import { recordOf } from '../../../src/clusters/maintenance/records.ts';
-import type { SeenMachine } from '../../../src/clusters/maintenance/survey.ts';
-import {
-  isExpired,
-  isRestored,
-  shapeDigestsOf,
-} from '../../../src/clusters/provisioned/lifecycle.ts';
+import { statusAfter } from '../../../src/clusters/maintenance/records.ts';
+import { shapeDigestsOf } from '../../../src/clusters/provisioned/lifecycle.ts';
+import { isExpired, isRestored } from '../../../src/clusters/provisioned/state.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { isReady } from '../../../src/kube/builtin.ts';
 import { predates } from '../../../src/runtime/restore.ts';
@@ -49,7 +46,7 @@ async function compare(within: Inside): Promise<void> {
     : (outdatedBackup(cluster, machines) ?? (await missingRegistration(within)));
 
   const wanted = { master: spec.masterNum, worker: spec.workerNum };
-  const found = recordOf(
+  const found = statusAfter(
     { ...cluster, status: { nextOrdinals: status.nextOrdinals } },
     { machines, wanted, repairs: [], now: Date.now() },
     undefined,
@@ -70,7 +67,7 @@ async function compare(within: Inside): Promise<void> {
 async function findSurvivors(
   { provider, stored: { cluster } }: Inside,
   sighting: Sighting,
-): Promise<SeenMachine[]> {
+): Promise<ObservedMachine[]> {
   const present = new Map((await provider.findMachines()).map((found) => [found.name, found]));
   return (cluster.status?.machines ?? [])
     .filter(
@@ -87,7 +84,10 @@ async function findSurvivors(
 const retryCommandFor = ({ metadata }: ProvisionedCluster): string =>
   `"slipway retry provisionedcluster/${metadata.name} -n ${metadata.namespace}"`;
 
-function outdatedBackup(cluster: ProvisionedCluster, machines: SeenMachine[]): Stalled | undefined {
+function outdatedBackup(
+  cluster: ProvisionedCluster,
+  machines: ObservedMachine[],
+): Stalled | undefined {
   const differences = differencesFrom(cluster.spec, machines);
   if (isExpired(cluster)) differences.push('outlived spec.lifetimeSeconds');
   if (differences.length === 0) return undefined;

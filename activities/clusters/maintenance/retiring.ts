@@ -1,7 +1,7 @@
 // Takes a machine out of a cluster that is in use. Each step acts only on one that is recorded as leaving.
 import type { Machine } from '../../../src/api/provisioned-cluster.ts';
 import { policyOf } from '../../../src/clusters/accounts/operations.ts';
-import { mayLeave } from '../../../src/clusters/maintenance/quorum.ts';
+import { mayLeave } from '../../../src/clusters/kubeadm/etcd-quorum.ts';
 import { Stalled, Superseded } from '../../../src/common/failures.ts';
 import { formatDuration } from '../../../src/common/text.ts';
 import { pollFor } from '../../../src/common/wait.ts';

@@ -1,12 +1,10 @@
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import type { Report } from '../../../src/api/status.ts';
 import {
-  hasGotWhatItLacked,
-  hasMissedExpiry,
-  isExpired,
-  isRestored,
+  checkIfMissingObjectsArrived,
   provisionedClusterLifecycle,
 } from '../../../src/clusters/provisioned/lifecycle.ts';
+import { hasMissedExpiry, isExpired, isRestored } from '../../../src/clusters/provisioned/state.ts';
 import { Superseded } from '../../../src/common/failures.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
 import { updateStatus } from '../../../src/kube/status.ts';
@@ -39,7 +37,7 @@ export const situationActivities = ({ hub }: ClusterDependencies) => ({
     const said = isUnchanged ? lastReportOf(provisionedClusterLifecycle, cluster) : undefined;
     // An outage that outlasted the retries may be over by now.
     const mayBeOver =
-      said?.reason === 'RetriesExhausted' || (await hasGotWhatItLacked(cluster, hub));
+      said?.reason === 'RetriesExhausted' || (await checkIfMissingObjectsArrived(cluster, hub));
     const last = mayBeOver ? undefined : said;
     return {
       isExpired: isExpired(cluster) && !isRestored(cluster),

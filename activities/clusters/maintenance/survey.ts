@@ -4,8 +4,11 @@ import { annotations } from '../../../src/api/names.ts';
 import type { Machine, ProvisionedCluster } from '../../../src/api/provisioned-cluster.ts';
 import { timestamp } from '../../../src/api/status.ts';
 import type { LiveMember } from '../../../src/clusters/kubeadm/etcd.ts';
-import { nodeTrouble } from '../../../src/clusters/maintenance/node-health.ts';
-import { isInService, type SeenMachine } from '../../../src/clusters/maintenance/survey.ts';
+import { nodeSymptom } from '../../../src/clusters/maintenance/node-health.ts';
+import {
+  isInService,
+  type ObservedMachine,
+} from '../../../src/clusters/maintenance/observed-state.ts';
 import { shapeDigestOf } from '../../../src/clusters/provisioned/lifecycle.ts';
 import { DAY_MS } from '../../../src/common/time.ts';
 import { isOlder, minorOf, plainVersion } from '../../../src/common/versions.ts';
@@ -43,7 +46,7 @@ export const kubeletVersionOf = (node: Node | undefined): string =>
 /** Completes a sentence that starts with its name. */
 export function troubleWith(machine: Machine, sighting: Sighting): string | undefined {
   const node = nodeIn(sighting, machine);
-  const trouble = nodeTrouble(node);
+  const trouble = nodeSymptom(node);
   if (!node || trouble || machine.role === 'worker') return trouble;
   const { name } = node.metadata;
   const down = CONTROL_PLANE.find(
@@ -65,7 +68,7 @@ export function judge(
   cluster: ProvisionedCluster,
   sighting: Sighting,
   present: ReadonlyMap<string, Instance>,
-): SeenMachine {
+): ObservedMachine {
   const node = nodeIn(sighting, machine);
   const { version, shape } = madeAs(machine, node, cluster);
   const isObsolete = shape !== shapeDigestOf(cluster, machine.role);
@@ -97,10 +100,10 @@ export function judge(
         sighting.etcd?.find(({ name }) => name === machine.nodeName),
         joinedAt,
       ) ?? machine.renewsAt,
-    trouble,
+    symptom: trouble,
     isGone,
     isObsolete,
-    isMarked: node?.metadata.annotations?.[annotations.removeFirst] === 'true',
+    isMarkedForRemoval: node?.metadata.annotations?.[annotations.removeFirst] === 'true',
   };
 }
 
@@ -138,7 +141,7 @@ function renewalOf(
 /** So that a hub that has lost its status knows which machines are outdated. */
 export async function noteOnNodes(
   { client }: Inside,
-  machines: readonly SeenMachine[],
+  machines: readonly ObservedMachine[],
   sighting: Sighting,
 ): Promise<void> {
   await pLimit(10).map(machines, async (machine) => {

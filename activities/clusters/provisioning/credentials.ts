@@ -8,7 +8,7 @@ import {
 } from '../../../src/api/names.ts';
 import type { ProvisionedCluster } from '../../../src/api/provisioned-cluster.ts';
 import { deleteSnapshots } from '../../../src/clusters/kubeadm/snapshots.ts';
-import { isBuilt } from '../../../src/clusters/provisioned/lifecycle.ts';
+import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { secretData, secrets, secretText } from '../../../src/kube/builtin.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
@@ -16,7 +16,7 @@ import { ignoring } from '../../../src/kube/errors.ts';
 import type { ObjectMeta } from '../../../src/kube/objects.ts';
 import { parseStoredKubeconfig, renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { pinnedTo } from '../../../src/members/access/member-clients.ts';
-import { halfLifeOf, issueAdministrator, type KeyPair } from '../../../src/pki/certificates.ts';
+import { issueAdministrator, renewalTimeOf, type KeyPair } from '../../../src/pki/certificates.ts';
 import {
   CLUSTER_KEY_NAMES,
   CLUSTER_KEYS,
@@ -102,7 +102,7 @@ export async function ensureKubeconfig(site: Site): Promise<void> {
     ca: ca.cert,
     proxyURL: account.spec.apiProxyURL,
     credentials:
-      current.cert && Date.now() < halfLifeOf(current.cert)
+      current.cert && Date.now() < renewalTimeOf(current.cert)
         ? current
         : await issueAdministrator(ca),
   });

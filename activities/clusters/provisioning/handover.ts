@@ -14,10 +14,8 @@ import {
 import { timestamp } from '../../../src/api/status.ts';
 import { regionOf } from '../../../src/clusters/blueprint/claim.ts';
 import { descriptionOf } from '../../../src/clusters/blueprint/description.ts';
-import {
-  isBuilt,
-  provisionedClusterLifecycle,
-} from '../../../src/clusters/provisioned/lifecycle.ts';
+import { provisionedClusterLifecycle } from '../../../src/clusters/provisioned/lifecycle.ts';
+import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { ONLY_IF_ABSENT, type KubeClient } from '../../../src/kube/client.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';

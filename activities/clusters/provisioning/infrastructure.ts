@@ -1,5 +1,6 @@
-import { nodeTrouble } from '../../../src/clusters/maintenance/node-health.ts';
-import { imageChoiceOf, isBuilt } from '../../../src/clusters/provisioned/lifecycle.ts';
+import { nodeSymptom } from '../../../src/clusters/maintenance/node-health.ts';
+import { fetchImageChoiceDigest } from '../../../src/clusters/provisioned/lifecycle.ts';
+import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { messageOf, Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
 import { waitFor } from '../../../src/common/wait.ts';
@@ -32,7 +33,7 @@ export function infrastructureActivities(dependencies: ClusterDependencies) {
     chooseImage: step(async ({ hub, provider, record, stored }) => {
       const { status = {} } = stored.cluster;
       const newest = await provider.preflight();
-      const imageFor = await imageChoiceOf(stored, hub);
+      const imageFor = await fetchImageChoiceDigest(stored, hub);
       const isKept =
         status.imageFor === imageFor &&
         status.machines?.some(({ phase }) => phase === 'Booting' || phase === 'Joined');
@@ -85,7 +86,7 @@ async function awaitReadyNodes(
   const areReady = async (): Promise<boolean> => {
     found = await client.list(nodes);
     const ready = new Set(
-      found.filter((node) => !nodeTrouble(node)).map(({ metadata }) => metadata.name),
+      found.filter((node) => !nodeSymptom(node)).map(({ metadata }) => metadata.name),
     );
     waitingFor = waitingFor.filter((name) => !ready.has(name));
     return waitingFor.length === 0;
@@ -96,7 +97,7 @@ async function awaitReadyNodes(
     timeoutMs: READY_TIMEOUT_MINUTES * 60_000,
     onTimeout() {
       const [first] = waitingFor;
-      const trouble = nodeTrouble(found.find(({ metadata }) => metadata.name === first));
+      const trouble = nodeSymptom(found.find(({ metadata }) => metadata.name === first));
       const needed = `a network plugin${account.spec.externalCloudProvider ? ' and a cloud controller' : ''}`;
       return new Stalled(
         'NodesNotReady',

@@ -8,9 +8,9 @@ import {
   bootstrapTokenSecret,
 } from '../../../src/clusters/kubeadm/bootstrap-token.ts';
 import { userData } from '../../../src/clusters/kubeadm/user-data.ts';
-import { isFounder, planMachines, withFound } from '../../../src/clusters/maintenance/machines.ts';
-import { hasLaterMachines } from '../../../src/clusters/maintenance/outdated-backup.ts';
-import { isBuilt } from '../../../src/clusters/provisioned/lifecycle.ts';
+import { isInitNode, planMachines, withFound } from '../../../src/clusters/maintenance/machines.ts';
+import { hasUnrecordedMachines } from '../../../src/clusters/maintenance/outdated-backup.ts';
+import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { messageOf, Stalled, Superseded } from '../../../src/common/failures.ts';
 import { formatDuration } from '../../../src/common/text.ts';
 import { waitFor } from '../../../src/common/wait.ts';
@@ -59,7 +59,7 @@ export function machineActivities(dependencies: ClusterDependencies) {
           return {
             machines: isBuilding ? planMachines(cluster.spec, known) : known,
             // Also during a build, since `wasHandedOver` says no for a cluster that is slow to answer.
-            ...(hasLaterMachines(status, found) && { restore: {} }),
+            ...(hasUnrecordedMachines(status, found) && { restore: {} }),
           };
         });
         return machines.map(({ name, role, phase }) => ({ name, role, phase }));
@@ -128,10 +128,10 @@ async function sendBootData(site: Site, client: KubeClient, machine: Machine): P
   const pki = await readPki(site);
   const token = bootstrapToken(pki.ca, machine.name);
   const role =
-    !isBuilt(site.cluster) && isFounder(machine.name, status.machines ?? [])
-      ? 'founder'
+    !isBuilt(site.cluster) && isInitNode(machine.name, status.machines ?? [])
+      ? 'init'
       : machine.role;
-  if (role !== 'founder') await client.apply(secrets, bootstrapTokenSecret(token));
+  if (role !== 'init') await client.apply(secrets, bootstrapTokenSecret(token));
   const cluster = {
     name: spec.clusterName,
     version: spec.version,

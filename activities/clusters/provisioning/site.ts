@@ -4,11 +4,9 @@ import {
   type ProvisionedCluster,
 } from '../../../src/api/provisioned-cluster.ts';
 import { atVersion, type Blueprint } from '../../../src/clusters/blueprint/blueprint.ts';
-import { versionsOf } from '../../../src/clusters/maintenance/survey.ts';
-import {
-  isBuilt,
-  provisionedClusterLifecycle,
-} from '../../../src/clusters/provisioned/lifecycle.ts';
+import { versionsOf } from '../../../src/clusters/maintenance/observed-state.ts';
+import { provisionedClusterLifecycle } from '../../../src/clusters/provisioned/lifecycle.ts';
+import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { messageOf, Stalled, Superseded } from '../../../src/common/failures.ts';
 import { truncate } from '../../../src/common/text.ts';
 import { oldestOf } from '../../../src/common/versions.ts';

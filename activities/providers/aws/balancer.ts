@@ -6,7 +6,7 @@ import {
   type TargetGroup,
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { API_PORT } from '../../../src/api/names.ts';
-import { isBuilt } from '../../../src/clusters/provisioned/lifecycle.ts';
+import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { ifMissing } from './errors.ts';
 import { subnetsOf } from './lookups.ts';

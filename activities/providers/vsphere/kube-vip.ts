@@ -1,5 +1,5 @@
 import { API_PORT } from '../../../src/api/names.ts';
-import type { Boot, BootAdditions } from '../../../src/clusters/kubeadm/configuration.ts';
+import type { BootSpec, BootAdditions } from '../../../src/clusters/kubeadm/configuration.ts';
 import { minorOf } from '../../../src/common/versions.ts';
 import { toYaml } from '../../../src/kube/yaml.ts';
 
@@ -21,7 +21,7 @@ interface KubeVip {
  * A static Pod on each master, of which the elected one holds the API server's address. Since 1.29
  * admin.conf gets its rights late in `kubeadm init`, by a call to that very address.
  */
-export function kubeVip(settings: KubeVip, role: Boot['role']): BootAdditions {
+export function kubeVip(settings: KubeVip, role: BootSpec['role']): BootAdditions {
   if (role === 'worker') return {};
   const file = (path: string, content: string) => ({ path, permissions: '0600', content });
   // A file and not hostAliases, which a static Pod lacks until its Node has an address.

@@ -3,7 +3,7 @@ import { clusterClaims } from '../../api/cluster-claim.ts';
 import type { Kind } from '../../api/kind.ts';
 import { annotations, ownerKubeconfigName } from '../../api/names.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../api/provisioned-cluster.ts';
-import { isBuilt } from '../../clusters/provisioned/lifecycle.ts';
+import { isBuilt } from '../../clusters/provisioned/state.ts';
 import { countOf } from '../../common/text.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { keyText } from '../../kube/objects.ts';

@@ -14,7 +14,7 @@ import {
   FOREIGN_APPROVAL,
   type Decision,
 } from '../blueprint/claim.ts';
-import { isBuilt } from '../provisioned/lifecycle.ts';
+import { isBuilt } from '../provisioned/state.ts';
 import { planClaim } from './claim-plan.ts';
 import {
   APPROVED_ELSEWHERE,

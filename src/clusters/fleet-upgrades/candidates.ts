@@ -13,7 +13,8 @@ import { isPaused } from '../../runtime/lifecycle.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { selects, type Selectable } from '../../runtime/stages/cluster-selection.ts';
 import { pathTo } from '../blueprint/blueprint.ts';
-import { currentReportOf, isRestored } from '../provisioned/lifecycle.ts';
+import { currentReportOf } from '../provisioned/current-report.ts';
+import { isRestored } from '../provisioned/state.ts';
 
 const MESSAGE_LENGTH = 400;
 const MOST_EXCUSED = 200;

@@ -9,7 +9,7 @@ import type { KubeClient } from '../../kube/client.ts';
 const DEADLINE_MS = 30_000;
 
 /** Reads them through a forwarded port, as the same user as `cluster`, who must have a certificate. */
-export async function fetchMetricsOf(
+export async function fetchApiServerMetrics(
   cluster: KubeClient,
   node: string,
   signal: AbortSignal,

@@ -6,7 +6,7 @@ import type { ClusterPki } from '../../pki/cluster-pki.ts';
 import { TOKEN_LIFETIME_MINUTES } from './bootstrap-token.ts';
 
 /** All that one machine needs to know in order to become a node. */
-export interface Boot {
+export interface BootSpec {
   cluster: {
     name: string;
     version: string;
@@ -18,7 +18,7 @@ export interface Boot {
     pki: ClusterPki;
   };
   /** A founder is the master that runs `kubeadm init`. */
-  role: 'founder' | 'master' | 'worker';
+  role: 'init' | 'master' | 'worker';
   nodeName: string;
   providerID: string;
   token: string;
@@ -45,7 +45,7 @@ export function kubeadmConfiguration({
   providerID,
   token,
   settings,
-}: Boot): JsonObject[] {
+}: BootSpec): JsonObject[] {
   const overrides = settings?.kubeadm ?? {};
   const isV1beta4 = minorOf(cluster.version) >= FIRST_V1BETA4_MINOR;
   const apiVersion = `kubeadm.k8s.io/${isV1beta4 ? 'v1beta4' : 'v1beta3'}`;
@@ -60,7 +60,7 @@ export function kubeadmConfiguration({
     kubeletExtraArgs: args({ 'provider-id': providerID, ...cloudArgs }),
   };
 
-  if (role !== 'founder') {
+  if (role !== 'init') {
     const bootstrapToken = {
       apiServerEndpoint: cluster.endpoint,
       token,

@@ -10,7 +10,7 @@ import { z } from 'zod';
 import { truncate } from '../../common/text.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { KeyPair } from '../../pki/certificates.ts';
-import type { EtcdMember } from '../maintenance/quorum.ts';
+import type { EtcdMember } from './etcd-quorum.ts';
 
 export const ETCD_PORT = 2379;
 const CALL_DEADLINE_MS = 5000;
@@ -31,7 +31,7 @@ const memberStatus = z.object({
 });
 const snapshotPiece = z.object({ result: z.object({ blob: z.base64().default('') }) });
 
-export interface EtcdAccess extends KeyPair {
+export interface EtcdCredentials extends KeyPair {
   ca: string;
 }
 
@@ -41,12 +41,12 @@ export interface LiveMember extends EtcdMember {
 }
 
 /** A member is addressed by the name of its Node. */
-export class Etcd {
+export class EtcdClient {
   readonly #cluster: KubeClient;
-  readonly #access: EtcdAccess;
+  readonly #access: EtcdCredentials;
   readonly #signal: AbortSignal;
 
-  constructor(cluster: KubeClient, access: EtcdAccess, signal: AbortSignal) {
+  constructor(cluster: KubeClient, access: EtcdCredentials, signal: AbortSignal) {
     this.#cluster = cluster;
     this.#access = access;
     this.#signal = signal;

@@ -8,7 +8,7 @@ import {
   PKI_FOLDER,
   type ClusterPki,
 } from '../../pki/cluster-pki.ts';
-import { kubeadmConfiguration, type Boot } from './configuration.ts';
+import { kubeadmConfiguration, type BootSpec } from './configuration.ts';
 
 export interface BootFile {
   path: string;
@@ -36,7 +36,7 @@ const encodedIfAwkward = (file: BootFile): BootFile & { encoding?: 'b64' } =>
     : { ...file, encoding: 'b64', content: toBase64(file.content) };
 
 /** The cloud-config that turns a machine into a node. A master's holds the cluster's keys. */
-export function userData(boot: Boot): string {
+export function userData(boot: BootSpec): string {
   const { role, settings = {}, additions = {}, rootPasswordHash } = boot;
   // One script, because cloud-init would carry on after a command that failed.
   const script = [
@@ -46,7 +46,7 @@ export function userData(boot: Boot): string {
       ? [`chpasswd --encrypted <<< ${shellWord(`root:${rootPasswordHash}`)}`]
       : []),
     ...(settings.preKubeadmCommands ?? []),
-    role === 'founder'
+    role === 'init'
       ? `kubeadm init --config ${KUBEADM_FILE} --skip-token-print`
       : `kubeadm join --config ${KUBEADM_FILE}`,
     ...(settings.postKubeadmCommands ?? []),

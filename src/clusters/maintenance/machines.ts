@@ -55,7 +55,7 @@ export function planMachines(
 }
 
 /** Whether this is the one machine that runs `kubeadm init`. A second would found a second cluster. */
-export function isFounder(name: string, machines: readonly Machine[]): boolean {
+export function isInitNode(name: string, machines: readonly Machine[]): boolean {
   const masters = machines.filter(({ role, phase }) => role === 'master' && phase !== 'Failed');
   return masters[0]?.name === name && !masters.some(({ phase }) => phase === 'Joined');
 }

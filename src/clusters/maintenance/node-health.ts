@@ -15,7 +15,7 @@ const barringTaints = (node: Node | undefined): string[] =>
     .map(({ key }) => key);
 
 /** What makes a machine unhealthy. Taints that the cluster's owner chose do not. */
-export function nodeTrouble(node: Node | undefined): string | undefined {
+export function nodeSymptom(node: Node | undefined): string | undefined {
   if (!node) return 'has no Node';
   const holds = (condition: string): boolean =>
     (node.status?.conditions ?? []).some(
@@ -30,7 +30,7 @@ export function nodeTrouble(node: Node | undefined): string | undefined {
 }
 
 /** What is no reason to repair a machine, but keeps a new one from taking over from another. */
-export function schedulingTrouble(node: Node | undefined): string | undefined {
+export function schedulingSymptom(node: Node | undefined): string | undefined {
   if (node?.spec?.unschedulable) return 'is cordoned';
   const taint = barringTaints(node).find((key) => key.startsWith(CONDITION_TAINT_PREFIX));
   return taint && `has the taint ${taint}`;

@@ -3,10 +3,10 @@ import type { Machine, ProvisionedCluster } from '../../api/provisioned-cluster.
 import { countOf, formatList } from '../../common/text.ts';
 import { isOlder, newestOf } from '../../common/versions.ts';
 import { ordinalOf } from './machines.ts';
-import type { SeenMachine } from './survey.ts';
+import type { ObservedMachine } from './observed-state.ts';
 
 /** Every machine is recorded before it is made, so only a record from a backup has yet to reach a machine's number. */
-export const hasLaterMachines = (
+export const hasUnrecordedMachines = (
   { machines = [], nextOrdinals }: NonNullable<ProvisionedCluster['status']>,
   found: readonly Pick<Machine, 'name' | 'role'>[],
 ): boolean =>
@@ -19,7 +19,7 @@ export const hasLaterMachines = (
 /** What following the spec would destroy or undo. Each completes "the cluster has". */
 export function differencesFrom(
   spec: ProvisionedCluster['spec'],
-  machines: readonly SeenMachine[],
+  machines: readonly ObservedMachine[],
 ): string[] {
   const running = machines.filter(
     ({ phase, isGone }) => !isGone && phase !== 'Failed' && phase !== 'Removing',

@@ -2,29 +2,29 @@
 import { formatList } from '../../common/text.ts';
 import { isOlder } from '../../common/versions.ts';
 import type { Policy } from '../accounts/operations.ts';
+import { hasQuorum, isUnstarted, mayLeave } from '../kubeadm/etcd-quorum.ts';
 import { MACHINES_AT_ONCE, ordinalOf } from './machines.ts';
-import { hasQuorum, isStillborn, mayLeave } from './quorum.ts';
-import { nextRepair } from './repair.ts';
 import {
-  holding,
+  describeSymptoms,
   inService,
   joiningVersion,
-  troublesOf,
-  type Move,
-  type Order,
-  type SeenMachine,
-  type Survey,
-} from './survey.ts';
-import { layoutOf, without, zonesOf } from './zones.ts';
+  waitBecause,
+  type Action,
+  type MachineOrder,
+  type ObservedMachine,
+  type ObservedState,
+} from './observed-state.ts';
+import { nextRepair } from './repair.ts';
+import { layoutOf, subtractZones, zonesOf } from './zones.ts';
 
 /** All machines of one role: as many as the spec says, as it describes them, on this version. */
-export type Goal = Pick<Order, 'role' | 'version'>;
+export type Goal = Pick<MachineOrder, 'role' | 'version'>;
 
 /**
  * Unfinished work comes first, then repair, then the goal. A hold is returned only if nothing else
  * can be done, and undefined if all is well.
  */
-export function nextMove(survey: Survey, policy: Policy, goal?: Goal): Move | undefined {
+export function nextAction(survey: ObservedState, policy: Policy, goal?: Goal): Action | undefined {
   const moves = [
     clearAway(survey, mayBeInEtcd),
     finish(survey, 'Booting'),
@@ -51,11 +51,13 @@ export function nextMove(survey: Survey, policy: Policy, goal?: Goal): Move | un
   return spared.length > 0 ? { do: 'spare', machines: spared } : move;
 }
 
-export const isOutdated = (machine: SeenMachine, goal: Goal, now: number): boolean =>
-  isOlder(machine.version, goal.version) || Boolean(machine.isObsolete) || isDue(machine, now);
+export const isOutdated = (machine: ObservedMachine, goal: Goal, now: number): boolean =>
+  isOlder(machine.version, goal.version) ||
+  Boolean(machine.isObsolete) ||
+  isDueForRenewal(machine, now);
 
 /** A goal that the cluster has gone past, as one is that a reset brings back, counts as reached. */
-export function hasReached({ machines, wanted, now }: Survey, goal: Goal): boolean {
+export function hasReached({ machines, wanted, now }: ObservedState, goal: Goal): boolean {
   const peers = inService(machines, goal.role);
   return (
     isOlder(goal.version, joiningVersion(machines, 'master') ?? goal.version) ||
@@ -63,16 +65,16 @@ export function hasReached({ machines, wanted, now }: Survey, goal: Goal): boole
   );
 }
 
-const mayBeInEtcd = ({ role, phase }: SeenMachine): boolean =>
+const mayBeInEtcd = ({ role, phase }: ObservedMachine): boolean =>
   role === 'master' && phase !== 'Removing';
 
-export const isDue = ({ renewsAt = '' }: SeenMachine, now: number): boolean =>
+export const isDueForRenewal = ({ renewsAt = '' }: ObservedMachine, now: number): boolean =>
   Date.parse(renewsAt) <= now;
 
 /** It asks nothing of the spec, so it goes on while a change is stopped. An even number means that the new one is there. */
-function renewMaster(survey: Survey): Move | undefined {
+function renewMaster(survey: ObservedState): Action | undefined {
   const masters = inService(survey.machines, 'master');
-  const due = masters.find((master) => isDue(master, survey.now));
+  const due = masters.find((master) => isDueForRenewal(master, survey.now));
   const version = joiningVersion(survey.machines, 'master');
   if (!due || !version) return undefined;
   return masters.length % 2 === 0
@@ -85,10 +87,10 @@ function renewMaster(survey: Survey): Move | undefined {
 
 /** Machines that can no longer serve. A master that has left etcd is one, whatever its record says. */
 function clearAway(
-  { machines, etcd }: Survey,
-  isMeant: (machine: SeenMachine) => boolean,
-): Move | undefined {
-  const hasLeftEtcd = ({ role, nodeName }: SeenMachine): boolean =>
+  { machines, etcd }: ObservedState,
+  isMeant: (machine: ObservedMachine) => boolean,
+): Action | undefined {
+  const hasLeftEtcd = ({ role, nodeName }: ObservedMachine): boolean =>
     role === 'master' && etcd !== undefined && !etcd.some(({ name }) => name === nodeName);
   const spent = machines.filter(isMeant).filter((machine) => {
     if (machine.phase === 'Draining') return hasLeftEtcd(machine);
@@ -104,7 +106,7 @@ function clearAway(
     : undefined;
 }
 
-function finish(survey: Survey, phase: 'Planned' | 'Booting'): Move | undefined {
+function finish(survey: ObservedState, phase: 'Planned' | 'Booting'): Action | undefined {
   const unfinished = survey.machines.filter(
     (machine) => machine.phase === phase && !machine.isObsolete,
   );
@@ -117,47 +119,53 @@ function finish(survey: Survey, phase: 'Planned' | 'Booting'): Move | undefined 
 }
 
 /** A machine that recovers after its replacement has joined would make up the number for a zone that is short. */
-function finishDrainInFullZone(survey: Survey, role: Order['role']): Move | undefined {
+function finishDrainInFullZone(
+  survey: ObservedState,
+  role: MachineOrder['role'],
+): Action | undefined {
   const peers = inService(survey.machines, role);
   const layout = layoutOf(survey, role);
-  if (without(layout, zonesOf(peers)).length === 0) return undefined;
-  const surplus = new Set<string | undefined>(without(zonesOf(peers), layout));
+  if (subtractZones(layout, zonesOf(peers)).length === 0) return undefined;
+  const surplus = new Set<string | undefined>(subtractZones(zonesOf(peers), layout));
   const replaced = peers.find(
-    ({ phase, zone, trouble }) => phase === 'Draining' && !trouble && surplus.has(zone),
+    ({ phase, zone, symptom: trouble }) => phase === 'Draining' && !trouble && surplus.has(zone),
   );
   if (!replaced) return undefined;
   const obstacle = role === 'master' ? obstacleToMasters(survey, replaced) : undefined;
   return obstacle ?? { do: 'retire', machines: [replaced] };
 }
 
-function expelStillborn({ etcd = [], machines }: Survey): Move | undefined {
+function expelStillborn({ etcd = [], machines }: ObservedState): Action | undefined {
   const isJoining = machines.some(({ role, phase }) => role === 'master' && phase === 'Booting');
-  const member = etcd.find(isStillborn);
+  const member = etcd.find(isUnstarted);
   return member && !isJoining && hasQuorum(etcd) ? { do: 'expel', member } : undefined;
 }
 
 /** The one that is `leaving` need not be healthy. */
-function obstacleToMasters({ machines, etcd }: Survey, leaving?: SeenMachine): Move | undefined {
+function obstacleToMasters(
+  { machines, etcd }: ObservedState,
+  leaving?: ObservedMachine,
+): Action | undefined {
   if (!etcd) {
-    return holding(
+    return waitBecause(
       'EtcdUnreachable',
       'No member of etcd answers through the API server, so no master is changed; check that the API server can reach the kubelets',
     );
   }
   const masters = inService(machines, 'master');
-  const ailing = masters.filter((master) => master !== leaving && master.trouble);
+  const ailing = masters.filter((master) => master !== leaving && master.symptom);
   if (ailing.length > 0) {
-    return holding('Degraded', `${troublesOf(ailing)}, so no master is changed`);
+    return waitBecause('Degraded', `${describeSymptoms(ailing)}, so no master is changed`);
   }
   const strangers = etcd.filter(({ name }) => !masters.some(({ nodeName }) => nodeName === name));
   if (strangers.length > 0) {
-    return holding(
+    return waitBecause(
       'EtcdMismatch',
       `etcd has the members ${formatList(strangers.map(({ name, id }) => name || id))}, which are no masters of this cluster; remove them with etcdctl`,
     );
   }
   return leaving && !mayLeave(etcd, leaving.nodeName)
-    ? holding(
+    ? waitBecause(
         'QuorumAtRisk',
         `etcd would have no majority without ${leaving.name}; bring the other masters back`,
       )
@@ -165,19 +173,19 @@ function obstacleToMasters({ machines, etcd }: Survey, leaving?: SeenMachine): M
 }
 
 /** The first `count` machines that should go. Each is chosen as if those before it had gone. */
-function mostDispensable(survey: Survey, goal: Goal, count: number): SeenMachine[] {
+function mostDispensable(survey: ObservedState, goal: Goal, count: number): ObservedMachine[] {
   const layout = layoutOf(survey, goal.role);
-  const chosen: SeenMachine[] = [];
+  const chosen: ObservedMachine[] = [];
   while (chosen.length < count) {
     const peers = inService(survey.machines, goal.role).filter((each) => !chosen.includes(each));
     const inZone = Map.groupBy(peers, ({ zone }) => zone);
     // A zone with a machine too many is one where a replacement has joined.
-    const surplus = new Set<string | undefined>(without(zonesOf(peers), layout));
-    const rank = (machine: SeenMachine): number[] => [
+    const surplus = new Set<string | undefined>(subtractZones(zonesOf(peers), layout));
+    const rank = (machine: ObservedMachine): number[] => [
       Number(isOutdated(machine, goal, survey.now)),
       Number(isOutdated(machine, goal, survey.now) && surplus.has(machine.zone)),
-      Number(Boolean(machine.isMarked)),
-      Number(Boolean(machine.trouble)),
+      Number(Boolean(machine.isMarkedForRemoval)),
+      Number(Boolean(machine.symptom)),
       Number(machine.phase === 'Draining'),
       Number(surplus.has(machine.zone)),
       inZone.get(machine.zone)?.length ?? 0,
@@ -195,12 +203,12 @@ function mostDispensable(survey: Survey, goal: Goal, count: number): SeenMachine
 }
 
 /** Zones that have lost a machine come first, then growth, and then the zones of outdated machines. */
-function ordersFor(survey: Survey, goal: Goal, count: number): Order[] {
+function ordersFor(survey: ObservedState, goal: Goal, count: number): MachineOrder[] {
   const layout = layoutOf(survey, goal.role);
   const peers = inService(survey.machines, goal.role);
-  const vacant = without(layout, zonesOf(peers));
+  const vacant = subtractZones(layout, zonesOf(peers));
   const growth = survey.wanted[goal.role] - peers.length - vacant.length;
-  const alreadyReplaced = without(zonesOf(peers), layout).length;
+  const alreadyReplaced = subtractZones(zonesOf(peers), layout).length;
   const predecessors = mostDispensable(survey, goal, alreadyReplaced + count).slice(
     alreadyReplaced,
   );
@@ -213,7 +221,7 @@ function ordersFor(survey: Survey, goal: Goal, count: number): Order[] {
 }
 
 /** One at a time, and a new one before an old one goes. */
-function changeMasters(survey: Survey, goal: Goal): Move {
+function changeMasters(survey: ObservedState, goal: Goal): Action {
   const hasSpare = inService(survey.machines, 'master').length > survey.wanted.master;
   const [leaving] = hasSpare ? mostDispensable(survey, goal, 1) : [];
   return (
@@ -224,16 +232,16 @@ function changeMasters(survey: Survey, goal: Goal): Move {
   );
 }
 
-function changeWorkers(survey: Survey, goal: Goal, { maxSurge }: Policy): Move {
+function changeWorkers(survey: ObservedState, goal: Goal, { maxSurge }: Policy): Action {
   if (joiningVersion(survey.machines, 'worker') !== goal.version) {
-    return holding('MastersBehind', `Workers wait until every master is on ${goal.version}`);
+    return waitBecause('MastersBehind', `Workers wait until every master is on ${goal.version}`);
   }
   const workers = inService(survey.machines, 'worker');
   const fresh = workers.filter((machine) => !isOutdated(machine, goal, survey.now));
   const isRolling = fresh.length < workers.length;
-  const ailing = fresh.filter(({ trouble }) => trouble);
+  const ailing = fresh.filter(({ symptom: trouble }) => trouble);
   if (isRolling && ailing.length > 0) {
-    return holding('Degraded', `${troublesOf(ailing)}, so no further worker is replaced`);
+    return waitBecause('Degraded', `${describeSymptoms(ailing)}, so no further worker is replaced`);
   }
   const { worker: wanted } = survey.wanted;
   if (workers.length > wanted) {

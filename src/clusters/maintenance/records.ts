@@ -4,51 +4,51 @@ import { timestamp } from '../../api/status.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { isOlder, newestOf, oldestOf } from '../../common/versions.ts';
 import { ordinalOf, withFound } from './machines.ts';
-import { hasReached, isDue, isOutdated, type Goal } from './planner.ts';
 import {
   inService,
   isInService,
   versionsOf,
-  type Hold,
-  type Move,
-  type SeenMachine,
-  type Survey,
-} from './survey.ts';
-import { inVacantZones, layoutOf, zonesOf } from './zones.ts';
+  type Action,
+  type Blocker,
+  type ObservedMachine,
+  type ObservedState,
+} from './observed-state.ts';
+import { hasReached, isDueForRenewal, isOutdated, type Goal } from './planner.ts';
+import { assignVacantZones, layoutOf, zonesOf } from './zones.ts';
 
 type Status = NonNullable<ProvisionedCluster['status']>;
 
 const ROLES = ['master', 'worker'] as const;
 
 /** What the workflow is to do next. It names machines that are recorded as meant for that. */
-export type Turn =
+export type NextStep =
   | { do: 'add' | 'remove'; machines: string[]; reason: string; message: string }
   | {
       do: 'nothing';
-      hold?: Hold;
+      hold?: Blocker;
       /** Whether the spec still asks for something that the machines are not. */
       hasChanges: boolean;
       /** Whether the hold keeps the goal from being reached. */
       isBlocked: boolean;
     };
 
-export const hasChanges = (survey: Survey, version: string): boolean =>
+export const hasChanges = (survey: ObservedState, version: string): boolean =>
   versionsOf(survey.machines).some((each) => isOlder(version, each)) ||
   ROLES.some((role) => !hasReached(survey, { role, version }));
 
 const toRecord = ({
-  trouble: _trouble,
+  symptom: _trouble,
   isGone: _isGone,
   isObsolete: _isObsolete,
-  isMarked: _isMarked,
+  isMarkedForRemoval: _isMarked,
   ...machine
-}: SeenMachine): Machine => machine;
+}: ObservedMachine): Machine => machine;
 
 /** The part of the status that follows from a survey, once `move` is written into it. */
-export function recordOf(
+export function statusAfter(
   { spec, status = {} }: ProvisionedCluster,
-  survey: Survey,
-  move: Move | undefined,
+  survey: ObservedState,
+  move: Action | undefined,
   shapes: Record<Machine['role'], string>,
 ): Status & { machines: Machine[] } {
   const { machines, now } = survey;
@@ -68,7 +68,7 @@ export function recordOf(
     shape: shapes[role],
     zone,
   }));
-  const moved = (machine: SeenMachine): Partial<Machine> => {
+  const moved = (machine: ObservedMachine): Partial<Machine> => {
     if (move?.do === 'spare' && move.machines.includes(machine)) {
       return { phase: 'Joined', since: undefined };
     }
@@ -85,7 +85,7 @@ export function recordOf(
   const zones = { master: zonesFor('master'), worker: zonesFor('worker') };
   const known = machines.map((machine) => ({ ...toRecord(machine), ...moved(machine) }));
   return {
-    machines: inVacantZones(withFound(known, planned), zones),
+    machines: assignVacantZones(withFound(known, planned), zones),
     zones,
     nextOrdinals,
     version: oldestOf(versionsOf(machines)),
@@ -100,12 +100,12 @@ export function recordOf(
 }
 
 /** `recorded` are the machines after the move was written. */
-export function turnFor(
-  move: Extract<Move, { do: 'create' | 'finish' | 'retire' }>,
-  survey: Survey,
+export function nextStepFor(
+  move: Extract<Action, { do: 'create' | 'finish' | 'retire' }>,
+  survey: ObservedState,
   recorded: readonly Machine[],
   goal?: Goal,
-): Turn {
+): NextStep {
   const known = new Set(survey.machines.map(({ name }) => name));
   const machines = (
     move.do === 'create' ? recorded.filter(({ name }) => !known.has(name)) : move.machines
@@ -116,10 +116,10 @@ export function turnFor(
     return {
       ...turn,
       reason: 'Repairing',
-      message: `Repairing: ${action}, which ${move.machines[0]?.trouble}`,
+      message: `Repairing: ${action}, which ${move.machines[0]?.symptom}`,
     };
   }
-  if (!goal && survey.machines.some((machine) => isDue(machine, survey.now))) {
+  if (!goal && survey.machines.some((machine) => isDueForRenewal(machine, survey.now))) {
     return {
       ...turn,
       reason: 'Renewing',

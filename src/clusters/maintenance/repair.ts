@@ -2,49 +2,49 @@ import { countOf } from '../../common/text.ts';
 import { DAY_MS } from '../../common/time.ts';
 import { portionOf } from '../../runtime/stages/waves.ts';
 import type { Policy } from '../accounts/operations.ts';
-import { mayLeave } from './quorum.ts';
+import { mayLeave } from '../kubeadm/etcd-quorum.ts';
 import {
-  holding,
+  waitBecause,
   inService,
   joiningVersion,
-  troublesOf,
-  type Move,
-  type Order,
-  type SeenMachine,
-  type Survey,
-} from './survey.ts';
-import { layoutOf, without, zonesOf } from './zones.ts';
+  describeSymptoms,
+  type Action,
+  type MachineOrder,
+  type ObservedMachine,
+  type ObservedState,
+} from './observed-state.ts';
+import { layoutOf, subtractZones, zonesOf } from './zones.ts';
 
 /** Replaces machines that are broken, or says why not. Undefined if all are healthy. */
-export function nextRepair(survey: Survey, policy: Policy): Move | undefined {
+export function nextRepair(survey: ObservedState, policy: Policy): Action | undefined {
   const { machines, etcd, repairs, outageEndedAt = 0, now } = survey;
   const serving = inService(machines);
-  const ailing = serving.filter(({ trouble }) => trouble);
+  const ailing = serving.filter(({ symptom: trouble }) => trouble);
   if (ailing.length === 0) return undefined;
-  const troubles = troublesOf(ailing);
+  const troubles = describeSymptoms(ailing);
   if (ailing.length > Math.max(portionOf(policy.maxUnhealthy, serving.length), 1)) {
-    return holding(
+    return waitBecause(
       'TooManyUnhealthy',
       `${ailing.length} of ${serving.length} machines are unhealthy, which points to a common cause, so none is replaced (${troubles}); mend that, or raise operations.maxUnhealthy`,
     );
   }
 
   // After an outage machines come back one by one, and the last must get its time too.
-  const dueAt = ({ isGone, unhealthySince }: SeenMachine): number =>
+  const dueAt = ({ isGone, unhealthySince }: ObservedMachine): number =>
     isGone
       ? now
       : Math.max(unhealthySince ? Date.parse(unhealthySince) : now, outageEndedAt) +
         policy.repairAfterSeconds * 1000;
   const broken = ailing.filter((machine) => dueAt(machine) <= now);
   if (policy.maxRepairsPerDay === 0) {
-    return holding(
+    return waitBecause(
       'Degraded',
       `${troubles}; operations.maxRepairsPerDay is 0, so nothing is replaced`,
     );
   }
   if (broken.length === 0) {
     const until = Math.min(...ailing.map(dueAt));
-    return holding(
+    return waitBecause(
       'Degraded',
       `${troubles}; unless that passes, it is replaced at ${new Date(until).toISOString()}`,
       until,
@@ -57,7 +57,7 @@ export function nextRepair(survey: Survey, policy: Policy): Move | undefined {
   );
   const chosen = master ? [master] : broken.filter(({ role }) => role === 'worker');
   if (chosen.length === 0) {
-    return holding(
+    return waitBecause(
       'QuorumAtRisk',
       `${troubles}, and the other masters are not known to be a healthy majority, so it is not replaced; bring a master back`,
     );
@@ -66,14 +66,14 @@ export function nextRepair(survey: Survey, policy: Policy): Move | undefined {
   let left = policy.maxRepairsPerDay - repairs.length;
   const allowed = chosen.filter(({ phase }) => phase === 'Draining' || left-- > 0);
   if (allowed.length === 0) {
-    return holding(
+    return waitBecause(
       'RepairLimitReached',
       `${troubles}, but it has had ${countOf(repairs.length, 'repair')} within a day; find the cause, then run "slipway retry"`,
       Math.min(...repairs) + DAY_MS,
     );
   }
   if (survey.launchProblem) {
-    return holding(
+    return waitBecause(
       'CannotReplace',
       `${troubles}, and stays because its replacement cannot be launched: ${survey.launchProblem}`,
     );
@@ -82,14 +82,14 @@ export function nextRepair(survey: Survey, policy: Policy): Move | undefined {
 }
 
 /** etcd may be well on masters whose API servers are not, and no replacement could join those. */
-function hasSoundMajority({ machines, wanted }: Survey): boolean {
+function hasSoundMajority({ machines, wanted }: ObservedState): boolean {
   const masters = inService(machines, 'master');
-  const sound = masters.filter(({ trouble }) => !trouble).length;
+  const sound = masters.filter(({ symptom: trouble }) => !trouble).length;
   return 2 * sound >= masters.length && 2 * sound > Math.min(wanted.master, masters.length);
 }
 
 /** They are recorded with the removal, so that no crash can leave the cluster short. */
-function replacementsFor(leaving: SeenMachine[], survey: Survey): Order[] {
+function replacementsFor(leaving: ObservedMachine[], survey: ObservedState): MachineOrder[] {
   const { machines, wanted } = survey;
   const role = leaving[0]?.role ?? 'worker';
   const version = joiningVersion(machines, role);
@@ -101,11 +101,11 @@ function replacementsFor(leaving: SeenMachine[], survey: Survey): Order[] {
       machine.phase !== 'Removing',
   );
   const layout = layoutOf(survey, role);
-  const vacant = without(layout, zonesOf(staying));
+  const vacant = subtractZones(layout, zonesOf(staying));
   // One that is Draining has had its replacement ordered, if it needs one.
   const lost = leaving.filter(({ phase }) => phase !== 'Draining');
-  const vacantBefore = without(vacant, zonesOf(lost));
-  const vacated = without(vacant, vacantBefore);
+  const vacantBefore = subtractZones(vacant, zonesOf(lost));
+  const vacated = subtractZones(vacant, vacantBefore);
   // A surge in another zone makes up the number, but not for the zone.
   const isShrinking = layout.length > wanted[role];
   const needed = Math.max(wanted[role] - staying.length, isShrinking ? 0 : vacated.length);

@@ -1,12 +1,12 @@
 // A volume can be attached only in its own zone, so a cluster keeps as many machines in each zone as it had.
 import type { Machine, MachineRole } from '../../api/provisioned-cluster.ts';
-import { inService, isInService, type Survey } from './survey.ts';
+import { inService, isInService, type ObservedState } from './observed-state.ts';
 
 export const zonesOf = (machines: readonly Machine[]): string[] =>
   machines.flatMap(({ zone }) => zone ?? []);
 
 /** Takes out one entry for each of `taken`. */
-export function without(zones: readonly string[], taken: readonly string[]): string[] {
+export function subtractZones(zones: readonly string[], taken: readonly string[]): string[] {
   const left = [...zones];
   for (const zone of taken) {
     const index = left.indexOf(zone);
@@ -19,25 +19,25 @@ export function without(zones: readonly string[], taken: readonly string[]): str
  * The zone of each machine that a role is meant to have. A machine that is lost leaves its entry
  * behind for the next one, unless the spec now asks for fewer. A surge adds no entry.
  */
-export function layoutOf({ machines, zones, wanted }: Survey, role: MachineRole): string[] {
+export function layoutOf({ machines, zones, wanted }: ObservedState, role: MachineRole): string[] {
   const serving = zonesOf(inService(machines, role));
   const recorded =
     zones?.[role] ??
     zonesOf(machines.filter((each) => each.role === role && (isInService(each) || each.joinedAt)));
-  const vacant = without(recorded, serving);
-  const occupied = without(recorded, vacant);
+  const vacant = subtractZones(recorded, serving);
+  const occupied = subtractZones(recorded, vacant);
   const room = Math.max(wanted[role] - occupied.length, 0);
-  return [...occupied, ...[...vacant, ...without(serving, recorded)].slice(0, room)];
+  return [...occupied, ...[...vacant, ...subtractZones(serving, recorded)].slice(0, room)];
 }
 
 /** Gives the vacant zones to machines that are Planned and have none. The platform places any others. */
-export function inVacantZones(
+export function assignVacantZones(
   machines: readonly Machine[],
   layout: Record<MachineRole, string[]>,
 ): Machine[] {
   const staying = machines.filter(({ phase }) => phase !== 'Failed' && phase !== 'Removing');
   const vacantFor = (role: MachineRole): string[] =>
-    without(layout[role], zonesOf(staying.filter((each) => each.role === role)));
+    subtractZones(layout[role], zonesOf(staying.filter((each) => each.role === role)));
   const vacant = { master: vacantFor('master'), worker: vacantFor('worker') };
   return machines.map((machine) =>
     machine.phase === 'Planned' && !machine.zone

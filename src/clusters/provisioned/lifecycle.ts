@@ -13,16 +13,15 @@ import {
   type MachineRole,
   type ProvisionedCluster,
 } from '../../api/provisioned-cluster.ts';
-import { reportFromConditions, timestamp, type Report } from '../../api/status.ts';
+import { reportFromConditions, timestamp } from '../../api/status.ts';
 import { digest } from '../../common/digest.ts';
 import { CLUSTER_KEY_NAMES } from '../../pki/cluster-pki.ts';
 import type { Lifecycle } from '../../runtime/lifecycle.ts';
-import { observe } from '../../runtime/observation.ts';
 import { secretVersions, type ObjectReader } from '../../runtime/readers.ts';
-import { predates } from '../../runtime/restore.ts';
 import { accountVersion } from '../accounts/account-inputs.ts';
 import { shapeOf, type Blueprint } from '../blueprint/blueprint.ts';
 import { imagesFor } from '../blueprint/claim.ts';
+import { expiryOf, isBuilt, isDetached, isExpired, isUnconfirmed } from './state.ts';
 
 export interface ProvisionedClusterInputs {
   provider: ProvisionedCluster['spec']['provider'];
@@ -36,21 +35,8 @@ export interface ProvisionedClusterInputs {
   isUnconfirmed?: true;
 }
 
-/** Once true, someone may have workloads on it, and only a confirmed deletion removes it. */
-export const isBuilt = ({ metadata }: ProvisionedCluster): boolean =>
-  metadata.annotations?.[annotations.builtAt] !== undefined;
-
-/** Whether its record comes from a backup, and has not been found to match the cluster. */
-export function isRestored(cluster: ProvisionedCluster): boolean {
-  const { metadata, status: { restore, observedUID, checkedAt } = {} } = cluster;
-  if (restore) return true;
-  return observedUID
-    ? observedUID !== metadata.uid
-    : predates(checkedAt ?? metadata.annotations?.[annotations.builtAt], cluster);
-}
-
 /** Whether it stalled for want of its keys or its Cluster, which have since been restored. */
-export async function hasGotWhatItLacked(
+export async function checkIfMissingObjectsArrived(
   { metadata, spec, status }: ProvisionedCluster,
   hub: ObjectReader,
 ): Promise<boolean> {
@@ -68,36 +54,6 @@ export async function hasGotWhatItLacked(
   return keys.every(Boolean);
 }
 
-export const isDetached = ({ metadata }: ProvisionedCluster): boolean =>
-  metadata.annotations?.[annotations.detach] === metadata.name;
-
-const isUnconfirmed = (cluster: ProvisionedCluster): boolean =>
-  cluster.metadata.deletionTimestamp !== undefined &&
-  !isDetached(cluster) &&
-  cluster.metadata.annotations?.[annotations.confirmDelete] !== cluster.metadata.name;
-
-function expiryOf({ metadata, spec }: ProvisionedCluster): number | undefined {
-  const builtAt = metadata.annotations?.[annotations.builtAt];
-  return builtAt && spec.lifetimeSeconds
-    ? Date.parse(builtAt) + spec.lifetimeSeconds * 1000
-    : undefined;
-}
-
-export const isExpired = (cluster: ProvisionedCluster): boolean =>
-  (expiryOf(cluster) ?? Infinity) <= Date.now();
-
-const EXPIRY_GRACE_MS = 3_600_000;
-
-/**
- * Whether its recorded expiry passed long ago, unseen. A hub that is restored from a snapshot of etcd
- * keeps its UIDs, so nothing else shows that the lifetime may have been extended since.
- */
-export function hasMissedExpiry(cluster: ProvisionedCluster): boolean {
-  const { expiresAt = '', checkedAt = '' } = cluster.status ?? {};
-  const isLongAgo = Date.parse(expiresAt) < Date.now() - EXPIRY_GRACE_MS;
-  return isExpired(cluster) && isLongAgo && checkedAt < expiresAt;
-}
-
 export const shapeDigestOf = (cluster: ProvisionedCluster, role: MachineRole): string =>
   digest(shapeOf(cluster, role)).slice(0, 10);
 
@@ -107,17 +63,17 @@ export const shapeDigestsOf = (cluster: ProvisionedCluster): Record<MachineRole,
 });
 
 /** While it stays the same so does the image, though a name with `*` may have a newer match. A retry changes it. */
-export async function imageChoiceOf(
+export async function fetchImageChoiceDigest(
   { cluster, account }: Blueprint,
   hub: ObjectReader,
 ): Promise<string> {
   const { spec } = cluster;
   const entry = imagesFor(spec, account).find(({ version }) => version === spec.version);
-  const retries = Object.values(await retriesOf(cluster, hub)).filter(Boolean);
+  const retries = Object.values(await fetchRetries(cluster, hub)).filter(Boolean);
   return digest([spec.version, entry, ...retries]);
 }
 
-export async function retriesOf(
+export async function fetchRetries(
   { metadata, spec }: ProvisionedCluster,
   hub: ObjectReader,
 ): Promise<Record<'own' | 'claim' | 'update', string | undefined>> {
@@ -146,7 +102,7 @@ export const provisionedClusterLifecycle: Lifecycle<
   async readInputs(cluster, hub) {
     const { spec } = cluster;
     const account = await hub.get(cloudAccounts, { name: spec.accountName });
-    const retries = await retriesOf(cluster, hub);
+    const retries = await fetchRetries(cluster, hub);
     return {
       provider: spec.provider,
       accountVersion: account && (await accountVersion(account, spec, hub)),
@@ -160,7 +116,7 @@ export const provisionedClusterLifecycle: Lifecycle<
   /** Dates and the monitor's count of Ready nodes wake it, so that a healthy cluster keeps no run open. */
   async findDrift(cluster, { hub }) {
     const { metadata, status: { phase, checkedAt, readyNodes, reviewAt, zones } = {} } = cluster;
-    if (await hasGotWhatItLacked(cluster, hub)) return 'restored';
+    if (await checkIfMissingObjectsArrived(cluster, hub)) return 'restored';
     if (!isBuilt(cluster) || phase === 'Progressing') return undefined;
     // A machine's zone must be on record before the machine is lost.
     const isUnsurveyed = !checkedAt || (readyNodes !== undefined && !zones);
@@ -187,24 +143,3 @@ export const provisionedClusterLifecycle: Lifecycle<
     };
   },
 };
-
-const CATCHING_UP: Report = {
-  state: 'Progressing',
-  reason: 'Starting',
-  message: 'Starting on the change',
-};
-
-/** What the cluster says of its present spec, and since its last retry. */
-export async function currentReportOf(
-  cluster: ProvisionedCluster,
-  hub: ObjectReader,
-): Promise<Report> {
-  const { metadata, status } = cluster;
-  const report =
-    status?.observedGeneration === metadata.generation
-      ? reportFromConditions(status?.conditions)
-      : undefined;
-  if (report?.state !== 'Stalled') return report ?? CATCHING_UP;
-  const { inputsDigest: inputs } = await observe(provisionedClusterLifecycle, cluster, hub);
-  return inputs === status?.observedInputs ? report : CATCHING_UP;
-}

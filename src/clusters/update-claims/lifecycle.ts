@@ -16,7 +16,7 @@ import {
   needsHumanApprover,
   provenanceOf,
 } from '../claims/foreign-approval.ts';
-import { currentReportOf } from '../provisioned/lifecycle.ts';
+import { currentReportOf } from '../provisioned/current-report.ts';
 import {
   askedBy,
   decisionOnUpdate,

@@ -33,7 +33,7 @@ const boot = (role, settings, version = 'v1.34.3') => ({
 });
 const configurationOf = (...args) => toYaml(...kubeadmConfiguration(boot(...args)));
 
-test.each(['founder', 'master', 'worker'])(
+test.each(['init', 'master', 'worker'])(
   'kubeadm accepts the configuration of a %s, in both formats',
   async (role) => {
     await expectKubeadmAccepts(configurationOf(role));
@@ -52,17 +52,17 @@ test("an account's overrides add to Slipway's arguments, and kubeadm would notic
     kubeletConfiguration: { cgroupDriver: 'cgroupfs' },
     kubeProxyConfiguration: { conntrack: { maxPerCore: 0 } },
   };
-  const [{ nodeRegistration }] = kubeadmConfiguration(boot('founder', { kubeadm }));
+  const [{ nodeRegistration }] = kubeadmConfiguration(boot('init', { kubeadm }));
   expect(nodeRegistration.kubeletExtraArgs.map(({ name }) => name)).toEqual([
     'provider-id',
     'cloud-provider',
     'v',
   ]);
-  await expectKubeadmAccepts(configurationOf('founder', { kubeadm }));
+  await expectKubeadmAccepts(configurationOf('init', { kubeadm }));
   expect(
     (
       await validateWithKubeadm(
-        configurationOf('founder', { kubeadm: { clusterConfiguration: { typo: 1 } } }),
+        configurationOf('init', { kubeadm: { clusterConfiguration: { typo: 1 } } }),
       )
     ).stderr,
   ).toContain('typo');

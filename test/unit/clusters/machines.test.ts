@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isFounder, planMachines } from '../../../src/clusters/maintenance/machines.ts';
+import { isInitNode, planMachines } from '../../../src/clusters/maintenance/machines.ts';
 import { holdsFor } from '../../support/properties.ts';
 
 const sizes = fc.record({
@@ -24,7 +24,7 @@ test('under any run of failures, a plan has the claimed machines, one founder, a
     expect(machines.filter(({ role }) => role === 'master')).toHaveLength(size.masterNum);
     expect(new Set(machines.map(({ name }) => name)).size).toBe(size.masterNum + size.workerNum);
     expect(machines.filter(({ name }) => dead.has(name))).toEqual([]);
-    expect(machines.filter(({ name }) => isFounder(name, machines))).toEqual([machines[0]]);
+    expect(machines.filter(({ name }) => isInitNode(name, machines))).toEqual([machines[0]]);
     expect(planMachines(size, machines)).toEqual(machines);
   });
 });
@@ -34,7 +34,7 @@ test('nobody founds a cluster that already has a master', () => {
     { name: 'dev-master-1', role: 'master', phase: 'Booting' },
     { name: 'dev-master-2', role: 'master', phase: 'Joined' },
   ];
-  expect(machines.filter(({ name }) => isFounder(name, machines))).toEqual([]);
+  expect(machines.filter(({ name }) => isInitNode(name, machines))).toEqual([]);
 });
 
 test('a master that fails after another has joined starts the control plane over, but a worker does not', () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { nodeTrouble, schedulingTrouble } from '../../../src/clusters/maintenance/node-health.ts';
+import { nodeSymptom, schedulingSymptom } from '../../../src/clusters/maintenance/node-health.ts';
 
 const READY = { type: 'Ready', status: 'True' };
 const node = (spec, conditions = [READY]) => ({ metadata: {}, spec, status: { conditions } });
@@ -20,20 +20,20 @@ test.each([
   ],
   ['awaits its network agent', tainted('node.cilium.io/agent-not-ready', 'NoExecute'), 'cilium'],
 ])('a Node that %s is unhealthy', (_case, given, said) => {
-  expect(nodeTrouble(given)).toContain(said);
+  expect(nodeSymptom(given)).toContain(said);
 });
 
 test.each([
   ['is cordoned', node({ unschedulable: true })],
   ['has a full disk', tainted('node.kubernetes.io/disk-pressure')],
 ])('a Node that %s needs no repair, but takes over from no other', (_case, given) => {
-  expect([nodeTrouble(given), schedulingTrouble(given)]).toEqual([undefined, expect.any(String)]);
+  expect([nodeSymptom(given), schedulingSymptom(given)]).toEqual([undefined, expect.any(String)]);
 });
 
 test.each(['node-role.kubernetes.io/control-plane', 'example.com/gpu'])(
   'the taint %s is no trouble',
   (key) => {
-    expect([nodeTrouble(tainted(key)), schedulingTrouble(tainted(key))]).toEqual([
+    expect([nodeSymptom(tainted(key)), schedulingSymptom(tainted(key))]).toEqual([
       undefined,
       undefined,
     ]);

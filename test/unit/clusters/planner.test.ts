@@ -3,9 +3,9 @@ import { describe, expect, test } from 'vitest';
 import { earliest } from '../../../activities/clusters/maintenance/planning.ts';
 import { DEFAULT_POLICY } from '../../../src/clusters/accounts/operations.ts';
 import { ordinalOf } from '../../../src/clusters/maintenance/machines.ts';
-import { hasReached, nextMove } from '../../../src/clusters/maintenance/planner.ts';
-import { recordOf } from '../../../src/clusters/maintenance/records.ts';
-import { inService, versionsOf } from '../../../src/clusters/maintenance/survey.ts';
+import { inService, versionsOf } from '../../../src/clusters/maintenance/observed-state.ts';
+import { hasReached, nextAction } from '../../../src/clusters/maintenance/planner.ts';
+import { statusAfter } from '../../../src/clusters/maintenance/records.ts';
 import { minorOf, newestOf, oldestOf, upgradePath } from '../../../src/common/versions.ts';
 import { holdsFor } from '../../support/properties.ts';
 
@@ -94,8 +94,8 @@ class World {
   /** One move, of which `luck` may spoil the rest. Returns it. */
   step(policy, luck = 'fine') {
     const survey = this.survey();
-    const move = nextMove(survey, policy, this.goal());
-    this.status = recordOf(this, survey, move, {});
+    const move = nextAction(survey, policy, this.goal());
+    this.status = statusAfter(this, survey, move, {});
     if (move?.do === 'expel') this.members.delete(move.member.id);
     const names = move?.machines?.map(({ name }) => name) ?? [];
     for (const machine of this.status.machines.filter(({ name }) => names.includes(name))) {
@@ -289,14 +289,16 @@ describe('the planner', () => {
     const world = new World('v1.34.3', 3, 7);
     const { etcd } = world.survey();
     for (const name of world.members) world.down.add(name);
-    expect(nextMove({ ...world.survey(), etcd }, DEFAULT_POLICY).hold.reason).toBe('QuorumAtRisk');
+    expect(nextAction({ ...world.survey(), etcd }, DEFAULT_POLICY).hold.reason).toBe(
+      'QuorumAtRisk',
+    );
   });
 
   test('gives the last machine of an outage its time to come back', () => {
     const world = new World('v1.34.3', 1, 9);
     world.down.add('c-worker-0');
     const survey = world.survey();
-    expect(nextMove({ ...survey, outageEndedAt: survey.now }, DEFAULT_POLICY).hold.until).toBe(
+    expect(nextAction({ ...survey, outageEndedAt: survey.now }, DEFAULT_POLICY).hold.until).toBe(
       survey.now + 300_000,
     );
   });
@@ -325,7 +327,7 @@ describe('the planner', () => {
     const world = new World('v1.34.3', 1, 3);
     world.down.add('c-worker-1');
     const survey = { ...world.survey(), launchProblem: 'the image is gone' };
-    expect(nextMove(survey, DEFAULT_POLICY).hold).toMatchObject({
+    expect(nextAction(survey, DEFAULT_POLICY).hold).toMatchObject({
       reason: 'CannotReplace',
       message: expect.stringMatching(/c-worker-1 is not Ready, .* the image is gone/),
     });
@@ -374,16 +376,16 @@ describe('the planner', () => {
     for (const [index, zone] of ['a', 'b', 'b', 'c'].entries()) {
       Object.assign(survey.machines[index + 1], { zone, isMarked: zone === 'c' });
     }
-    expect(nextMove(survey, DEFAULT_POLICY, world.goal()).machines.map(({ name }) => name)).toEqual(
-      ['c-worker-3', 'c-worker-1'],
-    );
+    expect(
+      nextAction(survey, DEFAULT_POLICY, world.goal()).machines.map(({ name }) => name),
+    ).toEqual(['c-worker-3', 'c-worker-1']);
   });
 
   test('has nothing to do for a version that the cluster has passed', () => {
     const survey = new World('v1.34.3', 3, 2).survey();
     expect(
       ['master', 'worker'].map((role) =>
-        nextMove(survey, DEFAULT_POLICY, { role, version: 'v1.33.4' }),
+        nextAction(survey, DEFAULT_POLICY, { role, version: 'v1.33.4' }),
       ),
     ).toEqual([undefined, undefined]);
   });

@@ -3,9 +3,9 @@ import { gotFinalizerHere } from '../../../activities/runtime/arrival.ts';
 import { isApprovedElsewhere } from '../../../src/clusters/claims/foreign-approval.ts';
 import {
   differencesFrom,
-  hasLaterMachines,
+  hasUnrecordedMachines,
 } from '../../../src/clusters/maintenance/outdated-backup.ts';
-import { hasMissedExpiry, isRestored } from '../../../src/clusters/provisioned/lifecycle.ts';
+import { hasMissedExpiry, isRestored } from '../../../src/clusters/provisioned/state.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { contentOf } from '../../../src/delivery/content/content.ts';
 import { lifecycles } from '../../../src/lifecycle-registry.ts';
@@ -159,7 +159,7 @@ test.each([
 
 test('a machine that was removed, and that its platform still lists, is no sign of a restore', () => {
   const status = { machines: [], nextOrdinals: { master: 1, worker: 2 } };
-  const isLater = (name) => hasLaterMachines(status, [{ name, role: 'worker' }]);
+  const isLater = (name) => hasUnrecordedMachines(status, [{ name, role: 'worker' }]);
   expect(['c-worker-1', 'c-worker-2'].map(isLater)).toEqual([false, true]);
 });
 

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { timestamp } from '../../../api/status.ts';
-import { nodeTrouble } from '../../../clusters/maintenance/node-health.ts';
+import { nodeSymptom } from '../../../clusters/maintenance/node-health.ts';
 import { messageOf } from '../../../common/failures.ts';
 import type { Logger } from '../../../common/log.ts';
 import { isReady, nodes, pods, type Pod } from '../../../kube/builtin.ts';
@@ -42,7 +42,7 @@ export function simulateKubelets(cluster: KubeClient, log: Logger, signal: Abort
     const workers = [...machines.objects.values()].filter(
       (node) =>
         node.metadata.labels?.[MASTER_LABEL] === undefined &&
-        !nodeTrouble(node) &&
+        !nodeSymptom(node) &&
         !node.spec?.unschedulable,
     );
     const node = pinned ?? workers[randomInt(workers.length || 1)]?.metadata.name;

@@ -2,21 +2,21 @@
 import type { Machine, MachineRole } from '../../api/provisioned-cluster.ts';
 import { formatList } from '../../common/text.ts';
 import { minorOf, newestOf, oldestOf } from '../../common/versions.ts';
-import type { EtcdMember } from './quorum.ts';
+import type { EtcdMember } from '../kubeadm/etcd-quorum.ts';
 
-export interface SeenMachine extends Machine {
+export interface ObservedMachine extends Machine {
   version: string;
   /** What is wrong with one that is in service. */
-  trouble?: string;
+  symptom?: string;
   /** The platform no longer has it. */
   isGone?: boolean;
   /** The spec no longer asks for a machine of its size or image, or of so new a version. */
   isObsolete?: boolean;
-  isMarked?: boolean;
+  isMarkedForRemoval?: boolean;
 }
 
-export interface Survey {
-  machines: SeenMachine[];
+export interface ObservedState {
+  machines: ObservedMachine[];
   /** Undefined if no member answers. */
   etcd?: EtcdMember[];
   /** The number of each role that the spec asks for. */
@@ -32,28 +32,28 @@ export interface Survey {
   now: number;
 }
 
-export interface Order {
+export interface MachineOrder {
   role: MachineRole;
   version: string;
   /** That of the machine which it replaces. */
   zone?: string;
 }
 
-export interface Hold {
+export interface Blocker {
   reason: string;
   message: string;
   /** When it ends by itself. */
   until?: number;
 }
 
-export type Move =
-  | { do: 'create'; orders: Order[] }
-  | { do: 'finish'; machines: SeenMachine[] }
-  | { do: 'retire'; machines: SeenMachine[]; replacements?: Order[] }
+export type Action =
+  | { do: 'create'; orders: MachineOrder[] }
+  | { do: 'finish'; machines: ObservedMachine[] }
+  | { do: 'retire'; machines: ObservedMachine[]; replacements?: MachineOrder[] }
   /** Machines that were Draining, and can stay after all. */
-  | { do: 'spare'; machines: SeenMachine[] }
+  | { do: 'spare'; machines: ObservedMachine[] }
   | { do: 'expel'; member: EtcdMember }
-  | { do: 'hold'; hold: Hold };
+  | { do: 'hold'; hold: Blocker };
 
 export const isInService = ({ phase }: Machine): boolean =>
   phase === 'Joined' || phase === 'Draining';
@@ -77,13 +77,13 @@ export function joiningVersion(
   return (role === 'master' ? newest : minorOf(oldest) === minorOf(newest) && oldest) || undefined;
 }
 
-export const troublesOf = (machines: readonly SeenMachine[]): string =>
+export const describeSymptoms = (machines: readonly ObservedMachine[]): string =>
   formatList(
-    machines.map(({ name, trouble }) => `${name} ${trouble}`),
+    machines.map(({ name, symptom: trouble }) => `${name} ${trouble}`),
     3,
   );
 
-export const holding = (reason: string, message: string, until?: number): Move => ({
+export const waitBecause = (reason: string, message: string, until?: number): Action => ({
   do: 'hold',
   hold: { reason, message, until },
 });

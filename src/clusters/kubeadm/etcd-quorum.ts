@@ -17,4 +17,4 @@ export const mayLeave = (members: readonly EtcdMember[], nodeName: string | unde
   hasQuorum(members) && hasQuorum(members.filter(({ name }) => name !== nodeName));
 
 /** What a master that failed to join leaves behind. It blocks every later join. */
-export const isStillborn = ({ name, isLearner }: EtcdMember): boolean => !name || isLearner;
+export const isUnstarted = ({ name, isLearner }: EtcdMember): boolean => !name || isLearner;

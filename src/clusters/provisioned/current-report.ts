@@ -1,0 +1,26 @@
+import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
+import { reportFromConditions, type Report } from '../../api/status.ts';
+import { observe } from '../../runtime/observation.ts';
+import type { ObjectReader } from '../../runtime/readers.ts';
+import { provisionedClusterLifecycle } from './lifecycle.ts';
+
+const CATCHING_UP: Report = {
+  state: 'Progressing',
+  reason: 'Starting',
+  message: 'Starting on the change',
+};
+
+/** What the cluster says of its present spec, and since its last retry. */
+export async function currentReportOf(
+  cluster: ProvisionedCluster,
+  hub: ObjectReader,
+): Promise<Report> {
+  const { metadata, status } = cluster;
+  const report =
+    status?.observedGeneration === metadata.generation
+      ? reportFromConditions(status?.conditions)
+      : undefined;
+  if (report?.state !== 'Stalled') return report ?? CATCHING_UP;
+  const { inputsDigest: inputs } = await observe(provisionedClusterLifecycle, cluster, hub);
+  return inputs === status?.observedInputs ? report : CATCHING_UP;
+}
