@@ -1,5 +1,5 @@
 import { CancellationScope, sleep } from '@temporalio/workflow';
-import { localProxy } from '../../workflows/runtime/activity-proxies.ts';
+import { localProxy } from '../../../workflows/runtime/activity-proxies.ts';
 
 /** Cancels a first try that is under way, as a changed input does, and then makes the next one. */
 export async function cancelling() {

@@ -1,0 +1,45 @@
+// The workers of one test process. They start once, since loading the bundle takes a second.
+import { randomUUID } from 'node:crypto';
+import { Client, Connection } from '@temporalio/client';
+import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { inject } from 'vitest';
+import { atBoundary } from '../../../activities/runtime/boundary.ts';
+import { queuesOf } from '../../../temporal/contract.ts';
+
+const { address, bundlePath } = inject('workflowServer');
+const namespace = `process-${process.env.VITEST_POOL_ID}`;
+
+export const queues = queuesOf(randomUUID());
+export const temporal = new Client({ connection: Connection.lazy({ address }), namespace });
+
+/** For each running test's id, the function that answers its activities. */
+export const handlers = new Map();
+
+Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [] });
+const connection = await NativeConnection.connect({ address });
+
+async function startWorker(proxy, options) {
+  const fake = async ({ testId, ...call }, ...args) =>
+    handlers.get(testId)?.({ ...call, proxy, args });
+  const worker = await Worker.create({
+    connection,
+    namespace,
+    activities: atBoundary({ fake }),
+    maxHeartbeatThrottleInterval: '20ms',
+    ...options,
+  });
+  // It runs until Vitest ends the process.
+  void worker.run();
+}
+
+await Promise.all([
+  startWorker('local', {
+    taskQueue: queues.lifecycles,
+    workflowBundle: { codePath: bundlePath },
+    enableNonLocalActivities: false,
+    // A bug in a workflow fails the test at once. In production it fails only the workflow task.
+    workflowFailureErrorTypes: { '*': ['Error'] },
+  }),
+  startWorker('members', { taskQueue: queues.members }),
+  startWorker('clouds', { taskQueue: queues.clouds }),
+]);

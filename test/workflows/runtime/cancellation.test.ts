@@ -1,0 +1,18 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { startWorkflow, untilCancelled } from '../../support/workflows.ts';
+
+test('a cancelled local activity has ended before the next one starts', async () => {
+  const writes = [];
+  async function syncMembers(pass) {
+    // Like a request that is already on its way, the write lands some time after the cancellation.
+    if (pass === 'first') await untilCancelled().catch(() => sleep(500));
+    writes.push(pass);
+  }
+  const run = await startWorkflow('cancelling', [], {
+    activities: { syncMembers },
+    workflowTaskTimeout: '2s',
+  });
+  expect(await run.untilEnded()).toEqual({ status: 'Completed' });
+  expect(writes).toEqual(['first', 'second']);
+});
