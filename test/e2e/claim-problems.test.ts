@@ -128,7 +128,7 @@ describe('bad input', () => {
     });
     const command = (verb) => slipway(verb, 'cc/request', '-n', team.namespace);
     expect((await command('retry')).stdout).toContain('has nothing to retry');
-    expect((await command('approve')).stdout).toContain('But it cannot be built as it stands');
+    expect((await command('approve')).stdout).toContain('But the cluster cannot be built');
     await untilError(claim, 'ImageNotFound', /v1.30.0/);
     expect((await command('approve')).stderr).toMatch(
       /^slipway: claim request is approved already/,

@@ -245,7 +245,7 @@ describe.concurrent('an object from elsewhere', () => {
       await copy.restore();
       await untilStatus(clusterClaims, await claim.restore(), {
         phase: 'Awaiting',
-        message: expect.stringMatching(/^Waiting for approval\. It comes from another hub/),
+        message: expect.stringMatching(/^Waiting for approval\. This claim comes from another hub/),
       });
     },
   );

@@ -1,9 +1,9 @@
 import type { Report } from '../../src/api/status.ts';
 import {
-  AUTO_APPROVAL,
-  FOREIGN_APPROVAL,
-  UNBUILDABLE,
-} from '../../src/clusters/blueprint/claim.ts';
+  AUTO_APPROVAL_MESSAGE,
+  CANNOT_BUILD,
+  FOREIGN_CLAIM_MESSAGE,
+} from '../../src/clusters/approval/reports.ts';
 import type { BoundCluster, ClaimDetails } from '../../src/clusters/claims/lifecycle.ts';
 import type { Subject } from '../../temporal/contract.ts';
 import { FINISHED, runLifecycle, type Finished, type Pass } from '../runtime/lifecycle.ts';
@@ -70,15 +70,15 @@ function unapproved({
     return {
       state: 'Progressing',
       reason: 'AutoApproved',
-      message: AUTO_APPROVAL,
+      message: AUTO_APPROVAL_MESSAGE,
       details: { phase: 'Approved' },
     };
   }
-  const warning = problem ? `, but ${UNBUILDABLE}${problem.message}` : '';
+  const warning = problem ? `, but ${CANNOT_BUILD}${problem.message}` : '';
   return {
     state: 'Progressing',
     reason: 'AwaitingApproval',
-    message: `Waiting for approval${warning}${needsApprover ? `. ${FOREIGN_APPROVAL}` : ''}`,
+    message: `Waiting for approval${warning}${needsApprover ? `. ${FOREIGN_CLAIM_MESSAGE}` : ''}`,
     details: { phase: 'Awaiting' },
   };
 }

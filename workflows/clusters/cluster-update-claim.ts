@@ -1,5 +1,5 @@
 import type { Report } from '../../src/api/status.ts';
-import { AUTO_APPROVAL, UNAPPLICABLE } from '../../src/clusters/blueprint/claim.ts';
+import { AUTO_APPROVAL_MESSAGE, CANNOT_APPLY } from '../../src/clusters/approval/reports.ts';
 import type { UpdateClaimDetails } from '../../src/clusters/update-claims/lifecycle.ts';
 import type { Subject } from '../../temporal/contract.ts';
 import { startOver } from '../runtime/failures.ts';
@@ -38,9 +38,9 @@ async function fulfil(pass: Pass<'ClusterUpdateClaim'>): Promise<UpdateReport> {
     details: { phase, current },
   });
   if (inputs.stage === 'Undecided') {
-    const warning = problem ? `, but ${UNAPPLICABLE}${problem.message}` : '';
+    const warning = problem ? `, but ${CANNOT_APPLY}${problem.message}` : '';
     return approvesItself
-      ? saying('Approved', 'AutoApproved', AUTO_APPROVAL)
+      ? saying('Approved', 'AutoApproved', AUTO_APPROVAL_MESSAGE)
       : saying('Awaiting', 'AwaitingApproval', `Waiting for approval${warning}`);
   }
   if (problem) {

@@ -3,12 +3,9 @@ import { clusterUpdateClaims, type ClusterUpdateClaim } from '../../api/cluster-
 import { clusters, type Cluster } from '../../api/cluster.ts';
 import { fleetUpgrades } from '../../api/fleet-upgrade.ts';
 import type { Kind } from '../../api/kind.ts';
-import { DECISION_REASONS, UNAPPLICABLE, UNBUILDABLE } from '../../clusters/blueprint/claim.ts';
-import {
-  askedBy,
-  describeDimensions,
-  UPDATE_REASONS,
-} from '../../clusters/update-claims/update-claim.ts';
+import { CLAIM_REASONS, UPDATE_CLAIM_REASONS } from '../../clusters/approval/reasons.ts';
+import { CANNOT_APPLY, CANNOT_BUILD } from '../../clusters/approval/reports.ts';
+import { askedBy, describeDimensions } from '../../clusters/update-claims/update-claim.ts';
 import { countOf } from '../../common/text.ts';
 import { hasCode, retryOnConflict } from '../../kube/errors.ts';
 import { decisionOf } from '../../members/cluster/lifecycle.ts';
@@ -84,7 +81,7 @@ function explain(error: unknown): never {
 function caveatOf(object: ManagedObject): string {
   if (isPaused(object)) return '\nIt is paused, so nothing happens until "slipway resume"';
   const { message = '' } = object.status ?? {};
-  const start = Math.max(message.indexOf(UNBUILDABLE), message.indexOf(UNAPPLICABLE));
+  const start = Math.max(message.indexOf(CANNOT_BUILD), message.indexOf(CANNOT_APPLY));
   return start < 0 ? '' : `\nBut ${message.slice(start)}`;
 }
 
@@ -101,7 +98,7 @@ function onCluster(cluster: Cluster, decision: Decision): Change {
 function onClaim(
   { spec, status }: ClusterClaim,
   decision: Decision,
-  reason = DECISION_REASONS[decision],
+  reason = CLAIM_REASONS[decision],
 ): Change {
   const machines = `${countOf(spec.masterNum, 'master')} and ${countOf(spec.workerNum, 'worker')}`;
   return {
@@ -113,7 +110,7 @@ function onClaim(
 function onUpdateClaim(
   claim: ClusterUpdateClaim,
   decision: Decision,
-  reason = UPDATE_REASONS[decision],
+  reason = UPDATE_CLAIM_REASONS[decision],
 ): Change {
   return {
     status: claim.status?.phase === decision ? undefined : { phase: decision, reason },

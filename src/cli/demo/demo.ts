@@ -6,7 +6,7 @@ import { clusterClaims } from '../../api/cluster-claim.ts';
 import { distributions } from '../../api/distribution.ts';
 import { KUBECONFIG_KEY, ownerKubeconfigName, registeredName } from '../../api/names.ts';
 import { reportFromConditions } from '../../api/status.ts';
-import { DECISION_REASONS } from '../../clusters/blueprint/claim.ts';
+import { CLAIM_REASONS } from '../../clusters/approval/reasons.ts';
 import { messageOf } from '../../common/failures.ts';
 import { shellWord } from '../../common/text.ts';
 import { waitFor } from '../../common/wait.ts';
@@ -86,7 +86,7 @@ async function claimCluster({
   const { spec } = await hub.patch(
     clusterClaims,
     key,
-    { status: { phase: 'Approved', reason: DECISION_REASONS.Approved } },
+    { status: { phase: 'Approved', reason: CLAIM_REASONS.Approved } },
     'status',
   );
   note(`Approved, as with: slipway approve clusterclaim/${key.name}`);

@@ -1,6 +1,6 @@
 import type { AwsNetwork } from '../../api/aws-account.ts';
 import type { AccountImage, CloudAccount } from '../../api/cloud-account.ts';
-import type { ClaimSpec, ClusterClaim } from '../../api/cluster-claim.ts';
+import type { ClaimSpec } from '../../api/cluster-claim.ts';
 import { isOpenTo } from '../../api/names.ts';
 import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { Stalled } from '../../common/failures.ts';
@@ -8,45 +8,8 @@ import { formatList } from '../../common/text.ts';
 import { minorOf } from '../../common/versions.ts';
 import { namesServer, VSPHERE_BLOCK, vsphereSettings } from './vsphere.ts';
 
-export type Decision = 'Undecided' | 'Approved' | 'Rejected';
-
-/** `status.reason` of a claim whose approver gave none, in the original API's words. */
-export const DECISION_REASONS = {
-  Awaiting: 'Waiting for admin approval',
-  Approved: 'Administrator approve the claim',
-  Rejected: 'Administrator reject the claim',
-  'Cluster Deleted': 'cluster is deleted',
-};
-
-export const AUTO_APPROVAL = "Approved automatically, within the account's limits";
-
-export const FOREIGN_APPROVAL =
-  'It comes from another hub or from a backup, so its cluster may exist already; approve it here only if you want a new one';
-
-/** Introduces, in the message of a waiting claim, why approving it would not help. */
-export const UNBUILDABLE = 'it cannot be built as it stands: ';
-export const UNAPPLICABLE = 'it cannot be applied as it stands: ';
-
 /** kubeadm has read the same configuration format, or its successor, since this minor. */
 const OLDEST_MINOR = 22;
-
-/** What an approver has said about the claim's current spec. */
-export function decisionOn({ metadata, status }: ClusterClaim): Decision {
-  switch (status?.phase) {
-    case 'Approved':
-    case 'Cluster Deleted':
-    case 'ClusterDeleted':
-      return 'Approved';
-    case 'Error':
-      return status.approvedGeneration === metadata.generation ? 'Approved' : 'Undecided';
-    case 'Rejected':
-      return (status.rejectedGeneration ?? metadata.generation) === metadata.generation
-        ? 'Rejected'
-        : 'Undecided';
-    default:
-      return 'Undecided';
-  }
-}
 
 /** The AWS block with its defaults. An empty string means unset, as in the original API. */
 export function awsSettings({ providerAwsSpec: aws = {} }: ClaimSpec) {

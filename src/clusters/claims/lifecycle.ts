@@ -7,21 +7,20 @@ import type { Lifecycle } from '../../runtime/lifecycle.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { accountVersion } from '../accounts/account-inputs.ts';
 import { limitFor } from '../accounts/limits.ts';
+import { decisionOnClaim, type Decision } from '../approval/decision.ts';
 import {
-  AUTO_APPROVAL,
-  DECISION_REASONS,
-  decisionOn,
-  FOREIGN_APPROVAL,
-  type Decision,
-} from '../blueprint/claim.ts';
-import { isBuilt } from '../provisioned/state.ts';
-import { planClaim } from './claim-plan.ts';
-import {
-  APPROVED_ELSEWHERE,
+  approvalOriginOf,
   isApprovedElsewhere,
   needsHumanApprover,
-  provenanceOf,
-} from './foreign-approval.ts';
+} from '../approval/foreign-approval.ts';
+import { approversReasonFor, CLAIM_REASONS, statusReasonFor } from '../approval/reasons.ts';
+import {
+  APPROVED_ELSEWHERE,
+  FOREIGN_CLAIM_MESSAGE,
+  foreignApprovalReport,
+} from '../approval/reports.ts';
+import { isBuilt } from '../provisioned/state.ts';
+import { planClaim } from './claim-plan.ts';
 
 /** The ProvisionedCluster that is bound to a claim. */
 export interface BoundCluster {
@@ -52,7 +51,7 @@ export interface ClaimInputs {
   needsApprover?: true;
 }
 
-type Phase = keyof typeof DECISION_REASONS | 'Error';
+type Phase = keyof typeof CLAIM_REASONS | 'Error';
 
 export interface ClaimDetails {
   phase?: Phase;
@@ -66,7 +65,7 @@ const isClosed = ({ status }: ClusterClaim): boolean =>
 export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimInputs, ClaimDetails> = {
   kind: clusterClaims,
   finalizers: ['slipway.dev/discard-unfinished'],
-  approval: decisionOn,
+  approval: decisionOnClaim,
   keepsStatusFor: () => 'this spec',
 
   missingAfterRestore: async (claim, hub) =>
@@ -76,7 +75,7 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimInputs, ClaimDe
 
   async refuseForeignApproval(claim, hub) {
     const wouldBuild =
-      decisionOn(claim) === 'Approved' && !isClosed(claim) && !claim.status?.clusterId;
+      decisionOnClaim(claim) === 'Approved' && !isClosed(claim) && !claim.status?.clusterId;
     if (
       !wouldBuild ||
       !(await isApprovedElsewhere(claim, hub)) ||
@@ -84,19 +83,14 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimInputs, ClaimDe
     ) {
       return undefined;
     }
-    // The hub lets an approved claim go back to Awaiting only by way of Error.
-    return {
-      state: 'Stalled',
-      reason: APPROVED_ELSEWHERE,
-      message: FOREIGN_APPROVAL,
-      details: { phase: 'Error' },
-    };
+    return foreignApprovalReport(FOREIGN_CLAIM_MESSAGE);
   },
 
   async readInputs(claim, hub) {
     const { status } = claim;
-    const decision = decisionOn(claim);
-    const rejection = decision === 'Rejected' ? approversWords(claim, 'Rejected') : undefined;
+    const decision = decisionOnClaim(claim);
+    const rejection =
+      decision === 'Rejected' ? approversReasonFor(claim, 'Rejected', CLAIM_REASONS) : undefined;
     const bound = isClosed(claim) ? undefined : await boundCluster(claim, hub);
     if (bound) return { decision, rejection, cluster: describeCluster(claim, bound) };
     if (isClosed(claim) || status?.clusterId) return { decision, isClusterDeleted: true };
@@ -126,7 +120,7 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimInputs, ClaimDe
   toStatus(claim, report) {
     const { metadata, status = {} } = claim;
     const { clusterId = status.clusterId, ...details } = report.details ?? {};
-    const isApproved = decisionOn(claim) === 'Approved';
+    const isApproved = decisionOnClaim(claim) === 'Approved';
     const failedBeforeBuilding = report.state === 'Stalled' && isApproved && !clusterId;
     const phase = details.phase ?? (failedBeforeBuilding ? 'Error' : status.phase);
     const isWithdrawn = report.reason === APPROVED_ELSEWHERE;
@@ -135,9 +129,9 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimInputs, ClaimDe
     return {
       ...status,
       phase,
-      reason: report.reason === 'AutoApproved' ? AUTO_APPROVAL : reasonFor(claim, phase, report),
+      reason: statusReasonFor(claim, phase, report, CLAIM_REASONS),
       approvedGeneration: counts ? metadata.generation : earlierGeneration,
-      ...provenanceOf(claim, report, counts),
+      ...approvalOriginOf(claim, report, counts),
       rejectedGeneration:
         phase === 'Rejected' ? (status.rejectedGeneration ?? metadata.generation) : undefined,
       clusterId: clusterId ?? undefined,
@@ -158,7 +152,7 @@ function describeCluster(claim: ClusterClaim, cluster: ProvisionedCluster): Boun
   const { metadata, spec, status } = cluster;
   const isDeleting = metadata.deletionTimestamp !== undefined;
   const wasDiscarded = isDeleting && !isBuilt(cluster) && claim.status?.clusterId !== spec.id;
-  const isRejected = decisionOn(claim) === 'Rejected' && !isBuilt(cluster);
+  const isRejected = decisionOnClaim(claim) === 'Rejected' && !isBuilt(cluster);
   return {
     id: spec.id,
     name: metadata.name,
@@ -172,31 +166,4 @@ function describeCluster(claim: ClusterClaim, cluster: ProvisionedCluster): Boun
         : undefined,
     lastError: status?.lastError,
   };
-}
-
-function reasonFor(
-  claim: ClusterClaim,
-  phase: NonNullable<ClusterClaim['status']>['phase'],
-  report: Report<unknown>,
-): string | undefined {
-  if (phase === 'Approved' || phase === 'Rejected') {
-    return approversWords(claim, phase) ?? DECISION_REASONS[phase];
-  }
-  if (phase === 'Awaiting' || phase === 'Cluster Deleted') return DECISION_REASONS[phase];
-  return report.state === 'Stalled' ? report.reason : claim.status?.reason;
-}
-
-/** A patch of the phase alone leaves the reason for the previous phase behind, which is not it. */
-function approversWords(
-  { status }: ClusterClaim,
-  phase: 'Approved' | 'Rejected',
-): string | undefined {
-  const { reason } = status ?? {};
-  if (status?.phase !== phase || !reason || Object.values(DECISION_REASONS).includes(reason)) {
-    return undefined;
-  }
-  const last = reportFromConditions(status.conditions);
-  const isOverturned =
-    phase === 'Approved' && last?.reason === 'Rejected' && last.message.includes(reason);
-  return isOverturned || (last?.state === 'Stalled' && last.reason === reason) ? undefined : reason;
 }

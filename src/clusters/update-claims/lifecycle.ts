@@ -8,23 +8,22 @@ import { catchProblem, type Problem } from '../../common/failures.ts';
 import { isPaused, type Lifecycle } from '../../runtime/lifecycle.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { checkLimits, limitFor } from '../accounts/limits.ts';
-import { pathTo } from '../blueprint/blueprint.ts';
-import { AUTO_APPROVAL } from '../blueprint/claim.ts';
+import { decisionOnUpdateClaim } from '../approval/decision.ts';
 import {
-  APPROVED_ELSEWHERE,
+  approvalOriginOf,
   isApprovedElsewhere,
   needsHumanApprover,
-  provenanceOf,
-} from '../claims/foreign-approval.ts';
+} from '../approval/foreign-approval.ts';
+import { approversReasonFor, statusReasonFor, UPDATE_CLAIM_REASONS } from '../approval/reasons.ts';
+import { foreignApprovalReport } from '../approval/reports.ts';
+import { pathTo } from '../blueprint/blueprint.ts';
 import { currentReportOf } from '../provisioned/current-report.ts';
 import {
   askedBy,
-  decisionOnUpdate,
   describeDimensions,
   differences,
   dimensionsOf,
   staleness,
-  UPDATE_REASONS,
   type Dimensions,
 } from './update-claim.ts';
 
@@ -71,7 +70,7 @@ export const updateClaimLifecycle: Lifecycle<
 > = {
   kind: clusterUpdateClaims,
   finalizers: [STATUS_COPY_FINALIZER],
-  approval: decisionOnUpdate,
+  approval: decisionOnUpdateClaim,
   keepsStatusFor: () => 'this spec',
 
   async missingAfterRestore(claim, hub) {
@@ -83,14 +82,11 @@ export const updateClaimLifecycle: Lifecycle<
   },
 
   async refuseForeignApproval(claim, hub) {
-    const wouldApply = decisionOnUpdate(claim) === 'Approved' && !hasReceipt(claim);
+    const wouldApply = decisionOnUpdateClaim(claim) === 'Approved' && !hasReceipt(claim);
     if (!wouldApply || !(await isApprovedElsewhere(claim, hub))) return undefined;
-    return {
-      state: 'Stalled',
-      reason: APPROVED_ELSEWHERE,
-      message: `It was approved on another hub or before a backup, so it may have been carried out already, and cluster ${claim.spec.clusterName} changed again. Nothing was changed here; approve it again if you still want it`,
-      details: { phase: 'Error' },
-    };
+    return foreignApprovalReport(
+      `This claim was approved on another hub or before a backup. It may have been applied already, and cluster ${claim.spec.clusterName} may have been changed since. Nothing was changed here; approve the claim again if you still want the change`,
+    );
   },
 
   async readInputs(claim, hub) {
@@ -100,8 +96,10 @@ export const updateClaimLifecycle: Lifecycle<
     if (hasReceipt(claim) || isLastChangeOf(claim, cluster)) {
       return { stage: 'Applied', progress: await progressOf(claim, cluster, hub) };
     }
-    const decision = decisionOnUpdate(claim);
-    if (decision === 'Rejected') return { stage: decision, words: approversWords(claim) };
+    const decision = decisionOnUpdateClaim(claim);
+    if (decision === 'Rejected') {
+      return { stage: decision, words: approversReasonFor(claim, decision, UPDATE_CLAIM_REASONS) };
+    }
     if (!cluster || cluster.metadata.deletionTimestamp) {
       return { stage: 'Error', problem: await absence(claim, cluster, hub) };
     }
@@ -120,7 +118,7 @@ export const updateClaimLifecycle: Lifecycle<
   toStatus(claim, report, now) {
     const { status = {} } = claim;
     const {
-      phase = decisionOnUpdate(claim) === 'Undecided' ? 'Awaiting' : status.phase,
+      phase = decisionOnUpdateClaim(claim) === 'Undecided' ? 'Awaiting' : status.phase,
       current,
       isApplied,
     } = report.details ?? {};
@@ -136,8 +134,8 @@ export const updateClaimLifecycle: Lifecycle<
       ...status,
       ...seen,
       phase,
-      reason: reasonFor(claim, phase, report),
-      ...provenanceOf(claim, report, phase === 'Approved'),
+      reason: statusReasonFor(claim, phase, report, UPDATE_CLAIM_REASONS),
+      ...approvalOriginOf(claim, report, phase === 'Approved'),
       approvedAt: phase === 'Approved' ? (status.approvedAt ?? now) : undefined,
       appliedAt: status.appliedAt ?? (isApplied && now),
       completedAt: status.completedAt ?? (report.state === 'Ready' ? now : undefined),
@@ -149,7 +147,7 @@ export const updateClaimLifecycle: Lifecycle<
 const isUnrecorded = (claim: ClusterUpdateClaim): boolean =>
   claim.status?.currentVersion === undefined ||
   (claim.status.observedGeneration !== claim.metadata.generation &&
-    decisionOnUpdate(claim) === 'Undecided');
+    decisionOnUpdateClaim(claim) === 'Undecided');
 
 const completed = (claim: ClusterUpdateClaim): Report => ({
   state: 'Ready',
@@ -271,37 +269,12 @@ async function aheadOf(
       (each) =>
         each.spec.clusterName === metadata.name && each.metadata.name !== claim.metadata.name,
     )
-    .filter((each) => decisionOnUpdate(each) === 'Approved' && !hasReceipt(each) && !isPaused(each))
+    .filter(
+      (each) => decisionOnUpdateClaim(each) === 'Approved' && !hasReceipt(each) && !isPaused(each),
+    )
     .filter(
       (each) => isLastChangeOf(each, cluster) || (mayGo(each) && turnOf(each) < turnOf(claim)),
     )
     .map((each) => each.metadata.name);
   return earlier.length > 0 ? `update claim ${earlier.toSorted()[0]}` : undefined;
-}
-
-function reasonFor(
-  claim: ClusterUpdateClaim,
-  phase: string | undefined,
-  report: Report<unknown>,
-): string | undefined {
-  if (report.reason === 'AutoApproved') return AUTO_APPROVAL;
-  if (phase === 'Error') {
-    return report.state === 'Stalled'
-      ? (UPDATE_REASONS[report.reason] ?? report.reason)
-      : claim.status?.reason;
-  }
-  return (
-    (phase === claim.status?.phase && phase !== 'Awaiting' && approversWords(claim)) ||
-    UPDATE_REASONS[phase ?? '']
-  );
-}
-
-/** A patch of the phase alone leaves the reason for the previous phase behind, which is not it. */
-function approversWords({ status }: ClusterUpdateClaim): string | undefined {
-  const { reason, phase, conditions } = status ?? {};
-  const last = reportFromConditions(conditions);
-  const isLeftOver =
-    reason === last?.reason ||
-    (phase === 'Approved' && last?.reason === 'Rejected' && last.message.includes(reason ?? ''));
-  return isLeftOver || Object.values(UPDATE_REASONS).includes(reason ?? '') ? undefined : reason;
 }

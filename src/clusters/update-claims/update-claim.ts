@@ -7,30 +7,6 @@ const FIELDS = ['version', 'masterNum', 'workerNum'] as const;
 
 export type Dimensions = Partial<Pick<ProvisionedCluster['spec'], (typeof FIELDS)[number]>>;
 
-/** `status.reason` in the original API's words, its misspelling included, by phase or by the reason of the condition. */
-export const UPDATE_REASONS: Record<string, string> = {
-  Awaiting: 'Waiting for admin approval',
-  Approved: 'Admin approved',
-  Rejected: 'Administrator rejected the claim',
-  ClusterNotFound: 'Cluster not found',
-  ClusterDeleting: 'Cluster is deleting',
-  NotBuiltHere: 'Cluster type is not created type',
-  Stale:
-    'The number of nodes at the time of creation of the clusterupdataclaim differs from the current number of nodes.',
-};
-
-/** What has been said of the claim's current spec. Only an edit, or an approver, revives one that is Rejected or in Error. */
-export function decisionOnUpdate({
-  metadata,
-  status,
-}: ClusterUpdateClaim): 'Undecided' | 'Approved' | 'Rejected' | 'Error' {
-  const { phase, observedGeneration = metadata.generation } = status ?? {};
-  if (phase === 'Approved') return phase;
-  return (phase === 'Rejected' || phase === 'Error') && observedGeneration === metadata.generation
-    ? phase
-    : 'Undecided';
-}
-
 /** Only what it sets. */
 export const askedBy = ({ spec }: ClusterUpdateClaim): Dimensions => ({
   ...(spec.updatedVersion && { version: spec.updatedVersion }),

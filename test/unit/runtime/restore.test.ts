@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { gotFinalizerHere } from '../../../activities/runtime/arrival.ts';
-import { isApprovedElsewhere } from '../../../src/clusters/claims/foreign-approval.ts';
+import { isApprovedElsewhere } from '../../../src/clusters/approval/foreign-approval.ts';
 import {
   differencesFrom,
   hasUnrecordedMachines,
