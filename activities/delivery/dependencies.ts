@@ -1,7 +1,7 @@
 import type { LRUCache } from 'lru-cache';
 import type { MemberDependencies } from '../members/dependencies.ts';
+import type { LastWrite } from './objects/ownership.ts';
 import type { SpecLists } from './other-owners.ts';
-import type { LastWrite } from './ownership.ts';
 
 export interface DeliveryDependencies extends MemberDependencies {
   specs: SpecLists;

@@ -1,7 +1,7 @@
-import { deliveryActivities } from './delivery.ts';
 import type { DeliveryDependencies } from './dependencies.ts';
 import { placementActivities } from './placement.ts';
 import { rolloutActivities } from './rollouts.ts';
+import { deliveryActivities } from './sync/sync-members.ts';
 
 export function createDeliveryActivities(dependencies: DeliveryDependencies) {
   const all = {

@@ -46,7 +46,7 @@ export class SpecLists {
     this.#hub = hub;
   }
 
-  wantsIn(namespace: string): Promise<Want[]> {
+  fetchWants(namespace: string): Promise<Want[]> {
     const list = this.#lists.get(namespace) ?? new SharedList(() => this.#list(namespace));
     this.#lists.set(namespace, list);
     return list.fresh();

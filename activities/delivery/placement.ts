@@ -4,13 +4,13 @@ import type { Cluster } from '../../src/api/cluster.ts';
 import { digest } from '../../src/common/digest.ts';
 import { isApplication, workloadOf } from '../../src/delivery/content/content.ts';
 import { refOf } from '../../src/delivery/content/render.ts';
-import { faultIn } from '../../src/delivery/intent/check.ts';
-import { applicationLifecycle } from '../../src/delivery/lifecycles/application.ts';
+import { specProblemOf } from '../../src/delivery/intent/spec-problems.ts';
+import { applicationLifecycle } from '../../src/delivery/lifecycles/application/lifecycle.ts';
+import type { Shares } from '../../src/delivery/placement/choice.ts';
 import { describePlacement, sharesIn } from '../../src/delivery/placement/moves.ts';
-import type { Shares } from '../../src/delivery/placement/placement.ts';
-import { Placing } from '../../src/delivery/placement/placing.ts';
+import { toPlacementCluster } from '../../src/delivery/placement/placement-cluster.ts';
+import { PlacementPlanner } from '../../src/delivery/placement/planner.ts';
 import { roomFor } from '../../src/delivery/placement/room.ts';
-import { toSite } from '../../src/delivery/placement/to-site.ts';
 import { mayReach } from '../../src/delivery/sync/delivery-plan.ts';
 import { nodes, pods } from '../../src/kube/builtin.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
@@ -23,9 +23,9 @@ import type { Precondition } from '../../temporal/contract.ts';
 import { cancellation } from '../runtime/boundary.ts';
 import { recordEvent } from '../runtime/events.ts';
 import { getIfCurrent } from '../runtime/precondition.ts';
-import { standingWithFleet } from './deliverable.ts';
 import type { DeliveryDependencies } from './dependencies.ts';
 import type { SpecLists } from './other-owners.ts';
+import { getWithFleetIfCurrent } from './precondition.ts';
 
 type Rooms = Map<string, number | undefined>;
 
@@ -36,7 +36,7 @@ export function placementActivities(dependencies: DeliveryDependencies) {
   const { hub, members } = dependencies;
 
   async function read(precondition: Precondition<'Application'>) {
-    const { object, fleet } = await standingWithFleet(dependencies, precondition);
+    const { object, fleet } = await getWithFleetIfCurrent(dependencies, precondition);
     const application = object as Application;
     return { application, fleet };
   }
@@ -74,12 +74,12 @@ export function placementActivities(dependencies: DeliveryDependencies) {
         const { application, fleet } = await read(precondition);
         const { placement, rollout } = application.status ?? {};
         // Its last revision is still looked after, where it is. The rollout reports the fault.
-        if (placement && rollout && application.spec.rollout && faultIn(application)) {
+        if (placement && rollout && application.spec.rollout && specProblemOf(application)) {
           return { ...placement, problem: undefined, reviewAt: undefined };
         }
-        const placing = await preparePlacing(dependencies, application, fleet);
-        if (placing.standing) return placing.standing;
-        return placing.toMeasure().length > 0
+        const placing = await preparePlanner(dependencies, application, fleet);
+        if (placing.upToDatePlacement) return placing.upToDatePlacement;
+        return placing.clustersToMeasure().length > 0
           ? undefined
           : store(precondition, application, placing.decide(new Map()));
       }),
@@ -87,11 +87,11 @@ export function placementActivities(dependencies: DeliveryDependencies) {
     measureAndPlace: (precondition: Precondition<'Application'>): Promise<Placed> =>
       retryOnConflict(async () => {
         const { application, fleet } = await read(precondition);
-        const placing = await preparePlacing(dependencies, application, fleet);
+        const placing = await preparePlanner(dependencies, application, fleet);
         return store(
           precondition,
           application,
-          placing.decide(await measure(placing, fleet, members, cancellation())),
+          placing.decide(await measureRoom(placing, fleet, members, cancellation())),
         );
       }),
 
@@ -113,17 +113,22 @@ export function placementActivities(dependencies: DeliveryDependencies) {
   };
 }
 
-export async function preparePlacing(
+export async function preparePlanner(
   { adminNamespaces, specs }: DeliveryDependencies,
   application: Application,
   fleet: readonly Cluster[],
-): Promise<Placing> {
+): Promise<PlacementPlanner> {
   const { namespace } = application.metadata;
   const deliverer = { namespace, isAdministrative: adminNamespaces.includes(namespace) };
   const sites = fleet
-    .map((cluster) => toSite(cluster, namespace))
+    .map((cluster) => toPlacementCluster(cluster, namespace))
     .map((site) => ({ ...site, isOpen: mayReach(deliverer, site) }));
-  return new Placing(application, sites, Date.now(), await fetchInherited(specs, application));
+  return new PlacementPlanner(
+    application,
+    sites,
+    Date.now(),
+    await fetchInherited(specs, application),
+  );
 }
 
 /** Where another Application runs the workload of a new one, as when an Application is renamed. */
@@ -132,16 +137,17 @@ async function fetchInherited(specs: SpecLists, application: Application): Promi
   const workload = refOf(workloadOf(spec, metadata));
   // A workload that is named after its Application cannot have been renamed along with it.
   if (status?.placement || workload.name === metadata.name) return new Map();
-  const shares = (await specs.wantsIn(metadata.namespace ?? '')).flatMap(({ owner, identity }) =>
-    identity === refIdOf(workload) && isApplication(owner)
-      ? (owner.status?.placement?.shares ?? [])
-      : [],
+  const shares = (await specs.fetchWants(metadata.namespace ?? '')).flatMap(
+    ({ owner, identity }) =>
+      identity === refIdOf(workload) && isApplication(owner)
+        ? (owner.status?.placement?.shares ?? [])
+        : [],
   );
   return sharesIn(shares);
 }
 
-export async function measure(
-  placing: Placing,
+export async function measureRoom(
+  placing: PlacementPlanner,
   fleet: readonly Cluster[],
   members: MemberClients,
   signal: AbortSignal,
@@ -158,7 +164,7 @@ export async function measure(
     );
   }
   const rooms = await pLimit(MEASURED_AT_ONCE).map(
-    placing.toMeasure(),
+    placing.clustersToMeasure(),
     async ([name, workload]) => {
       const cluster = byName.get(name);
       return [name, cluster && (await roomOn(cluster, workload).catch(() => undefined))] as const;

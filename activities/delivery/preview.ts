@@ -5,20 +5,23 @@ import { messageOf } from '../../src/common/failures.ts';
 import type { JsonObject } from '../../src/common/json.ts';
 import { isApplication, type Deliverable } from '../../src/delivery/content/content.ts';
 import { describeRef, refOf } from '../../src/delivery/content/render.ts';
-import { essenceOf } from '../../src/delivery/health/fingerprint.ts';
+import { withoutBookkeeping } from '../../src/delivery/health/fingerprint.ts';
 import { runsIn } from '../../src/delivery/health/runs.ts';
 import { subjectOfDeliverable } from '../../src/delivery/intent/wants.ts';
-import { describeProblem, describeStay } from '../../src/delivery/status/application-status.ts';
+import {
+  describePlacementProblem,
+  describeStaysWithData,
+} from '../../src/delivery/status/placement-report.ts';
 import { crds } from '../../src/kube/builtin.ts';
 import type { Manifest } from '../../src/kube/objects.ts';
-import { runKeyOf } from './copy.ts';
-import { lifecycleOf } from './deliverable.ts';
 import type { DeliveryDependencies } from './dependencies.ts';
-import { jobFor, objectsFor, type Job } from './job.ts';
-import { previewOwned } from './owned-objects.ts';
-import { measure, preparePlacing } from './placement.ts';
-import { Pruning, sparedBy, type Removal } from './pruning.ts';
-import { NotYet } from './refusals.ts';
+import { previewOwned } from './objects/apply.ts';
+import { RetryLater } from './objects/errors.ts';
+import { measureRoom, preparePlanner } from './placement.ts';
+import { lifecycleOf } from './precondition.ts';
+import { runKeyOf } from './sync/deliver-copy.ts';
+import { Pruner, sparedBy, type Removal } from './sync/pruner.ts';
+import { fetchDeliveryScope, fetchServedObjects, type DeliveryScope } from './sync/scope.ts';
 
 /** `before` is absent for an object that would be created. */
 export interface Change {
@@ -58,7 +61,7 @@ export async function previewDelivery(
   } as Deliverable;
   if (!isApplication(object) && !object.spec.deploy) return [];
 
-  const job = await jobFor(
+  const job = await fetchDeliveryScope(
     dependencies,
     subject,
     await placed(dependencies, object, fleet, signal),
@@ -80,26 +83,31 @@ async function placed(
   signal: AbortSignal,
 ): Promise<Deliverable> {
   if (!isApplication(object)) return object;
-  const placing = await preparePlacing(dependencies, object, fleet);
+  const placing = await preparePlanner(dependencies, object, fleet);
   const placement =
-    placing.standing ?? placing.decide(await measure(placing, fleet, dependencies.members, signal));
-  if (placement.problem) throw new Error(describeProblem(placement));
-  if (placement.staysWithData?.isConflict) throw new Error(describeStay(placement));
+    placing.upToDatePlacement ??
+    placing.decide(await measureRoom(placing, fleet, dependencies.members, signal));
+  if (placement.problem) throw new Error(describePlacementProblem(placement));
+  if (placement.staysWithData?.isConflict) throw new Error(describeStaysWithData(placement));
   return {
     ...object,
     status: { phase: 'Running', ...object.status, placement: { ...placement, leaving: undefined } },
   };
 }
 
-async function previewOn(job: Job, cluster: string, signal: AbortSignal): Promise<Preview> {
+async function previewOn(
+  job: DeliveryScope,
+  cluster: string,
+  signal: AbortSignal,
+): Promise<Preview> {
   const step = job.plan.get(cluster);
   if (!step || step.action === 'none') {
-    const isHarmless = step?.verdict.outcome === 'Removed' || step?.verdict.outcome === 'Skipped';
-    return { cluster, changes: [], problem: isHarmless ? undefined : step?.verdict.message };
+    const isHarmless = step?.result.outcome === 'Removed' || step?.result.outcome === 'Skipped';
+    return { cluster, changes: [], problem: isHarmless ? undefined : step?.result.message };
   }
-  const visit = await job.visit(cluster, signal);
+  const visit = await job.connect(cluster, signal);
   const { copy, objects: assigned } = job.assignmentOf(cluster);
-  const objects = step.action === 'deliver' ? await objectsFor(visit, assigned) : [];
+  const objects = step.action === 'deliver' ? await fetchServedObjects(visit, assigned) : [];
   const changes: Change[] = [];
   const kept = new Set<string | undefined>();
   for (const object of objects) {
@@ -110,12 +118,12 @@ async function previewOn(job: Job, cluster: string, signal: AbortSignal): Promis
     kept.add(live?.metadata.uid);
     changes.push({
       what: describeRef({ kind: object.kind, ...next.metadata }),
-      before: live && essenceOf(live),
-      after: live ? essenceOf(next) : object,
+      before: live && withoutBookkeeping(live),
+      after: live ? withoutBookkeeping(next) : object,
     });
   }
   const wanted = step.action === 'deliver' ? objects.map(refOf) : sparedBy(step, job);
-  return { cluster, changes, removals: await new Pruning(job, visit, wanted, kept).preview() };
+  return { cluster, changes, removals: await new Pruner(job, visit, wanted, kept).preview() };
 }
 
 /** A kind whose CRD comes in the same delivery is not served yet, and that is no fault. */
@@ -125,7 +133,7 @@ function unserved(
   objects: Manifest[],
 ): Awaited<ReturnType<typeof previewOwned>> {
   if (
-    error instanceof NotYet &&
+    error instanceof RetryLater &&
     error.reason === 'KindNotServed' &&
     objects.some(({ kind }) => kind === crds.kind)
   ) {

@@ -9,7 +9,7 @@ import {
   type Content,
   type Deliverable,
 } from '../../src/delivery/content/content.ts';
-import { revisionKeyOf, revisionsInUse } from '../../src/delivery/lifecycles/revision-secrets.ts';
+import { revisionKeyOf, revisionsInUse } from '../../src/delivery/rollouts/revision-secrets.ts';
 import { secrets } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';

@@ -4,10 +4,14 @@ import { timestamp } from '../../src/api/status.ts';
 import { digest } from '../../src/common/digest.ts';
 import { Superseded } from '../../src/common/failures.ts';
 import { contentOf, isApplication, type Deliverable } from '../../src/delivery/content/content.ts';
-import { faultIn } from '../../src/delivery/intent/check.ts';
 import { targetingOf } from '../../src/delivery/intent/intent.ts';
+import { specProblemOf } from '../../src/delivery/intent/spec-problems.ts';
 import { sharesIn } from '../../src/delivery/placement/moves.ts';
-import { digestOf, takeIn, worthKeeping } from '../../src/delivery/rollouts/revisions.ts';
+import {
+  applyRequest,
+  currentDigestOf,
+  revisionsToKeep,
+} from '../../src/delivery/rollouts/revisions.ts';
 import type { RolloutPlan } from '../../src/delivery/rollouts/rollout-plan.ts';
 import { skipsFor } from '../../src/delivery/rollouts/skips.ts';
 import { targetsOf } from '../../src/delivery/sync/delivery-plan.ts';
@@ -20,8 +24,8 @@ import { planStages, portionOf } from '../../src/runtime/stages/waves.ts';
 import type { DeliveryKind, Precondition } from '../../temporal/contract.ts';
 import { getIfCurrent } from '../runtime/precondition.ts';
 import { forgetStatus } from '../runtime/status-copy.ts';
-import { lifecycleOf, standingWithFleet } from './deliverable.ts';
 import type { DeliveryDependencies } from './dependencies.ts';
+import { getWithFleetIfCurrent, lifecycleOf } from './precondition.ts';
 import { RevisionStore } from './revision-store.ts';
 
 export const rolloutActivities = (dependencies: DeliveryDependencies) => ({
@@ -32,17 +36,17 @@ export const rolloutActivities = (dependencies: DeliveryDependencies) => ({
     // Listed before the record is read, so that a late attempt cannot discard a newer revision.
     const held = await store.list();
     return retryOnConflict(async () => {
-      const { object, fleet } = await standingWithFleet(dependencies, precondition);
+      const { object, fleet } = await getWithFleetIfCurrent(dependencies, precondition);
       const { metadata, spec } = object;
       if (!spec.rollout) throw new Superseded();
       const content = contentOf(object);
-      const fault = faultIn(object);
+      const fault = specProblemOf(object);
       const stored = object.status?.rollout;
       if (fault && !stored) throw fault;
       const status = recorded(
         object,
         spec.rollout,
-        fault && stored ? digestOf(stored) : digest(content),
+        fault && stored ? currentDigestOf(stored) : digest(content),
       );
       if (status.rollout !== object.status?.rollout) {
         await hub.replace(
@@ -108,7 +112,7 @@ function recorded(
     status?: DeliveryStatus;
   };
   const { rollout: stored, approvals, copies = [] } = status;
-  const rollout = takeIn(stored, {
+  const rollout = applyRequest(stored, {
     ...controlsOf(metadata),
     digest: contentDigest,
     now: timestamp(new Date()),
@@ -116,7 +120,7 @@ function recorded(
   if (rollout === stored) return { ...status, rollout };
   return {
     ...status,
-    rollout: { ...rollout, history: worthKeeping(rollout, copies, revisionHistoryLimit) },
+    rollout: { ...rollout, history: revisionsToKeep(rollout, copies, revisionHistoryLimit) },
     // Also one that was written ahead of time, for a number that no content had yet.
     approvals: rollout.revision === stored?.revision ? approvals : undefined,
     copies: copies.map((group) => ({ ...group, unhealthySince: undefined, observed: undefined })),

@@ -34,6 +34,10 @@ export const lacksFinalizer = (
   !pause &&
   !lifecycle.needsNoFinalizer?.(inputs);
 
+/** The value of `status.observedInputs` for these inputs. */
+export const inputsDigestOf = (revision: string, inputs: unknown): string =>
+  digest([revision, inputs]);
+
 export async function observe<T extends ManagedObject, Inputs>(
   lifecycle: Lifecycle<T, Inputs>,
   object: T,
@@ -47,6 +51,6 @@ export async function observe<T extends ManagedObject, Inputs>(
   const paused = isPaused(object) || pause !== undefined;
   const awaited = await findAwaited(lifecycle, object, hub);
   const awaiting = awaited ? awaitingReport(awaited) : undefined;
-  const inputsDigest = digest([revision, awaited ?? inputs]);
+  const inputsDigest = inputsDigestOf(revision, awaited ?? inputs);
   return { revision, inputsDigest, deleting, paused, pause, awaiting, inputs };
 }

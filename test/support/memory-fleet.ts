@@ -1,12 +1,12 @@
 // The real delivery activities on a hub and members in memory. A test decides when each pass runs.
 import { asyncLocalStorage } from '@temporalio/activity';
-import { deliveryActivities } from '../../activities/delivery/delivery.ts';
+import { deliveryActivities } from '../../activities/delivery/sync/sync-members.ts';
 import { createDependencies } from '../../activities/dependencies.ts';
 import { writeReport } from '../../activities/runtime/lifecycle.ts';
 import { clusters } from '../../src/api/cluster.ts';
 import { distributions } from '../../src/api/distribution.ts';
-import { distributionLifecycle } from '../../src/delivery/lifecycles/distribution.ts';
-import { summarizeDelivery } from '../../src/delivery/status/delivery-status.ts';
+import { distributionLifecycle } from '../../src/delivery/lifecycles/distribution/lifecycle.ts';
+import { summarizeDelivery } from '../../src/delivery/status/summary.ts';
 import { observe } from '../../src/runtime/observation.ts';
 import { MemoryServer } from './memory-server.ts';
 
@@ -66,14 +66,14 @@ export async function memoryFleet(names = ['a', 'b']) {
           hub.client,
         );
         const precondition = { kind: 'Distribution', ...keyOf(id), revision, inputsDigest };
-        const verdicts = await activities.syncMembers(precondition);
-        if (deleting && Object.values(verdicts).every(({ isClean }) => isClean)) {
+        const results = await activities.syncMembers(precondition);
+        if (deleting && Object.values(results).every(({ isClean }) => isClean)) {
           return void hub.objects.delete(`distributions/${id}`);
         }
         await writeReport(
           hub.client,
           precondition,
-          summarizeDelivery(verdicts, precondition.namespace),
+          summarizeDelivery(results, precondition.namespace),
         );
         return read(id).status;
       }),

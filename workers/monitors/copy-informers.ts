@@ -2,7 +2,11 @@ import type { Cluster } from '../../src/api/cluster.ts';
 import type { ObjectRef } from '../../src/api/delivery.ts';
 import { labels } from '../../src/api/names.ts';
 import { messageOf } from '../../src/common/failures.ts';
-import { forSighting, sightOf, type Sight } from '../../src/delivery/health/fingerprint.ts';
+import {
+  withoutPayload,
+  fingerprintOf,
+  type Fingerprint,
+} from '../../src/delivery/health/fingerprint.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { listWatch, type Informer } from '../../src/kube/list-watch.ts';
 import { keyIn, keyText, type KubeObject, type Resource } from '../../src/kube/objects.ts';
@@ -12,10 +16,10 @@ import type { ProcessContext } from '../startup.ts';
 /** All that is kept of a delivered object. */
 interface Sighted extends KubeObject {
   owner?: string;
-  sight?: Sight;
+  sight?: Fingerprint;
 }
 
-export interface Listener {
+export interface CopyListener {
   /** `owner` is the value of the owner label. */
   onChange(owner: string): void;
   /** A mirror has been listed, for the first time or after an outage. */
@@ -26,7 +30,7 @@ const typeOf = ({ apiVersion, kind }: { apiVersion: string; kind: string }): str
   `${apiVersion} ${kind}`;
 
 /** What Slipway delivered to one member, with one watch for each kind. */
-export class CopyMirrors {
+export class CopyInformers {
   readonly #mirrors = new Map<
     string,
     Informer<Sighted> & { resource: Resource; stop: AbortController }
@@ -35,14 +39,14 @@ export class CopyMirrors {
   readonly #closed = new AbortController();
   readonly #cluster: Cluster;
   readonly #context: ProcessContext;
-  readonly #listener: Listener;
+  readonly #listener: CopyListener;
   readonly #members: MemberClients;
 
   constructor(
     cluster: Cluster,
     members: MemberClients,
     context: ProcessContext,
-    listener: Listener,
+    listener: CopyListener,
   ) {
     this.#cluster = cluster;
     this.#members = members;
@@ -51,8 +55,8 @@ export class CopyMirrors {
   }
 
   /** Of those of `refs` that are there and are the owner's. Undefined while a watch is broken. */
-  sights(owner: string, refs: readonly ObjectRef[]): Sight[] | undefined {
-    const sights: Sight[] = [];
+  fingerprints(owner: string, refs: readonly ObjectRef[]): Fingerprint[] | undefined {
+    const sights: Fingerprint[] = [];
     for (const ref of refs) {
       const mirror = this.#mirrors.get(typeOf(ref));
       if (mirror && !mirror.isCurrent()) return undefined;
@@ -63,7 +67,7 @@ export class CopyMirrors {
   }
 
   /** Starts to watch the kinds of `refs`, as far as the member serves them. */
-  async cover(refs: readonly ObjectRef[]): Promise<void> {
+  async watchKindsOf(refs: readonly ObjectRef[]): Promise<void> {
     for (const [type, ref] of new Map(refs.map((each) => [typeOf(each), each]))) {
       if (this.#mirrors.has(type)) continue;
       const discovery =
@@ -90,7 +94,7 @@ export class CopyMirrors {
   async #discover(ref: ObjectRef): Promise<void> {
     const member = await this.#members.of(this.#cluster);
     const served = await member.until(this.#closed.signal).discover(ref);
-    if (served) this.#watch(member, forSighting(served));
+    if (served) this.#watch(member, withoutPayload(served));
   }
 
   #watch(member: KubeClient, resource: Resource<Sighted>): void {
@@ -104,7 +108,7 @@ export class CopyMirrors {
         return {
           metadata: { name, namespace, uid, resourceVersion },
           owner: object.metadata.labels?.[labels.owner],
-          sight: sightOf(resource, object),
+          sight: fingerprintOf(resource, object),
         };
       },
       onChange: (before, after) => {

@@ -5,7 +5,7 @@ import type { ObjectRef } from '../../src/api/delivery.ts';
 import { digest } from '../../src/common/digest.ts';
 import { messageOf } from '../../src/common/failures.ts';
 import type { Deliverable } from '../../src/delivery/content/content.ts';
-import { attentionIn, observed } from '../../src/delivery/health/fingerprint.ts';
+import { watchLevelIn, observedDigest } from '../../src/delivery/health/fingerprint.ts';
 import type { KubeObject, Resource } from '../../src/kube/objects.ts';
 import { lifecycles } from '../../src/lifecycle-registry.ts';
 import { credentialsVersion, MemberClients } from '../../src/members/access/member-clients.ts';
@@ -13,7 +13,7 @@ import { isPaused, subjectOf } from '../../src/runtime/lifecycle.ts';
 import { wake } from '../../temporal/connection.ts';
 import { DELIVERY_KINDS, workflowIdOf, type Subject } from '../../temporal/contract.ts';
 import type { ProcessContext } from '../startup.ts';
-import { CopyMirrors } from './copy-informers.ts';
+import { CopyInformers } from './copy-informers.ts';
 
 /** Long enough for a member's watch and the hub's to agree on a write of Slipway's own. */
 const SETTLE_MS = 50;
@@ -41,7 +41,7 @@ interface Owner {
 /** Watches what was delivered, and wakes its workflow when a copy is not as status says it was last seen. */
 export class CopyMonitor {
   readonly #owners = new Map<string, Owner>();
-  readonly #mirrors = new Map<string, { version: string; mirrors: CopyMirrors }>();
+  readonly #mirrors = new Map<string, { version: string; mirrors: CopyInformers }>();
   readonly #members: MemberClients;
   readonly #temporal: Client;
   readonly #context: ProcessContext;
@@ -101,7 +101,7 @@ export class CopyMonitor {
     this.#mirrors.delete(name);
     this.#members.forget(name);
     if (!cluster || !version) return;
-    const mirrors = new CopyMirrors(cluster, this.#members, this.#context, {
+    const mirrors = new CopyInformers(cluster, this.#members, this.#context, {
       onChange: (label) => {
         this.#owners.get(label)?.signalled.delete(name);
         this.#enqueue(label);
@@ -131,8 +131,8 @@ export class CopyMonitor {
   /** How the cluster differs from the record, unless that has been signalled. */
   #newsOf({ label, refs, recorded, signalled }: Owner, cluster: string): string | undefined {
     const record = recorded.get(cluster);
-    const sights = this.#mirrors.get(cluster)?.mirrors.sights(label, refs);
-    const seen = record && sights && observed(attentionIn(record), sights);
+    const sights = this.#mirrors.get(cluster)?.mirrors.fingerprints(label, refs);
+    const seen = record && sights && observedDigest(watchLevelIn(record), sights);
     const difference = seen && seen !== record ? `${record} ${seen}` : undefined;
     if (!difference) signalled.delete(cluster);
     return difference === signalled.get(cluster) ? undefined : difference;
@@ -140,7 +140,7 @@ export class CopyMonitor {
 
   async #confirm(owner: Owner, cluster: string): Promise<void> {
     // An object also looks missing when its kind is not watched yet.
-    await this.#mirrors.get(cluster)?.mirrors.cover(owner.refs);
+    await this.#mirrors.get(cluster)?.mirrors.watchKindsOf(owner.refs);
     const news = this.#newsOf(owner, cluster);
     if (!news) return;
     const debt = Math.max((owner.indebtedUntil.get(cluster) ?? 0) - Date.now(), 0);

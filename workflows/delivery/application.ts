@@ -1,9 +1,9 @@
 import type { Placed } from '../../src/api/application.ts';
 import type { Report } from '../../src/api/status.ts';
-import { isShortOfRoom } from '../../src/delivery/placement/placement.ts';
-import { sayPlacement } from '../../src/delivery/status/application-status.ts';
-import type { DeliveryDetails } from '../../src/delivery/status/delivery-status.ts';
-import type { Verdicts } from '../../src/delivery/sync/delivery-plan.ts';
+import { isShortOfRoom } from '../../src/delivery/placement/choice.ts';
+import { withPlacement } from '../../src/delivery/status/placement-report.ts';
+import type { DeliveryDetails } from '../../src/delivery/status/summary.ts';
+import type { SyncResults } from '../../src/delivery/sync/sync-result.ts';
 import type { Subject } from '../../temporal/contract.ts';
 import { startOver } from '../runtime/failures.ts';
 import { runLifecycle, type Pass } from '../runtime/lifecycle.ts';
@@ -27,10 +27,10 @@ async function run(pass: Pass<'Application'>): Promise<Report<DeliveryDetails>> 
       precondition,
     ));
 
-  async function makeWay(verdicts: Verdicts): Promise<void> {
-    if (!placed.arriving?.every((name) => verdicts[name]?.outcome === 'Delivered')) return;
+  async function makeWay(results: SyncResults): Promise<void> {
+    if (!placed.arriving?.every((name) => results[name]?.outcome === 'Delivered')) return;
     // The record of finished Jobs must reach their new clusters before the old ones are forgotten.
-    await pass.progress('Moving', 'The new replicas are healthy', { verdicts });
+    await pass.progress('Moving', 'The new replicas are healthy', { results });
     await localActivity('Let the old replicas go').finishMove(precondition, placed.basis);
     throw startOver();
   }
@@ -40,7 +40,7 @@ async function run(pass: Pass<'Application'>): Promise<Report<DeliveryDetails>> 
   const reviewAt = Math.min(startOverAt, delivery.reviewAt ?? Infinity);
   return {
     ...delivery,
-    ...sayPlacement(placed, delivery, inputs.unknownTraits),
+    ...withPlacement(placed, delivery, inputs.unknownTraits),
     reviewAt: reviewAt < Infinity ? reviewAt : undefined,
   };
 }

@@ -2,15 +2,12 @@
 import { sleep } from '@temporalio/workflow';
 import type { Report } from '../../src/api/status.ts';
 import { formatList } from '../../src/common/text.ts';
-import {
-  summarizeDelivery,
-  type DeliveryDetails,
-} from '../../src/delivery/status/delivery-status.ts';
+import { summarizeDelivery, type DeliveryDetails } from '../../src/delivery/status/summary.ts';
 import type { DeliveryKind } from '../../temporal/contract.ts';
 import { until } from '../runtime/concurrency.ts';
 import { FINISHED, type Finished, type Pass } from '../runtime/lifecycle.ts';
 import { localActivity } from './activities.ts';
-import { Courier, type Errand } from './member-sync.ts';
+import { MemberSync, type MemberSyncOptions } from './member-sync.ts';
 import { rollOut } from './rollout.ts';
 
 type DeliveryPass = Pass<DeliveryKind>;
@@ -19,24 +16,24 @@ const FAIR_TRY_MS = 60_000;
 
 export async function deliver(
   pass: DeliveryPass,
-  errand?: Errand,
+  errand?: MemberSyncOptions,
 ): Promise<Report<DeliveryDetails>> {
-  const courier = new Courier(pass, errand);
+  const courier = new MemberSync(pass, errand);
   if (pass.inputs.isStaged) return rollOut(pass, courier);
   await discardSpareRevisions(pass);
   await courier.sync('Try delivering to every member');
   const summarize = (): Report<DeliveryDetails> =>
-    summarizeDelivery(courier.verdicts, pass.precondition.namespace, Date.now());
+    summarizeDelivery(courier.results, pass.precondition.namespace, Date.now());
   await retryStragglers(pass, courier, summarize);
   return summarize();
 }
 
 export async function withdraw(pass: DeliveryPass): Promise<Finished> {
-  const courier = new Courier(pass);
-  const { verdicts } = courier;
+  const courier = new MemberSync(pass);
+  const { results } = courier;
   await discardSpareRevisions(pass);
   await courier.sync('Try removing from every member');
-  const holdouts = (): string[] => Object.keys(verdicts).filter((name) => !verdicts[name]?.isClean);
+  const holdouts = (): string[] => Object.keys(results).filter((name) => !results[name]?.isClean);
   if (holdouts().length === 0) return FINISHED;
 
   // The deadline may have passed while Slipway was down, and a member that answers gets its chance.
@@ -50,7 +47,7 @@ export async function withdraw(pass: DeliveryPass): Promise<Finished> {
   await until(abandonAt, async () => {
     await retryStragglers(pass, courier, summarize);
     if (holdouts().length === 0) return;
-    await pass.progress(summarize().reason, summarize().message, { verdicts });
+    await pass.progress(summarize().reason, summarize().message, { results });
     // An offline member that returns changes the inputs, which starts this over.
     await sleep(Math.max(abandonAt - Date.now(), 1), {
       summary: `Wait for ${formatList(holdouts(), 2)}`,
@@ -71,12 +68,12 @@ async function discardSpareRevisions({ precondition, inputs }: DeliveryPass): Pr
 
 const retryStragglers = (
   pass: DeliveryPass,
-  courier: Courier,
+  courier: MemberSync,
   summarize: () => Report<unknown>,
 ): Promise<void> =>
   courier.attend(async () => {
     while (courier.stragglers.length > 0) {
       const { reason, message } = summarize();
-      await courier.awaitNews(() => pass.progress(reason, message, { verdicts: courier.verdicts }));
+      await courier.awaitNews(() => pass.progress(reason, message, { results: courier.results }));
     }
   });

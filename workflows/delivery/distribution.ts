@@ -1,6 +1,6 @@
 import type { Report } from '../../src/api/status.ts';
-import type { DeliveryDetails } from '../../src/delivery/status/delivery-status.ts';
-import { NO_TARGETS } from '../../src/delivery/sync/delivery-plan.ts';
+import type { DeliveryDetails } from '../../src/delivery/status/summary.ts';
+import { NO_TARGETS } from '../../src/delivery/sync/sync-result.ts';
 import type { Subject } from '../../temporal/contract.ts';
 import { runLifecycle, type Pass } from '../runtime/lifecycle.ts';
 import { deliver, withdraw } from './delivery.ts';

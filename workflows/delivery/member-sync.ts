@@ -1,18 +1,18 @@
 import { CancellationScope, condition, workflowInfo } from '@temporalio/workflow';
 import { timestamp } from '../../src/api/status.ts';
 import { formatList } from '../../src/common/text.ts';
-import { clustersWith } from '../../src/delivery/status/delivery-status.ts';
+import { clustersWith } from '../../src/delivery/status/summary.ts';
 import { copyAt } from '../../src/delivery/sync/copies.ts';
-import type { Verdict, Verdicts } from '../../src/delivery/sync/delivery-plan.ts';
+import type { SyncResult, SyncResults } from '../../src/delivery/sync/sync-result.ts';
 import type { DeliveryKind } from '../../temporal/contract.ts';
 import { stalledBy, startOver } from '../runtime/failures.ts';
 import type { Pass } from '../runtime/lifecycle.ts';
 import { localActivity, memberActivity } from './activities.ts';
 
-export interface Errand {
+export interface MemberSyncOptions {
   /** When the plan runs out, in milliseconds since the epoch. */
   startOverAt?: number;
-  onNews?(verdicts: Verdicts): Promise<void>;
+  onNews?(results: SyncResults): Promise<void>;
 }
 
 // Temporal's limits are 2,000 pending activities, 51,200 events and 50 MB.
@@ -20,24 +20,24 @@ const MOST_RETRIES = 1500;
 const LONGEST_HISTORY = { events: 30_000, bytes: 30_000_000 };
 
 /** Carries one pass's deliveries to the members, and holds the latest word from each. */
-export class Courier {
-  readonly verdicts: Verdicts = {};
+export class MemberSync {
+  readonly results: SyncResults = {};
   readonly #pass: Pass<DeliveryKind>;
-  readonly #errand: Errand;
+  readonly #errand: MemberSyncOptions;
   /** A cluster is never written to twice at once, or the older write could land last. */
   readonly #retries = new Map<string, Promise<void>>();
   readonly #toLookAt: Set<string>;
   #hasNews = false;
   #fail?: (error: unknown) => void;
 
-  constructor(pass: Pass<DeliveryKind>, errand: Errand = {}) {
+  constructor(pass: Pass<DeliveryKind>, errand: MemberSyncOptions = {}) {
     this.#pass = pass;
     this.#errand = errand;
     this.#toLookAt = pass.changedMembers;
   }
 
   get stragglers(): string[] {
-    return clustersWith(this.verdicts, 'Retrying');
+    return clustersWith(this.results, 'Retrying');
   }
 
   /** A first try, on these clusters or on all. */
@@ -46,22 +46,22 @@ export class Courier {
     if (only?.length === 0) return;
     for (const name of only ?? []) this.#toLookAt.delete(name);
     Object.assign(
-      this.verdicts,
+      this.results,
       await localActivity(summary).syncMembers(this.#pass.precondition, only),
     );
-    await this.#errand.onNews?.(this.verdicts);
+    await this.#errand.onNews?.(this.results);
   }
 
   /** Notes what these clusters are to hold. It takes effect once it has been reported. */
   assign(clusters: readonly string[], revision: number | undefined): void {
     for (const name of clusters) {
-      const verdict = this.verdicts[name];
-      const copy = copyAt(revision, verdict?.copy);
-      this.verdicts[name] =
-        verdict && this.#retries.has(name)
-          ? { ...verdict, copy: { ...copy, unhealthySince: timestamp(new Date()) } }
+      const result = this.results[name];
+      const copy = copyAt(revision, result?.copy);
+      this.results[name] =
+        result && this.#retries.has(name)
+          ? { ...result, copy: { ...copy, unhealthySince: timestamp(new Date()) } }
           : {
-              ...verdict,
+              ...result,
               outcome: 'Queued',
               reason: 'Updating',
               message: `Is being given revision ${revision}`,
@@ -127,18 +127,18 @@ export class Courier {
   }
 
   async #retry(name: string): Promise<void> {
-    const verdict = await memberActivity(`Retry on ${name}`)
-      .syncMember(this.#pass.precondition, name, this.verdicts[name]?.reason)
-      .catch((error: unknown): Verdict => {
+    const result = await memberActivity(`Retry on ${name}`)
+      .syncMember(this.#pass.precondition, name, this.results[name]?.reason)
+      .catch((error: unknown): SyncResult => {
         const { reason, message } = stalledBy(error);
-        return { ...this.verdicts[name], outcome: 'Refused', reason, message };
+        return { ...this.results[name], outcome: 'Refused', reason, message };
       })
       .finally(() => this.#retries.delete(name));
     const isOutdated =
-      verdict.copy !== undefined && verdict.copy.revision !== this.verdicts[name]?.copy?.revision;
+      result.copy !== undefined && result.copy.revision !== this.results[name]?.copy?.revision;
     if (isOutdated) this.#toLookAt.add(name);
-    else this.verdicts[name] = verdict;
+    else this.results[name] = result;
     this.#hasNews = true;
-    await this.#errand.onNews?.(this.verdicts);
+    await this.#errand.onNews?.(this.results);
   }
 }

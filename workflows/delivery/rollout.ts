@@ -1,32 +1,29 @@
 import type { Progress } from '../../src/api/rollout.ts';
 import type { Report } from '../../src/api/status.ts';
 import { formatList } from '../../src/common/text.ts';
-import { deadlineOf, standingIn } from '../../src/delivery/rollouts/cluster-progress.ts';
+import { clusterProgressOf, deadlineOf } from '../../src/delivery/rollouts/cluster-state.ts';
 import {
   causeOfFailure,
-  sayOutcome,
-  sayPosition,
-  sayRollingBack,
-  withFault,
+  outcomeReport,
+  positionReport,
+  rollbackReport,
+  withSpecProblem,
   type RolloutPlan,
 } from '../../src/delivery/rollouts/rollout-plan.ts';
-import {
-  summarizeDelivery,
-  type DeliveryDetails,
-} from '../../src/delivery/status/delivery-status.ts';
-import type { StagePosition, ClusterProgress } from '../../src/runtime/stages/waves.ts';
+import { summarizeDelivery, type DeliveryDetails } from '../../src/delivery/status/summary.ts';
+import type { ClusterProgress, StagePosition } from '../../src/runtime/stages/waves.ts';
 import type { DeliveryKind } from '../../temporal/contract.ts';
 import type { Pass } from '../runtime/lifecycle.ts';
 import { runStages, type StagedChange } from '../runtime/stages.ts';
 import { localActivity } from './activities.ts';
-import type { Courier } from './member-sync.ts';
+import type { MemberSync } from './member-sync.ts';
 
 const CLUSTERS_NAMED = 100;
 
 /** Takes the spec's revision through its stages, and back if it fails. It goes on from where status says it is. */
 export async function rollOut(
   pass: Pass<DeliveryKind>,
-  courier: Courier,
+  courier: MemberSync,
 ): Promise<Report<DeliveryDetails>> {
   const plan = await localActivity('Plan the rollout').planRollout(pass.precondition);
   const rollout = new Rollout(pass, courier, plan);
@@ -41,13 +38,13 @@ export async function rollOut(
 class Rollout implements StagedChange {
   checkedAt = Date.now();
   readonly #pass: Pass<DeliveryKind>;
-  readonly #courier: Courier;
+  readonly #courier: MemberSync;
   readonly #plan: RolloutPlan;
   #progress: Progress;
   #serial: number;
   #hasMoved = false;
 
-  constructor(pass: Pass<DeliveryKind>, courier: Courier, plan: RolloutPlan) {
+  constructor(pass: Pass<DeliveryKind>, courier: MemberSync, plan: RolloutPlan) {
     this.#pass = pass;
     this.#courier = courier;
     this.#plan = plan;
@@ -69,7 +66,7 @@ class Rollout implements StagedChange {
     const from = { ...progress, soakingSince: soakingSince ? Date.parse(soakingSince) : undefined };
     const { passed, failure } = await runStages(this.#plan, from, this);
     if (failure) {
-      const cause = causeOfFailure(failure.clusters, this.#plan, this.#courier.verdicts);
+      const cause = causeOfFailure(failure.clusters, this.#plan, this.#courier.results);
       const phase = rollsBack && stableRevision ? 'RollingBack' : 'Failed';
       return this.#moveTo({
         phase,
@@ -91,7 +88,7 @@ class Rollout implements StagedChange {
   async goBack(): Promise<void> {
     const sayWaitingFor = (clusters: string[]): Report => {
       this.#moveTo({ ...this.#progress, waitingFor: clusters.slice(0, CLUSTERS_NAMED) });
-      return sayRollingBack(this.#plan, this.#progress);
+      return rollbackReport(this.#plan, this.#progress);
     };
     const touched = this.#notAt(this.#plan.stableRevision);
     await this.#give(touched, this.#plan.stableRevision, sayWaitingFor(touched));
@@ -102,10 +99,10 @@ class Rollout implements StagedChange {
   async settle(): Promise<Report<DeliveryDetails>> {
     const { precondition } = this.#pass;
     const outcome = (): Report =>
-      sayOutcome(
+      outcomeReport(
         this.#plan,
         this.#progress,
-        summarizeDelivery(this.#courier.verdicts, precondition.namespace, Date.now()),
+        summarizeDelivery(this.#courier.results, precondition.namespace, Date.now()),
         precondition,
       );
     while (this.#courier.stragglers.length > 0) {
@@ -120,7 +117,7 @@ class Rollout implements StagedChange {
       revision: this.phase === 'RollingBack' ? stableRevision : revision,
       deadlineSeconds,
     };
-    return standingIn(this.#courier.verdicts[cluster], trial, this.checkedAt);
+    return clusterProgressOf(this.#courier.results[cluster], trial, this.checkedAt);
   }
 
   async update(position: StagePosition): Promise<void> {
@@ -134,7 +131,7 @@ class Rollout implements StagedChange {
   async wait(position: StagePosition): Promise<void> {
     this.#standAt(position);
     await this.#awaitNews(
-      sayPosition(position, this.#plan, this.#courier.verdicts, this.#pass.precondition),
+      positionReport(position, this.#plan, this.#courier.results, this.#pass.precondition),
       position,
     );
   }
@@ -153,10 +150,10 @@ class Rollout implements StagedChange {
     { stage, soakEndsAt = Infinity }: Partial<StagePosition> = {},
   ): Promise<void> {
     const { stages, deadlineSeconds } = this.#plan;
-    const { verdicts } = this.#courier;
+    const { results } = this.#courier;
     const deadlines = this.#updating().map((name) => ({
       name,
-      at: deadlineOf(verdicts[name], deadlineSeconds) ?? Infinity,
+      at: deadlineOf(results[name], deadlineSeconds) ?? Infinity,
     }));
     await this.#courier.awaitNews(() => this.#report(report), {
       at: Math.min(soakEndsAt, ...deadlines.map(({ at }) => at)),
@@ -177,13 +174,13 @@ class Rollout implements StagedChange {
   }
 
   #updating(): string[] {
-    return Object.keys(this.#courier.verdicts).filter(
+    return Object.keys(this.#courier.results).filter(
       (name) => this.progressOf(name) === 'updating',
     );
   }
 
   #notAt(revision: number | undefined): string[] {
-    return Object.entries(this.#courier.verdicts).flatMap(([name, { copy }]) =>
+    return Object.entries(this.#courier.results).flatMap(([name, { copy }]) =>
       copy && copy.revision !== revision ? [name] : [],
     );
   }
@@ -212,15 +209,15 @@ class Rollout implements StagedChange {
     const after = this.#serial;
     if (this.#hasMoved) this.#serial++;
     this.#hasMoved = false;
-    const staging = {
+    const update = {
       after,
       serial: this.#serial,
       progress: this.#progress,
       stages: this.#plan.stages,
     };
     return {
-      ...withFault(report, this.#plan),
-      details: { verdicts: this.#courier.verdicts, staging },
+      ...withSpecProblem(report, this.#plan),
+      details: { results: this.#courier.results, rollout: update },
     };
   }
 }

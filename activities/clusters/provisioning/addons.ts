@@ -3,7 +3,7 @@ import { rangesOf, regionOf } from '../../../src/clusters/blueprint/claim.ts';
 import { describeRef } from '../../../src/delivery/content/render.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
 import { readSystemSecret } from '../../../src/runtime/system-secret.ts';
-import { explainRefusal } from '../../delivery/refusals.ts';
+import { explainWriteError } from '../../delivery/objects/errors.ts';
 import type { Addon } from '../../providers/contract.ts';
 import { inCluster } from './credentials.ts';
 import type { Site } from './site.ts';
@@ -47,7 +47,7 @@ export async function installAddons(site: Site): Promise<void> {
     for (const { source, objects } of addons) {
       for (const object of objects) {
         await client.applyManifest(object).catch((error: unknown) => {
-          throw explainRefusal(
+          throw explainWriteError(
             error,
             object,
             `${describeRef({ kind: object.kind, name: object.metadata.name })} in ${source}`,

@@ -5,7 +5,7 @@ import {
   type Change,
   type Preview,
 } from '../../../activities/delivery/preview.ts';
-import type { Removal } from '../../../activities/delivery/pruning.ts';
+import type { Removal } from '../../../activities/delivery/sync/pruner.ts';
 import { createDependencies } from '../../../activities/dependencies.ts';
 import { messageOf } from '../../common/failures.ts';
 import { asRecord, omitAt, type JsonObject } from '../../common/json.ts';
@@ -69,7 +69,7 @@ const describePreview = ({ changes, removals = [], problem }: Preview): string =
     ? `  cannot be delivered: ${problem}`
     : [...changes.flatMap(describeChange), ...removals.map(describeRemoval)].join('\n');
 
-function describeRemoval({ ref, fate }: Removal): string {
+function describeRemoval({ ref, decision: fate }: Removal): string {
   const what = describeRef(ref);
   switch (fate.action) {
     case 'delete':

@@ -4,7 +4,7 @@ import type { RolloutStatus, StageSpec } from '../../api/rollout.ts';
 import { isUnderway } from '../../api/status.ts';
 import { countOf, formatList, truncate } from '../../common/text.ts';
 import type { Deliverable } from '../../delivery/content/content.ts';
-import { DELIVERED } from '../../delivery/sync/delivery-plan.ts';
+import { DELIVERED } from '../../delivery/sync/sync-result.ts';
 import { lifecycles } from '../../lifecycle-registry.ts';
 import { lastReportOf } from '../../runtime/status.ts';
 import type { HubOptions } from '../hub/connection.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { withoutHold } from '../../../activities/delivery/holds.ts';
+import { removeRunFinalizer } from '../../../activities/delivery/objects/run-finalizer.ts';
 import { MEMBER_KINDS } from '../../../temporal/contract.ts';
 import { clusters, stateOf } from '../../api/cluster.ts';
 import type { Kind } from '../../api/kind.ts';
@@ -146,7 +146,7 @@ async function releaseMembers(hub: KubeClient): Promise<void> {
         for (const { metadata } of await member.list(jobs, { labelSelector: labels.owner })) {
           await retryOnConflict(async () => {
             const job = await member.get(jobs, metadata);
-            if (job) await withoutHold(member, jobs, job);
+            if (job) await removeRunFinalizer(member, jobs, job);
           });
         }
       } catch (error) {

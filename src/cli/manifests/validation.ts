@@ -5,7 +5,7 @@ import { objectName } from '../../api/fields.ts';
 import { kinds } from '../../api/kinds.ts';
 import { problemsOf } from '../../common/schema-errors.ts';
 import type { Deliverable } from '../../delivery/content/content.ts';
-import { problemsIn } from '../../delivery/intent/check.ts';
+import { describeSpecProblems } from '../../delivery/intent/spec-problems.ts';
 import { groupOf } from '../../kube/refs.ts';
 
 export interface Finding {
@@ -81,9 +81,9 @@ function validate(document: unknown, position: string, namespace: string): Findi
   }
   const deliverable = {
     ...data,
-    metadata: { name: name ?? '', namespace: metadata.namespace ?? namespace },
+    metadata: { name: name ?? '', namespace: metadata.namespace || namespace },
   } as Deliverable;
-  return [{ ...finding(object, problemsIn(deliverable)), deliverable }];
+  return [{ ...finding(object, describeSpecProblems(deliverable)), deliverable }];
 }
 
 /** A status that was captured from a later release has fields that the hub drops. */

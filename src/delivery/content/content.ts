@@ -5,7 +5,7 @@ import { Stalled } from '../../common/failures.ts';
 import { asRecord } from '../../common/json.ts';
 import type { Manifest, ObjectKey } from '../../kube/objects.ts';
 import { selects, type Selectable } from '../../runtime/stages/cluster-selection.ts';
-import { checkOverride, isTargetOf, overridden } from './overrides.ts';
+import { checkOverride, isTargetOf, applyOverride } from './overrides.ts';
 import { renderObjects } from './render.ts';
 import { renderTraits } from './traits/index.ts';
 import { isScalable } from './workload.ts';
@@ -21,7 +21,7 @@ export type Content =
   | Pick<Application['spec'], 'template' | 'traits' | 'overrides'>;
 
 /** The forms that one object can take, best first. Only a trait has more than one. */
-export type Forms = Manifest[];
+export type Alternatives = Manifest[];
 
 export const contentOf = ({ spec }: Pick<Deliverable, 'spec'>): Content =>
   'template' in spec
@@ -43,9 +43,9 @@ export function workloadOf(
 /** Turns one revision into each cluster's objects, in the order to apply them. */
 export class Rendering {
   /** Before overrides, which change no object's identity. An Application's workload is first. */
-  readonly base: Forms[];
+  readonly base: Alternatives[];
   readonly #overrides: Override[];
-  readonly #variants = new Map<string, Forms[]>();
+  readonly #variants = new Map<string, Alternatives[]>();
 
   /** Throws Stalled for content that no cluster could be given. */
   constructor(content: Content, parent: ObjectKey) {
@@ -65,7 +65,7 @@ export class Rendering {
   }
 
   /** Clusters that get the same are given the same array. Throws Stalled if an override fails. */
-  for(cluster: Selectable, replicas?: number): Forms[] {
+  for(cluster: Selectable, replicas?: number): Alternatives[] {
     const applying = [...this.#overrides.entries()].filter(([, { clusters }]) =>
       selects(clusters, cluster),
     );
@@ -76,7 +76,7 @@ export class Rendering {
         forms.map((form) =>
           applying.reduce(
             (object, [index, override]) =>
-              isTargetOf(override, object) ? overridden(object, override, index) : object,
+              isTargetOf(override, object) ? applyOverride(object, override, index) : object,
             position === 0 ? withReplicas(form, replicas) : form,
           ),
         ),

@@ -30,7 +30,7 @@ export function checkOverride(
   }
 }
 
-export function overridden(
+export function applyOverride(
   object: Manifest,
   { patch, jsonPatch = [] }: Override,
   index: number,

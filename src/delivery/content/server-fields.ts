@@ -5,7 +5,7 @@ import type { Manifest } from '../../kube/objects.ts';
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /** What Slipway notes on a copy for itself, besides its owner. */
-export const DELIVERY_NOTES = [
+export const DELIVERY_ANNOTATIONS = [
   annotations.digest,
   annotations.changedAt,
   annotations.takenOver,
@@ -15,7 +15,7 @@ export const DELIVERY_NOTES = [
 
 const ANNOTATIONS = [
   LAST_APPLIED,
-  ...DELIVERY_NOTES,
+  ...DELIVERY_ANNOTATIONS,
   'deployment.kubernetes.io/revision',
   'deployment.kubernetes.io/revision-history',
   'volume.kubernetes.io/selected-node',

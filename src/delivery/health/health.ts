@@ -4,7 +4,7 @@ import type { KubeObject } from '../../kube/objects.ts';
 
 export type Health = (typeof HEALTHS)[number];
 
-export interface Diagnosis {
+export interface HealthCheck {
   health: Health;
   why: string;
 }
@@ -18,14 +18,14 @@ interface Live {
   condition: (type: string) => JsonObject;
 }
 
-type Rule = (live: Live) => Diagnosis | false;
+type Rule = (live: Live) => HealthCheck | false;
 
-export const HEALTHY: Diagnosis = { health: 'Healthy', why: 'is healthy' };
-const progressing = (why: string): Diagnosis => ({ health: 'Progressing', why });
-const degraded = (why: string): Diagnosis => ({ health: 'Degraded', why });
-const SUSPENDED: Diagnosis = { health: 'Suspended', why: 'is paused' };
+export const HEALTHY: HealthCheck = { health: 'Healthy', why: 'is healthy' };
+const progressing = (why: string): HealthCheck => ({ health: 'Progressing', why });
+const degraded = (why: string): HealthCheck => ({ health: 'Degraded', why });
+const SUSPENDED: HealthCheck = { health: 'Suspended', why: 'is paused' };
 
-const lacking = (have: number, need: number, what: string): Diagnosis | false =>
+const lacking = (have: number, need: number, what: string): HealthCheck | false =>
   have < need && progressing(`has ${have} of ${need} ${what}`);
 
 const causeIn = ({ message, reason }: JsonObject): string =>
@@ -136,10 +136,10 @@ const byReadyCondition: Rule = ({ condition }) => {
 };
 
 /** Of the object as it stands. The caller answers for its being the revision in question. */
-export function diagnose(
+export function checkHealth(
   { apiVersion, kind }: { apiVersion: string; kind: string },
   object: KubeObject & { spec?: unknown; status?: unknown },
-): Diagnosis {
+): HealthCheck {
   const type = `${apiVersion.replace(/\/?[^/]*$/, '')} ${kind}`;
   const [spec, status] = [asRecord(object.spec), asRecord(object.status)];
   const condition = (name: string): JsonObject =>
@@ -164,7 +164,7 @@ export function diagnose(
   return (RULES[type] ?? byReadyCondition)(live) || HEALTHY;
 }
 
-export const worstOf = (diagnoses: readonly Diagnosis[]): Diagnosis =>
+export const worstOf = (diagnoses: readonly HealthCheck[]): HealthCheck =>
   diagnoses.reduce(
     (worst, each) => (HEALTHS.indexOf(each.health) > HEALTHS.indexOf(worst.health) ? each : worst),
     HEALTHY,

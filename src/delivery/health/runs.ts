@@ -1,11 +1,11 @@
 // Jobs and Pods do their work once, and may then be cleaned away. That is not drift.
 import { valueAt } from '../../common/json.ts';
-import type { Diagnosis } from './health.ts';
+import type { HealthCheck } from './health.ts';
 
-export type End = 'Succeeded' | 'Failed';
+export type RunOutcome = 'Succeeded' | 'Failed';
 
 /** By a digest of the manifest, oldest first. */
-export type Runs = Map<string, End>;
+export type Runs = Map<string, RunOutcome>;
 
 /** Of manifests that are no longer wanted, so that a rollback does not run them again. */
 const EARLIER_RUNS_KEPT = 20;
@@ -14,7 +14,11 @@ export const runsOnce = ({ apiVersion, kind }: { apiVersion: string; kind: strin
   ['batch/v1 Job', 'v1 Pod'].includes(`${apiVersion} ${kind}`);
 
 /** Undefined while it runs. */
-export function endOf(kind: string, live: unknown, { health }: Diagnosis): End | undefined {
+export function runOutcomeOf(
+  kind: string,
+  live: unknown,
+  { health }: HealthCheck,
+): RunOutcome | undefined {
   if (kind === 'Job') {
     return health === 'Healthy' ? 'Succeeded' : health === 'Degraded' ? 'Failed' : undefined;
   }
@@ -25,7 +29,7 @@ export function endOf(kind: string, live: unknown, { health }: Diagnosis): End |
 }
 
 export const runsIn = (stored: readonly string[] = []): Runs =>
-  new Map(stored.map((run) => run.split(':') as [string, End]));
+  new Map(stored.map((run) => run.split(':') as [string, RunOutcome]));
 
 export const successesIn = (stored: readonly string[] = []): string[] =>
   stored.filter((run) => run.endsWith(':Succeeded'));

@@ -1,49 +1,54 @@
 import type { Copy } from '../../api/delivery.ts';
 import { Stalled } from '../../common/failures.ts';
 import type { Member } from '../../members/cluster/member.ts';
-import { isApplication, type Deliverable, type Forms, type Rendering } from '../content/content.ts';
+import {
+  isApplication,
+  type Alternatives,
+  type Deliverable,
+  type Rendering,
+} from '../content/content.ts';
 import { successesIn } from '../health/runs.ts';
 import { runningIn, sharesIn } from '../placement/moves.ts';
-import { replicasImposed } from '../placement/placing.ts';
+import { replicasImposed } from '../placement/planner.ts';
 import { revisionFor } from '../rollouts/revisions.ts';
 import { copiesIn, copyAt } from '../sync/copies.ts';
 import {
   planDelivery,
   targetsOf,
-  type Delivery,
-  type Step,
-  type Verdict,
+  type DeliveryRequest,
+  type SyncStep,
 } from '../sync/delivery-plan.ts';
+import type { SyncResult } from '../sync/sync-result.ts';
 
 /** What one cluster is to hold. */
 export interface Assignment {
   /** What is recorded of it so far. */
   copy: Copy;
-  objects: Forms[];
+  objects: Alternatives[];
   /** Why it gets nothing now. */
-  hindrance?: Verdict;
+  skipResult?: SyncResult;
 }
 
 export interface Intent {
   targets: ReadonlySet<string>;
-  plan: Map<string, Step>;
+  plan: Map<string, SyncStep>;
   assignmentOf: (cluster: string) => Assignment;
 }
 
-export interface Setting {
+export interface IntentSources {
   fleet: readonly Member[];
   isAdministrative: boolean;
   /** By revision. Without `spec.rollout` there is one, under undefined. */
   renderings: ReadonlyMap<number | undefined, Rendering>;
 }
 
-const QUEUED: Verdict = {
+const QUEUED: SyncResult = {
   outcome: 'Queued',
   reason: 'AwaitingStage',
   message: 'The rollout has not reached this cluster',
 };
 
-export function targetingOf(object: Deliverable): Delivery['spec'] {
+export function targetingOf(object: Deliverable): DeliveryRequest['spec'] {
   if (object.metadata.deletionTimestamp) return { targets: {} };
   if (!isApplication(object)) return object.spec;
   const list = [...runningIn(object.status?.placement).keys()].map((name) => ({ name }));
@@ -56,7 +61,7 @@ export function targetingOf(object: Deliverable): Delivery['spec'] {
  */
 export function intentOf(
   object: Deliverable,
-  { fleet, isAdministrative, renderings }: Setting,
+  { fleet, isAdministrative, renderings }: IntentSources,
 ): Intent {
   const { metadata, spec, status } = object;
   const members = new Map(fleet.map((member) => [member.name, member]));
@@ -83,7 +88,7 @@ export function intentOf(
     };
     const rendering = renderings.get(revision);
     if (!rendering) {
-      return { copy, objects: [], hindrance: revision === undefined ? QUEUED : lost(revision) };
+      return { copy, objects: [], skipResult: revision === undefined ? QUEUED : lost(revision) };
     }
     try {
       return { copy, objects: rendering.for(members.get(name) ?? { name }, copy.replicas) };
@@ -92,12 +97,12 @@ export function intentOf(
       return {
         copy,
         objects: [],
-        hindrance: { outcome: 'Refused', reason: error.reason, message: error.message },
+        skipResult: { outcome: 'Refused', reason: error.reason, message: error.message },
       };
     }
   }
 
-  const delivery: Delivery = {
+  const delivery: DeliveryRequest = {
     namespace: metadata.namespace ?? '',
     isAdministrative,
     spec: targetingOf(object),
@@ -107,13 +112,13 @@ export function intentOf(
   };
   const plan = planDelivery(delivery, fleet);
   for (const [name, { action }] of plan) {
-    const verdict = action === 'deliver' && assignmentOf(name).hindrance;
-    if (verdict) plan.set(name, { action: 'none', verdict });
+    const result = action === 'deliver' && assignmentOf(name).skipResult;
+    if (result) plan.set(name, { action: 'none', result });
   }
   return { targets: new Set(targetsOf(delivery, fleet)), plan, assignmentOf };
 }
 
-const lost = (revision: number): Verdict => ({
+const lost = (revision: number): SyncResult => ({
   outcome: 'Refused',
   reason: 'RevisionLost',
   message: `the Secret that held revision ${revision} is gone from the hub, so the cluster is left as it is; apply the spec that you want`,

@@ -10,13 +10,13 @@ import { controlsOf } from '../../runtime/stages/controls.ts';
 import { contentOf, Rendering, type Deliverable } from '../content/content.ts';
 import { describeRef, refOf } from '../content/render.ts';
 import { specifiedRefsOf } from '../intent/wants.ts';
-import { advance, digestOf } from '../rollouts/revisions.ts';
-import { inventoryAfter, isApplied, type DeliveryDetails } from '../status/delivery-status.ts';
+import { findMissingRevision } from '../rollouts/revision-secrets.ts';
+import { applyProgress, currentDigestOf } from '../rollouts/revisions.ts';
 import { describeReleased, releasedAfter } from '../status/released.ts';
+import { inventoryAfter, isApplied, type DeliveryDetails } from '../status/summary.ts';
 import { groupCopies } from '../sync/copies.ts';
-import type { Verdicts } from '../sync/delivery-plan.ts';
-import { advanced, hasMetNewerContent } from '../sync/known-content.ts';
-import { findMissingRevision } from './revision-secrets.ts';
+import { advanceKnownContent, hasMetNewerContent } from '../sync/known-content.ts';
+import type { SyncResults } from '../sync/sync-result.ts';
 
 export interface DeliveryInputs {
   /** A digest of the Clusters that matter. Whole, they would fill the history in a large fleet. */
@@ -64,10 +64,10 @@ export async function findUnrestored(
     : findMissingRevision(object, hub);
 }
 
-export const decisionsOn = ({ metadata, status }: Deliverable): string =>
+export const approvalsAndControlsOf = ({ metadata, status }: Deliverable): string =>
   JSON.stringify([status?.approvals ?? [], controlsOf(metadata)]);
 
-export const remainsOf = ({ status }: Deliverable): string =>
+export const describeInventory = ({ status }: Deliverable): string =>
   formatList((status?.inventory?.objects ?? []).map(describeRef), 10);
 
 export function deliveryStatusOf(
@@ -87,57 +87,59 @@ export function deliveryStatusOf(
     };
   }
 
-  const { verdicts, staging } = details;
+  const { results, rollout: update } = details;
   const stageOf = new Map(
-    staging?.stages.flatMap(({ name, clusters }) => clusters.map((cluster) => [cluster, name])),
+    update?.stages.flatMap(({ name, clusters }) => clusters.map((cluster) => [cluster, name])),
   );
-  const rollout = staging ? advance(stored, staging, now) : stored;
+  const rollout = update ? applyProgress(stored, update, now) : stored;
   const isCurrent = (cluster: string): boolean =>
-    verdicts[cluster]?.copy?.revision === rollout?.revision;
-  const stages = staging?.stages.map(({ name, clusters }) => ({
+    results[cluster]?.copy?.revision === rollout?.revision;
+  const stages = update?.stages.map(({ name, clusters }) => ({
     name,
     clusters: clusters.length,
     healthy: clusters.filter(
-      (cluster) => isCurrent(cluster) && verdicts[cluster]?.outcome === 'Delivered',
+      (cluster) => isCurrent(cluster) && results[cluster]?.outcome === 'Delivered',
     ).length,
   }));
-  const groups = groupCopies(verdicts, (cluster) => stageOf.get(cluster));
+  const groups = groupCopies(results, (cluster) => stageOf.get(cluster));
   // A rollout that moves on gives clusters content that a backup of this record knows nothing of.
-  const hasMovedOn = staging && staging.serial !== staging.after && !hasMetNewerContent(groups);
+  const hasMovedOn = update && update.serial !== update.after && !hasMetNewerContent(groups);
   return {
     copies: groups,
-    inventory: inventoryAfter(verdicts, inventory, (holders) =>
+    inventory: inventoryAfter(results, inventory, (holders) =>
       holders.every(isCurrent) && isSpecInForce(object)
         ? new Rendering(contentOf(object), object.metadata).base.flat().map(refOf)
         : undefined,
     ),
-    released: releasedBy(object, verdicts),
+    released: releasedBy(object, results),
     knownContent:
-      knownContent && hasMovedOn ? advanced(knownContent, Date.parse(now)) : knownContent,
+      knownContent && hasMovedOn
+        ? advanceKnownContent(knownContent, Date.parse(now))
+        : knownContent,
     rollout: rollout && { stages, ...rollout },
   };
 }
 
 /** False while the spec has a fault, and the revision before it is looked after. */
 const isSpecInForce = (object: Deliverable): boolean =>
-  !object.status?.rollout || digestOf(object.status.rollout) === digest(contentOf(object));
+  !object.status?.rollout || currentDigestOf(object.status.rollout) === digest(contentOf(object));
 
-function releasedBy(object: Deliverable, verdicts: Verdicts): DeliveryStatus['released'] {
+function releasedBy(object: Deliverable, results: SyncResults): DeliveryStatus['released'] {
   const { released, rollout } = object.status ?? {};
   const specified = released && isSpecInForce(object) ? specifiedRefsOf(object) : [];
-  return releasedAfter(released, verdicts, object.metadata.generation, (cluster) => {
-    const verdict = verdicts[cluster];
-    return isApplied(verdict) && verdict?.copy?.revision === rollout?.revision ? specified : [];
+  return releasedAfter(released, results, object.metadata.generation, (cluster) => {
+    const result = results[cluster];
+    return isApplied(result) && result?.copy?.revision === rollout?.revision ? specified : [];
   });
 }
 
-export const withReleased = (
+export const messageWithReleased = (
   object: Deliverable,
   { message, details }: Report<DeliveryDetails>,
 ): string =>
   [
     message,
-    describeReleased(releasedBy(object, details?.verdicts ?? {}), object.metadata.generation),
+    describeReleased(releasedBy(object, details?.results ?? {}), object.metadata.generation),
   ]
     .filter(Boolean)
     .join('. ');

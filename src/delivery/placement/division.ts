@@ -1,17 +1,17 @@
-export interface Claimant {
+export interface Recipient {
   name: string;
   weight: number;
   least: number;
   most: number;
   /** What it has now. A tie goes to a replica that need not move, and then to the earlier claimant. */
-  held: number;
+  current: number;
 }
 
 /**
  * Divides `total` by Sainte-Laguë's method, within each claimant's bounds, which must allow it.
  * Unlike rounding by largest remainder, one more replica or cluster never reshuffles the others.
  */
-export function divide(total: number, claimants: readonly Claimant[]): Map<string, number> {
+export function divide(total: number, claimants: readonly Recipient[]): Map<string, number> {
   const sharesAt = (rate: number): number[] =>
     claimants.map(({ weight, least, most }) =>
       Math.min(Math.max(Math.floor(weight * rate + 0.5), least), most),
@@ -30,7 +30,7 @@ export function divide(total: number, claimants: readonly Claimant[]): Map<strin
   type Share = (typeof shares)[number];
   const lead = (a: Share, b: Share): number =>
     a.weight * (2 * b.share + 1) - b.weight * (2 * a.share + 1) ||
-    Number(a.share < a.held) - Number(b.share < b.held);
+    Number(a.share < a.current) - Number(b.share < b.current);
   for (let left = total - sum(start); left > 0; left--) {
     shares
       .filter(({ share, most }) => share < most)

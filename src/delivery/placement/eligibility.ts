@@ -7,13 +7,13 @@ import type { Member } from '../../members/cluster/member.ts';
 import type { FailoverClock } from '../../members/health/failover-clock.ts';
 import { selects } from '../../runtime/stages/cluster-selection.ts';
 
-export type Wishes = Pick<
+export type PlacementSpec = Pick<
   Application['spec'],
   'regions' | 'cloudArea' | 'environment' | 'tolerations' | 'placement' | 'failover'
 >;
 
 /** A Cluster, with all that placement looks at. */
-export interface Site extends Member {
+export interface PlacementCluster extends Member {
   cloudArea: string;
   /** Absent unless its silence is evidence that it is down. */
   failoverClock?: FailoverClock;
@@ -31,9 +31,9 @@ export interface Eligibility {
   region?: string;
   weight: number;
   /** Why it may not hold the Application at all. */
-  misfit?: Refusal;
+  mismatch?: Refusal;
   /** Why it takes nothing new. */
-  closure?: Refusal;
+  unschedulable?: Refusal;
   /** It has a PreferNoSchedule taint. */
   isAvoided: boolean;
   isEvicting: boolean;
@@ -47,7 +47,11 @@ const RECHECK_MS = 60_000;
 
 const refusal = (reason: string, message: string): Refusal => ({ reason, message });
 
-export function assess(site: Site, wishes: Wishes, now: number): Eligibility {
+export function eligibilityOf(
+  site: PlacementCluster,
+  wishes: PlacementSpec,
+  now: number,
+): Eligibility {
   const { tolerations, placement, failover } = wishes;
   const untolerated = site.taints.filter((taint) => !tolerationOf(taint, tolerations));
   const timed = site.taints.flatMap((taint) => {
@@ -69,15 +73,19 @@ export function assess(site: Site, wishes: Wishes, now: number): Eligibility {
     name: site.name,
     region: site.region,
     weight,
-    misfit: misfitOf(site, wishes, weight),
-    closure: closureOf(site, barring),
+    mismatch: misfitOf(site, wishes, weight),
+    unschedulable: closureOf(site, barring),
     isAvoided: untolerated.length > 0,
     isEvicting: evictsAt <= now,
     evictsAt: evictsAt > now && evictsAt < now + AS_GOOD_AS_NEVER_MS ? evictsAt : undefined,
   };
 }
 
-function failoverTimeOf({ state, failoverClock }: Site, afterSeconds: number, now: number): number {
+function failoverTimeOf(
+  { state, failoverClock }: PlacementCluster,
+  afterSeconds: number,
+  now: number,
+): number {
   if (state !== 'Offline' || !failoverClock) return Infinity;
   const due = Date.parse(failoverClock.startedAt) + afterSeconds * 1000;
   if (due > now || now <= Date.parse(failoverClock.validUntil)) return due;
@@ -85,7 +93,10 @@ function failoverTimeOf({ state, failoverClock }: Site, afterSeconds: number, no
   return (Math.floor(now / RECHECK_MS) + 1) * RECHECK_MS;
 }
 
-function closureOf({ state, blocker }: Site, barring: Taint | undefined): Refusal | undefined {
+function closureOf(
+  { state, blocker }: PlacementCluster,
+  barring: Taint | undefined,
+): Refusal | undefined {
   if (state !== 'Approved') return refusal(state, `is ${state}`);
   if (blocker) return refusal(blocker.reason, `cannot be used (${blocker.message})`);
   return (
@@ -98,10 +109,14 @@ function closureOf({ state, blocker }: Site, barring: Taint | undefined): Refusa
 }
 
 /** The reasons that end a placement even when there is nowhere else to go. */
-export const isOutOfReach = ({ misfit }: Eligibility): boolean =>
+export const isOutOfReach = ({ mismatch: misfit }: Eligibility): boolean =>
   misfit?.reason === 'NotOpen' || misfit?.reason === 'Rejected';
 
-function misfitOf(site: Site, wishes: Wishes, weight: number): Refusal | undefined {
+function misfitOf(
+  site: PlacementCluster,
+  wishes: PlacementSpec,
+  weight: number,
+): Refusal | undefined {
   const environment = site.labels?.[labels.environment] ?? site.labels?.environment;
   if (!site.isOpen) {
     return refusal('NotOpen', 'does not have this namespace in its spec.allowedNamespaces');

@@ -1,7 +1,7 @@
 // The stored form of a placement, and how one gives way to the next: new replicas before old ones.
 import type { Placed } from '../../api/application.ts';
 import { formatList } from '../../common/text.ts';
-import type { Shares } from './placement.ts';
+import type { Shares } from './choice.ts';
 
 type Layout = Pick<Placed, 'shares' | 'leaving' | 'arriving'>;
 
@@ -10,7 +10,7 @@ export const sharesIn = (groups: Placed['shares'] = []): Shares =>
     groups.flatMap(({ replicas, clusters }) => clusters.map((name) => [name, replicas] as const)),
   );
 
-export const grouped = (shares: Iterable<[string, number]>): Placed['shares'] =>
+export const groupShares = (shares: Iterable<[string, number]>): Placed['shares'] =>
   [...Map.groupBy(shares, ([, replicas]) => replicas)]
     .map(([replicas, entries]) => ({ replicas, clusters: entries.map(([name]) => name).sort() }))
     .sort((a, b) => b.replicas - a.replicas);
@@ -36,8 +36,8 @@ export function moveTo(
   );
   const isMove = arriving.length > 0 && leaving.length > 0;
   return {
-    shares: grouped(shares),
-    ...(isMove && { arriving: arriving.sort(), leaving: grouped(leaving) }),
+    shares: groupShares(shares),
+    ...(isMove && { arriving: arriving.sort(), leaving: groupShares(leaving) }),
   };
 }
 

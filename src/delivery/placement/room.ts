@@ -59,7 +59,7 @@ function requestsOf(pod: JsonObject): Amounts {
 const withSlot = (pod: JsonObject): Amounts => combined([requestsOf(pod), amountsIn({ pods: 1 })]);
 
 /** A pod that asks for nothing and may run anywhere fits without a look. */
-export function isDemanding(workload: Manifest): boolean {
+export function needsMeasuring(workload: Manifest): boolean {
   const pod = asRecord(podTemplateOf(workload).spec);
   return (
     requestsOf(pod).size > 0 ||

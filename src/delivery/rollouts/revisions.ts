@@ -4,20 +4,20 @@ import type { Progress, Revision, RolloutStatus } from '../../api/rollout.ts';
 import { Superseded } from '../../common/failures.ts';
 import { type Requests } from '../../runtime/stages/controls.ts';
 
-export interface Arrival extends Requests {
+export interface RolloutRequest extends Requests {
   /** Of the content in the spec. */
   digest: string;
   now: string;
 }
 
 /** A change of progress, which holds only if the record is still at serial `after`. */
-export interface Advance {
+export interface ProgressUpdate {
   after: number;
   serial: number;
   progress: Progress;
 }
 
-const ending = (
+const withOutcome = (
   history: Revision[],
   revision: number,
   outcome: Revision['outcome'],
@@ -28,11 +28,14 @@ const ending = (
     entry.revision === revision ? { revision, digest: entry.digest, outcome, time, cause } : entry,
   );
 
-export const digestOf = ({ history, revision }: RolloutStatus): string =>
+export const currentDigestOf = ({ history, revision }: RolloutStatus): string =>
   history.find((entry) => entry.revision === revision)?.digest ?? '';
 
 /** The record once it has taken in a new spec, a retry or an undo. The same object if there is none. */
-export function takeIn(stored: RolloutStatus | undefined, arrival: Arrival): RolloutStatus {
+export function applyRequest(
+  stored: RolloutStatus | undefined,
+  arrival: RolloutRequest,
+): RolloutStatus {
   const { digest, now, retry, undo } = arrival;
   const known = stored?.history.find((entry) => entry.digest === digest);
   const isRetry = stored !== undefined && retry !== undefined && retry !== stored.handledRetry;
@@ -69,7 +72,7 @@ export function takeIn(stored: RolloutStatus | undefined, arrival: Arrival): Rol
       phase: 'RollingBack',
       stableRevision: undo.to,
       cause,
-      history: ending(history, revision, 'Undone', now, cause),
+      history: withOutcome(history, revision, 'Undone', now, cause),
     };
   }
   const hasFailed = known?.outcome === 'Failed' || known?.outcome === 'Undone';
@@ -83,13 +86,13 @@ export function takeIn(stored: RolloutStatus | undefined, arrival: Arrival): Rol
     ...record,
     phase: 'Progressing',
     passed: isCurrent && stored.phase === 'Failed' ? stored.passed : [],
-    history: ending(history, revision, 'Rolling', now),
+    history: withOutcome(history, revision, 'Rolling', now),
   };
 }
 
-export function advance(
+export function applyProgress(
   stored: RolloutStatus | undefined,
-  { after, serial, progress }: Advance,
+  { after, serial, progress }: ProgressUpdate,
   now: string,
 ): RolloutStatus {
   // A run that was reset remembers a rollout that has moved on since.
@@ -106,8 +109,8 @@ export function advance(
   };
   if (stored.phase !== 'Progressing' || progress.phase === 'Progressing') return record;
   return progress.phase === 'Complete'
-    ? { ...record, stableRevision: revision, history: ending(history, revision, 'Good', now) }
-    : { ...record, history: ending(history, revision, 'Failed', now, progress.cause) };
+    ? { ...record, stableRevision: revision, history: withOutcome(history, revision, 'Good', now) }
+    : { ...record, history: withOutcome(history, revision, 'Failed', now, progress.cause) };
 }
 
 /** The revision that a cluster is to hold. Undefined until the first one reaches its stage. */
@@ -121,7 +124,7 @@ export function revisionFor(
 }
 
 /** The newest `limit`, and any that is in use. */
-export function worthKeeping(
+export function revisionsToKeep(
   { history, revision, stableRevision }: RolloutStatus,
   copies: readonly Copy[],
   limit: number,

@@ -3,7 +3,7 @@ import type { Progress } from '../../api/rollout.ts';
 import { isUnderway, type Report } from '../../api/status.ts';
 import { formatList, truncate } from '../../common/text.ts';
 import type { StagePosition, StagePlan } from '../../runtime/stages/waves.ts';
-import type { Verdicts } from '../sync/delivery-plan.ts';
+import type { SyncResults } from '../sync/sync-result.ts';
 
 export interface RolloutPlan extends StagePlan {
   revision: number;
@@ -14,7 +14,7 @@ export interface RolloutPlan extends StagePlan {
   rollsBack: boolean;
   isPaused: boolean;
   /** Why the spec cannot become a revision. The one before it is then looked after. */
-  fault?: { reason: string; message: string };
+  specProblem?: { reason: string; message: string };
 }
 
 interface Named {
@@ -26,13 +26,13 @@ interface Named {
 const commandFor = ({ kind, name, namespace }: Named, verb: string): string =>
   `"slipway ${verb} ${kind.toLowerCase()}/${name} -n ${namespace}"`;
 
-const troubleOf = (clusters: readonly string[], verdicts: Verdicts): string =>
-  `${formatList(clusters)}: ${truncate(verdicts[clusters[0] ?? '']?.message ?? 'it is not a target any more', 600)}`;
+const troubleOf = (clusters: readonly string[], results: SyncResults): string =>
+  `${formatList(clusters)}: ${truncate(results[clusters[0] ?? '']?.message ?? 'it is not a target any more', 600)}`;
 
-export function sayPosition(
+export function positionReport(
   { stage, step, waitingFor = [], soakEndsAt = 0, isBlocked }: StagePosition,
   { revision }: RolloutPlan,
-  verdicts: Verdicts,
+  results: SyncResults,
   subject: Named,
 ): Report {
   const say = (reason: string, what: string): Report => ({
@@ -44,35 +44,35 @@ export function sayPosition(
     return say(step, `waiting for an approver to run ${commandFor(subject, 'approve')}`);
   }
   if (step === 'Soaking') return say(step, `soaking until ${new Date(soakEndsAt).toISOString()}`);
-  return isBlocked && verdicts[waitingFor[0] ?? '']?.outcome !== 'Retrying'
+  return isBlocked && results[waitingFor[0] ?? '']?.outcome !== 'Retrying'
     ? say(
         'Blocked',
-        `blocked until ${commandFor(subject, 'rollout skip')}, or a word from ${troubleOf(waitingFor, verdicts)}`,
+        `blocked until ${commandFor(subject, 'rollout skip')}, or a word from ${troubleOf(waitingFor, results)}`,
       )
-    : say('Updating', `waiting for ${troubleOf(waitingFor, verdicts)}`);
+    : say('Updating', `waiting for ${troubleOf(waitingFor, results)}`);
 }
 
 export function causeOfFailure(
   failed: readonly string[],
   { deadlineSeconds }: RolloutPlan,
-  verdicts: Verdicts,
+  results: SyncResults,
 ): string {
-  const { outcome, copy } = verdicts[failed[0] ?? ''] ?? {};
+  const { outcome, copy } = results[failed[0] ?? ''] ?? {};
   const isLate = outcome !== 'Refused' && copy?.health !== 'Degraded';
-  return troubleOf(failed, verdicts) + (isLate ? `, after ${deadlineSeconds} s` : '');
+  return troubleOf(failed, results) + (isLate ? `, after ${deadlineSeconds} s` : '');
 }
 
 const failureOf = ({ revision }: RolloutPlan, { stage, cause }: Progress): string =>
   `Revision ${revision} ${stage ? `failed in stage ${stage}` : 'is not in force'} (${cause})`;
 
-export const sayRollingBack = (plan: RolloutPlan, progress: Progress): Report => ({
+export const rollbackReport = (plan: RolloutPlan, progress: Progress): Report => ({
   state: 'Progressing',
   reason: 'RollingBack',
   message: `${failureOf(plan, progress)}. Returning ${formatList(progress.waitingFor ?? []) || 'every cluster'} to revision ${plan.stableRevision}`,
 });
 
 /** `delivery` says how the clusters stand with whatever they hold. */
-export function sayOutcome(
+export function outcomeReport(
   plan: RolloutPlan,
   progress: Progress,
   delivery: Report<unknown>,
@@ -107,7 +107,7 @@ export function sayOutcome(
   return { state, reason, reviewAt, message: `Revision ${revision}: ${message}` };
 }
 
-export const withFault = (report: Report, { fault }: RolloutPlan): Report =>
+export const withSpecProblem = (report: Report, { specProblem: fault }: RolloutPlan): Report =>
   fault
     ? {
         ...report,

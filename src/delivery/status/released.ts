@@ -1,9 +1,9 @@
 // The record of the objects that an owner has left running in members, and no longer manages.
 import type { ObjectRef, ReleasedGroup, ReleasedRef } from '../../api/delivery.ts';
 import { formatList } from '../../common/text.ts';
-import { refIdOf, possibleRefIdsOf } from '../../kube/refs.ts';
+import { possibleRefIdsOf, refIdOf } from '../../kube/refs.ts';
 import { describeRef } from '../content/render.ts';
-import type { Verdicts } from '../sync/delivery-plan.ts';
+import type { SyncResults } from '../sync/sync-result.ts';
 
 // The record must fit in status beside the inventory. The Events name what does not.
 export const OBJECTS_RECORDED = 50;
@@ -16,14 +16,14 @@ interface Entry {
   generation?: number;
 }
 
-/** Adds what `verdicts` released, and drops what `heldOn` says that a cluster holds again. */
+/** Adds what `results` released, and drops what `heldOn` says that a cluster holds again. */
 export function releasedAfter(
   stored: readonly ReleasedGroup[] = [],
-  verdicts: Verdicts,
+  results: SyncResults,
   generation: number | undefined,
   heldOn: (cluster: string) => readonly ObjectRef[],
 ): ReleasedGroup[] | undefined {
-  const reported = Object.entries(verdicts).map(([cluster, { released = [] }]) => ({
+  const reported = Object.entries(results).map(([cluster, { released = [] }]) => ({
     clusters: [cluster],
     objects: released,
     generation,

@@ -2,7 +2,7 @@
 // stays small in a large fleet.
 import type { Copy, CopyGroup } from '../../api/delivery.ts';
 import { truncate } from '../../common/text.ts';
-import type { Verdict, Verdicts } from './delivery-plan.ts';
+import type { SyncResult, SyncResults } from './sync-result.ts';
 
 const MESSAGES_SHOWN = 50;
 const MESSAGE_LENGTH = 400;
@@ -15,11 +15,11 @@ export const copiesIn = (groups: readonly CopyGroup[] = []): Map<string, Copy> =
   );
 
 export function groupCopies(
-  verdicts: Verdicts,
+  results: SyncResults,
   stageOf: (cluster: string) => string | undefined,
 ): CopyGroup[] {
   let shown = 0;
-  const entries = Object.entries(verdicts)
+  const entries = Object.entries(results)
     .filter(([, { outcome }]) => outcome !== 'Removed')
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([name, { outcome, reason, message, copy }]) => {
@@ -57,7 +57,7 @@ export const copyAt = (revision: number | undefined, copy: Copy | undefined): Co
     : { revision, runs: copy?.runs, incarnation: copy?.incarnation, isVerified: copy?.isVerified };
 
 /** The record of a cluster whose objects were not seen this time. */
-export function unseen(before: Copy, { outcome }: Verdict, now: string): Copy {
+export function unobservedCopy(before: Copy, { outcome }: SyncResult, now: string): Copy {
   const { applied, health, unhealthySince, revision } = before;
   const isAwaited = outcome === 'Retrying' && !applied && revision !== undefined;
   const isCutOff = applied !== undefined && (outcome === 'Retrying' || outcome === 'Offline');

@@ -1,56 +1,17 @@
-import type { Copy, ReleasedRef } from '../../api/delivery.ts';
 import type { Distribution } from '../../api/distribution.ts';
-import type { JsonObject } from '../../common/json.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import type { Member } from '../../members/cluster/member.ts';
 import { SAME_CLUSTER } from '../../members/identity/cluster-identity.ts';
 import { describeRef, isSecret } from '../content/render.ts';
 import { SERVICE_ACCOUNT_TOKEN } from '../content/server-fields.ts';
-
-/** How a Distribution or an Application stands with one cluster. */
-export interface Verdict {
-  outcome:
-    | 'Delivered'
-    /** Delivered, where health counts too. */
-    | 'Unhealthy'
-    /** Changed in the member, and left so by choice. */
-    | 'Drifted'
-    /** Its stage has not been reached. */
-    | 'Queued'
-    | 'Removed'
-    /** Failed in a way that may pass. */
-    | 'Retrying'
-    /** Failed until a person acts. */
-    | 'Refused'
-    /** A target that is offline. */
-    | 'Offline'
-    /** A target that is not approved. */
-    | 'Waiting'
-    /** Passed over by `all`, which is no failure. */
-    | 'Skipped'
-    /** No longer a target, but its copies cannot or must not be removed now. */
-    | 'Stranded';
-  reason: string;
-  message: string;
-  /** The cluster holds nothing of ours, and can leave the inventory. */
-  isClean?: boolean;
-  copy?: Copy;
-  /** What was left running there, and is no longer managed. */
-  released?: ReleasedRef[];
-  /** Of an Application. */
-  workloadStatus?: JsonObject;
-  /** The workload was written, and what failed came after it. */
-  isTraitFault?: boolean;
-}
-
-export type Verdicts = Record<string, Verdict>;
+import { NO_TARGETS, REMOVED, type SyncResult } from './sync-result.ts';
 
 /** `confined` deliveries may hold only namespaced objects, which the member must confirm. */
-export type Step =
+export type SyncStep =
   | { action: 'deliver'; confined: boolean }
-  | { action: 'remove' | 'removeSecrets' | 'none'; verdict: Verdict };
+  | { action: 'remove' | 'removeSecrets' | 'none'; result: SyncResult };
 
-export interface Delivery {
+export interface DeliveryRequest {
   namespace: string;
   isAdministrative: boolean;
   spec: Pick<Distribution['spec'], 'targets' | 'allowSecretsOnClaimedClusters'>;
@@ -60,22 +21,6 @@ export interface Delivery {
   isDeleting?: boolean;
 }
 
-export const DELIVERED: Verdict = {
-  outcome: 'Delivered',
-  reason: 'ResourceReady',
-  message: 'Resource is ready',
-};
-export const REMOVED: Verdict = {
-  outcome: 'Removed',
-  reason: 'ResourceDeleted',
-  message: 'Resource is deleted',
-  isClean: true,
-};
-
-/** The reason of a cluster that was left with some of its objects still running. */
-export const KEPT = 'ResourceKept';
-export const NEWER_CONTENT = 'NewerContent';
-export const NO_TARGETS = 'NoTargets';
 const SECRET_WITHHELD = 'SecretWithheld';
 const RBAC_GROUPS = /^(rbac\.authorization\.k8s\.io|authorization\.openshift\.io)\//;
 
@@ -84,7 +29,7 @@ export const namedTargets = (targets: Distribution['spec']['targets']): string[]
 
 /** The clusters that are to hold copies, registered or not. */
 export function targetsOf(
-  delivery: Deliverer & Pick<Delivery, 'spec'>,
+  delivery: Deliverer & Pick<DeliveryRequest, 'spec'>,
   fleet: readonly Member[],
 ): string[] {
   const named = namedTargets(delivery.spec.targets);
@@ -98,11 +43,16 @@ const isAmongAll = (delivery: Deliverer, member: Member): boolean =>
   mayReach(delivery, member);
 
 /** Whether the cluster is a target that may hold the objects, whether or not it can take them now. */
-export const wouldDeliverTo = (delivery: Omit<Delivery, 'holders'>, member: Member): boolean =>
-  targetsOf(delivery, [member]).includes(member.name) && !barOf(delivery, member, true);
+export const wouldDeliverTo = (
+  delivery: Omit<DeliveryRequest, 'holders'>,
+  member: Member,
+): boolean => targetsOf(delivery, [member]).includes(member.name) && !barOf(delivery, member, true);
 
 /** What to do on each cluster that is a target or may hold copies. */
-export function planDelivery(delivery: Delivery, fleet: readonly Member[]): Map<string, Step> {
+export function planDelivery(
+  delivery: DeliveryRequest,
+  fleet: readonly Member[],
+): Map<string, SyncStep> {
   const members = new Map(fleet.map((member) => [member.name, member]));
   const holders = new Set(delivery.holders);
   const targets = targetsOf(delivery, fleet);
@@ -130,10 +80,10 @@ export function planDelivery(delivery: Delivery, fleet: readonly Member[]): Map<
 
 /** Why the targets look like a mistake, in which case no cluster loses its copies. */
 function mistakeIn(
-  delivery: Delivery,
+  delivery: DeliveryRequest,
   targets: readonly string[],
   members: ReadonlyMap<string, Member>,
-): Verdict | undefined {
+): SyncResult | undefined {
   if (delivery.isDeleting) return undefined;
   if (namedTargets(delivery.spec.targets).length === 0) {
     if (delivery.spec.targets.all) return undefined;
@@ -163,7 +113,7 @@ function mistakeIn(
  * registered under two names, and dropping one must not empty the other.
  */
 function namesInCharge(
-  plan: ReadonlyMap<string, Step>,
+  plan: ReadonlyMap<string, SyncStep>,
   holders: ReadonlySet<string>,
   members: ReadonlyMap<string, Member>,
 ): Map<string | undefined, string> {
@@ -179,17 +129,17 @@ function namesInCharge(
 }
 
 function stepOnTarget(
-  delivery: Delivery,
+  delivery: DeliveryRequest,
   name: string,
   member: Member | undefined,
   isHolder: boolean,
-): Step {
+): SyncStep {
   const isClean = !isHolder || undefined;
   if (!member) return none({ ...unknownCluster(name), isClean });
   const bar = barOf(delivery, member, namedTargets(delivery.spec.targets).length > 0);
   // Only the Secrets go: adding one to a List must not uninstall the rest of it.
   if (bar?.reason === SECRET_WITHHELD && isHolder && isWritable(member)) {
-    return { action: 'removeSecrets', verdict: bar };
+    return { action: 'removeSecrets', result: bar };
   }
   if (bar) return none({ ...bar, isClean });
   if (!member.blocker) return deliverTo(delivery, member);
@@ -198,10 +148,10 @@ function stepOnTarget(
 }
 
 function stepOnFormerTarget(
-  delivery: Delivery,
+  delivery: DeliveryRequest,
   member: Member | undefined,
-  mistake: Verdict | undefined,
-): Step {
+  mistake: SyncResult | undefined,
+): SyncStep {
   if (!member) return none(UNREGISTERED);
   const { all } = delivery.spec.targets;
   // It has dropped out of `all` because someone closed it, and not because the spec changed.
@@ -217,14 +167,14 @@ function stepOnFormerTarget(
       message: `Cluster ${member.name} is ${member.state}; its copies are removed once it is Approved and answers`,
     });
   }
-  return { action: 'remove', verdict: REMOVED };
+  return { action: 'remove', result: REMOVED };
 }
 
 const isWritable = ({ state, blocker }: Member): boolean => state === 'Approved' && !blocker;
 
-const none = (verdict: Verdict): Step => ({ action: 'none', verdict });
+const none = (result: SyncResult): SyncStep => ({ action: 'none', result });
 
-type Deliverer = Pick<Delivery, 'namespace' | 'isAdministrative'>;
+type Deliverer = Pick<DeliveryRequest, 'namespace' | 'isAdministrative'>;
 
 const isTrusted = ({ isAdministrative, namespace }: Deliverer, member: Member): boolean =>
   isAdministrative || member.ownerNamespace === namespace;
@@ -234,10 +184,10 @@ export const mayReach = (delivery: Deliverer, member: Member): boolean =>
 
 /** Why this cluster may not be given these objects at all. */
 function barOf(
-  delivery: Omit<Delivery, 'holders'>,
+  delivery: Omit<DeliveryRequest, 'holders'>,
   member: Member,
   isNamed: boolean,
-): Verdict | undefined {
+): SyncResult | undefined {
   const { namespace, isAdministrative, spec } = delivery;
   if (!mayReach(delivery, member)) return notOpen(member, namespace);
   const isSomeoneElses = member.ownerNamespace !== undefined && member.ownerNamespace !== namespace;
@@ -256,7 +206,7 @@ function barOf(
   return undefined;
 }
 
-function deliverTo(delivery: Delivery, member: Member): Step {
+function deliverTo(delivery: DeliveryRequest, member: Member): SyncStep {
   const { name, state } = member;
   const confined = !isTrusted(delivery, member);
   const trespass = confined
@@ -286,39 +236,39 @@ function deliverTo(delivery: Delivery, member: Member): Step {
 function trespassOf(object: Manifest, namespace: string): string | undefined {
   const what = describeRef({ kind: object.kind, ...object.metadata });
   if (object.metadata.namespace !== namespace) {
-    return notAllowed(`${what} is in another namespace`, namespace);
+    return describeNotAllowed(`${what} is in another namespace`, namespace);
   }
   if (RBAC_GROUPS.test(object.apiVersion)) {
-    return notAllowed(`${object.kind} ${object.metadata.name} is RBAC`, namespace);
+    return describeNotAllowed(`${object.kind} ${object.metadata.name} is RBAC`, namespace);
   }
   if (isSecret(object) && object.type === SERVICE_ACCOUNT_TOKEN) {
-    return notAllowed(`${what} is a service-account token`, namespace);
+    return describeNotAllowed(`${what} is a service-account token`, namespace);
   }
   return undefined;
 }
 
-export const notAllowed = (fault: string, namespace: string): string =>
+export const describeNotAllowed = (fault: string, namespace: string): string =>
   `${fault}, and namespace ${namespace} may deliver that only to clusters it claimed; remove it, or ask an administrator to deliver it`;
 
-const UNREGISTERED: Verdict = {
+const UNREGISTERED: SyncResult = {
   ...REMOVED,
   reason: 'ClusterUnregistered',
   message: 'The Cluster was deleted, so its copies stay where they are',
 };
 
-const sameClusterAs = (twin: string): Verdict => ({
+const sameClusterAs = (twin: string): SyncResult => ({
   ...REMOVED,
   reason: SAME_CLUSTER,
   message: `It is the same cluster as ${twin}, through which the copies are looked after`,
 });
 
-const notOpen = ({ name }: Member, namespace: string): Verdict => ({
+const notOpen = ({ name }: Member, namespace: string): SyncResult => ({
   outcome: 'Refused',
   reason: 'ClusterNotOpen',
   message: `Cluster ${name} is not open to namespace ${namespace}, so nothing is delivered there, and any copies run on as they are; ask an administrator to add the namespace to the Cluster's spec.allowedNamespaces`,
 });
 
-const unknownCluster = (name: string): Verdict => ({
+const unknownCluster = (name: string): SyncResult => ({
   outcome: 'Refused',
   reason: 'ClusterNotFound',
   message: `there is no Cluster named ${name}; correct spec.targets, or register it with "slipway join"`,

@@ -8,7 +8,7 @@ import { annotations } from '../../api/names.ts';
 import { digest } from '../../common/digest.ts';
 import type { KubeObject, Manifest } from '../../kube/objects.ts';
 import { contentOf, isApplication, type Deliverable } from '../content/content.ts';
-import { NEWER_CONTENT } from './delivery-plan.ts';
+import { NEWER_CONTENT } from './sync-result.ts';
 
 export interface Stamp {
   digest: string;
@@ -25,7 +25,7 @@ export function stampOn({ metadata }: KubeObject): Stamp | undefined {
 }
 
 /** Whether the owner has no record of the write that left this stamp. */
-export function isUnknown(
+export function isUnknownStamp(
   { changedAt }: Stamp,
   { until, gap }: KnownContent,
   { isVerified }: Pick<Copy, 'isVerified'>,
@@ -60,15 +60,18 @@ export function withKnownContent(object: Deliverable, now: number): DeliveryStat
   }
   // A retry accepts whatever the members hold.
   if (stored.handledRetry !== current.handledRetry) {
-    return { ...status, knownContent: { ...advanced(stored, now), ...current, gap: undefined } };
+    return {
+      ...status,
+      knownContent: { ...advanceKnownContent(stored, now), ...current, gap: undefined },
+    };
   }
   // An edit that corrects one object must not open the way to overwriting the others.
   if (isSameSpec || hasMetNewerContent(status.copies)) return status;
-  return { ...status, knownContent: { ...advanced(stored, now), ...current } };
+  return { ...status, knownContent: { ...advanceKnownContent(stored, now), ...current } };
 }
 
 /** The record for content that is newer than all before it, even if the clock has gone back. */
-export const advanced = (known: KnownContent, now: number): KnownContent => ({
+export const advanceKnownContent = (known: KnownContent, now: number): KnownContent => ({
   ...known,
   until: new Date(Math.max(now, Date.parse(known.until) + 1)).toISOString(),
 });

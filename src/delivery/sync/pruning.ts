@@ -3,7 +3,7 @@ import { annotations } from '../../api/names.ts';
 import type { ObjectMeta } from '../../kube/objects.ts';
 import { groupKindOf, type ObjectType } from '../../kube/refs.ts';
 
-export type Fate =
+export type PruneDecision =
   | { action: 'delete' }
   /** It keeps running, and is no longer managed. `why` completes "because". */
   | { action: 'release'; why?: string }
@@ -12,7 +12,7 @@ export type Fate =
 
 type Marks = Pick<ObjectMeta, 'labels' | 'annotations'>;
 
-export interface Circumstances {
+export interface PruneContext {
   /** The workflow id of another owner that wants the object on this cluster, and may take it. */
   successor?: string;
   /** The owner is leaving the cluster, and has `spec.keepOnDelete`. */
@@ -66,11 +66,11 @@ export function protectionOf(
     : undefined;
 }
 
-export function fateOf(
+export function decidePrune(
   type: ObjectType,
   live: Marks,
-  { successor, keepsCopies, isRolledBack, specified }: Circumstances,
-): Fate {
+  { successor, keepsCopies, isRolledBack, specified }: PruneContext,
+): PruneDecision {
   if (successor) return { action: 'handOver', to: successor };
   if (isRolledBack && live.annotations?.[annotations.takenOver]) {
     return { action: 'release', why: 'it was there before the revision that was rolled back' };

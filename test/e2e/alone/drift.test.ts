@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from 'vitest';
-import { reclaimOwned } from '../../../activities/delivery/owned-objects.ts';
+import { reclaimOwned } from '../../../activities/delivery/objects/apply.ts';
 import {
   configMaps,
   deployments,

@@ -6,8 +6,9 @@ import {
   inventoryAfter,
   inventoryBefore,
   summarizeDelivery,
-} from '../../../src/delivery/status/delivery-status.ts';
-import { DELIVERED, planDelivery, REMOVED } from '../../../src/delivery/sync/delivery-plan.ts';
+} from '../../../src/delivery/status/summary.ts';
+import { planDelivery } from '../../../src/delivery/sync/delivery-plan.ts';
+import { DELIVERED, REMOVED } from '../../../src/delivery/sync/sync-result.ts';
 import { holdsFor } from '../../support/properties.ts';
 
 const PARENT = { namespace: 'team', name: 'parent' };
@@ -137,7 +138,7 @@ describe('planning', () => {
       const holders = fleet
         .filter(({ name }) => delivery.holders.includes(name))
         .map(({ name }) => plan.get(name));
-      return holders.every(({ action, verdict }) => action === 'remove' || !verdict?.isClean);
+      return holders.every(({ action, result }) => action === 'remove' || !result?.isClean);
     });
   });
 });
@@ -169,12 +170,12 @@ describe('the record', () => {
   });
 
   test('stays storable when a thousand clusters fail', () => {
-    const verdicts = Object.fromEntries(
+    const results = Object.fromEntries(
       Array.from({ length: 1000 }, (_, index) => [`cluster-${index}`, offline]),
     );
     expect(
-      JSON.stringify(clusterConditions(verdicts, {}, '2026-01-01T00:00:00Z')).length,
+      JSON.stringify(clusterConditions(results, {}, '2026-01-01T00:00:00Z')).length,
     ).toBeLessThan(256 * 1024);
-    expect(summarizeDelivery(verdicts).message).toContain('cluster-4 and 995 more');
+    expect(summarizeDelivery(results).message).toContain('cluster-4 and 995 more');
   });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
-import { distributionLifecycle } from '../../../src/delivery/lifecycles/distribution.ts';
+import { distributionLifecycle } from '../../../src/delivery/lifecycles/distribution/lifecycle.ts';
 import { deliveryStatusOf } from '../../../src/delivery/lifecycles/shared.ts';
-import { standingIn } from '../../../src/delivery/rollouts/cluster-progress.ts';
+import { clusterProgressOf } from '../../../src/delivery/rollouts/cluster-state.ts';
 import { seenAsOf } from '../../../src/runtime/restore.ts';
 import { listOf, memoryFleet, to } from '../../support/memory-fleet.ts';
 
@@ -112,8 +112,8 @@ test('an edit after a restore does not overwrite newer content on a cluster that
 });
 
 test('a cluster with newer content is offered the revision that corrects the spec, and fails none', () => {
-  const verdict = { outcome: 'Refused', reason: 'NewerContent', copy: { revision: 1 } };
-  expect([1, 2].map((revision) => standingIn(verdict, { revision }, 0))).toEqual([
+  const result = { outcome: 'Refused', reason: 'NewerContent', copy: { revision: 1 } };
+  expect([1, 2].map((revision) => clusterProgressOf(result, { revision }, 0))).toEqual([
     'away',
     'behind',
   ]);
@@ -146,7 +146,7 @@ test('a backup from the middle of a rollout does not know what later stages were
   const untilAfter = (serial) =>
     deliveryStatusOf(
       object,
-      { verdicts: {}, staging: { after: 1, serial, progress: rollout, stages: [] } },
+      { results: {}, rollout: { after: 1, serial, progress: rollout, stages: [] } },
       '2026-01-01T00:05:00Z',
     ).knownContent.until;
   expect([1, 2].map(untilAfter)).toEqual([knownContent.until, '2026-01-01T00:05:00.000Z']);

@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { divide, sum } from '../../../src/delivery/placement/division.ts';
 import { runningIn, sharesIn } from '../../../src/delivery/placement/moves.ts';
-import { Placing } from '../../../src/delivery/placement/placing.ts';
+import { PlacementPlanner } from '../../../src/delivery/placement/planner.ts';
 import { roomFor } from '../../../src/delivery/placement/room.ts';
 import { holdsFor } from '../../support/properties.ts';
 
@@ -38,7 +38,7 @@ function place(spec, sites, before, { name = 'web', now = NOW, annotations } = {
     status: { placement: before },
   };
   const measured = sites.filter(({ room, state }) => room !== undefined && state === 'Approved');
-  return new Placing(application, sites, now).decide(
+  return new PlacementPlanner(application, sites, now).decide(
     new Map(measured.map((each) => [each.name, each.room])),
   );
 }
@@ -180,7 +180,7 @@ describe('division', () => {
           weight,
           least,
           most: least + extra,
-          held: 0,
+          current: 0,
         }));
         const total =
           sum(claimants.map(({ least }) => least)) +

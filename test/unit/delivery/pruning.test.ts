@@ -1,8 +1,9 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { releasedAfter } from '../../../src/delivery/status/released.ts';
-import { DELIVERED, planDelivery } from '../../../src/delivery/sync/delivery-plan.ts';
-import { fateOf } from '../../../src/delivery/sync/pruning.ts';
+import { planDelivery } from '../../../src/delivery/sync/delivery-plan.ts';
+import { decidePrune } from '../../../src/delivery/sync/pruning.ts';
+import { DELIVERED } from '../../../src/delivery/sync/sync-result.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
 import { ADMIN, listOf, memoryFleet, to } from '../../support/memory-fleet.ts';
 import { holdsForAsync } from '../../support/properties.ts';
@@ -41,8 +42,8 @@ describe('an object that is no longer wanted', () => {
     [config('x', { 'argocd.argoproj.io/sync-options': 'PruneLast=true' }), 'delete'],
   ])('%j gets "%s", whether its marks are annotations or labels', (manifest, action) => {
     const { annotations } = manifest.metadata;
-    expect(fateOf(manifest, { annotations }, {}).action).toBe(action);
-    expect(fateOf(manifest, { labels: annotations }, {}).action).toBe(action);
+    expect(decidePrune(manifest, { annotations }, {}).action).toBe(action);
+    expect(decidePrune(manifest, { labels: annotations }, {}).action).toBe(action);
   });
 
   test('is kept by a mark that came with the edit that dropped its cluster', async () => {
@@ -271,12 +272,12 @@ test('the record of what was released stays small in a large fleet', () => {
     namespace: 'team',
     name: `data-${index}`,
   }));
-  const verdicts = Object.fromEntries(
+  const results = Object.fromEntries(
     Array.from({ length: 1000 }, (_, index) => [`cluster-${index}`, { ...DELIVERED, released }]),
   );
-  const record = releasedAfter(undefined, verdicts, 1, () => []);
+  const record = releasedAfter(undefined, results, 1, () => []);
   expect(JSON.stringify(record).length).toBeLessThan(32_000);
-  expect(releasedAfter(record, verdicts, 2, () => [])).toEqual(record);
+  expect(releasedAfter(record, results, 2, () => [])).toEqual(record);
 });
 
 describe('under any sequence of edits to content, targets and Clusters', () => {

@@ -1,9 +1,9 @@
 import * as fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { Superseded } from '../../../src/common/failures.ts';
-import { distributionLifecycle } from '../../../src/delivery/lifecycles/distribution.ts';
-import { standingIn } from '../../../src/delivery/rollouts/cluster-progress.ts';
-import { advance, takeIn } from '../../../src/delivery/rollouts/revisions.ts';
+import { distributionLifecycle } from '../../../src/delivery/lifecycles/distribution/lifecycle.ts';
+import { clusterProgressOf } from '../../../src/delivery/rollouts/cluster-state.ts';
+import { applyProgress, applyRequest } from '../../../src/delivery/rollouts/revisions.ts';
 import { planStages } from '../../../src/runtime/stages/waves.ts';
 import { runStages } from '../../../workflows/runtime/stages.ts';
 import { holdsFor, holdsForAsync } from '../../support/properties.ts';
@@ -206,7 +206,7 @@ describe('a cluster', () => {
     ['offline since it got the revision', 'Offline', coming, 60, 'failed'],
   ])('that is %s is judged so', (_, outcome, copy, seconds, expected) => {
     expect(
-      standingIn(
+      clusterProgressOf(
         { outcome, copy },
         { revision: 2, deadlineSeconds: 60 },
         Date.parse(since) + seconds * 1000,
@@ -218,7 +218,7 @@ describe('a cluster', () => {
 describe('the record', () => {
   const now = '2026-01-01T00:00:00Z';
   const ending = (stored, phase) =>
-    advance(
+    applyProgress(
       stored,
       { after: stored.serial, serial: stored.serial + 1, progress: { phase, passed: [] } },
       now,
@@ -230,7 +230,7 @@ describe('the record', () => {
       (events) => {
         const [passed, failed] = [new Set(), new Set()];
         const arrival = { digest: 'a', now };
-        let stored = takeIn(undefined, arrival);
+        let stored = applyRequest(undefined, arrival);
         for (const [index, event] of events.entries()) {
           if (event === 'pass' || event === 'fail') {
             if (stored.phase !== 'Progressing') continue;
@@ -238,7 +238,7 @@ describe('the record', () => {
             stored = ending(stored, event === 'pass' ? 'Complete' : 'Failed');
           } else {
             if (event === 'retry') failed.delete(stored.revision);
-            stored = takeIn(
+            stored = applyRequest(
               stored,
               Object.assign(
                 arrival,
@@ -248,19 +248,19 @@ describe('the record', () => {
           }
           expect([undefined, ...passed]).toContain(stored.stableRevision);
           if (failed.has(stored.revision)) expect(stored.phase).toMatch(/Failed|RollingBack/);
-          expect(takeIn(stored, arrival)).toBe(stored);
+          expect(applyRequest(stored, arrival)).toBe(stored);
         }
       },
     ));
 
   test('refuses progress from a run that remembers an earlier state', () => {
-    const first = takeIn(undefined, { digest: 'a', now });
+    const first = applyRequest(undefined, { digest: 'a', now });
     const stale = {
       after: first.serial,
       serial: first.serial + 1,
       progress: { phase: 'Complete', passed: [] },
     };
-    expect(() => advance(ending(first, 'Failed'), stale, now)).toThrow(Superseded);
+    expect(() => applyProgress(ending(first, 'Failed'), stale, now)).toThrow(Superseded);
   });
 
   test('stays under 256 KB when a thousand clusters each fail in their own words', () => {
@@ -272,7 +272,7 @@ describe('the record', () => {
       observed: `health:${'b'.repeat(12)}`,
       unhealthySince: `2026-01-01T00:00:${10 + (index % 50)}Z`,
     });
-    const verdicts = Object.fromEntries(
+    const results = Object.fromEntries(
       names.map((name, index) => [
         name,
         {
@@ -283,8 +283,8 @@ describe('the record', () => {
         },
       ]),
     );
-    const rollout = takeIn(undefined, { digest: 'a', now });
-    const staging = {
+    const rollout = applyRequest(undefined, { digest: 'a', now });
+    const update = {
       after: 1,
       serial: 2,
       progress: { phase: 'Progressing', passed: [], waitingFor: names.slice(0, 100) },
@@ -297,7 +297,7 @@ describe('the record', () => {
     };
     const status = distributionLifecycle.toStatus(
       distribution,
-      { details: { verdicts, staging } },
+      { details: { results, rollout: update } },
       now,
     );
     expect(JSON.stringify(status).length).toBeLessThan(256 * 1024);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { Rendering } from '../../../src/delivery/content/content.ts';
-import { diagnose } from '../../../src/delivery/health/health.ts';
+import { checkHealth } from '../../../src/delivery/health/health.ts';
 
 const PARENT = { namespace: 'team', name: 'web' };
 
@@ -86,7 +86,7 @@ describe('health', () => {
   ])('of %s with %j and %j is %s', (type, spec, status, expected) => {
     const [apiVersion, kind] = type.split(' ');
     expect(
-      diagnose(
+      checkHealth(
         { apiVersion, kind },
         { metadata: { generation: 2 }, spec: { replicas: 2, ...spec }, status },
       ).health,

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { identityNote } from '../../../src/api/cluster-identity.ts';
-import { assess } from '../../../src/delivery/placement/eligibility.ts';
-import { toSite } from '../../../src/delivery/placement/to-site.ts';
+import { eligibilityOf } from '../../../src/delivery/placement/eligibility.ts';
+import { toPlacementCluster } from '../../../src/delivery/placement/placement-cluster.ts';
 import { toMember } from '../../../src/members/cluster/to-member.ts';
 import { answered, namesAmong, unanswered } from '../../../workers/monitors/probe.ts';
 
@@ -136,7 +136,8 @@ describe('two names', () => {
 
   test('leave no replicas to the second, nor to a name that has yet to be probed', () => {
     const others = [probed(inUse('z'), A)];
-    const closureOf = (cluster) => assess(toSite(cluster, 'team'), { regions: [] }, 0).closure;
+    const closureOf = (cluster) =>
+      eligibilityOf(toPlacementCluster(cluster, 'team'), { regions: [] }, 0).unschedulable;
 
     expect(closureOf(others[0])).toBeUndefined();
     expect(closureOf(registered('a')).reason).toBe('Probing');

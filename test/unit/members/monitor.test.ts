@@ -5,8 +5,8 @@ import { createServer } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { createLogger } from '../../../src/common/log.ts';
-import { assess } from '../../../src/delivery/placement/eligibility.ts';
-import { toSite } from '../../../src/delivery/placement/to-site.ts';
+import { eligibilityOf } from '../../../src/delivery/placement/eligibility.ts';
+import { toPlacementCluster } from '../../../src/delivery/placement/placement-cluster.ts';
 import { secretData } from '../../../src/kube/builtin.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
 import { renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
@@ -91,7 +91,10 @@ async function startFleet(names, watcherCount) {
   };
   fleet.stateOf = (name) => stored.get(name).status.state;
   fleet.failingOver = () =>
-    names.filter((name) => assess(toSite(stored.get(name), 'team'), WISHES, Date.now()).isEvicting);
+    names.filter(
+      (name) =>
+        eligibilityOf(toPlacementCluster(stored.get(name), 'team'), WISHES, Date.now()).isEvicting,
+    );
 
   /** Until every watcher has begun, and recorded, a probe of every member. */
   async function settle() {

@@ -2,18 +2,18 @@ import type { Cluster } from '../../api/cluster.ts';
 import { describeTaint } from '../../kube/taints.ts';
 import type { Member } from '../../members/cluster/member.ts';
 import { toMember } from '../../members/cluster/to-member.ts';
-import type { Site } from './eligibility.ts';
+import type { PlacementCluster } from './eligibility.ts';
 
 /** A Site as the input of a workflow, which the renewal of a failover clock must not wake. */
 export function toSiteInputs(
   cluster: Cluster,
   namespace: string,
 ): Member & { clockStart?: string } {
-  const { failoverClock, ...site } = toSite(cluster, namespace);
+  const { failoverClock, ...site } = toPlacementCluster(cluster, namespace);
   return { ...site, clockStart: failoverClock?.startedAt };
 }
 
-export const toSite = (cluster: Cluster, namespace: string): Site => ({
+export const toPlacementCluster = (cluster: Cluster, namespace: string): PlacementCluster => ({
   ...toMember(cluster, namespace),
   cloudArea: cluster.spec?.cloudArea ?? 'public',
   failoverClock: cluster.status?.failoverClock,

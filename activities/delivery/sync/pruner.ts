@@ -1,36 +1,46 @@
 // Deletes, releases or hands over the objects that an owner no longer wants on a cluster.
-import type { ObjectRef } from '../../src/api/delivery.ts';
-import { annotations } from '../../src/api/names.ts';
-import { formatList } from '../../src/common/text.ts';
-import { describeRef, isSecret, refOf } from '../../src/delivery/content/render.ts';
-import { specifiedObjectsOf } from '../../src/delivery/intent/wants.ts';
-import type { Step } from '../../src/delivery/sync/delivery-plan.ts';
-import { stampOn } from '../../src/delivery/sync/known-content.ts';
-import { fateOf, protectionOf, type Fate } from '../../src/delivery/sync/pruning.ts';
-import { namespaces, volumeClaims } from '../../src/kube/builtin.ts';
-import { retryOnConflict, UnreachableError } from '../../src/kube/errors.ts';
-import type { ObjectMeta } from '../../src/kube/objects.ts';
-import { refIdOf, possibleRefIdsOf } from '../../src/kube/refs.ts';
-import { fetchContents } from './contents.ts';
-import { withoutHold } from './holds.ts';
-import type { Job, Visit } from './job.ts';
-import { findObject, type Found } from './lookup.ts';
-import { ownerIdOf } from './other-owners.ts';
-import { implicitLabels, isImplicit, ownerOf, releasing, wasReleased } from './ownership.ts';
-import { NewerContent, NotYet } from './refusals.ts';
+import type { ObjectRef } from '../../../src/api/delivery.ts';
+import { annotations } from '../../../src/api/names.ts';
+import { formatList } from '../../../src/common/text.ts';
+import { describeRef, isSecret, refOf } from '../../../src/delivery/content/render.ts';
+import { specifiedObjectsOf } from '../../../src/delivery/intent/wants.ts';
+import type { SyncStep } from '../../../src/delivery/sync/delivery-plan.ts';
+import { stampOn } from '../../../src/delivery/sync/known-content.ts';
+import {
+  decidePrune,
+  protectionOf,
+  type PruneDecision,
+} from '../../../src/delivery/sync/pruning.ts';
+import { namespaces, volumeClaims } from '../../../src/kube/builtin.ts';
+import { retryOnConflict, UnreachableError } from '../../../src/kube/errors.ts';
+import type { ObjectMeta } from '../../../src/kube/objects.ts';
+import { possibleRefIdsOf, refIdOf } from '../../../src/kube/refs.ts';
+import { fetchContents } from '../objects/contents.ts';
+import { NewerContent, RetryLater } from '../objects/errors.ts';
+import { findObject, type Found } from '../objects/lookup.ts';
+import {
+  implicitNamespaceLabels,
+  isImplicitNamespace,
+  ownerMarkOf,
+  releasePatch,
+  wasReleased,
+} from '../objects/ownership.ts';
+import { removeRunFinalizer } from '../objects/run-finalizer.ts';
+import { ownerIdOf } from '../other-owners.ts';
+import type { CopyScope, DeliveryScope } from './scope.ts';
 
 /** What becomes of one object. `ref` has no namespace if the object is cluster-scoped. */
 export interface Removal {
   ref: ObjectRef;
-  fate: Fate;
+  decision: PruneDecision;
   /** It was already under way, or done by an earlier try, which may not have reported it. */
   isRepeat?: boolean;
 }
 
-const IMPLICIT: Fate = { action: 'release', why: 'other deliveries may use it' };
+const IMPLICIT: PruneDecision = { action: 'release', why: 'other deliveries may use it' };
 
 /** What a step that delivers nothing leaves alone. */
-export const sparedBy = ({ action }: Step, { delivered }: Job): ObjectRef[] =>
+export const sparedBy = ({ action }: SyncStep, { delivered }: DeliveryScope): ObjectRef[] =>
   action === 'removeSecrets' ? delivered.filter((ref) => !isSecret(ref)) : [];
 
 function mustStay({ resource, live }: Found): boolean {
@@ -38,23 +48,23 @@ function mustStay({ resource, live }: Found): boolean {
   if (deletionTimestamp) return false;
   // A controller copies annotations to what it makes, as from a Deployment to its ReplicaSets.
   if (ownerReferences && resource.kind !== volumeClaims.kind) return false;
-  return Boolean(protectionOf(resource, live.metadata) ?? ownerOf(live) ?? wasReleased(live));
+  return Boolean(protectionOf(resource, live.metadata) ?? ownerMarkOf(live) ?? wasReleased(live));
 }
 
 /** One owner's removals from one cluster. */
-export class Pruning {
-  readonly #job: Job;
-  readonly #visit: Visit;
+export class Pruner {
+  readonly #job: DeliveryScope;
+  readonly #visit: CopyScope;
   readonly #wanted: Set<string>;
   readonly #wantedUids: ReadonlySet<string | undefined>;
   /** What has been decided so far, by UID. */
-  readonly #fates = new Map<string | undefined, Fate>();
+  readonly #fates = new Map<string | undefined, PruneDecision>();
   #specified?: Map<string, ObjectMeta>;
 
   /** `uids` are those of the wanted objects. Some kinds are served by two API groups, under one UID. */
   constructor(
-    job: Job,
-    visit: Visit,
+    job: DeliveryScope,
+    visit: CopyScope,
     wanted: readonly ObjectRef[],
     uids: ReadonlySet<string | undefined> = new Set(),
   ) {
@@ -85,13 +95,13 @@ export class Pruning {
         const { removal, found } = decision;
         await this.#carryOut(removal, found).catch((error: unknown) => {
           // The write may have landed, and then no later try would know of it.
-          if (error instanceof UnreachableError && removal.fate.action === 'delete') {
+          if (error instanceof UnreachableError && removal.decision.action === 'delete') {
             done.push(removal);
           }
           throw error;
         });
         done.push(this.#note(removal, found));
-        if (removal.fate.action !== 'delete') return;
+        if (removal.decision.action !== 'delete') return;
         const after = await findObject(this.#visit.member, ref);
         if (after?.live.metadata.uid === found.live.metadata.uid) {
           lingering.push(describeRef(removal.ref));
@@ -99,7 +109,10 @@ export class Pruning {
       });
     }
     if (lingering.length > 0) {
-      throw new NotYet('Terminating', `waiting for ${formatList(lingering)} to finish terminating`);
+      throw new RetryLater(
+        'Terminating',
+        `waiting for ${formatList(lingering)} to finish terminating`,
+      );
     }
   }
 
@@ -109,7 +122,7 @@ export class Pruning {
   }
 
   #note(removal: Removal, { live }: Found): Removal {
-    this.#fates.set(live.metadata.uid, removal.fate);
+    this.#fates.set(live.metadata.uid, removal.decision);
     return removal;
   }
 
@@ -120,19 +133,19 @@ export class Pruning {
     const { uid, namespace = '', deletionTimestamp, annotations: notes } = found.live.metadata;
     if (this.#wantedUids.has(uid) || this.#fates.has(uid)) return undefined;
     const ref = { ...recorded, namespace };
-    const holder = ownerOf(found.live);
+    const holder = ownerMarkOf(found.live);
     if (holder === undefined && notes?.[annotations.releasedBy] === owner.id) {
       const to = notes[annotations.releasedTo];
-      const fate: Fate = to ? { action: 'handOver', to } : { action: 'release' };
-      return { removal: { ref, fate, isRepeat: true }, found };
+      const fate: PruneDecision = to ? { action: 'handOver', to } : { action: 'release' };
+      return { removal: { ref, decision: fate, isRepeat: true }, found };
     }
     if (holder !== owner.id) return undefined;
     return deletionTimestamp
-      ? { removal: { ref, fate: { action: 'delete' }, isRepeat: true }, found }
-      : { removal: { ref, fate: await this.#fateOf(ref, found) }, found };
+      ? { removal: { ref, decision: { action: 'delete' }, isRepeat: true }, found }
+      : { removal: { ref, decision: await this.#fateOf(ref, found) }, found };
   }
 
-  async #fateOf(ref: ObjectRef, { resource, live }: Found): Promise<Fate> {
+  async #fateOf(ref: ObjectRef, { resource, live }: Found): Promise<PruneDecision> {
     const { object, plan } = this.#job;
     const { cluster } = this.#visit;
     this.#specified ??= new Map(
@@ -140,17 +153,17 @@ export class Pruning {
         possibleRefIdsOf(refOf(each)).map((key) => [key, each.metadata]),
       ),
     );
-    const successor = (await this.#job.successors()).ownerWanting(ref, cluster);
+    const successor = (await this.#job.fetchOtherWants()).ownerWanting(ref, cluster);
     const { action } = plan.get(cluster.metadata.name) ?? {};
     const specified = this.#specified.get(refIdOf(ref));
-    const fate = fateOf(ref, live.metadata, {
+    const fate = decidePrune(ref, live.metadata, {
       successor: successor && ownerIdOf(successor),
       keepsCopies: object.spec.keepOnDelete && action === 'remove',
       isRolledBack: action === 'deliver' && specified !== undefined,
       specified,
     });
     if (fate.action !== 'delete') return fate;
-    if (isImplicit(resource, live)) return IMPLICIT;
+    if (isImplicitNamespace(resource, live)) return IMPLICIT;
     const survivor = await this.#survivorIn(ref);
     return survivor ? { action: 'release', why: `it holds ${survivor}, which stays` } : fate;
   }
@@ -163,18 +176,21 @@ export class Pruning {
     return survivor && describeRef({ kind: survivor.resource.kind, ...survivor.live.metadata });
   }
 
-  async #carryOut({ ref, fate, isRepeat }: Removal, { resource, live }: Found): Promise<void> {
+  async #carryOut(
+    { ref, decision: fate, isRepeat }: Removal,
+    { resource, live }: Found,
+  ): Promise<void> {
     const { member, owner } = this.#visit;
     const stamp = stampOn(live);
     if (
       !isRepeat &&
       stamp &&
-      owner.isUnknown(stamp) &&
+      owner.isUnknownStamp(stamp) &&
       !this.#job.object.metadata.deletionTimestamp
     ) {
       throw new NewerContent([describeRef(ref)], stamp.changedAt);
     }
-    let current = await withoutHold(member, resource, live);
+    let current = await removeRunFinalizer(member, resource, live);
     if (!current || isRepeat) return;
     const { name, uid, resourceVersion } = current.metadata;
     if (fate.action === 'delete') {
@@ -182,16 +198,16 @@ export class Pruning {
     }
     if (
       fate.action === 'release' &&
-      isImplicit(resource, live) &&
+      isImplicitNamespace(resource, live) &&
       !this.#job.object.spec.keepOnDelete
     ) {
       // It was there before this owner took it over, and goes back to how it was.
-      const labels = implicitLabels(name, owner);
+      const labels = implicitNamespaceLabels(name, owner);
       current = await member.apply(namespaces, {
         metadata: { name, uid, resourceVersion, labels },
       });
     }
     const successor = fate.action === 'handOver' ? fate.to : undefined;
-    await member.patch(resource, current.metadata, releasing(current, owner, successor));
+    await member.patch(resource, current.metadata, releasePatch(current, owner, successor));
   }
 }

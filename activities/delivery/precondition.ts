@@ -15,7 +15,7 @@ export const lifecycleOf = ({ kind }: { kind: DeliveryKind }): Lifecycle<Deliver
   lifecycles[kind] as Lifecycle<Deliverable>;
 
 /** The precondition's object and every Cluster. Results are stored under the precondition's inputs, so those must still hold. */
-export async function standingWithFleet(
+export async function getWithFleetIfCurrent(
   { hub, fleet: liveFleet }: DeliveryDependencies,
   precondition: Precondition<DeliveryKind>,
 ): Promise<{ object: Deliverable; fleet: Cluster[] }> {

@@ -1,37 +1,37 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ObjectRef } from '../../src/api/delivery.ts';
-import { annotations } from '../../src/api/names.ts';
-import { asRecord } from '../../src/common/json.ts';
-import { describeRef, isSecret } from '../../src/delivery/content/render.ts';
-import { essenceOf, forSighting } from '../../src/delivery/health/fingerprint.ts';
-import { contentDigestOf, stampOn, type Stamp } from '../../src/delivery/sync/known-content.ts';
-import { namespaces, secretData } from '../../src/kube/builtin.ts';
-import { ONLY_IF_ABSENT, type KubeClient } from '../../src/kube/client.ts';
-import { hasCode, ignoring, retryOnConflict } from '../../src/kube/errors.ts';
+import type { ObjectRef } from '../../../src/api/delivery.ts';
+import { annotations } from '../../../src/api/names.ts';
+import { asRecord } from '../../../src/common/json.ts';
+import { describeRef, isSecret } from '../../../src/delivery/content/render.ts';
+import { withoutBookkeeping, withoutPayload } from '../../../src/delivery/health/fingerprint.ts';
+import { contentDigestOf, stampOn, type Stamp } from '../../../src/delivery/sync/known-content.ts';
+import { namespaces, secretData } from '../../../src/kube/builtin.ts';
+import { ONLY_IF_ABSENT, type KubeClient } from '../../../src/kube/client.ts';
+import { hasCode, ignoring, retryOnConflict } from '../../../src/kube/errors.ts';
 import {
   keyIn,
   metadataOf,
   type KubeObject,
   type Manifest,
   type Resource,
-} from '../../src/kube/objects.ts';
+} from '../../../src/kube/objects.ts';
+import { explainWriteError, NewerContent, RetryLater } from './errors.ts';
 import { findObject, type Found } from './lookup.ts';
 import {
-  checkOurs,
-  implicitLabels,
-  marks,
-  ownerOf,
+  checkOwnership,
+  clearReleasePatch,
+  implicitNamespaceLabels,
+  ownerMarkOf,
+  ownerMarks,
   wasReleased,
-  withoutReleaseNotes,
   type LastWrite,
   type Owner,
 } from './ownership.ts';
-import { explainRefusal, NewerContent, NotYet } from './refusals.ts';
 import {
   listWithDuplicate,
+  mergeMemberFields,
   sharesFields,
   takeOverList,
-  withMembersFields,
 } from './shared-fields.ts';
 
 export interface Written {
@@ -39,13 +39,13 @@ export interface Written {
   hasChanged: boolean;
 }
 
-export async function resourceOf(
+export async function discoverResource(
   member: KubeClient,
   type: { apiVersion: string; kind: string },
 ): Promise<Resource> {
   const resource = await member.discover(type);
   if (resource) return resource;
-  throw new NotYet(
+  throw new RetryLater(
     'KindNotServed',
     `the cluster does not serve ${type.apiVersion} ${type.kind}; correct the kind, or deliver its CRD`,
   );
@@ -58,7 +58,7 @@ export async function applyOwned(
   object: Manifest,
   { isRepair = false } = {},
 ): Promise<Written> {
-  const resource = forSighting(await resourceOf(member, object));
+  const resource = withoutPayload(await discoverResource(member, object));
   const key = keyIn(resource, object.metadata);
   const what = describeRef({ kind: object.kind, ...key });
   const applyOver = async (
@@ -72,21 +72,21 @@ export async function applyOwned(
     const stamp = stampFor(owner, object, last, isRepair);
     const applied = await member.apply(
       resource,
-      marked(resource, await withMembersFields(member, object, before), owner, { ...last, stamp }),
+      marked(resource, await mergeMemberFields(member, object, before), owner, { ...last, stamp }),
     );
     const live = wasReleased(applied)
-      ? await member.patch(resource, key, withoutReleaseNotes(applied))
+      ? await member.patch(resource, key, clearReleasePatch(applied))
       : applied;
     // Taking a field back at the value that it has makes a new version too.
     const hasChanged = before?.metadata.generation
-      ? !isDeepStrictEqual(essenceOf(before), essenceOf(live))
+      ? !isDeepStrictEqual(withoutBookkeeping(before), withoutBookkeeping(live))
       : live.metadata.resourceVersion !== version;
     return { live, hasChanged };
   };
   const checkThenApply = (): Promise<Written> =>
     retryOnConflict(async () => {
       const before = await member.getIfServed(resource, key);
-      if (before) await checkOurs(resource, before, owner);
+      if (before) await checkOwnership(resource, before, owner);
       return applyOver(before).catch(async (error: unknown) => {
         const list = isRepair && hasCode(error, 422) && listWithDuplicate(error);
         if (!before || !list) throw error;
@@ -118,7 +118,7 @@ export async function applyOwned(
     }
     return written;
   } catch (error) {
-    throw explainRefusal(error, object, what);
+    throw explainWriteError(error, object, what);
   }
 }
 
@@ -128,15 +128,15 @@ export async function previewOwned(
   owner: Owner,
   object: Manifest,
 ): Promise<{ live?: KubeObject; next: KubeObject }> {
-  const resource = await resourceOf(member, object);
+  const resource = await discoverResource(member, object);
   const key = keyIn(resource, object.metadata);
   const what = describeRef({ kind: object.kind, ...key });
   return retryOnConflict(async () => {
     const live = await member.get(resource, key);
-    if (live) await checkOurs(resource, live, owner);
+    if (live) await checkOwnership(resource, live, owner);
     const wanted = marked(
       resource,
-      await withMembersFields(member, object, live),
+      await mergeMemberFields(member, object, live),
       owner,
       live ? lastWriteOf(live, owner) : {},
     );
@@ -146,7 +146,7 @@ export async function previewOwned(
     });
     return { live, next };
   }).catch((error: unknown) => {
-    throw explainRefusal(error, object, what);
+    throw explainWriteError(error, object, what);
   });
 }
 
@@ -157,11 +157,11 @@ export async function reclaimOwned(
   object: Manifest,
   live: KubeObject,
 ): Promise<KubeObject> {
-  const resource = forSighting(await resourceOf(member, object));
+  const resource = withoutPayload(await discoverResource(member, object));
   const { uid } = live.metadata;
   const wanted = marked(
     resource,
-    await withMembersFields(member, object, live),
+    await mergeMemberFields(member, object, live),
     owner,
     lastWriteOf(live, owner),
   );
@@ -170,7 +170,7 @@ export async function reclaimOwned(
     .apply(resource, { ...wanted, metadata: { ...wanted.metadata, uid } })
     .catch((error: unknown) => {
       const what = describeRef({ kind: object.kind, ...live.metadata });
-      throw hasCode(error, 409) ? error : explainRefusal(error, object, what);
+      throw hasCode(error, 409) ? error : explainWriteError(error, object, what);
     });
 }
 
@@ -182,12 +182,12 @@ export async function findOwned(
   form = metadataOf,
 ): Promise<Found | undefined> {
   const found = await findObject(member, ref, form);
-  return found && ownerOf(found.live) === owner.id ? found : undefined;
+  return found && ownerMarkOf(found.live) === owner.id ? found : undefined;
 }
 
 /** Whether writing `object` would overwrite content that the hub has no record of. */
 export const isOverwriting = (owner: Owner, object: Manifest, stamp: Stamp): boolean =>
-  stamp.digest !== contentDigestOf(object) && owner.isUnknown(stamp);
+  stamp.digest !== contentDigestOf(object) && owner.isUnknownStamp(stamp);
 
 /** A copy's stamp is written only when its manifest changes. */
 function stampFor(
@@ -207,7 +207,7 @@ function lastWriteOf(live: KubeObject | undefined, owner: Owner): LastWrite {
   if (!live) return { resourceVersion: ONLY_IF_ABSENT };
   const { resourceVersion, annotations: notes = {} } = live.metadata;
   // Another owner's stamp says nothing to this one.
-  return ownerOf(live) === owner.id
+  return ownerMarkOf(live) === owner.id
     ? { resourceVersion, stamp: stampOn(live), isTakenOver: annotations.takenOver in notes }
     : { resourceVersion, isTakenOver: true };
 }
@@ -221,7 +221,7 @@ const marked = (
   ...withPlainData(object),
   metadata: {
     ...keyIn(resource, object.metadata),
-    ...marks(object, owner, write),
+    ...ownerMarks(object, owner, write),
     finalizers: object.metadata.finalizers,
     resourceVersion: write.resourceVersion,
   },
@@ -247,6 +247,6 @@ function withPlainData(object: Manifest): Manifest {
 /** Created and not applied, so that its labels outlast a later apply of the same Namespace. */
 async function createNamespace(member: KubeClient, name: string, owner: Owner): Promise<void> {
   await member
-    .create(namespaces, { metadata: { name, labels: implicitLabels(name, owner) } })
+    .create(namespaces, { metadata: { name, labels: implicitNamespaceLabels(name, owner) } })
     .catch(ignoring(409));
 }

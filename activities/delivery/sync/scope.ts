@@ -1,45 +1,45 @@
-import type { Cluster } from '../../src/api/cluster.ts';
-import type { KnownContent, ObjectRef } from '../../src/api/delivery.ts';
-import { messageOf, Stalled, Superseded } from '../../src/common/failures.ts';
+import type { Cluster } from '../../../src/api/cluster.ts';
+import type { KnownContent, ObjectRef } from '../../../src/api/delivery.ts';
+import { messageOf, Stalled, Superseded } from '../../../src/common/failures.ts';
 import {
   contentOf,
   isApplication,
   Rendering,
+  type Alternatives,
   type Deliverable,
-  type Forms,
-} from '../../src/delivery/content/content.ts';
-import { inDeliveryOrder, refOf } from '../../src/delivery/content/render.ts';
-import { faultIn } from '../../src/delivery/intent/check.ts';
-import { intentOf, type Intent, type Setting } from '../../src/delivery/intent/intent.ts';
-import { specifiedRefsOf, subjectOfDeliverable } from '../../src/delivery/intent/wants.ts';
-import { copiesIn } from '../../src/delivery/sync/copies.ts';
-import { notAllowed } from '../../src/delivery/sync/delivery-plan.ts';
-import { isUnknown } from '../../src/delivery/sync/known-content.ts';
-import type { KubeClient } from '../../src/kube/client.ts';
-import type { Manifest } from '../../src/kube/objects.ts';
-import { refIdOf, possibleRefIdsOf } from '../../src/kube/refs.ts';
-import { toMember } from '../../src/members/cluster/to-member.ts';
-import { isPaused } from '../../src/runtime/lifecycle.ts';
-import { workflowIdOf, type DeliveryKind, type Subject } from '../../temporal/contract.ts';
-import type { DeliveryDependencies } from './dependencies.ts';
-import { fetchOwner, OtherWants, parseOwnerId } from './other-owners.ts';
-import { resourceOf } from './owned-objects.ts';
-import type { Claim, Owner } from './ownership.ts';
-import { NotYet } from './refusals.ts';
-import { RevisionStore } from './revision-store.ts';
+} from '../../../src/delivery/content/content.ts';
+import { inDeliveryOrder, refOf } from '../../../src/delivery/content/render.ts';
+import { intentOf, type Intent, type IntentSources } from '../../../src/delivery/intent/intent.ts';
+import { specProblemOf } from '../../../src/delivery/intent/spec-problems.ts';
+import { specifiedRefsOf, subjectOfDeliverable } from '../../../src/delivery/intent/wants.ts';
+import { copiesIn } from '../../../src/delivery/sync/copies.ts';
+import { describeNotAllowed } from '../../../src/delivery/sync/delivery-plan.ts';
+import { isUnknownStamp } from '../../../src/delivery/sync/known-content.ts';
+import type { KubeClient } from '../../../src/kube/client.ts';
+import type { Manifest } from '../../../src/kube/objects.ts';
+import { possibleRefIdsOf, refIdOf } from '../../../src/kube/refs.ts';
+import { toMember } from '../../../src/members/cluster/to-member.ts';
+import { isPaused } from '../../../src/runtime/lifecycle.ts';
+import { workflowIdOf, type DeliveryKind, type Subject } from '../../../temporal/contract.ts';
+import type { DeliveryDependencies } from '../dependencies.ts';
+import { discoverResource } from '../objects/apply.ts';
+import { RetryLater } from '../objects/errors.ts';
+import type { OtherOwnerState, Owner } from '../objects/ownership.ts';
+import { fetchOwner, OtherWants, parseOwnerId } from '../other-owners.ts';
+import { RevisionStore } from '../revision-store.ts';
 
 /** One reading of a Distribution or an Application, with what to do about it on each cluster. */
-export interface Job extends Intent {
+export interface DeliveryScope extends Intent {
   object: Deliverable;
   /** Everything that may have been delivered before, in the order of delivery. */
   delivered: ObjectRef[];
-  visit(cluster: string, signal: AbortSignal): Promise<Visit>;
+  connect(cluster: string, signal: AbortSignal): Promise<CopyScope>;
   /** What the owners that may take over this one's objects want. The hub is asked once. */
-  successors(): Promise<OtherWants>;
+  fetchOtherWants(): Promise<OtherWants>;
 }
 
 /** One member, and who we are there. */
-export interface Visit {
+export interface CopyScope {
   cluster: Cluster;
   member: KubeClient;
   owner: Owner;
@@ -47,12 +47,12 @@ export interface Visit {
 
 const NOTHING_KNOWN: KnownContent = { until: '', spec: '' };
 
-export async function jobFor(
+export async function fetchDeliveryScope(
   dependencies: DeliveryDependencies,
   subject: Subject<DeliveryKind>,
   object: Deliverable,
   fleet: readonly Cluster[],
-): Promise<Job> {
+): Promise<DeliveryScope> {
   const { hub, members, specs, lastWritten, adminNamespaces } = dependencies;
   const { namespace } = subject;
   const { objects = [], clusters: holders = [] } = object.status?.inventory ?? {};
@@ -62,7 +62,11 @@ export async function jobFor(
   const records = copiesIn(copies);
 
   /** Objects pass within one hub namespace, and to an administrator's. */
-  async function claimOf(holderId: string, ref: ObjectRef, cluster: Cluster): Promise<Claim> {
+  async function claimOf(
+    holderId: string,
+    ref: ObjectRef,
+    cluster: Cluster,
+  ): Promise<OtherOwnerState> {
     const holderSubject = parseOwnerId(holderId);
     if (!holderSubject) return 'holds';
     const holder = await fetchOwner(hub, holderSubject);
@@ -73,12 +77,15 @@ export async function jobFor(
       : 'holds';
   }
 
-  async function visit(name: string, signal: AbortSignal): Promise<Visit> {
+  async function visit(name: string, signal: AbortSignal): Promise<CopyScope> {
     const cluster = fleet.find(({ metadata }) => metadata.name === name);
     if (!cluster) throw new Superseded();
     const client = await members.of(cluster).catch((error: unknown) => {
       // The Cluster is at fault, and the monitor is about to take it offline.
-      throw new NotYet('ClusterUnusable', `Cluster ${name} cannot be used: ${messageOf(error)}`);
+      throw new RetryLater(
+        'ClusterUnusable',
+        `Cluster ${name} cannot be used: ${messageOf(error)}`,
+      );
     });
     const step = intent.plan.get(name);
     const owner: Owner = {
@@ -86,12 +93,12 @@ export async function jobFor(
       isConfined: step?.action === 'deliver' && step.confined,
       isNewHere: !holders.includes(name),
       adopts: object.spec.adoptExisting === true,
-      claimOf: (holder, ref) => claimOf(holder, ref, cluster),
+      fetchOtherOwnerState: (holder, ref) => claimOf(holder, ref, cluster),
       changedAt: knownContent.until,
-      isUnknown: (stamp) => isUnknown(stamp, knownContent, records.get(name) ?? {}),
+      isUnknownStamp: (stamp) => isUnknownStamp(stamp, knownContent, records.get(name) ?? {}),
       lastWritten,
       // Also when an administrator delivers first: the namespace's own team may come later.
-      restricts: (target) =>
+      enforcesBaseline: (target) =>
         !adminNamespaces.includes(target) && cluster.spec?.ownerNamespace !== namespace,
     };
     return { cluster, member: client.until(signal), owner };
@@ -99,7 +106,7 @@ export async function jobFor(
 
   async function fetchSuccessors(): Promise<OtherWants> {
     const namespaces = [...new Set([namespace, ...adminNamespaces])];
-    const wants = await Promise.all(namespaces.map((each) => specs.wantsIn(each)));
+    const wants = await Promise.all(namespaces.map((each) => specs.fetchWants(each)));
     return new OtherWants(wants.flat(), id, adminNamespaces);
   }
   let successors: Promise<OtherWants> | undefined;
@@ -109,8 +116,8 @@ export async function jobFor(
     object,
     ...intent,
     delivered: isApplication(object) ? objects : inDeliveryOrder(objects),
-    visit,
-    successors: () => (successors ??= fetchSuccessors()),
+    connect: visit,
+    fetchOtherWants: () => (successors ??= fetchSuccessors()),
   };
 }
 
@@ -142,7 +149,7 @@ async function isLettingGo(
     refs.some((each) => possibleRefIdsOf(each).includes(refIdOf(ref)));
   const isIdle = isPaused(holder) || (!isApplication(holder) && !holder.spec.deploy);
   if (isIdle || !isIn(holder.status?.inventory?.objects)) return false;
-  if (!holder.metadata.deletionTimestamp && faultIn(holder)) return false;
+  if (!holder.metadata.deletionTimestamp && specProblemOf(holder)) return false;
   const { name } = cluster.metadata;
   const { plan, assignmentOf } = await fetchIntent(dependencies, holder, fleet);
   const action = plan.get(name)?.action;
@@ -151,9 +158,9 @@ async function isLettingGo(
 }
 
 /** The form of each object that this member serves. Refuses what a confined owner may not deliver. */
-export async function objectsFor(
-  { member, owner }: Visit,
-  assigned: readonly Forms[],
+export async function fetchServedObjects(
+  { member, owner }: CopyScope,
+  assigned: readonly Alternatives[],
 ): Promise<Manifest[]> {
   const objects: Manifest[] = [];
   for (const forms of assigned) {
@@ -164,17 +171,20 @@ export async function objectsFor(
     }
   }
   for (const object of owner.isConfined ? objects : []) {
-    if ((await resourceOf(member, object)).namespaced) continue;
+    if ((await discoverResource(member, object)).namespaced) continue;
     const { name, namespace = '' } = object.metadata;
     throw new Stalled(
       'NotAllowed',
-      notAllowed(`${object.kind} ${name} is cluster-scoped`, namespace),
+      describeNotAllowed(`${object.kind} ${name} is cluster-scoped`, namespace),
     );
   }
   return objects;
 }
 
-async function renderingsOf(hub: KubeClient, object: Deliverable): Promise<Setting['renderings']> {
+async function renderingsOf(
+  hub: KubeClient,
+  object: Deliverable,
+): Promise<IntentSources['renderings']> {
   if (object.metadata.deletionTimestamp) return new Map();
   if (object.spec.rollout) {
     return new RevisionStore(hub, subjectOfDeliverable(object)).renderings(object);

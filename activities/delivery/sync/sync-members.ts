@@ -1,30 +1,37 @@
-import type { ReleasedRef } from '../../src/api/delivery.ts';
-import { timestamp } from '../../src/api/status.ts';
-import { messageOf, Stalled, Superseded } from '../../src/common/failures.ts';
-import { countOf, formatList, truncate } from '../../src/common/text.ts';
-import { isApplication, type Deliverable } from '../../src/delivery/content/content.ts';
-import { describeRef, refOf } from '../../src/delivery/content/render.ts';
-import { runsIn, storedRuns } from '../../src/delivery/health/runs.ts';
-import { inventoryBefore } from '../../src/delivery/status/delivery-status.ts';
-import { OBJECTS_RECORDED } from '../../src/delivery/status/released.ts';
-import { unseen } from '../../src/delivery/sync/copies.ts';
-import { KEPT, type Verdict, type Verdicts } from '../../src/delivery/sync/delivery-plan.ts';
-import { withKnownContent } from '../../src/delivery/sync/known-content.ts';
-import { retryOnConflict, UnreachableError } from '../../src/kube/errors.ts';
-import { refIdOf } from '../../src/kube/refs.ts';
-import { lifecycles } from '../../src/lifecycle-registry.ts';
-import { statusWithReport } from '../../src/runtime/status.ts';
-import type { DeliveryKind, Precondition } from '../../temporal/contract.ts';
-import { cancellation } from '../runtime/boundary.ts';
-import { recordEvent } from '../runtime/events.ts';
-import { appliedDigest, deliverCopy, nameOf, runsAfter, type Finding, type Work } from './copy.ts';
-import { lifecycleOf, standingWithFleet } from './deliverable.ts';
-import type { DeliveryDependencies } from './dependencies.ts';
-import { jobFor, type Job } from './job.ts';
-import { wakeSuccessor } from './other-owners.ts';
-import { Pruning, sparedBy, type Removal } from './pruning.ts';
-import { NotYet } from './refusals.ts';
+import type { ReleasedRef } from '../../../src/api/delivery.ts';
+import { timestamp } from '../../../src/api/status.ts';
+import { messageOf, Stalled, Superseded } from '../../../src/common/failures.ts';
+import { countOf, formatList, truncate } from '../../../src/common/text.ts';
+import { isApplication, type Deliverable } from '../../../src/delivery/content/content.ts';
+import { describeRef, refOf } from '../../../src/delivery/content/render.ts';
+import { runsIn, storedRuns } from '../../../src/delivery/health/runs.ts';
+import { OBJECTS_RECORDED } from '../../../src/delivery/status/released.ts';
+import { inventoryBefore } from '../../../src/delivery/status/summary.ts';
+import { unobservedCopy } from '../../../src/delivery/sync/copies.ts';
+import { withKnownContent } from '../../../src/delivery/sync/known-content.ts';
+import { KEPT, type SyncResult, type SyncResults } from '../../../src/delivery/sync/sync-result.ts';
+import { retryOnConflict, UnreachableError } from '../../../src/kube/errors.ts';
+import { refIdOf } from '../../../src/kube/refs.ts';
+import { lifecycles } from '../../../src/lifecycle-registry.ts';
+import { statusWithReport } from '../../../src/runtime/status.ts';
+import type { DeliveryKind, Precondition } from '../../../temporal/contract.ts';
+import { cancellation } from '../../runtime/boundary.ts';
+import { recordEvent } from '../../runtime/events.ts';
+import type { DeliveryDependencies } from '../dependencies.ts';
+import { RetryLater } from '../objects/errors.ts';
+import { wakeSuccessor } from '../other-owners.ts';
+import { getWithFleetIfCurrent, lifecycleOf } from '../precondition.ts';
+import {
+  appliedDigest,
+  deliverCopy,
+  nameOf,
+  runsAfter,
+  type ObjectResult,
+  type SyncLog,
+} from './deliver-copy.ts';
+import { Pruner, sparedBy, type Removal } from './pruner.ts';
 import { recordRemovals } from './removal-events.ts';
+import { fetchDeliveryScope, type DeliveryScope } from './scope.ts';
 
 const FIRST_TRY_MS = 2000;
 /** For this long after it fails to answer, a member is left out of first tries. */
@@ -32,7 +39,7 @@ const SUSPICION_MS = 15_000;
 /** The characters of all messages of one answer, and its released objects. */
 const MESSAGE_BUDGET = 200_000;
 const RELEASED_BUDGET = 2000;
-const SUSPECT: Verdict = {
+const SUSPECT: SyncResult = {
   outcome: 'Retrying',
   reason: 'Unreachable',
   message: 'The cluster did not answer a moment ago',
@@ -45,16 +52,16 @@ export function deliveryActivities(dependencies: DeliveryDependencies) {
 
   /** What it removes is added to `removed`, for the caller to record. */
   async function attempt(
-    job: Job,
+    job: DeliveryScope,
     name: string,
     signal: AbortSignal,
     removed: Map<string, Removal[]>,
-  ): Promise<Verdict> {
-    const work: Work = { findings: [], removals: [] };
-    const { findings, removals } = work;
+  ): Promise<SyncResult> {
+    const work: SyncLog = { objects: [], removals: [] };
+    const { objects: findings, removals } = work;
     removed.set(name, removals);
-    const verdict = await carryOut(job, name, signal, work).catch(verdictOn);
-    if (verdict.reason === SUSPECT.reason) unansweredAt.set(name, Date.now());
+    const result = await carryOut(job, name, signal, work).catch(verdictOn);
+    if (result.reason === SUSPECT.reason) unansweredAt.set(name, Date.now());
     else unansweredAt.delete(name);
     const repaired = findings.filter(({ drift }) => drift === 'repaired').map(nameOf);
     if (repaired.length > 0) {
@@ -65,12 +72,12 @@ export function deliveryActivities(dependencies: DeliveryDependencies) {
         message,
       });
     }
-    return withCopy(withReleased(verdict, removals), job, name, findings);
+    return withCopy(withReleased(result, removals), job, name, findings);
   }
 
   /** Runs `attempts`, and records what they removed, however they end. */
   async function recording<T>(
-    job: Job,
+    job: DeliveryScope,
     attempts: (removed: Map<string, Removal[]>) => Promise<T>[],
   ): Promise<T[]> {
     const removed = new Map<string, Removal[]>();
@@ -80,7 +87,7 @@ export function deliveryActivities(dependencies: DeliveryDependencies) {
     await recordRemovals(dependencies.hub, job.object, removed);
     const successors = [...removed.values()]
       .flat()
-      .flatMap(({ fate }) => (fate.action === 'handOver' ? [fate.to] : []));
+      .flatMap(({ decision: fate }) => (fate.action === 'handOver' ? [fate.to] : []));
     for (const id of new Set(successors)) await wakeSuccessor(dependencies.hub, id);
     return Promise.all(running);
   }
@@ -90,21 +97,24 @@ export function deliveryActivities(dependencies: DeliveryDependencies) {
     async syncMembers(
       precondition: Precondition<DeliveryKind>,
       only?: string[],
-    ): Promise<Verdicts> {
+    ): Promise<SyncResults> {
       const job = await prepare(dependencies, precondition, only);
       const deadline = AbortSignal.timeout(FIRST_TRY_MS);
-      const firstTry = async (name: string, removed: Map<string, Removal[]>): Promise<Verdict> => {
+      const firstTry = async (
+        name: string,
+        removed: Map<string, Removal[]>,
+      ): Promise<SyncResult> => {
         const isSuspect =
           Date.now() - (unansweredAt.get(name) ?? 0) < SUSPICION_MS &&
           job.plan.get(name)?.action !== 'none';
         return isSuspect ? withCopy(SUSPECT, job, name) : attempt(job, name, deadline, removed);
       };
-      const verdicts = await recording(job, (removed) =>
+      const results = await recording(job, (removed) =>
         [...job.plan.keys()].map(
           async (name) => [name, fitted(await firstTry(name, removed), job.plan.size)] as const,
         ),
       );
-      return Object.fromEntries(verdicts);
+      return Object.fromEntries(results);
     },
 
     /**
@@ -115,14 +125,14 @@ export function deliveryActivities(dependencies: DeliveryDependencies) {
       precondition: Precondition<DeliveryKind>,
       name: string,
       reported?: string,
-    ): Promise<Verdict> {
+    ): Promise<SyncResult> {
       const job = await prepare(dependencies, precondition, [name]);
-      const [verdict = SUSPECT] = await recording(job, (removed) => [
+      const [result = SUSPECT] = await recording(job, (removed) => [
         attempt(job, name, cancellation(), removed),
       ]);
-      const isNews = reported === SUSPECT.reason && TELLING_REASONS.includes(verdict.reason);
-      if (verdict.outcome === 'Retrying' && !isNews) throw new Error(verdict.message);
-      return verdict;
+      const isNews = reported === SUSPECT.reason && TELLING_REASONS.includes(result.reason);
+      if (result.outcome === 'Retrying' && !isNews) throw new Error(result.message);
+      return result;
     },
   };
 }
@@ -132,14 +142,14 @@ const prepare = (
   dependencies: DeliveryDependencies,
   precondition: Precondition<DeliveryKind>,
   only?: string[],
-): Promise<Job> =>
+): Promise<DeliveryScope> =>
   retryOnConflict(async () => {
-    const { object: stored, fleet } = await standingWithFleet(dependencies, precondition);
+    const { object: stored, fleet } = await getWithFleetIfCurrent(dependencies, precondition);
     const known = stored.metadata.deletionTimestamp
       ? stored.status
       : withKnownContent(stored, Date.now());
     const object = { ...stored, status: known } as Deliverable;
-    const whole = await jobFor(dependencies, precondition, object, fleet);
+    const whole = await fetchDeliveryScope(dependencies, precondition, object, fleet);
     const job = {
       ...whole,
       plan: new Map([...whole.plan].filter(([name]) => only?.includes(name) ?? true)),
@@ -170,11 +180,11 @@ const prepare = (
       );
     }
     // Asked now, so that a slow hub does not use up the members' time.
-    if (mayRemove(job)) await job.successors();
+    if (mayRemove(job)) await job.fetchOtherWants();
     return job;
   });
 
-function mayRemove({ plan, delivered, assignmentOf }: Job): boolean {
+function mayRemove({ plan, delivered, assignmentOf }: DeliveryScope): boolean {
   const steps = [...plan];
   if (steps.some(([, { action }]) => action === 'remove')) return true;
   const variants = new Set(
@@ -188,25 +198,30 @@ function mayRemove({ plan, delivered, assignmentOf }: Job): boolean {
   });
 }
 
-async function carryOut(job: Job, name: string, signal: AbortSignal, work: Work): Promise<Verdict> {
+async function carryOut(
+  job: DeliveryScope,
+  name: string,
+  signal: AbortSignal,
+  work: SyncLog,
+): Promise<SyncResult> {
   const step = job.plan.get(name);
   if (!step) throw new Superseded();
-  if (step.action === 'none') return step.verdict;
-  const visit = await job.visit(name, signal);
+  if (step.action === 'none') return step.result;
+  const visit = await job.connect(name, signal);
   if (step.action === 'deliver') return deliverCopy(job, visit, job.assignmentOf(name), work);
-  await new Pruning(job, visit, sparedBy(step, job)).run(work.removals);
-  return step.verdict;
+  await new Pruner(job, visit, sparedBy(step, job)).run(work.removals);
+  return step.result;
 }
 
-function withReleased(verdict: Verdict, removals: readonly Removal[]): Verdict {
-  const released = removals.toReversed().flatMap(({ ref, fate }): ReleasedRef[] => {
+function withReleased(result: SyncResult, removals: readonly Removal[]): SyncResult {
+  const released = removals.toReversed().flatMap(({ ref, decision: fate }): ReleasedRef[] => {
     if (fate.action === 'delete') return [];
     return [fate.action === 'handOver' ? { ...ref, handedTo: fate.to } : ref];
   });
-  if (released.length === 0) return verdict;
+  if (released.length === 0) return result;
   return {
-    ...verdict,
-    ...(verdict.outcome === 'Removed' && {
+    ...result,
+    ...(result.outcome === 'Removed' && {
       reason: KEPT,
       message: `Left in place: ${formatList(released.map(describeRef))}`,
     }),
@@ -214,25 +229,30 @@ function withReleased(verdict: Verdict, removals: readonly Removal[]): Verdict {
   };
 }
 
-/** Cuts a verdict down, so that those of `clusters` clusters together fit in a Temporal payload. */
-function fitted(verdict: Verdict, clusters: number): Verdict {
+/** Cuts a result down, so that those of `clusters` clusters together fit in a Temporal payload. */
+function fitted(result: SyncResult, clusters: number): SyncResult {
   return {
-    ...verdict,
-    message: truncate(verdict.message, Math.min(1000, Math.floor(MESSAGE_BUDGET / clusters))),
-    released: verdict.released?.slice(0, Math.ceil(RELEASED_BUDGET / clusters)),
+    ...result,
+    message: truncate(result.message, Math.min(1000, Math.floor(MESSAGE_BUDGET / clusters))),
+    released: result.released?.slice(0, Math.ceil(RELEASED_BUDGET / clusters)),
   };
 }
 
 /** Carries the record of a target forward when its delivery did not run to the end. */
-function withCopy(verdict: Verdict, job: Job, name: string, findings: Finding[] = []): Verdict {
+function withCopy(
+  result: SyncResult,
+  job: DeliveryScope,
+  name: string,
+  findings: ObjectResult[] = [],
+): SyncResult {
   // A cluster that keeps its copies for now keeps their record, or its Jobs would run again.
-  if (verdict.copy || !(job.targets.has(name) || verdict.outcome === 'Stranded')) return verdict;
+  if (result.copy || !(job.targets.has(name) || result.outcome === 'Stranded')) return result;
   const action = job.plan.get(name)?.action;
   const assignment = job.assignmentOf(name);
   const { copy } = assignment;
   // It is barred from holding the objects, so nothing is left to know of them.
-  if (verdict.isClean || action === 'remove' || action === 'removeSecrets') {
-    return { ...verdict, copy: { revision: copy.revision } };
+  if (result.isClean || action === 'remove' || action === 'removeSecrets') {
+    return { ...result, copy: { revision: copy.revision } };
   }
   const mayBeHalfWritten =
     action === 'deliver' && copy.applied !== appliedDigest(job.object, assignment);
@@ -241,21 +261,21 @@ function withCopy(verdict: Verdict, job: Job, name: string, findings: Finding[] 
     new Map(),
   );
   return {
-    ...verdict,
-    copy: unseen(
+    ...result,
+    copy: unobservedCopy(
       { ...copy, runs, applied: mayBeHalfWritten ? undefined : copy.applied },
-      verdict,
+      result,
       timestamp(new Date()),
     ),
-    isTraitFault: (isApplication(job.object) && findings.length > 0) || undefined,
+    hasTraitFailed: (isApplication(job.object) && findings.length > 0) || undefined,
   };
 }
 
-function verdictOn(error: unknown): Verdict {
+function verdictOn(error: unknown): SyncResult {
   if (error instanceof Superseded) throw error;
   const message = truncate(messageOf(error), 1000);
   if (error instanceof Stalled) return { outcome: 'Refused', reason: error.reason, message };
-  if (error instanceof NotYet) return { outcome: 'Retrying', reason: error.reason, message };
+  if (error instanceof RetryLater) return { outcome: 'Retrying', reason: error.reason, message };
   return {
     outcome: 'Retrying',
     reason: error instanceof UnreachableError ? SUSPECT.reason : 'MemberError',

@@ -7,20 +7,26 @@ import { valueAt } from '../../common/json.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import { contentOf, Rendering, workloadOf } from '../content/content.ts';
 import { isScalable, usesVolumeClaims } from '../content/workload.ts';
-import { assess, isOutOfReach, type Eligibility, type Site, type Wishes } from './eligibility.ts';
-import { grouped, moveTo, runningIn, sharesIn } from './moves.ts';
 import {
-  choose,
+  chooseClusters,
   dividesAmongSeveral,
   isAboutRoom,
   isDivided,
   isLeftOutForRoom,
   refusalOf,
-  type Request,
+  type PlacementRequest,
   type Shares,
-} from './placement.ts';
-import { isDemanding } from './room.ts';
-import { restrain, typoIn } from './staying.ts';
+} from './choice.ts';
+import {
+  eligibilityOf,
+  isOutOfReach,
+  type Eligibility,
+  type PlacementCluster,
+  type PlacementSpec,
+} from './eligibility.ts';
+import { groupShares, moveTo, runningIn, sharesIn } from './moves.ts';
+import { needsMeasuring } from './room.ts';
+import { typoIn, withoutUnsafeMoves } from './unsafe-moves.ts';
 
 const REFUSALS_SHOWN = 100;
 /** For a cluster that was left out for want of room, though the rest could be placed. */
@@ -57,11 +63,11 @@ export const replicasImposed = ({ spec, status }: Application): ReadonlyMap<stri
     : new Map();
 
 /** One decision on where an Application runs. */
-export class Placing {
+export class PlacementPlanner {
   readonly #application: Application;
-  readonly #sites: Map<string, Site>;
+  readonly #sites: Map<string, PlacementCluster>;
   readonly #rendering: Rendering;
-  readonly #request: Request;
+  readonly #request: PlacementRequest;
   readonly #assessed: Eligibility[];
   readonly #rebalance?: string;
   readonly #basis: string;
@@ -71,7 +77,7 @@ export class Placing {
   /** `inherited` is where another Application runs the same workload. A first placement goes there, if it fits. */
   constructor(
     application: Application,
-    sites: readonly Site[],
+    sites: readonly PlacementCluster[],
     now: number,
     inherited: Shares = new Map(),
   ) {
@@ -89,7 +95,9 @@ export class Placing {
       this.#assessed.filter((each) => !isOutOfReach(each)).map(({ name }) => name),
     );
     const isMoveOff = status?.placement?.arriving?.some((name) => !this.#reachable.has(name));
-    const fitting = new Set(this.#assessed.filter(({ misfit }) => !misfit).map(({ name }) => name));
+    const fitting = new Set(
+      this.#assessed.filter(({ mismatch: misfit }) => !misfit).map(({ name }) => name),
+    );
     const held = status?.placement
       ? sharesIn(status.placement.shares)
       : new Map([...inherited].filter(([name]) => fitting.has(name)));
@@ -97,7 +105,7 @@ export class Placing {
       regions,
       placement,
       replicas,
-      held: isMoveOff ? running : held,
+      current: isMoveOff ? running : held,
       isRebalance:
         this.#rebalance !== undefined && this.#rebalance !== status?.placement?.handledRebalance,
     };
@@ -106,27 +114,27 @@ export class Placing {
       placement,
       replicas,
       this.#rebalance,
-      this.#assessed.filter(({ misfit }) => !misfit),
+      this.#assessed.filter(({ mismatch }) => !mismatch).map(toBasisEntry),
       // Only whether, so that the first placement does not change its own basis.
       ...(this.#rendering.base[0]?.some(usesVolumeClaims) ? ['volumes'] : []),
     ]);
   }
 
   /** The stored placement, if nothing that it was decided on has changed. */
-  get standing(): Placed | undefined {
+  get upToDatePlacement(): Placed | undefined {
     const placed = this.#application.status?.placement;
     const isDue = Date.parse(placed?.reviewAt ?? '') <= this.#now;
     return placed?.basis === this.#basis && !placed.problem && !isDue ? placed : undefined;
   }
 
   /** The clusters whose free capacity matters, each with the workload as it would run there. */
-  toMeasure(): [string, Manifest][] {
+  clustersToMeasure(): [string, Manifest][] {
     const byCapacity = this.#request.placement?.replicas === 'DivideByCapacity';
     return this.#assessed
-      .filter(({ misfit, closure }) => !misfit && !closure)
+      .filter(({ mismatch: misfit, unschedulable: closure }) => !misfit && !closure)
       .flatMap(({ name }): [string, Manifest][] => {
         const workload = this.#workloadOn(name);
-        return workload && (byCapacity || isDemanding(workload)) ? [[name, workload]] : [];
+        return workload && (byCapacity || needsMeasuring(workload)) ? [[name, workload]] : [];
       });
   }
 
@@ -135,23 +143,26 @@ export class Placing {
     const { metadata, spec, status } = this.#application;
     const candidates = this.#assessed.map((each) => ({
       ...each,
-      room: rooms.has(each.name) || each.closure ? rooms.get(each.name) : Infinity,
-      lot: digest([metadata.namespace, metadata.name, each.name]),
+      room: rooms.has(each.name) || each.unschedulable ? rooms.get(each.name) : Infinity,
+      tieBreaker: digest([metadata.namespace, metadata.name, each.name]),
     }));
     const running = runningIn(status?.placement);
     const divides = dividesAmongSeveral(this.#request);
-    const { staysWithData, ...choice } = restrain(choose(this.#request, candidates), {
-      running,
-      withVolumes: this.#withVolumes(running),
-      replicas: this.#request.replicas,
-      isDivided: divides,
-      assessed: this.#assessed,
-      typo: typoIn(spec, [...this.#sites.values()], this.#assessed, running),
-    });
+    const { staysWithData, ...choice } = withoutUnsafeMoves(
+      chooseClusters(this.#request, candidates),
+      {
+        running,
+        withVolumes: this.#withVolumes(running),
+        replicas: this.#request.replicas,
+        isDivided: divides,
+        assessed: this.#assessed,
+        typo: typoIn(spec, [...this.#sites.values()], this.#assessed, running),
+      },
+    );
     const most = [...choice.shares].map(
       ([name, share]) => [name, Math.max(share, running.get(name) ?? 0)] as const,
     );
-    const peak = divides ? grouped(this.#withVolumes(new Map(most))) : [];
+    const peak = divides ? groupShares(this.#withVolumes(new Map(most))) : [];
     const layout = moveTo(choice.shares, status?.placement, {
       stay: (name) => this.#reachable.has(name),
       answer: (name) => this.#sites.get(name)?.state === 'Approved',
@@ -209,13 +220,24 @@ export class Placing {
 }
 
 /** A cluster that is closed to the namespace takes nothing new, and keeps the replicas that it has. */
-function assessHolder(site: Site, wishes: Wishes, now: number, isHolder: boolean): Eligibility {
-  const assessed = assess(site, wishes, now);
-  return isHolder && assessed.misfit?.reason === 'NotOpen'
-    ? { ...assess({ ...site, isOpen: true }, wishes, now), closure: assessed.misfit }
+function assessHolder(
+  site: PlacementCluster,
+  wishes: PlacementSpec,
+  now: number,
+  isHolder: boolean,
+): Eligibility {
+  const assessed = eligibilityOf(site, wishes, now);
+  return isHolder && assessed.mismatch?.reason === 'NotOpen'
+    ? { ...eligibilityOf({ ...site, isOpen: true }, wishes, now), unschedulable: assessed.mismatch }
     : assessed;
 }
 
 /** The clusters that came nearest to fitting are named first. */
 const nearness = (refusal: { reason: string }): number =>
   Number(isAboutRoom(refusal)) - Number(refusal.reason === 'WrongRegion');
+
+/** The basis is stored and compared across releases, so the key `closure` cannot be renamed. */
+const toBasisEntry = ({ unschedulable, ...rest }: Eligibility): object => ({
+  ...rest,
+  closure: unschedulable,
+});

@@ -1,10 +1,10 @@
 // What the server would delete along with a Namespace or a CRD.
 import pLimit from 'p-limit';
-import type { ObjectRef } from '../../src/api/delivery.ts';
-import { CRD, NAMESPACE } from '../../src/delivery/sync/pruning.ts';
-import type { KubeClient } from '../../src/kube/client.ts';
-import { metadataOf } from '../../src/kube/objects.ts';
-import { groupKindOf } from '../../src/kube/refs.ts';
+import type { ObjectRef } from '../../../src/api/delivery.ts';
+import { CRD, NAMESPACE } from '../../../src/delivery/sync/pruning.ts';
+import type { KubeClient } from '../../../src/kube/client.ts';
+import { metadataOf } from '../../../src/kube/objects.ts';
+import { groupKindOf } from '../../../src/kube/refs.ts';
 import type { Found } from './lookup.ts';
 
 const LISTS_AT_ONCE = 10;

@@ -1,13 +1,13 @@
 // Finds a delivered object in a member. "Not there" is said only on evidence, since the caller will
 // forget the object: a 404 may also come from a proxy, or from an API version that was retired.
-import type { ObjectRef } from '../../src/api/delivery.ts';
-import { describeRef } from '../../src/delivery/content/render.ts';
-import { crds } from '../../src/kube/builtin.ts';
-import type { KubeClient } from '../../src/kube/client.ts';
-import { hasCode, ignoring } from '../../src/kube/errors.ts';
-import { keyIn, metadataOf, type KubeObject, type Resource } from '../../src/kube/objects.ts';
-import { groupOf } from '../../src/kube/refs.ts';
-import { NotYet } from './refusals.ts';
+import type { ObjectRef } from '../../../src/api/delivery.ts';
+import { describeRef } from '../../../src/delivery/content/render.ts';
+import { crds } from '../../../src/kube/builtin.ts';
+import type { KubeClient } from '../../../src/kube/client.ts';
+import { hasCode, ignoring } from '../../../src/kube/errors.ts';
+import { keyIn, metadataOf, type KubeObject, type Resource } from '../../../src/kube/objects.ts';
+import { groupOf } from '../../../src/kube/refs.ts';
+import { RetryLater } from './errors.ts';
 
 export interface Found {
   resource: Resource;
@@ -58,7 +58,7 @@ async function refuseIfStored(member: KubeClient, ref: ObjectRef): Promise<void>
     const crd = await member.get(crds, metadata);
     if (crd?.spec.names.kind !== ref.kind || !crd.status?.storedVersions?.length) continue;
     if (crd.metadata.deletionTimestamp) continue;
-    throw new NotYet(
+    throw new RetryLater(
       'KindNotServed',
       `${describeRef(ref)} may still be there, but CRD ${metadata.name} serves no version in which to look for it; serve one, or delete the CRD`,
     );

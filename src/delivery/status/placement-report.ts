@@ -4,12 +4,12 @@ import type { JsonObject } from '../../common/json.ts';
 import { formatList } from '../../common/text.ts';
 import { countersIn } from '../content/workload.ts';
 import { sharesIn } from '../placement/moves.ts';
-import type { Verdicts } from '../sync/delivery-plan.ts';
-import { isApplied, type DeliveryDetails } from './delivery-status.ts';
+import type { SyncResults } from '../sync/sync-result.ts';
+import { isApplied, type DeliveryDetails } from './summary.ts';
 
 /** The workload's own status, or the sum of its counters over several clusters. */
-export function workloadDetails(verdicts: Verdicts): JsonObject | undefined {
-  const statuses = Object.values(verdicts).flatMap(({ workloadStatus }) =>
+export function workloadDetails(results: SyncResults): JsonObject | undefined {
+  const statuses = Object.values(results).flatMap(({ workloadStatus }) =>
     workloadStatus ? [workloadStatus] : [],
   );
   if (statuses.length <= 1) return statuses[0];
@@ -20,14 +20,14 @@ export function workloadDetails(verdicts: Verdicts): JsonObject | undefined {
   return Object.fromEntries(totals);
 }
 
-export const describeProblem = ({ problem, refusals = [] }: Placed): string =>
+export const describePlacementProblem = ({ problem, refusals = [] }: Placed): string =>
   `${problem}: ${formatList(refusals.map(({ cluster, message }) => `${cluster} ${message}`)) || 'the fleet has no cluster for this namespace'}`;
 
-export const describeStay = ({ staysWithData }: Placed): string =>
+export const describeStaysWithData = ({ staysWithData }: Placed): string =>
   `Its replicas stay on ${formatList(staysWithData?.clusters ?? [])}, because their volumes are there and cannot follow them. To move them onto empty volumes, set spec.placement.moveWithoutData`;
 
 /** What an Application has to say beyond how its delivery stands. */
-export function sayPlacement(
+export function withPlacement(
   placed: Placed,
   delivery: Report<unknown>,
   unknownTraits?: string,
@@ -37,20 +37,20 @@ export function sayPlacement(
     return {
       state: 'Stalled',
       reason: 'SchedulerFailed',
-      message: `${describeProblem(placed)}. Change the spec or the Clusters; status.placement has each refusal${staysWithData ? `. ${describeStay(placed)}` : ''}`,
+      message: `${describePlacementProblem(placed)}. Change the spec or the Clusters; status.placement has each refusal${staysWithData ? `. ${describeStaysWithData(placed)}` : ''}`,
     };
   }
   if (staysWithData?.isConflict) {
     return {
       state: 'Stalled',
       reason: 'StaysWithData',
-      message: `${describeStay(placed)}. ${delivery.message}`,
+      message: `${describeStaysWithData(placed)}. ${delivery.message}`,
     };
   }
   if (unknownTraits && delivery.state !== 'Stalled') {
     return { state: 'Stalled', reason: 'UnknownTrait', message: unknownTraits };
   }
-  if (staysWithData) return { message: `${delivery.message}. ${describeStay(placed)}` };
+  if (staysWithData) return { message: `${delivery.message}. ${describeStaysWithData(placed)}` };
   return leaving
     ? {
         message: `${delivery.message}. Replicas leave ${formatList([...sharesIn(leaving).keys()])} once the new ones are healthy`,
@@ -71,25 +71,25 @@ export function writeConditions(
   previous: readonly Condition[] = [],
   at: Moment,
 ): Condition[] {
-  const verdicts = Object.entries(report.details?.verdicts ?? {});
+  const results = Object.entries(report.details?.results ?? {});
   const stall = report.state === 'Stalled' && !report.details ? report : undefined;
   if (!stall && !report.details) return previous.filter(({ type }) => type.startsWith('Successed'));
 
-  const faults = verdicts.filter(
+  const faults = results.filter(
     ([, { outcome }]) => outcome === 'Retrying' || outcome === 'Refused',
   );
   const faultOf = (ofTrait: boolean): string | undefined => {
-    const [cluster, verdict] =
-      faults.find(([, { isTraitFault = false }]) => isTraitFault === ofTrait) ?? [];
+    const [cluster, result] =
+      faults.find(([, { hasTraitFailed: isTraitFault = false }]) => isTraitFault === ofTrait) ?? [];
     if (stall) {
       return ['InvalidTrait', 'InvalidYAML'].includes(stall.reason) === ofTrait
         ? stall.message
         : undefined;
     }
-    return verdict && `${cluster}: ${verdict.message}`;
+    return result && `${cluster}: ${result.message}`;
   };
   const isWritten =
-    isDeleting || verdicts.some(([, verdict]) => isApplied(verdict) || verdict.isTraitFault);
+    isDeleting || results.some(([, result]) => isApplied(result) || result.hasTraitFailed);
   const verb = isDeleting ? 'deleted' : 'synced';
   const condition = (type: string, reason: string, what: string, fault?: string): Condition =>
     stampCondition(

@@ -1,24 +1,20 @@
-import { clusters } from '../../api/cluster.ts';
-import { distributions, type Distribution } from '../../api/distribution.ts';
-import { recordsIn } from '../../common/json.ts';
-import { toMember } from '../../members/cluster/to-member.ts';
-import type { Lifecycle } from '../../runtime/lifecycle.ts';
-import { runsOnce } from '../health/runs.ts';
+import { clusters } from '../../../api/cluster.ts';
+import { distributions, type Distribution } from '../../../api/distribution.ts';
+import { recordsIn } from '../../../common/json.ts';
+import { toMember } from '../../../members/cluster/to-member.ts';
+import type { Lifecycle } from '../../../runtime/lifecycle.ts';
+import { runsOnce } from '../../health/runs.ts';
+import { clusterConditions, stagedConditions, type DeliveryDetails } from '../../status/summary.ts';
+import { namedTargets } from '../../sync/delivery-plan.ts';
 import {
-  clusterConditions,
-  stagedConditions,
-  type DeliveryDetails,
-} from '../status/delivery-status.ts';
-import { namedTargets } from '../sync/delivery-plan.ts';
-import {
-  decisionsOn,
+  approvalsAndControlsOf,
   deliveryInputs,
   deliveryStatusOf,
   findUnrestored,
-  remainsOf,
-  withReleased,
+  describeInventory,
+  messageWithReleased,
   type DeliveryInputs,
-} from './shared.ts';
+} from '../shared.ts';
 
 export const distributionLifecycle: Lifecycle<
   Distribution,
@@ -27,10 +23,10 @@ export const distributionLifecycle: Lifecycle<
 > = {
   kind: distributions,
   finalizers: ['distribution.finalizers.hextech.io'],
-  approval: decisionsOn,
-  describeLeftovers: remainsOf,
+  approval: approvalsAndControlsOf,
+  describeLeftovers: describeInventory,
   missingAfterRestore: findUnrestored,
-  fullMessage: withReleased,
+  fullMessage: messageWithReleased,
   keepsStatusFor({ spec: { rollout, resource }, status }) {
     const hasRuns = [resource, ...recordsIn(resource.items)].some(({ apiVersion, kind }) =>
       runsOnce({ apiVersion: String(apiVersion), kind: String(kind) }),
@@ -72,8 +68,8 @@ export const distributionLifecycle: Lifecycle<
     return {
       ...status,
       conditions: rollout
-        ? stagedConditions(details.verdicts, rollout.revision, conditions, now)
-        : clusterConditions(details.verdicts, conditions, now),
+        ? stagedConditions(details.results, rollout.revision, conditions, now)
+        : clusterConditions(details.results, conditions, now),
     };
   },
 

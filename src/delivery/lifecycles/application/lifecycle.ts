@@ -1,24 +1,24 @@
-import { applications, type Application } from '../../api/application.ts';
-import { clusters } from '../../api/cluster.ts';
-import { annotations } from '../../api/names.ts';
-import { conditionsFor, reportFromConditions } from '../../api/status.ts';
-import type { Lifecycle } from '../../runtime/lifecycle.ts';
-import { unknownTraitsIn } from '../content/traits/index.ts';
-import { pluralOf } from '../content/workload.ts';
-import { sharesIn } from '../placement/moves.ts';
-import { isShortOfRoom } from '../placement/placement.ts';
-import { toSiteInputs } from '../placement/to-site.ts';
-import { workloadDetails, writeConditions } from '../status/application-status.ts';
-import type { DeliveryDetails } from '../status/delivery-status.ts';
+import { applications, type Application } from '../../../api/application.ts';
+import { clusters } from '../../../api/cluster.ts';
+import { annotations } from '../../../api/names.ts';
+import { conditionsFor, reportFromConditions } from '../../../api/status.ts';
+import type { Lifecycle } from '../../../runtime/lifecycle.ts';
+import { unknownTraitsIn } from '../../content/traits/index.ts';
+import { pluralOf } from '../../content/workload.ts';
+import { isShortOfRoom } from '../../placement/choice.ts';
+import { sharesIn } from '../../placement/moves.ts';
+import { toSiteInputs } from '../../placement/placement-cluster.ts';
+import { workloadDetails, writeConditions } from '../../status/placement-report.ts';
+import type { DeliveryDetails } from '../../status/summary.ts';
 import {
-  decisionsOn,
+  approvalsAndControlsOf,
   deliveryInputs,
   deliveryStatusOf,
+  describeInventory,
   findUnrestored,
-  remainsOf,
-  withReleased,
+  messageWithReleased,
   type DeliveryInputs,
-} from './shared.ts';
+} from '../shared.ts';
 
 export const applicationLifecycle: Lifecycle<
   Application,
@@ -28,10 +28,11 @@ export const applicationLifecycle: Lifecycle<
   kind: applications,
   finalizers: ['application.finalizers.hextech.io'],
   approval: (application) =>
-    decisionsOn(application) + (application.metadata.annotations?.[annotations.rebalance] ?? ''),
-  describeLeftovers: remainsOf,
+    approvalsAndControlsOf(application) +
+    (application.metadata.annotations?.[annotations.rebalance] ?? ''),
+  describeLeftovers: describeInventory,
   missingAfterRestore: findUnrestored,
-  fullMessage: withReleased,
+  fullMessage: messageWithReleased,
   keepsStatusFor: () => 'any spec',
   awaitsDate: ({ status }) =>
     (status?.placement?.reviewAt !== undefined || isShortOfRoom(status?.placement)) &&
@@ -71,7 +72,7 @@ export const applicationLifecycle: Lifecycle<
           : 'Pending',
       clusters: [...sharesIn(placement?.shares).keys()].sort(),
       type: pluralOf(kind),
-      applicationDetails: details ? workloadDetails(details.verdicts) : status?.applicationDetails,
+      applicationDetails: details ? workloadDetails(details.results) : status?.applicationDetails,
       conditions: [
         ...conditionsFor(report, previous, at),
         ...writeConditions(

@@ -1,11 +1,11 @@
 // The fields that Slipway and a member both write, where server-side apply alone would have them fight.
-import { annotations } from '../../src/api/names.ts';
-import { asRecord, merged, omitAt, recordsIn, valueAt } from '../../src/common/json.ts';
-import { appliedFieldsOf, isSlipways } from '../../src/delivery/health/fingerprint.ts';
-import { namespaced } from '../../src/kube/builtin.ts';
-import type { KubeClient } from '../../src/kube/client.ts';
-import { ignoring, type ApiError } from '../../src/kube/errors.ts';
-import type { KubeObject, Manifest, Resource } from '../../src/kube/objects.ts';
+import { annotations } from '../../../src/api/names.ts';
+import { asRecord, merged, omitAt, recordsIn, valueAt } from '../../../src/common/json.ts';
+import { appliedFieldsOf, isAppliedBySlipway } from '../../../src/delivery/health/fingerprint.ts';
+import { namespaced } from '../../../src/kube/builtin.ts';
+import type { KubeClient } from '../../../src/kube/client.ts';
+import { ignoring, type ApiError } from '../../../src/kube/errors.ts';
+import type { KubeObject, Manifest, Resource } from '../../../src/kube/objects.ts';
 
 const autoscalers = namespaced('autoscaling/v2', 'HorizontalPodAutoscaler');
 
@@ -16,7 +16,7 @@ const isServiceAccount = ({ apiVersion, kind }: Manifest): boolean =>
 export const sharesFields = (object: Manifest): boolean =>
   isServiceAccount(object) || valueAt(object, 'spec', 'replicas') !== undefined;
 
-export async function withMembersFields(
+export async function mergeMemberFields(
   member: KubeClient,
   object: Manifest,
   live: KubeObject | undefined,
@@ -84,7 +84,7 @@ export function takeOverList(
   const entries = recordsIn(metadata.managedFields);
   const whole = entries.reduce((all, entry) => merged(all, asRecord(valueAt(entry, ...path))), {});
   const managedFields = entries.map((entry) =>
-    isSlipways(entry)
+    isAppliedBySlipway(entry)
       ? merged(
           entry,
           path.reduceRight((inner, name) => ({ [name]: inner }), whole),

@@ -1,7 +1,7 @@
 import type { Placed } from '../../api/application.ts';
 import { countOf, formatList } from '../../common/text.ts';
-import { divide, sum, type Claimant } from './division.ts';
-import { isOutOfReach, type Eligibility, type Refusal, type Wishes } from './eligibility.ts';
+import { divide, sum, type Recipient } from './division.ts';
+import { isOutOfReach, type Eligibility, type Refusal, type PlacementSpec } from './eligibility.ts';
 
 /** Replicas by cluster. */
 export type Shares = ReadonlyMap<string, number>;
@@ -10,12 +10,12 @@ export interface Candidate extends Eligibility {
   /** How many pods fit, those of the Application included. Undefined if it did not answer. */
   room?: number;
   /** Breaks ties. It differs between Applications, so that they do not all pick the same cluster. */
-  lot: string;
+  tieBreaker: string;
 }
 
-export interface Request extends Pick<Wishes, 'regions' | 'placement'> {
+export interface PlacementRequest extends Pick<PlacementSpec, 'regions' | 'placement'> {
   replicas: number;
-  held: Shares;
+  current: Shares;
   /** Gives no weight to where the replicas are now. */
   isRebalance: boolean;
 }
@@ -27,37 +27,40 @@ export interface Choice {
 }
 
 interface Offer extends Candidate {
-  held?: number;
+  current?: number;
   /** The most replicas that it can have. */
   most: number;
 }
 
-export const isDivided = (placement: Wishes['placement']): boolean =>
+export const isDivided = (placement: PlacementSpec['placement']): boolean =>
   (placement?.replicas ?? 'Duplicate') !== 'Duplicate';
 
-const spreadOf = ({ placement }: Request) =>
+const spreadOf = ({ placement }: PlacementRequest) =>
   placement?.spread ?? (isDivided(placement) ? 'All' : 'One');
 
-export const dividesAmongSeveral = (request: Request): boolean =>
+export const dividesAmongSeveral = (request: PlacementRequest): boolean =>
   isDivided(request.placement) && spreadOf(request) !== 'One';
 
 /** Chooses clusters and their replicas, and moves no more than it must. */
-export function choose(request: Request, candidates: readonly Candidate[]): Choice {
-  const { replicas, regions, held } = request;
+export function chooseClusters(
+  request: PlacementRequest,
+  candidates: readonly Candidate[],
+): Choice {
+  const { replicas, regions, current: held } = request;
   const spread = spreadOf(request);
   const divides = dividesAmongSeveral(request);
   const need = divides ? Math.min(replicas, 1) : replicas;
   const offers = candidates
     .filter(
-      ({ name, misfit, closure, room }) =>
+      ({ name, mismatch: misfit, unschedulable: closure, room }) =>
         !misfit && (held.has(name) || (!closure && room !== undefined && room >= need)),
     )
     .map((candidate): Offer => {
       const has = held.get(candidate.name);
-      const { closure, room } = candidate;
+      const { unschedulable: closure, room } = candidate;
       // A duplicate that is cut off or tainted follows the count, rather than be moved by it.
       const beyond = closure || room === undefined ? (divides ? 0 : replicas) : room;
-      return { ...candidate, held: has, most: Math.max(beyond, has ?? 0) };
+      return { ...candidate, current: has, most: Math.max(beyond, has ?? 0) };
     })
     .sort(byPreference(request, need));
 
@@ -94,7 +97,7 @@ export function choose(request: Request, candidates: readonly Candidate[]): Choi
     shares: divides
       ? divideAmong(chosen, request)
       : new Map(
-          chosen.map(({ name, most, held: has = 0 }) => [name, most < need ? has : replicas]),
+          chosen.map(({ name, most, current: has = 0 }) => [name, most < need ? has : replicas]),
         ),
     problem:
       (stuck && `No cluster can take over from ${stuck}`) ||
@@ -105,36 +108,41 @@ export function choose(request: Request, candidates: readonly Candidate[]): Choi
 }
 
 const byPreference =
-  ({ isRebalance }: Request, need: number) =>
+  ({ isRebalance }: PlacementRequest, need: number) =>
   (a: Offer, b: Offer): number => {
     const ahead = (score: (offer: Offer) => number | boolean): number =>
       Number(score(a) < score(b)) - Number(score(a) > score(b));
     return (
       ahead(({ isEvicting }) => !isEvicting) ||
       ahead(({ most }) => most >= need) ||
-      ahead(({ held, closure }) => (isRebalance ? !closure : held !== undefined)) ||
+      ahead(({ current: held, unschedulable: closure }) =>
+        isRebalance ? !closure : held !== undefined,
+      ) ||
       ahead(({ isAvoided }) => !isAvoided) ||
       ahead(({ weight }) => weight) ||
       ahead(({ room = 0 }) => room) ||
-      (a.lot < b.lot ? -1 : 1)
+      (a.tieBreaker < b.tieBreaker ? -1 : 1)
     );
   };
 
-function divideAmong(offers: Offer[], { replicas, placement, held, isRebalance }: Request): Shares {
+function divideAmong(
+  offers: Offer[],
+  { replicas, placement, current: held, isRebalance }: PlacementRequest,
+): Shares {
   const byCapacity = placement?.replicas === 'DivideByCapacity';
-  const kept = sum(offers.map(({ held: has = 0 }) => has));
+  const kept = sum(offers.map(({ current: has = 0 }) => has));
   const isGrowing = replicas >= sum(held.values());
   const claimants = offers
-    .toSorted((a, b) => (a.lot < b.lot ? -1 : 1))
+    .toSorted((a, b) => (a.tieBreaker < b.tieBreaker ? -1 : 1))
     .map(
       ({
         name,
         weight,
         most,
-        closure,
+        unschedulable: closure,
         isAvoided,
-        held: has = 0,
-      }): Claimant & { preferred: number } => {
+        current: has = 0,
+      }): Recipient & { preferred: number } => {
         // Free capacity changes by the minute, so only the difference is divided by it.
         const isSticky = byCapacity && !isRebalance;
         const bound = isSticky && replicas < kept ? has : Math.min(most, replicas);
@@ -149,7 +157,7 @@ function divideAmong(offers: Offer[], { replicas, placement, held, isRebalance }
               : 0,
           most: bound,
           preferred: isAvoided ? Math.min(has, bound) : bound,
-          held: isRebalance ? 0 : has,
+          current: isRebalance ? 0 : has,
         };
       },
     );
@@ -162,7 +170,7 @@ function divideAmong(offers: Offer[], { replicas, placement, held, isRebalance }
   );
   // Scaled to nothing, it keeps its objects where they are.
   const idle = offers
-    .filter((offer, index) => offer.held !== undefined || index === 0)
+    .filter((offer, index) => offer.current !== undefined || index === 0)
     .map(({ name }) => name);
   return new Map(
     [...shares].filter(([name, share]) => (replicas === 0 ? idle.includes(name) : share > 0)),
@@ -171,8 +179,8 @@ function divideAmong(offers: Offer[], { replicas, placement, held, isRebalance }
 
 /** Why a cluster does not have all that was asked for. Undefined if that is none of its fault. */
 export function refusalOf(
-  { name, misfit, closure, room }: Candidate,
-  { replicas }: Request,
+  { name, mismatch: misfit, unschedulable: closure, room }: Candidate,
+  { replicas }: PlacementRequest,
   { shares }: Choice,
 ): Refusal | undefined {
   if (misfit ?? closure) return misfit ?? closure;
@@ -187,8 +195,8 @@ export function refusalOf(
 
 /** It would be used, beside the others, if it had room. */
 export function isLeftOutForRoom(
-  { name, misfit, closure, room = -1 }: Candidate,
-  request: Request,
+  { name, mismatch: misfit, unschedulable: closure, room = -1 }: Candidate,
+  request: PlacementRequest,
   { shares, problem }: Choice,
 ): boolean {
   const { placement, replicas } = request;

@@ -1,12 +1,12 @@
-import { Stalled } from '../../src/common/failures.ts';
-import { formatList } from '../../src/common/text.ts';
-import { isSecret } from '../../src/delivery/content/render.ts';
-import { NEWER_CONTENT } from '../../src/delivery/sync/delivery-plan.ts';
-import { ApiError } from '../../src/kube/errors.ts';
-import type { Manifest } from '../../src/kube/objects.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { formatList } from '../../../src/common/text.ts';
+import { isSecret } from '../../../src/delivery/content/render.ts';
+import { NEWER_CONTENT } from '../../../src/delivery/sync/sync-result.ts';
+import { ApiError } from '../../../src/kube/errors.ts';
+import type { Manifest } from '../../../src/kube/objects.ts';
 
 /** A member is not ready for an object, for a known reason that may pass. */
-export class NotYet extends Error {
+export class RetryLater extends Error {
   override readonly name = 'NotYet';
   readonly reason: string;
 
@@ -30,13 +30,13 @@ export class NewerContent extends Stalled {
 }
 
 /** Says whether a member's answer to a write is final, and keeps a Secret's values out of it. */
-export function explainRefusal(error: unknown, object: Manifest, what: string): unknown {
+export function explainWriteError(error: unknown, object: Manifest, what: string): unknown {
   if (!(error instanceof ApiError)) return error;
   if (error.namespaceIsTerminating) {
-    return new NotYet('Terminating', `the namespace of ${what} is being deleted`);
+    return new RetryLater('Terminating', `the namespace of ${what} is being deleted`);
   }
   const answer = isSecret(object) ? withoutValues(error) : error.message;
-  if (!isFinal(error)) return new NotYet('MemberError', `${what} was not accepted: ${answer}`);
+  if (!isFinal(error)) return new RetryLater('MemberError', `${what} was not accepted: ${answer}`);
   return new Stalled(
     'ResourceRefused',
     `${what} was refused: ${answer}; correct it, or mend the cluster and run "slipway retry"`,

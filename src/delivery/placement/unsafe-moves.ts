@@ -2,11 +2,11 @@
 // follow from a mistyped name.
 import type { Placed } from '../../api/application.ts';
 import { formatList } from '../../common/text.ts';
+import type { Choice, Shares } from './choice.ts';
 import { divide, sum } from './division.ts';
-import type { Eligibility, Site, Wishes } from './eligibility.ts';
-import type { Choice, Shares } from './placement.ts';
+import type { Eligibility, PlacementCluster, PlacementSpec } from './eligibility.ts';
 
-export interface Present {
+export interface CurrentPlacement {
   /** The replicas that run now. */
   running: Shares;
   /** For each cluster that has volumes: the most replicas that it has run, each of which may have its own. */
@@ -24,7 +24,10 @@ interface Typo {
   clusters: string[];
 }
 
-export function restrain(free: Choice, present: Present): Choice & Pick<Placed, 'staysWithData'> {
+export function withoutUnsafeMoves(
+  free: Choice,
+  present: CurrentPlacement,
+): Choice & Pick<Placed, 'staysWithData'> {
   const { running, withVolumes, isDivided, typo } = present;
   const assessed = new Map(present.assessed.map((each) => [each.name, each]));
   const growsBeyond = (limits: Shares): boolean =>
@@ -50,7 +53,7 @@ export function restrain(free: Choice, present: Present): Choice & Pick<Placed, 
 
   const isRuledOut = (name: string): boolean => {
     const cluster = assessed.get(name);
-    return !cluster || cluster.misfit !== undefined || cluster.isEvicting;
+    return !cluster || cluster.mismatch !== undefined || cluster.isEvicting;
   };
   const wantsFewerClusters = !isDivided && !grows;
   const isConflict = wantsFewerClusters || staying.some(isRuledOut);
@@ -65,7 +68,11 @@ export function restrain(free: Choice, present: Present): Choice & Pick<Placed, 
 }
 
 /** No cluster is added, since it would be in place of one that is kept. */
-const duplicateKeeping = (kept: string[], chosen: Shares, { running, replicas }: Present): Shares =>
+const duplicateKeeping = (
+  kept: string[],
+  chosen: Shares,
+  { running, replicas }: CurrentPlacement,
+): Shares =>
   new Map(
     [...running.keys()]
       .filter((name) => kept.includes(name) || chosen.has(name))
@@ -76,7 +83,7 @@ const duplicateKeeping = (kept: string[], chosen: Shares, { running, replicas }:
 function divideKeeping(
   kept: string[],
   chosen: Shares,
-  { running, withVolumes, replicas }: Present,
+  { running, withVolumes, replicas }: CurrentPlacement,
 ): Shares {
   const names = [...new Set([...kept, ...chosen.keys()])];
   const none = (): number => 0;
@@ -95,7 +102,7 @@ function divideKeeping(
     weight: Math.max(most(name), 1),
     least: least(name),
     most: most(name),
-    held: now(name),
+    current: now(name),
   }));
   // A choice that found no room for every replica has fewer to give.
   const shares = divide(Math.min(replicas, totalOf(most)), claimants);
@@ -104,8 +111,8 @@ function divideKeeping(
 
 /** A region or a cluster that the spec names and the fleet lacks, if that rules out a cluster with replicas. */
 export function typoIn(
-  { regions, placement }: Wishes,
-  sites: readonly Site[],
+  { regions, placement }: PlacementSpec,
+  sites: readonly PlacementCluster[],
   assessed: readonly Eligibility[],
   running: Shares,
 ): Typo | undefined {
@@ -129,7 +136,7 @@ export function typoIn(
   for (const { field, misfit, given = [], known } of suspects) {
     const unknown = given.filter((each) => !known.has(each));
     const clusters = assessed
-      .filter((each) => running.has(each.name) && each.misfit?.reason === misfit)
+      .filter((each) => running.has(each.name) && each.mismatch?.reason === misfit)
       .map(({ name }) => name);
     if (unknown.length === 0 || clusters.length === 0) continue;
     return {

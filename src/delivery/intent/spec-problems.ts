@@ -1,10 +1,10 @@
 import { Stalled } from '../../common/failures.ts';
 import { contentOf, isApplication, Rendering, type Deliverable } from '../content/content.ts';
 import { unknownTraitsIn } from '../content/traits/index.ts';
-import { replicasWanted } from '../placement/placing.ts';
+import { replicasWanted } from '../placement/planner.ts';
 
 /** Why no cluster could be given this spec. */
-export function faultIn(object: Deliverable): Stalled | undefined {
+export function specProblemOf(object: Deliverable): Stalled | undefined {
   try {
     new Rendering(contentOf(object), object.metadata);
     if (isApplication(object)) replicasWanted(object);
@@ -16,8 +16,8 @@ export function faultIn(object: Deliverable): Stalled | undefined {
 }
 
 /** What the workflow would find wrong, as far as that can be told without the fleet. */
-export const problemsIn = (object: Deliverable): string[] =>
+export const describeSpecProblems = (object: Deliverable): string[] =>
   [
-    faultIn(object)?.message,
+    specProblemOf(object)?.message,
     isApplication(object) ? unknownTraitsIn(object.spec.traits) : undefined,
   ].filter((problem) => problem !== undefined);

@@ -3,17 +3,23 @@ import type { ClusterCondition } from '../../api/distribution.ts';
 import type { ConditionStatus, Report, State } from '../../api/status.ts';
 import { countOf, formatList, truncate } from '../../common/text.ts';
 import type { Stage } from '../../runtime/stages/waves.ts';
-import { deadlineOf } from '../rollouts/cluster-progress.ts';
-import type { Advance } from '../rollouts/revisions.ts';
-import { KEPT, NO_TARGETS, REMOVED, type Verdict, type Verdicts } from '../sync/delivery-plan.ts';
+import { deadlineOf } from '../rollouts/cluster-state.ts';
+import type { ProgressUpdate } from '../rollouts/revisions.ts';
+import {
+  KEPT,
+  NO_TARGETS,
+  REMOVED,
+  type SyncResult,
+  type SyncResults,
+} from '../sync/sync-result.ts';
 
 export interface DeliveryDetails {
-  verdicts: Verdicts;
+  results: SyncResults;
   /** Only with `spec.rollout`. */
-  staging?: Advance & { stages: Stage[] };
+  rollout?: ProgressUpdate & { stages: Stage[] };
 }
 
-const CONDITION_STATUS: Record<Verdict['outcome'], ConditionStatus> = {
+const CONDITION_STATUS: Record<SyncResult['outcome'], ConditionStatus> = {
   Delivered: 'True',
   Removed: 'True',
   Unhealthy: 'False',
@@ -28,7 +34,7 @@ const CONDITION_STATUS: Record<Verdict['outcome'], ConditionStatus> = {
 };
 
 /** The first of these outcomes that any cluster has decides the state of the whole. */
-const TROUBLES: [Verdict['outcome'], State][] = [
+const TROUBLES: [SyncResult['outcome'], State][] = [
   ['Retrying', 'Progressing'],
   ['Refused', 'Stalled'],
   ['Unhealthy', 'NotReady'],
@@ -45,63 +51,66 @@ const STAGED_CONDITIONS_BYTES = 130_000;
 /** For this long, a workload that is coming up counts as in progress. */
 const COMING_UP_SECONDS = 600;
 
-export const isApplied = (verdict: Verdict | undefined): boolean =>
-  verdict?.outcome === 'Delivered' || verdict?.outcome === 'Unhealthy';
+export const isApplied = (result: SyncResult | undefined): boolean =>
+  result?.outcome === 'Delivered' || result?.outcome === 'Unhealthy';
 
-export const clustersWith = (verdicts: Verdicts, ...outcomes: Verdict['outcome'][]): string[] =>
-  Object.entries(verdicts).flatMap(([name, { outcome }]) =>
+export const clustersWith = (
+  results: SyncResults,
+  ...outcomes: SyncResult['outcome'][]
+): string[] =>
+  Object.entries(results).flatMap(([name, { outcome }]) =>
     outcomes.includes(outcome) ? [name] : [],
   );
 
 export function summarizeDelivery(
-  verdicts: Verdicts,
+  results: SyncResults,
   namespace = '',
   now = 0,
 ): Report<DeliveryDetails> {
-  const delivered = clustersWith(verdicts, 'Delivered', 'Unhealthy', 'Drifted').length;
+  const delivered = clustersWith(results, 'Delivered', 'Unhealthy', 'Drifted').length;
   const targets =
-    delivered + clustersWith(verdicts, 'Retrying', 'Refused', 'Offline', 'Waiting').length;
+    delivered + clustersWith(results, 'Retrying', 'Refused', 'Offline', 'Waiting').length;
   const say = (state: State, reason: string, message: string): Report<DeliveryDetails> => ({
     state,
     reason,
     message,
-    details: { verdicts },
+    details: { results },
   });
 
   for (const [outcome, state] of TROUBLES) {
-    const names = clustersWith(verdicts, outcome);
-    const first = verdicts[names[0] ?? ''];
+    const names = clustersWith(results, outcome);
+    const first = results[names[0] ?? ''];
     if (!first) continue;
     const report = say(
       state,
       first.reason,
       `Delivered to ${delivered} of ${countOf(targets, 'cluster')}. ${formatList(names)}: ${first.message}`,
     );
-    const comingUp = outcome === 'Unhealthy' ? comingUpUntil(verdicts) : 0;
+    const comingUp = outcome === 'Unhealthy' ? comingUpUntil(results) : 0;
     return comingUp > now ? { ...report, state: 'Progressing', reviewAt: comingUp } : report;
   }
   const aside = (label: string, names: string[]): string =>
     names.length > 0 ? `; ${label} ${formatList(names)}` : '';
   const stranded = (reason: string): string[] =>
-    clustersWith(verdicts, 'Stranded').filter((name) => verdicts[name]?.reason === reason);
+    clustersWith(results, 'Stranded').filter((name) => results[name]?.reason === reason);
   const [abandoned, closed] = [stranded(NO_TARGETS), stranded('ClusterNotOpen')];
   const [firstAbandoned = ''] = abandoned;
-  if (verdicts[firstAbandoned]) {
+  if (results[firstAbandoned]) {
     return say(
       'Stalled',
       NO_TARGETS,
-      `${formatList(abandoned)}: ${verdicts[firstAbandoned].message}`,
+      `${formatList(abandoned)}: ${results[firstAbandoned].message}`,
     );
   }
   const asides =
-    aside('Secrets withheld from', clustersWith(verdicts, 'Skipped')) +
+    aside('Secrets withheld from', clustersWith(results, 'Skipped')) +
     aside(`closed to namespace ${namespace}, with the copies left running:`, closed) +
     aside(
       'still to be removed from',
-      clustersWith(verdicts, 'Stranded').filter((name) => !closed.includes(name)),
+      clustersWith(results, 'Stranded').filter((name) => !closed.includes(name)),
     );
   if (delivered > 0) {
-    const isHealthy = Object.values(verdicts).some(({ copy }) => copy?.health === 'Healthy');
+    const isHealthy = Object.values(results).some(({ copy }) => copy?.health === 'Healthy');
     return say(
       'Ready',
       'Delivered',
@@ -115,32 +124,32 @@ export function summarizeDelivery(
   );
 }
 
-const comingUpUntil = (verdicts: Verdicts): number =>
+const comingUpUntil = (results: SyncResults): number =>
   Math.max(
-    ...Object.values(verdicts).map(
-      (verdict) =>
-        (verdict.copy?.health === 'Progressing' && deadlineOf(verdict, COMING_UP_SECONDS)) || 0,
+    ...Object.values(results).map(
+      (result) =>
+        (result.copy?.health === 'Progressing' && deadlineOf(result, COMING_UP_SECONDS)) || 0,
     ),
   );
 
 /** True only for the revision of the spec. In a large fleet, clusters that are fine are left out first. */
 export function stagedConditions(
-  verdicts: Verdicts,
+  results: SyncResults,
   revision: number,
   previous: Record<string, ClusterCondition> | undefined,
   now: string,
 ): Record<string, ClusterCondition> {
-  const told = Object.entries(verdicts).map(([name, verdict]): [string, Verdict] =>
-    verdict.outcome === 'Delivered' && verdict.copy?.revision !== revision
+  const told = Object.entries(results).map(([name, result]): [string, SyncResult] =>
+    result.outcome === 'Delivered' && result.copy?.revision !== revision
       ? [
           name,
           {
             outcome: 'Queued',
             reason: 'EarlierRevision',
-            message: `Has revision ${verdict.copy?.revision}`,
+            message: `Has revision ${result.copy?.revision}`,
           },
         ]
-      : [name, verdict],
+      : [name, result],
   );
   const isFine = ([, { reason, status }]: [string, ClusterCondition]): number =>
     Number(status === 'True' || reason === 'EarlierRevision');
@@ -153,16 +162,16 @@ export function stagedConditions(
 }
 
 export function clusterConditions(
-  verdicts: Verdicts,
+  results: SyncResults,
   previous: Record<string, ClusterCondition> = {},
   now: string,
 ): Record<string, ClusterCondition> {
-  const current = Object.entries(verdicts);
+  const current = Object.entries(results);
   const messageLength = Math.min(1000, Math.floor(MESSAGE_BUDGET / current.length));
   const formerTargets = Object.entries(previous)
     .filter(
       ([name, { reason }]) =>
-        !Object.hasOwn(verdicts, name) && (reason === REMOVED.reason || reason === KEPT),
+        !Object.hasOwn(results, name) && (reason === REMOVED.reason || reason === KEPT),
     )
     .sort(
       ([, a], [, b]) =>
@@ -204,12 +213,12 @@ export function inventoryBefore(
 
 /** Forgets clusters that are clean, and old objects once every cluster has pruned them. `wanted` gives the objects that these clusters are all to hold, if they are the same. */
 export function inventoryAfter(
-  verdicts: Verdicts,
+  results: SyncResults,
   stored: Inventory | undefined,
   wanted: (clusters: string[]) => ObjectRef[] | undefined,
 ): Inventory | undefined {
-  const clusters = stored?.clusters.filter((name) => !verdicts[name]?.isClean) ?? [];
+  const clusters = stored?.clusters.filter((name) => !results[name]?.isClean) ?? [];
   if (!stored || clusters.length === 0) return undefined;
-  const allPruned = clusters.every((name) => isApplied(verdicts[name]));
+  const allPruned = clusters.every((name) => isApplied(results[name]));
   return { objects: (allPruned && wanted(clusters)) || stored.objects, clusters };
 }

@@ -1,21 +1,21 @@
 // Whose an object in a member is, and the marks that say so.
 import type { LRUCache } from 'lru-cache';
-import type { ObjectRef } from '../../src/api/delivery.ts';
-import { annotations, labels } from '../../src/api/names.ts';
-import { digest } from '../../src/common/digest.ts';
-import { Stalled } from '../../src/common/failures.ts';
-import { describeRef } from '../../src/delivery/content/render.ts';
-import type { Stamp } from '../../src/delivery/sync/known-content.ts';
-import { namespaces } from '../../src/kube/builtin.ts';
-import type { KubeObject, Manifest, Resource } from '../../src/kube/objects.ts';
-import { parseOwnerId } from './other-owners.ts';
-import { NotYet } from './refusals.ts';
+import type { ObjectRef } from '../../../src/api/delivery.ts';
+import { annotations, labels } from '../../../src/api/names.ts';
+import { digest } from '../../../src/common/digest.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { describeRef } from '../../../src/delivery/content/render.ts';
+import type { Stamp } from '../../../src/delivery/sync/known-content.ts';
+import { namespaces } from '../../../src/kube/builtin.ts';
+import type { KubeObject, Manifest, Resource } from '../../../src/kube/objects.ts';
+import { parseOwnerId } from '../other-owners.ts';
+import { RetryLater } from './errors.ts';
 
 export interface Owner {
   /** The workflow id of the hub object. Unlike a UID, it survives a restore of the hub. */
   id: string;
   /** Whether a namespace that has to be created is held to Pod Security `baseline`. */
-  restricts: (namespace: string) => boolean;
+  enforcesBaseline: (namespace: string) => boolean;
   /** It may deliver only into its own namespace. */
   isConfined: boolean;
   /** It has delivered nothing to this cluster before. */
@@ -23,17 +23,17 @@ export interface Owner {
   /** It has `spec.adoptExisting`. */
   adopts: boolean;
   /** How the owner `holder`, whose mark is on an object, stands to it now. */
-  claimOf(holder: string, ref: ObjectRef): Promise<Claim>;
+  fetchOtherOwnerState(holder: string, ref: ObjectRef): Promise<OtherOwnerState>;
   /** The time with which copies that change are stamped. */
   changedAt: string;
   /** Whether the hub has no record of the write that left this stamp. */
-  isUnknown(stamp: Stamp): boolean;
+  isUnknownStamp(stamp: Stamp): boolean;
   /** Versions that this worker wrote. An object that is still at one is still ours, without a look. */
   lastWritten: LRUCache<string, LastWrite>;
 }
 
 /** `yields` means that the holder no longer wants the object there, and may hand it to this owner. */
-export type Claim = 'holds' | 'yields' | 'gone';
+export type OtherOwnerState = 'holds' | 'yields' | 'gone';
 
 export interface LastWrite {
   resourceVersion?: string;
@@ -47,40 +47,47 @@ const MANAGER = 'rocket';
 /** What an administrator puts in a team's namespace to hold the team in. */
 const FENCES = ['ResourceQuota', 'LimitRange', 'NetworkPolicy'];
 
-export const ownerOf = ({ metadata }: KubeObject): string | undefined =>
+export const ownerMarkOf = ({ metadata }: KubeObject): string | undefined =>
   metadata.annotations?.[annotations.owner];
 
-export const isImplicit = ({ apiVersion, kind }: Resource, { metadata }: KubeObject): boolean =>
+export const isImplicitNamespace = (
+  { apiVersion, kind }: Resource,
+  { metadata }: KubeObject,
+): boolean =>
   apiVersion === namespaces.apiVersion &&
   kind === namespaces.kind &&
   metadata.labels?.[labels.implicitNamespace] !== undefined;
 
 /** Throws unless the owner may write to this object. */
-export async function checkOurs(resource: Resource, live: KubeObject, owner: Owner): Promise<void> {
+export async function checkOwnership(
+  resource: Resource,
+  live: KubeObject,
+  owner: Owner,
+): Promise<void> {
   const { apiVersion, kind } = resource;
   const { name, namespace = '' } = live.metadata;
   const ref = { apiVersion, kind, namespace, name };
   const what = describeRef(ref);
-  const holder = ownerOf(live);
+  const holder = ownerMarkOf(live);
   const isFence = owner.isConfined && FENCES.includes(kind);
   if (holder === undefined) {
-    if (!isImplicit(resource, live)) checkUnowned(live, owner, what, isFence);
+    if (!isImplicitNamespace(resource, live)) checkUnowned(live, owner, what, isFence);
   } else if (holder !== owner.id) {
-    const claim = await owner.claimOf(holder, ref);
+    const claim = await owner.fetchOtherOwnerState(holder, ref);
     // Not final at once: when an object moves, its new owner asks before the old one lets go.
     if (claim === 'holds' || (claim === 'gone' && (isFence || !owner.adopts))) {
       const wayOut =
         claim === 'holds' || isFence
           ? 'remove it from that one'
           : 'set spec.adoptExisting, since that one is no longer on the hub';
-      throw new NotYet(
+      throw new RetryLater(
         'NotOwned',
         `${what} belongs to ${holder}, so it is left alone; rename yours, or ${wayOut}`,
       );
     }
   }
   if (live.metadata.deletionTimestamp) {
-    throw new NotYet('Terminating', `waiting for the old ${what} to finish terminating`);
+    throw new RetryLater('Terminating', `waiting for the old ${what} to finish terminating`);
   }
 }
 
@@ -109,7 +116,7 @@ function checkUnowned(
   );
 }
 
-export const marks = (
+export const ownerMarks = (
   { metadata }: Manifest,
   owner: Owner,
   { stamp, isTakenOver }: LastWrite,
@@ -124,7 +131,11 @@ export const marks = (
 });
 
 /** A merge patch that makes this very version nobody's, and notes who may take it. */
-export const releasing = ({ metadata }: KubeObject, owner: Owner, successor?: string): object => ({
+export const releasePatch = (
+  { metadata }: KubeObject,
+  owner: Owner,
+  successor?: string,
+): object => ({
   metadata: {
     resourceVersion: metadata.resourceVersion,
     labels: {
@@ -146,14 +157,17 @@ export const wasReleased = ({ metadata }: KubeObject): boolean =>
   metadata.annotations?.[annotations.releasedBy] !== undefined;
 
 /** A merge patch for a released object that has an owner again. */
-export const withoutReleaseNotes = ({ metadata }: KubeObject): object => ({
+export const clearReleasePatch = ({ metadata }: KubeObject): object => ({
   metadata: {
     resourceVersion: metadata.resourceVersion,
     annotations: { [annotations.releasedBy]: null, [annotations.releasedTo]: null },
   },
 });
 
-export const implicitLabels = (namespace: string, owner: Owner): Record<string, string> => ({
+export const implicitNamespaceLabels = (
+  namespace: string,
+  owner: Owner,
+): Record<string, string> => ({
   [labels.implicitNamespace]: 'true',
-  ...(owner.restricts(namespace) && { 'pod-security.kubernetes.io/enforce': 'baseline' }),
+  ...(owner.enforcesBaseline(namespace) && { 'pod-security.kubernetes.io/enforce': 'baseline' }),
 });

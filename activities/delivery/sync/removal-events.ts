@@ -1,12 +1,12 @@
 import { log } from '@temporalio/activity';
-import { formatList } from '../../src/common/text.ts';
-import type { Deliverable } from '../../src/delivery/content/content.ts';
-import { describeRef } from '../../src/delivery/content/render.ts';
-import type { Fate } from '../../src/delivery/sync/pruning.ts';
-import type { KubeClient } from '../../src/kube/client.ts';
-import { refIdOf } from '../../src/kube/refs.ts';
-import { recordEvent } from '../runtime/events.ts';
-import type { Removal } from './pruning.ts';
+import { formatList } from '../../../src/common/text.ts';
+import type { Deliverable } from '../../../src/delivery/content/content.ts';
+import { describeRef } from '../../../src/delivery/content/render.ts';
+import type { PruneDecision } from '../../../src/delivery/sync/pruning.ts';
+import type { KubeClient } from '../../../src/kube/client.ts';
+import { refIdOf } from '../../../src/kube/refs.ts';
+import { recordEvent } from '../../runtime/events.ts';
+import type { Removal } from './pruner.ts';
 
 /** So that each object is named, in Events of at most 1,000 characters. */
 const OBJECTS_PER_EVENT = 10;
@@ -25,15 +25,18 @@ export async function recordRemovals(
     );
     // The try that released an object may have ended before it could say so.
     const news = removals.filter(
-      ({ ref, fate, isRepeat }) =>
+      ({ ref, decision: fate, isRepeat }) =>
         !isRepeat || (fate.action !== 'delete' && !onRecord.has(refIdOf(ref))),
     );
-    return [...Map.groupBy(news, ({ fate }) => JSON.stringify(fate)).values()].flatMap((alike) =>
-      alike.flatMap(({ fate }, index) => {
-        if (index % OBJECTS_PER_EVENT !== 0) return [];
-        const objects = alike.slice(index, index + OBJECTS_PER_EVENT);
-        return [{ cluster, fate, objects: objects.map(({ ref }) => describeRef(ref)).join(', ') }];
-      }),
+    return [...Map.groupBy(news, ({ decision: fate }) => JSON.stringify(fate)).values()].flatMap(
+      (alike) =>
+        alike.flatMap(({ decision: fate }, index) => {
+          if (index % OBJECTS_PER_EVENT !== 0) return [];
+          const objects = alike.slice(index, index + OBJECTS_PER_EVENT);
+          return [
+            { cluster, fate, objects: objects.map(({ ref }) => describeRef(ref)).join(', ') },
+          ];
+        }),
     );
   });
   const groups = Map.groupBy(happenings, ({ fate, objects }) => JSON.stringify([fate, objects]));
@@ -47,7 +50,7 @@ export async function recordRemovals(
   }
 }
 
-function describe(fate: Fate, what: string): { reason: string; message: string } {
+function describe(fate: PruneDecision, what: string): { reason: string; message: string } {
   switch (fate.action) {
     case 'delete':
       return { reason: 'Removed', message: `Deleted ${what}` };
