@@ -1,5 +1,5 @@
 // What the steps of a HarvesterCluster and a HarvesterMachine have in common.
-import type { HarvesterCluster, HarvesterHome } from '../../src/api/harvester-cluster.ts';
+import type { HarvesterCluster, HarvesterLocation } from '../../src/api/harvester-cluster.ts';
 import { digest } from '../../src/common/digest.ts';
 import { messageOf, Stalled, Superseded } from '../../src/common/failures.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
@@ -23,7 +23,7 @@ import { cancellation } from '../runtime/boundary.ts';
 import { writeReport } from '../runtime/lifecycle.ts';
 import { getIfCurrent } from '../runtime/precondition.ts';
 
-type Housed = ManagedObject & { status?: { home?: HarvesterHome } };
+type Housed = ManagedObject & { status?: { home?: HarvesterLocation } };
 
 /** One object of the provider, and the means to work on it. */
 export class Step<T extends Housed, Inputs> {
@@ -70,7 +70,7 @@ export class Step<T extends Housed, Inputs> {
   /** An error that will be retried is shown in status meanwhile. `stage` is the step's condition. */
   async onHarvester<Result>(
     object: T,
-    home: HarvesterHome,
+    home: HarvesterLocation,
     work: (harvester: Harvester) => Promise<Result>,
     stage?: string,
   ): Promise<Result> {
@@ -105,7 +105,7 @@ export class Step<T extends Housed, Inputs> {
 /** On any other cluster, everything would look as if it had been deleted. */
 async function checkSameHarvester(
   harvester: Harvester,
-  recorded: HarvesterHome | undefined,
+  recorded: HarvesterLocation | undefined,
 ): Promise<void> {
   if (!recorded?.harvesterID) return checkAvailable(harvester);
   if (recorded.harvesterID === (await idOf(harvester))) return;

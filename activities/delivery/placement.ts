@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { applications, type Application, type Placed } from '../../src/api/application.ts';
+import { applications, type Application, type PlacementStatus } from '../../src/api/application.ts';
 import type { Cluster } from '../../src/api/cluster.ts';
 import { digest } from '../../src/common/digest.ts';
 import { isApplication, workloadOf } from '../../src/delivery/content/content.ts';
@@ -44,8 +44,8 @@ export function placementActivities(dependencies: DeliveryDependencies) {
   async function store(
     precondition: Precondition,
     application: Application,
-    placement: Placed,
-  ): Promise<Placed> {
+    placement: PlacementStatus,
+  ): Promise<PlacementStatus> {
     const before = application.status?.placement;
     if (digest(before ?? {}) === digest(placement)) return placement;
     const message = describePlacement(placement);
@@ -69,7 +69,7 @@ export function placementActivities(dependencies: DeliveryDependencies) {
 
   return {
     /** Undefined if it depends on the members' free capacity, which takes longer to learn. */
-    place: (precondition: Precondition<'Application'>): Promise<Placed | undefined> =>
+    place: (precondition: Precondition<'Application'>): Promise<PlacementStatus | undefined> =>
       retryOnConflict(async () => {
         const { application, fleet } = await read(precondition);
         const { placement, rollout } = application.status ?? {};
@@ -84,7 +84,7 @@ export function placementActivities(dependencies: DeliveryDependencies) {
           : store(precondition, application, placing.decide(new Map()));
       }),
 
-    measureAndPlace: (precondition: Precondition<'Application'>): Promise<Placed> =>
+    measureAndPlace: (precondition: Precondition<'Application'>): Promise<PlacementStatus> =>
       retryOnConflict(async () => {
         const { application, fleet } = await read(precondition);
         const placing = await preparePlanner(dependencies, application, fleet);

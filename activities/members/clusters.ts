@@ -1,4 +1,4 @@
-import { identityNote, identityOf } from '../../src/api/cluster-identity.ts';
+import { serializeIdentity, identityOf } from '../../src/api/cluster-identity.ts';
 import { clusters } from '../../src/api/cluster.ts';
 import { annotations, joinedSecretName, labels, SYSTEM_NAMESPACE } from '../../src/api/names.ts';
 import { storedEndpointOf } from '../../src/members/access/member-clients.ts';
@@ -30,7 +30,7 @@ export const clusterActivities = ({ hub, members }: MemberDependencies) => ({
         annotations: {
           [annotations.decision]:
             decision === 'Pending' ? null : `${decision}/${precondition.name}`,
-          [annotations.identity]: identity ? identityNote(precondition.name, identity) : null,
+          [annotations.identity]: identity ? serializeIdentity(precondition.name, identity) : null,
         },
       },
     });

@@ -2,7 +2,10 @@ import type { Manifest, Resource } from '../kube/objects.ts';
 import { groupOf } from '../kube/refs.ts';
 import { managedBySlipway } from './names.ts';
 
-/** A rule about deletion or about the caller, which a CRD's own rules cannot see. */
+/**
+ * A ValidatingAdmissionPolicy. It holds rules about a deletion or about the caller, neither of
+ * which a CRD's own rules can see.
+ */
 export interface AdmissionPolicy {
   name: string;
   on: Resource;
@@ -11,7 +14,9 @@ export interface AdmissionPolicy {
   namespaceSelector?: object;
   when?: string;
   variables?: Record<string, string>;
-  /** Both are CEL: what must hold, and the text of the refusal. */
+  /**
+   * Both fields are CEL. `require` must be true, and `otherwise` gives the message if it is not.
+   */
   rules: { require: string; otherwise: string }[];
 }
 

@@ -1,4 +1,4 @@
-// Kubernetes' own affinity types, which are passed on as they are.
+// Kubernetes' own affinity types. Slipway passes their values on unchanged.
 import { z } from 'zod';
 
 const names = z.array(z.string()).optional();

@@ -19,17 +19,29 @@ const toleration = withRules(
       .string()
       .max(317)
       .optional()
-      .describe('The taint. Empty, with `Exists`, means every taint.'),
-    operator: z.enum(['', 'Equal', 'Exists']).optional().describe('Absent means Equal.'),
-    value: z.string().optional().describe("The taint's value, for Equal."),
+      .describe(
+        'The key of the taint to tolerate. An empty key with the operator `Exists` tolerates every taint.',
+      ),
+    operator: z
+      .enum(['', 'Equal', 'Exists'])
+      .optional()
+      .describe(
+        "`Equal` compares the taint's value with `value`, and `Exists` accepts any value. Defaults to `Equal`.",
+      ),
+    value: z
+      .string()
+      .optional()
+      .describe('The value that the taint must have when `operator` is `Equal`.'),
     effect: z
       .enum(['', 'NoSchedule', 'PreferNoSchedule', 'NoExecute'])
       .optional()
-      .describe('Absent means all three.'),
+      .describe('The effect to tolerate. If unset, all three effects are tolerated.'),
     tolerationSeconds: z
       .int()
       .optional()
-      .describe('Leaves a cluster this long after it got a NoExecute taint. Absent means never.'),
+      .describe(
+        'How long the replicas stay on a cluster after it gets a NoExecute taint. If unset, they stay indefinitely.',
+      ),
   }),
   {
     cel: "has(self.key) && self.key != '' || has(self.operator) && self.operator == 'Exists'",
@@ -42,13 +54,15 @@ const trait = z.strictObject({
   kind: z
     .string()
     .max(63)
-    .describe('`service` or `podunavailablebudget`. Any other is reported in status.'),
+    .describe(
+      'The kind of trait: `service` or `podunavailablebudget`. Slipway leaves out a trait of any other kind, and reports it in status.',
+    ),
   template: z
     .string()
     .max(65_536)
     .optional()
     .describe("The trait's settings, as YAML or JSON in a string."),
-  version: z.string().optional().describe('Descriptive.'),
+  version: z.string().optional().describe('Informational only: Slipway does not act on it.'),
 });
 
 const placement = z.strictObject({
@@ -56,28 +70,40 @@ const placement = z.strictObject({
     .enum(['One', 'OnePerRegion', 'All'])
     .optional()
     .describe(
-      'How many of the clusters that fit. Absent means One, or All if replicas are divided.',
+      'How many of the clusters that fit are used: one, one in each region, or all. Defaults to `One`, or to `All` if `placement.replicas` divides the replicas.',
     ),
   replicas: z
     .enum(['Duplicate', 'DivideByWeight', 'DivideByCapacity'])
     .optional()
-    .describe('Absent means Duplicate: each cluster gets them all.'),
-  clusters: clusterSelector.optional().describe(`Narrows the choice. ${SELECTED_BY}`),
+    .describe(
+      'How the replicas are shared among the chosen clusters. The default, `Duplicate`, runs the full number on each cluster. The other two values divide the number, by `weights` or by free capacity.',
+    ),
+  clusters: clusterSelector
+    .optional()
+    .describe(`Limits placement to these clusters. ${SELECTED_BY}`),
   weights: z
     .array(
       z.strictObject({
         clusters: clusterSelector.describe(SELECTED_BY),
-        weight: z.int().min(0).max(1_000_000).describe('Of each of them. 0 gives them nothing.'),
+        weight: z
+          .int()
+          .min(0)
+          .max(1_000_000)
+          .describe(
+            'The weight of each selected cluster. A cluster with weight 0 gets no replicas.',
+          ),
       }),
     )
     .max(200)
     .optional()
-    .describe('The first entry that selects a cluster gives its weight. Any other cluster has 1.'),
+    .describe(
+      'The weights for `DivideByWeight`. A cluster takes its weight from the first entry that selects it. A cluster that no entry selects has weight 1.',
+    ),
   moveWithoutData: z
     .boolean()
     .optional()
     .describe(
-      'Lets a workload with volume claims leave a cluster. Its volumes do not follow, so it starts on empty ones.',
+      'Allows a workload that has volume claims to move to another cluster. Volumes do not move with it, so the workload starts there with empty volumes.',
     ),
 });
 
@@ -86,29 +112,43 @@ export const replicaCount = z.int().min(0).max(1_000_000);
 const spec = z.strictObject({
   template: fields.freeForm
     .meta({ 'x-kubernetes-embedded-resource': true })
-    .describe("A workload of any kind. A missing name or namespace is the Application's own."),
+    .describe(
+      "The manifest of the workload, which can be of any kind. If it has no name or no namespace, it takes the Application's.",
+    ),
   replicas: replicaCount
     .optional()
-    .describe("Replaces the template's. Jobs, CronJobs, DaemonSets and Pods have none."),
-  regions: fields.regions.describe('The regions that it may run in.'),
-  cloudArea: fields.cloudArea.default('public').describe('The kind of cloud that it may run in.'),
+    .describe(
+      'The number of replicas. It replaces the number in `template`. It does not apply to Jobs, CronJobs, DaemonSets and Pods, which have no replicas.',
+    ),
+  regions: fields.regions.describe(
+    "The regions in which the workload may run. A Cluster's `spec.region` must be one of them.",
+  ),
+  cloudArea: fields.cloudArea
+    .default('public')
+    .describe(
+      "The kind of cloud in which the workload may run. A Cluster's `spec.cloudArea` must equal it.",
+    ),
   environment: z
     .enum(['dev', 'test', 'staging', 'prod'])
     .describe(
-      "Must equal a Cluster's label `slipway.dev/environment`, or else `environment`, if it has one.",
+      "The environment of the workload. If a Cluster has the label `slipway.dev/environment`, or failing that the label `environment`, the label's value must equal this field. A Cluster with neither label accepts every environment.",
     ),
   tolerations: z
     .array(toleration)
     .max(100)
     .optional()
-    .describe('The taints of Clusters that it puts up with.'),
+    .describe(
+      "The taints of Clusters that this Application tolerates. They are written like a Pod's tolerations.",
+    ),
   placement: withRules(placement, {
     cel: "!has(self.weights) || has(self.replicas) && self.replicas == 'DivideByWeight'",
     holds: ({ weights, replicas }) => !weights || replicas === 'DivideByWeight',
-    message: 'weights count only with replicas: DivideByWeight; set that, or remove them',
+    message: 'weights are used only with replicas: DivideByWeight; set that, or remove the weights',
   })
     .optional()
-    .describe('Spreads it over several clusters. Absent means one.'),
+    .describe(
+      'Spreads the workload over several clusters. If unset, the workload runs on one cluster.',
+    ),
   failover: z
     .strictObject({
       afterSeconds: z
@@ -116,11 +156,13 @@ const spec = z.strictObject({
         .min(0)
         .max(604_800)
         .default(120)
-        .describe("Counted from an Offline cluster's last answer."),
+        .describe(
+          "How long a cluster may be silent before its replicas move. The time counts from the Offline Cluster's `status.failoverClock.startedAt`, which is normally its last answer.",
+        ),
     })
     .optional()
     .describe(
-      'Moves replicas off a cluster that is Offline or has a NoExecute taint. Absent means that they stay.',
+      'Moves replicas away from a cluster that is Offline or has a NoExecute taint. If unset, the replicas stay there.',
     ),
   traits: withRules(z.array(trait).max(20), {
     cel: 'self.all(a, self.exists_one(b, a.kind == b.kind))',
@@ -128,33 +170,46 @@ const spec = z.strictObject({
     message: 'two traits have the same kind; merge them',
   })
     .optional()
-    .describe('Objects that go with the workload.'),
+    .describe(
+      'Extra objects that Slipway generates and delivers with the workload, such as a Service.',
+    ),
   ...deliverySpec,
 });
 
 const shares = z.array(z.strictObject({ replicas: z.int(), clusters: z.array(z.string()) }));
 
-const placed = z.strictObject({
-  shares: shares.describe('`clusters`, and the `replicas` of each.'),
+const placementStatus = z.strictObject({
+  shares: shares.describe(
+    'The current placement. Each entry lists `clusters` and the number of `replicas` that each of those clusters runs.',
+  ),
   leaving: shares
     .optional()
-    .describe('Earlier shares, which stay until the arriving ones are healthy.'),
+    .describe(
+      'During a move: the previous placement, in the same form as `shares`. These replicas keep running until the new ones are healthy.',
+    ),
   arriving: z
     .array(z.string())
     .optional()
-    .describe('The clusters that gain replicas in that move.'),
-  problem: z.string().optional().describe('What could not be placed.'),
+    .describe('During a move: the clusters that gain replicas.'),
+  problem: z
+    .string()
+    .optional()
+    .describe('Says why some or all of the replicas could not be placed.'),
   peak: shares
     .optional()
     .describe(
-      'For divided replicas with volumes: the most that each cluster has run. Added replicas return there first.',
+      'For a workload with volume claims whose replicas are divided: the highest number of replicas that each cluster has run. Added replicas go back to those clusters first, because their volumes are there.',
     ),
   staysWithData: z
     .strictObject({
-      clusters: z.array(z.string()).describe('The clusters that it would otherwise have left.'),
+      clusters: z
+        .array(z.string())
+        .describe('The clusters that the workload would have left if it had no volumes.'),
       isConflict: z
         .boolean()
-        .describe('True if the spec rules one of them out, and false if it only prefers others.'),
+        .describe(
+          'True if the spec no longer allows one of these clusters. False if the spec only prefers other clusters.',
+        ),
     })
     .optional()
     .describe('Present when replicas stay on a cluster only because their volumes are there.'),
@@ -162,31 +217,45 @@ const placed = z.strictObject({
     .array(z.strictObject({ cluster: z.string(), reason: z.string(), message: z.string() }))
     .optional()
     .describe(
-      'Why each cluster was refused, for up to 100. Without a problem, only those that lacked room.',
+      'Why clusters were not chosen, for up to 100 clusters. If `problem` is unset, only the clusters that lacked room are listed.',
     ),
   reviewAt: fields.time
     .optional()
-    .describe('When a toleration or the wait for a failover runs out, or room is measured again.'),
+    .describe(
+      'When Slipway next reconsiders the placement: when a toleration expires, when a failover is due, or when free capacity is measured again.',
+    ),
   basis: z
     .string()
-    .describe('A digest of what it was decided on. It is decided again when that changes.'),
-  handledRebalance: z.string().optional().describe('The last rebalance that was acted on.'),
+    .describe(
+      'A digest of the spec and the Clusters on which the placement was based. Slipway decides again when the digest changes.',
+    ),
+  handledRebalance: z
+    .string()
+    .optional()
+    .describe('The last value of the annotation `slipway.dev/rebalance` that Slipway acted on.'),
 });
 
 const status = z.strictObject({
   phase: z
     .enum(['Pending', 'Scheduling', 'Running'])
     .default('Pending')
-    .describe('Running means placed. The Ready condition says whether it is healthy.'),
-  clusters: z.array(z.string()).optional().describe('Where it is placed.'),
+    .describe(
+      '`Scheduling` means that the workload cannot be placed, and `Running` that it has been placed. The Ready condition says whether the workload is healthy.',
+    ),
+  clusters: z
+    .array(z.string())
+    .optional()
+    .describe('The clusters on which the workload is placed.'),
   type: z.string().optional().describe("The workload's kind, in the plural."),
   applicationDetails: fields.freeForm
     .optional()
-    .describe("The workload's status, kept current. For several clusters: its counters, added up."),
+    .describe(
+      "A copy of the workload's own status, which Slipway keeps up to date. If the workload runs on several clusters, this holds the sums of its counters.",
+    ),
   conditions: fields.conditions.describe(
-    'Ready, Reconciling and Stalled; SuccessedScale for the write of the workload, and SuccessedUpdate for the traits.',
+    'The conditions Ready, Reconciling and Stalled. In addition, SuccessedScale says whether the workload was written, and SuccessedUpdate whether the traits were.',
   ),
-  placement: placed.optional().describe('The choice of clusters.'),
+  placement: placementStatus.optional().describe("Slipway's placement decision."),
   ...deliveryStatus,
 });
 
@@ -194,7 +263,7 @@ const schema = z.strictObject({ spec, status: status.optional() });
 
 export type Application = NamespacedObjectOf<typeof schema>;
 export type Toleration = z.output<typeof toleration>;
-export type Placed = z.output<typeof placed>;
+export type PlacementStatus = z.output<typeof placementStatus>;
 
 export const applications: Kind<Application, 'Application'> = {
   apiVersion: 'rocket.hextech.io/v1alpha1',
@@ -203,7 +272,8 @@ export const applications: Kind<Application, 'Application'> = {
   shortNames: ['app', 'apps'],
   categories: ['app', 'apps'],
   namespaced: true,
-  description: 'Chooses clusters for a workload, and keeps it running there.',
+  description:
+    'An Application runs one workload on clusters that Slipway chooses, and keeps it running there.',
   columns: [
     column('Type', '.status.type'),
     column('Area', '.spec.cloudArea'),

@@ -9,37 +9,46 @@ import { vsphereAccount } from './vsphere-account.ts';
 
 const image = withRules(
   z.strictObject({
-    version: fields.kubernetesVersion.describe('The Kubernetes version that the image holds.'),
-    id: z.string().min(1).max(255).optional().describe('On AWS: an AMI id.'),
+    version: fields.kubernetesVersion.describe(
+      'The Kubernetes version that is installed in the image.',
+    ),
+    id: z
+      .string()
+      .min(1)
+      .max(255)
+      .optional()
+      .describe('AWS only: the id of an AMI. Set either `id` or `name`.'),
     name: z
       .string()
       .min(1)
       .max(255)
       .optional()
       .describe(
-        'An AMI name, in which `*` matches anything and the newest match is used; a vSphere template; or a Harvester image.',
+        'The name of an AMI, a vSphere template or a Harvester image. In an AMI name, `*` matches any text, and Slipway uses the newest AMI that matches.',
       ),
     owner: z
       .string()
       .min(1)
       .max(64)
       .default('self')
-      .describe('On AWS: the account whose images `name` is looked up in.'),
-    region: fields.awsRegion.optional().describe('On AWS: use this entry only in one region.'),
+      .describe('AWS only: the AWS account that owns the AMI given in `name`.'),
+    region: fields.awsRegion.optional().describe('AWS only: limits this entry to one region.'),
   }),
   eitherOf('id', 'name'),
 );
 
 const file = z.strictObject({
-  path: matching(/^\/[^\n]+$/, 1024, 'must be an absolute path').describe('Where to write it.'),
-  content: z.string().describe('Its text.'),
+  path: matching(/^\/[^\n]+$/, 1024, 'must be an absolute path').describe(
+    'The absolute path of the file on the machine.',
+  ),
+  content: z.string().describe('The content of the file.'),
   permissions: matching(/^0[0-7]{3}$/, 4, 'must be four octal digits in quotes, such as "0644"')
     .default('0644')
-    .describe('Its mode.'),
+    .describe('The mode of the file, as four octal digits.'),
 });
 
 const override = (kind: string): z.ZodOptional<typeof fields.freeForm> =>
-  fields.freeForm.optional().describe(`Merged into the ${kind}.`);
+  fields.freeForm.optional().describe(`Settings that Slipway merges into kubeadm's ${kind}.`);
 
 const machines = z.strictObject({
   kubeadm: z
@@ -52,54 +61,66 @@ const machines = z.strictObject({
     })
     .optional()
     .describe(
-      "Overrides of kubeadm's configuration. Objects are merged, lists are appended to, and other values replace Slipway's.",
+      "Overrides of the kubeadm configuration that Slipway generates. Objects are merged, lists are appended to Slipway's, and any other value replaces Slipway's.",
     ),
   files: z
     .array(file)
     .max(100)
     .optional()
-    .describe('Written on every machine before any command runs.'),
+    .describe('Files that are written on every machine before any command runs.'),
   preKubeadmCommands: z
     .array(z.string())
     .max(100)
     .optional()
-    .describe('Bash lines to run before kubeadm. One that fails ends the boot.'),
+    .describe(
+      'Bash commands that every machine runs before kubeadm. If a command fails, the boot stops.',
+    ),
   postKubeadmCommands: z
     .array(z.string())
     .max(100)
     .optional()
-    .describe('Bash lines to run after kubeadm.'),
+    .describe('Bash commands that every machine runs after kubeadm.'),
 });
 
 const addon = withRules(
   z.strictObject({
-    name: fields.objectName.describe('Names the add-on in status and errors.'),
+    name: fields.objectName.describe(
+      'The name of the add-on, as it appears in status and in error messages.',
+    ),
     manifest: z
       .string()
       .optional()
-      .describe('YAML documents, in whose values `${slipway.…}` variables are filled in.'),
+      .describe(
+        'The add-on as YAML documents. Slipway fills in the `${slipway.…}` variables in their values. Set either `manifest` or `secretRef`.',
+      ),
     secretRef: fields.systemSecretKey
       .optional()
-      .describe('The same from a Secret, for a manifest that is large or confidential.'),
+      .describe(
+        'Reads the YAML documents from a Secret. Use it for a manifest that is large or confidential.',
+      ),
   }),
   eitherOf('manifest', 'secretRef'),
 );
 
 const settings = z.strictObject({
-  provider: fields.provider.describe('The platform that this account is on.'),
+  provider: fields.provider.describe(
+    'The platform that this account gives access to. It cannot be changed.',
+  ),
   allowedNamespaces: fields.allowedNamespaces
     .optional()
-    .describe('The namespaces whose claims may use it, or `*`. Absent means none.'),
+    .describe(
+      'The namespaces whose claims may use this account. `*` allows every namespace. If unset, no namespace may use the account.',
+    ),
   credentialsSecretRef: z
     .strictObject({ name: fields.systemSecretName })
     .optional()
     .describe(
-      "On AWS it holds `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and optionally `AWS_SESSION_TOKEN`, and the default is the worker's own credentials. On vSphere it holds `username` and `password`, and on Harvester `kubeconfig`.",
+      "The Secret with the platform's credentials. For AWS, its keys are `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and optionally `AWS_SESSION_TOKEN`; without a Secret, Slipway uses the worker's own AWS credentials. For vSphere, its keys are `username` and `password`. For Harvester, its key is `kubeconfig`.",
     ),
   apiProxyURL: fields.proxyURL
     .optional()
     .describe(
-      'An HTTP CONNECT proxy through which the hub reaches the API servers of its clusters.',
+      "An HTTP CONNECT proxy through which the hub reaches the API servers of this account's clusters.",
     ),
   registration: z
     .strictObject({
@@ -107,49 +128,63 @@ const settings = z.strictObject({
         .string()
         .optional()
         .describe(
-          "Default: the AWS region, the vSphere datacenter, or on Harvester the account's name.",
+          "The Cluster's `spec.region`. Defaults to the AWS region, to the vSphere datacenter, or on Harvester to the name of this account.",
         ),
-      cloudArea: fields.cloudArea.default('public').describe('The cloud area.'),
-      labels: z.record(z.string(), z.string()).optional().describe('Labels of the Cluster.'),
+      cloudArea: fields.cloudArea.default('public').describe("The Cluster's `spec.cloudArea`."),
+      labels: z.record(z.string(), z.string()).optional().describe('Labels to put on the Cluster.'),
     })
     .prefault({})
-    .describe('What its clusters register with.'),
+    .describe(
+      'Settings for the Cluster object that Slipway creates when it has built a cluster with this account.',
+    ),
   images: z
     .array(image)
     .max(500)
     .optional()
     .describe(
-      'A machine image for each Kubernetes version. The first entry that fits is used. Required on AWS.',
+      'The machine image for each Kubernetes version. Slipway uses the first entry that matches. Required on AWS.',
     ),
-  machines: machines.optional().describe('What to add to the boot of each machine.'),
+  machines: machines
+    .optional()
+    .describe('Files, commands and kubeadm settings to add to the boot of every machine.'),
   addons: z
     .array(addon)
     .max(50)
     .optional()
     .describe(
-      'Applied in order once the machines have joined. Nodes need a network plugin to become Ready.',
+      'Manifests that Slipway applies to each cluster, in order, after the machines have joined. One of them must install a network plugin, or the nodes never become Ready.',
     ),
   externalCloudProvider: z
     .boolean()
     .optional()
     .describe(
-      'Starts kubelets with `cloud-provider=external`. An add-on must then install the cloud controller.',
+      'Starts the kubelets with `cloud-provider=external`. One of the add-ons must then install the cloud controller manager.',
     ),
   publishInfrastructure: z
     .boolean()
     .optional()
     .describe(
-      "Also puts each cluster's Infrastructure into that cluster, as `cluster`. Some Helm charts then take it for OpenShift.",
+      "Also creates each cluster's Infrastructure object inside that cluster, with the name `cluster`. Some Helm charts then mistake the cluster for OpenShift.",
     ),
-  operations: operations.optional().describe('How its clusters are changed and repaired.'),
+  operations: operations
+    .optional()
+    .describe("Time limits and caps for scaling, upgrading and repairing this account's clusters."),
   limits: z
     .array(limit)
     .max(50)
     .optional()
-    .describe('What a namespace may have in this account. The first entry that names it counts.'),
-  aws: awsAccount.prefault({}).describe('Read when the provider is AWS.'),
-  vsphere: vsphereAccount.optional().describe('Required when the provider is vSphere.'),
-  harvester: harvesterAccount.optional().describe('Read when the provider is Harvester.'),
+    .describe(
+      'Caps the clusters and machines that a namespace may have in this account. The first entry that matches the namespace applies.',
+    ),
+  aws: awsAccount
+    .prefault({})
+    .describe('Settings for AWS. They are used only if `provider` is `AWS`.'),
+  vsphere: vsphereAccount
+    .optional()
+    .describe('Settings for vSphere. They are required if `provider` is `vSphere`.'),
+  harvester: harvesterAccount
+    .optional()
+    .describe('Settings for Harvester. They are used only if `provider` is `Harvester`.'),
 });
 
 const spec = withRules(
@@ -172,7 +207,7 @@ const spec = withRules(
   },
   {
     cel: 'self.provider == oldSelf.provider',
-    message: 'the provider of an account cannot be changed; make another account',
+    message: 'the provider of an account cannot be changed; create another CloudAccount',
   },
 );
 
@@ -188,7 +223,7 @@ export const cloudAccounts: Kind<CloudAccount, 'CloudAccount'> = {
   plural: 'cloudaccounts',
   namespaced: false,
   description:
-    "An administrator's account on a platform: access, who may use it, and what its clusters are made of.",
+    'A CloudAccount gives Slipway access to one platform. It says which namespaces may build clusters there, and which images and add-ons those clusters get.',
   columns: [
     column('Provider', '.spec.provider'),
     column('Namespaces', '.spec.allowedNamespaces'),

@@ -16,49 +16,71 @@ const instanceType = z.string().max(64).optional();
 const diskSize = z.int().min(8).max(65_536).optional();
 
 const aws = z.strictObject({
-  region: fields.awsRegion.optional().describe('Any AWS region. Default `ap-northeast-2`.'),
+  region: fields.awsRegion
+    .optional()
+    .describe('The AWS region in which to build. Defaults to `ap-northeast-2`.'),
   sshKey: z.string().max(255).optional().describe('The name of an EC2 key pair in that region.'),
-  masterType: instanceType.describe('The instance type of masters. Default `t3.medium`.'),
-  workerType: instanceType.describe('The instance type of workers. Default `t3.medium`.'),
-  masterDiskSize: diskSize.describe('The root volume of masters, in GiB. Default 20.'),
-  workerDiskSize: diskSize.describe('The root volume of workers, in GiB. Default 20.'),
+  masterType: instanceType.describe('The instance type of the masters. Defaults to `t3.medium`.'),
+  workerType: instanceType.describe('The instance type of the workers. Defaults to `t3.medium`.'),
+  masterDiskSize: diskSize.describe(
+    "The size of each master's root volume, in GiB. Defaults to 20.",
+  ),
+  workerDiskSize: diskSize.describe(
+    "The size of each worker's root volume, in GiB. Defaults to 20.",
+  ),
 });
 
 const text = (description: string): z.ZodOptional<z.ZodString> =>
   z.string().max(1024).optional().describe(description);
 
 const vsphere = z.strictObject({
-  podCidr: fields.cidr.optional().describe('The address range of pods. Default `10.0.0.0/16`.'),
+  podCidr: fields.cidr.optional().describe('The address range of pods. Defaults to `10.0.0.0/16`.'),
   vcenterIp: text(
-    "The address of vCenter, which must be the account's. It helps to choose the account.",
+    "The address of vCenter. It must be the account's `vsphere.server`, so Slipway also uses it to choose among accounts.",
   ),
   vcenterThumbprint: text(
-    "The SHA-256 or SHA-1 digest that vCenter's certificate must have when the build starts, besides being trusted by the account.",
+    "The SHA-256 or SHA-1 digest that vCenter's certificate must have when the build starts. This is an additional check: the account must trust the certificate too.",
   ),
-  vcenterKcpIp: text("The API server's IPv4 address, which kube-vip holds. Required."),
+  vcenterKcpIp: text(
+    "The IPv4 address of the cluster's API server. kube-vip announces it from one of the masters. Required.",
+  ),
   vcenterDataCenter: text(
-    "The datacenter. Here and below, a name or an inventory path. Default: the account's.",
+    "The name or inventory path of the datacenter. Defaults to the account's datacenter.",
   ),
-  vcenterDataStore: text("The datastore. Default: the account's."),
+  vcenterDataStore: text(
+    "The name or inventory path of the datastore. Defaults to the account's datastore.",
+  ),
   vcenterResourcePool: text(
-    "The resource pool, such as `cluster-1/Resources`. Default: the account's.",
+    "The name or inventory path of the resource pool, such as `cluster-1/Resources`. Defaults to the account's resource pool.",
   ),
-  vcenterFolder: text("The folder for the VMs. Default `vm`, the datacenter's own."),
-  vcenterNetwork: text('The port group, which must offer DHCP. Default `VM Network`.'),
+  vcenterFolder: text(
+    "The name or inventory path of the folder for the VMs. Defaults to `vm`, the datacenter's top VM folder.",
+  ),
+  vcenterNetwork: text(
+    'The name or inventory path of the port group, which must offer DHCP. Defaults to `VM Network`.',
+  ),
   vcenterTemplate: text(
-    "The template to clone, which must hold the claimed version. Default: the account's image for it.",
+    "The name or inventory path of the template to clone. It must contain the claimed Kubernetes version. Defaults to the account's image for that version.",
   ),
-  vcenterCpuNum: z.int().min(2).optional().describe('CPUs of each VM. Default 2.'),
-  vcenterMemSize: z.int().min(2048).optional().describe('Memory of each VM, in MiB. Default 4096.'),
+  vcenterCpuNum: z
+    .int()
+    .min(2)
+    .optional()
+    .describe('The number of CPUs of each VM. Defaults to 2.'),
+  vcenterMemSize: z
+    .int()
+    .min(2048)
+    .optional()
+    .describe('The memory of each VM, in MiB. Defaults to 4096.'),
   vcenterDiskSize: z
     .int()
     .min(20)
     .optional()
     .describe(
-      "The first disk of each VM, in GiB. Default 20, or the template's if that is larger.",
+      "The size of each VM's first disk, in GiB. Defaults to 20, or to the size of the template's disk if that is larger.",
     ),
   vmPassword: text(
-    'The root password on the console. Whoever reads the claim can read it. Default: a random one, in Secret `<clusterName>-vm-password`.',
+    "The password of root on each VM's console. Anyone who can read the claim can read this password. If unset, Slipway generates one and stores it in Secret `<clusterName>-vm-password`.",
   ),
 });
 
@@ -67,32 +89,42 @@ export const claimSpec = z.strictObject({
     /^[a-z]([-a-z0-9]*[a-z0-9])?$/,
     47,
     'must start with a letter and hold only lower-case letters, digits and "-"',
-  ).describe('The name of the cluster, unique in this namespace.'),
+  ).describe('The name of the cluster. It must be unique in this namespace.'),
   version: fields.kubernetesVersion.describe(
-    'The Kubernetes version. The account needs an image for it.',
+    'The Kubernetes version, such as `v1.34.3`. The account must have an image for this version.',
   ),
-  provider: fields.provider.describe('Where to build.'),
+  provider: fields.provider.describe('The platform on which the cluster is built.'),
   masterNum: withRules(z.int().min(1).max(9), {
     cel: 'self % 2 == 1',
     holds: (masters) => masters % 2 === 1,
     message: 'cannot be an even number, because etcd needs a majority; use 1, 3 or 5',
-  }).describe('Control-plane machines: an odd number.'),
-  workerNum: z.int().min(1).max(500).describe('Worker machines.'),
+  }).describe('The number of masters (control-plane machines). It must be odd.'),
+  workerNum: z.int().min(1).max(500).describe('The number of worker machines.'),
   lifetimeSeconds: z
     .int()
     .min(1)
     .max(315_360_000)
     .optional()
-    .describe('For a throwaway cluster: it is **deleted** this long after it is handed over.'),
+    .describe(
+      'Makes the cluster temporary. Slipway **deletes the cluster** this many seconds after its build has finished.',
+    ),
   accountName: fields.objectName
     .optional()
-    .describe('The CloudAccount to build with. Default: the only one that fits.'),
-  providerAwsSpec: aws.optional().describe('Read when the provider is AWS.'),
-  providerVsphereSpec: vsphere.optional().describe('Read when the provider is vSphere.'),
+    .describe(
+      'The CloudAccount with which to build. It can be left out if exactly one account for the provider is open to this namespace.',
+    ),
+  providerAwsSpec: aws
+    .optional()
+    .describe('Settings for AWS. They are used only if `provider` is `AWS`.'),
+  providerVsphereSpec: vsphere
+    .optional()
+    .describe('Settings for vSphere. They are used only if `provider` is `vSphere`.'),
   providerHarvesterSpec: z
     .strictObject(harvesterTemplateNames("in the claim's namespace"))
     .optional()
-    .describe("Read when the provider is Harvester. Default: the account's templates."),
+    .describe(
+      "The Harvester templates from which to build. They are used only if `provider` is `Harvester`, and default to the account's templates.",
+    ),
 });
 
 const status = z.strictObject({
@@ -108,45 +140,51 @@ const status = z.strictObject({
     ])
     .optional()
     .describe(
-      'An approver writes Approved or Rejected. `Admitted` is read as Awaiting, and `ClusterDeleted` as `Cluster Deleted`.',
+      'The phase of the claim. An approver decides by writing `Approved` or `Rejected`. Slipway treats `Admitted` as `Awaiting`, and `ClusterDeleted` as `Cluster Deleted`.',
     ),
   reason: z
     .string()
     .optional()
-    .describe("Why it is in this phase. An approver's own text is kept."),
-  approvedGeneration: z.int().optional().describe('The generation that was approved.'),
+    .describe('Why the claim is in this phase. If an approver writes a reason, Slipway keeps it.'),
+  approvedGeneration: z
+    .int()
+    .optional()
+    .describe('The `metadata.generation` of the claim when it was approved.'),
   rejectedGeneration: z
     .int()
     .optional()
-    .describe('The generation that was rejected. A later one asks again.'),
+    .describe(
+      'The `metadata.generation` of the claim when it was rejected. After an edit, the claim awaits a new decision.',
+    ),
   clusterId: z
     .string()
     .optional()
-    .describe('The `spec.id` of the ProvisionedCluster made for this claim.'),
+    .describe('The `spec.id` of the ProvisionedCluster that Slipway created for this claim.'),
   needsApprover: fields.needsApprover,
   observedUID: fields.observedUID,
   conditions: fields.conditions,
   ...fields.lifecycleStatus,
 });
 
-const was = (phases: string): string =>
-  `has(oldSelf.status) && has(oldSelf.status.phase) && oldSelf.status.phase in [${phases}]`;
-const is = (phases: string): string => was(phases).replaceAll('oldSelf', 'self');
+const hasPhase = (object: 'self' | 'oldSelf', phases: string): string =>
+  `has(${object}.status) && has(${object}.status.phase) && ${object}.status.phase in [${phases}]`;
+const hadPhase = (phases: string): string => hasPhase('oldSelf', phases);
 const DELETED = "'Cluster Deleted', 'ClusterDeleted'";
 
 const schema = withRules(
   z.strictObject({ spec: claimSpec, status: status.optional() }),
   {
-    cel: `!(${was(`'Approved', ${DELETED}`)}) || self.spec == oldSelf.spec`,
-    message: 'a claim cannot be modified after approval; make a new claim for a different cluster',
+    cel: `!(${hadPhase(`'Approved', ${DELETED}`)}) || self.spec == oldSelf.spec`,
+    message:
+      'a claim cannot be modified after approval; use a ClusterUpdateClaim to scale or upgrade its cluster, or a new claim to get a different cluster',
   },
   {
-    cel: `!(${was("'Approved'")}) || ${is(`'Approved', 'Error', ${DELETED}`)}`,
+    cel: `!(${hadPhase("'Approved'")}) || ${hasPhase('self', `'Approved', 'Error', ${DELETED}`)}`,
     message: 'an approval cannot be taken back; delete the cluster with "slipway delete" instead',
   },
   {
-    cel: `!(${was(DELETED)}) || ${is(DELETED)}`,
-    message: "this claim's cluster was deleted; delete the claim and make a new one",
+    cel: `!(${hadPhase(DELETED)}) || ${hasPhase('self', DELETED)}`,
+    message: "this claim's cluster was deleted; delete the claim and create a new one",
   },
 );
 
@@ -159,7 +197,8 @@ export const clusterClaims: Kind<ClusterClaim, 'ClusterClaim'> = {
   plural: 'clusterclaims',
   shortNames: ['cc'],
   namespaced: true,
-  description: "A team's request for a cluster, which is built once an approver agrees.",
+  description:
+    "A ClusterClaim is a team's request for a cluster. Slipway builds the cluster once the claim is approved.",
   columns: [
     column('Status', '.status.phase'),
     column('Reason', '.status.reason'),

@@ -7,40 +7,54 @@ export const clusterIdentity = z.strictObject({
   uid: z
     .string()
     .optional()
-    .describe('The UID of its `kube-system` namespace, if the credentials may read that.'),
-  endpoint: z.string().describe('A digest of its address and CA, which stands in for the UID.'),
-  specId: z.string().optional().describe('The `spec.id` under which it was last seen.'),
-  since: fields.time.describe('Since when this name has stood for it.'),
+    .describe(
+      "The UID of the cluster's `kube-system` namespace. It is unset if the credentials may not read that namespace.",
+    ),
+  endpoint: z
+    .string()
+    .describe(
+      "A digest of the cluster's address and CA. It identifies the cluster when `uid` is unset.",
+    ),
+  specId: z
+    .string()
+    .optional()
+    .describe('The value that `spec.id` had when the cluster was last seen.'),
+  since: fields.time.describe("When this Cluster's name was first seen to refer to this cluster."),
   incarnation: z
     .int()
     .optional()
-    .describe('How many times this name has come to stand for another cluster.'),
+    .describe(
+      "How many times the cluster behind this Cluster's name has been replaced by another.",
+    ),
 });
 
 export type ClusterIdentity = z.output<typeof clusterIdentity>;
 
 type Identified = KubeObject & { status?: { identity?: ClusterIdentity } };
 
-/** From status, or else from the annotation that outlasts a restore. */
+/** Falls back on the annotation, because a restore may drop the status. */
 export const identityOf = ({ metadata, status }: Identified): ClusterIdentity | undefined =>
-  status?.identity ??
-  parseIdentityNote(metadata.name, metadata.annotations?.[annotations.identity]);
+  status?.identity ?? parseIdentity(metadata.name, metadata.annotations?.[annotations.identity]);
 
-/** An identity as text. The name in it keeps it from passing to a copy of the manifest. */
-export const identityNote = (
+/**
+ * An identity as JSON, for an annotation or a Secret. It includes the Cluster's name, so that a
+ * copy of the manifest under another name does not inherit the identity.
+ */
+export const serializeIdentity = (
   name: string,
   { uid, endpoint, specId, since, incarnation }: ClusterIdentity,
 ): string => JSON.stringify({ name, identity: { uid, endpoint, specId, since, incarnation } });
 
-const note = z.object({ name: z.string(), identity: clusterIdentity });
+const storedIdentity = z.object({ name: z.string(), identity: clusterIdentity });
 
-export function parseIdentityNote(name: string, text?: string): ClusterIdentity | undefined {
+export function parseIdentity(name: string, text?: string): ClusterIdentity | undefined {
   if (!text) return undefined;
   try {
-    const noted = note.parse(JSON.parse(text));
-    return noted.name === name ? noted.identity : undefined;
+    const stored = storedIdentity.parse(JSON.parse(text));
+    return stored.name === name ? stored.identity : undefined;
   } catch {
-    // Anyone who may edit the Cluster can garble it. The next probe then learns the identity anew.
+    // Anyone who may edit the Cluster can damage the annotation. That is harmless, because the next
+    // probe learns the identity again.
     return undefined;
   }
 }

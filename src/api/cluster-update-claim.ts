@@ -14,20 +14,23 @@ import { withRules } from './rules.ts';
 
 const spec = withRules(
   z.strictObject({
-    clusterName: fields.objectName.describe('A cluster that was claimed in this namespace.'),
+    clusterName: fields.objectName.describe(
+      'The `clusterName` of a cluster that was claimed in this namespace.',
+    ),
     updatedMasterNum: claimSpec.shape.masterNum
       .optional()
-      .describe('The new number of masters: an odd one.'),
+      .describe('The new number of masters. It must be odd.'),
     updatedWorkerNum: claimSpec.shape.workerNum.optional().describe('The new number of workers.'),
     updatedVersion: fields.kubernetesVersion
       .optional()
-      .describe('The version to upgrade to. It may be several minors ahead.'),
+      .describe('The Kubernetes version to upgrade to. It can be several minor versions ahead.'),
   }),
   {
     cel: 'has(self.updatedMasterNum) || has(self.updatedWorkerNum) || has(self.updatedVersion)',
     holds: (given) =>
       Boolean(given.updatedMasterNum ?? given.updatedWorkerNum ?? given.updatedVersion),
-    message: 'it changes nothing; set updatedMasterNum, updatedWorkerNum or updatedVersion',
+    message:
+      'this update claim changes nothing; set updatedMasterNum, updatedWorkerNum or updatedVersion',
   },
 );
 
@@ -35,20 +38,38 @@ const status = z.strictObject({
   phase: z
     .enum(['Awaiting', 'Approved', 'Rejected', 'Error', 'Cluster Deleted'])
     .optional()
-    .describe('An approver writes Approved or Rejected. Slipway never writes `Cluster Deleted`.'),
+    .describe(
+      'The phase of the update claim. An approver decides by writing `Approved` or `Rejected`. Slipway never writes `Cluster Deleted`.',
+    ),
   reason: z
     .string()
     .optional()
-    .describe("Why it is in this phase. An approver's own text is kept."),
+    .describe(
+      'Why the update claim is in this phase. If an approver writes a reason, Slipway keeps it.',
+    ),
   currentMasterNum: z
     .int()
     .optional()
-    .describe("The cluster's when the claim was made or last edited."),
-  currentWorkerNum: z.int().optional().describe('The same.'),
-  currentVersion: z.string().optional().describe('The same.'),
-  approvedAt: fields.time.optional().describe('Its place in the queue.'),
-  appliedAt: fields.time.optional().describe("When it was written into the cluster's spec."),
-  completedAt: fields.time.optional().describe('When the cluster had all that it asks for.'),
+    .describe("The cluster's number of masters when this update claim was created or last edited."),
+  currentWorkerNum: z
+    .int()
+    .optional()
+    .describe("The cluster's number of workers when this update claim was created or last edited."),
+  currentVersion: z
+    .string()
+    .optional()
+    .describe("The cluster's version when this update claim was created or last edited."),
+  approvedAt: fields.time
+    .optional()
+    .describe(
+      "When Slipway saw the approval. A cluster's update claims are applied in this order.",
+    ),
+  appliedAt: fields.time
+    .optional()
+    .describe("When Slipway wrote the requested values into the ProvisionedCluster's spec."),
+  completedAt: fields.time
+    .optional()
+    .describe('When the cluster reached all of the requested values.'),
   needsApprover: fields.needsApprover,
   observedUID: fields.observedUID,
   conditions: fields.conditions,
@@ -63,7 +84,8 @@ const schema = withRules(
   },
   {
     cel: "!oldSelf.?status.?appliedAt.hasValue() || self.?status.?phase.orValue('') == 'Approved'",
-    message: 'this update claim has been applied; make another to change the cluster back',
+    message:
+      'this update claim has been applied, so it must stay Approved; create another update claim to change the cluster back',
   },
 );
 
@@ -76,7 +98,7 @@ export const clusterUpdateClaims: Kind<ClusterUpdateClaim, 'ClusterUpdateClaim'>
   shortNames: ['cuc'],
   namespaced: true,
   description:
-    "A team's request to scale or upgrade its cluster, which is applied once if an approver agrees.",
+    "A ClusterUpdateClaim is a team's request to scale or upgrade its cluster. Slipway applies it once, after it is approved.",
   columns: [
     column('Cluster', '.spec.clusterName'),
     column('masternum', '.spec.updatedMasterNum', 'integer'),

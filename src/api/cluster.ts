@@ -12,16 +12,22 @@ import {
   type ObjectOf,
 } from './kind.ts';
 import { annotations } from './names.ts';
-import { peer, peeringSettings } from './peering-settings.ts';
+import { peerStatus, peeringSettings } from './peering-settings.ts';
 import { matching, withRules } from './rules.ts';
 
 const taint = z.strictObject({
-  key: z.string().describe('The name of the taint.'),
-  value: z.string().optional().describe('Its value.'),
-  effect: z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute']).describe('Its strength.'),
+  key: z.string().describe('The key of the taint.'),
+  value: z.string().optional().describe('The value of the taint.'),
+  effect: z
+    .enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute'])
+    .describe(
+      'The effect on Applications that do not tolerate the taint. `NoSchedule` keeps new replicas away, and `PreferNoSchedule` makes this cluster a last choice. `NoExecute` keeps new replicas away, and also moves those of Applications that have `failover`.',
+    ),
   timeAdded: fields.time
     .optional()
-    .describe('When it was added. Absent means when Slipway first saw it.'),
+    .describe(
+      'When the taint was added. If unset, Slipway uses the time at which it first saw the taint.',
+    ),
 });
 
 const spec = withRules(
@@ -30,51 +36,65 @@ const spec = withRules(
       .string()
       .optional()
       .describe(
-        'Tells this cluster from another of the same name: change it to accept that the credentials lead to a new cluster. `slipway join` uses the UID of its `kube-system` namespace.',
+        "Distinguishes this cluster from an earlier cluster of the same name. Change it to confirm that the credentials now lead to a new cluster. `slipway join` sets it to the UID of the cluster's `kube-system` namespace.",
       ),
     region: z
       .string()
       .optional()
       .describe(
-        'Where the cluster is, in your own terms. Applications and selectors choose by it.',
+        'The region of the cluster. It can be any text. Applications and cluster selectors choose clusters by it.',
       ),
     cloudArea: fields.cloudArea
       .optional()
-      .describe('Which kind of cloud it is in. Absent counts as `public`.'),
+      .describe(
+        'Whether the cluster is in a public or a private cloud. If unset, it counts as `public`.',
+      ),
     taints: z
       .array(taint)
       .optional()
-      .describe('Keep Applications off it. Distributions ignore them.'),
+      .describe(
+        'Taints keep Applications off this cluster unless they tolerate them. Distributions ignore taints.',
+      ),
     apiServer: matching(
       /^(https:\/\/[^\s@]+)?$/,
       2048,
       'must be a URL, such as https://api.example:6443',
     )
       .optional()
-      .describe("The member's API server. With `secretRef`, it replaces the kubeconfig's server."),
-    caData: fields.bytes.optional().describe("The API server's CA: PEM, in base64."),
-    certData: fields.bytes.optional().describe('A client certificate: PEM, in base64.'),
-    keyData: fields.bytes.optional().describe("The client certificate's key: PEM, in base64."),
-    token: fields.bytes.optional().describe('A bearer token, in base64.'),
+      .describe(
+        "The URL of the member's API server. If `secretRef` is also set, this URL replaces the server in that kubeconfig.",
+      ),
+    caData: fields.bytes
+      .optional()
+      .describe("The API server's CA certificate, as base64-encoded PEM."),
+    certData: fields.bytes.optional().describe('A client certificate, as base64-encoded PEM.'),
+    keyData: fields.bytes
+      .optional()
+      .describe('The private key of the client certificate, as base64-encoded PEM.'),
+    token: fields.bytes.optional().describe('A base64-encoded bearer token.'),
     secretRef: fields.systemSecretKey
       .optional()
-      .describe('A kubeconfig to use instead of the inline credentials.'),
+      .describe(
+        'A Secret that holds a kubeconfig for the member. Use it instead of `caData`, `certData`, `keyData` and `token`.',
+      ),
     proxyURL: fields.proxyURL
       .optional()
       .describe('An HTTP CONNECT proxy through which the hub reaches the API server.'),
     allowedNamespaces: fields.allowedNamespaces
       .optional()
       .describe(
-        'The hub namespaces that may deliver into their namesake here, or `*`. Absent means none.',
+        'The hub namespaces that may deliver to this cluster. Each may deliver only into the namespace of the same name. `*` allows every namespace. If unset, only the administrative namespaces and `ownerNamespace` may deliver.',
       ),
     ownerNamespace: z
       .string()
       .max(63)
       .optional()
-      .describe('The hub namespace that claimed this cluster, and may deliver anything to it.'),
+      .describe(
+        'The hub namespace that claimed this cluster. That namespace may deliver anything to the cluster.',
+      ),
     peering: peeringSettings
       .optional()
-      .describe('How it takes part in peerings. A Peering works without this.'),
+      .describe("Settings for this cluster's part in peerings. A Peering also works without them."),
   }),
   {
     cel: 'has(self.certData) == has(self.keyData)',
@@ -96,50 +116,66 @@ const status = z.strictObject({
     .enum(['Pending', 'Approved', 'Rejected', 'Offline'])
     .default('Pending')
     .describe(
-      'An administrator writes Approved or Rejected. The monitor moves between Approved and Offline.',
+      'Whether Slipway may use the cluster. An administrator writes `Approved` or `Rejected`. Slipway changes `Approved` to `Offline` while its probes fail, and back when one succeeds.',
     ),
   lastKeepAliveTime: fields.time.optional().describe('When a probe last succeeded.'),
   probeError: z
     .string()
     .optional()
-    .describe('Why probes fail, once they have failed for long enough to count as offline.'),
+    .describe(
+      "Why the probes fail. It is set once they have failed for the watcher's `--offline-after` seconds.",
+    ),
   failoverClock: z
     .strictObject({
-      startedAt: fields.time.describe("An Application's `failover.afterSeconds` count from here."),
-      validUntil: fields.time.describe('The clock stops here, unless the monitor renews it.'),
-    })
-    .optional()
-    .describe("Set while it is Offline and the fault appears to be its own, and not the hub's."),
-  identity: clusterIdentity
-    .optional()
-    .describe('The cluster that this name stands for, as learnt at the first probe.'),
-  identityConflict: z
-    .strictObject({
-      reason: z.string().describe('`DifferentCluster` or `SameCluster`.'),
-      message: z.string().describe('What was found, and the way out.'),
+      startedAt: fields.time.describe(
+        "The time from which an Application's `failover.afterSeconds` is counted.",
+      ),
+      validUntil: fields.time.describe(
+        'When the clock expires. The watcher keeps extending this time while it can tell that the cluster is down.',
+      ),
     })
     .optional()
     .describe(
-      'Why nothing is sent to it: it leads to another cluster, or is a second name for one.',
+      'The timer for failover. It is set while the Cluster is Offline and the cause appears to lie in the member, not in the hub.',
     ),
-  kubernetesVersion: z.string().optional().describe("The API server's version."),
-  readyNodeCount: z.int().optional().describe('Nodes that are Ready.'),
-  unhealthNodeCount: z.int().optional().describe('Nodes that are not.'),
-  capacity: quantities.optional().describe('The capacity of all nodes, added up.'),
-  allocatable: quantities.optional().describe('What all nodes offer to pods, added up.'),
+  identity: clusterIdentity
+    .optional()
+    .describe(
+      'Identifies the actual cluster behind this Cluster. Slipway learns it at the first probe.',
+    ),
+  identityConflict: z
+    .strictObject({
+      reason: z
+        .string()
+        .describe(
+          '`DifferentCluster` if the credentials lead to another cluster than before. `SameCluster` if another Cluster already refers to the same cluster.',
+        ),
+      message: z.string().describe('What Slipway found, and how to resolve the conflict.'),
+    })
+    .optional()
+    .describe(
+      "Set if the cluster's identity is not the expected one. Slipway sends nothing to the cluster while this is set.",
+    ),
+  kubernetesVersion: z.string().optional().describe("The version of the member's API server."),
+  readyNodeCount: z.int().optional().describe('The number of nodes that are Ready.'),
+  unhealthNodeCount: z.int().optional().describe('The number of nodes that are not Ready.'),
+  capacity: quantities.optional().describe('The total capacity of all nodes.'),
+  allocatable: quantities.optional().describe('The total allocatable resources of all nodes.'),
   infrastructureLabels: z
     .record(z.string(), z.string())
     .optional()
     .describe(
-      "What the member's own Infrastructure says, as the labels that it gives this Cluster.",
+      'The labels that Slipway derives for this Cluster from the Infrastructure object inside the member.',
     ),
   taintsSeen: z
     .record(z.string(), fields.time)
     .optional()
-    .describe('When each NoExecute taint without a `timeAdded` was first seen.'),
-  peering: peer
+    .describe('When Slipway first saw each NoExecute taint that has no `timeAdded`.'),
+  peering: peerStatus
     .optional()
-    .describe('Set once it has been prepared, by `spec.peering.enabled` or as a provider.'),
+    .describe(
+      'Set once Slipway has prepared the cluster for peering, because `spec.peering.enabled` is true or because it is the provider of a Peering.',
+    ),
   conditions: fields.conditions,
   ...fields.lifecycleStatus,
 });
@@ -150,15 +186,15 @@ export type Cluster = ObjectOf<typeof schema>;
 export type ClusterState = z.output<typeof status>['state'];
 
 export const stateOf = (cluster: Cluster): ClusterState =>
-  cluster.status?.state ?? notedStateOf(cluster);
+  cluster.status?.state ?? stateFromAnnotation(cluster);
 
-/** Whether Slipway may act in it. */
+/** Whether Slipway may send requests to the cluster on behalf of other objects. */
 export const isUsable = (cluster: Cluster): boolean =>
   stateOf(cluster) === 'Approved' && !blockerOf(cluster);
 
 /**
- * Why nothing may be sent to it, apart from its state. Until its first answer, it may turn out to
- * be a second name for another member.
+ * Why nothing may be sent to the cluster, apart from its state. A newly approved Cluster must
+ * answer one probe first, because it may turn out to be a second name for another member.
  */
 export function blockerOf(cluster: Cluster): Problem | undefined {
   const { identityConflict, lastKeepAliveTime } = cluster.status ?? {};
@@ -166,13 +202,17 @@ export function blockerOf(cluster: Cluster): Problem | undefined {
   return stateOf(cluster) === 'Approved' && !lastKeepAliveTime
     ? {
         reason: 'Probing',
-        message: `Cluster ${cluster.metadata.name} has yet to answer the probe that shows which cluster it is`,
+        message: `Cluster ${cluster.metadata.name} has not answered its first probe, which Slipway needs in order to identify the cluster`,
       }
     : undefined;
 }
 
-/** The decision as a backup has it. The name keeps it from passing to a copy of the manifest. */
-export const notedStateOf = ({ metadata }: Cluster): Exclude<ClusterState, 'Offline'> =>
+/**
+ * The approval or rejection that the annotation records, which survives a restore that drops
+ * status. The annotation includes the Cluster's name, so that a copy of the manifest under another
+ * name does not inherit the decision.
+ */
+export const stateFromAnnotation = ({ metadata }: Cluster): Exclude<ClusterState, 'Offline'> =>
   (['Approved', 'Rejected'] as const).find(
     (state) => metadata.annotations?.[annotations.decision] === `${state}/${metadata.name}`,
   ) ?? 'Pending';
@@ -183,7 +223,7 @@ export const clusters: Kind<Cluster, 'Cluster'> = {
   plural: 'clusters',
   namespaced: false,
   description:
-    'A member of the fleet: how to reach it, who may deliver to it, and how it is doing.',
+    "A Cluster registers a member of the fleet. It says how the hub reaches the member and which namespaces may deliver to it, and it reports the member's health.",
   columns: [
     column('CloudArea', '.spec.cloudArea'),
     column('Region', '.spec.region'),

@@ -1,7 +1,8 @@
-// The values that both the schemas and workflow code need. Workflows cannot load zod, so they are here.
+// Values that both the schemas and workflow code need. They are kept apart from the schemas because
+// workflow code cannot load zod.
 import { API_PORT } from './names.ts';
 
-/** From best to worst. */
+/** The health of a delivered object, from best to worst. */
 export const HEALTHS = [
   'Healthy',
   'Suspended',
@@ -38,5 +39,8 @@ export const PLATFORMS = [
 
 export const MAX_RESOURCE_NAMES = 32;
 
-/** Not a name that a user's stage can have. */
+/**
+ * The stage of the clusters that no other stage selects. The parentheses make it an invalid name
+ * for a user's stage.
+ */
 export const LAST_STAGE = '(rest)';

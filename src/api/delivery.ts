@@ -1,4 +1,4 @@
-// What Distributions and Applications have in common.
+// The fields that Distributions and Applications have in common.
 import { z } from 'zod';
 import * as fields from './fields.ts';
 import { HEALTHS } from './constants.ts';
@@ -14,23 +14,25 @@ const operation = z.strictObject({
 
 const override = withRules(
   z.strictObject({
-    clusters: clusterSelector.describe(`Where it applies. ${SELECTED_BY}`),
+    clusters: clusterSelector.describe(
+      `The clusters to which this override applies. ${SELECTED_BY}`,
+    ),
     target: z
       .strictObject({ kind: z.string().optional(), name: z.string().optional() })
       .optional()
       .describe(
-        "The objects to patch, by `kind` and `name`. Absent means an Application's workload, or all of a Distribution's objects.",
+        "Selects the objects to patch, by `kind` and `name`. If unset, the override patches an Application's workload, or every object of a Distribution.",
       ),
     patch: fields.freeForm
       .optional()
       .describe(
-        'Merged in. Mounts are merged by `mountPath`, lists whose items have a `name` by it, and other lists are replaced.',
+        'A JSON merge patch, with two exceptions for lists. Volume mounts are merged by `mountPath`, and a list whose items all have a `name` is merged by name. Any other list is replaced. Set either `patch` or `jsonPatch`.',
       ),
     jsonPatch: z
       .array(operation)
       .max(100)
       .optional()
-      .describe('JSON Patch operations: `add`, `remove` or `replace`.'),
+      .describe('A list of JSON Patch operations. `add`, `remove` and `replace` are supported.'),
   }),
   eitherOf('patch', 'jsonPatch'),
 );
@@ -40,21 +42,27 @@ export const deliverySpec = {
     .array(override)
     .max(200)
     .optional()
-    .describe('Patches for some clusters, applied in order.'),
+    .describe(
+      'Patches that change the delivered objects on selected clusters. They are applied in order.',
+    ),
   rollout: rolloutSpec.optional(),
   driftPolicy: z
     .enum(['Repair', 'Report'])
     .optional()
-    .describe('What to do when a copy is changed or deleted in a member. Absent means Repair.'),
+    .describe(
+      'What Slipway does when someone changes or deletes a delivered object in a member. The default, `Repair`, restores the object. `Report` only shows the drift in status.',
+    ),
   adoptExisting: z
     .boolean()
     .optional()
-    .describe('Takes over objects of the same name that have no owner, or whose owner is gone.'),
+    .describe(
+      'Allows Slipway to take over an object that already exists in a member, if that object has no owner or its owner no longer exists on the hub.',
+    ),
   keepOnDelete: z
     .boolean()
     .optional()
     .describe(
-      'Leaves the copies running, and no longer managed, when this object is deleted or leaves a cluster in any other way.',
+      'Leaves the delivered objects running when this object is deleted, or when it stops using a cluster for any other reason. Slipway then no longer manages them.',
     ),
   deletionTimeoutSeconds: z
     .int()
@@ -62,7 +70,7 @@ export const deliverySpec = {
     .max(604_800)
     .default(300)
     .describe(
-      'How long deletion waits for members before it leaves their copies behind and says so in an Event.',
+      'How long the deletion of this object waits for members to remove the delivered objects. After that, Slipway leaves the remaining objects behind and names them in an Event.',
     ),
 };
 
@@ -74,92 +82,134 @@ const objectRef = z.strictObject({
 });
 
 const inventory = z.strictObject({
-  objects: z.array(objectRef).describe('What may have been delivered.'),
-  clusters: z.array(z.string()).describe('Where it may have been delivered.'),
+  objects: z.array(objectRef).describe('The objects that may have been delivered.'),
+  clusters: z.array(z.string()).describe('The clusters to which they may have been delivered.'),
 });
 
 const releasedRef = objectRef.extend({
   handedTo: z
     .string()
     .optional()
-    .describe('The owner for which it was released, if there was one.'),
+    .describe('The Distribution or Application that is to take the object over, if there is one.'),
 });
 
 const releasedGroup = z.strictObject({
-  clusters: z.array(z.string()).describe('Where they were left.'),
-  objects: z.array(releasedRef).describe('Up to 50 of the objects.'),
-  generation: z.int().optional().describe('The generation of the spec that released them.'),
+  clusters: z.array(z.string()).describe('The clusters in which the objects were left.'),
+  objects: z.array(releasedRef).describe('The released objects. At most 50 are listed.'),
+  generation: z
+    .int()
+    .optional()
+    .describe('The `metadata.generation` at which the objects were released.'),
 });
 
 const knownContent = z.strictObject({
-  until: z.string().describe('The time with which changed copies are stamped.'),
+  until: z
+    .string()
+    .describe(
+      'When Slipway last accepted new content from the spec. It writes this time into the annotation `slipway.dev/changed-at` of each copy that it changes. A copy with a later time is newer than this status.',
+    ),
   gap: z
     .strictObject({ from: z.string(), to: z.string() })
     .optional()
     .describe(
-      'A time of which the hub has no record: from its backup, if any, until this object was made or restored.',
+      'A period of which the hub has no record. It runs `from` the last change that the backup knows, if there is a backup, `to` the time when this object was created or restored.',
     ),
-  spec: z.string().describe('A digest of the content in the spec at that time.'),
-  uid: z.string().optional().describe('The UID of this object. It differs after a restore.'),
-  handledRetry: z.string().optional().describe('The last retry that was acted on.'),
+  spec: z.string().describe('A digest of the content that the spec had at the time in `until`.'),
+  uid: z
+    .string()
+    .optional()
+    .describe(
+      'The UID of the object for which this record was written. After a restore, it differs from `metadata.uid`.',
+    ),
+  handledRetry: z
+    .string()
+    .optional()
+    .describe('The last value of the annotation `slipway.dev/retry` that Slipway acted on.'),
 });
 
 const copy = z.strictObject({
-  revision: z.int().optional().describe('The revision that they hold, or are being given.'),
-  replicas: z.int().optional().describe("Each one's replicas, where placement sets them."),
+  revision: z
+    .int()
+    .optional()
+    .describe('The revision that these clusters have, or are being given.'),
+  replicas: z
+    .int()
+    .optional()
+    .describe('The number of replicas on each of these clusters, if placement sets it.'),
   health: z
     .enum(HEALTHS)
     .optional()
-    .describe('Of that revision. Only for an Application, or with `spec.rollout`.'),
-  unhealthySince: fields.time.optional().describe('The start of the progress deadline.'),
-  applied: z.string().optional().describe('A digest of what was last applied.'),
+    .describe(
+      'The health of the revision on these clusters. It is reported only for an Application, or if `spec.rollout` is set.',
+    ),
+  unhealthySince: fields.time
+    .optional()
+    .describe(
+      'Since when the revision has not been healthy. `progressDeadlineSeconds` counts from this time.',
+    ),
+  applied: z.string().optional().describe('A digest of the manifests that Slipway last applied.'),
   observed: z
     .string()
     .optional()
     .describe(
-      'A digest of what was then seen. The monitor wakes the workflow when it sees otherwise.',
+      'A digest of the objects as Slipway last saw them in the member. The watcher wakes the workflow when the objects no longer match it.',
     ),
   runs: z
     .array(z.string())
     .optional()
-    .describe('How Jobs and Pods ended, so that none runs twice.'),
+    .describe(
+      'Records how delivered Jobs and Pods ended, so that Slipway does not run them twice.',
+    ),
   incarnation: z
     .int()
     .optional()
-    .describe('Which of the clusters that have had this name the record is about.'),
+    .describe(
+      "The Cluster's `status.identity.incarnation` when this entry was written. It shows whether the cluster behind the name has been replaced since.",
+    ),
   isVerified: z
     .boolean()
     .optional()
     .describe(
-      'True once the clusters have been found to hold no newer content than the hub knows.',
+      "True once Slipway has checked that these clusters hold no content that is newer than the hub's record.",
     ),
 });
 
 const copyGroup = z.strictObject({
-  clusters: z.array(z.string()).describe('Clusters that stand alike.'),
-  stage: z.string().optional().describe('Their stage.'),
-  reason: z.string().describe('How they stand, in one word.'),
+  clusters: z
+    .array(z.string())
+    .describe('The names of clusters that have the same revision and state.'),
+  stage: z.string().optional().describe('The rollout stage to which these clusters belong.'),
+  reason: z.string().describe('The state of these clusters, as one CamelCase word.'),
   message: z
     .string()
     .optional()
-    .describe('What is wrong, for the first 50 clusters where something is.'),
+    .describe('What is wrong. Only the first 50 clusters with a problem get a message.'),
   ...copy.shape,
 });
 
 export const deliveryStatus = {
-  copies: z.array(copyGroup).optional().describe('What each cluster holds.'),
+  copies: z
+    .array(copyGroup)
+    .optional()
+    .describe(
+      'What has been delivered to each cluster. Clusters in the same state share one entry.',
+    ),
   inventory: inventory
     .optional()
-    .describe('Written before each delivery. Removal works from this record.'),
+    .describe(
+      'The objects and clusters that Slipway may have written to. Slipway records them before each delivery, and uses the record to find what it must remove.',
+    ),
   released: z
     .array(releasedGroup)
     .optional()
     .describe(
-      'The latest objects that were left running in members, and that this object no longer manages.',
+      'The objects that Slipway most recently left running in members and stopped managing.',
     ),
   knownContent: knownContent
     .optional()
-    .describe('Lets a restored hub recognise content that was delivered after its backup.'),
+    .describe(
+      "Slipway's record of when the content last changed. A hub that was restored from a backup uses it to recognise copies that were delivered after the backup.",
+    ),
   rollout: rolloutStatus.optional(),
   approvals: approvals.optional(),
   ...fields.lifecycleStatus,

@@ -10,35 +10,39 @@ const spec = z.strictObject({
   resource: fields.freeForm
     .meta({ 'x-kubernetes-embedded-resource': true })
     .describe(
-      "One object of any kind, or a `List` of them. A missing name or namespace is the Distribution's own.",
+      "The manifest to deliver: one object of any kind, or a `List` of objects. An object that has no name or no namespace takes the Distribution's.",
     ),
   targets: z
     .strictObject({
       all: z
         .boolean()
         .optional()
-        .describe('Every approved Cluster that is open to this namespace, now or later.'),
+        .describe(
+          'Delivers to every approved Cluster that is open to this namespace, including Clusters that join later.',
+        ),
       includedClusters: z
         .strictObject({
           list: z
             .array(target)
             .max(2000)
             .optional()
-            .describe('When it is not empty, `all` is not consulted.'),
+            .describe('The target Clusters. If this list is not empty, `all` is ignored.'),
         })
         .optional()
-        .describe('Clusters by name.'),
+        .describe('Selects the target Clusters by name.'),
     })
-    .describe('Where to deliver.'),
+    .describe('The clusters to deliver to.'),
   deploy: z
     .boolean()
     .default(true)
-    .describe('False writes nothing and leaves existing copies. Deletion still removes them.'),
+    .describe(
+      'Set this to false to suspend delivery. Slipway then writes nothing to the members, and the objects that it has delivered stay. Deleting the Distribution still removes them.',
+    ),
   allowSecretsOnClaimedClusters: z
     .boolean()
     .optional()
     .describe(
-      'Lets Secrets reach clusters that another namespace claimed, whose owners can read them there.',
+      'Allows Secrets to be delivered to clusters that another namespace has claimed. The owners of those clusters can read the Secrets there.',
     ),
   ...deliverySpec,
 });
@@ -55,13 +59,13 @@ const status = z.strictObject({
     .enum(STATES)
     .optional()
     .describe(
-      'Ready once every target has the current revision; with `spec.rollout`, once it is healthy there.',
+      'The state of the Distribution. It is `Ready` once every target has the current revision. If `spec.rollout` is set, the revision must also be healthy on every target.',
     ),
-  reason: z.string().optional().describe('The cause of the phase, in one word.'),
+  reason: z.string().optional().describe('The reason for the phase, as one CamelCase word.'),
   conditions: z
     .record(z.string(), clusterCondition)
     .optional()
-    .describe('One condition for each cluster, by its name.'),
+    .describe('One condition for each cluster, keyed by the name of the Cluster.'),
   ...deliveryStatus,
 });
 
@@ -76,7 +80,7 @@ export const distributions: Kind<Distribution, 'Distribution'> = {
   plural: 'distributions',
   namespaced: true,
   description:
-    'Delivers objects to members of the fleet, and removes them when they are no longer wanted.',
+    'A Distribution delivers objects to members of the fleet, keeps them as specified, and removes them when they are no longer wanted.',
   columns: [
     column('Kind', '.spec.resource.kind'),
     column('Phase', '.status.phase'),

@@ -10,7 +10,7 @@ export const objectName = matching(
   'must be the name of an object: lower-case letters, digits, "-" and "."',
 );
 
-/** Whether what a user wrote could name an object at all. */
+/** Whether a namespace and a name that a user wrote are valid as the names of objects. */
 export const isObjectKey = ({ namespace, name }: Partial<ObjectKey>): boolean =>
   [namespace, name].every((part) => part === undefined || objectName.safeParse(part).success);
 
@@ -64,11 +64,13 @@ export const allowedNamespaces = z
   )
   .max(1000);
 
-export const systemSecretName = objectName.describe(`A Secret in \`${SYSTEM_NAMESPACE}\`.`);
+export const systemSecretName = objectName.describe(
+  `The name of a Secret in the namespace \`${SYSTEM_NAMESPACE}\`.`,
+);
 
 export const systemSecretKey = z.strictObject({
   name: systemSecretName,
-  key: z.string().max(253).default(KUBECONFIG_KEY).describe('The key to read.'),
+  key: z.string().max(253).default(KUBECONFIG_KEY).describe('The key of the Secret to read.'),
 });
 
 export const conditionStatus = z.enum(['True', 'False', 'Unknown']);
@@ -86,32 +88,42 @@ export const conditions = z
   )
   .meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['type'] })
   .optional()
-  .describe('Ready, Reconciling and Stalled.');
+  .describe('The conditions Ready, Reconciling and Stalled.');
 
 export const observedUID = z
   .string()
   .optional()
-  .describe('The UID of the object that this status was written for. It differs after a restore.');
+  .describe(
+    'The UID of the object for which this status was written. After a restore, it differs from `metadata.uid`.',
+  );
 
 export const needsApprover = z
   .boolean()
   .optional()
-  .describe('It came from a backup or another hub, so `autoApprove` does not apply to it.');
+  .describe(
+    'True if the claim came from a backup or from another hub. A person must then approve it, because `autoApprove` does not apply.',
+  );
 
-/** What the shared lifecycle writes into every kind's status. */
+/** The status fields that Slipway writes for every kind that has a lifecycle. */
 export const lifecycleStatus = {
   message: z
     .string()
     .optional()
-    .describe('What is happening, or what is wrong and how to mend it.'),
-  observedGeneration: z.int().optional().describe('The generation that this status describes.'),
+    .describe('What Slipway is doing, or what is wrong and how to fix it.'),
+  observedGeneration: z
+    .int()
+    .optional()
+    .describe('The `metadata.generation` that this status describes.'),
   observedInputs: z
     .string()
     .optional()
     .describe(
-      'A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.',
+      'A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.',
     ),
-  workflowId: z.string().optional().describe('The Temporal workflow that looks after this object.'),
+  workflowId: z
+    .string()
+    .optional()
+    .describe('The id of the Temporal workflow that manages this object.'),
 };
 
 export type LifecycleStatus = z.output<z.ZodObject<typeof lifecycleStatus>>;

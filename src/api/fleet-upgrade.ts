@@ -19,36 +19,48 @@ const window = z.strictObject({
     .min(1)
     .max(7)
     .optional()
-    .describe('The days on which it opens. Absent means all.'),
-  start: timeOfDay.describe('When it opens.'),
-  end: timeOfDay.describe('When it closes: on the next day, unless this is later than `start`.'),
+    .describe('The days on which the window opens. If unset, it opens every day.'),
+  start: timeOfDay.describe('The time of day at which the window opens, such as `"22:00"`.'),
+  end: timeOfDay.describe(
+    'The time of day at which the window closes. If this is not later than `start`, the window closes on the next day.',
+  ),
 });
 
 const spec = z.strictObject({
   version: fields.kubernetesVersion.describe(
-    'The version to take the clusters to. One that is newer stays as it is.',
+    'The Kubernetes version to upgrade the clusters to. A cluster that already has a newer version is not changed.',
   ),
   clusters: clusterSelector
     .optional()
-    .describe(`Of the Clusters that Slipway built. ${SELECTED_BY} Absent means all.`),
-  stages: stages.meta({ opaque: true, description: "As in a Distribution's `spec.rollout`." }),
+    .describe(
+      `The clusters to upgrade, among those that Slipway built. If unset, all of those are upgraded. ${SELECTED_BY}`,
+    ),
+  stages: stages.meta({
+    opaque: true,
+    description:
+      "The stages of the upgrade. They have the same fields as a Distribution's `spec.rollout.stages`.",
+  }),
   maxFailures: portion(0)
     .default(0)
-    .describe('How many clusters may fail without stopping it, or a percentage of all.'),
+    .describe(
+      'How many clusters may fail before the FleetUpgrade stops: a number, or a percentage of all selected clusters.',
+    ),
   progressDeadlineSeconds: progressDeadline.describe(
-    'A cluster has failed if, once its upgrade has begun, it or one of its Applications is unhealthy for this long.',
+    "Once a cluster's upgrade has begun, the cluster counts as failed if it, or an Application on it, is unhealthy for this many seconds.",
   ),
   windows: z
     .array(window)
     .min(1)
     .max(50)
     .optional()
-    .describe("When a cluster's upgrade may begin. Absent means at any time."),
+    .describe(
+      "Maintenance windows. A cluster's upgrade begins only while a window is open. If unset, an upgrade may begin at any time.",
+    ),
   timeZone: z
     .string()
     .max(64)
     .default('UTC')
-    .describe('Of the windows: a name such as `Europe/Oslo`.'),
+    .describe('The time zone of the windows, such as `Europe/Oslo`.'),
 });
 
 const group = z.strictObject({
@@ -72,22 +84,34 @@ const status = z.strictObject({
   phase: z
     .enum(['Progressing', 'Complete', 'Failed'])
     .optional()
-    .describe('Complete holds until the spec changes, and Failed until that or a retry.'),
-  version: z.string().optional().describe('The version that this progress is towards.'),
-  attempt: z.string().optional().describe('A digest of the spec, the last retry and the skips.'),
-  passed: z.array(z.string()).optional().describe('The stages that it has passed.'),
+    .describe(
+      'The phase of the FleetUpgrade. It stays `Complete` until the spec changes. It stays `Failed` until the spec changes or someone asks for a retry.',
+    ),
+  version: z
+    .string()
+    .optional()
+    .describe('The target version to which the progress in this status refers.'),
+  attempt: z
+    .string()
+    .optional()
+    .describe(
+      'A digest of the spec and of the retry and skip annotations. When it changes, a FleetUpgrade that is Complete or Failed is evaluated again.',
+    ),
+  passed: z.array(z.string()).optional().describe('The stages that the upgrade has passed.'),
   ...progress.pick({ stage: true, step: true, soakingSince: true, waitingFor: true, cause: true })
     .shape,
   clusters: z.array(group).optional().meta({
     description:
-      'The `names` of clusters that have one `stage`, `state` and `message`, and `since` when they are Unhealthy.',
+      'The state of each cluster. An entry lists the `names` of clusters that have the same `stage`, `state` and `message`. For Unhealthy clusters, `since` is when they became unhealthy.',
     opaque: true,
   }),
   approvals: z
     .array(z.strictObject({ version: z.string().max(16), stage: z.string().max(63) }))
     .max(100)
     .optional()
-    .describe('Written by an approver: a `version`, and the `stage` that it may enter.'),
+    .describe(
+      'The approvals, which an approver writes. Each allows the upgrade to one `version` to enter one `stage`.',
+    ),
   conditions: fields.conditions,
   ...fields.lifecycleStatus,
 });
@@ -103,7 +127,7 @@ export const fleetUpgrades: Kind<FleetUpgrade, 'FleetUpgrade'> = {
   kind: 'FleetUpgrade',
   plural: 'fleetupgrades',
   namespaced: false,
-  description: 'Takes selected clusters to a Kubernetes version, in stages.',
+  description: 'A FleetUpgrade upgrades selected clusters to one Kubernetes version, in stages.',
   columns: [
     column('Version', '.spec.version'),
     column('Phase', '.status.phase'),

@@ -23,10 +23,10 @@ const text = z.string().max(253);
 
 const listener = withRules(
   z.strictObject({
-    name: text.describe('Names the listener.'),
-    port: port.describe("The port on the balancer's address."),
-    protocol: z.enum(['TCP', 'UDP']).describe('Its protocol.'),
-    backendPort: port.describe('The port on the masters.'),
+    name: text.describe('The name of the listener.'),
+    port: port.describe("The port on the load balancer's address."),
+    protocol: z.enum(['TCP', 'UDP']).describe('The protocol of the listener.'),
+    backendPort: port.describe('The port on the masters to which traffic is forwarded.'),
   }),
   {
     cel: `self.protocol == 'TCP' && self.port == 6443 && self.backendPort == 6443 || self.name != '${API_LISTENER.name}' && (self.protocol != 'TCP' || self.port != 6443 && self.backendPort != 6443)`,
@@ -36,80 +36,113 @@ const listener = withRules(
       );
       return apiPorts.length === 2 || (apiPorts.length === 0 && given.name !== API_LISTENER.name);
     },
-    message: `the name ${API_LISTENER.name} and TCP port 6443 belong to the built-in listener; choose others`,
+    message: `the name ${API_LISTENER.name} and TCP port 6443 belong to the built-in listener; choose another name or port`,
   },
 );
 
 const loadBalancerConfig = z.strictObject({
   ipamType: z
     .enum(['dhcp', 'pool', 'ippool'])
-    .describe('Where the address comes from. `ippool` means `pool`.'),
+    .describe(
+      "Where the load balancer's address comes from: DHCP or an IPPool. `ippool` is another spelling of `pool`.",
+    ),
   ipPoolRef: text
     .optional()
-    .describe('With `pool`: an IPPool on Harvester, which is never changed or deleted.'),
+    .describe(
+      'If `ipamType` is `pool`: the name of an existing IPPool on Harvester. Slipway never changes or deletes that pool.',
+    ),
   ipPool: z
     .strictObject({
       vmNetwork: z
         .string()
-        .describe("The pool's network: `namespace/name`, or a name in the target namespace."),
-      subnet: z.string().describe('Its IPv4 range.'),
-      gateway: z.string().describe('Its gateway.'),
-      rangeStart: z.string().optional().describe('The first address to give out.'),
-      rangeEnd: z.string().optional().describe('The last.'),
+        .describe(
+          'The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.',
+        ),
+      subnet: z.string().describe('The IPv4 subnet of the pool, in CIDR notation.'),
+      gateway: z.string().describe('The gateway of the subnet.'),
+      rangeStart: z.string().optional().describe('The first address that the pool may assign.'),
+      rangeEnd: z.string().optional().describe('The last address that the pool may assign.'),
     })
     .optional()
     .describe(
-      'With `pool` and no `ipPoolRef`: a pool to make for this cluster, and to delete with it.',
+      'If `ipamType` is `pool` and `ipPoolRef` is unset: an IPPool that Slipway creates for this cluster and deletes with it.',
     ),
   listeners: z
     .array(listener)
     .max(100)
     .optional()
-    .describe('Ports to forward to the masters, besides 6443. Edits reach the balancer.'),
-  description: z.string().optional().describe("The balancer's description in Harvester."),
+    .describe(
+      'Ports that the load balancer forwards to the masters, in addition to 6443. Slipway applies later edits to the load balancer.',
+    ),
+  description: z
+    .string()
+    .optional()
+    .describe('The description that Harvester shows for the load balancer.'),
 });
 
 export const identitySecret = z
   .strictObject({
     namespace: text.describe(
-      `Another namespace must be allowed by the Secret's annotation \`${annotations.sharedWith}\`.`,
+      `The namespace of the Secret. A Secret in another namespace must list this object's namespace in its annotation \`${annotations.sharedWith}\`.`,
     ),
-    name: text.describe('Its name.'),
+    name: text.describe('The name of the Secret.'),
   })
-  .describe('A Secret on the hub whose key `kubeconfig` reaches Harvester.');
+  .describe(
+    'A Secret on the hub that holds a kubeconfig for Harvester under the key `kubeconfig`.',
+  );
 
-/** A template may leave a field empty for a ClusterClass to fill in, so the rules come separately. */
+/**
+ * The fields without their rules. A template uses these, because it may leave a field empty for a
+ * ClusterClass to fill in.
+ */
 export const harvesterClusterFields = z.strictObject({
   server: z
     .string()
     .optional()
-    .describe("Written by Slipway: the server of the identity's kubeconfig."),
+    .describe(
+      "The address of Harvester's API server. Slipway copies it from the kubeconfig in `identitySecret`.",
+    ),
   identitySecret,
   targetNamespace: z
     .string()
     .max(63)
-    .describe('The namespace on Harvester. It is made if it is missing, and never deleted.'),
+    .describe(
+      'The namespace on Harvester in which the VMs and the load balancer are created. Slipway creates the namespace if it is missing, and never deletes it.',
+    ),
   controlPlaneEndpoint: z
     .strictObject({
-      host: z.string().max(512).describe('An empty host and `0.0.0.0` mean unset.'),
-      port: z.int().describe('6443.'),
-    })
-    .optional()
-    .describe("Written by Slipway: the balancer's address."),
-  loadBalancerConfig: loadBalancerConfig.describe('The balancer in front of the masters.'),
-  updateCloudProviderConfig: z
-    .strictObject({
-      manifestsConfigMapNamespace: text.describe("A ConfigMap's namespace, on the hub."),
-      manifestsConfigMapName: text.describe('Its name.'),
-      manifestsConfigMapKey: text.describe('The key that holds YAML documents.'),
-      cloudConfigCredentialsSecretName: text.describe(
-        'The Secret of `kube-system` among them. It is added if it is missing.',
-      ),
-      cloudConfigCredentialsSecretKey: text.describe("That Secret's key."),
+      host: z
+        .string()
+        .max(512)
+        .describe(
+          'The address of the load balancer. An empty value and `0.0.0.0` both count as unset.',
+        ),
+      port: z.int().describe('The port of the API server, which is 6443.'),
     })
     .optional()
     .describe(
-      "Puts a kubeconfig for Harvester's cloud provider into manifests. Five empty strings mean absent.",
+      "The endpoint of the cluster's API server. Slipway writes the load balancer's address here.",
+    ),
+  loadBalancerConfig: loadBalancerConfig.describe('The load balancer in front of the masters.'),
+  updateCloudProviderConfig: z
+    .strictObject({
+      manifestsConfigMapNamespace: text.describe(
+        'The namespace of the ConfigMap, on the hub, that holds the manifests.',
+      ),
+      manifestsConfigMapName: text.describe('The name of that ConfigMap.'),
+      manifestsConfigMapKey: text.describe(
+        'The key of the ConfigMap that holds the manifests, as YAML documents.',
+      ),
+      cloudConfigCredentialsSecretName: text.describe(
+        'The name of the Secret among the manifests that receives the kubeconfig. It is in the namespace `kube-system`. Slipway adds the Secret to the manifests if it is missing.',
+      ),
+      cloudConfigCredentialsSecretKey: text.describe(
+        'The key of that Secret under which the kubeconfig is stored.',
+      ),
+    })
+    .optional()
+    .describe(
+      "Makes Slipway create a kubeconfig for Harvester's cloud provider and put it into the manifests in a ConfigMap. If all five fields are empty strings, the block counts as unset.",
     ),
 });
 
@@ -134,22 +167,23 @@ export const harvesterClusterSpec = withRules(
   },
   {
     cel: 'self.targetNamespace == oldSelf.targetNamespace',
-    message: 'targetNamespace cannot be changed, since what was made there cannot move',
+    message:
+      'targetNamespace cannot be changed, because the VMs and the load balancer cannot move to another namespace',
   },
 );
 
-export const harvesterHome = z
+export const harvesterLocation = z
   .strictObject({ identitySecret, targetNamespace: z.string(), harvesterID: z.string().optional() })
   .optional()
   .meta({
     description:
-      "Where Slipway makes things for it, recorded before the first is made. `harvesterID` is the UID of Harvester's `kube-system`.",
+      "The Harvester and the namespace in which Slipway creates this object's resources. Slipway records them before it creates the first resource. `harvesterID` is the UID of Harvester's `kube-system` namespace.",
     opaque: true,
   });
 
 const status = z.strictObject({
   ...providerStatus,
-  home: harvesterHome,
+  home: harvesterLocation,
   ...fields.lifecycleStatus,
 });
 
@@ -162,7 +196,7 @@ const templateSchema = z.strictObject({
         metadata: templateMetadata,
         spec: harvesterClusterFields.meta({
           description:
-            "A [HarvesterCluster](#harvestercluster)'s spec. `server` and `controlPlaneEndpoint` are descriptive.",
+            'The spec of a [HarvesterCluster](#harvestercluster). In a template, `server` and `controlPlaneEndpoint` are informational only.',
           opaque: true,
         }),
       }),
@@ -171,12 +205,12 @@ const templateSchema = z.strictObject({
   status: z
     .strictObject(providerStatus)
     .optional()
-    .meta({ description: 'Descriptive.', opaque: true }),
+    .meta({ description: 'Informational only: Slipway does not act on it.', opaque: true }),
 });
 
 export type HarvesterCluster = NamespacedObjectOf<typeof schema>;
 export type HarvesterClusterSpec = z.output<typeof harvesterClusterFields>;
-export type HarvesterHome = NonNullable<z.output<typeof harvesterHome>>;
+export type HarvesterLocation = NonNullable<z.output<typeof harvesterLocation>>;
 export type HarvesterClusterTemplate = NamespacedObjectOf<typeof templateSchema>;
 
 export const harvesterClusters: Kind<HarvesterCluster, 'HarvesterCluster'> = {
@@ -184,7 +218,8 @@ export const harvesterClusters: Kind<HarvesterCluster, 'HarvesterCluster'> = {
   kind: 'HarvesterCluster',
   plural: 'harvesterclusters',
   namespaced: true,
-  description: 'What a Cluster API cluster has on Harvester, apart from its machines.',
+  description:
+    'A HarvesterCluster provides what a Cluster API cluster needs on Harvester besides its machines, chiefly the load balancer.',
   crdLabels: CONTRACT_LABELS,
   columns: [
     column('Ready', '.status.ready'),
@@ -204,9 +239,10 @@ export const harvesterClusterTemplates: Kind<HarvesterClusterTemplate, 'Harveste
     shortNames: ['hvct'],
     categories: ['cluster-api'],
     namespaced: true,
-    description: 'A pattern for clusters, read by claims and by a ClusterClass.',
+    description:
+      "A HarvesterClusterTemplate holds the settings of a cluster on Harvester. ClusterClaims and Cluster API's ClusterClasses refer to it.",
     crdLabels: CONTRACT_LABELS,
-    statusIs: 'plain',
+    statusMode: 'plain',
     columns: [ageColumn],
     schema: templateSchema,
   };

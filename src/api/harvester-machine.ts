@@ -8,7 +8,7 @@ import {
   templateMetadata,
 } from './cluster-api.ts';
 import * as fields from './fields.ts';
-import { harvesterHome } from './harvester-cluster.ts';
+import { harvesterLocation } from './harvester-cluster.ts';
 import {
   ageColumn,
   column,
@@ -20,66 +20,92 @@ import {
 import { withRules } from './rules.ts';
 
 const reference = z.string().max(512);
-/** Less is a number that lost its unit. */
-const LEAST_MEMORY = '64Mi';
+/** A smaller amount is almost certainly a number whose unit was forgotten. */
+const MIN_MEMORY = '64Mi';
 
 const volume = z.strictObject({
-  volumeType: z.string().max(32).describe('`image` or `storageClass`.'),
-  imageName: reference.optional().describe("With `image`: the image's display name or name."),
-  storageClass: reference.optional().describe('With `storageClass`: the class of the blank disk.'),
+  volumeType: z
+    .string()
+    .max(32)
+    .describe('`image` for a disk that is made from an image, or `storageClass` for a blank disk.'),
+  imageName: reference
+    .optional()
+    .describe('If `volumeType` is `image`: the display name or the name of the image.'),
+  storageClass: reference
+    .optional()
+    .describe('If `volumeType` is `storageClass`: the storage class of the blank disk.'),
   volumeSize: z
     .union([z.int(), z.string()])
     .optional()
-    .describe("A quantity, such as `40Gi`. Default: the image's size."),
+    .describe(
+      'The size of the disk, such as `40Gi`. For an `image` volume, it defaults to the size of the image.',
+    ),
   bootOrder: z
     .int()
     .min(0)
     .optional()
     .describe(
-      'Lower boots first, and 0 means absent. With none at all, the order of the list counts.',
+      'The position of the disk in the boot order. A lower number boots first, and 0 counts as unset. If no volume has a `bootOrder`, the order of the list is used.',
     ),
 });
 
-/** A template may leave a field empty for a ClusterClass to fill in, so the rules come separately. */
+/**
+ * The fields without their rules. A template uses these, because it may leave a field empty for a
+ * ClusterClass to fill in.
+ */
 export const harvesterMachineFields = z.strictObject({
-  cpu: z.int().describe('Virtual CPUs.'),
-  memory: z.string().max(64).describe('A quantity, such as `8Gi`.'),
+  cpu: z.int().describe('The number of virtual CPUs.'),
+  memory: z.string().max(64).describe('The amount of memory, such as `8Gi`.'),
   sshUser: z
     .string()
     .max(64)
-    .describe("A user to make, with the key and with sudo. Empty means only the image's own."),
+    .describe(
+      "A user to create on the VM, who gets the SSH key and sudo. If empty, only the image's own user gets the key.",
+    ),
   sshKeyPair: reference.describe(
-    'A KeyPair on Harvester. Here and below, a name without `namespace/` is in the target namespace.',
+    "The KeyPair on Harvester that holds the SSH key, as `namespace/name`. For key pairs, networks and images, a name without a namespace is looked up in the cluster's `targetNamespace`.",
   ),
-  networks: z.array(reference).max(32).describe('VM networks, with one interface each.'),
-  volumes: z.array(volume).max(64).describe('Disks.'),
+  networks: z
+    .array(reference)
+    .max(32)
+    .describe('The VM networks to attach. The VM gets one interface for each.'),
+  volumes: z.array(volume).max(64).describe('The disks of the VM.'),
   failureDomain: z
     .string()
     .max(256)
     .optional()
     .describe(
-      "A zone of Harvester, or a host if its hosts have no zones. The owning Machine's wins.",
+      'The Harvester zone in which the VM runs, or the name of a host if the hosts have no zones. The `failureDomain` of the owning Machine takes precedence.',
     ),
   nodeAffinity: nodeAffinity
     .optional()
-    .describe("Which of Harvester's hosts may run it, as for a Pod."),
+    .describe(
+      "Restricts the Harvester hosts on which the VM may run. It is written like a Pod's `nodeAffinity`.",
+    ),
   workloadAffinity: podAffinity
     .optional()
-    .describe('What it should run beside, as `podAffinity` for a Pod.'),
+    .describe(
+      "The workloads that the VM should run next to. It is written like a Pod's `podAffinity`.",
+    ),
   providerID: z
     .string()
     .max(512)
     .optional()
-    .describe('Written by Slipway: `harvester://` and the UID of the VM.'),
+    .describe(
+      'The provider ID, which Slipway writes: `harvester://` followed by the UID of the VM.',
+    ),
 });
+
+const VM_FIELDS = ['cpu', 'memory', 'sshUser', 'sshKeyPair', 'networks', 'volumes'];
+const isVmUnchanged = VM_FIELDS.map((field) => `self.${field} == oldSelf.${field}`).join(' && ');
 
 export const harvesterMachineSpec = withRules(
   harvesterMachineFields,
   { cel: 'self.cpu > 0', holds: ({ cpu }) => cpu > 0, message: 'cpu must be 1 or more' },
   {
-    cel: `isQuantity(self.memory) && !quantity(self.memory).isLessThan(quantity('${LEAST_MEMORY}'))`,
-    holds: ({ memory }) => isAtLeast(memory, LEAST_MEMORY),
-    message: `memory must be a quantity with its unit, such as 8Gi, and at least ${LEAST_MEMORY}`,
+    cel: `isQuantity(self.memory) && !quantity(self.memory).isLessThan(quantity('${MIN_MEMORY}'))`,
+    holds: ({ memory }) => isAtLeast(memory, MIN_MEMORY),
+    message: `memory must be a quantity with its unit, such as 8Gi, and at least ${MIN_MEMORY}`,
   },
   {
     cel: "self.sshKeyPair != ''",
@@ -100,7 +126,7 @@ export const harvesterMachineSpec = withRules(
           : volumeType === 'storageClass' && storageClass && volumeSize !== undefined,
       ),
     message:
-      'a volume is of volumeType image, with an imageName, or of volumeType storageClass, with a storageClass and a volumeSize',
+      'a volume must have either volumeType image and an imageName, or volumeType storageClass, a storageClass and a volumeSize',
   },
   {
     cel: 'self.volumes.all(v, v.?bootOrder.orValue(0) == 0 || self.volumes.exists_one(other, other.?bootOrder.orValue(0) == v.bootOrder))',
@@ -108,11 +134,11 @@ export const harvesterMachineSpec = withRules(
       const orders = volumes.map(({ bootOrder }) => bootOrder).filter(Boolean);
       return new Set(orders).size === orders.length;
     },
-    message: 'two volumes have the same bootOrder; give each its own',
+    message: 'two volumes have the same bootOrder; give each volume a different one',
   },
   {
-    cel: `oldSelf.?providerID.orValue('') == '' || ${['cpu', 'memory', 'sshUser', 'sshKeyPair', 'networks', 'volumes'].map((field) => `self.${field} == oldSelf.${field}`).join(' && ')}`,
-    message: 'the VM exists, and is never changed; replace the machine instead',
+    cel: `oldSelf.?providerID.orValue('') == '' || ${isVmUnchanged}`,
+    message: `${VM_FIELDS.join(', ')} cannot be changed once the VM exists; replace the machine instead`,
   },
 );
 
@@ -126,8 +152,8 @@ const status = z.strictObject({
       }),
     )
     .optional()
-    .describe('What the guest agent reports for the networks of the spec.'),
-  home: harvesterHome,
+    .describe('The addresses that the guest agent reports on the networks in `spec.networks`.'),
+  home: harvesterLocation,
   ...fields.lifecycleStatus,
 });
 
@@ -141,7 +167,7 @@ const templateSchema = z.strictObject({
           metadata: templateMetadata,
           spec: harvesterMachineFields.meta({
             description:
-              "A [HarvesterMachine](#harvestermachine)'s spec. For a claim, an `image` volume without `imageName` gets the account's image. `providerID` is descriptive.",
+              "The spec of a [HarvesterMachine](#harvestermachine). When a ClusterClaim uses the template, an `image` volume without an `imageName` gets the account's image. In a template, `providerID` is informational only.",
             opaque: true,
           }),
         })
@@ -159,7 +185,7 @@ export const harvesterMachines: Kind<HarvesterMachine, 'HarvesterMachine'> = {
   kind: 'HarvesterMachine',
   plural: 'harvestermachines',
   namespaced: true,
-  description: "The VM of one of Cluster API's Machines.",
+  description: 'A HarvesterMachine provides the VM for one Cluster API Machine.',
   crdLabels: CONTRACT_LABELS,
   columns: [
     column('Ready', '.status.ready'),
@@ -177,7 +203,8 @@ export const harvesterMachineTemplates: Kind<HarvesterMachineTemplate, 'Harveste
     kind: 'HarvesterMachineTemplate',
     plural: 'harvestermachinetemplates',
     namespaced: true,
-    description: 'A pattern for machines, read by claims and by Cluster API.',
+    description:
+      'A HarvesterMachineTemplate holds the settings of a VM on Harvester. ClusterClaims and Cluster API refer to it.',
     crdLabels: CONTRACT_LABELS,
     columns: [ageColumn],
     schema: templateSchema,

@@ -7,10 +7,11 @@ import { matching, withRules } from './rules.ts';
 export const platformType = z.enum(['', ...PLATFORMS]);
 
 const text = z.string().optional();
-const nothing = z.strictObject({}).optional();
-const descriptive = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape).optional();
+const emptyObject = z.strictObject({}).optional();
+const informational = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.strictObject(shape).optional();
 
-/** A list in which `key` is unique. */
+/** A list in which no two items have the same value of `key`. */
 const keyedBy = <Key extends string, Item extends z.ZodType<Record<Key, string>>>(
   key: Key,
   list: z.ZodArray<Item>,
@@ -70,46 +71,48 @@ const onPremises = <Shape extends z.ZodRawShape>(more: Shape) =>
   z
     .strictObject({ ...virtualAddresses, ...more })
     .optional()
-    .describe('Each single address and its list are kept in step. The rest is descriptive.');
+    .describe(
+      "The cluster's virtual addresses. Slipway keeps `apiServerInternalIP` and `ingressIP` consistent with the lists `apiServerInternalIPs` and `ingressIPs`. The other fields are informational only.",
+    );
 
 export const platformSpec = z.strictObject({
   type: platformType
     .optional()
     .describe(
-      'On AWS it must be `AWS` or empty. Otherwise descriptive, as are the other platforms here.',
+      'The platform. On AWS it must be `AWS` or empty. On any other platform it is informational only, as are the blocks for the other platforms in `platformSpec`.',
     ),
   aws: z
     .strictObject({
       serviceEndpoints: awsEndpoints.describe(
-        'A `name` and an https `url` for each service. Checked, sorted and copied to status.',
+        'Custom endpoints of AWS services, each with a `name` and an https `url`. Slipway validates them, sorts them and copies them to status.',
       ),
     })
     .optional(),
-  nutanix: descriptive({
+  nutanix: informational({
     prismCentral: prismEndpoint,
     prismElements: keyedBy(
       'name',
       z.array(z.strictObject({ name: z.string().max(256), endpoint: prismEndpoint })),
     ),
   }),
-  powervs: descriptive({ serviceEndpoints: keyedBy('name', powerVSEndpoints).optional() }),
-  alibabaCloud: nothing,
-  azure: nothing,
-  baremetal: nothing,
-  equinixMetal: nothing,
-  gcp: nothing,
-  ibmcloud: nothing,
-  kubevirt: nothing,
-  openstack: nothing,
-  ovirt: nothing,
-  vsphere: nothing,
+  powervs: informational({ serviceEndpoints: keyedBy('name', powerVSEndpoints).optional() }),
+  alibabaCloud: emptyObject,
+  azure: emptyObject,
+  baremetal: emptyObject,
+  equinixMetal: emptyObject,
+  gcp: emptyObject,
+  ibmcloud: emptyObject,
+  kubevirt: emptyObject,
+  openstack: emptyObject,
+  ovirt: emptyObject,
+  vsphere: emptyObject,
 });
 
 export const platformStatus = z.strictObject({
   type: platformType
     .optional()
     .describe(
-      'The platform. Filled in from `status.platform`, and then fixed. Platforms not listed below are descriptive.',
+      'The platform. If it is empty, Slipway fills it in from `status.platform`. It cannot be changed once it is set. The blocks of platforms that this reference does not list are informational only.',
     ),
   aws: z
     .strictObject({
@@ -117,15 +120,19 @@ export const platformStatus = z.strictObject({
         .string()
         .max(64)
         .optional()
-        .describe('Filled in from the install config if it is empty, and then fixed.'),
+        .describe(
+          "The AWS region. If it is empty, Slipway fills it in from OpenShift's install config. It cannot be changed once it is set.",
+        ),
       serviceEndpoints: awsEndpoints.describe(
-        'Slipway calls these for the clusters that it builds in this region.',
+        'The endpoints that Slipway uses for the clusters that it builds in this region.',
       ),
       resourceTags: z
         .array(z.strictObject({ key: awsTagText(128), value: awsTagText(256) }))
         .max(25)
         .optional()
-        .describe('A `key` and a `value` each. Slipway puts them on what it creates on AWS.'),
+        .describe(
+          'Tags, each with a `key` and a `value`. Slipway puts them on every resource that it creates on AWS.',
+        ),
     })
     .optional(),
   azure: z
@@ -140,7 +147,9 @@ export const platformStatus = z.strictObject({
           'AzureStackCloud',
         ])
         .optional()
-        .describe("The cloud config's `cloud`. Empty means the public one."),
+        .describe(
+          'The Azure cloud, which Slipway writes to the field `cloud` of the cloud config. An empty value means the public cloud.',
+        ),
       resourceGroupName: text,
       networkResourceGroupName: text,
       armEndpoint: text,
@@ -151,7 +160,7 @@ export const platformStatus = z.strictObject({
   openstack: onPremises({ nodeDNSIP: text, cloudName: text }),
   ovirt: onPremises({ nodeDNSIP: text }),
   vsphere: onPremises({ nodeDNSIP: text }),
-  alibabaCloud: descriptive({
+  alibabaCloud: informational({
     region: matching(/^[0-9A-Za-z-]+$/, 256, 'must be a region, such as cn-hangzhou'),
     resourceGroupID: z
       .string()
@@ -162,17 +171,17 @@ export const platformStatus = z.strictObject({
       z.array(z.strictObject({ key: alibabaTagText, value: alibabaTagText })).max(20),
     ).optional(),
   }),
-  equinixMetal: descriptive(singleAddresses),
-  gcp: descriptive({ projectID: text, region: text }),
-  ibmcloud: descriptive({
+  equinixMetal: informational(singleAddresses),
+  gcp: informational({ projectID: text, region: text }),
+  ibmcloud: informational({
     location: text,
     resourceGroupName: text,
     providerType: text,
     cisInstanceCRN: text,
     dnsInstanceCRN: text,
   }),
-  kubevirt: descriptive(singleAddresses),
-  powervs: descriptive({
+  kubevirt: informational(singleAddresses),
+  powervs: informational({
     region: text,
     zone: text,
     serviceEndpoints: powerVSEndpoints.optional(),

@@ -7,18 +7,31 @@ import { withRules, type Rule } from './rules.ts';
 const spec = z.strictObject({
   cloudConfig: z
     .strictObject({
-      name: z.string().optional().describe('A ConfigMap in `openshift-config`. Empty means none.'),
-      key: z.string().optional().describe('Its key that becomes `cloud.conf`.'),
+      name: z
+        .string()
+        .optional()
+        .describe(
+          'The name of a ConfigMap in the namespace `openshift-config`. If empty, there is no source ConfigMap.',
+        ),
+      key: z
+        .string()
+        .optional()
+        .describe('The key of that ConfigMap whose value becomes `cloud.conf`.'),
     })
     .optional()
-    .describe('The source of ConfigMap `openshift-config-managed/kube-cloud-config`.'),
+    .describe(
+      'The ConfigMap from which Slipway generates ConfigMap `openshift-config-managed/kube-cloud-config`.',
+    ),
   platformSpec: platformSpec.optional(),
 });
 
 const isSet = (status: string, path: string): string =>
   `${status}.?${path.replaceAll('.', '.?')}.orValue('') != ''`;
 
-/** The first of `paths` that is set must keep its value, under whichever of them is first afterwards. */
+/**
+ * A rule that a value cannot change once it is set. The value may be stored at any of `paths`, and
+ * the first path that is set counts, both before and after the change.
+ */
 function fixedOnceSet(what: string, ...paths: string[]): Rule<unknown> {
   const firstSet = (status: string, test: (value: string) => string, otherwise: string): string =>
     paths.reduceRight(
@@ -41,21 +54,41 @@ const status = withRules(
       .string()
       .max(256)
       .optional()
-      .describe('Tells the cluster from all others. Fixed once set.'),
-    platform: platformType.optional().describe('The older twin of `platformStatus.type`.'),
+      .describe(
+        'A name that identifies the cluster uniquely. It cannot be changed once it is set.',
+      ),
+    platform: platformType
+      .optional()
+      .describe('The platform. This is the older form of `platformStatus.type`.'),
     platformStatus: platformStatus.optional(),
-    apiServerURL: z.string().optional().describe('The API server, for users. Descriptive.'),
-    apiServerInternalURI: z.string().optional().describe('The API server, for nodes. Descriptive.'),
-    etcdDiscoveryDomain: z.string().optional().describe('Descriptive.'),
-    cpuPartitioning: z.string().optional().describe('Descriptive.'),
+    apiServerURL: z
+      .string()
+      .optional()
+      .describe('The URL at which users reach the API server. Informational only.'),
+    apiServerInternalURI: z
+      .string()
+      .optional()
+      .describe('The URL at which nodes reach the API server. Informational only.'),
+    etcdDiscoveryDomain: z
+      .string()
+      .optional()
+      .describe('Informational only: Slipway does not act on it.'),
+    cpuPartitioning: z
+      .string()
+      .optional()
+      .describe('Informational only: Slipway does not act on it.'),
     controlPlaneTopology: z
       .enum(['HighlyAvailable', 'SingleReplica', 'External'])
       .default('HighlyAvailable')
-      .describe('Whether there are several masters, one, or none of its own.'),
+      .describe(
+        'Whether the cluster has several masters (`HighlyAvailable`), one master (`SingleReplica`) or a control plane that is hosted elsewhere (`External`).',
+      ),
     infrastructureTopology: z
       .enum(['HighlyAvailable', 'SingleReplica'])
       .default('HighlyAvailable')
-      .describe('Whether there are several workers or one.'),
+      .describe(
+        'Whether the cluster has several workers (`HighlyAvailable`) or one (`SingleReplica`).',
+      ),
     conditions: fields.conditions,
     ...fields.lifecycleStatus,
   }),
@@ -75,8 +108,8 @@ export const infrastructures: Kind<Infrastructure, 'Infrastructure'> = {
   plural: 'infrastructures',
   namespaced: false,
   description:
-    'Describes a cluster, and provisions nothing. The one named `cluster` is the hub itself.',
-  statusIs: 'input',
+    'An Infrastructure describes the platform of a cluster. It does not provision anything. The Infrastructure named `cluster` describes the hub itself.',
+  statusMode: 'input',
   columns: [
     column('Platform', '.status.platformStatus.type'),
     column('ControlPlane', '.status.controlPlaneTopology'),

@@ -5,11 +5,14 @@ export interface Column {
   name: string;
   jsonPath: string;
   type: 'string' | 'integer' | 'date';
-  /** 1 shows it only under `-o wide`. */
+  /** With priority 1, kubectl shows the column only under `-o wide`. */
   priority?: 1;
 }
 
-/** A kind that Slipway serves: enough to make its CRD, validate a file and address its objects. */
+/**
+ * A kind that Slipway serves. This is enough to generate its CRD, to validate a manifest and to
+ * address its objects.
+ */
 export interface Kind<
   T extends KubeObject = KubeObject,
   Name extends string = string,
@@ -19,10 +22,13 @@ export interface Kind<
   shortNames?: string[];
   categories?: string[];
   crdLabels?: Record<string, string>;
-  /** Unless it is a subresource that Slipway writes: an ordinary field, or one that users write too. */
-  statusIs?: 'plain' | 'input';
+  /**
+   * By default, `status` is a subresource that Slipway writes. With `plain` it is an ordinary
+   * field. With `input` it is a subresource that users write too.
+   */
+  statusMode?: 'plain' | 'input';
   columns: Column[];
-  /** `spec` and, if it has one, `status`. */
+  /** The schema of `spec`, and of `status` if the kind has one. */
   schema: z.ZodObject;
 }
 

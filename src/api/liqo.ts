@@ -26,10 +26,17 @@ const texts = z.record(z.string(), z.string());
 const reference = z.strictObject({ name: z.string().default('') });
 
 const authParams = z.strictObject({
-  ca: fields.bytes.optional().describe("The API server's CA. Absent means the system's."),
-  signedCRT: fields.bytes.optional().describe('The client certificate.'),
-  apiServer: z.string().optional().describe("The provider's API server."),
-  proxyURL: z.string().optional().describe('An HTTP CONNECT proxy in front of it.'),
+  ca: fields.bytes
+    .optional()
+    .describe(
+      "The CA of the provider's API server. If unset, the system's certificate authorities are used.",
+    ),
+  signedCRT: fields.bytes.optional().describe('The client certificate that the provider signed.'),
+  apiServer: z.string().optional().describe("The address of the provider's API server."),
+  proxyURL: z
+    .string()
+    .optional()
+    .describe('An HTTP CONNECT proxy through which to reach that API server.'),
   awsConfig: z
     .strictObject({
       awsUserArn: z.string(),
@@ -39,16 +46,20 @@ const authParams = z.strictObject({
       awsClusterName: z.string(),
     })
     .optional()
-    .describe('On EKS, an IAM access key in place of the certificate.'),
+    .describe(
+      'If the provider is an EKS cluster: an IAM access key, which replaces the certificate.',
+    ),
 });
 
 const issuedParams = authParams
   .meta({ opaque: true })
   .optional()
-  .describe("The credential, as in an Identity's `spec.authParams`.");
+  .describe(
+    "The credential that the provider issued. It has the same fields as an Identity's `spec.authParams`.",
+  );
 
 const expiresAt = fields.time.optional().describe('When the certificate expires.');
-const renewsAt = fields.time.optional().describe('When the provider signs it again.');
+const renewsAt = fields.time.optional().describe('When the provider renews the certificate.');
 
 const tenantSchema = z.strictObject({
   spec: withRules(
@@ -60,29 +71,41 @@ const tenantSchema = z.strictObject({
         .enum(['KeysExchange', 'TolerateNoHandshake'])
         .default('KeysExchange')
         .describe(
-          'With TolerateNoHandshake nothing is verified, and an administrator supplies the login.',
+          'With `KeysExchange`, the consumer must prove that it has its key. With `TolerateNoHandshake`, nothing is verified, and an administrator must give the consumer a credential.',
         ),
       publicKey: fields.bytes
         .optional()
-        .describe("The consumer's key: PEM, or the 32 bytes of an Ed25519 key."),
-      csr: fields.bytes.optional().describe('Its request for a certificate.'),
-      signature: fields.bytes.optional().describe('Its signature of the nonce.'),
-      proxyURL: z.string().optional().describe('A proxy to put into its credentials.'),
+        .describe("The consumer's public key, as PEM or as the 32 bytes of an Ed25519 key."),
+      csr: fields.bytes.optional().describe("The consumer's certificate signing request."),
+      signature: fields.bytes
+        .optional()
+        .describe("The consumer's signature of the provider's nonce."),
+      proxyURL: z
+        .string()
+        .optional()
+        .describe("A proxy URL that the provider puts into the consumer's credentials."),
       tenantCondition: z
         .enum(['Active', 'Cordoned', 'Drained'])
         .default('Active')
-        .describe('Cordoned refuses new pods and grants. Drained removes every right and slice.'),
+        .describe(
+          "The provider's decision about this consumer. `Cordoned` refuses new pods and new grants. `Drained` removes all of the consumer's rights and deletes its slices.",
+        ),
     }),
     { cel: 'has(self.clusterID) || !has(oldSelf.clusterID)', message: 'ClusterID is immutable' },
   ).optional(),
   status: z
     .strictObject({
-      tenantNamespace: z.string().optional().describe('Where the consumer may write.'),
+      tenantNamespace: z
+        .string()
+        .optional()
+        .describe('The namespace on the provider in which the consumer may write.'),
       authParams: issuedParams,
       keyFingerprint: z
         .string()
         .optional()
-        .describe('The key that was accepted. No other will be.'),
+        .describe(
+          "The fingerprint of the consumer's key that the provider accepted. The provider accepts no other key for this Tenant.",
+        ),
       expiresAt,
       renewsAt,
       conditions: fields.conditions,
@@ -95,8 +118,13 @@ const identitySchema = z.strictObject({
   spec: z
     .strictObject({
       clusterID: clusterId.optional().describe("The provider's cluster ID."),
-      type: z.enum(['ControlPlane', 'ResourceSlice']).optional().describe('What it is for.'),
-      authParams: authParams.optional().describe("The provider's answer."),
+      type: z
+        .enum(['ControlPlane', 'ResourceSlice'])
+        .optional()
+        .describe(
+          "Whether the credential is for the consumer's control plane or for one ResourceSlice.",
+        ),
+      authParams: authParams.optional().describe('The credential that the provider issued.'),
       namespace: z.string().optional().describe('The tenant namespace on the provider.'),
     })
     .optional(),
@@ -104,7 +132,7 @@ const identitySchema = z.strictObject({
     .strictObject({
       kubeconfigSecretRef: reference
         .optional()
-        .describe('The Secret beside it that holds the kubeconfig.'),
+        .describe('The Secret, in the same namespace, that holds the kubeconfig.'),
       expiresAt,
       conditions: fields.conditions,
       ...fields.lifecycleStatus,
@@ -136,18 +164,26 @@ const sliceCondition = z.strictObject({
 const sliceSchema = z.strictObject({
   spec: z
     .strictObject({
-      consumerClusterID: clusterId.optional().describe('Filled in if absent.'),
-      providerClusterID: clusterId.optional().describe('Filled in if absent.'),
+      consumerClusterID: clusterId
+        .optional()
+        .describe("The consumer's cluster ID. Slipway fills it in if it is unset."),
+      providerClusterID: clusterId
+        .optional()
+        .describe("The provider's cluster ID. Slipway fills it in if it is unset."),
       resources: resources
         .optional()
-        .describe("What is asked for. The class's defaults fill the gaps."),
+        .describe(
+          'The requested resources. For a resource that is not listed, the default of the class applies.',
+        ),
       class: z
         .string()
         .optional()
-        .describe("One of the provider's classes. Absent means `default`."),
+        .describe("One of the provider's slice classes. Defaults to `default`."),
       csr: fields.bytes
         .optional()
-        .describe("The request for the slice's certificate. Filled in if absent."),
+        .describe(
+          "The certificate signing request for the slice's credential. Slipway fills it in if it is unset.",
+        ),
     })
     .optional(),
   status: z
@@ -155,28 +191,42 @@ const sliceSchema = z.strictObject({
       conditions: z
         .array(sliceCondition)
         .optional()
-        .describe('Authentication and Resources: Accepted or Denied.'),
-      resources: resources.optional().describe('What was granted.'),
+        .describe(
+          'The conditions Authentication and Resources. Each is either `Accepted` or `Denied`.',
+        ),
+      resources: resources.optional().describe('The resources that the provider granted.'),
       authParams: issuedParams,
-      storageClasses: z.array(storageClass).optional().describe('Those that the provider offers.'),
-      ingressClasses: z.array(ingressClass).optional().describe('Those that the provider offers.'),
+      storageClasses: z
+        .array(storageClass)
+        .optional()
+        .describe('The storage classes that the provider offers.'),
+      ingressClasses: z
+        .array(ingressClass)
+        .optional()
+        .describe('The ingress classes that the provider offers.'),
       loadBalancerClasses: z
         .array(loadBalancerClass)
         .optional()
-        .describe('Those that the provider offers.'),
-      nodeLabels: texts.optional().describe('Labels that describe the provider. Descriptive.'),
-      nodeSelector: texts.optional().describe("The provider's nodes that pods must select."),
+        .describe('The load balancer classes that the provider offers.'),
+      nodeLabels: texts
+        .optional()
+        .describe('Labels that describe the provider. Informational only.'),
+      nodeSelector: texts
+        .optional()
+        .describe("The node selector that the slice's pods must have on the provider."),
       namespace: z
         .string()
         .optional()
-        .describe("The provider's namespace in which the slice runs workloads."),
+        .describe("The namespace on the provider in which the slice's workloads run."),
       notice: z
         .string()
         .optional()
-        .describe('The last time that the provider had to correct this status.'),
+        .describe(
+          'Describes the last occasion on which someone else wrote to this status and the provider corrected it.',
+        ),
       renewsAt,
-      phase: z.enum(STATES).optional().describe('Where its workflow stands.'),
-      reason: z.string().optional().describe('Why, in one word.'),
+      phase: z.enum(STATES).optional().describe("The state of the slice's lifecycle."),
+      reason: z.string().optional().describe('The reason for the phase, as one CamelCase word.'),
       ...fields.lifecycleStatus,
     })
     .optional(),
@@ -188,12 +238,19 @@ const renewSchema = z.strictObject({
       consumerClusterID: clusterId.optional().describe("The consumer's cluster ID."),
       publicKey: fields.bytes
         .optional()
-        .describe('Descriptive: the key that counts is the one that was accepted.'),
+        .describe('Informational only. The provider uses the key that it accepted for the Tenant.'),
       csr: fields.bytes
         .optional()
-        .describe('Asks for a new certificate now. Without it, the Renew follows the current one.'),
-      identityType: z.string().optional().describe('ControlPlane or ResourceSlice.'),
-      resourceSliceRef: reference.optional().describe('The slice, for that type.'),
+        .describe(
+          "A certificate signing request, which asks for a new certificate at once. If unset, the Renew returns the provider's current credential.",
+        ),
+      identityType: z
+        .string()
+        .optional()
+        .describe('The type of the identity to renew: `ControlPlane` or `ResourceSlice`.'),
+      resourceSliceRef: reference
+        .optional()
+        .describe('If `identityType` is `ResourceSlice`: the slice whose credential is renewed.'),
     })
     .optional(),
   status: z
@@ -218,7 +275,8 @@ export const tenants: Kind<Tenant, 'Tenant'> = {
   kind: 'Tenant',
   plural: 'tenants',
   shortNames: ['tn'],
-  description: "On a provider: a consumer's proof of its key, and the credential that it gets.",
+  description:
+    "A Tenant lives on a provider. It holds a consumer's proof that it has its key, and the credential that the provider issues in return.",
   columns: [
     column('Condition', '.spec.tenantCondition'),
     readyColumn,
@@ -233,7 +291,8 @@ export const identities: Kind<Identity, 'Identity'> = {
   kind: 'Identity',
   plural: 'identities',
   shortNames: ['id'],
-  description: 'On a consumer: a credential for a provider, from which a kubeconfig is made.',
+  description:
+    'An Identity lives on a consumer. It holds a credential for a provider, from which Slipway writes a kubeconfig.',
   columns: [
     column('Type', '.spec.type'),
     wide(column('KubeconfigSecret', '.status.kubeconfigSecretRef.name')),
@@ -250,7 +309,7 @@ export const resourceSlices: Kind<ResourceSlice, 'ResourceSlice'> = {
   plural: 'resourceslices',
   shortNames: ['rslice'],
   description:
-    "On a consumer, and copied to its provider: a request for some of the provider's resources.",
+    "A ResourceSlice requests some of a provider's resources. It is created on the consumer and copied to the provider.",
   columns: [
     ...['Authentication', 'Resources'].map((type) =>
       column(type, `.status.conditions[?(@.type=="${type}")].status`),
@@ -265,10 +324,13 @@ export const renews: Kind<Renew, 'Renew'> = {
   ...liqo,
   kind: 'Renew',
   plural: 'renews',
-  description: 'On a consumer, and copied to its provider: fetches a newer credential.',
+  description:
+    'A Renew fetches a newer credential from a provider. It is created on the consumer and copied to the provider.',
   columns: [readyColumn, wide(messageColumn), ageColumn],
   schema: renewSchema,
 };
 
-/** They are looked after in members. The hub has their CRDs, since it can be a member too. */
+/**
+ * Objects of these kinds live in members. The hub has their CRDs because it can be a member too.
+ */
 export const liqoKinds: readonly Kind[] = [tenants, identities, resourceSlices, renews];

@@ -6,103 +6,138 @@ export const DEFAULT_ADMIN_NAMESPACES = [SYSTEM_NAMESPACE, 'rocket-system'];
 /** The key of a Secret that holds a kubeconfig, as in Cluster API. */
 export const KUBECONFIG_KEY = 'value';
 
-/** Of every API server that Slipway builds. */
+/** The port of the API server in every cluster that Slipway builds. */
 export const API_PORT = 6443;
 
-/** On kinds that have nothing else to clean up. */
+/** The finalizer of kinds whose only clean-up is to delete the copy of their status. */
 export const STATUS_COPY_FINALIZER = 'slipway.dev/status-copy';
 
-/** The reason of a restored object that waits for something else from its backup. */
+/** The reason that a restored object reports while it waits for another object from its backup. */
 export const AWAITING_RESTORE = 'AwaitingRestore';
 
 export const annotations = {
   /** `"true"` stops all work on the object, its deletion included. */
   paused: 'slipway.dev/paused',
-  /** Any new value runs the lifecycle again. */
+  /** Setting a new value runs the lifecycle again. */
   retry: 'slipway.dev/retry',
-  /** On a Peering: a new value brings new certificates. */
+  /** On a Peering: setting a new value renews the certificates. */
   renew: 'slipway.dev/renew',
   /** `"true"` stops a rollout from going further. Drift is still repaired. */
   rolloutPaused: 'slipway.dev/rollout-paused',
-  /** The clusters and soaks that a revision does not wait for. */
+  /** The clusters and soak periods that a rollout does not wait for. */
   skip: 'slipway.dev/rollout-skip',
-  /** Asks to return from one revision to another. */
+  /** Asks a rollout to go back from one revision to an earlier one. */
   undo: 'slipway.dev/rollout-undo',
-  /** Any new value places an Application as if it were new. */
+  /** Setting a new value makes Slipway place an Application as if it were new. */
   rebalance: 'slipway.dev/rebalance',
-  /** On a delivered ServiceAccount: which of its image pull secrets are the owner's. */
+  /**
+   * On a delivered ServiceAccount: the image pull secrets that come from the delivered manifest.
+   */
   pullSecrets: 'slipway.dev/pull-secrets',
   /** Must equal a ProvisionedCluster's name before it can be deleted. */
   confirmDelete: 'slipway.dev/confirm-delete',
-  /** When a ProvisionedCluster was handed over. Not in status, because backups may lose that. */
+  /**
+   * When the build of a ProvisionedCluster finished. It is not in status, because a backup may drop
+   * status.
+   */
   builtAt: 'slipway.dev/built-at',
-  /** With the ProvisionedCluster's name: its deletion leaves the cluster running. */
+  /**
+   * If this equals the ProvisionedCluster's name, deleting the object leaves the cluster running.
+   */
   detach: 'slipway.dev/detach',
-  /** On a ProvisionedCluster, in JSON: the version that each image in its spec was named for. */
+  /**
+   * On a ProvisionedCluster, as JSON: for each image that the spec names, the Kubernetes version
+   * that the image was set for.
+   */
   imageVersions: 'slipway.dev/image-versions',
   /** On a ProvisionedCluster: the update claim that changed it last. */
   updatedBy: 'slipway.dev/updated-by',
   /** On a ProvisionedCluster, in JSON: the FleetUpgrade that changed it last. */
   upgradedBy: 'slipway.dev/upgraded-by',
-  /** On a Cluster: `<Approved or Rejected>/<its name>`, which counts while it has no status, as after a restore. */
+  /**
+   * On a Cluster: `<Approved or Rejected>/<the Cluster's name>`. Slipway uses it while the Cluster
+   * has no status, as after a restore.
+   */
   decision: 'slipway.dev/decision',
-  /** `<workflow id> <UID>`, as Slipway took the object on. One that was restored has another UID. */
+  /**
+   * `<workflow id> <UID>`, written when Slipway first handles the object. A restored object has a
+   * different UID from the one recorded here.
+   */
   seenAs: 'slipway.dev/seen-as',
-  /** While a restored object waits for the rest of its backup: its UID, and the retry that it came with. */
+  /**
+   * Set while a restored object waits for the rest of its backup. It holds the object's UID and the
+   * value that the retry annotation had in the backup.
+   */
   restoring: 'slipway.dev/restoring',
-  /** On a Cluster, in JSON: its `status.identity`, which counts while it has no status, as after a restore. */
+  /**
+   * On a Cluster, as JSON: a copy of `status.identity`. Slipway uses it while the Cluster has no
+   * status, as after a restore.
+   */
   identity: 'slipway.dev/identity',
-  /** On a Node: `<version>/<shape>`, from which a lost record of its machine is made again. */
+  /** On a Node: `<version>/<shape>`. Slipway rebuilds a lost record of the machine from it. */
   madeAs: 'slipway.dev/made-as',
-  /** `"true"` on a Node: it is the first to go when the cluster shrinks. */
+  /** `"true"` on a Node: its machine is removed first when the cluster shrinks. */
   removeFirst: 'slipway.dev/remove-first',
-  /** Put on its own Node by a machine whose boot script ran to the end. */
+  /** A machine puts this on its own Node when its boot script has run to the end. */
   booted: 'slipway.dev/booted',
-  /** The workflow id of whatever delivered an object to a member. */
+  /** On a delivered object: the workflow id of the Distribution or Application that owns it. */
   owner: 'slipway.dev/owner',
-  /** On a delivered object: `"true"` lets Slipway delete it whatever its kind, and `"false"` never does. */
+  /**
+   * On a delivered object: with `"true"`, Slipway may delete the object whatever its kind. With
+   * `"false"`, Slipway never deletes it.
+   */
   prune: 'slipway.dev/prune',
   /** On a delivered object: a digest of its manifest. */
   digest: 'slipway.dev/digest',
-  /** On a delivered object: when its owner took in the content that it was last changed to. */
+  /**
+   * On a delivered object: the owner's `status.knownContent.until` when the object last changed.
+   */
   changedAt: 'slipway.dev/changed-at',
-  /** On a delivered object that was there before its owner took it over. */
+  /** On a delivered object that existed before its owner took it over. */
   takenOver: 'slipway.dev/taken-over',
-  /** On an object that Slipway has left running: the workflow id of its last owner. */
+  /** On a released object: the workflow id of its last owner. */
   releasedBy: 'slipway.dev/released-by',
-  /** On such an object: the workflow id of the owner that is to take it over. */
+  /** On a released object: the workflow id of the owner that is to take it over. */
   releasedTo: 'slipway.dev/released-to',
-  /** On a Secret or a ConfigMap: the other namespaces that may refer to it, with commas, or `*`. */
+  /**
+   * On a Secret or a ConfigMap: the other namespaces that may refer to it, separated by commas, or
+   * `*` for all.
+   */
   sharedWith: 'slipway.dev/shared-with',
 } as const;
 
 export const labels = {
   managedBy: 'app.kubernetes.io/managed-by',
-  /** Says that a CRD is Slipway's even if Helm, which overwrites `managedBy`, installed it. */
+  /** Marks a CRD as Slipway's. `managedBy` is not enough, because Helm overwrites that label. */
   ownCrd: 'slipway.dev/own',
-  /** A hash of the owner annotation, for selectors. */
+  /** A hash of the owner annotation, so that a label selector can find an owner's objects. */
   owner: 'slipway.dev/owner',
-  /** On what was made for a ProvisionedCluster: its `spec.id`. */
+  /** On every resource that was created for a ProvisionedCluster: the cluster's `spec.id`. */
   clusterId: 'slipway.dev/cluster-id',
-  /** On a credentials Secret that `slipway join` made, which goes when its Cluster goes. */
+  /**
+   * On a credentials Secret that `slipway join` created. Such a Secret is deleted with its Cluster.
+   */
   joined: 'slipway.dev/joined',
-  /** On a namespace that Slipway made only because a delivery needed it. */
+  /** On a namespace that Slipway created only because a delivered object needed it. */
   implicitNamespace: 'slipway.dev/implicit',
   /** On a Secret that holds a revision: a hash of its owner's workflow id. */
   revisionOf: 'slipway.dev/revision-of',
-  /** On the Secrets that hold an etcd snapshot: its name. */
+  /** On the Secrets that hold an etcd snapshot: the name of the snapshot. */
   snapshot: 'slipway.dev/snapshot',
-  /** On an update claim: its cluster, as in the original API. */
+  /** On an update claim: the name of its cluster, as in HyperCloud. */
   claimedCluster: 'clustermanager.cluster.tmax.io/clm-name',
-  /** On a Cluster that takes only Applications of one environment. */
+  /** On a Cluster that accepts only Applications of one environment. */
   environment: 'slipway.dev/environment',
-  /** On a Cluster, from the Infrastructure that describes it. */
+  /**
+   * This label and the next two are on a Cluster, and come from the Infrastructure that describes
+   * it.
+   */
   platform: 'slipway.dev/platform',
   controlPlaneTopology: 'slipway.dev/control-plane-topology',
   infrastructureTopology: 'slipway.dev/infrastructure-topology',
 } as const;
 
-/** The label of what is made for a cluster, on the hub or on Harvester. */
+/** The label that marks an object, on the hub or on Harvester, as belonging to a built cluster. */
 export const markOf = ({ id }: { id: string }): Record<string, string> => ({
   [labels.clusterId]: id,
 });
@@ -110,11 +145,13 @@ export const markOf = ({ id }: { id: string }): Record<string, string> => ({
 export const belongsTo = ({ id }: { id: string }, object: KubeObject | undefined): boolean =>
   object?.metadata.labels?.[labels.clusterId] === id;
 
-/** The name of the Cluster that a built cluster registers as. */
+/** The name of the Cluster under which a built cluster is registered. */
 export const registeredName = (clusterName: string, namespace: string): string =>
   `${clusterName}.${namespace}`;
 
-/** Of a Secret in which Slipway keeps one of a cluster's keys, or its own kubeconfig. */
+/**
+ * The name of a Secret that holds one of a built cluster's keys, or the hub's kubeconfig for it.
+ */
 export const clusterSecretName = ({ id }: { id: string }, part: string): string => `${id}-${part}`;
 
 export const ownerKubeconfigName = (clusterName: string): string => `${clusterName}-kubeconfig`;

@@ -1,4 +1,4 @@
-// How a built cluster is changed and repaired, and how much a namespace may have.
+// The settings for changing and repairing a built cluster, and the limits of a namespace.
 import { z } from 'zod';
 import * as fields from './fields.ts';
 import { portion } from './rollout.ts';
@@ -12,30 +12,36 @@ export const operations = z.strictObject({
     .min(1)
     .max(25)
     .optional()
-    .describe('Extra workers while they are replaced. Default 1.'),
+    .describe('How many extra workers may exist while workers are being replaced. Defaults to 1.'),
   joinTimeoutSeconds: seconds(2400).describe(
-    'For a machine to join, and again to become healthy. Default 1200.',
+    'How long a new machine may take to join the cluster. It then has the same time again to become healthy. Defaults to 1200.',
   ),
-  drainTimeoutSeconds: seconds(86_400).describe("For a machine's pods to leave. Default 1800."),
+  drainTimeoutSeconds: seconds(86_400).describe(
+    'How long the pods may take to leave a machine that is being removed. Defaults to 1800.',
+  ),
   repairAfterSeconds: seconds(604_800).describe(
-    'How long a machine may be unhealthy. Default 300.',
+    'How long a machine must be unhealthy before Slipway replaces it. Defaults to 300.',
   ),
   maxRepairsPerDay: z
     .int()
     .min(0)
     .max(500)
     .optional()
-    .describe('0 switches repair off. Default 5.'),
+    .describe(
+      'How many machines of one cluster Slipway may replace as repairs within 24 hours. 0 turns repair off. Defaults to 5.',
+    ),
   maxUnhealthy: portion(1)
     .optional()
     .describe(
-      'With more unhealthy machines than this, none is repaired. A number, or a percentage that counts as at least 1. Default 30%.',
+      'If more machines than this are unhealthy, Slipway repairs none, because they probably share a cause. Give a number or a percentage. A percentage always allows at least one machine. Defaults to `30%`.',
     ),
   ignoreRemovedAPIs: z
     .array(z.string().max(320))
     .max(100)
     .optional()
-    .describe('APIs whose use does not stop an upgrade, as its refusal names them.'),
+    .describe(
+      'APIs that may still be in use although the target version of an upgrade removes them. Write each as it appears in the `RemovedAPIsInUse` message.',
+    ),
 });
 
 export const limit = withRules(
@@ -43,22 +49,28 @@ export const limit = withRules(
     namespaces: z
       .array(fields.allowedNamespaces.element)
       .max(200)
-      .describe('Each of these has the limit to itself. `*` means any.'),
-    clusters: z.int().min(0).optional().describe('The most clusters.'),
+      .describe(
+        'The namespaces to which this entry applies. Each namespace is counted separately. `*` matches every namespace.',
+      ),
+    clusters: z.int().min(0).optional().describe('The maximum number of clusters.'),
     machines: z
       .int()
       .min(0)
       .optional()
-      .describe('The most masters and workers in them. A surge does not count.'),
+      .describe(
+        'The maximum total of masters and workers in those clusters. Extra machines that exist only during a replacement do not count.',
+      ),
     autoApprove: z
       .boolean()
       .optional()
-      .describe('Approves claims and update claims that stay within both.'),
+      .describe(
+        'Automatically approves claims and update claims that stay within `clusters` and `machines`. It requires `machines` to be set.',
+      ),
   }),
   {
     cel: '!self.?autoApprove.orValue(false) || has(self.machines)',
     holds: ({ autoApprove, machines }) => !autoApprove || machines !== undefined,
-    message: 'autoApprove would approve anything; set machines as well',
+    message: 'autoApprove would approve anything without a limit on machines; set machines as well',
   },
 );
 

@@ -20,15 +20,18 @@ export const dnsLabel = (maxLength: number): z.ZodString =>
 const consumerId = dnsLabel(MAX_CLUSTER_ID_LENGTH);
 const texts = z.record(z.string(), z.string());
 
-/** What a provider puts into a credential. A Peering's win over the Cluster's. */
-export const credentialTerms = {
+/**
+ * The settings of the credentials that a provider issues. A Peering's values take precedence over
+ * the Cluster's.
+ */
+export const credentialSettings = {
   certificateLifetimeSeconds: z
     .int()
     .min(600)
     .max(365 * 24 * 3600)
     .optional()
     .describe(
-      "How long a certificate lasts, if the provider's signer allows. Absent means a week.",
+      "How long a certificate is valid. The provider's signer may impose a shorter lifetime. Defaults to one week.",
     ),
   apiServer: matching(
     /^(https:\/\/)?[^\s@/]+(:[0-9]+)?(\/[^\s@/]+)*\/?$/,
@@ -37,50 +40,64 @@ export const credentialTerms = {
   )
     .optional()
     .describe(
-      "The provider's address as consumers reach it. Absent means the hub's address for it.",
+      "The address at which consumers reach the provider's API server. Defaults to the address that the hub uses.",
     ),
-  caData: fields.bytes.optional().describe('The CA at that address: PEM, in base64.'),
+  caData: fields.bytes
+    .optional()
+    .describe('The CA certificate for `apiServer`, as base64-encoded PEM.'),
 };
 
 const sliceClass = z.strictObject({
-  name: z.string().min(1).max(63).describe('`default` exists unless it is listed here.'),
+  name: z
+    .string()
+    .min(1)
+    .max(63)
+    .describe(
+      'The name of the class. The class `default` always exists; list it here to change its settings.',
+    ),
   defaults: resources
     .optional()
     .describe(
-      'For what a slice does not ask, over cpu 4, memory 8Gi, pods 110 and ephemeral-storage 20Gi.',
+      'The amounts that a slice gets of resources that it does not request. They override the built-in defaults: cpu 4, memory 8Gi, pods 110 and ephemeral-storage 20Gi.',
     ),
-  max: resources.optional().describe('The most that one slice gets.'),
-  nodeSelector: texts.optional().describe('The nodes that its pods must select.'),
+  max: resources.optional().describe('The maximum that one slice can get of each resource.'),
+  nodeSelector: texts
+    .optional()
+    .describe('The node selector that the pods of a slice of this class must have.'),
 });
 
 const eks = z.strictObject({
   clusterName: matching(/^[0-9A-Za-z][-\w]*$/, 100, 'must be the name of an EKS cluster').describe(
-    'Its name in EKS.',
+    'The name of the cluster in EKS.',
   ),
-  region: fields.awsRegion.describe('Its region.'),
+  region: fields.awsRegion.describe('The AWS region of the cluster.'),
   users: z
     .array(
       z.strictObject({
         consumer: consumerId.describe("The consumer's cluster ID."),
         slice: dnsLabel(MAX_SLICE_NAME_LENGTH)
           .optional()
-          .describe('The slice. Absent means the control plane.'),
+          .describe(
+            "The name of the slice that uses this IAM user. If unset, the consumer's control-plane identity uses it.",
+          ),
         arn: matching(
           /^arn:[-a-z]+:iam::[0-9]+:user\/\S+$/,
           2048,
           'must be the ARN of an IAM user',
-        ).describe('The user.'),
+        ).describe('The ARN of the IAM user.'),
         secretName: fields.objectName.describe(
-          'A Secret in `slipway-system` with its `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`.',
+          "The name of a Secret in `slipway-system` that holds the user's `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`.",
         ),
       }),
     )
     .max(200)
     .optional()
-    .describe('IAM users that you made and mapped into the cluster.'),
+    .describe('IAM users that you have created and mapped into the cluster yourself.'),
   createUsersWith: fields.objectName
     .optional()
-    .describe('A CloudAccount with which Slipway makes an IAM user for any other identity.'),
+    .describe(
+      'The CloudAccount with which Slipway creates an IAM user for each identity that `users` does not list.',
+    ),
 });
 
 export const peeringSettings = z.strictObject({
@@ -88,64 +105,93 @@ export const peeringSettings = z.strictObject({
     .boolean()
     .default(false)
     .describe(
-      'Answer all nonces, Tenants, Identities, ResourceSlices and Renews here, and not only those of a Peering.',
+      'Makes Slipway handle every nonce, Tenant, Identity, ResourceSlice and Renew in this cluster. If false, Slipway handles only those that belong to a Peering.',
     ),
   clusterID: consumerId
     .optional()
     .describe(
-      'Its Liqo cluster ID, which can never change. Absent means the one it has, or else one made from its name.',
+      "The cluster's Liqo cluster ID, which can never change. Defaults to the ID that the cluster already has, or else to one derived from the Cluster's name.",
     ),
   namespace: dnsLabel(63)
     .default(LIQO_NAMESPACE)
-    .describe('Where it keeps that ID, its keys and its grants.'),
-  keyType: z.enum(KEY_TYPES).optional().describe('Of its first key. Absent means Ed25519.'),
-  ...credentialTerms,
+    .describe(
+      'The namespace, in this cluster, that holds its cluster ID, its keys and its record of grants.',
+    ),
+  keyType: z
+    .enum(KEY_TYPES)
+    .optional()
+    .describe(
+      'The type of the key that Slipway generates when it first prepares this cluster. Defaults to `Ed25519`.',
+    ),
+  ...credentialSettings,
   trustedCA: z
     .boolean()
     .optional()
-    .describe("Give consumers no CA, since the system's authorities vouch for that address."),
+    .describe(
+      "Leaves the CA out of the credentials that consumers get. Set it if the API server's certificate is signed by an authority that the consumers' systems already trust.",
+    ),
   trustedKeys: z
     .array(matching(/^sha256:[0-9a-f]{64}$/, 71, 'must be "sha256:" and 64 lower-case hex digits'))
     .max(1000)
     .optional()
     .describe(
-      'If given, the only consumer keys that are accepted, by the SHA-256 of their DER form.',
+      'If set, the provider accepts only consumer keys with these fingerprints. A fingerprint is `sha256:` followed by the SHA-256 of the public key in DER form.',
     ),
   offer: resources
     .optional()
     .describe(
-      `What all slices together may hold, for up to ${MAX_RESOURCE_NAMES} resources. For any other it is what the nodes have.`,
+      `The total that all slices together may be granted, for up to ${MAX_RESOURCE_NAMES} resources. For a resource that is not listed, the total is what the cluster's nodes have.`,
     ),
-  classes: z.array(sliceClass).max(50).optional().describe('The classes of slice.'),
+  classes: z
+    .array(sliceClass)
+    .max(50)
+    .optional()
+    .describe('The slice classes from which a consumer can choose.'),
   enforceLimits: z
     .boolean()
     .optional()
-    .describe("Hold the pods' CPU and memory limits to the grant, as well as their requests."),
-  nodeLabels: texts.optional().describe('Reported in each slice.'),
+    .describe(
+      "Makes a slice's quota cap the CPU and memory limits of its pods, as well as their requests.",
+    ),
+  nodeLabels: texts
+    .optional()
+    .describe("Labels that the provider reports in each slice's `status.nodeLabels`."),
   storageClasses: z
     .array(storageClass)
     .max(100)
     .optional()
-    .describe('Those to offer. Absent means all, to a slice that is granted `storage`.'),
+    .describe(
+      "The storage classes to offer to a slice that is granted `storage`. If unset, all of the cluster's storage classes are offered.",
+    ),
   ingressClasses: z
     .array(ingressClass)
     .max(100)
     .optional()
-    .describe('Those to offer. Without any, slices get no Ingress.'),
+    .describe('The ingress classes to offer. If there are none, slices cannot create Ingresses.'),
   loadBalancerClasses: z
     .array(loadBalancerClass)
     .max(100)
     .optional()
-    .describe('Those to offer. Without any, slices get no load balancer and no node port.'),
-  eks: eks.optional().describe('Issue IAM access keys, since EKS signs no client certificates.'),
+    .describe(
+      'The load balancer classes to offer. If there are none, slices cannot create LoadBalancer or NodePort Services.',
+    ),
+  eks: eks
+    .optional()
+    .describe(
+      'Set this if the provider is an EKS cluster. EKS does not sign client certificates, so Slipway issues IAM access keys instead.',
+    ),
 });
 
 export type PeeringSettings = z.output<typeof peeringSettings>;
 export type EksSettings = z.output<typeof eks>;
 
-export const peer = z.strictObject({
-  clusterID: z.string().describe('Its Liqo cluster ID.'),
-  answeredBy: z.enum(['Slipway', 'Liqo']).describe('Who answers the four kinds there.'),
+export const peerStatus = z.strictObject({
+  clusterID: z.string().describe("The cluster's Liqo cluster ID."),
+  answeredBy: z
+    .enum(['Slipway', 'Liqo'])
+    .describe(
+      'Whether Slipway or Liqo handles the Tenants, Identities, ResourceSlices and Renews in the cluster.',
+    ),
 });
 
-export type Peer = z.output<typeof peer>;
+export type Peer = z.output<typeof peerStatus>;

@@ -11,26 +11,30 @@ import {
 } from './kind.ts';
 import { MAX_SLICE_NAME_LENGTH } from './liqo-names.ts';
 import { resources } from './liqo.ts';
-import { credentialTerms, dnsLabel, KEY_TYPES, peer } from './peering-settings.ts';
+import { credentialSettings, dnsLabel, KEY_TYPES, peerStatus } from './peering-settings.ts';
 import { withRules } from './rules.ts';
 
-/** For one consumer on one provider. */
+/** The maximum number of slices that one consumer may have on one provider. */
 export const MAX_SLICES = 100;
 
 const slice = z.strictObject({
   name: dnsLabel(MAX_SLICE_NAME_LENGTH).describe('The name of the ResourceSlice.'),
-  resources: resources.optional().describe("What to ask for. The class's defaults fill the gaps."),
+  resources: resources
+    .optional()
+    .describe(
+      'The resources to request. For a resource that is not listed, the default of the class applies.',
+    ),
   class: z
     .string()
     .max(63)
     .optional()
-    .describe("One of the provider's classes. Absent means `default`."),
+    .describe("One of the provider's slice classes. Defaults to `default`."),
 });
 
 const spec = withRules(
   z.strictObject({
-    consumer: fields.objectName.describe('The Cluster that borrows.'),
-    provider: fields.objectName.describe('The Cluster that lends.'),
+    consumer: fields.objectName.describe('The name of the Cluster that borrows resources.'),
+    provider: fields.objectName.describe('The name of the Cluster that lends resources.'),
     slices: z
       .array(slice)
       .max(MAX_SLICES)
@@ -40,12 +44,16 @@ const spec = withRules(
       )
       .meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['name'] })
       .optional()
-      .describe('The resources to ask for. Removing a slice deletes its workloads.'),
+      .describe(
+        'The slices to request from the provider. Removing a slice from this list deletes its workloads.',
+      ),
     keyType: z
       .enum(KEY_TYPES)
       .optional()
-      .describe("Of the consumer's key. Absent means its first key."),
-    ...credentialTerms,
+      .describe(
+        "The type of key that the consumer uses for this Peering. Defaults to the type of the consumer's first key.",
+      ),
+    ...credentialSettings,
     proxyURL: fields.proxyURL
       .optional()
       .describe('An HTTP CONNECT proxy through which the consumer reaches the provider.'),
@@ -55,7 +63,7 @@ const spec = withRules(
       .max(604_800)
       .default(300)
       .describe(
-        'How long unpeering waits for a cluster before it leaves that side behind and says so in an Event.',
+        "How long the deletion of this Peering waits for a cluster that does not answer. After that, Slipway leaves that cluster's side behind and says so in an Event.",
       ),
   }),
   {
@@ -71,32 +79,49 @@ const spec = withRules(
 );
 
 const sliceStatus = z.strictObject({
-  name: z.string().describe('Its name.'),
-  ready: z.boolean().describe('Whether it has a credential and a grant.'),
-  resources: resources.optional().describe('What was granted.'),
-  namespace: z.string().optional().describe("The provider's namespace for its workloads."),
+  name: z.string().describe('The name of the slice.'),
+  ready: z.boolean().describe('Whether the slice has both a credential and a grant.'),
+  resources: resources.optional().describe('The resources that the provider granted.'),
+  namespace: z
+    .string()
+    .optional()
+    .describe("The namespace on the provider in which the slice's workloads run."),
   kubeconfigSecret: z
     .string()
     .optional()
-    .describe('Its kubeconfig on the consumer, as `namespace/name`.'),
-  message: z.string().describe('Where it stands.'),
+    .describe("The Secret on the consumer that holds the slice's kubeconfig, as `namespace/name`."),
+  message: z.string().describe('The state of the slice, in words.'),
 });
 
 const status = z.strictObject({
-  consumer: peer.optional().describe('The consumer, as Liqo knows it.'),
-  provider: peer.meta({ opaque: true }).optional().describe('The same for the provider.'),
-  keyFingerprint: z.string().optional().describe("The consumer's key."),
+  consumer: peerStatus
+    .optional()
+    .describe("The consumer's Liqo cluster ID, and who handles its Liqo objects."),
+  provider: peerStatus
+    .meta({ opaque: true })
+    .optional()
+    .describe(
+      "The provider's Liqo cluster ID, and who handles its Liqo objects. It has the same fields as `status.consumer`.",
+    ),
+  keyFingerprint: z
+    .string()
+    .optional()
+    .describe(
+      "The fingerprint of the consumer's key, in the form that a provider's `trustedKeys` takes.",
+    ),
   kubeconfigSecret: z
     .string()
     .optional()
-    .describe('The control-plane kubeconfig on the consumer, as `namespace/name`.'),
-  expiresAt: fields.time.optional().describe('When its certificate expires.'),
-  slices: z.array(sliceStatus).optional().describe('Each slice of the spec.'),
+    .describe(
+      'The Secret on the consumer that holds the control-plane kubeconfig, as `namespace/name`.',
+    ),
+  expiresAt: fields.time.optional().describe('When the certificate in that kubeconfig expires.'),
+  slices: z.array(sliceStatus).optional().describe('The state of each slice in `spec.slices`.'),
   observedMembers: z
     .record(z.string(), z.string())
     .optional()
     .describe(
-      'Digests of what the workflow found in the two clusters. The watcher wakes it when they no longer match.',
+      'Digests of the objects that the workflow last saw in the two clusters. The watcher wakes the workflow when the objects no longer match them.',
     ),
   conditions: fields.conditions,
   ...fields.lifecycleStatus,
@@ -113,7 +138,8 @@ export const peerings: Kind<Peering, 'Peering'> = {
   kind: 'Peering',
   plural: 'peerings',
   namespaced: false,
-  description: 'The tenant handshake from one Cluster to another, and the slices that it asks for.',
+  description:
+    "A Peering gives one Cluster, the consumer, a credential for another, the provider, and requests slices of the provider's resources.",
   columns: [
     column('Consumer', '.spec.consumer'),
     column('Provider', '.spec.provider'),

@@ -16,22 +16,24 @@ import { operations } from './operations.ts';
 import { matching, withRules, type Rule } from './rules.ts';
 import { STATES } from './status.ts';
 
-const asClaimed = <Block extends z.ZodType>(block: Block, description: string): Block =>
+const copiedFromClaim = <Block extends z.ZodType>(block: Block, description: string): Block =>
   block.meta({ description, opaque: true });
 
-/** Fields of the block at `path` that cannot change. */
-function fixed(path: string, ...names: string[]): Rule<unknown> {
+const isSet = (field: string): string => `${field.replaceAll('.', '.?')}.hasValue()`;
+
+/** A rule that the named fields of the block at `path` cannot change. */
+function immutable(path: string, ...names: string[]): Rule<unknown> {
   // Comparing optional values would be shorter, but the API server cannot bound its cost.
   const isKept = (name: string): string => {
-    const [now, before] = ['self', 'oldSelf'].map((side) =>
-      [side, path, name].filter(Boolean).join('.'),
-    );
-    const isSet = (field = ''): string => `${field.replaceAll('.', '.?')}.hasValue()`;
+    const field = path ? `${path}.${name}` : name;
+    const now = `self.${field}`;
+    const before = `oldSelf.${field}`;
     return `(${isSet(now)} ? ${isSet(before)} && ${now} == ${before} : !${isSet(before)})`;
   };
+  const where = path ? ` in ${path}` : '';
   return {
     cel: names.map(isKept).join(' && '),
-    message: `${names.join(', ')}${path && ` in ${path}`} cannot be changed; claim a new cluster instead`,
+    message: `${names.join(', ')}${where} cannot be changed; claim a new cluster instead`,
   };
 }
 
@@ -44,41 +46,53 @@ const VSPHERE_SIZE_AND_IMAGE = [
 
 const spec = withRules(
   claimSpec.extend({
-    providerAwsSpec: asClaimed(claimSpec.shape.providerAwsSpec, "The claim's."),
-    providerVsphereSpec: asClaimed(
-      claimSpec.shape.providerVsphereSpec,
-      "The claim's, with the account's defaults and without the password.",
+    providerAwsSpec: copiedFromClaim(
+      claimSpec.shape.providerAwsSpec,
+      "A copy of the claim's `providerAwsSpec`.",
     ),
-    providerHarvesterSpec: asClaimed(claimSpec.shape.providerHarvesterSpec, "The claim's."),
+    providerVsphereSpec: copiedFromClaim(
+      claimSpec.shape.providerVsphereSpec,
+      "A copy of the claim's `providerVsphereSpec`, with the account's defaults filled in and without `vmPassword`.",
+    ),
+    providerHarvesterSpec: copiedFromClaim(
+      claimSpec.shape.providerHarvesterSpec,
+      "A copy of the claim's `providerHarvesterSpec`.",
+    ),
     image: z
       .string()
       .min(1)
       .max(255)
       .optional()
       .describe(
-        "An AMI id, a vSphere template or a Harvester image to use in place of the account's, for the version that it is set with.",
+        "An AMI id, a vSphere template or a Harvester image to use instead of the account's image. It applies only to the `version` that the spec has when this field is set.",
       ),
     operations: operations
       .optional()
-      .meta({ description: "Overrides the account's.", opaque: true }),
+      .meta({
+        description: "Overrides fields of the CloudAccount's `spec.operations` for this cluster.",
+        opaque: true,
+      }),
     id: matching(/^[a-z0-9]{16}$/, 16, 'must be 16 lower-case letters and digits').describe(
-      'Random, and minted once. Every name, tag and idempotency token in the cloud comes from it.',
+      'A random id that Slipway generates once. Every name, tag and idempotency token on the platform is derived from it.',
     ),
-    accountName: fields.objectName.describe('The CloudAccount that it is built with.'),
+    accountName: fields.objectName.describe('The CloudAccount with which the cluster is built.'),
     claim: z
       .strictObject({
-        name: fields.objectName.describe("The claim's name."),
-        specDigest: z.string().max(64).describe('A digest of the spec that was approved.'),
+        name: fields.objectName.describe('The name of the ClusterClaim.'),
+        specDigest: z.string().max(64).describe("A digest of the claim's spec as it was approved."),
       })
-      .describe('The claim in this namespace that it is bound to.'),
+      .describe('The ClusterClaim, in this namespace, for which the cluster is built.'),
     awsNetwork: awsNetwork.optional().meta({
-      description: "On AWS: the account's `aws.network` at the time of approval.",
+      description:
+        "AWS only: a copy of the account's `aws.network`, taken when the claim was approved.",
       opaque: true,
     }),
     ranges: z
       .strictObject({ podCIDR: fields.cidr, serviceCIDR: fields.cidr })
       .optional()
-      .describe('Elsewhere: `podCIDR` and `serviceCIDR` at the time of approval.'),
+      .describe(
+        "On vSphere and Harvester: the cluster's `podCIDR` and `serviceCIDR`, fixed when the claim was approved.",
+      ),
     harvester: z
       .strictObject({
         cluster: harvesterClusterFields,
@@ -88,11 +102,11 @@ const spec = withRules(
       .optional()
       .meta({
         description:
-          'On Harvester: the `cluster`, `master` and `worker` templates at the time of approval.',
+          'Harvester only: copies of the `cluster`, `master` and `worker` templates, taken when the claim was approved.',
         opaque: true,
       }),
   }),
-  fixed(
+  immutable(
     '',
     'clusterName',
     'provider',
@@ -103,107 +117,148 @@ const spec = withRules(
     'ranges',
     'providerHarvesterSpec',
   ),
-  fixed('providerAwsSpec', 'region'),
-  fixed(
+  immutable('providerAwsSpec', 'region'),
+  immutable(
     'providerVsphereSpec',
     ...Object.keys(claimSpec.shape.providerVsphereSpec.unwrap().shape).filter(
       (name) => !VSPHERE_SIZE_AND_IMAGE.includes(name),
     ),
   ),
-  fixed('harvester', 'cluster'),
+  immutable('harvester', 'cluster'),
 );
 
 const machine = z.strictObject({
-  name: z.string().describe('Unique in the cluster. A replacement gets a new name.'),
-  role: z.enum(['master', 'worker']).describe('What it is for.'),
+  name: z
+    .string()
+    .describe(
+      'The name of the machine, which is unique in the cluster. A replacement gets a new name.',
+    ),
+  role: z.enum(['master', 'worker']).describe('Whether the machine is a master or a worker.'),
   phase: z
     .enum(['Planned', 'Booting', 'Joined', 'Failed', 'Draining', 'Removing'])
     .describe(
-      'A machine is recorded as Planned before it is made. One that is Draining may yet stay.',
+      'The phase of the machine. Slipway records a machine as `Planned` before it creates it. A `Draining` machine may still return to service, for example if its pods do not leave.',
     ),
-  version: z.string().optional().describe('Its Kubernetes version.'),
+  version: z.string().optional().describe('The Kubernetes version of the machine.'),
   shape: z
     .string()
     .optional()
-    .describe('A digest of its size, and of any image that the spec names.'),
-  since: fields.time.optional().describe('When it began to boot or to drain.'),
-  joinedAt: fields.time.optional().describe('When it became a node.'),
-  unhealthySince: fields.time.optional().describe('Repair counts from here.'),
+    .describe(
+      "A digest of the machine's size, and of the image if the spec names one. Slipway replaces the machine when the spec gives a different digest.",
+    ),
+  since: fields.time.optional().describe('When the machine began to boot or to drain.'),
+  joinedAt: fields.time.optional().describe('When the machine joined the cluster as a Node.'),
+  unhealthySince: fields.time
+    .optional()
+    .describe(
+      'Since when the machine has been unhealthy. `repairAfterSeconds` counts from this time.',
+    ),
   renewsAt: fields.time
     .optional()
-    .describe('When a master is replaced for the sake of its certificates.'),
-  providerID: z.string().optional().describe('Pairs the machine with its Node.'),
-  nodeName: z.string().optional().describe('The name of its Node.'),
-  address: z.string().optional().describe('Its private address.'),
+    .describe('For a master: when Slipway replaces it, so that its certificates do not expire.'),
+  providerID: z
+    .string()
+    .optional()
+    .describe("The provider ID, by which Slipway finds the machine's Node."),
+  nodeName: z.string().optional().describe("The name of the machine's Node."),
+  address: z.string().optional().describe('The private address of the machine.'),
   zone: z
     .string()
     .optional()
-    .describe("Its availability zone on AWS, or its host's zone on Harvester."),
+    .describe("The machine's availability zone on AWS, or the zone of its host on Harvester."),
 });
 
 const status = z.strictObject({
-  phase: z.enum(STATES).optional().describe('Ready once it is built and registered.'),
-  endpoint: z.string().optional().describe('The API server, as `host:port`.'),
-  version: z.string().optional().describe('The version that every machine has reached.'),
+  phase: z
+    .enum(STATES)
+    .optional()
+    .describe(
+      "The state of the cluster's lifecycle. It first becomes `Ready` when the cluster has been built and registered.",
+    ),
+  endpoint: z.string().optional().describe('The address of the API server, as `host:port`.'),
+  version: z.string().optional().describe('The Kubernetes version that every machine has reached.'),
   controlPlaneVersion: z
     .string()
     .max(16)
     .optional()
-    .describe("The newest master's. There is no way back from it."),
-  masterNum: z.int().optional().describe('As of the last change that was completed.'),
-  workerNum: z.int().optional().describe('The same.'),
+    .describe(
+      'The Kubernetes version of the newest master. `spec.version` cannot be set to a lower version.',
+    ),
+  masterNum: z.int().optional().describe('The number of masters after the last completed change.'),
+  workerNum: z.int().optional().describe('The number of workers after the last completed change.'),
   image: z.string().optional().describe('The image that new machines boot from.'),
-  imageFor: z.string().optional().describe('A digest of what that image was chosen for.'),
+  imageFor: z
+    .string()
+    .optional()
+    .describe(
+      "A digest of the version, the account's image entry and the last retry. Slipway chooses `image` again when the digest changes.",
+    ),
   snapshot: z
     .strictObject({ place: z.string(), version: z.string(), time: fields.time })
     .optional()
     .describe(
-      'The `place` of the latest etcd snapshot, and the `version` and `time` that it is of.',
+      "The latest etcd snapshot: the `place` where it is stored, the cluster's `version` at the time, and the `time` when it was taken.",
     ),
-  expiresAt: fields.time.optional().describe('When `lifetimeSeconds` are over.'),
-  checkedAt: fields.time.optional().describe('When its machines were last looked at.'),
+  expiresAt: fields.time
+    .optional()
+    .describe('When `spec.lifetimeSeconds` runs out and Slipway deletes the cluster.'),
+  checkedAt: fields.time
+    .optional()
+    .describe('When Slipway last checked the health of the machines.'),
   readyNodes: z
     .int()
     .optional()
-    .describe('How many were Ready then. Another number brings another look.'),
-  reviewAt: fields.time.optional().describe('When a repair or a certificate is next due.'),
+    .describe(
+      'The number of Ready nodes at that check. Slipway checks the machines again when the number of Ready nodes changes.',
+    ),
+  reviewAt: fields.time.optional().describe('When the next repair or certificate renewal is due.'),
   repairs: z
     .strictObject({ retry: z.string(), times: z.array(fields.time) })
     .optional()
-    .describe("The `times` of the last day's repairs, since the last `retry`."),
+    .describe(
+      'The `times` of the repairs in the last 24 hours, which count toward `maxRepairsPerDay`. `retry` is the retry request at which the count last started again.',
+    ),
   outage: z
     .strictObject({ endedAt: fields.time.optional() })
     .optional()
     .describe(
-      'Whether it has been out of reach, or had too many unhealthy machines. Repair counts from `endedAt`.',
+      'Present if the cluster has been unreachable or has had too many unhealthy machines. `repairAfterSeconds` then counts from `endedAt`, the end of that outage, at the earliest.',
     ),
   nextOrdinals: z
     .strictObject({ master: z.int(), worker: z.int() })
     .optional()
-    .describe('The numbers in the next names, so that none is used twice.'),
+    .describe(
+      'The numbers that the next master and the next worker get in their names, so that no name is used twice.',
+    ),
   zones: z
     .strictObject({ master: z.array(z.string()), worker: z.array(z.string()) })
     .optional()
     .describe(
-      'The zone of each `master` and `worker`. A machine that is lost leaves its zone here for its replacement.',
+      'The zone of each `master` and each `worker` that the cluster should have. When a machine is lost, its entry stays, so that the replacement is created in the same zone.',
     ),
   platformID: z
     .string()
     .optional()
-    .describe('Which vCenter or Harvester it is on. Slipway does nothing for it on any other.'),
+    .describe(
+      'Identifies the vCenter or Harvester on which the cluster was built. If the account comes to lead to a different one, Slipway does nothing there for this cluster.',
+    ),
   restore: z
     .strictObject({ retry: z.string().optional() })
     .optional()
     .describe(
-      'Present while this record comes from a backup that may be out of date. No machine is changed until the spec matches the cluster, or a `retry` other than this one accepts the difference.',
+      'Present while this object comes from a backup that may be out of date. Slipway changes no machine until the spec matches the real cluster, or until a new `slipway retry` accepts the difference. `retry` holds the earlier retry request, which does not count.',
     ),
   observedUID: fields.observedUID,
-  machines: z.array(machine).optional().describe('Every machine.'),
-  lastError: z.string().optional().describe('Why the current step is being retried, or is slow.'),
+  machines: z.array(machine).optional().describe('All machines of the cluster.'),
+  lastError: z
+    .string()
+    .optional()
+    .describe('Why the current step is being retried, or why it is slow.'),
   conditions: fields.conditions,
   ...fields.lifecycleStatus,
 });
 
+/** CEL for a number that orders versions: v1.34.3 becomes 340003. */
 const rank = (version: string): string =>
   `int(${version}.split('.')[1]) * 10000 + int(${version}.split('.')[2])`;
 
@@ -231,7 +286,7 @@ export const provisionedClusters: Kind<ProvisionedCluster, 'ProvisionedCluster'>
   plural: 'provisionedclusters',
   namespaced: true,
   description:
-    'A cluster that Slipway builds for an approved claim. Deleting it tears the cluster down.',
+    'A ProvisionedCluster is a cluster that Slipway builds and maintains for an approved ClusterClaim. Deleting this object tears the cluster down.',
   columns: [
     column('Provider', '.spec.provider'),
     column('Version', '.spec.version'),

@@ -20,25 +20,29 @@ const stage = z.strictObject({
     /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/,
     63,
     'must be lower-case letters, digits and "-"',
-  ).describe('Shown in status, and named in an approval.'),
+  ).describe('The name of the stage. It appears in status, and an approval refers to it.'),
   clusters: clusterSelector
     .optional()
     .describe(
-      `Its clusters, less those of earlier stages. ${SELECTED_BY} Absent means all that are left.`,
+      `The clusters of this stage, except those that an earlier stage selects. If unset, the stage takes all remaining clusters. ${SELECTED_BY}`,
     ),
   maxConcurrent: portion(1)
     .optional()
-    .describe('How many of them may be updating at once, or a percentage. Absent means all.'),
+    .describe(
+      'How many clusters of the stage may be updating at the same time: a number or a percentage. If unset, all of them update at once.',
+    ),
   soakSeconds: z
     .int()
     .min(0)
     .max(MONTH_SECONDS)
     .optional()
-    .describe('How long all of them must stay healthy before the next stage.'),
+    .describe('How long all clusters of the stage must stay healthy before the next stage begins.'),
   requireApproval: z
     .boolean()
     .optional()
-    .describe('Waits for `slipway approve` before it starts, for each revision or version.'),
+    .describe(
+      'Makes the stage wait for `slipway approve` before it begins. Each new revision or version needs its own approval.',
+    ),
 });
 
 export const stages = withRules(
@@ -52,11 +56,13 @@ export const stages = withRules(
     cel: 'self.all(a, has(a.clusters) || a.name == self[size(self) - 1].name)',
     holds: (all) => all.slice(0, -1).every(({ clusters }) => clusters),
     message:
-      'a stage without clusters takes all that are left; put it last, or select its clusters',
+      'a stage without clusters takes all remaining clusters; put it last, or select its clusters',
   },
 )
   .optional()
-  .describe(`In order. Clusters that none selects come last, as stage \`${LAST_STAGE}\`.`);
+  .describe(
+    `The stages, in order. Clusters that no stage selects form a final stage named \`${LAST_STAGE}\`.`,
+  );
 
 export const progressDeadline = z.int().min(1).max(MONTH_SECONDS).default(600);
 
@@ -64,23 +70,29 @@ export const rolloutSpec = z
   .strictObject({
     stages,
     progressDeadlineSeconds: progressDeadline.describe(
-      'A cluster that is not healthy for this long has failed.',
+      'A cluster counts as failed if the revision is not healthy there for this many seconds.',
     ),
     maxFailures: portion(0)
       .default(0)
-      .describe('How many clusters may fail without failing the rollout, or a percentage of all.'),
+      .describe(
+        'How many clusters may fail before the rollout fails: a number, or a percentage of all clusters.',
+      ),
     onFailure: z
       .enum(['RollBack', 'Pause'])
       .default('RollBack')
-      .describe('Whether every cluster returns to the last good revision, or stays as it is.'),
+      .describe(
+        'What happens when the rollout fails. `RollBack` returns every cluster to the last good revision. `Pause` leaves every cluster as it is.',
+      ),
     revisionHistoryLimit: z
       .int()
       .min(1)
       .max(50)
       .default(10)
-      .describe('How many revisions are kept, besides those in use.'),
+      .describe('How many revisions Slipway keeps, in addition to those that are in use.'),
   })
-  .describe('Delivers each change in stages, gated by health. Absent means everywhere at once.');
+  .describe(
+    'Delivers each change in stages, and goes on to the next stage only if the change is healthy. If unset, a change goes to all clusters at once.',
+  );
 
 const revision = z.strictObject({
   revision: z.int(),
@@ -93,38 +105,71 @@ const revision = z.strictObject({
 export const progress = z.strictObject({
   phase: z
     .enum(['Progressing', 'Complete', 'Failed', 'RollingBack', 'RolledBack'])
-    .describe('Failed means stopped, and not rolled back.'),
+    .describe(
+      'The phase of the rollout. `Failed` means that the rollout stopped and was not rolled back.',
+    ),
   passed: z.array(z.string()).describe('The stages that the revision has passed.'),
-  stage: z.string().optional().describe('The stage that it is in, or failed in.'),
+  stage: z
+    .string()
+    .optional()
+    .describe('The stage that is in progress, or the stage in which the failure happened.'),
   step: z
     .enum(['AwaitingApproval', 'Updating', 'Soaking'])
     .optional()
-    .describe('What that stage is doing.'),
-  soakingSince: fields.time.optional().describe("When all of the stage's clusters were healthy."),
-  waitingFor: z.array(z.string()).optional().describe('Up to 100 clusters that hold it up.'),
-  cause: z.string().optional().describe('Why it failed.'),
+    .describe('What the current stage is doing.'),
+  soakingSince: fields.time
+    .optional()
+    .describe('When the soak began, which is when all clusters of the stage were healthy.'),
+  waitingFor: z
+    .array(z.string())
+    .optional()
+    .describe('The clusters that the stage is waiting for. At most 100 are listed.'),
+  cause: z.string().optional().describe('The cause of the failure.'),
 });
 
 export const rolloutStatus = z
   .strictObject({
-    revision: z.int().describe('The revision of the current spec.'),
-    stableRevision: z.int().optional().describe('The last good one.'),
+    revision: z.int().describe('The number of the revision that the current spec describes.'),
+    stableRevision: z
+      .int()
+      .optional()
+      .describe(
+        'The number of the last good revision, which is the latest one that passed every stage.',
+      ),
     ...progress.shape,
     stages: z
       .array(z.strictObject({ name: z.string(), clusters: z.int(), healthy: z.int() }))
       .optional()
-      .describe('For each stage: its `clusters`, and how many are `healthy` on this revision.'),
-    history: z.array(revision).describe('The revisions that are kept, and how each ended.'),
-    serial: z.int().describe('Counts changes, so that a run that was reset cannot repeat one.'),
-    handledRetry: z.string().optional().describe('The last retry that was acted on.'),
-    handledUndo: z.string().optional().describe('The last undo that was acted on.'),
+      .describe(
+        'For each stage: its `name`, its number of `clusters`, and how many of them are `healthy` on this revision.',
+      ),
+    history: z
+      .array(revision)
+      .describe('The revisions that Slipway keeps, and the outcome of each.'),
+    serial: z
+      .int()
+      .describe(
+        'A counter of the changes to this record. It keeps a Temporal run that was reset from repeating an earlier change.',
+      ),
+    handledRetry: z
+      .string()
+      .optional()
+      .describe('The last value of the annotation `slipway.dev/retry` that Slipway acted on.'),
+    handledUndo: z
+      .string()
+      .optional()
+      .describe(
+        'The last value of the annotation `slipway.dev/rollout-undo` that Slipway acted on.',
+      ),
   })
-  .describe('Only with `spec.rollout`.');
+  .describe('The progress of the rollout. It is present only if `spec.rollout` is set.');
 
 export const approvals = z
   .array(z.strictObject({ revision: z.int(), stage: z.string().max(63) }))
   .max(100)
-  .describe('Written by an approver: a `revision`, and the `stage` that it may enter.');
+  .describe(
+    'The approvals, which an approver writes. Each allows one `revision` to enter one `stage`.',
+  );
 
 export type RolloutSpec = z.output<typeof rolloutSpec>;
 export type StageSpec = z.output<typeof stage>;

@@ -1,9 +1,15 @@
 import { z } from 'zod';
 
-/** One rule in two languages: CEL for the API server, and a function for `slipway validate`. */
+/**
+ * A validation rule, written twice: in CEL for the API server, and as a function for `slipway
+ * validate`.
+ */
 export interface Rule<T> {
   cel: string;
-  /** Absent on a rule about a change (`oldSelf`), which a file alone cannot break. */
+  /**
+   * Absent if the rule compares the object with its earlier self (`oldSelf`), because a manifest
+   * alone cannot break such a rule.
+   */
   holds?: (value: T) => boolean;
   message: string;
 }
@@ -22,7 +28,10 @@ export function withRules<Schema extends z.ZodType>(
     });
 }
 
-/** Unlike a bare `pattern`, the refusal says what is wanted. */
+/**
+ * A string that must match `pattern`. Unlike a CRD's `pattern`, it is refused with a message that
+ * says what is expected.
+ */
 export const matching = (pattern: RegExp, maxLength: number, message: string): z.ZodString =>
   withRules(z.string().max(maxLength), {
     cel: `self.matches(r'${pattern.source}')`,

@@ -10,8 +10,9 @@ const requirement = withRules(
   }),
   {
     cel: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",
-    holds: ({ operator, values = [] }) => operator.endsWith('In') === values.length > 0,
-    message: 'In and NotIn need values, and Exists and DoesNotExist take none',
+    holds: ({ operator, values = [] }) =>
+      operator === 'In' || operator === 'NotIn' ? values.length > 0 : values.length === 0,
+    message: 'the operators In and NotIn need values, and Exists and DoesNotExist take no values',
   },
 );
 
@@ -25,6 +26,6 @@ export const clusterSelector = z
   .meta({ opaque: true });
 
 export const SELECTED_BY =
-  'By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold.';
+  'Select clusters with `names`, `regions`, `matchLabels` and `matchExpressions`. A cluster must match all of the fields that are set.';
 
 export type ClusterSelector = z.output<typeof clusterSelector>;

@@ -1,8 +1,9 @@
 import { truncate } from '../common/text.ts';
 
 /**
- * Where a lifecycle stands. Progressing and Deleting have an open run; the others have none.
- * NotReady waits for something outside the object, such as a member that is offline.
+ * The states of a lifecycle. An object that is Progressing or Deleting has an open run. In the
+ * other states it has none, unless it waits for a date. NotReady means that the object waits for
+ * something outside itself, such as a member that is offline.
  */
 export const STATES = [
   'Progressing',
@@ -17,14 +18,14 @@ export type State = (typeof STATES)[number];
 export const isUnderway = (state: State | undefined): boolean =>
   state === 'Progressing' || state === 'Deleting';
 
-/** What a workflow says about its object. `details` is the part that only one kind understands. */
+/** What a workflow reports about its object. `details` holds what is specific to the kind. */
 export interface Report<Details = never> {
   state: State;
-  /** CamelCase. A change of reason is also an Event. */
+  /** One CamelCase word. Slipway records an Event whenever the reason changes. */
   reason: string;
   message: string;
   details?: Details;
-  /** Keeps the run open, to look again then. In milliseconds since the epoch. */
+  /** Keeps the run open and starts another pass at this time, in milliseconds since the epoch. */
   reviewAt?: number;
 }
 
@@ -41,19 +42,19 @@ export interface Condition {
 
 export const MAX_MESSAGE_LENGTH = 2000;
 
-/** Kubernetes keeps times to the second. */
+/** A time without its milliseconds, because Kubernetes stores times to the second. */
 export const timestamp = (date: Date): string => date.toISOString().replace(/\.\d+Z$/, 'Z');
 
-export interface Moment {
+export interface ConditionStamp {
   generation?: number;
   now: string;
 }
 
-/** Its time moves only when its status does. */
+/** Completes a condition. Its `lastTransitionTime` changes only when its status changes. */
 export function stampCondition(
   condition: Omit<Condition, 'lastTransitionTime'>,
   previous: readonly Condition[],
-  { generation, now }: Moment,
+  { generation, now }: ConditionStamp,
 ): Condition {
   const unchanged = previous.find(
     ({ type, status }) => type === condition.type && status === condition.status,
@@ -70,17 +71,18 @@ export function stampCondition(
 export function conditionsFor(
   { state, reason, message }: Report<unknown>,
   previous: readonly Condition[] = [],
-  at: Moment,
+  at: ConditionStamp,
 ): Condition[] {
-  const truths = {
+  const values = {
     Ready: state === 'Ready',
     Reconciling: isUnderway(state),
     Stalled: state === 'Stalled',
   };
-  return Object.entries(truths).map(([type, holds]) => {
-    const said = holds || type === 'Ready' ? message : '';
+  return Object.entries(values).map(([type, isTrue]) => {
+    // Ready always carries the message. The other two carry it only while they are True.
+    const shown = isTrue || type === 'Ready' ? message : '';
     return stampCondition(
-      { type, status: holds ? 'True' : 'False', reason, message: said },
+      { type, status: isTrue ? 'True' : 'False', reason, message: shown },
       previous,
       at,
     );
@@ -92,16 +94,16 @@ export const findCondition = (
   type: string,
 ): Condition | undefined => conditions?.find((condition) => condition.type === type);
 
-/** The report that these conditions were made from, as far as they tell. */
+/** Reconstructs the report from which these conditions were made, as far as they show it. */
 export function reportFromConditions(
   conditions: readonly Condition[] | undefined,
 ): Report | undefined {
   const ready = findCondition(conditions, 'Ready');
   if (!ready) return undefined;
-  const holds = (type: string): boolean => findCondition(conditions, type)?.status === 'True';
+  const isTrue = (type: string): boolean => findCondition(conditions, type)?.status === 'True';
   const { reason, message } = ready;
-  if (holds('Stalled')) return { state: 'Stalled', reason, message };
-  if (holds('Reconciling')) return { state: 'Progressing', reason, message };
+  if (isTrue('Stalled')) return { state: 'Stalled', reason, message };
+  if (isTrue('Reconciling')) return { state: 'Progressing', reason, message };
   if (reason === 'Paused') return { state: 'Paused', reason, message };
-  return { state: holds('Ready') ? 'Ready' : 'NotReady', reason, message };
+  return { state: isTrue('Ready') ? 'Ready' : 'NotReady', reason, message };
 }

@@ -1,7 +1,7 @@
 import {
   harvesterClusters,
   type HarvesterCluster,
-  type HarvesterHome,
+  type HarvesterLocation,
 } from '../api/harvester-cluster.ts';
 import { harvesterMachines, type HarvesterMachine } from '../api/harvester-machine.ts';
 import { ownerKubeconfigName } from '../api/names.ts';
@@ -43,7 +43,7 @@ export interface Family {
   cluster?: CapiCluster;
   harvesterCluster?: HarvesterCluster;
   /** Where its VM is or will be. It outlasts the others, which a deletion may not have. */
-  home?: HarvesterHome;
+  home?: HarvesterLocation;
 }
 
 const BEFORE_INFRASTRUCTURE = ['WaitingForOwner', 'WaitingForCluster'];

@@ -62,7 +62,7 @@ export function crdOf(kind: Kind): Manifest {
           served: true,
           storage: true,
           subresources:
-            schema.properties?.status && kind.statusIs !== 'plain' ? { status: {} } : undefined,
+            schema.properties?.status && kind.statusMode !== 'plain' ? { status: {} } : undefined,
           additionalPrinterColumns: kind.columns,
           schema: {
             openAPIV3Schema: {

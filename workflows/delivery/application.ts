@@ -1,4 +1,4 @@
-import type { Placed } from '../../src/api/application.ts';
+import type { PlacementStatus } from '../../src/api/application.ts';
 import type { Report } from '../../src/api/status.ts';
 import { isShortOfRoom } from '../../src/delivery/placement/choice.ts';
 import { withPlacement } from '../../src/delivery/status/placement-report.ts';
@@ -45,7 +45,7 @@ async function run(pass: Pass<'Application'>): Promise<Report<DeliveryDetails>> 
   };
 }
 
-const reviewTimeOf = (placed: Placed): number =>
+const reviewTimeOf = (placed: PlacementStatus): number =>
   Math.min(
     placed.reviewAt
       ? Math.max(Date.parse(placed.reviewAt), Date.now() + SOONEST_REVIEW_MS)

@@ -1,4 +1,4 @@
-import type { HarvesterHome } from '../../../src/api/harvester-cluster.ts';
+import type { HarvesterLocation } from '../../../src/api/harvester-cluster.ts';
 import { messageOf, Stalled } from '../../../src/common/failures.ts';
 import { measured } from '../../../src/common/metrics.ts';
 import { waitFor } from '../../../src/common/wait.ts';
@@ -12,7 +12,7 @@ import { HARVESTER_DEPLOYMENT } from './resources.ts';
 
 export interface HarvesterAccess {
   hub: KubeClient;
-  home: HarvesterHome;
+  home: HarvesterLocation;
   /** The object on whose behalf Harvester is called. */
   referrer: Referrer;
   signal: AbortSignal;

@@ -55,7 +55,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: "A member of the fleet: how to reach it, who may deliver to it, and how it is doing."
+          description: A Cluster registers a member of the fleet. It says how the hub reaches the member and which namespaces may deliver to it, and it reports the member's health.
           type: object
           properties:
             apiVersion:
@@ -73,19 +73,19 @@ spec:
                   message: give credentials either in secretRef or inline (caData, certData, token), not both
               properties:
                 id:
-                  description: "Tells this cluster from another of the same name: change it to accept that the credentials lead to a new cluster. `slipway join` uses the UID of its `kube-system` namespace."
+                  description: Distinguishes this cluster from an earlier cluster of the same name. Change it to confirm that the credentials now lead to a new cluster. `slipway join` sets it to the UID of the cluster's `kube-system` namespace.
                   type: string
                 region:
-                  description: Where the cluster is, in your own terms. Applications and selectors choose by it.
+                  description: The region of the cluster. It can be any text. Applications and cluster selectors choose clusters by it.
                   type: string
                 cloudArea:
-                  description: Which kind of cloud it is in. Absent counts as `public`.
+                  description: Whether the cluster is in a public or a private cloud. If unset, it counts as `public`.
                   type: string
                   enum:
                     - private
                     - public
                 taints:
-                  description: Keep Applications off it. Distributions ignore them.
+                  description: Taints keep Applications off this cluster unless they tolerate them. Distributions ignore taints.
                   type: array
                   items:
                     type: object
@@ -95,9 +95,9 @@ spec:
                     properties:
                       key:
                         type: string
-                        description: The name of the taint.
+                        description: The key of the taint.
                       value:
-                        description: Its value.
+                        description: The value of the taint.
                         type: string
                       effect:
                         type: string
@@ -105,36 +105,36 @@ spec:
                           - NoSchedule
                           - PreferNoSchedule
                           - NoExecute
-                        description: Its strength.
+                        description: The effect on Applications that do not tolerate the taint. `NoSchedule` keeps new replicas away, and `PreferNoSchedule` makes this cluster a last choice. `NoExecute` keeps new replicas away, and also moves those of Applications that have `failover`.
                       timeAdded:
-                        description: When it was added. Absent means when Slipway first saw it.
+                        description: When the taint was added. If unset, Slipway uses the time at which it first saw the taint.
                         type: string
                         format: date-time
                 apiServer:
-                  description: The member's API server. With `secretRef`, it replaces the kubeconfig's server.
+                  description: The URL of the member's API server. If `secretRef` is also set, this URL replaces the server in that kubeconfig.
                   type: string
                   maxLength: 2048
                   x-kubernetes-validations:
                     - rule: self.matches(r'^(https:\/\/[^\s@]+)?$')
                       message: must be a URL, such as https://api.example:6443
                 caData:
-                  description: "The API server's CA: PEM, in base64."
+                  description: The API server's CA certificate, as base64-encoded PEM.
                   type: string
                   format: byte
                 certData:
-                  description: "A client certificate: PEM, in base64."
+                  description: A client certificate, as base64-encoded PEM.
                   type: string
                   format: byte
                 keyData:
-                  description: "The client certificate's key: PEM, in base64."
+                  description: The private key of the client certificate, as base64-encoded PEM.
                   type: string
                   format: byte
                 token:
-                  description: A bearer token, in base64.
+                  description: A base64-encoded bearer token.
                   type: string
                   format: byte
                 secretRef:
-                  description: A kubeconfig to use instead of the inline credentials.
+                  description: A Secret that holds a kubeconfig for the member. Use it instead of `caData`, `certData`, `keyData` and `token`.
                   type: object
                   required:
                     - name
@@ -145,10 +145,10 @@ spec:
                       x-kubernetes-validations:
                         - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
-                      description: A Secret in `slipway-system`.
+                      description: The name of a Secret in the namespace `slipway-system`.
                     key:
                       default: value
-                      description: The key to read.
+                      description: The key of the Secret to read.
                       type: string
                       maxLength: 253
                 proxyURL:
@@ -159,7 +159,7 @@ spec:
                     - rule: self.matches(r'^https?:\/\/[^\s]+$')
                       message: must be a URL, such as http://proxy.example:3128
                 allowedNamespaces:
-                  description: The hub namespaces that may deliver into their namesake here, or `*`. Absent means none.
+                  description: The hub namespaces that may deliver to this cluster. Each may deliver only into the namespace of the same name. `*` allows every namespace. If unset, only the administrative namespaces and `ownerNamespace` may deliver.
                   maxItems: 1000
                   type: array
                   items:
@@ -169,19 +169,19 @@ spec:
                       - rule: self.matches(r'^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$')
                         message: must be the name of a namespace, or "*" for all
                 ownerNamespace:
-                  description: The hub namespace that claimed this cluster, and may deliver anything to it.
+                  description: The hub namespace that claimed this cluster. That namespace may deliver anything to the cluster.
                   type: string
                   maxLength: 63
                 peering:
-                  description: How it takes part in peerings. A Peering works without this.
+                  description: Settings for this cluster's part in peerings. A Peering also works without them.
                   type: object
                   properties:
                     enabled:
                       default: false
-                      description: Answer all nonces, Tenants, Identities, ResourceSlices and Renews here, and not only those of a Peering.
+                      description: Makes Slipway handle every nonce, Tenant, Identity, ResourceSlice and Renew in this cluster. If false, Slipway handles only those that belong to a Peering.
                       type: boolean
                     clusterID:
-                      description: Its Liqo cluster ID, which can never change. Absent means the one it has, or else one made from its name.
+                      description: The cluster's Liqo cluster ID, which can never change. Defaults to the ID that the cluster already has, or else to one derived from the Cluster's name.
                       type: string
                       maxLength: 51
                       x-kubernetes-validations:
@@ -189,40 +189,40 @@ spec:
                           message: must be lower-case letters, digits and "-"
                     namespace:
                       default: liqo
-                      description: Where it keeps that ID, its keys and its grants.
+                      description: The namespace, in this cluster, that holds its cluster ID, its keys and its record of grants.
                       type: string
                       maxLength: 63
                       x-kubernetes-validations:
                         - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                           message: must be lower-case letters, digits and "-"
                     keyType:
-                      description: Of its first key. Absent means Ed25519.
+                      description: The type of the key that Slipway generates when it first prepares this cluster. Defaults to `Ed25519`.
                       type: string
                       enum:
                         - Ed25519
                         - ECDSA
                         - RSA
                     certificateLifetimeSeconds:
-                      description: How long a certificate lasts, if the provider's signer allows. Absent means a week.
+                      description: How long a certificate is valid. The provider's signer may impose a shorter lifetime. Defaults to one week.
                       type: integer
                       minimum: 600
                       maximum: 31536000
                     apiServer:
-                      description: The provider's address as consumers reach it. Absent means the hub's address for it.
+                      description: The address at which consumers reach the provider's API server. Defaults to the address that the hub uses.
                       type: string
                       maxLength: 2048
                       x-kubernetes-validations:
                         - rule: self.matches(r'^(https:\/\/)?[^\s@/]+(:[0-9]+)?(\/[^\s@/]+)*\/?$')
                           message: must be an address, such as https://api.example:6443
                     caData:
-                      description: "The CA at that address: PEM, in base64."
+                      description: The CA certificate for `apiServer`, as base64-encoded PEM.
                       type: string
                       format: byte
                     trustedCA:
-                      description: Give consumers no CA, since the system's authorities vouch for that address.
+                      description: Leaves the CA out of the credentials that consumers get. Set it if the API server's certificate is signed by an authority that the consumers' systems already trust.
                       type: boolean
                     trustedKeys:
-                      description: If given, the only consumer keys that are accepted, by the SHA-256 of their DER form.
+                      description: If set, the provider accepts only consumer keys with these fingerprints. A fingerprint is `sha256:` followed by the SHA-256 of the public key in DER form.
                       maxItems: 1000
                       type: array
                       items:
@@ -232,12 +232,12 @@ spec:
                           - rule: self.matches(r'^sha256:[0-9a-f]{64}$')
                             message: must be "sha256:" and 64 lower-case hex digits
                     offer:
-                      description: What all slices together may hold, for up to 32 resources. For any other it is what the nodes have.
+                      description: The total that all slices together may be granted, for up to 32 resources. For a resource that is not listed, the total is what the cluster's nodes have.
                       type: object
                       additionalProperties:
                         x-kubernetes-int-or-string: true
                     classes:
-                      description: The classes of slice.
+                      description: The slice classes from which a consumer can choose.
                       maxItems: 50
                       type: array
                       items:
@@ -249,32 +249,32 @@ spec:
                             type: string
                             minLength: 1
                             maxLength: 63
-                            description: "`default` exists unless it is listed here."
+                            description: The name of the class. The class `default` always exists; list it here to change its settings.
                           defaults:
-                            description: For what a slice does not ask, over cpu 4, memory 8Gi, pods 110 and ephemeral-storage 20Gi.
+                            description: "The amounts that a slice gets of resources that it does not request. They override the built-in defaults: cpu 4, memory 8Gi, pods 110 and ephemeral-storage 20Gi."
                             type: object
                             additionalProperties:
                               x-kubernetes-int-or-string: true
                           max:
-                            description: The most that one slice gets.
+                            description: The maximum that one slice can get of each resource.
                             type: object
                             additionalProperties:
                               x-kubernetes-int-or-string: true
                           nodeSelector:
-                            description: The nodes that its pods must select.
+                            description: The node selector that the pods of a slice of this class must have.
                             type: object
                             additionalProperties:
                               type: string
                     enforceLimits:
-                      description: Hold the pods' CPU and memory limits to the grant, as well as their requests.
+                      description: Makes a slice's quota cap the CPU and memory limits of its pods, as well as their requests.
                       type: boolean
                     nodeLabels:
-                      description: Reported in each slice.
+                      description: Labels that the provider reports in each slice's `status.nodeLabels`.
                       type: object
                       additionalProperties:
                         type: string
                     storageClasses:
-                      description: Those to offer. Absent means all, to a slice that is granted `storage`.
+                      description: The storage classes to offer to a slice that is granted `storage`. If unset, all of the cluster's storage classes are offered.
                       maxItems: 100
                       type: array
                       items:
@@ -287,7 +287,7 @@ spec:
                           default:
                             type: boolean
                     ingressClasses:
-                      description: Those to offer. Without any, slices get no Ingress.
+                      description: The ingress classes to offer. If there are none, slices cannot create Ingresses.
                       maxItems: 100
                       type: array
                       items:
@@ -300,7 +300,7 @@ spec:
                           default:
                             type: boolean
                     loadBalancerClasses:
-                      description: Those to offer. Without any, slices get no load balancer and no node port.
+                      description: The load balancer classes to offer. If there are none, slices cannot create LoadBalancer or NodePort Services.
                       maxItems: 100
                       type: array
                       items:
@@ -313,7 +313,7 @@ spec:
                           default:
                             type: boolean
                     eks:
-                      description: Issue IAM access keys, since EKS signs no client certificates.
+                      description: Set this if the provider is an EKS cluster. EKS does not sign client certificates, so Slipway issues IAM access keys instead.
                       type: object
                       required:
                         - clusterName
@@ -325,16 +325,16 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.matches(r'^[0-9A-Za-z][-\w]*$')
                               message: must be the name of an EKS cluster
-                          description: Its name in EKS.
+                          description: The name of the cluster in EKS.
                         region:
                           type: string
                           maxLength: 32
                           x-kubernetes-validations:
                             - rule: self.matches(r'^[a-z]{2,4}(-[a-z]+)+-[0-9]+$')
                               message: must be an AWS region, such as eu-west-1
-                          description: Its region.
+                          description: The AWS region of the cluster.
                         users:
-                          description: IAM users that you made and mapped into the cluster.
+                          description: IAM users that you have created and mapped into the cluster yourself.
                           maxItems: 200
                           type: array
                           items:
@@ -352,7 +352,7 @@ spec:
                                     message: must be lower-case letters, digits and "-"
                                 description: The consumer's cluster ID.
                               slice:
-                                description: The slice. Absent means the control plane.
+                                description: The name of the slice that uses this IAM user. If unset, the consumer's control-plane identity uses it.
                                 type: string
                                 maxLength: 50
                                 x-kubernetes-validations:
@@ -364,16 +364,16 @@ spec:
                                 x-kubernetes-validations:
                                   - rule: self.matches(r'^arn:[-a-z]+:iam::[0-9]+:user\/\S+$')
                                     message: must be the ARN of an IAM user
-                                description: The user.
+                                description: The ARN of the IAM user.
                               secretName:
                                 type: string
                                 maxLength: 253
                                 x-kubernetes-validations:
                                   - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                                     message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
-                                description: A Secret in `slipway-system` with its `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`.
+                                description: The name of a Secret in `slipway-system` that holds the user's `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`.
                         createUsersWith:
-                          description: A CloudAccount with which Slipway makes an IAM user for any other identity.
+                          description: The CloudAccount with which Slipway creates an IAM user for each identity that `users` does not list.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
@@ -384,7 +384,7 @@ spec:
               properties:
                 state:
                   default: Pending
-                  description: An administrator writes Approved or Rejected. The monitor moves between Approved and Offline.
+                  description: Whether Slipway may use the cluster. An administrator writes `Approved` or `Rejected`. Slipway changes `Approved` to `Offline` while its probes fail, and back when one succeeds.
                   type: string
                   enum:
                     - Pending
@@ -396,10 +396,10 @@ spec:
                   type: string
                   format: date-time
                 probeError:
-                  description: Why probes fail, once they have failed for long enough to count as offline.
+                  description: Why the probes fail. It is set once they have failed for the watcher's `--offline-after` seconds.
                   type: string
                 failoverClock:
-                  description: Set while it is Offline and the fault appears to be its own, and not the hub's.
+                  description: The timer for failover. It is set while the Cluster is Offline and the cause appears to lie in the member, not in the hub.
                   type: object
                   required:
                     - startedAt
@@ -408,36 +408,36 @@ spec:
                     startedAt:
                       type: string
                       format: date-time
-                      description: An Application's `failover.afterSeconds` count from here.
+                      description: The time from which an Application's `failover.afterSeconds` is counted.
                     validUntil:
                       type: string
                       format: date-time
-                      description: The clock stops here, unless the monitor renews it.
+                      description: When the clock expires. The watcher keeps extending this time while it can tell that the cluster is down.
                 identity:
-                  description: The cluster that this name stands for, as learnt at the first probe.
+                  description: Identifies the actual cluster behind this Cluster. Slipway learns it at the first probe.
                   type: object
                   required:
                     - endpoint
                     - since
                   properties:
                     uid:
-                      description: The UID of its `kube-system` namespace, if the credentials may read that.
+                      description: The UID of the cluster's `kube-system` namespace. It is unset if the credentials may not read that namespace.
                       type: string
                     endpoint:
                       type: string
-                      description: A digest of its address and CA, which stands in for the UID.
+                      description: A digest of the cluster's address and CA. It identifies the cluster when `uid` is unset.
                     specId:
-                      description: The `spec.id` under which it was last seen.
+                      description: The value that `spec.id` had when the cluster was last seen.
                       type: string
                     since:
                       type: string
                       format: date-time
-                      description: Since when this name has stood for it.
+                      description: When this Cluster's name was first seen to refer to this cluster.
                     incarnation:
-                      description: How many times this name has come to stand for another cluster.
+                      description: How many times the cluster behind this Cluster's name has been replaced by another.
                       type: integer
                 identityConflict:
-                  description: "Why nothing is sent to it: it leads to another cluster, or is a second name for one."
+                  description: Set if the cluster's identity is not the expected one. Slipway sends nothing to the cluster while this is set.
                   type: object
                   required:
                     - reason
@@ -445,42 +445,42 @@ spec:
                   properties:
                     reason:
                       type: string
-                      description: "`DifferentCluster` or `SameCluster`."
+                      description: "`DifferentCluster` if the credentials lead to another cluster than before. `SameCluster` if another Cluster already refers to the same cluster."
                     message:
                       type: string
-                      description: What was found, and the way out.
+                      description: What Slipway found, and how to resolve the conflict.
                 kubernetesVersion:
-                  description: The API server's version.
+                  description: The version of the member's API server.
                   type: string
                 readyNodeCount:
-                  description: Nodes that are Ready.
+                  description: The number of nodes that are Ready.
                   type: integer
                 unhealthNodeCount:
-                  description: Nodes that are not.
+                  description: The number of nodes that are not Ready.
                   type: integer
                 capacity:
-                  description: The capacity of all nodes, added up.
+                  description: The total capacity of all nodes.
                   type: object
                   additionalProperties:
                     x-kubernetes-int-or-string: true
                 allocatable:
-                  description: What all nodes offer to pods, added up.
+                  description: The total allocatable resources of all nodes.
                   type: object
                   additionalProperties:
                     x-kubernetes-int-or-string: true
                 infrastructureLabels:
-                  description: What the member's own Infrastructure says, as the labels that it gives this Cluster.
+                  description: The labels that Slipway derives for this Cluster from the Infrastructure object inside the member.
                   type: object
                   additionalProperties:
                     type: string
                 taintsSeen:
-                  description: When each NoExecute taint without a `timeAdded` was first seen.
+                  description: When Slipway first saw each NoExecute taint that has no `timeAdded`.
                   type: object
                   additionalProperties:
                     type: string
                     format: date-time
                 peering:
-                  description: Set once it has been prepared, by `spec.peering.enabled` or as a provider.
+                  description: Set once Slipway has prepared the cluster for peering, because `spec.peering.enabled` is true or because it is the provider of a Peering.
                   type: object
                   required:
                     - clusterID
@@ -488,15 +488,15 @@ spec:
                   properties:
                     clusterID:
                       type: string
-                      description: Its Liqo cluster ID.
+                      description: The cluster's Liqo cluster ID.
                     answeredBy:
                       type: string
                       enum:
                         - Slipway
                         - Liqo
-                      description: Who answers the four kinds there.
+                      description: Whether Slipway or Liqo handles the Tenants, Identities, ResourceSlices and Renews in the cluster.
                 conditions:
-                  description: Ready, Reconciling and Stalled.
+                  description: The conditions Ready, Reconciling and Stalled.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -528,16 +528,16 @@ spec:
                         type: string
                         format: date-time
                 message:
-                  description: What is happening, or what is wrong and how to mend it.
+                  description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
                 observedGeneration:
-                  description: The generation that this status describes.
+                  description: The `metadata.generation` that this status describes.
                   type: integer
                 observedInputs:
-                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
                   type: string
                 workflowId:
-                  description: The Temporal workflow that looks after this object.
+                  description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}
 {{- if not (has "rocket.hextech.io" $foreign) }}
@@ -582,7 +582,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: Delivers objects to members of the fleet, and removes them when they are no longer wanted.
+          description: A Distribution delivers objects to members of the fleet, keeps them as specified, and removes them when they are no longer wanted.
           type: object
           required:
             - spec
@@ -602,21 +602,21 @@ spec:
                 resource:
                   type: object
                   x-kubernetes-embedded-resource: true
-                  description: One object of any kind, or a `List` of them. A missing name or namespace is the Distribution's own.
+                  description: "The manifest to deliver: one object of any kind, or a `List` of objects. An object that has no name or no namespace takes the Distribution's."
                   x-kubernetes-preserve-unknown-fields: true
                 targets:
                   type: object
-                  description: Where to deliver.
+                  description: The clusters to deliver to.
                   properties:
                     all:
-                      description: Every approved Cluster that is open to this namespace, now or later.
+                      description: Delivers to every approved Cluster that is open to this namespace, including Clusters that join later.
                       type: boolean
                     includedClusters:
-                      description: Clusters by name.
+                      description: Selects the target Clusters by name.
                       type: object
                       properties:
                         list:
-                          description: When it is not empty, `all` is not consulted.
+                          description: The target Clusters. If this list is not empty, `all` is ignored.
                           maxItems: 2000
                           type: array
                           items:
@@ -633,13 +633,13 @@ spec:
                                 description: The exact name of a Cluster.
                 deploy:
                   default: true
-                  description: False writes nothing and leaves existing copies. Deletion still removes them.
+                  description: Set this to false to suspend delivery. Slipway then writes nothing to the members, and the objects that it has delivered stay. Deleting the Distribution still removes them.
                   type: boolean
                 allowSecretsOnClaimedClusters:
-                  description: Lets Secrets reach clusters that another namespace claimed, whose owners can read them there.
+                  description: Allows Secrets to be delivered to clusters that another namespace has claimed. The owners of those clusters can read the Secrets there.
                   type: boolean
                 overrides:
-                  description: Patches for some clusters, applied in order.
+                  description: Patches that change the delivered objects on selected clusters. They are applied in order.
                   maxItems: 200
                   type: array
                   items:
@@ -652,7 +652,7 @@ spec:
                     properties:
                       clusters:
                         type: object
-                        description: Where it applies. By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold.
+                        description: The clusters to which this override applies. Select clusters with `names`, `regions`, `matchLabels` and `matchExpressions`. A cluster must match all of the fields that are set.
                         properties:
                           names:
                             minItems: 1
@@ -682,7 +682,7 @@ spec:
                                 - operator
                               x-kubernetes-validations:
                                 - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
-                                  message: In and NotIn need values, and Exists and DoesNotExist take none
+                                  message: the operators In and NotIn need values, and Exists and DoesNotExist take no values
                               properties:
                                 key:
                                   type: string
@@ -701,7 +701,7 @@ spec:
                                     type: string
                                     maxLength: 63
                       target:
-                        description: The objects to patch, by `kind` and `name`. Absent means an Application's workload, or all of a Distribution's objects.
+                        description: Selects the objects to patch, by `kind` and `name`. If unset, the override patches an Application's workload, or every object of a Distribution.
                         type: object
                         properties:
                           kind:
@@ -709,11 +709,11 @@ spec:
                           name:
                             type: string
                       patch:
-                        description: Merged in. Mounts are merged by `mountPath`, lists whose items have a `name` by it, and other lists are replaced.
+                        description: A JSON merge patch, with two exceptions for lists. Volume mounts are merged by `mountPath`, and a list whose items all have a `name` is merged by name. Any other list is replaced. Set either `patch` or `jsonPatch`.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       jsonPatch:
-                        description: "JSON Patch operations: `add`, `remove` or `replace`."
+                        description: A list of JSON Patch operations. `add`, `remove` and `replace` are supported.
                         maxItems: 100
                         type: array
                         items:
@@ -735,17 +735,17 @@ spec:
                               x-kubernetes-preserve-unknown-fields: true
                 rollout:
                   type: object
-                  description: Delivers each change in stages, gated by health. Absent means everywhere at once.
+                  description: Delivers each change in stages, and goes on to the next stage only if the change is healthy. If unset, a change goes to all clusters at once.
                   properties:
                     stages:
-                      description: In order. Clusters that none selects come last, as stage `(rest)`.
+                      description: The stages, in order. Clusters that no stage selects form a final stage named `(rest)`.
                       maxItems: 50
                       type: array
                       x-kubernetes-validations:
                         - rule: self.all(a, self.exists_one(b, a.name == b.name))
                           message: two stages have the same name; rename one
                         - rule: self.all(a, has(a.clusters) || a.name == self[size(self) - 1].name)
-                          message: a stage without clusters takes all that are left; put it last, or select its clusters
+                          message: a stage without clusters takes all remaining clusters; put it last, or select its clusters
                       items:
                         type: object
                         required:
@@ -757,9 +757,9 @@ spec:
                             x-kubernetes-validations:
                               - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                                 message: must be lower-case letters, digits and "-"
-                            description: Shown in status, and named in an approval.
+                            description: The name of the stage. It appears in status, and an approval refers to it.
                           clusters:
-                            description: Its clusters, less those of earlier stages. By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold. Absent means all that are left.
+                            description: The clusters of this stage, except those that an earlier stage selects. If unset, the stage takes all remaining clusters. Select clusters with `names`, `regions`, `matchLabels` and `matchExpressions`. A cluster must match all of the fields that are set.
                             type: object
                             properties:
                               names:
@@ -790,7 +790,7 @@ spec:
                                     - operator
                                   x-kubernetes-validations:
                                     - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
-                                      message: In and NotIn need values, and Exists and DoesNotExist take none
+                                      message: the operators In and NotIn need values, and Exists and DoesNotExist take no values
                                   properties:
                                     key:
                                       type: string
@@ -809,29 +809,29 @@ spec:
                                         type: string
                                         maxLength: 63
                           maxConcurrent:
-                            description: How many of them may be updating at once, or a percentage. Absent means all.
+                            description: "How many clusters of the stage may be updating at the same time: a number or a percentage. If unset, all of them update at once."
                             maxLength: 8
                             x-kubernetes-validations:
                               - rule: "type(self) == int ? self >= 1 : self.matches(r'^(100|[1-9][0-9]?)%$')"
                                 message: must be a whole number from 1, without quotes, or a percentage such as 25%
                             x-kubernetes-int-or-string: true
                           soakSeconds:
-                            description: How long all of them must stay healthy before the next stage.
+                            description: How long all clusters of the stage must stay healthy before the next stage begins.
                             type: integer
                             minimum: 0
                             maximum: 2592000
                           requireApproval:
-                            description: Waits for `slipway approve` before it starts, for each revision or version.
+                            description: Makes the stage wait for `slipway approve` before it begins. Each new revision or version needs its own approval.
                             type: boolean
                     progressDeadlineSeconds:
                       default: 600
-                      description: A cluster that is not healthy for this long has failed.
+                      description: A cluster counts as failed if the revision is not healthy there for this many seconds.
                       type: integer
                       minimum: 1
                       maximum: 2592000
                     maxFailures:
                       default: 0
-                      description: How many clusters may fail without failing the rollout, or a percentage of all.
+                      description: "How many clusters may fail before the rollout fails: a number, or a percentage of all clusters."
                       maxLength: 8
                       x-kubernetes-validations:
                         - rule: "type(self) == int ? self >= 0 : self.matches(r'^(100|[1-9]?[0-9])%$')"
@@ -839,32 +839,32 @@ spec:
                       x-kubernetes-int-or-string: true
                     onFailure:
                       default: RollBack
-                      description: Whether every cluster returns to the last good revision, or stays as it is.
+                      description: What happens when the rollout fails. `RollBack` returns every cluster to the last good revision. `Pause` leaves every cluster as it is.
                       type: string
                       enum:
                         - RollBack
                         - Pause
                     revisionHistoryLimit:
                       default: 10
-                      description: How many revisions are kept, besides those in use.
+                      description: How many revisions Slipway keeps, in addition to those that are in use.
                       type: integer
                       minimum: 1
                       maximum: 50
                 driftPolicy:
-                  description: What to do when a copy is changed or deleted in a member. Absent means Repair.
+                  description: What Slipway does when someone changes or deletes a delivered object in a member. The default, `Repair`, restores the object. `Report` only shows the drift in status.
                   type: string
                   enum:
                     - Repair
                     - Report
                 adoptExisting:
-                  description: Takes over objects of the same name that have no owner, or whose owner is gone.
+                  description: Allows Slipway to take over an object that already exists in a member, if that object has no owner or its owner no longer exists on the hub.
                   type: boolean
                 keepOnDelete:
-                  description: Leaves the copies running, and no longer managed, when this object is deleted or leaves a cluster in any other way.
+                  description: Leaves the delivered objects running when this object is deleted, or when it stops using a cluster for any other reason. Slipway then no longer manages them.
                   type: boolean
                 deletionTimeoutSeconds:
                   default: 300
-                  description: How long deletion waits for members before it leaves their copies behind and says so in an Event.
+                  description: How long the deletion of this object waits for members to remove the delivered objects. After that, Slipway leaves the remaining objects behind and names them in an Event.
                   type: integer
                   minimum: 0
                   maximum: 604800
@@ -872,7 +872,7 @@ spec:
               type: object
               properties:
                 phase:
-                  description: Ready once every target has the current revision; with `spec.rollout`, once it is healthy there.
+                  description: The state of the Distribution. It is `Ready` once every target has the current revision. If `spec.rollout` is set, the revision must also be healthy on every target.
                   type: string
                   enum:
                     - Progressing
@@ -882,10 +882,10 @@ spec:
                     - Paused
                     - Stalled
                 reason:
-                  description: The cause of the phase, in one word.
+                  description: The reason for the phase, as one CamelCase word.
                   type: string
                 conditions:
-                  description: One condition for each cluster, by its name.
+                  description: One condition for each cluster, keyed by the name of the Cluster.
                   type: object
                   additionalProperties:
                     type: object
@@ -906,7 +906,7 @@ spec:
                         type: string
                         format: date-time
                 copies:
-                  description: What each cluster holds.
+                  description: What has been delivered to each cluster. Clusters in the same state share one entry.
                   type: array
                   items:
                     type: object
@@ -916,26 +916,26 @@ spec:
                     properties:
                       clusters:
                         type: array
-                        description: Clusters that stand alike.
+                        description: The names of clusters that have the same revision and state.
                         items:
                           type: string
                       stage:
-                        description: Their stage.
+                        description: The rollout stage to which these clusters belong.
                         type: string
                       reason:
                         type: string
-                        description: How they stand, in one word.
+                        description: The state of these clusters, as one CamelCase word.
                       message:
-                        description: What is wrong, for the first 50 clusters where something is.
+                        description: What is wrong. Only the first 50 clusters with a problem get a message.
                         type: string
                       revision:
-                        description: The revision that they hold, or are being given.
+                        description: The revision that these clusters have, or are being given.
                         type: integer
                       replicas:
-                        description: Each one's replicas, where placement sets them.
+                        description: The number of replicas on each of these clusters, if placement sets it.
                         type: integer
                       health:
-                        description: Of that revision. Only for an Application, or with `spec.rollout`.
+                        description: The health of the revision on these clusters. It is reported only for an Application, or if `spec.rollout` is set.
                         type: string
                         enum:
                           - Healthy
@@ -945,28 +945,28 @@ spec:
                           - Missing
                           - Degraded
                       unhealthySince:
-                        description: The start of the progress deadline.
+                        description: Since when the revision has not been healthy. `progressDeadlineSeconds` counts from this time.
                         type: string
                         format: date-time
                       applied:
-                        description: A digest of what was last applied.
+                        description: A digest of the manifests that Slipway last applied.
                         type: string
                       observed:
-                        description: A digest of what was then seen. The monitor wakes the workflow when it sees otherwise.
+                        description: A digest of the objects as Slipway last saw them in the member. The watcher wakes the workflow when the objects no longer match it.
                         type: string
                       runs:
-                        description: How Jobs and Pods ended, so that none runs twice.
+                        description: Records how delivered Jobs and Pods ended, so that Slipway does not run them twice.
                         type: array
                         items:
                           type: string
                       incarnation:
-                        description: Which of the clusters that have had this name the record is about.
+                        description: The Cluster's `status.identity.incarnation` when this entry was written. It shows whether the cluster behind the name has been replaced since.
                         type: integer
                       isVerified:
-                        description: True once the clusters have been found to hold no newer content than the hub knows.
+                        description: True once Slipway has checked that these clusters hold no content that is newer than the hub's record.
                         type: boolean
                 inventory:
-                  description: Written before each delivery. Removal works from this record.
+                  description: The objects and clusters that Slipway may have written to. Slipway records them before each delivery, and uses the record to find what it must remove.
                   type: object
                   required:
                     - objects
@@ -974,7 +974,7 @@ spec:
                   properties:
                     objects:
                       type: array
-                      description: What may have been delivered.
+                      description: The objects that may have been delivered.
                       items:
                         type: object
                         required:
@@ -993,11 +993,11 @@ spec:
                             type: string
                     clusters:
                       type: array
-                      description: Where it may have been delivered.
+                      description: The clusters to which they may have been delivered.
                       items:
                         type: string
                 released:
-                  description: The latest objects that were left running in members, and that this object no longer manages.
+                  description: The objects that Slipway most recently left running in members and stopped managing.
                   type: array
                   items:
                     type: object
@@ -1007,12 +1007,12 @@ spec:
                     properties:
                       clusters:
                         type: array
-                        description: Where they were left.
+                        description: The clusters in which the objects were left.
                         items:
                           type: string
                       objects:
                         type: array
-                        description: Up to 50 of the objects.
+                        description: The released objects. At most 50 are listed.
                         items:
                           type: object
                           required:
@@ -1030,13 +1030,13 @@ spec:
                             name:
                               type: string
                             handedTo:
-                              description: The owner for which it was released, if there was one.
+                              description: The Distribution or Application that is to take the object over, if there is one.
                               type: string
                       generation:
-                        description: The generation of the spec that released them.
+                        description: The `metadata.generation` at which the objects were released.
                         type: integer
                 knownContent:
-                  description: Lets a restored hub recognise content that was delivered after its backup.
+                  description: Slipway's record of when the content last changed. A hub that was restored from a backup uses it to recognise copies that were delivered after the backup.
                   type: object
                   required:
                     - until
@@ -1044,9 +1044,9 @@ spec:
                   properties:
                     until:
                       type: string
-                      description: The time with which changed copies are stamped.
+                      description: When Slipway last accepted new content from the spec. It writes this time into the annotation `slipway.dev/changed-at` of each copy that it changes. A copy with a later time is newer than this status.
                     gap:
-                      description: "A time of which the hub has no record: from its backup, if any, until this object was made or restored."
+                      description: A period of which the hub has no record. It runs `from` the last change that the backup knows, if there is a backup, `to` the time when this object was created or restored.
                       type: object
                       required:
                         - from
@@ -1058,12 +1058,12 @@ spec:
                           type: string
                     spec:
                       type: string
-                      description: A digest of the content in the spec at that time.
+                      description: A digest of the content that the spec had at the time in `until`.
                     uid:
-                      description: The UID of this object. It differs after a restore.
+                      description: The UID of the object for which this record was written. After a restore, it differs from `metadata.uid`.
                       type: string
                     handledRetry:
-                      description: The last retry that was acted on.
+                      description: The last value of the annotation `slipway.dev/retry` that Slipway acted on.
                       type: string
                 rollout:
                   type: object
@@ -1073,13 +1073,13 @@ spec:
                     - passed
                     - history
                     - serial
-                  description: Only with `spec.rollout`.
+                  description: The progress of the rollout. It is present only if `spec.rollout` is set.
                   properties:
                     revision:
                       type: integer
-                      description: The revision of the current spec.
+                      description: The number of the revision that the current spec describes.
                     stableRevision:
-                      description: The last good one.
+                      description: The number of the last good revision, which is the latest one that passed every stage.
                       type: integer
                     phase:
                       type: string
@@ -1089,36 +1089,36 @@ spec:
                         - Failed
                         - RollingBack
                         - RolledBack
-                      description: Failed means stopped, and not rolled back.
+                      description: The phase of the rollout. `Failed` means that the rollout stopped and was not rolled back.
                     passed:
                       type: array
                       description: The stages that the revision has passed.
                       items:
                         type: string
                     stage:
-                      description: The stage that it is in, or failed in.
+                      description: The stage that is in progress, or the stage in which the failure happened.
                       type: string
                     step:
-                      description: What that stage is doing.
+                      description: What the current stage is doing.
                       type: string
                       enum:
                         - AwaitingApproval
                         - Updating
                         - Soaking
                     soakingSince:
-                      description: When all of the stage's clusters were healthy.
+                      description: When the soak began, which is when all clusters of the stage were healthy.
                       type: string
                       format: date-time
                     waitingFor:
-                      description: Up to 100 clusters that hold it up.
+                      description: The clusters that the stage is waiting for. At most 100 are listed.
                       type: array
                       items:
                         type: string
                     cause:
-                      description: Why it failed.
+                      description: The cause of the failure.
                       type: string
                     stages:
-                      description: "For each stage: its `clusters`, and how many are `healthy` on this revision."
+                      description: "For each stage: its `name`, its number of `clusters`, and how many of them are `healthy` on this revision."
                       type: array
                       items:
                         type: object
@@ -1135,7 +1135,7 @@ spec:
                             type: integer
                     history:
                       type: array
-                      description: The revisions that are kept, and how each ended.
+                      description: The revisions that Slipway keeps, and the outcome of each.
                       items:
                         type: object
                         required:
@@ -1163,17 +1163,17 @@ spec:
                             type: string
                     serial:
                       type: integer
-                      description: Counts changes, so that a run that was reset cannot repeat one.
+                      description: A counter of the changes to this record. It keeps a Temporal run that was reset from repeating an earlier change.
                     handledRetry:
-                      description: The last retry that was acted on.
+                      description: The last value of the annotation `slipway.dev/retry` that Slipway acted on.
                       type: string
                     handledUndo:
-                      description: The last undo that was acted on.
+                      description: The last value of the annotation `slipway.dev/rollout-undo` that Slipway acted on.
                       type: string
                 approvals:
                   maxItems: 100
                   type: array
-                  description: "Written by an approver: a `revision`, and the `stage` that it may enter."
+                  description: The approvals, which an approver writes. Each allows one `revision` to enter one `stage`.
                   items:
                     type: object
                     required:
@@ -1186,16 +1186,16 @@ spec:
                         type: string
                         maxLength: 63
                 message:
-                  description: What is happening, or what is wrong and how to mend it.
+                  description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
                 observedGeneration:
-                  description: The generation that this status describes.
+                  description: The `metadata.generation` that this status describes.
                   type: integer
                 observedInputs:
-                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
                   type: string
                 workflowId:
-                  description: The Temporal workflow that looks after this object.
+                  description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}
 {{- if not (has "rocket.hextech.io" $foreign) }}
@@ -1261,7 +1261,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: Chooses clusters for a workload, and keeps it running there.
+          description: An Application runs one workload on clusters that Slipway chooses, and keeps it running there.
           type: object
           required:
             - spec
@@ -1282,10 +1282,10 @@ spec:
                 template:
                   type: object
                   x-kubernetes-embedded-resource: true
-                  description: A workload of any kind. A missing name or namespace is the Application's own.
+                  description: The manifest of the workload, which can be of any kind. If it has no name or no namespace, it takes the Application's.
                   x-kubernetes-preserve-unknown-fields: true
                 replicas:
-                  description: Replaces the template's. Jobs, CronJobs, DaemonSets and Pods have none.
+                  description: The number of replicas. It replaces the number in `template`. It does not apply to Jobs, CronJobs, DaemonSets and Pods, which have no replicas.
                   type: integer
                   minimum: 0
                   maximum: 1000000
@@ -1293,13 +1293,13 @@ spec:
                   minItems: 1
                   maxItems: 1000
                   type: array
-                  description: The regions that it may run in.
+                  description: The regions in which the workload may run. A Cluster's `spec.region` must be one of them.
                   items:
                     type: string
                     maxLength: 253
                 cloudArea:
                   default: public
-                  description: The kind of cloud that it may run in.
+                  description: The kind of cloud in which the workload may run. A Cluster's `spec.cloudArea` must equal it.
                   type: string
                   enum:
                     - private
@@ -1311,9 +1311,9 @@ spec:
                     - test
                     - staging
                     - prod
-                  description: Must equal a Cluster's label `slipway.dev/environment`, or else `environment`, if it has one.
+                  description: The environment of the workload. If a Cluster has the label `slipway.dev/environment`, or failing that the label `environment`, the label's value must equal this field. A Cluster with neither label accepts every environment.
                 tolerations:
-                  description: The taints of Clusters that it puts up with.
+                  description: The taints of Clusters that this Application tolerates. They are written like a Pod's tolerations.
                   maxItems: 100
                   type: array
                   items:
@@ -1323,21 +1323,21 @@ spec:
                         message: a toleration without a key matches nothing; give a key, or set operator to Exists
                     properties:
                       key:
-                        description: The taint. Empty, with `Exists`, means every taint.
+                        description: The key of the taint to tolerate. An empty key with the operator `Exists` tolerates every taint.
                         type: string
                         maxLength: 317
                       operator:
-                        description: Absent means Equal.
+                        description: "`Equal` compares the taint's value with `value`, and `Exists` accepts any value. Defaults to `Equal`."
                         type: string
                         enum:
                           - ""
                           - Equal
                           - Exists
                       value:
-                        description: The taint's value, for Equal.
+                        description: The value that the taint must have when `operator` is `Equal`.
                         type: string
                       effect:
-                        description: Absent means all three.
+                        description: The effect to tolerate. If unset, all three effects are tolerated.
                         type: string
                         enum:
                           - ""
@@ -1345,31 +1345,31 @@ spec:
                           - PreferNoSchedule
                           - NoExecute
                       tolerationSeconds:
-                        description: Leaves a cluster this long after it got a NoExecute taint. Absent means never.
+                        description: How long the replicas stay on a cluster after it gets a NoExecute taint. If unset, they stay indefinitely.
                         type: integer
                 placement:
-                  description: Spreads it over several clusters. Absent means one.
+                  description: Spreads the workload over several clusters. If unset, the workload runs on one cluster.
                   type: object
                   x-kubernetes-validations:
                     - rule: "!has(self.weights) || has(self.replicas) && self.replicas == 'DivideByWeight'"
-                      message: "weights count only with replicas: DivideByWeight; set that, or remove them"
+                      message: "weights are used only with replicas: DivideByWeight; set that, or remove the weights"
                   properties:
                     spread:
-                      description: How many of the clusters that fit. Absent means One, or All if replicas are divided.
+                      description: "How many of the clusters that fit are used: one, one in each region, or all. Defaults to `One`, or to `All` if `placement.replicas` divides the replicas."
                       type: string
                       enum:
                         - One
                         - OnePerRegion
                         - All
                     replicas:
-                      description: "Absent means Duplicate: each cluster gets them all."
+                      description: How the replicas are shared among the chosen clusters. The default, `Duplicate`, runs the full number on each cluster. The other two values divide the number, by `weights` or by free capacity.
                       type: string
                       enum:
                         - Duplicate
                         - DivideByWeight
                         - DivideByCapacity
                     clusters:
-                      description: Narrows the choice. By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold.
+                      description: Limits placement to these clusters. Select clusters with `names`, `regions`, `matchLabels` and `matchExpressions`. A cluster must match all of the fields that are set.
                       type: object
                       properties:
                         names:
@@ -1400,7 +1400,7 @@ spec:
                               - operator
                             x-kubernetes-validations:
                               - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
-                                message: In and NotIn need values, and Exists and DoesNotExist take none
+                                message: the operators In and NotIn need values, and Exists and DoesNotExist take no values
                             properties:
                               key:
                                 type: string
@@ -1419,7 +1419,7 @@ spec:
                                   type: string
                                   maxLength: 63
                     weights:
-                      description: The first entry that selects a cluster gives its weight. Any other cluster has 1.
+                      description: The weights for `DivideByWeight`. A cluster takes its weight from the first entry that selects it. A cluster that no entry selects has weight 1.
                       maxItems: 200
                       type: array
                       items:
@@ -1430,7 +1430,7 @@ spec:
                         properties:
                           clusters:
                             type: object
-                            description: By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold.
+                            description: Select clusters with `names`, `regions`, `matchLabels` and `matchExpressions`. A cluster must match all of the fields that are set.
                             properties:
                               names:
                                 minItems: 1
@@ -1460,7 +1460,7 @@ spec:
                                     - operator
                                   x-kubernetes-validations:
                                     - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
-                                      message: In and NotIn need values, and Exists and DoesNotExist take none
+                                      message: the operators In and NotIn need values, and Exists and DoesNotExist take no values
                                   properties:
                                     key:
                                       type: string
@@ -1482,22 +1482,22 @@ spec:
                             type: integer
                             minimum: 0
                             maximum: 1000000
-                            description: Of each of them. 0 gives them nothing.
+                            description: The weight of each selected cluster. A cluster with weight 0 gets no replicas.
                     moveWithoutData:
-                      description: Lets a workload with volume claims leave a cluster. Its volumes do not follow, so it starts on empty ones.
+                      description: Allows a workload that has volume claims to move to another cluster. Volumes do not move with it, so the workload starts there with empty volumes.
                       type: boolean
                 failover:
-                  description: Moves replicas off a cluster that is Offline or has a NoExecute taint. Absent means that they stay.
+                  description: Moves replicas away from a cluster that is Offline or has a NoExecute taint. If unset, the replicas stay there.
                   type: object
                   properties:
                     afterSeconds:
                       default: 120
-                      description: Counted from an Offline cluster's last answer.
+                      description: How long a cluster may be silent before its replicas move. The time counts from the Offline Cluster's `status.failoverClock.startedAt`, which is normally its last answer.
                       type: integer
                       minimum: 0
                       maximum: 604800
                 traits:
-                  description: Objects that go with the workload.
+                  description: Extra objects that Slipway generates and delivers with the workload, such as a Service.
                   maxItems: 20
                   type: array
                   x-kubernetes-validations:
@@ -1511,16 +1511,16 @@ spec:
                       kind:
                         type: string
                         maxLength: 63
-                        description: "`service` or `podunavailablebudget`. Any other is reported in status."
+                        description: "The kind of trait: `service` or `podunavailablebudget`. Slipway leaves out a trait of any other kind, and reports it in status."
                       template:
                         description: The trait's settings, as YAML or JSON in a string.
                         type: string
                         maxLength: 65536
                       version:
-                        description: Descriptive.
+                        description: "Informational only: Slipway does not act on it."
                         type: string
                 overrides:
-                  description: Patches for some clusters, applied in order.
+                  description: Patches that change the delivered objects on selected clusters. They are applied in order.
                   maxItems: 200
                   type: array
                   items:
@@ -1533,7 +1533,7 @@ spec:
                     properties:
                       clusters:
                         type: object
-                        description: Where it applies. By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold.
+                        description: The clusters to which this override applies. Select clusters with `names`, `regions`, `matchLabels` and `matchExpressions`. A cluster must match all of the fields that are set.
                         properties:
                           names:
                             minItems: 1
@@ -1563,7 +1563,7 @@ spec:
                                 - operator
                               x-kubernetes-validations:
                                 - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
-                                  message: In and NotIn need values, and Exists and DoesNotExist take none
+                                  message: the operators In and NotIn need values, and Exists and DoesNotExist take no values
                               properties:
                                 key:
                                   type: string
@@ -1582,7 +1582,7 @@ spec:
                                     type: string
                                     maxLength: 63
                       target:
-                        description: The objects to patch, by `kind` and `name`. Absent means an Application's workload, or all of a Distribution's objects.
+                        description: Selects the objects to patch, by `kind` and `name`. If unset, the override patches an Application's workload, or every object of a Distribution.
                         type: object
                         properties:
                           kind:
@@ -1590,11 +1590,11 @@ spec:
                           name:
                             type: string
                       patch:
-                        description: Merged in. Mounts are merged by `mountPath`, lists whose items have a `name` by it, and other lists are replaced.
+                        description: A JSON merge patch, with two exceptions for lists. Volume mounts are merged by `mountPath`, and a list whose items all have a `name` is merged by name. Any other list is replaced. Set either `patch` or `jsonPatch`.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       jsonPatch:
-                        description: "JSON Patch operations: `add`, `remove` or `replace`."
+                        description: A list of JSON Patch operations. `add`, `remove` and `replace` are supported.
                         maxItems: 100
                         type: array
                         items:
@@ -1616,17 +1616,17 @@ spec:
                               x-kubernetes-preserve-unknown-fields: true
                 rollout:
                   type: object
-                  description: Delivers each change in stages, gated by health. Absent means everywhere at once.
+                  description: Delivers each change in stages, and goes on to the next stage only if the change is healthy. If unset, a change goes to all clusters at once.
                   properties:
                     stages:
-                      description: In order. Clusters that none selects come last, as stage `(rest)`.
+                      description: The stages, in order. Clusters that no stage selects form a final stage named `(rest)`.
                       maxItems: 50
                       type: array
                       x-kubernetes-validations:
                         - rule: self.all(a, self.exists_one(b, a.name == b.name))
                           message: two stages have the same name; rename one
                         - rule: self.all(a, has(a.clusters) || a.name == self[size(self) - 1].name)
-                          message: a stage without clusters takes all that are left; put it last, or select its clusters
+                          message: a stage without clusters takes all remaining clusters; put it last, or select its clusters
                       items:
                         type: object
                         required:
@@ -1638,9 +1638,9 @@ spec:
                             x-kubernetes-validations:
                               - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                                 message: must be lower-case letters, digits and "-"
-                            description: Shown in status, and named in an approval.
+                            description: The name of the stage. It appears in status, and an approval refers to it.
                           clusters:
-                            description: Its clusters, less those of earlier stages. By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold. Absent means all that are left.
+                            description: The clusters of this stage, except those that an earlier stage selects. If unset, the stage takes all remaining clusters. Select clusters with `names`, `regions`, `matchLabels` and `matchExpressions`. A cluster must match all of the fields that are set.
                             type: object
                             properties:
                               names:
@@ -1671,7 +1671,7 @@ spec:
                                     - operator
                                   x-kubernetes-validations:
                                     - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
-                                      message: In and NotIn need values, and Exists and DoesNotExist take none
+                                      message: the operators In and NotIn need values, and Exists and DoesNotExist take no values
                                   properties:
                                     key:
                                       type: string
@@ -1690,29 +1690,29 @@ spec:
                                         type: string
                                         maxLength: 63
                           maxConcurrent:
-                            description: How many of them may be updating at once, or a percentage. Absent means all.
+                            description: "How many clusters of the stage may be updating at the same time: a number or a percentage. If unset, all of them update at once."
                             maxLength: 8
                             x-kubernetes-validations:
                               - rule: "type(self) == int ? self >= 1 : self.matches(r'^(100|[1-9][0-9]?)%$')"
                                 message: must be a whole number from 1, without quotes, or a percentage such as 25%
                             x-kubernetes-int-or-string: true
                           soakSeconds:
-                            description: How long all of them must stay healthy before the next stage.
+                            description: How long all clusters of the stage must stay healthy before the next stage begins.
                             type: integer
                             minimum: 0
                             maximum: 2592000
                           requireApproval:
-                            description: Waits for `slipway approve` before it starts, for each revision or version.
+                            description: Makes the stage wait for `slipway approve` before it begins. Each new revision or version needs its own approval.
                             type: boolean
                     progressDeadlineSeconds:
                       default: 600
-                      description: A cluster that is not healthy for this long has failed.
+                      description: A cluster counts as failed if the revision is not healthy there for this many seconds.
                       type: integer
                       minimum: 1
                       maximum: 2592000
                     maxFailures:
                       default: 0
-                      description: How many clusters may fail without failing the rollout, or a percentage of all.
+                      description: "How many clusters may fail before the rollout fails: a number, or a percentage of all clusters."
                       maxLength: 8
                       x-kubernetes-validations:
                         - rule: "type(self) == int ? self >= 0 : self.matches(r'^(100|[1-9]?[0-9])%$')"
@@ -1720,32 +1720,32 @@ spec:
                       x-kubernetes-int-or-string: true
                     onFailure:
                       default: RollBack
-                      description: Whether every cluster returns to the last good revision, or stays as it is.
+                      description: What happens when the rollout fails. `RollBack` returns every cluster to the last good revision. `Pause` leaves every cluster as it is.
                       type: string
                       enum:
                         - RollBack
                         - Pause
                     revisionHistoryLimit:
                       default: 10
-                      description: How many revisions are kept, besides those in use.
+                      description: How many revisions Slipway keeps, in addition to those that are in use.
                       type: integer
                       minimum: 1
                       maximum: 50
                 driftPolicy:
-                  description: What to do when a copy is changed or deleted in a member. Absent means Repair.
+                  description: What Slipway does when someone changes or deletes a delivered object in a member. The default, `Repair`, restores the object. `Report` only shows the drift in status.
                   type: string
                   enum:
                     - Repair
                     - Report
                 adoptExisting:
-                  description: Takes over objects of the same name that have no owner, or whose owner is gone.
+                  description: Allows Slipway to take over an object that already exists in a member, if that object has no owner or its owner no longer exists on the hub.
                   type: boolean
                 keepOnDelete:
-                  description: Leaves the copies running, and no longer managed, when this object is deleted or leaves a cluster in any other way.
+                  description: Leaves the delivered objects running when this object is deleted, or when it stops using a cluster for any other reason. Slipway then no longer manages them.
                   type: boolean
                 deletionTimeoutSeconds:
                   default: 300
-                  description: How long deletion waits for members before it leaves their copies behind and says so in an Event.
+                  description: How long the deletion of this object waits for members to remove the delivered objects. After that, Slipway leaves the remaining objects behind and names them in an Event.
                   type: integer
                   minimum: 0
                   maximum: 604800
@@ -1754,14 +1754,14 @@ spec:
               properties:
                 phase:
                   default: Pending
-                  description: Running means placed. The Ready condition says whether it is healthy.
+                  description: "`Scheduling` means that the workload cannot be placed, and `Running` that it has been placed. The Ready condition says whether the workload is healthy."
                   type: string
                   enum:
                     - Pending
                     - Scheduling
                     - Running
                 clusters:
-                  description: Where it is placed.
+                  description: The clusters on which the workload is placed.
                   type: array
                   items:
                     type: string
@@ -1769,11 +1769,11 @@ spec:
                   description: The workload's kind, in the plural.
                   type: string
                 applicationDetails:
-                  description: "The workload's status, kept current. For several clusters: its counters, added up."
+                  description: A copy of the workload's own status, which Slipway keeps up to date. If the workload runs on several clusters, this holds the sums of its counters.
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 conditions:
-                  description: Ready, Reconciling and Stalled; SuccessedScale for the write of the workload, and SuccessedUpdate for the traits.
+                  description: The conditions Ready, Reconciling and Stalled. In addition, SuccessedScale says whether the workload was written, and SuccessedUpdate whether the traits were.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -1805,7 +1805,7 @@ spec:
                         type: string
                         format: date-time
                 placement:
-                  description: The choice of clusters.
+                  description: Slipway's placement decision.
                   type: object
                   required:
                     - shares
@@ -1813,7 +1813,7 @@ spec:
                   properties:
                     shares:
                       type: array
-                      description: "`clusters`, and the `replicas` of each."
+                      description: The current placement. Each entry lists `clusters` and the number of `replicas` that each of those clusters runs.
                       items:
                         type: object
                         required:
@@ -1827,7 +1827,7 @@ spec:
                             items:
                               type: string
                     leaving:
-                      description: Earlier shares, which stay until the arriving ones are healthy.
+                      description: "During a move: the previous placement, in the same form as `shares`. These replicas keep running until the new ones are healthy."
                       type: array
                       items:
                         type: object
@@ -1842,15 +1842,15 @@ spec:
                             items:
                               type: string
                     arriving:
-                      description: The clusters that gain replicas in that move.
+                      description: "During a move: the clusters that gain replicas."
                       type: array
                       items:
                         type: string
                     problem:
-                      description: What could not be placed.
+                      description: Says why some or all of the replicas could not be placed.
                       type: string
                     peak:
-                      description: "For divided replicas with volumes: the most that each cluster has run. Added replicas return there first."
+                      description: "For a workload with volume claims whose replicas are divided: the highest number of replicas that each cluster has run. Added replicas go back to those clusters first, because their volumes are there."
                       type: array
                       items:
                         type: object
@@ -1873,14 +1873,14 @@ spec:
                       properties:
                         clusters:
                           type: array
-                          description: The clusters that it would otherwise have left.
+                          description: The clusters that the workload would have left if it had no volumes.
                           items:
                             type: string
                         isConflict:
                           type: boolean
-                          description: True if the spec rules one of them out, and false if it only prefers others.
+                          description: True if the spec no longer allows one of these clusters. False if the spec only prefers other clusters.
                     refusals:
-                      description: Why each cluster was refused, for up to 100. Without a problem, only those that lacked room.
+                      description: Why clusters were not chosen, for up to 100 clusters. If `problem` is unset, only the clusters that lacked room are listed.
                       type: array
                       items:
                         type: object
@@ -1896,17 +1896,17 @@ spec:
                           message:
                             type: string
                     reviewAt:
-                      description: When a toleration or the wait for a failover runs out, or room is measured again.
+                      description: "When Slipway next reconsiders the placement: when a toleration expires, when a failover is due, or when free capacity is measured again."
                       type: string
                       format: date-time
                     basis:
                       type: string
-                      description: A digest of what it was decided on. It is decided again when that changes.
+                      description: A digest of the spec and the Clusters on which the placement was based. Slipway decides again when the digest changes.
                     handledRebalance:
-                      description: The last rebalance that was acted on.
+                      description: The last value of the annotation `slipway.dev/rebalance` that Slipway acted on.
                       type: string
                 copies:
-                  description: What each cluster holds.
+                  description: What has been delivered to each cluster. Clusters in the same state share one entry.
                   type: array
                   items:
                     type: object
@@ -1916,26 +1916,26 @@ spec:
                     properties:
                       clusters:
                         type: array
-                        description: Clusters that stand alike.
+                        description: The names of clusters that have the same revision and state.
                         items:
                           type: string
                       stage:
-                        description: Their stage.
+                        description: The rollout stage to which these clusters belong.
                         type: string
                       reason:
                         type: string
-                        description: How they stand, in one word.
+                        description: The state of these clusters, as one CamelCase word.
                       message:
-                        description: What is wrong, for the first 50 clusters where something is.
+                        description: What is wrong. Only the first 50 clusters with a problem get a message.
                         type: string
                       revision:
-                        description: The revision that they hold, or are being given.
+                        description: The revision that these clusters have, or are being given.
                         type: integer
                       replicas:
-                        description: Each one's replicas, where placement sets them.
+                        description: The number of replicas on each of these clusters, if placement sets it.
                         type: integer
                       health:
-                        description: Of that revision. Only for an Application, or with `spec.rollout`.
+                        description: The health of the revision on these clusters. It is reported only for an Application, or if `spec.rollout` is set.
                         type: string
                         enum:
                           - Healthy
@@ -1945,28 +1945,28 @@ spec:
                           - Missing
                           - Degraded
                       unhealthySince:
-                        description: The start of the progress deadline.
+                        description: Since when the revision has not been healthy. `progressDeadlineSeconds` counts from this time.
                         type: string
                         format: date-time
                       applied:
-                        description: A digest of what was last applied.
+                        description: A digest of the manifests that Slipway last applied.
                         type: string
                       observed:
-                        description: A digest of what was then seen. The monitor wakes the workflow when it sees otherwise.
+                        description: A digest of the objects as Slipway last saw them in the member. The watcher wakes the workflow when the objects no longer match it.
                         type: string
                       runs:
-                        description: How Jobs and Pods ended, so that none runs twice.
+                        description: Records how delivered Jobs and Pods ended, so that Slipway does not run them twice.
                         type: array
                         items:
                           type: string
                       incarnation:
-                        description: Which of the clusters that have had this name the record is about.
+                        description: The Cluster's `status.identity.incarnation` when this entry was written. It shows whether the cluster behind the name has been replaced since.
                         type: integer
                       isVerified:
-                        description: True once the clusters have been found to hold no newer content than the hub knows.
+                        description: True once Slipway has checked that these clusters hold no content that is newer than the hub's record.
                         type: boolean
                 inventory:
-                  description: Written before each delivery. Removal works from this record.
+                  description: The objects and clusters that Slipway may have written to. Slipway records them before each delivery, and uses the record to find what it must remove.
                   type: object
                   required:
                     - objects
@@ -1974,7 +1974,7 @@ spec:
                   properties:
                     objects:
                       type: array
-                      description: What may have been delivered.
+                      description: The objects that may have been delivered.
                       items:
                         type: object
                         required:
@@ -1993,11 +1993,11 @@ spec:
                             type: string
                     clusters:
                       type: array
-                      description: Where it may have been delivered.
+                      description: The clusters to which they may have been delivered.
                       items:
                         type: string
                 released:
-                  description: The latest objects that were left running in members, and that this object no longer manages.
+                  description: The objects that Slipway most recently left running in members and stopped managing.
                   type: array
                   items:
                     type: object
@@ -2007,12 +2007,12 @@ spec:
                     properties:
                       clusters:
                         type: array
-                        description: Where they were left.
+                        description: The clusters in which the objects were left.
                         items:
                           type: string
                       objects:
                         type: array
-                        description: Up to 50 of the objects.
+                        description: The released objects. At most 50 are listed.
                         items:
                           type: object
                           required:
@@ -2030,13 +2030,13 @@ spec:
                             name:
                               type: string
                             handedTo:
-                              description: The owner for which it was released, if there was one.
+                              description: The Distribution or Application that is to take the object over, if there is one.
                               type: string
                       generation:
-                        description: The generation of the spec that released them.
+                        description: The `metadata.generation` at which the objects were released.
                         type: integer
                 knownContent:
-                  description: Lets a restored hub recognise content that was delivered after its backup.
+                  description: Slipway's record of when the content last changed. A hub that was restored from a backup uses it to recognise copies that were delivered after the backup.
                   type: object
                   required:
                     - until
@@ -2044,9 +2044,9 @@ spec:
                   properties:
                     until:
                       type: string
-                      description: The time with which changed copies are stamped.
+                      description: When Slipway last accepted new content from the spec. It writes this time into the annotation `slipway.dev/changed-at` of each copy that it changes. A copy with a later time is newer than this status.
                     gap:
-                      description: "A time of which the hub has no record: from its backup, if any, until this object was made or restored."
+                      description: A period of which the hub has no record. It runs `from` the last change that the backup knows, if there is a backup, `to` the time when this object was created or restored.
                       type: object
                       required:
                         - from
@@ -2058,12 +2058,12 @@ spec:
                           type: string
                     spec:
                       type: string
-                      description: A digest of the content in the spec at that time.
+                      description: A digest of the content that the spec had at the time in `until`.
                     uid:
-                      description: The UID of this object. It differs after a restore.
+                      description: The UID of the object for which this record was written. After a restore, it differs from `metadata.uid`.
                       type: string
                     handledRetry:
-                      description: The last retry that was acted on.
+                      description: The last value of the annotation `slipway.dev/retry` that Slipway acted on.
                       type: string
                 rollout:
                   type: object
@@ -2073,13 +2073,13 @@ spec:
                     - passed
                     - history
                     - serial
-                  description: Only with `spec.rollout`.
+                  description: The progress of the rollout. It is present only if `spec.rollout` is set.
                   properties:
                     revision:
                       type: integer
-                      description: The revision of the current spec.
+                      description: The number of the revision that the current spec describes.
                     stableRevision:
-                      description: The last good one.
+                      description: The number of the last good revision, which is the latest one that passed every stage.
                       type: integer
                     phase:
                       type: string
@@ -2089,36 +2089,36 @@ spec:
                         - Failed
                         - RollingBack
                         - RolledBack
-                      description: Failed means stopped, and not rolled back.
+                      description: The phase of the rollout. `Failed` means that the rollout stopped and was not rolled back.
                     passed:
                       type: array
                       description: The stages that the revision has passed.
                       items:
                         type: string
                     stage:
-                      description: The stage that it is in, or failed in.
+                      description: The stage that is in progress, or the stage in which the failure happened.
                       type: string
                     step:
-                      description: What that stage is doing.
+                      description: What the current stage is doing.
                       type: string
                       enum:
                         - AwaitingApproval
                         - Updating
                         - Soaking
                     soakingSince:
-                      description: When all of the stage's clusters were healthy.
+                      description: When the soak began, which is when all clusters of the stage were healthy.
                       type: string
                       format: date-time
                     waitingFor:
-                      description: Up to 100 clusters that hold it up.
+                      description: The clusters that the stage is waiting for. At most 100 are listed.
                       type: array
                       items:
                         type: string
                     cause:
-                      description: Why it failed.
+                      description: The cause of the failure.
                       type: string
                     stages:
-                      description: "For each stage: its `clusters`, and how many are `healthy` on this revision."
+                      description: "For each stage: its `name`, its number of `clusters`, and how many of them are `healthy` on this revision."
                       type: array
                       items:
                         type: object
@@ -2135,7 +2135,7 @@ spec:
                             type: integer
                     history:
                       type: array
-                      description: The revisions that are kept, and how each ended.
+                      description: The revisions that Slipway keeps, and the outcome of each.
                       items:
                         type: object
                         required:
@@ -2163,17 +2163,17 @@ spec:
                             type: string
                     serial:
                       type: integer
-                      description: Counts changes, so that a run that was reset cannot repeat one.
+                      description: A counter of the changes to this record. It keeps a Temporal run that was reset from repeating an earlier change.
                     handledRetry:
-                      description: The last retry that was acted on.
+                      description: The last value of the annotation `slipway.dev/retry` that Slipway acted on.
                       type: string
                     handledUndo:
-                      description: The last undo that was acted on.
+                      description: The last value of the annotation `slipway.dev/rollout-undo` that Slipway acted on.
                       type: string
                 approvals:
                   maxItems: 100
                   type: array
-                  description: "Written by an approver: a `revision`, and the `stage` that it may enter."
+                  description: The approvals, which an approver writes. Each allows one `revision` to enter one `stage`.
                   items:
                     type: object
                     required:
@@ -2186,16 +2186,16 @@ spec:
                         type: string
                         maxLength: 63
                 message:
-                  description: What is happening, or what is wrong and how to mend it.
+                  description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
                 observedGeneration:
-                  description: The generation that this status describes.
+                  description: The `metadata.generation` that this status describes.
                   type: integer
                 observedInputs:
-                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
                   type: string
                 workflowId:
-                  description: The Temporal workflow that looks after this object.
+                  description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}
 {{- if not (has "claim.tmax.io" $foreign) }}
@@ -2246,17 +2246,17 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: A team's request for a cluster, which is built once an approver agrees.
+          description: A ClusterClaim is a team's request for a cluster. Slipway builds the cluster once the claim is approved.
           type: object
           required:
             - spec
           x-kubernetes-validations:
             - rule: "!(has(oldSelf.status) && has(oldSelf.status.phase) && oldSelf.status.phase in ['Approved', 'Cluster Deleted', 'ClusterDeleted']) || self.spec == oldSelf.spec"
-              message: a claim cannot be modified after approval; make a new claim for a different cluster
+              message: a claim cannot be modified after approval; use a ClusterUpdateClaim to scale or upgrade its cluster, or a new claim to get a different cluster
             - rule: "!(has(oldSelf.status) && has(oldSelf.status.phase) && oldSelf.status.phase in ['Approved']) || has(self.status) && has(self.status.phase) && self.status.phase in ['Approved', 'Error', 'Cluster Deleted', 'ClusterDeleted']"
               message: an approval cannot be taken back; delete the cluster with "slipway delete" instead
             - rule: "!(has(oldSelf.status) && has(oldSelf.status.phase) && oldSelf.status.phase in ['Cluster Deleted', 'ClusterDeleted']) || has(self.status) && has(self.status.phase) && self.status.phase in ['Cluster Deleted', 'ClusterDeleted']"
-              message: this claim's cluster was deleted; delete the claim and make a new one
+              message: this claim's cluster was deleted; delete the claim and create a new one
           properties:
             apiVersion:
               type: string
@@ -2279,21 +2279,21 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches(r'^[a-z]([-a-z0-9]*[a-z0-9])?$')
                       message: must start with a letter and hold only lower-case letters, digits and "-"
-                  description: The name of the cluster, unique in this namespace.
+                  description: The name of the cluster. It must be unique in this namespace.
                 version:
                   type: string
                   maxLength: 16
                   x-kubernetes-validations:
                     - rule: self.matches(r'^v1\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$')
                       message: must be a full Kubernetes version, such as v1.34.3
-                  description: The Kubernetes version. The account needs an image for it.
+                  description: The Kubernetes version, such as `v1.34.3`. The account must have an image for this version.
                 provider:
                   type: string
                   enum:
                     - AWS
                     - vSphere
                     - Harvester
-                  description: Where to build.
+                  description: The platform on which the cluster is built.
                 masterNum:
                   type: integer
                   minimum: 1
@@ -2301,30 +2301,30 @@ spec:
                   x-kubernetes-validations:
                     - rule: self % 2 == 1
                       message: cannot be an even number, because etcd needs a majority; use 1, 3 or 5
-                  description: "Control-plane machines: an odd number."
+                  description: The number of masters (control-plane machines). It must be odd.
                 workerNum:
                   type: integer
                   minimum: 1
                   maximum: 500
-                  description: Worker machines.
+                  description: The number of worker machines.
                 lifetimeSeconds:
-                  description: "For a throwaway cluster: it is **deleted** this long after it is handed over."
+                  description: Makes the cluster temporary. Slipway **deletes the cluster** this many seconds after its build has finished.
                   type: integer
                   minimum: 1
                   maximum: 315360000
                 accountName:
-                  description: "The CloudAccount to build with. Default: the only one that fits."
+                  description: The CloudAccount with which to build. It can be left out if exactly one account for the provider is open to this namespace.
                   type: string
                   maxLength: 253
                   x-kubernetes-validations:
                     - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                       message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
                 providerAwsSpec:
-                  description: Read when the provider is AWS.
+                  description: Settings for AWS. They are used only if `provider` is `AWS`.
                   type: object
                   properties:
                     region:
-                      description: Any AWS region. Default `ap-northeast-2`.
+                      description: The AWS region in which to build. Defaults to `ap-northeast-2`.
                       type: string
                       maxLength: 32
                       x-kubernetes-validations:
@@ -2335,88 +2335,88 @@ spec:
                       type: string
                       maxLength: 255
                     masterType:
-                      description: The instance type of masters. Default `t3.medium`.
+                      description: The instance type of the masters. Defaults to `t3.medium`.
                       type: string
                       maxLength: 64
                     workerType:
-                      description: The instance type of workers. Default `t3.medium`.
+                      description: The instance type of the workers. Defaults to `t3.medium`.
                       type: string
                       maxLength: 64
                     masterDiskSize:
-                      description: The root volume of masters, in GiB. Default 20.
+                      description: The size of each master's root volume, in GiB. Defaults to 20.
                       type: integer
                       minimum: 8
                       maximum: 65536
                     workerDiskSize:
-                      description: The root volume of workers, in GiB. Default 20.
+                      description: The size of each worker's root volume, in GiB. Defaults to 20.
                       type: integer
                       minimum: 8
                       maximum: 65536
                 providerVsphereSpec:
-                  description: Read when the provider is vSphere.
+                  description: Settings for vSphere. They are used only if `provider` is `vSphere`.
                   type: object
                   properties:
                     podCidr:
-                      description: The address range of pods. Default `10.0.0.0/16`.
+                      description: The address range of pods. Defaults to `10.0.0.0/16`.
                       type: string
                       maxLength: 64
                       x-kubernetes-validations:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                     vcenterIp:
-                      description: The address of vCenter, which must be the account's. It helps to choose the account.
+                      description: The address of vCenter. It must be the account's `vsphere.server`, so Slipway also uses it to choose among accounts.
                       type: string
                       maxLength: 1024
                     vcenterThumbprint:
-                      description: The SHA-256 or SHA-1 digest that vCenter's certificate must have when the build starts, besides being trusted by the account.
+                      description: "The SHA-256 or SHA-1 digest that vCenter's certificate must have when the build starts. This is an additional check: the account must trust the certificate too."
                       type: string
                       maxLength: 1024
                     vcenterKcpIp:
-                      description: The API server's IPv4 address, which kube-vip holds. Required.
+                      description: The IPv4 address of the cluster's API server. kube-vip announces it from one of the masters. Required.
                       type: string
                       maxLength: 1024
                     vcenterDataCenter:
-                      description: "The datacenter. Here and below, a name or an inventory path. Default: the account's."
+                      description: The name or inventory path of the datacenter. Defaults to the account's datacenter.
                       type: string
                       maxLength: 1024
                     vcenterDataStore:
-                      description: "The datastore. Default: the account's."
+                      description: The name or inventory path of the datastore. Defaults to the account's datastore.
                       type: string
                       maxLength: 1024
                     vcenterResourcePool:
-                      description: "The resource pool, such as `cluster-1/Resources`. Default: the account's."
+                      description: The name or inventory path of the resource pool, such as `cluster-1/Resources`. Defaults to the account's resource pool.
                       type: string
                       maxLength: 1024
                     vcenterFolder:
-                      description: The folder for the VMs. Default `vm`, the datacenter's own.
+                      description: The name or inventory path of the folder for the VMs. Defaults to `vm`, the datacenter's top VM folder.
                       type: string
                       maxLength: 1024
                     vcenterNetwork:
-                      description: The port group, which must offer DHCP. Default `VM Network`.
+                      description: The name or inventory path of the port group, which must offer DHCP. Defaults to `VM Network`.
                       type: string
                       maxLength: 1024
                     vcenterTemplate:
-                      description: "The template to clone, which must hold the claimed version. Default: the account's image for it."
+                      description: The name or inventory path of the template to clone. It must contain the claimed Kubernetes version. Defaults to the account's image for that version.
                       type: string
                       maxLength: 1024
                     vcenterCpuNum:
-                      description: CPUs of each VM. Default 2.
+                      description: The number of CPUs of each VM. Defaults to 2.
                       type: integer
                       minimum: 2
                     vcenterMemSize:
-                      description: Memory of each VM, in MiB. Default 4096.
+                      description: The memory of each VM, in MiB. Defaults to 4096.
                       type: integer
                       minimum: 2048
                     vcenterDiskSize:
-                      description: The first disk of each VM, in GiB. Default 20, or the template's if that is larger.
+                      description: The size of each VM's first disk, in GiB. Defaults to 20, or to the size of the template's disk if that is larger.
                       type: integer
                       minimum: 20
                     vmPassword:
-                      description: "The root password on the console. Whoever reads the claim can read it. Default: a random one, in Secret `<clusterName>-vm-password`."
+                      description: The password of root on each VM's console. Anyone who can read the claim can read this password. If unset, Slipway generates one and stores it in Secret `<clusterName>-vm-password`.
                       type: string
                       maxLength: 1024
                 providerHarvesterSpec:
-                  description: "Read when the provider is Harvester. Default: the account's templates."
+                  description: The Harvester templates from which to build. They are used only if `provider` is `Harvester`, and default to the account's templates.
                   type: object
                   properties:
                     clusterTemplate:
@@ -2444,7 +2444,7 @@ spec:
               type: object
               properties:
                 phase:
-                  description: An approver writes Approved or Rejected. `Admitted` is read as Awaiting, and `ClusterDeleted` as `Cluster Deleted`.
+                  description: The phase of the claim. An approver decides by writing `Approved` or `Rejected`. Slipway treats `Admitted` as `Awaiting`, and `ClusterDeleted` as `Cluster Deleted`.
                   type: string
                   enum:
                     - Awaiting
@@ -2455,25 +2455,25 @@ spec:
                     - ClusterDeleted
                     - Cluster Deleted
                 reason:
-                  description: Why it is in this phase. An approver's own text is kept.
+                  description: Why the claim is in this phase. If an approver writes a reason, Slipway keeps it.
                   type: string
                 approvedGeneration:
-                  description: The generation that was approved.
+                  description: The `metadata.generation` of the claim when it was approved.
                   type: integer
                 rejectedGeneration:
-                  description: The generation that was rejected. A later one asks again.
+                  description: The `metadata.generation` of the claim when it was rejected. After an edit, the claim awaits a new decision.
                   type: integer
                 clusterId:
-                  description: The `spec.id` of the ProvisionedCluster made for this claim.
+                  description: The `spec.id` of the ProvisionedCluster that Slipway created for this claim.
                   type: string
                 needsApprover:
-                  description: It came from a backup or another hub, so `autoApprove` does not apply to it.
+                  description: True if the claim came from a backup or from another hub. A person must then approve it, because `autoApprove` does not apply.
                   type: boolean
                 observedUID:
-                  description: The UID of the object that this status was written for. It differs after a restore.
+                  description: The UID of the object for which this status was written. After a restore, it differs from `metadata.uid`.
                   type: string
                 conditions:
-                  description: Ready, Reconciling and Stalled.
+                  description: The conditions Ready, Reconciling and Stalled.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -2505,16 +2505,16 @@ spec:
                         type: string
                         format: date-time
                 message:
-                  description: What is happening, or what is wrong and how to mend it.
+                  description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
                 observedGeneration:
-                  description: The generation that this status describes.
+                  description: The `metadata.generation` that this status describes.
                   type: integer
                 observedInputs:
-                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
                   type: string
                 workflowId:
-                  description: The Temporal workflow that looks after this object.
+                  description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}
 {{- if not (has "claim.tmax.io" $foreign) }}
@@ -2577,7 +2577,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: A team's request to scale or upgrade its cluster, which is applied once if an approver agrees.
+          description: A ClusterUpdateClaim is a team's request to scale or upgrade its cluster. Slipway applies it once, after it is approved.
           type: object
           required:
             - spec
@@ -2585,7 +2585,7 @@ spec:
             - rule: oldSelf.?status.?phase.orValue('') != 'Approved' || self.spec == oldSelf.spec
               message: an update claim cannot be modified after approval; make a new one
             - rule: "!oldSelf.?status.?appliedAt.hasValue() || self.?status.?phase.orValue('') == 'Approved'"
-              message: this update claim has been applied; make another to change the cluster back
+              message: this update claim has been applied, so it must stay Approved; create another update claim to change the cluster back
           properties:
             apiVersion:
               type: string
@@ -2599,7 +2599,7 @@ spec:
                 - clusterName
               x-kubernetes-validations:
                 - rule: has(self.updatedMasterNum) || has(self.updatedWorkerNum) || has(self.updatedVersion)
-                  message: it changes nothing; set updatedMasterNum, updatedWorkerNum or updatedVersion
+                  message: this update claim changes nothing; set updatedMasterNum, updatedWorkerNum or updatedVersion
               properties:
                 clusterName:
                   type: string
@@ -2607,9 +2607,9 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                       message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
-                  description: A cluster that was claimed in this namespace.
+                  description: The `clusterName` of a cluster that was claimed in this namespace.
                 updatedMasterNum:
-                  description: "The new number of masters: an odd one."
+                  description: The new number of masters. It must be odd.
                   type: integer
                   minimum: 1
                   maximum: 9
@@ -2622,7 +2622,7 @@ spec:
                   minimum: 1
                   maximum: 500
                 updatedVersion:
-                  description: The version to upgrade to. It may be several minors ahead.
+                  description: The Kubernetes version to upgrade to. It can be several minor versions ahead.
                   type: string
                   maxLength: 16
                   x-kubernetes-validations:
@@ -2632,7 +2632,7 @@ spec:
               type: object
               properties:
                 phase:
-                  description: An approver writes Approved or Rejected. Slipway never writes `Cluster Deleted`.
+                  description: The phase of the update claim. An approver decides by writing `Approved` or `Rejected`. Slipway never writes `Cluster Deleted`.
                   type: string
                   enum:
                     - Awaiting
@@ -2641,37 +2641,37 @@ spec:
                     - Error
                     - Cluster Deleted
                 reason:
-                  description: Why it is in this phase. An approver's own text is kept.
+                  description: Why the update claim is in this phase. If an approver writes a reason, Slipway keeps it.
                   type: string
                 currentMasterNum:
-                  description: The cluster's when the claim was made or last edited.
+                  description: The cluster's number of masters when this update claim was created or last edited.
                   type: integer
                 currentWorkerNum:
-                  description: The same.
+                  description: The cluster's number of workers when this update claim was created or last edited.
                   type: integer
                 currentVersion:
-                  description: The same.
+                  description: The cluster's version when this update claim was created or last edited.
                   type: string
                 approvedAt:
-                  description: Its place in the queue.
+                  description: When Slipway saw the approval. A cluster's update claims are applied in this order.
                   type: string
                   format: date-time
                 appliedAt:
-                  description: When it was written into the cluster's spec.
+                  description: When Slipway wrote the requested values into the ProvisionedCluster's spec.
                   type: string
                   format: date-time
                 completedAt:
-                  description: When the cluster had all that it asks for.
+                  description: When the cluster reached all of the requested values.
                   type: string
                   format: date-time
                 needsApprover:
-                  description: It came from a backup or another hub, so `autoApprove` does not apply to it.
+                  description: True if the claim came from a backup or from another hub. A person must then approve it, because `autoApprove` does not apply.
                   type: boolean
                 observedUID:
-                  description: The UID of the object that this status was written for. It differs after a restore.
+                  description: The UID of the object for which this status was written. After a restore, it differs from `metadata.uid`.
                   type: string
                 conditions:
-                  description: Ready, Reconciling and Stalled.
+                  description: The conditions Ready, Reconciling and Stalled.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -2703,16 +2703,16 @@ spec:
                         type: string
                         format: date-time
                 message:
-                  description: What is happening, or what is wrong and how to mend it.
+                  description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
                 observedGeneration:
-                  description: The generation that this status describes.
+                  description: The `metadata.generation` that this status describes.
                   type: integer
                 observedInputs:
-                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
                   type: string
                 workflowId:
-                  description: The Temporal workflow that looks after this object.
+                  description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}
 {{- if not (has "slipway.dev" $foreign) }}
@@ -2752,7 +2752,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: "An administrator's account on a platform: access, who may use it, and what its clusters are made of."
+          description: A CloudAccount gives Slipway access to one platform. It says which namespaces may build clusters there, and which images and add-ons those clusters get.
           type: object
           required:
             - spec
@@ -2775,7 +2775,7 @@ spec:
                 - rule: self.provider != 'vSphere' || has(self.vsphere) && has(self.credentialsSecretRef)
                   message: an account on vSphere needs vsphere.server and credentialsSecretRef
                 - rule: self.provider == oldSelf.provider
-                  message: the provider of an account cannot be changed; make another account
+                  message: the provider of an account cannot be changed; create another CloudAccount
               properties:
                 provider:
                   type: string
@@ -2783,9 +2783,9 @@ spec:
                     - AWS
                     - vSphere
                     - Harvester
-                  description: The platform that this account is on.
+                  description: The platform that this account gives access to. It cannot be changed.
                 allowedNamespaces:
-                  description: The namespaces whose claims may use it, or `*`. Absent means none.
+                  description: The namespaces whose claims may use this account. `*` allows every namespace. If unset, no namespace may use the account.
                   maxItems: 1000
                   type: array
                   items:
@@ -2795,7 +2795,7 @@ spec:
                       - rule: self.matches(r'^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$')
                         message: must be the name of a namespace, or "*" for all
                 credentialsSecretRef:
-                  description: On AWS it holds `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and optionally `AWS_SESSION_TOKEN`, and the default is the worker's own credentials. On vSphere it holds `username` and `password`, and on Harvester `kubeconfig`.
+                  description: The Secret with the platform's credentials. For AWS, its keys are `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and optionally `AWS_SESSION_TOKEN`; without a Secret, Slipway uses the worker's own AWS credentials. For vSphere, its keys are `username` and `password`. For Harvester, its key is `kubeconfig`.
                   type: object
                   required:
                     - name
@@ -2806,36 +2806,36 @@ spec:
                       x-kubernetes-validations:
                         - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
-                      description: A Secret in `slipway-system`.
+                      description: The name of a Secret in the namespace `slipway-system`.
                 apiProxyURL:
-                  description: An HTTP CONNECT proxy through which the hub reaches the API servers of its clusters.
+                  description: An HTTP CONNECT proxy through which the hub reaches the API servers of this account's clusters.
                   type: string
                   maxLength: 2048
                   x-kubernetes-validations:
                     - rule: self.matches(r'^https?:\/\/[^\s]+$')
                       message: must be a URL, such as http://proxy.example:3128
                 registration:
-                  description: What its clusters register with.
+                  description: Settings for the Cluster object that Slipway creates when it has built a cluster with this account.
                   default: {}
                   type: object
                   properties:
                     region:
-                      description: "Default: the AWS region, the vSphere datacenter, or on Harvester the account's name."
+                      description: The Cluster's `spec.region`. Defaults to the AWS region, to the vSphere datacenter, or on Harvester to the name of this account.
                       type: string
                     cloudArea:
                       default: public
-                      description: The cloud area.
+                      description: The Cluster's `spec.cloudArea`.
                       type: string
                       enum:
                         - private
                         - public
                     labels:
-                      description: Labels of the Cluster.
+                      description: Labels to put on the Cluster.
                       type: object
                       additionalProperties:
                         type: string
                 images:
-                  description: A machine image for each Kubernetes version. The first entry that fits is used. Required on AWS.
+                  description: The machine image for each Kubernetes version. Slipway uses the first entry that matches. Required on AWS.
                   maxItems: 500
                   type: array
                   items:
@@ -2852,60 +2852,60 @@ spec:
                         x-kubernetes-validations:
                           - rule: self.matches(r'^v1\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$')
                             message: must be a full Kubernetes version, such as v1.34.3
-                        description: The Kubernetes version that the image holds.
+                        description: The Kubernetes version that is installed in the image.
                       id:
-                        description: "On AWS: an AMI id."
+                        description: "AWS only: the id of an AMI. Set either `id` or `name`."
                         type: string
                         minLength: 1
                         maxLength: 255
                       name:
-                        description: An AMI name, in which `*` matches anything and the newest match is used; a vSphere template; or a Harvester image.
+                        description: The name of an AMI, a vSphere template or a Harvester image. In an AMI name, `*` matches any text, and Slipway uses the newest AMI that matches.
                         type: string
                         minLength: 1
                         maxLength: 255
                       owner:
                         default: self
-                        description: "On AWS: the account whose images `name` is looked up in."
+                        description: "AWS only: the AWS account that owns the AMI given in `name`."
                         type: string
                         minLength: 1
                         maxLength: 64
                       region:
-                        description: "On AWS: use this entry only in one region."
+                        description: "AWS only: limits this entry to one region."
                         type: string
                         maxLength: 32
                         x-kubernetes-validations:
                           - rule: self.matches(r'^[a-z]{2,4}(-[a-z]+)+-[0-9]+$')
                             message: must be an AWS region, such as eu-west-1
                 machines:
-                  description: What to add to the boot of each machine.
+                  description: Files, commands and kubeadm settings to add to the boot of every machine.
                   type: object
                   properties:
                     kubeadm:
-                      description: Overrides of kubeadm's configuration. Objects are merged, lists are appended to, and other values replace Slipway's.
+                      description: Overrides of the kubeadm configuration that Slipway generates. Objects are merged, lists are appended to Slipway's, and any other value replaces Slipway's.
                       type: object
                       properties:
                         clusterConfiguration:
-                          description: Merged into the ClusterConfiguration.
+                          description: Settings that Slipway merges into kubeadm's ClusterConfiguration.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         initConfiguration:
-                          description: Merged into the InitConfiguration of the first master.
+                          description: Settings that Slipway merges into kubeadm's InitConfiguration of the first master.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         joinConfiguration:
-                          description: Merged into the JoinConfiguration of every other machine.
+                          description: Settings that Slipway merges into kubeadm's JoinConfiguration of every other machine.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         kubeletConfiguration:
-                          description: Merged into the KubeletConfiguration.
+                          description: Settings that Slipway merges into kubeadm's KubeletConfiguration.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         kubeProxyConfiguration:
-                          description: Merged into the KubeProxyConfiguration.
+                          description: Settings that Slipway merges into kubeadm's KubeProxyConfiguration.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                     files:
-                      description: Written on every machine before any command runs.
+                      description: Files that are written on every machine before any command runs.
                       maxItems: 100
                       type: array
                       items:
@@ -2920,32 +2920,32 @@ spec:
                             x-kubernetes-validations:
                               - rule: self.matches(r'^\/[^\n]+$')
                                 message: must be an absolute path
-                            description: Where to write it.
+                            description: The absolute path of the file on the machine.
                           content:
                             type: string
-                            description: Its text.
+                            description: The content of the file.
                           permissions:
                             default: "0644"
-                            description: Its mode.
+                            description: The mode of the file, as four octal digits.
                             type: string
                             maxLength: 4
                             x-kubernetes-validations:
                               - rule: self.matches(r'^0[0-7]{3}$')
                                 message: must be four octal digits in quotes, such as "0644"
                     preKubeadmCommands:
-                      description: Bash lines to run before kubeadm. One that fails ends the boot.
+                      description: Bash commands that every machine runs before kubeadm. If a command fails, the boot stops.
                       maxItems: 100
                       type: array
                       items:
                         type: string
                     postKubeadmCommands:
-                      description: Bash lines to run after kubeadm.
+                      description: Bash commands that every machine runs after kubeadm.
                       maxItems: 100
                       type: array
                       items:
                         type: string
                 addons:
-                  description: Applied in order once the machines have joined. Nodes need a network plugin to become Ready.
+                  description: Manifests that Slipway applies to each cluster, in order, after the machines have joined. One of them must install a network plugin, or the nodes never become Ready.
                   maxItems: 50
                   type: array
                   items:
@@ -2962,12 +2962,12 @@ spec:
                         x-kubernetes-validations:
                           - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                             message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
-                        description: Names the add-on in status and errors.
+                        description: The name of the add-on, as it appears in status and in error messages.
                       manifest:
-                        description: YAML documents, in whose values `${slipway.…}` variables are filled in.
+                        description: The add-on as YAML documents. Slipway fills in the `${slipway.…}` variables in their values. Set either `manifest` or `secretRef`.
                         type: string
                       secretRef:
-                        description: The same from a Secret, for a manifest that is large or confidential.
+                        description: Reads the YAML documents from a Secret. Use it for a manifest that is large or confidential.
                         type: object
                         required:
                           - name
@@ -2978,63 +2978,63 @@ spec:
                             x-kubernetes-validations:
                               - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                                 message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
-                            description: A Secret in `slipway-system`.
+                            description: The name of a Secret in the namespace `slipway-system`.
                           key:
                             default: value
-                            description: The key to read.
+                            description: The key of the Secret to read.
                             type: string
                             maxLength: 253
                 externalCloudProvider:
-                  description: Starts kubelets with `cloud-provider=external`. An add-on must then install the cloud controller.
+                  description: Starts the kubelets with `cloud-provider=external`. One of the add-ons must then install the cloud controller manager.
                   type: boolean
                 publishInfrastructure:
-                  description: Also puts each cluster's Infrastructure into that cluster, as `cluster`. Some Helm charts then take it for OpenShift.
+                  description: Also creates each cluster's Infrastructure object inside that cluster, with the name `cluster`. Some Helm charts then mistake the cluster for OpenShift.
                   type: boolean
                 operations:
-                  description: How its clusters are changed and repaired.
+                  description: Time limits and caps for scaling, upgrading and repairing this account's clusters.
                   type: object
                   properties:
                     maxSurge:
-                      description: Extra workers while they are replaced. Default 1.
+                      description: How many extra workers may exist while workers are being replaced. Defaults to 1.
                       type: integer
                       minimum: 1
                       maximum: 25
                     joinTimeoutSeconds:
-                      description: For a machine to join, and again to become healthy. Default 1200.
+                      description: How long a new machine may take to join the cluster. It then has the same time again to become healthy. Defaults to 1200.
                       type: integer
                       minimum: 1
                       maximum: 2400
                     drainTimeoutSeconds:
-                      description: For a machine's pods to leave. Default 1800.
+                      description: How long the pods may take to leave a machine that is being removed. Defaults to 1800.
                       type: integer
                       minimum: 1
                       maximum: 86400
                     repairAfterSeconds:
-                      description: How long a machine may be unhealthy. Default 300.
+                      description: How long a machine must be unhealthy before Slipway replaces it. Defaults to 300.
                       type: integer
                       minimum: 1
                       maximum: 604800
                     maxRepairsPerDay:
-                      description: 0 switches repair off. Default 5.
+                      description: How many machines of one cluster Slipway may replace as repairs within 24 hours. 0 turns repair off. Defaults to 5.
                       type: integer
                       minimum: 0
                       maximum: 500
                     maxUnhealthy:
-                      description: With more unhealthy machines than this, none is repaired. A number, or a percentage that counts as at least 1. Default 30%.
+                      description: If more machines than this are unhealthy, Slipway repairs none, because they probably share a cause. Give a number or a percentage. A percentage always allows at least one machine. Defaults to `30%`.
                       maxLength: 8
                       x-kubernetes-validations:
                         - rule: "type(self) == int ? self >= 1 : self.matches(r'^(100|[1-9][0-9]?)%$')"
                           message: must be a whole number from 1, without quotes, or a percentage such as 25%
                       x-kubernetes-int-or-string: true
                     ignoreRemovedAPIs:
-                      description: APIs whose use does not stop an upgrade, as its refusal names them.
+                      description: APIs that may still be in use although the target version of an upgrade removes them. Write each as it appears in the `RemovedAPIsInUse` message.
                       maxItems: 100
                       type: array
                       items:
                         type: string
                         maxLength: 320
                 limits:
-                  description: What a namespace may have in this account. The first entry that names it counts.
+                  description: Caps the clusters and machines that a namespace may have in this account. The first entry that matches the namespace applies.
                   maxItems: 50
                   type: array
                   items:
@@ -3043,12 +3043,12 @@ spec:
                       - namespaces
                     x-kubernetes-validations:
                       - rule: "!self.?autoApprove.orValue(false) || has(self.machines)"
-                        message: autoApprove would approve anything; set machines as well
+                        message: autoApprove would approve anything without a limit on machines; set machines as well
                     properties:
                       namespaces:
                         maxItems: 200
                         type: array
-                        description: Each of these has the limit to itself. `*` means any.
+                        description: The namespaces to which this entry applies. Each namespace is counted separately. `*` matches every namespace.
                         items:
                           type: string
                           maxLength: 63
@@ -3056,18 +3056,18 @@ spec:
                             - rule: self.matches(r'^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$')
                               message: must be the name of a namespace, or "*" for all
                       clusters:
-                        description: The most clusters.
+                        description: The maximum number of clusters.
                         type: integer
                         minimum: 0
                       machines:
-                        description: The most masters and workers in them. A surge does not count.
+                        description: The maximum total of masters and workers in those clusters. Extra machines that exist only during a replacement do not count.
                         type: integer
                         minimum: 0
                       autoApprove:
-                        description: Approves claims and update claims that stay within both.
+                        description: Automatically approves claims and update claims that stay within `clusters` and `machines`. It requires `machines` to be set.
                         type: boolean
                 aws:
-                  description: Read when the provider is AWS.
+                  description: Settings for AWS. They are used only if `provider` is `AWS`.
                   default: {}
                   type: object
                   properties:
@@ -3225,7 +3225,7 @@ spec:
                           minLength: 1
                           maxLength: 128
                 vsphere:
-                  description: Required when the provider is vSphere.
+                  description: Settings for vSphere. They are required if `provider` is `vSphere`.
                   type: object
                   required:
                     - server
@@ -3291,7 +3291,7 @@ spec:
                       minLength: 1
                       maxLength: 512
                 harvester:
-                  description: Read when the provider is Harvester.
+                  description: Settings for Harvester. They are used only if `provider` is `Harvester`.
                   type: object
                   properties:
                     clusterTemplate:
@@ -3400,7 +3400,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: A cluster that Slipway builds for an approved claim. Deleting it tears the cluster down.
+          description: A ProvisionedCluster is a cluster that Slipway builds and maintains for an approved ClusterClaim. Deleting this object tears the cluster down.
           type: object
           required:
             - spec
@@ -3443,21 +3443,21 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches(r'^[a-z]([-a-z0-9]*[a-z0-9])?$')
                       message: must start with a letter and hold only lower-case letters, digits and "-"
-                  description: The name of the cluster, unique in this namespace.
+                  description: The name of the cluster. It must be unique in this namespace.
                 version:
                   type: string
                   maxLength: 16
                   x-kubernetes-validations:
                     - rule: self.matches(r'^v1\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$')
                       message: must be a full Kubernetes version, such as v1.34.3
-                  description: The Kubernetes version. The account needs an image for it.
+                  description: The Kubernetes version, such as `v1.34.3`. The account must have an image for this version.
                 provider:
                   type: string
                   enum:
                     - AWS
                     - vSphere
                     - Harvester
-                  description: Where to build.
+                  description: The platform on which the cluster is built.
                 masterNum:
                   type: integer
                   minimum: 1
@@ -3465,14 +3465,14 @@ spec:
                   x-kubernetes-validations:
                     - rule: self % 2 == 1
                       message: cannot be an even number, because etcd needs a majority; use 1, 3 or 5
-                  description: "Control-plane machines: an odd number."
+                  description: The number of masters (control-plane machines). It must be odd.
                 workerNum:
                   type: integer
                   minimum: 1
                   maximum: 500
-                  description: Worker machines.
+                  description: The number of worker machines.
                 lifetimeSeconds:
-                  description: "For a throwaway cluster: it is **deleted** this long after it is handed over."
+                  description: Makes the cluster temporary. Slipway **deletes the cluster** this many seconds after its build has finished.
                   type: integer
                   minimum: 1
                   maximum: 315360000
@@ -3482,13 +3482,13 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                       message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
-                  description: The CloudAccount that it is built with.
+                  description: The CloudAccount with which the cluster is built.
                 providerAwsSpec:
-                  description: The claim's.
+                  description: A copy of the claim's `providerAwsSpec`.
                   type: object
                   properties:
                     region:
-                      description: Any AWS region. Default `ap-northeast-2`.
+                      description: The AWS region in which to build. Defaults to `ap-northeast-2`.
                       type: string
                       maxLength: 32
                       x-kubernetes-validations:
@@ -3499,88 +3499,88 @@ spec:
                       type: string
                       maxLength: 255
                     masterType:
-                      description: The instance type of masters. Default `t3.medium`.
+                      description: The instance type of the masters. Defaults to `t3.medium`.
                       type: string
                       maxLength: 64
                     workerType:
-                      description: The instance type of workers. Default `t3.medium`.
+                      description: The instance type of the workers. Defaults to `t3.medium`.
                       type: string
                       maxLength: 64
                     masterDiskSize:
-                      description: The root volume of masters, in GiB. Default 20.
+                      description: The size of each master's root volume, in GiB. Defaults to 20.
                       type: integer
                       minimum: 8
                       maximum: 65536
                     workerDiskSize:
-                      description: The root volume of workers, in GiB. Default 20.
+                      description: The size of each worker's root volume, in GiB. Defaults to 20.
                       type: integer
                       minimum: 8
                       maximum: 65536
                 providerVsphereSpec:
-                  description: The claim's, with the account's defaults and without the password.
+                  description: A copy of the claim's `providerVsphereSpec`, with the account's defaults filled in and without `vmPassword`.
                   type: object
                   properties:
                     podCidr:
-                      description: The address range of pods. Default `10.0.0.0/16`.
+                      description: The address range of pods. Defaults to `10.0.0.0/16`.
                       type: string
                       maxLength: 64
                       x-kubernetes-validations:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                     vcenterIp:
-                      description: The address of vCenter, which must be the account's. It helps to choose the account.
+                      description: The address of vCenter. It must be the account's `vsphere.server`, so Slipway also uses it to choose among accounts.
                       type: string
                       maxLength: 1024
                     vcenterThumbprint:
-                      description: The SHA-256 or SHA-1 digest that vCenter's certificate must have when the build starts, besides being trusted by the account.
+                      description: "The SHA-256 or SHA-1 digest that vCenter's certificate must have when the build starts. This is an additional check: the account must trust the certificate too."
                       type: string
                       maxLength: 1024
                     vcenterKcpIp:
-                      description: The API server's IPv4 address, which kube-vip holds. Required.
+                      description: The IPv4 address of the cluster's API server. kube-vip announces it from one of the masters. Required.
                       type: string
                       maxLength: 1024
                     vcenterDataCenter:
-                      description: "The datacenter. Here and below, a name or an inventory path. Default: the account's."
+                      description: The name or inventory path of the datacenter. Defaults to the account's datacenter.
                       type: string
                       maxLength: 1024
                     vcenterDataStore:
-                      description: "The datastore. Default: the account's."
+                      description: The name or inventory path of the datastore. Defaults to the account's datastore.
                       type: string
                       maxLength: 1024
                     vcenterResourcePool:
-                      description: "The resource pool, such as `cluster-1/Resources`. Default: the account's."
+                      description: The name or inventory path of the resource pool, such as `cluster-1/Resources`. Defaults to the account's resource pool.
                       type: string
                       maxLength: 1024
                     vcenterFolder:
-                      description: The folder for the VMs. Default `vm`, the datacenter's own.
+                      description: The name or inventory path of the folder for the VMs. Defaults to `vm`, the datacenter's top VM folder.
                       type: string
                       maxLength: 1024
                     vcenterNetwork:
-                      description: The port group, which must offer DHCP. Default `VM Network`.
+                      description: The name or inventory path of the port group, which must offer DHCP. Defaults to `VM Network`.
                       type: string
                       maxLength: 1024
                     vcenterTemplate:
-                      description: "The template to clone, which must hold the claimed version. Default: the account's image for it."
+                      description: The name or inventory path of the template to clone. It must contain the claimed Kubernetes version. Defaults to the account's image for that version.
                       type: string
                       maxLength: 1024
                     vcenterCpuNum:
-                      description: CPUs of each VM. Default 2.
+                      description: The number of CPUs of each VM. Defaults to 2.
                       type: integer
                       minimum: 2
                     vcenterMemSize:
-                      description: Memory of each VM, in MiB. Default 4096.
+                      description: The memory of each VM, in MiB. Defaults to 4096.
                       type: integer
                       minimum: 2048
                     vcenterDiskSize:
-                      description: The first disk of each VM, in GiB. Default 20, or the template's if that is larger.
+                      description: The size of each VM's first disk, in GiB. Defaults to 20, or to the size of the template's disk if that is larger.
                       type: integer
                       minimum: 20
                     vmPassword:
-                      description: "The root password on the console. Whoever reads the claim can read it. Default: a random one, in Secret `<clusterName>-vm-password`."
+                      description: The password of root on each VM's console. Anyone who can read the claim can read this password. If unset, Slipway generates one and stores it in Secret `<clusterName>-vm-password`.
                       type: string
                       maxLength: 1024
                 providerHarvesterSpec:
-                  description: The claim's.
+                  description: A copy of the claim's `providerHarvesterSpec`.
                   type: object
                   properties:
                     clusterTemplate:
@@ -3605,48 +3605,48 @@ spec:
                         - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
                 image:
-                  description: An AMI id, a vSphere template or a Harvester image to use in place of the account's, for the version that it is set with.
+                  description: An AMI id, a vSphere template or a Harvester image to use instead of the account's image. It applies only to the `version` that the spec has when this field is set.
                   type: string
                   minLength: 1
                   maxLength: 255
                 operations:
-                  description: Overrides the account's.
+                  description: Overrides fields of the CloudAccount's `spec.operations` for this cluster.
                   type: object
                   properties:
                     maxSurge:
-                      description: Extra workers while they are replaced. Default 1.
+                      description: How many extra workers may exist while workers are being replaced. Defaults to 1.
                       type: integer
                       minimum: 1
                       maximum: 25
                     joinTimeoutSeconds:
-                      description: For a machine to join, and again to become healthy. Default 1200.
+                      description: How long a new machine may take to join the cluster. It then has the same time again to become healthy. Defaults to 1200.
                       type: integer
                       minimum: 1
                       maximum: 2400
                     drainTimeoutSeconds:
-                      description: For a machine's pods to leave. Default 1800.
+                      description: How long the pods may take to leave a machine that is being removed. Defaults to 1800.
                       type: integer
                       minimum: 1
                       maximum: 86400
                     repairAfterSeconds:
-                      description: How long a machine may be unhealthy. Default 300.
+                      description: How long a machine must be unhealthy before Slipway replaces it. Defaults to 300.
                       type: integer
                       minimum: 1
                       maximum: 604800
                     maxRepairsPerDay:
-                      description: 0 switches repair off. Default 5.
+                      description: How many machines of one cluster Slipway may replace as repairs within 24 hours. 0 turns repair off. Defaults to 5.
                       type: integer
                       minimum: 0
                       maximum: 500
                     maxUnhealthy:
-                      description: With more unhealthy machines than this, none is repaired. A number, or a percentage that counts as at least 1. Default 30%.
+                      description: If more machines than this are unhealthy, Slipway repairs none, because they probably share a cause. Give a number or a percentage. A percentage always allows at least one machine. Defaults to `30%`.
                       maxLength: 8
                       x-kubernetes-validations:
                         - rule: "type(self) == int ? self >= 1 : self.matches(r'^(100|[1-9][0-9]?)%$')"
                           message: must be a whole number from 1, without quotes, or a percentage such as 25%
                       x-kubernetes-int-or-string: true
                     ignoreRemovedAPIs:
-                      description: APIs whose use does not stop an upgrade, as its refusal names them.
+                      description: APIs that may still be in use although the target version of an upgrade removes them. Write each as it appears in the `RemovedAPIsInUse` message.
                       maxItems: 100
                       type: array
                       items:
@@ -3658,13 +3658,13 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches(r'^[a-z0-9]{16}$')
                       message: must be 16 lower-case letters and digits
-                  description: Random, and minted once. Every name, tag and idempotency token in the cloud comes from it.
+                  description: A random id that Slipway generates once. Every name, tag and idempotency token on the platform is derived from it.
                 claim:
                   type: object
                   required:
                     - name
                     - specDigest
-                  description: The claim in this namespace that it is bound to.
+                  description: The ClusterClaim, in this namespace, for which the cluster is built.
                   properties:
                     name:
                       type: string
@@ -3672,13 +3672,13 @@ spec:
                       x-kubernetes-validations:
                         - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
-                      description: The claim's name.
+                      description: The name of the ClusterClaim.
                     specDigest:
                       type: string
                       maxLength: 64
-                      description: A digest of the spec that was approved.
+                      description: A digest of the claim's spec as it was approved.
                 awsNetwork:
-                  description: "On AWS: the account's `aws.network` at the time of approval."
+                  description: "AWS only: a copy of the account's `aws.network`, taken when the claim was approved."
                   type: object
                   x-kubernetes-validations:
                     - rule: "!has(self.cidr) || self.cidr.matches('/(1[6-9]|2[0-3])$')"
@@ -3761,7 +3761,7 @@ spec:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                 ranges:
-                  description: "Elsewhere: `podCIDR` and `serviceCIDR` at the time of approval."
+                  description: "On vSphere and Harvester: the cluster's `podCIDR` and `serviceCIDR`, fixed when the claim was approved."
                   type: object
                   required:
                     - podCIDR
@@ -3780,7 +3780,7 @@ spec:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                 harvester:
-                  description: "On Harvester: the `cluster`, `master` and `worker` templates at the time of approval."
+                  description: "Harvester only: copies of the `cluster`, `master` and `worker` templates, taken when the claim was approved."
                   type: object
                   required:
                     - cluster
@@ -3795,29 +3795,29 @@ spec:
                         - loadBalancerConfig
                       properties:
                         server:
-                          description: "Written by Slipway: the server of the identity's kubeconfig."
+                          description: The address of Harvester's API server. Slipway copies it from the kubeconfig in `identitySecret`.
                           type: string
                         identitySecret:
                           type: object
                           required:
                             - namespace
                             - name
-                          description: A Secret on the hub whose key `kubeconfig` reaches Harvester.
+                          description: A Secret on the hub that holds a kubeconfig for Harvester under the key `kubeconfig`.
                           properties:
                             namespace:
                               type: string
                               maxLength: 253
-                              description: Another namespace must be allowed by the Secret's annotation `slipway.dev/shared-with`.
+                              description: The namespace of the Secret. A Secret in another namespace must list this object's namespace in its annotation `slipway.dev/shared-with`.
                             name:
                               type: string
                               maxLength: 253
-                              description: Its name.
+                              description: The name of the Secret.
                         targetNamespace:
                           type: string
                           maxLength: 63
-                          description: The namespace on Harvester. It is made if it is missing, and never deleted.
+                          description: The namespace on Harvester in which the VMs and the load balancer are created. Slipway creates the namespace if it is missing, and never deletes it.
                         controlPlaneEndpoint:
-                          description: "Written by Slipway: the balancer's address."
+                          description: The endpoint of the cluster's API server. Slipway writes the load balancer's address here.
                           type: object
                           required:
                             - host
@@ -3826,15 +3826,15 @@ spec:
                             host:
                               type: string
                               maxLength: 512
-                              description: An empty host and `0.0.0.0` mean unset.
+                              description: The address of the load balancer. An empty value and `0.0.0.0` both count as unset.
                             port:
                               type: integer
-                              description: "6443."
+                              description: The port of the API server, which is 6443.
                         loadBalancerConfig:
                           type: object
                           required:
                             - ipamType
-                          description: The balancer in front of the masters.
+                          description: The load balancer in front of the masters.
                           properties:
                             ipamType:
                               type: string
@@ -3842,13 +3842,13 @@ spec:
                                 - dhcp
                                 - pool
                                 - ippool
-                              description: Where the address comes from. `ippool` means `pool`.
+                              description: "Where the load balancer's address comes from: DHCP or an IPPool. `ippool` is another spelling of `pool`."
                             ipPoolRef:
-                              description: "With `pool`: an IPPool on Harvester, which is never changed or deleted."
+                              description: "If `ipamType` is `pool`: the name of an existing IPPool on Harvester. Slipway never changes or deletes that pool."
                               type: string
                               maxLength: 253
                             ipPool:
-                              description: "With `pool` and no `ipPoolRef`: a pool to make for this cluster, and to delete with it."
+                              description: "If `ipamType` is `pool` and `ipPoolRef` is unset: an IPPool that Slipway creates for this cluster and deletes with it."
                               type: object
                               required:
                                 - vmNetwork
@@ -3857,21 +3857,21 @@ spec:
                               properties:
                                 vmNetwork:
                                   type: string
-                                  description: "The pool's network: `namespace/name`, or a name in the target namespace."
+                                  description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
                                 subnet:
                                   type: string
-                                  description: Its IPv4 range.
+                                  description: The IPv4 subnet of the pool, in CIDR notation.
                                 gateway:
                                   type: string
-                                  description: Its gateway.
+                                  description: The gateway of the subnet.
                                 rangeStart:
-                                  description: The first address to give out.
+                                  description: The first address that the pool may assign.
                                   type: string
                                 rangeEnd:
-                                  description: The last.
+                                  description: The last address that the pool may assign.
                                   type: string
                             listeners:
-                              description: Ports to forward to the masters, besides 6443. Edits reach the balancer.
+                              description: Ports that the load balancer forwards to the masters, in addition to 6443. Slipway applies later edits to the load balancer.
                               maxItems: 100
                               type: array
                               items:
@@ -3883,33 +3883,33 @@ spec:
                                   - backendPort
                                 x-kubernetes-validations:
                                   - rule: self.protocol == 'TCP' && self.port == 6443 && self.backendPort == 6443 || self.name != 'api-server' && (self.protocol != 'TCP' || self.port != 6443 && self.backendPort != 6443)
-                                    message: the name api-server and TCP port 6443 belong to the built-in listener; choose others
+                                    message: the name api-server and TCP port 6443 belong to the built-in listener; choose another name or port
                                 properties:
                                   name:
                                     type: string
                                     maxLength: 253
-                                    description: Names the listener.
+                                    description: The name of the listener.
                                   port:
                                     type: integer
                                     minimum: 1
                                     maximum: 65535
-                                    description: The port on the balancer's address.
+                                    description: The port on the load balancer's address.
                                   protocol:
                                     type: string
                                     enum:
                                       - TCP
                                       - UDP
-                                    description: Its protocol.
+                                    description: The protocol of the listener.
                                   backendPort:
                                     type: integer
                                     minimum: 1
                                     maximum: 65535
-                                    description: The port on the masters.
+                                    description: The port on the masters to which traffic is forwarded.
                             description:
-                              description: The balancer's description in Harvester.
+                              description: The description that Harvester shows for the load balancer.
                               type: string
                         updateCloudProviderConfig:
-                          description: Puts a kubeconfig for Harvester's cloud provider into manifests. Five empty strings mean absent.
+                          description: Makes Slipway create a kubeconfig for Harvester's cloud provider and put it into the manifests in a ConfigMap. If all five fields are empty strings, the block counts as unset.
                           type: object
                           required:
                             - manifestsConfigMapNamespace
@@ -3921,23 +3921,23 @@ spec:
                             manifestsConfigMapNamespace:
                               type: string
                               maxLength: 253
-                              description: A ConfigMap's namespace, on the hub.
+                              description: The namespace of the ConfigMap, on the hub, that holds the manifests.
                             manifestsConfigMapName:
                               type: string
                               maxLength: 253
-                              description: Its name.
+                              description: The name of that ConfigMap.
                             manifestsConfigMapKey:
                               type: string
                               maxLength: 253
-                              description: The key that holds YAML documents.
+                              description: The key of the ConfigMap that holds the manifests, as YAML documents.
                             cloudConfigCredentialsSecretName:
                               type: string
                               maxLength: 253
-                              description: The Secret of `kube-system` among them. It is added if it is missing.
+                              description: The name of the Secret among the manifests that receives the kubeconfig. It is in the namespace `kube-system`. Slipway adds the Secret to the manifests if it is missing.
                             cloudConfigCredentialsSecretKey:
                               type: string
                               maxLength: 253
-                              description: That Secret's key.
+                              description: The key of that Secret under which the kubeconfig is stored.
                     master:
                       type: object
                       required:
@@ -3950,30 +3950,30 @@ spec:
                       properties:
                         cpu:
                           type: integer
-                          description: Virtual CPUs.
+                          description: The number of virtual CPUs.
                         memory:
                           type: string
                           maxLength: 64
-                          description: A quantity, such as `8Gi`.
+                          description: The amount of memory, such as `8Gi`.
                         sshUser:
                           type: string
                           maxLength: 64
-                          description: A user to make, with the key and with sudo. Empty means only the image's own.
+                          description: A user to create on the VM, who gets the SSH key and sudo. If empty, only the image's own user gets the key.
                         sshKeyPair:
                           type: string
                           maxLength: 512
-                          description: A KeyPair on Harvester. Here and below, a name without `namespace/` is in the target namespace.
+                          description: The KeyPair on Harvester that holds the SSH key, as `namespace/name`. For key pairs, networks and images, a name without a namespace is looked up in the cluster's `targetNamespace`.
                         networks:
                           maxItems: 32
                           type: array
-                          description: VM networks, with one interface each.
+                          description: The VM networks to attach. The VM gets one interface for each.
                           items:
                             type: string
                             maxLength: 512
                         volumes:
                           maxItems: 64
                           type: array
-                          description: Disks.
+                          description: The disks of the VM.
                           items:
                             type: object
                             required:
@@ -3982,28 +3982,28 @@ spec:
                               volumeType:
                                 type: string
                                 maxLength: 32
-                                description: "`image` or `storageClass`."
+                                description: "`image` for a disk that is made from an image, or `storageClass` for a blank disk."
                               imageName:
-                                description: "With `image`: the image's display name or name."
+                                description: "If `volumeType` is `image`: the display name or the name of the image."
                                 type: string
                                 maxLength: 512
                               storageClass:
-                                description: "With `storageClass`: the class of the blank disk."
+                                description: "If `volumeType` is `storageClass`: the storage class of the blank disk."
                                 type: string
                                 maxLength: 512
                               volumeSize:
-                                description: "A quantity, such as `40Gi`. Default: the image's size."
+                                description: The size of the disk, such as `40Gi`. For an `image` volume, it defaults to the size of the image.
                                 x-kubernetes-int-or-string: true
                               bootOrder:
-                                description: Lower boots first, and 0 means absent. With none at all, the order of the list counts.
+                                description: The position of the disk in the boot order. A lower number boots first, and 0 counts as unset. If no volume has a `bootOrder`, the order of the list is used.
                                 type: integer
                                 minimum: 0
                         failureDomain:
-                          description: A zone of Harvester, or a host if its hosts have no zones. The owning Machine's wins.
+                          description: The Harvester zone in which the VM runs, or the name of a host if the hosts have no zones. The `failureDomain` of the owning Machine takes precedence.
                           type: string
                           maxLength: 256
                         nodeAffinity:
-                          description: Which of Harvester's hosts may run it, as for a Pod.
+                          description: Restricts the Harvester hosts on which the VM may run. It is written like a Pod's `nodeAffinity`.
                           type: object
                           properties:
                             requiredDuringSchedulingIgnoredDuringExecution:
@@ -4094,7 +4094,7 @@ spec:
                                               items:
                                                 type: string
                         workloadAffinity:
-                          description: What it should run beside, as `podAffinity` for a Pod.
+                          description: The workloads that the VM should run next to. It is written like a Pod's `podAffinity`.
                           type: object
                           properties:
                             requiredDuringSchedulingIgnoredDuringExecution:
@@ -4240,7 +4240,7 @@ spec:
                                         items:
                                           type: string
                         providerID:
-                          description: "Written by Slipway: `harvester://` and the UID of the VM."
+                          description: "The provider ID, which Slipway writes: `harvester://` followed by the UID of the VM."
                           type: string
                           maxLength: 512
                     worker:
@@ -4255,30 +4255,30 @@ spec:
                       properties:
                         cpu:
                           type: integer
-                          description: Virtual CPUs.
+                          description: The number of virtual CPUs.
                         memory:
                           type: string
                           maxLength: 64
-                          description: A quantity, such as `8Gi`.
+                          description: The amount of memory, such as `8Gi`.
                         sshUser:
                           type: string
                           maxLength: 64
-                          description: A user to make, with the key and with sudo. Empty means only the image's own.
+                          description: A user to create on the VM, who gets the SSH key and sudo. If empty, only the image's own user gets the key.
                         sshKeyPair:
                           type: string
                           maxLength: 512
-                          description: A KeyPair on Harvester. Here and below, a name without `namespace/` is in the target namespace.
+                          description: The KeyPair on Harvester that holds the SSH key, as `namespace/name`. For key pairs, networks and images, a name without a namespace is looked up in the cluster's `targetNamespace`.
                         networks:
                           maxItems: 32
                           type: array
-                          description: VM networks, with one interface each.
+                          description: The VM networks to attach. The VM gets one interface for each.
                           items:
                             type: string
                             maxLength: 512
                         volumes:
                           maxItems: 64
                           type: array
-                          description: Disks.
+                          description: The disks of the VM.
                           items:
                             type: object
                             required:
@@ -4287,28 +4287,28 @@ spec:
                               volumeType:
                                 type: string
                                 maxLength: 32
-                                description: "`image` or `storageClass`."
+                                description: "`image` for a disk that is made from an image, or `storageClass` for a blank disk."
                               imageName:
-                                description: "With `image`: the image's display name or name."
+                                description: "If `volumeType` is `image`: the display name or the name of the image."
                                 type: string
                                 maxLength: 512
                               storageClass:
-                                description: "With `storageClass`: the class of the blank disk."
+                                description: "If `volumeType` is `storageClass`: the storage class of the blank disk."
                                 type: string
                                 maxLength: 512
                               volumeSize:
-                                description: "A quantity, such as `40Gi`. Default: the image's size."
+                                description: The size of the disk, such as `40Gi`. For an `image` volume, it defaults to the size of the image.
                                 x-kubernetes-int-or-string: true
                               bootOrder:
-                                description: Lower boots first, and 0 means absent. With none at all, the order of the list counts.
+                                description: The position of the disk in the boot order. A lower number boots first, and 0 counts as unset. If no volume has a `bootOrder`, the order of the list is used.
                                 type: integer
                                 minimum: 0
                         failureDomain:
-                          description: A zone of Harvester, or a host if its hosts have no zones. The owning Machine's wins.
+                          description: The Harvester zone in which the VM runs, or the name of a host if the hosts have no zones. The `failureDomain` of the owning Machine takes precedence.
                           type: string
                           maxLength: 256
                         nodeAffinity:
-                          description: Which of Harvester's hosts may run it, as for a Pod.
+                          description: Restricts the Harvester hosts on which the VM may run. It is written like a Pod's `nodeAffinity`.
                           type: object
                           properties:
                             requiredDuringSchedulingIgnoredDuringExecution:
@@ -4399,7 +4399,7 @@ spec:
                                               items:
                                                 type: string
                         workloadAffinity:
-                          description: What it should run beside, as `podAffinity` for a Pod.
+                          description: The workloads that the VM should run next to. It is written like a Pod's `podAffinity`.
                           type: object
                           properties:
                             requiredDuringSchedulingIgnoredDuringExecution:
@@ -4545,14 +4545,14 @@ spec:
                                         items:
                                           type: string
                         providerID:
-                          description: "Written by Slipway: `harvester://` and the UID of the VM."
+                          description: "The provider ID, which Slipway writes: `harvester://` followed by the UID of the VM."
                           type: string
                           maxLength: 512
             status:
               type: object
               properties:
                 phase:
-                  description: Ready once it is built and registered.
+                  description: The state of the cluster's lifecycle. It first becomes `Ready` when the cluster has been built and registered.
                   type: string
                   enum:
                     - Progressing
@@ -4562,29 +4562,29 @@ spec:
                     - Paused
                     - Stalled
                 endpoint:
-                  description: The API server, as `host:port`.
+                  description: The address of the API server, as `host:port`.
                   type: string
                 version:
-                  description: The version that every machine has reached.
+                  description: The Kubernetes version that every machine has reached.
                   type: string
                 controlPlaneVersion:
-                  description: The newest master's. There is no way back from it.
+                  description: The Kubernetes version of the newest master. `spec.version` cannot be set to a lower version.
                   type: string
                   maxLength: 16
                 masterNum:
-                  description: As of the last change that was completed.
+                  description: The number of masters after the last completed change.
                   type: integer
                 workerNum:
-                  description: The same.
+                  description: The number of workers after the last completed change.
                   type: integer
                 image:
                   description: The image that new machines boot from.
                   type: string
                 imageFor:
-                  description: A digest of what that image was chosen for.
+                  description: A digest of the version, the account's image entry and the last retry. Slipway chooses `image` again when the digest changes.
                   type: string
                 snapshot:
-                  description: The `place` of the latest etcd snapshot, and the `version` and `time` that it is of.
+                  description: "The latest etcd snapshot: the `place` where it is stored, the cluster's `version` at the time, and the `time` when it was taken."
                   type: object
                   required:
                     - place
@@ -4599,22 +4599,22 @@ spec:
                       type: string
                       format: date-time
                 expiresAt:
-                  description: When `lifetimeSeconds` are over.
+                  description: When `spec.lifetimeSeconds` runs out and Slipway deletes the cluster.
                   type: string
                   format: date-time
                 checkedAt:
-                  description: When its machines were last looked at.
+                  description: When Slipway last checked the health of the machines.
                   type: string
                   format: date-time
                 readyNodes:
-                  description: How many were Ready then. Another number brings another look.
+                  description: The number of Ready nodes at that check. Slipway checks the machines again when the number of Ready nodes changes.
                   type: integer
                 reviewAt:
-                  description: When a repair or a certificate is next due.
+                  description: When the next repair or certificate renewal is due.
                   type: string
                   format: date-time
                 repairs:
-                  description: The `times` of the last day's repairs, since the last `retry`.
+                  description: The `times` of the repairs in the last 24 hours, which count toward `maxRepairsPerDay`. `retry` is the retry request at which the count last started again.
                   type: object
                   required:
                     - retry
@@ -4628,14 +4628,14 @@ spec:
                         type: string
                         format: date-time
                 outage:
-                  description: Whether it has been out of reach, or had too many unhealthy machines. Repair counts from `endedAt`.
+                  description: Present if the cluster has been unreachable or has had too many unhealthy machines. `repairAfterSeconds` then counts from `endedAt`, the end of that outage, at the earliest.
                   type: object
                   properties:
                     endedAt:
                       type: string
                       format: date-time
                 nextOrdinals:
-                  description: The numbers in the next names, so that none is used twice.
+                  description: The numbers that the next master and the next worker get in their names, so that no name is used twice.
                   type: object
                   required:
                     - master
@@ -4646,7 +4646,7 @@ spec:
                     worker:
                       type: integer
                 zones:
-                  description: The zone of each `master` and `worker`. A machine that is lost leaves its zone here for its replacement.
+                  description: The zone of each `master` and each `worker` that the cluster should have. When a machine is lost, its entry stays, so that the replacement is created in the same zone.
                   type: object
                   required:
                     - master
@@ -4661,19 +4661,19 @@ spec:
                       items:
                         type: string
                 platformID:
-                  description: Which vCenter or Harvester it is on. Slipway does nothing for it on any other.
+                  description: Identifies the vCenter or Harvester on which the cluster was built. If the account comes to lead to a different one, Slipway does nothing there for this cluster.
                   type: string
                 restore:
-                  description: Present while this record comes from a backup that may be out of date. No machine is changed until the spec matches the cluster, or a `retry` other than this one accepts the difference.
+                  description: Present while this object comes from a backup that may be out of date. Slipway changes no machine until the spec matches the real cluster, or until a new `slipway retry` accepts the difference. `retry` holds the earlier retry request, which does not count.
                   type: object
                   properties:
                     retry:
                       type: string
                 observedUID:
-                  description: The UID of the object that this status was written for. It differs after a restore.
+                  description: The UID of the object for which this status was written. After a restore, it differs from `metadata.uid`.
                   type: string
                 machines:
-                  description: Every machine.
+                  description: All machines of the cluster.
                   type: array
                   items:
                     type: object
@@ -4684,13 +4684,13 @@ spec:
                     properties:
                       name:
                         type: string
-                        description: Unique in the cluster. A replacement gets a new name.
+                        description: The name of the machine, which is unique in the cluster. A replacement gets a new name.
                       role:
                         type: string
                         enum:
                           - master
                           - worker
-                        description: What it is for.
+                        description: Whether the machine is a master or a worker.
                       phase:
                         type: string
                         enum:
@@ -4700,46 +4700,46 @@ spec:
                           - Failed
                           - Draining
                           - Removing
-                        description: A machine is recorded as Planned before it is made. One that is Draining may yet stay.
+                        description: The phase of the machine. Slipway records a machine as `Planned` before it creates it. A `Draining` machine may still return to service, for example if its pods do not leave.
                       version:
-                        description: Its Kubernetes version.
+                        description: The Kubernetes version of the machine.
                         type: string
                       shape:
-                        description: A digest of its size, and of any image that the spec names.
+                        description: A digest of the machine's size, and of the image if the spec names one. Slipway replaces the machine when the spec gives a different digest.
                         type: string
                       since:
-                        description: When it began to boot or to drain.
+                        description: When the machine began to boot or to drain.
                         type: string
                         format: date-time
                       joinedAt:
-                        description: When it became a node.
+                        description: When the machine joined the cluster as a Node.
                         type: string
                         format: date-time
                       unhealthySince:
-                        description: Repair counts from here.
+                        description: Since when the machine has been unhealthy. `repairAfterSeconds` counts from this time.
                         type: string
                         format: date-time
                       renewsAt:
-                        description: When a master is replaced for the sake of its certificates.
+                        description: "For a master: when Slipway replaces it, so that its certificates do not expire."
                         type: string
                         format: date-time
                       providerID:
-                        description: Pairs the machine with its Node.
+                        description: The provider ID, by which Slipway finds the machine's Node.
                         type: string
                       nodeName:
-                        description: The name of its Node.
+                        description: The name of the machine's Node.
                         type: string
                       address:
-                        description: Its private address.
+                        description: The private address of the machine.
                         type: string
                       zone:
-                        description: Its availability zone on AWS, or its host's zone on Harvester.
+                        description: The machine's availability zone on AWS, or the zone of its host on Harvester.
                         type: string
                 lastError:
-                  description: Why the current step is being retried, or is slow.
+                  description: Why the current step is being retried, or why it is slow.
                   type: string
                 conditions:
-                  description: Ready, Reconciling and Stalled.
+                  description: The conditions Ready, Reconciling and Stalled.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -4771,16 +4771,16 @@ spec:
                         type: string
                         format: date-time
                 message:
-                  description: What is happening, or what is wrong and how to mend it.
+                  description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
                 observedGeneration:
-                  description: The generation that this status describes.
+                  description: The `metadata.generation` that this status describes.
                   type: integer
                 observedInputs:
-                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
                   type: string
                 workflowId:
-                  description: The Temporal workflow that looks after this object.
+                  description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}
 {{- if not (has "slipway.dev" $foreign) }}
@@ -4829,7 +4829,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: Takes selected clusters to a Kubernetes version, in stages.
+          description: A FleetUpgrade upgrades selected clusters to one Kubernetes version, in stages.
           type: object
           required:
             - spec
@@ -4851,9 +4851,9 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches(r'^v1\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$')
                       message: must be a full Kubernetes version, such as v1.34.3
-                  description: The version to take the clusters to. One that is newer stays as it is.
+                  description: The Kubernetes version to upgrade the clusters to. A cluster that already has a newer version is not changed.
                 clusters:
-                  description: Of the Clusters that Slipway built. By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold. Absent means all.
+                  description: The clusters to upgrade, among those that Slipway built. If unset, all of those are upgraded. Select clusters with `names`, `regions`, `matchLabels` and `matchExpressions`. A cluster must match all of the fields that are set.
                   type: object
                   properties:
                     names:
@@ -4884,7 +4884,7 @@ spec:
                           - operator
                         x-kubernetes-validations:
                           - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
-                            message: In and NotIn need values, and Exists and DoesNotExist take none
+                            message: the operators In and NotIn need values, and Exists and DoesNotExist take no values
                         properties:
                           key:
                             type: string
@@ -4903,14 +4903,14 @@ spec:
                               type: string
                               maxLength: 63
                 stages:
-                  description: As in a Distribution's `spec.rollout`.
+                  description: The stages of the upgrade. They have the same fields as a Distribution's `spec.rollout.stages`.
                   maxItems: 50
                   type: array
                   x-kubernetes-validations:
                     - rule: self.all(a, self.exists_one(b, a.name == b.name))
                       message: two stages have the same name; rename one
                     - rule: self.all(a, has(a.clusters) || a.name == self[size(self) - 1].name)
-                      message: a stage without clusters takes all that are left; put it last, or select its clusters
+                      message: a stage without clusters takes all remaining clusters; put it last, or select its clusters
                   items:
                     type: object
                     required:
@@ -4922,9 +4922,9 @@ spec:
                         x-kubernetes-validations:
                           - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                             message: must be lower-case letters, digits and "-"
-                        description: Shown in status, and named in an approval.
+                        description: The name of the stage. It appears in status, and an approval refers to it.
                       clusters:
-                        description: Its clusters, less those of earlier stages. By `names`, `regions`, `matchLabels` and `matchExpressions`; all that are given must hold. Absent means all that are left.
+                        description: The clusters of this stage, except those that an earlier stage selects. If unset, the stage takes all remaining clusters. Select clusters with `names`, `regions`, `matchLabels` and `matchExpressions`. A cluster must match all of the fields that are set.
                         type: object
                         properties:
                           names:
@@ -4955,7 +4955,7 @@ spec:
                                 - operator
                               x-kubernetes-validations:
                                 - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
-                                  message: In and NotIn need values, and Exists and DoesNotExist take none
+                                  message: the operators In and NotIn need values, and Exists and DoesNotExist take no values
                               properties:
                                 key:
                                   type: string
@@ -4974,23 +4974,23 @@ spec:
                                     type: string
                                     maxLength: 63
                       maxConcurrent:
-                        description: How many of them may be updating at once, or a percentage. Absent means all.
+                        description: "How many clusters of the stage may be updating at the same time: a number or a percentage. If unset, all of them update at once."
                         maxLength: 8
                         x-kubernetes-validations:
                           - rule: "type(self) == int ? self >= 1 : self.matches(r'^(100|[1-9][0-9]?)%$')"
                             message: must be a whole number from 1, without quotes, or a percentage such as 25%
                         x-kubernetes-int-or-string: true
                       soakSeconds:
-                        description: How long all of them must stay healthy before the next stage.
+                        description: How long all clusters of the stage must stay healthy before the next stage begins.
                         type: integer
                         minimum: 0
                         maximum: 2592000
                       requireApproval:
-                        description: Waits for `slipway approve` before it starts, for each revision or version.
+                        description: Makes the stage wait for `slipway approve` before it begins. Each new revision or version needs its own approval.
                         type: boolean
                 maxFailures:
                   default: 0
-                  description: How many clusters may fail without stopping it, or a percentage of all.
+                  description: "How many clusters may fail before the FleetUpgrade stops: a number, or a percentage of all selected clusters."
                   maxLength: 8
                   x-kubernetes-validations:
                     - rule: "type(self) == int ? self >= 0 : self.matches(r'^(100|[1-9]?[0-9])%$')"
@@ -4998,12 +4998,12 @@ spec:
                   x-kubernetes-int-or-string: true
                 progressDeadlineSeconds:
                   default: 600
-                  description: A cluster has failed if, once its upgrade has begun, it or one of its Applications is unhealthy for this long.
+                  description: Once a cluster's upgrade has begun, the cluster counts as failed if it, or an Application on it, is unhealthy for this many seconds.
                   type: integer
                   minimum: 1
                   maximum: 2592000
                 windows:
-                  description: When a cluster's upgrade may begin. Absent means at any time.
+                  description: Maintenance windows. A cluster's upgrade begins only while a window is open. If unset, an upgrade may begin at any time.
                   minItems: 1
                   maxItems: 50
                   type: array
@@ -5014,7 +5014,7 @@ spec:
                       - end
                     properties:
                       days:
-                        description: The days on which it opens. Absent means all.
+                        description: The days on which the window opens. If unset, it opens every day.
                         minItems: 1
                         maxItems: 7
                         type: array
@@ -5034,64 +5034,64 @@ spec:
                         x-kubernetes-validations:
                           - rule: self.matches(r'^([01]?[0-9]|2[0-3]):[0-5][0-9]$')
                             message: must be a time of day in quotes, such as "22:30"
-                        description: When it opens.
+                        description: The time of day at which the window opens, such as `"22:00"`.
                       end:
                         type: string
                         maxLength: 5
                         x-kubernetes-validations:
                           - rule: self.matches(r'^([01]?[0-9]|2[0-3]):[0-5][0-9]$')
                             message: must be a time of day in quotes, such as "22:30"
-                        description: "When it closes: on the next day, unless this is later than `start`."
+                        description: The time of day at which the window closes. If this is not later than `start`, the window closes on the next day.
                 timeZone:
                   default: UTC
-                  description: "Of the windows: a name such as `Europe/Oslo`."
+                  description: The time zone of the windows, such as `Europe/Oslo`.
                   type: string
                   maxLength: 64
             status:
               type: object
               properties:
                 phase:
-                  description: Complete holds until the spec changes, and Failed until that or a retry.
+                  description: The phase of the FleetUpgrade. It stays `Complete` until the spec changes. It stays `Failed` until the spec changes or someone asks for a retry.
                   type: string
                   enum:
                     - Progressing
                     - Complete
                     - Failed
                 version:
-                  description: The version that this progress is towards.
+                  description: The target version to which the progress in this status refers.
                   type: string
                 attempt:
-                  description: A digest of the spec, the last retry and the skips.
+                  description: A digest of the spec and of the retry and skip annotations. When it changes, a FleetUpgrade that is Complete or Failed is evaluated again.
                   type: string
                 passed:
-                  description: The stages that it has passed.
+                  description: The stages that the upgrade has passed.
                   type: array
                   items:
                     type: string
                 stage:
-                  description: The stage that it is in, or failed in.
+                  description: The stage that is in progress, or the stage in which the failure happened.
                   type: string
                 step:
-                  description: What that stage is doing.
+                  description: What the current stage is doing.
                   type: string
                   enum:
                     - AwaitingApproval
                     - Updating
                     - Soaking
                 soakingSince:
-                  description: When all of the stage's clusters were healthy.
+                  description: When the soak began, which is when all clusters of the stage were healthy.
                   type: string
                   format: date-time
                 waitingFor:
-                  description: Up to 100 clusters that hold it up.
+                  description: The clusters that the stage is waiting for. At most 100 are listed.
                   type: array
                   items:
                     type: string
                 cause:
-                  description: Why it failed.
+                  description: The cause of the failure.
                   type: string
                 clusters:
-                  description: The `names` of clusters that have one `stage`, `state` and `message`, and `since` when they are Unhealthy.
+                  description: The state of each cluster. An entry lists the `names` of clusters that have the same `stage`, `state` and `message`. For Unhealthy clusters, `since` is when they became unhealthy.
                   type: array
                   items:
                     type: object
@@ -5123,7 +5123,7 @@ spec:
                       message:
                         type: string
                 approvals:
-                  description: "Written by an approver: a `version`, and the `stage` that it may enter."
+                  description: The approvals, which an approver writes. Each allows the upgrade to one `version` to enter one `stage`.
                   maxItems: 100
                   type: array
                   items:
@@ -5139,7 +5139,7 @@ spec:
                         type: string
                         maxLength: 63
                 conditions:
-                  description: Ready, Reconciling and Stalled.
+                  description: The conditions Ready, Reconciling and Stalled.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -5171,16 +5171,16 @@ spec:
                         type: string
                         format: date-time
                 message:
-                  description: What is happening, or what is wrong and how to mend it.
+                  description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
                 observedGeneration:
-                  description: The generation that this status describes.
+                  description: The `metadata.generation` that this status describes.
                   type: integer
                 observedInputs:
-                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
                   type: string
                 workflowId:
-                  description: The Temporal workflow that looks after this object.
+                  description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}
 {{- if not (has "infrastructure.cluster.x-k8s.io" $foreign) }}
@@ -5234,7 +5234,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: What a Cluster API cluster has on Harvester, apart from its machines.
+          description: A HarvesterCluster provides what a Cluster API cluster needs on Harvester besides its machines, chiefly the load balancer.
           type: object
           required:
             - spec
@@ -5259,32 +5259,32 @@ spec:
                 - rule: self.loadBalancerConfig.ipamType == 'dhcp' || self.loadBalancerConfig.?ipPoolRef.orValue('') != '' || has(self.loadBalancerConfig.ipPool)
                   message: an address from a pool needs loadBalancerConfig.ipPoolRef or ipPool; set one, or set ipamType to dhcp
                 - rule: self.targetNamespace == oldSelf.targetNamespace
-                  message: targetNamespace cannot be changed, since what was made there cannot move
+                  message: targetNamespace cannot be changed, because the VMs and the load balancer cannot move to another namespace
               properties:
                 server:
-                  description: "Written by Slipway: the server of the identity's kubeconfig."
+                  description: The address of Harvester's API server. Slipway copies it from the kubeconfig in `identitySecret`.
                   type: string
                 identitySecret:
                   type: object
                   required:
                     - namespace
                     - name
-                  description: A Secret on the hub whose key `kubeconfig` reaches Harvester.
+                  description: A Secret on the hub that holds a kubeconfig for Harvester under the key `kubeconfig`.
                   properties:
                     namespace:
                       type: string
                       maxLength: 253
-                      description: Another namespace must be allowed by the Secret's annotation `slipway.dev/shared-with`.
+                      description: The namespace of the Secret. A Secret in another namespace must list this object's namespace in its annotation `slipway.dev/shared-with`.
                     name:
                       type: string
                       maxLength: 253
-                      description: Its name.
+                      description: The name of the Secret.
                 targetNamespace:
                   type: string
                   maxLength: 63
-                  description: The namespace on Harvester. It is made if it is missing, and never deleted.
+                  description: The namespace on Harvester in which the VMs and the load balancer are created. Slipway creates the namespace if it is missing, and never deletes it.
                 controlPlaneEndpoint:
-                  description: "Written by Slipway: the balancer's address."
+                  description: The endpoint of the cluster's API server. Slipway writes the load balancer's address here.
                   type: object
                   required:
                     - host
@@ -5293,15 +5293,15 @@ spec:
                     host:
                       type: string
                       maxLength: 512
-                      description: An empty host and `0.0.0.0` mean unset.
+                      description: The address of the load balancer. An empty value and `0.0.0.0` both count as unset.
                     port:
                       type: integer
-                      description: "6443."
+                      description: The port of the API server, which is 6443.
                 loadBalancerConfig:
                   type: object
                   required:
                     - ipamType
-                  description: The balancer in front of the masters.
+                  description: The load balancer in front of the masters.
                   properties:
                     ipamType:
                       type: string
@@ -5309,13 +5309,13 @@ spec:
                         - dhcp
                         - pool
                         - ippool
-                      description: Where the address comes from. `ippool` means `pool`.
+                      description: "Where the load balancer's address comes from: DHCP or an IPPool. `ippool` is another spelling of `pool`."
                     ipPoolRef:
-                      description: "With `pool`: an IPPool on Harvester, which is never changed or deleted."
+                      description: "If `ipamType` is `pool`: the name of an existing IPPool on Harvester. Slipway never changes or deletes that pool."
                       type: string
                       maxLength: 253
                     ipPool:
-                      description: "With `pool` and no `ipPoolRef`: a pool to make for this cluster, and to delete with it."
+                      description: "If `ipamType` is `pool` and `ipPoolRef` is unset: an IPPool that Slipway creates for this cluster and deletes with it."
                       type: object
                       required:
                         - vmNetwork
@@ -5324,21 +5324,21 @@ spec:
                       properties:
                         vmNetwork:
                           type: string
-                          description: "The pool's network: `namespace/name`, or a name in the target namespace."
+                          description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
                         subnet:
                           type: string
-                          description: Its IPv4 range.
+                          description: The IPv4 subnet of the pool, in CIDR notation.
                         gateway:
                           type: string
-                          description: Its gateway.
+                          description: The gateway of the subnet.
                         rangeStart:
-                          description: The first address to give out.
+                          description: The first address that the pool may assign.
                           type: string
                         rangeEnd:
-                          description: The last.
+                          description: The last address that the pool may assign.
                           type: string
                     listeners:
-                      description: Ports to forward to the masters, besides 6443. Edits reach the balancer.
+                      description: Ports that the load balancer forwards to the masters, in addition to 6443. Slipway applies later edits to the load balancer.
                       maxItems: 100
                       type: array
                       items:
@@ -5350,33 +5350,33 @@ spec:
                           - backendPort
                         x-kubernetes-validations:
                           - rule: self.protocol == 'TCP' && self.port == 6443 && self.backendPort == 6443 || self.name != 'api-server' && (self.protocol != 'TCP' || self.port != 6443 && self.backendPort != 6443)
-                            message: the name api-server and TCP port 6443 belong to the built-in listener; choose others
+                            message: the name api-server and TCP port 6443 belong to the built-in listener; choose another name or port
                         properties:
                           name:
                             type: string
                             maxLength: 253
-                            description: Names the listener.
+                            description: The name of the listener.
                           port:
                             type: integer
                             minimum: 1
                             maximum: 65535
-                            description: The port on the balancer's address.
+                            description: The port on the load balancer's address.
                           protocol:
                             type: string
                             enum:
                               - TCP
                               - UDP
-                            description: Its protocol.
+                            description: The protocol of the listener.
                           backendPort:
                             type: integer
                             minimum: 1
                             maximum: 65535
-                            description: The port on the masters.
+                            description: The port on the masters to which traffic is forwarded.
                     description:
-                      description: The balancer's description in Harvester.
+                      description: The description that Harvester shows for the load balancer.
                       type: string
                 updateCloudProviderConfig:
-                  description: Puts a kubeconfig for Harvester's cloud provider into manifests. Five empty strings mean absent.
+                  description: Makes Slipway create a kubeconfig for Harvester's cloud provider and put it into the manifests in a ConfigMap. If all five fields are empty strings, the block counts as unset.
                   type: object
                   required:
                     - manifestsConfigMapNamespace
@@ -5388,43 +5388,43 @@ spec:
                     manifestsConfigMapNamespace:
                       type: string
                       maxLength: 253
-                      description: A ConfigMap's namespace, on the hub.
+                      description: The namespace of the ConfigMap, on the hub, that holds the manifests.
                     manifestsConfigMapName:
                       type: string
                       maxLength: 253
-                      description: Its name.
+                      description: The name of that ConfigMap.
                     manifestsConfigMapKey:
                       type: string
                       maxLength: 253
-                      description: The key that holds YAML documents.
+                      description: The key of the ConfigMap that holds the manifests, as YAML documents.
                     cloudConfigCredentialsSecretName:
                       type: string
                       maxLength: 253
-                      description: The Secret of `kube-system` among them. It is added if it is missing.
+                      description: The name of the Secret among the manifests that receives the kubeconfig. It is in the namespace `kube-system`. Slipway adds the Secret to the manifests if it is missing.
                     cloudConfigCredentialsSecretKey:
                       type: string
                       maxLength: 253
-                      description: That Secret's key.
+                      description: The key of that Secret under which the kubeconfig is stored.
             status:
               type: object
               properties:
                 ready:
-                  description: What Cluster API reads under its v1beta1 contract.
+                  description: Whether the infrastructure is ready. Cluster API reads this field under its v1beta1 contract.
                   type: boolean
                 initialization:
                   type: object
                   properties:
                     provisioned:
-                      description: What it reads under v1beta2. Once true, it stays true.
+                      description: Whether the infrastructure has been provisioned. Cluster API reads this field under its v1beta2 contract. Once true, it stays true.
                       type: boolean
                 failureReason:
-                  description: Set only for a fault that will not pass.
+                  description: The reason for a permanent failure. Slipway does not set it for a problem that may pass.
                   type: string
                 failureMessage:
-                  description: The same in words.
+                  description: A description of the failure in `failureReason`.
                   type: string
                 conditions:
-                  description: Ready, Reconciling, Stalled, Paused, and [one for each step](harvester.md#status).
+                  description: The conditions Ready, Reconciling, Stalled and Paused, and [one condition for each step](harvester.md#status).
                   type: array
                   items:
                     type: object
@@ -5456,7 +5456,7 @@ spec:
                         type: string
                         format: date-time
                 home:
-                  description: Where Slipway makes things for it, recorded before the first is made. `harvesterID` is the UID of Harvester's `kube-system`.
+                  description: The Harvester and the namespace in which Slipway creates this object's resources. Slipway records them before it creates the first resource. `harvesterID` is the UID of Harvester's `kube-system` namespace.
                   type: object
                   required:
                     - identitySecret
@@ -5467,31 +5467,31 @@ spec:
                       required:
                         - namespace
                         - name
-                      description: A Secret on the hub whose key `kubeconfig` reaches Harvester.
+                      description: A Secret on the hub that holds a kubeconfig for Harvester under the key `kubeconfig`.
                       properties:
                         namespace:
                           type: string
                           maxLength: 253
-                          description: Another namespace must be allowed by the Secret's annotation `slipway.dev/shared-with`.
+                          description: The namespace of the Secret. A Secret in another namespace must list this object's namespace in its annotation `slipway.dev/shared-with`.
                         name:
                           type: string
                           maxLength: 253
-                          description: Its name.
+                          description: The name of the Secret.
                     targetNamespace:
                       type: string
                     harvesterID:
                       type: string
                 message:
-                  description: What is happening, or what is wrong and how to mend it.
+                  description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
                 observedGeneration:
-                  description: The generation that this status describes.
+                  description: The `metadata.generation` that this status describes.
                   type: integer
                 observedInputs:
-                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
                   type: string
                 workflowId:
-                  description: The Temporal workflow that looks after this object.
+                  description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}
 {{- if not (has "infrastructure.cluster.x-k8s.io" $foreign) }}
@@ -5545,7 +5545,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: The VM of one of Cluster API's Machines.
+          description: A HarvesterMachine provides the VM for one Cluster API Machine.
           type: object
           required:
             - spec
@@ -5575,38 +5575,38 @@ spec:
                 - rule: size(self.networks) > 0 && size(self.volumes) > 0
                   message: a machine needs at least one network and one volume
                 - rule: "self.volumes.all(v, v.volumeType == 'image' ? v.?imageName.orValue('') != '' : v.volumeType == 'storageClass' && v.?storageClass.orValue('') != '' && has(v.volumeSize))"
-                  message: a volume is of volumeType image, with an imageName, or of volumeType storageClass, with a storageClass and a volumeSize
+                  message: a volume must have either volumeType image and an imageName, or volumeType storageClass, a storageClass and a volumeSize
                 - rule: self.volumes.all(v, v.?bootOrder.orValue(0) == 0 || self.volumes.exists_one(other, other.?bootOrder.orValue(0) == v.bootOrder))
-                  message: two volumes have the same bootOrder; give each its own
+                  message: two volumes have the same bootOrder; give each volume a different one
                 - rule: oldSelf.?providerID.orValue('') == '' || self.cpu == oldSelf.cpu && self.memory == oldSelf.memory && self.sshUser == oldSelf.sshUser && self.sshKeyPair == oldSelf.sshKeyPair && self.networks == oldSelf.networks && self.volumes == oldSelf.volumes
-                  message: the VM exists, and is never changed; replace the machine instead
+                  message: cpu, memory, sshUser, sshKeyPair, networks, volumes cannot be changed once the VM exists; replace the machine instead
               properties:
                 cpu:
                   type: integer
-                  description: Virtual CPUs.
+                  description: The number of virtual CPUs.
                 memory:
                   type: string
                   maxLength: 64
-                  description: A quantity, such as `8Gi`.
+                  description: The amount of memory, such as `8Gi`.
                 sshUser:
                   type: string
                   maxLength: 64
-                  description: A user to make, with the key and with sudo. Empty means only the image's own.
+                  description: A user to create on the VM, who gets the SSH key and sudo. If empty, only the image's own user gets the key.
                 sshKeyPair:
                   type: string
                   maxLength: 512
-                  description: A KeyPair on Harvester. Here and below, a name without `namespace/` is in the target namespace.
+                  description: The KeyPair on Harvester that holds the SSH key, as `namespace/name`. For key pairs, networks and images, a name without a namespace is looked up in the cluster's `targetNamespace`.
                 networks:
                   maxItems: 32
                   type: array
-                  description: VM networks, with one interface each.
+                  description: The VM networks to attach. The VM gets one interface for each.
                   items:
                     type: string
                     maxLength: 512
                 volumes:
                   maxItems: 64
                   type: array
-                  description: Disks.
+                  description: The disks of the VM.
                   items:
                     type: object
                     required:
@@ -5615,28 +5615,28 @@ spec:
                       volumeType:
                         type: string
                         maxLength: 32
-                        description: "`image` or `storageClass`."
+                        description: "`image` for a disk that is made from an image, or `storageClass` for a blank disk."
                       imageName:
-                        description: "With `image`: the image's display name or name."
+                        description: "If `volumeType` is `image`: the display name or the name of the image."
                         type: string
                         maxLength: 512
                       storageClass:
-                        description: "With `storageClass`: the class of the blank disk."
+                        description: "If `volumeType` is `storageClass`: the storage class of the blank disk."
                         type: string
                         maxLength: 512
                       volumeSize:
-                        description: "A quantity, such as `40Gi`. Default: the image's size."
+                        description: The size of the disk, such as `40Gi`. For an `image` volume, it defaults to the size of the image.
                         x-kubernetes-int-or-string: true
                       bootOrder:
-                        description: Lower boots first, and 0 means absent. With none at all, the order of the list counts.
+                        description: The position of the disk in the boot order. A lower number boots first, and 0 counts as unset. If no volume has a `bootOrder`, the order of the list is used.
                         type: integer
                         minimum: 0
                 failureDomain:
-                  description: A zone of Harvester, or a host if its hosts have no zones. The owning Machine's wins.
+                  description: The Harvester zone in which the VM runs, or the name of a host if the hosts have no zones. The `failureDomain` of the owning Machine takes precedence.
                   type: string
                   maxLength: 256
                 nodeAffinity:
-                  description: Which of Harvester's hosts may run it, as for a Pod.
+                  description: Restricts the Harvester hosts on which the VM may run. It is written like a Pod's `nodeAffinity`.
                   type: object
                   properties:
                     requiredDuringSchedulingIgnoredDuringExecution:
@@ -5727,7 +5727,7 @@ spec:
                                       items:
                                         type: string
                 workloadAffinity:
-                  description: What it should run beside, as `podAffinity` for a Pod.
+                  description: The workloads that the VM should run next to. It is written like a Pod's `podAffinity`.
                   type: object
                   properties:
                     requiredDuringSchedulingIgnoredDuringExecution:
@@ -5873,29 +5873,29 @@ spec:
                                 items:
                                   type: string
                 providerID:
-                  description: "Written by Slipway: `harvester://` and the UID of the VM."
+                  description: "The provider ID, which Slipway writes: `harvester://` followed by the UID of the VM."
                   type: string
                   maxLength: 512
             status:
               type: object
               properties:
                 ready:
-                  description: What Cluster API reads under its v1beta1 contract.
+                  description: Whether the infrastructure is ready. Cluster API reads this field under its v1beta1 contract.
                   type: boolean
                 initialization:
                   type: object
                   properties:
                     provisioned:
-                      description: What it reads under v1beta2. Once true, it stays true.
+                      description: Whether the infrastructure has been provisioned. Cluster API reads this field under its v1beta2 contract. Once true, it stays true.
                       type: boolean
                 failureReason:
-                  description: Set only for a fault that will not pass.
+                  description: The reason for a permanent failure. Slipway does not set it for a problem that may pass.
                   type: string
                 failureMessage:
-                  description: The same in words.
+                  description: A description of the failure in `failureReason`.
                   type: string
                 conditions:
-                  description: Ready, Reconciling, Stalled, Paused, and [one for each step](harvester.md#status).
+                  description: The conditions Ready, Reconciling, Stalled and Paused, and [one condition for each step](harvester.md#status).
                   type: array
                   items:
                     type: object
@@ -5927,7 +5927,7 @@ spec:
                         type: string
                         format: date-time
                 addresses:
-                  description: What the guest agent reports for the networks of the spec.
+                  description: The addresses that the guest agent reports on the networks in `spec.networks`.
                   type: array
                   items:
                     type: object
@@ -5948,7 +5948,7 @@ spec:
                         minLength: 1
                         maxLength: 256
                 home:
-                  description: Where Slipway makes things for it, recorded before the first is made. `harvesterID` is the UID of Harvester's `kube-system`.
+                  description: The Harvester and the namespace in which Slipway creates this object's resources. Slipway records them before it creates the first resource. `harvesterID` is the UID of Harvester's `kube-system` namespace.
                   type: object
                   required:
                     - identitySecret
@@ -5959,31 +5959,31 @@ spec:
                       required:
                         - namespace
                         - name
-                      description: A Secret on the hub whose key `kubeconfig` reaches Harvester.
+                      description: A Secret on the hub that holds a kubeconfig for Harvester under the key `kubeconfig`.
                       properties:
                         namespace:
                           type: string
                           maxLength: 253
-                          description: Another namespace must be allowed by the Secret's annotation `slipway.dev/shared-with`.
+                          description: The namespace of the Secret. A Secret in another namespace must list this object's namespace in its annotation `slipway.dev/shared-with`.
                         name:
                           type: string
                           maxLength: 253
-                          description: Its name.
+                          description: The name of the Secret.
                     targetNamespace:
                       type: string
                     harvesterID:
                       type: string
                 message:
-                  description: What is happening, or what is wrong and how to mend it.
+                  description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
                 observedGeneration:
-                  description: The generation that this status describes.
+                  description: The `metadata.generation` that this status describes.
                   type: integer
                 observedInputs:
-                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
                   type: string
                 workflowId:
-                  description: The Temporal workflow that looks after this object.
+                  description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}
 {{- if not (has "infrastructure.cluster.x-k8s.io" $foreign) }}
@@ -6024,7 +6024,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: A pattern for clusters, read by claims and by a ClusterClass.
+          description: A HarvesterClusterTemplate holds the settings of a cluster on Harvester. ClusterClaims and Cluster API's ClusterClasses refer to it.
           type: object
           properties:
             apiVersion:
@@ -6044,7 +6044,7 @@ spec:
                     - spec
                   properties:
                     metadata:
-                      description: Cluster API copies it to the objects that it makes. Descriptive for claims.
+                      description: Labels and annotations that Cluster API copies to the objects that it creates from this template. A ClusterClaim does not use them.
                       type: object
                       properties:
                         labels:
@@ -6061,32 +6061,32 @@ spec:
                         - identitySecret
                         - targetNamespace
                         - loadBalancerConfig
-                      description: A [HarvesterCluster](#harvestercluster)'s spec. `server` and `controlPlaneEndpoint` are descriptive.
+                      description: The spec of a [HarvesterCluster](#harvestercluster). In a template, `server` and `controlPlaneEndpoint` are informational only.
                       properties:
                         server:
-                          description: "Written by Slipway: the server of the identity's kubeconfig."
+                          description: The address of Harvester's API server. Slipway copies it from the kubeconfig in `identitySecret`.
                           type: string
                         identitySecret:
                           type: object
                           required:
                             - namespace
                             - name
-                          description: A Secret on the hub whose key `kubeconfig` reaches Harvester.
+                          description: A Secret on the hub that holds a kubeconfig for Harvester under the key `kubeconfig`.
                           properties:
                             namespace:
                               type: string
                               maxLength: 253
-                              description: Another namespace must be allowed by the Secret's annotation `slipway.dev/shared-with`.
+                              description: The namespace of the Secret. A Secret in another namespace must list this object's namespace in its annotation `slipway.dev/shared-with`.
                             name:
                               type: string
                               maxLength: 253
-                              description: Its name.
+                              description: The name of the Secret.
                         targetNamespace:
                           type: string
                           maxLength: 63
-                          description: The namespace on Harvester. It is made if it is missing, and never deleted.
+                          description: The namespace on Harvester in which the VMs and the load balancer are created. Slipway creates the namespace if it is missing, and never deletes it.
                         controlPlaneEndpoint:
-                          description: "Written by Slipway: the balancer's address."
+                          description: The endpoint of the cluster's API server. Slipway writes the load balancer's address here.
                           type: object
                           required:
                             - host
@@ -6095,15 +6095,15 @@ spec:
                             host:
                               type: string
                               maxLength: 512
-                              description: An empty host and `0.0.0.0` mean unset.
+                              description: The address of the load balancer. An empty value and `0.0.0.0` both count as unset.
                             port:
                               type: integer
-                              description: "6443."
+                              description: The port of the API server, which is 6443.
                         loadBalancerConfig:
                           type: object
                           required:
                             - ipamType
-                          description: The balancer in front of the masters.
+                          description: The load balancer in front of the masters.
                           properties:
                             ipamType:
                               type: string
@@ -6111,13 +6111,13 @@ spec:
                                 - dhcp
                                 - pool
                                 - ippool
-                              description: Where the address comes from. `ippool` means `pool`.
+                              description: "Where the load balancer's address comes from: DHCP or an IPPool. `ippool` is another spelling of `pool`."
                             ipPoolRef:
-                              description: "With `pool`: an IPPool on Harvester, which is never changed or deleted."
+                              description: "If `ipamType` is `pool`: the name of an existing IPPool on Harvester. Slipway never changes or deletes that pool."
                               type: string
                               maxLength: 253
                             ipPool:
-                              description: "With `pool` and no `ipPoolRef`: a pool to make for this cluster, and to delete with it."
+                              description: "If `ipamType` is `pool` and `ipPoolRef` is unset: an IPPool that Slipway creates for this cluster and deletes with it."
                               type: object
                               required:
                                 - vmNetwork
@@ -6126,21 +6126,21 @@ spec:
                               properties:
                                 vmNetwork:
                                   type: string
-                                  description: "The pool's network: `namespace/name`, or a name in the target namespace."
+                                  description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
                                 subnet:
                                   type: string
-                                  description: Its IPv4 range.
+                                  description: The IPv4 subnet of the pool, in CIDR notation.
                                 gateway:
                                   type: string
-                                  description: Its gateway.
+                                  description: The gateway of the subnet.
                                 rangeStart:
-                                  description: The first address to give out.
+                                  description: The first address that the pool may assign.
                                   type: string
                                 rangeEnd:
-                                  description: The last.
+                                  description: The last address that the pool may assign.
                                   type: string
                             listeners:
-                              description: Ports to forward to the masters, besides 6443. Edits reach the balancer.
+                              description: Ports that the load balancer forwards to the masters, in addition to 6443. Slipway applies later edits to the load balancer.
                               maxItems: 100
                               type: array
                               items:
@@ -6152,33 +6152,33 @@ spec:
                                   - backendPort
                                 x-kubernetes-validations:
                                   - rule: self.protocol == 'TCP' && self.port == 6443 && self.backendPort == 6443 || self.name != 'api-server' && (self.protocol != 'TCP' || self.port != 6443 && self.backendPort != 6443)
-                                    message: the name api-server and TCP port 6443 belong to the built-in listener; choose others
+                                    message: the name api-server and TCP port 6443 belong to the built-in listener; choose another name or port
                                 properties:
                                   name:
                                     type: string
                                     maxLength: 253
-                                    description: Names the listener.
+                                    description: The name of the listener.
                                   port:
                                     type: integer
                                     minimum: 1
                                     maximum: 65535
-                                    description: The port on the balancer's address.
+                                    description: The port on the load balancer's address.
                                   protocol:
                                     type: string
                                     enum:
                                       - TCP
                                       - UDP
-                                    description: Its protocol.
+                                    description: The protocol of the listener.
                                   backendPort:
                                     type: integer
                                     minimum: 1
                                     maximum: 65535
-                                    description: The port on the masters.
+                                    description: The port on the masters to which traffic is forwarded.
                             description:
-                              description: The balancer's description in Harvester.
+                              description: The description that Harvester shows for the load balancer.
                               type: string
                         updateCloudProviderConfig:
-                          description: Puts a kubeconfig for Harvester's cloud provider into manifests. Five empty strings mean absent.
+                          description: Makes Slipway create a kubeconfig for Harvester's cloud provider and put it into the manifests in a ConfigMap. If all five fields are empty strings, the block counts as unset.
                           type: object
                           required:
                             - manifestsConfigMapNamespace
@@ -6190,44 +6190,44 @@ spec:
                             manifestsConfigMapNamespace:
                               type: string
                               maxLength: 253
-                              description: A ConfigMap's namespace, on the hub.
+                              description: The namespace of the ConfigMap, on the hub, that holds the manifests.
                             manifestsConfigMapName:
                               type: string
                               maxLength: 253
-                              description: Its name.
+                              description: The name of that ConfigMap.
                             manifestsConfigMapKey:
                               type: string
                               maxLength: 253
-                              description: The key that holds YAML documents.
+                              description: The key of the ConfigMap that holds the manifests, as YAML documents.
                             cloudConfigCredentialsSecretName:
                               type: string
                               maxLength: 253
-                              description: The Secret of `kube-system` among them. It is added if it is missing.
+                              description: The name of the Secret among the manifests that receives the kubeconfig. It is in the namespace `kube-system`. Slipway adds the Secret to the manifests if it is missing.
                             cloudConfigCredentialsSecretKey:
                               type: string
                               maxLength: 253
-                              description: That Secret's key.
+                              description: The key of that Secret under which the kubeconfig is stored.
             status:
-              description: Descriptive.
+              description: "Informational only: Slipway does not act on it."
               type: object
               properties:
                 ready:
-                  description: What Cluster API reads under its v1beta1 contract.
+                  description: Whether the infrastructure is ready. Cluster API reads this field under its v1beta1 contract.
                   type: boolean
                 initialization:
                   type: object
                   properties:
                     provisioned:
-                      description: What it reads under v1beta2. Once true, it stays true.
+                      description: Whether the infrastructure has been provisioned. Cluster API reads this field under its v1beta2 contract. Once true, it stays true.
                       type: boolean
                 failureReason:
-                  description: Set only for a fault that will not pass.
+                  description: The reason for a permanent failure. Slipway does not set it for a problem that may pass.
                   type: string
                 failureMessage:
-                  description: The same in words.
+                  description: A description of the failure in `failureReason`.
                   type: string
                 conditions:
-                  description: Ready, Reconciling, Stalled, Paused, and [one for each step](harvester.md#status).
+                  description: The conditions Ready, Reconciling, Stalled and Paused, and [one condition for each step](harvester.md#status).
                   type: array
                   items:
                     type: object
@@ -6294,7 +6294,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: A pattern for machines, read by claims and by Cluster API.
+          description: A HarvesterMachineTemplate holds the settings of a VM on Harvester. ClusterClaims and Cluster API refer to it.
           type: object
           properties:
             apiVersion:
@@ -6312,7 +6312,7 @@ spec:
                     - spec
                   properties:
                     metadata:
-                      description: Cluster API copies it to the objects that it makes. Descriptive for claims.
+                      description: Labels and annotations that Cluster API copies to the objects that it creates from this template. A ClusterClaim does not use them.
                       type: object
                       properties:
                         labels:
@@ -6332,34 +6332,34 @@ spec:
                         - sshKeyPair
                         - networks
                         - volumes
-                      description: A [HarvesterMachine](#harvestermachine)'s spec. For a claim, an `image` volume without `imageName` gets the account's image. `providerID` is descriptive.
+                      description: The spec of a [HarvesterMachine](#harvestermachine). When a ClusterClaim uses the template, an `image` volume without an `imageName` gets the account's image. In a template, `providerID` is informational only.
                       properties:
                         cpu:
                           type: integer
-                          description: Virtual CPUs.
+                          description: The number of virtual CPUs.
                         memory:
                           type: string
                           maxLength: 64
-                          description: A quantity, such as `8Gi`.
+                          description: The amount of memory, such as `8Gi`.
                         sshUser:
                           type: string
                           maxLength: 64
-                          description: A user to make, with the key and with sudo. Empty means only the image's own.
+                          description: A user to create on the VM, who gets the SSH key and sudo. If empty, only the image's own user gets the key.
                         sshKeyPair:
                           type: string
                           maxLength: 512
-                          description: A KeyPair on Harvester. Here and below, a name without `namespace/` is in the target namespace.
+                          description: The KeyPair on Harvester that holds the SSH key, as `namespace/name`. For key pairs, networks and images, a name without a namespace is looked up in the cluster's `targetNamespace`.
                         networks:
                           maxItems: 32
                           type: array
-                          description: VM networks, with one interface each.
+                          description: The VM networks to attach. The VM gets one interface for each.
                           items:
                             type: string
                             maxLength: 512
                         volumes:
                           maxItems: 64
                           type: array
-                          description: Disks.
+                          description: The disks of the VM.
                           items:
                             type: object
                             required:
@@ -6368,28 +6368,28 @@ spec:
                               volumeType:
                                 type: string
                                 maxLength: 32
-                                description: "`image` or `storageClass`."
+                                description: "`image` for a disk that is made from an image, or `storageClass` for a blank disk."
                               imageName:
-                                description: "With `image`: the image's display name or name."
+                                description: "If `volumeType` is `image`: the display name or the name of the image."
                                 type: string
                                 maxLength: 512
                               storageClass:
-                                description: "With `storageClass`: the class of the blank disk."
+                                description: "If `volumeType` is `storageClass`: the storage class of the blank disk."
                                 type: string
                                 maxLength: 512
                               volumeSize:
-                                description: "A quantity, such as `40Gi`. Default: the image's size."
+                                description: The size of the disk, such as `40Gi`. For an `image` volume, it defaults to the size of the image.
                                 x-kubernetes-int-or-string: true
                               bootOrder:
-                                description: Lower boots first, and 0 means absent. With none at all, the order of the list counts.
+                                description: The position of the disk in the boot order. A lower number boots first, and 0 counts as unset. If no volume has a `bootOrder`, the order of the list is used.
                                 type: integer
                                 minimum: 0
                         failureDomain:
-                          description: A zone of Harvester, or a host if its hosts have no zones. The owning Machine's wins.
+                          description: The Harvester zone in which the VM runs, or the name of a host if the hosts have no zones. The `failureDomain` of the owning Machine takes precedence.
                           type: string
                           maxLength: 256
                         nodeAffinity:
-                          description: Which of Harvester's hosts may run it, as for a Pod.
+                          description: Restricts the Harvester hosts on which the VM may run. It is written like a Pod's `nodeAffinity`.
                           type: object
                           properties:
                             requiredDuringSchedulingIgnoredDuringExecution:
@@ -6480,7 +6480,7 @@ spec:
                                               items:
                                                 type: string
                         workloadAffinity:
-                          description: What it should run beside, as `podAffinity` for a Pod.
+                          description: The workloads that the VM should run next to. It is written like a Pod's `podAffinity`.
                           type: object
                           properties:
                             requiredDuringSchedulingIgnoredDuringExecution:
@@ -6626,7 +6626,7 @@ spec:
                                         items:
                                           type: string
                         providerID:
-                          description: "Written by Slipway: `harvester://` and the UID of the VM."
+                          description: "The provider ID, which Slipway writes: `harvester://` followed by the UID of the VM."
                           type: string
                           maxLength: 512
 {{- end }}
@@ -6676,7 +6676,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: Describes a cluster, and provisions nothing. The one named `cluster` is the hub itself.
+          description: An Infrastructure describes the platform of a cluster. It does not provision anything. The Infrastructure named `cluster` describes the hub itself.
           type: object
           required:
             - spec
@@ -6691,20 +6691,20 @@ spec:
               type: object
               properties:
                 cloudConfig:
-                  description: The source of ConfigMap `openshift-config-managed/kube-cloud-config`.
+                  description: The ConfigMap from which Slipway generates ConfigMap `openshift-config-managed/kube-cloud-config`.
                   type: object
                   properties:
                     name:
-                      description: A ConfigMap in `openshift-config`. Empty means none.
+                      description: The name of a ConfigMap in the namespace `openshift-config`. If empty, there is no source ConfigMap.
                       type: string
                     key:
-                      description: Its key that becomes `cloud.conf`.
+                      description: The key of that ConfigMap whose value becomes `cloud.conf`.
                       type: string
                 platformSpec:
                   type: object
                   properties:
                     type:
-                      description: On AWS it must be `AWS` or empty. Otherwise descriptive, as are the other platforms here.
+                      description: The platform. On AWS it must be `AWS` or empty. On any other platform it is informational only, as are the blocks for the other platforms in `platformSpec`.
                       type: string
                       enum:
                         - ""
@@ -6727,7 +6727,7 @@ spec:
                       type: object
                       properties:
                         serviceEndpoints:
-                          description: A `name` and an https `url` for each service. Checked, sorted and copied to status.
+                          description: Custom endpoints of AWS services, each with a `name` and an https `url`. Slipway validates them, sorts them and copies them to status.
                           type: array
                           items:
                             type: object
@@ -6836,11 +6836,11 @@ spec:
                   message: the AWS region cannot be changed once it is set; delete the Infrastructure and create it again
               properties:
                 infrastructureName:
-                  description: Tells the cluster from all others. Fixed once set.
+                  description: A name that identifies the cluster uniquely. It cannot be changed once it is set.
                   type: string
                   maxLength: 256
                 platform:
-                  description: The older twin of `platformStatus.type`.
+                  description: The platform. This is the older form of `platformStatus.type`.
                   type: string
                   enum:
                     - ""
@@ -6863,7 +6863,7 @@ spec:
                   type: object
                   properties:
                     type:
-                      description: The platform. Filled in from `status.platform`, and then fixed. Platforms not listed below are descriptive.
+                      description: The platform. If it is empty, Slipway fills it in from `status.platform`. It cannot be changed once it is set. The blocks of platforms that this reference does not list are informational only.
                       type: string
                       enum:
                         - ""
@@ -6886,11 +6886,11 @@ spec:
                       type: object
                       properties:
                         region:
-                          description: Filled in from the install config if it is empty, and then fixed.
+                          description: The AWS region. If it is empty, Slipway fills it in from OpenShift's install config. It cannot be changed once it is set.
                           type: string
                           maxLength: 64
                         serviceEndpoints:
-                          description: Slipway calls these for the clusters that it builds in this region.
+                          description: The endpoints that Slipway uses for the clusters that it builds in this region.
                           type: array
                           items:
                             type: object
@@ -6902,7 +6902,7 @@ spec:
                                 type: string
                                 pattern: ^https:\/\/
                         resourceTags:
-                          description: A `key` and a `value` each. Slipway puts them on what it creates on AWS.
+                          description: Tags, each with a `key` and a `value`. Slipway puts them on every resource that it creates on AWS.
                           maxItems: 25
                           type: array
                           items:
@@ -6925,7 +6925,7 @@ spec:
                       type: object
                       properties:
                         cloudName:
-                          description: The cloud config's `cloud`. Empty means the public one.
+                          description: The Azure cloud, which Slipway writes to the field `cloud` of the cloud config. An empty value means the public cloud.
                           type: string
                           enum:
                             - ""
@@ -6941,7 +6941,7 @@ spec:
                         armEndpoint:
                           type: string
                     baremetal:
-                      description: Each single address and its list are kept in step. The rest is descriptive.
+                      description: The cluster's virtual addresses. Slipway keeps `apiServerInternalIP` and `ingressIP` consistent with the lists `apiServerInternalIPs` and `ingressIPs`. The other fields are informational only.
                       type: object
                       properties:
                         apiServerInternalIP:
@@ -6977,7 +6977,7 @@ spec:
                         nodeDNSIP:
                           type: string
                     nutanix:
-                      description: Each single address and its list are kept in step. The rest is descriptive.
+                      description: The cluster's virtual addresses. Slipway keeps `apiServerInternalIP` and `ingressIP` consistent with the lists `apiServerInternalIPs` and `ingressIPs`. The other fields are informational only.
                       type: object
                       properties:
                         apiServerInternalIP:
@@ -7011,7 +7011,7 @@ spec:
                             type: string
                             maxLength: 45
                     openstack:
-                      description: Each single address and its list are kept in step. The rest is descriptive.
+                      description: The cluster's virtual addresses. Slipway keeps `apiServerInternalIP` and `ingressIP` consistent with the lists `apiServerInternalIPs` and `ingressIPs`. The other fields are informational only.
                       type: object
                       properties:
                         apiServerInternalIP:
@@ -7049,7 +7049,7 @@ spec:
                         cloudName:
                           type: string
                     ovirt:
-                      description: Each single address and its list are kept in step. The rest is descriptive.
+                      description: The cluster's virtual addresses. Slipway keeps `apiServerInternalIP` and `ingressIP` consistent with the lists `apiServerInternalIPs` and `ingressIPs`. The other fields are informational only.
                       type: object
                       properties:
                         apiServerInternalIP:
@@ -7085,7 +7085,7 @@ spec:
                         nodeDNSIP:
                           type: string
                     vsphere:
-                      description: Each single address and its list are kept in step. The rest is descriptive.
+                      description: The cluster's virtual addresses. Slipway keeps `apiServerInternalIP` and `ingressIP` consistent with the lists `apiServerInternalIPs` and `ingressIPs`. The other fields are informational only.
                       type: object
                       properties:
                         apiServerInternalIP:
@@ -7231,20 +7231,20 @@ spec:
                         dnsInstanceCRN:
                           type: string
                 apiServerURL:
-                  description: The API server, for users. Descriptive.
+                  description: The URL at which users reach the API server. Informational only.
                   type: string
                 apiServerInternalURI:
-                  description: The API server, for nodes. Descriptive.
+                  description: The URL at which nodes reach the API server. Informational only.
                   type: string
                 etcdDiscoveryDomain:
-                  description: Descriptive.
+                  description: "Informational only: Slipway does not act on it."
                   type: string
                 cpuPartitioning:
-                  description: Descriptive.
+                  description: "Informational only: Slipway does not act on it."
                   type: string
                 controlPlaneTopology:
                   default: HighlyAvailable
-                  description: Whether there are several masters, one, or none of its own.
+                  description: Whether the cluster has several masters (`HighlyAvailable`), one master (`SingleReplica`) or a control plane that is hosted elsewhere (`External`).
                   type: string
                   enum:
                     - HighlyAvailable
@@ -7252,13 +7252,13 @@ spec:
                     - External
                 infrastructureTopology:
                   default: HighlyAvailable
-                  description: Whether there are several workers or one.
+                  description: Whether the cluster has several workers (`HighlyAvailable`) or one (`SingleReplica`).
                   type: string
                   enum:
                     - HighlyAvailable
                     - SingleReplica
                 conditions:
-                  description: Ready, Reconciling and Stalled.
+                  description: The conditions Ready, Reconciling and Stalled.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -7290,16 +7290,16 @@ spec:
                         type: string
                         format: date-time
                 message:
-                  description: What is happening, or what is wrong and how to mend it.
+                  description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
                 observedGeneration:
-                  description: The generation that this status describes.
+                  description: The `metadata.generation` that this status describes.
                   type: integer
                 observedInputs:
-                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
                   type: string
                 workflowId:
-                  description: The Temporal workflow that looks after this object.
+                  description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}
 {{- if not (has "slipway.dev" $foreign) }}
@@ -7351,7 +7351,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: The tenant handshake from one Cluster to another, and the slices that it asks for.
+          description: A Peering gives one Cluster, the consumer, a credential for another, the provider, and requests slices of the provider's resources.
           type: object
           required:
             - spec
@@ -7379,16 +7379,16 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                       message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
-                  description: The Cluster that borrows.
+                  description: The name of the Cluster that borrows resources.
                 provider:
                   type: string
                   maxLength: 253
                   x-kubernetes-validations:
                     - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                       message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
-                  description: The Cluster that lends.
+                  description: The name of the Cluster that lends resources.
                 slices:
-                  description: The resources to ask for. Removing a slice deletes its workloads.
+                  description: The slices to request from the provider. Removing a slice from this list deletes its workloads.
                   maxItems: 100
                   type: array
                   x-kubernetes-list-type: map
@@ -7407,35 +7407,35 @@ spec:
                             message: must be lower-case letters, digits and "-"
                         description: The name of the ResourceSlice.
                       resources:
-                        description: What to ask for. The class's defaults fill the gaps.
+                        description: The resources to request. For a resource that is not listed, the default of the class applies.
                         type: object
                         additionalProperties:
                           x-kubernetes-int-or-string: true
                       class:
-                        description: One of the provider's classes. Absent means `default`.
+                        description: One of the provider's slice classes. Defaults to `default`.
                         type: string
                         maxLength: 63
                 keyType:
-                  description: Of the consumer's key. Absent means its first key.
+                  description: The type of key that the consumer uses for this Peering. Defaults to the type of the consumer's first key.
                   type: string
                   enum:
                     - Ed25519
                     - ECDSA
                     - RSA
                 certificateLifetimeSeconds:
-                  description: How long a certificate lasts, if the provider's signer allows. Absent means a week.
+                  description: How long a certificate is valid. The provider's signer may impose a shorter lifetime. Defaults to one week.
                   type: integer
                   minimum: 600
                   maximum: 31536000
                 apiServer:
-                  description: The provider's address as consumers reach it. Absent means the hub's address for it.
+                  description: The address at which consumers reach the provider's API server. Defaults to the address that the hub uses.
                   type: string
                   maxLength: 2048
                   x-kubernetes-validations:
                     - rule: self.matches(r'^(https:\/\/)?[^\s@/]+(:[0-9]+)?(\/[^\s@/]+)*\/?$')
                       message: must be an address, such as https://api.example:6443
                 caData:
-                  description: "The CA at that address: PEM, in base64."
+                  description: The CA certificate for `apiServer`, as base64-encoded PEM.
                   type: string
                   format: byte
                 proxyURL:
@@ -7447,7 +7447,7 @@ spec:
                       message: must be a URL, such as http://proxy.example:3128
                 deletionTimeoutSeconds:
                   default: 300
-                  description: How long unpeering waits for a cluster before it leaves that side behind and says so in an Event.
+                  description: How long the deletion of this Peering waits for a cluster that does not answer. After that, Slipway leaves that cluster's side behind and says so in an Event.
                   type: integer
                   minimum: 0
                   maximum: 604800
@@ -7455,7 +7455,7 @@ spec:
               type: object
               properties:
                 consumer:
-                  description: The consumer, as Liqo knows it.
+                  description: The consumer's Liqo cluster ID, and who handles its Liqo objects.
                   type: object
                   required:
                     - clusterID
@@ -7463,15 +7463,15 @@ spec:
                   properties:
                     clusterID:
                       type: string
-                      description: Its Liqo cluster ID.
+                      description: The cluster's Liqo cluster ID.
                     answeredBy:
                       type: string
                       enum:
                         - Slipway
                         - Liqo
-                      description: Who answers the four kinds there.
+                      description: Whether Slipway or Liqo handles the Tenants, Identities, ResourceSlices and Renews in the cluster.
                 provider:
-                  description: The same for the provider.
+                  description: The provider's Liqo cluster ID, and who handles its Liqo objects. It has the same fields as `status.consumer`.
                   type: object
                   required:
                     - clusterID
@@ -7479,25 +7479,25 @@ spec:
                   properties:
                     clusterID:
                       type: string
-                      description: Its Liqo cluster ID.
+                      description: The cluster's Liqo cluster ID.
                     answeredBy:
                       type: string
                       enum:
                         - Slipway
                         - Liqo
-                      description: Who answers the four kinds there.
+                      description: Whether Slipway or Liqo handles the Tenants, Identities, ResourceSlices and Renews in the cluster.
                 keyFingerprint:
-                  description: The consumer's key.
+                  description: The fingerprint of the consumer's key, in the form that a provider's `trustedKeys` takes.
                   type: string
                 kubeconfigSecret:
-                  description: The control-plane kubeconfig on the consumer, as `namespace/name`.
+                  description: The Secret on the consumer that holds the control-plane kubeconfig, as `namespace/name`.
                   type: string
                 expiresAt:
-                  description: When its certificate expires.
+                  description: When the certificate in that kubeconfig expires.
                   type: string
                   format: date-time
                 slices:
-                  description: Each slice of the spec.
+                  description: The state of each slice in `spec.slices`.
                   type: array
                   items:
                     type: object
@@ -7508,31 +7508,31 @@ spec:
                     properties:
                       name:
                         type: string
-                        description: Its name.
+                        description: The name of the slice.
                       ready:
                         type: boolean
-                        description: Whether it has a credential and a grant.
+                        description: Whether the slice has both a credential and a grant.
                       resources:
-                        description: What was granted.
+                        description: The resources that the provider granted.
                         type: object
                         additionalProperties:
                           x-kubernetes-int-or-string: true
                       namespace:
-                        description: The provider's namespace for its workloads.
+                        description: The namespace on the provider in which the slice's workloads run.
                         type: string
                       kubeconfigSecret:
-                        description: Its kubeconfig on the consumer, as `namespace/name`.
+                        description: The Secret on the consumer that holds the slice's kubeconfig, as `namespace/name`.
                         type: string
                       message:
                         type: string
-                        description: Where it stands.
+                        description: The state of the slice, in words.
                 observedMembers:
-                  description: Digests of what the workflow found in the two clusters. The watcher wakes it when they no longer match.
+                  description: Digests of the objects that the workflow last saw in the two clusters. The watcher wakes the workflow when the objects no longer match them.
                   type: object
                   additionalProperties:
                     type: string
                 conditions:
-                  description: Ready, Reconciling and Stalled.
+                  description: The conditions Ready, Reconciling and Stalled.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -7564,16 +7564,16 @@ spec:
                         type: string
                         format: date-time
                 message:
-                  description: What is happening, or what is wrong and how to mend it.
+                  description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
                 observedGeneration:
-                  description: The generation that this status describes.
+                  description: The `metadata.generation` that this status describes.
                   type: integer
                 observedInputs:
-                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
                   type: string
                 workflowId:
-                  description: The Temporal workflow that looks after this object.
+                  description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}
 {{- if not (has "authentication.liqo.io" $foreign) }}
@@ -7622,7 +7622,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: "On a provider: a consumer's proof of its key, and the credential that it gets."
+          description: A Tenant lives on a provider. It holds a consumer's proof that it has its key, and the credential that the provider issues in return.
           type: object
           properties:
             apiVersion:
@@ -7646,29 +7646,29 @@ spec:
                       message: ClusterID is immutable
                 authzPolicy:
                   default: KeysExchange
-                  description: With TolerateNoHandshake nothing is verified, and an administrator supplies the login.
+                  description: With `KeysExchange`, the consumer must prove that it has its key. With `TolerateNoHandshake`, nothing is verified, and an administrator must give the consumer a credential.
                   type: string
                   enum:
                     - KeysExchange
                     - TolerateNoHandshake
                 publicKey:
-                  description: "The consumer's key: PEM, or the 32 bytes of an Ed25519 key."
+                  description: The consumer's public key, as PEM or as the 32 bytes of an Ed25519 key.
                   type: string
                   format: byte
                 csr:
-                  description: Its request for a certificate.
+                  description: The consumer's certificate signing request.
                   type: string
                   format: byte
                 signature:
-                  description: Its signature of the nonce.
+                  description: The consumer's signature of the provider's nonce.
                   type: string
                   format: byte
                 proxyURL:
-                  description: A proxy to put into its credentials.
+                  description: A proxy URL that the provider puts into the consumer's credentials.
                   type: string
                 tenantCondition:
                   default: Active
-                  description: Cordoned refuses new pods and grants. Drained removes every right and slice.
+                  description: The provider's decision about this consumer. `Cordoned` refuses new pods and new grants. `Drained` removes all of the consumer's rights and deletes its slices.
                   type: string
                   enum:
                     - Active
@@ -7678,28 +7678,28 @@ spec:
               type: object
               properties:
                 tenantNamespace:
-                  description: Where the consumer may write.
+                  description: The namespace on the provider in which the consumer may write.
                   type: string
                 authParams:
-                  description: The credential, as in an Identity's `spec.authParams`.
+                  description: The credential that the provider issued. It has the same fields as an Identity's `spec.authParams`.
                   type: object
                   properties:
                     ca:
-                      description: The API server's CA. Absent means the system's.
+                      description: The CA of the provider's API server. If unset, the system's certificate authorities are used.
                       type: string
                       format: byte
                     signedCRT:
-                      description: The client certificate.
+                      description: The client certificate that the provider signed.
                       type: string
                       format: byte
                     apiServer:
-                      description: The provider's API server.
+                      description: The address of the provider's API server.
                       type: string
                     proxyURL:
-                      description: An HTTP CONNECT proxy in front of it.
+                      description: An HTTP CONNECT proxy through which to reach that API server.
                       type: string
                     awsConfig:
-                      description: On EKS, an IAM access key in place of the certificate.
+                      description: "If the provider is an EKS cluster: an IAM access key, which replaces the certificate."
                       type: object
                       required:
                         - awsUserArn
@@ -7719,18 +7719,18 @@ spec:
                         awsClusterName:
                           type: string
                 keyFingerprint:
-                  description: The key that was accepted. No other will be.
+                  description: The fingerprint of the consumer's key that the provider accepted. The provider accepts no other key for this Tenant.
                   type: string
                 expiresAt:
                   description: When the certificate expires.
                   type: string
                   format: date-time
                 renewsAt:
-                  description: When the provider signs it again.
+                  description: When the provider renews the certificate.
                   type: string
                   format: date-time
                 conditions:
-                  description: Ready, Reconciling and Stalled.
+                  description: The conditions Ready, Reconciling and Stalled.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -7762,16 +7762,16 @@ spec:
                         type: string
                         format: date-time
                 message:
-                  description: What is happening, or what is wrong and how to mend it.
+                  description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
                 observedGeneration:
-                  description: The generation that this status describes.
+                  description: The `metadata.generation` that this status describes.
                   type: integer
                 observedInputs:
-                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
                   type: string
                 workflowId:
-                  description: The Temporal workflow that looks after this object.
+                  description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}
 {{- if not (has "authentication.liqo.io" $foreign) }}
@@ -7824,7 +7824,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: "On a consumer: a credential for a provider, from which a kubeconfig is made."
+          description: An Identity lives on a consumer. It holds a credential for a provider, from which Slipway writes a kubeconfig.
           type: object
           properties:
             apiVersion:
@@ -7841,31 +7841,31 @@ spec:
                   type: string
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type:
-                  description: What it is for.
+                  description: Whether the credential is for the consumer's control plane or for one ResourceSlice.
                   type: string
                   enum:
                     - ControlPlane
                     - ResourceSlice
                 authParams:
-                  description: The provider's answer.
+                  description: The credential that the provider issued.
                   type: object
                   properties:
                     ca:
-                      description: The API server's CA. Absent means the system's.
+                      description: The CA of the provider's API server. If unset, the system's certificate authorities are used.
                       type: string
                       format: byte
                     signedCRT:
-                      description: The client certificate.
+                      description: The client certificate that the provider signed.
                       type: string
                       format: byte
                     apiServer:
-                      description: The provider's API server.
+                      description: The address of the provider's API server.
                       type: string
                     proxyURL:
-                      description: An HTTP CONNECT proxy in front of it.
+                      description: An HTTP CONNECT proxy through which to reach that API server.
                       type: string
                     awsConfig:
-                      description: On EKS, an IAM access key in place of the certificate.
+                      description: "If the provider is an EKS cluster: an IAM access key, which replaces the certificate."
                       type: object
                       required:
                         - awsUserArn
@@ -7891,7 +7891,7 @@ spec:
               type: object
               properties:
                 kubeconfigSecretRef:
-                  description: The Secret beside it that holds the kubeconfig.
+                  description: The Secret, in the same namespace, that holds the kubeconfig.
                   type: object
                   properties:
                     name:
@@ -7902,7 +7902,7 @@ spec:
                   type: string
                   format: date-time
                 conditions:
-                  description: Ready, Reconciling and Stalled.
+                  description: The conditions Ready, Reconciling and Stalled.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -7934,16 +7934,16 @@ spec:
                         type: string
                         format: date-time
                 message:
-                  description: What is happening, or what is wrong and how to mend it.
+                  description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
                 observedGeneration:
-                  description: The generation that this status describes.
+                  description: The `metadata.generation` that this status describes.
                   type: integer
                 observedInputs:
-                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
                   type: string
                 workflowId:
-                  description: The Temporal workflow that looks after this object.
+                  description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}
 {{- if not (has "authentication.liqo.io" $foreign) }}
@@ -7992,7 +7992,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: "On a consumer, and copied to its provider: a request for some of the provider's resources."
+          description: A ResourceSlice requests some of a provider's resources. It is created on the consumer and copied to the provider.
           type: object
           properties:
             apiVersion:
@@ -8005,30 +8005,30 @@ spec:
               type: object
               properties:
                 consumerClusterID:
-                  description: Filled in if absent.
+                  description: The consumer's cluster ID. Slipway fills it in if it is unset.
                   type: string
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 providerClusterID:
-                  description: Filled in if absent.
+                  description: The provider's cluster ID. Slipway fills it in if it is unset.
                   type: string
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 resources:
-                  description: What is asked for. The class's defaults fill the gaps.
+                  description: The requested resources. For a resource that is not listed, the default of the class applies.
                   type: object
                   additionalProperties:
                     x-kubernetes-int-or-string: true
                 class:
-                  description: One of the provider's classes. Absent means `default`.
+                  description: One of the provider's slice classes. Defaults to `default`.
                   type: string
                 csr:
-                  description: The request for the slice's certificate. Filled in if absent.
+                  description: The certificate signing request for the slice's credential. Slipway fills it in if it is unset.
                   type: string
                   format: byte
             status:
               type: object
               properties:
                 conditions:
-                  description: "Authentication and Resources: Accepted or Denied."
+                  description: The conditions Authentication and Resources. Each is either `Accepted` or `Denied`.
                   type: array
                   items:
                     type: object
@@ -8054,30 +8054,30 @@ spec:
                         type: string
                         format: date-time
                 resources:
-                  description: What was granted.
+                  description: The resources that the provider granted.
                   type: object
                   additionalProperties:
                     x-kubernetes-int-or-string: true
                 authParams:
-                  description: The credential, as in an Identity's `spec.authParams`.
+                  description: The credential that the provider issued. It has the same fields as an Identity's `spec.authParams`.
                   type: object
                   properties:
                     ca:
-                      description: The API server's CA. Absent means the system's.
+                      description: The CA of the provider's API server. If unset, the system's certificate authorities are used.
                       type: string
                       format: byte
                     signedCRT:
-                      description: The client certificate.
+                      description: The client certificate that the provider signed.
                       type: string
                       format: byte
                     apiServer:
-                      description: The provider's API server.
+                      description: The address of the provider's API server.
                       type: string
                     proxyURL:
-                      description: An HTTP CONNECT proxy in front of it.
+                      description: An HTTP CONNECT proxy through which to reach that API server.
                       type: string
                     awsConfig:
-                      description: On EKS, an IAM access key in place of the certificate.
+                      description: "If the provider is an EKS cluster: an IAM access key, which replaces the certificate."
                       type: object
                       required:
                         - awsUserArn
@@ -8097,7 +8097,7 @@ spec:
                         awsClusterName:
                           type: string
                 storageClasses:
-                  description: Those that the provider offers.
+                  description: The storage classes that the provider offers.
                   type: array
                   items:
                     type: object
@@ -8109,7 +8109,7 @@ spec:
                       default:
                         type: boolean
                 ingressClasses:
-                  description: Those that the provider offers.
+                  description: The ingress classes that the provider offers.
                   type: array
                   items:
                     type: object
@@ -8121,7 +8121,7 @@ spec:
                       default:
                         type: boolean
                 loadBalancerClasses:
-                  description: Those that the provider offers.
+                  description: The load balancer classes that the provider offers.
                   type: array
                   items:
                     type: object
@@ -8133,27 +8133,27 @@ spec:
                       default:
                         type: boolean
                 nodeLabels:
-                  description: Labels that describe the provider. Descriptive.
+                  description: Labels that describe the provider. Informational only.
                   type: object
                   additionalProperties:
                     type: string
                 nodeSelector:
-                  description: The provider's nodes that pods must select.
+                  description: The node selector that the slice's pods must have on the provider.
                   type: object
                   additionalProperties:
                     type: string
                 namespace:
-                  description: The provider's namespace in which the slice runs workloads.
+                  description: The namespace on the provider in which the slice's workloads run.
                   type: string
                 notice:
-                  description: The last time that the provider had to correct this status.
+                  description: Describes the last occasion on which someone else wrote to this status and the provider corrected it.
                   type: string
                 renewsAt:
-                  description: When the provider signs it again.
+                  description: When the provider renews the certificate.
                   type: string
                   format: date-time
                 phase:
-                  description: Where its workflow stands.
+                  description: The state of the slice's lifecycle.
                   type: string
                   enum:
                     - Progressing
@@ -8163,19 +8163,19 @@ spec:
                     - Paused
                     - Stalled
                 reason:
-                  description: Why, in one word.
+                  description: The reason for the phase, as one CamelCase word.
                   type: string
                 message:
-                  description: What is happening, or what is wrong and how to mend it.
+                  description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
                 observedGeneration:
-                  description: The generation that this status describes.
+                  description: The `metadata.generation` that this status describes.
                   type: integer
                 observedInputs:
-                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
                   type: string
                 workflowId:
-                  description: The Temporal workflow that looks after this object.
+                  description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}
 {{- if not (has "authentication.liqo.io" $foreign) }}
@@ -8219,7 +8219,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: "On a consumer, and copied to its provider: fetches a newer credential."
+          description: A Renew fetches a newer credential from a provider. It is created on the consumer and copied to the provider.
           type: object
           properties:
             apiVersion:
@@ -8236,18 +8236,18 @@ spec:
                   type: string
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 publicKey:
-                  description: "Descriptive: the key that counts is the one that was accepted."
+                  description: Informational only. The provider uses the key that it accepted for the Tenant.
                   type: string
                   format: byte
                 csr:
-                  description: Asks for a new certificate now. Without it, the Renew follows the current one.
+                  description: A certificate signing request, which asks for a new certificate at once. If unset, the Renew returns the provider's current credential.
                   type: string
                   format: byte
                 identityType:
-                  description: ControlPlane or ResourceSlice.
+                  description: "The type of the identity to renew: `ControlPlane` or `ResourceSlice`."
                   type: string
                 resourceSliceRef:
-                  description: The slice, for that type.
+                  description: "If `identityType` is `ResourceSlice`: the slice whose credential is renewed."
                   type: object
                   properties:
                     name:
@@ -8257,25 +8257,25 @@ spec:
               type: object
               properties:
                 authParams:
-                  description: The credential, as in an Identity's `spec.authParams`.
+                  description: The credential that the provider issued. It has the same fields as an Identity's `spec.authParams`.
                   type: object
                   properties:
                     ca:
-                      description: The API server's CA. Absent means the system's.
+                      description: The CA of the provider's API server. If unset, the system's certificate authorities are used.
                       type: string
                       format: byte
                     signedCRT:
-                      description: The client certificate.
+                      description: The client certificate that the provider signed.
                       type: string
                       format: byte
                     apiServer:
-                      description: The provider's API server.
+                      description: The address of the provider's API server.
                       type: string
                     proxyURL:
-                      description: An HTTP CONNECT proxy in front of it.
+                      description: An HTTP CONNECT proxy through which to reach that API server.
                       type: string
                     awsConfig:
-                      description: On EKS, an IAM access key in place of the certificate.
+                      description: "If the provider is an EKS cluster: an IAM access key, which replaces the certificate."
                       type: object
                       required:
                         - awsUserArn
@@ -8295,7 +8295,7 @@ spec:
                         awsClusterName:
                           type: string
                 conditions:
-                  description: Ready, Reconciling and Stalled.
+                  description: The conditions Ready, Reconciling and Stalled.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -8327,15 +8327,15 @@ spec:
                         type: string
                         format: date-time
                 message:
-                  description: What is happening, or what is wrong and how to mend it.
+                  description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
                 observedGeneration:
-                  description: The generation that this status describes.
+                  description: The `metadata.generation` that this status describes.
                   type: integer
                 observedInputs:
-                  description: A digest of everything the workflow acted on. The watcher wakes the workflow when it no longer matches.
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
                   type: string
                 workflowId:
-                  description: The Temporal workflow that looks after this object.
+                  description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}

@@ -69,7 +69,7 @@ function validate(document: unknown, position: string, namespace: string): Findi
   if (!kind) return [unserved(object, { apiVersion, kind: kindName })];
 
   // The hub ignores a status that comes with a manifest, as in the output of `kubectl get`.
-  const written = kind.statusIs ? { ...body, status } : body;
+  const written = kind.statusMode ? { ...body, status } : body;
   const { data, error } = kind.schema.safeParse(written, sayRequired);
   const issues = error?.issues ?? [];
   const problems = [

@@ -1,4 +1,4 @@
-import type { Placed } from '../../api/application.ts';
+import type { PlacementStatus } from '../../api/application.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { divide, sum, type Recipient } from './division.ts';
 import { isOutOfReach, type Eligibility, type Refusal, type PlacementSpec } from './eligibility.ts';
@@ -216,5 +216,5 @@ export function isLeftOutForRoom(
 export const isAboutRoom = ({ reason }: Pick<Refusal, 'reason'>): boolean =>
   reason === 'NoRoom' || reason === 'Unmeasured';
 
-export const isShortOfRoom = (placed: Placed | undefined): boolean =>
+export const isShortOfRoom = (placed: PlacementStatus | undefined): boolean =>
   placed?.problem !== undefined && (placed.refusals ?? []).some(isAboutRoom);

@@ -1,16 +1,16 @@
 // The stored form of a placement, and how one gives way to the next: new replicas before old ones.
-import type { Placed } from '../../api/application.ts';
+import type { PlacementStatus } from '../../api/application.ts';
 import { formatList } from '../../common/text.ts';
 import type { Shares } from './choice.ts';
 
-type Layout = Pick<Placed, 'shares' | 'leaving' | 'arriving'>;
+type Layout = Pick<PlacementStatus, 'shares' | 'leaving' | 'arriving'>;
 
-export const sharesIn = (groups: Placed['shares'] = []): Shares =>
+export const sharesIn = (groups: PlacementStatus['shares'] = []): Shares =>
   new Map(
     groups.flatMap(({ replicas, clusters }) => clusters.map((name) => [name, replicas] as const)),
   );
 
-export const groupShares = (shares: Iterable<[string, number]>): Placed['shares'] =>
+export const groupShares = (shares: Iterable<[string, number]>): PlacementStatus['shares'] =>
   [...Map.groupBy(shares, ([, replicas]) => replicas)]
     .map(([replicas, entries]) => ({ replicas, clusters: entries.map(([name]) => name).sort() }))
     .sort((a, b) => b.replicas - a.replicas);

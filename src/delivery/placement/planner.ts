@@ -1,4 +1,4 @@
-import { replicaCount, type Application, type Placed } from '../../api/application.ts';
+import { replicaCount, type Application, type PlacementStatus } from '../../api/application.ts';
 import { annotations } from '../../api/names.ts';
 import { timestamp } from '../../api/status.ts';
 import { digest } from '../../common/digest.ts';
@@ -121,7 +121,7 @@ export class PlacementPlanner {
   }
 
   /** The stored placement, if nothing that it was decided on has changed. */
-  get upToDatePlacement(): Placed | undefined {
+  get upToDatePlacement(): PlacementStatus | undefined {
     const placed = this.#application.status?.placement;
     const isDue = Date.parse(placed?.reviewAt ?? '') <= this.#now;
     return placed?.basis === this.#basis && !placed.problem && !isDue ? placed : undefined;
@@ -139,7 +139,7 @@ export class PlacementPlanner {
   }
 
   /** `rooms` has an entry for each cluster of `toMeasure`, undefined for one that did not answer. */
-  decide(rooms: ReadonlyMap<string, number | undefined>): Placed {
+  decide(rooms: ReadonlyMap<string, number | undefined>): PlacementStatus {
     const { metadata, spec, status } = this.#application;
     const candidates = this.#assessed.map((each) => ({
       ...each,

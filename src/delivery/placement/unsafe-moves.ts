@@ -1,6 +1,6 @@
 // Takes back the moves of a free placement that would part replicas from their volumes, or that
 // follow from a mistyped name.
-import type { Placed } from '../../api/application.ts';
+import type { PlacementStatus } from '../../api/application.ts';
 import { formatList } from '../../common/text.ts';
 import type { Choice, Shares } from './choice.ts';
 import { divide, sum } from './division.ts';
@@ -27,7 +27,7 @@ interface Typo {
 export function withoutUnsafeMoves(
   free: Choice,
   present: CurrentPlacement,
-): Choice & Pick<Placed, 'staysWithData'> {
+): Choice & Pick<PlacementStatus, 'staysWithData'> {
   const { running, withVolumes, isDivided, typo } = present;
   const assessed = new Map(present.assessed.map((each) => [each.name, each]));
   const growsBeyond = (limits: Shares): boolean =>

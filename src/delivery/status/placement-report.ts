@@ -1,5 +1,10 @@
-import type { Placed } from '../../api/application.ts';
-import { stampCondition, type Condition, type Moment, type Report } from '../../api/status.ts';
+import type { PlacementStatus } from '../../api/application.ts';
+import {
+  stampCondition,
+  type Condition,
+  type ConditionStamp,
+  type Report,
+} from '../../api/status.ts';
 import type { JsonObject } from '../../common/json.ts';
 import { formatList } from '../../common/text.ts';
 import { countersIn } from '../content/workload.ts';
@@ -20,15 +25,15 @@ export function workloadDetails(results: SyncResults): JsonObject | undefined {
   return Object.fromEntries(totals);
 }
 
-export const describePlacementProblem = ({ problem, refusals = [] }: Placed): string =>
+export const describePlacementProblem = ({ problem, refusals = [] }: PlacementStatus): string =>
   `${problem}: ${formatList(refusals.map(({ cluster, message }) => `${cluster} ${message}`)) || 'the fleet has no cluster for this namespace'}`;
 
-export const describeStaysWithData = ({ staysWithData }: Placed): string =>
+export const describeStaysWithData = ({ staysWithData }: PlacementStatus): string =>
   `Its replicas stay on ${formatList(staysWithData?.clusters ?? [])}, because their volumes are there and cannot follow them. To move them onto empty volumes, set spec.placement.moveWithoutData`;
 
 /** What an Application has to say beyond how its delivery stands. */
 export function withPlacement(
-  placed: Placed,
+  placed: PlacementStatus,
   delivery: Report<unknown>,
   unknownTraits?: string,
 ): Partial<Report> {
@@ -69,7 +74,7 @@ interface Writes {
 export function writeConditions(
   { report, kind, unknownTraits, isDeleting }: Writes,
   previous: readonly Condition[] = [],
-  at: Moment,
+  at: ConditionStamp,
 ): Condition[] {
   const results = Object.entries(report.details?.results ?? {});
   const stall = report.state === 'Stalled' && !report.details ? report : undefined;

@@ -1,7 +1,7 @@
-import { identityNote } from '../../api/cluster-identity.ts';
+import { serializeIdentity } from '../../api/cluster-identity.ts';
 import {
   clusters,
-  notedStateOf,
+  stateFromAnnotation,
   stateOf,
   type Cluster,
   type ClusterState,
@@ -37,8 +37,8 @@ function isNoted(cluster: Cluster): boolean {
   const { metadata, status } = cluster;
   const noted = metadata.annotations?.[annotations.identity];
   return (
-    decisionOf(cluster) === notedStateOf(cluster) &&
-    (!status?.identity || noted === identityNote(metadata.name, status.identity))
+    decisionOf(cluster) === stateFromAnnotation(cluster) &&
+    (!status?.identity || noted === serializeIdentity(metadata.name, status.identity))
   );
 }
 

@@ -1,8 +1,8 @@
 // The identities of deleted Clusters. Distributions and Applications remember finished Jobs by a
 // Cluster's name, so a name that is registered again must be told apart from its former cluster.
 import {
-  identityNote,
-  parseIdentityNote,
+  serializeIdentity,
+  parseIdentity,
   type ClusterIdentity,
 } from '../../api/cluster-identity.ts';
 import { SYSTEM_NAMESPACE } from '../../api/names.ts';
@@ -19,7 +19,7 @@ export async function fetchFormerIdentity(
   name: string,
 ): Promise<ClusterIdentity | undefined> {
   const secret = await hub.get(secrets, KEY);
-  return secret && parseIdentityNote(name, secretText(secret, name));
+  return secret && parseIdentity(name, secretText(secret, name));
 }
 
 export const storeFormerIdentity = (
@@ -29,10 +29,10 @@ export const storeFormerIdentity = (
 ): Promise<unknown> =>
   retryOnConflict(async () => {
     const stored = await hub.get(secrets, KEY);
-    const entry = { [name]: toBase64(identityNote(name, identity)) };
+    const entry = { [name]: toBase64(serializeIdentity(name, identity)) };
     if (!stored) return hub.create(secrets, { metadata: KEY, data: entry });
     const sinceOf = (key: string): number =>
-      Date.parse(parseIdentityNote(key, secretText(stored, key))?.since ?? '') || 0;
+      Date.parse(parseIdentity(key, secretText(stored, key))?.since ?? '') || 0;
     const oldest = Object.keys(stored.data ?? {})
       .map((key) => ({ key, since: sinceOf(key) }))
       .sort((a, b) => b.since - a.since)

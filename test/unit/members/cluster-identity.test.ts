@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { identityNote } from '../../../src/api/cluster-identity.ts';
+import { serializeIdentity } from '../../../src/api/cluster-identity.ts';
 import { eligibilityOf } from '../../../src/delivery/placement/eligibility.ts';
 import { toPlacementCluster } from '../../../src/delivery/placement/placement-cluster.ts';
 import { toMember } from '../../../src/members/cluster/to-member.ts';
@@ -68,7 +68,7 @@ describe('a later probe', () => {
 
 test('the identity outlasts a restore that loses status, and does not pass to a copy of the manifest', () => {
   const { identity } = probed(registered('edge'), A).status;
-  const annotations = { 'slipway.dev/identity': identityNote('edge', identity) };
+  const annotations = { 'slipway.dev/identity': serializeIdentity('edge', identity) };
   const restoredAs = (name) => ({ metadata: { name, annotations }, spec: {} });
 
   expect(outcomeOf(probed(restoredAs('edge'), B))).toBe('DifferentCluster');
