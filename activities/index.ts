@@ -5,7 +5,7 @@ import type { AllDependencies } from './dependencies.ts';
 import { connectToMember } from './members/connect.ts';
 import { createMemberActivities } from './members/index.ts';
 import { createPeeringActivities } from './peering/index.ts';
-import { atBoundary } from './runtime/boundary.ts';
+import { wrapActivities } from './runtime/boundary.ts';
 import { lifecycleActivities } from './runtime/lifecycle.ts';
 
 /** Every activity, by where it runs: inside the workflow task, or on the task queue for members or for clouds. */
@@ -21,7 +21,7 @@ export function createActivities(dependencies: AllDependencies) {
   const clusters = createClusterActivities(dependencies);
   const clusterApi = createClusterApiActivities(dependencies);
   return {
-    local: atBoundary({
+    local: wrapActivities({
       ...lifecycle,
       ...members.local,
       ...delivery.local,
@@ -29,7 +29,7 @@ export function createActivities(dependencies: AllDependencies) {
       ...clusters.local,
       ...clusterApi.local,
     }),
-    members: atBoundary({ ...delivery.members, ...peering.members }),
-    clouds: atBoundary({ ...peering.clouds, ...clusters.clouds, ...clusterApi.clouds }),
+    members: wrapActivities({ ...delivery.members, ...peering.members }),
+    clouds: wrapActivities({ ...peering.clouds, ...clusters.clouds, ...clusterApi.clouds }),
   };
 }

@@ -5,7 +5,7 @@ import { BUILD_RECORD, buildIn } from '../src/install/build-record.ts';
 import { configMaps } from '../src/kube/builtin.ts';
 import { listWatch } from '../src/kube/list-watch.ts';
 import { keyText } from '../src/kube/objects.ts';
-import type { ProcessContext } from './startup.ts';
+import type { ProcessContext } from './process-context.ts';
 
 /**
  * Runs `work` whenever the hub records `own` as the current build, until the signal aborts. The

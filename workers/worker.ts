@@ -12,7 +12,8 @@ import type { Logger } from '../src/common/log.ts';
 import { fetchServedKinds } from '../src/install/installed-crds.ts';
 import { queuesOf } from '../temporal/contract.ts';
 import { bundleWorkflows } from './bundle.ts';
-import { whenAvailable, type ProcessContext } from './startup.ts';
+import type { ProcessContext } from './process-context.ts';
+import { whenAvailable } from './when-available.ts';
 
 export interface WorkerOptions {
   adminNamespaces: readonly string[];

@@ -53,7 +53,7 @@ export function gotFinalizerHere({ metadata, status }: ManagedObject): boolean {
 }
 
 /** Adds the finalizer. Unless the object still waits for its backup, the same write says that it belongs to this hub. */
-export async function takeOn(
+export async function adopt(
   server: KubeClient,
   lifecycle: Lifecycle,
   object: ManagedObject,
@@ -63,7 +63,7 @@ export async function takeOn(
   const needsFinalizer = lacksFinalizer(lifecycle, object, seen);
   const hasArrived =
     lifecycle.keepsStatusFor !== undefined &&
-    !seen.awaiting &&
+    !seen.awaitingRestore &&
     (needsFinalizer || annotations.restoring in noted);
   if (!needsFinalizer && !hasArrived) return;
   await patchMetadata(server, lifecycle, object, {

@@ -13,7 +13,7 @@ const HEARTBEAT_MS = 1000;
  * Wraps activities in what they all owe Temporal: heartbeats, so that a killed worker is noticed
  * and a cancellation arrives, and failures that hold a message and nothing else.
  */
-export const atBoundary = <Activities extends Record<string, Activity>>(
+export const wrapActivities = <Activities extends Record<string, Activity>>(
   activities: Activities,
 ): Activities =>
   Object.fromEntries(

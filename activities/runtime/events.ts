@@ -6,7 +6,7 @@ import { events } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import type { KubeObject } from '../../src/kube/objects.ts';
 
-export interface Occurrence {
+export interface EventDetails {
   type: 'Normal' | 'Warning';
   reason: string;
   message: string;
@@ -16,7 +16,7 @@ export interface Occurrence {
 export async function recordEvent(
   hub: KubeClient,
   { apiVersion, kind, metadata }: KubeObject,
-  { type, reason, message }: Occurrence,
+  { type, reason, message }: EventDetails,
 ): Promise<void> {
   const { name, namespace, uid } = metadata;
   const now = new Date();

@@ -11,7 +11,7 @@ import { isUnmanaged, type Lifecycle } from '../../src/runtime/lifecycle.ts';
 import { observe, type Observation } from '../../src/runtime/observation.ts';
 import { lastReportOf, statusWithReport } from '../../src/runtime/status.ts';
 import type { Precondition, Subject } from '../../temporal/contract.ts';
-import { markRestoring, takeOn } from './arrival.ts';
+import { markRestoring, adopt } from './arrival.ts';
 import type { Dependencies } from './dependencies.ts';
 import { recordEvent } from './events.ts';
 import { getIfCurrent } from './precondition.ts';
@@ -39,7 +39,7 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
       if (await markRestoring(server, lifecycle, object)) return read();
       const seen = await observe(lifecycle, object, dependencies.reader, home);
       if (seen.inputs === undefined) return undefined;
-      if (!seen.awaiting) {
+      if (!seen.awaitingRestore) {
         if (await restoreStatus(server, lifecycle, object)) return read();
         const refusal = await lifecycle.refuseForeignApproval?.(object, dependencies.reader);
         if (refusal) {
@@ -52,7 +52,7 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
           return read();
         }
       }
-      await takeOn(server, lifecycle, object, seen);
+      await adopt(server, lifecycle, object, seen);
       return seen;
     };
     return retryOnConflict(read);

@@ -8,7 +8,7 @@ import type { KubeClient } from '../../src/kube/client.ts';
 import { keyText } from '../../src/kube/objects.ts';
 import { packJson, unpackJson } from '../../src/kube/packed-json.ts';
 import type { Lifecycle, ManagedObject } from '../../src/runtime/lifecycle.ts';
-import { ownerOf, statusCopyKeyOf } from '../../src/runtime/restore.ts';
+import { workflowIdOfObject, statusCopyKeyOf } from '../../src/runtime/restore.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
 
 const KEY = 'status.json.gz';
@@ -42,7 +42,7 @@ export async function copyStatus(
   const { metadata } = await hub.apply(secrets, {
     metadata: {
       ...statusCopyKeyOf(lifecycle, object),
-      annotations: { [annotations.owner]: ownerOf(lifecycle, object) },
+      annotations: { [annotations.owner]: workflowIdOfObject(lifecycle, object) },
     },
     type: 'slipway.dev/status',
     data: { [KEY]: packJson(copy) },

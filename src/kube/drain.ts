@@ -14,7 +14,7 @@ const DETACH_PATIENCE_MS = 120_000;
 
 interface DrainOptions extends PollOptions {
   /** Told what is in the way whenever that changes. */
-  onObstacle: (obstacle: string) => Promise<unknown>;
+  onBlocked: (blocker: string) => Promise<unknown>;
 }
 
 export const setCordon = (
@@ -44,10 +44,10 @@ const toleratesCordon = ({ spec }: Pod): boolean =>
 export async function drain(
   cluster: KubeClient,
   name: string,
-  { onObstacle, ...options }: DrainOptions,
+  { onBlocked, ...options }: DrainOptions,
 ): Promise<string | undefined> {
   await setCordon(cluster, name, true);
-  let obstacle: string | undefined;
+  let blocker: string | undefined;
   let found: Set<string | undefined> | undefined;
   const isEmpty = async (): Promise<boolean> => {
     const node = await cluster.get(nodes, { name });
@@ -64,12 +64,12 @@ export async function drain(
     );
     const [first] = left;
     if (!isAlive || !first) return true;
-    const said = obstacle;
-    obstacle = refusals.find(Boolean) ?? `Pod ${keyText(first.metadata)} is still terminating`;
-    if (obstacle !== said && refusals.some(Boolean)) await onObstacle(obstacle);
+    const reported = blocker;
+    blocker = refusals.find(Boolean) ?? `Pod ${keyText(first.metadata)} is still terminating`;
+    if (blocker !== reported && refusals.some(Boolean)) await onBlocked(blocker);
     return false;
   };
-  if (!(await pollFor(isEmpty, options))) return obstacle;
+  if (!(await pollFor(isEmpty, options))) return blocker;
 
   const hasDetached = async (): Promise<boolean> => {
     const node = await cluster.get(nodes, { name });

@@ -53,7 +53,7 @@ export class UnreachableError extends Error {
   readonly server: string;
 
   constructor(server: string, cause: unknown) {
-    super(`cannot reach ${server}: ${describeFault(cause)}`, { cause });
+    super(`cannot reach ${server}: ${describeCause(cause)}`, { cause });
     this.server = server;
   }
 
@@ -64,8 +64,8 @@ export class UnreachableError extends Error {
   }
 }
 
-function describeFault(cause: unknown): string {
-  if (cause instanceof AggregateError) return describeFault(cause.errors[0]);
+function describeCause(cause: unknown): string {
+  if (cause instanceof AggregateError) return describeCause(cause.errors[0]);
   if (!(cause instanceof Error)) return String(cause);
   return cause.name === 'TimeoutError' ? 'no answer in time' : cause.message;
 }

@@ -28,12 +28,12 @@ export function loadOperatorKubeconfig(choice: KubeconfigChoice): {
   if (!context || !cluster) {
     const names = config.contexts.map(({ name }) => name).join(', ');
     const source = choice.kubeconfig ?? process.env.KUBECONFIG ?? 'the kubeconfig';
-    const fault = config.currentContext
+    const problem = config.currentContext
       ? `has no usable context "${config.currentContext}"`
       : 'has no current context';
     throw new Error(
       names
-        ? `${source} ${fault}; its contexts are ${names}`
+        ? `${source} ${problem}; its contexts are ${names}`
         : `${source} has no contexts; is it a kubeconfig?`,
     );
   }

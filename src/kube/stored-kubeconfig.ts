@@ -52,8 +52,8 @@ export function parseStoredKubeconfig(
   source: string,
   login?: Credentials,
 ): InlineEndpoint {
-  const refuse = (fault: string): Stalled =>
-    new Stalled('InvalidCredentials', `${source} ${fault}`);
+  const refuse = (problem: string): Stalled =>
+    new Stalled('InvalidCredentials', `${source} ${problem}`);
   const documents = parseDocuments(yaml, source);
   if (documents.length > 1) throw refuse('holds several YAML documents; keep one kubeconfig');
   const parsed = kubeconfigSchema.safeParse(documents[0]);
@@ -99,12 +99,17 @@ export function parseStoredKubeconfig(
 
 /** Finds what would otherwise surface as an obscure TLS or header error. */
 export function checkEndpoint(source: string, endpoint: InlineEndpoint): InlineEndpoint {
-  const fault = endpointFault(endpoint);
-  if (fault) throw new Stalled('InvalidCredentials', `${source} ${fault}`);
+  const problem = problemWithEndpoint(endpoint);
+  if (problem) throw new Stalled('InvalidCredentials', `${source} ${problem}`);
   return endpoint;
 }
 
-function endpointFault({ server, ca, proxyURL, credentials }: InlineEndpoint): string | undefined {
+function problemWithEndpoint({
+  server,
+  ca,
+  proxyURL,
+  credentials,
+}: InlineEndpoint): string | undefined {
   const { cert, key, token } = credentials;
   const url = URL.parse(server);
   if (url?.protocol !== 'https:' || url.username || url.password) {
@@ -113,7 +118,7 @@ function endpointFault({ server, ca, proxyURL, credentials }: InlineEndpoint): s
   if (proxyURL && !/^https?:$/.test(URL.parse(proxyURL)?.protocol ?? '')) {
     return 'has no usable proxy address; give it as http://host:port';
   }
-  if (ca && !holds(() => new X509Certificate(ca))) {
+  if (ca && !succeeds(() => new X509Certificate(ca))) {
     return 'has a CA that is not a certificate; give the PEM file, base64-encoded once';
   }
   if (!token && !cert) {
@@ -124,14 +129,14 @@ function endpointFault({ server, ca, proxyURL, credentials }: InlineEndpoint): s
   }
   if (
     cert &&
-    !holds(() => new X509Certificate(cert).checkPrivateKey(createPrivateKey(key ?? '')))
+    !succeeds(() => new X509Certificate(cert).checkPrivateKey(createPrivateKey(key ?? '')))
   ) {
     return 'has a client certificate and key that are unreadable or do not match; give both PEM files, base64-encoded once';
   }
   return undefined;
 }
 
-function holds(check: () => unknown): boolean {
+function succeeds(check: () => unknown): boolean {
   try {
     return Boolean(check());
   } catch {

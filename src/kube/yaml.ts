@@ -16,11 +16,11 @@ export function parseDocuments(text: string, source: string): unknown[] {
       const [error] = document.errors;
       if (error) {
         // The parser's own message quotes the line, which may hold a key or a token.
-        const fault = error.code.toLowerCase().replaceAll('_', ' ');
+        const cause = error.code.toLowerCase().replaceAll('_', ' ');
         const line = error.linePos?.[0].line ?? 1;
         throw new Stalled(
           'InvalidYAML',
-          `${source} is not valid YAML (${fault}); correct line ${line}`,
+          `${source} is not valid YAML (${cause}); correct line ${line}`,
         );
       }
       try {

@@ -29,7 +29,7 @@ export interface Lifecycle<
   /** The decisions that people wrote beside the spec. It must not change when the workflow writes. */
   approval?(object: T): string | undefined;
   /** Whether its run must stay open for a date, though it has settled. */
-  awaitsDate?(object: T): boolean;
+  waitsForDate?(object: T): boolean;
   /** If its status holds what could not be worked out again after a restore: what a copy of it is good for. */
   keepsStatusFor?(object: T): 'this spec' | 'any spec' | undefined;
   /** What its restored status refers to, and has yet to be restored itself. */

@@ -9,7 +9,7 @@ import {
   type ManagedObject,
 } from './lifecycle.ts';
 import type { HostCluster, ObjectReader } from './readers.ts';
-import { awaitingReport, findAwaited } from './restore.ts';
+import { awaitingRestoreReport, findMissingFromBackup } from './restore.ts';
 
 export interface Observation<Inputs> {
   revision: string;
@@ -17,9 +17,9 @@ export interface Observation<Inputs> {
   deleting: boolean;
   paused: boolean;
   /** Why, if it is not Slipway's own annotation. */
-  pause?: string;
+  pauseReason?: string;
   /** Set while it waits for the rest of its backup. It is then all that may be said or done. */
-  awaiting?: Report;
+  awaitingRestore?: Report;
   inputs: Inputs;
 }
 
@@ -27,11 +27,11 @@ export interface Observation<Inputs> {
 export const lacksFinalizer = (
   lifecycle: Lifecycle,
   object: KubeObject,
-  { inputs, pause }: Observation<unknown>,
+  { inputs, pauseReason }: Observation<unknown>,
 ): boolean =>
   lifecycle.finalizers.length > 0 &&
   !hasFinalizer(lifecycle, object) &&
-  !pause &&
+  !pauseReason &&
   !lifecycle.needsNoFinalizer?.(inputs);
 
 /** The value of `status.observedInputs` for these inputs. */
@@ -47,10 +47,10 @@ export async function observe<T extends ManagedObject, Inputs>(
   const revision = revisionOf(lifecycle, object);
   const inputs = await lifecycle.readInputs(object, hub, host);
   const deleting = object.metadata.deletionTimestamp !== undefined;
-  const pause = lifecycle.pauseReason?.(inputs);
-  const paused = isPaused(object) || pause !== undefined;
-  const awaited = await findAwaited(lifecycle, object, hub);
-  const awaiting = awaited ? awaitingReport(awaited) : undefined;
+  const pauseReason = lifecycle.pauseReason?.(inputs);
+  const paused = isPaused(object) || pauseReason !== undefined;
+  const awaited = await findMissingFromBackup(lifecycle, object, hub);
+  const awaitingRestore = awaited ? awaitingRestoreReport(awaited) : undefined;
   const inputsDigest = inputsDigestOf(revision, awaited ?? inputs);
-  return { revision, inputsDigest, deleting, paused, pause, awaiting, inputs };
+  return { revision, inputsDigest, deleting, paused, pauseReason, awaitingRestore, inputs };
 }

@@ -29,12 +29,12 @@ export async function readReferenced<T extends KubeObject>(
     ? await hub.get(resource, key).catch(explainForbidden)
     : undefined;
   const isOwn = key.namespace === namespace || (granted && keyText(granted) === keyText(key));
-  const guests = object?.metadata.annotations?.[annotations.sharedWith]?.split(/[\s,]+/);
-  if (object && (isOwn || isOpenTo(namespace, guests))) return object;
-  const fault = isOwn
+  const sharedWith = object?.metadata.annotations?.[annotations.sharedWith]?.split(/[\s,]+/);
+  if (object && (isOwn || isOpenTo(namespace, sharedWith))) return object;
+  const problem = isOwn
     ? 'does not exist; create it, or correct the reference'
     : `does not exist or is not shared with namespace ${namespace}; its owner must list that namespace in its annotation ${annotations.sharedWith}`;
-  throw new Stalled(reason, `${name} needs ${resource.kind} ${keyText(key)}, which ${fault}`);
+  throw new Stalled(reason, `${name} needs ${resource.kind} ${keyText(key)}, which ${problem}`);
 }
 
 /** For `.catch()`, on what Slipway may do only when it was installed for Cluster API. */

@@ -12,16 +12,18 @@ import type { ObjectReader } from './readers.ts';
 /** A worker's clock dates conditions, and the hub's dates objects. */
 const CLOCK_SKEW_MS = 5000;
 
-export const ownerOf = ({ kind: { kind } }: Lifecycle, { metadata }: KubeObject): string =>
-  workflowIdOf({ kind, namespace: metadata.namespace, name: metadata.name });
+export const workflowIdOfObject = (
+  { kind: { kind } }: Lifecycle,
+  { metadata }: KubeObject,
+): string => workflowIdOf({ kind, namespace: metadata.namespace, name: metadata.name });
 
 export const statusCopyKeyOf = (lifecycle: Lifecycle, object: KubeObject): ObjectKey => ({
   namespace: SYSTEM_NAMESPACE,
-  name: `status-${digest(ownerOf(lifecycle, object))}`,
+  name: `status-${digest(workflowIdOfObject(lifecycle, object))}`,
 });
 
 export const seenAsOf = (lifecycle: Lifecycle, object: KubeObject): string =>
-  `${ownerOf(lifecycle, object)} ${object.metadata.uid}`;
+  `${workflowIdOfObject(lifecycle, object)} ${object.metadata.uid}`;
 
 export const restoringMarkOf = ({ metadata }: KubeObject): string =>
   `${metadata.uid} ${metadata.annotations?.[annotations.retry] ?? ''}`;
@@ -50,7 +52,8 @@ export function isRestoring(lifecycle: Lifecycle, object: ManagedObject): boolea
   // A copy of the manifest under another name is a new object.
   if (seenAs) {
     return (
-      seenAs.startsWith(`${ownerOf(lifecycle, object)} `) && seenAs !== seenAsOf(lifecycle, object)
+      seenAs.startsWith(`${workflowIdOfObject(lifecycle, object)} `) &&
+      seenAs !== seenAsOf(lifecycle, object)
     );
   }
   // Slipway writes that annotation together with its finalizer, so a new object never has only the finalizer.
@@ -60,7 +63,7 @@ export function isRestoring(lifecycle: Lifecycle, object: ManagedObject): boolea
 }
 
 /** What a restored object cannot go on without, and the hub does not have yet. */
-export async function findAwaited(
+export async function findMissingFromBackup(
   lifecycle: Lifecycle,
   object: ManagedObject,
   hub: ObjectReader,
@@ -73,7 +76,7 @@ export async function findAwaited(
     : `Secret ${keyText(key)}, which holds its approvals and progress`;
 }
 
-export const awaitingReport = (awaited: string): Report => ({
+export const awaitingRestoreReport = (awaited: string): Report => ({
   state: 'NotReady',
   reason: AWAITING_RESTORE,
   message: `It comes from a backup, and waits for the restore of ${awaited}. If that will never come, run "slipway retry" to go on without it`,

@@ -10,8 +10,9 @@ import { waitFor } from '../../src/common/wait.ts';
 import { deployments } from '../../src/kube/builtin.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
 import { Processes } from '../../src/sandbox/processes/processes.ts';
-import { connect, wake } from '../../temporal/connection.ts';
+import { connect } from '../../temporal/connection.ts';
 import { queuesOf, workflowIdOf } from '../../temporal/contract.ts';
+import { wake } from '../../temporal/signals.ts';
 import { bundleWorkflows } from '../../workers/bundle.ts';
 import { reportOnRuns } from './run-sizes.ts';
 

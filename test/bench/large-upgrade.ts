@@ -4,10 +4,11 @@ import { NativeConnection, Worker } from '@temporalio/worker';
 import { timestamp } from '../../src/api/status.ts';
 import { DEFAULT_POLICY } from '../../src/clusters/accounts/operations.ts';
 import { nextAction } from '../../src/clusters/maintenance/planner.ts';
-import { hasChanges, statusAfter, nextStepFor } from '../../src/clusters/maintenance/records.ts';
+import { hasChanges, nextStepFor, statusAfter } from '../../src/clusters/maintenance/records.ts';
 import { Processes } from '../../src/sandbox/processes/processes.ts';
-import { connect, wake } from '../../temporal/connection.ts';
+import { connect } from '../../temporal/connection.ts';
 import { queuesOf, workflowIdOf } from '../../temporal/contract.ts';
+import { wake } from '../../temporal/signals.ts';
 import { bundleWorkflows } from '../../workers/bundle.ts';
 import { reportOnRuns } from './run-sizes.ts';
 

@@ -11,7 +11,7 @@ import type { KubeClient } from '../../src/kube/client.ts';
 import { listWatch, type Informer } from '../../src/kube/list-watch.ts';
 import { keyIn, keyText, type KubeObject, type Resource } from '../../src/kube/objects.ts';
 import type { MemberClients } from '../../src/members/access/member-clients.ts';
-import type { ProcessContext } from '../startup.ts';
+import type { ProcessContext } from '../process-context.ts';
 
 /** All that is kept of a delivered object. */
 interface Sighted extends KubeObject {

@@ -5,14 +5,14 @@ import type { ObjectRef } from '../../src/api/delivery.ts';
 import { digest } from '../../src/common/digest.ts';
 import { messageOf } from '../../src/common/failures.ts';
 import type { Deliverable } from '../../src/delivery/content/content.ts';
-import { watchLevelIn, observedDigest } from '../../src/delivery/health/fingerprint.ts';
+import { observedDigest, watchLevelIn } from '../../src/delivery/health/fingerprint.ts';
 import type { KubeObject, Resource } from '../../src/kube/objects.ts';
 import { lifecycles } from '../../src/lifecycle-registry.ts';
 import { credentialsVersion, MemberClients } from '../../src/members/access/member-clients.ts';
 import { isPaused, subjectOf } from '../../src/runtime/lifecycle.ts';
-import { wake } from '../../temporal/connection.ts';
 import { DELIVERY_KINDS, workflowIdOf, type Subject } from '../../temporal/contract.ts';
-import type { ProcessContext } from '../startup.ts';
+import { wake } from '../../temporal/signals.ts';
+import type { ProcessContext } from '../process-context.ts';
 import { CopyInformers } from './copy-informers.ts';
 
 /** Long enough for a member's watch and the hub's to agree on a write of Slipway's own. */

@@ -16,7 +16,7 @@ import {
 } from '../../src/members/health/failover-clock.ts';
 import { DIFFERENT_CLUSTER, type Named } from '../../src/members/identity/cluster-identity.ts';
 import { fetchFormerIdentity } from '../../src/members/identity/former-members.ts';
-import type { ProcessContext } from '../startup.ts';
+import type { ProcessContext } from '../process-context.ts';
 import { answered, namesAmong, probe, unanswered, type Answer, type Status } from './probe.ts';
 
 export type MonitorOptions = ProbeTiming;

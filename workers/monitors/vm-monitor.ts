@@ -12,8 +12,8 @@ import { digest } from '../../src/common/digest.ts';
 import { messageOf } from '../../src/common/failures.ts';
 import { subjectOf } from '../../src/runtime/lifecycle.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
-import { wake } from '../../temporal/connection.ts';
-import type { ProcessContext } from '../startup.ts';
+import { wake } from '../../temporal/signals.ts';
+import type { ProcessContext } from '../process-context.ts';
 import type { Cache } from '../watcher/cache.ts';
 
 /** The reasons with which a run ends when it has looked at its VM. */

@@ -3,7 +3,7 @@ import type { KubeClient } from '../../src/kube/client.ts';
 import { listWatch, type Informer } from '../../src/kube/list-watch.ts';
 import { keyText, type KubeObject, type ObjectKey, type Resource } from '../../src/kube/objects.ts';
 import { CacheNotSynced, type ObjectReader } from '../../src/runtime/readers.ts';
-import type { ProcessContext } from '../startup.ts';
+import type { ProcessContext } from '../process-context.ts';
 
 export type OnChange = (
   resource: Resource,

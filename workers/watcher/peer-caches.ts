@@ -9,7 +9,7 @@ import { credentialsVersion, endpointOf } from '../../src/members/access/member-
 import { openLink } from '../../src/peering/peers/link.ts';
 import { peerSecrets, tenantNamespaces } from '../../src/peering/peers/lookups.ts';
 import { CacheNotSynced, type ObjectReader, type CacheReaders } from '../../src/runtime/readers.ts';
-import type { ProcessContext } from '../startup.ts';
+import type { ProcessContext } from '../process-context.ts';
 import { Cache } from './cache.ts';
 
 export interface PeerListener {

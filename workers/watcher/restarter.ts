@@ -2,10 +2,10 @@ import type { Client } from '@temporalio/client';
 import pLimit from 'p-limit';
 import { messageOf } from '../../src/common/failures.ts';
 import { fetchCurrentBuild } from '../../src/install/build-record.ts';
-import { wake } from '../../temporal/connection.ts';
 import { subjectOfWorkflowId } from '../../temporal/contract.ts';
 import { endRun, listRunsOfOtherBuilds, type OpenRun } from '../../temporal/other-builds.ts';
-import type { ProcessContext } from '../startup.ts';
+import { wake } from '../../temporal/signals.ts';
+import type { ProcessContext } from '../process-context.ts';
 
 const CALLS_IN_FLIGHT = 8;
 

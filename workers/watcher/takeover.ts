@@ -12,7 +12,8 @@ import { ignoring } from '../../src/kube/errors.ts';
 import { withDeadline } from '../../temporal/connection.ts';
 import { QUEUE_OF_0_3, workflowTypes } from '../../temporal/contract.ts';
 import { fetchRecentPolls } from '../../temporal/pollers.ts';
-import { whenAvailable, type ProcessContext } from '../startup.ts';
+import type { ProcessContext } from '../process-context.ts';
+import { whenAvailable } from '../when-available.ts';
 
 /**
  * Says that 0.3.0 has gone, so that heartbeats from then on are not taken for its own. It names the
@@ -20,12 +21,12 @@ import { whenAvailable, type ProcessContext } from '../startup.ts';
  */
 const TAKEOVER = { namespace: SYSTEM_NAMESPACE, name: 'slipway-takeover' };
 
-const LOOK_EVERY_MS = 2000;
+const CHECK_INTERVAL_MS = 2000;
 /** Time for a worker to finish the steps in hand, and for a slow probe. */
 const GRACE_MS = 10_000;
 
 /** When 0.3.0 last showed itself, in the clocks of others. Undefined if that was too long ago to count. */
-interface Signs {
+interface LastActivity {
   polledAt?: number;
   probedAt?: number;
 }
@@ -39,26 +40,26 @@ export async function takeOver(
   const { log, signal } = context;
   const hub = context.hub.until(signal);
   const quietMs = 2 * probeIntervalMs + GRACE_MS;
-  let last: Signs | undefined;
+  let last: LastActivity | undefined;
   let quietSince = Date.now();
   let isWaiting = false;
 
   for (;;) {
     try {
-      const signs = await fetchSigns(hub, temporal, quietMs);
-      if (!signs.polledAt && !signs.probedAt) break;
+      const activity = await fetchLastActivity(hub, temporal, quietMs);
+      if (!activity.polledAt && !activity.probedAt) break;
       if (!isWaiting) {
         log.warn('waiting for the workers and watchers of release 0.3.0 to stop');
         onWaiting();
         isWaiting = true;
       }
-      if (!last || hasAdvanced(last, signs)) quietSince = Date.now();
-      last = signs;
+      if (!last || hasAdvanced(last, activity)) quietSince = Date.now();
+      last = activity;
       const isHalfway = Date.now() - quietSince >= quietMs / 2;
-      if (isHalfway && signs.polledAt && (await isAnswered(temporal, quietMs / 2, signal))) {
+      if (isHalfway && activity.polledAt && (await hasLiveWorker(temporal, quietMs / 2, signal))) {
         quietSince = Date.now();
       } else if (Date.now() - quietSince >= quietMs) {
-        if (!hasAdvanced(last, await fetchSigns(hub, temporal, quietMs))) break;
+        if (!hasAdvanced(last, await fetchLastActivity(hub, temporal, quietMs))) break;
       }
     } catch (error) {
       signal.throwIfAborted();
@@ -66,16 +67,20 @@ export async function takeOver(
       // An outage silences 0.3.0 too.
       last = undefined;
     }
-    await sleep(LOOK_EVERY_MS, undefined, { signal });
+    await sleep(CHECK_INTERVAL_MS, undefined, { signal });
   }
   await whenAvailable('the hub', () => recordTakeover(hub), context);
 }
 
-const hasAdvanced = (before: Signs, after: Signs): boolean =>
+const hasAdvanced = (before: LastActivity, after: LastActivity): boolean =>
   (after.polledAt ?? 0) > (before.polledAt ?? 0) || (after.probedAt ?? 0) > (before.probedAt ?? 0);
 
 /** A worker shows by its polls, and a watcher by the heartbeats that it writes. */
-async function fetchSigns(hub: KubeClient, temporal: Client, quietMs: number): Promise<Signs> {
+async function fetchLastActivity(
+  hub: KubeClient,
+  temporal: Client,
+  quietMs: number,
+): Promise<LastActivity> {
   const polls = await fetchRecentPolls(temporal, QUEUE_OF_0_3, 'workflows');
   const fleet = (await hub.list(clusters).catch(ignoring(404))) ?? [];
   // Read last, since another watcher records its takeover before it writes a heartbeat.
@@ -94,7 +99,7 @@ async function fetchSigns(hub: KubeClient, temporal: Client, quietMs: number): P
  * An idle worker polls once a minute, and Temporal goes on listing one that has stopped. To tell
  * them apart, this starts a run for a Cluster that cannot exist, which a live worker ends at once.
  */
-async function isAnswered(
+async function hasLiveWorker(
   temporal: Client,
   timeoutMs: number,
   signal: AbortSignal,

@@ -4,7 +4,7 @@ import type { Report } from '../../src/api/status.ts';
 import { formatList } from '../../src/common/text.ts';
 import { summarizeDelivery, type DeliveryDetails } from '../../src/delivery/status/summary.ts';
 import type { DeliveryKind } from '../../temporal/contract.ts';
-import { until } from '../runtime/concurrency.ts';
+import { runUntil } from '../runtime/concurrency.ts';
 import { FINISHED, type Finished, type Pass } from '../runtime/lifecycle.ts';
 import { localActivity } from './activities.ts';
 import { MemberSync, type MemberSyncOptions } from './member-sync.ts';
@@ -44,7 +44,7 @@ export async function withdraw(pass: DeliveryPass): Promise<Finished> {
     reason: 'AwaitingMembers',
     message: `Removing from ${formatList(holdouts())}; what is left at ${new Date(abandonAt).toISOString()} is abandoned (spec.deletionTimeoutSeconds)`,
   });
-  await until(abandonAt, async () => {
+  await runUntil(abandonAt, async () => {
     await retryStragglers(pass, courier, summarize);
     if (holdouts().length === 0) return;
     await pass.progress(summarize().reason, summarize().message, { results });

@@ -1,7 +1,7 @@
 import { CancellationScope, isCancellation } from '@temporalio/workflow';
 
 /** Runs tasks side by side. If one fails the rest are cancelled, and have stopped before it throws. */
-export function together(tasks: (() => Promise<void>)[]): Promise<void> {
+export function runTogether(tasks: (() => Promise<void>)[]): Promise<void> {
   const scope = new CancellationScope();
   return scope.run(async () => {
     const running = tasks.map((task) => task());
@@ -16,7 +16,7 @@ export function together(tasks: (() => Promise<void>)[]): Promise<void> {
 }
 
 /** Runs `work`, and cancels it without complaint at `deadline` (milliseconds since the epoch). */
-export async function until(deadline: number, work: () => Promise<void>): Promise<void> {
+export async function runUntil(deadline: number, work: () => Promise<void>): Promise<void> {
   if (deadline <= Date.now()) return;
   try {
     await CancellationScope.withTimeout(deadline - Date.now(), work);

@@ -49,9 +49,9 @@ export function stalledBy(error: unknown): Report {
 }
 
 /** Ends the pass as if its object had changed, so that the next one plans afresh. */
-export const startOver = (): ApplicationFailure => stall(SUPERSEDED, 'starting over');
+export const startOver = (): ApplicationFailure => stalledFailure(SUPERSEDED, 'starting over');
 
-export const stall = (reason: string, message: string): ApplicationFailure => {
+export const stalledFailure = (reason: string, message: string): ApplicationFailure => {
   const failure = ApplicationFailure.nonRetryable(message, reason);
   failure.stack = '';
   return failure;

@@ -22,7 +22,7 @@ import {
   type Precondition,
 } from '../../temporal/contract.ts';
 import { localProxy } from './activity-proxies.ts';
-import { isSuperseded, stall, stalledBy } from './failures.ts';
+import { isSuperseded, stalledFailure, stalledBy } from './failures.ts';
 
 const localActivity = localProxy<LifecycleActivities>;
 
@@ -89,7 +89,7 @@ export async function runLifecycle<Kind extends LifecycleKind>(
     }
     // Nothing may be awaited after this check, or a signal could arrive unseen.
   } while (!outcome || inbox.hasNews);
-  if (outcome.state === 'Stalled') throw stall(outcome.reason, outcome.message);
+  if (outcome.state === 'Stalled') throw stalledFailure(outcome.reason, outcome.message);
 }
 
 /** True if there was something to wait for, and it is now time for another pass. */
@@ -149,9 +149,9 @@ async function runPass<Kind extends LifecycleKind>(
       report({ state: seen.deleting ? 'Deleting' : 'Progressing', reason, message, details }),
   };
   const work = (): Promise<Outcome> => {
-    if (seen.awaiting) return Promise.resolve(seen.awaiting);
+    if (seen.awaitingRestore) return Promise.resolve(seen.awaitingRestore);
     if (seen.paused) {
-      const paused = { ...PAUSED, message: seen.pause ?? PAUSED.message };
+      const paused = { ...PAUSED, message: seen.pauseReason ?? PAUSED.message };
       return steps.whilePaused?.(pass).then((over) => over ?? paused) ?? Promise.resolve(paused);
     }
     return (seen.deleting ? steps.finalize(pass) : steps.converge(pass)).catch(stalledBy);

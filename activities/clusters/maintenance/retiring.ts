@@ -61,7 +61,7 @@ export function retiringActivities(dependencies: ClusterDependencies) {
           drainTimeoutSeconds * 1000 - spentMs,
           Math.min(drainTimeoutSeconds, LEAST_DRAIN_SECONDS) * 1000,
         ),
-        onObstacle: (lastError) => record(() => ({ lastError })),
+        onBlocked: (lastError) => record(() => ({ lastError })),
       });
       if (!obstacle) return;
       throw new Stalled(

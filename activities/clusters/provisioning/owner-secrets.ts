@@ -5,7 +5,7 @@ import { Stalled } from '../../../src/common/failures.ts';
 import { secretData, secrets } from '../../../src/kube/builtin.ts';
 import { ApiError, hasCode, ignoring } from '../../../src/kube/errors.ts';
 import { keyText } from '../../../src/kube/objects.ts';
-import { forbiddenByHub } from '../../runtime/refusals.ts';
+import { forbiddenByHub } from '../../runtime/forbidden.ts';
 import type { Place } from './credentials.ts';
 
 export async function giveOwner(

@@ -1,15 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Client } from '@temporalio/client';
 import pLimit from 'p-limit';
-import {
-  GRPC,
-  grpcCodeOf,
-  howToRegister,
-  ignoreMissing,
-  withDeadline,
-} from '../../../temporal/connection.ts';
+import { GRPC, grpcCodeOf, ignoreMissing, withDeadline } from '../../../temporal/connection.ts';
 import { ACCOUNT_CHECK, queuesOf, SEARCH_ATTRIBUTES } from '../../../temporal/contract.ts';
 import { fetchRecentPolls } from '../../../temporal/pollers.ts';
+import { howToRegister } from '../../../temporal/search-attributes.ts';
 import type { accountCheck } from '../../../workflows/clusters/account-check.ts';
 import { cloudAccounts } from '../../api/cloud-account.ts';
 import { messageOf } from '../../common/failures.ts';

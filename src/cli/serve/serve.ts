@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { temporalSettings } from '../../../temporal/settings.ts';
 import { whileCurrent } from '../../../workers/current-build.ts';
-import type { ProcessContext } from '../../../workers/startup.ts';
+import type { ProcessContext } from '../../../workers/process-context.ts';
 import { ownBuild } from '../../common/build.ts';
 import { createLogger } from '../../common/log.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
@@ -25,7 +25,7 @@ const workerLoop: Loop = async (context, options) => {
 };
 
 const watcherLoop: Loop = async (context, options) => {
-  const { runWatcher } = await import('../../../workers/watcher.ts');
+  const { runWatcher } = await import('../../../workers/watcher/watcher.ts');
   await runWatcher(context, {
     probeIntervalMs: options.probeInterval * 1000,
     offlineAfterMs: options.offlineAfter * 1000,

@@ -1,7 +1,7 @@
 import { connect, disconnect } from '../../../temporal/connection.ts';
 import { workflowIdOf, type LifecycleKind } from '../../../temporal/contract.ts';
+import { fetchLatestRun, type Run } from '../../../temporal/run-steps.ts';
 import { temporalSettings } from '../../../temporal/settings.ts';
-import { latestRun, type Run } from '../../../temporal/steps.ts';
 import type { Application } from '../../api/application.ts';
 import type { ClusterClaim } from '../../api/cluster-claim.ts';
 import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
@@ -168,7 +168,7 @@ async function readRuns(workflowIds: string[]): Promise<{ runs: Run[]; unreachab
   const settings = temporalSettings(process.env);
   const temporal = connect(settings);
   try {
-    const runs = await Promise.all(workflowIds.map((id) => latestRun(temporal, id)));
+    const runs = await Promise.all(workflowIds.map((id) => fetchLatestRun(temporal, id)));
     return { runs: runs.filter((run) => run !== undefined) };
   } catch {
     return { runs: [], unreachable: settings.address };

@@ -2,8 +2,8 @@
 import type { AccountImage, CloudAccount } from '../../api/cloud-account.ts';
 import { annotations } from '../../api/names.ts';
 import type { MachineRole, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
-import { upgradePath } from '../../common/versions.ts';
 import { awsSettings, chooseImage, imagesFor } from './claim.ts';
+import { upgradePath } from './upgrade-path.ts';
 import { vsphereSettings } from './vsphere.ts';
 
 export interface Blueprint {

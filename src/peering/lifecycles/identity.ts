@@ -42,7 +42,7 @@ export const asksForRenewal = (identity: Identity): boolean =>
 export const identityLifecycle: Lifecycle<Identity, IdentityInputs | undefined, never> = {
   kind: identities,
   finalizers: [],
-  awaitsDate: ({ status }) =>
+  waitsForDate: ({ status }) =>
     status?.expiresAt !== undefined && reportFromConditions(status.conditions)?.state === 'Ready',
 
   async readInputs(identity, hub, home) {

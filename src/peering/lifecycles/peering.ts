@@ -40,7 +40,7 @@ export const peeringLifecycle: Lifecycle<Peering, PeeringInputs, PeeringDetails>
   finalizers: [FINALIZER],
   approval: ({ metadata }) => metadata.annotations?.[annotations.renew] ?? '',
   needsNoFinalizer: ({ rival }) => rival !== undefined,
-  awaitsDate: ({ status }) =>
+  waitsForDate: ({ status }) =>
     reportFromConditions(status?.conditions)?.reason === 'CredentialNotWorking',
 
   async readInputs({ metadata, spec }, hub) {

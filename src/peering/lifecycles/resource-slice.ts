@@ -60,7 +60,7 @@ export const sliceLifecycle: Lifecycle<ResourceSlice, SliceInputs | undefined, n
   kind: resourceSlices,
   finalizers: [liqoFinalizers.replicated],
   needsNoFinalizer: (inputs) => inputs?.obstacle !== undefined,
-  awaitsDate: (slice) =>
+  waitsForDate: (slice) =>
     originOf(slice) !== undefined &&
     slice.status?.renewsAt !== undefined &&
     slice.status.phase !== 'Stalled',

@@ -30,7 +30,7 @@ export const tenantLifecycle: Lifecycle<Tenant, TenantInputs | undefined, never>
   kind: tenants,
   finalizers: [liqoFinalizers.tenant],
   needsNoFinalizer: (inputs) => inputs?.misplacement !== undefined,
-  awaitsDate: ({ status }) =>
+  waitsForDate: ({ status }) =>
     status?.renewsAt !== undefined && reportFromConditions(status.conditions)?.state === 'Ready',
 
   async readInputs(tenant, hub, home) {

@@ -9,7 +9,7 @@ import {
   serviceAccounts,
   services,
 } from '../../../src/kube/builtin.ts';
-import { wake } from '../../../temporal/connection.ts';
+import { wake } from '../../../temporal/signals.ts';
 import { createDistribution, diffOf, on, removeAll, web } from '../../support/deliveries.ts';
 import { configMap, listOf, to } from '../../support/distributions.ts';
 import { sightings } from '../../support/leaks.ts';

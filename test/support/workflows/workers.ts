@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { inject } from 'vitest';
-import { atBoundary } from '../../../activities/runtime/boundary.ts';
+import { wrapActivities } from '../../../activities/runtime/boundary.ts';
 import { queuesOf } from '../../../temporal/contract.ts';
 
 const { address, bundlePath } = inject('workflowServer');
@@ -24,7 +24,7 @@ async function startWorker(proxy, options) {
   const worker = await Worker.create({
     connection,
     namespace,
-    activities: atBoundary({ fake }),
+    activities: wrapActivities({ fake }),
     maxHeartbeatThrottleInterval: '20ms',
     ...options,
   });

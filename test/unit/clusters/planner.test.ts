@@ -2,11 +2,12 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { earliest } from '../../../activities/clusters/maintenance/planning.ts';
 import { DEFAULT_POLICY } from '../../../src/clusters/accounts/operations.ts';
+import { upgradePath } from '../../../src/clusters/blueprint/upgrade-path.ts';
 import { ordinalOf } from '../../../src/clusters/maintenance/machines.ts';
 import { inService, versionsOf } from '../../../src/clusters/maintenance/observed-state.ts';
 import { hasReached, nextAction } from '../../../src/clusters/maintenance/planner.ts';
 import { statusAfter } from '../../../src/clusters/maintenance/records.ts';
-import { minorOf, newestOf, oldestOf, upgradePath } from '../../../src/common/versions.ts';
+import { minorOf, newestOf, oldestOf } from '../../../src/common/versions.ts';
 import { holdsFor } from '../../support/properties.ts';
 
 const VERSIONS = ['v1.31.4', 'v1.32.3', 'v1.33.4', 'v1.34.3'];

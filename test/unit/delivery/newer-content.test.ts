@@ -124,9 +124,9 @@ test('a restored Distribution with Jobs waits for the Clusters that hold its cop
   await deliver(ID, { resource: { apiVersion: 'batch/v1', kind: 'Job' }, targets: { all: true } });
   await annotate(ID, { 'slipway.dev/seen-as': seenAsOf(distributionLifecycle, read(ID)) });
   await unregister('b');
-  expect((await observed(ID)).awaiting).toBeUndefined();
+  expect((await observed(ID)).awaitingRestore).toBeUndefined();
   read(ID).metadata.uid = 'new';
-  expect((await observed(ID)).awaiting.message).toContain('Cluster b');
+  expect((await observed(ID)).awaitingRestore.message).toContain('Cluster b');
 });
 
 test('a retry that only ends the wait for a restore overwrites no newer content', async () => {

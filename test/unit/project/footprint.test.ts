@@ -17,5 +17,5 @@ function awsPackagesOf(module) {
 test('the AWS SDK is loaded by the AWS provider, and not at the start', () => {
   expect(awsPackagesOf('activities/providers/aws/provider.ts')).toContain('@aws-sdk/client-ec2');
   expect(awsPackagesOf('workers/worker.ts')).toEqual([]);
-  expect(awsPackagesOf('workers/watcher.ts')).toEqual([]);
+  expect(awsPackagesOf('workers/watcher/watcher.ts')).toEqual([]);
 });

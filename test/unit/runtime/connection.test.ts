@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http2';
 import { expect, onTestFinished, test } from 'vitest';
-import { connect, disconnect, GRPC, grpcCodeOf, wake } from '../../../temporal/connection.ts';
+import { connect, disconnect, GRPC, grpcCodeOf } from '../../../temporal/connection.ts';
+import { wake } from '../../../temporal/signals.ts';
 
 const RESOURCE_EXHAUSTED = 8;
 const subject = { kind: 'Distribution', namespace: 'team', name: 'settings' };

@@ -9,7 +9,7 @@ import { hasMissedExpiry, isRestored } from '../../../src/clusters/provisioned/s
 import { digest } from '../../../src/common/digest.ts';
 import { contentOf } from '../../../src/delivery/content/content.ts';
 import { lifecycles } from '../../../src/lifecycle-registry.ts';
-import { findAwaited, isRestoring } from '../../../src/runtime/restore.ts';
+import { findMissingFromBackup, isRestoring } from '../../../src/runtime/restore.ts';
 
 const [EARLIER, CREATED, LATER] = [1, 2, 3].map((day) => `2026-01-0${day}T00:00:00Z`);
 const object = (metadata, status) => ({
@@ -120,7 +120,7 @@ test('a restored rollout waits for the Secret of the revision that it would roll
   const status = { workflowId: 'id', rollout: { revision: 2, stableRevision: 1, history } };
   const distribution = { ...object(seenAs('distribution/team/dev there'), status), spec };
   const awaitedWith = (secret) =>
-    findAwaited(lifecycles.Distribution, distribution, {
+    findMissingFromBackup(lifecycles.Distribution, distribution, {
       get: async (_kind, { name }) => (name.endsWith('-stable') ? secret : undefined),
     });
   expect([await awaitedWith(undefined), await awaitedWith({})]).toEqual([
@@ -132,7 +132,7 @@ test('a restored rollout waits for the Secret of the revision that it would roll
 test('a restored FleetUpgrade waits for the clusters of its stages, unless it has ended', async () => {
   const annotations = { 'slipway.dev/seen-as': 'fleetupgrade/winter there' };
   const awaited = (phase) =>
-    findAwaited(
+    findMissingFromBackup(
       lifecycles.FleetUpgrade,
       object(
         { namespace: undefined, name: 'winter', annotations },

@@ -34,7 +34,7 @@ export const applicationLifecycle: Lifecycle<
   missingAfterRestore: findUnrestored,
   fullMessage: messageWithReleased,
   keepsStatusFor: () => 'any spec',
-  awaitsDate: ({ status }) =>
+  waitsForDate: ({ status }) =>
     (status?.placement?.reviewAt !== undefined || isShortOfRoom(status?.placement)) &&
     reportFromConditions(status?.conditions)?.state !== 'Paused',
 

@@ -1,24 +1,21 @@
 import { setInterval } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Client } from '@temporalio/client';
-import { clusters, type Cluster } from '../src/api/cluster.ts';
-import { fetchServedKinds } from '../src/install/installed-crds.ts';
-import type { Resource } from '../src/kube/objects.ts';
-import {
-  connect,
-  disconnect,
-  howToRegister,
-  registerSearchAttributes,
-} from '../temporal/connection.ts';
-import { CopyMonitor } from './monitors/copy-monitor.ts';
-import { Monitor, type MonitorOptions } from './monitors/member-monitor.ts';
-import { VmMonitor } from './monitors/vm-monitor.ts';
-import { whenAvailable, type ProcessContext } from './startup.ts';
-import { Cache } from './watcher/cache.ts';
-import { FleetMetrics } from './watcher/fleet-metrics.ts';
-import { Restarter } from './watcher/restarter.ts';
-import { Signaller } from './watcher/signaller.ts';
-import { takeOver } from './watcher/takeover.ts';
+import { clusters, type Cluster } from '../../src/api/cluster.ts';
+import { fetchServedKinds } from '../../src/install/installed-crds.ts';
+import type { Resource } from '../../src/kube/objects.ts';
+import { connect, disconnect } from '../../temporal/connection.ts';
+import { howToRegister, registerSearchAttributes } from '../../temporal/search-attributes.ts';
+import { CopyMonitor } from '../monitors/copy-monitor.ts';
+import { Monitor, type MonitorOptions } from '../monitors/member-monitor.ts';
+import { VmMonitor } from '../monitors/vm-monitor.ts';
+import type { ProcessContext } from '../process-context.ts';
+import { whenAvailable } from '../when-available.ts';
+import { Cache } from './cache.ts';
+import { FleetMetrics } from './fleet-metrics.ts';
+import { Signaller } from './input-detector.ts';
+import { Restarter } from './restarter.ts';
+import { takeOver } from './takeover.ts';
 
 export interface WatcherOptions extends MonitorOptions {
   resyncMs: number;

@@ -26,7 +26,10 @@ export interface Run {
 }
 
 /** A workflow's latest run, step by step, in the words of the steps' summaries. */
-export async function latestRun(temporal: Client, workflowId: string): Promise<Run | undefined> {
+export async function fetchLatestRun(
+  temporal: Client,
+  workflowId: string,
+): Promise<Run | undefined> {
   const described = await withDeadline(temporal, () =>
     temporal.workflow.getHandle(workflowId).describe(),
   ).catch(ignoreMissing);

@@ -12,9 +12,9 @@ import { isUnmanaged, subjectOf } from '../../src/runtime/lifecycle.ts';
 import { lacksFinalizer, observe } from '../../src/runtime/observation.ts';
 import { CacheNotSynced } from '../../src/runtime/readers.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
-import { hasOpenRun, wake, wakeIfRunning } from '../../temporal/connection.ts';
 import { workflowIdOf, type Subject } from '../../temporal/contract.ts';
-import type { ProcessContext } from '../startup.ts';
+import { hasOpenRun, wake, wakeIfRunning } from '../../temporal/signals.ts';
+import type { ProcessContext } from '../process-context.ts';
 import type { Cache } from './cache.ts';
 import { PeerCaches } from './peer-caches.ts';
 
@@ -170,7 +170,7 @@ export class Signaller {
     if (isNews) return this.#wake(watched);
 
     const state = lastReportOf(lifecycle, object)?.state;
-    const isInProgress = isUnderway(state) || lifecycle.awaitsDate?.(object);
+    const isInProgress = isUnderway(state) || lifecycle.waitsForDate?.(object);
     if (isResyncDue && (mismatch || isInProgress)) {
       // A run that is only waiting its turn will see the change. One that waits for a signal may not.
       if ((mismatch && isInProgress) || (await this.#isOrphaned(watched, object))) {
