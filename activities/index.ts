@@ -2,6 +2,7 @@ import { createClusterApiActivities } from './cluster-api/index.ts';
 import { createClusterActivities } from './clusters/index.ts';
 import { createDeliveryActivities } from './delivery/index.ts';
 import type { AllDependencies } from './dependencies.ts';
+import { lifecycles } from './lifecycle-registry.ts';
 import { connectToMember } from './members/connect.ts';
 import { createMemberActivities } from './members/index.ts';
 import { createPeeringActivities } from './peering/index.ts';
@@ -12,6 +13,7 @@ import { lifecycleActivities } from './runtime/lifecycle.ts';
 export function createActivities(dependencies: AllDependencies) {
   const lifecycle = lifecycleActivities({
     ...dependencies,
+    lifecycles,
     connectToHost: async (cluster, signal) =>
       (await connectToMember(dependencies, cluster, signal))?.member,
   });

@@ -1,13 +1,16 @@
 import { isIP } from 'node:net';
 import { API_LISTENER } from '../../src/api/constants.ts';
-import type { HarvesterCluster } from '../../src/api/harvester-cluster.ts';
+import {
+  cloudProviderRequestOf,
+  endpointHostOf,
+  type HarvesterCluster,
+} from '../../src/api/harvester-cluster.ts';
 import { ownerOf } from '../../src/cluster-api/contract.ts';
 import {
   harvesterClusterLifecycle,
   isProvisioned,
   type Stage,
 } from '../../src/cluster-api/harvester-cluster.ts';
-import { cloudProviderRequestOf, endpointHostOf } from '../../src/clusters/blueprint/harvester.ts';
 import type { Precondition } from '../../temporal/contract.ts';
 import type { MemberDependencies } from '../members/dependencies.ts';
 import {

@@ -2,7 +2,6 @@ import type { HarvesterMachine } from '../../src/api/harvester-machine.ts';
 import { KUBECONFIG_KEY, ownerKubeconfigName } from '../../src/api/names.ts';
 import { capi } from '../../src/cluster-api/contract.ts';
 import { familyOf, harvesterMachineLifecycle } from '../../src/cluster-api/harvester-machine.ts';
-import { providerIdOf, type VmStanding } from '../../src/clusters/blueprint/harvester.ts';
 import { UNINITIALIZED_TAINT } from '../../src/clusters/maintenance/node-health.ts';
 import { Stalled, Superseded } from '../../src/common/failures.ts';
 import { nodes, secrets, secretText, type Node } from '../../src/kube/builtin.ts';
@@ -15,6 +14,7 @@ import { gatherMaterials } from '../providers/harvester/materials.ts';
 import { virtualMachines } from '../providers/harvester/resources.ts';
 import { StillWaiting, until, withHarvester } from '../providers/harvester/session.ts';
 import type { VmIdentity, VmOrder } from '../providers/harvester/vm-manifest.ts';
+import { providerIdOf, type VmStanding } from '../providers/harvester/vm-state.ts';
 import {
   claimVmName,
   createVm,

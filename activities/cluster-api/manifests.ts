@@ -1,8 +1,8 @@
-import { harvesterClusters } from '../../src/api/harvester-cluster.ts';
 import {
   cloudProviderRequestOf,
+  harvesterClusters,
   type CloudProviderRequest,
-} from '../../src/clusters/blueprint/harvester.ts';
+} from '../../src/api/harvester-cluster.ts';
 import { digest } from '../../src/common/digest.ts';
 import { Stalled } from '../../src/common/failures.ts';
 import { configMaps } from '../../src/kube/builtin.ts';

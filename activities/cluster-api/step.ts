@@ -91,7 +91,7 @@ export class Step<T extends Housed, Inputs> {
         throw error;
       }
       const isWaiting = error instanceof StillWaiting;
-      await writeReport(this.#hub, this.#precondition, {
+      await writeReport(this.#hub, this.#lifecycle, this.#precondition, {
         state: object.metadata.deletionTimestamp ? 'Deleting' : 'Progressing',
         reason: isWaiting ? 'WaitingForHarvester' : 'HarvesterConnectionFailed',
         message: `${messageOf(error)}; Slipway keeps trying`,

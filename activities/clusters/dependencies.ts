@@ -1,10 +1,10 @@
 import type { LRUCache } from 'lru-cache';
 import type { KeyPair } from '../../src/pki/certificates.ts';
 import type { MemberDependencies } from '../members/dependencies.ts';
-import type { VcenterLogins } from '../providers/vsphere/vcenter/logins.ts';
+import { Providers } from '../providers/providers.ts';
 
 export interface ClusterDependencies extends MemberDependencies {
-  vcenters: VcenterLogins;
+  providers: Providers;
   /** The client certificate for each cluster's etcd, by its CA. They are kept because making a key is slow. */
   etcdClients: LRUCache<string, Promise<KeyPair>>;
   /** If set, etcd snapshots go to this folder instead of the hub. */

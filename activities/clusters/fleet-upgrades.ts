@@ -4,7 +4,6 @@ import { candidatesOf, markFor } from '../../src/clusters/fleet-upgrades/candida
 import {
   attemptOf,
   campaignOf,
-  fleetUpgradeLifecycle,
   type FleetProgress,
 } from '../../src/clusters/fleet-upgrades/lifecycle.ts';
 import { nextOpening } from '../../src/clusters/fleet-upgrades/windows.ts';
@@ -13,8 +12,10 @@ import { Superseded } from '../../src/common/failures.ts';
 import { isOlder } from '../../src/common/versions.ts';
 import { hasCode } from '../../src/kube/errors.ts';
 import type { Precondition } from '../../temporal/contract.ts';
+import { platforms } from '../providers/index.ts';
 import { getIfCurrent } from '../runtime/precondition.ts';
 import type { ClusterDependencies } from './dependencies.ts';
+import { fleetUpgradeLifecycle } from './lifecycles.ts';
 
 export const fleetUpgradeActivities = ({ hub, reader }: ClusterDependencies) => ({
   /** A new version starts from the first stage, and a retry gives every deadline anew. */
@@ -36,7 +37,7 @@ export const fleetUpgradeActivities = ({ hub, reader }: ClusterDependencies) => 
     const now = Date.now();
     const opensAt = nextOpening(upgrade.spec, now);
     if (opensAt > now) return opensAt;
-    const candidates = await candidatesOf(upgrade, reader);
+    const candidates = await candidatesOf(upgrade, reader, platforms);
     // These were chosen for how all the others stood.
     if (
       digest([precondition.revision, campaignOf(upgrade, candidates)]) !== precondition.inputsDigest

@@ -1,9 +1,9 @@
+import { accountCheckActivities } from './account-check.ts';
 import { claimActivities } from './claims/claims.ts';
 import { updateClaimActivities } from './claims/update-claims.ts';
 import type { ClusterDependencies } from './dependencies.ts';
 import { fleetUpgradeActivities } from './fleet-upgrades.ts';
 import { maintenanceActivities } from './maintenance/index.ts';
-import { accountCheckActivities } from './provisioning/account-check.ts';
 import { handoverActivities } from './provisioning/handover.ts';
 import { infrastructureActivities } from './provisioning/infrastructure.ts';
 import { machineActivities } from './provisioning/machines.ts';

@@ -1,7 +1,8 @@
 import type { Cluster } from '../../src/api/cluster.ts';
 import { Superseded } from '../../src/common/failures.ts';
 import type { Deliverable } from '../../src/delivery/content/content.ts';
-import { lifecycles } from '../../src/lifecycle-registry.ts';
+import { applicationLifecycle } from '../../src/delivery/lifecycles/application/lifecycle.ts';
+import { distributionLifecycle } from '../../src/delivery/lifecycles/distribution/lifecycle.ts';
 import type { Lifecycle } from '../../src/runtime/lifecycle.ts';
 import { observe } from '../../src/runtime/observation.ts';
 import type { DeliveryKind, Precondition } from '../../temporal/contract.ts';
@@ -12,7 +13,7 @@ import type { DeliveryDependencies } from './dependencies.ts';
 const FLEET_FRESH_MS = 100;
 
 export const lifecycleOf = ({ kind }: { kind: DeliveryKind }): Lifecycle<Deliverable> =>
-  lifecycles[kind] as Lifecycle<Deliverable>;
+  (kind === 'Application' ? applicationLifecycle : distributionLifecycle) as Lifecycle<Deliverable>;
 
 /** The precondition's object and every Cluster. Results are stored under the precondition's inputs, so those must still hold. */
 export async function getWithFleetIfCurrent(

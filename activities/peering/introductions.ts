@@ -133,7 +133,7 @@ export const introductionActivities = (dependencies: MemberDependencies) => ({
       after.status?.observedInputs !== precondition.inputsDigest &&
       lastReportOf(peeringLifecycle, after)?.state !== 'Ready'
     ) {
-      await writeReport(hub, precondition, SHAKING_HANDS);
+      await writeReport(hub, peeringLifecycle, precondition, SHAKING_HANDS);
     }
   },
 

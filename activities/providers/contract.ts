@@ -1,23 +1,35 @@
 import type { CloudAccount } from '../../src/api/cloud-account.ts';
 import type { Machine, ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
-import type { BootSpec, BootAdditions } from '../../src/clusters/kubeadm/configuration.ts';
+import type { Platform, PlatformStatus } from '../../src/clusters/blueprint/platform.ts';
+import type { BootAdditions, BootSpec } from '../../src/clusters/kubeadm/configuration.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import type { Manifest } from '../../src/kube/objects.ts';
-import { VcenterLogins } from './vsphere/vcenter/logins.ts';
 
-export interface ProviderInput {
+/** A platform as `index.ts` registers it: its rules, and a client that calls it. */
+export interface PlatformModule extends Platform {
+  /** Called at most once by a worker. It imports the client's code, which the watcher never needs. */
+  createClient(): Promise<PlatformClient>;
+}
+
+/** A worker's access to one platform. It may keep logins from one step to the next. */
+export interface PlatformClient {
+  /** Runs one step for one cluster. The provider is valid until `work` ends. */
+  withProvider<T>(input: ProviderInput, work: (provider: Provider) => Promise<T>): Promise<T>;
+  /** Makes one harmless call with the account's credentials. Returns a sentence for `slipway doctor`. */
+  probeAccount(input: AccountInput): Promise<string>;
+  /** Called when the worker stops. */
+  close?(): Promise<void>;
+}
+
+export interface AccountInput {
   hub: KubeClient;
-  vcenters: VcenterLogins;
-  cluster: ProvisionedCluster;
   account: CloudAccount;
   signal: AbortSignal;
 }
 
-/** Opens a platform for the length of `work`. */
-export type WithProvider = <T>(
-  input: ProviderInput,
-  work: (provider: Provider) => Promise<T>,
-) => Promise<T>;
+export interface ProviderInput extends AccountInput {
+  cluster: ProvisionedCluster;
+}
 
 export interface Addon {
   /** Where it comes from, for messages. */
@@ -41,7 +53,7 @@ export type Instance = MachineIdentity &
 export interface Provider {
   /** Checks all that can be checked without making anything. Returns the image to boot from. */
   preflight(): Promise<string>;
-  /** Tells this vCenter or Harvester from any other that the account may later point at. */
+  /** Tells this installation of the platform from any other that the account may later point at. */
   identify?(): Promise<string | undefined>;
   ensureNetwork(): Promise<void>;
   /** Returns the API server's stable address, as `host:port`. */
@@ -64,6 +76,8 @@ export interface Provider {
   findMachines(): Promise<Instance[]>;
   /** What to install after the account's add-ons. */
   ensureAddons?(): Promise<Addon[]>;
+  /** Adds the settings that the provider applied to the cluster's description. `previous` is the stored one. */
+  completeDescription?(status: PlatformStatus, previous?: PlatformStatus): PlatformStatus;
 
   /** Returns when the machine is gone. */
   removeMachine(machine: MachineIdentity): Promise<void>;

@@ -6,12 +6,11 @@ import type { KubeClient } from '../../src/kube/client.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
 import type { KubeObject } from '../../src/kube/objects.ts';
 import { updateStatus } from '../../src/kube/status.ts';
-import { lifecycles } from '../../src/lifecycle-registry.ts';
 import { isUnmanaged, type Lifecycle } from '../../src/runtime/lifecycle.ts';
 import { observe, type Observation } from '../../src/runtime/observation.ts';
 import { lastReportOf, statusWithReport } from '../../src/runtime/status.ts';
-import type { Precondition, Subject } from '../../temporal/contract.ts';
-import { markRestoring, adopt } from './arrival.ts';
+import type { LifecycleKind, Precondition, Subject } from '../../temporal/contract.ts';
+import { adopt, markRestoring } from './arrival.ts';
 import type { Dependencies } from './dependencies.ts';
 import { recordEvent } from './events.ts';
 import { getIfCurrent } from './precondition.ts';
@@ -21,6 +20,7 @@ import { copyStatus, forgetStatus, restoreStatus } from './status-copy.ts';
 const MEMBER_DEADLINE_MS = 4000;
 
 export interface LifecycleDependencies extends Dependencies {
+  lifecycles: Record<LifecycleKind, Lifecycle>;
   /** A client for the member that an object is in, or undefined if that member cannot be used now. */
   connectToHost(cluster: string, signal: AbortSignal): Promise<KubeClient | undefined>;
 }
@@ -29,7 +29,7 @@ export interface LifecycleDependencies extends Dependencies {
 export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
   /** Undefined once the object is gone. The finalizer goes on first, before anything is made. */
   async observe(subject: Subject): Promise<Observation<unknown> | undefined> {
-    const lifecycle = lifecycles[subject.kind];
+    const lifecycle = dependencies.lifecycles[subject.kind];
     const server = await serverOf(dependencies, subject);
     if (!server) return undefined;
     const home = subject.cluster ? { cluster: subject.cluster, member: server } : undefined;
@@ -48,7 +48,7 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
             revision: seen.revision,
             inputsDigest: seen.inputsDigest,
           };
-          await writeReport(server, precondition, refusal).catch(unlessSuperseded);
+          await writeReport(server, lifecycle, precondition, refusal).catch(unlessSuperseded);
           return read();
         }
       }
@@ -61,13 +61,14 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
   report: async (precondition: Precondition, report: Report<unknown>): Promise<void> =>
     writeReport(
       (await serverOf(dependencies, precondition)) ?? throwSuperseded(),
+      dependencies.lifecycles[precondition.kind],
       precondition,
       report,
     ),
 
   /** Lets the deletion finish. What was `leftBehind` is recorded in an Event, which outlives the object. */
   async release(precondition: Precondition, leftBehind?: string): Promise<void> {
-    const lifecycle = lifecycles[precondition.kind];
+    const lifecycle = dependencies.lifecycles[precondition.kind];
     const server = (await serverOf(dependencies, precondition)) ?? throwSuperseded();
     if (leftBehind) {
       const object = await getIfCurrent(server, lifecycle, precondition);
@@ -106,10 +107,10 @@ const serverOf = async (
 /** Says `report` in status, and in an Event if it is news. */
 export async function writeReport(
   server: KubeClient,
+  lifecycle: Lifecycle,
   precondition: Precondition,
   report: Report<unknown>,
 ): Promise<void> {
-  const lifecycle = lifecycles[precondition.kind];
   const { before, after } = await updateStatus(
     server,
     lifecycle.kind,

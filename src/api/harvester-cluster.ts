@@ -246,3 +246,28 @@ export const harvesterClusterTemplates: Kind<HarvesterClusterTemplate, 'Harveste
     columns: [ageColumn],
     schema: templateSchema,
   };
+
+/** The host that was published, if any. Templates hold an empty one, or `0.0.0.0`. */
+export const endpointHostOf = ({
+  controlPlaneEndpoint,
+}: {
+  controlPlaneEndpoint?: { host?: string };
+}): string | undefined =>
+  controlPlaneEndpoint?.host === '0.0.0.0' ? undefined : controlPlaneEndpoint?.host || undefined;
+
+export type CloudProviderRequest = NonNullable<HarvesterClusterSpec['updateCloudProviderConfig']>;
+
+export const cloudProviderRequestOf = ({
+  updateCloudProviderConfig: request,
+}: HarvesterClusterSpec): CloudProviderRequest | undefined =>
+  Object.values(request ?? {}).some(Boolean) ? request : undefined;
+
+export const manifestsKeyOf = (request: CloudProviderRequest) => ({
+  namespace: request.manifestsConfigMapNamespace,
+  name: request.manifestsConfigMapName,
+});
+
+/** The pool that Slipway is to make. A reference wins over it. */
+export const inlinePoolOf = ({
+  loadBalancerConfig: { ipamType, ipPoolRef, ipPool },
+}: HarvesterClusterSpec) => (ipamType === 'dhcp' || ipPoolRef ? undefined : ipPool);

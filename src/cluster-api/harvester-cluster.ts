@@ -1,21 +1,19 @@
 import {
+  cloudProviderRequestOf,
+  endpointHostOf,
   harvesterClusters,
+  inlinePoolOf,
+  manifestsKeyOf,
   type HarvesterCluster,
   type HarvesterClusterSpec,
 } from '../api/harvester-cluster.ts';
 import { harvesterMachines } from '../api/harvester-machine.ts';
 import type { Report } from '../api/status.ts';
-import {
-  cloudProviderRequestOf,
-  endpointHostOf,
-  inlinePoolOf,
-  manifestsKeyOf,
-} from '../clusters/blueprint/harvester.ts';
 import type { Lifecycle } from '../runtime/lifecycle.ts';
 import {
   configMapVersions,
-  secretVersions,
   fetchResourceVersion,
+  secretVersions,
   type ObjectReader,
 } from '../runtime/readers.ts';
 import {

@@ -1,5 +1,6 @@
 // One fleet, from the storm to the end of Slipway. The tests are chapters, and run in order.
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { kindsWithLifecycle, lifecycles } from '../../activities/lifecycle-registry.ts';
 import { applications } from '../../src/api/application.ts';
 import { clusterClaims } from '../../src/api/cluster-claim.ts';
 import { clusterUpdateClaims } from '../../src/api/cluster-update-claim.ts';
@@ -17,7 +18,6 @@ import {
   signingRequests,
 } from '../../src/kube/builtin.ts';
 import { keyText } from '../../src/kube/objects.ts';
-import { kindsWithLifecycle, lifecycles } from '../../src/lifecycle-registry.ts';
 import { observe } from '../../src/runtime/observation.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
 import { startSlipway } from '../../src/sandbox/services.ts';
@@ -28,7 +28,7 @@ import { inventoryOf } from '../support/harvester.ts';
 import { helm } from '../support/helm.ts';
 import { everythingRecorded, keyLine, sightings } from '../support/leaks.ts';
 import { tracesOf } from '../support/peering.ts';
-import { platforms } from '../support/platforms.ts';
+import { platformFixtures } from '../support/platforms.ts';
 import {
   eventually,
   folder,
@@ -89,7 +89,7 @@ async function belongings() {
     objects.map(({ metadata }) => `${metadata.uid} ${metadata.generation}`);
   return {
     platforms: await Promise.all(
-      PROVIDERS.map((provider, index) => platforms[provider].census(teams[index])),
+      PROVIDERS.map((provider, index) => platformFixtures[provider].census(teams[index])),
     ),
     vms: await inventoryOf(family.namespace),
     nodes: await Promise.all(built.map(async ({ owner }) => idsOf(await owner.list(nodes)))),
@@ -240,8 +240,8 @@ test('a backup that is restored in the worst order while Slipway runs finds the 
 
 test('the restored hub can delete what the old one built, to the last disk', async () => {
   await Promise.all(built.splice(1).map(deleteCluster));
-  expect(await platforms.vSphere.census(teams[1])).toEqual([]);
-  expect(Object.values(await platforms.Harvester.census(teams[2])).flat()).toEqual([]);
+  expect(await platformFixtures.vSphere.census(teams[1])).toEqual([]);
+  expect(Object.values(await platformFixtures.Harvester.census(teams[2])).flat()).toEqual([]);
 });
 
 test('"slipway uninstall" leaves every cluster and workload running, though a worker still runs', async () => {

@@ -5,7 +5,7 @@ import { expect } from 'vitest';
 import { untilServing } from '../../src/sandbox/clusters/control-plane.ts';
 import { freePort } from '../../src/sandbox/processes/ports.ts';
 import { revive } from '../../src/sandbox/services.ts';
-import { platforms } from '../support/platforms.ts';
+import { platformFixtures } from '../support/platforms.ts';
 import { eventually, folder, launchOf, processes } from '../support/sandbox.ts';
 
 export const WORKERS = ['worker', 'worker-2'];
@@ -94,7 +94,7 @@ export class Faults {
       const answer = await forward();
       if (
         this.isOver ||
-        random() >= DROPPED_SHARE[platforms[provider].changes(action) ? 'changes' : 'reads']
+        random() >= DROPPED_SHARE[platformFixtures[provider].changes(action) ? 'changes' : 'reads']
       ) {
         return answer;
       }

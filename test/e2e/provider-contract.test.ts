@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { REGION } from '../support/aws.ts';
-import { firstTime, platforms } from '../support/platforms.ts';
+import { firstTime, platformFixtures } from '../support/platforms.ts';
 import { draftCluster, MASTER, WORKER } from '../support/providers.ts';
 import { eventually } from '../support/sandbox.ts';
 import { newTeam } from '../support/teams.ts';
@@ -12,8 +12,8 @@ const sizeOf = (census) => (Array.isArray(census) ? census.length : census);
 const idsOf = (instances) =>
   instances.map(({ providerID }) => providerID).toSorted((a, b) => a.localeCompare(b));
 
-describe.each(Object.keys(platforms))('%s', (provider) => {
-  const platform = platforms[provider];
+describe.each(Object.keys(platformFixtures))('%s', (provider) => {
+  const platform = platformFixtures[provider];
   let team, empty;
   /** The size of the census with one cluster, which the first test measures. */
   let oneCluster;

@@ -1,11 +1,11 @@
 // What earlier releases stored, on an API server that has today's CRDs and that no Slipway watches.
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { lifecycles } from '../../activities/lifecycle-registry.ts';
 import { kinds } from '../../src/api/kinds.ts';
 import { crdOf } from '../../src/install/crd.ts';
 import { untilServed } from '../../src/install/installed-crds.ts';
 import { namespaces } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
-import { lifecycles } from '../../src/lifecycle-registry.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
 import { controllersOf, startControlPlane } from '../../src/sandbox/clusters/control-plane.ts';
 import { storedObjects } from '../support/recorded.ts';

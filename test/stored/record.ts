@@ -3,9 +3,9 @@
 // What the release's file holds already is kept.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { lifecycles } from '../../activities/lifecycle-registry.ts';
 import { kinds } from '../../src/api/kinds.ts';
 import { ignoring } from '../../src/kube/errors.ts';
-import { lifecycles } from '../../src/lifecycle-registry.ts';
 import { SandboxFolder } from '../../src/sandbox/folder.ts';
 
 const [root, release] = process.argv.slice(2);

@@ -1,9 +1,9 @@
 // Backs up and restores single objects, on a hub that other stories go on using.
 import { expect } from 'vitest';
+import { lifecycles } from '../../activities/lifecycle-registry.ts';
 import { clusterClaims } from '../../src/api/cluster-claim.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { secrets } from '../../src/kube/builtin.ts';
-import { lifecycles } from '../../src/lifecycle-registry.ts';
 import { statusCopyKeyOf } from '../../src/runtime/restore.ts';
 import { eventually, hub, keyOf } from './sandbox.ts';
 

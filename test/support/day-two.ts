@@ -1,6 +1,5 @@
 import { expect } from 'vitest';
-import { withProvider } from '../../activities/providers/index.ts';
-import { VcenterLogins } from '../../activities/providers/vsphere/vcenter/logins.ts';
+import { Providers } from '../../activities/providers/providers.ts';
 import { cloudAccounts } from '../../src/api/cloud-account.ts';
 import { clusterUpdateClaims } from '../../src/api/cluster-update-claim.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
@@ -49,9 +48,9 @@ export async function handleOf(built) {
   async function onPlatform(work) {
     const cluster = await read();
     const account = await hub.get(cloudAccounts, { name: cluster.spec.accountName });
-    const vcenters = new VcenterLogins();
-    const input = { hub, vcenters, cluster, account, signal: AbortSignal.timeout(60_000) };
-    return withProvider(input, work).finally(() => vcenters.close());
+    const providers = new Providers();
+    const input = { hub, cluster, account, signal: AbortSignal.timeout(60_000) };
+    return providers.withProvider(input, work).finally(() => providers.close());
   }
 
   const request = (spec, client = hub) =>

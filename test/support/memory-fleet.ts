@@ -72,6 +72,7 @@ export async function memoryFleet(names = ['a', 'b']) {
         }
         await writeReport(
           hub.client,
+          distributionLifecycle,
           precondition,
           summarizeDelivery(results, precondition.namespace),
         );

@@ -24,7 +24,7 @@ export function firstTime() {
  * - `plant`: makes what someone else might have beside a cluster, as like it as can be. Returns its removal, which fails if any of it has gone.
  * - `harden`: makes the simulator behave as the real service does, and adds the name of each such behaviour to `met`.
  */
-export const platforms = {
+export const platformFixtures = {
   AWS: {
     census: () => aws.census(),
     changes: (action) => !/^(Describe|Get|List)/.test(action),

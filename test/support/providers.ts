@@ -1,7 +1,7 @@
 // Calls a provider from the test's own process, as the worker would for a team's claim.
 import { randomBytes } from 'node:crypto';
-import { withProvider } from '../../activities/providers/index.ts';
-import { VcenterLogins } from '../../activities/providers/vsphere/vcenter/logins.ts';
+import { platforms } from '../../activities/providers/index.ts';
+import { Providers } from '../../activities/providers/providers.ts';
 import { planClaim } from '../../src/clusters/claims/claim-plan.ts';
 import { Stalled } from '../../src/common/failures.ts';
 import { hub } from './sandbox.ts';
@@ -14,20 +14,17 @@ const ATTEMPTS = 40;
 export async function draftCluster(
   team,
   more,
-  { namespace = team.namespace, vcenters = new VcenterLogins() } = {},
+  { namespace = team.namespace, providers = new Providers() } = {},
 ) {
-  const spec = team.claimSpec(more);
-  const { account, fixed } = await planClaim(
-    { metadata: { namespace: team.namespace }, spec },
-    hub,
-  );
+  const claim = { metadata: { namespace: team.namespace }, spec: team.claimSpec(more) };
+  const { account, spec } = await planClaim(claim, hub, platforms);
   const cluster = {
     metadata: { namespace, name: spec.clusterName },
-    spec: { ...spec, ...fixed, id: randomBytes(8).toString('hex') },
+    spec: { ...spec, id: randomBytes(8).toString('hex') },
     status: {},
   };
   const once = (work) =>
-    withProvider({ hub, vcenters, cluster, account, signal: AbortSignal.timeout(120_000) }, work);
+    providers.withProvider({ hub, cluster, account, signal: AbortSignal.timeout(120_000) }, work);
 
   /** One step, tried again as Temporal would. */
   async function step(work) {
@@ -50,7 +47,6 @@ export async function draftCluster(
 
   return {
     cluster,
-    vcenters,
     once,
     step,
     prepare,

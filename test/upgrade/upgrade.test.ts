@@ -1,5 +1,6 @@
 // From release 0.3.0 to this code, as a rolling update does it. The tests are chapters, and run in order.
 import { afterAll, expect, test } from 'vitest';
+import { lifecycles } from '../../activities/lifecycle-registry.ts';
 import { virtualMachines } from '../../activities/providers/harvester/resources.ts';
 import { applications } from '../../src/api/application.ts';
 import { clusterClaims } from '../../src/api/cluster-claim.ts';
@@ -18,7 +19,6 @@ import { BUILD_RECORD, fetchCurrentBuild } from '../../src/install/build-record.
 import { configMaps, events, pods } from '../../src/kube/builtin.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
 import { keyText } from '../../src/kube/objects.ts';
-import { lifecycles } from '../../src/lifecycle-registry.ts';
 import { SELF } from '../../src/members/infrastructure/description.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
 import { findPrograms } from '../../src/toolchain/programs.js';

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
+import { lifecycles } from '../../activities/lifecycle-registry.ts';
 import { clusters, isUsable, type Cluster } from '../../src/api/cluster.ts';
 import type { ObjectRef } from '../../src/api/delivery.ts';
 import { digest } from '../../src/common/digest.ts';
@@ -7,7 +8,6 @@ import { messageOf } from '../../src/common/failures.ts';
 import type { Deliverable } from '../../src/delivery/content/content.ts';
 import { observedDigest, watchLevelIn } from '../../src/delivery/health/fingerprint.ts';
 import type { KubeObject, Resource } from '../../src/kube/objects.ts';
-import { lifecycles } from '../../src/lifecycle-registry.ts';
 import { credentialsVersion, MemberClients } from '../../src/members/access/member-clients.ts';
 import { isPaused, subjectOf } from '../../src/runtime/lifecycle.ts';
 import { DELIVERY_KINDS, workflowIdOf, type Subject } from '../../temporal/contract.ts';

@@ -1,7 +1,7 @@
 import { Gauge, Histogram, register } from 'prom-client';
+import { lifecycles } from '../../activities/lifecycle-registry.ts';
 import { isUnderway, STATES } from '../../src/api/status.ts';
 import type { KubeObject, Resource } from '../../src/kube/objects.ts';
-import { lifecycles } from '../../src/lifecycle-registry.ts';
 import type { Lifecycle, ManagedObject } from '../../src/runtime/lifecycle.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
 import type { Cache } from './cache.ts';

@@ -1,14 +1,14 @@
+import { memberKinds } from '../../activities/lifecycle-registry.ts';
 import { clusters, isUsable } from '../../src/api/cluster.ts';
 import { peerings } from '../../src/api/peering.ts';
 import { messageOf } from '../../src/common/failures.ts';
 import type { Secret } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { keyText, type KubeObject, type Resource } from '../../src/kube/objects.ts';
-import { memberKinds } from '../../src/lifecycle-registry.ts';
 import { credentialsVersion, endpointOf } from '../../src/members/access/member-clients.ts';
 import { openLink } from '../../src/peering/peers/link.ts';
 import { peerSecrets, tenantNamespaces } from '../../src/peering/peers/lookups.ts';
-import { CacheNotSynced, type ObjectReader, type CacheReaders } from '../../src/runtime/readers.ts';
+import { CacheNotSynced, type CacheReaders, type ObjectReader } from '../../src/runtime/readers.ts';
 import type { ProcessContext } from '../process-context.ts';
 import { Cache } from './cache.ts';
 

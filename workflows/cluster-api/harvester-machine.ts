@@ -1,7 +1,7 @@
 import { log } from '@temporalio/workflow';
+import type { VmStanding } from '../../activities/providers/harvester/vm-state.ts';
 import type { Report } from '../../src/api/status.ts';
 import type { HarvesterMachineDetails } from '../../src/cluster-api/harvester-machine.ts';
-import type { VmStanding } from '../../src/clusters/blueprint/harvester.ts';
 import type { Subject } from '../../temporal/contract.ts';
 import { stalledBy } from '../runtime/failures.ts';
 import { FINISHED, runLifecycle, type Finished, type Pass } from '../runtime/lifecycle.ts';

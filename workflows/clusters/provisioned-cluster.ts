@@ -13,14 +13,6 @@ import { change, mend } from './maintenance.ts';
 
 type ClusterPass = Pass<'ProvisionedCluster'>;
 
-/** What a platform makes before the machines, in its own words. On vSphere, that is nothing. */
-const GROUNDWORK = {
-  AWS: 'network',
-  vSphere: undefined,
-  Harvester: 'network settings',
-};
-const groundworkOf = ({ inputs }: ClusterPass): string | undefined => GROUNDWORK[inputs.provider];
-
 /** A cluster, from its network to its removal. Every step finds what an earlier run left. */
 export const provisionedCluster = (subject: Subject<'ProvisionedCluster'>): Promise<void> =>
   runLifecycle(subject, { converge, finalize: tearDown });
@@ -88,7 +80,7 @@ function reportOn(
 async function build(pass: ClusterPass): Promise<void> {
   const { precondition } = pass;
   await cloudActivity('Choose the image').chooseImage(precondition);
-  const groundwork = groundworkOf(pass);
+  const groundwork = pass.inputs.networkName;
   if (groundwork) {
     await pass.progress('CreatingNetwork', `Creating the ${groundwork}`);
     await cloudActivity(`Create the ${groundwork}`).ensureNetwork(precondition);
@@ -128,7 +120,7 @@ async function build(pass: ClusterPass): Promise<void> {
 async function refresh(pass: ClusterPass): Promise<void> {
   const { precondition } = pass;
   await pass.progress('Refreshing', 'Bringing it up to date with its account');
-  const groundwork = groundworkOf(pass);
+  const groundwork = pass.inputs.networkName;
   if (groundwork) await cloudActivity(`Update the ${groundwork}`).ensureNetwork(precondition);
   await cloudActivity("Find the API server's address").ensureEndpoint(precondition);
   await cloudActivity('Find the machines').surveyMachines(precondition);
@@ -170,7 +162,7 @@ async function tearDown(pass: ClusterPass): Promise<Report | Finished> {
   const machines = await cloudActivity('Find the machines').surveyMachines(precondition);
   await pass.progress('RemovingMachines', `Removing ${countOf(machines.length, 'machine')}`);
   await removeMachines(precondition, machines);
-  const groundwork = groundworkOf(pass);
+  const groundwork = pass.inputs.networkName;
   if (groundwork) {
     await pass.progress('RemovingBalancer', 'Removing the load balancers');
     await cloudActivity('Remove the load balancers').removeEndpoint(precondition);

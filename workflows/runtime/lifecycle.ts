@@ -8,18 +8,18 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
+import type { DetailsOf, InputsOf } from '../../activities/lifecycle-registry.ts';
 import type { LifecycleActivities } from '../../activities/runtime/lifecycle.ts';
 import { annotations } from '../../src/api/names.ts';
 import { isUnderway, type Report } from '../../src/api/status.ts';
-import type { DetailsOf, InputsOf } from '../../src/lifecycle-registry.ts';
 import type { Observation } from '../../src/runtime/observation.ts';
 import {
   BOOKKEEPING,
   LOOK_AGAIN,
   LOOK_AT_MEMBERS,
   type LifecycleKind,
-  type Subject,
   type Precondition,
+  type Subject,
 } from '../../temporal/contract.ts';
 import { localProxy } from './activity-proxies.ts';
 import { isSuperseded, stalledFailure, stalledBy } from './failures.ts';

@@ -1,45 +1,43 @@
 import { randomBytes } from 'node:crypto';
-import type { CloudAccount } from '../../../src/api/cloud-account.ts';
 import type { ClusterClaim } from '../../../src/api/cluster-claim.ts';
 import { annotations } from '../../../src/api/names.ts';
 import {
   provisionedClusters,
   type ProvisionedCluster,
 } from '../../../src/api/provisioned-cluster.ts';
-import { planClaim } from '../../../src/clusters/claims/claim-plan.ts';
-import { boundCluster, clusterClaimLifecycle } from '../../../src/clusters/claims/lifecycle.ts';
-import { provisionedClusterLifecycle } from '../../../src/clusters/provisioned/lifecycle.ts';
+import { blueprintOf, type Blueprint } from '../../../src/clusters/blueprint/blueprint.ts';
+import { planClaim, type ClaimPlan } from '../../../src/clusters/claims/claim-plan.ts';
+import { boundCluster } from '../../../src/clusters/claims/lifecycle.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { Superseded } from '../../../src/common/failures.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { hasCode, retryOnConflict } from '../../../src/kube/errors.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
-import { withProvider } from '../../providers/index.ts';
+import { platforms } from '../../providers/index.ts';
 import { cancellation } from '../../runtime/boundary.ts';
 import { forbiddenByHub } from '../../runtime/forbidden.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
+import { clusterClaimLifecycle, provisionedClusterLifecycle } from '../lifecycles.ts';
 import { renderAddons } from '../provisioning/addons.ts';
 import { withinLimits } from './limits.ts';
 
-export function claimActivities({ hub, vcenters }: ClusterDependencies) {
+export function claimActivities({ hub, providers }: ClusterDependencies) {
   /** The cluster that the claim would get. Superseded if it has or had one. */
-  async function draft(
-    precondition: Precondition,
-  ): Promise<{ cluster: ProvisionedCluster; account: CloudAccount }> {
+  async function draft(precondition: Precondition): Promise<Blueprint> {
     const claim = await getIfCurrent(hub, clusterClaimLifecycle, precondition);
     if (claim.status?.clusterId || (await boundCluster(claim, hub))) throw new Superseded();
-    const plan = await planClaim(claim, hub);
-    return { cluster: clusterFor(claim, plan), account: plan.account };
+    const plan = await planClaim(claim, hub, platforms);
+    return blueprintOf(clusterFor(claim, plan), plan.account, platforms);
   }
 
   return {
     /** Asks the cloud about the claim before anything exists, so that bad input leaves nothing behind. */
     async preflightClaim(precondition: Precondition): Promise<void> {
-      const site = { hub, vcenters, ...(await draft(precondition)), signal: cancellation() };
+      const site = { hub, ...(await draft(precondition)), signal: cancellation() };
       await renderAddons(site);
-      await withProvider(site, (provider) => provider.preflight());
+      await providers.withProvider(site, (provider) => provider.preflight());
     },
 
     /** Returns the new cluster's id. Of two claims for one name, the hub lets only one through. */
@@ -79,21 +77,15 @@ export async function deleteConfirmed(hub: KubeClient, cluster: ProvisionedClust
   await hub.delete(provisionedClusters, metadata, metadata);
 }
 
-const clusterFor = (
-  { metadata, spec }: ClusterClaim,
-  { account, fixed }: Awaited<ReturnType<typeof planClaim>>,
-): ProvisionedCluster => ({
+const clusterFor = ({ metadata, spec }: ClusterClaim, plan: ClaimPlan): ProvisionedCluster => ({
   metadata: {
     namespace: metadata.namespace ?? '',
     name: spec.clusterName,
     finalizers: [...provisionedClusterLifecycle.finalizers],
   },
   spec: {
-    ...spec,
-    providerVsphereSpec: undefined,
+    ...plan.spec,
     id: randomBytes(8).toString('hex'),
-    accountName: account.metadata.name,
     claim: { name: metadata.name, specDigest: digest(spec) },
-    ...fixed,
   },
 });

@@ -1,16 +1,14 @@
 import { clusterUpdateClaims } from '../../../src/api/cluster-update-claim.ts';
 import { annotations, labels } from '../../../src/api/names.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
-import {
-  signatureOf,
-  updateClaimLifecycle,
-} from '../../../src/clusters/update-claims/lifecycle.ts';
+import { signatureOf } from '../../../src/clusters/update-claims/lifecycle.ts';
 import { askedBy } from '../../../src/clusters/update-claims/update-claim.ts';
 import { throwSuperseded } from '../../../src/common/failures.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
+import { updateClaimLifecycle } from '../lifecycles.ts';
 import { accountOf } from '../provisioning/site.ts';
 import { withinLimits } from './limits.ts';
 

@@ -4,18 +4,17 @@ import type { MachineOrder } from '../../../src/clusters/maintenance/observed-st
 import { fetchImageChoiceDigest } from '../../../src/clusters/provisioned/lifecycle.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import type { Provider } from '../../providers/contract.ts';
-import { withProvider } from '../../providers/index.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { readPki } from '../provisioning/credentials.ts';
 import type { Site } from '../provisioning/site.ts';
 
 /** Opens the platform as it is used for machines of this version. */
 export const withProviderFor = <T>(
-  { hub, vcenters }: ClusterDependencies,
+  { hub, providers }: ClusterDependencies,
   { stored, signal }: Site,
   version: string,
   work: (provider: Provider) => Promise<T>,
-): Promise<T> => withProvider({ hub, vcenters, signal, ...atVersion(stored, version) }, work);
+): Promise<T> => providers.withProvider({ hub, signal, ...atVersion(stored, version) }, work);
 
 /** Keeps the image in status for as long as it exists, and what it was chosen for is unchanged. */
 export async function chooseImage(

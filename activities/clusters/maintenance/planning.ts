@@ -16,11 +16,7 @@ import {
   statusAfter,
   type NextStep,
 } from '../../../src/clusters/maintenance/records.ts';
-import {
-  fetchRetries,
-  provisionedClusterLifecycle,
-  shapeDigestsOf,
-} from '../../../src/clusters/provisioned/lifecycle.ts';
+import { fetchRetries, shapeDigestsOf } from '../../../src/clusters/provisioned/lifecycle.ts';
 import { isRestored } from '../../../src/clusters/provisioned/state.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { messageOf, Superseded } from '../../../src/common/failures.ts';
@@ -31,8 +27,10 @@ import { setCordon } from '../../../src/kube/drain.ts';
 import { ApiError, UnreachableError } from '../../../src/kube/errors.ts';
 import { renewalTimeOf } from '../../../src/pki/certificates.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
+import { platforms } from '../../providers/index.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
+import { provisionedClusterLifecycle } from '../lifecycles.ts';
 import { inCluster } from '../provisioning/credentials.ts';
 import { recorded, update } from '../provisioning/machine-steps.ts';
 import { atSite } from '../provisioning/site.ts';
@@ -159,7 +157,12 @@ async function decide(
     }
   }
 
-  const change = statusAfter(cluster, survey, move, shapeDigestsOf(cluster));
+  const change = statusAfter(
+    cluster,
+    survey,
+    move,
+    shapeDigestsOf(cluster, platforms[cluster.spec.provider]),
+  );
   const repaired =
     move?.do === 'retire' && move.replacements
       ? move.machines.filter(({ phase }) => phase === 'Joined')
@@ -218,7 +221,7 @@ export async function noteImageVersions(
   cluster: ProvisionedCluster,
 ): Promise<void> {
   const { metadata } = cluster;
-  const noted = JSON.stringify(imageVersionsOf(cluster));
+  const noted = JSON.stringify(imageVersionsOf(cluster, platforms[cluster.spec.provider]));
   if (noted === (metadata.annotations?.[annotations.imageVersions] ?? '{}')) return;
   await hub.patch(provisionedClusters, metadata, {
     metadata: { annotations: { [annotations.imageVersions]: noted } },

@@ -12,6 +12,7 @@ import { Stalled } from '../../../src/common/failures.ts';
 import { isReady } from '../../../src/kube/builtin.ts';
 import { predates } from '../../../src/runtime/restore.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
+import { platforms } from '../../providers/index.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { readPki } from '../provisioning/credentials.ts';
 import { memberKeyOf } from '../provisioning/member-key.ts';
@@ -50,7 +51,7 @@ async function compare(within: Inside): Promise<void> {
     { ...cluster, status: { nextOrdinals: status.nextOrdinals } },
     { machines, wanted, repairs: [], now: Date.now() },
     undefined,
-    shapeDigestsOf(cluster),
+    shapeDigestsOf(cluster, platforms[cluster.spec.provider]),
   );
   await within.record(() => ({
     ...found,

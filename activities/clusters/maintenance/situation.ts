@@ -1,9 +1,6 @@
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import type { Report } from '../../../src/api/status.ts';
-import {
-  checkIfMissingObjectsArrived,
-  provisionedClusterLifecycle,
-} from '../../../src/clusters/provisioned/lifecycle.ts';
+import { checkIfMissingObjectsArrived } from '../../../src/clusters/provisioned/lifecycle.ts';
 import { hasMissedExpiry, isExpired, isRestored } from '../../../src/clusters/provisioned/state.ts';
 import { Superseded } from '../../../src/common/failures.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
@@ -13,6 +10,7 @@ import type { Precondition } from '../../../temporal/contract.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
 import { deleteConfirmed } from '../claims/claims.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
+import { provisionedClusterLifecycle } from '../lifecycles.ts';
 
 /** Why a built cluster's workflow was woken. */
 export interface Situation {

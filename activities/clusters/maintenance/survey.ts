@@ -15,6 +15,7 @@ import { isOlder, minorOf, plainVersion } from '../../../src/common/versions.ts'
 import { isReady, nodes, pods, type Node, type Pod } from '../../../src/kube/builtin.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import type { Instance } from '../../providers/contract.ts';
+import { platforms } from '../../providers/index.ts';
 import { addressOf, isNodeOf } from '../provisioning/machine-steps.ts';
 import { etcdMembers, type Inside } from './etcd.ts';
 
@@ -71,7 +72,8 @@ export function judge(
 ): ObservedMachine {
   const node = nodeIn(sighting, machine);
   const { version, shape } = madeAs(machine, node, cluster);
-  const isObsolete = shape !== shapeDigestOf(cluster, machine.role);
+  const isObsolete =
+    shape !== shapeDigestOf(cluster, machine.role, platforms[cluster.spec.provider]);
   if (!isInService(machine)) {
     return {
       ...machine,
@@ -122,7 +124,10 @@ function madeAs(
   return {
     // One that was upgraded by hand must never be replaced by an older one.
     version: isInService(machine) && minorOf(running) > minorOf(believed) ? running : believed,
-    shape: machine.shape ?? noted?.[2] ?? shapeDigestOf(cluster, machine.role),
+    shape:
+      machine.shape ??
+      noted?.[2] ??
+      shapeDigestOf(cluster, machine.role, platforms[cluster.spec.provider]),
   };
 }
 

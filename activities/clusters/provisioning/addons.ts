@@ -1,5 +1,5 @@
 import { renderAddon } from '../../../src/clusters/blueprint/addons.ts';
-import { rangesOf, regionOf } from '../../../src/clusters/blueprint/claim.ts';
+import { rangesOf } from '../../../src/clusters/blueprint/blueprint.ts';
 import { describeRef } from '../../../src/delivery/content/render.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
 import { readSystemSecret } from '../../../src/runtime/system-secret.ts';
@@ -9,11 +9,12 @@ import { inCluster } from './credentials.ts';
 import type { Site } from './site.ts';
 
 export async function renderAddons(
-  site: Pick<Site, 'hub' | 'cluster' | 'account'>,
+  site: Pick<Site, 'hub' | 'cluster' | 'account' | 'platform'>,
 ): Promise<Addon[]> {
   const {
     hub,
     account,
+    platform,
     cluster: { metadata, spec, status },
   } = site;
   const [apiHost = '', apiPort = ''] = status?.endpoint?.split(':') ?? [];
@@ -22,11 +23,11 @@ export async function renderAddons(
     clusterID: spec.id,
     namespace: metadata.namespace,
     version: spec.version,
-    region: regionOf(spec),
-    ...rangesOf(site.cluster, account),
+    region: platform.regionOf(spec),
+    ...rangesOf(site),
     apiHost,
     apiPort,
-    ...(spec.harvester && { targetNamespace: spec.harvester.cluster.targetNamespace }),
+    ...platform.addonVariablesOf?.(spec),
   };
   return Promise.all(
     (account.spec.addons ?? []).map(async ({ name, manifest = '', secretRef }) => {

@@ -10,8 +10,7 @@ import { crds } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { UnreachableError } from '../../../src/kube/errors.ts';
 import type { ObjectKey } from '../../../src/kube/objects.ts';
-import { SELF, type AwsStatus } from '../../../src/members/infrastructure/description.ts';
-import { fleetSettings } from '../../providers/aws/fleet-settings.ts';
+import { SELF } from '../../../src/members/infrastructure/description.ts';
 import { inCluster, type Place } from './credentials.ts';
 import { memberKeyOf } from './member-key.ts';
 import type { Site } from './site.ts';
@@ -19,10 +18,7 @@ import type { Site } from './site.ts';
 /** Writes the cluster's Infrastructure on the hub and, if its account asks, in the cluster itself. */
 export async function describeCluster(site: Site): Promise<void> {
   const { hub, cluster, account } = site;
-  const status = descriptionOf(
-    cluster,
-    cluster.spec.provider === 'AWS' ? await awsSettingsOf(site) : undefined,
-  );
+  const status = await readDescription(site);
   if ((await fetchCrdOwner(hub, infrastructures)) === 'slipway') {
     await write(hub, memberKeyOf(cluster), cluster, status, 'on the hub');
   }
@@ -40,12 +36,20 @@ export async function describeCluster(site: Site): Promise<void> {
   });
 }
 
-/** Tags that the hub gained later are not on what the cluster already has. */
-async function awsSettingsOf(site: Site): Promise<AwsStatus> {
-  const current = await fleetSettings(site);
-  const first = (await site.hub.get(infrastructures, memberKeyOf(site.cluster)))?.status
-    ?.platformStatus?.aws;
-  return first ? { ...current, resourceTags: first.resourceTags } : current;
+async function readDescription({
+  hub,
+  cluster,
+  platform,
+  provider,
+}: Site): Promise<InfrastructureStatus> {
+  const status = descriptionOf(cluster, platform);
+  if (!provider.completeDescription) return status;
+  const stored = await hub.get(infrastructures, memberKeyOf(cluster));
+  const platformStatus = provider.completeDescription(
+    status.platformStatus,
+    stored?.status?.platformStatus,
+  );
+  return { ...status, platformStatus };
 }
 
 export async function forgetDescription({ hub, cluster }: Place): Promise<void> {

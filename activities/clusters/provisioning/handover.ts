@@ -12,17 +12,17 @@ import {
   type ProvisionedCluster,
 } from '../../../src/api/provisioned-cluster.ts';
 import { timestamp } from '../../../src/api/status.ts';
-import { regionOf } from '../../../src/clusters/blueprint/claim.ts';
 import { descriptionOf } from '../../../src/clusters/blueprint/description.ts';
-import { provisionedClusterLifecycle } from '../../../src/clusters/provisioned/lifecycle.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { ONLY_IF_ABSENT, type KubeClient } from '../../../src/kube/client.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
 import { placementLabels } from '../../../src/members/infrastructure/description.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
+import { platforms } from '../../providers/index.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
+import { provisionedClusterLifecycle } from '../lifecycles.ts';
 import { eraseCredentials, readKubeconfig, systemSecretOf } from './credentials.ts';
 import { forgetDescription } from './description.ts';
 import { memberKeyOf } from './member-key.ts';
@@ -73,6 +73,7 @@ export function handoverActivities({ hub }: ClusterDependencies) {
         cloudArea,
         labels: accountLabels,
       } = (await accountOf(hub, cluster)).spec.registration;
+      const platform = platforms[cluster.spec.provider];
       const { name } = memberKeyOf(cluster);
       await retryOnConflict(async () => {
         const existing = await hub.get(clusters, { name });
@@ -87,14 +88,14 @@ export function handoverActivities({ hub }: ClusterDependencies) {
             name,
             labels: {
               ...accountLabels,
-              ...placementLabels(descriptionOf(cluster)),
+              ...placementLabels(descriptionOf(cluster, platform)),
               ...markOf(cluster.spec),
             },
             resourceVersion: existing?.metadata.resourceVersion ?? ONLY_IF_ABSENT,
           },
           spec: {
             id: cluster.spec.id,
-            region: region ?? regionOf(cluster.spec),
+            region: region ?? platform.regionOf(cluster.spec),
             cloudArea,
             ownerNamespace: cluster.metadata.namespace,
             secretRef: { name: systemSecretOf(cluster, 'kubeconfig').name, key: KUBECONFIG_KEY },

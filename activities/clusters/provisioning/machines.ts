@@ -2,7 +2,7 @@ import { annotations } from '../../../src/api/names.ts';
 import type { Machine } from '../../../src/api/provisioned-cluster.ts';
 import { timestamp } from '../../../src/api/status.ts';
 import { policyOf } from '../../../src/clusters/accounts/operations.ts';
-import { rangesOf } from '../../../src/clusters/blueprint/claim.ts';
+import { rangesOf } from '../../../src/clusters/blueprint/blueprint.ts';
 import {
   bootstrapToken,
   bootstrapTokenSecret,
@@ -136,7 +136,7 @@ async function sendBootData(site: Site, client: KubeClient, machine: Machine): P
     name: spec.clusterName,
     version: spec.version,
     endpoint: status.endpoint ?? '',
-    ...rangesOf(site.cluster, account),
+    ...rangesOf(site),
     hasExternalCloudProvider: account.spec.externalCloudProvider ?? false,
     pki,
   };

@@ -1,10 +1,11 @@
-// On vSphere the console is the only way into a machine that never joined, so root has a password.
+// On some platforms the console is the only way into a machine that never joined, so root has a password.
 import { randomBytes } from 'node:crypto';
 import { encrypt } from 'unixcrypt';
 import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { secretData, secrets, secretText } from '../../../src/kube/builtin.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
+import { platforms } from '../../providers/index.ts';
 import { systemSecretOf, type Place } from './credentials.ts';
 
 export const PASSWORD_KEY = 'password';
@@ -15,12 +16,12 @@ export async function ensureRootPassword({ hub, cluster }: Place): Promise<void>
     metadata: { namespace },
     spec,
   } = cluster;
-  if (spec.provider !== 'vSphere') return;
+  const { rootPassword } = platforms[spec.provider];
+  if (!rootPassword) return;
   const claim = await hub.get(clusterClaims, { namespace, name: spec.claim.name });
   const isAsApproved = claim && digest(claim.spec) === spec.claim.specDigest;
   const password =
-    (isAsApproved && claim.spec.providerVsphereSpec?.vmPassword) ||
-    randomBytes(18).toString('base64url');
+    (isAsApproved && rootPassword.fromClaim(claim.spec)) || randomBytes(18).toString('base64url');
   const secret = {
     metadata: systemSecretOf(cluster, 'password'),
     data: secretData({ [PASSWORD_KEY]: password }),
@@ -29,7 +30,7 @@ export async function ensureRootPassword({ hub, cluster }: Place): Promise<void>
 }
 
 export async function readRootPassword({ hub, cluster }: Place): Promise<string | undefined> {
-  if (cluster.spec.provider !== 'vSphere') return undefined;
+  if (!platforms[cluster.spec.provider].rootPassword) return undefined;
   return secretText(await hub.get(secrets, systemSecretOf(cluster, 'password')), PASSWORD_KEY);
 }
 

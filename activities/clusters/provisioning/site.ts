@@ -3,9 +3,13 @@ import {
   provisionedClusters,
   type ProvisionedCluster,
 } from '../../../src/api/provisioned-cluster.ts';
-import { atVersion, type Blueprint } from '../../../src/clusters/blueprint/blueprint.ts';
+import {
+  atVersion,
+  blueprintOf,
+  type Blueprint,
+} from '../../../src/clusters/blueprint/blueprint.ts';
+import type { Platform } from '../../../src/clusters/blueprint/platform.ts';
 import { versionsOf } from '../../../src/clusters/maintenance/observed-state.ts';
-import { provisionedClusterLifecycle } from '../../../src/clusters/provisioned/lifecycle.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { messageOf, Stalled, Superseded } from '../../../src/common/failures.ts';
 import { truncate } from '../../../src/common/text.ts';
@@ -14,11 +18,12 @@ import type { KubeClient } from '../../../src/kube/client.ts';
 import { updateStatus } from '../../../src/kube/status.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { Provider } from '../../providers/contract.ts';
-import { withProvider } from '../../providers/index.ts';
+import { platforms } from '../../providers/index.ts';
 import { cancellation } from '../../runtime/boundary.ts';
 import { withLease } from '../../runtime/lease.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
+import { provisionedClusterLifecycle } from '../lifecycles.ts';
 
 type Status = NonNullable<ProvisionedCluster['status']>;
 
@@ -30,6 +35,7 @@ export interface Site {
   account: CloudAccount;
   /** The same two, as they are stored. */
   stored: Blueprint;
+  platform: Platform;
   provider: Provider;
   signal: AbortSignal;
   /** Changes the cluster's status, provided that the precondition still stands. Returns the new status. */
@@ -41,7 +47,7 @@ export interface Site {
  * error that will be retried is shown in status meanwhile.
  */
 export async function atSite<T>(
-  { hub, vcenters }: ClusterDependencies,
+  { hub, providers }: ClusterDependencies,
   precondition: Precondition,
   work: (site: Site) => Promise<T>,
   part?: string,
@@ -57,9 +63,9 @@ export async function atSite<T>(
   };
   const enter = async (signal: AbortSignal): Promise<T> => {
     const cluster = await read();
-    const stored = { cluster, account: await accountOf(hub, cluster) };
+    const stored = blueprintOf(cluster, await accountOf(hub, cluster), platforms);
     const blueprint = isBuilt(cluster) ? atVersion(stored, versionFor(cluster, part)) : stored;
-    return withProvider({ hub, vcenters, ...blueprint, signal }, (provider) =>
+    return providers.withProvider({ hub, ...blueprint, signal }, (provider) =>
       work({ hub, ...blueprint, stored, provider, signal, record }),
     );
   };

@@ -12,7 +12,6 @@ import { withKnownContent } from '../../../src/delivery/sync/known-content.ts';
 import { KEPT, type SyncResult, type SyncResults } from '../../../src/delivery/sync/sync-result.ts';
 import { retryOnConflict, UnreachableError } from '../../../src/kube/errors.ts';
 import { refIdOf } from '../../../src/kube/refs.ts';
-import { lifecycles } from '../../../src/lifecycle-registry.ts';
 import { statusWithReport } from '../../../src/runtime/status.ts';
 import type { DeliveryKind, Precondition } from '../../../temporal/contract.ts';
 import { cancellation } from '../../runtime/boundary.ts';
@@ -168,7 +167,7 @@ const prepare = (
         !inventory || object.status?.observedInputs === precondition.inputsDigest
           ? object.status
           : statusWithReport(
-              lifecycles[precondition.kind],
+              lifecycleOf(precondition),
               object,
               { state: 'Progressing', reason: 'Delivering', message },
               precondition,

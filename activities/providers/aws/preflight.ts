@@ -3,7 +3,7 @@ import {
   type _InstanceType,
   type Image,
 } from '@aws-sdk/client-ec2';
-import { chooseImage } from '../../../src/clusters/blueprint/claim.ts';
+import { chooseImage } from '../../../src/clusters/blueprint/images.ts';
 import { overlaps } from '../../../src/common/address-ranges.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import type { MachineIdentity } from '../contract.ts';
@@ -12,6 +12,7 @@ import { rehearseLaunch } from './instances.ts';
 import { subnetsOf } from './lookups.ts';
 import { collect, filters, given } from './resources.ts';
 import type { Aws } from './session.ts';
+import { awsSettings } from './settings.ts';
 
 const ROLES = ['master', 'worker'] as const;
 
@@ -62,7 +63,11 @@ export async function findImage(
   { ec2, cluster, account, settings }: Aws,
   earlier?: string,
 ): Promise<Image> {
-  const { id, name = '', owner } = chooseImage(cluster.spec, account);
+  const {
+    id,
+    name = '',
+    owner,
+  } = chooseImage(account, cluster.spec.version, awsSettings(cluster.spec).region);
   const query = id ? { ImageIds: [id] } : { Owners: [owner], Filters: filters({ name }) };
   const { Images = [] } =
     (await ec2.describeImages(query).catch(tolerating(/^InvalidAMIID\./))) ?? {};

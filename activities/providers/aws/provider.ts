@@ -1,4 +1,5 @@
-import type { WithProvider } from '../contract.ts';
+import type { PlatformStatus } from '../../../src/clusters/blueprint/platform.ts';
+import type { PlatformClient, Provider, ProviderInput } from '../contract.ts';
 import { ensureBalancer, removeBalancers } from './balancer.ts';
 import { eraseBootData } from './boot-data.ts';
 import {
@@ -10,11 +11,17 @@ import {
 } from './instances.ts';
 import { ensureNetwork } from './network.ts';
 import { checkLaunch, findImage, preflight } from './preflight.ts';
+import { probeAccount } from './probe.ts';
 import { given } from './resources.ts';
-import { openSession } from './session.ts';
+import { openSession, type Aws } from './session.ts';
 import { removeNetwork } from './teardown.ts';
 
-export const withAws: WithProvider = async (input, work) => {
+export const awsClient: PlatformClient = { withProvider, probeAccount };
+
+async function withProvider<T>(
+  input: ProviderInput,
+  work: (provider: Provider) => Promise<T>,
+): Promise<T> {
   const aws = await openSession(input);
   try {
     return await work({
@@ -29,6 +36,7 @@ export const withAws: WithProvider = async (input, work) => {
       checkMachine: (machine) => checkMachine(aws, machine),
       eraseBootData: (machine) => eraseBootData(aws, machine),
       findMachines: () => findMachines(aws),
+      completeDescription: (status, previous) => completeDescription(aws, status, previous),
       removeMachine: (machine) => removeMachine(aws, machine),
       removeEndpoint: () => removeBalancers(aws),
       removeNetwork: () => removeNetwork(aws),
@@ -36,4 +44,14 @@ export const withAws: WithProvider = async (input, work) => {
   } finally {
     aws.close();
   }
-};
+}
+
+/** The first description's tags stay, because tags that the hub gained later are not on the older resources. */
+function completeDescription(
+  { fleetSettings }: Aws,
+  status: PlatformStatus,
+  previous: PlatformStatus | undefined,
+): PlatformStatus {
+  const { resourceTags } = previous?.aws ?? fleetSettings;
+  return { ...status, aws: { ...fleetSettings, resourceTags, ...status.aws } };
+}

@@ -3,16 +3,18 @@ import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
 import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import type { AwsNetwork } from '../../../src/api/aws-account.ts';
-import { awsSettings, networkOf } from '../../../src/clusters/blueprint/claim.ts';
+import type { AwsStatus } from '../../../src/members/infrastructure/description.ts';
 import type { ProviderInput } from '../contract.ts';
 import { signIn } from './access.ts';
-import { fleetSettings } from './fleet-settings.ts';
+import { readFleetSettings } from './fleet-settings.ts';
+import { awsSettings, networkOf } from './settings.ts';
 
 /** AWS clients for one step on one cluster, and what that cluster asks of AWS. */
 export interface Aws extends Pick<ProviderInput, 'cluster' | 'account' | 'signal'> {
   settings: ReturnType<typeof awsSettings>;
   network: AwsNetwork;
-  /** What the hub's Infrastructure wants on every resource. */
+  fleetSettings: AwsStatus;
+  /** The tags that the hub's Infrastructure wants on every resource. */
   fleetTags: Record<string, string>;
   endpointOf: (service: string) => string | undefined;
   ec2: EC2;
@@ -22,13 +24,11 @@ export interface Aws extends Pick<ProviderInput, 'cluster' | 'account' | 'signal
   close: () => void;
 }
 
-export async function openSession({ hub, cluster, account, signal }: ProviderInput): Promise<Aws> {
+export async function openSession(input: ProviderInput): Promise<Aws> {
+  const { hub, cluster, account, signal } = input;
   const settings = awsSettings(cluster.spec);
-  const { serviceEndpoints = [], resourceTags = [] } = await fleetSettings({
-    hub,
-    cluster,
-    account,
-  });
+  const fleetSettings = await readFleetSettings(input);
+  const { serviceEndpoints = [], resourceTags = [] } = fleetSettings;
   const endpointOf = (service: string): string | undefined =>
     account.spec.aws.endpoint ?? serviceEndpoints.find(({ name }) => name === service)?.url;
   const sessionName = `slipway-${cluster.spec.id}`;
@@ -52,7 +52,8 @@ export async function openSession({ hub, cluster, account, signal }: ProviderInp
     account,
     signal,
     settings,
-    network: networkOf(cluster, account),
+    network: networkOf(cluster.spec, account),
+    fleetSettings,
     fleetTags: Object.fromEntries(resourceTags.map(({ key, value }) => [key, value])),
     endpointOf,
     ...clients,

@@ -1,11 +1,8 @@
 // The credentials with which Harvester's cloud provider and storage driver, inside a cluster, call Harvester.
 import { isIPv4 } from 'node:net';
 import { parseAllDocuments } from 'yaml';
+import { manifestsKeyOf, type CloudProviderRequest } from '../../../src/api/harvester-cluster.ts';
 import { belongsTo, markOf } from '../../../src/api/names.ts';
-import {
-  manifestsKeyOf,
-  type CloudProviderRequest,
-} from '../../../src/clusters/blueprint/harvester.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { asRecord, omit } from '../../../src/common/json.ts';
 import {

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { HarvesterClusterSpec } from '../../../src/api/harvester-cluster.ts';
+import { inlinePoolOf, type HarvesterClusterSpec } from '../../../src/api/harvester-cluster.ts';
 import { belongsTo, labels, markOf } from '../../../src/api/names.ts';
-import { inlinePoolOf } from '../../../src/clusters/blueprint/harvester.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { omit } from '../../../src/common/json.ts';
 import { ignoring } from '../../../src/kube/errors.ts';

@@ -1,17 +1,18 @@
 // A claim on Harvester. It uses the same steps as Cluster API's objects do, on its templates.
+import { cloudProviderRequestOf } from '../../../src/api/harvester-cluster.ts';
 import { annotations, API_PORT, labels, SYSTEM_NAMESPACE } from '../../../src/api/names.ts';
-import { cloudProviderRequestOf, providerIdOf } from '../../../src/clusters/blueprint/harvester.ts';
 import { hostNameOf } from '../../../src/clusters/maintenance/machines.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { renderObjects } from '../../../src/delivery/content/render.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
 import type {
+  AccountInput,
   Instance,
   MachineIdentity,
+  PlatformClient,
   Provider,
   ProviderInput,
-  WithProvider,
 } from '../contract.ts';
 import { ensureBalancer, removeBalancer, removeServiceBalancers } from './balancer.ts';
 import {
@@ -26,6 +27,7 @@ import { checkPool, ensurePool, removePool } from './pools.ts';
 import { virtualMachines, vmInstances, ZONE, type VirtualMachine } from './resources.ts';
 import { checkAvailable, ensureNamespace, idOf, withHarvester, type Harvester } from './session.ts';
 import type { VmOrder } from './vm-manifest.ts';
+import { providerIdOf } from './vm-state.ts';
 import {
   claimVmName,
   createVm,
@@ -38,7 +40,27 @@ import {
 
 type Templates = NonNullable<ProviderInput['cluster']['spec']['harvester']>;
 
-export const withHarvesterProvider: WithProvider = (input, work) => {
+export const harvesterClient: PlatformClient = { withProvider, probeAccount };
+
+async function probeAccount({
+  hub,
+  account: { metadata, spec },
+  signal,
+}: AccountInput): Promise<string> {
+  if (!spec.credentialsSecretRef) {
+    return 'it has no credentials of its own, so each template brings them';
+  }
+  const identitySecret = { namespace: SYSTEM_NAMESPACE, ...spec.credentialsSecretRef };
+  const home = { identitySecret, targetNamespace: 'default' };
+  const referrer = { name: `CloudAccount ${metadata.name}`, namespace: SYSTEM_NAMESPACE };
+  await withHarvester({ hub, signal, home, referrer }, checkAvailable);
+  return 'Harvester accepts its kubeconfig';
+}
+
+function withProvider<T>(
+  input: ProviderInput,
+  work: (provider: Provider) => Promise<T>,
+): Promise<T> {
   const {
     hub,
     signal,
@@ -61,7 +83,7 @@ export const withHarvesterProvider: WithProvider = (input, work) => {
   return withHarvester({ hub, signal, referrer, home: templates.cluster }, (harvester) =>
     work(providerOn(harvester, input, templates)),
   );
-};
+}
 
 function providerOn(
   harvester: Harvester,

@@ -1,10 +1,5 @@
 import { z } from 'zod';
 import { labels } from '../../../src/api/names.ts';
-import {
-  providerIdOf,
-  standingOf,
-  type VmStanding,
-} from '../../../src/clusters/blueprint/harvester.ts';
 import { fromBase64, secrets, toBase64, volumeClaims } from '../../../src/kube/builtin.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import { metadataOf, type KubeObject, type ObjectKey } from '../../../src/kube/objects.ts';
@@ -21,6 +16,7 @@ import {
   type VmIdentity,
   type VmOrder,
 } from './vm-manifest.ts';
+import { providerIdOf, standingOf, type VmStanding } from './vm-state.ts';
 
 const claimTemplates = z.array(z.object({ metadata: z.object({ name: z.string() }) }));
 

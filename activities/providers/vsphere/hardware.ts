@@ -1,9 +1,9 @@
 // A VM's devices and settings, and the changes that a clone needs.
 import { z } from 'zod';
-import { VSPHERE_BLOCK } from '../../../src/clusters/blueprint/vsphere.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { unescaped } from './inventory.ts';
 import type { Vsphere } from './session.ts';
+import { VSPHERE_BLOCK } from './settings.ts';
 import { integer, many, ref } from './vcenter/shapes.ts';
 import type { Ref, Struct } from './vcenter/soap.ts';
 

@@ -1,9 +1,9 @@
 // From the names in a claim to vCenter's objects.
 import { z } from 'zod';
-import { VSPHERE_BLOCK } from '../../../src/clusters/blueprint/vsphere.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
 import type { Vsphere } from './session.ts';
+import { VSPHERE_BLOCK } from './settings.ts';
 import { flag, many, ref } from './vcenter/shapes.ts';
 import type { Ref } from './vcenter/soap.ts';
 

@@ -1,12 +1,11 @@
-import { API_PORT } from '../../../src/api/names.ts';
-import { chooseImage } from '../../../src/clusters/blueprint/claim.ts';
-import { VSPHERE_BLOCK } from '../../../src/clusters/blueprint/vsphere.ts';
-import { addressTaken, holdersOf } from '../../../src/clusters/claims/claim-plan.ts';
+import { chooseImage } from '../../../src/clusters/blueprint/images.ts';
 import { Stalled } from '../../../src/common/failures.ts';
+import { addressTaken } from './api-address.ts';
 import { diskSizeKiB, hardwareOf } from './hardware.ts';
 import { chooseHost, locate, locateTemplate } from './inventory.ts';
 import { findVms } from './marks.ts';
 import type { Vsphere } from './session.ts';
+import { VSPHERE_BLOCK } from './settings.ts';
 import { many, ref } from './vcenter/shapes.ts';
 
 export async function preflight(vsphere: Vsphere): Promise<string> {
@@ -19,7 +18,7 @@ export async function preflight(vsphere: Vsphere): Promise<string> {
 
 export const templateOf = ({ cluster, account }: Vsphere): string =>
   cluster.spec.providerVsphereSpec?.vcenterTemplate ||
-  (chooseImage(cluster.spec, account).name ?? '');
+  (chooseImage(account, cluster.spec.version).name ?? '');
 
 /** Finds all that a clone needs. */
 export async function checkLaunch(vsphere: Vsphere, image: string): Promise<void> {
@@ -62,22 +61,4 @@ async function checkNoVmHasAddress(vsphere: Vsphere): Promise<void> {
   if (holders.length === 0) return;
   const own = (await findVms(vsphere)).map((vm) => vm.ref.id);
   if (holders.some(({ id }) => !own.includes(id))) throw addressTaken(apiAddress, 'a VM');
-}
-
-/** Two claims can pass the checks for one address at the same moment. At most one gets past this. */
-export async function reserveAddress({
-  hub,
-  cluster,
-  settings: { apiAddress },
-}: Vsphere): Promise<string> {
-  const rivals = (await holdersOf(apiAddress, hub)).filter(
-    ({ spec }) => spec.id !== cluster.spec.id,
-  );
-  const rankOf = ({ metadata, spec }: typeof cluster): string =>
-    `${metadata.creationTimestamp} ${spec.id}`;
-  const isBeaten = rivals.some(
-    (rival) => rival.status?.endpoint || rankOf(rival) < rankOf(cluster),
-  );
-  if (isBeaten && !cluster.status?.endpoint) throw addressTaken(apiAddress);
-  return `${apiAddress}:${API_PORT}`;
 }

@@ -1,15 +1,35 @@
-import type { WithProvider } from '../contract.ts';
+import { z } from 'zod';
+import type { PlatformClient, Provider } from '../contract.ts';
+import { reserveAddress } from './api-address.ts';
 import { kubeVip } from './kube-vip.ts';
 import { findVms } from './marks.ts';
-import { checkLaunch, preflight, reserveAddress, templateOf } from './preflight.ts';
-import { explain, openSession } from './session.ts';
+import { checkLaunch, preflight, templateOf } from './preflight.ts';
+import { explain, logIn, openSession, type Vsphere } from './session.ts';
+import { VcenterLogins } from './vcenter/logins.ts';
 import { checkMachine, ensureMachine, eraseBootData, removeMachine, sendBootData } from './vms.ts';
 
 /** The network is the administrator's, and the address is held by the masters themselves. */
 const nothingToDo = (): Promise<void> => Promise.resolve();
 
-export const withVsphere: WithProvider = async (input, work) => {
-  const vsphere = await openSession(input);
+export function createVsphereClient(): PlatformClient {
+  const logins = new VcenterLogins();
+  return {
+    withProvider: async (input, work) => withProvider(await openSession(input, logins), work),
+    async probeAccount(input) {
+      const { vcenter, access } = await logIn(input, logins);
+      await vcenter.list('Datacenter', z.object({ name: z.string() })).catch((error: unknown) => {
+        throw explain(error, input.account);
+      });
+      return `vCenter ${access.server} accepts its login`;
+    },
+    close: () => logins.close(),
+  };
+}
+
+async function withProvider<T>(
+  vsphere: Vsphere,
+  work: (provider: Provider) => Promise<T>,
+): Promise<T> {
   const { access, settings, cluster } = vsphere;
   try {
     return await work({
@@ -38,6 +58,6 @@ export const withVsphere: WithProvider = async (input, work) => {
       removeNetwork: nothingToDo,
     });
   } catch (error) {
-    throw explain(error, input.account);
+    throw explain(error, vsphere.account);
   }
-};
+}

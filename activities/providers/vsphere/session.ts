@@ -1,12 +1,13 @@
 import type { CloudAccount } from '../../../src/api/cloud-account.ts';
 import { SYSTEM_NAMESPACE } from '../../../src/api/names.ts';
 import type { VsphereAccount } from '../../../src/api/vsphere-account.ts';
-import { vsphereSettings } from '../../../src/clusters/blueprint/vsphere.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { readSystemSecret } from '../../../src/runtime/system-secret.ts';
-import type { ProviderInput } from '../contract.ts';
+import type { AccountInput, ProviderInput } from '../contract.ts';
+import { vsphereAccountOf, vsphereSettings } from './settings.ts';
 import type { Vcenter } from './vcenter/client.ts';
 import { UntrustedCertificate } from './vcenter/connection.ts';
+import { VcenterLogins } from './vcenter/logins.ts';
 import { VcenterFault } from './vcenter/shapes.ts';
 
 /** The shared login, for one step on one cluster, and what that cluster asks of vSphere. */
@@ -32,36 +33,32 @@ const FINAL: [types: RegExp, reason: string, wayOut: string][] = [
 ];
 
 /** Only the account says where its password goes, and which certificate must be there. */
-export async function logIn({
-  hub,
-  vcenters,
-  account: { metadata, spec },
-}: Omit<ProviderInput, 'cluster'>): Promise<Pick<Vsphere, 'vcenter' | 'access'>> {
-  const { vsphere: access, credentialsSecretRef } = spec;
-  if (!access || !credentialsSecretRef) {
-    throw new Stalled(
-      'AccountNotFound',
-      `CloudAccount ${metadata.name} is not on vSphere, where its clusters live; an administrator must create it again`,
-    );
-  }
+export async function logIn(
+  { hub, account }: AccountInput,
+  logins: VcenterLogins,
+): Promise<Pick<Vsphere, 'vcenter' | 'access'>> {
+  const access = vsphereAccountOf(account);
   const read = async (key: string): Promise<string> => {
     const { text } = await readSystemSecret(
       hub,
-      { ...credentialsSecretRef, key },
-      `CloudAccount ${metadata.name}`,
+      { name: access.secretName, key },
+      `CloudAccount ${account.metadata.name}`,
     );
     // A Secret that was made from a file ends in a line break, which no password can.
     return text.replace(/^\uFEFF|[\r\n]+$/g, '');
   };
   const { server, thumbprint, caBundle } = access;
   const [username, password] = [await read('username'), await read('password')];
-  const vcenter = vcenters.of({ server, thumbprint, caBundle, username, password });
+  const vcenter = logins.of({ server, thumbprint, caBundle, username, password });
   return { vcenter, access };
 }
 
-export const openSession = async (input: ProviderInput): Promise<Vsphere> => ({
+export const openSession = async (
+  input: ProviderInput,
+  logins: VcenterLogins,
+): Promise<Vsphere> => ({
   ...input,
-  ...(await logIn(input)),
+  ...(await logIn(input, logins)),
   settings: vsphereSettings(input.cluster.spec),
 });
 

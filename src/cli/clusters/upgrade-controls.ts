@@ -1,3 +1,4 @@
+import { platforms } from '../../../activities/providers/index.ts';
 import { fleetUpgrades } from '../../api/fleet-upgrade.ts';
 import { annotations } from '../../api/names.ts';
 import { candidatesOf } from '../../clusters/fleet-upgrades/candidates.ts';
@@ -69,7 +70,7 @@ export async function skip(
       waitingFor = [],
     } = status?.version === spec.version ? status : {};
     if (phase === 'Complete') throw refuse('is complete, and has nothing to skip');
-    const selected = named && (await candidatesOf(upgrade, hub)).map(({ name }) => name);
+    const selected = named && (await candidatesOf(upgrade, hub, platforms)).map(({ name }) => name);
     const stranger = named?.find((name) => !selected?.includes(name));
     if (stranger) {
       throw refuse(

@@ -1,11 +1,12 @@
 // What an upgrade would do, from the hub alone. It writes nothing.
+import { platforms } from '../../../activities/providers/index.ts';
 import { cloudAccounts } from '../../api/cloud-account.ts';
 import { kubernetesVersion } from '../../api/fields.ts';
 import { fleetUpgrades, type FleetUpgrade } from '../../api/fleet-upgrade.ts';
 import type { Kind } from '../../api/kind.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { machinesIn } from '../../clusters/accounts/limits.ts';
-import { pathTo } from '../../clusters/blueprint/blueprint.ts';
+import { blueprintOf, pathTo } from '../../clusters/blueprint/blueprint.ts';
 import { candidatesOf } from '../../clusters/fleet-upgrades/candidates.ts';
 import { campaignOf } from '../../clusters/fleet-upgrades/lifecycle.ts';
 import { nextOpening } from '../../clusters/fleet-upgrades/windows.ts';
@@ -78,7 +79,7 @@ async function clusterPlan(hub: KubeClient, key: ObjectKey, to: string | undefin
     key: { name: cluster.spec.accountName },
   });
   const { masterNum, workerNum, version } = cluster.spec;
-  const path = pathTo({ cluster, account }, to ?? version).filter(
+  const path = pathTo(blueprintOf(cluster, account, platforms), to ?? version).filter(
     (step) => step !== cluster.status?.version,
   );
   const steps = path.map(
@@ -105,7 +106,7 @@ function heading({ name, clusters, maxConcurrent, soakSeconds, requireApproval }
 
 async function fleetPlan(hub: KubeClient, upgrade: FleetUpgrade): Promise<View> {
   const { metadata, spec } = upgrade;
-  const candidates = await candidatesOf(upgrade, hub);
+  const candidates = await candidatesOf(upgrade, hub, platforms);
   const {
     plan: { stages, skipped, maxFailures },
     problem,

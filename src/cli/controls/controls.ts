@@ -1,4 +1,5 @@
 // These are writes to the hub rather than signals, so they fall under its RBAC and survive anything.
+import { kindsWithLifecycle, lifecycles } from '../../../activities/lifecycle-registry.ts';
 import type { LifecycleKind } from '../../../temporal/contract.ts';
 import { applications } from '../../api/application.ts';
 import type { ClusterClaim } from '../../api/cluster-claim.ts';
@@ -6,7 +7,6 @@ import type { Kind } from '../../api/kind.ts';
 import { annotations } from '../../api/names.ts';
 import { peerings } from '../../api/peering.ts';
 import type { Report } from '../../api/status.ts';
-import { kindsWithLifecycle, lifecycles } from '../../lifecycle-registry.ts';
 import { isPaused, type ManagedObject } from '../../runtime/lifecycle.ts';
 import { lastReportOf } from '../../runtime/status.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';

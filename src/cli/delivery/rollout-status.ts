@@ -1,3 +1,4 @@
+import { lifecycles } from '../../../activities/lifecycle-registry.ts';
 import type { DeliveryKind } from '../../../temporal/contract.ts';
 import type { CopyGroup } from '../../api/delivery.ts';
 import type { RolloutStatus, StageSpec } from '../../api/rollout.ts';
@@ -5,7 +6,6 @@ import { isUnderway } from '../../api/status.ts';
 import { countOf, formatList, truncate } from '../../common/text.ts';
 import type { Deliverable } from '../../delivery/content/content.ts';
 import { DELIVERED } from '../../delivery/sync/sync-result.ts';
-import { lifecycles } from '../../lifecycle-registry.ts';
 import { lastReportOf } from '../../runtime/status.ts';
 import type { HubOptions } from '../hub/connection.ts';
 import { describeTarget } from '../hub/targets.ts';

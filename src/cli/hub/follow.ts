@@ -1,10 +1,10 @@
+import { lifecycles } from '../../../activities/lifecycle-registry.ts';
 import type { LifecycleKind } from '../../../temporal/contract.ts';
 import type { Kind } from '../../api/kind.ts';
 import type { Report } from '../../api/status.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { listWatch } from '../../kube/list-watch.ts';
 import { keyText, type ObjectKey } from '../../kube/objects.ts';
-import { lifecycles } from '../../lifecycle-registry.ts';
 import type { ManagedObject } from '../../runtime/lifecycle.ts';
 import { lastReportOf } from '../../runtime/status.ts';
 

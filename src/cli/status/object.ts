@@ -1,3 +1,4 @@
+import { lifecycles, memberKinds } from '../../../activities/lifecycle-registry.ts';
 import { connect, disconnect } from '../../../temporal/connection.ts';
 import { workflowIdOf, type LifecycleKind } from '../../../temporal/contract.ts';
 import { fetchLatestRun, type Run } from '../../../temporal/run-steps.ts';
@@ -19,7 +20,6 @@ import { boundCluster } from '../../clusters/claims/lifecycle.ts';
 import { events } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
-import { lifecycles, memberKinds } from '../../lifecycle-registry.ts';
 import type { ManagedObject } from '../../runtime/lifecycle.ts';
 import { lastReportOf } from '../../runtime/status.ts';
 import { copyRow } from '../delivery/rollout-status.ts';

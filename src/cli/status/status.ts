@@ -1,4 +1,4 @@
-import { kindsWithLifecycle } from '../../lifecycle-registry.ts';
+import { kindsWithLifecycle } from '../../../activities/lifecycle-registry.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { parseTarget } from '../hub/targets.ts';
 import type { View } from '../terminal/output.ts';

@@ -1,36 +1,31 @@
 import type { CloudAccount } from '../../api/cloud-account.ts';
-import { infrastructures } from '../../api/infrastructure.ts';
 import { SYSTEM_NAMESPACE } from '../../api/names.ts';
-import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
-import { referencedVersions } from '../../cluster-api/harvester-cluster.ts';
 import { digest } from '../../common/digest.ts';
-import { SELF } from '../../members/infrastructure/description.ts';
 import { secretVersions, type ObjectReader } from '../../runtime/readers.ts';
+import type { Blueprint } from '../blueprint/blueprint.ts';
 
-/** Changes with the account, a cluster's templates, any Secret that they name, or the hub's AWS settings. */
-export async function accountVersion(
-  { metadata, spec }: CloudAccount,
-  { harvester }: Pick<ProvisionedCluster['spec'], 'harvester'>,
-  hub: ObjectReader,
-): Promise<string> {
-  const references = [
-    spec.credentialsSecretRef,
-    ...(spec.addons ?? []).map(({ secretRef }) => secretRef),
-  ];
-  const found = await Promise.all(
-    references.flatMap((reference) =>
-      reference
-        ? hub.get(secretVersions, { namespace: SYSTEM_NAMESPACE, name: reference.name })
-        : [],
-    ),
+/** Named fields that change with the account's spec, and with any Secret that it names. */
+export async function readAccountInputs({ metadata, spec }: CloudAccount, hub: ObjectReader) {
+  const addons = spec.addons ?? [];
+  const references = [spec.credentialsSecretRef, ...addons.map(({ secretRef }) => secretRef)];
+  const secrets = await Promise.all(
+    references
+      .filter((reference) => reference !== undefined)
+      .map(({ name }) => hub.get(secretVersions, { namespace: SYSTEM_NAMESPACE, name })),
   );
-  const self = spec.provider === 'AWS' ? await hub.get(infrastructures, SELF) : undefined;
-  const fleetSettings = self?.status?.platformStatus?.aws;
-  return digest([
-    metadata.uid,
-    metadata.generation,
-    found.map((secret) => secret?.metadata.resourceVersion),
-    ...(fleetSettings ? [fleetSettings] : []),
-    ...(harvester ? [harvester, await referencedVersions(harvester.cluster, hub)] : []),
-  ]);
+  return {
+    uid: metadata.uid,
+    generation: metadata.generation,
+    secretVersions: secrets.map((secret) => secret?.metadata.resourceVersion),
+  };
 }
+
+/** A digest that changes with a cluster's account, its Secrets, and whatever else its platform reads on the hub. */
+export const readAccountVersion = async (
+  { cluster, account, platform }: Blueprint,
+  hub: ObjectReader,
+): Promise<string> =>
+  digest([
+    await readAccountInputs(account, hub),
+    await platform.readClusterInputs?.(cluster.spec, hub),
+  ]);

@@ -17,6 +17,14 @@ export const machinesIn = ({ masterNum = 0, workerNum = 0 }: Size = {}): number 
 export const limitFor = ({ spec }: CloudAccount, namespace: string): Limit | undefined =>
   spec.limits?.find(({ namespaces }) => isOpenTo(namespace, namespaces));
 
+/** The machines of a cluster that count toward its namespace's limit. Surge machines are free. */
+export const machinesCountedFor = (cluster: ProvisionedCluster, account: CloudAccount): number =>
+  Math.max(
+    machinesIn(cluster.spec),
+    machinesIn(cluster.status),
+    (cluster.status?.machines?.length ?? 0) - policyOf({ cluster, account }).maxSurge,
+  );
+
 export interface Growth {
   account: CloudAccount;
   namespace: string;
@@ -38,13 +46,7 @@ export function checkLimits({ account, namespace, name, from, to, neighbours }: 
   const needs = {
     clusters: from ? 0 : others.length + 1,
     machines: others.reduce(
-      (sum, cluster) =>
-        sum +
-        Math.max(
-          machinesIn(cluster.spec),
-          machinesIn(cluster.status),
-          (cluster.status?.machines?.length ?? 0) - policyOf({ cluster, account }).maxSurge,
-        ),
+      (sum, cluster) => sum + machinesCountedFor(cluster, account),
       machinesIn(to),
     ),
   };

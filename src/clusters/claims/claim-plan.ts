@@ -1,210 +1,109 @@
-import { z } from 'zod';
+// The checks of a claim that need only the hub, and the inputs that tell when to repeat them.
 import { cloudAccounts, type CloudAccount } from '../../api/cloud-account.ts';
 import type { ClaimSpec, ClusterClaim } from '../../api/cluster-claim.ts';
 import { clusters } from '../../api/cluster.ts';
-import { harvesterAccount } from '../../api/harvester-account.ts';
-import { harvesterClusterSpec, harvesterClusterTemplates } from '../../api/harvester-cluster.ts';
-import {
-  harvesterMachineSpec,
-  harvesterMachineTemplates,
-  type HarvesterMachineSpec,
-} from '../../api/harvester-machine.ts';
-import { isOpenTo, registeredName, SYSTEM_NAMESPACE } from '../../api/names.ts';
-import {
-  provisionedClusters,
-  type MachineRole,
-  type ProvisionedCluster,
-} from '../../api/provisioned-cluster.ts';
-import { overlaps } from '../../common/address-ranges.ts';
+import { registeredName } from '../../api/names.ts';
+import { provisionedClusters } from '../../api/provisioned-cluster.ts';
+import { digest } from '../../common/digest.ts';
 import { Stalled } from '../../common/failures.ts';
-import { problemsOf } from '../../common/schema-errors.ts';
-import { keyText, type KubeObject, type Resource } from '../../kube/objects.ts';
-import { isAtLeast } from '../../kube/quantity.ts';
+import { omit } from '../../common/json.ts';
+import { minorOf } from '../../common/versions.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
-import { checkLimits, limitFor } from '../accounts/limits.ts';
-import { checkImageVersion, checkVersion, chooseAccount, chooseImage } from '../blueprint/claim.ts';
-import { settleVsphereBlock, vsphereSettings } from '../blueprint/vsphere.ts';
+import { accountsOpenTo, chooseAccount } from '../accounts/account-choice.ts';
+import { readAccountInputs } from '../accounts/account-inputs.ts';
+import { checkLimits, limitFor, machinesCountedFor } from '../accounts/limits.ts';
+import type { ClaimScope, ClusterSpec, Platforms } from '../blueprint/platform.ts';
 
-/** What approval fixes, besides the claim's own spec. */
-type Fixed = Pick<
-  ProvisionedCluster['spec'],
-  'awsNetwork' | 'providerVsphereSpec' | 'ranges' | 'harvester'
->;
-
-interface Request {
-  namespace: string;
-  spec: ClaimSpec;
+export interface ClaimPlan {
   account: CloudAccount;
-  hub: ObjectReader;
+  /** The spec of the ProvisionedCluster that the claim would get. */
+  spec: Omit<ClusterSpec, 'id' | 'claim'>;
 }
 
-const MASTER_MINIMUM = { cpu: 2, memory: '1700Mi' };
+/** kubeadm has read the same configuration format, or its successor, since this minor. */
+const OLDEST_MINOR = 22;
 
-/** What a claim would be built from, after the checks that need only the hub. */
+/** Throws `Stalled` if the claim cannot be built. Whatever this reads, `readPlanInputs` must cover. */
 export async function planClaim(
-  { metadata: { namespace }, spec }: ClusterClaim,
+  claim: ClusterClaim,
   hub: ObjectReader,
-): Promise<{ account: CloudAccount; fixed: Fixed }> {
-  const name = spec.clusterName;
-  const rival = await hub.get(provisionedClusters, { namespace, name });
-  const member = await hub.get(clusters, { name: registeredName(name, namespace) });
-  if (rival || member) {
-    const holder = rival
-      ? `claim ${rival.spec.claim.name}`
-      : `Cluster ${registeredName(name, namespace)}`;
-    throw new Stalled(
-      'NameTaken',
-      `the name ${name} is taken in namespace ${namespace} by ${holder}; choose another spec.clusterName`,
-    );
-  }
-  const account = chooseAccount(spec, namespace, await hub.list(cloudAccounts));
+  platforms: Platforms,
+): Promise<ClaimPlan> {
+  const { spec } = claim;
+  const { namespace } = claim.metadata;
+  const platform = platforms[spec.provider];
+  await checkNameIsFree(claim, hub);
+  const account = chooseAccount(claim, await hub.list(cloudAccounts), platform);
   checkVersion(spec);
   if (limitFor(account, namespace)) {
     const neighbours = await hub.list(provisionedClusters, { namespace });
-    checkLimits({ account, namespace, name, to: spec, neighbours });
+    checkLimits({ account, namespace, name: spec.clusterName, to: spec, neighbours });
   }
-  const plan = { AWS: onAws, vSphere: onVsphere, Harvester: onHarvester }[spec.provider];
-  return { account, fixed: await plan({ namespace, spec, account, hub }) };
+  const fixed = await platform.planClaim({ namespace, spec, account, hub });
+  const privateFields = Object.values(platforms).flatMap((each) => each.privateClaimFields ?? []);
+  const copied = omit<unknown>(spec, ...privateFields) as ClaimSpec;
+  return { account, spec: { ...copied, accountName: account.metadata.name, ...fixed } };
 }
 
-function onAws({ spec, account }: Request): Fixed {
-  chooseImage(spec, account);
-  return { awsNetwork: account.spec.aws.network };
-}
-
-async function onVsphere({ namespace, spec, account, hub }: Request): Promise<Fixed> {
-  const providerVsphereSpec = settleVsphereBlock(spec, account);
-  const { vcenterTemplate } = providerVsphereSpec;
-  if (vcenterTemplate) checkImageVersion(vcenterTemplate, spec, account);
-  else chooseImage(spec, account);
-  const { apiAddress, podCIDR } = vsphereSettings(spec);
-  const [holder] = await holdersOf(apiAddress, hub);
-  if (holder) {
-    const who =
-      holder.metadata.namespace === namespace
-        ? `cluster ${holder.metadata.name}`
-        : 'a cluster of another namespace';
-    throw addressTaken(
-      apiAddress,
-      who,
-      ', or once approved this claim takes the address as soon as it is free',
-    );
-  }
-  return {
-    providerVsphereSpec,
-    ranges: { podCIDR, serviceCIDR: account.spec.vsphere?.serviceCIDR ?? '' },
-  };
-}
-
-/** The clusters that claim a virtual address. The hub could not tell two of them apart. */
-export const holdersOf = async (
-  address: string,
+/**
+ * For a claim's `readInputs`: a digest of the named fields that `planClaim` and the provider's
+ * preflight read on the hub. It accepts an invalid claim, and never throws `Stalled`.
+ */
+export async function readPlanInputs(
+  claim: ClusterClaim,
   hub: ObjectReader,
-): Promise<ProvisionedCluster[]> =>
-  (await hub.list(provisionedClusters)).filter(
-    ({ spec }) => spec.provider === 'vSphere' && vsphereSettings(spec).apiAddress === address,
-  );
-
-export const addressTaken = (
-  address: string,
-  holder = 'another cluster',
-  otherwise = '',
-): Stalled =>
-  new Stalled(
-    'AddressTaken',
-    `${holder} has the address ${address}; choose another spec.providerVsphereSpec.vcenterKcpIp${otherwise}`,
-  );
-
-async function onHarvester(request: Request): Promise<Fixed> {
-  const { account } = request;
-  const { targetNamespaces, podCIDR, serviceCIDR } = harvesterAccount.parse(
-    account.spec.harvester ?? {},
-  );
-  if (overlaps(podCIDR, serviceCIDR)) {
-    throw new Stalled(
-      'InvalidNetwork',
-      `podCIDR ${podCIDR} overlaps serviceCIDR ${serviceCIDR}; an administrator must correct spec.harvester of CloudAccount ${account.metadata.name}`,
-    );
+  platforms: Platforms,
+): Promise<string> {
+  const { spec } = claim;
+  const { namespace } = claim.metadata;
+  const { cluster, member } = await fetchNamesakes(claim, hub);
+  const open = accountsOpenTo(claim, await hub.list(cloudAccounts));
+  const named = open.filter(({ metadata }) => metadata.name === spec.accountName);
+  const accounts = [];
+  for (const account of named.length > 0 ? named : open) {
+    const scope = { namespace, spec, account, hub };
+    accounts.push({
+      account: await readAccountInputs(account, hub),
+      usage: await readUsage(scope),
+      platform: await platforms[spec.provider].readClaimInputs(scope),
+    });
   }
-  const { template, source } = await readTemplate(
-    request,
-    harvesterClusterTemplates,
-    'clusterTemplate',
-  );
-  const cluster = checked(harvesterClusterSpec, template.spec?.template.spec, source);
-  if (!isOpenTo(cluster.targetNamespace, targetNamespaces)) {
-    throw new Stalled(
-      'InvalidTemplate',
-      `${source} has the targetNamespace ${cluster.targetNamespace}, which CloudAccount ${account.metadata.name} does not allow; choose one of ${targetNamespaces.join(', ')}`,
-    );
-  }
-  const [master, worker] = [await machineOf(request, 'master'), await machineOf(request, 'worker')];
-  return { harvester: { cluster, master, worker }, ranges: { podCIDR, serviceCIDR } };
+  return digest({ cluster: cluster?.metadata.uid, member: member?.metadata.uid, accounts });
 }
 
-async function machineOf(request: Request, role: MachineRole): Promise<HarvesterMachineSpec> {
-  const { spec, account } = request;
-  const { template, source } = await readTemplate(
-    request,
-    harvesterMachineTemplates,
-    `${role}Template`,
+/** The machines of each cluster that counts toward the namespace's limit, if it has a limit. */
+async function readUsage({ namespace, account, hub }: ClaimScope): Promise<Record<string, number>> {
+  if (!limitFor(account, namespace)) return {};
+  const neighbours = await hub.list(provisionedClusters, { namespace });
+  return Object.fromEntries(
+    neighbours
+      .filter(({ spec }) => spec.accountName === account.metadata.name)
+      .map((cluster) => [cluster.metadata.name, machinesCountedFor(cluster, account)]),
   );
-  const given = template.spec?.template?.spec;
-  const volumes = given?.volumes.map((volume) => {
-    if (volume.volumeType !== 'image') return volume;
-    if (volume.imageName) checkImageVersion(volume.imageName, spec, account);
-    return { ...volume, imageName: volume.imageName || chooseImage(spec, account).name };
-  });
-  const machine = checked(
-    harvesterMachineSpec,
-    given && { ...given, volumes, providerID: undefined },
-    source,
-  );
-  if (!machine.volumes.some(({ volumeType }) => volumeType === 'image')) {
-    throw new Stalled(
-      'InvalidTemplate',
-      `${source} has nothing to boot from; add a volume of volumeType image`,
-    );
-  }
-  const { cpu, memory } = MASTER_MINIMUM;
-  if (role === 'master' && (machine.cpu < cpu || !isAtLeast(machine.memory, memory))) {
-    throw new Stalled(
-      'InvalidTemplate',
-      `kubeadm needs ${cpu} CPUs and ${memory} for a master, and ${source} has less; raise cpu or memory`,
-    );
-  }
-  return machine;
 }
 
-async function readTemplate<T extends KubeObject>(
-  { namespace, spec, account, hub }: Request,
-  kind: Resource<T>,
-  field: 'clusterTemplate' | `${MachineRole}Template`,
-): Promise<{ template: T; source: string }> {
-  const own = spec.providerHarvesterSpec?.[field];
-  const name = own ?? account.spec.harvester?.[field];
-  if (!name) {
-    throw new Stalled(
-      'TemplateNotFound',
-      `CloudAccount ${account.metadata.name} has no default ${field}; name a ${kind.kind} in spec.providerHarvesterSpec.${field}`,
-    );
-  }
-  const key = { namespace: own ? namespace : SYSTEM_NAMESPACE, name };
-  const template = await hub.get(kind, key);
-  const source = `${kind.kind} ${keyText(key)}`;
-  if (template) return { template, source };
-  const reference = own
-    ? `spec.providerHarvesterSpec.${field}`
-    : `spec.harvester.${field} of CloudAccount ${account.metadata.name}`;
+const fetchNamesakes = async (
+  { metadata: { namespace }, spec: { clusterName: name } }: ClusterClaim,
+  hub: ObjectReader,
+) => ({
+  cluster: await hub.get(provisionedClusters, { namespace, name }),
+  member: await hub.get(clusters, { name: registeredName(name, namespace) }),
+});
+
+async function checkNameIsFree(claim: ClusterClaim, hub: ObjectReader): Promise<void> {
+  const { cluster, member } = await fetchNamesakes(claim, hub);
+  if (!cluster && !member) return;
+  const holder = cluster ? `claim ${cluster.spec.claim.name}` : `Cluster ${member?.metadata.name}`;
   throw new Stalled(
-    'TemplateNotFound',
-    `${source} does not exist; create it, or correct ${reference}`,
+    'NameTaken',
+    `the name ${claim.spec.clusterName} is taken in namespace ${claim.metadata.namespace} by ${holder}; choose another spec.clusterName`,
   );
 }
 
-function checked<T>(schema: z.ZodType<T>, spec: unknown, source: string): T {
-  const { data, error } = schema.safeParse(spec);
-  if (data) return data;
-  const problems = spec ? problemsOf(error).join('; ') : 'it has no spec.template.spec';
-  throw new Stalled('InvalidTemplate', `${source} cannot be built from (${problems}); correct it`);
+function checkVersion({ version }: ClaimSpec): void {
+  if (minorOf(version) >= OLDEST_MINOR) return;
+  throw new Stalled(
+    'VersionNotSupported',
+    `Kubernetes ${version} is too old to build; set spec.version to v1.${OLDEST_MINOR} or later`,
+  );
 }

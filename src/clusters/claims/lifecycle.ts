@@ -5,7 +5,6 @@ import { digest } from '../../common/digest.ts';
 import { Stalled } from '../../common/failures.ts';
 import type { Lifecycle } from '../../runtime/lifecycle.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
-import { accountVersion } from '../accounts/account-inputs.ts';
 import { limitFor } from '../accounts/limits.ts';
 import { decisionOnClaim, type Decision } from '../approval/decision.ts';
 import {
@@ -19,8 +18,9 @@ import {
   FOREIGN_CLAIM_MESSAGE,
   foreignApprovalReport,
 } from '../approval/reports.ts';
+import type { Platforms } from '../blueprint/platform.ts';
 import { isBuilt } from '../provisioned/state.ts';
-import { planClaim } from './claim-plan.ts';
+import { planClaim, readPlanInputs } from './claim-plan.ts';
 
 /** The ProvisionedCluster that is bound to a claim. */
 export interface BoundCluster {
@@ -44,7 +44,8 @@ export interface ClaimInputs {
   isClusterDeleted?: boolean;
   /** Why it could not be built as things stand. */
   problem?: { reason: string; message: string };
-  accountVersion?: string;
+  /** A digest of the named fields that the claim's checks read. */
+  planInputs?: string;
   /** It is within limits below which its account needs no approver. */
   approvesItself?: true;
   /** It came from a backup or another hub, where it may have got a cluster. */
@@ -62,7 +63,9 @@ export interface ClaimDetails {
 const isClosed = ({ status }: ClusterClaim): boolean =>
   status?.phase === 'Cluster Deleted' || status?.phase === 'ClusterDeleted';
 
-export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimInputs, ClaimDetails> = {
+export const createClusterClaimLifecycle = (
+  platforms: Platforms,
+): Lifecycle<ClusterClaim, ClaimInputs, ClaimDetails> => ({
   kind: clusterClaims,
   finalizers: ['slipway.dev/discard-unfinished'],
   approval: decisionOnClaim,
@@ -97,7 +100,7 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimInputs, ClaimDe
     if (decision === 'Rejected') return { decision, rejection };
     const needsApprover = (decision === 'Undecided' && needsHumanApprover(claim)) || undefined;
     try {
-      const { account, fixed } = await planClaim(claim, hub);
+      const { account } = await planClaim(claim, hub, platforms);
       const approvesItself =
         (!needsApprover && limitFor(account, claim.metadata.namespace ?? '')?.autoApprove) ||
         undefined;
@@ -105,7 +108,7 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimInputs, ClaimDe
         decision,
         needsApprover,
         approvesItself,
-        accountVersion: await accountVersion(account, fixed, hub),
+        planInputs: await readPlanInputs(claim, hub, platforms),
       };
     } catch (error) {
       if (!(error instanceof Stalled)) throw error;
@@ -137,7 +140,7 @@ export const clusterClaimLifecycle: Lifecycle<ClusterClaim, ClaimInputs, ClaimDe
       clusterId: clusterId ?? undefined,
     };
   },
-};
+});
 
 /** By name and not by UID, so that a hub restored from backup finds its clusters again. */
 export async function boundCluster(

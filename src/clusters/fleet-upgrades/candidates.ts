@@ -12,7 +12,8 @@ import { keyText } from '../../kube/objects.ts';
 import { isPaused } from '../../runtime/lifecycle.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { selects, type Selectable } from '../../runtime/stages/cluster-selection.ts';
-import { pathTo } from '../blueprint/blueprint.ts';
+import { blueprintOf, pathTo } from '../blueprint/blueprint.ts';
+import type { Platforms } from '../blueprint/platform.ts';
 import { currentReportOf } from '../provisioned/current-report.ts';
 import { isRestored } from '../provisioned/state.ts';
 
@@ -59,7 +60,11 @@ export const markFor = (upgrade: FleetUpgrade, { cluster, ailing }: Candidate): 
     excused: markOn(cluster, upgrade)?.excused ?? ailing.slice(0, MOST_EXCUSED),
   } satisfies Mark);
 
-export async function candidatesOf(upgrade: FleetUpgrade, hub: ObjectReader): Promise<Candidate[]> {
+export async function candidatesOf(
+  upgrade: FleetUpgrade,
+  hub: ObjectReader,
+  platforms: Platforms,
+): Promise<Candidate[]> {
   const [built, fleet, accounts, ailingOn] = await Promise.all([
     hub.list(provisionedClusters),
     hub.list(clusters),
@@ -83,10 +88,12 @@ export async function candidatesOf(upgrade: FleetUpgrade, hub: ObjectReader): Pr
     let path: string[] = [];
     const problem =
       account && isOlder(cluster.spec.version, upgrade.spec.version)
-        ? catchProblem(() => (path = pathTo({ cluster, account }, upgrade.spec.version)))
+        ? catchProblem(
+            () => (path = pathTo(blueprintOf(cluster, account, platforms), upgrade.spec.version)),
+          )
         : undefined;
     const ailing = ailingOn.get(name)?.toSorted() ?? [];
-    const { state, message } = await standingOf(upgrade, cluster, member, ailing, hub);
+    const { state, message } = await standingOf(upgrade, cluster, member, ailing, hub, platforms);
     const standing = { state, message: message && truncate(message, MESSAGE_LENGTH) };
     candidates.push({ ...selectable, cluster, standing, path, problem, ailing });
   }
@@ -110,6 +117,7 @@ async function standingOf(
   member: Cluster,
   ailing: string[],
   hub: ObjectReader,
+  platforms: Platforms,
 ): Promise<ClusterStanding> {
   // It holds its place, and gets no retry, which would accept whatever its backup does not know.
   if (isRestored(cluster)) {
@@ -121,7 +129,7 @@ async function standingOf(
   const isThere = version !== undefined && !isOlder(version, target);
   if (isThere && !mark) return { state: 'Upgraded', message: `it was on ${version} already` };
 
-  const { state, message } = await currentReportOf(cluster, hub);
+  const { state, message } = await currentReportOf(cluster, hub, platforms);
   const isThisTry = mark !== undefined && mark.retry === retryOf(upgrade);
   const away = stateOf(member) === 'Approved' ? undefined : `it is ${stateOf(member)}`;
   const trouble = isPaused(cluster) ? 'it is paused' : state === 'NotReady' ? message : away;

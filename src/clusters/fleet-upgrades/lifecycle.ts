@@ -7,6 +7,7 @@ import { isOlder } from '../../common/versions.ts';
 import type { Lifecycle } from '../../runtime/lifecycle.ts';
 import { controlsOf } from '../../runtime/stages/controls.ts';
 import { planStages, portionOf, type StagePlan } from '../../runtime/stages/waves.ts';
+import type { Platforms } from '../blueprint/platform.ts';
 import { candidatesOf, type Candidate, type ClusterStanding } from './candidates.ts';
 import { timeZoneProblem } from './windows.ts';
 
@@ -39,7 +40,9 @@ export const skipsOf = ({ metadata, spec }: FleetUpgrade): string[] =>
     skip.startsWith(`${spec.version}/`) ? [skip.slice(spec.version.length + 1)] : [],
   );
 
-export const fleetUpgradeLifecycle: Lifecycle<FleetUpgrade, FleetUpgradeInputs, FleetProgress> = {
+export const createFleetUpgradeLifecycle = (
+  platforms: Platforms,
+): Lifecycle<FleetUpgrade, FleetUpgradeInputs, FleetProgress> => ({
   kind: fleetUpgrades,
   finalizers: [STATUS_COPY_FINALIZER],
   keepsStatusFor: () => 'any spec',
@@ -48,7 +51,7 @@ export const fleetUpgradeLifecycle: Lifecycle<FleetUpgrade, FleetUpgradeInputs, 
   async missingAfterRestore(upgrade, hub) {
     const { phase, clusters = [] } = upgrade.status ?? {};
     if (phase !== 'Progressing') return undefined;
-    const present = new Set((await candidatesOf(upgrade, hub)).map(({ name }) => name));
+    const present = new Set((await candidatesOf(upgrade, hub, platforms)).map(({ name }) => name));
     const missing = clusters.flatMap(({ names }) => names).filter((name) => !present.has(name));
     return missing.length > 0
       ? `the Cluster and the ProvisionedCluster of ${formatList(missing)}`
@@ -61,7 +64,7 @@ export const fleetUpgradeLifecycle: Lifecycle<FleetUpgrade, FleetUpgradeInputs, 
     if (phase !== 'Progressing' && status.attempt === attemptOf(upgrade)) {
       return { version: spec.version, ending: { phase, stage, cause } };
     }
-    return campaignOf(upgrade, await candidatesOf(upgrade, hub));
+    return campaignOf(upgrade, await candidatesOf(upgrade, hub, platforms));
   },
 
   toStatus(upgrade, report) {
@@ -78,7 +81,7 @@ export const fleetUpgradeLifecycle: Lifecycle<FleetUpgrade, FleetUpgradeInputs, 
           phase: status?.attempt === attemptOf(upgrade) ? status.phase : undefined,
         };
   },
-};
+});
 
 export function campaignOf(upgrade: FleetUpgrade, candidates: readonly Candidate[]): Campaigning {
   const { spec, status } = upgrade;

@@ -2,7 +2,8 @@ import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { reportFromConditions, type Report } from '../../api/status.ts';
 import { observe } from '../../runtime/observation.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
-import { provisionedClusterLifecycle } from './lifecycle.ts';
+import type { Platforms } from '../blueprint/platform.ts';
+import { createProvisionedClusterLifecycle } from './lifecycle.ts';
 
 const CATCHING_UP: Report = {
   state: 'Progressing',
@@ -14,6 +15,7 @@ const CATCHING_UP: Report = {
 export async function currentReportOf(
   cluster: ProvisionedCluster,
   hub: ObjectReader,
+  platforms: Platforms,
 ): Promise<Report> {
   const { metadata, status } = cluster;
   const report =
@@ -21,6 +23,10 @@ export async function currentReportOf(
       ? reportFromConditions(status?.conditions)
       : undefined;
   if (report?.state !== 'Stalled') return report ?? CATCHING_UP;
-  const { inputsDigest: inputs } = await observe(provisionedClusterLifecycle, cluster, hub);
+  const { inputsDigest: inputs } = await observe(
+    createProvisionedClusterLifecycle(platforms),
+    cluster,
+    hub,
+  );
   return inputs === status?.observedInputs ? report : CATCHING_UP;
 }

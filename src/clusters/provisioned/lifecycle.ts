@@ -18,13 +18,14 @@ import { digest } from '../../common/digest.ts';
 import { CLUSTER_KEY_NAMES } from '../../pki/cluster-pki.ts';
 import type { Lifecycle } from '../../runtime/lifecycle.ts';
 import { secretVersions, type ObjectReader } from '../../runtime/readers.ts';
-import { accountVersion } from '../accounts/account-inputs.ts';
-import { shapeOf, type Blueprint } from '../blueprint/blueprint.ts';
-import { imagesFor } from '../blueprint/claim.ts';
+import { readAccountVersion } from '../accounts/account-inputs.ts';
+import { blueprintOf, imagesFor, shapeOf, type Blueprint } from '../blueprint/blueprint.ts';
+import type { Platform, Platforms } from '../blueprint/platform.ts';
 import { expiryOf, isBuilt, isDetached, isExpired, isUnconfirmed } from './state.ts';
 
 export interface ProvisionedClusterInputs {
-  provider: ProvisionedCluster['spec']['provider'];
+  /** The platform's name for its network. Absent if it makes no network and no load balancer. */
+  networkName?: string;
   accountVersion?: string;
   /** A retry of the claim is a retry of its cluster. */
   claimRetry?: string;
@@ -54,21 +55,28 @@ export async function checkIfMissingObjectsArrived(
   return keys.every(Boolean);
 }
 
-export const shapeDigestOf = (cluster: ProvisionedCluster, role: MachineRole): string =>
-  digest(shapeOf(cluster, role)).slice(0, 10);
+export const shapeDigestOf = (
+  cluster: ProvisionedCluster,
+  role: MachineRole,
+  platform: Platform,
+): string => digest(shapeOf(cluster, role, platform)).slice(0, 10);
 
-export const shapeDigestsOf = (cluster: ProvisionedCluster): Record<MachineRole, string> => ({
-  master: shapeDigestOf(cluster, 'master'),
-  worker: shapeDigestOf(cluster, 'worker'),
+export const shapeDigestsOf = (
+  cluster: ProvisionedCluster,
+  platform: Platform,
+): Record<MachineRole, string> => ({
+  master: shapeDigestOf(cluster, 'master', platform),
+  worker: shapeDigestOf(cluster, 'worker', platform),
 });
 
 /** While it stays the same so does the image, though a name with `*` may have a newer match. A retry changes it. */
 export async function fetchImageChoiceDigest(
-  { cluster, account }: Blueprint,
+  blueprint: Blueprint,
   hub: ObjectReader,
 ): Promise<string> {
+  const { cluster } = blueprint;
   const { spec } = cluster;
-  const entry = imagesFor(spec, account).find(({ version }) => version === spec.version);
+  const entry = imagesFor(blueprint).find(({ version }) => version === spec.version);
   const retries = Object.values(await fetchRetries(cluster, hub)).filter(Boolean);
   return digest([spec.version, entry, ...retries]);
 }
@@ -90,11 +98,9 @@ export async function fetchRetries(
   };
 }
 
-export const provisionedClusterLifecycle: Lifecycle<
-  ProvisionedCluster,
-  ProvisionedClusterInputs,
-  never
-> = {
+export const createProvisionedClusterLifecycle = (
+  platforms: Platforms,
+): Lifecycle<ProvisionedCluster, ProvisionedClusterInputs, never> => ({
   kind: provisionedClusters,
   finalizers: ['slipway.dev/teardown'],
   approval: (cluster) => (isDetached(cluster) ? 'detached' : undefined),
@@ -104,8 +110,9 @@ export const provisionedClusterLifecycle: Lifecycle<
     const account = await hub.get(cloudAccounts, { name: spec.accountName });
     const retries = await fetchRetries(cluster, hub);
     return {
-      provider: spec.provider,
-      accountVersion: account && (await accountVersion(account, spec, hub)),
+      networkName: platforms[spec.provider].networkName,
+      accountVersion:
+        account && (await readAccountVersion(blueprintOf(cluster, account, platforms), hub)),
       claimRetry: retries.claim,
       updateRetry: retries.update,
       isDetached: isDetached(cluster) || undefined,
@@ -142,4 +149,4 @@ export const provisionedClusterLifecycle: Lifecycle<
       expiresAt: expiry ? timestamp(new Date(expiry)) : undefined,
     };
   },
-};
+});

@@ -16,7 +16,8 @@ import {
 } from '../approval/foreign-approval.ts';
 import { approversReasonFor, statusReasonFor, UPDATE_CLAIM_REASONS } from '../approval/reasons.ts';
 import { foreignApprovalReport } from '../approval/reports.ts';
-import { pathTo } from '../blueprint/blueprint.ts';
+import { blueprintOf, pathTo } from '../blueprint/blueprint.ts';
+import type { Platforms } from '../blueprint/platform.ts';
 import { currentReportOf } from '../provisioned/current-report.ts';
 import {
   askedBy,
@@ -63,11 +64,9 @@ const fetchCluster = (
 ): Promise<ProvisionedCluster | undefined> =>
   hub.get(provisionedClusters, { namespace: metadata.namespace, name: spec.clusterName });
 
-export const updateClaimLifecycle: Lifecycle<
-  ClusterUpdateClaim,
-  UpdateClaimInputs,
-  UpdateClaimDetails
-> = {
+export const createUpdateClaimLifecycle = (
+  platforms: Platforms,
+): Lifecycle<ClusterUpdateClaim, UpdateClaimInputs, UpdateClaimDetails> => ({
   kind: clusterUpdateClaims,
   finalizers: [STATUS_COPY_FINALIZER],
   approval: decisionOnUpdateClaim,
@@ -94,7 +93,7 @@ export const updateClaimLifecycle: Lifecycle<
     if (status?.completedAt) return { stage: 'Applied', progress: completed(claim) };
     const cluster = await fetchCluster(claim, hub);
     if (hasReceipt(claim) || isLastChangeOf(claim, cluster)) {
-      return { stage: 'Applied', progress: await progressOf(claim, cluster, hub) };
+      return { stage: 'Applied', progress: await progressOf(claim, cluster, hub, platforms) };
     }
     const decision = decisionOnUpdateClaim(claim);
     if (decision === 'Rejected') {
@@ -110,8 +109,9 @@ export const updateClaimLifecycle: Lifecycle<
     return {
       stage: decision,
       current: dimensionsOf(cluster.spec),
-      ...(await assess(claim, cluster, hub)),
-      queuedBehind: decision === 'Approved' ? await aheadOf(claim, cluster, hub) : undefined,
+      ...(await assess(claim, cluster, hub, platforms)),
+      queuedBehind:
+        decision === 'Approved' ? await aheadOf(claim, cluster, hub, platforms) : undefined,
     };
   },
 
@@ -141,7 +141,7 @@ export const updateClaimLifecycle: Lifecycle<
       completedAt: status.completedAt ?? (report.state === 'Ready' ? now : undefined),
     };
   },
-};
+});
 
 /** Whether its status has yet to take the cluster's present values. */
 const isUnrecorded = (claim: ClusterUpdateClaim): boolean =>
@@ -159,6 +159,7 @@ async function progressOf(
   claim: ClusterUpdateClaim,
   cluster: ProvisionedCluster | undefined,
   hub: ObjectReader,
+  platforms: Platforms,
 ): Promise<Report> {
   const asked = askedBy(claim);
   const overtaken = (how: string): Report => ({
@@ -167,7 +168,7 @@ async function progressOf(
     message: `It was applied, but cluster ${claim.spec.clusterName} ${how} before it was complete`,
   });
   if (!cluster || cluster.metadata.deletionTimestamp) return overtaken('was deleted');
-  const report = await currentReportOf(cluster, hub);
+  const report = await currentReportOf(cluster, hub, platforms);
   const isFinishing =
     (report.state === 'Progressing' || report.state === 'Stalled') &&
     isLastChangeOf(claim, cluster);
@@ -211,6 +212,7 @@ async function assess(
   claim: ClusterUpdateClaim,
   cluster: ProvisionedCluster,
   hub: ObjectReader,
+  platforms: Platforms,
 ): Promise<{ problem?: Problem; approvesItself?: true }> {
   const { metadata, spec } = cluster;
   const account = await hub.get(cloudAccounts, { name: spec.accountName });
@@ -227,7 +229,7 @@ async function assess(
   const problem =
     (isUnrecorded(claim) ? undefined : staleness(claim, cluster)) ??
     catchProblem(() => {
-      if (asked.version) pathTo({ cluster, account }, asked.version);
+      if (asked.version) pathTo(blueprintOf(cluster, account, platforms), asked.version);
       checkLimits({ ...metadata, account, from: spec, to: { ...spec, ...asked }, neighbours });
     });
   return {
@@ -245,9 +247,10 @@ async function aheadOf(
   claim: ClusterUpdateClaim,
   cluster: ProvisionedCluster,
   hub: ObjectReader,
+  platforms: Platforms,
 ): Promise<string | undefined> {
   const { metadata, spec, status } = cluster;
-  const { state } = await currentReportOf(cluster, hub);
+  const { state } = await currentReportOf(cluster, hub, platforms);
   if (!status?.version) return 'the build of the cluster';
   if (isPaused(cluster)) {
     return `a pause; "slipway resume provisionedcluster/${metadata.name}" ends it`;

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { judge } from '../../../activities/clusters/maintenance/survey.ts';
+import { platforms } from '../../../activities/providers/index.ts';
 import { checkLimits } from '../../../src/clusters/accounts/limits.ts';
 import { atVersion } from '../../../src/clusters/blueprint/blueprint.ts';
 import { nextOpening } from '../../../src/clusters/fleet-upgrades/windows.ts';
@@ -89,8 +90,8 @@ test('an image that the spec names serves only the version that it was named wit
       version: 'v1.34.3',
       providerVsphereSpec: { vcenterTemplate },
     };
-    return atVersion({ cluster: { metadata, spec }, account }, version).cluster.spec
-      .providerVsphereSpec.vcenterTemplate;
+    return atVersion({ cluster: { metadata, spec }, account, platform: platforms.vSphere }, version)
+      .cluster.spec.providerVsphereSpec.vcenterTemplate;
   };
   expect([
     templateFor('ours', 'v1.33.4'),

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { cloudConfigOf } from '../../../activities/members/cloud-config.ts';
+import { platforms } from '../../../activities/providers/index.ts';
 import { descriptionOf } from '../../../src/clusters/blueprint/description.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
 import {
@@ -126,7 +127,7 @@ test('the longest cluster name gives an infrastructure name of at most 27 charac
     masterNum: 3,
     workerNum: 1,
   };
-  expect(descriptionOf({ spec })).toMatchObject({
+  expect(descriptionOf({ spec }, platforms.AWS)).toMatchObject({
     infrastructureName: `${'a'.repeat(20)}-01234`,
     infrastructureTopology: 'SingleReplica',
   });

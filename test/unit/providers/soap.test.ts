@@ -1,11 +1,11 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { namesServer } from '../../../activities/providers/vsphere/claim.ts';
 import {
   fromEnvelope,
   Ref,
   toEnvelope,
 } from '../../../activities/providers/vsphere/vcenter/soap.ts';
-import { namesServer } from '../../../src/clusters/blueprint/vsphere.ts';
 import { holdsFor } from '../../support/properties.ts';
 
 test('any printable text stays text in a message', async () => {

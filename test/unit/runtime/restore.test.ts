@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { lifecycles } from '../../../activities/lifecycle-registry.ts';
 import { gotFinalizerHere } from '../../../activities/runtime/arrival.ts';
 import { isApprovedElsewhere } from '../../../src/clusters/approval/foreign-approval.ts';
 import {
@@ -8,7 +9,6 @@ import {
 import { hasMissedExpiry, isRestored } from '../../../src/clusters/provisioned/state.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { contentOf } from '../../../src/delivery/content/content.ts';
-import { lifecycles } from '../../../src/lifecycle-registry.ts';
 import { findMissingFromBackup, isRestoring } from '../../../src/runtime/restore.ts';
 
 const [EARLIER, CREATED, LATER] = [1, 2, 3].map((day) => `2026-01-0${day}T00:00:00Z`);

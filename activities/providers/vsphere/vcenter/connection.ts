@@ -2,10 +2,10 @@ import type { TLSSocket } from 'node:tls';
 import { promisify } from 'node:util';
 import { buildConnector, Pool } from 'undici';
 import { z } from 'zod';
-import { plainDigest } from '../../../../src/clusters/blueprint/vsphere.ts';
 import { UnreachableError } from '../../../../src/kube/errors.ts';
 import { methodFault, VcenterFault } from './shapes.ts';
 import { fromEnvelope, toEnvelope, type Struct } from './soap.ts';
+import { normalizeThumbprint } from './thumbprint.ts';
 
 export interface VcenterAddress {
   /** `host` or `host:port` */
@@ -119,14 +119,16 @@ export class Connection {
 
 function thumbprintsOf(socket: TLSSocket): string[] {
   const { fingerprint256, fingerprint } = socket.getPeerCertificate();
-  return [fingerprint256, fingerprint].map(plainDigest);
+  return [fingerprint256, fingerprint].map(normalizeThumbprint);
 }
 
 function doubtAbout(socket: TLSSocket, { server, thumbprint }: VcenterAddress): string | undefined {
   const shown = thumbprintsOf(socket);
-  if (thumbprint ? shown.includes(plainDigest(thumbprint)) : socket.authorized) return undefined;
+  if (thumbprint ? shown.includes(normalizeThumbprint(thumbprint)) : socket.authorized) {
+    return undefined;
+  }
   const doubt = thumbprint
-    ? `not ${plainDigest(thumbprint)}`
+    ? `not ${normalizeThumbprint(thumbprint)}`
     : `and is not trusted (${String(socket.authorizationError)})`;
   return `the certificate of vCenter ${server} has the thumbprint ${shown[0]}, ${doubt}`;
 }

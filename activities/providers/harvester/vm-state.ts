@@ -1,36 +1,7 @@
 import ipaddr from 'ipaddr.js';
-import type {
-  VirtualMachine,
-  VirtualMachineInstance,
-} from '../../../activities/providers/harvester/resources.ts';
-import type { HarvesterClusterSpec } from '../../api/harvester-cluster.ts';
+import type { VirtualMachine, VirtualMachineInstance } from './resources.ts';
 
 export const providerIdOf = ({ metadata }: VirtualMachine): string => `harvester://${metadata.uid}`;
-
-/** The host that was published, if any. Templates hold an empty one, or `0.0.0.0`. */
-export const endpointHostOf = ({
-  controlPlaneEndpoint,
-}: {
-  controlPlaneEndpoint?: { host?: string };
-}): string | undefined =>
-  controlPlaneEndpoint?.host === '0.0.0.0' ? undefined : controlPlaneEndpoint?.host || undefined;
-
-export type CloudProviderRequest = NonNullable<HarvesterClusterSpec['updateCloudProviderConfig']>;
-
-export const cloudProviderRequestOf = ({
-  updateCloudProviderConfig: request,
-}: HarvesterClusterSpec): CloudProviderRequest | undefined =>
-  Object.values(request ?? {}).some(Boolean) ? request : undefined;
-
-export const manifestsKeyOf = (request: CloudProviderRequest) => ({
-  namespace: request.manifestsConfigMapNamespace,
-  name: request.manifestsConfigMapName,
-});
-
-/** The pool that Slipway is to make. A reference wins over it. */
-export const inlinePoolOf = ({
-  loadBalancerConfig: { ipamType, ipPoolRef, ipPool },
-}: HarvesterClusterSpec) => (ipamType === 'dhcp' || ipPoolRef ? undefined : ipPool);
 
 /** How a VM is doing. `state` is also the reason that its HarvesterMachine reports. */
 export interface VmStanding {

@@ -1,0 +1,51 @@
+import { harvesterClusterLifecycle } from '../src/cluster-api/harvester-cluster.ts';
+import { harvesterMachineLifecycle } from '../src/cluster-api/harvester-machine.ts';
+import { applicationLifecycle } from '../src/delivery/lifecycles/application/lifecycle.ts';
+import { distributionLifecycle } from '../src/delivery/lifecycles/distribution/lifecycle.ts';
+import { clusterLifecycle } from '../src/members/cluster/lifecycle.ts';
+import { infrastructureLifecycle } from '../src/members/infrastructure/lifecycle.ts';
+import { findNonceDrift } from '../src/peering/lifecycles/cluster.ts';
+import { identityLifecycle } from '../src/peering/lifecycles/identity.ts';
+import { peeringLifecycle } from '../src/peering/lifecycles/peering.ts';
+import { renewLifecycle } from '../src/peering/lifecycles/renew.ts';
+import { sliceLifecycle } from '../src/peering/lifecycles/resource-slice.ts';
+import { tenantLifecycle } from '../src/peering/lifecycles/tenant.ts';
+import type { Lifecycle } from '../src/runtime/lifecycle.ts';
+import { MEMBER_KINDS, type LifecycleKind } from '../temporal/contract.ts';
+import {
+  clusterClaimLifecycle,
+  fleetUpgradeLifecycle,
+  provisionedClusterLifecycle,
+  updateClaimLifecycle,
+} from './clusters/lifecycles.ts';
+
+const byKind = {
+  Cluster: { ...clusterLifecycle, findDrift: findNonceDrift },
+  Distribution: distributionLifecycle,
+  Application: applicationLifecycle,
+  ClusterClaim: clusterClaimLifecycle,
+  ClusterUpdateClaim: updateClaimLifecycle,
+  ProvisionedCluster: provisionedClusterLifecycle,
+  FleetUpgrade: fleetUpgradeLifecycle,
+  HarvesterCluster: harvesterClusterLifecycle,
+  HarvesterMachine: harvesterMachineLifecycle,
+  Infrastructure: infrastructureLifecycle,
+  Peering: peeringLifecycle,
+  Tenant: tenantLifecycle,
+  Identity: identityLifecycle,
+  ResourceSlice: sliceLifecycle,
+  Renew: renewLifecycle,
+};
+
+export const lifecycles: Record<LifecycleKind, Lifecycle> = byKind;
+
+export const memberKinds = MEMBER_KINDS.map((kind) => lifecycles[kind].kind);
+
+export const kindsWithLifecycle = Object.values(lifecycles).map(({ kind }) => kind);
+
+export type InputsOf<Kind extends LifecycleKind> = NonNullable<
+  Awaited<ReturnType<(typeof byKind)[Kind]['readInputs']>>
+>;
+export type DetailsOf<Kind extends LifecycleKind> = NonNullable<
+  Parameters<(typeof byKind)[Kind]['toStatus']>[1]['details']
+>;

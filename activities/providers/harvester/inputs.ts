@@ -1,0 +1,44 @@
+// The named fields that wake a claim or a cluster on Harvester.
+import {
+  cloudProviderRequestOf,
+  harvesterClusterTemplates,
+  manifestsKeyOf,
+  type HarvesterClusterSpec,
+} from '../../../src/api/harvester-cluster.ts';
+import { harvesterMachineTemplates } from '../../../src/api/harvester-machine.ts';
+import type { ClaimScope } from '../../../src/clusters/blueprint/platform.ts';
+import type { KubeObject, Resource } from '../../../src/kube/objects.ts';
+import {
+  configMapVersions,
+  fetchResourceVersion,
+  secretVersions,
+  type ObjectReader,
+} from '../../../src/runtime/readers.ts';
+import { templateReferenceOf, type TemplateField } from './templates.ts';
+
+export async function readClaimInputs(claim: ClaimScope) {
+  const fetchTemplate = async <T extends KubeObject>(kind: Resource<T>, field: TemplateField) => {
+    const reference = templateReferenceOf(claim, field);
+    return reference && claim.hub.get(kind, reference.key);
+  };
+  const templates = await Promise.all([
+    fetchTemplate(harvesterClusterTemplates, 'clusterTemplate'),
+    fetchTemplate(harvesterMachineTemplates, 'masterTemplate'),
+    fetchTemplate(harvesterMachineTemplates, 'workerTemplate'),
+  ]);
+  const clusterSpec = templates[0]?.spec?.template.spec;
+  return {
+    templates: templates.map((template) => [template?.metadata.uid, template?.metadata.generation]),
+    references: clusterSpec && (await readReferencedVersions(clusterSpec, claim.hub)),
+  };
+}
+
+/** The resource versions of the identity Secret and of the cloud provider's manifests. */
+export async function readReferencedVersions(spec: HarvesterClusterSpec, hub: ObjectReader) {
+  const request = cloudProviderRequestOf(spec);
+  return {
+    identity: await fetchResourceVersion(hub, secretVersions, spec.identitySecret),
+    manifests:
+      request && (await fetchResourceVersion(hub, configMapVersions, manifestsKeyOf(request))),
+  };
+}

@@ -1,0 +1,41 @@
+import type { PlatformModule } from '../contract.ts';
+import { listAddressHolders } from './api-address.ts';
+import { accountFilterOf, planClaim } from './claim.ts';
+import { vsphereRangesOf, vsphereSettings } from './settings.ts';
+
+export const vspherePlatform: PlatformModule = {
+  accountFilterOf,
+  planClaim,
+  async readClaimInputs({ spec, hub }) {
+    const holders = await listAddressHolders(hub, vsphereSettings(spec).apiAddress);
+    return holders.map(({ metadata }) => metadata.uid);
+  },
+  privateClaimFields: ['providerVsphereSpec'],
+  // The console is the only way into a VM that never joined.
+  rootPassword: { fromClaim: (spec) => spec.providerVsphereSpec?.vmPassword },
+
+  imageField: 'name',
+  namedImageOf: (spec) => spec.providerVsphereSpec?.vcenterTemplate,
+  withImages: (spec, namedImages) => ({
+    ...spec,
+    providerVsphereSpec: spec.providerVsphereSpec && {
+      ...spec.providerVsphereSpec,
+      vcenterTemplate: namedImages.master,
+      // The claim's thumbprint applies only to the build. vCenter's certificate may be renewed later.
+      vcenterThumbprint: undefined,
+    },
+  }),
+  shapeOf(spec) {
+    const { cpus, memoryMiB, diskGiB } = vsphereSettings(spec);
+    return [cpus, memoryMiB, diskGiB, spec.providerVsphereSpec?.vcenterTemplate];
+  },
+
+  regionOf: (spec) => vsphereSettings(spec).datacenter,
+  defaultRangesOf: vsphereRangesOf,
+  platformStatusOf: (_spec, apiHost) => ({
+    type: 'VSphere',
+    vsphere: { apiServerInternalIP: apiHost, apiServerInternalIPs: [apiHost] },
+  }),
+
+  createClient: async () => (await import('./provider.ts')).createVsphereClient(),
+};

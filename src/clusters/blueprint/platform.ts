@@ -1,0 +1,87 @@
+import type { CloudAccount } from '../../api/cloud-account.ts';
+import type { ClaimSpec } from '../../api/cluster-claim.ts';
+import type { InfrastructureStatus } from '../../api/infrastructure.ts';
+import type { MachineRole, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
+import type { ObjectReader } from '../../runtime/readers.ts';
+
+export type ClusterSpec = ProvisionedCluster['spec'];
+export type AddressRanges = NonNullable<ClusterSpec['ranges']>;
+export type PlatformStatus = NonNullable<InfrastructureStatus['platformStatus']>;
+
+/** A claim, with the account that it would be built in. */
+export interface ClaimScope {
+  namespace: string;
+  spec: ClaimSpec;
+  account: CloudAccount;
+  hub: ObjectReader;
+}
+
+export interface AccountFilter {
+  matches(account: CloudAccount): boolean;
+  /** The message for a claim that may use these accounts, and matches none of them. */
+  describeMismatch(accounts: readonly CloudAccount[]): string;
+}
+
+/**
+ * The rules of one platform: its validation, defaults and description. They read at most the hub, so
+ * the watcher and the command line can use them too. Each platform implements them in
+ * `activities/providers/<platform>/platform.ts`.
+ */
+export interface Platform {
+  // Claims
+
+  /** Defined if the claim's own fields, besides `accountName`, narrow the choice of account. */
+  accountFilterOf?(spec: ClaimSpec): AccountFilter | undefined;
+  /**
+   * Validates the claim, and throws `Stalled` if it cannot be built. Returns the fields that approval
+   * adds to the ProvisionedCluster's spec, so that later edits of the account cannot change them.
+   */
+  planClaim(claim: ClaimScope): Partial<ClusterSpec> | Promise<Partial<ClusterSpec>>;
+  /**
+   * Named fields of the objects on the hub that `planClaim` and the provider's preflight read, apart
+   * from the account and its Secrets. It accepts an invalid claim, and never throws `Stalled`.
+   */
+  readClaimInputs(claim: ClaimScope): Promise<unknown>;
+  /** Fields of a claim that may hold a secret. They are not copied, whichever platform the claim is for. */
+  privateClaimFields?: readonly (keyof ClaimSpec)[];
+  /** Defined if root needs a password on this platform. Without one in the claim, Slipway makes one up. */
+  rootPassword?: { fromClaim(spec: ClaimSpec): string | undefined };
+
+  // Images and machines
+
+  /** The field of an entry in the account's `images` that `spec.image` corresponds to. */
+  imageField: 'id' | 'name';
+  /** Defined if an image exists only in one region. */
+  imageRegionOf?(spec: ClaimSpec): string;
+  /** The image that the platform's own block of the spec names, if any. */
+  namedImageOf?(spec: ClusterSpec, role: MachineRole): string | undefined;
+  /** The spec for machines of `spec.version`. A role without a named image boots the account's. */
+  withImages?(
+    spec: ClusterSpec,
+    namedImages: Record<MachineRole, string | undefined>,
+    account: CloudAccount,
+  ): ClusterSpec;
+  /**
+   * The settings whose change replaces a machine. Each machine stores a digest of this value, so a
+   * release that returns another value for the same spec replaces every machine.
+   */
+  shapeOf(spec: ClusterSpec, role: MachineRole): unknown;
+
+  // Clusters
+
+  /** Named fields of the objects on the hub that the provider reads, apart from the account and its Secrets. */
+  readClusterInputs?(spec: ClusterSpec, hub: ObjectReader): Promise<unknown>;
+  /** What status calls the result of `ensureNetwork`. Absent if the platform makes no network and no load balancer. */
+  networkName?: string;
+  regionOf(spec: ClusterSpec): string;
+  /** The ranges of a cluster that has no `spec.ranges`. */
+  defaultRangesOf(spec: ClusterSpec, account: CloudAccount): AddressRanges;
+  /** Variables that add-ons may use on this platform only. */
+  addonVariablesOf?(spec: ClusterSpec): Record<string, string>;
+  /** `status.platformStatus` of the cluster's Infrastructure. */
+  platformStatusOf(spec: ClusterSpec, apiHost: string): PlatformStatus;
+}
+
+export type PlatformName = ClaimSpec['provider'];
+
+export type Platforms = Record<PlatformName, Platform>;
