@@ -16,17 +16,21 @@ import type { MemberDependencies } from '../members/dependencies.ts';
 import {
   ensureBalancer,
   removeBalancer,
-  type BalancerOrder,
+  type BalancerRequest,
 } from '../providers/harvester/balancer.ts';
 import { removeCloudProviderAccess } from '../providers/harvester/cloud-provider.ts';
 import { ensurePool, removePool } from '../providers/harvester/pools.ts';
-import { checkAvailable, ensureNamespace, type Harvester } from '../providers/harvester/session.ts';
+import {
+  checkAvailable,
+  ensureNamespace,
+  type HarvesterSession,
+} from '../providers/harvester/session.ts';
 import { fillManifests } from './manifests.ts';
 import { guestOf, Step } from './step.ts';
 
 type ClusterStep = Step<HarvesterCluster, unknown>;
 /** `isWithOwner` once Cluster API has copied the address, which it does only once. */
-type Order = BalancerOrder & { isWithOwner: boolean };
+type Order = BalancerRequest & { isWithOwner: boolean };
 
 export function harvesterClusterActivities({ hub }: MemberDependencies) {
   const stepOf = (precondition: Precondition): ClusterStep =>
@@ -34,7 +38,7 @@ export function harvesterClusterActivities({ hub }: MemberDependencies) {
   const stage =
     (
       name: Stage | undefined,
-      work: (harvester: Harvester, order: Order, step: ClusterStep) => Promise<unknown>,
+      work: (harvester: HarvesterSession, order: Order, step: ClusterStep) => Promise<unknown>,
     ) =>
     async (precondition: Precondition): Promise<void> => {
       const step = stepOf(precondition);

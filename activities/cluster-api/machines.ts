@@ -10,15 +10,15 @@ import { keyText } from '../../src/kube/objects.ts';
 import { parseStoredKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
 import type { Precondition } from '../../temporal/contract.ts';
 import type { MemberDependencies } from '../members/dependencies.ts';
-import { gatherMaterials } from '../providers/harvester/materials.ts';
+import { resolveMachine } from '../providers/harvester/resolve.ts';
 import { virtualMachines } from '../providers/harvester/resources.ts';
-import { StillWaiting, until, withHarvester } from '../providers/harvester/session.ts';
-import type { VmIdentity, VmOrder } from '../providers/harvester/vm-manifest.ts';
-import { providerIdOf, type VmStanding } from '../providers/harvester/vm-state.ts';
+import { StillWaiting, waitForHarvester, withHarvester } from '../providers/harvester/session.ts';
+import type { VmIdentity, VmRequest } from '../providers/harvester/vm-manifest.ts';
+import { providerIdOf, type VmStatus } from '../providers/harvester/vm-status.ts';
 import {
-  claimVmName,
+  findVmCheckingName,
   createVm,
-  inspectVm,
+  fetchVmStatus,
   removeVm,
   storeUserData,
 } from '../providers/harvester/vms.ts';
@@ -65,7 +65,7 @@ export function harvesterMachineActivities({ hub }: MemberDependencies) {
           `Secret ${namespace}/${secretName} has no key "value"; check the Machine's bootstrap provider`,
         );
       }
-      const order: VmOrder = {
+      const order: VmRequest = {
         ...identityOf(machine),
         guest: guestOf(harvesterCluster, cluster),
         role: capi.controlPlane in labels ? 'master' : 'worker',
@@ -76,9 +76,9 @@ export function harvesterMachineActivities({ hub }: MemberDependencies) {
         usesIgnition: secretText(secret, 'format') === 'ignition',
       };
       const vm = await step.onHarvester(machine, home, async (harvester) => {
-        const present = await claimVmName(harvester, order);
+        const present = await findVmCheckingName(harvester, order);
         if (present) return present;
-        const materials = await gatherMaterials(harvester, order.spec);
+        const materials = await resolveMachine(harvester, order.spec);
         await step.recordHome(harvester);
         await storeUserData(harvester, order, materials, bootstrap);
         return createVm(harvester, order, materials, 'Always');
@@ -86,21 +86,23 @@ export function harvesterMachineActivities({ hub }: MemberDependencies) {
       await step.publish({ providerID: providerIdOf(vm) });
     },
 
-    async awaitHarvesterVm(precondition: Precondition): Promise<VmStanding> {
+    async awaitHarvesterVm(precondition: Precondition): Promise<VmStatus> {
       const { step, machine, home } = await open(precondition);
       if (!home) throw new Superseded();
       checkProviderId(machine);
       return step.onHarvester(machine, home, async (harvester) => {
         await step.recordHome(harvester);
-        const inspect = (): Promise<VmStanding> => inspectVm(harvester, identityOf(machine));
-        const settled = async (): Promise<VmStanding | false> => {
+        const inspect = (): Promise<VmStatus> => fetchVmStatus(harvester, identityOf(machine));
+        const settled = async (): Promise<VmStatus | false> => {
           const standing = await inspect();
           return standing.state !== 'VMStarting' && standing.state !== 'NoAddress' && standing;
         };
-        return until(harvester, () => 'the VM', settled, START_MS).catch((error: unknown) => {
-          if (!(error instanceof StillWaiting)) throw error;
-          return inspect();
-        });
+        return waitForHarvester(harvester, () => 'the VM', settled, START_MS).catch(
+          (error: unknown) => {
+            if (!(error instanceof StillWaiting)) throw error;
+            return inspect();
+          },
+        );
       });
     },
 
@@ -108,7 +110,7 @@ export function harvesterMachineActivities({ hub }: MemberDependencies) {
      * Without a provider id Cluster API never finds the Node, and a cloud provider may be unable to
      * start. Returns early if the VM changes, which is news of its own.
      */
-    async nameNode(precondition: Precondition, seen: VmStanding): Promise<VmStanding> {
+    async nameNode(precondition: Precondition, seen: VmStatus): Promise<VmStatus> {
       const { step, machine, cluster, home } = await open(precondition);
       const key = {
         namespace: precondition.namespace,
@@ -119,16 +121,21 @@ export function harvesterMachineActivities({ hub }: MemberDependencies) {
       const client = KubeClient.to(parseStoredKubeconfig(kubeconfig, `Secret ${keyText(key)}`));
       const access = { hub, home, referrer: referrerOf(machine), signal: cancellation() };
       return withHarvester(access, (harvester) => {
-        const news = async (): Promise<VmStanding | false> => {
+        const news = async (): Promise<VmStatus | false> => {
           const node = await client
             .until(harvester.signal)
             .get(nodes, { name: precondition.name })
             .catch(() => undefined);
           if (node && !node.spec?.providerID) await giveProviderId(client, node, await step.read());
-          const standing = await inspectVm(harvester, identityOf(machine));
-          return (node !== undefined || standing.remark !== seen.remark) && standing;
+          const standing = await fetchVmStatus(harvester, identityOf(machine));
+          return (node !== undefined || standing.description !== seen.description) && standing;
         };
-        return until(harvester, () => `Node ${precondition.name} to register`, news, NODE_WAIT_MS);
+        return waitForHarvester(
+          harvester,
+          () => `Node ${precondition.name} to register`,
+          news,
+          NODE_WAIT_MS,
+        );
       }).finally(() => client.close());
     },
 

@@ -14,13 +14,13 @@ import {
   readManifests,
   withCredentials,
 } from '../providers/harvester/cloud-provider.ts';
-import type { Guest } from '../providers/harvester/marks.ts';
-import type { Harvester } from '../providers/harvester/session.ts';
+import type { GuestCluster } from '../providers/harvester/marks.ts';
+import type { HarvesterSession } from '../providers/harvester/session.ts';
 
 /** Writes a cluster's credentials into the ConfigMap that a ClusterResourceSet will deliver. */
 export async function fillManifests(
-  harvester: Harvester,
-  guest: Guest,
+  harvester: HarvesterSession,
+  guest: GuestCluster,
   request: CloudProviderRequest,
 ): Promise<void> {
   const { hub } = harvester;

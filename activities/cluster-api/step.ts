@@ -10,14 +10,14 @@ import type { Lifecycle, ManagedObject } from '../../src/runtime/lifecycle.ts';
 import { observe } from '../../src/runtime/observation.ts';
 import type { Referrer } from '../../src/runtime/references.ts';
 import { workflowIdOf, type Precondition } from '../../temporal/contract.ts';
-import type { Guest } from '../providers/harvester/marks.ts';
+import type { GuestCluster } from '../providers/harvester/marks.ts';
 import {
   checkAvailable,
-  idOf,
-  Refused,
+  fetchHarvesterId,
+  RequestRefused,
   StillWaiting,
   withHarvester,
-  type Harvester,
+  type HarvesterSession,
 } from '../providers/harvester/session.ts';
 import { cancellation } from '../runtime/boundary.ts';
 import { writeReport } from '../runtime/lifecycle.ts';
@@ -45,9 +45,13 @@ export class Step<T extends Housed, Inputs> {
   }
 
   /** Before anything is made there, so that a deletion knows that there may be something to remove. */
-  async recordHome(harvester: Harvester): Promise<void> {
+  async recordHome(harvester: HarvesterSession): Promise<void> {
     const { identitySecret, targetNamespace } = harvester.home;
-    const home = { identitySecret, targetNamespace, harvesterID: await idOf(harvester) };
+    const home = {
+      identitySecret,
+      targetNamespace,
+      harvesterID: await fetchHarvesterId(harvester),
+    };
     await updateStatus(
       this.#hub,
       this.#lifecycle.kind,
@@ -71,7 +75,7 @@ export class Step<T extends Housed, Inputs> {
   async onHarvester<Result>(
     object: T,
     home: HarvesterLocation,
-    work: (harvester: Harvester) => Promise<Result>,
+    work: (harvester: HarvesterSession) => Promise<Result>,
     stage?: string,
   ): Promise<Result> {
     const referrer = referrerOf(object);
@@ -104,11 +108,11 @@ export class Step<T extends Housed, Inputs> {
 
 /** On any other cluster, everything would look as if it had been deleted. */
 async function checkSameHarvester(
-  harvester: Harvester,
+  harvester: HarvesterSession,
   recorded: HarvesterLocation | undefined,
 ): Promise<void> {
   if (!recorded?.harvesterID) return checkAvailable(harvester);
-  if (recorded.harvesterID === (await idOf(harvester))) return;
+  if (recorded.harvesterID === (await fetchHarvesterId(harvester))) return;
   throw new Stalled(
     'NotHarvester',
     `Secret ${keyText(harvester.home.identitySecret)} now leads to another cluster than the one that ${harvester.referrer.name} is on; correct its kubeconfig, or if Harvester was rebuilt, remove status.home and run "slipway retry"`,
@@ -116,8 +120,8 @@ async function checkSameHarvester(
 }
 
 /** A rollout waits for the old VM's share of a quota, and a deletion for whatever still uses a thing. */
-const mayPass = (error: unknown, { metadata }: KubeObject): error is Refused =>
-  error instanceof Refused &&
+const mayPass = (error: unknown, { metadata }: KubeObject): error is RequestRefused =>
+  error instanceof RequestRefused &&
   (metadata.deletionTimestamp !== undefined || /quota/i.test(error.answer));
 
 export const referrerOf = ({ kind, metadata }: KubeObject): Referrer => ({
@@ -125,7 +129,10 @@ export const referrerOf = ({ kind, metadata }: KubeObject): Referrer => ({
   namespace: metadata.namespace ?? '',
 });
 
-export const guestOf = ({ metadata }: HarvesterCluster, owner: KubeObject | undefined): Guest => ({
+export const guestOf = (
+  { metadata }: HarvesterCluster,
+  owner: KubeObject | undefined,
+): GuestCluster => ({
   id: digest(keyText(metadata)),
   namespace: metadata.namespace ?? '',
   name: metadata.name,

@@ -11,8 +11,8 @@ import type { AwsConfig } from '../../src/peering/credentials/eks-token.ts';
 import { iamUserNameOf, loginOf, type Holder } from '../../src/peering/credentials/logins.ts';
 import { suppliedUserOf } from '../../src/peering/peers/issued.ts';
 import { readSystemSecret } from '../../src/runtime/system-secret.ts';
-import { signIn } from '../providers/aws/access.ts';
-import { tolerating } from '../providers/aws/errors.ts';
+import { signInToAws } from '../providers/aws/access.ts';
+import { ignoringCodes } from '../providers/aws/errors.ts';
 import { cancellation } from '../runtime/boundary.ts';
 import { withLease } from '../runtime/lease.ts';
 import { setMapping } from './aws-auth.ts';
@@ -23,7 +23,7 @@ type AccessKey = Pick<AwsConfig, 'awsAccessKeyID' | 'awsSecretAccessKey' | 'awsU
 /** Stores a key. AWS shows its secret only once. */
 type Save = (key: AccessKey) => Promise<void>;
 
-const ifNoSuchUser = tolerating(/^NoSuchEntity(Exception)?$/);
+const ifNoSuchUser = ignoringCodes(/^NoSuchEntity(Exception)?$/);
 
 /** Where generated users are: a CloudAccount and a region. */
 const placeOf = (eks: EksSettings): string => `${eks.createUsersWith} ${eks.region}`;
@@ -127,7 +127,7 @@ async function withUser<T>(
   }
   const userName = iamUserNameOf(holder, site.id);
   return withLease(hub, `iam-${digest(userName)}`, cancellation(), async (signal) => {
-    const connect = await signIn({
+    const connect = await signInToAws({
       hub,
       account,
       region,

@@ -4,7 +4,7 @@ import { identityOf } from '../../activities/cluster-api/machines.ts';
 import { referrerOf } from '../../activities/cluster-api/step.ts';
 import { virtualMachines, vmInstances } from '../../activities/providers/harvester/resources.ts';
 import { withHarvester } from '../../activities/providers/harvester/session.ts';
-import { standingOf } from '../../activities/providers/harvester/vm-state.ts';
+import { vmStatusOf } from '../../activities/providers/harvester/vm-status.ts';
 import { isVmOf } from '../../activities/providers/harvester/vms.ts';
 import { harvesterMachines, type HarvesterMachine } from '../../src/api/harvester-machine.ts';
 import { harvesterMachineLifecycle } from '../../src/cluster-api/harvester-machine.ts';
@@ -75,7 +75,7 @@ export class VmMonitor {
       const isNamesake = ({ metadata }: { metadata: { name: string } }): boolean =>
         metadata.name === machine.metadata.name;
       const vm = vms.find((each) => isNamesake(each) && isVmOf(identityOf(machine), each));
-      const { state, addresses } = standingOf(vm, instances.find(isNamesake));
+      const { state, addresses } = vmStatusOf(vm, instances.find(isNamesake));
       const recorded = machine.status?.addresses?.map(({ address }) => address) ?? [];
       if (
         state !== lastReportOf(harvesterMachineLifecycle, machine)?.reason ||

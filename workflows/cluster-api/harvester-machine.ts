@@ -1,5 +1,5 @@
 import { log } from '@temporalio/workflow';
-import type { VmStanding } from '../../activities/providers/harvester/vm-state.ts';
+import type { VmStatus } from '../../activities/providers/harvester/vm-status.ts';
 import type { Report } from '../../src/api/status.ts';
 import type { HarvesterMachineDetails } from '../../src/cluster-api/harvester-machine.ts';
 import type { Subject } from '../../temporal/contract.ts';
@@ -41,7 +41,10 @@ async function provision(pass: MachinePass): Promise<MachineReport> {
   return reportOn(precondition.name, latest ?? vm);
 }
 
-function reportOn(name: string, { state: reason, remark, addresses }: VmStanding): MachineReport {
+function reportOn(
+  name: string,
+  { state: reason, description: remark, addresses }: VmStatus,
+): MachineReport {
   const said = { reason, message: `VM ${name} ${remark}`, details: { addresses } };
   if (reason === 'MachineNotFound') {
     return {

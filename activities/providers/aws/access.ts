@@ -7,9 +7,9 @@ import { Stalled } from '../../../src/common/failures.ts';
 import { measured } from '../../../src/common/metrics.ts';
 import { secrets, secretText } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
-import { isThrottling, translate } from './errors.ts';
+import { isThrottling, translateAwsError } from './errors.ts';
 
-export interface Access {
+export interface AwsAccess {
   hub: KubeClient;
   account: CloudAccount;
   region: string;
@@ -22,7 +22,7 @@ export interface Access {
 type CredentialSource = ReturnType<typeof fromTemporaryCredentials>;
 
 /** Makes an SDK client whose errors are Slipway's. */
-export type Connect = <Client extends { middlewareStack: unknown }>(
+export type CreateAwsClient = <Client extends { middlewareStack: unknown }>(
   Service: new (config: object) => Client,
   service: string,
 ) => Client;
@@ -31,14 +31,14 @@ const THROTTLED_ATTEMPTS = 8;
 
 const credentialProviders = () => import('@aws-sdk/credential-providers');
 
-export async function signIn({
+export async function signInToAws({
   hub,
   account,
   region,
   sessionName,
   endpointOf,
   signal,
-}: Access): Promise<Connect> {
+}: AwsAccess): Promise<CreateAwsClient> {
   const { roleARN, externalID } = account.spec.aws;
   const connectionTo = (service: string) => ({
     region,
@@ -49,7 +49,7 @@ export async function signIn({
       throwOnRequestTimeout: true,
     },
   });
-  const own = await ownCredentials(hub, account);
+  const own = await readBaseCredentials(hub, account);
   const params = { RoleArn: roleARN, ExternalId: externalID, RoleSessionName: sessionName };
   const credentials = roleARN
     ? (await credentialProviders()).fromTemporaryCredentials({
@@ -64,7 +64,7 @@ export async function signIn({
     (client.middlewareStack as EC2['middlewareStack']).add(
       (next, { commandName = '' }) =>
         (args) =>
-          call(() => next(args), commandName.replace(/Command$/, ''), account, signal),
+          sendWithBackoff(() => next(args), commandName.replace(/Command$/, ''), account, signal),
       { step: 'initialize', priority: 'high' },
     );
     return client;
@@ -75,7 +75,7 @@ export async function signIn({
  * Only throttling is retried here, since it proves that nothing happened. A cancelled step lets the
  * call in flight finish, so that its outcome is known, and makes no more.
  */
-async function call<T>(
+async function sendWithBackoff<T>(
   send: () => Promise<T>,
   name: string,
   account: CloudAccount,
@@ -87,14 +87,14 @@ async function call<T>(
       return await measured('AWS', name, send);
     } catch (error) {
       if (!isThrottling(error) || attempt === THROTTLED_ATTEMPTS) {
-        throw translate(error, name, account.metadata.name);
+        throw translateAwsError(error, name, account.metadata.name);
       }
       await sleep(Math.random() * 200 * 2 ** attempt, undefined, { signal });
     }
   }
 }
 
-async function ownCredentials(
+async function readBaseCredentials(
   hub: KubeClient,
   { metadata, spec }: CloudAccount,
 ): Promise<CredentialSource> {

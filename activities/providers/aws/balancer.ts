@@ -8,29 +8,30 @@ import {
 import { API_PORT } from '../../../src/api/names.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { Stalled } from '../../../src/common/failures.ts';
-import { ifMissing } from './errors.ts';
-import { subnetsOf } from './lookups.ts';
-import { belongs, collect, ensure, given, tags, until, type Tagged } from './resources.ts';
-import { groupId } from './security-groups.ts';
-import type { Aws } from './session.ts';
+import { collectPages, findOrCreate, requireVisible, waitForAws } from './calls.ts';
+import { ignoreNotFound } from './errors.ts';
+import { listSubnets } from './lookups.ts';
+import { fetchGroupId } from './security-groups.ts';
+import type { AwsSession } from './session.ts';
+import { belongsToCluster, tagsFor, type Tagged } from './tags.ts';
 
 const ACTIVE_TIMEOUT_MS = 10 * 60_000;
 const TAG_BATCH = 20;
 
-const nameOf = ({ cluster }: Aws): string => `slipway-${cluster.spec.id}`;
+const nameOf = ({ cluster }: AwsSession): string => `slipway-${cluster.spec.id}`;
 
-const findBalancers = async (aws: Aws): Promise<LoadBalancer[]> =>
-  (await aws.elb.describeLoadBalancers({ Names: [nameOf(aws)] }).catch(ifMissing))?.LoadBalancers ??
-  [];
+const findBalancers = async (aws: AwsSession): Promise<LoadBalancer[]> =>
+  (await aws.elb.describeLoadBalancers({ Names: [nameOf(aws)] }).catch(ignoreNotFound))
+    ?.LoadBalancers ?? [];
 
-const findTargetGroups = async (aws: Aws): Promise<TargetGroup[]> =>
-  (await aws.elb.describeTargetGroups({ Names: [nameOf(aws)] }).catch(ifMissing))?.TargetGroups ??
-  [];
+const findTargetGroups = async (aws: AwsSession): Promise<TargetGroup[]> =>
+  (await aws.elb.describeTargetGroups({ Names: [nameOf(aws)] }).catch(ignoreNotFound))
+    ?.TargetGroups ?? [];
 
 /** A network balancer in front of the masters. Its name goes into their certificates. */
-export async function ensureBalancer(aws: Aws): Promise<string> {
+export async function ensureBalancer(aws: AwsSession): Promise<string> {
   const { elb } = aws;
-  const { LoadBalancerArn, DNSName, VpcId } = await ensure(
+  const { LoadBalancerArn, DNSName, VpcId } = await findOrCreate(
     aws,
     'load balancer',
     () => findBalancers(aws),
@@ -42,7 +43,7 @@ export async function ensureBalancer(aws: Aws): Promise<string> {
     Attributes: [{ Key: 'load_balancing.cross_zone.enabled', Value: 'true' }],
   });
 
-  const { TargetGroupArn } = await ensure(
+  const { TargetGroupArn } = await findOrCreate(
     aws,
     'target group',
     () => findTargetGroups(aws),
@@ -59,7 +60,7 @@ export async function ensureBalancer(aws: Aws): Promise<string> {
         HealthCheckTimeoutSeconds: 5,
         HealthyThresholdCount: 2,
         UnhealthyThresholdCount: 3,
-        Tags: tags(aws, 'api'),
+        Tags: tagsFor(aws, 'api'),
       }),
   );
   // With its own address preserved, a master that reaches itself through the balancer hangs.
@@ -68,7 +69,7 @@ export async function ensureBalancer(aws: Aws): Promise<string> {
     Attributes: [{ Key: 'preserve_client_ip.enabled', Value: 'false' }],
   });
 
-  await ensure(
+  await findOrCreate(
     aws,
     'listener',
     async () => (await elb.describeListeners({ LoadBalancerArn })).Listeners ?? [],
@@ -78,14 +79,19 @@ export async function ensureBalancer(aws: Aws): Promise<string> {
         Protocol: 'TCP',
         Port: API_PORT,
         DefaultActions: [{ Type: 'forward', TargetGroupArn }],
-        Tags: tags(aws, 'api'),
+        Tags: tagsFor(aws, 'api'),
       }),
   );
-  await until(aws, 'the load balancer to become active', () => isActive(aws), ACTIVE_TIMEOUT_MS);
-  return `${given(DNSName, "the balancer's name").toLowerCase()}:${API_PORT}`;
+  await waitForAws(
+    aws,
+    'the load balancer to become active',
+    () => checkActive(aws),
+    ACTIVE_TIMEOUT_MS,
+  );
+  return `${requireVisible(DNSName, "the balancer's name").toLowerCase()}:${API_PORT}`;
 }
 
-async function createBalancer(aws: Aws): Promise<void> {
+async function createBalancer(aws: AwsSession): Promise<void> {
   if (
     isBuilt(aws.cluster) ||
     aws.cluster.status?.machines?.some(({ phase }) => phase === 'Joined')
@@ -96,18 +102,18 @@ async function createBalancer(aws: Aws): Promise<void> {
     );
   }
   const Scheme = aws.network.balancerScheme;
-  const subnets = await subnetsOf(aws, Scheme === 'internal' ? 'private' : 'public');
+  const subnets = await listSubnets(aws, Scheme === 'internal' ? 'private' : 'public');
   await aws.elb.createLoadBalancer({
     Name: nameOf(aws),
     Type: 'network',
     Scheme,
     Subnets: subnets.flatMap(({ SubnetId }) => SubnetId ?? []),
-    SecurityGroups: [await groupId(aws, 'balancer')],
-    Tags: tags(aws, 'api'),
+    SecurityGroups: [await fetchGroupId(aws, 'balancer')],
+    Tags: tagsFor(aws, 'api'),
   });
 }
 
-async function isActive(aws: Aws): Promise<boolean> {
+async function checkActive(aws: AwsSession): Promise<boolean> {
   const { Code, Reason } = (await findBalancers(aws))[0]?.State ?? {};
   if (Code !== 'failed') return Code === 'active' || Code === 'active_impaired';
   throw new Stalled(
@@ -116,15 +122,15 @@ async function isActive(aws: Aws): Promise<boolean> {
   );
 }
 
-export async function addTarget(aws: Aws, Id: string): Promise<void> {
+export async function addTarget(aws: AwsSession, Id: string): Promise<void> {
   const [group] = await findTargetGroups(aws);
   await aws.elb.registerTargets({
-    TargetGroupArn: given(group?.TargetGroupArn, 'the target group'),
+    TargetGroupArn: requireVisible(group?.TargetGroupArn, 'the target group'),
     Targets: [{ Id }],
   });
 }
 
-export async function removeTarget(aws: Aws, Id: string): Promise<void> {
+export async function removeTarget(aws: AwsSession, Id: string): Promise<void> {
   for (const { TargetGroupArn } of await findTargetGroups(aws)) {
     const { TargetHealthDescriptions = [] } = await aws.elb.describeTargetHealth({
       TargetGroupArn,
@@ -136,57 +142,59 @@ export async function removeTarget(aws: Aws, Id: string): Promise<void> {
 }
 
 /** Ours, and those that the cluster's cloud controller made. Balancers cannot be listed by tag. */
-export async function removeBalancers(aws: Aws): Promise<void> {
+export async function removeBalancers(aws: AwsSession): Promise<void> {
   const { elb, classicElb } = aws;
-  const tagsOf = async (ResourceArns: string[]): Promise<(Tagged & { id?: string })[]> =>
+  const fetchTags = async (ResourceArns: string[]): Promise<(Tagged & { id?: string })[]> =>
     (await elb.describeTags({ ResourceArns })).TagDescriptions?.map(({ ResourceArn, Tags }) => ({
       id: ResourceArn,
       Tags,
     })) ?? [];
-  const classicTagsOf = async (
+  const fetchClassicTags = async (
     LoadBalancerNames: string[],
   ): Promise<(Tagged & { id?: string })[]> =>
     (await classicElb.describeTags({ LoadBalancerNames })).TagDescriptions?.map(
       ({ LoadBalancerName, Tags }) => ({ id: LoadBalancerName, Tags }),
     ) ?? [];
 
-  const classics = await collect(paginateClassic({ client: classicElb }, {}), (page) =>
+  const classics = await collectPages(paginateClassic({ client: classicElb }, {}), (page) =>
     page.LoadBalancerDescriptions?.flatMap((each) => each.LoadBalancerName ?? []),
   );
-  for (const LoadBalancerName of await belonging(aws, classics, classicTagsOf)) {
+  for (const LoadBalancerName of await findBelonging(aws, classics, fetchClassicTags)) {
     await classicElb.deleteLoadBalancer({ LoadBalancerName });
   }
 
-  const balancers = await collect(paginateDescribeLoadBalancers({ client: elb }, {}), (page) =>
+  const balancers = await collectPages(paginateDescribeLoadBalancers({ client: elb }, {}), (page) =>
     page.LoadBalancers?.flatMap((each) => each.LoadBalancerArn ?? []),
   );
-  for (const LoadBalancerArn of await belonging(aws, balancers, tagsOf)) {
+  for (const LoadBalancerArn of await findBelonging(aws, balancers, fetchTags)) {
     // A balancer's listeners outlive it for a moment, and hold on to their target groups.
     const { Listeners = [] } = await elb.describeListeners({ LoadBalancerArn });
     for (const { ListenerArn } of Listeners) {
-      await elb.deleteListener({ ListenerArn }).catch(ifMissing);
+      await elb.deleteListener({ ListenerArn }).catch(ignoreNotFound);
     }
-    await elb.deleteLoadBalancer({ LoadBalancerArn }).catch(ifMissing);
+    await elb.deleteLoadBalancer({ LoadBalancerArn }).catch(ignoreNotFound);
   }
 
-  const groups = await collect(paginateDescribeTargetGroups({ client: elb }, {}), (page) =>
+  const groups = await collectPages(paginateDescribeTargetGroups({ client: elb }, {}), (page) =>
     page.TargetGroups?.flatMap((each) => each.TargetGroupArn ?? []),
   );
-  for (const TargetGroupArn of await belonging(aws, groups, tagsOf)) {
-    await elb.deleteTargetGroup({ TargetGroupArn }).catch(ifMissing);
+  for (const TargetGroupArn of await findBelonging(aws, groups, fetchTags)) {
+    await elb.deleteTargetGroup({ TargetGroupArn }).catch(ignoreNotFound);
   }
 }
 
-async function belonging(
-  aws: Aws,
+async function findBelonging(
+  aws: AwsSession,
   ids: string[],
-  tagsOf: (batch: string[]) => Promise<(Tagged & { id?: string })[]>,
+  fetchTags: (batch: string[]) => Promise<(Tagged & { id?: string })[]>,
 ): Promise<string[]> {
   const found: string[] = [];
   for (let start = 0; start < ids.length; start += TAG_BATCH) {
-    const described = await tagsOf(ids.slice(start, start + TAG_BATCH));
+    const described = await fetchTags(ids.slice(start, start + TAG_BATCH));
     found.push(
-      ...described.filter((resource) => belongs(aws, resource)).flatMap(({ id }) => id ?? []),
+      ...described
+        .filter((resource) => belongsToCluster(aws, resource))
+        .flatMap(({ id }) => id ?? []),
     );
   }
   return found;

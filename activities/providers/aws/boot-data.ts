@@ -4,9 +4,9 @@ import { gzipSync } from 'node:zlib';
 import { toCloudConfig } from '../../../src/clusters/kubeadm/user-data.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import type { MachineIdentity } from '../contract.ts';
-import { codeOf, ifMissing } from './errors.ts';
-import { tags } from './resources.ts';
-import type { Aws } from './session.ts';
+import { awsCodeOf, ignoreNotFound } from './errors.ts';
+import type { AwsSession } from './session.ts';
+import { tagsFor } from './tags.ts';
 
 const MAX_SECRET_BYTES = 65_536;
 const LOCATION_FILE = '/run/slipway/boot-data.json';
@@ -32,10 +32,10 @@ for step in config["runcmd"]:
     subprocess.run(step, check=True)
 `;
 
-const secretNameOf = ({ cluster }: Aws, { name }: MachineIdentity): string =>
+const secretNameOf = ({ cluster }: AwsSession, { name }: MachineIdentity): string =>
   `slipway/${cluster.spec.id}/${name}`;
 
-export function stubUserData(aws: Aws, machine: MachineIdentity): string {
+export function stubUserData(aws: AwsSession, machine: MachineIdentity): string {
   const location = {
     'secret-id': secretNameOf(aws, machine),
     region: aws.settings.region,
@@ -52,7 +52,7 @@ export function stubUserData(aws: Aws, machine: MachineIdentity): string {
 
 /** The tag lets an instance profile be limited to the one secret that is meant for its instance. */
 export async function storeBootData(
-  aws: Aws,
+  aws: AwsSession,
   machine: MachineIdentity,
   instanceArn: string,
   cloudConfig: string,
@@ -69,16 +69,16 @@ export async function storeBootData(
     await aws.secretsManager.createSecret({
       Name,
       SecretBinary,
-      Tags: tags(aws, machine.name, { Name: machine.name, 'slipway.dev/instance': instanceArn }),
+      Tags: tagsFor(aws, machine.name, { Name: machine.name, 'slipway.dev/instance': instanceArn }),
     });
   } catch (error) {
-    if (codeOf(error) !== 'ResourceExistsException') throw error;
+    if (awsCodeOf(error) !== 'ResourceExistsException') throw error;
     await aws.secretsManager.putSecretValue({ SecretId: Name, SecretBinary });
   }
 }
 
-export async function eraseBootData(aws: Aws, machine: MachineIdentity): Promise<void> {
+export async function eraseBootData(aws: AwsSession, machine: MachineIdentity): Promise<void> {
   await aws.secretsManager
     .deleteSecret({ SecretId: secretNameOf(aws, machine), ForceDeleteWithoutRecovery: true })
-    .catch(ifMissing);
+    .catch(ignoreNotFound);
 }

@@ -6,7 +6,7 @@ const BAD_CREDENTIALS =
   /^(AuthFailure|InvalidClientTokenId|SignatureDoesNotMatch|InvalidSignatureException|IncompleteSignature|UnrecognizedClientException|ExpiredToken(Exception)?|CredentialsProviderError)$/;
 
 /** The refusals that no retry cures: their codes, the reason to report and the way out. */
-const FINAL: [codes: RegExp, reason: string, wayOut: string][] = [
+const PERMANENT_ERRORS: [codes: RegExp, reason: string, wayOut: string][] = [
   [
     BAD_CREDENTIALS,
     'CredentialsRefused',
@@ -30,14 +30,14 @@ const FINAL: [codes: RegExp, reason: string, wayOut: string][] = [
 ];
 
 /** AWS's code for an error that `translate` made. */
-export const codeOf = (error: unknown): string =>
+export const awsCodeOf = (error: unknown): string =>
   error instanceof Error && typeof error.cause === 'string' ? error.cause : '';
 
 export const isThrottling = (error: unknown): boolean =>
   error instanceof Error && THROTTLED.test(error.name);
 
 /** An error that names the call and holds nothing of the request. */
-export function translate(error: unknown, call: string, account: string): Error {
+export function translateAwsError(error: unknown, call: string, account: string): Error {
   const { name = '', Code: code = name } = error as { name?: string; Code?: string };
   // A complaint about a signature repeats the signed request, with its session token.
   const detail = BAD_CREDENTIALS.test(code)
@@ -45,21 +45,21 @@ export function translate(error: unknown, call: string, account: string): Error 
     : `: ${truncate(messageOf(error), 400).replace(/\.$/, '')}`;
   const message = `AWS ${call} failed for CloudAccount ${account} with ${code}${detail}`;
   const [, reason, wayOut] =
-    (!isThrottling(error) && FINAL.find(([codes]) => codes.test(code))) || [];
+    (!isThrottling(error) && PERMANENT_ERRORS.find(([codes]) => codes.test(code))) || [];
   return Object.assign(reason ? new Stalled(reason, `${message}; ${wayOut}`) : new Error(message), {
     cause: code,
   });
 }
 
 /** For `.catch()`: counts these codes as success. */
-export const tolerating =
+export const ignoringCodes =
   (codes: RegExp) =>
   (error: unknown): undefined => {
-    if (!codes.test(codeOf(error))) throw error;
+    if (!codes.test(awsCodeOf(error))) throw error;
     return undefined;
   };
 
-export const ifMissing = tolerating(/NotFound(Exception)?$/);
+export const ignoreNotFound = ignoringCodes(/NotFound(Exception)?$/);
 
 /** An address whose gateway has just gone can fail with another "not found", and stay allocated. */
-export const ifReleased = tolerating(/^InvalidAllocationID\.NotFound$/);
+export const ignoreReleased = ignoringCodes(/^InvalidAllocationID\.NotFound$/);

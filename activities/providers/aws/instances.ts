@@ -12,81 +12,73 @@ import { toBase64 } from '../../../src/kube/builtin.ts';
 import type { Instance, MachineIdentity } from '../contract.ts';
 import { addTarget, removeTarget } from './balancer.ts';
 import { eraseBootData, storeBootData, stubUserData } from './boot-data.ts';
-import { codeOf, ifMissing, tolerating } from './errors.ts';
-import { subnetsOf } from './lookups.ts';
-import {
-  clientToken,
-  cloudControllerTag,
-  collect,
-  ensure,
-  given,
-  own,
-  ownFilter,
-  partOf,
-  tagOf,
-  tags,
-  until,
-} from './resources.ts';
-import { groupId } from './security-groups.ts';
-import type { Aws } from './session.ts';
+import { clientToken, collectPages, findOrCreate, requireVisible, waitForAws } from './calls.ts';
+import { awsCodeOf, ignoreNotFound, ignoringCodes } from './errors.ts';
+import { listSubnets } from './lookups.ts';
+import { fetchGroupId } from './security-groups.ts';
+import type { AwsSession } from './session.ts';
+import { cloudControllerTag, keepOwn, ownFilter, partOf, tagOf, tagsFor } from './tags.ts';
 
-type Found = Ec2Instance & { OwnerId?: string };
+type OwnedInstance = Ec2Instance & { OwnerId?: string };
 
 const ROLE_TAG = 'slipway.dev/role';
 const STATE_CHANGE_MS = 10 * 60_000;
 
-const isTerminated = ({ State }: Found): boolean => State?.Name === 'terminated';
+const isTerminated = ({ State }: OwnedInstance): boolean => State?.Name === 'terminated';
 
 /** Live ones first. Terminated ones stay listed for about an hour. */
-async function ownInstances(aws: Aws, name?: string): Promise<Found[]> {
+async function listOwnInstances(aws: AwsSession, name?: string): Promise<OwnedInstance[]> {
   const pages = paginateDescribeInstances({ client: aws.ec2 }, { Filters: ownFilter(aws, name) });
-  const reservations = await collect(pages, (page) => page.Reservations);
+  const reservations = await collectPages(pages, (page) => page.Reservations);
   const instances = reservations.flatMap(({ OwnerId, Instances = [] }) =>
     Instances.map((instance) => ({ ...instance, OwnerId })),
   );
-  return own(aws, instances, name).sort(
+  return keepOwn(aws, instances, name).sort(
     (a, b) => Number(isTerminated(a)) - Number(isTerminated(b)),
   );
 }
 
-export async function findMachines(aws: Aws): Promise<Instance[]> {
-  return (await ownInstances(aws)).filter((found) => !isTerminated(found)).map(toInstance);
+export async function findMachines(aws: AwsSession): Promise<Instance[]> {
+  return (await listOwnInstances(aws)).filter((found) => !isTerminated(found)).map(toInstance);
 }
 
 export async function ensureMachine(
-  aws: Aws,
+  aws: AwsSession,
   machine: MachineIdentity,
   image: string,
 ): Promise<Instance> {
-  await ensure(
+  await findOrCreate(
     aws,
     'instance',
-    () => ownInstances(aws, machine.name),
+    () => listOwnInstances(aws, machine.name),
     () => launch(aws, machine, image),
   );
-  const running = await until(
+  const running = await waitForAws(
     aws,
     `machine ${machine.name} to start`,
-    () => runningInstance(aws, machine),
+    () => findRunningInstance(aws, machine),
     STATE_CHANGE_MS,
   );
   if (machine.role === 'master') {
-    await addTarget(aws, given(running.InstanceId, "the instance's id"));
+    await addTarget(aws, requireVisible(running.InstanceId, "the instance's id"));
   }
   return toInstance(running);
 }
 
 export async function checkMachine(
-  aws: Aws,
+  aws: AwsSession,
   machine: MachineIdentity,
 ): Promise<string | undefined> {
-  return (await runningInstance(aws, machine))
+  return (await findRunningInstance(aws, machine))
     ? undefined
     : `AWS does not show machine ${machine.name} as running`;
 }
 
-async function runningInstance(aws: Aws, { name }: MachineIdentity): Promise<Found | undefined> {
-  const [found] = await ownInstances(aws, name);
+async function findRunningInstance(
+  aws: AwsSession,
+  { name }: MachineIdentity,
+): Promise<OwnedInstance | undefined> {
+  const [found] = await listOwnInstances(aws, name);
   if (!found || found.State?.Name === 'pending') return undefined;
   if (found.State?.Name === 'running') return found;
   const cause = found.StateReason?.Message ? ` (${found.StateReason.Message})` : '';
@@ -97,7 +89,11 @@ async function runningInstance(aws: Aws, { name }: MachineIdentity): Promise<Fou
 }
 
 /** Machines take the zones in turn, but a master goes first to one with the fewest. */
-function inOrderOfPreference(aws: Aws, machine: MachineIdentity, subnets: Subnet[]): Subnet[] {
+function inOrderOfPreference(
+  aws: AwsSession,
+  machine: MachineIdentity,
+  subnets: Subnet[],
+): Subnet[] {
   const turn = ordinalOf(machine) % subnets.length;
   const others =
     machine.role === 'master' ? inService(aws.cluster.status?.machines ?? [], 'master') : [];
@@ -109,9 +105,9 @@ function inOrderOfPreference(aws: Aws, machine: MachineIdentity, subnets: Subnet
 }
 
 /** The subnets that a machine may be launched in, best first. */
-async function subnetsFor(aws: Aws, machine: MachineIdentity): Promise<Subnet[]> {
+async function listSubnetsFor(aws: AwsSession, machine: MachineIdentity): Promise<Subnet[]> {
   const { zone, role } = machine;
-  const all = inOrderOfPreference(aws, machine, await subnetsOf(aws, 'private'));
+  const all = inOrderOfPreference(aws, machine, await listSubnets(aws, 'private'));
   const allowed = all.filter(({ AvailabilityZone }) => !zone || AvailabilityZone === zone);
   if (allowed.length > 0 || all.length === 0) return allowed;
   throw new Stalled(
@@ -121,24 +117,24 @@ async function subnetsFor(aws: Aws, machine: MachineIdentity): Promise<Subnet[]>
 }
 
 /** A dry run, which EC2 refuses if the account lacks a right that the launch needs. */
-export async function rehearseLaunch(
-  aws: Aws,
+export async function dryRunLaunch(
+  aws: AwsSession,
   machine: MachineIdentity,
   image: string,
 ): Promise<void> {
-  const [subnet] = await subnetsFor(aws, machine);
-  const SubnetId = given(subnet?.SubnetId, 'a private subnet');
+  const [subnet] = await listSubnetsFor(aws, machine);
+  const SubnetId = requireVisible(subnet?.SubnetId, 'a private subnet');
   await aws.ec2
-    .runInstances({ ...(await launchRequest(aws, machine, image)), SubnetId, DryRun: true })
-    .catch(tolerating(/^DryRunOperation$/));
+    .runInstances({ ...(await buildLaunchRequest(aws, machine, image)), SubnetId, DryRun: true })
+    .catch(ignoringCodes(/^DryRunOperation$/));
 }
 
 /** A machine with no zone of its own moves on to the next when one has no capacity. */
-async function launch(aws: Aws, machine: MachineIdentity, image: string): Promise<void> {
-  const request = await launchRequest(aws, machine, image);
-  const subnets = await subnetsFor(aws, machine);
+async function launch(aws: AwsSession, machine: MachineIdentity, image: string): Promise<void> {
+  const request = await buildLaunchRequest(aws, machine, image);
+  const subnets = await listSubnetsFor(aws, machine);
   for (let offset = 0; ; offset++) {
-    const SubnetId = given(subnets[offset]?.SubnetId, 'a private subnet');
+    const SubnetId = requireVisible(subnets[offset]?.SubnetId, 'a private subnet');
     try {
       // The token covers the request, so that a corrected account is not refused as a mismatch.
       await aws.ec2.runInstances({
@@ -148,21 +144,23 @@ async function launch(aws: Aws, machine: MachineIdentity, image: string): Promis
       });
       return;
     } catch (error) {
-      const isZoneAtFault = ['InsufficientInstanceCapacity', 'Unsupported'].includes(codeOf(error));
-      if (!isZoneAtFault || offset === subnets.length - 1) throw error;
+      const mayWorkInAnotherZone = ['InsufficientInstanceCapacity', 'Unsupported'].includes(
+        awsCodeOf(error),
+      );
+      if (!mayWorkInAnotherZone || offset === subnets.length - 1) throw error;
     }
   }
 }
 
-async function launchRequest(
-  aws: Aws,
+async function buildLaunchRequest(
+  aws: AwsSession,
   machine: MachineIdentity,
   ImageId: string,
 ): Promise<RunInstancesRequest> {
   const { name, role } = machine;
   const { type, diskSize } = aws.settings[role];
   const { Images } = await aws.ec2.describeImages({ ImageIds: [ImageId] });
-  const Tags = tags(aws, name, { Name: name, [ROLE_TAG]: role, ...cloudControllerTag(aws) });
+  const Tags = tagsFor(aws, name, { Name: name, [ROLE_TAG]: role, ...cloudControllerTag(aws) });
   return {
     ImageId,
     InstanceType: type as _InstanceType,
@@ -171,12 +169,12 @@ async function launchRequest(
     KeyName: aws.settings.sshKey,
     IamInstanceProfile: { Name: aws.account.spec.aws.instanceProfiles[role] },
     SecurityGroupIds: [
-      await groupId(aws, 'nodes'),
-      ...(role === 'master' ? [await groupId(aws, 'masters')] : []),
+      await fetchGroupId(aws, 'nodes'),
+      ...(role === 'master' ? [await fetchGroupId(aws, 'masters')] : []),
     ],
     BlockDeviceMappings: [
       {
-        DeviceName: given(Images?.[0]?.RootDeviceName, `image ${ImageId}`),
+        DeviceName: requireVisible(Images?.[0]?.RootDeviceName, `image ${ImageId}`),
         Ebs: {
           VolumeSize: diskSize,
           VolumeType: 'gp3',
@@ -196,12 +194,15 @@ async function launchRequest(
 }
 
 export async function sendBootData(
-  aws: Aws,
+  aws: AwsSession,
   machine: MachineIdentity,
   cloudConfig: string,
 ): Promise<void> {
-  const found = await runningInstance(aws, machine);
-  const { InstanceId, OwnerId, IamInstanceProfile } = given(found, `machine ${machine.name}`);
+  const found = await findRunningInstance(aws, machine);
+  const { InstanceId, OwnerId, IamInstanceProfile } = requireVisible(
+    found,
+    `machine ${machine.name}`,
+  );
   const partition = IamInstanceProfile?.Arn?.split(':')[1] ?? 'aws';
   await storeBootData(
     aws,
@@ -211,25 +212,25 @@ export async function sendBootData(
   );
 }
 
-export async function removeMachine(aws: Aws, machine: MachineIdentity): Promise<void> {
-  const live = async (): Promise<string[]> =>
-    (await ownInstances(aws, machine.name))
+export async function removeMachine(aws: AwsSession, machine: MachineIdentity): Promise<void> {
+  const listLiveIds = async (): Promise<string[]> =>
+    (await listOwnInstances(aws, machine.name))
       .filter((found) => !isTerminated(found))
       .flatMap(({ InstanceId }) => InstanceId ?? []);
-  for (const id of await live()) {
+  for (const id of await listLiveIds()) {
     if (machine.role === 'master') await removeTarget(aws, id);
-    await aws.ec2.terminateInstances({ InstanceIds: [id] }).catch(ifMissing);
+    await aws.ec2.terminateInstances({ InstanceIds: [id] }).catch(ignoreNotFound);
   }
-  await until(
+  await waitForAws(
     aws,
     `machine ${machine.name} to terminate`,
-    async () => (await live()).length === 0,
+    async () => (await listLiveIds()).length === 0,
     STATE_CHANGE_MS,
   );
   await eraseBootData(aws, machine);
 }
 
-function toInstance(found: Found): Instance {
+function toInstance(found: OwnedInstance): Instance {
   const { InstanceId, Placement, PrivateDnsName = '', PrivateIpAddress = '' } = found;
   const zone = Placement?.AvailabilityZone ?? '';
   return {

@@ -1,38 +1,31 @@
 import type { NatGateway, Subnet } from '@aws-sdk/client-ec2';
 import { subnetRanges } from '../../../src/common/address-ranges.ts';
 import { Stalled } from '../../../src/common/failures.ts';
-import { tolerating } from './errors.ts';
+import { clientToken, findOrCreate, requireVisible, waitForAws } from './calls.ts';
+import { ignoringCodes } from './errors.ts';
 import {
-  ownAddresses,
-  ownGateways,
-  ownNatGateways,
-  ownRouteTables,
-  ownSubnets,
-  ownVpcs,
+  listOwnAddresses,
+  listOwnGateways,
+  listOwnNatGateways,
+  listOwnRouteTables,
+  listOwnSubnets,
+  listOwnVpcs,
 } from './lookups.ts';
 import { chooseZones } from './preflight.ts';
-import {
-  clientToken,
-  cloudControllerTag,
-  ensure,
-  given,
-  partOf,
-  tagged,
-  until,
-} from './resources.ts';
 import { ensureSecurityGroups } from './security-groups.ts';
-import type { Aws } from './session.ts';
+import type { AwsSession } from './session.ts';
+import { cloudControllerTag, partOf, tagSpecificationsFor } from './tags.ts';
 
 const MAX_ZONES = 3;
 const NAT_TIMEOUT_MS = 10 * 60_000;
 const EVERYWHERE = '0.0.0.0/0';
 
-export async function ensureNetwork(aws: Aws): Promise<void> {
+export async function ensureNetwork(aws: AwsSession): Promise<void> {
   await ensureSecurityGroups(aws, aws.network.existingVPC?.id ?? (await ensureOwnNetwork(aws)));
 }
 
 /** Machines sit in a private subnet of each zone, and leave through NAT gateways in the public ones. */
-async function ensureOwnNetwork(aws: Aws): Promise<string> {
+async function ensureOwnNetwork(aws: AwsSession): Promise<string> {
   const vpc = await ensureVpc(aws);
   const zones = await ensureSubnets(aws, vpc);
   await ensureRouting(
@@ -42,13 +35,13 @@ async function ensureOwnNetwork(aws: Aws): Promise<string> {
     zones.map((zone) => zone.public),
     { GatewayId: await ensureInternetGateway(aws, vpc) },
   );
-  const hosts = zones.slice(0, aws.network.natGateways);
-  for (const [index, zone] of hosts.entries()) {
+  const natZones = zones.slice(0, aws.network.natGateways);
+  for (const [index, zone] of natZones.entries()) {
     await startNatGateway(aws, `nat-${index}`, zone.public);
   }
-  for (const index of hosts.keys()) {
+  for (const index of natZones.keys()) {
     const served = zones
-      .filter((_, position) => position % hosts.length === index)
+      .filter((_, position) => position % natZones.length === index)
       .map((zone) => zone.private);
     await ensureRouting(aws, vpc, `private-${index}`, served, {
       NatGatewayId: await awaitNatGateway(aws, `nat-${index}`),
@@ -62,7 +55,7 @@ async function ensureOwnNetwork(aws: Aws): Promise<string> {
  * to show one that a second was made, the one in use is kept and the other removed.
  */
 async function ensureSingle<T>(
-  aws: Aws,
+  aws: AwsSession,
   what: string,
   steps: {
     find: () => Promise<T[]>;
@@ -78,30 +71,31 @@ async function ensureSingle<T>(
     for (const spare of found.slice(1)) await steps.remove(spare);
     return found;
   };
-  return ensure(aws, what, findAndSweep, steps.create);
+  return findOrCreate(aws, what, findAndSweep, steps.create);
 }
 
-async function ensureVpc(aws: Aws): Promise<string> {
+async function ensureVpc(aws: AwsSession): Promise<string> {
   const { ec2, network } = aws;
-  const subnets = await ownSubnets(aws);
+  const subnets = await listOwnSubnets(aws);
   const { VpcId } = await ensureSingle(aws, 'VPC', {
-    find: () => ownVpcs(aws),
-    create: () => ec2.createVpc({ CidrBlock: network.cidr, ...tagged(aws, 'vpc', 'vpc') }),
+    find: () => listOwnVpcs(aws),
+    create: () =>
+      ec2.createVpc({ CidrBlock: network.cidr, ...tagSpecificationsFor(aws, 'vpc', 'vpc') }),
     isUsed: (vpc) => subnets.some((subnet) => subnet.VpcId === vpc.VpcId),
     remove: (vpc) => ec2.deleteVpc({ VpcId: vpc.VpcId }),
   });
-  await until(aws, `VPC ${VpcId}`, () =>
+  await waitForAws(aws, `VPC ${VpcId}`, () =>
     ec2.modifyVpcAttribute({ VpcId, EnableDnsHostnames: { Value: true } }),
   );
-  return given(VpcId, "the VPC's id");
+  return requireVisible(VpcId, "the VPC's id");
 }
 
 async function ensureSubnets(
-  aws: Aws,
+  aws: AwsSession,
   VpcId: string,
 ): Promise<Record<'public' | 'private', Subnet>[]> {
   // Zones already in use come first, whatever the region has added since.
-  const existing = (await ownSubnets(aws)).sort((a, b) =>
+  const existing = (await listOwnSubnets(aws)).sort((a, b) =>
     partOf(a).slice(-1).localeCompare(partOf(b).slice(-1)),
   );
   const names = new Set([
@@ -112,7 +106,7 @@ async function ensureSubnets(
   for (const [index, AvailabilityZone] of [...names].slice(0, MAX_ZONES).entries()) {
     const ensureSubnet = (tier: 'public' | 'private', balancerRole: string): Promise<Subnet> => {
       const part = `${tier}-${index}`;
-      const marks = tagged(aws, 'subnet', part, {
+      const marks = tagSpecificationsFor(aws, 'subnet', part, {
         ...cloudControllerTag(aws),
         [`kubernetes.io/role/${balancerRole}`]: '1',
       });
@@ -120,8 +114,8 @@ async function ensureSubnets(
       const create = (): Promise<unknown> =>
         aws.ec2
           .createSubnet({ VpcId, AvailabilityZone, CidrBlock, ...marks })
-          .catch(tolerating(/^InvalidSubnet\.Conflict$/));
-      return ensure(aws, 'subnet', () => ownSubnets(aws, part), create);
+          .catch(ignoringCodes(/^InvalidSubnet\.Conflict$/));
+      return findOrCreate(aws, 'subnet', () => listOwnSubnets(aws, part), create);
     };
     zones.push({
       public: await ensureSubnet('public', 'elb'),
@@ -131,37 +125,39 @@ async function ensureSubnets(
   return zones;
 }
 
-async function ensureInternetGateway(aws: Aws, VpcId: string): Promise<string> {
+async function ensureInternetGateway(aws: AwsSession, VpcId: string): Promise<string> {
   const { ec2 } = aws;
   const { InternetGatewayId, Attachments } = await ensureSingle(aws, 'internet gateway', {
-    find: () => ownGateways(aws),
-    create: () => ec2.createInternetGateway(tagged(aws, 'internet-gateway', 'internet')),
+    find: () => listOwnGateways(aws),
+    create: () =>
+      ec2.createInternetGateway(tagSpecificationsFor(aws, 'internet-gateway', 'internet')),
     isUsed: (gateway) => Boolean(gateway.Attachments?.length),
     remove: (gateway) =>
       ec2.deleteInternetGateway({ InternetGatewayId: gateway.InternetGatewayId }),
   });
   if (!Attachments?.some((attachment) => attachment.VpcId === VpcId)) {
-    await until(aws, `gateway ${InternetGatewayId}`, () =>
+    await waitForAws(aws, `gateway ${InternetGatewayId}`, () =>
       ec2.attachInternetGateway({ InternetGatewayId, VpcId }),
     );
   }
-  return given(InternetGatewayId, "the gateway's id");
+  return requireVisible(InternetGatewayId, "the gateway's id");
 }
 
 const isAlive = ({ State }: NatGateway): boolean => State === 'pending' || State === 'available';
 
-async function startNatGateway(aws: Aws, part: string, { SubnetId }: Subnet): Promise<void> {
+async function startNatGateway(aws: AwsSession, part: string, { SubnetId }: Subnet): Promise<void> {
   const { ec2 } = aws;
-  const earlier = await ownNatGateways(aws, part);
-  const held = earlier
+  const earlier = await listOwnNatGateways(aws, part);
+  const attached = earlier
     .filter(isAlive)
     .flatMap(({ NatGatewayAddresses = [] }) =>
       NatGatewayAddresses.map((address) => address.AllocationId),
     );
   const { AllocationId } = await ensureSingle(aws, 'Elastic IP', {
-    find: () => ownAddresses(aws, part),
-    create: () => ec2.allocateAddress({ Domain: 'vpc', ...tagged(aws, 'elastic-ip', part) }),
-    isUsed: (address) => held.includes(address.AllocationId),
+    find: () => listOwnAddresses(aws, part),
+    create: () =>
+      ec2.allocateAddress({ Domain: 'vpc', ...tagSpecificationsFor(aws, 'elastic-ip', part) }),
+    isUsed: (address) => attached.includes(address.AllocationId),
     remove: (address) => ec2.releaseAddress({ AllocationId: address.AllocationId }),
   });
   if (earlier.some(isAlive)) return;
@@ -169,19 +165,24 @@ async function startNatGateway(aws: Aws, part: string, { SubnetId }: Subnet): Pr
   let made: NatGateway | undefined;
   do {
     const ClientToken = clientToken(aws, part, AllocationId, made?.NatGatewayId);
-    const request = { SubnetId, AllocationId, ClientToken, ...tagged(aws, 'natgateway', part) };
+    const request = {
+      SubnetId,
+      AllocationId,
+      ClientToken,
+      ...tagSpecificationsFor(aws, 'natgateway', part),
+    };
     made = (await ec2.createNatGateway(request)).NatGateway;
   } while (made?.State && !isAlive(made));
-  await until(aws, 'AWS to show the new NAT gateway', async () =>
-    (await ownNatGateways(aws, part)).some(
+  await waitForAws(aws, 'AWS to show the new NAT gateway', async () =>
+    (await listOwnNatGateways(aws, part)).some(
       ({ NatGatewayId }) => NatGatewayId === made?.NatGatewayId,
     ),
   );
 }
 
-function awaitNatGateway(aws: Aws, part: string): Promise<string> {
+function awaitNatGateway(aws: AwsSession, part: string): Promise<string> {
   const available = async (): Promise<string | undefined> => {
-    const gateways = await ownNatGateways(aws, part);
+    const gateways = await listOwnNatGateways(aws, part);
     if (gateways.length > 0 && !gateways.some(isAlive)) {
       const cause =
         gateways.find(({ FailureMessage }) => FailureMessage)?.FailureMessage ?? 'it was deleted';
@@ -192,36 +193,36 @@ function awaitNatGateway(aws: Aws, part: string): Promise<string> {
     }
     return gateways.find(({ State }) => State === 'available')?.NatGatewayId;
   };
-  return until(aws, 'a NAT gateway to become available', available, NAT_TIMEOUT_MS);
+  return waitForAws(aws, 'a NAT gateway to become available', available, NAT_TIMEOUT_MS);
 }
 
 async function ensureRouting(
-  aws: Aws,
+  aws: AwsSession,
   VpcId: string,
   part: string,
   subnets: Subnet[],
-  wayOut: { GatewayId: string } | { NatGatewayId: string },
+  target: { GatewayId: string } | { NatGatewayId: string },
 ): Promise<void> {
   const { ec2 } = aws;
   const create = (): Promise<unknown> =>
     ec2.createRouteTable({
       VpcId,
       ClientToken: clientToken(aws, 'routes', part, VpcId),
-      ...tagged(aws, 'route-table', part),
+      ...tagSpecificationsFor(aws, 'route-table', part),
     });
   const {
     RouteTableId,
     Routes = [],
     Associations = [],
-  } = await ensure(aws, 'route table', () => ownRouteTables(aws, part), create);
-  const route = { RouteTableId, DestinationCidrBlock: EVERYWHERE, ...wayOut };
+  } = await findOrCreate(aws, 'route table', () => listOwnRouteTables(aws, part), create);
+  const route = { RouteTableId, DestinationCidrBlock: EVERYWHERE, ...target };
   const current = Routes.find(({ DestinationCidrBlock }) => DestinationCidrBlock === EVERYWHERE);
-  if (!current) await ec2.createRoute(route).catch(tolerating(/^RouteAlreadyExists$/));
+  if (!current) await ec2.createRoute(route).catch(ignoringCodes(/^RouteAlreadyExists$/));
   else if (current.State === 'blackhole') await ec2.replaceRoute(route);
   for (const { SubnetId } of subnets) {
     if (Associations.some((association) => association.SubnetId === SubnetId)) continue;
     await ec2
       .associateRouteTable({ RouteTableId, SubnetId })
-      .catch(tolerating(/^Resource\.AlreadyAssociated$/));
+      .catch(ignoringCodes(/^Resource\.AlreadyAssociated$/));
   }
 }

@@ -7,47 +7,47 @@ import { chooseImage } from '../../../src/clusters/blueprint/images.ts';
 import { overlaps } from '../../../src/common/address-ranges.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import type { MachineIdentity } from '../contract.ts';
-import { tolerating } from './errors.ts';
-import { rehearseLaunch } from './instances.ts';
-import { subnetsOf } from './lookups.ts';
-import { collect, filters, given } from './resources.ts';
-import type { Aws } from './session.ts';
+import { collectPages, requireVisible, toFilters } from './calls.ts';
+import { ignoringCodes } from './errors.ts';
+import { dryRunLaunch } from './instances.ts';
+import { listSubnets } from './lookups.ts';
+import type { AwsSession } from './session.ts';
 import { awsSettings } from './settings.ts';
 
 const ROLES = ['master', 'worker'] as const;
 
 /** Finds what would otherwise fail only after a VPC and a NAT gateway were paid for. */
-export async function preflight(aws: Aws): Promise<string> {
+export async function preflight(aws: AwsSession): Promise<string> {
   const image = await findImage(aws);
   for (const role of ROLES) await checkMachineType(aws, role, image);
   await checkKeyPair(aws);
   await checkNetwork(aws);
-  return given(image.ImageId, "the image's id");
+  return requireVisible(image.ImageId, "the image's id");
 }
 
 /** EC2 tells nothing of capacity or of quotas before a launch, so those are not checked. */
 export async function checkLaunch(
-  aws: Aws,
+  aws: AwsSession,
   machine: MachineIdentity,
   image: string,
 ): Promise<void> {
   await checkMachineType(aws, machine.role, await findImage(aws, image));
   await checkKeyPair(aws);
   await checkOffered(aws, machine);
-  await rehearseLaunch(aws, machine, image);
+  await dryRunLaunch(aws, machine, image);
 }
 
 async function checkOffered(
-  { ec2, settings }: Aws,
+  { ec2, settings }: AwsSession,
   { role, zone }: MachineIdentity,
 ): Promise<void> {
   if (!zone) return;
   const { type } = settings[role];
   const query = {
     LocationType: 'availability-zone' as const,
-    Filters: filters({ 'instance-type': type, location: zone }),
+    Filters: toFilters({ 'instance-type': type, location: zone }),
   };
-  const offers = await collect(
+  const offers = await collectPages(
     paginateDescribeInstanceTypeOfferings({ client: ec2 }, query),
     (page) => page.InstanceTypeOfferings,
   );
@@ -60,7 +60,7 @@ async function checkOffered(
 
 /** A name with `*` gives the newest match, unless `earlier` is still among the matches. */
 export async function findImage(
-  { ec2, cluster, account, settings }: Aws,
+  { ec2, cluster, account, settings }: AwsSession,
   earlier?: string,
 ): Promise<Image> {
   const {
@@ -68,9 +68,9 @@ export async function findImage(
     name = '',
     owner,
   } = chooseImage(account, cluster.spec.version, awsSettings(cluster.spec).region);
-  const query = id ? { ImageIds: [id] } : { Owners: [owner], Filters: filters({ name }) };
+  const query = id ? { ImageIds: [id] } : { Owners: [owner], Filters: toFilters({ name }) };
   const { Images = [] } =
-    (await ec2.describeImages(query).catch(tolerating(/^InvalidAMIID\./))) ?? {};
+    (await ec2.describeImages(query).catch(ignoringCodes(/^InvalidAMIID\./))) ?? {};
   const matches = Images.filter(({ State }) => State === 'available').sort((a, b) =>
     (b.CreationDate ?? '').localeCompare(a.CreationDate ?? ''),
   );
@@ -83,14 +83,14 @@ export async function findImage(
 }
 
 async function checkMachineType(
-  { ec2, settings }: Aws,
+  { ec2, settings }: AwsSession,
   role: (typeof ROLES)[number],
   image: Image,
 ): Promise<void> {
   const { type, diskSize } = settings[role];
   const described = await ec2
     .describeInstanceTypes({ InstanceTypes: [type as _InstanceType] })
-    .catch(tolerating(/^InvalidInstanceType/));
+    .catch(ignoringCodes(/^InvalidInstanceType/));
   const { ProcessorInfo, VCpuInfo, MemoryInfo } = described?.InstanceTypes?.[0] ?? {};
   const architectures: string[] | undefined = ProcessorInfo?.SupportedArchitectures;
   const field = `spec.providerAwsSpec.${role}`;
@@ -126,10 +126,10 @@ async function checkMachineType(
   }
 }
 
-async function checkKeyPair({ ec2, settings: { sshKey, region } }: Aws): Promise<void> {
+async function checkKeyPair({ ec2, settings: { sshKey, region } }: AwsSession): Promise<void> {
   if (
     !sshKey ||
-    (await ec2.describeKeyPairs({ KeyNames: [sshKey] }).catch(tolerating(/^InvalidKeyPair\./)))
+    (await ec2.describeKeyPairs({ KeyNames: [sshKey] }).catch(ignoringCodes(/^InvalidKeyPair\./)))
   ) {
     return;
   }
@@ -139,25 +139,30 @@ async function checkKeyPair({ ec2, settings: { sshKey, region } }: Aws): Promise
   );
 }
 
-async function checkNetwork(aws: Aws): Promise<void> {
+async function checkNetwork(aws: AwsSession): Promise<void> {
   const { existingVPC, cidr, podCIDR, serviceCIDR } = aws.network;
-  const invalid = (fault: string): Stalled =>
+  const invalid = (cause: string): Stalled =>
     new Stalled(
       'InvalidNetwork',
-      `${fault}; an administrator must correct spec.aws.network of CloudAccount ${aws.account.metadata.name}`,
+      `${cause}; an administrator must correct spec.aws.network of CloudAccount ${aws.account.metadata.name}`,
     );
-  const [inner, outer] = [await subnetsOf(aws, 'private'), await subnetsOf(aws, 'public')];
-  const subnets = [...inner, ...outer];
+  const [privateSubnets, publicSubnets] = [
+    await listSubnets(aws, 'private'),
+    await listSubnets(aws, 'public'),
+  ];
+  const subnets = [...privateSubnets, ...publicSubnets];
   if (existingVPC) {
     const wanted = [...existingVPC.privateSubnetIDs, ...(existingVPC.publicSubnetIDs ?? [])];
-    const stray = wanted.find(
+    const missing = wanted.find(
       (id) => !subnets.some(({ SubnetId, VpcId }) => SubnetId === id && VpcId === existingVPC.id),
     );
-    if (stray) throw invalid(`${aws.settings.region} has no subnet ${stray} in ${existingVPC.id}`);
-    const balanced = (aws.network.balancerScheme === 'internal' ? inner : outer).map(
-      (subnet) => subnet.AvailabilityZone,
-    );
-    const unserved = inner.find(
+    if (missing) {
+      throw invalid(`${aws.settings.region} has no subnet ${missing} in ${existingVPC.id}`);
+    }
+    const balanced = (
+      aws.network.balancerScheme === 'internal' ? privateSubnets : publicSubnets
+    ).map((subnet) => subnet.AvailabilityZone);
+    const unserved = privateSubnets.find(
       ({ AvailabilityZone }) => balanced.filter((zone) => zone === AvailabilityZone).length !== 1,
     );
     if (unserved) {
@@ -182,16 +187,16 @@ async function checkNetwork(aws: Aws): Promise<void> {
 export async function chooseZones({
   ec2,
   settings: { master, worker, region },
-}: Aws): Promise<string[]> {
+}: AwsSession): Promise<string[]> {
   const { AvailabilityZones = [] } = await ec2.describeAvailabilityZones({
-    Filters: filters({ state: 'available' }),
+    Filters: toFilters({ state: 'available' }),
   });
   const types = [...new Set([master.type, worker.type])];
   const query = {
     LocationType: 'availability-zone' as const,
-    Filters: filters({ 'instance-type': types }),
+    Filters: toFilters({ 'instance-type': types }),
   };
-  const offers = await collect(
+  const offers = await collectPages(
     paginateDescribeInstanceTypeOfferings({ client: ec2 }, query),
     (page) => page.InstanceTypeOfferings,
   );

@@ -1,12 +1,12 @@
 import { EC2 } from '@aws-sdk/client-ec2';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import type { AccountInput } from '../contract.ts';
-import { signIn } from './access.ts';
+import { signInToAws } from './access.ts';
 import { awsSettings } from './settings.ts';
 
 export async function probeAccount(input: AccountInput): Promise<string> {
   const region = await findRegion(input);
-  const connect = await signIn({
+  const connect = await signInToAws({
     ...input,
     region,
     sessionName: 'slipway-doctor',

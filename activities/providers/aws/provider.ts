@@ -2,6 +2,7 @@ import type { PlatformStatus } from '../../../src/clusters/blueprint/platform.ts
 import type { PlatformClient, Provider, ProviderInput } from '../contract.ts';
 import { ensureBalancer, removeBalancers } from './balancer.ts';
 import { eraseBootData } from './boot-data.ts';
+import { requireVisible } from './calls.ts';
 import {
   checkMachine,
   ensureMachine,
@@ -12,8 +13,7 @@ import {
 import { ensureNetwork } from './network.ts';
 import { checkLaunch, findImage, preflight } from './preflight.ts';
 import { probeAccount } from './probe.ts';
-import { given } from './resources.ts';
-import { openSession, type Aws } from './session.ts';
+import { openSession, type AwsSession } from './session.ts';
 import { removeNetwork } from './teardown.ts';
 
 export const awsClient: PlatformClient = { withProvider, probeAccount };
@@ -29,7 +29,7 @@ async function withProvider<T>(
       ensureNetwork: () => ensureNetwork(aws),
       ensureEndpoint: () => ensureBalancer(aws),
       findImage: async (_role, earlier) =>
-        given((await findImage(aws, earlier)).ImageId, "the image's id"),
+        requireVisible((await findImage(aws, earlier)).ImageId, "the image's id"),
       checkLaunch: (machine, image) => checkLaunch(aws, machine, image),
       ensureMachine: (machine, image) => ensureMachine(aws, machine, image),
       sendBootData: (machine, cloudConfig) => sendBootData(aws, machine, cloudConfig),
@@ -48,7 +48,7 @@ async function withProvider<T>(
 
 /** The first description's tags stay, because tags that the hub gained later are not on the older resources. */
 function completeDescription(
-  { fleetSettings }: Aws,
+  { fleetSettings }: AwsSession,
   status: PlatformStatus,
   previous: PlatformStatus | undefined,
 ): PlatformStatus {

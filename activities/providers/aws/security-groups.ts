@@ -1,9 +1,10 @@
 import type { IpPermission, SecurityGroup } from '@aws-sdk/client-ec2';
 import { API_PORT } from '../../../src/api/names.ts';
-import { tolerating } from './errors.ts';
-import { ownSecurityGroups } from './lookups.ts';
-import { cloudControllerTag, ensure, filters, given, tagged } from './resources.ts';
-import type { Aws } from './session.ts';
+import { findOrCreate, requireVisible, toFilters } from './calls.ts';
+import { ignoringCodes } from './errors.ts';
+import { listOwnSecurityGroups } from './lookups.ts';
+import type { AwsSession } from './session.ts';
+import { cloudControllerTag, tagSpecificationsFor } from './tags.ts';
 
 /** Every machine is in `nodes`, and masters are in `masters` too. */
 export type GroupName = 'balancer' | 'masters' | 'nodes';
@@ -16,26 +17,27 @@ interface Rule {
 }
 
 /** Marks the rules that Slipway may revoke. The cloud controller and people add their own. */
-const OURS = 'slipway';
+const OWN_RULE_DESCRIPTION = 'slipway';
 const IP_IN_IP = '4';
 
 const tcp = (from: number, to: number, sources: string[]): Rule[] =>
   sources.map((source) => ({ protocol: 'tcp', ports: [from, to], source }));
 
-export async function ensureSecurityGroups(aws: Aws, VpcId: string): Promise<void> {
+export async function ensureSecurityGroups(aws: AwsSession, VpcId: string): Promise<void> {
   const groups = {
     balancer: await ensureGroup(aws, VpcId, 'balancer'),
     masters: await ensureGroup(aws, VpcId, 'masters'),
     nodes: await ensureGroup(aws, VpcId, 'nodes'),
   };
-  const idOf = (name: GroupName): string => given(groups[name].GroupId, "a security group's id");
+  const idOf = (name: GroupName): string =>
+    requireVisible(groups[name].GroupId, "a security group's id");
   const [balancer, masters, nodes] = [idOf('balancer'), idOf('masters'), idOf('nodes')];
   const { allowedCIDRs, nodePortCIDRs, sshCIDRs } = aws.account.spec.aws;
 
   await setRules(
     aws,
     groups.balancer,
-    tcp(API_PORT, API_PORT, [nodes, ...allowedCIDRs, ...(await exitAddresses(aws, VpcId))]),
+    tcp(API_PORT, API_PORT, [nodes, ...allowedCIDRs, ...(await listNatAddresses(aws, VpcId))]),
   );
   await setRules(aws, groups.masters, [
     ...tcp(API_PORT, API_PORT, [balancer]),
@@ -53,14 +55,17 @@ export async function ensureSecurityGroups(aws: Aws, VpcId: string): Promise<voi
   ]);
 }
 
-export async function groupId(aws: Aws, name: GroupName): Promise<string> {
-  return given((await ownSecurityGroups(aws, name))[0]?.GroupId, `the ${name} security group`);
+export async function fetchGroupId(aws: AwsSession, name: GroupName): Promise<string> {
+  return requireVisible(
+    (await listOwnSecurityGroups(aws, name))[0]?.GroupId,
+    `the ${name} security group`,
+  );
 }
 
-function ensureGroup(aws: Aws, VpcId: string, name: GroupName): Promise<SecurityGroup> {
+function ensureGroup(aws: AwsSession, VpcId: string, name: GroupName): Promise<SecurityGroup> {
   const { id, clusterName } = aws.cluster.spec;
   // The cloud controller insists that exactly one group of an instance has its tag.
-  const marks = tagged(
+  const marks = tagSpecificationsFor(
     aws,
     'security-group',
     name,
@@ -74,15 +79,15 @@ function ensureGroup(aws: Aws, VpcId: string, name: GroupName): Promise<Security
         Description: `The ${name} of ${clusterName}`,
         ...marks,
       })
-      .catch(tolerating(/^InvalidGroup\.Duplicate$/));
-  return ensure(aws, 'security group', () => ownSecurityGroups(aws, name), create);
+      .catch(ignoringCodes(/^InvalidGroup\.Duplicate$/));
+  return findOrCreate(aws, 'security group', () => listOwnSecurityGroups(aws, name), create);
 }
 
 /** Nodes reach an internet-facing balancer from outside, through the VPC's NAT gateways. */
-async function exitAddresses({ ec2, network }: Aws, vpc: string): Promise<string[]> {
+async function listNatAddresses({ ec2, network }: AwsSession, vpc: string): Promise<string[]> {
   if (network.balancerScheme === 'internal') return [];
   const { NatGateways = [] } = await ec2.describeNatGateways({
-    Filter: filters({ 'vpc-id': vpc, state: 'available' }),
+    Filter: toFilters({ 'vpc-id': vpc, state: 'available' }),
   });
   return NatGateways.flatMap(({ NatGatewayAddresses = [] }) => NatGatewayAddresses).flatMap(
     ({ PublicIp }) => (PublicIp ? [`${PublicIp}/32`] : []),
@@ -90,7 +95,7 @@ async function exitAddresses({ ec2, network }: Aws, vpc: string): Promise<string
 }
 
 async function setRules(
-  { ec2 }: Aws,
+  { ec2 }: AwsSession,
   { GroupId, IpPermissions = [] }: SecurityGroup,
   wanted: Rule[],
 ): Promise<void> {
@@ -104,12 +109,12 @@ async function setRules(
   for (const rule of wanted.filter(notAmong(present))) {
     await ec2
       .authorizeSecurityGroupIngress({ GroupId, IpPermissions: [toPermission(rule)] })
-      .catch(tolerating(/^InvalidPermission\.Duplicate$/));
+      .catch(ignoringCodes(/^InvalidPermission\.Duplicate$/));
   }
   for (const rule of present.filter(({ isOurs }) => isOurs).filter(notAmong(wanted))) {
     await ec2
       .revokeSecurityGroupIngress({ GroupId, IpPermissions: [toPermission(rule)] })
-      .catch(tolerating(/^InvalidPermission\.NotFound$/));
+      .catch(ignoringCodes(/^InvalidPermission\.NotFound$/));
   }
 }
 
@@ -132,7 +137,7 @@ function rulesIn({
     protocol,
     ports,
     source,
-    isOurs: Description === OURS,
+    isOurs: Description === OWN_RULE_DESCRIPTION,
   }));
 }
 
@@ -141,6 +146,6 @@ const toPermission = ({ protocol, ports, source }: Rule): IpPermission => ({
   FromPort: ports?.[0] ?? -1,
   ToPort: ports?.[1] ?? -1,
   ...(source.startsWith('sg-')
-    ? { UserIdGroupPairs: [{ GroupId: source, Description: OURS }] }
-    : { IpRanges: [{ CidrIp: source, Description: OURS }] }),
+    ? { UserIdGroupPairs: [{ GroupId: source, Description: OWN_RULE_DESCRIPTION }] }
+    : { IpRanges: [{ CidrIp: source, Description: OWN_RULE_DESCRIPTION }] }),
 });

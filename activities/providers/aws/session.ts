@@ -5,12 +5,12 @@ import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import type { AwsNetwork } from '../../../src/api/aws-account.ts';
 import type { AwsStatus } from '../../../src/members/infrastructure/description.ts';
 import type { ProviderInput } from '../contract.ts';
-import { signIn } from './access.ts';
+import { signInToAws } from './access.ts';
 import { readFleetSettings } from './fleet-settings.ts';
 import { awsSettings, networkOf } from './settings.ts';
 
 /** AWS clients for one step on one cluster, and what that cluster asks of AWS. */
-export interface Aws extends Pick<ProviderInput, 'cluster' | 'account' | 'signal'> {
+export interface AwsSession extends Pick<ProviderInput, 'cluster' | 'account' | 'signal'> {
   settings: ReturnType<typeof awsSettings>;
   network: AwsNetwork;
   fleetSettings: AwsStatus;
@@ -24,7 +24,7 @@ export interface Aws extends Pick<ProviderInput, 'cluster' | 'account' | 'signal
   close: () => void;
 }
 
-export async function openSession(input: ProviderInput): Promise<Aws> {
+export async function openSession(input: ProviderInput): Promise<AwsSession> {
   const { hub, cluster, account, signal } = input;
   const settings = awsSettings(cluster.spec);
   const fleetSettings = await readFleetSettings(input);
@@ -32,7 +32,7 @@ export async function openSession(input: ProviderInput): Promise<Aws> {
   const endpointOf = (service: string): string | undefined =>
     account.spec.aws.endpoint ?? serviceEndpoints.find(({ name }) => name === service)?.url;
   const sessionName = `slipway-${cluster.spec.id}`;
-  const connect = await signIn({
+  const connect = await signInToAws({
     hub,
     account,
     region: settings.region,

@@ -1,44 +1,45 @@
 import type { SecurityGroup } from '@aws-sdk/client-ec2';
 import { formatList } from '../../../src/common/text.ts';
-import { codeOf, ifMissing, ifReleased, tolerating } from './errors.ts';
+import { toFilters, waitForAws } from './calls.ts';
+import { awsCodeOf, ignoreNotFound, ignoreReleased, ignoringCodes } from './errors.ts';
 import { findMachines, removeMachine } from './instances.ts';
 import {
-  ownAddresses,
-  ownGateways,
-  ownNatGateways,
-  ownRouteTables,
-  ownSecurityGroups,
-  ownSubnets,
-  ownVpcs,
+  listOwnAddresses,
+  listOwnGateways,
+  listOwnNatGateways,
+  listOwnRouteTables,
+  listOwnSecurityGroups,
+  listOwnSubnets,
+  listOwnVpcs,
 } from './lookups.ts';
-import { belongs, cloudControllerTag, filters, until } from './resources.ts';
-import type { Aws } from './session.ts';
+import type { AwsSession } from './session.ts';
+import { belongsToCluster, cloudControllerTag } from './tags.ts';
 
 const NAT_TIMEOUT_MS = 10 * 60_000;
 
 /** In the order that AWS demands. A VPC that the account supplied has none of our tags, and stays. */
-export async function removeNetwork(aws: Aws): Promise<void> {
+export async function removeNetwork(aws: AwsSession): Promise<void> {
   const { ec2 } = aws;
   // An instance that AWS was slow to show may have missed the removal of machines.
   for (const machine of await findMachines(aws)) await removeMachine(aws, machine);
   await removeSecurityGroups(aws);
-  for (const { RouteTableId, Associations = [] } of await ownRouteTables(aws)) {
+  for (const { RouteTableId, Associations = [] } of await listOwnRouteTables(aws)) {
     for (const { RouteTableAssociationId: AssociationId } of Associations) {
-      await ec2.disassociateRouteTable({ AssociationId }).catch(ifMissing);
+      await ec2.disassociateRouteTable({ AssociationId }).catch(ignoreNotFound);
     }
-    await ec2.deleteRouteTable({ RouteTableId }).catch(ifMissing);
+    await ec2.deleteRouteTable({ RouteTableId }).catch(ignoreNotFound);
   }
   await removeNatGateways(aws);
-  for (const { InternetGatewayId, Attachments = [] } of await ownGateways(aws)) {
+  for (const { InternetGatewayId, Attachments = [] } of await listOwnGateways(aws)) {
     for (const { VpcId = '' } of Attachments) {
       const detached = ec2
         .detachInternetGateway({ InternetGatewayId, VpcId })
-        .catch(tolerating(/^Gateway\.NotAttached$/));
+        .catch(ignoringCodes(/^Gateway\.NotAttached$/));
       await unlessBlocked(aws, `gateway ${InternetGatewayId}`, { 'vpc-id': VpcId }, detached);
     }
-    await ec2.deleteInternetGateway({ InternetGatewayId }).catch(ifMissing);
+    await ec2.deleteInternetGateway({ InternetGatewayId }).catch(ignoreNotFound);
   }
-  for (const { SubnetId = '' } of await ownSubnets(aws)) {
+  for (const { SubnetId = '' } of await listOwnSubnets(aws)) {
     await unlessBlocked(
       aws,
       `subnet ${SubnetId}`,
@@ -46,19 +47,19 @@ export async function removeNetwork(aws: Aws): Promise<void> {
       ec2.deleteSubnet({ SubnetId }),
     );
   }
-  for (const { VpcId = '' } of await ownVpcs(aws)) {
+  for (const { VpcId = '' } of await listOwnVpcs(aws)) {
     await unlessBlocked(aws, `VPC ${VpcId}`, { 'vpc-id': VpcId }, ec2.deleteVpc({ VpcId }));
   }
 }
 
-async function removeSecurityGroups(aws: Aws): Promise<void> {
+async function removeSecurityGroups(aws: AwsSession): Promise<void> {
   const { ec2 } = aws;
-  const { SecurityGroups: fromInside = [] } = await ec2.describeSecurityGroups({
-    Filters: filters({ 'tag-key': Object.keys(cloudControllerTag(aws)) }),
+  const { SecurityGroups: fromCloudController = [] } = await ec2.describeSecurityGroups({
+    Filters: toFilters({ 'tag-key': Object.keys(cloudControllerTag(aws)) }),
   });
   const found = [
-    ...(await ownSecurityGroups(aws)),
-    ...fromInside.filter((group) => belongs(aws, group)),
+    ...(await listOwnSecurityGroups(aws)),
+    ...fromCloudController.filter((group) => belongsToCluster(aws, group)),
   ];
   const groups = new Map(
     found.map((group): [string, SecurityGroup] => [group.GroupId ?? '', group]),
@@ -72,7 +73,7 @@ async function removeSecurityGroups(aws: Aws): Promise<void> {
           GroupId,
           IpPermissions: [{ IpProtocol, FromPort, ToPort, UserIdGroupPairs }],
         })
-        .catch(ifMissing);
+        .catch(ignoreNotFound);
     }
   }
   for (const GroupId of groups.keys()) {
@@ -85,27 +86,27 @@ async function removeSecurityGroups(aws: Aws): Promise<void> {
   }
 }
 
-async function removeNatGateways(aws: Aws): Promise<void> {
-  const remaining = async (): Promise<(string | undefined)[]> =>
-    (await ownNatGateways(aws))
+async function removeNatGateways(aws: AwsSession): Promise<void> {
+  const listRemaining = async (): Promise<(string | undefined)[]> =>
+    (await listOwnNatGateways(aws))
       .filter(({ State }) => State !== 'deleted' && State !== 'failed')
       .map(({ NatGatewayId }) => NatGatewayId);
-  for (const NatGatewayId of await remaining()) {
-    await aws.ec2.deleteNatGateway({ NatGatewayId }).catch(ifMissing);
+  for (const NatGatewayId of await listRemaining()) {
+    await aws.ec2.deleteNatGateway({ NatGatewayId }).catch(ignoreNotFound);
   }
-  await until(
+  await waitForAws(
     aws,
     'the NAT gateways to be deleted',
-    async () => (await remaining()).length === 0,
+    async () => (await listRemaining()).length === 0,
     NAT_TIMEOUT_MS,
   );
-  for (const { AllocationId, PublicIp } of await ownAddresses(aws)) {
+  for (const { AllocationId, PublicIp } of await listOwnAddresses(aws)) {
     await aws.ec2
       .releaseAddress({ AllocationId })
-      .catch(ifReleased)
+      .catch(ignoreReleased)
       .catch((error: unknown) => {
         // This is also what AWS says while the address is still leaving its gateway.
-        throw codeOf(error) === 'AuthFailure'
+        throw awsCodeOf(error) === 'AuthFailure'
           ? new Error(`Elastic IP ${PublicIp} is still in use`)
           : error;
       });
@@ -114,16 +115,16 @@ async function removeNatGateways(aws: Aws): Promise<void> {
 
 /** AWS says only that there are dependencies. This says which, so that a person can remove them. */
 async function unlessBlocked(
-  { ec2 }: Aws,
+  { ec2 }: AwsSession,
   what: string,
   scope: Record<string, string>,
   removal: Promise<unknown>,
 ): Promise<void> {
   try {
-    await removal.catch(ifMissing);
+    await removal.catch(ignoreNotFound);
   } catch (error) {
-    if (codeOf(error) !== 'DependencyViolation') throw error;
-    const Filters = filters(scope);
+    if (awsCodeOf(error) !== 'DependencyViolation') throw error;
+    const Filters = toFilters(scope);
     const { NetworkInterfaces = [] } = await ec2.describeNetworkInterfaces({ Filters });
     const blockers = NetworkInterfaces.map(
       ({ NetworkInterfaceId, Description }) =>

@@ -5,19 +5,25 @@ import { belongsTo, labels, markOf } from '../../../src/api/names.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { services, type Service } from '../../../src/kube/builtin.ts';
 import { keyText, type ObjectKey } from '../../../src/kube/objects.ts';
-import { MACHINE_TYPE_LABEL, machineTypeOf, namesOf, nameTaken, type Guest } from './marks.ts';
+import {
+  MACHINE_TYPE_LABEL,
+  machineTypeOf,
+  candidateNamesOf,
+  nameTaken,
+  type GuestCluster,
+} from './marks.ts';
 import { ensurePool, releaseAddress } from './pools.ts';
 import { loadBalancers, type LoadBalancer } from './resources.ts';
-import { StillWaiting, until, type Harvester } from './session.ts';
+import { StillWaiting, waitForHarvester, type HarvesterSession } from './session.ts';
 
-export interface BalancerOrder {
-  guest: Guest;
+export interface BalancerRequest {
+  guest: GuestCluster;
   spec: HarvesterClusterSpec;
   /** The address that has been published, and that certificates therefore hold. */
   published?: string;
 }
 
-interface Found {
+interface BalancerSlot {
   key: ObjectKey;
   balancer?: LoadBalancer;
   /** The Service with which the original provider holds an address until there is a balancer. */
@@ -35,11 +41,11 @@ const HEALTH_CHECK = {
 const MADE_FOR_CLUSTER = 'cloudprovider.harvesterhci.io/cluster';
 
 /** What the original provider made has no mark, and is known by holding the published address. */
-async function find(
-  { client, target: namespace }: Harvester,
-  { guest, published }: BalancerOrder,
-): Promise<Found> {
-  const { plain, unique, fits } = namesOf(guest, 'lb');
+async function findSlot(
+  { client, target: namespace }: HarvesterSession,
+  { guest, published }: BalancerRequest,
+): Promise<BalancerSlot> {
+  const { plain, unique, fits } = candidateNamesOf(guest, 'lb');
   const look = async (name: string) => {
     const key = { namespace, name };
     const [balancer, service] = [
@@ -92,9 +98,12 @@ const isPlaceholder = ({ metadata }: Service): boolean =>
   !metadata.ownerReferences?.length;
 
 /** Returns its address, which Harvester gives long before there is a backend to be Ready with. */
-export async function ensureBalancer(harvester: Harvester, order: BalancerOrder): Promise<string> {
+export async function ensureBalancer(
+  harvester: HarvesterSession,
+  request: BalancerRequest,
+): Promise<string> {
   const { client } = harvester;
-  const { guest, spec, published } = order;
+  const { guest, spec, published } = request;
   const { description, listeners = [] } = spec.loadBalancerConfig;
   const ipPool = await ensurePool(harvester, guest, spec);
   const ipam = ipPool ? 'pool' : 'dhcp';
@@ -105,7 +114,7 @@ export async function ensureBalancer(harvester: Harvester, order: BalancerOrder)
       API_LISTENER,
     ],
   };
-  const found = await find(harvester, order);
+  const found = await findSlot(harvester, request);
   const { key, placeholder } = found;
   let { balancer } = found;
 
@@ -154,41 +163,50 @@ export async function ensureBalancer(harvester: Harvester, order: BalancerOrder)
   );
 }
 
-function awaitAddress(harvester: Harvester, key: ObjectKey): Promise<string> {
-  let remark: string | undefined;
+function awaitAddress(harvester: HarvesterSession, key: ObjectKey): Promise<string> {
+  let cause: string | undefined;
   const address = async (): Promise<string | undefined> => {
     const { status } = (await harvester.client.get(loadBalancers, key)) ?? {};
-    remark = status?.conditions?.find(({ message }) => message)?.message;
+    cause = status?.conditions?.find(({ message }) => message)?.message;
     return status?.address;
   };
-  return until(
+  return waitForHarvester(
     harvester,
-    () => `LoadBalancer ${keyText(key)} to get an address${remark ? ` (${remark})` : ''}`,
+    () => `LoadBalancer ${keyText(key)} to get an address${cause ? ` (${cause})` : ''}`,
     address,
   );
 }
 
-export async function removeBalancer(harvester: Harvester, order: BalancerOrder): Promise<void> {
-  const { key, balancer, placeholder } = await find(harvester, order);
+export async function removeBalancer(
+  harvester: HarvesterSession,
+  request: BalancerRequest,
+): Promise<void> {
+  const { key, balancer, placeholder } = await findSlot(harvester, request);
   if (balancer) await deleteBalancer(harvester, balancer);
   if (!placeholder) return;
-  const { ipamType, ipPoolRef } = order.spec.loadBalancerConfig;
+  const { ipamType, ipPoolRef } = request.spec.loadBalancerConfig;
   if (ipamType !== 'dhcp' && ipPoolRef) await releaseAddress(harvester, ipPoolRef, keyText(key));
   await harvester.client.delete(services, placeholder.metadata);
 }
 
 /** Those that the cluster's cloud provider made, if it ran with the cluster's id as its name. */
-export async function removeServiceBalancers(harvester: Harvester, { id }: Guest): Promise<void> {
+export async function removeServiceBalancers(
+  harvester: HarvesterSession,
+  { id }: GuestCluster,
+): Promise<void> {
   const selection = { namespace: harvester.target, labelSelector: `${MADE_FOR_CLUSTER}=${id}` };
   for (const balancer of await harvester.client.list(loadBalancers, selection)) {
     await deleteBalancer(harvester, balancer);
   }
 }
 
-async function deleteBalancer(harvester: Harvester, { metadata }: LoadBalancer): Promise<void> {
+async function deleteBalancer(
+  harvester: HarvesterSession,
+  { metadata }: LoadBalancer,
+): Promise<void> {
   const { client } = harvester;
   await client.delete(loadBalancers, metadata);
-  await until(
+  await waitForHarvester(
     harvester,
     () => `LoadBalancer ${keyText(metadata)} to go`,
     async () => !(await client.get(loadBalancers, metadata)),

@@ -21,13 +21,13 @@ import { keyText, type KubeObject, type Resource } from '../../../src/kube/objec
 import { renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { parseDocuments, toYaml } from '../../../src/kube/yaml.ts';
 import { readReferenced } from '../../../src/runtime/references.ts';
-import { namesOf, nameTaken, type Guest } from './marks.ts';
-import { until, type Harvester } from './session.ts';
+import { candidateNamesOf, nameTaken, type GuestCluster } from './marks.ts';
+import { waitForHarvester, type HarvesterSession } from './session.ts';
 
 const SYSTEM = 'kube-system';
 
 export async function readManifests(
-  { hub, referrer }: Harvester,
+  { hub, referrer }: HarvesterSession,
   request: CloudProviderRequest,
 ): Promise<{ configMap: ConfigMap; text: string; source: string }> {
   if (!Object.values(request).every(Boolean)) {
@@ -85,8 +85,8 @@ export function withCredentials(
   return manifests.trim() ? `${manifests.replace(/\n?$/, '\n')}---\n${added}` : added;
 }
 
-function keysOf({ target: namespace }: Harvester, guest: Guest) {
-  const { unique: name } = namesOf(guest, 'cloud-provider');
+function keysOf({ target: namespace }: HarvesterSession, guest: GuestCluster) {
+  const { unique: name } = candidateNamesOf(guest, 'cloud-provider');
   return {
     account: { namespace, name },
     binding: { name },
@@ -100,9 +100,9 @@ function keysOf({ target: namespace }: Harvester, guest: Guest) {
  * the original provider; a claim's owner holds none.
  */
 export async function ensureCloudProviderAccess(
-  harvester: Harvester,
-  guest: Guest,
-  reach: 'everywhere' | 'target namespace',
+  harvester: HarvesterSession,
+  guest: GuestCluster,
+  scope: 'everywhere' | 'target namespace',
 ): Promise<string> {
   const { client, target } = harvester;
   const keys = keysOf(harvester, guest);
@@ -131,7 +131,7 @@ export async function ensureCloudProviderAccess(
     },
     subjects: [{ kind: 'ServiceAccount', ...keys.account }],
   });
-  if (reach === 'everywhere') {
+  if (scope === 'everywhere') {
     await ensure(clusterRoleBindings, { metadata: keys.binding, ...granting('cloudprovider') });
   } else {
     await ensure(roleBindings, { metadata: keys.account, ...granting('cloudprovider') });
@@ -153,16 +153,20 @@ export async function ensureCloudProviderAccess(
     const [token, ca] = [secretText(secret, 'token'), secretText(secret, 'ca.crt')];
     return token && ca ? { ca, credentials: { token } } : undefined;
   };
-  const access = await until(harvester, () => `a token in Secret ${keyText(keys.token)}`, filled);
+  const access = await waitForHarvester(
+    harvester,
+    () => `a token in Secret ${keyText(keys.token)}`,
+    filled,
+  );
   return renderKubeconfig(
     'default',
-    { server: await serverForGuests(harvester), ...access },
+    { server: await findServerForGuests(harvester), ...access },
     { name: 'context', namespace: target },
   );
 }
 
 /** The identity may go through Rancher, which would not take a ServiceAccount's token. */
-async function serverForGuests({ client }: Harvester): Promise<string> {
+async function findServerForGuests({ client }: HarvesterSession): Promise<string> {
   const ingress = await client
     .get(services, { namespace: SYSTEM, name: 'ingress-expose' })
     .catch(ignoring(403));
@@ -180,7 +184,10 @@ async function serverForGuests({ client }: Harvester): Promise<string> {
 }
 
 /** Looked for even if the spec asks for none, since it may have been edited. */
-export async function removeCloudProviderAccess(harvester: Harvester, guest: Guest): Promise<void> {
+export async function removeCloudProviderAccess(
+  harvester: HarvesterSession,
+  guest: GuestCluster,
+): Promise<void> {
   const { account, binding, token } = keysOf(harvester, guest);
   const made: [Resource, KubeObject['metadata']][] = [
     [clusterRoleBindings, binding],

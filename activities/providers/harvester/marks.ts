@@ -6,7 +6,7 @@ import { shortened } from '../../../src/common/text.ts';
 import type { KubeObject } from '../../../src/kube/objects.ts';
 
 /** A cluster whose machines run on Harvester, whether Cluster API or a claim asked for it. */
-export interface Guest {
+export interface GuestCluster {
   /** Tells it from every other, and fits in a label. */
   id: string;
   /** Of its HarvesterCluster or ProvisionedCluster. */
@@ -21,15 +21,15 @@ export const MACHINE_TYPE_LABEL = 'harvestercluster/machinetype';
 
 const MAX_NAME_LENGTH = 63;
 
-export const machineTypeOf = ({ clusterName }: Guest): string =>
+export const machineTypeOf = ({ clusterName }: GuestCluster): string =>
   shortened(`controlplane-${clusterName}`, MAX_NAME_LENGTH);
 
 /**
  * Two names for a cluster's `lb`, `ippool` or `cloud-provider`: the original provider's, which two
  * clusters may share, and one that is the cluster's alone.
  */
-export function namesOf(
-  guest: Guest,
+export function candidateNamesOf(
+  guest: GuestCluster,
   part: string,
 ): { plain: string; unique: string; fits: boolean } {
   const joined = `${guest.namespace}-${guest.name}-${part}`

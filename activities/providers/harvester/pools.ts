@@ -4,16 +4,16 @@ import { belongsTo, labels, markOf } from '../../../src/api/names.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { omit } from '../../../src/common/json.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
-import { namesOf, nameTaken, type Guest } from './marks.ts';
-import { findNetwork } from './materials.ts';
+import { candidateNamesOf, nameTaken, type GuestCluster } from './marks.ts';
+import { findNetwork } from './resolve.ts';
 import { ipPools, type IpPool } from './resources.ts';
-import { until, type Harvester } from './session.ts';
+import { waitForHarvester, type HarvesterSession } from './session.ts';
 
-async function ownPool(
-  { client }: Harvester,
-  guest: Guest,
+async function findOwnPool(
+  { client }: HarvesterSession,
+  guest: GuestCluster,
 ): Promise<{ pool?: IpPool; freeName: string }> {
-  const { plain, unique, fits } = namesOf(guest, 'ippool');
+  const { plain, unique, fits } = candidateNamesOf(guest, 'ippool');
   const [first, second] = [
     await client.get(ipPools, { name: plain }),
     await client.get(ipPools, { name: unique }),
@@ -26,7 +26,10 @@ async function ownPool(
 }
 
 /** Checks what the address depends on, and makes nothing. */
-export async function checkPool(harvester: Harvester, spec: HarvesterClusterSpec): Promise<void> {
+export async function checkPool(
+  harvester: HarvesterSession,
+  spec: HarvesterClusterSpec,
+): Promise<void> {
   const { ipamType, ipPoolRef, ipPool } = spec.loadBalancerConfig;
   if (ipamType === 'dhcp') return;
   if (!ipPoolRef) await findNetwork(harvester, ipPool?.vmNetwork ?? '');
@@ -39,8 +42,8 @@ export async function checkPool(harvester: Harvester, spec: HarvesterClusterSpec
 
 /** The name of the pool that the address comes from, if it comes from one. */
 export async function ensurePool(
-  harvester: Harvester,
-  guest: Guest,
+  harvester: HarvesterSession,
+  guest: GuestCluster,
   spec: HarvesterClusterSpec,
 ): Promise<string | undefined> {
   const inline = inlinePoolOf(spec);
@@ -57,11 +60,11 @@ export async function ensurePool(
     ...Object.fromEntries(Object.entries(bounds).filter(([, value]) => value)),
   };
   const wanted = {
-    description: descriptionOf(guest),
+    description: poolDescriptionOf(guest),
     ranges: [range],
     selector: { network: await findNetwork(harvester, vmNetwork) },
   };
-  const { pool, freeName } = await ownPool(harvester, guest);
+  const { pool, freeName } = await findOwnPool(harvester, guest);
   if (!pool) {
     await harvester.client.create(ipPools, {
       metadata: { name: freeName, labels: markOf(guest) },
@@ -73,18 +76,21 @@ export async function ensurePool(
   return pool?.metadata.name ?? freeName;
 }
 
-const descriptionOf = ({ name }: Guest): string =>
+const poolDescriptionOf = ({ name }: GuestCluster): string =>
   `IP Pool for the control plane's LB of cluster ${name}`;
 
 /** The original provider wrote the name of the pool that it made into the spec, beside the inline one. */
 async function markIfInherited(
-  { client }: Harvester,
-  guest: Guest,
+  { client }: HarvesterSession,
+  guest: GuestCluster,
   { loadBalancerConfig: { ipPool, ipPoolRef } }: HarvesterClusterSpec,
 ): Promise<void> {
-  if (!ipPool || ipPoolRef !== namesOf(guest, 'ippool').plain) return;
+  if (!ipPool || ipPoolRef !== candidateNamesOf(guest, 'ippool').plain) return;
   const pool = await client.get(ipPools, { name: ipPoolRef });
-  if (pool?.spec.description !== descriptionOf(guest) || pool.metadata.labels?.[labels.clusterId]) {
+  if (
+    pool?.spec.description !== poolDescriptionOf(guest) ||
+    pool.metadata.labels?.[labels.clusterId]
+  ) {
     return;
   }
   await client.patch(ipPools, pool.metadata, { metadata: { labels: markOf(guest) } });
@@ -92,7 +98,7 @@ async function markIfInherited(
 
 /** Frees an address that the original provider took for a placeholder, as Harvester itself would. */
 export async function releaseAddress(
-  { client }: Harvester,
+  { client }: HarvesterSession,
   name: string,
   holder: string,
 ): Promise<void> {
@@ -111,9 +117,9 @@ export async function releaseAddress(
 }
 
 /** Looked for even if the spec names none, since it may have been edited. */
-export async function removePool(harvester: Harvester, guest: Guest): Promise<void> {
+export async function removePool(harvester: HarvesterSession, guest: GuestCluster): Promise<void> {
   const { client } = harvester;
-  const { pool } = (await ownPool(harvester, guest).catch(ignoring(403))) ?? {};
+  const { pool } = (await findOwnPool(harvester, guest).catch(ignoring(403))) ?? {};
   if (!pool) return;
   let holders: string[] = [];
   const isGone = async (): Promise<boolean> => {
@@ -122,7 +128,7 @@ export async function removePool(harvester: Harvester, guest: Guest): Promise<vo
     if (live && holders.length === 0) await client.delete(ipPools, pool.metadata);
     return !live;
   };
-  await until(
+  await waitForHarvester(
     harvester,
     () =>
       `IPPool ${pool.metadata.name} to go${holders.length > 0 ? `; ${holders.join(', ')} must give up its address` : ''}`,

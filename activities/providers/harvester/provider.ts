@@ -22,18 +22,24 @@ import {
   withCredentials,
 } from './cloud-provider.ts';
 import { ROLE_LABEL } from './marks.ts';
-import { gatherMaterials, inZone, type Materials } from './materials.ts';
 import { checkPool, ensurePool, removePool } from './pools.ts';
-import { virtualMachines, vmInstances, ZONE, type VirtualMachine } from './resources.ts';
-import { checkAvailable, ensureNamespace, idOf, withHarvester, type Harvester } from './session.ts';
-import type { VmOrder } from './vm-manifest.ts';
-import { providerIdOf } from './vm-state.ts';
+import { confineToZone, resolveMachine, type ResolvedMachine } from './resolve.ts';
+import { virtualMachines, vmInstances, ZONE_LABEL, type VirtualMachine } from './resources.ts';
 import {
-  claimVmName,
+  checkAvailable,
+  ensureNamespace,
+  fetchHarvesterId,
+  withHarvester,
+  type HarvesterSession,
+} from './session.ts';
+import type { VmRequest } from './vm-manifest.ts';
+import { providerIdOf } from './vm-status.ts';
+import {
   createVm,
   eraseUserData,
+  fetchVmStatus,
   findVm,
-  inspectVm,
+  findVmCheckingName,
   removeVm,
   storeUserData,
 } from './vms.ts';
@@ -81,12 +87,12 @@ function withProvider<T>(
     granted: secret && { ...secret, namespace: SYSTEM_NAMESPACE },
   };
   return withHarvester({ hub, signal, referrer, home: templates.cluster }, (harvester) =>
-    work(providerOn(harvester, input, templates)),
+    work(createProvider(harvester, input, templates)),
   );
 }
 
-function providerOn(
-  harvester: Harvester,
+function createProvider(
+  harvester: HarvesterSession,
   { cluster: { metadata, spec, status } }: ProviderInput,
   templates: Templates,
 ): Provider {
@@ -97,39 +103,39 @@ function providerOn(
     clusterName: spec.clusterName,
   };
   const balancer = { guest, spec: templates.cluster, published: status?.endpoint?.split(':')[0] };
-  const request = cloudProviderRequestOf(templates.cluster);
-  const orderOf = (machine: MachineIdentity): VmOrder => ({
+  const cloudProvider = cloudProviderRequestOf(templates.cluster);
+  const vmRequestFor = (machine: MachineIdentity): VmRequest => ({
     name: hostNameOf(spec, machine),
     owner: `${spec.id}/${machine.name}`,
     guest,
     role: machine.role,
     spec: templates[machine.role],
   });
-  const vanished = ({ name }: MachineIdentity): Stalled =>
+  const vmDeleted = ({ name }: MachineIdentity): Stalled =>
     new Stalled(
       'MachineFailed',
       `the VM of machine ${name} was deleted; "slipway retry" replaces it`,
     );
-  const materialsFor = (role: MachineIdentity['role']): Promise<Materials> =>
-    gatherMaterials(harvester, templates[role]).catch((error: unknown) => {
+  const resolveTemplate = (role: MachineIdentity['role']): Promise<ResolvedMachine> =>
+    resolveMachine(harvester, templates[role]).catch((error: unknown) => {
       throw error instanceof Stalled
         ? new Stalled(error.reason, `for the ${role}Template: ${error.message}`)
         : error;
     });
   const findImage = async (role: MachineIdentity['role']): Promise<string> =>
-    (await materialsFor(role)).disks.find(({ image }) => image)?.image ?? '';
+    (await resolveTemplate(role)).disks.find(({ image }) => image)?.image ?? '';
 
   return {
     async preflight() {
       await checkAvailable(harvester);
       await checkPool(harvester, templates.cluster);
-      if (request) await readManifests(harvester, request);
+      if (cloudProvider) await readManifests(harvester, cloudProvider);
       const image = await findImage('master');
-      await materialsFor('worker');
+      await resolveTemplate('worker');
       return image;
     },
 
-    identify: () => idOf(harvester),
+    identify: () => fetchHarvesterId(harvester),
 
     async ensureNetwork() {
       await ensureNamespace(harvester);
@@ -142,32 +148,36 @@ function providerOn(
 
     async checkLaunch({ role }) {
       await checkAvailable(harvester);
-      await materialsFor(role);
+      await resolveTemplate(role);
     },
 
     /** Halted, because its boot data names its UID. */
     async ensureMachine(machine) {
-      const order = orderOf(machine);
-      const present = await claimVmName(harvester, order);
+      const request = vmRequestFor(machine);
+      const present = await findVmCheckingName(harvester, request);
       return toInstance(
         present ??
           (await createVm(
             harvester,
-            order,
-            inZone(await gatherMaterials(harvester, order.spec), order.spec, machine.zone),
+            request,
+            confineToZone(
+              await resolveMachine(harvester, request.spec),
+              request.spec,
+              machine.zone,
+            ),
             'Halted',
           )),
       );
     },
 
     async sendBootData(machine, cloudConfig) {
-      const order = orderOf(machine);
-      const vm = await findVm(harvester, order);
-      if (!vm) throw vanished(machine);
+      const request = vmRequestFor(machine);
+      const vm = await findVm(harvester, request);
+      if (!vm) throw vmDeleted(machine);
       await storeUserData(
         harvester,
-        order,
-        await gatherMaterials(harvester, order.spec),
+        request,
+        await resolveMachine(harvester, request.spec),
         toBase64(cloudConfig),
       );
       // On leaving Halted, Harvester takes the strategy from this annotation.
@@ -179,13 +189,13 @@ function providerOn(
     },
 
     async checkMachine(machine) {
-      const order = orderOf(machine);
-      const { state, remark } = await inspectVm(harvester, order);
-      if (state === 'MachineNotFound') throw vanished(machine);
-      return state === 'VMRunning' ? undefined : `VM ${order.name} ${remark}`;
+      const request = vmRequestFor(machine);
+      const { state, description: remark } = await fetchVmStatus(harvester, request);
+      if (state === 'MachineNotFound') throw vmDeleted(machine);
+      return state === 'VMRunning' ? undefined : `VM ${request.name} ${remark}`;
     },
 
-    eraseBootData: (machine) => eraseUserData(harvester, orderOf(machine)),
+    eraseBootData: (machine) => eraseUserData(harvester, vmRequestFor(machine)),
 
     async findMachines() {
       const selection = {
@@ -197,7 +207,7 @@ function providerOn(
         harvester.client.list(vmInstances, selection),
       ]);
       const zones = new Map(
-        running.map(({ metadata: { name, annotations: noted } }) => [name, noted?.[ZONE]]),
+        running.map(({ metadata: { name, annotations: noted } }) => [name, noted?.[ZONE_LABEL]]),
       );
       const found = vms.map((vm) => ({ ...toInstance(vm), zone: zones.get(vm.metadata.name) }));
       // A copy that someone made of a VM has its labels, but not its name.
@@ -206,11 +216,11 @@ function providerOn(
 
     /** There is no ClusterResourceSet to apply the manifests, and other clusters may share their ConfigMap. */
     async ensureAddons() {
-      if (!request) return [];
-      const { text, source } = await readManifests(harvester, request);
+      if (!cloudProvider) return [];
+      const { text, source } = await readManifests(harvester, cloudProvider);
       const filled = withCredentials(
         text,
-        request,
+        cloudProvider,
         await ensureCloudProviderAccess(harvester, guest, 'target namespace'),
       );
       const list = { kind: 'List', items: parseDocuments(filled, source) };
@@ -223,7 +233,7 @@ function providerOn(
     },
 
     removeMachine: (machine) =>
-      removeVm(harvester, orderOf(machine), templates[machine.role].volumes.length),
+      removeVm(harvester, vmRequestFor(machine), templates[machine.role].volumes.length),
 
     async removeEndpoint() {
       await removeServiceBalancers(harvester, guest);

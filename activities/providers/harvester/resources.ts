@@ -87,7 +87,7 @@ export const vmNetworks: Resource = {
 export const HARVESTER_DEPLOYMENT = { namespace: 'harvester-system', name: 'harvester' };
 
 /** A label of Harvester's hosts. Harvester copies it into the annotations of each instance that runs there. */
-export const ZONE = 'topology.kubernetes.io/zone';
+export const ZONE_LABEL = 'topology.kubernetes.io/zone';
 
 export const vmAnnotations = {
   /** A JSON list of the claims that Harvester makes for a VM. */

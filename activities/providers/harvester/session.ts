@@ -19,18 +19,18 @@ export interface HarvesterAccess {
 }
 
 /** Harvester, for the length of one step. */
-export interface Harvester extends HarvesterAccess {
+export interface HarvesterSession extends HarvesterAccess {
   client: KubeClient;
   target: string;
 }
 
 const KUBECONFIG_KEY = 'kubeconfig';
 /** Short, since the step is tried again, and says meanwhile what it is waiting for. */
-const PATIENCE_MS = 60_000;
+const WAIT_TIMEOUT_MS = 60_000;
 
 export async function withHarvester<T>(
   access: HarvesterAccess,
-  work: (harvester: Harvester) => Promise<T>,
+  work: (harvester: HarvesterSession) => Promise<T>,
 ): Promise<T> {
   const client = KubeClient.to({
     ...(await readIdentity(access)),
@@ -54,7 +54,7 @@ export async function withHarvester<T>(
       );
     }
     throw error instanceof ApiError && error.server === client.endpoint.server
-      ? explain(error, access)
+      ? translateApiError(error, access)
       : error;
   } finally {
     client.close();
@@ -88,7 +88,7 @@ async function readIdentity({
   }
 }
 
-function explain(
+function translateApiError(
   { code, message, server, namespaceIsTerminating }: ApiError,
   { home }: HarvesterAccess,
 ): Error {
@@ -107,12 +107,12 @@ function explain(
     );
   }
   return isDenied || [400, 413, 422].includes(code)
-    ? new Refused(message)
+    ? new RequestRefused(message)
     : new Error(`Harvester at ${server} answered: ${message}`);
 }
 
 /** Harvester understood a request, and will not do it. */
-export class Refused extends Stalled {
+export class RequestRefused extends Stalled {
   readonly answer: string;
 
   constructor(answer: string) {
@@ -130,11 +130,11 @@ export class StillWaiting extends Error {
 }
 
 /** Polls Harvester until `check` gives something. `what` is asked for only when patience runs out. */
-export const until = <T>(
-  { signal }: Harvester,
+export const waitForHarvester = <T>(
+  { signal }: HarvesterSession,
   what: () => string,
   check: () => Promise<T | undefined | false>,
-  timeoutMs = PATIENCE_MS,
+  timeoutMs = WAIT_TIMEOUT_MS,
 ): Promise<T> =>
   waitFor(check, {
     signal,
@@ -144,8 +144,8 @@ export const until = <T>(
   });
 
 /** `namespace/name`, or a name in the target namespace. */
-export function keyOn(
-  { target }: Pick<Harvester, 'target'>,
+export function parseReference(
+  { target }: Pick<HarvesterSession, 'target'>,
   reference: string,
 ): Required<ObjectKey> {
   const slash = reference.indexOf('/');
@@ -154,7 +154,7 @@ export function keyOn(
     : { namespace: reference.slice(0, slash), name: reference.slice(slash + 1) };
 }
 
-export async function checkAvailable({ client }: Harvester): Promise<void> {
+export async function checkAvailable({ client }: HarvesterSession): Promise<void> {
   const deployment = await client.get(deployments, HARVESTER_DEPLOYMENT);
   const { server } = client.endpoint;
   if (!deployment) {
@@ -173,10 +173,10 @@ export async function checkAvailable({ client }: Harvester): Promise<void> {
 }
 
 /** Tells this Harvester from any other. */
-export const idOf = async ({ client }: Harvester): Promise<string | undefined> =>
+export const fetchHarvesterId = async ({ client }: HarvesterSession): Promise<string | undefined> =>
   (await client.get(namespaces, { name: 'kube-system' }))?.metadata.uid;
 
-export async function ensureNamespace({ client, target: name }: Harvester): Promise<void> {
+export async function ensureNamespace({ client, target: name }: HarvesterSession): Promise<void> {
   if (!(await client.get(namespaces, { name }))) {
     await client.create(namespaces, { metadata: { name } }).catch(ignoring(409));
   }

@@ -8,7 +8,7 @@ export interface Login {
 const CLOUD_CONFIG =
   /^(?<header>(?:## *template: *jinja[^\n]*\n\s*)?#cloud-config[ \t\r]*(?:\n|$))(?<body>[^]*)$/i;
 const JINJA_EXPRESSION = /\{\{[^]*?\}\}/g;
-const STAND_IN = /slipwayjinja(\d+)x/g;
+const PLACEHOLDER = /slipwayjinja(\d+)x/g;
 
 /**
  * Adds the guest agent, through which Harvester learns a VM's address, and a login. The rest stays
@@ -57,7 +57,7 @@ export function withGuestSetup(bootstrap: string, { user, publicKey }: Login): s
 
   const merged = document.toString({ lineWidth: 0, directives: false });
   const restored = isTemplate
-    ? merged.replaceAll(STAND_IN, (text, index: string) => expressions[Number(index)] ?? text)
+    ? merged.replaceAll(PLACEHOLDER, (text, index: string) => expressions[Number(index)] ?? text)
     : merged;
   return `${header.trimEnd()}\n${restored}`;
 }

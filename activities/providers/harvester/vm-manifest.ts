@@ -2,8 +2,8 @@ import type { NodeAffinity } from '../../../src/api/affinity.ts';
 import type { HarvesterMachineSpec } from '../../../src/api/harvester-machine.ts';
 import { annotations, labels, markOf } from '../../../src/api/names.ts';
 import { digest } from '../../../src/common/digest.ts';
-import { MACHINE_TYPE_LABEL, machineTypeOf, ROLE_LABEL, type Guest } from './marks.ts';
-import { HOST, type Materials } from './materials.ts';
+import { MACHINE_TYPE_LABEL, machineTypeOf, ROLE_LABEL, type GuestCluster } from './marks.ts';
+import { HOST_LABEL, type ResolvedMachine } from './resolve.ts';
 import { vmAnnotations, type VirtualMachine } from './resources.ts';
 
 /** Enough to find a machine's VM, and to know it from a namesake. */
@@ -15,8 +15,8 @@ export interface VmIdentity {
   providerID?: string;
 }
 
-export interface VmOrder extends VmIdentity {
-  guest: Guest;
+export interface VmRequest extends VmIdentity {
+  guest: GuestCluster;
   role: 'master' | 'worker';
   spec: HarvesterMachineSpec;
   /** Ignition reads only a config drive. */
@@ -30,12 +30,12 @@ export const ownerMarkOf = ({ owner }: VmIdentity): Record<string, string> => ({
 export const userDataSecretOf = ({ name }: VmIdentity): string => `${name}-cloud-init`;
 
 /** The suffix makes the name a mark, and is the same on every try. */
-export const claimNameOf = ({ name, owner }: VmIdentity, index: number): string =>
+export const volumeClaimNameOf = ({ name, owner }: VmIdentity, index: number): string =>
   `${name}-disk-${index}-${digest(owner).slice(0, 5)}`;
 
 export function vmManifest(
-  order: VmOrder,
-  materials: Materials,
+  request: VmRequest,
+  resolved: ResolvedMachine,
   namespace: string,
   runStrategy: 'Always' | 'Halted',
 ): VirtualMachine {
@@ -45,7 +45,7 @@ export function vmManifest(
     guest,
     role,
     spec: { cpu, memory, nodeAffinity, workloadAffinity },
-  } = order;
+  } = request;
   const peers = { ...markOf(guest), [ROLE_LABEL]: role };
   const vmLabels = {
     'harvesterhci.io/creator': 'harvester',
@@ -53,12 +53,12 @@ export function vmManifest(
     'harvesterhci.io/vmNamePrefix': name,
     ...(role === 'master' && { [MACHINE_TYPE_LABEL]: machineTypeOf(guest) }),
     ...peers,
-    ...ownerMarkOf(order),
+    ...ownerMarkOf(request),
   };
-  const disks = materials.disks.map((disk, index) => ({
+  const disks = resolved.disks.map((disk, index) => ({
     ...disk,
     name: `disk-${index}`,
-    claimName: claimNameOf(order, index),
+    claimName: volumeClaimNameOf(request, index),
   }));
   const claims = disks.map(({ claimName, image, size, storageClass }) => ({
     metadata: {
@@ -73,14 +73,14 @@ export function vmManifest(
       storageClassName: storageClass,
     },
   }));
-  const nics = materials.networks.map((networkName, index) => ({
+  const nics = resolved.networks.map((networkName, index) => ({
     name: `nic-${index + 1}`,
     multus: { networkName },
   }));
   const userData = {
     name: 'cloudinitdisk',
-    [order.usesIgnition ? 'cloudInitConfigDrive' : 'cloudInitNoCloud']: {
-      secretRef: { name: userDataSecretOf(order) },
+    [request.usesIgnition ? 'cloudInitConfigDrive' : 'cloudInitNoCloud']: {
+      secretRef: { name: userDataSecretOf(request) },
     },
   };
   const onVirtio = { disk: { bus: 'virtio' } };
@@ -103,7 +103,7 @@ export function vmManifest(
           labels: vmLabels,
           annotations: {
             'harvesterhci.io/diskNames': JSON.stringify(disks.map(({ claimName }) => claimName)),
-            'harvesterhci.io/sshNames': JSON.stringify([materials.keyPair.name]),
+            'harvesterhci.io/sshNames': JSON.stringify([resolved.keyPair.name]),
           },
         },
         spec: {
@@ -135,13 +135,16 @@ export function vmManifest(
             userData,
           ],
           affinity: {
-            nodeAffinity: confinedTo(materials.domain, nodeAffinity),
+            nodeAffinity: confinedTo(resolved.domain, nodeAffinity),
             podAffinity: workloadAffinity,
             podAntiAffinity: {
               preferredDuringSchedulingIgnoredDuringExecution: [
                 {
                   weight: 1,
-                  podAffinityTerm: { topologyKey: HOST, labelSelector: { matchLabels: peers } },
+                  podAffinityTerm: {
+                    topologyKey: HOST_LABEL,
+                    labelSelector: { matchLabels: peers },
+                  },
                 },
               ],
             },
@@ -154,7 +157,7 @@ export function vmManifest(
 
 /** Terms are alternatives, so each must require the domain. */
 function confinedTo(
-  domain: Materials['domain'],
+  domain: ResolvedMachine['domain'],
   affinity: NodeAffinity | undefined,
 ): NodeAffinity | undefined {
   if (!domain) return affinity;

@@ -4,23 +4,26 @@ import { fromBase64, secrets, toBase64, volumeClaims } from '../../../src/kube/b
 import { ignoring } from '../../../src/kube/errors.ts';
 import { metadataOf, type KubeObject, type ObjectKey } from '../../../src/kube/objects.ts';
 import { nameTaken } from './marks.ts';
-import type { Materials } from './materials.ts';
+import type { ResolvedMachine } from './resolve.ts';
 import { virtualMachines, vmAnnotations, vmInstances, type VirtualMachine } from './resources.ts';
-import { until, type Harvester } from './session.ts';
+import { waitForHarvester, type HarvesterSession } from './session.ts';
 import { withGuestSetup } from './user-data.ts';
 import {
-  claimNameOf,
+  volumeClaimNameOf,
   ownerMarkOf,
   userDataSecretOf,
   vmManifest,
   type VmIdentity,
-  type VmOrder,
+  type VmRequest,
 } from './vm-manifest.ts';
-import { providerIdOf, standingOf, type VmStanding } from './vm-state.ts';
+import { providerIdOf, vmStatusOf, type VmStatus } from './vm-status.ts';
 
 const claimTemplates = z.array(z.object({ metadata: z.object({ name: z.string() }) }));
 
-const keyOf = ({ target }: Harvester, name: string): ObjectKey => ({ namespace: target, name });
+const keyOf = ({ target }: HarvesterSession, name: string): ObjectKey => ({
+  namespace: target,
+  name,
+});
 
 const isMarked = (machine: VmIdentity, { metadata }: KubeObject): boolean =>
   metadata.labels?.[labels.owner] === ownerMarkOf(machine)[labels.owner];
@@ -33,7 +36,7 @@ export const isVmOf = (machine: VmIdentity, vm: VirtualMachine): boolean =>
     : isMarked(machine, vm);
 
 export async function findVm(
-  harvester: Harvester,
+  harvester: HarvesterSession,
   machine: VmIdentity,
 ): Promise<VirtualMachine | undefined> {
   const vm = await harvester.client.get(virtualMachines, keyOf(harvester, machine.name));
@@ -41,8 +44,8 @@ export async function findVm(
 }
 
 /** The machine's VM if it has one. Stalls if someone else's has its name. */
-export async function claimVmName(
-  harvester: Harvester,
+export async function findVmCheckingName(
+  harvester: HarvesterSession,
   machine: VmIdentity,
 ): Promise<VirtualMachine | undefined> {
   const vm = await harvester.client.get(virtualMachines, keyOf(harvester, machine.name));
@@ -51,34 +54,34 @@ export async function claimVmName(
 }
 
 export const createVm = (
-  harvester: Harvester,
-  order: VmOrder,
-  materials: Materials,
+  harvester: HarvesterSession,
+  request: VmRequest,
+  resolved: ResolvedMachine,
   runStrategy: 'Always' | 'Halted',
 ): Promise<VirtualMachine> =>
   harvester.client.create(
     virtualMachines,
-    vmManifest(order, materials, harvester.target, runStrategy),
+    vmManifest(request, resolved, harvester.target, runStrategy),
   );
 
 /** `bootstrap` is in base64, since what is not a cloud-config need not be text. */
 export async function storeUserData(
-  harvester: Harvester,
-  order: VmOrder,
-  { keyPair }: Pick<Materials, 'keyPair'>,
+  harvester: HarvesterSession,
+  request: VmRequest,
+  { keyPair }: Pick<ResolvedMachine, 'keyPair'>,
   bootstrap: string,
 ): Promise<void> {
-  const key = keyOf(harvester, userDataSecretOf(order));
+  const key = keyOf(harvester, userDataSecretOf(request));
   const present = await harvester.client.get(metadataOf(secrets), key);
-  if (present && !isMarked(order, present)) throw nameTaken(present, 'Secret');
+  if (present && !isMarked(request, present)) throw nameTaken(present, 'Secret');
   const merged = withGuestSetup(fromBase64(bootstrap), {
-    user: order.spec.sshUser,
+    user: request.spec.sshUser,
     publicKey: keyPair.publicKey,
   });
   const secret = {
     metadata: {
       ...key,
-      labels: ownerMarkOf(order),
+      labels: ownerMarkOf(request),
       resourceVersion: present?.metadata.resourceVersion,
     },
     data: { userdata: merged === undefined ? bootstrap : toBase64(merged) },
@@ -89,7 +92,10 @@ export async function storeUserData(
 }
 
 /** The Secret stays, since a VM cannot start again without it. cloud-init does not run twice. */
-export async function eraseUserData(harvester: Harvester, machine: VmIdentity): Promise<void> {
+export async function eraseUserData(
+  harvester: HarvesterSession,
+  machine: VmIdentity,
+): Promise<void> {
   const present = await harvester.client.get(
     metadataOf(secrets),
     keyOf(harvester, userDataSecretOf(machine)),
@@ -100,21 +106,26 @@ export async function eraseUserData(harvester: Harvester, machine: VmIdentity): 
   });
 }
 
-export async function inspectVm(harvester: Harvester, machine: VmIdentity): Promise<VmStanding> {
+export async function fetchVmStatus(
+  harvester: HarvesterSession,
+  machine: VmIdentity,
+): Promise<VmStatus> {
   const vm = await findVm(harvester, machine);
-  return standingOf(vm, vm && (await harvester.client.get(vmInstances, vm.metadata)));
+  return vmStatusOf(vm, vm && (await harvester.client.get(vmInstances, vm.metadata)));
 }
 
 /** Its disks have no owner, so they are deleted by their exact names, and only after the VM. */
 export async function removeVm(
-  harvester: Harvester,
+  harvester: HarvesterSession,
   machine: VmIdentity,
   diskCount: number,
 ): Promise<void> {
   const { client } = harvester;
   const vm = await findVm(harvester, machine);
-  const planned = Array.from({ length: diskCount }, (_, index) => claimNameOf(machine, index));
-  const claims = [...new Set([...planned, ...(vm ? claimsMadeFor(vm) : [])])];
+  const planned = Array.from({ length: diskCount }, (_, index) =>
+    volumeClaimNameOf(machine, index),
+  );
+  const claims = [...new Set([...planned, ...(vm ? volumeClaimsOf(vm) : [])])];
   const secret = await client.get(metadataOf(secrets), keyOf(harvester, userDataSecretOf(machine)));
   const ownsSecret =
     secret && (isMarked(machine, secret) || (vm && !secret.metadata.labels?.[labels.owner]));
@@ -133,7 +144,7 @@ export async function removeVm(
       await client.patch(virtualMachines, vm.metadata, removal).catch(ignoring(404));
     }
     await client.delete(virtualMachines, vm.metadata);
-    await until(
+    await waitForHarvester(
       harvester,
       () => `VM ${machine.name} to shut down and go`,
       async () => !(await findVm(harvester, machine)),
@@ -142,7 +153,7 @@ export async function removeVm(
   for (const name of claims) await client.delete(volumeClaims, keyOf(harvester, name));
   if (ownsSecret) await client.delete(secrets, secret.metadata);
   for (const name of claims) {
-    await until(
+    await waitForHarvester(
       harvester,
       () => `disk ${name} to go`,
       async () => !(await client.get(volumeClaims, keyOf(harvester, name))),
@@ -151,7 +162,7 @@ export async function removeVm(
 }
 
 /** A disk that someone added in Harvester is in the same annotation, under another kind of name. */
-function claimsMadeFor({ metadata }: VirtualMachine): string[] {
+function volumeClaimsOf({ metadata }: VirtualMachine): string[] {
   const listed = claimTemplates.parse(
     JSON.parse(metadata.annotations?.[vmAnnotations.claimTemplates] || '[]'),
   );

@@ -1,8 +1,8 @@
 // A VM's devices and settings, and the changes that a clone needs.
 import { z } from 'zod';
 import { Stalled } from '../../../src/common/failures.ts';
-import { unescaped } from './inventory.ts';
-import type { Vsphere } from './session.ts';
+import { unescapeName } from './inventory.ts';
+import type { VsphereSession } from './session.ts';
 import { VSPHERE_BLOCK } from './settings.ts';
 import { integer, many, ref } from './vcenter/shapes.ts';
 import type { Ref, Struct } from './vcenter/soap.ts';
@@ -26,8 +26,8 @@ export interface Hardware {
 const KIB_PER_GIB = 1024 ** 2;
 const DEFAULT_DISK_GIB = 20;
 
-export async function hardwareOf(
-  { vcenter }: Pick<Vsphere, 'vcenter'>,
+export async function fetchHardware(
+  { vcenter }: Pick<VsphereSession, 'vcenter'>,
   vm: Ref,
 ): Promise<Hardware> {
   const found = await vcenter.read(vm, hardware);
@@ -42,7 +42,7 @@ export async function hardwareOf(
 
 /** A disk can grow but not shrink, so a size below the template's is refused and not ignored. */
 export function diskSizeKiB(
-  { settings: { diskGiB } }: Vsphere,
+  { settings: { diskGiB } }: VsphereSession,
   { disks: [disk] }: Hardware,
   template: string,
 ): number {
@@ -57,8 +57,8 @@ export function diskSizeKiB(
 }
 
 /** The settings that give a clone the claimed size, or undefined if it has it. */
-export function resizing(
-  vsphere: Vsphere,
+export function resizeSpecFor(
+  vsphere: VsphereSession,
   present: Hardware,
   template: string,
 ): Struct | undefined {
@@ -84,18 +84,18 @@ export function resizing(
 export const removalOf = (devices: Struct[]): Struct[] =>
   devices.map((each) => ({ operation: 'remove', device: each }));
 
-export async function newCard(vsphere: Vsphere, network: Ref): Promise<Struct> {
+export async function buildCardChange(vsphere: VsphereSession, network: Ref): Promise<Struct> {
   const card = {
     $type: 'VirtualVmxnet3',
     key: -1,
-    backing: await backingOn(vsphere, network),
+    backing: await fetchBacking(vsphere, network),
     connectable: { startConnected: true, allowGuestControl: true, connected: false },
     addressType: 'generated',
   };
   return { operation: 'add', device: card };
 }
 
-async function backingOn({ vcenter }: Vsphere, network: Ref): Promise<Struct> {
+async function fetchBacking({ vcenter }: VsphereSession, network: Ref): Promise<Struct> {
   if (network.type === 'DistributedVirtualPortgroup') {
     const group = await vcenter.read(
       network,
@@ -116,5 +116,9 @@ async function backingOn({ vcenter }: Vsphere, network: Ref): Promise<Struct> {
     return { $type: 'VirtualEthernetCardOpaqueNetworkBackingInfo', ...summary };
   }
   const { name } = await vcenter.read(network, z.object({ name: z.string() }));
-  return { $type: 'VirtualEthernetCardNetworkBackingInfo', deviceName: unescaped(name), network };
+  return {
+    $type: 'VirtualEthernetCardNetworkBackingInfo',
+    deviceName: unescapeName(name),
+    network,
+  };
 }

@@ -2,13 +2,13 @@
 import { z } from 'zod';
 import { Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
-import type { Vsphere } from './session.ts';
+import type { VsphereSession } from './session.ts';
 import { VSPHERE_BLOCK } from './settings.ts';
 import { flag, many, ref } from './vcenter/shapes.ts';
 import type { Ref } from './vcenter/soap.ts';
 
 /** For each thing: the datacenter's folder that it is under, its types, and the field that names it. */
-const PLACES = {
+const INVENTORY_KINDS = {
   template: {
     root: 'vm',
     types: ['VirtualMachine'],
@@ -38,7 +38,7 @@ const PLACES = {
 
 const named = z.object({ name: z.string() });
 
-const atPath = ({ vcenter }: Vsphere, inventoryPath: string): Promise<Ref | undefined> =>
+const findByPath = ({ vcenter }: VsphereSession, inventoryPath: string): Promise<Ref | undefined> =>
   vcenter.call(
     'FindByInventoryPath',
     'searchIndex',
@@ -47,11 +47,15 @@ const atPath = ({ vcenter }: Vsphere, inventoryPath: string): Promise<Ref | unde
   );
 
 /** vCenter stores these three characters of a name escaped. */
-export const unescaped = (name: string): string =>
+export const unescapeName = (name: string): string =>
   name.replaceAll(/%(25|2f|5c)/gi, decodeURIComponent);
 
 /** Where a name that is wrong must be corrected. */
-function sourceOf({ access, account, cluster }: Vsphere, field: string, name: string): string {
+function fieldToCorrect(
+  { access, account, cluster }: VsphereSession,
+  field: string,
+  name: string,
+): string {
   const defaults: Record<string, [string, boolean] | undefined> = {
     vcenterTemplate: ['images', !cluster.spec.providerVsphereSpec?.vcenterTemplate],
     vcenterDataCenter: ['vsphere.datacenter', name === access.datacenter],
@@ -66,8 +70,8 @@ function sourceOf({ access, account, cluster }: Vsphere, field: string, name: st
 
 /** `name` is a full inventory path, a path within the datacenter, or a name that occurs once in it. */
 export async function locate(
-  vsphere: Vsphere,
-  what: keyof typeof PLACES,
+  vsphere: VsphereSession,
+  what: keyof typeof INVENTORY_KINDS,
   name: string,
 ): Promise<Ref> {
   const {
@@ -75,27 +79,27 @@ export async function locate(
     settings: { datacenter },
     access,
   } = vsphere;
-  const { root, types, field, reason } = PLACES[what];
-  const home = `/${datacenter.replace(/^\/|\/$/g, '')}/`;
-  const container = await atPath(vsphere, home + root);
+  const { root, types, field, reason } = INVENTORY_KINDS[what];
+  const prefix = `/${datacenter.replace(/^\/|\/$/g, '')}/`;
+  const container = await findByPath(vsphere, prefix + root);
   if (container?.type !== 'Folder') {
     throw new Stalled(
       'DatacenterNotFound',
-      `vCenter ${access.server} has no datacenter ${JSON.stringify(datacenter)}; correct ${sourceOf(vsphere, 'vcenterDataCenter', datacenter)}, with its path if it is in a folder`,
+      `vCenter ${access.server} has no datacenter ${JSON.stringify(datacenter)}; correct ${fieldToCorrect(vsphere, 'vcenterDataCenter', datacenter)}, with its path if it is in a folder`,
     );
   }
-  const within = name.startsWith(home) ? name.slice(home.length) : name;
-  const exact = await atPath(
+  const within = name.startsWith(prefix) ? name.slice(prefix.length) : name;
+  const exact = await findByPath(
     vsphere,
-    home + (within.split('/')[0] === root ? within : `${root}/${within}`),
+    prefix + (within.split('/')[0] === root ? within : `${root}/${within}`),
   );
   if (exact && types.includes(exact.type)) return exact;
 
   const all = await vcenter.list(types[0] ?? '', named, container);
-  const [only, ...others] = all.filter((each) => unescaped(each.name) === name);
+  const [only, ...others] = all.filter((each) => unescapeName(each.name) === name);
   if (only && others.length === 0) return only.ref;
 
-  const source = sourceOf(vsphere, field, name);
+  const source = fieldToCorrect(vsphere, field, name);
   // The names of other people's VMs and folders are none of a requester's business.
   const choices =
     root === 'datastore' || root === 'network'
@@ -110,7 +114,7 @@ export async function locate(
 }
 
 /** A claim that could name any VM could read anyone's disks. An administrator may list what they like. */
-export async function locateTemplate(vsphere: Vsphere, name: string): Promise<Ref> {
+export async function locateTemplate(vsphere: VsphereSession, name: string): Promise<Ref> {
   const template = await locate(vsphere, 'template', name);
   const { 'config.template': isTemplate } = await vsphere.vcenter.read(
     template,
@@ -137,9 +141,9 @@ const hostState = z.object({
 
 /** Only a cluster without DRS must be told the host. Its machines take the hosts in turn. */
 export async function chooseHost(
-  { vcenter, settings }: Vsphere,
+  { vcenter, settings }: VsphereSession,
   place: { pool: Ref; datastore: Ref },
-  turn: number,
+  ordinal: number,
 ): Promise<Ref | undefined> {
   const { owner } = await vcenter.read(place.pool, z.object({ owner: ref }));
   if (owner.type !== 'ClusterComputeResource') return undefined;
@@ -154,7 +158,7 @@ export async function chooseHost(
       state.datastore.some(({ id }) => id === place.datastore.id)
     );
   });
-  if (usable.length > 0) return usable[turn % usable.length];
+  if (usable.length > 0) return usable[ordinal % usable.length];
   throw new Stalled(
     'DatastoreNotFound',
     `no working host of ${settings.resourcePool} has datastore ${settings.datastore}; correct ${VSPHERE_BLOCK}.vcenterDataStore, or mend the hosts and run "slipway retry"`,

@@ -21,25 +21,25 @@ interface KubeVip {
  * A static Pod on each master, of which the elected one holds the API server's address. Since 1.29
  * admin.conf gets its rights late in `kubeadm init`, by a call to that very address.
  */
-export function kubeVip(settings: KubeVip, role: BootSpec['role']): BootAdditions {
+export function kubeVipAdditions(settings: KubeVip, role: BootSpec['role']): BootAdditions {
   if (role === 'worker') return {};
   const file = (path: string, content: string) => ({ path, permissions: '0600', content });
   // A file and not hostAliases, which a static Pod lacks until its Node has an address.
   const hosts = file(HOSTS, '127.0.0.1 localhost kubernetes\n');
   if (role === 'master' || minorOf(settings.version) < FIRST_SUPER_ADMIN_MINOR) {
-    return { files: [hosts, file(MANIFEST, pod(settings, ADMIN))] };
+    return { files: [hosts, file(MANIFEST, podManifest(settings, ADMIN))] };
   }
   return {
     files: [
       hosts,
-      file(MANIFEST, pod(settings, SUPER_ADMIN)),
-      file(NEXT_MANIFEST, pod(settings, ADMIN)),
+      file(MANIFEST, podManifest(settings, SUPER_ADMIN)),
+      file(NEXT_MANIFEST, podManifest(settings, ADMIN)),
     ],
     afterKubeadm: [`mv ${NEXT_MANIFEST} ${MANIFEST}`],
   };
 }
 
-function pod({ image, address }: KubeVip, kubeconfig: string): string {
+function podManifest({ image, address }: KubeVip, kubeconfig: string): string {
   const env = {
     address,
     port: String(API_PORT),

@@ -4,13 +4,13 @@ import { z } from 'zod';
 import { hostNameOf } from '../../../src/clusters/maintenance/machines.ts';
 import { digest } from '../../../src/common/digest.ts';
 import type { Instance, MachineIdentity } from '../contract.ts';
-import type { Vsphere } from './session.ts';
+import type { VsphereSession } from './session.ts';
 import { extraConfigShape } from './vcenter/extra-config.ts';
-import { ref, tolerating } from './vcenter/shapes.ts';
+import { ref, ignoringFaults } from './vcenter/shapes.ts';
 import type { Ref } from './vcenter/soap.ts';
 
 /** Keys of a VM's advanced settings. */
-export const NOTES = {
+export const CONFIG_KEYS = {
   machine: 'slipway.machine',
   role: 'slipway.role',
   /** vCenter does not remember what a VM was cloned from. */
@@ -30,18 +30,18 @@ const vmShape = z.object({
 export interface OwnVm {
   ref: Ref;
   instance: Instance;
-  notes: Partial<Record<string, string>>;
+  settings: Partial<Record<string, string>>;
   isOff: boolean;
 }
 
 /** The first half says which cluster, and the second which machine. */
-export function instanceUuidOf({ cluster: { spec } }: Vsphere, name: string): string {
+export function instanceUuidOf({ cluster: { spec } }: VsphereSession, name: string): string {
   const digits = digest(spec.id).slice(0, 16) + digest([spec.id, name]).slice(0, 16);
   return digits.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 }
 
 export async function findVm(
-  vsphere: Vsphere,
+  vsphere: VsphereSession,
   { name }: MachineIdentity,
 ): Promise<OwnVm | undefined> {
   const query = { uuid: instanceUuidOf(vsphere, name), vmSearch: true, instanceUuid: true };
@@ -49,7 +49,7 @@ export async function findVm(
   return vm && readVm(vsphere, vm);
 }
 
-export async function findVms(vsphere: Vsphere): Promise<OwnVm[]> {
+export async function findVms(vsphere: VsphereSession): Promise<OwnVm[]> {
   const clusterHalf = instanceUuidOf(vsphere, '').slice(0, 18);
   const all = await vsphere.vcenter.list(
     'VirtualMachine',
@@ -61,18 +61,18 @@ export async function findVms(vsphere: Vsphere): Promise<OwnVm[]> {
   );
 }
 
-async function readVm({ vcenter, cluster }: Vsphere, vm: Ref): Promise<OwnVm | undefined> {
-  const found = await vcenter.read(vm, vmShape).catch(tolerating('ManagedObjectNotFound'));
+async function readVm({ vcenter, cluster }: VsphereSession, vm: Ref): Promise<OwnVm | undefined> {
+  const found = await vcenter.read(vm, vmShape).catch(ignoringFaults('ManagedObjectNotFound'));
   if (!found) return undefined;
   if (!found['config.uuid']) {
     throw new Error(
       `vCenter cannot read the files of VM ${found.name}; it is still being made, or its host or datastore is away`,
     );
   }
-  const notes = found['config.extraConfig'];
+  const settings = found['config.extraConfig'];
   const machine: MachineIdentity = {
-    name: notes[NOTES.machine] ?? '',
-    role: notes[NOTES.role] === 'master' ? 'master' : 'worker',
+    name: settings[CONFIG_KEYS.machine] ?? '',
+    role: settings[CONFIG_KEYS.role] === 'master' ? 'master' : 'worker',
   };
   const instance = {
     ...machine,
@@ -81,5 +81,5 @@ async function readVm({ vcenter, cluster }: Vsphere, vm: Ref): Promise<OwnVm | u
     nodeName: hostNameOf(cluster.spec, machine),
     address: found['guest.ipAddress'] || undefined,
   };
-  return { ref: vm, instance, notes, isOff: found['runtime.powerState'] === 'poweredOff' };
+  return { ref: vm, instance, settings, isOff: found['runtime.powerState'] === 'poweredOff' };
 }

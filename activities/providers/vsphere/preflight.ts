@@ -1,14 +1,14 @@
 import { chooseImage } from '../../../src/clusters/blueprint/images.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { addressTaken } from './api-address.ts';
-import { diskSizeKiB, hardwareOf } from './hardware.ts';
+import { diskSizeKiB, fetchHardware } from './hardware.ts';
 import { chooseHost, locate, locateTemplate } from './inventory.ts';
 import { findVms } from './marks.ts';
-import type { Vsphere } from './session.ts';
+import type { VsphereSession } from './session.ts';
 import { VSPHERE_BLOCK } from './settings.ts';
 import { many, ref } from './vcenter/shapes.ts';
 
-export async function preflight(vsphere: Vsphere): Promise<string> {
+export async function preflight(vsphere: VsphereSession): Promise<string> {
   await checkThumbprint(vsphere);
   const image = templateOf(vsphere);
   await checkLaunch(vsphere, image);
@@ -16,14 +16,14 @@ export async function preflight(vsphere: Vsphere): Promise<string> {
   return image;
 }
 
-export const templateOf = ({ cluster, account }: Vsphere): string =>
+export const templateOf = ({ cluster, account }: VsphereSession): string =>
   cluster.spec.providerVsphereSpec?.vcenterTemplate ||
   (chooseImage(account, cluster.spec.version).name ?? '');
 
 /** Finds all that a clone needs. */
-export async function checkLaunch(vsphere: Vsphere, image: string): Promise<void> {
+export async function checkLaunch(vsphere: VsphereSession, image: string): Promise<void> {
   const { settings } = vsphere;
-  diskSizeKiB(vsphere, await hardwareOf(vsphere, await locateTemplate(vsphere, image)), image);
+  diskSizeKiB(vsphere, await fetchHardware(vsphere, await locateTemplate(vsphere, image)), image);
   await locate(vsphere, 'folder', settings.folder);
   const datastore = await locate(vsphere, 'datastore', settings.datastore);
   const pool = await locate(vsphere, 'resource pool', settings.resourcePool);
@@ -36,9 +36,9 @@ async function checkThumbprint({
   vcenter,
   access,
   settings: { thumbprint },
-}: Vsphere): Promise<void> {
+}: VsphereSession): Promise<void> {
   if (!thumbprint) return;
-  const shown = await vcenter.connection.thumbprints();
+  const shown = await vcenter.connection.fetchThumbprints();
   if (shown.includes(thumbprint)) return;
   const alike = shown.find(({ length }) => length === thumbprint.length);
   throw new Stalled(
@@ -47,7 +47,7 @@ async function checkThumbprint({
   );
 }
 
-async function checkNoVmHasAddress(vsphere: Vsphere): Promise<void> {
+async function checkNoVmHasAddress(vsphere: VsphereSession): Promise<void> {
   const {
     vcenter,
     settings: { apiAddress },

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { PlatformClient, Provider } from '../contract.ts';
 import { reserveAddress } from './api-address.ts';
-import { kubeVip } from './kube-vip.ts';
+import { kubeVipAdditions } from './kube-vip.ts';
 import { findVms } from './marks.ts';
 import { checkLaunch, preflight, templateOf } from './preflight.ts';
-import { explain, logIn, openSession, type Vsphere } from './session.ts';
+import { translateVcenterError, logIn, openSession, type VsphereSession } from './session.ts';
 import { VcenterLogins } from './vcenter/logins.ts';
 import { checkMachine, ensureMachine, eraseBootData, removeMachine, sendBootData } from './vms.ts';
 
@@ -18,7 +18,7 @@ export function createVsphereClient(): PlatformClient {
     async probeAccount(input) {
       const { vcenter, access } = await logIn(input, logins);
       await vcenter.list('Datacenter', z.object({ name: z.string() })).catch((error: unknown) => {
-        throw explain(error, input.account);
+        throw translateVcenterError(error, input.account);
       });
       return `vCenter ${access.server} accepts its login`;
     },
@@ -27,21 +27,21 @@ export function createVsphereClient(): PlatformClient {
 }
 
 async function withProvider<T>(
-  vsphere: Vsphere,
+  vsphere: VsphereSession,
   work: (provider: Provider) => Promise<T>,
 ): Promise<T> {
   const { access, settings, cluster } = vsphere;
   try {
     return await work({
       preflight: () => preflight(vsphere),
-      identify: () => vsphere.vcenter.id(),
+      identify: () => vsphere.vcenter.fetchId(),
       ensureNetwork: nothingToDo,
       ensureEndpoint: () => reserveAddress(vsphere),
       findImage: () => Promise.resolve(templateOf(vsphere)),
       checkLaunch: (_machine, image) => checkLaunch(vsphere, image),
       ensureMachine: (machine, image) => ensureMachine(vsphere, machine, image),
       bootAdditions: (role) =>
-        kubeVip(
+        kubeVipAdditions(
           {
             image: access.kubeVipImage,
             address: settings.apiAddress,
@@ -58,6 +58,6 @@ async function withProvider<T>(
       removeNetwork: nothingToDo,
     });
   } catch (error) {
-    throw explain(error, vsphere.account);
+    throw translateVcenterError(error, vsphere.account);
   }
 }

@@ -11,14 +11,14 @@ import { VcenterLogins } from './vcenter/logins.ts';
 import { VcenterFault } from './vcenter/shapes.ts';
 
 /** The shared login, for one step on one cluster, and what that cluster asks of vSphere. */
-export interface Vsphere extends ProviderInput {
+export interface VsphereSession extends ProviderInput {
   vcenter: Vcenter;
   access: VsphereAccount;
   settings: ReturnType<typeof vsphereSettings>;
 }
 
 /** The faults that no retry cures: their types, the reason to report and the way out. */
-const FINAL: [types: RegExp, reason: string, wayOut: string][] = [
+const PERMANENT_FAULTS: [types: RegExp, reason: string, wayOut: string][] = [
   [/^NoPermission$/, 'NotAuthorized', 'grant its user that privilege, then run "slipway retry"'],
   [
     /^(Insufficient\w+|NoDiskSpace|NotEnough\w+|NoCompatibleHost|VmLimitLicense)$/,
@@ -36,7 +36,7 @@ const FINAL: [types: RegExp, reason: string, wayOut: string][] = [
 export async function logIn(
   { hub, account }: AccountInput,
   logins: VcenterLogins,
-): Promise<Pick<Vsphere, 'vcenter' | 'access'>> {
+): Promise<Pick<VsphereSession, 'vcenter' | 'access'>> {
   const access = vsphereAccountOf(account);
   const read = async (key: string): Promise<string> => {
     const { text } = await readSystemSecret(
@@ -49,21 +49,21 @@ export async function logIn(
   };
   const { server, thumbprint, caBundle } = access;
   const [username, password] = [await read('username'), await read('password')];
-  const vcenter = logins.of({ server, thumbprint, caBundle, username, password });
+  const vcenter = logins.clientFor({ server, thumbprint, caBundle, username, password });
   return { vcenter, access };
 }
 
 export const openSession = async (
   input: ProviderInput,
   logins: VcenterLogins,
-): Promise<Vsphere> => ({
+): Promise<VsphereSession> => ({
   ...input,
   ...(await logIn(input, logins)),
   settings: vsphereSettings(input.cluster.spec),
 });
 
 /** Says whether what vCenter answered is final, and what to do about it. */
-export function explain(error: unknown, { metadata, spec }: CloudAccount): unknown {
+export function translateVcenterError(error: unknown, { metadata, spec }: CloudAccount): unknown {
   const account = `CloudAccount ${metadata.name}`;
   if (error instanceof UntrustedCertificate) {
     return new Stalled(
@@ -79,6 +79,6 @@ export function explain(error: unknown, { metadata, spec }: CloudAccount): unkno
     );
   }
   const message = `on the vCenter of ${account}, ${error.message}`;
-  const [, reason, wayOut] = FINAL.find(([types]) => types.test(error.type)) ?? [];
+  const [, reason, wayOut] = PERMANENT_FAULTS.find(([types]) => types.test(error.type)) ?? [];
   return reason ? new Stalled(reason, `${message}; ${wayOut}`) : new Error(message);
 }

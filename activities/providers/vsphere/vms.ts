@@ -3,45 +3,49 @@ import { hostNameOf, ordinalOf } from '../../../src/clusters/maintenance/machine
 import { Stalled } from '../../../src/common/failures.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
 import type { Instance, MachineIdentity } from '../contract.ts';
-import { hardwareOf, newCard, removalOf, resizing } from './hardware.ts';
+import { fetchHardware, buildCardChange, removalOf, resizeSpecFor } from './hardware.ts';
 import { chooseHost, locate, locateTemplate } from './inventory.ts';
-import { findVm, instanceUuidOf, NOTES, type OwnVm } from './marks.ts';
-import type { Vsphere } from './session.ts';
-import { extraConfig } from './vcenter/extra-config.ts';
-import { isFault, many, ref, tolerating, VcenterFault } from './vcenter/shapes.ts';
+import { findVm, instanceUuidOf, CONFIG_KEYS, type OwnVm } from './marks.ts';
+import type { VsphereSession } from './session.ts';
+import { toExtraConfig } from './vcenter/extra-config.ts';
+import { isFault, many, ref, ignoringFaults, VcenterFault } from './vcenter/shapes.ts';
 import type { Ref, Struct } from './vcenter/soap.ts';
 
-const reconfigure = ({ vcenter, signal }: Vsphere, vm: Ref, spec: Struct): Promise<void> =>
+const reconfigure = ({ vcenter, signal }: VsphereSession, vm: Ref, spec: Struct): Promise<void> =>
   vcenter.run('ReconfigVM_Task', vm, { spec }, signal);
 
 /** Waits for the tasks that are running on a VM or a template, whoever started them. */
-async function awaitTasks({ vcenter, signal }: Vsphere, entity: Ref): Promise<void> {
+async function awaitTasks({ vcenter, signal }: VsphereSession, entity: Ref): Promise<void> {
   const { recentTask } = await vcenter.read(entity, z.object({ recentTask: many(ref) }));
   for (const task of recentTask) {
-    await vcenter.outcomeOf(task, signal).catch(tolerating('ManagedObjectNotFound'));
+    await vcenter.waitForTask(task, signal).catch(ignoringFaults('ManagedObjectNotFound'));
   }
 }
 
 /** The VM stays off until it has its boot data. */
 export async function ensureMachine(
-  vsphere: Vsphere,
+  vsphere: VsphereSession,
   machine: MachineIdentity,
   image: string,
 ): Promise<Instance> {
   const vm = (await findVm(vsphere, machine)) ?? (await clone(vsphere, machine, image));
   await awaitTasks(vsphere, vm.ref);
-  const change = vm.isOff && resizing(vsphere, await hardwareOf(vsphere, vm.ref), image);
+  const change = vm.isOff && resizeSpecFor(vsphere, await fetchHardware(vsphere, vm.ref), image);
   if (change) await reconfigure(vsphere, vm.ref, change);
   return vm.instance;
 }
 
 /** In full, since a linked clone's disk cannot grow and ties the cluster to its template. */
-async function clone(vsphere: Vsphere, machine: MachineIdentity, image: string): Promise<OwnVm> {
+async function clone(
+  vsphere: VsphereSession,
+  machine: MachineIdentity,
+  image: string,
+): Promise<OwnVm> {
   const { vcenter, settings, cluster, signal } = vsphere;
   const name = hostNameOf(cluster.spec, machine);
   const template = await locateTemplate(vsphere, image);
   const folder = await locate(vsphere, 'folder', settings.folder);
-  const { disks, cards } = await hardwareOf(vsphere, template);
+  const { disks, cards } = await fetchHardware(vsphere, template);
   const datastore = await locate(vsphere, 'datastore', settings.datastore);
   const pool = await locate(vsphere, 'resource pool', settings.resourcePool);
   const host = await chooseHost(vsphere, { datastore, pool }, ordinalOf(machine));
@@ -59,22 +63,22 @@ async function clone(vsphere: Vsphere, machine: MachineIdentity, image: string):
     flags: { diskUuidEnabled: true },
     deviceChange: [
       ...removalOf(cards),
-      await newCard(vsphere, await locate(vsphere, 'network', settings.network)),
+      await buildCardChange(vsphere, await locate(vsphere, 'network', settings.network)),
     ],
-    extraConfig: extraConfig({
-      [NOTES.machine]: machine.name,
-      [NOTES.role]: machine.role,
-      [NOTES.template]: image,
-      [NOTES.disks]: disks.map(({ key }) => Number(key)).join(),
+    extraConfig: toExtraConfig({
+      [CONFIG_KEYS.machine]: machine.name,
+      [CONFIG_KEYS.role]: machine.role,
+      [CONFIG_KEYS.template]: image,
+      [CONFIG_KEYS.disks]: disks.map(({ key }) => Number(key)).join(),
     }),
     // Or cloud-init would prefer the template's OVF properties to our guest data.
     vAppConfigRemoved: true,
   };
-  const namesake = (): Promise<Ref | undefined> =>
+  const findNamesake = (): Promise<Ref | undefined> =>
     vcenter.call('FindChild', 'searchIndex', { entity: folder, name }, ref.optional());
 
   let clash: VcenterFault | undefined;
-  const isNameFree = !(await namesake());
+  const isNameFree = !(await findNamesake());
   if (isNameFree) {
     signal.throwIfAborted();
     // Even a cancelled step sees its clone out, so that what follows knows what there is.
@@ -93,7 +97,7 @@ async function clone(vsphere: Vsphere, machine: MachineIdentity, image: string):
   if (clash || !isNameFree) await awaitTasks(vsphere, template);
   const vm = await findVm(vsphere, machine);
   if (vm) return vm;
-  if ((isNameFree && !clash) || !(await namesake())) {
+  if ((isNameFree && !clash) || !(await findNamesake())) {
     throw clash ?? new Error(`vCenter does not show the clone ${name} yet`);
   }
   throw new Stalled(
@@ -102,7 +106,7 @@ async function clone(vsphere: Vsphere, machine: MachineIdentity, image: string):
   );
 }
 
-async function existing(vsphere: Vsphere, machine: MachineIdentity): Promise<OwnVm> {
+async function requireVm(vsphere: VsphereSession, machine: MachineIdentity): Promise<OwnVm> {
   const vm = await findVm(vsphere, machine);
   if (vm) return vm;
   throw new Stalled(
@@ -112,17 +116,17 @@ async function existing(vsphere: Vsphere, machine: MachineIdentity): Promise<Own
 }
 
 export async function sendBootData(
-  vsphere: Vsphere,
+  vsphere: VsphereSession,
   machine: MachineIdentity,
   cloudConfig: string,
 ): Promise<void> {
-  await awaitTasks(vsphere, (await existing(vsphere, machine)).ref);
-  const vm = await existing(vsphere, machine);
+  await awaitTasks(vsphere, (await requireVm(vsphere, machine)).ref);
+  const vm = await requireVm(vsphere, machine);
   if (!vm.isOff) return;
   const { nodeName } = vm.instance;
   const {
     cards: [card],
-  } = await hardwareOf(vsphere, vm.ref);
+  } = await fetchHardware(vsphere, vm.ref);
   const metadata = {
     'instance-id': nodeName,
     'local-hostname': nodeName,
@@ -136,7 +140,7 @@ export async function sendBootData(
     },
   };
   await reconfigure(vsphere, vm.ref, {
-    extraConfig: extraConfig({
+    extraConfig: toExtraConfig({
       'guestinfo.metadata': toBase64(JSON.stringify(metadata)),
       'guestinfo.metadata.encoding': 'base64',
       'guestinfo.userdata': toBase64(cloudConfig),
@@ -147,7 +151,7 @@ export async function sendBootData(
     .run('PowerOnVM_Task', vm.ref, {}, vsphere.signal)
     .catch(async (error: unknown) => {
       // It may stay off for days, and the next try sends the data again.
-      if (error instanceof VcenterFault && (await existing(vsphere, machine)).isOff) {
+      if (error instanceof VcenterFault && (await requireVm(vsphere, machine)).isOff) {
         await eraseBootData(vsphere, machine);
       }
       throw error;
@@ -155,10 +159,10 @@ export async function sendBootData(
 }
 
 export async function checkMachine(
-  vsphere: Vsphere,
+  vsphere: VsphereSession,
   machine: MachineIdentity,
 ): Promise<string | undefined> {
-  const { isOff, instance } = await existing(vsphere, machine);
+  const { isOff, instance } = await requireVm(vsphere, machine);
   if (isOff) return `VM ${instance.nodeName} is powered off`;
   return instance.address
     ? undefined
@@ -166,28 +170,37 @@ export async function checkMachine(
 }
 
 /** Anyone who may see a VM's settings can read its user data. */
-export async function eraseBootData(vsphere: Vsphere, machine: MachineIdentity): Promise<void> {
+export async function eraseBootData(
+  vsphere: VsphereSession,
+  machine: MachineIdentity,
+): Promise<void> {
   const vm = await findVm(vsphere, machine);
-  if (!vm?.notes['guestinfo.userdata']) return;
+  if (!vm?.settings['guestinfo.userdata']) return;
   await reconfigure(vsphere, vm.ref, {
-    extraConfig: extraConfig({ 'guestinfo.userdata': '', 'guestinfo.userdata.encoding': '' }),
+    extraConfig: toExtraConfig({ 'guestinfo.userdata': '', 'guestinfo.userdata.encoding': '' }),
   });
 }
 
-export async function removeMachine(vsphere: Vsphere, machine: MachineIdentity): Promise<void> {
-  const vm = (await findVm(vsphere, machine)) ?? (await afterClones(vsphere, machine));
-  if (vm) await destroy(vsphere, vm).catch(tolerating('ManagedObjectNotFound'));
+export async function removeMachine(
+  vsphere: VsphereSession,
+  machine: MachineIdentity,
+): Promise<void> {
+  const vm = (await findVm(vsphere, machine)) ?? (await findVmAfterClones(vsphere, machine));
+  if (vm) await destroy(vsphere, vm).catch(ignoringFaults('ManagedObjectNotFound'));
   // vCenter hides what a user may not see, so a VM counts as gone only if its folder shows.
   else if (isRecordedAsMade(vsphere, machine)) {
     await locate(vsphere, 'folder', vsphere.settings.folder);
   }
 }
 
-const isRecordedAsMade = ({ cluster }: Vsphere, { name }: MachineIdentity): boolean =>
+const isRecordedAsMade = ({ cluster }: VsphereSession, { name }: MachineIdentity): boolean =>
   cluster.status?.machines?.some((machine) => machine.name === name && machine.providerID) ?? false;
 
 /** A clone that is still being made would otherwise appear after its cluster has gone. */
-async function afterClones(vsphere: Vsphere, machine: MachineIdentity): Promise<OwnVm | undefined> {
+async function findVmAfterClones(
+  vsphere: VsphereSession,
+  machine: MachineIdentity,
+): Promise<OwnVm | undefined> {
   const { image } = vsphere.cluster.status ?? {};
   const template =
     image &&
@@ -198,13 +211,15 @@ async function afterClones(vsphere: Vsphere, machine: MachineIdentity): Promise<
   return findVm(vsphere, machine);
 }
 
-async function destroy(vsphere: Vsphere, vm: OwnVm): Promise<void> {
+async function destroy(vsphere: VsphereSession, vm: OwnVm): Promise<void> {
   const { vcenter, signal } = vsphere;
   await awaitTasks(vsphere, vm.ref);
-  await vcenter.run('PowerOffVM_Task', vm.ref, {}, signal).catch(tolerating('InvalidPowerState'));
+  await vcenter
+    .run('PowerOffVM_Task', vm.ref, {}, signal)
+    .catch(ignoringFaults('InvalidPowerState'));
   // Destroying a VM deletes every attached disk, and the others are persistent volumes.
-  const ownDisks = vm.notes[NOTES.disks]?.split(',').map(Number) ?? [];
-  const volumes = (await hardwareOf(vsphere, vm.ref)).disks.filter(
+  const ownDisks = vm.settings[CONFIG_KEYS.disks]?.split(',').map(Number) ?? [];
+  const volumes = (await fetchHardware(vsphere, vm.ref)).disks.filter(
     ({ key }) => !ownDisks.includes(Number(key)),
   );
   if (volumes.length > 0) await reconfigure(vsphere, vm.ref, { deviceChange: removalOf(volumes) });

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { withCredentials } from '../../../activities/providers/harvester/cloud-provider.ts';
-import { machineTypeOf, namesOf } from '../../../activities/providers/harvester/marks.ts';
-import { inZone } from '../../../activities/providers/harvester/materials.ts';
+import { machineTypeOf, candidateNamesOf } from '../../../activities/providers/harvester/marks.ts';
+import { confineToZone } from '../../../activities/providers/harvester/resolve.ts';
 import { withGuestSetup } from '../../../activities/providers/harvester/user-data.ts';
 import { hostNameOf } from '../../../src/clusters/maintenance/machines.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
@@ -103,11 +103,13 @@ test.each(['', 'kind: ConfigMap', 'kind: ConfigMap\r\n---\r\n', '{"kind": "Confi
 );
 
 test("a balancer has the original provider's name", () => {
-  expect(namesOf({ id: '1', namespace: 'demo-ns', name: 'demo-hv' }, 'lb')).toMatchObject({
+  expect(candidateNamesOf({ id: '1', namespace: 'demo-ns', name: 'demo-hv' }, 'lb')).toMatchObject({
     plain: 'demo-ns-demo-hv-lb',
     fits: true,
   });
-  expect(namesOf({ id: '1', namespace: '1st', name: 'v1.2' }, 'lb').plain).toBe('a-1st-v1-2-lb');
+  expect(candidateNamesOf({ id: '1', namespace: '1st', name: 'v1.2' }, 'lb').plain).toBe(
+    'a-1st-v1-2-lb',
+  );
 });
 
 test('names of any length stay valid, and those of two clusters differ however they are cut', async () => {
@@ -116,7 +118,7 @@ test('names of any length stay valid, and those of two clusters differ however t
   await holdsFor(name(63), name(63), name(47), (namespace, long, clusterName) => {
     const [ours, theirs] = ['0123456789abcdef', 'fedcba9876543210'].map((id) => {
       const guest = { id, namespace, name: long, clusterName: long };
-      const { plain, unique } = namesOf(guest, 'lb');
+      const { plain, unique } = candidateNamesOf(guest, 'lb');
       const host = hostNameOf(
         { id, clusterName },
         { name: `${clusterName}-worker-1000`, role: 'worker' },
@@ -142,5 +144,5 @@ test.each([
   const nodeAffinity = rule && {
     requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms },
   };
-  expect(inZone({ domain }, { nodeAffinity }, 'a').domain?.value).toBe(zone);
+  expect(confineToZone({ domain }, { nodeAffinity }, 'a').domain?.value).toBe(zone);
 });

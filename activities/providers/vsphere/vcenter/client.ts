@@ -50,7 +50,7 @@ const taskInfo = z.object({
 /** Well before vCenter's own 30 minutes. */
 const IDLE_LOGOUT_MS = 10 * 60_000;
 /** By default, five failures in three minutes lock an account. */
-const REFUSAL_MEMORY_MS = 60_000;
+const LOGIN_BACKOFF_MS = 60_000;
 const TASK_TIMEOUT_MS = 40 * 60_000;
 
 /** One user's login on one vCenter. It logs in when it must, and out when it is idle. */
@@ -82,7 +82,7 @@ export class Vcenter {
   }
 
   /** Stays the same when vCenter is renamed or upgraded. */
-  id(): Promise<string | undefined> {
+  fetchId(): Promise<string | undefined> {
     return this.#loggedIn(({ services }) => Promise.resolve(services.about.instanceUuid));
   }
 
@@ -120,12 +120,12 @@ export class Vcenter {
   /** Starts a task and waits for it. The task goes on if `signal` ends the wait. */
   async run(method: string, on: Ref, args: Struct, signal?: AbortSignal): Promise<void> {
     signal?.throwIfAborted();
-    const error = await this.outcomeOf(await this.call(method, on, args, ref), signal);
+    const error = await this.waitForTask(await this.call(method, on, args, ref), signal);
     if (error) throw new VcenterFault(method, error);
   }
 
   /** Waits for a task, and returns its error if it has one. */
-  async outcomeOf(
+  async waitForTask(
     task: Ref,
     signal?: AbortSignal,
   ): Promise<z.output<typeof localizedFault> | undefined> {
@@ -214,7 +214,7 @@ export class Vcenter {
       });
     session.catch((error: unknown) => {
       if (isFault(error, 'InvalidLogin')) {
-        setTimeout(() => this.#drop(session), REFUSAL_MEMORY_MS).unref();
+        setTimeout(() => this.#drop(session), LOGIN_BACKOFF_MS).unref();
       } else this.#drop(session);
     });
     return session;

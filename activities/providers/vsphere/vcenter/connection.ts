@@ -45,16 +45,16 @@ export class Connection {
     this.#connect = (options, done) =>
       open(options, (error, socket) => {
         if (error) return done(error, null);
-        const doubt = doubtAbout(socket as TLSSocket, address);
-        if (!doubt) return done(null, socket);
+        const cause = certificateErrorOf(socket as TLSSocket, address);
+        if (!cause) return done(null, socket);
         socket.destroy();
-        return done(new UntrustedCertificate(doubt), null);
+        return done(new UntrustedCertificate(cause), null);
       });
     this.#pool = new Pool(this.#url, { connect: this.#connect, connections: MAX_CONNECTIONS });
   }
 
   /** The SHA-256 and SHA-1 digests of the certificate that vCenter shows now. */
-  async thumbprints(): Promise<string[]> {
+  async fetchThumbprints(): Promise<string[]> {
     const { hostname, host, port, protocol } = this.#url;
     const socket = await promisify(this.#connect)({ hostname, host, port, protocol }).catch(
       (error: unknown) => this.#fail(error),
@@ -122,13 +122,16 @@ function thumbprintsOf(socket: TLSSocket): string[] {
   return [fingerprint256, fingerprint].map(normalizeThumbprint);
 }
 
-function doubtAbout(socket: TLSSocket, { server, thumbprint }: VcenterAddress): string | undefined {
+function certificateErrorOf(
+  socket: TLSSocket,
+  { server, thumbprint }: VcenterAddress,
+): string | undefined {
   const shown = thumbprintsOf(socket);
   if (thumbprint ? shown.includes(normalizeThumbprint(thumbprint)) : socket.authorized) {
     return undefined;
   }
-  const doubt = thumbprint
+  const cause = thumbprint
     ? `not ${normalizeThumbprint(thumbprint)}`
     : `and is not trusted (${String(socket.authorizationError)})`;
-  return `the certificate of vCenter ${server} has the thumbprint ${shown[0]}, ${doubt}`;
+  return `the certificate of vCenter ${server} has the thumbprint ${shown[0]}, ${cause}`;
 }

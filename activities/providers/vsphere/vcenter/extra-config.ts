@@ -4,7 +4,7 @@ import { many } from './shapes.ts';
 import type { Struct } from './soap.ts';
 
 /** An empty value removes its key. */
-export const extraConfig = (values: Record<string, string>): Struct[] =>
+export const toExtraConfig = (values: Record<string, string>): Struct[] =>
   Object.entries(values).map(([key, $text]) => ({ key, value: { $type: 'xsd:string', $text } }));
 
 export const extraConfigShape = many(

@@ -5,7 +5,7 @@ import { Vcenter, type VcenterAccess } from './client.ts';
 export class VcenterLogins {
   readonly #clients = new Map<string, Vcenter>();
 
-  of(access: VcenterAccess): Vcenter {
+  clientFor(access: VcenterAccess): Vcenter {
     const key = digest(access);
     const client = this.#clients.get(key) ?? new Vcenter(access);
     this.#clients.set(key, client);

@@ -42,7 +42,7 @@ export const isFault = (error: unknown, ...types: string[]): error is VcenterFau
   error instanceof VcenterFault && types.includes(error.type);
 
 /** For `.catch()`: counts these faults as success. */
-export const tolerating =
+export const ignoringFaults =
   (...types: string[]) =>
   (error: unknown): undefined => {
     if (!isFault(error, ...types)) throw error;

@@ -3,7 +3,7 @@ import {
   virtualMachines,
   vmAnnotations,
   vmInstances,
-  ZONE,
+  ZONE_LABEL,
   type VirtualMachine,
   type VirtualMachineImage,
   type VirtualMachineInstance,
@@ -122,10 +122,10 @@ function chooseZone(vm: VirtualMachine, { hosts }: Stock): string | undefined {
   const required = vmSpec.parse(vm.spec.template.spec).affinity?.nodeAffinity
     ?.requiredDuringSchedulingIgnoredDuringExecution;
   const demands = (required?.nodeSelectorTerms[0]?.matchExpressions ?? []).filter(
-    ({ key, operator }) => key === ZONE && operator === 'In',
+    ({ key, operator }) => key === ZONE_LABEL && operator === 'In',
   );
   const zones = [...hosts.values()]
-    .flatMap(({ metadata }) => metadata.labels?.[ZONE] ?? [])
+    .flatMap(({ metadata }) => metadata.labels?.[ZONE_LABEL] ?? [])
     .filter((zone) => demands.every(({ values }) => values?.includes(zone)));
   return zones[instancesPlaced++ % zones.length];
 }
@@ -168,7 +168,7 @@ function instanceOf(
       namespace,
       name,
       labels: template.metadata.labels,
-      annotations: zone ? { [ZONE]: zone } : undefined,
+      annotations: zone ? { [ZONE_LABEL]: zone } : undefined,
       ownerReferences: [{ apiVersion, kind, name, uid }],
     },
     spec: template.spec,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Vcenter } from '../../../../activities/providers/vsphere/vcenter/client.ts';
 import {
-  extraConfig,
+  toExtraConfig,
   extraConfigShape,
 } from '../../../../activities/providers/vsphere/vcenter/extra-config.ts';
 import type { Ref } from '../../../../activities/providers/vsphere/vcenter/soap.ts';
@@ -58,7 +58,7 @@ export function vsphereMachines(vcenter: Vcenter): () => Promise<SimulatedMachin
       async bootData() {
         // This is how the simulator is told what the guest's tools would report.
         await vcenter.run('ReconfigVM_Task', vm, {
-          spec: { extraConfig: extraConfig({ 'SET.guest.ipAddress': address }) },
+          spec: { extraConfig: toExtraConfig({ 'SET.guest.ipAddress': address }) },
         });
         return (booted = userData());
       },

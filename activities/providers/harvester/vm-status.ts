@@ -4,25 +4,25 @@ import type { VirtualMachine, VirtualMachineInstance } from './resources.ts';
 export const providerIdOf = ({ metadata }: VirtualMachine): string => `harvester://${metadata.uid}`;
 
 /** How a VM is doing. `state` is also the reason that its HarvesterMachine reports. */
-export interface VmStanding {
+export interface VmStatus {
   state: 'MachineNotFound' | 'VMStopped' | 'VMStarting' | 'NoAddress' | 'VMRunning';
   /** Completes "VM x …". */
-  remark: string;
+  description: string;
   addresses: string[];
 }
 
-export function standingOf(
+export function vmStatusOf(
   vm: VirtualMachine | undefined,
   instance: VirtualMachineInstance | undefined,
-): VmStanding {
+): VmStatus {
   if (!vm || vm.metadata.deletionTimestamp) {
-    return { state: 'MachineNotFound', remark: 'was deleted on Harvester', addresses: [] };
+    return { state: 'MachineNotFound', description: 'was deleted on Harvester', addresses: [] };
   }
   const { running, runStrategy = '' } = vm.spec;
   if (!running && !['Always', 'RerunOnFailure', 'Once'].includes(runStrategy)) {
     return {
       state: 'VMStopped',
-      remark:
+      description:
         "is stopped; start it on Harvester, which also stops VMs that exceed their namespace's quota",
       addresses: [],
     };
@@ -36,18 +36,18 @@ export function standingOf(
       : [],
   );
   if (addresses.length > 0) {
-    return { state: 'VMRunning', remark: `runs at ${addresses.join(', ')}`, addresses };
+    return { state: 'VMRunning', description: `runs at ${addresses.join(', ')}`, addresses };
   }
   return instance?.status?.phase === 'Running'
     ? {
         state: 'NoAddress',
-        remark:
+        description:
           'runs, but has reported no address; its image needs qemu-guest-agent, and its network DHCP',
         addresses,
       }
     : {
         state: 'VMStarting',
-        remark: `has not started; Harvester says ${vm.status?.printableStatus ?? 'nothing yet'}`,
+        description: `has not started; Harvester says ${vm.status?.printableStatus ?? 'nothing yet'}`,
         addresses,
       };
 }

@@ -12,8 +12,14 @@ import {
   type Resource,
 } from '../../../src/kube/objects.ts';
 import { formatMilli, parseMilli } from '../../../src/kube/quantity.ts';
-import { keyPairs, vmImages, vmNetworks, ZONE, type VirtualMachineImage } from './resources.ts';
-import { keyOn, StillWaiting, type Harvester } from './session.ts';
+import {
+  keyPairs,
+  vmImages,
+  vmNetworks,
+  ZONE_LABEL,
+  type VirtualMachineImage,
+} from './resources.ts';
+import { parseReference, StillWaiting, type HarvesterSession } from './session.ts';
 
 export interface Disk {
   storageClass: string;
@@ -23,7 +29,7 @@ export interface Disk {
   bootOrder?: number;
 }
 
-export interface Materials {
+export interface ResolvedMachine {
   keyPair: { name: string; publicKey: string };
   /** Each as `namespace/name`. */
   networks: string[];
@@ -34,7 +40,7 @@ export interface Materials {
 
 type Volume = HarvesterMachineSpec['volumes'][number];
 
-export const HOST = 'kubernetes.io/hostname';
+export const HOST_LABEL = 'kubernetes.io/hostname';
 const GIB_IN_MILLI = 1024n ** 3n * 1000n;
 
 const notFound = (reason: string, what: string, field: string): Stalled =>
@@ -44,17 +50,17 @@ const notFound = (reason: string, what: string, field: string): Stalled =>
   );
 
 const lookUp = <T extends KubeObject>(
-  { client }: Harvester,
+  { client }: HarvesterSession,
   resource: Resource<T>,
   key: ObjectKey,
 ): Promise<T | undefined> =>
   isObjectKey(key) ? client.get(resource, key) : Promise.resolve(undefined);
 
-export async function gatherMaterials(
-  harvester: Harvester,
+export async function resolveMachine(
+  harvester: HarvesterSession,
   spec: HarvesterMachineSpec,
-): Promise<Materials> {
-  const key = keyOn(harvester, spec.sshKeyPair);
+): Promise<ResolvedMachine> {
+  const key = parseReference(harvester, spec.sshKeyPair);
   const keyPair = await lookUp(harvester, keyPairs, key);
   if (!keyPair) throw notFound('KeyPairNotFound', `key pair ${keyText(key)}`, 'sshKeyPair');
   return {
@@ -62,7 +68,10 @@ export async function gatherMaterials(
     networks: await Promise.all(spec.networks.map((network) => findNetwork(harvester, network))),
     disks: await Promise.all(
       spec.volumes.map(async (volume) => ({
-        ...(await (volume.volumeType === 'image' ? imageDisk : blankDisk)(harvester, volume)),
+        ...(await (volume.volumeType === 'image' ? resolveImageDisk : resolveBlankDisk)(
+          harvester,
+          volume,
+        )),
         bootOrder: volume.bootOrder || undefined,
       })),
     ),
@@ -71,12 +80,12 @@ export async function gatherMaterials(
 }
 
 /** Confines a replacement to its predecessor's zone, unless its template sends it elsewhere. */
-export function inZone(
-  materials: Materials,
+export function confineToZone(
+  resolved: ResolvedMachine,
   { nodeAffinity }: HarvesterMachineSpec,
   zone: string | undefined,
-): Materials {
-  if (!zone || materials.domain) return materials;
+): ResolvedMachine {
+  if (!zone || resolved.domain) return resolved;
   const terms =
     nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
   const isRuledOut =
@@ -84,21 +93,24 @@ export function inZone(
     terms.every(({ matchExpressions = [] }) =>
       matchExpressions.some(
         ({ key, operator, values = [] }) =>
-          key === ZONE && operator === (values.includes(zone) ? 'NotIn' : 'In'),
+          key === ZONE_LABEL && operator === (values.includes(zone) ? 'NotIn' : 'In'),
       ),
     );
-  return isRuledOut ? materials : { ...materials, domain: { key: ZONE, value: zone } };
+  return isRuledOut ? resolved : { ...resolved, domain: { key: ZONE_LABEL, value: zone } };
 }
 
-export async function findNetwork(harvester: Harvester, reference: string): Promise<string> {
-  const key = keyOn(harvester, reference);
+export async function findNetwork(harvester: HarvesterSession, reference: string): Promise<string> {
+  const key = parseReference(harvester, reference);
   if (await lookUp(harvester, vmNetworks, key)) return keyText(key);
   throw notFound('NetworkNotFound', `VM network ${keyText(key)}`, 'its name');
 }
 
 /** By display name, which is what people see and may hold any character, or else by name. */
-async function findImage(harvester: Harvester, reference: string): Promise<VirtualMachineImage> {
-  const { namespace, name } = keyOn(harvester, reference);
+async function findImage(
+  harvester: HarvesterSession,
+  reference: string,
+): Promise<VirtualMachineImage> {
+  const { namespace, name } = parseReference(harvester, reference);
   const images = isObjectKey({ namespace })
     ? await harvester.client.list(vmImages, { namespace })
     : [];
@@ -114,8 +126,8 @@ async function findImage(harvester: Harvester, reference: string): Promise<Virtu
   );
 }
 
-async function imageDisk(
-  harvester: Harvester,
+async function resolveImageDisk(
+  harvester: HarvesterSession,
   { imageName = '', volumeSize }: Volume,
 ): Promise<Disk> {
   const { metadata, status: { storageClassName, virtualSize = 0 } = {} } = await findImage(
@@ -128,7 +140,7 @@ async function imageDisk(
   }
   const needed = BigInt(virtualSize) * 1000n;
   const roundedUp = formatMilli(((needed + GIB_IN_MILLI - 1n) / GIB_IN_MILLI) * GIB_IN_MILLI);
-  if (volumeSize !== undefined && sizeOf(volumeSize) < needed) {
+  if (volumeSize !== undefined && parseVolumeSize(volumeSize) < needed) {
     throw new Stalled(
       'DiskTooSmall',
       `image ${imageName} does not fit on a volumeSize of ${volumeSize}; set it to ${roundedUp} or more`,
@@ -141,11 +153,11 @@ async function imageDisk(
   };
 }
 
-async function blankDisk(
-  harvester: Harvester,
+async function resolveBlankDisk(
+  harvester: HarvesterSession,
   { storageClass = '', volumeSize = '' }: Volume,
 ): Promise<Disk> {
-  sizeOf(volumeSize);
+  parseVolumeSize(volumeSize);
   if (await lookUp(harvester, storageClasses, { name: storageClass })) {
     return { storageClass, size: String(volumeSize) };
   }
@@ -156,7 +168,7 @@ async function blankDisk(
   );
 }
 
-function sizeOf(volumeSize: string | number): bigint {
+function parseVolumeSize(volumeSize: string | number): bigint {
   const size = parseMilli(String(volumeSize));
   if (size) return size;
   throw new Stalled(
@@ -165,14 +177,17 @@ function sizeOf(volumeSize: string | number): bigint {
   );
 }
 
-async function findDomain({ client }: Harvester, value: string): Promise<Materials['domain']> {
+async function findDomain(
+  { client }: HarvesterSession,
+  value: string,
+): Promise<ResolvedMachine['domain']> {
   const hosts = (await client.list(metadataOf(nodes))).map(({ metadata }) => metadata.labels ?? {});
-  const key = hosts.every((host) => host[ZONE]) ? ZONE : HOST;
+  const key = hosts.every((host) => host[ZONE_LABEL]) ? ZONE_LABEL : HOST_LABEL;
   const domains = [...new Set(hosts.flatMap((host) => host[key] ?? []))];
   if (domains.includes(value)) return { key, value };
   throw notFound(
     'FailureDomainNotFound',
-    `${key === ZONE ? 'zone' : 'host'} ${value} (it has ${formatList(domains)})`,
+    `${key === ZONE_LABEL ? 'zone' : 'host'} ${value} (it has ${formatList(domains)})`,
     'failureDomain',
   );
 }

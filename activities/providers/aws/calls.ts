@@ -1,0 +1,53 @@
+import type { Filter } from '@aws-sdk/client-ec2';
+import { digest } from '../../../src/common/digest.ts';
+import { waitFor } from '../../../src/common/wait.ts';
+import { ignoreNotFound } from './errors.ts';
+import type { AwsSession } from './session.ts';
+
+export const VISIBILITY_MS = 120_000;
+
+export const toFilters = (values: Record<string, string | string[]>): Filter[] =>
+  Object.entries(values).map(([Name, value]) => ({ Name, Values: [value].flat() }));
+
+export const clientToken = ({ cluster }: AwsSession, ...identity: unknown[]): string =>
+  `${cluster.spec.id}-${digest(identity)}`;
+
+export async function collectPages<Page, T>(
+  pages: AsyncIterable<Page>,
+  itemsOf: (page: Page) => T[] | undefined,
+): Promise<T[]> {
+  return (await Array.fromAsync(pages)).flatMap((page) => itemsOf(page) ?? []);
+}
+
+/** Polls AWS until `check` gives something. What was only just made may be "not found" for a while. */
+export const waitForAws = <T>(
+  { signal }: AwsSession,
+  what: string,
+  check: () => Promise<T | undefined | false>,
+  timeoutMs = VISIBILITY_MS,
+): Promise<T> =>
+  waitFor(() => check().catch(ignoreNotFound), {
+    signal,
+    timeoutMs,
+    intervalMs: 5000,
+    onTimeout: () => new Error(`still waiting for ${what}`),
+  });
+
+/** Looks, creates if there is none, and then waits until AWS shows it, so that no later look misses it. */
+export async function findOrCreate<T>(
+  aws: AwsSession,
+  what: string,
+  find: () => Promise<T[]>,
+  create: () => Promise<unknown>,
+): Promise<T> {
+  const [existing] = await find();
+  if (existing) return existing;
+  await create();
+  return waitForAws(aws, `AWS to show the new ${what}`, async () => (await find())[0]);
+}
+
+/** The SDK's types make every field optional. */
+export function requireVisible<T>(value: T | undefined, what: string): T {
+  if (value === undefined) throw new Error(`AWS does not show ${what} yet`);
+  return value;
+}

@@ -1,0 +1,70 @@
+// How Slipway marks what it makes on AWS, and finds it again.
+import type { Filter, ResourceType, Tag, TagSpecification } from '@aws-sdk/client-ec2';
+import { labels } from '../../../src/api/names.ts';
+import { toFilters } from './calls.ts';
+import type { AwsSession } from './session.ts';
+
+export interface Tagged {
+  Tags?: Tag[];
+}
+
+/** Which of its cluster's resources this is. People rename things, so the Name tag cannot say. */
+const PART_TAG = 'slipway.dev/part';
+/** The tag by which the cloud controller in a cluster recognises that cluster's resources. */
+export const cloudControllerTag = ({ cluster }: AwsSession): Record<string, string> => ({
+  [`kubernetes.io/cluster/${cluster.spec.id}`]: 'owned',
+});
+
+export function tagsFor(
+  { cluster: { metadata, spec }, fleetTags }: AwsSession,
+  part: string,
+  more: Record<string, string> = {},
+): Required<Tag>[] {
+  const all = {
+    ...fleetTags,
+    Name: `${spec.clusterName}-${part}`,
+    [labels.clusterId]: spec.id,
+    'slipway.dev/cluster': `${metadata.namespace}/${metadata.name}`,
+    [PART_TAG]: part,
+    ...more,
+  };
+  return Object.entries(all).map(([Key, Value]) => ({ Key, Value }));
+}
+
+/** Tags go into the create call itself: a resource that was made but not tagged could never be found. */
+export const tagSpecificationsFor = (
+  aws: AwsSession,
+  ResourceType: ResourceType,
+  part: string,
+  more?: Record<string, string>,
+): { TagSpecifications: TagSpecification[] } => ({
+  TagSpecifications: [{ ResourceType, Tags: tagsFor(aws, part, more) }],
+});
+
+export const tagOf = ({ Tags }: Tagged, key: string): string | undefined =>
+  Tags?.find(({ Key }) => Key === key)?.Value;
+
+export const partOf = (resource: Tagged): string => tagOf(resource, PART_TAG) ?? '';
+
+export const ownFilter = (aws: AwsSession, part?: string): Filter[] =>
+  toFilters({
+    [`tag:${labels.clusterId}`]: aws.cluster.spec.id,
+    ...(part && { [`tag:${PART_TAG}`]: part }),
+  });
+
+/** Checked again on our side, because what passes here may be deleted. */
+export const keepOwn = <T extends Tagged>(
+  aws: AwsSession,
+  found: T[] | undefined,
+  part?: string,
+): T[] =>
+  (found ?? []).filter(
+    (resource) =>
+      tagOf(resource, labels.clusterId) === aws.cluster.spec.id &&
+      (!part || partOf(resource) === part),
+  );
+
+/** Made by Slipway for this cluster, or from inside it by its cloud controller. */
+export const belongsToCluster = (aws: AwsSession, resource: Tagged): boolean =>
+  keepOwn(aws, [resource]).length > 0 ||
+  Object.entries(cloudControllerTag(aws)).every(([key, value]) => tagOf(resource, key) === value);
