@@ -8,37 +8,41 @@ import type { KubeClient } from '../kube/client.ts';
 import { metadataOf, type Resource } from '../kube/objects.ts';
 import { groupOf } from '../kube/refs.ts';
 
-export type Owner = 'slipway' | 'other' | undefined;
+export type CrdOwner = 'slipway' | 'other';
 
-/** What a cluster has of a kind's CRD: ours, another product's, or none. */
-export async function fetchCrdOwner(cluster: KubeClient, kind: Kind): Promise<Owner> {
+/** Who installed the CRD of this kind. Undefined if the cluster has no such CRD. */
+export async function fetchCrdOwner(
+  cluster: KubeClient,
+  kind: Kind,
+): Promise<CrdOwner | undefined> {
   const crd = await cluster.get(metadataOf(crds), { name: crdNameOf(kind) });
-  return crd && (isManagedBySlipway(crd) ? 'slipway' : 'other');
+  if (!crd) return undefined;
+  return isManagedBySlipway(crd) ? 'slipway' : 'other';
 }
 
-export const survey = (hub: KubeClient): Promise<{ kind: Kind; owner: Owner }[]> =>
-  Promise.all(kinds.map(async (kind) => ({ kind, owner: await fetchCrdOwner(hub, kind) })));
-
-/** The API groups that another product has CRDs in, and the kinds that are left for Slipway. */
-export function divide(surveyed: Awaited<ReturnType<typeof survey>>): {
-  ours: Kind[];
+export interface KindOwnership {
+  /** The API groups in which another product has installed a CRD. Slipway leaves the whole group alone. */
   foreignGroups: string[];
-} {
-  const foreign = surveyed.filter(({ owner }) => owner === 'other');
-  const foreignGroups = [...new Set(foreign.map(({ kind }) => groupOf(kind)))];
-  return { ours: kinds.filter((kind) => !foreignGroups.includes(groupOf(kind))), foreignGroups };
+  /** The kinds of all other groups. */
+  ours: Kind[];
+  /** Those of `ours` that have no CRD yet. */
+  missing: Kind[];
 }
 
-export const fetchKindOwnership = async (hub: KubeClient): Promise<ReturnType<typeof divide>> =>
-  divide(await survey(hub));
+export async function fetchKindOwnership(hub: KubeClient): Promise<KindOwnership> {
+  const owners = await Promise.all(kinds.map((kind) => fetchCrdOwner(hub, kind)));
+  const ownedBy = (owner: CrdOwner | undefined): Kind[] =>
+    kinds.filter((_, index) => owners[index] === owner);
+  const foreignGroups = [...new Set(ownedBy('other').map(groupOf))];
+  const isOurs = (kind: Kind): boolean => !foreignGroups.includes(groupOf(kind));
+  return { foreignGroups, ours: kinds.filter(isOurs), missing: ownedBy(undefined).filter(isOurs) };
+}
 
-/** The kinds that Slipway looks after on this hub. Fails until all of them are installed. */
+/** The kinds that Slipway manages on this hub. Fails if any of their CRDs is missing. */
 export async function fetchServedKinds(hub: KubeClient): Promise<Kind[]> {
-  const surveyed = await survey(hub);
-  const { ours } = divide(surveyed);
-  const missing = surveyed.find(({ kind, owner }) => !owner && ours.includes(kind));
-  if (missing) {
-    throw new Error(`it lacks the CRD ${crdNameOf(missing.kind)}; run "slipway install"`);
+  const { ours, missing } = await fetchKindOwnership(hub);
+  if (missing[0]) {
+    throw new Error(`the hub lacks the CRD ${crdNameOf(missing[0])}; run "slipway install"`);
   }
   return ours.filter((kind) => !liqoKinds.includes(kind));
 }

@@ -23,20 +23,32 @@ const RBAC = 'rbac.authorization.k8s.io';
 const READ = ['get', 'list', 'watch'];
 const WRITE = [...READ, 'create', 'update', 'patch', 'delete'];
 
-const allow = (verbs: string[], resource: Resource, subresource = ''): object => ({
+interface Rule {
+  apiGroups: string[];
+  resources: string[];
+  resourceNames?: string[];
+  verbs: string[];
+}
+
+/** A Role or a ClusterRole. */
+export interface Role extends Manifest {
+  rules: Rule[];
+}
+
+const allow = (verbs: string[], resource: Resource, subresource = ''): Rule => ({
   apiGroups: [groupOf(resource)],
   resources: [resource.plural + subresource],
   verbs,
 });
 
-const role = (key: ObjectKey, rules: object[]): Manifest => ({
+const role = (key: ObjectKey, rules: Rule[]): Role => ({
   apiVersion: `${RBAC}/v1`,
   kind: key.namespace ? 'Role' : 'ClusterRole',
   metadata: { ...key, labels: managedBySlipway },
   rules,
 });
 
-/** Grants `granted` to a ServiceAccount: in the role's namespace, or everywhere. */
+/** Binds a Role or a ClusterRole to a ServiceAccount. */
 export const binding = (
   granted: Pick<Manifest, 'kind' | 'metadata'>,
   account: ObjectKey,
@@ -55,7 +67,7 @@ const claims = [clusterClaims, clusterUpdateClaims];
 
 const deliverables = [distributions, applications];
 
-const everywhere = role({ name: 'slipway' }, [
+const clusterWideRole = role({ name: 'slipway' }, [
   allow(['get'], crds),
   allow(READ, cloudAccounts),
   ...[...claims, peerings, fleetUpgrades, ...deliverables].map((kind) =>
@@ -68,18 +80,18 @@ const everywhere = role({ name: 'slipway' }, [
   ),
   ...[...templates, infrastructures].map((kind) => allow(READ, kind)),
   allow(['create'], events),
-  // Only for the Secrets that it puts beside a claim; an admission policy keeps it to that.
+  // For the Secrets that Slipway creates beside a claim. An admission policy refuses any other use.
   allow(['create', 'patch', 'delete'], secrets),
 ]);
 
-const atHome = role(SERVICE_ACCOUNT, [
+const systemNamespaceRole = role(SERVICE_ACCOUNT, [
   allow(READ, secrets),
   allow(READ, configMaps),
   allow(['get', 'create', 'update', 'delete'], leases),
 ]);
 
-/** Rights that are granted only where Slipway, and no other product, serves an API group. */
-const byGroup = {
+/** Each of these roles is granted only if no other product serves its API group. */
+const rolesByGroup = {
   [groupOf(infrastructures)]: role({ name: 'slipway-infrastructure' }, [
     allow(WRITE, infrastructures),
     allow(['update', 'patch'], infrastructures, '/status'),
@@ -99,20 +111,23 @@ const byGroup = {
   ]),
 };
 
-/** Cluster API keeps identities, bootstrap data and add-on manifests beside its clusters. */
-const forClusterApi = role({ name: 'slipway-cluster-api' }, [
+/** Cluster API keeps identities, bootstrap data and add-on manifests in the namespace of each cluster. */
+const clusterApiRole = role({ name: 'slipway-cluster-api' }, [
   allow(READ, secrets),
   allow([...READ, 'patch'], configMaps),
 ]);
 
-/** Reading every Secret is a great right, and is granted only on request. */
+/** This lets Slipway read every Secret, so it is installed only on request. */
 export const clusterApiBinding = binding(
-  forClusterApi,
+  clusterApiRole,
   SERVICE_ACCOUNT,
-  forClusterApi.metadata.name,
+  clusterApiRole.metadata.name,
 );
 
-/** Apart from the approver of claims, since a Distribution may hold Secrets. An admission policy keeps it to approvals. */
+/**
+ * Separate from the approver of claims, because it can read Distributions, which may hold Secrets.
+ * An admission policy lets it write only `status.approvals`.
+ */
 const releaseApprover = role({ name: 'slipway-release-approver' }, [
   ...[...deliverables, fleetUpgrades].flatMap((kind) => [
     allow(READ, kind),
@@ -139,13 +154,14 @@ const approver = role({ name: 'slipway-approver' }, [
   allow(READ, events),
 ]);
 
-/** Those that the ServiceAccount holds. */
-export const ownRoles = (exceptGroups: string[] = []): Manifest[] => [
-  everywhere,
-  atHome,
-  ...Object.values(omit(byGroup, ...exceptGroups)),
+/** The roles that are bound to Slipway's own ServiceAccount. */
+export const ownRoles = (exceptGroups: string[] = []): Role[] => [
+  clusterWideRole,
+  systemNamespaceRole,
+  ...Object.values(omit(rolesByGroup, ...exceptGroups)),
 ];
 
+/** Every role, with the namespace, the ServiceAccount and the bindings that Slipway needs. */
 export const roles = (exceptGroups: string[] = []): Manifest[] => [
   { apiVersion: 'v1', kind: 'Namespace', metadata: { name: SYSTEM_NAMESPACE } },
   {
@@ -157,7 +173,7 @@ export const roles = (exceptGroups: string[] = []): Manifest[] => [
     own,
     binding(own, SERVICE_ACCOUNT, own.metadata.name),
   ]),
-  forClusterApi,
+  clusterApiRole,
   requester,
   approver,
   releaseApprover,

@@ -248,7 +248,7 @@ test('"slipway uninstall" leaves every cluster and workload running, though a wo
   const had = await belongings();
   expect((await slipway('install')).stderr).toContain('helm upgrade');
   expect((await slipway('uninstall', '--delete-crds')).stderr).toContain('Cluster API may drain');
-  expect(await slipwayOk('uninstall', '--delete-crds', '--force')).toContain('runs on');
+  expect(await slipwayOk('uninstall', '--delete-crds', '--force')).toContain('keeps running');
   await eventually(async () =>
     expect(await hub.list(crds, { labelSelector: 'slipway.dev/own' })).toEqual([]),
   );

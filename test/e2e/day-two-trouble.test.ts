@@ -230,7 +230,7 @@ describe.concurrent('an upgrade', () => {
       'only an administrator',
     );
     const cluster = await dev.read();
-    expect(await slipwayOk(...detach)).toContain('Its machines run on');
+    expect(await slipwayOk(...detach)).toContain('Its machines keep running');
     expect(
       await hub.list(secrets, {
         namespace: 'slipway-system',

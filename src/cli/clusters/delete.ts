@@ -7,80 +7,101 @@ import { isBuilt } from '../../clusters/provisioned/state.ts';
 import { countOf } from '../../common/text.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { keyText } from '../../kube/objects.ts';
-import { openHub, type HubOptions } from '../hub/connection.ts';
+import { openHub, type HubConnection, type HubOptions } from '../hub/connection.ts';
 import { follow } from '../hub/follow.ts';
-import { describeTarget, fetchTarget, parseTarget, type Target } from '../hub/targets.ts';
-import { say } from '../terminal/output.ts';
+import { fetchTarget, parseTarget, targetError } from '../hub/targets.ts';
+import { print } from '../terminal/output.ts';
 
-type Options = HubOptions & { yes?: boolean; wait?: boolean };
+type RemovalOptions = HubOptions & { yes?: boolean };
 
-export const deleteCluster = (text: string, options: Options): Promise<void> =>
-  remove(text, options, false);
-
-export const detachCluster = (text: string, options: Options): Promise<void> =>
-  remove(text, { ...options, wait: true }, true);
-
-async function remove(text: string, options: Options, detaches: boolean): Promise<void> {
+export async function deleteCluster(
+  text: string,
+  options: RemovalOptions & { wait?: boolean },
+): Promise<void> {
   const { hub, namespace } = openHub(options);
-  const cluster = await resolve(
-    hub,
-    parseTarget<Kind>(text, [provisionedClusters, clusterClaims], namespace),
-  );
-  const { name, uid } = cluster.metadata;
-  const key = { name, namespace };
-  if (
-    detaches &&
-    (!isBuilt(cluster) ||
-      (cluster.status?.phase === 'Progressing' && !cluster.metadata.deletionTimestamp))
-  ) {
-    throw new Error(
-      `ProvisionedCluster ${keyText(key)} is being built or changed, and would be left half way; wait until it has settled`,
-    );
-  }
-  if (process.stdin.isTTY && !options.yes) await confirm(cluster, detaches);
-
-  await hub.patch(provisionedClusters, key, {
-    metadata: {
-      uid,
-      annotations: {
-        [annotations.confirmDelete]: name,
-        [annotations.detach]: detaches ? name : null,
-      },
-    },
-  });
-  await hub.delete(provisionedClusters, cluster.metadata);
-  say(`ProvisionedCluster ${keyText(key)} is being ${detaches ? 'detached' : 'torn down'}`);
+  const cluster = await fetchCluster({ hub, namespace }, text);
+  if (!options.yes) await confirm(cluster, 'This destroys');
+  await startDeletion(hub, cluster, { detach: false });
+  print(`${describeCluster(cluster)} is being torn down`);
   if (!options.wait) return;
-  await follow(hub, provisionedClusters, key, {
-    onMessage: say,
-    isDone: (live) => live?.metadata.uid !== uid,
-  });
-  const runsOn = `. Its machines run on, and Secret ${ownerKubeconfigName(name)} still opens it`;
-  say(`ProvisionedCluster ${keyText(key)} is gone${detaches ? runsOn : ''}`);
+  await untilGone(hub, cluster);
+  print(`${describeCluster(cluster)} is gone`);
 }
 
-async function resolve(hub: KubeClient, target: Target): Promise<ProvisionedCluster> {
+export async function detachCluster(text: string, options: RemovalOptions): Promise<void> {
+  const { hub, namespace } = openHub(options);
+  const cluster = await fetchCluster({ hub, namespace }, text);
+  const { metadata, status } = cluster;
+  const isChanging = status?.phase === 'Progressing' && !metadata.deletionTimestamp;
+  if (!isBuilt(cluster) || isChanging) {
+    throw new Error(
+      `${describeCluster(cluster)} is being built or changed, and would be left unfinished; wait until that is done`,
+    );
+  }
+  if (!options.yes) await confirm(cluster, 'Slipway will permanently stop managing');
+  await startDeletion(hub, cluster, { detach: true });
+  print(`${describeCluster(cluster)} is being detached`);
+  await untilGone(hub, cluster);
+  print(
+    `${describeCluster(cluster)} is gone. Its machines keep running, and the kubeconfig in Secret ${ownerKubeconfigName(metadata.name)} still works`,
+  );
+}
+
+const describeCluster = ({ metadata }: ProvisionedCluster): string =>
+  `ProvisionedCluster ${keyText(metadata)}`;
+
+/** `text` names the ProvisionedCluster, or the claim that it was built for. */
+async function fetchCluster(
+  { hub, namespace }: HubConnection,
+  text: string,
+): Promise<ProvisionedCluster> {
+  const target = parseTarget<Kind>(text, [provisionedClusters, clusterClaims], namespace);
   const { key } = target;
   if (target.kind === provisionedClusters) {
     return fetchTarget(hub, { kind: provisionedClusters, key });
   }
   const claim = await fetchTarget(hub, { kind: clusterClaims, key });
-  const cluster = await hub.get(provisionedClusters, { ...key, name: claim.spec.clusterName });
+  const cluster = await hub.get(provisionedClusters, { namespace, name: claim.spec.clusterName });
   if (cluster?.spec.claim.name === key.name) return cluster;
-  throw new Error(
-    `${describeTarget(target)} has no cluster; to delete the claim itself, use kubectl`,
-  );
+  throw targetError(target, 'has no cluster; to delete the claim itself, use kubectl');
 }
 
-async function confirm({ metadata, spec }: ProvisionedCluster, detaches: boolean): Promise<void> {
+/** Asks only on a terminal. */
+async function confirm({ metadata, spec }: ProvisionedCluster, action: string): Promise<void> {
+  if (!process.stdin.isTTY) return;
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
   const machines = countOf(spec.masterNum + spec.workerNum, 'machine');
   const answer = await terminal
     .question(
-      `This ${detaches ? 'lets go, for good, of' : 'destroys'} cluster ${keyText(metadata)} and its ${machines}. Type its name to go on: `,
+      `${action} cluster ${keyText(metadata)} and its ${machines}. Type "${metadata.name}" to continue: `,
     )
     .finally(() => terminal.close());
   if (answer.trim() !== metadata.name) {
-    throw new Error(`that is not "${metadata.name}", so nothing was done`);
+    throw new Error(`you did not type "${metadata.name}", so nothing was done`);
   }
 }
+
+/** An admission policy refuses the deletion unless an annotation confirms it. */
+async function startDeletion(
+  hub: KubeClient,
+  { metadata }: ProvisionedCluster,
+  { detach }: { detach: boolean },
+): Promise<void> {
+  const { name, uid } = metadata;
+  await hub.patch(provisionedClusters, metadata, {
+    metadata: {
+      uid,
+      annotations: {
+        [annotations.confirmDelete]: name,
+        [annotations.detach]: detach ? name : null,
+      },
+    },
+  });
+  await hub.delete(provisionedClusters, metadata);
+}
+
+const untilGone = (hub: KubeClient, { metadata }: ProvisionedCluster): Promise<void> =>
+  follow(hub, provisionedClusters, metadata, {
+    onMessage: print,
+    isDone: (live) => live?.metadata.uid !== metadata.uid,
+  });

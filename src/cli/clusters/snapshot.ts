@@ -4,7 +4,7 @@ import { provisionedClusters } from '../../api/provisioned-cluster.ts';
 import { readSnapshot } from '../../clusters/kubeadm/snapshots.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { describeTarget, fetchTarget, parseTarget } from '../hub/targets.ts';
-import { say } from '../terminal/output.ts';
+import { print } from '../terminal/output.ts';
 
 export async function saveSnapshot(
   text: string,
@@ -14,7 +14,9 @@ export async function saveSnapshot(
   const target = parseTarget(text, [provisionedClusters], namespace);
   const { snapshot } = (await fetchTarget(hub, target)).status ?? {};
   if (!snapshot) {
-    throw new Error(`${describeTarget(target)} has no snapshot; one is taken before each upgrade`);
+    throw new Error(
+      `${describeTarget(target)} has no snapshot yet; Slipway takes a snapshot before each upgrade`,
+    );
   }
   const gzipped = await readSnapshot(hub, snapshot.place);
   if (!gzipped) {
@@ -26,5 +28,7 @@ export async function saveSnapshot(
     throw new Error(`${snapshot.place} were deleted; restore them from a backup of the hub`);
   }
   writeFileSync(options.to, gunzipSync(gzipped), { mode: 0o600, flag: 'wx' });
-  say(`${options.to} has the etcd of ${snapshot.version}, as it was at ${snapshot.time}`);
+  print(
+    `Saved the snapshot to ${options.to}. It was taken at ${snapshot.time}, when the cluster ran ${snapshot.version}`,
+  );
 }

@@ -1,4 +1,4 @@
-// What an upgrade would do, from the hub alone. It writes nothing.
+// Shows what an upgrade would do. It reads only the hub, and writes nothing.
 import { platforms } from '../../../activities/providers/index.ts';
 import { cloudAccounts } from '../../api/cloud-account.ts';
 import { kubernetesVersion } from '../../api/fields.ts';
@@ -7,19 +7,20 @@ import type { Kind } from '../../api/kind.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { machinesIn } from '../../clusters/accounts/limits.ts';
 import { blueprintOf, pathTo } from '../../clusters/blueprint/blueprint.ts';
-import { candidatesOf } from '../../clusters/fleet-upgrades/candidates.ts';
+import { candidatesOf, type Candidate } from '../../clusters/fleet-upgrades/candidates.ts';
 import { campaignOf } from '../../clusters/fleet-upgrades/lifecycle.ts';
 import { nextOpening } from '../../clusters/fleet-upgrades/windows.ts';
+import { required } from '../../common/failures.ts';
 import { countOf, formatDuration } from '../../common/text.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { ObjectKey } from '../../kube/objects.ts';
 import type { Stage } from '../../runtime/stages/waves.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { fetchTarget, parseTarget } from '../hub/targets.ts';
-import { checkFile, filesAt } from '../manifests/files.ts';
-import { table, type View } from '../terminal/output.ts';
-import { show, type ShowOptions } from '../terminal/show.ts';
-import { withKind } from './upgrade-controls.ts';
+import { validatePaths } from '../manifests/files.ts';
+import { ISO_LOCALE, joinPresent, table } from '../terminal/output.ts';
+import { printView, type ShowOptions, type View } from '../terminal/show.ts';
+import { withDefaultKind } from './upgrade-controls.ts';
 
 interface PlanOptions extends HubOptions, ShowOptions {
   filename?: string[];
@@ -27,143 +28,126 @@ interface PlanOptions extends HubOptions, ShowOptions {
 }
 
 const NOT_CHECKED =
-  "Each cluster's health, its use of removed APIs, and its platform are checked when its turn comes.";
+  "This plan does not check each cluster's health, its use of removed APIs, or its platform. Slipway checks those just before it upgrades the cluster.";
 
 export async function plan(text: string | undefined, options: PlanOptions): Promise<void> {
   const { hub, namespace } = openHub(options);
   const { filename, to } = options;
-  if (!text === !filename) {
-    throw new Error('give a FleetUpgrade, a provisionedcluster/NAME with --to, or -f FILE');
-  }
   if (to && !kubernetesVersion.safeParse(to).success) {
-    throw new Error(`--to must be a full version, such as v1.34.3, and not ${to}`);
+    throw new Error(`--to must be a full version such as v1.34.3, not ${to}`);
   }
-  const target = text
-    ? parseTarget<Kind>(withKind(text), [fleetUpgrades, provisionedClusters], namespace)
-    : undefined;
-  if (target?.kind === provisionedClusters) {
-    return show(() => clusterPlan(hub, target.key, to), options);
+  let view: View;
+  if (filename && !text) {
+    view = await fetchFleetPlan(hub, await readUpgrade(filename, namespace), to);
+  } else if (text && !filename) {
+    const accepted: Kind[] = [fleetUpgrades, provisionedClusters];
+    const { kind, key } = parseTarget(withDefaultKind(text), accepted, namespace);
+    view =
+      kind === provisionedClusters
+        ? await fetchClusterPlan(hub, key, to)
+        : await fetchFleetPlan(hub, await fetchTarget(hub, { kind: fleetUpgrades, key }), to);
+  } else {
+    throw new Error(
+      'give exactly one of these: the name of a FleetUpgrade, provisionedcluster/NAME with --to, or -f FILE',
+    );
   }
-  const upgrade = target
-    ? await fetchTarget(hub, { ...target, kind: fleetUpgrades })
-    : await readUpgrade(filename ?? []);
-  await show(
-    () =>
-      fleetPlan(hub, {
-        ...upgrade,
-        spec: { ...upgrade.spec, version: to ?? upgrade.spec.version },
-      }),
-    options,
-  );
+  printView(view, options);
+  process.exitCode = view.exitCode;
 }
 
-async function readUpgrade(paths: string[]): Promise<FleetUpgrade> {
-  const findings = (
-    await Promise.all(paths.flatMap(filesAt).map((file) => checkFile(file)))
-  ).flat();
-  const [first, second] = findings.filter(({ object }) =>
-    object.startsWith(`${fleetUpgrades.kind}/`),
-  );
+async function readUpgrade(paths: string[], namespace: string): Promise<FleetUpgrade> {
+  const results = await validatePaths(paths, namespace);
+  const [first, second] = results.filter(({ kind }) => kind === fleetUpgrades);
   if (!first || second) throw new Error(`${paths.join(', ')} must hold exactly one FleetUpgrade`);
-  if (first.problems.length > 0) throw new Error(first.problems.join('\n'));
-  return first.parsed as FleetUpgrade;
+  if (!first.object) throw new Error(first.problems.join('\n'));
+  return first.object as FleetUpgrade;
 }
 
-const journeyOf = ({ spec, status }: ProvisionedCluster, path: string[]): string =>
-  `${[status?.version ?? spec.version, ...path].join(' → ')}, replacing ${countOf(machinesIn(spec) * path.length, 'machine')}`;
+function describePath({ spec, status }: ProvisionedCluster, path: string[]): string {
+  const versions = [status?.version ?? spec.version, ...path].join(' → ');
+  return `${versions}, replacing ${countOf(machinesIn(spec) * path.length, 'machine')}`;
+}
 
-async function clusterPlan(hub: KubeClient, key: ObjectKey, to: string | undefined): Promise<View> {
+async function fetchClusterPlan(hub: KubeClient, key: ObjectKey, to?: string): Promise<View> {
   const cluster = await fetchTarget(hub, { kind: provisionedClusters, key });
-  const account = await fetchTarget(hub, {
-    kind: cloudAccounts,
-    key: { name: cluster.spec.accountName },
-  });
-  const { masterNum, workerNum, version } = cluster.spec;
-  const path = pathTo(blueprintOf(cluster, account, platforms), to ?? version).filter(
-    (step) => step !== cluster.status?.version,
+  const { masterNum, workerNum, accountName } = cluster.spec;
+  const account = await fetchTarget(hub, { kind: cloudAccounts, key: { name: accountName } });
+  const from = cluster.status?.version;
+  const version = to ?? cluster.spec.version;
+  const path = pathTo(blueprintOf(cluster, account, platforms), version).filter(
+    (step) => step !== from,
   );
-  const steps = path.map(
-    (step) =>
-      `  ${step}: a snapshot of etcd, ${countOf(masterNum, 'master')} one at a time, the add-ons, ${countOf(workerNum, 'worker')}`,
-  );
-  return {
-    data: { ...key, from: cluster.status?.version, path },
-    text:
-      path.length > 0
-        ? [`${key.name}: ${journeyOf(cluster, path)}`, ...steps, '', NOT_CHECKED].join('\n')
-        : `${key.name} is on ${to ?? version} already`,
-  };
-}
+  const data = { ...key, from, path };
+  if (path.length === 0) return { data, text: `${key.name} already runs ${version}` };
 
-function heading({ name, clusters, maxConcurrent, soakSeconds, requireApproval }: Stage): string {
-  const terms = [
-    requireApproval && 'after approval',
-    clusters.length === 0 ? 'no clusters' : `${Math.min(maxConcurrent, clusters.length)} at a time`,
-    soakSeconds > 0 && `then a soak of ${formatDuration(soakSeconds)}`,
+  const work = `take a snapshot of etcd, replace ${countOf(masterNum, 'master')} one at a time, update the add-ons, replace ${countOf(workerNum, 'worker')}`;
+  const lines = [
+    `${key.name}: ${describePath(cluster, path)}`,
+    ...path.map((step) => `  ${step}: ${work}`),
+    '',
+    NOT_CHECKED,
   ];
-  return `Stage ${name}: ${terms.filter(Boolean).join(', ')}`;
+  return { data, text: lines.join('\n') };
 }
 
-async function fleetPlan(hub: KubeClient, upgrade: FleetUpgrade): Promise<View> {
+async function fetchFleetPlan(hub: KubeClient, given: FleetUpgrade, to?: string): Promise<View> {
+  const upgrade = { ...given, spec: { ...given.spec, version: to ?? given.spec.version } };
   const { metadata, spec } = upgrade;
   const candidates = await candidatesOf(upgrade, hub, platforms);
   const {
     plan: { stages, skipped, maxFailures },
     problem,
   } = campaignOf(upgrade, candidates);
-  const outlooks = new Map(
-    candidates.map(({ name, cluster, path, standing, problem: own }) => {
-      const remark = own?.message ?? standing.message;
-      const what = path.length > 0 ? journeyOf(cluster, path) : standing.state;
-      return [
-        name,
-        {
-          name,
-          from: cluster.status?.version,
-          path,
-          outlook: skipped.includes(name)
-            ? 'Skipped'
-            : own
-              ? `Refused: ${remark}`
-              : [what, remark].filter(Boolean).join('; '),
-        },
-      ];
-    }),
-  );
+  const byName = new Map(candidates.map((candidate) => [candidate.name, candidate]));
+  const clusterPlanOf = (name: string) => {
+    const candidate = required(byName.get(name), `cluster ${name}`);
+    const outlook = skipped.includes(name) ? 'Skipped' : describeOutlook(candidate);
+    return { name, from: candidate.cluster.status?.version, path: candidate.path, outlook };
+  };
+  const describeStage = (stage: Stage): string => {
+    const rows = stage.clusters.map((name) => [name, clusterPlanOf(name).outlook]);
+    return joinPresent([stageHeading(stage), table(rows, '  ')], '\n');
+  };
+
   const opensAt = spec.windows && !problem ? new Date(nextOpening(spec, Date.now())) : undefined;
-  const strangers = spec.clusters?.names?.filter((name) => !outlooks.has(name)) ?? [];
+  const leftOut = spec.clusters?.names?.filter((name) => !byName.has(name)) ?? [];
   const sections = [
     `FleetUpgrade ${metadata.name}: ${countOf(candidates.length, 'cluster')} to ${spec.version}, stopping at ${countOf(maxFailures + 1, 'failure')}`,
-    ...stages.map((stage) =>
-      [
-        heading(stage),
-        table(
-          stage.clusters.map((name) => [name, outlooks.get(name)?.outlook]),
-          '  ',
-        ),
-      ]
-        .filter(Boolean)
-        .join('\n'),
-    ),
-    strangers.length > 0 &&
-      `Left out, as not selected or not built by Slipway: ${strangers.join(', ')}`,
-    opensAt &&
-      (opensAt.getTime() <= Date.now()
-        ? 'A window is open now.'
-        : `The next window opens at ${opensAt.toLocaleString('sv', { timeZone: spec.timeZone })}, ${spec.timeZone}.`),
+    ...stages.map(describeStage),
+    leftOut.length > 0 &&
+      `These clusters are left out, because they are not selected or Slipway did not build them: ${leftOut.join(', ')}`,
+    opensAt && describeWindow(opensAt, spec.timeZone),
     problem ? `It would not start. ${problem.message}` : NOT_CHECKED,
   ];
-  if (problem) process.exitCode = 1;
   return {
     data: {
       version: spec.version,
       problem,
       opensAt,
-      stages: stages.map((stage) => ({
-        ...stage,
-        clusters: stage.clusters.map((name) => outlooks.get(name)),
-      })),
+      stages: stages.map((stage) => ({ ...stage, clusters: stage.clusters.map(clusterPlanOf) })),
     },
-    text: sections.filter(Boolean).join('\n\n'),
+    text: joinPresent(sections, '\n\n'),
+    exitCode: problem ? 1 : 0,
   };
 }
+
+function stageHeading(stage: Stage): string {
+  const { name, clusters, maxConcurrent, soakSeconds, requireApproval } = stage;
+  const terms = [
+    requireApproval && 'after approval',
+    clusters.length === 0 ? 'no clusters' : `${Math.min(maxConcurrent, clusters.length)} at a time`,
+    soakSeconds > 0 && `then a soak of ${formatDuration(soakSeconds)}`,
+  ];
+  return `Stage ${name}: ${joinPresent(terms, ', ')}`;
+}
+
+function describeOutlook({ cluster, path, standing, problem }: Candidate): string {
+  if (problem) return `Refused: ${problem.message}`;
+  const summary = path.length > 0 ? describePath(cluster, path) : standing.state;
+  return joinPresent([summary, standing.message], '; ');
+}
+
+const describeWindow = (opensAt: Date, timeZone: string): string =>
+  opensAt.getTime() <= Date.now()
+    ? 'A maintenance window is open now.'
+    : `The next maintenance window opens at ${opensAt.toLocaleString(ISO_LOCALE, { timeZone })}, ${timeZone}.`;

@@ -10,89 +10,97 @@ import { createDependencies } from '../../../activities/dependencies.ts';
 import { messageOf } from '../../common/failures.ts';
 import { asRecord, omitAt, type JsonObject } from '../../common/json.ts';
 import { formatList } from '../../common/text.ts';
+import type { Deliverable } from '../../delivery/content/content.ts';
 import { describeRef } from '../../delivery/content/render.ts';
 import { LAST_APPLIED } from '../../delivery/content/server-fields.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
-import { checkFile, filesAt } from '../manifests/files.ts';
-import { heading, say } from '../terminal/output.ts';
+import { validatePaths } from '../manifests/files.ts';
+import { print, printHeading } from '../terminal/output.ts';
+import { deliverableKinds } from './rollout-target.ts';
 
-/** As in `kubectl diff`. */
+/** The same exit codes as `kubectl diff`. */
 const EXIT = { same: 0, different: 1, failed: 2 };
-const GIVE_UP_MS = 10 * 60_000;
+const TIMEOUT_MS = 10 * 60_000;
 
 export async function diff(
   options: HubOptions & { filename: string[]; adminNamespaces: string[] },
 ): Promise<void> {
+  // This is the exit code if anything below throws.
   process.exitCode = EXIT.failed;
   const { hub, namespace } = openHub(options);
-  const findings = (
-    await Promise.all(options.filename.flatMap(filesAt).map((file) => checkFile(file, namespace)))
-  ).flat();
-  const problems = findings.flatMap((finding) => finding.problems);
-  if (problems.length > 0) throw new Error(problems.join('\n'));
-  if (!findings.some(({ deliverable }) => deliverable)) {
-    throw new Error(
-      `${formatList(options.filename)} holds no Distribution or Application; use kubectl diff for other kinds`,
-    );
-  }
-
+  const deliverables = await readDeliverables(options.filename, namespace);
   const dependencies = createDependencies(hub, options.adminNamespaces);
-  let status = EXIT.same;
-  for (const { object, deliverable } of findings) {
-    if (!deliverable) continue;
+  let exitCode = EXIT.same;
+  for (const { label, deliverable } of deliverables) {
     const previews = await previewDelivery(
       dependencies,
       deliverable,
-      AbortSignal.timeout(GIVE_UP_MS),
+      AbortSignal.timeout(TIMEOUT_MS),
     ).catch((error: unknown) => {
       const hint = hasCode(error, 403)
-        ? '; a diff reads the members, so it takes the right to read Clusters and their credentials'
+        ? '; a diff reads the members, so you need the right to read Clusters and their credentials'
         : '';
-      throw new Error(`${object}: ${messageOf(error)}${hint}`);
+      throw new Error(`${label}: ${messageOf(error)}${hint}`);
     });
-    if (previews.length === 0) say(`${object} would write to no cluster`);
+    if (previews.length === 0) print(`${label} would not be delivered to any cluster`);
     for (const [text, alike] of Map.groupBy(previews, describePreview)) {
-      heading(`${object} on ${alike.map(({ cluster }) => cluster).join(', ')}`);
-      say(`${text || '  no change'}\n`);
-      status = Math.max(
-        status,
-        alike[0]?.problem ? EXIT.failed : text ? EXIT.different : EXIT.same,
-      );
+      printHeading(`${label} on ${alike.map(({ cluster }) => cluster).join(', ')}`);
+      print(`${text || '  no change'}\n`);
+      if (text) exitCode = Math.max(exitCode, EXIT.different);
     }
+    if (previews.some(({ problem }) => problem)) exitCode = EXIT.failed;
   }
-  process.exitCode = status;
+  process.exitCode = exitCode;
 }
 
-const describePreview = ({ changes, removals = [], problem }: Preview): string =>
+async function readDeliverables(
+  paths: string[],
+  namespace: string,
+): Promise<{ label: string; deliverable: Deliverable }[]> {
+  const results = await validatePaths(paths, namespace);
+  const problems = results.flatMap((result) => result.problems);
+  if (problems.length > 0) throw new Error(problems.join('\n'));
+  const deliverables = results.filter(({ kind }) => deliverableKinds.some((each) => each === kind));
+  if (deliverables.length === 0) {
+    throw new Error(
+      `${formatList(paths)} holds no Distribution or Application; use kubectl diff for other kinds`,
+    );
+  }
+  return deliverables.map(({ label, object }) => ({ label, deliverable: object as Deliverable }));
+}
+
+export const describePreview = ({ changes, removals = [], problem }: Preview): string =>
   problem
     ? `  cannot be delivered: ${problem}`
     : [...changes.flatMap(describeChange), ...removals.map(describeRemoval)].join('\n');
 
-function describeRemoval({ ref, decision: fate }: Removal): string {
+function describeRemoval({ ref, decision }: Removal): string {
   const what = describeRef(ref);
-  switch (fate.action) {
+  switch (decision.action) {
     case 'delete':
       return `  ${what} would be deleted`;
     case 'handOver':
-      return `  ${what} would be handed over to ${fate.to}`;
+      return `  ${what} would be handed over to ${decision.to}`;
     case 'release':
-      return `  ${what} would be left in place and no longer managed, because ${fate.why}`;
+      return `  ${what} would be left in place and no longer managed, because ${decision.why}`;
   }
 }
 
 function describeChange({ what, before, after }: Change): string[] {
-  const textOf = (
+  const toMaskedYaml = (
     object: JsonObject | undefined,
     other: JsonObject | undefined,
     side: string,
   ): string =>
-    object ? stringify(masked(object, other, side), { sortMapEntries: true, lineWidth: 0 }) : '';
+    object
+      ? stringify(maskSecret(object, other, side), { sortMapEntries: true, lineWidth: 0 })
+      : '';
   const { hunks } = structuredPatch(
     '',
     '',
-    textOf(before, after, 'before'),
-    textOf(after, before, 'after'),
+    toMaskedYaml(before, after, 'before'),
+    toMaskedYaml(after, before, 'after'),
     '',
     '',
     { context: 3 },
@@ -105,8 +113,8 @@ function describeChange({ what, before, after }: Change): string[] {
   ];
 }
 
-/** Shows which of a Secret's values differ, and none of them. */
-function masked(object: JsonObject, other: JsonObject | undefined, side: string): JsonObject {
+/** Hides the values of a Secret, but shows which of them differ from those in `other`. */
+function maskSecret(object: JsonObject, other: JsonObject | undefined, side: string): JsonObject {
   if (object.kind !== 'Secret') return object;
   const mask = (field: string): JsonObject | undefined =>
     object[field]

@@ -1,113 +1,123 @@
 import { annotations } from '../../api/names.ts';
 import type { RolloutStatus } from '../../api/rollout.ts';
-import { formatList } from '../../common/text.ts';
 import type { Deliverable } from '../../delivery/content/content.ts';
 import { undoTarget } from '../../delivery/rollouts/revisions.ts';
 import { skipOf, skipsFor } from '../../delivery/rollouts/skips.ts';
 import { copiesIn } from '../../delivery/sync/copies.ts';
 import { retryOnConflict } from '../../kube/errors.ts';
-import { controlsOf, soakOf, undoRequest } from '../../runtime/stages/controls.ts';
+import { controlsOf, undoRequest } from '../../runtime/stages/controls.ts';
+import { newRequest } from '../controls/annotate.ts';
+import { chooseSkips } from '../controls/skips.ts';
 import type { HubOptions } from '../hub/connection.ts';
-import { describeTarget } from '../hub/targets.ts';
-import { say } from '../terminal/output.ts';
-import {
-  currentRolloutOf,
-  fetchStaged,
-  openRollout,
-  type RolloutTarget,
-} from './rollout-target.ts';
+import { describeTarget, targetError, type Target } from '../hub/targets.ts';
+import { print } from '../terminal/output.ts';
+import { currentRolloutOf, fetchWithRollout, openRollout } from './rollout-target.ts';
 
-interface Request {
+interface ControlPatch {
   annotations: Record<string, string | null>;
+  /** What to tell the user, after the object's name. */
   outcome: string;
 }
 
-/** The write holds only for the version that the request was made from. */
-const steer =
-  <Options>(requestOn: (object: Deliverable, target: RolloutTarget, options: Options) => Request) =>
-  async (text: string, options: HubOptions & Options): Promise<void> => {
-    const { hub, target } = openRollout(text, options);
-    await retryOnConflict(async () => {
-      const object = await fetchStaged(hub, target);
-      const { outcome, ...request } = requestOn(object, target, options);
-      await hub.patch(target.kind, target.key, {
-        metadata: { resourceVersion: object.metadata.resourceVersion, ...request },
-      });
-      say(`${describeTarget(target)} ${outcome}`);
+export const pause = (text: string, options: HubOptions): Promise<void> =>
+  applyControl(text, options, planPause);
+
+export const resume = (text: string, options: HubOptions): Promise<void> =>
+  applyControl(text, options, planResume);
+
+export const undo = (text: string, options: HubOptions & { toRevision?: number }): Promise<void> =>
+  applyControl(text, options, (object, target) => planUndo(object, target, options.toRevision));
+
+export const skip = (text: string, options: HubOptions & { cluster?: string[] }): Promise<void> =>
+  applyControl(text, options, (object, target) => planSkip(object, target, options.cluster));
+
+/** Plans again if the object changes between the read and the write. */
+async function applyControl(
+  text: string,
+  options: HubOptions,
+  plan: (object: Deliverable, target: Target) => ControlPatch,
+): Promise<void> {
+  const { hub, target } = openRollout(text, options);
+  await retryOnConflict(async () => {
+    const object = await fetchWithRollout(hub, target);
+    const patch = plan(object, target);
+    await hub.patch(target.kind, target.key, {
+      metadata: {
+        resourceVersion: object.metadata.resourceVersion,
+        annotations: patch.annotations,
+      },
     });
-  };
+    print(`${describeTarget(target)} ${patch.outcome}`);
+  });
+}
 
-const now = (): string => new Date().toISOString();
+const retryIfFailed = (rollout: RolloutStatus | undefined): ControlPatch['annotations'] =>
+  rollout?.phase === 'Failed' ? { [annotations.retry]: newRequest() } : {};
 
-const restarting = (rollout: RolloutStatus | undefined): Request['annotations'] =>
-  rollout?.phase === 'Failed' ? { [annotations.retry]: now() } : {};
-
-export const pause = steer(({ status }) => ({
-  annotations: { [annotations.rolloutPaused]: 'true' },
-  outcome:
-    status?.rollout?.phase === 'Progressing'
-      ? `will take revision ${status.rollout.revision} no further`
-      : 'will not start its next revision',
-}));
-
-export const resume = steer(({ metadata, status }) => {
-  const { rollout } = status ?? {};
-  const isHeld = controlsOf(metadata).isPaused || rollout?.phase === 'Failed';
-  const hint =
-    rollout?.phase === 'RolledBack'
-      ? `; "slipway retry" tries revision ${rollout.revision} again`
-      : '';
+function planPause({ status }: Deliverable): ControlPatch {
   return {
-    annotations: { [annotations.rolloutPaused]: null, ...restarting(rollout) },
-    outcome: (isHeld ? 'resumes its rollout' : 'was not paused') + hint,
+    annotations: { [annotations.rolloutPaused]: 'true' },
+    outcome:
+      status?.rollout?.phase === 'Progressing'
+        ? `will not send revision ${status.rollout.revision} to any more clusters`
+        : 'will not start its next revision',
   };
-});
+}
 
-export const undo = steer<{ toRevision?: number }>((object, target, { toRevision }) => {
+export function planResume({ metadata, status }: Deliverable): ControlPatch {
+  const rollout = status?.rollout;
+  const wasStopped = controlsOf(metadata).isPaused || rollout?.phase === 'Failed';
+  let outcome = wasStopped ? 'resumes its rollout' : 'was not paused';
+  if (rollout?.phase === 'RolledBack') {
+    outcome += `; to try revision ${rollout.revision} again, run "slipway retry"`;
+  }
+  return { annotations: { [annotations.rolloutPaused]: null, ...retryIfFailed(rollout) }, outcome };
+}
+
+export function planUndo(object: Deliverable, target: Target, toRevision?: number): ControlPatch {
   const rollout = currentRolloutOf(object, target);
   const { revision, history } = rollout;
   const to = toRevision ?? undoTarget(rollout);
   const good = history
     .filter((entry) => entry.outcome === 'Good' && entry.revision !== revision)
     .map((entry) => entry.revision);
-  if (to === undefined || !good.includes(to)) {
-    const choice =
-      good.length > 0 ? `give --to-revision ${good.join(' or ')}` : 'change the spec instead';
-    const fault =
-      to === revision
-        ? `has revision ${to} in its spec, which "slipway retry" rolls out again`
-        : `keeps no ${to ? `good revision ${to}` : 'earlier good revision'}`;
-    throw new Error(`${describeTarget(target)} ${fault}; ${choice}`);
+  const hint =
+    good.length > 0 ? `give --to-revision ${good.join(' or ')}` : 'change the spec instead';
+  if (to === undefined) throw targetError(target, `keeps no earlier good revision; ${hint}`);
+  if (to === revision) {
+    throw targetError(
+      target,
+      `has revision ${to} in its spec; run "slipway retry" to roll that out again, or ${hint}`,
+    );
   }
+  if (!good.includes(to)) throw targetError(target, `keeps no good revision ${to}; ${hint}`);
   return {
-    annotations: { [annotations.undo]: undoRequest(revision, to, now()) },
-    outcome: `returns to revision ${to}. Its spec still holds revision ${revision}, which stays undone until you change the spec or run "slipway retry"`,
+    annotations: { [annotations.undo]: undoRequest(revision, to, newRequest()) },
+    outcome: `returns to revision ${to}. Its spec is still revision ${revision}, which is not rolled out again until you change the spec or run "slipway retry"`,
   };
-});
+}
 
-export const skip = steer<{ cluster?: string[] }>((object, target, { cluster: named }) => {
+export function planSkip(object: Deliverable, target: Target, named?: string[]): ControlPatch {
   const rollout = currentRolloutOf(object, target);
-  const { revision, phase, stage = '', step, waitingFor = [] } = rollout;
-  const refuse = (why: string): Error => new Error(`${describeTarget(target)} ${why}`);
+  const { revision, phase } = rollout;
   if (phase !== 'Progressing' && phase !== 'Failed') {
-    throw refuse(`has nothing to skip: revision ${revision} is ${phase}`);
+    throw targetError(target, `has nothing to skip: revision ${revision} is ${phase}`);
   }
   const copies = copiesIn(object.status?.copies);
-  const stranger = named?.find((name) => !copies.has(name));
-  if (stranger) throw refuse(`has no target ${stranger}; "slipway rollout status" lists them`);
-  if (!named && step === 'AwaitingApproval') {
-    throw refuse('waits for an approval, which cannot be skipped; use "slipway approve"');
+  const unknown = named?.find((name) => !copies.has(name));
+  if (unknown) {
+    throw targetError(
+      target,
+      `does not deliver to ${unknown}; "slipway rollout status" lists its clusters`,
+    );
   }
-
-  const skipsSoak = !named && step === 'Soaking';
-  const added = skipsSoak ? [soakOf(stage)] : (named ?? waitingFor);
-  if (added.length === 0) throw refuse('waits for no cluster; name one with --cluster');
-  const skips = new Set([...skipsFor(rollout, controlsOf(object.metadata)), ...added]);
+  const { skips, description } = chooseSkips(target, rollout, named);
+  const all = new Set([...skipsFor(rollout, controlsOf(object.metadata)), ...skips]);
   return {
     annotations: {
-      [annotations.skip]: [...skips].map((what) => skipOf(rollout, what)).join(),
-      ...restarting(rollout),
+      [annotations.skip]: [...all].map((skipped) => skipOf(rollout, skipped)).join(),
+      ...retryIfFailed(rollout),
     },
-    outcome: `takes revision ${revision} on without ${skipsSoak ? `the soak of stage ${stage}` : `waiting for ${formatList(added)}`}`,
+    outcome: `continues revision ${revision} without ${description}`,
   };
-});
+}

@@ -1,17 +1,16 @@
 import { lifecycles } from '../../../activities/lifecycle-registry.ts';
-import type { DeliveryKind } from '../../../temporal/contract.ts';
 import type { CopyGroup } from '../../api/delivery.ts';
 import type { RolloutStatus, StageSpec } from '../../api/rollout.ts';
-import { isUnderway } from '../../api/status.ts';
+import { isUnderway, type Report } from '../../api/status.ts';
 import { countOf, formatList, truncate } from '../../common/text.ts';
 import type { Deliverable } from '../../delivery/content/content.ts';
 import { DELIVERED } from '../../delivery/sync/sync-result.ts';
 import { lastReportOf } from '../../runtime/status.ts';
 import type { HubOptions } from '../hub/connection.ts';
 import { describeTarget } from '../hub/targets.ts';
-import { clock, table, type View } from '../terminal/output.ts';
-import { show, type ShowOptions } from '../terminal/show.ts';
-import { fetchStaged, openRollout, type RolloutTarget } from './rollout-target.ts';
+import { formatTime, joinPresent, table, type Row } from '../terminal/output.ts';
+import { show, type ShowOptions, type View } from '../terminal/show.ts';
+import { fetchWithRollout, openRollout, type RolloutTarget } from './rollout-target.ts';
 
 type StageStatus = NonNullable<RolloutStatus['stages']>[number];
 
@@ -20,76 +19,75 @@ const MESSAGE_WIDTH = 90;
 
 export function status(text: string, options: HubOptions & ShowOptions): Promise<void> {
   const { hub, target } = openRollout(text, options);
-  return show(async () => rolloutView(await fetchStaged(hub, target), target), options);
+  return show(async () => rolloutView(await fetchWithRollout(hub, target), target), options);
 }
 
 export function history(text: string, options: HubOptions & ShowOptions): Promise<void> {
   const { hub, target } = openRollout(text, options);
-  return show(async () => historyView((await fetchStaged(hub, target)).status?.rollout), options);
+  return show(async () => historyView(await fetchWithRollout(hub, target)), options);
 }
 
 export function rolloutView(object: Deliverable, target: RolloutTarget): View {
   const { rollout, copies = [], message, observedGeneration } = object.status ?? {};
-  const report = lastReportOf(lifecycles[target.kind.kind as DeliveryKind], object);
+  const report = lastReportOf(lifecycles[target.kind.kind], object);
   const isCurrent = observedGeneration === object.metadata.generation;
-  const title = rollout
-    ? `revision ${rollout.revision}, ${rollout.phase}${rollout.stableRevision ? ` (last good: ${rollout.stableRevision})` : ''}`
-    : 'no revision yet';
-  const stages = (rollout?.stages ?? []).flatMap((stage) => {
+  let title = `${describeTarget(target)}: ${describeRevision(rollout)}`;
+  if (!isCurrent) title += ', as of an earlier generation';
+  const stages = rollout?.stages?.flatMap((stage) => {
     const spec = object.spec.rollout?.stages?.find(({ name }) => name === stage.name);
     return [
-      stageLine(stage, spec, rollout as RolloutStatus),
+      stageLine(stage, spec, rollout),
       table(copies.filter((group) => group.stage === stage.name).map(copyRow), '      '),
     ];
   });
-  const hasEnded =
-    isCurrent &&
-    report !== undefined &&
-    !isUnderway(report.state) &&
-    (report.state === 'Stalled' || rollout?.phase === 'Complete');
   return {
     data: { isCurrent, message, ...rollout, copies },
-    text: [
-      `${describeTarget(target)}: ${title}${isCurrent ? '' : ', as of an earlier generation'}`,
-      ...stages,
-      message && `\n${message}`,
-    ]
-      .filter(Boolean)
-      .join('\n'),
-    exitCode: hasEnded ? Number(report.state === 'Stalled') : undefined,
+    text: joinPresent([title, ...(stages ?? []), message && `\n${message}`], '\n'),
+    exitCode: isCurrent && report ? exitCodeOf(report, rollout) : undefined,
   };
 }
 
+function describeRevision(rollout: RolloutStatus | undefined): string {
+  if (!rollout) return 'no revision yet';
+  const lastGood = rollout.stableRevision ? ` (last good: ${rollout.stableRevision})` : '';
+  return `revision ${rollout.revision}, ${rollout.phase}${lastGood}`;
+}
+
+/** Undefined until the rollout has ended. */
+function exitCodeOf({ state }: Report, rollout: RolloutStatus | undefined): number | undefined {
+  if (state === 'Stalled') return 1;
+  return !isUnderway(state) && rollout?.phase === 'Complete' ? 0 : undefined;
+}
+
 function stageLine(
-  { name, clusters, healthy }: StageStatus,
+  stage: StageStatus,
   spec: StageSpec | undefined,
   rollout: RolloutStatus,
 ): string {
+  const { name, clusters, healthy } = stage;
+  const [mark, note] = describeStage(stage, spec, rollout);
+  const nameWidth = Math.max(...(rollout.stages ?? []).map((each) => each.name.length));
   const filled = Math.floor((BAR_WIDTH * healthy) / Math.max(clusters, 1));
-  const [mark, note] =
-    clusters === 0 && rollout.stage !== name
-      ? ['-', 'no clusters']
-      : standingOf(name, spec, rollout);
-  const width = Math.max(...(rollout.stages ?? []).map((stage) => stage.name.length));
-  return `  ${mark} ${name.padEnd(width)}  ${'█'.repeat(filled).padEnd(BAR_WIDTH, '░')}  ${healthy}/${clusters} healthy  ${note}`.trimEnd();
+  const bar = '█'.repeat(filled).padEnd(BAR_WIDTH, '░');
+  return `  ${mark} ${name.padEnd(nameWidth)}  ${bar}  ${healthy}/${clusters} healthy  ${note}`.trimEnd();
 }
 
-function standingOf(
-  name: string,
+function describeStage(
+  { name, clusters }: StageStatus,
   spec: StageSpec | undefined,
-  { phase, passed, stage, step, soakingSince = '' }: RolloutStatus,
+  { phase, passed, stage: currentStage, step, soakingSince }: RolloutStatus,
 ): [mark: string, note: string] {
+  const isCurrent = name === currentStage;
+  if (clusters === 0 && !isCurrent) return ['-', 'no clusters'];
   if (phase === 'Complete' || passed.includes(name)) return ['✓', 'passed'];
-  if (stage !== name) {
-    return [
-      '·',
-      phase !== 'Progressing' ? 'not reached' : spec?.requireApproval ? 'needs approval' : '',
-    ];
-  }
-  if (phase !== 'Progressing') return ['✗', 'failed'];
+  if (phase !== 'Progressing') return isCurrent ? ['✗', 'failed'] : ['·', 'not reached'];
+  if (!isCurrent) return ['·', spec?.requireApproval ? 'needs approval' : ''];
   if (step === 'AwaitingApproval') return ['…', 'awaiting approval'];
-  const soakEnd = Date.parse(soakingSince) + (spec?.soakSeconds ?? 0) * 1000;
-  return ['…', step === 'Soaking' && soakEnd ? `soaking until ${clock(soakEnd)}` : 'updating'];
+  if (step === 'Soaking' && soakingSince) {
+    const soakEnd = Date.parse(soakingSince) + (spec?.soakSeconds ?? 0) * 1000;
+    return ['…', `soaking until ${formatTime(soakEnd)}`];
+  }
+  return ['…', 'updating'];
 }
 
 export const copyRow = ({
@@ -98,25 +96,27 @@ export const copyRow = ({
   replicas,
   reason,
   health,
-  message = '',
-}: CopyGroup): string[] => [
+  message,
+}: CopyGroup): Row => [
   formatList(clusters, 4),
-  [revision && `revision ${revision}`, replicas !== undefined && countOf(replicas, 'replica')]
-    .filter(Boolean)
-    .join(', '),
+  joinPresent(
+    [revision && `revision ${revision}`, replicas !== undefined && countOf(replicas, 'replica')],
+    ', ',
+  ),
   reason === DELIVERED.reason ? (health ?? 'Delivered') : reason,
-  truncate(message, MESSAGE_WIDTH),
+  truncate(message ?? '', MESSAGE_WIDTH),
 ];
 
-function historyView(rollout: RolloutStatus | undefined): View {
-  const { history: entries = [], revision: current, stableRevision } = rollout ?? {};
+function historyView(object: Deliverable): View {
+  const { history: entries = [], revision: current, stableRevision } = object.status?.rollout ?? {};
   const rows = entries.map(({ revision, outcome, time, cause }) => [
     revision,
     outcome,
-    clock(time),
-    [revision === current && 'in the spec', revision === stableRevision && 'last good', cause]
-      .filter(Boolean)
-      .join('; '),
+    formatTime(time),
+    joinPresent(
+      [revision === current && 'in the spec', revision === stableRevision && 'last good', cause],
+      '; ',
+    ),
   ]);
   return { data: entries, text: table([['REVISION', 'OUTCOME', 'SINCE', 'NOTE'], ...rows]) };
 }

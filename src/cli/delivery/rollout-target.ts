@@ -5,11 +5,11 @@ import type { RolloutStatus } from '../../api/rollout.ts';
 import type { Deliverable } from '../../delivery/content/content.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
-import { describeTarget, fetchTarget, parseTarget, type Target } from '../hub/targets.ts';
+import { fetchTarget, parseTarget, targetError, type Target } from '../hub/targets.ts';
 
-export type RolloutTarget = Target<Kind<Deliverable>>;
+export type RolloutTarget = Target<Kind<Deliverable, 'Distribution' | 'Application'>>;
 
-export const deliverableKinds = [distributions, applications] as Kind<Deliverable>[];
+export const deliverableKinds: RolloutTarget['kind'][] = [distributions, applications];
 
 export function openRollout(
   text: string,
@@ -19,23 +19,30 @@ export function openRollout(
   return { hub, target: parseTarget(text, deliverableKinds, namespace) };
 }
 
-export async function fetchStaged(hub: KubeClient, target: RolloutTarget): Promise<Deliverable> {
+/** Fails unless the object has `spec.rollout`. */
+export async function fetchWithRollout(
+  hub: KubeClient,
+  target: RolloutTarget,
+): Promise<Deliverable> {
   const object = await fetchTarget(hub, target);
-  if (object.spec.rollout) return object;
-  throw new Error(
-    `${describeTarget(target)} has no spec.rollout, so each change goes everywhere at once; add one, or use "slipway status"`,
+  requireRolloutSpec(object, target);
+  return object;
+}
+
+export function requireRolloutSpec({ spec }: Deliverable, target: Target): void {
+  if (spec.rollout) return;
+  throw targetError(
+    target,
+    'has no spec.rollout, so each change goes to all its clusters at once; add spec.rollout, or use "slipway status"',
   );
 }
 
-/** For a decision, which must not be made on the record of an earlier spec. */
-export function currentRolloutOf(
-  { metadata, status }: Deliverable,
-  target: RolloutTarget,
-): RolloutStatus {
-  if (status?.rollout && status.observedGeneration === metadata.generation) return status.rollout;
-  const why =
-    status?.observedGeneration === metadata.generation
-      ? status?.message
-      : 'try again in a moment, and check that the worker runs';
-  throw new Error(`${describeTarget(target)} has no rollout for its current spec yet: ${why}`);
+/** Fails if `status.rollout` is from an earlier spec, because nobody should decide on that. */
+export function currentRolloutOf({ metadata, status }: Deliverable, target: Target): RolloutStatus {
+  const isCurrent = status !== undefined && status.observedGeneration === metadata.generation;
+  if (isCurrent && status.rollout) return status.rollout;
+  const cause = isCurrent
+    ? status.message
+    : 'try again in a moment, and check that the worker is running';
+  throw targetError(target, `has no rollout for its current spec yet: ${cause}`);
 }

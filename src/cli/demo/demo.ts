@@ -6,63 +6,64 @@ import { clusterClaims } from '../../api/cluster-claim.ts';
 import { distributions } from '../../api/distribution.ts';
 import { KUBECONFIG_KEY, ownerKubeconfigName, registeredName } from '../../api/names.ts';
 import { reportFromConditions } from '../../api/status.ts';
-import { CLAIM_REASONS } from '../../clusters/approval/reasons.ts';
-import { messageOf } from '../../common/failures.ts';
+import { messageOf, required } from '../../common/failures.ts';
 import { shellWord } from '../../common/text.ts';
 import { waitFor } from '../../common/wait.ts';
 import { deployments, secrets, secretText } from '../../kube/builtin.ts';
 import type { ObjectKey } from '../../kube/objects.ts';
 import { SandboxFolder } from '../../sandbox/folder.ts';
 import { sandboxDown, sandboxUp } from '../../sandbox/sandbox.ts';
+import { recordDecision } from '../approval/record.ts';
 import { follow } from '../hub/follow.ts';
+import { fetchTarget } from '../hub/targets.ts';
 import { shellSetup } from '../sandbox/sandbox.ts';
 import { interruption } from '../terminal/interruption.ts';
-import { heading, say } from '../terminal/output.ts';
+import { print, printHeading } from '../terminal/output.ts';
 import { readExample, type DemoContext } from './context.ts';
 import { peerMembers } from './peering.ts';
 import { releaseBad, releaseGood } from './releases.ts';
 
-const GIVE_UP_MS = 10 * 60_000;
+const TIMEOUT_MS = 10 * 60_000;
 
-/** From a claim to a running workload, on a sandbox of its own. */
+/** Goes from a claim to a running workload, on a new sandbox. */
 export async function demo({ exit }: { exit?: boolean }): Promise<void> {
   const folder = new SandboxFolder(mkdtempSync(join(tmpdir(), 'slipway-demo-')));
   const interrupted = interruption();
   const note = (text: string): void =>
-    say(`  ${process.uptime().toFixed(0).padStart(3)}s  ${text}`);
-  const stays = !exit && process.stdout.isTTY;
+    print(`  ${process.uptime().toFixed(0).padStart(3)}s  ${text}`);
+  const staysUp = !exit && process.stdout.isTTY;
   try {
-    heading('1. Start a sandbox');
+    printHeading('1. Start a sandbox');
     await sandboxUp(folder, { members: 2, clouds: ['aws'], onProgress: note, signal: interrupted });
-    const scene = {
+    const context = {
       folder,
       hub: folder.client('hub'),
       note,
-      signal: AbortSignal.any([interrupted, AbortSignal.timeout(GIVE_UP_MS)]),
+      signal: AbortSignal.any([interrupted, AbortSignal.timeout(TIMEOUT_MS)]),
     };
 
-    heading('\n2. Claim a cluster on AWS (examples/claim-aws.yaml)');
-    const claim = await claimCluster(scene);
-    heading('\n3. Deliver a Deployment to every cluster (examples/distribution.yaml)');
-    const workload = await deliverWorkload(scene, claim.member);
-    heading('\n4. Release in stages (examples/rollout-staged.yaml)');
-    const release = await releaseGood(scene);
-    heading('\n5. Release a broken image, which rolls itself back');
-    await releaseBad(scene, [...folder.info.members, claim.member]);
-    heading('\n6. Peer two clusters (examples/peering.yaml)');
-    const peering = await peerMembers(scene);
+    printHeading('\n2. Claim a cluster on AWS (examples/claim-aws.yaml)');
+    const claim = await claimCluster(context);
+    printHeading('\n3. Deliver a Deployment to every cluster (examples/distribution.yaml)');
+    const workload = await deliverWorkload(context, claim.member);
+    printHeading('\n4. Release in stages (examples/rollout-staged.yaml)');
+    const release = await releaseGood(context);
+    printHeading('\n5. Release a broken image, and watch Slipway roll it back');
+    await releaseBad(context, [...folder.info.members, claim.member]);
+    printHeading('\n6. Peer two clusters (examples/peering.yaml)');
+    const peering = await peerMembers(context);
 
-    heading(
-      stays
+    printHeading(
+      staysUp
         ? '\nIt worked. In another terminal, try:'
-        : '\nIt worked. On a terminal the sandbox stays up, so that you can try:',
+        : '\nIt worked. On a terminal the sandbox staysUp up, so that you can try:',
     );
-    suggest(folder, claim, { workload, release, peering });
-    if (stays) await stayUp(interrupted);
+    suggestCommands(folder, claim, { workload, release, peering });
+    if (staysUp) await waitForInterruption(interrupted);
   } catch (error) {
     await sandboxDown(folder);
     throw new Error(
-      `the demo did not finish: ${messageOf(interrupted.reason ?? error)}\nIts logs are in ${folder.path('logs')}`,
+      `the demo did not finish: ${messageOf(interrupted.reason ?? error)}\nThe sandbox's logs are in ${folder.path('logs')}`,
       { cause: error },
     );
   }
@@ -83,29 +84,31 @@ async function claimCluster({
     isDone: (claim) => claim?.status?.phase === 'Awaiting',
   });
 
-  const { spec } = await hub.patch(
-    clusterClaims,
-    key,
-    { status: { phase: 'Approved', reason: CLAIM_REASONS.Approved } },
-    'status',
-  );
+  const target = { kind: clusterClaims, key };
+  await recordDecision(hub, target, { answer: 'Approved' });
   note(`Approved, as with: slipway approve clusterclaim/${key.name}`);
   await follow(hub, clusterClaims, key, {
     signal,
-    onMessage: (message) => message.startsWith('Waiting for approval') || note(message),
+    onMessage(message, { reason }) {
+      if (reason !== 'AwaitingApproval') note(message);
+    },
     isDone: (claim) => reportFromConditions(claim?.status?.conditions)?.state === 'Ready',
   });
 
-  const member = registeredName(spec.clusterName, key.namespace ?? '');
+  const { metadata, spec } = await fetchTarget(hub, target);
+  const member = registeredName(spec.clusterName, metadata.namespace);
   const secret = await hub.get(secrets, {
     namespace: key.namespace,
     name: ownerKubeconfigName(spec.clusterName),
   });
-  folder.write(`members/${member}.kubeconfig`, secretText(secret, KUBECONFIG_KEY) ?? '');
+  folder.write(
+    `members/${member}.kubeconfig`,
+    required(secretText(secret, KUBECONFIG_KEY), `the kubeconfig of ${member}`),
+  );
   return { key, member };
 }
 
-/** Success is read from the members themselves, not from what Slipway says of them. */
+/** Checks the members themselves, and does not rely on Slipway's status. */
 async function deliverWorkload(
   { folder, hub, signal, note }: DemoContext,
   builtMember: string,
@@ -118,11 +121,11 @@ async function deliverWorkload(
   });
   for (const name of [...folder.info.members, builtMember]) {
     const member = folder.client(name);
-    const available = async (): Promise<number | false | undefined> => {
+    const fetchAvailableReplicas = async (): Promise<number | false | undefined> => {
       const { spec, status } = (await member.get(deployments, key)) ?? {};
       return status?.availableReplicas === spec?.replicas && status?.availableReplicas;
     };
-    const replicas = await waitFor(available, {
+    const replicas = await waitFor(fetchAvailableReplicas, {
       signal,
       timeoutMs: 60_000,
       onTimeout: () => new Error(`${key.name} did not become available on ${name}`),
@@ -132,7 +135,7 @@ async function deliverWorkload(
   return key;
 }
 
-function suggest(
+function suggestCommands(
   folder: SandboxFolder,
   claim: { key: ObjectKey; member: string },
   { workload, release, peering }: Record<'workload' | 'release' | 'peering', ObjectKey>,
@@ -147,13 +150,13 @@ function suggest(
     `slipway status peering/${peering.name}`,
     `slipway delete clusterclaim/${claim.key.name} --wait`,
   ];
-  say(
+  print(
     `\n${lines.map((line) => `  ${line}`).join('\n')}\n\nEvery step is in the Temporal UI: ${folder.info.temporal.ui}`,
   );
 }
 
-async function stayUp(interrupted: AbortSignal): Promise<void> {
-  say('Press Ctrl-C to stop the sandbox.');
+async function waitForInterruption(interrupted: AbortSignal): Promise<void> {
+  print('Press Ctrl-C to stop the sandbox.');
   // Signal handlers alone do not keep a process alive.
   const keepAlive = setInterval(() => undefined, 60_000);
   if (!interrupted.aborted) await once(interrupted, 'abort');

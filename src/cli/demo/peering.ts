@@ -1,5 +1,6 @@
 import { peerings } from '../../api/peering.ts';
 import { reportFromConditions } from '../../api/status.ts';
+import { required } from '../../common/failures.ts';
 import { waitFor } from '../../common/wait.ts';
 import { pods, secrets } from '../../kube/builtin.ts';
 import { KubeClient } from '../../kube/client.ts';
@@ -10,7 +11,7 @@ import { follow } from '../hub/follow.ts';
 import { fetchTarget } from '../hub/targets.ts';
 import { readExample, type DemoContext } from './context.ts';
 
-/** What the slice may and may not do is tried with its own kubeconfig. */
+/** Peers two members, and then tries the slice's own kubeconfig against its limits. */
 export async function peerMembers({ folder, hub, signal, note }: DemoContext): Promise<ObjectKey> {
   const { metadata: key } = await hub.applyManifest(readExample('peering.yaml'));
   await follow(hub, peerings, key, {
@@ -19,14 +20,17 @@ export async function peerMembers({ folder, hub, signal, note }: DemoContext): P
     isDone: (peering) => reportFromConditions(peering?.status?.conditions)?.state === 'Ready',
   });
   const { spec, status } = await fetchTarget(hub, { kind: peerings, key });
-  const { kubeconfigSecret = '', namespace, message = '' } = status?.slices?.[0] ?? {};
-  note(message);
-  const [home, name = ''] = kubeconfigSecret.split('/');
-  const secret = await folder.client(spec.consumer).get(secrets, { namespace: home, name });
+  const { kubeconfigSecret, namespace, message } = required(status?.slices?.[0], 'the slice');
+  if (message) note(message);
+  const [secretNamespace, secretName] = kubeconfigSecret?.split('/') ?? [];
+  const secret = await folder.client(spec.consumer).get(secrets, {
+    namespace: secretNamespace,
+    name: required(secretName, "the slice's kubeconfigSecret"),
+  });
   if (!secret) throw new Error(`${spec.consumer} has no Secret ${kubeconfigSecret}`);
-  const guest = KubeClient.to(endpointIn(secret));
-  const start = (pod: string, cpu: string): Promise<unknown> =>
-    guest.create(pods, {
+  const provider = KubeClient.to(endpointIn(secret));
+  const startPod = (pod: string, cpu: string): Promise<unknown> =>
+    provider.create(pods, {
       metadata: { namespace, name: pod },
       spec: {
         containers: [{ name: 'main', image: 'nginx:1.28', resources: { requests: { cpu } } }],
@@ -38,19 +42,19 @@ export async function peerMembers({ folder, hub, signal, note }: DemoContext): P
       (error: unknown) => hasCode(error, 403),
     );
 
-  // A new namespace takes pods once it has its ServiceAccount.
-  await waitFor(() => start('small', '1').catch(() => undefined), {
+  // A new namespace accepts pods only once it has its default ServiceAccount.
+  await waitFor(() => startPod('small', '1').catch(() => undefined), {
     signal,
     timeoutMs: 30_000,
     onTimeout: () => new Error('the slice could not start a pod'),
   });
   note(`With its kubeconfig, ${spec.consumer} started a pod on ${spec.provider}`);
   if (
-    !(await isRefused(start('large', '3'))) ||
-    !(await isRefused(guest.list(secrets, { namespace })))
+    !(await isRefused(startPod('large', '3'))) ||
+    !(await isRefused(provider.list(secrets, { namespace })))
   ) {
-    throw new Error('the slice may do more than it was granted');
+    throw new Error('the slice has more rights than it was granted');
   }
-  note('A pod beyond the quota was refused, and so was a look at Secrets');
+  note('The provider refused a pod that exceeds the quota, and a request to list Secrets');
   return key;
 }

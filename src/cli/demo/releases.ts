@@ -2,11 +2,11 @@ import { distributions, type Distribution } from '../../api/distribution.ts';
 import { mapTexts } from '../../common/json.ts';
 import { deployments } from '../../kube/builtin.ts';
 import type { Manifest, ObjectKey } from '../../kube/objects.ts';
-import { approveStage } from '../approval/stages.ts';
+import { recordDecision } from '../approval/record.ts';
 import { rolloutView } from '../delivery/rollout-status.ts';
-import { fetchStaged, type RolloutTarget } from '../delivery/rollout-target.ts';
+import { fetchWithRollout, type RolloutTarget } from '../delivery/rollout-target.ts';
 import { follow } from '../hub/follow.ts';
-import { say } from '../terminal/output.ts';
+import { print } from '../terminal/output.ts';
 import { readExample, type DemoContext } from './context.ts';
 
 const EXAMPLE = 'rollout-staged.yaml';
@@ -14,27 +14,27 @@ const GOOD_IMAGE = 'nginx:1.28';
 /** The sandbox's kubelets never start an image with this tag. */
 const BROKEN_IMAGE = 'nginx:broken';
 
-export async function releaseGood(scene: DemoContext): Promise<ObjectKey> {
-  const { hub, note } = scene;
+export async function releaseGood(context: DemoContext): Promise<ObjectKey> {
+  const { hub, note } = context;
   const { metadata: key } = await hub.applyManifest(readExample(EXAMPLE));
-  const followUntil = narrator(scene, key);
+  const followUntil = followerOf(context, key);
   await followUntil(({ status }) => status?.rollout?.step === 'AwaitingApproval');
-  await approveStage(hub, targetOf(key), {});
+  await recordDecision(hub, targetOf(key), { answer: 'Approved' });
   note(`Approved, as with: slipway approve distribution/${key.name}`);
   await followUntil(({ status }) => status?.phase === 'Ready');
   return key;
 }
 
-/** That the old image is back is read from the members themselves. */
-export async function releaseBad(scene: DemoContext, members: string[]): Promise<void> {
-  const { folder, hub, note } = scene;
+/** Checks in the members themselves that the old image is back. */
+export async function releaseBad(context: DemoContext, members: string[]): Promise<void> {
+  const { folder, hub, note } = context;
   const broken = mapTexts(readExample(EXAMPLE), (text) =>
     text === GOOD_IMAGE ? BROKEN_IMAGE : text,
   );
   const { metadata: key } = await hub.applyManifest(broken as Manifest);
   note(`Changed the image to ${BROKEN_IMAGE}`);
-  await narrator(scene, key)(({ status }) => status?.reason === 'RolledBack');
-  say(`\n${rolloutView(await fetchStaged(hub, targetOf(key)), targetOf(key)).text}\n`);
+  await followerOf(context, key)(({ status }) => status?.reason === 'RolledBack');
+  print(`\n${rolloutView(await fetchWithRollout(hub, targetOf(key)), targetOf(key)).text}\n`);
   for (const name of members) {
     const { spec, metadata } = (await folder.client(name).get(deployments, key)) ?? {};
     const image = spec?.template.spec?.containers[0]?.image;
@@ -43,22 +43,23 @@ export async function releaseBad(scene: DemoContext, members: string[]): Promise
   }
 }
 
-const targetOf = (key: ObjectKey): RolloutTarget => ({ kind: distributions, key }) as RolloutTarget;
+const targetOf = (key: ObjectKey): RolloutTarget => ({ kind: distributions, key });
 
-function narrator(
+/** Returns a function that follows the release until a condition holds, and prints each step once. */
+function followerOf(
   { hub, signal, note }: DemoContext,
   key: ObjectKey,
-): (hasArrived: (release: Distribution) => boolean) => Promise<void> {
-  let said = '';
-  return (hasArrived) =>
+): (isDone: (release: Distribution) => boolean) => Promise<void> {
+  let lastStep = '';
+  return (isDone) =>
     follow(hub, distributions, key, {
       signal,
-      isDone: (release) => release !== undefined && hasArrived(release),
+      isDone: (release) => release !== undefined && isDone(release),
       onMessage(message, { state, reason }) {
-        // One line for each step, and not one for each replica.
+        // The part after the colon counts replicas, and would give a line for each of them.
         const step = `${reason} ${message.split(':')[0]}`;
-        if (step !== said && state !== 'Stalled') note(message);
-        said = step;
+        if (step !== lastStep && state !== 'Stalled') note(message);
+        lastStep = step;
       },
     });
 }

@@ -6,13 +6,13 @@ import { isCurrent, ownBuild } from '../../common/build.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { BUILD_RECORD } from '../../install/build-record.ts';
 import { keyText } from '../../kube/objects.ts';
-import { INSTALL } from './check.ts';
+import { HOW_TO_INSTALL } from './check.ts';
 
-/** Whether the build that the hub records is the one that does the work. This command may be of any build. */
+/** Checks that the build which the hub records is doing the work. This command itself may be another build. */
 export async function checkBuild(temporal: Client, current: string | undefined): Promise<string> {
   if (!current) {
     throw new Error(
-      `ConfigMap ${keyText(BUILD_RECORD)} names no build, so every worker and watcher stands down; ${INSTALL}`,
+      `ConfigMap ${keyText(BUILD_RECORD)} names no build, so no worker or watcher does any work; ${HOW_TO_INSTALL}`,
     );
   }
   const own = ownBuild();
@@ -23,18 +23,18 @@ export async function checkBuild(temporal: Client, current: string | undefined):
   ]);
   if (oldPolls.length > 0) {
     throw new Error(
-      `a worker of release 0.3.0 has polled within 90 seconds, and build ${current} waits while one runs; stop the workers and watchers of 0.3.0`,
+      `a worker of release 0.3.0 has polled in the last 90 seconds, and build ${current} waits until it is gone; stop the workers and watchers of 0.3.0`,
     );
   }
   if (polls.length === 0 && !isCurrent(own, current)) {
     throw new Error(
-      `the hub records build ${current}, which no worker runs, and this command is build ${own}; start the recorded build, or to record another, ${INSTALL}`,
+      `the hub records build ${current}, which no worker runs, and this command is build ${own}; start workers of the recorded build, or to record another build, ${HOW_TO_INSTALL}`,
     );
   }
   if (others.length > 0) {
     const builds = formatList([...new Set(others.map(({ build }) => build))]);
     throw new Error(
-      `build ${builds} has left ${countOf(others.length, 'open run')}, which a watcher of build ${current} restarts; start one, or read its log`,
+      `build ${builds} has left ${countOf(others.length, 'open run')}, which a watcher of build ${current} must restart; start that watcher, or read its log`,
     );
   }
   return isCurrent(own, current) ? current : `${current}; this command is build ${own}`;

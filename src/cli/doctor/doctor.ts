@@ -3,8 +3,7 @@ import { temporalSettings } from '../../../temporal/settings.ts';
 import { fetchCurrentBuild } from '../../install/build-record.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { table } from '../terminal/output.ts';
-import { show, type ShowOptions } from '../terminal/show.ts';
-import type { CheckResult } from './check.ts';
+import { printView, type ShowOptions } from '../terminal/show.ts';
 import { checkHub } from './hub.ts';
 import { checkAccounts, checkTemporal } from './temporal.ts';
 
@@ -12,9 +11,8 @@ export async function doctor(options: HubOptions & ShowOptions): Promise<void> {
   const { hub } = openHub(options);
   const settings = temporalSettings(process.env);
   const temporal = connect(settings);
-  const areWell = (findings: CheckResult[]): boolean => findings.every(({ isWell }) => isWell);
   try {
-    // If the hub does not answer, its own check says why.
+    // If the hub does not answer, checkHub reports the cause.
     const record = fetchCurrentBuild(hub).then(
       (build) => ({ build }),
       () => undefined,
@@ -23,21 +21,19 @@ export async function doctor(options: HubOptions & ShowOptions): Promise<void> {
       checkHub(hub),
       record.then((found) => checkTemporal(temporal, settings.address, found)),
     ]);
+    const results = [...onHub.results, ...onTemporal.results];
     const build = (await record)?.build;
-    const canAskWorker = build !== undefined && onHub.hasAccounts && onTemporal.hasWorkers;
-    const findings = [
-      ...onHub.findings,
-      ...onTemporal.findings,
-      ...(canAskWorker ? await checkAccounts(hub, temporal, build) : []),
-    ];
-    const text = table(
-      findings.map(({ isWell, subject, message }) => [`${isWell ? '✓' : '✗'} ${subject}`, message]),
+    const canCheckAccounts = build !== undefined && onHub.hasCurrentCrds && onTemporal.hasWorkers;
+    if (canCheckAccounts) results.push(...(await checkAccounts(hub, temporal, build)));
+
+    let text = table(
+      results.map(({ isWell, subject, message }) => [`${isWell ? '✓' : '✗'} ${subject}`, message]),
     );
-    const rest = canAskWorker
-      ? ''
-      : '\n\nThe CloudAccounts are checked once the hub and a worker answer.';
-    await show(() => Promise.resolve({ data: { findings }, text: text + rest }), options);
-    if (!areWell(findings)) process.exitCode = 1;
+    if (!canCheckAccounts) {
+      text += '\n\nThe CloudAccounts were not checked, because that needs the hub and a worker.';
+    }
+    printView({ data: { findings: results }, text }, options);
+    if (results.some(({ isWell }) => !isWell)) process.exitCode = 1;
   } finally {
     await disconnect(temporal);
   }

@@ -9,40 +9,43 @@ import { recordsIn, valueAt } from '../../common/json.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { minorOf } from '../../common/versions.ts';
 import { crdOf } from '../../install/crd.ts';
-import { fetchKindOwnership } from '../../install/installed-crds.ts';
+import { fetchKindOwnership, type KindOwnership } from '../../install/installed-crds.ts';
 import { policies } from '../../install/policies.ts';
-import { ownRoles, SERVICE_ACCOUNT } from '../../install/roles.ts';
+import { ownRoles, SERVICE_ACCOUNT, type Role } from '../../install/roles.ts';
 import { crds } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { runCheck, INSTALL, type CheckResult } from './check.ts';
+import { joinPresent } from '../terminal/output.ts';
+import { runCheck, HOW_TO_INSTALL, type CheckResult } from './check.ts';
 
-/** For the CEL functions in the CRDs. */
+/** Older versions lack CEL functions that the CRDs use. */
 const OLDEST_MINOR = 31;
-const SILENCE_MS = 5 * 60_000;
+const MAX_SILENCE_MS = 5 * 60_000;
 
 export async function checkHub(
   hub: KubeClient,
-): Promise<{ findings: CheckResult[]; hasAccounts: boolean }> {
-  let division: Awaited<ReturnType<typeof fetchKindOwnership>> | undefined;
+): Promise<{ results: CheckResult[]; hasCurrentCrds: boolean }> {
+  let ownership: KindOwnership | undefined;
   const server = await runCheck('Hub', async () => {
     const version = await hub.version().catch((error: unknown) => {
-      throw new Error(`${messageOf(error)}; check that it is up, and --kubeconfig or KUBECONFIG`);
+      throw new Error(
+        `${messageOf(error)}; check that the hub is running, and that --kubeconfig or KUBECONFIG points to it`,
+      );
     });
     if (minorOf(version) < OLDEST_MINOR) {
-      throw new Error(`it is ${version}; upgrade it to v1.${OLDEST_MINOR} or later`);
+      throw new Error(`the hub runs ${version}; upgrade it to v1.${OLDEST_MINOR} or later`);
     }
-    division = await fetchKindOwnership(hub);
+    ownership = await fetchKindOwnership(hub);
     return `${version} at ${hub.endpoint.server}`;
   });
-  if (!division) return { findings: [server], hasAccounts: false };
-  const { ours, foreignGroups } = division;
-  const findings = await Promise.all([
+  if (!ownership) return { results: [server], hasCurrentCrds: false };
+  const { ours, foreignGroups } = ownership;
+  const results = await Promise.all([
     runCheck('CRDs', () => checkCrds(hub, ours, foreignGroups)),
     runCheck('Policies', () => checkPolicies(hub, foreignGroups)),
     runCheck('Rights', () => checkRights(hub, foreignGroups)),
   ]);
-  if (findings[0].isWell) findings.push(await runCheck('Watcher', () => checkWatcher(hub, ours)));
-  return { findings: [server, ...findings], hasAccounts: findings[0].isWell };
+  if (results[0].isWell) results.push(await runCheck('Watcher', () => checkWatcher(hub, ours)));
+  return { results: [server, ...results], hasCurrentCrds: results[0].isWell };
 }
 
 async function checkCrds(hub: KubeClient, kinds: Kind[], foreignGroups: string[]): Promise<string> {
@@ -52,10 +55,12 @@ async function checkCrds(hub: KubeClient, kinds: Kind[], foreignGroups: string[]
   const stale = kinds.filter((kind, index) => schemaOf(stored[index]) !== schemaOf(crdOf(kind)));
   if (stale.length > 0) {
     throw new Error(
-      `missing, or of another release: ${formatList(stale.map(({ kind }) => kind))}; ${INSTALL}`,
+      `these CRDs are missing or belong to another release: ${formatList(stale.map(({ kind }) => kind))}; ${HOW_TO_INSTALL}`,
     );
   }
-  return `${kinds.length} are current${foreignGroups.length > 0 ? `, and ${formatList(foreignGroups)} is another product's` : ''}`;
+  const current = `${kinds.length} CRDs are up to date`;
+  if (foreignGroups.length === 0) return current;
+  return `${current}, and another product serves ${formatList(foreignGroups)}`;
 }
 
 async function checkPolicies(hub: KubeClient, foreignGroups: string[]): Promise<string> {
@@ -67,52 +72,56 @@ async function checkPolicies(hub: KubeClient, foreignGroups: string[]): Promise<
       missing.add(manifest.metadata.name);
     }
   }
-  if (missing.size > 0) throw new Error(`missing: ${formatList([...missing])}; ${INSTALL}`);
-  return `${wanted.length / 2} are bound`;
+  if (missing.size > 0) {
+    throw new Error(
+      `these policies or their bindings are missing: ${formatList([...missing])}; ${HOW_TO_INSTALL}`,
+    );
+  }
+  const names = new Set(wanted.map(({ metadata }) => metadata.name));
+  return `${names.size} admission policies are installed`;
 }
 
 async function checkRights(hub: KubeClient, foreignGroups: string[]): Promise<string> {
   const user = `system:serviceaccount:${SERVICE_ACCOUNT.namespace}:${SERVICE_ACCOUNT.name}`;
-  const needed = ownRoles(foreignGroups).flatMap(({ metadata: { namespace }, rules }) =>
-    (rules as Record<string, string[] | undefined>[]).flatMap(
-      ({ apiGroups = [], resources = [], resourceNames = [], verbs = [] }) =>
-        resources.flatMap((path) => {
-          const [resource, subresource] = path.split('/');
-          return verbs.map((verb) => ({
-            verb,
-            path,
-            attributes: {
-              verb,
-              namespace,
-              group: apiGroups[0],
-              resource,
-              subresource,
-              name: resourceNames[0],
-            },
-          }));
-        }),
-    ),
-  );
-  const answers = await pLimit(8).map(needed, ({ attributes }) =>
+  const needed = ownRoles(foreignGroups).flatMap(rightsIn);
+  const answers = await pLimit(8).map(needed, (resourceAttributes) =>
     hub.send<{ status: { allowed: boolean } }>({
       method: 'POST',
       path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
-      body: { spec: { user, resourceAttributes: attributes } },
+      body: { spec: { user, resourceAttributes } },
     }),
   );
   const lacking = needed
     .filter((_, index) => !answers[index]?.status.allowed)
-    .map(({ verb, path }) => `${verb} ${path}`);
-  if (lacking.length > 0) throw new Error(`${user} may not ${formatList(lacking)}; ${INSTALL}`);
+    .map(
+      ({ verb, resource, subresource }) => `${verb} ${joinPresent([resource, subresource], '/')}`,
+    );
+  if (lacking.length > 0) {
+    throw new Error(`${user} may not ${formatList(lacking)}; ${HOW_TO_INSTALL}`);
+  }
   return `${user} has all ${countOf(needed.length, 'right')} that it needs`;
 }
 
-/** A watcher shows only in what it causes. It would have taken a silent member Offline. */
+/** Each verb on each resource of a role, as the attributes of a SubjectAccessReview. */
+function rightsIn({ metadata: { namespace }, rules }: Role) {
+  return rules.flatMap(({ apiGroups: [group], resources, resourceNames, verbs }) =>
+    resources.flatMap((path) => {
+      const [resource, subresource] = path.split('/');
+      const name = resourceNames?.[0];
+      return verbs.map((verb) => ({ verb, namespace, group, resource, subresource, name }));
+    }),
+  );
+}
+
+/**
+ * The watcher cannot be asked directly, so this looks for work that it should have done. It would
+ * have set a silent member Offline, and started the workflow of a new object.
+ */
 async function checkWatcher(hub: KubeClient, ours: Kind[]): Promise<string> {
   const fleet = ours.includes(clusters) ? await hub.list(clusters) : [];
   const claims = ours.includes(clusterClaims) ? await hub.list(clusterClaims) : [];
   const isOld = (time: string | undefined): boolean =>
-    time !== undefined && Date.now() - Date.parse(time) > SILENCE_MS;
+    time !== undefined && Date.now() - Date.parse(time) > MAX_SILENCE_MS;
   const neglected = [
     ...fleet.filter(
       (cluster) => stateOf(cluster) === 'Approved' && isOld(cluster.status?.lastKeepAliveTime),
@@ -123,8 +132,8 @@ async function checkWatcher(hub: KubeClient, ours: Kind[]): Promise<string> {
   ];
   if (neglected.length > 0) {
     throw new Error(
-      `nothing has looked at ${formatList(neglected.map(({ metadata }) => metadata.name))} for 5 minutes; start "slipway watcher", or read its log`,
+      `no watcher has handled ${formatList(neglected.map(({ metadata }) => metadata.name))} for 5 minutes; start "slipway watcher", or read its log`,
     );
   }
-  return `of ${countOf(fleet.length, 'member')} and ${countOf(claims.length, 'claim')}, none is neglected`;
+  return `the watcher has kept up with ${countOf(fleet.length, 'member')} and ${countOf(claims.length, 'claim')}`;
 }

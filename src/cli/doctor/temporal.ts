@@ -13,7 +13,7 @@ import type { KubeClient } from '../../kube/client.ts';
 import { checkBuild } from './build.ts';
 import { runCheck, type CheckResult } from './check.ts';
 
-const MOST_RUNS = 2000;
+const MAX_RUNS_CHECKED = 2000;
 const FAILING_FROM_ATTEMPT = 3;
 
 /** `record` is undefined if the hub could not be asked for the current build. */
@@ -21,7 +21,7 @@ export async function checkTemporal(
   temporal: Client,
   address: string,
   record: { build?: string } | undefined,
-): Promise<{ findings: CheckResult[]; hasWorkers: boolean }> {
+): Promise<{ results: CheckResult[]; hasWorkers: boolean }> {
   const { namespace } = temporal.options;
   const server = await runCheck('Temporal', async () => {
     await withDeadline(temporal, () =>
@@ -35,34 +35,36 @@ export async function checkTemporal(
     });
     return `namespace ${namespace} at ${address}`;
   });
-  if (!server.isWell) return { findings: [server], hasWorkers: false };
-  const findings = [server, await runCheck('Search attributes', () => checkAttributes(temporal))];
-  if (record) findings.push(await runCheck('Build', () => checkBuild(temporal, record.build)));
+  if (!server.isWell) return { results: [server], hasWorkers: false };
+  const results = [server, await runCheck('Search attributes', () => checkAttributes(temporal))];
+  if (record) results.push(await runCheck('Build', () => checkBuild(temporal, record.build)));
   const build = record?.build;
-  if (!build) return { findings, hasWorkers: false };
+  if (!build) return { results, hasWorkers: false };
   const [workers, runs] = await Promise.all([
     runCheck('Workers', () => checkQueues(temporal, build)),
     runCheck('Workflows', () => checkRuns(temporal, build)),
   ]);
-  return { findings: [...findings, workers, runs], hasWorkers: workers.isWell };
+  return { results: [...results, workers, runs], hasWorkers: workers.isWell };
 }
 
-/** By a query, which Temporal Cloud allows where it refuses to list them. */
+/** Uses a query, because Temporal Cloud does not allow listing the search attributes. */
 async function checkAttributes(temporal: Client): Promise<string> {
   const query = Object.values(SEARCH_ATTRIBUTES)
     .map((name) => `${name} = 'doctor'`)
     .join(' AND ');
   await withDeadline(temporal, () => temporal.workflow.count(query)).catch((error: unknown) => {
     throw grpcCodeOf(error) === GRPC.INVALID_ARGUMENT
-      ? new Error(`some are missing; start the watcher, or ${howToRegister(temporal)}`)
+      ? new Error(
+          `some search attributes are missing; start the watcher, or ${howToRegister(temporal)}`,
+        )
       : error;
   });
-  return 'registered';
+  return 'all are registered';
 }
 
 async function checkQueues(temporal: Client, build: string): Promise<string> {
   const queues = queuesOf(build);
-  const workersOn = async (name: string): Promise<number> =>
+  const countWorkers = async (name: string): Promise<number> =>
     (
       await fetchRecentPolls(
         temporal,
@@ -71,14 +73,14 @@ async function checkQueues(temporal: Client, build: string): Promise<string> {
       )
     ).length;
   const names = Object.values(queues);
-  const counts = await Promise.all(names.map(workersOn));
+  const counts = await Promise.all(names.map(countWorkers));
   const idle = names.filter((_, index) => counts[index] === 0);
   if (idle.length > 0) {
     throw new Error(
-      `none polls ${formatList(idle)}; start "slipway worker" of that build with the same TEMPORAL_* settings, or read its log`,
+      `no worker polls ${formatList(idle)}; start "slipway worker" of that build with the same TEMPORAL_* settings, or read its log`,
     );
   }
-  return `${Math.min(...counts)} or more on each queue`;
+  return `every queue has at least ${countOf(Math.min(...counts), 'worker')}`;
 }
 
 async function checkRuns(temporal: Client, build: string): Promise<string> {
@@ -86,7 +88,8 @@ async function checkRuns(temporal: Client, build: string): Promise<string> {
   for await (const { workflowId } of temporal.workflow.list({
     query: `ExecutionStatus = 'Running' AND TaskQueue = '${queuesOf(build).lifecycles}'`,
   })) {
-    if (open.push(workflowId) === MOST_RUNS) break;
+    open.push(workflowId);
+    if (open.length === MAX_RUNS_CHECKED) break;
   }
   const attempts = await pLimit(8).map(open, async (id) => {
     const run = await withDeadline(temporal, () =>
@@ -96,13 +99,13 @@ async function checkRuns(temporal: Client, build: string): Promise<string> {
   });
   const failing = open.filter((_, index) => (attempts[index] ?? 0) >= FAILING_FROM_ATTEMPT);
   if (!failing[0]) {
-    return `of ${countOf(open.length, 'open run')}, none has a task that keeps failing`;
+    return `checked ${countOf(open.length, 'open run')}, and found no workflow task that keeps failing`;
   }
   const { events } = await temporal.workflow.getHandle(failing[0]).fetchHistory();
   const cause = events?.findLast((event) => event.workflowTaskFailedEventAttributes)
     ?.workflowTaskFailedEventAttributes?.failure?.message;
   throw new Error(
-    `the tasks of ${formatList(failing)} keep failing (${truncate(cause ?? 'they time out', 300)}); terminate those runs, and the watcher starts them afresh`,
+    `the workflow tasks of ${formatList(failing)} keep failing (${truncate(cause ?? 'they time out', 300)}); terminate those runs, and the watcher starts them again`,
   );
 }
 
@@ -122,7 +125,7 @@ export async function checkAccounts(
         })
         .catch((error: unknown) => {
           throw new Error(
-            `no worker has answered for it (${messageOf(error)}); check that the workers are up, and can reach the platform`,
+            `no worker finished checking this account (${messageOf(error)}); check that the workers are running and can reach the platform`,
           );
         });
       if (!isWell) throw new Error(message);

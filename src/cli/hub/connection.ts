@@ -7,6 +7,7 @@ export interface HubOptions extends KubeconfigChoice {
 
 export interface HubConnection {
   hub: KubeClient;
+  /** From `--namespace`, or else from the kubeconfig context. */
   namespace: string;
 }
 

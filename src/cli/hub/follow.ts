@@ -9,13 +9,13 @@ import type { ManagedObject } from '../../runtime/lifecycle.ts';
 import { lastReportOf } from '../../runtime/status.ts';
 
 interface FollowOptions<T> {
-  /** `undefined` stands for an object that is gone. */
+  /** Is called with undefined once the object is gone. */
   isDone: (object: T | undefined) => boolean;
   onMessage?: (message: string, report: Report) => void;
   signal?: AbortSignal;
 }
 
-/** Passes on each new status message of one object until it is done. Fails if it stalls before that. */
+/** Watches one object until `isDone`, and passes on each new status message. Fails if the object stalls first. */
 export async function follow<T extends ManagedObject>(
   hub: KubeClient,
   kind: Kind<T, LifecycleKind>,
@@ -25,7 +25,7 @@ export async function follow<T extends ManagedObject>(
   signal?.throwIfAborted();
   const stop = new AbortController();
   const { promise, resolve, reject } = Promise.withResolvers<void>();
-  let said: string | undefined;
+  let lastMessage: string | undefined;
 
   const onChange = (_before: T | undefined, object: T | undefined): void => {
     const isCurrent = object && object.status?.observedGeneration === object.metadata.generation;
@@ -33,16 +33,22 @@ export async function follow<T extends ManagedObject>(
     if (report?.state === 'Stalled' && !isDone(object)) {
       return reject(new Error(`${kind.kind} ${keyText(key)} is stalled: ${report.message}`));
     }
-    if (report && report.message !== said) onMessage?.((said = report.message), report);
+    if (report && report.message !== lastMessage) {
+      lastMessage = report.message;
+      onMessage?.(report.message, report);
+    }
     if (isDone(object)) resolve();
   };
   signal?.addEventListener('abort', () => reject(signal.reason), { signal: stop.signal });
-  const mirror = listWatch(hub, kind, {
+  const watch = listWatch(hub, kind, {
     namespace: key.namespace,
     fieldSelector: `metadata.name=${key.name}`,
     signal: stop.signal,
     onChange,
   });
-  void mirror.synced.then(() => mirror.objects.size === 0 && onChange(undefined, undefined));
+  // An object that was gone before the watch began causes no change.
+  void watch.synced.then(() => {
+    if (watch.objects.size === 0) onChange(undefined, undefined);
+  });
   await promise.finally(() => stop.abort());
 }

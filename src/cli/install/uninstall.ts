@@ -3,14 +3,13 @@ import { removeRunFinalizer } from '../../../activities/delivery/objects/run-fin
 import { lifecycles } from '../../../activities/lifecycle-registry.ts';
 import { MEMBER_KINDS } from '../../../temporal/contract.ts';
 import { clusters, stateOf } from '../../api/cluster.ts';
-import type { Kind } from '../../api/kind.ts';
 import { crdNameOf } from '../../api/kinds.ts';
 import { labels, SYSTEM_NAMESPACE } from '../../api/names.ts';
 import { isUnderway } from '../../api/status.ts';
 import { messageOf } from '../../common/failures.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { BUILD_RECORD } from '../../install/build-record.ts';
-import { fetchCrdOwner, fetchKindOwnership } from '../../install/installed-crds.ts';
+import { fetchKindOwnership } from '../../install/installed-crds.ts';
 import { policies } from '../../install/policies.ts';
 import { clusterApiBinding, roles } from '../../install/roles.ts';
 import { configMaps, crds, namespaced } from '../../kube/builtin.ts';
@@ -22,38 +21,42 @@ import { runsLiqo } from '../../peering/peers/site.ts';
 import { hasFinalizer, type Lifecycle } from '../../runtime/lifecycle.ts';
 import { lastReportOf } from '../../runtime/status.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
-import { complain, say } from '../terminal/output.ts';
+import { print, printError } from '../terminal/output.ts';
 
 const jobs = namespaced('batch/v1', 'Job');
-/** For the hub's authorizer to forget the bindings, and then for a Slipway that has other rights to show itself. */
+/**
+ * Long enough for the hub's authorizer to notice that the bindings are gone. Also long enough for a
+ * Slipway that runs with other credentials to put a finalizer back, which is how it is detected.
+ */
 const SETTLE_MS = 2000;
 const MEMBER_DEADLINE_MS = 30_000;
-const OWNS_MACHINES = ['ProvisionedCluster', 'HarvesterCluster', 'HarvesterMachine'];
+const KINDS_WITH_MACHINES = ['ProvisionedCluster', 'HarvesterCluster', 'HarvesterMachine'];
 
 export async function uninstall(
   options: HubOptions & { deleteCrds?: boolean; force?: boolean },
 ): Promise<void> {
   const { hub } = openHub(options);
-  const { ours } = await fetchKindOwnership(hub);
-  const installed: Kind[] = [];
-  for (const kind of ours) if (await fetchCrdOwner(hub, kind)) installed.push(kind);
-  const held = Object.values(lifecycles).filter(({ kind }) => installed.includes(kind));
-  if (!options.force) await refuseWhileBusy(hub, held, options.deleteCrds);
+  const { ours, missing } = await fetchKindOwnership(hub);
+  const installed = ours.filter((kind) => !missing.includes(kind));
+  const installedLifecycles = Object.values(lifecycles).filter(({ kind }) =>
+    installed.includes(kind),
+  );
+  if (!options.force) await refuseIfBusy(hub, installedLifecycles, options.deleteCrds);
 
-  // Without the record, every worker and watcher stands down.
+  // Without the record, every worker and watcher stops working.
   await hub.delete(configMaps, BUILD_RECORD);
-  // Rights go next, so that a worker that is still running can neither put a finalizer back nor act on a deletion.
+  // The roles go next, so that a worker that is still running can neither put a finalizer back nor act on a deletion.
   await deleteAll(
     hub,
     [...roles(), clusterApiBinding].filter(({ kind }) => kind !== 'Namespace'),
   );
   await sleep(SETTLE_MS);
-  if (installed.includes(clusters)) await releaseMembers(hub);
-  const released = await release(hub, held);
+  if (installed.includes(clusters)) await removeMemberFinalizers(hub);
+  const count = await removeFinalizers(hub, installedLifecycles);
   await sleep(SETTLE_MS);
-  if ((await release(hub, held)) > 0) {
+  if ((await removeFinalizers(hub, installedLifecycles)) > 0) {
     throw new Error(
-      'Slipway is still running with rights of its own, and puts its finalizers back; stop it, and uninstall again',
+      'Slipway is still running with other credentials, and has put its finalizers back; stop its workers and watchers, and uninstall again',
     );
   }
   await deleteAll(hub, policies());
@@ -61,38 +64,41 @@ export async function uninstall(
     for (const kind of installed) await hub.delete(crds, { name: crdNameOf(kind) });
   }
 
-  say(
-    `Released ${countOf(released, 'object')}, and removed Slipway's roles and policies${options.deleteCrds ? ' and its CRDs' : ''}.`,
+  print(
+    `Removed Slipway's ${options.deleteCrds ? 'roles, policies and CRDs' : 'roles and policies'}, and its finalizers from ${countOf(count, 'object')}.`,
   );
-  say(
-    `Every cluster and workload runs on. Namespace ${SYSTEM_NAMESPACE} stays, since it holds their keys.`,
+  print(
+    `Every cluster and workload keeps running. Namespace ${SYSTEM_NAMESPACE} was kept, because it holds the clusters' keys.`,
   );
 }
 
-async function refuseWhileBusy(
+async function refuseIfBusy(
   hub: KubeClient,
-  held: Lifecycle[],
+  installedLifecycles: Lifecycle[],
   deleteCrds = false,
 ): Promise<void> {
-  for (const lifecycle of held.filter(({ kind }) => OWNS_MACHINES.includes(kind.kind))) {
+  for (const lifecycle of installedLifecycles.filter(({ kind }) =>
+    KINDS_WITH_MACHINES.includes(kind.kind),
+  )) {
     const { kind } = lifecycle.kind;
     const objects = (await hub.list(lifecycle.kind)).filter((object) =>
       hasFinalizer(lifecycle, object),
     );
-    const named = (some: typeof objects): string =>
+    const describe = (some: typeof objects): string =>
       `${kind} ${formatList(some.map(({ metadata }) => keyText(metadata)))}`;
     const busy = objects.filter(
       (object) =>
-        object.metadata.deletionTimestamp ?? isUnderway(lastReportOf(lifecycle, object)?.state),
+        object.metadata.deletionTimestamp !== undefined ||
+        isUnderway(lastReportOf(lifecycle, object)?.state),
     );
     if (busy.length > 0) {
       throw new Error(
-        `${named(busy)} would be left half way; wait until it has settled, or pass --force`,
+        `${describe(busy)} is being built, changed or deleted, and would be left unfinished; wait until that is done, or pass --force`,
       );
     }
     if (deleteCrds && kind === 'HarvesterMachine' && objects.length > 0) {
       throw new Error(
-        `Cluster API may drain the node of ${named(objects)} once that is gone; leave out --delete-crds, or pass --force`,
+        `Cluster API may drain the node of ${describe(objects)} when its CRD is deleted; leave out --delete-crds, or pass --force`,
       );
     }
   }
@@ -106,14 +112,15 @@ async function deleteAll(hub: KubeClient, manifests: Manifest[]): Promise<void> 
 }
 
 /** Returns how many objects had a finalizer. */
-async function release(server: KubeClient, held: Lifecycle[]): Promise<number> {
-  let released = 0;
-  for (const lifecycle of held) {
+async function removeFinalizers(server: KubeClient, ofKinds: Lifecycle[]): Promise<number> {
+  let count = 0;
+  for (const lifecycle of ofKinds) {
     const objects = (await server.list(lifecycle.kind).catch(ignoring(404))) ?? [];
-    for (const { metadata: key } of objects.filter(
+    const managed = objects.filter(
       (object) => hasFinalizer(lifecycle, object) && !lifecycle.isIgnored?.(object),
-    )) {
-      released++;
+    );
+    for (const { metadata: key } of managed) {
+      count++;
       await retryOnConflict(async () => {
         const { resourceVersion, finalizers: all = [] } =
           (await server.get(lifecycle.kind, key))?.metadata ?? {};
@@ -124,10 +131,10 @@ async function release(server: KubeClient, held: Lifecycle[]): Promise<number> {
       });
     }
   }
-  return released;
+  return count;
 }
 
-async function releaseMembers(hub: KubeClient): Promise<void> {
+async function removeMemberFinalizers(hub: KubeClient): Promise<void> {
   const members = (await hub.list(clusters)).filter(
     (cluster) => stateOf(cluster) === 'Approved' || stateOf(cluster) === 'Offline',
   );
@@ -138,7 +145,7 @@ async function releaseMembers(hub: KubeClient): Promise<void> {
           AbortSignal.timeout(MEMBER_DEADLINE_MS),
         );
         if (!(await runsLiqo(member))) {
-          await release(
+          await removeFinalizers(
             member,
             MEMBER_KINDS.map((kind) => lifecycles[kind]),
           );
@@ -150,8 +157,8 @@ async function releaseMembers(hub: KubeClient): Promise<void> {
           });
         }
       } catch (error) {
-        complain(
-          `Cluster ${cluster.metadata.name} may keep Slipway's finalizers on Jobs, Tenants and slices: ${messageOf(error)}`,
+        printError(
+          `Cluster ${cluster.metadata.name} may still have Slipway's finalizers on its Jobs, Tenants and ResourceSlices: ${messageOf(error)}`,
         );
       }
     }),

@@ -1,21 +1,21 @@
 import { messageOf } from '../../common/failures.ts';
-import { complain, say } from '../terminal/output.ts';
-import { checkFile, filesAt } from './files.ts';
+import { print, printError } from '../terminal/output.ts';
+import { listFiles, validateFile } from './files.ts';
 
 export async function validate({ filename }: { filename: string[] }): Promise<void> {
-  for (const file of filename.flatMap(filesAt)) {
-    const problems = await check(file).catch((error: unknown) => [messageOf(error)]);
-    for (const problem of problems) complain(problem);
+  for (const file of filename.flatMap(listFiles)) {
+    const problems = await checkFile(file).catch((error: unknown) => [messageOf(error)]);
+    for (const problem of problems) printError(problem);
     if (problems.length > 0) process.exitCode = 1;
   }
 }
 
-/** Prints what is fine, and returns what is not. */
-async function check(file: string): Promise<string[]> {
-  const findings = await checkFile(file);
-  for (const { object, verdict } of findings) {
-    if (verdict === 'valid') say(`${object} is valid`);
-    if (verdict === 'skipped') say(`${object} was skipped: it is not one of Slipway's kinds`);
+/** Prints the objects that are valid or skipped, and returns the problems of the others. */
+async function checkFile(file: string): Promise<string[]> {
+  const results = await validateFile(file);
+  for (const { label, verdict } of results) {
+    if (verdict === 'valid') print(`${label} is valid`);
+    if (verdict === 'skipped') print(`${label} was skipped: it is not one of Slipway's kinds`);
   }
-  return findings.flatMap(({ problems }) => problems);
+  return results.flatMap(({ problems }) => problems);
 }

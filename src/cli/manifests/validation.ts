@@ -2,24 +2,30 @@ import { z } from 'zod';
 import { applications } from '../../api/application.ts';
 import { distributions } from '../../api/distribution.ts';
 import { objectName } from '../../api/fields.ts';
+import type { Kind } from '../../api/kind.ts';
 import { kinds } from '../../api/kinds.ts';
+import { required } from '../../common/failures.ts';
 import { problemsOf } from '../../common/schema-errors.ts';
 import type { Deliverable } from '../../delivery/content/content.ts';
 import { describeSpecProblems } from '../../delivery/intent/spec-problems.ts';
+import type { KubeObject } from '../../kube/objects.ts';
 import { groupOf } from '../../kube/refs.ts';
 
-export interface Finding {
-  /** `Kind/name`, or the document's position if it has neither. */
-  object: string;
+export interface ValidationResult {
+  /** `Kind/name`, or the document's position if it lacks either. */
+  label: string;
   verdict: 'valid' | 'invalid' | 'skipped';
   problems: string[];
-  /** A Distribution or an Application, with its defaults filled in. */
-  deliverable?: Deliverable;
-  /** The same for any other kind. */
-  parsed?: object;
+  /** Set if Slipway serves the document's kind. */
+  kind?: Kind;
+  /**
+   * Set if the document is valid: the object as the hub would store it. Its defaults are filled in,
+   * and it has a namespace exactly if its kind is namespaced.
+   */
+  object?: KubeObject;
 }
 
-const envelope = z.looseObject({
+const envelopeSchema = z.looseObject({
   apiVersion: z.string(),
   kind: z.string(),
   metadata: z
@@ -28,83 +34,110 @@ const envelope = z.looseObject({
       generateName: z.string().optional(),
       namespace: z.string().optional(),
     })
-    .optional(),
+    .default({}),
 });
 
-const texts = z.record(z.string(), z.string()).optional();
-const metadataRules = z
-  .looseObject({
-    name: objectName.optional(),
-    generateName: z.string().optional(),
-    labels: texts,
-    annotations: texts,
-  })
-  .refine(({ name, generateName }) => name ?? generateName, {
-    path: ['name'],
-    message: 'is required',
-  });
+type Envelope = z.output<typeof envelopeSchema>;
 
-const sayRequired: z.core.ParseContext<z.core.$ZodIssue> = {
+const stringMap = z.record(z.string(), z.string()).optional();
+const metadataSchema = z.object({
+  metadata: z
+    .looseObject({
+      name: objectName.optional(),
+      generateName: z.string().optional(),
+      labels: stringMap,
+      annotations: stringMap,
+    })
+    .refine(({ name, generateName }) => name ?? generateName, {
+      path: ['name'],
+      message: 'is required',
+    }),
+});
+
+const missingIsRequired: z.core.ParseContext<z.core.$ZodIssue> = {
   error: ({ input }) => (input === undefined ? 'is required' : undefined),
 };
 
-/** Checks documents as the hub would, without a hub. Kinds of other API groups are skipped. */
-export const validateDocuments = (documents: unknown[], namespace = 'default'): Finding[] =>
+/**
+ * Checks documents as the hub would, without a hub. Kinds of other API groups are skipped.
+ * `namespace` is for the objects that name none.
+ */
+export const validateDocuments = (
+  documents: unknown[],
+  namespace = 'default',
+): ValidationResult[] =>
   documents.flatMap((document, index) =>
-    validate(withoutNulls(document), `document ${index + 1}`, namespace),
+    validateDocument(withoutNulls(document), `document ${index + 1}`, namespace),
   );
 
-function validate(document: unknown, position: string, namespace: string): Finding[] {
-  const parsed = envelope.safeParse(document, sayRequired);
-  if (!parsed.success) return [finding(position, problemsOf(parsed.error))];
-  const { apiVersion, kind: kindName, metadata = {}, status, ...body } = parsed.data;
-  if (kindName.endsWith('List') && Array.isArray(body.items)) {
-    return body.items.flatMap((item, index) =>
-      validate(item, `${position}, item ${index + 1}`, namespace),
+function validateDocument(
+  document: unknown,
+  position: string,
+  namespace: string,
+): ValidationResult[] {
+  const parsed = envelopeSchema.safeParse(document, missingIsRequired);
+  if (!parsed.success) {
+    return [{ label: position, verdict: 'invalid', problems: problemsOf(parsed.error) }];
+  }
+  const envelope = parsed.data;
+  if (envelope.kind.endsWith('List') && Array.isArray(envelope.items)) {
+    return envelope.items.flatMap((item, index) =>
+      validateDocument(item, `${position}, item ${index + 1}`, namespace),
     );
   }
-  const name = metadata.name ?? metadata.generateName;
-  const object = name ? `${kindName}/${name}` : `${kindName} in ${position}`;
-  const kind = kinds.find((served) => served.apiVersion === apiVersion && served.kind === kindName);
-  if (!kind) return [unserved(object, { apiVersion, kind: kindName })];
+  const name = envelope.metadata.name ?? envelope.metadata.generateName;
+  const label = name ? `${envelope.kind}/${name}` : `${envelope.kind} in ${position}`;
+  const kind = kinds.find(
+    (served) => served.apiVersion === envelope.apiVersion && served.kind === envelope.kind,
+  );
+  if (!kind) return [unservedResult(label, envelope)];
 
-  // The hub ignores a status that comes with a manifest, as in the output of `kubectl get`.
-  const written = kind.statusMode ? { ...body, status } : body;
-  const { data, error } = kind.schema.safeParse(written, sayRequired);
-  const issues = error?.issues ?? [];
-  const problems = [
-    ...problemsOf(z.object({ metadata: metadataRules }).safeParse({ metadata }).error),
-    ...problemsOf({ issues: issues.filter((issue) => !isPruned(issue)) }),
-  ];
-  if (problems.length > 0 || (kind !== distributions && kind !== applications)) {
-    return [{ ...finding(object, problems), parsed: data && { ...data, metadata } }];
-  }
-  const deliverable = {
-    ...data,
-    metadata: { name: name ?? '', namespace: metadata.namespace || namespace },
-  } as Deliverable;
-  return [{ ...finding(object, describeSpecProblems(deliverable)), deliverable }];
+  const { object, problems } = parseObject(kind, envelope, namespace);
+  return [{ label, kind, object, problems, verdict: object ? 'valid' : 'invalid' }];
 }
 
-/** A status that was captured from a later release has fields that the hub drops. */
-const isPruned = ({ code, path }: z.core.$ZodIssue): boolean =>
+function parseObject(
+  kind: Kind,
+  { apiVersion: _apiVersion, kind: _kind, metadata, status, ...body }: Envelope,
+  defaultNamespace: string,
+): Pick<ValidationResult, 'object' | 'problems'> {
+  // A manifest that comes from `kubectl get` has a status. The hub ignores it for most kinds.
+  const readsStatus = kind.statusMode !== undefined;
+  const { data, error } = kind.schema.safeParse(
+    readsStatus ? { ...body, status } : body,
+    missingIsRequired,
+  );
+  const schemaProblems = [
+    ...problemsOf(metadataSchema.safeParse({ metadata }).error),
+    ...problemsOf({
+      issues: (error?.issues ?? []).filter((issue) => !isUnknownStatusField(issue)),
+    }),
+  ];
+  if (schemaProblems.length > 0) return { problems: schemaProblems };
+
+  const name = required(metadata.name ?? metadata.generateName, 'metadata.name');
+  // As on the hub, an empty namespace counts as none.
+  const namespace = kind.namespaced ? metadata.namespace || defaultNamespace : undefined;
+  // zod returns no data if there was an unknown status field.
+  const object = { ...(data ?? body), metadata: { ...metadata, name, namespace } };
+  const isDeliverable = kind === distributions || kind === applications;
+  const problems = isDeliverable ? describeSpecProblems(object as Deliverable) : [];
+  return problems.length > 0 ? { problems } : { object, problems };
+}
+
+/** A status that was saved from a later release may have more fields. The hub drops them. */
+const isUnknownStatusField = ({ code, path }: z.core.$ZodIssue): boolean =>
   code === 'unrecognized_keys' && path[0] === 'status';
 
-function unserved(object: string, type: { apiVersion: string; kind: string }): Finding {
-  const relatives = kinds.filter((served) => groupOf(served) === groupOf(type));
-  if (relatives.length === 0) return { object, verdict: 'skipped', problems: [] };
-  const served = relatives.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`).join(' and ');
-  return finding(object, [
-    `${type.apiVersion} ${type.kind} is not served; in this group Slipway serves ${served}`,
-  ]);
+/** An unknown kind in one of Slipway's API groups is a mistake. Any other is not Slipway's to judge. */
+function unservedResult(label: string, envelope: Envelope): ValidationResult {
+  const inGroup = kinds.filter((served) => groupOf(served) === groupOf(envelope));
+  if (inGroup.length === 0) return { label, verdict: 'skipped', problems: [] };
+  const served = inGroup.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`).join(' and ');
+  const problem = `${envelope.apiVersion} ${envelope.kind} is not served; in this group Slipway serves ${served}`;
+  return { label, verdict: 'invalid', problems: [problem] };
 }
 
-const finding = (object: string, problems: string[]): Finding => ({
-  object,
-  verdict: problems.length > 0 ? 'invalid' : 'valid',
-  problems,
-});
-
-/** The hub drops a field that is null, which is what a YAML key with no value is. */
+/** A YAML key without a value is null, and the hub drops such fields. */
 const withoutNulls = (document: unknown): unknown =>
   JSON.parse(JSON.stringify(document, (_key, value: unknown) => value ?? undefined));

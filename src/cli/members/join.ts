@@ -22,9 +22,10 @@ import {
   SAME_CLUSTER,
   type Fingerprint,
 } from '../../members/identity/cluster-identity.ts';
+import { recordDecision } from '../approval/record.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { validateDocuments } from '../manifests/validation.ts';
-import { complain, say } from '../terminal/output.ts';
+import { printError, print } from '../terminal/output.ts';
 
 interface JoinOptions extends HubOptions {
   from: string;
@@ -35,48 +36,36 @@ interface JoinOptions extends HubOptions {
   approve?: boolean;
 }
 
-/** Not "slipway": the hub can be its own member, and its account there must keep its few rights. */
+/** Not named "slipway", because the hub can be its own member, and that ServiceAccount must not become cluster-admin. */
 const ACCOUNT = { namespace: SYSTEM_NAMESPACE, name: 'slipway-hub' };
 
-/** Registers a cluster with credentials made for the hub. The operator's own are never stored. */
+/** Registers a cluster with credentials made for the hub. The operator's own credentials are never stored. */
 export async function join(name: string, options: JoinOptions): Promise<void> {
   const { hub } = openHub(options);
   const member = KubeClient.to(
     loadOperatorKubeconfig({ kubeconfig: options.from, context: options.fromContext }).endpoint,
   );
-  const inMember = (error: unknown): never => {
+  const failInMember = (error: unknown): never => {
     throw new Error(`cannot join the cluster in ${options.from}: ${messageOf(error)}`);
   };
-  const seen = await fetchFingerprint(member).catch(inMember);
+  const fingerprint = await fetchFingerprint(member).catch(failInMember);
   const secretName = joinedSecretName(name);
-  const existing = await checkName(hub, name, seen);
+  const existing = await checkName(hub, name, fingerprint);
   const cluster: Cluster = {
     metadata: { name },
     spec: {
-      id: existing?.spec?.id || seen.uid,
+      id: existing?.spec?.id || fingerprint.uid,
       region: options.region,
       cloudArea: options.cloudArea ?? existing?.spec?.cloudArea ?? 'public',
       allowedNamespaces: options.allowNamespaces ?? existing?.spec?.allowedNamespaces,
       secretRef: { name: secretName, key: KUBECONFIG_KEY },
     },
   };
-  // Whatever the hub would refuse is found before anything is made in the member.
-  const [problem] =
-    validateDocuments([{ apiVersion: clusters.apiVersion, kind: clusters.kind, ...cluster }])[0]
-      ?.problems ?? [];
-  if (problem) throw new Error(`Cluster ${name}: ${problem}`);
-  await hub.apply(clusters, cluster, { dryRun: true });
-  const taken = await hub.get(metadataOf(secrets), {
-    namespace: SYSTEM_NAMESPACE,
-    name: secretName,
-  });
-  if (taken && !taken.metadata.labels?.[labels.joined]) {
-    throw new Error(
-      `Secret ${SYSTEM_NAMESPACE}/${secretName} was not made by slipway join, so it is left alone; choose another name`,
-    );
-  }
+  // Nothing is created in the member until the hub is known to accept the rest.
+  await checkCluster(hub, cluster);
+  await checkSecretName(hub, secretName);
 
-  const endpoint = await createAccount(member).catch(inMember);
+  const endpoint = await createAccount(member).catch(failInMember);
   await hub.apply(secrets, {
     metadata: {
       namespace: SYSTEM_NAMESPACE,
@@ -86,47 +75,64 @@ export async function join(name: string, options: JoinOptions): Promise<void> {
     data: secretData({ [KUBECONFIG_KEY]: renderKubeconfig(name, endpoint) }),
   });
   const state = stateOf(await hub.apply(clusters, cluster));
-  const needsApproval = state === 'Pending' || state === 'Rejected';
-  if (needsApproval && options.approve) {
-    await hub.patch(clusters, { name }, { status: { state: 'Approved' } }, 'status');
+  if (state === 'Pending' || state === 'Rejected') {
+    if (!options.approve) {
+      return print(
+        `Cluster ${name} is registered and ${state}. Approve it with: slipway approve cluster/${name}`,
+      );
+    }
+    await recordDecision(hub, { kind: clusters, key: { name } }, { answer: 'Approved' });
   }
-  say(
-    needsApproval && !options.approve
-      ? `Cluster ${name} is registered and ${state}. Approve it with: slipway approve cluster/${name}`
-      : `Cluster ${name} is registered and approved`,
-  );
+  print(`Cluster ${name} is registered and approved`);
 }
 
-/** The Cluster of this name, if it is the same cluster joining again. */
+async function checkCluster(hub: KubeClient, cluster: Cluster): Promise<void> {
+  const manifest = { apiVersion: clusters.apiVersion, kind: clusters.kind, ...cluster };
+  const [problem] = validateDocuments([manifest]).flatMap(({ problems }) => problems);
+  if (problem) throw new Error(`Cluster ${cluster.metadata.name}: ${problem}`);
+  await hub.apply(clusters, cluster, { dryRun: true });
+}
+
+async function checkSecretName(hub: KubeClient, name: string): Promise<void> {
+  const existing = await hub.get(metadataOf(secrets), { namespace: SYSTEM_NAMESPACE, name });
+  if (existing && !existing.metadata.labels?.[labels.joined]) {
+    throw new Error(
+      `Secret ${SYSTEM_NAMESPACE}/${name} exists and was not created by "slipway join", so it will not be overwritten; choose another name for the Cluster`,
+    );
+  }
+}
+
+/** Fails if the name belongs to another cluster. Returns the existing Cluster if the same cluster is joining again. */
 async function checkName(
   hub: KubeClient,
   name: string,
-  seen: Fingerprint,
+  fingerprint: Fingerprint,
 ): Promise<Cluster | undefined> {
   if (!(await hub.discover(clusters))) {
     throw new Error('the hub does not serve Clusters; run "slipway install" first');
   }
   const fleet = await hub.list(clusters);
   const existing = fleet.find(({ metadata }) => metadata.name === name);
-  const hasItsId = ({ spec }: Cluster): boolean => seen.uid !== undefined && spec?.id === seen.uid;
-  const standsForIt = (cluster: Cluster): boolean => {
+  const hasSameId = ({ spec }: Cluster): boolean =>
+    fingerprint.uid !== undefined && spec?.id === fingerprint.uid;
+  const isThisCluster = (cluster: Cluster): boolean => {
     const identity = identityOf(cluster);
-    return identity ? isSameCluster(identity, seen) : hasItsId(cluster);
+    return identity ? isSameCluster(identity, fingerprint) : hasSameId(cluster);
   };
-  if (existing && !standsForIt(existing) && !hasItsId(existing)) {
+  if (existing && !isThisCluster(existing) && !hasSameId(existing)) {
     throw new Error(
-      `the name ${name} is taken by another cluster; choose another name, or if this cluster replaces that one, first set spec.id of Cluster ${name} to ${seen.uid ?? 'the UID of its kube-system namespace'}`,
+      `the name ${name} is taken by another cluster; choose another name, or if this cluster replaces that one, first set spec.id of Cluster ${name} to ${fingerprint.uid ?? 'the UID of its kube-system namespace'}`,
     );
   }
-  const first = fleet.find(
+  const otherName = fleet.find(
     (cluster) =>
       cluster !== existing &&
-      standsForIt(cluster) &&
+      isThisCluster(cluster) &&
       cluster.status?.identityConflict?.reason !== SAME_CLUSTER,
   )?.metadata.name;
-  if (first) {
-    complain(
-      `This cluster is already registered as ${first}. Cluster ${name} will stall, and nothing will be sent under that name, until you delete Cluster ${first}.`,
+  if (otherName) {
+    printError(
+      `This cluster is already registered as ${otherName}. Cluster ${name} will stall, and nothing will be delivered to it, until you delete Cluster ${otherName}.`,
     );
   }
   return existing;
@@ -138,7 +144,7 @@ async function createAccount(member: KubeClient): Promise<InlineEndpoint> {
   await member.applyManifest(
     binding({ kind: 'ClusterRole', metadata: { name: 'cluster-admin' } }, ACCOUNT),
   );
-  // A token from the TokenRequest API would expire, and some providers cap that at a day.
+  // A token from the TokenRequest API would expire, and some providers limit its lifetime to a day.
   const metadata = {
     ...ACCOUNT,
     annotations: { 'kubernetes.io/service-account.name': ACCOUNT.name },
@@ -152,7 +158,9 @@ async function createAccount(member: KubeClient): Promise<InlineEndpoint> {
     {
       timeoutMs: 30_000,
       onTimeout: () =>
-        new Error('it issued no service-account token; check that its controller manager runs'),
+        new Error(
+          'it issued no ServiceAccount token; check that its controller manager is running',
+        ),
     },
   );
   const { server, serverName, proxyURL, ca, insecureSkipVerify } = member.endpoint;
@@ -163,6 +171,7 @@ async function createAccount(member: KubeClient): Promise<InlineEndpoint> {
     ca: insecureSkipVerify ? secretText(issued, 'ca.crt') : ca,
     credentials: { token: secretText(issued, 'token') },
   };
+  // Proves that the new credentials work before they are stored.
   await KubeClient.to(endpoint).get(serviceAccounts, ACCOUNT);
   return endpoint;
 }

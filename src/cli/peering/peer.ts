@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { clusters } from '../../api/cluster.ts';
 import type { KeyType } from '../../api/peering-settings.ts';
 import { peerings, type Peering, type PeeringStatus } from '../../api/peering.ts';
-import { reportFromConditions } from '../../api/status.ts';
+import { reportFromConditions, type State } from '../../api/status.ts';
 import { events } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
@@ -10,7 +10,7 @@ import { resourcesFault } from '../../peering/grants/grants.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { follow } from '../hub/follow.ts';
 import { fetchTarget } from '../hub/targets.ts';
-import { complain, say, table } from '../terminal/output.ts';
+import { printError, print, table, type Row } from '../terminal/output.ts';
 
 interface PeerOptions extends HubOptions {
   name?: string;
@@ -25,7 +25,7 @@ interface PeerOptions extends HubOptions {
 
 type Slice = NonNullable<Peering['spec']['slices']>[number];
 
-/** Run again for the same two clusters, it changes only what it is given. */
+/** If the two clusters already have a Peering, this changes only the settings that were given. */
 export async function peer(
   consumer: string,
   provider: string,
@@ -36,18 +36,18 @@ export async function peer(
   for (const name of [consumer, provider]) {
     await fetchTarget(hub, { kind: clusters, key: { name } });
   }
-  const existing = await between(hub, consumer, provider);
+  const existing = await fetchPeering(hub, consumer, provider);
   if (existing?.metadata.deletionTimestamp) {
     throw new Error(
       `Peering ${existing.metadata.name} is being deleted; run this again when it is gone`,
     );
   }
-  const kept =
+  const otherSlices =
     existing?.spec.slices?.filter(({ name }) => !slices.some((slice) => slice.name === name)) ?? [];
   const spec = {
     consumer,
     provider,
-    slices: slices.length > 0 ? [...kept, ...slices] : undefined,
+    slices: slices.length > 0 ? [...otherSlices, ...slices] : undefined,
     keyType: options.keyType,
     certificateLifetimeSeconds: options.lifetime,
     apiServer: options.apiServer,
@@ -62,29 +62,25 @@ export async function peer(
         { metadata: { resourceVersion: existing.metadata.resourceVersion }, spec },
       )
     : await hub.create(peerings, { metadata: { name }, spec } as Peering);
-  say(`Peering ${name} ${existing ? 'updated' : 'created'}`);
+  print(`Peering ${name} ${existing ? 'updated' : 'created'}`);
   if (!options.wait) return;
 
-  const stateOf = (peering: Peering | undefined): string | undefined =>
-    peering && peering.status?.observedGeneration === peering.metadata.generation
-      ? reportFromConditions(peering.status?.conditions)?.state
-      : undefined;
   await follow(hub, peerings, metadata, {
-    onMessage: (message) => say(message),
-    isDone: (peering) => !peering || !['Progressing', undefined].includes(stateOf(peering)),
+    onMessage: print,
+    isDone: (peering) => !peering || hasSettled(peering),
   });
   const settled = await fetchTarget(hub, { kind: peerings, key: { name } });
   const rows = credentialRows(settled.status);
-  if (rows.length > 0) say(`\nKubeconfigs on ${consumer}\n${table(rows, '  ')}`);
-  if (stateOf(settled) !== 'Ready') {
+  if (rows.length > 0) print(`\nKubeconfigs on ${consumer}\n${table(rows, '  ')}`);
+  if (currentStateOf(settled) !== 'Ready') {
     throw new Error(
-      `Peering ${name} is not ready. It stays, and goes on when the cause is mended; to give up, run "slipway unpeer ${name}"`,
+      `Peering ${name} is not ready. Slipway keeps it, and continues once the cause is fixed; to give up, run "slipway unpeer ${name}"`,
     );
   }
 }
 
 export async function unpeer(
-  first: string,
+  consumerOrName: string,
   provider: string | undefined,
   options: HubOptions & { force?: boolean; wait: boolean },
 ): Promise<void> {
@@ -93,12 +89,12 @@ export async function unpeer(
     provider === undefined
       ? await fetchTarget(hub, {
           kind: peerings,
-          key: { name: first.replace(/^peerings?\//i, '') },
+          key: { name: consumerOrName.replace(/^peerings?\//i, '') },
         })
-      : await between(hub, first, provider);
+      : await fetchPeering(hub, consumerOrName, provider);
   if (!peering) {
     throw new Error(
-      `no Peering has consumer ${first} and provider ${provider}; "slipway status" lists them`,
+      `no Peering has consumer ${consumerOrName} and provider ${provider}; "slipway status" lists the Peerings`,
     );
   }
   const { metadata } = peering;
@@ -107,29 +103,42 @@ export async function unpeer(
     await hub.patch(peerings, metadata, { metadata: { uid }, spec: { deletionTimeoutSeconds: 0 } });
   }
   await hub.delete(peerings, metadata);
-  if (!options.wait) return say(`Peering ${name} is being deleted`);
+  if (!options.wait) return print(`Peering ${name} is being deleted`);
   await follow(hub, peerings, metadata, {
-    onMessage: (message, { reason }) => reason === 'AwaitingCluster' && say(message),
+    onMessage(message, { reason }) {
+      if (reason === 'AwaitingCluster') print(message);
+    },
     isDone: (live) => live?.metadata.uid !== uid,
   });
+  // The Peering is gone, so only an Event can tell what its deletion left behind.
   const fieldSelector = `involvedObject.uid=${uid},reason=LeftBehind`;
   const [leftBehind] =
     (await hub.list(events, { namespace: 'default', fieldSelector }).catch(ignoring(403))) ?? [];
-  if (leftBehind?.message) complain(leftBehind.message);
-  say(`Peering ${name} is gone`);
+  if (leftBehind?.message) printError(leftBehind.message);
+  print(`Peering ${name} is gone`);
 }
 
-export const credentialRows = ({ kubeconfigSecret, expiresAt, slices = [] }: PeeringStatus = {}): (
-  string | undefined
-)[][] =>
-  kubeconfigSecret
-    ? [
-        ['control plane', kubeconfigSecret, expiresAt && `Works until ${expiresAt}`],
-        ...slices.map((slice) => [`slice ${slice.name}`, slice.kubeconfigSecret, slice.message]),
-      ]
-    : [];
+/** Undefined while the status is from an earlier spec. */
+const currentStateOf = ({ metadata, status }: Peering): State | undefined =>
+  status?.observedGeneration === metadata.generation
+    ? reportFromConditions(status?.conditions)?.state
+    : undefined;
 
-async function between(
+function hasSettled(peering: Peering): boolean {
+  const state = currentStateOf(peering);
+  return state !== undefined && state !== 'Progressing';
+}
+
+export function credentialRows(status: PeeringStatus | undefined): Row[] {
+  if (!status?.kubeconfigSecret) return [];
+  const { kubeconfigSecret, expiresAt, slices = [] } = status;
+  return [
+    ['control plane', kubeconfigSecret, expiresAt && `Works until ${expiresAt}`],
+    ...slices.map((slice) => [`slice ${slice.name}`, slice.kubeconfigSecret, slice.message]),
+  ];
+}
+
+async function fetchPeering(
   hub: KubeClient,
   consumer: string,
   provider: string,
@@ -137,24 +146,32 @@ async function between(
   const all = (await hub.list(peerings)).filter(
     ({ spec }) => spec.consumer === consumer && spec.provider === provider,
   );
+  // Of duplicates, only the Peering that is in effect has status.consumer.
   return all.find(({ status }) => status?.consumer) ?? all[0];
 }
 
-function parseSlice(text: string): Slice {
-  const [name = '', settings = ''] = text.trim().split(/:(.*)/s);
+/** Reads `NAME` or `NAME:cpu=2,memory=4Gi,class=CLASS`. */
+export function parseSlice(text: string): Slice {
+  const [name, settings] = splitAtFirst(text.trim(), ':');
   const pairs = settings
     .split(',')
     .filter((pair) => pair.trim())
-    .map((pair) => pair.split(/=(.*)/s, 2).map((part) => part.trim()));
+    .map((pair) => splitAtFirst(pair, '=').map((part) => part.trim()));
   const given = Object.fromEntries(pairs) as Record<string, string>;
   const { class: sliceClass, ...resources } = given;
   const isWellFormed =
     pairs.every(([key, value]) => key && value) &&
     Object.keys(given).length === pairs.length &&
     !name.includes('=');
-  const fault = isWellFormed
+  const problem = isWellFormed
     ? resourcesFault(resources)
     : 'must be NAME:cpu=2,memory=4Gi, with each resource once';
-  if (fault) throw new Error(`--slice ${JSON.stringify(text)} ${fault}`);
+  if (problem) throw new Error(`--slice ${JSON.stringify(text)} ${problem}`);
   return { name, class: sliceClass, resources };
+}
+
+/** The second part is empty if there is no separator. */
+function splitAtFirst(text: string, separator: string): [string, string] {
+  const at = text.indexOf(separator);
+  return at < 0 ? [text, ''] : [text.slice(0, at), text.slice(at + 1)];
 }

@@ -3,7 +3,7 @@ import { CLOUDS, SandboxFolder } from '../../sandbox/folder.ts';
 import { sandboxDown, sandboxRestart, sandboxUp } from '../../sandbox/sandbox.ts';
 import type { RESTARTABLE } from '../../sandbox/services.ts';
 import { interruption } from '../terminal/interruption.ts';
-import { say } from '../terminal/output.ts';
+import { print } from '../terminal/output.ts';
 
 export async function up(options: {
   dir: string;
@@ -14,7 +14,7 @@ export async function up(options: {
   const unknown = wanted.find((cloud) => ![...CLOUDS, 'none'].includes(cloud));
   if (unknown) {
     throw new Error(
-      `the sandbox has no simulator for "${unknown}"; pass --clouds with some of ${CLOUDS.join()}, or none`,
+      `the sandbox has no simulator for "${unknown}"; pass --clouds with any of ${CLOUDS.join()}, or none`,
     );
   }
   const folder = new SandboxFolder(options.dir);
@@ -22,16 +22,17 @@ export async function up(options: {
   await sandboxUp(folder, {
     members: options.members,
     clouds,
-    onProgress: say,
+    onProgress: print,
     signal: interruption(),
   });
-  say(`\nThe sandbox is ready. The Temporal UI is at ${folder.info.temporal.ui}\n`);
-  for (const line of shellSetup(folder)) say(`  ${line}`);
+  print(`\nThe sandbox is ready. The Temporal UI is at ${folder.info.temporal.ui}\n`);
+  for (const line of shellSetup(folder)) print(`  ${line}`);
 }
 
 /** Shell lines that point `kubectl` and `slipway` at a sandbox. */
 export const shellSetup = ({ info, hubKubeconfig }: SandboxFolder): string[] => [
   `export KUBECONFIG=${shellWord(hubKubeconfig)} TEMPORAL_ADDRESS=${info.temporal.address}`,
+  // Quoted twice, because the shell reads an alias once when it is defined and again when it is used.
   `alias kubectl=${shellWord(shellWord(info.programs.kubectl))} slipway=${shellWord(shellWord(process.argv[1] ?? 'slipway'))}`,
 ];
 
@@ -40,13 +41,13 @@ export async function restart(
   { dir }: { dir: string },
 ): Promise<void> {
   await sandboxRestart(new SandboxFolder(dir), name);
-  say(`Killed ${name} and started it again`);
+  print(`Killed the ${name} process and started it again`);
 }
 
 export async function down({ dir }: { dir: string }): Promise<void> {
   const folder = new SandboxFolder(dir);
   await sandboxDown(folder);
-  say(
+  print(
     folder.exists
       ? `The sandbox is down. Its logs are in ${folder.path('logs')}`
       : `There is no sandbox in ${folder.root}`,

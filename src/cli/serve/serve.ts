@@ -33,15 +33,15 @@ const watcherLoop: Loop = async (context, options) => {
   });
 };
 
-/** Runs the loops while this build is the current one, until the process is told to stop or one of them fails. */
+/** Runs the loops whenever this build is the current one. Ends when the process is told to stop or a loop fails. */
 const serve =
   (...loops: Loop[]) =>
   async (options: ServeOptions): Promise<void> => {
     // On a large machine V8 grows each thread's young generation to 128 MB, and keeps it.
     setFlagsFromString('--semi-space-growth-factor=1');
-    // It also lets the old generation grow to four times what is in use before it collects.
+    // V8 also lets the old generation grow to four times what is in use before it collects.
     setFlagsFromString('--heap-growing-percent=40');
-    // A dependency of Temporal's SDK warns, in text, among the JSON lines.
+    // A dependency of Temporal's SDK would print a plain-text warning among the JSON log lines.
     process.noDeprecation = true;
     const failure = new AbortController();
     const signal = AbortSignal.any([interruption(), failure.signal]);
@@ -51,18 +51,23 @@ const serve =
       temporal: temporalSettings(process.env),
       log: createLogger(options.logLevel),
     };
-    const started = new Map<Loop, () => boolean>();
+    const readinessChecks = new Map<Loop, () => boolean>();
     if (options.listen) {
       const { serveEndpoints } = await import('../../../workers/endpoints.ts');
-      await serveEndpoints(options.listen, () => loops.every((loop) => started.get(loop)?.()));
+      await serveEndpoints(options.listen, () =>
+        loops.every((loop) => readinessChecks.get(loop)?.()),
+      );
     }
     await whileCurrent(own, { ...shared, signal }, async (build, stop) => {
-      const runLoop = (loop: Loop): Promise<unknown> => {
-        const onStarted = (isReady: () => boolean): void =>
-          void started.set(loop, () => !stop.aborted && isReady());
-        return loop({ ...shared, build, signal: stop, onStarted }, options).catch(
-          (error: unknown) => stop.aborted || failure.abort(error),
-        );
+      const runLoop = async (loop: Loop): Promise<void> => {
+        const onStarted = (isReady: () => boolean): void => {
+          readinessChecks.set(loop, () => !stop.aborted && isReady());
+        };
+        try {
+          await loop({ ...shared, build, signal: stop, onStarted }, options);
+        } catch (error) {
+          if (!stop.aborted) failure.abort(error);
+        }
       };
       await Promise.all(loops.map(runLoop));
     });

@@ -12,14 +12,23 @@ import { truncate } from '../../common/text.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasCode, ignoring } from '../../kube/errors.ts';
 import { keyText, type KubeObject } from '../../kube/objects.ts';
-import { table, type View } from '../terminal/output.ts';
+import { joinPresent, table } from '../terminal/output.ts';
+import type { View } from '../terminal/show.ts';
 
-type Row = Record<string, string | number | undefined>;
+interface Entry {
+  name: string;
+  namespace?: string;
+  message?: string;
+  [column: string]: string | number | undefined;
+}
 
 const MESSAGE_WIDTH = 110;
 
-/** Every namespace unless one was given, or the caller may see only their own. */
-export async function fleetView(
+/**
+ * Lists `namespace.given`, or else every namespace. A caller who may not do that is shown
+ * `namespace.fallback`.
+ */
+export async function fetchFleetView(
   hub: KubeClient,
   namespace: { given?: string; fallback: string },
 ): Promise<View> {
@@ -114,25 +123,20 @@ export async function fleetView(
   return {
     data,
     text:
-      sections.filter(Boolean).join('\n\n') ||
+      joinPresent(sections, '\n\n') ||
       'There are no clusters, claims, Distributions or Applications that you can see',
   };
 }
 
-function section(
-  title: string,
-  rows: (Row & { name: string; namespace?: string; message?: string })[],
-): string {
-  const lines = rows.map(({ name, namespace, message = '', ...rest }): Row => ({
+/** A table whose first column is headed `title`. The other headings are the entries' keys. */
+function section(title: string, entries: Entry[]): string {
+  const rows = entries.map(({ name, namespace, message, ...columns }) => ({
     [title]: keyText({ name, namespace }),
-    ...rest,
-    message: truncate(message, MESSAGE_WIDTH),
+    ...columns,
+    message: truncate(message ?? '', MESSAGE_WIDTH),
   }));
-  const [first] = lines;
-  return first
-    ? table([
-        Object.keys(first).map((key) => key.toUpperCase()),
-        ...lines.map((line) => Object.values(line)),
-      ])
-    : '';
+  const [first] = rows;
+  if (!first) return '';
+  const headings = Object.keys(first).map((key) => key.toUpperCase());
+  return table([headings, ...rows.map((row) => Object.values(row))]);
 }

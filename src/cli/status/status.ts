@@ -1,22 +1,21 @@
 import { kindsWithLifecycle } from '../../../activities/lifecycle-registry.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { parseTarget } from '../hub/targets.ts';
-import type { View } from '../terminal/output.ts';
 import { show, type ShowOptions } from '../terminal/show.ts';
-import { fleetView } from './fleet.ts';
+import { fetchFleetView } from './fleet.ts';
 
-export function status(
+export async function status(
   text: string | undefined,
   options: HubOptions & ShowOptions & { allNamespaces?: boolean },
 ): Promise<void> {
   const { hub, namespace } = openHub(options);
-  const target = text === undefined ? undefined : parseTarget(text, kindsWithLifecycle, namespace);
-  const look = async (): Promise<View> =>
-    target
-      ? (await import('./object.ts')).objectView(hub, target)
-      : fleetView(hub, {
-          given: options.allNamespaces ? undefined : options.namespace,
-          fallback: namespace,
-        });
-  return show(look, options);
+  if (text === undefined) {
+    const given = options.allNamespaces ? undefined : options.namespace;
+    return show(() => fetchFleetView(hub, { given, fallback: namespace }), options);
+  }
+  const target = parseTarget(text, kindsWithLifecycle, namespace);
+  // Only this view needs Temporal's client, which is slow to load.
+  const { fetchObjectStatus } = await import('./object.ts');
+  const { objectView } = await import('./object-view.ts');
+  return show(async () => objectView(await fetchObjectStatus(hub, target)), options);
 }

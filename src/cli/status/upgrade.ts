@@ -3,6 +3,7 @@ import { registeredName } from '../../api/names.ts';
 import { provisionedClusters } from '../../api/provisioned-cluster.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
+import { joinPresent } from '../terminal/output.ts';
 
 export interface UpgradeRow {
   stage: string;
@@ -12,8 +13,8 @@ export interface UpgradeRow {
   message?: string;
 }
 
-/** Each cluster of a FleetUpgrade, with what one that is at work says right now. */
-export async function upgradeRows(
+/** A row for each cluster of a FleetUpgrade. A cluster that is being changed shows its own current message. */
+export async function fetchUpgradeRows(
   hub: KubeClient,
   { status }: FleetUpgrade,
 ): Promise<UpgradeRow[]> {
@@ -23,13 +24,13 @@ export async function upgradeRows(
   );
   return (status?.clusters ?? []).flatMap(({ names, stage, state, message }) =>
     names.map((cluster) => {
-      const { version, phase, message: doing, lastError } = live.get(cluster) ?? {};
+      const { version, phase, message: progress, lastError } = live.get(cluster) ?? {};
       return {
         stage,
         cluster,
         state,
         version,
-        message: phase === 'Progressing' ? [doing, lastError].filter(Boolean).join('; ') : message,
+        message: phase === 'Progressing' ? joinPresent([progress, lastError], '; ') : message,
       };
     }),
   );

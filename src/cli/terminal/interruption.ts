@@ -1,4 +1,4 @@
-/** Aborts on Ctrl-C or when the process is told to stop, in place of exiting at once. */
+/** A signal that aborts on Ctrl-C, SIGTERM or SIGHUP. The process then stays alive to clean up. */
 export function interruption(): AbortSignal {
   const controller = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {

@@ -208,7 +208,7 @@ test("install can be repeated, and leaves another product's API group off unless
 
   expect(await install()).toMatchObject({
     status: 0,
-    stderr: expect.stringContaining('Left rocket.hextech.io off'),
+    stderr: expect.stringContaining('Did not install rocket.hextech.io'),
   });
   expect((await other.get(crds, theirs.metadata)).metadata.labels).toBeUndefined();
   expect(await other.discover(distributions)).toBeUndefined();

@@ -1,0 +1,55 @@
+import type { Command } from 'commander';
+import {
+  filesOption,
+  lazily,
+  outputOption,
+  skippedClustersOption,
+  targetArgument,
+} from '../declarations.ts';
+
+export function addClusterCommands(program: Command): void {
+  addUpgradeCommands(program.command('upgrade').description('plan or control a FleetUpgrade'));
+  program
+    .command('snapshot')
+    .description("save the etcd snapshot that was taken before a cluster's last upgrade")
+    .addArgument(targetArgument('provisionedcluster/dev'))
+    .requiredOption('--to <file>', 'the file to write, which must not exist yet')
+    .action(lazily(async () => (await import('./snapshot.ts')).saveSnapshot));
+
+  const removalCommand = (name: string): Command =>
+    program
+      .command(name)
+      .argument('<kind/name>', 'the ProvisionedCluster, or its ClusterClaim')
+      .option('-y, --yes', 'do not ask for confirmation on a terminal');
+  removalCommand('delete')
+    .description('destroy a cluster that Slipway built, with all its machines')
+    .option('--wait', 'wait until the cluster is gone')
+    .action(lazily(async () => (await import('./delete.ts')).deleteCluster));
+  removalCommand('detach')
+    .description('stop managing a cluster that Slipway built, and leave it running')
+    .action(lazily(async () => (await import('./delete.ts')).detachCluster));
+}
+
+function addUpgradeCommands(upgrade: Command): void {
+  upgrade
+    .command('plan')
+    .description('show what an upgrade would do, without changing anything')
+    .argument('[name]', 'the name of a FleetUpgrade, or provisionedcluster/NAME')
+    .addOption(filesOption())
+    .option('--to <version>', 'the Kubernetes version to plan for (default: spec.version)')
+    .addOption(outputOption())
+    .action(lazily(async () => (await import('./upgrade-plan.ts')).plan));
+
+  const command = (name: string): Command =>
+    upgrade.command(name).argument('<name>', 'the name of the FleetUpgrade');
+  command('pause')
+    .description('start no more clusters; clusters that are already upgrading continue')
+    .action(lazily(async () => (await import('./upgrade-controls.ts')).pause));
+  command('resume')
+    .description('continue after a pause')
+    .action(lazily(async () => (await import('./upgrade-controls.ts')).resume));
+  command('skip')
+    .description('continue without the clusters or the soak that the upgrade is waiting for')
+    .addOption(skippedClustersOption())
+    .action(lazily(async () => (await import('./upgrade-controls.ts')).skip));
+}
