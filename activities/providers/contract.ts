@@ -32,7 +32,7 @@ export interface ProviderInput extends AccountInput {
 }
 
 export interface Addon {
-  /** Where it comes from, for messages. */
+  /** Where the add-on comes from, for messages. */
   source: string;
   objects: Manifest[];
 }
@@ -51,9 +51,9 @@ export type Instance = MachineIdentity &
  * - `Stalled` means that only a person can help. Any other error is retried.
  */
 export interface Provider {
-  /** Checks all that can be checked without making anything. Returns the image to boot from. */
+  /** Checks everything that can be checked without making anything. Returns the image to boot from. */
   preflight(): Promise<string>;
-  /** Tells this installation of the platform from any other that the account may later point at. */
+  /** An id that tells this installation of the platform from any other that the account may later point at. */
   identify?(): Promise<string | undefined>;
   ensureNetwork(): Promise<void>;
   /** Returns the API server's stable address, as `host:port`. */
@@ -64,17 +64,20 @@ export interface Provider {
   /** Stalls if the platform can tell, without making anything, that `ensureMachine` would fail. */
   checkLaunch(machine: MachineIdentity, image: string): Promise<void>;
   /**
-   * Makes a machine that waits for its boot data, which can therefore name it exactly. One that has
-   * a zone is made there or not at all.
+   * Makes a machine that waits for its boot data, so that the data can contain the machine's provider
+   * id. A machine with a zone is made in that zone or not at all.
    */
   ensureMachine(machine: MachineIdentity, image: string): Promise<Instance>;
   bootAdditions?(role: BootSpec['role']): BootAdditions;
   sendBootData(machine: MachineIdentity, cloudConfig: string): Promise<void>;
-  /** What holds up a machine that has its boot data, if the platform can tell. Stalls if it is gone. */
+  /**
+   * Why a machine that has its boot data is not a node yet, if the platform can tell. Stalls if the
+   * machine is gone.
+   */
   checkMachine(machine: MachineIdentity): Promise<string | undefined>;
   eraseBootData(machine: MachineIdentity): Promise<void>;
   findMachines(): Promise<Instance[]>;
-  /** What to install after the account's add-ons. */
+  /** The add-ons to install after the account's own. */
   ensureAddons?(): Promise<Addon[]>;
   /** Adds the settings that the provider applied to the cluster's description. `previous` is the stored one. */
   completeDescription?(status: PlatformStatus, previous?: PlatformStatus): PlatformStatus;

@@ -18,7 +18,7 @@ const existingVPC = z.strictObject({
     .describe('Subnets for an internet-facing balancer, in the same zones.'),
 });
 
-/** The settings that cannot change under a cluster, and are therefore copied into it. */
+/** These settings must not change under a cluster, so approval copies them into its spec. */
 export const awsNetwork = withRules(
   z.strictObject({
     existingVPC: existingVPC

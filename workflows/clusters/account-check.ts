@@ -1,17 +1,25 @@
-import { causeOf, stalledBy } from '../runtime/failures.ts';
+import { causeOf, hasExhaustedRetries, isStepFailure } from '../runtime/failures.ts';
 import { cloudActivity } from './activities.ts';
 
-/** For `slipway doctor`. It runs on a worker, since the credentials and the routes that count are the worker's. */
-export const accountCheck = (name: string): Promise<{ isWell: boolean; message: string }> =>
-  cloudActivity(`Try the credentials of CloudAccount ${name}`, 1)
-    .probeAccount(name)
-    .then(
-      (message) => ({ isWell: true, message }),
-      (error: unknown) => ({ isWell: false, message: withCure(error) }),
-    );
+export interface AccountCheckResult {
+  isWell: boolean;
+  message: string;
+}
 
-/** A stall names its own. */
-const withCure = (error: unknown): string =>
-  stalledBy(error).reason === 'RetriesExhausted'
-    ? `${causeOf(error)}; check the account's address, and that the workers can reach it`
-    : causeOf(error);
+/** For `slipway doctor`. The check runs on a worker, because the worker's credentials and routes are those that count. */
+export async function accountCheck(name: string): Promise<AccountCheckResult> {
+  try {
+    const message = await cloudActivity(
+      `Try the credentials of CloudAccount ${name}`,
+      1,
+    ).probeAccount(name);
+    return { isWell: true, message };
+  } catch (error) {
+    if (!isStepFailure(error)) throw error;
+    // A stall's message already says what to do.
+    const advice = hasExhaustedRetries(error)
+      ? "; check the account's address, and that the workers can reach it"
+      : '';
+    return { isWell: false, message: causeOf(error) + advice };
+  }
+}

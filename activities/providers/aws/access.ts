@@ -21,7 +21,7 @@ export interface AwsAccess {
 
 type CredentialSource = ReturnType<typeof fromTemporaryCredentials>;
 
-/** Makes an SDK client whose errors are Slipway's. */
+/** Makes an SDK client that backs off when it is throttled, and translates AWS's errors. */
 export type CreateAwsClient = <Client extends { middlewareStack: unknown }>(
   Service: new (config: object) => Client,
   service: string,
@@ -29,7 +29,8 @@ export type CreateAwsClient = <Client extends { middlewareStack: unknown }>(
 
 const THROTTLED_ATTEMPTS = 8;
 
-const credentialProviders = () => import('@aws-sdk/credential-providers');
+/** Loaded on first use, because workers import this file at their start. */
+const loadCredentialProviders = () => import('@aws-sdk/credential-providers');
 
 export async function signInToAws({
   hub,
@@ -49,20 +50,20 @@ export async function signInToAws({
       throwOnRequestTimeout: true,
     },
   });
-  const own = await readBaseCredentials(hub, account);
+  const baseCredentials = await readBaseCredentials(hub, account);
   const params = { RoleArn: roleARN, ExternalId: externalID, RoleSessionName: sessionName };
   const credentials = roleARN
-    ? (await credentialProviders()).fromTemporaryCredentials({
-        masterCredentials: own,
+    ? (await loadCredentialProviders()).fromTemporaryCredentials({
+        masterCredentials: baseCredentials,
         params,
         clientConfig: connectionTo('sts'),
       })
-    : own;
+    : baseCredentials;
   return (Service, service) => {
     // The SDK would repeat a create whose answer was lost, and make a second VPC.
     const client = new Service({ ...connectionTo(service), credentials, maxAttempts: 1 });
     (client.middlewareStack as EC2['middlewareStack']).add(
-      (next, { commandName = '' }) =>
+      (next, { commandName = service }) =>
         (args) =>
           sendWithBackoff(() => next(args), commandName.replace(/Command$/, ''), account, signal),
       { step: 'initialize', priority: 'high' },
@@ -72,8 +73,8 @@ export async function signInToAws({
 }
 
 /**
- * Only throttling is retried here, since it proves that nothing happened. A cancelled step lets the
- * call in flight finish, so that its outcome is known, and makes no more.
+ * Only throttling is retried here, because it proves that the call had no effect. A cancelled step
+ * lets the current call finish, so that its outcome is known, and makes no further call.
  */
 async function sendWithBackoff<T>(
   send: () => Promise<T>,
@@ -98,14 +99,15 @@ async function readBaseCredentials(
   hub: KubeClient,
   { metadata, spec }: CloudAccount,
 ): Promise<CredentialSource> {
-  if (!spec.credentialsSecretRef) return (await credentialProviders()).fromNodeProviderChain();
+  if (!spec.credentialsSecretRef) return (await loadCredentialProviders()).fromNodeProviderChain();
   const { name } = spec.credentialsSecretRef;
   const secret = await hub.get(secrets, { namespace: SYSTEM_NAMESPACE, name });
-  const text = (key: string): string | undefined => secretText(secret, key)?.trim() || undefined;
+  const text = (key: string): string | undefined => secretText(secret, key)?.trim();
   const [accessKeyId, secretAccessKey] = [text('AWS_ACCESS_KEY_ID'), text('AWS_SECRET_ACCESS_KEY')];
   if (accessKeyId && secretAccessKey) {
-    return () =>
-      Promise.resolve({ accessKeyId, secretAccessKey, sessionToken: text('AWS_SESSION_TOKEN') });
+    // An empty token must not be sent.
+    const sessionToken = text('AWS_SESSION_TOKEN') || undefined;
+    return () => Promise.resolve({ accessKeyId, secretAccessKey, sessionToken });
   }
   throw new Stalled(
     'SecretNotFound',

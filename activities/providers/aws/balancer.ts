@@ -7,7 +7,7 @@ import {
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { API_PORT } from '../../../src/api/names.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
-import { Stalled } from '../../../src/common/failures.ts';
+import { required, Stalled } from '../../../src/common/failures.ts';
 import { collectPages, findOrCreate, requireVisible, waitForAws } from './calls.ts';
 import { ignoreNotFound } from './errors.ts';
 import { listSubnets } from './lookups.ts';
@@ -28,7 +28,7 @@ const findTargetGroups = async (aws: AwsSession): Promise<TargetGroup[]> =>
   (await aws.elb.describeTargetGroups({ Names: [nameOf(aws)] }).catch(ignoreNotFound))
     ?.TargetGroups ?? [];
 
-/** A network balancer in front of the masters. Its name goes into their certificates. */
+/** A network load balancer in front of the masters. Its DNS name goes into their certificates. */
 export async function ensureBalancer(aws: AwsSession): Promise<string> {
   const { elb } = aws;
   const { LoadBalancerArn, DNSName, VpcId } = await findOrCreate(
@@ -63,7 +63,7 @@ export async function ensureBalancer(aws: AwsSession): Promise<string> {
         Tags: tagsFor(aws, 'api'),
       }),
   );
-  // With its own address preserved, a master that reaches itself through the balancer hangs.
+  // If client addresses were preserved, a master that reaches itself through the balancer would hang.
   await elb.modifyTargetGroupAttributes({
     TargetGroupArn,
     Attributes: [{ Key: 'preserve_client_ip.enabled', Value: 'false' }],
@@ -88,7 +88,7 @@ export async function ensureBalancer(aws: AwsSession): Promise<string> {
     () => checkActive(aws),
     ACTIVE_TIMEOUT_MS,
   );
-  return `${requireVisible(DNSName, "the balancer's name").toLowerCase()}:${API_PORT}`;
+  return `${required(DNSName, "the load balancer's DNS name").toLowerCase()}:${API_PORT}`;
 }
 
 async function createBalancer(aws: AwsSession): Promise<void> {
@@ -141,7 +141,10 @@ export async function removeTarget(aws: AwsSession, Id: string): Promise<void> {
   }
 }
 
-/** Ours, and those that the cluster's cloud controller made. Balancers cannot be listed by tag. */
+/**
+ * Removes Slipway's balancer, and those that the cluster's cloud controller made. AWS cannot list
+ * balancers by tag.
+ */
 export async function removeBalancers(aws: AwsSession): Promise<void> {
   const { elb, classicElb } = aws;
   const fetchTags = async (ResourceArns: string[]): Promise<(Tagged & { id?: string })[]> =>
@@ -167,7 +170,7 @@ export async function removeBalancers(aws: AwsSession): Promise<void> {
     page.LoadBalancers?.flatMap((each) => each.LoadBalancerArn ?? []),
   );
   for (const LoadBalancerArn of await findBelonging(aws, balancers, fetchTags)) {
-    // A balancer's listeners outlive it for a moment, and hold on to their target groups.
+    // Listeners outlive their balancer for a moment, and block the deletion of their target groups.
     const { Listeners = [] } = await elb.describeListeners({ LoadBalancerArn });
     for (const { ListenerArn } of Listeners) {
       await elb.deleteListener({ ListenerArn }).catch(ignoreNotFound);

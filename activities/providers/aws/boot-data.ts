@@ -12,7 +12,7 @@ const MAX_SECRET_BYTES = 65_536;
 const LOCATION_FILE = '/run/slipway/boot-data.json';
 const FETCH_FILE = '/run/slipway/fetch.py';
 
-/** cloud-init cannot be handed a second config while it runs, so this applies the two keys that ours has. */
+/** A running cloud-init takes no second config, so this script applies our `write_files` and `runcmd` itself. */
 const FETCH_SCRIPT = `import base64, gzip, json, os, subprocess, sys, time, yaml
 
 with open(sys.argv[1]) as location:
@@ -50,7 +50,7 @@ export function stubUserData(aws: AwsSession, machine: MachineIdentity): string 
   });
 }
 
-/** The tag lets an instance profile be limited to the one secret that is meant for its instance. */
+/** With the instance tag, a policy can limit each instance to reading its own boot data. */
 export async function storeBootData(
   aws: AwsSession,
   machine: MachineIdentity,

@@ -1,3 +1,4 @@
+// Helpers for calls to AWS, whose listings can lag behind its writes.
 import type { Filter } from '@aws-sdk/client-ec2';
 import { digest } from '../../../src/common/digest.ts';
 import { waitFor } from '../../../src/common/wait.ts';
@@ -9,6 +10,7 @@ export const VISIBILITY_MS = 120_000;
 export const toFilters = (values: Record<string, string | string[]>): Filter[] =>
   Object.entries(values).map(([Name, value]) => ({ Name, Values: [value].flat() }));
 
+/** An idempotency token. It must stay the same across releases, or a repeated create would make a duplicate. */
 export const clientToken = ({ cluster }: AwsSession, ...identity: unknown[]): string =>
   `${cluster.spec.id}-${digest(identity)}`;
 
@@ -19,7 +21,7 @@ export async function collectPages<Page, T>(
   return (await Array.fromAsync(pages)).flatMap((page) => itemsOf(page) ?? []);
 }
 
-/** Polls AWS until `check` gives something. What was only just made may be "not found" for a while. */
+/** Polls AWS until `check` returns a value. A new resource may be "not found" for a while. */
 export const waitForAws = <T>(
   { signal }: AwsSession,
   what: string,
@@ -33,7 +35,7 @@ export const waitForAws = <T>(
     onTimeout: () => new Error(`still waiting for ${what}`),
   });
 
-/** Looks, creates if there is none, and then waits until AWS shows it, so that no later look misses it. */
+/** After a create, this waits until AWS lists the resource, so that no later step makes a second one. */
 export async function findOrCreate<T>(
   aws: AwsSession,
   what: string,
@@ -46,7 +48,7 @@ export async function findOrCreate<T>(
   return waitForAws(aws, `AWS to show the new ${what}`, async () => (await find())[0]);
 }
 
-/** The SDK's types make every field optional. */
+/** For a resource that exists, but that AWS may not list yet. The error is retried. */
 export function requireVisible<T>(value: T | undefined, what: string): T {
   if (value === undefined) throw new Error(`AWS does not show ${what} yet`);
   return value;

@@ -5,8 +5,8 @@ const THROTTLED = /^(RequestLimitExceeded|Throttling(Exception)?|TooManyRequests
 const BAD_CREDENTIALS =
   /^(AuthFailure|InvalidClientTokenId|SignatureDoesNotMatch|InvalidSignatureException|IncompleteSignature|UnrecognizedClientException|ExpiredToken(Exception)?|CredentialsProviderError)$/;
 
-/** The refusals that no retry cures: their codes, the reason to report and the way out. */
-const PERMANENT_ERRORS: [codes: RegExp, reason: string, wayOut: string][] = [
+/** The errors that no retry can fix: their codes, the reason to report, and what to do. */
+const PERMANENT_ERRORS: [codes: RegExp, reason: string, remedy: string][] = [
   [
     BAD_CREDENTIALS,
     'CredentialsRefused',
@@ -29,26 +29,26 @@ const PERMANENT_ERRORS: [codes: RegExp, reason: string, wayOut: string][] = [
   ],
 ];
 
-/** AWS's code for an error that `translate` made. */
+/** AWS's code for an error from `translateAwsError`. It is empty for any other error. */
 export const awsCodeOf = (error: unknown): string =>
   error instanceof Error && typeof error.cause === 'string' ? error.cause : '';
 
 export const isThrottling = (error: unknown): boolean =>
   error instanceof Error && THROTTLED.test(error.name);
 
-/** An error that names the call and holds nothing of the request. */
+/** The result names the call, holds nothing of the request, and has AWS's code as its `cause`. */
 export function translateAwsError(error: unknown, call: string, account: string): Error {
-  const { name = '', Code: code = name } = error as { name?: string; Code?: string };
-  // A complaint about a signature repeats the signed request, with its session token.
+  const { name = 'Error', Code: code = name } = error as { name?: string; Code?: string };
+  // AWS's message about a bad signature repeats the signed request, with its session token.
   const detail = BAD_CREDENTIALS.test(code)
     ? ''
     : `: ${truncate(messageOf(error), 400).replace(/\.$/, '')}`;
   const message = `AWS ${call} failed for CloudAccount ${account} with ${code}${detail}`;
-  const [, reason, wayOut] =
-    (!isThrottling(error) && PERMANENT_ERRORS.find(([codes]) => codes.test(code))) || [];
-  return Object.assign(reason ? new Stalled(reason, `${message}; ${wayOut}`) : new Error(message), {
-    cause: code,
-  });
+  const permanent = PERMANENT_ERRORS.find(([codes]) => codes.test(code));
+  // RequestLimitExceeded looks like a quota, but it passes.
+  if (!permanent || isThrottling(error)) return new Error(message, { cause: code });
+  const [, reason, remedy] = permanent;
+  return Object.assign(new Stalled(reason, `${message}; ${remedy}`), { cause: code });
 }
 
 /** For `.catch()`: counts these codes as success. */
@@ -61,5 +61,5 @@ export const ignoringCodes =
 
 export const ignoreNotFound = ignoringCodes(/NotFound(Exception)?$/);
 
-/** An address whose gateway has just gone can fail with another "not found", and stay allocated. */
+/** Just after its gateway is deleted, an address can fail with another "not found" and stay allocated. */
 export const ignoreReleased = ignoringCodes(/^InvalidAllocationID\.NotFound$/);

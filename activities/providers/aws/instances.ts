@@ -7,7 +7,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import { ordinalOf } from '../../../src/clusters/maintenance/machines.ts';
 import { inService } from '../../../src/clusters/maintenance/observed-state.ts';
-import { Stalled } from '../../../src/common/failures.ts';
+import { required, Stalled } from '../../../src/common/failures.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
 import type { Instance, MachineIdentity } from '../contract.ts';
 import { addTarget, removeTarget } from './balancer.ts';
@@ -26,7 +26,7 @@ const STATE_CHANGE_MS = 10 * 60_000;
 
 const isTerminated = ({ State }: OwnedInstance): boolean => State?.Name === 'terminated';
 
-/** Live ones first. Terminated ones stay listed for about an hour. */
+/** Running instances come first. Terminated instances stay listed for about an hour. */
 async function listOwnInstances(aws: AwsSession, name?: string): Promise<OwnedInstance[]> {
   const pages = paginateDescribeInstances({ client: aws.ec2 }, { Filters: ownFilter(aws, name) });
   const reservations = await collectPages(pages, (page) => page.Reservations);
@@ -38,8 +38,12 @@ async function listOwnInstances(aws: AwsSession, name?: string): Promise<OwnedIn
   );
 }
 
+/** An instance that has lost the tag with its name is left out, because no step could address it. */
 export async function findMachines(aws: AwsSession): Promise<Instance[]> {
-  return (await listOwnInstances(aws)).filter((found) => !isTerminated(found)).map(toInstance);
+  return (await listOwnInstances(aws)).flatMap((found) => {
+    const name = partOf(found);
+    return name && !isTerminated(found) ? [toInstance(found, name)] : [];
+  });
 }
 
 export async function ensureMachine(
@@ -60,9 +64,9 @@ export async function ensureMachine(
     STATE_CHANGE_MS,
   );
   if (machine.role === 'master') {
-    await addTarget(aws, requireVisible(running.InstanceId, "the instance's id"));
+    await addTarget(aws, required(running.InstanceId, "the instance's id"));
   }
-  return toInstance(running);
+  return toInstance(running, machine.name);
 }
 
 export async function checkMachine(
@@ -88,18 +92,18 @@ async function findRunningInstance(
   );
 }
 
-/** Machines take the zones in turn, but a master goes first to one with the fewest. */
+/** Machines take the zones in turn, but a master prefers the zone with the fewest masters. */
 function inOrderOfPreference(
   aws: AwsSession,
   machine: MachineIdentity,
   subnets: Subnet[],
 ): Subnet[] {
-  const turn = ordinalOf(machine) % subnets.length;
+  const first = ordinalOf(machine) % subnets.length;
   const others =
     machine.role === 'master' ? inService(aws.cluster.status?.machines ?? [], 'master') : [];
   const mastersIn = ({ AvailabilityZone }: Subnet): number =>
     others.filter(({ zone }) => zone === AvailabilityZone).length;
-  return [...subnets.slice(turn), ...subnets.slice(0, turn)].sort(
+  return [...subnets.slice(first), ...subnets.slice(0, first)].sort(
     (a, b) => mastersIn(a) - mastersIn(b),
   );
 }
@@ -116,7 +120,7 @@ async function listSubnetsFor(aws: AwsSession, machine: MachineIdentity): Promis
   );
 }
 
-/** A dry run, which EC2 refuses if the account lacks a right that the launch needs. */
+/** EC2 refuses a dry run if the account lacks a permission that the launch needs. */
 export async function dryRunLaunch(
   aws: AwsSession,
   machine: MachineIdentity,
@@ -129,7 +133,7 @@ export async function dryRunLaunch(
     .catch(ignoringCodes(/^DryRunOperation$/));
 }
 
-/** A machine with no zone of its own moves on to the next when one has no capacity. */
+/** If a zone has no capacity, a machine that is not tied to that zone tries the next one. */
 async function launch(aws: AwsSession, machine: MachineIdentity, image: string): Promise<void> {
   const request = await buildLaunchRequest(aws, machine, image);
   const subnets = await listSubnetsFor(aws, machine);
@@ -230,15 +234,15 @@ export async function removeMachine(aws: AwsSession, machine: MachineIdentity): 
   await eraseBootData(aws, machine);
 }
 
-function toInstance(found: OwnedInstance): Instance {
-  const { InstanceId, Placement, PrivateDnsName = '', PrivateIpAddress = '' } = found;
-  const zone = Placement?.AvailabilityZone ?? '';
+function toInstance(found: OwnedInstance, name: string): Instance {
+  const { InstanceId, Placement, PrivateDnsName, PrivateIpAddress } = found;
+  const zone = required(Placement?.AvailabilityZone, `the zone of instance ${InstanceId}`);
   return {
-    name: partOf(found),
+    name,
     role: tagOf(found, ROLE_TAG) === 'master' ? 'master' : 'worker',
     providerID: `aws:///${zone}/${InstanceId}`,
-    // The cloud controller looks nodes up by this name.
-    nodeName: PrivateDnsName || partOf(found),
+    // The cloud controller looks nodes up by their private DNS name.
+    nodeName: PrivateDnsName || name,
     address: PrivateIpAddress,
     zone,
   };

@@ -1,4 +1,4 @@
-// The cluster's own resources. Without MaxResults, EC2 answers these few in one page.
+// Lists the cluster's own resources. Without MaxResults, EC2 returns these few in one page.
 import type {
   Address,
   InternetGateway,
@@ -30,7 +30,7 @@ export const listOwnAddresses = async (aws: AwsSession, part?: string): Promise<
     part,
   );
 
-/** In any state: deleted ones stay listed for about an hour. */
+/** Gateways in any state. Deleted gateways stay listed for about an hour. */
 export const listOwnNatGateways = async (aws: AwsSession, part?: string): Promise<NatGateway[]> =>
   keepOwn(
     aws,
@@ -55,12 +55,17 @@ export const listOwnSecurityGroups = async (
     part,
   );
 
+/** A subnet's part is its tier and the index of its zone, such as `private-1`. */
+const zoneIndexOf = (subnet: Subnet): number => Number(partOf(subnet)?.split('-')[1]);
+
+export const byZoneIndex = (a: Subnet, b: Subnet): number => zoneIndexOf(a) - zoneIndexOf(b);
+
 /** The cluster's subnets of one tier, in a fixed order, whether Slipway made them or was given them. */
 export async function listSubnets(aws: AwsSession, tier: 'public' | 'private'): Promise<Subnet[]> {
   const { existingVPC } = aws.network;
   if (!existingVPC) {
-    const made = (await listOwnSubnets(aws)).filter((subnet) => partOf(subnet).startsWith(tier));
-    return made.sort((a, b) => partOf(a).localeCompare(partOf(b)));
+    const made = await listOwnSubnets(aws);
+    return made.filter((subnet) => partOf(subnet)?.startsWith(tier)).toSorted(byZoneIndex);
   }
   const ids = existingVPC[`${tier}SubnetIDs`] ?? [];
   if (ids.length === 0) return [];

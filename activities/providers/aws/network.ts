@@ -1,9 +1,10 @@
 import type { NatGateway, Subnet } from '@aws-sdk/client-ec2';
 import { subnetRanges } from '../../../src/common/address-ranges.ts';
-import { Stalled } from '../../../src/common/failures.ts';
-import { clientToken, findOrCreate, requireVisible, waitForAws } from './calls.ts';
+import { required, Stalled } from '../../../src/common/failures.ts';
+import { clientToken, findOrCreate, waitForAws } from './calls.ts';
 import { ignoringCodes } from './errors.ts';
 import {
+  byZoneIndex,
   listOwnAddresses,
   listOwnGateways,
   listOwnNatGateways,
@@ -14,7 +15,7 @@ import {
 import { chooseZones } from './preflight.ts';
 import { ensureSecurityGroups } from './security-groups.ts';
 import type { AwsSession } from './session.ts';
-import { cloudControllerTag, partOf, tagSpecificationsFor } from './tags.ts';
+import { cloudControllerTag, tagSpecificationsFor } from './tags.ts';
 
 const MAX_ZONES = 3;
 const NAT_TIMEOUT_MS = 10 * 60_000;
@@ -24,7 +25,10 @@ export async function ensureNetwork(aws: AwsSession): Promise<void> {
   await ensureSecurityGroups(aws, aws.network.existingVPC?.id ?? (await ensureOwnNetwork(aws)));
 }
 
-/** Machines sit in a private subnet of each zone, and leave through NAT gateways in the public ones. */
+/**
+ * Machines are in a private subnet of each zone. They reach the internet through NAT gateways in the
+ * public subnets.
+ */
 async function ensureOwnNetwork(aws: AwsSession): Promise<string> {
   const vpc = await ensureVpc(aws);
   const zones = await ensureSubnets(aws, vpc);
@@ -51,8 +55,9 @@ async function ensureOwnNetwork(aws: AwsSession): Promise<string> {
 }
 
 /**
- * For the three creates that take no idempotency token and have no natural key. If AWS took so long
- * to show one that a second was made, the one in use is kept and the other removed.
+ * For the three resources whose create takes no idempotency token, and that have no unique name. If
+ * AWS was so slow to list the first that a second was made, this keeps the one in use and removes the
+ * other.
  */
 async function ensureSingle<T>(
   aws: AwsSession,
@@ -64,14 +69,14 @@ async function ensureSingle<T>(
     remove: (spare: T) => Promise<unknown>;
   },
 ): Promise<T> {
-  const findAndSweep = async (): Promise<T[]> => {
+  const findAndRemoveSpares = async (): Promise<T[]> => {
     const found = (await steps.find()).sort(
       (a, b) => Number(steps.isUsed(b)) - Number(steps.isUsed(a)),
     );
     for (const spare of found.slice(1)) await steps.remove(spare);
     return found;
   };
-  return findOrCreate(aws, what, findAndSweep, steps.create);
+  return findOrCreate(aws, what, findAndRemoveSpares, steps.create);
 }
 
 async function ensureVpc(aws: AwsSession): Promise<string> {
@@ -87,17 +92,15 @@ async function ensureVpc(aws: AwsSession): Promise<string> {
   await waitForAws(aws, `VPC ${VpcId}`, () =>
     ec2.modifyVpcAttribute({ VpcId, EnableDnsHostnames: { Value: true } }),
   );
-  return requireVisible(VpcId, "the VPC's id");
+  return required(VpcId, "the VPC's id");
 }
 
 async function ensureSubnets(
   aws: AwsSession,
   VpcId: string,
 ): Promise<Record<'public' | 'private', Subnet>[]> {
-  // Zones already in use come first, whatever the region has added since.
-  const existing = (await listOwnSubnets(aws)).sort((a, b) =>
-    partOf(a).slice(-1).localeCompare(partOf(b).slice(-1)),
-  );
+  // Zones that are in use keep their index, even if the region has gained zones.
+  const existing = (await listOwnSubnets(aws)).toSorted(byZoneIndex);
   const names = new Set([
     ...existing.flatMap(({ AvailabilityZone }) => AvailabilityZone ?? []),
     ...(await chooseZones(aws)),
@@ -106,14 +109,14 @@ async function ensureSubnets(
   for (const [index, AvailabilityZone] of [...names].slice(0, MAX_ZONES).entries()) {
     const ensureSubnet = (tier: 'public' | 'private', balancerRole: string): Promise<Subnet> => {
       const part = `${tier}-${index}`;
-      const marks = tagSpecificationsFor(aws, 'subnet', part, {
+      const tags = tagSpecificationsFor(aws, 'subnet', part, {
         ...cloudControllerTag(aws),
         [`kubernetes.io/role/${balancerRole}`]: '1',
       });
       const CidrBlock = subnetRanges(aws.network.cidr, index)[tier];
       const create = (): Promise<unknown> =>
         aws.ec2
-          .createSubnet({ VpcId, AvailabilityZone, CidrBlock, ...marks })
+          .createSubnet({ VpcId, AvailabilityZone, CidrBlock, ...tags })
           .catch(ignoringCodes(/^InvalidSubnet\.Conflict$/));
       return findOrCreate(aws, 'subnet', () => listOwnSubnets(aws, part), create);
     };
@@ -140,7 +143,7 @@ async function ensureInternetGateway(aws: AwsSession, VpcId: string): Promise<st
       ec2.attachInternetGateway({ InternetGatewayId, VpcId }),
     );
   }
-  return requireVisible(InternetGatewayId, "the gateway's id");
+  return required(InternetGatewayId, "the gateway's id");
 }
 
 const isAlive = ({ State }: NatGateway): boolean => State === 'pending' || State === 'available';
@@ -161,7 +164,7 @@ async function startNatGateway(aws: AwsSession, part: string, { SubnetId }: Subn
     remove: (address) => ec2.releaseAddress({ AllocationId: address.AllocationId }),
   });
   if (earlier.some(isAlive)) return;
-  // AWS answers a token that it has seen with the same gateway, even if that has since died.
+  // For a token that it has seen, AWS returns the same gateway, even if that gateway has failed.
   let made: NatGateway | undefined;
   do {
     const ClientToken = clientToken(aws, part, AllocationId, made?.NatGatewayId);

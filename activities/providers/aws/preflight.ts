@@ -3,29 +3,29 @@ import {
   type _InstanceType,
   type Image,
 } from '@aws-sdk/client-ec2';
+import type { AwsNetwork } from '../../../src/api/aws-account.ts';
 import { chooseImage } from '../../../src/clusters/blueprint/images.ts';
 import { overlaps } from '../../../src/common/address-ranges.ts';
-import { Stalled } from '../../../src/common/failures.ts';
+import { required, Stalled } from '../../../src/common/failures.ts';
 import type { MachineIdentity } from '../contract.ts';
-import { collectPages, requireVisible, toFilters } from './calls.ts';
+import { collectPages, toFilters } from './calls.ts';
 import { ignoringCodes } from './errors.ts';
 import { dryRunLaunch } from './instances.ts';
 import { listSubnets } from './lookups.ts';
 import type { AwsSession } from './session.ts';
-import { awsSettings } from './settings.ts';
 
 const ROLES = ['master', 'worker'] as const;
 
-/** Finds what would otherwise fail only after a VPC and a NAT gateway were paid for. */
+/** Finds the mistakes that would otherwise show only after a VPC and a NAT gateway were paid for. */
 export async function preflight(aws: AwsSession): Promise<string> {
   const image = await findImage(aws);
   for (const role of ROLES) await checkMachineType(aws, role, image);
   await checkKeyPair(aws);
   await checkNetwork(aws);
-  return requireVisible(image.ImageId, "the image's id");
+  return required(image.ImageId, "the image's id");
 }
 
-/** EC2 tells nothing of capacity or of quotas before a launch, so those are not checked. */
+/** EC2 reveals capacity and quotas only at a real launch, so they are not checked. */
 export async function checkLaunch(
   aws: AwsSession,
   machine: MachineIdentity,
@@ -63,17 +63,14 @@ export async function findImage(
   { ec2, cluster, account, settings }: AwsSession,
   earlier?: string,
 ): Promise<Image> {
-  const {
-    id,
-    name = '',
-    owner,
-  } = chooseImage(account, cluster.spec.version, awsSettings(cluster.spec).region);
-  const query = id ? { ImageIds: [id] } : { Owners: [owner], Filters: toFilters({ name }) };
-  const { Images = [] } =
-    (await ec2.describeImages(query).catch(ignoringCodes(/^InvalidAMIID\./))) ?? {};
-  const matches = Images.filter(({ State }) => State === 'available').sort((a, b) =>
-    (b.CreationDate ?? '').localeCompare(a.CreationDate ?? ''),
-  );
+  const { id, name, owner } = chooseImage(account, cluster.spec.version, settings.region);
+  const query = id
+    ? { ImageIds: [id] }
+    : { Owners: [owner], Filters: toFilters({ name: required(name, "the image's name") }) };
+  const found = await ec2.describeImages(query).catch(ignoringCodes(/^InvalidAMIID\./));
+  const matches = (found?.Images ?? [])
+    .filter(({ State }) => State === 'available')
+    .toSorted(newestFirst);
   const chosen = matches.find(({ ImageId }) => ImageId === earlier) ?? matches[0];
   if (chosen) return chosen;
   throw new Stalled(
@@ -81,6 +78,10 @@ export async function findImage(
     `${settings.region} has no available image ${id ?? `named ${name} of owner ${owner}`}; choose another region, or ask an administrator to correct spec.images of CloudAccount ${account.metadata.name}`,
   );
 }
+
+/** An image without a date sorts last. */
+const newestFirst = (a: Image, b: Image): number =>
+  (b.CreationDate ?? '').localeCompare(a.CreationDate ?? '');
 
 async function checkMachineType(
   { ec2, settings }: AwsSession,
@@ -127,60 +128,60 @@ async function checkMachineType(
 }
 
 async function checkKeyPair({ ec2, settings: { sshKey, region } }: AwsSession): Promise<void> {
-  if (
-    !sshKey ||
-    (await ec2.describeKeyPairs({ KeyNames: [sshKey] }).catch(ignoringCodes(/^InvalidKeyPair\./)))
-  ) {
-    return;
-  }
+  if (!sshKey) return;
+  const found = await ec2
+    .describeKeyPairs({ KeyNames: [sshKey] })
+    .catch(ignoringCodes(/^InvalidKeyPair\./));
+  if (found) return;
   throw new Stalled(
     'KeyPairNotFound',
     `${region} has no EC2 key pair named ${sshKey}; correct spec.providerAwsSpec.sshKey, or import it and run "slipway retry"`,
   );
 }
 
+const invalidNetwork = ({ account }: AwsSession, cause: string): Stalled =>
+  new Stalled(
+    'InvalidNetwork',
+    `${cause}; an administrator must correct spec.aws.network of CloudAccount ${account.metadata.name}`,
+  );
+
 async function checkNetwork(aws: AwsSession): Promise<void> {
   const { existingVPC, cidr, podCIDR, serviceCIDR } = aws.network;
-  const invalid = (cause: string): Stalled =>
-    new Stalled(
-      'InvalidNetwork',
-      `${cause}; an administrator must correct spec.aws.network of CloudAccount ${aws.account.metadata.name}`,
-    );
-  const [privateSubnets, publicSubnets] = [
-    await listSubnets(aws, 'private'),
-    await listSubnets(aws, 'public'),
-  ];
-  const subnets = [...privateSubnets, ...publicSubnets];
-  if (existingVPC) {
-    const wanted = [...existingVPC.privateSubnetIDs, ...(existingVPC.publicSubnetIDs ?? [])];
-    const missing = wanted.find(
-      (id) => !subnets.some(({ SubnetId, VpcId }) => SubnetId === id && VpcId === existingVPC.id),
-    );
-    if (missing) {
-      throw invalid(`${aws.settings.region} has no subnet ${missing} in ${existingVPC.id}`);
-    }
-    const balanced = (
-      aws.network.balancerScheme === 'internal' ? privateSubnets : publicSubnets
-    ).map((subnet) => subnet.AvailabilityZone);
-    const unserved = privateSubnets.find(
-      ({ AvailabilityZone }) => balanced.filter((zone) => zone === AvailabilityZone).length !== 1,
-    );
-    if (unserved) {
-      throw invalid(
-        `the balancer needs exactly one subnet in ${unserved.AvailabilityZone}, the zone of ${unserved.SubnetId}`,
-      );
-    }
-  } else {
-    await chooseZones(aws);
-  }
-  const machineRanges = existingVPC ? subnets.flatMap(({ CidrBlock }) => CidrBlock ?? []) : [cidr];
+  let machineRanges = [cidr];
+  if (existingVPC) machineRanges = await checkExistingVpc(aws, existingVPC);
+  else await chooseZones(aws);
   if (overlaps(podCIDR, serviceCIDR)) {
-    throw invalid(`podCIDR ${podCIDR} overlaps serviceCIDR ${serviceCIDR}`);
+    throw invalidNetwork(aws, `podCIDR ${podCIDR} overlaps serviceCIDR ${serviceCIDR}`);
   }
   for (const [field, range] of Object.entries({ podCIDR, serviceCIDR })) {
     const clash = machineRanges.find((machines) => overlaps(machines, range));
-    if (clash) throw invalid(`${field} ${range} overlaps the machines' range ${clash}`);
+    if (clash) throw invalidNetwork(aws, `${field} ${range} overlaps the machines' range ${clash}`);
   }
+}
+
+/** Returns the ranges of the subnets that the account lists. */
+async function checkExistingVpc(
+  aws: AwsSession,
+  vpc: NonNullable<AwsNetwork['existingVPC']>,
+): Promise<string[]> {
+  const privateSubnets = await listSubnets(aws, 'private');
+  const publicSubnets = await listSubnets(aws, 'public');
+  const subnets = [...privateSubnets, ...publicSubnets];
+  for (const id of [...vpc.privateSubnetIDs, ...(vpc.publicSubnetIDs ?? [])]) {
+    if (subnets.some(({ SubnetId, VpcId }) => SubnetId === id && VpcId === vpc.id)) continue;
+    throw invalidNetwork(aws, `${aws.settings.region} has no subnet ${id} in ${vpc.id}`);
+  }
+  const balancerSubnets =
+    aws.network.balancerScheme === 'internal' ? privateSubnets : publicSubnets;
+  for (const { AvailabilityZone: zone, SubnetId } of privateSubnets) {
+    const inZone = balancerSubnets.filter(({ AvailabilityZone }) => AvailabilityZone === zone);
+    if (inZone.length === 1) continue;
+    throw invalidNetwork(
+      aws,
+      `the balancer needs exactly one subnet in ${zone}, the zone of ${SubnetId}`,
+    );
+  }
+  return subnets.flatMap(({ CidrBlock }) => CidrBlock ?? []);
 }
 
 /** The zones of the region that offer both machine types, in order of name. */

@@ -6,13 +6,13 @@ import { awsSettings } from './settings.ts';
 
 export async function probeAccount(input: AccountInput): Promise<string> {
   const region = await findRegion(input);
-  const connect = await signInToAws({
+  const createClient = await signInToAws({
     ...input,
     region,
     sessionName: 'slipway-doctor',
     endpointOf: () => input.account.spec.aws.endpoint,
   });
-  const ec2 = connect(EC2, 'ec2');
+  const ec2 = createClient(EC2, 'ec2');
   await ec2.describeAvailabilityZones({}).finally(() => ec2.destroy());
   return `EC2 in ${region} accepts its credentials`;
 }

@@ -1,8 +1,8 @@
 import type { PlatformStatus } from '../../../src/clusters/blueprint/platform.ts';
+import { required } from '../../../src/common/failures.ts';
 import type { PlatformClient, Provider, ProviderInput } from '../contract.ts';
 import { ensureBalancer, removeBalancers } from './balancer.ts';
 import { eraseBootData } from './boot-data.ts';
-import { requireVisible } from './calls.ts';
 import {
   checkMachine,
   ensureMachine,
@@ -29,7 +29,7 @@ async function withProvider<T>(
       ensureNetwork: () => ensureNetwork(aws),
       ensureEndpoint: () => ensureBalancer(aws),
       findImage: async (_role, earlier) =>
-        requireVisible((await findImage(aws, earlier)).ImageId, "the image's id"),
+        required((await findImage(aws, earlier)).ImageId, "the image's id"),
       checkLaunch: (machine, image) => checkLaunch(aws, machine, image),
       ensureMachine: (machine, image) => ensureMachine(aws, machine, image),
       sendBootData: (machine, cloudConfig) => sendBootData(aws, machine, cloudConfig),

@@ -1,5 +1,6 @@
 import type { IpPermission, SecurityGroup } from '@aws-sdk/client-ec2';
 import { API_PORT } from '../../../src/api/names.ts';
+import { required } from '../../../src/common/failures.ts';
 import { findOrCreate, requireVisible, toFilters } from './calls.ts';
 import { ignoringCodes } from './errors.ts';
 import { listOwnSecurityGroups } from './lookups.ts';
@@ -29,8 +30,7 @@ export async function ensureSecurityGroups(aws: AwsSession, VpcId: string): Prom
     masters: await ensureGroup(aws, VpcId, 'masters'),
     nodes: await ensureGroup(aws, VpcId, 'nodes'),
   };
-  const idOf = (name: GroupName): string =>
-    requireVisible(groups[name].GroupId, "a security group's id");
+  const idOf = (name: GroupName): string => required(groups[name].GroupId, "a security group's id");
   const [balancer, masters, nodes] = [idOf('balancer'), idOf('masters'), idOf('nodes')];
   const { allowedCIDRs, nodePortCIDRs, sshCIDRs } = aws.account.spec.aws;
 
@@ -64,8 +64,8 @@ export async function fetchGroupId(aws: AwsSession, name: GroupName): Promise<st
 
 function ensureGroup(aws: AwsSession, VpcId: string, name: GroupName): Promise<SecurityGroup> {
   const { id, clusterName } = aws.cluster.spec;
-  // The cloud controller insists that exactly one group of an instance has its tag.
-  const marks = tagSpecificationsFor(
+  // The cloud controller requires that exactly one of an instance's groups has its tag.
+  const tags = tagSpecificationsFor(
     aws,
     'security-group',
     name,
@@ -77,7 +77,7 @@ function ensureGroup(aws: AwsSession, VpcId: string, name: GroupName): Promise<S
         VpcId,
         GroupName: `slipway-${id}-${name}`,
         Description: `The ${name} of ${clusterName}`,
-        ...marks,
+        ...tags,
       })
       .catch(ignoringCodes(/^InvalidGroup\.Duplicate$/));
   return findOrCreate(aws, 'security group', () => listOwnSecurityGroups(aws, name), create);
@@ -105,7 +105,7 @@ async function setRules(
     (rules: Rule[]) =>
     (rule: Rule): boolean =>
       !rules.some((other) => keyOf(other) === keyOf(rule));
-  // One rule a call: a single duplicate would make AWS refuse a whole batch.
+  // Each call has one rule, because a single duplicate would make AWS refuse a whole batch.
   for (const rule of wanted.filter(notAmong(present))) {
     await ec2
       .authorizeSecurityGroupIngress({ GroupId, IpPermissions: [toPermission(rule)] })
@@ -119,12 +119,13 @@ async function setRules(
 }
 
 function rulesIn({
-  IpProtocol: protocol = '',
+  IpProtocol,
   FromPort,
   ToPort,
   IpRanges = [],
   UserIdGroupPairs = [],
 }: IpPermission): (Rule & { isOurs: boolean })[] {
+  const protocol = required(IpProtocol, "a rule's protocol");
   const ports: Rule['ports'] =
     protocol === IP_IN_IP || FromPort === undefined || ToPort === undefined
       ? undefined
@@ -133,12 +134,9 @@ function rulesIn({
     ...IpRanges.map((range) => ({ ...range, source: range.CidrIp })),
     ...UserIdGroupPairs.map((pair) => ({ ...pair, source: pair.GroupId })),
   ];
-  return sources.map(({ source = '', Description }) => ({
-    protocol,
-    ports,
-    source,
-    isOurs: Description === OWN_RULE_DESCRIPTION,
-  }));
+  return sources.flatMap(({ source, Description }) =>
+    source ? [{ protocol, ports, source, isOurs: Description === OWN_RULE_DESCRIPTION }] : [],
+  );
 }
 
 const toPermission = ({ protocol, ports, source }: Rule): IpPermission => ({

@@ -9,7 +9,7 @@ import { signInToAws } from './access.ts';
 import { readFleetSettings } from './fleet-settings.ts';
 import { awsSettings, networkOf } from './settings.ts';
 
-/** AWS clients for one step on one cluster, and what that cluster asks of AWS. */
+/** The AWS clients for one step on one cluster, and that cluster's settings. */
 export interface AwsSession extends Pick<ProviderInput, 'cluster' | 'account' | 'signal'> {
   settings: ReturnType<typeof awsSettings>;
   network: AwsNetwork;
@@ -32,7 +32,7 @@ export async function openSession(input: ProviderInput): Promise<AwsSession> {
   const endpointOf = (service: string): string | undefined =>
     account.spec.aws.endpoint ?? serviceEndpoints.find(({ name }) => name === service)?.url;
   const sessionName = `slipway-${cluster.spec.id}`;
-  const connect = await signInToAws({
+  const createClient = await signInToAws({
     hub,
     account,
     region: settings.region,
@@ -41,10 +41,10 @@ export async function openSession(input: ProviderInput): Promise<AwsSession> {
     signal,
   });
   const clients = {
-    ec2: connect(EC2, 'ec2'),
-    elb: connect(ElasticLoadBalancingV2, 'elasticloadbalancing'),
-    classicElb: connect(ElasticLoadBalancing, 'elasticloadbalancing'),
-    secretsManager: connect(SecretsManager, 'secretsmanager'),
+    ec2: createClient(EC2, 'ec2'),
+    elb: createClient(ElasticLoadBalancingV2, 'elasticloadbalancing'),
+    classicElb: createClient(ElasticLoadBalancing, 'elasticloadbalancing'),
+    secretsManager: createClient(SecretsManager, 'secretsmanager'),
   };
   const close = (): void => Object.values(clients).forEach((client) => client.destroy());
   return {

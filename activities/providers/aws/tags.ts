@@ -8,7 +8,7 @@ export interface Tagged {
   Tags?: Tag[];
 }
 
-/** Which of its cluster's resources this is. People rename things, so the Name tag cannot say. */
+/** Says which of the cluster's resources this is. The Name tag cannot serve, because people change it. */
 const PART_TAG = 'slipway.dev/part';
 /** The tag by which the cloud controller in a cluster recognises that cluster's resources. */
 export const cloudControllerTag = ({ cluster }: AwsSession): Record<string, string> => ({
@@ -31,7 +31,7 @@ export function tagsFor(
   return Object.entries(all).map(([Key, Value]) => ({ Key, Value }));
 }
 
-/** Tags go into the create call itself: a resource that was made but not tagged could never be found. */
+/** Tags go into the create call itself, because an untagged resource could never be found again. */
 export const tagSpecificationsFor = (
   aws: AwsSession,
   ResourceType: ResourceType,
@@ -44,15 +44,15 @@ export const tagSpecificationsFor = (
 export const tagOf = ({ Tags }: Tagged, key: string): string | undefined =>
   Tags?.find(({ Key }) => Key === key)?.Value;
 
-export const partOf = (resource: Tagged): string => tagOf(resource, PART_TAG) ?? '';
+export const partOf = (resource: Tagged): string | undefined => tagOf(resource, PART_TAG);
 
 export const ownFilter = (aws: AwsSession, part?: string): Filter[] =>
   toFilters({
     [`tag:${labels.clusterId}`]: aws.cluster.spec.id,
-    ...(part && { [`tag:${PART_TAG}`]: part }),
+    ...(part !== undefined && { [`tag:${PART_TAG}`]: part }),
   });
 
-/** Checked again on our side, because what passes here may be deleted. */
+/** Repeats the check of `ownFilter` on our side, because the resources that pass may be deleted. */
 export const keepOwn = <T extends Tagged>(
   aws: AwsSession,
   found: T[] | undefined,
@@ -61,10 +61,10 @@ export const keepOwn = <T extends Tagged>(
   (found ?? []).filter(
     (resource) =>
       tagOf(resource, labels.clusterId) === aws.cluster.spec.id &&
-      (!part || partOf(resource) === part),
+      (part === undefined || partOf(resource) === part),
   );
 
-/** Made by Slipway for this cluster, or from inside it by its cloud controller. */
+/** Whether Slipway made the resource for this cluster, or the cluster's cloud controller made it. */
 export const belongsToCluster = (aws: AwsSession, resource: Tagged): boolean =>
   keepOwn(aws, [resource]).length > 0 ||
   Object.entries(cloudControllerTag(aws)).every(([key, value]) => tagOf(resource, key) === value);

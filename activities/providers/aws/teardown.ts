@@ -1,4 +1,5 @@
 import type { SecurityGroup } from '@aws-sdk/client-ec2';
+import { required } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
 import { toFilters, waitForAws } from './calls.ts';
 import { awsCodeOf, ignoreNotFound, ignoreReleased, ignoringCodes } from './errors.ts';
@@ -17,38 +18,49 @@ import { belongsToCluster, cloudControllerTag } from './tags.ts';
 
 const NAT_TIMEOUT_MS = 10 * 60_000;
 
-/** In the order that AWS demands. A VPC that the account supplied has none of our tags, and stays. */
+/** Removes resources in the order that AWS requires. A VPC that the account supplied lacks our tags, and stays. */
 export async function removeNetwork(aws: AwsSession): Promise<void> {
-  const { ec2 } = aws;
-  // An instance that AWS was slow to show may have missed the removal of machines.
+  // An instance that AWS was slow to list may have missed the removal of machines.
   for (const machine of await findMachines(aws)) await removeMachine(aws, machine);
   await removeSecurityGroups(aws);
-  for (const { RouteTableId, Associations = [] } of await listOwnRouteTables(aws)) {
-    for (const { RouteTableAssociationId: AssociationId } of Associations) {
-      await ec2.disassociateRouteTable({ AssociationId }).catch(ignoreNotFound);
-    }
-    await ec2.deleteRouteTable({ RouteTableId }).catch(ignoreNotFound);
-  }
+  await removeRouteTables(aws);
   await removeNatGateways(aws);
-  for (const { InternetGatewayId, Attachments = [] } of await listOwnGateways(aws)) {
-    for (const { VpcId = '' } of Attachments) {
-      const detached = ec2
-        .detachInternetGateway({ InternetGatewayId, VpcId })
-        .catch(ignoringCodes(/^Gateway\.NotAttached$/));
-      await unlessBlocked(aws, `gateway ${InternetGatewayId}`, { 'vpc-id': VpcId }, detached);
-    }
-    await ec2.deleteInternetGateway({ InternetGatewayId }).catch(ignoreNotFound);
-  }
-  for (const { SubnetId = '' } of await listOwnSubnets(aws)) {
-    await unlessBlocked(
-      aws,
-      `subnet ${SubnetId}`,
-      { 'subnet-id': SubnetId },
-      ec2.deleteSubnet({ SubnetId }),
+  await removeInternetGateways(aws);
+  for (const subnet of await listOwnSubnets(aws)) {
+    const SubnetId = required(subnet.SubnetId, "a subnet's id");
+    await explainingBlockers(`subnet ${SubnetId}`, aws.ec2.deleteSubnet({ SubnetId }), () =>
+      listInterfaces(aws, { 'subnet-id': SubnetId }),
     );
   }
-  for (const { VpcId = '' } of await listOwnVpcs(aws)) {
-    await unlessBlocked(aws, `VPC ${VpcId}`, { 'vpc-id': VpcId }, ec2.deleteVpc({ VpcId }));
+  for (const vpc of await listOwnVpcs(aws)) {
+    const VpcId = required(vpc.VpcId, "a VPC's id");
+    await explainingBlockers(`VPC ${VpcId}`, aws.ec2.deleteVpc({ VpcId }), () =>
+      listVpcContents(aws, VpcId),
+    );
+  }
+}
+
+async function removeRouteTables(aws: AwsSession): Promise<void> {
+  for (const { RouteTableId, Associations = [] } of await listOwnRouteTables(aws)) {
+    for (const { RouteTableAssociationId: AssociationId } of Associations) {
+      await aws.ec2.disassociateRouteTable({ AssociationId }).catch(ignoreNotFound);
+    }
+    await aws.ec2.deleteRouteTable({ RouteTableId }).catch(ignoreNotFound);
+  }
+}
+
+async function removeInternetGateways(aws: AwsSession): Promise<void> {
+  for (const { InternetGatewayId, Attachments = [] } of await listOwnGateways(aws)) {
+    for (const attachment of Attachments) {
+      const VpcId = required(attachment.VpcId, `the VPC of gateway ${InternetGatewayId}`);
+      const detaching = aws.ec2
+        .detachInternetGateway({ InternetGatewayId, VpcId })
+        .catch(ignoringCodes(/^Gateway\.NotAttached$/));
+      await explainingBlockers(`gateway ${InternetGatewayId}`, detaching, () =>
+        listInterfaces(aws, { 'vpc-id': VpcId }),
+      );
+    }
+    await aws.ec2.deleteInternetGateway({ InternetGatewayId }).catch(ignoreNotFound);
   }
 }
 
@@ -62,9 +74,12 @@ async function removeSecurityGroups(aws: AwsSession): Promise<void> {
     ...fromCloudController.filter((group) => belongsToCluster(aws, group)),
   ];
   const groups = new Map(
-    found.map((group): [string, SecurityGroup] => [group.GroupId ?? '', group]),
+    found.map((group): [string, SecurityGroup] => [
+      required(group.GroupId, "a security group's id"),
+      group,
+    ]),
   );
-  // A group cannot go while another's rules name it.
+  // AWS refuses to delete a group while another group's rules refer to it.
   for (const [GroupId, { IpPermissions = [] }] of groups) {
     for (const { IpProtocol, FromPort, ToPort, UserIdGroupPairs = [] } of IpPermissions) {
       if (UserIdGroupPairs.length === 0) continue;
@@ -77,11 +92,10 @@ async function removeSecurityGroups(aws: AwsSession): Promise<void> {
     }
   }
   for (const GroupId of groups.keys()) {
-    await unlessBlocked(
-      aws,
+    await explainingBlockers(
       `security group ${GroupId}`,
-      { 'group-id': GroupId },
       ec2.deleteSecurityGroup({ GroupId }),
+      () => listInterfaces(aws, { 'group-id': GroupId }),
     );
   }
 }
@@ -105,7 +119,7 @@ async function removeNatGateways(aws: AwsSession): Promise<void> {
       .releaseAddress({ AllocationId })
       .catch(ignoreReleased)
       .catch((error: unknown) => {
-        // This is also what AWS says while the address is still leaving its gateway.
+        // AWS also returns AuthFailure while the address is still being detached from its gateway.
         throw awsCodeOf(error) === 'AuthFailure'
           ? new Error(`Elastic IP ${PublicIp} is still in use`)
           : error;
@@ -113,37 +127,47 @@ async function removeNatGateways(aws: AwsSession): Promise<void> {
   }
 }
 
-/** AWS says only that there are dependencies. This says which, so that a person can remove them. */
-async function unlessBlocked(
-  { ec2 }: AwsSession,
-  what: string,
-  scope: Record<string, string>,
+/** AWS reports only that a resource has dependencies. This names them, so that a person can remove them. */
+async function explainingBlockers(
+  resource: string,
   removal: Promise<unknown>,
+  listBlockers: () => Promise<string[]>,
 ): Promise<void> {
   try {
     await removal.catch(ignoreNotFound);
   } catch (error) {
     if (awsCodeOf(error) !== 'DependencyViolation') throw error;
-    const Filters = toFilters(scope);
-    const { NetworkInterfaces = [] } = await ec2.describeNetworkInterfaces({ Filters });
-    const blockers = NetworkInterfaces.map(
-      ({ NetworkInterfaceId, Description }) =>
-        `${NetworkInterfaceId}${Description ? ` (${Description})` : ''}`,
-    );
-    if (what.startsWith('VPC')) {
-      const [{ Subnets = [] }, { SecurityGroups = [] }] = await Promise.all([
-        ec2.describeSubnets({ Filters }),
-        ec2.describeSecurityGroups({ Filters }),
-      ]);
-      blockers.unshift(...Subnets.flatMap(({ SubnetId }) => SubnetId ?? []));
-      blockers.unshift(
-        ...SecurityGroups.filter(({ GroupName }) => GroupName !== 'default').flatMap(
-          ({ GroupId }) => GroupId ?? [],
-        ),
-      );
-    }
+    const blockers = formatList(await listBlockers()) || 'something that AWS does not name';
     throw new Error(
-      `${what} is still used by ${formatList(blockers) || 'something that AWS does not name'}; whatever Slipway did not make must be removed by hand`,
+      `${resource} is still used by ${blockers}; whatever Slipway did not make must be removed by hand`,
     );
   }
+}
+
+async function listInterfaces(
+  { ec2 }: AwsSession,
+  filter: Record<string, string>,
+): Promise<string[]> {
+  const { NetworkInterfaces = [] } = await ec2.describeNetworkInterfaces({
+    Filters: toFilters(filter),
+  });
+  return NetworkInterfaces.map(
+    ({ NetworkInterfaceId, Description }) =>
+      `${NetworkInterfaceId}${Description ? ` (${Description})` : ''}`,
+  );
+}
+
+async function listVpcContents(aws: AwsSession, vpcId: string): Promise<string[]> {
+  const filter = { 'vpc-id': vpcId };
+  const [{ SecurityGroups = [] }, { Subnets = [] }, interfaces] = await Promise.all([
+    aws.ec2.describeSecurityGroups({ Filters: toFilters(filter) }),
+    aws.ec2.describeSubnets({ Filters: toFilters(filter) }),
+    listInterfaces(aws, filter),
+  ]);
+  const groups = SecurityGroups.filter(({ GroupName }) => GroupName !== 'default');
+  return [
+    ...groups.flatMap(({ GroupId }) => GroupId ?? []),
+    ...Subnets.flatMap(({ SubnetId }) => SubnetId ?? []),
+    ...interfaces,
+  ];
 }

@@ -4,11 +4,11 @@ import type { HarvesterClusterSpec } from '../../../src/api/harvester-cluster.ts
 import { belongsTo, labels, markOf } from '../../../src/api/names.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { services, type Service } from '../../../src/kube/builtin.ts';
-import { keyText, type ObjectKey } from '../../../src/kube/objects.ts';
+import { keyText, type KubeObject, type ObjectKey } from '../../../src/kube/objects.ts';
 import {
+  candidateNamesOf,
   MACHINE_TYPE_LABEL,
   machineTypeOf,
-  candidateNamesOf,
   nameTaken,
   type GuestCluster,
 } from './marks.ts';
@@ -19,15 +19,18 @@ import { StillWaiting, waitForHarvester, type HarvesterSession } from './session
 export interface BalancerRequest {
   guest: GuestCluster;
   spec: HarvesterClusterSpec;
-  /** The address that has been published, and that certificates therefore hold. */
+  /** The address that was published. The cluster's certificates contain it. */
   published?: string;
 }
 
+/** One name that the cluster's balancer may have, and the objects that have this name. */
 interface BalancerSlot {
   key: ObjectKey;
   balancer?: LoadBalancer;
   /** The Service with which the original provider holds an address until there is a balancer. */
   placeholder?: Service;
+  /** The balancer, or else any Service with this name. */
+  holder?: KubeObject;
 }
 
 const HEALTH_CHECK = {
@@ -37,67 +40,64 @@ const HEALTH_CHECK = {
   periodSeconds: 30,
   timeoutSeconds: 60,
 };
-/** Put by Harvester's cloud provider on the balancers that it makes for a cluster's Services. */
+/** Harvester's cloud provider puts this label on the balancers that it makes for a cluster's Services. */
 const MADE_FOR_CLUSTER = 'cloudprovider.harvesterhci.io/cluster';
 
-/** What the original provider made has no mark, and is known by holding the published address. */
 async function findSlot(
-  { client, target: namespace }: HarvesterSession,
-  { guest, published }: BalancerRequest,
+  harvester: HarvesterSession,
+  request: BalancerRequest,
 ): Promise<BalancerSlot> {
-  const { plain, unique, fits } = candidateNamesOf(guest, 'lb');
-  const look = async (name: string) => {
-    const key = { namespace, name };
-    const [balancer, service] = [
-      await client.get(loadBalancers, key),
-      await client.get(services, key),
-    ];
-    const placeholder = service && isPlaceholder(service) ? service : undefined;
-    const address = balancer
-      ? balancer.status?.address
-      : placeholder?.status?.loadBalancer?.ingress?.[0]?.ip;
-    const holder = balancer ?? service;
-    const isInherited =
-      !holder?.metadata.labels?.[labels.clusterId] &&
-      published !== undefined &&
-      address === published;
-    const isUnclaimed =
-      !balancer &&
-      placeholder !== undefined &&
-      !holder?.metadata.labels?.[labels.clusterId] &&
-      !published;
-    return {
-      key,
-      balancer,
-      placeholder,
-      holder,
-      isOurs: belongsTo(guest, holder) || isInherited || isUnclaimed,
-    };
-  };
-  const [first, second] = [await look(plain), await look(unique)];
-  const found = [second, first].find(({ isOurs }) => isOurs);
-  if (found) return found;
-  if (
-    published &&
-    first.balancer &&
-    !first.balancer.status?.address &&
-    !first.balancer.metadata.labels?.[labels.clusterId]
-  ) {
+  const { guest, published } = request;
+  const names = candidateNamesOf(guest, 'lb');
+  const plain = await fetchSlot(harvester, names.plain);
+  const unique = await fetchSlot(harvester, names.unique);
+  const own = [unique, plain].find((slot) => isOwnSlot(slot, request));
+  if (own) return own;
+  const { balancer } = plain;
+  if (published && balancer && !balancer.status?.address && !isMarked(balancer)) {
     throw new StillWaiting(
-      `still waiting for LoadBalancer ${keyText(first.key)} to show whether it has ${published}`,
+      `still waiting for LoadBalancer ${keyText(plain.key)} to show whether it has ${published}`,
     );
   }
-  if (fits && !first.holder) return first;
-  // A Service that outlives its balancer by a moment is in nobody's way.
-  if (second.balancer) throw nameTaken(second.balancer, 'LoadBalancer');
-  return { key: second.key };
+  if (names.fits && !plain.holder) return plain;
+  // A Service may outlive its balancer for a moment, and does not block the name.
+  if (unique.balancer) throw nameTaken(unique.balancer, 'LoadBalancer');
+  return { key: unique.key };
 }
+
+async function fetchSlot(
+  { client, target }: HarvesterSession,
+  name: string,
+): Promise<BalancerSlot> {
+  const key = { namespace: target, name };
+  const balancer = await client.get(loadBalancers, key);
+  const service = await client.get(services, key);
+  const placeholder = service && isPlaceholder(service) ? service : undefined;
+  return { key, balancer, placeholder, holder: balancer ?? service };
+}
+
+/** The original provider's objects have no mark. They are recognised by the published address. */
+function isOwnSlot(
+  { balancer, placeholder, holder }: BalancerSlot,
+  { guest, published }: BalancerRequest,
+): boolean {
+  if (!holder) return false;
+  if (isMarked(holder)) return belongsTo(guest, holder);
+  if (!published) return !balancer && placeholder !== undefined;
+  const address = balancer
+    ? balancer.status?.address
+    : placeholder?.status?.loadBalancer?.ingress?.[0]?.ip;
+  return address === published;
+}
+
+const isMarked = ({ metadata }: KubeObject): boolean =>
+  Boolean(metadata.labels?.[labels.clusterId]);
 
 const isPlaceholder = ({ metadata }: Service): boolean =>
   metadata.labels?.['loadbalancer.harvesterhci.io/servicelb'] === 'true' &&
   !metadata.ownerReferences?.length;
 
-/** Returns its address, which Harvester gives long before there is a backend to be Ready with. */
+/** Returns the balancer's address. This does not wait for Ready, which needs a running master. */
 export async function ensureBalancer(
   harvester: HarvesterSession,
   request: BalancerRequest,
@@ -114,9 +114,9 @@ export async function ensureBalancer(
       API_LISTENER,
     ],
   };
-  const found = await findSlot(harvester, request);
-  const { key, placeholder } = found;
-  let { balancer } = found;
+  const slot = await findSlot(harvester, request);
+  const { key, placeholder } = slot;
+  let { balancer } = slot;
 
   if (balancer && (balancer.spec.ipam !== ipam || (ipPool && balancer.spec.ipPool !== ipPool))) {
     if (balancer.status?.address && published) {
@@ -129,10 +129,11 @@ export async function ensureBalancer(
     await deleteBalancer(harvester, balancer);
     balancer = undefined;
   }
-  // Marked now, so that it is still known as ours once the balancer has gone.
+  // The mark lets a later step recognise the placeholder after the balancer is gone.
   if (placeholder) await client.patch(services, key, { metadata: { labels: markOf(guest) } });
   if (!balancer) {
-    // The id keeps out the masters of a namesake in another namespace. Inherited VMs do not have it.
+    // The id excludes the masters of a cluster with the same name in another namespace. The original
+    // provider's VMs lack that label.
     const backendServerSelector = {
       [MACHINE_TYPE_LABEL]: [machineTypeOf(guest)],
       ...(!placeholder && { [labels.clusterId]: [guest.id] }),
@@ -189,7 +190,7 @@ export async function removeBalancer(
   await harvester.client.delete(services, placeholder.metadata);
 }
 
-/** Those that the cluster's cloud provider made, if it ran with the cluster's id as its name. */
+/** Removes the balancers that the cluster's cloud provider made, if it ran with the cluster's id as its name. */
 export async function removeServiceBalancers(
   harvester: HarvesterSession,
   { id }: GuestCluster,

@@ -17,7 +17,7 @@ import {
   type ConfigMap,
 } from '../../../src/kube/builtin.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
-import { keyText, type KubeObject, type Resource } from '../../../src/kube/objects.ts';
+import { keyText, uidOf, type KubeObject, type Resource } from '../../../src/kube/objects.ts';
 import { renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { parseDocuments, toYaml } from '../../../src/kube/yaml.ts';
 import { readReferenced } from '../../../src/runtime/references.ts';
@@ -50,7 +50,10 @@ export async function readManifests(
   return { configMap, text, source };
 }
 
-/** Sets one key of one Secret among the documents, or appends that Secret. Every other byte stays. */
+/**
+ * Sets one key of one Secret among the documents, or appends that Secret. The other documents stay
+ * byte for byte.
+ */
 export function withCredentials(
   manifests: string,
   request: CloudProviderRequest,
@@ -95,9 +98,9 @@ function keysOf({ target: namespace }: HarvesterSession, guest: GuestCluster) {
 }
 
 /**
- * A kubeconfig for a ServiceAccount that is this cluster's alone. The cloud provider's role may change
- * any disk and balancer. Cluster API's users hold an identity already and get it `everywhere`, as from
- * the original provider; a claim's owner holds none.
+ * Returns a kubeconfig for a ServiceAccount that only this cluster uses. The cloud provider's role may
+ * change any disk and balancer in its scope. Users of Cluster API already hold an identity, so they
+ * get the role `everywhere`, as the original provider gave it. A claim's owner holds no identity.
  */
 export async function ensureCloudProviderAccess(
   harvester: HarvesterSession,
@@ -120,9 +123,9 @@ export async function ensureCloudProviderAccess(
       })
     );
   };
-  const {
-    metadata: { name, uid = '' },
-  } = await ensure(serviceAccounts, { metadata: keys.account });
+  const serviceAccount = await ensure(serviceAccounts, { metadata: keys.account });
+  const { name } = serviceAccount.metadata;
+  const uid = uidOf(serviceAccount);
   const granting = (role: string) => ({
     roleRef: {
       apiGroup: 'rbac.authorization.k8s.io',
@@ -148,7 +151,7 @@ export async function ensureCloudProviderAccess(
     },
     type: 'kubernetes.io/service-account-token',
   });
-  const filled = async () => {
+  const readToken = async () => {
     const secret = await client.get(secrets, keys.token);
     const [token, ca] = [secretText(secret, 'token'), secretText(secret, 'ca.crt')];
     return token && ca ? { ca, credentials: { token } } : undefined;
@@ -156,7 +159,7 @@ export async function ensureCloudProviderAccess(
   const access = await waitForHarvester(
     harvester,
     () => `a token in Secret ${keyText(keys.token)}`,
-    filled,
+    readToken,
   );
   return renderKubeconfig(
     'default',
@@ -165,7 +168,7 @@ export async function ensureCloudProviderAccess(
   );
 }
 
-/** The identity may go through Rancher, which would not take a ServiceAccount's token. */
+/** The identity's server may be Rancher's proxy, which would not accept a ServiceAccount's token. */
 async function findServerForGuests({ client }: HarvesterSession): Promise<string> {
   const ingress = await client
     .get(services, { namespace: SYSTEM, name: 'ingress-expose' })
@@ -175,15 +178,15 @@ async function findServerForGuests({ client }: HarvesterSession): Promise<string
     .catch(ignoring(403));
   const candidates = [
     ...(ingress?.metadata.annotations?.['kube-vip.io/loadbalancerIPs']?.split(',') ?? []),
-    vip?.data?.ip ?? '',
+    vip?.data?.ip,
   ];
   const address = candidates
-    .map((each) => each.trim())
+    .flatMap((each) => each?.trim() ?? [])
     .find((each) => isIPv4(each) && each !== '0.0.0.0');
   return address ? `https://${address}:6443` : client.endpoint.server;
 }
 
-/** Looked for even if the spec asks for none, since it may have been edited. */
+/** This runs even if the spec asks for no cloud provider, because the spec may have been edited. */
 export async function removeCloudProviderAccess(
   harvester: HarvesterSession,
   guest: GuestCluster,

@@ -7,12 +7,12 @@ import type { KubeObject } from '../../../src/kube/objects.ts';
 
 /** A cluster whose machines run on Harvester, whether Cluster API or a claim asked for it. */
 export interface GuestCluster {
-  /** Tells it from every other, and fits in a label. */
+  /** Unique among all clusters, and valid as a label value. */
   id: string;
-  /** Of its HarvesterCluster or ProvisionedCluster. */
+  /** The namespace and name of its HarvesterCluster or ProvisionedCluster. */
   namespace: string;
   name: string;
-  /** Of Cluster API's Cluster, which may differ. */
+  /** The name of Cluster API's Cluster, which may differ from `name`. */
   clusterName: string;
 }
 
@@ -25,8 +25,9 @@ export const machineTypeOf = ({ clusterName }: GuestCluster): string =>
   shortened(`controlplane-${clusterName}`, MAX_NAME_LENGTH);
 
 /**
- * Two names for a cluster's `lb`, `ippool` or `cloud-provider`: the original provider's, which two
- * clusters may share, and one that is the cluster's alone.
+ * Two names for a cluster's `lb`, `ippool` or `cloud-provider`. `plain` is the original provider's
+ * name, which two clusters may share. `unique` belongs to this cluster alone. `fits` says that `plain`
+ * was not shortened.
  */
 export function candidateNamesOf(
   guest: GuestCluster,

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { inlinePoolOf, type HarvesterClusterSpec } from '../../../src/api/harvester-cluster.ts';
 import { belongsTo, labels, markOf } from '../../../src/api/names.ts';
-import { Stalled } from '../../../src/common/failures.ts';
+import { required, Stalled } from '../../../src/common/failures.ts';
 import { omit } from '../../../src/common/json.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import { candidateNamesOf, nameTaken, type GuestCluster } from './marks.ts';
@@ -14,10 +14,8 @@ async function findOwnPool(
   guest: GuestCluster,
 ): Promise<{ pool?: IpPool; freeName: string }> {
   const { plain, unique, fits } = candidateNamesOf(guest, 'ippool');
-  const [first, second] = [
-    await client.get(ipPools, { name: plain }),
-    await client.get(ipPools, { name: unique }),
-  ];
+  const first = await client.get(ipPools, { name: plain });
+  const second = await client.get(ipPools, { name: unique });
   if (second && !belongsTo(guest, second)) throw nameTaken(second, 'IPPool');
   return {
     pool: [first, second].find((pool) => belongsTo(guest, pool)),
@@ -25,22 +23,25 @@ async function findOwnPool(
   };
 }
 
-/** Checks what the address depends on, and makes nothing. */
+/** Checks that the referenced pool, or the inline pool's network, exists. */
 export async function checkPool(
   harvester: HarvesterSession,
   spec: HarvesterClusterSpec,
 ): Promise<void> {
   const { ipamType, ipPoolRef, ipPool } = spec.loadBalancerConfig;
   if (ipamType === 'dhcp') return;
-  if (!ipPoolRef) await findNetwork(harvester, ipPool?.vmNetwork ?? '');
-  if (!ipPoolRef || (await harvester.client.get(ipPools, { name: ipPoolRef }))) return;
+  if (!ipPoolRef) {
+    await findNetwork(harvester, required(ipPool, 'loadBalancerConfig.ipPool').vmNetwork);
+    return;
+  }
+  if (await harvester.client.get(ipPools, { name: ipPoolRef })) return;
   throw new Stalled(
     'PoolNotFound',
     `Harvester has no IPPool ${ipPoolRef}; correct loadBalancerConfig.ipPoolRef, or create it and run "slipway retry"`,
   );
 }
 
-/** The name of the pool that the address comes from, if it comes from one. */
+/** Returns the name of the pool that the address comes from. Undefined with DHCP. */
 export async function ensurePool(
   harvester: HarvesterSession,
   guest: GuestCluster,
@@ -79,7 +80,10 @@ export async function ensurePool(
 const poolDescriptionOf = ({ name }: GuestCluster): string =>
   `IP Pool for the control plane's LB of cluster ${name}`;
 
-/** The original provider wrote the name of the pool that it made into the spec, beside the inline one. */
+/**
+ * The original provider wrote the name of the pool that it made into `ipPoolRef`, and kept `ipPool`
+ * too. Slipway marks such a pool as its own.
+ */
 async function markIfInherited(
   { client }: HarvesterSession,
   guest: GuestCluster,
@@ -116,13 +120,13 @@ export async function releaseAddress(
   await client.replace(ipPools, { ...pool, status });
 }
 
-/** Looked for even if the spec names none, since it may have been edited. */
+/** This runs even if the spec names no pool, because the spec may have been edited. */
 export async function removePool(harvester: HarvesterSession, guest: GuestCluster): Promise<void> {
   const { client } = harvester;
   const { pool } = (await findOwnPool(harvester, guest).catch(ignoring(403))) ?? {};
   if (!pool) return;
   let holders: string[] = [];
-  const isGone = async (): Promise<boolean> => {
+  const deleteIfUnused = async (): Promise<boolean> => {
     const live = await client.get(ipPools, pool.metadata);
     holders = Object.values(live?.status?.allocated ?? {});
     if (live && holders.length === 0) await client.delete(ipPools, pool.metadata);
@@ -132,6 +136,6 @@ export async function removePool(harvester: HarvesterSession, guest: GuestCluste
     harvester,
     () =>
       `IPPool ${pool.metadata.name} to go${holders.length > 0 ? `; ${holders.join(', ')} must give up its address` : ''}`,
-    isGone,
+    deleteIfUnused,
   );
 }

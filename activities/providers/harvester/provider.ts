@@ -1,4 +1,5 @@
-// A claim on Harvester. It uses the same steps as Cluster API's objects do, on its templates.
+// The provider for claims on Harvester. It runs the same steps as the Cluster API provider, on the
+// claim's templates.
 import { cloudProviderRequestOf } from '../../../src/api/harvester-cluster.ts';
 import { annotations, API_PORT, labels, SYSTEM_NAMESPACE } from '../../../src/api/names.ts';
 import { hostNameOf } from '../../../src/clusters/maintenance/machines.ts';
@@ -122,8 +123,14 @@ function createProvider(
         ? new Stalled(error.reason, `for the ${role}Template: ${error.message}`)
         : error;
     });
-  const findImage = async (role: MachineIdentity['role']): Promise<string> =>
-    (await resolveTemplate(role)).disks.find(({ image }) => image)?.image ?? '';
+  async function findImage(role: MachineIdentity['role']): Promise<string> {
+    const image = (await resolveTemplate(role)).disks.find((disk) => disk.image)?.image;
+    if (image) return image;
+    throw new Stalled(
+      'InvalidTemplate',
+      `spec.harvester.${role} of ProvisionedCluster ${metadata.name} has nothing to boot from; add a volume of volumeType image`,
+    );
+  }
 
   return {
     async preflight() {
@@ -151,23 +158,14 @@ function createProvider(
       await resolveTemplate(role);
     },
 
-    /** Halted, because its boot data names its UID. */
+    /** The VM starts out halted, because its boot data must contain the VM's UID. */
     async ensureMachine(machine) {
       const request = vmRequestFor(machine);
       const present = await findVmCheckingName(harvester, request);
-      return toInstance(
-        present ??
-          (await createVm(
-            harvester,
-            request,
-            confineToZone(
-              await resolveMachine(harvester, request.spec),
-              request.spec,
-              machine.zone,
-            ),
-            'Halted',
-          )),
-      );
+      if (present) return toInstance(present, machine);
+      const resolved = await resolveMachine(harvester, request.spec);
+      const confined = confineToZone(resolved, request.spec, machine.zone);
+      return toInstance(await createVm(harvester, request, confined, 'Halted'), machine);
     },
 
     async sendBootData(machine, cloudConfig) {
@@ -180,7 +178,7 @@ function createProvider(
         await resolveMachine(harvester, request.spec),
         toBase64(cloudConfig),
       );
-      // On leaving Halted, Harvester takes the strategy from this annotation.
+      // When a VM leaves Halted, Harvester takes its strategy from this annotation.
       const start = {
         metadata: { annotations: { 'harvesterhci.io/vmRunStrategy': 'Always' } },
         spec: { runStrategy: 'Always' },
@@ -190,9 +188,9 @@ function createProvider(
 
     async checkMachine(machine) {
       const request = vmRequestFor(machine);
-      const { state, description: remark } = await fetchVmStatus(harvester, request);
+      const { state, description } = await fetchVmStatus(harvester, request);
       if (state === 'MachineNotFound') throw vmDeleted(machine);
-      return state === 'VMRunning' ? undefined : `VM ${request.name} ${remark}`;
+      return state === 'VMRunning' ? undefined : `VM ${request.name} ${description}`;
     },
 
     eraseBootData: (machine) => eraseUserData(harvester, vmRequestFor(machine)),
@@ -207,14 +205,20 @@ function createProvider(
         harvester.client.list(vmInstances, selection),
       ]);
       const zones = new Map(
-        running.map(({ metadata: { name, annotations: noted } }) => [name, noted?.[ZONE_LABEL]]),
+        running.map(({ metadata: { name, annotations: values } }) => [name, values?.[ZONE_LABEL]]),
       );
-      const found = vms.map((vm) => ({ ...toInstance(vm), zone: zones.get(vm.metadata.name) }));
-      // A copy that someone made of a VM has its labels, but not its name.
-      return found.filter((instance) => instance.nodeName === hostNameOf(spec, instance));
+      return vms.flatMap((vm) => {
+        const machine = machineOf(vm);
+        // A copy that someone made of a VM has its labels, but not its name.
+        if (!machine || vm.metadata.name !== hostNameOf(spec, machine)) return [];
+        return [{ ...toInstance(vm, machine), zone: zones.get(vm.metadata.name) }];
+      });
     },
 
-    /** There is no ClusterResourceSet to apply the manifests, and other clusters may share their ConfigMap. */
+    /**
+     * A claim has no ClusterResourceSet to apply the manifests. Their ConfigMap is not changed,
+     * because other clusters may share it.
+     */
     async ensureAddons() {
       if (!cloudProvider) return [];
       const { text, source } = await readManifests(harvester, cloudProvider);
@@ -247,9 +251,15 @@ function createProvider(
   };
 }
 
-const toInstance = (vm: VirtualMachine): Instance => ({
-  name: vm.metadata.annotations?.[annotations.owner]?.split('/')[1] ?? '',
-  role: vm.metadata.labels?.[ROLE_LABEL] === 'master' ? 'master' : 'worker',
+function machineOf({ metadata }: VirtualMachine): MachineIdentity | undefined {
+  const name = metadata.annotations?.[annotations.owner]?.split('/')[1];
+  if (!name) return undefined;
+  return { name, role: metadata.labels?.[ROLE_LABEL] === 'master' ? 'master' : 'worker' };
+}
+
+const toInstance = (vm: VirtualMachine, { name, role }: MachineIdentity): Instance => ({
+  name,
+  role,
   providerID: providerIdOf(vm),
   nodeName: vm.metadata.name,
 });

@@ -1,4 +1,4 @@
-// From the names in a machine's spec to Harvester's objects.
+// Finds the objects on Harvester that a machine's spec names.
 import { isObjectKey } from '../../../src/api/fields.ts';
 import type { HarvesterMachineSpec } from '../../../src/api/harvester-machine.ts';
 import { Stalled } from '../../../src/common/failures.ts';
@@ -34,7 +34,7 @@ export interface ResolvedMachine {
   /** Each as `namespace/name`. */
   networks: string[];
   disks: Disk[];
-  /** The label of Harvester's hosts that a failure domain is a value of. */
+  /** The failure domain, as a label that the VM's host must have. */
   domain?: { key: string; value: string };
 }
 
@@ -66,20 +66,12 @@ export async function resolveMachine(
   return {
     keyPair: { name: keyText(key), publicKey: keyPair.spec.publicKey.trim() },
     networks: await Promise.all(spec.networks.map((network) => findNetwork(harvester, network))),
-    disks: await Promise.all(
-      spec.volumes.map(async (volume) => ({
-        ...(await (volume.volumeType === 'image' ? resolveImageDisk : resolveBlankDisk)(
-          harvester,
-          volume,
-        )),
-        bootOrder: volume.bootOrder || undefined,
-      })),
-    ),
+    disks: await Promise.all(spec.volumes.map((volume) => resolveDisk(harvester, volume))),
     domain: spec.failureDomain ? await findDomain(harvester, spec.failureDomain) : undefined,
   };
 }
 
-/** Confines a replacement to its predecessor's zone, unless its template sends it elsewhere. */
+/** Keeps a replacement in the zone of the machine that it replaces, unless its template excludes that zone. */
 export function confineToZone(
   resolved: ResolvedMachine,
   { nodeAffinity }: HarvesterMachineSpec,
@@ -88,15 +80,13 @@ export function confineToZone(
   if (!zone || resolved.domain) return resolved;
   const terms =
     nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
-  const isRuledOut =
-    terms.length > 0 &&
-    terms.every(({ matchExpressions = [] }) =>
-      matchExpressions.some(
-        ({ key, operator, values = [] }) =>
-          key === ZONE_LABEL && operator === (values.includes(zone) ? 'NotIn' : 'In'),
-      ),
-    );
-  return isRuledOut ? resolved : { ...resolved, domain: { key: ZONE_LABEL, value: zone } };
+  const excludesZone = ({ matchExpressions = [] }: (typeof terms)[number]): boolean =>
+    matchExpressions.some(({ key, operator, values = [] }) => {
+      if (key !== ZONE_LABEL) return false;
+      return values.includes(zone) ? operator === 'NotIn' : operator === 'In';
+    });
+  if (terms.length > 0 && terms.every(excludesZone)) return resolved;
+  return { ...resolved, domain: { key: ZONE_LABEL, value: zone } };
 }
 
 export async function findNetwork(harvester: HarvesterSession, reference: string): Promise<string> {
@@ -105,7 +95,7 @@ export async function findNetwork(harvester: HarvesterSession, reference: string
   throw notFound('NetworkNotFound', `VM network ${keyText(key)}`, 'its name');
 }
 
-/** By display name, which is what people see and may hold any character, or else by name. */
+/** Looks first for the display name, which Harvester's UI shows, and then for the object's name. */
 async function findImage(
   harvester: HarvesterSession,
   reference: string,
@@ -126,6 +116,16 @@ async function findImage(
   );
 }
 
+async function resolveDisk(harvester: HarvesterSession, volume: Volume): Promise<Disk> {
+  const disk =
+    volume.volumeType === 'image'
+      ? await resolveImageDisk(harvester, volume)
+      : await resolveBlankDisk(harvester, volume);
+  // In the spec, a bootOrder of 0 means unset. KubeVirt refuses that value.
+  return { ...disk, bootOrder: volume.bootOrder || undefined };
+}
+
+/** The hub does not validate a ProvisionedCluster's templates, so an unset name is reported as not found. */
 async function resolveImageDisk(
   harvester: HarvesterSession,
   { imageName = '', volumeSize }: Volume,
@@ -134,7 +134,8 @@ async function resolveImageDisk(
     harvester,
     imageName,
   );
-  // The class's name has had two forms, and a wrong guess leaves the disk Pending for good.
+  // Harvester has named an image's storage class in two ways, and a wrong guess leaves the disk Pending
+  // forever.
   if (!storageClassName || (volumeSize === undefined && !virtualSize)) {
     throw new StillWaiting(`still waiting for Harvester to import image ${imageName}`);
   }

@@ -83,7 +83,7 @@ export const vmNetworks: Resource = {
   plural: 'network-attachment-definitions',
 };
 
-/** The Deployment whose availability stands for Harvester's. */
+/** Harvester counts as available when this Deployment is. */
 export const HARVESTER_DEPLOYMENT = { namespace: 'harvester-system', name: 'harvester' };
 
 /** A label of Harvester's hosts. Harvester copies it into the annotations of each instance that runs there. */

@@ -18,14 +18,15 @@ export interface HarvesterAccess {
   signal: AbortSignal;
 }
 
-/** Harvester, for the length of one step. */
+/** A connection to Harvester, for the length of one step. */
 export interface HarvesterSession extends HarvesterAccess {
   client: KubeClient;
+  /** The namespace on Harvester that holds the cluster's objects. */
   target: string;
 }
 
 const KUBECONFIG_KEY = 'kubeconfig';
-/** Short, since the step is tried again, and says meanwhile what it is waiting for. */
+/** The wait is short because the step is retried, and status shows meanwhile what it waits for. */
 const WAIT_TIMEOUT_MS = 60_000;
 
 export async function withHarvester<T>(
@@ -50,7 +51,7 @@ export async function withHarvester<T>(
     ) {
       throw new Stalled(
         'CertificateRefused',
-        `the kubeconfig in Secret ${keyText(access.home.identitySecret)} does not vouch for the certificate of ${client.endpoint.server}; give it Harvester's CA as certificate-authority-data, and a server name that the certificate has`,
+        `the kubeconfig in Secret ${keyText(access.home.identitySecret)} does not trust the certificate of ${client.endpoint.server}; give it Harvester's CA as certificate-authority-data, and a server name that the certificate has`,
       );
     }
     throw error instanceof ApiError && error.server === client.endpoint.server
@@ -98,7 +99,7 @@ function translateApiError(
       `Harvester at ${server} refused the kubeconfig in Secret ${keyText(home.identitySecret)}; replace it`,
     );
   }
-  // Harvester's webhooks refuse with all kinds of code.
+  // Harvester's webhooks refuse with any status code. Only the API server's wording identifies them.
   const isDenied = message.includes('denied the request');
   if (code === 403 && !isDenied && !namespaceIsTerminating) {
     return new Stalled(
@@ -111,25 +112,25 @@ function translateApiError(
     : new Error(`Harvester at ${server} answered: ${message}`);
 }
 
-/** Harvester understood a request, and will not do it. */
+/** Harvester understood a request, and refused it. */
 export class RequestRefused extends Stalled {
   readonly answer: string;
 
   constructor(answer: string) {
     super(
       'RequestRefused',
-      `Harvester refused: ${answer}; correct the spec, or mend Harvester and run "slipway retry"`,
+      `Harvester refused: ${answer}; correct the spec, or fix the cause on Harvester and run "slipway retry"`,
     );
     this.answer = answer;
   }
 }
 
-/** Something that Harvester is still doing. It is retried, and is no fault of the connection. */
+/** Harvester has not finished something yet. The step is retried, and the connection is fine. */
 export class StillWaiting extends Error {
   override readonly name = 'StillWaiting';
 }
 
-/** Polls Harvester until `check` gives something. `what` is asked for only when patience runs out. */
+/** Polls Harvester until `check` returns a value. `what` is called only if the wait times out. */
 export const waitForHarvester = <T>(
   { signal }: HarvesterSession,
   what: () => string,
@@ -143,7 +144,7 @@ export const waitForHarvester = <T>(
     onTimeout: () => new StillWaiting(`still waiting for ${what()}`),
   });
 
-/** `namespace/name`, or a name in the target namespace. */
+/** A reference is `namespace/name`, or a name in the target namespace. */
 export function parseReference(
   { target }: Pick<HarvesterSession, 'target'>,
   reference: string,

@@ -11,8 +11,9 @@ const JINJA_EXPRESSION = /\{\{[^]*?\}\}/g;
 const PLACEHOLDER = /slipwayjinja(\d+)x/g;
 
 /**
- * Adds the guest agent, through which Harvester learns a VM's address, and a login. The rest stays
- * as it was written. Undefined for what is not a cloud-config, or is one only once Jinja has run.
+ * Adds a login, and the guest agent that reports a VM's address to Harvester. The rest stays as it was
+ * written. Returns undefined if the data is not a cloud-config, or becomes valid YAML only after Jinja
+ * has run.
  */
 export function withGuestSetup(bootstrap: string, { user, publicKey }: Login): string | undefined {
   const { header, body } = CLOUD_CONFIG.exec(bootstrap)?.groups ?? {};
@@ -20,9 +21,11 @@ export function withGuestSetup(bootstrap: string, { user, publicKey }: Login): s
   // An unquoted expression would be read as a nested map, and written back as one.
   const expressions: string[] = [];
   const isTemplate = header.startsWith('##');
-  const plain = isTemplate
-    ? body.replaceAll(JINJA_EXPRESSION, (text) => `slipwayjinja${expressions.push(text) - 1}x`)
-    : body;
+  const toPlaceholder = (expression: string): string => {
+    expressions.push(expression);
+    return `slipwayjinja${expressions.length - 1}x`;
+  };
+  const plain = isTemplate ? body.replaceAll(JINJA_EXPRESSION, toPlaceholder) : body;
   const document: Document = parseDocument(plain, {
     version: '1.1',
     uniqueKeys: false,
@@ -51,9 +54,12 @@ export function withGuestSetup(bootstrap: string, { user, publicKey }: Login): s
     sudo: 'ALL=(ALL) NOPASSWD:ALL',
     ssh_authorized_keys: [publicKey],
   };
-  if (isMap(namesake)) putFirst(namesake, 'ssh_authorized_keys', publicKey);
-  // A list of users replaces the image's own, unless it says "default".
-  else if (user) putFirst(root, 'users', ...(users ? [account] : ['default', account]));
+  if (isMap(namesake)) {
+    putFirst(namesake, 'ssh_authorized_keys', publicKey);
+  } else if (user) {
+    // A list of users replaces the image's own user, unless the list contains "default".
+    putFirst(root, 'users', ...(users ? [account] : ['default', account]));
+  }
 
   const merged = document.toString({ lineWidth: 0, directives: false });
   const restored = isTemplate

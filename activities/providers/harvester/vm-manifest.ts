@@ -6,12 +6,12 @@ import { MACHINE_TYPE_LABEL, machineTypeOf, ROLE_LABEL, type GuestCluster } from
 import { HOST_LABEL, type ResolvedMachine } from './resolve.ts';
 import { vmAnnotations, type VirtualMachine } from './resources.ts';
 
-/** Enough to find a machine's VM, and to know it from a namesake. */
+/** Enough to find a machine's VM, and to tell it from another VM with the same name. */
 export interface VmIdentity {
   name: string;
   /** Names the machine on the hub. */
   owner: string;
-  /** What the machine has recorded. It is how a VM that the original provider made is known. */
+  /** The provider id that the machine has recorded. It identifies a VM that the original provider made. */
   providerID?: string;
 }
 
@@ -29,7 +29,7 @@ export const ownerMarkOf = ({ owner }: VmIdentity): Record<string, string> => ({
 
 export const userDataSecretOf = ({ name }: VmIdentity): string => `${name}-cloud-init`;
 
-/** The suffix makes the name a mark, and is the same on every try. */
+/** The suffix marks the disk as this machine's, and is the same on every attempt. */
 export const volumeClaimNameOf = ({ name, owner }: VmIdentity, index: number): string =>
   `${name}-disk-${index}-${digest(owner).slice(0, 5)}`;
 
@@ -109,7 +109,7 @@ export function vmManifest(
         spec: {
           hostname: name,
           domain: {
-            // The three multiply.
+            // The number of CPUs is the product of these three.
             cpu: { cores: cpu, sockets: 1, threads: 1 },
             memory: { guest: memory },
             resources: { requests: { memory }, limits: { memory, cpu: String(cpu) } },
@@ -155,7 +155,7 @@ export function vmManifest(
   };
 }
 
-/** Terms are alternatives, so each must require the domain. */
+/** A host needs to match only one term, so every term must require the domain. */
 function confinedTo(
   domain: ResolvedMachine['domain'],
   affinity: NodeAffinity | undefined,

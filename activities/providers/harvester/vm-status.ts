@@ -3,13 +3,18 @@ import type { VirtualMachine, VirtualMachineInstance } from './resources.ts';
 
 export const providerIdOf = ({ metadata }: VirtualMachine): string => `harvester://${metadata.uid}`;
 
-/** How a VM is doing. `state` is also the reason that its HarvesterMachine reports. */
+/** `state` is also the reason that the VM's HarvesterMachine reports. */
 export interface VmStatus {
   state: 'MachineNotFound' | 'VMStopped' | 'VMStarting' | 'NoAddress' | 'VMRunning';
-  /** Completes "VM x …". */
+  /** Completes a sentence that starts with "VM <name>". */
   description: string;
   addresses: string[];
 }
+
+const RUNNING_STRATEGIES = ['Always', 'RerunOnFailure', 'Once'];
+
+const isRoutable = (address: string): boolean =>
+  ipaddr.isValid(address) && ipaddr.parse(address).range() !== 'linkLocal';
 
 export function vmStatusOf(
   vm: VirtualMachine | undefined,
@@ -18,8 +23,8 @@ export function vmStatusOf(
   if (!vm || vm.metadata.deletionTimestamp) {
     return { state: 'MachineNotFound', description: 'was deleted on Harvester', addresses: [] };
   }
-  const { running, runStrategy = '' } = vm.spec;
-  if (!running && !['Always', 'RerunOnFailure', 'Once'].includes(runStrategy)) {
+  const { running, runStrategy } = vm.spec;
+  if (!running && !RUNNING_STRATEGIES.some((strategy) => strategy === runStrategy)) {
     return {
       state: 'VMStopped',
       description:
@@ -28,13 +33,9 @@ export function vmStatusOf(
     };
   }
   // The guest agent also reports the network plugin's interfaces, which have no name.
-  const addresses = (instance?.status?.interfaces ?? []).flatMap(({ name, ipAddress = '' }) =>
-    name?.startsWith('nic-') &&
-    ipaddr.isValid(ipAddress) &&
-    ipaddr.parse(ipAddress).range() !== 'linkLocal'
-      ? ipAddress
-      : [],
-  );
+  const addresses = (instance?.status?.interfaces ?? [])
+    .filter(({ name }) => name?.startsWith('nic-'))
+    .flatMap(({ ipAddress }) => (ipAddress && isRoutable(ipAddress) ? [ipAddress] : []));
   if (addresses.length > 0) {
     return { state: 'VMRunning', description: `runs at ${addresses.join(', ')}`, addresses };
   }

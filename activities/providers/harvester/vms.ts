@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { labels } from '../../../src/api/names.ts';
+import { parseStoredJson } from '../../../src/common/stored-json.ts';
 import { fromBase64, secrets, toBase64, volumeClaims } from '../../../src/kube/builtin.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import { metadataOf, type KubeObject, type ObjectKey } from '../../../src/kube/objects.ts';
@@ -9,10 +10,10 @@ import { virtualMachines, vmAnnotations, vmInstances, type VirtualMachine } from
 import { waitForHarvester, type HarvesterSession } from './session.ts';
 import { withGuestSetup } from './user-data.ts';
 import {
-  volumeClaimNameOf,
   ownerMarkOf,
   userDataSecretOf,
   vmManifest,
+  volumeClaimNameOf,
   type VmIdentity,
   type VmRequest,
 } from './vm-manifest.ts';
@@ -28,12 +29,13 @@ const keyOf = ({ target }: HarvesterSession, name: string): ObjectKey => ({
 const isMarked = (machine: VmIdentity, { metadata }: KubeObject): boolean =>
   metadata.labels?.[labels.owner] === ownerMarkOf(machine)[labels.owner];
 
-/** Once a machine has recorded a VM it has no other. A record takes over only a VM that has no mark. */
-export const isVmOf = (machine: VmIdentity, vm: VirtualMachine): boolean =>
-  machine.providerID
-    ? machine.providerID === providerIdOf(vm) &&
-      (isMarked(machine, vm) || !vm.metadata.labels?.[labels.owner])
-    : isMarked(machine, vm);
+const isUnmarked = ({ metadata }: KubeObject): boolean => !metadata.labels?.[labels.owner];
+
+/** A machine that has recorded a VM accepts no other. The recorded VM must have this machine's mark, or none. */
+export function isVmOf(machine: VmIdentity, vm: VirtualMachine): boolean {
+  if (!machine.providerID) return isMarked(machine, vm);
+  return machine.providerID === providerIdOf(vm) && (isMarked(machine, vm) || isUnmarked(vm));
+}
 
 export async function findVm(
   harvester: HarvesterSession,
@@ -43,7 +45,7 @@ export async function findVm(
   return vm && isVmOf(machine, vm) ? vm : undefined;
 }
 
-/** The machine's VM if it has one. Stalls if someone else's has its name. */
+/** Returns the machine's VM, if it has one. Stalls if someone else's VM has its name. */
 export async function findVmCheckingName(
   harvester: HarvesterSession,
   machine: VmIdentity,
@@ -64,7 +66,7 @@ export const createVm = (
     vmManifest(request, resolved, harvester.target, runStrategy),
   );
 
-/** `bootstrap` is in base64, since what is not a cloud-config need not be text. */
+/** `bootstrap` is in base64, because data that is not a cloud-config may be binary. */
 export async function storeUserData(
   harvester: HarvesterSession,
   request: VmRequest,
@@ -91,7 +93,10 @@ export async function storeUserData(
     : harvester.client.create(secrets, secret));
 }
 
-/** The Secret stays, since a VM cannot start again without it. cloud-init does not run twice. */
+/**
+ * The Secret is emptied and not deleted, because the VM cannot restart without it. cloud-init does not
+ * run twice.
+ */
 export async function eraseUserData(
   harvester: HarvesterSession,
   machine: VmIdentity,
@@ -114,7 +119,7 @@ export async function fetchVmStatus(
   return vmStatusOf(vm, vm && (await harvester.client.get(vmInstances, vm.metadata)));
 }
 
-/** Its disks have no owner, so they are deleted by their exact names, and only after the VM. */
+/** A VM's disks have no owner reference, so they are deleted by name, after the VM is gone. */
 export async function removeVm(
   harvester: HarvesterSession,
   machine: VmIdentity,
@@ -127,10 +132,10 @@ export async function removeVm(
   );
   const claims = [...new Set([...planned, ...(vm ? volumeClaimsOf(vm) : [])])];
   const secret = await client.get(metadataOf(secrets), keyOf(harvester, userDataSecretOf(machine)));
-  const ownsSecret =
-    secret && (isMarked(machine, secret) || (vm && !secret.metadata.labels?.[labels.owner]));
+  const ownsSecret = secret && (isMarked(machine, secret) || (vm && isUnmarked(secret)));
   if (vm) {
-    // With these two writes, a crash after the VM has gone loses track of nothing that was inherited.
+    // The original provider's Secret and disks can be found only through the VM. These two writes ensure
+    // that they are removed even if the worker crashes after the VM is gone.
     if (ownsSecret) {
       await client.patch(secrets, secret.metadata, { metadata: { labels: ownerMarkOf(machine) } });
     }
@@ -161,10 +166,15 @@ export async function removeVm(
   }
 }
 
-/** A disk that someone added in Harvester is in the same annotation, under another kind of name. */
+/** The disks that were made with the VM. The annotation also lists disks that people added, under other names. */
 function volumeClaimsOf({ metadata }: VirtualMachine): string[] {
-  const listed = claimTemplates.parse(
-    JSON.parse(metadata.annotations?.[vmAnnotations.claimTemplates] || '[]'),
+  const listed = parseStoredJson(
+    metadata.annotations?.[vmAnnotations.claimTemplates] || '[]',
+    claimTemplates,
+    {
+      source: `the annotation ${vmAnnotations.claimTemplates} of VM ${metadata.name}`,
+      remedy: 'correct it on Harvester, then run "slipway retry"',
+    },
   );
   const prefix = `${metadata.name}-disk-`;
   return listed

@@ -7,7 +7,7 @@ import { VSPHERE_BLOCK } from './settings.ts';
 import { integer, many, ref } from './vcenter/shapes.ts';
 import type { Ref, Struct } from './vcenter/soap.ts';
 
-/** Kept whole and in order, because an edit sends the device back. */
+/** A device keeps all its fields in their order, because an edit sends it back to vCenter. */
 const device = z.custom<Struct>((value) => typeof value === 'object');
 
 const hardware = z.object({
@@ -40,8 +40,8 @@ export async function fetchHardware(
   };
 }
 
-/** A disk can grow but not shrink, so a size below the template's is refused and not ignored. */
-export function diskSizeKiB(
+/** A disk can grow but not shrink, so this stalls for a size below the template's. */
+export function chooseDiskSizeKiB(
   { settings: { diskGiB } }: VsphereSession,
   { disks: [disk] }: Hardware,
   template: string,
@@ -56,14 +56,14 @@ export function diskSizeKiB(
   );
 }
 
-/** The settings that give a clone the claimed size, or undefined if it has it. */
+/** The settings that give a clone the claimed size. Undefined if it has that size already. */
 export function resizeSpecFor(
   vsphere: VsphereSession,
   present: Hardware,
   template: string,
 ): Struct | undefined {
   const { cpus, memoryMiB } = vsphere.settings;
-  const capacityInKB = diskSizeKiB(vsphere, present, template);
+  const capacityInKB = chooseDiskSizeKiB(vsphere, present, template);
   const [disk = {}] = present.disks;
   const mustGrow = capacityInKB !== Number(disk.capacityInKB);
   if (!mustGrow && present.cpus === cpus && present.memoryMiB === memoryMiB) return undefined;

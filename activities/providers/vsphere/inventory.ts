@@ -1,4 +1,4 @@
-// From the names in a claim to vCenter's objects.
+// Finds the objects in vCenter that a claim names.
 import { z } from 'zod';
 import { Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
@@ -7,7 +7,17 @@ import { VSPHERE_BLOCK } from './settings.ts';
 import { flag, many, ref } from './vcenter/shapes.ts';
 import type { Ref } from './vcenter/soap.ts';
 
-/** For each thing: the datacenter's folder that it is under, its types, and the field that names it. */
+interface InventoryKind {
+  /** The datacenter's folder that holds objects of this kind. */
+  root: string;
+  /** Its types in vCenter. The others are subtypes of the first. */
+  types: [string, ...string[]];
+  /** The field of the claim that names the object. */
+  field: string;
+  /** The reason to report if the object does not exist. */
+  reason: string;
+}
+
 const INVENTORY_KINDS = {
   template: {
     root: 'vm',
@@ -34,7 +44,7 @@ const INVENTORY_KINDS = {
     field: 'vcenterNetwork',
     reason: 'NetworkNotFound',
   },
-};
+} satisfies Record<string, InventoryKind>;
 
 const named = z.object({ name: z.string() });
 
@@ -50,7 +60,7 @@ const findByPath = ({ vcenter }: VsphereSession, inventoryPath: string): Promise
 export const unescapeName = (name: string): string =>
   name.replaceAll(/%(25|2f|5c)/gi, decodeURIComponent);
 
-/** Where a name that is wrong must be corrected. */
+/** The field that a wrong name came from: the claim's, or the account's default. */
 function fieldToCorrect(
   { access, account, cluster }: VsphereSession,
   field: string,
@@ -62,8 +72,8 @@ function fieldToCorrect(
     vcenterDataStore: ['vsphere.datastore', name === access.datastore],
     vcenterResourcePool: ['vsphere.resourcePool', name === access.resourcePool],
   };
-  const [accountField, isAccounts] = defaults[field] ?? [];
-  return isAccounts
+  const [accountField, comesFromAccount] = defaults[field] ?? [];
+  return comesFromAccount
     ? `spec.${accountField} of CloudAccount ${account.metadata.name}`
     : `${VSPHERE_BLOCK}.${field}`;
 }
@@ -71,7 +81,7 @@ function fieldToCorrect(
 /** `name` is a full inventory path, a path within the datacenter, or a name that occurs once in it. */
 export async function locate(
   vsphere: VsphereSession,
-  what: keyof typeof INVENTORY_KINDS,
+  kind: keyof typeof INVENTORY_KINDS,
   name: string,
 ): Promise<Ref> {
   const {
@@ -79,7 +89,7 @@ export async function locate(
     settings: { datacenter },
     access,
   } = vsphere;
-  const { root, types, field, reason } = INVENTORY_KINDS[what];
+  const { root, types, field, reason } = INVENTORY_KINDS[kind];
   const prefix = `/${datacenter.replace(/^\/|\/$/g, '')}/`;
   const container = await findByPath(vsphere, prefix + root);
   if (container?.type !== 'Folder') {
@@ -93,14 +103,14 @@ export async function locate(
     vsphere,
     prefix + (within.split('/')[0] === root ? within : `${root}/${within}`),
   );
-  if (exact && types.includes(exact.type)) return exact;
+  if (exact && types.some((type) => type === exact.type)) return exact;
 
-  const all = await vcenter.list(types[0] ?? '', named, container);
+  const all = await vcenter.list(types[0], named, container);
   const [only, ...others] = all.filter((each) => unescapeName(each.name) === name);
   if (only && others.length === 0) return only.ref;
 
   const source = fieldToCorrect(vsphere, field, name);
-  // The names of other people's VMs and folders are none of a requester's business.
+  // A requester must not learn the names of other people's VMs and folders.
   const choices =
     root === 'datastore' || root === 'network'
       ? ` (it has ${formatList(all.map((each) => each.name))})`
@@ -108,12 +118,15 @@ export async function locate(
   throw new Stalled(
     reason,
     only
-      ? `datacenter ${datacenter} has ${others.length + 1} of ${what} ${JSON.stringify(name)}; give its path in ${source}`
-      : `datacenter ${datacenter} has no ${what} ${JSON.stringify(name)}${choices}; correct ${source}, or add it and run "slipway retry"`,
+      ? `datacenter ${datacenter} has ${others.length + 1} of ${kind} ${JSON.stringify(name)}; give its path in ${source}`
+      : `datacenter ${datacenter} has no ${kind} ${JSON.stringify(name)}${choices}; correct ${source}, or add it and run "slipway retry"`,
   );
 }
 
-/** A claim that could name any VM could read anyone's disks. An administrator may list what they like. */
+/**
+ * A claim may name only a template, because a clone of any VM would expose that VM's disks. The
+ * account's images may also be ordinary VMs.
+ */
 export async function locateTemplate(vsphere: VsphereSession, name: string): Promise<Ref> {
   const template = await locate(vsphere, 'template', name);
   const { 'config.template': isTemplate } = await vsphere.vcenter.read(
@@ -139,7 +152,7 @@ const hostState = z.object({
   datastore: many(ref),
 });
 
-/** Only a cluster without DRS must be told the host. Its machines take the hosts in turn. */
+/** A host must be chosen only in a compute cluster without DRS. Machines then take the hosts in turn. */
 export async function chooseHost(
   { vcenter, settings }: VsphereSession,
   place: { pool: Ref; datastore: Ref },
@@ -161,6 +174,6 @@ export async function chooseHost(
   if (usable.length > 0) return usable[ordinal % usable.length];
   throw new Stalled(
     'DatastoreNotFound',
-    `no working host of ${settings.resourcePool} has datastore ${settings.datastore}; correct ${VSPHERE_BLOCK}.vcenterDataStore, or mend the hosts and run "slipway retry"`,
+    `no working host of ${settings.resourcePool} has datastore ${settings.datastore}; correct ${VSPHERE_BLOCK}.vcenterDataStore, or repair the hosts and run "slipway retry"`,
   );
 }

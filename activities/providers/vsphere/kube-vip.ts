@@ -4,7 +4,7 @@ import { minorOf } from '../../../src/common/versions.ts';
 import { toYaml } from '../../../src/kube/yaml.ts';
 
 const MANIFEST = '/etc/kubernetes/manifests/kube-vip.yaml';
-/** Moved into place later, so it must be on the same file system, and outside the kubelet's sight. */
+/** This file is moved into place later. It must be on the same file system, but not in the kubelet's folder. */
 const NEXT_MANIFEST = '/etc/kubernetes/kube-vip.next.yaml';
 const HOSTS = '/etc/kubernetes/kube-vip.hosts';
 const ADMIN = '/etc/kubernetes/admin.conf';
@@ -18,13 +18,14 @@ interface KubeVip {
 }
 
 /**
- * A static Pod on each master, of which the elected one holds the API server's address. Since 1.29
- * admin.conf gets its rights late in `kubeadm init`, by a call to that very address.
+ * kube-vip is a static Pod on each master, and the elected Pod holds the API server's address. Since
+ * Kubernetes 1.29, `kubeadm init` grants admin.conf its rights late, by a call to that address. So the
+ * init node starts kube-vip with super-admin.conf.
  */
 export function kubeVipAdditions(settings: KubeVip, role: BootSpec['role']): BootAdditions {
   if (role === 'worker') return {};
   const file = (path: string, content: string) => ({ path, permissions: '0600', content });
-  // A file and not hostAliases, which a static Pod lacks until its Node has an address.
+  // hostAliases would not work, because a static Pod gets them only after its Node has an address.
   const hosts = file(HOSTS, '127.0.0.1 localhost kubernetes\n');
   if (role === 'master' || minorOf(settings.version) < FIRST_SUPER_ADMIN_MINOR) {
     return { files: [hosts, file(MANIFEST, podManifest(settings, ADMIN))] };

@@ -1,5 +1,5 @@
-// How Slipway marks its VMs, and finds them again. The instance UUID is the mark: a rename or a move
-// keeps it, and a copy that someone makes does not.
+// How Slipway marks its VMs, and finds them again. The mark is the instance UUID, because it survives a
+// rename or a move, and a copy of the VM gets another.
 import { z } from 'zod';
 import { hostNameOf } from '../../../src/clusters/maintenance/machines.ts';
 import { digest } from '../../../src/common/digest.ts';
@@ -30,11 +30,12 @@ const vmShape = z.object({
 export interface OwnVm {
   ref: Ref;
   instance: Instance;
+  /** The VM's advanced settings. */
   settings: Partial<Record<string, string>>;
   isOff: boolean;
 }
 
-/** The first half says which cluster, and the second which machine. */
+/** The first half of the UUID identifies the cluster, and the second half the machine. */
 export function instanceUuidOf({ cluster: { spec } }: VsphereSession, name: string): string {
   const digits = digest(spec.id).slice(0, 16) + digest([spec.id, name]).slice(0, 16);
   return digits.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
@@ -46,7 +47,7 @@ export async function findVm(
 ): Promise<OwnVm | undefined> {
   const query = { uuid: instanceUuidOf(vsphere, name), vmSearch: true, instanceUuid: true };
   const vm = await vsphere.vcenter.call('FindByUuid', 'searchIndex', query, ref.optional());
-  return vm && readVm(vsphere, vm);
+  return vm && readVm(vsphere, vm, name);
 }
 
 export async function findVms(vsphere: VsphereSession): Promise<OwnVm[]> {
@@ -56,22 +57,28 @@ export async function findVms(vsphere: VsphereSession): Promise<OwnVm[]> {
     z.object({ 'summary.config.instanceUuid': z.string().optional() }),
   );
   const own = all.filter((vm) => vm['summary.config.instanceUuid']?.startsWith(clusterHalf));
-  return (await Promise.all(own.map((vm) => readVm(vsphere, vm.ref)))).filter(
-    (vm) => vm !== undefined,
-  );
+  const vms = await Promise.all(own.map((vm) => readVm(vsphere, vm.ref)));
+  return vms.filter((vm) => vm !== undefined);
 }
 
-async function readVm({ vcenter, cluster }: VsphereSession, vm: Ref): Promise<OwnVm | undefined> {
+/** Undefined if the VM is gone, or if the name of its machine is neither known nor stored on the VM. */
+async function readVm(
+  { vcenter, cluster }: VsphereSession,
+  vm: Ref,
+  knownName?: string,
+): Promise<OwnVm | undefined> {
   const found = await vcenter.read(vm, vmShape).catch(ignoringFaults('ManagedObjectNotFound'));
   if (!found) return undefined;
   if (!found['config.uuid']) {
     throw new Error(
-      `vCenter cannot read the files of VM ${found.name}; it is still being made, or its host or datastore is away`,
+      `vCenter cannot read the files of VM ${found.name}; it is still being made, or its host or datastore is unavailable`,
     );
   }
   const settings = found['config.extraConfig'];
+  const name = knownName ?? settings[CONFIG_KEYS.machine];
+  if (!name) return undefined;
   const machine: MachineIdentity = {
-    name: settings[CONFIG_KEYS.machine] ?? '',
+    name,
     role: settings[CONFIG_KEYS.role] === 'master' ? 'master' : 'worker',
   };
   const instance = {

@@ -1,7 +1,7 @@
 import { chooseImage } from '../../../src/clusters/blueprint/images.ts';
-import { Stalled } from '../../../src/common/failures.ts';
+import { required, Stalled } from '../../../src/common/failures.ts';
 import { addressTaken } from './api-address.ts';
-import { diskSizeKiB, fetchHardware } from './hardware.ts';
+import { chooseDiskSizeKiB, fetchHardware } from './hardware.ts';
 import { chooseHost, locate, locateTemplate } from './inventory.ts';
 import { findVms } from './marks.ts';
 import type { VsphereSession } from './session.ts';
@@ -16,14 +16,15 @@ export async function preflight(vsphere: VsphereSession): Promise<string> {
   return image;
 }
 
-export const templateOf = ({ cluster, account }: VsphereSession): string =>
-  cluster.spec.providerVsphereSpec?.vcenterTemplate ||
-  (chooseImage(account, cluster.spec.version).name ?? '');
+export const templateOf = ({ cluster: { spec }, account }: VsphereSession): string =>
+  spec.providerVsphereSpec?.vcenterTemplate ||
+  required(chooseImage(account, spec.version).name, `the name of the image for ${spec.version}`);
 
-/** Finds all that a clone needs. */
+/** Stalls unless everything that a clone needs exists, and the template fits on the disk. */
 export async function checkLaunch(vsphere: VsphereSession, image: string): Promise<void> {
   const { settings } = vsphere;
-  diskSizeKiB(vsphere, await fetchHardware(vsphere, await locateTemplate(vsphere, image)), image);
+  const template = await locateTemplate(vsphere, image);
+  chooseDiskSizeKiB(vsphere, await fetchHardware(vsphere, template), image);
   await locate(vsphere, 'folder', settings.folder);
   const datastore = await locate(vsphere, 'datastore', settings.datastore);
   const pool = await locate(vsphere, 'resource pool', settings.resourcePool);
@@ -31,7 +32,10 @@ export async function checkLaunch(vsphere: VsphereSession, image: string): Promi
   await locate(vsphere, 'network', settings.network);
 }
 
-/** Only here: a claim is frozen, and a renewed certificate must not lock its cluster in. */
+/**
+ * The claim's thumbprint is checked only before the build. An approved claim cannot be edited, so a
+ * renewed certificate must not block its cluster.
+ */
 async function checkThumbprint({
   vcenter,
   access,

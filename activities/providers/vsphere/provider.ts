@@ -8,7 +8,7 @@ import { translateVcenterError, logIn, openSession, type VsphereSession } from '
 import { VcenterLogins } from './vcenter/logins.ts';
 import { checkMachine, ensureMachine, eraseBootData, removeMachine, sendBootData } from './vms.ts';
 
-/** The network is the administrator's, and the address is held by the masters themselves. */
+/** The administrator provides the network, and the masters hold the API address themselves. */
 const nothingToDo = (): Promise<void> => Promise.resolve();
 
 export function createVsphereClient(): PlatformClient {

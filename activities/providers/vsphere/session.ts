@@ -10,15 +10,15 @@ import { UntrustedCertificate } from './vcenter/connection.ts';
 import { VcenterLogins } from './vcenter/logins.ts';
 import { VcenterFault } from './vcenter/shapes.ts';
 
-/** The shared login, for one step on one cluster, and what that cluster asks of vSphere. */
+/** The worker's login, and the settings of the cluster that one step works on. */
 export interface VsphereSession extends ProviderInput {
   vcenter: Vcenter;
   access: VsphereAccount;
   settings: ReturnType<typeof vsphereSettings>;
 }
 
-/** The faults that no retry cures: their types, the reason to report and the way out. */
-const PERMANENT_FAULTS: [types: RegExp, reason: string, wayOut: string][] = [
+/** The faults that no retry can fix: their types, the reason to report, and what to do. */
+const PERMANENT_FAULTS: [types: RegExp, reason: string, remedy: string][] = [
   [/^NoPermission$/, 'NotAuthorized', 'grant its user that privilege, then run "slipway retry"'],
   [
     /^(Insufficient\w+|NoDiskSpace|NotEnough\w+|NoCompatibleHost|VmLimitLicense)$/,
@@ -28,11 +28,11 @@ const PERMANENT_FAULTS: [types: RegExp, reason: string, wayOut: string][] = [
   [
     /^(Invalid(Argument|Name|Datastore\w*|Device\w+|VmConfig)|CannotAccess\w+|Num\w+Supported|MemorySize\w+|NotSupported|DatacenterMismatch|File(AlreadyExists|NotFound|Fault|TooLarge)|CannotCreateFile|GenericVmConfigFault|InvalidRequest)$/,
     'RequestRefused',
-    'correct the claim, or mend that and run "slipway retry"',
+    'correct the claim, or fix the cause in vCenter and run "slipway retry"',
   ],
 ];
 
-/** Only the account says where its password goes, and which certificate must be there. */
+/** The server and its certificate come only from the account, so a claim cannot redirect the password. */
 export async function logIn(
   { hub, account }: AccountInput,
   logins: VcenterLogins,
@@ -44,7 +44,7 @@ export async function logIn(
       { name: access.secretName, key },
       `CloudAccount ${account.metadata.name}`,
     );
-    // A Secret that was made from a file ends in a line break, which no password can.
+    // A Secret that was made from a file may end in a line break, which is not part of the value.
     return text.replace(/^\uFEFF|[\r\n]+$/g, '');
   };
   const { server, thumbprint, caBundle } = access;
@@ -62,7 +62,7 @@ export const openSession = async (
   settings: vsphereSettings(input.cluster.spec),
 });
 
-/** Says whether what vCenter answered is final, and what to do about it. */
+/** Turns a fault that no retry can fix into `Stalled`, with what to do about it. */
 export function translateVcenterError(error: unknown, { metadata, spec }: CloudAccount): unknown {
   const account = `CloudAccount ${metadata.name}`;
   if (error instanceof UntrustedCertificate) {
@@ -75,10 +75,10 @@ export function translateVcenterError(error: unknown, { metadata, spec }: CloudA
   if (error.type === 'InvalidLogin') {
     return new Stalled(
       'CredentialsRefused',
-      `vCenter ${spec.vsphere?.server} refused the username or password of ${account}; an administrator must correct Secret ${SYSTEM_NAMESPACE}/${spec.credentialsSecretRef?.name}, or mend the user and run "slipway retry" a minute later`,
+      `vCenter ${spec.vsphere?.server} refused the username or password of ${account}; an administrator must correct Secret ${SYSTEM_NAMESPACE}/${spec.credentialsSecretRef?.name}, or unlock the user and run "slipway retry" a minute later`,
     );
   }
   const message = `on the vCenter of ${account}, ${error.message}`;
-  const [, reason, wayOut] = PERMANENT_FAULTS.find(([types]) => types.test(error.type)) ?? [];
-  return reason ? new Stalled(reason, `${message}; ${wayOut}`) : new Error(message);
+  const [, reason, remedy] = PERMANENT_FAULTS.find(([types]) => types.test(error.type)) ?? [];
+  return reason ? new Stalled(reason, `${message}; ${remedy}`) : new Error(message);
 }

@@ -35,7 +35,6 @@ export async function ensureMachine(
   return vm.instance;
 }
 
-/** In full, since a linked clone's disk cannot grow and ties the cluster to its template. */
 async function clone(
   vsphere: VsphereSession,
   machine: MachineIdentity,
@@ -45,65 +44,69 @@ async function clone(
   const name = hostNameOf(cluster.spec, machine);
   const template = await locateTemplate(vsphere, image);
   const folder = await locate(vsphere, 'folder', settings.folder);
-  const { disks, cards } = await fetchHardware(vsphere, template);
-  const datastore = await locate(vsphere, 'datastore', settings.datastore);
-  const pool = await locate(vsphere, 'resource pool', settings.resourcePool);
-  const host = await chooseHost(vsphere, { datastore, pool }, ordinalOf(machine));
-  const location = {
-    folder,
-    datastore,
-    diskMoveType: 'moveAllDiskBackingsAndConsolidate',
-    pool,
-    host,
-  };
-  const config = {
-    instanceUuid: instanceUuidOf(vsphere, machine.name),
-    annotation: `Made by Slipway for cluster ${cluster.metadata.namespace}/${cluster.metadata.name}`,
-    // The storage driver finds a volume in the guest by its UUID.
-    flags: { diskUuidEnabled: true },
-    deviceChange: [
-      ...removalOf(cards),
-      await buildCardChange(vsphere, await locate(vsphere, 'network', settings.network)),
-    ],
-    extraConfig: toExtraConfig({
-      [CONFIG_KEYS.machine]: machine.name,
-      [CONFIG_KEYS.role]: machine.role,
-      [CONFIG_KEYS.template]: image,
-      [CONFIG_KEYS.disks]: disks.map(({ key }) => Number(key)).join(),
-    }),
-    // Or cloud-init would prefer the template's OVF properties to our guest data.
-    vAppConfigRemoved: true,
-  };
-  const findNamesake = (): Promise<Ref | undefined> =>
-    vcenter.call('FindChild', 'searchIndex', { entity: folder, name }, ref.optional());
+  const spec = await buildCloneSpec(vsphere, machine, { image, template, folder });
+  const checkNameIsUsed = async (): Promise<boolean> =>
+    (await vcenter.call('FindChild', 'searchIndex', { entity: folder, name }, ref.optional())) !==
+    undefined;
 
   let clash: VcenterFault | undefined;
-  const isNameFree = !(await findNamesake());
-  if (isNameFree) {
+  let hasCloned = false;
+  if (!(await checkNameIsUsed())) {
     signal.throwIfAborted();
-    // Even a cancelled step sees its clone out, so that what follows knows what there is.
-    await vcenter
-      .run('CloneVM_Task', template, {
-        folder,
-        name,
-        spec: { location, template: false, config, powerOn: false },
-      })
-      .catch((error: unknown) => {
-        if (!isFault(error, 'DuplicateName', 'FileAlreadyExists')) throw error;
-        clash = error;
-      });
+    try {
+      // Even a cancelled step waits for its clone, so that the next step finds the VM.
+      await vcenter.run('CloneVM_Task', template, { folder, name, spec });
+      hasCloned = true;
+    } catch (error) {
+      if (!isFault(error, 'DuplicateName', 'FileAlreadyExists')) throw error;
+      clash = error;
+    }
   }
-  // The name may be held by a clone that a killed worker started, which shows no UUID until it ends.
-  if (clash || !isNameFree) await awaitTasks(vsphere, template);
+  // The name may belong to a clone that a killed worker started. A clone has no UUID until it ends.
+  if (!hasCloned) await awaitTasks(vsphere, template);
   const vm = await findVm(vsphere, machine);
   if (vm) return vm;
-  if ((isNameFree && !clash) || !(await findNamesake())) {
+  if (hasCloned || !(await checkNameIsUsed())) {
     throw clash ?? new Error(`vCenter does not show the clone ${name} yet`);
   }
   throw new Stalled(
     'NameTaken',
     `folder ${settings.folder} has a VM named ${name} that is not Slipway's, so it is left alone; rename it, then run "slipway retry"`,
   );
+}
+
+/** A full clone, because a linked clone's disk cannot grow, and would tie the cluster to its template. */
+async function buildCloneSpec(
+  vsphere: VsphereSession,
+  machine: MachineIdentity,
+  { image, template, folder }: { image: string; template: Ref; folder: Ref },
+): Promise<Struct> {
+  const { settings, cluster } = vsphere;
+  const { disks, cards } = await fetchHardware(vsphere, template);
+  const datastore = await locate(vsphere, 'datastore', settings.datastore);
+  const pool = await locate(vsphere, 'resource pool', settings.resourcePool);
+  const host = await chooseHost(vsphere, { datastore, pool }, ordinalOf(machine));
+  const network = await locate(vsphere, 'network', settings.network);
+  return {
+    location: { folder, datastore, diskMoveType: 'moveAllDiskBackingsAndConsolidate', pool, host },
+    template: false,
+    config: {
+      instanceUuid: instanceUuidOf(vsphere, machine.name),
+      annotation: `Made by Slipway for cluster ${cluster.metadata.namespace}/${cluster.metadata.name}`,
+      // The storage driver finds a volume in the guest by its UUID.
+      flags: { diskUuidEnabled: true },
+      deviceChange: [...removalOf(cards), await buildCardChange(vsphere, network)],
+      extraConfig: toExtraConfig({
+        [CONFIG_KEYS.machine]: machine.name,
+        [CONFIG_KEYS.role]: machine.role,
+        [CONFIG_KEYS.template]: image,
+        [CONFIG_KEYS.disks]: disks.map(({ key }) => Number(key)).join(),
+      }),
+      // Otherwise cloud-init would prefer the template's OVF properties to our guest data.
+      vAppConfigRemoved: true,
+    },
+    powerOn: false,
+  };
 }
 
 async function requireVm(vsphere: VsphereSession, machine: MachineIdentity): Promise<OwnVm> {
@@ -133,7 +136,7 @@ export async function sendBootData(
     'wait-on-network': { ipv4: true },
     network: {
       version: 2,
-      // Clones of one template may share a machine id, from which DHCP would otherwise tell them apart.
+      // Clones of one template may share a machine id, so DHCP must identify them by MAC address.
       ethernets: {
         primary: { match: { macaddress: card?.macAddress }, dhcp4: true, 'dhcp-identifier': 'mac' },
       },
@@ -150,7 +153,7 @@ export async function sendBootData(
   await vsphere.vcenter
     .run('PowerOnVM_Task', vm.ref, {}, vsphere.signal)
     .catch(async (error: unknown) => {
-      // It may stay off for days, and the next try sends the data again.
+      // The VM may stay off for days with the keys in its settings. The next attempt sends them again.
       if (error instanceof VcenterFault && (await requireVm(vsphere, machine)).isOff) {
         await eraseBootData(vsphere, machine);
       }
@@ -186,9 +189,10 @@ export async function removeMachine(
   machine: MachineIdentity,
 ): Promise<void> {
   const vm = (await findVm(vsphere, machine)) ?? (await findVmAfterClones(vsphere, machine));
-  if (vm) await destroy(vsphere, vm).catch(ignoringFaults('ManagedObjectNotFound'));
-  // vCenter hides what a user may not see, so a VM counts as gone only if its folder shows.
-  else if (isRecordedAsMade(vsphere, machine)) {
+  if (vm) {
+    await destroy(vsphere, vm).catch(ignoringFaults('ManagedObjectNotFound'));
+  } else if (isRecordedAsMade(vsphere, machine)) {
+    // vCenter hides what a user may not see, so the VM counts as gone only if its folder is visible.
     await locate(vsphere, 'folder', vsphere.settings.folder);
   }
 }
@@ -217,7 +221,7 @@ async function destroy(vsphere: VsphereSession, vm: OwnVm): Promise<void> {
   await vcenter
     .run('PowerOffVM_Task', vm.ref, {}, signal)
     .catch(ignoringFaults('InvalidPowerState'));
-  // Destroying a VM deletes every attached disk, and the others are persistent volumes.
+  // Destroying a VM deletes every attached disk, so persistent volumes are detached first.
   const ownDisks = vm.settings[CONFIG_KEYS.disks]?.split(',').map(Number) ?? [];
   const volumes = (await fetchHardware(vsphere, vm.ref)).disks.filter(
     ({ key }) => !ownDisks.includes(Number(key)),

@@ -47,18 +47,18 @@ const taskInfo = z.object({
   info: z.object({ state: z.string(), error: localizedFault.optional() }),
 });
 
-/** Well before vCenter's own 30 minutes. */
+/** vCenter itself ends an idle session after 30 minutes. */
 const IDLE_LOGOUT_MS = 10 * 60_000;
-/** By default, five failures in three minutes lock an account. */
+/** A refused login is not repeated for this long. By default, five failures in three minutes lock a user. */
 const LOGIN_BACKOFF_MS = 60_000;
 const TASK_TIMEOUT_MS = 40 * 60_000;
 
-/** One user's login on one vCenter. It logs in when it must, and out when it is idle. */
+/** One user's login on one vCenter. The client logs in on first use, and logs out when it is idle. */
 export class Vcenter {
   readonly connection: Connection;
   readonly #access: VcenterAccess;
   #session?: Promise<Session>;
-  #idle?: NodeJS.Timeout;
+  #idleTimer?: NodeJS.Timeout;
 
   constructor(access: VcenterAccess) {
     this.#access = access;
@@ -72,7 +72,7 @@ export class Vcenter {
     args: Struct,
     returns: z.ZodType<T>,
   ): Promise<T> {
-    return this.#loggedIn(async ({ services, cookie }) => {
+    return this.#withSession(async ({ services, cookie }) => {
       const _this = on instanceof Ref ? on : services[on];
       const { result } = await measured('vSphere', method, () =>
         this.connection.send(method, { _this, ...args }, cookie),
@@ -81,12 +81,12 @@ export class Vcenter {
     });
   }
 
-  /** Stays the same when vCenter is renamed or upgraded. */
+  /** The id stays the same when vCenter is renamed or upgraded. */
   fetchId(): Promise<string | undefined> {
-    return this.#loggedIn(({ services }) => Promise.resolve(services.about.instanceUuid));
+    return this.#withSession(({ services }) => Promise.resolve(services.about.instanceUuid));
   }
 
-  /** The properties that are the keys of `shape`. */
+  /** Reads the properties that are the keys of `shape`. */
   async read<Shape extends z.ZodObject>(object: Ref, shape: Shape): Promise<z.output<Shape>> {
     const [found] = await this.#retrieve(object.type, shape, { obj: object });
     if (found) return found;
@@ -96,13 +96,13 @@ export class Vcenter {
     });
   }
 
-  /** The same for every object of a type, at any depth under `container`, that can be read. */
+  /** Reads those properties of every readable object of a type, at any depth under `container`. */
   async list<Shape extends z.ZodObject>(
     type: string,
     shape: Shape,
     container?: Ref,
   ): Promise<(z.output<Shape> & { ref: Ref })[]> {
-    container ??= await this.#loggedIn(({ services }) => Promise.resolve(services.rootFolder));
+    container ??= await this.#withSession(({ services }) => Promise.resolve(services.rootFolder));
     const view = await this.call(
       'CreateContainerView',
       'viewManager',
@@ -129,11 +129,11 @@ export class Vcenter {
     task: Ref,
     signal?: AbortSignal,
   ): Promise<z.output<typeof localizedFault> | undefined> {
-    const ended = async () => {
+    const checkEnded = async () => {
       const { info } = await this.read(task, taskInfo);
       return ['success', 'error'].includes(info.state) && info;
     };
-    const { error } = await waitFor(ended, {
+    const { error } = await waitFor(checkEnded, {
       signal,
       intervalMs: 3000,
       timeoutMs: TASK_TIMEOUT_MS,
@@ -157,26 +157,24 @@ export class Vcenter {
     shape: Shape,
     objectSet: Struct,
   ): Promise<(z.output<Shape> & { ref: Ref })[]> {
-    return this.#loggedIn(async ({ services, cookie }) => {
-      const next = async (method: string, args: Struct) =>
-        page.parse(
-          (
-            await this.connection.send(
-              method,
-              { _this: services.propertyCollector, ...args },
-              cookie,
-            )
-          ).result,
-        );
+    return this.#withSession(async ({ services, cookie }) => {
+      const fetchPage = async (method: string, args: Struct) => {
+        const request = { _this: services.propertyCollector, ...args };
+        const { result } = await this.connection.send(method, request, cookie);
+        return page.parse(result);
+      };
       const specSet = { propSet: { type, pathSet: Object.keys(shape.shape) }, objectSet };
-      let { token, objects } = await next('RetrievePropertiesEx', { specSet, options: {} });
-      while (token) {
-        const more = await next('ContinueRetrievePropertiesEx', { token });
-        [token, objects] = [more.token, [...objects, ...more.objects]];
+      let current = await fetchPage('RetrievePropertiesEx', { specSet, options: {} });
+      const objects = [...current.objects];
+      while (current.token) {
+        current = await fetchPage('ContinueRetrievePropertiesEx', { token: current.token });
+        objects.push(...current.objects);
       }
+      const isListing = objectSet.selectSet !== undefined;
       return objects.flatMap(({ obj, propSet, missingSet: [missing] }) => {
-        // This is also how an expired login shows, with no fault in the response itself.
-        if (missing && (!objectSet.selectSet || missing.fault.fault.$type === 'NotAuthenticated')) {
+        // A listing skips unreadable objects. But an expired login shows in the same way, and must be
+        // renewed.
+        if (missing && (!isListing || missing.fault.fault.$type === 'NotAuthenticated')) {
           throw new VcenterFault('RetrievePropertiesEx', missing.fault);
         }
         const properties = Object.fromEntries(propSet.map(({ name, val }) => [name, val]));
@@ -185,18 +183,23 @@ export class Vcenter {
     });
   }
 
-  /** A call that finds its login expired did nothing, so it is repeated once. */
-  async #loggedIn<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    clearTimeout(this.#idle);
-    this.#idle = setTimeout(() => void this.logout(), IDLE_LOGOUT_MS).unref();
-    const session = (this.#session ??= this.#login());
+  /** A call that fails for an expired login had no effect, so it is repeated once. */
+  async #withSession<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    clearTimeout(this.#idleTimer);
+    this.#idleTimer = setTimeout(() => void this.logout(), IDLE_LOGOUT_MS).unref();
+    const session = this.#ensureSession();
     try {
       return await work(await session);
     } catch (error) {
       if (!isFault(error, 'NotAuthenticated')) throw error;
       this.#drop(session);
-      return work(await (this.#session ??= this.#login()));
+      return work(await this.#ensureSession());
     }
+  }
+
+  #ensureSession(): Promise<Session> {
+    this.#session ??= this.#login();
+    return this.#session;
   }
 
   #login(): Promise<Session> {
@@ -215,12 +218,14 @@ export class Vcenter {
     session.catch((error: unknown) => {
       if (isFault(error, 'InvalidLogin')) {
         setTimeout(() => this.#drop(session), LOGIN_BACKOFF_MS).unref();
-      } else this.#drop(session);
+      } else {
+        this.#drop(session);
+      }
     });
     return session;
   }
 
-  /** Unless another caller has already replaced it. */
+  /** Forgets the session, unless another caller has already replaced it. */
   #drop(session: Promise<Session>): void {
     if (this.#session === session) this.#session = undefined;
   }

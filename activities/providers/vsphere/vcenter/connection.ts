@@ -14,7 +14,7 @@ export interface VcenterAddress {
   caBundle?: string;
 }
 
-/** Nothing was sent to it. */
+/** The server's certificate is not trusted, so nothing was sent to the server. */
 export class UntrustedCertificate extends Error {
   override readonly name = 'UntrustedCertificate';
 }
@@ -35,7 +35,8 @@ export class Connection {
 
   constructor(address: VcenterAddress) {
     this.#url = new URL(`https://${address.server}`);
-    // A pinned certificate needs no authority, and a resumed session would show no certificate.
+    // The certificate is checked below, because a pinned one needs no authority. Sessions are not
+    // resumed, because a resumed session shows no certificate.
     const open = buildConnector({
       ca: address.caBundle,
       rejectUnauthorized: false,

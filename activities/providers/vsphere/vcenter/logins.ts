@@ -1,7 +1,7 @@
 import { digest } from '../../../../src/common/digest.ts';
 import { Vcenter, type VcenterAccess } from './client.ts';
 
-/** The logins of one process. vCenter allows only so many, for all its users together. */
+/** The logins of one worker. Steps share them, because vCenter limits the sessions of all its users together. */
 export class VcenterLogins {
   readonly #clients = new Map<string, Vcenter>();
 

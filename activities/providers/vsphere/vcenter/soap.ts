@@ -1,5 +1,5 @@
-// vCenter's SOAP messages as plain values. The order of an object's keys is the order of its
-// elements, which vCenter insists on.
+// vCenter's SOAP messages as plain values. vCenter requires its elements in a fixed order, so the order
+// of an object's keys matters.
 import { DOMParser, onErrorStopParsing, XMLSerializer, type Element } from '@xmldom/xmldom';
 
 const SOAP = 'http://schemas.xmlsoap.org/soap/envelope/';
@@ -54,11 +54,13 @@ export function toEnvelope(name: string, content: Struct): string {
 export function fromEnvelope(xml: string): { name: string; content: Struct } | undefined {
   try {
     const [element] = parse(xml).getElementsByTagNameNS(SOAP, 'Body')[0]?.children ?? [];
-    return element && { name: element.localName ?? '', content: structOf(element) };
+    return element && { name: nameOf(element), content: structOf(element) };
   } catch {
     return undefined;
   }
 }
+
+const nameOf = ({ localName, tagName }: Element): string => localName ?? tagName;
 
 function valueOf(element: Element): Value {
   const [type, refType] = [element.getAttributeNS(XSI, 'type'), element.getAttribute('type')];
@@ -66,12 +68,14 @@ function valueOf(element: Element): Value {
   if (type?.startsWith('ArrayOf')) return [...element.children].map(valueOf);
   if (element.children.length > 0) return structOf(element);
   if (refType) return new Ref(refType, text);
-  return !text && type && /^[A-Z]/.test(type) ? { $type: type } : text;
+  // The types of structures start with a capital letter. Simple types look like `xsd:string`.
+  const isEmptyStruct = !text && type !== null && /^[A-Z]/.test(type);
+  return isEmptyStruct ? { $type: type } : text;
 }
 
 /** An element that repeats becomes a list. */
 function structOf(element: Element): Struct {
-  const groups = Map.groupBy(element.children, (child) => child.localName ?? '');
+  const groups = Map.groupBy(element.children, nameOf);
   const entries = [...groups].map(([name, children]): [string, Value] => {
     const values = children.map(valueOf);
     return [name, values.length === 1 ? values[0] : values];
