@@ -1,7 +1,7 @@
 import { platforms } from '../../../activities/providers/index.ts';
 import { fleetUpgrades } from '../../api/fleet-upgrade.ts';
 import { annotations } from '../../api/names.ts';
-import { candidatesOf } from '../../clusters/fleet-upgrades/candidates.ts';
+import { fetchSelectedClusters } from '../../clusters/fleet-upgrades/selection.ts';
 import { skipsOf } from '../../clusters/fleet-upgrades/lifecycle.ts';
 import { retryOnConflict } from '../../kube/errors.ts';
 import * as controls from '../controls/controls.ts';
@@ -35,7 +35,7 @@ export async function skip(
       throw targetError(target, 'is complete, and has nothing to skip');
     }
     if (named) {
-      const selected = (await candidatesOf(upgrade, hub, platforms)).map(({ name }) => name);
+      const selected = (await fetchSelectedClusters(upgrade, hub, platforms)).map(({ name }) => name);
       const unknown = named.find((name) => !selected.includes(name));
       if (unknown) {
         throw targetError(

@@ -7,8 +7,8 @@ import type { Kind } from '../../api/kind.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { machinesIn } from '../../clusters/accounts/limits.ts';
 import { blueprintOf, pathTo } from '../../clusters/blueprint/blueprint.ts';
-import { candidatesOf, type Candidate } from '../../clusters/fleet-upgrades/candidates.ts';
-import { campaignOf } from '../../clusters/fleet-upgrades/lifecycle.ts';
+import { assessCluster, planFleetUpgrade, type AssessedCluster } from '../../clusters/fleet-upgrades/assessment.ts';
+import { fetchSelectedClusters } from '../../clusters/fleet-upgrades/selection.ts';
 import { nextOpening } from '../../clusters/fleet-upgrades/windows.ts';
 import { required } from '../../common/failures.ts';
 import { countOf, formatDuration } from '../../common/text.ts';
@@ -93,11 +93,12 @@ async function fetchClusterPlan(hub: KubeClient, key: ObjectKey, to?: string): P
 async function fetchFleetPlan(hub: KubeClient, given: FleetUpgrade, to?: string): Promise<View> {
   const upgrade = { ...given, spec: { ...given.spec, version: to ?? given.spec.version } };
   const { metadata, spec } = upgrade;
-  const candidates = await candidatesOf(upgrade, hub, platforms);
+  const selected = await fetchSelectedClusters(upgrade, hub, platforms);
+  const candidates = selected.map((cluster) => assessCluster(upgrade, cluster));
   const {
     plan: { stages, skipped, maxFailures },
     problem,
-  } = campaignOf(upgrade, candidates);
+  } = planFleetUpgrade(upgrade, candidates);
   const byName = new Map(candidates.map((candidate) => [candidate.name, candidate]));
   const clusterPlanOf = (name: string) => {
     const candidate = required(byName.get(name), `cluster ${name}`);
@@ -141,10 +142,10 @@ function stageHeading(stage: Stage): string {
   return `Stage ${name}: ${joinPresent(terms, ', ')}`;
 }
 
-function describeOutlook({ cluster, path, standing, problem }: Candidate): string {
+function describeOutlook({ cluster, path, state, message, problem }: AssessedCluster): string {
   if (problem) return `Refused: ${problem.message}`;
-  const summary = path.length > 0 ? describePath(cluster, path) : standing.state;
-  return joinPresent([summary, standing.message], '; ');
+  const summary = path.length > 0 ? describePath(cluster, path) : state;
+  return joinPresent([summary, message], '; ');
 }
 
 const describeWindow = (opensAt: Date, timeZone: string): string =>

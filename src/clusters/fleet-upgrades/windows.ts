@@ -4,20 +4,23 @@ import type { Problem } from '../../common/failures.ts';
 
 type Schedule = Pick<FleetUpgrade['spec'], 'windows' | 'timeZone'>;
 
-export const timeZoneProblem = ({ timeZone }: Schedule): Problem | undefined =>
-  IANAZone.isValidZone(timeZone)
-    ? undefined
-    : {
-        reason: 'InvalidTimeZone',
-        message: `spec.timeZone ${JSON.stringify(timeZone)} is not a time zone; give a name such as Europe/Oslo`,
-      };
+/** A change of the clocks can skip one week's window, so the search covers two weeks after yesterday. */
+const DAYS_SEARCHED = 16;
 
-/** `now` if a window is open, and else when the next one opens. In milliseconds since the epoch. */
+export function timeZoneProblem({ timeZone }: Schedule): Problem | undefined {
+  if (IANAZone.isValidZone(timeZone)) return undefined;
+  return {
+    reason: 'InvalidTimeZone',
+    message: `spec.timeZone ${JSON.stringify(timeZone)} is not a time zone; give a name such as Europe/Oslo`,
+  };
+}
+
+/** Returns `now` if a window is open, or else when the next one opens, in milliseconds since the epoch. */
 export function nextOpening({ windows, timeZone }: Schedule, now: number): number {
   if (!windows) return now;
   const today = DateTime.fromMillis(now, { zone: timeZone });
-  // Yesterday's may still be open, and a change of the clocks can swallow one week's.
-  const days = Array.from({ length: 16 }, (_, index) => today.plus({ days: index - 1 }));
+  // Yesterday's window may still be open.
+  const days = Array.from({ length: DAYS_SEARCHED }, (_, index) => today.plus({ days: index - 1 }));
   const openings = days.flatMap((day) => windows.flatMap((window) => spanOn(day, window)));
   return Math.min(
     ...openings
@@ -26,7 +29,7 @@ export function nextOpening({ windows, timeZone }: Schedule, now: number): numbe
   );
 }
 
-/** By the wall clock, so that it keeps its hours when the clocks change. */
+/** Goes by the wall clock, so that a window keeps its hours when the clocks change. */
 function spanOn(
   day: DateTime,
   { days = [...WEEKDAYS], start, end }: MaintenanceWindow,
