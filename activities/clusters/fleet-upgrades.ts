@@ -1,21 +1,32 @@
 import type { FleetUpgrade } from '../../src/api/fleet-upgrade.ts';
 import { annotations } from '../../src/api/names.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
-import { assessCluster, planFleetUpgrade, type FleetPlan } from '../../src/clusters/fleet-upgrades/assessment.ts';
+import {
+  assessCluster,
+  planFleetUpgrade,
+  type FleetPlan,
+} from '../../src/clusters/fleet-upgrades/assessment.ts';
 import { inputsOfRunningUpgrade } from '../../src/clusters/fleet-upgrades/inputs.ts';
-import { fetchSelectedClusters, type SelectedCluster } from '../../src/clusters/fleet-upgrades/selection.ts';
-import { endingOf, recordedProgressOf, type FleetEnding, type FleetProgress } from '../../src/clusters/fleet-upgrades/status.ts';
+import {
+  fetchSelectedClusters,
+  type SelectedCluster,
+} from '../../src/clusters/fleet-upgrades/selection.ts';
+import {
+  endingOf,
+  recordedProgressOf,
+  type FleetEnding,
+  type FleetProgress,
+} from '../../src/clusters/fleet-upgrades/status.ts';
 import { newUpgradeMark } from '../../src/clusters/fleet-upgrades/upgrade-mark.ts';
 import { nextOpening } from '../../src/clusters/fleet-upgrades/windows.ts';
 import { Superseded } from '../../src/common/failures.ts';
 import { isOlder } from '../../src/common/versions.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { hasCode } from '../../src/kube/errors.ts';
-import { inputsDigestOf } from '../../src/runtime/observation.ts';
 import type { Precondition } from '../../temporal/contract.ts';
 import { platforms } from '../providers/index.ts';
 import type { Dependencies } from '../runtime/dependencies.ts';
-import { getIfCurrent } from '../runtime/precondition.ts';
+import { checkSameInputs, getIfCurrent } from '../runtime/precondition.ts';
 import { fleetUpgradeLifecycle } from './lifecycles.ts';
 
 export type FleetCheck =
@@ -26,11 +37,10 @@ export function fleetUpgradeActivities({ hub, reader }: Dependencies) {
   /** Which clusters start next depends on the state of all of them, so any change supersedes the step. */
   async function fetchIfUnchanged(
     upgrade: FleetUpgrade,
-    { revision, inputsDigest }: Precondition,
+    precondition: Precondition,
   ): Promise<SelectedCluster[]> {
     const selected = await fetchSelectedClusters(upgrade, reader, platforms);
-    const inputs = inputsOfRunningUpgrade(upgrade, selected);
-    if (inputsDigestOf(revision, inputs) !== inputsDigest) throw new Superseded();
+    checkSameInputs(precondition, inputsOfRunningUpgrade(upgrade, selected));
     return selected;
   }
 

@@ -1,5 +1,5 @@
 import { accountCheckActivities } from './account-check.ts';
-import { claimActivities } from './claims/claims.ts';
+import { claimActivities, claimCloudActivities } from './claims/claims.ts';
 import { updateClaimActivities } from './claims/update-claims.ts';
 import type { ClusterDependencies } from './dependencies.ts';
 import { fleetUpgradeActivities } from './fleet-upgrades.ts';
@@ -11,6 +11,7 @@ import { machineActivities } from './provisioning/machines.ts';
 export function createClusterActivities(dependencies: ClusterDependencies) {
   const all = {
     ...claimActivities(dependencies),
+    ...claimCloudActivities(dependencies),
     ...updateClaimActivities(dependencies),
     ...accountCheckActivities(dependencies),
     ...infrastructureActivities(dependencies),

@@ -1,58 +1,77 @@
 import type { Report } from '../../src/api/status.ts';
-import { AUTO_APPROVAL_MESSAGE, CANNOT_APPLY } from '../../src/clusters/approval/reports.ts';
-import type { UpdateClaimDetails } from '../../src/clusters/update-claims/lifecycle.ts';
+import {
+  AUTO_APPROVAL_REPORT,
+  awaitingApprovalReport,
+  CANNOT_APPLY,
+  rejectionReport,
+} from '../../src/clusters/approval/reports.ts';
+import type { PendingUpdateCheck } from '../../src/clusters/update-claims/check.ts';
+import type { UpdateClaimDetails } from '../../src/clusters/update-claims/status.ts';
 import type { Subject } from '../../temporal/contract.ts';
-import { startOver } from '../runtime/failures.ts';
-import { FINISHED, runLifecycle, type Pass } from '../runtime/lifecycle.ts';
+import {
+  FINISHED,
+  runLifecycle,
+  START_OVER,
+  type Pass,
+  type StartOver,
+} from '../runtime/lifecycle.ts';
 import { localActivity } from './activities.ts';
 
+type UpdatePass = Pass<'ClusterUpdateClaim'>;
 type UpdateReport = Report<UpdateClaimDetails>;
 
-/** A request to change a cluster: approved, queued, applied once, and followed. The work is `provisionedCluster`'s. */
+/**
+ * Takes a request to change a cluster through approval and the queue, writes it into the cluster's spec
+ * once, and then follows the cluster. `provisionedCluster` carries the change out.
+ */
 export const clusterUpdateClaim = (subject: Subject<'ClusterUpdateClaim'>): Promise<void> =>
-  runLifecycle(subject, { converge: fulfil, finalize: () => Promise.resolve(FINISHED) });
+  runLifecycle(subject, { converge: fulfilClaim, finalize: () => Promise.resolve(FINISHED) });
 
-async function fulfil(pass: Pass<'ClusterUpdateClaim'>): Promise<UpdateReport> {
-  const { precondition, inputs } = pass;
-  if (inputs.stage === 'Error') {
-    return { state: 'Stalled', ...inputs.problem, details: { phase: 'Error' } };
+async function fulfilClaim(pass: UpdatePass): Promise<UpdateReport | StartOver> {
+  const { precondition } = pass;
+  const check = await localActivity('Check the claim').checkUpdateClaim(precondition);
+  if (check.stage === 'Rejected') return rejectionReport(check.approversReason);
+  if (check.stage === 'Error') {
+    return { state: 'Stalled', ...check.problem, details: { phase: 'Error' } };
   }
-  if (inputs.stage === 'Rejected') {
-    const message = `Rejected${inputs.words ? `: ${inputs.words}` : ''}; an edit of the claim asks again`;
-    return { state: 'NotReady', reason: 'Rejected', message, details: { phase: 'Rejected' } };
+  if (check.stage === 'Applied') {
+    return { ...check.progress, details: { phase: 'Approved', isApplied: true } };
   }
-  if (inputs.stage === 'Applied') {
-    return { ...inputs.progress, details: { phase: 'Approved', isApplied: true } };
-  }
+  await localActivity('Label the claim with its cluster').labelUpdateClaim(precondition);
+  return check.stage === 'Undecided' ? undecidedReport(check) : applyInTurn(pass, check);
+}
 
-  await localActivity('Label it with its cluster').labelUpdateClaim(precondition);
-  const { current, problem, queuedBehind, approvesItself } = inputs;
-  const saying = (
-    phase: UpdateClaimDetails['phase'],
-    reason: string,
-    message: string,
-  ): UpdateReport => ({
-    state: phase === 'Error' ? 'Stalled' : 'Progressing',
-    reason,
-    message,
-    details: { phase, current },
-  });
-  if (inputs.stage === 'Undecided') {
-    const warning = problem ? `, but ${CANNOT_APPLY}${problem.message}` : '';
-    return approvesItself
-      ? saying('Approved', 'AutoApproved', AUTO_APPROVAL_MESSAGE)
-      : saying('Awaiting', 'AwaitingApproval', `Waiting for approval${warning}`);
-  }
+function undecidedReport({ current, problem, canAutoApprove }: PendingUpdateCheck): UpdateReport {
+  if (canAutoApprove) return { ...AUTO_APPROVAL_REPORT, details: { phase: 'Approved', current } };
+  const report = awaitingApprovalReport({ warning: problem && CANNOT_APPLY + problem.message });
+  return { ...report, details: { phase: 'Awaiting', current } };
+}
+
+async function applyInTurn(
+  pass: UpdatePass,
+  { current, problem, queuedBehind }: PendingUpdateCheck,
+): Promise<UpdateReport | StartOver> {
   if (problem) {
-    return saying(
-      'Error',
-      problem.reason,
-      `${problem.message}. Nothing was changed; edit the claim, or approve it again`,
-    );
+    const message = `${problem.message}. Nothing was changed; edit the claim, or approve it again`;
+    return {
+      state: 'Stalled',
+      reason: problem.reason,
+      message,
+      details: { phase: 'Error', current },
+    };
   }
-  if (queuedBehind) return saying('Approved', 'Queued', `Queued behind ${queuedBehind}`);
-
-  await pass.report(saying('Approved', 'Applying', "Writing it into the cluster's spec"));
-  await localActivity("Write it into the cluster's spec").applyUpdateClaim(precondition);
-  throw startOver();
+  const details: UpdateClaimDetails = { phase: 'Approved', current };
+  if (queuedBehind) {
+    return {
+      state: 'Progressing',
+      reason: 'Queued',
+      message: `Queued behind ${queuedBehind}`,
+      details,
+    };
+  }
+  await pass.progress('Applying', "Writing the change into the cluster's spec", details);
+  await localActivity("Write the change into the cluster's spec").applyUpdateClaim(
+    pass.precondition,
+  );
+  return START_OVER;
 }

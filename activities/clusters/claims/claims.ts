@@ -5,70 +5,116 @@ import {
   provisionedClusters,
   type ProvisionedCluster,
 } from '../../../src/api/provisioned-cluster.ts';
+import { limitFor } from '../../../src/clusters/accounts/limits.ts';
 import { blueprintOf, type Blueprint } from '../../../src/clusters/blueprint/blueprint.ts';
+import {
+  boundClusterProgressOf,
+  fetchBoundCluster,
+  type BoundClusterProgress,
+} from '../../../src/clusters/claims/bound-cluster.ts';
 import { planClaim, type ClaimPlan } from '../../../src/clusters/claims/claim-plan.ts';
-import { boundCluster } from '../../../src/clusters/claims/lifecycle.ts';
+import { inputsWithCluster, readClusterClaimInputs } from '../../../src/clusters/claims/inputs.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { digest } from '../../../src/common/digest.ts';
-import { Superseded } from '../../../src/common/failures.ts';
+import {
+  Stalled,
+  Superseded,
+  throwSuperseded,
+  type Problem,
+} from '../../../src/common/failures.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { hasCode, retryOnConflict } from '../../../src/kube/errors.ts';
+import type { ObjectReader } from '../../../src/runtime/readers.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import { platforms } from '../../providers/index.ts';
 import { cancellation } from '../../runtime/boundary.ts';
 import { forbiddenByHub } from '../../runtime/forbidden.ts';
-import { getIfCurrent } from '../../runtime/precondition.ts';
+import { checkSameInputs, getIfCurrent } from '../../runtime/precondition.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { clusterClaimLifecycle, provisionedClusterLifecycle } from '../lifecycles.ts';
 import { renderAddons } from '../provisioning/addons.ts';
-import { withinLimits } from './limits.ts';
+import { withLimitsLease } from './limits.ts';
 
-export function claimActivities({ hub, providers }: ClusterDependencies) {
-  /** The cluster that the claim would get. Superseded if it has or had one. */
-  async function draft(precondition: Precondition): Promise<Blueprint> {
-    const claim = await getIfCurrent(hub, clusterClaimLifecycle, precondition);
-    if (claim.status?.clusterId || (await boundCluster(claim, hub))) throw new Superseded();
-    const plan = await planClaim(claim, hub, platforms);
-    return blueprintOf(clusterFor(claim, plan), plan.account, platforms);
-  }
-
-  return {
-    /** Asks the cloud about the claim before anything exists, so that bad input leaves nothing behind. */
-    async preflightClaim(precondition: Precondition): Promise<void> {
-      const site = { hub, ...(await draft(precondition)), signal: cancellation() };
-      await renderAddons(site);
-      await providers.withProvider(site, (provider) => provider.preflight());
-    },
-
-    /** Returns the new cluster's id. Of two claims for one name, the hub lets only one through. */
-    async createCluster(precondition: Precondition): Promise<string> {
-      const { account } = await draft(precondition);
-      return withinLimits(hub, account, precondition.namespace, async () => {
-        try {
-          return (await hub.create(provisionedClusters, (await draft(precondition)).cluster)).spec
-            .id;
-        } catch (error) {
-          if (hasCode(error, 403)) throw forbiddenByHub(error);
-          throw hasCode(error, 409) ? new Superseded() : error;
-        }
-      });
-    },
-
-    /** Deletes the claim's cluster if it was never handed over. One that was is never touched. */
-    discardUnfinishedCluster: (precondition: Precondition): Promise<void> =>
-      retryOnConflict(async () => {
-        const cluster = await boundCluster(
-          await getIfCurrent(hub, clusterClaimLifecycle, precondition),
-          hub,
-        );
-        if (!cluster || cluster.metadata.deletionTimestamp) return;
-        if (isBuilt(cluster)) throw new Superseded();
-        await deleteConfirmed(hub, cluster);
-      }),
-  };
+export interface ClaimCheck {
+  /** Why the claim cannot be built. */
+  problem?: Problem;
+  /** Whether the claim is within limits that have `autoApprove`. */
+  isAutoApproveOn?: boolean;
 }
 
-/** Fails with a conflict if the cluster has changed since it was read. */
+type ClaimPrecondition = Precondition<'ClusterClaim'>;
+
+export const claimActivities = ({ hub, reader }: ClusterDependencies) => ({
+  /** Makes the checks that need only the hub. */
+  async checkClaim(precondition: ClaimPrecondition): Promise<ClaimCheck> {
+    const claim = await getIfCurrent(hub, clusterClaimLifecycle, precondition);
+    const check = await checkAgainstHub(claim, reader);
+    checkSameInputs(precondition, await readClusterClaimInputs(claim, reader, platforms));
+    return check;
+  },
+
+  /** Returns the new cluster's id. Of two claims for one name, the hub lets only one through. */
+  async createCluster(precondition: ClaimPrecondition): Promise<string> {
+    const { account } = await draftCluster(hub, precondition);
+    return withLimitsLease(hub, account, precondition.namespace, async () => {
+      // The limits are checked again, now that no other request can take the same capacity.
+      const { cluster } = await draftCluster(hub, precondition);
+      try {
+        await hub.create(provisionedClusters, cluster);
+      } catch (error) {
+        if (hasCode(error, 403)) throw forbiddenByHub(error);
+        throw hasCode(error, 409) ? new Superseded() : error;
+      }
+      return cluster.spec.id;
+    });
+  },
+
+  async readClusterProgress(precondition: ClaimPrecondition): Promise<BoundClusterProgress> {
+    const claim = await getIfCurrent(hub, clusterClaimLifecycle, precondition);
+    const cluster = (await fetchBoundCluster(claim, hub)) ?? throwSuperseded();
+    checkSameInputs(precondition, inputsWithCluster(claim, cluster));
+    return boundClusterProgressOf(cluster);
+  },
+
+  /** Deletes the claim's cluster, unless its build has finished. */
+  discardUnfinishedCluster: (precondition: ClaimPrecondition): Promise<void> =>
+    retryOnConflict(async () => {
+      const claim = await getIfCurrent(hub, clusterClaimLifecycle, precondition);
+      const cluster = await fetchBoundCluster(claim, hub);
+      if (!cluster || cluster.metadata.deletionTimestamp) return;
+      if (isBuilt(cluster)) throw new Superseded();
+      await deleteConfirmed(hub, cluster);
+    }),
+});
+
+export const claimCloudActivities = ({ hub, providers }: ClusterDependencies) => ({
+  /** Asks the cloud about the claim before anything exists, so that bad input leaves nothing behind. */
+  async preflightClaim(precondition: ClaimPrecondition): Promise<void> {
+    const scope = { hub, ...(await draftCluster(hub, precondition)), signal: cancellation() };
+    await renderAddons(scope);
+    await providers.withProvider(scope, (provider) => provider.preflight());
+  },
+});
+
+async function checkAgainstHub(claim: ClusterClaim, hub: ObjectReader): Promise<ClaimCheck> {
+  try {
+    const { account } = await planClaim(claim, hub, platforms);
+    return { isAutoApproveOn: limitFor(account, claim.metadata.namespace)?.autoApprove === true };
+  } catch (error) {
+    if (!(error instanceof Stalled)) throw error;
+    return { problem: { reason: error.reason, message: error.message } };
+  }
+}
+
+/** The cluster that the claim would get. The step is superseded if the claim has a cluster, or had one. */
+async function draftCluster(hub: KubeClient, precondition: ClaimPrecondition): Promise<Blueprint> {
+  const claim = await getIfCurrent(hub, clusterClaimLifecycle, precondition);
+  if (claim.status?.clusterId || (await fetchBoundCluster(claim, hub))) throw new Superseded();
+  const plan = await planClaim(claim, hub, platforms);
+  return blueprintOf(clusterFor(claim, plan), plan.account, platforms);
+}
+
+/** Confirms the deletion, and then deletes. Fails with a conflict if the cluster has changed since it was read. */
 export async function deleteConfirmed(hub: KubeClient, cluster: ProvisionedCluster): Promise<void> {
   const { name, resourceVersion } = cluster.metadata;
   const { metadata } = await hub.patch(provisionedClusters, cluster.metadata, {
@@ -79,7 +125,7 @@ export async function deleteConfirmed(hub: KubeClient, cluster: ProvisionedClust
 
 const clusterFor = ({ metadata, spec }: ClusterClaim, plan: ClaimPlan): ProvisionedCluster => ({
   metadata: {
-    namespace: metadata.namespace ?? '',
+    namespace: metadata.namespace,
     name: spec.clusterName,
     finalizers: [...provisionedClusterLifecycle.finalizers],
   },

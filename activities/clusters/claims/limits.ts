@@ -5,13 +5,17 @@ import type { KubeClient } from '../../../src/kube/client.ts';
 import { cancellation } from '../../runtime/boundary.ts';
 import { withLease } from '../../runtime/lease.ts';
 
-/** Runs a check of the limits and the write that it allows, so that two requests never get the same room. */
-export const withinLimits = <T>(
+/**
+ * Holds a Lease while `work` checks the limits and writes, so that two requests cannot both take the
+ * same free capacity. A namespace without limits needs no Lease.
+ */
+export function withLimitsLease<T>(
   hub: KubeClient,
   account: CloudAccount,
-  namespace: string | undefined,
+  namespace: string,
   work: () => Promise<T>,
-): Promise<T> =>
-  limitFor(account, namespace ?? '')
-    ? withLease(hub, `limits-${digest([account.metadata.name, namespace])}`, cancellation(), work)
-    : work();
+): Promise<T> {
+  if (!limitFor(account, namespace)) return work();
+  const name = `limits-${digest([account.metadata.name, namespace])}`;
+  return withLease(hub, name, cancellation(), work);
+}

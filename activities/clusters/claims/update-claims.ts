@@ -1,55 +1,76 @@
-import { clusterUpdateClaims } from '../../../src/api/cluster-update-claim.ts';
+import { cloudAccounts } from '../../../src/api/cloud-account.ts';
+import {
+  clusterUpdateClaims,
+  type ClusterUpdateClaim,
+} from '../../../src/api/cluster-update-claim.ts';
 import { annotations, labels } from '../../../src/api/names.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
-import { signatureOf } from '../../../src/clusters/update-claims/lifecycle.ts';
-import { askedBy } from '../../../src/clusters/update-claims/update-claim.ts';
+import { checkUpdate, type UpdateCheck } from '../../../src/clusters/update-claims/check.ts';
+import { askedBy } from '../../../src/clusters/update-claims/dimensions.ts';
+import { toUpdateClaimInputs } from '../../../src/clusters/update-claims/inputs.ts';
+import {
+  fetchClusterToUpdate,
+  observeUpdate,
+  updatedByValueOf,
+} from '../../../src/clusters/update-claims/observed-state.ts';
 import { throwSuperseded } from '../../../src/common/failures.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
+import type { ObjectKey } from '../../../src/kube/objects.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
-import { getIfCurrent } from '../../runtime/precondition.ts';
-import type { ClusterDependencies } from '../dependencies.ts';
+import { platforms } from '../../providers/index.ts';
+import type { Dependencies } from '../../runtime/dependencies.ts';
+import { checkSameInputs, getIfCurrent } from '../../runtime/precondition.ts';
 import { updateClaimLifecycle } from '../lifecycles.ts';
-import { accountOf } from '../provisioning/site.ts';
-import { withinLimits } from './limits.ts';
+import { withLimitsLease } from './limits.ts';
 
-export const updateClaimActivities = ({ hub, reader }: ClusterDependencies) => ({
-  /** Does nothing if its turn has passed meanwhile. The write holds only for the cluster that it was judged against. */
-  async applyUpdateClaim(precondition: Precondition): Promise<void> {
-    const read = () => getIfCurrent(hub, updateClaimLifecycle, precondition);
-    const key = { namespace: precondition.namespace, name: (await read()).spec.clusterName };
-    const account = await accountOf(
-      hub,
-      (await hub.get(provisionedClusters, key)) ?? throwSuperseded(),
-    );
-    return withinLimits(hub, account, precondition.namespace, () =>
-      retryOnConflict(async () => {
-        const { resourceVersion } = ((await hub.get(provisionedClusters, key)) ?? throwSuperseded())
-          .metadata;
-        const claim = await read();
-        const inputs = await updateClaimLifecycle.readInputs(claim, reader, {
-          cluster: '',
-          member: reader,
-        });
-        if (inputs.stage !== 'Approved' || inputs.problem || inputs.queuedBehind) return;
-        await hub.patch(provisionedClusters, key, {
-          metadata: {
-            resourceVersion,
-            annotations: { [annotations.updatedBy]: signatureOf(claim) },
-          },
-          spec: askedBy(claim),
-        });
-      }),
-    );
-  },
+const MAX_LABEL_LENGTH = 63;
 
-  async labelUpdateClaim(precondition: Precondition): Promise<void> {
-    const claim = await getIfCurrent(hub, updateClaimLifecycle, precondition);
-    const { clusterName } = claim.spec;
-    await hub.patch(clusterUpdateClaims, precondition, {
+type UpdatePrecondition = Precondition<'ClusterUpdateClaim'>;
+
+export function updateClaimActivities({ hub, reader }: Dependencies) {
+  const fetchClaim = (precondition: UpdatePrecondition): Promise<ClusterUpdateClaim> =>
+    getIfCurrent(hub, updateClaimLifecycle, precondition);
+
+  async function applyIfItsTurn(precondition: UpdatePrecondition, key: ObjectKey): Promise<void> {
+    // Read before the claim, so that the write fails if the cluster changes at any time during the check.
+    const cluster = (await hub.get(provisionedClusters, key)) ?? throwSuperseded();
+    const claim = await fetchClaim(precondition);
+    const check = checkUpdate(claim, await observeUpdate(claim, reader, platforms));
+    if (check.stage !== 'Approved' || check.problem || check.queuedBehind) return;
+    await hub.patch(provisionedClusters, key, {
       metadata: {
-        uid: claim.metadata.uid,
-        labels: { [labels.claimedCluster]: clusterName.length <= 63 ? clusterName : null },
+        resourceVersion: cluster.metadata.resourceVersion,
+        annotations: { [annotations.updatedBy]: updatedByValueOf(claim) },
       },
+      spec: askedBy(claim),
     });
-  },
-});
+  }
+
+  return {
+    async checkUpdateClaim(precondition: UpdatePrecondition): Promise<UpdateCheck> {
+      const claim = await fetchClaim(precondition);
+      const observed = await observeUpdate(claim, reader, platforms);
+      checkSameInputs(precondition, toUpdateClaimInputs(claim, observed));
+      return checkUpdate(claim, observed);
+    },
+
+    async labelUpdateClaim(precondition: UpdatePrecondition): Promise<void> {
+      const { metadata, spec } = await fetchClaim(precondition);
+      const value = spec.clusterName.length <= MAX_LABEL_LENGTH ? spec.clusterName : null;
+      await hub.patch(clusterUpdateClaims, precondition, {
+        metadata: { uid: metadata.uid, labels: { [labels.claimedCluster]: value } },
+      });
+    },
+
+    /** Writes the change into the cluster's spec. Does nothing if the claim no longer passes its check, or has to wait. */
+    async applyUpdateClaim(precondition: UpdatePrecondition): Promise<void> {
+      const claim = await fetchClaim(precondition);
+      const { metadata, spec } = (await fetchClusterToUpdate(claim, hub)) ?? throwSuperseded();
+      const account =
+        (await hub.get(cloudAccounts, { name: spec.accountName })) ?? throwSuperseded();
+      await withLimitsLease(hub, account, precondition.namespace, () =>
+        retryOnConflict(() => applyIfItsTurn(precondition, metadata)),
+      );
+    },
+  };
+}

@@ -4,7 +4,7 @@ import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
 import type { Cluster } from '../../api/cluster.ts';
 import { CLAIM_REASONS, UPDATE_CLAIM_REASONS } from '../../clusters/approval/reasons.ts';
 import { CANNOT_APPLY, CANNOT_BUILD } from '../../clusters/approval/reports.ts';
-import { askedBy, describeDimensions } from '../../clusters/update-claims/update-claim.ts';
+import { askedBy, describeDimensions } from '../../clusters/update-claims/dimensions.ts';
 import { countOf } from '../../common/text.ts';
 import { decisionOf } from '../../members/cluster/lifecycle.ts';
 import { isPaused, type ManagedObject } from '../../runtime/lifecycle.ts';

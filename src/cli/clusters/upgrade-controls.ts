@@ -1,10 +1,10 @@
+import * as controls from '../controls/controls.ts';
 import { platforms } from '../../../activities/providers/index.ts';
 import { fleetUpgrades } from '../../api/fleet-upgrade.ts';
 import { annotations } from '../../api/names.ts';
+import { skipsOf } from '../../clusters/fleet-upgrades/controls.ts';
 import { fetchSelectedClusters } from '../../clusters/fleet-upgrades/selection.ts';
-import { skipsOf } from '../../clusters/fleet-upgrades/lifecycle.ts';
 import { retryOnConflict } from '../../kube/errors.ts';
-import * as controls from '../controls/controls.ts';
 import { chooseSkips } from '../controls/skips.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { describeTarget, fetchTarget, parseTarget, targetError } from '../hub/targets.ts';
@@ -35,7 +35,9 @@ export async function skip(
       throw targetError(target, 'is complete, and has nothing to skip');
     }
     if (named) {
-      const selected = (await fetchSelectedClusters(upgrade, hub, platforms)).map(({ name }) => name);
+      const selected = (await fetchSelectedClusters(upgrade, hub, platforms)).map(
+        ({ name }) => name,
+      );
       const unknown = named.find((name) => !selected.includes(name));
       if (unknown) {
         throw targetError(

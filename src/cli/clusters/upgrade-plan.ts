@@ -7,7 +7,11 @@ import type { Kind } from '../../api/kind.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { machinesIn } from '../../clusters/accounts/limits.ts';
 import { blueprintOf, pathTo } from '../../clusters/blueprint/blueprint.ts';
-import { assessCluster, planFleetUpgrade, type AssessedCluster } from '../../clusters/fleet-upgrades/assessment.ts';
+import {
+  assessCluster,
+  planFleetUpgrade,
+  type AssessedCluster,
+} from '../../clusters/fleet-upgrades/assessment.ts';
 import { fetchSelectedClusters } from '../../clusters/fleet-upgrades/selection.ts';
 import { nextOpening } from '../../clusters/fleet-upgrades/windows.ts';
 import { required } from '../../common/failures.ts';

@@ -6,7 +6,7 @@ import type { ClusterClaim } from '../../api/cluster-claim.ts';
 import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
 import type { FleetUpgrade } from '../../api/fleet-upgrade.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../api/provisioned-cluster.ts';
-import { boundCluster } from '../../clusters/claims/lifecycle.ts';
+import { fetchBoundCluster } from '../../clusters/claims/bound-cluster.ts';
 import { events } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
@@ -54,7 +54,7 @@ async function fetchClaimedCluster(
   hub: KubeClient,
   object: ManagedObject,
 ): Promise<ProvisionedCluster | undefined> {
-  if (object.kind === 'ClusterClaim') return boundCluster(object as ClusterClaim, hub);
+  if (object.kind === 'ClusterClaim') return fetchBoundCluster(object as ClusterClaim, hub);
   const { kind, metadata, spec, status } = object as ClusterUpdateClaim;
   if (kind !== 'ClusterUpdateClaim' || !status?.appliedAt) return undefined;
   return hub.get(provisionedClusters, { ...metadata, name: spec.clusterName });

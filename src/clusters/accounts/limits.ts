@@ -1,3 +1,4 @@
+// How many clusters and machines a namespace may have in a CloudAccount.
 import type { CloudAccount } from '../../api/cloud-account.ts';
 import { isOpenTo } from '../../api/names.ts';
 import type { Limit } from '../../api/operations.ts';
@@ -14,48 +15,60 @@ interface Size {
 export const machinesIn = ({ masterNum = 0, workerNum = 0 }: Size = {}): number =>
   masterNum + workerNum;
 
+/** The first entry of the account's `spec.limits` that names the namespace. */
 export const limitFor = ({ spec }: CloudAccount, namespace: string): Limit | undefined =>
   spec.limits?.find(({ namespaces }) => isOpenTo(namespace, namespaces));
 
-/** The machines of a cluster that count toward its namespace's limit. Surge machines are free. */
-export const machinesCountedFor = (cluster: ProvisionedCluster, account: CloudAccount): number =>
-  Math.max(
-    machinesIn(cluster.spec),
-    machinesIn(cluster.status),
-    (cluster.status?.machines?.length ?? 0) - policyOf({ cluster, account }).maxSurge,
+/**
+ * The machines that count toward the account's limits, by the name of their cluster. A cluster that is
+ * shrinking or being deleted still counts in full. Surge machines are free.
+ */
+export function usageOf(
+  clusters: readonly ProvisionedCluster[],
+  account: CloudAccount,
+): Record<string, number> {
+  const machinesOf = (cluster: ProvisionedCluster): number =>
+    Math.max(
+      machinesIn(cluster.spec),
+      machinesIn(cluster.status),
+      (cluster.status?.machines?.length ?? 0) - policyOf({ cluster, account }).maxSurge,
+    );
+  return Object.fromEntries(
+    clusters
+      .filter(({ spec }) => spec.accountName === account.metadata.name)
+      .map((cluster) => [cluster.metadata.name, machinesOf(cluster)]),
   );
+}
 
-export interface Growth {
+/** A request to create or resize the cluster `name`. */
+export interface SizeChange {
   account: CloudAccount;
   namespace: string;
   name: string;
   /** Absent for a new cluster. */
   from?: Size;
   to: Size;
-  /** The namespace's clusters. One that is shrinking or being deleted still counts in full. */
+  /** The namespace's clusters. The cluster itself may be among them. */
   neighbours: readonly ProvisionedCluster[];
 }
 
-/** What does not grow is always allowed, so that a lowered limit keeps nobody from coming back under it. */
-export function checkLimits({ account, namespace, name, from, to, neighbours }: Growth): void {
+/**
+ * Throws `Stalled` if the change exceeds a limit. A change that adds no machine is always allowed, so
+ * that a namespace can get back under a limit that was lowered.
+ */
+export function checkLimits({ account, namespace, name, from, to, neighbours }: SizeChange): void {
   if (from && machinesIn(to) <= machinesIn(from)) return;
   const limit = limitFor(account, namespace);
-  const others = neighbours.filter(
-    ({ metadata, spec }) => metadata.name !== name && spec.accountName === account.metadata.name,
-  );
-  const needs = {
-    clusters: from ? 0 : others.length + 1,
-    machines: others.reduce(
-      (sum, cluster) => sum + machinesCountedFor(cluster, account),
-      machinesIn(to),
-    ),
-  };
-  for (const what of ['clusters', 'machines'] as const) {
-    const most = limit?.[what] ?? Infinity;
-    if (needs[what] <= most) continue;
+  const others = neighbours.filter(({ metadata }) => metadata.name !== name);
+  const used = Object.values(usageOf(others, account));
+  const check = (noun: string, needed: number, allowed = Infinity): void => {
+    if (needed <= allowed) return;
     throw new Stalled(
       'LimitExceeded',
-      `namespace ${namespace} may have ${countOf(most, what.slice(0, -1))} in CloudAccount ${account.metadata.name}, and this would make it ${needs[what]}; ask for less, give something up, or have an administrator raise its spec.limits`,
+      `namespace ${namespace} may have ${countOf(allowed, noun)} in CloudAccount ${account.metadata.name}, and this would make it ${needed}; ask for less, shrink or delete another cluster, or ask an administrator to raise the account's spec.limits`,
     );
-  }
+  };
+  const machines = used.reduce((sum, count) => sum + count, machinesIn(to));
+  if (!from) check('cluster', used.length + 1, limit?.clusters);
+  check('machine', machines, limit?.machines);
 }

@@ -2,6 +2,7 @@ import type { CloudAccount } from '../../api/cloud-account.ts';
 import type { Operations } from '../../api/operations.ts';
 import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 
+/** The `operations` settings that apply to one cluster. */
 export type Policy = Required<Operations>;
 
 export const DEFAULT_POLICY: Policy = {
@@ -14,6 +15,7 @@ export const DEFAULT_POLICY: Policy = {
   ignoreRemovedAPIs: [],
 };
 
+/** The cluster's own settings win over its account's, and those win over the defaults. */
 export const policyOf = ({
   cluster,
   account,

@@ -11,7 +11,7 @@ import { minorOf } from '../../common/versions.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { accountsOpenTo, chooseAccount } from '../accounts/account-choice.ts';
 import { readAccountInputs } from '../accounts/account-inputs.ts';
-import { checkLimits, limitFor, machinesCountedFor } from '../accounts/limits.ts';
+import { checkLimits, limitFor, usageOf } from '../accounts/limits.ts';
 import type { ClaimScope, ClusterSpec, Platforms } from '../blueprint/platform.ts';
 
 export interface ClaimPlan {
@@ -74,12 +74,7 @@ export async function readPlanInputs(
 /** The machines of each cluster that counts toward the namespace's limit, if it has a limit. */
 async function readUsage({ namespace, account, hub }: ClaimScope): Promise<Record<string, number>> {
   if (!limitFor(account, namespace)) return {};
-  const neighbours = await hub.list(provisionedClusters, { namespace });
-  return Object.fromEntries(
-    neighbours
-      .filter(({ spec }) => spec.accountName === account.metadata.name)
-      .map((cluster) => [cluster.metadata.name, machinesCountedFor(cluster, account)]),
-  );
+  return usageOf(await hub.list(provisionedClusters, { namespace }), account);
 }
 
 const fetchNamesakes = async (

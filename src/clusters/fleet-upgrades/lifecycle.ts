@@ -7,7 +7,9 @@ import { readFleetUpgradeInputs, type FleetUpgradeInputs } from './inputs.ts';
 import { fetchSelectedClusters } from './selection.ts';
 import { toFleetUpgradeStatus, type FleetProgress } from './status.ts';
 
-export const createFleetUpgradeLifecycle = (platforms: Platforms): Lifecycle<FleetUpgrade, FleetUpgradeInputs, FleetProgress> => ({
+export const createFleetUpgradeLifecycle = (
+  platforms: Platforms,
+): Lifecycle<FleetUpgrade, FleetUpgradeInputs, FleetProgress> => ({
   kind: fleetUpgrades,
   finalizers: [STATUS_COPY_FINALIZER],
   keepsStatusFor: () => 'any spec',

@@ -1,0 +1,202 @@
+// Decides what happens to an update claim. Whatever is read here must be covered by inputs.ts, or a
+// change to it will not wake the workflow.
+import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
+import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
+import { reportFromConditions, type Report } from '../../api/status.ts';
+import { catchProblem, type Problem } from '../../common/failures.ts';
+import { isPaused } from '../../runtime/lifecycle.ts';
+import { checkLimits, limitFor } from '../accounts/limits.ts';
+import { needsHumanApprover } from '../approval/foreign-approval.ts';
+import { approversReasonFor, UPDATE_CLAIM_REASONS } from '../approval/reasons.ts';
+import { pathTo } from '../blueprint/blueprint.ts';
+import {
+  askedBy,
+  describeDimensions,
+  differingFields,
+  dimensionsOf,
+  type Dimensions,
+} from './dimensions.ts';
+import {
+  hasEarlierTurn,
+  isLastChangeOf,
+  type ClusterWithReport,
+  type ObservedUpdate,
+  type PendingUpdate,
+} from './observed-state.ts';
+import { recordedDimensionsOf } from './status.ts';
+
+export interface PendingUpdateCheck {
+  stage: 'Undecided' | 'Approved';
+  /** The cluster's dimensions now. */
+  current: Dimensions;
+  /** Why the claim cannot be applied. */
+  problem?: Problem;
+  /** Whether the account's limits approve it without an approver. */
+  canAutoApprove?: boolean;
+  /** What an approved claim waits for. */
+  queuedBehind?: string;
+}
+
+export type UpdateCheck =
+  | { stage: 'Applied'; progress: Report }
+  | { stage: 'Rejected'; approversReason?: string }
+  | { stage: 'Error'; problem: Problem }
+  | PendingUpdateCheck;
+
+export function checkUpdate(claim: ClusterUpdateClaim, observed: ObservedUpdate): UpdateCheck {
+  switch (observed.stage) {
+    case 'Completed':
+      return { stage: 'Applied', progress: completedReport(claim) };
+    case 'Applied':
+      return { stage: 'Applied', progress: progressReport(claim, observed.target) };
+    case 'Rejected': {
+      const approversReason = approversReasonFor(claim, 'Rejected', UPDATE_CLAIM_REASONS);
+      return { stage: 'Rejected', approversReason };
+    }
+    case 'Error':
+      return { stage: 'Error', problem: earlierProblem(claim) };
+    case 'ClusterDeleting': {
+      const message = `cluster ${claim.spec.clusterName} is being deleted; delete this claim`;
+      return { stage: 'Error', problem: { reason: 'ClusterDeleting', message } };
+    }
+    case 'ClusterMissing':
+      return { stage: 'Error', problem: missingClusterProblem(claim, observed.isRegistered) };
+    default:
+      return checkPending(claim, observed);
+  }
+}
+
+const completedReport = (claim: ClusterUpdateClaim): Report => ({
+  state: 'Ready',
+  reason: 'Completed',
+  message: `Cluster ${claim.spec.clusterName} was updated to ${describeDimensions(askedBy(claim))}`,
+});
+
+function progressReport(claim: ClusterUpdateClaim, target: ClusterWithReport | undefined): Report {
+  const overtaken = (how: string): Report => ({
+    state: 'NotReady',
+    reason: 'Overtaken',
+    message: `This claim was applied, but cluster ${claim.spec.clusterName} ${how} before the change was complete`,
+  });
+  if (!target) return overtaken('was deleted');
+  const { cluster, report } = target;
+  const { spec, status } = cluster;
+  const asked = askedBy(claim);
+  const hasReached = status?.version !== undefined && differingFields(asked, status).length === 0;
+  const isStillAtWork =
+    (report.state === 'Progressing' || report.state === 'Stalled') &&
+    isLastChangeOf(claim, cluster);
+  if (hasReached && !isStillAtWork) return completedReport(claim);
+  if (differingFields(asked, spec).length > 0) return overtaken('was changed again');
+  if (!status?.lastError) return report;
+  return { ...report, message: `${report.message}; ${status.lastError}` };
+}
+
+/** A claim in Error keeps its problem. A pause overwrites the conditions, and the problem with them. */
+function earlierProblem({ status }: ClusterUpdateClaim): Problem {
+  const last = reportFromConditions(status?.conditions);
+  if (last?.state === 'Stalled') return { reason: last.reason, message: last.message };
+  return {
+    reason: 'Error',
+    message:
+      'this claim failed an earlier check. Nothing was changed; edit the claim, or approve it again',
+  };
+}
+
+function missingClusterProblem(
+  { metadata: { namespace }, spec: { clusterName } }: ClusterUpdateClaim,
+  isRegistered: boolean,
+): Problem {
+  if (isRegistered) {
+    return {
+      reason: 'NotBuiltHere',
+      message: `Cluster ${clusterName} was registered, and not built from a claim; change it with the tools that built it`,
+    };
+  }
+  return {
+    reason: 'ClusterNotFound',
+    message: `namespace ${namespace} has no cluster ${clusterName}; correct spec.clusterName, or make this claim again once the cluster exists`,
+  };
+}
+
+function checkPending(claim: ClusterUpdateClaim, pending: PendingUpdate): PendingUpdateCheck {
+  const { stage, cluster, blueprint } = pending;
+  const current = dimensionsOf(cluster.spec);
+  const problem = findProblem(claim, pending);
+  if (problem) return { stage, current, problem };
+  if (stage === 'Approved') {
+    return { stage, current, queuedBehind: describeWorkAhead(claim, pending) };
+  }
+  const limit = blueprint && limitFor(blueprint.account, claim.metadata.namespace);
+  const canAutoApprove = limit?.autoApprove === true && !needsHumanApprover(claim);
+  return { stage, current, canAutoApprove };
+}
+
+function findProblem(
+  claim: ClusterUpdateClaim,
+  { cluster, blueprint, neighbours }: PendingUpdate,
+): Problem | undefined {
+  const { metadata, spec } = cluster;
+  if (!blueprint) {
+    return {
+      reason: 'AccountNotFound',
+      message: `CloudAccount ${spec.accountName} was deleted; an administrator must create it again`,
+    };
+  }
+  const asked = askedBy(claim);
+  const { account } = blueprint;
+  const { namespace, name } = metadata;
+  return (
+    staleProblem(claim, cluster) ??
+    catchProblem(() => {
+      if (asked.version) pathTo(blueprint, asked.version);
+      checkLimits({ account, namespace, name, from: spec, to: { ...spec, ...asked }, neighbours });
+    })
+  );
+}
+
+/** A claim is stale if a field that it sets has changed since the claim was made. Other fields may change freely. */
+function staleProblem(
+  claim: ClusterUpdateClaim,
+  { spec }: ProvisionedCluster,
+): Problem | undefined {
+  const recorded = recordedDimensionsOf(claim) ?? {};
+  const field = differingFields(recorded, spec).find((each) => each in askedBy(claim));
+  if (!field) return undefined;
+  return {
+    reason: field === 'version' ? 'StaleVersion' : 'Stale',
+    message: `${field} of cluster ${spec.clusterName} has gone from ${recorded[field]} to ${spec[field]} since this claim was made, and the claim would undo that; make a new claim`,
+  };
+}
+
+/**
+ * A cluster takes one change at a time, in the order of approval. If a change has stalled, queued claims
+ * wait. A claim that sets one of the same fields goes ahead, so that the stalled change can be corrected.
+ */
+function describeWorkAhead(
+  claim: ClusterUpdateClaim,
+  { cluster, report, queue }: PendingUpdate,
+): string | undefined {
+  const { metadata, spec, status } = cluster;
+  if (!status?.version) return 'the build of the cluster';
+  if (isPaused(cluster)) {
+    return `a pause of the cluster; run "slipway resume provisionedcluster/${metadata.name}" to end it`;
+  }
+  const unfinished = differingFields(spec, status);
+  const targets = Object.fromEntries(unfinished.map((field) => [field, spec[field]]));
+  const work =
+    unfinished.length > 0
+      ? `the change to ${describeDimensions(targets)}`
+      : 'other work on the cluster';
+  if (report.state === 'Progressing') return work;
+
+  const mayGoAhead = (each: ClusterUpdateClaim): boolean =>
+    unfinished.length === 0 || unfinished.some((field) => field in askedBy(each));
+  if (!mayGoAhead(claim)) return `${work}, which has stopped`;
+  // The last change must be recorded as applied first, since the next one overwrites its annotation.
+  const earlier = queue.find(
+    (other) =>
+      isLastChangeOf(other, cluster) || (mayGoAhead(other) && hasEarlierTurn(other, claim)),
+  );
+  return earlier && `update claim ${earlier.metadata.name}`;
+}

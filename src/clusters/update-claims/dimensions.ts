@@ -1,0 +1,33 @@
+import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
+import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
+import { countOf } from '../../common/text.ts';
+
+const FIELDS = ['version', 'masterNum', 'workerNum'] as const;
+
+/** The fields of a cluster that an update claim can change. */
+export type Dimensions = Partial<Pick<ProvisionedCluster['spec'], (typeof FIELDS)[number]>>;
+
+/** Has only the fields that the claim sets. */
+export const askedBy = ({ spec }: ClusterUpdateClaim): Dimensions => ({
+  ...(spec.updatedVersion && { version: spec.updatedVersion }),
+  ...(spec.updatedMasterNum && { masterNum: spec.updatedMasterNum }),
+  ...(spec.updatedWorkerNum && { workerNum: spec.updatedWorkerNum }),
+});
+
+/** From a ProvisionedCluster's spec or status. */
+export const dimensionsOf = ({ version, masterNum, workerNum }: Dimensions = {}): Dimensions => ({
+  version,
+  masterNum,
+  workerNum,
+});
+
+/** The fields that are set in both, to different values. */
+export const differingFields = (a: Dimensions, b: Dimensions = {}): (keyof Dimensions)[] =>
+  FIELDS.filter(
+    (field) => a[field] !== undefined && b[field] !== undefined && a[field] !== b[field],
+  );
+
+export const describeDimensions = ({ version, masterNum, workerNum }: Dimensions): string =>
+  [version, masterNum && countOf(masterNum, 'master'), workerNum && countOf(workerNum, 'worker')]
+    .filter(Boolean)
+    .join(', ');

@@ -1,0 +1,52 @@
+import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
+import type { Report } from '../../api/status.ts';
+import { decisionOnUpdateClaim } from '../approval/decision.ts';
+import { approvalOriginOf } from '../approval/foreign-approval.ts';
+import { statusReasonFor, UPDATE_CLAIM_REASONS } from '../approval/reasons.ts';
+import type { Dimensions } from './dimensions.ts';
+
+export interface UpdateClaimDetails {
+  phase: 'Awaiting' | 'Approved' | 'Rejected' | 'Error';
+  /** The cluster's dimensions now. They are recorded if the claim is new or has been edited. */
+  current?: Dimensions;
+  isApplied?: boolean;
+}
+
+/** The cluster's dimensions when the claim was made or last edited. Undefined until they are recorded. */
+export function recordedDimensionsOf(claim: ClusterUpdateClaim): Dimensions | undefined {
+  const { metadata, status } = claim;
+  if (status?.currentVersion === undefined) return undefined;
+  const wasEdited = status.observedGeneration !== metadata.generation;
+  if (wasEdited && decisionOnUpdateClaim(claim) === 'Undecided') return undefined;
+  return {
+    version: status.currentVersion,
+    masterNum: status.currentMasterNum,
+    workerNum: status.currentWorkerNum,
+  };
+}
+
+export function toUpdateClaimStatus(
+  claim: ClusterUpdateClaim,
+  report: Report<UpdateClaimDetails>,
+  now: string,
+): ClusterUpdateClaim['status'] {
+  const { status = {} } = claim;
+  const { details } = report;
+  const isUndecided = decisionOnUpdateClaim(claim) === 'Undecided';
+  const phase = details?.phase ?? (isUndecided ? 'Awaiting' : status.phase);
+  const toRecord = recordedDimensionsOf(claim) ? undefined : details?.current;
+  return {
+    ...status,
+    ...(toRecord && {
+      currentVersion: toRecord.version,
+      currentMasterNum: toRecord.masterNum,
+      currentWorkerNum: toRecord.workerNum,
+    }),
+    phase,
+    reason: statusReasonFor(claim, phase, report, UPDATE_CLAIM_REASONS),
+    ...approvalOriginOf(claim, report, phase === 'Approved'),
+    approvedAt: phase === 'Approved' ? (status.approvedAt ?? now) : undefined,
+    appliedAt: status.appliedAt ?? (details?.isApplied ? now : undefined),
+    completedAt: status.completedAt ?? (report.state === 'Ready' ? now : undefined),
+  };
+}
