@@ -1,6 +1,8 @@
 // The settings that all suites share.
+import { defineConfig } from 'vitest/config';
+import { recordSkip, skipReporter } from './support/skips.ts';
 
-export const sharedSettings = {
+const SETTINGS = {
   isolate: false,
   // Node runs the sources as they are, and faster than through Vite.
   experimental: { viteModuleRunner: false, nodeLoader: false },
@@ -14,3 +16,42 @@ export const sharedSettings = {
     AWS_SHARED_CREDENTIALS_FILE: '/dev/null',
   },
 };
+
+/** The settings of tests that need a sandbox. Without `clouds`, it has all of them. */
+export const onSandbox = (sandboxOptions) => ({
+  globalSetup: 'test/support/global-setup.ts',
+  provide: { sandboxOptions },
+});
+
+/** A suite of several projects, by name. */
+export const defineProjects = (projects, settings) =>
+  defineConfig({
+    test: {
+      reporters: ['default', skipReporter],
+      projects: Object.entries(projects).map(([name, own]) => ({
+        test: { ...SETTINGS, name, ...own },
+      })),
+      ...settings,
+    },
+  });
+
+/** A suite of the long tests in test/`name`. Each test may need what those before it left, so the first failure ends the run. */
+export const defineLongSuite = (name, settings) =>
+  defineConfig({
+    test: {
+      ...SETTINGS,
+      include: [`test/${name}/*.test.ts`],
+      reporters: ['verbose', skipReporter],
+      fileParallelism: false,
+      bail: 1,
+      testTimeout: 600_000,
+      hookTimeout: 600_000,
+      ...settings,
+    },
+  });
+
+/** In place of a suite that this machine cannot run. */
+export function skipSuite(what, why) {
+  recordSkip(what, why);
+  return defineConfig({ test: { include: [], passWithNoTests: true } });
+}

@@ -41,17 +41,19 @@ import {
   temporal,
 } from '../support/sandbox.ts';
 import { newTeam } from '../support/teams.ts';
+import { hasVcenter } from '../support/vsphere.ts';
 import { backUp, emptyHub, restore } from './backup.ts';
 import { Faults, startSecondWorker, WORKERS } from './faults.ts';
 import * as lives from './lives.ts';
 
 const { CHAOS_SEED = '1', CHAOS_FAULTS = '200' } = process.env;
-const PROVIDERS = ['AWS', 'vSphere', 'Harvester'];
+const PROVIDERS = ['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'];
 const SETTLED = { version: lives.NEW, masterNum: 1, workerNum: 2 };
 const jobs = namespaced('batch/v1', 'Job');
 const pair = [members['member-1'], members['member-2']];
 const faults = new Faults(CHAOS_SEED, Number(CHAOS_FAULTS));
-let teams, family, namespace, emptyAws, built, rounds, recordedBeforeWipe;
+const teams = {};
+let family, namespace, emptyAws, built, rounds, recordedBeforeWipe;
 
 const onEach = (read) => Promise.all(pair.map(read));
 
@@ -89,7 +91,7 @@ async function belongings() {
     objects.map(({ metadata }) => `${metadata.uid} ${metadata.generation}`);
   return {
     platforms: await Promise.all(
-      PROVIDERS.map((provider, index) => platformFixtures[provider].census(teams[index])),
+      PROVIDERS.map((provider) => platformFixtures[provider].census(teams[provider])),
     ),
     vms: await inventoryOf(family.namespace),
     nodes: await Promise.all(built.map(async ({ owner }) => idsOf(await owner.list(nodes)))),
@@ -107,8 +109,8 @@ async function belongings() {
 }
 
 beforeAll(async () => {
-  teams = await Promise.all(PROVIDERS.map((provider) => newTeam({}, provider)));
-  await teams[2].useAccountImages();
+  for (const provider of PROVIDERS) teams[provider] = await newTeam({}, provider);
+  await teams.Harvester.useAccountImages();
   [namespace, emptyAws] = await Promise.all([
     newNamespace(),
     census(),
@@ -119,14 +121,14 @@ beforeAll(async () => {
   await family.provision();
 });
 
-afterAll(() => [...teams, family].forEach(({ gate }) => gate.close()));
+afterAll(() => [...Object.values(teams), family].forEach(({ gate }) => gate.close()));
 
 test('every lifecycle comes to its end while processes die, replies are lost and Temporal is wiped', async () => {
-  for (const [index, provider] of PROVIDERS.entries()) {
-    faults.dropReplies(provider, teams[index].gate);
+  for (const provider of PROVIDERS) {
+    faults.dropReplies(provider, teams[provider].gate);
   }
   faults.dropReplies('Harvester', family.gate);
-  const wipe = teams[0].gate.next('RunInstances', async (forward) => {
+  const wipe = teams.AWS.gate.next('RunInstances', async (forward) => {
     const answer = await forward();
     await faults.wipeTemporal(async () => {
       expect((await temporal.workflow.count("ExecutionStatus = 'Running'")).count).toBeGreaterThan(
@@ -137,14 +139,14 @@ test('every lifecycle comes to its end while processes die, replies are lost and
     return answer;
   });
   const [clusters, settings, releases, application, machines] = await Promise.all([
-    lives.clusters(teams),
+    lives.clusters(Object.values(teams)),
     lives.settings(faults, namespace),
     lives.releases(faults, namespace),
     lives.application(faults, namespace),
     lives.machines(faults, family),
     lives.infrastructure(faults),
     lives.peering(faults),
-    lives.briefCluster(teams[0]),
+    lives.briefCluster(teams.AWS),
     faults.strike(),
     wipe,
   ]);
@@ -240,8 +242,8 @@ test('a backup that is restored in the worst order while Slipway runs finds the 
 
 test('the restored hub can delete what the old one built, to the last disk', async () => {
   await Promise.all(built.splice(1).map(deleteCluster));
-  expect(await platformFixtures.vSphere.census(teams[1])).toEqual([]);
-  expect(Object.values(await platformFixtures.Harvester.census(teams[2])).flat()).toEqual([]);
+  if (hasVcenter) expect(await platformFixtures.vSphere.census(teams.vSphere)).toEqual([]);
+  expect(Object.values(await platformFixtures.Harvester.census(teams.Harvester)).flat()).toEqual([]);
 });
 
 test('"slipway uninstall" leaves every cluster and workload running, though a worker still runs', async () => {

@@ -1,20 +1,3 @@
-import { defineConfig } from 'vitest/config';
+import { defineLongSuite, onSandbox } from '../vitest.shared.ts';
 
-export default defineConfig({
-  test: {
-    include: ['test/chaos/*.test.ts'],
-    globalSetup: 'test/support/global-setup.ts',
-    reporters: 'verbose',
-    isolate: false,
-    experimental: { viteModuleRunner: false, nodeLoader: false },
-    env: {
-      AWS_EC2_METADATA_DISABLED: 'true',
-      AWS_CONFIG_FILE: '/dev/null',
-      AWS_SHARED_CREDENTIALS_FILE: '/dev/null',
-    },
-    // Each test needs the fleet that those before it left.
-    bail: 1,
-    testTimeout: 2_400_000,
-    hookTimeout: 240_000,
-  },
-});
+export default defineLongSuite('chaos', { ...onSandbox({ members: 3 }), testTimeout: 2_400_000 });

@@ -1,53 +1,43 @@
-import { defineConfig } from 'vitest/config';
+// `npm run test:e2e`. docs/testing.md says what goes where.
 import { BaseSequencer } from 'vitest/node';
-import { sharedSettings } from '../vitest.shared.ts';
+import { defineProjects, onSandbox } from '../vitest.shared.ts';
 
-/** Starts the projects of a group in the order in which they are listed, and not by name. */
-class InListedOrder extends BaseSequencer {
+/** Runs the files that have a sandbox to themselves by name, so that each finds it the same in every run. */
+class ExclusiveFilesByName extends BaseSequencer {
   async sort(files) {
-    const rank = ({ project }) => this.ctx.projects.indexOf(project);
-    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+    const isShared = ({ project }) => project.name === 'shared';
+    return [
+      ...(await super.sort(files.filter(isShared))),
+      ...files
+        .filter((file) => !isShared(file))
+        .toSorted((a, b) => a.moduleId.localeCompare(b.moduleId)),
+    ];
   }
 }
 
-export default defineConfig({
-  test: {
-    sequence: { sequencer: InListedOrder },
-    projects: [
-      {
-        test: {
-          ...sharedSettings,
-          // Each keeps to its own namespace, account and region, and spends much of its time waiting.
-          name: 'shared',
-          include: ['test/e2e/*.test.ts'],
-          globalSetup: 'test/support/global-setup.ts',
-          maxWorkers: 3,
-          sequence: { groupOrder: 1 },
-        },
-      },
-      {
-        test: {
-          ...sharedSettings,
-          // These kill processes or peer clusters, and take turns on a sandbox of their own.
-          name: 'apart',
-          include: ['test/e2e/apart/*.test.ts'],
-          globalSetup: 'test/support/apart-global-setup.ts',
-          setupFiles: 'test/support/apart-setup.ts',
-          maxWorkers: 1,
-          sequence: { groupOrder: 2 },
-        },
-      },
-      {
-        test: {
-          ...sharedSettings,
-          // These stop the sandbox's processes, or count on a fleet that nothing else changes.
-          name: 'alone',
-          include: ['test/e2e/alone/*.test.ts'],
-          globalSetup: 'test/support/global-setup.ts',
-          maxWorkers: 1,
-          sequence: { groupOrder: 3 },
-        },
-      },
-    ],
+export default defineProjects(
+  {
+    // Each file keeps to its own namespace, account and region, and spends much of its time waiting.
+    shared: {
+      ...onSandbox({ members: 3 }),
+      include: ['test/e2e/*.test.ts'],
+      maxWorkers: 3,
+      sequence: { groupOrder: 1 },
+    },
+    // These files stop the sandbox's processes, or count on a fleet that nothing else changes.
+    exclusive: {
+      ...onSandbox({ members: 3 }),
+      include: ['test/e2e/alone/*.test.ts'],
+      maxWorkers: 1,
+      sequence: { groupOrder: 2 },
+    },
+    // The same, on the small sandbox that a new user starts.
+    'exclusive-small': {
+      ...onSandbox({ members: 2, clouds: ['aws'] }),
+      include: ['test/e2e/apart/*.test.ts'],
+      maxWorkers: 1,
+      sequence: { groupOrder: 3 },
+    },
   },
-});
+  { sequence: { sequencer: ExclusiveFilesByName } },
+);

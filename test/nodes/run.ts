@@ -8,6 +8,7 @@ import { basename, join } from 'node:path';
 import { findPrograms, onPath } from '../../src/toolchain/programs.js';
 import { findVcsim } from '../../src/toolchain/vcsim.ts';
 import { projectPath } from '../support/cli.ts';
+import { recordSkip } from '../support/skips.ts';
 import { hasCgroupV1, inNewCgroup, removeCgroup } from './cgroups.ts';
 import { findMachineImage, KUBERNETES_VERSIONS } from './image/machine-image.ts';
 import { printNodeLogs } from './logs.ts';
@@ -21,7 +22,7 @@ const SANDBOX_PROGRAMS = [
   'moto_server',
 ];
 
-function unmetNeed() {
+function missingRequirement() {
   if (process.platform !== 'linux' || process.arch !== 'x64') return 'Linux on x86-64';
   if (process.getuid() !== 0) return 'root';
   if (!onPath('apt-get')) return "Debian's packages";
@@ -55,11 +56,10 @@ async function runIsolated(folder, interruption) {
 }
 
 async function main() {
-  const need = unmetNeed();
-  if (need) {
-    const mustRun = process.env.CI === 'true';
-    console.error(`${mustRun ? 'Failed' : 'Skipped'}: the real-node tests need ${need}.`);
-    return mustRun ? 1 : 0;
+  const missing = missingRequirement();
+  if (missing) {
+    recordSkip('The tests on real nodes', `they need ${missing}`);
+    return 0;
   }
 
   const interruption = new AbortController();

@@ -23,9 +23,10 @@ const SOURCES = {
   'a git URL': () => `git+${pathToFileURL(projectPath('')).href}`,
 };
 
-test.each(Object.keys(SOURCES))(
+test.for(Object.keys(SOURCES))(
   'installed from %s, it runs the demo outside the checkout',
-  async (source) => {
+  async (source, { skip }) => {
+    skip(source === 'a git URL' && !existsSync(projectPath('.git')), 'this is not a git checkout');
     const folder = mkdtempSync(join(tmpdir(), 'slipway-package-'));
     onTestFinished(() => rmSync(folder, { recursive: true }));
     writeFileSync(join(folder, 'package.json'), '{}');

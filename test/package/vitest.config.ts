@@ -1,5 +1,3 @@
-import { defineConfig } from 'vitest/config';
+import { defineLongSuite } from '../vitest.shared.ts';
 
-export default defineConfig({
-  test: { include: ['test/package/*.test.ts'], reporters: 'verbose', testTimeout: 900_000 },
-});
+export default defineLongSuite('package', { bail: 0, testTimeout: 900_000 });

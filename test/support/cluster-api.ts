@@ -7,7 +7,7 @@ import { untilServed } from '../../src/install/installed-crds.ts';
 import { crds, namespaced, secretData, secrets } from '../../src/kube/builtin.ts';
 import { machineSpec, startHarvesterGate } from './harvester.ts';
 import { hasReferenceData, installCrds } from './reference-data.ts';
-import { eventually, hub, keyOf, newNamespace, untilGone } from './sandbox.ts';
+import { hub, keyOf, newNamespace, untilGone, untilObject } from './sandbox.ts';
 
 const GROUP = 'cluster.x-k8s.io';
 const KINDS = ['Cluster', 'Machine'];
@@ -55,17 +55,18 @@ export async function installClusterApi(version) {
 
 /** Waits until the status describes the current generation, and a condition is as `expected` says. */
 export const untilCondition = (kind, object, type, expected = {}) =>
-  eventually(async () => {
-    const live = await hub.get(kind, keyOf(object));
-    const { conditions = [], observedGeneration, message } = live.status ?? {};
-    const wanted = { type, status: 'True', ...expected };
-    expect(
-      conditions.find((each) => each.type === type),
-      message,
-    ).toMatchObject(wanted);
-    expect(observedGeneration).toBe(live.metadata.generation);
-    return live;
-  });
+  untilObject(
+    () => hub.get(kind, keyOf(object)),
+    (live) => {
+      const { conditions = [], observedGeneration, message } = live.status ?? {};
+      const wanted = { type, status: 'True', ...expected };
+      expect(
+        conditions.find((each) => each.type === type),
+        message,
+      ).toMatchObject(wanted);
+      expect(observedGeneration).toBe(live.metadata.generation);
+    },
+  );
 
 /** A Cluster named `demo` in a namespace of its own, whose identity leads through a gate. */
 export async function newFamily(version, { onTestFinished }) {

@@ -20,6 +20,7 @@ import {
   members,
   unique,
   untilGone,
+  untilObject,
   untilStatus,
   withCondition,
 } from './sandbox.ts';
@@ -59,14 +60,14 @@ export async function unpeerAll() {
 
 /** `untilStatus` for an object in a member. */
 export const untilAnswered = (member, kind, key, expected) =>
-  eventually(async () => {
-    const live = await member.get(kind, key);
-    expect(live?.status, live?.status?.message).toMatchObject({
-      observedGeneration: live?.metadata.generation,
-      ...expected,
-    });
-    return live;
-  });
+  untilObject(
+    () => member.get(kind, key),
+    (live) =>
+      expect(live?.status, live?.status?.message).toMatchObject({
+        observedGeneration: live?.metadata.generation,
+        ...expected,
+      }),
+  );
 
 export const verdicts = (expected) => ({
   conditions: Object.entries(expected).map(([type, status]) =>

@@ -52,16 +52,43 @@ export async function newNamespace(prefix = 'team') {
 export const keyOf = ({ metadata: { name, namespace } }) => ({ name, namespace });
 
 /** Waits until the status describes the current generation and contains `expected`. */
-export function untilStatus(kind, object, expected, timeout) {
-  return eventually(async () => {
-    const live = await hub.get(kind, keyOf(object));
-    expect(live?.status, live?.status?.message).toMatchObject({
-      observedGeneration: live?.metadata.generation,
-      ...expected,
-    });
-    expectConsistentConditions(live);
+export const untilStatus = (kind, object, expected, timeout) =>
+  untilObject(
+    () => hub.get(kind, keyOf(object)),
+    (live) => {
+      expect(live?.status, live?.status?.message).toMatchObject({
+        observedGeneration: live?.metadata.generation,
+        ...expected,
+      });
+      expectCurrentConditions(live);
+    },
+    timeout,
+  );
+
+/**
+ * Reads an object until `check` accepts it, and returns it. The test fails if any version of it that
+ * was read on the way had conditions that contradict each other.
+ */
+export async function untilObject(read, check, timeout) {
+  const contradictions = [];
+  const accepted = await eventually(async () => {
+    const live = await read();
+    const states = statesOf(live);
+    if (states.length > 1) contradictions.push(states);
+    check(live);
     return live;
   }, timeout);
+  expect(contradictions, 'Ready, Reconciling and Stalled exclude each other').toEqual([]);
+  return accepted;
+}
+
+/** A Distribution's `conditions` is a map of members, and has no such states. */
+function statesOf(object) {
+  const conditions = object?.status?.conditions;
+  if (!Array.isArray(conditions)) return [];
+  return ['Ready', 'Reconciling', 'Stalled'].filter(
+    (type) => findCondition(conditions, type)?.status === 'True',
+  );
 }
 
 /** Matches a list of conditions in which `type` is True, or else is as `more` says. */
@@ -69,14 +96,13 @@ export const withCondition = (type, more = {}) => ({
   conditions: expect.arrayContaining([expect.objectContaining({ type, status: 'True', ...more })]),
 });
 
-function expectConsistentConditions({ metadata, status }) {
+/** Ready must describe the current generation, and no condition but an Application's own may hold beside the state. */
+function expectCurrentConditions({ metadata, status }) {
   if (!Array.isArray(status.conditions)) return;
   const holding = status.conditions.filter(
     ({ type, status: truth }) => truth === 'True' && !type.startsWith('Successed'),
   );
-  expect(holding.length, 'Ready, Reconciling and Stalled exclude each other').toBeLessThanOrEqual(
-    1,
-  );
+  expect(holding.length, 'the conditions that are True').toBeLessThanOrEqual(1);
   expect(findCondition(status.conditions, 'Ready').observedGeneration).toBe(metadata.generation);
 }
 

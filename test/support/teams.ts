@@ -1,4 +1,5 @@
 // A namespace with an account of its own on one platform, whose calls pass through a gate.
+import { onTestFinished } from 'vitest';
 import { cloudAccounts } from '../../src/api/cloud-account.ts';
 import { clusterClaims } from '../../src/api/cluster-claim.ts';
 import { harvesterClusterTemplates } from '../../src/api/harvester-cluster.ts';
@@ -139,4 +140,11 @@ export async function newTeam(accountSpec = {}, provider = 'AWS') {
       platform.gate.close();
     },
   };
+}
+
+/** A team whose clusters and account are removed when the test ends. */
+export async function newTeamForTest(accountSpec, provider) {
+  const team = await newTeam(accountSpec, provider);
+  onTestFinished(() => team.disband());
+  return team;
 }

@@ -11,6 +11,8 @@ import { folder } from './sandbox.ts';
 export const hasVcenter = folder.info.clouds.includes('vsphere');
 export const NO_VCENTER = 'the vCenter simulator could not be had';
 
+export const needsVcenter = ({ skip }) => skip(!hasVcenter, NO_VCENTER);
+
 export const vcenter = hasVcenter ? vcenterOf(folder) : undefined;
 export const at = (path) => findInInventory(vcenter, `DC0/${path}`);
 

@@ -2,7 +2,7 @@
 import { mkdirSync } from 'node:fs';
 import { projectPath, run } from '../support/cli.ts';
 
-const COMMIT = '8a6d8f0';
+export const COMMIT = '8a6d8f0';
 
 export const OLD = { worker: 'old-worker', watcher: 'old-watcher' };
 
@@ -13,7 +13,12 @@ export async function succeed(command, args, options) {
   if (status !== 0) throw new Error(`${command} ${args.join(' ')} failed: ${stderr}`);
 }
 
-/** It needs a clone with the full history. */
+/** False in a shallow clone, and outside of git. */
+export async function hasOldRelease() {
+  const args = ['cat-file', '-e', `${COMMIT}^{commit}`];
+  return (await run('git', args, { cwd: projectPath('') })).status === 0;
+}
+
 export async function checkOutOldRelease(root) {
   mkdirSync(root, { recursive: true });
   const archive = `${root}/release.tar`;

@@ -1,20 +1,6 @@
-import { defineConfig } from 'vitest/config';
+import { defineLongSuite, skipSuite } from '../vitest.shared.ts';
+import { COMMIT, hasOldRelease } from './old-release.ts';
 
-export default defineConfig({
-  test: {
-    include: ['test/upgrade/*.test.ts'],
-    globalSetup: 'test/upgrade/global-setup.ts',
-    reporters: 'verbose',
-    isolate: false,
-    experimental: { viteModuleRunner: false, nodeLoader: false },
-    env: {
-      AWS_EC2_METADATA_DISABLED: 'true',
-      AWS_CONFIG_FILE: '/dev/null',
-      AWS_SHARED_CREDENTIALS_FILE: '/dev/null',
-    },
-    // Each test needs the fleet that those before it left.
-    bail: 1,
-    testTimeout: 600_000,
-    hookTimeout: 600_000,
-  },
-});
+export default (await hasOldRelease())
+  ? defineLongSuite('upgrade', { globalSetup: 'test/upgrade/global-setup.ts' })
+  : skipSuite('The upgrade from 0.3.0', `the git history has no commit ${COMMIT}`);
