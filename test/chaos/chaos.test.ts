@@ -243,7 +243,9 @@ test('a backup that is restored in the worst order while Slipway runs finds the 
 test('the restored hub can delete what the old one built, to the last disk', async () => {
   await Promise.all(built.splice(1).map(deleteCluster));
   if (hasVcenter) expect(await platformFixtures.vSphere.census(teams.vSphere)).toEqual([]);
-  expect(Object.values(await platformFixtures.Harvester.census(teams.Harvester)).flat()).toEqual([]);
+  expect(Object.values(await platformFixtures.Harvester.census(teams.Harvester)).flat()).toEqual(
+    [],
+  );
 });
 
 test('"slipway uninstall" leaves every cluster and workload running, though a worker still runs', async () => {

@@ -39,7 +39,9 @@ test.for(['AWS', 'vSphere', 'Harvester'])(
     });
     await deleteCluster(dev);
     await untilStatus(clusterClaims, claim, { phase: 'Cluster Deleted' });
-    await eventually(async () => expect(await platformFixtures[provider].census(team)).toEqual(before));
+    await eventually(async () =>
+      expect(await platformFixtures[provider].census(team)).toEqual(before),
+    );
     expect(await hub.get(clusters, member.metadata)).toBeUndefined();
   },
 );

@@ -40,7 +40,9 @@ const dataOn = async (member, { key }) => (await member.get(configMaps, key))?.d
 test('a Deployment reaches its members, runs, and goes with its Distribution', async () => {
   const shop = await deliver(web('shop:1'));
   await shop.until({
- workflowId: shop.workflowId, conditions: { 'member-1': DELIVERED, 'member-2': DELIVERED } });
+    workflowId: shop.workflowId,
+    conditions: { 'member-1': DELIVERED, 'member-2': DELIVERED },
+  });
   expect(await shop.onMembers(({ status }) => status.availableReplicas)).toEqual([1, 1]);
   const { typedSearchAttributes } = await untilRun(shop.workflowId, 'COMPLETED');
   expect(typedSearchAttributes.get({ name: 'SlipwayName', type: 'KEYWORD' })).toBe(shop.key.name);

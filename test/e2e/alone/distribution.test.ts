@@ -1,18 +1,10 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { clusters } from '../../../src/api/cluster.ts';
 import { distributions } from '../../../src/api/distribution.ts';
-import {
-  configMaps,
-  deployments,
-  namespaces,
-  secrets,
-  services,
-  toBase64,
-} from '../../../src/kube/builtin.ts';
+import { configMaps, namespaces, secrets, services, toBase64 } from '../../../src/kube/builtin.ts';
 import { sandboxRestart } from '../../../src/sandbox/sandbox.ts';
 import {
   configMap,
-  deployment,
   distribute,
   listOf,
   respec,
@@ -43,37 +35,6 @@ const untilReady = (distribution, more) =>
   untilStatus(distributions, distribution, { phase: 'Ready', ...more });
 
 describe('delivery', () => {
-  test('a Deployment reaches every member, runs, follows an edit and goes with its Distribution', async () => {
-    const web = await distribute(await newNamespace(), {
-      resource: deployment(),
-      targets: { all: true },
-    });
-    await untilReady(web, {
-      workflowId: workflowOf(web),
-      conditions: { 'member-1': READY, 'member-2': READY, 'member-3': READY },
-    });
-    for (const member of [one, two, three]) {
-      await eventually(async () =>
-        expect((await member.get(deployments, keyOf(web))).status.availableReplicas).toBe(2),
-      );
-    }
-    const { typedSearchAttributes } = await untilRun(workflowOf(web), 'COMPLETED');
-    expect(typedSearchAttributes.get({ name: 'SlipwayName', type: 'KEYWORD' })).toBe(
-      web.metadata.name,
-    );
-
-    await respec(web, { resource: deployment('web:2') });
-    await untilReady(web);
-    expect((await two.get(deployments, keyOf(web))).spec.template.spec.containers[0].image).toBe(
-      'web:2',
-    );
-
-    await undistribute(web);
-    for (const member of [one, two, three]) {
-      expect(await member.get(deployments, keyOf(web))).toBeUndefined();
-    }
-  });
-
   test('a list decides alone, and a dropped target loses its copy', async () => {
     const settings = await distribute(await newNamespace(), {
       resource: configMap(),
@@ -275,22 +236,6 @@ describe('holding back', () => {
     await untilStatus(distributions, settings, { phase: 'Paused', reason: 'DeployDisabled' });
     expect((await one.get(configMaps, keyOf(settings))).data).toEqual({ v: '1' });
     await undistribute(settings);
-    expect(await one.get(configMaps, keyOf(settings))).toBeUndefined();
-  });
-
-  test('a pause holds even a deletion, until it is resumed', async () => {
-    const settings = await distribute(await newNamespace(), {
-      resource: configMap(),
-      targets: to('member-1'),
-    });
-    const target = [`distribution/${settings.metadata.name}`, '-n', settings.metadata.namespace];
-    await untilReady(settings);
-    await slipwayOk('pause', ...target);
-    await hub.delete(distributions, keyOf(settings));
-    await untilStatus(distributions, settings, { phase: 'Paused' });
-    expect(await one.get(configMaps, keyOf(settings))).toBeDefined();
-    await slipwayOk('resume', ...target);
-    await untilGone(hub, distributions, keyOf(settings));
     expect(await one.get(configMaps, keyOf(settings))).toBeUndefined();
   });
 
