@@ -37,7 +37,7 @@ export function createDependencies(
     providers: new Providers(),
     specs: new SpecLists(hub),
     lastWritten: new LRUCache({ max: REMEMBERED_WRITES }),
-    etcdClients: new LRUCache({ max: 5000, ttl: DAY_MS }),
+    etcdCertificates: new LRUCache({ max: 5000, ttl: DAY_MS }),
     adminNamespaces,
     snapshotFolder,
   };

@@ -5,8 +5,8 @@ import { Providers } from '../providers/providers.ts';
 
 export interface ClusterDependencies extends MemberDependencies {
   providers: Providers;
-  /** The client certificate for each cluster's etcd, by its CA. They are kept because making a key is slow. */
-  etcdClients: LRUCache<string, Promise<KeyPair>>;
+  /** The client certificate for each cluster's etcd, by its CA. They are cached because generating a key is slow. */
+  etcdCertificates: LRUCache<string, Promise<KeyPair>>;
   /** If set, etcd snapshots go to this folder instead of the hub. */
   snapshotFolder?: string;
 }

@@ -66,12 +66,10 @@ const spec = withRules(
       .describe(
         "An AMI id, a vSphere template or a Harvester image to use instead of the account's image. It applies only to the `version` that the spec has when this field is set.",
       ),
-    operations: operations
-      .optional()
-      .meta({
-        description: "Overrides fields of the CloudAccount's `spec.operations` for this cluster.",
-        opaque: true,
-      }),
+    operations: operations.optional().meta({
+      description: "Overrides fields of the CloudAccount's `spec.operations` for this cluster.",
+      opaque: true,
+    }),
     id: matching(/^[a-z0-9]{16}$/, 16, 'must be 16 lower-case letters and digits').describe(
       'A random id that Slipway generates once. Every name, tag and idempotency token on the platform is derived from it.',
     ),
@@ -277,6 +275,7 @@ const schema = withRules(
 );
 
 export type ProvisionedCluster = NamespacedObjectOf<typeof schema>;
+export type ProvisionedClusterStatus = z.output<typeof status>;
 export type Machine = z.output<typeof machine>;
 export type MachineRole = Machine['role'];
 

@@ -3,7 +3,7 @@ import { createPrivateKey, hash, KeyObject, webcrypto, X509Certificate } from 'n
 import { isIP } from 'node:net';
 import * as x509 from '@peculiar/x509';
 
-/** Both in PEM. For a signing key, `cert` is the public key. */
+/** Both values are PEM. For a signing key, `cert` is the public key. */
 export interface KeyPair {
   cert: string;
   key: string;
@@ -103,12 +103,12 @@ export const issueAdministrator = (
   commonName = 'kubernetes-admin',
 ): Promise<KeyPair> => issueCertificate(authority, { commonName, organization: 'system:masters' });
 
-/** In milliseconds since the epoch. */
+/** The middle of a certificate's life, when it should be renewed. In milliseconds since the epoch. */
 export function renewalTimeOf(cert: string): number {
   const { validFromDate, validToDate } = new X509Certificate(cert);
   return (validFromDate.getTime() + validToDate.getTime()) / 2;
 }
 
-/** How a joining machine recognises the CA. */
+/** The hash by which a joining machine recognises the CA. */
 export const publicKeyPin = (cert: string): string =>
   `sha256:${hash('sha256', new X509Certificate(cert).publicKey.export({ type: 'spki', format: 'der' }))}`;

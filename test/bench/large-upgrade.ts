@@ -3,8 +3,10 @@
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { timestamp } from '../../src/api/status.ts';
 import { DEFAULT_POLICY } from '../../src/clusters/accounts/operations.ts';
+import { differsFromSpec } from '../../src/clusters/maintenance/goals.ts';
+import { statusAfter } from '../../src/clusters/maintenance/machine-status.ts';
+import { machineChangeFor } from '../../src/clusters/maintenance/next-step.ts';
 import { nextAction } from '../../src/clusters/maintenance/planner.ts';
-import { hasChanges, nextStepFor, statusAfter } from '../../src/clusters/maintenance/records.ts';
 import { Processes } from '../../src/sandbox/processes/processes.ts';
 import { connect } from '../../temporal/connection.ts';
 import { queuesOf, workflowIdOf } from '../../temporal/contract.ts';
@@ -17,8 +19,8 @@ const queues = queuesOf(BUILD);
 const SUBJECT = { kind: 'ProvisionedCluster', namespace: 'platform-team', name: 'production' };
 const [FROM, TO] = ['v1.33.4', 'v1.34.3'];
 const WANTED = { master: 3, worker: 197 };
-const IDLE = `ensureNetwork ensureEndpoint surveyMachines ensureCredentials installAddons describeCluster publishKubeconfig register report
-  checkFitness takeSnapshot upgradeAddons prepareToJoin launchMachine sendBootData awaitNode drainMachine leaveEtcd destroyRetiredMachine`;
+const IDLE = `ensureNetwork ensureEndpoint recordMachines ensureCredentials installAddons describeCluster publishKubeconfig register report
+  checkUpgradeReadiness takeSnapshot upgradeAddons prepareToJoin launchMachine sendBootData awaitNode drainMachine leaveEtcd destroyRetiredMachine`;
 
 /** With every field that a real record has. */
 const joined = (machine) => ({
@@ -55,33 +57,33 @@ export async function measureLargeUpgrade(folder) {
       inputsDigest: 'i'.repeat(20),
       inputs: { provider: 'AWS' },
     }),
-    isHandedOver: async () => true,
-    situationOf: async () => ({ needsRefresh: true }),
+    checkIfBuilt: async () => true,
+    findDueWork: async () => ({ needsRefresh: true }),
     checkChange: async () => ({ path: [TO], isUpgrade: true }),
-    async planNextMove(_ticket, goal) {
+    async planNextStep(_ticket, goal) {
       const etcd = status.machines
         .filter(({ role, nodeName }) => role === 'master' && nodeName)
         .map(({ nodeName: name }) => ({ name, isHealthy: true }));
-      const survey = {
+      const state = {
         machines: status.machines,
         etcd,
         wanted: WANTED,
         repairs: [],
         now: Date.now(),
       };
-      const move = nextAction(survey, DEFAULT_POLICY, goal ?? undefined);
-      status = statusAfter({ spec, status }, survey, move, {});
+      const action = nextAction(state, DEFAULT_POLICY, goal ?? undefined);
+      status = statusAfter({ spec, status }, state, action, {});
       statusBytes = Math.max(statusBytes, JSON.stringify(status).length);
-      return move
-        ? nextStepFor(move, survey, status.machines, goal)
-        : { do: 'nothing', hasChanges: hasChanges(survey, TO) };
+      return action
+        ? machineChangeFor(action, state, status.machines, goal)
+        : { type: 'idle', differsFromSpec: differsFromSpec(state, TO) };
     },
     async verifyMachine(_ticket, name) {
       status.machines = status.machines.map((machine) =>
         machine.name === name ? joined(machine) : machine,
       );
     },
-    async forgetMachine(_ticket, name) {
+    async deleteMachineNode(_ticket, name) {
       status.machines = status.machines.filter((machine) => machine.name !== name);
     },
   };

@@ -220,7 +220,7 @@ test('an approved claim gets exactly the cluster that it asks for', async () => 
   );
 });
 
-test("one master founds it, only masters get its keys, and kubeadm accepts each machine's configuration", async () => {
+test("one master runs kubeadm init, only masters get its keys, and kubeadm accepts each machine's configuration", async () => {
   const machines = bootData();
   expect(machines.map(({ kubeadm }) => kubeadm.kind)).toEqual([
     'InitConfiguration',

@@ -394,7 +394,9 @@ describe.concurrent('a cluster within limits', () => {
       const [first, second] = await dev.machines('worker');
       await dev.until(saying('Provisioned'));
       await setReady(first, 'False', new Date(Date.now() + 3_600_000).toISOString());
-      await dev.until(saying('Degraded', `${first.name} is not Ready; unless that passes`));
+      await dev.until(
+        saying('Degraded', `${first.name} is not Ready; a machine that has not recovered by`),
+      );
       await setReady(second, 'False');
       await dev.until(saying('TooManyUnhealthy', '2 of 5'));
       expect(await dev.names('worker')).toEqual([first.name, second.name]);

@@ -124,11 +124,11 @@ test('every field of a claim takes effect', async () => {
     .flatMap(({ input }) => input.spec?.extraConfig ?? [])
     .filter(({ key, value }) => key === 'guestinfo.userdata' && value)
     .map(({ value }) => fromBase64(value));
-  const [founder, worker] = sent.map(readBootData);
-  expect(founder.kubeadm.controlPlaneEndpoint).toBe(`${block.vcenterKcpIp}:6443`);
-  expect(founder.files.get('/run/slipway/kubeadm.yaml')).toContain('podSubnet: 10.200.0.0/16');
+  const [initNode, worker] = sent.map(readBootData);
+  expect(initNode.kubeadm.controlPlaneEndpoint).toBe(`${block.vcenterKcpIp}:6443`);
+  expect(initNode.files.get('/run/slipway/kubeadm.yaml')).toContain('podSubnet: 10.200.0.0/16');
   expect([...worker.files.keys()].filter((path) => path.startsWith('/etc/kubernetes'))).toEqual([]);
-  for (const { files } of [founder, worker]) {
+  for (const { files } of [initNode, worker]) {
     await expectKubeadmAccepts(files.get('/run/slipway/kubeadm.yaml'));
     expect(
       verify(block.vmPassword, /'root:(.+)'/.exec(files.get('/run/slipway/bootstrap.sh'))[1]),
@@ -144,9 +144,9 @@ test('every field of a claim takes effect', async () => {
 
   // kube-vip starts with the only kubeconfig that has rights during init, and ends with the usual one.
   const kubeconfigOf = (path) =>
-    parseDocuments(founder.files.get(path), path)[0].spec.volumes[0].hostPath.path;
+    parseDocuments(initNode.files.get(path), path)[0].spec.volumes[0].hostPath.path;
   const [, next, manifest] = /^mv (\S+) (\S+)$/m.exec(
-    founder.files.get('/run/slipway/bootstrap.sh'),
+    initNode.files.get('/run/slipway/bootstrap.sh'),
   );
   expect([manifest, next].map(kubeconfigOf)).toEqual([
     '/etc/kubernetes/super-admin.conf',

@@ -14,7 +14,7 @@ import { checkCloudConfig, cloudInitErrors, etcdctlIn, kubectlIn, outputOf } fro
 const watching = new AbortController();
 let farm, namespace, cluster, owner;
 
-const founder = () => farm.nodes()[0];
+const initNode = () => farm.nodes()[0];
 
 beforeAll(async () => {
   farm = await startAwsFarm(watching.signal);
@@ -59,14 +59,14 @@ test("its owner's kubeconfig shows one Ready Node for each instance", async () =
 
 test('etcd has a healthy, voting member on each master', async () => {
   const masters = cluster.status.machines.filter(({ role }) => role === 'master');
-  const { members } = await etcdctlIn(founder(), 'member', 'list');
+  const { members } = await etcdctlIn(initNode(), 'member', 'list');
   expect(members).toHaveLength(3);
   expect(new Set(members.map(({ name }) => name))).toEqual(
     new Set(masters.map(({ nodeName }) => nodeName)),
   );
   expect(members.filter(({ isLearner }) => isLearner)).toEqual([]);
   await farm.eventually(async () => {
-    const answers = await etcdctlIn(founder(), 'endpoint', 'health', '--cluster');
+    const answers = await etcdctlIn(initNode(), 'endpoint', 'health', '--cluster');
     expect(answers.map(({ health }) => health)).toEqual([true, true, true]);
   });
 });
@@ -108,8 +108,8 @@ describe.each([
 
 // cloud-init passes anything when it lacks the library to check with.
 test('the same schema check refuses a misspelt payload', async () => {
-  const misspelt = founder().bootData.replace('permissions:', 'permission:');
-  const { status, stderr } = await checkCloudConfig(founder(), misspelt);
+  const misspelt = initNode().bootData.replace('permissions:', 'permission:');
+  const { status, stderr } = await checkCloudConfig(initNode(), misspelt);
   expect(status).toBe(1);
   expect(stderr).toContain("'permission' was unexpected");
 });
@@ -133,7 +133,7 @@ test("a Distribution's Pod runs on the worker, and finds its Service through the
   });
 
   await farm.eventually(async () =>
-    expect(await kubectlIn(founder(), '-n', namespace, 'logs', 'web')).toContain(greeting),
+    expect(await kubectlIn(initNode(), '-n', namespace, 'logs', 'web')).toContain(greeting),
   );
   // The kubelet reports a container a moment after it has started it.
   const pod = () => owner.get(pods, { namespace, name: 'web' });

@@ -83,10 +83,10 @@ export async function handleOf(built) {
 
     /** What its etcd stand-in has logged. */
     etcdLog(message) {
-      const founder = built.status.machines[0].providerID.split('/').at(-1);
+      const initNode = built.status.machines[0].providerID.split('/').at(-1);
       const lines = folder.read('logs/simulator.log').split('\n');
       return lines
-        .filter((line) => line.includes(`built-${founder}`) && line.includes(message))
+        .filter((line) => line.includes(`built-${initNode}`) && line.includes(message))
         .map((line) => JSON.parse(line));
     },
 

@@ -14,21 +14,22 @@ import {
 } from '../../temporal/contract.ts';
 import { cloudActivity } from './activities.ts';
 
-type Planned = Pick<Machine, 'name' | 'phase'>;
+type RecordedMachine = Pick<Machine, 'name' | 'phase'>;
 
 /** Takes one machine from Planned to Joined. */
 export async function createMachine(precondition: Precondition, name: string): Promise<void> {
   await cloudActivity(`Launch ${name}`).launchMachine(precondition, name);
-  // Only now, because the boot data names the instance and holds a token that expires.
+  // The boot data comes second, because it names the instance and holds a token that expires.
   await cloudActivity(`Send ${name} its boot data`).sendBootData(precondition, name);
   await cloudActivity(`Wait for ${name} to join`).awaitNode(precondition, name);
 }
 
+/** Destroys a machine that failed during the build, or a machine of a cluster that is being deleted. */
 export async function removeMachine(precondition: Precondition, name: string): Promise<void> {
   await cloudActivity(`Destroy ${name}`).destroyMachine(precondition, name);
 }
 
-/** The same for a cluster that is in use, where a node counts only once it is healthy and of the right version. */
+/** Creates a machine in a cluster that is in use. There it counts only once it is healthy and has the right version. */
 export async function addMachine(precondition: Precondition, name: string): Promise<void> {
   await createMachine(precondition, name);
   await cloudActivity(`Verify the version and health of ${name}`).verifyMachine(precondition, name);
@@ -37,12 +38,12 @@ export async function addMachine(precondition: Precondition, name: string): Prom
 /** Takes a machine out of a cluster that is in use. */
 export async function retireMachine(precondition: Precondition, name: string): Promise<void> {
   await cloudActivity(`Drain ${name}`).drainMachine(precondition, name);
-  // Before it is destroyed: with two members, the one that is left could not vote the other out.
+  // A master leaves etcd before it is destroyed. Of two members, the survivor alone could not vote the other out.
   if (roleOf(name) === 'master') {
     await cloudActivity(`Remove ${name} from etcd`).leaveEtcd(precondition, name);
   }
   await cloudActivity(`Destroy ${name}`).destroyRetiredMachine(precondition, name);
-  await cloudActivity(`Delete the Node of ${name}`).forgetMachine(precondition, name);
+  await cloudActivity(`Delete the Node of ${name}`).deleteMachineNode(precondition, name);
 }
 
 export const addMachines = (precondition: Precondition, names: string[]): Promise<void> =>
@@ -53,19 +54,25 @@ export const retireMachines = (precondition: Precondition, names: string[]): Pro
     runChild(retireMachine, `Retire machine ${name}`, precondition, name),
   );
 
-export const createMachines = (precondition: Precondition, machines: Planned[]): Promise<void> =>
+export const createMachines = (
+  precondition: Precondition,
+  machines: RecordedMachine[],
+): Promise<void> =>
   forEachMachine(
     machines.filter(({ phase }) => phase !== 'Joined').map(({ name }) => name),
     (name) => runChild(createMachine, `Create machine ${name}`, precondition, name),
   );
 
-export const removeMachines = (precondition: Precondition, machines: Planned[]): Promise<void> =>
+export const removeMachines = (
+  precondition: Precondition,
+  machines: RecordedMachine[],
+): Promise<void> =>
   forEachMachine(
     machines.map(({ name }) => name),
     (name) => runChild(removeMachine, `Remove machine ${name}`, precondition, name),
   );
 
-/** A failure stops no machine that has started, so that nothing is going on when it is reported. */
+/** If one machine fails, the others of its batch still finish, so that nothing is running when the failure is reported. */
 async function forEachMachine(
   names: string[],
   work: (name: string) => Promise<void>,
@@ -94,12 +101,14 @@ async function runChild(
     try {
       return await executeChild(workflow, { ...options, args: [precondition, name] });
     } catch (error) {
+      // Someone terminated the child, but its work is still wanted.
       if (error instanceof ChildWorkflowFailure && error.cause instanceof TerminatedFailure) {
         continue;
       }
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
     }
-    // The child of a run that was reset or terminated. It cannot be awaited, so it makes way.
+    // The id belongs to the child of a run that was reset or terminated. This run cannot await that
+    // child, so it cancels it. The cancellation fails if the child has just ended.
     await getExternalWorkflowHandle(workflowId)
       .cancel()
       .catch(() => undefined);

@@ -1,92 +1,102 @@
 // The life of a cluster after its build: repair, upgrade and scaling, the same on every platform.
-import { workflowInfo } from '@temporalio/workflow';
-import type { Blocker } from '../../src/clusters/maintenance/observed-state.ts';
-import type { Goal } from '../../src/clusters/maintenance/planner.ts';
-import type { NextStep } from '../../src/clusters/maintenance/records.ts';
+import { log, workflowInfo } from '@temporalio/workflow';
+import type { Goal } from '../../src/clusters/maintenance/goals.ts';
+import type { Idle, MachineChange } from '../../src/clusters/maintenance/next-step.ts';
 import { formatList } from '../../src/common/text.ts';
-import { stalledBy, startOver } from '../runtime/failures.ts';
-import type { Pass } from '../runtime/lifecycle.ts';
+import { causeOf, isStepFailure } from '../runtime/failures.ts';
+import { START_OVER, type Pass, type StartOver } from '../runtime/lifecycle.ts';
 import { cloudActivity } from './activities.ts';
 import { addMachines, retireMachines } from './machine.ts';
 
 type ClusterPass = Pass<'ProvisionedCluster'>;
-type Rest = Extract<NextStep, { do: 'nothing' }>;
 
-/** Finishes what an earlier run began, and replaces what is broken. */
-export const mend = (pass: ClusterPass): Promise<Rest> => work(pass);
+export const mustStartOver = (result: object): result is StartOver => result === START_OVER;
 
-/** Makes the machines what the spec says. Returns what is still wrong, if anything. */
-export async function change(pass: ClusterPass): Promise<Blocker | undefined> {
+/** Finishes what an earlier run began, and replaces machines that are broken. */
+export const remediate = (pass: ClusterPass): Promise<Idle | StartOver> => followPlanner(pass);
+
+/** Scales, upgrades and replaces machines until they match the spec. The result says what is still wrong, if anything. */
+export async function applySpec(pass: ClusterPass): Promise<Pick<Idle, 'blocker'> | StartOver> {
   const { precondition } = pass;
   await pass.progress('Checking', 'Checking that the change can be made');
   const { path, isUpgrade } = await cloudActivity('Check versions, images and limits').checkChange(
     precondition,
   );
-  let hold: Blocker | undefined;
+  let blocker: Idle['blocker'];
   for (const version of path) {
+    if (isUpgrade) await prepareUpgrade(pass, version);
+    const masters = await followPlanner(pass, { role: 'master', version });
+    if (mustStartOver(masters) || masters.isGoalBlocked) return masters;
     if (isUpgrade) {
-      await cloudActivity(`Check health and removed APIs before ${version}`).checkFitness(
-        precondition,
-        version,
-      );
-      await pass.progress('Upgrading', `Upgrading to ${version}: taking a snapshot of etcd`);
-      await cloudActivity(`Take a snapshot of etcd before ${version}`).takeSnapshot(
-        precondition,
-        version,
-      );
-    }
-    const masters = await work(pass, { role: 'master', version });
-    if (masters.isBlocked) return masters.hold;
-    if (isUpgrade) {
-      await pass.progress('Upgrading', `Upgrading to ${version}: add-ons`);
+      await pass.progress('Upgrading', `Upgrading to ${version}: updating the add-ons`);
       await cloudActivity(`Upgrade the add-ons to ${version}`).upgradeAddons(precondition);
     }
-    const workers = await work(pass, { role: 'worker', version });
-    if (workers.isBlocked) return workers.hold;
-    ({ hold } = workers);
+    const workers = await followPlanner(pass, { role: 'worker', version });
+    if (mustStartOver(workers) || workers.isGoalBlocked) return workers;
+    blocker = workers.blocker;
   }
-  return hold;
+  return { blocker };
 }
 
-/** Adds and removes machines, one move at a time, until there is nothing more to do for `goal`. */
-async function work(pass: ClusterPass, goal?: Goal): Promise<Rest> {
+async function prepareUpgrade(pass: ClusterPass, version: string): Promise<void> {
+  const { precondition } = pass;
+  await cloudActivity(`Check health and removed APIs before ${version}`).checkUpgradeReadiness(
+    precondition,
+    version,
+  );
+  await pass.progress('Upgrading', `Upgrading to ${version}: taking a snapshot of etcd`);
+  await cloudActivity(`Take a snapshot of etcd before ${version}`).takeSnapshot(
+    precondition,
+    version,
+  );
+}
+
+/** Adds and removes machines, one step at a time, until the planner has nothing more to do for `goal`. */
+async function followPlanner(pass: ClusterPass, goal?: Goal): Promise<Idle | StartOver> {
   const summary = goal
-    ? `Plan the next move for the ${goal.role}s on ${goal.version}`
-    : 'Look for machines to repair';
+    ? `Plan the next step for the ${goal.role}s on ${goal.version}`
+    : 'Check the health of the machines';
   for (;;) {
     // Status holds all progress, so a long upgrade can go on in a new run.
-    if (workflowInfo().continueAsNewSuggested) throw startOver();
-    const turn = await cloudActivity(summary).planNextMove(pass.precondition, goal);
-    if (turn.do === 'nothing') return turn;
-    await pass.progress(turn.reason, turn.message);
+    if (workflowInfo().continueAsNewSuggested) return START_OVER;
+    const step = await cloudActivity(summary).planNextStep(pass.precondition, goal);
+    if (step.type === 'idle') return step;
+    await pass.progress(step.reason, step.message);
     try {
-      await take(pass, turn);
+      await changeMachines(pass, step);
     } catch (error) {
-      // This throws on anything but a step that has failed for good.
-      stalledBy(error);
-      await backOut(pass, turn.machines).catch(stalledBy);
+      if (isStepFailure(error)) await backOut(pass, step.machines);
       throw error;
     }
   }
 }
 
-async function take({ precondition }: ClusterPass, turn: Exclude<NextStep, Rest>): Promise<void> {
-  if (turn.do === 'remove') return retireMachines(precondition, turn.machines);
+async function changeMachines(
+  { precondition }: ClusterPass,
+  { type, machines }: MachineChange,
+): Promise<void> {
+  if (type === 'remove') return retireMachines(precondition, machines);
   await cloudActivity('Choose the image, and set the version in kubeadm-config').prepareToJoin(
-    precondition,
-    turn.machines[0] ?? '',
-  );
-  await addMachines(precondition, turn.machines);
-}
-
-/** Leaves the cluster serving: a machine that did not join is removed, and one that would not drain stays. */
-async function backOut(pass: ClusterPass, machines: string[]): Promise<void> {
-  const { precondition } = pass;
-  const failed = await cloudActivity('Give up on what has not finished').giveUpOnMachines(
     precondition,
     machines,
   );
-  if (failed.length === 0) return;
-  await pass.progress('BackingOut', `Removing ${formatList(failed)}, which did not join`);
-  await retireMachines(precondition, failed);
+  await addMachines(precondition, machines);
+}
+
+/** Leaves the cluster serving: a machine that did not join is removed, and a machine that would not drain stays. */
+async function backOut(pass: ClusterPass, machines: string[]): Promise<void> {
+  const { precondition } = pass;
+  try {
+    const failed = await cloudActivity('Give up on the unfinished machines').giveUpOnMachines(
+      precondition,
+      machines,
+    );
+    if (failed.length === 0) return;
+    await pass.progress('BackingOut', `Removing ${formatList(failed)}, which did not join`);
+    await retireMachines(precondition, failed);
+  } catch (error) {
+    if (!isStepFailure(error)) throw error;
+    // Status is to show the first failure. The next health check finishes this clean-up.
+    log.warn('could not back out of a failed change', { error: causeOf(error) });
+  }
 }

@@ -2,48 +2,48 @@ import { log, workflowInfo } from '@temporalio/workflow';
 import { ownerKubeconfigName, registeredName } from '../../src/api/names.ts';
 import type { Machine } from '../../src/api/provisioned-cluster.ts';
 import type { Report } from '../../src/api/status.ts';
-import type { Blocker } from '../../src/clusters/maintenance/observed-state.ts';
+import type { Blocker } from '../../src/clusters/maintenance/actions.ts';
 import { countOf } from '../../src/common/text.ts';
 import type { Subject } from '../../temporal/contract.ts';
-import { startOver } from '../runtime/failures.ts';
-import { FINISHED, runLifecycle, type Finished, type Pass } from '../runtime/lifecycle.ts';
+import {
+  FINISHED,
+  START_OVER,
+  type StartOver,
+  runLifecycle,
+  type Finished,
+  type Pass,
+} from '../runtime/lifecycle.ts';
 import { cloudActivity, localActivity } from './activities.ts';
 import { createMachines, removeMachines } from './machine.ts';
-import { change, mend } from './maintenance.ts';
+import { applySpec, mustStartOver, remediate } from './maintenance.ts';
 
 type ClusterPass = Pass<'ProvisionedCluster'>;
 
-/** A cluster, from its network to its removal. Every step finds what an earlier run left. */
+/** Looks after a cluster from the creation of its network to its removal. Every step finds what an earlier run left. */
 export const provisionedCluster = (subject: Subject<'ProvisionedCluster'>): Promise<void> =>
   runLifecycle(subject, { converge, finalize: tearDown });
 
-async function converge(pass: ClusterPass): Promise<Report> {
-  const { precondition } = pass;
-  const isHandedOver = await localActivity('Check whether it is already built').isHandedOver(
-    precondition,
+async function converge(pass: ClusterPass): Promise<Report | StartOver> {
+  const isBuilt = await localActivity('Check whether the cluster is already built').checkIfBuilt(
+    pass.precondition,
   );
-  if (isHandedOver) return lookAfter(pass);
+  if (isBuilt) return maintain(pass);
   await build(pass);
   await handOver(pass);
-  // The first look at the machines is what later changes start from.
-  return reportOn(pass, (await mend(pass)).hold);
+  // The first health check records the state that later changes start from.
+  const health = await remediate(pass);
+  return mustStartOver(health) ? health : reportOn(pass, health.blocker);
 }
 
-async function lookAfter(pass: ClusterPass): Promise<Report> {
+async function maintain(pass: ClusterPass): Promise<Report | StartOver> {
   const { precondition } = pass;
-  const { runId, firstExecutionRunId, continuedFromExecutionRunId } = workflowInfo();
-  const wasReset = runId !== firstExecutionRunId && !continuedFromExecutionRunId;
-  const { isExpired, isRestored, needsRefresh, halt } = await localActivity(
-    'See what is due',
-  ).situationOf(precondition, wasReset);
-  if (isRestored && halt) return halt;
-  if (isExpired) {
-    await cloudActivity('Check that its machines are those on record').surveyMachines(precondition);
-    await pass.progress('Expired', 'Its lifetime is over, so it is being deleted');
-    await localActivity('Delete it').deleteExpiredCluster(precondition);
-    throw startOver();
+  const due = await localActivity('Check what work is due').findDueWork(precondition, wasReset());
+  if (due.isRestored && due.earlierStall) return due.earlierStall;
+  if (due.isExpired) {
+    await deleteExpired(pass);
+    return START_OVER;
   }
-  if (needsRefresh) {
+  if (due.needsRefresh) {
     await refresh(pass);
     await handOver(pass);
   } else {
@@ -51,25 +51,43 @@ async function lookAfter(pass: ClusterPass): Promise<Report> {
     await localActivity('Publish the kubeconfig').publishKubeconfig(precondition);
   }
 
-  const mended = await mend(pass);
-  if (halt) return halt;
-  if (!mended.hasChanges) return reportOn(pass, mended.hold);
-  const hold = await change(pass);
-  if (hold?.reason !== 'Unreachable') await handOver(pass);
-  return reportOn(pass, hold);
+  const health = await remediate(pass);
+  if (mustStartOver(health)) return health;
+  if (due.earlierStall) return due.earlierStall;
+  if (!health.differsFromSpec) return reportOn(pass, health.blocker);
+
+  const result = await applySpec(pass);
+  if (mustStartOver(result)) return result;
+  if (result.blocker?.reason !== 'Unreachable') await handOver(pass);
+  return reportOn(pass, result.blocker);
 }
 
+/** A reset is the only way, apart from continue-as-new, in which a run gets a successor. */
+function wasReset(): boolean {
+  const { runId, firstExecutionRunId, continuedFromExecutionRunId } = workflowInfo();
+  return runId !== firstExecutionRunId && !continuedFromExecutionRunId;
+}
+
+async function deleteExpired(pass: ClusterPass): Promise<void> {
+  const { precondition } = pass;
+  // If the platform has other machines, the object comes from a backup and the deletion is refused.
+  await cloudActivity('Check that status lists every machine').recordMachines(precondition);
+  await pass.progress('Expired', "The cluster's lifetime is over, so Slipway is deleting it");
+  await localActivity('Delete the ProvisionedCluster').deleteExpiredCluster(precondition);
+}
+
+/** Gives the cluster to its owner and to the fleet. */
 async function handOver({ precondition }: ClusterPass): Promise<void> {
-  await cloudActivity('Describe it in an Infrastructure').describeCluster(precondition);
+  await cloudActivity('Describe the cluster in an Infrastructure').describeCluster(precondition);
   await localActivity('Publish the kubeconfig').publishKubeconfig(precondition);
-  await localActivity('Register it with the fleet').register(precondition);
+  await localActivity('Register the cluster with the fleet').register(precondition);
 }
 
 function reportOn(
   { precondition: { name, namespace } }: ClusterPass,
-  hold: Blocker | undefined,
+  blocker: Blocker | undefined,
 ): Report {
-  if (hold) return { state: 'NotReady', reason: hold.reason, message: hold.message };
+  if (blocker) return { state: 'NotReady', reason: blocker.reason, message: blocker.message };
   return {
     state: 'Ready',
     reason: 'Provisioned',
@@ -80,19 +98,19 @@ function reportOn(
 async function build(pass: ClusterPass): Promise<void> {
   const { precondition } = pass;
   await cloudActivity('Choose the image').chooseImage(precondition);
-  const groundwork = pass.inputs.networkName;
-  if (groundwork) {
-    await pass.progress('CreatingNetwork', `Creating the ${groundwork}`);
-    await cloudActivity(`Create the ${groundwork}`).ensureNetwork(precondition);
+  const { networkName } = pass.inputs;
+  if (networkName) {
+    await pass.progress('CreatingNetwork', `Creating the ${networkName}`);
+    await cloudActivity(`Create the ${networkName}`).ensureNetwork(precondition);
     await pass.progress('CreatingBalancer', 'Creating the load balancer');
   }
   await cloudActivity(
-    groundwork ? 'Create the load balancer' : 'Reserve the virtual address',
+    networkName ? 'Create the load balancer' : 'Reserve the virtual address',
   ).ensureEndpoint(precondition);
   await pass.progress('CreatingKeys', 'Creating the certificate authorities');
   await cloudActivity('Create the certificate authorities').ensureCredentials(precondition);
 
-  const machines = await cloudActivity('Plan the machines').surveyMachines(precondition);
+  const machines = await cloudActivity('Plan the machines').recordMachines(precondition);
   await removeMachines(
     precondition,
     machines.filter(({ phase }) => phase === 'Failed'),
@@ -116,16 +134,16 @@ async function build(pass: ClusterPass): Promise<void> {
   await cloudActivity('Wait for the nodes to become Ready').awaitReadyNodes(precondition);
 }
 
-/** Follows a change of the account, or rebuilds a lost status. It never makes or removes a machine. */
+/** Follows a change of the account, or rebuilds a lost status. It never creates or removes a machine. */
 async function refresh(pass: ClusterPass): Promise<void> {
   const { precondition } = pass;
-  await pass.progress('Refreshing', 'Bringing it up to date with its account');
-  const groundwork = pass.inputs.networkName;
-  if (groundwork) await cloudActivity(`Update the ${groundwork}`).ensureNetwork(precondition);
+  await pass.progress('Refreshing', 'Bringing the cluster up to date with its CloudAccount');
+  const { networkName } = pass.inputs;
+  if (networkName) await cloudActivity(`Update the ${networkName}`).ensureNetwork(precondition);
   await cloudActivity("Find the API server's address").ensureEndpoint(precondition);
-  await cloudActivity('Find the machines').surveyMachines(precondition);
+  await cloudActivity('Find the machines').recordMachines(precondition);
   await cloudActivity('Update the kubeconfig').ensureCredentials(precondition);
-  await cloudActivity('If it was restored, compare it with its backup').compareWithBackup(
+  await cloudActivity('After a restore, compare the spec with the cluster').compareWithBackup(
     precondition,
   );
   await cloudActivity('Update the add-ons').installAddons(precondition);
@@ -133,42 +151,42 @@ async function refresh(pass: ClusterPass): Promise<void> {
 
 async function tearDown(pass: ClusterPass): Promise<Report | Finished> {
   const { precondition } = pass;
-  if (pass.inputs.isUnconfirmed) {
+  if (pass.inputs.isDeletionUnconfirmed) {
     const target = `provisionedcluster/${precondition.name} -n ${precondition.namespace}`;
     return {
       state: 'Stalled',
       reason: 'DeletionUnconfirmed',
-      message: `It was deleted without a confirmation, so the cluster runs on; "slipway delete ${target}" destroys it, and "slipway detach" lets go of it`,
+      message: `The ProvisionedCluster was deleted without a confirmation, so the cluster keeps running; run "slipway delete ${target}" to destroy the cluster, or "slipway detach" to keep it without Slipway`,
     };
   }
   await pass.progress('Unregistering', 'Taking the cluster out of the fleet');
-  await localActivity('Unregister it from the fleet').unregister(precondition);
+  await localActivity('Unregister the cluster from the fleet').unregister(precondition);
   if (pass.inputs.isDetached) {
-    await localActivity("Erase the hub's keys").eraseOwnCredentials(precondition);
+    await localActivity("Erase the hub's keys").eraseHubCredentials(precondition);
     return {
       ...FINISHED,
-      leftBehind: `Detached: it runs on, and Secret ${ownerKubeconfigName(precondition.name)} still opens it`,
+      leftBehind: `The cluster is detached and keeps running; its kubeconfig is still in Secret ${ownerKubeconfigName(precondition.name)}`,
     };
   }
-  const trouble = await cloudActivity('Delete its LoadBalancer Services').removeServiceBalancers(
-    precondition,
-  );
-  if (trouble) {
+  const error = await cloudActivity(
+    "Delete the cluster's LoadBalancer Services",
+  ).removeServiceBalancers(precondition);
+  if (error) {
     log.warn('LoadBalancer Services were not deleted; their balancers are removed by tag instead', {
-      trouble,
+      error,
     });
   }
 
-  const machines = await cloudActivity('Find the machines').surveyMachines(precondition);
+  const machines = await cloudActivity('Find the machines').recordMachines(precondition);
   await pass.progress('RemovingMachines', `Removing ${countOf(machines.length, 'machine')}`);
   await removeMachines(precondition, machines);
-  const groundwork = pass.inputs.networkName;
-  if (groundwork) {
+  const { networkName } = pass.inputs;
+  if (networkName) {
     await pass.progress('RemovingBalancer', 'Removing the load balancers');
     await cloudActivity('Remove the load balancers').removeEndpoint(precondition);
-    await pass.progress('RemovingNetwork', `Removing the ${groundwork}`);
-    await cloudActivity(`Remove the ${groundwork}`).removeNetwork(precondition);
+    await pass.progress('RemovingNetwork', `Removing the ${networkName}`);
+    await cloudActivity(`Remove the ${networkName}`).removeNetwork(precondition);
   }
-  await localActivity('Erase the keys and kubeconfigs').eraseCredentials(precondition);
+  await localActivity('Erase the keys and kubeconfigs').eraseAllCredentials(precondition);
   return FINISHED;
 }

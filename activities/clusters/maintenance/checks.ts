@@ -1,84 +1,88 @@
-// What must hold before a cluster is changed. Nothing here changes anything.
+// The checks before a built cluster is changed. They change nothing themselves.
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { checkLimits } from '../../../src/clusters/accounts/limits.ts';
 import { policyOf } from '../../../src/clusters/accounts/operations.ts';
 import { pathTo } from '../../../src/clusters/blueprint/blueprint.ts';
 import { fetchApiServerMetrics } from '../../../src/clusters/kubeadm/api-server.ts';
 import { removedApisIn } from '../../../src/clusters/kubeadm/upgrade.ts';
-import { inService } from '../../../src/clusters/maintenance/observed-state.ts';
-import { Stalled } from '../../../src/common/failures.ts';
+import { machineSymptom } from '../../../src/clusters/maintenance/health-check.ts';
+import { inService } from '../../../src/clusters/maintenance/machines.ts';
+import { required, Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
 import { isOlder } from '../../../src/common/versions.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
-import { atSite } from '../provisioning/site.ts';
-import { inside, type Inside } from './etcd.ts';
+import { withClusterScope } from '../provisioning/cluster-scope.ts';
+import { withControlPlane, type ControlPlaneScope } from './control-plane.ts';
 import { withProviderFor } from './launching.ts';
-import { look, troubleWith } from './survey.ts';
+import { fetchLiveCluster } from './live-cluster.ts';
 
-export interface Change {
-  /** The versions that the machines take in turn. For anything but an upgrade, it is the present one. */
+export interface VersionPath {
+  /** The versions that the machines take in turn. Unless the change is an upgrade, this is only the current version. */
   path: string[];
   isUpgrade: boolean;
 }
 
 export const checkActivities = (dependencies: ClusterDependencies) => ({
-  checkChange: (precondition: Precondition): Promise<Change> =>
-    atSite(dependencies, precondition, async (site) => {
-      const { cluster, account } = site.stored;
+  checkChange: (precondition: Precondition): Promise<VersionPath> =>
+    withClusterScope(dependencies, precondition, async (scope) => {
+      const { cluster, account } = scope.stored;
       const { metadata, spec, status = {} } = cluster;
-      const path = pathTo(site.stored, spec.version);
-      const neighbours = await site.hub.list(provisionedClusters, {
+      const path = pathTo(scope.stored, spec.version);
+      const neighbours = await scope.hub.list(provisionedClusters, {
         namespace: metadata.namespace,
       });
       checkLimits({ ...metadata, account, from: status, to: spec, neighbours });
       for (const version of path) {
-        await withProviderFor(dependencies, site, version, (provider) => provider.preflight());
+        await withProviderFor(dependencies, scope, version, (provider) => provider.preflight());
       }
-
       return { path, isUpgrade: isOlder(status.version ?? spec.version, spec.version) };
     }),
 
-  /** Only before the first master moves to `version`: half way, stopping would be worse than whatever this finds. */
-  checkFitness: (precondition: Precondition, version: string): Promise<void> =>
-    atSite(dependencies, precondition, async (site) => {
-      const { spec, status } = site.stored.cluster;
+  /** Checks only until the first master is on `version`. After that, stopping would do more harm than going on. */
+  checkUpgradeReadiness: (precondition: Precondition, version: string): Promise<void> =>
+    withClusterScope(dependencies, precondition, async (clusterScope) => {
+      const { spec, status } = clusterScope.stored.cluster;
       if (!isOlder(status?.controlPlaneVersion ?? version, version)) return;
-      await inside(dependencies, site, async (within) => {
-        await checkHealth(within);
-        await checkRemovedApis(within, spec.version);
+      await withControlPlane(dependencies, clusterScope, async (scope) => {
+        await checkHealth(scope);
+        await checkRemovedApis(scope, spec.version);
       });
     }),
 });
 
-async function checkHealth(within: Inside): Promise<void> {
-  const sighting = await look(within);
-  const troubles = inService(within.cluster.status?.machines ?? []).flatMap((machine) => {
-    const trouble = troubleWith(machine, sighting);
-    return trouble ? [`${machine.name} ${trouble}`] : [];
+async function checkHealth(scope: ControlPlaneScope): Promise<void> {
+  const live = await fetchLiveCluster(scope);
+  const symptoms = inService(scope.cluster.status?.machines ?? []).flatMap((machine) => {
+    const symptom = machineSymptom(machine, live);
+    return symptom ? [`${machine.name} ${symptom}`] : [];
   });
-  if (!sighting.etcd) troubles.push('etcd does not answer through the API server');
-  if (troubles.length === 0) return;
+  if (!live.etcd) symptoms.push('etcd does not answer through the API server');
+  if (symptoms.length === 0) return;
   throw new Stalled(
     'ClusterUnhealthy',
-    `cluster ${within.cluster.metadata.name} is not upgraded while ${formatList(troubles)}; run "slipway retry" once that is mended`,
+    `cluster ${scope.cluster.metadata.name} cannot be upgraded while ${formatList(symptoms)}; fix that, then run "slipway retry"`,
   );
 }
 
-async function checkRemovedApis({ client, signal, stored }: Inside, target: string): Promise<void> {
+async function checkRemovedApis(
+  { client, signal, stored }: ControlPlaneScope,
+  target: string,
+): Promise<void> {
   const masters = inService(stored.cluster.status?.machines ?? [], 'master');
+  const nodeNames = masters.map(({ name, nodeName }) =>
+    required(nodeName, `the nodeName of machine ${name}`),
+  );
   // Each API server counts only the requests that it has served.
   const metrics =
-    masters.length === 1
+    nodeNames.length === 1
       ? [await client.text('/metrics')]
-      : await Promise.all(
-          masters.map(({ nodeName = '' }) => fetchApiServerMetrics(client, nodeName, signal)),
-        );
+      : await Promise.all(nodeNames.map((node) => fetchApiServerMetrics(client, node, signal)));
   const used = new Set(metrics.flatMap((each) => removedApisIn(each, target)));
-  const doomed = [...used.difference(new Set(policyOf(stored).ignoreRemovedAPIs))].sort();
-  if (doomed.length === 0) return;
+  const blocking = [...used.difference(new Set(policyOf(stored).ignoreRemovedAPIs))].sort();
+  if (blocking.length === 0) return;
   throw new Stalled(
     'RemovedAPIsInUse',
-    `${target} no longer serves ${formatList(doomed, 10)}, which something has asked cluster ${stored.cluster.metadata.name} for since its API servers started; move those clients on, then have an administrator list the names in operations.ignoreRemovedAPIs`,
+    `${target} no longer serves ${formatList(blocking, 10)}, which a client of cluster ${stored.cluster.metadata.name} has requested since its API servers started; update those clients, then ask an administrator to list these APIs in operations.ignoreRemovedAPIs`,
   );
 }

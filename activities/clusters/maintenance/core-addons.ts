@@ -7,20 +7,20 @@ import type { KubeClient } from '../../../src/kube/client.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { installAddons } from '../provisioning/addons.ts';
-import { inCluster } from '../provisioning/credentials.ts';
-import { atSite } from '../provisioning/site.ts';
+import { withClusterScope } from '../provisioning/cluster-scope.ts';
+import { withClusterClient } from '../provisioning/credentials.ts';
 
 export const coreAddonActivities = (dependencies: ClusterDependencies) => ({
-  /** To the version that all masters have. The account's come last, so that they have the last word. */
+  /** Upgrades them to the version that all masters have. The account's add-ons are applied last, so that they can override. */
   upgradeAddons: (precondition: Precondition): Promise<void> =>
-    atSite(dependencies, precondition, async (site) => {
-      const { version } = site.cluster.spec;
+    withClusterScope(dependencies, precondition, async (scope) => {
+      const { version } = scope.cluster.spec;
       const pinned = valueAt(
-        asRecord(site.account.spec.machines?.kubeadm?.clusterConfiguration),
+        asRecord(scope.account.spec.machines?.kubeadm?.clusterConfiguration),
         'dns',
         'imageTag',
       );
-      await inCluster(site, async (client) => {
+      await withClusterClient(scope, async (client) => {
         await raiseTag(client, daemonSets, 'kube-proxy', version);
         await raiseTag(
           client,
@@ -29,11 +29,11 @@ export const coreAddonActivities = (dependencies: ClusterDependencies) => ({
           typeof pinned === 'string' ? pinned : coreDnsFor(version),
         );
       });
-      await installAddons(site);
+      await installAddons(scope);
     }),
 });
 
-/** One that was removed, replaced, pinned by digest or is newer stays as it is. */
+/** An add-on is left alone if the owner has removed it, replaced it, pinned it by digest or made it newer. */
 async function raiseTag(
   client: KubeClient,
   kind: typeof daemonSets | typeof deployments,
@@ -44,9 +44,10 @@ async function raiseTag(
   const containers =
     (await client.get(kind as typeof deployments, key))?.spec?.template.spec?.containers ?? [];
   const index = containers.findIndex((container) => container.name === name);
-  const { image = '' } = containers[index] ?? {};
+  const image = containers[index]?.image;
+  if (!tag || !image) return;
   const [, repository, current] = /^([^@]+):(v?1\.\d+\.\d+[^:@/]*)$/.exec(image) ?? [];
-  if (!tag || !current || !isOlder(current, tag)) return;
+  if (!current || !isOlder(current, tag)) return;
   const path = `/spec/template/spec/containers/${index}/image`;
   await client.patchIf(kind as typeof deployments, key, [
     { op: 'test', path, value: image },

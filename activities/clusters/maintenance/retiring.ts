@@ -1,114 +1,131 @@
-// Takes a machine out of a cluster that is in use. Each step acts only on one that is recorded as leaving.
+// Takes a machine out of a cluster that is in use. Each step acts only if status records the machine as leaving.
 import type { Machine } from '../../../src/api/provisioned-cluster.ts';
 import { policyOf } from '../../../src/clusters/accounts/operations.ts';
 import { mayLeave } from '../../../src/clusters/kubeadm/etcd-quorum.ts';
+import { isDiscarded, isJoining } from '../../../src/clusters/maintenance/machines.ts';
 import { Stalled, Superseded } from '../../../src/common/failures.ts';
 import { formatDuration } from '../../../src/common/text.ts';
 import { pollFor } from '../../../src/common/wait.ts';
 import { nodes } from '../../../src/kube/builtin.ts';
-import { drain } from '../../../src/kube/drain.ts';
+import { drain, setCordon } from '../../../src/kube/drain.ts';
+import type { Precondition } from '../../../temporal/contract.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
+import { withClusterScope } from '../provisioning/cluster-scope.ts';
+import { withClusterClient } from '../provisioning/credentials.ts';
 import {
-  hasJoined,
-  nodeOf,
-  recorded,
-  revokeToken,
-  strikeOff,
-  update,
+  machineStep,
+  recordedMachine,
+  removeFromStatus,
+  updateMachine,
   type MachineStep,
 } from '../provisioning/machine-steps.ts';
-import { atSite } from '../provisioning/site.ts';
-import { etcdMembers, expel, inside, type Inside } from './etcd.ts';
-import { alignKubeadm } from './joining.ts';
+import { checkIfJoined, fetchNode, revokeToken } from '../provisioning/nodes.ts';
+import {
+  listEtcdMembers,
+  removeEtcdMember,
+  withControlPlane,
+  type ControlPlaneScope,
+} from './control-plane.ts';
+import { updateKubeadmConfig } from './kubeadm-config.ts';
 
-/** After an outage of the worker, evicted pods still get a moment to stop. */
-const LEAST_DRAIN_SECONDS = 60;
+/** If the drain's time ran out while no Slipway worker was running, evicted Pods still get this long to stop. */
+const MIN_DRAIN_SECONDS = 60;
 
 export function retiringActivities(dependencies: ClusterDependencies) {
-  const step =
-    (
-      phases: Machine['phase'][],
-      work: (within: Inside, machine: Machine) => Promise<void>,
-    ): MachineStep =>
-    (precondition, name) =>
-      atSite(
-        dependencies,
-        precondition,
-        async (site) => {
-          const machine = recorded(site, name);
-          if (!machine) return;
-          if (!['Draining', 'Failed', 'Removing'].includes(machine.phase)) throw new Superseded();
-          if (phases.includes(machine.phase)) {
-            await inside(dependencies, site, (within) => work(within, machine));
-          }
-        },
-        name,
-      );
+  /** A step that is skipped if the machine is leaving, but is in none of `phases`. */
+  const step = (
+    phases: Machine['phase'][],
+    work: (scope: ControlPlaneScope, machine: Machine) => Promise<void>,
+  ): MachineStep =>
+    machineStep(dependencies, async (clusterScope, machine) => {
+      if (!machine) return;
+      if (machine.phase !== 'Draining' && !isDiscarded(machine)) throw new Superseded();
+      if (!phases.includes(machine.phase)) return;
+      await withControlPlane(dependencies, clusterScope, (scope) => work(scope, machine));
+    });
 
   return {
-    drainMachine: step(['Draining', 'Failed'], async (within, machine) => {
-      if (machine.phase === 'Failed') await stopJoining(within, machine);
-      const { client, signal, record, stored } = within;
-      const node = await nodeOf(client, machine);
-      if (!node) return;
-      const { drainTimeoutSeconds } = policyOf(stored);
-      const spentMs =
-        machine.phase === 'Draining' && machine.since ? Date.now() - Date.parse(machine.since) : 0;
-      const obstacle = await drain(client, node.metadata.name, {
-        signal,
-        intervalMs: 5000,
-        timeoutMs: Math.max(
-          drainTimeoutSeconds * 1000 - spentMs,
-          Math.min(drainTimeoutSeconds, LEAST_DRAIN_SECONDS) * 1000,
-        ),
-        onBlocked: (lastError) => record(() => ({ lastError })),
-      });
-      if (!obstacle) return;
-      throw new Stalled(
-        'DrainBlocked',
-        `machine ${machine.name} was not empty after ${formatDuration(drainTimeoutSeconds)}, and stays. ${obstacle}; loosen its budget or delete it, then run "slipway retry"`,
-      );
-    }),
+    drainMachine: step(['Draining', 'Failed'], drainMachine),
 
     leaveEtcd: step(['Draining', 'Failed'], leaveEtcd),
 
-    destroyRetiredMachine: step(['Draining', 'Failed', 'Removing'], async (within, machine) => {
+    destroyRetiredMachine: step(['Draining', 'Failed', 'Removing'], async (scope, machine) => {
       if (machine.phase !== 'Removing') {
-        // Checked again, since a reset can skip to this step: a voter must never be destroyed.
-        await leaveEtcd(within, machine);
-        await update(within, machine, { phase: 'Removing' });
+        // A reset can skip to this step, and a voting member of etcd must never be destroyed.
+        await leaveEtcd(scope, machine);
+        await updateMachine(scope, machine, { phase: 'Removing' });
       }
-      await within.provider.removeMachine(machine);
+      await scope.provider.removeMachine(machine);
     }),
 
-    forgetMachine: step(['Removing'], async (within, machine) => {
-      const { client } = within;
-      const node = await nodeOf(client, machine);
+    deleteMachineNode: step(['Removing'], async (scope, machine) => {
+      const { client } = scope;
+      const node = await fetchNode(client, machine);
       if (node) await client.delete(nodes, node.metadata);
-      if (machine.role === 'master') await alignKubeadm(within, client);
-      await strikeOff(within, machine);
+      if (machine.role === 'master') await updateKubeadmConfig(scope, client);
+      await removeFromStatus(scope, machine);
     }),
+
+    /** Marks the machines that never came into service as Failed, and returns their names. A Draining machine is uncordoned. */
+    giveUpOnMachines: (precondition: Precondition, names: string[]): Promise<string[]> =>
+      withClusterScope(dependencies, precondition, async (scope) => {
+        const machines = names.flatMap((name) => recordedMachine(scope, name) ?? []);
+        const failed = machines.filter(
+          (machine) => isJoining(machine) || machine.phase === 'Failed',
+        );
+        for (const machine of failed) await updateMachine(scope, machine, { phase: 'Failed' });
+        for (const { phase, nodeName } of machines) {
+          if (phase === 'Draining' && nodeName) {
+            await withClusterClient(scope, (client) => setCordon(client, nodeName, false));
+          }
+        }
+        return failed.map(({ name }) => name);
+      }),
   };
 }
 
-/** A master that is on its way into etcd is let finish or run out of time, or it might get in just before it is destroyed. */
-async function stopJoining(within: Inside, machine: Machine): Promise<void> {
-  const { client, signal, stored } = within;
+async function drainMachine(scope: ControlPlaneScope, machine: Machine): Promise<void> {
+  if (machine.phase === 'Failed') await stopJoining(scope, machine);
+  const { client, signal, recordStatus, stored } = scope;
+  const node = await fetchNode(client, machine);
+  if (!node) return;
+  const { drainTimeoutSeconds } = policyOf(stored);
+  const spentMs =
+    machine.phase === 'Draining' && machine.since ? Date.now() - Date.parse(machine.since) : 0;
+  const blockedBy = await drain(client, node.metadata.name, {
+    signal,
+    intervalMs: 5000,
+    timeoutMs: Math.max(
+      drainTimeoutSeconds * 1000 - spentMs,
+      Math.min(drainTimeoutSeconds, MIN_DRAIN_SECONDS) * 1000,
+    ),
+    onBlocked: (lastError) => recordStatus(() => ({ lastError })),
+  });
+  if (!blockedBy) return;
+  throw new Stalled(
+    'DrainBlocked',
+    `machine ${machine.name} was not drained after ${formatDuration(drainTimeoutSeconds)}, so it stays in service. ${blockedBy}; loosen the Pod's disruption budget or delete the Pod, then run "slipway retry"`,
+  );
+}
+
+/** Waits until a joining master has joined or run out of time. Otherwise it might enter etcd just before it is destroyed. */
+async function stopJoining(scope: ControlPlaneScope, machine: Machine): Promise<void> {
+  const { client, signal, stored } = scope;
   if (machine.role === 'master' && machine.since) {
     const timeoutMs =
       Date.parse(machine.since) + policyOf(stored).joinTimeoutSeconds * 1000 - Date.now();
-    await pollFor(() => hasJoined(client, machine), { timeoutMs, intervalMs: 5000, signal });
+    await pollFor(() => checkIfJoined(client, machine), { timeoutMs, intervalMs: 5000, signal });
   }
-  await revokeToken(within, client, machine);
+  await revokeToken(scope, client, machine);
 }
 
-/** If it would cost quorum by now, the next move is planned afresh. */
-async function leaveEtcd(within: Inside, { role, nodeName }: Machine): Promise<void> {
+/** If the removal would now cost quorum, the pass ends and the planner is asked again. */
+async function leaveEtcd(scope: ControlPlaneScope, { role, nodeName }: Machine): Promise<void> {
   if (role === 'worker') return;
-  const members = await etcdMembers(within);
+  const members = await listEtcdMembers(scope);
   if (!members) throw new Error('no member of etcd answers');
   const member = members.find(({ name }) => name === nodeName);
   if (!member) return;
   if (!mayLeave(members, nodeName)) throw new Superseded();
-  await expel(within, members, member);
+  await removeEtcdMember(scope, members, member);
 }

@@ -15,42 +15,42 @@ import { isOlder } from '../../../src/common/versions.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import { recordEvent } from '../../runtime/events.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
-import { atSite } from '../provisioning/site.ts';
-import { etcdMembers, inside, type Inside } from './etcd.ts';
+import { withClusterScope } from '../provisioning/cluster-scope.ts';
+import { listEtcdMembers, withControlPlane, type ControlPlaneScope } from './control-plane.ts';
 
 export const snapshotActivities = (dependencies: ClusterDependencies) => ({
-  /** Only before the first master moves, so that the last one of the old version is not overwritten. */
+  /** Acts only until the first master is on `target`, so that the last snapshot of the old version is kept. */
   takeSnapshot: (precondition: Precondition, target: string): Promise<void> =>
-    atSite(
+    withClusterScope(
       dependencies,
       precondition,
-      (site) =>
-        inside(dependencies, site, async (within) => {
-          const { hub, cluster, record, etcd } = within;
+      (clusterScope) =>
+        withControlPlane(dependencies, clusterScope, async (scope) => {
+          const { hub, cluster, recordStatus, etcd } = scope;
           const { controlPlaneVersion: version = target } = cluster.status ?? {};
           if (!isOlder(version, target)) return;
-          const source = (await etcdMembers(within))?.find(({ isHealthy }) => isHealthy);
+          const source = (await listEtcdMembers(scope))?.find(({ isHealthy }) => isHealthy);
           if (!source) throw new Error('no member of etcd is healthy');
           const now = new Date();
           const name = `${cluster.spec.id}-etcd-${now.toISOString().replaceAll(/\D/g, '')}`;
           const { snapshotFolder } = dependencies;
-          const pieces = etcd.snapshot(source.name);
+          const pieces = etcd.streamSnapshot(source.name);
           const place = await (snapshotFolder
-            ? toFolder(pieces, snapshotFolder, name)
-            : toHub(pieces, within, name));
-          await record(() => ({ snapshot: { place, version, time: timestamp(now) } }));
+            ? saveToFolder(pieces, snapshotFolder, name)
+            : saveToHub(pieces, scope, name));
+          await recordStatus(() => ({ snapshot: { place, version, time: timestamp(now) } }));
           await deleteSnapshots(hub, cluster, name);
           await recordEvent(hub, cluster, {
             type: 'Normal',
             reason: 'SnapshotTaken',
-            message: `The etcd of ${version} is in ${place}`,
+            message: `A snapshot of etcd, taken on ${version}, is in ${place}`,
           });
         }),
-      'snapshot',
+      { lease: 'snapshot' },
     ),
 });
 
-async function toFolder(
+async function saveToFolder(
   pieces: AsyncIterable<Buffer>,
   folder: string,
   name: string,
@@ -66,9 +66,9 @@ async function toFolder(
   return `${hostname()}:${file}`;
 }
 
-async function toHub(
+async function saveToHub(
   pieces: AsyncIterable<Buffer>,
-  { hub, cluster }: Inside,
+  { hub, cluster }: ControlPlaneScope,
   name: string,
 ): Promise<string> {
   const chunks: Buffer[] = [];
@@ -76,10 +76,11 @@ async function toHub(
     let bytes = 0;
     for await (const chunk of gzipped) {
       chunks.push(chunk);
-      if ((bytes += chunk.length) <= MAX_SNAPSHOT_MIB * 2 ** 20) continue;
+      bytes += chunk.length;
+      if (bytes <= MAX_SNAPSHOT_MIB * 2 ** 20) continue;
       throw new Stalled(
         'SnapshotTooLarge',
-        `the etcd of cluster ${cluster.metadata.name} is over ${MAX_SNAPSHOT_MIB} MiB compressed, which is too much for the hub; start the workers with --snapshot-folder, then run "slipway retry"`,
+        `the etcd snapshot of cluster ${cluster.metadata.name} is over ${MAX_SNAPSHOT_MIB} MiB compressed, which is too much for the hub; start the workers with --snapshot-folder, then run "slipway retry"`,
       );
     }
   });

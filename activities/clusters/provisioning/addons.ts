@@ -5,18 +5,19 @@ import { parseDocuments } from '../../../src/kube/yaml.ts';
 import { readSystemSecret } from '../../../src/runtime/system-secret.ts';
 import { explainWriteError } from '../../delivery/objects/errors.ts';
 import type { Addon } from '../../providers/contract.ts';
-import { inCluster } from './credentials.ts';
-import type { Site } from './site.ts';
+import type { ClusterScope } from './cluster-scope.ts';
+import { withClusterClient } from './credentials.ts';
 
 export async function renderAddons(
-  site: Pick<Site, 'hub' | 'cluster' | 'account' | 'platform'>,
+  scope: Pick<ClusterScope, 'hub' | 'cluster' | 'account' | 'platform'>,
 ): Promise<Addon[]> {
   const {
     hub,
     account,
     platform,
     cluster: { metadata, spec, status },
-  } = site;
+  } = scope;
+  // A claim's add-ons are rendered once as a check, before its cluster has an endpoint.
   const [apiHost = '', apiPort = ''] = status?.endpoint?.split(':') ?? [];
   const variables = {
     clusterName: spec.clusterName,
@@ -24,7 +25,7 @@ export async function renderAddons(
     namespace: metadata.namespace,
     version: spec.version,
     region: platform.regionOf(spec),
-    ...rangesOf(site),
+    ...rangesOf(scope),
     apiHost,
     apiPort,
     ...platform.addonVariablesOf?.(spec),
@@ -41,10 +42,13 @@ export async function renderAddons(
   );
 }
 
-/** Unlike a Distribution, an add-on may change what is there: that is how kubeadm's own are tuned. */
-export async function installAddons(site: Site): Promise<void> {
-  const addons = [...(await renderAddons(site)), ...((await site.provider.ensureAddons?.()) ?? [])];
-  await inCluster(site, async (client) => {
+/** Unlike a Distribution, an add-on may change an object that exists. That is how kubeadm's own add-ons are tuned. */
+export async function installAddons(scope: ClusterScope): Promise<void> {
+  const addons = [
+    ...(await renderAddons(scope)),
+    ...((await scope.provider.ensureAddons?.()) ?? []),
+  ];
+  await withClusterClient(scope, async (client) => {
     for (const { source, objects } of addons) {
       for (const object of objects) {
         await client.applyManifest(object).catch((error: unknown) => {

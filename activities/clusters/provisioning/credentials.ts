@@ -24,12 +24,13 @@ import {
   type ClusterPki,
 } from '../../../src/pki/cluster-pki.ts';
 import { readSystemSecret } from '../../../src/runtime/system-secret.ts';
+import type { ClusterScope } from './cluster-scope.ts';
 import { memberKeyOf } from './member-key.ts';
-import type { Site } from './site.ts';
 
-export type Place = Pick<Site, 'hub' | 'cluster'>;
+/** Enough to read and write a cluster's objects on the hub. */
+export type ClusterOnHub = Pick<ClusterScope, 'hub' | 'cluster'>;
 
-export const systemSecretOf = (
+export const systemSecretMetadataOf = (
   { spec }: ProvisionedCluster,
   part: ClusterKeyName | 'kubeconfig' | 'password',
 ): ObjectMeta => ({
@@ -39,21 +40,25 @@ export const systemSecretOf = (
 });
 
 /**
- * Whether its secrets were made before, and so must not be made anew. A hub that is being restored
- * may have neither them nor a record yet, so the platform is asked too.
+ * Whether the cluster's keys were created before, and so must not be created again. A hub that is being
+ * restored may have neither the keys nor the cluster's status yet, so the platform is asked too.
  */
-export async function hadSecrets({ hub, cluster, provider }: Site): Promise<boolean> {
+export async function checkIfSecretsExisted({
+  hub,
+  cluster,
+  provider,
+}: ClusterScope): Promise<boolean> {
   return (
     isBuilt(cluster) ||
     (cluster.status?.machines ?? []).some(({ phase }) => phase !== 'Planned') ||
-    (await hub.get(secrets, systemSecretOf(cluster, 'kubeconfig'))) !== undefined ||
+    (await hub.get(secrets, systemSecretMetadataOf(cluster, 'kubeconfig'))) !== undefined ||
     (await provider.findMachines()).length > 0
   );
 }
 
-export async function ensurePki({ hub, cluster }: Place): Promise<void> {
+export async function ensurePki({ hub, cluster }: ClusterOnHub): Promise<void> {
   for (const name of CLUSTER_KEY_NAMES) {
-    const metadata = systemSecretOf(cluster, name);
+    const metadata = systemSecretMetadataOf(cluster, name);
     if (await hub.get(secrets, metadata)) continue;
     const { cert, key } = await CLUSTER_KEYS[name].create();
     await hub
@@ -66,37 +71,40 @@ export async function ensurePki({ hub, cluster }: Place): Promise<void> {
   }
 }
 
-export async function readKey({ hub, cluster }: Place, name: ClusterKeyName): Promise<KeyPair> {
-  const metadata = systemSecretOf(cluster, name);
+export async function readKey(
+  { hub, cluster }: ClusterOnHub,
+  name: ClusterKeyName,
+): Promise<KeyPair> {
+  const metadata = systemSecretMetadataOf(cluster, name);
   const secret = await hub.get(secrets, metadata);
   const [cert, key] = [secretText(secret, 'tls.crt'), secretText(secret, 'tls.key')];
   if (cert && key) return { cert, key };
-  const what = `Secret ${SYSTEM_NAMESPACE}/${metadata.name} held a key of cluster ${cluster.metadata.name}`;
-  const wayOut = 'restore it from a backup or from /etc/kubernetes/pki on a master';
+  const subject = `Secret ${SYSTEM_NAMESPACE}/${metadata.name} held a key of cluster ${cluster.metadata.name}`;
+  const remedy = 'restore it from a backup or from /etc/kubernetes/pki on a master';
   throw secret
     ? new Stalled(
         'InvalidKey',
-        `${what}, and lacks tls.crt or tls.key; ${wayOut}, then run "slipway retry"`,
+        `${subject}, and lacks tls.crt or tls.key; ${remedy}, then run "slipway retry"`,
       )
-    : new Stalled('KeysLost', `${what} and is missing; ${wayOut}`);
+    : new Stalled('KeysLost', `${subject} and is missing; ${remedy}`);
 }
 
-export async function readPki(place: Place): Promise<ClusterPki> {
+export async function readPki(onHub: ClusterOnHub): Promise<ClusterPki> {
   const entries = await Promise.all(
-    CLUSTER_KEY_NAMES.map(async (name) => [name, await readKey(place, name)] as const),
+    CLUSTER_KEY_NAMES.map(async (name) => [name, await readKey(onHub, name)] as const),
   );
   return Object.fromEntries(entries) as ClusterPki;
 }
 
-/** Keeps its certificate until half its life is over, so that a repeat changes nothing. */
-export async function ensureKubeconfig(site: Site): Promise<void> {
-  const { hub, cluster, account } = site;
-  const metadata = systemSecretOf(cluster, 'kubeconfig');
+/** Keeps the kubeconfig's certificate until half its life is over, so that a repeat changes nothing. */
+export async function ensureKubeconfig(scope: ClusterScope): Promise<void> {
+  const { hub, cluster, account } = scope;
+  const metadata = systemSecretMetadataOf(cluster, 'kubeconfig');
   const stored = secretText(await hub.get(secrets, metadata), KUBECONFIG_KEY);
   const current = stored
     ? parseStoredKubeconfig(stored, `Secret ${metadata.name}`).credentials
     : {};
-  const ca = await readKey(site, 'ca');
+  const ca = await readKey(scope, 'ca');
   const kubeconfig = renderKubeconfig(cluster.metadata.name, {
     server: `https://${cluster.status?.endpoint}`,
     ca: ca.cert,
@@ -112,34 +120,34 @@ export async function ensureKubeconfig(site: Site): Promise<void> {
 export const readKubeconfig = ({
   hub,
   cluster,
-}: Place): Promise<{ text: string; source: string }> =>
+}: ClusterOnHub): Promise<{ text: string; source: string }> =>
   readSystemSecret(
     hub,
-    { ...systemSecretOf(cluster, 'kubeconfig'), key: KUBECONFIG_KEY },
+    { ...systemSecretMetadataOf(cluster, 'kubeconfig'), key: KUBECONFIG_KEY },
     `cluster ${cluster.metadata.name}`,
   );
 
 /** Runs `work` as the administrator of the cluster itself. */
-export async function inCluster<T>(
-  site: Site,
+export async function withClusterClient<T>(
+  scope: ClusterScope,
   work: (client: KubeClient) => Promise<T>,
 ): Promise<T> {
-  const { text, source } = await readKubeconfig(site);
+  const { text, source } = await readKubeconfig(scope);
   const stored = parseStoredKubeconfig(text, source);
-  // Its Cluster has the same Secret, and knows which cluster that must lead to.
-  const member = await site.hub.get(clusters, memberKeyOf(site.cluster));
-  const isRegistered = member && belongsTo(site.cluster.spec, member);
+  // The fleet's Cluster uses the same Secret, and records the identity that the server must have.
+  const member = await scope.hub.get(clusters, memberKeyOf(scope.cluster));
+  const isRegistered = member && belongsTo(scope.cluster.spec, member);
   const client = KubeClient.to(isRegistered ? pinnedTo(member, stored) : stored);
   try {
-    return await work(client.until(site.signal));
+    return await work(client.until(scope.signal));
   } finally {
     client.close();
   }
 }
 
-export async function eraseCredentials({ hub, cluster }: Place): Promise<void> {
+export async function eraseHubCredentials({ hub, cluster }: ClusterOnHub): Promise<void> {
   for (const part of ['kubeconfig', 'password', ...CLUSTER_KEY_NAMES] as const) {
-    await hub.delete(secrets, systemSecretOf(cluster, part));
+    await hub.delete(secrets, systemSecretMetadataOf(cluster, part));
   }
   await deleteSnapshots(hub, cluster);
 }

@@ -11,18 +11,18 @@ import type { KubeClient } from '../../../src/kube/client.ts';
 import { UnreachableError } from '../../../src/kube/errors.ts';
 import type { ObjectKey } from '../../../src/kube/objects.ts';
 import { SELF } from '../../../src/members/infrastructure/description.ts';
-import { inCluster, type Place } from './credentials.ts';
+import type { ClusterScope } from './cluster-scope.ts';
+import { withClusterClient, type ClusterOnHub } from './credentials.ts';
 import { memberKeyOf } from './member-key.ts';
-import type { Site } from './site.ts';
 
-/** Writes the cluster's Infrastructure on the hub and, if its account asks, in the cluster itself. */
-export async function describeCluster(site: Site): Promise<void> {
-  const { hub, cluster, account } = site;
-  const status = await readDescription(site);
+/** Writes the cluster's Infrastructure on the hub and, if its account asks for that, in the cluster itself. */
+export async function describeCluster(scope: ClusterScope): Promise<void> {
+  const { hub, cluster, account } = scope;
+  const status = await readDescription(scope);
   if ((await fetchCrdOwner(hub, infrastructures)) === 'slipway') {
-    await write(hub, memberKeyOf(cluster), cluster, status, 'on the hub');
+    await writeDescription(hub, memberKeyOf(cluster), cluster, status, 'on the hub');
   }
-  await inCluster(site, async (member) => {
+  await withClusterClient(scope, async (member) => {
     if (!account.spec.publishInfrastructure) return unpublish(member, cluster);
     if ((await fetchCrdOwner(member, infrastructures)) !== 'other') {
       const crd = crdOf(infrastructures);
@@ -32,7 +32,7 @@ export async function describeCluster(site: Site): Promise<void> {
       });
       await untilServed(member, infrastructures);
     }
-    return write(member, SELF, cluster, status, 'in the cluster');
+    return writeDescription(member, SELF, cluster, status, 'in the cluster');
   });
 }
 
@@ -41,7 +41,7 @@ async function readDescription({
   cluster,
   platform,
   provider,
-}: Site): Promise<InfrastructureStatus> {
+}: ClusterScope): Promise<InfrastructureStatus> {
   const status = descriptionOf(cluster, platform);
   if (!provider.completeDescription) return status;
   const stored = await hub.get(infrastructures, memberKeyOf(cluster));
@@ -52,14 +52,14 @@ async function readDescription({
   return { ...status, platformStatus };
 }
 
-export async function forgetDescription({ hub, cluster }: Place): Promise<void> {
+export async function removeDescription({ hub, cluster }: ClusterOnHub): Promise<void> {
   const described = await hub.get(infrastructures, memberKeyOf(cluster));
   if (described && belongsTo(cluster.spec, described)) {
     await hub.delete(infrastructures, described.metadata);
   }
 }
 
-async function write(
+async function writeDescription(
   client: KubeClient,
   key: ObjectKey,
   cluster: ProvisionedCluster,
@@ -70,7 +70,7 @@ async function write(
   if (existing && !belongsTo(cluster.spec, existing)) {
     throw new Stalled(
       'NameTaken',
-      `Infrastructure ${key.name} ${where} is not Slipway's, so it is left alone; an administrator must delete it, then run "slipway retry"`,
+      `Infrastructure ${key.name} ${where} was not created by Slipway, so it is left alone; an administrator must delete it, then run "slipway retry"`,
     );
   }
   const described = await client.apply(infrastructures, {
@@ -80,12 +80,12 @@ async function write(
   await client.replace(infrastructures, { ...described, status }, 'status');
 }
 
-/** The API itself goes, since its mere presence is what charts look for. */
+/** Deletes the CRD and not only the object, because charts test whether the API exists. */
 async function unpublish(member: KubeClient, cluster: ProvisionedCluster): Promise<void> {
   const crd = await member
     .get(crds, { name: crdNameOf(infrastructures) })
     .catch((error: unknown) => {
-      // Most clusters never had it, and one that is offline should not stall over this.
+      // Most clusters never had the CRD, so an offline cluster should not stall here.
       if (!(error instanceof UnreachableError)) throw error;
     });
   if (crd && belongsTo(cluster.spec, crd)) await member.delete(crds, crd.metadata);

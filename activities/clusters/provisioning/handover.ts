@@ -23,13 +23,14 @@ import { platforms } from '../../providers/index.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { provisionedClusterLifecycle } from '../lifecycles.ts';
-import { eraseCredentials, readKubeconfig, systemSecretOf } from './credentials.ts';
-import { forgetDescription } from './description.ts';
+import { fetchAccount } from './cluster-scope.ts';
+import { eraseHubCredentials, readKubeconfig, systemSecretMetadataOf } from './credentials.ts';
+import { removeDescription } from './description.ts';
 import { memberKeyOf } from './member-key.ts';
-import { giveOwner, takeFromOwner } from './owner-secrets.ts';
+import { deleteOwnerSecret, writeOwnerSecret } from './owner-secrets.ts';
 import { PASSWORD_KEY, readRootPassword } from './root-password.ts';
-import { accountOf } from './site.ts';
 
+/** Sets the `built-at` annotation, unless the cluster has it. */
 export const markBuilt = (
   hub: KubeClient,
   precondition: Precondition,
@@ -49,30 +50,32 @@ export function handoverActivities({ hub }: ClusterDependencies) {
     getIfCurrent(hub, provisionedClusterLifecycle, precondition);
 
   return {
-    isHandedOver: async (precondition: Precondition): Promise<boolean> =>
+    checkIfBuilt: async (precondition: Precondition): Promise<boolean> =>
       isBuilt(await read(precondition)),
 
-    /** Marks the cluster as built first: from the moment that its owner can use it, it is never discarded. */
+    /** Marks the cluster as built first, because Slipway must never discard a cluster that its owner can use. */
     async publishKubeconfig(precondition: Precondition): Promise<void> {
       const cluster = await markBuilt(hub, precondition);
-      const place = { hub, cluster };
-      await giveOwner(place, ownerKubeconfigName(precondition.name), {
-        [KUBECONFIG_KEY]: (await readKubeconfig(place)).text,
+      const onHub = { hub, cluster };
+      await writeOwnerSecret(onHub, ownerKubeconfigName(precondition.name), {
+        [KUBECONFIG_KEY]: (await readKubeconfig(onHub)).text,
       });
-      const password = await readRootPassword(place);
+      const password = await readRootPassword(onHub);
       if (password) {
-        await giveOwner(place, ownerPasswordName(precondition.name), { [PASSWORD_KEY]: password });
+        await writeOwnerSecret(onHub, ownerPasswordName(precondition.name), {
+          [PASSWORD_KEY]: password,
+        });
       }
     },
 
-    /** The claim's approval covers the Cluster's. Returns the Cluster's name. */
+    /** Creates the fleet's Cluster, and approves it because its claim was approved. Returns the Cluster's name. */
     async register(precondition: Precondition): Promise<string> {
       const cluster = await read(precondition);
       const {
         region,
         cloudArea,
         labels: accountLabels,
-      } = (await accountOf(hub, cluster)).spec.registration;
+      } = (await fetchAccount(hub, cluster)).spec.registration;
       const platform = platforms[cluster.spec.provider];
       const { name } = memberKeyOf(cluster);
       await retryOnConflict(async () => {
@@ -98,7 +101,10 @@ export function handoverActivities({ hub }: ClusterDependencies) {
             region: region ?? platform.regionOf(cluster.spec),
             cloudArea,
             ownerNamespace: cluster.metadata.namespace,
-            secretRef: { name: systemSecretOf(cluster, 'kubeconfig').name, key: KUBECONFIG_KEY },
+            secretRef: {
+              name: systemSecretMetadataOf(cluster, 'kubeconfig').name,
+              key: KUBECONFIG_KEY,
+            },
           },
         });
         if (stateOf(member) !== 'Pending') return;
@@ -115,19 +121,19 @@ export function handoverActivities({ hub }: ClusterDependencies) {
       const cluster = await read(precondition);
       const member = await hub.get(clusters, memberKeyOf(cluster));
       if (member && belongsTo(cluster.spec, member)) await hub.delete(clusters, member.metadata);
-      await forgetDescription({ hub, cluster });
+      await removeDescription({ hub, cluster });
     },
 
-    /** The owner's copies stay, and the masters have the keys. */
-    eraseOwnCredentials: async (precondition: Precondition): Promise<void> =>
-      eraseCredentials({ hub, cluster: await read(precondition) }),
+    /** For a detached cluster. The owner's Secrets stay, and the masters still have the keys. */
+    eraseHubCredentials: async (precondition: Precondition): Promise<void> =>
+      eraseHubCredentials({ hub, cluster: await read(precondition) }),
 
-    async eraseCredentials(precondition: Precondition): Promise<void> {
+    async eraseAllCredentials(precondition: Precondition): Promise<void> {
       const cluster = await read(precondition);
       for (const nameOf of [ownerKubeconfigName, ownerPasswordName]) {
-        await takeFromOwner({ hub, cluster }, nameOf(precondition.name));
+        await deleteOwnerSecret({ hub, cluster }, nameOf(precondition.name));
       }
-      await eraseCredentials({ hub, cluster });
+      await eraseHubCredentials({ hub, cluster });
     },
   };
 }

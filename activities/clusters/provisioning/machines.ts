@@ -7,11 +7,13 @@ import {
   bootstrapToken,
   bootstrapTokenSecret,
 } from '../../../src/clusters/kubeadm/bootstrap-token.ts';
+import type { BootSpec } from '../../../src/clusters/kubeadm/configuration.ts';
 import { userData } from '../../../src/clusters/kubeadm/user-data.ts';
-import { isInitNode, planMachines, withFound } from '../../../src/clusters/maintenance/machines.ts';
+import { isInitNode, planMachines } from '../../../src/clusters/maintenance/build-plan.ts';
+import { mergeMachines } from '../../../src/clusters/maintenance/machines.ts';
 import { hasUnrecordedMachines } from '../../../src/clusters/maintenance/outdated-backup.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
-import { messageOf, Stalled, Superseded } from '../../../src/common/failures.ts';
+import { messageOf, required, Stalled, Superseded } from '../../../src/common/failures.ts';
 import { formatDuration } from '../../../src/common/text.ts';
 import { waitFor } from '../../../src/common/wait.ts';
 import { nodes, secrets } from '../../../src/kube/builtin.ts';
@@ -19,173 +21,161 @@ import type { KubeClient } from '../../../src/kube/client.ts';
 import { metadataOf } from '../../../src/kube/objects.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
-import { inCluster, readPki } from './credentials.ts';
+import { withClusterScope, type ClusterScope } from './cluster-scope.ts';
+import { readPki, withClusterClient } from './credentials.ts';
 import { markBuilt } from './handover.ts';
-import {
-  hasJoined,
-  joiningStep,
-  recorded,
-  revokeToken,
-  strikeOff,
-  update,
-} from './machine-steps.ts';
-import { rootPasswordHash } from './root-password.ts';
-import { atSite, type Site } from './site.ts';
+import { joiningStep, machineStep, removeFromStatus, updateMachine } from './machine-steps.ts';
+import { checkIfJoined, revokeToken } from './nodes.ts';
+import { readRootPasswordHash } from './root-password.ts';
 
-const GLANCE_MS = 3000;
+/** For a read from a cluster whose API server may not exist yet. */
+const QUICK_READ_MS = 3000;
 /** How often to ask the platform about a machine that has not joined. */
-const CHECK_MS = 30_000;
+const PLATFORM_CHECK_INTERVAL_MS = 30_000;
 
-export function machineActivities(dependencies: ClusterDependencies) {
-  return {
-    /** Records the machines that exist and, during a build, those about to be made. Returns the record. */
-    surveyMachines: (
-      precondition: Precondition,
-    ): Promise<Pick<Machine, 'name' | 'role' | 'phase'>[]> =>
-      atSite(dependencies, precondition, async (site) => {
-        const { cluster, provider, record } = site;
-        const isBuilding = !isBuilt(cluster) && !cluster.metadata.deletionTimestamp;
-        const found = (await provider.findMachines()).map((instance): Machine => ({
-          ...instance,
-          phase: isBuilt(cluster) ? 'Joined' : 'Planned',
-        }));
-        if (isBuilding && found.length > 0 && (await wasHandedOver(site))) {
-          await record(() => ({ restore: {} }));
-          await markBuilt(site.hub, precondition);
-          throw new Superseded();
-        }
-        const { machines = [] } = await record((status) => {
-          const known = withFound(status.machines ?? [], found);
-          return {
-            machines: isBuilding ? planMachines(cluster.spec, known) : known,
-            // Also during a build, since `wasHandedOver` says no for a cluster that is slow to answer.
-            ...(hasUnrecordedMachines(status, found) && { restore: {} }),
-          };
-        });
-        return machines.map(({ name, role, phase }) => ({ name, role, phase }));
-      }),
-
-    launchMachine: joiningStep(dependencies, 'Planned', async (site, machine) => {
-      const image = site.cluster.status?.image;
-      if (!image) throw new Superseded();
-      const instance = await site.provider.ensureMachine(machine, image);
-      await update(site, machine, { ...instance, phase: 'Booting' });
+/** The steps that create and destroy machines. */
+export const machineActivities = (dependencies: ClusterDependencies) => ({
+  /** Adds to status the machines that the platform has and, during a build, those about to be created. Returns them all. */
+  recordMachines: (
+    precondition: Precondition,
+  ): Promise<Pick<Machine, 'name' | 'role' | 'phase'>[]> =>
+    withClusterScope(dependencies, precondition, async (scope) => {
+      const { cluster, provider, recordStatus } = scope;
+      const isBuilding = !isBuilt(cluster) && !cluster.metadata.deletionTimestamp;
+      const found = (await provider.findMachines()).map((instance): Machine => ({
+        ...instance,
+        phase: isBuilt(cluster) ? 'Joined' : 'Planned',
+      }));
+      if (isBuilding && found.length > 0 && (await checkIfHandedOver(scope))) {
+        await recordStatus(() => ({ restore: {} }));
+        await markBuilt(scope.hub, precondition);
+        throw new Superseded();
+      }
+      const { machines = [] } = await recordStatus((status) => {
+        const known = mergeMachines(status.machines ?? [], found);
+        return {
+          machines: isBuilding ? planMachines(cluster.spec, known) : known,
+          // This applies during a build too, since `checkIfHandedOver` misses a cluster that is slow to answer.
+          ...(hasUnrecordedMachines(status, found) && { restore: {} }),
+        };
+      });
+      return machines.map(({ name, role, phase }) => ({ name, role, phase }));
     }),
 
-    sendBootData: joiningStep(dependencies, 'Booting', (site, machine) =>
-      inCluster(site, (client) => sendBootData(site, client, machine)),
-    ),
+  launchMachine: joiningStep(dependencies, 'Planned', async (scope, machine) => {
+    const image = scope.cluster.status?.image;
+    if (!image) throw new Superseded();
+    const instance = await scope.provider.ensureMachine(machine, image);
+    await updateMachine(scope, machine, { ...instance, phase: 'Booting' });
+  }),
 
-    awaitNode: joiningStep(dependencies, 'Booting', (site, machine) =>
-      inCluster(site, async (client) => {
-        await awaitNode(site, client, machine);
-        await revokeToken(site, client, machine);
-        await site.provider.eraseBootData(machine);
-        // In a cluster that is in use, it must also prove healthy.
-        if (!isBuilt(site.cluster)) {
-          await update(site, machine, { phase: 'Joined', since: undefined });
-        }
-      }),
-    ),
+  sendBootData: joiningStep(dependencies, 'Booting', (scope, machine) =>
+    withClusterClient(scope, (client) => sendBootData(scope, client, machine)),
+  ),
 
-    /** Only a machine that failed during the build, or any machine of a cluster that is being deleted. */
-    destroyMachine: (precondition: Precondition, name: string): Promise<void> =>
-      atSite(
-        dependencies,
-        precondition,
-        async (site) => {
-          const machine = recorded(site, name);
-          if (!machine) return;
-          const hasFailedInBuild = machine.phase === 'Failed' && !isBuilt(site.cluster);
-          if (!hasFailedInBuild && !site.cluster.metadata.deletionTimestamp) {
-            throw new Superseded();
-          }
-          await site.provider.removeMachine(machine);
-          await strikeOff(site, machine);
-        },
-        name,
-      ),
-  };
-}
+  awaitNode: joiningStep(dependencies, 'Booting', (scope, machine) =>
+    withClusterClient(scope, async (client) => {
+      await awaitNode(scope, client, machine);
+      await revokeToken(scope, client, machine);
+      await scope.provider.eraseBootData(machine);
+      // In a cluster that is in use, the machine stays Booting until `verifyMachine` has found it healthy.
+      if (!isBuilt(scope.cluster)) {
+        await updateMachine(scope, machine, { phase: 'Joined', since: undefined });
+      }
+    }),
+  ),
 
-/** A backup that was taken during the build does not say so. Nodes get this note only after the handover. */
-async function wasHandedOver(site: Site): Promise<boolean> {
-  const found = await inCluster(site, (client) =>
-    client.until(AbortSignal.timeout(GLANCE_MS)).list(metadataOf(nodes)),
+  /** Acts only on a machine that failed during the build, or on any machine of a cluster that is being deleted. */
+  destroyMachine: machineStep(dependencies, async (scope, machine) => {
+    if (!machine) return;
+    const hasFailedInBuild = machine.phase === 'Failed' && !isBuilt(scope.cluster);
+    if (!hasFailedInBuild && !scope.cluster.metadata.deletionTimestamp) throw new Superseded();
+    await scope.provider.removeMachine(machine);
+    await removeFromStatus(scope, machine);
+  }),
+});
+
+/**
+ * An object from a backup that was taken during the build does not show that the build ended. The Nodes
+ * do, because they get the `made-as` annotation only after the handover.
+ */
+async function checkIfHandedOver(scope: ClusterScope): Promise<boolean> {
+  const found = await withClusterClient(scope, (client) =>
+    client.until(AbortSignal.timeout(QUICK_READ_MS)).list(metadataOf(nodes)),
   ).catch(() => []);
   return found.some(({ metadata }) => metadata.annotations?.[annotations.madeAs] !== undefined);
 }
 
-async function sendBootData(site: Site, client: KubeClient, machine: Machine): Promise<void> {
-  const {
-    cluster: { spec, status = {} },
-    account,
-    provider,
-  } = site;
-  if (await hasJoined(client.until(AbortSignal.timeout(GLANCE_MS)), machine).catch(() => false)) {
-    return;
-  }
-  const pki = await readPki(site);
+async function sendBootData(
+  scope: ClusterScope,
+  client: KubeClient,
+  machine: Machine,
+): Promise<void> {
+  const { cluster, account, provider } = scope;
+  const { spec, status = {} } = cluster;
+  const quickClient = client.until(AbortSignal.timeout(QUICK_READ_MS));
+  if (await checkIfJoined(quickClient, machine).catch(() => false)) return;
+
+  const pki = await readPki(scope);
   const token = bootstrapToken(pki.ca, machine.name);
-  const role =
-    !isBuilt(site.cluster) && isInitNode(machine.name, status.machines ?? [])
-      ? 'init'
-      : machine.role;
-  if (role !== 'init') await client.apply(secrets, bootstrapTokenSecret(token));
-  const cluster = {
-    name: spec.clusterName,
-    version: spec.version,
-    endpoint: status.endpoint ?? '',
-    ...rangesOf(site),
-    hasExternalCloudProvider: account.spec.externalCloudProvider ?? false,
-    pki,
+  const isInit = !isBuilt(cluster) && isInitNode(machine.name, status.machines ?? []);
+  const role = isInit ? 'init' : machine.role;
+  // The init node has no API server to hold its token yet, so kubeadm creates that token.
+  if (!isInit) await client.apply(secrets, bootstrapTokenSecret(token));
+  if (isBuilt(cluster)) await updateMachine(scope, machine, { since: timestamp(new Date()) });
+  const boot: BootSpec = {
+    cluster: {
+      name: spec.clusterName,
+      version: spec.version,
+      endpoint: required(status.endpoint, `status.endpoint of cluster ${cluster.metadata.name}`),
+      ...rangesOf(scope),
+      hasExternalCloudProvider: account.spec.externalCloudProvider ?? false,
+      pki,
+    },
+    role,
+    nodeName: required(machine.nodeName, `the nodeName of machine ${machine.name}`),
+    providerID: required(machine.providerID, `the providerID of machine ${machine.name}`),
+    token,
+    settings: account.spec.machines,
+    rootPasswordHash: await readRootPasswordHash(scope),
+    additions: provider.bootAdditions?.(role),
   };
-  const { nodeName = '', providerID = '' } = machine;
-  if (isBuilt(site.cluster)) await update(site, machine, { since: timestamp(new Date()) });
-  await provider.sendBootData(
-    machine,
-    userData({
-      cluster,
-      role,
-      nodeName,
-      providerID,
-      token,
-      settings: account.spec.machines,
-      rootPasswordHash: await rootPasswordHash(site),
-      additions: provider.bootAdditions?.(role),
-    }),
-  );
+  await provider.sendBootData(machine, userData(boot));
 }
 
 async function awaitNode(
-  { signal, provider, record, stored }: Site,
+  { signal, provider, recordStatus, stored }: ClusterScope,
   client: KubeClient,
   machine: Machine,
 ): Promise<void> {
   const { joinTimeoutSeconds } = policyOf(stored);
-  let [checkedAt, delay, unreachable] = [Date.now(), '', ''];
-  const check = async (): Promise<boolean> => {
-    unreachable = '';
-    const isNode = await hasJoined(client, machine).catch((error: unknown) => {
-      unreachable = `${messageOf(error)}; may the hub reach that address?`;
-      return false;
-    });
-    if (isNode || Date.now() < checkedAt + CHECK_MS) return isNode;
-    checkedAt = Date.now();
-    const said = delay;
-    delay = (await provider.checkMachine(machine)) ?? '';
-    if (delay !== said) await record(() => ({ lastError: delay || undefined }));
+  let platformCheckedAt = Date.now();
+  /** Why the platform thinks that the machine is late. */
+  let delay: string | undefined;
+  let connectionError: string | undefined;
+  const poll = async (): Promise<boolean> => {
+    try {
+      connectionError = undefined;
+      if (await checkIfJoined(client, machine)) return true;
+    } catch (error) {
+      connectionError = `${messageOf(error)}; check that the hub can reach that address`;
+    }
+    if (Date.now() < platformCheckedAt + PLATFORM_CHECK_INTERVAL_MS) return false;
+    platformCheckedAt = Date.now();
+    const previousDelay = delay;
+    delay = await provider.checkMachine(machine);
+    if (delay !== previousDelay) await recordStatus(() => ({ lastError: delay }));
     return false;
   };
-  await waitFor(check, {
+  await waitFor(poll, {
     signal,
     intervalMs: 5000,
     timeoutMs: joinTimeoutSeconds * 1000,
     onTimeout() {
-      const trouble = delay || unreachable;
+      const cause = delay ?? connectionError;
       return new Stalled(
         'MachineFailed',
-        `machine ${machine.name} (${machine.providerID}) did not join in ${formatDuration(joinTimeoutSeconds)}${trouble && ` (${trouble})`}; its console output says why, and "slipway retry" replaces it`,
+        `machine ${machine.name} (${machine.providerID}) did not join in ${formatDuration(joinTimeoutSeconds)}${cause ? ` (${cause})` : ''}; look for the cause in its console output, then run "slipway retry" to replace it`,
       );
     },
   });

@@ -6,12 +6,12 @@ import { digest } from '../../../src/common/digest.ts';
 import { secretData, secrets, secretText } from '../../../src/kube/builtin.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import { platforms } from '../../providers/index.ts';
-import { systemSecretOf, type Place } from './credentials.ts';
+import { systemSecretMetadataOf, type ClusterOnHub } from './credentials.ts';
 
 export const PASSWORD_KEY = 'password';
 
-/** The claim's, which is never copied into the ProvisionedCluster, or else a random one. */
-export async function ensureRootPassword({ hub, cluster }: Place): Promise<void> {
+/** Stores the claim's password, or else a random one. The ProvisionedCluster never holds the password. */
+export async function ensureRootPassword({ hub, cluster }: ClusterOnHub): Promise<void> {
   const {
     metadata: { namespace },
     spec,
@@ -23,19 +23,25 @@ export async function ensureRootPassword({ hub, cluster }: Place): Promise<void>
   const password =
     (isAsApproved && rootPassword.fromClaim(claim.spec)) || randomBytes(18).toString('base64url');
   const secret = {
-    metadata: systemSecretOf(cluster, 'password'),
+    metadata: systemSecretMetadataOf(cluster, 'password'),
     data: secretData({ [PASSWORD_KEY]: password }),
   };
   await hub.create(secrets, secret).catch(ignoring(409));
 }
 
-export async function readRootPassword({ hub, cluster }: Place): Promise<string | undefined> {
+export async function readRootPassword({
+  hub,
+  cluster,
+}: ClusterOnHub): Promise<string | undefined> {
   if (!platforms[cluster.spec.provider].rootPassword) return undefined;
-  return secretText(await hub.get(secrets, systemSecretOf(cluster, 'password')), PASSWORD_KEY);
+  return secretText(
+    await hub.get(secrets, systemSecretMetadataOf(cluster, 'password')),
+    PASSWORD_KEY,
+  );
 }
 
 /** In the SHA-512 form of /etc/shadow, with a new salt. */
-export async function rootPasswordHash(place: Place): Promise<string | undefined> {
-  const password = await readRootPassword(place);
+export async function readRootPasswordHash(onHub: ClusterOnHub): Promise<string | undefined> {
+  const password = await readRootPassword(onHub);
   return password && encrypt(password);
 }

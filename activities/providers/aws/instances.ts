@@ -5,8 +5,7 @@ import {
   type RunInstancesRequest,
   type Subnet,
 } from '@aws-sdk/client-ec2';
-import { ordinalOf } from '../../../src/clusters/maintenance/machines.ts';
-import { inService } from '../../../src/clusters/maintenance/observed-state.ts';
+import { inService, ordinalOf } from '../../../src/clusters/maintenance/machines.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
 import type { Instance, MachineIdentity } from '../contract.ts';

@@ -1,4 +1,3 @@
-// One master's own API server, which the cluster's address would give only by chance.
 import { once } from 'node:events';
 import { request, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
@@ -8,7 +7,10 @@ import type { KubeClient } from '../../kube/client.ts';
 
 const DEADLINE_MS = 30_000;
 
-/** Reads them through a forwarded port, as the same user as `cluster`, who must have a certificate. */
+/**
+ * The metrics of the API server on one Node. The cluster's own address may lead to any master, so this
+ * uses a forwarded port. It logs in as the user of `cluster`, who must have a client certificate.
+ */
 export async function fetchApiServerMetrics(
   cluster: KubeClient,
   node: string,
@@ -26,7 +28,8 @@ export async function fetchApiServerMetrics(
     cert,
     key,
     // kubeadm puts the cluster's address in every API server's certificate.
-    checkServerIdentity: (_name, shown) => checkServerIdentity(new URL(server).hostname, shown),
+    checkServerIdentity: (_name, certificate) =>
+      checkServerIdentity(new URL(server).hostname, certificate),
   });
   try {
     const sent = request({
@@ -34,7 +37,7 @@ export async function fetchApiServerMetrics(
       signal: AbortSignal.any([signal, AbortSignal.timeout(DEADLINE_MS)]),
       createConnection: () => secure,
     });
-    // An error after the answer has begun reaches its reader.
+    // Once the response has begun, its reader gets any error, so the request may ignore it.
     sent.on('error', () => undefined).end();
     const [response] = (await once(sent, 'response')) as [IncomingMessage];
     if (response.statusCode === 200) return await text(response);

@@ -17,7 +17,7 @@ export interface BootSpec {
     hasExternalCloudProvider: boolean;
     pki: ClusterPki;
   };
-  /** A founder is the master that runs `kubeadm init`. */
+  /** `init` is for the init node: the first master, which runs `kubeadm init`. */
   role: 'init' | 'master' | 'worker';
   nodeName: string;
   providerID: string;
@@ -35,7 +35,7 @@ export interface BootAdditions {
 
 export const FIRST_V1BETA4_MINOR = 31;
 /** `kubeadm init` calls the API through its balancer, which takes minutes to accept a new target. */
-const BALANCER_PATIENCE = '8m';
+const BALANCER_TIMEOUT = '8m';
 
 /** The documents of the file that `kubeadm init` or `kubeadm join` reads. */
 export function kubeadmConfiguration({
@@ -80,9 +80,9 @@ export function kubeadmConfiguration({
     ];
   }
 
-  // Left to itself, kubeadm would make a token that lasts a day and that nobody revokes.
+  // By default, kubeadm would make a token that lasts a day and that nobody revokes.
   const bootstrapTokens = [{ token, ttl: `${TOKEN_LIFETIME_MINUTES}m` }];
-  const timeouts = isV1beta4 ? { kubernetesAPICall: BALANCER_PATIENCE } : undefined;
+  const timeouts = isV1beta4 ? { kubernetesAPICall: BALANCER_TIMEOUT } : undefined;
   const clusterConfiguration = {
     apiVersion,
     kind: 'ClusterConfiguration',
@@ -91,7 +91,7 @@ export function kubeadmConfiguration({
     controlPlaneEndpoint: cluster.endpoint,
     networking: { podSubnet: cluster.podCIDR, serviceSubnet: cluster.serviceCIDR },
     controllerManager: { extraArgs: args(cloudArgs) },
-    ...(!isV1beta4 && { apiServer: { timeoutForControlPlane: BALANCER_PATIENCE } }),
+    ...(!isV1beta4 && { apiServer: { timeoutForControlPlane: BALANCER_TIMEOUT } }),
   };
   const { kubeletConfiguration: kubelet, kubeProxyConfiguration: kubeProxy } = overrides;
   return [

@@ -1,10 +1,12 @@
 export interface EtcdMember {
   /** 64 bits, in decimal. */
   id: string;
-  /** Its Node's. Empty until it has started. */
+  /** The name of its Node. It is empty until the member has started. */
   name: string;
   isLearner: boolean;
   isHealthy: boolean;
+  /** kubeadm issues all of a master's certificates together, so they all expire then. In milliseconds since the epoch. */
+  certificateExpiresAt?: number;
 }
 
 export function hasQuorum(members: readonly EtcdMember[]): boolean {
@@ -16,5 +18,5 @@ export function hasQuorum(members: readonly EtcdMember[]): boolean {
 export const mayLeave = (members: readonly EtcdMember[], nodeName: string | undefined): boolean =>
   hasQuorum(members) && hasQuorum(members.filter(({ name }) => name !== nodeName));
 
-/** What a master that failed to join leaves behind. It blocks every later join. */
+/** A master that fails to join leaves such a member behind, and that member blocks every later join. */
 export const isUnstarted = ({ name, isLearner }: EtcdMember): boolean => !name || isLearner;

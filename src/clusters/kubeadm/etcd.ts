@@ -1,5 +1,5 @@
-// The etcd that kubeadm runs on each master, through its JSON gateway. The way there is a forwarded
-// port, so the hub needs no route to the masters.
+// A client for the JSON gateway of the etcd that kubeadm runs on each master. It connects through a
+// port that the API server forwards, so the hub needs no route to the masters.
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { request, type IncomingMessage } from 'node:http';
@@ -35,52 +35,47 @@ export interface EtcdCredentials extends KeyPair {
   ca: string;
 }
 
-export interface LiveMember extends EtcdMember {
-  /** kubeadm issues all of a master's certificates together, so this one speaks for the rest. */
-  certificateExpiresAt?: number;
-}
-
 /** A member is addressed by the name of its Node. */
 export class EtcdClient {
   readonly #cluster: KubeClient;
-  readonly #access: EtcdCredentials;
+  readonly #credentials: EtcdCredentials;
   readonly #signal: AbortSignal;
 
-  constructor(cluster: KubeClient, access: EtcdCredentials, signal: AbortSignal) {
+  constructor(cluster: KubeClient, credentials: EtcdCredentials, signal: AbortSignal) {
     this.#cluster = cluster;
-    this.#access = access;
+    this.#credentials = credentials;
     this.#signal = signal;
   }
 
-  /** Undefined if none on these nodes answers. A member elsewhere counts as unhealthy. */
-  async members(nodes: readonly string[]): Promise<LiveMember[] | undefined> {
+  /** Undefined if no member on these Nodes answers. A member on any other Node counts as unhealthy. */
+  async listMembers(nodes: readonly string[]): Promise<EtcdMember[] | undefined> {
     const answers = await Promise.all(
-      nodes.map((node) => this.#examine(node).catch(() => undefined)),
+      nodes.map((node) => this.#probe(node).catch(() => undefined)),
     );
     this.#signal.throwIfAborted();
     const answered = answers.filter((answer) => answer !== undefined);
-    // One that is cut off, or was removed, has an old list.
-    const witness = answered.find(({ isHealthy }) => isHealthy) ?? answered[0];
-    return witness?.members.map(({ ID: id, name, isLearner }) => {
+    // A member that is cut off, or was removed, has an old list.
+    const source = answered.find(({ isHealthy }) => isHealthy) ?? answered[0];
+    return source?.members.map(({ ID: id, name, isLearner }) => {
       const { isHealthy = false, certificateExpiresAt } =
         answered.find(({ node }) => node === name) ?? {};
       return { id, name, isLearner, isHealthy, certificateExpiresAt };
     });
   }
 
-  /** Spares the cluster an election. */
+  /** If the member on `node` is the leader, makes `successor` the leader, so that no election is needed. */
   async handOverLeadership(node: string, successor: EtcdMember): Promise<void> {
     const { header, leader } = memberStatus.parse(await this.#call(node, '/v3/maintenance/status'));
     if (leader !== header.member_id) return;
     await this.#call(node, '/v3/maintenance/transfer-leadership', { targetID: successor.id });
   }
 
-  async remove({ id }: EtcdMember, through: string): Promise<void> {
-    await this.#call(through, '/v3/cluster/member/remove', { ID: id });
+  async removeMember({ id }: EtcdMember, viaNode: string): Promise<void> {
+    await this.#call(viaNode, '/v3/cluster/member/remove', { ID: id });
   }
 
-  /** The file that `etcdutl snapshot restore` takes. It fails at its end unless the checksum holds. */
-  async *snapshot(node: string): AsyncGenerator<Buffer> {
+  /** Streams the file that `etcdutl snapshot restore` takes. The last piece is a checksum, and the stream throws if that is wrong. */
+  async *streamSnapshot(node: string): AsyncGenerator<Buffer> {
     const response = await this.#post(node, '/v3/maintenance/snapshot', {}, this.#signal);
     const checksum = createHash('sha256');
     let last = Buffer.alloc(0);
@@ -89,7 +84,8 @@ export class EtcdClient {
         const piece = snapshotPiece.safeParse(JSON.parse(line)).data;
         if (!piece) break;
         checksum.update(last);
-        yield (last = Buffer.from(piece.result.blob, 'base64'));
+        last = Buffer.from(piece.result.blob, 'base64');
+        yield last;
       }
     } finally {
       response.destroy();
@@ -99,7 +95,7 @@ export class EtcdClient {
     }
   }
 
-  async #examine(node: string) {
+  async #probe(node: string) {
     const health = await this.#send(node, 'GET', '/health', undefined, this.#deadline());
     const certificate = (health.socket as TLSSocket).getPeerX509Certificate();
     health.destroy();
@@ -138,7 +134,7 @@ export class EtcdClient {
       { namespace: 'kube-system', name: `etcd-${node}` },
       ETCD_PORT,
     );
-    const secure = connect({ ...this.#access, socket, servername: 'localhost' });
+    const secure = connect({ ...this.#credentials, socket, servername: 'localhost' });
     secure.once('close', () => socket.destroy());
     const sent = request({
       method,
@@ -147,7 +143,7 @@ export class EtcdClient {
       signal,
       createConnection: () => secure,
     });
-    // An error after the answer has begun reaches its reader.
+    // Once the response has begun, its reader gets any error, so the request may ignore it.
     sent.on('error', () => undefined).end(body);
     const [response] = (await once(sent, 'response')) as [IncomingMessage];
     return response;

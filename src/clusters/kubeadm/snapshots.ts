@@ -1,17 +1,19 @@
-// An etcd snapshot on the hub: gzipped, and cut into Secrets, since it holds every Secret of its cluster.
+// Stores etcd snapshots on the hub. A snapshot holds every Secret of its cluster, so it goes into
+// Secrets too: gzipped, and cut into pieces that are small enough.
 import { labels, markOf, SYSTEM_NAMESPACE } from '../../api/names.ts';
 import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
+import { required } from '../../common/failures.ts';
 import { secrets } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { metadataOf } from '../../kube/objects.ts';
 
-/** The hub's own etcd has to hold one for each cluster. */
+/** The hub's own etcd has to hold one snapshot for each cluster. */
 export const MAX_SNAPSHOT_MIB = 32;
 const PIECE_BYTES = 900 * 1024;
 const KEY = 'piece';
 const PLACE = new RegExp(`^Secrets ${SYSTEM_NAMESPACE}/(.+)-\\*$`);
 
-/** Returns its place. */
+/** Returns the value for `status.snapshot.place`. */
 export async function storeSnapshot(
   hub: KubeClient,
   { spec }: ProvisionedCluster,
@@ -42,19 +44,25 @@ export async function readSnapshot(hub: KubeClient, place: string): Promise<Buff
     namespace: SYSTEM_NAMESPACE,
     labelSelector: `${labels.snapshot}=${name}`,
   });
-  return Buffer.concat(pieces.map(({ data }) => Buffer.from(data?.[KEY] ?? '', 'base64')));
+  return Buffer.concat(
+    pieces.map(({ metadata, data }) =>
+      Buffer.from(required(data?.[KEY], `key ${KEY} of Secret ${metadata.name}`), 'base64'),
+    ),
+  );
 }
 
+/** Deletes the cluster's snapshots from the hub, except the snapshot named `keep`. */
 export async function deleteSnapshots(
   hub: KubeClient,
   { spec }: ProvisionedCluster,
-  except = '',
+  keep?: string,
 ): Promise<void> {
-  const labelSelector = `${labels.clusterId}=${spec.id},${labels.snapshot},${labels.snapshot}!=${except}`;
-  for (const { metadata } of await hub.list(metadataOf(secrets), {
+  const labelSelector = `${labels.clusterId}=${spec.id},${labels.snapshot}`;
+  const pieces = await hub.list(metadataOf(secrets), {
     namespace: SYSTEM_NAMESPACE,
     labelSelector,
-  })) {
-    await hub.delete(secrets, metadata);
+  });
+  for (const { metadata } of pieces) {
+    if (metadata.labels?.[labels.snapshot] !== keep) await hub.delete(secrets, metadata);
   }
 }

@@ -1,4 +1,5 @@
-// What `kubeadm upgrade` would change in a cluster, for machines that join at a new version instead.
+// Slipway upgrades by joining new machines, and never runs `kubeadm upgrade`. These are the changes
+// to a cluster that the command would have made.
 import {
   asRecord,
   isRecord,
@@ -12,10 +13,10 @@ import { minorOf } from '../../common/versions.ts';
 import type { clusterRoleBindings } from '../../kube/builtin.ts';
 import { FIRST_V1BETA4_MINOR } from './configuration.ts';
 
-/** Every joining machine reads its ClusterConfiguration. */
+/** The ConfigMap from which every joining machine reads the ClusterConfiguration. */
 export const KUBEADM_CONFIG = { namespace: 'kube-system', name: 'kubeadm-config' };
 
-/** Without it a new master's kubelet may be sent to an older API server, and never start. */
+/** Without this feature gate, a new master's kubelet may be sent to an older API server, and never start. */
 const LOCAL_KUBELET = { gate: 'ControlPlaneKubeletLocalMode', from: 31, to: 35 };
 
 /** The stored ClusterConfiguration, as the kubeadm of `version` needs it. */
@@ -76,7 +77,7 @@ const BINDINGS = [
   },
 ];
 
-/** Those that a master of this version counts on, and that an older `kubeadm init` did not make. */
+/** The bindings that a master of this version needs, and that an older `kubeadm init` did not create. */
 export function bindingsFor(version: string): ClusterRoleBinding[] {
   const apiGroup = 'rbac.authorization.k8s.io';
   return BINDINGS.filter(({ since }) => minorOf(version) >= since).map(
@@ -88,7 +89,7 @@ export function bindingsFor(version: string): ClusterRoleBinding[] {
   );
 }
 
-/** What kubeadm installs, by minor. */
+/** The CoreDNS that kubeadm installs, by Kubernetes' minor version. */
 const COREDNS: Record<number, string> = {
   25: 'v1.9.3',
   26: 'v1.9.3',
@@ -104,16 +105,16 @@ const COREDNS: Record<number, string> = {
 
 export const coreDnsFor = (version: string): string | undefined => COREDNS[minorOf(version)];
 
-const DEPRECATED_REQUESTS = /^apiserver_requested_deprecated_apis\{(.*)\} 1$/gm;
+const DEPRECATED_REQUESTS = /^apiserver_requested_deprecated_apis\{.*\} 1$/gm;
 
-/** From an API server's metrics: each API that was asked for, and is gone in `version`. */
+/** The APIs that clients have requested, according to an API server's metrics, and that `version` does not serve. */
 export function removedApisIn(metrics: string, version: string): string[] {
-  return [...metrics.matchAll(DEPRECATED_REQUESTS)].flatMap(([, pairs = '']) => {
-    const label = (name: string): string =>
-      new RegExp(`(?:^|,)${name}="([^"]*)"`).exec(pairs)?.[1] ?? '';
-    const isGone = minorOf(label('removed_release')) <= minorOf(version);
-    return isGone
-      ? [[label('resource'), label('version'), label('group')].filter(Boolean).join('.')]
-      : [];
+  return [...metrics.matchAll(DEPRECATED_REQUESTS)].flatMap(([line]) => {
+    const label = (name: string): string | undefined =>
+      new RegExp(`[{,]${name}="([^"]*)"`).exec(line)?.[1];
+    const removedIn = label('removed_release');
+    if (!removedIn || minorOf(removedIn) > minorOf(version)) return [];
+    // The core group has an empty name.
+    return [[label('resource'), label('version'), label('group')].filter(Boolean).join('.')];
   });
 }

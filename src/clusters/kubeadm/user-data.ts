@@ -27,21 +27,21 @@ const SCRIPT_FILE = '/run/slipway/bootstrap.sh';
 const KUBECTL = 'kubectl --kubeconfig /etc/kubernetes/kubelet.conf';
 
 export const toCloudConfig = (config: CloudConfig): string =>
-  `#cloud-config\n${toYaml({ ...config, write_files: config.write_files.map(encodedIfAwkward) })}`;
+  `#cloud-config\n${toYaml({ ...config, write_files: config.write_files.map(encodedUnlessPlain) })}`;
 
 /** YAML parsers disagree on leading blanks, control characters and line breaks beyond ASCII. */
-const encodedIfAwkward = (file: BootFile): BootFile & { encoding?: 'b64' } =>
+const encodedUnlessPlain = (file: BootFile): BootFile & { encoding?: 'b64' } =>
   /^[!-~][ -~]*\n[ -~\n]*$/.test(file.content)
     ? file
     : { ...file, encoding: 'b64', content: toBase64(file.content) };
 
-/** The cloud-config that turns a machine into a node. A master's holds the cluster's keys. */
+/** The cloud-config that turns a machine into a node. For a master, it holds the cluster's keys. */
 export function userData(boot: BootSpec): string {
   const { role, settings = {}, additions = {}, rootPasswordHash } = boot;
-  // One script, because cloud-init would carry on after a command that failed.
+  // The commands are one script, because cloud-init would carry on after a command that failed.
   const script = [
     'set -eo pipefail',
-    // First, so that the console is open if anything below fails.
+    // The password is set first, so that the console is open if anything below fails.
     ...(rootPasswordHash
       ? [`chpasswd --encrypted <<< ${shellWord(`root:${rootPasswordHash}`)}`]
       : []),
@@ -51,7 +51,7 @@ export function userData(boot: BootSpec): string {
       : `kubeadm join --config ${KUBEADM_FILE}`,
     ...(settings.postKubeadmCommands ?? []),
     ...(additions.afterKubeadm ?? []),
-    // A Node exists long before kubeadm has finished, so the hub waits for this instead.
+    // A Node exists long before kubeadm has finished, so the hub waits for this annotation instead.
     `until ${KUBECTL} annotate --overwrite node ${shellWord(boot.nodeName)} ${annotations.booted}=true; do sleep 5; done`,
   ];
   return toCloudConfig({

@@ -1,10 +1,15 @@
+// The names of a cluster's machines, and questions about the list in its `status.machines`.
 import type { Machine, MachineRole, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { shortened } from '../../common/text.ts';
+import { minorOf, newestOf, oldestOf } from '../../common/versions.ts';
 
-type Size = Pick<ProvisionedCluster['spec'], 'clusterName' | 'masterNum' | 'workerNum'>;
+export const MACHINE_ROLES = ['master', 'worker'] as const;
 
 /** Keeps a large cluster within a cloud's rate limits and Temporal's limit on pending children. */
 export const MACHINES_AT_ONCE = 25;
+
+export const machineNameOf = (clusterName: string, role: MachineRole, ordinal: number): string =>
+  `${clusterName}-${role}-${ordinal}`;
 
 export const ordinalOf = ({ name }: Pick<Machine, 'name'>): number =>
   Number(name.slice(name.lastIndexOf('-') + 1));
@@ -12,57 +17,56 @@ export const ordinalOf = ({ name }: Pick<Machine, 'name'>): number =>
 export const roleOf = (name: string): MachineRole =>
   /-master-\d+$/.test(name) ? 'master' : 'worker';
 
-/** The record, plus machines that exist but were never recorded or whose record was lost. */
-export function withFound(recorded: readonly Machine[], found: readonly Machine[]): Machine[] {
-  const names = new Set(recorded.map(({ name }) => name));
-  const machines = [...recorded, ...found.filter(({ name }) => !names.has(name))];
-  return machines.sort((a, b) => a.role.localeCompare(b.role) || ordinalOf(a) - ordinalOf(b));
-}
-
 /**
- * A master that failed after others joined may have left a member in etcd, which would cost quorum
- * or block every later join. Nobody uses the cluster yet, so it is founded again.
+ * A name of at most 63 characters that no other cluster's machine has. It is for platforms where a
+ * VM's name is its host name, and where the VMs of all clusters share one set of names.
  */
-function withCasualties(recorded: readonly Machine[]): readonly Machine[] {
-  const hasMaster = (wanted: Machine['phase']): boolean =>
-    recorded.some(({ role, phase }) => role === 'master' && phase === wanted);
-  if (!hasMaster('Failed') || !hasMaster('Joined')) return recorded;
-  return recorded.map((machine) =>
-    machine.phase === 'Planned' ? machine : { ...machine, phase: 'Failed' },
-  );
-}
-
-/**
- * For a cluster that has not been handed over. Adds Planned machines until each role has its number. A failed machine's name is never used
- * again: the cloud would answer its idempotency token with the dead instance.
- */
-export function planMachines(
-  { clusterName, masterNum, workerNum }: Size,
-  known: readonly Machine[],
-): Machine[] {
-  const recorded = withCasualties(known);
-  const missing = (role: MachineRole, wanted: number): Machine[] => {
-    const peers = recorded.filter((machine) => machine.role === role);
-    const next = Math.max(-1, ...peers.map(ordinalOf)) + 1;
-    const length = wanted - peers.filter(({ phase }) => phase !== 'Failed').length;
-    return Array.from({ length }, (_, index) => ({
-      name: `${clusterName}-${role}-${next + index}`,
-      role,
-      phase: 'Planned',
-    }));
-  };
-  return withFound(recorded, [...missing('master', masterNum), ...missing('worker', workerNum)]);
-}
-
-/** Whether this is the one machine that runs `kubeadm init`. A second would found a second cluster. */
-export function isInitNode(name: string, machines: readonly Machine[]): boolean {
-  const masters = machines.filter(({ role, phase }) => role === 'master' && phase !== 'Failed');
-  return masters[0]?.name === name && !masters.some(({ phase }) => phase === 'Joined');
-}
-
-/** Where a VM's name is its host name, and all clusters' VMs share one set of names. At most 63 characters. */
 export const hostNameOf = (
   { clusterName, id }: ProvisionedCluster['spec'],
   machine: Pick<Machine, 'name' | 'role'>,
 ): string =>
   `${shortened(clusterName, 38)}-${id.slice(0, 8)}-${machine.role}-${ordinalOf(machine)}`;
+
+/** Both lists in one, with masters first. For a machine that is in both, the recorded entry wins. */
+export function mergeMachines(recorded: readonly Machine[], others: readonly Machine[]): Machine[] {
+  const names = new Set(recorded.map(({ name }) => name));
+  const machines = [...recorded, ...others.filter(({ name }) => !names.has(name))];
+  return machines.sort((a, b) => a.role.localeCompare(b.role) || ordinalOf(a) - ordinalOf(b));
+}
+
+/** A Draining machine still counts, because its drain may be cancelled. */
+export const isInService = ({ phase }: Machine): boolean =>
+  phase === 'Joined' || phase === 'Draining';
+
+/** Whether the machine is on its way into service. */
+export const isJoining = ({ phase }: Machine): boolean =>
+  phase === 'Planned' || phase === 'Booting';
+
+/** Whether the machine will be destroyed, whatever else happens. */
+export const isDiscarded = ({ phase }: Machine): boolean =>
+  phase === 'Failed' || phase === 'Removing';
+
+/** The machines in service, of one role or of both. */
+export const inService = <M extends Machine>(machines: readonly M[], role?: MachineRole): M[] =>
+  machines.filter((machine) => isInService(machine) && (!role || machine.role === role));
+
+/** The versions of the machines in service. */
+export const versionsOf = (machines: readonly Machine[], role?: MachineRole): string[] =>
+  inService(machines, role).flatMap(({ version }) => version ?? []);
+
+/**
+ * The version that a new machine must have. kubeadm joins only at the control plane's minor version,
+ * and no kubelet may be newer than an API server. So no worker can join while the masters are on
+ * two minor versions, and the result is then undefined.
+ */
+export function joiningVersion(
+  machines: readonly Machine[],
+  role: MachineRole,
+): string | undefined {
+  const masterVersions = versionsOf(machines, 'master');
+  const oldest = oldestOf(masterVersions);
+  const newest = newestOf(masterVersions);
+  if (!oldest || !newest) return undefined;
+  if (role === 'master') return newest;
+  return minorOf(oldest) === minorOf(newest) ? oldest : undefined;
+}

@@ -1,89 +1,44 @@
-// A built cluster as the planner sees it, and the moves that it can make.
+// The planner's input: a built cluster as the last health check found it.
 import type { Machine, MachineRole } from '../../api/provisioned-cluster.ts';
 import { formatList } from '../../common/text.ts';
-import { minorOf, newestOf, oldestOf } from '../../common/versions.ts';
 import type { EtcdMember } from '../kubeadm/etcd-quorum.ts';
 
+/** A machine's entry in status, with the findings of the health check. The findings are not stored. */
 export interface ObservedMachine extends Machine {
   version: string;
-  /** What is wrong with one that is in service. */
+  /** Why a machine in service is unhealthy. It completes a sentence that starts with the machine's name. */
   symptom?: string;
-  /** The platform no longer has it. */
+  /** The platform no longer has the machine. */
   isGone?: boolean;
-  /** The spec no longer asks for a machine of its size or image, or of so new a version. */
+  /** The spec no longer asks for a machine of this size or image, or of so new a version. */
   isObsolete?: boolean;
+  /** The cluster's owner has annotated its Node, so that it is the first to go when the cluster shrinks. */
   isMarkedForRemoval?: boolean;
 }
 
+/** All times are in milliseconds since the epoch. */
 export interface ObservedState {
   machines: ObservedMachine[];
-  /** Undefined if no member answers. */
+  /** Undefined if no member of etcd answers. */
   etcd?: EtcdMember[];
-  /** The number of each role that the spec asks for. */
+  /** How many machines of each role the spec asks for. */
   wanted: Record<MachineRole, number>;
-  /** The zone of each machine that a role is meant to have, as last recorded. */
+  /** `status.zones`: the zone of each machine that a role is meant to have. */
   zones?: Record<MachineRole, string[]>;
   /** Why the replacement of a broken machine could not be launched. */
-  launchProblem?: string;
-  /** The times of the repairs that count against the cap. All times are in milliseconds since the epoch. */
+  launchError?: string;
+  /** The times of the repairs that count toward `maxRepairsPerDay`. */
   repairs: number[];
-  /** When the cluster was last out of reach, or many of its machines were unhealthy. */
+  /** When the cluster was last unreachable, or had too many unhealthy machines. */
   outageEndedAt?: number;
   now: number;
 }
 
-export interface MachineOrder {
-  role: MachineRole;
-  version: string;
-  /** That of the machine which it replaces. */
-  zone?: string;
-}
-
-export interface Blocker {
-  reason: string;
-  message: string;
-  /** When it ends by itself. */
-  until?: number;
-}
-
-export type Action =
-  | { do: 'create'; orders: MachineOrder[] }
-  | { do: 'finish'; machines: ObservedMachine[] }
-  | { do: 'retire'; machines: ObservedMachine[]; replacements?: MachineOrder[] }
-  /** Machines that were Draining, and can stay after all. */
-  | { do: 'spare'; machines: ObservedMachine[] }
-  | { do: 'expel'; member: EtcdMember }
-  | { do: 'hold'; hold: Blocker };
-
-export const isInService = ({ phase }: Machine): boolean =>
-  phase === 'Joined' || phase === 'Draining';
-
-export const inService = <M extends Machine>(machines: readonly M[], role?: MachineRole): M[] =>
-  machines.filter((machine) => isInService(machine) && (role ?? machine.role) === machine.role);
-
-export const versionsOf = (machines: readonly Machine[], role?: MachineRole): string[] =>
-  inService(machines, role).flatMap(({ version }) => version ?? []);
-
-/**
- * The version of a machine that joins now. kubeadm joins only at the control plane's minor, and no
- * kubelet may be newer than an API server, so no worker can while the masters straddle two minors.
- */
-export function joiningVersion(
-  machines: readonly Machine[],
-  role: MachineRole,
-): string | undefined {
-  const masters = versionsOf(machines, 'master');
-  const [oldest = '', newest = ''] = [oldestOf(masters), newestOf(masters)];
-  return (role === 'master' ? newest : minorOf(oldest) === minorOf(newest) && oldest) || undefined;
-}
-
 export const describeSymptoms = (machines: readonly ObservedMachine[]): string =>
   formatList(
-    machines.map(({ name, symptom: trouble }) => `${name} ${trouble}`),
+    machines.map(({ name, symptom }) => `${name} ${symptom}`),
     3,
   );
 
-export const waitBecause = (reason: string, message: string, until?: number): Action => ({
-  do: 'hold',
-  hold: { reason, message, until },
-});
+export const isDueForRenewal = ({ renewsAt }: Machine, now: number): boolean =>
+  renewsAt !== undefined && Date.parse(renewsAt) <= now;

@@ -1,13 +1,22 @@
 // How a cluster shows that it has changed since the backup that its ProvisionedCluster came from.
-import type { Machine, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
+import type {
+  Machine,
+  ProvisionedCluster,
+  ProvisionedClusterStatus,
+} from '../../api/provisioned-cluster.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { isOlder, newestOf } from '../../common/versions.ts';
-import { ordinalOf } from './machines.ts';
+import type { HealthCheckInput } from './health-check.ts';
+import { isDiscarded, MACHINE_ROLES, ordinalOf } from './machines.ts';
+import { nodeOf } from './node-health.ts';
 import type { ObservedMachine } from './observed-state.ts';
 
-/** Every machine is recorded before it is made, so only a record from a backup has yet to reach a machine's number. */
+/**
+ * Whether the platform has a machine that is newer than this status. Every machine is recorded before
+ * it is created, so such a status must come from a backup.
+ */
 export const hasUnrecordedMachines = (
-  { machines = [], nextOrdinals }: NonNullable<ProvisionedCluster['status']>,
+  { machines = [], nextOrdinals }: ProvisionedClusterStatus,
   found: readonly Pick<Machine, 'name' | 'role'>[],
 ): boolean =>
   found.some(
@@ -16,15 +25,13 @@ export const hasUnrecordedMachines = (
       !machines.some(({ name }) => name === instance.name),
   );
 
-/** What following the spec would destroy or undo. Each completes "the cluster has". */
+/** What Slipway would destroy or undo if it followed the spec. Each entry completes "the cluster has …". */
 export function differencesFrom(
   spec: ProvisionedCluster['spec'],
   machines: readonly ObservedMachine[],
 ): string[] {
-  const running = machines.filter(
-    ({ phase, isGone }) => !isGone && phase !== 'Failed' && phase !== 'Removing',
-  );
-  const differences = (['master', 'worker'] as const).flatMap((role) => {
+  const running = machines.filter((machine) => !machine.isGone && !isDiscarded(machine));
+  const differences = MACHINE_ROLES.flatMap((role) => {
     const { length } = running.filter((machine) => machine.role === role);
     const wanted = spec[`${role}Num`];
     return length > wanted ? [`${countOf(length, role)}, but spec.${role}Num is ${wanted}`] : [];
@@ -41,3 +48,16 @@ export function differencesFrom(
   }
   return differences;
 }
+
+/**
+ * The recorded machines of which some trace is left. The others were removed after the backup, and
+ * their absence must not be taken for an outage.
+ */
+export const survivingMachines = ({ cluster, live, instances }: HealthCheckInput): Machine[] =>
+  (cluster.status?.machines ?? []).filter(
+    (machine) =>
+      instances.some(({ name }) => name === machine.name) ||
+      isDiscarded(machine) ||
+      nodeOf(machine, live.nodes) !== undefined ||
+      live.etcd?.some(({ name }) => name === machine.nodeName),
+  );

@@ -3,115 +3,115 @@ import { DAY_MS } from '../../common/time.ts';
 import { portionOf } from '../../runtime/stages/waves.ts';
 import type { Policy } from '../accounts/operations.ts';
 import { mayLeave } from '../kubeadm/etcd-quorum.ts';
-import {
-  waitBecause,
-  inService,
-  joiningVersion,
-  describeSymptoms,
-  type Action,
-  type MachineOrder,
-  type ObservedMachine,
-  type ObservedState,
-} from './observed-state.ts';
+import { waitBecause, type Action, type MachineOrder } from './actions.ts';
+import { inService, isDiscarded, joiningVersion } from './machines.ts';
+import { describeSymptoms, type ObservedMachine, type ObservedState } from './observed-state.ts';
 import { layoutOf, subtractZones, zonesOf } from './zones.ts';
 
-/** Replaces machines that are broken, or says why not. Undefined if all are healthy. */
-export function nextRepair(survey: ObservedState, policy: Policy): Action | undefined {
-  const { machines, etcd, repairs, outageEndedAt = 0, now } = survey;
+/** Replaces machines that are broken, or says why they stay. Undefined if all machines are healthy. */
+export function nextRepair(state: ObservedState, policy: Policy): Action | undefined {
+  const { machines, etcd, repairs, now } = state;
   const serving = inService(machines);
-  const ailing = serving.filter(({ symptom: trouble }) => trouble);
-  if (ailing.length === 0) return undefined;
-  const troubles = describeSymptoms(ailing);
-  if (ailing.length > Math.max(portionOf(policy.maxUnhealthy, serving.length), 1)) {
+  const unhealthy = serving.filter(({ symptom }) => symptom);
+  if (unhealthy.length === 0) return undefined;
+  const symptoms = describeSymptoms(unhealthy);
+  if (unhealthy.length > Math.max(portionOf(policy.maxUnhealthy, serving.length), 1)) {
     return waitBecause(
       'TooManyUnhealthy',
-      `${ailing.length} of ${serving.length} machines are unhealthy, which points to a common cause, so none is replaced (${troubles}); mend that, or raise operations.maxUnhealthy`,
+      `${unhealthy.length} of ${serving.length} machines are unhealthy (${symptoms}). That points to a common cause, so Slipway replaces none of them; fix the cause, or raise operations.maxUnhealthy`,
     );
   }
-
-  // After an outage machines come back one by one, and the last must get its time too.
-  const dueAt = ({ isGone, unhealthySince }: ObservedMachine): number =>
-    isGone
-      ? now
-      : Math.max(unhealthySince ? Date.parse(unhealthySince) : now, outageEndedAt) +
-        policy.repairAfterSeconds * 1000;
-  const broken = ailing.filter((machine) => dueAt(machine) <= now);
   if (policy.maxRepairsPerDay === 0) {
     return waitBecause(
       'Degraded',
-      `${troubles}; operations.maxRepairsPerDay is 0, so nothing is replaced`,
+      `${symptoms}; operations.maxRepairsPerDay is 0, so Slipway replaces no machine`,
     );
   }
+
+  const broken = unhealthy.filter((machine) => repairTimeOf(machine, state, policy) <= now);
   if (broken.length === 0) {
-    const until = Math.min(...ailing.map(dueAt));
+    const until = Math.min(...unhealthy.map((machine) => repairTimeOf(machine, state, policy)));
     return waitBecause(
       'Degraded',
-      `${troubles}; unless that passes, it is replaced at ${new Date(until).toISOString()}`,
+      `${symptoms}; a machine that has not recovered by ${new Date(until).toISOString()} is replaced`,
       until,
     );
   }
 
   const master = broken.find(
     ({ role, nodeName }) =>
-      role === 'master' && etcd && mayLeave(etcd, nodeName) && hasSoundMajority(survey),
+      role === 'master' && etcd && mayLeave(etcd, nodeName) && hasHealthyMajority(state),
   );
   const chosen = master ? [master] : broken.filter(({ role }) => role === 'worker');
   if (chosen.length === 0) {
     return waitBecause(
       'QuorumAtRisk',
-      `${troubles}, and the other masters are not known to be a healthy majority, so it is not replaced; bring a master back`,
+      `${symptoms}. Slipway replaces a master only while the others are known to be a healthy majority; bring a master back`,
     );
   }
-  // One that is Draining has been counted.
-  let left = policy.maxRepairsPerDay - repairs.length;
-  const allowed = chosen.filter(({ phase }) => phase === 'Draining' || left-- > 0);
+  const allowed = withinLimit(chosen, policy.maxRepairsPerDay - repairs.length);
   if (allowed.length === 0) {
     return waitBecause(
       'RepairLimitReached',
-      `${troubles}, but it has had ${countOf(repairs.length, 'repair')} within a day; find the cause, then run "slipway retry"`,
+      `${symptoms}, but the cluster has had ${countOf(repairs.length, 'repair')} within a day, which is all that operations.maxRepairsPerDay allows; find the cause, then run "slipway retry"`,
       Math.min(...repairs) + DAY_MS,
     );
   }
-  if (survey.launchProblem) {
+  if (state.launchError) {
     return waitBecause(
       'CannotReplace',
-      `${troubles}, and stays because its replacement cannot be launched: ${survey.launchProblem}`,
+      `${symptoms}, and stays because its replacement cannot be launched: ${state.launchError}`,
     );
   }
-  return { do: 'retire', machines: allowed, replacements: replacementsFor(allowed, survey) };
+  return { type: 'retire', machines: allowed, replacements: replacementsFor(allowed, state) };
 }
 
-/** etcd may be well on masters whose API servers are not, and no replacement could join those. */
-function hasSoundMajority({ machines, wanted }: ObservedState): boolean {
+function repairTimeOf(
+  { isGone, unhealthySince }: ObservedMachine,
+  { outageEndedAt = 0, now }: ObservedState,
+  { repairAfterSeconds }: Policy,
+): number {
+  if (isGone) return now;
+  // After an outage the machines come back one by one, and the last must get its full time too.
+  const since = Math.max(unhealthySince ? Date.parse(unhealthySince) : now, outageEndedAt);
+  return since + repairAfterSeconds * 1000;
+}
+
+/** A Draining machine is always allowed, because its repair was counted when the drain began. */
+function withinLimit(machines: ObservedMachine[], repairsLeft: number): ObservedMachine[] {
+  const begun = machines.filter(({ phase }) => phase === 'Draining');
+  const added = machines
+    .filter((machine) => !begun.includes(machine))
+    .slice(0, Math.max(repairsLeft, 0));
+  return machines.filter((machine) => begun.includes(machine) || added.includes(machine));
+}
+
+/** etcd may be healthy on masters whose API servers are not, and no replacement could join those. */
+function hasHealthyMajority({ machines, wanted }: ObservedState): boolean {
   const masters = inService(machines, 'master');
-  const sound = masters.filter(({ symptom: trouble }) => !trouble).length;
-  return 2 * sound >= masters.length && 2 * sound > Math.min(wanted.master, masters.length);
+  const healthy = masters.filter(({ symptom }) => !symptom).length;
+  return 2 * healthy >= masters.length && 2 * healthy > Math.min(wanted.master, masters.length);
 }
 
-/** They are recorded with the removal, so that no crash can leave the cluster short. */
-function replacementsFor(leaving: ObservedMachine[], survey: ObservedState): MachineOrder[] {
-  const { machines, wanted } = survey;
-  const role = leaving[0]?.role ?? 'worker';
+/** Replacements are recorded together with the removal, so that no crash can leave the cluster short. */
+function replacementsFor(leaving: ObservedMachine[], state: ObservedState): MachineOrder[] {
+  const { machines, wanted } = state;
+  const role = leaving.some((machine) => machine.role === 'master') ? 'master' : 'worker';
   const version = joiningVersion(machines, role);
+  if (!version) return [];
   const staying = machines.filter(
-    (machine) =>
-      machine.role === role &&
-      !leaving.includes(machine) &&
-      machine.phase !== 'Failed' &&
-      machine.phase !== 'Removing',
+    (machine) => machine.role === role && !leaving.includes(machine) && !isDiscarded(machine),
   );
-  const layout = layoutOf(survey, role);
+  const layout = layoutOf(state, role);
   const vacant = subtractZones(layout, zonesOf(staying));
-  // One that is Draining has had its replacement ordered, if it needs one.
+  // If a Draining machine needs a replacement, that was ordered when its drain began.
   const lost = leaving.filter(({ phase }) => phase !== 'Draining');
   const vacantBefore = subtractZones(vacant, zonesOf(lost));
   const vacated = subtractZones(vacant, vacantBefore);
-  // A surge in another zone makes up the number, but not for the zone.
+  // A surge machine in another zone makes up the number, but the vacated zone still needs a machine.
   const isShrinking = layout.length > wanted[role];
   const needed = Math.max(wanted[role] - staying.length, isShrinking ? 0 : vacated.length);
   const length = Math.min(lost.length, needed);
   const zones = [...vacated, ...vacantBefore];
-  return version
-    ? Array.from({ length }, (_, index) => ({ role, version, zone: zones[index] }))
-    : [];
+  return Array.from({ length }, (_, index) => ({ role, version, zone: zones[index] }));
 }

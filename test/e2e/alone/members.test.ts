@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
-import { inCluster } from '../../../activities/clusters/provisioning/credentials.ts';
+import { withClusterClient } from '../../../activities/clusters/provisioning/credentials.ts';
 import { clusters } from '../../../src/api/cluster.ts';
 import { distributions } from '../../../src/api/distribution.ts';
 import { createLogger } from '../../../src/common/log.ts';
@@ -319,7 +319,7 @@ describe('identity', () => {
       { metadata: { ...metadata, labels: { 'slipway.dev/cluster-id': id } } },
     );
     await untilStatus(clusters, member, withCondition('Ready'));
-    const listNodes = () => inCluster(site, (client) => client.list(nodes));
+    const listNodes = () => withClusterClient(site, (client) => client.list(nodes));
     expect(await listNodes()).toHaveLength(2);
 
     const elsewhere = renderKubeconfig('built', members['member-3'].endpoint);

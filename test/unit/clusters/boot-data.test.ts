@@ -34,7 +34,7 @@ const boot = (role, settings, version = 'v1.34.3') => ({
 const configurationOf = (...args) => toYaml(...kubeadmConfiguration(boot(...args)));
 
 test.each(['init', 'master', 'worker'])(
-  'kubeadm accepts the configuration of a %s, in both formats',
+  'kubeadm accepts the configuration for the role %s, in both formats',
   async (role) => {
     await expectKubeadmAccepts(configurationOf(role));
     // This kubeadm still reads the older format, but not the versions that need it.

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isInitNode, planMachines } from '../../../src/clusters/maintenance/machines.ts';
+import { isInitNode, planMachines } from '../../../src/clusters/maintenance/build-plan.ts';
 import { holdsFor } from '../../support/properties.ts';
 
 const sizes = fc.record({
@@ -9,7 +9,7 @@ const sizes = fc.record({
   workerNum: fc.integer({ min: 1, max: 12 }),
 });
 
-test('under any run of failures, a plan has the claimed machines, one founder, and no name twice', async () => {
+test('under any run of failures, a plan has the claimed machines, one init node, and no name twice', async () => {
   await holdsFor(sizes, fc.array(fc.nat(), { maxLength: 8 }), (size, failures) => {
     let machines = planMachines(size, []);
     const dead = new Set();
@@ -29,7 +29,7 @@ test('under any run of failures, a plan has the claimed machines, one founder, a
   });
 });
 
-test('nobody founds a cluster that already has a master', () => {
+test('no machine runs kubeadm init once a master has joined', () => {
   const machines = [
     { name: 'dev-master-1', role: 'master', phase: 'Booting' },
     { name: 'dev-master-2', role: 'master', phase: 'Joined' },

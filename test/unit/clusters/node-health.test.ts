@@ -19,8 +19,8 @@ test.each([
     'uninitialized',
   ],
   ['awaits its network agent', tainted('node.cilium.io/agent-not-ready', 'NoExecute'), 'cilium'],
-])('a Node that %s is unhealthy', (_case, given, said) => {
-  expect(nodeSymptom(given)).toContain(said);
+])('a Node that %s is unhealthy', (_case, given, symptom) => {
+  expect(nodeSymptom(given)).toContain(symptom);
 });
 
 test.each([
@@ -31,7 +31,7 @@ test.each([
 });
 
 test.each(['node-role.kubernetes.io/control-plane', 'example.com/gpu'])(
-  'the taint %s is no trouble',
+  'the taint %s does not count as a symptom',
   (key) => {
     expect([nodeSymptom(tainted(key)), schedulingSymptom(tainted(key))]).toEqual([
       undefined,

@@ -1,12 +1,12 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { earliest } from '../../../activities/clusters/maintenance/planning.ts';
 import { DEFAULT_POLICY } from '../../../src/clusters/accounts/operations.ts';
 import { upgradePath } from '../../../src/clusters/blueprint/upgrade-path.ts';
-import { ordinalOf } from '../../../src/clusters/maintenance/machines.ts';
-import { inService, versionsOf } from '../../../src/clusters/maintenance/observed-state.ts';
-import { hasReached, nextAction } from '../../../src/clusters/maintenance/planner.ts';
-import { statusAfter } from '../../../src/clusters/maintenance/records.ts';
+import { hasReached } from '../../../src/clusters/maintenance/goals.ts';
+import { nextReviewAt } from '../../../src/clusters/maintenance/health-status.ts';
+import { statusAfter } from '../../../src/clusters/maintenance/machine-status.ts';
+import { inService, ordinalOf, versionsOf } from '../../../src/clusters/maintenance/machines.ts';
+import { nextAction } from '../../../src/clusters/maintenance/planner.ts';
 import { minorOf, newestOf, oldestOf } from '../../../src/common/versions.ts';
 import { holdsFor } from '../../support/properties.ts';
 
@@ -51,18 +51,18 @@ class World {
     return 2 * voters.filter((name) => !this.down.has(name)).length > voters.length;
   }
 
-  survey() {
-    const ailing = { trouble: 'is not Ready', unhealthySince: LONG_AGO };
+  observe() {
+    const unhealthy = { symptom: 'is not Ready', unhealthySince: LONG_AGO };
     return {
       machines: this.status.machines.map((machine) => ({
         ...machine,
         unhealthySince: undefined,
         nodeName: machine.name,
-        ...(this.down.has(machine.name) && ailing),
+        ...(this.down.has(machine.name) && unhealthy),
         ...(machine.role === 'master' &&
           machine.phase === 'Draining' &&
           !this.members.has(machine.name) &&
-          ailing),
+          unhealthy),
       })),
       etcd: [...this.members].map((id) => {
         const isLearner = id.startsWith('learner');
@@ -83,30 +83,30 @@ class World {
   /** What the workflow would be working towards. */
   goal() {
     const { machines } = this.status;
-    const journey = {
+    const versions = {
       version: oldestOf(versionsOf(machines)),
       controlPlaneVersion: newestOf(versionsOf(machines, 'master')),
     };
-    return upgradePath({ ...journey, target: this.spec.version, available: VERSIONS })
+    return upgradePath({ ...versions, target: this.spec.version, available: VERSIONS })
       .flatMap((version) => ['master', 'worker'].map((role) => ({ role, version })))
-      .find((goal) => !hasReached(this.survey(), goal));
+      .find((goal) => !hasReached(this.observe(), goal));
   }
 
-  /** One move, of which `luck` may spoil the rest. Returns it. */
-  step(policy, luck = 'fine') {
-    const survey = this.survey();
-    const move = nextAction(survey, policy, this.goal());
-    this.status = statusAfter(this, survey, move, {});
-    if (move?.do === 'expel') this.members.delete(move.member.id);
-    const names = move?.machines?.map(({ name }) => name) ?? [];
+  /** One action, of which `outcome` may spoil the rest. Returns it. */
+  step(policy, outcome = 'fine') {
+    const state = this.observe();
+    const action = nextAction(state, policy, this.goal());
+    this.status = statusAfter(this, state, action, {});
+    if (action?.type === 'removeEtcdMember') this.members.delete(action.member.id);
+    const names = action?.machines?.map(({ name }) => name) ?? [];
     for (const machine of this.status.machines.filter(({ name }) => names.includes(name))) {
-      if (move.do === 'finish') this.#join(machine, luck);
-      if (move.do === 'retire') this.#retire(machine, luck);
+      if (action.type === 'join') this.#join(machine, outcome);
+      if (action.type === 'retire') this.#retire(machine, outcome);
     }
-    return move;
+    return action;
   }
 
-  #join(machine, luck) {
+  #join(machine, outcome) {
     const masters = versionsOf(this.status.machines, 'master').map(minorOf);
     const minor = minorOf(machine.version);
     if (machine.role === 'worker') {
@@ -123,16 +123,16 @@ class World {
       ).toEqual([]);
     }
     machine.zone ??= 'any';
-    machine.phase = { fine: 'Joined', crash: 'Booting', failure: 'Failed' }[luck];
+    machine.phase = { fine: 'Joined', crash: 'Booting', failure: 'Failed' }[outcome];
     if (machine.role === 'worker') return;
     this.members.delete(`learner-${machine.name}`);
-    this.members.add(luck === 'fine' ? machine.name : `learner-${machine.name}`);
+    this.members.add(outcome === 'fine' ? machine.name : `learner-${machine.name}`);
   }
 
-  #retire(machine, luck) {
-    if (luck === 'failure') return;
+  #retire(machine, outcome) {
+    if (outcome === 'failure') return;
     this.members.delete(machine.name);
-    if (luck === 'fine') {
+    if (outcome === 'fine') {
       this.status.machines = this.status.machines.filter((other) => other !== machine);
     }
   }
@@ -156,10 +156,10 @@ class World {
 
 const masterNum = fc.constantFrom(1, 3, 5);
 const workerNum = fc.integer({ min: 1, max: 6 });
-const happening = fc.oneof(
+const event = fc.oneof(
   {
     weight: 12,
-    arbitrary: fc.record({ luck: fc.constantFrom('fine', 'fine', 'fine', 'crash', 'failure') }),
+    arbitrary: fc.record({ outcome: fc.constantFrom('fine', 'fine', 'fine', 'crash', 'failure') }),
   },
   { weight: 3, arbitrary: fc.record({ dies: fc.nat() }) },
   { weight: 1, arbitrary: fc.record({ recovers: fc.nat() }) },
@@ -171,16 +171,16 @@ const happening = fc.oneof(
   },
 );
 
-test('under any order of failures it never costs quorum or breaks version skew, and ends where the spec says', () => {
+test('under any order of failures the planner never costs quorum or breaks version skew, and ends where the spec says', () => {
   const policies = fc.record({
     maxSurge: fc.integer({ min: 1, max: 3 }),
     maxUnhealthy: fc.constantFrom('30%', '100%'),
   });
-  const story = fc.array(happening, { maxLength: 80, size: 'max' });
-  return holdsFor(masterNum, workerNum, policies, story, (masters, workers, own, happenings) => {
+  const history = fc.array(event, { maxLength: 80, size: 'max' });
+  return holdsFor(masterNum, workerNum, policies, history, (masters, workers, own, events) => {
     const policy = { ...DEFAULT_POLICY, ...own };
     const world = new World(VERSIONS[0], masters, workers);
-    for (const { luck, dies, recovers, edit } of happenings) {
+    for (const { outcome, dies, recovers, edit } of events) {
       const serving = inService(world.status.machines);
       if (dies !== undefined) world.down.add(serving[dies % serving.length].name);
       if (recovers !== undefined) world.down.delete([...world.down][recovers % world.down.size]);
@@ -191,10 +191,10 @@ test('under any order of failures it never costs quorum or breaks version skew, 
         ]);
         Object.assign(world.spec, edit, { version });
       }
-      if (!luck) continue;
+      if (!outcome) continue;
       const [hadQuorum, before] = [world.hasQuorum, new Set(world.members)];
       // Without quorum no API server answers, and no machine could join.
-      world.step(policy, hadQuorum ? luck : 'failure');
+      world.step(policy, hadQuorum ? outcome : 'failure');
       if (hadQuorum) expect(world.hasQuorum).toBe(true);
       else {
         expect(
@@ -205,8 +205,8 @@ test('under any order of failures it never costs quorum or breaks version skew, 
     }
 
     world.down.clear();
-    for (let moves = 0; world.step(policy); moves++) {
-      expect(moves, 'it comes to an end').toBeLessThan(300);
+    for (let actions = 0; world.step(policy); actions++) {
+      expect(actions, 'it comes to an end').toBeLessThan(300);
       expect(world.hasQuorum).toBe(true);
       world.expectSkewKept();
     }
@@ -225,51 +225,51 @@ test('under any order of failures it never costs quorum or breaks version skew, 
 
 test('whatever replaces its machines, and however often that fails, a cluster keeps its zones', () => {
   const zones = fc.array(fc.constantFrom('a', 'b', 'c'), { minLength: 1, maxLength: 6 });
-  const story = fc.array(happening, { maxLength: 80, size: 'max' });
+  const history = fc.array(event, { maxLength: 80, size: 'max' });
   const surge = fc.integer({ min: 1, max: 3 });
   return holdsFor(
     masterNum,
     workerNum,
     zones,
     surge,
-    story,
-    (masters, workers, spread, maxSurge, happenings) => {
+    history,
+    (masters, workers, spread, maxSurge, events) => {
       const policy = { ...DEFAULT_POLICY, maxSurge, maxUnhealthy: '100%' };
       const world = new World(VERSIONS[0], masters, workers).spreadOver(spread);
       const before = [world.zones('master'), world.zones('worker')];
-      for (const { luck, dies, edit } of happenings) {
+      for (const { outcome, dies, edit } of events) {
         const serving = inService(world.status.machines);
         if (dies !== undefined) world.down.add(serving[dies % serving.length].name);
         if (edit) world.spec.version = newestOf([edit.version, world.spec.version]);
-        if (luck) world.step(policy, world.hasQuorum ? luck : 'failure');
+        if (outcome) world.step(policy, world.hasQuorum ? outcome : 'failure');
       }
       world.down.clear();
-      for (let moves = 0; world.step(policy); moves++) expect(moves).toBeLessThan(300);
+      for (let actions = 0; world.step(policy); actions++) expect(actions).toBeLessThan(300);
       expect([world.zones('master'), world.zones('worker')]).toEqual(before);
     },
   );
 });
 
 describe('the planner', () => {
-  const movesOf = (world, policy = DEFAULT_POLICY) => {
-    const moves = [];
-    for (let move; (move = world.step(policy)) && move.do !== 'hold';) {
-      if (move.do !== 'create') {
-        moves.push(`${move.do} ${move.machines.map(({ name }) => name.slice(2)).join()}`);
+  const actionsOf = (world, policy = DEFAULT_POLICY) => {
+    const actions = [];
+    for (let action; (action = world.step(policy)) && action.type !== 'wait';) {
+      if (action.type !== 'create') {
+        actions.push(`${action.type} ${action.machines.map(({ name }) => name.slice(2)).join()}`);
       }
     }
-    return moves;
+    return actions;
   };
 
   test('replaces the masters, then the workers, each new one before an old one', () => {
     const world = new World('v1.33.4', 1, 3);
     world.spec.version = 'v1.34.3';
-    expect(movesOf(world, { ...DEFAULT_POLICY, maxSurge: 2 })).toEqual([
-      'finish master-1',
+    expect(actionsOf(world, { ...DEFAULT_POLICY, maxSurge: 2 })).toEqual([
+      'join master-1',
       'retire master-0',
-      'finish worker-3,worker-4',
+      'join worker-3,worker-4',
       'retire worker-0,worker-1',
-      'finish worker-5',
+      'join worker-5',
       'retire worker-2',
     ]);
   });
@@ -277,20 +277,20 @@ describe('the planner', () => {
   test('takes a broken master out before its replacement joins', () => {
     const world = new World('v1.34.3', 3, 3);
     world.down.add('c-master-1');
-    expect(movesOf(world)).toEqual(['retire master-1', 'finish master-3']);
+    expect(actionsOf(world)).toEqual(['retire master-1', 'join master-3']);
   });
 
   test('leaves a broken master alone if etcd has no majority', () => {
     const world = new World('v1.34.3', 3, 9);
     world.down.add('c-master-1').add('c-master-2');
-    expect(world.step(DEFAULT_POLICY).hold.reason).toBe('QuorumAtRisk');
+    expect(world.step(DEFAULT_POLICY).blocker.reason).toBe('QuorumAtRisk');
   });
 
   test('leaves the masters alone if most are unhealthy, though etcd is well', () => {
     const world = new World('v1.34.3', 3, 7);
-    const { etcd } = world.survey();
+    const { etcd } = world.observe();
     for (const name of world.members) world.down.add(name);
-    expect(nextAction({ ...world.survey(), etcd }, DEFAULT_POLICY).hold.reason).toBe(
+    expect(nextAction({ ...world.observe(), etcd }, DEFAULT_POLICY).blocker.reason).toBe(
       'QuorumAtRisk',
     );
   });
@@ -298,9 +298,9 @@ describe('the planner', () => {
   test('gives the last machine of an outage its time to come back', () => {
     const world = new World('v1.34.3', 1, 9);
     world.down.add('c-worker-0');
-    const survey = world.survey();
-    expect(nextAction({ ...survey, outageEndedAt: survey.now }, DEFAULT_POLICY).hold.until).toBe(
-      survey.now + 300_000,
+    const state = world.observe();
+    expect(nextAction({ ...state, outageEndedAt: state.now }, DEFAULT_POLICY).blocker.until).toBe(
+      state.now + 300_000,
     );
   });
 
@@ -313,22 +313,22 @@ describe('the planner', () => {
       version: 'v1.34.3',
     });
     world.down.add('c-master-1');
-    expect(movesOf(world)).toEqual(['retire master-1', 'finish master-3', 'retire worker-3']);
+    expect(actionsOf(world)).toEqual(['retire master-1', 'join master-3', 'retire worker-3']);
   });
 
   test('renews a master without a goal, the new one first', () => {
     const world = new World('v1.34.3', 1, 1);
     world.status.machines[0].renewsAt = LONG_AGO;
     world.goal = () => undefined;
-    expect(movesOf(world.spreadOver(['b']))).toEqual(['finish master-1', 'retire master-0']);
+    expect(actionsOf(world.spreadOver(['b']))).toEqual(['join master-1', 'retire master-0']);
     expect(world.zones('master')).toEqual(['b']);
   });
 
   test('keeps a broken machine whose replacement cannot be launched', () => {
     const world = new World('v1.34.3', 1, 3);
     world.down.add('c-worker-1');
-    const survey = { ...world.survey(), launchProblem: 'the image is gone' };
-    expect(nextAction(survey, DEFAULT_POLICY).hold).toMatchObject({
+    const state = { ...world.observe(), launchError: 'the image is gone' };
+    expect(nextAction(state, DEFAULT_POLICY).blocker).toMatchObject({
       reason: 'CannotReplace',
       message: expect.stringMatching(/c-worker-1 is not Ready, .* the image is gone/),
     });
@@ -343,7 +343,7 @@ describe('the planner', () => {
       phase: 'Planned',
       version: 'v1.34.3',
     });
-    movesOf(world);
+    actionsOf(world);
     expect(world.zones('worker')).toEqual(['a', 'b']);
   });
 
@@ -351,7 +351,7 @@ describe('the planner', () => {
     const world = new World('v1.34.3', 1, 4).spreadOver(['a', 'a', 'c', 'c']);
     world.spec.workerNum = 3;
     world.status.zones = { master: ['a'], worker: ['a', 'a', 'c'] };
-    movesOf(world);
+    actionsOf(world);
     expect(world.zones('worker')).toEqual(['a', 'a', 'c']);
   });
 
@@ -359,34 +359,34 @@ describe('the planner', () => {
     const world = new World('v1.34.3', 1, 2).spreadOver(['a']);
     world.status.machines[1].phase = 'Draining';
     world.status.zones = { master: ['a'], worker: ['a', 'c'] };
-    movesOf(world);
+    actionsOf(world);
     expect(world.zones('worker')).toEqual(['a', 'c']);
   });
 
   test('empties no zone when it shrinks by several machines', () => {
     const world = new World('v1.34.3', 1, 4).spreadOver(['a', 'a', 'b', 'b']);
     world.spec.workerNum = 2;
-    movesOf(world);
+    actionsOf(world);
     expect(world.zones('worker')).toEqual(['a', 'b']);
   });
 
   test('shrinks by the marked machine, and then from the fullest zone', () => {
     const world = new World('v1.34.3', 1, 4);
     world.spec.workerNum = 2;
-    const survey = world.survey();
+    const state = world.observe();
     for (const [index, zone] of ['a', 'b', 'b', 'c'].entries()) {
-      Object.assign(survey.machines[index + 1], { zone, isMarked: zone === 'c' });
+      Object.assign(state.machines[index + 1], { zone, isMarkedForRemoval: zone === 'c' });
     }
     expect(
-      nextAction(survey, DEFAULT_POLICY, world.goal()).machines.map(({ name }) => name),
+      nextAction(state, DEFAULT_POLICY, world.goal()).machines.map(({ name }) => name),
     ).toEqual(['c-worker-3', 'c-worker-1']);
   });
 
   test('has nothing to do for a version that the cluster has passed', () => {
-    const survey = new World('v1.34.3', 3, 2).survey();
+    const state = new World('v1.34.3', 3, 2).observe();
     expect(
       ['master', 'worker'].map((role) =>
-        nextAction(survey, DEFAULT_POLICY, { role, version: 'v1.33.4' }),
+        nextAction(state, DEFAULT_POLICY, { role, version: 'v1.33.4' }),
       ),
     ).toEqual([undefined, undefined]);
   });
@@ -414,8 +414,8 @@ test.each([
   },
 );
 
-test('a review that fell due while the survey was recorded is kept, and one from before it is not', () => {
-  const surveyedAt = Date.parse(LONG_AGO);
-  const reviews = [surveyedAt - 5000, Number.NaN, surveyedAt + 500, Date.now() + 86_400_000];
-  expect(earliest(reviews, surveyedAt)).toBe('2020-01-01T00:00:01Z');
+test('a review that fell due while the health check was recorded is kept, and one from before it is not', () => {
+  const checkedAt = Date.parse(LONG_AGO);
+  const reviews = [checkedAt - 5000, undefined, checkedAt + 500, Date.now() + 86_400_000];
+  expect(nextReviewAt(reviews, checkedAt)).toBe('2020-01-01T00:00:01Z');
 });

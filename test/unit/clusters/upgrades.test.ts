@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { judge } from '../../../activities/clusters/maintenance/survey.ts';
 import { platforms } from '../../../activities/providers/index.ts';
 import { checkLimits } from '../../../src/clusters/accounts/limits.ts';
 import { atVersion } from '../../../src/clusters/blueprint/blueprint.ts';
@@ -121,16 +120,4 @@ test('machines that a stopped change has left behind count against the limit', (
     });
   expect(grow(3), 'a surge is free').not.toThrow();
   expect(grow(13)).toThrow('would make it 22');
-});
-
-test('a machine that was upgraded by hand is taken for what it is', () => {
-  const machine = { name: 'c-worker-0', role: 'worker', phase: 'Joined', providerID: 'id' };
-  const cluster = { metadata: {}, spec: { provider: 'AWS', version: 'v1.32.3' } };
-  const versionWith = (kubeletVersion) => {
-    const nodes = [
-      { metadata: {}, spec: { providerID: 'id' }, status: { nodeInfo: { kubeletVersion } } },
-    ];
-    return judge(machine, cluster, { nodes }, new Map()).version;
-  };
-  expect(['v1.33.4', 'v1.32.5'].map(versionWith)).toEqual(['v1.33.4', 'v1.32.3']);
 });

@@ -13,7 +13,7 @@ import { planClaim } from '../../../src/clusters/claims/claim-plan.ts';
 import {
   fetchImageChoiceDigest,
   shapeDigestsOf,
-} from '../../../src/clusters/provisioned/lifecycle.ts';
+} from '../../../src/clusters/provisioned/digests.ts';
 import { CLAIMS, hubObjects, readerOf } from './claims.ts';
 import expected from './stored-values.json' with { type: 'json' };
 

@@ -1,5 +1,5 @@
-import { nodeSymptom } from '../../../src/clusters/maintenance/node-health.ts';
-import { fetchImageChoiceDigest } from '../../../src/clusters/provisioned/lifecycle.ts';
+import { addressOf, isNodeOf, nodeSymptom } from '../../../src/clusters/maintenance/node-health.ts';
+import { fetchImageChoiceDigest } from '../../../src/clusters/provisioned/digests.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { messageOf, Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
@@ -10,27 +10,32 @@ import type { KubeObject } from '../../../src/kube/objects.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { installAddons } from './addons.ts';
-import { ensureKubeconfig, ensurePki, hadSecrets, inCluster } from './credentials.ts';
+import { withClusterScope, type ClusterScope, type ScopeOptions } from './cluster-scope.ts';
+import {
+  checkIfSecretsExisted,
+  ensureKubeconfig,
+  ensurePki,
+  withClusterClient,
+} from './credentials.ts';
 import { describeCluster } from './description.ts';
-import { addressOf, isNodeOf } from './machine-steps.ts';
 import { ensureRootPassword } from './root-password.ts';
-import { atSite, type Site } from './site.ts';
 
-const INFRASTRUCTURE = 'infrastructure';
+/** The Lease for what a cluster's machines share: its network, its load balancer and its keys. */
+const SHARED: ScopeOptions = { lease: 'infrastructure' };
 const READY_TIMEOUT_MINUTES = 15;
 const SERVICE_REMOVAL_MS = 120_000;
 
 /** The steps that concern a cluster as a whole. */
-export function infrastructureActivities(dependencies: ClusterDependencies) {
+export function clusterWideActivities(dependencies: ClusterDependencies) {
   const step =
-    (work: (site: Site) => Promise<unknown>, part?: string) =>
+    (work: (scope: ClusterScope) => Promise<unknown>, options?: ScopeOptions) =>
     async (precondition: Precondition): Promise<void> => {
-      await atSite(dependencies, precondition, work, part);
+      await withClusterScope(dependencies, precondition, work, options);
     };
 
   return {
-    /** Once a machine has booted from an image, it takes a retry or a new entry in the account to choose another. */
-    chooseImage: step(async ({ hub, provider, record, stored }) => {
+    /** Once a machine has booted from an image, only a retry or a new entry in the account chooses another image. */
+    chooseImage: step(async ({ hub, provider, recordStatus, stored }) => {
       const { status = {} } = stored.cluster;
       const newest = await provider.preflight();
       const imageFor = await fetchImageChoiceDigest(stored, hub);
@@ -39,46 +44,48 @@ export function infrastructureActivities(dependencies: ClusterDependencies) {
         status.machines?.some(({ phase }) => phase === 'Booting' || phase === 'Joined');
       const image = isKept ? await provider.findImage('master', status.image) : newest;
       const platformID = await provider.identify?.();
-      await record(() => ({ image, imageFor, platformID }));
+      await recordStatus(() => ({ image, imageFor, platformID }));
     }),
 
-    ensureNetwork: step(({ provider }) => provider.ensureNetwork(), INFRASTRUCTURE),
+    ensureNetwork: step(({ provider }) => provider.ensureNetwork(), SHARED),
 
-    ensureEndpoint: step(async ({ provider, record }) => {
+    ensureEndpoint: step(async ({ provider, recordStatus }) => {
       const endpoint = await provider.ensureEndpoint();
-      await record(() => ({ endpoint }));
-    }, INFRASTRUCTURE),
+      await recordStatus(() => ({ endpoint }));
+    }, SHARED),
 
-    ensureCredentials: step(async (site) => {
-      if (!(await hadSecrets(site))) {
-        await ensurePki(site);
-        await ensureRootPassword(site);
+    ensureCredentials: step(async (scope) => {
+      if (!(await checkIfSecretsExisted(scope))) {
+        await ensurePki(scope);
+        await ensureRootPassword(scope);
       }
-      await ensureKubeconfig(site);
-    }, INFRASTRUCTURE),
+      await ensureKubeconfig(scope);
+    }, SHARED),
 
     installAddons: step(installAddons),
 
     describeCluster: step(describeCluster),
 
-    awaitReadyNodes: step((site) => inCluster(site, (client) => awaitReadyNodes(site, client))),
+    awaitReadyNodes: step((scope) =>
+      withClusterClient(scope, (client) => awaitReadyNodes(scope, client)),
+    ),
 
-    /** Returns why it could not be done, if so. A dead cluster must not hold up its own removal. */
+    /** Returns an error's message instead of failing, because a dead cluster must not block its own removal. */
     removeServiceBalancers: (precondition: Precondition): Promise<string | undefined> =>
-      atSite(dependencies, precondition, async (site) =>
-        isBuilt(site.cluster)
-          ? inCluster(site, removeServiceBalancers).then(() => undefined, messageOf)
+      withClusterScope(dependencies, precondition, async (scope) =>
+        isBuilt(scope.cluster)
+          ? withClusterClient(scope, removeServiceBalancers).then(() => undefined, messageOf)
           : undefined,
       ),
 
-    removeEndpoint: step(({ provider }) => provider.removeEndpoint(), INFRASTRUCTURE),
+    removeEndpoint: step(({ provider }) => provider.removeEndpoint(), SHARED),
 
-    removeNetwork: step(({ provider }) => provider.removeNetwork(), INFRASTRUCTURE),
+    removeNetwork: step(({ provider }) => provider.removeNetwork(), SHARED),
   };
 }
 
 async function awaitReadyNodes(
-  { cluster, account, signal, record }: Site,
+  { cluster, account, signal, recordStatus }: ClusterScope,
   client: KubeClient,
 ): Promise<void> {
   let waitingFor = cluster.status?.machines?.map(({ name, nodeName }) => nodeName ?? name) ?? [];
@@ -97,16 +104,16 @@ async function awaitReadyNodes(
     timeoutMs: READY_TIMEOUT_MINUTES * 60_000,
     onTimeout() {
       const [first] = waitingFor;
-      const trouble = nodeSymptom(found.find(({ metadata }) => metadata.name === first));
+      const symptom = nodeSymptom(found.find(({ metadata }) => metadata.name === first));
       const needed = `a network plugin${account.spec.externalCloudProvider ? ' and a cloud controller' : ''}`;
       return new Stalled(
         'NodesNotReady',
-        `nodes ${formatList(waitingFor)} cannot run Pods after ${READY_TIMEOUT_MINUTES} minutes (${first} ${trouble}); check that the add-ons of CloudAccount ${account.metadata.name} install ${needed}`,
+        `nodes ${formatList(waitingFor)} cannot run Pods after ${READY_TIMEOUT_MINUTES} minutes (${first} ${symptom}); check that the add-ons of CloudAccount ${account.metadata.name} install ${needed}`,
       );
     },
   });
   // A VM has no address when it is made, and its Node may have none until a cloud controller runs.
-  await record(({ machines }) => ({
+  await recordStatus(({ machines }) => ({
     machines: machines?.map((machine) => ({
       ...machine,
       address: machine.address ?? addressOf(found.find((node) => isNodeOf(machine, node))),
@@ -116,10 +123,10 @@ async function awaitReadyNodes(
 
 /** Only the cluster's own controllers know everything that they made for a Service. */
 async function removeServiceBalancers(client: KubeClient): Promise<void> {
-  const balanced = async (): Promise<KubeObject[]> =>
+  const listLoadBalancers = async (): Promise<KubeObject[]> =>
     (await client.list(services)).filter(({ spec }) => spec?.type === 'LoadBalancer');
-  for (const { metadata } of await balanced()) await client.delete(services, metadata);
-  await waitFor(async () => (await balanced()).length === 0, {
+  for (const { metadata } of await listLoadBalancers()) await client.delete(services, metadata);
+  await waitFor(async () => (await listLoadBalancers()).length === 0, {
     intervalMs: 5000,
     timeoutMs: SERVICE_REMOVAL_MS,
     onTimeout: () => new Error('some Services are still terminating'),

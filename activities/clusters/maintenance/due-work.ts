@@ -1,0 +1,36 @@
+import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
+import { checkIfMissingObjectsArrived } from '../../../src/clusters/provisioned/drift.ts';
+import { dueWorkOf, type DueWork } from '../../../src/clusters/provisioned/due-work.ts';
+import { hasMissedExpiry, isExpired, isRestored } from '../../../src/clusters/provisioned/state.ts';
+import { Superseded } from '../../../src/common/failures.ts';
+import { retryOnConflict } from '../../../src/kube/errors.ts';
+import { updateStatus } from '../../../src/kube/status.ts';
+import type { Precondition } from '../../../temporal/contract.ts';
+import { getIfCurrent } from '../../runtime/precondition.ts';
+import { deleteConfirmed } from '../claims/claims.ts';
+import type { ClusterDependencies } from '../dependencies.ts';
+import { provisionedClusterLifecycle } from '../lifecycles.ts';
+
+export const dueWorkActivities = ({ hub }: ClusterDependencies) => ({
+  async findDueWork(precondition: Precondition, wasReset: boolean): Promise<DueWork> {
+    // An expiry that nobody saw pass is a sign of a restore, so the cluster is not deleted for it.
+    const { after: cluster } = await updateStatus(
+      hub,
+      provisionedClusters,
+      () => getIfCurrent(hub, provisionedClusterLifecycle, precondition),
+      (live) => (hasMissedExpiry(live) ? { restore: {}, ...live.status } : live.status),
+    );
+    return dueWorkOf(cluster, {
+      inputsDigest: precondition.inputsDigest,
+      wasReset,
+      haveMissingObjectsArrived: await checkIfMissingObjectsArrived(cluster, hub),
+    });
+  },
+
+  deleteExpiredCluster: (precondition: Precondition): Promise<void> =>
+    retryOnConflict(async () => {
+      const cluster = await getIfCurrent(hub, provisionedClusterLifecycle, precondition);
+      if (!isExpired(cluster) || isRestored(cluster)) throw new Superseded();
+      await deleteConfirmed(hub, cluster);
+    }),
+});

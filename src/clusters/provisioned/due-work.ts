@@ -1,0 +1,44 @@
+// Decides how much the workflow of a built cluster has to do after it was woken.
+import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
+import { reportFromConditions, type Report } from '../../api/status.ts';
+import { isExpired, isRestored } from './state.ts';
+
+export interface DueWork {
+  /** The cluster's lifetime is over, and it is to be deleted. */
+  isExpired: boolean;
+  /** The object comes from a backup, and must be compared with the cluster before anything changes. */
+  isRestored: boolean;
+  /** The spec or the account may have changed, and not only the cluster's health or the date. */
+  needsRefresh: boolean;
+  /** The report with which the workflow stalled on these same inputs. Machines are then repaired, but the change is not tried again. */
+  earlierStall?: Report;
+}
+
+export interface WakeUp {
+  inputsDigest: string;
+  /** Someone reset the workflow in Temporal. */
+  wasReset: boolean;
+  /** The objects whose absence stalled the workflow have been restored. */
+  haveMissingObjectsArrived: boolean;
+}
+
+export function dueWorkOf(cluster: ProvisionedCluster, wakeUp: WakeUp): DueWork {
+  const last = reportThatStillApplies(cluster, wakeUp);
+  return {
+    isExpired: isExpired(cluster) && !isRestored(cluster),
+    isRestored: isRestored(cluster),
+    needsRefresh: !last || last.state === 'Progressing' || isRestored(cluster),
+    earlierStall: last?.state === 'Stalled' ? last : undefined,
+  };
+}
+
+function reportThatStillApplies(
+  { status }: ProvisionedCluster,
+  { inputsDigest, wasReset, haveMissingObjectsArrived }: WakeUp,
+): Report | undefined {
+  if (status?.observedInputs !== inputsDigest) return undefined;
+  if (wasReset || haveMissingObjectsArrived) return undefined;
+  const report = reportFromConditions(status.conditions);
+  // An outage that outlasted the retries may be over by now.
+  return report?.reason === 'RetriesExhausted' ? undefined : report;
+}
