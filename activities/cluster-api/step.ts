@@ -122,7 +122,7 @@ async function checkSameHarvester(
 /** A rollout waits for the old VM's share of a quota, and a deletion for whatever still uses a thing. */
 const mayPass = (error: unknown, { metadata }: KubeObject): error is RequestRefused =>
   error instanceof RequestRefused &&
-  (metadata.deletionTimestamp !== undefined || /quota/i.test(error.answer));
+  (metadata.deletionTimestamp !== undefined || error.isOverQuota);
 
 export const referrerOf = ({ kind, metadata }: KubeObject): Referrer => ({
   name: `${kind} ${metadata.name}`,

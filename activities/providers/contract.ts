@@ -7,7 +7,10 @@ import type { Manifest } from '../../src/kube/objects.ts';
 
 /** A platform as `index.ts` registers it: its rules, and a client that calls it. */
 export interface PlatformModule extends Platform {
-  /** Called at most once by a worker. It imports the client's code, which the watcher never needs. */
+  /**
+   * Called at most once by a worker. It should import the client's code, so that other processes do
+   * not load it.
+   */
   createClient(): Promise<PlatformClient>;
 }
 

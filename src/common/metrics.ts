@@ -2,7 +2,7 @@ import { Histogram } from 'prom-client';
 
 const calls = new Histogram({
   name: 'slipway_platform_call_seconds',
-  help: 'Calls to AWS, vSphere and Harvester, and how long they took.',
+  help: 'Calls to the platforms, and how long they took.',
   labelNames: ['platform', 'operation', 'outcome'],
   buckets: [0.1, 0.5, 2, 10, 60],
 });

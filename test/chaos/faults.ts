@@ -94,7 +94,7 @@ export class Faults {
       const answer = await forward();
       if (
         this.isOver ||
-        random() >= DROPPED_SHARE[platformFixtures[provider].changes(action) ? 'changes' : 'reads']
+        random() >= DROPPED_SHARE[platformFixtures[provider].isWrite(action) ? 'changes' : 'reads']
       ) {
         return answer;
       }

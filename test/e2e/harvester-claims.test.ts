@@ -29,7 +29,9 @@ import { newTeam } from '../support/teams.ts';
 
 let team;
 
-beforeEach(async () => void (team = await newTeam({}, 'Harvester')));
+beforeEach(async () => {
+  team = await newTeam({}, 'Harvester');
+});
 afterEach(async () => {
   await team.disband();
   await eventually(async () => expect(await inventoryOf(team.namespace)).toEqual([]));
@@ -76,7 +78,7 @@ test('a wrong kubeconfig, key pair, network or image is named, each correction r
     /no image lost.img in namespace default \(it has .*slipway-v1/,
   );
   expect(gate.actions().filter((action) => !action.startsWith('GET'))).toEqual([]);
-  expect(gate.calls.length, 'each fault was asked about once').toBeLessThan(30);
+  expect(gate.calls.length, 'Harvester was asked about each mistake once').toBeLessThan(30);
   await editMachines(machineSpec());
   const cluster = await untilBuilt(claim);
 
@@ -126,12 +128,6 @@ test('a wrong kubeconfig, key pair, network or image is named, each correction r
 
 test.each([
   [
-    () => editMachines({ sshKeyPair: '' }),
-    'InvalidTemplate',
-    /HarvesterMachineTemplate .*own .*sshKeyPair must not be empty/,
-  ],
-  [() => editMachines({ cpu: 1 }), 'InvalidTemplate', /kubeadm needs 2 CPUs/],
-  [
     () => editMachines(imageVolume({ volumeSize: '2Gi' })),
     'DiskTooSmall',
     /for the masterTemplate: .*set it to 4Gi or more/,
@@ -160,25 +156,10 @@ test.each([
     'IdentitySecretUnavailable',
     /not shared with namespace/,
   ],
-  [
-    () => team.editAccount({ harvester: { targetNamespaces: ['vms'] } }),
-    'InvalidTemplate',
-    /does not allow; choose one of vms/,
-  ],
-])('bad input %# is named: $1', async (spoil, reason, text) => {
-  await spoil();
+])('the preflight refuses mistake %# with $1', async (makeMistake, reason, text) => {
+  await makeMistake();
   const preflight = draftCluster(team).then((draft) =>
     draft.once((provider) => provider.preflight()),
   );
   await expect(preflight).rejects.toMatchObject({ reason, message: expect.stringMatching(text) });
-});
-
-test("a claim that names no templates gets its account's, with the image for its version", async () => {
-  const { cluster } = await draftCluster(team, {
-    version: 'v1.33.4',
-    providerHarvesterSpec: undefined,
-  });
-  expect(cluster.spec.harvester.master.volumes).toEqual([
-    { volumeType: 'image', volumeSize: '20Gi', imageName: 'slipway-v1.33.4-sandbox' },
-  ]);
 });

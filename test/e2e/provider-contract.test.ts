@@ -1,7 +1,6 @@
-// What `activities/providers/contract.ts` promises, held against each platform.
+// Holds each platform to the promises of `activities/providers/contract.ts`.
 import { randomBytes } from 'node:crypto';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
-import { REGION } from '../support/aws.ts';
 import { firstTime, platformFixtures } from '../support/platforms.ts';
 import { draftCluster, MASTER, WORKER } from '../support/providers.ts';
 import { eventually } from '../support/sandbox.ts';
@@ -39,7 +38,7 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
     await team.disband();
   });
 
-  test('create twice gives one, what is not ours is never touched, and delete twice is fine', async () => {
+  test('creating or deleting twice has the effect of once, and foreign resources are never touched', async () => {
     const draft = await newDraft();
     const instances = await draft.build();
     await eventually(async () => {
@@ -55,7 +54,7 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
     expect(idsOf(await draft.build())).toEqual(idsOf(instances));
     expect([await census(), draft.cluster.status.endpoint]).toEqual([built, endpoint]);
 
-    const unplant = await platform.plant(team, draft.cluster);
+    const removeLookalikes = await platform.createLookalikes(team, draft.cluster);
     expect(idsOf(await findMachines(draft))).toEqual(idsOf(instances));
     await draft.tearDown();
     for (const machine of instances) {
@@ -63,7 +62,7 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
       await draft.once((each) => each.removeMachine(machine));
     }
     await draft.tearDown();
-    await unplant();
+    await removeLookalikes();
   });
 
   test('checking a launch makes nothing, and a machine that has a zone is made there', async () => {
@@ -71,8 +70,7 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
     await draft.prepare();
     const before = await census();
     const image = await draft.step((each) => each.findImage('worker'));
-    // Not the one that its number would give it.
-    const zone = { AWS: `${REGION}b`, Harvester: 'zone-b' }[provider];
+    const { zone } = platform;
     const machines = [0, 3].map((ordinal) => ({
       name: `dev-worker-${ordinal}`,
       role: 'worker',
@@ -98,7 +96,9 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
     const lost = [];
     team.gate.on('*', async (forward, _input, action) => {
       const answer = await forward();
-      return platform.changes(action) && isFirst(action) ? void lost.push(action) : answer;
+      if (!platform.isWrite(action) || !isFirst(action)) return answer;
+      lost.push(action);
+      return undefined;
     });
     const draft = await newDraft();
     await draft.build();
@@ -115,7 +115,7 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
     const before = await census();
     team.gate.on('*', async (forward, _input, action) => {
       const answer = await forward();
-      return platform.changes(action) ? undefined : answer;
+      return platform.isWrite(action) ? undefined : answer;
     });
     await expect(
       draft.once((each) => each.ensureMachine(WORKER, draft.cluster.status.image)),
@@ -125,7 +125,7 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
     await draft.tearDown();
   });
 
-  test('the same name in two namespaces shares nothing', async () => {
+  test('clusters with the same name in two namespaces share nothing', async () => {
     const [ours, theirs] = [await newDraft(), await newDraft({ namespace: `${team.namespace}-b` })];
     for (const draft of [ours, theirs]) await draft.prepare();
     const [mine, yours] = [await ours.launch(MASTER), await theirs.launch(MASTER)];
@@ -146,13 +146,13 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
     await theirs.tearDown();
   });
 
-  test('it builds and tears down under what the real service does and its simulator does not', async () => {
-    const met = new Set();
-    platform.harden(team, met);
+  test('a cluster is built and torn down despite the throttling and delays of the real service', async () => {
+    const seen = new Set();
+    platform.imitateRealService(team, seen);
     const draft = await newDraft();
     await draft.build(`#cloud-config\nfinal_message: ${randomBytes(20_000).toString('hex')}\n`);
     await expectCensus(oneCluster);
     await draft.tearDown();
-    expect(met).toEqual(new Set(platform.realBehaviours));
+    expect(seen).toEqual(new Set(platform.realBehaviours));
   });
 });

@@ -220,28 +220,17 @@ test('a wrong thumbprint, password, template or network is named, and each corre
 
 describe('bad input', () => {
   test.each([
-    [{ vcenterKcpIp: '' }, 'InvalidClaim', /vcenterKcpIp must be an IPv4 address/],
-    [
-      { vcenterKcpIp: '10.0.3.4' },
-      'InvalidClaim',
-      /podCidr is 10.0.0.0\/16, which holds the API address/,
-    ],
-    [{ vcenterKcpIp: '127.0.0.1' }, 'InvalidClaim', /vCenter's own address/],
-    [{ vcenterKcpIp: '224.0.0.1' }, 'InvalidClaim', /no machine can be reached/],
     [{ vcenterTemplate: 'DC0_H0_VM1' }, 'ImageNotFound', /is a VM and not a template/],
     [
       { vcenterDataCenter: 'DC9', vcenterTemplate: `/DC0/${TEMPLATE}` },
       'DatacenterNotFound',
       /no datacenter "DC9"/,
     ],
-    [{ podCidr: '10.96.0.0/16' }, 'InvalidClaim', /overlaps the Services' range/],
-    [{ vcenterThumbprint: 'ABC' }, 'InvalidClaim', /vcenterThumbprint is not a digest/],
     [
       { vcenterThumbprint: 'AB'.repeat(20) },
       'CertificateRefused',
       /has the thumbprint [\dA-F]{40}, not ABAB.*vcenterThumbprint/,
     ],
-    [{ vcenterTemplate: 'slipway-v1.33.4-sandbox' }, 'ImageMismatch', /for v1.33.4, not v1.34.3/],
     [{ vcenterTemplate: 'lost' }, 'ImageNotFound', /no template "lost"; correct .*vcenterTemplate/],
     [{ vcenterDataCenter: 'DC9' }, 'DatacenterNotFound', /no datacenter "DC9"/],
     [{ vcenterDataStore: 'lost' }, 'DatastoreNotFound', /it has LocalDS_0/],
@@ -251,7 +240,7 @@ describe('bad input', () => {
       'ResourcePoolNotFound',
       /has 2 of resource pool "Resources"; give its path/,
     ],
-  ])('%j is named', async (block, reason, text) => {
+  ])('%j is refused with a message that names the mistake', async (block, reason, text) => {
     await expect(preflight(block)).rejects.toMatchObject(stalled(reason, text));
     expect(team.gate.actions().filter((action) => action.endsWith('_Task'))).toEqual([]);
   });
@@ -281,10 +270,10 @@ describe('bad input', () => {
     );
   });
 
-  test("an address outside the account's ranges, or one that a VM has, is refused", async () => {
-    const squatter = await cloneVm(await at(TEMPLATE), team.vmFolder, 'squatter');
+  test('an address that a VM has is refused', async () => {
+    const other = await cloneVm(await at(TEMPLATE), team.vmFolder, 'other');
     const vcenterKcpIp = freeAddress();
-    await vcenter.run('ReconfigVM_Task', squatter, {
+    await vcenter.run('ReconfigVM_Task', other, {
       spec: {
         extraConfig: {
           key: 'SET.guest.ipAddress',
@@ -295,11 +284,7 @@ describe('bad input', () => {
     await expect(preflight({ vcenterKcpIp })).rejects.toMatchObject(
       stalled('AddressTaken', 'a VM has the address'),
     );
-    await destroyVm(squatter);
-    await team.editAccount({ vsphere: { apiAddressRanges: ['192.0.2.0/28'] } });
-    await expect(preflight({})).rejects.toMatchObject(
-      stalled('InvalidClaim', 'choose one in 192.0.2.0/28'),
-    );
+    await destroyVm(other);
   });
 });
 

@@ -6,7 +6,7 @@ import { awsClientConfig } from '../../src/sandbox/platforms/aws.ts';
 import { startGate } from './gate.ts';
 import { folder } from './sandbox.ts';
 
-/** Stories run side by side, so each test process counts in a region of its own. */
+/** Test files run side by side, so each test process counts resources in a region of its own. */
 export const REGION = ['us-east-2', 'eu-central-1', 'eu-west-2', 'eu-west-3'][
   process.env.VITEST_POOL_ID % 4
 ];

@@ -41,7 +41,7 @@ const strictly = (path, method) =>
     ? `${path}?fieldValidation=Strict`
     : path;
 
-/** Its actions look like `POST virtualmachines`. `kubeconfig` leads through it. */
+/** The gate's actions look like `POST virtualmachines`. Its `kubeconfig` reaches Harvester through the gate. */
 export async function startHarvesterGate() {
   const gate = await startGate({
     tls: true,

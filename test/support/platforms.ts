@@ -1,4 +1,4 @@
-// What the provider contract needs to know about each platform.
+// What the provider contract's suite needs to know about each platform.
 import { expect } from 'vitest';
 import * as aws from './aws.ts';
 import { loadBalancers, virtualMachines } from '../../activities/providers/harvester/resources.ts';
@@ -11,25 +11,33 @@ const USER_DATA_LIMIT = 16 * 1024;
 
 let poolsMade = 0;
 
-/** True the first time that it is asked about each thing. */
+/** Returns a function that is true the first time that it is called with each value. */
 export function firstTime() {
   const seen = new Set();
-  return (thing) => !seen.has(thing) && Boolean(seen.add(thing));
+  return (value) => {
+    const isNew = !seen.has(value);
+    seen.add(value);
+    return isNew;
+  };
 }
 
 /**
- * - `prepare`: what to do before each cluster is drafted.
- * - `census`: everything there is, whoever made it.
- * - `changes`: whether an action changes something.
- * - `plant`: makes what someone else might have beside a cluster, as like it as can be. Returns its removal, which fails if any of it has gone.
- * - `harden`: makes the simulator behave as the real service does, and adds the name of each such behaviour to `met`.
+ * - `prepare`: runs before each cluster is drafted.
+ * - `census`: everything that exists on the platform, whoever made it.
+ * - `isWrite`: whether a call changes something.
+ * - `zone`: a zone that the first worker would not get by itself, if the platform has zones.
+ * - `createLookalikes`: makes someone else's resources that resemble the cluster's. Returns a
+ *   function that removes them, and fails if any is gone.
+ * - `imitateRealService`: adds behaviours that the simulator lacks, and records in `seen` each one
+ *   that the provider ran into. `realBehaviours` lists them all.
  */
 export const platformFixtures = {
   AWS: {
     census: () => aws.census(),
-    changes: (action) => !/^(Describe|Get|List)/.test(action),
+    zone: `${aws.REGION}b`,
+    isWrite: (action) => !/^(Describe|Get|List)/.test(action),
 
-    async plant(_team, { spec, status }) {
+    async createLookalikes(_team, { spec, status }) {
       const named = (ResourceType, Value) => ({
         TagSpecifications: [
           {
@@ -63,7 +71,7 @@ export const platformFixtures = {
     },
 
     realBehaviours: ['throttling', 'late visibility', 'DependencyViolation', 'user data limit'],
-    harden({ gate }, met) {
+    imitateRealService({ gate }, seen) {
       const isFirst = firstTime();
       const emptyLists = { CreateVpc: 'DescribeVpcs', RunInstances: 'DescribeInstances' };
       gate.on('*', (forward, input, action) => {
@@ -71,25 +79,25 @@ export const platformFixtures = {
           /^(Create(Vpc|Subnet)|RunInstances|DescribeSubnets)$/.test(action) &&
           isFirst(`throttle ${action}`)
         ) {
-          met.add('throttling');
+          seen.add('throttling');
           return aws.refusal('RequestLimitExceeded', 503);
         }
         if (/^Delete(Subnet|SecurityGroup|Vpc)$/.test(action) && isFirst(action)) {
-          met.add('DependencyViolation');
+          seen.add('DependencyViolation');
           return aws.refusal('DependencyViolation');
         }
         if (action === 'RunInstances') {
-          met.add('user data limit');
+          seen.add('user data limit');
           if (Buffer.from(input.UserData, 'base64').length > USER_DATA_LIMIT) {
             return aws.refusal('InvalidParameterValue');
           }
         }
         const list = emptyLists[action];
         if (list) {
-          void gate.next(
-            list,
-            () => (met.add('late visibility'), new Response(`<${list}Response/>`)),
-          );
+          void gate.next(list, () => {
+            seen.add('late visibility');
+            return new Response(`<${list}Response/>`);
+          });
         }
         return forward();
       });
@@ -98,15 +106,15 @@ export const platformFixtures = {
 
   vSphere: {
     census: async ({ vmFolder }) => (await vmsIn(vmFolder)).map(({ name }) => name),
-    changes: (action) => action.endsWith('_Task'),
+    isWrite: (action) => action.endsWith('_Task'),
 
-    /** A copy of one of our VMs, with all its notes. */
-    async plant({ vmFolder }) {
+    /** A copy of one of our VMs, with all its advanced settings. */
+    async createLookalikes({ vmFolder }) {
       const [ours] = await vmsIn(vmFolder);
-      const notes = Object.entries((await readVm(ours.ref))['config.extraConfig']).filter(([key]) =>
-        key.startsWith('slipway.'),
+      const settings = Object.entries((await readVm(ours.ref))['config.extraConfig']).filter(
+        ([key]) => key.startsWith('slipway.'),
       );
-      const extraConfig = notes.map(([key, $text]) => ({
+      const extraConfig = settings.map(([key, $text]) => ({
         key,
         value: { $type: 'xsd:string', $text },
       }));
@@ -120,28 +128,29 @@ export const platformFixtures = {
     },
 
     realBehaviours: ['slow tasks', 'expired logins', 'late visibility', 'throttling'],
-    harden({ gate }, met) {
+    imitateRealService({ gate }, seen) {
       const isFirst = firstTime();
       let calls = 0;
       gate.on('*', (forward, { specSet }, action) => {
         if (action === 'Login' || action === 'RetrieveServiceContent') return forward();
         const object = specSet?.objectSet.obj;
         if (object?.type === 'Task' && isFirst(object.id)) {
-          met.add('slow tasks');
+          seen.add('slow tasks');
           return propertyAnswer(object, 'info', { $type: 'TaskInfo', state: 'running' });
         }
         if (action === 'CloneVM_Task' && isFirst(action)) {
-          met.add('throttling');
+          seen.add('throttling');
           return new Response('Service Unavailable', { status: 503 });
         }
         if (action === 'CloneVM_Task') {
-          void gate.next(
-            'FindByUuid',
-            () => (met.add('late visibility'), soapAnswer('FindByUuidResponse', {})),
-          );
+          void gate.next('FindByUuid', () => {
+            seen.add('late visibility');
+            return soapAnswer('FindByUuidResponse', {});
+          });
         }
-        if (++calls % 23 > 0) return forward();
-        met.add('expired logins');
+        calls++;
+        if (calls % 23 > 0) return forward();
+        seen.add('expired logins');
         return forward({ cookie: 'vmware_soap_session="expired"' });
       });
     },
@@ -149,29 +158,31 @@ export const platformFixtures = {
 
   Harvester: {
     /** With a pool of its own, so that there is something cluster-wide to leak. */
-    prepare: ({ editTemplate }) =>
-      editTemplate(harvesterClusterTemplates, {
-        loadBalancerConfig: {
-          ipamType: 'pool',
-          ipPool: {
-            vmNetwork: 'default/vlan1',
-            subnet: `198.18.${++poolsMade + 100}.0/24`,
-            gateway: `198.18.${poolsMade + 100}.1`,
-          },
-        },
-      }),
+    prepare({ editTemplate }) {
+      poolsMade++;
+      const prefix = `198.18.${100 + poolsMade}`;
+      const ipPool = {
+        vmNetwork: 'default/vlan1',
+        subnet: `${prefix}.0/24`,
+        gateway: `${prefix}.1`,
+      };
+      return editTemplate(harvesterClusterTemplates, {
+        loadBalancerConfig: { ipamType: 'pool', ipPool },
+      });
+    },
     census: ({ namespace }) => inventoryOf(namespace),
-    changes: (action) => !action.startsWith('GET'),
+    zone: 'zone-b',
+    isWrite: (action) => !action.startsWith('GET'),
 
     /** A copy of one of our VMs with all its labels, a disk with a name like ours, and a balancer. */
-    async plant({ namespace }) {
+    async createLookalikes({ namespace }) {
       const [
         {
           metadata: { name, labels, annotations },
           spec,
         },
       ] = await harvester.list(virtualMachines, { namespace });
-      const planted = [
+      const lookalikes = [
         [
           virtualMachines,
           {
@@ -202,9 +213,9 @@ export const platformFixtures = {
           },
         ],
       ];
-      for (const [resource, object] of planted) await harvester.create(resource, object);
+      for (const [resource, object] of lookalikes) await harvester.create(resource, object);
       return async () => {
-        for (const [resource, { metadata }] of planted) {
+        for (const [resource, { metadata }] of lookalikes) {
           expect(
             (await harvester.get(resource, metadata)).metadata.deletionTimestamp,
           ).toBeUndefined();
@@ -214,27 +225,28 @@ export const platformFixtures = {
     },
 
     realBehaviours: ['throttling', 'late address', 'slow shutdown', 'disk in use'],
-    harden({ gate, namespace }, met) {
+    imitateRealService({ gate, namespace }, seen) {
       const isFirst = firstTime();
       gate.on('*', async (forward, { name }, action) => {
         if (action.startsWith('POST') && isFirst(action)) {
-          return (met.add('throttling'), refusal(429));
+          seen.add('throttling');
+          return refusal(429);
         }
         if (action === 'POST loadbalancers') {
-          void gate.next(
-            'GET loadbalancers',
-            () => (met.add('late address'), Response.json({ metadata: {}, spec: {} })),
-          );
+          void gate.next('GET loadbalancers', () => {
+            seen.add('late address');
+            return Response.json({ metadata: {}, spec: {} });
+          });
         }
         if (action === 'DELETE virtualmachines') {
           const hold = (finalizers) =>
             harvester.patch(virtualMachines, { namespace, name }, { metadata: { finalizers } });
           await hold(['example.com/guest-shutdown']);
-          met.add('slow shutdown');
+          seen.add('slow shutdown');
           setTimeout(() => void hold([]), 1000);
         }
         if (action === 'DELETE persistentvolumeclaims') {
-          met.add('disk in use');
+          seen.add('disk in use');
           const vm = await harvester.get(virtualMachines, {
             namespace,
             name: name.split('-disk-')[0],

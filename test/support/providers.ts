@@ -26,7 +26,7 @@ export async function draftCluster(
   const once = (work) =>
     providers.withProvider({ hub, cluster, account, signal: AbortSignal.timeout(120_000) }, work);
 
-  /** One step, tried again as Temporal would. */
+  /** Runs one step, and retries it as Temporal would. */
   async function step(work) {
     for (let attempt = 1; ; attempt++) {
       try {
@@ -61,7 +61,7 @@ export async function draftCluster(
       }
       return instances;
     },
-    /** With no record of what was made, as after the loss of a hub's status. */
+    /** Uses no record of what was made, as if the hub had lost the cluster's status. */
     async tearDown() {
       for (const machine of await step((provider) => provider.findMachines())) {
         await step((provider) => provider.removeMachine(machine));

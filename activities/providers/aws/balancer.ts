@@ -8,8 +8,8 @@ import {
 import { API_PORT } from '../../../src/api/names.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
+import { ignoreNotFound } from '../../../src/runtime/aws/errors.ts';
 import { collectPages, findOrCreate, requireVisible, waitForAws } from './calls.ts';
-import { ignoreNotFound } from './errors.ts';
 import { listSubnets } from './lookups.ts';
 import { fetchGroupId } from './security-groups.ts';
 import type { AwsSession } from './session.ts';

@@ -3,8 +3,8 @@
 import { gzipSync } from 'node:zlib';
 import { toCloudConfig } from '../../../src/clusters/kubeadm/user-data.ts';
 import { Stalled } from '../../../src/common/failures.ts';
+import { awsCodeOf, ignoreNotFound } from '../../../src/runtime/aws/errors.ts';
 import type { MachineIdentity } from '../contract.ts';
-import { awsCodeOf, ignoreNotFound } from './errors.ts';
 import type { AwsSession } from './session.ts';
 import { tagsFor } from './tags.ts';
 

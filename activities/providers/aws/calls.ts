@@ -2,7 +2,7 @@
 import type { Filter } from '@aws-sdk/client-ec2';
 import { digest } from '../../../src/common/digest.ts';
 import { waitFor } from '../../../src/common/wait.ts';
-import { ignoreNotFound } from './errors.ts';
+import { ignoreNotFound } from '../../../src/runtime/aws/errors.ts';
 import type { AwsSession } from './session.ts';
 
 export const VISIBILITY_MS = 120_000;

@@ -8,11 +8,11 @@ import {
 import { inService, ordinalOf } from '../../../src/clusters/maintenance/machines.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
+import { awsCodeOf, ignoreNotFound, ignoringCodes } from '../../../src/runtime/aws/errors.ts';
 import type { Instance, MachineIdentity } from '../contract.ts';
 import { addTarget, removeTarget } from './balancer.ts';
 import { eraseBootData, storeBootData, stubUserData } from './boot-data.ts';
 import { clientToken, collectPages, findOrCreate, requireVisible, waitForAws } from './calls.ts';
-import { awsCodeOf, ignoreNotFound, ignoringCodes } from './errors.ts';
 import { listSubnets } from './lookups.ts';
 import { fetchGroupId } from './security-groups.ts';
 import type { AwsSession } from './session.ts';

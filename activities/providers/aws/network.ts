@@ -1,8 +1,8 @@
 import type { NatGateway, Subnet } from '@aws-sdk/client-ec2';
 import { subnetRanges } from '../../../src/common/address-ranges.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
+import { ignoringCodes } from '../../../src/runtime/aws/errors.ts';
 import { clientToken, findOrCreate, waitForAws } from './calls.ts';
-import { ignoringCodes } from './errors.ts';
 import {
   byZoneIndex,
   listOwnAddresses,

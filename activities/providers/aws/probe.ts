@@ -1,7 +1,7 @@
 import { EC2 } from '@aws-sdk/client-ec2';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
+import { signInToAws } from '../../../src/runtime/aws/sign-in.ts';
 import type { AccountInput } from '../contract.ts';
-import { signInToAws } from './access.ts';
 import { awsSettings } from './settings.ts';
 
 export async function probeAccount(input: AccountInput): Promise<string> {

@@ -1,8 +1,8 @@
 import type { IpPermission, SecurityGroup } from '@aws-sdk/client-ec2';
 import { API_PORT } from '../../../src/api/names.ts';
 import { required } from '../../../src/common/failures.ts';
+import { ignoringCodes } from '../../../src/runtime/aws/errors.ts';
 import { findOrCreate, requireVisible, toFilters } from './calls.ts';
-import { ignoringCodes } from './errors.ts';
 import { listOwnSecurityGroups } from './lookups.ts';
 import type { AwsSession } from './session.ts';
 import { cloudControllerTag, tagSpecificationsFor } from './tags.ts';

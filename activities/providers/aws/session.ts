@@ -4,8 +4,8 @@ import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import type { AwsNetwork } from '../../../src/api/aws-account.ts';
 import type { AwsStatus } from '../../../src/members/infrastructure/description.ts';
+import { signInToAws } from '../../../src/runtime/aws/sign-in.ts';
 import type { ProviderInput } from '../contract.ts';
-import { signInToAws } from './access.ts';
 import { readFleetSettings } from './fleet-settings.ts';
 import { awsSettings, networkOf } from './settings.ts';
 

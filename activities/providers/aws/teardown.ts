@@ -1,8 +1,13 @@
 import type { SecurityGroup } from '@aws-sdk/client-ec2';
 import { required } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
+import {
+  awsCodeOf,
+  ignoreNotFound,
+  ignoreReleased,
+  ignoringCodes,
+} from '../../../src/runtime/aws/errors.ts';
 import { toFilters, waitForAws } from './calls.ts';
-import { awsCodeOf, ignoreNotFound, ignoreReleased, ignoringCodes } from './errors.ts';
 import { findMachines, removeMachine } from './instances.ts';
 import {
   listOwnAddresses,

@@ -115,6 +115,7 @@ function translateApiError(
 /** Harvester understood a request, and refused it. */
 export class RequestRefused extends Stalled {
   readonly answer: string;
+  readonly isOverQuota: boolean;
 
   constructor(answer: string) {
     super(
@@ -122,6 +123,8 @@ export class RequestRefused extends Stalled {
       `Harvester refused: ${answer}; correct the spec, or fix the cause on Harvester and run "slipway retry"`,
     );
     this.answer = answer;
+    // Harvester has no code or reason for this, so only its wording tells.
+    this.isOverQuota = /quota/i.test(answer);
   }
 }
 

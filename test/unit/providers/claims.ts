@@ -67,7 +67,7 @@ export const clusterTemplate = (metadata, more = {}) => {
   return stored('HarvesterClusterTemplate', metadata, { spec: { template: { spec } } });
 };
 
-const SHARED = { namespace: 'slipway-system', name: 'shared' };
+export const SHARED = { namespace: 'slipway-system', name: 'shared' };
 
 /** An account on each platform, their Secrets, and the templates for Harvester. */
 export const hubObjects = () => [
@@ -143,3 +143,13 @@ export const CLAIMS = {
     providerHarvesterSpec: { workerTemplate: 'large' },
   }),
 };
+
+export const clusterOf = (name, spec, namespace = NAMESPACE) =>
+  stored('ProvisionedCluster', { namespace, name }, { spec: { claim: { name }, ...spec } });
+
+/** The usual objects, with `changed` added or in place of those with the same kind and name. */
+export function hubWith(...changed) {
+  const idOf = ({ kind, metadata }) => `${kind}/${metadata.namespace}/${metadata.name}`;
+  const byId = new Map([...hubObjects(), ...changed].map((object) => [idOf(object), object]));
+  return readerOf([...byId.values()]);
+}

@@ -1,12 +1,13 @@
+// Shared by the AWS provider and by peering with EKS.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EC2 } from '@aws-sdk/client-ec2';
 import type { fromTemporaryCredentials } from '@aws-sdk/credential-providers';
-import type { CloudAccount } from '../../../src/api/cloud-account.ts';
-import { SYSTEM_NAMESPACE } from '../../../src/api/names.ts';
-import { Stalled } from '../../../src/common/failures.ts';
-import { measured } from '../../../src/common/metrics.ts';
-import { secrets, secretText } from '../../../src/kube/builtin.ts';
-import type { KubeClient } from '../../../src/kube/client.ts';
+import type { CloudAccount } from '../../api/cloud-account.ts';
+import { SYSTEM_NAMESPACE } from '../../api/names.ts';
+import { Stalled } from '../../common/failures.ts';
+import { measured } from '../../common/metrics.ts';
+import { secrets, secretText } from '../../kube/builtin.ts';
+import type { KubeClient } from '../../kube/client.ts';
 import { isThrottling, translateAwsError } from './errors.ts';
 
 export interface AwsAccess {
