@@ -1,5 +1,5 @@
-import { harvesterClusterLifecycle } from '../src/cluster-api/harvester-cluster.ts';
-import { harvesterMachineLifecycle } from '../src/cluster-api/harvester-machine.ts';
+import { harvesterClusterLifecycle } from '../src/cluster-api/harvester-cluster/lifecycle.ts';
+import { harvesterMachineLifecycle } from '../src/cluster-api/harvester-machine/lifecycle.ts';
 import { applicationLifecycle } from '../src/delivery/lifecycles/application/lifecycle.ts';
 import { distributionLifecycle } from '../src/delivery/lifecycles/distribution/lifecycle.ts';
 import { clusterLifecycle } from '../src/members/cluster/lifecycle.ts';

@@ -1,13 +1,16 @@
-import type { MemberDependencies } from '../members/dependencies.ts';
-import { harvesterClusterActivities } from './clusters.ts';
-import { harvesterMachineActivities } from './machines.ts';
+import type { Dependencies } from '../runtime/dependencies.ts';
+import {
+  harvesterClusterActivities,
+  harvesterClusterLocalActivities,
+} from './harvester-cluster.ts';
+import { harvesterMachineActivities } from './harvester-machine.ts';
 
-export function createClusterApiActivities(dependencies: MemberDependencies) {
-  const all = {
+export const createClusterApiActivities = (dependencies: Dependencies) => ({
+  local: harvesterClusterLocalActivities(dependencies),
+  clouds: {
     ...harvesterClusterActivities(dependencies),
     ...harvesterMachineActivities(dependencies),
-  };
-  return { local: all, clouds: all };
-}
+  },
+});
 
 export type ClusterApiActivities = ReturnType<typeof createClusterApiActivities>;

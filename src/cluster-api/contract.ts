@@ -1,6 +1,4 @@
-// Cluster API's side of its contract with a provider, in v1beta1 and in v1beta2.
-import type { ProviderCondition } from '../api/cluster-api.ts';
-import { conditionsFor, reportFromConditions, type Condition, type Report } from '../api/status.ts';
+// What Slipway reads of Cluster API's own objects, under the v1beta1 and the v1beta2 contract.
 import { namespaced } from '../kube/builtin.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import { groupOf } from '../kube/refs.ts';
@@ -37,8 +35,8 @@ interface CapiKinds {
   Machine: CapiMachine;
 }
 
-/** The owner of this kind, read in the version that Cluster API wrote into the reference. */
-export async function ownerOf<Kind extends keyof CapiKinds>(
+/** The owner of this kind, read in the API version that Cluster API wrote into the reference. */
+export async function fetchOwner<Kind extends keyof CapiKinds>(
   { metadata }: KubeObject,
   kind: Kind,
   hub: ObjectReader,
@@ -58,84 +56,8 @@ export async function ownerOf<Kind extends keyof CapiKinds>(
 export const hasInfrastructure = ({ status }: CapiCluster): boolean =>
   Boolean(status?.infrastructureReady ?? status?.initialization?.infrastructureProvisioned);
 
-/** Why Cluster API has paused an object, if it has. */
-export function pauseOf(
-  { metadata }: KubeObject,
-  cluster: CapiCluster | undefined,
-): string | undefined {
-  if (metadata.annotations?.[capi.paused] !== undefined) {
-    return `Paused by the annotation ${capi.paused}`;
-  }
-  return cluster?.spec?.paused
-    ? `Paused by spec.paused of Cluster ${cluster.metadata.name}`
-    : undefined;
-}
-
-/** A condition that is True, or else False for a reason. */
-export interface Verdict {
-  type: string;
-  reason?: string;
-  fault?: Pick<Report, 'reason' | 'message'> & { isError?: boolean };
-}
-
-/**
- * The usual three conditions, Paused and `verdicts`, over the previous ones. A pause changes nothing
- * but its own, so that a healthy object stays Ready.
- */
-export function providerConditions(
-  { metadata, status }: KubeObject & { status?: { conditions?: ProviderCondition[] } },
-  report: Report<unknown>,
-  verdicts: Verdict[],
-  now: string,
-): ProviderCondition[] {
-  const previous = status?.conditions ?? [];
-  const isPaused = report.state === 'Paused';
-  const paused = isPaused
-    ? { type: 'Paused', status: 'True', reason: 'Paused', message: report.message }
-    : { type: 'Paused', status: 'False', reason: 'NotPaused' };
-  const narrow = verdicts.map(({ type, reason = type, fault }) =>
-    fault
-      ? {
-          type,
-          status: 'False',
-          severity: fault.isError ? 'Error' : 'Info',
-          reason: fault.reason,
-          message: fault.message,
-        }
-      : { type, status: 'True', reason },
-  );
-  const said: Omit<ProviderCondition, 'lastTransitionTime'>[] = isPaused
-    ? [paused]
-    : [...conditionsFor(report, [], { now }), paused, ...narrow];
-  const stamped = said.map((condition) => ({
-    ...condition,
-    // The original schema refuses an empty message.
-    message: condition.message || undefined,
-    observedGeneration: metadata.generation,
-    lastTransitionTime:
-      previous.find((old) => old.type === condition.type && old.status === condition.status)
-        ?.lastTransitionTime ?? now,
-  }));
-  return [
-    ...new Map([...previous, ...stamped].map((condition) => [condition.type, condition])).values(),
-  ];
-}
-
-export function lastProviderReport({
-  status,
-}: {
-  status?: { conditions?: ProviderCondition[] };
-}): Report | undefined {
-  const conditions = status?.conditions?.map(
-    (condition) => ({ reason: '', message: '', ...condition }) as Condition,
-  );
-  const pause = conditions?.find(
-    (condition) => condition.type === 'Paused' && condition.status === 'True',
-  );
-  return pause
-    ? { state: 'Paused', reason: pause.reason, message: pause.message }
-    : reportFromConditions(conditions);
-}
-
 /** The original provider has spelled its finalizers in two ways. */
-export const spellingsOf = (finalizer: string): string[] => [finalizer, `${finalizer}/finalizer`];
+export const finalizerSpellings = (finalizer: string): string[] => [
+  finalizer,
+  `${finalizer}/finalizer`,
+];

@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import { identityOf } from '../../activities/cluster-api/machines.ts';
-import { referrerOf } from '../../activities/cluster-api/step.ts';
+import { referrerOf, vmIdentityOf } from '../../activities/cluster-api/identities.ts';
 import { virtualMachines, vmInstances } from '../../activities/providers/harvester/resources.ts';
 import { withHarvester } from '../../activities/providers/harvester/session.ts';
 import { vmStatusOf } from '../../activities/providers/harvester/vm-status.ts';
 import { isVmOf } from '../../activities/providers/harvester/vms.ts';
 import { harvesterMachines, type HarvesterMachine } from '../../src/api/harvester-machine.ts';
-import { harvesterMachineLifecycle } from '../../src/cluster-api/harvester-machine.ts';
+import { harvesterMachineLifecycle } from '../../src/cluster-api/harvester-machine/lifecycle.ts';
 import { digest } from '../../src/common/digest.ts';
 import { messageOf } from '../../src/common/failures.ts';
 import { subjectOf } from '../../src/runtime/lifecycle.ts';
@@ -68,13 +67,15 @@ export class VmMonitor {
     if (!first || !home) return;
     const within = { namespace: home.targetNamespace };
     const referrer = referrerOf(first);
-    const [vms, instances] = await withHarvester({ hub, home, referrer, signal }, ({ client }) =>
-      Promise.all([client.list(virtualMachines, within), client.list(vmInstances, within)]),
+    const [vms, instances] = await withHarvester(
+      { hub, location: home, referrer, signal },
+      ({ client }) =>
+        Promise.all([client.list(virtualMachines, within), client.list(vmInstances, within)]),
     );
     for (const machine of machines) {
       const isNamesake = ({ metadata }: { metadata: { name: string } }): boolean =>
         metadata.name === machine.metadata.name;
-      const vm = vms.find((each) => isNamesake(each) && isVmOf(identityOf(machine), each));
+      const vm = vms.find((each) => isNamesake(each) && isVmOf(vmIdentityOf(machine), each));
       const { state, addresses } = vmStatusOf(vm, instances.find(isNamesake));
       const recorded = machine.status?.addresses?.map(({ address }) => address) ?? [];
       if (

@@ -5,4 +5,4 @@ export const localActivity = localProxy<ClusterApiActivities['local']>;
 export const cloudActivity = cloudProxy<ClusterApiActivities['clouds']>;
 
 /** A call to Harvester. Cluster API expects its provider to outlast any outage, so it is retried without end. */
-export const onHarvester = (summary: string) => cloudActivity(summary, Infinity);
+export const harvesterActivity = (summary: string) => cloudActivity(summary, Infinity);

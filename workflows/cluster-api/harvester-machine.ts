@@ -1,63 +1,68 @@
 import { log } from '@temporalio/workflow';
 import type { VmStatus } from '../../activities/providers/harvester/vm-status.ts';
 import type { Report } from '../../src/api/status.ts';
-import type { HarvesterMachineDetails } from '../../src/cluster-api/harvester-machine.ts';
+import { missingPrerequisite } from '../../src/cluster-api/harvester-machine/prerequisites.ts';
+import type { HarvesterMachineDetails } from '../../src/cluster-api/harvester-machine/status.ts';
 import type { Subject } from '../../temporal/contract.ts';
-import { stalledBy } from '../runtime/failures.ts';
+import { causeOf, isStepFailure } from '../runtime/failures.ts';
 import { FINISHED, runLifecycle, type Finished, type Pass } from '../runtime/lifecycle.ts';
-import { cloudActivity, onHarvester } from './activities.ts';
+import { cloudActivity, harvesterActivity } from './activities.ts';
 
 type MachinePass = Pass<'HarvesterMachine'>;
 type MachineReport = Report<HarvesterMachineDetails>;
 
-/** The VM of one of Cluster API's Machines. The VM monitor wakes it when that VM changes. */
+/** Looks after the VM of one of Cluster API's Machines. The VM monitor wakes this workflow when the VM changes. */
 export const harvesterMachine = (subject: Subject<'HarvesterMachine'>): Promise<void> =>
   runLifecycle(subject, { converge: provision, finalize: remove });
 
 async function provision(pass: MachinePass): Promise<MachineReport> {
-  const {
-    precondition,
-    inputs: { gate, hasVm, lacksNode },
-  } = pass;
-  if (gate) return { state: 'NotReady', ...gate };
-  if (!hasVm) {
+  const { precondition, inputs } = pass;
+  if (!inputs.hasVm) {
+    const missing = missingPrerequisite(inputs);
+    if (missing) return { state: 'NotReady', ...missing };
     await pass.progress('CreatingVM', 'Creating the VM');
-    await onHarvester('Create the VM').createHarvesterVm(precondition);
+    // This writes spec.providerID, which starts the next pass.
+    await harvesterActivity('Create the VM').createHarvesterVm(precondition);
     return { state: 'Progressing', reason: 'VMCreated', message: 'Waiting for the VM to start' };
   }
 
-  const vm = await onHarvester('Wait for the VM to report an address').awaitHarvesterVm(
+  const vm = await harvesterActivity('Wait for the VM to report an address').awaitHarvesterVm(
     precondition,
   );
-  if (vm.state !== 'VMRunning' || !lacksNode) return reportOn(precondition.name, vm);
+  const report = reportOn(precondition.name, vm);
+  if (vm.state !== 'VMRunning' || !inputs.lacksNode) return report;
 
-  // Ready comes first: the Node cannot register until Cluster API has moved on.
-  await pass.report(reportOn(precondition.name, vm));
-  const latest = await cloudActivity('Give its Node the provider id')
-    .nameNode(precondition, vm)
-    .catch((error: unknown) =>
-      log.warn('the Node was not given its provider id', { error: stalledBy(error).message }),
+  // Ready is reported first, because the Node cannot register until Cluster API has moved on.
+  await pass.report(report);
+  try {
+    const latest = await cloudActivity("Set the Node's provider id").setNodeProviderId(
+      precondition,
+      vm,
     );
-  return reportOn(precondition.name, latest ?? vm);
+    return reportOn(precondition.name, latest);
+  } catch (error) {
+    if (!isStepFailure(error)) throw error;
+    // The VM is fine, and a cloud provider in the cluster may still set the id.
+    log.warn('the Node was not given its provider id', { error: causeOf(error) });
+    return report;
+  }
 }
 
 function reportOn(
   name: string,
-  { state: reason, description: remark, addresses }: VmStatus,
+  { state: reason, description, addresses }: VmStatus,
 ): MachineReport {
-  const said = { reason, message: `VM ${name} ${remark}`, details: { addresses } };
+  const message = `VM ${name} ${description}`;
+  const details = { addresses };
   if (reason === 'MachineNotFound') {
-    return {
-      ...said,
-      state: 'Stalled',
-      message: `${said.message}; delete its Machine, and Cluster API replaces it`,
-    };
+    const remedy = 'delete its Machine, and Cluster API replaces it';
+    return { state: 'Stalled', reason, message: `${message}; ${remedy}`, details };
   }
-  return { ...said, state: reason === 'VMRunning' ? 'Ready' : 'NotReady' };
+  return { state: reason === 'VMRunning' ? 'Ready' : 'NotReady', reason, message, details };
 }
 
 async function remove(pass: MachinePass): Promise<Finished> {
   await pass.progress('RemovingVM', 'Removing the VM and its disks');
-  await onHarvester('Remove the VM and its disks').removeHarvesterVm(pass.precondition);
+  await harvesterActivity('Remove the VM and its disks').removeHarvesterVm(pass.precondition);
   return FINISHED;
 }

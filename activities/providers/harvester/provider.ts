@@ -58,9 +58,9 @@ async function probeAccount({
     return 'it has no credentials of its own, so each template brings them';
   }
   const identitySecret = { namespace: SYSTEM_NAMESPACE, ...spec.credentialsSecretRef };
-  const home = { identitySecret, targetNamespace: 'default' };
+  const location = { identitySecret, targetNamespace: 'default' };
   const referrer = { name: `CloudAccount ${metadata.name}`, namespace: SYSTEM_NAMESPACE };
-  await withHarvester({ hub, signal, home, referrer }, checkAvailable);
+  await withHarvester({ hub, signal, location, referrer }, checkAvailable);
   return 'Harvester accepts its kubeconfig';
 }
 
@@ -87,7 +87,7 @@ function withProvider<T>(
     namespace: metadata.namespace,
     granted: secret && { ...secret, namespace: SYSTEM_NAMESPACE },
   };
-  return withHarvester({ hub, signal, referrer, home: templates.cluster }, (harvester) =>
+  return withHarvester({ hub, signal, referrer, location: templates.cluster }, (harvester) =>
     work(createProvider(harvester, input, templates)),
   );
 }

@@ -12,7 +12,7 @@ import { HARVESTER_DEPLOYMENT } from './resources.ts';
 
 export interface HarvesterAccess {
   hub: KubeClient;
-  home: HarvesterLocation;
+  location: HarvesterLocation;
   /** The object on whose behalf Harvester is called. */
   referrer: Referrer;
   signal: AbortSignal;
@@ -41,7 +41,7 @@ export async function withHarvester<T>(
     return await work({
       ...access,
       client: client.until(access.signal),
-      target: access.home.targetNamespace,
+      target: access.location.targetNamespace,
     });
   } catch (error) {
     if (
@@ -51,7 +51,7 @@ export async function withHarvester<T>(
     ) {
       throw new Stalled(
         'CertificateRefused',
-        `the kubeconfig in Secret ${keyText(access.home.identitySecret)} does not trust the certificate of ${client.endpoint.server}; give it Harvester's CA as certificate-authority-data, and a server name that the certificate has`,
+        `the kubeconfig in Secret ${keyText(access.location.identitySecret)} does not trust the certificate of ${client.endpoint.server}; give it Harvester's CA as certificate-authority-data, and a server name that the certificate has`,
       );
     }
     throw error instanceof ApiError && error.server === client.endpoint.server
@@ -64,7 +64,7 @@ export async function withHarvester<T>(
 
 async function readIdentity({
   hub,
-  home: { identitySecret },
+  location: { identitySecret },
   referrer,
 }: HarvesterAccess): Promise<InlineEndpoint> {
   const secret = await readReferenced(
@@ -91,12 +91,12 @@ async function readIdentity({
 
 function translateApiError(
   { code, message, server, namespaceIsTerminating }: ApiError,
-  { home }: HarvesterAccess,
+  { location }: HarvesterAccess,
 ): Error {
   if (code === 401) {
     return new Stalled(
       'CredentialsRefused',
-      `Harvester at ${server} refused the kubeconfig in Secret ${keyText(home.identitySecret)}; replace it`,
+      `Harvester at ${server} refused the kubeconfig in Secret ${keyText(location.identitySecret)}; replace it`,
     );
   }
   // Harvester's webhooks refuse with any status code. Only the API server's wording identifies them.

@@ -18,7 +18,7 @@ import type { GuestCluster } from '../providers/harvester/marks.ts';
 import type { HarvesterSession } from '../providers/harvester/session.ts';
 
 /** Writes a cluster's credentials into the ConfigMap that a ClusterResourceSet will deliver. */
-export async function fillManifests(
+export async function writeCloudProviderConfig(
   harvester: HarvesterSession,
   guest: GuestCluster,
   request: CloudProviderRequest,
@@ -29,9 +29,9 @@ export async function fillManifests(
     text,
     source,
   } = await readManifests(harvester, request);
-  const holderKey = `slipway.dev/credentials-${digest(slotOf(request)).slice(0, 8)}`;
+  const holderKey = `slipway.dev/credentials-${digest(manifestsPathOf(request)).slice(0, 8)}`;
   const holder = metadata.annotations?.[holderKey];
-  if (holder && holder !== keyText(guest) && (await stillWants(hub, holder, request))) {
+  if (holder && holder !== keyText(guest) && (await checkIfStillUsedBy(hub, holder, request))) {
     throw new Stalled(
       'ManifestsShared',
       `${source} holds the credentials of HarvesterCluster ${holder}; give each cluster a ConfigMap of its own in updateCloudProviderConfig`,
@@ -53,21 +53,22 @@ export async function fillManifests(
   await hub.patch(configMaps, metadata, patch).catch(explainForbidden);
 }
 
-const slotOf = (request: CloudProviderRequest): string =>
+const manifestsPathOf = (request: CloudProviderRequest): string =>
   [
     request.manifestsConfigMapNamespace,
     request.manifestsConfigMapName,
     request.manifestsConfigMapKey,
   ].join('/');
 
-/** Two clusters that both kept one slot filled would overwrite each other without end. */
-async function stillWants(
+/** Two clusters that used the same key of a ConfigMap would overwrite each other without end. `holder` is `namespace/name`. */
+async function checkIfStillUsedBy(
   hub: KubeClient,
   holder: string,
   request: CloudProviderRequest,
 ): Promise<boolean> {
-  const [namespace, name = ''] = holder.split('/');
+  const [namespace, name] = holder.split('/');
+  if (!name) return false;
   const cluster = await hub.get(harvesterClusters, { namespace, name });
   const theirs = cluster && cloudProviderRequestOf(cluster.spec);
-  return theirs !== undefined && slotOf(theirs) === slotOf(request);
+  return theirs !== undefined && manifestsPathOf(theirs) === manifestsPathOf(request);
 }

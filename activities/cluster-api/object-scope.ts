@@ -1,16 +1,14 @@
 // What the steps of a HarvesterCluster and a HarvesterMachine have in common.
-import type { HarvesterCluster, HarvesterLocation } from '../../src/api/harvester-cluster.ts';
-import { digest } from '../../src/common/digest.ts';
+import type { HarvesterLocation } from '../../src/api/harvester-cluster.ts';
+import type { ProvisioningStep } from '../../src/cluster-api/harvester-cluster/status.ts';
 import { messageOf, Stalled, Superseded } from '../../src/common/failures.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
-import { keyText, type KubeObject } from '../../src/kube/objects.ts';
+import { keyText, type KubeObject, type NamespacedObject } from '../../src/kube/objects.ts';
 import { updateStatus } from '../../src/kube/status.ts';
 import type { Lifecycle, ManagedObject } from '../../src/runtime/lifecycle.ts';
 import { observe } from '../../src/runtime/observation.ts';
-import type { Referrer } from '../../src/runtime/references.ts';
-import { workflowIdOf, type Precondition } from '../../temporal/contract.ts';
-import type { GuestCluster } from '../providers/harvester/marks.ts';
+import type { Precondition } from '../../temporal/contract.ts';
 import {
   checkAvailable,
   fetchHarvesterId,
@@ -22,11 +20,12 @@ import {
 import { cancellation } from '../runtime/boundary.ts';
 import { writeReport } from '../runtime/lifecycle.ts';
 import { getIfCurrent } from '../runtime/precondition.ts';
+import { referrerOf } from './identities.ts';
 
-type Housed = ManagedObject & { status?: { home?: HarvesterLocation } };
+type ProviderObject = ManagedObject & NamespacedObject & { status?: { home?: HarvesterLocation } };
 
-/** One object of the provider, and the means to work on it. */
-export class Step<T extends Housed, Inputs> {
+/** The means for one activity to work on a HarvesterCluster or a HarvesterMachine. */
+export class ObjectScope<T extends ProviderObject, Inputs> {
   readonly #hub: KubeClient;
   readonly #lifecycle: Lifecycle<T, Inputs>;
   readonly #precondition: Precondition;
@@ -37,16 +36,16 @@ export class Step<T extends Housed, Inputs> {
     this.#precondition = precondition;
   }
 
-  /** Cluster API's pause is on another object, so the precondition alone does not cover it. */
-  async read(): Promise<T> {
+  /** Reads the object live. Cluster API's pause is on another object, so it is checked besides the precondition. */
+  async fetch(): Promise<T> {
     const object = await getIfCurrent(this.#hub, this.#lifecycle, this.#precondition);
     if ((await observe(this.#lifecycle, object, this.#hub)).paused) throw new Superseded();
     return object;
   }
 
-  /** Before anything is made there, so that a deletion knows that there may be something to remove. */
-  async recordHome(harvester: HarvesterSession): Promise<void> {
-    const { identitySecret, targetNamespace } = harvester.home;
+  /** Writes `status.home`. Call it before creating anything on Harvester, so that a deletion knows where to look. */
+  async recordLocation(harvester: HarvesterSession): Promise<void> {
+    const { identitySecret, targetNamespace } = harvester.location;
     const home = {
       identitySecret,
       targetNamespace,
@@ -55,15 +54,15 @@ export class Step<T extends Housed, Inputs> {
     await updateStatus(
       this.#hub,
       this.#lifecycle.kind,
-      () => this.read(),
+      () => this.fetch(),
       ({ status }) => ({ ...status, home }),
     );
   }
 
-  /** Cluster API expects a provider's results in spec. Writing them starts the next pass. */
-  publish(spec: object): Promise<void> {
+  /** Cluster API expects a provider's results in spec. The write starts the next pass. */
+  patchSpec(spec: object): Promise<void> {
     return retryOnConflict(async () => {
-      const { metadata } = await this.read();
+      const { metadata } = await this.fetch();
       await this.#hub.patch(this.#lifecycle.kind, metadata, {
         metadata: { resourceVersion: metadata.resourceVersion },
         spec,
@@ -71,24 +70,24 @@ export class Step<T extends Housed, Inputs> {
     });
   }
 
-  /** An error that will be retried is shown in status meanwhile. `stage` is the step's condition. */
-  async onHarvester<Result>(
+  /** An error that Temporal will retry is shown in status meanwhile. `step` names the condition that shows it. */
+  async callHarvester<Result>(
     object: T,
-    home: HarvesterLocation,
+    location: HarvesterLocation,
     work: (harvester: HarvesterSession) => Promise<Result>,
-    stage?: string,
+    step?: ProvisioningStep,
   ): Promise<Result> {
     const referrer = referrerOf(object);
     try {
       return await withHarvester(
-        { hub: this.#hub, home, referrer, signal: cancellation() },
+        { hub: this.#hub, location, referrer, signal: cancellation() },
         async (harvester) => {
           await checkSameHarvester(harvester, object.status?.home);
           return work(harvester);
         },
       );
     } catch (thrown) {
-      const error = mayPass(thrown, object)
+      const error = isTemporaryRefusal(thrown, object)
         ? new StillWaiting(`Harvester refused: ${thrown.answer}`)
         : thrown;
       if (error instanceof Stalled || error instanceof Superseded || cancellation().aborted) {
@@ -99,14 +98,14 @@ export class Step<T extends Housed, Inputs> {
         state: object.metadata.deletionTimestamp ? 'Deleting' : 'Progressing',
         reason: isWaiting ? 'WaitingForHarvester' : 'HarvesterConnectionFailed',
         message: `${messageOf(error)}; Slipway keeps trying`,
-        details: stage && { stage: isWaiting ? stage : 'HarvesterConnectionReady' },
+        details: step && { step: isWaiting ? step : 'HarvesterConnectionReady' },
       });
       throw error;
     }
   }
 }
 
-/** On any other cluster, everything would look as if it had been deleted. */
+/** If the identity led to another cluster, every VM would look as if it had been deleted. */
 async function checkSameHarvester(
   harvester: HarvesterSession,
   recorded: HarvesterLocation | undefined,
@@ -115,29 +114,15 @@ async function checkSameHarvester(
   if (recorded.harvesterID === (await fetchHarvesterId(harvester))) return;
   throw new Stalled(
     'NotHarvester',
-    `Secret ${keyText(harvester.home.identitySecret)} now leads to another cluster than the one that ${harvester.referrer.name} is on; correct its kubeconfig, or if Harvester was rebuilt, remove status.home and run "slipway retry"`,
+    `Secret ${keyText(harvester.location.identitySecret)} now leads to another cluster than the one that ${harvester.referrer.name} is on; correct its kubeconfig, or if Harvester was rebuilt, remove status.home and run "slipway retry"`,
   );
 }
 
-/** A rollout waits for the old VM's share of a quota, and a deletion for whatever still uses a thing. */
-const mayPass = (error: unknown, { metadata }: KubeObject): error is RequestRefused =>
+/**
+ * During a rollout, a new VM must wait for the quota that an old VM still uses. During a deletion, an
+ * object must wait until nothing uses it. Harvester's webhooks give no code or reason for a quota, so
+ * only their wording identifies it.
+ */
+const isTemporaryRefusal = (error: unknown, { metadata }: KubeObject): error is RequestRefused =>
   error instanceof RequestRefused &&
   (metadata.deletionTimestamp !== undefined || error.isOverQuota);
-
-export const referrerOf = ({ kind, metadata }: KubeObject): Referrer => ({
-  name: `${kind} ${metadata.name}`,
-  namespace: metadata.namespace ?? '',
-});
-
-export const guestOf = (
-  { metadata }: HarvesterCluster,
-  owner: KubeObject | undefined,
-): GuestCluster => ({
-  id: digest(keyText(metadata)),
-  namespace: metadata.namespace ?? '',
-  name: metadata.name,
-  clusterName: owner?.metadata.name ?? metadata.name,
-});
-
-export const ownerNameOf = ({ metadata: { namespace, name } }: KubeObject): string =>
-  workflowIdOf({ kind: 'HarvesterMachine', namespace, name });

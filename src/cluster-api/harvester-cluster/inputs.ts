@@ -1,0 +1,60 @@
+import {
+  cloudProviderRequestOf,
+  endpointHostOf,
+  inlinePoolOf,
+  manifestsKeyOf,
+  type HarvesterCluster,
+} from '../../api/harvester-cluster.ts';
+import { harvesterMachines, type HarvesterMachine } from '../../api/harvester-machine.ts';
+import {
+  configMapVersions,
+  fetchResourceVersion,
+  secretVersions,
+  type ObjectReader,
+} from '../../runtime/readers.ts';
+import { capi, fetchOwner } from '../contract.ts';
+import { pauseInputsOf, type PauseInputs } from '../pause.ts';
+
+export interface HarvesterClusterInputs extends PauseInputs {
+  /** A Cluster of Cluster API owns the object. */
+  isOwned: boolean;
+  hasEndpoint: boolean;
+  hasInlinePool: boolean;
+  wantsCloudProviderConfig: boolean;
+  hasControlPlaneVm: boolean;
+  /** The resource version of the identity Secret, so that a correction wakes the workflow. */
+  identityVersion?: string;
+  /** The same for the ConfigMap that `updateCloudProviderConfig` names. */
+  manifestsVersion?: string;
+}
+
+export async function readHarvesterClusterInputs(
+  cluster: HarvesterCluster,
+  hub: ObjectReader,
+): Promise<HarvesterClusterInputs> {
+  const { metadata, spec } = cluster;
+  const { owner } = await fetchOwner(cluster, 'Cluster', hub);
+  const machines = owner
+    ? await hub.list(harvesterMachines, { namespace: metadata.namespace })
+    : [];
+  const request = cloudProviderRequestOf(spec);
+  return {
+    ...pauseInputsOf(cluster, owner),
+    isOwned: owner !== undefined,
+    hasEndpoint: endpointHostOf(spec) !== undefined,
+    hasInlinePool: inlinePoolOf(spec) !== undefined,
+    wantsCloudProviderConfig: request !== undefined,
+    hasControlPlaneVm: machines.some((machine) => isControlPlaneVm(machine, owner?.metadata.name)),
+    identityVersion: await fetchResourceVersion(hub, secretVersions, spec.identitySecret),
+    manifestsVersion:
+      request && (await fetchResourceVersion(hub, configMapVersions, manifestsKeyOf(request))),
+  };
+}
+
+const isControlPlaneVm = (
+  { metadata: { labels = {} }, spec }: HarvesterMachine,
+  clusterName: string | undefined,
+): boolean =>
+  Boolean(spec.providerID) &&
+  capi.controlPlane in labels &&
+  labels[capi.clusterName] === clusterName;
