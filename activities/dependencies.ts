@@ -3,7 +3,7 @@ import { clusters } from '../src/api/cluster.ts';
 import { DAY_MS } from '../src/common/time.ts';
 import type { KubeClient } from '../src/kube/client.ts';
 import type { KubeObject, Resource } from '../src/kube/objects.ts';
-import { SharedList } from '../src/kube/shared-list.ts';
+import { SharedRequest } from '../src/kube/shared-request.ts';
 import { MemberClients } from '../src/members/access/member-clients.ts';
 import type { ObjectReader } from '../src/runtime/readers.ts';
 import type { ClusterDependencies } from './clusters/dependencies.ts';
@@ -21,7 +21,7 @@ export function createDependencies(
   adminNamespaces: readonly string[],
   snapshotFolder?: string,
 ): AllDependencies {
-  const fleet = new SharedList(() => hub.list(clusters));
+  const fleet = new SharedRequest(() => hub.list(clusters));
   const reader: ObjectReader = {
     get: (resource, key) => hub.get(resource, key),
     list: <T extends KubeObject>(resource: Resource<T>, within?: { namespace?: string }) =>

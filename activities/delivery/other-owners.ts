@@ -14,7 +14,7 @@ import {
 import type { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import { refIdOf, possibleRefIdsOf } from '../../src/kube/refs.ts';
-import { SharedList } from '../../src/kube/shared-list.ts';
+import { SharedRequest } from '../../src/kube/shared-request.ts';
 import { toMember } from '../../src/members/cluster/to-member.ts';
 import {
   DELIVERY_KINDS,
@@ -36,7 +36,7 @@ const REMEMBERED_MS = 10_000;
 /** Lists specs by hub namespace. Passes that ask at the same time share one listing. */
 export class SpecLists {
   readonly #hub: KubeClient;
-  readonly #lists = new LRUCache<string, SharedList<Want>>({
+  readonly #lists = new LRUCache<string, SharedRequest<Want[]>>({
     max: NAMESPACES_REMEMBERED,
     ttl: REMEMBERED_MS,
     ttlAutopurge: true,
@@ -47,7 +47,7 @@ export class SpecLists {
   }
 
   fetchWants(namespace: string): Promise<Want[]> {
-    const list = this.#lists.get(namespace) ?? new SharedList(() => this.#list(namespace));
+    const list = this.#lists.get(namespace) ?? new SharedRequest(() => this.#list(namespace));
     this.#lists.set(namespace, list);
     return list.fresh();
   }

@@ -154,7 +154,7 @@ export async function measureRoom(
 ): Promise<Rooms> {
   const byName = new Map(fleet.map((cluster) => [cluster.metadata.name, cluster]));
   async function roomOn(cluster: Cluster, workload: Manifest): Promise<number> {
-    const member = (await members.of(cluster)).until(
+    const member = (await members.connect(cluster)).until(
       AbortSignal.any([signal, AbortSignal.timeout(MEASURING_MS)]),
     );
     const fieldSelector = 'status.phase!=Succeeded,status.phase!=Failed';

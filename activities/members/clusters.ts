@@ -1,53 +1,61 @@
-import { serializeIdentity, identityOf } from '../../src/api/cluster-identity.ts';
-import { clusters } from '../../src/api/cluster.ts';
-import { annotations, joinedSecretName, labels, SYSTEM_NAMESPACE } from '../../src/api/names.ts';
-import { storedEndpointOf } from '../../src/members/access/member-clients.ts';
-import { clusterLifecycle, decisionOf } from '../../src/members/cluster/lifecycle.ts';
+import { recordedClusterIdentityOf } from '../../src/api/cluster-identity.ts';
+import { clusters, type Cluster } from '../../src/api/cluster.ts';
+import { joinedSecretName, labels, SYSTEM_NAMESPACE } from '../../src/api/names.ts';
+import { fetchStoredEndpoint } from '../../src/members/access/endpoints.ts';
+import { backupAnnotationsOf } from '../../src/members/cluster/backup-annotations.ts';
+import {
+  probeProblemsOf,
+  readMemberInputs,
+  type ProbeProblems,
+} from '../../src/members/cluster/inputs.ts';
+import { clusterLifecycle } from '../../src/members/cluster/lifecycle.ts';
 import { storeFormerIdentity } from '../../src/members/identity/former-members.ts';
 import { secretVersions } from '../../src/runtime/readers.ts';
 import type { Precondition } from '../../temporal/contract.ts';
-import { getIfCurrent } from '../runtime/precondition.ts';
+import { checkSameInputs, getIfCurrent } from '../runtime/precondition.ts';
 import type { MemberDependencies } from './dependencies.ts';
 
-export const clusterActivities = ({ hub, members }: MemberDependencies) => ({
-  /** Stalls unless the credentials are well formed. Whether they work is the monitor's to say. */
-  async checkCredentials(precondition: Precondition): Promise<void> {
-    await storedEndpointOf(hub, await getIfCurrent(hub, clusterLifecycle, precondition));
-  },
+export function registrationActivities({ hub, reader, members }: MemberDependencies) {
+  const fetchCluster = (precondition: Precondition): Promise<Cluster> =>
+    getIfCurrent(hub, clusterLifecycle, precondition);
 
-  async labelCluster(precondition: Precondition, wanted: Record<string, string>): Promise<void> {
-    const { metadata } = await getIfCurrent(hub, clusterLifecycle, precondition);
-    await hub.patch(clusters, metadata, { metadata: { labels: wanted } });
-  },
+  return {
+    async writeBackupAnnotations(precondition: Precondition): Promise<void> {
+      const annotations = backupAnnotationsOf(await fetchCluster(precondition));
+      await hub.patch(clusters, precondition, { metadata: { annotations } });
+    },
 
-  /** Copies into annotations what a backup that drops status would lose. */
-  async noteDecision(precondition: Precondition): Promise<void> {
-    const cluster = await getIfCurrent(hub, clusterLifecycle, precondition);
-    const decision = decisionOf(cluster);
-    const identity = identityOf(cluster);
-    await hub.patch(clusters, precondition, {
-      metadata: {
-        annotations: {
-          [annotations.decision]:
-            decision === 'Pending' ? null : `${decision}/${precondition.name}`,
-          [annotations.identity]: identity ? serializeIdentity(precondition.name, identity) : null,
-        },
-      },
-    });
-  },
+    /** Stalls unless the credentials are well formed. The monitor finds out whether they work. */
+    async checkCredentials(precondition: Precondition): Promise<void> {
+      await fetchStoredEndpoint(hub, await fetchCluster(precondition));
+    },
 
-  async rememberIdentity(precondition: Precondition): Promise<void> {
-    const identity = identityOf(await getIfCurrent(hub, clusterLifecycle, precondition));
-    if (identity) await storeFormerIdentity(hub, precondition.name, identity);
-  },
+    async readProbeProblems(precondition: Precondition): Promise<ProbeProblems> {
+      const cluster = await fetchCluster(precondition);
+      checkSameInputs(precondition, await readMemberInputs(cluster, reader));
+      return probeProblemsOf(cluster);
+    },
 
-  /** Deletes the Secret that `slipway join` made for this Cluster, and no other. */
-  async forgetCredentials(precondition: Precondition): Promise<void> {
-    const cluster = await getIfCurrent(hub, clusterLifecycle, precondition);
-    members.forget(precondition.name);
-    const name = cluster.spec?.secretRef?.name;
-    if (name !== joinedSecretName(precondition.name)) return;
-    const secret = await hub.get(secretVersions, { namespace: SYSTEM_NAMESPACE, name });
-    if (secret?.metadata.labels?.[labels.joined]) await hub.delete(secretVersions, secret.metadata);
-  },
-});
+    async labelCluster(precondition: Precondition, wanted: Record<string, string>): Promise<void> {
+      const { metadata } = await fetchCluster(precondition);
+      await hub.patch(clusters, metadata, { metadata: { labels: wanted } });
+    },
+
+    async rememberIdentity(precondition: Precondition): Promise<void> {
+      const identity = recordedClusterIdentityOf(await fetchCluster(precondition));
+      if (identity) await storeFormerIdentity(hub, precondition.name, identity);
+    },
+
+    /** Deletes the Secret that `slipway join` made for this Cluster, and no other. */
+    async forgetCredentials(precondition: Precondition): Promise<void> {
+      const cluster = await fetchCluster(precondition);
+      members.forget(precondition.name);
+      const name = cluster.spec?.secretRef?.name;
+      if (name !== joinedSecretName(precondition.name)) return;
+      const secret = await hub.get(secretVersions, { namespace: SYSTEM_NAMESPACE, name });
+      if (secret?.metadata.labels?.[labels.joined]) {
+        await hub.delete(secretVersions, secret.metadata);
+      }
+    },
+  };
+}

@@ -7,7 +7,10 @@ export interface MemberConnection {
   member: KubeClient;
 }
 
-/** Undefined unless the Cluster is Approved and is the cluster that it names. The watcher says when it is again. */
+/**
+ * Undefined unless the Cluster is Approved and its identity is confirmed. The watcher wakes the
+ * workflows of a member when the member becomes usable again.
+ */
 export async function connectToMember(
   { hub, members }: MemberDependencies,
   name: string,
@@ -15,5 +18,5 @@ export async function connectToMember(
 ): Promise<MemberConnection | undefined> {
   const cluster = await hub.get(clusters, { name });
   if (!cluster || !isUsable(cluster)) return undefined;
-  return { cluster, member: (await members.of(cluster)).until(signal) };
+  return { cluster, member: (await members.connect(cluster)).until(signal) };
 }

@@ -1,10 +1,10 @@
 import type { Cluster } from '../../src/api/cluster.ts';
-import type { SharedList } from '../../src/kube/shared-list.ts';
+import type { SharedRequest } from '../../src/kube/shared-request.ts';
 import type { MemberClients } from '../../src/members/access/member-clients.ts';
 import type { Dependencies } from '../runtime/dependencies.ts';
 
 export interface MemberDependencies extends Dependencies {
   /** Lists the Clusters, live. */
-  fleet: SharedList<Cluster>;
+  fleet: SharedRequest<Cluster[]>;
   members: MemberClients;
 }

@@ -10,68 +10,83 @@ import type { KubeClient } from '../../src/kube/client.ts';
 import { keyText } from '../../src/kube/objects.ts';
 import { updateStatus } from '../../src/kube/status.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
+import { cloudConfigOf } from '../../src/members/infrastructure/cloud-config.ts';
+import { infrastructureLifecycle } from '../../src/members/infrastructure/lifecycle.ts';
 import {
   CLOUD_CONFIG,
   CLOUD_CONFIG_SOURCES,
   INSTALL_CONFIG,
-  platformOf,
-  withAddressesInStep,
+} from '../../src/members/infrastructure/names.ts';
+import {
+  platformTypeOf,
   withAws,
   withEndpointsOfSpec,
   withPlatformType,
-} from '../../src/members/infrastructure/description.ts';
-import { infrastructureLifecycle } from '../../src/members/infrastructure/lifecycle.ts';
+  withSyncedAddresses,
+} from '../../src/members/infrastructure/platform-status.ts';
 import type { Precondition } from '../../temporal/contract.ts';
+import type { Dependencies } from '../runtime/dependencies.ts';
 import { recordEvent } from '../runtime/events.ts';
 import { getIfCurrent } from '../runtime/precondition.ts';
-import { cloudConfigOf } from './cloud-config.ts';
-import type { MemberDependencies } from './dependencies.ts';
 
 const installConfig = z.object({
   platform: z.object({ aws: z.object({ region: z.string().min(1) }) }),
 });
 
-export function hubInfrastructureActivities({ hub }: MemberDependencies) {
-  const read = (precondition: Precondition): Promise<Infrastructure> =>
+type StatusChange = (
+  status: InfrastructureStatus,
+  spec: Infrastructure['spec'],
+) => InfrastructureStatus;
+
+export function hubInfrastructureActivities({ hub }: Dependencies) {
+  const fetchInfrastructure = (precondition: Precondition): Promise<Infrastructure> =>
     getIfCurrent(hub, infrastructureLifecycle, precondition);
-  const change = async (
-    precondition: Precondition,
-    next: (status: InfrastructureStatus, spec: Infrastructure['spec']) => InfrastructureStatus,
-  ) =>
-    (await read(precondition)).status &&
-    updateStatus(
+
+  /** Returns the object before and after the change. Does nothing if the object has no status. */
+  async function changeStatus(precondition: Precondition, change: StatusChange) {
+    const read = (): Promise<Infrastructure> => fetchInfrastructure(precondition);
+    if (!(await read()).status) return undefined;
+    return updateStatus(
       hub,
       infrastructures,
-      () => read(precondition),
-      ({ status, spec }) => status && next(status, spec),
+      read,
+      ({ status, spec }) => status && change(status, spec),
     );
+  }
 
   return {
+    /** Fills in `platformStatus.type` and the AWS region, which an old status lacks. */
     async migratePlatformStatus(precondition: Precondition): Promise<void> {
-      const { status: migrated } = (await change(precondition, withPlatformType))?.after ?? {};
-      if (platformOf(migrated) !== 'AWS' || migrated?.platformStatus?.aws?.region) return;
-      const region = await installedRegion(hub);
-      await change(precondition, (status) =>
+      const migrated = (await changeStatus(precondition, withPlatformType))?.after.status;
+      if (platformTypeOf(migrated) !== 'AWS' || migrated?.platformStatus?.aws?.region) return;
+      const region = await fetchInstalledRegion(hub);
+      await changeStatus(precondition, (status) =>
         withAws(status, { region: status.platformStatus?.aws?.region || region }),
       );
     },
 
     async copyEndpoints(precondition: Precondition): Promise<void> {
-      await change(precondition, withEndpointsOfSpec);
+      await changeStatus(precondition, withEndpointsOfSpec);
     },
 
-    async alignAddresses(precondition: Precondition): Promise<void> {
-      const { before } =
-        (await change(precondition, (status) => withAddressesInStep(status).status)) ?? {};
+    async syncAddresses(precondition: Precondition): Promise<void> {
+      const changed = await changeStatus(
+        precondition,
+        (status) => withSyncedAddresses(status).status,
+      );
+      const before = changed?.before;
       if (!before?.status) return;
-      for (const message of withAddressesInStep(before.status).overruled) {
+      for (const message of withSyncedAddresses(before.status).overruled) {
         await recordEvent(hub, before, { type: 'Warning', reason: 'AddressOverruled', message });
       }
     },
 
     async writeCloudConfig(precondition: Precondition): Promise<void> {
-      const infrastructure = await read(precondition);
-      const contents = cloudConfigOf(infrastructure, await readSource(hub, infrastructure));
+      const infrastructure = await fetchInfrastructure(precondition);
+      const contents = cloudConfigOf(
+        infrastructure,
+        await fetchCloudConfigSource(hub, infrastructure),
+      );
       const present = await hub.get(configMaps, CLOUD_CONFIG);
       if (Object.keys({ ...contents.data, ...contents.binaryData }).length === 0) {
         if (present) await hub.delete(configMaps, present.metadata);
@@ -85,18 +100,18 @@ export function hubInfrastructureActivities({ hub }: MemberDependencies) {
   };
 }
 
-async function installedRegion(hub: KubeClient): Promise<string> {
+async function fetchInstalledRegion(hub: KubeClient): Promise<string> {
   const source = `key "install-config" of ConfigMap ${keyText(INSTALL_CONFIG)}`;
   const text = (await hub.get(configMaps, INSTALL_CONFIG))?.data?.['install-config'] ?? '';
   const region = installConfig.safeParse(parseDocuments(text, source)[0]).data?.platform.aws.region;
   if (region) return region;
   throw new Stalled(
     'RegionUnknown',
-    `status.platformStatus.aws.region is empty, and ${source} gives no platform.aws.region; set either`,
+    `status.platformStatus.aws.region is empty, and ${source} gives no platform.aws.region; set one of the two`,
   );
 }
 
-async function readSource(
+async function fetchCloudConfigSource(
   hub: KubeClient,
   { spec }: Infrastructure,
 ): Promise<ConfigMap | undefined> {

@@ -33,7 +33,10 @@ export type ClusterIdentity = z.output<typeof clusterIdentity>;
 type Identified = KubeObject & { status?: { identity?: ClusterIdentity } };
 
 /** Falls back on the annotation, because a restore may drop the status. */
-export const identityOf = ({ metadata, status }: Identified): ClusterIdentity | undefined =>
+export const recordedClusterIdentityOf = ({
+  metadata,
+  status,
+}: Identified): ClusterIdentity | undefined =>
   status?.identity ?? parseIdentity(metadata.name, metadata.annotations?.[annotations.identity]);
 
 /**

@@ -15,7 +15,7 @@ import { omit } from '../common/json.ts';
 import { configMaps, crds, events, leases, namespaces, secrets } from '../kube/builtin.ts';
 import type { Manifest, ObjectKey, Resource } from '../kube/objects.ts';
 import { groupOf } from '../kube/refs.ts';
-import { CLOUD_CONFIG } from '../members/infrastructure/description.ts';
+import { CLOUD_CONFIG } from '../members/infrastructure/names.ts';
 
 export const SERVICE_ACCOUNT = { name: 'slipway', namespace: SYSTEM_NAMESPACE };
 

@@ -12,7 +12,7 @@ import { peerings } from '../../src/api/peering.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { configMaps, namespaces } from '../../src/kube/builtin.ts';
 import { ignoring } from '../../src/kube/errors.ts';
-import { CLOUD_CONFIG, SELF } from '../../src/members/infrastructure/description.ts';
+import { CLOUD_CONFIG, OWN_INFRASTRUCTURE } from '../../src/members/infrastructure/names.ts';
 import { clusterKeyOf, startDeleting } from '../support/claims.ts';
 import { untilCondition } from '../support/cluster-api.ts';
 import { handleOf } from '../support/day-two.ts';
@@ -192,12 +192,16 @@ export async function machines(faults, family) {
 }
 
 export const describeHub = () =>
-  setStatus(infrastructures, { metadata: SELF }, { platformStatus: { type: 'OpenStack' } });
+  setStatus(
+    infrastructures,
+    { metadata: OWN_INFRASTRUCTURE },
+    { platformStatus: { type: 'OpenStack' } },
+  );
 
 export async function infrastructure(faults) {
   const source = { namespace: 'openshift-config', name: 'provider' };
   await persistently(() => hub.apply(namespaces, { metadata: { name: source.namespace } }));
-  await apply(infrastructures, SELF, {
+  await apply(infrastructures, OWN_INFRASTRUCTURE, {
     cloudConfig: { name: source.name, key: 'config' },
     platformSpec: { type: 'OpenStack' },
   });

@@ -25,7 +25,7 @@ export async function memoryFleet(names = ['a', 'b']) {
   const dependencies = {
     ...createDependencies(hub.client, [ADMIN]),
     fleet: { recent: () => hub.client.list(clusters) },
-    members: { of: async ({ metadata }) => members[metadata.name].client },
+    members: { connect: async ({ metadata }) => members[metadata.name].client },
   };
   const activities = deliveryActivities(dependencies);
   const keyOf = (id) => ({ namespace: id.split('/')[0], name: id.split('/')[1] });

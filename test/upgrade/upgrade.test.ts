@@ -19,7 +19,7 @@ import { BUILD_RECORD, fetchCurrentBuild } from '../../src/install/build-record.
 import { configMaps, events, pods } from '../../src/kube/builtin.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
 import { keyText } from '../../src/kube/objects.ts';
-import { SELF } from '../../src/members/infrastructure/description.ts';
+import { OWN_INFRASTRUCTURE } from '../../src/members/infrastructure/names.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
 import { findPrograms } from '../../src/toolchain/programs.js';
 import { QUEUE_OF_0_3, queuesOf, workflowTypes } from '../../temporal/contract.ts';
@@ -159,7 +159,10 @@ test('it also waits for a watcher of 0.3.0 that outlives its workers, and still 
   await processes.revive(OLD.watcher);
   await stop(OLD.worker);
   // These lifecycles are over in a moment, and so are in flight only while no worker takes them.
-  await hub.create(infrastructures, { metadata: SELF, spec: { platformSpec: { type: 'None' } } });
+  await hub.create(infrastructures, {
+    metadata: OWN_INFRASTRUCTURE,
+    spec: { platformSpec: { type: 'None' } },
+  });
   const slices = [...peering.spec.slices, { name: 'second', resources: { cpu: 1 } }];
   await hub.patch(peerings, peering.metadata, { spec: { slices } });
   await consumer.create(renews, {
@@ -229,7 +232,7 @@ test('what was awaited is still awaited, and everything finishes once it is give
     gated.until({ phase: 'Running', rollout: complete }),
     untilCondition(harvesterMachines, machines.machine, 'Ready'),
     untilCondition(harvesterClusters, machines.cluster, 'Ready'),
-    untilStatus(infrastructures, { metadata: SELF }, READY),
+    untilStatus(infrastructures, { metadata: OWN_INFRASTRUCTURE }, READY),
     untilPeered(peering),
     untilAnswered(consumer, renews, RENEW, READY),
   ]);

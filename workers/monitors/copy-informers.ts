@@ -92,7 +92,7 @@ export class CopyInformers {
   }
 
   async #discover(ref: ObjectRef): Promise<void> {
-    const member = await this.#members.of(this.#cluster);
+    const member = await this.#members.connect(this.#cluster);
     const served = await member.until(this.#closed.signal).discover(ref);
     if (served) this.#watch(member, withoutPayload(served));
   }

@@ -8,7 +8,7 @@ import { messageOf } from '../../src/common/failures.ts';
 import type { Deliverable } from '../../src/delivery/content/content.ts';
 import { observedDigest, watchLevelIn } from '../../src/delivery/health/fingerprint.ts';
 import type { KubeObject, Resource } from '../../src/kube/objects.ts';
-import { credentialsVersion, MemberClients } from '../../src/members/access/member-clients.ts';
+import { credentialsVersionOf, MemberClients } from '../../src/members/access/member-clients.ts';
 import { isPaused, subjectOf } from '../../src/runtime/lifecycle.ts';
 import { DELIVERY_KINDS, workflowIdOf, type Subject } from '../../temporal/contract.ts';
 import { wake } from '../../temporal/signals.ts';
@@ -94,7 +94,7 @@ export class CopyMonitor {
   }
 
   #onCluster(name: string, cluster: Cluster | undefined): void {
-    const version = cluster && isUsable(cluster) ? credentialsVersion(cluster) : undefined;
+    const version = cluster && isUsable(cluster) ? credentialsVersionOf(cluster) : undefined;
     const known = this.#mirrors.get(name);
     if (known?.version === version) return;
     known?.mirrors.close();

@@ -1,58 +1,67 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { identityOf } from '../../src/api/cluster-identity.ts';
+import { recordedClusterIdentityOf } from '../../src/api/cluster-identity.ts';
 import { clusters, stateOf, type Cluster } from '../../src/api/cluster.ts';
 import { messageOf, Stalled, Superseded } from '../../src/common/failures.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
 import { updateStatus } from '../../src/kube/status.ts';
+import { fetchStoredEndpoint } from '../../src/members/access/endpoints.ts';
+import { credentialsVersionOf, MemberClients } from '../../src/members/access/member-clients.ts';
 import {
-  credentialsVersion,
-  MemberClients,
-  storedEndpointOf,
-} from '../../src/members/access/member-clients.ts';
-import {
-  clockAfter,
   isBlackout,
+  nextFailoverClock,
   silenceMs,
   type ProbeTiming,
 } from '../../src/members/health/failover-clock.ts';
-import { DIFFERENT_CLUSTER, type Named } from '../../src/members/identity/cluster-identity.ts';
+import {
+  DIFFERENT_CLUSTER,
+  type IdentifiedCluster,
+} from '../../src/members/identity/cluster-identity.ts';
 import { fetchFormerIdentity } from '../../src/members/identity/former-members.ts';
 import type { ProcessContext } from '../process-context.ts';
-import { answered, namesAmong, probe, unanswered, type Answer, type Status } from './probe.ts';
+import {
+  identifiedClustersIn,
+  probeMember,
+  statusAfterFailure,
+  statusAfterSuccess,
+  type ClusterStatus,
+  type ProbeResult,
+} from './probe.ts';
 
 export type MonitorOptions = ProbeTiming;
 
-/** What this process has heard of one member. It outlasts a change of the credentials. */
-interface Hearing {
+/** This process's record of one member's probes. It is kept when the credentials change. */
+interface ProbeRecord {
   failingSince?: number;
   /** When the latest probe began, if it was sent and failed. */
   failedProbeAt?: number;
-  /** When the hub last had no credentials that lead to the member. */
-  deafAt: number;
-  isRenewing?: boolean;
+  /** When the hub last lacked credentials that lead to the member. */
+  lackedCredentialsAt: number;
+  isRenewingClock?: boolean;
 }
 
-interface Probed {
+interface ProbeLoop {
   cluster: Cluster;
   stop: AbortController;
-  hearing: Hearing;
+  record: ProbeRecord;
 }
 
-interface Failure {
+interface ProbeFailure {
   cause: string;
+  /** False if the hub has no usable credentials. That says nothing about the member. */
   wasSent: boolean;
 }
 
-const lastAnswerOf = (status: Status | undefined): number | undefined =>
+const lastAnswerOf = (status: ClusterStatus | undefined): number | undefined =>
   status?.lastKeepAliveTime ? Date.parse(status.lastKeepAliveTime) : undefined;
 
 /** Probes each member on a loop of its own, so that a dead one delays no other. */
-export class Monitor {
+export class MemberMonitor {
   readonly #fleet = new Map<string, Cluster>();
-  readonly #probed = new Map<string, Probed>();
+  readonly #loops = new Map<string, ProbeLoop>();
   readonly #context: Pick<ProcessContext, 'hub' | 'log' | 'signal'>;
   readonly #options: MonitorOptions;
   readonly #members: MemberClients;
-  /** Since when this process has run, and heard the fleet, without a break. */
+  /** Since when this process has been running, with no blackout (see `isBlackout`). */
   #inContactSince = Date.now();
   #contactCheckedAt = Date.now();
 
@@ -60,31 +69,36 @@ export class Monitor {
     this.#context = context;
     this.#options = options;
     // Probes only read, and must reach a wrong cluster in order to report it.
-    this.#members = new MemberClients(context.hub, storedEndpointOf);
+    this.#members = new MemberClients(context.hub, fetchStoredEndpoint);
     void this.#repeat(context.signal, () => this.#renewClocks());
   }
 
-  /** Starts over when the credentials may have changed, so that a correction shows at once. */
+  /** Restarts a member's loop when its credentials may have changed, so that a correction shows at once. */
   onChange(before: Cluster | undefined, after: Cluster | undefined): void {
-    const name = (after ?? before)?.metadata.name ?? '';
+    const name = (after ?? before)?.metadata.name;
+    if (!name) return;
     if (after) this.#fleet.set(name, after);
     else this.#fleet.delete(name);
-    const current = this.#probed.get(name);
+    const current = this.#loops.get(name);
     const isWanted = after && stateOf(after) !== 'Rejected' && !after.metadata.deletionTimestamp;
-    if (isWanted && current && credentialsVersion(current.cluster) === credentialsVersion(after)) {
+    if (
+      isWanted &&
+      current &&
+      credentialsVersionOf(current.cluster) === credentialsVersionOf(after)
+    ) {
       return;
     }
     current?.stop.abort();
     if (!isWanted) {
-      this.#probed.delete(name);
+      this.#loops.delete(name);
       this.#members.forget(name);
       return;
     }
-    const hearing = current?.hearing ?? { deafAt: Date.now() };
-    const probed = { cluster: after, stop: new AbortController(), hearing };
-    this.#probed.set(name, probed);
-    const signal = AbortSignal.any([probed.stop.signal, this.#context.signal]);
-    void this.#repeat(signal, () => this.#logged(probed, this.#probe(probed, signal)));
+    const record = current?.record ?? { lackedCredentialsAt: Date.now() };
+    const loop = { cluster: after, stop: new AbortController(), record };
+    this.#loops.set(name, loop);
+    const signal = AbortSignal.any([loop.stop.signal, this.#context.signal]);
+    void this.#repeat(signal, () => this.#logFailure(loop, this.#probeOnce(loop, signal)));
   }
 
   async #repeat(signal: AbortSignal, work: () => Promise<void> | void): Promise<void> {
@@ -94,7 +108,7 @@ export class Monitor {
     }
   }
 
-  #logged({ cluster, stop }: Probed, work: Promise<unknown>): Promise<void> {
+  #logFailure({ cluster, stop }: ProbeLoop, work: Promise<unknown>): Promise<void> {
     const { log, signal } = this.#context;
     return work.then(
       () => undefined,
@@ -106,87 +120,107 @@ export class Monitor {
     );
   }
 
-  async #probe({ cluster, hearing }: Probed, signal: AbortSignal): Promise<void> {
+  async #probeOnce({ cluster, record }: ProbeLoop, signal: AbortSignal): Promise<void> {
     const startedAt = Date.now();
-    const result = await this.#ask(cluster, signal);
+    const result = await this.#sendProbe(cluster, signal);
     signal.throwIfAborted();
     if ('cause' in result) {
-      const failingSince = (hearing.failingSince ??= startedAt);
-      hearing.failedProbeAt = result.wasSent ? startedAt : undefined;
-      if (!result.wasSent) hearing.deafAt = Date.now();
-      await this.#record(cluster, (live) => {
+      const failingSince = record.failingSince ?? startedAt;
+      record.failingSince = failingSince;
+      record.failedProbeAt = result.wasSent ? startedAt : undefined;
+      if (!result.wasSent) record.lackedCredentialsAt = Date.now();
+      await this.#writeStatus(cluster, (live) => {
         // Another watcher may have had an answer meanwhile.
         const silentSince = Math.max(failingSince, lastAnswerOf(live.status) ?? 0);
         const isOverdue = Date.now() - silentSince >= this.#options.offlineAfterMs;
-        return this.#withClock(unanswered(live, result.cause, isOverdue, this.#names()), hearing);
+        return this.#withClock(
+          statusAfterFailure(live, result.cause, isOverdue, this.#identifiedClusters()),
+          record,
+        );
       });
       return;
     }
-    hearing.failingSince = hearing.failedProbeAt = undefined;
-    const former = identityOf(cluster)
+    record.failingSince = undefined;
+    record.failedProbeAt = undefined;
+    const former = recordedClusterIdentityOf(cluster)
       ? undefined
       : await fetchFormerIdentity(this.#context.hub, cluster.metadata.name);
-    const status = await this.#record(cluster, (live) =>
-      answered(live, result, this.#names(), former),
+    const status = await this.#writeStatus(cluster, (live) =>
+      statusAfterSuccess(live, result, this.#identifiedClusters(), former),
     );
-    if (status?.identityConflict?.reason === DIFFERENT_CLUSTER) hearing.deafAt = Date.now();
-  }
-
-  /** It throws only if the hub is at fault. */
-  async #ask(cluster: Cluster, signal: AbortSignal): Promise<Answer | Failure> {
-    const member = await this.#members.of(cluster).catch((error: unknown) => {
-      if (error instanceof Stalled) return error.message;
-      throw error;
-    });
-    if (typeof member === 'string') return { cause: member, wasSent: false };
-    const deadline = AbortSignal.any([signal, AbortSignal.timeout(this.#options.offlineAfterMs)]);
-    return probe(member.until(deadline)).catch((error: unknown) => ({
-      cause: messageOf(error),
-      wasSent: true,
-    }));
-  }
-
-  /** Apart from the probes, since one that gets no answer may take longer than a clock stays valid. */
-  #renewClocks(): void {
-    this.#checkContact();
-    for (const [name, probed] of this.#probed) {
-      const { cluster, hearing } = probed;
-      const isOffline = this.#fleet.get(name)?.status?.state === 'Offline';
-      if (!isOffline || hearing.failedProbeAt === undefined || hearing.isRenewing) continue;
-      hearing.isRenewing = true;
-      const renewal = this.#record(cluster, (live) =>
-        this.#withClock({ ...live.status, state: stateOf(live) }, hearing),
-      );
-      void this.#logged(probed, renewal).finally(() => (hearing.isRenewing = false));
+    if (status?.identityConflict?.reason === DIFFERENT_CLUSTER) {
+      record.lackedCredentialsAt = Date.now();
     }
   }
 
-  #withClock(status: Status, { failedProbeAt, deafAt }: Hearing): Status {
+  /** Throws only if the hub is at fault. */
+  async #sendProbe(cluster: Cluster, signal: AbortSignal): Promise<ProbeResult | ProbeFailure> {
+    let member: KubeClient;
+    try {
+      member = await this.#members.connect(cluster);
+    } catch (error) {
+      if (!(error instanceof Stalled)) throw error;
+      return { cause: error.message, wasSent: false };
+    }
+    const deadline = AbortSignal.any([signal, AbortSignal.timeout(this.#options.offlineAfterMs)]);
+    try {
+      return await probeMember(member.until(deadline));
+    } catch (error) {
+      return { cause: messageOf(error), wasSent: true };
+    }
+  }
+
+  /** Runs on a loop of its own, because a probe that gets no answer may take longer than a clock stays valid. */
+  #renewClocks(): void {
+    this.#checkContact();
+    for (const [name, loop] of this.#loops) {
+      const { cluster, record } = loop;
+      const isOffline = this.#fleet.get(name)?.status?.state === 'Offline';
+      if (!isOffline || record.failedProbeAt === undefined || record.isRenewingClock) continue;
+      record.isRenewingClock = true;
+      const renewal = this.#writeStatus(cluster, (live) =>
+        this.#withClock({ ...live.status, state: stateOf(live) }, record),
+      );
+      void this.#logFailure(loop, renewal).finally(() => {
+        record.isRenewingClock = false;
+      });
+    }
+  }
+
+  #withClock(
+    status: ClusterStatus,
+    { failedProbeAt, lackedCredentialsAt }: ProbeRecord,
+  ): ClusterStatus {
     const isSilent =
       status.state === 'Offline' && status.identityConflict?.reason !== DIFFERENT_CLUSTER;
     if (!isSilent || failedProbeAt === undefined || !this.#checkContact()) {
       return { ...status, failoverClock: undefined };
     }
-    const evidence = {
+    const history = {
       lastAnswer: lastAnswerOf(status),
-      listeningSince: Math.max(this.#inContactSince, deafAt),
+      probingSince: Math.max(this.#inContactSince, lackedCredentialsAt),
       failedProbeAt,
     };
-    const failoverClock = clockAfter(status.failoverClock, evidence, Date.now(), this.#options);
+    const failoverClock = nextFailoverClock(
+      status.failoverClock,
+      history,
+      Date.now(),
+      this.#options,
+    );
     return { ...status, failoverClock };
   }
 
   /**
-   * False during a blackout. It goes by the heartbeats on the hub, so that all watchers agree, and
-   * so that an outage of the hub's own API, which stops them all, counts as one.
+   * Returns false during a blackout. It reads the heartbeats on the hub, so that all watchers agree. An
+   * outage of the hub's own API stops every heartbeat, and so counts as a blackout too.
    */
   #checkContact(): boolean {
     const now = Date.now();
     const gapMs = silenceMs(this.#options);
-    const lastAnswers = [...this.#probed.keys()].flatMap((name) => {
+    const lastAnswers = [...this.#loops.keys()].flatMap((name) => {
       const status = this.#fleet.get(name)?.status;
-      const counts = status?.state !== 'Pending' && !status?.identityConflict;
-      return (counts ? lastAnswerOf(status) : undefined) ?? [];
+      if (status?.state === 'Pending' || status?.identityConflict) return [];
+      return lastAnswerOf(status) ?? [];
     });
     const isCutOff = isBlackout(lastAnswers, now, gapMs);
     const wasSuspended = now - this.#contactCheckedAt > gapMs;
@@ -195,19 +229,19 @@ export class Monitor {
     return !isCutOff;
   }
 
-  #names(): Named[] {
-    return namesAmong(this.#fleet.values());
+  #identifiedClusters(): IdentifiedCluster[] {
+    return identifiedClustersIn(this.#fleet.values());
   }
 
-  async #record(
+  async #writeStatus(
     { metadata }: Cluster,
-    change: (live: Cluster) => Status,
-  ): Promise<Status | undefined> {
+    change: (live: Cluster) => ClusterStatus,
+  ): Promise<ClusterStatus | undefined> {
     const { hub } = this.#context;
     const read = async (): Promise<Cluster> => {
       const live = await hub.get(clusters, metadata);
       if (!live || live.metadata.uid !== metadata.uid) throw new Superseded();
-      // What the old credentials reached must not be taken for the cluster that a new spec.id means.
+      // The cluster that the old credentials reached must not be recorded under a new spec.id.
       if (live.metadata.generation !== metadata.generation) throw new Superseded();
       return live;
     };

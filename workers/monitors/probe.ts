@@ -1,5 +1,5 @@
-// One probe of a member, and what its result makes of the Cluster's status.
-import { identityOf, type ClusterIdentity } from '../../src/api/cluster-identity.ts';
+// One probe of a member, and how its result changes the Cluster's status.
+import { recordedClusterIdentityOf, type ClusterIdentity } from '../../src/api/cluster-identity.ts';
 import { stateOf, type Cluster } from '../../src/api/cluster.ts';
 import { infrastructures } from '../../src/api/infrastructure.ts';
 import { timestamp } from '../../src/api/status.ts';
@@ -8,81 +8,87 @@ import { isReady, nodes } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import { sumResources } from '../../src/kube/quantity.ts';
-import { fetchFingerprint } from '../../src/members/access/member-clients.ts';
+import { fetchObservedIdentity } from '../../src/members/access/endpoints.ts';
 import {
   DIFFERENT_CLUSTER,
-  differentCluster,
+  differentClusterProblem,
+  duplicateNameProblem,
   firstIdentity,
-  identityAfter,
+  identityAfterProbe,
   SAME_CLUSTER,
-  secondNameProblem,
-  type Fingerprint,
-  type Named,
+  type IdentifiedCluster,
+  type ObservedIdentity,
 } from '../../src/members/identity/cluster-identity.ts';
-import { placementLabels, SELF } from '../../src/members/infrastructure/description.ts';
+import { OWN_INFRASTRUCTURE } from '../../src/members/infrastructure/names.ts';
+import { placementLabels } from '../../src/members/infrastructure/placement-labels.ts';
 
-export type Status = NonNullable<Cluster['status']>;
+const MAX_PROBE_ERROR_LENGTH = 500;
 
-export interface Answer {
-  fingerprint: Fingerprint;
-  inventory: Partial<Status>;
+export type ClusterStatus = NonNullable<Cluster['status']>;
+
+export interface ProbeResult {
+  identity: ObservedIdentity;
+  inventory: Partial<ClusterStatus>;
 }
 
-export async function probe(member: KubeClient): Promise<Answer> {
-  const [fingerprint, kubernetesVersion, machines, infrastructure] = await Promise.all([
-    fetchFingerprint(member),
+export async function probeMember(member: KubeClient): Promise<ProbeResult> {
+  const [identity, kubernetesVersion, memberNodes, infrastructure] = await Promise.all([
+    fetchObservedIdentity(member),
     member.version(),
     // Credentials that may not list nodes still prove that the member is there.
     member.list(nodes).catch(ignoring(403)),
-    member.get(infrastructures, SELF).catch(ignoring(403)),
+    member.get(infrastructures, OWN_INFRASTRUCTURE).catch(ignoring(403)),
   ]);
   const inventory = {
     kubernetesVersion,
     infrastructureLabels: placementLabels(infrastructure?.status),
-    readyNodeCount: machines?.filter(isReady).length,
-    unhealthNodeCount: machines?.filter((node) => !isReady(node)).length,
-    capacity: machines && sumResources(machines.map((node) => node.status?.capacity ?? {})),
-    allocatable: machines && sumResources(machines.map((node) => node.status?.allocatable ?? {})),
+    readyNodeCount: memberNodes?.filter(isReady).length,
+    unhealthNodeCount: memberNodes?.filter((node) => !isReady(node)).length,
+    capacity: memberNodes && sumResources(memberNodes.map((node) => node.status?.capacity ?? {})),
+    allocatable:
+      memberNodes && sumResources(memberNodes.map((node) => node.status?.allocatable ?? {})),
   };
-  return { fingerprint, inventory };
+  return { identity, inventory };
 }
 
-const namedAs = (cluster: Cluster, identity: ClusterIdentity): Named => ({
+const identifiedAs = (cluster: Cluster, identity: ClusterIdentity): IdentifiedCluster => ({
   name: cluster.metadata.name,
   identity,
   isApproved: stateOf(cluster) !== 'Pending',
-  isSecond: cluster.status?.identityConflict?.reason === SAME_CLUSTER,
+  isDuplicate: cluster.status?.identityConflict?.reason === SAME_CLUSTER,
 });
 
-/** The names that stand for a known cluster. A rejected one is in nobody's way. */
-export const namesAmong = (fleet: Iterable<Cluster>): Named[] =>
+/** The Clusters whose identity is known. A rejected Cluster is left out, so that it blocks no duplicate. */
+export const identifiedClustersIn = (fleet: Iterable<Cluster>): IdentifiedCluster[] =>
   [...fleet].flatMap((cluster) => {
-    const identity = identityOf(cluster);
-    return identity && stateOf(cluster) !== 'Rejected' ? [namedAs(cluster, identity)] : [];
+    const identity = recordedClusterIdentityOf(cluster);
+    return identity && stateOf(cluster) !== 'Rejected' ? [identifiedAs(cluster, identity)] : [];
   });
 
 /** `former` is the identity of a deleted Cluster that had the same name. */
-export function answered(
+export function statusAfterSuccess(
   cluster: Cluster,
-  { fingerprint, inventory }: Answer,
-  fleet: readonly Named[],
+  { identity: observed, inventory }: ProbeResult,
+  fleet: readonly IdentifiedCluster[],
   former?: ClusterIdentity,
-): Status {
+): ClusterStatus {
   const { metadata, spec, status } = cluster;
   const { name } = metadata;
   const state = stateOf(cluster);
   const specId = spec?.id || undefined;
   const now = new Date();
   // A Cluster that has answered before was in use before identities were recorded.
-  const since = (status?.lastKeepAliveTime && metadata.creationTimestamp) || now.toISOString();
-  const known = identityOf(cluster) ?? firstIdentity(fingerprint, { specId, since }, former);
-  const identity = identityAfter(known, fingerprint, specId, now.toISOString());
+  const inUseSince = status?.lastKeepAliveTime ? metadata.creationTimestamp : undefined;
+  const since = inUseSince ?? now.toISOString();
+  const known =
+    recordedClusterIdentityOf(cluster) ?? firstIdentity(observed, { specId, since }, former);
+  const identity = identityAfterProbe(known, observed, specId, now.toISOString());
   if (!identity) {
-    // The cluster that this name stands for has not answered, and nothing says that it is down.
+    // The recorded cluster has not answered, but it may well be up, so no failover clock runs.
     return {
       ...status,
       state: state === 'Approved' ? 'Offline' : state,
-      identityConflict: differentCluster(name, known, fingerprint),
+      identityConflict: differentClusterProblem(name, known, observed),
       probeError: undefined,
       failoverClock: undefined,
     };
@@ -93,33 +99,39 @@ export function answered(
     state: state === 'Offline' ? 'Approved' : state,
     lastKeepAliveTime: timestamp(now),
     identity,
-    identityConflict: secondNameProblem(namedAs(cluster, identity), fleet),
+    identityConflict: duplicateNameProblem(identifiedAs(cluster, identity), fleet),
     probeError: undefined,
     failoverClock: undefined,
   };
 }
 
-/** One lost probe is no news, unless the member has never answered at all. */
-export function unanswered(
+/** Status changes only once probes have failed for too long (`isOverdue`), or if the member has never answered. */
+export function statusAfterFailure(
   cluster: Cluster,
   cause: string,
   isOverdue: boolean,
-  fleet: readonly Named[],
-): Status {
+  fleet: readonly IdentifiedCluster[],
+): ClusterStatus {
   const status = { ...cluster.status, state: stateOf(cluster) };
   if (!isOverdue && status.lastKeepAliveTime) return status;
-  const identity = identityOf(cluster);
-  // Each new text wakes the workflow, and a name with several addresses fails at a new one each time.
-  const kindOf = (error = ''): string => error.replaceAll(/[\da-f]*[\d.:][\da-f.:]*/g, '');
-  const probeError = truncate(cause, 500);
+  const identity = recordedClusterIdentityOf(cluster);
+  const duplicate = identity && duplicateNameProblem(identifiedAs(cluster, identity), fleet);
+  // A failed probe does not show that the credentials lead to the right cluster again.
+  const leadsElsewhere = status.identityConflict?.reason === DIFFERENT_CLUSTER;
   return {
     ...status,
     state: isOverdue && status.state === 'Approved' ? 'Offline' : status.state,
-    identityConflict:
-      // Silence does not show that the credentials lead to the right cluster again.
-      status.identityConflict?.reason === DIFFERENT_CLUSTER
-        ? status.identityConflict
-        : identity && secondNameProblem(namedAs(cluster, identity), fleet),
-    probeError: kindOf(probeError) === kindOf(status.probeError) ? status.probeError : probeError,
+    identityConflict: leadsElsewhere ? status.identityConflict : duplicate,
+    probeError: stableError(status.probeError, truncate(cause, MAX_PROBE_ERROR_LENGTH)),
   };
+}
+
+/**
+ * Keeps the stored error if the new one differs only in addresses and numbers. Each new text wakes the
+ * workflow, and a host with several addresses may fail at a different one each time.
+ */
+function stableError(stored: string | undefined, latest: string): string {
+  const withoutAddresses = (error: string): string =>
+    error.replaceAll(/[\da-f]*[\d.:][\da-f.:]*/g, '');
+  return stored && withoutAddresses(stored) === withoutAddresses(latest) ? stored : latest;
 }

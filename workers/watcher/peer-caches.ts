@@ -5,7 +5,8 @@ import { messageOf } from '../../src/common/failures.ts';
 import type { Secret } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { keyText, type KubeObject, type Resource } from '../../src/kube/objects.ts';
-import { credentialsVersion, endpointOf } from '../../src/members/access/member-clients.ts';
+import { fetchMemberEndpoint } from '../../src/members/access/endpoints.ts';
+import { credentialsVersionOf } from '../../src/members/access/member-clients.ts';
 import { openLink } from '../../src/peering/peers/link.ts';
 import { peerSecrets, tenantNamespaces } from '../../src/peering/peers/lookups.ts';
 import { CacheNotSynced, type CacheReaders, type ObjectReader } from '../../src/runtime/readers.ts';
@@ -55,12 +56,12 @@ export class PeerCaches {
       );
     const version =
       cluster && isUsable(cluster) && (cluster.status?.peering || isPeered())
-        ? credentialsVersion(cluster)
+        ? credentialsVersionOf(cluster)
         : undefined;
     if (this.#members.get(name)?.version === version) return;
     close(this.#members, name);
     if (cluster && version) {
-      const server = endpointOf(this.#context.hub, cluster).then((endpoint) =>
+      const server = fetchMemberEndpoint(this.#context.hub, cluster).then((endpoint) =>
         KubeClient.to(endpoint),
       );
       this.#members.set(name, this.#open(version, server, name));

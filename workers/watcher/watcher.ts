@@ -7,7 +7,7 @@ import type { Resource } from '../../src/kube/objects.ts';
 import { connect, disconnect } from '../../temporal/connection.ts';
 import { howToRegister, registerSearchAttributes } from '../../temporal/search-attributes.ts';
 import { CopyMonitor } from '../monitors/copy-monitor.ts';
-import { Monitor, type MonitorOptions } from '../monitors/member-monitor.ts';
+import { MemberMonitor, type MonitorOptions } from '../monitors/member-monitor.ts';
 import { VmMonitor } from '../monitors/vm-monitor.ts';
 import type { ProcessContext } from '../process-context.ts';
 import { whenAvailable } from '../when-available.ts';
@@ -56,7 +56,7 @@ async function watch(
 ): Promise<void> {
   const { hub, build, log, signal } = context;
   const restarter = new Restarter(temporal, context);
-  const monitor = new Monitor(context, options);
+  const monitor = new MemberMonitor(context, options);
   const copies = new CopyMonitor(temporal, context);
   const cache = new Cache(hub, {
     log,

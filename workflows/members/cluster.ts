@@ -1,78 +1,80 @@
 import type { Peer } from '../../src/api/peering-settings.ts';
 import type { Report } from '../../src/api/status.ts';
-import type { Precondition, Subject } from '../../temporal/contract.ts';
-import { startOver } from '../runtime/failures.ts';
-import { FINISHED, runLifecycle, type Finished, type Pass } from '../runtime/lifecycle.ts';
+import type { ProbeProblems } from '../../src/members/cluster/inputs.ts';
+import {
+  MEMBER_READY,
+  rejectedMemberReport,
+  unreadyMemberReport,
+} from '../../src/members/cluster/reports.ts';
+import type { MemberDetails } from '../../src/members/cluster/status.ts';
+import { BOOKKEEPING, type Precondition, type Subject } from '../../temporal/contract.ts';
+import {
+  FINISHED,
+  runLifecycle,
+  START_OVER,
+  type Finished,
+  type Pass,
+  type StartOver,
+} from '../runtime/lifecycle.ts';
 import { localActivity } from './activities.ts';
+
+type MemberPass = Pass<'Cluster'>;
 
 /** Prepares a member that is open to peers. Peering builds on members, so the step is passed in. */
 export type PrepareForPeering = (precondition: Precondition<'Cluster'>) => Promise<Peer>;
 
-/** A member, from registration to leaving the fleet. The monitor supplies its reachability. */
+/** Looks after a member from its registration until it leaves the fleet. The monitor supplies its reachability. */
 export function createClusterWorkflow(prepareForPeering: PrepareForPeering) {
   return (subject: Subject<'Cluster'>): Promise<void> =>
     runLifecycle(subject, {
       converge: (pass) => admit(pass, prepareForPeering),
       finalize: unregister,
-      whilePaused: noteDecision,
+      // A backup must not miss a rejection because the Cluster is paused.
+      whilePaused: async (pass) =>
+        pass.inputs.hasBackupAnnotations ? undefined : annotateForBackups(pass),
     });
 }
 
-async function noteDecision({ precondition, inputs }: Pass<'Cluster'>): Promise<void> {
-  if (!inputs.isUnnoted) return;
-  await localActivity('Note the decision and the identity, for backups').noteDecision(precondition);
-  throw startOver();
-}
-
 async function admit(
-  pass: Pass<'Cluster'>,
+  pass: MemberPass,
   prepareForPeering: PrepareForPeering,
-): Promise<Report<{ peering: Peer }>> {
+): Promise<Report<MemberDetails> | StartOver> {
   const { precondition, inputs } = pass;
-  const { state, probeError, hasAnswered, missingLabels, identityConflict } = inputs;
-  await noteDecision(pass);
-  const approve = `run "slipway approve cluster/${precondition.name}"`;
-  if (state === 'Rejected') {
-    return {
-      state: 'NotReady',
-      reason: 'Rejected',
-      message: `Rejected, so nothing is delivered to it; to change that, ${approve}`,
-    };
-  }
+  if (!inputs.hasBackupAnnotations) return annotateForBackups(pass);
+  if (inputs.state === 'Rejected') return rejectedMemberReport(precondition.name);
+
   await localActivity('Check the credentials').checkCredentials(precondition);
+  const { identityConflict, probeError } = await readProbeProblems(pass);
   if (identityConflict) return { state: 'Stalled', ...identityConflict };
-  if (missingLabels) {
-    await localActivity('Label it with its platform').labelCluster(precondition, missingLabels);
+  if (inputs.missingLabels) {
+    await localActivity('Label the Cluster with its platform').labelCluster(
+      precondition,
+      inputs.missingLabels,
+    );
   }
-  if (state === 'Pending') {
-    const trouble = probeError ? `. It does not answer: ${probeError}` : '';
-    return {
-      state: 'Progressing',
-      reason: 'AwaitingApproval',
-      message: `Waiting for an administrator to ${approve}${trouble}`,
-    };
-  }
-  if (probeError) {
-    const held = inputs.isFailoverHeld
-      ? ". Applications do not fail over from it for now, since the fault may be the hub's; if it is really down, give it a NoExecute taint"
-      : '';
-    return {
-      state: 'NotReady',
-      reason: 'Offline',
-      message: `It does not answer (${probeError}); check the cluster, its address and its credentials${held}`,
-    };
-  }
-  if (state === 'Offline' || !hasAnswered) {
-    return { state: 'Progressing', reason: 'Probing', message: 'Waiting for it to answer a probe' };
-  }
-  const ready: Report = { state: 'Ready', reason: 'Approved', message: 'Approved and answering' };
-  if (!inputs.isOpenToPeers) return ready;
-  return { ...ready, details: { peering: await prepareForPeering(precondition) } };
+  const unready = unreadyMemberReport(precondition.name, inputs, probeError);
+  if (unready) return unready;
+  if (!inputs.isOpenToPeers) return MEMBER_READY;
+  return { ...MEMBER_READY, details: { peering: await prepareForPeering(precondition) } };
 }
 
-/** Nothing is removed from the member: leaving the fleet must not stop its workloads. */
-async function unregister({ precondition }: Pass<'Cluster'>): Promise<Finished> {
-  await localActivity('Remember which cluster it was').rememberIdentity(precondition);
+async function annotateForBackups({ precondition }: MemberPass): Promise<StartOver> {
+  await localActivity(
+    'Copy the approval and the identity into annotations, for backups',
+  ).writeBackupAnnotations(precondition);
+  return START_OVER;
+}
+
+async function readProbeProblems({ precondition, inputs }: MemberPass): Promise<ProbeProblems> {
+  if (!inputs.probeProblemsDigest) return {};
+  return localActivity(`${BOOKKEEPING.read}result of the last probe`).readProbeProblems(
+    precondition,
+  );
+}
+
+/** Nothing is removed from the member, because leaving the fleet must not stop its workloads. */
+async function unregister({ precondition }: MemberPass): Promise<Finished> {
+  await localActivity("Remember the cluster's identity").rememberIdentity(precondition);
   await localActivity('Forget the credentials').forgetCredentials(precondition);
   return FINISHED;
 }

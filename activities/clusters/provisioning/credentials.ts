@@ -15,7 +15,7 @@ import { KubeClient } from '../../../src/kube/client.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import type { ObjectMeta } from '../../../src/kube/objects.ts';
 import { parseStoredKubeconfig, renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
-import { pinnedTo } from '../../../src/members/access/member-clients.ts';
+import { withIdentityCheck } from '../../../src/members/access/endpoints.ts';
 import { issueAdministrator, renewalTimeOf, type KeyPair } from '../../../src/pki/certificates.ts';
 import {
   CLUSTER_KEY_NAMES,
@@ -137,7 +137,7 @@ export async function withClusterClient<T>(
   // The fleet's Cluster uses the same Secret, and records the identity that the server must have.
   const member = await scope.hub.get(clusters, memberKeyOf(scope.cluster));
   const isRegistered = member && belongsTo(scope.cluster.spec, member);
-  const client = KubeClient.to(isRegistered ? pinnedTo(member, stored) : stored);
+  const client = KubeClient.to(isRegistered ? withIdentityCheck(member, stored) : stored);
   try {
     return await work(client.until(scope.signal));
   } finally {

@@ -10,7 +10,7 @@ import { crds } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { UnreachableError } from '../../../src/kube/errors.ts';
 import type { ObjectKey } from '../../../src/kube/objects.ts';
-import { SELF } from '../../../src/members/infrastructure/description.ts';
+import { OWN_INFRASTRUCTURE } from '../../../src/members/infrastructure/names.ts';
 import type { ClusterScope } from './cluster-scope.ts';
 import { withClusterClient, type ClusterOnHub } from './credentials.ts';
 import { memberKeyOf } from './member-key.ts';
@@ -32,7 +32,7 @@ export async function describeCluster(scope: ClusterScope): Promise<void> {
       });
       await untilServed(member, infrastructures);
     }
-    return writeDescription(member, SELF, cluster, status, 'in the cluster');
+    return writeDescription(member, OWN_INFRASTRUCTURE, cluster, status, 'in the cluster');
   });
 }
 

@@ -17,7 +17,7 @@ import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { ONLY_IF_ABSENT, type KubeClient } from '../../../src/kube/client.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
-import { placementLabels } from '../../../src/members/infrastructure/description.ts';
+import { placementLabels } from '../../../src/members/infrastructure/placement-labels.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import { platforms } from '../../providers/index.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';

@@ -80,7 +80,7 @@ export async function fetchDeliveryScope(
   async function visit(name: string, signal: AbortSignal): Promise<CopyScope> {
     const cluster = fleet.find(({ metadata }) => metadata.name === name);
     if (!cluster) throw new Superseded();
-    const client = await members.of(cluster).catch((error: unknown) => {
+    const client = await members.connect(cluster).catch((error: unknown) => {
       // The Cluster is at fault, and the monitor is about to take it offline.
       throw new RetryLater(
         'ClusterUnusable',

@@ -1,17 +1,17 @@
 import { infrastructures } from '../../../src/api/infrastructure.ts';
+import { OWN_INFRASTRUCTURE } from '../../../src/members/infrastructure/names.ts';
 import {
-  platformOf,
-  SELF,
+  platformTypeOf,
   type AwsStatus,
-} from '../../../src/members/infrastructure/description.ts';
+} from '../../../src/members/infrastructure/platform-status.ts';
 import type { ObjectReader } from '../../../src/runtime/readers.ts';
 import type { ProviderInput } from '../contract.ts';
 import { awsSettings } from './settings.ts';
 
 /** The AWS settings in the hub's own Infrastructure. They are empty unless the hub runs on AWS. */
 export async function readHubAwsStatus(hub: ObjectReader): Promise<AwsStatus> {
-  const status = (await hub.get(infrastructures, SELF))?.status;
-  return platformOf(status) === 'AWS' ? (status?.platformStatus?.aws ?? {}) : {};
+  const status = (await hub.get(infrastructures, OWN_INFRASTRUCTURE))?.status;
+  return platformTypeOf(status) === 'AWS' ? (status?.platformStatus?.aws ?? {}) : {};
 }
 
 /**

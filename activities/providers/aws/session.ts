@@ -3,7 +3,7 @@ import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
 import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import type { AwsNetwork } from '../../../src/api/aws-account.ts';
-import type { AwsStatus } from '../../../src/members/infrastructure/description.ts';
+import type { AwsStatus } from '../../../src/members/infrastructure/platform-status.ts';
 import { signInToAws } from '../../../src/runtime/aws/sign-in.ts';
 import type { ProviderInput } from '../contract.ts';
 import { readFleetSettings } from './fleet-settings.ts';

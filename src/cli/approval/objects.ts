@@ -6,14 +6,14 @@ import { CLAIM_REASONS, UPDATE_CLAIM_REASONS } from '../../clusters/approval/rea
 import { CANNOT_APPLY, CANNOT_BUILD } from '../../clusters/approval/reports.ts';
 import { askedBy, describeDimensions } from '../../clusters/update-claims/dimensions.ts';
 import { countOf } from '../../common/text.ts';
-import { decisionOf } from '../../members/cluster/lifecycle.ts';
+import { decisionOnCluster } from '../../members/cluster/backup-annotations.ts';
 import { isPaused, type ManagedObject } from '../../runtime/lifecycle.ts';
 import { targetError, type Target } from '../hub/targets.ts';
 import type { Decision, DecisionPatch, PlanDecision } from './decision.ts';
 
 export const planClusterDecision: PlanDecision<Cluster> = (cluster, decision, target) =>
   planObjectDecision(cluster, decision, target, {
-    current: decisionOf(cluster),
+    current: decisionOnCluster(cluster),
     status: { state: decision.answer },
   });
 

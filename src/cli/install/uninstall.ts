@@ -16,7 +16,7 @@ import { configMaps, crds, namespaced } from '../../kube/builtin.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { ignoring, retryOnConflict } from '../../kube/errors.ts';
 import { keyText, type Manifest } from '../../kube/objects.ts';
-import { endpointOf } from '../../members/access/member-clients.ts';
+import { fetchMemberEndpoint } from '../../members/access/endpoints.ts';
 import { runsLiqo } from '../../peering/peers/site.ts';
 import { hasFinalizer, type Lifecycle } from '../../runtime/lifecycle.ts';
 import { lastReportOf } from '../../runtime/status.ts';
@@ -141,7 +141,7 @@ async function removeMemberFinalizers(hub: KubeClient): Promise<void> {
   await Promise.all(
     members.map(async (cluster) => {
       try {
-        const member = KubeClient.to(await endpointOf(hub, cluster)).until(
+        const member = KubeClient.to(await fetchMemberEndpoint(hub, cluster)).until(
           AbortSignal.timeout(MEMBER_DEADLINE_MS),
         );
         if (!(await runsLiqo(member))) {

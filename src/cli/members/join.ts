@@ -1,4 +1,4 @@
-import { identityOf } from '../../api/cluster-identity.ts';
+import { recordedClusterIdentityOf } from '../../api/cluster-identity.ts';
 import { clusters, stateOf, type Cluster } from '../../api/cluster.ts';
 import { joinedSecretName, KUBECONFIG_KEY, labels, SYSTEM_NAMESPACE } from '../../api/names.ts';
 import { messageOf } from '../../common/failures.ts';
@@ -16,16 +16,16 @@ import { KubeClient } from '../../kube/client.ts';
 import { metadataOf } from '../../kube/objects.ts';
 import { loadOperatorKubeconfig } from '../../kube/operator-kubeconfig.ts';
 import { renderKubeconfig, type InlineEndpoint } from '../../kube/stored-kubeconfig.ts';
-import { fetchFingerprint } from '../../members/access/member-clients.ts';
+import { fetchObservedIdentity } from '../../members/access/endpoints.ts';
 import {
   isSameCluster,
   SAME_CLUSTER,
-  type Fingerprint,
+  type ObservedIdentity,
 } from '../../members/identity/cluster-identity.ts';
 import { recordDecision } from '../approval/record.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { validateDocuments } from '../manifests/validation.ts';
-import { printError, print } from '../terminal/output.ts';
+import { print, printError } from '../terminal/output.ts';
 
 interface JoinOptions extends HubOptions {
   from: string;
@@ -48,13 +48,13 @@ export async function join(name: string, options: JoinOptions): Promise<void> {
   const failInMember = (error: unknown): never => {
     throw new Error(`cannot join the cluster in ${options.from}: ${messageOf(error)}`);
   };
-  const fingerprint = await fetchFingerprint(member).catch(failInMember);
+  const observed = await fetchObservedIdentity(member).catch(failInMember);
   const secretName = joinedSecretName(name);
-  const existing = await checkName(hub, name, fingerprint);
+  const existing = await checkName(hub, name, observed);
   const cluster: Cluster = {
     metadata: { name },
     spec: {
-      id: existing?.spec?.id || fingerprint.uid,
+      id: existing?.spec?.id || observed.uid,
       region: options.region,
       cloudArea: options.cloudArea ?? existing?.spec?.cloudArea ?? 'public',
       allowedNamespaces: options.allowNamespaces ?? existing?.spec?.allowedNamespaces,
@@ -106,7 +106,7 @@ async function checkSecretName(hub: KubeClient, name: string): Promise<void> {
 async function checkName(
   hub: KubeClient,
   name: string,
-  fingerprint: Fingerprint,
+  observed: ObservedIdentity,
 ): Promise<Cluster | undefined> {
   if (!(await hub.discover(clusters))) {
     throw new Error('the hub does not serve Clusters; run "slipway install" first');
@@ -114,14 +114,14 @@ async function checkName(
   const fleet = await hub.list(clusters);
   const existing = fleet.find(({ metadata }) => metadata.name === name);
   const hasSameId = ({ spec }: Cluster): boolean =>
-    fingerprint.uid !== undefined && spec?.id === fingerprint.uid;
+    observed.uid !== undefined && spec?.id === observed.uid;
   const isThisCluster = (cluster: Cluster): boolean => {
-    const identity = identityOf(cluster);
-    return identity ? isSameCluster(identity, fingerprint) : hasSameId(cluster);
+    const identity = recordedClusterIdentityOf(cluster);
+    return identity ? isSameCluster(identity, observed) : hasSameId(cluster);
   };
   if (existing && !isThisCluster(existing) && !hasSameId(existing)) {
     throw new Error(
-      `the name ${name} is taken by another cluster; choose another name, or if this cluster replaces that one, first set spec.id of Cluster ${name} to ${fingerprint.uid ?? 'the UID of its kube-system namespace'}`,
+      `the name ${name} is taken by another cluster; choose another name, or if this cluster replaces that one, first set spec.id of Cluster ${name} to ${observed.uid ?? 'the UID of its kube-system namespace'}`,
     );
   }
   const otherName = fleet.find(

@@ -4,16 +4,17 @@ import type { Selectable } from '../../runtime/stages/cluster-selection.ts';
 
 /** A Cluster as one namespace sees it. */
 export interface Member extends Selectable {
-  /** Equal for two names of one cluster. */
+  /** Two Clusters that lead to the same cluster have the same id. */
   id?: string;
   generation?: number;
   state: ClusterState;
-  /** Only while it is Offline. */
+  /** When a probe last succeeded. Set only while the member is Offline. */
   lastAnswer?: string;
+  /** Whether `spec.allowedNamespaces` includes the namespace. */
   isOpen: boolean;
   ownerNamespace?: string;
-  /** Why nothing may be sent to it, whatever its state: it is not known to be the cluster that it names. */
+  /** Set while the member's identity is not confirmed. Nothing may be sent to it then, whatever its state. */
   blocker?: Problem;
-  /** Changes when the name comes to stand for another cluster. Absent for the first. */
+  /** Increases when the Cluster comes to refer to a different cluster. Absent for the first one. */
   incarnation?: number;
 }

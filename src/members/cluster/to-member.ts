@@ -1,5 +1,5 @@
 // How a Cluster looks to the Distributions and Applications of one namespace.
-import { identityOf } from '../../api/cluster-identity.ts';
+import { recordedClusterIdentityOf } from '../../api/cluster-identity.ts';
 import { blockerOf, stateOf, type Cluster } from '../../api/cluster.ts';
 import { isOpenTo } from '../../api/names.ts';
 import type { Member } from './member.ts';
@@ -7,7 +7,7 @@ import type { Member } from './member.ts';
 export function toMember(cluster: Cluster, namespace: string): Member {
   const { metadata, spec, status } = cluster;
   const state = stateOf(cluster);
-  const identity = identityOf(cluster);
+  const identity = recordedClusterIdentityOf(cluster);
   return {
     name: metadata.name,
     id: identity?.uid ?? (spec?.id || identity?.endpoint),

@@ -1,4 +1,5 @@
-// A member's silence is evidence against it only while the hub can be sure of its own hearing.
+// Applications fail over from a member that has been Offline for long enough. The failover clock measures
+// that time, and runs only while the hub can be sure that the fault is the member's and not its own.
 import type { Cluster } from '../../api/cluster.ts';
 import { timestamp } from '../../api/status.ts';
 
@@ -11,42 +12,45 @@ export interface ProbeTiming {
 }
 
 /**
- * How long a gap in heartbeats, or in the monitor's own work, is a silence. It is shorter than
- * `offlineAfterMs`, so that a blackout is known by the time that its first member goes Offline.
+ * The longest normal gap between heartbeats, or between the monitor's own rounds. It is shorter than
+ * `offlineAfterMs`, so that a blackout is detected before its first member goes Offline.
  */
 export const silenceMs = ({ probeIntervalMs, offlineAfterMs }: ProbeTiming): number =>
   Math.max(offlineAfterMs - probeIntervalMs, 2 * probeIntervalMs);
 
 /**
- * Whether most members fell silent at once and still are, given when each last answered. Those that
- * were silent long before do not count, so members that die one by one make no blackout.
+ * A blackout: most members stopped answering within one gap of each other, and are still silent. Members
+ * that had been silent long before do not count, so members that die one by one make no blackout.
  */
 export function isBlackout(lastAnswers: readonly number[], now: number, gapMs: number): boolean {
-  const times = lastAnswers.toSorted((a, b) => a - b);
-  const silent = times.filter((time) => now - time > gapMs);
+  const silent = lastAnswers.filter((time) => now - time > gapMs).sort((a, b) => a - b);
+  // `start` and `end` enclose the members that stopped answering within one gap of `time`.
   let end = 0;
-  return silent.some((time, start) => {
+  for (const [start, time] of silent.entries()) {
     while ((silent[end] ?? Infinity) <= time + gapMs) end++;
-    return 2 * (end - start) > times.length - start;
-  });
+    const stoppedTogether = end - start;
+    const answeringUntilThen = lastAnswers.length - start;
+    if (2 * stoppedTogether > answeringUntilThen) return true;
+  }
+  return false;
 }
 
 /** What one monitor knows of an Offline member. Times are in milliseconds since the epoch. */
-export interface Evidence {
+export interface ProbeHistory {
   lastAnswer?: number;
-  /** Since when this monitor has had the means to hear the member, without a break. */
-  listeningSince: number;
-  /** When the latest probe began, which failed. */
+  /** Since when this monitor has been able to probe the member without a break. */
+  probingSince: number;
+  /** When the latest probe began. That probe failed. */
   failedProbeAt: number;
 }
 
 /**
- * The clock of a member that a probe has failed to reach, outside a blackout. A clock that nobody
- * renewed in time starts again, so that it never counts time in which Slipway was not listening.
+ * The clock of a member whose probe has failed outside a blackout. A clock that no monitor renewed in
+ * time starts again, so that it never counts time in which Slipway was not probing.
  */
-export function clockAfter(
+export function nextFailoverClock(
   clock: FailoverClock | undefined,
-  { lastAnswer, listeningSince, failedProbeAt }: Evidence,
+  { lastAnswer, probingSince, failedProbeAt }: ProbeHistory,
   now: number,
   timing: ProbeTiming,
 ): FailoverClock | undefined {
@@ -54,8 +58,8 @@ export function clockAfter(
   // Rounded up, since Kubernetes keeps times to the second.
   const validUntil = timestamp(new Date(now + silenceMs(timing) + 999));
   if (clock && now <= Date.parse(clock.validUntil)) return { ...clock, validUntil };
-  const start = Math.max(lastAnswer, listeningSince, clock ? now : 0);
-  const hasHadItsChance =
-    failedProbeAt >= listeningSince && now - listeningSince >= timing.offlineAfterMs;
-  return hasHadItsChance ? { startedAt: timestamp(new Date(start)), validUntil } : undefined;
+  const start = clock ? now : Math.max(lastAnswer, probingSince);
+  const hasProbedLongEnough =
+    failedProbeAt >= probingSince && now - probingSince >= timing.offlineAfterMs;
+  return hasProbedLongEnough ? { startedAt: timestamp(new Date(start)), validUntil } : undefined;
 }

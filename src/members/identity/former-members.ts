@@ -11,8 +11,8 @@ import type { KubeClient } from '../../kube/client.ts';
 import { retryOnConflict } from '../../kube/errors.ts';
 
 const KEY = { namespace: SYSTEM_NAMESPACE, name: 'slipway-former-members' };
-/** Well within what a Secret may hold. The oldest identities go first. */
-const MOST_REMEMBERED = 1000;
+/** Well within the size limit of a Secret. The oldest identities are dropped first. */
+const MAX_REMEMBERED = 1000;
 
 export async function fetchFormerIdentity(
   hub: KubeClient,
@@ -31,12 +31,15 @@ export const storeFormerIdentity = (
     const stored = await hub.get(secrets, KEY);
     const entry = { [name]: toBase64(serializeIdentity(name, identity)) };
     if (!stored) return hub.create(secrets, { metadata: KEY, data: entry });
-    const sinceOf = (key: string): number =>
-      Date.parse(parseIdentity(key, secretText(stored, key))?.since ?? '') || 0;
+    // An entry that cannot be parsed counts as the oldest.
+    const sinceOf = (key: string): number => {
+      const since = parseIdentity(key, secretText(stored, key))?.since;
+      return since ? Date.parse(since) : 0;
+    };
     const oldest = Object.keys(stored.data ?? {})
       .map((key) => ({ key, since: sinceOf(key) }))
       .sort((a, b) => b.since - a.since)
-      .slice(MOST_REMEMBERED - 1);
+      .slice(MAX_REMEMBERED - 1);
     const dropped = Object.fromEntries(oldest.map(({ key }) => [key, null]));
     return hub.patch(secrets, KEY, { data: { ...dropped, ...entry } });
   });

@@ -1,25 +1,14 @@
 import { infrastructures, type Infrastructure } from '../../api/infrastructure.ts';
-import { digest } from '../../common/digest.ts';
 import type { Lifecycle } from '../../runtime/lifecycle.ts';
-import { configMapVersions, fetchResourceVersion } from '../../runtime/readers.ts';
-import { CLOUD_CONFIG, CLOUD_CONFIG_SOURCES, INSTALL_CONFIG, SELF } from './description.ts';
+import { readInfrastructureInputs, type InfrastructureInputs } from './inputs.ts';
+import { OWN_INFRASTRUCTURE } from './names.ts';
 
-export const infrastructureLifecycle: Lifecycle<Infrastructure, { version: string }, never> = {
+export const infrastructureLifecycle: Lifecycle<Infrastructure, InfrastructureInputs, never> = {
   kind: infrastructures,
   finalizers: [],
-  isIgnored: ({ metadata }) => metadata.name !== SELF.name,
-
-  /** Here status is input too, and so is the output: an edit of either is put right. */
-  async readInputs({ spec, status }, hub) {
-    const source = { namespace: CLOUD_CONFIG_SOURCES, name: spec.cloudConfig?.name ?? '' };
-    const versions = await Promise.all(
-      [source, INSTALL_CONFIG, CLOUD_CONFIG].map((key) =>
-        fetchResourceVersion(hub, configMapVersions, key),
-      ),
-    );
-    return { version: digest([status?.platform, status?.platformStatus, versions]) };
-  },
-
+  // The others describe members, and only give labels to their Clusters.
+  isIgnored: ({ metadata }) => metadata.name !== OWN_INFRASTRUCTURE.name,
+  readInputs: readInfrastructureInputs,
   toStatus: ({ status }) => ({
     controlPlaneTopology: 'HighlyAvailable',
     infrastructureTopology: 'HighlyAvailable',

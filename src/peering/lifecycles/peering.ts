@@ -4,7 +4,7 @@ import { annotations } from '../../api/names.ts';
 import { peerings, type Peering, type PeeringStatus } from '../../api/peering.ts';
 import { reportFromConditions, type Report } from '../../api/status.ts';
 import { digest } from '../../common/digest.ts';
-import { credentialsVersion } from '../../members/access/member-clients.ts';
+import { credentialsVersionOf } from '../../members/access/member-clients.ts';
 import type { Lifecycle } from '../../runtime/lifecycle.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { identityStanding, slicesStanding, tenantStanding } from './peering-progress.ts';
@@ -107,6 +107,6 @@ async function partyOf(hub: ObjectReader, name: string): Promise<Party> {
     name,
     isRegistered: true,
     trouble: blocker ? `cannot be used: ${blocker.message}` : troubles[stateOf(cluster)],
-    version: credentialsVersion(cluster),
+    version: credentialsVersionOf(cluster),
   };
 }

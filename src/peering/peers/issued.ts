@@ -5,7 +5,7 @@ import { SYSTEM_NAMESPACE } from '../../api/names.ts';
 import type { EksSettings } from '../../api/peering-settings.ts';
 import { digest } from '../../common/digest.ts';
 import { secretText, type Secret } from '../../kube/builtin.ts';
-import { credentialsVersion } from '../../members/access/member-clients.ts';
+import { credentialsVersionOf } from '../../members/access/member-clients.ts';
 import { secretVersions, fetchResourceVersion, type ObjectReader } from '../../runtime/readers.ts';
 import type { Holder } from '../credentials/logins.ts';
 import { termsFor, type Site } from './site.ts';
@@ -33,7 +33,7 @@ export async function issuanceVersion(
 ): Promise<string> {
   const name = suppliedUserOf(site.settings.eks, holder)?.secretName;
   return digest([
-    credentialsVersion(site.cluster),
+    credentialsVersionOf(site.cluster),
     termsFor(site, holder.consumer),
     name &&
       (await fetchResourceVersion(hub, secretVersions, { namespace: SYSTEM_NAMESPACE, name })),

@@ -2,7 +2,7 @@ import { clusters } from '../../api/cluster.ts';
 import { annotationOf, liqoAnnotations, peerOf } from '../../api/liqo-names.ts';
 import type { Secret } from '../../kube/builtin.ts';
 import { KubeClient } from '../../kube/client.ts';
-import { endpointOf } from '../../members/access/member-clients.ts';
+import { fetchMemberEndpoint } from '../../members/access/endpoints.ts';
 import { endpointIn } from '../credentials/kubeconfig.ts';
 import { peeringWith, type Site } from './site.ts';
 
@@ -26,7 +26,7 @@ export async function openLink(
   const endpoint = endpointIn(kubeconfig);
   const cluster =
     provider && !endpoint.proxyURL ? await hub.get(clusters, { name: provider }) : undefined;
-  const known = cluster && (await endpointOf(hub, cluster));
+  const known = cluster && (await fetchMemberEndpoint(hub, cluster));
   const route = known?.server === endpoint.server && {
     proxyURL: known.proxyURL,
     serverName: known.serverName,

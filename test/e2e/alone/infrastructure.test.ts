@@ -11,8 +11,8 @@ import { configMaps, crds, fromBase64, namespaces } from '../../../src/kube/buil
 import {
   CLOUD_CONFIG,
   INSTALL_CONFIG,
-  SELF,
-} from '../../../src/members/infrastructure/description.ts';
+  OWN_INFRASTRUCTURE,
+} from '../../../src/members/infrastructure/names.ts';
 import { awsEnvironment } from '../../../src/sandbox/platforms/aws.ts';
 import { REGION, startAwsGate } from '../../support/aws.ts';
 import { loopbackIdentity } from '../../support/gate.ts';
@@ -32,12 +32,12 @@ import {
 import { newTeam } from '../../support/teams.ts';
 
 const SOURCE = { namespace: 'openshift-config', name: 'provider' };
-const self = { metadata: SELF };
+const self = { metadata: OWN_INFRASTRUCTURE };
 
-const setStatus = (status) => hub.patch(infrastructures, SELF, { status }, 'status');
-const setSpec = (spec) => hub.patch(infrastructures, SELF, { spec });
+const setStatus = (status) => hub.patch(infrastructures, OWN_INFRASTRUCTURE, { status }, 'status');
+const setSpec = (spec) => hub.patch(infrastructures, OWN_INFRASTRUCTURE, { spec });
 async function describeHub(spec, status) {
-  await hub.create(infrastructures, { metadata: SELF, spec });
+  await hub.create(infrastructures, { metadata: OWN_INFRASTRUCTURE, spec });
   await setStatus(status);
 }
 const untilReady = (status) =>
@@ -53,7 +53,7 @@ const onAws = (aws) => ({ platformStatus: { type: 'AWS', aws } });
 
 beforeAll(() => hub.apply(namespaces, { metadata: { name: SOURCE.namespace } }));
 afterEach(async () => {
-  await hub.delete(infrastructures, SELF);
+  await hub.delete(infrastructures, OWN_INFRASTRUCTURE);
   for (const key of [SOURCE, INSTALL_CONFIG, CLOUD_CONFIG]) await hub.delete(configMaps, key);
 });
 
@@ -107,7 +107,7 @@ describe('the hub and slipway validate agree', () => {
   const manifest = (platformSpec, platformStatus) => ({
     apiVersion: infrastructures.apiVersion,
     kind: infrastructures.kind,
-    metadata: SELF,
+    metadata: OWN_INFRASTRUCTURE,
     spec: { platformSpec },
     status: { platformStatus },
   });
@@ -307,10 +307,10 @@ test("a joined member's own Infrastructure labels its Cluster, and one on the hu
     );
     await hub.patch(clusters, { name }, { metadata: { labels: null } });
   });
-  await member.create(infrastructures, { metadata: SELF, spec: {} });
+  await member.create(infrastructures, { metadata: OWN_INFRASTRUCTURE, spec: {} });
   await member.patch(
     infrastructures,
-    SELF,
+    OWN_INFRASTRUCTURE,
     { status: { platform: 'GCP', controlPlaneTopology: 'External' } },
     'status',
   );

@@ -288,7 +288,7 @@ describe('identity', () => {
     // As a worker finds it between the edit and the next probe, directly and through a proxy.
     for (const proxyURL of [undefined, folder.info.egressURL]) {
       const clientWith = (spec) =>
-        new MemberClients(hub).of({ ...known, spec: { ...spec, proxyURL } });
+        new MemberClients(hub).connect({ ...known, spec: { ...spec, proxyURL } });
       const [right, wrong] = await Promise.all([inline, elsewhere].map(clientWith));
       onTestFinished(() => [right, wrong].forEach((client) => client.close()));
       await right.apply(configMaps, note);
@@ -358,7 +358,7 @@ describe('identity', () => {
       });
     };
     await untilJobHasRun();
-    const connected = await new MemberClients(hub).of(await hub.get(clusters, { name }));
+    const connected = await new MemberClients(hub).connect(await hub.get(clusters, { name }));
     onTestFinished(() => connected.close());
     await connected.version();
 

@@ -3,7 +3,11 @@ import { serializeIdentity } from '../../../src/api/cluster-identity.ts';
 import { eligibilityOf } from '../../../src/delivery/placement/eligibility.ts';
 import { toPlacementCluster } from '../../../src/delivery/placement/placement-cluster.ts';
 import { toMember } from '../../../src/members/cluster/to-member.ts';
-import { answered, namesAmong, unanswered } from '../../../workers/monitors/probe.ts';
+import {
+  statusAfterSuccess,
+  identifiedClustersIn,
+  statusAfterFailure,
+} from '../../../workers/monitors/probe.ts';
 
 const A = { uid: 'uid-a', endpoint: 'at-a' };
 const B = { uid: 'uid-b', endpoint: 'at-b' };
@@ -15,9 +19,12 @@ const registered = (name, id) => ({
   status: { state: 'Approved' },
 });
 
-function probed(cluster, fingerprint, { others = [], former } = {}) {
-  const fleet = namesAmong(others);
-  return { ...cluster, status: answered(cluster, { fingerprint, inventory: {} }, fleet, former) };
+function probed(cluster, identity, { others = [], former } = {}) {
+  const fleet = identifiedClustersIn(others);
+  return {
+    ...cluster,
+    status: statusAfterSuccess(cluster, { identity, inventory: {} }, fleet, former),
+  };
 }
 
 function outcomeOf(cluster) {
@@ -27,7 +34,7 @@ function outcomeOf(cluster) {
 
 test('credentials that led to another cluster are not trusted again when that falls silent', () => {
   const misled = probed(probed(registered('edge'), A), B);
-  const status = unanswered(misled, 'no answer in time', true, []);
+  const status = statusAfterFailure(misled, 'no answer in time', true, []);
   expect(outcomeOf({ ...misled, status })).toBe('DifferentCluster');
 });
 

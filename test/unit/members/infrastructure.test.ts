@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
-import { cloudConfigOf } from '../../../activities/members/cloud-config.ts';
 import { platforms } from '../../../activities/providers/index.ts';
 import { descriptionOf } from '../../../src/clusters/blueprint/description.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
+import { cloudConfigOf } from '../../../src/members/infrastructure/cloud-config.ts';
+import { placementLabels } from '../../../src/members/infrastructure/placement-labels.ts';
 import {
-  placementLabels,
-  withAddressesInStep,
   withEndpointsOfSpec,
-} from '../../../src/members/infrastructure/description.ts';
+  withSyncedAddresses,
+} from '../../../src/members/infrastructure/platform-status.ts';
 
 const [A, B, C] = ['192.0.2.1', '2001:db8::1', '192.0.2.3'];
 
@@ -19,7 +19,7 @@ test.each([
   [{ ingressIP: C, ingressIPs: [A] }, { ingressIP: A, ingressIPs: [A] }, 1],
   [undefined, undefined, 0],
 ])('the addresses %j become %j', (vsphere, expected, warnings) => {
-  const { status, overruled } = withAddressesInStep({
+  const { status, overruled } = withSyncedAddresses({
     platformStatus: { type: 'VSphere', vsphere },
   });
   expect([status.platformStatus.vsphere, overruled.length]).toEqual([expected, warnings]);
@@ -27,7 +27,7 @@ test.each([
 
 test('only the effective platform is touched', () => {
   const status = { platform: 'PowerVS', platformStatus: { vsphere: { ingressIP: A } } };
-  expect(withAddressesInStep(status).status).toBe(status);
+  expect(withSyncedAddresses(status).status).toBe(status);
   expect(
     withEndpointsOfSpec(status, { platformSpec: { type: 'AWS', aws: { serviceEndpoints: [{}] } } }),
   ).toBe(status);

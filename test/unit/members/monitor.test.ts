@@ -10,7 +10,7 @@ import { toPlacementCluster } from '../../../src/delivery/placement/placement-cl
 import { secretData } from '../../../src/kube/builtin.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
 import { renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
-import { Monitor } from '../../../workers/monitors/member-monitor.ts';
+import { MemberMonitor } from '../../../workers/monitors/member-monitor.ts';
 import { loopbackIdentity } from '../../support/gate.ts';
 
 const TIMING = { probeIntervalMs: 2, offlineAfterMs: 45_000 };
@@ -75,7 +75,10 @@ async function startFleet(names, watcherCount) {
       },
       replace: async (_kind, cluster) => store(cluster),
     };
-    const monitor = new Monitor({ hub, log: createLogger('silent'), signal: stop.signal }, TIMING);
+    const monitor = new MemberMonitor(
+      { hub, log: createLogger('silent'), signal: stop.signal },
+      TIMING,
+    );
     watchers.set(token, { monitor, stop });
     for (const cluster of stored.values()) monitor.onChange(undefined, cluster);
   };

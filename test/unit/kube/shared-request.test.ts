@@ -1,9 +1,9 @@
 import { expect, test, vi } from 'vitest';
-import { SharedList } from '../../../src/kube/shared-list.ts';
+import { SharedRequest } from '../../../src/kube/shared-request.ts';
 
 test('callers share a request, but never one that was sent before they asked', async () => {
   const requests = [];
-  const list = new SharedList(
+  const list = new SharedRequest(
     () => new Promise((resolve, reject) => requests.push({ resolve, reject })),
   );
   const first = list.fresh();

@@ -1,33 +1,34 @@
-import type { Infrastructure } from '../../src/api/infrastructure.ts';
-import { sortKeys } from '../../src/common/digest.ts';
-import { Stalled } from '../../src/common/failures.ts';
-import { isRecord, omit } from '../../src/common/json.ts';
-import { fromBase64, toBase64, type ConfigMap } from '../../src/kube/builtin.ts';
-import { parseDocuments } from '../../src/kube/yaml.ts';
-import { platformOf, type AwsStatus } from '../../src/members/infrastructure/description.ts';
+import type { Infrastructure } from '../../api/infrastructure.ts';
+import { sortKeys } from '../../common/digest.ts';
+import { Stalled } from '../../common/failures.ts';
+import { isRecord, omit } from '../../common/json.ts';
+import { fromBase64, toBase64, type ConfigMap } from '../../kube/builtin.ts';
+import { parseDocuments } from '../../kube/yaml.ts';
+import { platformTypeOf, type AwsStatus } from './platform-status.ts';
 
 type Contents = Required<Pick<ConfigMap, 'data' | 'binaryData'>>;
 
 const OUTPUT_KEY = 'cloud.conf';
 const INI_SECTION = /^\s*\[\s*([\w-]+)\s*("(\\.|[^"\\])*"\s*)?\]\s*([;#].*)?$/;
+const INI_BLANK_OR_COMMENT = /^\s*([;#].*)?$/;
 const INI_VARIABLE = /^\s*[a-z][\w-]*\s*([=;#].*)?$/i;
 
-/** The contents of kube-cloud-config: the source's, with its key renamed and the platform's part added. */
+/** The contents of kube-cloud-config: those of the source ConfigMap, with its key renamed and the platform's settings added. */
 export function cloudConfigOf(
   { spec, status }: Infrastructure,
   source: Partial<Contents> = {},
 ): Contents {
   const { name, key = '' } = spec.cloudConfig ?? {};
   const { data = {}, binaryData = {} } = source;
-  const [text, bytes] = [data[key], binaryData[key]];
-  const given = text ?? (bytes === undefined ? undefined : fromBase64(bytes));
+  const bytes = binaryData[key];
+  const given = data[key] ?? (bytes === undefined ? undefined : fromBase64(bytes));
   const where = `key "${key}" of ConfigMap ${name}`;
   const { aws, azure } = status?.platformStatus ?? {};
   let result = given;
-  if (platformOf(status) === 'AWS' && aws?.serviceEndpoints?.length) {
+  if (platformTypeOf(status) === 'AWS' && aws?.serviceEndpoints?.length) {
     result = withServiceOverrides(given ?? '', aws, where);
   }
-  if (platformOf(status) === 'Azure') {
+  if (platformTypeOf(status) === 'Azure') {
     result = withAzureCloud(given ?? '', azure?.cloudName || 'AzurePublicCloud', where);
   }
   if (result === undefined) return { data, binaryData };
@@ -63,7 +64,8 @@ function withServiceOverrides(
       );
     }
     hasSection ||= section !== undefined;
-    if (!section && !/^\s*([;#].*)?$/.test(line) && !(hasSection && INI_VARIABLE.test(line))) {
+    const isVariable = hasSection && INI_VARIABLE.test(line);
+    if (!section && !isVariable && !INI_BLANK_OR_COMMENT.test(line)) {
       throw invalid(
         `${where} is not in the cloud provider's INI format; correct line ${index + 1}`,
       );
@@ -86,6 +88,6 @@ function withAzureCloud(text: string, cloud: string, where: string): string {
     return text;
   }
   throw invalid(
-    `${where} has the cloud ${JSON.stringify(config.cloud)}, but the cluster is in ${cloud}; correct it, or take it out`,
+    `${where} has the cloud ${JSON.stringify(config.cloud)}, but the cluster is in ${cloud}; correct the field cloud, or remove it`,
   );
 }

@@ -1,0 +1,93 @@
+// How to reach a member, and how a connection is kept from leading to a different cluster.
+import { recordedClusterIdentityOf } from '../../api/cluster-identity.ts';
+import { blockerOf, type Cluster } from '../../api/cluster.ts';
+import { digest } from '../../common/digest.ts';
+import { Stalled } from '../../common/failures.ts';
+import { fromBase64, namespaces } from '../../kube/builtin.ts';
+import { KubeClient } from '../../kube/client.ts';
+import { ignoring } from '../../kube/errors.ts';
+import { SharedRequest } from '../../kube/shared-request.ts';
+import {
+  checkEndpoint,
+  parseStoredKubeconfig,
+  type InlineEndpoint,
+} from '../../kube/stored-kubeconfig.ts';
+import type { Endpoint } from '../../kube/transport.ts';
+import { readSystemSecret } from '../../runtime/system-secret.ts';
+import {
+  differentClusterProblem,
+  isSameCluster,
+  type ObservedIdentity,
+} from '../identity/cluster-identity.ts';
+
+/**
+ * The endpoint for work in a member. Every new connection is checked before it carries a request, so
+ * nothing reaches a different cluster in the time before the monitor notices the change.
+ */
+export async function fetchMemberEndpoint(
+  hub: KubeClient,
+  cluster: Cluster,
+): Promise<InlineEndpoint> {
+  const stored = await fetchStoredEndpoint(hub, cluster);
+  const blocker = blockerOf(cluster);
+  return blocker
+    ? { ...stored, checkConnection: () => Promise.reject(new Error(blocker.message)) }
+    : withIdentityCheck(cluster, stored);
+}
+
+/** The same endpoint, but a connection fails unless it leads to the identity that `cluster` has on record. */
+export function withIdentityCheck(cluster: Cluster, stored: InlineEndpoint): InlineEndpoint {
+  const recorded = recordedClusterIdentityOf(cluster);
+  if (!recorded) return stored;
+  const identityRequest = new SharedRequest(() => {
+    // A new client, because a connection that was kept alive may still lead to the old server.
+    const client = KubeClient.to(stored);
+    return fetchObservedIdentity(client).finally(() => client.close());
+  });
+  return {
+    ...stored,
+    async checkConnection() {
+      const observed = await identityRequest.fresh();
+      if (isSameCluster(recorded, observed)) return;
+      throw new Error(differentClusterProblem(cluster.metadata.name, recorded, observed).message);
+    },
+  };
+}
+
+export async function fetchObservedIdentity(member: KubeClient): Promise<ObservedIdentity> {
+  const system = await member.get(namespaces, { name: 'kube-system' }).catch(ignoring(403));
+  return { uid: system?.metadata.uid, endpoint: endpointDigest(member.endpoint) };
+}
+
+const endpointDigest = ({ server, ca = '' }: Endpoint): string =>
+  digest([new URL(server).href.replace(/\/$/, ''), ca.replaceAll(/\s/g, '')]);
+
+/** The address and credentials as they are stored, with no check of where they lead. */
+export async function fetchStoredEndpoint(
+  hub: KubeClient,
+  { metadata, spec = {} }: Cluster,
+): Promise<InlineEndpoint> {
+  const { secretRef, apiServer, proxyURL } = spec;
+  if (secretRef) {
+    const { text, source } = await readSystemSecret(hub, secretRef, `Cluster ${metadata.name}`);
+    const stored = parseStoredKubeconfig(text, source);
+    return { ...stored, server: apiServer || stored.server, proxyURL: proxyURL ?? stored.proxyURL };
+  }
+  if (!apiServer) {
+    throw new Stalled(
+      'InvalidCredentials',
+      `Cluster ${metadata.name} has no address; set spec.secretRef, or spec.apiServer and credentials`,
+    );
+  }
+  const decoded = (data?: string): string | undefined => (data ? fromBase64(data) : undefined);
+  return checkEndpoint(`Cluster ${metadata.name}`, {
+    server: apiServer,
+    proxyURL,
+    ca: decoded(spec.caData),
+    credentials: {
+      cert: decoded(spec.certData),
+      key: decoded(spec.keyData),
+      token: decoded(spec.token)?.trim(),
+    },
+  });
+}
