@@ -5,6 +5,7 @@ import type { SpecLists } from './other-owners.ts';
 
 export interface DeliveryDependencies extends MemberDependencies {
   specs: SpecLists;
+  /** What this worker last wrote to each object, which saves a read before the next write. */
   lastWritten: LRUCache<string, LastWrite>;
   /** The namespaces that may deliver anything anywhere. */
   adminNamespaces: readonly string[];

@@ -1,15 +1,16 @@
 import type { DeliveryDependencies } from './dependencies.ts';
 import { placementActivities } from './placement.ts';
 import { rolloutActivities } from './rollouts.ts';
-import { deliveryActivities } from './sync/sync-members.ts';
+import { syncActivities } from './sync/sync-members.ts';
 
+/** The activities of Distributions and Applications, grouped by the proxy that calls them. */
 export function createDeliveryActivities(dependencies: DeliveryDependencies) {
-  const all = {
-    ...deliveryActivities(dependencies),
-    ...placementActivities(dependencies),
-    ...rolloutActivities(dependencies),
+  const { syncMembers, syncMember } = syncActivities(dependencies);
+  const { place, measureAndPlace, finishMove } = placementActivities(dependencies);
+  return {
+    local: { syncMembers, place, finishMove, ...rolloutActivities(dependencies) },
+    members: { syncMember, measureAndPlace },
   };
-  return { local: all, members: all };
 }
 
 export type DeliveryActivities = ReturnType<typeof createDeliveryActivities>;

@@ -1,44 +1,37 @@
-// What the other Distributions and Applications on the hub want, so that an object that moves from
-// one to another is handed over, and not deleted and made anew.
+// What the other Distributions and Applications on the hub want. An object that moves from one of
+// them to another is then handed over, and not deleted and created again.
 import { LRUCache } from 'lru-cache';
 import { applications } from '../../src/api/application.ts';
 import type { Cluster } from '../../src/api/cluster.ts';
 import type { ObjectRef } from '../../src/api/delivery.ts';
 import { distributions } from '../../src/api/distribution.ts';
 import type { Deliverable } from '../../src/delivery/content/content.ts';
-import {
-  specifiedRefsOf,
-  subjectOfDeliverable,
-  wantsCluster,
-} from '../../src/delivery/intent/wants.ts';
+import { ownerIdOf, subjectOfOwnerId } from '../../src/delivery/intent/owner-id.ts';
+import { specifiedRefsOf, wantsCluster } from '../../src/delivery/intent/wants.ts';
+import { deliveryLifecycleOf } from '../../src/delivery/lifecycles/by-kind.ts';
+import { senderOf } from '../../src/delivery/sync/rights.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
-import { refIdOf, possibleRefIdsOf } from '../../src/kube/refs.ts';
+import { possibleRefIdsOf, refIdOf } from '../../src/kube/refs.ts';
 import { SharedRequest } from '../../src/kube/shared-request.ts';
 import { toMember } from '../../src/members/cluster/to-member.ts';
-import {
-  DELIVERY_KINDS,
-  workflowIdOf,
-  type DeliveryKind,
-  type Subject,
-} from '../../temporal/contract.ts';
+import type { DeliveryKind, Subject } from '../../temporal/contract.ts';
 
 /** An object that a Distribution or an Application names in its spec. */
 export interface Want {
   owner: Deliverable;
-  identity: string;
+  refId: string;
 }
 
-const KINDS = { Distribution: distributions, Application: applications };
-const NAMESPACES_REMEMBERED = 20;
-const REMEMBERED_MS = 10_000;
+const MAX_NAMESPACES = 20;
+const IDLE_MS = 10_000;
 
-/** Lists specs by hub namespace. Passes that ask at the same time share one listing. */
+/** Lists the specs in a hub namespace. Activities that ask at the same time share one request. */
 export class SpecLists {
   readonly #hub: KubeClient;
   readonly #lists = new LRUCache<string, SharedRequest<Want[]>>({
-    max: NAMESPACES_REMEMBERED,
-    ttl: REMEMBERED_MS,
+    max: MAX_NAMESPACES,
+    ttl: IDLE_MS,
     ttlAutopurge: true,
   });
 
@@ -63,58 +56,47 @@ export class SpecLists {
       .flatMap((owner) =>
         specifiedRefsOf(owner)
           .flatMap(possibleRefIdsOf)
-          .map((identity) => ({ owner, identity })),
+          .map((refId) => ({ owner, refId })),
       );
   }
 }
 
-export const ownerIdOf = (owner: Deliverable): string => workflowIdOf(subjectOfDeliverable(owner));
+/** What all owners want, except the one with the id `selfId`. */
+export class OtherWants {
+  readonly #byRefId: Map<string, Want[]>;
+  readonly #adminNamespaces: readonly string[];
 
-/** The reverse of `ownerIdOf`. Undefined for a mark that Slipway did not write. */
-export function parseOwnerId(id: string | undefined): Subject<DeliveryKind> | undefined {
-  const [, prefix, namespace, name] =
-    /^(\w+)\/([a-z0-9-]+)\/([a-z0-9][a-z0-9.-]*)$/.exec(id ?? '') ?? [];
-  const kind = DELIVERY_KINDS.find((each) => each.toLowerCase() === prefix);
-  return kind && namespace && name ? { kind, namespace, name } : undefined;
+  constructor(wants: readonly Want[], selfId: string, adminNamespaces: readonly string[]) {
+    const others = wants.filter(({ owner }) => ownerIdOf(owner) !== selfId);
+    this.#byRefId = Map.groupBy(others, ({ refId }) => refId);
+    this.#adminNamespaces = adminNamespaces;
+  }
+
+  /** `ref` is as the member has it, with an empty namespace if the object is cluster-scoped. */
+  ownerWanting(ref: ObjectRef, cluster: Cluster): Deliverable | undefined {
+    const owners = this.#byRefId.get(refIdOf(ref))?.map(({ owner }) => owner);
+    return owners?.find((owner) => {
+      const { namespace } = owner.metadata;
+      const sender = senderOf(namespace, this.#adminNamespaces);
+      return wantsCluster(owner, sender, toMember(cluster, namespace));
+    });
+  }
 }
 
 export const fetchOwner = (
   hub: KubeClient,
   subject: Subject<DeliveryKind>,
-): Promise<Deliverable | undefined> => hub.get<Deliverable>(KINDS[subject.kind], subject);
+): Promise<Deliverable | undefined> => hub.get(deliveryLifecycleOf(subject).kind, subject);
 
-/** The wants of owners other than one, by the object and the cluster that they are for. */
-export class OtherWants {
-  readonly #byIdentity: Map<string, Want[]>;
-  readonly #adminNamespaces: readonly string[];
-
-  constructor(wants: readonly Want[], self: string, adminNamespaces: readonly string[]) {
-    const others = wants.filter(({ owner }) => ownerIdOf(owner) !== self);
-    this.#byIdentity = Map.groupBy(others, ({ identity }) => identity);
-    this.#adminNamespaces = adminNamespaces;
-  }
-
-  /** `ref` is as the member has it, with no namespace if it is cluster-scoped. */
-  ownerWanting(ref: ObjectRef, cluster: Cluster): Deliverable | undefined {
-    return this.#byIdentity.get(refIdOf(ref))?.find(({ owner }) => {
-      const { namespace } = owner.metadata;
-      const isAdministrative = this.#adminNamespaces.includes(namespace);
-      return wantsCluster(owner, toMember(cluster, namespace), isAdministrative);
-    })?.owner;
-  }
-}
-
-/** One that has given up waiting for the object is made to look again. Any other is still trying. */
-export async function wakeSuccessor(hub: KubeClient, id: string): Promise<void> {
-  const subject = parseOwnerId(id);
-  const successor = subject && (await fetchOwner(hub, subject));
+/**
+ * Wakes an owner that has given up waiting for an object, by clearing its `status.observedInputs`.
+ * An owner that has not given up is still retrying, and needs nothing.
+ */
+export async function wakeSuccessor(hub: KubeClient, ownerId: string): Promise<void> {
+  const subject = subjectOfOwnerId(ownerId);
+  if (!subject) return;
+  const successor = await fetchOwner(hub, subject);
   if (!successor?.status?.copies?.some(({ reason }) => reason === 'RetriesExhausted')) return;
-  await hub
-    .patch<Deliverable>(
-      KINDS[subjectOfDeliverable(successor).kind],
-      successor.metadata,
-      { status: { observedInputs: null } },
-      'status',
-    )
-    .catch(ignoring(404));
+  const patch = { status: { observedInputs: null } };
+  await hub.patch(deliveryLifecycleOf(subject).kind, subject, patch, 'status').catch(ignoring(404));
 }

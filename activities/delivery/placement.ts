@@ -6,12 +6,11 @@ import { isApplication, workloadOf } from '../../src/delivery/content/content.ts
 import { refOf } from '../../src/delivery/content/render.ts';
 import { specProblemOf } from '../../src/delivery/intent/spec-problems.ts';
 import { applicationLifecycle } from '../../src/delivery/lifecycles/application/lifecycle.ts';
-import type { Shares } from '../../src/delivery/placement/choice.ts';
-import { describePlacement, sharesIn } from '../../src/delivery/placement/moves.ts';
+import { describePlacement, sharesIn, type Shares } from '../../src/delivery/placement/moves.ts';
 import { toPlacementCluster } from '../../src/delivery/placement/placement-cluster.ts';
-import { PlacementPlanner } from '../../src/delivery/placement/planner.ts';
+import { PlacementPlanner, type Rooms } from '../../src/delivery/placement/planner.ts';
 import { roomFor } from '../../src/delivery/placement/room.ts';
-import { mayReach } from '../../src/delivery/sync/delivery-plan.ts';
+import { mayReach, senderOf } from '../../src/delivery/sync/rights.ts';
 import { nodes, pods } from '../../src/kube/builtin.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
 import type { Manifest } from '../../src/kube/objects.ts';
@@ -27,22 +26,21 @@ import type { DeliveryDependencies } from './dependencies.ts';
 import type { SpecLists } from './other-owners.ts';
 import { getWithFleetIfCurrent } from './precondition.ts';
 
-type Rooms = Map<string, number | undefined>;
+type ApplicationPrecondition = Precondition<'Application'>;
 
 const MEASURED_AT_ONCE = 10;
-const MEASURING_MS = 20_000;
+const MEASURE_TIMEOUT_MS = 20_000;
 
 export function placementActivities(dependencies: DeliveryDependencies) {
   const { hub, members } = dependencies;
 
-  async function read(precondition: Precondition<'Application'>) {
+  async function read(precondition: ApplicationPrecondition) {
     const { object, fleet } = await getWithFleetIfCurrent(dependencies, precondition);
-    const application = object as Application;
-    return { application, fleet };
+    return { application: object as Application, fleet };
   }
 
   async function store(
-    precondition: Precondition,
+    precondition: ApplicationPrecondition,
     application: Application,
     placement: PlacementStatus,
   ): Promise<PlacementStatus> {
@@ -54,13 +52,13 @@ export function placementActivities(dependencies: DeliveryDependencies) {
       ...application,
       status: { phase: 'Scheduling', ...application.status, placement },
     };
-    // Deciding the same again must not make the status flicker.
+    // If the shares are the same as before, the conditions must not flicker to Progressing.
     const hasMoved = digest(before?.shares ?? []) !== digest(placement.shares);
     const status =
       hasMoved || !before
         ? statusWithReport(applicationLifecycle, placed, report, precondition)
         : placed.status;
-    await hub.replace(applications, { ...application, status } as Application, 'status');
+    await hub.replace(applications, { ...application, status }, 'status');
     if (hasMoved && placement.shares.length > 0) {
       await recordEvent(hub, application, { ...report, type: 'Normal' });
     }
@@ -68,46 +66,40 @@ export function placementActivities(dependencies: DeliveryDependencies) {
   }
 
   return {
-    /** Undefined if it depends on the members' free capacity, which takes longer to learn. */
-    place: (precondition: Precondition<'Application'>): Promise<PlacementStatus | undefined> =>
+    /** Decides the placement and records it. Undefined if that needs the members' free capacity: see `measureAndPlace`. */
+    place: (precondition: ApplicationPrecondition): Promise<PlacementStatus | undefined> =>
       retryOnConflict(async () => {
         const { application, fleet } = await read(precondition);
         const { placement, rollout } = application.status ?? {};
-        // Its last revision is still looked after, where it is. The rollout reports the fault.
+        // With an invalid spec, the last revision stays where it is. The rollout reports the problem.
         if (placement && rollout && application.spec.rollout && specProblemOf(application)) {
           return { ...placement, problem: undefined, reviewAt: undefined };
         }
-        const placing = await preparePlanner(dependencies, application, fleet);
-        if (placing.upToDatePlacement) return placing.upToDatePlacement;
-        return placing.clustersToMeasure().length > 0
-          ? undefined
-          : store(precondition, application, placing.decide(new Map()));
+        const planner = await preparePlanner(dependencies, application, fleet);
+        if (planner.upToDatePlacement) return planner.upToDatePlacement;
+        if (planner.clustersToMeasure().length > 0) return undefined;
+        return store(precondition, application, planner.decide(new Map()));
       }),
 
-    measureAndPlace: (precondition: Precondition<'Application'>): Promise<PlacementStatus> =>
+    measureAndPlace: (precondition: ApplicationPrecondition): Promise<PlacementStatus> =>
       retryOnConflict(async () => {
         const { application, fleet } = await read(precondition);
-        const placing = await preparePlanner(dependencies, application, fleet);
-        return store(
-          precondition,
-          application,
-          placing.decide(await measureRoom(placing, fleet, members, cancellation())),
-        );
+        const planner = await preparePlanner(dependencies, application, fleet);
+        const rooms = await measureRoom(planner, fleet, members, cancellation());
+        return store(precondition, application, planner.decide(rooms));
       }),
 
-    /** Lets the earlier shares go. `basis` names the placement whose replicas were seen to be healthy. */
-    async finishMove(precondition: Precondition<'Application'>, basis: string): Promise<void> {
+    /** Drops the leaving shares. `basis` identifies the placement whose new replicas were seen to be healthy. */
+    finishMove: async (precondition: ApplicationPrecondition, basis: string): Promise<void> => {
       await updateStatus(
         hub,
         applications,
         () => getIfCurrent(hub, applicationLifecycle, precondition),
-        ({ status }) =>
-          status?.placement?.basis === basis
-            ? {
-                ...status,
-                placement: { ...status.placement, leaving: undefined, arriving: undefined },
-              }
-            : status,
+        ({ status }) => {
+          if (status?.placement?.basis !== basis) return status;
+          const placement = { ...status.placement, leaving: undefined, arriving: undefined };
+          return { ...status, placement };
+        },
       );
     },
   };
@@ -119,55 +111,53 @@ export async function preparePlanner(
   fleet: readonly Cluster[],
 ): Promise<PlacementPlanner> {
   const { namespace } = application.metadata;
-  const deliverer = { namespace, isAdministrative: adminNamespaces.includes(namespace) };
-  const sites = fleet
+  const sender = senderOf(namespace, adminNamespaces);
+  const clusters = fleet
     .map((cluster) => toPlacementCluster(cluster, namespace))
-    .map((site) => ({ ...site, isOpen: mayReach(deliverer, site) }));
-  return new PlacementPlanner(
-    application,
-    sites,
-    Date.now(),
-    await fetchInherited(specs, application),
-  );
+    .map((cluster) => ({ ...cluster, isOpen: mayReach(sender, cluster) }));
+  const inherited = await fetchInheritedShares(specs, application);
+  return new PlacementPlanner(application, clusters, Date.now(), inherited);
 }
 
-/** Where another Application runs the workload of a new one, as when an Application is renamed. */
-async function fetchInherited(specs: SpecLists, application: Application): Promise<Shares> {
+/** Where another Application runs the workload of a new one, as happens when an Application is renamed. */
+async function fetchInheritedShares(specs: SpecLists, application: Application): Promise<Shares> {
   const { metadata, spec, status } = application;
   const workload = refOf(workloadOf(spec, metadata));
-  // A workload that is named after its Application cannot have been renamed along with it.
+  // A workload that is named after its Application gets a new name with it, so there is nothing to inherit.
   if (status?.placement || workload.name === metadata.name) return new Map();
-  const shares = (await specs.fetchWants(metadata.namespace ?? '')).flatMap(
-    ({ owner, identity }) =>
-      identity === refIdOf(workload) && isApplication(owner)
+  const wants = await specs.fetchWants(metadata.namespace);
+  return sharesIn(
+    wants.flatMap(({ owner, refId }) =>
+      refId === refIdOf(workload) && isApplication(owner)
         ? (owner.status?.placement?.shares ?? [])
         : [],
+    ),
   );
-  return sharesIn(shares);
 }
 
+/** A cluster that fails to answer counts as unmeasured, and does not hold up the others. */
 export async function measureRoom(
-  placing: PlacementPlanner,
+  planner: PlacementPlanner,
   fleet: readonly Cluster[],
   members: MemberClients,
   signal: AbortSignal,
 ): Promise<Rooms> {
   const byName = new Map(fleet.map((cluster) => [cluster.metadata.name, cluster]));
-  async function roomOn(cluster: Cluster, workload: Manifest): Promise<number> {
+  async function measure(cluster: Cluster, workload: Manifest): Promise<number> {
     const member = (await members.connect(cluster)).until(
-      AbortSignal.any([signal, AbortSignal.timeout(MEASURING_MS)]),
+      AbortSignal.any([signal, AbortSignal.timeout(MEASURE_TIMEOUT_MS)]),
     );
-    const fieldSelector = 'status.phase!=Succeeded,status.phase!=Failed';
-    return roomFor(
-      workload,
-      ...(await Promise.all([member.list(nodes), member.list(pods, { fieldSelector })])),
-    );
+    const [allNodes, activePods] = await Promise.all([
+      member.list(nodes),
+      member.list(pods, { fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed' }),
+    ]);
+    return roomFor(workload, allNodes, activePods);
   }
   const rooms = await pLimit(MEASURED_AT_ONCE).map(
-    placing.clustersToMeasure(),
+    planner.clustersToMeasure(),
     async ([name, workload]) => {
       const cluster = byName.get(name);
-      return [name, cluster && (await roomOn(cluster, workload).catch(() => undefined))] as const;
+      return [name, cluster && (await measure(cluster, workload).catch(() => undefined))] as const;
     },
   );
   signal.throwIfAborted();

@@ -1,13 +1,14 @@
-// What delivering an object would change in each member. Nothing is written.
+// What delivering an object would change in each member, for `slipway diff`. Nothing is written.
 import pLimit from 'p-limit';
+import type { Application } from '../../src/api/application.ts';
 import { clusters, type Cluster } from '../../src/api/cluster.ts';
-import { messageOf } from '../../src/common/failures.ts';
+import { messageOf, required } from '../../src/common/failures.ts';
 import type { JsonObject } from '../../src/common/json.ts';
 import { isApplication, type Deliverable } from '../../src/delivery/content/content.ts';
 import { describeRef, refOf } from '../../src/delivery/content/render.ts';
 import { withoutBookkeeping } from '../../src/delivery/health/fingerprint.ts';
-import { runsIn } from '../../src/delivery/health/runs.ts';
-import { subjectOfDeliverable } from '../../src/delivery/intent/wants.ts';
+import { runKeyOf, runsIn } from '../../src/delivery/health/runs.ts';
+import { subjectOfDeliverable } from '../../src/delivery/intent/owner-id.ts';
 import {
   describePlacementProblem,
   describeStaysWithData,
@@ -15,17 +16,18 @@ import {
 import { crds } from '../../src/kube/builtin.ts';
 import type { Manifest } from '../../src/kube/objects.ts';
 import type { DeliveryDependencies } from './dependencies.ts';
-import { previewOwned } from './objects/apply.ts';
+import { previewOwned, type ApplyPreview } from './objects/apply.ts';
 import { RetryLater } from './objects/errors.ts';
+import { fetchOwner } from './other-owners.ts';
 import { measureRoom, preparePlanner } from './placement.ts';
-import { lifecycleOf } from './precondition.ts';
-import { runKeyOf } from './sync/deliver-copy.ts';
+import { fetchServedObjects } from './sync/deliver-copy.ts';
 import { Pruner, sparedBy, type Removal } from './sync/pruner.ts';
-import { fetchDeliveryScope, fetchServedObjects, type DeliveryScope } from './sync/scope.ts';
+import { fetchDeliveryScope, type CopyScope, type DeliveryScope } from './sync/scope.ts';
 
-/** `before` is absent for an object that would be created. */
 export interface Change {
+  /** The object's kind and name. */
   what: string;
+  /** Absent for an object that would be created. */
   before?: JsonObject;
   after: JsonObject;
 }
@@ -34,13 +36,13 @@ export interface Preview {
   cluster: string;
   changes: Change[];
   removals?: Removal[];
-  /** Why it would not be delivered, or could not be compared. */
+  /** Why the objects would not be delivered to this cluster, or could not be compared. */
   problem?: string;
 }
 
-const AT_ONCE = 10;
+const CLUSTERS_AT_ONCE = 10;
 
-/** The end state: as if every stage had passed, and every move had finished. */
+/** Previews the end state, as if every stage had passed and every move had finished. */
 export async function previewDelivery(
   dependencies: DeliveryDependencies,
   given: Deliverable,
@@ -48,27 +50,23 @@ export async function previewDelivery(
 ): Promise<Preview[]> {
   const { hub } = dependencies;
   const { name, namespace } = given.metadata;
-  const subject = subjectOfDeliverable(given);
   const [live, fleet] = await Promise.all([
-    hub.get(lifecycleOf(subject).kind, subject),
+    fetchOwner(hub, subjectOfDeliverable(given)),
     hub.list(clusters),
   ]);
-  const metadata = { name, namespace, annotations: live?.metadata.annotations };
-  const object = {
-    metadata,
+  const edited = {
+    metadata: { name, namespace, annotations: live?.metadata.annotations },
     spec: { ...given.spec, rollout: undefined },
     status: live?.status,
   } as Deliverable;
-  if (!isApplication(object) && !object.spec.deploy) return [];
+  if (!isApplication(edited) && !edited.spec.deploy) return [];
 
-  const job = await fetchDeliveryScope(
-    dependencies,
-    subject,
-    await placed(dependencies, object, fleet, signal),
-    fleet,
-  );
-  return pLimit(AT_ONCE).map([...job.plan.keys()].sort(), (cluster) =>
-    previewOn(job, cluster, signal).catch((error: unknown) => ({
+  const object = isApplication(edited)
+    ? await previewPlacement(dependencies, edited, fleet, signal)
+    : edited;
+  const scope = await fetchDeliveryScope(dependencies, object, fleet);
+  return pLimit(CLUSTERS_AT_ONCE).map([...scope.plan.keys()].sort(), (cluster) =>
+    previewCluster(scope, cluster, signal).catch((error: unknown) => ({
       cluster,
       changes: [],
       problem: messageOf(error),
@@ -76,68 +74,65 @@ export async function previewDelivery(
   );
 }
 
-async function placed(
+/** The Application with the placement that it would get. */
+async function previewPlacement(
   dependencies: DeliveryDependencies,
-  object: Deliverable,
+  application: Application,
   fleet: Cluster[],
   signal: AbortSignal,
-): Promise<Deliverable> {
-  if (!isApplication(object)) return object;
-  const placing = await preparePlanner(dependencies, object, fleet);
-  const placement =
-    placing.upToDatePlacement ??
-    placing.decide(await measureRoom(placing, fleet, dependencies.members, signal));
-  if (placement.problem) throw new Error(describePlacementProblem(placement));
-  if (placement.staysWithData?.isConflict) throw new Error(describeStaysWithData(placement));
-  return {
-    ...object,
-    status: { phase: 'Running', ...object.status, placement: { ...placement, leaving: undefined } },
-  };
+): Promise<Application> {
+  const planner = await preparePlanner(dependencies, application, fleet);
+  const placed =
+    planner.upToDatePlacement ??
+    planner.decide(await measureRoom(planner, fleet, dependencies.members, signal));
+  if (placed.problem) throw new Error(describePlacementProblem(placed));
+  if (placed.staysWithData?.isConflict) throw new Error(describeStaysWithData(placed));
+  const placement = { ...placed, leaving: undefined };
+  return { ...application, status: { phase: 'Running', ...application.status, placement } };
 }
 
-async function previewOn(
-  job: DeliveryScope,
+async function previewCluster(
+  scope: DeliveryScope,
   cluster: string,
   signal: AbortSignal,
 ): Promise<Preview> {
-  const step = job.plan.get(cluster);
-  if (!step || step.action === 'none') {
-    const isHarmless = step?.result.outcome === 'Removed' || step?.result.outcome === 'Skipped';
-    return { cluster, changes: [], problem: isHarmless ? undefined : step?.result.message };
+  const step = required(scope.plan.get(cluster), `the step for ${cluster}`);
+  if (step.action === 'none') {
+    const { outcome, message } = step.result;
+    const isHarmless = outcome === 'Removed' || outcome === 'Skipped';
+    return { cluster, changes: [], problem: isHarmless ? undefined : message };
   }
-  const visit = await job.connect(cluster, signal);
-  const { copy, objects: assigned } = job.assignmentOf(cluster);
-  const objects = step.action === 'deliver' ? await fetchServedObjects(visit, assigned) : [];
+  const copyScope = await scope.connect(cluster, signal);
+  const { copy, objects: assigned } = scope.assignmentOf(cluster);
+  const objects = step.action === 'deliver' ? await fetchServedObjects(copyScope, assigned) : [];
   const changes: Change[] = [];
-  const kept = new Set<string | undefined>();
+  const wantedUids = new Set<string | undefined>();
   for (const object of objects) {
-    if (runsIn(copy.runs).has(runKeyOf(job.object, object))) continue;
-    const { live, next } = await previewOwned(visit.member, visit.owner, object).catch(
-      (error: unknown) => unserved(error, object, objects),
-    );
-    kept.add(live?.metadata.uid);
+    if (runsIn(copy.runs).has(runKeyOf(scope.object, object))) continue;
+    const { live, next } = await previewObject(copyScope, object, objects);
+    wantedUids.add(live?.metadata.uid);
     changes.push({
       what: describeRef({ kind: object.kind, ...next.metadata }),
       before: live && withoutBookkeeping(live),
       after: live ? withoutBookkeeping(next) : object,
     });
   }
-  const wanted = step.action === 'deliver' ? objects.map(refOf) : sparedBy(step, job);
-  return { cluster, changes, removals: await new Pruner(job, visit, wanted, kept).preview() };
+  const wanted = step.action === 'deliver' ? objects.map(refOf) : sparedBy(step, scope);
+  const removals = await new Pruner(scope, copyScope, wanted, wantedUids).preview();
+  return { cluster, changes, removals };
 }
 
-/** A kind whose CRD comes in the same delivery is not served yet, and that is no fault. */
-function unserved(
-  error: unknown,
+async function previewObject(
+  { member, owner }: CopyScope,
   object: Manifest,
-  objects: Manifest[],
-): Awaited<ReturnType<typeof previewOwned>> {
-  if (
-    error instanceof RetryLater &&
-    error.reason === 'KindNotServed' &&
-    objects.some(({ kind }) => kind === crds.kind)
-  ) {
-    return { next: object };
+  all: readonly Manifest[],
+): Promise<ApplyPreview> {
+  try {
+    return await previewOwned(member, owner, object);
+  } catch (error) {
+    // The member cannot serve a kind yet if its CRD comes in the same delivery.
+    const isUnserved = error instanceof RetryLater && error.reason === 'KindNotServed';
+    if (isUnserved && all.some(({ kind }) => kind === crds.kind)) return { next: object };
+    throw error;
   }
-  throw error;
 }

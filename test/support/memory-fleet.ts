@@ -1,6 +1,6 @@
 // The real delivery activities on a hub and members in memory. A test decides when each pass runs.
 import { asyncLocalStorage } from '@temporalio/activity';
-import { deliveryActivities } from '../../activities/delivery/sync/sync-members.ts';
+import { syncActivities } from '../../activities/delivery/sync/sync-members.ts';
 import { createDependencies } from '../../activities/dependencies.ts';
 import { writeReport } from '../../activities/runtime/lifecycle.ts';
 import { clusters } from '../../src/api/cluster.ts';
@@ -27,7 +27,7 @@ export async function memoryFleet(names = ['a', 'b']) {
     fleet: { recent: () => hub.client.list(clusters) },
     members: { connect: async ({ metadata }) => members[metadata.name].client },
   };
-  const activities = deliveryActivities(dependencies);
+  const activities = syncActivities(dependencies);
   const keyOf = (id) => ({ namespace: id.split('/')[0], name: id.split('/')[1] });
   const read = (id) => hub.objects.get(`distributions/${id}`);
 
@@ -74,7 +74,7 @@ export async function memoryFleet(names = ['a', 'b']) {
           hub.client,
           distributionLifecycle,
           precondition,
-          summarizeDelivery(results, precondition.namespace),
+          summarizeDelivery(results, precondition.namespace, Date.now()),
         );
         return read(id).status;
       }),

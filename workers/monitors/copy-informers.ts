@@ -13,27 +13,27 @@ import { keyIn, keyText, type KubeObject, type Resource } from '../../src/kube/o
 import type { MemberClients } from '../../src/members/access/member-clients.ts';
 import type { ProcessContext } from '../process-context.ts';
 
-/** All that is kept of a delivered object. */
-interface Sighted extends KubeObject {
+/** The part of a delivered object that is kept in memory. */
+interface Fingerprinted extends KubeObject {
   owner?: string;
-  sight?: Fingerprint;
+  fingerprint?: Fingerprint;
 }
 
 export interface CopyListener {
   /** `owner` is the value of the owner label. */
   onChange(owner: string): void;
-  /** A mirror has been listed, for the first time or after an outage. */
+  /** An informer has listed its kind, for the first time or after an outage. */
   onCurrent(): void;
 }
 
 const typeOf = ({ apiVersion, kind }: { apiVersion: string; kind: string }): string =>
   `${apiVersion} ${kind}`;
 
-/** What Slipway delivered to one member, with one watch for each kind. */
+/** Watches the objects that Slipway delivered to one member, with one informer for each kind. */
 export class CopyInformers {
-  readonly #mirrors = new Map<
+  readonly #informers = new Map<
     string,
-    Informer<Sighted> & { resource: Resource; stop: AbortController }
+    Informer<Fingerprinted> & { resource: Resource; stop: AbortController }
   >();
   readonly #discovering = new Map<string, Promise<void>>();
   readonly #closed = new AbortController();
@@ -54,22 +54,22 @@ export class CopyInformers {
     this.#listener = listener;
   }
 
-  /** Of those of `refs` that are there and are the owner's. Undefined while a watch is broken. */
+  /** The fingerprints of those of `refs` that exist and have this owner label. Undefined while a watch is broken. */
   fingerprints(owner: string, refs: readonly ObjectRef[]): Fingerprint[] | undefined {
-    const sights: Fingerprint[] = [];
+    const fingerprints: Fingerprint[] = [];
     for (const ref of refs) {
-      const mirror = this.#mirrors.get(typeOf(ref));
-      if (mirror && !mirror.isCurrent()) return undefined;
-      const seen = mirror?.objects.get(keyText(keyIn(mirror.resource, ref)));
-      if (seen?.sight && seen.owner === owner) sights.push(seen.sight);
+      const informer = this.#informers.get(typeOf(ref));
+      if (informer && !informer.isCurrent()) return undefined;
+      const cached = informer?.objects.get(keyText(keyIn(informer.resource, ref)));
+      if (cached?.fingerprint && cached.owner === owner) fingerprints.push(cached.fingerprint);
     }
-    return sights;
+    return fingerprints;
   }
 
-  /** Starts to watch the kinds of `refs`, as far as the member serves them. */
+  /** Starts to watch the kinds of `refs`, if the member serves them. */
   async watchKindsOf(refs: readonly ObjectRef[]): Promise<void> {
     for (const [type, ref] of new Map(refs.map((each) => [typeOf(each), each]))) {
-      if (this.#mirrors.has(type)) continue;
+      if (this.#informers.has(type)) continue;
       const discovery =
         this.#discovering.get(type) ??
         this.#discover(ref).finally(() => this.#discovering.delete(type));
@@ -78,12 +78,13 @@ export class CopyInformers {
     }
   }
 
+  /** Stops watching the kinds that are not among `refs`. */
   keepOnly(refs: readonly ObjectRef[]): void {
     const needed = new Set(refs.map(typeOf));
-    for (const [type, { stop }] of this.#mirrors) {
+    for (const [type, { stop }] of this.#informers) {
       if (needed.has(type)) continue;
       stop.abort();
-      this.#mirrors.delete(type);
+      this.#informers.delete(type);
     }
   }
 
@@ -97,10 +98,10 @@ export class CopyInformers {
     if (served) this.#watch(member, withoutPayload(served));
   }
 
-  #watch(member: KubeClient, resource: Resource<Sighted>): void {
+  #watch(member: KubeClient, resource: Resource<Fingerprinted>): void {
     const { log, signal } = this.#context;
     const stop = new AbortController();
-    const mirror = listWatch(member, resource, {
+    const informer = listWatch(member, resource, {
       signal: AbortSignal.any([signal, this.#closed.signal, stop.signal]),
       labelSelector: labels.owner,
       trim(object) {
@@ -108,7 +109,7 @@ export class CopyInformers {
         return {
           metadata: { name, namespace, uid, resourceVersion },
           owner: object.metadata.labels?.[labels.owner],
-          sight: fingerprintOf(resource, object),
+          fingerprint: fingerprintOf(resource, object),
         };
       },
       onChange: (before, after) => {
@@ -123,6 +124,6 @@ export class CopyInformers {
           'watch on a member interrupted',
         ),
     });
-    this.#mirrors.set(typeOf(resource), { ...mirror, resource, stop });
+    this.#informers.set(typeOf(resource), { ...informer, resource, stop });
   }
 }

@@ -5,50 +5,62 @@ import { withPlacement } from '../../src/delivery/status/placement-report.ts';
 import type { DeliveryDetails } from '../../src/delivery/status/summary.ts';
 import type { SyncResults } from '../../src/delivery/sync/sync-result.ts';
 import type { Subject } from '../../temporal/contract.ts';
-import { startOver } from '../runtime/failures.ts';
-import { runLifecycle, type Pass } from '../runtime/lifecycle.ts';
+import { runLifecycle, START_OVER, type Pass, type StartOver } from '../runtime/lifecycle.ts';
 import { localActivity, memberActivity } from './activities.ts';
 import { deliver, withdraw } from './delivery.ts';
 
-/** Nothing announces that room has become free. */
+type ApplicationPass = Pass<'Application'>;
+
+/** No watch tells Slipway that a cluster has room again, so it measures at this interval. */
 const MEASURE_AGAIN_MS = 15_000;
-/** The worker's clock may be behind Temporal's. */
-const SOONEST_REVIEW_MS = 1000;
+/** The worker's clock may be behind Temporal's. Without a least delay, passes would spin until it caught up. */
+const MIN_REVIEW_DELAY_MS = 1000;
 
 /** Chooses clusters for a workload, and keeps it running there. */
 export const application = (subject: Subject<'Application'>): Promise<void> =>
-  runLifecycle(subject, { converge: run, finalize: withdraw });
+  runLifecycle(subject, { converge: placeAndDeliver, finalize: withdraw });
 
-async function run(pass: Pass<'Application'>): Promise<Report<DeliveryDetails>> {
-  const { precondition, inputs } = pass;
-  const placed =
-    (await localActivity('Choose clusters').place(precondition)) ??
-    (await memberActivity('Measure free capacity, and choose clusters').measureAndPlace(
-      precondition,
-    ));
-
-  async function makeWay(results: SyncResults): Promise<void> {
-    if (!placed.arriving?.every((name) => results[name]?.outcome === 'Delivered')) return;
-    // The record of finished Jobs must reach their new clusters before the old ones are forgotten.
-    await pass.progress('Moving', 'The new replicas are healthy', { results });
-    await localActivity('Let the old replicas go').finishMove(precondition, placed.basis);
-    throw startOver();
-  }
-
-  const startOverAt = reviewTimeOf(placed);
-  const delivery = await deliver(pass, { startOverAt, onNews: makeWay });
-  const reviewAt = Math.min(startOverAt, delivery.reviewAt ?? Infinity);
+async function placeAndDeliver(
+  pass: ApplicationPass,
+): Promise<Report<DeliveryDetails> | StartOver> {
+  const placed = await place(pass);
+  const placeAgainAt = reviewTimeOf(placed);
+  const delivery = await deliver(pass, {
+    startOverAt: placeAgainAt,
+    afterSync: (results) => finishMoveIfHealthy(pass, placed, results),
+  });
+  if (delivery.state === 'StartOver') return delivery;
+  const reviewAt = Math.min(placeAgainAt, delivery.reviewAt ?? Infinity);
   return {
-    ...delivery,
-    ...withPlacement(placed, delivery, inputs.unknownTraits),
+    ...withPlacement(delivery, placed, pass.inputs.traitKinds),
     reviewAt: reviewAt < Infinity ? reviewAt : undefined,
   };
 }
 
-const reviewTimeOf = (placed: PlacementStatus): number =>
-  Math.min(
-    placed.reviewAt
-      ? Math.max(Date.parse(placed.reviewAt), Date.now() + SOONEST_REVIEW_MS)
-      : Infinity,
-    isShortOfRoom(placed) ? Date.now() + MEASURE_AGAIN_MS : Infinity,
-  );
+async function place({ precondition }: ApplicationPass): Promise<PlacementStatus> {
+  const placed = await localActivity('Choose clusters').place(precondition);
+  if (placed) return placed;
+  return memberActivity('Measure free capacity, and choose clusters').measureAndPlace(precondition);
+}
+
+/** Once the new replicas of a move are healthy, drops the old ones from the placement. The next pass removes them. */
+async function finishMoveIfHealthy(
+  pass: ApplicationPass,
+  { arriving, basis }: PlacementStatus,
+  results: SyncResults,
+): Promise<StartOver | undefined> {
+  if (!arriving?.every((name) => results[name]?.outcome === 'Delivered')) return undefined;
+  // The record of finished Jobs must reach their new clusters before the old ones are forgotten.
+  await pass.progress('Moving', 'The new replicas are healthy', { results });
+  await localActivity('Finish the move').finishMove(pass.precondition, basis);
+  return START_OVER;
+}
+
+/** When the placement must be decided again, or Infinity if only a change of the inputs calls for that. */
+function reviewTimeOf(placed: PlacementStatus): number {
+  const now = Date.now();
+  const recorded = placed.reviewAt
+    ? Math.max(Date.parse(placed.reviewAt), now + MIN_REVIEW_DELAY_MS)
+    : Infinity;
+  return Math.min(recorded, isShortOfRoom(placed) ? now + MEASURE_AGAIN_MS : Infinity);
+}

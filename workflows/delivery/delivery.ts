@@ -1,79 +1,95 @@
-// How a Distribution's or an Application's objects reach the members, and leave them.
+// How the objects of a Distribution or an Application reach the members, and how they are removed.
 import { sleep } from '@temporalio/workflow';
 import type { Report } from '../../src/api/status.ts';
 import { formatList } from '../../src/common/text.ts';
 import { summarizeDelivery, type DeliveryDetails } from '../../src/delivery/status/summary.ts';
 import type { DeliveryKind } from '../../temporal/contract.ts';
 import { runUntil } from '../runtime/concurrency.ts';
-import { FINISHED, type Finished, type Pass } from '../runtime/lifecycle.ts';
+import { FINISHED, type Finished, type Pass, type StartOver } from '../runtime/lifecycle.ts';
 import { localActivity } from './activities.ts';
 import { MemberSync, type MemberSyncOptions } from './member-sync.ts';
 import { rollOut } from './rollout.ts';
 
 type DeliveryPass = Pass<DeliveryKind>;
 
-const FAIR_TRY_MS = 60_000;
+/** The least time that a deletion gives to a member that is being retried. */
+const MIN_RETRY_MS = 60_000;
 
-export async function deliver(
+/** Delivers to every target: in stages if there is a `spec.rollout`, and otherwise to all at once. */
+export function deliver(
   pass: DeliveryPass,
-  errand?: MemberSyncOptions,
+  options?: MemberSyncOptions,
+): Promise<Report<DeliveryDetails> | StartOver> {
+  const sync = new MemberSync(pass, options);
+  return sync.run(() => (pass.inputs.hasRollout ? rollOut(pass, sync) : deliverToAll(pass, sync)));
+}
+
+async function deliverToAll(
+  pass: DeliveryPass,
+  sync: MemberSync,
 ): Promise<Report<DeliveryDetails>> {
-  const courier = new MemberSync(pass, errand);
-  if (pass.inputs.isStaged) return rollOut(pass, courier);
-  await discardSpareRevisions(pass);
-  await courier.sync('Try delivering to every member');
   const summarize = (): Report<DeliveryDetails> =>
-    summarizeDelivery(courier.results, pass.precondition.namespace, Date.now());
-  await retryStragglers(pass, courier, summarize);
+    summarizeDelivery(sync.results, pass.precondition.namespace, Date.now());
+  await discardLeftoverRevisions(pass);
+  await sync.tryOnce('Try delivering to every member');
+  await finishRetries(pass, sync, summarize);
   return summarize();
 }
 
-export async function withdraw(pass: DeliveryPass): Promise<Finished> {
-  const courier = new MemberSync(pass);
-  const { results } = courier;
-  await discardSpareRevisions(pass);
-  await courier.sync('Try removing from every member');
-  const holdouts = (): string[] => Object.keys(results).filter((name) => !results[name]?.isClean);
-  if (holdouts().length === 0) return FINISHED;
-
-  // The deadline may have passed while Slipway was down, and a member that answers gets its chance.
-  const grace = courier.stragglers.length > 0 ? Date.now() + FAIR_TRY_MS : 0;
-  const abandonAt = Math.max(pass.inputs.abandonAt ?? 0, grace);
-  const summarize = (): Report => ({
-    state: 'Deleting',
-    reason: 'AwaitingMembers',
-    message: `Removing from ${formatList(holdouts())}; what is left at ${new Date(abandonAt).toISOString()} is abandoned (spec.deletionTimeoutSeconds)`,
-  });
-  await runUntil(abandonAt, async () => {
-    await retryStragglers(pass, courier, summarize);
-    if (holdouts().length === 0) return;
-    await pass.progress(summarize().reason, summarize().message, { results });
-    // An offline member that returns changes the inputs, which starts this over.
-    await sleep(Math.max(abandonAt - Date.now(), 1), {
-      summary: `Wait for ${formatList(holdouts(), 2)}`,
-    });
-  });
-  if (holdouts().length === 0) return FINISHED;
+/** Removes every copy, or as many as can be removed within `spec.deletionTimeoutSeconds`. */
+export async function withdraw(pass: DeliveryPass): Promise<Finished | StartOver> {
+  const sync = new MemberSync(pass);
+  const startOver = await sync.run(() => removeCopies(pass, sync));
+  if (startOver) return startOver;
+  const remaining = clustersWithCopies(sync);
+  if (remaining.length === 0) return FINISHED;
   return {
     ...FINISHED,
-    leftBehind: `Copies may remain on ${formatList(holdouts(), 20)}, which did not remove them in time`,
+    leftBehind: `Copies may remain on ${formatList(remaining, 20)}, which did not remove them in time`,
   };
 }
 
-async function discardSpareRevisions({ precondition, inputs }: DeliveryPass): Promise<void> {
-  if (inputs.hasSpareRevisions) {
-    await localActivity('Discard the kept revisions').discardRevisions(precondition);
+async function removeCopies(pass: DeliveryPass, sync: MemberSync): Promise<undefined> {
+  await discardLeftoverRevisions(pass);
+  await sync.tryOnce('Try removing from every member');
+  if (clustersWithCopies(sync).length === 0) return;
+
+  // The deadline may have passed while Slipway was down, and that is not the members' fault.
+  const retryUntil = sync.pendingRetries.length > 0 ? Date.now() + MIN_RETRY_MS : 0;
+  const abandonAt = Math.max(pass.inputs.abandonAt ?? 0, retryUntil);
+  const summarize = (): Report => ({
+    state: 'Deleting',
+    reason: 'AwaitingMembers',
+    message: `Removing from ${formatList(clustersWithCopies(sync))}; copies that remain at ${new Date(abandonAt).toISOString()} are abandoned (spec.deletionTimeoutSeconds)`,
+  });
+  await runUntil(abandonAt, async () => {
+    await finishRetries(pass, sync, summarize);
+    if (clustersWithCopies(sync).length === 0) return;
+    await pass.report({ ...summarize(), details: { results: sync.results } });
+    // If an offline member returns, the inputs change and a new pass removes its copies.
+    await sleep(Math.max(abandonAt - Date.now(), 1), {
+      summary: `Wait for ${formatList(clustersWithCopies(sync), 2)}`,
+    });
+  });
+}
+
+const clustersWithCopies = ({ results }: MemberSync): string[] =>
+  Object.keys(results).filter((name) => !results[name]?.isClean);
+
+async function discardLeftoverRevisions({ precondition, inputs }: DeliveryPass): Promise<void> {
+  if (inputs.hasLeftoverRevisions) {
+    await localActivity('Discard the stored revisions').discardRevisions(precondition);
   }
 }
 
-const retryStragglers = (
+/** Waits until no member is being retried, and keeps the status current meanwhile. */
+async function finishRetries(
   pass: DeliveryPass,
-  courier: MemberSync,
+  sync: MemberSync,
   summarize: () => Report<unknown>,
-): Promise<void> =>
-  courier.attend(async () => {
-    while (courier.stragglers.length > 0) {
-      const { reason, message } = summarize();
-      await courier.awaitNews(() => pass.progress(reason, message, { results: courier.results }));
-    }
-  });
+): Promise<void> {
+  while (sync.pendingRetries.length > 0) {
+    const { reason, message } = summarize();
+    await sync.waitForChange(() => pass.progress(reason, message, { results: sync.results }));
+  }
+}

@@ -2,23 +2,27 @@ import type { Report } from '../../src/api/status.ts';
 import type { DeliveryDetails } from '../../src/delivery/status/summary.ts';
 import { NO_TARGETS } from '../../src/delivery/sync/sync-result.ts';
 import type { Subject } from '../../temporal/contract.ts';
-import { runLifecycle, type Pass } from '../runtime/lifecycle.ts';
+import { runLifecycle, type Pass, type StartOver } from '../runtime/lifecycle.ts';
 import { deliver, withdraw } from './delivery.ts';
+
+const DEPLOY_DISABLED: Report = {
+  state: 'Paused',
+  reason: 'DeployDisabled',
+  message: 'spec.deploy is false, so nothing is written and existing copies stay',
+};
 
 /** Keeps a Distribution's objects on its targets, and on no other cluster. */
 export const distribution = (subject: Subject<'Distribution'>): Promise<void> =>
   runLifecycle(subject, { converge: distribute, finalize: withdraw });
 
-async function distribute(pass: Pass<'Distribution'>): Promise<Report<DeliveryDetails>> {
-  if (!pass.inputs.deploy) {
-    return {
-      state: 'Paused',
-      reason: 'DeployDisabled',
-      message: 'spec.deploy is false, so nothing is written and existing copies stay',
-    };
-  }
+async function distribute(
+  pass: Pass<'Distribution'>,
+): Promise<Report<DeliveryDetails> | StartOver> {
+  const { deploy, targetsAll, namedTargetCount } = pass.inputs;
+  if (!deploy) return DEPLOY_DISABLED;
   const report = await deliver(pass);
-  // With `all`, a cluster may yet join. Without it, only an edit can help.
-  const needsEdit = report.reason === NO_TARGETS && pass.inputs.selectsNothing;
+  if (report.state === 'StartOver') return report;
+  // With `spec.targets.all`, a cluster may still join. With empty targets, only an edit can help.
+  const needsEdit = report.reason === NO_TARGETS && !targetsAll && namedTargetCount === 0;
   return needsEdit ? { ...report, state: 'Stalled' } : report;
 }

@@ -1,144 +1,183 @@
 import { CancellationScope, condition, workflowInfo } from '@temporalio/workflow';
 import { timestamp } from '../../src/api/status.ts';
 import { formatList } from '../../src/common/text.ts';
-import { clustersWith } from '../../src/delivery/status/summary.ts';
 import { copyAt } from '../../src/delivery/sync/copies.ts';
-import type { SyncResult, SyncResults } from '../../src/delivery/sync/sync-result.ts';
+import {
+  clustersWith,
+  type SyncResult,
+  type SyncResults,
+} from '../../src/delivery/sync/sync-result.ts';
 import type { DeliveryKind } from '../../temporal/contract.ts';
-import { stalledBy, startOver } from '../runtime/failures.ts';
-import type { Pass } from '../runtime/lifecycle.ts';
+import { isStepFailure, toStalledReport } from '../runtime/failures.ts';
+import { START_OVER, type Pass, type StartOver } from '../runtime/lifecycle.ts';
 import { localActivity, memberActivity } from './activities.ts';
 
 export interface MemberSyncOptions {
-  /** When the plan runs out, in milliseconds since the epoch. */
+  /** When the pass must start over, even if members are still being retried. In milliseconds since the epoch. */
   startOverAt?: number;
-  onNews?(results: SyncResults): Promise<void>;
+  /** Called whenever the results may have changed. It can end the pass by returning `START_OVER`. */
+  afterSync?(results: SyncResults): Promise<StartOver | undefined>;
+}
+
+/** A time at which `waitForChange` returns although nothing has changed. */
+export interface Timer {
+  /** In milliseconds since the epoch. */
+  at: number;
+  summary: string;
+  /** Called when the wait ends, for whatever reason. It returns the clusters that need a fresh check. */
+  clustersDue(): string[];
 }
 
 // Temporal's limits are 2,000 pending activities, 51,200 events and 50 MB.
-const MOST_RETRIES = 1500;
-const LONGEST_HISTORY = { events: 30_000, bytes: 30_000_000 };
+const MAX_RETRIES_AT_ONCE = 1500;
+const MAX_HISTORY = { events: 30_000, bytes: 30_000_000 };
 
-/** Carries one pass's deliveries to the members, and holds the latest word from each. */
+/**
+ * Syncs the members for one pass, and keeps the latest result from each.
+ *
+ * The first try on all members is one local activity, because that is cheap and nearly always
+ * enough. A member that fails it gets an ordinary activity of its own, which Temporal retries.
+ */
 export class MemberSync {
   readonly results: SyncResults = {};
   readonly #pass: Pass<DeliveryKind>;
-  readonly #errand: MemberSyncOptions;
-  /** A cluster is never written to twice at once, or the older write could land last. */
+  readonly #options: MemberSyncOptions;
+  /** The running retries, by cluster. Nothing else writes to these clusters, or the older write could land last. */
   readonly #retries = new Map<string, Promise<void>>();
-  readonly #toLookAt: Set<string>;
-  #hasNews = false;
-  #fail?: (error: unknown) => void;
+  /** Ends `run` early: with `START_OVER`, or with an error that a retry could not turn into a result. */
+  readonly #interruption = Promise.withResolvers<StartOver>();
+  #hasRetryEnded = false;
 
-  constructor(pass: Pass<DeliveryKind>, errand: MemberSyncOptions = {}) {
+  constructor(pass: Pass<DeliveryKind>, options: MemberSyncOptions = {}) {
     this.#pass = pass;
-    this.#errand = errand;
-    this.#toLookAt = pass.changedMembers;
+    this.#options = options;
   }
 
-  get stragglers(): string[] {
+  /** The clusters whose last try failed in a way that may be temporary. */
+  get pendingRetries(): string[] {
     return clustersWith(this.results, 'Retrying');
   }
 
-  /** A first try, on these clusters or on all. */
-  async sync(summary: string, clusters?: readonly string[]): Promise<void> {
-    const only = clusters?.filter((name) => !this.#retries.has(name));
-    if (only?.length === 0) return;
-    for (const name of only ?? []) this.#toLookAt.delete(name);
-    Object.assign(
-      this.results,
-      await localActivity(summary).syncMembers(this.#pass.precondition, only),
-    );
-    await this.#errand.onNews?.(this.results);
-  }
-
-  /** Notes what these clusters are to hold. It takes effect once it has been reported. */
-  assign(clusters: readonly string[], revision: number | undefined): void {
-    for (const name of clusters) {
-      const result = this.results[name];
-      const copy = copyAt(revision, result?.copy);
-      this.results[name] =
-        result && this.#retries.has(name)
-          ? { ...result, copy: { ...copy, unhealthySince: timestamp(new Date()) } }
-          : {
-              ...result,
-              outcome: 'Queued',
-              reason: 'Updating',
-              message: `Is being given revision ${revision}`,
-              copy,
-            };
-    }
-  }
-
-  /** Runs `work`, in which `awaitNews` may be called. No retry outlives it. */
-  async attend<T>(work: () => Promise<T>): Promise<T> {
+  /**
+   * Runs `work`, which may call the other methods. If the pass has to start over, `work` is cancelled
+   * and the result is `START_OVER`. Either way, every retry has stopped when this returns.
+   */
+  async run<T>(work: () => Promise<T>): Promise<T | StartOver> {
     const scope = new CancellationScope();
-    const failure = new Promise<never>((_resolve, reject) => (this.#fail = reject));
     const working = scope.run(work);
     try {
-      return await Promise.race([working, failure]);
+      return await Promise.race([working, this.#interruption.promise]);
     } finally {
       scope.cancel();
       await Promise.allSettled([working, ...this.#retries.values()]);
     }
   }
 
-  /**
-   * Gives each member that failed its first try an activity of its own. Then waits until one of
-   * those ends, the monitor sees a change, or `alarm` rings, and looks at what has changed.
-   */
-  async awaitNews(
-    report: () => Promise<void>,
-    alarm?: { at: number; summary: string; lookAt(): string[] },
-  ): Promise<void> {
-    this.#hasNews = false;
-    const reported = report();
-    for (const name of this.stragglers) {
-      if (this.#retries.has(name) || this.#retries.size >= MOST_RETRIES) continue;
-      this.#retries.set(name, this.#retry(name).catch(this.#fail));
+  /** Makes one quick try on `clusters`, or on all. Clusters that are being retried are left out. */
+  async tryOnce(summary: string, clusters?: readonly string[]): Promise<void> {
+    const { precondition, changedMembers } = this.#pass;
+    const only = clusters?.filter((name) => !this.#retries.has(name));
+    if (only === undefined || only.length > 0) {
+      for (const name of only ?? []) changedMembers.delete(name);
+      Object.assign(this.results, await localActivity(summary).syncMembers(precondition, only));
     }
+    if (await this.#options.afterSync?.(this.results)) await this.#startOver();
+  }
+
+  /** Assigns a revision to these clusters. Delivery reads it from status, so report it before the next try. */
+  assign(clusters: readonly string[], revision: number | undefined): void {
+    for (const name of clusters) {
+      const result = this.results[name];
+      const copy = copyAt(revision, result?.copy);
+      if (result && this.#retries.has(name)) {
+        // The running retry will deliver it, and the progress deadline starts now.
+        this.results[name] = {
+          ...result,
+          copy: { ...copy, unhealthySince: timestamp(new Date()) },
+        };
+      } else {
+        const message = `The cluster is being updated to revision ${revision}`;
+        this.results[name] = { ...result, outcome: 'Queued', reason: 'Updating', message, copy };
+      }
+    }
+  }
+
+  /**
+   * Starts the pending retries and calls `report`. Then waits until a retry ends, the copy monitor
+   * signals a change or the timer fires, and tries the clusters concerned again.
+   */
+  async waitForChange(report: () => Promise<void>, timer?: Timer): Promise<void> {
+    this.#hasRetryEnded = false;
+    const reported = report();
+    this.#startRetries();
     await reported;
 
-    const { startOverAt = Infinity } = this.#errand;
-    const changed = (): string[] => [...this.#toLookAt].filter((name) => !this.#retries.has(name));
-    const hasNews = (): boolean => this.#hasNews || changed().length > 0;
-    const wakeAt = Math.min(alarm?.at ?? Infinity, startOverAt);
-    if (wakeAt === Infinity) await condition(hasNews);
-    else if (!hasNews()) {
-      await condition(hasNews, Math.max(wakeAt - Date.now(), 1), {
-        summary: alarm?.summary ?? 'Wait for news from the members',
+    const { startOverAt = Infinity } = this.#options;
+    const hasChange = (): boolean => this.#hasRetryEnded || this.#changedClusters().length > 0;
+    const wakeAt = Math.min(timer?.at ?? Infinity, startOverAt);
+    if (wakeAt === Infinity) await condition(hasChange);
+    else if (!hasChange()) {
+      await condition(hasChange, Math.max(wakeAt - Date.now(), 1), {
+        summary: timer?.summary ?? 'Wait for a change in a member',
       });
     }
 
-    if (Date.now() >= startOverAt || this.#needsNewRun()) throw startOver();
-    const due = [...new Set([...changed(), ...(alarm?.lookAt() ?? [])])];
-    await this.sync(`Look at ${formatList(due, 3)}`, due);
+    if (Date.now() >= startOverAt || this.#needsNewRun()) await this.#startOver();
+    const due = [...new Set([...this.#changedClusters(), ...(timer?.clustersDue() ?? [])])];
+    await this.tryOnce(`Check ${formatList(due, 3)}`, due);
   }
 
-  /** A new run would drop the retries and make them all again, so they get time to end. */
+  #changedClusters(): string[] {
+    return [...this.#pass.changedMembers].filter((name) => !this.#retries.has(name));
+  }
+
+  /** Makes `run` return `START_OVER`. The caller goes no further, because `run` then cancels it. */
+  #startOver(): Promise<never> {
+    this.#interruption.resolve(START_OVER);
+    return CancellationScope.current().cancelRequested;
+  }
+
+  /** A new run would drop the retries and start them all again, so they get time to end first. */
   #needsNewRun(): boolean {
     const { continueAsNewSuggested, historyLength, historySize } = workflowInfo();
-    return (
-      continueAsNewSuggested &&
-      (this.#retries.size === 0 ||
-        historyLength > LONGEST_HISTORY.events ||
-        historySize > LONGEST_HISTORY.bytes)
-    );
+    const isNearLimit = historyLength > MAX_HISTORY.events || historySize > MAX_HISTORY.bytes;
+    return continueAsNewSuggested && (this.#retries.size === 0 || isNearLimit);
+  }
+
+  #startRetries(): void {
+    for (const name of this.pendingRetries) {
+      if (this.#retries.has(name) || this.#retries.size >= MAX_RETRIES_AT_ONCE) continue;
+      this.#retries.set(name, this.#retry(name));
+    }
   }
 
   async #retry(name: string): Promise<void> {
-    const result = await memberActivity(`Retry on ${name}`)
-      .syncMember(this.#pass.precondition, name, this.results[name]?.reason)
-      .catch((error: unknown): SyncResult => {
-        const { reason, message } = stalledBy(error);
-        return { ...this.results[name], outcome: 'Refused', reason, message };
-      })
-      .finally(() => this.#retries.delete(name));
-    const isOutdated =
-      result.copy !== undefined && result.copy.revision !== this.results[name]?.copy?.revision;
-    if (isOutdated) this.#toLookAt.add(name);
-    else this.results[name] = result;
-    this.#hasNews = true;
-    await this.#errand.onNews?.(this.results);
+    try {
+      const result = await this.#syncUntilAnswered(name);
+      const isOfEarlierAssignment =
+        result.copy !== undefined && result.copy.revision !== this.results[name]?.copy?.revision;
+      if (isOfEarlierAssignment) this.#pass.changedMembers.add(name);
+      else this.results[name] = result;
+      this.#hasRetryEnded = true;
+    } catch (error) {
+      // Whoever cancelled the retry no longer waits for it.
+      if (!CancellationScope.current().consideredCancelled) this.#interruption.reject(error);
+    } finally {
+      this.#retries.delete(name);
+    }
+  }
+
+  async #syncUntilAnswered(name: string): Promise<SyncResult> {
+    try {
+      return await memberActivity(`Retry on ${name}`).syncMember(
+        this.#pass.precondition,
+        name,
+        this.results[name]?.reason,
+      );
+    } catch (error) {
+      if (!isStepFailure(error)) throw error;
+      const { reason, message } = toStalledReport(error);
+      return { ...this.results[name], outcome: 'Refused', reason, message };
+    }
   }
 }

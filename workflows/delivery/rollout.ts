@@ -1,15 +1,15 @@
 import type { Progress } from '../../src/api/rollout.ts';
 import type { Report } from '../../src/api/status.ts';
 import { formatList } from '../../src/common/text.ts';
-import { clusterProgressOf, deadlineOf } from '../../src/delivery/rollouts/cluster-state.ts';
+import { clusterProgressOf, deadlineOf } from '../../src/delivery/rollouts/cluster-progress.ts';
+import type { RolloutPlan } from '../../src/delivery/rollouts/rollout-plan.ts';
 import {
   causeOfFailure,
   outcomeReport,
   positionReport,
   rollbackReport,
   withSpecProblem,
-  type RolloutPlan,
-} from '../../src/delivery/rollouts/rollout-plan.ts';
+} from '../../src/delivery/rollouts/rollout-reports.ts';
 import { summarizeDelivery, type DeliveryDetails } from '../../src/delivery/status/summary.ts';
 import type { ClusterProgress, StagePosition } from '../../src/runtime/stages/waves.ts';
 import type { DeliveryKind } from '../../temporal/contract.ts';
@@ -18,35 +18,35 @@ import { runStages, type StagedChange } from '../runtime/stages.ts';
 import { localActivity } from './activities.ts';
 import type { MemberSync } from './member-sync.ts';
 
-const CLUSTERS_NAMED = 100;
+/** The most clusters that `status.rollout.waitingFor` names. */
+const MAX_WAITING_FOR = 100;
 
-/** Takes the spec's revision through its stages, and back if it fails. It goes on from where status says it is. */
+/** Takes the spec's revision through its stages, and rolls it back if it fails. It resumes from `status.rollout`. */
 export async function rollOut(
   pass: Pass<DeliveryKind>,
-  courier: MemberSync,
+  sync: MemberSync,
 ): Promise<Report<DeliveryDetails>> {
   const plan = await localActivity('Plan the rollout').planRollout(pass.precondition);
-  const rollout = new Rollout(pass, courier, plan);
-  await courier.sync('Look at every member');
-  return courier.attend(async () => {
-    if (rollout.phase === 'Progressing') await rollout.goForward();
-    if (rollout.phase === 'RollingBack') await rollout.goBack();
-    return rollout.settle();
-  });
+  const rollout = new Rollout(pass, sync, plan);
+  await sync.tryOnce('Check every member');
+  if (rollout.phase === 'Progressing') await rollout.rollForward();
+  if (rollout.phase === 'RollingBack') await rollout.rollBack();
+  return rollout.finish();
 }
 
 class Rollout implements StagedChange {
   checkedAt = Date.now();
   readonly #pass: Pass<DeliveryKind>;
-  readonly #courier: MemberSync;
+  readonly #sync: MemberSync;
   readonly #plan: RolloutPlan;
   #progress: Progress;
+  /** The value of `status.rollout.serial` that the next report expects to find. */
   #serial: number;
-  #hasMoved = false;
+  #hasUnreportedProgress = false;
 
-  constructor(pass: Pass<DeliveryKind>, courier: MemberSync, plan: RolloutPlan) {
+  constructor(pass: Pass<DeliveryKind>, sync: MemberSync, plan: RolloutPlan) {
     this.#pass = pass;
-    this.#courier = courier;
+    this.#sync = sync;
     this.#plan = plan;
     this.#progress = plan.progress;
     this.#serial = plan.serial;
@@ -56,168 +56,173 @@ class Rollout implements StagedChange {
     return this.#progress.phase;
   }
 
-  async goForward(): Promise<void> {
+  async rollForward(): Promise<void> {
     const { isPaused, stages, revision, stableRevision, rollsBack } = this.#plan;
     const { soakingSince, ...progress } = this.#progress;
-    // Nobody judges a paused rollout, so its soak starts again afterwards.
-    if (isPaused) return this.#moveTo(progress);
+    // Health is not followed while a rollout is paused, so its soak starts again afterwards.
+    if (isPaused) return this.#setProgress(progress);
     if (stages.every(({ clusters }) => clusters.length === 0)) return;
 
     const from = { ...progress, soakingSince: soakingSince ? Date.parse(soakingSince) : undefined };
     const { passed, failure } = await runStages(this.#plan, from, this);
     if (failure) {
-      const cause = causeOfFailure(failure.clusters, this.#plan, this.#courier.results);
-      const phase = rollsBack && stableRevision ? 'RollingBack' : 'Failed';
-      return this.#moveTo({
-        phase,
+      return this.#setProgress({
+        phase: rollsBack && stableRevision ? 'RollingBack' : 'Failed',
         passed,
         stage: failure.stage,
-        cause,
-        waitingFor: failure.clusters.slice(0, CLUSTERS_NAMED),
+        cause: causeOfFailure(failure.clusters, this.#plan, this.#sync.results),
+        waitingFor: failure.clusters.slice(0, MAX_WAITING_FOR),
       });
     }
-    this.#moveTo({ phase: 'Complete', passed });
-    const message = `Revision ${revision} has passed every stage`;
-    await this.#give(this.#notAt(revision), revision, {
+    this.#setProgress({ phase: 'Complete', passed });
+    await this.#deliverRevision(revision, this.#clustersNotAt(revision), {
       state: 'Progressing',
       reason: 'RolloutComplete',
-      message,
+      message: `Revision ${revision} has passed every stage`,
     });
   }
 
-  async goBack(): Promise<void> {
-    const sayWaitingFor = (clusters: string[]): Report => {
-      this.#moveTo({ ...this.#progress, waitingFor: clusters.slice(0, CLUSTERS_NAMED) });
-      return rollbackReport(this.#plan, this.#progress);
-    };
-    const touched = this.#notAt(this.#plan.stableRevision);
-    await this.#give(touched, this.#plan.stableRevision, sayWaitingFor(touched));
-    while (this.#updating().length > 0) await this.#awaitNews(sayWaitingFor(this.#updating()));
-    this.#moveTo({ ...this.#progress, phase: 'RolledBack', waitingFor: undefined });
+  async rollBack(): Promise<void> {
+    const { stableRevision } = this.#plan;
+    const changed = this.#clustersNotAt(stableRevision);
+    this.#setWaitingFor(changed);
+    await this.#deliverRevision(stableRevision, changed, this.#rollbackReport());
+    while (this.#updatingClusters().length > 0) {
+      this.#setWaitingFor(this.#updatingClusters());
+      await this.#waitForChange(this.#rollbackReport());
+    }
+    this.#setProgress({ ...this.#progress, phase: 'RolledBack', waitingFor: undefined });
   }
 
-  async settle(): Promise<Report<DeliveryDetails>> {
+  /** Waits for the members that are still being retried, and returns the pass's last report. */
+  async finish(): Promise<Report<DeliveryDetails>> {
     const { precondition } = this.#pass;
-    const outcome = (): Report =>
-      outcomeReport(
-        this.#plan,
-        this.#progress,
-        summarizeDelivery(this.#courier.results, precondition.namespace, Date.now()),
-        precondition,
-      );
-    while (this.#courier.stragglers.length > 0) {
-      await this.#courier.awaitNews(() => this.#report({ ...outcome(), state: 'Progressing' }));
+    const outcome = (): Report => {
+      const delivery = summarizeDelivery(this.#sync.results, precondition.namespace, Date.now());
+      return outcomeReport(this.#plan, this.#progress, delivery, precondition);
+    };
+    while (this.#sync.pendingRetries.length > 0) {
+      await this.#sync.waitForChange(() => this.#report({ ...outcome(), state: 'Progressing' }));
     }
-    return this.#detailed(outcome());
+    return this.#nextReport(outcome());
   }
 
   progressOf(cluster: string): ClusterProgress {
     const { revision, stableRevision, deadlineSeconds } = this.#plan;
-    const trial = {
-      revision: this.phase === 'RollingBack' ? stableRevision : revision,
-      deadlineSeconds,
-    };
-    return clusterProgressOf(this.#courier.results[cluster], trial, this.checkedAt);
+    return clusterProgressOf(
+      this.#sync.results[cluster],
+      { revision: this.phase === 'RollingBack' ? stableRevision : revision, deadlineSeconds },
+      this.checkedAt,
+    );
   }
 
   async update(position: StagePosition): Promise<void> {
     const { revision } = this.#plan;
     const clusters = position.waitingFor ?? [];
-    this.#standAt(position);
-    const message = `Revision ${revision}, stage ${position.stage}: updating ${formatList(clusters)}`;
-    await this.#give(clusters, revision, { state: 'Progressing', reason: 'Updating', message });
+    this.#setPosition(position);
+    await this.#deliverRevision(revision, clusters, {
+      state: 'Progressing',
+      reason: 'Updating',
+      message: `Revision ${revision}, stage ${position.stage}: updating ${formatList(clusters)}`,
+    });
   }
 
   async wait(position: StagePosition): Promise<void> {
-    this.#standAt(position);
-    await this.#awaitNews(
-      positionReport(position, this.#plan, this.#courier.results, this.#pass.precondition),
+    this.#setPosition(position);
+    await this.#waitForChange(
+      positionReport(position, this.#plan, this.#sync.results, this.#pass.precondition),
       position,
     );
   }
 
-  /** The assignment is on the hub before any member hears of it, and delivery reads it from there. */
-  async #give(clusters: string[], revision: number | undefined, report: Report): Promise<void> {
-    this.#courier.assign(clusters, revision);
-    this.#hasMoved = true;
+  /** The assignment is written to status first. Delivery reads it from there, and not from the workflow. */
+  async #deliverRevision(
+    revision: number | undefined,
+    clusters: string[],
+    report: Report,
+  ): Promise<void> {
+    this.#sync.assign(clusters, revision);
+    this.#hasUnreportedProgress = true;
     await this.#report(report);
-    await this.#courier.sync(`Give revision ${revision} to ${formatList(clusters, 3)}`, clusters);
+    await this.#sync.tryOnce(`Give revision ${revision} to ${formatList(clusters, 3)}`, clusters);
   }
 
-  /** No cluster fails by a deadline, and no soak ends, without a fresh look. */
-  async #awaitNews(
+  /** A cluster is checked again before its deadline fails it, and before its soak ends. */
+  async #waitForChange(
     report: Report,
     { stage, soakEndsAt = Infinity }: Partial<StagePosition> = {},
   ): Promise<void> {
     const { stages, deadlineSeconds } = this.#plan;
-    const { results } = this.#courier;
-    const deadlines = this.#updating().map((name) => ({
+    const updating = this.#updatingClusters();
+    const deadlines = updating.map((name) => ({
       name,
-      at: deadlineOf(results[name], deadlineSeconds) ?? Infinity,
+      at: deadlineOf(this.#sync.results[name], deadlineSeconds) ?? Infinity,
     }));
-    await this.#courier.awaitNews(() => this.#report(report), {
+    const soaking = stages.find(({ name }) => name === stage)?.clusters ?? [];
+    await this.#sync.waitForChange(() => this.#report(report), {
       at: Math.min(soakEndsAt, ...deadlines.map(({ at }) => at)),
       summary:
         soakEndsAt < Infinity
           ? `Soak stage ${stage}`
-          : `Wait for ${formatList(this.#updating(), 3)} to be healthy`,
-      lookAt: () => {
+          : `Wait for ${formatList(updating, 3)} to be healthy`,
+      clustersDue: () => {
         this.checkedAt = Date.now();
-        const soaked =
-          this.checkedAt >= soakEndsAt ? stages.find(({ name }) => name === stage)?.clusters : [];
-        return [
-          ...(soaked ?? []),
-          ...deadlines.filter(({ at }) => at <= this.checkedAt).map(({ name }) => name),
-        ];
+        const overdue = deadlines.filter(({ at }) => at <= this.checkedAt).map(({ name }) => name);
+        return this.checkedAt >= soakEndsAt ? [...soaking, ...overdue] : overdue;
       },
     });
   }
 
-  #updating(): string[] {
-    return Object.keys(this.#courier.results).filter(
-      (name) => this.progressOf(name) === 'updating',
-    );
+  #updatingClusters(): string[] {
+    return Object.keys(this.#sync.results).filter((name) => this.progressOf(name) === 'updating');
   }
 
-  #notAt(revision: number | undefined): string[] {
-    return Object.entries(this.#courier.results).flatMap(([name, { copy }]) =>
-      copy && copy.revision !== revision ? [name] : [],
-    );
+  #clustersNotAt(revision: number | undefined): string[] {
+    return Object.entries(this.#sync.results)
+      .filter(([, { copy }]) => copy && copy.revision !== revision)
+      .map(([name]) => name);
   }
 
-  #standAt({ passed, stage, step, soakingSince, waitingFor }: StagePosition): void {
-    this.#moveTo({
+  #setPosition({ passed, stage, step, soakingSince, waitingFor }: StagePosition): void {
+    this.#setProgress({
       phase: 'Progressing',
       passed: [...passed],
       stage,
       step,
       soakingSince: soakingSince === undefined ? undefined : new Date(soakingSince).toISOString(),
-      waitingFor: waitingFor?.slice(0, CLUSTERS_NAMED),
+      waitingFor: waitingFor?.slice(0, MAX_WAITING_FOR),
     });
   }
 
-  #moveTo(progress: Progress): void {
-    this.#hasMoved ||= JSON.stringify(progress) !== JSON.stringify(this.#progress);
+  #setWaitingFor(clusters: string[]): void {
+    this.#setProgress({ ...this.#progress, waitingFor: clusters.slice(0, MAX_WAITING_FOR) });
+  }
+
+  #setProgress(progress: Progress): void {
+    this.#hasUnreportedProgress ||= JSON.stringify(progress) !== JSON.stringify(this.#progress);
     this.#progress = progress;
   }
 
-  #report(report: Report): Promise<void> {
-    return this.#pass.report(this.#detailed(report));
+  #rollbackReport(): Report {
+    return rollbackReport(this.#plan, this.#progress);
   }
 
-  #detailed(report: Report): Report<DeliveryDetails> {
+  #report(report: Report): Promise<void> {
+    return this.#pass.report(this.#nextReport(report));
+  }
+
+  /** Adds the results and the progress. New progress takes the next serial, so the report must be written. */
+  #nextReport(report: Report): Report<DeliveryDetails> {
     const after = this.#serial;
-    if (this.#hasMoved) this.#serial++;
-    this.#hasMoved = false;
-    const update = {
-      after,
-      serial: this.#serial,
-      progress: this.#progress,
-      stages: this.#plan.stages,
-    };
+    if (this.#hasUnreportedProgress) this.#serial++;
+    this.#hasUnreportedProgress = false;
+    const { stages } = this.#plan;
     return {
       ...withSpecProblem(report, this.#plan),
-      details: { results: this.#courier.results, rollout: update },
+      details: {
+        results: this.#sync.results,
+        rollout: { after, serial: this.#serial, progress: this.#progress, stages },
+      },
     };
   }
 }

@@ -1,3 +1,4 @@
+// Writes one object to a member with server-side apply, and never over an object that has another owner.
 import { isDeepStrictEqual } from 'node:util';
 import type { ObjectRef } from '../../../src/api/delivery.ts';
 import { annotations } from '../../../src/api/names.ts';
@@ -39,6 +40,14 @@ export interface Written {
   hasChanged: boolean;
 }
 
+export interface ApplyPreview {
+  /** Absent if the object does not exist. */
+  live?: KubeObject;
+  next: KubeObject;
+}
+
+const ABSENT: LastWrite = { resourceVersion: ONLY_IF_ABSENT };
+
 export async function discoverResource(
   member: KubeClient,
   type: { apiVersion: string; kind: string },
@@ -51,7 +60,10 @@ export async function discoverResource(
   );
 }
 
-/** Applies one object under the owner's mark, unless someone else's is there. A repair has been accepted before. */
+/**
+ * Applies one object with the owner's marks, unless it belongs to someone else. `isRepair` says that
+ * the member has accepted this very manifest before.
+ */
 export async function applyOwned(
   member: KubeClient,
   owner: Owner,
@@ -60,65 +72,66 @@ export async function applyOwned(
 ): Promise<Written> {
   const resource = withoutPayload(await discoverResource(member, object));
   const key = keyIn(resource, object.metadata);
-  const what = describeRef({ kind: object.kind, ...key });
-  const applyOver = async (
-    before: KubeObject | undefined,
-    last = lastWriteOf(before, owner),
-  ): Promise<Written> => {
-    if (last.stamp && isOverwriting(owner, object, last.stamp)) {
-      throw new NewerContent([what], last.stamp.changedAt);
+  const description = describeRef({ kind: object.kind, ...key });
+  const cacheKey = `${member.endpoint.server} ${owner.id} ${object.apiVersion} ${description}`;
+
+  /** Fails with a conflict unless the object is at the version in `last`. */
+  async function applyOver(last: LastWrite, before?: KubeObject): Promise<Written> {
+    if (last.stamp && wouldOverwriteNewer(owner, object, last.stamp)) {
+      throw new NewerContent([description], last.stamp.changedAt);
     }
-    const version = last.resourceVersion;
     const stamp = stampFor(owner, object, last, isRepair);
+    const merged = await mergeMemberFields(member, object, before);
     const applied = await member.apply(
       resource,
-      marked(resource, await mergeMemberFields(member, object, before), owner, { ...last, stamp }),
+      withMarks(resource, merged, owner, { ...last, stamp }),
     );
     const live = wasReleased(applied)
       ? await member.patch(resource, key, clearReleasePatch(applied))
       : applied;
-    // Taking a field back at the value that it has makes a new version too.
+    // Taking a field back at the same value makes a new version too, so the content is compared where it was read.
     const hasChanged = before?.metadata.generation
       ? !isDeepStrictEqual(withoutBookkeeping(before), withoutBookkeeping(live))
-      : live.metadata.resourceVersion !== version;
+      : live.metadata.resourceVersion !== last.resourceVersion;
     return { live, hasChanged };
-  };
-  const checkThenApply = (): Promise<Written> =>
-    retryOnConflict(async () => {
-      const before = await member.getIfServed(resource, key);
-      if (before) await checkOwnership(resource, before, owner);
-      return applyOver(before).catch(async (error: unknown) => {
-        const list = isRepair && hasCode(error, 422) && listWithDuplicate(error);
-        if (!before || !list) throw error;
-        return applyOver(await takeOverList(member, resource, before, list));
-      });
-    });
+  }
 
-  const memo = `${member.endpoint.server} ${owner.id} ${object.apiVersion} ${what}`;
-  const write = async (): Promise<Written> => {
-    // A right guess of the version saves the look, and a wrong one is refused. Only the API server's
-    // own groups, which have no dot, are trusted to refuse for an object that may be someone else's.
-    const mayBeAbsent = owner.isNewHere && !object.apiVersion.includes('.');
-    const guess =
-      owner.lastWritten.get(memo) ?? (mayBeAbsent ? lastWriteOf(undefined, owner) : undefined);
-    if (!guess || (guess.stamp && isOverwriting(owner, object, guess.stamp))) {
-      return checkThenApply();
+  async function readThenApply(): Promise<Written> {
+    const before = await member.getIfServed(resource, key);
+    if (before) await checkOwnership(resource, before, owner);
+    try {
+      return await applyOver(lastWriteOf(before, owner), before);
+    } catch (error) {
+      const list = isRepair && hasCode(error, 422) ? listWithDuplicate(error) : undefined;
+      if (!before || !list) throw error;
+      const takenOver = await takeOverList(member, resource, before, list);
+      return applyOver(lastWriteOf(takenOver, owner), takenOver);
     }
-    return (await applyOver(undefined, guess).catch(ignoring(409))) ?? checkThenApply();
-  };
+  }
+
+  /** A correct guess of the version saves the read, and the server refuses a wrong one. */
+  async function guessThenApply(): Promise<Written> {
+    // Only the API server's own groups, which have no dot, are trusted to refuse when the object is someone else's.
+    const mayBeAbsent = owner.isNewHere && !object.apiVersion.includes('.');
+    const guess = owner.lastWritten.get(cacheKey) ?? (mayBeAbsent ? ABSENT : undefined);
+    const isUsable = guess && !(guess.stamp && wouldOverwriteNewer(owner, object, guess.stamp));
+    const written = isUsable ? await applyOver(guess).catch(ignoring(409)) : undefined;
+    return written ?? retryOnConflict(readThenApply);
+  }
+
   try {
-    const written = await write().catch(async (error: unknown) => {
+    const written = await guessThenApply().catch(async (error: unknown) => {
       if (!key.namespace || !lacksNamespace(error)) throw error;
       await createNamespace(member, key.namespace, owner);
-      return write();
+      return guessThenApply();
     });
-    // An object with a generation has a controller, whose status writes would spoil the guess.
+    // An object with a generation has a controller, whose status writes would spoil the next guess.
     if (!written.live.metadata.generation && !sharesFields(object)) {
-      owner.lastWritten.set(memo, lastWriteOf(written.live, owner));
+      owner.lastWritten.set(cacheKey, lastWriteOf(written.live, owner));
     }
     return written;
   } catch (error) {
-    throw explainWriteError(error, object, what);
+    throw explainWriteError(error, object, description);
   }
 }
 
@@ -127,14 +140,14 @@ export async function previewOwned(
   member: KubeClient,
   owner: Owner,
   object: Manifest,
-): Promise<{ live?: KubeObject; next: KubeObject }> {
+): Promise<ApplyPreview> {
   const resource = await discoverResource(member, object);
   const key = keyIn(resource, object.metadata);
-  const what = describeRef({ kind: object.kind, ...key });
+  const description = describeRef({ kind: object.kind, ...key });
   return retryOnConflict(async () => {
     const live = await member.get(resource, key);
     if (live) await checkOwnership(resource, live, owner);
-    const wanted = marked(
+    const wanted = withMarks(
       resource,
       await mergeMemberFields(member, object, live),
       owner,
@@ -146,7 +159,7 @@ export async function previewOwned(
     });
     return { live, next };
   }).catch((error: unknown) => {
-    throw explainWriteError(error, object, what);
+    throw explainWriteError(error, object, description);
   });
 }
 
@@ -159,18 +172,18 @@ export async function reclaimOwned(
 ): Promise<KubeObject> {
   const resource = withoutPayload(await discoverResource(member, object));
   const { uid } = live.metadata;
-  const wanted = marked(
+  const wanted = withMarks(
     resource,
     await mergeMemberFields(member, object, live),
     owner,
     lastWriteOf(live, owner),
   );
-  // With a version alone, an apply would create a deleted object anew.
+  // The UID is sent too: with a version alone, an apply would create a deleted object again.
   return member
     .apply(resource, { ...wanted, metadata: { ...wanted.metadata, uid } })
     .catch((error: unknown) => {
-      const what = describeRef({ kind: object.kind, ...live.metadata });
-      throw hasCode(error, 409) ? error : explainWriteError(error, object, what);
+      const description = describeRef({ kind: object.kind, ...live.metadata });
+      throw hasCode(error, 409) ? error : explainWriteError(error, object, description);
     });
 }
 
@@ -179,14 +192,14 @@ export async function findOwned(
   member: KubeClient,
   owner: Owner,
   ref: ObjectRef,
-  form = metadataOf,
+  view = metadataOf,
 ): Promise<Found | undefined> {
-  const found = await findObject(member, ref, form);
+  const found = await findObject(member, ref, view);
   return found && ownerMarkOf(found.live) === owner.id ? found : undefined;
 }
 
 /** Whether writing `object` would overwrite content that the hub has no record of. */
-export const isOverwriting = (owner: Owner, object: Manifest, stamp: Stamp): boolean =>
+export const wouldOverwriteNewer = (owner: Owner, object: Manifest, stamp: Stamp): boolean =>
   stamp.digest !== contentDigestOf(object) && owner.isUnknownStamp(stamp);
 
 /** A copy's stamp is written only when its manifest changes. */
@@ -198,21 +211,21 @@ function stampFor(
 ): Stamp | undefined {
   const digest = contentDigestOf(object);
   if (before.stamp?.digest === digest) return before.stamp;
-  const isThere = before.resourceVersion !== ONLY_IF_ABSENT;
-  // A copy that has no stamp yet gets none from a repair, which would show as drift.
-  return isRepair && isThere && !before.stamp ? undefined : { digest, changedAt: owner.changedAt };
+  const exists = before.resourceVersion !== ONLY_IF_ABSENT;
+  // A repair does not add a missing stamp, because that change would be reported as drift.
+  return isRepair && exists && !before.stamp ? undefined : { digest, changedAt: owner.changedAt };
 }
 
 function lastWriteOf(live: KubeObject | undefined, owner: Owner): LastWrite {
-  if (!live) return { resourceVersion: ONLY_IF_ABSENT };
-  const { resourceVersion, annotations: notes = {} } = live.metadata;
-  // Another owner's stamp says nothing to this one.
+  if (!live) return ABSENT;
+  const { resourceVersion, annotations: marks = {} } = live.metadata;
+  // Another owner's stamp cannot be compared with this owner's record.
   return ownerMarkOf(live) === owner.id
-    ? { resourceVersion, stamp: stampOn(live), isTakenOver: annotations.takenOver in notes }
+    ? { resourceVersion, stamp: stampOn(live), isTakenOver: annotations.takenOver in marks }
     : { resourceVersion, isTakenOver: true };
 }
 
-const marked = (
+const withMarks = (
   resource: Resource,
   object: Manifest,
   owner: Owner,

@@ -1,4 +1,4 @@
-// What the server would delete along with a Namespace or a CRD.
+// Finds the objects that the server would delete along with a Namespace or a CRD.
 import pLimit from 'p-limit';
 import type { ObjectRef } from '../../../src/api/delivery.ts';
 import { CRD, NAMESPACE } from '../../../src/delivery/sync/pruning.ts';
@@ -9,7 +9,7 @@ import type { Found } from './lookup.ts';
 
 const LISTS_AT_ONCE = 10;
 
-/** Only their metadata is read. An object of any other kind holds nothing. */
+/** Only metadata is read. The list is empty unless `container` is a Namespace or a CRD. */
 export async function fetchContents(member: KubeClient, container: ObjectRef): Promise<Found[]> {
   const kind = groupKindOf(container);
   if (kind !== NAMESPACE && kind !== CRD) return [];

@@ -5,7 +5,7 @@ import { NEWER_CONTENT } from '../../../src/delivery/sync/sync-result.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';
 
-/** A member is not ready for an object, for a known reason that may pass. */
+/** A member cannot take an object now, for a known reason that may be temporary. */
 export class RetryLater extends Error {
   override readonly name = 'NotYet';
   readonly reason: string;
@@ -23,37 +23,37 @@ export class NewerContent extends Stalled {
   constructor(objects: readonly string[], changedAt: string) {
     super(
       NEWER_CONTENT,
-      `${formatList(objects, 10)} differs from the spec, and was delivered at ${changedAt} by an edit that this hub has no record of, as after a restore from an older backup or by an earlier object of this name. It is left as it is; "slipway diff" shows the difference. Bring the spec up to date, or run "slipway retry" to go ahead with this one`,
+      `${formatList(objects, 10)} differs from the spec, and was delivered at ${changedAt} by an edit that this hub has no record of, as after a restore from an older backup or by an earlier object of this name. It is left as it is; "slipway diff" shows the difference. Bring the spec up to date, or run "slipway retry" to overwrite it with this spec`,
     );
     this.changedAt = changedAt;
   }
 }
 
-/** Says whether a member's answer to a write is final, and keeps a Secret's values out of it. */
-export function explainWriteError(error: unknown, object: Manifest, what: string): unknown {
+/** Turns a member's error into `Stalled` if it is final and `RetryLater` if not. A Secret's values are left out. */
+export function explainWriteError(error: unknown, object: Manifest, name: string): unknown {
   if (!(error instanceof ApiError)) return error;
   if (error.namespaceIsTerminating) {
-    return new RetryLater('Terminating', `the namespace of ${what} is being deleted`);
+    return new RetryLater('Terminating', `the namespace of ${name} is being deleted`);
   }
   const answer = isSecret(object) ? withoutValues(error) : error.message;
-  if (!isFinal(error)) return new RetryLater('MemberError', `${what} was not accepted: ${answer}`);
+  if (!isFinal(error)) return new RetryLater('MemberError', `${name} was not accepted: ${answer}`);
   return new Stalled(
     'ResourceRefused',
-    `${what} was refused: ${answer}; correct it, or mend the cluster and run "slipway retry"`,
+    `${name} was refused: ${answer}; correct it, or fix the cluster and run "slipway retry"`,
   );
 }
 
-/** Server-side apply reports an object that does not fit its schema as a bare 500. */
-const misfitsSchema = ({ code, message }: ApiError): boolean =>
+/** Server-side apply reports a schema mismatch as a 500 with no reason or cause, so only its text can identify it. */
+const isSchemaMismatch = ({ code, message }: ApiError): boolean =>
   code === 500 && message.startsWith('failed to create typed patch object');
 
 const isFinal = (error: ApiError): boolean =>
-  [400, 403, 413, 415, 422].includes(error.code) || misfitsSchema(error);
+  [400, 403, 413, 415, 422].includes(error.code) || isSchemaMismatch(error);
 
-/** Validators and webhooks quote what they dislike, so only the names of fields are passed on. */
+/** Validators and webhooks quote the values that they reject, so only the names of fields are passed on. */
 function withoutValues(error: ApiError): string {
   const fields = error.status.details?.causes?.flatMap(({ field }) => field ?? []) ?? [];
-  const cause = misfitsSchema(error)
+  const cause = isSchemaMismatch(error)
     ? 'an unknown or mistyped field'
     : (error.status.reason ?? `HTTP ${error.code}`);
   return `${cause}${fields.length > 0 ? ` at ${fields.join(', ')}` : ''} (the full answer is withheld, as it may quote the Secret)`;

@@ -1,5 +1,5 @@
-// Finds a delivered object in a member. "Not there" is said only on evidence, since the caller will
-// forget the object: a 404 may also come from a proxy, or from an API version that was retired.
+// Finds a delivered object in a member. The caller forgets an object that is reported missing, so that
+// takes evidence: a 404 may also come from a proxy, or from an API version that was retired.
 import type { ObjectRef } from '../../../src/api/delivery.ts';
 import { describeRef } from '../../../src/delivery/content/render.ts';
 import { crds } from '../../../src/kube/builtin.ts';
@@ -14,14 +14,14 @@ export interface Found {
   live: KubeObject;
 }
 
-/** `form` chooses how much of the object is read. */
+/** `view` chooses how much of the object is read. */
 export async function findObject(
   member: KubeClient,
   ref: ObjectRef,
-  form = metadataOf,
+  view = metadataOf,
 ): Promise<Found | undefined> {
   async function read(served: Resource): Promise<Found | undefined> {
-    const resource = form(served);
+    const resource = view(served);
     const live = await member.getIfServed(resource, keyIn(resource, ref));
     return live && { resource, live };
   }
@@ -33,7 +33,7 @@ export async function findObject(
   }
   const served = await discoverInAnyVersion(member, ref);
   if (served) return read(served);
-  await refuseIfStored(member, ref);
+  await checkNotStored(member, ref);
   return undefined;
 }
 
@@ -48,8 +48,9 @@ async function discoverInAnyVersion(
   return undefined;
 }
 
-/** A CRD that serves none of its versions still stores its objects. */
-async function refuseIfStored(member: KubeClient, ref: ObjectRef): Promise<void> {
+/** Throws if the kind's CRD serves none of its versions, because it still stores its objects. */
+async function checkNotStored(member: KubeClient, ref: ObjectRef): Promise<void> {
+  // A CRD is named `<plural>.<group>`.
   const all = (await member.list(metadataOf(crds)).catch(ignoring(403))) ?? [];
   const ofGroup = all.filter(
     ({ metadata }) => metadata.name.replace(/^[^.]*\./, '') === groupOf(ref),

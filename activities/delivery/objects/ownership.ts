@@ -1,16 +1,17 @@
-// Whose an object in a member is, and the marks that say so.
+// Who owns an object in a member, and the labels and annotations that record it.
 import type { LRUCache } from 'lru-cache';
 import type { ObjectRef } from '../../../src/api/delivery.ts';
 import { annotations, labels } from '../../../src/api/names.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { describeRef } from '../../../src/delivery/content/render.ts';
+import { subjectOfOwnerId } from '../../../src/delivery/intent/owner-id.ts';
 import type { Stamp } from '../../../src/delivery/sync/known-content.ts';
 import { namespaces } from '../../../src/kube/builtin.ts';
 import type { KubeObject, Manifest, Resource } from '../../../src/kube/objects.ts';
-import { parseOwnerId } from '../other-owners.ts';
 import { RetryLater } from './errors.ts';
 
+/** A Distribution or an Application, as it acts on one member. */
 export interface Owner {
   /** The workflow id of the hub object. Unlike a UID, it survives a restore of the hub. */
   id: string;
@@ -22,18 +23,18 @@ export interface Owner {
   isNewHere: boolean;
   /** It has `spec.adoptExisting`. */
   adopts: boolean;
-  /** How the owner `holder`, whose mark is on an object, stands to it now. */
-  fetchOtherOwnerState(holder: string, ref: ObjectRef): Promise<OtherOwnerState>;
+  /** Asks the hub about another owner, whose mark is on this object. */
+  fetchOtherOwnerState(otherId: string, ref: ObjectRef): Promise<OtherOwnerState>;
   /** The time with which copies that change are stamped. */
   changedAt: string;
   /** Whether the hub has no record of the write that left this stamp. */
   isUnknownStamp(stamp: Stamp): boolean;
-  /** Versions that this worker wrote. An object that is still at one is still ours, without a look. */
+  /** The versions that this worker wrote. An object that is still at such a version is still this owner's. */
   lastWritten: LRUCache<string, LastWrite>;
 }
 
-/** `yields` means that the holder no longer wants the object there, and may hand it to this owner. */
-export type OtherOwnerState = 'holds' | 'yields' | 'gone';
+/** `dropping` means that the other owner no longer wants the object there, and may hand it to this one. */
+export type OtherOwnerState = 'keeping' | 'dropping' | 'gone';
 
 export interface LastWrite {
   resourceVersion?: string;
@@ -44,12 +45,13 @@ export interface LastWrite {
 
 /** "rocket" is the value that tools written for the original API select by. */
 const MANAGER = 'rocket';
-/** What an administrator puts in a team's namespace to hold the team in. */
-const FENCES = ['ResourceQuota', 'LimitRange', 'NetworkPolicy'];
+/** The kinds with which an administrator limits a team's namespace. A team may never take these over. */
+const POLICY_KINDS = ['ResourceQuota', 'LimitRange', 'NetworkPolicy'];
 
 export const ownerMarkOf = ({ metadata }: KubeObject): string | undefined =>
   metadata.annotations?.[annotations.owner];
 
+/** Whether Slipway created this Namespace only because a delivered object needed it. */
 export const isImplicitNamespace = (
   { apiVersion, kind }: Resource,
   { metadata }: KubeObject,
@@ -65,54 +67,52 @@ export async function checkOwnership(
   owner: Owner,
 ): Promise<void> {
   const { apiVersion, kind } = resource;
+  // The namespace of a cluster-scoped object is empty in a reference.
   const { name, namespace = '' } = live.metadata;
   const ref = { apiVersion, kind, namespace, name };
-  const what = describeRef(ref);
-  const holder = ownerMarkOf(live);
-  const isFence = owner.isConfined && FENCES.includes(kind);
-  if (holder === undefined) {
-    if (!isImplicitNamespace(resource, live)) checkUnowned(live, owner, what, isFence);
-  } else if (holder !== owner.id) {
-    const claim = await owner.fetchOtherOwnerState(holder, ref);
-    // Not final at once: when an object moves, its new owner asks before the old one lets go.
-    if (claim === 'holds' || (claim === 'gone' && (isFence || !owner.adopts))) {
+  const description = describeRef(ref);
+  const ownerMark = ownerMarkOf(live);
+  const isPolicy = owner.isConfined && POLICY_KINDS.includes(kind);
+  if (ownerMark === undefined) {
+    if (!isImplicitNamespace(resource, live)) checkUnowned(live, owner, description, isPolicy);
+  } else if (ownerMark !== owner.id) {
+    const otherState = await owner.fetchOtherOwnerState(ownerMark, ref);
+    // This is retried, because the new owner of a moving object may ask before the old one has dropped it.
+    if (otherState === 'keeping' || (otherState === 'gone' && (isPolicy || !owner.adopts))) {
       const wayOut =
-        claim === 'holds' || isFence
-          ? 'remove it from that one'
-          : 'set spec.adoptExisting, since that one is no longer on the hub';
+        otherState === 'keeping' || isPolicy
+          ? 'remove it from that owner'
+          : 'set spec.adoptExisting, since that owner is no longer on the hub';
       throw new RetryLater(
         'NotOwned',
-        `${what} belongs to ${holder}, so it is left alone; rename yours, or ${wayOut}`,
+        `${description} belongs to ${ownerMark}, so it is left alone; rename yours, or ${wayOut}`,
       );
     }
   }
   if (live.metadata.deletionTimestamp) {
-    throw new RetryLater('Terminating', `waiting for the old ${what} to finish terminating`);
+    throw new RetryLater('Terminating', `waiting for the old ${description} to finish terminating`);
   }
 }
 
 function checkUnowned(
   { metadata }: KubeObject,
   owner: Owner,
-  what: string,
-  isFence: boolean,
+  description: string,
+  isPolicy: boolean,
 ): void {
   const { [annotations.releasedBy]: releasedBy, [annotations.releasedTo]: releasedTo } =
     metadata.annotations ?? {};
-  const { namespace } = parseOwnerId(owner.id) ?? {};
-  if (
-    namespace &&
-    [releasedBy, releasedTo].some((id) => parseOwnerId(id)?.namespace === namespace)
-  ) {
-    return;
-  }
-  // What an administrator or another team has left is not a team's to take.
-  const mayAdopt = !isFence && !(owner.isConfined && releasedBy);
+  const namespace = subjectOfOwnerId(owner.id)?.namespace;
+  const isInOwnNamespace = (id: string | undefined): boolean =>
+    namespace !== undefined && subjectOfOwnerId(id)?.namespace === namespace;
+  if (isInOwnNamespace(releasedBy) || isInOwnNamespace(releasedTo)) return;
+  // A team may not adopt description an administrator or another team has released.
+  const mayAdopt = !isPolicy && !(owner.isConfined && releasedBy);
   if (mayAdopt && owner.adopts) return;
   const origin = releasedBy ? `was left there by ${releasedBy}` : 'was not delivered by Slipway';
   throw new Stalled(
     'NotOwned',
-    `${what} already exists and ${origin}, so it is left alone; rename yours, ${mayAdopt ? 'set spec.adoptExisting, ' : ''}or delete that one and run "slipway retry"`,
+    `${description} already exists and ${origin}, so it is left alone; rename yours, ${mayAdopt ? 'set spec.adoptExisting, ' : ''}or delete the existing object and run "slipway retry"`,
   );
 }
 
@@ -130,7 +130,7 @@ export const ownerMarks = (
   },
 });
 
-/** A merge patch that makes this very version nobody's, and notes who may take it. */
+/** A merge patch that removes the owner's marks from exactly this version, and records who may take the object. */
 export const releasePatch = (
   { metadata }: KubeObject,
   owner: Owner,

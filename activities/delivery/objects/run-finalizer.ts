@@ -1,5 +1,6 @@
-// A Job with a short time to live would be gone before anyone saw how it ended, so a finalizer holds
-// it until that is recorded. The finalizer names the run, which tells it from a namesake's.
+// A Job with a short time to live would be gone before Slipway saw how it ended, so a finalizer keeps
+// it until its outcome is recorded. The finalizer includes the run's key, which tells this run from
+// an earlier one of the same name.
 import { valueAt } from '../../../src/common/json.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
@@ -7,15 +8,18 @@ import type { KubeObject, Manifest, Resource } from '../../../src/kube/objects.t
 
 const PREFIX = 'slipway.dev/run-';
 
-export const withRunFinalizer = (object: Manifest, run: string): Manifest =>
+export const withRunFinalizer = (object: Manifest, runKey: string): Manifest =>
   valueAt(object, 'spec', 'ttlSecondsAfterFinished') === undefined
     ? object
-    : { ...object, metadata: { ...object.metadata, finalizers: [PREFIX + run] } };
+    : { ...object, metadata: { ...object.metadata, finalizers: [PREFIX + runKey] } };
 
-export const hasRunFinalizer = ({ metadata }: KubeObject, run = ''): boolean =>
-  metadata.finalizers?.some((name) => name.startsWith(PREFIX + run)) ?? false;
+/** Without `runKey`, the finalizer of any run counts. */
+export const hasRunFinalizer = ({ metadata }: KubeObject, runKey?: string): boolean =>
+  (metadata.finalizers ?? []).some((name) =>
+    runKey === undefined ? name.startsWith(PREFIX) : name === PREFIX + runKey,
+  );
 
-/** The object as it then is. A conflict is the caller's to retry. */
+/** Returns the object as it is afterwards, or undefined if it is gone. The caller retries on a conflict. */
 export async function removeRunFinalizer(
   member: KubeClient,
   resource: Resource,

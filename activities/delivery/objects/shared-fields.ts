@@ -1,4 +1,4 @@
-// The fields that Slipway and a member both write, where server-side apply alone would have them fight.
+// The fields that both Slipway and a member's controllers write. With server-side apply alone, they would keep overwriting each other.
 import { annotations } from '../../../src/api/names.ts';
 import { asRecord, merged, omitAt, recordsIn, valueAt } from '../../../src/common/json.ts';
 import { appliedFieldsOf, isAppliedBySlipway } from '../../../src/delivery/health/fingerprint.ts';
@@ -12,10 +12,11 @@ const autoscalers = namespaced('autoscaling/v2', 'HorizontalPodAutoscaler');
 const isServiceAccount = ({ apiVersion, kind }: Manifest): boolean =>
   apiVersion === 'v1' && kind === 'ServiceAccount';
 
-/** Whether what to apply depends on what is there. */
+/** Whether the manifest to apply depends on the live object. */
 export const sharesFields = (object: Manifest): boolean =>
   isServiceAccount(object) || valueAt(object, 'spec', 'replicas') !== undefined;
 
+/** The manifest to apply, with an autoscaler's replicas and the member's own pull secrets left as they are. */
 export async function mergeMemberFields(
   member: KubeClient,
   object: Manifest,
@@ -25,15 +26,15 @@ export async function mergeMemberFields(
   const [wanted, running] = [object, live].map((each) => valueAt(each, 'spec', 'replicas'));
   if (!live || !wanted || wanted === running) return object;
   const isOurs = valueAt(appliedFieldsOf(live), 'f:spec', 'f:replicas') !== undefined;
-  // An autoscaler leaves a workload alone that was scaled to nothing.
-  if ((isOurs && running === 0) || !(await isAutoscaled(member, object))) return object;
+  // An autoscaler ignores a workload with zero replicas, so Slipway must scale that one up itself.
+  if ((isOurs && running === 0) || !(await checkAutoscaled(member, object))) return object;
   // Dropping a field that nobody else has written yet would reset it to 1.
   return isOurs
     ? { ...object, spec: { ...asRecord(object.spec), replicas: running } }
     : omitAt(object, ['spec'], 'replicas');
 }
 
-async function isAutoscaled(member: KubeClient, { kind, metadata }: Manifest): Promise<boolean> {
+async function checkAutoscaled(member: KubeClient, { kind, metadata }: Manifest): Promise<boolean> {
   const found = await member
     .list(autoscalers, { namespace: metadata.namespace })
     .catch(ignoring(403, 404));
@@ -42,7 +43,7 @@ async function isAutoscaled(member: KubeClient, { kind, metadata }: Manifest): P
     .some((target) => target.kind === kind && target.name === metadata.name);
 }
 
-/** The list has one owner as a whole, so an annotation tells our entries from the member's. */
+/** Server-side apply treats the list as one field, so an annotation records which entries are Slipway's. */
 function withPullSecrets(account: Manifest, live: KubeObject | undefined): Manifest {
   const namesIn = (object: unknown): string[] =>
     recordsIn(valueAt(object, 'imagePullSecrets')).map(({ name }) => String(name));

@@ -8,58 +8,76 @@ import { refIdOf } from '../../../src/kube/refs.ts';
 import { recordEvent } from '../../runtime/events.ts';
 import type { Removal } from './pruner.ts';
 
-/** So that each object is named, in Events of at most 1,000 characters. */
+/** The objects on one cluster that one Event names. */
+interface Batch {
+  cluster: string;
+  decision: PruneDecision;
+  objects: string;
+}
+
+/** An Event's message is cut at 1,000 characters, and every object must be named. */
 const OBJECTS_PER_EVENT = 10;
 
-/** Records what was deleted, released and handed over. Clusters where the same happened share an Event. */
+/** Records what was deleted, released and handed over. Clusters where the same thing happened share an Event. */
 export async function recordRemovals(
   hub: KubeClient,
   owner: Deliverable,
   byCluster: ReadonlyMap<string, readonly Removal[]>,
 ): Promise<void> {
-  const happenings = [...byCluster].flatMap(([cluster, removals]) => {
-    const onRecord = new Set(
-      owner.status?.released
-        ?.filter(({ clusters }) => clusters.includes(cluster))
-        .flatMap(({ objects }) => objects.map((ref) => refIdOf(ref))),
-    );
-    // The try that released an object may have ended before it could say so.
-    const news = removals.filter(
-      ({ ref, decision: fate, isRepeat }) =>
-        !isRepeat || (fate.action !== 'delete' && !onRecord.has(refIdOf(ref))),
-    );
-    return [...Map.groupBy(news, ({ decision: fate }) => JSON.stringify(fate)).values()].flatMap(
-      (alike) =>
-        alike.flatMap(({ decision: fate }, index) => {
-          if (index % OBJECTS_PER_EVENT !== 0) return [];
-          const objects = alike.slice(index, index + OBJECTS_PER_EVENT);
-          return [
-            { cluster, fate, objects: objects.map(({ ref }) => describeRef(ref)).join(', ') },
-          ];
-        }),
-    );
-  });
-  const groups = Map.groupBy(happenings, ({ fate, objects }) => JSON.stringify([fate, objects]));
-  for (const [first, ...others] of groups.values()) {
+  const batches = [...byCluster].flatMap(([cluster, removals]) =>
+    batchesOf(cluster, unreported(owner, cluster, removals)),
+  );
+  const alike = Map.groupBy(batches, ({ decision, objects }) =>
+    JSON.stringify([decision, objects]),
+  );
+  for (const group of alike.values()) {
+    const [first] = group;
     if (!first) continue;
-    const clusters = [first, ...others].map(({ cluster }) => cluster).sort();
-    const event = describe(first.fate, `${first.objects} on ${formatList(clusters)}`);
-    // A hub namespace that is being deleted takes no Events.
+    const clusters = group.map(({ cluster }) => cluster).sort();
+    const event = eventFor(first.decision, `${first.objects} on ${formatList(clusters)}`);
+    // Logged as well, because a hub namespace that is being deleted accepts no Events.
     log.info(event.message, { clusters });
     await recordEvent(hub, owner, { type: 'Normal', ...event });
   }
 }
 
-function describe(fate: PruneDecision, what: string): { reason: string; message: string } {
-  switch (fate.action) {
+/** A repeated release counts as unreported until status has it: the try that made it may have ended too early. */
+function unreported(owner: Deliverable, cluster: string, removals: readonly Removal[]): Removal[] {
+  const inStatus = new Set(
+    owner.status?.released
+      ?.filter(({ clusters }) => clusters.includes(cluster))
+      .flatMap(({ objects }) => objects.map((ref) => refIdOf(ref))),
+  );
+  return removals.filter(
+    ({ ref, decision, isRepeat }) =>
+      !isRepeat || (decision.action !== 'delete' && !inStatus.has(refIdOf(ref))),
+  );
+}
+
+function batchesOf(cluster: string, removals: readonly Removal[]): Batch[] {
+  const batches: Batch[] = [];
+  for (const alike of Map.groupBy(removals, ({ decision }) => JSON.stringify(decision)).values()) {
+    for (const [index, { decision }] of alike.entries()) {
+      if (index % OBJECTS_PER_EVENT !== 0) continue;
+      const names = alike
+        .slice(index, index + OBJECTS_PER_EVENT)
+        .map(({ ref }) => describeRef(ref));
+      batches.push({ cluster, decision, objects: names.join(', ') });
+    }
+  }
+  return batches;
+}
+
+function eventFor(decision: PruneDecision, objects: string): { reason: string; message: string } {
+  switch (decision.action) {
     case 'delete':
-      return { reason: 'Removed', message: `Deleted ${what}` };
+      return { reason: 'Removed', message: `Deleted ${objects}` };
     case 'handOver':
-      return { reason: 'HandedOver', message: `Handed ${what} over to ${fate.to}` };
+      return { reason: 'HandedOver', message: `Handed ${objects} over to ${decision.to}` };
     case 'release':
       return {
         reason: 'Released',
-        message: `Left ${what} in place and no longer managed${fate.why ? `, because ${fate.why}` : ''}. To remove it, delete it in the member`,
+        message: `Left ${objects} in place and no longer managed${decision.why ? `, because ${decision.why}` : ''}. To remove it, delete it in the member`,
       };
   }
 }

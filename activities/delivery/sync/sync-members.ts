@@ -1,283 +1,205 @@
-import type { ReleasedRef } from '../../../src/api/delivery.ts';
-import { timestamp } from '../../../src/api/status.ts';
-import { messageOf, Stalled, Superseded } from '../../../src/common/failures.ts';
-import { countOf, formatList, truncate } from '../../../src/common/text.ts';
-import { isApplication, type Deliverable } from '../../../src/delivery/content/content.ts';
-import { describeRef, refOf } from '../../../src/delivery/content/render.ts';
-import { runsIn, storedRuns } from '../../../src/delivery/health/runs.ts';
-import { OBJECTS_RECORDED } from '../../../src/delivery/status/released.ts';
-import { inventoryBefore } from '../../../src/delivery/status/summary.ts';
-import { unobservedCopy } from '../../../src/delivery/sync/copies.ts';
+// The two activities that write to members: a quick try on many clusters, and a patient try on one.
+import { Superseded } from '../../../src/common/failures.ts';
+import { countOf, formatList } from '../../../src/common/text.ts';
+import type { Deliverable } from '../../../src/delivery/content/content.ts';
+import { refOf } from '../../../src/delivery/content/render.ts';
+import { deliveryLifecycleOf } from '../../../src/delivery/lifecycles/by-kind.ts';
+import { inventoryBefore } from '../../../src/delivery/status/inventory.ts';
 import { withKnownContent } from '../../../src/delivery/sync/known-content.ts';
-import { KEPT, type SyncResult, type SyncResults } from '../../../src/delivery/sync/sync-result.ts';
-import { retryOnConflict, UnreachableError } from '../../../src/kube/errors.ts';
+import {
+  UNREACHABLE,
+  type SyncResult,
+  type SyncResults,
+} from '../../../src/delivery/sync/sync-result.ts';
+import { retryOnConflict } from '../../../src/kube/errors.ts';
+import type { Manifest } from '../../../src/kube/objects.ts';
 import { refIdOf } from '../../../src/kube/refs.ts';
 import { statusWithReport } from '../../../src/runtime/status.ts';
 import type { DeliveryKind, Precondition } from '../../../temporal/contract.ts';
 import { cancellation } from '../../runtime/boundary.ts';
 import { recordEvent } from '../../runtime/events.ts';
 import type { DeliveryDependencies } from '../dependencies.ts';
-import { RetryLater } from '../objects/errors.ts';
 import { wakeSuccessor } from '../other-owners.ts';
-import { getWithFleetIfCurrent, lifecycleOf } from '../precondition.ts';
-import {
-  appliedDigest,
-  deliverCopy,
-  nameOf,
-  runsAfter,
-  type ObjectResult,
-  type SyncLog,
-} from './deliver-copy.ts';
+import { getWithFleetIfCurrent } from '../precondition.ts';
+import { deliverCopy, type SyncLog } from './deliver-copy.ts';
 import { Pruner, sparedBy, type Removal } from './pruner.ts';
 import { recordRemovals } from './removal-events.ts';
+import {
+  describeObject,
+  resultOfError,
+  trimResult,
+  withCopyRecord,
+  withReleasedObjects,
+} from './results.ts';
 import { fetchDeliveryScope, type DeliveryScope } from './scope.ts';
 
-const FIRST_TRY_MS = 2000;
-/** For this long after it fails to answer, a member is left out of first tries. */
-const SUSPICION_MS = 15_000;
-/** The characters of all messages of one answer, and its released objects. */
-const MESSAGE_BUDGET = 200_000;
-const RELEASED_BUDGET = 2000;
-const SUSPECT: SyncResult = {
+type RemovalsByCluster = Map<string, Removal[]>;
+
+const FIRST_TRY_TIMEOUT_MS = 2000;
+/** A member that fails to answer is left out of first tries for this long, so that it does not slow each one down. */
+const SKIP_UNREACHABLE_MS = 15_000;
+const RECENTLY_UNREACHABLE: SyncResult = {
   outcome: 'Retrying',
-  reason: 'Unreachable',
+  reason: UNREACHABLE,
   message: 'The cluster did not answer a moment ago',
 };
-/** What a member says that is worth more in status than that it once did not answer. */
-const TELLING_REASONS = ['KindNotServed', 'NotOwned', 'Terminating'];
+/** These tell the user more than "Unreachable" does, so a retry that finds one ends to report it. */
+const INFORMATIVE_REASONS = ['KindNotServed', 'NotOwned', 'Terminating'];
 
-export function deliveryActivities(dependencies: DeliveryDependencies) {
-  const unansweredAt = new Map<string, number>();
+export function syncActivities(dependencies: DeliveryDependencies) {
+  const { hub } = dependencies;
+  const unreachableAt = new Map<string, number>();
 
-  /** What it removes is added to `removed`, for the caller to record. */
-  async function attempt(
-    job: DeliveryScope,
+  /** Syncs one cluster, and turns any failure into a result. What it removes is added to `removals`. */
+  async function syncCluster(
+    scope: DeliveryScope,
     name: string,
     signal: AbortSignal,
-    removed: Map<string, Removal[]>,
+    removals: RemovalsByCluster,
   ): Promise<SyncResult> {
-    const work: SyncLog = { objects: [], removals: [] };
-    const { objects: findings, removals } = work;
-    removed.set(name, removals);
-    const result = await carryOut(job, name, signal, work).catch(verdictOn);
-    if (result.reason === SUSPECT.reason) unansweredAt.set(name, Date.now());
-    else unansweredAt.delete(name);
-    const repaired = findings.filter(({ drift }) => drift === 'repaired').map(nameOf);
+    const log: SyncLog = { objects: [], removals: [] };
+    removals.set(name, log.removals);
+    const result = await takeStep(scope, name, signal, log).catch(resultOfError);
+    if (result.reason === UNREACHABLE) unreachableAt.set(name, Date.now());
+    else unreachableAt.delete(name);
+    const repaired = log.objects.filter(({ drift }) => drift === 'repaired').map(describeObject);
     if (repaired.length > 0) {
       const message = `${formatList(repaired)} was changed or deleted on ${name}, and has been put back`;
-      await recordEvent(dependencies.hub, job.object, {
-        type: 'Warning',
-        reason: 'DriftRepaired',
-        message,
-      });
+      await recordEvent(hub, scope.object, { type: 'Warning', reason: 'DriftRepaired', message });
     }
-    return withCopy(withReleased(result, removals), job, name, findings);
+    return withCopyRecord(withReleasedObjects(result, log.removals), scope, name, log.objects);
   }
 
-  /** Runs `attempts`, and records what they removed, however they end. */
-  async function recording<T>(
-    job: DeliveryScope,
-    attempts: (removed: Map<string, Removal[]>) => Promise<T>[],
-  ): Promise<T[]> {
-    const removed = new Map<string, Removal[]>();
-    const running = attempts(removed);
-    // No write may still be under way when the activity ends.
-    await Promise.allSettled(running);
-    await recordRemovals(dependencies.hub, job.object, removed);
-    const successors = [...removed.values()]
+  /** Records the removals as Events, and wakes the owners that objects were handed to. */
+  async function announce(scope: DeliveryScope, removals: RemovalsByCluster): Promise<void> {
+    await recordRemovals(hub, scope.object, removals);
+    const successors = [...removals.values()]
       .flat()
-      .flatMap(({ decision: fate }) => (fate.action === 'handOver' ? [fate.to] : []));
-    for (const id of new Set(successors)) await wakeSuccessor(dependencies.hub, id);
-    return Promise.all(running);
+      .flatMap(({ decision }) => (decision.action === 'handOver' ? [decision.to] : []));
+    for (const ownerId of new Set(successors)) await wakeSuccessor(hub, ownerId);
   }
+
+  const wasRecentlyUnreachable = (name: string): boolean =>
+    Date.now() - (unreachableAt.get(name) ?? 0) < SKIP_UNREACHABLE_MS;
 
   return {
-    /** A quick first try on `only` these clusters, or on all, at once. What comes back as Retrying is the caller's to retry. */
-    async syncMembers(
+    /** A quick first try on `only` these clusters, or on all, in parallel. The caller retries those that come back as Retrying. */
+    syncMembers: async (
       precondition: Precondition<DeliveryKind>,
       only?: string[],
-    ): Promise<SyncResults> {
-      const job = await prepare(dependencies, precondition, only);
-      const deadline = AbortSignal.timeout(FIRST_TRY_MS);
-      const firstTry = async (
-        name: string,
-        removed: Map<string, Removal[]>,
-      ): Promise<SyncResult> => {
-        const isSuspect =
-          Date.now() - (unansweredAt.get(name) ?? 0) < SUSPICION_MS &&
-          job.plan.get(name)?.action !== 'none';
-        return isSuspect ? withCopy(SUSPECT, job, name) : attempt(job, name, deadline, removed);
-      };
-      const results = await recording(job, (removed) =>
-        [...job.plan.keys()].map(
-          async (name) => [name, fitted(await firstTry(name, removed), job.plan.size)] as const,
-        ),
-      );
-      return Object.fromEntries(results);
+    ): Promise<SyncResults> => {
+      const scope = await prepareSync(dependencies, precondition, only);
+      const deadline = AbortSignal.timeout(FIRST_TRY_TIMEOUT_MS);
+      const removals: RemovalsByCluster = new Map();
+      const tries = [...scope.plan].map(async ([name, { action }]) => {
+        const result =
+          action !== 'none' && wasRecentlyUnreachable(name)
+            ? withCopyRecord(RECENTLY_UNREACHABLE, scope, name)
+            : await syncCluster(scope, name, deadline, removals);
+        return [name, trimResult(result, scope.plan.size)] as const;
+      });
+      // Even if one try throws, no write may still be under way when the activity ends.
+      await Promise.allSettled(tries);
+      await announce(scope, removals);
+      return Object.fromEntries(await Promise.all(tries));
     },
 
     /**
-     * A patient try on one cluster. It fails when another try may help, so that Temporal retries,
-     * unless it has a better reason to report than `reported`.
+     * A patient try on one cluster. If another try may help, it throws so that Temporal retries it.
+     * The exception is a failure whose reason tells more than `reportedReason`, which status shows now.
      */
-    async syncMember(
+    syncMember: async (
       precondition: Precondition<DeliveryKind>,
       name: string,
-      reported?: string,
-    ): Promise<SyncResult> {
-      const job = await prepare(dependencies, precondition, [name]);
-      const [result = SUSPECT] = await recording(job, (removed) => [
-        attempt(job, name, cancellation(), removed),
-      ]);
-      const isNews = reported === SUSPECT.reason && TELLING_REASONS.includes(result.reason);
-      if (result.outcome === 'Retrying' && !isNews) throw new Error(result.message);
+      reportedReason?: string,
+    ): Promise<SyncResult> => {
+      const scope = await prepareSync(dependencies, precondition, [name]);
+      const removals: RemovalsByCluster = new Map();
+      const result = await syncCluster(scope, name, cancellation(), removals).finally(() =>
+        announce(scope, removals),
+      );
+      const isWorthReporting =
+        reportedReason === UNREACHABLE && INFORMATIVE_REASONS.includes(result.reason);
+      if (result.outcome === 'Retrying' && !isWorthReporting) throw new Error(result.message);
       return result;
     },
   };
 }
 
-/** Plans from live objects, and records what is about to be delivered before any of it is. */
-const prepare = (
+/** Carries out the plan's step for one cluster. */
+async function takeStep(
+  scope: DeliveryScope,
+  name: string,
+  signal: AbortSignal,
+  log: SyncLog,
+): Promise<SyncResult> {
+  const step = scope.plan.get(name);
+  if (!step) throw new Superseded();
+  if (step.action === 'none') return step.result;
+  const copyScope = await scope.connect(name, signal);
+  if (step.action === 'deliver') return deliverCopy(scope, copyScope, log);
+  await new Pruner(scope, copyScope, sparedBy(step, scope)).run(log.removals);
+  return step.result;
+}
+
+/** Plans from live objects, and records in status what is about to be delivered before any of it is. */
+const prepareSync = (
   dependencies: DeliveryDependencies,
   precondition: Precondition<DeliveryKind>,
   only?: string[],
 ): Promise<DeliveryScope> =>
   retryOnConflict(async () => {
     const { object: stored, fleet } = await getWithFleetIfCurrent(dependencies, precondition);
-    const known = stored.metadata.deletionTimestamp
-      ? stored.status
-      : withKnownContent(stored, Date.now());
-    const object = { ...stored, status: known } as Deliverable;
-    const whole = await fetchDeliveryScope(dependencies, precondition, object, fleet);
-    const job = {
-      ...whole,
-      plan: new Map([...whole.plan].filter(([name]) => only?.includes(name) ?? true)),
-    };
-    const receivers = [...job.plan].flatMap(([name, { action }]) =>
-      action === 'deliver' ? [name] : [],
-    );
-    const variants = new Set(receivers.map((name) => job.assignmentOf(name).objects));
-    const inventory = inventoryBefore(
-      { objects: [...variants].flat(2).map(refOf), clusters: receivers },
-      object.status?.inventory,
-    );
-    if (inventory || known !== stored.status) {
-      const message = `Delivering to ${countOf(receivers.length, 'cluster')}`;
-      const status =
-        !inventory || object.status?.observedInputs === precondition.inputsDigest
-          ? object.status
-          : statusWithReport(
-              lifecycleOf(precondition),
-              object,
-              { state: 'Progressing', reason: 'Delivering', message },
-              precondition,
-            );
-      await dependencies.hub.replace(
-        lifecycleOf(precondition).kind,
-        { ...object, status: { ...status, ...(inventory && { inventory }) } } as Deliverable,
-        'status',
-      );
+    const object = stored.metadata.deletionTimestamp
+      ? stored
+      : ({ ...stored, status: withKnownContent(stored, Date.now()) } as Deliverable);
+    const whole = await fetchDeliveryScope(dependencies, object, fleet);
+    const plan = new Map([...whole.plan].filter(([name]) => !only || only.includes(name)));
+    const scope = { ...whole, plan };
+
+    const status = statusBeforeSync(scope, precondition);
+    if (status !== stored.status) {
+      const { kind } = deliveryLifecycleOf(precondition);
+      await dependencies.hub.replace(kind, { ...object, status } as Deliverable, 'status');
     }
-    // Asked now, so that a slow hub does not use up the members' time.
-    if (mayRemove(job)) await job.fetchOtherWants();
-    return job;
+    // Fetched now, so that a slow hub does not use up the time of the first try.
+    if (mayPrune(scope)) await scope.fetchOtherWants();
+    return scope;
   });
 
-function mayRemove({ plan, delivered, assignmentOf }: DeliveryScope): boolean {
-  const steps = [...plan];
-  if (steps.some(([, { action }]) => action === 'remove')) return true;
-  const variants = new Set(
-    steps.flatMap(([name, { action }]) =>
-      action === 'deliver' ? [assignmentOf(name).objects] : [],
-    ),
-  );
-  return [...variants].some((objects) => {
-    const wanted = new Set(objects.flat().map((object) => refIdOf(refOf(object))));
-    return delivered.some((ref) => !wanted.has(refIdOf(ref)));
+/** The status with an inventory that covers this sync. If the stored inventory does, the status is returned as it is. */
+function statusBeforeSync(
+  scope: DeliveryScope,
+  precondition: Precondition<DeliveryKind>,
+): Deliverable['status'] {
+  const { object } = scope;
+  const clusters = receiversIn(scope);
+  const objects = variantsIn(scope).flat().map(refOf);
+  const inventory = inventoryBefore({ objects, clusters }, object.status?.inventory);
+  if (!inventory) return object.status;
+  // If this pass has not reported yet, the same write shows that it has begun.
+  const hasReported = object.status?.observedInputs === precondition.inputsDigest;
+  const message = `Delivering to ${countOf(clusters.length, 'cluster')}`;
+  const report = { state: 'Progressing', reason: 'Delivering', message } as const;
+  const status = hasReported
+    ? object.status
+    : statusWithReport(deliveryLifecycleOf(precondition), object, report, precondition);
+  return { ...status, inventory } as Deliverable['status'];
+}
+
+const receiversIn = ({ plan }: DeliveryScope): string[] =>
+  [...plan].filter(([, { action }]) => action === 'deliver').map(([name]) => name);
+
+/** The distinct sets of objects that the receivers get. Most clusters share one. */
+function variantsIn(scope: DeliveryScope): Manifest[][] {
+  const variants = new Set(receiversIn(scope).map((name) => scope.assignmentOf(name).objects));
+  return [...variants].map((variant) => variant.flat());
+}
+
+function mayPrune(scope: DeliveryScope): boolean {
+  if ([...scope.plan.values()].some(({ action }) => action === 'remove')) return true;
+  return variantsIn(scope).some((objects) => {
+    const wanted = new Set(objects.map((object) => refIdOf(refOf(object))));
+    return scope.inventory.some((ref) => !wanted.has(refIdOf(ref)));
   });
-}
-
-async function carryOut(
-  job: DeliveryScope,
-  name: string,
-  signal: AbortSignal,
-  work: SyncLog,
-): Promise<SyncResult> {
-  const step = job.plan.get(name);
-  if (!step) throw new Superseded();
-  if (step.action === 'none') return step.result;
-  const visit = await job.connect(name, signal);
-  if (step.action === 'deliver') return deliverCopy(job, visit, job.assignmentOf(name), work);
-  await new Pruner(job, visit, sparedBy(step, job)).run(work.removals);
-  return step.result;
-}
-
-function withReleased(result: SyncResult, removals: readonly Removal[]): SyncResult {
-  const released = removals.toReversed().flatMap(({ ref, decision: fate }): ReleasedRef[] => {
-    if (fate.action === 'delete') return [];
-    return [fate.action === 'handOver' ? { ...ref, handedTo: fate.to } : ref];
-  });
-  if (released.length === 0) return result;
-  return {
-    ...result,
-    ...(result.outcome === 'Removed' && {
-      reason: KEPT,
-      message: `Left in place: ${formatList(released.map(describeRef))}`,
-    }),
-    released: released.slice(0, OBJECTS_RECORDED),
-  };
-}
-
-/** Cuts a result down, so that those of `clusters` clusters together fit in a Temporal payload. */
-function fitted(result: SyncResult, clusters: number): SyncResult {
-  return {
-    ...result,
-    message: truncate(result.message, Math.min(1000, Math.floor(MESSAGE_BUDGET / clusters))),
-    released: result.released?.slice(0, Math.ceil(RELEASED_BUDGET / clusters)),
-  };
-}
-
-/** Carries the record of a target forward when its delivery did not run to the end. */
-function withCopy(
-  result: SyncResult,
-  job: DeliveryScope,
-  name: string,
-  findings: ObjectResult[] = [],
-): SyncResult {
-  // A cluster that keeps its copies for now keeps their record, or its Jobs would run again.
-  if (result.copy || !(job.targets.has(name) || result.outcome === 'Stranded')) return result;
-  const action = job.plan.get(name)?.action;
-  const assignment = job.assignmentOf(name);
-  const { copy } = assignment;
-  // It is barred from holding the objects, so nothing is left to know of them.
-  if (result.isClean || action === 'remove' || action === 'removeSecrets') {
-    return { ...result, copy: { revision: copy.revision } };
-  }
-  const mayBeHalfWritten =
-    action === 'deliver' && copy.applied !== appliedDigest(job.object, assignment);
-  const runs = storedRuns(
-    new Map([...runsIn(copy.runs), ...runsAfter(job.object, findings)]),
-    new Map(),
-  );
-  return {
-    ...result,
-    copy: unobservedCopy(
-      { ...copy, runs, applied: mayBeHalfWritten ? undefined : copy.applied },
-      result,
-      timestamp(new Date()),
-    ),
-    hasTraitFailed: (isApplication(job.object) && findings.length > 0) || undefined,
-  };
-}
-
-function verdictOn(error: unknown): SyncResult {
-  if (error instanceof Superseded) throw error;
-  const message = truncate(messageOf(error), 1000);
-  if (error instanceof Stalled) return { outcome: 'Refused', reason: error.reason, message };
-  if (error instanceof RetryLater) return { outcome: 'Retrying', reason: error.reason, message };
-  return {
-    outcome: 'Retrying',
-    reason: error instanceof UnreachableError ? SUSPECT.reason : 'MemberError',
-    message,
-  };
 }

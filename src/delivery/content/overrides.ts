@@ -9,10 +9,10 @@ import { describeRef, refOf, renderObject } from './render.ts';
 export const isTargetOf = ({ target = {} }: Override, { kind, metadata }: Manifest): boolean =>
   (target.kind ?? kind) === kind && (target.name ?? metadata.name) === metadata.name;
 
-const invalidOverride = (index: number, fault: string): Stalled =>
-  new Stalled('InvalidOverride', `spec.overrides[${index}] ${fault}`);
+const invalidOverride = (index: number, cause: string): Stalled =>
+  new Stalled('InvalidOverride', `spec.overrides[${index}] ${cause}`);
 
-/** `index` is the override's place in the spec. */
+/** Throws Stalled for an override that could work on no cluster. `index` is its place in the spec. */
 export function checkOverride(
   override: Override,
   index: number,
@@ -21,11 +21,11 @@ export function checkOverride(
   if (!objects.some((object) => isTargetOf(override, object))) {
     throw invalidOverride(index, 'has a target that matches no object; correct its kind or name');
   }
-  const stray = override.jsonPatch?.find(({ path }) => !path.startsWith('/'));
-  if (stray) {
+  const malformed = override.jsonPatch?.find(({ path }) => !path.startsWith('/'));
+  if (malformed) {
     throw invalidOverride(
       index,
-      `has the path "${stray.path}"; write it with slashes, as in /spec/replicas`,
+      `has the path "${malformed.path}"; write it with slashes, as in /spec/replicas`,
     );
   }
 }
@@ -39,11 +39,11 @@ export function applyOverride(
   const patched = structuredClone(mergePatch(object, patch ?? {}));
   for (const operation of jsonPatch) {
     const lacksValue = operation.op !== 'remove' && operation.value === undefined;
-    if (lacksValue || !applies(operation as Operation, patched)) {
-      const lack = lacksValue ? 'the operation has no value' : 'it has no such path';
+    if (lacksValue || !tryApply(operation as Operation, patched)) {
+      const cause = lacksValue ? 'the operation has no value' : 'it has no such path';
       throw invalidOverride(
         index,
-        `cannot ${operation.op} ${operation.path} in ${describeRef(ref)}: ${lack}; correct it, or give the override a target`,
+        `cannot ${operation.op} ${operation.path} in ${describeRef(ref)}: ${cause}; correct it, or give the override a target`,
       );
     }
   }
@@ -55,11 +55,11 @@ export function applyOverride(
   );
 }
 
-function applies(operation: Operation, object: unknown): boolean {
+function tryApply(operation: Operation, object: unknown): boolean {
   try {
     return !applyPatch(object, [operation])[0];
   } catch {
-    // It throws, and does not return, the fault of a path that leads into a number or a text.
+    // The library returns most errors, but throws for a path that leads into a number or a string.
     return false;
   }
 }
@@ -70,16 +70,16 @@ const MERGE_KEYS = ['mountPath', 'name'];
 /** A JSON merge patch, except that containers, variables and the like are merged by name. */
 function mergePatch(base: unknown, patch: unknown): unknown {
   if (Array.isArray(base) && Array.isArray(patch) && patch.length > 0) {
-    const [olds, news] = [base.map(asRecord), patch.map(asRecord)];
+    const [baseItems, patchItems] = [base.map(asRecord), patch.map(asRecord)];
     const key = MERGE_KEYS.find((field) =>
-      [...olds, ...news].every((item) => typeof item[field] === 'string'),
+      [...baseItems, ...patchItems].every((item) => typeof item[field] === 'string'),
     );
     if (!key) return patch;
-    const twin = (list: JsonObject[], item: JsonObject) =>
+    const findMatch = (list: JsonObject[], item: JsonObject) =>
       list.find((other) => other[key] === item[key]);
     return [
-      ...olds.map((item) => mergePatch(item, twin(news, item) ?? {})),
-      ...news.filter((item) => !twin(olds, item)),
+      ...baseItems.map((item) => mergePatch(item, findMatch(patchItems, item) ?? {})),
+      ...patchItems.filter((item) => !findMatch(baseItems, item)),
     ];
   }
   if (!isRecord(patch)) return patch;

@@ -1,12 +1,13 @@
 import type { ObjectRef } from '../../api/delivery.ts';
 import { Stalled } from '../../common/failures.ts';
 import { asRecord, isRecord, omit, type JsonObject } from '../../common/json.ts';
-import type { Manifest, ObjectKey } from '../../kube/objects.ts';
+import { namespaceOf, type Manifest, type ObjectKey } from '../../kube/objects.ts';
+import { groupOf, type ObjectType } from '../../kube/refs.ts';
 import { withoutServerFields } from './server-fields.ts';
 
 export const MAX_OBJECTS = 500;
 
-/** What others need comes first. Kinds that are not listed come last, as they were written. */
+/** Kinds that others depend on come first. Kinds that are not listed come last, in the order of the spec. */
 const DELIVERY_ORDER = [
   ['Namespace'],
   ['CustomResourceDefinition'],
@@ -29,7 +30,7 @@ const API_VERSION = /^([a-z0-9][-a-z0-9.]*\/)?[a-z][-a-z0-9]*$/;
 const NAME = /^(?!\.\.?$)[^/%]{1,253}$/;
 
 /**
- * The objects that `resource` stands for, ready to apply and in the order to apply them. Each has a
+ * The objects in `resource`, ready to apply and in the order to apply them. Each has a
  * namespace, which is dropped on delivery if the member says that its kind has none.
  */
 export function renderObjects(
@@ -39,7 +40,9 @@ export function renderObjects(
 ): Manifest[] {
   const found = flatten(resource, source);
   if (found.length === 0) {
-    throw invalid(`${source} is an empty List; add an item, or delete what holds it`);
+    throw invalid(
+      `${source} is an empty List; add an item, or delete the object that has this List`,
+    );
   }
   if (found.length > MAX_OBJECTS) {
     throw invalid(
@@ -49,7 +52,7 @@ export function renderObjects(
   const seen = new Set<string>();
   const objects = found.map(({ object, path }) => {
     const manifest = renderObject(object, parent, path);
-    const identity = `${describeRef(refOf(manifest))} ${manifest.apiVersion.replace(/[^/]+$/, '')}`;
+    const identity = `${describeRef(refOf(manifest))} ${groupOf(manifest)}`;
     if (seen.has(identity)) {
       throw invalid(
         `${path} repeats ${describeRef(refOf(manifest))}; give each object a name of its own`,
@@ -71,13 +74,16 @@ export function readableObjectsIn(resource: unknown, parent: Required<ObjectKey>
     Object.fromEntries(Object.entries(asRecord(map)).map(([key, value]) => [key, String(value)]));
   if (typeof apiVersion !== 'string' || typeof kind !== 'string') return [];
   const metadata = {
-    name: (typeof name === 'string' && name) || parent.name,
-    namespace: (typeof namespace === 'string' && namespace) || parent.namespace,
+    name: textOr(name, parent.name),
+    namespace: textOr(namespace, parent.namespace),
     labels: texts(labels),
     annotations: texts(annotations),
   };
   return [{ apiVersion, kind, metadata }];
 }
+
+const textOr = (value: unknown, fallback: string): string =>
+  typeof value === 'string' && value !== '' ? value : fallback;
 
 export function inDeliveryOrder<T extends { kind: string }>(objects: readonly T[]): T[] {
   const rank = ({ kind }: T): number => {
@@ -87,17 +93,18 @@ export function inDeliveryOrder<T extends { kind: string }>(objects: readonly T[
   return objects.toSorted((a, b) => rank(a) - rank(b));
 }
 
-export const refOf = ({ apiVersion, kind, metadata }: Manifest): ObjectRef => ({
-  apiVersion,
-  kind,
-  namespace: metadata.namespace ?? '',
-  name: metadata.name,
+/** For a rendered object, which always has a namespace. */
+export const refOf = (object: Manifest): ObjectRef => ({
+  apiVersion: object.apiVersion,
+  kind: object.kind,
+  namespace: namespaceOf(object),
+  name: object.metadata.name,
 });
 
 export const describeRef = ({ kind, namespace, name }: ObjectKey & { kind: string }): string =>
   `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
 
-export const isSecret = ({ apiVersion, kind }: { apiVersion: string; kind: string }): boolean =>
+export const isSecret = ({ apiVersion, kind }: ObjectType): boolean =>
   apiVersion === 'v1' && kind === 'Secret';
 
 function flatten(object: unknown, path: string): { object: JsonObject; path: string }[] {
@@ -122,7 +129,7 @@ export function renderObject(given: unknown, parent: Required<ObjectKey>, path: 
   }
   if (typeof kind !== 'string' || !kind) throw invalid(`${path}.kind is missing; set it`);
 
-  // Of the metadata only these four are the author's; the rest belongs to whichever server stored it.
+  // Only the name, namespace, labels and annotations are the author's. A server wrote the rest of the metadata.
   const metadata = asRecord(object.metadata);
   const nameAt = (field: 'name' | 'namespace'): string => {
     const value = metadata[field] || parent[field];
@@ -146,7 +153,7 @@ export function renderObject(given: unknown, parent: Required<ObjectKey>, path: 
   return withoutServerFields(manifest);
 }
 
-/** A member's complaints about a Secret are withheld, so the common ones are made here. */
+/** A member's errors about a Secret are withheld from status, so the common mistakes are checked here. */
 function checkSecret(secret: Manifest, path: string): void {
   textsIn(secret.stringData, `${path}.stringData`);
   for (const [key, value] of Object.entries(textsIn(secret.data, `${path}.data`))) {

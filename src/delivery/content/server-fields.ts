@@ -4,7 +4,7 @@ import type { Manifest } from '../../kube/objects.ts';
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
-/** What Slipway notes on a copy for itself, besides its owner. */
+/** The annotations that Slipway keeps on a copy for its own use, apart from the owner's mark. */
 export const DELIVERY_ANNOTATIONS = [
   annotations.digest,
   annotations.changedAt,
@@ -13,7 +13,7 @@ export const DELIVERY_ANNOTATIONS = [
   annotations.releasedTo,
 ];
 
-const ANNOTATIONS = [
+const GENERATED_ANNOTATIONS = [
   LAST_APPLIED,
   ...DELIVERY_ANNOTATIONS,
   'deployment.kubernetes.io/revision',
@@ -42,11 +42,11 @@ const BY_KIND: Record<string, (object: Manifest) => Manifest> = {
 
   'v1 ServiceAccount': (account) => {
     if (!Array.isArray(account.secrets)) return account;
-    const minted = `${account.metadata.name}-token-`;
+    const generatedPrefix = `${account.metadata.name}-token-`;
     return {
       ...account,
       secrets: account.secrets.filter(
-        (secret) => !String(asRecord(secret).name).startsWith(minted),
+        (secret) => !String(asRecord(secret).name).startsWith(generatedPrefix),
       ),
     };
   },
@@ -63,8 +63,8 @@ const BY_KIND: Record<string, (object: Manifest) => Manifest> = {
   },
 };
 
-/** Removes what some cluster filled in, so that the output of `kubectl get` can be delivered. */
+/** Removes the fields that a cluster filled in, so that the output of `kubectl get` can be delivered. */
 export function withoutServerFields(object: Manifest): Manifest {
-  const cleaned = omitAt(object, ['metadata', 'annotations'], ...ANNOTATIONS);
+  const cleaned = omitAt(object, ['metadata', 'annotations'], ...GENERATED_ANNOTATIONS);
   return BY_KIND[`${object.apiVersion} ${object.kind}`]?.(cleaned) ?? cleaned;
 }

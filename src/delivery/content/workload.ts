@@ -19,11 +19,12 @@ export function podTemplateOf(workload: Manifest): JsonObject {
 /** Selects the workload's pods by plain labels, as a Service must. Undefined if they have none. */
 export function podLabelsOf(workload: Manifest): LabelSelector['matchLabels'] {
   const { matchLabels, matchExpressions } = asRecord(valueAt(workload, 'spec', 'selector'));
-  // Beside expressions, the plain labels alone would select more than the workload's pods.
-  const labels = [
-    !matchExpressions && matchLabels,
-    valueAt(podTemplateOf(workload), 'metadata', 'labels'),
-  ].find((found) => isRecord(found) && Object.keys(found).length > 0);
+  // If the selector has expressions, its plain labels alone would select more than the workload's pods.
+  const selectorLabels = matchExpressions ? undefined : matchLabels;
+  const templateLabels = valueAt(podTemplateOf(workload), 'metadata', 'labels');
+  const labels = [selectorLabels, templateLabels].find(
+    (found) => isRecord(found) && Object.keys(found).length > 0,
+  );
   return labels as LabelSelector['matchLabels'];
 }
 
@@ -35,15 +36,14 @@ const CLAIM_FIELDS = ['persistentVolumeClaim', 'volumeClaimTemplate', 'volumeCla
 
 function namesClaims(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  return Object.entries(value).some(([field, inner]: [string, unknown]) =>
-    CLAIM_FIELDS.includes(field)
-      ? Object.keys(inner ?? {}).length > 0
-      : // An ephemeral volume goes with its pod in any case.
-        field !== 'ephemeral' && namesClaims(inner),
-  );
+  return Object.entries(value).some(([field, inner]: [string, unknown]) => {
+    if (CLAIM_FIELDS.includes(field)) return Object.keys(inner ?? {}).length > 0;
+    // An ephemeral volume is deleted with its pod in any case.
+    return field !== 'ephemeral' && namesClaims(inner);
+  });
 }
 
-/** The plural that nearly every kind has. */
+/** The regular English plural, which is the resource name of nearly every kind. */
 export const pluralOf = (kind: string): string =>
   `${kind
     .toLowerCase()

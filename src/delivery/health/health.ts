@@ -1,23 +1,28 @@
 import { HEALTHS } from '../../api/constants.ts';
 import { asRecord, recordsIn, valueAt, type JsonObject } from '../../common/json.ts';
 import type { KubeObject } from '../../kube/objects.ts';
+import { groupOf, type ObjectType } from '../../kube/refs.ts';
 
 export type Health = (typeof HEALTHS)[number];
 
 export interface HealthCheck {
   health: Health;
+  /** It follows the object's name, as in "Job team/x has not finished". */
   why: string;
 }
 
+/** The parts of a live object that the rules read. */
 interface Live {
   spec: JsonObject;
   status: JsonObject;
   /** A number in status, 0 if absent. */
   counter: (name: string) => number;
+  /** `spec.replicas`, 1 if absent. */
   wanted: number;
   condition: (type: string) => JsonObject;
 }
 
+/** Returns the first thing that is wrong, or false if the object is healthy. */
 type Rule = (live: Live) => HealthCheck | false;
 
 export const HEALTHY: HealthCheck = { health: 'Healthy', why: 'is healthy' };
@@ -25,7 +30,7 @@ const progressing = (why: string): HealthCheck => ({ health: 'Progressing', why 
 const degraded = (why: string): HealthCheck => ({ health: 'Degraded', why });
 const SUSPENDED: HealthCheck = { health: 'Suspended', why: 'is paused' };
 
-const lacking = (have: number, need: number, what: string): HealthCheck | false =>
+const tooFew = (have: number, need: number, what: string): HealthCheck | false =>
   have < need && progressing(`has ${have} of ${need} ${what}`);
 
 const causeIn = ({ message, reason }: JsonObject): string =>
@@ -42,40 +47,40 @@ const hasAddress: Rule = ({ status }) =>
     ({ ip, hostname }) => ip || hostname,
   ) && progressing('has no address yet');
 
-const STUCK = ['CrashLoopBackOff', 'ImagePullBackOff', 'ErrImagePull', 'InvalidImageName'];
+const STUCK_REASONS = ['CrashLoopBackOff', 'ImagePullBackOff', 'ErrImagePull', 'InvalidImageName'];
 
-/** Each gives the first thing that is wrong. These kinds' controllers all report a generation. */
+/** By API group and kind. The controllers of these kinds all report `status.observedGeneration`. */
 const WITH_GENERATION: Record<string, Rule> = {
   'apps Deployment': ({ spec, counter, wanted, condition }) =>
     (spec.paused === true && SUSPENDED) ||
     (condition('Progressing').reason === 'ProgressDeadlineExceeded' &&
       degraded('exceeded its progress deadline')) ||
-    lacking(counter('updatedReplicas'), wanted, 'replicas updated') ||
+    tooFew(counter('updatedReplicas'), wanted, 'replicas updated') ||
     (counter('replicas') > counter('updatedReplicas') && progressing('still has old replicas')) ||
-    lacking(counter('availableReplicas'), counter('updatedReplicas'), 'replicas available'),
+    tooFew(counter('availableReplicas'), counter('updatedReplicas'), 'replicas available'),
 
   'apps StatefulSet'({ spec, status, counter, wanted }) {
-    const unready = lacking(counter('readyReplicas'), wanted, 'replicas ready');
+    const unready = tooFew(counter('readyReplicas'), wanted, 'replicas ready');
     if (unready || valueAt(spec, 'updateStrategy', 'type') === 'OnDelete') return unready;
     const partition = valueAt(spec, 'updateStrategy', 'rollingUpdate', 'partition');
     return typeof partition === 'number'
-      ? lacking(counter('updatedReplicas'), wanted - partition, 'replicas updated')
+      ? tooFew(counter('updatedReplicas'), wanted - partition, 'replicas updated')
       : status.updateRevision !== status.currentRevision && progressing('still has old replicas');
   },
 
   'apps DaemonSet': ({ spec, counter }) =>
     (valueAt(spec, 'updateStrategy', 'type') !== 'OnDelete' &&
-      lacking(
+      tooFew(
         counter('updatedNumberScheduled'),
         counter('desiredNumberScheduled'),
         'pods updated',
       )) ||
-    lacking(counter('numberAvailable'), counter('desiredNumberScheduled'), 'pods available'),
+    tooFew(counter('numberAvailable'), counter('desiredNumberScheduled'), 'pods available'),
 
   'apps ReplicaSet': ({ counter, wanted, condition }) =>
     (condition('ReplicaFailure').status === 'True' &&
       degraded(`cannot make pods: ${causeIn(condition('ReplicaFailure'))}`)) ||
-    lacking(counter('availableReplicas'), wanted, 'replicas available'),
+    tooFew(counter('availableReplicas'), wanted, 'replicas available'),
 
   'apps.kruise.io CloneSet'({ spec, status, counter, wanted }) {
     const updated = counter('updatedReplicas');
@@ -85,13 +90,13 @@ const WITH_GENERATION: Record<string, Rule> = {
       updated >= counter('expectedUpdatedReplicas');
     return (
       ((valueAt(spec, 'updateStrategy', 'paused') === true || isAtPartition) && SUSPENDED) ||
-      lacking(updated, wanted, 'replicas updated') ||
-      lacking(counter('availableReplicas'), updated, 'replicas available')
+      tooFew(updated, wanted, 'replicas updated') ||
+      tooFew(counter('availableReplicas'), updated, 'replicas available')
     );
   },
 
   'policy PodDisruptionBudget': ({ counter }) =>
-    lacking(counter('currentHealthy'), counter('desiredHealthy'), 'pods healthy'),
+    tooFew(counter('currentHealthy'), counter('desiredHealthy'), 'pods healthy'),
 };
 
 const RULES: Record<string, Rule> = {
@@ -111,7 +116,7 @@ const RULES: Record<string, Rule> = {
       ...recordsIn(status.containerStatuses),
     ]
       .map((container) => String(valueAt(container, 'state', 'waiting', 'reason')))
-      .find((reason) => STUCK.includes(reason));
+      .find((reason) => STUCK_REASONS.includes(reason));
     if (stuck) return degraded(`is in ${stuck}`);
     const isReady = status.phase === 'Running' && condition('Ready').status === 'True';
     return !isReady && progressing(spec.nodeName ? 'is not ready' : 'is not scheduled');
@@ -135,19 +140,19 @@ const byReadyCondition: Rule = ({ condition }) => {
   );
 };
 
-/** Of the object as it stands. The caller answers for its being the revision in question. */
+/** The health of a live object. The caller must make sure that it is at the revision in question. */
 export function checkHealth(
-  { apiVersion, kind }: { apiVersion: string; kind: string },
+  objectType: ObjectType,
   object: KubeObject & { spec?: unknown; status?: unknown },
 ): HealthCheck {
-  const type = `${apiVersion.replace(/\/?[^/]*$/, '')} ${kind}`;
+  const type = `${groupOf(objectType)} ${objectType.kind}`;
   const [spec, status] = [asRecord(object.spec), asRecord(object.status)];
   const condition = (name: string): JsonObject =>
     recordsIn(status.conditions).find((each) => each.type === name) ?? {};
   const { deletionTimestamp, generation = 0 } = object.metadata;
   if (deletionTimestamp) return progressing('is being deleted');
 
-  // Until then, its status describes the revision before.
+  // Until the controller has seen this generation, the status describes the one before.
   const observed =
     status.observedGeneration ??
     condition('Ready').observedGeneration ??
@@ -164,8 +169,8 @@ export function checkHealth(
   return (RULES[type] ?? byReadyCondition)(live) || HEALTHY;
 }
 
-export const worstOf = (diagnoses: readonly HealthCheck[]): HealthCheck =>
-  diagnoses.reduce(
+export const worstOf = (checks: readonly HealthCheck[]): HealthCheck =>
+  checks.reduce(
     (worst, each) => (HEALTHS.indexOf(each.health) > HEALTHS.indexOf(worst.health) ? each : worst),
     HEALTHY,
   );

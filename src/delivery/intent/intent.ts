@@ -9,26 +9,24 @@ import {
 } from '../content/content.ts';
 import { successesIn } from '../health/runs.ts';
 import { runningIn, sharesIn } from '../placement/moves.ts';
-import { replicasImposed } from '../placement/planner.ts';
+import { replicasImposed } from '../placement/replicas.ts';
 import { revisionFor } from '../rollouts/revisions.ts';
 import { copiesIn, copyAt } from '../sync/copies.ts';
-import {
-  planDelivery,
-  targetsOf,
-  type DeliveryRequest,
-  type SyncStep,
-} from '../sync/delivery-plan.ts';
+import { planDelivery, type DeliveryRequest, type SyncStep } from '../sync/delivery-plan.ts';
+import type { Sender } from '../sync/rights.ts';
 import type { SyncResult } from '../sync/sync-result.ts';
+import { targetsOf } from '../sync/targets.ts';
 
 /** What one cluster is to hold. */
 export interface Assignment {
-  /** What is recorded of it so far. */
+  /** The cluster's record in `status.copies`, with the revision and the replicas that it is due. */
   copy: Copy;
   objects: Alternatives[];
-  /** Why it gets nothing now. */
+  /** Set if nothing can be delivered to the cluster now. It is the result to report instead. */
   skipResult?: SyncResult;
 }
 
+/** What a Distribution or an Application wants on each cluster, and the step that gets it there. */
 export interface Intent {
   targets: ReadonlySet<string>;
   plan: Map<string, SyncStep>;
@@ -37,17 +35,32 @@ export interface Intent {
 
 export interface IntentSources {
   fleet: readonly Member[];
-  isAdministrative: boolean;
-  /** By revision. Without `spec.rollout` there is one, under undefined. */
+  sender: Sender;
+  /** By revision. Without `spec.rollout` there is only one, under the key undefined. */
   renderings: ReadonlyMap<number | undefined, Rendering>;
 }
 
-const QUEUED: SyncResult = {
-  outcome: 'Queued',
-  reason: 'AwaitingStage',
-  message: 'The rollout has not reached this cluster',
-};
+/** The intent comes from the hub alone, never from the workflow, so a run that was reset delivers nothing old. */
+export function intentOf(object: Deliverable, sources: IntentSources): Intent {
+  const { fleet, sender } = sources;
+  const assignmentOf = assignmentsOf(object, sources);
+  const request: DeliveryRequest = {
+    ...sender,
+    spec: targetingOf(object),
+    objectsFor: ({ name }) => assignmentOf(name).objects.flat(),
+    holders: object.status?.inventory?.clusters ?? [],
+    isDeleting: object.metadata.deletionTimestamp !== undefined,
+  };
+  const plan = planDelivery(request, fleet);
+  for (const [name, { action }] of plan) {
+    if (action !== 'deliver') continue;
+    const { skipResult } = assignmentOf(name);
+    if (skipResult) plan.set(name, { action: 'none', result: skipResult });
+  }
+  return { targets: new Set(targetsOf(request.spec.targets, sender, fleet)), plan, assignmentOf };
+}
 
+/** An Application targets the clusters of its placement, and an object that is being deleted targets none. */
 export function targetingOf(object: Deliverable): DeliveryRequest['spec'] {
   if (object.metadata.deletionTimestamp) return { targets: {} };
   if (!isApplication(object)) return object.spec;
@@ -55,70 +68,66 @@ export function targetingOf(object: Deliverable): DeliveryRequest['spec'] {
   return { targets: { includedClusters: { list } } };
 }
 
-/**
- * What a Distribution or an Application wants on each cluster. It comes from the hub alone, never
- * from what a workflow remembers, so a run that was reset has nothing old to deliver.
- */
-export function intentOf(
+function assignmentsOf(
   object: Deliverable,
-  { fleet, isAdministrative, renderings }: IntentSources,
-): Intent {
-  const { metadata, spec, status } = object;
+  { fleet, renderings }: IntentSources,
+): Intent['assignmentOf'] {
   const members = new Map(fleet.map((member) => [member.name, member]));
-  const copies = copiesIn(status?.copies);
-  const imposed = isApplication(object) ? replicasImposed(object) : undefined;
-  // Work that was finished on one cluster is not done again on the cluster that takes over.
-  const leaving = isApplication(object)
-    ? [...sharesIn(object.status?.placement?.leaving).keys()]
-    : [];
-  const finished = [...new Set(leaving.flatMap((name) => successesIn(copies.get(name)?.runs)))];
+  const copies = copiesIn(object.status?.copies);
+  const rollout = object.spec.rollout && object.status?.rollout;
+  const replicas = isApplication(object) ? replicasImposed(object) : undefined;
+  const inheritedRuns = successesOnLeavingClusters(object, copies);
 
-  function assignmentOf(name: string): Assignment {
-    const revision =
-      spec.rollout && status?.rollout && revisionFor(copies.get(name), status.rollout);
+  return (name) => {
     const member = members.get(name);
-    // A name that was registered again does not know its incarnation until it has been probed.
-    const isIdentified = member?.state === 'Approved' && !member.blocker;
-    const { incarnation } = (isIdentified ? member : (copies.get(name) ?? member)) ?? {};
-    const recorded = copies.get(name) ?? { runs: finished, incarnation };
-    const copy = {
-      // What ran on the cluster that had this name before has not run on this one.
-      ...copyAt(revision, recorded.incarnation === incarnation ? recorded : { incarnation }),
-      replicas: imposed?.get(name),
-    };
+    const revision = rollout && revisionFor(copies.get(name), rollout);
+    const record = recordOf(member, copies.get(name), inheritedRuns);
+    const copy = { ...copyAt(revision, record), replicas: replicas?.get(name) };
     const rendering = renderings.get(revision);
     if (!rendering) {
-      return { copy, objects: [], skipResult: revision === undefined ? QUEUED : lost(revision) };
+      const skipResult = revision === undefined ? AWAITING_STAGE : revisionLost(revision);
+      return { copy, objects: [], skipResult };
     }
     try {
-      return { copy, objects: rendering.for(members.get(name) ?? { name }, copy.replicas) };
+      return { copy, objects: rendering.for(member ?? { name }, copy.replicas) };
     } catch (error) {
       if (!(error instanceof Stalled)) throw error;
-      return {
-        copy,
-        objects: [],
-        skipResult: { outcome: 'Refused', reason: error.reason, message: error.message },
-      };
+      const { reason, message } = error;
+      return { copy, objects: [], skipResult: { outcome: 'Refused', reason, message } };
     }
-  }
-
-  const delivery: DeliveryRequest = {
-    namespace: metadata.namespace ?? '',
-    isAdministrative,
-    spec: targetingOf(object),
-    objectsFor: ({ name }) => assignmentOf(name).objects.flat(),
-    holders: status?.inventory?.clusters ?? [],
-    isDeleting: metadata.deletionTimestamp !== undefined,
   };
-  const plan = planDelivery(delivery, fleet);
-  for (const [name, { action }] of plan) {
-    const result = action === 'deliver' && assignmentOf(name).skipResult;
-    if (result) plan.set(name, { action: 'none', result });
-  }
-  return { targets: new Set(targetsOf(delivery, fleet)), plan, assignmentOf };
 }
 
-const lost = (revision: number): SyncResult => ({
+/** A Job that succeeded on one cluster does not run again on the cluster that takes over. */
+function successesOnLeavingClusters(
+  object: Deliverable,
+  copies: ReadonlyMap<string, Copy>,
+): string[] {
+  if (!isApplication(object)) return [];
+  const leaving = [...sharesIn(object.status?.placement?.leaving).keys()];
+  return [...new Set(leaving.flatMap((name) => successesIn(copies.get(name)?.runs)))];
+}
+
+/** The stored record of a cluster, unless it is about an earlier cluster of the same name. */
+function recordOf(
+  member: Member | undefined,
+  stored: Copy | undefined,
+  inheritedRuns: string[],
+): Copy {
+  if (!stored) return { runs: inheritedRuns, incarnation: member?.incarnation };
+  // The incarnation of a name that was registered again is not known until it has been probed.
+  const isIdentified = member?.state === 'Approved' && !member.blocker;
+  const isReplaced = isIdentified && member.incarnation !== stored.incarnation;
+  return isReplaced ? { incarnation: member.incarnation } : stored;
+}
+
+const AWAITING_STAGE: SyncResult = {
+  outcome: 'Queued',
+  reason: 'AwaitingStage',
+  message: 'The rollout has not reached this cluster',
+};
+
+const revisionLost = (revision: number): SyncResult => ({
   outcome: 'Refused',
   reason: 'RevisionLost',
   message: `the Secret that held revision ${revision} is gone from the hub, so the cluster is left as it is; apply the spec that you want`,

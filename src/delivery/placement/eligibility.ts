@@ -1,85 +1,81 @@
 // Whether a cluster may take new replicas, and whether it must give up those that it has, are
-// separate questions: an outage of a minute answers the first, and must not answer the second.
+// separate questions. An outage of a minute stops new replicas, and must not evict the old ones.
 import type { Application } from '../../api/application.ts';
 import { labels } from '../../api/names.ts';
+import type { Problem } from '../../common/failures.ts';
+import { DAY_MS } from '../../common/time.ts';
 import { describeTaint, tolerationOf, type Taint } from '../../kube/taints.ts';
-import type { Member } from '../../members/cluster/member.ts';
-import type { FailoverClock } from '../../members/health/failover-clock.ts';
 import { selects } from '../../runtime/stages/cluster-selection.ts';
+import { isInRegions, type PlacementCluster } from './placement-cluster.ts';
 
+/** The fields of an Application's spec that say where it may run. */
 export type PlacementSpec = Pick<
   Application['spec'],
   'regions' | 'cloudArea' | 'environment' | 'tolerations' | 'placement' | 'failover'
 >;
 
-/** A Cluster, with all that placement looks at. */
-export interface PlacementCluster extends Member {
-  cloudArea: string;
-  /** Absent unless its silence is evidence that it is down. */
-  failoverClock?: FailoverClock;
-  /** `timeAdded` may be absent for a moment, until the Cluster's workflow has noted it. */
-  taints: (Taint & { timeAdded?: string })[];
-}
-
-export interface Refusal {
-  reason: string;
-  message: string;
-}
-
+/** The message of each problem follows the cluster's name, as in "east-1 has weight 0". */
 export interface Eligibility {
   name: string;
   region?: string;
   weight: number;
-  /** Why it may not hold the Application at all. */
-  mismatch?: Refusal;
-  /** Why it takes nothing new. */
-  unschedulable?: Refusal;
+  /** Why the cluster may not run the Application at all. */
+  mismatch?: Problem;
+  /** Why the cluster takes no new replicas. It keeps those that it has. */
+  unschedulable?: Problem;
   /** It has a PreferNoSchedule taint. */
   isAvoided: boolean;
+  /** Its replicas must move to another cluster. */
   isEvicting: boolean;
-  /** When it will be, in milliseconds since the epoch. */
+  /** When it will start evicting, in milliseconds since the epoch. */
   evictsAt?: number;
 }
 
-const AS_GOOD_AS_NEVER_MS = 10 * 365 * 86_400_000;
+/** A toleration that lasts longer than this needs no timer. */
+const MAX_EVICTION_DELAY_MS = 10 * 365 * DAY_MS;
 
 const RECHECK_MS = 60_000;
 
-const refusal = (reason: string, message: string): Refusal => ({ reason, message });
+const problem = (reason: string, message: string): Problem => ({ reason, message });
 
 export function eligibilityOf(
-  site: PlacementCluster,
-  wishes: PlacementSpec,
+  cluster: PlacementCluster,
+  spec: PlacementSpec,
   now: number,
 ): Eligibility {
-  const { tolerations, placement, failover } = wishes;
-  const untolerated = site.taints.filter((taint) => !tolerationOf(taint, tolerations));
-  const timed = site.taints.flatMap((taint) => {
+  const { tolerations, placement, failover } = spec;
+  const untolerated = cluster.taints.filter((taint) => !tolerationOf(taint, tolerations));
+  const toleratedForNow = cluster.taints.flatMap((taint) => {
     const seconds = tolerationOf(taint, tolerations)?.tolerationSeconds;
     if (taint.effect !== 'NoExecute' || seconds === undefined) return [];
     const since = taint.timeAdded ? Date.parse(taint.timeAdded) : Infinity;
     return [{ taint, endsAt: seconds <= 0 ? 0 : since + seconds * 1000 }];
   });
   const evictsAt = Math.min(
-    ...timed.map(({ endsAt }) => endsAt),
+    ...toleratedForNow.map(({ endsAt }) => endsAt),
     failover && untolerated.some(({ effect }) => effect === 'NoExecute') ? 0 : Infinity,
-    failover ? failoverTimeOf(site, failover.afterSeconds, now) : Infinity,
+    failover ? failoverTimeOf(cluster, failover.afterSeconds, now) : Infinity,
   );
-  const barring =
+  const blockingTaint =
     untolerated.find(({ effect }) => effect !== 'PreferNoSchedule') ??
-    timed.find(({ endsAt }) => endsAt <= now)?.taint;
-  const weight = placement?.weights?.find(({ clusters }) => selects(clusters, site))?.weight ?? 1;
+    toleratedForNow.find(({ endsAt }) => endsAt <= now)?.taint;
+  const weight =
+    placement?.weights?.find(({ clusters }) => selects(clusters, cluster))?.weight ?? 1;
   return {
-    name: site.name,
-    region: site.region,
+    name: cluster.name,
+    region: cluster.region,
     weight,
-    mismatch: misfitOf(site, wishes, weight),
-    unschedulable: closureOf(site, barring),
+    mismatch: mismatchOf(cluster, spec, weight),
+    unschedulable: whyUnschedulable(cluster, blockingTaint),
     isAvoided: untolerated.length > 0,
     isEvicting: evictsAt <= now,
-    evictsAt: evictsAt > now && evictsAt < now + AS_GOOD_AS_NEVER_MS ? evictsAt : undefined,
+    evictsAt: evictsAt > now && evictsAt < now + MAX_EVICTION_DELAY_MS ? evictsAt : undefined,
   };
 }
+
+/** Whether the cluster loses its share even when there is nowhere else to go. */
+export const isOutOfReach = ({ mismatch }: Eligibility): boolean =>
+  mismatch?.reason === 'NotOpen' || mismatch?.reason === 'Rejected';
 
 function failoverTimeOf(
   { state, failoverClock }: PlacementCluster,
@@ -89,50 +85,44 @@ function failoverTimeOf(
   if (state !== 'Offline' || !failoverClock) return Infinity;
   const due = Date.parse(failoverClock.startedAt) + afterSeconds * 1000;
   if (due > now || now <= Date.parse(failoverClock.validUntil)) return due;
-  // No monitor vouches for the clock. A renewal that was merely slow wakes nothing, so look again.
+  // The monitor has not renewed the clock. A late renewal wakes nothing, so check again at the next
+  // full minute. Rounding keeps the time, and so the stored placement, the same between passes.
   return (Math.floor(now / RECHECK_MS) + 1) * RECHECK_MS;
 }
 
-function closureOf(
+function whyUnschedulable(
   { state, blocker }: PlacementCluster,
-  barring: Taint | undefined,
-): Refusal | undefined {
-  if (state !== 'Approved') return refusal(state, `is ${state}`);
-  if (blocker) return refusal(blocker.reason, `cannot be used (${blocker.message})`);
-  return (
-    barring &&
-    refusal(
-      'Tainted',
-      `has the taint ${describeTaint(barring)}, which spec.tolerations does not cover`,
-    )
-  );
+  taint: Taint | undefined,
+): Problem | undefined {
+  if (state !== 'Approved') return problem(state, `is ${state}`);
+  if (blocker) return problem(blocker.reason, `cannot be used (${blocker.message})`);
+  if (!taint) return undefined;
+  const message = `has the taint ${describeTaint(taint)}, which spec.tolerations does not cover`;
+  return problem('Tainted', message);
 }
 
-/** The reasons that end a placement even when there is nowhere else to go. */
-export const isOutOfReach = ({ mismatch: misfit }: Eligibility): boolean =>
-  misfit?.reason === 'NotOpen' || misfit?.reason === 'Rejected';
-
-function misfitOf(
-  site: PlacementCluster,
-  wishes: PlacementSpec,
+function mismatchOf(
+  cluster: PlacementCluster,
+  spec: PlacementSpec,
   weight: number,
-): Refusal | undefined {
-  const environment = site.labels?.[labels.environment] ?? site.labels?.environment;
-  if (!site.isOpen) {
-    return refusal('NotOpen', 'does not have this namespace in its spec.allowedNamespaces');
+): Problem | undefined {
+  const { region, cloudArea } = cluster;
+  const environment = cluster.labels?.[labels.environment] ?? cluster.labels?.environment;
+  if (!cluster.isOpen) {
+    return problem('NotOpen', 'does not have this namespace in its spec.allowedNamespaces');
   }
-  if (site.state === 'Rejected') return refusal('Rejected', 'is Rejected');
-  if (!wishes.regions.includes(site.region ?? '')) {
-    return refusal('WrongRegion', site.region ? `is in region ${site.region}` : 'has no region');
+  if (cluster.state === 'Rejected') return problem('Rejected', 'is Rejected');
+  if (!isInRegions(cluster, spec.regions)) {
+    return problem('WrongRegion', region ? `is in region ${region}` : 'has no region');
   }
-  if (site.cloudArea !== wishes.cloudArea) {
-    return refusal('WrongCloudArea', `is in the ${site.cloudArea} cloud area`);
+  if (cloudArea !== spec.cloudArea) {
+    return problem('WrongCloudArea', `is in the ${cloudArea} cloud area`);
   }
-  if (environment !== undefined && environment !== wishes.environment) {
-    return refusal('WrongEnvironment', `is for environment ${environment}`);
+  if (environment !== undefined && environment !== spec.environment) {
+    return problem('WrongEnvironment', `is for environment ${environment}`);
   }
-  if (!selects(wishes.placement?.clusters, site)) {
-    return refusal('NotSelected', 'is not selected by spec.placement.clusters');
+  if (!selects(spec.placement?.clusters, cluster)) {
+    return problem('NotSelected', 'is not selected by spec.placement.clusters');
   }
-  return weight === 0 ? refusal('NoWeight', 'has weight 0') : undefined;
+  return weight === 0 ? problem('NoWeight', 'has weight 0') : undefined;
 }

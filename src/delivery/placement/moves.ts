@@ -1,9 +1,18 @@
-// The stored form of a placement, and how one gives way to the next: new replicas before old ones.
+// The stored form of a placement, and the move from one to the next. New replicas start before old ones stop.
 import type { PlacementStatus } from '../../api/application.ts';
 import { formatList } from '../../common/text.ts';
-import type { Shares } from './choice.ts';
+
+/** Replicas by cluster. */
+export type Shares = ReadonlyMap<string, number>;
 
 type Layout = Pick<PlacementStatus, 'shares' | 'leaving' | 'arriving'>;
+
+interface ClusterChecks {
+  /** Whether the cluster may keep its replicas until the new ones are healthy. */
+  mayKeep(cluster: string): boolean;
+  /** Whether the cluster can show that new replicas are healthy. */
+  isOnline(cluster: string): boolean;
+}
 
 export const sharesIn = (groups: PlacementStatus['shares'] = []): Shares =>
   new Map(
@@ -15,24 +24,21 @@ export const groupShares = (shares: Iterable<[string, number]>): PlacementStatus
     .map(([replicas, entries]) => ({ replicas, clusters: entries.map(([name]) => name).sort() }))
     .sort((a, b) => b.replicas - a.replicas);
 
-/** What is to run now: the shares, and what has yet to make way for them. */
+/** The replicas that are to run now: the shares, and the earlier shares that have not left yet. */
 export const runningIn = (layout: Layout | undefined): Shares =>
   new Map([...sharesIn(layout?.shares), ...sharesIn(layout?.leaving)]);
 
-export function moveTo(
-  shares: Shares,
-  from: Layout | undefined,
-  can: { stay: (cluster: string) => boolean; answer: (cluster: string) => boolean },
-): Layout {
+export function moveTo(shares: Shares, from: Layout | undefined, checks: ClusterChecks): Layout {
   const before = sharesIn(from?.shares);
+  const gains = (name: string, share: number): boolean => {
+    const old = before.get(name);
+    return checks.isOnline(name) && (old === undefined || share > old);
+  };
   const arriving = [...shares]
-    .filter(
-      ([name, share]) =>
-        from?.arriving?.includes(name) || (can.answer(name) && share > (before.get(name) ?? -1)),
-    )
+    .filter(([name, share]) => from?.arriving?.includes(name) || gains(name, share))
     .map(([name]) => name);
   const leaving = [...runningIn(from)].filter(
-    ([name, running]) => can.stay(name) && running > (shares.get(name) ?? 0),
+    ([name, running]) => checks.mayKeep(name) && running > (shares.get(name) ?? 0),
   );
   const isMove = arriving.length > 0 && leaving.length > 0;
   return {
@@ -41,7 +47,7 @@ export function moveTo(
   };
 }
 
-export const describePlacement = ({ shares }: Layout): string =>
-  shares.length > 0
-    ? `Placed on ${formatList([...sharesIn(shares)].map(([name, replicas]) => `${name} (${replicas})`).sort(), 10)}`
-    : 'Not placed';
+export function describePlacement({ shares }: Layout): string {
+  const clusters = [...sharesIn(shares)].map(([name, replicas]) => `${name} (${replicas})`);
+  return clusters.length > 0 ? `Placed on ${formatList(clusters.sort(), 10)}` : 'Not placed';
+}

@@ -1,16 +1,16 @@
 import type { Cluster } from '../../api/cluster.ts';
-import { describeTaint } from '../../kube/taints.ts';
+import { describeTaint, type Taint } from '../../kube/taints.ts';
 import type { Member } from '../../members/cluster/member.ts';
 import { toMember } from '../../members/cluster/to-member.ts';
-import type { PlacementCluster } from './eligibility.ts';
+import type { FailoverClock } from '../../members/health/failover-clock.ts';
 
-/** A Site as the input of a workflow, which the renewal of a failover clock must not wake. */
-export function toSiteInputs(
-  cluster: Cluster,
-  namespace: string,
-): Member & { clockStart?: string } {
-  const { failoverClock, ...site } = toPlacementCluster(cluster, namespace);
-  return { ...site, clockStart: failoverClock?.startedAt };
+/** A Cluster, with every field that placement reads. */
+export interface PlacementCluster extends Member {
+  cloudArea: string;
+  /** Present only if the cluster's silence is evidence that it is down. */
+  failoverClock?: FailoverClock;
+  /** `timeAdded` may be absent for a moment, until the Cluster's workflow has recorded it. */
+  taints: (Taint & { timeAdded?: string })[];
 }
 
 export const toPlacementCluster = (cluster: Cluster, namespace: string): PlacementCluster => ({
@@ -22,3 +22,7 @@ export const toPlacementCluster = (cluster: Cluster, namespace: string): Placeme
     timeAdded: taint.timeAdded ?? cluster.status?.taintsSeen?.[describeTaint(taint)],
   })),
 });
+
+/** An empty entry in `spec.regions` selects the clusters that have no region. */
+export const isInRegions = ({ region = '' }: Member, regions: readonly string[]): boolean =>
+  regions.includes(region);

@@ -1,205 +1,213 @@
-import { replicaCount, type Application, type PlacementStatus } from '../../api/application.ts';
+import type { Application, PlacementStatus } from '../../api/application.ts';
 import { annotations } from '../../api/names.ts';
 import { timestamp } from '../../api/status.ts';
 import { digest } from '../../common/digest.ts';
-import { Stalled } from '../../common/failures.ts';
-import { valueAt } from '../../common/json.ts';
+import { Stalled, type Problem } from '../../common/failures.ts';
 import type { Manifest } from '../../kube/objects.ts';
-import { contentOf, Rendering, workloadOf } from '../content/content.ts';
-import { isScalable, usesVolumeClaims } from '../content/workload.ts';
+import { contentOf, Rendering } from '../content/content.ts';
+import { usesVolumeClaims } from '../content/workload.ts';
 import {
   chooseClusters,
   dividesAmongSeveral,
   isAboutRoom,
-  isDivided,
   isLeftOutForRoom,
   refusalOf,
+  type Candidate,
+  type Choice,
   type PlacementRequest,
-  type Shares,
 } from './choice.ts';
 import {
   eligibilityOf,
   isOutOfReach,
   type Eligibility,
-  type PlacementCluster,
   type PlacementSpec,
 } from './eligibility.ts';
-import { groupShares, moveTo, runningIn, sharesIn } from './moves.ts';
+import { groupShares, moveTo, runningIn, sharesIn, type Shares } from './moves.ts';
+import type { PlacementCluster } from './placement-cluster.ts';
+import { replicasWanted } from './replicas.ts';
 import { needsMeasuring } from './room.ts';
 import { typoIn, withoutUnsafeMoves } from './unsafe-moves.ts';
 
-const REFUSALS_SHOWN = 100;
-/** For a cluster that was left out for want of room, though the rest could be placed. */
+/** How many of the workload's pods fit, by cluster. Undefined for a cluster that did not answer. */
+export type Rooms = ReadonlyMap<string, number | undefined>;
+
+const MAX_REFUSALS = 100;
+/** For a cluster that was left out for lack of room, when everything else could be placed. */
 const MEASURE_AGAIN_MS = 120_000;
 
-/** For each cluster, or for all together if they are divided. */
-export function replicasWanted({ spec, metadata }: Application): number {
-  const workload = workloadOf(spec, metadata);
-  if (!isScalable(workload)) {
-    if (!isDivided(spec.placement)) return 1;
-    throw invalid(
-      `a ${workload.kind} has no replicas to divide; set spec.placement.replicas to Duplicate`,
-    );
-  }
-  if (spec.replicas !== undefined) return spec.replicas;
-  if (spec.rollout && isDivided(spec.placement)) {
-    throw invalid(
-      'divided replicas change everywhere at once, so with spec.rollout they cannot come from the template; set spec.replicas',
-    );
-  }
-  const { data } = replicaCount.safeParse(valueAt(workload, 'spec', 'replicas') ?? 1);
-  if (data !== undefined) return data;
-  throw invalid(
-    `spec.template.spec.replicas must be a whole number from 0 to ${replicaCount.maxValue}, without quotes`,
-  );
-}
-
-const invalid = (message: string): Stalled => new Stalled('InvalidPlacement', message);
-
-/** The replicas that placement sets on each cluster. Where it sets none, the template's stand. */
-export const replicasImposed = ({ spec, status }: Application): ReadonlyMap<string, number> =>
-  spec.replicas !== undefined || isDivided(spec.placement)
-    ? runningIn(status?.placement)
-    : new Map();
-
-/** One decision on where an Application runs. */
+/** Makes one decision on where an Application runs. The caller measures `clustersToMeasure`, then calls `decide`. */
 export class PlacementPlanner {
   readonly #application: Application;
-  readonly #sites: Map<string, PlacementCluster>;
-  readonly #rendering: Rendering;
-  readonly #request: PlacementRequest;
-  readonly #assessed: Eligibility[];
-  readonly #rebalance?: string;
-  readonly #basis: string;
-  readonly #reachable: Set<string>;
+  readonly #clusters: Map<string, PlacementCluster>;
   readonly #now: number;
+  readonly #rendering: Rendering;
+  readonly #running: Shares;
+  readonly #eligibilities: Eligibility[];
+  readonly #reachable: Set<string>;
+  /** The value of the rebalance annotation. */
+  readonly #rebalance?: string;
+  readonly #request: PlacementRequest;
+  readonly #basis: string;
 
   /** `inherited` is where another Application runs the same workload. A first placement goes there, if it fits. */
   constructor(
     application: Application,
-    sites: readonly PlacementCluster[],
+    clusters: readonly PlacementCluster[],
     now: number,
     inherited: Shares = new Map(),
   ) {
     const { metadata, spec, status } = application;
-    const { regions, placement } = spec;
     const replicas = replicasWanted(application);
     this.#application = application;
-    this.#sites = new Map(sites.map((site) => [site.name, site]));
-    this.#rendering = new Rendering(contentOf(application), metadata);
-    this.#rebalance = metadata.annotations?.[annotations.rebalance];
-    const running = runningIn(status?.placement);
-    this.#assessed = sites.map((site) => assessHolder(site, spec, now, running.has(site.name)));
+    this.#clusters = new Map(clusters.map((cluster) => [cluster.name, cluster]));
     this.#now = now;
+    this.#rendering = new Rendering(contentOf(application), metadata);
+    this.#running = runningIn(status?.placement);
+    this.#eligibilities = clusters.map((cluster) =>
+      this.#running.has(cluster.name)
+        ? eligibilityOfHolder(cluster, spec, now)
+        : eligibilityOf(cluster, spec, now),
+    );
     this.#reachable = new Set(
-      this.#assessed.filter((each) => !isOutOfReach(each)).map(({ name }) => name),
+      this.#eligibilities.filter((each) => !isOutOfReach(each)).map(({ name }) => name),
     );
-    const isMoveOff = status?.placement?.arriving?.some((name) => !this.#reachable.has(name));
-    const fitting = new Set(
-      this.#assessed.filter(({ mismatch: misfit }) => !misfit).map(({ name }) => name),
-    );
-    const held = status?.placement
-      ? sharesIn(status.placement.shares)
-      : new Map([...inherited].filter(([name]) => fitting.has(name)));
+    this.#rebalance = metadata.annotations?.[annotations.rebalance];
     this.#request = {
-      regions,
-      placement,
+      regions: spec.regions,
+      placement: spec.placement,
       replicas,
-      current: isMoveOff ? running : held,
+      current: this.#currentShares(inherited),
       isRebalance:
         this.#rebalance !== undefined && this.#rebalance !== status?.placement?.handledRebalance,
     };
-    this.#basis = digest([
-      regions,
-      placement,
-      replicas,
-      this.#rebalance,
-      this.#assessed.filter(({ mismatch }) => !mismatch).map(toBasisEntry),
-      // Only whether, so that the first placement does not change its own basis.
-      ...(this.#rendering.base[0]?.some(usesVolumeClaims) ? ['volumes'] : []),
-    ]);
+    this.#basis = this.#computeBasis();
   }
 
   /** The stored placement, if nothing that it was decided on has changed. */
   get upToDatePlacement(): PlacementStatus | undefined {
     const placed = this.#application.status?.placement;
-    const isDue = Date.parse(placed?.reviewAt ?? '') <= this.#now;
-    return placed?.basis === this.#basis && !placed.problem && !isDue ? placed : undefined;
+    if (placed?.basis !== this.#basis || placed.problem) return undefined;
+    const isDue = placed.reviewAt !== undefined && Date.parse(placed.reviewAt) <= this.#now;
+    return isDue ? undefined : placed;
   }
 
   /** The clusters whose free capacity matters, each with the workload as it would run there. */
   clustersToMeasure(): [string, Manifest][] {
     const byCapacity = this.#request.placement?.replicas === 'DivideByCapacity';
-    return this.#assessed
-      .filter(({ mismatch: misfit, unschedulable: closure }) => !misfit && !closure)
+    return this.#eligibilities
+      .filter(({ mismatch, unschedulable }) => !mismatch && !unschedulable)
       .flatMap(({ name }): [string, Manifest][] => {
         const workload = this.#workloadOn(name);
         return workload && (byCapacity || needsMeasuring(workload)) ? [[name, workload]] : [];
       });
   }
 
-  /** `rooms` has an entry for each cluster of `toMeasure`, undefined for one that did not answer. */
-  decide(rooms: ReadonlyMap<string, number | undefined>): PlacementStatus {
+  /** `rooms` has an entry for each of `clustersToMeasure`. */
+  decide(rooms: Rooms): PlacementStatus {
     const { metadata, spec, status } = this.#application;
-    const candidates = this.#assessed.map((each) => ({
+    const candidates = this.#eligibilities.map((each): Candidate => ({
       ...each,
+      // A schedulable cluster that did not need measuring has room for any number.
       room: rooms.has(each.name) || each.unschedulable ? rooms.get(each.name) : Infinity,
       tieBreaker: digest([metadata.namespace, metadata.name, each.name]),
     }));
-    const running = runningIn(status?.placement);
-    const divides = dividesAmongSeveral(this.#request);
     const { staysWithData, ...choice } = withoutUnsafeMoves(
       chooseClusters(this.#request, candidates),
       {
-        running,
-        withVolumes: this.#withVolumes(running),
+        running: this.#running,
+        withVolumes: this.#withVolumes(this.#running),
         replicas: this.#request.replicas,
-        isDivided: divides,
-        assessed: this.#assessed,
-        typo: typoIn(spec, [...this.#sites.values()], this.#assessed, running),
+        isDivided: dividesAmongSeveral(this.#request),
+        eligibilities: this.#eligibilities,
+        typo: typoIn(spec, this.#eligibilities, this.#running),
       },
     );
-    const most = [...choice.shares].map(
-      ([name, share]) => [name, Math.max(share, running.get(name) ?? 0)] as const,
-    );
-    const peak = divides ? groupShares(this.#withVolumes(new Map(most))) : [];
     const layout = moveTo(choice.shares, status?.placement, {
-      stay: (name) => this.#reachable.has(name),
-      answer: (name) => this.#sites.get(name)?.state === 'Approved',
+      mayKeep: (name) => this.#reachable.has(name),
+      isOnline: (name) => this.#clusters.get(name)?.state === 'Approved',
     });
     const leftOut = candidates.filter((each) => isLeftOutForRoom(each, this.#request, choice));
-    const reviewAt = Math.min(
-      leftOut.length > 0 ? this.#now + MEASURE_AGAIN_MS : Infinity,
-      ...candidates.flatMap(({ name, evictsAt }) => (choice.shares.has(name) && evictsAt) || []),
-    );
-    const refusals = (choice.problem ? candidates : leftOut)
-      // Another team's own cluster is none of this one's business.
-      .filter(({ name }) => this.#sites.get(name)?.isOpen || !this.#sites.get(name)?.ownerNamespace)
-      .flatMap((candidate) => {
-        const refusal = refusalOf(candidate, this.#request, choice);
-        return refusal ? [{ cluster: candidate.name, ...refusal }] : [];
-      })
-      .sort((a, b) => nearness(b) - nearness(a));
     return {
       ...layout,
       problem: choice.problem,
-      peak: peak.length > 0 ? peak : undefined,
+      peak: this.#peakAfter(choice),
       staysWithData,
-      refusals: refusals.length > 0 ? refusals.slice(0, REFUSALS_SHOWN) : undefined,
-      reviewAt:
-        reviewAt < Infinity ? timestamp(new Date(Math.ceil(reviewAt / 1000) * 1000)) : undefined,
+      refusals: this.#refusalsOf(choice.problem ? candidates : leftOut, choice),
+      reviewAt: this.#reviewTimeOf(choice, leftOut),
       basis: this.#basis,
       handledRebalance: this.#rebalance,
     };
   }
 
-  /** The clusters among `running` that must keep their volumes, each with the most replicas that it has run. */
-  #withVolumes(running: Shares): Shares {
+  #currentShares(inherited: Shares): Shares {
+    const placed = this.#application.status?.placement;
+    if (!placed) {
+      const matching = new Set(this.#matching().map(({ name }) => name));
+      return new Map([...inherited].filter(([name]) => matching.has(name)));
+    }
+    // If a move has lost a destination, the replicas that were leaving count as placed again.
+    const isMoveCancelled = placed.arriving?.some((name) => !this.#reachable.has(name));
+    return isMoveCancelled ? this.#running : sharesIn(placed.shares);
+  }
+
+  #matching(): Eligibility[] {
+    return this.#eligibilities.filter(({ mismatch }) => !mismatch);
+  }
+
+  /** The basis is stored and compared across releases. A change of any key here, such as `closure`, re-plans every Application. */
+  #computeBasis(): string {
+    const { regions, placement, replicas } = this.#request;
+    const clusters = this.#matching().map(({ unschedulable, ...rest }) => ({
+      ...rest,
+      closure: unschedulable,
+    }));
+    // Whether there are volumes counts, but not where, so that the first placement does not change its own basis.
+    const volumes = this.#rendering.base[0]?.some(usesVolumeClaims) ? ['volumes'] : [];
+    return digest([regions, placement, replicas, this.#rebalance, clusters, ...volumes]);
+  }
+
+  #peakAfter({ shares }: Choice): PlacementStatus['peak'] {
+    if (!dividesAmongSeveral(this.#request)) return undefined;
+    const most = new Map(
+      [...shares].map(([name, share]) => [name, Math.max(share, this.#running.get(name) ?? 0)]),
+    );
+    const peak = groupShares(this.#withVolumes(most));
+    return peak.length > 0 ? peak : undefined;
+  }
+
+  #refusalsOf(refused: readonly Candidate[], choice: Choice): PlacementStatus['refusals'] {
+    const refusals = refused
+      .filter(({ name }) => !this.#isPrivateToAnotherTeam(name))
+      .flatMap((candidate) => {
+        const refusal = refusalOf(candidate, this.#request, choice);
+        return refusal ? [{ cluster: candidate.name, ...refusal }] : [];
+      })
+      .sort((a, b) => distanceFromFitting(a) - distanceFromFitting(b));
+    return refusals.length > 0 ? refusals.slice(0, MAX_REFUSALS) : undefined;
+  }
+
+  #isPrivateToAnotherTeam(name: string): boolean {
+    const { isOpen, ownerNamespace } = this.#clusters.get(name) ?? {};
+    return Boolean(ownerNamespace) && !isOpen;
+  }
+
+  #reviewTimeOf({ shares }: Choice, leftOut: readonly Candidate[]): string | undefined {
+    const evictions = this.#eligibilities
+      .filter(({ name }) => shares.has(name))
+      .map(({ evictsAt }) => evictsAt ?? Infinity);
+    const measurement = leftOut.length > 0 ? this.#now + MEASURE_AGAIN_MS : Infinity;
+    const reviewAt = Math.min(measurement, ...evictions);
+    // Rounded up, since a timestamp has whole seconds and the review must not come early.
+    return reviewAt < Infinity ? timestamp(new Date(Math.ceil(reviewAt / 1000) * 1000)) : undefined;
+  }
+
+  /** The clusters among `shares` that must keep their volumes, each with the most replicas that it has run. */
+  #withVolumes(shares: Shares): Shares {
     const { spec, status } = this.#application;
     if (spec.placement?.moveWithoutData) return new Map();
     const peak = sharesIn(status?.placement?.peak);
     return new Map(
-      [...running].flatMap(([name, replicas]) => {
+      [...shares].flatMap(([name, replicas]) => {
         const workload = this.#workloadOn(name);
         return workload && usesVolumeClaims(workload)
           ? [[name, Math.max(replicas, peak.get(name) ?? 0)]]
@@ -210,34 +218,29 @@ export class PlacementPlanner {
 
   #workloadOn(name: string): Manifest | undefined {
     try {
-      return this.#rendering.for(this.#sites.get(name) ?? { name })[0]?.[0];
+      return this.#rendering.for(this.#clusters.get(name) ?? { name })[0]?.[0];
     } catch (error) {
-      // Delivery reports an override that fails, for the cluster where it does.
+      // Delivery reports an override that fails, on the cluster where it fails.
       if (error instanceof Stalled) return this.#rendering.base[0]?.[0];
       throw error;
     }
   }
 }
 
-/** A cluster that is closed to the namespace takes nothing new, and keeps the replicas that it has. */
-function assessHolder(
-  site: PlacementCluster,
-  wishes: PlacementSpec,
+/** A cluster that is closed to the namespace takes no new replicas, but keeps those that it has. */
+function eligibilityOfHolder(
+  cluster: PlacementCluster,
+  spec: PlacementSpec,
   now: number,
-  isHolder: boolean,
 ): Eligibility {
-  const assessed = eligibilityOf(site, wishes, now);
-  return isHolder && assessed.mismatch?.reason === 'NotOpen'
-    ? { ...eligibilityOf({ ...site, isOpen: true }, wishes, now), unschedulable: assessed.mismatch }
-    : assessed;
+  const eligibility = eligibilityOf(cluster, spec, now);
+  if (eligibility.mismatch?.reason !== 'NotOpen') return eligibility;
+  const ifOpen = eligibilityOf({ ...cluster, isOpen: true }, spec, now);
+  return { ...ifOpen, unschedulable: eligibility.mismatch };
 }
 
 /** The clusters that came nearest to fitting are named first. */
-const nearness = (refusal: { reason: string }): number =>
-  Number(isAboutRoom(refusal)) - Number(refusal.reason === 'WrongRegion');
-
-/** The basis is stored and compared across releases, so the key `closure` cannot be renamed. */
-const toBasisEntry = ({ unschedulable, ...rest }: Eligibility): object => ({
-  ...rest,
-  closure: unschedulable,
-});
+function distanceFromFitting(refusal: Problem): number {
+  if (isAboutRoom(refusal)) return 0;
+  return refusal.reason === 'WrongRegion' ? 2 : 1;
+}

@@ -1,3 +1,4 @@
+// Works out how many of a workload's pods fit on a cluster's nodes, as its scheduler would.
 import { asRecord, recordsIn, valueAt, type JsonObject } from '../../common/json.ts';
 import type { Node, Pod } from '../../kube/builtin.ts';
 import type { Manifest } from '../../kube/objects.ts';
@@ -11,9 +12,10 @@ import {
 import { tolerationOf } from '../../kube/taints.ts';
 import { podLabelsOf, podTemplateOf } from '../content/workload.ts';
 
+/** Thousandths of a unit, by the name of the resource. */
 type Amounts = Map<string, bigint>;
 
-const REQUIRED_NODES = [
+const REQUIRED_NODE_TERMS = [
   'affinity',
   'nodeAffinity',
   'requiredDuringSchedulingIgnoredDuringExecution',
@@ -36,40 +38,42 @@ function combined(lists: Amounts[], combine = (a: bigint, b: bigint): bigint => 
   return totals;
 }
 
-/** As the scheduler counts: a limit stands in for a missing request, and sidecars run throughout. */
+/** As the scheduler counts them: a missing request defaults to the limit, and sidecars run throughout. */
 function requestsOf(pod: JsonObject): Amounts {
-  const of = ({ resources }: JsonObject): Amounts =>
+  const ofContainer = ({ resources }: JsonObject): Amounts =>
     amountsIn({
       ...asRecord(valueAt(resources, 'limits')),
       ...asRecord(valueAt(resources, 'requests')),
     });
   const sidecars: Amounts[] = [];
   const starting = recordsIn(pod.initContainers).map((container) => {
-    const peak = combined([...sidecars, of(container)]);
-    if (container.restartPolicy === 'Always') sidecars.push(of(container));
+    const peak = combined([...sidecars, ofContainer(container)]);
+    if (container.restartPolicy === 'Always') sidecars.push(ofContainer(container));
     return peak;
   });
-  const running = combined([...sidecars, ...recordsIn(pod.containers).map(of)]);
+  const running = combined([...sidecars, ...recordsIn(pod.containers).map(ofContainer)]);
   const most = combined([running, ...starting], (a, b) => (a > b ? a : b));
   return new Map(
     [...combined([most, amountsIn(pod.overhead)])].filter(([, amount]) => amount > 0n),
   );
 }
 
-const withSlot = (pod: JsonObject): Amounts => combined([requestsOf(pod), amountsIn({ pods: 1 })]);
+/** The pod's requests, and one of the node's `pods`. */
+const footprintOf = (pod: JsonObject): Amounts =>
+  combined([requestsOf(pod), amountsIn({ pods: 1 })]);
 
-/** A pod that asks for nothing and may run anywhere fits without a look. */
+/** A pod that requests nothing and may run on any node is taken to fit. */
 export function needsMeasuring(workload: Manifest): boolean {
   const pod = asRecord(podTemplateOf(workload).spec);
   return (
     requestsOf(pod).size > 0 ||
     Object.keys(asRecord(pod.nodeSelector)).length > 0 ||
-    valueAt(pod, ...REQUIRED_NODES) !== undefined
+    valueAt(pod, ...REQUIRED_NODE_TERMS) !== undefined
   );
 }
 
-function takes({ metadata, spec }: Node, pod: JsonObject): boolean {
-  const terms = recordsIn(valueAt(pod, ...REQUIRED_NODES));
+function acceptsPod({ metadata, spec }: Node, pod: JsonObject): boolean {
+  const terms = recordsIn(valueAt(pod, ...REQUIRED_NODE_TERMS));
   const allMet = (requirements: unknown, labels: LabelSelector['matchLabels']): boolean =>
     recordsIn(requirements).every((requirement) =>
       meets(requirement as unknown as Requirement, labels),
@@ -93,24 +97,21 @@ function takes({ metadata, spec }: Node, pod: JsonObject): boolean {
   );
 }
 
-/** How many of the workload's pods these nodes hold, counting those that it has there already. */
+/** How many of the workload's pods these nodes can hold, including those that already run there. */
 export function roomFor(workload: Manifest, nodes: readonly Node[], pods: readonly Pod[]): number {
   const wanted = asRecord(podTemplateOf(workload).spec);
   const matchLabels = podLabelsOf(workload);
-  const others = pods.filter(
-    ({ metadata }) =>
-      !(
-        matchLabels &&
-        metadata.namespace === workload.metadata.namespace &&
-        matchesLabels({ matchLabels }, metadata.labels)
-      ),
-  );
+  const isOwn = ({ metadata }: Pod): boolean =>
+    matchLabels !== undefined &&
+    metadata.namespace === workload.metadata.namespace &&
+    matchesLabels({ matchLabels }, metadata.labels);
+  const others = pods.filter((pod) => !isOwn(pod));
   const byNode = Map.groupBy(others, ({ spec }) => spec?.nodeName);
-  const needs = [...withSlot(wanted)];
+  const needs = [...footprintOf(wanted)];
   const roomOn = (node: Node): number => {
     const offered = amountsIn(node.status?.allocatable);
     const taken = combined(
-      (byNode.get(node.metadata.name) ?? []).map(({ spec }) => withSlot(asRecord(spec))),
+      (byNode.get(node.metadata.name) ?? []).map(({ spec }) => footprintOf(asRecord(spec))),
     );
     const fits = needs.map(([name, need]) =>
       Number(((offered.get(name) ?? 0n) - (taken.get(name) ?? 0n)) / need),
@@ -118,6 +119,6 @@ export function roomFor(workload: Manifest, nodes: readonly Node[], pods: readon
     return Math.max(Math.min(...fits), 0);
   };
   return nodes
-    .filter((node) => takes(node, wanted))
+    .filter((node) => acceptsPod(node, wanted))
     .reduce((total, node) => total + roomOn(node), 0);
 }

@@ -1,59 +1,47 @@
-// The record of a rollout on the hub: which revision is wanted, which was good, and which are kept.
+// `status.rollout`: which revision is wanted, which was the last good one, and which are kept.
 import type { Copy } from '../../api/delivery.ts';
 import type { Progress, Revision, RolloutStatus } from '../../api/rollout.ts';
 import { Superseded } from '../../common/failures.ts';
-import { type Requests } from '../../runtime/stages/controls.ts';
+import type { RolloutControls } from '../../runtime/stages/controls.ts';
 
-export interface RolloutRequest extends Requests {
+/** What the user asks for now: the content of the spec, and perhaps a retry or an undo. */
+export interface RolloutRequest extends Pick<RolloutControls, 'retry' | 'undo'> {
   /** Of the content in the spec. */
   digest: string;
   now: string;
 }
 
-/** A change of progress, which holds only if the record is still at serial `after`. */
+/** New progress from the workflow. It is accepted only if the stored serial is still `after`. */
 export interface ProgressUpdate {
   after: number;
   serial: number;
   progress: Progress;
 }
 
-const withOutcome = (
-  history: Revision[],
-  revision: number,
-  outcome: Revision['outcome'],
-  time: string,
-  cause?: string,
-): Revision[] =>
-  history.map((entry) =>
-    entry.revision === revision ? { revision, digest: entry.digest, outcome, time, cause } : entry,
-  );
+/** The digest of the wanted revision's content. */
+export const currentDigestOf = ({ history, revision }: RolloutStatus): string | undefined =>
+  history.find((entry) => entry.revision === revision)?.digest;
 
-export const currentDigestOf = ({ history, revision }: RolloutStatus): string =>
-  history.find((entry) => entry.revision === revision)?.digest ?? '';
-
-/** The record once it has taken in a new spec, a retry or an undo. The same object if there is none. */
+/** The record after a new spec, a retry or an undo. If the request has none of these, `stored` itself. */
 export function applyRequest(
   stored: RolloutStatus | undefined,
-  arrival: RolloutRequest,
+  request: RolloutRequest,
 ): RolloutStatus {
-  const { digest, now, retry, undo } = arrival;
+  const { digest, now, retry, undo } = request;
   const known = stored?.history.find((entry) => entry.digest === digest);
   const isRetry = stored !== undefined && retry !== undefined && retry !== stored.handledRetry;
   const isUndo = undo !== undefined && undo.request !== stored?.handledUndo;
   const isCurrent = stored !== undefined && known?.revision === stored.revision;
   if (isCurrent && !isRetry && !isUndo) return stored;
 
-  const revision =
-    known?.revision ?? Math.max(0, ...(stored?.history ?? []).map((entry) => entry.revision)) + 1;
-  const earlier = (stored?.history ?? []).map((entry): Revision =>
+  const { stableRevision, serial = 0, history: storedHistory = [] } = stored ?? {};
+  const revision = known?.revision ?? nextRevisionAfter(storedHistory);
+  const history = storedHistory.map((entry): Revision =>
     entry.outcome === 'Rolling' && entry !== known
       ? { ...entry, outcome: 'Superseded', time: now }
       : entry,
   );
-  const history: Revision[] = known
-    ? earlier
-    : [...earlier, { revision, digest, outcome: 'Rolling', time: now }];
-  const { stableRevision, serial = 0 } = stored ?? {};
+  if (!known) history.push({ revision, digest, outcome: 'Rolling', time: now });
   const record = {
     revision,
     stableRevision,
@@ -76,8 +64,9 @@ export function applyRequest(
     };
   }
   const hasFailed = known?.outcome === 'Failed' || known?.outcome === 'Undone';
+  // The retry or the undo changes nothing, and is only marked as handled.
   if (isCurrent && !(hasFailed && isRetry)) return { ...stored, ...record, passed: stored.passed };
-  // Git applies a bad revision again and again, and that must not try it again.
+  // A GitOps tool applies a bad revision again and again. That must not roll it out again.
   if (hasFailed && !isRetry) {
     return { ...record, phase: stableRevision ? 'RollingBack' : 'Failed', cause: known.cause };
   }
@@ -95,7 +84,7 @@ export function applyProgress(
   { after, serial, progress }: ProgressUpdate,
   now: string,
 ): RolloutStatus {
-  // A run that was reset remembers a rollout that has moved on since.
+  // A run that was reset remembers an earlier state of the rollout.
   if (stored?.serial !== after) throw new Superseded();
   const { revision, stableRevision, history, handledRetry, handledUndo } = stored;
   const record = {
@@ -107,13 +96,14 @@ export function applyProgress(
     ...progress,
     serial,
   };
-  if (stored.phase !== 'Progressing' || progress.phase === 'Progressing') return record;
+  const hasJustEnded = stored.phase === 'Progressing' && progress.phase !== 'Progressing';
+  if (!hasJustEnded) return record;
   return progress.phase === 'Complete'
     ? { ...record, stableRevision: revision, history: withOutcome(history, revision, 'Good', now) }
     : { ...record, history: withOutcome(history, revision, 'Failed', now, progress.cause) };
 }
 
-/** The revision that a cluster is to hold. Undefined until the first one reaches its stage. */
+/** The revision that a cluster is to hold. Undefined until the first revision reaches its stage. */
 export function revisionFor(
   copy: Copy | undefined,
   { phase, revision, stableRevision }: RolloutStatus,
@@ -123,7 +113,7 @@ export function revisionFor(
   return copy?.revision ?? stableRevision;
 }
 
-/** The newest `limit`, and any that is in use. */
+/** The newest `limit` revisions, and any older one that is in use. */
 export function revisionsToKeep(
   { history, revision, stableRevision }: RolloutStatus,
   copies: readonly Copy[],
@@ -135,7 +125,7 @@ export function revisionsToKeep(
   );
 }
 
-/** Where an undo goes unless it is told: the last good revision, or if that is in force, the one before. */
+/** The default revision for an undo: the last good one, or the good one before it if the clusters already hold that. */
 export function undoTarget({ phase, stableRevision, history }: RolloutStatus): number | undefined {
   if (phase === 'Progressing' || phase === 'Failed') return stableRevision;
   return history
@@ -143,3 +133,17 @@ export function undoTarget({ phase, stableRevision, history }: RolloutStatus): n
     .sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
     .at(-1)?.revision;
 }
+
+const nextRevisionAfter = (history: readonly Revision[]): number =>
+  Math.max(0, ...history.map(({ revision }) => revision)) + 1;
+
+const withOutcome = (
+  history: Revision[],
+  revision: number,
+  outcome: Revision['outcome'],
+  time: string,
+  cause?: string,
+): Revision[] =>
+  history.map((entry) =>
+    entry.revision === revision ? { revision, digest: entry.digest, outcome, time, cause } : entry,
+  );

@@ -1,13 +1,13 @@
-// The record of the objects that an owner has left running in members, and no longer manages.
+// `status.released`: the objects that an owner has left running in members, and no longer manages.
 import type { ObjectRef, ReleasedGroup, ReleasedRef } from '../../api/delivery.ts';
 import { formatList } from '../../common/text.ts';
 import { possibleRefIdsOf, refIdOf } from '../../kube/refs.ts';
 import { describeRef } from '../content/render.ts';
 import type { SyncResults } from '../sync/sync-result.ts';
 
-// The record must fit in status beside the inventory. The Events name what does not.
-export const OBJECTS_RECORDED = 50;
-const GROUPS_RECORDED = 20;
+// The record must fit in status beside the inventory. The Events name the objects that do not fit.
+export const MAX_RELEASED_OBJECTS = 50;
+const MAX_GROUPS = 20;
 
 /** One object that was left on one cluster. */
 interface Entry {
@@ -16,12 +16,12 @@ interface Entry {
   generation?: number;
 }
 
-/** Adds what `results` released, and drops what `heldOn` says that a cluster holds again. */
+/** Adds the objects that `results` released, and drops those that the owner manages again. */
 export function releasedAfter(
   stored: readonly ReleasedGroup[] = [],
   results: SyncResults,
   generation: number | undefined,
-  heldOn: (cluster: string) => readonly ObjectRef[],
+  managedOn: (cluster: string) => readonly ObjectRef[],
 ): ReleasedGroup[] | undefined {
   const reported = Object.entries(results).map(([cluster, { released = [] }]) => ({
     clusters: [cluster],
@@ -30,7 +30,7 @@ export function releasedAfter(
   }));
   const entries = [...stored, ...reported].flatMap(entriesIn);
   const perCluster = [...Map.groupBy(entries, ({ cluster }) => cluster)].flatMap(
-    ([cluster, ofCluster]) => groupsOf(cluster, stillReleased(ofCluster, heldOn(cluster))),
+    ([cluster, ofCluster]) => groupsOf(cluster, stillReleased(ofCluster, managedOn(cluster))),
   );
   const alike = Map.groupBy(perCluster, (group) =>
     JSON.stringify([group.generation, group.objects.map((ref) => [refIdOf(ref), ref.handedTo])]),
@@ -42,16 +42,16 @@ export function releasedAfter(
       clusters: groups.flatMap(({ clusters }) => clusters).sort(),
     }))
     .sort(oldestFirst)
-    .slice(-GROUPS_RECORDED);
+    .slice(-MAX_GROUPS);
   return record.length > 0 ? record : undefined;
 }
 
 const entriesIn = ({ clusters, objects, generation }: ReleasedGroup): Entry[] =>
   clusters.flatMap((cluster) => objects.map((ref) => ({ cluster, ref, generation })));
 
-/** An object is reported for as long as the inventory lists it, and the first report counts. */
-function stillReleased(entries: readonly Entry[], held: readonly ObjectRef[]): Entry[] {
-  const takenBack = new Set(held.flatMap(possibleRefIdsOf));
+/** An object is reported for as long as the inventory lists it. Only the first report is kept. */
+function stillReleased(entries: readonly Entry[], managed: readonly ObjectRef[]): Entry[] {
+  const takenBack = new Set(managed.flatMap(possibleRefIdsOf));
   return [...Map.groupBy(entries, ({ ref }) => refIdOf(ref))].flatMap(([identity, reports]) =>
     takenBack.has(identity) ? [] : reports.slice(0, 1),
   );
@@ -60,14 +60,14 @@ function stillReleased(entries: readonly Entry[], held: readonly ObjectRef[]): E
 const groupsOf = (cluster: string, entries: readonly Entry[]): ReleasedGroup[] =>
   [...Map.groupBy(entries, ({ generation }) => generation)].map(([generation, alike]) => ({
     clusters: [cluster],
-    objects: alike.slice(0, OBJECTS_RECORDED).map(({ ref }) => ref),
+    objects: alike.slice(0, MAX_RELEASED_OBJECTS).map(({ ref }) => ref),
     generation,
   }));
 
 const oldestFirst = (a: ReleasedGroup, b: ReleasedGroup): number =>
   (a.generation ?? 0) - (b.generation ?? 0) || (a.clusters.join() < b.clusters.join() ? -1 : 1);
 
-/** A sentence for the status message about what the present spec has left to nobody. */
+/** A sentence for the status message about the objects that the current spec has left unmanaged. */
 export function describeReleased(
   record: readonly ReleasedGroup[] = [],
   generation: number | undefined,

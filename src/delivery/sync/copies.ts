@@ -1,12 +1,13 @@
-// The record of what each cluster holds. Clusters that stand alike share an entry, so that it
-// stays small in a large fleet.
+// `status.copies`, the record of what each cluster holds. Clusters with the same revision and state
+// share an entry, so that the record stays small in a large fleet.
 import type { Copy, CopyGroup } from '../../api/delivery.ts';
 import { truncate } from '../../common/text.ts';
 import type { SyncResult, SyncResults } from './sync-result.ts';
 
-const MESSAGES_SHOWN = 50;
-const MESSAGE_LENGTH = 400;
+const MAX_MESSAGES = 50;
+const MAX_MESSAGE_LENGTH = 400;
 
+/** The record of each cluster, by its name. */
 export const copiesIn = (groups: readonly CopyGroup[] = []): Map<string, Copy> =>
   new Map(
     groups.flatMap(({ clusters, stage: _stage, reason: _reason, message: _message, ...copy }) =>
@@ -18,53 +19,61 @@ export function groupCopies(
   results: SyncResults,
   stageOf: (cluster: string) => string | undefined,
 ): CopyGroup[] {
-  let shown = 0;
   const entries = Object.entries(results)
     .filter(([, { outcome }]) => outcome !== 'Removed')
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([name, { outcome, reason, message, copy }]) => {
-      const isShown = outcome !== 'Delivered' && outcome !== 'Queued' && shown++ < MESSAGES_SHOWN;
-      const { revision, replicas, health, unhealthySince, applied, observed, runs } = copy ?? {};
-      const { incarnation, isVerified } = copy ?? {};
-      const standing = {
-        stage: stageOf(name),
-        reason,
-        revision,
-        replicas,
-        health,
-        unhealthySince,
-        applied,
-        observed,
-        runs,
-        incarnation,
-        isVerified,
-      };
-      return {
-        name,
-        standing: { ...standing, message: isShown ? truncate(message, MESSAGE_LENGTH) : undefined },
-      };
-    });
-  return [...Map.groupBy(entries, ({ standing }) => JSON.stringify(standing)).values()].flatMap(
-    (alike) =>
-      alike[0] ? [{ clusters: alike.map(({ name }) => name), ...alike[0].standing }] : [],
+    .sort(([a], [b]) => (a < b ? -1 : 1));
+  const withMessage = new Set(
+    entries
+      .filter(([, { outcome }]) => outcome !== 'Delivered' && outcome !== 'Queued')
+      .slice(0, MAX_MESSAGES)
+      .map(([name]) => name),
   );
+  const groups = new Map<string, CopyGroup>();
+  for (const [name, { reason, message, copy = {} }] of entries) {
+    // The fields are listed so that their order, and therefore the key, is the same for every cluster.
+    const state = {
+      stage: stageOf(name),
+      reason,
+      revision: copy.revision,
+      replicas: copy.replicas,
+      health: copy.health,
+      unhealthySince: copy.unhealthySince,
+      applied: copy.applied,
+      observed: copy.observed,
+      runs: copy.runs,
+      incarnation: copy.incarnation,
+      isVerified: copy.isVerified,
+      message: withMessage.has(name) ? truncate(message, MAX_MESSAGE_LENGTH) : undefined,
+    };
+    const key = JSON.stringify(state);
+    const group: CopyGroup = groups.get(key) ?? { clusters: [], ...state };
+    group.clusters.push(name);
+    groups.set(key, group);
+  }
+  return [...groups.values()];
 }
 
-/** Nothing that was seen of one revision may count for another. */
+/** The record of a cluster that is to hold `revision`. What was observed of another revision is dropped. */
 export const copyAt = (revision: number | undefined, copy: Copy | undefined): Copy =>
   copy && copy.revision === revision
     ? copy
     : { revision, runs: copy?.runs, incarnation: copy?.incarnation, isVerified: copy?.isVerified };
 
-/** The record of a cluster whose objects were not seen this time. */
-export function unobservedCopy(before: Copy, { outcome }: SyncResult, now: string): Copy {
-  const { applied, health, unhealthySince, revision } = before;
-  const isAwaited = outcome === 'Retrying' && !applied && revision !== undefined;
-  const isCutOff = applied !== undefined && (outcome === 'Retrying' || outcome === 'Offline');
-  return {
-    ...before,
-    observed: undefined,
-    health: health && 'Unknown',
-    unhealthySince: isAwaited ? (unhealthySince ?? now) : isCutOff ? unhealthySince : undefined,
-  };
+/** The record of a cluster whose objects could not be observed in this sync. */
+export const unobservedCopy = (before: Copy, result: SyncResult, now: string): Copy => ({
+  ...before,
+  observed: undefined,
+  health: before.health && 'Unknown',
+  unhealthySince: deadlineStartOf(before, result, now),
+});
+
+function deadlineStartOf(
+  { applied, unhealthySince, revision }: Copy,
+  { outcome }: SyncResult,
+  now: string,
+): string | undefined {
+  // A cluster that stops answering keeps a deadline that is already running.
+  if (applied) return outcome === 'Retrying' || outcome === 'Offline' ? unhealthySince : undefined;
+  // A revision's deadline starts at the first failed try to deliver it.
+  return outcome === 'Retrying' && revision !== undefined ? (unhealthySince ?? now) : undefined;
 }

@@ -1,19 +1,26 @@
+// Decides what to do on each cluster: deliver, remove, or nothing.
 import type { Distribution } from '../../api/distribution.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import type { Member } from '../../members/cluster/member.ts';
 import { SAME_CLUSTER } from '../../members/identity/cluster-identity.ts';
-import { describeRef, isSecret } from '../content/render.ts';
-import { SERVICE_ACCOUNT_TOKEN } from '../content/server-fields.ts';
-import { NO_TARGETS, REMOVED, type SyncResult } from './sync-result.ts';
+import { isSecret } from '../content/render.ts';
+import {
+  confinementViolationOf,
+  exposesSecrets,
+  isConfined,
+  mayReach,
+  type Sender,
+} from './rights.ts';
+import { NO_TARGETS, NOT_OPEN, REMOVED, type SyncResult } from './sync-result.ts';
+import { namedTargets, selectsAll, targetsOf } from './targets.ts';
 
-/** `confined` deliveries may hold only namespaced objects, which the member must confirm. */
 export type SyncStep =
+  /** A `confined` delivery may hold only namespaced objects, which the member must confirm. */
   | { action: 'deliver'; confined: boolean }
+  /** `result` is what to report once the action has succeeded. */
   | { action: 'remove' | 'removeSecrets' | 'none'; result: SyncResult };
 
-export interface DeliveryRequest {
-  namespace: string;
-  isAdministrative: boolean;
+export interface DeliveryRequest extends Sender {
   spec: Pick<Distribution['spec'], 'targets' | 'allowSecretsOnClaimedClusters'>;
   objectsFor(member: Member): readonly Manifest[];
   /** The clusters that may hold copies. */
@@ -22,233 +29,156 @@ export interface DeliveryRequest {
 }
 
 const SECRET_WITHHELD = 'SecretWithheld';
-const RBAC_GROUPS = /^(rbac\.authorization\.k8s\.io|authorization\.openshift\.io)\//;
 
-export const namedTargets = (targets: Distribution['spec']['targets']): string[] =>
-  targets.includedClusters?.list?.map(({ name }) => name) ?? [];
-
-/** The clusters that are to hold copies, registered or not. */
-export function targetsOf(
-  delivery: Deliverer & Pick<DeliveryRequest, 'spec'>,
-  fleet: readonly Member[],
-): string[] {
-  const named = namedTargets(delivery.spec.targets);
-  if (named.length > 0 || !delivery.spec.targets.all) return [...new Set(named)];
-  return fleet.filter((member) => isAmongAll(delivery, member)).map(({ name }) => name);
-}
-
-const isAmongAll = (delivery: Deliverer, member: Member): boolean =>
-  ['Approved', 'Offline'].includes(member.state) &&
-  member.blocker?.reason !== SAME_CLUSTER &&
-  mayReach(delivery, member);
-
-/** Whether the cluster is a target that may hold the objects, whether or not it can take them now. */
-export const wouldDeliverTo = (
-  delivery: Omit<DeliveryRequest, 'holders'>,
-  member: Member,
-): boolean => targetsOf(delivery, [member]).includes(member.name) && !barOf(delivery, member, true);
-
-/** What to do on each cluster that is a target or may hold copies. */
+/** A step for each cluster that is a target or may hold copies. */
 export function planDelivery(
-  delivery: DeliveryRequest,
+  request: DeliveryRequest,
   fleet: readonly Member[],
 ): Map<string, SyncStep> {
   const members = new Map(fleet.map((member) => [member.name, member]));
-  const holders = new Set(delivery.holders);
-  const targets = targetsOf(delivery, fleet);
+  const holders = new Set(request.holders);
+  const targets = targetsOf(request.spec.targets, request, fleet);
   const plan = new Map(
     targets.map((name) => [
       name,
-      stepOnTarget(delivery, name, members.get(name), holders.has(name)),
+      stepOnTarget(request, name, members.get(name), holders.has(name)),
     ]),
   );
-  const mistake = mistakeIn(delivery, targets, members);
-  const inCharge = namesInCharge(plan, holders, members);
+  const mistake = likelyMistakeIn(request, targets, members);
+  const primaryNames = primaryNamesById(plan, holders, members);
   for (const name of holders) {
     if (plan.has(name)) continue;
     const member = members.get(name);
-    const twin = member?.id ? inCharge.get(member.id) : undefined;
+    const primary = member?.id ? primaryNames.get(member.id) : undefined;
     plan.set(
       name,
-      twin && twin !== name
-        ? none(sameClusterAs(twin))
-        : stepOnFormerTarget(delivery, member, mistake),
+      primary && primary !== name
+        ? skip(sameClusterAs(primary))
+        : stepOnFormerTarget(request, member, mistake),
     );
   }
   return plan;
 }
 
-/** Why the targets look like a mistake, in which case no cluster loses its copies. */
-function mistakeIn(
-  delivery: DeliveryRequest,
-  targets: readonly string[],
-  members: ReadonlyMap<string, Member>,
-): SyncResult | undefined {
-  if (delivery.isDeleting) return undefined;
-  if (namedTargets(delivery.spec.targets).length === 0) {
-    if (delivery.spec.targets.all) return undefined;
-    return {
-      outcome: 'Stranded',
-      reason: NO_TARGETS,
-      message:
-        'spec.targets selects no cluster, so the copies stay; name a target, or delete this object to remove them',
-    };
-  }
-  const unusable = targets.find((name) => {
-    const member = members.get(name);
-    if (!member || member.blocker?.reason === SAME_CLUSTER) return true;
-    return !mayReach(delivery, member) && !delivery.holders.includes(name);
-  });
-  return unusable === undefined
-    ? undefined
-    : {
-        outcome: 'Stranded',
-        reason: 'RemovalHeld',
-        message: `Its copies stay for as long as the target ${unusable} does not exist or cannot be used`,
-      };
-}
-
-/**
- * By cluster id, the name through which the copies there are looked after. One cluster can be
- * registered under two names, and dropping one must not empty the other.
- */
-function namesInCharge(
-  plan: ReadonlyMap<string, SyncStep>,
-  holders: ReadonlySet<string>,
-  members: ReadonlyMap<string, Member>,
-): Map<string | undefined, string> {
-  const served = [...plan].flatMap(([name, { action }]) => (action === 'deliver' ? [name] : []));
-  const heldTargets = [...holders].filter((name) => plan.has(name));
-  const inOrderOfPreference = [...served, ...heldTargets, ...holders];
-  const inCharge = new Map<string | undefined, string>();
-  for (const name of inOrderOfPreference) {
-    const member = members.get(name);
-    if (member && !member.blocker && !inCharge.has(member.id)) inCharge.set(member.id, name);
-  }
-  return inCharge;
-}
+/** Whether the cluster is a target that may hold the objects, even if it cannot take them now. */
+export const wouldDeliverTo = (
+  request: Omit<DeliveryRequest, 'holders'>,
+  member: Member,
+): boolean =>
+  targetsOf(request.spec.targets, request, [member]).includes(member.name) &&
+  !denialOf(request, member);
 
 function stepOnTarget(
-  delivery: DeliveryRequest,
+  request: DeliveryRequest,
   name: string,
   member: Member | undefined,
   isHolder: boolean,
 ): SyncStep {
-  const isClean = !isHolder || undefined;
-  if (!member) return none({ ...unknownCluster(name), isClean });
-  const bar = barOf(delivery, member, namedTargets(delivery.spec.targets).length > 0);
-  // Only the Secrets go: adding one to a List must not uninstall the rest of it.
-  if (bar?.reason === SECRET_WITHHELD && isHolder && isWritable(member)) {
-    return { action: 'removeSecrets', result: bar };
+  const isClean = !isHolder;
+  if (!member) return skip({ ...clusterNotFound(name), isClean });
+  const denial = denialOf(request, member);
+  const isWritable = member.state === 'Approved' && !member.blocker;
+  // Only the Secrets are removed: adding one to a List must not uninstall the rest of it.
+  if (denial?.reason === SECRET_WITHHELD && isHolder && isWritable) {
+    return { action: 'removeSecrets', result: denial };
   }
-  if (bar) return none({ ...bar, isClean });
-  if (!member.blocker) return deliverTo(delivery, member);
-  const outcome = member.blocker.reason === SAME_CLUSTER ? 'Refused' : 'Waiting';
-  return none({ outcome, ...member.blocker });
-}
-
-function stepOnFormerTarget(
-  delivery: DeliveryRequest,
-  member: Member | undefined,
-  mistake: SyncResult | undefined,
-): SyncStep {
-  if (!member) return none(UNREGISTERED);
-  const { all } = delivery.spec.targets;
-  // It has dropped out of `all` because someone closed it, and not because the spec changed.
-  if (all && namedTargets(delivery.spec.targets).length === 0 && !mayReach(delivery, member)) {
-    return none({ ...notOpen(member, delivery.namespace), outcome: 'Stranded' });
+  if (denial) return skip({ ...denial, isClean });
+  if (member.blocker) {
+    const outcome = member.blocker.reason === SAME_CLUSTER ? 'Refused' : 'Waiting';
+    return skip({ outcome, ...member.blocker });
   }
-  if (member.blocker) return none({ outcome: 'Stranded', ...member.blocker });
-  if (mistake) return none(mistake);
-  if (member.state !== 'Approved') {
-    return none({
-      outcome: 'Stranded',
-      reason: 'RemovalPending',
-      message: `Cluster ${member.name} is ${member.state}; its copies are removed once it is Approved and answers`,
-    });
-  }
-  return { action: 'remove', result: REMOVED };
-}
-
-const isWritable = ({ state, blocker }: Member): boolean => state === 'Approved' && !blocker;
-
-const none = (result: SyncResult): SyncStep => ({ action: 'none', result });
-
-type Deliverer = Pick<DeliveryRequest, 'namespace' | 'isAdministrative'>;
-
-const isTrusted = ({ isAdministrative, namespace }: Deliverer, member: Member): boolean =>
-  isAdministrative || member.ownerNamespace === namespace;
-
-export const mayReach = (delivery: Deliverer, member: Member): boolean =>
-  member.isOpen || isTrusted(delivery, member);
-
-/** Why this cluster may not be given these objects at all. */
-function barOf(
-  delivery: Omit<DeliveryRequest, 'holders'>,
-  member: Member,
-  isNamed: boolean,
-): SyncResult | undefined {
-  const { namespace, isAdministrative, spec } = delivery;
-  if (!mayReach(delivery, member)) return notOpen(member, namespace);
-  const isSomeoneElses = member.ownerNamespace !== undefined && member.ownerNamespace !== namespace;
-  if (
-    isAdministrative &&
-    isSomeoneElses &&
-    !spec.allowSecretsOnClaimedClusters &&
-    delivery.objectsFor(member).some(isSecret)
-  ) {
-    return {
-      outcome: isNamed ? 'Refused' : 'Skipped',
-      reason: SECRET_WITHHELD,
-      message: `Cluster ${member.name} belongs to namespace ${member.ownerNamespace}, which could read the Secret; set spec.allowSecretsOnClaimedClusters to deliver it anyway`,
-    };
-  }
-  return undefined;
-}
-
-function deliverTo(delivery: DeliveryRequest, member: Member): SyncStep {
-  const { name, state } = member;
-  const confined = !isTrusted(delivery, member);
-  const trespass = confined
-    ? delivery
-        .objectsFor(member)
-        .map((object) => trespassOf(object, delivery.namespace))
-        .find(Boolean)
-    : undefined;
-  if (trespass) return none({ outcome: 'Refused', reason: 'NotAllowed', message: trespass });
-  if (state === 'Offline') {
-    return none({
-      outcome: 'Offline',
-      reason: 'ClusterOffline',
-      message: `Cluster ${name} is offline${member.lastAnswer ? `, and was last seen at ${member.lastAnswer}` : ''}; delivery resumes when it answers again`,
-    });
-  }
-  if (state !== 'Approved') {
-    return none({
-      outcome: 'Waiting',
-      reason: 'ClusterNotApproved',
-      message: `Cluster ${name} is ${state}; an administrator can run "slipway approve cluster/${name}"`,
-    });
-  }
+  const confined = isConfined(request, member);
+  const violation = confined ? firstViolationOn(member, request) : undefined;
+  if (violation) return skip({ outcome: 'Refused', reason: 'NotAllowed', message: violation });
+  if (member.state === 'Offline') return skip(offline(member));
+  if (member.state !== 'Approved') return skip(notApproved(member));
   return { action: 'deliver', confined };
 }
 
-function trespassOf(object: Manifest, namespace: string): string | undefined {
-  const what = describeRef({ kind: object.kind, ...object.metadata });
-  if (object.metadata.namespace !== namespace) {
-    return describeNotAllowed(`${what} is in another namespace`, namespace);
+function stepOnFormerTarget(
+  request: DeliveryRequest,
+  member: Member | undefined,
+  mistake: SyncResult | undefined,
+): SyncStep {
+  if (!member) return skip(UNREGISTERED);
+  // The cluster has dropped out of `all` because someone closed it, and not because the spec changed.
+  if (selectsAll(request.spec.targets) && !mayReach(request, member)) {
+    return skip({ ...notOpen(member, request.namespace), outcome: 'Stranded' });
   }
-  if (RBAC_GROUPS.test(object.apiVersion)) {
-    return describeNotAllowed(`${object.kind} ${object.metadata.name} is RBAC`, namespace);
-  }
-  if (isSecret(object) && object.type === SERVICE_ACCOUNT_TOKEN) {
-    return describeNotAllowed(`${what} is a service-account token`, namespace);
-  }
-  return undefined;
+  if (member.blocker) return skip({ outcome: 'Stranded', ...member.blocker });
+  if (mistake) return skip(mistake);
+  if (member.state !== 'Approved') return skip(removalPending(member));
+  return { action: 'remove', result: REMOVED };
 }
 
-export const describeNotAllowed = (fault: string, namespace: string): string =>
-  `${fault}, and namespace ${namespace} may deliver that only to clusters it claimed; remove it, or ask an administrator to deliver it`;
+/** Why this cluster may not be given these objects at all. */
+function denialOf(
+  request: Omit<DeliveryRequest, 'holders'>,
+  member: Member,
+): SyncResult | undefined {
+  if (!mayReach(request, member)) return notOpen(member, request.namespace);
+  const withholdsSecret =
+    exposesSecrets(request, member) &&
+    !request.spec.allowSecretsOnClaimedClusters &&
+    request.objectsFor(member).some(isSecret);
+  if (!withholdsSecret) return undefined;
+  return {
+    outcome: selectsAll(request.spec.targets) ? 'Skipped' : 'Refused',
+    reason: SECRET_WITHHELD,
+    message: `Cluster ${member.name} belongs to namespace ${member.ownerNamespace}, which could read the Secret; set spec.allowSecretsOnClaimedClusters to deliver it anyway`,
+  };
+}
+
+const firstViolationOn = (member: Member, request: DeliveryRequest): string | undefined =>
+  request
+    .objectsFor(member)
+    .map((object) => confinementViolationOf(object, request.namespace))
+    .find((violation) => violation !== undefined);
+
+/** If the targets look like a mistake, no cluster loses its copies. This is the result for those that would. */
+function likelyMistakeIn(
+  request: DeliveryRequest,
+  targets: readonly string[],
+  members: ReadonlyMap<string, Member>,
+): SyncResult | undefined {
+  if (request.isDeleting || selectsAll(request.spec.targets)) return undefined;
+  if (namedTargets(request.spec.targets).length === 0) return EMPTY_TARGETS;
+  const unusable = targets.find((name) => {
+    const member = members.get(name);
+    if (!member || member.blocker?.reason === SAME_CLUSTER) return true;
+    return !mayReach(request, member) && !request.holders.includes(name);
+  });
+  return unusable === undefined ? undefined : removalHeld(unusable);
+}
+
+/**
+ * For each cluster id, the name through which its copies are managed. One cluster can be registered
+ * under two names, and dropping one name must not remove what the other delivers.
+ */
+function primaryNamesById(
+  plan: ReadonlyMap<string, SyncStep>,
+  holders: ReadonlySet<string>,
+  members: ReadonlyMap<string, Member>,
+): Map<string, string> {
+  const receivers = [...plan.keys()].filter((name) => plan.get(name)?.action === 'deliver');
+  const targetsWithCopies = [...holders].filter((name) => plan.has(name));
+  const inOrderOfPreference = [...receivers, ...targetsWithCopies, ...holders];
+  const primaryNames = new Map<string, string>();
+  for (const name of inOrderOfPreference) {
+    const { id, blocker } = members.get(name) ?? {};
+    if (id && !blocker && !primaryNames.has(id)) primaryNames.set(id, name);
+  }
+  return primaryNames;
+}
+
+const skip = (result: SyncResult): SyncStep => ({ action: 'none', result });
+
+const EMPTY_TARGETS: SyncResult = {
+  outcome: 'Stranded',
+  reason: NO_TARGETS,
+  message:
+    'spec.targets selects no cluster, so the copies stay; name a target, or delete this object to remove them',
+};
 
 const UNREGISTERED: SyncResult = {
   ...REMOVED,
@@ -256,19 +186,43 @@ const UNREGISTERED: SyncResult = {
   message: 'The Cluster was deleted, so its copies stay where they are',
 };
 
-const sameClusterAs = (twin: string): SyncResult => ({
+const sameClusterAs = (primary: string): SyncResult => ({
   ...REMOVED,
   reason: SAME_CLUSTER,
-  message: `It is the same cluster as ${twin}, through which the copies are looked after`,
+  message: `This is the same cluster as ${primary}, and its copies are managed under that name`,
+});
+
+const removalHeld = (target: string): SyncResult => ({
+  outcome: 'Stranded',
+  reason: 'RemovalHeld',
+  message: `The copies on this cluster stay for as long as the target ${target} does not exist or cannot be used`,
+});
+
+const removalPending = ({ name, state }: Member): SyncResult => ({
+  outcome: 'Stranded',
+  reason: 'RemovalPending',
+  message: `Cluster ${name} is ${state}; its copies are removed once it is Approved and answers`,
+});
+
+const offline = ({ name, lastAnswer }: Member): SyncResult => ({
+  outcome: 'Offline',
+  reason: 'ClusterOffline',
+  message: `Cluster ${name} is offline${lastAnswer ? `, and was last seen at ${lastAnswer}` : ''}; delivery resumes when it answers again`,
+});
+
+const notApproved = ({ name, state }: Member): SyncResult => ({
+  outcome: 'Waiting',
+  reason: 'ClusterNotApproved',
+  message: `Cluster ${name} is ${state}; an administrator can run "slipway approve cluster/${name}"`,
 });
 
 const notOpen = ({ name }: Member, namespace: string): SyncResult => ({
   outcome: 'Refused',
-  reason: 'ClusterNotOpen',
-  message: `Cluster ${name} is not open to namespace ${namespace}, so nothing is delivered there, and any copies run on as they are; ask an administrator to add the namespace to the Cluster's spec.allowedNamespaces`,
+  reason: NOT_OPEN,
+  message: `Cluster ${name} is not open to namespace ${namespace}, so nothing is delivered there, and existing copies keep running; ask an administrator to add the namespace to the Cluster's spec.allowedNamespaces`,
 });
 
-const unknownCluster = (name: string): SyncResult => ({
+const clusterNotFound = (name: string): SyncResult => ({
   outcome: 'Refused',
   reason: 'ClusterNotFound',
   message: `there is no Cluster named ${name}; correct spec.targets, or register it with "slipway join"`,

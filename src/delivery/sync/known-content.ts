@@ -10,6 +10,7 @@ import type { KubeObject, Manifest } from '../../kube/objects.ts';
 import { contentOf, isApplication, type Deliverable } from '../content/content.ts';
 import { NEWER_CONTENT } from './sync-result.ts';
 
+/** The annotations on a copy that say which content it has, and since when. */
 export interface Stamp {
   digest: string;
   /** An ISO time with milliseconds, so that comparing two as text compares the times. */
@@ -35,7 +36,7 @@ export function isUnknownStamp(
   return changedAt > until || isInGap;
 }
 
-/** The status to write before delivering. The same object if the stored one will do. */
+/** The status to write before delivering. If nothing has to be written, it is the stored object itself. */
 export function withKnownContent(object: Deliverable, now: number): DeliveryStatus {
   const { metadata, spec } = object;
   const status: DeliveryStatus = object.status ?? {};
@@ -47,10 +48,11 @@ export function withKnownContent(object: Deliverable, now: number): DeliveryStat
   };
   const isSameSpec = stored?.spec === current.spec;
 
-  // The object is new, or comes from a backup. A status vouches only for the spec that it was written
-  // for, and a retry that came before this look has accepted nothing.
+  // The object is new, or comes from a backup. Its status counts only for the spec that it was written
+  // for, and a retry from before this pass does not accept newer content.
   if (!stored || stored.uid !== current.uid) {
     const until = new Date(now).toISOString();
+    // An empty `from` sorts before every time, so the gap then has no beginning.
     const gap = { from: stored && isSameSpec ? stored.until : '', to: until };
     return {
       ...status,
@@ -65,8 +67,8 @@ export function withKnownContent(object: Deliverable, now: number): DeliveryStat
       knownContent: { ...advanceKnownContent(stored, now), ...current, gap: undefined },
     };
   }
-  // An edit that corrects one object must not open the way to overwriting the others.
-  if (isSameSpec || hasMetNewerContent(status.copies)) return status;
+  // An edit that corrects one object must not allow the others to be overwritten.
+  if (isSameSpec || hasFoundNewerContent(status.copies)) return status;
   return { ...status, knownContent: { ...advanceKnownContent(stored, now), ...current } };
 }
 
@@ -76,5 +78,5 @@ export const advanceKnownContent = (known: KnownContent, now: number): KnownCont
   until: new Date(Math.max(now, Date.parse(known.until) + 1)).toISOString(),
 });
 
-export const hasMetNewerContent = (copies: DeliveryStatus['copies'] = []): boolean =>
+export const hasFoundNewerContent = (copies: DeliveryStatus['copies'] = []): boolean =>
   copies.some(({ reason }) => reason === NEWER_CONTENT);

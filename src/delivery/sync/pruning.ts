@@ -1,11 +1,11 @@
-// What becomes of a delivered object that its owner no longer wants on a cluster.
+// Decides what happens to a delivered object that its owner no longer wants on a cluster.
 import { annotations } from '../../api/names.ts';
 import type { ObjectMeta } from '../../kube/objects.ts';
 import { groupKindOf, type ObjectType } from '../../kube/refs.ts';
 
 export type PruneDecision =
   | { action: 'delete' }
-  /** It keeps running, and is no longer managed. `why` completes "because". */
+  /** It keeps running, and is no longer managed. `why` follows "because" in the Event. */
   | { action: 'release'; why?: string }
   /** It keeps running until the Distribution or Application `to` takes it over. */
   | { action: 'handOver'; to: string };
@@ -40,7 +40,7 @@ const KEEP_MARKS = {
 const valuesOf = (marks: Marks, key: string): string[] =>
   [marks.annotations?.[key], marks.labels?.[key]].flatMap((value) => value?.trim() ?? []);
 
-/** The key of the mark that asks to keep the object. Slipway's own overrules those of other tools. */
+/** The key of the mark that asks to keep the object. Slipway's own mark overrules those of other tools. */
 function keepMarkIn(marks: Marks): string | undefined {
   const prune = valuesOf(marks, annotations.prune);
   // Only an exact "true" allows a deletion, so that a typo keeps the object.
@@ -52,7 +52,7 @@ function keepMarkIn(marks: Marks): string | undefined {
   )?.[0];
 }
 
-/** Why Slipway may not delete this object, if it may not. */
+/** Why Slipway must not delete this object. Undefined if it may. */
 export function protectionOf(
   type: ObjectType,
   live: Marks,

@@ -1,42 +1,46 @@
 import type { Copy, ReleasedRef } from '../../api/delivery.ts';
 import type { JsonObject } from '../../common/json.ts';
 
-/** How a Distribution or an Application stands with one cluster. */
+export type SyncOutcome =
+  | 'Delivered'
+  /** Delivered but not healthy. Health counts only for an Application, or with `spec.rollout`. */
+  | 'Unhealthy'
+  /** Changed in the member, and left that way because `spec.driftPolicy` is Report. */
+  | 'Drifted'
+  /** The rollout has not reached the cluster. */
+  | 'Queued'
+  | 'Removed'
+  /** Failed in a way that may be temporary. */
+  | 'Retrying'
+  /** Failed, and will fail until a person acts. */
+  | 'Refused'
+  /** A target that is offline. */
+  | 'Offline'
+  /** A target that is not approved, or not yet identified. */
+  | 'Waiting'
+  /** Left out of `spec.targets.all`, which is not a failure. */
+  | 'Skipped'
+  /** No longer a target, but its copies cannot or must not be removed now. */
+  | 'Stranded';
+
+/** The result of syncing one cluster for one Distribution or Application. */
 export interface SyncResult {
-  outcome:
-    | 'Delivered'
-    /** Delivered, where health counts too. */
-    | 'Unhealthy'
-    /** Changed in the member, and left so by choice. */
-    | 'Drifted'
-    /** Its stage has not been reached. */
-    | 'Queued'
-    | 'Removed'
-    /** Failed in a way that may pass. */
-    | 'Retrying'
-    /** Failed until a person acts. */
-    | 'Refused'
-    /** A target that is offline. */
-    | 'Offline'
-    /** A target that is not approved. */
-    | 'Waiting'
-    /** Passed over by `all`, which is no failure. */
-    | 'Skipped'
-    /** No longer a target, but its copies cannot or must not be removed now. */
-    | 'Stranded';
+  outcome: SyncOutcome;
   reason: string;
   message: string;
-  /** The cluster holds nothing of ours, and can leave the inventory. */
+  /** The cluster holds none of the owner's objects, and can leave the inventory. */
   isClean?: boolean;
+  /** The cluster's entry for `status.copies`. */
   copy?: Copy;
-  /** What was left running there, and is no longer managed. */
+  /** The objects that were left running there, and are no longer managed. */
   released?: ReleasedRef[];
-  /** Of an Application. */
+  /** The status of an Application's workload. */
   workloadStatus?: JsonObject;
-  /** The workload was written, and what failed came after it. */
+  /** An Application's workload was written, and the failure came after it. */
   hasTraitFailed?: boolean;
 }
 
+/** By the name of the cluster. */
 export type SyncResults = Record<string, SyncResult>;
 
 export const DELIVERED: SyncResult = {
@@ -52,9 +56,24 @@ export const REMOVED: SyncResult = {
   isClean: true,
 };
 
-/** The reason of a cluster that was left with some of its objects still running. */
+/** The reason of a former target on which some objects were left running. */
 export const KEPT = 'ResourceKept';
-
 export const NEWER_CONTENT = 'NewerContent';
-
 export const NO_TARGETS = 'NoTargets';
+export const NOT_OPEN = 'ClusterNotOpen';
+export const UNREACHABLE = 'Unreachable';
+
+/** Whether every object was written, and every object that is no longer wanted was pruned. */
+export const isApplied = (result: SyncResult | undefined): boolean =>
+  result?.outcome === 'Delivered' || result?.outcome === 'Unhealthy';
+
+export const clustersWith = (results: SyncResults, ...outcomes: SyncOutcome[]): string[] =>
+  Object.entries(results)
+    .filter(([, { outcome }]) => outcomes.includes(outcome))
+    .map(([name]) => name);
+
+/** The result of the first of these clusters. A message that lists clusters quotes that one. */
+export const firstResultOf = (
+  results: SyncResults,
+  [first]: readonly string[],
+): SyncResult | undefined => (first === undefined ? undefined : results[first]);

@@ -1,12 +1,9 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { MAX_OBJECTS, renderObjects } from '../../../src/delivery/content/render.ts';
-import {
-  clusterConditions,
-  inventoryAfter,
-  inventoryBefore,
-  summarizeDelivery,
-} from '../../../src/delivery/status/summary.ts';
+import { clusterConditions } from '../../../src/delivery/status/cluster-conditions.ts';
+import { inventoryAfter, inventoryBefore } from '../../../src/delivery/status/inventory.ts';
+import { summarizeDelivery } from '../../../src/delivery/status/summary.ts';
 import { planDelivery } from '../../../src/delivery/sync/delivery-plan.ts';
 import { DELIVERED, REMOVED } from '../../../src/delivery/sync/sync-result.ts';
 import { holdsFor } from '../../support/properties.ts';
@@ -176,6 +173,6 @@ describe('the record', () => {
     expect(
       JSON.stringify(clusterConditions(results, {}, '2026-01-01T00:00:00Z')).length,
     ).toBeLessThan(256 * 1024);
-    expect(summarizeDelivery(results).message).toContain('cluster-4 and 995 more');
+    expect(summarizeDelivery(results, 'team', 0).message).toContain('cluster-4 and 995 more');
   });
 });

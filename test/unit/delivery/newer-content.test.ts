@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { distributionLifecycle } from '../../../src/delivery/lifecycles/distribution/lifecycle.ts';
-import { deliveryStatusOf } from '../../../src/delivery/lifecycles/shared.ts';
-import { clusterProgressOf } from '../../../src/delivery/rollouts/cluster-state.ts';
+import { deliveryStatusOf } from '../../../src/delivery/lifecycles/shared/status.ts';
+import { clusterProgressOf } from '../../../src/delivery/rollouts/cluster-progress.ts';
 import { seenAsOf } from '../../../src/runtime/restore.ts';
 import { listOf, memoryFleet, to } from '../../support/memory-fleet.ts';
 

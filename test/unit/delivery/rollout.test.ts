@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { Superseded } from '../../../src/common/failures.ts';
 import { distributionLifecycle } from '../../../src/delivery/lifecycles/distribution/lifecycle.ts';
-import { clusterProgressOf } from '../../../src/delivery/rollouts/cluster-state.ts';
+import { clusterProgressOf } from '../../../src/delivery/rollouts/cluster-progress.ts';
 import { applyProgress, applyRequest } from '../../../src/delivery/rollouts/revisions.ts';
 import { planStages } from '../../../src/runtime/stages/waves.ts';
 import { runStages } from '../../../workflows/runtime/stages.ts';

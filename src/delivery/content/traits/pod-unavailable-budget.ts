@@ -2,11 +2,13 @@ import { z } from 'zod';
 import { podLabelsOf } from '../workload.ts';
 import type { Trait } from './trait.ts';
 
-const PODS = 'must be a whole number or a percentage';
-const pods = z.union([z.int().min(0), z.string().regex(/^\d+%$/, PODS)], PODS).optional();
+const POD_COUNT_MESSAGE = 'must be a whole number or a percentage';
+const podCount = z
+  .union([z.int().min(0), z.string().regex(/^\d+%$/, POD_COUNT_MESSAGE)], POD_COUNT_MESSAGE)
+  .optional();
 
 const settings = z
-  .strictObject({ maxUnavailable: pods, minAvailable: pods })
+  .strictObject({ maxUnavailable: podCount, minAvailable: podCount })
   .refine(
     ({ maxUnavailable, minAvailable }) => (maxUnavailable ?? minAvailable) !== undefined,
     'set maxUnavailable or minAvailable',

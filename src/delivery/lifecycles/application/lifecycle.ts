@@ -1,91 +1,31 @@
 import { applications, type Application } from '../../../api/application.ts';
 import { clusters } from '../../../api/cluster.ts';
 import { annotations } from '../../../api/names.ts';
-import { conditionsFor, reportFromConditions } from '../../../api/status.ts';
+import { reportFromConditions } from '../../../api/status.ts';
 import type { Lifecycle } from '../../../runtime/lifecycle.ts';
-import { unknownTraitsIn } from '../../content/traits/index.ts';
-import { pluralOf } from '../../content/workload.ts';
 import { isShortOfRoom } from '../../placement/choice.ts';
-import { sharesIn } from '../../placement/moves.ts';
-import { toSiteInputs } from '../../placement/placement-cluster.ts';
-import { workloadDetails, writeConditions } from '../../status/placement-report.ts';
 import type { DeliveryDetails } from '../../status/summary.ts';
-import {
-  approvalsAndControlsOf,
-  deliveryInputs,
-  deliveryStatusOf,
-  describeInventory,
-  findUnrestored,
-  messageWithReleased,
-  type DeliveryInputs,
-} from '../shared.ts';
+import { approvalsAndControlsOf } from '../shared/inputs.ts';
+import { findUnrestored } from '../shared/restore.ts';
+import { describeInventory, messageWithReleased } from '../shared/status.ts';
+import { applicationInputs, type ApplicationInputs } from './inputs.ts';
+import { toApplicationStatus } from './status.ts';
 
-export const applicationLifecycle: Lifecycle<
-  Application,
-  DeliveryInputs & { unknownTraits?: string },
-  DeliveryDetails
-> = {
+export const applicationLifecycle: Lifecycle<Application, ApplicationInputs, DeliveryDetails> = {
   kind: applications,
   finalizers: ['application.finalizers.hextech.io'],
-  approval: (application) =>
-    approvalsAndControlsOf(application) +
-    (application.metadata.annotations?.[annotations.rebalance] ?? ''),
+  approval(application) {
+    const rebalance = application.metadata.annotations?.[annotations.rebalance] ?? '';
+    return approvalsAndControlsOf(application) + rebalance;
+  },
   describeLeftovers: describeInventory,
-  missingAfterRestore: findUnrestored,
-  fullMessage: messageWithReleased,
   keepsStatusFor: () => 'any spec',
+  missingAfterRestore: findUnrestored,
   waitsForDate: ({ status }) =>
     (status?.placement?.reviewAt !== undefined || isShortOfRoom(status?.placement)) &&
     reportFromConditions(status?.conditions)?.state !== 'Paused',
-
-  async readInputs(application, hub) {
-    const { metadata, spec, status } = application;
-    const fleet = (await hub.list(clusters)).map((cluster) =>
-      toSiteInputs(cluster, metadata.namespace ?? ''),
-    );
-    const placed = new Set(status?.clusters);
-    return {
-      ...deliveryInputs(
-        application,
-        fleet,
-        ({ name, region = '' }) => spec.regions.includes(region) || placed.has(name),
-      ),
-      unknownTraits: unknownTraitsIn(spec.traits),
-    };
-  },
-
+  readInputs: async (application, hub) => applicationInputs(application, await hub.list(clusters)),
   hasOwnConditions: true,
-  toStatus(application, report, now) {
-    const { metadata, spec, status } = application;
-    const { placement, conditions: previous } = status ?? {};
-    const { details } = report;
-    const at = { generation: metadata.generation, now };
-    const kind = String(spec.template.kind);
-    const isPlaced = placement && !placement.problem;
-    return {
-      ...status,
-      ...deliveryStatusOf(application, details, now),
-      phase: isPlaced
-        ? 'Running'
-        : placement || report.state === 'Stalled'
-          ? 'Scheduling'
-          : 'Pending',
-      clusters: [...sharesIn(placement?.shares).keys()].sort(),
-      type: pluralOf(kind),
-      applicationDetails: details ? workloadDetails(details.results) : status?.applicationDetails,
-      conditions: [
-        ...conditionsFor(report, previous, at),
-        ...writeConditions(
-          {
-            report,
-            kind,
-            unknownTraits: unknownTraitsIn(spec.traits),
-            isDeleting: metadata.deletionTimestamp !== undefined,
-          },
-          previous,
-          at,
-        ),
-      ],
-    };
-  },
+  fullMessage: messageWithReleased,
+  toStatus: toApplicationStatus,
 };

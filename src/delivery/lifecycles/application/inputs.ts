@@ -1,0 +1,31 @@
+import type { Application } from '../../../api/application.ts';
+import type { Cluster } from '../../../api/cluster.ts';
+import { traitKindsOf } from '../../content/traits/kinds.ts';
+import { isInRegions, toPlacementCluster } from '../../placement/placement-cluster.ts';
+import { deliveryInputs, type DeliveryInputs } from '../shared/inputs.ts';
+
+export interface ApplicationInputs extends DeliveryInputs {
+  traitKinds: string[];
+}
+
+export function applicationInputs(
+  application: Application,
+  fleet: readonly Cluster[],
+): ApplicationInputs {
+  const { metadata, spec, status } = application;
+  const placedOn = new Set(status?.clusters);
+  return {
+    traitKinds: traitKindsOf(application),
+    ...deliveryInputs(application, {
+      members: fleet.map((cluster) => toPlacementCluster(cluster, metadata.namespace)),
+      isCandidate: (cluster) => isInRegions(cluster, spec.regions) || placedOn.has(cluster.name),
+      extraFieldsOf: ({ labels, cloudArea, taints, failoverClock }) => ({
+        labels,
+        cloudArea,
+        taints,
+        // Not `validUntil`, which the monitor keeps renewing.
+        failoverClockStart: failoverClock?.startedAt,
+      }),
+    }),
+  };
+}

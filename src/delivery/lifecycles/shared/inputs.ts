@@ -1,0 +1,63 @@
+// The inputs that Distributions and Applications have in common.
+import { digest } from '../../../common/digest.ts';
+import type { Member } from '../../../members/cluster/member.ts';
+import { controlsOf } from '../../../runtime/stages/controls.ts';
+import type { Deliverable } from '../../content/content.ts';
+
+export interface DeliveryInputs {
+  /** A digest of the Clusters that concern the object. Listed whole, a large fleet would fill the history. */
+  fleet: string;
+  /** It has a `spec.rollout`, and is not being deleted. */
+  hasRollout: boolean;
+  /** It had a rollout, whose revisions may still be stored on the hub. */
+  hasLeftoverRevisions: boolean;
+  /** When a deletion stops waiting for members, in milliseconds since the epoch. */
+  abandonAt?: number;
+}
+
+/** How one kind reads the fleet. */
+export interface FleetReading<M extends Member> {
+  members: readonly M[];
+  /** Whether the cluster is a target, or could become one without an edit. */
+  isCandidate(member: M): boolean;
+  /** The fields that this kind reads, besides those that every delivery reads. */
+  extraFieldsOf(member: M): object;
+}
+
+export function deliveryInputs<M extends Member>(
+  { metadata: { deletionTimestamp }, spec, status }: Deliverable,
+  reading: FleetReading<M>,
+): DeliveryInputs {
+  const holders = new Set(status?.inventory?.clusters);
+  // A former target is an input only while it cannot be cleaned. Otherwise cleaning it would change the inputs.
+  const cannotBeCleaned = ({ name, state, blocker }: M): boolean =>
+    holders.has(name) && (state !== 'Approved' || blocker !== undefined);
+  const concerned = reading.members
+    .filter((each) => (!deletionTimestamp && reading.isCandidate(each)) || cannotBeCleaned(each))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+  const hasRollout = spec.rollout !== undefined && !deletionTimestamp;
+  return {
+    fleet: digest(concerned.map((each) => [commonFieldsOf(each), reading.extraFieldsOf(each)])),
+    hasRollout,
+    hasLeftoverRevisions: !hasRollout && (status?.rollout ?? spec.rollout) !== undefined,
+    abandonAt: deletionTimestamp
+      ? Date.parse(deletionTimestamp) + spec.deletionTimeoutSeconds * 1000
+      : undefined,
+  };
+}
+
+const commonFieldsOf = (member: Member): object => ({
+  name: member.name,
+  id: member.id,
+  incarnation: member.incarnation,
+  generation: member.generation,
+  region: member.region,
+  state: member.state,
+  lastAnswer: member.lastAnswer,
+  isOpen: member.isOpen,
+  ownerNamespace: member.ownerNamespace,
+  blockerReason: member.blocker?.reason,
+});
+
+export const approvalsAndControlsOf = ({ metadata, status }: Deliverable): string =>
+  JSON.stringify([status?.approvals ?? [], controlsOf(metadata)]);

@@ -1,0 +1,59 @@
+import { SAME_CLUSTER } from '../../members/identity/cluster-identity.ts';
+import type { ClusterProgress } from '../../runtime/stages/waves.ts';
+import {
+  NEWER_CONTENT,
+  NOT_OPEN,
+  UNREACHABLE,
+  type SyncOutcome,
+  type SyncResult,
+} from '../sync/sync-result.ts';
+
+/** The revision that clusters are being updated to, and how long each may take to become healthy. */
+export interface RolloutGoal {
+  revision: number | undefined;
+  deadlineSeconds: number;
+}
+
+/** These reasons are about the cluster, so they tell nothing about the revision. */
+const CLUSTER_REASONS = ['ClusterNotFound', NOT_OPEN, SAME_CLUSTER, NEWER_CONTENT];
+const NO_ANSWER_REASONS = [UNREACHABLE, 'ClusterUnusable'];
+/** The outcomes of a cluster that Slipway can try to write to. */
+const AVAILABLE_OUTCOMES: SyncOutcome[] = [
+  'Delivered',
+  'Unhealthy',
+  'Drifted',
+  'Retrying',
+  'Refused',
+  'Queued',
+];
+
+/** When a cluster that is not healthy counts as failed, in milliseconds since the epoch. */
+export const deadlineOf = (
+  result: SyncResult | undefined,
+  deadlineSeconds: number,
+): number | undefined =>
+  result?.copy?.unhealthySince
+    ? Date.parse(result.copy.unhealthySince) + deadlineSeconds * 1000
+    : undefined;
+
+/** Only a result for the goal's own revision can make a cluster healthy or failed. */
+export function clusterProgressOf(
+  result: SyncResult | undefined,
+  { revision, deadlineSeconds }: RolloutGoal,
+  now: number,
+): ClusterProgress {
+  if (!result?.copy) return 'away';
+  const { outcome, reason, copy } = result;
+  const isAway = !AVAILABLE_OUTCOMES.includes(outcome) || CLUSTER_REASONS.includes(reason);
+  // After a restore, the revision that corrects the spec may be exactly the newer content that the cluster holds.
+  if (copy.revision !== revision) return isAway && reason !== NEWER_CONTENT ? 'away' : 'behind';
+  if (outcome === 'Delivered') return 'healthy';
+  const isRevisionRefused = outcome === 'Refused' && !isAway && reason !== 'RetriesExhausted';
+  if (isRevisionRefused || copy.health === 'Degraded') return 'failed';
+
+  // A cluster that stops answering after it got the revision keeps its deadline: the revision may be the cause.
+  const deadline = deadlineOf(result, deadlineSeconds);
+  if (deadline === undefined) return copy.applied && copy.health === 'Unknown' ? 'silent' : 'away';
+  if (now < deadline) return 'updating';
+  return !copy.applied && NO_ANSWER_REASONS.includes(reason) ? 'away' : 'failed';
+}
