@@ -15,6 +15,8 @@ export interface HostCluster {
   member: ObjectReader;
 }
 
+export const hubAsHost = (hub: ObjectReader): HostCluster => ({ cluster: '', member: hub });
+
 /** The watcher has no current picture of what was read, and will look again when that changes. */
 export class CacheNotSynced extends Error {
   override readonly name = 'CacheNotSynced';

@@ -1,5 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Client } from '@temporalio/client';
 import { lifecycles } from '../../activities/lifecycle-registry.ts';
 import { clusters, isUsable, type Cluster } from '../../src/api/cluster.ts';
 import type { ObjectRef } from '../../src/api/delivery.ts';
@@ -11,44 +9,50 @@ import type { KubeObject, Resource } from '../../src/kube/objects.ts';
 import { credentialsVersionOf, MemberClients } from '../../src/members/access/member-clients.ts';
 import { isPaused, subjectOf } from '../../src/runtime/lifecycle.ts';
 import { DELIVERY_KINDS, workflowIdOf, type Subject } from '../../temporal/contract.ts';
-import { wake } from '../../temporal/signals.ts';
 import type { ProcessContext } from '../process-context.ts';
+import { Signaller } from '../signals/signaller.ts';
+import { WorkQueue } from '../signals/work-queue.ts';
 import { CopyInformers } from './copy-informers.ts';
 
 /** Long enough for a member's watch and the hub's to agree on a write of Slipway's own. */
 const SETTLE_MS = 50;
 const RETRY_MS = 1000;
-/** A controller that fights over a field wakes its owner this often, once the burst is spent. */
+/** When a controller in a member fights over a field, its owner is woken `BURST` times at once, and then this often. */
 const WAKE_EVERY_MS = 5000;
 const BURST = 30;
 
+/** A Distribution or an Application. */
 interface Owner {
   subject: Subject;
-  /** The value of its owner label. */
+  /** The value of the owner label on its copies. */
   label: string;
   refs: readonly ObjectRef[];
-  /** By cluster: what its workflow last saw there. */
+  /** By cluster: the digest of its copy, as its workflow recorded it in `status.copies[].observed`. */
   recorded: Map<string, string>;
-  /** The clusters for its next signal. */
-  due: string[];
-  isQueued?: boolean;
   /** By cluster: the difference that was last signalled. */
   signalled: Map<string, string>;
-  /** By cluster: when the signals so far will have been paid for. */
-  indebtedUntil: Map<string, number>;
+  /** By cluster: when its allowance of signals will be full again. */
+  refilledAt: Map<string, number>;
 }
 
-/** Watches what was delivered, and wakes its workflow when a copy is not as status says it was last seen. */
+/**
+ * Watches the objects that Slipway delivered to members. It wakes their owner's workflow when the
+ * digest of a copy differs from the one in the owner's status, which covers both drift and health.
+ */
 export class CopyMonitor {
+  /** By the value of the owner label. */
   readonly #owners = new Map<string, Owner>();
-  readonly #mirrors = new Map<string, { version: string; mirrors: CopyInformers }>();
+  /** By cluster. `version` is that of the credentials which the informers use. */
+  readonly #watches = new Map<string, { version: string; informers: CopyInformers }>();
   readonly #members: MemberClients;
-  readonly #temporal: Client;
   readonly #context: ProcessContext;
+  readonly #queue: WorkQueue;
+  readonly #signaller: Signaller;
 
-  constructor(temporal: Client, context: ProcessContext) {
-    this.#temporal = temporal;
+  constructor(context: ProcessContext, queue: WorkQueue, signaller: Signaller) {
     this.#context = context;
+    this.#queue = queue;
+    this.#signaller = signaller;
     this.#members = new MemberClients(context.hub);
   }
 
@@ -65,22 +69,20 @@ export class CopyMonitor {
     if (!object || !lifecycle) return;
     const subject = subjectOf(lifecycle, object);
     const label = digest(workflowIdOf(subject));
-    const current = after as Deliverable | undefined;
-    const owner = this.#owners.get(label) ?? {
+    if (!after) {
+      this.#owners.delete(label);
+      return;
+    }
+    const deliverable = after as Deliverable;
+    const known = this.#owners.get(label);
+    this.#owners.set(label, {
       subject,
       label,
-      due: [],
-      signalled: new Map(),
-      indebtedUntil: new Map(),
-    };
-    this.#owners.set(
-      label,
-      Object.assign(owner, {
-        refs: current?.status?.inventory?.objects ?? [],
-        recorded: recordedIn(current),
-      }),
-    );
-    if (!current) this.#owners.delete(label);
+      refs: deliverable.status?.inventory?.objects ?? [],
+      recorded: recordedDigestsOf(deliverable),
+      signalled: known?.signalled ?? new Map<string, string>(),
+      refilledAt: known?.refilledAt ?? new Map<string, number>(),
+    });
     this.#enqueue(label);
   }
 
@@ -88,27 +90,27 @@ export class CopyMonitor {
   resync(): void {
     const owners = [...this.#owners.values()];
     const needed = owners.flatMap(({ refs }) => refs);
-    for (const { mirrors } of this.#mirrors.values()) mirrors.keepOnly(needed);
+    for (const { informers } of this.#watches.values()) informers.keepOnly(needed);
     for (const { signalled } of owners) signalled.clear();
     this.#enqueueAll();
   }
 
   #onCluster(name: string, cluster: Cluster | undefined): void {
     const version = cluster && isUsable(cluster) ? credentialsVersionOf(cluster) : undefined;
-    const known = this.#mirrors.get(name);
+    const known = this.#watches.get(name);
     if (known?.version === version) return;
-    known?.mirrors.close();
-    this.#mirrors.delete(name);
+    known?.informers.close();
+    this.#watches.delete(name);
     this.#members.forget(name);
     if (!cluster || !version) return;
-    const mirrors = new CopyInformers(cluster, this.#members, this.#context, {
+    const informers = new CopyInformers(cluster, this.#members, this.#context, {
       onChange: (label) => {
         this.#owners.get(label)?.signalled.delete(name);
         this.#enqueue(label);
       },
       onCurrent: () => this.#enqueueAll(),
     });
-    this.#mirrors.set(name, { version, mirrors });
+    this.#watches.set(name, { version, informers });
     this.#enqueueAll();
   }
 
@@ -116,61 +118,63 @@ export class CopyMonitor {
     for (const label of this.#owners.keys()) this.#enqueue(label);
   }
 
-  #enqueue(label: string): void {
-    const owner = this.#owners.get(label);
-    if (!owner?.recorded.size || owner.isQueued || this.#context.signal.aborted) return;
-    owner.isQueued = true;
-    setTimeout(() => {
-      owner.isQueued = false;
-      for (const cluster of owner.recorded.keys()) {
-        if (this.#newsOf(owner, cluster)) this.#orAgain(owner, this.#confirm(owner, cluster));
-      }
-    }, SETTLE_MS).unref();
+  #enqueue(label: string, delayMs = SETTLE_MS): void {
+    if (!this.#owners.get(label)?.recorded.size) return;
+    this.#queue.addAfter(`copies ${label}`, delayMs, () => this.#compareCopies(label));
   }
 
-  /** How the cluster differs from the record, unless that has been signalled. */
-  #newsOf({ label, refs, recorded, signalled }: Owner, cluster: string): string | undefined {
+  #compareCopies(label: string): void {
+    const owner = this.#owners.get(label);
+    if (!owner) return;
+    for (const cluster of owner.recorded.keys()) {
+      // This may wait for the member, so it must not hold a slot of the queue.
+      if (this.#newDifferenceIn(owner, cluster)) void this.#confirmAndSignal(owner, cluster);
+    }
+  }
+
+  /** How the copy in a cluster differs from the record, unless that difference has been signalled. */
+  #newDifferenceIn({ label, refs, recorded, signalled }: Owner, cluster: string): string | undefined {
     const record = recorded.get(cluster);
-    const sights = this.#mirrors.get(cluster)?.mirrors.fingerprints(label, refs);
-    const seen = record && sights && observedDigest(watchLevelIn(record), sights);
+    const fingerprints = this.#watches.get(cluster)?.informers.fingerprints(label, refs);
+    const seen = record && fingerprints && observedDigest(watchLevelIn(record), fingerprints);
     const difference = seen && seen !== record ? `${record} ${seen}` : undefined;
     if (!difference) signalled.delete(cluster);
     return difference === signalled.get(cluster) ? undefined : difference;
   }
 
-  async #confirm(owner: Owner, cluster: string): Promise<void> {
-    // An object also looks missing when its kind is not watched yet.
-    await this.#mirrors.get(cluster)?.mirrors.watchKindsOf(owner.refs);
-    const news = this.#newsOf(owner, cluster);
-    if (!news) return;
-    const debt = Math.max((owner.indebtedUntil.get(cluster) ?? 0) - Date.now(), 0);
-    if (debt > BURST * WAKE_EVERY_MS) return this.#enqueueLater(owner);
-    owner.indebtedUntil.set(cluster, Date.now() + debt + WAKE_EVERY_MS);
-    owner.signalled.set(cluster, news);
-    if (owner.due.push(cluster) > 1) return;
-    await nextTurn();
-    await wake(this.#temporal, owner.subject, owner.due.splice(0));
-  }
-
-  #orAgain(owner: Owner, work: Promise<void>): void {
-    work.catch((error: unknown) => {
+  async #confirmAndSignal({ subject, label, refs }: Owner, cluster: string): Promise<void> {
+    try {
+      // An object also looks missing when its kind is not watched yet.
+      await this.#watches.get(cluster)?.informers.watchKindsOf(refs);
+    } catch (error) {
       this.#context.log.warn(
-        { workflowId: workflowIdOf(owner.subject), error: messageOf(error) },
-        'could not compare a copy; will try again',
+        { workflowId: workflowIdOf(subject), cluster, error: messageOf(error) },
+        'could not watch a copy; will try again',
       );
-      owner.signalled.clear();
-      this.#enqueueLater(owner);
-    });
-  }
-
-  #enqueueLater({ label }: Owner): void {
-    setTimeout(() => this.#enqueue(label), RETRY_MS).unref();
+      return this.#enqueue(label, RETRY_MS);
+    }
+    // The owner's status may have changed meanwhile.
+    const owner = this.#owners.get(label);
+    const difference = owner && this.#newDifferenceIn(owner, cluster);
+    if (!owner || !difference) return;
+    if (!takeAllowance(owner, cluster)) return this.#enqueue(label, RETRY_MS);
+    owner.signalled.set(cluster, difference);
+    this.#signaller.wakeForMember(subject, cluster);
   }
 }
 
-/** Nothing while its workflow is about to look anyway, or must not. */
-function recordedIn(object: Deliverable | undefined): Map<string, string> {
-  if (!object?.status || isPaused(object)) return new Map();
+/** A token bucket for each copy. Returns false if the bucket is empty. */
+function takeAllowance({ refilledAt }: Owner, cluster: string): boolean {
+  const now = Date.now();
+  const fullAt = Math.max(refilledAt.get(cluster) ?? now, now);
+  if (fullAt - now > BURST * WAKE_EVERY_MS) return false;
+  refilledAt.set(cluster, fullAt + WAKE_EVERY_MS);
+  return true;
+}
+
+/** Empty while the owner is paused or being deleted, or its workflow has a new spec to deliver anyway. */
+function recordedDigestsOf(object: Deliverable): Map<string, string> {
+  if (!object.status || isPaused(object)) return new Map();
   const { metadata, status } = object;
   if (status.observedGeneration !== metadata.generation || metadata.deletionTimestamp) {
     return new Map();

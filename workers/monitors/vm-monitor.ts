@@ -1,44 +1,43 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client } from '@temporalio/client';
-import { referrerOf, vmIdentityOf } from '../../activities/cluster-api/identities.ts';
+import { vmIdentityOf } from '../../activities/cluster-api/machines.ts';
+import { referrerOf } from '../../activities/cluster-api/step.ts';
 import { virtualMachines, vmInstances } from '../../activities/providers/harvester/resources.ts';
 import { withHarvester } from '../../activities/providers/harvester/session.ts';
 import { vmStatusOf } from '../../activities/providers/harvester/vm-status.ts';
 import { isVmOf } from '../../activities/providers/harvester/vms.ts';
 import { harvesterMachines, type HarvesterMachine } from '../../src/api/harvester-machine.ts';
 import { harvesterMachineLifecycle } from '../../src/cluster-api/harvester-machine/lifecycle.ts';
+import type { HarvesterMachine } from '../../src/api/harvester-machine.ts';
+import { harvesterMachineLifecycle } from '../../src/cluster-api/harvester-machine.ts';
 import { digest } from '../../src/common/digest.ts';
 import { messageOf } from '../../src/common/failures.ts';
 import { subjectOf } from '../../src/runtime/lifecycle.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
-import { wake } from '../../temporal/signals.ts';
 import type { ProcessContext } from '../process-context.ts';
-import type { Cache } from '../watcher/cache.ts';
+import { Signaller } from '../signals/signaller.ts';
 
-/** The reasons with which a run ends when it has looked at its VM. */
+/** The reasons that a run ends with once it has checked its VM. */
 const SETTLED = ['VMRunning', 'VMStopped', 'VMStarting', 'NoAddress'];
 
 /**
- * Wakes a HarvesterMachine whose VM no longer stands as its status says. One round costs two lists
- * for each cluster's place on Harvester, however many machines it has.
+ * Wakes a HarvesterMachine when its VM's state or addresses differ from its status. One round makes
+ * two list requests for each Harvester namespace in use, however many machines are there.
  */
 export class VmMonitor {
-  readonly #cache: Cache;
-  readonly #temporal: Client;
   readonly #context: ProcessContext;
-  /** The places being looked at, so that one that does not answer delays no other. */
+  readonly #signaller: Signaller;
+  /** The Harvester namespaces that are being listed, so that one that does not answer delays no other. */
   readonly #busy = new Set<string>();
 
-  constructor(cache: Cache, temporal: Client, context: ProcessContext) {
-    this.#cache = cache;
-    this.#temporal = temporal;
+  constructor(context: ProcessContext, signaller: Signaller) {
     this.#context = context;
+    this.#signaller = signaller;
   }
 
-  async run(intervalMs: number): Promise<void> {
+  async run(listMachines: () => Iterable<HarvesterMachine>, intervalMs: number): Promise<void> {
     const { log, signal } = this.#context;
     while (!signal.aborted) {
-      const settled = [...this.#cache.objects(harvesterMachines).values()].filter((machine) =>
+      const settled = [...listMachines()].filter((machine) =>
         SETTLED.includes(lastReportOf(harvesterMachineLifecycle, machine)?.reason ?? ''),
       );
       const byPlace = Map.groupBy(settled, ({ metadata, status }) =>
@@ -51,7 +50,7 @@ export class VmMonitor {
           .catch((error: unknown) =>
             log.warn(
               { namespace: machines[0]?.metadata.namespace, error: messageOf(error) },
-              'could not look at VMs',
+              'could not list VMs',
             ),
           )
           .finally(() => this.#busy.delete(place));
@@ -82,7 +81,7 @@ export class VmMonitor {
         state !== lastReportOf(harvesterMachineLifecycle, machine)?.reason ||
         addresses.join() !== recorded.join()
       ) {
-        await wake(this.#temporal, subjectOf(harvesterMachineLifecycle, machine));
+        this.#signaller.wake(subjectOf(harvesterMachineLifecycle, machine));
       }
     }
   }

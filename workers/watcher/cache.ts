@@ -14,30 +14,33 @@ export type OnChange = (
 export interface CacheOptions extends Pick<ProcessContext, 'log' | 'signal'> {
   onChange: OnChange;
   /**
-   * For a server that may be gone for long. Reads then throw `CacheNotSynced` rather than wait or give an old
-   * picture, and this is called whenever a mirror has been listed or has failed.
+   * Set this for a server that may be away for long. Reads then throw `CacheNotSynced` instead of waiting
+   * or returning old objects, and this is called whenever an informer has synced or failed.
    */
-  onStanding?: () => void;
+  onSyncChange?: () => void;
 }
 
-interface Mirrored extends Informer<KubeObject> {
+interface CachedInformer extends Informer<KubeObject> {
   isSynced?: boolean;
-  /** When it began to fail. */
+  /** When its watch began to fail. */
   failingSince?: number;
   /** Rejects when the first list fails. */
   failed: Promise<never>;
-  /** Only for one that was started because something read it. */
+  /** Stops an on-demand informer. Permanent ones have none. */
   stop?: () => void;
 }
 
 /**
- * Mirrors of one server's objects that remember who read what, and so who a change concerns. Any other
- * kind, such as a Secret or one of Cluster API's, is mirrored in a namespace while it is read there.
+ * The informers for one API server. The cache remembers what each reader has read, so that it can say
+ * which readers a change concerns. A reader is named by its workflow id.
+ *
+ * A kind that was not given to `watchAll`, such as Secret, gets an on-demand informer in each namespace
+ * where it is read, for as long as it is read there.
  */
 export class Cache {
   readonly #server: KubeClient;
   readonly #options: CacheOptions;
-  readonly #mirrors = new Map<string, Mirrored>();
+  readonly #informers = new Map<string, CachedInformer>();
   readonly #readersByTopic = new Map<string, Set<string>>();
   readonly #topicsByReader = new Map<string, string[]>();
 
@@ -46,27 +49,27 @@ export class Cache {
     this.#options = options;
   }
 
-  /** Mirrors these everywhere and for good. Resolves when all have been listed. */
-  async keep(resources: readonly Resource[]): Promise<void> {
+  /** Starts permanent informers for all namespaces. Resolves when they have synced. */
+  async watchAll(resources: readonly Resource[]): Promise<void> {
     await Promise.all(resources.map((resource) => this.#start(resource).synced));
   }
 
-  /** Of a kind that is kept. */
+  /** The objects of a kind that has a permanent informer. */
   objects<T extends KubeObject>(resource: Resource<T>): ReadonlyMap<string, T> {
-    return (this.#mirrors.get(topicOf(resource, {}))?.objects ?? new Map()) as ReadonlyMap<
+    return (this.#informers.get(topicOf(resource, {}))?.objects ?? new Map()) as ReadonlyMap<
       string,
       T
     >;
   }
 
-  /** For how long the watch on a kind that is kept has been broken. */
+  /** For how long the watch of a permanent informer has been broken. */
   lagMs(resource: Resource): number {
-    const { failingSince } = this.#mirrors.get(topicOf(resource, {})) ?? {};
+    const { failingSince } = this.#informers.get(topicOf(resource, {})) ?? {};
     return failingSince === undefined ? 0 : Math.max(Date.now() - failingSince, 0);
   }
 
-  /** A view whose reads replace those that `reader` made before. */
-  viewFor(reader: string): ObjectReader {
+  /** Reads from the cache on behalf of `reader`. What it read before is forgotten. */
+  readerFor(reader: string): ObjectReader {
     this.forget(reader);
     const read = async <T extends KubeObject>(
       resource: Resource<T>,
@@ -79,16 +82,16 @@ export class Cache {
         (this.#readersByTopic.get(topic) ?? new Set<string>()).add(reader),
       );
       const { namespace } = scope;
-      const mirror =
-        this.#mirrors.get(topicOf(resource, {})) ??
-        this.#mirrors.get(topicOf(resource, { namespace })) ??
+      const informer =
+        this.#informers.get(topicOf(resource, {})) ??
+        this.#informers.get(topicOf(resource, { namespace })) ??
         this.#start(resource, { namespace });
-      if (this.#options.onStanding) {
-        if (!mirror.isCurrent()) throw new CacheNotSynced(mirror.failingSince !== undefined);
-      } else if (!mirror.isSynced) {
-        await Promise.race([mirror.synced, mirror.failed]);
+      if (this.#options.onSyncChange) {
+        if (!informer.isCurrent()) throw new CacheNotSynced(informer.failingSince !== undefined);
+      } else if (!informer.isSynced) {
+        await Promise.race([informer.synced, informer.failed]);
       }
-      return mirror.objects as ReadonlyMap<string, T>;
+      return informer.objects as ReadonlyMap<string, T>;
     };
     return {
       get: async (resource, key) => (await read(resource, key)).get(keyText(key)),
@@ -103,6 +106,7 @@ export class Cache {
     return [...this.#topicsByReader.keys()];
   }
 
+  /** The readers that got this object, or listed its namespace or its kind. */
   readersOf(resource: Resource, key: ObjectKey): string[] {
     const topics = [{}, { namespace: key.namespace }, key].map((scope) => topicOf(resource, scope));
     return topics.flatMap((topic) => [...(this.#readersByTopic.get(topic) ?? [])]);
@@ -117,51 +121,52 @@ export class Cache {
     this.#topicsByReader.delete(reader);
   }
 
-  /** Stops the mirrors that nothing reads any more. */
+  /** Stops the on-demand informers that nothing reads any more. */
   prune(): void {
     const topics = [...this.#readersByTopic.keys()];
-    for (const [scope, { stop }] of this.#mirrors) {
+    for (const [scope, { stop }] of this.#informers) {
       if (!stop || topics.some((topic) => topic.startsWith(scope))) continue;
       stop();
-      this.#mirrors.delete(scope);
+      this.#informers.delete(scope);
     }
   }
 
-  #start(resource: Resource, onDemand?: { namespace?: string }): Mirrored {
-    const { log, signal, onChange, onStanding } = this.#options;
+  #start(resource: Resource, onDemand?: { namespace?: string }): CachedInformer {
+    const { log, signal, onChange, onSyncChange } = this.#options;
     const failure = Promise.withResolvers<never>();
     failure.promise.catch(() => undefined);
     const unread = new AbortController();
-    const mirror = listWatch(this.#server, resource, {
+    const informer = listWatch(this.#server, resource, {
       signal: AbortSignal.any([signal, unread.signal]),
       namespace: onDemand?.namespace,
       onChange: (before, after) => onChange(resource, before, after),
       onListed() {
-        mirrored.failingSince = undefined;
-        onStanding?.();
+        cached.failingSince = undefined;
+        onSyncChange?.();
       },
       onError(error) {
         const details = { kind: resource.kind, error: messageOf(error) };
-        // A handler has thrown. The watch goes on, so no list would come to end the lag.
-        if (mirror.isCurrent()) return log.error(details, 'change not handled');
-        if (mirrored.failingSince) return;
-        mirrored.failingSince = Date.now();
+        // `onChange` has thrown. The watch itself is healthy, so this must not count as lag.
+        if (informer.isCurrent()) return log.error(details, 'change not handled');
+        if (cached.failingSince) return;
+        cached.failingSince = Date.now();
         log.warn(details, 'watch interrupted');
         failure.reject(error);
-        onStanding?.();
+        onSyncChange?.();
       },
     });
-    const mirrored: Mirrored = {
-      ...mirror,
+    const cached: CachedInformer = {
+      ...informer,
       failed: failure.promise,
       stop: onDemand && (() => unread.abort()),
     };
-    void mirror.synced.then(() => (mirrored.isSynced = true));
-    this.#mirrors.set(topicOf(resource, onDemand ?? {}), mirrored);
-    return mirrored;
+    void informer.synced.then(() => (cached.isSynced = true));
+    this.#informers.set(topicOf(resource, onDemand ?? {}), cached);
+    return cached;
   }
 }
 
+/** Names what a read covers: a kind, a kind in one namespace, or one object. */
 const topicOf = (
   { apiVersion, kind, labelSelector = '' }: Resource,
   { namespace = '', name = '' }: Partial<ObjectKey>,

@@ -15,11 +15,11 @@ import { Cache } from './cache.ts';
 
 export interface PeerListener {
   /** An object in a member has changed. */
-  onObject(cluster: string, resource: Resource, object: KubeObject): void;
-  /** A member has come into view, or gone out of it. */
-  onMember(cluster: string): void;
-  /** What these readers read, or tried to, has changed. */
-  onNews(readers: Iterable<string>): void;
+  onObjectChanged(cluster: string, resource: Resource, object: KubeObject): void;
+  /** The watch on a member has started or stopped. */
+  onMemberChanged(cluster: string): void;
+  /** Something that these readers read, or tried to read, has changed. */
+  onReadsChanged(readers: readonly string[]): void;
 }
 
 interface Watch {
@@ -35,8 +35,8 @@ interface Watch {
 export class PeerCaches {
   readonly #members = new Map<string, Watch>();
   readonly #links = new Map<string, Watch>();
-  /** The readers that found no cache to read. */
-  readonly #turnedAway = new Set<string>();
+  /** The readers that asked for a cache before it had connected. */
+  readonly #waitingForCache = new Set<string>();
   readonly #hub: Cache;
   readonly #context: ProcessContext;
   readonly #listener: PeerListener;
@@ -47,8 +47,8 @@ export class PeerCaches {
     this.#listener = listener;
   }
 
-  /** Watches this member if it has been prepared for peering and answers, and otherwise does not. */
-  review(name: string): void {
+  /** Starts or stops the watch on a member. It is watched while it answers and takes part in peering. */
+  updateWatch(name: string): void {
     const cluster = this.#hub.objects(clusters).get(name);
     const isPeered = (): boolean =>
       [...this.#hub.objects(peerings).values()].some(
@@ -66,7 +66,7 @@ export class PeerCaches {
       );
       this.#members.set(name, this.#open(version, server, name));
     }
-    this.#listener.onMember(name);
+    this.#listener.onMemberChanged(name);
   }
 
   isWatching(name: string): boolean {
@@ -77,16 +77,16 @@ export class PeerCaches {
     return this.#members.get(name)?.server;
   }
 
-  /** A caches whose reads replace those that `reader` made before. */
-  lookoutFor(reader: string, hub: ObjectReader): CacheReaders {
+  /** Reads from these caches on behalf of `reader`. What it read before is forgotten. */
+  readersFor(reader: string, hub: ObjectReader): CacheReaders {
     this.forget(reader);
     const views = new Map<Cache, ObjectReader>();
     const viewOf = (watch: Watch | undefined): ObjectReader => {
       if (!watch?.cache) {
-        this.#turnedAway.add(reader);
+        this.#waitingForCache.add(reader);
         throw new CacheNotSynced(watch?.hasFailed);
       }
-      const view = views.get(watch.cache) ?? watch.cache.viewFor(reader);
+      const view = views.get(watch.cache) ?? watch.cache.readerFor(reader);
       views.set(watch.cache, view);
       return view;
     };
@@ -99,7 +99,7 @@ export class PeerCaches {
   }
 
   forget(reader: string): void {
-    this.#turnedAway.delete(reader);
+    this.#waitingForCache.delete(reader);
     for (const { cache } of [...this.#members.values(), ...this.#links.values()]) {
       cache?.forget(reader);
     }
@@ -114,7 +114,7 @@ export class PeerCaches {
     for (const [name, { cache, hasFailed }] of new Map(this.#members)) {
       cache?.prune();
       if (hasFailed) close(this.#members, name);
-      this.review(name);
+      this.updateWatch(name);
     }
   }
 
@@ -126,7 +126,7 @@ export class PeerCaches {
     ].join();
     const known = this.#links.get(key);
     if (known?.version === version) return known;
-    this.#listener.onNews(known?.cache?.readers ?? []);
+    this.#listener.onReadsChanged(known?.cache?.readers ?? []);
     close(this.#links, key);
     const watch = this.#open(
       version,
@@ -136,7 +136,7 @@ export class PeerCaches {
     return watch;
   }
 
-  /** Without `member` it is a link, which mirrors only what is read through it. */
+  /** Without `member` it opens a consumer's link to a provider, which has only on-demand informers. */
   #open(version: string, connecting: Promise<KubeClient>, member?: string): Watch {
     const watch: Watch = { version, stop: new AbortController() };
     const signal = AbortSignal.any([this.#context.signal, watch.stop.signal]);
@@ -148,20 +148,20 @@ export class PeerCaches {
         signal,
         onChange: (resource, before, after) => {
           const object = after ?? before;
-          if (object) this.#listener.onNews(cache.readersOf(resource, object.metadata));
-          if (object && member) this.#listener.onObject(member, resource, object);
+          if (object) this.#listener.onReadsChanged(cache.readersOf(resource, object.metadata));
+          if (object && member) this.#listener.onObjectChanged(member, resource, object);
         },
-        onStanding: () => this.#listener.onNews(cache.readers),
+        onSyncChange: () => this.#listener.onReadsChanged(cache.readers),
       });
       Object.assign(watch, { server, cache });
-      if (member) void cache.keep([...memberKinds, peerSecrets, tenantNamespaces]);
+      if (member) void cache.watchAll([...memberKinds, peerSecrets, tenantNamespaces]);
     };
     void connecting
       .then(start, (error: unknown) => {
         watch.hasFailed = true;
         log.warn({ error: messageOf(error) }, 'cannot watch a peer');
       })
-      .then(() => this.#listener.onNews([...this.#turnedAway]));
+      .then(() => this.#listener.onReadsChanged([...this.#waitingForCache]));
     return watch;
   }
 }

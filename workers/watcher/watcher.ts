@@ -1,19 +1,24 @@
 import { setInterval } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Client } from '@temporalio/client';
+import { lifecycles, memberKinds } from '../../activities/lifecycle-registry.ts';
 import { clusters, type Cluster } from '../../src/api/cluster.ts';
+import { harvesterMachines } from '../../src/api/harvester-machine.ts';
 import { fetchServedKinds } from '../../src/install/installed-crds.ts';
-import type { Resource } from '../../src/kube/objects.ts';
+import type { KubeObject, Resource } from '../../src/kube/objects.ts';
 import { connect, disconnect } from '../../temporal/connection.ts';
 import { howToRegister, registerSearchAttributes } from '../../temporal/search-attributes.ts';
+import { hasOpenRun, wake, wakeIfRunning } from '../../temporal/signals.ts';
 import { CopyMonitor } from '../monitors/copy-monitor.ts';
 import { MemberMonitor, type MonitorOptions } from '../monitors/member-monitor.ts';
 import { VmMonitor } from '../monitors/vm-monitor.ts';
 import type { ProcessContext } from '../process-context.ts';
+import { Signaller } from '../signals/signaller.ts';
+import { WorkQueue } from '../signals/work-queue.ts';
 import { whenAvailable } from '../when-available.ts';
 import { Cache } from './cache.ts';
 import { FleetMetrics } from './fleet-metrics.ts';
-import { Signaller } from './input-detector.ts';
+import { InputDetector } from './input-detector.ts';
 import { Restarter } from './restarter.ts';
 import { takeOver } from './takeover.ts';
 
@@ -21,7 +26,7 @@ export interface WatcherOptions extends MonitorOptions {
   resyncMs: number;
 }
 
-/** Turns changes on the hub into signals, and runs the monitor, until the signal aborts. */
+/** Turns changes on the hub into signals, and runs the monitors, until the signal aborts. */
 export async function runWatcher(context: ProcessContext, options: WatcherOptions): Promise<void> {
   const { hub, build, log } = context;
   const temporal = connect(context.temporal, build);
@@ -55,39 +60,51 @@ async function watch(
   options: WatcherOptions,
 ): Promise<void> {
   const { hub, build, log, signal } = context;
-  const restarter = new Restarter(temporal, context);
-  const monitor = new MemberMonitor(context, options);
-  const copies = new CopyMonitor(temporal, context);
-  const cache = new Cache(hub, {
-    log,
-    signal,
-    onChange(resource, before, after) {
-      if (resource === clusters) monitor.onChange(before, after);
-      metrics.onChange(resource, before, after);
-      if (resource !== clusters || !isHeartbeat(before, after)) {
-        signaller.onChange(resource, before, after);
-        copies.onChange(resource, before, after);
-      }
-    },
+  const queue = new WorkQueue(context);
+  const signaller = new Signaller(queue, {
+    wake: (subject, members) => wake(temporal, subject, members),
+    wakeIfRunning: (subject) => wakeIfRunning(temporal, subject),
+    hasOpenRun: (subject) => hasOpenRun(temporal, subject),
   });
-  const ready = Promise.withResolvers<void>();
-  const signaller = new Signaller(cache, served, temporal, context, ready.promise);
-  const vms = new VmMonitor(cache, temporal, context);
+  const cache = new Cache(hub, { log, signal, onChange });
+  // Where another product serves a kind, Slipway may read its objects but must not look after them.
+  const managed = Object.values(lifecycles).filter(
+    ({ kind }) => served.includes(kind) || memberKinds.includes(kind),
+  );
+  const inputs = new InputDetector(context, { cache, lifecycles: managed, queue, signaller });
+  const copies = new CopyMonitor(context, queue, signaller);
+  const vms = new VmMonitor(context, signaller);
+  const monitor = new MemberMonitor(context, options);
+  const restarter = new Restarter(temporal, context);
   const metrics = new FleetMetrics(cache, served);
+
+  function onChange(
+    resource: Resource,
+    before: KubeObject | undefined,
+    after: KubeObject | undefined,
+  ): void {
+    if (resource === clusters) monitor.onChange(before, after);
+    metrics.onChange(resource, before, after);
+    const object = after ?? before;
+    if (!object || (resource === clusters && isHeartbeat(before, after))) return;
+    inputs.onChange(resource, object);
+    copies.onChange(resource, before, after);
+  }
+
   try {
     // A digest made from half-filled caches would wake every object.
-    await cache.keep(served);
+    await cache.watchAll(served);
     context.onStarted?.(() => served.every((resource) => cache.lagMs(resource) === 0));
     await restarter.sweep();
     signal.throwIfAborted();
-    ready.resolve();
+    queue.start();
     log.info({ build, kinds: served.map(({ kind }) => kind) }, 'watcher started');
-    signaller.resync();
-    void vms.run(options.probeIntervalMs);
+    inputs.resync();
+    void vms.run(() => cache.objects(harvesterMachines).values(), options.probeIntervalMs);
     for await (const _ of setInterval(options.resyncMs, undefined, { signal })) {
       cache.prune();
       copies.resync();
-      signaller.resync();
+      inputs.resync();
       // A watcher of another build may have started a run in its last moments.
       await restarter.sweep();
     }
@@ -98,7 +115,7 @@ async function watch(
 
 /** Heartbeats are most of the hub's events, and no lifecycle depends on any but the first. */
 function isHeartbeat(before: Cluster | undefined, after: Cluster | undefined): boolean {
-  const essence = ({ metadata, spec, status }: Cluster): unknown => [
+  const withoutHeartbeat = ({ metadata, spec, status }: Cluster): unknown => [
     { ...metadata, resourceVersion: undefined },
     spec,
     {
@@ -110,6 +127,6 @@ function isHeartbeat(before: Cluster | undefined, after: Cluster | undefined): b
   return (
     before !== undefined &&
     after !== undefined &&
-    isDeepStrictEqual(essence(before), essence(after))
+    isDeepStrictEqual(withoutHeartbeat(before), withoutHeartbeat(after))
   );
 }
