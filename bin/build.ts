@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BUILD_FILE, buildOfSources } from '../src/common/build.ts';
-import { bundleWorkflows, PREBUILT_BUNDLE } from '../workers/bundle.ts';
+import { bundleWorkflows, prebuiltBundleName } from '../workers/bundle.ts';
 
 const root = join(import.meta.dirname, '..');
 const dist = join(root, 'dist');
@@ -14,5 +14,7 @@ for (const asset of ['examples', 'src/toolchain/vcsim.go']) {
   cpSync(join(root, asset), join(dist, asset), { recursive: true });
 }
 chmodSync(join(dist, 'bin/slipway.js'), 0o755);
-writeFileSync(join(dist, PREBUILT_BUNDLE), (await bundleWorkflows()).code);
+for (const options of [{ withStackTraces: false }, { withStackTraces: true }]) {
+  writeFileSync(join(dist, prebuiltBundleName(options)), (await bundleWorkflows(options)).code);
+}
 writeFileSync(join(dist, BUILD_FILE), buildOfSources());

@@ -70,7 +70,7 @@ export const ACCOUNT_CHECK = 'accountCheck';
 export const workflowIdOf = ({ kind, cluster, namespace, name }: Subject): string =>
   [kind.toLowerCase(), cluster, namespace, name].filter(Boolean).join('/');
 
-/** The reverse. Undefined for a workflow that looks after no object, such as a machine's. */
+/** The reverse of `workflowIdOf`. Undefined for a workflow that looks after no object, such as a machine's. */
 export function subjectOfWorkflowId(workflowId: string): Subject | undefined {
   const [prefix, ...parts] = workflowId.split('/');
   const kind = LIFECYCLE_KINDS.find((each) => each.toLowerCase() === prefix);
@@ -82,15 +82,15 @@ export function subjectOfWorkflowId(workflowId: string): Subject | undefined {
 export const machineWorkflowIdOf = ({ namespace, name }: Subject, machine: string): string =>
   `machine/${namespace}/${name}/${machine}`;
 
-/** It carries nothing: the workflow reads the hub. */
+/** The signal to read the inputs again. It has no payload: the workflow reads the hub. */
 export const LOOK_AGAIN = 'lookAgain';
 
-/** It carries the names of members where something has changed. The workflow looks for itself. */
+/** The signal that something has changed in some members. Its payload is only their names. */
 export const LOOK_AT_MEMBERS = 'lookAtMembers';
 
 /**
- * Three, so that a slow cloud and a dead member starve neither each other nor the hub. Each build has
- * its own, so that no worker ever replays a run that other code began.
+ * There are three task queues, so that a slow cloud or a dead member cannot starve other work. Each
+ * build has its own three, so that no worker replays a run that other code began.
  */
 export const queuesOf = (build: string): Record<'lifecycles' | 'members' | 'clouds', string> => ({
   lifecycles: `slipway@${build}`,
@@ -98,7 +98,7 @@ export const queuesOf = (build: string): Record<'lifecycles' | 'members' | 'clou
   clouds: `slipway-clouds@${build}`,
 });
 
-/** Where release 0.3.0, which knew no builds, ran its workflows. */
+/** The task queue of release 0.3.0, which had no builds. */
 export const QUEUE_OF_0_3 = 'slipway';
 
 export const buildOfQueue = (queue: string): string => queue.split('@')[1] ?? '0.3.0';
@@ -123,11 +123,17 @@ export function searchAttributesOf(
 /** How long a killed worker holds up a workflow. */
 export const WORKFLOW_TASK_TIMEOUT = '5s';
 
-/** The failure type of an activity whose precondition no longer stands. */
+/** The failure type of an activity whose object no longer matches its precondition. */
 export const SUPERSEDED = 'Superseded';
 
 /** The failure type of an activity that may well succeed next time. */
 export const TRANSIENT = 'Transient';
+
+/** The failure type of a local activity that has failed several times with an error that is not an outage. */
+export const KEEPS_FAILING = 'KeepsFailing';
+
+/** The reason in status while the pass of such an activity is retried. */
+export const RETRYING = 'Retrying';
 
 /** How the summaries of the steps that every workflow has begin. `slipway status` leaves them out. */
 export const BOOKKEEPING = { read: 'Read the ', report: 'Report: ' } as const;

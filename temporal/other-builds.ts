@@ -1,5 +1,6 @@
 // Finds and ends the runs that another build of Slipway left open.
 import type { Client } from '@temporalio/client';
+import { required } from '../src/common/failures.ts';
 import { ignoreMissing, withDeadline } from './connection.ts';
 import { buildOfQueue, QUEUE_OF_0_3, queuesOf } from './contract.ts';
 
@@ -12,7 +13,7 @@ export interface OpenRun {
 
 const PAGE_SIZE = 1000;
 
-/** By their task queues, so that no other application's runs in the same namespace are among them. */
+/** Runs are selected by task queue, which leaves out those of other applications in the same namespace. */
 export async function listRunsOfOtherBuilds(temporal: Client, current: string): Promise<OpenRun[]> {
   const query = [
     "ExecutionStatus = 'Running'",
@@ -33,9 +34,9 @@ export async function listRunsOfOtherBuilds(temporal: Client, current: string): 
     );
     for (const { execution, taskQueue, parentExecution } of page.executions) {
       runs.push({
-        workflowId: execution?.workflowId ?? '',
-        runId: execution?.runId ?? '',
-        build: buildOfQueue(taskQueue ?? ''),
+        workflowId: required(execution?.workflowId, 'the id of a listed workflow'),
+        runId: required(execution?.runId, 'the id of a listed run'),
+        build: buildOfQueue(required(taskQueue, 'the task queue of a listed run')),
         isChild: Boolean(parentExecution?.workflowId),
       });
     }
@@ -44,7 +45,7 @@ export async function listRunsOfOtherBuilds(temporal: Client, current: string): 
   return runs;
 }
 
-/** By its run id, since another watcher may have started its successor already. */
+/** The run is named by its run id, since another watcher may have started its successor already. */
 export async function endRun(temporal: Client, run: OpenRun, current: string): Promise<void> {
   const reason = `This run belongs to Slipway build ${run.build}, and build ${current} is now installed. A new run takes up its work.`;
   await withDeadline(temporal, () =>

@@ -19,7 +19,7 @@ export async function whileCurrent(
   const changes = new EventEmitter();
   let recorded: string | undefined;
   let isFailing = false;
-  const mirror = listWatch(hub, configMaps, {
+  const informer = listWatch(hub, configMaps, {
     signal,
     namespace: BUILD_RECORD.namespace,
     fieldSelector: `metadata.name=${BUILD_RECORD.name}`,
@@ -27,13 +27,15 @@ export async function whileCurrent(
       recorded = buildIn(after);
       if (recorded !== buildIn(before)) changes.emit('change');
     },
-    onListed: () => void (isFailing = false),
+    onListed() {
+ isFailing = false;
+ },
     onError(error) {
       if (!isFailing) log.warn({ error: messageOf(error) }, 'waiting for the hub');
       isFailing = true;
     },
   });
-  await mirror.synced;
+  await informer.synced;
 
   while (!signal.aborted) {
     const outdated = new AbortController();

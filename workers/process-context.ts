@@ -11,6 +11,6 @@ export interface ProcessContext {
   log: Logger;
   /** Asks the loop to stop. */
   signal: AbortSignal;
-  /** Takes the loop's answer to whether it can do its work right now. A later answer replaces it. */
+  /** The loop calls this with its readiness check. A later call replaces the check. */
   onStarted?: (isReady: () => boolean) => void;
 }

@@ -29,7 +29,7 @@ export async function runWorker(
   const queues = queuesOf(build);
   const { namespace, ...server } = context.temporal;
   installRuntime(log);
-  const workflowBundle = await bundleWorkflows({ withStacks: log.isLevelEnabled('debug') });
+  const workflowBundle = await bundleWorkflows({ withStackTraces: log.isLevelEnabled('debug') });
   // A worker that cannot use the hub would take tasks from those that can.
   await whenAvailable('the hub', () => fetchServedKinds(hub), context);
   const connection = await whenAvailable(
@@ -53,8 +53,8 @@ export async function runWorker(
       workflowBundle,
       activities: activities.local,
       enableNonLocalActivities: false,
-      // Other code can get a build's name, as when an image is pushed again under its tag. A run that
-      // it cannot replay then fails, and the watcher starts it anew, where it would have hung.
+      // Different code can get the same build name, as when an image is pushed again under its tag. A run
+      // that this code cannot replay then fails instead of hanging, and the watcher starts a new one.
       workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
       maxCachedWorkflows: 1000,
       // More at once only makes each slower, until tasks time out and are done twice.
@@ -88,7 +88,7 @@ export async function runWorker(
 
 let isRuntimeInstalled = false;
 
-/** Once for the process, which may stand down and take up work again. */
+/** Temporal allows one runtime for each process, and a worker may stop and start again within one. */
 function installRuntime(log: Logger): void {
   if (isRuntimeInstalled) return;
   isRuntimeInstalled = true;
@@ -104,10 +104,10 @@ function installRuntime(log: Logger): void {
     logger: new DefaultLogger(
       log.isLevelEnabled('debug') ? 'DEBUG' : 'INFO',
       ({ level, message, meta = {} }) => {
-        // As intended on the two queues that have only activities.
+        // This is expected on the two queues that have only activities.
         if (message.startsWith('No workflows registered')) return;
         const { error, taskToken: _, ...fields } = meta as Record<string, unknown>;
-        // Of what is mere information, only Slipway's own is worth a line.
+        // At level INFO only the activities' own lines are kept. The SDK's go to debug.
         log[level === 'INFO' && fields.sdkComponent === 'activity' ? 'info' : levels[level]](
           { ...fields, error: error === undefined ? undefined : messageOf(error) },
           message,

@@ -1,4 +1,5 @@
-// What is written to an object before its workflow may act on it, whether it is new or comes from a backup.
+// The finalizer and the annotations that an object gets before its workflow acts on it, whether it is new
+// or comes from a backup.
 import { annotations } from '../../src/api/names.ts';
 import { recordsIn, valueAt } from '../../src/common/json.ts';
 import { FIELD_MANAGER, type KubeClient } from '../../src/kube/client.ts';
@@ -16,7 +17,7 @@ const patchMetadata = (
     metadata: { resourceVersion: metadata.resourceVersion, ...change },
   });
 
-/** Notes the retry that a restored object came with, so that only a later one ends its wait. Returns whether it wrote. */
+/** Records the retry annotation that a restored object came with, so that only a later retry ends its wait. Returns whether it wrote. */
 export async function markRestoring(
   server: KubeClient,
   lifecycle: Lifecycle,
@@ -52,7 +53,7 @@ export function gotFinalizerHere({ metadata, status }: ManagedObject): boolean {
   );
 }
 
-/** Adds the finalizer. Unless the object still waits for its backup, the same write says that it belongs to this hub. */
+/** Adds the finalizer. Unless the object still waits for its backup, the same write records that it belongs to this hub. */
 export async function adopt(
   server: KubeClient,
   lifecycle: Lifecycle,

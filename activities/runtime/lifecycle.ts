@@ -1,7 +1,8 @@
 import { log } from '@temporalio/activity';
 import { AWAITING_RESTORE } from '../../src/api/names.ts';
-import type { Report } from '../../src/api/status.ts';
-import { Superseded, throwSuperseded } from '../../src/common/failures.ts';
+import { MAX_MESSAGE_LENGTH, type Report } from '../../src/api/status.ts';
+import { messageOf, Superseded, throwSuperseded } from '../../src/common/failures.ts';
+import { truncate } from '../../src/common/text.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
 import type { KubeObject } from '../../src/kube/objects.ts';
@@ -9,7 +10,7 @@ import { updateStatus } from '../../src/kube/status.ts';
 import { isUnmanaged, type Lifecycle } from '../../src/runtime/lifecycle.ts';
 import { observe, type Observation } from '../../src/runtime/observation.ts';
 import { lastReportOf, statusWithReport } from '../../src/runtime/status.ts';
-import type { LifecycleKind, Precondition, Subject } from '../../temporal/contract.ts';
+import { RETRYING, type LifecycleKind, type Precondition, type Subject } from '../../temporal/contract.ts';
 import { adopt, markRestoring } from './arrival.ts';
 import type { Dependencies } from './dependencies.ts';
 import { recordEvent } from './events.ts';
@@ -27,28 +28,28 @@ export interface LifecycleDependencies extends Dependencies {
 
 /** The steps that every kind's workflow shares. */
 export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
-  /** Undefined once the object is gone. The finalizer goes on first, before anything is made. */
+  /** Reads the object and its inputs, and adds the finalizer before anything is made. Undefined once the object is gone. */
   async observe(subject: Subject): Promise<Observation<unknown> | undefined> {
     const lifecycle = dependencies.lifecycles[subject.kind];
     const server = await serverOf(dependencies, subject);
     if (!server) return undefined;
-    const home = subject.cluster ? { cluster: subject.cluster, member: server } : undefined;
+    const host = subject.cluster ? { cluster: subject.cluster, member: server } : undefined;
     const read = async (): Promise<Observation<unknown> | undefined> => {
       const object = await server.get(lifecycle.kind, subject);
       if (!object || isUnmanaged(lifecycle, object)) return undefined;
       if (await markRestoring(server, lifecycle, object)) return read();
-      const seen = await observe(lifecycle, object, dependencies.reader, home);
+      const seen = await observe(lifecycle, object, dependencies.reader, host);
       if (seen.inputs === undefined) return undefined;
       if (!seen.awaitingRestore) {
         if (await restoreStatus(server, lifecycle, object)) return read();
-        const refusal = await lifecycle.refuseForeignApproval?.(object, dependencies.reader);
-        if (refusal) {
+        const withdrawal = await lifecycle.refuseForeignApproval?.(object, dependencies.reader);
+        if (withdrawal) {
           const precondition = {
             ...subject,
             revision: seen.revision,
             inputsDigest: seen.inputsDigest,
           };
-          await writeReport(server, lifecycle, precondition, refusal).catch(unlessSuperseded);
+          await writeReport(server, lifecycle, precondition, withdrawal).catch(unlessSuperseded);
           return read();
         }
       }
@@ -66,7 +67,26 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
       report,
     ),
 
-  /** Lets the deletion finish. What was `leftBehind` is recorded in an Event, which outlives the object. */
+  /**
+   * For a workflow that cannot read its inputs or write its report. Nothing was observed, so only
+   * `status.message` changes. It never fails, because what it reports may stop this write too.
+   */
+  async reportFailure(subject: Subject, { reason, message }: Report): Promise<void> {
+    log.warn(message, { reason });
+    const { kind } = dependencies.lifecycles[subject.kind];
+    const status = { message: truncate(message, MAX_MESSAGE_LENGTH) };
+    try {
+      const server = await serverOf(dependencies, subject);
+      const object = await server?.get(kind, subject);
+      if (!server || !object || object.status?.message === status.message) return;
+      await recordEvent(server, object, { type: 'Warning', reason, message });
+      await server.patch(kind, subject, { status }, 'status');
+    } catch (error) {
+      log.warn('the failure could not be written to status', { error: messageOf(error) });
+    }
+  },
+
+  /** Removes the finalizer, so that the deletion finishes. What was `leftBehind` is recorded in an Event, which outlives the object. */
   async release(precondition: Precondition, leftBehind?: string): Promise<void> {
     const lifecycle = dependencies.lifecycles[precondition.kind];
     const server = (await serverOf(dependencies, precondition)) ?? throwSuperseded();
@@ -104,7 +124,7 @@ const serverOf = async (
     ? dependencies.connectToHost(cluster, AbortSignal.timeout(MEMBER_DEADLINE_MS))
     : dependencies.hub;
 
-/** Says `report` in status, and in an Event if it is news. */
+/** Writes `report` to status. A new reason, or a new cause of a stall, is also recorded as an Event. */
 export async function writeReport(
   server: KubeClient,
   lifecycle: Lifecycle,
@@ -117,7 +137,7 @@ export async function writeReport(
     () => getIfCurrent(server, lifecycle, precondition),
     (object) => statusWithReport(lifecycle, object, report, precondition),
   );
-  // The copy that it waits for must find its name free.
+  // An object that waits for its status copy to be restored must leave that Secret's name free.
   if (report.reason !== AWAITING_RESTORE) await copyStatus(server, lifecycle, after);
   const last = lastReportOf(lifecycle, before);
   if (
@@ -129,7 +149,7 @@ export async function writeReport(
   log.info(report.message, { state: report.state, reason: report.reason });
   await recordEvent(server, before, {
     ...report,
-    type: report.state === 'Stalled' ? 'Warning' : 'Normal',
+    type: report.state === 'Stalled' || report.reason === RETRYING ? 'Warning' : 'Normal',
   });
 }
 

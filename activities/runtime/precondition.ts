@@ -5,8 +5,9 @@ import { inputsDigestOf } from '../../src/runtime/observation.ts';
 import type { Precondition } from '../../temporal/contract.ts';
 
 /**
- * The precondition's object, read live. A reset replays old decisions and a terminated run's activity
- * may still be going, so whatever changes something starts here.
+ * Reads the object live, and throws `Superseded` unless it still matches the precondition. Every activity
+ * that changes something starts with this, because a reset replays old decisions, and because the
+ * activity of a terminated run may still be running.
  */
 export async function getIfCurrent<T extends ManagedObject>(
   hub: KubeClient,

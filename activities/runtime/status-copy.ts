@@ -1,5 +1,5 @@
-// Backups drop status, and with it approvals, placements and the record of rollouts. So the kinds that
-// cannot work those out again keep a copy in a Secret, where no requester can reach it.
+// Backups drop status, and with it approvals, placements and the record of rollouts. The kinds that
+// cannot work those out again keep a copy of their status in a Secret, which teams cannot edit.
 import { z } from 'zod';
 import { annotations, AWAITING_RESTORE } from '../../src/api/names.ts';
 import { digest } from '../../src/common/digest.ts';
@@ -13,7 +13,7 @@ import { lastReportOf } from '../../src/runtime/status.ts';
 
 const KEY = 'status.json.gz';
 
-/** The Secret's own UID when it was written. Only a restore, which takes an administrator, makes them differ. */
+/** Holds the Secret's own UID. The two differ only after a restore, which takes an administrator. */
 const WRITTEN_AS = 'slipway.dev/written-as';
 
 const copySchema = z.object({
@@ -59,7 +59,7 @@ export async function forgetStatus(
   if (lifecycle.keepsStatusFor) await hub.delete(secrets, statusCopyKeyOf(lifecycle, object));
 }
 
-/** For an object with no word from its workflow, as one from a backup has. Returns whether it had a copy to take. */
+/** Restores the status of an object whose workflow has never reported, if there is a copy. Returns whether it did. */
 export async function restoreStatus(
   hub: KubeClient,
   lifecycle: Lifecycle,
@@ -74,11 +74,11 @@ export async function restoreStatus(
     remedy: 'restore it from the backup again, or delete it to go on without it',
   });
   const { uid, annotations: { [WRITTEN_AS]: writtenAs = uid } = {} } = secret.metadata;
-  // Or a requester could delete an approved claim, and bring its approval back at any later time.
+  // Otherwise a requester could delete an approved claim, and bring its approval back at any later time.
   if (writtenAs === uid && copy.uid !== object.metadata.uid) return false;
   const isSameSpec = copy.specDigest === specDigestOf(object);
   if (!isSameSpec && scope === 'this spec') return false;
-  // Generations start again, so only whether one was the current one carries over.
+  // A restored object's generations start again. Only the fact that a generation was current carries over.
   const carried = Object.entries(copy.status).map(([field, value]): [string, unknown] =>
     field.endsWith('Generation')
       ? [field, isSameSpec && value === copy.generation ? object.metadata.generation : 0]
@@ -89,7 +89,7 @@ export async function restoreStatus(
   return true;
 }
 
-/** What someone has decided since the restore stands. What Slipway said while it waited does not. */
+/** The decisions that people have made since the restore. They win over the copy, unlike Slipway's report that it waits. */
 function decisionsIn(lifecycle: Lifecycle, object: ManagedObject): object | undefined {
   if (lastReportOf(lifecycle, object)?.reason !== AWAITING_RESTORE) return object.status;
   const { approvals, phase, reason } = object.status as Record<string, unknown>;

@@ -6,7 +6,7 @@ import { digest } from './digest.ts';
 
 export const VERSION = manifest.version;
 
-/** Only a package has it, since a package lacks the sources that the name is made from. */
+/** A package stores its build name in this file, since it lacks the sources that the name is made from. */
 export const BUILD_FILE = 'build-name.txt';
 
 const ROOT = join(import.meta.dirname, '../..');

@@ -21,7 +21,7 @@ export class Superseded extends Error {
   }
 }
 
-/** For `??`, on what must still be there. */
+/** For use after `??`, on a value that is missing only if the object has changed. */
 export function throwSuperseded(): never {
   throw new Superseded();
 }
@@ -32,12 +32,13 @@ export function required<T>(value: T | null | undefined, description: string): T
   return value;
 }
 
+/** What is wrong, as a condition shows it: a CamelCase reason, and a message that a person can act on. */
 export interface Problem {
   reason: string;
   message: string;
 }
 
-/** Why `check` stalls, if it does. */
+/** Runs `check`, and returns the problem if it throws `Stalled`. */
 export function catchProblem(check: () => unknown): Problem | undefined {
   try {
     check();

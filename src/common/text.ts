@@ -13,10 +13,10 @@ export function formatList(items: readonly string[], most = 5): string {
   return items.length > most ? `${shown} and ${items.length - most} more` : shown;
 }
 
-/** A word that a shell reads back as this text. */
+/** Quotes the text, if needed, so that a shell reads it as one word. */
 export const shellWord = (text: string): string =>
   /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
-/** The start of a name, which can take a "-" and a suffix. */
+/** Cuts a name so that "-" and a suffix can follow it. */
 export const shortened = (name: string, length: number): string =>
   name.slice(0, length).replace(/[-.]+$/, '');

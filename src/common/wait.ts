@@ -28,7 +28,7 @@ export async function pollFor<T>(
   }
 }
 
-/** The same, for what must come. */
+/** Like `pollFor`, but throws once time is up. */
 export async function waitFor<T>(check: Check<T>, options: WaitOptions): Promise<T> {
   const result = await pollFor(check, options);
   if (!result) throw options.onTimeout();

@@ -32,7 +32,7 @@ interface GroupList {
 export const ONLY_IF_ABSENT = '1';
 
 export const FIELD_MANAGER = 'slipway';
-/** Or an unknown field is dropped without a word. Not for patches, whose refusal quotes the whole object. */
+/** Without this, an unknown field is dropped silently. Patches do not use it, since their error would quote the whole object. */
 const STRICT = { fieldValidation: 'Strict' };
 const REQUEST_DEADLINE_MS = 20_000;
 /** Short, because a watch that does not end on time is the only sign of a dead connection. */
@@ -225,7 +225,7 @@ export class KubeClient {
     return this.send({ method: 'PUT', path, body: typed(resource, { ...object, metadata }) });
   }
 
-  /** Succeeds when the object is already gone. Given a `uid`, it spares a namesake. */
+  /** Succeeds when the object is already gone. Given a `uid`, it does not delete another object of the same name. */
   async delete(
     resource: Resource,
     key: ObjectKey & { uid?: string },
@@ -242,8 +242,8 @@ export class KubeClient {
   }
 
   /**
-   * Where this server keeps a kind, or undefined if it does not serve it. A yes is remembered, unless
-   * asked `afresh`. With `mustAnswer` it also asks afresh, and an API version that is not found is an error.
+   * Finds the resource for a kind, or undefined if this server does not serve it. A kind that was found is
+   * remembered, unless `afresh` is set. With `mustAnswer` it also asks afresh, and an API version that is not found is an error.
    */
   async discover(
     { apiVersion, kind }: { apiVersion: string; kind: string },
@@ -302,7 +302,7 @@ export class KubeClient {
   }
 
   /** A connection to a port of a pod, through the API server and the kubelet. */
-  async forward({ namespace = '', name }: ObjectKey, port: number): Promise<Duplex> {
+  async forward({ namespace, name }: Required<ObjectKey>, port: number): Promise<Duplex> {
     const path = toPath(['api', 'v1', 'namespaces', namespace, 'pods', name, 'portforward']);
     const socket = await this.#transport.webSocket(`${path}?ports=${port}`, PORT_FORWARD_PROTOCOL);
     return forwardedPort(socket, `port ${port} of pod ${namespace}/${name}`);
@@ -310,7 +310,7 @@ export class KubeClient {
 
   /** Fails with 429 if a disruption budget forbids it. */
   async evict(
-    { namespace = '', name, uid }: ObjectKey & { uid?: string },
+    { namespace, name, uid }: Required<ObjectKey> & { uid?: string },
     gracePeriodSeconds?: number,
   ): Promise<void> {
     await this.send({

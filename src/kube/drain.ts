@@ -3,17 +3,17 @@ import { pollFor, type PollOptions } from '../common/wait.ts';
 import { isReady, nodes, pods, type Pod } from './builtin.ts';
 import type { KubeClient } from './client.ts';
 import { hasCode, ignoring } from './errors.ts';
-import { keyText } from './objects.ts';
+import { keyText, namespaceOf } from './objects.ts';
 
 export const MIRROR_POD = 'kubernetes.io/config.mirror';
 
 const CORDON = 'node.kubernetes.io/unschedulable';
 const EVICTIONS_AT_ONCE = 10;
-/** A DaemonSet's volumes never detach, so this wait ends without complaint. */
+/** A DaemonSet's volumes never detach, so running out of this time is no error. */
 const DETACH_PATIENCE_MS = 120_000;
 
 interface DrainOptions extends PollOptions {
-  /** Told what is in the way whenever that changes. */
+  /** Called with the reason whenever a different pod or budget blocks the drain. */
   onBlocked: (blocker: string) => Promise<unknown>;
 }
 
@@ -55,7 +55,7 @@ export async function drain(
     const isAlive = isReady(node);
     const present = await cluster.list(pods, { fieldSelector: `spec.nodeName=${name}` });
     found ??= new Set(present.map(({ metadata }) => metadata.uid));
-    // One that ignores the cordon would come back for ever.
+    // A pod that tolerates the cordon would be recreated here for ever, so only the first of them is evicted.
     const left = present.filter(
       (pod) => !staysWithNode(pod) && (found?.has(pod.metadata.uid) || !toleratesCordon(pod)),
     );
@@ -82,9 +82,10 @@ export async function drain(
 /** Returns the refusal, if there is one. A pod under two budgets gets a 500. */
 async function evict(
   cluster: KubeClient,
-  { metadata }: Pod,
+  pod: Pod,
   isAlive: boolean,
 ): Promise<string | undefined> {
+  const metadata = { ...pod.metadata, namespace: namespaceOf(pod) };
   if (metadata.deletionTimestamp) return undefined;
   try {
     await cluster.evict(metadata, isAlive ? undefined : 1);

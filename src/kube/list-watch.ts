@@ -15,9 +15,9 @@ export interface ListWatchOptions<T> extends Selection {
 }
 
 export interface Informer<T> {
-  /** By `namespace/name`. After a failure it keeps the last complete picture. */
+  /** By `namespace/name`. After a failure it keeps the objects that it last knew. */
   objects: ReadonlyMap<string, T>;
-  /** Resolves after the first complete list, or when the mirror is stopped. */
+  /** Resolves after the first complete list, or when the informer is stopped. */
   synced: Promise<void>;
   /** False before the first list, and from a failure until the next. */
   isCurrent: () => boolean;
@@ -26,7 +26,7 @@ export interface Informer<T> {
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 5_000;
 
-/** Mirrors a resource until `signal` aborts, through any outage, restart or restore of the server. */
+/** Keeps a local copy of a resource's objects until `signal` aborts, through any outage, restart or restore of the server. */
 export function listWatch<T extends KubeObject>(
   server: KubeClient,
   resource: Resource<T>,

@@ -67,7 +67,7 @@ export class Transport {
     }
   }
 
-  /** It is still connecting. */
+  /** The returned socket is still connecting. */
   async webSocket(pathAndQuery: string, protocol: string): Promise<WebSocket> {
     const credentials = await this.#credentials();
     return new WebSocket(this.endpoint.server.replace(/\/$/, '') + pathAndQuery, {
@@ -173,7 +173,10 @@ const checkedPools =
             socket.destroyed
               ? done(new Error('the server closed the connection'), null)
               : done(null, socket),
-          (refusal: Error) => (socket.destroy(), done(refusal, null)),
+          (refusal: Error) => {
+ socket.destroy();
+ done(refusal, null);
+ },
         );
       });
     return new Pool(origin, { ...options, connect });

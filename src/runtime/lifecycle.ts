@@ -18,40 +18,43 @@ export interface Lifecycle<
   Details = unknown,
 > {
   kind: Kind<T, LifecycleKind>;
-  /** The first is added, and all are removed. None if the kind has nothing to clean up. */
+  /** Slipway adds the first of these, and removes all of them. Empty if the kind has nothing to clean up. */
   finalizers: readonly string[];
   /** Whether Slipway must leave this object alone altogether. */
   isIgnored?(object: T): boolean;
-  /** Whether nothing can be made for it yet, so that it needs no finalizer. */
+  /** True while nothing can be made for the object yet. */
   needsNoFinalizer?(inputs: Inputs): boolean;
-  /** Why another product has paused it, if one has. */
+  /** Why another product has paused the object, if one has. */
   pauseReason?(inputs: Inputs): string | undefined;
-  /** The decisions that people wrote beside the spec. It must not change when the workflow writes. */
+  /** The decisions that people have written outside the spec, as text. The workflow's own writes must not change it. */
   approval?(object: T): string | undefined;
-  /** Whether its run must stay open for a date, though it has settled. */
+  /** Whether the object's run must stay open for a date, although the object has settled. */
   waitsForDate?(object: T): boolean;
-  /** If its status holds what could not be worked out again after a restore: what a copy of it is good for. */
+  /** Set if the status holds something that cannot be worked out again, so that a copy is kept for restores.
+   * The value says whether that copy may be restored to an object whose spec has changed. */
   keepsStatusFor?(object: T): 'this spec' | 'any spec' | undefined;
-  /** What its restored status refers to, and has yet to be restored itself. */
+  /** Names the objects that a restored status refers to, and that have not been restored yet. */
   missingAfterRestore?(object: T, hub: ObjectReader): Promise<string | undefined>;
-  /** The report that withdraws an approval which was given on another hub. `hub` is live. */
+  /** The report that withdraws an approval given on another hub. Only the worker calls this. */
   refuseForeignApproval?(object: T, hub: ObjectReader): Promise<Report<Details> | undefined>;
-  /** What a deletion that gives up may leave behind. */
+  /** Names what may be left behind when a deletion gives up. */
   describeLeftovers?(object: T): string;
   /**
-   * All that the workflow is told, and therefore all that can wake it. The same objects must give
-   * the same inputs, and the inputs enter Temporal, so they hold no secret. Undefined inputs mean that
-   * the object is not Slipway's to look after.
+   * The fields of other objects that the workflow depends on. It is woken when their digest changes.
+   *
+   * The watcher runs this on its caches, so it returns only named fields: no messages, plans or
+   * decisions. Lists come sorted by name. Inputs enter Temporal's history, so they hold no secret.
+   * Undefined means that the object is not Slipway's to look after.
    */
   readInputs(object: T, hub: ObjectReader, host: HostCluster): Promise<Inputs>;
   /**
-   * How what the workflow made differs from what it should be, as a text that changes with the
-   * difference. Unlike inputs, it may depend on the workflow's own writes.
+   * A fingerprint of how the objects that the workflow made differ from what they should be, or undefined
+   * if they do not. Only the watcher runs it. Unlike inputs, it may depend on the workflow's own writes.
    */
   findDrift?(object: T, caches: CacheReaders, host: HostCluster): Promise<string | undefined>;
-  /** The message of a report, with what only the stored status can add to it. */
+  /** Extends a report's message with details that only the stored status has. */
   fullMessage?(object: T, report: Report<Details>): string;
-  /** The status that says `report`. The fields that all kinds share are added to it. */
+  /** The kind's own part of the status that shows `report`. `statusWithReport` adds what all kinds share. */
   toStatus(object: T, report: Report<Details>, now: string): T['status'];
   /** Whether `toStatus` writes the conditions. Otherwise the kind gets Ready, Reconciling and Stalled. */
   hasOwnConditions?: true;
@@ -76,12 +79,13 @@ export const isPaused = ({ metadata }: KubeObject): boolean =>
 export const hasFinalizer = ({ finalizers }: Lifecycle, { metadata }: KubeObject): boolean =>
   finalizers.some((finalizer) => metadata.finalizers?.includes(finalizer));
 
-/** Whether there is nothing for Slipway to do: it is someone else's, or deleted and cleaned up. */
+/** Whether Slipway has nothing to do with the object: it is ignored, or deleted and already cleaned up. */
 export const isUnmanaged = (lifecycle: Lifecycle, object: KubeObject): boolean =>
   object.metadata.deletionTimestamp
     ? !hasFinalizer(lifecycle, object)
     : (lifecycle.isIgnored?.(object) ?? false);
 
+/** A digest of what the object itself asks for. Activities refuse to run once it has changed. */
 export function revisionOf(lifecycle: Lifecycle, object: ManagedObject): string {
   const { uid, generation, deletionTimestamp } = object.metadata;
   const retry = object.metadata.annotations?.[annotations.retry];

@@ -1,29 +1,24 @@
 import type { Report } from '../api/status.ts';
 import { digest } from '../common/digest.ts';
 import type { KubeObject } from '../kube/objects.ts';
-import {
-  hasFinalizer,
-  isPaused,
-  revisionOf,
-  type Lifecycle,
-  type ManagedObject,
-} from './lifecycle.ts';
-import type { HostCluster, ObjectReader } from './readers.ts';
+import { hasFinalizer, isPaused, revisionOf, type Lifecycle, type ManagedObject } from './lifecycle.ts';
+import { hubAsHost, withSortedLists, type HostCluster, type ObjectReader } from './readers.ts';
 import { awaitingRestoreReport, findMissingFromBackup } from './restore.ts';
 
+/** An object and its inputs, as one read found them. The watcher and the worker make it with the same code. */
 export interface Observation<Inputs> {
   revision: string;
   inputsDigest: string;
   deleting: boolean;
   paused: boolean;
-  /** Why, if it is not Slipway's own annotation. */
+  /** Why the object is paused, if the cause is not Slipway's own annotation. */
   pauseReason?: string;
-  /** Set while it waits for the rest of its backup. It is then all that may be said or done. */
+  /** Set while the object waits for the rest of its backup. The workflow then only reports this. */
   awaitingRestore?: Report;
   inputs: Inputs;
 }
 
-/** Cluster API moves a paused object by taking its finalizers off, so none goes back on. */
+/** Cluster API moves a paused object by removing its finalizers, so Slipway must not add one back. */
 export const lacksFinalizer = (
   lifecycle: Lifecycle,
   object: KubeObject,
@@ -42,15 +37,17 @@ export async function observe<T extends ManagedObject, Inputs>(
   lifecycle: Lifecycle<T, Inputs>,
   object: T,
   hub: ObjectReader,
-  host: HostCluster = { cluster: '', member: hub },
+  host: HostCluster = hubAsHost(hub),
 ): Promise<Observation<Inputs>> {
+  const sortedHub = withSortedLists(hub);
+  const sortedHost = { ...host, member: withSortedLists(host.member) };
   const revision = revisionOf(lifecycle, object);
-  const inputs = await lifecycle.readInputs(object, hub, host);
+  const inputs = await lifecycle.readInputs(object, sortedHub, sortedHost);
   const deleting = object.metadata.deletionTimestamp !== undefined;
   const pauseReason = lifecycle.pauseReason?.(inputs);
   const paused = isPaused(object) || pauseReason !== undefined;
-  const awaited = await findMissingFromBackup(lifecycle, object, hub);
-  const awaitingRestore = awaited ? awaitingRestoreReport(awaited) : undefined;
-  const inputsDigest = inputsDigestOf(revision, awaited ?? inputs);
+  const missing = await findMissingFromBackup(lifecycle, object, sortedHub);
+  const awaitingRestore = missing ? awaitingRestoreReport(missing) : undefined;
+  const inputsDigest = inputsDigestOf(revision, missing ?? inputs);
   return { revision, inputsDigest, deleting, paused, pauseReason, awaitingRestore, inputs };
 }

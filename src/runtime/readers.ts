@@ -1,26 +1,39 @@
 import { isObjectKey } from '../api/fields.ts';
 import { configMaps, secrets, type Secret } from '../kube/builtin.ts';
 import { ignoring } from '../kube/errors.ts';
-import { metadataOf, type KubeObject, type ObjectKey, type Resource } from '../kube/objects.ts';
+import { keyText, metadataOf, type KubeObject, type ObjectKey, type Resource } from '../kube/objects.ts';
 
-/** The hub, or a member, as the watcher has it cached or as the worker reads it live. */
+/** Reads the hub or a member: from the cache in the watcher, and live in the worker. */
 export interface ObjectReader {
   get<T extends KubeObject>(resource: Resource<T>, key: ObjectKey): Promise<T | undefined>;
   list<T extends KubeObject>(resource: Resource<T>, within?: { namespace?: string }): Promise<T[]>;
 }
 
-/** The cluster that an object is in. The hub's name is empty. */
+/**
+ * A cache lists objects in the order of their arrival, and an API server by name. A digest of inputs
+ * must be the same from both, or the watcher would signal for ever.
+ */
+export const withSortedLists = (reader: ObjectReader): ObjectReader => ({
+  get: (resource, key) => reader.get(resource, key),
+  list: async (resource, within) => (await reader.list(resource, within)).toSorted(byKey),
+});
+
+const byKey = (a: KubeObject, b: KubeObject): number =>
+  keyText(a.metadata) < keyText(b.metadata) ? -1 : 1;
+
+/** The cluster that an object is in. */
 export interface HostCluster {
+  /** The name of its Cluster, or empty for the hub. */
   cluster: string;
   member: ObjectReader;
 }
 
 export const hubAsHost = (hub: ObjectReader): HostCluster => ({ cluster: '', member: hub });
 
-/** The watcher has no current picture of what was read, and will look again when that changes. */
+/** A cache has no current list of the kind that was read. The watcher checks again once it has one. */
 export class CacheNotSynced extends Error {
   override readonly name = 'CacheNotSynced';
-  /** Whether it has tried and failed. */
+  /** Whether the list has failed, and is not merely still on its way. */
   readonly isOutage: boolean;
 
   constructor(isOutage = false) {
@@ -29,11 +42,11 @@ export class CacheNotSynced extends Error {
   }
 }
 
-/** What the watcher sees beyond the hub. Its reads never wait: they throw `CacheNotSynced`. */
+/** The watcher's caches. A read of a member or a provider never waits: it throws `CacheNotSynced`. */
 export interface CacheReaders {
   hub: ObjectReader;
   member(name: string): ObjectReader;
-  /** A provider, through one of a consumer's kubeconfigs. */
+  /** Reads a provider through one of a consumer's kubeconfigs. */
   through(consumer: string, kubeconfig: Secret, provider?: string): ObjectReader;
 }
 
@@ -41,7 +54,7 @@ export const secretVersions = metadataOf(secrets);
 
 export const configMapVersions = metadataOf(configMaps);
 
-/** Undefined if there is no such object, or none that Slipway may read. The step that needs it says which. */
+/** Undefined if the object does not exist, or Slipway may not read it. The step that needs the object reports which. */
 export async function fetchResourceVersion(
   hub: ObjectReader,
   resource: Resource,

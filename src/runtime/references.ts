@@ -5,18 +5,18 @@ import type { KubeClient } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
 import { keyText, type KubeObject, type ObjectKey, type Resource } from '../kube/objects.ts';
 
-/** Who refers to a Secret or a ConfigMap. */
+/** The object that refers to a Secret or a ConfigMap. */
 export interface Referrer {
   /** For messages, such as "HarvesterCluster dev". */
   name: string;
   namespace: string;
-  /** An object elsewhere that an administrator has given it. */
+  /** An object in another namespace that an administrator has allowed it to read. */
   granted?: ObjectKey;
 }
 
 /**
- * Reads what a user named. In another namespace the object must consent, and one that does not is
- * indistinguishable from one that is missing.
+ * Reads an object that a user has named. One in another namespace must be shared with the referrer's
+ * namespace. If it is not, the error does not reveal whether it exists.
  */
 export async function readReferenced<T extends KubeObject>(
   hub: KubeClient,
@@ -37,7 +37,7 @@ export async function readReferenced<T extends KubeObject>(
   throw new Stalled(reason, `${name} needs ${resource.kind} ${keyText(key)}, which ${problem}`);
 }
 
-/** For `.catch()`, on what Slipway may do only when it was installed for Cluster API. */
+/** For `.catch()`, on a request that Slipway is allowed only when it was installed with `--cluster-api`. */
 export function explainForbidden(error: unknown): never {
   if (!hasCode(error, 403)) throw error;
   throw new Stalled(

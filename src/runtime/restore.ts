@@ -1,5 +1,5 @@
-// How an object from a backup is told from a new one, and what it waits for. The objects and Secrets of a
-// backup may arrive in any order, while Slipway runs.
+// Tells an object that was restored from a backup from a new one, and finds what it must wait for. The
+// objects and Secrets of a backup may arrive in any order, while Slipway is running.
 import { workflowIdOf } from '../../temporal/contract.ts';
 import { annotations, AWAITING_RESTORE, SYSTEM_NAMESPACE } from '../api/names.ts';
 import type { Report } from '../api/status.ts';
@@ -9,7 +9,7 @@ import { keyText, metadataOf, type KubeObject, type ObjectKey } from '../kube/ob
 import type { Lifecycle, ManagedObject } from './lifecycle.ts';
 import type { ObjectReader } from './readers.ts';
 
-/** A worker's clock dates conditions, and the hub's dates objects. */
+/** The time of a condition comes from a worker's clock, and an object's creation time from the hub's. */
 const CLOCK_SKEW_MS = 5000;
 
 export const workflowIdOfObject = (
@@ -17,22 +17,27 @@ export const workflowIdOfObject = (
   { metadata }: KubeObject,
 ): string => workflowIdOf({ kind, namespace: metadata.namespace, name: metadata.name });
 
+/** The Secret that holds a copy of the object's status. */
 export const statusCopyKeyOf = (lifecycle: Lifecycle, object: KubeObject): ObjectKey => ({
   namespace: SYSTEM_NAMESPACE,
   name: `status-${digest(workflowIdOfObject(lifecycle, object))}`,
 });
 
+/** The value of the annotation `slipway.dev/seen-as`. */
 export const seenAsOf = (lifecycle: Lifecycle, object: KubeObject): string =>
   `${workflowIdOfObject(lifecycle, object)} ${object.metadata.uid}`;
 
+/** The value of the annotation `slipway.dev/restoring`. */
 export const restoringMarkOf = ({ metadata }: KubeObject): string =>
   `${metadata.uid} ${metadata.annotations?.[annotations.retry] ?? ''}`;
 
 /** Whether something that Slipway dated `time` happened before this object was created. */
 export const predates = (time: string | undefined, { metadata }: KubeObject): boolean =>
-  Date.parse(time ?? '') < Date.parse(metadata.creationTimestamp ?? '') - CLOCK_SKEW_MS;
+  time !== undefined &&
+  metadata.creationTimestamp !== undefined &&
+  Date.parse(time) < Date.parse(metadata.creationTimestamp) - CLOCK_SKEW_MS;
 
-/** For a status that does not name the UID that it was written for. */
+/** Whether the status was written for an earlier object of this name. It goes by times, for a status that names no UID. */
 export function hasStatusOfPredecessor(object: ManagedObject): boolean {
   const { conditions } = (object.status ?? {}) as { conditions?: unknown };
   return (
@@ -43,7 +48,7 @@ export function hasStatusOfPredecessor(object: ManagedObject): boolean {
   );
 }
 
-/** Whether it came from a backup, and has neither found the rest of that backup nor been retried since. */
+/** Whether the object came from a backup, and has neither found the rest of that backup nor been retried since. */
 export function isRestoring(lifecycle: Lifecycle, object: ManagedObject): boolean {
   const { uid, deletionTimestamp, finalizers = [], annotations: noted = {} } = object.metadata;
   if (deletionTimestamp || !lifecycle.keepsStatusFor?.(object)) return false;
@@ -62,7 +67,7 @@ export function isRestoring(lifecycle: Lifecycle, object: ManagedObject): boolea
     : lifecycle.finalizers.some((finalizer) => finalizers.includes(finalizer));
 }
 
-/** What a restored object cannot go on without, and the hub does not have yet. */
+/** Names what a restored object needs and the hub does not have yet. */
 export async function findMissingFromBackup(
   lifecycle: Lifecycle,
   object: ManagedObject,
@@ -79,5 +84,5 @@ export async function findMissingFromBackup(
 export const awaitingRestoreReport = (awaited: string): Report => ({
   state: 'NotReady',
   reason: AWAITING_RESTORE,
-  message: `It comes from a backup, and waits for the restore of ${awaited}. If that will never come, run "slipway retry" to go on without it`,
+  message: `This object comes from a backup, and waits for the restore of ${awaited}. If that will never come, run "slipway retry" to go on without it`,
 });

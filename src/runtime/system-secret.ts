@@ -3,7 +3,7 @@ import { Stalled } from '../common/failures.ts';
 import { secrets, secretText } from '../kube/builtin.ts';
 import type { KubeClient } from '../kube/client.ts';
 
-/** One key of a Secret that `user` refers to, and how to name it in errors. */
+/** Reads one key of a Secret in Slipway's namespace. `user` and the returned `source` are for error messages. */
 export async function readSystemSecret(
   hub: KubeClient,
   { name, key }: { name: string; key: string },

@@ -18,7 +18,7 @@ const settling = new Histogram({
 
 const GAUGES = { objects: 'slipway_objects', lag: 'slipway_watch_lag_seconds' };
 
-/** What the watcher can tell of the hub's objects. */
+/** Prometheus metrics about the hub's objects, taken from the watcher's cache. */
 export class FleetMetrics {
   /** By UID. */
   readonly #unsettledSince = new Map<string | undefined, number>();
@@ -42,7 +42,7 @@ export class FleetMetrics {
     });
     const lag: Gauge = new Gauge({
       name: GAUGES.lag,
-      help: "For how long the watcher's picture of a kind has been out of date.",
+      help: "For how long the watcher's cache of a kind has been out of date.",
       labelNames: ['kind'],
       collect: () =>
         served.forEach((resource) =>
@@ -62,7 +62,10 @@ export class FleetMetrics {
     after: ManagedObject | undefined,
   ): void {
     const lifecycle = lifecycleOf(resource);
-    if (!lifecycle || !after) return void this.#unsettledSince.delete(before?.metadata.uid);
+    if (!lifecycle || !after) {
+ this.#unsettledSince.delete(before?.metadata.uid);
+ return;
+ }
     const { uid, generation } = after.metadata;
     const { state } = lastReportOf(lifecycle, after) ?? {};
     const since = this.#unsettledSince.get(uid);

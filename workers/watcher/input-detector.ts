@@ -6,7 +6,7 @@ import { isUnmanaged, subjectOf, type Lifecycle } from '../../src/runtime/lifecy
 import { lacksFinalizer, observe } from '../../src/runtime/observation.ts';
 import { CacheNotSynced, hubAsHost } from '../../src/runtime/readers.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
-import { workflowIdOf, type Subject } from '../../temporal/contract.ts';
+import { MEMBER_KINDS, workflowIdOf, type Subject } from '../../temporal/contract.ts';
 import type { ProcessContext } from '../process-context.ts';
 import type { Signaller } from '../signals/signaller.ts';
 import type { WorkQueue } from '../signals/work-queue.ts';
@@ -69,7 +69,8 @@ export class InputDetector {
       for (const name of [consumer, provider]) this.#peers.updateWatch(name);
     }
     for (const id of this.#options.cache.readersOf(resource, object.metadata)) this.#enqueue(id);
-    this.#watch(resource, object);
+    // Liqo's kinds are looked after only in members.
+    if (!MEMBER_KINDS.some((kind) => kind === resource.kind)) this.#watch(resource, object);
   }
 
   /** Checks every object again. This finds runs that Temporal has lost. */

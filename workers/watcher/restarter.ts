@@ -58,7 +58,7 @@ export class Restarter {
     const { workflowId } = run;
     signal.throwIfAborted();
     await endRun(this.#temporal, run, build);
-    // A machine's run has no subject: its cluster's run starts it. That of an object that is gone ends at once.
+    // A machine's run has no subject, and its cluster's run starts it again. If the object is gone, the new run ends at once.
     const subject = subjectOfWorkflowId(workflowId);
     if (subject) await wake(this.#temporal, subject);
     this.#pending.delete(workflowId);

@@ -25,7 +25,7 @@ const CHECK_INTERVAL_MS = 2000;
 /** Time for a worker to finish the steps in hand, and for a slow probe. */
 const GRACE_MS = 10_000;
 
-/** When 0.3.0 last showed itself, in the clocks of others. Undefined if that was too long ago to count. */
+/** When 0.3.0 was last active, by other machines' clocks. Undefined if that was too long ago to count. */
 interface LastActivity {
   polledAt?: number;
   probedAt?: number;
@@ -88,7 +88,7 @@ async function fetchLastActivity(
   // A Cluster without a workflow id is another product's, and so is its heartbeat.
   const heartbeats = fleet
     .filter(({ status }) => !isRecorded && status?.workflowId)
-    .map(({ status }) => Date.parse(status?.lastKeepAliveTime ?? ''))
+    .flatMap(({ status }) => (status?.lastKeepAliveTime ? Date.parse(status.lastKeepAliveTime) : []))
     .filter((time) => time > Date.now() - quietMs);
   const newest = (times: number[]): number | undefined =>
     times.length > 0 ? Math.max(...times) : undefined;

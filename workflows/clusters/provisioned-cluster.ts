@@ -1,18 +1,11 @@
-import { log, workflowInfo } from '@temporalio/workflow';
+import { log } from '@temporalio/workflow';
 import { ownerKubeconfigName, registeredName } from '../../src/api/names.ts';
 import type { Machine } from '../../src/api/provisioned-cluster.ts';
 import type { Report } from '../../src/api/status.ts';
 import type { Blocker } from '../../src/clusters/maintenance/actions.ts';
 import { countOf } from '../../src/common/text.ts';
 import type { Subject } from '../../temporal/contract.ts';
-import {
-  FINISHED,
-  START_OVER,
-  type StartOver,
-  runLifecycle,
-  type Finished,
-  type Pass,
-} from '../runtime/lifecycle.ts';
+import { FINISHED, runLifecycle, START_OVER, type Finished, type Pass, type StartOver } from '../runtime/lifecycle.ts';
 import { cloudActivity, localActivity } from './activities.ts';
 import { createMachines, removeMachines } from './machine.ts';
 import { applySpec, mustStartOver, remediate } from './maintenance.ts';
@@ -37,7 +30,7 @@ async function converge(pass: ClusterPass): Promise<Report | StartOver> {
 
 async function maintain(pass: ClusterPass): Promise<Report | StartOver> {
   const { precondition } = pass;
-  const due = await localActivity('Check what work is due').findDueWork(precondition, wasReset());
+  const due = await localActivity('Check what work is due').findDueWork(precondition, pass.wasReset);
   if (due.isRestored && due.earlierStall) return due.earlierStall;
   if (due.isExpired) {
     await deleteExpired(pass);
@@ -60,12 +53,6 @@ async function maintain(pass: ClusterPass): Promise<Report | StartOver> {
   if (mustStartOver(result)) return result;
   if (result.blocker?.reason !== 'Unreachable') await handOver(pass);
   return reportOn(pass, result.blocker);
-}
-
-/** A reset is the only way, apart from continue-as-new, in which a run gets a successor. */
-function wasReset(): boolean {
-  const { runId, firstExecutionRunId, continuedFromExecutionRunId } = workflowInfo();
-  return runId !== firstExecutionRunId && !continuedFromExecutionRunId;
 }
 
 async function deleteExpired(pass: ClusterPass): Promise<void> {

@@ -8,13 +8,14 @@ import {
 import { truncate } from '../../src/common/text.ts';
 import { buildOfQueue, queuesOf } from '../../temporal/contract.ts';
 
-// Each function takes the summary that operators read in the Temporal UI and in `slipway status`.
+// Each feature's activities.ts binds these to the activities that it may call in that way. They take
+// the summary that operators read in the Temporal UI and in `slipway status`.
 
 /** How long a killed worker holds up an activity. */
 const HEARTBEAT_TIMEOUT = '12s';
 const MAX_SUMMARY_LENGTH = 120;
 
-/** A short call, made from within the workflow task. It outwaits an outage of the hub. */
+/** For a short call, which runs inside the workflow task. It is retried for as long as the hub is down. */
 export const localProxy = <Activities>(summary: string) =>
   proxyLocalActivities<Activities>({
     summary: truncate(summary, MAX_SUMMARY_LENGTH),
@@ -22,11 +23,11 @@ export const localProxy = <Activities>(summary: string) =>
     retry: { initialInterval: '500ms', maximumInterval: '10s' },
     // Longer pauses become timers, which do not hold one of the worker's slots.
     localRetryThreshold: '1s',
-    // Or its writes could land after those of the pass that replaces it.
+    // Otherwise its writes could land after those of the next pass.
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
   });
 
-/** A call to a member. By default it is tried for about ten minutes. */
+/** For a call to a member. By default it is tried for about ten minutes. */
 export const memberProxy = <Activities>(summary: string, attempts = 45) =>
   activityProxy<Activities>(summary, {
     taskQueue: queues().members,
@@ -39,7 +40,7 @@ export const memberProxy = <Activities>(summary: string, attempts = 45) =>
     },
   });
 
-/** A call to a cloud, or a wait for one. By default it is tried for about twenty minutes. */
+/** For a call to a cloud, or a wait for one. By default it is tried for about twenty minutes. */
 export const cloudProxy = <Activities>(summary: string, attempts = 45) =>
   activityProxy<Activities>(summary, {
     taskQueue: queues().clouds,
@@ -47,14 +48,14 @@ export const cloudProxy = <Activities>(summary: string, attempts = 45) =>
     retry: { initialInterval: '1s', maximumInterval: '30s', maximumAttempts: attempts },
   });
 
-/** Those of the build that this run belongs to. */
+/** The task queues of the build that this run belongs to. */
 const queues = () => queuesOf(buildOfQueue(workflowInfo().taskQueue));
 
 function activityProxy<Activities>(summary: string, options: ActivityOptions) {
   return proxyActivities<Activities>({
     summary: truncate(summary, MAX_SUMMARY_LENGTH),
     heartbeatTimeout: HEARTBEAT_TIMEOUT,
-    // Or it could go on making things while the next pass removes them.
+    // Otherwise it could go on making things while the next pass removes them.
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
     ...options,
   });

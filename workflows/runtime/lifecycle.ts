@@ -1,46 +1,35 @@
-import {
-  CancellationScope,
-  condition,
-  continueAsNew,
-  defineSignal,
-  isCancellation,
-  setCurrentDetails,
-  setHandler,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { CancellationScope, condition, continueAsNew, isCancellation, setCurrentDetails, workflowInfo } from '@temporalio/workflow';
 import type { DetailsOf, InputsOf } from '../../activities/lifecycle-registry.ts';
 import type { LifecycleActivities } from '../../activities/runtime/lifecycle.ts';
 import { annotations } from '../../src/api/names.ts';
 import { isUnderway, type Report } from '../../src/api/status.ts';
 import type { Observation } from '../../src/runtime/observation.ts';
-import {
-  BOOKKEEPING,
-  LOOK_AGAIN,
-  LOOK_AT_MEMBERS,
-  type LifecycleKind,
-  type Precondition,
-  type Subject,
-} from '../../temporal/contract.ts';
+import { BOOKKEEPING, type LifecycleKind, type Precondition, type Subject } from '../../temporal/contract.ts';
 import { localProxy } from './activity-proxies.ts';
-import { isSuperseded, stalledFailure, stalledBy } from './failures.ts';
+import { isStepFailure, isSuperseded, keepsFailing, stalledFailure, toStalledReport } from './failures.ts';
+import { Inbox } from './inbox.ts';
+import { VisibleRetries } from './visible-retries.ts';
 
 const localActivity = localProxy<LifecycleActivities>;
 
-/** One attempt to make the world match one set of inputs. */
+/** One attempt to make the world match one set of inputs. A run makes one pass after another. */
 export interface Pass<Kind extends LifecycleKind> {
   precondition: Precondition<Kind>;
   inputs: InputsOf<Kind>;
-  /** The members where the monitor has seen a change. Any that the pass leaves here start another. */
+  /** The members where a monitor has seen a change. If the pass leaves any here, another pass follows. */
   changedMembers: Set<string>;
-  /** Says in status what is happening now. */
+  /** Whether someone has reset this run in Temporal, which asks for a failed step to be tried again. */
+  wasReset: boolean;
+  /** Reports in status what is happening now. */
   progress(reason: string, message: string, details?: DetailsOf<Kind>): Promise<void>;
-  /** The same for any state. */
+  /** Reports any state in status. */
   report(report: Report<DetailsOf<Kind>>): Promise<void>;
 }
 
-/** Clean-up is over, and the object may go. */
+/** Clean-up is over, and the finalizer can be removed. */
 export interface Finished {
   state: 'Finished';
+  /** What the clean-up had to leave. It is recorded in an Event. */
   leftBehind?: string;
 }
 
@@ -54,8 +43,8 @@ export interface StartOver {
 export const START_OVER: StartOver = { state: 'StartOver' };
 
 /**
- * What differs between kinds. A report that is still underway keeps the run open until the inputs
- * change. Either function is cancelled, and started anew, if they change while it runs.
+ * The part of a lifecycle that differs between kinds. If the inputs change while one of these runs, it
+ * is cancelled and a new pass starts. If it returns Progressing or Deleting, the run waits for a signal.
  */
 export interface Steps<Kind extends LifecycleKind> {
   converge(pass: Pass<Kind>): Promise<Report<DetailsOf<Kind>> | StartOver>;
@@ -72,126 +61,155 @@ const PAUSED: Report = {
   message: `Slipway leaves this object alone, even if it is deleted, while ${annotations.paused} is set; run "slipway resume" to go on`,
 };
 
-/** Looks after one object until it has settled and no signal is unread. */
+/** Looks after one object until it has settled and every signal has been handled. */
 export async function runLifecycle<Kind extends LifecycleKind>(
   subject: Subject<Kind>,
   steps: Steps<Kind>,
 ): Promise<void> {
-  const inbox = new Inbox(subject);
-  let outcome: Exclude<Outcome, StartOver> | undefined;
+  const run = { subject, steps, inbox: new Inbox(), retries: new VisibleRetries() };
+  let outcome: Outcome;
   do {
     if (workflowInfo().continueAsNewSuggested) await continueAsNew(subject);
-    inbox.changedMembers.clear();
-    const seen = await inbox.read();
-    outcome = seen ? await runPass(subject, seen, steps, inbox) : FINISHED;
-    if (outcome && outcome.state !== 'Finished' && (await keepsWaiting(outcome, inbox))) {
-      outcome = undefined;
+    outcome = await runPass(run).catch((error: unknown) => afterFailedBookkeeping(run, error));
+    if (isReport(outcome) && keepsRunOpen(outcome)) {
+      await waitForSignalOrReview(outcome, run.inbox);
+      outcome = START_OVER;
     }
     // Nothing may be awaited after this check, or a signal could arrive unseen.
-  } while (!outcome || inbox.hasNews);
+  } while (outcome.state === 'StartOver' || run.inbox.hasSignals);
   if (outcome.state === 'Stalled') throw stalledFailure(outcome.reason, outcome.message);
 }
 
-/** True if there was something to wait for, and it is now time for another pass. */
-async function keepsWaiting({ state, reviewAt }: Report<unknown>, inbox: Inbox): Promise<boolean> {
-  if (reviewAt === undefined && !isUnderway(state)) return false;
-  if (reviewAt === undefined) await condition(() => inbox.hasNews);
-  else if (!inbox.hasNews) {
-    await condition(() => inbox.hasNews, Math.max(reviewAt - Date.now(), 1), {
-      summary: `Wait for news, or until ${new Date(reviewAt).toISOString()}`,
-    });
-  }
-  return true;
+interface Run<Kind extends LifecycleKind> {
+  subject: Subject<Kind>;
+  steps: Steps<Kind>;
+  inbox: Inbox;
+  retries: VisibleRetries;
 }
 
-class Inbox {
-  hasUnread = false;
-  readonly changedMembers = new Set<string>();
-  readonly #subject: Subject;
+const isReport = (outcome: Outcome): outcome is Report<unknown> =>
+  outcome.state !== 'Finished' && outcome.state !== 'StartOver';
 
-  constructor(subject: Subject) {
-    this.#subject = subject;
-    setHandler(defineSignal(LOOK_AGAIN), () => void (this.hasUnread = true));
-    setHandler(defineSignal<[string[]]>(LOOK_AT_MEMBERS), (members) => {
-      for (const member of members) this.changedMembers.add(member);
-    });
-  }
+const keepsRunOpen = ({ state, reviewAt }: Report<unknown>): boolean =>
+  isUnderway(state) || reviewAt !== undefined;
 
-  get hasNews(): boolean {
-    return this.hasUnread || this.changedMembers.size > 0;
-  }
-
-  read(): Promise<Observation<unknown> | undefined> {
-    this.hasUnread = false;
-    return localActivity(BOOKKEEPING.read + this.#subject.kind).observe(this.#subject);
-  }
+async function waitForSignalOrReview({ reviewAt }: Report<unknown>, inbox: Inbox): Promise<void> {
+  if (inbox.hasSignals) return;
+  if (reviewAt === undefined) return condition(() => inbox.hasSignals);
+  await condition(() => inbox.hasSignals, Math.max(reviewAt - Date.now(), 1), {
+    summary: `Wait for a change, or until ${new Date(reviewAt).toISOString()}`,
+  });
 }
 
-/** Undefined if the object changed under it, in which case it is to be read again. */
-async function runPass<Kind extends LifecycleKind>(
-  subject: Subject<Kind>,
-  seen: Observation<unknown>,
-  steps: Steps<Kind>,
-  inbox: Inbox,
-): Promise<Exclude<Outcome, StartOver> | undefined> {
-  const precondition = { ...subject, revision: seen.revision, inputsDigest: seen.inputsDigest };
-  const report = (said: Report<unknown>): Promise<void> => {
-    // As code, since the UI reads Markdown and a message may quote anyone.
-    setCurrentDetails(`**${said.state}:** \`${said.message.replaceAll(/[\s`]+/g, ' ')}\``);
-    return localActivity(BOOKKEEPING.report + said.message).report(precondition, said);
-  };
-  const pass: Pass<Kind> = {
+/** Undefined once the object is gone. */
+function readObject(subject: Subject, inbox: Inbox): Promise<Observation<unknown> | undefined> {
+  inbox.mayHaveNewInputs = false;
+  return localActivity(BOOKKEEPING.read + subject.kind).observe(subject);
+}
+
+/** Reads the object, runs the kind's steps on it, and writes the outcome to status. */
+async function runPass<Kind extends LifecycleKind>(run: Run<Kind>): Promise<Outcome> {
+  const { subject, inbox, retries } = run;
+  inbox.changedMembers.clear();
+  const seen = await readObject(subject, inbox);
+  if (!seen) return FINISHED;
+  const pass = newPass(run, seen);
+
+  let isFailing = false;
+  const work = (): Promise<Outcome> =>
+    runSteps(run.steps, pass, seen).catch((error: unknown) => {
+      if (isStepFailure(error)) return toStalledReport(error);
+      if (!keepsFailing(error)) throw error;
+      isFailing = true;
+      return retries.afterFailure(error, seen.deleting);
+    });
+  const outcome = await whileInputsHold(work, run, seen.inputsDigest);
+
+  if (outcome.state === 'Finished') {
+    await localActivity('Let the deletion finish').release(pass.precondition, outcome.leftBehind);
+  } else if (isReport(outcome)) {
+    await writeReport(pass.precondition, outcome);
+  }
+  if (!isFailing) retries.reset();
+  return outcome;
+}
+
+function newPass<Kind extends LifecycleKind>(
+  { subject, inbox }: Run<Kind>,
+  { revision, inputsDigest, inputs, deleting }: Observation<unknown>,
+): Pass<Kind> {
+  const precondition = { ...subject, revision, inputsDigest };
+  const { runId, originalExecutionRunId } = workflowInfo();
+  const state = deleting ? 'Deleting' : 'Progressing';
+  return {
     precondition,
-    inputs: seen.inputs as InputsOf<Kind>,
+    inputs: inputs as InputsOf<Kind>,
     changedMembers: inbox.changedMembers,
-    report,
+    wasReset: runId !== originalExecutionRunId,
+    report: (report) => writeReport(precondition, report),
     progress: (reason, message, details) =>
-      report({ state: seen.deleting ? 'Deleting' : 'Progressing', reason, message, details }),
+      writeReport(precondition, { state, reason, message, details }),
   };
-  const work = (): Promise<Outcome> => {
-    if (seen.awaitingRestore) return Promise.resolve(seen.awaitingRestore);
-    if (seen.paused) {
-      const paused = { ...PAUSED, message: seen.pauseReason ?? PAUSED.message };
-      return steps.whilePaused?.(pass).then((over) => over ?? paused) ?? Promise.resolve(paused);
-    }
-    return (seen.deleting ? steps.finalize(pass) : steps.converge(pass)).catch(stalledBy);
-  };
-
-  try {
-    const outcome = await whileInputsHold(work, precondition, inbox);
-    if (outcome?.state === 'StartOver') return undefined;
-    if (outcome?.state === 'Finished') {
-      await localActivity('Let the deletion finish').release(precondition, outcome.leftBehind);
-    } else if (outcome) {
-      await report(outcome);
-    }
-    return outcome;
-  } catch (error) {
-    if (!isSuperseded(error)) throw error;
-    return undefined;
-  }
 }
 
-/** The result of `work`, or undefined if the inputs changed first and it was cancelled. */
-async function whileInputsHold(
+async function runSteps<Kind extends LifecycleKind>(
+  steps: Steps<Kind>,
+  pass: Pass<Kind>,
+  seen: Observation<unknown>,
+): Promise<Outcome> {
+  if (seen.awaitingRestore) return seen.awaitingRestore;
+  if (seen.paused) {
+    const startOver = await steps.whilePaused?.(pass);
+    return startOver ?? { ...PAUSED, message: seen.pauseReason ?? PAUSED.message };
+  }
+  return seen.deleting ? steps.finalize(pass) : steps.converge(pass);
+}
+
+function writeReport(precondition: Precondition, report: Report<unknown>): Promise<void> {
+  // The Temporal UI renders Markdown, and a message may quote a user, so it is shown as code.
+  setCurrentDetails(`**${report.state}:** \`${report.message.replaceAll(/[\s`]+/g, ' ')}\``);
+  return localActivity(BOOKKEEPING.report + report.message).report(precondition, report);
+}
+
+/** Runs `work`, but cancels it and starts over if a signal turns out to have brought new inputs. */
+async function whileInputsHold<Kind extends LifecycleKind>(
   work: () => Promise<Outcome>,
-  precondition: Precondition,
-  inbox: Inbox,
-): Promise<Outcome | undefined> {
+  { subject, inbox }: Run<Kind>,
+  inputsDigest: string,
+): Promise<Outcome> {
   const scope = new CancellationScope();
   const result = scope.run(work);
   let isOver = false;
-  const end = (): void => void (isOver = true);
-  result.then(end, end);
+  const markOver = (): void => {
+    isOver = true;
+  };
+  result.then(markOver, markOver);
   for (;;) {
-    await condition(() => isOver || inbox.hasUnread);
+    await condition(() => isOver || inbox.mayHaveNewInputs);
     if (isOver) return result;
-    if ((await inbox.read())?.inputsDigest === precondition.inputsDigest) continue;
+    // If this read fails, the next pass fails on the same read and reports it.
+    const seen = await readObject(subject, inbox).catch((error: unknown) => {
+      if (isCancellation(error)) throw error;
+      return undefined;
+    });
+    if (seen?.inputsDigest === inputsDigest) continue;
     scope.cancel();
     // Waiting for the old work to stop keeps it from making what the new work is about to remove.
     await result.catch((error: unknown) => {
       if (!isCancellation(error)) throw error;
     });
-    return undefined;
+    return START_OVER;
   }
+}
+
+/** Handles what `runPass` throws: the object has changed under it, or could not be read or written. */
+async function afterFailedBookkeeping<Kind extends LifecycleKind>(
+  { subject, retries }: Run<Kind>,
+  error: unknown,
+): Promise<Outcome> {
+  if (isSuperseded(error)) return START_OVER;
+  if (!isStepFailure(error) && !keepsFailing(error)) throw error;
+  const report = retries.afterFailure(error, false);
+  await localActivity(BOOKKEEPING.report + report.message).reportFailure(subject, report);
+  return report;
 }

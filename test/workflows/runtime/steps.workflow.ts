@@ -1,0 +1,14 @@
+import { continueAsNew, workflowInfo } from '@temporalio/workflow';
+import { localProxy } from '../../../workflows/runtime/activity-proxies.ts';
+import { FINISHED, runLifecycle } from '../../../workflows/runtime/lifecycle.ts';
+
+/** A lifecycle whose passes return whatever the test's fakes do. */
+export const scripted = (subject) =>
+  runLifecycle(subject, {
+    converge: ({ inputs, wasReset }) => localProxy('Converge').converge(inputs, wasReset),
+    finalize: async () => (await localProxy('Finalize').finalize()) ?? FINISHED,
+  });
+
+/** The same, in a run that has continued as new. */
+export const scriptedAfterContinuing = (subject) =>
+  workflowInfo().continuedFromExecutionRunId ? scripted(subject) : continueAsNew(subject);

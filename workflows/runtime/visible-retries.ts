@@ -1,0 +1,37 @@
+import type { Report } from '../../src/api/status.ts';
+import { RETRYING } from '../../temporal/contract.ts';
+import { causeOf, retriesExhausted } from './failures.ts';
+
+const SHORTEST_PAUSE_MS = 5000;
+const LONGEST_PAUSE_MS = 60_000;
+/** About as long as a step on a member is retried. */
+const GIVE_UP_AFTER_MS = 10 * 60_000;
+
+/**
+ * Temporal shows a local activity's attempts nowhere. So when one keeps failing, the whole pass is
+ * retried instead, with the cause in status, and the object stalls if the cause does not go away.
+ */
+export class VisibleRetries {
+  #failingSince?: number;
+
+  /** The report for a pass that failed with `error`. Its `reviewAt` is the time of the next try. */
+  afterFailure(error: unknown, isDeleting: boolean): Report {
+    const now = Date.now();
+    this.#failingSince ??= now;
+    const failingForMs = now - this.#failingSince;
+    if (failingForMs >= GIVE_UP_AFTER_MS) {
+      this.reset();
+      return retriesExhausted(error);
+    }
+    return {
+      state: isDeleting ? 'Deleting' : 'Progressing',
+      reason: RETRYING,
+      message: `A step keeps failing, and Slipway will try it again: ${causeOf(error)}`,
+      reviewAt: now + Math.min(Math.max(failingForMs, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS),
+    };
+  }
+
+  reset(): void {
+    this.#failingSince = undefined;
+  }
+}
