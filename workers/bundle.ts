@@ -17,7 +17,9 @@ export async function bundleWorkflows(
   options: BundleOptions = { withStackTraces: false },
 ): Promise<WorkflowBundle> {
   const prebuilt = new URL(`../${prebuiltBundleName(options)}`, import.meta.url);
-  return { code: existsSync(prebuilt) ? readFileSync(prebuilt, 'utf8') : await runBundler(options) };
+  return {
+    code: existsSync(prebuilt) ? readFileSync(prebuilt, 'utf8') : await runBundler(options),
+  };
 }
 
 /** The bundler runs in a process of its own, so that the worker does not keep webpack's memory. */

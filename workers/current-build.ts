@@ -28,8 +28,8 @@ export async function whileCurrent(
       if (recorded !== buildIn(before)) changes.emit('change');
     },
     onListed() {
- isFailing = false;
- },
+      isFailing = false;
+    },
     onError(error) {
       if (!isFailing) log.warn({ error: messageOf(error) }, 'waiting for the hub');
       isFailing = true;

@@ -10,7 +10,12 @@ import { updateStatus } from '../../src/kube/status.ts';
 import { isUnmanaged, type Lifecycle } from '../../src/runtime/lifecycle.ts';
 import { observe, type Observation } from '../../src/runtime/observation.ts';
 import { lastReportOf, statusWithReport } from '../../src/runtime/status.ts';
-import { RETRYING, type LifecycleKind, type Precondition, type Subject } from '../../temporal/contract.ts';
+import {
+  RETRYING,
+  type LifecycleKind,
+  type Precondition,
+  type Subject,
+} from '../../temporal/contract.ts';
 import { adopt, markRestoring } from './arrival.ts';
 import type { Dependencies } from './dependencies.ts';
 import { recordEvent } from './events.ts';

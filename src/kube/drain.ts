@@ -80,11 +80,7 @@ export async function drain(
 }
 
 /** Returns the refusal, if there is one. A pod under two budgets gets a 500. */
-async function evict(
-  cluster: KubeClient,
-  pod: Pod,
-  isAlive: boolean,
-): Promise<string | undefined> {
+async function evict(cluster: KubeClient, pod: Pod, isAlive: boolean): Promise<string | undefined> {
   const metadata = { ...pod.metadata, namespace: namespaceOf(pod) };
   if (metadata.deletionTimestamp) return undefined;
   try {

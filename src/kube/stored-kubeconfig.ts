@@ -127,7 +127,10 @@ function problemWithEndpoint({
   if (token && !/^[!-~]+$/.test(token)) {
     return 'has a token with spaces or unprintable characters; check how it was encoded';
   }
-  if (cert && !succeeds(() => key && new X509Certificate(cert).checkPrivateKey(createPrivateKey(key)))) {
+  if (
+    cert &&
+    !succeeds(() => key && new X509Certificate(cert).checkPrivateKey(createPrivateKey(key)))
+  ) {
     return 'has a client certificate and key that are unreadable or do not match; give both PEM files, base64-encoded once';
   }
   return undefined;

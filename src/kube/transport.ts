@@ -174,9 +174,9 @@ const checkedPools =
               ? done(new Error('the server closed the connection'), null)
               : done(null, socket),
           (refusal: Error) => {
- socket.destroy();
- done(refusal, null);
- },
+            socket.destroy();
+            done(refusal, null);
+          },
         );
       });
     return new Pool(origin, { ...options, connect });

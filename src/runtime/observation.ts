@@ -1,7 +1,13 @@
 import type { Report } from '../api/status.ts';
 import { digest } from '../common/digest.ts';
 import type { KubeObject } from '../kube/objects.ts';
-import { hasFinalizer, isPaused, revisionOf, type Lifecycle, type ManagedObject } from './lifecycle.ts';
+import {
+  hasFinalizer,
+  isPaused,
+  revisionOf,
+  type Lifecycle,
+  type ManagedObject,
+} from './lifecycle.ts';
 import { hubAsHost, withSortedLists, type HostCluster, type ObjectReader } from './readers.ts';
 import { awaitingRestoreReport, findMissingFromBackup } from './restore.ts';
 

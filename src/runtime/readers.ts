@@ -1,7 +1,13 @@
 import { isObjectKey } from '../api/fields.ts';
 import { configMaps, secrets, type Secret } from '../kube/builtin.ts';
 import { ignoring } from '../kube/errors.ts';
-import { keyText, metadataOf, type KubeObject, type ObjectKey, type Resource } from '../kube/objects.ts';
+import {
+  keyText,
+  metadataOf,
+  type KubeObject,
+  type ObjectKey,
+  type Resource,
+} from '../kube/objects.ts';
 
 /** Reads the hub or a member: from the cache in the watcher, and live in the worker. */
 export interface ObjectReader {

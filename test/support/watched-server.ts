@@ -37,7 +37,8 @@ export class WatchedServer {
 
   /** Sorted by name, as a real server's list is. */
   list = async ({ kind }, { namespace } = {}) =>
-    [...this.#objects.keys()].map(String)
+    [...this.#objects.keys()]
+      .map(String)
       .filter((key) => key.startsWith(`${kind} ${namespace ? `${namespace}/` : ''}`))
       .toSorted()
       .map((key) => this.#objects.get(key));

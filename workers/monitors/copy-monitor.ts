@@ -133,7 +133,10 @@ export class CopyMonitor {
   }
 
   /** How the copy in a cluster differs from the record, unless that difference has been signalled. */
-  #newDifferenceIn({ label, refs, recorded, signalled }: Owner, cluster: string): string | undefined {
+  #newDifferenceIn(
+    { label, refs, recorded, signalled }: Owner,
+    cluster: string,
+  ): string | undefined {
     const record = recorded.get(cluster);
     const fingerprints = this.#watches.get(cluster)?.informers.fingerprints(label, refs);
     const seen = record && fingerprints && observedDigest(watchLevelIn(record), fingerprints);

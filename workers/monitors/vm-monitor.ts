@@ -1,14 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { vmIdentityOf } from '../../activities/cluster-api/machines.ts';
-import { referrerOf } from '../../activities/cluster-api/step.ts';
+import { referrerOf, vmIdentityOf } from '../../activities/cluster-api/identities.ts';
 import { virtualMachines, vmInstances } from '../../activities/providers/harvester/resources.ts';
 import { withHarvester } from '../../activities/providers/harvester/session.ts';
 import { vmStatusOf } from '../../activities/providers/harvester/vm-status.ts';
 import { isVmOf } from '../../activities/providers/harvester/vms.ts';
-import { harvesterMachines, type HarvesterMachine } from '../../src/api/harvester-machine.ts';
-import { harvesterMachineLifecycle } from '../../src/cluster-api/harvester-machine/lifecycle.ts';
 import type { HarvesterMachine } from '../../src/api/harvester-machine.ts';
-import { harvesterMachineLifecycle } from '../../src/cluster-api/harvester-machine.ts';
+import { harvesterMachineLifecycle } from '../../src/cluster-api/harvester-machine/lifecycle.ts';
 import { digest } from '../../src/common/digest.ts';
 import { messageOf } from '../../src/common/failures.ts';
 import { subjectOf } from '../../src/runtime/lifecycle.ts';

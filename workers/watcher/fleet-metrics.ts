@@ -63,9 +63,9 @@ export class FleetMetrics {
   ): void {
     const lifecycle = lifecycleOf(resource);
     if (!lifecycle || !after) {
- this.#unsettledSince.delete(before?.metadata.uid);
- return;
- }
+      this.#unsettledSince.delete(before?.metadata.uid);
+      return;
+    }
     const { uid, generation } = after.metadata;
     const { state } = lastReportOf(lifecycle, after) ?? {};
     const since = this.#unsettledSince.get(uid);

@@ -88,7 +88,9 @@ async function fetchLastActivity(
   // A Cluster without a workflow id is another product's, and so is its heartbeat.
   const heartbeats = fleet
     .filter(({ status }) => !isRecorded && status?.workflowId)
-    .flatMap(({ status }) => (status?.lastKeepAliveTime ? Date.parse(status.lastKeepAliveTime) : []))
+    .flatMap(({ status }) =>
+      status?.lastKeepAliveTime ? Date.parse(status.lastKeepAliveTime) : [],
+    )
     .filter((time) => time > Date.now() - quietMs);
   const newest = (times: number[]): number | undefined =>
     times.length > 0 ? Math.max(...times) : undefined;

@@ -5,7 +5,14 @@ import type { Report } from '../../src/api/status.ts';
 import type { Blocker } from '../../src/clusters/maintenance/actions.ts';
 import { countOf } from '../../src/common/text.ts';
 import type { Subject } from '../../temporal/contract.ts';
-import { FINISHED, runLifecycle, START_OVER, type Finished, type Pass, type StartOver } from '../runtime/lifecycle.ts';
+import {
+  FINISHED,
+  runLifecycle,
+  START_OVER,
+  type Finished,
+  type Pass,
+  type StartOver,
+} from '../runtime/lifecycle.ts';
 import { cloudActivity, localActivity } from './activities.ts';
 import { createMachines, removeMachines } from './machine.ts';
 import { applySpec, mustStartOver, remediate } from './maintenance.ts';
@@ -30,7 +37,10 @@ async function converge(pass: ClusterPass): Promise<Report | StartOver> {
 
 async function maintain(pass: ClusterPass): Promise<Report | StartOver> {
   const { precondition } = pass;
-  const due = await localActivity('Check what work is due').findDueWork(precondition, pass.wasReset);
+  const due = await localActivity('Check what work is due').findDueWork(
+    precondition,
+    pass.wasReset,
+  );
   if (due.isRestored && due.earlierStall) return due.earlierStall;
   if (due.isExpired) {
     await deleteExpired(pass);

@@ -1,12 +1,30 @@
-import { CancellationScope, condition, continueAsNew, isCancellation, setCurrentDetails, workflowInfo } from '@temporalio/workflow';
+import {
+  CancellationScope,
+  condition,
+  continueAsNew,
+  isCancellation,
+  setCurrentDetails,
+  workflowInfo,
+} from '@temporalio/workflow';
 import type { DetailsOf, InputsOf } from '../../activities/lifecycle-registry.ts';
 import type { LifecycleActivities } from '../../activities/runtime/lifecycle.ts';
 import { annotations } from '../../src/api/names.ts';
 import { isUnderway, type Report } from '../../src/api/status.ts';
 import type { Observation } from '../../src/runtime/observation.ts';
-import { BOOKKEEPING, type LifecycleKind, type Precondition, type Subject } from '../../temporal/contract.ts';
+import {
+  BOOKKEEPING,
+  type LifecycleKind,
+  type Precondition,
+  type Subject,
+} from '../../temporal/contract.ts';
 import { localProxy } from './activity-proxies.ts';
-import { isStepFailure, isSuperseded, keepsFailing, stalledFailure, toStalledReport } from './failures.ts';
+import {
+  isStepFailure,
+  isSuperseded,
+  keepsFailing,
+  stalledFailure,
+  toStalledReport,
+} from './failures.ts';
 import { Inbox } from './inbox.ts';
 import { VisibleRetries } from './visible-retries.ts';
 

@@ -9,8 +9,8 @@ const { code } = await bundleWorkflows();
 const sourceMap = code.slice(code.lastIndexOf('base64,') + 'base64,'.length);
 const { sources, sourcesContent } = JSON.parse(Buffer.from(sourceMap, 'base64').toString());
 const modules = sources.map((path, index) => ({
- path: relative(ROOT, path),
- text: sourcesContent[index],
+  path: relative(ROOT, path),
+  text: sourcesContent[index],
 }));
 const isPackage = ({ path }) => path.includes('node_modules/');
 const ours = modules.filter((module) => !isPackage(module) && module.path.endsWith('.ts'));
@@ -19,7 +19,9 @@ test("the bundle holds no package but Temporal's SDK and what that needs", () =>
   const names = modules
     .filter(isPackage)
     .map(({ path }) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)[1]);
-  expect(new Set(names)).toEqual(new Set(['@temporalio/common','@temporalio/workflow','long','ms','nexus-rpc']));
+  expect(new Set(names)).toEqual(
+    new Set(['@temporalio/common', '@temporalio/workflow', 'long', 'ms', 'nexus-rpc']),
+  );
 });
 
 test("the bundle holds only workflows, pure modules of src, and Temporal's contract", () => {
