@@ -4,12 +4,12 @@ import { applicationLifecycle } from '../src/delivery/lifecycles/application/lif
 import { distributionLifecycle } from '../src/delivery/lifecycles/distribution/lifecycle.ts';
 import { clusterLifecycle } from '../src/members/cluster/lifecycle.ts';
 import { infrastructureLifecycle } from '../src/members/infrastructure/lifecycle.ts';
-import { findNonceDrift } from '../src/peering/lifecycles/cluster.ts';
-import { identityLifecycle } from '../src/peering/lifecycles/identity.ts';
-import { peeringLifecycle } from '../src/peering/lifecycles/peering.ts';
-import { renewLifecycle } from '../src/peering/lifecycles/renew.ts';
-import { sliceLifecycle } from '../src/peering/lifecycles/resource-slice.ts';
-import { tenantLifecycle } from '../src/peering/lifecycles/tenant.ts';
+import { identityLifecycle } from '../src/peering/identities/lifecycle.ts';
+import { peeringLifecycle } from '../src/peering/peerings/lifecycle.ts';
+import { findNonceDrift } from '../src/peering/peers/nonce-drift.ts';
+import { renewLifecycle } from '../src/peering/renews/lifecycle.ts';
+import { sliceLifecycle } from '../src/peering/slices/lifecycle.ts';
+import { tenantLifecycle } from '../src/peering/tenants/lifecycle.ts';
 import type { Lifecycle } from '../src/runtime/lifecycle.ts';
 import { MEMBER_KINDS, type LifecycleKind } from '../temporal/contract.ts';
 import {

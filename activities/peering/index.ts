@@ -1,27 +1,52 @@
 import type { MemberDependencies } from '../members/dependencies.ts';
-import { openClusterActivities } from './clusters.ts';
-import { handshakeActivities } from './handshake.ts';
-import { identityActivities } from './identities.ts';
-import { introductionActivities } from './introductions.ts';
-import { renewActivities } from './renews.ts';
-import { replicationActivities } from './replication.ts';
-import { sliceActivities } from './slices.ts';
-import { tenantActivities } from './tenants.ts';
-import { unpeeringActivities } from './unpeering.ts';
+import { kubeconfigActivities } from './identities/kubeconfig.ts';
+import { identityRenewalActivities } from './identities/renewal.ts';
+import { applyIdentityActivities } from './peerings/apply-identity.ts';
+import { applySlicesActivities } from './peerings/apply-slices.ts';
+import { applyTenantActivities } from './peerings/apply-tenant.ts';
+import { nonceExchangeActivities } from './peerings/nonce-exchange.ts';
+import { peerPreparationActivities, peerRecordActivities } from './peerings/peers.ts';
+import { tryCredentialActivities } from './peerings/try-credential.ts';
+import { unpeeringActivities } from './peerings/unpeering.ts';
+import { openClusterActivities } from './preparation/open-cluster.ts';
+import { renewActivities } from './renews/answer.ts';
+import { originalRenewActivities } from './renews/original.ts';
+import { sliceAuthenticationActivities } from './slices/authentication.ts';
+import { sliceDenialActivities, sliceRevocationActivities } from './slices/denial.ts';
+import { sliceGrantActivities } from './slices/grant.ts';
+import { originalSliceActivities } from './slices/original.ts';
+import { tenantAcceptanceActivities, tenantCredentialActivities } from './tenants/acceptance.ts';
+import { tenantDrainActivities, tenantRemovalActivities } from './tenants/removal.ts';
 
 export function createPeeringActivities(dependencies: MemberDependencies) {
-  const all = {
+  // These issue or withdraw a credential. On an EKS provider they call AWS, and then run on the queue for clouds.
+  const credentials = {
+    ...tenantCredentialActivities(dependencies),
+    ...tenantRemovalActivities(dependencies),
+    ...sliceAuthenticationActivities(dependencies),
+    ...sliceRevocationActivities(dependencies),
+  };
+  const members = {
+    ...credentials,
     ...openClusterActivities(dependencies),
-    ...introductionActivities(dependencies),
-    ...handshakeActivities(dependencies),
+    ...peerPreparationActivities(dependencies),
+    ...nonceExchangeActivities(dependencies),
+    ...applyTenantActivities(dependencies),
+    ...applyIdentityActivities(dependencies),
+    ...tryCredentialActivities(dependencies),
+    ...applySlicesActivities(dependencies),
     ...unpeeringActivities(dependencies),
-    ...tenantActivities(dependencies),
-    ...identityActivities(dependencies),
-    ...replicationActivities(dependencies),
-    ...sliceActivities(dependencies),
+    ...tenantAcceptanceActivities(dependencies),
+    ...tenantDrainActivities(dependencies),
+    ...kubeconfigActivities(dependencies),
+    ...identityRenewalActivities(dependencies),
+    ...originalSliceActivities(dependencies),
+    ...sliceGrantActivities(dependencies),
+    ...sliceDenialActivities(dependencies),
+    ...originalRenewActivities(dependencies),
     ...renewActivities(dependencies),
   };
-  return { local: all, members: all, clouds: all };
+  return { local: peerRecordActivities(dependencies), members, clouds: credentials };
 }
 
 export type PeeringActivities = ReturnType<typeof createPeeringActivities>;

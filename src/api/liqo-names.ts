@@ -1,13 +1,13 @@
-// Liqo's names for what a peering consists of. Liqo itself reads and writes them, so none can change.
+// The labels, annotations and object names of a peering. Liqo reads and writes them too, so none can change.
 import type { KubeObject } from '../kube/objects.ts';
 
 export const LIQO_NAMESPACE = 'liqo';
 
-/** The group of every control-plane identity. It has no rights, and marks a consumer for admission. */
+/** The group of every control-plane identity. The group has no rights. Admission policies recognise a consumer by it. */
 export const CONSUMERS_GROUP = 'liqo.io';
 
 export const liqoLabels = {
-  /** The other cluster, seen from where the object is. */
+  /** The cluster ID of the other cluster, seen from the cluster that holds the object. */
   peer: 'liqo.io/remote-cluster-id',
   tenantNamespace: 'liqo.io/tenant-namespace',
   nonce: 'liqo.io/nonce',
@@ -47,13 +47,13 @@ export const liqoNames = {
   issued: (slice?: string): string => `liqo-remote-certificate${slice ? `-${slice}` : ''}`,
 } as const;
 
-/** Beyond these, the names that are made from them no longer fit. */
+/** Namespace and user names are built from these two, and longer ones would not fit. */
 export const MAX_CLUSTER_ID_LENGTH = 51;
 export const MAX_SLICE_NAME_LENGTH = 50;
 
-/** Slipway's own marks on those objects. */
+/** The labels and annotations that Slipway adds to Liqo's objects. */
 export const peeringMarks = {
-  /** Label: a hash of the name of the Peering that made it. */
+  /** Label: a digest of the name of the Peering that created the object. */
   peering: 'slipway.dev/peering',
   /** Label on the namespace of a grant and on its binding: the consumer's ID. */
   grantedTo: 'slipway.dev/granted-to',
@@ -61,28 +61,22 @@ export const peeringMarks = {
   usedBy: 'slipway.dev/used-by-key',
   /** On a signed nonce or an Identity: which of the consumer's keys to use. */
   keyType: 'slipway.dev/key-type',
-  /** On a signed nonce: why it got no signature. */
+  /** On a nonce that was to be signed: why Slipway did not sign it. */
   refused: 'slipway.dev/refused',
-  /** A digest of what was written, or of what it was made from. */
+  /** A digest of the object's content, or of the values that the content was made from. */
   digest: 'slipway.dev/digest',
-  /** On the cluster ID: the one Cluster under whose name this member is answered. */
+  /** On the cluster ID's ConfigMap: the only Cluster under whose name this member peers. */
   registeredAs: 'slipway.dev/registered-as',
-  /** On an issued credential: the latest Renew that asked for a new one, and the latest that got it. */
+  /** On a credential record: the latest Renew that asked for a new certificate, and the latest that got one. */
   renewalAsked: 'slipway.dev/renewal-asked',
   renewalServed: 'slipway.dev/renewal-served',
-  /** On an issued credential: the CloudAccount and the region with which its IAM user was made. */
+  /** On a credential record: the CloudAccount and the region in which Slipway created the IAM user. */
   iamUser: 'slipway.dev/iam-user',
   /** On an Identity: a digest of the last answer to its Renew. */
   renewalSeen: 'slipway.dev/renewal-seen',
   /** On a slice's Identity: the provider's namespace for its workloads. */
   workloadNamespace: 'slipway.dev/workload-namespace',
 } as const;
-
-/** Why an object gets no answer, and the way out. */
-export interface Refusal {
-  reason: string;
-  message: string;
-}
 
 export const labelOf = (object: KubeObject | undefined, label: string): string | undefined =>
   object?.metadata.labels?.[label];
@@ -93,19 +87,20 @@ export const annotationOf = (object: KubeObject | undefined, key: string): strin
 export const peerOf = (object: KubeObject | undefined): string | undefined =>
   labelOf(object, liqoLabels.peer);
 
-/** The consumer whose object this is a copy of. Originals and copies can share a namespace. */
+/** For a copy, the ID of the consumer that holds the original. Originals and copies can share a namespace. */
 export const originOf = (object: KubeObject): string | undefined =>
   labelOf(object, liqoLabels.replicated) === 'true'
     ? labelOf(object, liqoLabels.origin)
     : undefined;
 
-/** The provider to which an original is to be copied. */
+/** For an original, the ID of the provider that is to get a copy. */
 export const destinationOf = (object: KubeObject): string | undefined =>
   labelOf(object, liqoLabels.replication) === 'true' && originOf(object) === undefined
     ? labelOf(object, liqoLabels.destination)
     : undefined;
 
-export const replicatedTo = (provider: string): Record<string, string> => ({
+/** The labels that send an original to a provider. */
+export const replicationLabelsFor = (provider: string): Record<string, string> => ({
   [liqoLabels.replication]: 'true',
   [liqoLabels.destination]: provider,
   [liqoLabels.peer]: provider,
@@ -114,12 +109,14 @@ export const replicatedTo = (provider: string): Record<string, string> => ({
 export const isSwitchedOn = (value: string | undefined): boolean =>
   value !== undefined && !['false', 'False', '0'].includes(value);
 
-/** Of several objects where there may be one, the one that counts: the one in use, else the oldest. */
-export function incumbent<T extends KubeObject>(
-  rivals: readonly T[],
-  isInUse: (rival: T) => boolean,
+/** Picks the object that counts where only one may exist: the one in use, or else the oldest. */
+export function pickActive<T extends KubeObject>(
+  candidates: readonly T[],
+  isInUse: (candidate: T) => boolean,
 ): T | undefined {
-  const rank = (rival: T): string =>
-    [isInUse(rival) ? 0 : 1, rival.metadata.creationTimestamp, rival.metadata.name].join(' ');
-  return rivals.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1))[0];
+  const inUse = candidates.filter(isInUse);
+  const sortKey = ({ metadata }: T): string => `${metadata.creationTimestamp} ${metadata.name}`;
+  return (inUse.length > 0 ? inUse : candidates).toSorted((a, b) =>
+    sortKey(a) < sortKey(b) ? -1 : 1,
+  )[0];
 }

@@ -7,9 +7,9 @@ import { follow } from '../../src/cli/hub/follow.ts';
 import { table } from '../../src/cli/terminal/output.ts';
 import { secrets, signingRequests } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
-import { newRequest } from '../../src/peering/credentials/csr.ts';
+import { createCsr } from '../../src/peering/credentials/csr.ts';
 import { newPrivateKey } from '../../src/peering/credentials/keys.ts';
-import { endpointIn } from '../../src/peering/credentials/kubeconfig.ts';
+import { parseKubeconfigSecret } from '../../src/peering/credentials/kubeconfig.ts';
 import { median, range } from './figures.ts';
 
 const TARGET_MS = 3000;
@@ -37,7 +37,7 @@ export async function measurePeering(folder, signal) {
       namespace: `liqo-tenant-${provider}`,
       name: `kubeconfig-controlplane-${provider}`,
     });
-    const guest = KubeClient.to(endpointIn(secret));
+    const guest = KubeClient.to(parseKubeconfigSecret(secret));
     await guest.list(resourceSlices, { namespace: `liqo-tenant-${consumer}` });
     guest.close();
     return performance.now() - startedAt;
@@ -47,7 +47,7 @@ export async function measurePeering(folder, signal) {
     const server = clients[provider];
     const startedAt = performance.now();
     const request = (
-      await newRequest({ user: consumer, group: 'bench' }, await newPrivateKey('Ed25519'))
+      await createCsr({ user: consumer, group: 'bench' }, await newPrivateKey('Ed25519'))
     ).toString('base64');
     const spec = {
       request,

@@ -11,7 +11,7 @@ import {
   signingRequests,
 } from '../../src/kube/builtin.ts';
 import { KubeClient } from '../../src/kube/client.ts';
-import { endpointIn } from '../../src/peering/credentials/kubeconfig.ts';
+import { parseKubeconfigSecret } from '../../src/peering/credentials/kubeconfig.ts';
 import { peerSecrets } from '../../src/peering/peers/lookups.ts';
 import { registerMember } from '../../src/sandbox/clusters/members.ts';
 import {
@@ -26,7 +26,8 @@ import {
 } from './sandbox.ts';
 
 export const [CONSUMER, PROVIDER] = ['member-1', 'member-2'];
-export const { [CONSUMER]: consumer, [PROVIDER]: provider } = members;
+export const consumer = members[CONSUMER];
+export const provider = members[PROVIDER];
 
 export const tenantKey = (id = CONSUMER) => ({ namespace: `liqo-tenant-${id}`, name: id });
 export const onConsumer = (name) => ({ namespace: `liqo-tenant-${PROVIDER}`, name });
@@ -82,7 +83,7 @@ export async function clientOf(identity, member = consumer, namespace = onConsum
     expect(found).toBeDefined();
     return found;
   });
-  return KubeClient.to(endpointIn(secret));
+  return KubeClient.to(parseKubeconfigSecret(secret));
 }
 
 export const certificateOf = (client) => new X509Certificate(client.endpoint.credentials.cert);

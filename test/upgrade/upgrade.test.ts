@@ -11,7 +11,7 @@ import { fleetUpgrades } from '../../src/api/fleet-upgrade.ts';
 import { harvesterClusters } from '../../src/api/harvester-cluster.ts';
 import { harvesterMachines } from '../../src/api/harvester-machine.ts';
 import { infrastructures } from '../../src/api/infrastructure.ts';
-import { replicatedTo } from '../../src/api/liqo-names.ts';
+import { replicationLabelsFor } from '../../src/api/liqo-names.ts';
 import { renews } from '../../src/api/liqo.ts';
 import { peerings } from '../../src/api/peering.ts';
 import { pollFor } from '../../src/common/wait.ts';
@@ -166,7 +166,7 @@ test('it also waits for a watcher of 0.3.0 that outlives its workers, and still 
   const slices = [...peering.spec.slices, { name: 'second', resources: { cpu: 1 } }];
   await hub.patch(peerings, peering.metadata, { spec: { slices } });
   await consumer.create(renews, {
-    metadata: { ...RENEW, labels: replicatedTo(PROVIDER) },
+    metadata: { ...RENEW, labels: replicationLabelsFor(PROVIDER) },
     spec: { consumerClusterID: CONSUMER, identityType: 'ControlPlane' },
   });
   const heartbeats = new Set();

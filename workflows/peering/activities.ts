@@ -3,8 +3,10 @@ import { localProxy, memberProxy, cloudProxy } from '../runtime/activity-proxies
 
 export const localActivity = localProxy<PeeringActivities['local']>;
 export const memberActivity = memberProxy<PeeringActivities['members']>;
-export const cloudActivity = cloudProxy<PeeringActivities['clouds']>;
+const cloudActivity = cloudProxy<PeeringActivities['clouds']>;
 
-/** A step that makes or withdraws a peer's credential, which on EKS calls AWS. */
-export const onProvider = (summary: string, usesIam: boolean) =>
-  usesIam ? cloudActivity(summary) : memberActivity(summary);
+/** For a step that issues or withdraws a credential. On an EKS provider, such a step calls AWS. */
+export const credentialActivity = (
+  summary: string,
+  usesIam: boolean,
+): PeeringActivities['clouds'] => (usesIam ? cloudActivity(summary) : memberActivity(summary));

@@ -1,27 +1,29 @@
 import { timestamp, type Report } from '../../src/api/status.ts';
+import { findIdentityProblem } from '../../src/peering/identities/eligibility.ts';
 import type { Subject } from '../../temporal/contract.ts';
 import { FINISHED, runLifecycle, type Pass } from '../runtime/lifecycle.ts';
 import { memberActivity } from './activities.ts';
 
-/** A consumer's credential for a provider, kept as a kubeconfig. What it owns goes with it. */
+/** Keeps a consumer's credential for a provider as a kubeconfig. Kubernetes deletes the objects that an Identity owns. */
 export const identity = (subject: Subject<'Identity'>): Promise<void> =>
   runLifecycle(subject, { converge: keepKubeconfig, finalize: () => Promise.resolve(FINISHED) });
 
 async function keepKubeconfig({ precondition, inputs }: Pass<'Identity'>): Promise<Report> {
-  if (inputs.fault) return { state: 'Stalled', ...inputs.fault };
-  if (inputs.hasAnswers) {
+  const problem = findIdentityProblem(inputs);
+  if (problem) return { state: 'Stalled', ...problem };
+  if (inputs.renewalsFingerprint) {
     await memberActivity("Take the provider's newest credential").adoptRenewal(precondition);
   }
   const { secret, expiresAt } =
     await memberActivity('Write the kubeconfig').writeKubeconfig(precondition);
-  if (inputs.asksForRenewal) {
-    await memberActivity('Ask for a new certificate').askForRenewal(precondition);
+  if (inputs.isRenewalRequested) {
+    await memberActivity('Ask for a new certificate').requestRenewal(precondition);
   }
 
   const ready: Report = {
     state: 'Ready',
     reason: 'KubeconfigWritten',
-    message: `Its kubeconfig is in Secret ${secret}`,
+    message: `The kubeconfig is in Secret ${secret}`,
   };
   if (expiresAt === undefined) return ready;
   const expiry = timestamp(new Date(expiresAt));
@@ -35,6 +37,6 @@ async function keepKubeconfig({ precondition, inputs }: Pass<'Identity'>): Promi
   return {
     state: 'NotReady',
     reason: 'Expired',
-    message: `Its certificate expired at ${expiry}. A Peering between the two clusters brings a new one; without a Peering, copy status.authParams of the provider's Tenant into the control plane's Identity`,
+    message: `The certificate expired at ${expiry}. A Peering between the two clusters brings a new certificate. Without a Peering, copy status.authParams of the provider's Tenant into the control-plane Identity`,
   };
 }

@@ -1,148 +1,179 @@
 import type { Report } from '../../src/api/status.ts';
 import { countOf } from '../../src/common/text.ts';
-import type { PeeringDetails, Role } from '../../src/peering/lifecycles/peering.ts';
-import type { Subject } from '../../temporal/contract.ts';
-import { causeOf, stalledBy } from '../runtime/failures.ts';
+import {
+  decideAfterFailedCleanup,
+  findCleanupBlocker,
+  isPeerAvailable,
+  type CleanupFailure,
+} from '../../src/peering/peerings/decisions.ts';
+import type { PeeringInputs } from '../../src/peering/peerings/inputs.ts';
+import type { PeeringDetails } from '../../src/peering/peerings/status.ts';
+import type { Role } from '../../src/peering/peers/scope.ts';
+import type { Precondition, Subject } from '../../temporal/contract.ts';
+import {
+  causeOf,
+  hasExhaustedRetries,
+  isStepFailure,
+  toStalledReport,
+} from '../runtime/failures.ts';
 import { FINISHED, runLifecycle, type Finished, type Pass } from '../runtime/lifecycle.ts';
 import { localActivity, memberActivity } from './activities.ts';
 
-const ROLES = ['consumer', 'provider'] as const;
+type PeeringReport = Report<PeeringDetails>;
+
 /** A new binding takes a moment to reach the provider's authorizer. */
 const CALL_ATTEMPTS = 5;
-const CALL_AGAIN_MS = 30_000;
-const UNPEER_ATTEMPTS = 2;
-const UNPEER_AGAIN_MS = 5000;
-const BORROWED_ROUTE =
-  ". It was tried by the hub's own route, which is not in the kubeconfig; set spec.proxyURL or spec.apiServer if the consumer needs one";
+const CALL_RETRY_MS = 30_000;
+const CLEANUP_ATTEMPTS = 2;
+const HUB_ROUTE_NOTE =
+  ". The credential was tried by the hub's own route, which is not in the kubeconfig; set spec.proxyURL or spec.apiServer if the consumer needs such a route";
 
-/** The tenant handshake between two members, from the nonce to a credential that has been tried. */
+/** Liqo's tenant handshake between two members, from the nonce to a working credential and the slices. */
 export const peering = (subject: Subject<'Peering'>): Promise<void> =>
-  runLifecycle(subject, { converge: shakeHands, finalize: unpeer });
+  runLifecycle(subject, { converge: peer, finalize: unpeer });
 
-async function shakeHands({
-  precondition,
-  inputs,
-}: Pass<'Peering'>): Promise<Report<PeeringDetails>> {
-  const { consumer, provider, rival } = inputs;
-  if (rival) {
-    return {
-      state: 'Stalled',
-      reason: 'Duplicate',
-      message: `Peering ${rival} already peers ${consumer.name} with ${provider.name}; add the slices to that one, and delete this one`,
-    };
-  }
-  const troubled = [consumer, provider].find(({ trouble }) => trouble);
-  if (troubled) {
-    return {
-      state: 'NotReady',
-      reason: 'ClusterUnavailable',
-      message: `Cluster ${troubled.name} ${troubled.trouble}`,
-    };
-  }
-
-  const [consumerSide, providerSide] = await Promise.all([
-    memberActivity(`Prepare ${consumer.name} as the consumer`).preparePeer(
-      precondition,
-      'consumer',
-    ),
-    memberActivity(`Prepare ${provider.name} as the provider`).preparePeer(
-      precondition,
-      'provider',
-    ),
-  ]);
-  await localActivity('Record their IDs and the key').recordPeers(
-    precondition,
-    consumerSide,
-    providerSide,
-  );
+async function peer({ precondition, inputs }: Pass<'Peering'>): Promise<PeeringReport> {
+  const blocked = await checkClusters(inputs);
+  if (blocked) return blocked;
+  await prepareClusters(precondition, inputs);
   await memberActivity('Get a nonce from the provider').offerNonce(precondition);
-  await memberActivity("Sign it with the consumer's key").signOfferedNonce(precondition);
+  await memberActivity("Sign the nonce with the consumer's key").signOfferedNonce(precondition);
 
   const tenant = await memberActivity('Apply the Tenant, and wait for its certificate').applyTenant(
     precondition,
   );
-  let details: PeeringDetails = { observedMembers: { tenant: tenant.mark } };
+  let details: PeeringDetails = { observedMembers: { tenant: tenant.fingerprint } };
   if (tenant.report.state !== 'Ready') return { ...tenant.report, details };
 
-  const { report, mark, ...credential } = await memberActivity(
+  const identity = await memberActivity(
     'Apply the Identity, and wait for its kubeconfig',
   ).applyIdentity(precondition);
-  details = { ...credential, observedMembers: { ...details.observedMembers, identity: mark } };
-  if (report.state !== 'Ready') return { ...report, details };
+  details = {
+    kubeconfigSecret: identity.kubeconfigSecret,
+    expiresAt: identity.expiresAt,
+    observedMembers: { ...details.observedMembers, identity: identity.fingerprint },
+  };
+  if (identity.report.state !== 'Ready') return { ...identity.report, details };
 
-  let caveat = '';
+  const call = await callProvider(precondition);
+  if ('state' in call) return { ...call, details };
+
+  const { report, fingerprint, slices } = await memberActivity(
+    'Apply the slices, and wait for their grants',
+  ).applySlices(precondition);
+  details = {
+    ...details,
+    slices,
+    observedMembers: { ...details.observedMembers, slices: fingerprint },
+  };
+  if (report.state !== 'Ready') return { ...report, details };
+  return { ...peeredReport(inputs, slices.length, call.usesHubRoute), details };
+}
+
+/** A report on why the handshake cannot begin. Undefined if it can. */
+async function checkClusters({
+  consumer,
+  provider,
+  duplicateOf,
+}: PeeringInputs): Promise<Report | undefined> {
+  if (duplicateOf) {
+    return {
+      state: 'Stalled',
+      reason: 'Duplicate',
+      message: `Peering ${duplicateOf} already peers ${consumer.name} with ${provider.name}; add the slices to that Peering, and delete this one`,
+    };
+  }
+  const unavailable = [consumer, provider].find((cluster) => !isPeerAvailable(cluster));
+  if (!unavailable) return undefined;
+  const { name } = unavailable;
+  const message = await localActivity(`Find out why ${name} is unavailable`).explainUnavailable(
+    name,
+  );
+  return { state: 'NotReady', reason: 'ClusterUnavailable', message };
+}
+
+async function prepareClusters(
+  precondition: Precondition<'Peering'>,
+  inputs: PeeringInputs,
+): Promise<void> {
+  const [{ consumer, keyFingerprint }, provider] = await Promise.all([
+    memberActivity(`Prepare ${inputs.consumer.name} as the consumer`).prepareConsumer(precondition),
+    memberActivity(`Prepare ${inputs.provider.name} as the provider`).prepareProvider(precondition),
+  ]);
+  await localActivity('Record the cluster IDs and the key').recordPeers(precondition, {
+    consumer,
+    provider,
+    keyFingerprint,
+  });
+}
+
+/** Returns a report if the call fails. */
+async function callProvider(
+  precondition: Precondition<'Peering'>,
+): Promise<{ usesHubRoute: boolean } | Report> {
   try {
-    const { borrowsRoute } = await memberActivity(
+    return await memberActivity(
       'Call the provider with the new credential',
       CALL_ATTEMPTS,
     ).tryCredential(precondition);
-    if (borrowsRoute) caveat = BORROWED_ROUTE;
   } catch (error) {
-    const fault = stalledBy(error);
-    if (fault.reason !== 'RetriesExhausted') return { ...fault, details };
+    if (!isStepFailure(error)) throw error;
+    if (!hasExhaustedRetries(error)) return toStalledReport(error);
     return {
       state: 'NotReady',
       reason: 'CredentialNotWorking',
       message: causeOf(error),
-      details,
-      reviewAt: Date.now() + CALL_AGAIN_MS,
+      reviewAt: Date.now() + CALL_RETRY_MS,
     };
   }
+}
 
-  const slices = await memberActivity('Apply the slices, and wait for their grants').applySlices(
-    precondition,
-  );
-  details = {
-    ...details,
-    slices: slices.found,
-    observedMembers: { ...details.observedMembers, slices: slices.mark },
-  };
-  if (slices.report.state !== 'Ready') return { ...slices.report, details };
-  const granted =
-    slices.found.length > 0 ? `, and holds ${countOf(slices.found.length, 'slice')}` : '';
+function peeredReport(
+  { consumer, provider }: PeeringInputs,
+  sliceCount: number,
+  usesHubRoute: boolean,
+): Report {
+  const slices = sliceCount > 0 ? `, and holds ${countOf(sliceCount, 'slice')}` : '';
+  const note = usesHubRoute ? HUB_ROUTE_NOTE : '';
   return {
     state: 'Ready',
     reason: 'Peered',
-    message: `${consumer.name} has a working credential for ${provider.name}${granted}${caveat}`,
-    details,
+    message: `${consumer.name} has a working credential for ${provider.name}${slices}${note}`,
   };
 }
 
-/** Each side is cleaned whether or not the other answers. */
-async function unpeer({ precondition, inputs }: Pass<'Peering'>): Promise<Report | Finished> {
-  const clean = async (role: Role): Promise<string[]> => {
-    const { name, trouble, isRegistered } = inputs[role];
-    if (trouble) return [`${name} ${isRegistered ? 'cannot be reached' : 'is not registered'}`];
-    const steps = memberActivity(`Remove the ${role}'s side from ${name}`, UNPEER_ATTEMPTS);
-    return (
-      role === 'consumer' ? steps.clearConsumer(precondition) : steps.clearProvider(precondition)
-    ).then(
-      () => [],
-      (error: unknown) => (stalledBy(error), [`${name}: ${causeOf(error)}`]),
-    );
-  };
-  const { hasBegun, consumerGoesFirst } = await localActivity(
-    'See how far the handshake came',
-  ).extentOf(precondition);
-  if (!hasBegun) return FINISHED;
-  const faults = consumerGoesFirst
-    ? [...(await clean('consumer')), ...(await clean('provider'))]
-    : (await Promise.all(ROLES.map(clean))).flat();
-  if (faults.length === 0) return FINISHED;
+/** Each side is cleaned up whether or not the other side answers. */
+async function unpeer(pass: Pass<'Peering'>): Promise<Report | Finished> {
+  const consumer = await localActivity('Check whether the handshake began').readRecordedConsumer(
+    pass.precondition,
+  );
+  if (!consumer) return FINISHED;
+  // Liqo releases a slice only after it has deleted the copy, and for that it still needs its rights on the provider.
+  const results =
+    consumer.answeredBy === 'Liqo'
+      ? [await cleanUp(pass, 'consumer'), await cleanUp(pass, 'provider')]
+      : await Promise.all([cleanUp(pass, 'consumer'), cleanUp(pass, 'provider')]);
+  const failures = results.filter((failure) => failure !== undefined);
+  if (failures.length === 0) return FINISHED;
+  const decision = decideAfterFailedCleanup(failures, pass.inputs, Date.now());
+  return 'leftBehind' in decision ? { ...FINISHED, ...decision } : decision;
+}
 
-  const { abandonAt = 0 } = inputs;
-  const isWorthWaiting = faults.length > ROLES.filter((role) => !inputs[role].isRegistered).length;
-  if (!isWorthWaiting || Date.now() >= abandonAt) {
-    return {
-      ...FINISHED,
-      leftBehind: `Part of the peering stays where it could not be removed (${faults.join('; ')})`,
-    };
+async function cleanUp(
+  { precondition, inputs }: Pass<'Peering'>,
+  role: Role,
+): Promise<CleanupFailure | undefined> {
+  const { name } = inputs[role];
+  const blocker = findCleanupBlocker(inputs[role]);
+  if (blocker) return blocker;
+  const step = memberActivity(`Remove the ${role}'s side from ${name}`, CLEANUP_ATTEMPTS);
+  try {
+    await (role === 'consumer'
+      ? step.cleanUpConsumer(precondition)
+      : step.cleanUpProvider(precondition));
+    return undefined;
+  } catch (error) {
+    if (!isStepFailure(error)) throw error;
+    return { cause: 'StepFailed', message: `${name}: ${causeOf(error)}` };
   }
-  const isOnlyOffline = faults.length === ROLES.filter((role) => inputs[role].trouble).length;
-  return {
-    state: 'Deleting',
-    reason: 'AwaitingCluster',
-    message: `Waiting until ${new Date(abandonAt).toISOString()} to finish: ${faults.join('; ')}`,
-    reviewAt: isOnlyOffline ? abandonAt : Math.min(abandonAt, Date.now() + UNPEER_AGAIN_MS),
-  };
 }

@@ -1,24 +1,34 @@
 import type { Report } from '../../src/api/status.ts';
+import { findRenewProblem } from '../../src/peering/renews/eligibility.ts';
 import type { Subject } from '../../temporal/contract.ts';
 import { runLifecycle, type Pass } from '../runtime/lifecycle.ts';
 import { memberActivity } from './activities.ts';
-import { replicate, withdraw } from './replicated.ts';
+import { copyToProvider, deleteFromProvider } from './replicated.ts';
 
-/** A request for the current credential or a new one: sent on the consumer, answered on the provider. */
+/** A request for the current credential or a new one. The consumer sends it, and the provider answers it. */
 export const renew = (subject: Subject<'Renew'>): Promise<void> =>
   runLifecycle(subject, {
     converge: sendOrAnswer,
-    finalize: ({ precondition }) => withdraw(precondition),
+    finalize: ({ precondition }) =>
+      deleteFromProvider((step) => step.deleteRenewCopy(precondition)),
   });
 
 async function sendOrAnswer({ precondition, inputs }: Pass<'Renew'>): Promise<Report> {
-  if (inputs.role === 'original') return replicate(precondition, inputs);
-  if (inputs.obstacle) return { state: 'NotReady', ...inputs.obstacle };
-  const isAnswered = await memberActivity(
-    'Check it, and answer with the newest credential',
-  ).answerRenew(precondition);
+  const problem = findRenewProblem(inputs);
+  if (problem) return { state: 'NotReady', ...problem };
+  if (inputs.role === 'original') {
+    return copyToProvider((step) => step.replicateRenew(precondition));
+  }
+
+  const isAnswered = await memberActivity('Answer with the newest credential').answerRenew(
+    precondition,
+  );
   return isAnswered
-    ? { state: 'Ready', reason: 'Answered', message: 'Its status holds the newest credential' }
+    ? {
+        state: 'Ready',
+        reason: 'Answered',
+        message: 'status.authParams holds the newest credential',
+      }
     : {
         state: 'Progressing',
         reason: 'AwaitingCertificate',

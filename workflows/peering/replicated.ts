@@ -1,42 +1,44 @@
+// The consumer's side, which is the same for a ResourceSlice and a Renew.
 import type { Report } from '../../src/api/status.ts';
-import type { OriginalInputs } from '../../src/peering/lifecycles/replicated.ts';
-import type { Precondition } from '../../temporal/contract.ts';
-import { causeOf, stalledBy } from '../runtime/failures.ts';
+import {
+  causeOf,
+  hasExhaustedRetries,
+  isStepFailure,
+  toStalledReport,
+} from '../runtime/failures.ts';
 import { FINISHED, type Finished } from '../runtime/lifecycle.ts';
 import { memberActivity } from './activities.ts';
 
-type Replicated = Precondition<'ResourceSlice' | 'Renew'>;
+type Activities = ReturnType<typeof memberActivity>;
 
-/** Few, since the watcher says when the provider can be reached again. */
-const ATTEMPTS = 4;
+/** Few attempts are enough, because the watcher signals when the provider can be reached again. */
+const COPY_ATTEMPTS = 4;
 
-/** The consumer's side of a ResourceSlice or a Renew. */
-export async function replicate(
-  precondition: Replicated,
-  { obstacle }: OriginalInputs,
+export async function copyToProvider(
+  replicate: (activities: Activities) => Promise<Report>,
 ): Promise<Report> {
-  if (obstacle) return { state: 'NotReady', ...obstacle };
   try {
-    return await memberActivity(
-      'Copy it to the provider, and fetch the answer',
-      ATTEMPTS,
-    ).replicate(precondition);
+    return await replicate(
+      memberActivity('Update the copy on the provider, and fetch the answer', COPY_ATTEMPTS),
+    );
   } catch (error) {
-    const fault = stalledBy(error);
-    if (fault.reason !== 'RetriesExhausted') return fault;
+    if (!isStepFailure(error) || !hasExhaustedRetries(error)) throw error;
     return { state: 'NotReady', reason: 'ProviderUnavailable', message: causeOf(error) };
   }
 }
 
-/** A provider that is gone must not keep the original for ever. */
-export async function withdraw(precondition: Replicated): Promise<Finished> {
+/** The original is released even if this fails, so that a provider that is gone cannot block its deletion. */
+export async function deleteFromProvider(
+  deleteCopy: (activities: Activities) => Promise<void>,
+): Promise<Finished> {
   try {
-    await memberActivity('Delete its copy').deleteCopy(precondition);
+    await deleteCopy(memberActivity('Delete the copy on the provider'));
     return FINISHED;
   } catch (error) {
+    if (!isStepFailure(error)) throw error;
     return {
       ...FINISHED,
-      leftBehind: `Its copy stays on the provider: ${stalledBy(error).message}`,
+      leftBehind: `The copy stays on the provider: ${toStalledReport(error).message}`,
     };
   }
 }

@@ -1,50 +1,63 @@
 import type { Report } from '../../src/api/status.ts';
-import { awaitingSigner, withRenewal } from '../../src/peering/credentials/credential-report.ts';
-import type { CopyInputs } from '../../src/peering/lifecycles/resource-slice.ts';
-import type { Subject, Precondition } from '../../temporal/contract.ts';
+import {
+  awaitingSignerReport,
+  withRenewal,
+} from '../../src/peering/credentials/credential-report.ts';
+import { findSliceProblem } from '../../src/peering/slices/eligibility.ts';
+import type { OriginalSliceInputs, SliceCopyInputs } from '../../src/peering/slices/inputs.ts';
+import type { Precondition, Subject } from '../../temporal/contract.ts';
 import { FINISHED, runLifecycle, type Finished, type Pass } from '../runtime/lifecycle.ts';
-import { memberActivity, onProvider } from './activities.ts';
-import { replicate, withdraw } from './replicated.ts';
+import { credentialActivity, memberActivity } from './activities.ts';
+import { copyToProvider, deleteFromProvider } from './replicated.ts';
 
-/** A request for resources: sent on the consumer, granted and enforced on the provider. */
+type SlicePrecondition = Precondition<'ResourceSlice'>;
+
+/** A request for resources. The consumer sends it, and the provider grants and enforces it. */
 export const resourceSlice = (subject: Subject<'ResourceSlice'>): Promise<void> =>
-  runLifecycle(subject, { converge: sendOrAnswer, finalize: remove });
+  runLifecycle(subject, {
+    converge: ({ precondition, inputs }) =>
+      inputs.role === 'original' ? send(precondition, inputs) : answer(precondition, inputs),
+    finalize: remove,
+  });
 
-async function sendOrAnswer({ precondition, inputs }: Pass<'ResourceSlice'>): Promise<Report> {
-  if (inputs.role === 'copy') return answer(precondition, inputs);
-  if (!inputs.isComplete && !inputs.obstacle) {
-    await memberActivity('Fill in its IDs and its request').completeSlice(precondition);
+async function send(precondition: SlicePrecondition, inputs: OriginalSliceInputs): Promise<Report> {
+  const problem = findSliceProblem(inputs);
+  if (problem) return { state: 'NotReady', ...problem };
+  if (!inputs.isComplete) {
+    await memberActivity('Fill in the cluster IDs and the CSR').completeSliceSpec(precondition);
   }
-  return replicate(precondition, inputs);
+  return copyToProvider((step) => step.replicateSlice(precondition));
 }
 
-async function answer(
-  precondition: Precondition,
-  { obstacle, isDrained, usesIam }: CopyInputs,
-): Promise<Report> {
-  if (obstacle) {
-    await memberActivity('Suspend its grant, if it has one').suspendSlice(
+async function answer(precondition: SlicePrecondition, inputs: SliceCopyInputs): Promise<Report> {
+  const deny = (cause: string): Promise<Report> =>
+    memberActivity('Deny the resources').denySlice(precondition, cause);
+
+  const problem = findSliceProblem(inputs);
+  if (problem) {
+    await memberActivity('Suspend the grant, if there is one').suspendSlice(
       precondition,
-      obstacle.message,
+      problem.message,
     );
-    return { state: 'NotReady', ...obstacle };
+    return { state: 'NotReady', ...problem };
   }
-  if (isDrained) {
-    return memberActivity('Deny its resources').denySlice(precondition, 'its Tenant is drained');
-  }
-  const { issuance, refusal } = await onProvider(
-    'Check its request and issue its credential',
-    usesIam,
+  if (inputs.tenantCondition === 'Drained') return deny('the Tenant is drained');
+
+  const credential = await credentialActivity(
+    'Verify the CSR and issue the credential',
+    inputs.usesIam,
   ).authenticateSlice(precondition);
-  if (!issuance) return memberActivity('Deny its resources').denySlice(precondition, refusal);
-  if (!issuance.isUsable) return awaitingSigner(issuance, Date.now());
-  const granted = await memberActivity('Grant resources, under a quota').grantSlice(precondition);
-  return withRenewal(granted, issuance, Date.now());
+  if (!credential) return deny('authentication is denied');
+  if (!credential.isUsable) return awaitingSignerReport(credential, Date.now());
+  const report = await memberActivity('Grant resources, under a quota').grantSlice(precondition);
+  return withRenewal(report, credential, Date.now());
 }
 
 async function remove({ precondition, inputs }: Pass<'ResourceSlice'>): Promise<Finished> {
-  if (inputs.role === 'original') return withdraw(precondition);
-  await onProvider('Take back its grant and its credential', inputs.usesIam).revokeSlice(
+  if (inputs.role === 'original') {
+    return deleteFromProvider((step) => step.deleteSliceCopy(precondition));
+  }
+  await credentialActivity('Revoke the grant and the credential', inputs.usesIam).revokeSlice(
     precondition,
   );
   return FINISHED;

@@ -6,7 +6,7 @@ import { pods, secrets } from '../../kube/builtin.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
 import type { ObjectKey } from '../../kube/objects.ts';
-import { endpointIn } from '../../peering/credentials/kubeconfig.ts';
+import { parseKubeconfigSecret } from '../../peering/credentials/kubeconfig.ts';
 import { follow } from '../hub/follow.ts';
 import { fetchTarget } from '../hub/targets.ts';
 import { readExample, type DemoContext } from './context.ts';
@@ -28,7 +28,7 @@ export async function peerMembers({ folder, hub, signal, note }: DemoContext): P
     name: required(secretName, "the slice's kubeconfigSecret"),
   });
   if (!secret) throw new Error(`${spec.consumer} has no Secret ${kubeconfigSecret}`);
-  const provider = KubeClient.to(endpointIn(secret));
+  const provider = KubeClient.to(parseKubeconfigSecret(secret));
   const startPod = (pod: string, cpu: string): Promise<unknown> =>
     provider.create(pods, {
       metadata: { namespace, name: pod },

@@ -17,7 +17,7 @@ import { KubeClient } from '../../kube/client.ts';
 import { ignoring, retryOnConflict } from '../../kube/errors.ts';
 import { keyText, type Manifest } from '../../kube/objects.ts';
 import { fetchMemberEndpoint } from '../../members/access/endpoints.ts';
-import { runsLiqo } from '../../peering/peers/site.ts';
+import { detectLiqo } from '../../peering/peers/scope.ts';
 import { hasFinalizer, type Lifecycle } from '../../runtime/lifecycle.ts';
 import { lastReportOf } from '../../runtime/status.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
@@ -144,7 +144,7 @@ async function removeMemberFinalizers(hub: KubeClient): Promise<void> {
         const member = KubeClient.to(await fetchMemberEndpoint(hub, cluster)).until(
           AbortSignal.timeout(MEMBER_DEADLINE_MS),
         );
-        if (!(await runsLiqo(member))) {
+        if (!(await detectLiqo(member))) {
           await removeFinalizers(
             member,
             MEMBER_KINDS.map((kind) => lifecycles[kind]),

@@ -6,11 +6,11 @@ import { reportFromConditions, type State } from '../../api/status.ts';
 import { events } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
-import { resourcesFault } from '../../peering/grants/grants.ts';
+import { whyInvalidResources } from '../../peering/grants/resources.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { follow } from '../hub/follow.ts';
 import { fetchTarget } from '../hub/targets.ts';
-import { printError, print, table, type Row } from '../terminal/output.ts';
+import { print, printError, table, type Row } from '../terminal/output.ts';
 
 interface PeerOptions extends HubOptions {
   name?: string;
@@ -164,7 +164,7 @@ export function parseSlice(text: string): Slice {
     Object.keys(given).length === pairs.length &&
     !name.includes('=');
   const problem = isWellFormed
-    ? resourcesFault(resources)
+    ? whyInvalidResources(resources)
     : 'must be NAME:cpu=2,memory=4Gi, with each resource once';
   if (problem) throw new Error(`--slice ${JSON.stringify(text)} ${problem}`);
   return { name, class: sliceClass, resources };

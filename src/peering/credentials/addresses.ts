@@ -1,15 +1,15 @@
 import ipaddr from 'ipaddr.js';
 
-/** Where clouds serve a machine's own credentials, besides the link-local ranges. */
+/** Hosts outside the link-local ranges at which clouds serve a machine's own credentials. */
 const METADATA_HOSTS =
   /^(metadata(\.google\.internal|\.goog)?|instance-data(\.ec2\.internal)?|100\.100\.100\.200|fd00:ec2::254)\.?$/;
 const REFUSED_RANGES = ['linkLocal', 'unspecified', 'multicast', 'broadcast'];
 
-/** Liqo takes an address without its scheme. */
+/** Liqo accepts an address that has no scheme. */
 export const withScheme = (address: string): string =>
   address.includes('://') ? address : `https://${address}`;
 
-function isDialable(address: string, schemes: string[]): boolean {
+function isAllowed(address: string, schemes: string[]): boolean {
   const url = URL.parse(address);
   if (!url || !schemes.includes(url.protocol) || url.search || url.hash || /\s/.test(address)) {
     return false;
@@ -17,23 +17,26 @@ function isDialable(address: string, schemes: string[]): boolean {
   const host = url.hostname.replaceAll(/^\[|\]$/g, '');
   const ip = ipaddr.isValid(host) ? ipaddr.process(host) : undefined;
   return (
-    !METADATA_HOSTS.test(ip?.toString() ?? host) && !REFUSED_RANGES.includes(ip?.range() ?? '')
+    !METADATA_HOSTS.test(ip?.toString() ?? host) && !(ip && REFUSED_RANGES.includes(ip.range()))
   );
 }
 
-/** A peer chooses these, and the hub dials them. Neither is quoted, since it may hold a password. */
-export function addressFault({
+/**
+ * A peer chooses these addresses, and the hub connects to them. The result begins with the name of
+ * the field. It does not quote the address, which may contain a password.
+ */
+export function whyInvalidAddress({
   server,
   proxyURL,
 }: {
   server?: string;
   proxyURL?: string;
 }): string | undefined {
-  const exception = 'and not a link-local or metadata address';
-  if (server !== undefined && (!isDialable(server, ['https:']) || server.includes('@'))) {
-    return `apiServer must be https://host:port, ${exception}`;
+  const restriction = 'and must not be a link-local or metadata address';
+  if (server !== undefined && (!isAllowed(server, ['https:']) || server.includes('@'))) {
+    return `apiServer must be https://host:port, ${restriction}`;
   }
-  return proxyURL && !isDialable(proxyURL, ['http:', 'https:'])
-    ? `proxyURL must be http://host:port, ${exception}`
+  return proxyURL && !isAllowed(proxyURL, ['http:', 'https:'])
+    ? `proxyURL must be http://host:port, ${restriction}`
     : undefined;
 }

@@ -1,42 +1,46 @@
 import { timestamp, type Report } from '../../api/status.ts';
 
-/** Where a Tenant's or a slice's credential stands. Times are in milliseconds since the epoch. */
-export interface Issuance {
-  /** Whether there is one that works. An IAM key has no dates. */
+/** The state of a Tenant's or a slice's credential. Times are in milliseconds since the epoch. */
+export interface CredentialState {
   isUsable: boolean;
+  /** An IAM access key has neither of the two dates. */
   renewsAt?: number;
   expiresAt?: number;
-  /** Why a certificate that is due has not come. */
-  delay?: string;
+  /** Why a certificate that is due has not been signed. */
+  delayCause?: string;
 }
 
-const ASK_AGAIN_MS = 5000;
+const SIGNER_RETRY_MS = 5000;
 
-export const dated = (time: number | undefined): string | undefined =>
+export const optionalTimestamp = (time: number | undefined): string | undefined =>
   time === undefined ? undefined : timestamp(new Date(time));
 
-export const awaitingSigner = ({ delay }: Issuance, now: number): Report => ({
+export const awaitingSignerReport = ({ delayCause }: CredentialState, now: number): Report => ({
   state: 'Progressing',
   reason: 'AwaitingSigner',
   message:
-    delay ??
-    "The provider's signer gave a certificate that has already expired; check its CA and its clock",
-  reviewAt: now + ASK_AGAIN_MS,
+    delayCause ??
+    "The provider's signer issued a certificate that has already expired; check the signer's CA and clock",
+  reviewAt: now + SIGNER_RETRY_MS,
 });
 
-/** `ready` is what to say while the credential is in order. The report sets the timer of its renewal. */
-export function withRenewal(ready: Report, issuance: Issuance, now: number): Report {
-  const { isUsable, renewsAt, expiresAt, delay } = issuance;
-  if (!isUsable) return awaitingSigner(issuance, now);
-  if (renewsAt === undefined || expiresAt === undefined) return ready;
-  const dates = delay
-    ? `Its certificate expires at ${dated(expiresAt)} and is not renewed yet. ${delay}`
-    : `Its certificate is renewed at ${dated(renewsAt)}`;
+/** Adds the credential's dates to `report`, and sets the timer that renews the credential. */
+export function withRenewal(report: Report, credential: CredentialState, now: number): Report {
+  const { isUsable, renewsAt, expiresAt, delayCause } = credential;
+  if (!isUsable) return awaitingSignerReport(credential, now);
+  if (renewsAt === undefined || expiresAt === undefined) return report;
+  if (delayCause) {
+    return {
+      ...report,
+      reason: 'RenewalDelayed',
+      message: `${report.message}. The certificate expires at ${timestamp(new Date(expiresAt))} and has not been renewed yet. ${delayCause}`,
+      reviewAt: now + SIGNER_RETRY_MS,
+    };
+  }
   return {
-    ...ready,
-    reason: delay ? 'RenewalDelayed' : ready.reason,
-    message: `${ready.message}. ${dates}`,
-    // A signer whose own CA is about to expire gives certificates that are due at once.
-    reviewAt: delay || renewsAt <= now ? now + ASK_AGAIN_MS : renewsAt,
+    ...report,
+    message: `${report.message}. The certificate will be renewed at ${timestamp(new Date(renewsAt))}`,
+    // A signer whose own CA is about to expire issues certificates that are due at once.
+    reviewAt: renewsAt <= now ? now + SIGNER_RETRY_MS : renewsAt,
   };
 }

@@ -5,8 +5,8 @@ import type { AuthParams } from '../../api/liqo.ts';
 
 export type AwsConfig = NonNullable<AuthParams['awsConfig']>;
 
-/** A presigned GetCallerIdentity, which EKS sends to AWS. Signing is cheap, so no token is kept. */
-export async function eksToken(config: AwsConfig): Promise<string> {
+/** A presigned GetCallerIdentity call, which EKS forwards to AWS. Signing is cheap, so tokens are not cached. */
+export async function signEksToken(config: AwsConfig): Promise<string> {
   const {
     awsRegion: region,
     awsAccessKeyID: accessKeyId,

@@ -1,4 +1,4 @@
-// A cluster's private keys. They are made in the worker and stored only in that cluster.
+// A cluster's private keys. The worker generates them, and they are stored only in that cluster.
 import { createPrivateKey, type KeyObject } from 'node:crypto';
 import { annotationOf, liqoNames, peeringMarks } from '../../api/liqo-names.ts';
 import { KEY_TYPES, type KeyType, type PeeringSettings } from '../../api/peering-settings.ts';
@@ -7,46 +7,53 @@ import { secretData, secrets, secretText } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
 import { keyText, type KubeObject, type ObjectKey } from '../../kube/objects.ts';
-import { fingerprintOf, isSound, newPrivateKey, publicPem, SOUND_KEYS, typeOfKey } from './keys.ts';
+import {
+  keyFingerprintOf,
+  isSupportedKey,
+  newPrivateKey,
+  publicPem,
+  SUPPORTED_KEYS,
+  typeOfKey,
+} from './keys.ts';
 
-/** Liqo knows one key. A peering that needs another type gets a second. */
+/** Liqo has a single key. A Peering that asks for another type gets an extra Secret. */
 export const keySecretName = (type?: KeyType): string =>
   type ? `${liqoNames.keys}-${type.toLowerCase()}` : liqoNames.keys;
 
-export const keyTypeOn = (object: KubeObject | undefined): KeyType | undefined =>
+export const requestedKeyTypeOf = (object: KubeObject | undefined): KeyType | undefined =>
   KEY_TYPES.find((type) => type === annotationOf(object, peeringMarks.keyType));
 
-export async function readKey(
+export async function fetchKey(
   member: KubeClient,
   { namespace }: PeeringSettings,
   type?: KeyType,
 ): Promise<KeyObject | undefined> {
   const where = { namespace, name: keySecretName(type) };
   const secret = await member.get(secrets, where);
-  return secret && parseKey(secretText(secret, 'privateKey') ?? '', where);
+  return secret && parseKey(secretText(secret, 'privateKey'), where);
 }
 
-function parseKey(pem: string, where: ObjectKey): KeyObject {
+function parseKey(pem: string | undefined, where: ObjectKey): KeyObject {
   try {
-    const key = createPrivateKey(pem);
-    if (isSound(key)) return key;
+    const key = pem && createPrivateKey(pem);
+    if (key && isSupportedKey(key)) return key;
   } catch {
-    // Refused below, in words that quote nothing of it.
+    // The parser's error may quote the key, so the error below replaces it.
   }
   throw new Stalled(
     'InvalidKey',
-    `privateKey in Secret ${keyText(where)} is not a PEM key of a usable type; store one that is ${SOUND_KEYS}, or delete the Secret to have one made`,
+    `privateKey in Secret ${keyText(where)} is not a PEM key of a supported type; store a key that is ${SUPPORTED_KEYS}, or delete the Secret so that Slipway generates a key`,
   );
 }
 
-/** The cluster's first key, unless `type` asks for another. It is made if absent, and never replaced. */
+/** Returns the cluster's first key, unless `type` asks for another type. A missing key is generated. A key is never replaced. */
 export async function ensureKey(
   member: KubeClient,
   settings: PeeringSettings,
   type?: KeyType,
 ): Promise<KeyObject> {
   const ensure = async (slot: KeyType | undefined): Promise<KeyObject> => {
-    const stored = await readKey(member, settings, slot);
+    const stored = await fetchKey(member, settings, slot);
     if (stored) return stored;
     const key = await newPrivateKey(type ?? settings.keyType ?? 'Ed25519');
     const privateKey = key.export({ type: 'pkcs8', format: 'pem' }).toString();
@@ -62,14 +69,14 @@ export async function ensureKey(
   return !type || typeOfKey(first) === type ? first : ensure(type);
 }
 
-export async function findKey(
+export async function fetchKeyByFingerprint(
   member: KubeClient,
   settings: PeeringSettings,
   fingerprint: string,
 ): Promise<KeyObject | undefined> {
   for (const type of [undefined, ...KEY_TYPES]) {
-    const key = await readKey(member, settings, type);
-    if (key && fingerprintOf(key) === fingerprint) return key;
+    const key = await fetchKey(member, settings, type);
+    if (key && keyFingerprintOf(key) === fingerprint) return key;
   }
   return undefined;
 }

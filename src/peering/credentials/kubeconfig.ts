@@ -1,9 +1,9 @@
-// The Secret that an Identity becomes, in both directions.
+// Writes an Identity as a kubeconfig Secret, and reads such a Secret back.
 import type { KeyObject } from 'node:crypto';
 import { awsRegion } from '../../api/fields.ts';
 import { annotationOf, peeringMarks } from '../../api/liqo-names.ts';
 import type { Identity } from '../../api/liqo.ts';
-import { Stalled } from '../../common/failures.ts';
+import { required, Stalled } from '../../common/failures.ts';
 import { fromBase64, secretText, type Secret } from '../../kube/builtin.ts';
 import { keyText } from '../../kube/objects.ts';
 import {
@@ -12,8 +12,8 @@ import {
   renderKubeconfig,
 } from '../../kube/stored-kubeconfig.ts';
 import type { Endpoint } from '../../kube/transport.ts';
-import { addressFault, withScheme } from './addresses.ts';
-import { eksToken, type AwsConfig } from './eks-token.ts';
+import { whyInvalidAddress, withScheme } from './addresses.ts';
+import { signEksToken, type AwsConfig } from './eks-token.ts';
 
 const AWS_KEYS: Record<keyof AwsConfig, string> = {
   awsAccessKeyID: 'awsAccessKeyID',
@@ -24,35 +24,45 @@ const AWS_KEYS: Record<keyof AwsConfig, string> = {
 };
 const awsFields = Object.entries(AWS_KEYS) as [keyof AwsConfig, string][];
 
-/** Stands in for the token while an IAM kubeconfig is checked. */
-const SIGNED_LATER = { token: 'k8s-aws-v1' };
+/** Takes the place of the token while an IAM kubeconfig is checked. The real token is signed for each call. */
+const PLACEHOLDER_TOKEN = { token: 'k8s-aws-v1' };
 
-/** EKS's CA is in base64 twice, and Liqo's own override can end in NUL bytes. */
-function caIn(ca: string | undefined): string | undefined {
-  const text = fromBase64(ca ?? '');
+/** The CA of an EKS cluster is in base64 twice, and a CA that was set in Liqo can end in NUL bytes. */
+function decodeCa(ca: string | undefined): string | undefined {
+  if (!ca) return undefined;
+  const text = fromBase64(ca);
   const pem = text.includes('-----BEGIN') ? text : fromBase64(text);
-  return ca ? pem.replaceAll('\0', '') || text : undefined;
+  return pem.replaceAll('\0', '') || text;
 }
 
-function refuseAddress(source: string, endpoint: Pick<Endpoint, 'server' | 'proxyURL'>): void {
-  const fault = addressFault(endpoint);
-  if (fault) throw new Stalled('InvalidAddress', `in ${source}, ${fault}`);
+function checkAddress(source: string, endpoint: Pick<Endpoint, 'server' | 'proxyURL'>): void {
+  const flaw = whyInvalidAddress(endpoint);
+  if (flaw) throw new Stalled('InvalidAddress', `in ${source}, ${flaw}`);
 }
 
-/** `key` is the certificate's. An IAM identity has neither. */
-export function kubeconfigTexts(
+/** The contents of an Identity's kubeconfig Secret. `key` belongs to the certificate. An IAM identity has neither. */
+export function renderKubeconfigSecret(
   identity: Identity,
   key: KeyObject | undefined,
 ): Record<string, string> {
-  const { metadata, spec: { clusterID = '', type, namespace, authParams = {} } = {} } = identity;
-  const { apiServer = '', proxyURL, ca, signedCRT = '', awsConfig } = authParams;
+  const { metadata, spec: { type, namespace, authParams = {} } = {} } = identity;
+  const { proxyURL, ca, signedCRT, awsConfig } = authParams;
+  const clusterID = required(identity.spec?.clusterID, 'spec.clusterID');
   const source = `spec.authParams of Identity ${keyText(metadata)}`;
-  const address = { server: withScheme(apiServer), proxyURL: proxyURL || undefined, ca: caIn(ca) };
-  refuseAddress(source, address);
-  const credentials = key
-    ? { cert: fromBase64(signedCRT), key: key.export({ type: 'pkcs8', format: 'pem' }).toString() }
-    : {};
-  checkEndpoint(source, { ...address, credentials: awsConfig ? SIGNED_LATER : credentials });
+  const address = {
+    server: withScheme(required(authParams.apiServer, 'spec.authParams.apiServer')),
+    proxyURL: proxyURL || undefined,
+    ca: decodeCa(ca),
+  };
+  checkAddress(source, address);
+  const credentials =
+    key && signedCRT
+      ? {
+          cert: fromBase64(signedCRT),
+          key: key.export({ type: 'pkcs8', format: 'pem' }).toString(),
+        }
+      : {};
+  checkEndpoint(source, { ...address, credentials: awsConfig ? PLACEHOLDER_TOKEN : credentials });
   const context = {
     name: 'default-context',
     user: metadata.name,
@@ -68,20 +78,20 @@ export function kubeconfigTexts(
   };
 }
 
-function awsConfigIn(secret: Secret): AwsConfig | undefined {
+function awsConfigOf(secret: Secret): AwsConfig | undefined {
   const entries = awsFields.map(([field, name]) => [field, secretText(secret, name)?.trim()]);
   return entries.every(([, text]) => text) ? (Object.fromEntries(entries) as AwsConfig) : undefined;
 }
 
-export function endpointIn(secret: Secret): Endpoint {
+export function parseKubeconfigSecret(secret: Secret): Endpoint {
   const source = `Secret ${keyText(secret.metadata)}`;
-  const aws = awsConfigIn(secret);
+  const aws = awsConfigOf(secret);
   const endpoint = parseStoredKubeconfig(
     secretText(secret, 'kubeconfig') ?? '',
     source,
-    aws && SIGNED_LATER,
+    aws && PLACEHOLDER_TOKEN,
   );
-  refuseAddress(source, endpoint);
+  checkAddress(source, endpoint);
   if (!aws) return endpoint;
   if (!awsRegion.safeParse(aws.awsRegion).success) {
     throw new Stalled(
@@ -89,5 +99,5 @@ export function endpointIn(secret: Secret): Endpoint {
       `awsRegion in ${source} must be an AWS region, such as eu-west-1`,
     );
   }
-  return { ...endpoint, credentials: async () => ({ token: await eksToken(aws) }) };
+  return { ...endpoint, credentials: async () => ({ token: await signEksToken(aws) }) };
 }

@@ -1,22 +1,34 @@
-import type { Refusal } from '../../api/liqo-names.ts';
-import type { Tenant } from '../../api/liqo.ts';
-import { judgeRequest } from './csr.ts';
-import { decodePublicKey, fingerprintOf, isSignatureOf, isSound, SOUND_KEYS } from './keys.ts';
-import { loginOf } from './logins.ts';
+import type { Problem } from '../../common/failures.ts';
+import { bytesOf } from './base64.ts';
+import { verifyCsr } from './csr.ts';
+import {
+  decodePublicKey,
+  isSignatureOf,
+  isSupportedKey,
+  keyFingerprintOf,
+  SUPPORTED_KEYS,
+} from './keys.ts';
+import { loginOf } from './principals.ts';
 
-export const bytesOf = (base64 = ''): Buffer => Buffer.from(base64, 'base64');
+/** The fields of a Tenant with which a consumer proves that it has a private key. */
+export interface Proof {
+  clusterID: string;
+  publicKey?: string;
+  signature?: string;
+  csr?: string;
+}
 
-/** Whether a Tenant's key signed this nonce and its request. It does not say whether that key is welcome. */
-export async function judgeProof(
-  { clusterID = '', publicKey, signature, csr }: Partial<NonNullable<Tenant['spec']>>,
+/** Checks that one key signed both the nonce and the CSR. Whether the provider accepts that key is a separate check. */
+export async function verifyProof(
+  { clusterID, publicKey, signature, csr }: Proof,
   nonce: string,
-): Promise<Refusal | { fingerprint: string }> {
+): Promise<Problem | { fingerprint: string }> {
   const key = decodePublicKey(bytesOf(publicKey));
-  if (!key || !isSound(key)) {
+  if (!key || !isSupportedKey(key)) {
     return {
       reason: 'InvalidPublicKey',
       message: key
-        ? `spec.publicKey is too weak or of an unknown type; use ${SOUND_KEYS}`
+        ? `spec.publicKey is too weak or of an unknown type; use ${SUPPORTED_KEYS}`
         : 'spec.publicKey is not a key; give a PEM "PUBLIC KEY", or the 32 bytes of an Ed25519 key, in base64',
     };
   }
@@ -24,12 +36,12 @@ export async function judgeProof(
     return {
       reason: 'SignatureVerificationFailed',
       message:
-        "spec.signature is not that key's signature of the current nonce; generate the Tenant again from the nonce's 88 characters",
+        "spec.signature is not a signature of the current nonce by spec.publicKey; generate the Tenant again from the nonce's 88 characters",
     };
   }
-  const fingerprint = fingerprintOf(key);
-  const { fault } = await judgeRequest(bytesOf(csr), loginOf({ consumer: clusterID }), fingerprint);
-  return fault
-    ? { reason: 'InvalidCSR', message: `spec.csr ${fault}; generate the Tenant again` }
+  const fingerprint = keyFingerprintOf(key);
+  const { flaw } = await verifyCsr(bytesOf(csr), loginOf({ consumer: clusterID }), fingerprint);
+  return flaw
+    ? { reason: 'InvalidCSR', message: `spec.csr ${flaw}; generate the Tenant again` }
     : { fingerprint };
 }

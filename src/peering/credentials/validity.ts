@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
-import { fingerprintOf } from './keys.ts';
-import { bytesOf } from './proof.ts';
+import { bytesOf } from './base64.ts';
+import { keyFingerprintOf } from './keys.ts';
 
 /** Times are in milliseconds since the epoch. */
 export interface Validity {
@@ -10,17 +10,17 @@ export interface Validity {
   fingerprint: string;
 }
 
-/** Kubernetes dates a certificate this much before it signs it. */
+/** Kubernetes starts a certificate's validity this long before it signs the certificate. */
 const BACKDATING_MS = 5 * 60_000;
 
-/** Of a certificate in base64. Undefined if there is none, or it is not one. */
+/** Reads a certificate that is in base64. Undefined if it is absent or malformed. */
 export function validityOf(certificate: string | undefined): Validity | undefined {
   try {
     const { validFromDate, validToDate, publicKey } = new X509Certificate(bytesOf(certificate));
     const expiresAt = validToDate.getTime();
     const issuedAt = Math.min(validFromDate.getTime() + BACKDATING_MS, expiresAt);
     const renewsAt = issuedAt + Math.round(((expiresAt - issuedAt) * 2) / 3);
-    return { issuedAt, renewsAt, expiresAt, fingerprint: fingerprintOf(publicKey) };
+    return { issuedAt, renewsAt, expiresAt, fingerprint: keyFingerprintOf(publicKey) };
   } catch {
     return undefined;
   }

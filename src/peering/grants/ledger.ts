@@ -1,77 +1,58 @@
-// What a provider has granted. A consumer can write the status of its copies, so that is never trusted.
-import type { ResourceSlice } from '../../api/liqo.ts';
+// The ledger is the ConfigMap in which a provider records its grants. A consumer can write the status of
+// its copies, so the provider trusts only the ledger.
+import { z } from 'zod';
+import { parseStoredJson } from '../../common/stored-json.ts';
 import { configMaps, type ConfigMap } from '../../kube/builtin.ts';
-import type { ObjectKey } from '../../kube/objects.ts';
+import { keyText, type ObjectKey } from '../../kube/objects.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
-import type { Holder } from '../credentials/logins.ts';
-import type { Site } from '../peers/site.ts';
-import { decideGrant, DEFAULT_RESOURCES, type GrantDecision, type Resources } from './grants.ts';
+import type { SlicePrincipal } from '../credentials/principals.ts';
+import type { PeerScope } from '../peers/scope.ts';
 
-export interface Grant {
-  resources: Record<string, string>;
+const grantSchema = z.object({
+  resources: z.record(z.string(), z.string()),
   /** The slice has lost its rights, but its pods may still be running. */
-  suspended?: true;
-}
+  suspended: z.literal(true).optional(),
+});
+
+export type Grant = z.output<typeof grantSchema>;
 
 export interface Ledger {
-  stored?: ConfigMap;
+  /** Absent until the provider has granted something. */
+  configMap?: ConfigMap;
   grants: Map<string, Grant>;
 }
 
-export const ledgerKey = ({ settings }: Site): ObjectKey => ({
+export const ledgerKeyOf = ({ settings }: PeerScope): ObjectKey => ({
   namespace: settings.namespace,
   name: 'slipway-grants',
 });
 
-/** A cluster ID has no dot. */
-export const entryOf = ({ consumer, slice }: Required<Holder>): string => `${consumer}.${slice}`;
+/** A cluster ID has no dot, so the name is unambiguous. */
+export const entryNameOf = ({ consumer, slice }: SlicePrincipal): string => `${consumer}.${slice}`;
+
+export async function fetchLedger(provider: ObjectReader, scope: PeerScope): Promise<Ledger> {
+  const key = ledgerKeyOf(scope);
+  const configMap = await provider.get(configMaps, key);
+  const grants = new Map<string, Grant>();
+  for (const [entry, json] of Object.entries(configMap?.data ?? {})) {
+    const source = `key ${entry} of ConfigMap ${keyText(key)} in Cluster ${scope.cluster.metadata.name}`;
+    const remedy = 'correct or remove that key, then run "slipway retry"';
+    grants.set(entry, parseStoredJson(json, grantSchema, { source, remedy }));
+  }
+  return { configMap, grants };
+}
+
+export const grantOf = ({ grants }: Ledger, principal: SlicePrincipal): Grant | undefined =>
+  grants.get(entryNameOf(principal));
+
+/** The resources that a slice may use. Undefined if it has no grant, or the grant is suspended. */
+export const usableResourcesOf = (grant: Grant | undefined): Grant['resources'] | undefined =>
+  grant?.suspended ? undefined : grant?.resources;
+
+export const otherGrantsOf = ({ grants }: Ledger, principal: SlicePrincipal): Grant[] =>
+  [...grants].filter(([entry]) => entry !== entryNameOf(principal)).map(([, grant]) => grant);
 
 export const slicesGrantedTo = ({ grants }: Ledger, consumer: string): string[] =>
   [...grants.keys()]
     .filter((entry) => entry.startsWith(`${consumer}.`))
     .map((entry) => entry.slice(consumer.length + 1));
-
-export async function readLedger(provider: ObjectReader, site: Site): Promise<Ledger> {
-  const stored = await provider.get(configMaps, ledgerKey(site));
-  const entries = Object.entries(stored?.data ?? {});
-  return {
-    stored,
-    grants: new Map(entries.map(([entry, json]) => [entry, JSON.parse(json) as Grant])),
-  };
-}
-
-export const offerOf = ({ cluster, settings }: Site): Resources => ({
-  ...cluster.status?.allocatable,
-  ...settings.offer,
-});
-
-type SliceClass = NonNullable<Site['settings']['classes']>[number];
-
-/** Undefined for a class that is some other controller's. */
-export function classOf({ settings }: Site, { spec }: ResourceSlice): SliceClass | undefined {
-  const name = spec?.class || 'default';
-  return (
-    settings.classes?.find((known) => known.name === name) ??
-    (name === 'default' ? { name } : undefined)
-  );
-}
-
-export function decideOn(
-  site: Site,
-  slice: ResourceSlice,
-  holder: Required<Holder>,
-  ledger: Ledger,
-  inUse?: Resources,
-): GrantDecision {
-  const { defaults, max = {} } = classOf(site, slice) ?? {};
-  return decideGrant({
-    asked: slice.spec?.resources ?? {},
-    defaults: { ...DEFAULT_RESOURCES, ...defaults },
-    max,
-    offer: offerOf(site),
-    others: [...ledger.grants]
-      .filter(([entry]) => entry !== entryOf(holder))
-      .map(([, { resources }]) => resources),
-    inUse,
-  });
-}

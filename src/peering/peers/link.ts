@@ -1,44 +1,53 @@
 import { clusters } from '../../api/cluster.ts';
 import { annotationOf, liqoAnnotations, peerOf } from '../../api/liqo-names.ts';
+import { required } from '../../common/failures.ts';
 import type { Secret } from '../../kube/builtin.ts';
 import { KubeClient } from '../../kube/client.ts';
+import { keyText } from '../../kube/objects.ts';
 import { fetchMemberEndpoint } from '../../members/access/endpoints.ts';
-import { endpointIn } from '../credentials/kubeconfig.ts';
-import { peeringWith, type Site } from './site.ts';
+import { parseKubeconfigSecret } from '../credentials/kubeconfig.ts';
+import { findPeering, type PeerScope } from './scope.ts';
 
-/** A provider as its consumer reaches it: with the consumer's credential, and in one namespace. */
-export interface Link {
+/** A connection to a provider with the consumer's credential, which works in one namespace. */
+export interface ProviderLink {
   client: KubeClient;
   namespace: string;
-  /** Whether it takes a proxy or a TLS name of the hub's, which the kubeconfig does not have. */
-  borrowsRoute: boolean;
+  /** Whether the connection uses a proxy or a TLS name that the hub has and the kubeconfig lacks. */
+  usesHubRoute: boolean;
 }
 
+/** The consumer's tenant namespace on the provider that a control-plane kubeconfig leads to. */
+export const remoteNamespaceOf = (kubeconfig: Secret): string =>
+  required(
+    annotationOf(kubeconfig, liqoAnnotations.remoteNamespace),
+    `annotation ${liqoAnnotations.remoteNamespace} of Secret ${keyText(kubeconfig.metadata)}`,
+  );
+
 /**
- * The hub makes a consumer's calls. If they go to the address at which it knows `provider`, and the
- * kubeconfig names no proxy, they take the hub's own route.
+ * The hub makes a consumer's calls. They take the hub's own route to the Cluster `provider` if the
+ * kubeconfig has the same address as that Cluster and names no proxy.
  */
 export async function openLink(
   hub: KubeClient,
   kubeconfig: Secret,
   provider?: string,
-): Promise<Link> {
-  const endpoint = endpointIn(kubeconfig);
+): Promise<ProviderLink> {
+  const endpoint = parseKubeconfigSecret(kubeconfig);
+  const namespace = remoteNamespaceOf(kubeconfig);
   const cluster =
     provider && !endpoint.proxyURL ? await hub.get(clusters, { name: provider }) : undefined;
-  const known = cluster && (await fetchMemberEndpoint(hub, cluster));
-  const route = known?.server === endpoint.server && {
-    proxyURL: known.proxyURL,
-    serverName: known.serverName,
-    checkConnection: known.checkConnection,
-  };
+  const hubEndpoint = cluster && (await fetchMemberEndpoint(hub, cluster));
+  if (hubEndpoint?.server !== endpoint.server) {
+    return { client: KubeClient.to(endpoint), namespace, usesHubRoute: false };
+  }
+  const { proxyURL, serverName, checkConnection } = hubEndpoint;
   return {
-    client: KubeClient.to({ ...endpoint, ...route }),
-    namespace: annotationOf(kubeconfig, liqoAnnotations.remoteNamespace) ?? '',
-    borrowsRoute: Boolean(route && (route.proxyURL || route.serverName)),
+    client: KubeClient.to({ ...endpoint, proxyURL, serverName, checkConnection }),
+    namespace,
+    usesHubRoute: Boolean(proxyURL || serverName),
   };
 }
 
-/** The Cluster that a kubeconfig leads to, if a Peering says so. */
-export const providerBehind = (site: Site, kubeconfig: Secret): string | undefined =>
-  peeringWith(site, 'provider', peerOf(kubeconfig))?.spec.provider;
+/** The name of the Cluster that a kubeconfig leads to, if a Peering names that Cluster. */
+export const providerNameOf = (scope: PeerScope, kubeconfig: Secret): string | undefined =>
+  findPeering(scope, 'provider', peerOf(kubeconfig))?.spec.provider;

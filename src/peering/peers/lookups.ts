@@ -1,7 +1,7 @@
-// Liqo finds its objects by label, so they may have any name.
+// Finds the objects of a peering in a member. Liqo finds most of them by label, so they may have any name.
 import {
   annotationOf,
-  incumbent,
+  destinationOf,
   labelOf,
   liqoAnnotations,
   liqoFinalizers,
@@ -9,161 +9,139 @@ import {
   liqoNames,
   originOf,
   peerOf,
+  pickActive,
 } from '../../api/liqo-names.ts';
 import {
   identities,
-  resourceSlices,
   tenants,
   type Identity,
   type ResourceSlice,
   type Tenant,
 } from '../../api/liqo.ts';
 import { namespaces, secrets, type Secret } from '../../kube/builtin.ts';
-import type { KubeObject, Resource } from '../../kube/objects.ts';
+import type { KubeObject, ObjectKey, Resource } from '../../kube/objects.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
-import type { Holder } from '../credentials/logins.ts';
 
-/** Nonces, issued credentials and kubeconfigs: the only Secrets of a member that are watched whole. */
+/** Nonces, credential records and kubeconfigs. They are the only Secrets of a member whose data the watcher caches. */
 export const peerSecrets: Resource<Secret> = { ...secrets, labelSelector: liqoLabels.peer };
 
+/** A cluster has one such namespace for each peer. It holds the objects that concern that peer. */
 export const tenantNamespaces: Resource = {
   ...namespaces,
   labelSelector: `${liqoLabels.tenantNamespace}=true`,
 };
 
-export async function tenantNamespacesOf(
+export async function listTenantNamespaces(
   member: ObjectReader,
   peer: string,
 ): Promise<KubeObject[]> {
   return (await member.list(tenantNamespaces)).filter((namespace) => peerOf(namespace) === peer);
 }
 
-export async function isTenantNamespace(
+/** The ID of the peer whose tenant namespace this is. Undefined for any other namespace. */
+export async function fetchNamespacePeer(
   member: ObjectReader,
-  name: string | undefined,
-  peer: string,
-): Promise<boolean> {
-  const namespace = await member.get(tenantNamespaces, { name: name ?? '' });
-  return labelOf(namespace, liqoLabels.tenantNamespace) === 'true' && peerOf(namespace) === peer;
+  name: string,
+): Promise<string | undefined> {
+  const namespace = await member.get(tenantNamespaces, { name });
+  return labelOf(namespace, liqoLabels.tenantNamespace) === 'true' ? peerOf(namespace) : undefined;
 }
 
-type NonceLabel = (typeof liqoLabels)['nonce' | 'signedNonce'];
+export type NonceLabel = (typeof liqoLabels)['nonce' | 'signedNonce'];
 
-export async function noncesIn(
+export async function listNonceSecrets(
   member: ObjectReader,
   label: NonceLabel,
-  namespace?: string,
+  { namespace, peer }: { namespace?: string; peer?: string } = {},
 ): Promise<Secret[]> {
   return (await member.list(peerSecrets, { namespace })).filter(
-    (secret) => labelOf(secret, label) === 'true',
+    (secret) =>
+      labelOf(secret, label) === 'true' && (peer === undefined || peerOf(secret) === peer),
   );
-}
-
-export async function noncesOf(
-  member: ObjectReader,
-  label: NonceLabel,
-  namespace: string | undefined,
-  peer: string,
-): Promise<Secret[]> {
-  return (await noncesIn(member, label, namespace)).filter((secret) => peerOf(secret) === peer);
 }
 
 export const consumerOf = (tenant: Tenant): string | undefined =>
   tenant.spec?.clusterID ?? peerOf(tenant);
 
-/** The Tenant that speaks for a consumer. One in another's namespace only claims to. */
-export async function tenantOf(
+/**
+ * The Tenant that represents a consumer. A Tenant outside the consumer's tenant namespace does not
+ * count, unless it was accepted before. A caller that knows the namespace passes it.
+ */
+export async function fetchTenant(
   provider: ObjectReader,
   consumer: string,
   namespace?: string,
 ): Promise<Tenant | undefined> {
-  const [all, homes] = await Promise.all([
+  const [all, ownNamespaces] = await Promise.all([
     provider.list(tenants, { namespace }),
-    namespace
-      ? [namespace]
-      : tenantNamespacesOf(provider, consumer).then((found) =>
-          found.map(({ metadata }) => metadata.name),
-        ),
+    namespace ? undefined : listTenantNamespaces(provider, consumer),
   ]);
-  const isAtHome = ({ metadata, status }: Tenant): boolean =>
-    status?.tenantNamespace !== undefined || homes.includes(metadata.namespace ?? '');
-  return incumbent(
-    all.filter((tenant) => consumerOf(tenant) === consumer && isAtHome(tenant)),
+  const isInOwnNamespace = (tenant: Tenant): boolean =>
+    ownNamespaces?.some(({ metadata }) => metadata.name === tenant.metadata.namespace) ?? true;
+  const candidates = all
+    .filter((tenant) => consumerOf(tenant) === consumer)
+    .filter((tenant) => tenant.status?.tenantNamespace !== undefined || isInOwnNamespace(tenant));
+  return pickActive(
+    candidates,
     ({ metadata }) => metadata.finalizers?.includes(liqoFinalizers.tenant) ?? false,
   );
 }
 
-export async function controlPlaneIdentityOf(
+export async function fetchControlPlaneIdentity(
   consumer: ObjectReader,
   provider: string,
 ): Promise<Identity | undefined> {
   const all = await consumer.list(identities);
-  return incumbent(
+  return pickActive(
     all.filter(({ spec }) => spec?.type === 'ControlPlane' && spec.clusterID === provider),
     ({ status }) => status?.kubeconfigSecretRef !== undefined,
   );
 }
 
-export const kubeconfigOf = (
+export const sliceIdentityKeyOf = ({ metadata }: ResourceSlice): Required<ObjectKey> => ({
+  namespace: metadata.namespace,
+  name: liqoNames.sliceIdentity(metadata.name),
+});
+
+export const fetchKubeconfigSecret = (
   consumer: ObjectReader,
-  { metadata }: KubeObject,
+  { metadata }: Identity,
 ): Promise<Secret | undefined> =>
   consumer.get(peerSecrets, {
     namespace: metadata.namespace,
     name: liqoNames.kubeconfig(metadata.name),
   });
 
-/** The kubeconfig through which a namespace's objects are copied to a provider. It needs no Identity. */
-export async function linkTo(
+/** The control-plane kubeconfig through which the objects of a namespace are copied to a provider. It may have no Identity. */
+export async function fetchLinkSecret(
   consumer: ObjectReader,
   provider: string,
-  namespace: string | undefined,
+  namespace: string,
 ): Promise<Secret | undefined> {
-  const links = (await consumer.list(peerSecrets, { namespace })).filter(
+  const candidates = (await consumer.list(peerSecrets, { namespace })).filter(
     (secret) =>
       peerOf(secret) === provider &&
       labelOf(secret, liqoLabels.identityType) === 'ControlPlane' &&
       annotationOf(secret, liqoAnnotations.remoteNamespace),
   );
-  return incumbent(links, ({ metadata }) => metadata.ownerReferences !== undefined);
+  return pickActive(candidates, ({ metadata }) => metadata.ownerReferences !== undefined);
 }
 
-/** The provider's own record of what it issued. */
-export const issuedTo = (
-  provider: ObjectReader,
-  { slice }: Holder,
-  namespace: string | undefined,
-): Promise<Secret | undefined> =>
-  provider.get(peerSecrets, { namespace, name: liqoNames.issued(slice) });
-
-/** The names of the consumer's slices that have such a record. */
-export async function slicesIssuedTo(
-  provider: ObjectReader,
-  consumer: string,
-  namespace: string | undefined,
-): Promise<string[]> {
-  const prefix = `${liqoNames.issued()}-`;
-  return (await provider.list(peerSecrets, { namespace }))
-    .filter((secret) => peerOf(secret) === consumer && secret.metadata.name.startsWith(prefix))
-    .map(({ metadata }) => metadata.name.slice(prefix.length));
-}
-
-export async function copiesFrom(
+export async function listCopies(
   provider: ObjectReader,
   kind: Resource,
   consumer: string,
-  namespace: string | undefined,
+  namespace: string,
 ): Promise<KubeObject[]> {
   return (await provider.list(kind, { namespace })).filter(
     (object) => originOf(object) === consumer,
   );
 }
 
-export async function sliceCopyOf(
-  provider: ObjectReader,
-  { consumer, slice }: Required<Holder>,
-  namespace: string | undefined,
-): Promise<ResourceSlice | undefined> {
-  const found = await provider.get(resourceSlices, { namespace, name: slice });
-  return found && originOf(found) === consumer ? found : undefined;
+export async function listOriginals<T extends KubeObject>(
+  consumer: ObjectReader,
+  kind: Resource<T>,
+  provider: string,
+): Promise<T[]> {
+  return (await consumer.list(kind)).filter((object) => destinationOf(object) === provider);
 }

@@ -2,31 +2,38 @@ import { annotationOf, liqoLabels, peeringMarks, peerOf } from '../../api/liqo-n
 import { secretText, type Secret } from '../../kube/builtin.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { isNonce } from '../credentials/keys.ts';
-import { noncesIn, tenantNamespaces } from './lookups.ts';
+import { listNonceSecrets, tenantNamespaces } from './lookups.ts';
 
-export const nonceIn = (secret: Secret | undefined): string =>
-  secretText(secret, 'nonce')?.trim() ?? '';
+/** Undefined until the Secret has been filled in. */
+export function nonceOf(secret: Secret | undefined): string | undefined {
+  const text = secretText(secret, 'nonce')?.trim();
+  return text === '' ? undefined : text;
+}
 
-const awaitsSignature = (secret: Secret): boolean =>
-  !secret.data?.signedNonce &&
-  (isNonce(nonceIn(secret)) ||
-    (nonceIn(secret) !== '' && !annotationOf(secret, peeringMarks.refused)));
+function awaitsSignature(secret: Secret): boolean {
+  const nonce = nonceOf(secret);
+  if (nonce === undefined || secret.data?.signedNonce) return false;
+  // Text that is not a nonce still needs an answer once: the annotation that says why it is not signed.
+  return isNonce(nonce) || !annotationOf(secret, peeringMarks.refused);
+}
 
-/** The Secrets that wait for a nonce or for a signature. Those outside their peer's tenant namespace do not count. */
-export async function unansweredNonces(
+/** The Secrets that wait for a nonce or for a signature. A Secret outside its peer's tenant namespace is ignored. */
+export async function listUnansweredNonces(
   member: ObjectReader,
 ): Promise<{ toFill: Secret[]; toSign: Secret[] }> {
-  const [homes, offered, received] = await Promise.all([
+  const [peerNamespaces, offered, received] = await Promise.all([
     member.list(tenantNamespaces),
-    noncesIn(member, liqoLabels.nonce),
-    noncesIn(member, liqoLabels.signedNonce),
+    listNonceSecrets(member, liqoLabels.nonce),
+    listNonceSecrets(member, liqoLabels.signedNonce),
   ]);
-  const isAtHome = (secret: Secret): boolean =>
-    homes.some(
-      (home) => home.metadata.name === secret.metadata.namespace && peerOf(home) === peerOf(secret),
+  const isInTenantNamespace = (secret: Secret): boolean =>
+    peerNamespaces.some(
+      (namespace) =>
+        namespace.metadata.name === secret.metadata.namespace &&
+        peerOf(namespace) === peerOf(secret),
     );
   return {
-    toFill: offered.filter((secret) => !nonceIn(secret) && isAtHome(secret)),
-    toSign: received.filter((secret) => awaitsSignature(secret) && isAtHome(secret)),
+    toFill: offered.filter((secret) => !nonceOf(secret) && isInTenantNamespace(secret)),
+    toSign: received.filter((secret) => awaitsSignature(secret) && isInTenantNamespace(secret)),
   };
 }

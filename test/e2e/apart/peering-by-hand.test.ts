@@ -1,6 +1,5 @@
 // No Peering here: the tests play liqoctl and the consumers, honest or not.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { provider } from '../../../src/api/fields.ts';
 import { identities, renews, resourceSlices, tenants } from '../../../src/api/liqo.ts';
 import {
   clusterRoleBindings,
@@ -15,21 +14,22 @@ import {
   toBase64,
 } from '../../../src/kube/builtin.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
-import { newRequest } from '../../../src/peering/credentials/csr.ts';
-import { readKey } from '../../../src/peering/credentials/key-store.ts';
+import { createCsr } from '../../../src/peering/credentials/csr.ts';
+import { fetchKey } from '../../../src/peering/credentials/key-store.ts';
 import {
   encodePublicKey,
-  fingerprintOf,
+  keyFingerprintOf,
   newPrivateKey,
   signNonce,
 } from '../../../src/peering/credentials/keys.ts';
-import { loginOf } from '../../../src/peering/credentials/logins.ts';
+import { loginOf } from '../../../src/peering/credentials/principals.ts';
 import { validityOf } from '../../../src/peering/credentials/validity.ts';
 import {
   clientOf,
   codeOf,
   configure,
   pod,
+  provider,
   PROVIDER,
   registerHub,
   saying,
@@ -93,7 +93,7 @@ const proofOf = async (id, key, nonce) => ({
   clusterID: id,
   publicKey: base64(encodePublicKey(key)),
   signature: base64(signNonce(nonce, key)),
-  csr: base64(await newRequest(loginOf({ consumer: id }), key)),
+  csr: base64(await createCsr(loginOf({ consumer: id }), key)),
 });
 
 /** A made-up consumer with a nonce and a good proof. */
@@ -216,7 +216,7 @@ describe.concurrent('at once', () => {
       ]);
     });
     await hub.patch(secrets, signed.metadata, { data: secretData({ nonce: `${nonce}\n` }) });
-    const proof = await proofOf('hub', await readKey(hub, { namespace: 'liqo' }), nonce);
+    const proof = await proofOf('hub', await fetchKey(hub, { namespace: 'liqo' }), nonce);
     await provider.apply(tenants, {
       metadata: tenantKey('hub'),
       spec: { ...proof, signature: await untilKey(hub, signed, 'signedNonce') },
@@ -300,7 +300,7 @@ describe.concurrent('at once', () => {
       '--kubeconfig',
       folder.path(`members/${PROVIDER}.kubeconfig`),
     );
-    expect(printed).toMatch(/✗ Verify its signature and request[^]*O=admins/);
+    expect(printed).toMatch(/✗ Verify the signature and the CSR[^]*O=admins/);
   });
 
   test('a key cannot be swapped, and a nonce works once', async () => {
@@ -469,7 +469,7 @@ describe.concurrent('at once', () => {
       spec: { clusterID: user },
     });
     const spec = {
-      csr: base64(await newRequest(loginOf({ consumer: guest.id, slice: 'pool' }), guest.key)),
+      csr: base64(await createCsr(loginOf({ consumer: guest.id, slice: 'pool' }), guest.key)),
       resources: { cpu: 2 },
     };
     const granted = verdicts({ Authentication: 'Accepted', Resources: 'Accepted' });
@@ -522,7 +522,7 @@ describe.concurrent('at once', () => {
     const { status } = await guest.until({ ...READY, tenantNamespace: guest.namespace });
     expect(status.authParams).toBeUndefined();
     expect(await provider.list(roleBindings, guest.within)).toEqual([]);
-    const csr = base64(await newRequest(loginOf({ consumer: guest.id, slice: 'pool' }), guest.key));
+    const csr = base64(await createCsr(loginOf({ consumer: guest.id, slice: 'pool' }), guest.key));
     await guest.send(
       resourceSlices,
       'pool',
@@ -535,10 +535,10 @@ describe.concurrent('at once', () => {
 test('with trustedKeys only those get in, and one that is struck off loses its rights', async () => {
   const [known, stranger] = await Promise.all([newGuest(), newGuest()]);
   for (const { metadata } of await provider.list(tenants)) await provider.delete(tenants, metadata);
-  await configure(PROVIDER, { ...OPEN, trustedKeys: [fingerprintOf(known.key)] });
+  await configure(PROVIDER, { ...OPEN, trustedKeys: [keyFingerprintOf(known.key)] });
   await Promise.all([known.apply(), stranger.apply()]);
   const client = known.clientWith((await known.until(READY)).status.authParams);
-  await expectNothingFor(stranger, stalled('UntrustedKey', fingerprintOf(stranger.key)));
+  await expectNothingFor(stranger, stalled('UntrustedKey', keyFingerprintOf(stranger.key)));
   await untilCode(() => client.list(resourceSlices, known.within), 200);
   await configure(PROVIDER, { ...OPEN, trustedKeys: [] });
   await known.until(stalled('UntrustedKey'));

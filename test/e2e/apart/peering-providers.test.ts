@@ -4,7 +4,6 @@ import { IAM } from '@aws-sdk/client-iam';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { cloudAccounts } from '../../../src/api/cloud-account.ts';
-import { provider } from '../../../src/api/fields.ts';
 import { renews, resourceSlices, tenants } from '../../../src/api/liqo.ts';
 import { peerings } from '../../../src/api/peering.ts';
 import {
@@ -20,8 +19,8 @@ import {
   toBase64,
 } from '../../../src/kube/builtin.ts';
 import { newNonce } from '../../../src/peering/credentials/keys.ts';
-import { iamUserNameOf } from '../../../src/peering/credentials/logins.ts';
-import { judgeProof } from '../../../src/peering/credentials/proof.ts';
+import { iamUserNameOf } from '../../../src/peering/credentials/principals.ts';
+import { verifyProof } from '../../../src/peering/credentials/proof.ts';
 import { awsClientConfig } from '../../../src/sandbox/platforms/aws.ts';
 import { sandboxRestart } from '../../../src/sandbox/sandbox.ts';
 import { startAwsGate } from '../../support/aws.ts';
@@ -37,6 +36,7 @@ import {
   CONTROL_PLANE,
   onConsumer,
   onProvider,
+  provider,
   PROVIDER,
   saying,
   tenantKey,
@@ -202,7 +202,7 @@ describe('EKS', () => {
         peering.metadata.creationTimestamp +
         "'",
     );
-    expect(sightings(texts, 'Issue its credential')).not.toEqual([]);
+    expect(sightings(texts, 'Issue the credential')).not.toEqual([]);
     for (const { secret } of accessKeys.values()) expect(sightings(texts, secret)).toEqual([]);
   });
 
@@ -278,7 +278,7 @@ test('on a provider that runs Liqo, Slipway only drives', async () => {
   const nonce = newNonce();
   await provider.patch(secrets, onProvider('liqo-nonce'), { data: secretData({ nonce }) });
   const { spec } = await appeared(tenants, tenantKey());
-  expect(await judgeProof(spec, nonce)).toHaveProperty('fingerprint');
+  expect(await verifyProof(spec, nonce)).toHaveProperty('fingerprint');
 
   const request = await provider.create(signingRequests, {
     metadata: { name: peering.metadata.name },

@@ -1,7 +1,6 @@
 // The provider's signer gives certificates that last seconds, so that real ones fall due and expire.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { provider } from '../../../src/api/fields.ts';
 import { identities, resourceSlices } from '../../../src/api/liqo.ts';
 import { peerings } from '../../../src/api/peering.ts';
 import { pods, signingRequests } from '../../../src/kube/builtin.ts';
@@ -16,6 +15,7 @@ import {
   CONTROL_PLANE,
   onConsumer,
   onProvider,
+  provider,
   PROVIDER,
   saying,
   unpeerAll,

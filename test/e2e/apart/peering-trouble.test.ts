@@ -4,7 +4,6 @@ import { connect } from 'node:net';
 import { pipeline } from 'node:stream';
 import { afterEach, expect, onTestFinished, test } from 'vitest';
 import { clusters } from '../../../src/api/cluster.ts';
-import { provider } from '../../../src/api/fields.ts';
 import { identities, resourceSlices, tenants } from '../../../src/api/liqo.ts';
 import { peerings } from '../../../src/api/peering.ts';
 import {
@@ -26,6 +25,7 @@ import {
   CONTROL_PLANE,
   onConsumer,
   onProvider,
+  provider,
   PROVIDER,
   registerHub,
   saying,

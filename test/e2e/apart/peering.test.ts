@@ -1,7 +1,6 @@
 // One Peering from its first command to its last, so the tests go in order.
 import { X509Certificate } from 'node:crypto';
 import { afterAll, expect, test } from 'vitest';
-import { provider } from '../../../src/api/fields.ts';
 import { identities, renews, resourceSlices, tenants } from '../../../src/api/liqo.ts';
 import { peerings } from '../../../src/api/peering.ts';
 import {
@@ -32,6 +31,7 @@ import {
   onConsumer,
   onProvider,
   pod,
+  provider,
   PROVIDER,
   saying,
   tenantKey,
@@ -379,7 +379,7 @@ test('Drained refuses everything, even after a reset of the run that granted it,
   await setCondition('Drained');
   await untilStatus(peerings, peering, saying('Drained'));
   await untilSlice('batch', { reason: 'NoRights' });
-  await resetTo(tenantRun, 'Grant its rights', runId);
+  await resetTo(tenantRun, "Grant the consumer's rights", runId);
   await untilRun(tenantRun, 'COMPLETED');
   await untilCode(() => controlPlane.list(resourceSlices, { namespace: home }), 403);
   expect(await codeOf(batch.list(pods, { namespace: workloads }))).toBe(403);

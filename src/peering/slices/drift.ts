@@ -1,0 +1,89 @@
+import { isDeepStrictEqual } from 'node:util';
+import { originOf } from '../../api/liqo-names.ts';
+import { identities, resourceSlices, type ResourceSlice } from '../../api/liqo.ts';
+import { digest } from '../../common/digest.ts';
+import { Stalled } from '../../common/failures.ts';
+import type { CacheReaders, HostCluster, ObjectReader } from '../../runtime/readers.ts';
+import { fetchLedger, grantOf, usableResourcesOf } from '../grants/ledger.ts';
+import { findSliceClass } from '../grants/offer.ts';
+import { fetchCredentialRecord, matchesRecord } from '../peers/credential-records.ts';
+import { sliceIdentityKeyOf } from '../peers/lookups.ts';
+import { fetchPeerScope, type PeerScope } from '../peers/scope.ts';
+import { findCopyProblem } from '../replication/eligibility.ts';
+import { findOriginalDrift, readCopyInputs } from '../replication/inputs.ts';
+import { AWAITING_PROVIDER, isAnswerCurrent } from '../replication/replicated.ts';
+import { principalOfSlice } from './copy.ts';
+import { answerOf, answerReasonOf, isSliceAccepted } from './status.ts';
+
+export async function findSliceDrift(
+  slice: ResourceSlice,
+  caches: CacheReaders,
+  host: HostCluster,
+): Promise<string | undefined> {
+  if (originOf(slice) === undefined) {
+    return findOriginalDrift(slice, caches, host, {
+      kind: resourceSlices,
+      state: slice.status?.phase,
+      showsAnswerOf: (copy) => compareWithCopy(slice, copy, host.member),
+    });
+  }
+  const scope = await fetchPeerScope(caches.hub, host);
+  return scope && findCopyDrift(slice, scope, host.member);
+}
+
+/** True if the original and its Identity show the copy's answer. */
+async function compareWithCopy(
+  original: ResourceSlice,
+  copy: ResourceSlice,
+  consumer: ObjectReader,
+): Promise<boolean> {
+  const identity = await consumer.get(identities, sliceIdentityKeyOf(original));
+  const reason = isAnswerCurrent(copy) ? answerReasonOf(copy) : undefined;
+  return (
+    isDeepStrictEqual(answerOf(original), answerOf(copy)) &&
+    original.status?.reason === (reason ?? AWAITING_PROVIDER.reason) &&
+    // For this reason alone, `status.message` is a field that is copied from the provider.
+    (reason !== 'NotAnswered' || original.status.message === copy.status?.message) &&
+    (!isSliceAccepted(copy, 'Authentication') ||
+      isDeepStrictEqual(identity?.spec?.authParams, copy.status?.authParams))
+  );
+}
+
+/** A copy has drifted if its status differs from the provider's credential record or ledger. */
+async function findCopyDrift(
+  copy: ResourceSlice,
+  scope: PeerScope,
+  provider: ObjectReader,
+): Promise<string | undefined> {
+  const principal = principalOfSlice(copy);
+  const { metadata, status } = copy;
+  const [ledger, record, { inputs }] = await Promise.all([
+    fetchLedger(provider, scope).catch(ignoreDamage),
+    fetchCredentialRecord(provider, principal, metadata.namespace),
+    readCopyInputs(copy, scope, provider),
+  ]);
+  // The workflow does not correct the status of a copy that it does not answer.
+  if (findCopyProblem(inputs) || !copy.spec?.csr) return undefined;
+
+  // The workflow runs once, so that the status reports the damage.
+  if (!ledger) return digest({ isLedgerReadable: false });
+
+  const granted = usableResourcesOf(grantOf(ledger, principal));
+  const showsGrant =
+    isDeepStrictEqual(status?.resources, granted) &&
+    isSliceAccepted(copy, 'Resources') === (granted !== undefined);
+  const hasWrongGrant = findSliceClass(scope, copy) !== undefined && !showsGrant;
+  const hasWrongCredential =
+    isSliceAccepted(copy, 'Authentication') && !matchesRecord(status?.authParams, record);
+  if (!hasWrongGrant && !hasWrongCredential) return undefined;
+  return digest({
+    copyVersion: metadata.resourceVersion,
+    recordVersion: record?.metadata.resourceVersion,
+    ledgerVersion: ledger.configMap?.metadata.resourceVersion,
+  });
+}
+
+function ignoreDamage(error: unknown): undefined {
+  if (!(error instanceof Stalled)) throw error;
+  return undefined;
+}
