@@ -96,7 +96,7 @@ class PeeringFleet {
     const dependencies = {
       hub: this.hub,
       reader: this.hub,
-      members: { of: async ({ metadata }) => this.servers[metadata.name].client },
+      members: { connect: async ({ metadata }) => this.servers[metadata.name].client },
     };
     const shared = lifecycleActivities({
       ...dependencies,
