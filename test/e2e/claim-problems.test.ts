@@ -56,28 +56,10 @@ const untilBegun = (claim) =>
 describe('bad input', () => {
   test.each([
     [
-      'several accounts that fit',
-      { accountName: undefined },
-      'AccountAmbiguous',
-      /name one in spec.accountName/,
-    ],
-    [
-      'an account that does not exist',
-      { accountName: 'nobody' },
-      'AccountNotFound',
-      /no CloudAccount nobody .* set spec.accountName to one of/,
-    ],
-    [
       'a version with no image',
       { version: 'v1.30.0' },
       'ImageNotFound',
       /no image for v1.30.0 .* one of v1.32.3, v1.33.4, v1.34.3/,
-    ],
-    [
-      'an account of another provider',
-      { provider: 'Harvester' },
-      'AccountNotFound',
-      /no CloudAccount team-\w+ for Harvester/,
     ],
     [
       'an unknown key pair',

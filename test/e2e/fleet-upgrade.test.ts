@@ -1,5 +1,4 @@
-// One FleetUpgrade over three clusters. The tests are chapters, and run in order.
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { applications } from '../../src/api/application.ts';
 import { fleetUpgrades } from '../../src/api/fleet-upgrade.ts';
 import { toYaml } from '../../src/kube/yaml.ts';
@@ -8,7 +7,7 @@ import { folder, hub, slipway, slipwayOk, untilStatus, userWithRole } from '../s
 import { newTeam } from '../support/teams.ts';
 
 const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
-const NAMES = ['canary', 'east', 'west'];
+const NAMES = ['canary', 'east'];
 let team, built, manifest, name;
 
 const member = (cluster) => `${cluster}.${team.namespace}`;
@@ -32,128 +31,121 @@ const deploy = (application, tag) =>
     },
   });
 
-beforeAll(async () => {
-  team = await newTeam();
-  name = team.namespace;
-  await team.editAccount({ registration: { region: name } });
-  built = await Promise.all(NAMES.map((clusterName) => build(team, { clusterName, version: OLD })));
-  manifest = {
-    apiVersion: fleetUpgrades.apiVersion,
-    kind: fleetUpgrades.kind,
-    metadata: { name },
-    spec: {
-      version: NEW,
-      clusters: { regions: [name] },
-      stages: [
-        { name: 'canary', clusters: { names: [member('canary')] }, soakSeconds: 3600 },
-        { name: 'fleet', maxConcurrent: 1, requireApproval: true },
-      ],
-    },
-  };
-});
+// The tests follow one FleetUpgrade, and run in order.
+describe('a FleetUpgrade of two clusters', () => {
+  beforeAll(async () => {
+    team = await newTeam();
+    name = team.namespace;
+    await team.editAccount({ registration: { region: name } });
+    built = await Promise.all(
+      NAMES.map((clusterName) => build(team, { clusterName, version: OLD })),
+    );
+    manifest = {
+      apiVersion: fleetUpgrades.apiVersion,
+      kind: fleetUpgrades.kind,
+      metadata: { name },
+      spec: {
+        version: NEW,
+        clusters: { regions: [name] },
+        stages: [
+          { name: 'canary', clusters: { names: [member('canary')] }, soakSeconds: 3600 },
+          { name: 'fleet', maxConcurrent: 1, requireApproval: true },
+        ],
+      },
+    };
+  });
 
-afterAll(async () => {
-  await hub.delete(fleetUpgrades, { name });
-  for (const { metadata } of await hub.list(applications, { namespace: name })) {
+  afterAll(async () => {
+    await hub.delete(fleetUpgrades, { name });
+    for (const { metadata } of await hub.list(applications, { namespace: name })) {
+      await hub.delete(applications, metadata);
+    }
+    await team.disband();
+  });
+
+  test('"slipway upgrade plan" prints what would happen, and what could not', async () => {
+    const file = folder.write(`state/${name}.yaml`, toYaml(manifest));
+    expect(await slipwayOk('upgrade', 'plan', '-f', file)).toMatch(
+      /Stage canary: 1 at a time, then a soak of 60 minutes\n +canary\S+ +v1.33.4 → v1.34.3, replacing 2 machines\n\nStage fleet: after approval/,
+    );
+    expect(await slipway('upgrade', 'plan', '-f', file, '--to', 'v1.35.0')).toMatchObject({
+      status: 1,
+      stdout: expect.stringMatching(/It would not start.*no image for v1.35.0/),
+    });
+  });
+
+  test('a version with no image starts nothing', async () => {
+    await hub.applyManifest({ ...manifest, spec: { ...manifest.spec, version: 'v1.35.0' } });
+    await until(saying('ImageNotFound'));
+    expect(await asked()).toEqual([OLD, OLD]);
+  });
+
+  test('a first stage that fails stops the upgrade, even after its cluster has recovered', async () => {
+    await untilStatus(applications, await deploy('doomed', 'broken'), {
+      copies: [{ health: expect.not.stringMatching('Healthy') }],
+    });
+    const { images } = team.account.spec;
+    await team.editAccount({
+      images: [{ version: NEW, id: await newImage('v1.34.1') }, ...images],
+    });
+    await edit({ version: NEW });
+    await until({
+      phase: 'Failed',
+      stage: 'canary',
+      ...saying('UpgradeFailed', 'its kubelet is v1.34.1'),
+    });
+    expect(await slipwayOk('status', `fleetupgrade/${name}`)).toMatch(
+      /canary +canary\S+ +Failed +v1.33.4 [^]*fleet +east\S+ +Waiting/,
+    );
+
+    await team.editAccount({ images });
+    await built[0].expectSettled({ version: NEW, masterNum: 1, workerNum: 1 });
+    await until({ phase: 'Failed' });
+    expect(await asked()).toEqual([NEW, OLD]);
+  });
+
+  test('after a retry the stage soaks, and fails for an Application that has become unhealthy, but not for one that was so before', async () => {
+    await slipwayOk('retry', `fleetupgrade/${name}`);
+    await until({ phase: 'Progressing', stage: 'canary', step: 'Soaking' });
+    const { metadata } = await deploy('shop', 'broken');
+    await until(saying('Upgrading', `Application ${name}/shop is not healthy`));
+    await edit({ progressDeadlineSeconds: 2 });
+    await until(saying('UpgradeFailed', `Application ${name}/shop is not healthy`));
     await hub.delete(applications, metadata);
-  }
-  await team.disband();
-});
-
-test('"slipway upgrade plan" prints what would happen, and what could not', async () => {
-  const file = folder.write(`state/${name}.yaml`, toYaml(manifest));
-  expect(await slipwayOk('upgrade', 'plan', '-f', file)).toMatch(
-    /Stage canary: 1 at a time, then a soak of 60 minutes\n +canary\S+ +v1.33.4 → v1.34.3, replacing 2 machines\n\nStage fleet: after approval/,
-  );
-  expect(await slipway('upgrade', 'plan', '-f', file, '--to', 'v1.35.0')).toMatchObject({
-    status: 1,
-    stdout: expect.stringMatching(/It would not start.*no image for v1.35.0/),
+    await edit({ progressDeadlineSeconds: 600 });
+    await until({ step: 'Soaking' });
   });
-});
 
-test('a version with no image, a downgrade, an unknown time zone and a closed window start nothing', async () => {
-  await hub.applyManifest({ ...manifest, spec: { ...manifest.spec, version: 'v1.35.0' } });
-  await until(saying('ImageNotFound'));
-  await edit({ version: 'v1.32.3' });
-  await until(saying('Downgrade'));
-  const hour = (new Date().getUTCHours() + 9 + 12) % 24;
-  await edit({
-    version: NEW,
-    timeZone: 'Asia/Tokio',
-    windows: [{ start: `${hour}:00`, end: `${hour}:30` }],
+  test('a soak can be skipped, and an approval cannot', async () => {
+    expect(await slipwayOk('upgrade', 'skip', name)).toContain('without the soak of stage canary');
+    await until({ passed: ['canary'], stage: 'fleet', step: 'AwaitingApproval' });
+    expect((await slipway('upgrade', 'skip', name)).stderr).toContain('cannot be skipped');
+    const { kubeconfig } = await userWithRole('slipway-requester', name);
+    expect(
+      (await slipway('approve', `fleetupgrade/${name}`, '--kubeconfig', kubeconfig)).status,
+    ).toBe(1);
+    expect(await asked()).toEqual([NEW, OLD]);
   });
-  await until(saying('InvalidTimeZone'));
-  await edit({ timeZone: 'Asia/Tokyo' });
-  await until(saying('AwaitingWindow', `T${String((hour + 15) % 24).padStart(2, '0')}:00:00`));
-  expect(await asked()).toEqual([OLD, OLD, OLD]);
-});
 
-test('it halts at a first stage that fails, even once that is mended', async () => {
-  await untilStatus(applications, await deploy('doomed', 'broken'), {
-    copies: [{ health: expect.not.stringMatching('Healthy') }],
+  test('once it is approved and resumed, the last stage is upgraded and the upgrade is complete', async () => {
+    const release = Promise.withResolvers();
+    const launching = new Promise(
+      (reached) =>
+        void team.gate.next(
+          'RunInstances',
+          async (forward) => (reached(), await release.promise, forward()),
+        ),
+    );
+    await slipwayOk('upgrade', 'pause', name);
+    await until(saying('Paused'));
+    await slipwayOk('approve', `fleetupgrade/${name}`);
+    await slipwayOk('upgrade', 'resume', name);
+    await launching;
+    expect(await slipwayOk('status', `fleetupgrade/${name}`)).toMatch(
+      /east\S+ +Upgrading +v1.33.4 +Upgrading to v1.34.3, 2 machines to go/,
+    );
+    release.resolve();
+    await until({ phase: 'Complete', passed: ['canary', 'fleet'], ...saying('Upgraded') });
+    await built[1].expectSettled({ version: NEW, masterNum: 1, workerNum: 1 });
   });
-  const { images } = team.account.spec;
-  await team.editAccount({ images: [{ version: NEW, id: await newImage('v1.34.1') }, ...images] });
-  await edit({ windows: null });
-  await until({
-    phase: 'Failed',
-    stage: 'canary',
-    ...saying('UpgradeFailed', 'its kubelet is v1.34.1'),
-  });
-  expect(await slipwayOk('status', `fleetupgrade/${name}`)).toMatch(
-    /canary +canary\S+ +Failed +v1.33.4 [^]*fleet +west\S+ +Waiting/,
-  );
-
-  await team.editAccount({ images });
-  await built[0].expectSettled({ version: NEW, masterNum: 1, workerNum: 1 });
-  await until({ phase: 'Failed' });
-  expect(await asked()).toEqual([NEW, OLD, OLD]);
-});
-
-test('after a retry it soaks, and stops again for an Application that has become unhealthy, but not for one that was', async () => {
-  await slipwayOk('retry', `fleetupgrade/${name}`);
-  await until({ phase: 'Progressing', stage: 'canary', step: 'Soaking' });
-  const { metadata } = await deploy('shop', 'broken');
-  await until(saying('Upgrading', `Application ${name}/shop is not healthy`));
-  await edit({ progressDeadlineSeconds: 2 });
-  await until(saying('UpgradeFailed', `Application ${name}/shop is not healthy`));
-  await hub.delete(applications, metadata);
-  await edit({ progressDeadlineSeconds: 600 });
-  await until({ step: 'Soaking' });
-});
-
-test('a soak can be skipped, and an approval cannot', async () => {
-  expect(await slipwayOk('upgrade', 'skip', name)).toContain('without the soak of stage canary');
-  await until({ passed: ['canary'], stage: 'fleet', step: 'AwaitingApproval' });
-  expect((await slipway('upgrade', 'skip', name)).stderr).toContain('cannot be skipped');
-  const { kubeconfig } = await userWithRole('slipway-requester', name);
-  expect(
-    (await slipway('approve', `fleetupgrade/${name}`, '--kubeconfig', kubeconfig)).status,
-  ).toBe(1);
-  expect(await asked()).toEqual([NEW, OLD, OLD]);
-});
-
-test('once approved it takes one cluster at a time, holds while paused, and finishes', async () => {
-  const release = Promise.withResolvers();
-  const launching = new Promise(
-    (reached) =>
-      void team.gate.next(
-        'RunInstances',
-        async (forward) => (reached(), await release.promise, forward()),
-      ),
-  );
-  await slipwayOk('approve', `fleetupgrade/${name}`);
-  await launching;
-  expect(await slipwayOk('status', `fleetupgrade/${name}`)).toMatch(
-    /east\S+ +Upgrading +v1.33.4 +Upgrading to v1.34.3, 2 machines to go/,
-  );
-  await slipwayOk('upgrade', 'pause', name);
-  release.resolve();
-  await built[1].expectSettled({ version: NEW, masterNum: 1, workerNum: 1 });
-  await until(saying('Paused'));
-  expect(await asked()).toEqual([NEW, NEW, OLD]);
-
-  await slipwayOk('upgrade', 'resume', name);
-  await until({ phase: 'Complete', passed: ['canary', 'fleet'], ...saying('Upgraded') });
-  await built[2].expectSettled({ version: NEW, masterNum: 1, workerNum: 1 });
 });

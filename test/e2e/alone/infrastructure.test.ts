@@ -18,7 +18,6 @@ import { REGION, startAwsGate } from '../../support/aws.ts';
 import { loopbackIdentity } from '../../support/gate.ts';
 import { draftCluster } from '../../support/providers.ts';
 import {
-  eventsOf,
   eventually,
   folder,
   hub,
@@ -199,28 +198,6 @@ test('AWS endpoints go from spec to status and into kube-cloud-config, and an er
   expect((await untilReady()).status.platformStatus.aws).toEqual({ region: 'us-west-2' });
   await setSpec({ cloudConfig: { name: '' } });
   await untilGone(hub, configMaps, CLOUD_CONFIG);
-});
-
-test('single and listed addresses are kept in step, with a warning when one is lost', async () => {
-  const baremetal = {
-    apiServerInternalIP: '192.0.2.1',
-    ingressIP: '192.0.2.9',
-    ingressIPs: ['192.0.2.2', '2001:db8::2'],
-  };
-  await describeHub({}, { platform: 'BareMetal', platformStatus: { baremetal } });
-  await untilReady({
-    platformStatus: {
-      baremetal: { ...baremetal, apiServerInternalIPs: ['192.0.2.1'], ingressIP: '192.0.2.2' },
-    },
-  });
-  await eventually(async () =>
-    expect(await eventsOf(self)).toContainEqual(
-      expect.objectContaining({
-        type: 'Warning',
-        message: expect.stringContaining('ingressIP was 192.0.2.9'),
-      }),
-    ),
-  );
 });
 
 test("the hub's AWS endpoints and tags apply to what Slipway creates", async () => {

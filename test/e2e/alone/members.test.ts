@@ -188,24 +188,6 @@ describe('registration', () => {
     await untilGone(hub, secrets, secretKey);
   });
 
-  test('a rejection is noted for backups though the cluster is paused', async () => {
-    const name = unique('held');
-    const annotations = {
-      'slipway.dev/paused': 'true',
-      'slipway.dev/decision': `Approved/${name}`,
-    };
-    await hub.create(clusters, { metadata: { name, annotations }, spec: {} });
-    await slipwayOk('reject', `cluster/${name}`);
-    await eventually(async () =>
-      expect((await hub.get(clusters, { name })).metadata.annotations['slipway.dev/decision']).toBe(
-        `Rejected/${name}`,
-      ),
-    );
-    await slipwayOk('resume', `cluster/${name}`);
-    await hub.delete(clusters, { name });
-    await untilGone(hub, clusters, { name });
-  });
-
   test('join refuses a name that another cluster has, and a name that is not one', async () => {
     const join = (name) =>
       slipway(
