@@ -68,7 +68,8 @@ export async function memoryFleet(names = ['a', 'b']) {
         const precondition = { kind: 'Distribution', ...keyOf(id), revision, inputsDigest };
         const results = await activities.syncMembers(precondition);
         if (deleting && Object.values(results).every(({ isClean }) => isClean)) {
-          return void hub.objects.delete(`distributions/${id}`);
+          hub.objects.delete(`distributions/${id}`);
+          return undefined;
         }
         await writeReport(
           hub.client,
@@ -79,8 +80,12 @@ export async function memoryFleet(names = ['a', 'b']) {
         return read(id).status;
       }),
     deliver: (id, spec) => fleet.edit(id, spec).then(() => fleet.pass(id)),
-    events: (reason) =>
-      hub.all('events').flatMap((event) => (event.reason === reason ? [event.message] : [])),
+    /** The messages of the Events with this reason, and with this type if one is given. */
+    events: (reason, type) =>
+      hub
+        .all('events')
+        .filter((event) => event.reason === reason && (!type || event.type === type))
+        .map(({ message }) => message),
   };
   for (const name of names) await fleet.setCluster(name);
   return fleet;

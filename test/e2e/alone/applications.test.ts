@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
-import { clusters } from '../../../src/api/cluster.ts';
+
 import {
   configMaps,
   crds,
@@ -23,13 +23,11 @@ import { configMap } from '../../support/distributions.ts';
 import {
   eventsOf,
   eventually,
-  hub,
   members,
   slipway,
   slipwayOk,
   untilGone,
   whileFrozen,
-  withClusterSpec,
   withCondition,
 } from '../../support/sandbox.ts';
 
@@ -39,7 +37,7 @@ const { 'member-1': one, 'member-2': two, 'member-3': three } = members;
 const budgets = namespaced('policy/v1', 'PodDisruptionBudget');
 const READY = { phase: 'Running', ...withCondition('Ready') };
 const readyOn = (...names) => ({ ...READY, clusters: names });
-const stalledBy = (reason, text) =>
+const stalledWith = (reason, text) =>
   withCondition('Stalled', { reason, message: expect.stringContaining(text) });
 const wanting = (cpu) => web('web:1', { resources: { requests: { cpu } } });
 const within = (...names) => ({ placement: { clusters: on(...names) } });
@@ -131,7 +129,7 @@ describe.concurrent('an Application', () => {
     await app.untilReplicas(0, undefined, 0);
   });
 
-  test('says why each cluster was refused, and is placed when the cause is mended', async () => {
+  test('says why each cluster was refused, and is placed when the cause is fixed', async () => {
     const app = await createApplication({
       regions: ['east'],
       replicas: 3,
@@ -140,7 +138,7 @@ describe.concurrent('an Application', () => {
     });
     const { status } = await app.until({
       phase: 'Scheduling',
-      ...stalledBy('SchedulerFailed', 'No cluster fits: member-1 has room for 2 replicas'),
+      ...stalledWith('SchedulerFailed', 'No cluster fits: member-1 has room for 2 replicas'),
     });
     expect(status.placement.refusals.map(({ cluster, reason }) => `${cluster} ${reason}`)).toEqual([
       'member-1 NoRoom',
@@ -177,7 +175,7 @@ describe.concurrent('an Application', () => {
     await app.until({
       phase: 'Running',
       type: 'cronjobs',
-      ...stalledBy('UnknownTrait', 'unknown kind Service'),
+      ...stalledWith('UnknownTrait', 'unknown kind Service'),
     });
     expect(await two.get(namespaced('batch/v1', 'CronJob'), app.key)).toBeDefined();
     await app.edit({ traits: [{ kind: 'service', template: 'ports: 80' }] });
@@ -201,22 +199,6 @@ describe.concurrent('an Application', () => {
     await app.edit(within('member-2'));
     await app.until({ ...readyOn('member-2'), copies: [{ clusters: ['member-2'] }] });
     expect(await two.get(namespaces, { name: app.key.namespace })).toBeUndefined();
-  });
-
-  test('keeps its old replicas for as long as the new ones are not healthy', async () => {
-    const app = await createApplication({
-      ...within('member-1'),
-      overrides: [{ clusters: on('member-2'), patch: { spec: web('web:broken').spec } }],
-    });
-    await app.until(readyOn('member-1'));
-    await app.edit(within('member-2'));
-    await app.until({
-      clusters: ['member-2'],
-      message: expect.stringMatching(/0 of 1 replicas available. Replicas leave member-1 once/),
-    });
-    expect(await app.images()).toEqual(['web:1', 'web:broken', undefined]);
-    await app.edit({ overrides: null });
-    await app.untilReplicas(undefined, 1, undefined);
   });
 });
 
@@ -249,57 +231,6 @@ test("where OpenKruise is installed, the budget is OpenKruise's", async () => {
   );
   await app.run('retry');
   await eventually(async () => expect(await one.get(budgets, app.key)).toBeDefined());
-});
-
-test('taints keep new work off, and move running work only by its own choice', async () => {
-  await removeAll();
-  const placed = async (spec) => {
-    const app = await createApplication({
-      regions: ['east'],
-      placement: preferring('member-1'),
-      ...spec,
-    });
-    await app.until(readyOn('member-1'));
-    return app;
-  };
-  const toleration = { key: 'repairs', operator: 'Exists' };
-  const [staying, failingOver, patient, tolerant] = await Promise.all([
-    placed(),
-    placed({ failover: {} }),
-    placed({ tolerations: [{ ...toleration, tolerationSeconds: 4 }] }),
-    placed({ tolerations: [toleration], failover: {} }),
-  ]);
-  const taintedAt = Date.now();
-  await withClusterSpec(
-    'member-1',
-    { taints: [{ key: 'repairs', effect: 'NoExecute' }] },
-    async () => {
-      await patient.until({ clusters: ['member-3'] });
-      // Kubernetes keeps the taint's time to the second.
-      expect(Date.now() - taintedAt).toBeGreaterThan(3000);
-      const newcomer = await createApplication({
-        regions: ['east'],
-        placement: preferring('member-1'),
-      });
-      for (const app of [failingOver, patient, newcomer]) {
-        await app.untilReplicas(undefined, undefined, 1);
-      }
-      for (const app of [staying, tolerant]) {
-        expect(await app.replicas()).toEqual([1, undefined, undefined]);
-      }
-    },
-  );
-});
-
-test("a Cluster's environment label must match, where it has one", async () => {
-  const label = (environment) =>
-    hub.patch(clusters, { name: 'member-2' }, { metadata: { labels: { environment } } });
-  await label('dev');
-  const app = await createApplication({ regions: ['west'] });
-  await app
-    .until(stalledBy('SchedulerFailed', 'member-2 is for environment dev'))
-    .finally(() => label(null));
-  await app.until(readyOn('member-2'));
 });
 
 test('an outage moves only what asked for it, blocks no rollout in silence, and loses nothing', async () => {

@@ -158,20 +158,6 @@ describe.concurrent('data', () => {
     expect(await lives()).toEqual(before);
   });
 
-  test('stays through a mistyped target and an empty list of targets', async () => {
-    const delivery = await delivered(web());
-    const before = await lifeOf(deployments, delivery.key);
-    await delivery.edit({ targets: to('member1') });
-    await delivery.until({
-      phase: 'Stalled',
-      reason: 'ClusterNotFound',
-      conditions: { 'member-1': { reason: 'RemovalHeld' } },
-    });
-    await delivery.edit({ targets: to() });
-    await delivery.until({ phase: 'Stalled', reason: 'NoTargets' });
-    expect(await lifeOf(deployments, delivery.key)).toEqual(before);
-  });
-
   test('keeps an Application on its cluster, until it may move without it', async () => {
     const template = web();
     template.spec.template.spec.volumes = [

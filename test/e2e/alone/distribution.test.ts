@@ -35,23 +35,6 @@ const untilReady = (distribution, more) =>
   untilStatus(distributions, distribution, { phase: 'Ready', ...more });
 
 describe('delivery', () => {
-  test('a list decides alone, and a dropped target loses its copy', async () => {
-    const settings = await distribute(await newNamespace(), {
-      resource: configMap(),
-      targets: { all: true, ...to('member-1', 'member-2') },
-    });
-    await untilReady(settings);
-    expect(await three.get(configMaps, keyOf(settings))).toBeUndefined();
-
-    await respec(settings, { targets: to('member-1') });
-    await untilReady(settings, {
-      conditions: { 'member-1': READY, 'member-2': { status: 'True', reason: 'ResourceDeleted' } },
-      inventory: { clusters: ['member-1'] },
-    });
-    expect(await two.get(configMaps, keyOf(settings))).toBeUndefined();
-    expect(await one.get(configMaps, keyOf(settings))).toBeDefined();
-  });
-
   test('a cluster that joins later gets what was sent to all, and keeps it when it leaves', async () => {
     const { spec } = await hub.get(clusters, { name: 'member-3' });
     const rejoin = async () => {
@@ -184,7 +167,7 @@ describe('delivery', () => {
     expect((await one.get(services, keyOf(exported))).spec.ports).toEqual(exported.spec.ports);
   });
 
-  test('of many quick edits, the last one stands everywhere', async () => {
+  test('of many quick edits, the last one is what every member ends up with', async () => {
     const counter = await distribute(await newNamespace(), {
       resource: configMap({ n: '0' }),
       targets: { all: true },
@@ -226,19 +209,6 @@ describe('delivery', () => {
 });
 
 describe('holding back', () => {
-  test('deploy: false writes nothing and leaves copies, and deletion still removes them', async () => {
-    const settings = await distribute(await newNamespace(), {
-      resource: configMap({ v: '1' }),
-      targets: to('member-1'),
-    });
-    await untilReady(settings);
-    await respec(settings, { deploy: false, resource: configMap({ v: '2' }) });
-    await untilStatus(distributions, settings, { phase: 'Paused', reason: 'DeployDisabled' });
-    expect((await one.get(configMaps, keyOf(settings))).data).toEqual({ v: '1' });
-    await undistribute(settings);
-    expect(await one.get(configMaps, keyOf(settings))).toBeUndefined();
-  });
-
   test('deletion in the middle of a long delivery leaves nothing', async () => {
     const namespace = await newNamespace();
     const items = Array.from({ length: 400 }, (_, index) =>
@@ -308,18 +278,6 @@ describe('ownership', () => {
     await untilReady(second);
   });
 
-  test('a copy that someone replaced with their own is no longer ours', async () => {
-    const settings = await distribute(await newNamespace(), {
-      resource: configMap(),
-      targets: to('member-1'),
-    });
-    await untilReady(settings);
-    await one.replace(configMaps, { metadata: keyOf(settings), data: { by: 'hand' } });
-    await respec(settings, { resource: configMap({ colour: 'red' }) });
-    await untilStatus(distributions, settings, { phase: 'Stalled', reason: 'NotOwned' });
-    expect((await one.get(configMaps, keyOf(settings))).data).toEqual({ by: 'hand' });
-  });
-
   test('an apply that must only create does not overwrite what appeared meanwhile', async () => {
     const metadata = { namespace: 'default', name: unique('race'), resourceVersion: '1' };
     await one.apply(configMaps, { metadata, data: { first: 'yes' } });
@@ -351,28 +309,7 @@ describe('ownership', () => {
 });
 
 describe('bad input', () => {
-  test('an unknown target is named, the others are served, and a correction resumes', async () => {
-    const settings = await distribute(await newNamespace(), {
-      resource: configMap(),
-      targets: to('member-1', 'membr-2'),
-    });
-    await untilStatus(distributions, settings, {
-      phase: 'Stalled',
-      message: expect.stringMatching(/no Cluster named membr-2; correct spec.targets/),
-      conditions: { 'member-1': READY },
-    });
-    await eventually(async () =>
-      expect(await eventsOf(settings)).toContainEqual(
-        expect.objectContaining({ type: 'Warning', reason: 'ClusterNotFound' }),
-      ),
-    );
-    await respec(settings, { targets: to('member-1', 'member-2') });
-    const { status } = await untilReady(settings);
-    expect(Object.keys(status.conditions)).toEqual(['member-1', 'member-2']);
-  });
-
   test.each([
-    ['renders to nothing', listOf(), 'empty List'],
     [
       'has a field that its kind lacks',
       listOf({ ...configMap({}, { name: 'other' }), dtaa: {} }),
@@ -446,7 +383,7 @@ test('a dead member holds up nobody, shows as Unknown, and catches up when it re
   expect(await three.get(configMaps, keyOf(deleted))).toBeUndefined();
 });
 
-test('a member that was slow to answer is not called unreachable once it names the obstacle', async () => {
+test('a member that was slow to answer is not called unreachable once it gives a reason', async () => {
   const namespace = await newNamespace();
   const send = () =>
     distribute(namespace, { resource: configMap({}, { name: 'shared' }), targets: to('member-3') });

@@ -10,7 +10,7 @@ import {
   services,
 } from '../../../src/kube/builtin.ts';
 import { wake } from '../../../temporal/signals.ts';
-import { createDistribution, diffOf, on, removeAll, web } from '../../support/deliveries.ts';
+import { createDistribution, diffOf, removeAll, web } from '../../support/deliveries.ts';
 import { configMap, listOf, to } from '../../support/distributions.ts';
 import { sightings } from '../../support/leaks.ts';
 import {
@@ -40,8 +40,8 @@ async function delivered(resource, spec, options) {
   return delivery;
 }
 
-/** Makes it look at its members again, and returns when it has. Unlike a retry, this overwrites nothing. */
-async function afterAnotherLook({ key, workflowId }) {
+/** Makes it sync its members again, and returns when it has. Unlike a retry, this overwrites nothing. */
+async function afterAnotherSync({ key, workflowId }) {
   const { runId } = await untilRun(workflowId, 'COMPLETED');
   await wake(temporal, { kind: 'Distribution', ...key });
   await eventually(async () =>
@@ -127,7 +127,7 @@ describe.concurrent('drift', () => {
     expect((await one.get(configMaps, delivery.key)).data.a).toBe('1');
   });
 
-  test('taking fields back overwrites no edit and undoes no deletion that came after the look', async () => {
+  test('taking fields back overwrites no edit and undoes no deletion that came after the read', async () => {
     const key = { namespace: 'default', name: unique('reclaimed') };
     const object = configMap({ a: '1' }, key);
     const reclaim = (live) => reclaimOwned(one, { id: 'distribution/a/b' }, object, live);
@@ -162,7 +162,7 @@ describe.concurrent('drift', () => {
         ),
       ];
       const before = await stamps();
-      await afterAnotherLook(delivery);
+      await afterAnotherSync(delivery);
       expect(await stamps()).toEqual(before);
       const reasons = (await eventsOf(delivery)).map(({ reason }) => reason);
       // A first try that was slow is no drift.
@@ -183,7 +183,7 @@ describe.concurrent('drift', () => {
     await one.patch(deployments, delivery.key, { spec: { replicas: 2 } }, 'scale');
     await delivery.edit({ resource: listOf(web('web:2'), scaler) });
     await delivery.until(READY);
-    await afterAnotherLook(delivery);
+    await afterAnotherSync(delivery);
     expect(
       await delivery.onMembers(({ spec }) => [
         spec.replicas,
@@ -205,7 +205,7 @@ describe.concurrent('drift', () => {
     await one.delete(jobs, delivery.key);
     await delivery.edit({ resource: listOf(job('work:1'), configMap({ v: '2' })) });
     await delivery.until(READY);
-    await afterAnotherLook(delivery);
+    await afterAnotherSync(delivery);
     expect(await one.get(jobs, delivery.key)).toBeUndefined();
 
     const brief = job('work:2');
@@ -217,7 +217,7 @@ describe.concurrent('drift', () => {
     });
     await untilGone(one, jobs, delivery.key);
     await delivery.run('retry');
-    await afterAnotherLook(delivery);
+    await afterAnotherSync(delivery);
     expect(await one.get(jobs, delivery.key)).toBeUndefined();
   });
 
@@ -287,50 +287,30 @@ describe.concurrent('ownership', () => {
     expect((await kept()).data).toEqual({ by: 'new', new: 'only' });
   });
 
-  test('adoption takes from an owner that is gone, but not from a living one, and no team takes its own fence', async () => {
+  test('adoption takes from an owner that is gone, but not from a living one, and no team takes over its own LimitRange', async () => {
     const living = await delivered(configMap({}, { name: 'taken' }));
     const { namespace } = living.key;
     const annotations = { 'slipway.dev/owner': `distribution/${namespace}/deleted-long-ago` };
     await one.create(configMaps, { metadata: { namespace, name: 'orphan', annotations } });
-    const fence = {
+    const limits = {
       apiVersion: 'v1',
       kind: 'LimitRange',
-      metadata: { namespace, name: 'fence' },
+      metadata: { namespace, name: 'limits' },
       spec: { limits: [] },
     };
-    await one.applyManifest(fence);
+    await one.applyManifest(limits);
     const adopt = (resource) =>
       createDistribution({ resource, targets: to('member-1'), adoptExisting: true }, { namespace });
     await (await adopt(configMap({}, { name: 'orphan' }))).until(READY);
-    await (await adopt(fence)).until({ phase: 'Stalled', reason: 'NotOwned' });
+    await (await adopt(limits)).until({ phase: 'Stalled', reason: 'NotOwned' });
     const thief = await adopt(configMap({}, { name: 'taken' }));
     await thief.until({ reason: 'NotOwned', message: expect.stringContaining(living.workflowId) });
     await thief.remove();
   });
 });
 
-describe.concurrent('overrides and diff', () => {
-  test('an override patches its clusters, and one that fails holds up no other', async () => {
-    const delivery = await createDistribution({
-      resource: configMap({ colour: 'green' }),
-      overrides: [
-        { clusters: { regions: ['east'] }, patch: { data: { colour: 'red' } } },
-        { clusters: on('member-3'), jsonPatch: [{ op: 'remove', path: '/data/size' }] },
-      ],
-    });
-    await delivery.until({
-      phase: 'Stalled',
-      message: expect.stringContaining('member-3: spec.overrides[1] cannot remove /data/size'),
-    });
-    const colours = await Promise.all(
-      Object.values(members).map(
-        async (member) => (await member.get(configMaps, delivery.key))?.data.colour,
-      ),
-    );
-    expect(colours).toEqual(['red', 'green', undefined]);
-  });
-
-  test('diff shows what would change on each cluster, hides the values of Secrets, and writes nothing', async () => {
+describe.concurrent('slipway diff', () => {
+  test('shows what would change on each cluster, hides the values of Secrets, and writes nothing', async () => {
     const login = (password) => ({
       apiVersion: 'v1',
       kind: 'Secret',

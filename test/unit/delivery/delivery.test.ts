@@ -27,14 +27,14 @@ describe('rendering', () => {
     ]);
   });
 
-  test('what others need comes first', () => {
+  test('the kinds that others depend on come first', () => {
     const kinds = ['Namespace', 'ServiceAccount', 'Secret', 'Service', 'Pod', 'Widget'];
     expect(
       render(list(...kinds.toReversed().map((kind) => object(kind)))).map(({ kind }) => kind),
     ).toEqual(kinds);
   });
 
-  test('what a server filled in is left out', () => {
+  test('the fields that a server filled in are left out', () => {
     const labels = { app: 'x', 'batch.kubernetes.io/controller-uid': '1', 'job-name': 'x' };
     const annotations = { 'kubectl.kubernetes.io/last-applied-configuration': '{}' };
     const metadata = {
@@ -140,11 +140,11 @@ describe('planning', () => {
   });
 });
 
-describe('the record', () => {
+describe('the status', () => {
   const ref = (name) => ({ apiVersion: 'v1', kind: 'ConfigMap', namespace: 'team', name });
   const offline = { outcome: 'Offline', reason: 'ClusterOffline', message: 'x'.repeat(900) };
 
-  test('grows before a delivery, and keeps old objects until every cluster has pruned them', () => {
+  test('has an inventory that grows before a delivery, and keeps old objects until every cluster has pruned them', () => {
     const grown = inventoryBefore(
       { objects: [ref('new')], clusters: ['a'] },
       { objects: [ref('old')], clusters: ['a', 'b'] },

@@ -2,8 +2,10 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { divide, sum } from '../../../src/delivery/placement/division.ts';
 import { runningIn, sharesIn } from '../../../src/delivery/placement/moves.ts';
+import { toPlacementCluster } from '../../../src/delivery/placement/placement-cluster.ts';
 import { PlacementPlanner } from '../../../src/delivery/placement/planner.ts';
 import { roomFor } from '../../../src/delivery/placement/room.ts';
+import { describeTaint } from '../../../src/kube/taints.ts';
 import { holdsFor } from '../../support/properties.ts';
 
 const NOW = Date.parse('2026-01-01T00:00:00Z');
@@ -14,7 +16,7 @@ const deployment = (pod = {}) => ({
   metadata: { namespace: 'team' },
   spec: { template: { metadata: { labels: { app: 'web' } }, spec: pod } },
 });
-const site = (name, more) => ({
+const member = (name, more) => ({
   name,
   region: 'east',
   cloudArea: 'public',
@@ -24,8 +26,8 @@ const site = (name, more) => ({
   ...more,
 });
 
-/** A site's `room` is what measuring it would find. */
-function place(spec, sites, before, { name = 'web', now = NOW, annotations } = {}) {
+/** A member's `room` is what measuring it would find. */
+function place(spec, members, before, { name = 'web', now = NOW, annotations } = {}) {
   const application = {
     metadata: { namespace: 'team', name, annotations },
     spec: {
@@ -37,8 +39,8 @@ function place(spec, sites, before, { name = 'web', now = NOW, annotations } = {
     },
     status: { placement: before },
   };
-  const measured = sites.filter(({ room, state }) => room !== undefined && state === 'Approved');
-  return new PlacementPlanner(application, sites, now).decide(
+  const measured = members.filter(({ room, state }) => room !== undefined && state === 'Approved');
+  return new PlacementPlanner(application, members, now).decide(
     new Map(measured.map((each) => [each.name, each.room])),
   );
 }
@@ -68,7 +70,7 @@ const fleetsOf = (fields) =>
       minLength: 1,
       selector: ({ name }) => name,
     })
-    .map((sites) => sites.map((each) => site(each.name, each)));
+    .map((members) => members.map((each) => member(each.name, each)));
 const troubledFleets = fleetsOf({
   region: fc.constantFrom('east', 'east', 'west', 'north'),
   state: fc.constantFrom('Approved', 'Approved', 'Approved', 'Offline', 'Pending'),
@@ -153,7 +155,7 @@ describe('a small change moves few replicas', () => {
   test('a new cluster takes no more than its own share, and a lost one moves only its own', () =>
     holdsFor(divisions, calmFleets, (spec, fleet) => {
       const before = place(spec, fleet);
-      const grown = place(spec, [...fleet, site('new', { room: 300 })], before);
+      const grown = place(spec, [...fleet, member('new', { room: 300 })], before);
       expect(moved(before, grown)).toBe(sharesOf(grown).new ?? 0);
       const [lost, ...rest] = fleet;
       if (rest.length > 0) {
@@ -175,7 +177,7 @@ describe('division', () => {
       ),
       fc.nat(100),
       (given, percent) => {
-        const claimants = given.map(({ weight, least, extra }, name) => ({
+        const recipients = given.map(({ weight, least, extra }, name) => ({
           name,
           weight,
           least,
@@ -183,17 +185,17 @@ describe('division', () => {
           current: 0,
         }));
         const total =
-          sum(claimants.map(({ least }) => least)) +
+          sum(recipients.map(({ least }) => least)) +
           Math.floor((sum(given.map(({ extra }) => extra)) * percent) / 100);
-        const shares = divide(total, claimants);
+        const shares = divide(total, recipients);
         expect(sum(shares.values())).toBe(total);
-        for (const giver of claimants) {
+        for (const giver of recipients) {
           expect(shares.get(giver.name)).toSatisfy(
             (share) => share >= giver.least && share <= giver.most,
           );
           if (shares.get(giver.name) === giver.least) continue;
           // No replica would be better placed on another cluster that has room for it.
-          const takers = claimants.filter(({ name, most }) => shares.get(name) < most);
+          const takers = recipients.filter(({ name, most }) => shares.get(name) < most);
           expect(
             takers.filter(
               ({ name, weight }) =>
@@ -206,7 +208,7 @@ describe('division', () => {
     ));
 
   test('gives the odd replica of different Applications to different clusters', () => {
-    const fleet = NAMES.slice(0, 3).map((name) => site(name));
+    const fleet = NAMES.slice(0, 3).map((name) => member(name));
     const favourites = Array.from(
       { length: 90 },
       (_, index) =>
@@ -224,9 +226,9 @@ const offlineSince = (startedAt) => ({
   failoverClock: { startedAt, validUntil: '2027-01-01T00:00:00Z' },
 });
 
-describe('trouble on a cluster', () => {
-  const calm = [site('a'), site('b')];
-  const offline = [site('a', offlineSince(new Date(NOW - 60_000).toISOString())), site('b')];
+describe('a problem on a cluster', () => {
+  const calm = [member('a'), member('b')];
+  const offline = [member('a', offlineSince(new Date(NOW - 60_000).toISOString())), member('b')];
   const spec = { replicas: 4, placement: byWeight };
   const before = place(spec, calm);
 
@@ -234,7 +236,7 @@ describe('trouble on a cluster', () => {
     expect(sharesOf(place({ ...spec, replicas: 6 }, offline, before))).toEqual({ a: 2, b: 4 });
   });
 
-  test('failover waits its time, and the old replicas stand until the new ones do', () => {
+  test('failover waits its time, and the old replicas stay until the new ones are healthy', () => {
     const failingOver = { ...spec, failover: { afterSeconds: 120 } };
     expect(place(failingOver, offline, before)).toMatchObject({
       shares: before.shares,
@@ -249,16 +251,16 @@ describe('trouble on a cluster', () => {
   });
 
   describe('in the middle of a move', () => {
-    const evicting = site('a', { taints: [{ key: 'x', effect: 'NoExecute' }] });
-    const wishes = { failover: { afterSeconds: 3600 } };
-    const moving = place(wishes, [evicting, site('b')], place(wishes, [site('a')]));
+    const evicting = member('a', { taints: [{ key: 'x', effect: 'NoExecute' }] });
+    const withFailover = { failover: { afterSeconds: 3600 } };
+    const moving = place(withFailover, [evicting, member('b')], place(withFailover, [member('a')]));
     test.each([
       ['goes offline', [{ ...offline[0], name: 'b' }]],
-      ['is rejected', [site('b', { state: 'Rejected' })]],
+      ['is rejected', [member('b', { state: 'Rejected' })]],
       ['is unregistered', []],
     ])('the old replicas stay if their successor %s', (_, others) => {
       expect(moving.arriving).toEqual(['b']);
-      expect(runningIn(place(wishes, [evicting, ...others], moving)).get('a')).toBe(1);
+      expect(runningIn(place(withFailover, [evicting, ...others], moving)).get('a')).toBe(1);
     });
   });
 
@@ -267,16 +269,16 @@ describe('trouble on a cluster', () => {
       sharesOf(
         place(
           spec,
-          [site('a', { taints: [{ key: 'x', effect: 'NoSchedule' }] }), site('b'), site('c')],
+          [member('a', { taints: [{ key: 'x', effect: 'NoSchedule' }] }), member('b'), member('c')],
           before,
         ),
       ),
     ).toEqual({ a: 2, b: 1, c: 1 });
   });
 
-  test('one that is left out for want of room is named, and measured again', () => {
+  test('one that is left out for lack of room is named, and measured again', () => {
     expect(
-      place({ placement: { spread: 'All' } }, [site('a'), site('b', { room: 0 })]),
+      place({ placement: { spread: 'All' } }, [member('a'), member('b', { room: 0 })]),
     ).toMatchObject({
       problem: undefined,
       refusals: [{ cluster: 'b', reason: 'NoRoom' }],
@@ -301,8 +303,8 @@ describe('trouble on a cluster', () => {
 
   test('PreferNoSchedule is used only when the others are full', () => {
     const fleet = [
-      site('a', { room: 9, taints: [{ key: 'x', effect: 'PreferNoSchedule' }] }),
-      site('b', { room: 4 }),
+      member('a', { room: 9, taints: [{ key: 'x', effect: 'PreferNoSchedule' }] }),
+      member('b', { room: 4 }),
     ];
     expect([4, 6].map((replicas) => sharesOf(place({ ...spec, replicas }, fleet)))).toEqual([
       { b: 4 },
@@ -316,12 +318,12 @@ describe('trouble on a cluster', () => {
 
   test("each refusal has its reason, and other teams' clusters are not named", () => {
     const { refusals } = place({}, [
-      site('closed', { isOpen: false }),
-      site('theirs', { isOpen: false, ownerNamespace: 'other' }),
-      site('private', { cloudArea: 'private' }),
-      site('dev', { labels: { 'slipway.dev/environment': 'dev' } }),
-      site('tainted', { taints: [{ key: 'gpu', value: 'a100', effect: 'NoSchedule' }] }),
-      site('full', { room: 0 }),
+      member('closed', { isOpen: false }),
+      member('theirs', { isOpen: false, ownerNamespace: 'other' }),
+      member('private', { cloudArea: 'private' }),
+      member('dev', { labels: { 'slipway.dev/environment': 'dev' } }),
+      member('tainted', { taints: [{ key: 'gpu', value: 'a100', effect: 'NoSchedule' }] }),
+      member('full', { room: 0 }),
     ]);
     expect(refusals.map(({ cluster, reason }) => `${cluster} ${reason}`)).toEqual([
       'full NoRoom',
@@ -336,7 +338,7 @@ describe('trouble on a cluster', () => {
 describe('a workload with volume claims', () => {
   const claim = { persistentVolumeClaim: { claimName: 'data' } };
   const template = deployment({ volumes: [claim] });
-  const fleet = [site('a'), site('b', { region: 'west' })];
+  const fleet = [member('a'), member('b', { region: 'west' })];
   const east = { template, regions: ['east'] };
   const before = place(east, fleet);
   const stays = (isConflict) => ({ clusters: ['a'], isConflict });
@@ -347,16 +349,13 @@ describe('a workload with volume claims', () => {
     ['a rejection', {}, { state: 'Rejected' }],
   ];
 
-  test.each(moves)(
-    'stays through %s, unless it may move without its data',
-    (_, wishes, trouble) => {
-      const sites = [site('a', trouble), fleet[1]];
-      const staying = place({ template, ...wishes }, sites, before);
-      expect([sharesOf(staying), staying.staysWithData]).toEqual([{ a: 1 }, stays(true)]);
-      const placement = { moveWithoutData: true };
-      expect(sharesOf(place({ template, ...wishes, placement }, sites, staying))).toEqual({ b: 1 });
-    },
-  );
+  test.each(moves)('stays through %s, unless it may move without its data', (_, spec, change) => {
+    const members = [member('a', change), fleet[1]];
+    const staying = place({ template, ...spec }, members, before);
+    expect([sharesOf(staying), staying.staysWithData]).toEqual([{ a: 1 }, stays(true)]);
+    const placement = { moveWithoutData: true };
+    expect(sharesOf(place({ template, ...spec, placement }, members, staying))).toEqual({ b: 1 });
+  });
 
   test('stays through a rebalance, and only new replicas go to a new cluster', () => {
     const divided = { template, replicas: 4, placement: byWeight };
@@ -381,8 +380,8 @@ describe('a workload with volume claims', () => {
   });
 
   test('returns to its volumes when it is scaled down and up again', () => {
-    const scaled = (replicas, sites, from) =>
-      place({ template, replicas, placement: byWeight }, sites, from);
+    const scaled = (replicas, members, from) =>
+      place({ template, replicas, placement: byWeight }, members, from);
     for (const [home, other] of [fleet, fleet.toReversed()]) {
       const idle = scaled(0, fleet, scaled(2, [home]));
       expect(sharesOf(scaled(1, fleet, idle))).toEqual({ [home.name]: 1 });
@@ -394,22 +393,28 @@ describe('a workload with volume claims', () => {
   });
 
   test('never leaves a cluster, nor gives its replicas to another, whatever happens', () =>
-    holdsFor(specs, troubledFleets, specs, troubledFleets, (firstSpec, firstFleet, spec, sites) => {
-      const first = place({ ...firstSpec, template }, firstFleet);
-      const placed = place({ ...spec, template }, sites, first);
-      const [had, has] = [sharesOf(first), sharesOf(placed)];
-      const gains = Object.entries(has).some(([name, share]) => share > (had[name] ?? 0));
-      const isSplit = spec.placement.replicas !== 'Duplicate' && spec.placement.spread !== 'One';
-      for (const name of Object.keys(had)) {
-        if (gains || sites.some((each) => each.name === name)) expect(has).toHaveProperty(name);
-        if (gains && isSplit) expect(has[name]).toBeGreaterThanOrEqual(had[name]);
-      }
-      if (isSplit && !placed.problem) expect(sum(Object.values(has))).toBe(spec.replicas);
-    }));
+    holdsFor(
+      specs,
+      troubledFleets,
+      specs,
+      troubledFleets,
+      (firstSpec, firstFleet, spec, members) => {
+        const first = place({ ...firstSpec, template }, firstFleet);
+        const placed = place({ ...spec, template }, members, first);
+        const [had, has] = [sharesOf(first), sharesOf(placed)];
+        const gains = Object.entries(has).some(([name, share]) => share > (had[name] ?? 0));
+        const isSplit = spec.placement.replicas !== 'Duplicate' && spec.placement.spread !== 'One';
+        for (const name of Object.keys(had)) {
+          if (gains || members.some((each) => each.name === name)) expect(has).toHaveProperty(name);
+          if (gains && isSplit) expect(has[name]).toBeGreaterThanOrEqual(had[name]);
+        }
+        if (isSplit && !placed.problem) expect(sum(Object.values(has))).toBe(spec.replicas);
+      },
+    ));
 });
 
 describe('a mistake moves nothing', () => {
-  const fleet = [site('a'), site('b', { region: 'west' })];
+  const fleet = [member('a'), member('b', { region: 'west' })];
   const everywhere = { spread: 'All' };
   const before = place({ placement: everywhere }, fleet);
 
@@ -424,7 +429,7 @@ describe('a mistake moves nothing', () => {
   });
 
   test('a cluster that is closed to the namespace keeps its replicas until a rebalance', () => {
-    const closed = [site('a', { isOpen: false }), fleet[1]];
+    const closed = [member('a', { isOpen: false }), fleet[1]];
     const onA = place({}, fleet.slice(0, 1));
     expect(sharesOf(place({}, closed, onA))).toEqual({ a: 1 });
     const annotations = { 'slipway.dev/rebalance': '1' };
@@ -494,4 +499,62 @@ describe('room', () => {
   ])('is counted %s', (_, pod, nodes, pods, expected) =>
     expect(roomFor(deployment(pod), nodes, pods)).toBe(expected),
   );
+});
+
+describe('a NoExecute taint on the cluster of a running Application', () => {
+  const taint = { key: 'repairs', effect: 'NoExecute', timeAdded: new Date(NOW).toISOString() };
+  const fleet = [member('a', { taints: [taint] }), member('b')];
+  const before = { shares: [{ replicas: 1, clusters: ['a'] }] };
+  const toleration = { key: 'repairs', operator: 'Exists' };
+  const forFourSeconds = { tolerations: [{ ...toleration, tolerationSeconds: 4 }] };
+  const failover = { afterSeconds: 120 };
+
+  test.each([
+    ['leaves it there by default', {}, 0, 'a'],
+    ['moves it if it has spec.failover', { failover }, 0, 'b'],
+    ['leaves it there if it tolerates the taint', { failover, tolerations: [toleration] }, 0, 'a'],
+    ['leaves it there within its tolerationSeconds', forFourSeconds, 3, 'a'],
+    ['moves it after its tolerationSeconds', forFourSeconds, 4, 'b'],
+  ])('%s', (_, spec, seconds, expected) => {
+    const placed = place(spec, fleet, before, { now: NOW + seconds * 1000 });
+    expect(sharesOf(placed)).toEqual({ [expected]: 1 });
+  });
+
+  test('schedules a review for when its tolerationSeconds end', () =>
+    expect(place(forFourSeconds, fleet, before).reviewAt).toBe('2026-01-01T00:00:04Z'));
+
+  test("without timeAdded counts from when the Cluster's workflow first saw it", () => {
+    const { timeAdded, ...untimed } = taint;
+    const status = { taintsSeen: { [describeTaint(untimed)]: timeAdded } };
+    const cluster = { metadata: { name: 'a' }, spec: { taints: [untimed] }, status };
+    expect(toPlacementCluster(cluster, 'team').taints).toEqual([taint]);
+  });
+
+  test('keeps new Applications off it', () => {
+    const placement = {
+      ...byWeight,
+      spread: 'One',
+      weights: [{ clusters: { names: ['a'] }, weight: 2 }],
+    };
+    expect(sharesOf(place({ placement }, fleet))).toEqual({ b: 1 });
+  });
+});
+
+test.each([
+  [undefined, undefined],
+  [{ environment: 'prod' }, undefined],
+  [{ environment: 'dev' }, 'is for environment dev'],
+  [{ environment: 'dev', 'slipway.dev/environment': 'prod' }, undefined],
+])('a prod Application on a Cluster with the labels %j is refused with: %s', (labels, message) =>
+  expect(place({}, [member('a', { labels })]).refusals?.[0].message).toBe(message),
+);
+
+test('the basis of a placement is the one that earlier releases stored, so an upgrade re-plans nothing', () => {
+  const fleet = [
+    member('a'),
+    member('b', { state: 'Offline' }),
+    member('c', { taints: [{ key: 'gpu', effect: 'NoSchedule' }] }),
+    member('d', { region: 'north' }),
+  ];
+  expect(place({}, fleet).basis).toBe('e2315d892c2d5e89c86c');
 });

@@ -114,7 +114,7 @@ describe('an object that is no longer wanted', () => {
     expect(namesOn(members.b)).toEqual([]);
   });
 
-  test('is not deleted if a successor takes it between the look and the deletion', async () => {
+  test('is not deleted if a successor takes it between the read and the deletion', async () => {
     const { deliver, members } = await memoryFleet();
     await deliver('team/old', { resource: listOf(config('x'), config('y')), targets: to('a') });
     members.a.onRequest = async ({ method }) => {
@@ -170,7 +170,7 @@ describe('an object that moves to another owner', () => {
     expect(uidsOn(members.a)).toEqual(before);
   });
 
-  test('is kept for one whose spec has a fault elsewhere, and one that gave up is woken', async () => {
+  test('is kept for one whose spec is invalid elsewhere, and one that gave up is woken', async () => {
     const { deliver, edit, members, read } = await memoryFleet();
     await deliver('team/old', { resource: listOf(config('x'), config('y')), targets: to('a') });
     await deliver('team/new', { resource: config('y'), targets: to('a') });
@@ -339,7 +339,7 @@ describe('under any sequence of edits to content, targets and Clusters', () => {
   );
 
   /** Why the deletion of `gone` from member `name`, by the Distribution `actor`, was wrong. */
-  function faultIn({ read, hub }, actor, name, gone) {
+  function wrongDeletionOf({ read, hub }, actor, name, gone) {
     const namedBy = ({ spec }) => spec.targets.includedClusters?.list.map((each) => each.name);
     const lists = ({ spec }) =>
       spec.resource.items.some((item) => item.metadata.name === gone.metadata.name);
@@ -375,13 +375,13 @@ describe('under any sequence of edits to content, targets and Clusters', () => {
             deletions.push({
               ...gone.metadata,
               ...how,
-              fault: faultIn(fleet, subject, name, { ...gone, ...how }),
+              wrong: wrongDeletionOf(fleet, subject, name, { ...gone, ...how }),
               on: name,
             });
         }
         const earlier = fleet.events('Removed').length;
         await fleet[action](subject, argument);
-        expect(deletions.filter(({ fault }) => fault)).toEqual([]);
+        expect(deletions.filter(({ wrong }) => wrong)).toEqual([]);
         for (const { name, on } of deletions.filter(({ isCascade }) => !isCascade)) {
           expect(fleet.events('Removed').slice(earlier)).toContainEqual(
             expect.stringMatching(`${name}.* on .*${on}`),

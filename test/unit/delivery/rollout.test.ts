@@ -3,7 +3,12 @@ import { describe, expect, test, vi } from 'vitest';
 import { Superseded } from '../../../src/common/failures.ts';
 import { distributionLifecycle } from '../../../src/delivery/lifecycles/distribution/lifecycle.ts';
 import { clusterProgressOf } from '../../../src/delivery/rollouts/cluster-progress.ts';
-import { applyProgress, applyRequest } from '../../../src/delivery/rollouts/revisions.ts';
+import {
+  applyProgress,
+  applyRequest,
+  revisionFor,
+  undoTarget,
+} from '../../../src/delivery/rollouts/revisions.ts';
 import { planStages } from '../../../src/runtime/stages/waves.ts';
 import { runStages } from '../../../workflows/runtime/stages.ts';
 import { holdsFor, holdsForAsync } from '../../support/properties.ts';
@@ -13,7 +18,7 @@ const fleets = fc
   .array(
     fc.record({
       region: fc.constantFrom(...REGIONS),
-      fate: fc.constantFrom('healthy', 'healthy', 'healthy', 'healthy', 'failed', 'away'),
+      outcome: fc.constantFrom('healthy', 'healthy', 'healthy', 'healthy', 'failed', 'away'),
       takes: fc.nat(3),
     }),
     { minLength: 1, maxLength: 30, size: 'max' },
@@ -42,19 +47,19 @@ describe('waves', () => {
       }
     }));
 
-  test('keep to their order, their width and the budget, and end, however the clusters fare', () =>
+  test('keep to their order, maxConcurrent and maxFailures, and end, whatever happens on the clusters', () =>
     holdsForAsync(stageSpecs, fleets, fc.nat(3), async (specs, fleet, maxFailures) => {
       const stages = planStages(specs, fleet);
       const byName = new Map(fleet.map((cluster) => [cluster.name, cluster]));
       const ticksLeft = new Map();
       const skipped = [];
       const progressOf = (name) => {
-        const { fate } = byName.get(name);
-        if (fate === 'away') return fate;
-        return ticksLeft.has(name) ? (ticksLeft.get(name) > 0 ? 'updating' : fate) : 'behind';
+        const { outcome } = byName.get(name);
+        if (outcome === 'away') return outcome;
+        return ticksLeft.has(name) ? (ticksLeft.get(name) > 0 ? 'updating' : outcome) : 'behind';
       };
-      const allThatAre = (standing, names = [...byName.keys()]) =>
-        names.filter((name) => progressOf(name) === standing);
+      const allThatAre = (progress, names = [...byName.keys()]) =>
+        names.filter((name) => progressOf(name) === progress);
 
       const { failure } = await runStages(
         { stages, maxFailures, approved: [], skipped },
@@ -84,32 +89,33 @@ describe('waves', () => {
           },
         },
       );
-      const doomed = fleet.filter(({ fate }) => fate === 'failed').length;
+      const failing = fleet.filter(({ outcome }) => outcome === 'failed').length;
       expect(failure !== undefined).toBe(
-        doomed > maxFailures || (doomed > 0 && fleet.every(({ fate }) => fate !== 'healthy')),
+        failing > maxFailures ||
+          (failing > 0 && fleet.every(({ outcome }) => outcome !== 'healthy')),
       );
       if (!failure) expect([...allThatAre('behind'), ...allThatAre('updating')]).toEqual([]);
     }));
 });
 
 describe('a stage', () => {
-  /** Each wait applies the next of `changes` to how the clusters stand, and takes a minute. */
-  async function play(stages, standings, changes) {
+  /** Each wait applies the next of `changes` to the clusters' progress, and takes a minute. */
+  async function play(stages, progress, changes) {
     const steps = [];
-    const campaign = {
+    const change = {
       checkedAt: 0,
-      progressOf: (name) => standings[name],
+      progressOf: (name) => progress[name],
       async update({ waitingFor }) {
         steps.push(`update ${waitingFor}`);
-        for (const name of waitingFor) standings[name] = 'healthy';
+        for (const name of waitingFor) progress[name] = 'healthy';
       },
       async wait({ step, waitingFor = [], soakingSince }) {
         steps.push(`${step} ${soakingSince ?? waitingFor}`.trim());
         Object.assign(
-          standings,
+          progress,
           changes.shift() ?? expect.unreachable(`it still waits after ${steps.join()}`),
         );
-        vi.setSystemTime((campaign.checkedAt += 60_000));
+        vi.setSystemTime((change.checkedAt += 60_000));
       },
     };
     vi.setSystemTime(0);
@@ -124,14 +130,14 @@ describe('a stage', () => {
       approved: [],
       skipped: [],
     };
-    const { failure } = await runStages(plan, { passed: [] }, campaign).finally(() =>
+    const { failure } = await runStages(plan, { passed: [] }, change).finally(() =>
       vi.useRealTimers(),
     );
     return [...steps, failure ? 'failed' : 'done'];
   }
   const soaking = { clusters: ['a', 'b'], soakSeconds: 150 };
 
-  test('soaks anew after a lapse', async () => {
+  test('soaks again after a cluster was unhealthy', async () => {
     expect(
       await play([soaking], { a: 'healthy', b: 'healthy' }, [
         { a: 'updating' },
@@ -154,7 +160,7 @@ describe('a stage', () => {
     ).toEqual([...Array(3).fill('Soaking 0'), 'Updating a', 'done']);
   });
 
-  test('does not start while a canary that has passed is ailing', async () => {
+  test('does not start while a canary that has passed is unhealthy', async () => {
     const stages = [{ clusters: ['a'] }, { clusters: ['b'], soakSeconds: 1 }, { clusters: ['c'] }];
     expect(
       await play(stages, { a: 'behind', b: 'behind', c: 'behind' }, [
@@ -204,7 +210,7 @@ describe('a cluster', () => {
     ],
     ['being emptied', 'Retrying', undefined, 0, 'away'],
     ['offline since it got the revision', 'Offline', coming, 60, 'failed'],
-  ])('that is %s is judged so', (_, outcome, copy, seconds, expected) => {
+  ])('that is %s has the expected progress', (_, outcome, copy, seconds, expected) => {
     expect(
       clusterProgressOf(
         { outcome, copy },
@@ -215,7 +221,7 @@ describe('a cluster', () => {
   });
 });
 
-describe('the record', () => {
+describe('status.rollout', () => {
   const now = '2026-01-01T00:00:00Z';
   const ending = (stored, phase) =>
     applyProgress(
@@ -229,8 +235,8 @@ describe('the record', () => {
       fc.array(fc.constantFrom('a', 'b', 'c', 'pass', 'fail', 'retry'), { size: 'medium' }),
       (events) => {
         const [passed, failed] = [new Set(), new Set()];
-        const arrival = { digest: 'a', now };
-        let stored = applyRequest(undefined, arrival);
+        const request = { digest: 'a', now };
+        let stored = applyRequest(undefined, request);
         for (const [index, event] of events.entries()) {
           if (event === 'pass' || event === 'fail') {
             if (stored.phase !== 'Progressing') continue;
@@ -241,17 +247,26 @@ describe('the record', () => {
             stored = applyRequest(
               stored,
               Object.assign(
-                arrival,
+                request,
                 event === 'retry' ? { retry: String(index) } : { digest: event },
               ),
             );
           }
           expect([undefined, ...passed]).toContain(stored.stableRevision);
           if (failed.has(stored.revision)) expect(stored.phase).toMatch(/Failed|RollingBack/);
-          expect(applyRequest(stored, arrival)).toBe(stored);
+          expect(applyRequest(stored, request)).toBe(stored);
         }
       },
     ));
+
+  test('after a failure that only stopped the rollout, an undo returns every cluster to the last good revision', () => {
+    const good = ending(applyRequest(undefined, { digest: 'a', now }), 'Complete');
+    const failed = ending(applyRequest(good, { digest: 'b', now }), 'Failed');
+    expect(revisionFor({ revision: 2 }, failed)).toBe(2);
+    const undo = { from: 2, to: undoTarget(failed), request: 'first' };
+    const undone = applyRequest(failed, { digest: 'b', now, undo });
+    expect([undone.phase, revisionFor({ revision: 2 }, undone)]).toEqual(['RollingBack', 1]);
+  });
 
   test('refuses progress from a run that remembers an earlier state', () => {
     const first = applyRequest(undefined, { digest: 'a', now });

@@ -1,0 +1,159 @@
+import { describe, expect, test } from 'vitest';
+import { Superseded } from '../../../src/common/failures.ts';
+import { DELIVERED, REMOVED } from '../../../src/delivery/sync/sync-result.ts';
+import {
+  failAlways,
+  failTimes,
+  stallWith,
+  startLifecycle,
+  untilCancelled,
+} from '../../support/workflows.ts';
+
+const UNREACHABLE = { outcome: 'Retrying', reason: 'Unreachable', message: 'no answer' };
+const STRANDED = { outcome: 'Stranded', reason: 'RemovalPending', message: 'b is Offline' };
+const COMPLETED = { status: 'Completed' };
+
+const start = (activities, inputs, options) =>
+  startLifecycle(
+    { kind: 'Distribution', namespace: 'team', name: 'web' },
+    {
+      inputs: { deploy: true, targetsAll: true, namedTargetCount: 0, fleet: '1', ...inputs },
+      activities,
+      ...options,
+    },
+  );
+
+describe('a Distribution', () => {
+  test('is delivered with one local activity and one report', async () => {
+    const run = await start({ syncMembers: () => ({ a: DELIVERED, b: DELIVERED }) });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(run.calls).toMatchObject(
+      ['observe', 'syncMembers', 'report'].map((name) => ({ name, proxy: 'local' })),
+    );
+    expect(run.lastReport).toMatchObject({ state: 'Ready', message: 'Delivered to 2 clusters' });
+  });
+
+  test('with deploy: false writes nothing, and its deletion still removes the copies', async () => {
+    const run = await start({ syncMembers: () => ({ a: REMOVED }) }, { deploy: false });
+    await run.untilEnded();
+    expect(run.lastReport).toMatchObject({ state: 'Paused', reason: 'DeployDisabled' });
+    expect(run.steps).toEqual([]);
+    await run.update({ deleting: true });
+    await run.until(() => expect(run.released).toBeDefined());
+    expect(run.steps).toEqual(['syncMembers']);
+  });
+
+  test.for([
+    ['waits if a cluster may still join', true, 'NotReady'],
+    ['stalls if its targets are empty', false, 'Stalled'],
+  ])('without a target %s', async ([, targetsAll, state]) => {
+    const run = await start({ syncMembers: () => ({}) }, { targetsAll });
+    await run.untilReport({ state, reason: 'NoTargets' });
+  });
+
+  test('discards the revisions of a rollout that it no longer has, before it delivers', async () => {
+    const run = await start(
+      { discardRevisions() {}, syncMembers: () => ({ a: DELIVERED }) },
+      { hasLeftoverRevisions: true },
+    );
+    await run.untilEnded();
+    expect(run.steps).toEqual(['discardRevisions', 'syncMembers']);
+  });
+});
+
+describe('a member that fails the first try', () => {
+  const syncMembers = () => ({ a: DELIVERED, b: UNREACHABLE });
+
+  test('is retried alone, on the queue for members', async () => {
+    const run = await start({ syncMembers, syncMember: failTimes(2, () => DELIVERED) });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(run.summaries).toEqual(['Try delivering to every member', 'Retry on b']);
+    expect(run.callsTo('syncMember')[0].proxy).toBe('members');
+    expect(run.reports.map(({ message }) => message)).toEqual([
+      'Delivered to 1 of 2 clusters. b: no answer',
+      'Delivered to 2 clusters',
+    ]);
+  });
+
+  test.for([
+    ['its attempts are used up', failAlways(), 'RetriesExhausted'],
+    ['it fails for good', stallWith('RequestRefused'), 'RequestRefused'],
+  ])('stalls the Distribution when %s', async ([, syncMember, reason]) => {
+    const run = await start({ syncMembers, syncMember });
+    expect(await run.untilEnded()).toMatchObject({ status: 'Failed', reason });
+    expect(run.lastReport.details.results.a).toEqual(DELIVERED);
+  });
+
+  test('is not written to by a first try while its retry runs', async () => {
+    const run = await start({ syncMembers, syncMember: untilCancelled });
+    await run.untilCalled('syncMember');
+    await run.wake(['a', 'b']);
+    expect((await run.untilCalled('syncMembers', 2)).args[1]).toEqual(['a']);
+  });
+
+  test('has its retry stopped before an edit is delivered', async () => {
+    const run = await start({ syncMembers, syncMember: untilCancelled });
+    const retry = await run.untilCalled('syncMember');
+    let outcomeOfRetry;
+    run.activities.syncMembers = () => {
+      outcomeOfRetry = retry.outcome;
+      return { a: DELIVERED, b: DELIVERED };
+    };
+    await run.update({ generation: 2 });
+    await run.untilReport({ state: 'Ready' });
+    expect(outcomeOfRetry).toBe('cancelled');
+  });
+
+  test('starts the pass over if its retry finds that the inputs have changed', async () => {
+    const firstTries = [{ b: UNREACHABLE }, { b: DELIVERED }];
+    const run = await start({
+      syncMembers: () => firstTries.shift(),
+      syncMember() {
+        throw new Superseded();
+      },
+    });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(run.steps).toEqual(['syncMembers', 'syncMember', 'syncMembers']);
+  });
+});
+
+describe('a deletion', () => {
+  const startDeleting = (activities, abandonAt) =>
+    start(activities, { abandonAt }, { deleting: true });
+  const inAnHour = () => Date.now() + 3_600_000;
+  const LEFT_ON_B = { leftBehind: expect.stringContaining('Copies may remain on b,') };
+
+  test('waits for an offline member, and finishes cleanly when it returns', async () => {
+    const run = await startDeleting(
+      { syncMembers: () => ({ a: REMOVED, b: STRANDED }) },
+      inAnHour(),
+    );
+    await run.untilReport({ state: 'Deleting', reason: 'AwaitingMembers' });
+    run.activities.syncMembers = () => ({ b: REMOVED });
+    await run.patchInputs({ fleet: '2' });
+    await run.untilEnded();
+    expect(run.released).toEqual({});
+  });
+
+  test('abandons the copies on an offline member at the deadline, and names it', async () => {
+    const run = await startDeleting(
+      { syncMembers: () => ({ a: REMOVED, b: STRANDED }) },
+      inAnHour(),
+    );
+    await run.untilReport({ reason: 'AwaitingMembers' });
+    await run.skipToNextTimer();
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(run.released).toEqual(LEFT_ON_B);
+  });
+
+  test('retries a member although the deadline has passed, but not for ever', async () => {
+    const run = await startDeleting(
+      { syncMembers: () => ({ b: UNREACHABLE }), syncMember: untilCancelled },
+      0,
+    );
+    const retry = await run.untilCalled('syncMember');
+    await run.skipToNextTimer();
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect([retry.outcome, run.released]).toEqual(['cancelled', LEFT_ON_B]);
+  });
+});
