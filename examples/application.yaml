@@ -1,4 +1,5 @@
-# Six replicas over two regions, with twice as many on each cluster in the east.
+# Runs six replicas across two regions. Each cluster in the east gets twice as many replicas as
+# each cluster in the west.
 apiVersion: rocket.hextech.io/v1alpha1
 kind: Application
 metadata:

@@ -1,4 +1,5 @@
-# A cluster on AWS. It is built once someone runs: slipway approve clusterclaim/dev
+# Requests a cluster on AWS. Slipway builds it after an approver runs:
+#   slipway approve clusterclaim/dev
 apiVersion: claim.tmax.io/v1alpha1
 kind: ClusterClaim
 metadata:

@@ -1,5 +1,7 @@
-# A cluster on Harvester. It is built once someone runs: slipway approve clusterclaim/edge
-# A claim that names no templates gets its account's, and needs none of the first three documents.
+# Requests a cluster on Harvester. Slipway builds it after an approver runs:
+#   slipway approve clusterclaim/edge
+# The first three documents are the claim's templates. A claim that names no templates uses those
+# of its CloudAccount, and does not need them.
 apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
 kind: HarvesterClusterTemplate
 metadata:
@@ -7,7 +9,7 @@ metadata:
 spec:
   template:
     spec:
-      identitySecret: # The account's own Secret.
+      identitySecret: # This is the Secret in the account's credentialsSecretRef.
         namespace: slipway-system
         name: harvester-credentials
       targetNamespace: default
@@ -28,7 +30,7 @@ spec:
       sshKeyPair: sandbox
       networks: [vlan1]
       volumes:
-        - volumeType: image # With no imageName, the account's image for the claimed version.
+        - volumeType: image # Without an imageName, this gets the account's image for the version.
           volumeSize: 40Gi
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1

@@ -1,5 +1,6 @@
-# A cluster on vSphere. It is built once someone runs: slipway approve clusterclaim/lab
-# The vCenter, datacenter, datastore, resource pool and template are the account's.
+# Requests a cluster on vSphere. Slipway builds it after an approver runs:
+#   slipway approve clusterclaim/lab
+# The vCenter, datacenter, datastore, resource pool and template come from the CloudAccount.
 apiVersion: claim.tmax.io/v1alpha1
 kind: ClusterClaim
 metadata:
@@ -11,7 +12,7 @@ spec:
   masterNum: 3
   workerNum: 2
   providerVsphereSpec:
-    vcenterKcpIp: 192.0.2.100 # On the machines' subnet, and outside DHCP.
+    vcenterKcpIp: 192.0.2.100 # Must be on the machines' subnet, and outside the DHCP range.
     vcenterNetwork: VM Network
     podCidr: 10.244.0.0/16
     vcenterCpuNum: 4

@@ -1,5 +1,5 @@
-# An administrator's account on real AWS. docs/aws.md says what it needs.
-# It is open only to team-a, so in a sandbox it changes nothing for other namespaces.
+# A CloudAccount for real AWS. docs/aws.md says what to prepare.
+# Only the namespace team-a may use it, so applying it to a sandbox affects no other namespace.
 apiVersion: slipway.dev/v1alpha1
 kind: CloudAccount
 metadata:
@@ -16,10 +16,11 @@ spec:
   addons:
     - name: network-plugin
       secretRef: { name: network-plugin, key: manifest.yaml }
-    # cloud-provider-aws, with --cluster-name=${slipway.clusterID} and --configure-cloud-routes=false.
+    # The manifest of cloud-provider-aws. Give it the flags --cluster-name=${slipway.clusterID} and
+    # --configure-cloud-routes=false.
     - name: cloud-controller
       secretRef: { name: aws-cloud-controller, key: manifest.yaml }
-    # aws-ebs-csi-driver, with credentials of its own.
+    # The manifest of aws-ebs-csi-driver. Give it credentials of its own.
     - name: storage-driver
       secretRef: { name: aws-storage-driver, key: manifest.yaml }
     - name: storage-class

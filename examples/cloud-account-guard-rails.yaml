@@ -1,4 +1,5 @@
-# An account for throwaway clusters: small claims approve themselves, and broken machines are soon replaced.
+# A CloudAccount for short-lived clusters. Slipway approves small claims automatically, and
+# replaces an unhealthy machine after two minutes.
 apiVersion: slipway.dev/v1alpha1
 kind: CloudAccount
 metadata:

@@ -1,5 +1,6 @@
-# An administrator's account on a real Harvester, with default templates. docs/harvester.md says what it needs.
-# It is open only to team-a, so in a sandbox it changes nothing for other namespaces.
+# A CloudAccount for a real Harvester, with default templates for its claims. docs/harvester.md says
+# what to prepare.
+# Only the namespace team-a may use it, so applying it to a sandbox affects no other namespace.
 apiVersion: slipway.dev/v1alpha1
 kind: CloudAccount
 metadata:
@@ -16,8 +17,9 @@ spec:
   addons:
     - name: network-plugin
       secretRef: { name: network-plugin, key: manifest.yaml }
-    # harvester-cloud-provider, with --cluster-name=${slipway.clusterID}, and harvester-csi-driver.
-    # Both mount Secret kube-system/cloud-config, which the cluster template below provides.
+    # The manifests of harvester-cloud-provider and harvester-csi-driver. Give the first the flag
+    # --cluster-name=${slipway.clusterID}. Both mount Secret kube-system/cloud-config, which Slipway
+    # creates because the cluster template below has updateCloudProviderConfig.
     - name: cloud-controller
       secretRef: { name: harvester-cloud-controller, key: manifest.yaml }
     - name: storage-driver

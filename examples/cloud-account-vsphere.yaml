@@ -1,5 +1,5 @@
-# An administrator's account on a real vCenter. docs/vsphere.md says what it needs.
-# It is open only to team-a, so in a sandbox it changes nothing for other namespaces.
+# A CloudAccount for a real vCenter. docs/vsphere.md says what to prepare.
+# Only the namespace team-a may use it, so applying it to a sandbox affects no other namespace.
 apiVersion: slipway.dev/v1alpha1
 kind: CloudAccount
 metadata:
@@ -16,10 +16,12 @@ spec:
   addons:
     - name: network-plugin
       secretRef: { name: network-plugin, key: manifest.yaml }
-    # cloud-provider-vsphere, for datacenter ${slipway.region} and with a read-only user.
+    # The manifest of cloud-provider-vsphere. Give it the datacenter ${slipway.region} and a
+    # read-only vCenter user.
     - name: cloud-controller
       secretRef: { name: vsphere-cloud-controller, key: manifest.yaml }
-    # vsphere-csi-driver, with cluster-id ${slipway.clusterID} and a user of its own.
+    # The manifest of vsphere-csi-driver. Give it the cluster-id ${slipway.clusterID} and a vCenter
+    # user of its own.
     - name: storage-driver
       secretRef: { name: vsphere-storage-driver, key: manifest.yaml }
     - name: storage-class
@@ -34,7 +36,8 @@ spec:
     cloudArea: private
   vsphere:
     server: vcenter.example.invalid
-    thumbprint: '0000000000000000000000000000000000000000000000000000000000000000' # SHA-256 of its certificate.
+    # The SHA-256 digest of vCenter's certificate.
+    thumbprint: '0000000000000000000000000000000000000000000000000000000000000000'
     datacenter: DC1
     datastore: datastore1
     resourcePool: cluster-1/Resources

@@ -1,4 +1,5 @@
-# From an administrative namespace: a Namespace and its quota, on two clusters by name.
+# Delivers a Namespace and its ResourceQuota to two named clusters. A Namespace is cluster-scoped,
+# so this Distribution is in an administrative namespace.
 apiVersion: rocket.hextech.io/v1alpha1
 kind: Distribution
 metadata:

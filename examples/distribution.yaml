@@ -1,4 +1,5 @@
-# A web server on every cluster that is open to this namespace, now or later.
+# Delivers a web server to every cluster that is open to this namespace, including clusters that
+# join later.
 apiVersion: rocket.hextech.io/v1alpha1
 kind: Distribution
 metadata:

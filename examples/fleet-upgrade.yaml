@@ -1,4 +1,6 @@
-# See what it would do: slipway upgrade plan -f examples/fleet-upgrade.yaml
+# Upgrades the staging clusters first. After a day and an approval, it upgrades the others, a
+# quarter at a time. To see the plan without changing anything, run:
+#   slipway upgrade plan -f examples/fleet-upgrade.yaml
 apiVersion: slipway.dev/v1alpha1
 kind: FleetUpgrade
 metadata:

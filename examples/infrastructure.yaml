@@ -1,4 +1,5 @@
-# A hub on AWS, whose tags go on all that Slipway creates there. docs/infrastructure.md says how to apply it.
+# Describes a hub on AWS. Slipway puts these tags on every resource that it creates on AWS.
+# The status needs a second command, which docs/infrastructure.md shows.
 apiVersion: config.openshift.io/v1
 kind: Infrastructure
 metadata:

@@ -1,4 +1,5 @@
-# member-1 gets a credential for member-2, and may run workloads there within a quota.
+# Gives member-1 a credential for member-2, and a namespace there in which it may run workloads
+# within a quota.
 apiVersion: slipway.dev/v1alpha1
 kind: Peering
 metadata:

@@ -1,5 +1,5 @@
-# A change goes to a canary, soaks there, and waits for an approval before it reaches the rest.
-# One that does not become healthy is rolled back.
+# Each change goes to a canary cluster first, and must stay healthy there. It then waits for an
+# approval before it goes to the other clusters. Slipway rolls back a change that is not healthy.
 apiVersion: rocket.hextech.io/v1alpha1
 kind: Distribution
 metadata:
@@ -8,7 +8,7 @@ spec:
   targets:
     all: true
   rollout:
-    progressDeadlineSeconds: 20 # enough for the sandbox; the default is 600
+    progressDeadlineSeconds: 20 # This is enough for the sandbox. The default is 600.
     stages:
       - name: canary
         clusters:

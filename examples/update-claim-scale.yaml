@@ -1,4 +1,5 @@
-# Grows the cluster of claim-aws.yaml. Approve it with: slipway approve clusterupdateclaim/dev-grow
+# Grows the cluster from claim-aws.yaml to three masters and three workers. To approve it, run:
+#   slipway approve clusterupdateclaim/dev-grow
 apiVersion: claim.tmax.io/v1alpha1
 kind: ClusterUpdateClaim
 metadata:

@@ -1,4 +1,4 @@
-# Upgrades a cluster that was claimed at an older version. To see the way there first:
+# Upgrades a cluster that has an older version. To see the versions that it would go through, run:
 #   slipway upgrade plan provisionedcluster/dev --to v1.34.3
 apiVersion: claim.tmax.io/v1alpha1
 kind: ClusterUpdateClaim

@@ -1,41 +1,55 @@
 image:
-  # Required: where you pushed the image that the Containerfile builds.
+  # Required. The repository to which you pushed the image that the Containerfile builds.
   repository: ''
-  # Default: the chart's appVersion. Each tag counts as a build of its own, so give new code a new tag.
+  # Defaults to the chart's appVersion. Slipway tells builds apart by the image's name and tag, so
+  # give new code a new tag.
   tag: ''
+  # The pods' imagePullSecrets, such as [{ name: registry }].
   pullSecrets: []
 
 temporal:
+  # The host and port of Temporal's frontend.
   address: temporal-frontend.temporal:7233
+  # The Temporal namespace. Give each hub its own.
   namespace: default
-  # A Secret whose keys become variables: TEMPORAL_API_KEY, TEMPORAL_TLS_CLIENT_CERT_DATA and so on.
+  # The name of a Secret whose keys become environment variables of the pods, such as
+  # TEMPORAL_API_KEY or TEMPORAL_TLS_CLIENT_CERT_DATA.
   secretName: ''
 
-# API groups to leave to another product, such as config.openshift.io. Helm and Flux find those
-# whose CRDs are on the hub by themselves; Argo CD and "helm template" cannot.
+# The API groups that another product serves on this hub, such as config.openshift.io. The chart
+# installs no CRD of these groups. Under Helm and Flux, the chart finds such groups by itself. Under
+# Argo CD and "helm template" it cannot inspect the hub, so you must list them here.
 skipGroups: []
-# Lets Slipway read Secrets everywhere, as Cluster API's Harvester provider must.
+# Set this to use Slipway as Cluster API's Harvester provider. It lets Slipway read Secrets and edit
+# ConfigMaps in every namespace.
 clusterApi: false
 
 serviceAccount:
-  # Such as eks.amazonaws.com/role-arn, for accounts without a Secret of their own.
+  # Annotations of Slipway's ServiceAccount. For example, eks.amazonaws.com/role-arn gives the worker
+  # AWS credentials, which it uses for CloudAccounts that have no credentialsSecretRef.
   annotations: {}
 
+# The worker runs the workflows. More replicas give more throughput.
 worker:
   replicas: 2
+  # Further options for "slipway worker". docs/install.md lists them.
   args: []
   resources:
     requests: { cpu: 250m, memory: 512Mi }
     limits: { cpu: 2, memory: 2Gi }
-  # A PersistentVolumeClaim that all workers can mount, for etcd snapshots in place of the hub's Secrets.
+  # The name of a PersistentVolumeClaim that all workers can mount. If it is set, etcd snapshots are
+  # stored there instead of in Secrets on the hub.
   snapshotClaim: ''
 
+# The watcher signals the workflows and probes the members. A second replica adds only redundancy.
 watcher:
   replicas: 2
+  # Further options for "slipway watcher". docs/install.md lists them.
   args: []
   resources:
     requests: { cpu: 100m, memory: 256Mi }
     limits: { cpu: 1, memory: 1Gi }
 
+# These apply to the pods of both the worker and the watcher.
 nodeSelector: {}
 tolerations: []

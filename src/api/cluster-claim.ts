@@ -39,7 +39,7 @@ const vsphere = z.strictObject({
     "The address of vCenter. It must be the account's `vsphere.server`, so Slipway also uses it to choose among accounts.",
   ),
   vcenterThumbprint: text(
-    "The SHA-256 or SHA-1 digest that vCenter's certificate must have when the build starts. This is an additional check: the account must trust the certificate too.",
+    "The SHA-256 or SHA-1 digest that vCenter's certificate must have when provisioning starts. This is an additional check: the account must trust the certificate too.",
   ),
   vcenterKcpIp: text(
     "The IPv4 address of the cluster's API server. kube-vip announces it from one of the masters. Required.",
@@ -106,7 +106,7 @@ export const claimSpec = z.strictObject({
     .max(315_360_000)
     .optional()
     .describe(
-      'Makes the cluster temporary. Slipway **deletes the cluster** this many seconds after its build has finished.',
+      'Makes the cluster temporary. Slipway **deletes the cluster** this many seconds after it has been built.',
     ),
   accountName: fields.objectName
     .optional()

@@ -37,7 +37,7 @@ export const annotations = {
   /** Must equal a ProvisionedCluster's name before it can be deleted. */
   confirmDelete: 'slipway.dev/confirm-delete',
   /**
-   * When the build of a ProvisionedCluster finished. It is not in status, because a backup may drop
+   * When provisioning of a ProvisionedCluster ended. It is not in status, because a backup may drop
    * status.
    */
   builtAt: 'slipway.dev/built-at',

@@ -2,7 +2,7 @@
 {{- printf "%s:%s" (required "set image.repository to where you pushed Slipway's image" .Values.image.repository) (toString (.Values.image.tag | default .Chart.AppVersion)) -}}
 {{- end }}
 
-{{/* Each image is a build of its own. */}}
+{{/* The name of the build. Each combination of image name and tag counts as a separate build. */}}
 {{- define "slipway.build" -}}
 {{- printf "%s-%s" .Chart.AppVersion (include "slipway.image" . | sha256sum | trunc 10) -}}
 {{- end }}
@@ -34,8 +34,10 @@ which the hub has a CRD that is not Slipway's. "slipway install" decides by the 
 {{- end }}
 
 {{/*
-Helm deletes what a release had and no longer has, whoever's it has become, unless the live object
-says keep. A release of 0.3.0 recorded nothing, and left out only skipGroups.
+On an upgrade, Helm deletes an object that the previous release had and the new one lacks, even if
+another product has taken that object over. Only the annotation helm.sh/resource-policy=keep on the
+live object prevents this. A release of 0.3.0 did not record which groups it left out, but it left
+out only those in skipGroups.
 */}}
 {{- define "slipway.refuseToDeleteForeignCrds" -}}
 {{- if .Release.IsUpgrade }}

@@ -9,7 +9,8 @@ metadata:
   namespace: slipway-system
   annotations: {{ toJson .Values.serviceAccount.annotations }}
 ---
-# Workers and watchers of any other build stand down. It is part of the release, so a rollback puts it back.
+# Records the current build. Workers and watchers of any other build do no work. This ConfigMap is
+# part of the Helm release, so a rollback also restores the earlier record.
 apiVersion: v1
 kind: ConfigMap
 metadata:
