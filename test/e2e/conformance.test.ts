@@ -1,4 +1,4 @@
-// Holds each kind to the original project's CRD and samples. A new kind joins by being in `kinds`.
+// Compares each kind in `kinds` with the CRD and the samples of the project that it comes from.
 import { expect, test } from 'vitest';
 import { virtualMachines } from '../../activities/providers/harvester/resources.ts';
 import { crdNameOf, kinds } from '../../src/api/kinds.ts';
@@ -12,18 +12,18 @@ import { hub, refusalOf } from '../support/sandbox.ts';
 
 const MUST_BE_REFUSED = /^invalid-|-old-fields\./;
 
-/** Each field, as `path: type`. */
-function factsOf(schema, path = '') {
+/** Lists every field of a schema as `path: type`. */
+function fieldsOf(schema, path = '') {
   const type = schema['x-kubernetes-int-or-string'] ? 'int-or-string' : schema.type;
   return [
     `${path}: ${type}`,
     ...(schema['x-kubernetes-preserve-unknown-fields'] ? [`${path} keeps unknown fields`] : []),
     ...Object.entries(schema.properties ?? {}).flatMap(([name, field]) =>
-      factsOf(field, `${path}.${name}`),
+      fieldsOf(field, `${path}.${name}`),
     ),
-    ...(schema.items ? factsOf(schema.items, `${path}[]`) : []),
+    ...(schema.items ? fieldsOf(schema.items, `${path}[]`) : []),
     ...(typeof schema.additionalProperties === 'object'
-      ? factsOf(schema.additionalProperties, `${path}.*`)
+      ? fieldsOf(schema.additionalProperties, `${path}.*`)
       : []),
   ];
 }
@@ -67,7 +67,7 @@ for (const kind of kinds.filter((each) => groupOf(each) !== 'slipway.dev')) {
         additionalPrinterColumns.map(({ jsonPath }) =>
           jsonPath.replace(/Endpoint\[0\]$/, 'Endpoint.host'),
         );
-      expect(factsOf(ourSchema)).toEqual(expect.arrayContaining(factsOf(theirSchema)));
+      expect(fieldsOf(ourSchema)).toEqual(expect.arrayContaining(fieldsOf(theirSchema)));
       expect(lostValues(theirSchema, ourSchema)).toEqual([]);
       expect(ours.subresources).toEqual(theirs.subresources);
       expect(pathsOf(ours)).toEqual(expect.arrayContaining(pathsOf(theirs)));
@@ -77,7 +77,7 @@ for (const kind of kinds.filter((each) => groupOf(each) !== 'slipway.dev')) {
 
 test("the original projects' samples are accepted, or refused if they are invalid", async (context) => {
   needsReferenceData(context);
-  // Files with placeholders are templates, and are also there as rendered.
+  // A file with placeholders is a template. The samples also contain its rendered form.
   const samples = documentsIn(
     'samples',
     (text) => !text.includes('${') && kinds.some(({ apiVersion }) => text.includes(apiVersion)),
@@ -96,15 +96,15 @@ test("the original projects' samples are accepted, or refused if they are invali
   }
 });
 
-test("the Harvester stand-in holds every story to Harvester's real schemas", async (context) => {
+test("the Harvester stand-in validates objects against Harvester's real schemas", async (context) => {
   needsReferenceData(context);
   for (const { document } of documentsIn('harvester-side-crds')) {
     const served = await harvester.get(crds, { name: document.metadata.name });
-    const factsIn = ({ spec }) =>
+    const fieldsIn = ({ spec }) =>
       spec.versions.map(({ schema }) =>
-        factsOf(schema.openAPIV3Schema).toSorted((a, b) => a.localeCompare(b)),
+        fieldsOf(schema.openAPIV3Schema).toSorted((a, b) => a.localeCompare(b)),
       );
-    expect(factsIn(served)).toEqual(factsIn(document));
+    expect(fieldsIn(served)).toEqual(fieldsIn(document));
   }
   const misspelt = {
     metadata: { namespace: 'kube-system', name: 'misspelt' },

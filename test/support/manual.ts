@@ -17,3 +17,9 @@ export const blocksIn = (page, language) =>
   );
 
 export const commandsIn = (block) => block.replaceAll('\\\n', '').trim().split('\n');
+
+/** Each `sh` block of a page, with the `text` block that directly follows it, if there is one. */
+export const transcriptOf = (page) =>
+  [...textOf(page).matchAll(/^```sh\n([^]*?)^```(?:\n\n```text\n([^]*?)^```)?/gm)].map(
+    ([, commands, output]) => ({ commands, output }),
+  );

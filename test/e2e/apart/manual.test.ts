@@ -1,10 +1,10 @@
-// Types what the manual says, word for word, at a sandbox like the one that a new user starts.
+// Runs the manual's commands word for word, on a sandbox like the one that a new user starts.
 import { mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { projectPath, run } from '../../support/cli.ts';
-import { blocksIn, commandsIn } from '../../support/manual.ts';
+import { blocksIn, commandsIn, transcriptOf } from '../../support/manual.ts';
 import { eventually, folder } from '../../support/sandbox.ts';
 
 const cwd = mkdtempSync(join(tmpdir(), 'slipway-manual-'));
@@ -22,8 +22,8 @@ const env = {
   ].join(delimiter),
 };
 
-async function type(line) {
-  const { status, stdout, stderr } = await run('bash', ['-o', 'pipefail', '-c', line], {
+async function runInShell(line) {
+  const { status, stdout, stderr } = await run('bash', ['-e', '-o', 'pipefail', '-c', line], {
     cwd,
     env,
   });
@@ -31,15 +31,18 @@ async function type(line) {
   return stdout;
 }
 
-/** Follows the block that has `words`. A watch gets a terminal of its own, and an approval waits until it is asked for. */
+/**
+ * Runs the page's first block of commands that contains `words`. A command with `--watch` runs in
+ * the background, and an approval is repeated until the rollout asks for it.
+ */
 async function follow(page, words) {
   const block = blocksIn(`docs/${page}.md`, 'sh').find((text) => text.includes(words));
   const outputs = [];
   for (const line of commandsIn(block)) {
-    if (line.includes('--watch')) outputs.push(type(line));
+    if (line.includes('--watch')) outputs.push(runInShell(line));
     else {
       outputs.push(
-        await (line.includes('when it asks') ? eventually(() => type(line)) : type(line)),
+        await (line.includes('when it asks') ? eventually(() => runInShell(line)) : runInShell(line)),
       );
     }
   }
@@ -48,27 +51,51 @@ async function follow(page, words) {
 
 afterAll(async () => {
   const used = ['distribution', 'application', 'rollout-staged', 'infrastructure'];
-  await type(
+  await runInShell(
     `kubectl delete --ignore-not-found ${used.map((name) => `-f examples/${name}.yaml`).join(' ')}`,
   );
   rmSync(cwd, { recursive: true });
 });
 
+describe('the first example of a page', () => {
 test.concurrent.for([
   ['distributions', 'examples/distribution.yaml', /member-2/],
   ['applications', 'examples/application.yaml', /member-2/],
   ['rollouts', 'examples/rollout-staged.yaml', /Complete/],
   ['peering', 'slipway peer', /Ready/],
   ['infrastructure', 'examples/infrastructure.yaml', /patched/],
-])('%s', async ([page, words, expected]) => expect(await follow(page, words)).toMatch(expected));
+])('works in %s.md', async ([page, words, expected]) =>
+    expect(await follow(page, words)).toMatch(expected),
+  );
+});
 
-test('claims and day two', async () => {
-  await follow('claims', 'examples/claim-aws.yaml');
-  expect(readFileSync(join(cwd, 'dev.kubeconfig'), 'utf8')).toContain('kind: Config');
-  await follow('day-two', 'update-claim-scale');
-  expect(
-    (await type('kubectl --kubeconfig dev.kubeconfig get nodes -o name')).match(/^node/gm),
-  ).toHaveLength(6);
-  await follow('claims', 'slipway delete');
-  expect(await type('kubectl get provisionedclusters -o name')).toBe('');
+/** Hides what differs between runs: the ages of objects, the names of Nodes and the widths of columns. */
+const withoutVariableParts = (output) =>
+  output
+    .replaceAll(/ (\d+[dhms])+$/gm, ' AGE')
+    .replaceAll(/ip-\d+-\d+-\d+-\d+[\w.-]*/g, 'NODE')
+    .replaceAll(/ +/g, ' ')
+    .trim();
+
+describe('the pages that build a cluster', () => {
+  test.concurrent('the commands of claims.md and day-two.md build, grow and delete a cluster', async () => {
+    await follow('claims', 'examples/claim-aws.yaml');
+    expect(readFileSync(join(cwd, 'dev.kubeconfig'), 'utf8')).toContain('kind: Config');
+    await follow('day-two', 'update-claim-scale');
+    const nodes = await runInShell('kubectl --kubeconfig dev.kubeconfig get nodes -o name');
+    expect(nodes.match(/^node/gm)).toHaveLength(6);
+    await follow('claims', 'slipway delete');
+    expect(await runInShell('kubectl get provisionedcluster dev --ignore-not-found')).toBe('');
+  });
+
+  test.concurrent('every command of the tutorial works, and prints what the tutorial shows', async () => {
+    const steps = transcriptOf('docs/tutorial.md');
+    expect(steps.filter(({ output }) => output !== undefined).length).toBeGreaterThan(10);
+    for (const { commands, output } of steps) {
+      const printed = await runInShell(commands);
+      if (output === undefined) continue;
+      expect(withoutVariableParts(printed), commands).toBe(withoutVariableParts(output));
+    }
+    expect(await runInShell('kubectl get provisionedcluster lab --ignore-not-found')).toBe('');
+  });
 });

@@ -16,7 +16,7 @@ const anchorsOf = (page) =>
       .replaceAll(' ', '-'),
   );
 
-test.each(PAGES)('the links of %s lead somewhere', (page) => {
+test.each(PAGES)('every link in %s leads to a file and a heading that exist', (page) => {
   const broken = [...textOf(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)].filter(
     ([, file, anchor]) => {
       const target = file ? join(dirname(page), file) : page;
@@ -27,7 +27,7 @@ test.each(PAGES)('the links of %s lead somewhere', (page) => {
 });
 
 /** The words of a command line that the program does not know. */
-function strangersIn(line) {
+function unknownWordsIn(line) {
   const words = line
     .replace(/ (#|\| ).*/, '')
     .split(/ +/)
@@ -52,32 +52,33 @@ function strangersIn(line) {
 }
 
 test('every command and flag in the manual exists', () => {
-  expect(strangersIn('slipway rollout status app/api --follow')).toEqual(['--follow']);
+  expect(unknownWordsIn('slipway rollout status app/api --follow')).toEqual(['--follow']);
   const lines = PAGES.flatMap((page) => [
     ...blocksIn(page, 'sh').flatMap(commandsIn),
     ...[...textOf(page).matchAll(/`(slipway [^`]*)`/g)].map(([, line]) => line),
   ]).filter((line) => line.startsWith('slipway '));
   expect(lines.length).toBeGreaterThan(50);
-  expect(lines.filter((line) => strangersIn(line).length > 0)).toEqual([]);
+  expect(lines.filter((line) => unknownWordsIn(line).length > 0)).toEqual([]);
 });
 
 const example = (name) => parseDocuments(textOf(`examples/${name}.yaml`), name)[0];
 const member = () => parseDocuments(blocksIn('docs/members.md', 'yaml')[0], 'the page')[0];
 
-/** What makes a whole manifest of each page's pieces. */
-const WHOLE = {
-  'docs/members.md': (piece) => piece,
+/** For each page: turns one of its YAML fragments into a whole manifest. */
+const TO_MANIFEST = {
+  'docs/accounts.md': (fragment) => fragment,
+  'docs/members.md': (fragment) => fragment,
   'docs/distributions.md': (spec) => merged(example('distribution'), { spec }),
   'docs/fleet-upgrades.md': (spec) => merged(example('fleet-upgrade'), { spec }),
-  'docs/peering-providers.md': (piece) =>
-    merged(member(), piece.spec ? piece : { spec: { peering: piece } }),
+  'docs/peering-providers.md': (fragment) =>
+    merged(member(), fragment.spec ? fragment : { spec: { peering: fragment } }),
 };
 
 test.each(PAGES.filter((page) => blocksIn(page, 'yaml').length > 0))(
   'the YAML of %s is valid',
   (page) => {
     for (const block of blocksIn(page, 'yaml')) {
-      expect(validateDocuments(parseDocuments(block, page).map(WHOLE[page]))).toMatchObject([
+      expect(validateDocuments(parseDocuments(block, page).map(TO_MANIFEST[page]))).toMatchObject([
         { verdict: 'valid', problems: [] },
       ]);
     }
