@@ -2308,7 +2308,7 @@ spec:
                   maximum: 500
                   description: The number of worker machines.
                 lifetimeSeconds:
-                  description: Makes the cluster temporary. Slipway **deletes the cluster** this many seconds after its build has finished.
+                  description: Makes the cluster temporary. Slipway **deletes the cluster** this many seconds after it has been built.
                   type: integer
                   minimum: 1
                   maximum: 315360000
@@ -2368,7 +2368,7 @@ spec:
                       type: string
                       maxLength: 1024
                     vcenterThumbprint:
-                      description: "The SHA-256 or SHA-1 digest that vCenter's certificate must have when the build starts. This is an additional check: the account must trust the certificate too."
+                      description: "The SHA-256 or SHA-1 digest that vCenter's certificate must have when provisioning starts. This is an additional check: the account must trust the certificate too."
                       type: string
                       maxLength: 1024
                     vcenterKcpIp:
@@ -3472,7 +3472,7 @@ spec:
                   maximum: 500
                   description: The number of worker machines.
                 lifetimeSeconds:
-                  description: Makes the cluster temporary. Slipway **deletes the cluster** this many seconds after its build has finished.
+                  description: Makes the cluster temporary. Slipway **deletes the cluster** this many seconds after it has been built.
                   type: integer
                   minimum: 1
                   maximum: 315360000
@@ -3532,7 +3532,7 @@ spec:
                       type: string
                       maxLength: 1024
                     vcenterThumbprint:
-                      description: "The SHA-256 or SHA-1 digest that vCenter's certificate must have when the build starts. This is an additional check: the account must trust the certificate too."
+                      description: "The SHA-256 or SHA-1 digest that vCenter's certificate must have when provisioning starts. This is an additional check: the account must trust the certificate too."
                       type: string
                       maxLength: 1024
                     vcenterKcpIp:

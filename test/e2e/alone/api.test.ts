@@ -12,7 +12,17 @@ import { parseDocuments } from '../../../src/kube/yaml.ts';
 import { projectPath } from '../../support/cli.ts';
 import { undistribute } from '../../support/distributions.ts';
 import { INVALID_MANIFESTS, MINIMAL_MANIFESTS } from '../../support/sample-manifests.ts';
-import { eventually, folder, hub, kubectl, members, newNamespace, refusalOf, slipway, untilStatus } from '../../support/sandbox.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  kubectl,
+  members,
+  newNamespace,
+  refusalOf,
+  slipway,
+  untilStatus,
+} from '../../support/sandbox.ts';
 
 describe('the hub', () => {
   test.each(INVALID_MANIFESTS)('refuses an invalid $0.kind with "$1"', async (manifest, cause) => {

@@ -42,7 +42,9 @@ async function follow(page, words) {
     if (line.includes('--watch')) outputs.push(runInShell(line));
     else {
       outputs.push(
-        await (line.includes('when it asks') ? eventually(() => runInShell(line)) : runInShell(line)),
+        await (line.includes('when it asks')
+          ? eventually(() => runInShell(line))
+          : runInShell(line)),
       );
     }
   }
@@ -58,44 +60,51 @@ afterAll(async () => {
 });
 
 describe('the first example of a page', () => {
-test.concurrent.for([
-  ['distributions', 'examples/distribution.yaml', /member-2/],
-  ['applications', 'examples/application.yaml', /member-2/],
-  ['rollouts', 'examples/rollout-staged.yaml', /Complete/],
-  ['peering', 'slipway peer', /Ready/],
-  ['infrastructure', 'examples/infrastructure.yaml', /patched/],
-])('works in %s.md', async ([page, words, expected]) =>
+  test.concurrent.for([
+    ['distributions', 'examples/distribution.yaml', /member-2/],
+    ['applications', 'examples/application.yaml', /member-2/],
+    ['rollouts', 'examples/rollout-staged.yaml', /Complete/],
+    ['peering', 'slipway peer', /Ready/],
+    ['infrastructure', 'examples/infrastructure.yaml', /patched/],
+  ])('works in %s.md', async ([page, words, expected]) =>
     expect(await follow(page, words)).toMatch(expected),
   );
 });
 
-/** Hides what differs between runs: the ages of objects, the names of Nodes and the widths of columns. */
+/** Hides what differs between sandboxes: ages, Node names, the API server's version and column widths. */
 const withoutVariableParts = (output) =>
   output
     .replaceAll(/ (\d+[dhms])+$/gm, ' AGE')
     .replaceAll(/ip-\d+-\d+-\d+-\d+[\w.-]*/g, 'NODE')
+    .replaceAll(/v1\.\d+\.\d+/g, 'VERSION')
     .replaceAll(/ +/g, ' ')
     .trim();
 
 describe('the pages that build a cluster', () => {
-  test.concurrent('the commands of claims.md and day-two.md build, grow and delete a cluster', async () => {
-    await follow('claims', 'examples/claim-aws.yaml');
-    expect(readFileSync(join(cwd, 'dev.kubeconfig'), 'utf8')).toContain('kind: Config');
-    await follow('day-two', 'update-claim-scale');
-    const nodes = await runInShell('kubectl --kubeconfig dev.kubeconfig get nodes -o name');
-    expect(nodes.match(/^node/gm)).toHaveLength(6);
-    await follow('claims', 'slipway delete');
-    expect(await runInShell('kubectl get provisionedcluster dev --ignore-not-found')).toBe('');
-  });
+  test.concurrent(
+    'the commands of claims.md and day-two.md build, grow and delete a cluster',
+    async () => {
+      await follow('claims', 'examples/claim-aws.yaml');
+      expect(readFileSync(join(cwd, 'dev.kubeconfig'), 'utf8')).toContain('kind: Config');
+      await follow('day-two', 'update-claim-scale');
+      const nodes = await runInShell('kubectl --kubeconfig dev.kubeconfig get nodes -o name');
+      expect(nodes.match(/^node/gm)).toHaveLength(6);
+      await follow('claims', 'slipway delete');
+      expect(await runInShell('kubectl get provisionedcluster dev --ignore-not-found')).toBe('');
+    },
+  );
 
-  test.concurrent('every command of the tutorial works, and prints what the tutorial shows', async () => {
-    const steps = transcriptOf('docs/tutorial.md');
-    expect(steps.filter(({ output }) => output !== undefined).length).toBeGreaterThan(10);
-    for (const { commands, output } of steps) {
-      const printed = await runInShell(commands);
-      if (output === undefined) continue;
-      expect(withoutVariableParts(printed), commands).toBe(withoutVariableParts(output));
-    }
-    expect(await runInShell('kubectl get provisionedcluster lab --ignore-not-found')).toBe('');
-  });
+  test.concurrent(
+    'every command of the tutorial works, and prints what the tutorial shows',
+    async () => {
+      const steps = transcriptOf('docs/tutorial.md');
+      expect(steps.filter(({ output }) => output !== undefined).length).toBeGreaterThan(10);
+      for (const { commands, output } of steps) {
+        const printed = await runInShell(commands);
+        if (output === undefined) continue;
+        expect(withoutVariableParts(printed), commands).toBe(withoutVariableParts(output));
+      }
+      expect(await runInShell('kubectl get provisionedcluster lab --ignore-not-found')).toBe('');
+    },
+  );
 });
