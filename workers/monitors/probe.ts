@@ -17,7 +17,7 @@ import {
   identityAfterProbe,
   SAME_CLUSTER,
   type IdentifiedCluster,
-  type ObservedIdentity,
+  type ObservedClusterIdentity,
 } from '../../src/members/identity/cluster-identity.ts';
 import { OWN_INFRASTRUCTURE } from '../../src/members/infrastructure/names.ts';
 import { placementLabels } from '../../src/members/infrastructure/placement-labels.ts';
@@ -27,7 +27,7 @@ const MAX_PROBE_ERROR_LENGTH = 500;
 export type ClusterStatus = NonNullable<Cluster['status']>;
 
 export interface ProbeResult {
-  identity: ObservedIdentity;
+  identity: ObservedClusterIdentity;
   inventory: Partial<ClusterStatus>;
 }
 

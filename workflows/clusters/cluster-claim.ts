@@ -1,4 +1,4 @@
-import type { Decision } from '../../src/clusters/approval/decision.ts';
+import type { ClaimDecision } from '../../src/clusters/approval/decision.ts';
 import {
   AUTO_APPROVAL_REPORT,
   awaitingApprovalReport,
@@ -69,7 +69,10 @@ async function followCluster(pass: ClaimPass, cluster: BoundCluster): Promise<Cl
   return report;
 }
 
-function isWanted({ matchesSpec, isBuilt, isDisowned }: BoundCluster, decision: Decision): boolean {
+function isWanted(
+  { matchesSpec, isBuilt, isDisowned }: BoundCluster,
+  decision: ClaimDecision,
+): boolean {
   if (!matchesSpec) return false;
   return isBuilt || (!isDisowned && decision !== 'Rejected');
 }

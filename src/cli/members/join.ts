@@ -20,7 +20,7 @@ import { fetchObservedIdentity } from '../../members/access/endpoints.ts';
 import {
   isSameCluster,
   SAME_CLUSTER,
-  type ObservedIdentity,
+  type ObservedClusterIdentity,
 } from '../../members/identity/cluster-identity.ts';
 import { recordDecision } from '../approval/record.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
@@ -106,7 +106,7 @@ async function checkSecretName(hub: KubeClient, name: string): Promise<void> {
 async function checkName(
   hub: KubeClient,
   name: string,
-  observed: ObservedIdentity,
+  observed: ObservedClusterIdentity,
 ): Promise<Cluster | undefined> {
   if (!(await hub.discover(clusters))) {
     throw new Error('the hub does not serve Clusters; run "slipway install" first');

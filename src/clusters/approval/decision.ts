@@ -5,10 +5,10 @@ import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
 
 export type AnyClaim = ClusterClaim | ClusterUpdateClaim;
 
-export type Decision = 'Undecided' | 'Approved' | 'Rejected';
+export type ClaimDecision = 'Undecided' | 'Approved' | 'Rejected';
 
 /** A failed ClusterClaim keeps its approval, so that it is built as soon as the cause is corrected. */
-export function decisionOnClaim(claim: ClusterClaim): Decision {
+export function decisionOnClaim(claim: ClusterClaim): ClaimDecision {
   const { metadata, status } = claim;
   switch (status?.phase) {
     case 'Approved':
@@ -25,7 +25,7 @@ export function decisionOnClaim(claim: ClusterClaim): Decision {
 }
 
 /** A failed ClusterUpdateClaim loses its approval. It stays in Error until it is edited or approved again. */
-export function decisionOnUpdateClaim(claim: ClusterUpdateClaim): Decision | 'Error' {
+export function decisionOnUpdateClaim(claim: ClusterUpdateClaim): ClaimDecision | 'Error' {
   const { status } = claim;
   switch (status?.phase) {
     case 'Approved':

@@ -2,7 +2,7 @@ import type { ClusterClaim } from '../../api/cluster-claim.ts';
 import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { digest } from '../../common/digest.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
-import { decisionOnClaim, type Decision } from '../approval/decision.ts';
+import { decisionOnClaim, type ClaimDecision } from '../approval/decision.ts';
 import { needsHumanApprover } from '../approval/foreign-approval.ts';
 import { approversReasonFor, CLAIM_REASONS } from '../approval/reasons.ts';
 import type { Platforms } from '../blueprint/platform.ts';
@@ -16,7 +16,7 @@ import { readPlanInputs } from './claim-plan.ts';
 import { isClosed } from './status.ts';
 
 export interface ClaimInputs {
-  decision: Decision;
+  decision: ClaimDecision;
   /** The `status.reason` that the approver wrote with a rejection. */
   rejectionReason?: string;
   cluster?: BoundClusterFields;

@@ -17,7 +17,7 @@ import { readSystemSecret } from '../../runtime/system-secret.ts';
 import {
   differentClusterProblem,
   isSameCluster,
-  type ObservedIdentity,
+  type ObservedClusterIdentity,
 } from '../identity/cluster-identity.ts';
 
 /**
@@ -54,7 +54,7 @@ export function withIdentityCheck(cluster: Cluster, stored: InlineEndpoint): Inl
   };
 }
 
-export async function fetchObservedIdentity(member: KubeClient): Promise<ObservedIdentity> {
+export async function fetchObservedIdentity(member: KubeClient): Promise<ObservedClusterIdentity> {
   const system = await member.get(namespaces, { name: 'kube-system' }).catch(ignoring(403));
   return { uid: system?.metadata.uid, endpoint: endpointDigest(member.endpoint) };
 }

@@ -6,17 +6,18 @@ export const DIFFERENT_CLUSTER = 'DifferentCluster';
 export const SAME_CLUSTER = 'SameCluster';
 
 /** The identity of the cluster at the other end of a connection. */
-export type ObservedIdentity = Pick<ClusterIdentity, 'uid' | 'endpoint'>;
+export type ObservedClusterIdentity = Pick<ClusterIdentity, 'uid' | 'endpoint'>;
 
-const haveUids = (a: ObservedIdentity, b: ObservedIdentity): boolean => Boolean(a.uid && b.uid);
+const haveUids = (a: ObservedClusterIdentity, b: ObservedClusterIdentity): boolean =>
+  Boolean(a.uid && b.uid);
 
 /** The UID decides if both sides have one. Otherwise the address and the CA decide. */
-export const isSameCluster = (a: ObservedIdentity, b: ObservedIdentity): boolean =>
+export const isSameCluster = (a: ObservedClusterIdentity, b: ObservedClusterIdentity): boolean =>
   haveUids(a, b) ? a.uid === b.uid : a.endpoint === b.endpoint;
 
 /** The identity of a Cluster that has none yet. `former` is the identity of a deleted Cluster with the same name. */
 export function firstIdentity(
-  observed: ObservedIdentity,
+  observed: ObservedClusterIdentity,
   { specId, since }: Pick<ClusterIdentity, 'specId' | 'since'>,
   former?: ClusterIdentity,
 ): ClusterIdentity {
@@ -28,7 +29,7 @@ export function firstIdentity(
 /** The identity to record after a probe. Undefined if the probe reached a different cluster that `spec.id` does not accept. */
 export function identityAfterProbe(
   recorded: ClusterIdentity,
-  observed: ObservedIdentity,
+  observed: ObservedClusterIdentity,
   specId: string | undefined,
   now: string,
 ): ClusterIdentity | undefined {
@@ -52,8 +53,8 @@ const nextIncarnation = ({ incarnation = 0 }: ClusterIdentity): number => incarn
 
 export function differentClusterProblem(
   name: string,
-  recorded: ObservedIdentity,
-  observed: ObservedIdentity,
+  recorded: ObservedClusterIdentity,
+  observed: ObservedClusterIdentity,
 ): Problem {
   const cause = observed.uid
     ? 'lead to another cluster than before'

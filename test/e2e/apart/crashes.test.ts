@@ -118,7 +118,7 @@ test('a run that is terminated or reset, with its create still on the way, doubl
     phase: 'Cluster Deleted',
     reason: 'cluster is deleted',
   });
-  await resetTo(claimWorkflowId, 'Check the claim', approvingRunId);
+  await resetTo(claimWorkflowId, 'Check the claim against the cloud', approvingRunId);
   await untilRun(claimWorkflowId, 'COMPLETED');
   expect(await clusterOf(claim)).toBeUndefined();
 });

@@ -32,7 +32,7 @@ function outcomeOf(cluster) {
   return blocker?.reason ?? `incarnation ${incarnation}`;
 }
 
-test('credentials that led to another cluster are not trusted again when that falls silent', () => {
+test('credentials that led to another cluster are not trusted again when that cluster stops answering', () => {
   const misled = probed(probed(registered('edge'), A), B);
   const status = statusAfterFailure(misled, 'no answer in time', true, []);
   expect(outcomeOf({ ...misled, status })).toBe('DifferentCluster');
@@ -56,7 +56,7 @@ describe('a later probe', () => {
     ['narrow credentials for another address', [A, 'x'], [withoutUid(B), 'x'], STALLS],
     ['narrow credentials, with a first id', [withoutUid(A)], [withoutUid(A), 'x'], SAME],
     ['narrow credentials, with a new id', [withoutUid(A), 'x'], [withoutUid(A), 'y'], NEW],
-  ])('that finds %s', (_, [first, firstId], [second, id], outcome) => {
+  ])('decides the identity when it finds %s', (_, [first, firstId], [second, id], outcome) => {
     const known = probed(registered('edge', firstId), first);
     const after = probed({ ...known, spec: { id } }, second);
 
@@ -89,7 +89,7 @@ test('a name that is registered again is a new incarnation only for another clus
   expect(outcomeOf(probed(registered('edge'), B, { former }))).toBe('incarnation 1');
 });
 
-describe('two names', () => {
+describe('two Clusters', () => {
   /** As 0.3.0 stored it: it has answered, and has no identity. */
   const inUse = (name, id, creationTimestamp = '2025-01-01T00:00:00Z') => ({
     metadata: { name, creationTimestamp },
@@ -102,15 +102,18 @@ describe('two names', () => {
     ['one address, where a UID is unknown', [A], [withoutUid(A)], 'SameCluster'],
     ['one id, where a UID is unknown', [A, 'x'], [withoutUid(B), 'x'], 'SameCluster'],
     ['one id and two UIDs', [A, 'x'], [B, 'x'], 'incarnation 0'],
-  ])('with %s', (_, [first, firstId], [second, id], outcome) => {
-    const others = [probed(inUse('z', firstId), first)];
-    const later = probed(registered('a', id), second, { others });
+  ])(
+    'are told apart or found to be duplicates, given %s',
+    (_, [first, firstId], [second, id], outcome) => {
+      const others = [probed(inUse('z', firstId), first)];
+      const later = probed(registered('a', id), second, { others });
 
-    expect(outcomeOf(later)).toBe(outcome);
-    expect(outcomeOf(probed(others[0], first, { others: [later] }))).toBe('incarnation 0');
-  });
+      expect(outcomeOf(later)).toBe(outcome);
+      expect(outcomeOf(probed(others[0], first, { others: [later] }))).toBe('incarnation 0');
+    },
+  );
 
-  test('that were both in use leave the older in charge, whichever is probed first', () => {
+  test('for one cluster, both in use: the older stays in use, whichever is probed first', () => {
     const [older, newer] = [inUse('z'), inUse('a', undefined, '2025-06-01T00:00:00Z')];
     expect(outcomeOf(older)).toBe('incarnation 0');
     const second = probed(newer, A);
@@ -122,7 +125,7 @@ describe('two names', () => {
   });
 
   test.each(['Pending', 'Rejected'])(
-    'put an approved name before an older one that is %s',
+    'for one cluster: an approved one comes before an older one that is %s',
     (state) => {
       const older = probed(registered('first'), A);
       const unused = { ...older, status: { ...older.status, state } };
@@ -132,7 +135,7 @@ describe('two names', () => {
     },
   );
 
-  test('leave the name in charge so, when an older one is approved', () => {
+  test('for one cluster: the one in use stays in use when an older one is approved', () => {
     const older = probed({ ...registered('first'), status: { state: 'Pending' } }, A);
     const inCharge = probed(registered('second'), A, { others: [older] });
     const stalled = probed(older, A, { others: [inCharge] });
@@ -141,7 +144,7 @@ describe('two names', () => {
     expect(outcomeOf(probed(approved, A, { others: [inCharge] }))).toBe('SameCluster');
   });
 
-  test('leave no replicas to the second, nor to a name that has yet to be probed', () => {
+  test('for one cluster: the duplicate gets no replicas, and neither does one that has not been probed', () => {
     const others = [probed(inUse('z'), A)];
     const closureOf = (cluster) =>
       eligibilityOf(toPlacementCluster(cluster, 'team'), { regions: [] }, 0).unschedulable;

@@ -172,7 +172,7 @@ test("a clock that was running starts again after an outage of the hub's API", a
   await expectFailoverInTwoMinutes(fleet, ['a']);
 });
 
-test('a clock is no evidence while no watcher runs, and starts again with the next', async () => {
+test('nothing fails over while no watcher runs, and the clock starts again with the next watcher', async () => {
   const fleet = await startFleet(['a', 'b'], 1);
   fleet.down.add('a');
   await fleet.pass(60);
