@@ -30,7 +30,7 @@ export async function measureDelivery(folder, signal) {
   }
 
   /** From a person's write in one member until its watch shows the object as it was. */
-  async function repair(spoil, first) {
+  async function repair(tamper, first) {
     const took = [];
     for (let index = 0; index < REPAIRS; index++) {
       await sleep(200);
@@ -38,7 +38,7 @@ export async function measureDelivery(folder, signal) {
       const startedAt = performance.now();
       const [finishedAt] = await Promise.all([
         arrivals.of(key.namespace, [key.name], '0', [0]),
-        spoil(members[0], key),
+        tamper(members[0], key),
       ]);
       took.push(finishedAt - startedAt);
     }

@@ -32,7 +32,7 @@ const STAGES = [
   { name: 'fleet', maxConcurrent: '10%' },
 ];
 /** The last cluster to be updated, so that the bad release has to be taken back from all of them. */
-const FUSSY = 'production-cluster-999';
+const FAILING_CLUSTER = 'production-cluster-999';
 
 export async function measureLargeRollout(folder, signal) {
   const hub = folder.client('hub').until(signal);
@@ -40,7 +40,7 @@ export async function measureLargeRollout(folder, signal) {
   const temporal = connect({ address, namespace: 'default' }, BUILD);
   // They would probe the made-up clusters, and find them offline.
   for (const name of ['watcher', 'worker']) await new Processes(folder).kill(name);
-  const members = await makeUpFleet(hub, (name) => wake(temporal, SUBJECT, [name]));
+  const members = await createFakeFleet(hub, (name) => wake(temporal, SUBJECT, [name]));
 
   const connection = await NativeConnection.connect({ address });
   const activities = createActivities({ ...createDependencies(hub, [SUBJECT.namespace]), members });
@@ -52,7 +52,7 @@ export async function measureLargeRollout(folder, signal) {
   });
 
   let statusBytes = 0;
-  const mirror = listWatch(hub, distributions, {
+  const watch = listWatch(hub, distributions, {
     signal,
     onChange: (_before, after) =>
       (statusBytes = Math.max(statusBytes, Buffer.byteLength(JSON.stringify(after?.status ?? {})))),
@@ -69,7 +69,7 @@ export async function measureLargeRollout(folder, signal) {
       spec: { resource, targets: { all: true }, rollout: { stages: STAGES } },
     });
     await wake(temporal, SUBJECT);
-    const status = () => mirror.objects.get(`${namespace}/${name}`)?.status;
+    const status = () => watch.objects.get(`${namespace}/${name}`)?.status;
     await waitFor(
       () => status()?.observedGeneration === metadata.generation && status().reason === outcome,
       {
@@ -78,9 +78,9 @@ export async function measureLargeRollout(folder, signal) {
         onTimeout: () => new Error(`the release of ${image} did not end: ${status()?.message}`),
       },
     );
-    const strays = members.images().filter((each) => each !== 'web:1');
-    if (strays.length > 0) {
-      throw new Error(`${strays.length} clusters are not on web:1 after the release of ${image}`);
+    const others = members.images().filter((each) => each !== 'web:1');
+    if (others.length > 0) {
+      throw new Error(`${others.length} clusters are not on web:1 after the release of ${image}`);
     }
   }
   await worker.runUntil(async () => {
@@ -95,8 +95,8 @@ export async function measureLargeRollout(folder, signal) {
 }
 
 /** Stands in for the members' clients, and tells `onChange` what the monitor would see. */
-async function makeUpFleet(hub, onChange) {
-  const held = new Map();
+async function createFakeFleet(hub, onChange) {
+  const deployed = new Map();
   const names = Array.from(
     { length: CLUSTERS },
     (_, index) => `production-cluster-${String(index).padStart(3, '0')}`,
@@ -112,14 +112,14 @@ async function makeUpFleet(hub, onChange) {
   const imageOf = (live) => live?.spec.template.spec.containers[0].image;
 
   function apply(name, object) {
-    if (imageOf(held.get(name)) === imageOf(object)) return held.get(name);
-    const generation = (held.get(name)?.metadata.generation ?? 0) + 1;
+    if (imageOf(deployed.get(name)) === imageOf(object)) return deployed.get(name);
+    const generation = (deployed.get(name)?.metadata.generation ?? 0) + 1;
     const live = {
       ...object,
       metadata: { ...object.metadata, generation, resourceVersion: String(generation + 1) },
     };
-    held.set(name, live);
-    const fails = name === FUSSY && imageOf(live) === 'web:2';
+    deployed.set(name, live);
+    const fails = name === FAILING_CLUSTER && imageOf(live) === 'web:2';
     const conditions = fails ? [{ type: 'Progressing', reason: 'ProgressDeadlineExceeded' }] : [];
     setTimeout(
       () => {
@@ -137,13 +137,13 @@ async function makeUpFleet(hub, onChange) {
     return live;
   }
   return {
-    images: () => names.map((name) => imageOf(held.get(name))),
+    images: () => names.map((name) => imageOf(deployed.get(name))),
     async of({ metadata: { name } }) {
       const client = {
         endpoint: { server: name },
         until: () => client,
         discover: async () => deployments,
-        getIfServed: async () => held.get(name),
+        getIfServed: async () => deployed.get(name),
         apply: async (_resource, object) => apply(name, object),
       };
       return client;

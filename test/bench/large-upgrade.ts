@@ -60,7 +60,7 @@ export async function measureLargeUpgrade(folder) {
     checkIfBuilt: async () => true,
     findDueWork: async () => ({ needsRefresh: true }),
     checkChange: async () => ({ path: [TO], isUpgrade: true }),
-    async planNextStep(_ticket, goal) {
+    async planNextStep(_precondition, goal) {
       const etcd = status.machines
         .filter(({ role, nodeName }) => role === 'master' && nodeName)
         .map(({ nodeName: name }) => ({ name, isHealthy: true }));
@@ -78,12 +78,12 @@ export async function measureLargeUpgrade(folder) {
         ? machineChangeFor(action, state, status.machines, goal)
         : { type: 'idle', differsFromSpec: differsFromSpec(state, TO) };
     },
-    async verifyMachine(_ticket, name) {
+    async verifyMachine(_precondition, name) {
       status.machines = status.machines.map((machine) =>
         machine.name === name ? joined(machine) : machine,
       );
     },
-    async deleteMachineNode(_ticket, name) {
+    async deleteMachineNode(_precondition, name) {
       status.machines = status.machines.filter((machine) => machine.name !== name);
     },
   };

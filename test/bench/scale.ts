@@ -10,16 +10,16 @@ import { projectPath } from '../support/cli.ts';
 import { stopwatchOn } from './stopwatch.ts';
 
 const [FEW, MANY] = [200, 2000];
-const LOOPS = ['worker', 'watcher'];
-/** For the heaps to be collected. */
+const PROCESSES = ['worker', 'watcher'];
+/** Long enough for the heaps to be collected. */
 const REST_MS = 60_000;
 /** Two resyncs, and four probes of each member. */
 const IDLE_MS = 60_000;
 
-/** As installed: from the built package, and with the default intervals in place of the sandbox's hurried ones. */
+/** Restarts the worker and the watcher as they are installed: from the built package, and with the default intervals. */
 async function runAsInstalled(folder) {
   execFileSync(process.execPath, [projectPath('bin/build.ts')], { stdio: 'inherit' });
-  for (const name of LOOPS) {
+  for (const name of PROCESSES) {
     const file = `state/processes/${name}.json`;
     const {
       args: [, ...args],
@@ -40,10 +40,10 @@ async function restart(folder, name) {
   await revive(folder, name);
 }
 
-/** Of the worker and the watcher together. */
+/** The memory and CPU time of the worker and the watcher together. */
 async function usage(folder) {
   const pages = await Promise.all(
-    LOOPS.map(async (name) => (await fetch(`${folder.info.endpoints[name]}/metrics`)).text()),
+    PROCESSES.map(async (name) => (await fetch(`${folder.info.endpoints[name]}/metrics`)).text()),
   );
   const sum = (metric) =>
     pages.reduce((total, page) => total + Number(page.match(`\\n${metric} (.*)`)[1]), 0);
@@ -54,7 +54,7 @@ async function usage(folder) {
   };
 }
 
-/** By process, with the members as one. `ps` counts in seconds, which is fine over thousands of objects. */
+/** CPU time by process, with all members counted as one. `ps` counts in seconds, which is fine over thousands of objects. */
 function cpuSeconds(folder) {
   const spent = { benchmark: (process.cpuUsage().user + process.cpuUsage().system) / 1e6 };
   for (const [name, pid] of Object.entries(new Processes(folder).pids)) {
@@ -89,7 +89,7 @@ export async function measureScale(folder, signal) {
   const [runsAtRest, before] = [await runs(), await usage(folder)];
   await sleep(IDLE_MS, undefined, { signal });
   const [runsWhenIdle, after] = [await runs(), await usage(folder)];
-  await Promise.all(LOOPS.map((name) => restart(folder, name)));
+  await Promise.all(PROCESSES.map((name) => restart(folder, name)));
   await sleep(IDLE_MS, undefined, { signal });
   const runsAfterRestart = await runs();
   await temporal.connection.close();
@@ -103,8 +103,8 @@ export async function measureScale(folder, signal) {
     ['runs after a restart of both', runsAfterRestart - runsWhenIdle, 0],
   ].map(([label, figure, target]) => {
     if (figure > target) process.exitCode = 1;
-    const verdict = figure > target ? 'missed' : 'met';
-    return [label, String(Number(figure.toFixed(1))), `${target} ${verdict}`];
+    const outcome = figure > target ? 'missed' : 'met';
+    return [label, String(Number(figure.toFixed(1))), `${target} ${outcome}`];
   });
   console.log(table([[`${MANY + 2 * FEW} SETTLED DISTRIBUTIONS`, 'FIGURE', 'TARGET'], ...rows]));
   const costs = Object.entries(cpuAfter).map(([name, spent]) => [

@@ -7,7 +7,7 @@ import { configMaps, namespaces } from '../../src/kube/builtin.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
 
 const WRITERS = 8;
-const PATIENCE_MS = 900_000;
+const LONG_TIMEOUT_MS = 900_000;
 
 export function stopwatchOn(folder, signal) {
   const hub = folder.client('hub').until(signal);
@@ -52,7 +52,7 @@ export function stopwatchOn(folder, signal) {
             status?.phase === 'Ready' && status.observedGeneration === metadata.generation,
         ),
       {
-        timeoutMs: PATIENCE_MS,
+        timeoutMs: LONG_TIMEOUT_MS,
         intervalMs: 2000,
         signal,
         onTimeout: () => new Error('the Distributions did not settle'),
@@ -99,7 +99,7 @@ function watchArrivals(members, signal) {
           names.map((name) => `${index}/${namespace}/${name}/${revision}`),
         ),
       );
-      const deadline = AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]);
+      const deadline = AbortSignal.any([signal, AbortSignal.timeout(LONG_TIMEOUT_MS)]);
       return new Promise((resolve, reject) => {
         deadline.addEventListener('abort', () =>
           reject(new Error(`${awaited.size} copies did not arrive`)),

@@ -1,4 +1,4 @@
-// What Velero would do, less the status.
+// Backs up and restores the whole hub as Velero does, without the objects' status.
 import { expect } from 'vitest';
 import { cloudAccounts } from '../../src/api/cloud-account.ts';
 import { clusters } from '../../src/api/cluster.ts';
@@ -13,7 +13,7 @@ const CLUSTER_API = ['Cluster', 'Machine'].map((kind) =>
   namespaced('cluster.x-k8s.io/v1beta2', kind),
 );
 
-/** Owners come before what they own. */
+/** Lists owners before the objects that they own. */
 export async function backUp() {
   const backup = [];
   for (const kind of [namespaces, secrets, configMaps, ...CLUSTER_API, ...kinds]) {
@@ -32,7 +32,7 @@ export async function backUp() {
   return backup;
 }
 
-/** The same address and keys, and no object. */
+/** Restarts the hub with the same address and keys, and no objects. */
 export async function emptyHub() {
   const { args, ...launch } = launchOf('hub');
   for (const name of ['hub', controllersOf('hub')]) await processes.kill(name);

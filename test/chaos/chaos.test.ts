@@ -1,4 +1,4 @@
-// One fleet, from the storm to the end of Slipway. The tests are chapters, and run in order.
+// One fleet goes through random faults, a restore and an uninstall. The tests run in order.
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { kindsWithLifecycle, lifecycles } from '../../activities/lifecycle-registry.ts';
 import { applications } from '../../src/api/application.ts';
@@ -44,11 +44,11 @@ import { newTeam } from '../support/teams.ts';
 import { hasVcenter } from '../support/vsphere.ts';
 import { backUp, emptyHub, restore } from './backup.ts';
 import { Faults, startSecondWorker, WORKERS } from './faults.ts';
-import * as lives from './lives.ts';
+import * as users from './users.ts';
 
 const { CHAOS_SEED = '1', CHAOS_FAULTS = '200' } = process.env;
 const PROVIDERS = ['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'];
-const SETTLED = { version: lives.NEW, masterNum: 1, workerNum: 2 };
+const SETTLED = { version: users.NEW, masterNum: 1, workerNum: 2 };
 const jobs = namespaced('batch/v1', 'Job');
 const pair = [members['member-1'], members['member-2']];
 const faults = new Faults(CHAOS_SEED, Number(CHAOS_FAULTS));
@@ -57,10 +57,10 @@ let family, namespace, emptyAws, built, rounds, recordedBeforeWipe;
 
 const onEach = (read) => Promise.all(pair.map(read));
 
-/** What every object on the hub says, once each has answered its present inputs. */
-const standings = () =>
+/** Waits until every object on the hub has settled on its current inputs, and returns their states. */
+const untilAllSettled = () =>
   eventually(async () => {
-    const said = {};
+    const states = {};
     for (const kind of kindsWithLifecycle) {
       const lifecycle = lifecycles[kind.kind];
       for (const object of (await hub.list(kind)).filter((each) => !lifecycle.isIgnored?.(each))) {
@@ -73,7 +73,7 @@ const standings = () =>
           state === 'Ready' || ['RolledBack', 'Rejected', 'ClusterDeleted'].includes(reason),
           `${id}: ${message}`,
         ).toBe(true);
-        said[id] = [
+        states[id] = [
           state,
           reason,
           object.status.phase,
@@ -82,11 +82,11 @@ const standings = () =>
         ];
       }
     }
-    return said;
+    return states;
   }, 180_000);
 
-/** All that exists outside the hub, by ids that a replacement would change. */
-async function belongings() {
+/** Everything that Slipway has made outside the hub, by ids that would change if it were replaced. */
+async function listExternalResources() {
   const idsOf = (objects) =>
     objects.map(({ metadata }) => `${metadata.uid} ${metadata.generation}`);
   return {
@@ -139,20 +139,20 @@ test('every lifecycle comes to its end while processes die, replies are lost and
     return answer;
   });
   const [clusters, settings, releases, application, machines] = await Promise.all([
-    lives.clusters(Object.values(teams)),
-    lives.settings(faults, namespace),
-    lives.releases(faults, namespace),
-    lives.application(faults, namespace),
-    lives.machines(faults, family),
-    lives.infrastructure(faults),
-    lives.peering(faults),
-    lives.briefCluster(teams.AWS),
-    faults.strike(),
+    users.clusters(Object.values(teams)),
+    users.settings(faults, namespace),
+    users.releases(faults, namespace),
+    users.application(faults, namespace),
+    users.machines(faults, family),
+    users.infrastructure(faults),
+    users.peering(faults),
+    users.briefCluster(teams.AWS),
+    faults.disruptProcesses(),
     wipe,
   ]);
   [built, rounds] = [clusters, { settings, releases, application, machines }];
   console.log({ seed: CHAOS_SEED, faults: faults.total, ...faults.counts, rounds });
-  await standings();
+  await untilAllSettled();
 });
 
 test('nothing is doubled, leaked or wrongly deleted', async () => {
@@ -204,13 +204,13 @@ test('no secret is in a history, a log or an Event', async () => {
   expect(keys).toHaveLength(4 * built.length);
   const texts = new Map([...recordedBeforeWipe, ...(await everythingRecorded())]);
   expect(sightings(texts, 'Take a snapshot of etcd')).not.toEqual([]);
-  for (const secret of [...keys, lives.TOKEN, 'PRIVATE KEY-----']) {
+  for (const secret of [...keys, users.TOKEN, 'PRIVATE KEY-----']) {
     expect(sightings(texts, secret)).toEqual([]);
   }
 });
 
 test('a backup that is restored in the worst order while Slipway runs finds the fleet again, and asks for no approval', async () => {
-  const [said, had] = [await standings(), await belongings()];
+  const [states, resources] = [await untilAllSettled(), await listExternalResources()];
   for (const name of [...WORKERS, 'watcher']) await processes.kill(name);
   const backup = await backUp();
   await emptyHub();
@@ -233,10 +233,10 @@ test('a backup that is restored in the worst order while Slipway runs finds the 
     }),
   );
   await family.markProvisioned();
-  await lives.describeHub();
+  await users.describeHub();
 
-  expect(await standings()).toEqual(said);
-  expect(await belongings()).toEqual(had);
+  expect(await untilAllSettled()).toEqual(states);
+  expect(await listExternalResources()).toEqual(resources);
   for (const cluster of built) await cluster.expectSettled(SETTLED);
 });
 
@@ -249,13 +249,13 @@ test('the restored hub can delete what the old one built, to the last disk', asy
 });
 
 test('"slipway uninstall" leaves every cluster and workload running, though a worker still runs', async () => {
-  const had = await belongings();
+  const resources = await listExternalResources();
   expect((await slipway('install')).stderr).toContain('helm upgrade');
   expect((await slipway('uninstall', '--delete-crds')).stderr).toContain('Cluster API may drain');
   expect(await slipwayOk('uninstall', '--delete-crds', '--force')).toContain('keeps running');
   await eventually(async () =>
     expect(await hub.list(crds, { labelSelector: 'slipway.dev/own' })).toEqual([]),
   );
-  expect(await belongings()).toEqual(had);
+  expect(await listExternalResources()).toEqual(resources);
   expect((await pair[1].list(tenants))[0].metadata.finalizers).toBeUndefined();
 });

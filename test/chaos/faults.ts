@@ -10,12 +10,12 @@ import { eventually, folder, launchOf, processes } from '../support/sandbox.ts';
 
 export const WORKERS = ['worker', 'worker-2'];
 const TARGETS = [...WORKERS, 'watcher', 'temporal', 'hub', 'member-1', 'member-2'];
-/** Shorter than a Lease: the simulators ignore the idempotency tokens that cover a longer one. */
+/** Shorter than a Lease. A longer freeze is safe only through idempotency tokens, which the simulators ignore. */
 const LONGEST_FREEZE_MS = 6000;
 const DROPPED_SHARE = { changes: 0.12, reads: 0.01 };
 
-/** Numbers from 0 to 1, the same for the same words. */
-function numbersOf(...words) {
+/** A generator of numbers from 0 to 1. The same words give the same sequence. */
+function seededRandom(...words) {
   let drawn = 0;
   return () =>
     createHash('sha256')
@@ -35,7 +35,7 @@ export async function startSecondWorker() {
 
 const timesLogged = (name, text) => processes.log(name).split(text).length - 1;
 
-async function bringBack(name) {
+async function restart(name) {
   if (name === 'temporal' || name === 'watcher') return revive(folder, name);
   const starts = timesLogged(name, 'worker started');
   await processes.revive(name);
@@ -43,10 +43,10 @@ async function bringBack(name) {
   return eventually(() => expect(timesLogged(name, 'worker started')).toBeGreaterThan(starts));
 }
 
-const BLOWS = {
+const PROCESS_FAULTS = {
   async killed(name) {
     await processes.kill(name);
-    await bringBack(name);
+    await restart(name);
   },
   async frozen(name, random) {
     process.kill(processes.pids[name], 'SIGSTOP');
@@ -59,11 +59,11 @@ const BLOWS = {
     // A call whose answer the test holds back may take a minute to time out.
     await eventually(() => expect(processes.isRunning(name)).toBe(false));
     expect(timesLogged(name, 'worker stopped'), `${name} has drained`).toBe(stops + 1);
-    await bringBack(name);
+    await restart(name);
   },
 };
 
-/** The seed fixes the order of the blows. What each one lands on also depends on the machine's speed. */
+/** The seed fixes the order of the faults. The work that each one interrupts also depends on the machine's speed. */
 export class Faults {
   counts = {};
   #seed;
@@ -83,13 +83,13 @@ export class Faults {
     return this.total >= this.#wanted;
   }
 
-  #note(kind) {
+  #count(kind) {
     this.counts[kind] = (this.counts[kind] ?? 0) + 1;
   }
 
-  /** After the call has taken effect. */
+  /** Drops some of a platform's replies, after the call has taken effect. */
   dropReplies(provider, gate) {
-    const random = numbersOf(this.#seed, provider);
+    const random = seededRandom(this.#seed, provider);
     gate.on('*', async (forward, _input, action) => {
       const answer = await forward();
       if (
@@ -99,36 +99,36 @@ export class Faults {
         return answer;
       }
       await answer.arrayBuffer();
-      this.#note(`${provider} reply dropped`);
+      this.#count(`${provider} reply dropped`);
       return undefined;
     });
   }
 
-  async strike() {
-    const random = numbersOf(this.#seed, 'processes');
+  async disruptProcesses() {
+    const random = seededRandom(this.#seed, 'processes');
     const pick = (choices) => choices[Math.floor(random() * choices.length)];
     while (!this.isOver) {
       await sleep(random() * 2000);
       const name = pick(TARGETS);
-      const blow = pick([
+      const fault = pick([
         'killed',
         'frozen',
         'frozen',
         ...(WORKERS.includes(name) ? ['drained'] : []),
       ]);
-      await this.#inTurn(() => BLOWS[blow](name, random));
-      this.#note(`${name.replace(/-\d$/, '')} ${blow}`);
+      await this.#inTurn(() => PROCESS_FAULTS[fault](name, random));
+      this.#count(`${name.replace(/-\d$/, '')} ${fault}`);
     }
   }
 
-  /** `before` sees the old database last. */
+  /** Deletes Temporal's database. `before` runs just before that, while no other fault is under way. */
   wipeTemporal(before) {
     return this.#inTurn(async () => {
       await before();
       await processes.kill('temporal');
       for (const suffix of ['', '-wal', '-shm']) folder.remove(`state/temporal.db${suffix}`);
       await revive(folder, 'temporal');
-      this.#note('Temporal wiped');
+      this.#count('Temporal wiped');
     });
   }
 }

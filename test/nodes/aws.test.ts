@@ -1,4 +1,4 @@
-// One cluster on AWS, of real nodes. The tests are the chapters of its life, and run in order.
+// One cluster on AWS, of real nodes. The tests run in order.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { registeredName } from '../../src/api/names.ts';
 import { isReady, nodes, pods, secrets } from '../../src/kube/builtin.ts';

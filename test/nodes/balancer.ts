@@ -5,8 +5,8 @@ const API_PORT = 6443;
 const CHECK_INTERVAL_MS = 2000;
 
 /**
- * Stands for whatever leads `endpoint` to a cluster's masters. `registered` gives the addresses that
- * the platform has put behind it. Nodes reach it at `address`, and the hub at `loopbackPort`.
+ * Plays the load balancer or virtual address in front of a cluster's masters. `registered` gives the
+ * addresses that the platform has put behind `endpoint`. Nodes reach the balancer at `address`, and the hub at `loopbackPort`.
  */
 export async function startBalancer(endpoint, registered) {
   const [host, port] = endpoint.split(':');
@@ -43,7 +43,7 @@ export async function startBalancer(endpoint, registered) {
   };
 }
 
-/** Like a cloud's health check, it has no CA to verify the server with. */
+/** Like a cloud's health check, this one has no CA to verify the server with. */
 function isHealthy(host) {
   const signal = AbortSignal.timeout(CHECK_INTERVAL_MS);
   const request = { host, port: API_PORT, path: '/readyz', rejectUnauthorized: false, signal };

@@ -1,4 +1,4 @@
-// One cluster of real nodes is scaled and upgraded. The tests are chapters, and run in order.
+// One cluster of real nodes is scaled and upgraded. The tests run in order.
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { clusterUpdateClaims } from '../../src/api/cluster-update-claim.ts';
@@ -34,7 +34,7 @@ async function update(spec, meanwhile = async () => {}) {
   expect(conditions[0], message).toMatchObject({ type: 'Ready', status: 'True' });
 }
 
-/** By etcd's own account, each master has one healthy, voting member, and there is no other. */
+/** Also asks etcd: each master must have one healthy, voting member, and there may be no other member. */
 async function expectSettled(expected) {
   await dev.expectSettled(expected);
   const masters = await dev.machines('master');
@@ -85,18 +85,18 @@ test(`it goes to ${VERSION} with a Pod always ready, though the worker is killed
   await runWeb(dev.owner, { replicas: 2, minAvailable: 1, container });
   const seen = new Set();
   let fewest = Infinity;
-  const mirror = listWatch(dev.owner, pods, {
+  const watch = listWatch(dev.owner, pods, {
     namespace: 'default',
     signal: watching.signal,
     onChange: count,
   });
-  await mirror.synced;
+  await watch.synced;
   function count() {
-    if (seen.size === 0 && mirror.objects.size < 2) return;
+    if (seen.size === 0 && watch.objects.size < 2) return;
     // A Pod's status outlives its machine, so the farm is asked too.
     const isRunning = ({ status }) =>
       farm.nodes().some((node) => node.address === status.hostIP && node.isRunning());
-    const ready = [...mirror.objects.values()].filter(
+    const ready = [...watch.objects.values()].filter(
       (pod) => isReady(pod) && !pod.metadata.deletionTimestamp && isRunning(pod),
     );
     for (const { metadata } of ready) seen.add(metadata.name);

@@ -10,11 +10,11 @@ import { findMachineImage } from './image/machine-image.ts';
 import { GATEWAY, startRelay } from './network.ts';
 import { bootNode } from './node.ts';
 
-const LOOK_FOR_MACHINES_MS = 1000;
+const POLL_INTERVAL_MS = 1000;
 
 /**
- * Keeps one real node for each `SimulatedMachine` that `listMachines` gives, on any platform.
- * - `loopbackPorts` are the ports of the sandbox's 127.0.0.1 that nodes find on their own.
+ * A farm keeps one real node for each `SimulatedMachine` that `listMachines` gives, on any platform.
+ * - `loopbackPorts` are the ports of the sandbox's 127.0.0.1 that nodes can reach on their own 127.0.0.1.
  * - `environment` is added to that of cloud-init, and so of the user data's commands.
  */
 export async function startFarm({ folder, listMachines, loopbackPorts = [], environment = {} }) {
@@ -22,7 +22,7 @@ export async function startFarm({ folder, listMachines, loopbackPorts = [], envi
   const nodes = new Map();
   const balancers = new Map();
   const stopping = new AbortController();
-  let fault;
+  let failure;
 
   const proxyPort = await freePort();
   await startConnectProxy(proxyPort, (endpoint) => balancers.get(endpoint)?.loopbackPort);
@@ -77,10 +77,10 @@ export async function startFarm({ folder, listMachines, loopbackPorts = [], envi
   async function follow() {
     while (!stopping.signal.aborted) {
       await sync(await listMachines());
-      await sleep(LOOK_FOR_MACHINES_MS);
+      await sleep(POLL_INTERVAL_MS);
     }
   }
-  const following = follow().catch((error) => (fault = error));
+  const following = follow().catch((error) => (failure = error));
 
   return {
     /** For the account's `apiProxyURL`. */
@@ -92,7 +92,7 @@ export async function startFarm({ folder, listMachines, loopbackPorts = [], envi
     async eventually(check, timeoutMs = 240_000) {
       let lastError;
       const passes = async () => {
-        if (fault) throw fault;
+        if (failure) throw failure;
         try {
           return { result: await check() };
         } catch (error) {

@@ -14,7 +14,7 @@ import { findPrograms } from '../../src/toolchain/programs.js';
 import { findVcsim } from '../../src/toolchain/vcsim.ts';
 import { createNetwork } from './network.ts';
 
-/** It needs no teardown: everything that it starts ends with the namespaces of `run.ts`. */
+/** There is no teardown, because every process ends with the namespaces of `run.ts`. */
 export default async function setup(project) {
   const root = process.env.SLIPWAY_NODES_FOLDER;
   if (!root) throw new Error('run these tests with "npm run test:nodes", which isolates them');
@@ -22,7 +22,7 @@ export default async function setup(project) {
   const folder = new SandboxFolder(root);
   project.provide('sandbox', folder.root);
 
-  // The clouds come afterwards, so that the sandbox's own booter never learns of their machines.
+  // The clouds come afterwards, so that the sandbox's simulator does not boot their machines.
   await sandboxUp(folder, { members: 0, clouds: [] });
   const address = async () => `127.0.0.1:${await freePort()}`;
   folder.info = {

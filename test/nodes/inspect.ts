@@ -1,4 +1,4 @@
-// Questions that are put to the programs in a node, not to Slipway.
+// Asks the programs in a node about its state, so that no check relies on Slipway's word.
 import { expect } from 'vitest';
 
 export async function outputOf(node, ...words) {

@@ -13,7 +13,7 @@ export const GATEWAY = '10.77.0.1';
 let lastNode = 1;
 let lastNamedHost = 0;
 
-/** The unpacked `ip`, since the host need not have one. */
+/** Runs the `ip` of the unpacked packages, since the host need not have one. */
 async function ip(words) {
   const packages = await findPackages();
   await exec(join(packages, 'usr/bin/ip'), words.split(' '), {
@@ -26,12 +26,12 @@ export async function createNetwork() {
     throw new Error('the nodes need a new network namespace, and this one is in use');
   }
   await ip('link set lo up');
-  // Without an address of its own, a bridge takes that of a port, which changes as nodes come and go.
+  // Without a MAC address of its own, a bridge takes that of a port, which changes as nodes come and go.
   await ip(`link add ${BRIDGE} address 02:00:00:00:00:01 up type bridge`);
   await ip(`address add ${GATEWAY}/24 dev ${BRIDGE}`);
 }
 
-/** Never one that an earlier node had, which its neighbours may remember. */
+/** An address is never used twice, since other nodes may still have it in their ARP caches. */
 export const newNodeAddress = () => GATEWAY.replace(/\d+$/, String(++lastNode));
 
 /** Gives the network namespace of a process an `eth0` on the bridge. It goes when the namespace does. */

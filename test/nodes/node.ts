@@ -74,7 +74,7 @@ export async function bootNode({
     run: (words, options) =>
       run('nsenter', ['--target', init, '--all', 'env', '-i', `PATH=${PATH}`, ...words], options),
     isRunning,
-    /** Its init exits only when a step of the boot fails. */
+    /** The node's init exits only when a step of the boot fails. */
     hasFailed: () => !isDestroyed && !isRunning(),
     async destroy() {
       isDestroyed = true;

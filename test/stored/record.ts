@@ -1,6 +1,6 @@
-// Records objects for the tests from a sandbox, while or after the stories run on it:
+// Records objects for the tests from a sandbox, while or after the end-to-end tests run on it:
 //   node test/stored/record.ts SANDBOX_FOLDER RELEASE
-// What the release's file holds already is kept.
+// The objects that are already in the release's file are kept.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { lifecycles } from '../../activities/lifecycle-registry.ts';

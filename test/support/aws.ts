@@ -35,7 +35,7 @@ export async function instancesOf(id) {
   );
 }
 
-/** How many of each thing exist in the region. Tags are not consulted, so an untagged leak counts too. */
+/** Counts the region's resources by kind. It ignores tags, so that an untagged leak is counted too. */
 export async function census(region = REGION) {
   const aws = region === REGION ? own : clientsIn(region);
   const { Reservations } = await aws.ec2.describeInstances({});
@@ -62,7 +62,7 @@ export async function census(region = REGION) {
   };
 }
 
-/** What has appeared since an earlier census. */
+/** How many resources of each kind were added since the count `before`. */
 export async function madeSince(before) {
   const now = await census();
   return Object.fromEntries(
@@ -72,7 +72,7 @@ export async function madeSince(before) {
   );
 }
 
-/** What one cluster consists of. The third route table is the VPC's main one. */
+/** The resources of one cluster. The third route table is the VPC's main one. */
 export const oneCluster = (instances) => ({
   vpcs: 1,
   subnets: 6,

@@ -1,4 +1,4 @@
-// Backs up and restores single objects, on a hub that other stories go on using.
+// Backs up and restores single objects, on a hub that other tests go on using.
 import { expect } from 'vitest';
 import { lifecycles } from '../../activities/lifecycle-registry.ts';
 import { clusterClaims } from '../../src/api/cluster-claim.ts';
@@ -9,7 +9,7 @@ import { eventually, hub, keyOf } from './sandbox.ts';
 
 export const copyKeyOf = (kind, object) => statusCopyKeyOf(lifecycles[kind.kind], object);
 
-/** Returns the object as it is now, with the means to lose it and to bring it back. */
+/** Saves the object. `lose` removes it from the hub, and `restore` brings it back. */
 export async function backUp(kind, key) {
   const saved = await hub.get(kind, key);
   const { metadata, status: _, ...content } = saved;
@@ -17,7 +17,7 @@ export async function backUp(kind, key) {
   return {
     saved,
     lose: () => lose(kind, key),
-    /** Under a new UID, and without its status. */
+    /** The restored object has a new UID and no status. */
     restore: (changes = {}) =>
       hub.create(kind, {
         ...content,
@@ -39,12 +39,12 @@ const lose = (kind, key) =>
     const { metadata } = await hub.patch(kind, key, {
       metadata: { finalizers: null, annotations },
     });
-    // Only if Slipway has not put its finalizer back.
+    // The deletion fails, and is tried again, if Slipway has put its finalizer back meanwhile.
     await hub.delete(kind, key, { resourceVersion: metadata.resourceVersion });
     expect(await hub.get(kind, key)).toBeUndefined();
   });
 
-/** As a restore tool writes it, whatever Slipway has written meanwhile. */
+/** Writes a status as a restore tool does, over whatever Slipway has written meanwhile. */
 export const replaceStatus = (kind, object, status) =>
   eventually(async () =>
     hub.replace(kind, { ...(await hub.get(kind, keyOf(object))), status }, 'status'),

@@ -19,7 +19,7 @@ export const clusterKeyOf = ({ metadata, spec }) => ({
 
 export const clusterOf = (claim) => hub.get(provisionedClusters, clusterKeyOf(claim));
 
-/** With the kubeconfig beside the claim. */
+/** A client for a built cluster, from the kubeconfig that Slipway gives to its owner. */
 export async function ownerClientOf({ metadata: { namespace, name } }) {
   const secret = await hub.get(secrets, { namespace, name: `${name}-kubeconfig` });
   return KubeClient.to(parseStoredKubeconfig(secretText(secret, 'value'), name));

@@ -26,7 +26,10 @@ runcmd:
 const resourceOf = (version, kind) => namespaced(`${GROUP}/${version}`, kind);
 const crdKeyOf = (kind) => ({ name: `${kind.toLowerCase()}s.${GROUP}` });
 
-/** With the real schemas of a release whose newest version this is, or else with none. Returns the removal. */
+/**
+ * Installs Cluster API's CRDs, and returns the function that removes them. With the reference data
+ * they are those of the release whose newest API version is `version`. Without it they have no schema.
+ */
 export async function installClusterApi(version) {
   if (hasReferenceData) await installCrds(hub, `capi-crds/${version}`);
   for (const kind of hasReferenceData ? [] : KINDS) {
@@ -68,7 +71,7 @@ export const untilCondition = (kind, object, type, expected = {}) =>
     },
   );
 
-/** A Cluster named `demo` in a namespace of its own, whose identity leads through a gate. */
+/** A Cluster API Cluster named `demo`, in a namespace of its own. Its calls to Harvester pass through a gate. */
 export async function newFamily(version, { onTestFinished }) {
   const [namespace, gate] = await Promise.all([newNamespace(), startHarvesterGate()]);
   onTestFinished(gate.close);

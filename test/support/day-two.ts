@@ -8,9 +8,9 @@ import { ec2 } from './aws.ts';
 import { decide, ownerClientOf, untilBuilt } from './claims.ts';
 import { eventually, folder, hub, keyOf, unique, untilStatus, withCondition } from './sandbox.ts';
 
-const PATIENCE_MS = 400_000;
+const LONG_TIMEOUT_MS = 400_000;
 
-/** Matches a status whose Ready condition has this reason and message, whether or not it holds. */
+/** Matches a status whose Ready condition has this reason and message, whether it is True or False. */
 export const saying = (reason, message = '') =>
   withCondition('Ready', {
     status: expect.any(String),
@@ -22,9 +22,9 @@ export const decideUpdate = (claim, phase, client = hub) =>
   client.patch(clusterUpdateClaims, keyOf(claim), { status: { phase } }, 'status');
 
 export const untilUpdate = (claim, expected) =>
-  untilStatus(clusterUpdateClaims, claim, expected, PATIENCE_MS);
+  untilStatus(clusterUpdateClaims, claim, expected, LONG_TIMEOUT_MS);
 
-/** An image of this name in the AWS simulator. The name says how its machines behave. */
+/** Registers an image in the AWS simulator. The simulator decides from the name how the image's machines behave. */
 export async function newImage(name) {
   const { ImageId } = await ec2.registerImage({
     Name: unique(name),
@@ -39,7 +39,7 @@ export async function build(team, spec = {}) {
   return handleOf(await untilBuilt(await decide(claim, 'Approved')));
 }
 
-/** The means to change a built cluster and to look at it. */
+/** Returns a built cluster with functions that change it and read it. */
 export async function handleOf(built) {
   const key = keyOf(built);
   const owner = await ownerClientOf(built);
@@ -75,13 +75,13 @@ export async function handleOf(built) {
       hub.patch(provisionedClusters, key, {
         metadata: { annotations: { 'slipway.dev/retry': unique('again') } },
       }),
-    until: (expected) => untilStatus(provisionedClusters, built, expected, PATIENCE_MS),
-    /** Behind Slipway's back. */
+    until: (expected) => untilStatus(provisionedClusters, built, expected, LONG_TIMEOUT_MS),
+    /** Destroys a machine on its platform, without telling Slipway. */
     destroy: (machine) => onPlatform((provider) => provider.removeMachine(machine)),
     update: async (spec) =>
       untilUpdate(await decideUpdate(await request(spec), 'Approved'), withCondition('Ready')),
 
-    /** What its etcd stand-in has logged. */
+    /** The log entries of the cluster's simulated etcd that contain `message`. */
     etcdLog(message) {
       const initNode = built.status.machines[0].providerID.split('/').at(-1);
       const lines = folder.read('logs/simulator.log').split('\n');
@@ -90,7 +90,7 @@ export async function handleOf(built) {
         .map((line) => JSON.parse(line));
     },
 
-    /** The record, the platform and the Nodes agree, and nothing is left over. */
+    /** Waits until the cluster is Ready, and checks that its status, the platform and its Nodes list the same machines. */
     async expectSettled({ version, masterNum, workerNum }) {
       const { status } = await this.until({
         ...withCondition('Ready'),
@@ -126,7 +126,7 @@ export const budgets = {
   namespaced: true,
 };
 
-/** Deployment `web`, with a budget of the same name. */
+/** Runs a Deployment named `web`, with a PodDisruptionBudget of the same name. */
 export async function runWeb(
   owner,
   { replicas, minAvailable, container = { image: 'example.invalid/web:1' }, spec = {} },

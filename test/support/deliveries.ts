@@ -1,4 +1,5 @@
-// For stories that run side by side, where a test cannot register its own clean-up.
+// Distributions and Applications with helper functions. A concurrent test cannot register its own
+// clean-up, so each file removes them all in an `afterEach` or an `afterAll`.
 import { expect } from 'vitest';
 import { stringify } from 'yaml';
 import { applications } from '../../src/api/application.ts';
@@ -21,7 +22,7 @@ import {
 
 const made = [];
 
-/** A hub object, in a namespace of its own unless one is given, and what stories do with it. */
+/** Creates the object, in a new namespace unless one is given, and returns it with helper functions. */
 export async function create(kind, spec, { namespace, name = unique('web') } = {}) {
   const object = await hub.create(kind, {
     metadata: { namespace: namespace ?? (await newNamespace()), name },
@@ -37,10 +38,10 @@ export async function create(kind, spec, { namespace, name = unique('web') } = {
     read: () => hub.get(kind, key),
     edit: (changes) => hub.patch(kind, key, { spec: changes }),
     until: (expected) => untilStatus(kind, object, expected),
-    /** `command` is the words before the object. */
+    /** Runs `slipway COMMAND KIND/NAME`, which must succeed. `attempt` may fail. */
     run: (command, ...flags) => slipwayOk(...command.split(' '), ...target, ...flags),
     attempt: (command, ...flags) => slipway(...command.split(' '), ...target, ...flags),
-    /** What `read` makes of its Deployment on each member in turn. */
+    /** Applies `read` to the delivered Deployment on each member. Undefined where there is none. */
     onMembers: (read) =>
       Promise.all(
         Object.values(members).map(async (member) => {
@@ -61,7 +62,7 @@ export async function create(kind, spec, { namespace, name = unique('web') } = {
   return delivery;
 }
 
-/** What `slipway diff` says of giving this spec to a delivery. */
+/** Runs `slipway diff` on the delivery with this spec. */
 export const diffOf = ({ apiVersion, kind, key }, spec) =>
   slipway(
     'diff',
@@ -74,7 +75,7 @@ export const diffOf = ({ apiVersion, kind, key }, spec) =>
 
 export const removeAll = () => Promise.all(made.splice(0).map((delivery) => delivery.remove()));
 
-/** One replica comes up sooner than two. */
+/** A Deployment with one replica, which becomes ready sooner than two. */
 export function web(image, container = {}) {
   const { spec, ...rest } = deployment(image);
   Object.assign(spec.template.spec.containers[0], container);

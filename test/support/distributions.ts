@@ -26,7 +26,7 @@ export const deployment = (image = 'web:1') => ({
   },
 });
 
-/** Creates a Distribution that is deleted when the test ends, so that it follows no later cluster. */
+/** Creates a Distribution that is deleted when the test ends, so that it is not delivered to a cluster that joins later. */
 export async function distribute(namespace, spec, { name = unique('dist'), client = hub } = {}) {
   const created = await client.create(distributions, { metadata: { namespace, name }, spec });
   onTestFinished(() => undistribute(created));

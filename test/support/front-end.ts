@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import { toBase64 } from '../../src/kube/builtin.ts';
 import { loopbackIdentity } from './gate.ts';
 
-/** Who a verified client certificate says the caller is. */
+/** The user that the caller's verified client certificate names. */
 export function certifiedUser({ socket }) {
   if (!socket.authorized) return undefined;
   const { CN, O = [] } = socket.getPeerCertificate().subject;
@@ -13,7 +13,7 @@ export function certifiedUser({ socket }) {
 }
 
 /**
- * Something in front of an API server, as managed clusters have. It ends TLS, asks `identify` who is
+ * A proxy in front of an API server, such as managed clusters have. It ends TLS, asks `identify` who is
  * calling, and passes the call on in that name, so the real server's RBAC decides.
  */
 export async function startFrontEnd({ endpoint }, identify = certifiedUser) {

@@ -14,9 +14,9 @@ export const loopbackIdentity = () =>
   })));
 
 /**
- * A proxy in front of a simulator that records every call and lets a test step into one: to act at
- * the very moment between a create and its answer, or to behave as the real service does and its
- * simulator does not. `read` gives a request's `action` and `input`, and `send` passes it on.
+ * A gate is a proxy in front of a simulator. It records every call, and lets a test intercept calls.
+ * A test can then act between a create and its answer, or imitate behaviour of the real service that
+ * the simulator lacks. `read` gives a request's `action` and `input`, and `send` passes the request on.
  */
 export async function startGate({ tls, read, send }) {
   const calls = [];
@@ -65,7 +65,7 @@ export async function startGate({ tls, read, send }) {
       handlers.set(action, handler);
       return () => handlers.delete(action);
     },
-    /** The same for the next call only. Resolves when the handler has run. */
+    /** Like `on`, for the next call only. Resolves when the handler has run. */
     next(action, handler) {
       return new Promise((resolve, reject) => {
         handlers.set(action, async (forward, input) => {

@@ -74,7 +74,7 @@ export async function startHarvesterGate() {
 export const refusal = (code, message = 'Injected by a test.') =>
   Response.json({ kind: 'Status', code, message }, { status: code });
 
-/** Everything in a target namespace, and what is cluster-wide and named after `prefix`. Marks are not consulted. */
+/** Lists the objects in a target namespace, and the cluster-wide ones whose names start with `prefix`, with or without Slipway's labels. */
 export async function inventoryOf(namespace, prefix = namespace) {
   const namesOf = async (resource) =>
     (await harvester.list(resource, { namespace }))

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { events } from '../../src/kube/builtin.ts';
 import { folder, hub, temporal } from './sandbox.ts';
 
-/** Everything that must never hold a secret, by where it was read: histories, logs and Events. */
+/** The texts that must never contain a secret, by their source: histories, logs and Events. */
 export async function everythingRecorded(query) {
   const texts = new Map([['Events', JSON.stringify(await hub.list(events))]]);
   for (const file of readdirSync(folder.path('logs'))) {

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 
-/** Seeded, so that a failure is the code's and comes back. */
+/** The seed is fixed, so that a failure can be reproduced. */
 const RUNS = { seed: 20_261_225, numRuns: 300 };
 
 export const holdsFor = (...args) => fc.assert(fc.property(...args), RUNS);

@@ -23,7 +23,7 @@ export const jsonIn = (file) => JSON.parse(readFileSync(join(DATA, file), 'utf8'
 
 export const needsReferenceData = ({ skip }) => skip(!hasReferenceData, NO_REFERENCE_DATA);
 
-/** Installs a folder's CRDs over whatever has their names. */
+/** Installs a folder's CRDs, replacing any that have the same names. */
 export async function installCrds(client, folder) {
   for (const { document } of documentsIn(folder)) {
     const { apiVersion, kind, metadata, spec } = document;

@@ -12,7 +12,7 @@ async function findStep(workflowId, runId, summary) {
   return { events, step };
 }
 
-/** The id of the newest run that took this step. A later one may only have had another look. */
+/** The id of the newest run that took this step. A later run may have found nothing to do. */
 export const runThatTook = (workflowId, summary) =>
   eventually(async () => {
     for await (const { runId } of temporal.workflow.list({
@@ -23,7 +23,7 @@ export const runThatTook = (workflowId, summary) =>
     expect.fail(`no run has a step "${summary}"`);
   });
 
-/** Resets a run, by default the latest, to just before the step whose summary starts like this. */
+/** Resets a run, by default the latest, to just before the step whose summary starts with `summary`. */
 export async function resetTo(workflowId, summary, earlierRunId) {
   const { runId } = await temporal.workflow.getHandle(workflowId, earlierRunId).describe();
   const { events, step } = await findStep(workflowId, runId, summary);

@@ -91,7 +91,7 @@ function statesOf(object) {
   );
 }
 
-/** Matches a list of conditions in which `type` is True, or else is as `more` says. */
+/** Matches a status whose condition `type` is True, or has the fields in `more`. */
 export const withCondition = (type, more = {}) => ({
   conditions: expect.arrayContaining([expect.objectContaining({ type, status: 'True', ...more })]),
 });
@@ -142,11 +142,11 @@ export async function userWithRole(role, namespace) {
   };
 }
 
-/** Stops a member's API server in its tracks while `story` runs: connections hang, and are not refused. */
-export async function whileFrozen(name, story) {
+/** Suspends a member's API server while `work` runs. Connections to it hang, and are not refused. */
+export async function whileFrozen(name, work) {
   process.kill(processes.pids[name], 'SIGSTOP');
   try {
-    return await story();
+    return await work();
   } finally {
     process.kill(processes.pids[name], 'SIGCONT');
     await eventually(async () => expect(await members[name].isReady()).toBe(true));
@@ -159,12 +159,12 @@ export async function whileFrozen(name, story) {
   }
 }
 
-/** Changes a shared member's Cluster while `story` runs. */
-export async function withClusterSpec(name, spec, story) {
+/** Changes a shared member's Cluster while `work` runs. */
+export async function withClusterSpec(name, spec, work) {
   const original = (await hub.get(clusters, { name })).spec;
   await hub.patch(clusters, { name }, { spec });
   try {
-    return await story();
+    return await work();
   } finally {
     await hub.patch(
       clusters,
@@ -189,7 +189,7 @@ export async function refusalOf(manifest) {
   );
 }
 
-/** An Infrastructure's status is input, and takes a second write. */
+/** An Infrastructure's status is written by its user, which takes a second request. */
 async function refusalWithStatus({ status, ...manifest }) {
   const metadata = { name: unique('sample') };
   try {

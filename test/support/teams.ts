@@ -1,4 +1,4 @@
-// A namespace with an account of its own on one platform, whose calls pass through a gate.
+// A team is a namespace with an account of its own on one platform, whose calls pass through a gate.
 import { onTestFinished } from 'vitest';
 import { cloudAccounts } from '../../src/api/cloud-account.ts';
 import { clusterClaims } from '../../src/api/cluster-claim.ts';
@@ -13,7 +13,7 @@ import { deleteCluster } from './claims.ts';
 import { hub, newNamespace } from './sandbox.ts';
 import { newFolder, startVcenterGate } from './vsphere.ts';
 
-/** Each test process has a range of its own. */
+/** Each test process takes addresses from a range of its own. */
 let addressesGiven = 0;
 export const freeAddress = () =>
   `198.19.${200 + Number(process.env.VITEST_POOL_ID)}.${++addressesGiven}`;
@@ -42,7 +42,7 @@ const PLATFORMS = {
   },
 
   async Harvester(namespace) {
-    // Only now, since not every sandbox has a Harvester.
+    // Imported late, because the module fails to load in a sandbox that has no Harvester.
     const { machineSpec, startHarvesterGate } = await import('./harvester.ts');
     const gate = await startHarvesterGate();
     const metadata = { namespace, name: 'own' };
@@ -117,7 +117,7 @@ export async function newTeam(accountSpec = {}, provider = 'AWS') {
     account,
     claimSpec,
     storeCredentials,
-    /** On Harvester, so that any version can be claimed. */
+    /** Makes a team on Harvester use the account's images, so that it can claim any version. */
     async useAccountImages() {
       const images = account.spec.images.map(({ version, name }) => ({
         version,
@@ -131,7 +131,7 @@ export async function newTeam(accountSpec = {}, provider = 'AWS') {
     editAccount: (spec) => hub.patch(cloudAccounts, account.metadata, { spec }),
     claim: (more, { name = 'request', client = hub } = {}) =>
       client.create(clusterClaims, { metadata: { namespace, name }, spec: claimSpec(more) }),
-    /** Removes whatever the team still has, so that later stories see the same fleet. */
+    /** Removes the team's clusters and its account, so that later tests find the fleet unchanged. */
     async disband() {
       for (const cluster of await hub.list(provisionedClusters, { namespace })) {
         await deleteCluster(cluster);

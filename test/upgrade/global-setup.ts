@@ -1,4 +1,4 @@
-// Today's sandbox, run by release 0.3.0 from before it has a member or any work.
+// Starts this checkout's sandbox, and hands it to release 0.3.0 before it has a member or any work.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

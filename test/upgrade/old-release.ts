@@ -24,11 +24,11 @@ export async function checkOutOldRelease(root) {
   const archive = `${root}/release.tar`;
   await succeed('git', ['archive', `--output=${archive}`, COMMIT], { cwd: projectPath('') });
   await succeed('tar', ['-xf', archive], { cwd: root });
-  // Its first command installs the packages that it was released with.
+  // The old release installs its own dependencies when it runs its first command.
   await succeed(process.execPath, [oldLauncherIn(root), '--version']);
 }
 
-/** Starts the worker or the watcher as the sandbox does, but from `launcher`, and as the build that it is. */
+/** Starts the worker or the watcher as the sandbox does, but from `launcher` and under that code's own build name. */
 export function startPart(folder, processes, { part, launcher, name = part }) {
   const { command, args, env } = JSON.parse(folder.read(`state/processes/${part}.json`));
   // The old release runs beside the new, so it cannot have the same port.

@@ -1,4 +1,4 @@
-// From release 0.3.0 to this code, as a rolling update does it. The tests are chapters, and run in order.
+// From release 0.3.0 to this code, as a rolling update does it. The tests run in order.
 import { afterAll, expect, test } from 'vitest';
 import { lifecycles } from '../../activities/lifecycle-registry.ts';
 import { virtualMachines } from '../../activities/providers/harvester/resources.ts';
@@ -54,10 +54,10 @@ import {
   withCondition,
 } from '../support/sandbox.ts';
 import { OLD, startPart, succeed } from './old-release.ts';
-import * as work from './work.ts';
+import * as work from './work-in-flight.ts';
 
 const READY = withCondition('Ready');
-const PATIENCE_MS = 400_000;
+const LONG_TIMEOUT_MS = 400_000;
 const TERMINATION_GRACE_MS = 6000;
 const RENEW = onConsumer('by-hand');
 const watches = new AbortController();
@@ -85,7 +85,7 @@ function recordReasons(kind) {
   return listWatch(hub, kind, { signal: watches.signal, onChange }).synced;
 }
 
-/** As a kubelet would. */
+/** Stops a process as a kubelet does: with SIGTERM, and then with SIGKILL. */
 async function stop(name) {
   process.kill(processes.pids[name], 'SIGTERM');
   await pollFor(() => !processes.isRunning(name), { timeoutMs: TERMINATION_GRACE_MS });
@@ -146,11 +146,11 @@ test('the new release is Ready at once, and waits while an idle worker of 0.3.0 
   }
   await untilNewReleaseIsReady();
   await stop(OLD.watcher);
-  // Two questions take longer than the silence after which it would take over.
+  // Two probes of the old workers take longer than the silence after which the new release would take over.
   const answered = "WorkflowId STARTS_WITH 'takeover/' AND ExecutionStatus = 'Completed'";
   await eventually(
     async () => expect((await temporal.workflow.count(answered)).count).toBeGreaterThan(1),
-    PATIENCE_MS,
+    LONG_TIMEOUT_MS,
   );
   expect(hasTakenOver()).toBe(false);
 });
@@ -225,7 +225,7 @@ test('what was awaited is still awaited, and everything finishes once it is give
   await Promise.all([
     untilBuilt(building.claim),
     untilBuilt(requests.claim),
-    untilStatus(fleetUpgrades, upgrading.fleetUpgrade, { phase: 'Complete' }, PATIENCE_MS),
+    untilStatus(fleetUpgrades, upgrading.fleetUpgrade, { phase: 'Complete' }, LONG_TIMEOUT_MS),
     untilUpdate(upgrading.update, READY),
     untilStatus(clusters, requests.cluster, READY),
     soak.release.until({ phase: 'Ready', rollout: complete }),

@@ -1,4 +1,4 @@
-// What people do to the fleet meanwhile. They try again while the hub is away, and never press retry.
+// What users do to the fleet during the faults. They repeat a request while the hub is down, and never run "slipway retry".
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { applications } from '../../src/api/application.ts';
@@ -22,15 +22,15 @@ import { eventually, hub, untilGone, untilStatus, withCondition } from '../suppo
 
 export const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
 export const TOKEN = 'a-token-that-must-never-be-seen-7c1f09';
-const PATIENCE_MS = 900_000;
+const LONG_TIMEOUT_MS = 900_000;
 const READY = withCondition('Ready');
 const BOTH = to('member-1', 'member-2');
 
-const persistently = (action) => eventually(action, PATIENCE_MS);
-const apply = (kind, metadata, spec) => persistently(() => hub.apply(kind, { metadata, spec }));
+const withRetries = (action) => eventually(action, LONG_TIMEOUT_MS);
+const apply = (kind, metadata, spec) => withRetries(() => hub.apply(kind, { metadata, spec }));
 const setStatus = (kind, { metadata }, status) =>
-  persistently(() => hub.patch(kind, metadata, { status }, 'status'));
-const until = (kind, object, expected) => untilStatus(kind, object, expected, PATIENCE_MS);
+  withRetries(() => hub.patch(kind, metadata, { status }, 'status'));
+const until = (kind, object, expected) => untilStatus(kind, object, expected, LONG_TIMEOUT_MS);
 
 async function claimCluster(team, clusterName) {
   const claim = await apply(
@@ -40,9 +40,7 @@ async function claimCluster(team, clusterName) {
   );
   await setStatus(clusterClaims, claim, { phase: 'Approved' });
   await until(clusterClaims, claim, READY);
-  return persistently(async () =>
-    handleOf(await hub.get(provisionedClusters, clusterKeyOf(claim))),
-  );
+  return withRetries(async () => handleOf(await hub.get(provisionedClusters, clusterKeyOf(claim))));
 }
 
 /** A cluster on each platform is built, grown, and upgraded with the others. One of them loses a worker. */
@@ -60,9 +58,9 @@ export async function clusters(teams) {
       return cluster;
     }),
   );
-  const lost = await persistently(async () => (await built[0].machines('worker'))[0]);
-  await persistently(() => built[0].destroy(lost));
-  await persistently(async () => expect(await built[0].names()).not.toContain(lost.name));
+  const lost = await withRetries(async () => (await built[0].machines('worker'))[0]);
+  await withRetries(() => built[0].destroy(lost));
+  await withRetries(async () => expect(await built[0].names()).not.toContain(lost.name));
   const names = built.map(({ key }) => `${key.name}.${key.namespace}`);
   const upgrade = await apply(
     fleetUpgrades,
@@ -76,8 +74,8 @@ export async function clusters(teams) {
 
 export async function briefCluster(team) {
   const cluster = await claimCluster(team, 'brief');
-  await persistently(() => startDeleting(cluster));
-  await untilGone(hub, provisionedClusters, cluster.key, PATIENCE_MS);
+  await withRetries(() => startDeleting(cluster));
+  await untilGone(hub, provisionedClusters, cluster.key, LONG_TIMEOUT_MS);
   const refused = await apply(
     clusterClaims,
     { namespace: team.namespace, name: 'refused' },
@@ -158,7 +156,7 @@ export const application = (faults, namespace) =>
     await until(applications, await apply(applications, { namespace, name: 'api' }, spec), READY);
   });
 
-/** One direction stays, and the other comes and goes. */
+/** One Peering stays, and the reverse one is created and deleted in each round. */
 export async function peering(faults) {
   const peer = async (consumer, provider) => {
     const spec = {
@@ -175,8 +173,8 @@ export async function peering(faults) {
   await peer('member-1', 'member-2');
   await repeat(faults, async () => {
     const { metadata } = await peer('member-2', 'member-1');
-    await persistently(() => hub.delete(peerings, metadata));
-    await untilGone(hub, peerings, metadata, PATIENCE_MS);
+    await withRetries(() => hub.delete(peerings, metadata));
+    await untilGone(hub, peerings, metadata, LONG_TIMEOUT_MS);
   });
 }
 
@@ -184,10 +182,10 @@ export async function peering(faults) {
 export async function machines(faults, family) {
   const key = (round) => ({ namespace: family.namespace, name: `vm-${round}` });
   return repeat(faults, async (round) => {
-    await persistently(() => family.addMachine(key(round).name).catch(ignoring(409)));
-    await persistently(() => untilCondition(harvesterMachines, { metadata: key(round) }, 'Ready'));
-    await persistently(() => hub.delete(harvesterMachines, key(round - 1)));
-    await untilGone(hub, harvesterMachines, key(round - 1), PATIENCE_MS);
+    await withRetries(() => family.addMachine(key(round).name).catch(ignoring(409)));
+    await withRetries(() => untilCondition(harvesterMachines, { metadata: key(round) }, 'Ready'));
+    await withRetries(() => hub.delete(harvesterMachines, key(round - 1)));
+    await untilGone(hub, harvesterMachines, key(round - 1), LONG_TIMEOUT_MS);
   });
 }
 
@@ -200,7 +198,7 @@ export const describeHub = () =>
 
 export async function infrastructure(faults) {
   const source = { namespace: 'openshift-config', name: 'provider' };
-  await persistently(() => hub.apply(namespaces, { metadata: { name: source.namespace } }));
+  await withRetries(() => hub.apply(namespaces, { metadata: { name: source.namespace } }));
   await apply(infrastructures, OWN_INFRASTRUCTURE, {
     cloudConfig: { name: source.name, key: 'config' },
     platformSpec: { type: 'OpenStack' },
@@ -208,8 +206,8 @@ export async function infrastructure(faults) {
   await describeHub();
   return repeat(faults, async (round) => {
     const config = `round ${round}`;
-    await persistently(() => hub.apply(configMaps, { metadata: source, data: { config } }));
-    await persistently(async () =>
+    await withRetries(() => hub.apply(configMaps, { metadata: source, data: { config } }));
+    await withRetries(async () =>
       expect((await hub.get(configMaps, CLOUD_CONFIG)).data).toEqual({ 'cloud.conf': config }),
     );
   });

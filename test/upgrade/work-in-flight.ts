@@ -144,7 +144,7 @@ export function settleDistributions() {
   );
 }
 
-/** Under Cluster API: a machine that runs, one whose VM has just been made, and a cluster whose balancer has. */
+/** Under Cluster API: a machine that runs, a machine whose VM has just been made, and a cluster whose load balancer has just been made. */
 export async function startMachines() {
   await installClusterApi('v1beta2');
   const [family, other] = await Promise.all(
@@ -158,6 +158,6 @@ export async function startMachines() {
   return { family, other, machine, cluster, reopen: () => reopeners.forEach((each) => each()) };
 }
 
-/** Its Tenant, Identities and slice keep runs open, which wait to renew their certificates. */
+/** The Peering's Tenant, Identities and slice keep runs open, which wait to renew their certificates. */
 export const startPeering = async () =>
   untilPeered(await applyPeering({ slices: [{ name: 'first', resources: { cpu: 1 } }] }));
