@@ -27,7 +27,7 @@ const EXCEPTIONS = {
   Harvester: [
     // The provider for Cluster API, and the places that register, install or uninstall its kinds.
     /^\w+\/cluster-api\//,
-    /^workers\/monitors\/vm-/,
+    /^workers\/(monitors\/vm-|watcher\/watcher\.ts)/,
     /^(activities\/lifecycle-registry|temporal\/contract|workflows\/index)\.ts$/,
     /^src\/(cli\/)?install\//,
   ],
