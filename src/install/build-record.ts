@@ -14,6 +14,7 @@ export const buildRecord = (build: string): Manifest => ({
   data: { build },
 });
 
+/** Undefined if the record is missing or holds no valid name. */
 export function buildIn(record: ConfigMap | undefined): string | undefined {
   const build = record?.data?.build;
   return build && isBuildName(build) ? build : undefined;

@@ -20,18 +20,21 @@ const when = (condition: string | undefined, manifest: Manifest): string =>
     ? `{{- if ${condition} }}\n---\n${toYaml(manifest)}{{- end }}\n`
     : `---\n${toYaml(manifest)}`;
 
-/** Each manifest is left out with the API group that `make` leaves it out with. */
+/**
+ * A template of the manifests that `make` returns. If `make` leaves a manifest out for an API group,
+ * so does the template when another product serves that group.
+ */
 function template(make: (exceptGroups: string[]) => Manifest[]): string {
   const idOf = ({ kind, metadata }: Manifest): string => `${kind} ${metadata.name}`;
-  const without = GROUPS.map((group) => ({ group, left: new Set(make([group]).map(idOf)) }));
+  const idsWithout = new Map(GROUPS.map((group) => [group, make([group]).map(idOf)]));
   const documents = make([]).map((manifest) => {
-    const { group } = without.find(({ left }) => !left.has(idOf(manifest))) ?? {};
+    const group = GROUPS.find((each) => !idsWithout.get(each)?.includes(idOf(manifest)));
     return when(group && `not (has "${group}" $foreign)`, manifest);
   });
   return HEADER + FIND_FOREIGN_GROUPS + documents.join('');
 }
 
-/** Deleting a CRD deletes its objects, so Helm never does. */
+/** Deleting a CRD deletes its objects, so Helm is told to keep the CRDs. */
 const keptCrds = (exceptGroups: string[]): Manifest[] =>
   kinds
     .filter((kind) => !exceptGroups.includes(groupOf(kind)))
@@ -45,8 +48,8 @@ const hasLabel = (object: string, label: string, value: string): string =>
   `${object}.metadata.?labels[?'${label}'].orValue('') == '${value}'`;
 
 /**
- * For when the chart is applied without a look at the hub, as by Argo CD or by "helm rollback". A
- * person can still hand a CRD over by labelling it, since that changes no spec.
+ * Protects another product's CRDs when the chart is applied without reading the hub, as Argo CD and
+ * "helm rollback" do. A person can still hand a CRD over by labelling it, which changes no spec.
  */
 const foreignCrdGuard: Manifest[] = renderPolicy({
   name: 'foreign-crds',
@@ -65,7 +68,7 @@ const foreignCrdGuard: Manifest[] = renderPolicy({
   ],
 }).map((manifest) => ({
   ...manifest,
-  // Argo CD would apply the CRDs first.
+  // Argo CD would otherwise apply the CRDs before this policy.
   metadata: { ...manifest.metadata, annotations: { 'argocd.argoproj.io/sync-wave': '-1' } },
 }));
 

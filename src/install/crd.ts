@@ -15,7 +15,7 @@ export interface Schema {
   anyOf?: Schema[];
   enum?: string[];
   default?: unknown;
-  /** The reference leaves out its fields, which stand elsewhere. */
+  /** The reference leaves out this object's fields, because they are described elsewhere. */
   opaque?: boolean;
   minimum?: number;
   maximum?: number;
@@ -23,16 +23,16 @@ export interface Schema {
   [keyword: string]: unknown;
 }
 
-const KEPT =
+const KEPT_KEYWORDS =
   /^(type|description|required|enum|default|format|pattern|(min|max)(imum|Length|Items)|x-kubernetes-.+)$/;
-/** What zod emits that a CRD cannot say, and does not need to. */
-const DROPPED = /^(contentEncoding|propertyNames|opaque)$/;
+/** Keywords that zod emits, but that a CRD neither supports nor needs. */
+const DROPPED_KEYWORDS = /^(contentEncoding|propertyNames|opaque)$/;
 
 export const jsonSchemaOf = (kind: Kind): Schema =>
   z.toJSONSchema(kind.schema, { target: 'openapi-3.0', io: 'input' }) as Schema;
 
 export function crdOf(kind: Kind): Manifest {
-  const schema = structural(jsonSchemaOf(kind));
+  const schema = toStructural(jsonSchemaOf(kind));
   const envelope = {
     apiVersion: { type: 'string' },
     kind: { type: 'string' },
@@ -78,7 +78,7 @@ export function crdOf(kind: Kind): Manifest {
 }
 
 /** Narrows JSON Schema to the structural subset that a CRD takes, and refuses what does not fit. */
-function structural({
+function toStructural({
   properties,
   additionalProperties,
   items,
@@ -87,29 +87,30 @@ function structural({
 }: Schema): Schema {
   const result: Schema = {};
   for (const [keyword, value] of Object.entries(keywords)) {
-    if (value === undefined || DROPPED.test(keyword) || isSafeIntegerBound(value)) continue;
-    if (!KEPT.test(keyword)) throw new Error(`a CRD cannot express "${keyword}"`);
+    if (value === undefined || DROPPED_KEYWORDS.test(keyword) || isSafeIntegerBound(value)) continue;
+    if (!KEPT_KEYWORDS.test(keyword)) throw new Error(`a CRD cannot express "${keyword}"`);
     result[keyword] = value;
   }
   if (anyOf) {
     if (anyOf.map(({ type }) => type).join() !== 'integer,string') {
-      throw new Error('a CRD can express no union but integer or string');
+      throw new Error('a CRD cannot express a union, except of integer and string');
     }
     result['x-kubernetes-int-or-string'] = true;
   }
-  if (items) result.items = structural(items);
+  if (items) result.items = toStructural(items);
   const fields = Object.entries(properties ?? {});
   if (fields.length > 0) {
     result.properties = Object.fromEntries(
-      fields.map(([name, field]) => [name, structural(field)]),
+      fields.map(([name, field]) => [name, toStructural(field)]),
     );
   }
   if (typeof additionalProperties === 'object') {
     if (properties) result['x-kubernetes-preserve-unknown-fields'] = true;
-    else result.additionalProperties = structural(additionalProperties);
+    else result.additionalProperties = toStructural(additionalProperties);
   }
   return result;
 }
 
+/** zod gives every integer these bounds, which tell a reader nothing. */
 export const isSafeIntegerBound = (value: unknown): boolean =>
   typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER;

@@ -10,8 +10,8 @@ import { policies } from './policies.ts';
 import { renderReference } from './reference.ts';
 import { roles } from './roles.ts';
 
-/** An Infrastructure's status only describes. */
-const withHealth = kinds.filter(
+/** An Infrastructure's status describes its cluster, and has no health. */
+const kindsWithHealth = kinds.filter(
   ({ kind }) => kind !== 'Infrastructure' && LIFECYCLE_KINDS.some((each) => each === kind),
 );
 
@@ -23,7 +23,7 @@ export const generatedFiles = (): Record<string, string> => ({
   'deploy/roles.yaml': toYaml(...roles(), buildRecord(VERSION)),
   'deploy/policies.yaml': toYaml(...policies()),
   ...chartTemplates(),
-  'deploy/gitops/argocd-health.yaml': argoHealthChecks(withHealth),
-  'deploy/gitops/flux-health.yaml': fluxHealthChecks(withHealth),
+  'deploy/gitops/argocd-health.yaml': argoHealthChecks(kindsWithHealth),
+  'deploy/gitops/flux-health.yaml': fluxHealthChecks(kindsWithHealth),
   'docs/api.md': renderReference(),
 });

@@ -1,9 +1,9 @@
-// How Argo CD and Flux tell whether an object of Slipway's is well.
+// Health checks for Slipway's kinds, in the formats of Argo CD and Flux.
 import type { Kind } from '../api/kind.ts';
 import { groupOf } from '../kube/refs.ts';
 import { toYaml } from '../kube/yaml.ts';
 
-/** These keep the original API's form of `conditions`, and say their state in `status.phase`. */
+/** These kinds keep their original API's form of `conditions`, so their state is read from `status.phase`. */
 const BY_PHASE = ['Distribution', 'ResourceSlice'];
 
 const STATE_FROM_CONDITIONS = `local state = "NotReady"

@@ -16,7 +16,7 @@ import type { Manifest } from '../kube/objects.ts';
 import { groupOf } from '../kube/refs.ts';
 import { SERVICE_ACCOUNT } from './roles.ts';
 
-/** Slipway and administrators are told from everyone else by this one right. */
+/** Only Slipway and administrators may update a ProvisionedCluster, so this right identifies them. */
 const MAY_EDIT_CLUSTERS = `authorizer.group('${groupOf(provisionedClusters)}').resource('${provisionedClusters.plural}').namespace(request.?namespace.orValue('')).check('update').allowed()`;
 
 const IS_SLIPWAY = `request.userInfo.username == 'system:serviceaccount:${SYSTEM_NAMESPACE}:${SERVICE_ACCOUNT.name}'`;
@@ -37,7 +37,7 @@ const definitions: AdmissionPolicy[] = [
     rules: [
       {
         require: `${phases.before} != 'Approved'`,
-        otherwise: `'claim ' + oldObject.metadata.name + ' is approved; delete its cluster first: slipway delete provisionedcluster/' + oldObject.spec.clusterName + ' -n ' + request.namespace`,
+        otherwise: `'claim ' + oldObject.metadata.name + ' is approved, so it cannot be deleted yet; delete its cluster first: slipway delete provisionedcluster/' + oldObject.spec.clusterName + ' -n ' + request.namespace`,
       },
     ],
   },
@@ -50,11 +50,12 @@ const definitions: AdmissionPolicy[] = [
     rules: [
       {
         require: `variables.after == variables.before || variables.after in ['Approved', 'Rejected'] || ${MAY_EDIT_CLUSTERS}`,
-        otherwise: `'a decision on claim ' + object.metadata.name + ' is Approved or Rejected, not ' + variables.after`,
+        otherwise: `'a decision on claim ' + object.metadata.name + ' must be Approved or Rejected, not ' + variables.after`,
       },
+      // Approving a stalled claim again would change nothing, so the approver is told what does help.
       {
         require: `variables.before != 'Error' || variables.after != 'Approved' || object.status.?approvedGeneration.orValue(0) != object.metadata.generation || object.status.?observedInputs != oldObject.status.?observedInputs || !object.status.?conditions.orValue([]).exists(c, c.type == 'Stalled' && c.status == 'True')`,
-        otherwise: `'claim ' + object.metadata.name + ' is approved already, and failed; mend what its status.message names, or run slipway retry'`,
+        otherwise: `'claim ' + object.metadata.name + ' is approved already, and has failed; fix the problem in its status.message, or run slipway retry'`,
       },
     ],
   },
@@ -65,7 +66,7 @@ const definitions: AdmissionPolicy[] = [
     rules: [
       {
         require: `oldObject.metadata.?annotations[?'${annotations.confirmDelete}'].orValue('') == oldObject.metadata.name`,
-        otherwise: `'deleting ProvisionedCluster ' + oldObject.metadata.name + ' destroys its machines; confirm with the annotation ${annotations.confirmDelete}=' + oldObject.metadata.name + ', or use slipway delete'`,
+        otherwise: `'deleting ProvisionedCluster ' + oldObject.metadata.name + ' destroys its machines; to confirm, set the annotation ${annotations.confirmDelete}=' + oldObject.metadata.name + ', or use slipway delete'`,
       },
     ],
   },
@@ -87,11 +88,11 @@ const definitions: AdmissionPolicy[] = [
           'variables.before.all(key, key in variables.free || key in variables.after)',
           'variables.after.all(key, key in variables.free || key in variables.before && variables.before[key] == variables.after[key])',
         ].join(' && '),
-        otherwise: `'only an administrator may edit ProvisionedCluster ' + object.metadata.name + '; you may set the annotations ' + variables.free.join(' and ')`,
+        otherwise: `'only an administrator may edit ProvisionedCluster ' + object.metadata.name + '; other users may set only the annotations ' + variables.free.join(' and ')`,
       },
     ],
   },
-  // The inventory says what Slipway deletes in members, so an approver must not reach it.
+  // The rest of the status decides what Slipway deletes in members, so an approver must not write it.
   ...[distributions, applications, fleetUpgrades].map((on): AdmissionPolicy => ({
     name: `${on.kind.toLowerCase()}-approvals`,
     on,
@@ -119,11 +120,12 @@ const definitions: AdmissionPolicy[] = [
     rules: [
       {
         require: `[object, oldObject].all(secret, secret == null || secret.type == 'Opaque' && ['${ownerKubeconfigName('')}', '${ownerPasswordName('')}'].exists(suffix, secret.metadata.name.endsWith(suffix)) && secret.metadata.?labels[?'${labels.clusterId}'].hasValue())`,
-        otherwise: `'outside ${SYSTEM_NAMESPACE}, Slipway may touch only the kubeconfig and password Secrets that it made'`,
+        otherwise: `'outside ${SYSTEM_NAMESPACE}, Slipway may write or delete only the kubeconfig and password Secrets that it created'`,
       },
     ],
   },
 ];
 
+/** The admission policies with their bindings, except those for the API groups of other products. */
 export const policies = (exceptGroups: string[] = []): Manifest[] =>
   definitions.filter(({ on }) => !exceptGroups.includes(groupOf(on))).flatMap(renderPolicy);

@@ -24,6 +24,7 @@ function section(kind: Kind): string {
   ].join('\n\n');
 }
 
+/** A row for each field that has a description. */
 function rows(parent: Schema, prefix: string): string[] {
   return Object.entries(parent.properties ?? {}).flatMap(([name, field]) => {
     const path = prefix + name;

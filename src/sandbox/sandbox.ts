@@ -8,41 +8,29 @@ import { findPrograms } from '../toolchain/programs.js';
 import { findVcsim } from '../toolchain/vcsim.ts';
 import { startControlPlane } from './clusters/control-plane.ts';
 import { registerMember, startMember } from './clusters/members.ts';
-import { EGRESS_PROXY } from './confinement/settings.ts';
 import type { Cloud, SandboxFolder } from './folder.ts';
 import { createAwsAccount, startAws } from './platforms/aws.ts';
-import {
-  createHarvesterAccount,
-  startHarvester,
-  untilHarvesterIsAvailable,
-} from './platforms/harvester.ts';
+import { createHarvesterAccount, startHarvester, untilHarvesterIsAvailable } from './platforms/harvester.ts';
 import { createVsphereAccount, startVsphere } from './platforms/vsphere.ts';
 import { freePort } from './processes/ports.ts';
 import { Processes } from './processes/processes.ts';
-import {
-  revive,
-  startEtcd,
-  startSimulator,
-  startSlipway,
-  startTemporal,
-  type RESTARTABLE,
-} from './services.ts';
+import { revive, startEgressProxy, startEtcd, startSimulator, startSlipway, startTemporal, type Restartable } from './services.ts';
 
 export interface SandboxOptions {
   members: number;
   clouds: Cloud[];
   onProgress?: (milestone: string) => void;
-  /** Gives up, and leaves nothing running. */
+  /** Aborting it stops the start, and leaves nothing running. */
   signal?: AbortSignal;
 }
 
-const ACCOUNTS = {
+const CREATE_ACCOUNT = {
   aws: createAwsAccount,
   vsphere: createVsphereAccount,
   harvester: createHarvesterAccount,
 };
 
-/** An API server that is starved of CPU while it starts gives up, so they take turns. */
+/** An API server that gets too little CPU while it starts exits, so only a few start at once. */
 const MEMBERS_STARTING_AT_ONCE = 3;
 
 /** Returns once every member is Ready. If that fails, no process is left. */
@@ -54,7 +42,10 @@ export async function sandboxUp(folder: SandboxFolder, options: SandboxOptions):
     );
   }
   folder.clear();
-  const stop = (): void => void sandboxDown(folder).catch(() => undefined);
+  // Killing the processes makes the steps that wait for them fail. The catch below reports that.
+  const stop = (): void => {
+ sandboxDown(folder).catch(() => undefined);
+ };
   options.signal?.addEventListener('abort', stop);
   try {
     await start(folder, options);
@@ -102,29 +93,36 @@ async function start(
     pids: {},
   };
 
-  await settled([startEgressProxy(folder), startEtcd(folder, etcd)]);
-  const inTurn = pLimit(MEMBERS_STARTING_AT_ONCE);
-  const [hub, endpoints] = await settled([
-    startHub(folder).then(
-      (client) => (onProgress?.('The hub is up, with Slipway installed'), client),
-    ),
-    settled(names.map((name) => inTurn(() => startMember(folder, name)))),
-    startTemporal(folder, temporal).then(() => onProgress?.('Temporal is up')),
-    hasAws && startAws(folder, moto).then(() => onProgress?.('The AWS simulator is up')),
+  await awaitAll([startEgressProxy(folder), startEtcd(folder, etcd)]);
+  const limited = pLimit(MEMBERS_STARTING_AT_ONCE);
+  const announce = async <T>(task: Promise<T>, milestone: string): Promise<T> => {
+    const result = await task;
+    onProgress?.(milestone);
+    return result;
+  };
+  const [hub, endpoints] = await awaitAll([
+    announce(startHub(folder), 'The hub is up, with Slipway installed'),
+    awaitAll(names.map((name) => limited(() => startMember(folder, name)))),
+    announce(startTemporal(folder, temporal), 'Temporal is up'),
+    hasAws && announce(startAws(folder, moto), 'The AWS simulator is up'),
     vcsim &&
-      address()
-        .then((server) => startVsphere(folder, vcsim, server))
-        .then(() => onProgress?.('The vCenter simulator is up')),
+      announce(
+        address().then((server) => startVsphere(folder, vcsim, server)),
+        'The vCenter simulator is up',
+      ),
     clouds.includes('harvester') &&
-      inTurn(() => startHarvester(folder)).then(() => onProgress?.('The Harvester stand-in is up')),
+      announce(
+        limited(() => startHarvester(folder)),
+        'The Harvester stand-in is up',
+      ),
   ]);
-  await settled([
+  await awaitAll([
     startSlipway(folder, hub),
     startSimulator(folder),
-    ...clouds.map((cloud) => ACCOUNTS[cloud](folder, hub)),
+    ...clouds.map((cloud) => CREATE_ACCOUNT[cloud](folder, hub)),
   ]);
   onProgress?.('The worker and the watcher are running');
-  await settled(
+  await awaitAll(
     endpoints.map((endpoint, index) =>
       registerMember(hub, `member-${index + 1}`, index % 2 === 0 ? 'east' : 'west', endpoint),
     ),
@@ -132,15 +130,6 @@ async function start(
   if (clouds.includes('harvester')) await untilHarvesterIsAvailable(folder);
   if (members > 0) onProgress?.(`Registered and approved: ${names.join(', ')}`);
   hub.close();
-}
-
-async function startEgressProxy(folder: SandboxFolder): Promise<void> {
-  const processes = new Processes(folder);
-  const args = [EGRESS_PROXY, folder.info.egressURL];
-  await processes.start('egress', { command: process.execPath, args, cwd: folder.root });
-  await processes.untilReady('egress', () =>
-    Promise.resolve(processes.log('egress').includes('egress started')),
-  );
 }
 
 async function startHub(folder: SandboxFolder): Promise<KubeClient> {
@@ -152,19 +141,19 @@ async function startHub(folder: SandboxFolder): Promise<KubeClient> {
   return hub;
 }
 
-/** `Promise.all` that fails only when all have ended, so that nothing starts after the clean-up. */
-async function settled<const T extends readonly unknown[]>(
+/** Like `Promise.all`, but fails only once every task has ended, so that no process starts after the clean-up. */
+async function awaitAll<const T extends readonly unknown[]>(
   tasks: T,
 ): Promise<{ -readonly [K in keyof T]: Awaited<T[K]> }> {
   await Promise.allSettled(tasks);
   return Promise.all(tasks);
 }
 
-/** Stops every process and drops their data. The logs stay. */
+/** Stops every process and deletes its data. The logs are kept. */
 export async function sandboxDown(folder: SandboxFolder): Promise<void> {
   if (!folder.exists) return;
   const processes = new Processes(folder);
-  // The simulator starts processes of its own.
+  // The simulator goes first, because it starts other processes.
   await processes.kill('simulator');
   await Promise.all(processes.names.map((name) => processes.kill(name)));
   folder.remove('state');
@@ -173,7 +162,7 @@ export async function sandboxDown(folder: SandboxFolder): Promise<void> {
 
 export async function sandboxRestart(
   folder: SandboxFolder,
-  name: (typeof RESTARTABLE)[number],
+  name: Restartable,
 ): Promise<void> {
   if (!(name in folder.info.pids)) {
     throw new Error(`the sandbox in ${folder.root} is down; start it with "slipway sandbox up"`);

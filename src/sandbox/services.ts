@@ -1,16 +1,19 @@
+// Starts the sandbox's servers, and Slipway's own processes.
 import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { connect, disconnect, withDeadline } from '../../temporal/connection.ts';
+import { required } from '../common/failures.ts';
 import { fetchCurrentBuild } from '../install/build-record.ts';
 import { SERVICE_ACCOUNT } from '../install/roles.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { renderKubeconfig } from '../kube/stored-kubeconfig.ts';
+import { EGRESS_PROXY } from './confinement/settings.ts';
 import type { SandboxFolder } from './folder.ts';
 import { awsEnvironment } from './platforms/aws.ts';
 import { freePort } from './processes/ports.ts';
 import { Processes } from './processes/processes.ts';
 
-export const RESTARTABLE = ['worker', 'watcher', 'temporal'] as const;
+export type Restartable = 'worker' | 'watcher' | 'temporal';
 
 const LAUNCHER = fileURLToPath(new URL('../../bin/slipway.js', import.meta.url));
 const SIMULATOR = fileURLToPath(
@@ -18,8 +21,16 @@ const SIMULATOR = fileURLToPath(
 );
 const YEAR_SECONDS = 365 * 24 * 60 * 60;
 
-const isAnswering = async (url: string): Promise<boolean> =>
+const respondsOk = async (url: string): Promise<boolean> =>
   (await fetch(url, { signal: AbortSignal.timeout(5000) })).ok;
+
+export async function startEgressProxy(folder: SandboxFolder): Promise<void> {
+  const processes = new Processes(folder);
+  const args = [EGRESS_PROXY, required(folder.info.egressURL, "the egress proxy's URL")];
+  await startAndAwaitLog(processes, 'egress', () =>
+    processes.start('egress', { command: process.execPath, args, cwd: folder.root }),
+  );
+}
 
 export async function startEtcd(folder: SandboxFolder, command: string): Promise<void> {
   const { etcdURL } = folder.info;
@@ -36,7 +47,7 @@ export async function startEtcd(folder: SandboxFolder, command: string): Promise
       `--initial-cluster=default=${peerURL}`,
     ],
   });
-  await processes.untilReady('etcd', () => isAnswering(`${etcdURL}/health`));
+  await processes.untilReady('etcd', () => respondsOk(`${etcdURL}/health`));
 }
 
 export async function startTemporal(folder: SandboxFolder, command: string): Promise<void> {
@@ -81,12 +92,12 @@ export async function startSlipway(folder: SandboxFolder, hub: KubeClient): Prom
   const env = {
     KUBECONFIG: folder.write('state/slipway.kubeconfig', kubeconfig),
     TEMPORAL_ADDRESS: folder.info.temporal.address,
-    // Or a process that is restarted after an edit to the sources would be another build, and stand down.
-    SLIPWAY_BUILD: (await fetchCurrentBuild(hub)) ?? '',
+    // Without this, a process that is restarted after an edit to the sources would be another build, and would not work.
+    SLIPWAY_BUILD: required(await fetchCurrentBuild(hub), "the hub's build record"),
     // With no simulator, AWS is a closed port, so that no account can reach the real one.
     ...awsEnvironment(folder.info.aws.endpoint ?? `http://127.0.0.1:${await freePort()}`),
   };
-  const impatient = ['--probe-interval=2', '--offline-after=8', '--resync-interval=10'];
+  const shortIntervals = ['--probe-interval=2', '--offline-after=8', '--resync-interval=10'];
   const processes = new Processes(folder);
   const start = async (name: string, options: string[]): Promise<void> => {
     const listen = `127.0.0.1:${await freePort()}`;
@@ -95,11 +106,11 @@ export async function startSlipway(folder: SandboxFolder, hub: KubeClient): Prom
       endpoints: { ...folder.info.endpoints, [name]: `http://${listen}` },
     };
     const args = [LAUNCHER, name, ...options, `--listen=${listen}`];
-    await untilLogged(processes, name, () =>
+    await startAndAwaitLog(processes, name, () =>
       processes.start(name, { command: process.execPath, args, env }),
     );
   };
-  await Promise.all([start('worker', []), start('watcher', impatient)]);
+  await Promise.all([start('worker', []), start('watcher', shortIntervals)]);
 }
 
 export async function startSimulator(folder: SandboxFolder): Promise<void> {
@@ -110,21 +121,26 @@ export async function startSimulator(folder: SandboxFolder): Promise<void> {
     args: [SIMULATOR, folder.root],
     env: endpoint ? awsEnvironment(endpoint) : {},
   };
-  await untilLogged(processes, 'simulator', () => processes.start('simulator', launch));
+  await startAndAwaitLog(processes, 'simulator', () => processes.start('simulator', launch));
 }
 
 /** Starts a process that was killed, and waits until it serves again. */
 export async function revive(
   folder: SandboxFolder,
-  name: (typeof RESTARTABLE)[number],
+  name: Restartable,
 ): Promise<void> {
   const processes = new Processes(folder);
-  if (name === 'temporal') await processes.revive(name).then(() => untilTemporalServes(folder));
-  else await untilLogged(processes, name, () => processes.revive(name));
+  if (name === 'temporal') {
+ await processes.revive(name);
+ await untilTemporalServes(folder);
+ } else {
+ await startAndAwaitLog(processes, name, () => processes.revive(name));
+ }
   folder.info = { ...folder.info, pids: processes.pids };
 }
 
-async function untilLogged(
+/** Starts a process, and waits until it logs "<name> started". */
+async function startAndAwaitLog(
   processes: Processes,
   name: string,
   start: () => Promise<void>,

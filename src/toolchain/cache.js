@@ -9,7 +9,7 @@ export const cacheFolder = () =>
 /**
  * The path of a folder in the user's cache, which `build` creates if it is not there. Conda
  * environments cannot be moved, so each folder is built in place and published by a link. An
- * interrupted build is then never used, and two at once do not meet.
+ * interrupted build is then never used, and two builds at once do not disturb each other.
  * @param {string} name
  * @param {(folder: string) => Promise<unknown>} build
  */

@@ -1,4 +1,4 @@
-// Plain JavaScript, like everything in this folder: it runs on Node 20 in order to find Node 24.
+// This file and its imports are plain JavaScript, because they run on Node 20 to find Node 24.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
@@ -16,7 +16,7 @@ export function isReady() {
 }
 
 /**
- * Installs what is missing, runs the command under Node 24 and exits as it does.
+ * Installs what is missing, runs the command under Node 24, and exits with the command's status.
  * @param {string} command
  * @param {string[]} args
  */
@@ -35,14 +35,14 @@ export async function launch(command, args) {
 
 function dependenciesAreCurrent() {
   /** @param {string} file */
-  const modified = (file) => statSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  return modified('node_modules/.package-lock.json') >= modified('package-lock.json');
+  const modifiedAt = (file) => statSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return modifiedAt('node_modules/.package-lock.json') >= modifiedAt('package-lock.json');
 }
 
 /** @param {NodeJS.ProcessEnv} env */
 async function installDependencies(env) {
   console.error('Installing npm dependencies');
-  // No dependency needs its scripts, and Slipway's own builds the package.
+  // No dependency needs its install scripts, and Slipway's own script would build the whole package.
   const args = ['ci', '--include=dev', '--ignore-scripts', '--loglevel=error'];
   const status = await run('npm', args, { cwd: root, env, stdio: ['ignore', 2, 2] });
   if (status !== 0) throw new Error(`npm ci failed in ${root}; its output above says why`);

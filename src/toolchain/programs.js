@@ -53,7 +53,7 @@ const PROGRAMS = {
  */
 export async function findPrograms(names) {
   const found = await Promise.all(
-    names.map(async (name) => ({ name, path: (await suitableOnPath(name)) ?? cached(name) })),
+    names.map(async (name) => ({ name, path: (await findSuitableOnPath(name)) ?? cachedPathOf(name) })),
   );
   const missing = found.filter(({ path }) => !existsSync(path)).map(({ name }) => name);
   if (missing.length > 0) await install(missing);
@@ -63,7 +63,7 @@ export async function findPrograms(names) {
 }
 
 /** @param {Program} name */
-async function suitableOnPath(name) {
+async function findSuitableOnPath(name) {
   const path = onPath(name);
   if (!path) return undefined;
   const { probe, suitable } = PROGRAMS[name];
@@ -91,7 +91,7 @@ function isExecutable(path) {
 const folderNameOf = (pin) => pin.replace('=', '-');
 
 /** @param {Program} name */
-const cached = (name) => join(cacheFolder(), folderNameOf(PROGRAMS[name].pin), 'bin', name);
+const cachedPathOf = (name) => join(cacheFolder(), folderNameOf(PROGRAMS[name].pin), 'bin', name);
 
 const findInstaller = () => ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean);
 
@@ -112,18 +112,18 @@ export async function findCondaPackage(pin) {
 /** @param {Program[]} names */
 async function install(names) {
   const pins = [...new Set(names.map((name) => PROGRAMS[name].pin))];
-  const wayOut = `Put ${names.join(', ')} on PATH (tested with ${pins.join(', ')})`;
+  const remedy = `Put ${names.join(', ')} on PATH (tested with ${pins.join(', ')})`;
   const installer = findInstaller();
   if (!installer) {
     throw new Error(
-      `some programs are missing or too old. ${wayOut}, or install micromamba, mamba or conda and Slipway will fetch them.`,
+      `some programs are missing or too old. ${remedy}, or install micromamba, mamba or conda and Slipway will fetch them.`,
     );
   }
   for (const pin of pins) {
     console.error(`Installing ${pin} from conda-forge into ${cacheFolder()}`);
     await createEnvironment(installer, pin).catch((/** @type {Error} */ cause) => {
       const platform = `${process.platform}-${process.arch}`;
-      throw new Error(`could not install ${pin} for ${platform}. ${wayOut}.\n${cause.message}`);
+      throw new Error(`could not install ${pin} for ${platform}. ${remedy}.\n${cause.message}`);
     });
   }
 }

@@ -21,16 +21,16 @@ export async function findVcsim(): Promise<string> {
 
 async function build(folder: string): Promise<void> {
   console.error(`Building the vCenter simulator into ${cacheFolder()}, which takes about a minute`);
-  const faults = [];
-  for (const way of [buildFromDebian, installWithGo]) {
+  const failures = [];
+  for (const method of [buildFromDebian, installWithGo]) {
     try {
-      return await way(folder);
+      return await method(folder);
     } catch (error) {
-      faults.push(messageOf(error));
+      failures.push(messageOf(error));
     }
   }
   throw new Error(
-    `the vCenter simulator could not be built from Debian's packages or with "go install". Put govmomi's vcsim on PATH, or install Go.\n${faults.join('\n')}`,
+    `the vCenter simulator could not be built from Debian's packages or with "go install". Put govmomi's vcsim on PATH, or install Go.\n${failures.join('\n')}`,
   );
 }
 
@@ -40,7 +40,7 @@ async function buildFromDebian(folder: string): Promise<void> {
     ['golang-go', 'golang-github-vmware-govmomi-dev', 'golang-github-google-uuid-dev'],
     root.path,
   );
-  // Where Go is installed already, its compiler is not among what was unpacked.
+  // If Go is already installed, its compiler was not unpacked.
   const compiler = (await readdir(join(root.path, 'usr/lib'))).find((name) => /^go-\d/.test(name));
   const GOROOT = compiler && join(root.path, 'usr/lib', compiler);
   await exec(

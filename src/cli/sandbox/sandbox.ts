@@ -1,7 +1,7 @@
 import { shellWord } from '../../common/text.ts';
 import { CLOUDS, SandboxFolder } from '../../sandbox/folder.ts';
 import { sandboxDown, sandboxRestart, sandboxUp } from '../../sandbox/sandbox.ts';
-import type { RESTARTABLE } from '../../sandbox/services.ts';
+import type { Restartable } from '../../sandbox/services.ts';
 import { interruption } from '../terminal/interruption.ts';
 import { print } from '../terminal/output.ts';
 
@@ -37,7 +37,7 @@ export const shellSetup = ({ info, hubKubeconfig }: SandboxFolder): string[] => 
 ];
 
 export async function restart(
-  name: (typeof RESTARTABLE)[number],
+  name: Restartable,
   { dir }: { dir: string },
 ): Promise<void> {
   await sandboxRestart(new SandboxFolder(dir), name);

@@ -15,9 +15,9 @@ import { Processes } from '../processes/processes.ts';
 export interface ControlPlaneOptions {
   /** A hub runs no workloads, and so needs fewer controllers. */
   runsWorkloads: boolean;
-  /** Made up when absent. */
+  /** New keys are created if this is absent. */
   pki?: { ca: KeyPair; serviceAccounts: KeyPair };
-  /** Names that it answers to, besides loopback. */
+  /** Host names for the API server's certificate, besides 127.0.0.1. */
   hosts?: string[];
   serviceCIDR?: string;
   runtimeConfig?: string;
@@ -46,6 +46,7 @@ const WORKLOAD_CONTROLLERS = [
   'pv-protection',
 ];
 
+/** The name of the process that runs a control plane's controller manager. */
 export const controllersOf = (name: string): string => `${name}-controllers`;
 
 const flags = (values: Record<string, string | number | boolean>): string[] =>
@@ -72,10 +73,10 @@ export async function startControlPlane(
     freePort(),
   ]);
   const endpoint = { server: `https://127.0.0.1:${port}`, ca: ca.cert, credentials: admin };
-  const file = (fileName: string, text: string): string =>
+  const writeFile = (fileName: string, text: string): string =>
     folder.write(`state/${name}/${fileName}`, text);
-  const caFile = file('ca.crt', ca.cert);
-  const signingKeyFile = file('sa.key', serviceAccounts.key);
+  const caFile = writeFile('ca.crt', ca.cert);
+  const signingKeyFile = writeFile('sa.key', serviceAccounts.key);
 
   await processes.start(name, {
     command: programs['kube-apiserver'],
@@ -86,20 +87,20 @@ export async function startControlPlane(
       'bind-address': '127.0.0.1',
       'advertise-address': '127.0.0.1',
       'secure-port': port,
-      'tls-cert-file': file('serving.crt', serving.cert),
-      'tls-private-key-file': file('serving.key', serving.key),
+      'tls-cert-file': writeFile('serving.crt', serving.cert),
+      'tls-private-key-file': writeFile('serving.key', serving.key),
       'client-ca-file': caFile,
       'service-account-issuer': 'https://kubernetes.default.svc',
-      'service-account-key-file': file('sa.pub', serviceAccounts.cert),
+      'service-account-key-file': writeFile('sa.pub', serviceAccounts.cert),
       'service-account-signing-key-file': signingKeyFile,
       'service-cluster-ip-range': options.serviceCIDR ?? '10.96.0.0/16',
       'authorization-mode': 'RBAC',
       'enable-bootstrap-token-auth': true,
       'allow-privileged': true,
       'runtime-config': options.runtimeConfig ?? '',
-      'egress-selector-config-file': file('egress.json', JSON.stringify(EGRESS_SELECTOR)),
+      'egress-selector-config-file': writeFile('egress.json', JSON.stringify(EGRESS_SELECTOR)),
       'kubelet-preferred-address-types': KUBELET_ADDRESS_TYPE,
-      // Both assume real machines: an address that pods can dial, and a node controller.
+      // These two features assume real machines: an address that pods can dial, and a node controller.
       'endpoint-reconciler-type': 'none',
       'disable-admission-plugins': 'TaintNodesByCondition',
     }),
@@ -109,7 +110,7 @@ export async function startControlPlane(
   await processes.start(controllersOf(name), {
     command: programs['kube-controller-manager'],
     args: flags({
-      kubeconfig: file('controllers.kubeconfig', renderKubeconfig(name, endpoint)),
+      kubeconfig: writeFile('controllers.kubeconfig', renderKubeconfig(name, endpoint)),
       controllers: [
         ...BASE_CONTROLLERS,
         ...(options.runsWorkloads ? WORKLOAD_CONTROLLERS : []),
@@ -117,7 +118,7 @@ export async function startControlPlane(
       'service-account-private-key-file': signingKeyFile,
       'root-ca-file': caFile,
       'cluster-signing-cert-file': caFile,
-      'cluster-signing-key-file': file('ca.key', ca.key),
+      'cluster-signing-key-file': writeFile('ca.key', ca.key),
       'leader-elect': false,
       'secure-port': 0,
     }),

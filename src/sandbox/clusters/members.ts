@@ -1,5 +1,6 @@
 import { clusters } from '../../api/cluster.ts';
 import { findCondition } from '../../api/status.ts';
+import { required } from '../../common/failures.ts';
 import { waitFor } from '../../common/wait.ts';
 import { namespaces, toBase64 } from '../../kube/builtin.ts';
 import { KubeClient } from '../../kube/client.ts';
@@ -28,16 +29,15 @@ export async function registerMember(
   region: string,
   endpoint: InlineEndpoint,
 ): Promise<void> {
-  const { server, ca = '', credentials } = endpoint;
+  const { server, ca, credentials } = endpoint;
   const member = KubeClient.to(endpoint);
   const id = (await member.get(namespaces, { name: 'kube-system' }))?.metadata.uid;
   member.close();
-  const { cert = '', key = '' } = credentials;
   const access = {
     apiServer: server,
-    caData: toBase64(ca),
-    certData: toBase64(cert),
-    keyData: toBase64(key),
+    caData: toBase64(required(ca, `the CA of ${name}`)),
+    certData: toBase64(required(credentials.cert, `the client certificate of ${name}`)),
+    keyData: toBase64(required(credentials.key, `the client key of ${name}`)),
   };
   await hub.create(clusters, {
     metadata: { name },

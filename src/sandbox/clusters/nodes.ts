@@ -10,11 +10,11 @@ export interface SimulatedNode {
   providerID?: string;
   isMaster?: boolean;
   address?: string;
-  /** Default: the API server's. */
+  /** The kubelet's version. The default is the API server's version. */
   version?: string;
-  /** On loopback. */
+  /** The kubelet's port on 127.0.0.1. */
   kubeletPort?: number;
-  /** Its kubelet leaves it to a cloud controller to finish the Node. */
+  /** Whether the Node is tainted until a cloud controller initializes it. */
   isUninitialized?: boolean;
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
@@ -31,7 +31,7 @@ const readiness = (isUp: boolean) => [
   },
 ];
 
-/** What the node controller does when a kubelet falls silent, and the kubelet when it is back. */
+/** Marks a Node and its Pods as the node controller does when a kubelet goes silent, or as the kubelet does when it is back. */
 export async function setNodeUp(cluster: KubeClient, name: string, isUp: boolean): Promise<void> {
   const patch = { status: { conditions: readiness(isUp) } };
   await cluster.patch(nodes, { name }, patch, 'status').catch(ignoring(404));

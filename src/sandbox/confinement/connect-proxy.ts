@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { pipeline } from 'node:stream';
 
-/** Go's clients quote it in their errors. */
+/** The HTTP status text of a refusal. Go's clients quote it in their errors. */
 const REFUSAL = 'Refused By The Sandbox';
 const MAX_PORT = 65_535;
 
@@ -25,7 +25,8 @@ export async function startConnectProxy(
     const target = portOf(url);
     if (!target || target > MAX_PORT) {
       onRefusal?.(url);
-      return void client.end(`HTTP/1.1 502 ${REFUSAL}\r\n\r\n`);
+      client.end(`HTTP/1.1 502 ${REFUSAL}\r\n\r\n`);
+ return;
     }
     const upstream = connect({ host: '127.0.0.1', port: target, noDelay: true });
     client.write('HTTP/1.1 200 Connection Established\r\n\r\n');

@@ -1,5 +1,5 @@
 // Loaded first by every Node process of a sandbox: a TCP connection to anything but this machine
-// fails before its name is resolved. JavaScript, so that a built Slipway need not strip types for it.
+// fails before its name is resolved. It is JavaScript, so that a built Slipway need not strip types.
 import { Socket } from 'node:net';
 
 /** Without a host, Node connects to localhost or to a Unix socket. */
@@ -21,7 +21,7 @@ function connectOnLoopback(...args) {
     new Error(`the sandbox connects only to 127.0.0.1, and refused ${host}`),
     { code: 'ENETUNREACH' },
   );
-  // A failed look-up is the one way to fail that every client already expects of a socket.
+  // The refusal is reported as a failed DNS look-up, because every client handles that failure.
   /** @type {import('node:net').LookupFunction} */
   const lookup = (_name, _options, done) => setImmediate(done, refusal, '');
   return connect.call(this, { host: 'refused.invalid', port: 1, lookup });

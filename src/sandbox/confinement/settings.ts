@@ -6,19 +6,20 @@ export const EGRESS_PROXY = fileURLToPath(
   new URL(`./egress-proxy${extname(import.meta.url)}`, import.meta.url),
 );
 /**
- * Where API servers find that proxy: over TCP they would insist on mutual TLS. It is relative to the
- * sandbox's folder, since a socket's path may be only about 100 bytes long.
+ * The Unix socket at which API servers reach the egress proxy. Over TCP they would require mutual TLS.
+ * The path is relative to the sandbox's folder, because a socket's path may be only about 100 bytes long.
  */
 export const EGRESS_SOCKET = 'state/egress.sock';
 const PRELOAD = new URL('./loopback-only.js', import.meta.url).href;
 
 /**
- * The type of the Node address at which API servers look for a kubelet. No real Node has it: the
- * node proxy resolves that address itself, before it asks the egress selector for a connection.
+ * The type of the Node address at which API servers look for a kubelet. No real Node has this
+ * type. The node proxy resolves the address before it asks the egress selector for a connection,
+ * so a real type would let a Node's host name reach DNS.
  */
 export const KUBELET_ADDRESS_TYPE = 'SandboxKubelet';
 
-/** The environment of every process. Each program reads its own part. */
+/** The environment variables that every process gets. Each program reads those that it knows. */
 export function confiningEnvironment(
   egressURL: string | undefined,
   nodeOptions = '',

@@ -1,4 +1,4 @@
-// What the sandbox's accounts on all three platforms have in common.
+// The parts that the sandbox's CloudAccounts have in common.
 import { cloudAccounts } from '../../api/cloud-account.ts';
 import { SYSTEM_NAMESPACE } from '../../api/names.ts';
 import { secretData, secrets } from '../../kube/builtin.ts';

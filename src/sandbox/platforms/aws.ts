@@ -1,3 +1,4 @@
+import { required } from '../../common/failures.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { SandboxFolder } from '../folder.ts';
 import { Processes } from '../processes/processes.ts';
@@ -9,7 +10,7 @@ const DUMMY_CREDENTIALS = {
   AWS_SECRET_ACCESS_KEY: 'sandbox-secret-access-key',
 };
 
-/** Keeps any AWS client in a process on `endpoint`, away from the user's files and from metadata. */
+/** Points every AWS client in a process at `endpoint`, and keeps it from the user's AWS files and the metadata service. */
 export const awsEnvironment = (endpoint: string): Record<string, string> => ({
   ...DUMMY_CREDENTIALS,
   AWS_ENDPOINT_URL: endpoint,
@@ -30,7 +31,7 @@ export const awsClientConfig = (endpoint: string, region = 'us-east-1') => ({
 
 /** Starts moto with what an administrator would have prepared: images and instance profiles. */
 export async function startAws(folder: SandboxFolder, command: string): Promise<void> {
-  const endpoint = folder.info.aws.endpoint ?? '';
+  const endpoint = required(folder.info.aws.endpoint, "the AWS simulator's endpoint");
   const images = VERSIONS.map((version) => ({
     ami_id: `ami-${version.replaceAll(/\D/g, '').padStart(17, '0')}`,
     name: imageName(version),

@@ -1,4 +1,4 @@
-// Harvester's kinds without their schemas, and the refusals of its webhooks as admission policies.
+// Harvester's kinds without their schemas, and admission policies that refuse what its webhooks refuse.
 import {
   ipPools,
   keyPairs,
@@ -23,7 +23,7 @@ export const HARVESTER_KINDS: Resource[] = [
   vmNetworks,
 ];
 
-const crdOf = (resource: Resource): Manifest => ({
+const schemalessCrdOf = (resource: Resource): Manifest => ({
   apiVersion: 'apiextensions.k8s.io/v1',
   kind: 'CustomResourceDefinition',
   metadata: { name: crdNameOf(resource) },
@@ -51,7 +51,7 @@ const rules = (byMessage: Record<string, string>): AdmissionPolicy['rules'] =>
     otherwise: `'the webhook denied the request: ${message}'`,
   }));
 
-const refusals: AdmissionPolicy[] = [
+const webhookPolicies: AdmissionPolicy[] = [
   {
     name: 'vms',
     on: virtualMachines,
@@ -94,8 +94,8 @@ const refusals: AdmissionPolicy[] = [
 ];
 
 export const harvesterApi: Manifest[] = [
-  ...HARVESTER_KINDS.map(crdOf),
-  ...refusals.flatMap(renderPolicy),
+  ...HARVESTER_KINDS.map(schemalessCrdOf),
+  ...webhookPolicies.flatMap(renderPolicy),
   {
     apiVersion: 'rbac.authorization.k8s.io/v1',
     kind: 'ClusterRole',

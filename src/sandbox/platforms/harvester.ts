@@ -48,7 +48,7 @@ export async function startHarvester(folder: SandboxFolder): Promise<void> {
   client.close();
 }
 
-/** Its storage class has a name that cannot be guessed from the image's, as on Harvester. */
+/** As on Harvester, the name of the image's storage class cannot be guessed from the image's name. */
 export async function addImage(
   client: KubeClient,
   name: string,
@@ -67,6 +67,7 @@ export async function addImage(
   });
 }
 
+/** Creates the objects that every Harvester installation has. */
 async function addPlatform(client: KubeClient): Promise<void> {
   for (const zone of ['a', 'b']) {
     await addNode(client, {
@@ -100,7 +101,7 @@ async function addPlatform(client: KubeClient): Promise<void> {
   });
 }
 
-/** Once the simulator runs its Deployment's Pod. */
+/** Harvester counts as available once the simulator has started the Pod of its Deployment. */
 export async function untilHarvesterIsAvailable(folder: SandboxFolder): Promise<void> {
   const client = folder.client('harvester');
   const isAvailable = async () =>

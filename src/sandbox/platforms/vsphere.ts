@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { Vcenter } from '../../../activities/providers/vsphere/vcenter/client.ts';
 import { ref } from '../../../activities/providers/vsphere/vcenter/shapes.ts';
 import type { Ref } from '../../../activities/providers/vsphere/vcenter/soap.ts';
+import { required } from '../../common/failures.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { createAuthority, issueCertificate } from '../../pki/certificates.ts';
 import type { SandboxFolder } from '../folder.ts';
@@ -11,11 +12,11 @@ import { createAccount, imageName, VERSIONS } from './accounts.ts';
 
 export const VCENTER_LOGIN = { username: 'sandbox', password: 'sandbox-vcenter-password' };
 
-/** In the simulator's own inventory. */
-const PLACES = { datacenter: 'DC0', datastore: 'LocalDS_0', resourcePool: 'DC0_C0/Resources' };
+/** These exist in the inventory that the simulator starts with. */
+const PLACEMENT = { datacenter: 'DC0', datastore: 'LocalDS_0', resourcePool: 'DC0_C0/Resources' };
 
-export const vcenterOf = ({ info: { vsphere } }: SandboxFolder): Vcenter =>
-  new Vcenter({ server: vsphere?.server ?? '', thumbprint: vsphere?.thumbprint, ...VCENTER_LOGIN });
+export const vcenterOf = ({ info }: SandboxFolder): Vcenter =>
+  new Vcenter({ ...required(info.vsphere, "the vCenter simulator's address"), ...VCENTER_LOGIN });
 
 export const findInInventory = (vcenter: Vcenter, inventoryPath: string): Promise<Ref> =>
   vcenter.call('FindByInventoryPath', 'searchIndex', { inventoryPath }, ref);
@@ -48,11 +49,11 @@ export async function startVsphere(
     env: { TMPDIR: folder.path('state/vsphere') },
   });
   const vcenter = vcenterOf(folder);
-  await processes.untilReady('vsphere', () => findInInventory(vcenter, PLACES.datacenter));
+  await processes.untilReady('vsphere', () => findInInventory(vcenter, PLACEMENT.datacenter));
   const [source, vms, pool] = await Promise.all([
     findInInventory(vcenter, 'DC0/vm/DC0_H0_VM0'),
     findInInventory(vcenter, 'DC0/vm'),
-    findInInventory(vcenter, `DC0/host/${PLACES.resourcePool}`),
+    findInInventory(vcenter, `DC0/host/${PLACEMENT.resourcePool}`),
   ]);
   for (const name of VERSIONS.map(imageName)) {
     await vcenter.run('CloneVM_Task', source, {
@@ -77,6 +78,6 @@ export const createVsphereAccount = (folder: SandboxFolder, hub: KubeClient): Pr
     spec: {
       provider: 'vSphere',
       registration: { cloudArea: 'private' },
-      vsphere: { ...folder.info.vsphere, ...PLACES },
+      vsphere: { ...folder.info.vsphere, ...PLACEMENT },
     },
   });

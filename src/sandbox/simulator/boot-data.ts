@@ -9,13 +9,14 @@ const cloudConfig = z.object({
   runcmd: z.array(z.array(z.string())),
 });
 
-export const args = z.union([
+/** kubeadm's v1beta4 has a list of arguments, and earlier versions have a map. */
+export const extraArgsSchema = z.union([
   z
     .array(z.object({ name: z.string(), value: z.string() }))
     .transform((list) => Object.fromEntries(list.map(({ name, value }) => [name, value]))),
   z.record(z.string(), z.string()),
 ]);
-const nodeRegistration = z.object({ name: z.string(), kubeletExtraArgs: args });
+const nodeRegistration = z.object({ name: z.string(), kubeletExtraArgs: extraArgsSchema });
 
 const init = z
   .tuple([
@@ -51,11 +52,17 @@ export type Init = z.output<typeof init>;
 export type Join = z.output<typeof join>;
 export type Files = ReadonlyMap<string, string>;
 
+export function fileAt(files: Files, path: string | undefined): string {
+  const text = path === undefined ? undefined : files.get(path);
+  if (text === undefined) throw new Error(`the cloud-config does not write the file ${path}`);
+  return text;
+}
+
 /** The files that cloud-init would write, and the last command that it would run. */
 export function readCloudConfig(text: string): { files: Files; command: string[] } {
-  if (!text.startsWith('#cloud-config\n')) throw new Error('its user data is not a cloud-config');
+  if (!text.startsWith('#cloud-config\n')) throw new Error('the user data is not a cloud-config');
   const { write_files: files, runcmd } = cloudConfig.parse(
-    parseDocuments(text, 'its user data')[0],
+    parseDocuments(text, 'the user data')[0],
   );
   return {
     files: new Map(
@@ -65,23 +72,23 @@ export function readCloudConfig(text: string): { files: Files; command: string[]
   };
 }
 
-/** Follows the boot script to the configuration that kubeadm would be given, and to what it leaves on the Node. */
+/** Reads from the boot script the configuration that kubeadm would get, and the annotation that the script puts on the Node. */
 export function readBootData(text: string): {
   files: Files;
   kubeadm: Init | Join;
   annotations: Record<string, string>;
 } {
   const { files, command } = readCloudConfig(text);
-  const script = files.get(command.at(-1) ?? '') ?? '';
-  const [, verb, path = ''] = /^kubeadm (init|join) --config (\S+)/m.exec(script) ?? [];
-  if (!verb) throw new Error('its boot script does not run kubeadm');
+  const script = fileAt(files, command.at(-1));
+  const [, verb, path] = /^kubeadm (init|join) --config (\S+)/m.exec(script) ?? [];
+  if (!path) throw new Error('the boot script does not run kubeadm');
   const kubeadm = (verb === 'init' ? init : join).parse(
-    parseDocuments(files.get(path) ?? '', path),
+    parseDocuments(fileAt(files, path), path),
   );
-  const [, node, key = '', value = ''] = / annotate .*node (\S+) (\S+)=(\w+)/.exec(script) ?? [];
+  const [, node, key, value] = / annotate .*node (\S+) (\S+)=(\w+)/.exec(script) ?? [];
   return {
     files,
     kubeadm,
-    annotations: node === kubeadm.nodeRegistration.name ? { [key]: value } : {},
+    annotations: key && value && node === kubeadm.nodeRegistration.name ? { [key]: value } : {},
   };
 }

@@ -12,7 +12,7 @@ import { controllersOf, startControlPlane } from '../clusters/control-plane.ts';
 import { addNode, setNodeUp } from '../clusters/nodes.ts';
 import type { SandboxFolder } from '../folder.ts';
 import { Processes } from '../processes/processes.ts';
-import { args, readBootData, type Files, type Init, type Join } from './boot-data.ts';
+import { extraArgsSchema, readBootData, type Files, type Init, type Join } from './boot-data.ts';
 import { simulateCloudController } from './kubernetes/cloud-controller.ts';
 import { EtcdStandIn } from './kubernetes/etcd-stand-in.ts';
 import {
@@ -38,7 +38,7 @@ interface BootedCluster {
 
 const NODE_GROUP = 'system:bootstrappers:kubeadm:default-node-token';
 
-/** Does for each new machine what cloud-init and kubeadm would. Wrong boot data gives no node. */
+/** Does for each new machine what cloud-init and kubeadm would. A machine with wrong boot data never becomes a Node. */
 export class Booter {
   readonly #folder: SandboxFolder;
   readonly #log: Logger;
@@ -64,9 +64,15 @@ export class Booter {
       const changed = [...cluster.nodes]
         .filter(([id, { isUp }]) => isUp !== running.has(id))
         .map(([, node]) => node);
-      for (const node of changed) cluster.etcd.setUp(node.name, (node.isUp = !node.isUp));
-      if (!cluster.etcd.hasQuorum) await this.#shutDown(endpoint, cluster);
-      else for (const { name, isUp } of changed) await setNodeUp(cluster.admin, name, isUp);
+      for (const node of changed) {
+ node.isUp = !node.isUp;
+ cluster.etcd.setUp(node.name, node.isUp);
+ }
+      if (cluster.etcd.hasQuorum) {
+ for (const { name, isUp } of changed) await setNodeUp(cluster.admin, name, isUp);
+ } else {
+ await this.#shutDown(endpoint, cluster);
+ }
     }
     for (const machine of machines.filter(({ id }) => !this.#started.has(id))) {
       this.#started.add(machine.id);
@@ -78,15 +84,19 @@ export class Booter {
 
   async #boot(machine: SimulatedMachine): Promise<void> {
     const text = await machine.bootData();
-    if (text === undefined) return void this.#started.delete(machine.id);
+    if (text === undefined) {
+ // The machine is still waiting for its boot data, so the next sync tries it again.
+ this.#started.delete(machine.id);
+ return;
+ }
     const { files, kubeadm, annotations } = readBootData(text);
     const { name, kubeletExtraArgs } = kubeadm.nodeRegistration;
     if (kubeletExtraArgs['provider-id'] !== machine.providerID) {
-      throw new Error("its provider id is another machine's");
+      throw new Error("the boot data has another machine's provider id");
     }
     const cluster =
       kubeadm.kind === 'InitConfiguration'
-        ? await this.#found(machine, kubeadm, files)
+        ? await this.#init(machine, kubeadm, files)
         : await this.#join(machine, kubeadm, files);
     const isMaster = kubeadm.kind === 'InitConfiguration' || kubeadm.controlPlane !== undefined;
     const [image, configuration] = await Promise.all([
@@ -97,10 +107,10 @@ export class Booter {
     if (minorOf(version) !== minorOf(configuration.version)) {
       throw new Error(`kubeadm ${version} cannot join a cluster of ${configuration.version}`);
     }
-    const member =
+    const etcdMember =
       isMaster && kubeadm.kind !== 'InitConfiguration' ? cluster.etcd.add() : undefined;
-    if (image.includes('broken')) throw new Error('its kubelet does not start');
-    await member?.start(name, configuration.certificateLifetimeMs);
+    if (image.includes('broken')) throw new Error('the kubelet of this image does not start');
+    await etcdMember?.start(name, configuration.certificateLifetimeMs);
     cluster.nodes.set(machine.id, {
       name,
       isUp: true,
@@ -120,7 +130,7 @@ export class Booter {
     this.#log.info({ machine: machine.id, cluster: cluster.name }, 'booted');
   }
 
-  async #found(machine: SimulatedMachine, init: Init, files: Files): Promise<BootedCluster> {
+  async #init(machine: SimulatedMachine, init: Init, files: Files): Promise<BootedCluster> {
     const {
       controlPlaneEndpoint: endpoint,
       networking,
@@ -129,7 +139,7 @@ export class Booter {
     if (this.#clusters.has(endpoint)) {
       throw new Error(`a second machine ran kubeadm init for ${endpoint}`);
     }
-    if (!(await machine.isBehind(endpoint))) throw new Error(`${endpoint} does not lead to it`);
+    if (!(await machine.isBehind(endpoint))) throw new Error(`${endpoint} does not lead to this machine`);
     const name = `built-${machine.id}`;
     const pki = masterKeys(files);
     const hosts = [endpoint.replace(/:\d+$/, '')];
@@ -139,7 +149,7 @@ export class Booter {
         pki,
         hosts,
         serviceCIDR: networking.serviceSubnet,
-        runtimeConfig: args.parse(valueAt(init, 'apiServer', 'extraArgs') ?? [])['runtime-config'],
+        runtimeConfig: extraArgsSchema.parse(valueAt(init, 'apiServer', 'extraArgs') ?? [])['runtime-config'],
       }),
     );
     await uploadInit(admin, init);
@@ -147,13 +157,11 @@ export class Booter {
     const etcd = new EtcdStandIn(pki.etcd, this.#log.child({ cluster: name }));
     await etcd.add().start(nodeName, (await downloadConfiguration(admin)).certificateLifetimeMs);
     const nodes: BootedCluster['nodes'] = new Map([[machine.id, { name: nodeName, isUp: true }]]);
-    const isAuthorized = (): Promise<boolean> =>
-      mayReachKubelets(
-        admin,
-        [...nodes.values()].flatMap(
-          ({ isUp, apiServerVersion }) => (isUp && apiServerVersion) || [],
-        ),
-      );
+    const isAuthorized = (): Promise<boolean> => {
+      const running = [...nodes.values()].filter(({ isUp }) => isUp);
+      const versions = running.flatMap(({ apiServerVersion }) => apiServerVersion ?? []);
+      return mayReachKubelets(admin, versions);
+    };
     const kubeletPort = await serveKubeletPort(
       pki.ca,
       stop.signal,
@@ -180,7 +188,7 @@ export class Booter {
     const cluster = this.#clusters.get(endpoint);
     if (!cluster) throw new Error(`no cluster answers at ${endpoint}`);
     if (!caCertHashes.includes(publicKeyPin(cluster.ca.cert))) {
-      throw new Error("it does not trust the cluster's CA");
+      throw new Error("the boot data does not pin the cluster's CA");
     }
 
     const joiner = KubeClient.to({ ...cluster.admin.endpoint, credentials: { token } });
@@ -192,14 +200,14 @@ export class Booter {
       })
       .finally(() => joiner.close());
     if (!review.status.userInfo.groups.includes(NODE_GROUP)) {
-      throw new Error('its token may not add a node');
+      throw new Error('the bootstrap token may not add a node');
     }
 
     if (controlPlane) {
       if (masterKeys(files).ca.key !== cluster.ca.key) {
-        throw new Error("it has another cluster's keys");
+        throw new Error("the boot data has another cluster's keys");
       }
-      if (!(await machine.isBehind(endpoint))) throw new Error(`${endpoint} does not lead to it`);
+      if (!(await machine.isBehind(endpoint))) throw new Error(`${endpoint} does not lead to this machine`);
     }
     return cluster;
   }
@@ -213,7 +221,7 @@ export class Booter {
   }
 }
 
-/** One API server plays that of every master. */
+/** A built cluster has one real API server, which answers for every master. */
 function relayToApiServer({ endpoint }: KubeClient, socket: Duplex): void {
   const server = connect(Number(new URL(endpoint.server).port), '127.0.0.1');
   pipeline(socket, server, socket, () => undefined);
@@ -225,9 +233,10 @@ const hasExternalCloud = ({ nodeRegistration }: Init | Join): boolean =>
 function masterKeys(files: Files): Record<'ca' | 'etcd' | 'serviceAccounts', KeyPair> {
   const pair = (certFile: string, keyFile: string): KeyPair => {
     const [cert, key] = [certFile, keyFile].map((file) => files.get(`/etc/kubernetes/pki/${file}`));
-    if (!cert || !key) throw new Error(`it was not given ${certFile} and ${keyFile}`);
+    if (!cert || !key) throw new Error(`the boot data lacks ${certFile} or ${keyFile}`);
     return { cert, key };
   };
+  // The simulator does not use this pair, but kubeadm would fail without it.
   pair('front-proxy-ca.crt', 'front-proxy-ca.key');
   return {
     ca: pair('ca.crt', 'ca.key'),

@@ -3,9 +3,9 @@ export interface SimulatedMachine {
   id: string;
   providerID: string;
   address?: string;
-  /** The name of its image. The version in it is its kubelet's, and with `broken` in it, it never finishes joining. */
+  /** The name of its image. A version in the name is the kubelet's. If the name contains `broken`, the machine never finishes joining. */
   image(): Promise<string>;
-  /** What cloud-init is handed, where that is only a stub that fetches the boot data. */
+  /** Its user data, on platforms where that is only a stub that fetches the boot data. */
   userData?(): Promise<string>;
   /** Its cloud-config, or undefined while it is still waiting for one. */
   bootData(): Promise<string | undefined>;

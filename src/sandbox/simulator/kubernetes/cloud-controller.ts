@@ -15,7 +15,7 @@ export function simulateCloudController(
   log: Logger,
   signal: AbortSignal,
 ): void {
-  const machines = listWatch(cluster, nodes, { signal }).objects;
+  const clusterNodes = listWatch(cluster, nodes, { signal }).objects;
   const workloads = [
     listWatch(cluster, daemonSets, { signal }).objects,
     listWatch(cluster, deployments, { signal }).objects,
@@ -24,7 +24,7 @@ export function simulateCloudController(
     if (!workloads.some((found) => [...found.keys()].some((key) => CONTROLLER_NAME.test(key)))) {
       return;
     }
-    for (const { metadata, spec: { taints = [] } = {} } of machines.values()) {
+    for (const { metadata, spec: { taints = [] } = {} } of clusterNodes.values()) {
       const others = taints.filter(({ key }) => key !== UNINITIALIZED_TAINT);
       if (others.length === taints.length) continue;
       const { resourceVersion } = metadata;

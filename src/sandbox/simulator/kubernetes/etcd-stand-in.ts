@@ -5,6 +5,7 @@ import { createServer, type Server } from 'node:https';
 import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { TLSSocket } from 'node:tls';
+import { z } from 'zod';
 import type { Logger } from '../../../common/log.ts';
 import { issueCertificate, type KeyPair } from '../../../pki/certificates.ts';
 
@@ -17,8 +18,10 @@ interface Member {
   server?: Server;
 }
 
-/** Enough for a snapshot to need two Secrets. */
+/** Large enough that storing a snapshot takes two Secrets. */
 const SNAPSHOT = { pieces: 32, pieceBytes: 32 * 1024 };
+
+const requestSchema = z.object({ ID: z.string().optional(), targetID: z.string().optional() });
 
 export class EtcdStandIn {
   readonly #ca: KeyPair;
@@ -37,7 +40,7 @@ export class EtcdStandIn {
     return 2 * voters.filter(({ isUp }) => isUp).length > voters.length;
   }
 
-  /** As kubeadm does it: only to a healthy cluster, and as a learner until `start` is called. */
+  /** Adds a member as kubeadm does: only to a healthy cluster, and as a learner until `start` is called. */
   add(): { start: (name: string, lifetimeMs?: number) => Promise<void> } {
     if (this.#members.some(({ isUp }) => !isUp)) {
       throw new Error('etcd has a member that is not healthy');
@@ -77,9 +80,10 @@ export class EtcdStandIn {
     const client = (request.socket as TLSSocket).getPeerX509Certificate()?.serialNumber;
     if (!this.#clients.has(client)) this.#log.info('etcd has a new client');
     this.#clients.add(client);
-    const { ID, targetID } = JSON.parse((await text(request)) || '{}') as Record<string, string>;
-    const answer = (body: object, status = 200): void =>
-      void response.writeHead(status).end(JSON.stringify(body));
+    const { ID, targetID } = requestSchema.parse(JSON.parse((await text(request)) || '{}'));
+    const answer = (body: object, status = 200): void => {
+ response.writeHead(status).end(JSON.stringify(body));
+ };
     const find = (id?: string): Member | undefined => this.#members.find((each) => each.ID === id);
     switch (request.url) {
       case '/health':
@@ -115,7 +119,8 @@ export class EtcdStandIn {
         for (const piece of [...pieces, hash('sha256', Buffer.concat(pieces), 'buffer')]) {
           response.write(`${JSON.stringify({ result: { blob: piece.toString('base64') } })}\n`);
         }
-        return void response.end();
+        response.end();
+ return;
       }
       default:
         return answer({ error: 'Not Found' }, 404);

@@ -1,6 +1,7 @@
-// What kubeadm leaves in a cluster, as far as anything later reads it.
+// The objects that kubeadm creates in a cluster, limited to those that Slipway or the simulator reads.
 import { z } from 'zod';
 import { bindingsFor, coreDnsFor, KUBEADM_CONFIG } from '../../../clusters/kubeadm/upgrade.ts';
+import { required } from '../../../common/failures.ts';
 import { isOlder, minorOf } from '../../../common/versions.ts';
 import {
   clusterRoleBindings,
@@ -39,7 +40,7 @@ function workload(name: string, tag: string) {
 }
 
 const KUBELET_CLIENT = 'kube-apiserver-kubelet-client';
-/** From these on, kubeadm leaves the administrators' group out of the API server's certificate for kubelets. */
+/** From these versions on, kubeadm leaves the administrators' group out of the API server's certificate for kubelets. */
 const FIRST_WITHOUT_GROUP = ['v1.33.12', 'v1.34.8', 'v1.35.5', 'v1.36.1'];
 
 const needsKubeletBinding = (version: string): boolean =>
@@ -48,7 +49,7 @@ const needsKubeletBinding = (version: string): boolean =>
     (first) => minorOf(first) === minorOf(version) && !isOlder(version, first),
   );
 
-/** What a kubelet would answer the least privileged API server among masters of these versions. */
+/** Whether a kubelet would accept calls from the API servers of all these versions. */
 export async function mayReachKubelets(cluster: KubeClient, versions: string[]): Promise<boolean> {
   if (!versions.some(needsKubeletBinding)) return true;
   const resourceAttributes = { verb: 'create', resource: 'nodes', subresource: 'proxy' };
@@ -80,9 +81,10 @@ export async function downloadConfiguration(
 ): Promise<{ version: string; certificateLifetimeMs?: number }> {
   const { data } = (await cluster.get(configMaps, KUBEADM_CONFIG)) ?? {};
   const stored = storedConfiguration.parse(
-    parseDocuments(data?.ClusterConfiguration ?? '', KUBEADM_CONFIG.name)[0],
+    parseDocuments(required(data?.ClusterConfiguration, "kubeadm's ClusterConfiguration"), KUBEADM_CONFIG.name)[0],
   );
-  const hours = Number.parseInt(stored.certificateValidityPeriod ?? '', 10);
+  const period = stored.certificateValidityPeriod;
+  const hours = period && Number.parseInt(period, 10);
   return {
     version: stored.kubernetesVersion,
     certificateLifetimeMs: hours ? hours * 3_600_000 : undefined,

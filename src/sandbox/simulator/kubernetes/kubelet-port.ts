@@ -6,7 +6,7 @@ import { WebSocketServer } from 'ws';
 import { CHANNELS } from '../../../kube/port-forward.ts';
 import type { KeyPair } from '../../../pki/certificates.ts';
 
-/** The port of every kubelet of one cluster, as far as port forwarding goes. Returns its number. */
+/** Serves port forwarding for all kubelets of one cluster, on one port. Returns the port's number. */
 export async function serveKubeletPort(
   identity: KeyPair,
   signal: AbortSignal,
@@ -18,28 +18,37 @@ export async function serveKubeletPort(
   );
   const verifyClient = (
     _request: unknown,
-    answer: (isLetIn: boolean, code: number) => void,
-  ): void =>
-    void isAuthorized().then(
-      (isLetIn) => answer(isLetIn, 403),
+    answer: (isAllowed: boolean, code: number) => void,
+  ): void => {
+    isAuthorized().then(
+      (isAllowed) => answer(isAllowed, 403),
       () => answer(false, 500),
     );
+ };
   new WebSocketServer({ server, verifyClient }).on('connection', (socket, { url = '' }) => {
     const { pathname, searchParams } = new URL(url, 'https://kubelet.invalid');
     const port = Number(searchParams.get('port'));
+    // The protocol opens each channel with the port's number, low byte first.
     for (const channel of Object.values(CHANNELS)) {
       socket.send(Buffer.of(channel, port & 255, port >> 8));
     }
+    const close = (done: () => void): void => {
+ socket.close();
+ done();
+ };
     const stream = new Duplex({
       read: () => undefined,
       write: (chunk: Buffer, _encoding, done) =>
         socket.send(Buffer.concat([Buffer.of(CHANNELS.data), chunk]), () => done()),
-      final: (done) => (socket.close(), done()),
-      destroy: (_error, done) => (socket.close(), done()),
+      final: close,
+      destroy: (_error, done) => close(done),
     });
     socket.on('message', (message: Buffer) => stream.push(message.subarray(1)));
     for (const event of ['close', 'error']) socket.on(event, () => stream.destroy());
-    onForward(pathname.split('/')[3] ?? '', port, stream);
+    // The path is /portForward/NAMESPACE/POD.
+    const pod = pathname.split('/')[3];
+    if (pod) onForward(pod, port, stream);
+    else stream.destroy();
   });
   await once(server.listen({ host: '127.0.0.1', port: 0, signal }), 'listening');
   return (server.address() as AddressInfo).port;

@@ -14,19 +14,19 @@ const SWEEP_MS = 2000;
 /** Stands in for the scheduler and the kubelets of one cluster. No container runs. */
 export function simulateKubelets(cluster: KubeClient, log: Logger, signal: AbortSignal): void {
   const deletedNodes = new Set<string>();
-  const machines = listWatch(cluster, nodes, {
+  const nodeWatch = listWatch(cluster, nodes, {
     signal,
-    onChange: (before, after) =>
-      after
-        ? deletedNodes.delete(after.metadata.name)
-        : deletedNodes.add(before?.metadata.name ?? ''),
+    onChange(before, after) {
+      if (after) deletedNodes.delete(after.metadata.name);
+      else if (before) deletedNodes.add(before.metadata.name);
+    },
   });
 
   async function advance(pod: Pod): Promise<void> {
-    const { nodeName = '' } = pod.spec ?? {};
-    const node = machines.objects.get(nodeName);
+    const nodeName = pod.spec?.nodeName;
+    const node = nodeName && nodeWatch.objects.get(nodeName);
     if (node && !isReady(node)) return;
-    if (pod.metadata.deletionTimestamp || deletedNodes.has(nodeName)) {
+    if (pod.metadata.deletionTimestamp || (nodeName && deletedNodes.has(nodeName))) {
       return cluster.delete(pods, pod.metadata, { gracePeriodSeconds: 0 });
     }
     if (!nodeName) return schedule(pod);
@@ -36,10 +36,11 @@ export function simulateKubelets(cluster: KubeClient, log: Logger, signal: Abort
   }
 
   async function schedule({ metadata: { name, namespace }, spec }: Pod): Promise<void> {
+    // The DaemonSet controller pins each of its pods to a node in this way.
     const pinned =
       spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution
         ?.nodeSelectorTerms[0]?.matchFields?.[0]?.values?.[0];
-    const workers = [...machines.objects.values()].filter(
+    const workers = [...nodeWatch.objects.values()].filter(
       (node) =>
         node.metadata.labels?.[MASTER_LABEL] === undefined &&
         !nodeSymptom(node) &&
@@ -55,30 +56,21 @@ export function simulateKubelets(cluster: KubeClient, log: Logger, signal: Abort
     });
   }
 
-  const tend = (pod: Pod | undefined): void => {
+  const reconcile = (pod: Pod | undefined): void => {
     if (!pod) return;
     advance(pod)
       .catch(ignoring(404, 409))
       .catch((error: unknown) => log.warn({ error: messageOf(error) }, 'could not run a pod'));
   };
-  const running = listWatch(cluster, pods, { signal, onChange: (_before, after) => tend(after) });
-  const sweep = setInterval(() => running.objects.forEach((pod) => tend(pod)), SWEEP_MS);
+  const podWatch = listWatch(cluster, pods, { signal, onChange: (_before, after) => reconcile(after) });
+  const sweep = setInterval(() => podWatch.objects.forEach((pod) => reconcile(pod)), SWEEP_MS);
   signal.addEventListener('abort', () => clearInterval(sweep));
 }
 
 function startedStatus({ spec }: Pod): Pod['status'] {
   const now = timestamp(new Date());
   const containers = spec?.containers ?? [];
-  const isBroken = containers.some(({ image }) => image?.endsWith(':broken'));
-  const runsToCompletion = spec?.restartPolicy !== 'Always';
-  const { phase, state } = isBroken
-    ? { phase: 'Pending', state: { waiting: { reason: 'ImagePullBackOff' } } }
-    : runsToCompletion
-      ? {
-          phase: 'Succeeded',
-          state: { terminated: { exitCode: 0, startedAt: now, finishedAt: now } },
-        }
-      : { phase: 'Running', state: { running: { startedAt: now } } };
+  const { phase, state } = outcomeOf(spec, now);
   const ready = phase === 'Running';
   return {
     phase,
@@ -93,4 +85,16 @@ function startedStatus({ spec }: Pod): Pod['status'] {
       state,
     })),
   };
+}
+
+/** An image with the tag `broken` is never pulled. A Job's pod succeeds at once. */
+function outcomeOf(spec: Pod['spec'], now: string) {
+  if (spec?.containers.some(({ image }) => image?.endsWith(':broken'))) {
+    return { phase: 'Pending', state: { waiting: { reason: 'ImagePullBackOff' } } };
+  }
+  if (spec?.restartPolicy === 'Always') {
+    return { phase: 'Running', state: { running: { startedAt: now } } };
+  }
+  const terminated = { exitCode: 0, startedAt: now, finishedAt: now };
+  return { phase: 'Succeeded', state: { terminated } };
 }

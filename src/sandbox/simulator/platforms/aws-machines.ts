@@ -5,16 +5,17 @@ import { ResourceNotFoundException, SecretsManager } from '@aws-sdk/client-secre
 import { z } from 'zod';
 import { awsSettings } from '../../../../activities/providers/aws/settings.ts';
 import { provisionedClusters } from '../../../api/provisioned-cluster.ts';
+import { required } from '../../../common/failures.ts';
 import { fromBase64 } from '../../../kube/builtin.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { listWatch } from '../../../kube/list-watch.ts';
 import { awsClientConfig } from '../../platforms/aws.ts';
-import { readCloudConfig } from '../boot-data.ts';
+import { fileAt, readCloudConfig } from '../boot-data.ts';
 import type { SimulatedMachine } from '../machine.ts';
 
 const locationSchema = z.object({ 'secret-id': z.string(), region: z.string() });
 
-/** Lists the running instances in moto. The hub is consulted only for which regions to look in. */
+/** Lists the running instances in moto. The hub is read only to learn which regions to list. */
 export function awsMachines(
   hub: KubeClient,
   endpoint: string,
@@ -31,7 +32,7 @@ export function awsMachines(
   return async () => {
     const onAws = [...clusters.values()].filter(({ spec }) => spec.provider === 'AWS');
     const regions = new Set(onAws.map(({ spec }) => awsSettings(spec).region));
-    // A detached cluster has left the hub, and runs on.
+    // A detached cluster is gone from the hub, but its machines still run.
     for (const region of inUse) regions.add(region);
     const found = await Promise.all(
       [...regions].map(async (region) => ({ region, machines: await listerOf(region)() })),
@@ -49,24 +50,24 @@ function machinesIn(endpoint: string, region: string): () => Promise<SimulatedMa
     new SecretsManager(config),
   ];
 
-  async function userData(InstanceId: string): Promise<string> {
+  async function fetchUserData(InstanceId: string): Promise<string> {
     const { UserData } = await ec2.describeInstanceAttribute({ InstanceId, Attribute: 'userData' });
-    return fromBase64(UserData?.Value ?? '');
+    return fromBase64(required(UserData?.Value, `the user data of ${InstanceId}`));
   }
 
-  async function imageOf(instance: string): Promise<string> {
+  async function fetchImageName(instance: string): Promise<string> {
     const { Reservations } = await ec2.describeInstances({ InstanceIds: [instance] });
     const { Images } = await ec2.describeImages({
-      ImageIds: [Reservations?.[0]?.Instances?.[0]?.ImageId ?? ''],
+      ImageIds: [required(Reservations?.[0]?.Instances?.[0]?.ImageId, `the image of ${instance}`)],
     });
-    return Images?.[0]?.Name ?? '';
+    return required(Images?.[0]?.Name, `the name of the image of ${instance}`);
   }
 
   /** What the stub in the instance's user data would fetch. */
-  async function bootData(instance: string): Promise<string | undefined> {
-    const { files, command } = readCloudConfig(await userData(instance));
-    const location = locationSchema.parse(JSON.parse(files.get(command.at(-1) ?? '') ?? '{}'));
-    if (location.region !== region) throw new Error(`its stub looks in ${location.region}`);
+  async function fetchBootData(instance: string): Promise<string | undefined> {
+    const { files, command } = readCloudConfig(await fetchUserData(instance));
+    const location = locationSchema.parse(JSON.parse(fileAt(files, command.at(-1))));
+    if (location.region !== region) throw new Error(`the stub in the user data reads from ${location.region}, not ${region}`);
     try {
       const { SecretBinary } = await secretsManager.getSecretValue({
         SecretId: location['secret-id'],
@@ -93,15 +94,17 @@ function machinesIn(endpoint: string, region: string): () => Promise<SimulatedMa
   }
 
   return async () => {
-    // Only running instances, and at a fraction of what DescribeInstances costs moto.
+    // This lists only running instances, and costs moto far less than DescribeInstances.
     const { InstanceStatuses = [] } = await ec2.describeInstanceStatus({});
-    return InstanceStatuses.map(({ InstanceId: id = '', AvailabilityZone }) => ({
+    return InstanceStatuses.map(({ InstanceId, AvailabilityZone }) => {
+ const id = required(InstanceId, "an instance's id");
+ return {
       id,
       providerID: `aws:///${AvailabilityZone}/${id}`,
-      image: () => imageOf(id),
-      userData: () => userData(id),
-      bootData: () => bootData(id),
+      image: () => fetchImageName(id),
+      userData: () => fetchUserData(id),
+      bootData: () => fetchBootData(id),
       isBehind: (address) => isBehind(id, address),
-    }));
+    };});
   };
 }

@@ -14,14 +14,14 @@ const FINALIZER = 'wrangler.cattle.io/harvester-lb-controller';
 
 let leasesGiven = 0;
 
-export const selects = ({ metadata, spec }: LoadBalancer, instance: KubeObject): boolean =>
+export const selectsInstance = ({ metadata, spec }: LoadBalancer, instance: KubeObject): boolean =>
   metadata.namespace === instance.metadata.namespace &&
   Object.entries(spec.backendServerSelector ?? {}).every(([key, values]) =>
-    values.includes(instance.metadata.labels?.[key] ?? ''),
+    values.some((value) => value === instance.metadata.labels?.[key]),
   );
 
 /** Gives a balancer its Service and its address, and takes the address back when it goes. */
-export async function tendBalancer(
+export async function reconcileBalancer(
   client: KubeClient,
   { namespace, name }: ObjectKey,
 ): Promise<unknown> {
@@ -44,27 +44,25 @@ export async function tendBalancer(
     spec.ipam === 'pool' && spec.ipPool
       ? await client.get(ipPools, { name: spec.ipPool })
       : undefined;
-  const present = await client.get(services, key);
+  const service = await client.get(services, key);
   if (deletionTimestamp) {
     if (pool) await release(client, pool, keyText(key));
-    if (present?.metadata.ownerReferences) await client.delete(services, key);
+    if (service?.metadata.ownerReferences) await client.delete(services, key);
     return setFinalizers(finalizers.filter((each) => each !== FINALIZER));
   }
 
-  const lease = (): string =>
-    present?.status?.loadBalancer?.ingress?.[0]?.ip ?? `198.51.100.${10 + (leasesGiven++ % 240)}`;
+  const dhcpAddress = (): string =>
+    service?.status?.loadBalancer?.ingress?.[0]?.ip ?? `198.51.100.${10 + (leasesGiven++ % 240)}`;
   const address =
-    spec.ipam === 'pool' ? pool && (await allocate(client, pool, keyText(key))) : lease();
+    spec.ipam === 'pool' ? pool && (await allocate(client, pool, keyText(key))) : dhcpAddress();
   const notReady = (message: string) => [{ type: 'Ready', status: 'False', message }];
   if (!address) {
-    return (
-      status ||
-      client.patch(loadBalancers, key, {
-        status: { conditions: notReady('no address is available') },
-      })
-    );
+    if (status) return undefined;
+    return client.patch(loadBalancers, key, {
+      status: { conditions: notReady('no address is available') },
+    });
   }
-  if (!present) {
+  if (!service) {
     const { apiVersion, kind } = loadBalancers;
     await client.create(services, {
       metadata: { ...key, ownerReferences: [{ apiVersion, kind, name, uid }] },
@@ -81,7 +79,7 @@ export async function tendBalancer(
   });
 }
 
-/** Its own earlier address if that is free, and else the first free one. */
+/** Allocates the holder's earlier address if that is free, or else the first free address. */
 async function allocate(
   client: KubeClient,
   pool: IpPool,
@@ -93,7 +91,7 @@ async function allocate(
   const address =
     free.find((each) => (allocated[each] ?? allocatedHistory[each]) === holder) ?? free[0];
   if (address) {
-    await record(
+    await writePoolStatus(
       client,
       pool,
       { ...allocated, [address]: holder },
@@ -107,14 +105,14 @@ async function release(client: KubeClient, pool: IpPool, holder: string): Promis
   const { allocated = {}, allocatedHistory = {} } = pool.status ?? {};
   const address = Object.keys(allocated).find((each) => allocated[each] === holder);
   if (address) {
-    await record(client, pool, omit(allocated, address), {
+    await writePoolStatus(client, pool, omit(allocated, address), {
       ...allocatedHistory,
       [address]: holder,
     });
   }
 }
 
-async function record(
+async function writePoolStatus(
   client: KubeClient,
   pool: IpPool,
   allocated: Record<string, string>,
@@ -132,7 +130,7 @@ async function record(
   await client.replace(ipPools, { ...pool, status });
 }
 
-/** At most 256 of each range, less its gateway. */
+/** The first 256 addresses of each range, without its gateway. */
 function addressesOf({ spec }: IpPool): string[] {
   const numberOf = ({ octets }: ipaddr.IPv4): number =>
     octets.reduce((sum, octet) => sum * 256 + octet);

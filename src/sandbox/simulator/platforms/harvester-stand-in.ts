@@ -19,48 +19,49 @@ import {
 import type { KubeClient } from '../../../kube/client.ts';
 import { ignoring } from '../../../kube/errors.ts';
 import { listWatch } from '../../../kube/list-watch.ts';
-import { keyText, metadataOf, type KubeObject, type Resource } from '../../../kube/objects.ts';
+import { keyText, metadataOf, uidOf, type KubeObject, type Resource } from '../../../kube/objects.ts';
 import type { SimulatedMachine } from '../machine.ts';
-import { selects, tendBalancer } from './harvester-balancers.ts';
-import { bootImageOf, tendVm, userDataSecretOf } from './harvester-vms.ts';
+import { selectsInstance, reconcileBalancer } from './harvester-balancers.ts';
+import { bootImageOf, reconcileVm, userDataSecretOf } from './harvester-vms.ts';
 
 const RETRY_MS = 200;
 
-/** Stands in for Harvester's and KubeVirt's controllers. Returns what lists the running VMs. */
+/** Stands in for Harvester's and KubeVirt's controllers. Returns a function that lists the running VMs. */
 export function simulateHarvester(
   client: KubeClient,
   log: Logger,
   signal: AbortSignal,
 ): () => Promise<SimulatedMachine[]> {
   let changed = Promise.withResolvers<void>();
-  const mirror = <T extends KubeObject>(resource: Resource<T>): ReadonlyMap<string, T> =>
+  const watch = <T extends KubeObject>(resource: Resource<T>): ReadonlyMap<string, T> =>
     listWatch(client, resource, { signal, onChange: () => changed.resolve() }).objects;
   const [vms, instances, balancers] = [
-    mirror(virtualMachines),
-    mirror(vmInstances),
-    mirror(loadBalancers),
+    watch(virtualMachines),
+    watch(vmInstances),
+    watch(loadBalancers),
   ];
-  const stock = {
+  const cached = {
     instances,
-    images: mirror(vmImages),
-    claims: mirror(volumeClaims),
-    classes: mirror(storageClasses),
-    hosts: mirror(nodes),
-    secrets: mirror(metadataOf(secrets)),
+    images: watch(vmImages),
+    claims: watch(volumeClaims),
+    classes: watch(storageClasses),
+    hosts: watch(nodes),
+    secrets: watch(metadataOf(secrets)),
   };
-  mirror(ipPools);
-  mirror(services);
+  // Nothing reads these two caches, but a change in them must start a new pass.
+  watch(ipPools);
+  watch(services);
 
   async function run(): Promise<void> {
     while (!signal.aborted) {
       await changed.promise;
       changed = Promise.withResolvers<void>();
-      const chores = [
-        ...[...vms.values()].map((vm) => () => tendVm(client, vm, stock)),
-        ...[...balancers.values()].map((balancer) => () => tendBalancer(client, balancer.metadata)),
+      const tasks = [
+        ...[...vms.values()].map((vm) => () => reconcileVm(client, vm, cached)),
+        ...[...balancers.values()].map((balancer) => () => reconcileBalancer(client, balancer.metadata)),
       ];
-      for (const chore of chores) {
-        await chore()
+      for (const task of tasks) {
+        await task()
           .catch(ignoring(404, 409))
           .catch((error: unknown) => {
             log.warn({ error: messageOf(error) }, 'the Harvester stand-in failed');
@@ -76,11 +77,11 @@ export function simulateHarvester(
       [...vms.values()].flatMap((vm): SimulatedMachine[] => {
         const instance = instances.get(keyText(vm.metadata));
         if (!instance) return [];
-        const { namespace, uid = '' } = vm.metadata;
+        const uid = uidOf(vm);
         const isBehind = (endpoint: string): boolean =>
           [...balancers.values()].some(
             (balancer) =>
-              selects(balancer, instance) &&
+              selectsInstance(balancer, instance) &&
               balancer.spec.listeners?.some(
                 ({ port, backendPort }) =>
                   backendPort === 6443 && `${balancer.status?.address}:${port}` === endpoint,
@@ -91,12 +92,11 @@ export function simulateHarvester(
             id: uid,
             providerID: `harvester://${uid}`,
             address: instance.status?.interfaces?.[0]?.ipAddress,
-            image: () => Promise.resolve(bootImageOf(vm, stock)),
-            bootData: async () =>
-              secretText(
-                await client.get(secrets, { namespace, name: userDataSecretOf(vm) }),
-                'userdata',
-              ),
+            image: () => Promise.resolve(bootImageOf(vm, cached)),
+            async bootData() {
+              const key = userDataSecretOf(vm);
+              return key && secretText(await client.get(secrets, key), 'userdata');
+            },
             isBehind: (endpoint) => Promise.resolve(isBehind(endpoint)),
           },
         ];

@@ -11,15 +11,15 @@ import {
 import { nodeAffinity } from '../../../api/affinity.ts';
 import { volumeClaims } from '../../../kube/builtin.ts';
 import type { KubeClient } from '../../../kube/client.ts';
-import { keyText, type KubeObject } from '../../../kube/objects.ts';
+import { keyText, type KubeObject, type ObjectKey } from '../../../kube/objects.ts';
 
-/** What else is on Harvester, by `namespace/name`. */
-export type Stock = Record<
+/** The other objects on Harvester, by `namespace/name`. */
+export type CachedObjects = Record<
   'instances' | 'images' | 'claims' | 'classes' | 'secrets' | 'hosts',
   ReadonlyMap<string, KubeObject>
 >;
 
-/** On an image: its VMs never report an address. */
+/** A label for an image whose VMs never report an address. */
 export const NO_GUEST_AGENT = 'sandbox.slipway.dev/no-guest-agent';
 
 const FINALIZERS = [
@@ -48,25 +48,26 @@ const vmSpec = z.object({
 let addressesGiven = 0;
 let instancesPlaced = 0;
 
-export const userDataSecretOf = (vm: VirtualMachine): string =>
-  vmSpec
+export function userDataSecretOf(vm: VirtualMachine): ObjectKey | undefined {
+  const [source] = vmSpec
     .parse(vm.spec.template.spec)
-    .volumes.flatMap(
-      (volume) => (volume.cloudInitNoCloud ?? volume.cloudInitConfigDrive)?.secretRef.name ?? [],
-    )[0] ?? '';
+    .volumes.flatMap((volume) => volume.cloudInitNoCloud ?? volume.cloudInitConfigDrive ?? []);
+  return source && { namespace: vm.metadata.namespace, name: source.secretRef.name };
+}
 
-/** Takes a VM one step on. Each write brings the next turn. */
-export async function tendVm(
+/** Does the next step for a VM. The write causes a watch event, and so the step after it. */
+export async function reconcileVm(
   client: KubeClient,
   vm: VirtualMachine,
-  stock: Stock,
+  cached: CachedObjects,
 ): Promise<unknown> {
   const { metadata, spec } = vm;
   const { namespace, resourceVersion } = metadata;
-  const instance = stock.instances.get(keyText(metadata));
-  const say = async (printableStatus: string): Promise<unknown> =>
-    vm.status?.printableStatus === printableStatus ||
-    client.patch(virtualMachines, metadata, { status: { printableStatus } }, 'status');
+  const instance = cached.instances.get(keyText(metadata));
+  const setStatus = async (printableStatus: string): Promise<void> => {
+    if (vm.status?.printableStatus === printableStatus) return;
+    await client.patch(virtualMachines, metadata, { status: { printableStatus } }, 'status');
+  };
 
   if (metadata.deletionTimestamp) {
     await client.delete(vmInstances, { namespace, name: metadata.name });
@@ -91,34 +92,35 @@ export async function tendVm(
 
   const claims = claimsOf(vm);
   const missing = claims.filter(
-    (claim) => !stock.claims.has(keyText({ namespace, name: claim.metadata.name })),
+    (claim) => !cached.claims.has(keyText({ namespace, name: claim.metadata.name })),
   );
-  for (const claim of missing.filter(
-    (each) => !imageOf(each) || stock.images.has(imageOf(each) ?? ''),
-  )) {
+  for (const claim of missing) {
+    const image = imageOf(claim);
+    if (image && !cached.images.has(image)) continue;
     await client.create(volumeClaims, { ...claim, metadata: { ...claim.metadata, namespace } });
   }
   if (!spec.running && spec.runStrategy !== 'Always') {
     if (instance) await client.delete(vmInstances, instance.metadata);
-    return say('Stopped');
+    return setStatus('Stopped');
   }
-  if (instance) return say('Running');
-  if (missing.length > 0) return say('ErrorPvcNotFound');
-  if (claims.some((claim) => !stock.classes.has(claim.spec.storageClassName))) {
-    return say('WaitingForVolumeBinding');
+  if (instance) return setStatus('Running');
+  if (missing.length > 0) return setStatus('ErrorPvcNotFound');
+  if (claims.some((claim) => !cached.classes.has(claim.spec.storageClassName))) {
+    return setStatus('WaitingForVolumeBinding');
   }
-  if (!stock.secrets.has(keyText({ namespace, name: userDataSecretOf(vm) }))) {
-    return say('Starting');
+  const userDataSecret = userDataSecretOf(vm);
+  if (!userDataSecret || !cached.secrets.has(keyText(userDataSecret))) {
+    return setStatus('Starting');
   }
-  const hasAgent = !claims.some(
-    (claim) => stock.images.get(imageOf(claim) ?? '')?.metadata.labels?.[NO_GUEST_AGENT],
+  const hasAgent = !imagesOf(vm).some(
+    (image) => cached.images.get(image)?.metadata.labels?.[NO_GUEST_AGENT],
   );
-  const zone = chooseZone(vm, stock);
+  const zone = chooseZone(vm, cached);
   return client.create(vmInstances, instanceOf(vm, hasAgent, zone));
 }
 
-/** VMs take in turn the zones that their affinity allows. */
-function chooseZone(vm: VirtualMachine, { hosts }: Stock): string | undefined {
+/** Spreads VMs in turn over the zones that their affinity allows. */
+function chooseZone(vm: VirtualMachine, { hosts }: CachedObjects): string | undefined {
   const required = vmSpec.parse(vm.spec.template.spec).affinity?.nodeAffinity
     ?.requiredDuringSchedulingIgnoredDuringExecution;
   const demands = (required?.nodeSelectorTerms[0]?.matchExpressions ?? []).filter(
@@ -138,10 +140,20 @@ const claimsOf = ({ metadata }: VirtualMachine): ClaimTemplates =>
 const imageOf = ({ metadata }: ClaimTemplates[number]): string | undefined =>
   metadata.annotations?.[vmAnnotations.imageId];
 
-export const bootImageOf = (
+const imagesOf = (vm: VirtualMachine): string[] =>
+  claimsOf(vm)
+    .map(imageOf)
+    .filter((image): image is string => Boolean(image));
+
+/** The display name of the VM's first image. Empty if it has no image. */
+export function bootImageOf(
   vm: VirtualMachine,
   { images }: { images: ReadonlyMap<string, VirtualMachineImage> },
-): string => images.get(claimsOf(vm).map(imageOf).find(Boolean) ?? '')?.spec.displayName ?? '';
+): string {
+  const [first] = imagesOf(vm);
+  if (first === undefined) return '';
+  return images.get(first)?.spec.displayName ?? '';
+}
 
 const setFinalizers = (
   client: KubeClient,
@@ -152,15 +164,19 @@ const setFinalizers = (
     metadata: { resourceVersion: metadata.resourceVersion, finalizers },
   });
 
+function nextAddress(): string {
+ addressesGiven++;
+ return `198.18.${(addressesGiven >> 8) & 255}.${addressesGiven & 255}`;
+}
+
 function instanceOf(
   { metadata: { namespace, name, uid }, spec: { template } }: VirtualMachine,
   hasAgent: boolean,
   zone: string | undefined,
 ): VirtualMachineInstance {
-  const reported = (): string => `198.18.${(++addressesGiven >> 8) & 255}.${addressesGiven & 255}`;
   const interfaces = vmSpec.parse(template.spec).networks.map((network) => ({
     name: network.name,
-    ipAddress: hasAgent ? reported() : undefined,
+    ipAddress: hasAgent ? nextAddress() : undefined,
   }));
   const { apiVersion, kind } = virtualMachines;
   return {
@@ -172,7 +188,7 @@ function instanceOf(
       ownerReferences: [{ apiVersion, kind, name, uid }],
     },
     spec: template.spec,
-    // The nameless one is a network plugin's, which the guest agent reports too.
+    // The interface without a name belongs to a network plugin. The guest agent reports that too.
     status: {
       phase: 'Running',
       interfaces: [...interfaces, ...(hasAgent ? [{ ipAddress: '10.244.0.1' }] : [])],

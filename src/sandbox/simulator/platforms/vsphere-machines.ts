@@ -34,35 +34,37 @@ export function vsphereMachines(vcenter: Vcenter): () => Promise<SimulatedMachin
   function toMachine(vm: Ref, uuid: string): SimulatedMachine {
     const number = Number(vm.id.replaceAll(/\D/g, ''));
     const address = `198.19.${(number >> 8) & 255}.${number & 255}`;
-    const notes = async (): Promise<Partial<Record<string, string>>> =>
+    const readExtraConfig = async (): Promise<Partial<Record<string, string>>> =>
       (await vcenter.read(vm, z.object({ 'config.extraConfig': extraConfigShape })))[
         'config.extraConfig'
       ];
-    const userData = async (): Promise<string> => {
-      const guest = await notes();
+    const readUserData = async (): Promise<string> => {
+      const guest = await readExtraConfig();
       if (
         !guest['guestinfo.userdata'] ||
         guest['guestinfo.userdata.encoding'] !== 'base64' ||
         !guest['guestinfo.metadata']
       ) {
-        throw new Error('cloud-init cannot read its guest data');
+        throw new Error("cloud-init cannot read the VM's guestinfo");
       }
       return fromBase64(guest['guestinfo.userdata']);
     };
-    let booted: Promise<string> | undefined;
+    let bootedWith: Promise<string> | undefined;
     return {
       id: uuid,
       providerID: `vsphere://${uuid}`,
       address,
-      image: async () => (await notes())['slipway.template'] ?? '',
+      // A VM that Slipway did not clone has no such note, and boots with the cluster's version.
+      image: async () => (await readExtraConfig())['slipway.template'] ?? '',
       async bootData() {
         // This is how the simulator is told what the guest's tools would report.
         await vcenter.run('ReconfigVM_Task', vm, {
           spec: { extraConfig: toExtraConfig({ 'SET.guest.ipAddress': address }) },
         });
-        return (booted = userData());
+        bootedWith = readUserData();
+ return bootedWith;
       },
-      isBehind: async (endpoint) => holdsAddress(await (booted ?? userData()), endpoint),
+      isBehind: async (endpoint) => holdsAddress(await (bootedWith ?? readUserData()), endpoint),
     };
   }
 
@@ -72,19 +74,19 @@ export function vsphereMachines(vcenter: Vcenter): () => Promise<SimulatedMachin
       .map((vm) => toMachine(vm.ref, vm['config.uuid']));
 }
 
-/** Whether kube-vip would come up with this address. It needs a kubeconfig that has rights by then. */
+/** Whether kube-vip would come up with this address. During `kubeadm init`, only super-admin.conf has the rights that it needs. */
 function holdsAddress(userData: string, endpoint: string): boolean {
   const { files, kubeadm } = readBootData(userData);
   const path = '/etc/kubernetes/manifests/kube-vip.yaml';
-  const pod = kubeVip.safeParse(parseDocuments(files.get(path) ?? '', path)[0]).data?.spec;
-  const env = Object.fromEntries(
-    pod?.containers[0].env.map(({ name, value }) => [name, value]) ?? [],
-  );
+  const manifest = files.get(path);
+  const pod = manifest && kubeVip.safeParse(parseDocuments(manifest, path)[0]).data?.spec;
+  if (!pod) return false;
+  const env = Object.fromEntries(pod.containers[0].env.map(({ name, value }) => [name, value]));
   const needsSuperAdmin =
     kubeadm.kind === 'InitConfiguration' && minorOf(kubeadm.kubernetesVersion) >= 29;
   const kubeconfig = `/etc/kubernetes/${needsSuperAdmin ? 'super-admin' : 'admin'}.conf`;
   return (
     `${env.address}:${env.port}` === endpoint &&
-    (pod?.volumes ?? []).some(({ hostPath }) => hostPath.path === kubeconfig)
+    pod.volumes.some(({ hostPath }) => hostPath.path === kubeconfig)
   );
 }
