@@ -87,7 +87,9 @@ function toStructural({
 }: Schema): Schema {
   const result: Schema = {};
   for (const [keyword, value] of Object.entries(keywords)) {
-    if (value === undefined || DROPPED_KEYWORDS.test(keyword) || isSafeIntegerBound(value)) continue;
+    if (value === undefined || DROPPED_KEYWORDS.test(keyword) || isSafeIntegerBound(value)) {
+      continue;
+    }
     if (!KEPT_KEYWORDS.test(keyword)) throw new Error(`a CRD cannot express "${keyword}"`);
     result[keyword] = value;
   }

@@ -10,11 +10,23 @@ import { startControlPlane } from './clusters/control-plane.ts';
 import { registerMember, startMember } from './clusters/members.ts';
 import type { Cloud, SandboxFolder } from './folder.ts';
 import { createAwsAccount, startAws } from './platforms/aws.ts';
-import { createHarvesterAccount, startHarvester, untilHarvesterIsAvailable } from './platforms/harvester.ts';
+import {
+  createHarvesterAccount,
+  startHarvester,
+  untilHarvesterIsAvailable,
+} from './platforms/harvester.ts';
 import { createVsphereAccount, startVsphere } from './platforms/vsphere.ts';
 import { freePort } from './processes/ports.ts';
 import { Processes } from './processes/processes.ts';
-import { revive, startEgressProxy, startEtcd, startSimulator, startSlipway, startTemporal, type Restartable } from './services.ts';
+import {
+  revive,
+  startEgressProxy,
+  startEtcd,
+  startSimulator,
+  startSlipway,
+  startTemporal,
+  type Restartable,
+} from './services.ts';
 
 export interface SandboxOptions {
   members: number;
@@ -44,8 +56,8 @@ export async function sandboxUp(folder: SandboxFolder, options: SandboxOptions):
   folder.clear();
   // Killing the processes makes the steps that wait for them fail. The catch below reports that.
   const stop = (): void => {
- sandboxDown(folder).catch(() => undefined);
- };
+    sandboxDown(folder).catch(() => undefined);
+  };
   options.signal?.addEventListener('abort', stop);
   try {
     await start(folder, options);
@@ -160,10 +172,7 @@ export async function sandboxDown(folder: SandboxFolder): Promise<void> {
   folder.info = { ...folder.info, pids: {} };
 }
 
-export async function sandboxRestart(
-  folder: SandboxFolder,
-  name: Restartable,
-): Promise<void> {
+export async function sandboxRestart(folder: SandboxFolder, name: Restartable): Promise<void> {
   if (!(name in folder.info.pids)) {
     throw new Error(`the sandbox in ${folder.root} is down; start it with "slipway sandbox up"`);
   }

@@ -125,17 +125,14 @@ export async function startSimulator(folder: SandboxFolder): Promise<void> {
 }
 
 /** Starts a process that was killed, and waits until it serves again. */
-export async function revive(
-  folder: SandboxFolder,
-  name: Restartable,
-): Promise<void> {
+export async function revive(folder: SandboxFolder, name: Restartable): Promise<void> {
   const processes = new Processes(folder);
   if (name === 'temporal') {
- await processes.revive(name);
- await untilTemporalServes(folder);
- } else {
- await startAndAwaitLog(processes, name, () => processes.revive(name));
- }
+    await processes.revive(name);
+    await untilTemporalServes(folder);
+  } else {
+    await startAndAwaitLog(processes, name, () => processes.revive(name));
+  }
   folder.info = { ...folder.info, pids: processes.pids };
 }
 

@@ -53,7 +53,10 @@ const PROGRAMS = {
  */
 export async function findPrograms(names) {
   const found = await Promise.all(
-    names.map(async (name) => ({ name, path: (await findSuitableOnPath(name)) ?? cachedPathOf(name) })),
+    names.map(async (name) => ({
+      name,
+      path: (await findSuitableOnPath(name)) ?? cachedPathOf(name),
+    })),
   );
   const missing = found.filter(({ path }) => !existsSync(path)).map(({ name }) => name);
   if (missing.length > 0) await install(missing);

@@ -22,7 +22,7 @@ spec:
           - DELETE
   validations:
     - expression: oldObject.?status.?phase.orValue('Awaiting') != 'Approved'
-      messageExpression: "'claim ' + oldObject.metadata.name + ' is approved; delete its cluster first: slipway delete provisionedcluster/' + oldObject.spec.clusterName + ' -n ' + request.namespace"
+      messageExpression: "'claim ' + oldObject.metadata.name + ' is approved, so it cannot be deleted yet; delete its cluster first: slipway delete provisionedcluster/' + oldObject.spec.clusterName + ' -n ' + request.namespace"
       reason: Forbidden
 {{- end }}
 {{- if not (has "claim.tmax.io" $foreign) }}
@@ -65,10 +65,10 @@ spec:
       expression: object.?status.?phase.orValue('Awaiting')
   validations:
     - expression: variables.after == variables.before || variables.after in ['Approved', 'Rejected'] || authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()
-      messageExpression: "'a decision on claim ' + object.metadata.name + ' is Approved or Rejected, not ' + variables.after"
+      messageExpression: "'a decision on claim ' + object.metadata.name + ' must be Approved or Rejected, not ' + variables.after"
       reason: Forbidden
     - expression: variables.before != 'Error' || variables.after != 'Approved' || object.status.?approvedGeneration.orValue(0) != object.metadata.generation || object.status.?observedInputs != oldObject.status.?observedInputs || !object.status.?conditions.orValue([]).exists(c, c.type == 'Stalled' && c.status == 'True')
-      messageExpression: "'claim ' + object.metadata.name + ' is approved already, and failed; mend what its status.message names, or run slipway retry'"
+      messageExpression: "'claim ' + object.metadata.name + ' is approved already, and has failed; fix the problem in its status.message, or run slipway retry'"
       reason: Forbidden
 {{- end }}
 {{- if not (has "claim.tmax.io" $foreign) }}
@@ -106,7 +106,7 @@ spec:
           - DELETE
   validations:
     - expression: oldObject.metadata.?annotations[?'slipway.dev/confirm-delete'].orValue('') == oldObject.metadata.name
-      messageExpression: "'deleting ProvisionedCluster ' + oldObject.metadata.name + ' destroys its machines; confirm with the annotation slipway.dev/confirm-delete=' + oldObject.metadata.name + ', or use slipway delete'"
+      messageExpression: "'deleting ProvisionedCluster ' + oldObject.metadata.name + ' destroys its machines; to confirm, set the annotation slipway.dev/confirm-delete=' + oldObject.metadata.name + ', or use slipway delete'"
       reason: Forbidden
 {{- end }}
 {{- if not (has "slipway.dev" $foreign) }}
@@ -154,7 +154,7 @@ spec:
       expression: "['slipway.dev/confirm-delete', 'slipway.dev/retry']"
   validations:
     - expression: object.spec == oldObject.spec && object.metadata.?labels == oldObject.metadata.?labels && object.metadata.?finalizers == oldObject.metadata.?finalizers && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences && variables.before.all(key, key in variables.free || key in variables.after) && variables.after.all(key, key in variables.free || key in variables.before && variables.before[key] == variables.after[key])
-      messageExpression: "'only an administrator may edit ProvisionedCluster ' + object.metadata.name + '; you may set the annotations ' + variables.free.join(' and ')"
+      messageExpression: "'only an administrator may edit ProvisionedCluster ' + object.metadata.name + '; other users may set only the annotations ' + variables.free.join(' and ')"
       reason: Forbidden
 {{- end }}
 {{- if not (has "slipway.dev" $foreign) }}
@@ -334,7 +334,7 @@ spec:
       expression: request.userInfo.username == 'system:serviceaccount:slipway-system:slipway' && request.namespace != 'slipway-system'
   validations:
     - expression: "[object, oldObject].all(secret, secret == null || secret.type == 'Opaque' && ['-kubeconfig', '-vm-password'].exists(suffix, secret.metadata.name.endsWith(suffix)) && secret.metadata.?labels[?'slipway.dev/cluster-id'].hasValue())"
-      messageExpression: "'outside slipway-system, Slipway may touch only the kubeconfig and password Secrets that it made'"
+      messageExpression: "'outside slipway-system, Slipway may write or delete only the kubeconfig and password Secrets that it created'"
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

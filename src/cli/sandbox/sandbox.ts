@@ -36,10 +36,7 @@ export const shellSetup = ({ info, hubKubeconfig }: SandboxFolder): string[] => 
   `alias kubectl=${shellWord(shellWord(info.programs.kubectl))} slipway=${shellWord(shellWord(process.argv[1] ?? 'slipway'))}`,
 ];
 
-export async function restart(
-  name: Restartable,
-  { dir }: { dir: string },
-): Promise<void> {
+export async function restart(name: Restartable, { dir }: { dir: string }): Promise<void> {
   await sandboxRestart(new SandboxFolder(dir), name);
   print(`Killed the ${name} process and started it again`);
 }

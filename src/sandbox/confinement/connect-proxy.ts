@@ -26,7 +26,7 @@ export async function startConnectProxy(
     if (!target || target > MAX_PORT) {
       onRefusal?.(url);
       client.end(`HTTP/1.1 502 ${REFUSAL}\r\n\r\n`);
- return;
+      return;
     }
     const upstream = connect({ host: '127.0.0.1', port: target, noDelay: true });
     client.write('HTTP/1.1 200 Connection Established\r\n\r\n');

@@ -82,9 +82,7 @@ export function readBootData(text: string): {
   const script = fileAt(files, command.at(-1));
   const [, verb, path] = /^kubeadm (init|join) --config (\S+)/m.exec(script) ?? [];
   if (!path) throw new Error('the boot script does not run kubeadm');
-  const kubeadm = (verb === 'init' ? init : join).parse(
-    parseDocuments(fileAt(files, path), path),
-  );
+  const kubeadm = (verb === 'init' ? init : join).parse(parseDocuments(fileAt(files, path), path));
   const [, node, key, value] = / annotate .*node (\S+) (\S+)=(\w+)/.exec(script) ?? [];
   return {
     files,

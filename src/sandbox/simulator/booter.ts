@@ -65,14 +65,14 @@ export class Booter {
         .filter(([id, { isUp }]) => isUp !== running.has(id))
         .map(([, node]) => node);
       for (const node of changed) {
- node.isUp = !node.isUp;
- cluster.etcd.setUp(node.name, node.isUp);
- }
+        node.isUp = !node.isUp;
+        cluster.etcd.setUp(node.name, node.isUp);
+      }
       if (cluster.etcd.hasQuorum) {
- for (const { name, isUp } of changed) await setNodeUp(cluster.admin, name, isUp);
- } else {
- await this.#shutDown(endpoint, cluster);
- }
+        for (const { name, isUp } of changed) await setNodeUp(cluster.admin, name, isUp);
+      } else {
+        await this.#shutDown(endpoint, cluster);
+      }
     }
     for (const machine of machines.filter(({ id }) => !this.#started.has(id))) {
       this.#started.add(machine.id);
@@ -85,10 +85,10 @@ export class Booter {
   async #boot(machine: SimulatedMachine): Promise<void> {
     const text = await machine.bootData();
     if (text === undefined) {
- // The machine is still waiting for its boot data, so the next sync tries it again.
- this.#started.delete(machine.id);
- return;
- }
+      // The machine is still waiting for its boot data, so the next sync tries it again.
+      this.#started.delete(machine.id);
+      return;
+    }
     const { files, kubeadm, annotations } = readBootData(text);
     const { name, kubeletExtraArgs } = kubeadm.nodeRegistration;
     if (kubeletExtraArgs['provider-id'] !== machine.providerID) {
@@ -139,7 +139,9 @@ export class Booter {
     if (this.#clusters.has(endpoint)) {
       throw new Error(`a second machine ran kubeadm init for ${endpoint}`);
     }
-    if (!(await machine.isBehind(endpoint))) throw new Error(`${endpoint} does not lead to this machine`);
+    if (!(await machine.isBehind(endpoint))) {
+      throw new Error(`${endpoint} does not lead to this machine`);
+    }
     const name = `built-${machine.id}`;
     const pki = masterKeys(files);
     const hosts = [endpoint.replace(/:\d+$/, '')];
@@ -149,7 +151,9 @@ export class Booter {
         pki,
         hosts,
         serviceCIDR: networking.serviceSubnet,
-        runtimeConfig: extraArgsSchema.parse(valueAt(init, 'apiServer', 'extraArgs') ?? [])['runtime-config'],
+        runtimeConfig: extraArgsSchema.parse(valueAt(init, 'apiServer', 'extraArgs') ?? [])[
+          'runtime-config'
+        ],
       }),
     );
     await uploadInit(admin, init);
@@ -207,7 +211,9 @@ export class Booter {
       if (masterKeys(files).ca.key !== cluster.ca.key) {
         throw new Error("the boot data has another cluster's keys");
       }
-      if (!(await machine.isBehind(endpoint))) throw new Error(`${endpoint} does not lead to this machine`);
+      if (!(await machine.isBehind(endpoint))) {
+        throw new Error(`${endpoint} does not lead to this machine`);
+      }
     }
     return cluster;
   }

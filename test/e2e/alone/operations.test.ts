@@ -30,7 +30,7 @@ import {
 
 const fetchFrom = (name, path) => fetch(folder.info.endpoints[name] + path);
 
-test("the chart's output is taken by the hub, and changes none of the rights that the stories run under", async () => {
+test("the hub accepts the chart's output, which grants the same rights as slipway install", async () => {
   const manifests = parseDocuments(await helm('template', '--kube-version=1.34.3'), 'the chart');
   const isRight = ({ apiVersion }) => apiVersion.startsWith('rbac.');
   const labelSelector = 'app.kubernetes.io/managed-by=slipway';
@@ -74,7 +74,7 @@ test("the chart's output is taken by the hub, and changes none of the rights tha
   ).not.toContain('name: infrastructures.config.openshift.io');
 });
 
-test('the doctor finds a well sandbox well, and the platforms that it called are counted', async () => {
+test('the doctor passes a healthy sandbox, and the metrics count its calls to the platforms', async () => {
   expect(await slipwayOk('doctor')).toMatch(
     /✓ Rights[^]*✓ Build[^]*✓ Workers[^]*✓ CloudAccount aws[^]*✓ CloudAccount harvester/,
   );
@@ -89,7 +89,7 @@ test('the doctor finds a well sandbox well, and the platforms that it called are
   }
 });
 
-test('the doctor names a lost right, a workflow whose task keeps failing and a broken account, each with its cure', async () => {
+test('the doctor names a lost right, a workflow whose task keeps failing and a broken account, each with its remedy', async () => {
   const { metadata, ...binding } = await hub.get(clusterRoleBindings, {
     name: 'slipway-harvester',
   });
@@ -158,7 +158,7 @@ test('metrics count a stalled object and the time to settle, and logs carry the 
   }
 });
 
-/** TLS before the real Temporal server, which wants a client certificate and an API key as Temporal Cloud would. */
+/** A TLS proxy for the real Temporal server. Like Temporal Cloud, it requires a client certificate and an API key. */
 async function secureFront(apiKey) {
   const ca = await createAuthority('temporal-ca');
   const [identity, client] = await Promise.all([
@@ -192,7 +192,10 @@ async function secureFront(apiKey) {
     },
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => (upstream.destroy(), server.close(), undefined));
+  onTestFinished(() => {
+    upstream.destroy();
+    server.close();
+  });
   return {
     TEMPORAL_ADDRESS: `127.0.0.1:${server.address().port}`,
     TEMPORAL_API_KEY: apiKey,
@@ -203,7 +206,7 @@ async function secureFront(apiKey) {
   };
 }
 
-test('it works through TLS with a client certificate and an API key, and ends cleanly on SIGTERM', async () => {
+test('Slipway reaches Temporal through TLS with a client certificate and an API key, and ends cleanly on SIGTERM', async () => {
   const env = {
     ...launchOf('worker').env,
     ...(await secureFront(unique('key'))),

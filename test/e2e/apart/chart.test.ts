@@ -1,5 +1,5 @@
-// Real Helm, on an API server of its own where no pod runs. The tests are chapters, and run in order.
-import { afterAll, beforeAll, expect, test } from 'vitest';
+// Real Helm, on an API server of its own where no pod runs. Each test builds on the one before.
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { clusters } from '../../../src/api/cluster.ts';
 import { harvesterMachines } from '../../../src/api/harvester-machine.ts';
 import { infrastructures } from '../../../src/api/infrastructure.ts';
@@ -67,83 +67,88 @@ async function agreedBuild() {
   return build;
 }
 
-beforeAll(async () => {
-  const endpoint = await startControlPlane(folder, name, { runsWorkloads: false });
-  server = KubeClient.to(endpoint);
-  kubeconfig = folder.write(`state/${name}.kubeconfig`, renderKubeconfig(name, endpoint));
-  for (const kind of [tenants, harvesterMachines, infrastructures]) await installTheirs(kind);
-});
-
-afterAll(async () => {
-  server.close();
-  for (const each of [controllersOf(name), name]) await processes.kill(each);
-});
-
-test('takes over what "slipway install" made, and leaves the groups of other products alone', async () => {
-  await install(server);
-  const before = await server.get(crds, crdKeyOf(clusters));
-  expect(await helm(...withChart('install', ...TAKE_OVER))).toContain(
-    'Left authentication.liqo.io to another product',
-  );
-  await expectTheirsUntouched();
-  expect(await fetchCrdOwner(server, identities)).toBeUndefined();
-  expect(await server.get(clusterRoles, { name: 'slipway-infrastructure' })).toBeUndefined();
-  expect((await server.get(crds, crdKeyOf(clusters))).metadata).toMatchObject({
-    uid: before.metadata.uid,
-    annotations: { 'meta.helm.sh/release-name': 'slipway' },
+describe('the Helm chart', () => {
+  beforeAll(async () => {
+    const endpoint = await startControlPlane(folder, name, { runsWorkloads: false });
+    server = KubeClient.to(endpoint);
+    kubeconfig = folder.write(`state/${name}.kubeconfig`, renderKubeconfig(name, endpoint));
+    for (const kind of [tenants, harvesterMachines, infrastructures]) await installTheirs(kind);
   });
-});
 
-test('records the build of each image, and a rollback records the one before', async () => {
-  const first = await agreedBuild();
-  await helm(...withChart('upgrade', '--set=image.tag=next', ...TAKE_OVER));
-  expect(await agreedBuild()).not.toBe(first);
-  await helm('rollback', 'slipway');
-  expect(await agreedBuild()).toBe(first);
-  await expectTheirsUntouched();
-});
-
-test("when it is rendered without a look at the hub, the hub refuses to overwrite another product's CRD", async () => {
-  const blind = parseDocuments(
-    await helm(...withChart('template', '--kube-version=1.34.3')),
-    'the chart',
-  );
-  const ours = blind.find(({ metadata }) => metadata.name === crdNameOf(tenants));
-  await eventually(() =>
-    expect(server.apply(crds, ours, { dryRun: true })).rejects.toThrow(
-      'add authentication.liqo.io to skipGroups',
-    ),
-  );
-});
-
-test('"helm template" looks at the hub when it is told to', async () => {
-  const rendered = await helm(...withChart('template', '--dry-run=server', '--take-ownership'));
-  const names = parseDocuments(rendered, 'the chart').map(({ metadata }) => metadata.name);
-  expect([clusters, tenants].map((kind) => names.includes(crdNameOf(kind)))).toEqual([true, false]);
-});
-
-test('does not delete a CRD that another product has put in the place of its own', async () => {
-  await server.delete(crds, crdKeyOf(clusters));
-  await untilGone(server, crds, crdKeyOf(clusters));
-  await installTheirs(clusters);
-  expect((await runHelm(kubeconfig, ...withChart('upgrade'))).stderr).toContain(
-    `kubectl annotate crd ${crdNameOf(clusters)} helm.sh/resource-policy=keep`,
-  );
-  await server.patch(crds, crdKeyOf(clusters), {
-    metadata: { annotations: { 'helm.sh/resource-policy': 'keep' } },
+  afterAll(async () => {
+    server.close();
+    for (const each of [controllersOf(name), name]) await processes.kill(each);
   });
-  await helm(...withChart('upgrade'));
-  await expectTheirsUntouched();
-});
 
-test('takes a group over once a person has labelled its CRDs', async () => {
-  await server.patch(crds, crdKeyOf(tenants), {
-    metadata: { labels: { 'slipway.dev/own': 'true' } },
+  test('takes over what "slipway install" made, and leaves the groups of other products alone', async () => {
+    await install(server);
+    const before = await server.get(crds, crdKeyOf(clusters));
+    expect(await helm(...withChart('install', ...TAKE_OVER))).toContain(
+      'Left authentication.liqo.io to another product',
+    );
+    await expectTheirsUntouched();
+    expect(await fetchCrdOwner(server, identities)).toBeUndefined();
+    expect(await server.get(clusterRoles, { name: 'slipway-infrastructure' })).toBeUndefined();
+    expect((await server.get(crds, crdKeyOf(clusters))).metadata).toMatchObject({
+      uid: before.metadata.uid,
+      annotations: { 'meta.helm.sh/release-name': 'slipway' },
+    });
   });
-  theirs.delete(tenants);
-  await helm(...withChart('upgrade', ...TAKE_OVER));
-  const { spec } = await server.get(crds, crdKeyOf(tenants));
-  expect(spec.versions[0].schema.openAPIV3Schema.properties).toHaveProperty('spec');
-  expect(await fetchCrdOwner(server, identities)).toBe('slipway');
-  await expectTheirsUntouched();
+
+  test('records the build of each image, and a rollback records the previous build', async () => {
+    const first = await agreedBuild();
+    await helm(...withChart('upgrade', '--set=image.tag=next', ...TAKE_OVER));
+    expect(await agreedBuild()).not.toBe(first);
+    await helm('rollback', 'slipway');
+    expect(await agreedBuild()).toBe(first);
+    await expectTheirsUntouched();
+  });
+
+  test("cannot overwrite another product's CRD, even if it was rendered without reading the hub", async () => {
+    const blind = parseDocuments(
+      await helm(...withChart('template', '--kube-version=1.34.3')),
+      'the chart',
+    );
+    const ours = blind.find(({ metadata }) => metadata.name === crdNameOf(tenants));
+    await eventually(() =>
+      expect(server.apply(crds, ours, { dryRun: true })).rejects.toThrow(
+        'add authentication.liqo.io to skipGroups',
+      ),
+    );
+  });
+
+  test('leaves other products\' CRDs out of "helm template --dry-run=server"', async () => {
+    const rendered = await helm(...withChart('template', '--dry-run=server', '--take-ownership'));
+    const names = parseDocuments(rendered, 'the chart').map(({ metadata }) => metadata.name);
+    expect([clusters, tenants].map((kind) => names.includes(crdNameOf(kind)))).toEqual([
+      true,
+      false,
+    ]);
+  });
+
+  test('does not delete a CRD that another product has put in the place of its own', async () => {
+    await server.delete(crds, crdKeyOf(clusters));
+    await untilGone(server, crds, crdKeyOf(clusters));
+    await installTheirs(clusters);
+    expect((await runHelm(kubeconfig, ...withChart('upgrade'))).stderr).toContain(
+      `kubectl annotate crd ${crdNameOf(clusters)} helm.sh/resource-policy=keep`,
+    );
+    await server.patch(crds, crdKeyOf(clusters), {
+      metadata: { annotations: { 'helm.sh/resource-policy': 'keep' } },
+    });
+    await helm(...withChart('upgrade'));
+    await expectTheirsUntouched();
+  });
+
+  test('takes a group over once a person has labelled its CRDs', async () => {
+    await server.patch(crds, crdKeyOf(tenants), {
+      metadata: { labels: { 'slipway.dev/own': 'true' } },
+    });
+    theirs.delete(tenants);
+    await helm(...withChart('upgrade', ...TAKE_OVER));
+    const { spec } = await server.get(crds, crdKeyOf(tenants));
+    expect(spec.versions[0].schema.openAPIV3Schema.properties).toHaveProperty('spec');
+    expect(await fetchCrdOwner(server, identities)).toBe('slipway');
+    await expectTheirsUntouched();
+  });
 });

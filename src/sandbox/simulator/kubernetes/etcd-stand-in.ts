@@ -82,8 +82,8 @@ export class EtcdStandIn {
     this.#clients.add(client);
     const { ID, targetID } = requestSchema.parse(JSON.parse((await text(request)) || '{}'));
     const answer = (body: object, status = 200): void => {
- response.writeHead(status).end(JSON.stringify(body));
- };
+      response.writeHead(status).end(JSON.stringify(body));
+    };
     const find = (id?: string): Member | undefined => this.#members.find((each) => each.ID === id);
     switch (request.url) {
       case '/health':
@@ -120,7 +120,7 @@ export class EtcdStandIn {
           response.write(`${JSON.stringify({ result: { blob: piece.toString('base64') } })}\n`);
         }
         response.end();
- return;
+        return;
       }
       default:
         return answer({ error: 'Not Found' }, 404);

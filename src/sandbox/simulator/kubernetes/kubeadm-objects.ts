@@ -81,7 +81,10 @@ export async function downloadConfiguration(
 ): Promise<{ version: string; certificateLifetimeMs?: number }> {
   const { data } = (await cluster.get(configMaps, KUBEADM_CONFIG)) ?? {};
   const stored = storedConfiguration.parse(
-    parseDocuments(required(data?.ClusterConfiguration, "kubeadm's ClusterConfiguration"), KUBEADM_CONFIG.name)[0],
+    parseDocuments(
+      required(data?.ClusterConfiguration, "kubeadm's ClusterConfiguration"),
+      KUBEADM_CONFIG.name,
+    )[0],
   );
   const period = stored.certificateValidityPeriod;
   const hours = period && Number.parseInt(period, 10);

@@ -24,7 +24,7 @@ export async function serveKubeletPort(
       (isAllowed) => answer(isAllowed, 403),
       () => answer(false, 500),
     );
- };
+  };
   new WebSocketServer({ server, verifyClient }).on('connection', (socket, { url = '' }) => {
     const { pathname, searchParams } = new URL(url, 'https://kubelet.invalid');
     const port = Number(searchParams.get('port'));
@@ -33,9 +33,9 @@ export async function serveKubeletPort(
       socket.send(Buffer.of(channel, port & 255, port >> 8));
     }
     const close = (done: () => void): void => {
- socket.close();
- done();
- };
+      socket.close();
+      done();
+    };
     const stream = new Duplex({
       read: () => undefined,
       write: (chunk: Buffer, _encoding, done) =>

@@ -62,7 +62,10 @@ export function simulateKubelets(cluster: KubeClient, log: Logger, signal: Abort
       .catch(ignoring(404, 409))
       .catch((error: unknown) => log.warn({ error: messageOf(error) }, 'could not run a pod'));
   };
-  const podWatch = listWatch(cluster, pods, { signal, onChange: (_before, after) => reconcile(after) });
+  const podWatch = listWatch(cluster, pods, {
+    signal,
+    onChange: (_before, after) => reconcile(after),
+  });
   const sweep = setInterval(() => podWatch.objects.forEach((pod) => reconcile(pod)), SWEEP_MS);
   signal.addEventListener('abort', () => clearInterval(sweep));
 }

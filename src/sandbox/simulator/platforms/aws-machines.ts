@@ -67,7 +67,9 @@ function machinesIn(endpoint: string, region: string): () => Promise<SimulatedMa
   async function fetchBootData(instance: string): Promise<string | undefined> {
     const { files, command } = readCloudConfig(await fetchUserData(instance));
     const location = locationSchema.parse(JSON.parse(fileAt(files, command.at(-1))));
-    if (location.region !== region) throw new Error(`the stub in the user data reads from ${location.region}, not ${region}`);
+    if (location.region !== region) {
+      throw new Error(`the stub in the user data reads from ${location.region}, not ${region}`);
+    }
     try {
       const { SecretBinary } = await secretsManager.getSecretValue({
         SecretId: location['secret-id'],
@@ -97,14 +99,15 @@ function machinesIn(endpoint: string, region: string): () => Promise<SimulatedMa
     // This lists only running instances, and costs moto far less than DescribeInstances.
     const { InstanceStatuses = [] } = await ec2.describeInstanceStatus({});
     return InstanceStatuses.map(({ InstanceId, AvailabilityZone }) => {
- const id = required(InstanceId, "an instance's id");
- return {
-      id,
-      providerID: `aws:///${AvailabilityZone}/${id}`,
-      image: () => fetchImageName(id),
-      userData: () => fetchUserData(id),
-      bootData: () => fetchBootData(id),
-      isBehind: (address) => isBehind(id, address),
-    };});
+      const id = required(InstanceId, "an instance's id");
+      return {
+        id,
+        providerID: `aws:///${AvailabilityZone}/${id}`,
+        image: () => fetchImageName(id),
+        userData: () => fetchUserData(id),
+        bootData: () => fetchBootData(id),
+        isBehind: (address) => isBehind(id, address),
+      };
+    });
   };
 }

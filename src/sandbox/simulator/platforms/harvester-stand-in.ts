@@ -19,7 +19,13 @@ import {
 import type { KubeClient } from '../../../kube/client.ts';
 import { ignoring } from '../../../kube/errors.ts';
 import { listWatch } from '../../../kube/list-watch.ts';
-import { keyText, metadataOf, uidOf, type KubeObject, type Resource } from '../../../kube/objects.ts';
+import {
+  keyText,
+  metadataOf,
+  uidOf,
+  type KubeObject,
+  type Resource,
+} from '../../../kube/objects.ts';
 import type { SimulatedMachine } from '../machine.ts';
 import { selectsInstance, reconcileBalancer } from './harvester-balancers.ts';
 import { bootImageOf, reconcileVm, userDataSecretOf } from './harvester-vms.ts';
@@ -58,7 +64,9 @@ export function simulateHarvester(
       changed = Promise.withResolvers<void>();
       const tasks = [
         ...[...vms.values()].map((vm) => () => reconcileVm(client, vm, cached)),
-        ...[...balancers.values()].map((balancer) => () => reconcileBalancer(client, balancer.metadata)),
+        ...[...balancers.values()].map(
+          (balancer) => () => reconcileBalancer(client, balancer.metadata),
+        ),
       ];
       for (const task of tasks) {
         await task()

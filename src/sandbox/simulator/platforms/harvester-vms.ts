@@ -165,8 +165,8 @@ const setFinalizers = (
   });
 
 function nextAddress(): string {
- addressesGiven++;
- return `198.18.${(addressesGiven >> 8) & 255}.${addressesGiven & 255}`;
+  addressesGiven++;
+  return `198.18.${(addressesGiven >> 8) & 255}.${addressesGiven & 255}`;
 }
 
 function instanceOf(

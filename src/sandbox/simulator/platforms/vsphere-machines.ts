@@ -62,7 +62,7 @@ export function vsphereMachines(vcenter: Vcenter): () => Promise<SimulatedMachin
           spec: { extraConfig: toExtraConfig({ 'SET.guest.ipAddress': address }) },
         });
         bootedWith = readUserData();
- return bootedWith;
+        return bootedWith;
       },
       isBehind: async (endpoint) => holdsAddress(await (bootedWith ?? readUserData()), endpoint),
     };

@@ -1,13 +1,10 @@
 import { readFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { printable } from '../../../src/cli/terminal/output.ts';
 import { Stalled } from '../../../src/common/failures.ts';
-import { shellWord } from '../../../src/common/text.ts';
-import { generatedFiles } from '../../../src/install/generated.ts';
 import { parseStoredKubeconfig, renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
-import { projectPath, run, runSlipway } from '../../support/cli.ts';
+import { projectPath } from '../../support/cli.ts';
 import { holdsFor } from '../../support/properties.ts';
 
 const AS_SAVED = {
@@ -18,15 +15,8 @@ const AS_SAVED = {
   'as JSON': (text) => JSON.stringify(parseDocuments(text, 'the test')[0], null, '\t'),
 };
 
-test('the committed CRDs, roles, policies and reference are current (npm run generate)', () => {
-  for (const [path, text] of Object.entries(generatedFiles())) {
-    expect(readFileSync(projectPath(path), 'utf8'), path).toBe(text);
-  }
-});
-
 describe('manifests', () => {
   const claim = readFileSync(projectPath('examples/claim-aws.yaml'), 'utf8');
-  const validate = (input) => runSlipway(['validate', '-f', '-'], { input });
 
   test.each(Object.entries(AS_SAVED))('read the same when saved %s', (_, save) => {
     expect(parseDocuments(save(claim), 'the test')).toEqual(parseDocuments(claim, 'the test'));
@@ -41,52 +31,6 @@ describe('manifests', () => {
       day: '2026-01-02',
       at: '12:30',
     });
-  });
-
-  test('validate names the object, the field and the way out', async () => {
-    expect(await validate(claim.replace('masterNum: 1', 'masterNum: 2'))).toMatchObject({
-      status: 1,
-      stderr:
-        'standard input: ClusterClaim/dev: spec.masterNum: cannot be an even number, because etcd needs a majority; use 1, 3 or 5\n',
-    });
-    expect((await validate(claim.replace('ClusterClaim', 'Clusterclaim'))).stderr).toContain(
-      'Slipway serves claim.tmax.io/v1alpha1 ClusterClaim',
-    );
-    expect((await validate('a: 1\na: 2')).stderr).toContain('(duplicate key); correct line 2');
-    expect(await validate('# nothing')).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining('holds no objects'),
-    });
-  });
-
-  test('validate refuses input past its limits', async () => {
-    expect((await validate('#'.repeat(17 * 1024 * 1024))).stderr).toContain(
-      'standard input is larger than 16 MiB; split it',
-    );
-    const items = Array.from({ length: 501 }, (_, index) => ({
-      apiVersion: 'v1',
-      kind: 'ConfigMap',
-      metadata: { name: `map-${index}` },
-    }));
-    const [example] = parseDocuments(
-      readFileSync(projectPath('examples/distribution-list.yaml'), 'utf8'),
-      'the test',
-    );
-    example.spec.resource.items = items;
-    expect((await validate(JSON.stringify(example))).stderr).toMatch(/501.*500/);
-  });
-
-  test('validate takes the output of kubectl get, and passes over other kinds', async () => {
-    const [{ metadata, ...rest }] = parseDocuments(claim, 'the test');
-    const exported = {
-      ...rest,
-      metadata: { ...metadata, uid: '1', creationTimestamp: null },
-      status: { newer: true },
-    };
-    const items = [exported, { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'x' } }];
-    expect(await validate(JSON.stringify({ apiVersion: 'v1', kind: 'List', items }))).toMatchObject(
-      { status: 0, stdout: expect.stringMatching(/dev is valid\nNamespace\/x was skipped/) },
-    );
   });
 });
 
@@ -135,16 +79,5 @@ describe('stored kubeconfigs', () => {
         }
       },
     );
-  });
-});
-
-describe('text stays text', () => {
-  test('on the terminal', () =>
-    expect(printable('a\u001b[2J\r\u009b\u202e\nb')).toBe('a\uFFFD[2J\uFFFD\uFFFD\uFFFD\nb'));
-
-  test('in a shell line', async () => {
-    const words = ['plain', 'two words', "it's", '$(echo no)', '`echo no`', '*', ''];
-    const { stdout } = await run('sh', ['-c', `printf '%s\\n' ${words.map(shellWord).join(' ')}`]);
-    expect(stdout).toBe(`${words.join('\n')}\n`);
   });
 });
