@@ -38,7 +38,7 @@ export async function measureLargeRollout(folder, signal) {
   const hub = folder.client('hub').until(signal);
   const { address } = folder.info.temporal;
   const temporal = connect({ address, namespace: 'default' }, BUILD);
-  // They would probe the made-up clusters, and find them offline.
+  // The watcher would probe the made-up clusters, and find them offline.
   for (const name of ['watcher', 'worker']) await new Processes(folder).kill(name);
   const members = await createFakeFleet(hub, (name) => wake(temporal, SUBJECT, [name]));
 
@@ -138,7 +138,7 @@ async function createFakeFleet(hub, onChange) {
   }
   return {
     images: () => names.map((name) => imageOf(deployed.get(name))),
-    async of({ metadata: { name } }) {
+    async connect({ metadata: { name } }) {
       const client = {
         endpoint: { server: name },
         until: () => client,

@@ -19,7 +19,8 @@ const queues = queuesOf(BUILD);
 const SUBJECT = { kind: 'ProvisionedCluster', namespace: 'platform-team', name: 'production' };
 const [FROM, TO] = ['v1.33.4', 'v1.34.3'];
 const WANTED = { master: 3, worker: 197 };
-const IDLE = `ensureNetwork ensureEndpoint recordMachines ensureCredentials installAddons describeCluster publishKubeconfig register report
+/** The activities that have nothing to do here. */
+const IDLE = `ensureNetwork ensureEndpoint recordMachines ensureCredentials compareWithBackup installAddons describeCluster publishKubeconfig register report
   checkUpgradeReadiness takeSnapshot upgradeAddons prepareToJoin launchMachine sendBootData awaitNode drainMachine leaveEtcd destroyRetiredMachine`;
 
 /** With every field that a real record has. */
@@ -55,7 +56,7 @@ export async function measureLargeUpgrade(folder) {
     observe: async () => ({
       revision: 'r'.repeat(20),
       inputsDigest: 'i'.repeat(20),
-      inputs: { provider: 'AWS' },
+      inputs: { networkName: 'network' },
     }),
     checkIfBuilt: async () => true,
     findDueWork: async () => ({ needsRefresh: true }),

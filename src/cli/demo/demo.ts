@@ -56,7 +56,7 @@ export async function demo({ exit }: { exit?: boolean }): Promise<void> {
     printHeading(
       staysUp
         ? '\nIt worked. In another terminal, try:'
-        : '\nIt worked. On a terminal the sandbox staysUp up, so that you can try:',
+        : '\nIt worked. On a terminal the sandbox stays up, so that you can try:',
     );
     suggestCommands(folder, claim, { workload, release, peering });
     if (staysUp) await waitForInterruption(interrupted);
