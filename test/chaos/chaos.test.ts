@@ -23,7 +23,7 @@ import { lastReportOf } from '../../src/runtime/status.ts';
 import { startSlipway } from '../../src/sandbox/services.ts';
 import { census, madeSince, oneCluster } from '../support/aws.ts';
 import { deleteCluster } from '../support/claims.ts';
-import { installClusterApi, newFamily } from '../support/cluster-api.ts';
+import { installClusterApi, newCapiFixture } from '../support/cluster-api.ts';
 import { inventoryOf } from '../support/harvester.ts';
 import { helm } from '../support/helm.ts';
 import { everythingRecorded, keyLine, sightings } from '../support/leaks.ts';
@@ -53,7 +53,7 @@ const jobs = namespaced('batch/v1', 'Job');
 const pair = [members['member-1'], members['member-2']];
 const faults = new Faults(CHAOS_SEED, Number(CHAOS_FAULTS));
 const teams = {};
-let family, namespace, emptyAws, built, rounds, recordedBeforeWipe;
+let fixture, namespace, emptyAws, built, rounds, recordedBeforeWipe;
 
 const onEach = (read) => Promise.all(pair.map(read));
 
@@ -93,7 +93,7 @@ async function listExternalResources() {
     platforms: await Promise.all(
       PROVIDERS.map((provider) => platformFixtures[provider].census(teams[provider])),
     ),
-    vms: await inventoryOf(family.namespace),
+    vms: await inventoryOf(fixture.namespace),
     nodes: await Promise.all(built.map(async ({ owner }) => idsOf(await owner.list(nodes)))),
     delivered: await onEach((member) =>
       Promise.all(
@@ -117,17 +117,17 @@ beforeAll(async () => {
     startSecondWorker(),
     installClusterApi('v1beta2'),
   ]);
-  family = await newFamily('v1beta2', { onTestFinished() {} });
-  await family.provision();
+  fixture = await newCapiFixture('v1beta2', { onTestFinished() {} });
+  await fixture.provision();
 });
 
-afterAll(() => [...Object.values(teams), family].forEach(({ gate }) => gate.close()));
+afterAll(() => [...Object.values(teams), fixture].forEach(({ gate }) => gate.close()));
 
 test('every lifecycle comes to its end while processes die, replies are lost and Temporal is wiped', async () => {
   for (const provider of PROVIDERS) {
     faults.dropReplies(provider, teams[provider].gate);
   }
-  faults.dropReplies('Harvester', family.gate);
+  faults.dropReplies('Harvester', fixture.gate);
   const wipe = teams.AWS.gate.next('RunInstances', async (forward) => {
     const answer = await forward();
     await faults.wipeTemporal(async () => {
@@ -143,7 +143,7 @@ test('every lifecycle comes to its end while processes die, replies are lost and
     users.settings(faults, namespace),
     users.releases(faults, namespace),
     users.application(faults, namespace),
-    users.machines(faults, family),
+    users.machines(faults, fixture),
     users.infrastructure(faults),
     users.peering(faults),
     users.briefCluster(teams.AWS),
@@ -159,7 +159,7 @@ test('nothing is doubled, leaked or wrongly deleted', async () => {
   for (const cluster of built) await cluster.expectSettled(SETTLED);
   expect(await madeSince(emptyAws)).toEqual(oneCluster(3));
   expect(
-    (await inventoryOf(family.namespace))
+    (await inventoryOf(fixture.namespace))
       .filter((name) => name.includes('vm-'))
       .map((name) => /vm-\d+/.exec(name)[0]),
   ).toEqual(Array(3).fill(`vm-${rounds.machines}`));
@@ -232,7 +232,7 @@ test('a backup that is restored in the worst order while Slipway runs finds the 
       }
     }),
   );
-  await family.markProvisioned();
+  await fixture.markProvisioned();
   await users.describeHub();
 
   expect(await untilAllSettled()).toEqual(states);

@@ -179,10 +179,10 @@ export async function peering(faults) {
 }
 
 /** Under Cluster API, each round brings a machine and removes the one before. */
-export async function machines(faults, family) {
-  const key = (round) => ({ namespace: family.namespace, name: `vm-${round}` });
+export async function machines(faults, fixture) {
+  const key = (round) => ({ namespace: fixture.namespace, name: `vm-${round}` });
   return repeat(faults, async (round) => {
-    await withRetries(() => family.addMachine(key(round).name).catch(ignoring(409)));
+    await withRetries(() => fixture.addMachine(key(round).name).catch(ignoring(409)));
     await withRetries(() => untilCondition(harvesterMachines, { metadata: key(round) }, 'Ready'));
     await withRetries(() => hub.delete(harvesterMachines, key(round - 1)));
     await untilGone(hub, harvesterMachines, key(round - 1), LONG_TIMEOUT_MS);

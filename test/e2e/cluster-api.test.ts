@@ -1,4 +1,4 @@
-// Slipway as Cluster API's provider for Harvester. Each story has its own namespace on both sides.
+// Slipway as Cluster API's provider for Harvester. Each test has its own namespace on both sides.
 import { beforeAll, describe, expect, test } from 'vitest';
 import {
   ipPools,
@@ -25,7 +25,12 @@ import { parseStoredKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
 import { addImage } from '../../src/sandbox/platforms/harvester.ts';
 import { NO_GUEST_AGENT } from '../../src/sandbox/simulator/platforms/harvester-vms.ts';
-import { installClusterApi, newFamily, remove, untilCondition } from '../support/cluster-api.ts';
+import {
+  installClusterApi,
+  newCapiFixture,
+  remove,
+  untilCondition,
+} from '../support/cluster-api.ts';
 import {
   CLOUD_PROVIDER_MANIFESTS,
   cloudProviderRequest,
@@ -65,20 +70,20 @@ const trueTypesOf = ({ status }) =>
   new Set(status.conditions.filter((each) => each.status === 'True').map(({ type }) => type));
 
 async function wholeLife(version, context) {
-  const family = await newFamily(version, context);
-  const { namespace, gate } = family;
+  const fixture = await newCapiFixture(version, context);
+  const { namespace, gate } = fixture;
   const stub = { controlPlaneEndpoint: { host: '0.0.0.0', port: 6443 } };
   const unowned = await untilCluster(
-    await family.addCluster(stub, { ownerReferences: [] }),
+    await fixture.addCluster(stub, { ownerReferences: [] }),
     'Ready',
     isFalse('WaitingForOwner'),
   );
-  const early = await family.addMachine('cp-0', {}, { isControlPlane: true, bootstrap: null });
+  const early = await fixture.addMachine('cp-0', {}, { isControlPlane: true, bootstrap: null });
   await untilMachine(early, 'InfrastructureReady', isFalse('InfrastructureProvisioningInProgress'));
   expect([unowned.metadata.finalizers, gate.calls]).toEqual([undefined, []]);
 
   // The endpoint comes before any machine, since Cluster API makes none without it.
-  const cluster = await untilCluster(await family.own(unowned), 'Ready');
+  const cluster = await untilCluster(await fixture.own(unowned), 'Ready');
   const {
     status: { address },
   } = await balancerOf(namespace);
@@ -98,9 +103,9 @@ async function wholeLife(version, context) {
     ]),
   );
 
-  await family.markProvisioned();
+  await fixture.markProvisioned();
   await untilMachine(early, 'Ready', isFalse('WaitingForBootstrapData', 'in Secret cp-0'));
-  await family.storeBootstrap('cp-0');
+  await fixture.storeBootstrap('cp-0');
   const machine = await untilMachine(early, 'Ready');
   const [vm, instance] = [await vmOf(machine), await harvester.get(vmInstances, keyOf(machine))];
   expect(machine).toMatchObject({
@@ -118,7 +123,7 @@ async function wholeLife(version, context) {
   await untilRun(`harvestermachine/${namespace}/cp-0`, 'COMPLETED');
 
   // A pause holds even a deletion, and changes nothing but its own condition.
-  await family.pause(true);
+  await fixture.pause(true);
   const paused = await untilMachine(machine, 'Paused');
   await untilCluster(cluster, 'Paused');
   expect(paused.status).toMatchObject({ ready: true, addresses: machine.status.addresses });
@@ -129,7 +134,7 @@ async function wholeLife(version, context) {
   await hub.delete(harvesterClusters, keyOf(cluster));
   await untilMachine(machine, 'Paused');
   await untilCluster(cluster, 'Paused');
-  // The VM monitor may have had a look on its way when the pause came.
+  // A request of the VM monitor may have been on its way when the pause came.
   expect(
     gate
       .actions()
@@ -137,7 +142,7 @@ async function wholeLife(version, context) {
       .filter((action) => !action.startsWith('GET virtualmachine')),
   ).toEqual([]);
 
-  await family.pause(false);
+  await fixture.pause(false);
   await untilGone(hub, harvesterMachines, keyOf(machine));
   await untilGone(hub, harvesterClusters, keyOf(cluster));
   await untilEmpty(namespace);
@@ -158,17 +163,17 @@ describe('under the v1beta1 contract', () => {
 
 describe.concurrent('under the v1beta2 contract', () => {
   beforeAll(() => installClusterApi('v1beta2'));
-  const familyFor = (context) => newFamily('v1beta2', context);
+  const fixtureFor = (context) => newCapiFixture('v1beta2', context);
 
   test('a cluster and a machine wait for their turn, are made, pause and go', (context) =>
     wholeLife('v1beta2', context));
 
   test('every field of a machine reaches its VM', async (context) => {
-    const family = await familyFor(context);
-    const { namespace } = family;
+    const fixture = await fixtureFor(context);
+    const { namespace } = fixture;
     const imageName = unique('image');
     await addImage(harvester, imageName, `${imageName}_x86_64.Cloud.img`);
-    const cluster = await family.provision();
+    const cluster = await fixture.provision();
     const onSsd = { key: 'disk', operator: 'In', values: ['ssd'] };
     const workloadAffinity = {
       requiredDuringSchedulingIgnoredDuringExecution: [
@@ -208,8 +213,8 @@ describe.concurrent('under the v1beta2 contract', () => {
     };
     const [machine, peer] = await Promise.all(
       [
-        family.addMachine('cp-0', spec, { isControlPlane: true, failureDomain: 'zone-b' }),
-        family.addMachine(
+        fixture.addMachine('cp-0', spec, { isControlPlane: true, failureDomain: 'zone-b' }),
+        fixture.addMachine(
           'cp-1',
           {},
           { isControlPlane: true, bootstrap: { value: '{"ignition":{}}', format: 'ignition' } },
@@ -296,8 +301,8 @@ describe.concurrent('under the v1beta2 contract', () => {
   });
 
   test('an inline pool, listeners and the cloud provider config are made, follow edits and go', async (context) => {
-    const family = await familyFor(context);
-    const { namespace } = family;
+    const fixture = await fixtureFor(context);
+    const { namespace } = fixture;
     const rke2 = { name: 'rke2-server', port: 9345, protocol: 'TCP', backendPort: 9345 };
     const builtIn = { name: 'api-server', port: 6443, protocol: 'TCP', backendPort: 6443 };
     const ipPool = {
@@ -307,7 +312,7 @@ describe.concurrent('under the v1beta2 contract', () => {
       rangeStart: '203.0.113.170',
       rangeEnd: '',
     };
-    const added = await family.addCluster({
+    const added = await fixture.addCluster({
       loadBalancerConfig: {
         ipamType: 'ippool',
         ipPool,
@@ -355,7 +360,7 @@ describe.concurrent('under the v1beta2 contract', () => {
       `system:serviceaccount:${namespace}:${namespace}-demo-hv-cloud-provider`,
     );
 
-    const rival = await family.addCluster(
+    const rival = await fixture.addCluster(
       { updateCloudProviderConfig: cloudProviderRequest(namespace) },
       { name: 'rival' },
     );
@@ -391,7 +396,7 @@ describe.concurrent('under the v1beta2 contract', () => {
   });
 
   test("namesakes in two namespaces share nothing, not even an address from the administrator's pool, which stays", async (context) => {
-    const [ours, theirs] = [await familyFor(context), await familyFor(context)];
+    const [ours, theirs] = [await fixtureFor(context), await fixtureFor(context)];
     const { namespace: targetNamespace } = ours;
     const pool = await harvester.create(ipPools, {
       metadata: { name: unique('given') },
@@ -401,7 +406,7 @@ describe.concurrent('under the v1beta2 contract', () => {
       targetNamespace,
       loadBalancerConfig: { ipamType: 'pool', ipPoolRef: pool.metadata.name },
     };
-    const clusters = await Promise.all([ours, theirs].map((family) => family.provision(spec)));
+    const clusters = await Promise.all([ours, theirs].map((fixture) => fixture.provision(spec)));
     expect(clusters[0].spec.controlPlaneEndpoint.host).not.toBe(
       clusters[1].spec.controlPlaneEndpoint.host,
     );
@@ -441,9 +446,9 @@ describe.concurrent('under the v1beta2 contract', () => {
   });
 
   test('a VM that stops, starts or is deleted shows in status, is never made again, and leaks no disk', async (context) => {
-    const family = await familyFor(context);
-    const cluster = await family.provision();
-    const machine = await untilMachine(await family.addMachine('worker-0'), 'Ready');
+    const fixture = await fixtureFor(context);
+    const cluster = await fixture.provision();
+    const machine = await untilMachine(await fixture.addMachine('worker-0'), 'Ready');
     const run = (spec) => harvester.patch(virtualMachines, keyOf(machine), { spec });
     await run({ runStrategy: 'Halted' });
     expect((await untilMachine(machine, 'Ready', isFalse('VMStopped'))).status).toMatchObject({
@@ -453,13 +458,13 @@ describe.concurrent('under the v1beta2 contract', () => {
     await run({ runStrategy: null, running: true });
     await untilMachine(machine, 'Ready');
 
-    await family.storeIdentity(folder.read('members/member-1.kubeconfig'));
+    await fixture.storeIdentity(folder.read('members/member-1.kubeconfig'));
     const misled = await untilMachine(machine, 'Ready', isFalse('NotHarvester', 'another cluster'));
     expect(
       [misled.status.ready, misled.status.failureReason],
       'a wrong identity says nothing of the VM',
     ).toEqual([true, undefined]);
-    await family.storeIdentity();
+    await fixture.storeIdentity();
     await untilMachine(machine, 'Ready');
 
     await harvester.delete(virtualMachines, keyOf(machine));
@@ -475,24 +480,24 @@ describe.concurrent('under the v1beta2 contract', () => {
         initialization: { provisioned: true },
       },
     });
-    expect(family.gate.timesCalled('POST virtualmachines')).toBe(1);
+    expect(fixture.gate.timesCalled('POST virtualmachines')).toBe(1);
     // Its cluster goes first here, so that only the machine's own record says where its disks are.
     await remove(harvesterClusters, cluster);
     await remove(harvesterMachines, machine);
-    await untilEmpty(family.namespace);
+    await untilEmpty(fixture.namespace);
   });
 
   test('a wrong image is named, and a VM without a guest agent has its provider id but says that it has no address', async (context) => {
-    const family = await familyFor(context);
+    const fixture = await fixtureFor(context);
     const name = unique('talos');
     await addImage(harvester, name, name, { [NO_GUEST_AGENT]: 'true' });
-    const cluster = await family.provision();
+    const cluster = await fixture.provision();
     const volumesOf = (imageName) => ({ volumes: [{ volumeType: 'image', imageName }] });
-    const added = await family.addMachine('cp-0', volumesOf(name));
+    const added = await fixture.addMachine('cp-0', volumesOf(name));
     await untilMachine(
       added,
       'VMProvisioningReady',
-      isFalse('VMProvisioningFailed', `no image ${name} in namespace ${family.namespace}`),
+      isFalse('VMProvisioningFailed', `no image ${name} in namespace ${fixture.namespace}`),
     );
     await hub.patch(harvesterMachines, keyOf(added), { spec: volumesOf(`default/${name}`) });
     const machine = await untilMachine(added, 'Ready', isFalse('NoAddress', 'qemu-guest-agent'));
@@ -514,15 +519,15 @@ describe.concurrent('under the v1beta2 contract', () => {
   });
 
   test('a machine is Ready before its Node exists, and a late Node gets its provider id', async (context) => {
-    const family = await familyFor(context);
-    const { namespace } = family;
-    const cluster = await family.provision();
+    const fixture = await fixtureFor(context);
+    const { namespace } = fixture;
+    const cluster = await fixture.provision();
     // Harvester's own API server plays the workload cluster, since any cluster with Nodes will do.
     await hub.create(secrets, {
       metadata: { namespace, name: 'demo-kubeconfig' },
       data: secretData({ value: folder.read('harvester.kubeconfig') }),
     });
-    const machine = await untilMachine(await family.addMachine(unique('late')), 'Ready');
+    const machine = await untilMachine(await fixture.addMachine(unique('late')), 'Ready');
     const { name } = machine.metadata;
     await untilRun(`harvestermachine/${namespace}/${name}`, 'RUNNING');
     const cordon = { key: 'cordon', effect: 'NoSchedule' };
@@ -551,9 +556,9 @@ describe.concurrent('under the v1beta2 contract', () => {
   });
 
   test('a missing, foreign or incomplete identity is named, and so is whatever holds up a deletion, which resumes by itself', async (context) => {
-    const [family, neighbour] = [await familyFor(context), await familyFor(context)];
+    const [fixture, neighbour] = [await fixtureFor(context), await fixtureFor(context)];
     const { gate, identitySecret } = neighbour;
-    const added = await family.addCluster({ identitySecret });
+    const added = await fixture.addCluster({ identitySecret });
     const refused = await untilCluster(
       added,
       'HarvesterConnectionReady',
@@ -566,7 +571,7 @@ describe.concurrent('under the v1beta2 contract', () => {
     const share = async (kubeconfig) => {
       await neighbour.storeIdentity(kubeconfig);
       await hub.patch(secrets, identitySecret, {
-        metadata: { annotations: { 'slipway.dev/shared-with': `other, ${family.namespace}` } },
+        metadata: { annotations: { 'slipway.dev/shared-with': `other, ${fixture.namespace}` } },
       });
     };
     await share(gate.kubeconfig.replace('cluster: harvester', 'cluster: lost'));
@@ -595,21 +600,21 @@ describe.concurrent('under the v1beta2 contract', () => {
     );
     recover();
     await untilGone(hub, harvesterClusters, keyOf(cluster));
-    await untilEmpty(family.namespace);
+    await untilEmpty(fixture.namespace);
   });
 
-  test('what never made anything goes without an owner or an identity, and what another product manages is not touched', async (context) => {
-    const family = await familyFor(context);
-    const { namespace } = family;
-    const managed = await family.addCluster(
+  test('an object that never created anything is deleted without an owner or an identity, and one that another product manages is not touched', async (context) => {
+    const fixture = await fixtureFor(context);
+    const { namespace } = fixture;
+    const managed = await fixture.addCluster(
       {},
       { name: 'managed', annotations: { 'cluster.x-k8s.io/managed-by': '' } },
     );
-    const annotated = await family.addCluster(
+    const annotated = await fixture.addCluster(
       {},
       { name: 'moving', annotations: { 'cluster.x-k8s.io/paused': '' } },
     );
-    const lost = await family.addCluster({ identitySecret: { name: 'lost' } });
+    const lost = await fixture.addCluster({ identitySecret: { name: 'lost' } });
     const orphan = await hub.create(harvesterMachines, {
       metadata: {
         namespace,
@@ -622,20 +627,20 @@ describe.concurrent('under the v1beta2 contract', () => {
     expect((await untilCluster(annotated, 'Paused')).metadata.finalizers).toBeUndefined();
     await remove(harvesterClusters, lost);
     await remove(harvesterMachines, orphan);
-    expect(family.gate.calls).toEqual([]);
+    expect(fixture.gate.calls).toEqual([]);
     expect(await hub.get(harvesterClusters, keyOf(managed))).toEqual(managed);
   });
 
   test('a machine waits for its image and its quota, and neither a lost answer nor a move to another hub makes anything twice', async (context) => {
-    const family = await familyFor(context);
-    const { gate, namespace } = family;
-    const cluster = await family.provision();
+    const fixture = await fixtureFor(context);
+    const { gate, namespace } = fixture;
+    const cluster = await fixture.provision();
     const image = await harvester.create(vmImages, {
       metadata: { namespace, name: 'new' },
       spec: { displayName: 'new', sourceType: 'upload' },
     });
     const volumes = [{ volumeType: 'image', imageName: 'new', volumeSize: '10Gi' }];
-    const added = await family.addMachine('cp-0', { volumes });
+    const added = await fixture.addMachine('cp-0', { volumes });
     await untilMachine(added, 'Ready', isFalse('WaitingForHarvester', 'to import image new'));
     const lostAnswer = gate
       .next('POST virtualmachines', () =>
@@ -650,8 +655,8 @@ describe.concurrent('under the v1beta2 contract', () => {
     const made = await inventoryOf(namespace);
 
     // As clusterctl does it: pause, copy without status, take the finalizers off, delete, resume.
-    await family.copyEndpoint(cluster);
-    await family.pause(true);
+    await fixture.copyEndpoint(cluster);
+    await fixture.pause(true);
     for (const [kind, { metadata, spec }] of [
       [harvesterMachines, machine],
       [harvesterClusters, cluster],
@@ -668,7 +673,7 @@ describe.concurrent('under the v1beta2 contract', () => {
         spec,
       });
     }
-    await family.pause(false);
+    await fixture.pause(false);
     expect((await untilMachine(machine, 'Ready')).spec).toEqual(machine.spec);
     expect((await untilCluster(cluster, 'Ready')).spec).toEqual(cluster.spec);
 
@@ -687,8 +692,8 @@ describe.concurrent('under the v1beta2 contract', () => {
   });
 
   test("the original provider's balancer and pool are taken over, and a machine with a foreign provider id is not declared lost", async (context) => {
-    const family = await familyFor(context);
-    const { namespace } = family;
+    const fixture = await fixtureFor(context);
+    const { namespace } = fixture;
     const ipPoolRef = `${namespace}-demo-hv-ippool`;
     const ipPool = {
       vmNetwork: 'default/vlan1',
@@ -717,13 +722,13 @@ describe.concurrent('under the v1beta2 contract', () => {
       controlPlaneEndpoint: { host: '203.0.113.210', port: 6443 },
       loadBalancerConfig: { ipamType: 'pool', ipPool, ipPoolRef },
     };
-    await family.copyEndpoint({ spec });
-    const cluster = await family.provision(spec);
+    await fixture.copyEndpoint({ spec });
+    const cluster = await fixture.provision(spec);
     expect((await balancerOf(namespace)).spec.backendServerSelector).toEqual(backendServerSelector);
-    expect(family.gate.timesCalled('POST loadbalancers')).toBe(0);
+    expect(fixture.gate.timesCalled('POST loadbalancers')).toBe(0);
 
     const machine = await untilMachine(
-      await family.addMachine('old', { providerID: 'rke2://old' }),
+      await fixture.addMachine('old', { providerID: 'rke2://old' }),
       'Ready',
       isFalse('ForeignProviderID'),
     );
@@ -734,8 +739,8 @@ describe.concurrent('under the v1beta2 contract', () => {
   });
 
   test('a placeholder that never got a balancer gives its address back to the pool', async (context) => {
-    const family = await familyFor(context);
-    const { namespace } = family;
+    const fixture = await fixtureFor(context);
+    const { namespace } = fixture;
     const [host, key] = ['203.0.113.226', { namespace, name: `${namespace}-demo-hv-lb` }];
     const status = {
       total: 13,
@@ -750,8 +755,8 @@ describe.concurrent('under the v1beta2 contract', () => {
     });
     await harvester.create(namespaces, { metadata: { name: namespace } });
     await addPlaceholder(key, host);
-    await family.pause(true);
-    const cluster = await family.addCluster(
+    await fixture.pause(true);
+    const cluster = await fixture.addCluster(
       {
         controlPlaneEndpoint: { host, port: 6443 },
         loadBalancerConfig: { ipamType: 'pool', ipPoolRef: pool.metadata.name },
@@ -759,7 +764,7 @@ describe.concurrent('under the v1beta2 contract', () => {
       { finalizers: ['harvester.infrastructure.cluster.x-k8s.io/finalizer'] },
     );
     await hub.delete(harvesterClusters, keyOf(cluster));
-    await family.pause(false);
+    await fixture.pause(false);
     await untilGone(hub, harvesterClusters, keyOf(cluster));
     await untilEmpty(namespace);
     expect((await harvester.get(ipPools, pool.metadata)).status).toMatchObject({
@@ -769,8 +774,8 @@ describe.concurrent('under the v1beta2 contract', () => {
   });
 
   test("the original provider's placeholder and VM are taken over, and removed with their cluster", async (context) => {
-    const family = await familyFor(context);
-    const { namespace } = family;
+    const fixture = await fixtureFor(context);
+    const { namespace } = fixture;
     await harvester.create(namespaces, { metadata: { name: namespace } });
     await addPlaceholder({ namespace, name: `${namespace}-demo-hv-lb` }, '198.51.100.5');
     const claim = {
@@ -810,14 +815,14 @@ describe.concurrent('under the v1beta2 contract', () => {
     });
 
     const spec = { controlPlaneEndpoint: { host: '198.51.100.5', port: 6443 } };
-    await family.copyEndpoint({ spec });
-    const cluster = await family.provision(spec);
+    await fixture.copyEndpoint({ spec });
+    const cluster = await fixture.provision(spec);
     expect(cluster.spec.controlPlaneEndpoint.host).toBe('198.51.100.5');
     const machine = await untilMachine(
-      await family.addMachine('old', { providerID: `harvester://${vm.metadata.uid}` }),
+      await fixture.addMachine('old', { providerID: `harvester://${vm.metadata.uid}` }),
       'Ready',
     );
-    expect(family.gate.timesCalled('POST virtualmachines')).toBe(0);
+    expect(fixture.gate.timesCalled('POST virtualmachines')).toBe(0);
     await remove(harvesterMachines, machine);
     await remove(harvesterClusters, cluster);
     await untilEmpty(namespace);

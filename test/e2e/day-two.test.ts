@@ -1,4 +1,4 @@
-// The same life on each platform. The tests are chapters, and run in order.
+// Scaling, repair and upgrade on each platform. Each platform has one cluster, and its tests run in order.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { clusters } from '../../src/api/cluster.ts';
 import { fetchApiServerMetrics } from '../../src/clusters/kubeadm/api-server.ts';
@@ -9,10 +9,16 @@ import { eventsOf, eventually, hub } from '../support/sandbox.ts';
 import { newTeam } from '../support/teams.ts';
 import { hasVcenter } from '../support/vsphere.ts';
 
-const [OLD, NEW] = ['v1.32.3', 'v1.34.3'];
+const [OLDER, OLD, NEW] = ['v1.32.3', 'v1.33.4', 'v1.34.3'];
 
 describe.concurrent.each([
-  { provider: 'AWS', resize: () => ({ providerAwsSpec: { workerType: 't3.large' } }), kept: 1 },
+  // The path through the minor versions does not depend on the platform, so only AWS takes two.
+  {
+    provider: 'AWS',
+    minors: 2,
+    resize: () => ({ providerAwsSpec: { workerType: 't3.large' } }),
+    kept: 1,
+  },
   ...(hasVcenter
     ? [
         {
@@ -24,14 +30,15 @@ describe.concurrent.each([
       ]
     : []),
   { provider: 'Harvester', resize: () => ({ harvester: { worker: { cpu: 8 } } }), kept: 1 },
-])('on $provider', ({ provider, claim, resize, kept }) => {
+])('on $provider', ({ provider, minors = 1, claim, resize, kept }) => {
+  const version = minors === 2 ? OLDER : OLD;
   const inOrder = { concurrent: false };
   let team, dev;
 
   beforeAll(async () => {
     team = await newTeam({}, provider);
     if (provider === 'Harvester') await team.useAccountImages();
-    dev = await build(team, { version: OLD, ...claim });
+    dev = await build(team, { version, ...claim });
   });
   afterAll(() => team.disband());
 
@@ -43,7 +50,7 @@ describe.concurrent.each([
       currentMasterNum: 1,
       currentWorkerNum: 1,
     });
-    await dev.expectSettled({ version: OLD, masterNum: 3, workerNum: 2 });
+    await dev.expectSettled({ version, masterNum: 3, workerNum: 2 });
     const { metadata } = await hub.get(clusters, { name: `dev.${team.namespace}` });
     expect(metadata.labels['slipway.dev/control-plane-topology']).toBe('HighlyAvailable');
   });
@@ -63,18 +70,18 @@ describe.concurrent.each([
       await eventually(async () =>
         expect(await dev.names('master')).toEqual(['dev-master-0', 'dev-master-2', 'dev-master-3']),
       );
-      const { machines } = await dev.expectSettled({ version: OLD, masterNum: 3, workerNum: 2 });
+      const { machines } = await dev.expectSettled({ version, masterNum: 3, workerNum: 2 });
       expect(machines[2].zone, "it takes its predecessor's zone").toBe(lost.zone);
       expect(dev.etcdLog('lost a member').map(({ member }) => member)).toEqual([lost.nodeName]);
     },
   );
 
   test(
-    'it shrinks to one master, which no leader leaves without handing over',
+    'the cluster shrinks to one master, and the leader of etcd hands over before it leaves',
     inOrder,
     async () => {
       await dev.update({ updatedMasterNum: 1, updatedWorkerNum: 1 });
-      await dev.expectSettled({ version: OLD, masterNum: 1, workerNum: 1 });
+      await dev.expectSettled({ version, masterNum: 1, workerNum: 1 });
       expect(dev.etcdLog('lost a member').map(({ wasLeader }) => wasLeader)).toEqual([
         false,
         false,
@@ -83,20 +90,20 @@ describe.concurrent.each([
     },
   );
 
-  test('an upgrade by two minors takes them in turn, with their add-ons', inOrder, async () => {
+  test('an upgrade takes each minor version in turn, with its add-ons', inOrder, async () => {
     const zones = async () => (await dev.machines()).map(({ zone }) => zone);
     const before = await zones();
     await dev.update({ updatedVersion: NEW });
     const { snapshot } = await dev.expectSettled({ version: NEW, masterNum: 1, workerNum: 1 });
-    expect(await dev.names()).toEqual(['dev-master-5', 'dev-worker-3']);
+    expect(await dev.names()).toEqual([`dev-master-${3 + minors}`, `dev-worker-${1 + minors}`]);
     expect(await zones()).toEqual(before);
     expect(before.filter(Boolean)).toHaveLength(provider === 'vSphere' ? 0 : 2);
     expect(snapshot).toMatchObject({
-      version: 'v1.33.4',
+      version: OLD,
       place: expect.stringContaining('Secrets slipway-system/'),
     });
     expect((await eventsOf(dev)).filter(({ reason }) => reason === 'SnapshotTaken')).toHaveLength(
-      2,
+      minors,
     );
 
     const read = (kind, name) => dev.owner.get(kind, { namespace: 'kube-system', name });
@@ -112,7 +119,7 @@ describe.concurrent.each([
     ]);
   });
 
-  test('a new size replaces the machines that it is for', inOrder, async () => {
+  test('a new size replaces only the machines that it applies to', inOrder, async () => {
     const before = await dev.names();
     await dev.edit(resize());
     await dev.until(saying('Provisioned'));

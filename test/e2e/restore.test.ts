@@ -186,6 +186,7 @@ describe.concurrent('a cluster that has changed since its backup', () => {
     await dev.until(stalled('BackupOutdated', 'outlived spec.lifetimeSeconds'));
     await dev.retry();
     await untilGone(hub, provisionedClusters, dev.key);
+    expect(await instances()).toEqual([]);
   });
 });
 
@@ -229,7 +230,7 @@ describe.concurrent('an object from elsewhere', () => {
   );
 
   test(
-    'a restored claim that had no cluster yet is not approved automatically either',
+    'a restored claim that had no cluster yet is not approved automatically',
     inOrder,
     async () => {
       team.gate.on('DescribeImages', () => refusal('AuthFailure', 401));
@@ -250,14 +251,18 @@ describe.concurrent('an object from elsewhere', () => {
     },
   );
 
-  test('nor is one from HyperCloud that has lost its status', inOrder, async () => {
-    const annotations = { creator: 'someone@example.com' };
-    const claim = await hub.create(clusterClaims, {
-      metadata: { namespace: team.namespace, name: 'bare', annotations },
-      spec: team.claimSpec(),
-    });
-    await untilStatus(clusterClaims, claim, saying('AwaitingApproval', 'from a backup'));
-  });
+  test(
+    'a claim from HyperCloud that has lost its status is not approved automatically',
+    inOrder,
+    async () => {
+      const annotations = { creator: 'someone@example.com' };
+      const claim = await hub.create(clusterClaims, {
+        metadata: { namespace: team.namespace, name: 'bare', annotations },
+        spec: team.claimSpec(),
+      });
+      await untilStatus(clusterClaims, claim, saying('AwaitingApproval', 'from a backup'));
+    },
+  );
 
   test(
     'a claim whose copy never comes is not approved automatically after a retry',

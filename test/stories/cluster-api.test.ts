@@ -3,21 +3,26 @@ import { beforeAll, expect, test } from 'vitest';
 import { loadBalancers, virtualMachines } from '../../activities/providers/harvester/resources.ts';
 import { harvesterClusters } from '../../src/api/harvester-cluster.ts';
 import { harvesterMachines } from '../../src/api/harvester-machine.ts';
-import { installClusterApi, newFamily, remove, untilCondition } from '../support/cluster-api.ts';
+import {
+  installClusterApi,
+  newCapiFixture,
+  remove,
+  untilCondition,
+} from '../support/cluster-api.ts';
 import { harvester, inventoryOf } from '../support/harvester.ts';
 import { eventually, keyOf } from '../support/sandbox.ts';
 
 beforeAll(() => installClusterApi('v1beta2'));
 
 test('a HarvesterCluster gets an endpoint, a HarvesterMachine gets a VM, and both are removed again', async (context) => {
-  const family = await newFamily('v1beta2', context);
-  const { namespace } = family;
+  const fixture = await newCapiFixture('v1beta2', context);
+  const { namespace } = fixture;
 
-  const cluster = await family.provision();
+  const cluster = await fixture.provision();
   const [balancer] = await harvester.list(loadBalancers, { namespace });
   expect(cluster.spec.controlPlaneEndpoint).toEqual({ host: balancer.status.address, port: 6443 });
 
-  const added = await family.addMachine('cp-0', {}, { isControlPlane: true });
+  const added = await fixture.addMachine('cp-0', {}, { isControlPlane: true });
   const machine = await untilCondition(harvesterMachines, added, 'Ready');
   const vm = await harvester.get(virtualMachines, keyOf(machine));
   expect(machine.spec.providerID).toBe(`harvester://${vm.metadata.uid}`);

@@ -72,7 +72,7 @@ export const untilCondition = (kind, object, type, expected = {}) =>
   );
 
 /** A Cluster API Cluster named `demo`, in a namespace of its own. Its calls to Harvester pass through a gate. */
-export async function newFamily(version, { onTestFinished }) {
+export async function newCapiFixture(version, { onTestFinished }) {
   const [namespace, gate] = await Promise.all([newNamespace(), startHarvesterGate()]);
   onTestFinished(gate.close);
   const [clusters, machines] = KINDS.map((kind) => resourceOf(version, kind));

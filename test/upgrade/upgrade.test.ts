@@ -105,7 +105,7 @@ afterAll(() => {
     building?.team,
     upgrading?.team,
     requests?.team,
-    machines?.family,
+    machines?.fixture,
     machines?.other,
   ]) {
     each?.gate.close();

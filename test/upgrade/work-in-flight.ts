@@ -6,7 +6,7 @@ import { fleetUpgrades } from '../../src/api/fleet-upgrade.ts';
 import { harvesterMachines } from '../../src/api/harvester-machine.ts';
 import { toBase64 } from '../../src/kube/builtin.ts';
 import { decide } from '../support/claims.ts';
-import { installClusterApi, newFamily, untilCondition } from '../support/cluster-api.ts';
+import { installClusterApi, newCapiFixture, untilCondition } from '../support/cluster-api.ts';
 import { build, decideUpdate, saying, untilUpdate } from '../support/day-two.ts';
 import { createApplication, createDistribution, on, web } from '../support/deliveries.ts';
 import { configMap, listOf, to } from '../support/distributions.ts';
@@ -147,15 +147,15 @@ export function settleDistributions() {
 /** Under Cluster API: a machine that runs, a machine whose VM has just been made, and a cluster whose load balancer has just been made. */
 export async function startMachines() {
   await installClusterApi('v1beta2');
-  const [family, other] = await Promise.all(
-    [0, 1].map(() => newFamily('v1beta2', { onTestFinished() {} })),
+  const [fixture, other] = await Promise.all(
+    [0, 1].map(() => newCapiFixture('v1beta2', { onTestFinished() {} })),
   );
-  await family.provision();
-  await untilCondition(harvesterMachines, await family.addMachine('running'), 'Ready');
-  const stopped = [stopAt(family, 'POST virtualmachines'), stopAt(other, 'POST loadbalancers')];
-  const [machine, cluster] = [await family.addMachine('starting'), await other.addCluster()];
+  await fixture.provision();
+  await untilCondition(harvesterMachines, await fixture.addMachine('running'), 'Ready');
+  const stopped = [stopAt(fixture, 'POST virtualmachines'), stopAt(other, 'POST loadbalancers')];
+  const [machine, cluster] = [await fixture.addMachine('starting'), await other.addCluster()];
   const reopeners = await Promise.all(stopped);
-  return { family, other, machine, cluster, reopen: () => reopeners.forEach((each) => each()) };
+  return { fixture, other, machine, cluster, reopen: () => reopeners.forEach((each) => each()) };
 }
 
 /** The Peering's Tenant, Identities and slice keep runs open, which wait to renew their certificates. */

@@ -23,7 +23,9 @@ test('with --snapshot-folder an upgrade leaves a whole, private file, and nothin
   onTestFinished(() => team.disband());
 
   const dev = await build(team, { version: 'v1.33.4' });
-  await dev.update({ updatedVersion: 'v1.34.3' });
+  await dev.edit({ version: 'v1.34.3' });
+  // The rest of the upgrade has nothing to do with the folder.
+  await dev.until({ snapshot: { version: 'v1.33.4' } });
 
   const names = readdirSync(snapshots);
   expect(names).toEqual([expect.stringMatching(/\.db\.gz$/)]);

@@ -1,4 +1,4 @@
-// Two clusters on AWS, and all that can go wrong with them. Each one's tests run in order.
+// What can go wrong when a built cluster is changed. Each group has one cluster on AWS, and its tests run in order.
 import { hash, X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -51,7 +51,7 @@ const inOrder = { concurrent: false };
 const stalled = (reason, message = '') =>
   withCondition('Stalled', { reason, message: expect.stringMatching(message) });
 
-describe.concurrent('an upgrade', () => {
+describe.concurrent('a cluster that is upgraded', () => {
   const small = { masterNum: 1, workerNum: 1 };
   let team, dev;
   const withImages = (...images) =>
@@ -67,7 +67,7 @@ describe.concurrent('an upgrade', () => {
   afterAll(() => team.disband());
 
   test(
-    'to an older version, an even count or a version with no image is refused before anything changes',
+    'a downgrade, an even number of masters or a version without an image is refused before anything changes',
     inOrder,
     async () => {
       await expect(dev.edit({ version: 'v1.33.1' })).rejects.toThrow('cannot be downgraded');
@@ -96,19 +96,23 @@ describe.concurrent('an upgrade', () => {
     },
   );
 
-  test('names an API in use that its target has removed', inOrder, async () => {
-    await dev.owner.send({ method: 'GET', path: '/apis/networking.k8s.io/v1beta1/servicecidrs' });
-    const id = await newImage('future');
-    await withImages(...['v1.35.0', 'v1.36.0', 'v1.37.0'].map((version) => ({ version, id })));
-    await dev.edit({ version: 'v1.37.0' });
-    await dev.until(
-      stalled('RemovedAPIsInUse', 'no longer serves servicecidrs.v1beta1.networking.k8s.io,'),
-    );
-    await dev.edit({ version: OLD });
-  });
+  test(
+    'the upgrade stalls while a client uses an API that the target version has removed',
+    inOrder,
+    async () => {
+      await dev.owner.send({ method: 'GET', path: '/apis/networking.k8s.io/v1beta1/servicecidrs' });
+      const id = await newImage('future');
+      await withImages(...['v1.35.0', 'v1.36.0', 'v1.37.0'].map((version) => ({ version, id })));
+      await dev.edit({ version: 'v1.37.0' });
+      await dev.until(
+        stalled('RemovedAPIsInUse', 'no longer serves servicecidrs.v1beta1.networking.k8s.io,'),
+      );
+      await dev.edit({ version: OLD });
+    },
+  );
 
   test(
-    'whose master does not join stops with the cluster serving, and can be taken back',
+    'if the new master does not join, the cluster keeps serving and the upgrade can be taken back',
     inOrder,
     async () => {
       await withImages({ version: NEW, id: await newImage(`${NEW}-broken`) });
@@ -136,7 +140,7 @@ describe.concurrent('an upgrade', () => {
   );
 
   test(
-    "refuses a kubelet of the wrong version, and the failed master's member blocks no later one",
+    "a kubelet of the wrong version is refused, and the failed master's etcd member blocks no later master",
     inOrder,
     async () => {
       await dev.edit({ version: NEW, image: await newImage('v1.34.1') });
@@ -150,7 +154,7 @@ describe.concurrent('an upgrade', () => {
   );
 
   test(
-    'names the Pod whose budget blocks a drain, stops in time, and goes on after a retry',
+    'a blocked drain names the Pod and its budget, stalls in time, and goes on after a retry',
     inOrder,
     async () => {
       const web = await runWeb(dev.owner, { replicas: 1, minAvailable: 1 });
@@ -168,7 +172,7 @@ describe.concurrent('an upgrade', () => {
         'cannot be downgraded',
       );
 
-      // A look that is only due leaves the stopped upgrade alone.
+      // A health check that falls due leaves the stalled upgrade alone.
       const { checkedAt } = (
         await hub.patch(
           provisionedClusters,
@@ -187,7 +191,7 @@ describe.concurrent('an upgrade', () => {
     },
   );
 
-  test('that is reset after its end removes no machine', inOrder, async () => {
+  test('resetting a finished run removes no machine', inOrder, async () => {
     await dev.edit({
       operations: null,
       providerAwsSpec: { masterType: 't3.large', workerType: 't3.large' },
@@ -204,7 +208,7 @@ describe.concurrent('an upgrade', () => {
     expect(await dev.names()).toEqual(before);
   });
 
-  test('leaves one snapshot, which an administrator can save', inOrder, async () => {
+  test('one etcd snapshot is kept, and an administrator can save it', inOrder, async () => {
     const file = folder.path('state', unique('etcd'));
     await slipwayOk('snapshot', 'provisionedcluster/dev', '-n', team.namespace, '--to', file);
     const saved = readFileSync(file);
@@ -214,7 +218,7 @@ describe.concurrent('an upgrade', () => {
     expect(dev.etcdLog('new client'), 'one key has served every health check').toHaveLength(1);
   });
 
-  test('is not begun again by a hub that has lost its status', inOrder, async () => {
+  test('no machine is replaced after the hub has lost the status', inOrder, async () => {
     const before = await dev.machines();
     await hub.replace(provisionedClusters, { ...(await dev.read()), status: {} }, 'status');
     const { machines } = await dev.expectSettled({ version: NEW, ...small });
@@ -223,41 +227,38 @@ describe.concurrent('an upgrade', () => {
     );
   });
 
-  test('is not needed to keep a cluster: detached, it runs on', inOrder, async () => {
-    const requester = await userWithRole('slipway-requester', team.namespace);
-    const detach = ['detach', 'claim/request', '-n', team.namespace];
-    expect((await slipway(...detach, '--kubeconfig', requester.kubeconfig)).stderr).toContain(
-      'only an administrator',
-    );
-    const cluster = await dev.read();
-    expect(await slipwayOk(...detach)).toContain('Its machines keep running');
-    expect(
-      await hub.list(secrets, {
-        namespace: 'slipway-system',
-        labelSelector: `slipway.dev/cluster-id=${dev.spec.id}`,
-      }),
-    ).toEqual([]);
-    await untilGone(hub, clusters, { name: `dev.${team.namespace}` });
-    expect(await (await ownerClientOf(dev)).list(nodes)).toHaveLength(2);
+  test(
+    'a detached cluster keeps running, and the hub keeps none of its keys',
+    inOrder,
+    async () => {
+      const requester = await userWithRole('slipway-requester', team.namespace);
+      const detach = ['detach', 'claim/request', '-n', team.namespace];
+      expect((await slipway(...detach, '--kubeconfig', requester.kubeconfig)).stderr).toContain(
+        'only an administrator',
+      );
+      const cluster = await dev.read();
+      expect(await slipwayOk(...detach)).toContain('Its machines keep running');
+      expect(
+        await hub.list(secrets, {
+          namespace: 'slipway-system',
+          labelSelector: `slipway.dev/cluster-id=${dev.spec.id}`,
+        }),
+      ).toEqual([]);
+      await untilGone(hub, clusters, { name: `dev.${team.namespace}` });
+      expect(await (await ownerClientOf(dev)).list(nodes)).toHaveLength(2);
 
-    // Taken in again, only so that the story's end removes it.
-    await hub.create(provisionedClusters, {
-      metadata: { ...dev.key, finalizers: ['slipway.dev/teardown'] },
-      spec: cluster.spec,
-    });
-  });
+      // The object is created again only so that `afterAll` removes the machines.
+      await hub.create(provisionedClusters, {
+        metadata: { ...dev.key, finalizers: ['slipway.dev/teardown'] },
+        spec: cluster.spec,
+      });
+    },
+  );
 });
 
 describe.concurrent('a cluster within limits', () => {
   const limits = (more) => ({ limits: [{ namespaces: ['*'], clusters: 1, machines: 6, ...more }] });
   let team, dev;
-  const setReady = ({ nodeName: name }, status, lastTransitionTime = LONG_AGO) =>
-    dev.owner.patch(
-      nodes,
-      { name },
-      { status: { conditions: [{ type: 'Ready', status, lastTransitionTime }] } },
-      'status',
-    );
 
   beforeAll(async () => {
     const machines = { kubeadm: { clusterConfiguration: { certificateValidityPeriod: '720h' } } };
@@ -265,41 +266,45 @@ describe.concurrent('a cluster within limits', () => {
   });
   afterAll(() => team.disband());
 
-  test('is approved by itself, and one more is neither approved nor built', inOrder, async () => {
-    const claim = await team.claim({});
-    dev = await handleOf(await untilBuilt(claim));
-    await untilStatus(clusterClaims, claim, { reason: expect.stringContaining('automatically') });
-    const second = await team.claim({ clusterName: 'second' }, { name: 'second' });
-    await untilStatus(clusterClaims, second, {
-      phase: 'Awaiting',
-      message: expect.stringContaining('may have 1 cluster'),
-    });
-    await untilStatus(clusterClaims, await decide(second, 'Approved'), {
-      phase: 'Error',
-      reason: 'LimitExceeded',
-    });
-    await hub.delete(clusterClaims, second.metadata);
+  test(
+    'a claim within the limits is approved automatically, and one beyond them is not built',
+    inOrder,
+    async () => {
+      const claim = await team.claim({});
+      dev = await handleOf(await untilBuilt(claim));
+      await untilStatus(clusterClaims, claim, { reason: expect.stringContaining('automatically') });
+      const second = await team.claim({ clusterName: 'second' }, { name: 'second' });
+      await untilStatus(clusterClaims, second, {
+        phase: 'Awaiting',
+        message: expect.stringContaining('may have 1 cluster'),
+      });
+      await untilStatus(clusterClaims, await decide(second, 'Approved'), {
+        phase: 'Error',
+        reason: 'LimitExceeded',
+      });
+      await hub.delete(clusterClaims, second.metadata);
 
-    await untilUpdate(await dev.request({ updatedWorkerNum: 1 }), {
-      reason: expect.stringContaining('automatically'),
-      ...saying('Completed'),
-    });
-    const greedy = await dev.request({ updatedWorkerNum: 6 });
-    await untilUpdate(greedy, {
-      phase: 'Awaiting',
-      message: expect.stringContaining('would make it 7'),
-    });
-    await untilUpdate(await decideUpdate(greedy, 'Approved'), {
-      phase: 'Error',
-      reason: 'LimitExceeded',
-    });
-    await dev.edit({ workerNum: 6 });
-    await dev.until(stalled('LimitExceeded'));
-    await dev.edit({ workerNum: 1 });
-    await team.editAccount(limits());
-  });
+      await untilUpdate(await dev.request({ updatedWorkerNum: 1 }), {
+        reason: expect.stringContaining('automatically'),
+        ...saying('Completed'),
+      });
+      const greedy = await dev.request({ updatedWorkerNum: 6 });
+      await untilUpdate(greedy, {
+        phase: 'Awaiting',
+        message: expect.stringContaining('would make it 7'),
+      });
+      await untilUpdate(await decideUpdate(greedy, 'Approved'), {
+        phase: 'Error',
+        reason: 'LimitExceeded',
+      });
+      await dev.edit({ workerNum: 6 });
+      await dev.until(stalled('LimitExceeded'));
+      await dev.edit({ workerNum: 1 });
+      await team.editAccount(limits());
+    },
+  );
 
-  test("has update claims with the original's phases and reasons", inOrder, async () => {
+  test("update claims have the original project's phases and reasons", inOrder, async () => {
     const [requester, approver] = await Promise.all(
       ['requester', 'approver'].map((role) => userWithRole(`slipway-${role}`, team.namespace)),
     );
@@ -343,88 +348,55 @@ describe.concurrent('a cluster within limits', () => {
     await untilUpdate(claim, { phase: 'Awaiting', reason: 'Waiting for admin approval' });
   });
 
-  test('takes competing claims in turn, and none undoes another', inOrder, async () => {
-    const claims = await Promise.all(
-      [{ updatedWorkerNum: 3 }, { updatedMasterNum: 3 }, { updatedWorkerNum: 2 }].map((spec) =>
-        dev.request(spec),
-      ),
-    );
-    const [workers, masters, stale] = await Promise.all(
-      claims.map((claim) => untilUpdate(claim, { phase: 'Awaiting' })),
-    );
-    const release = Promise.withResolvers();
-    const launching = new Promise(
-      (reached) =>
-        void team.gate.next(
-          'RunInstances',
-          async (forward) => (reached(), await release.promise, forward()),
-        ),
-    );
-    await decideUpdate(workers, 'Approved');
-    await launching;
-    await untilUpdate(
-      await decideUpdate(masters, 'Approved'),
-      saying('Queued', 'behind the change to 3 workers'),
-    );
-    await untilUpdate(await decideUpdate(stale, 'Approved'), {
-      phase: 'Error',
-      reason: expect.stringContaining('differs from the current number'),
-    });
-    release.resolve();
-    await untilUpdate(masters, saying('Completed'));
-    await dev.expectSettled({ version: NEW, masterNum: 3, workerNum: 3 });
-    await expect(
-      hub.patch(clusterUpdateClaims, workers.metadata, { spec: { updatedWorkerNum: 1 } }),
-    ).rejects.toThrow('make a new one');
-
-    // It was applied once, so it does not answer a later change, even if its status is lost.
-    await dev.edit({ workerNum: 2 });
-    await untilUpdate(workers, saying('Completed'));
-    const kept = await hub.get(clusterUpdateClaims, workers.metadata);
-    await hub.replace(clusterUpdateClaims, { ...kept, status: { phase: 'Approved' } }, 'status');
-    await untilUpdate(workers, { phase: 'Approved', ...saying('Completed') });
-    await dev.expectSettled({ version: NEW, masterNum: 3, workerNum: 2 });
-  });
-
   test(
-    'is not repaired while many machines fail together, nor beyond its cap',
+    'competing update claims are applied in turn, and none undoes another',
     inOrder,
     async () => {
-      await dev.edit({ operations: { maxRepairsPerDay: 1, repairAfterSeconds: 1 } });
-      const [first, second] = await dev.machines('worker');
-      await dev.until(saying('Provisioned'));
-      await setReady(first, 'False', new Date(Date.now() + 3_600_000).toISOString());
-      await dev.until(
-        saying('Degraded', `${first.name} is not Ready; a machine that has not recovered by`),
+      const claims = await Promise.all(
+        [{ updatedWorkerNum: 3 }, { updatedMasterNum: 3 }, { updatedWorkerNum: 2 }].map((spec) =>
+          dev.request(spec),
+        ),
       );
-      await setReady(second, 'False');
-      await dev.until(saying('TooManyUnhealthy', '2 of 5'));
-      expect(await dev.names('worker')).toEqual([first.name, second.name]);
-
-      // Its kubelet is silent, so this pod would be terminating for ever.
-      const stuck = {
-        containers: [{ name: 'main', image: 'example.invalid/app:1' }],
-        nodeName: second.nodeName,
-      };
-      await dev.owner.create(pods, {
-        metadata: { namespace: 'default', name: 'stuck' },
-        spec: stuck,
+      const [workers, masters, stale] = await Promise.all(
+        claims.map((claim) => untilUpdate(claim, { phase: 'Awaiting' })),
+      );
+      const release = Promise.withResolvers();
+      const launching = new Promise(
+        (reached) =>
+          void team.gate.next(
+            'RunInstances',
+            async (forward) => (reached(), await release.promise, forward()),
+          ),
+      );
+      await decideUpdate(workers, 'Approved');
+      await launching;
+      await untilUpdate(
+        await decideUpdate(masters, 'Approved'),
+        saying('Queued', 'behind the change to 3 workers'),
+      );
+      await untilUpdate(await decideUpdate(stale, 'Approved'), {
+        phase: 'Error',
+        reason: expect.stringContaining('differs from the current number'),
       });
-      await setReady(first, 'True');
-      await eventually(async () => expect(await dev.names('worker')).not.toContain(second.name));
-      await dev.expectSettled({ version: NEW, masterNum: 3, workerNum: 2 });
-      expect(await dev.names('worker')).not.toContain(second.name);
+      release.resolve();
+      await untilUpdate(masters, saying('Completed'));
+      await dev.expectSettled({ version: NEW, masterNum: 3, workerNum: 3 });
+      await expect(
+        hub.patch(clusterUpdateClaims, workers.metadata, { spec: { updatedWorkerNum: 1 } }),
+      ).rejects.toThrow('make a new one');
 
-      await dev.destroy(first);
-      await dev.until(saying('RepairLimitReached', `${first.name} is gone`));
-      await dev.retry();
-      await eventually(async () => expect(await dev.names('worker')).not.toContain(first.name));
+      // It was applied once, so it does not answer a later change, even if its status is lost.
+      await dev.edit({ workerNum: 2 });
+      await untilUpdate(workers, saying('Completed'));
+      const kept = await hub.get(clusterUpdateClaims, workers.metadata);
+      await hub.replace(clusterUpdateClaims, { ...kept, status: { phase: 'Approved' } }, 'status');
+      await untilUpdate(workers, { phase: 'Approved', ...saying('Completed') });
       await dev.expectSettled({ version: NEW, masterNum: 3, workerNum: 2 });
     },
   );
 
   test(
-    'goes on after a crash between the removal of a member and that of its machine',
+    'scaling goes on after a crash between the removal of an etcd member and that of its machine',
     inOrder,
     async () => {
       const crash = team.gate.next('DeregisterTargets', async () => {
@@ -439,7 +411,7 @@ describe.concurrent('a cluster within limits', () => {
   );
 
   test(
-    'gets a new kubeconfig and a new master before their certificates expire',
+    'the kubeconfig and the master are replaced before their certificates expire',
     inOrder,
     async () => {
       const system = (part) => ({ namespace: 'slipway-system', name: `${dev.spec.id}-${part}` });
@@ -468,16 +440,4 @@ describe.concurrent('a cluster within limits', () => {
       );
     },
   );
-
-  test('is deleted when its lifetime is over', inOrder, async () => {
-    const age = Math.ceil(
-      (Date.now() - Date.parse((await dev.read()).metadata.annotations['slipway.dev/built-at'])) /
-        1000,
-    );
-    await dev.edit({ lifetimeSeconds: age + 86_400 });
-    await dev.until({ ...saying('Provisioned'), expiresAt: expect.any(String) });
-    await dev.edit({ lifetimeSeconds: age + 10 });
-    await untilGone(hub, provisionedClusters, dev.key);
-    expect(await instancesOf(dev.spec.id)).toEqual([]);
-  });
 });
