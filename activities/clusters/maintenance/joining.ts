@@ -25,7 +25,7 @@ import { chooseImage } from './launching.ts';
 import { fetchLiveCluster } from './live-cluster.ts';
 
 export const joiningActivities = (dependencies: ClusterDependencies) => ({
-  /** Machines that join together have the same role and version, so the first stands for all. */
+  /** Runs once for a batch of machines, with the role and version of the first. */
   prepareToJoin: (precondition: Precondition, [name]: string[]): Promise<void> =>
     withClusterScope(dependencies, precondition, async (scope) => {
       const machine = name ? recordedMachine(scope, name) : undefined;

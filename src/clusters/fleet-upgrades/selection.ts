@@ -10,7 +10,7 @@ import type { ObjectReader } from '../../runtime/readers.ts';
 import { selects, type Selectable } from '../../runtime/stages/cluster-selection.ts';
 import { blueprintOf, type Blueprint } from '../blueprint/blueprint.ts';
 import type { Platforms } from '../blueprint/platform.ts';
-import { currentReportOf } from '../provisioned/current-report.ts';
+import { fetchCurrentReport } from '../provisioned/current-report.ts';
 
 /** A cluster that a FleetUpgrade selects. `name`, `region` and `labels` are those of its Cluster. */
 export interface SelectedCluster extends Selectable {
@@ -51,7 +51,7 @@ export async function fetchSelectedClusters(
       cluster,
       blueprint: account && blueprintOf(cluster, account, platforms),
       memberState: stateOf(member),
-      report: await currentReportOf(cluster, hub, platforms),
+      report: await fetchCurrentReport(cluster, hub, platforms),
       unhealthyApplications: unhealthyOn.get(name)?.toSorted() ?? [],
     });
   }

@@ -5,14 +5,17 @@ import type { ObjectReader } from '../../runtime/readers.ts';
 import type { Platforms } from '../blueprint/platform.ts';
 import { createProvisionedClusterLifecycle } from './lifecycle.ts';
 
-const CATCHING_UP: Report = {
+const STARTING: Report = {
   state: 'Progressing',
   reason: 'Starting',
   message: 'Starting on the change',
 };
 
-/** What the cluster says of its present spec, and since its last retry. */
-export async function currentReportOf(
+/**
+ * The report in a cluster's status, if that is about its current spec. A stall counts only if there has
+ * been no retry or change of the account since. Otherwise the cluster's workflow is about to start.
+ */
+export async function fetchCurrentReport(
   cluster: ProvisionedCluster,
   hub: ObjectReader,
   platforms: Platforms,
@@ -22,11 +25,11 @@ export async function currentReportOf(
     status?.observedGeneration === metadata.generation
       ? reportFromConditions(status?.conditions)
       : undefined;
-  if (report?.state !== 'Stalled') return report ?? CATCHING_UP;
-  const { inputsDigest: inputs } = await observe(
+  if (report?.state !== 'Stalled') return report ?? STARTING;
+  const { inputsDigest } = await observe(
     createProvisionedClusterLifecycle(platforms),
     cluster,
     hub,
   );
-  return inputs === status?.observedInputs ? report : CATCHING_UP;
+  return inputsDigest === status?.observedInputs ? report : STARTING;
 }

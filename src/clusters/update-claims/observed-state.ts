@@ -12,7 +12,7 @@ import { limitFor } from '../accounts/limits.ts';
 import { decisionOnUpdateClaim } from '../approval/decision.ts';
 import { blueprintOf, type Blueprint } from '../blueprint/blueprint.ts';
 import type { Platforms } from '../blueprint/platform.ts';
-import { currentReportOf } from '../provisioned/current-report.ts';
+import { fetchCurrentReport } from '../provisioned/current-report.ts';
 
 export interface ClusterWithReport {
   cluster: ProvisionedCluster;
@@ -71,7 +71,7 @@ export async function observeUpdate(
   const cluster = await fetchClusterToUpdate(claim, hub);
   if (isRecordedAsApplied(claim) || (cluster && isLastChangeOf(claim, cluster))) {
     if (!cluster || cluster.metadata.deletionTimestamp) return { stage: 'Applied' };
-    const report = await currentReportOf(cluster, hub, platforms);
+    const report = await fetchCurrentReport(cluster, hub, platforms);
     return { stage: 'Applied', target: { cluster, report } };
   }
   const decision = decisionOnUpdateClaim(claim);
@@ -87,7 +87,7 @@ export async function observeUpdate(
   return {
     stage: decision,
     cluster,
-    report: await currentReportOf(cluster, hub, platforms),
+    report: await fetchCurrentReport(cluster, hub, platforms),
     blueprint: account && blueprintOf(cluster, account, platforms),
     neighbours: inNamespace.filter(({ metadata }) => metadata.name !== name),
     queue: decision === 'Approved' ? await fetchQueue(claim, hub) : [],

@@ -42,7 +42,7 @@ function toFake(input) {
     ...options.retry,
     initialInterval: '5ms',
     maximumInterval: '20ms',
-    maximumAttempts: attempts && Math.min(attempts, MAX_ATTEMPTS),
+    maximumAttempts: Number.isFinite(attempts) ? Math.min(attempts, MAX_ATTEMPTS) : undefined,
   };
   const call = { testId: workflowInfo().memo.testId, name, summary: options.summary };
   return { ...input, activityType: 'fake', args: [call, ...args], options: { ...options, retry } };

@@ -1,0 +1,347 @@
+import { describe, expect, test } from 'vitest';
+import {
+  failAlways,
+  stallWith,
+  startLifecycle,
+  temporal,
+  untilCancelled,
+} from '../../support/workflows.ts';
+
+const SUBJECT = { kind: 'ProvisionedCluster', namespace: 'team', name: 'dev' };
+const COMPLETED = { status: 'Completed' };
+const IDLE = { type: 'idle', differsFromSpec: false, isGoalBlocked: false };
+const DIFFERS = { ...IDLE, differsFromSpec: true };
+const DEGRADED = { reason: 'Degraded', message: 'dev-worker-0 is not Ready' };
+const STALL = { state: 'Stalled', reason: 'DrainBlocked', message: 'a budget blocks the drain' };
+
+const HANDOVER = ['describeCluster', 'publishKubeconfig', 'register'];
+const REFRESH = [
+  'ensureNetwork',
+  'ensureEndpoint',
+  'recordMachines',
+  'ensureCredentials',
+  'compareWithBackup',
+  'installAddons',
+];
+const CREATION = ['launchMachine', 'sendBootData', 'awaitNode'];
+const RETIREMENT = ['drainMachine', 'leaveEtcd', 'destroyRetiredMachine', 'deleteMachineNode'];
+const WITHOUT_RESULT = [
+  ...HANDOVER,
+  ...REFRESH,
+  ...CREATION,
+  ...RETIREMENT,
+  ...`chooseImage awaitReadyNodes destroyMachine prepareToJoin verifyMachine checkUpgradeReadiness takeSnapshot
+    upgradeAddons deleteExpiredCluster unregister removeServiceBalancers removeEndpoint removeNetwork
+    eraseHubCredentials eraseAllCredentials`.split(/\s+/),
+];
+
+const machine = (name, phase = 'Planned') => ({
+  name: `dev-${name}`,
+  role: name.split('-')[0],
+  phase,
+});
+const change = (type, name) => ({
+  type,
+  machines: [`dev-${name}`],
+  reason: 'Scaling',
+  message: `${type} ${name}`,
+});
+
+/** A fake planner that gives these steps in turn, and then has nothing more to do. */
+const plans =
+  (...steps) =>
+  () =>
+    steps.shift() ?? IDLE;
+
+/** Starts the workflow of a built and healthy cluster, unless `activities` say otherwise. */
+const start = (activities, { inputs, ...options } = {}) =>
+  startLifecycle(SUBJECT, {
+    ...options,
+    inputs: { networkName: 'network', ...inputs },
+    activities: {
+      ...Object.fromEntries(WITHOUT_RESULT.map((name) => [name, () => {}])),
+      checkIfBuilt: () => true,
+      findDueWork: () => ({}),
+      recordMachines: () => [],
+      planNextStep: () => IDLE,
+      checkChange: () => ({ path: ['v1.34.3'], isUpgrade: false }),
+      ...activities,
+    },
+  });
+
+const machinesIn = (run, activity) => run.callsTo(activity).map(({ args }) => args[1]);
+const stepsAfter = (run, activity) => run.steps.slice(run.steps.indexOf(activity) + 1);
+
+describe('the build', () => {
+  const build = (machines, activities, options) =>
+    start({ checkIfBuilt: () => false, recordMachines: () => machines, ...activities }, options);
+
+  test('creates the network, then each master in turn, then the workers, and hands the cluster over', async () => {
+    const run = await build(['master-0', 'master-1', 'worker-0'].map((name) => machine(name)));
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(run.steps).toEqual([
+      'checkIfBuilt',
+      'chooseImage',
+      'ensureNetwork',
+      'ensureEndpoint',
+      'ensureCredentials',
+      'recordMachines',
+      ...CREATION,
+      ...CREATION,
+      ...CREATION,
+      'installAddons',
+      'awaitReadyNodes',
+      ...HANDOVER,
+      'planNextStep',
+    ]);
+    expect(machinesIn(run, 'launchMachine')).toEqual([
+      'dev-master-0',
+      'dev-master-1',
+      'dev-worker-0',
+    ]);
+    expect(run.lastReport).toMatchObject({ state: 'Ready', reason: 'Provisioned' });
+  });
+
+  test('destroys a machine that failed earlier, and does not create one that has joined', async () => {
+    const run = await build([
+      machine('master-0', 'Joined'),
+      machine('worker-0', 'Failed'),
+      machine('worker-1'),
+    ]);
+    await run.untilEnded();
+    expect(machinesIn(run, 'destroyMachine')).toEqual(['dev-worker-0']);
+    expect(machinesIn(run, 'launchMachine')).toEqual(['dev-worker-1']);
+  });
+
+  test('reserves only an address on a platform that has no network to create', async () => {
+    const run = await build([], {}, { inputs: { networkName: undefined } });
+    await run.untilEnded();
+    expect(run.steps).not.toContain('ensureNetwork');
+    expect(run.summaries).toContain('Reserve the virtual address');
+  });
+
+  test('lets the other workers finish when one fails, and then stalls without a handover', async () => {
+    const run = await build([machine('worker-0'), machine('worker-1')], {
+      launchMachine: (_precondition, name) =>
+        name === 'dev-worker-0' && stallWith('MachineFailed')(),
+    });
+    expect(await run.untilEnded()).toMatchObject({ status: 'Failed', reason: 'MachineFailed' });
+    expect(run.callsTo('awaitNode')).toMatchObject([
+      { args: [{}, 'dev-worker-1'], outcome: 'done' },
+    ]);
+    expect(run.steps).not.toContain('publishKubeconfig');
+  });
+
+  test("starts a machine's workflow again if someone terminates it", async () => {
+    const run = await build([machine('worker-0')], { launchMachine: untilCancelled });
+    const { workflowId } = await run.untilCalled('launchMachine');
+    run.activities.launchMachine = () => {};
+    await temporal.workflow.getHandle(workflowId).terminate();
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(machinesIn(run, 'awaitNode')).toEqual(['dev-worker-0']);
+  });
+});
+
+describe('a built cluster', () => {
+  test.for([
+    ['only a health check is due', {}, ['ensureCredentials', 'publishKubeconfig', 'planNextStep']],
+    [
+      'its spec or account may have changed',
+      { needsRefresh: true },
+      [...REFRESH, ...HANDOVER, 'planNextStep'],
+    ],
+  ])('takes only the steps that it needs when %s', async ([, due, steps]) => {
+    const run = await start({ findDueWork: () => due });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(stepsAfter(run, 'findDueWork')).toEqual(steps);
+  });
+
+  test('is NotReady while the planner reports a blocker', async () => {
+    const run = await start({ planNextStep: plans({ ...IDLE, blocker: DEGRADED }) });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(run.lastReport).toEqual({ state: 'NotReady', ...DEGRADED });
+  });
+
+  test('is still repaired while a change is stalled, but the change is not tried again', async () => {
+    const run = await start({
+      findDueWork: () => ({ earlierStall: STALL }),
+      planNextStep: plans(change('remove', 'worker-0'), DIFFERS),
+    });
+    expect(await run.untilEnded()).toMatchObject({ status: 'Failed', reason: STALL.reason });
+    expect(machinesIn(run, 'destroyRetiredMachine')).toEqual(['dev-worker-0']);
+    expect(run.steps).not.toContain('checkChange');
+  });
+
+  test('is left alone while it is stalled after a restore', async () => {
+    const run = await start({
+      findDueWork: () => ({ isRestored: true, needsRefresh: true, earlierStall: STALL }),
+    });
+    expect(await run.untilEnded()).toMatchObject({ status: 'Failed', reason: STALL.reason });
+    expect(stepsAfter(run, 'findDueWork')).toEqual([]);
+  });
+
+  test('is deleted and torn down when its lifetime is over', async () => {
+    const run = await start({
+      findDueWork: () => ({ isExpired: true }),
+      deleteExpiredCluster() {
+        run.object.deleting = true;
+      },
+    });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(stepsAfter(run, 'findDueWork').slice(0, 3)).toEqual([
+      'recordMachines',
+      'deleteExpiredCluster',
+      'unregister',
+    ]);
+    expect(run.reasons[0]).toBe('Expired');
+    expect(run.released).toBeDefined();
+  });
+});
+
+describe('a change of the spec', () => {
+  const upgradeThrough =
+    (...path) =>
+    () => ({ path, isUpgrade: true });
+
+  test('an upgrade takes a snapshot, then the masters, the add-ons and the workers, for each version in turn', async () => {
+    const path = ['v1.33.4', 'v1.34.3'];
+    const run = await start({ planNextStep: plans(DIFFERS), checkChange: upgradeThrough(...path) });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    const perVersion = [
+      'checkUpgradeReadiness',
+      'takeSnapshot',
+      'planNextStep',
+      'upgradeAddons',
+      'planNextStep',
+    ];
+    expect(stepsAfter(run, 'checkChange')).toEqual([...perVersion, ...perVersion, ...HANDOVER]);
+    const goals = run
+      .callsTo('planNextStep')
+      .slice(1)
+      .map(({ args }) => args[1]);
+    expect(goals).toEqual(
+      path.flatMap((version) => ['master', 'worker'].map((role) => ({ role, version }))),
+    );
+  });
+
+  test('a new master is verified, and an old one leaves etcd before it is destroyed', async () => {
+    const run = await start({
+      planNextStep: plans(DIFFERS, change('add', 'master-1'), change('remove', 'master-0')),
+    });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(stepsAfter(run, 'checkChange').filter((name) => name !== 'planNextStep')).toEqual([
+      'prepareToJoin',
+      ...CREATION,
+      'verifyMachine',
+      ...RETIREMENT,
+      ...HANDOVER,
+    ]);
+  });
+
+  test.for([
+    { reason: 'Degraded', lastSteps: HANDOVER },
+    { reason: 'Unreachable', lastSteps: [] },
+  ])(
+    'an upgrade stops before the add-ons while the masters are $reason',
+    async ({ reason, lastSteps }) => {
+      const run = await start({
+        planNextStep: plans(DIFFERS, {
+          ...DIFFERS,
+          isGoalBlocked: true,
+          blocker: { ...DEGRADED, reason },
+        }),
+        checkChange: upgradeThrough('v1.34.3'),
+      });
+      expect(await run.untilEnded()).toEqual(COMPLETED);
+      expect(stepsAfter(run, 'takeSnapshot')).toEqual(['planNextStep', ...lastSteps]);
+      expect(run.lastReport).toMatchObject({ state: 'NotReady', reason });
+    },
+  );
+
+  test.for([
+    ['works', () => {}, ['dev-worker-1']],
+    ['fails too', failAlways(), []],
+  ])(
+    'a machine that does not join stalls the change with its own reason, if its removal %s',
+    async ([, drainMachine, destroyed]) => {
+      const run = await start({
+        planNextStep: plans(DIFFERS, change('add', 'worker-1')),
+        awaitNode: stallWith('MachineFailed'),
+        giveUpOnMachines: (_precondition, names) => names,
+        drainMachine,
+      });
+      expect(await run.untilEnded()).toMatchObject({ status: 'Failed', reason: 'MachineFailed' });
+      expect(run.reasons).toContain('BackingOut');
+      expect(machinesIn(run, 'destroyRetiredMachine')).toEqual(destroyed);
+    },
+  );
+
+  test('a machine that cannot be drained stays', async () => {
+    const run = await start({
+      planNextStep: plans(DIFFERS, change('remove', 'worker-0')),
+      drainMachine: stallWith('DrainBlocked'),
+      giveUpOnMachines: () => [],
+    });
+    expect(await run.untilEnded()).toMatchObject({ status: 'Failed', reason: 'DrainBlocked' });
+    expect(stepsAfter(run, 'drainMachine')).toEqual(['giveUpOnMachines']);
+  });
+
+  test('another edit cancels the step that is running, and gives up on no machine', async () => {
+    const run = await start({
+      planNextStep: plans(DIFFERS, change('add', 'worker-1')),
+      awaitNode: untilCancelled,
+    });
+    await run.untilCalled('awaitNode');
+    await run.update({ generation: 2 });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(stepsAfter(run, 'awaitNode')[0]).toBe('checkIfBuilt');
+  });
+});
+
+describe('a deletion', () => {
+  const remove = (inputs, activities) =>
+    start(
+      { recordMachines: () => [machine('master-0', 'Joined')], ...activities },
+      { deleting: true, inputs },
+    );
+
+  test('removes the machines, then the load balancer and the network, and the keys last', async () => {
+    const run = await remove(
+      {},
+      { removeServiceBalancers: () => 'the API server does not answer' },
+    );
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(run.steps).toEqual([
+      'unregister',
+      'removeServiceBalancers',
+      'recordMachines',
+      'destroyMachine',
+      'removeEndpoint',
+      'removeNetwork',
+      'eraseAllCredentials',
+    ]);
+    expect(run.released).toEqual({});
+  });
+
+  test('keeps the keys and the finalizer if something cannot be removed', async () => {
+    const run = await remove({}, { removeNetwork: failAlways() });
+    expect(await run.untilEnded()).toMatchObject({ status: 'Failed', reason: 'RetriesExhausted' });
+    expect([run.steps.at(-1), run.released]).toEqual(['removeNetwork', undefined]);
+  });
+
+  test('without a confirmation touches nothing', async () => {
+    const run = await remove({ isDeletionUnconfirmed: true });
+    expect(await run.untilEnded()).toMatchObject({
+      status: 'Failed',
+      reason: 'DeletionUnconfirmed',
+    });
+    expect([run.steps, run.released]).toEqual([[], undefined]);
+  });
+
+  test("of a detached cluster leaves the machines and the owner's kubeconfig", async () => {
+    const run = await remove({ isDetached: true });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(run.steps).toEqual(['unregister', 'eraseHubCredentials']);
+    expect(run.released.leftBehind).toContain('Secret dev-kubeconfig');
+  });
+});
