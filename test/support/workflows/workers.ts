@@ -15,7 +15,12 @@ export const temporal = new Client({ connection: Connection.lazy({ address }), n
 /** For each running test's id, the function that answers its activities. */
 export const handlers = new Map();
 
-Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [] });
+Runtime.install({
+  logger: new DefaultLogger('ERROR'),
+  // The SDK's core would warn about each task of a run that is terminated at the end of its test.
+  telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' } } },
+  shutdownSignals: [],
+});
 const connection = await NativeConnection.connect({ address });
 
 async function startWorker(proxy, options) {

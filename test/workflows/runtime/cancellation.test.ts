@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { WORKFLOW_TASK_TIMEOUT } from '../../../temporal/contract.ts';
 import { startWorkflow, untilCancelled } from '../../support/workflows.ts';
 
 test('a cancelled local activity has ended before the next one starts', async () => {
@@ -11,7 +12,7 @@ test('a cancelled local activity has ended before the next one starts', async ()
   }
   const run = await startWorkflow('cancelling', [], {
     activities: { syncMembers },
-    workflowTaskTimeout: '2s',
+    workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
   });
   expect(await run.untilEnded()).toEqual({ status: 'Completed' });
   expect(writes).toEqual(['first', 'second']);
