@@ -28,7 +28,10 @@ function stopAt({ gate }, action, nth = 1) {
     if (calls === nth) return reopened.promise;
     if (called !== action || ++calls < nth) return forward();
     await forward();
-    stopped.resolve(() => (gate.reset(), reopened.resolve()));
+    stopped.resolve(() => {
+      gate.reset();
+      reopened.resolve();
+    });
     return reopened.promise;
   });
   return stopped.promise;

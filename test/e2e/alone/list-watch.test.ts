@@ -15,7 +15,10 @@ async function clientThroughRelay() {
   const relay = {
     connections: 0,
     isCut: false,
-    cut: () => ((relay.isCut = true), sockets.forEach((socket) => socket.destroy())),
+    cut() {
+      relay.isCut = true;
+      for (const socket of sockets) socket.destroy();
+    },
   };
   const server = createServer((socket) => {
     if (relay.isCut) return void socket.destroy();
@@ -25,7 +28,10 @@ async function clientThroughRelay() {
     socket.pipe(upstream).pipe(socket);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => (relay.cut(), void server.close()));
+  onTestFinished(() => {
+    relay.cut();
+    server.close();
+  });
   return {
     relay,
     client: KubeClient.to({
@@ -35,7 +41,7 @@ async function clientThroughRelay() {
   };
 }
 
-function mirror(client, namespace, onChange) {
+function watchConfigMaps(client, namespace, onChange) {
   const stop = new AbortController();
   const errors = [];
   onTestFinished(() => stop.abort());
@@ -67,7 +73,7 @@ test('a name cannot change which object a request is about', async () => {
   expect(await hub.get(configMaps, { namespace: 'default', name: '?watch=true' })).toBeUndefined();
 });
 
-test('after an outage, a mirror reports what was added, deleted and replaced meanwhile', async () => {
+test('after an outage, a watch reports what was added, deleted and replaced meanwhile', async () => {
   const namespace = await newNamespace();
   const create = (name) =>
     hub.create(configMaps, {
@@ -77,7 +83,7 @@ test('after an outage, a mirror reports what was added, deleted and replaced mea
   for (const name of ['kept', 'deleted', 'replaced']) await create(name);
   const { relay, client } = await clientThroughRelay();
   const changes = [];
-  const { objects, errors, synced } = mirror(client, namespace, (before, after) =>
+  const { objects, errors, synced } = watchConfigMaps(client, namespace, (before, after) =>
     changes.push(`${after ? '+' : '-'}${(after ?? before).metadata.name}`),
   );
   await synced;
@@ -95,19 +101,19 @@ test('after an outage, a mirror reports what was added, deleted and replaced mea
   await eventually(() => expect(objects.get(`${namespace}/watched`)?.data).toEqual(data));
 });
 
-test('a mirror reads every page, and outlives a handler that throws', async () => {
+test('a watch reads every page, and outlives a handler that throws', async () => {
   const namespace = await newNamespace();
   await pLimit(8).map(Array(501).keys(), (index) =>
     hub.create(configMaps, { metadata: { namespace, name: `page-${index}` } }),
   );
-  const { objects, errors, synced } = mirror(hub, namespace, () => expect.unreachable());
+  const { objects, errors, synced } = watchConfigMaps(hub, namespace, () => expect.unreachable());
   await synced;
   expect([objects.size, errors.length]).toEqual([501, 501]);
 });
 
 test('a cache lags only while its watch is broken, whatever the clock or a handler does', async () => {
   const namespace = await newNamespace();
-  const resource = { ...configMaps, labelSelector: `mirrored=${namespace}` };
+  const resource = { ...configMaps, labelSelector: `watched=${namespace}` };
   const { relay, client } = await clientThroughRelay();
   const stop = new AbortController();
   onTestFinished(() => stop.abort());
@@ -125,7 +131,7 @@ test('a cache lags only while its watch is broken, whatever the clock or a handl
   expect(lagWhileTicking).toBe(0);
 
   await hub.create(configMaps, {
-    metadata: { namespace, name: 'odd', labels: { mirrored: namespace } },
+    metadata: { namespace, name: 'odd', labels: { watched: namespace } },
   });
   await eventually(() => expect(cache.objects(resource).size).toBe(1));
   expect(cache.lagMs(resource)).toBe(0);

@@ -1,4 +1,4 @@
-// The gate lets each blow land at the worst moment: after AWS has acted and before Slipway has heard.
+// The gate lets each crash happen at the worst moment: after AWS has acted and before Slipway has heard.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { clusterClaims } from '../../../src/api/cluster-claim.ts';
@@ -50,11 +50,11 @@ test('SIGKILL of the watcher, the worker and Temporal in mid-build doubles nothi
   await untilStatus(clusterClaims, claim, { phase: 'Awaiting' });
   await processes.kill('watcher');
   await decide(claim, 'Approved');
-  const firstBlow = killAfter('CreateVpc', 'worker');
+  const firstKill = killAfter('CreateVpc', 'worker');
   await revive(folder, 'watcher');
 
   await Promise.all([
-    firstBlow,
+    firstKill,
     killAfter('CreateNatGateway', 'watcher'),
     killAfter('CreateLoadBalancer', 'temporal'),
     killAfter('RunInstances', 'worker'),
@@ -70,11 +70,11 @@ test('a run that is terminated or reset, with its create still on the way, doubl
   const claimWorkflowId = `clusterclaim/${team.namespace}/request`;
   const { runId: approvingRunId } = await untilRun(claimWorkflowId, 'RUNNING');
 
-  /** Holds a create back while `blow` lands, until the successor has had time to look and find nothing. */
-  const overtake = (action, part, blow) =>
+  /** Holds a create back while `interrupt` ends the run, until the next run has had time to look for the resource and not find it. */
+  const overtake = (action, part, interrupt) =>
     team.gate.next(action, async (forward) => {
       const { runId } = await temporal.workflow.getHandle(workflowId).describe();
-      await blow();
+      await interrupt();
       await eventually(async () =>
         expect((await untilRun(workflowId, 'RUNNING')).runId).not.toBe(runId),
       );
