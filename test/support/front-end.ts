@@ -6,7 +6,7 @@ import { toBase64 } from '../../src/kube/builtin.ts';
 import { loopbackIdentity } from './gate.ts';
 
 /** The user that the caller's verified client certificate names. */
-export function certifiedUser({ socket }) {
+function certifiedUser({ socket }) {
   if (!socket.authorized) return undefined;
   const { CN, O = [] } = socket.getPeerCertificate().subject;
   return { name: CN, groups: [O].flat() };
@@ -19,7 +19,6 @@ export function certifiedUser({ socket }) {
 export async function startFrontEnd({ endpoint }, identify = certifiedUser) {
   const { ca, ...identity } = await loopbackIdentity();
   const agent = new Agent({ keepAlive: true, ca: endpoint.ca, ...endpoint.credentials });
-  const holds = new Set();
   const server = createServer(
     { ...identity, ca: endpoint.ca, requestCert: true, rejectUnauthorized: false },
     (request, response) => void relay(request, response).catch(() => response.destroy()),
@@ -36,23 +35,13 @@ export async function startFrontEnd({ endpoint }, identify = certifiedUser) {
       send(endpoint.server + url, { method, headers, agent }).end(body),
       'response',
     );
-    const hold =
-      answer.statusCode < 300 &&
-      [...holds].find(({ call }) => call.test(`${method} ${url} ${body.toString()}`));
-    if (!hold) {
-      return void pipeline(answer, response.writeHead(answer.statusCode, answer.headers), () => {});
-    }
-    holds.delete(hold);
-    answer.resume();
-    hold.resolve();
+    pipeline(answer, response.writeHead(answer.statusCode, answer.headers), () => {});
   }
 
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     apiServer: `https://127.0.0.1:${server.address().port}`,
     caData: toBase64(ca),
-    /** The next call whose "METHOD path body" matches takes effect, and is never answered. */
-    hold: (call) => new Promise((resolve) => holds.add({ call, resolve })),
     close: () => {
       server.closeAllConnections();
       server.close();

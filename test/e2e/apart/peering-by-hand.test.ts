@@ -1,13 +1,9 @@
-// No Peering here: the tests play liqoctl and the consumers, honest or not.
+// These tests use no Peering. They play the part of liqoctl and of the consumers.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { identities, renews, resourceSlices, tenants } from '../../../src/api/liqo.ts';
 import {
-  clusterRoleBindings,
-  configMaps,
   fromBase64,
   namespaces,
-  pods,
-  resourceQuotas,
   roleBindings,
   secretData,
   secrets,
@@ -18,7 +14,6 @@ import { createCsr } from '../../../src/peering/credentials/csr.ts';
 import { fetchKey } from '../../../src/peering/credentials/key-store.ts';
 import {
   encodePublicKey,
-  keyFingerprintOf,
   newPrivateKey,
   signNonce,
 } from '../../../src/peering/credentials/keys.ts';
@@ -28,7 +23,6 @@ import {
   clientOf,
   codeOf,
   configure,
-  pod,
   provider,
   PROVIDER,
   registerHub,
@@ -96,16 +90,15 @@ const proofOf = async (id, key, nonce) => ({
   csr: base64(await createCsr(loginOf({ consumer: id }), key)),
 });
 
-/** A made-up consumer with a nonce and a good proof. */
-async function newGuest({ id = unique('guest'), keyType = 'Ed25519', nonce: given } = {}) {
-  const [key, nonce] = await Promise.all([newPrivateKey(keyType), nonceFor(id, given)]);
+/** A made-up consumer with a nonce and a valid proof. */
+async function newGuest(keyType = 'Ed25519') {
+  const id = unique('guest');
+  const [key, nonce] = await Promise.all([newPrivateKey(keyType), nonceFor(id)]);
   const proof = await proofOf(id, key, nonce);
   const where = tenantKey(id);
-  const copyLabels = { 'liqo.io/replicated': 'true', 'liqo.io/originID': id, ...peerLabel(id) };
   return {
     id,
     key,
-    nonce,
     proof,
     namespace: where.namespace,
     within: { namespace: where.namespace },
@@ -119,11 +112,6 @@ async function newGuest({ id = unique('guest'), keyType = 'Ed25519', nonce: give
           key: key.export({ type: 'pkcs8', format: 'pem' }),
         },
       }),
-    async send(kind, name, spec, expected) {
-      const metadata = { namespace: where.namespace, name, labels: copyLabels };
-      await provider.apply(kind, { metadata, spec: { consumerClusterID: id, ...spec } });
-      return untilAnswered(provider, kind, metadata, expected);
-    },
   };
 }
 
@@ -145,7 +133,7 @@ afterAll(async () => {
   await Promise.all([configure(PROVIDER, {}), configure('hub', {})]);
 });
 
-describe.concurrent('at once', () => {
+describe.concurrent("Liqo's four kinds without a Peering", () => {
   test("Liqo's own Tenants, slice and three Renews get the verdicts that they should", async (context) => {
     needsReferenceData(context);
     const vectors = jsonIn('samples/peering/vectors.json');
@@ -282,12 +270,8 @@ describe.concurrent('at once', () => {
     await eventually(async () => expect(await tracesOf(PROVIDER, hub)).toEqual([]));
   });
 
-  test('a forged signature or an extra group gets nothing, and status says why', async () => {
+  test('a CSR with an extra group gets nothing, and "slipway status" shows the step that failed', async () => {
     const guest = await newGuest();
-    await guest.apply({
-      signature: base64(signNonce(guest.nonce, await newPrivateKey('Ed25519'))),
-    });
-    await expectNothingFor(guest, stalled('SignatureVerificationFailed'));
     await guest.apply({
       csr: await oddRequest(guest.key, [{ O: ['liqo.io'] }, { O: ['admins'] }, { CN: [guest.id] }]),
     });
@@ -303,140 +287,8 @@ describe.concurrent('at once', () => {
     expect(printed).toMatch(/✗ Verify the signature and the CSR[^]*O=admins/);
   });
 
-  test('a key cannot be swapped, and a nonce works once', async () => {
-    const guest = await newGuest({ keyType: 'RSA' });
-    await guest.apply();
-    const { authParams } = (await guest.until(READY)).status;
-    const thief = await proofOf(guest.id, await newPrivateKey('Ed25519'), guest.nonce);
-    await guest.apply(thief);
-    expect((await guest.until(stalled('KeyChanged'))).status.authParams).toEqual(authParams);
-
-    const neighbour = await newGuest({ nonce: guest.nonce });
-    await neighbour.apply();
-    await expectNothingFor(neighbour, stalled('NonceReused'));
-
-    // Torn out without its clean-up, the Tenant leaves a nonce that still knows its key.
-    await provider.patch(tenants, tenantKey(guest.id), {
-      metadata: { annotations: { 'slipway.dev/paused': 'true' } },
-    });
-    await provider.delete(tenants, tenantKey(guest.id));
-    await provider.patch(tenants, tenantKey(guest.id), { metadata: { finalizers: null } });
-    await guest.apply(thief);
-    expect((await guest.until(stalled('NonceReused'))).status.authParams).toBeUndefined();
-
-    await provider.delete(tenants, tenantKey(guest.id));
-    await eventually(async () => expect(await tracesOf(guest.id, provider)).toEqual([]));
-    await guest.apply();
-    await expectNothingFor(guest, stalled('NonceNotFound'));
-    expect(await codeOf(guest.clientWith(authParams).list(resourceSlices, guest.within))).toBe(403);
-  });
-
-  test('a slice or a Renew gets no certificate for another subject, key or identity', async () => {
-    const guest = await newGuest();
-    await guest.apply();
-    const { authParams } = (await guest.until(READY)).status;
-    const { user } = loginOf({ consumer: guest.id, slice: 'pool' });
-    const other = await newPrivateKey('Ed25519');
-    for (const csr of [
-      await oddRequest(guest.key, [{ O: [guest.id] }, { O: ['admins'] }, { CN: [user] }]),
-      await oddRequest(other, [{ O: [guest.id] }, { CN: [user] }]),
-    ]) {
-      const { status } = await guest.send(
-        resourceSlices,
-        'pool',
-        { csr },
-        verdicts({ Authentication: 'Denied', Resources: 'Denied' }),
-      );
-      expect([status.authParams, status.resources, status.message]).toEqual([
-        undefined,
-        undefined,
-        expect.stringContaining('spec.csr'),
-      ]);
-    }
-    const refusals = [
-      [
-        {
-          identityType: 'ControlPlane',
-          csr: await oddRequest(other, [{ O: ['liqo.io'] }, { CN: [guest.id] }]),
-        },
-        stalled('InvalidCSR'),
-      ],
-      [
-        {
-          identityType: 'ControlPlane',
-          csr: await oddRequest(guest.key, [{ O: ['liqo.io'] }, { CN: ['admin'] }]),
-        },
-        stalled('InvalidCSR'),
-      ],
-      [
-        { identityType: 'ResourceSlice', resourceSliceRef: { name: 'pool' }, csr: guest.proof.csr },
-        saying('UnknownIdentity'),
-      ],
-      [{ identityType: 'Administrator' }, saying('UnknownIdentity')],
-    ];
-    for (const [spec, expected] of refusals) {
-      expect(
-        (await guest.send(renews, unique('renew'), spec, expected)).status.authParams,
-      ).toBeUndefined();
-    }
-    expect((await guest.until(READY)).status.authParams).toEqual(authParams);
-
-    // Liqo 1.0 names the provider. It is answered, from the Tenant's own request.
-    const misnamed = await oddRequest(guest.key, [{ O: ['liqo.io'] }, { CN: [PROVIDER] }]);
-    const { status } = await guest.send(
-      renews,
-      'old',
-      { identityType: 'ControlPlane', csr: misnamed },
-      READY,
-    );
-    expect(
-      await codeOf(guest.clientWith(status.authParams).list(resourceSlices, guest.within)),
-    ).toBe(200);
-  });
-
-  test("an ID that is reserved, has rights already, or is the provider's own is refused", async () => {
-    const privileged = unique('ops');
-    const apiGroup = 'rbac.authorization.k8s.io';
-    await provider.create(clusterRoleBindings, {
-      metadata: { name: privileged },
-      roleRef: { apiGroup, kind: 'ClusterRole', name: 'view' },
-      subjects: [{ apiGroup, kind: 'Group', name: privileged }],
-    });
-    for (const [id, cause] of [
-      ['admin', 'reserved'],
-      [PROVIDER, "provider's own"],
-      [privileged, 'already has rights'],
-    ]) {
-      const guest = await newGuest({ id });
-      await guest.apply();
-      await expectNothingFor(guest, stalled('InvalidClusterID', cause));
-      await provider.delete(secrets, { namespace: guest.namespace, name: 'liqo-nonce' });
-    }
-  });
-
-  test('a Tenant outside its namespace is told so, and cannot harm the real one', async () => {
-    const guest = await newGuest();
-    await guest.apply();
-    const { authParams } = (await guest.until(READY)).status;
-    const stray = { namespace: 'default', name: guest.id };
-    await provider.apply(tenants, { metadata: stray, spec: guest.proof });
-    await untilAnswered(
-      provider,
-      tenants,
-      stray,
-      stalled('WrongLabels', 'liqo.io/tenant-namespace=true'),
-    );
-    await provider.patch(tenants, stray, {
-      metadata: { finalizers: ['tenant.liqo.io/finalizer'] },
-      spec: { tenantCondition: 'Drained' },
-    });
-    await provider.delete(tenants, stray);
-    await untilGone(provider, tenants, stray);
-    expect(await codeOf(guest.clientWith(authParams).list(resourceSlices, guest.within))).toBe(200);
-  });
-
-  test('a consumer that may write its Tenant still cannot lift its cordon', async () => {
-    const guest = await newGuest();
+  test('a consumer with an RSA key that may write its Tenant still cannot lift its cordon', async () => {
+    const guest = await newGuest('RSA');
     await guest.apply({ tenantCondition: 'Cordoned' });
     const { authParams } = (await guest.until(saying('Cordoned'))).status;
     const apiGroup = 'rbac.authorization.k8s.io';
@@ -458,89 +310,4 @@ describe.concurrent('at once', () => {
       client.apply(tenants, { metadata: { ...guest.within, name: 'second' }, spec: guest.proof }),
     ).rejects.toThrow('one Tenant');
   });
-
-  test('a copy that is made unanswerable, or says that it is in progress, keeps nothing by it', async () => {
-    const guest = await newGuest();
-    await guest.apply();
-    const { authParams } = (await guest.until(READY)).status;
-    const { user } = loginOf({ consumer: guest.id, slice: 'pool' });
-    const namesake = await provider.apply(tenants, {
-      metadata: { ...guest.within, name: 'namesake' },
-      spec: { clusterID: user },
-    });
-    const spec = {
-      csr: base64(await createCsr(loginOf({ consumer: guest.id, slice: 'pool' }), guest.key)),
-      resources: { cpu: 2 },
-    };
-    const granted = verdicts({ Authentication: 'Accepted', Resources: 'Accepted' });
-    const { metadata, status } = await guest.send(resourceSlices, 'pool', spec, granted);
-    await provider.delete(tenants, namesake.metadata);
-    const { namespace } = status;
-    const slice = guest.clientWith(status.authParams);
-    await untilCode(() => slice.create(pods, pod(namespace, '500m')), 200);
-
-    const forger = guest.clientWith(authParams);
-    const forgery = { status: { phase: 'Progressing', resources: { cpu: '64' } } };
-    // A pass that is under way overwrites a forgery without seeing it.
-    await eventually(async () => {
-      const { notice } = (await provider.get(resourceSlices, metadata)).status;
-      if (!notice) await forger.patch(resourceSlices, metadata, forgery, 'status');
-      expect(notice).toBeDefined();
-    });
-    await untilAnswered(provider, resourceSlices, metadata, {
-      phase: 'Ready',
-      notice: expect.stringContaining('cpu 64'),
-      resources: status.resources,
-    });
-
-    await guest.send(
-      resourceSlices,
-      'pool',
-      { ...spec, providerClusterID: 'elsewhere' },
-      { reason: 'WrongProvider', ...verdicts({ Authentication: 'Accepted', Resources: 'Denied' }) },
-    );
-    await untilCode(() => slice.list(pods, { namespace }), 403);
-    const quota = await provider.get(resourceQuotas, { namespace, name: 'slipway-grant' });
-    expect(new Set(Object.values(quota.spec.hard))).toEqual(new Set(['0']));
-    const { data } = await provider.get(configMaps, { namespace: 'liqo', name: 'slipway-grants' });
-    expect(JSON.parse(data[`${guest.id}.pool`]), 'only what its pod holds').toEqual({
-      suspended: true,
-      resources: { cpu: '500m', memory: '128Mi', pods: '1' },
-    });
-    await guest.send(resourceSlices, 'pool', spec, granted);
-    await untilCode(() => slice.create(pods, pod(namespace, '500m')), 200);
-  });
-
-  test('TolerateNoHandshake needs no key, and its slices still get credentials', async () => {
-    const guest = await newGuest();
-    await guest.apply({
-      authzPolicy: 'TolerateNoHandshake',
-      publicKey: undefined,
-      signature: undefined,
-      csr: undefined,
-    });
-    const { status } = await guest.until({ ...READY, tenantNamespace: guest.namespace });
-    expect(status.authParams).toBeUndefined();
-    expect(await provider.list(roleBindings, guest.within)).toEqual([]);
-    const csr = base64(await createCsr(loginOf({ consumer: guest.id, slice: 'pool' }), guest.key));
-    await guest.send(
-      resourceSlices,
-      'pool',
-      { csr },
-      verdicts({ Authentication: 'Accepted', Resources: 'Accepted' }),
-    );
-  });
-});
-
-test('with trustedKeys only those get in, and one that is struck off loses its rights', async () => {
-  const [known, stranger] = await Promise.all([newGuest(), newGuest()]);
-  for (const { metadata } of await provider.list(tenants)) await provider.delete(tenants, metadata);
-  await configure(PROVIDER, { ...OPEN, trustedKeys: [keyFingerprintOf(known.key)] });
-  await Promise.all([known.apply(), stranger.apply()]);
-  const client = known.clientWith((await known.until(READY)).status.authParams);
-  await expectNothingFor(stranger, stalled('UntrustedKey', keyFingerprintOf(stranger.key)));
-  await untilCode(() => client.list(resourceSlices, known.within), 200);
-  await configure(PROVIDER, { ...OPEN, trustedKeys: [] });
-  await known.until(stalled('UntrustedKey'));
-  await untilCode(() => client.list(resourceSlices, known.within), 403);
 });

@@ -1,4 +1,4 @@
-// Members that are not plain: EKS, played by moto and a front end, and one that runs Liqo, played by the test.
+// Two special providers: EKS, which moto and a front end simulate, and a member that runs Liqo, which the test simulates.
 import { createHmac, hash } from 'node:crypto';
 import { IAM } from '@aws-sdk/client-iam';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -142,14 +142,17 @@ describe('EKS', () => {
       spec: { ...spec, allowedNamespaces: [], aws: { endpoint: gate.url } },
     });
     await provider.apply(configMaps, { metadata: AWS_AUTH, data: { mapUsers: OTHERS } });
-    return () => (gate.close(), front.close());
+    return () => {
+      gate.close();
+      front.close();
+    };
   });
 
   test('generated users survive a lost key, a crash and other edits of aws-auth, and are removed', async () => {
     const { apiServer, caData } = front;
     await configure(PROVIDER, { apiServer, caData, eks: { ...EKS, createUsersWith: 'eks' } });
     const neighbour = '- userarn: arn:aws:iam::123456789012:user/late\n  username: late\n';
-    const blow = gate.next('CreateAccessKey', async (forward) => {
+    const crash = gate.next('CreateAccessKey', async (forward) => {
       await forward();
       gate.on('CreateAccessKey', noteKey);
       await setMapUsers(OTHERS + neighbour);
@@ -157,7 +160,7 @@ describe('EKS', () => {
     });
     const slices = ['one', 'two'].map((name) => ({ name, resources: { cpu: 1, pods: 5 } }));
     const peering = await applyPeering({ slices });
-    await blow;
+    await crash;
     const { status } = await untilPeered(peering);
 
     const users = [undefined, 'one', 'two'].map((slice) =>
@@ -248,7 +251,7 @@ describe('EKS', () => {
   });
 });
 
-test('on a provider that runs Liqo, Slipway only drives', async () => {
+test('on a provider that runs Liqo, Slipway applies the Tenant and leaves the answer to Liqo', async () => {
   await configure(PROVIDER, {});
   const { metadata: crd } = await provider.create(crds, {
     metadata: { name: 'foreignclusters.core.liqo.io' },

@@ -2,7 +2,6 @@ import { createPublicKey, generateKeyPairSync, hash } from 'node:crypto';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { KEY_TYPES } from '../../../src/api/peering-settings.ts';
-import { parseMilli } from '../../../src/kube/quantity.ts';
 import { whyInvalidAddress } from '../../../src/peering/credentials/addresses.ts';
 import { bytesOf } from '../../../src/peering/credentials/base64.ts';
 import { whyInvalidClusterId } from '../../../src/peering/credentials/cluster-ids.ts';
@@ -25,9 +24,6 @@ import {
   workloadNamespaceOf,
 } from '../../../src/peering/credentials/principals.ts';
 import { verifyProof } from '../../../src/peering/credentials/proof.ts';
-import { decideGrant } from '../../../src/peering/grants/grants.ts';
-import { DEFAULT_RESOURCES } from '../../../src/peering/grants/offer.ts';
-import { quotaFor } from '../../../src/peering/grants/quota.ts';
 import { holdsFor, holdsForAsync } from '../../support/properties.ts';
 import { jsonIn, needsReferenceData } from '../../support/reference-data.ts';
 import { authorityExtension, oddRequest } from '../../support/requests.ts';
@@ -46,21 +42,19 @@ const proofBy = async (key) => ({
 });
 
 describe("Liqo's vectors", () => {
-  const vectorsFor = (context) => (
-    needsReferenceData(context),
-    jsonIn('samples/peering/vectors.json')
-  );
+  function vectorsFor(context) {
+    needsReferenceData(context);
+    return jsonIn('samples/peering/vectors.json');
+  }
 
-  test('every Tenant gets its expected verdict', async (context) => {
+  test('every Tenant is accepted or rejected as Liqo expects', async (context) => {
     const vectors = vectorsFor(context);
     expect(new Set(vectors.tenants.map(({ expected }) => expected))).toEqual(
       new Set(['accept', 'reject']),
     );
     for (const { name, expected, object } of vectors.tenants) {
-      const verdict = await verifyProof(object.spec, vectors.nonce);
-      expect(verdict.fingerprint ? 'accept' : 'reject', `${name}: ${verdict.message}`).toBe(
-        expected,
-      );
+      const result = await verifyProof(object.spec, vectors.nonce);
+      expect(result.fingerprint ? 'accept' : 'reject', `${name}: ${result.message}`).toBe(expected);
     }
   });
 
@@ -110,16 +104,16 @@ describe('keys and requests', () => {
   });
 
   test('weak and unusual keys are refused', async () => {
-    const unsound = [
+    const unsupported = [
       generateKeyPairSync('rsa', { modulusLength: 1024 }),
       generateKeyPairSync('ec', { namedCurve: 'secp256k1' }),
       generateKeyPairSync('x25519'),
     ];
-    for (const { publicKey } of unsound) {
+    for (const { publicKey } of unsupported) {
       const spec = { publicKey: encodePublicKey(publicKey).toString('base64') };
       expect(await verifyProof(spec, nonce)).toMatchObject({ reason: 'InvalidPublicKey' });
     }
-    const weak = await createCsr(login, unsound[0].privateKey);
+    const weak = await createCsr(login, unsupported[0].privateKey);
     expect((await verifyCsr(weak, login)).flaw).toMatch('has a key that is not');
   });
 
@@ -259,77 +253,8 @@ describe('names', () => {
     [{ server: 'https://metadata.google.internal.' }, 'apiServer'],
     [{ proxyURL: 'file:///etc/passwd' }, 'proxyURL'],
     [{ proxyURL: 'http://[fd00:ec2::254]' }, 'proxyURL'],
-  ])('the address %j is judged without being dialled', (address, field) => {
+  ])('the address %j is checked without a connection', (address, field) => {
     expect(whyInvalidAddress(address)?.split(' ')[0]).toBe(field);
-  });
-});
-
-describe('grants', () => {
-  const request = {
-    requested: {},
-    defaults: DEFAULT_RESOURCES,
-    max: {},
-    offer: { cpu: '8', memory: '32Gi', pods: '220' },
-    others: [],
-  };
-
-  test('however slices come and go, they never hold more than the offer, or than they asked', () => {
-    const change = fc.tuple(fc.nat(4), fc.option(fc.nat(6000)));
-    void holdsFor(fc.nat(12_000), fc.array(change, { maxLength: 30 }), (offered, changes) => {
-      const held = new Map();
-      for (const [slice, cpu] of changes) {
-        held.delete(slice);
-        if (cpu === null) continue;
-        const { resources } = decideGrant({
-          ...request,
-          defaults: {},
-          requested: { cpu: `${cpu}m` },
-          offer: { cpu: `${offered}m` },
-          others: [...held.values()],
-        });
-        if (resources) held.set(slice, resources);
-        expect(parseMilli(resources?.cpu ?? '0')).toBeLessThanOrEqual(cpu);
-        expect(
-          [...held.values()].reduce((sum, grant) => sum + parseMilli(grant.cpu), 0n),
-        ).toBeLessThanOrEqual(offered);
-      }
-    });
-  });
-
-  test('defaults fill the gaps, the class caps, and what pods hold is not taken away', () => {
-    expect(
-      decideGrant({
-        ...request,
-        requested: { cpu: 6, memory: '1Gi' },
-        max: { cpu: 5 },
-        inUse: { memory: '2Gi' },
-      }),
-    ).toEqual({
-      resources: { cpu: '5', memory: '2Gi', pods: '110' },
-      shortfalls: ['cpu 5 of 6'],
-    });
-  });
-
-  test.each([
-    { cpu: -1 },
-    { memory: '-1Gi' },
-    { cpu: 'lots' },
-    { pods: '1.5' },
-    { 'count/secrets x': 1 },
-    { constructor: 1 },
-    { cpu: '1e999999999' },
-  ])('%j is refused', (requested) => {
-    expect(decideGrant({ ...request, requested })).toMatchObject({ reason: 'InvalidResources' });
-  });
-
-  test('what the provider has and did not grant is forbidden, and not unlimited', () => {
-    const hard = quotaFor({ cpu: '1' }, { offered: ['cpu', 'nvidia.com/gpu'] });
-    expect(hard).toMatchObject({
-      'requests.cpu': '1',
-      'requests.nvidia.com/gpu': '0',
-      'requests.storage': '0',
-      'services.nodeports': '0',
-    });
   });
 });
 

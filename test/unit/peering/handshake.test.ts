@@ -2,7 +2,8 @@
 import { X509Certificate } from 'node:crypto';
 import { Context } from '@temporalio/activity';
 import { beforeEach, describe, expect, test } from 'vitest';
-import { identities, resourceSlices } from '../../../src/api/liqo.ts';
+import { identities, renews, resourceSlices } from '../../../src/api/liqo.ts';
+import { annotations } from '../../../src/api/names.ts';
 import { peerings } from '../../../src/api/peering.ts';
 import { secretData, secrets } from '../../../src/kube/builtin.ts';
 import { newNonce } from '../../../src/peering/credentials/keys.ts';
@@ -185,6 +186,26 @@ describe('renewal', () => {
     expect(await expiries()).toEqual(before);
     await fleet.advance(1000);
     expect(await expiries()).toEqual([Date.now() + LIFETIME_MS, Date.now() + LIFETIME_MS]);
+  });
+
+  test('a request on the Peering renews every credential once, and leaves no one-off Renew', async () => {
+    await fleet.peer(spec);
+    await fleet.advance(2000);
+    await fleet.hub.patch(
+      peerings,
+      { name: 'main' },
+      { metadata: { annotations: { [annotations.renew]: 'first' } } },
+    );
+    await fleet.settle();
+    expect(await expiries()).toEqual([Date.now() + LIFETIME_MS, Date.now() + LIFETIME_MS]);
+    expect(fleet.servers[PROVIDER].signed.size).toBe(4);
+    expect((await fleet.consumer.list(renews)).map(({ metadata }) => metadata.name)).toEqual([
+      CONTROL_PLANE,
+    ]);
+    const { status } = await fleet.hub.get(peerings, { name: 'main' });
+    expect(Date.parse(status.expiresAt)).toBe(await expiryOf(CONTROL_PLANE));
+    const { metadata } = await fleet.consumer.get(identities, onConsumer(CONTROL_PLANE));
+    expect(metadata.annotations).not.toHaveProperty(['liqo.io/renew']);
   });
 
   test('after an outage that outlasts the certificates, both credentials work again', async () => {
