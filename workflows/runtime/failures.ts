@@ -53,15 +53,6 @@ export const retriesExhausted = (error: unknown): Report => ({
   message: `${causeOf(error)} (Slipway gave up; fix the cause, then run "slipway retry")`,
 });
 
-/** To be removed. */
-export function stalledBy(error: unknown): Report {
-  if (!isStepFailure(error)) throw error;
-  return toStalledReport(error);
-}
-
-/** Ends the pass as if its object had changed, so that the next one plans afresh. */
-export const startOver = (): ApplicationFailure => stalledFailure(SUPERSEDED, 'starting over');
-
 /** Fails a run. A stack trace would only hide the message in the Temporal UI. */
 export const stalledFailure = (reason: string, message: string): ApplicationFailure => {
   const failure = ApplicationFailure.nonRetryable(message, reason);
