@@ -47,6 +47,8 @@ export async function fetchLatestRun(
 function stepsIn(events: Event[], pending: Pending[]): Step[] {
   const steps = new Map<string, Step>();
   for (const event of events) {
+    // The first event has a summary too, but it is that of the whole run.
+    if (event.workflowExecutionStartedEventAttributes) continue;
     const time = timeOf(event);
     const summary =
       event.userMetadata?.summary &&

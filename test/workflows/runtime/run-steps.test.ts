@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { fetchLatestRun } from '../../../temporal/run-steps.ts';
+import { stallWith, startWorkflow, temporal } from '../../support/workflows.ts';
+
+test("a run's steps leave out its own summary and its bookkeeping, and show a failure", async () => {
+  const observation = { revision: 'a', inputsDigest: 'b', inputs: {} };
+  const run = await startWorkflow('scripted', [{ kind: 'Cluster', name: 'east' }], {
+    staticSummary: 'Cluster east',
+    activities: {
+      observe: () => observation,
+      report: () => {},
+      converge: stallWith('NoImage', 'add an image'),
+    },
+  });
+  await run.untilEnded();
+  expect(await fetchLatestRun(temporal, run.workflowId)).toMatchObject({
+    status: 'FAILED',
+    steps: [{ summary: 'Converge', state: 'failed', error: 'add an image' }],
+  });
+});
