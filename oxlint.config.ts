@@ -60,7 +60,7 @@ const layerRules = [
         [
           // The shared lifecycle takes the types of each kind's inputs from the registry.
           ...(layer === 'activities' ? [REGISTRIES] : []),
-          ...(feature.startsWith('cluster') || feature === 'peering' ? [] : [PROVIDERS]),
+          ...(feature.startsWith('cluster') ? [] : [PROVIDERS]),
         ],
       ),
     ),

@@ -3,19 +3,15 @@ import type { IAM } from '@aws-sdk/client-iam';
 import { cloudAccounts } from '../../../src/api/cloud-account.ts';
 import { annotationOf, liqoLabels, peeringMarks } from '../../../src/api/liqo-names.ts';
 import type { EksSettings } from '../../../src/api/peering-settings.ts';
+import { ignoringCodes } from '../../../src/aws/errors.ts';
+import { signInToAws } from '../../../src/aws/sign-in.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { required, Stalled, throwSuperseded } from '../../../src/common/failures.ts';
 import { secrets, secretText, type Secret } from '../../../src/kube/builtin.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import type { AwsConfig } from '../../../src/peering/credentials/eks-token.ts';
-import {
-  iamUserNameOf,
-  loginOf,
-  type Principal,
-} from '../../../src/peering/credentials/principals.ts';
+import { iamUserNameOf, loginOf, type Principal } from '../../../src/peering/credentials/principals.ts';
 import { suppliedUserOf } from '../../../src/peering/peers/credential-records.ts';
-import { ignoringCodes } from '../../../src/runtime/aws/errors.ts';
-import { signInToAws } from '../../../src/runtime/aws/sign-in.ts';
 import { readSystemSecret } from '../../../src/runtime/system-secret.ts';
 import { cancellation } from '../../runtime/boundary.ts';
 import { withLease } from '../../runtime/lease.ts';

@@ -6,9 +6,9 @@ import {
   type TargetGroup,
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { API_PORT } from '../../../src/api/names.ts';
+import { ignoreNotFound } from '../../../src/aws/errors.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
-import { ignoreNotFound } from '../../../src/runtime/aws/errors.ts';
 import { collectPages, findOrCreate, requireVisible, waitForAws } from './calls.ts';
 import { listSubnets } from './lookups.ts';
 import { fetchGroupId } from './security-groups.ts';

@@ -1,9 +1,9 @@
 // Anything that reaches an instance's metadata service can read its user data, and a master's boot
 // data holds the cluster's keys. So user data is only a stub that fetches the rest from Secrets Manager.
 import { gzipSync } from 'node:zlib';
+import { awsCodeOf, ignoreNotFound } from '../../../src/aws/errors.ts';
 import { toCloudConfig } from '../../../src/clusters/kubeadm/user-data.ts';
 import { Stalled } from '../../../src/common/failures.ts';
-import { awsCodeOf, ignoreNotFound } from '../../../src/runtime/aws/errors.ts';
 import type { MachineIdentity } from '../contract.ts';
 import type { AwsSession } from './session.ts';
 import { tagsFor } from './tags.ts';

@@ -1,8 +1,8 @@
 // Helpers for calls to AWS, whose listings can lag behind its writes.
 import type { Filter } from '@aws-sdk/client-ec2';
+import { ignoreNotFound } from '../../../src/aws/errors.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { waitFor } from '../../../src/common/wait.ts';
-import { ignoreNotFound } from '../../../src/runtime/aws/errors.ts';
 import type { AwsSession } from './session.ts';
 
 export const VISIBILITY_MS = 120_000;

@@ -5,10 +5,10 @@ import {
   type RunInstancesRequest,
   type Subnet,
 } from '@aws-sdk/client-ec2';
+import { awsCodeOf, ignoreNotFound, ignoringCodes } from '../../../src/aws/errors.ts';
 import { inService, ordinalOf } from '../../../src/clusters/maintenance/machines.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
-import { awsCodeOf, ignoreNotFound, ignoringCodes } from '../../../src/runtime/aws/errors.ts';
 import type { Instance, MachineIdentity } from '../contract.ts';
 import { addTarget, removeTarget } from './balancer.ts';
 import { eraseBootData, storeBootData, stubUserData } from './boot-data.ts';

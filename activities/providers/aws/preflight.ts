@@ -4,10 +4,10 @@ import {
   type Image,
 } from '@aws-sdk/client-ec2';
 import type { AwsNetwork } from '../../../src/api/aws-account.ts';
+import { ignoringCodes } from '../../../src/aws/errors.ts';
 import { chooseImage } from '../../../src/clusters/blueprint/images.ts';
 import { overlaps } from '../../../src/common/address-ranges.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
-import { ignoringCodes } from '../../../src/runtime/aws/errors.ts';
 import type { MachineIdentity } from '../contract.ts';
 import { collectPages, toFilters } from './calls.ts';
 import { dryRunLaunch } from './instances.ts';

@@ -1,6 +1,6 @@
 import { EC2 } from '@aws-sdk/client-ec2';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
-import { signInToAws } from '../../../src/runtime/aws/sign-in.ts';
+import { signInToAws } from '../../../src/aws/sign-in.ts';
 import type { AccountInput } from '../contract.ts';
 import { awsSettings } from './settings.ts';
 

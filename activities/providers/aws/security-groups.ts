@@ -1,7 +1,7 @@
 import type { IpPermission, SecurityGroup } from '@aws-sdk/client-ec2';
 import { API_PORT } from '../../../src/api/names.ts';
+import { ignoringCodes } from '../../../src/aws/errors.ts';
 import { required } from '../../../src/common/failures.ts';
-import { ignoringCodes } from '../../../src/runtime/aws/errors.ts';
 import { findOrCreate, requireVisible, toFilters } from './calls.ts';
 import { listOwnSecurityGroups } from './lookups.ts';
 import type { AwsSession } from './session.ts';

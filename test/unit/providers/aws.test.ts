@@ -1,8 +1,8 @@
 import { EC2 } from '@aws-sdk/client-ec2';
 import { expect, test } from 'vitest';
 import { findMachines } from '../../../activities/providers/aws/instances.ts';
+import { awsCodeOf, translateAwsError } from '../../../src/aws/errors.ts';
 import { Stalled } from '../../../src/common/failures.ts';
-import { awsCodeOf, translateAwsError } from '../../../src/runtime/aws/errors.ts';
 import { awsClientConfig } from '../../../src/sandbox/platforms/aws.ts';
 
 const translate = (name) =>

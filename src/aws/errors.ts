@@ -1,5 +1,5 @@
-import { messageOf, Stalled } from '../../common/failures.ts';
-import { truncate } from '../../common/text.ts';
+import { messageOf, Stalled } from '../common/failures.ts';
+import { truncate } from '../common/text.ts';
 
 const THROTTLED = /^(RequestLimitExceeded|Throttling(Exception)?|TooManyRequestsException)$/;
 const BAD_CREDENTIALS =

@@ -2,12 +2,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EC2 } from '@aws-sdk/client-ec2';
 import type { fromTemporaryCredentials } from '@aws-sdk/credential-providers';
-import type { CloudAccount } from '../../api/cloud-account.ts';
-import { SYSTEM_NAMESPACE } from '../../api/names.ts';
-import { Stalled } from '../../common/failures.ts';
-import { measured } from '../../common/metrics.ts';
-import { secrets, secretText } from '../../kube/builtin.ts';
-import type { KubeClient } from '../../kube/client.ts';
+import type { CloudAccount } from '../api/cloud-account.ts';
+import { SYSTEM_NAMESPACE } from '../api/names.ts';
+import { Stalled } from '../common/failures.ts';
+import { measured } from '../common/metrics.ts';
+import { secrets, secretText } from '../kube/builtin.ts';
+import type { KubeClient } from '../kube/client.ts';
 import { isThrottling, translateAwsError } from './errors.ts';
 
 export interface AwsAccess {
