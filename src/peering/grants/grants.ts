@@ -30,9 +30,27 @@ const ESSENTIAL = ['cpu', 'memory', 'pods'];
 const smaller = (a: bigint, b: bigint): bigint => (a < b ? a : b);
 const larger = (a: bigint, b: bigint): bigint => (a > b ? a : b);
 
+/** In thousandths: as much of one resource as the slice wants, the class allows and the other slices leave. */
+function availableAmountOf(request: GrantRequest, name: string): bigint {
+  const { requested, defaults, max, offer, others } = request;
+  const want = amountOf({ ...defaults, ...requested }, name) ?? 0n;
+  const taken = others.reduce((sum, other) => sum + (amountOf(other, name) ?? 0n), 0n);
+  const free = larger((amountOf(offer, name) ?? 0n) - taken, 0n);
+  return smaller(smaller(want, amountOf(max, name) ?? want), free);
+}
+
+/** The amounts that are available to a slice. They change with another grant only if that grant limits this slice. */
+export function availableResourcesOf(request: GrantRequest): Resources {
+  if (whyInvalidResources(request.requested)) return {};
+  const names = Object.keys({ ...request.defaults, ...request.requested });
+  return Object.fromEntries(
+    names.map((name) => [name, formatAmount(name, availableAmountOf(request, name))]),
+  );
+}
+
 /** Grants as much of a request as the class allows and the other slices have left. */
 export function decideGrant(request: GrantRequest): GrantDecision {
-  const { requested, defaults, max, offer, others, inUse = {} } = request;
+  const { requested, defaults, inUse = {} } = request;
   const flaw = whyInvalidResources(requested);
   if (flaw) return { reason: 'InvalidResources', message: `spec.resources ${flaw}` };
 
@@ -42,9 +60,7 @@ export function decideGrant(request: GrantRequest): GrantDecision {
   const exhausted: string[] = [];
   for (const name of new Set([...Object.keys(wanted), ...Object.keys(inUse)])) {
     const want = amountOf(wanted, name) ?? 0n;
-    const taken = others.reduce((sum, other) => sum + (amountOf(other, name) ?? 0n), 0n);
-    const free = larger((amountOf(offer, name) ?? 0n) - taken, 0n);
-    const allowed = smaller(smaller(want, amountOf(max, name) ?? want), free);
+    const allowed = availableAmountOf(request, name);
     const rounded = isDivisible(name) ? allowed : allowed - (allowed % 1000n);
     const granted = larger(rounded, amountOf(inUse, name) ?? 0n);
     const isNeeded = Object.hasOwn(requested, name) || ESSENTIAL.includes(name);

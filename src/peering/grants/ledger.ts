@@ -1,6 +1,7 @@
 // The ledger is the ConfigMap in which a provider records its grants. A consumer can write the status of
 // its copies, so the provider trusts only the ledger.
 import { z } from 'zod';
+import { Stalled } from '../../common/failures.ts';
 import { parseStoredJson } from '../../common/stored-json.ts';
 import { configMaps, type ConfigMap } from '../../kube/builtin.ts';
 import { keyText, type ObjectKey } from '../../kube/objects.ts';
@@ -41,6 +42,16 @@ export async function fetchLedger(provider: ObjectReader, scope: PeerScope): Pro
   }
   return { configMap, grants };
 }
+
+/** For the watcher, which leaves it to the workflow to report a damaged entry. */
+export const fetchLedgerIfReadable = (
+  provider: ObjectReader,
+  scope: PeerScope,
+): Promise<Ledger | undefined> =>
+  fetchLedger(provider, scope).catch((error: unknown) => {
+    if (!(error instanceof Stalled)) throw error;
+    return undefined;
+  });
 
 export const grantOf = ({ grants }: Ledger, principal: SlicePrincipal): Grant | undefined =>
   grants.get(entryNameOf(principal));

@@ -7,18 +7,12 @@ import { bytesOf } from '../credentials/base64.ts';
 import { verifyCsr } from '../credentials/csr.ts';
 import { loginOf } from '../credentials/principals.ts';
 import { decideGrant } from '../grants/grants.ts';
-import {
-  grantOf,
-  otherGrantsOf,
-  usableResourcesOf,
-  type Grant,
-  type Ledger,
-} from '../grants/ledger.ts';
-import { defaultResourcesOf, offerOf, type SliceClass } from '../grants/offer.ts';
+import { grantOf, usableResourcesOf, type Grant, type Ledger } from '../grants/ledger.ts';
+import type { SliceClass } from '../grants/offer.ts';
 import { atLeast, exceeds, type Resources } from '../grants/resources.ts';
 import { isTrustedKey, type PeerScope } from '../peers/scope.ts';
 import { requiresHandshake } from '../tenants/spec.ts';
-import { pinnedKeyOf, principalOfSlice } from './copy.ts';
+import { grantRequestOf, pinnedKeyOf, principalOfSlice } from './copy.ts';
 
 export interface AuthenticationRequest {
   scope: PeerScope;
@@ -100,14 +94,7 @@ export function planGrant({
       detail: 'the slice is cordoned, so it gets no new pods or resources',
     };
   }
-  const decision = decideGrant({
-    requested: copy.spec?.resources ?? {},
-    defaults: defaultResourcesOf(sliceClass),
-    max: sliceClass.max ?? {},
-    offer: offerOf(scope),
-    others: otherGrantsOf(ledger, principal).map(({ resources }) => resources),
-    inUse,
-  });
+  const decision = decideGrant({ ...grantRequestOf(copy, sliceClass, scope, ledger), inUse });
   if ('reason' in decision) return { entry: current, detail: decision.message };
   const { resources, shortfalls } = decision;
   return {

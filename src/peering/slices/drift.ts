@@ -2,9 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { originOf } from '../../api/liqo-names.ts';
 import { identities, resourceSlices, type ResourceSlice } from '../../api/liqo.ts';
 import { digest } from '../../common/digest.ts';
-import { Stalled } from '../../common/failures.ts';
 import type { CacheReaders, HostCluster, ObjectReader } from '../../runtime/readers.ts';
-import { fetchLedger, grantOf, usableResourcesOf } from '../grants/ledger.ts';
+import { fetchLedgerIfReadable, grantOf, usableResourcesOf } from '../grants/ledger.ts';
 import { findSliceClass } from '../grants/offer.ts';
 import { fetchCredentialRecord, matchesRecord } from '../peers/credential-records.ts';
 import { sliceIdentityKeyOf } from '../peers/lookups.ts';
@@ -58,7 +57,7 @@ async function findCopyDrift(
   const principal = principalOfSlice(copy);
   const { metadata, status } = copy;
   const [ledger, record, { inputs }] = await Promise.all([
-    fetchLedger(provider, scope).catch(ignoreDamage),
+    fetchLedgerIfReadable(provider, scope),
     fetchCredentialRecord(provider, principal, metadata.namespace),
     readCopyInputs(copy, scope, provider),
   ]);
@@ -81,9 +80,4 @@ async function findCopyDrift(
     recordVersion: record?.metadata.resourceVersion,
     ledgerVersion: ledger.configMap?.metadata.resourceVersion,
   });
-}
-
-function ignoreDamage(error: unknown): undefined {
-  if (!(error instanceof Stalled)) throw error;
-  return undefined;
 }

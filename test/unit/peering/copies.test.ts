@@ -111,6 +111,17 @@ test('a forged grant is corrected with a notice, even if the status claims to be
   });
 });
 
+test('a forged grant that leaves out the other resources is also corrected with a notice', async () => {
+  const { resources } = await sendPool();
+  const forgery = { status: { resources: { cpu: '64', memory: null } } };
+  await fleet.provider.patch(resourceSlices, POOL, forgery, 'status');
+  await fleet.settle();
+  expect(await fleet.statusOf(resourceSlices, POOL)).toMatchObject({
+    notice: expect.stringContaining('cpu 64'),
+    resources,
+  });
+});
+
 test('a copy that can no longer be answered keeps only what its pods use, until it is corrected', async () => {
   const { namespace, authParams } = await sendPool();
   const used = { 'requests.cpu': '500m', 'requests.memory': '128Mi', pods: '1' };

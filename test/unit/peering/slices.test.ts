@@ -82,6 +82,19 @@ test('a change of one grant does not wake a slice that has all it asked for', as
   expect(passesOfCopy('batch')).toEqual([]);
 });
 
+test.each([
+  ['its class limits', { name: 'short', class: 'small' }, 'GrantLimited'],
+  ['asks for what is not offered', slice('short', { 'example.com/fpga': 1 }), 'ResourcesDenied'],
+  ['is invalid', slice('short', { cpu: -1 }), 'ResourcesDenied'],
+])('a change of one grant does not wake a slice that %s', async (_, short, reason) => {
+  await fleet.configure({ classes: [{ name: 'small', max: { cpu: 1 } }] });
+  await fleet.setSlices(BATCH, short);
+  expect((await fleet.sliceStatus('short')).reason).toBe(reason);
+  expect(passesOfCopy('short')).toHaveLength(1);
+  await fleet.setSlices(BATCH, short, slice('other', { cpu: 1 }));
+  expect(passesOfCopy('short')).toEqual([]);
+});
+
 test('when the offer shrinks, denied slices give up their grants and keep their namespace in the kubeconfig', async () => {
   await fleet.setSlices(BATCH, slice('first', { cpu: 1 }), slice('second', { cpu: 1 }));
   const { namespace } = await fleet.sliceStatus('batch');
