@@ -215,22 +215,37 @@ export async function sendBootData(
   );
 }
 
+const listLiveIds = async (aws: AwsSession, name?: string): Promise<string[]> =>
+  (await listOwnInstances(aws, name))
+    .filter((found) => !isTerminated(found))
+    .flatMap(({ InstanceId }) => InstanceId ?? []);
+
 export async function removeMachine(aws: AwsSession, machine: MachineIdentity): Promise<void> {
-  const listLiveIds = async (): Promise<string[]> =>
-    (await listOwnInstances(aws, machine.name))
-      .filter((found) => !isTerminated(found))
-      .flatMap(({ InstanceId }) => InstanceId ?? []);
-  for (const id of await listLiveIds()) {
+  for (const id of await listLiveIds(aws, machine.name)) {
     if (machine.role === 'master') await removeTarget(aws, id);
     await aws.ec2.terminateInstances({ InstanceIds: [id] }).catch(ignoreNotFound);
   }
   await waitForAws(
     aws,
     `machine ${machine.name} to terminate`,
-    async () => (await listLiveIds()).length === 0,
+    async () => (await listLiveIds(aws, machine.name)).length === 0,
     STATE_CHANGE_MS,
   );
   await eraseBootData(aws, machine);
+}
+
+/** Also terminates the cluster's instances that have lost the tag with their name. */
+export async function removeAllMachines(aws: AwsSession): Promise<void> {
+  for (const machine of await findMachines(aws)) await removeMachine(aws, machine);
+  const unnamed = await listLiveIds(aws);
+  if (unnamed.length === 0) return;
+  await aws.ec2.terminateInstances({ InstanceIds: unnamed }).catch(ignoreNotFound);
+  await waitForAws(
+    aws,
+    `instances ${unnamed.join(', ')} to terminate`,
+    async () => (await listLiveIds(aws)).length === 0,
+    STATE_CHANGE_MS,
+  );
 }
 
 function toInstance(found: OwnedInstance, name: string): Instance {

@@ -3,7 +3,7 @@ import { awsCodeOf, ignoreNotFound, ignoreReleased, ignoringCodes } from '../../
 import { required } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
 import { toFilters, waitForAws } from './calls.ts';
-import { findMachines, removeMachine } from './instances.ts';
+import { removeAllMachines } from './instances.ts';
 import { listOwnAddresses, listOwnGateways, listOwnNatGateways, listOwnRouteTables, listOwnSecurityGroups, listOwnSubnets, listOwnVpcs } from './lookups.ts';
 import type { AwsSession } from './session.ts';
 import { belongsToCluster, cloudControllerTag } from './tags.ts';
@@ -13,7 +13,7 @@ const NAT_TIMEOUT_MS = 10 * 60_000;
 /** Removes resources in the order that AWS requires. A VPC that the account supplied lacks our tags, and stays. */
 export async function removeNetwork(aws: AwsSession): Promise<void> {
   // An instance that AWS was slow to list may have missed the removal of machines.
-  for (const machine of await findMachines(aws)) await removeMachine(aws, machine);
+  await removeAllMachines(aws);
   await removeSecurityGroups(aws);
   await removeRouteTables(aws);
   await removeNatGateways(aws);

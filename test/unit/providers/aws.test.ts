@@ -1,6 +1,7 @@
 import { EC2 } from '@aws-sdk/client-ec2';
 import { expect, test } from 'vitest';
 import { findMachines } from '../../../activities/providers/aws/instances.ts';
+import { removeNetwork } from '../../../activities/providers/aws/teardown.ts';
 import { awsCodeOf, translateAwsError } from '../../../src/aws/errors.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { awsClientConfig } from '../../../src/sandbox/platforms/aws.ts';
@@ -43,4 +44,22 @@ test("an instance that has lost the tag with its machine's name is not listed as
   expect(await findMachines({ ec2, cluster: { spec: { id: 'id' } } })).toMatchObject([
     { name: 'dev-worker-0', providerID: 'aws:///eu-west-1a/i-1' },
   ]);
+});
+
+test("a cluster's teardown terminates its instance that has lost the tag with its name, and no other", async () => {
+  const instanceOf = (InstanceId, Value) => ({
+    InstanceId,
+    State: { Name: 'running' },
+    Tags: [{ Key: 'slipway.dev/cluster-id', Value }],
+  });
+  const Instances = [instanceOf('i-own', 'id'), instanceOf('i-foreign', 'other')];
+  const ec2 = new EC2(awsClientConfig('http://127.0.0.1:1', 'eu-west-1'));
+  ec2.send = async () => ({ Reservations: [{ Instances }] });
+  ec2.terminateInstances = async ({ InstanceIds }) => {
+    for (const { InstanceId, State } of Instances) {
+      if (InstanceIds.includes(InstanceId)) State.Name = 'terminated';
+    }
+  };
+  await removeNetwork({ ec2, cluster: { spec: { id: 'id' } } });
+  expect(Instances.map(({ State }) => State.Name)).toEqual(['terminated', 'running']);
 });
