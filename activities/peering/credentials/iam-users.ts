@@ -10,7 +10,11 @@ import { required, Stalled, throwSuperseded } from '../../../src/common/failures
 import { secrets, secretText, type Secret } from '../../../src/kube/builtin.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import type { AwsConfig } from '../../../src/peering/credentials/eks-token.ts';
-import { iamUserNameOf, loginOf, type Principal } from '../../../src/peering/credentials/principals.ts';
+import {
+  iamUserNameOf,
+  loginOf,
+  type Principal,
+} from '../../../src/peering/credentials/principals.ts';
 import { suppliedUserOf } from '../../../src/peering/peers/credential-records.ts';
 import { readSystemSecret } from '../../../src/runtime/system-secret.ts';
 import { cancellation } from '../../runtime/boundary.ts';

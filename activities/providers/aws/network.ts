@@ -3,7 +3,15 @@ import { ignoringCodes } from '../../../src/aws/errors.ts';
 import { subnetRanges } from '../../../src/common/address-ranges.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
 import { clientToken, findOrCreate, waitForAws } from './calls.ts';
-import { byZoneIndex, listOwnAddresses, listOwnGateways, listOwnNatGateways, listOwnRouteTables, listOwnSubnets, listOwnVpcs } from './lookups.ts';
+import {
+  byZoneIndex,
+  listOwnAddresses,
+  listOwnGateways,
+  listOwnNatGateways,
+  listOwnRouteTables,
+  listOwnSubnets,
+  listOwnVpcs,
+} from './lookups.ts';
 import { chooseZones } from './preflight.ts';
 import { ensureSecurityGroups } from './security-groups.ts';
 import type { AwsSession } from './session.ts';

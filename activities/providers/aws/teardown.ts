@@ -1,10 +1,23 @@
 import type { SecurityGroup } from '@aws-sdk/client-ec2';
-import { awsCodeOf, ignoreNotFound, ignoreReleased, ignoringCodes } from '../../../src/aws/errors.ts';
+import {
+  awsCodeOf,
+  ignoreNotFound,
+  ignoreReleased,
+  ignoringCodes,
+} from '../../../src/aws/errors.ts';
 import { required } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
 import { toFilters, waitForAws } from './calls.ts';
 import { removeAllMachines } from './instances.ts';
-import { listOwnAddresses, listOwnGateways, listOwnNatGateways, listOwnRouteTables, listOwnSecurityGroups, listOwnSubnets, listOwnVpcs } from './lookups.ts';
+import {
+  listOwnAddresses,
+  listOwnGateways,
+  listOwnNatGateways,
+  listOwnRouteTables,
+  listOwnSecurityGroups,
+  listOwnSubnets,
+  listOwnVpcs,
+} from './lookups.ts';
 import type { AwsSession } from './session.ts';
 import { belongsToCluster, cloudControllerTag } from './tags.ts';
 

@@ -8,7 +8,12 @@ import { fetchLedgerIfReadable } from '../grants/ledger.ts';
 import { findSliceClass, offerOf } from '../grants/offer.ts';
 import { readCredentialFingerprint } from '../peers/credential-records.ts';
 import { fetchScopeIfAllowed, type PeerScope } from '../peers/scope.ts';
-import { readCopyInputs, readOriginalInputs, type CopyInputs, type OriginalInputs } from '../replication/inputs.ts';
+import {
+  readCopyInputs,
+  readOriginalInputs,
+  type CopyInputs,
+  type OriginalInputs,
+} from '../replication/inputs.ts';
 import { requiresHandshake } from '../tenants/spec.ts';
 import { grantRequestOf, isSliceCordoned, principalOfSlice } from './copy.ts';
 
@@ -79,6 +84,9 @@ async function readSliceCopyInputs(
       }),
     offerFingerprint: digest(offerOf(scope)),
     credentialFingerprint,
-    availableFingerprint: sliceClass && ledger && digest(availableResourcesOf(grantRequestOf(copy, sliceClass, scope, ledger))),
+    availableFingerprint:
+      sliceClass &&
+      ledger &&
+      digest(availableResourcesOf(grantRequestOf(copy, sliceClass, scope, ledger))),
   };
 }

@@ -2,8 +2,10 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { identities, renews, resourceSlices, tenants } from '../../../src/api/liqo.ts';
 import {
+  configMaps,
   fromBase64,
   namespaces,
+  pods,
   roleBindings,
   secretData,
   secrets,
@@ -23,6 +25,7 @@ import {
   clientOf,
   codeOf,
   configure,
+  pod,
   provider,
   PROVIDER,
   registerHub,
@@ -285,6 +288,38 @@ describe.concurrent("Liqo's four kinds without a Peering", () => {
       folder.path(`members/${PROVIDER}.kubeconfig`),
     );
     expect(printed).toMatch(/✗ Verify the signature and the CSR[^]*O=admins/);
+  });
+
+  test('a copy that cannot be answered loses its rights and keeps what its pod uses, until it is corrected', async () => {
+    const guest = await newGuest();
+    await guest.apply();
+    await guest.until(READY);
+    const labels = {
+      'liqo.io/replicated': 'true',
+      'liqo.io/originID': guest.id,
+      ...peerLabel(guest.id),
+    };
+    const metadata = { ...guest.within, name: 'pool', labels };
+    const csr = base64(await createCsr(loginOf({ consumer: guest.id, slice: 'pool' }), guest.key));
+    const send = async (providerClusterID, reason) => {
+      const spec = { consumerClusterID: guest.id, providerClusterID, csr, resources: { cpu: 2 } };
+      await provider.apply(resourceSlices, { metadata, spec });
+      return (await untilAnswered(provider, resourceSlices, metadata, { reason })).status;
+    };
+    const { namespace, authParams } = await send(PROVIDER, 'Granted');
+    const slice = guest.clientWith(authParams);
+    await untilCode(() => slice.create(pods, pod(namespace, '500m')), 200);
+
+    await send('elsewhere', 'WrongProvider');
+    await untilCode(() => slice.list(pods, { namespace }), 403);
+    const { data } = await provider.get(configMaps, { namespace: 'liqo', name: 'slipway-grants' });
+    expect(JSON.parse(data[`${guest.id}.pool`])).toEqual({
+      suspended: true,
+      resources: { cpu: '500m', memory: '128Mi', pods: '1' },
+    });
+
+    await send(PROVIDER, 'Granted');
+    await untilCode(() => slice.create(pods, pod(namespace, '500m')), 200);
   });
 
   test('a consumer with an RSA key that may write its Tenant still cannot lift its cordon', async () => {

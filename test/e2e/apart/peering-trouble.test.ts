@@ -4,7 +4,7 @@ import { connect } from 'node:net';
 import { pipeline } from 'node:stream';
 import { afterEach, expect, onTestFinished, test } from 'vitest';
 import { clusters } from '../../../src/api/cluster.ts';
-import { tenants } from '../../../src/api/liqo.ts';
+import { identities, resourceSlices, tenants } from '../../../src/api/liqo.ts';
 import { peerings } from '../../../src/api/peering.ts';
 import { configMaps, namespaces, roleBindings } from '../../../src/kube/builtin.ts';
 import { startFrontEnd } from '../../support/front-end.ts';
@@ -12,11 +12,13 @@ import {
   applyPeering,
   certificateOf,
   clientOf,
+  configure,
   consumer,
   CONTROL_PLANE,
   onConsumer,
   provider,
   PROVIDER,
+  registerHub,
   saying,
   tenantKey,
   tracesOf,
@@ -26,7 +28,14 @@ import {
   untilNoTraces,
   untilPeered,
 } from '../../support/peering.ts';
-import { eventually, hub, slipway, untilStatus, whileFrozen } from '../../support/sandbox.ts';
+import {
+  eventually,
+  hub,
+  members,
+  slipway,
+  untilStatus,
+  whileFrozen,
+} from '../../support/sandbox.ts';
 
 afterEach(unpeerAll);
 
@@ -96,4 +105,44 @@ test('unpeering ends while the provider is gone and the tenant namespace is term
   await untilPeered(next);
   await unpeer(next);
   await untilNoTraces();
+});
+
+test('two members and the hub peer in all six directions at once, and nothing is doubled or left behind', async () => {
+  onTestFinished(await registerHub());
+  const servers = { ...members, hub };
+  const names = Object.keys(servers);
+  const offer = { cpu: 8, memory: '64Gi', pods: 1000 };
+  await Promise.all(names.map((name) => configure(name, { offer })));
+  onTestFinished(() => Promise.all(names.map((name) => configure(name, {}))));
+
+  const pairs = names.flatMap((from) =>
+    names.filter((to) => to !== from).map((to) => ({ from, to })),
+  );
+  expect(pairs).toHaveLength(6);
+  await Promise.all(
+    pairs.map(async ({ from, to }) => {
+      const slices = [{ name: `to-${to}`, resources: { cpu: 1 } }];
+      await untilPeered(await applyPeering({ consumer: from, provider: to, slices }));
+    }),
+  );
+  for (const { from, to } of pairs) {
+    const count = async (server, kind, peer) =>
+      (await server.list(kind, { namespace: `liqo-tenant-${peer}` })).length;
+    expect([
+      await count(servers[to], tenants, from),
+      await count(servers[from], identities, to),
+      await count(servers[to], resourceSlices, from),
+    ]).toEqual([1, 2, 2]);
+    expect(
+      (await tracesOf(from, servers[to])).filter((trace) =>
+        /^(CertificateSigningRequest|grant)|nonce/.test(trace),
+      ),
+    ).toEqual([`grant ${from}.to-${to}`, 'Secret liqo-nonce', 'Secret liqo-signed-nonce']);
+  }
+
+  await unpeerAll();
+  await eventually(async () => {
+    const traces = await Promise.all(pairs.map(({ from, to }) => tracesOf(from, servers[to])));
+    expect(traces.flat()).toEqual([]);
+  });
 });

@@ -305,6 +305,16 @@ describe('a Peering from its first command to its last', () => {
     await untilPeered(peering);
   });
 
+  test('Cordoned keeps the pods and refuses new ones, until the Tenant is Active again', async () => {
+    await setCondition('Cordoned');
+    await untilSlice('batch', { message: expect.stringContaining('cordoned') });
+    await expect(batch.create(pods, pod(workloads, '1m'))).rejects.toThrow('exceeded quota');
+    expect(await batch.list(pods, { namespace: workloads })).toHaveLength(2);
+    await setCondition('Active');
+    await untilCode(() => batch.create(pods, pod(workloads, '1m')), 200);
+    await untilPeered(peering);
+  });
+
   test('Drained refuses everything, even after a reset of the run that granted it, and Active brings it back', async () => {
     const tenantRun = `tenant/${PROVIDER}/${home}/${CONSUMER}`;
     const { runId } = await untilRun(tenantRun, 'RUNNING');
