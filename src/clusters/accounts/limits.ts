@@ -19,26 +19,13 @@ export const machinesIn = ({ masterNum = 0, workerNum = 0 }: Size = {}): number 
 export const limitFor = ({ spec }: CloudAccount, namespace: string): Limit | undefined =>
   spec.limits?.find(({ namespaces }) => isOpenTo(namespace, namespaces));
 
-/**
- * The machines that count toward the account's limits, by the name of their cluster. A cluster that is
- * shrinking or being deleted still counts in full. Surge machines are free.
- */
-export function usageOf(
-  clusters: readonly ProvisionedCluster[],
-  account: CloudAccount,
-): Record<string, number> {
-  const machinesOf = (cluster: ProvisionedCluster): number =>
-    Math.max(
-      machinesIn(cluster.spec),
-      machinesIn(cluster.status),
-      (cluster.status?.machines?.length ?? 0) - policyOf({ cluster, account }).maxSurge,
-    );
-  return Object.fromEntries(
-    clusters
-      .filter(({ spec }) => spec.accountName === account.metadata.name)
-      .map((cluster) => [cluster.metadata.name, machinesOf(cluster)]),
+/** A cluster that is shrinking or being deleted still counts in full. Surge machines are free. */
+const countedMachinesOf = (cluster: ProvisionedCluster, account: CloudAccount): number =>
+  Math.max(
+    machinesIn(cluster.spec),
+    machinesIn(cluster.status),
+    (cluster.status?.machines?.length ?? 0) - policyOf({ cluster, account }).maxSurge,
   );
-}
 
 /** A request to create or resize the cluster `name`. */
 export interface SizeChange {
@@ -52,23 +39,38 @@ export interface SizeChange {
   neighbours: readonly ProvisionedCluster[];
 }
 
+export interface Excess {
+  unit: 'cluster' | 'machine';
+  needed: number;
+  allowed: number;
+}
+
 /**
- * Throws `Stalled` if the change exceeds a limit. A change that adds no machine is always allowed, so
+ * The first limit that the change would exceed. A change that adds no machine is always allowed, so
  * that a namespace can get back under a limit that was lowered.
+ *
+ * A claim's inputs hold these counts and not the namespace's usage. Otherwise every new cluster would
+ * restart the checks of all other claims in its namespace.
  */
-export function checkLimits({ account, namespace, name, from, to, neighbours }: SizeChange): void {
-  if (from && machinesIn(to) <= machinesIn(from)) return;
-  const limit = limitFor(account, namespace);
-  const others = neighbours.filter(({ metadata }) => metadata.name !== name);
-  const used = Object.values(usageOf(others, account));
-  const check = (noun: string, needed: number, allowed = Infinity): void => {
-    if (needed <= allowed) return;
-    throw new Stalled(
-      'LimitExceeded',
-      `namespace ${namespace} may have ${countOf(allowed, noun)} in CloudAccount ${account.metadata.name}, and this would make it ${needed}; ask for less, shrink or delete another cluster, or ask an administrator to raise the account's spec.limits`,
-    );
-  };
-  const machines = used.reduce((sum, count) => sum + count, machinesIn(to));
-  if (!from) check('cluster', used.length + 1, limit?.clusters);
-  check('machine', machines, limit?.machines);
+export function excessOf({ account, namespace, name, from, to, neighbours }: SizeChange): Excess | undefined {
+  if (from && machinesIn(to) <= machinesIn(from)) return undefined;
+  const { clusters = Infinity, machines = Infinity } = limitFor(account, namespace) ?? {};
+  const others = neighbours.filter(
+    ({ metadata, spec }) => metadata.name !== name && spec.accountName === account.metadata.name,
+  );
+  if (!from && others.length + 1 > clusters) {
+    return { unit: 'cluster', needed: others.length + 1, allowed: clusters };
+  }
+  const needed = others.reduce((sum, other) => sum + countedMachinesOf(other, account), machinesIn(to));
+  return needed > machines ? { unit: 'machine', needed, allowed: machines } : undefined;
+}
+
+/** Throws `Stalled` if the change exceeds a limit. */
+export function checkLimits(change: SizeChange): void {
+  const excess = excessOf(change);
+  if (!excess) return;
+  throw new Stalled(
+    'LimitExceeded',
+    `namespace ${change.namespace} may have ${countOf(excess.allowed, excess.unit)} in CloudAccount ${change.account.metadata.name}, and this would make it ${excess.needed}; ask for less, shrink or delete another cluster, or ask an administrator to raise the account's spec.limits`,
+  );
 }

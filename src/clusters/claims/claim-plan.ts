@@ -11,7 +11,7 @@ import { minorOf } from '../../common/versions.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { accountsOpenTo, chooseAccount } from '../accounts/account-choice.ts';
 import { readAccountInputs } from '../accounts/account-inputs.ts';
-import { checkLimits, limitFor, usageOf } from '../accounts/limits.ts';
+import { checkLimits, excessOf, limitFor, type SizeChange } from '../accounts/limits.ts';
 import type { ClaimScope, ClusterSpec, Platforms } from '../blueprint/platform.ts';
 
 export interface ClaimPlan {
@@ -35,11 +35,9 @@ export async function planClaim(
   await checkNameIsFree(claim, hub);
   const account = chooseAccount(claim, await hub.list(cloudAccounts), platform);
   checkVersion(spec);
-  if (limitFor(account, namespace)) {
-    const neighbours = await hub.list(provisionedClusters, { namespace });
-    checkLimits({ account, namespace, name: spec.clusterName, to: spec, neighbours });
-  }
-  const fixed = await platform.planClaim({ namespace, spec, account, hub });
+  const scope = { namespace, spec, account, hub };
+  checkLimits(await fetchSizeChange(scope));
+  const fixed = await platform.planClaim(scope);
   const privateFields = Object.values(platforms).flatMap((each) => each.privateClaimFields ?? []);
   const copied = omit<unknown>(spec, ...privateFields) as ClaimSpec;
   return { account, spec: { ...copied, accountName: account.metadata.name, ...fixed } };
@@ -64,17 +62,17 @@ export async function readPlanInputs(
     const scope = { namespace, spec, account, hub };
     accounts.push({
       account: await readAccountInputs(account, hub),
-      usage: await readUsage(scope),
+      excess: excessOf(await fetchSizeChange(scope)),
       platform: await platforms[spec.provider].readClaimInputs(scope),
     });
   }
   return digest({ cluster: cluster?.metadata.uid, member: member?.metadata.uid, accounts });
 }
 
-/** The machines of each cluster that counts toward the namespace's limit, if it has a limit. */
-async function readUsage({ namespace, account, hub }: ClaimScope): Promise<Record<string, number>> {
-  if (!limitFor(account, namespace)) return {};
-  return usageOf(await hub.list(provisionedClusters, { namespace }), account);
+async function fetchSizeChange({ namespace, spec, account, hub }: ClaimScope): Promise<SizeChange> {
+  const isLimited = limitFor(account, namespace) !== undefined;
+  const neighbours = isLimited ? await hub.list(provisionedClusters, { namespace }) : [];
+  return { account, namespace, name: spec.clusterName, to: spec, neighbours };
 }
 
 const fetchNamesakes = async (

@@ -2,7 +2,7 @@
 // change to it will not wake the workflow.
 import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
 import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
-import { reportFromConditions, type Report } from '../../api/status.ts';
+import type { Report } from '../../api/status.ts';
 import { catchProblem, type Problem } from '../../common/failures.ts';
 import { isPaused } from '../../runtime/lifecycle.ts';
 import { checkLimits, limitFor } from '../accounts/limits.ts';
@@ -19,11 +19,12 @@ import {
 import {
   hasEarlierTurn,
   isLastChangeOf,
+  sizeChangeOf,
   type ClusterWithReport,
   type ObservedUpdate,
   type PendingUpdate,
 } from './observed-state.ts';
-import { recordedDimensionsOf } from './status.ts';
+import { recordedDimensionsOf, recordedProblemOf } from './status.ts';
 
 export interface PendingUpdateCheck {
   stage: 'Undecided' | 'Approved';
@@ -54,7 +55,7 @@ export function checkUpdate(claim: ClusterUpdateClaim, observed: ObservedUpdate)
       return { stage: 'Rejected', approversReason };
     }
     case 'Error':
-      return { stage: 'Error', problem: earlierProblem(claim) };
+      return { stage: 'Error', problem: recordedProblemOf(claim) ?? UNKNOWN_PROBLEM };
     case 'ClusterDeleting': {
       const message = `cluster ${claim.spec.clusterName} is being deleted; delete this claim`;
       return { stage: 'Error', problem: { reason: 'ClusterDeleting', message } };
@@ -92,16 +93,12 @@ function progressReport(claim: ClusterUpdateClaim, target: ClusterWithReport | u
   return { ...report, message: `${report.message}; ${status.lastError}` };
 }
 
-/** A claim in Error keeps its problem. A pause overwrites the conditions, and the problem with them. */
-function earlierProblem({ status }: ClusterUpdateClaim): Problem {
-  const last = reportFromConditions(status?.conditions);
-  if (last?.state === 'Stalled') return { reason: last.reason, message: last.message };
-  return {
-    reason: 'Error',
-    message:
-      'this claim failed an earlier check. Nothing was changed; edit the claim, or approve it again',
-  };
-}
+/** For a claim that something other than Slipway has put in Error. */
+const UNKNOWN_PROBLEM: Problem = {
+  reason: 'Error',
+  message:
+    'this claim failed an earlier check. Nothing was changed; edit the claim, or approve it again',
+};
 
 function missingClusterProblem(
   { metadata: { namespace }, spec: { clusterName } }: ClusterUpdateClaim,
@@ -134,23 +131,21 @@ function checkPending(claim: ClusterUpdateClaim, pending: PendingUpdate): Pendin
 
 function findProblem(
   claim: ClusterUpdateClaim,
-  { cluster, blueprint, neighbours }: PendingUpdate,
+  pending: PendingUpdate,
 ): Problem | undefined {
-  const { metadata, spec } = cluster;
+  const { cluster, blueprint } = pending;
   if (!blueprint) {
     return {
       reason: 'AccountNotFound',
-      message: `CloudAccount ${spec.accountName} was deleted; an administrator must create it again`,
+      message: `CloudAccount ${cluster.spec.accountName} was deleted; an administrator must create it again`,
     };
   }
   const asked = askedBy(claim);
-  const { account } = blueprint;
-  const { namespace, name } = metadata;
   return (
     staleProblem(claim, cluster) ??
     catchProblem(() => {
       if (asked.version) pathTo(blueprint, asked.version);
-      checkLimits({ account, namespace, name, from: spec, to: { ...spec, ...asked }, neighbours });
+      checkLimits(sizeChangeOf(claim, pending, blueprint.account));
     })
   );
 }

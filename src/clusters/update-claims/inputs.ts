@@ -4,13 +4,14 @@ import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
 import { annotations } from '../../api/names.ts';
 import { digest } from '../../common/digest.ts';
 import { isPaused } from '../../runtime/lifecycle.ts';
-import { usageOf } from '../accounts/limits.ts';
+import { excessOf } from '../accounts/limits.ts';
 import { needsHumanApprover } from '../approval/foreign-approval.ts';
 import { approversReasonFor, UPDATE_CLAIM_REASONS } from '../approval/reasons.ts';
 import { askedBy, differingFields, dimensionsOf } from './dimensions.ts';
 import {
   hasEarlierTurn,
   isLastChangeOf,
+  sizeChangeOf,
   type ClusterWithReport,
   type ObservedUpdate,
   type PendingUpdate,
@@ -50,8 +51,9 @@ function fieldsOf(claim: ClusterUpdateClaim, observed: ObservedUpdate): object {
 
 function checkedFields(
   claim: ClusterUpdateClaim,
-  { cluster, blueprint, neighbours }: PendingUpdate,
+  pending: PendingUpdate,
 ): object {
+  const { cluster, blueprint } = pending;
   const { metadata, spec, status } = cluster;
   const account = blueprint?.account;
   return {
@@ -64,7 +66,7 @@ function checkedFields(
     changedSinceRecorded: differingFields(spec, recordedDimensionsOf(claim)),
     accountUid: account?.metadata.uid,
     accountGeneration: account?.metadata.generation,
-    usage: account && usageOf(neighbours, account),
+    excess: account && excessOf(sizeChangeOf(claim, pending, account)),
   };
 }
 

@@ -19,6 +19,7 @@ export const createUpdateClaimLifecycle = (
   readInputs: async (claim, hub) =>
     toUpdateClaimInputs(claim, await observeUpdate(claim, hub, platforms)),
   toStatus: toUpdateClaimStatus,
+  hasOwnConditions: true,
 
   async missingAfterRestore(claim, hub) {
     const { phase, completedAt } = claim.status ?? {};

@@ -1,6 +1,6 @@
 // Reads the objects that concern an update claim at its present stage. The watcher takes its inputs
 // from the result (inputs.ts), and the step "Check the claim" decides on it (check.ts).
-import { cloudAccounts } from '../../api/cloud-account.ts';
+import { cloudAccounts, type CloudAccount } from '../../api/cloud-account.ts';
 import { clusterUpdateClaims, type ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
 import { clusters } from '../../api/cluster.ts';
 import { annotations, isOpenTo, registeredName } from '../../api/names.ts';
@@ -8,11 +8,12 @@ import { provisionedClusters, type ProvisionedCluster } from '../../api/provisio
 import type { Report } from '../../api/status.ts';
 import { isPaused } from '../../runtime/lifecycle.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
-import { limitFor } from '../accounts/limits.ts';
+import { limitFor, type SizeChange } from '../accounts/limits.ts';
 import { decisionOnUpdateClaim } from '../approval/decision.ts';
 import { blueprintOf, type Blueprint } from '../blueprint/blueprint.ts';
 import type { Platforms } from '../blueprint/platform.ts';
 import { fetchCurrentReport } from '../provisioned/current-report.ts';
+import { askedBy } from './dimensions.ts';
 
 export interface ClusterWithReport {
   cluster: ProvisionedCluster;
@@ -54,6 +55,15 @@ export function hasEarlierTurn(a: ClusterUpdateClaim, b: ClusterUpdateClaim): bo
   const turnOf = ({ status }: ClusterUpdateClaim): number =>
     status?.approvedAt ? Date.parse(status.approvedAt) : Infinity;
   return turnOf(a) === turnOf(b) ? a.metadata.name < b.metadata.name : turnOf(a) < turnOf(b);
+}
+
+export function sizeChangeOf(
+  claim: ClusterUpdateClaim,
+  { cluster: { metadata, spec }, neighbours }: PendingUpdate,
+  account: CloudAccount,
+): SizeChange {
+  const { namespace, name } = metadata;
+  return { account, namespace, name, from: spec, to: { ...spec, ...askedBy(claim) }, neighbours };
 }
 
 export const fetchClusterToUpdate = (

@@ -1,5 +1,6 @@
 import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
-import type { Report } from '../../api/status.ts';
+import { conditionsFor, findCondition, type Condition, type Report } from '../../api/status.ts';
+import type { Problem } from '../../common/failures.ts';
 import { decisionOnUpdateClaim } from '../approval/decision.ts';
 import { approvalOriginOf } from '../approval/foreign-approval.ts';
 import { statusReasonFor, UPDATE_CLAIM_REASONS } from '../approval/reasons.ts';
@@ -25,6 +26,27 @@ export function recordedDimensionsOf(claim: ClusterUpdateClaim): Dimensions | un
   };
 }
 
+/** Why the claim is in Error. */
+export function recordedProblemOf({ status }: ClusterUpdateClaim): Problem | undefined {
+  const stalled = findCondition(status?.conditions, 'Stalled');
+  return stalled?.message ? { reason: stalled.reason, message: stalled.message } : undefined;
+}
+
+/** A claim in Error is not checked again, so its Stalled condition keeps the problem through a pause. */
+function conditionsOf(
+  claim: ClusterUpdateClaim,
+  report: Report<unknown>,
+  phase: string | undefined,
+  now: string,
+): Condition[] {
+  const { generation } = claim.metadata;
+  const conditions = conditionsFor(report, claim.status?.conditions, { generation, now });
+  if (phase !== 'Error' || report.state === 'Stalled') return conditions;
+  return conditions.map((condition) =>
+    condition.type === 'Stalled' ? { ...condition, ...recordedProblemOf(claim) } : condition,
+  );
+}
+
 export function toUpdateClaimStatus(
   claim: ClusterUpdateClaim,
   report: Report<UpdateClaimDetails>,
@@ -44,6 +66,7 @@ export function toUpdateClaimStatus(
     }),
     phase,
     reason: statusReasonFor(claim, phase, report, UPDATE_CLAIM_REASONS),
+    conditions: conditionsOf(claim, report, phase, now),
     ...approvalOriginOf(claim, report, phase === 'Approved'),
     approvedAt: phase === 'Approved' ? (status.approvedAt ?? now) : undefined,
     appliedAt: status.appliedAt ?? (details?.isApplied ? now : undefined),

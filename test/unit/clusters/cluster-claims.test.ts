@@ -111,6 +111,15 @@ test('a check is superseded if the inputs have changed since the pass began', as
   await expect(claim.stepWith(precondition, 'checkClaim')).rejects.toThrow(Superseded);
 });
 
+test("a neighbour's new cluster interrupts a claim's checks only if it leaves no room", async () => {
+  await limitTo({ clusters: 2 });
+  await approve();
+  expect(await claim.isWokenBy(() => hub.addCluster('first'))).toBe(false);
+  expect(await claim.isWokenBy(() => hub.addCluster('second'))).toBe(true);
+  expect(await claim.isWokenBy(() => hub.addCluster('third'))).toBe(true);
+  expect((await claim.step('checkClaim')).problem.message).toContain('would make it 4');
+});
+
 test('autoApprove is on only within the limits that ask for it', async () => {
   expect(await claim.step('checkClaim')).toEqual({ isAutoApproveOn: false });
   await limitTo({ machines: 2, autoApprove: true });

@@ -4,6 +4,7 @@ import { cloudAccounts } from '../../../src/api/cloud-account.ts';
 import { clusterUpdateClaims } from '../../../src/api/cluster-update-claim.ts';
 import { clusters } from '../../../src/api/cluster.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
+import { reportFromConditions } from '../../../src/api/status.ts';
 import { Superseded } from '../../../src/common/failures.ts';
 import { inTeam, memoryHub, NEW, OLD, says } from './memory-hub.ts';
 
@@ -94,11 +95,12 @@ describe('an update claim that waits for approval', () => {
     expect((await claim.check()).problem.reason).toBe(reason);
   });
 
-  test('is woken when a neighbour uses up its limit', async () => {
-    await limitTo({ machines: 4 });
+  test('is woken by a neighbour only when that uses up its limit', async () => {
+    await limitTo({ machines: 6 });
     const claim = await request({ updatedWorkerNum: 2 });
-    expect(await claim.isWokenBy(() => hub.addCluster('other'))).toBe(true);
-    expect((await claim.check()).problem.message).toContain('would make it 5');
+    expect(await claim.isWokenBy(() => hub.addCluster('first'))).toBe(false);
+    expect(await claim.isWokenBy(() => hub.addCluster('second'))).toBe(true);
+    expect((await claim.check()).problem.message).toContain('would make it 7');
   });
 
   test('is not made stale by a change to a field that it does not set', async () => {
@@ -162,7 +164,7 @@ describe('an update claim that waits for approval', () => {
   });
 });
 
-test('an update claim in Error keeps its problem, and does not take a pause for one', async () => {
+test('an update claim in Error keeps its problem through a pause, until it is edited', async () => {
   const claim = await request({ updatedWorkerNum: 2 });
   await claim.report({
     ...says('Stalled', 'LimitExceeded', 'too many'),
@@ -172,7 +174,17 @@ test('an update claim in Error keeps its problem, and does not take a pause for 
     stage: 'Error',
     problem: { reason: 'LimitExceeded', message: 'too many' },
   });
-  await claim.report(says('Paused', 'Paused'));
+  const paused = await claim.report(says('Paused', 'Paused'));
+  expect(reportFromConditions(paused.conditions)).toEqual(says('Paused', 'Paused'));
+  expect((await claim.check()).problem).toEqual({ reason: 'LimitExceeded', message: 'too many' });
+
+  await claim.patch({ spec: { updatedWorkerNum: 3 } });
+  expect(JSON.stringify(await claim.report(says('Paused', 'Paused')))).not.toContain('too many');
+});
+
+test('an update claim that Slipway did not put in Error stays there', async () => {
+  const claim = await request({ updatedWorkerNum: 2 });
+  await claim.patch({ status: { phase: 'Error' } });
   expect((await claim.check()).problem.message).toContain('failed an earlier check');
 });
 
