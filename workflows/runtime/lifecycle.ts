@@ -128,6 +128,7 @@ function readObject(subject: Subject, inbox: Inbox): Promise<Observation<unknown
 /** Reads the object, runs the kind's steps on it, and writes the outcome to status. */
 async function runPass<Kind extends LifecycleKind>(run: Run<Kind>): Promise<Outcome> {
   const { subject, inbox, retries } = run;
+  retries.beforePass();
   inbox.changedMembers.clear();
   const seen = await readObject(subject, inbox);
   if (!seen) return FINISHED;

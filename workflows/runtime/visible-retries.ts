@@ -12,26 +12,36 @@ const GIVE_UP_AFTER_MS = 10 * 60_000;
  * retried instead, with the cause in status, and the object stalls if the cause does not go away.
  */
 export class VisibleRetries {
-  #failingSince?: number;
+  /**
+   * The time between the failed passes so far. The passes themselves do not count: one that works for
+   * half an hour and then meets a brief error has not been failing all that time.
+   */
+  #waitedMs = 0;
+  #failedAt?: number;
+
+  beforePass(): void {
+    if (this.#failedAt !== undefined) this.#waitedMs += Date.now() - this.#failedAt;
+    this.#failedAt = undefined;
+  }
 
   /** The report for a pass that failed with `error`. Its `reviewAt` is the time of the next try. */
   afterFailure(error: unknown, isDeleting: boolean): Report {
-    const now = Date.now();
-    this.#failingSince ??= now;
-    const failingForMs = now - this.#failingSince;
-    if (failingForMs >= GIVE_UP_AFTER_MS) {
+    if (this.#waitedMs >= GIVE_UP_AFTER_MS) {
       this.reset();
       return retriesExhausted(error);
     }
+    this.#failedAt = Date.now();
+    const pauseMs = Math.min(Math.max(this.#waitedMs, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
     return {
       state: isDeleting ? 'Deleting' : 'Progressing',
       reason: RETRYING,
       message: `A step keeps failing, and Slipway will try it again: ${causeOf(error)}`,
-      reviewAt: now + Math.min(Math.max(failingForMs, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS),
+      reviewAt: this.#failedAt + pauseMs,
     };
   }
 
   reset(): void {
-    this.#failingSince = undefined;
+    this.#waitedMs = 0;
+    this.#failedAt = undefined;
   }
 }
