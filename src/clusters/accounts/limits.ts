@@ -52,7 +52,14 @@ export interface Excess {
  * A claim's inputs hold these counts and not the namespace's usage. Otherwise every new cluster would
  * restart the checks of all other claims in its namespace.
  */
-export function excessOf({ account, namespace, name, from, to, neighbours }: SizeChange): Excess | undefined {
+export function excessOf({
+  account,
+  namespace,
+  name,
+  from,
+  to,
+  neighbours,
+}: SizeChange): Excess | undefined {
   if (from && machinesIn(to) <= machinesIn(from)) return undefined;
   const { clusters = Infinity, machines = Infinity } = limitFor(account, namespace) ?? {};
   const others = neighbours.filter(
@@ -61,7 +68,10 @@ export function excessOf({ account, namespace, name, from, to, neighbours }: Siz
   if (!from && others.length + 1 > clusters) {
     return { unit: 'cluster', needed: others.length + 1, allowed: clusters };
   }
-  const needed = others.reduce((sum, other) => sum + countedMachinesOf(other, account), machinesIn(to));
+  const needed = others.reduce(
+    (sum, other) => sum + countedMachinesOf(other, account),
+    machinesIn(to),
+  );
   return needed > machines ? { unit: 'machine', needed, allowed: machines } : undefined;
 }
 

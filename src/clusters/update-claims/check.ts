@@ -129,10 +129,7 @@ function checkPending(claim: ClusterUpdateClaim, pending: PendingUpdate): Pendin
   return { stage, current, canAutoApprove };
 }
 
-function findProblem(
-  claim: ClusterUpdateClaim,
-  pending: PendingUpdate,
-): Problem | undefined {
+function findProblem(claim: ClusterUpdateClaim, pending: PendingUpdate): Problem | undefined {
   const { cluster, blueprint } = pending;
   if (!blueprint) {
     return {

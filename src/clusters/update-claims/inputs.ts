@@ -49,10 +49,7 @@ function fieldsOf(claim: ClusterUpdateClaim, observed: ObservedUpdate): object {
   }
 }
 
-function checkedFields(
-  claim: ClusterUpdateClaim,
-  pending: PendingUpdate,
-): object {
+function checkedFields(claim: ClusterUpdateClaim, pending: PendingUpdate): object {
   const { cluster, blueprint } = pending;
   const { metadata, spec, status } = cluster;
   const account = blueprint?.account;

@@ -200,6 +200,22 @@ describe.concurrent('an Application', () => {
     await app.until({ ...readyOn('member-2'), copies: [{ clusters: ['member-2'] }] });
     expect(await two.get(namespaces, { name: app.key.namespace })).toBeUndefined();
   });
+
+  test('keeps its old replicas for as long as the new ones are not healthy', async () => {
+    const app = await createApplication({
+      ...within('member-1'),
+      overrides: [{ clusters: on('member-2'), patch: { spec: web('web:broken').spec } }],
+    });
+    await app.until(readyOn('member-1'));
+    await app.edit(within('member-2'));
+    await app.until({
+      clusters: ['member-2'],
+      message: expect.stringMatching(/0 of 1 replicas available. Replicas leave member-1 once/),
+    });
+    expect(await app.images()).toEqual(['web:1', 'web:broken', undefined]);
+    await app.edit({ overrides: null });
+    await app.untilReplicas(undefined, 1, undefined);
+  });
 });
 
 test("where OpenKruise is installed, the budget is OpenKruise's", async () => {

@@ -111,3 +111,7 @@ test('a deletion ends the rollout, and counts its timeout from the deletion time
     abandonAt: Date.parse(THEN) + 300_000,
   });
 });
+
+test.for([true, false])('the workflow is told that spec.deploy is %s', (deploy) =>
+  expect(inputsGivenFleet(distribution({ deploy }), []).deploy).toBe(deploy),
+);

@@ -1,5 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
+import { distributions } from '../../../src/api/distribution.ts';
 import { Superseded } from '../../../src/common/failures.ts';
 import { distributionLifecycle } from '../../../src/delivery/lifecycles/distribution/lifecycle.ts';
 import { clusterProgressOf } from '../../../src/delivery/rollouts/cluster-progress.ts';
@@ -9,6 +10,8 @@ import {
   revisionFor,
   undoTarget,
 } from '../../../src/delivery/rollouts/revisions.ts';
+import { rolloutPlanOf } from '../../../src/delivery/rollouts/rollout-plan.ts';
+import { controlsOf } from '../../../src/runtime/stages/controls.ts';
 import { planStages } from '../../../src/runtime/stages/waves.ts';
 import { runStages } from '../../../workflows/runtime/stages.ts';
 import { holdsFor, holdsForAsync } from '../../support/properties.ts';
@@ -318,4 +321,20 @@ describe('status.rollout', () => {
     expect(JSON.stringify(status).length).toBeLessThan(256 * 1024);
     expect(status.copies.flatMap(({ clusters }) => clusters)).toHaveLength(1000);
   });
+});
+
+test.for([
+  [{}, { maxFailures: 0, rollsBack: true, stages: [{ maxConcurrent: 3 }] }],
+  [
+    { maxFailures: 1, onFailure: 'Pause', stages: [{ name: 'all', maxConcurrent: 1 }] },
+    { maxFailures: 1, rollsBack: false, stages: [{ clusters: ['a', 'b', 'c'], maxConcurrent: 1 }] },
+  ],
+])('spec.rollout %j gives the workflow the plan %j', ([rollout, plan]) => {
+  const resource = { apiVersion: 'v1', kind: 'ConfigMap' };
+  const { spec } = distributions.schema.parse({
+    spec: { resource, targets: { all: true }, rollout },
+  });
+  const status = { rollout: applyRequest(undefined, { digest: 'a', now: '2026-01-01T00:00:00Z' }) };
+  const targets = ['a', 'b', 'c'].map((name) => ({ name }));
+  expect(rolloutPlanOf(spec.rollout, status, controlsOf({}), targets)).toMatchObject(plan);
 });
