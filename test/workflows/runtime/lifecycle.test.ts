@@ -48,7 +48,11 @@ describe('a run', () => {
 
   test('cancels its pass for new inputs, but not for a signal that brings none', async () => {
     const converge = ({ size }) => (size === 1 ? untilCancelled() : READY);
-    const run = await start({ inputs: { size: 1 }, activities: { converge } });
+    const run = await start({
+      workflowType: 'scriptedOnMember',
+      inputs: { size: 1 },
+      activities: { converge },
+    });
     await run.untilCalled('converge');
     await run.wake();
     await run.untilCalled('observe', 2);

@@ -1,5 +1,5 @@
 import { continueAsNew, workflowInfo } from '@temporalio/workflow';
-import { localProxy } from '../../../workflows/runtime/activity-proxies.ts';
+import { localProxy, memberProxy } from '../../../workflows/runtime/activity-proxies.ts';
 import { FINISHED, runLifecycle } from '../../../workflows/runtime/lifecycle.ts';
 
 /** A lifecycle whose passes return whatever the test's fakes do. */
@@ -12,3 +12,7 @@ export const scripted = (subject) =>
 /** The same, in a run that has continued as new. */
 export const scriptedAfterContinuing = (subject) =>
   workflowInfo().continuedFromExecutionRunId ? scripted(subject) : continueAsNew(subject);
+
+/** The same, with an ordinary activity. A signal can wait many seconds for a local activity that is running. */
+export const scriptedOnMember = (subject) =>
+  runLifecycle(subject, { converge: ({ inputs }) => memberProxy('Converge').converge(inputs) });
