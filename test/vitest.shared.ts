@@ -19,7 +19,7 @@ const SETTINGS = {
 
 /** The settings of tests that need a sandbox. Without `clouds`, it has all of them. */
 export const onSandbox = (sandboxOptions) => ({
-  globalSetup: 'test/support/global-setup.ts',
+  globalSetup: 'test/support/sandbox/global-setup.ts',
   provide: { sandboxOptions },
 });
 

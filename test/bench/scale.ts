@@ -6,7 +6,7 @@ import { waitFor } from '../../src/common/wait.ts';
 import { Processes } from '../../src/sandbox/processes/processes.ts';
 import { revive } from '../../src/sandbox/services.ts';
 import { connect } from '../../temporal/connection.ts';
-import { projectPath } from '../support/cli.ts';
+import { projectPath } from '../support/programs.ts';
 import { stopwatchOn } from './stopwatch.ts';
 
 const [FEW, MANY] = [200, 2000];

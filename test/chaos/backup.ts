@@ -7,7 +7,7 @@ import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { configMaps, namespaced, namespaces, secrets } from '../../src/kube/builtin.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import { controllersOf, untilServing } from '../../src/sandbox/clusters/control-plane.ts';
-import { hub, launchOf, processes } from '../support/sandbox.ts';
+import { hub, launchOf, processes } from '../support/sandbox/sandbox.ts';
 
 const CLUSTER_API = ['Cluster', 'Machine'].map((kind) =>
   namespaced('cluster.x-k8s.io/v1beta2', kind),

@@ -7,41 +7,22 @@ import { clusterUpdateClaims } from '../../src/api/cluster-update-claim.ts';
 import { fleetUpgrades } from '../../src/api/fleet-upgrade.ts';
 import { identities, tenants } from '../../src/api/liqo.ts';
 import { peerings } from '../../src/api/peering.ts';
-import {
-  configMaps,
-  crds,
-  deployments,
-  fromBase64,
-  namespaced,
-  nodes,
-  secrets,
-  signingRequests,
-} from '../../src/kube/builtin.ts';
+import { configMaps, crds, deployments, fromBase64, namespaced, nodes, secrets, signingRequests } from '../../src/kube/builtin.ts';
 import { keyText } from '../../src/kube/objects.ts';
 import { observe } from '../../src/runtime/observation.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
 import { startSlipway } from '../../src/sandbox/services.ts';
-import { census, madeSince, oneCluster } from '../support/aws.ts';
-import { deleteCluster } from '../support/claims.ts';
-import { installClusterApi, newCapiFixture } from '../support/cluster-api.ts';
-import { inventoryOf } from '../support/harvester.ts';
-import { helm } from '../support/helm.ts';
-import { everythingRecorded, keyLine, sightings } from '../support/leaks.ts';
-import { tracesOf } from '../support/peering.ts';
-import { platformFixtures } from '../support/platforms.ts';
-import {
-  eventually,
-  folder,
-  hub,
-  members,
-  newNamespace,
-  processes,
-  slipway,
-  slipwayOk,
-  temporal,
-} from '../support/sandbox.ts';
-import { newTeam } from '../support/teams.ts';
-import { hasVcenter } from '../support/vsphere.ts';
+import { installClusterApi, newCapiFixture } from '../support/cluster-api/cluster-api.ts';
+import { deleteCluster } from '../support/clusters/claims.ts';
+import { newTeam } from '../support/clusters/teams.ts';
+import { tracesOf } from '../support/peering/peering.ts';
+import { census, madeSince, oneCluster } from '../support/providers/aws.ts';
+import { platformFixtures } from '../support/providers/fixtures.ts';
+import { inventoryOf } from '../support/providers/harvester.ts';
+import { hasVcenter } from '../support/providers/vsphere.ts';
+import { helm } from '../support/sandbox/helm.ts';
+import { everythingRecorded, keyLine, sightings } from '../support/sandbox/leaks.ts';
+import { eventually, folder, hub, members, newNamespace, processes, slipway, slipwayOk, temporal } from '../support/sandbox/sandbox.ts';
 import { backUp, emptyHub, restore } from './backup.ts';
 import { Faults, startSecondWorker, WORKERS } from './faults.ts';
 import * as users from './users.ts';

@@ -5,8 +5,8 @@ import { expect } from 'vitest';
 import { untilServing } from '../../src/sandbox/clusters/control-plane.ts';
 import { freePort } from '../../src/sandbox/processes/ports.ts';
 import { revive } from '../../src/sandbox/services.ts';
-import { platformFixtures } from '../support/platforms.ts';
-import { eventually, folder, launchOf, processes } from '../support/sandbox.ts';
+import { platformFixtures } from '../support/providers/fixtures.ts';
+import { eventually, folder, launchOf, processes } from '../support/sandbox/sandbox.ts';
 
 export const WORKERS = ['worker', 'worker-2'];
 const TARGETS = [...WORKERS, 'watcher', 'temporal', 'hub', 'member-1', 'member-2'];

@@ -13,12 +13,12 @@ import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { configMaps, namespaces } from '../../src/kube/builtin.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import { CLOUD_CONFIG, OWN_INFRASTRUCTURE } from '../../src/members/infrastructure/names.ts';
-import { clusterKeyOf, startDeleting } from '../support/claims.ts';
-import { untilCondition } from '../support/cluster-api.ts';
-import { handleOf } from '../support/day-two.ts';
-import { web } from '../support/deliveries.ts';
-import { configMap, listOf, to } from '../support/distributions.ts';
-import { eventually, hub, untilGone, untilStatus, withCondition } from '../support/sandbox.ts';
+import { untilCondition } from '../support/cluster-api/cluster-api.ts';
+import { handleOf } from '../support/clusters/built-clusters.ts';
+import { clusterKeyOf, startDeleting } from '../support/clusters/claims.ts';
+import { web } from '../support/delivery/deliveries.ts';
+import { configMap, listOf, to } from '../support/delivery/distributions.ts';
+import { eventually, hub, untilGone, untilStatus, withCondition } from '../support/sandbox/sandbox.ts';
 
 export const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
 export const TOKEN = 'a-token-that-must-never-be-seen-7c1f09';

@@ -2,16 +2,20 @@
 import { BaseSequencer } from 'vitest/node';
 import { defineProjects, onSandbox } from '../vitest.shared.ts';
 
-/** Runs the files that have a sandbox to themselves by name, so that each finds it the same in every run. */
-class ExclusiveFilesByName extends BaseSequencer {
+const EXCLUSIVE = 'test/e2e/**/*.exclusive.test.ts';
+/** These folders use the small sandbox that a new user starts. */
+const ON_SMALL_SANDBOX = ['peering', 'install', 'manual'];
+const SMALL = ON_SMALL_SANDBOX.map((folder) => `test/e2e/${folder}/*.exclusive.test.ts`);
+
+/** Runs the exclusive files in a fixed order, so that a run can be repeated. */
+class FixedOrder extends BaseSequencer {
   async sort(files) {
     const isShared = ({ project }) => project.name === 'shared';
-    return [
-      ...(await super.sort(files.filter(isShared))),
-      ...files
-        .filter((file) => !isShared(file))
-        .toSorted((a, b) => a.moduleId.localeCompare(b.moduleId)),
-    ];
+    const rank = ({ moduleId }) => ON_SMALL_SANDBOX.indexOf(moduleId.split('/').at(-2));
+    const exclusive = files
+      .filter((file) => !isShared(file))
+      .toSorted((a, b) => rank(a) - rank(b) || a.moduleId.localeCompare(b.moduleId));
+    return [...(await super.sort(files.filter(isShared))), ...exclusive];
   }
 }
 
@@ -20,24 +24,25 @@ export default defineProjects(
     // Each file keeps to its own namespace, account and region, and spends much of its time waiting.
     shared: {
       ...onSandbox({ members: 3 }),
-      include: ['test/e2e/*.test.ts'],
+      include: ['test/e2e/**/*.test.ts'],
+      exclude: [EXCLUSIVE],
       maxWorkers: 3,
       sequence: { groupOrder: 1 },
     },
     // These files stop the sandbox's processes, or count on a fleet that nothing else changes.
     exclusive: {
       ...onSandbox({ members: 3 }),
-      include: ['test/e2e/alone/*.test.ts'],
+      include: [EXCLUSIVE],
+      exclude: SMALL,
       maxWorkers: 1,
       sequence: { groupOrder: 2 },
     },
-    // The same, on the small sandbox that a new user starts.
     'exclusive-small': {
       ...onSandbox({ members: 2, clouds: ['aws'] }),
-      include: ['test/e2e/apart/*.test.ts'],
+      include: SMALL,
       maxWorkers: 1,
       sequence: { groupOrder: 3 },
     },
   },
-  { sequence: { sequencer: ExclusiveFilesByName } },
+  { sequence: { sequencer: FixedOrder } },
 );

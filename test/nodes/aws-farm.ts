@@ -2,7 +2,7 @@ import { cloudAccounts } from '../../src/api/cloud-account.ts';
 import { omit } from '../../src/common/json.ts';
 import { awsEnvironment } from '../../src/sandbox/platforms/aws.ts';
 import { awsMachines } from '../../src/sandbox/simulator/platforms/aws-machines.ts';
-import { folder, hub } from '../support/sandbox.ts';
+import { folder, hub } from '../support/sandbox/sandbox.ts';
 import { accountSpecFor } from './account.ts';
 import { startFarm } from './farm.ts';
 

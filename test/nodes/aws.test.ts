@@ -2,10 +2,10 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { registeredName } from '../../src/api/names.ts';
 import { isReady, nodes, pods, secrets } from '../../src/kube/builtin.ts';
-import { instancesOf, REGION, secretsManager, tagOf } from '../support/aws.ts';
-import { deleteCluster } from '../support/claims.ts';
-import { distribute, listOf, to } from '../support/distributions.ts';
-import { unique } from '../support/sandbox.ts';
+import { deleteCluster } from '../support/clusters/claims.ts';
+import { distribute, listOf, to } from '../support/delivery/distributions.ts';
+import { instancesOf, REGION, secretsManager, tagOf } from '../support/providers/aws.ts';
+import { unique } from '../support/sandbox/sandbox.ts';
 import { startAwsFarm } from './aws-farm.ts';
 import { buildOn, VERSION } from './build.ts';
 import { BUSYBOX_IMAGE } from './image/container-images.ts';

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { clusterClaims } from '../../src/api/cluster-claim.ts';
-import { clusterOf, decide, ownerClientOf } from '../support/claims.ts';
-import { hub, keyOf, newNamespace, untilStatus, withCondition } from '../support/sandbox.ts';
+import { clusterOf, decide, ownerClientOf } from '../support/clusters/claims.ts';
+import { hub, keyOf, newNamespace, untilStatus, withCondition } from '../support/sandbox/sandbox.ts';
 
 export const VERSION = 'v1.34.3';
 const BUILD_TIMEOUT_MS = 540_000;

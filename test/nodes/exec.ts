@@ -1,4 +1,4 @@
-import { run } from '../support/cli.ts';
+import { run } from '../support/programs.ts';
 
 /** Runs a program that must succeed, and returns what it printed. */
 export async function exec(command, args, options) {

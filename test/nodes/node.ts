@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { waitFor } from '../../src/common/wait.ts';
-import { projectPath, run } from '../support/cli.ts';
+import { projectPath, run } from '../support/programs.ts';
 import { inNewCgroup, removeCgroup } from './cgroups.ts';
 import { GATEWAY, newNodeAddress, plugIn } from './network.ts';
 

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { findPrograms, onPath } from '../../src/toolchain/programs.js';
 import { findVcsim } from '../../src/toolchain/vcsim.ts';
-import { projectPath } from '../support/cli.ts';
+import { projectPath } from '../support/programs.ts';
 import { recordSkip } from '../support/skips.ts';
 import { hasCgroupV1, inNewCgroup, removeCgroup } from './cgroups.ts';
 import { findMachineImage, KUBERNETES_VERSIONS } from './image/machine-image.ts';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
-import { projectPath, run } from '../support/cli.ts';
+import { projectPath, run } from '../support/programs.ts';
 
 async function succeed(cwd, command, ...args) {
   const { status, stdout, stderr } = await run(command, args, { cwd });

@@ -3,20 +3,12 @@ import { expect, test } from 'vitest';
 import { clusterClaims } from '../../src/api/cluster-claim.ts';
 import { clusters } from '../../src/api/cluster.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
-import { clusterOf, decide, deleteCluster, edit, untilBuilt } from '../support/claims.ts';
-import { handleOf } from '../support/day-two.ts';
-import { platformFixtures } from '../support/platforms.ts';
-import {
-  eventually,
-  hub,
-  keyOf,
-  slipwayOk,
-  untilStatus,
-  userWithRole,
-  withCondition,
-} from '../support/sandbox.ts';
-import { newTeamForTest } from '../support/teams.ts';
-import { needsVcenter } from '../support/vsphere.ts';
+import { handleOf } from '../support/clusters/built-clusters.ts';
+import { clusterOf, decide, deleteCluster, edit, untilBuilt } from '../support/clusters/claims.ts';
+import { newTeamForTest } from '../support/clusters/teams.ts';
+import { platformFixtures } from '../support/providers/fixtures.ts';
+import { needsVcenter } from '../support/providers/vsphere.ts';
+import { eventually, hub, keyOf, slipwayOk, untilStatus, userWithRole, withCondition } from '../support/sandbox/sandbox.ts';
 
 test.for(['AWS', 'vSphere', 'Harvester'])(
   'an approved claim becomes a member on %s, and its deletion leaves nothing behind',

@@ -8,9 +8,9 @@ import {
   newCapiFixture,
   remove,
   untilCondition,
-} from '../support/cluster-api.ts';
-import { harvester, inventoryOf } from '../support/harvester.ts';
-import { eventually, keyOf } from '../support/sandbox.ts';
+} from '../support/cluster-api/cluster-api.ts';
+import { harvester, inventoryOf } from '../support/providers/harvester.ts';
+import { eventually, keyOf } from '../support/sandbox/sandbox.ts';
 
 beforeAll(() => installClusterApi('v1beta2'));
 

@@ -9,9 +9,9 @@ import {
   toBase64,
   volumeClaims,
 } from '../../src/kube/builtin.ts';
-import { createDistribution, on, removeAll, web } from '../support/deliveries.ts';
-import { configMap, listOf, to } from '../support/distributions.ts';
-import { everythingRecorded, sightings } from '../support/leaks.ts';
+import { createDistribution, on, removeAll, web } from '../support/delivery/deliveries.ts';
+import { configMap, listOf, to } from '../support/delivery/distributions.ts';
+import { everythingRecorded, sightings } from '../support/sandbox/leaks.ts';
 import {
   eventsOf,
   eventually,
@@ -21,7 +21,7 @@ import {
   unique,
   untilGone,
   untilRun,
-} from '../support/sandbox.ts';
+} from '../support/sandbox/sandbox.ts';
 
 const { 'member-1': one, 'member-2': two } = members;
 const BOTH = to('member-1', 'member-2');

@@ -2,7 +2,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { infrastructures } from '../../src/api/infrastructure.ts';
 import { configMaps, namespaces } from '../../src/kube/builtin.ts';
-import { hub, untilStatus, withCondition } from '../support/sandbox.ts';
+import { hub, untilStatus, withCondition } from '../support/sandbox/sandbox.ts';
 
 const SOURCE = { namespace: 'openshift-config', name: 'provider' };
 const PUBLISHED = { namespace: 'openshift-config-managed', name: 'kube-cloud-config' };

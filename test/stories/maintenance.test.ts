@@ -1,8 +1,8 @@
 // Slipway looks after a cluster that it has built.
 import { expect, test } from 'vitest';
-import { build } from '../support/day-two.ts';
-import { eventually } from '../support/sandbox.ts';
-import { newTeamForTest } from '../support/teams.ts';
+import { build } from '../support/clusters/built-clusters.ts';
+import { newTeamForTest } from '../support/clusters/teams.ts';
+import { eventually } from '../support/sandbox/sandbox.ts';
 
 const version = 'v1.34.3';
 

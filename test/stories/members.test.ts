@@ -4,8 +4,8 @@ import { clusters } from '../../src/api/cluster.ts';
 import { configMaps } from '../../src/kube/builtin.ts';
 import { controllersOf } from '../../src/sandbox/clusters/control-plane.ts';
 import { startMember } from '../../src/sandbox/clusters/members.ts';
-import { createDistribution, removeAll } from '../support/deliveries.ts';
-import { configMap, to } from '../support/distributions.ts';
+import { createDistribution, removeAll } from '../support/delivery/deliveries.ts';
+import { configMap, to } from '../support/delivery/distributions.ts';
 import {
   folder,
   hub,
@@ -15,7 +15,7 @@ import {
   untilGone,
   untilStatus,
   withCondition,
-} from '../support/sandbox.ts';
+} from '../support/sandbox/sandbox.ts';
 
 afterEach(removeAll);
 

@@ -16,8 +16,8 @@ import {
   untilCode,
   untilNoTraces,
   untilPeered,
-} from '../support/peering.ts';
-import { eventually, slipwayOk } from '../support/sandbox.ts';
+} from '../support/peering/peering.ts';
+import { eventually, slipwayOk } from '../support/sandbox/sandbox.ts';
 
 afterEach(unpeerAll);
 

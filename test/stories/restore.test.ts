@@ -4,12 +4,12 @@ import { clusterClaims } from '../../src/api/cluster-claim.ts';
 import { clusters } from '../../src/api/cluster.ts';
 import { distributions } from '../../src/api/distribution.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
-import { backUp, backUpCopyOf } from '../support/backups.ts';
-import { build } from '../support/day-two.ts';
-import { createDistribution, removeAll, web } from '../support/deliveries.ts';
-import { to } from '../support/distributions.ts';
-import { untilStatus, withCondition } from '../support/sandbox.ts';
-import { newTeamForTest } from '../support/teams.ts';
+import { build } from '../support/clusters/built-clusters.ts';
+import { newTeamForTest } from '../support/clusters/teams.ts';
+import { createDistribution, removeAll, web } from '../support/delivery/deliveries.ts';
+import { to } from '../support/delivery/distributions.ts';
+import { backUp, backUpCopyOf } from '../support/sandbox/backups.ts';
+import { untilStatus, withCondition } from '../support/sandbox/sandbox.ts';
 
 afterEach(removeAll);
 

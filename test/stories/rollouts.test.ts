@@ -1,7 +1,7 @@
 // A rollout takes a change through the fleet in stages.
 import { afterEach, expect, test } from 'vitest';
-import { createDistribution, on, removeAll, web } from '../support/deliveries.ts';
-import { to } from '../support/distributions.ts';
+import { createDistribution, on, removeAll, web } from '../support/delivery/deliveries.ts';
+import { to } from '../support/delivery/distributions.ts';
 
 const CANARY = { name: 'canary', clusters: on('member-1') };
 

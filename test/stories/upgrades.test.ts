@@ -1,9 +1,9 @@
 // A FleetUpgrade takes clusters to a new version of Kubernetes.
 import { expect, onTestFinished, test } from 'vitest';
 import { fleetUpgrades } from '../../src/api/fleet-upgrade.ts';
-import { build } from '../support/day-two.ts';
-import { hub, slipwayOk, untilStatus } from '../support/sandbox.ts';
-import { newTeamForTest } from '../support/teams.ts';
+import { build } from '../support/clusters/built-clusters.ts';
+import { newTeamForTest } from '../support/clusters/teams.ts';
+import { hub, slipwayOk, untilStatus } from '../support/sandbox/sandbox.ts';
 
 const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
 

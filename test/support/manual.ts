@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { projectPath } from './cli.ts';
+import { projectPath } from './programs.ts';
 
 export const PAGES = [
   'README.md',

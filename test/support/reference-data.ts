@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parseDocuments } from '../../src/kube/yaml.ts';
-import { projectPath } from './cli.ts';
+import { projectPath } from './programs.ts';
 
 const DATA = process.env.SLIPWAY_REFERENCE_DATA ?? projectPath('../shared/data');
 

@@ -1,6 +1,6 @@
 // Release 0.3.0, taken from the repository's history.
 import { mkdirSync } from 'node:fs';
-import { projectPath, run } from '../support/cli.ts';
+import { projectPath, run } from '../support/programs.ts';
 
 export const COMMIT = '8a6d8f0';
 

@@ -23,36 +23,15 @@ import { OWN_INFRASTRUCTURE } from '../../src/members/infrastructure/names.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
 import { findPrograms } from '../../src/toolchain/programs.js';
 import { QUEUE_OF_0_3, queuesOf, workflowTypes } from '../../temporal/contract.ts';
-import { instancesOf } from '../support/aws.ts';
-import { clusterOf, decide, untilBuilt } from '../support/claims.ts';
-import { projectPath } from '../support/cli.ts';
-import { untilCondition } from '../support/cluster-api.ts';
-import { handleOf, untilUpdate } from '../support/day-two.ts';
+import { untilCondition } from '../support/cluster-api/cluster-api.ts';
+import { handleOf, untilUpdate } from '../support/clusters/built-clusters.ts';
+import { clusterOf, decide, untilBuilt } from '../support/clusters/claims.ts';
 import { blocksIn } from '../support/manual.ts';
-import {
-  clientOf,
-  CONSUMER,
-  consumer,
-  CONTROL_PLANE,
-  onConsumer,
-  PROVIDER,
-  untilAnswered,
-  untilPeered,
-} from '../support/peering.ts';
-import { openRuns, terminationReasonOf } from '../support/runs.ts';
-import {
-  eventually,
-  folder,
-  hub,
-  launchOf,
-  members,
-  processes,
-  slipwayOk,
-  temporal,
-  untilRun,
-  untilStatus,
-  withCondition,
-} from '../support/sandbox.ts';
+import { clientOf, CONSUMER, consumer, CONTROL_PLANE, onConsumer, PROVIDER, untilAnswered, untilPeered } from '../support/peering/peering.ts';
+import { projectPath } from '../support/programs.ts';
+import { instancesOf } from '../support/providers/aws.ts';
+import { openRuns, terminationReasonOf } from '../support/sandbox/runs.ts';
+import { eventually, folder, hub, launchOf, members, processes, slipwayOk, temporal, untilRun, untilStatus, withCondition } from '../support/sandbox/sandbox.ts';
 import { OLD, startPart, succeed } from './old-release.ts';
 import * as work from './work-in-flight.ts';
 

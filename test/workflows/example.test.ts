@@ -6,7 +6,7 @@ import {
   stallWith,
   startLifecycle,
   untilCancelled,
-} from '../support/workflows.ts';
+} from '../support/workflows/harness.ts';
 
 const HOUR = 3_600_000;
 const start = (options) =>

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { digest } from '../../../src/common/digest.ts';
 import { cacheFolder, inCache } from '../../../src/toolchain/cache.js';
 import { unpackDebianPackages } from '../../../src/toolchain/debian.ts';
-import { run } from '../../support/cli.ts';
+import { run } from '../../support/programs.ts';
 import { exec } from '../exec.ts';
 
 const PACKAGES = [

@@ -9,7 +9,7 @@ import { freePort } from '../../../src/sandbox/processes/ports.ts';
 import { findPrograms } from '../../../src/toolchain/programs.js';
 import { connect, disconnect, withDeadline } from '../../../temporal/connection.ts';
 import { SEARCH_ATTRIBUTES } from '../../../temporal/contract.ts';
-import { projectPath } from '../cli.ts';
+import { projectPath } from '../programs.ts';
 
 const SERVER_SETTINGS = {
   // By default, a timer or a retry that is due within a second waits for the whole second.

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { kinds } from '../../../src/api/kinds.ts';
 import { validateDocuments } from '../../../src/cli/manifests/validation.ts';
 import { crdOf } from '../../../src/install/crd.ts';
-import { projectPath, runSlipway } from '../../support/cli.ts';
+import { projectPath, runSlipway } from '../../support/programs.ts';
 import { INVALID_MANIFESTS, MINIMAL_MANIFESTS } from '../../support/sample-manifests.ts';
 
 /** Kubernetes' limit for all annotations of an object. Client-side apply stores the manifest in one. */

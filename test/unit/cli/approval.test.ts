@@ -10,7 +10,7 @@ import { awaitingApprovalReport, CANNOT_BUILD } from '../../../src/clusters/appr
 import { merged } from '../../../src/common/json.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
 import { keyIn } from '../../../src/kube/objects.ts';
-import { MemoryServer } from '../../support/memory-server.ts';
+import { MemoryServer } from '../../support/kube/memory-server.ts';
 
 const stages = [
   { name: 'canary' },

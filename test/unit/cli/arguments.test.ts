@@ -5,7 +5,7 @@ import { clusters } from '../../../src/api/cluster.ts';
 import { parseTarget } from '../../../src/cli/hub/targets.ts';
 import { parseSlice } from '../../../src/cli/peering/peer.ts';
 import { parseListenAddress } from '../../../src/cli/serve/commands.ts';
-import { projectPath } from '../../support/cli.ts';
+import { projectPath } from '../../support/programs.ts';
 
 test("declaring the commands loads no command's code, and no package but commander", () => {
   const script = `

@@ -3,7 +3,7 @@ import { formatElapsed, printable, table } from '../../../src/cli/terminal/outpu
 import { show } from '../../../src/cli/terminal/show.ts';
 import { shellWord } from '../../../src/common/text.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
-import { run } from '../../support/cli.ts';
+import { run } from '../../support/programs.ts';
 
 describe('text from outside cannot run commands', () => {
   test('on the terminal', () =>

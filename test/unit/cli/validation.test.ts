@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { validateDocuments } from '../../../src/cli/manifests/validation.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
-import { projectPath, runSlipway } from '../../support/cli.ts';
+import { projectPath, runSlipway } from '../../support/programs.ts';
 
 const textOf = (file) => readFileSync(projectPath(`examples/${file}`), 'utf8');
 const example = (file) => parseDocuments(textOf(file), file)[0];

@@ -7,7 +7,7 @@ import { userData } from '../../../src/clusters/kubeadm/user-data.ts';
 import { parseDocuments, toYaml } from '../../../src/kube/yaml.ts';
 import { CLUSTER_KEYS } from '../../../src/pki/cluster-pki.ts';
 import { readCloudConfig } from '../../../src/sandbox/simulator/boot-data.ts';
-import { expectKubeadmAccepts, validateWithKubeadm } from '../../support/kubeadm.ts';
+import { expectKubeadmAccepts, validateWithKubeadm } from '../../support/clusters/kubeadm.ts';
 import { holdsFor } from '../../support/properties.ts';
 
 const pki = {};

@@ -10,7 +10,7 @@ import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { subjectOf } from '../../../src/runtime/lifecycle.ts';
 import { observe } from '../../../src/runtime/observation.ts';
 import { statusWithReport } from '../../../src/runtime/status.ts';
-import { MemoryServer } from '../../support/memory-server.ts';
+import { MemoryServer } from '../../support/kube/memory-server.ts';
 
 export const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
 export const NAMESPACE = 'team';

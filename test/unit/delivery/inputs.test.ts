@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { inputsGivenFleet } from '../../../src/delivery/lifecycles/by-kind.ts';
-import { to } from '../../support/memory-fleet.ts';
+import { to } from '../../support/delivery/memory-fleet.ts';
 
 const THEN = '2026-01-01T00:00:00Z';
 const LATER = '2026-01-01T00:01:00Z';

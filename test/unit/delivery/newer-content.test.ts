@@ -3,7 +3,7 @@ import { distributionLifecycle } from '../../../src/delivery/lifecycles/distribu
 import { deliveryStatusOf } from '../../../src/delivery/lifecycles/shared/status.ts';
 import { clusterProgressOf } from '../../../src/delivery/rollouts/cluster-progress.ts';
 import { seenAsOf } from '../../../src/runtime/restore.ts';
-import { listOf, memoryFleet, to } from '../../support/memory-fleet.ts';
+import { listOf, memoryFleet, to } from '../../support/delivery/memory-fleet.ts';
 
 const ID = 'team/web';
 const config = (name, value) => ({

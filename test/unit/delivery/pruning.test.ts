@@ -5,7 +5,7 @@ import { planDelivery } from '../../../src/delivery/sync/delivery-plan.ts';
 import { decidePrune } from '../../../src/delivery/sync/pruning.ts';
 import { DELIVERED } from '../../../src/delivery/sync/sync-result.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
-import { ADMIN, listOf, memoryFleet, to } from '../../support/memory-fleet.ts';
+import { ADMIN, listOf, memoryFleet, to } from '../../support/delivery/memory-fleet.ts';
 import { holdsForAsync } from '../../support/properties.ts';
 
 const PRUNE = { 'slipway.dev/prune': 'true' };

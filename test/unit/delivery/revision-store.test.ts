@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { RevisionStore } from '../../../activities/delivery/revision-store.ts';
 import { digest } from '../../../src/common/digest.ts';
-import { MemoryServer } from '../../support/memory-server.ts';
+import { MemoryServer } from '../../support/kube/memory-server.ts';
 
 function newStore() {
   const hub = new MemoryServer('hub');

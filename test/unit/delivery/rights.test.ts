@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { subjectOfOwnerId } from '../../../src/delivery/intent/owner-id.ts';
 import { clusterProgressOf } from '../../../src/delivery/rollouts/cluster-progress.ts';
-import { ADMIN, listOf, memoryFleet, to } from '../../support/memory-fleet.ts';
+import { ADMIN, listOf, memoryFleet, to } from '../../support/delivery/memory-fleet.ts';
 
 const ALL = { all: true };
 const SECRET = { apiVersion: 'v1', kind: 'Secret' };

@@ -7,8 +7,8 @@ import { kindsWithLifecycle, lifecycles } from '../../../activities/lifecycle-re
 import { groupOf } from '../../../src/kube/refs.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
 import { lastReportOf } from '../../../src/runtime/status.ts';
-import { projectPath } from '../../support/cli.ts';
-import { storedObjects } from '../../support/recorded.ts';
+import { projectPath } from '../../support/programs.ts';
+import { storedObjects } from '../../support/stored-objects.ts';
 
 const shipped = (file) =>
   parseDocuments(readFileSync(projectPath(`deploy/gitops/${file}`), 'utf8'), file)[0];

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { Stalled } from '../../../src/common/failures.ts';
 import { parseStoredKubeconfig, renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
-import { projectPath } from '../../support/cli.ts';
+import { projectPath } from '../../support/programs.ts';
 import { holdsFor } from '../../support/properties.ts';
 
 const AS_SAVED = {

@@ -9,7 +9,7 @@ import { infrastructureLifecycle } from '../../../src/members/infrastructure/lif
 import { CLOUD_CONFIG, INSTALL_CONFIG } from '../../../src/members/infrastructure/names.ts';
 import { subjectOf } from '../../../src/runtime/lifecycle.ts';
 import { observe } from '../../../src/runtime/observation.ts';
-import { MemoryServer } from '../../support/memory-server.ts';
+import { MemoryServer } from '../../support/kube/memory-server.ts';
 
 let server, hub;
 

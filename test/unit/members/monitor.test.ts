@@ -11,7 +11,7 @@ import { secretData } from '../../../src/kube/builtin.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
 import { renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { MemberMonitor } from '../../../workers/monitors/member-monitor.ts';
-import { loopbackIdentity } from '../../support/gate.ts';
+import { loopbackIdentity } from '../../support/sandbox/gate.ts';
 
 const TIMING = { probeIntervalMs: 2, offlineAfterMs: 45_000 };
 const STEP_SECONDS = 15;

@@ -4,8 +4,8 @@ import { renews, resourceSlices, tenants } from '../../../src/api/liqo.ts';
 import { configMaps, resourceQuotas } from '../../../src/kube/builtin.ts';
 import { newPrivateKey } from '../../../src/peering/credentials/keys.ts';
 import { loginOf } from '../../../src/peering/credentials/principals.ts';
-import { conditionsOf, PROVIDER, startFleet } from '../../support/memory-peering/fleet.ts';
-import { oddRequest } from '../../support/requests.ts';
+import { conditionsOf, PROVIDER, startFleet } from '../../support/peering/memory/fleet.ts';
+import { oddRequest } from '../../support/peering/signing-requests.ts';
 
 const GRANTED = { Authentication: 'Accepted', Resources: 'Accepted' };
 const otherKey = await newPrivateKey('Ed25519');

@@ -8,25 +8,12 @@ import { whyInvalidClusterId } from '../../../src/peering/credentials/cluster-id
 import { withRenewal } from '../../../src/peering/credentials/credential-report.ts';
 import { createCsr, verifyCsr } from '../../../src/peering/credentials/csr.ts';
 import { signEksToken } from '../../../src/peering/credentials/eks-token.ts';
-import {
-  decodePublicKey,
-  encodePublicKey,
-  isNonce,
-  keyFingerprintOf,
-  newNonce,
-  newPrivateKey,
-  signNonce,
-} from '../../../src/peering/credentials/keys.ts';
-import {
-  defaultClusterIdOf,
-  iamUserNameOf,
-  loginOf,
-  workloadNamespaceOf,
-} from '../../../src/peering/credentials/principals.ts';
+import { decodePublicKey, encodePublicKey, isNonce, keyFingerprintOf, newNonce, newPrivateKey, signNonce } from '../../../src/peering/credentials/keys.ts';
+import { defaultClusterIdOf, iamUserNameOf, loginOf, workloadNamespaceOf } from '../../../src/peering/credentials/principals.ts';
 import { verifyProof } from '../../../src/peering/credentials/proof.ts';
+import { authorityExtension, oddRequest } from '../../support/peering/signing-requests.ts';
 import { holdsFor, holdsForAsync } from '../../support/properties.ts';
 import { jsonIn, needsReferenceData } from '../../support/reference-data.ts';
-import { authorityExtension, oddRequest } from '../../support/requests.ts';
 
 const login = loginOf({ consumer: 'edge' });
 const nonce = newNonce();

@@ -15,7 +15,7 @@ import {
   onProvider,
   PROVIDER,
   startFleet,
-} from '../../support/memory-peering/fleet.ts';
+} from '../../support/peering/memory/fleet.ts';
 
 const slices = [{ name: 'batch', resources: { cpu: 1 } }];
 const SLICE = 'resourceslice-batch';

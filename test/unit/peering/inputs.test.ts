@@ -14,7 +14,7 @@ import {
   onProvider,
   PROVIDER,
   startFleet,
-} from '../../support/memory-peering/fleet.ts';
+} from '../../support/peering/memory/fleet.ts';
 
 const PEERING = 'peering/main';
 const TENANT = 'tenant/core/liqo-tenant-edge/edge';

@@ -9,7 +9,7 @@ import {
   onProvider,
   PROVIDER,
   startFleet,
-} from '../../support/memory-peering/fleet.ts';
+} from '../../support/peering/memory/fleet.ts';
 
 const slice = (name, resources) => ({ name, resources });
 const BATCH = slice('batch', { cpu: 2 });

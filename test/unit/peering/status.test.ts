@@ -12,7 +12,7 @@ import {
 } from '../../../src/peering/peerings/status.ts';
 import { toOriginalRenewReport } from '../../../src/peering/renews/status.ts';
 import { toOriginalSliceReport, withSliceCondition } from '../../../src/peering/slices/status.ts';
-import { MemoryServer } from '../../support/memory-server.ts';
+import { MemoryServer } from '../../support/kube/memory-server.ts';
 
 const metadata = { namespace: 'peer', name: 'edge', generation: 2 };
 const reporting = (state, reason) => ({

@@ -7,8 +7,8 @@ import {
   newPrivateKey,
   signNonce,
 } from '../../../src/peering/credentials/keys.ts';
-import { conditionsOf, proofOf, PROVIDER, startFleet } from '../../support/memory-peering/fleet.ts';
-import { oddRequest } from '../../support/requests.ts';
+import { conditionsOf, proofOf, PROVIDER, startFleet } from '../../support/peering/memory/fleet.ts';
+import { oddRequest } from '../../support/peering/signing-requests.ts';
 
 let fleet;
 

@@ -5,8 +5,8 @@ import { validateDocuments } from '../../../src/cli/manifests/validation.ts';
 import { program } from '../../../src/cli/program.ts';
 import { merged } from '../../../src/common/json.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
-import { projectPath } from '../../support/cli.ts';
 import { blocksIn, commandsIn, PAGES, textOf } from '../../support/manual.ts';
+import { projectPath } from '../../support/programs.ts';
 
 const anchorsOf = (page) =>
   [...textOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>

@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../../../src/sandbox/processes/ports.ts';
 import { Processes } from '../../../src/sandbox/processes/processes.ts';
-import { newFolder } from '../../support/sandboxes.ts';
+import { newFolder } from '../../support/sandbox/start.ts';
 
 test('a killed process has let go of its port, however long it takes to die', async () => {
   const folder = newFolder();

@@ -2,7 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { configMaps, secrets } from '../../../src/kube/builtin.ts';
 import { CacheNotSynced } from '../../../src/runtime/readers.ts';
 import { Cache } from '../../../workers/watcher/cache.ts';
-import { WatchedServer } from '../../support/watched-server.ts';
+import { WatchedServer } from '../../support/kube/watched-server.ts';
 import { eventually, processContext } from './context.ts';
 
 const key = (namespace, name) => ({ namespace, name });

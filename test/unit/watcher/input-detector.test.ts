@@ -8,7 +8,7 @@ import { Signaller } from '../../../workers/signals/signaller.ts';
 import { WorkQueue } from '../../../workers/signals/work-queue.ts';
 import { Cache } from '../../../workers/watcher/cache.ts';
 import { InputDetector } from '../../../workers/watcher/input-detector.ts';
-import { WatchedServer } from '../../support/watched-server.ts';
+import { WatchedServer } from '../../support/kube/watched-server.ts';
 import { eventually, processContext } from './context.ts';
 
 const WEB = { namespace: 'team', name: 'web' };

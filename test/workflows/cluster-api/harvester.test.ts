@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { failAlways, failTimes, stallWith, startLifecycle } from '../../support/workflows.ts';
+import { failAlways, failTimes, stallWith, startLifecycle } from '../../support/workflows/harness.ts';
 
 const COMPLETED = { status: 'Completed' };
 

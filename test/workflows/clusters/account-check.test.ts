@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { failAlways, stallWith, startWorkflow } from '../../support/workflows.ts';
+import { failAlways, stallWith, startWorkflow } from '../../support/workflows/harness.ts';
 
 test.for([
   ['the answer of the platform', () => 'the login works', true, 'the login works'],

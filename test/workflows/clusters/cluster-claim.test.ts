@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { failAlways, stallWith, startLifecycle } from '../../support/workflows.ts';
+import { failAlways, stallWith, startLifecycle } from '../../support/workflows/harness.ts';
 
 const NO_IMAGE = { reason: 'ImageNotFound', message: 'there is no image' };
 const CLUSTER = { id: 'id', name: 'dev', matchesSpec: true };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { startLifecycle } from '../../support/workflows.ts';
+import { startLifecycle } from '../../support/workflows/harness.ts';
 
 const current = { version: 'v1.33.4', masterNum: 1, workerNum: 1 };
 const STALE = { reason: 'Stale', message: 'workerNum has changed' };

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { planStages } from '../../../src/runtime/stages/waves.ts';
-import { startLifecycle } from '../../support/workflows.ts';
+import { startLifecycle } from '../../support/workflows/harness.ts';
 
 const version = 'v1.34.3';
 const CANARY = { name: 'canary', clusters: { names: ['canary'] } };

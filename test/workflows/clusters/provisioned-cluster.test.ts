@@ -5,7 +5,7 @@ import {
   startLifecycle,
   temporal,
   untilCancelled,
-} from '../../support/workflows.ts';
+} from '../../support/workflows/harness.ts';
 
 const SUBJECT = { kind: 'ProvisionedCluster', namespace: 'team', name: 'dev' };
 const COMPLETED = { status: 'Completed' };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { DELIVERED } from '../../../src/delivery/sync/sync-result.ts';
-import { startLifecycle, untilCancelled } from '../../support/workflows.ts';
+import { startLifecycle, untilCancelled } from '../../support/workflows/harness.ts';
 
 const UNREACHABLE = { outcome: 'Retrying', reason: 'Unreachable', message: 'no answer' };
 const UNHEALTHY = { outcome: 'Unhealthy', reason: 'Progressing', message: 'has 0 of 1 replicas' };

@@ -7,7 +7,7 @@ import {
   stallWith,
   startLifecycle,
   untilCancelled,
-} from '../../support/workflows.ts';
+} from '../../support/workflows/harness.ts';
 
 const UNREACHABLE = { outcome: 'Retrying', reason: 'Unreachable', message: 'no answer' };
 const STRANDED = { outcome: 'Stranded', reason: 'RemovalPending', message: 'b is Offline' };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { DELIVERED } from '../../../src/delivery/sync/sync-result.ts';
-import { startLifecycle } from '../../support/workflows.ts';
+import { startLifecycle } from '../../support/workflows/harness.ts';
 
 const stage = (name, clusters, more) => ({
   name,

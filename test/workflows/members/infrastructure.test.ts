@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { stallWith, startLifecycle } from '../../support/workflows.ts';
+import { stallWith, startLifecycle } from '../../support/workflows/harness.ts';
 
 const STEPS = ['migratePlatformStatus', 'copyEndpoints', 'syncAddresses', 'writeCloudConfig'];
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { failAlways, stallWith, startLifecycle } from '../../support/workflows.ts';
+import { failAlways, stallWith, startLifecycle } from '../../support/workflows/harness.ts';
 
 const subjectOf = (kind) => ({ kind, cluster: 'core', namespace: 'own', name: 'edge' });
 const HOUR_MS = 3600_000;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { failAlways, stallWith, startLifecycle } from '../../support/workflows.ts';
+import { failAlways, stallWith, startLifecycle } from '../../support/workflows/harness.ts';
 
 const subject = { kind: 'Peering', name: 'edge-to-core' };
 const inputs = {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { WORKFLOW_TASK_TIMEOUT } from '../../../temporal/contract.ts';
-import { startWorkflow, untilCancelled } from '../../support/workflows.ts';
+import { startWorkflow, untilCancelled } from '../../support/workflows/harness.ts';
 
 test('a cancelled local activity has ended before the next one starts', async () => {
   const writes = [];

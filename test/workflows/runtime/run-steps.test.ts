@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { fetchLatestRun } from '../../../temporal/run-steps.ts';
-import { stallWith, startWorkflow, temporal } from '../../support/workflows.ts';
+import { stallWith, startWorkflow, temporal } from '../../support/workflows/harness.ts';
 
 test("a run's steps leave out its own summary and its bookkeeping, and show a failure", async () => {
   const observation = { revision: 'a', inputsDigest: 'b', inputs: {} };

@@ -1,0 +1,44 @@
+import { onTestFinished } from 'vitest';
+import { distributions } from '../../../src/api/distribution.ts';
+import { hub, keyOf, unique, untilGone } from '../sandbox/sandbox.ts';
+
+export const to = (...names) => ({ includedClusters: { list: names.map((name) => ({ name })) } });
+
+export const configMap = (data = { colour: 'green' }, metadata = {}) => ({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata,
+  data,
+});
+
+export const listOf = (...items) => ({ apiVersion: 'v1', kind: 'List', items });
+
+export const deployment = (image = 'web:1') => ({
+  apiVersion: 'apps/v1',
+  kind: 'Deployment',
+  spec: {
+    replicas: 2,
+    selector: { matchLabels: { app: 'web' } },
+    template: {
+      metadata: { labels: { app: 'web' } },
+      spec: { containers: [{ name: 'web', image }] },
+    },
+  },
+});
+
+/** Creates a Distribution that is deleted when the test ends, so that it is not delivered to a cluster that joins later. */
+export async function distribute(namespace, spec, { name = unique('dist'), client = hub } = {}) {
+  const created = await client.create(distributions, { metadata: { namespace, name }, spec });
+  onTestFinished(() => undistribute(created));
+  return created;
+}
+
+export async function undistribute(distribution) {
+  await hub.delete(distributions, keyOf(distribution));
+  await untilGone(hub, distributions, keyOf(distribution));
+}
+
+export const respec = (distribution, spec) =>
+  hub.patch(distributions, keyOf(distribution), { spec });
+
+export const workflowOf = ({ metadata }) => `distribution/${metadata.namespace}/${metadata.name}`;

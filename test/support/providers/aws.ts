@@ -1,0 +1,104 @@
+import { EC2 } from '@aws-sdk/client-ec2';
+import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
+import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { SecretsManager } from '@aws-sdk/client-secrets-manager';
+import { awsClientConfig } from '../../../src/sandbox/platforms/aws.ts';
+import { startGate } from '../sandbox/gate.ts';
+import { folder } from '../sandbox/sandbox.ts';
+
+/** Test files run side by side, so each test process counts resources in a region of its own. */
+export const REGION = ['us-east-2', 'eu-central-1', 'eu-west-2', 'eu-west-3'][
+  process.env.VITEST_POOL_ID % 4
+];
+
+function clientsIn(region) {
+  const config = awsClientConfig(folder.info.aws.endpoint, region);
+  return {
+    ec2: new EC2(config),
+    elb: new ElasticLoadBalancingV2(config),
+    classicElb: new ElasticLoadBalancing(config),
+    secretsManager: new SecretsManager(config),
+  };
+}
+
+const own = clientsIn(REGION);
+export const { ec2, elb, classicElb, secretsManager } = own;
+
+export const tagOf = ({ Tags }, key) => Tags?.find(({ Key }) => Key === key)?.Value;
+
+export async function instancesOf(id) {
+  const { Reservations } = await ec2.describeInstances({
+    Filters: [{ Name: 'tag:slipway.dev/cluster-id', Values: [id] }],
+  });
+  return Reservations.flatMap(({ Instances }) => Instances).filter(
+    ({ State }) => State.Name !== 'terminated',
+  );
+}
+
+/** Counts the region's resources by kind. It ignores tags, so that an untagged leak is counted too. */
+export async function census(region = REGION) {
+  const aws = region === REGION ? own : clientsIn(region);
+  const { Reservations } = await aws.ec2.describeInstances({});
+  return {
+    vpcs: (await aws.ec2.describeVpcs({})).Vpcs.length,
+    subnets: (await aws.ec2.describeSubnets({})).Subnets.length,
+    internetGateways: (await aws.ec2.describeInternetGateways({})).InternetGateways.length,
+    addresses: (await aws.ec2.describeAddresses({})).Addresses.length,
+    natGateways: (await aws.ec2.describeNatGateways({})).NatGateways.filter(
+      ({ State }) => State !== 'deleted',
+    ).length,
+    routeTables: (await aws.ec2.describeRouteTables({})).RouteTables.length,
+    securityGroups: (await aws.ec2.describeSecurityGroups({})).SecurityGroups.filter(
+      ({ GroupName }) => GroupName !== 'default',
+    ).length,
+    balancers: (await aws.elb.describeLoadBalancers({})).LoadBalancers.length,
+    classicBalancers: (await aws.classicElb.describeLoadBalancers({})).LoadBalancerDescriptions
+      .length,
+    targetGroups: (await aws.elb.describeTargetGroups({})).TargetGroups.length,
+    instances: Reservations.flatMap(({ Instances }) => Instances).filter(
+      ({ State }) => State.Name !== 'terminated',
+    ).length,
+    secrets: (await aws.secretsManager.listSecrets({})).SecretList.length,
+  };
+}
+
+/** How many resources of each kind were added since the count `before`. */
+export async function madeSince(before) {
+  const now = await census();
+  return Object.fromEntries(
+    Object.keys(now).flatMap((kind) =>
+      now[kind] === before[kind] ? [] : [[kind, now[kind] - before[kind]]],
+    ),
+  );
+}
+
+/** The resources of one cluster. The third route table is the VPC's main one. */
+export const oneCluster = (instances) => ({
+  vpcs: 1,
+  subnets: 6,
+  internetGateways: 1,
+  addresses: 1,
+  natGateways: 1,
+  routeTables: 3,
+  securityGroups: 3,
+  balancers: 1,
+  targetGroups: 1,
+  instances,
+});
+
+/** An EC2 error, in the form that the real service sends. */
+export const refusal = (code, status = 400) =>
+  new Response(
+    `<Response><Errors><Error><Code>${code}</Code><Message>Injected by a test.</Message></Error></Errors></Response>`,
+    { status },
+  );
+
+export const startAwsGate = ({ tls } = {}) =>
+  startGate({
+    tls,
+    read({ headers: { 'x-amz-target': target } }, body) {
+      const input = target ? JSON.parse(body) : Object.fromEntries(new URLSearchParams(body));
+      return { action: target?.split('.')[1] ?? input.Action, input };
+    },
+    send: ({ path, ...request }) => fetch(folder.info.aws.endpoint + path, request),
+  });
