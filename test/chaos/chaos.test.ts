@@ -7,7 +7,16 @@ import { clusterUpdateClaims } from '../../src/api/cluster-update-claim.ts';
 import { fleetUpgrades } from '../../src/api/fleet-upgrade.ts';
 import { identities, tenants } from '../../src/api/liqo.ts';
 import { peerings } from '../../src/api/peering.ts';
-import { configMaps, crds, deployments, fromBase64, namespaced, nodes, secrets, signingRequests } from '../../src/kube/builtin.ts';
+import {
+  configMaps,
+  crds,
+  deployments,
+  fromBase64,
+  namespaced,
+  nodes,
+  secrets,
+  signingRequests,
+} from '../../src/kube/builtin.ts';
 import { keyText } from '../../src/kube/objects.ts';
 import { observe } from '../../src/runtime/observation.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
@@ -15,14 +24,24 @@ import { startSlipway } from '../../src/sandbox/services.ts';
 import { installClusterApi, newCapiFixture } from '../support/cluster-api/cluster-api.ts';
 import { deleteCluster } from '../support/clusters/claims.ts';
 import { newTeam } from '../support/clusters/teams.ts';
-import { tracesOf } from '../support/peering/peering.ts';
-import { census, madeSince, oneCluster } from '../support/providers/aws.ts';
+import { listPeerObjects } from '../support/peering/peering.ts';
+import { countAwsResources, madeSince, resourcesOfCluster } from '../support/providers/aws.ts';
 import { platformFixtures } from '../support/providers/fixtures.ts';
-import { inventoryOf } from '../support/providers/harvester.ts';
+import { listHarvesterObjects } from '../support/providers/harvester.ts';
 import { hasVcenter } from '../support/providers/vsphere.ts';
 import { helm } from '../support/sandbox/helm.ts';
-import { everythingRecorded, keyLine, sightings } from '../support/sandbox/leaks.ts';
-import { eventually, folder, hub, members, newNamespace, processes, slipway, slipwayOk, temporal } from '../support/sandbox/sandbox.ts';
+import { fetchRecordedTexts, keyLine, placesWith } from '../support/sandbox/leaks.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  members,
+  newNamespace,
+  processes,
+  slipway,
+  slipwayOk,
+  temporal,
+} from '../support/sandbox/sandbox.ts';
 import { backUp, emptyHub, restore } from './backup.ts';
 import { Faults, startSecondWorker, WORKERS } from './faults.ts';
 import * as users from './users.ts';
@@ -72,9 +91,9 @@ async function listExternalResources() {
     objects.map(({ metadata }) => `${metadata.uid} ${metadata.generation}`);
   return {
     platforms: await Promise.all(
-      PROVIDERS.map((provider) => platformFixtures[provider].census(teams[provider])),
+      PROVIDERS.map((provider) => platformFixtures[provider].listResources(teams[provider])),
     ),
-    vms: await inventoryOf(fixture.namespace),
+    vms: await listHarvesterObjects(fixture.namespace),
     nodes: await Promise.all(built.map(async ({ owner }) => idsOf(await owner.list(nodes)))),
     delivered: await onEach((member) =>
       Promise.all(
@@ -94,7 +113,7 @@ beforeAll(async () => {
   await teams.Harvester.useAccountImages();
   [namespace, emptyAws] = await Promise.all([
     newNamespace(),
-    census(),
+    countAwsResources(),
     startSecondWorker(),
     installClusterApi('v1beta2'),
   ]);
@@ -115,7 +134,7 @@ test('every lifecycle comes to its end while processes die, replies are lost and
       expect((await temporal.workflow.count("ExecutionStatus = 'Running'")).count).toBeGreaterThan(
         2,
       );
-      recordedBeforeWipe = await everythingRecorded();
+      recordedBeforeWipe = await fetchRecordedTexts();
     });
     return answer;
   });
@@ -138,9 +157,9 @@ test('every lifecycle comes to its end while processes die, replies are lost and
 
 test('nothing is doubled, leaked or wrongly deleted', async () => {
   for (const cluster of built) await cluster.expectSettled(SETTLED);
-  expect(await madeSince(emptyAws)).toEqual(oneCluster(3));
+  expect(await madeSince(emptyAws)).toEqual(resourcesOfCluster(3));
   expect(
-    (await inventoryOf(fixture.namespace))
+    (await listHarvesterObjects(fixture.namespace))
       .filter((name) => name.includes('vm-'))
       .map((name) => /vm-\d+/.exec(name)[0]),
   ).toEqual(Array(3).fill(`vm-${rounds.machines}`));
@@ -173,7 +192,7 @@ test('nothing is doubled, leaked or wrongly deleted', async () => {
       [1, 0],
     ]);
     expect(
-      (await tracesOf('member-2', pair[0])).filter((trace) => /Binding|grant/.test(trace)),
+      (await listPeerObjects('member-2', pair[0])).filter((trace) => /Binding|grant/.test(trace)),
     ).toEqual([]);
   });
 });
@@ -183,10 +202,10 @@ test('no secret is in a history, a log or an Event', async () => {
     data?.['tls.key'] ? keyLine(fromBase64(data['tls.key'])) : [],
   );
   expect(keys).toHaveLength(4 * built.length);
-  const texts = new Map([...recordedBeforeWipe, ...(await everythingRecorded())]);
-  expect(sightings(texts, 'Take a snapshot of etcd')).not.toEqual([]);
+  const texts = new Map([...recordedBeforeWipe, ...(await fetchRecordedTexts())]);
+  expect(placesWith(texts, 'Take a snapshot of etcd')).not.toEqual([]);
   for (const secret of [...keys, users.TOKEN, 'PRIVATE KEY-----']) {
-    expect(sightings(texts, secret)).toEqual([]);
+    expect(placesWith(texts, secret)).toEqual([]);
   }
 });
 
@@ -223,10 +242,10 @@ test('a backup that is restored in the worst order while Slipway runs finds the 
 
 test('the restored hub can delete what the old one built, to the last disk', async () => {
   await Promise.all(built.splice(1).map(deleteCluster));
-  if (hasVcenter) expect(await platformFixtures.vSphere.census(teams.vSphere)).toEqual([]);
-  expect(Object.values(await platformFixtures.Harvester.census(teams.Harvester)).flat()).toEqual(
-    [],
-  );
+  if (hasVcenter) expect(await platformFixtures.vSphere.listResources(teams.vSphere)).toEqual([]);
+  expect(
+    Object.values(await platformFixtures.Harvester.listResources(teams.Harvester)).flat(),
+  ).toEqual([]);
 });
 
 test('"slipway uninstall" leaves every cluster and workload running, though a worker still runs', async () => {

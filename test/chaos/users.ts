@@ -14,11 +14,17 @@ import { configMaps, namespaces } from '../../src/kube/builtin.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import { CLOUD_CONFIG, OWN_INFRASTRUCTURE } from '../../src/members/infrastructure/names.ts';
 import { untilCondition } from '../support/cluster-api/cluster-api.ts';
-import { handleOf } from '../support/clusters/built-clusters.ts';
+import { connectToCluster } from '../support/clusters/built-clusters.ts';
 import { clusterKeyOf, startDeleting } from '../support/clusters/claims.ts';
 import { web } from '../support/delivery/deliveries.ts';
 import { configMap, listOf, to } from '../support/delivery/distributions.ts';
-import { eventually, hub, untilGone, untilStatus, withCondition } from '../support/sandbox/sandbox.ts';
+import {
+  eventually,
+  hub,
+  untilGone,
+  untilStatus,
+  withCondition,
+} from '../support/sandbox/sandbox.ts';
 
 export const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
 export const TOKEN = 'a-token-that-must-never-be-seen-7c1f09';
@@ -40,7 +46,9 @@ async function claimCluster(team, clusterName) {
   );
   await setStatus(clusterClaims, claim, { phase: 'Approved' });
   await until(clusterClaims, claim, READY);
-  return withRetries(async () => handleOf(await hub.get(provisionedClusters, clusterKeyOf(claim))));
+  return withRetries(async () =>
+    connectToCluster(await hub.get(provisionedClusters, clusterKeyOf(claim))),
+  );
 }
 
 /** A cluster on each platform is built, grown, and upgraded with the others. One of them loses a worker. */

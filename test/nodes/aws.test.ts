@@ -4,7 +4,7 @@ import { registeredName } from '../../src/api/names.ts';
 import { isReady, nodes, pods, secrets } from '../../src/kube/builtin.ts';
 import { deleteCluster } from '../support/clusters/claims.ts';
 import { distribute, listOf, to } from '../support/delivery/distributions.ts';
-import { instancesOf, REGION, secretsManager, tagOf } from '../support/providers/aws.ts';
+import { fetchInstances, REGION, secretsManager, tagOf } from '../support/providers/aws.ts';
 import { unique } from '../support/sandbox/sandbox.ts';
 import { startAwsFarm } from './aws-farm.ts';
 import { buildOn, VERSION } from './build.ts';
@@ -36,7 +36,7 @@ test('an approved claim for three masters and a worker becomes Ready', async () 
 });
 
 test("its owner's kubeconfig shows one Ready Node for each instance", async () => {
-  const instances = await instancesOf(cluster.spec.id);
+  const instances = await fetchInstances(cluster.spec.id);
   const expected = instances.map((instance) => ({
     name: instance.PrivateDnsName,
     providerID: `aws:///${instance.Placement.AvailabilityZone}/${instance.InstanceId}`,
@@ -147,7 +147,7 @@ test('deleting the cluster removes its nodes', async () => {
   const built = farm.nodes();
   expect(built.map((node) => node.isRunning())).toEqual([true, true, true, true]);
   await deleteCluster(cluster);
-  expect(await instancesOf(cluster.spec.id)).toEqual([]);
+  expect(await fetchInstances(cluster.spec.id)).toEqual([]);
   await farm.eventually(() => expect(farm.nodes()).toEqual([]));
   expect(built.filter((node) => node.isRunning())).toEqual([]);
   expect(await owner.isReady()).toBe(false);

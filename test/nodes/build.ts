@@ -1,7 +1,13 @@
 import { expect } from 'vitest';
 import { clusterClaims } from '../../src/api/cluster-claim.ts';
-import { clusterOf, decide, ownerClientOf } from '../support/clusters/claims.ts';
-import { hub, keyOf, newNamespace, untilStatus, withCondition } from '../support/sandbox/sandbox.ts';
+import { fetchClaimedCluster, decide, connectAsOwner } from '../support/clusters/claims.ts';
+import {
+  hub,
+  keyOf,
+  newNamespace,
+  untilStatus,
+  withCondition,
+} from '../support/sandbox/sandbox.ts';
 
 export const VERSION = 'v1.34.3';
 const BUILD_TIMEOUT_MS = 540_000;
@@ -23,6 +29,6 @@ export async function buildOn(farm, spec) {
     return live.status;
   }, BUILD_TIMEOUT_MS);
   expect(status, status.message).toMatchObject({ phase: 'Approved', ...withCondition('Ready') });
-  const cluster = await clusterOf(claim);
-  return { cluster, owner: await ownerClientOf(cluster) };
+  const cluster = await fetchClaimedCluster(claim);
+  return { cluster, owner: await connectAsOwner(cluster) };
 }

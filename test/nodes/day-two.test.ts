@@ -5,7 +5,7 @@ import { clusterUpdateClaims } from '../../src/api/cluster-update-claim.ts';
 import { daemonSets, isReady, pods } from '../../src/kube/builtin.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
 import { sandboxRestart } from '../../src/sandbox/sandbox.ts';
-import { decideUpdate, handleOf, runWeb } from '../support/clusters/built-clusters.ts';
+import { decideUpdate, connectToCluster, runWeb } from '../support/clusters/built-clusters.ts';
 import { deleteCluster } from '../support/clusters/claims.ts';
 import { REGION } from '../support/providers/aws.ts';
 import { folder, hub, slipwayOk } from '../support/sandbox/sandbox.ts';
@@ -67,7 +67,7 @@ test(`a master and two workers of ${OLD} become Ready`, async () => {
     workerNum: 2,
     providerAwsSpec: { region: REGION },
   };
-  dev = await handleOf((await buildOn(farm, spec)).cluster);
+  dev = await connectToCluster((await buildOn(farm, spec)).cluster);
   await expectSettled({ version: OLD, masterNum: 1, workerNum: 2 });
 });
 

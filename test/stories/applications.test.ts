@@ -1,14 +1,14 @@
 // Slipway chooses the members that an Application runs on. member-1 is in the east, and member-2 in the west.
 import { afterEach, expect, test } from 'vitest';
 import { services } from '../../src/kube/builtin.ts';
-import { createApplication, on, removeAll } from '../support/delivery/deliveries.ts';
+import { createApplication, on, removeDeliveries } from '../support/delivery/deliveries.ts';
 import { members, withCondition } from '../support/sandbox/sandbox.ts';
 
 const runningOn = (...clusters) => ({ phase: 'Running', clusters, ...withCondition('Ready') });
 // Other stories add clusters to the fleet meanwhile.
 const clusters = on('member-1', 'member-2');
 
-afterEach(removeAll);
+afterEach(removeDeliveries);
 
 test('an Application is placed in its region with its Service, and moves when the region changes', async () => {
   const api = await createApplication({

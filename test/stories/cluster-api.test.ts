@@ -6,10 +6,10 @@ import { harvesterMachines } from '../../src/api/harvester-machine.ts';
 import {
   installClusterApi,
   newCapiFixture,
-  remove,
+  deleteAndWait,
   untilCondition,
 } from '../support/cluster-api/cluster-api.ts';
-import { harvester, inventoryOf } from '../support/providers/harvester.ts';
+import { harvester, listHarvesterObjects } from '../support/providers/harvester.ts';
 import { eventually, keyOf } from '../support/sandbox/sandbox.ts';
 
 beforeAll(() => installClusterApi('v1beta2'));
@@ -27,7 +27,7 @@ test('a HarvesterCluster gets an endpoint, a HarvesterMachine gets a VM, and bot
   const vm = await harvester.get(virtualMachines, keyOf(machine));
   expect(machine.spec.providerID).toBe(`harvester://${vm.metadata.uid}`);
 
-  await remove(harvesterMachines, machine);
-  await remove(harvesterClusters, cluster);
-  await eventually(async () => expect(await inventoryOf(namespace)).toEqual([]));
+  await deleteAndWait(harvesterMachines, machine);
+  await deleteAndWait(harvesterClusters, cluster);
+  await eventually(async () => expect(await listHarvesterObjects(namespace)).toEqual([]));
 });

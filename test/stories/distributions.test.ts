@@ -9,11 +9,11 @@ import {
   toBase64,
   volumeClaims,
 } from '../../src/kube/builtin.ts';
-import { createDistribution, on, removeAll, web } from '../support/delivery/deliveries.ts';
+import { createDistribution, on, removeDeliveries, web } from '../support/delivery/deliveries.ts';
 import { configMap, listOf, to } from '../support/delivery/distributions.ts';
-import { everythingRecorded, sightings } from '../support/sandbox/leaks.ts';
+import { fetchRecordedTexts, placesWith } from '../support/sandbox/leaks.ts';
 import {
-  eventsOf,
+  fetchEvents,
   eventually,
   hub,
   members,
@@ -27,7 +27,7 @@ const { 'member-1': one, 'member-2': two } = members;
 const BOTH = to('member-1', 'member-2');
 const DELIVERED = { status: 'True', reason: 'ResourceReady' };
 
-afterEach(removeAll);
+afterEach(removeDeliveries);
 
 async function deliver(resource, spec) {
   const distribution = await createDistribution({ resource, targets: BOTH, ...spec });
@@ -95,7 +95,7 @@ test('drift in a member is repaired, and what others added stays', async () => {
   await two.delete(deployments, bundle.key);
   await bundle.untilReplicas(1, 1);
   await eventually(async () =>
-    expect((await eventsOf(bundle)).map(({ reason }) => reason)).toContain('DriftRepaired'),
+    expect((await fetchEvents(bundle)).map(({ reason }) => reason)).toContain('DriftRepaired'),
   );
 });
 
@@ -137,10 +137,10 @@ test('a Secret is delivered, and its value is in no history, log or Event', asyn
   expect((await one.get(secrets, login.key)).data).toEqual({ password: toBase64(password) });
 
   await eventually(async () => {
-    const recorded = await everythingRecorded(`WorkflowId = '${login.workflowId}'`);
-    expect(sightings(recorded, login.key.name)).toContainEqual(
+    const recorded = await fetchRecordedTexts(`WorkflowId = '${login.workflowId}'`);
+    expect(placesWith(recorded, login.key.name)).toContainEqual(
       expect.stringContaining(login.workflowId),
     );
-    expect(sightings(recorded, password)).toEqual([]);
+    expect(placesWith(recorded, password)).toEqual([]);
   });
 });

@@ -4,7 +4,7 @@ import { clusters } from '../../src/api/cluster.ts';
 import { configMaps } from '../../src/kube/builtin.ts';
 import { controllersOf } from '../../src/sandbox/clusters/control-plane.ts';
 import { startMember } from '../../src/sandbox/clusters/members.ts';
-import { createDistribution, removeAll } from '../support/delivery/deliveries.ts';
+import { createDistribution, removeDeliveries } from '../support/delivery/deliveries.ts';
 import { configMap, to } from '../support/delivery/distributions.ts';
 import {
   folder,
@@ -17,7 +17,7 @@ import {
   withCondition,
 } from '../support/sandbox/sandbox.ts';
 
-afterEach(removeAll);
+afterEach(removeDeliveries);
 
 test('a cluster joins, gets work only once it is approved, and keeps that work when it leaves', async () => {
   const name = unique('edge');

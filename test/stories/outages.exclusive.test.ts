@@ -6,12 +6,24 @@ import { sandboxRestart } from '../../src/sandbox/sandbox.ts';
 import { revive } from '../../src/sandbox/services.ts';
 import { decide, untilBuilt } from '../support/clusters/claims.ts';
 import { newTeamForTest } from '../support/clusters/teams.ts';
-import { createApplication, createDistribution, on, removeAll } from '../support/delivery/deliveries.ts';
+import {
+  createApplication,
+  createDistribution,
+  on,
+  removeDeliveries,
+} from '../support/delivery/deliveries.ts';
 import { configMap, to } from '../support/delivery/distributions.ts';
-import { census, madeSince, oneCluster } from '../support/providers/aws.ts';
-import { folder, members, processes, untilStatus, whileFrozen, withCondition } from '../support/sandbox/sandbox.ts';
+import { countAwsResources, madeSince, resourcesOfCluster } from '../support/providers/aws.ts';
+import {
+  folder,
+  members,
+  processes,
+  untilStatus,
+  whileFrozen,
+  withCondition,
+} from '../support/sandbox/sandbox.ts';
 
-afterEach(removeAll);
+afterEach(removeDeliveries);
 
 test('an Application fails over from a member that is offline, which is cleaned up when it returns', async () => {
   const api = await createApplication({
@@ -47,7 +59,7 @@ test('an edit that is made while the watcher is down is delivered when it return
 
 test('a worker that is killed while it launches a machine makes nothing twice', async () => {
   const team = await newTeamForTest();
-  const before = await census();
+  const before = await countAwsResources();
   // The worst moment: AWS has made the instance, and the worker has not heard of it.
   const killed = team.gate.next('RunInstances', async (forward) => {
     const answer = await forward();
@@ -58,6 +70,6 @@ test('a worker that is killed while it launches a machine makes nothing twice', 
   const claim = await decide(await team.claim({ masterNum: 1, workerNum: 1 }), 'Approved');
   await killed;
   await untilBuilt(claim);
-  expect(await madeSince(before)).toEqual(oneCluster(2));
+  expect(await madeSince(before)).toEqual(resourcesOfCluster(2));
   expect(team.gate.timesCalled('RunInstances')).toBe(2);
 });

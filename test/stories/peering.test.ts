@@ -5,7 +5,7 @@ import { pods, secrets } from '../../src/kube/builtin.ts';
 import {
   applyPeering,
   certificateOf,
-  clientOf,
+  connectWithIdentity,
   codeOf,
   CONTROL_PLANE,
   onProvider,
@@ -14,7 +14,7 @@ import {
   unpeer,
   unpeerAll,
   untilCode,
-  untilNoTraces,
+  untilNoPeerObjects,
   untilPeered,
 } from '../support/peering/peering.ts';
 import { eventually, slipwayOk } from '../support/sandbox/sandbox.ts';
@@ -25,7 +25,7 @@ test('a consumer may run Pods within its slice and nothing else, until the Peeri
   const slices = [{ name: 'batch', resources: { cpu: 1 } }];
   const peering = await untilPeered(await applyPeering({ slices }));
   const { namespace } = (await provider.get(resourceSlices, onProvider('batch'))).status;
-  const batch = await clientOf('resourceslice-batch');
+  const batch = await connectWithIdentity('resourceslice-batch');
 
   await untilCode(() => batch.create(pods, pod(namespace, '500m')), 200);
   expect(await codeOf(batch.create(pods, pod(namespace, '1500m'))), 'past the quota').toBe(403);
@@ -33,16 +33,17 @@ test('a consumer may run Pods within its slice and nothing else, until the Peeri
 
   await unpeer(peering);
   await untilCode(() => batch.list(pods, { namespace }), 403);
-  await untilNoTraces();
+  await untilNoPeerObjects();
 });
 
 test('a renewal gives the consumer a new certificate that works', async () => {
   const peering = await untilPeered(await applyPeering());
-  const serialNumber = async () => certificateOf(await clientOf(CONTROL_PLANE)).serialNumber;
+  const serialNumber = async () =>
+    certificateOf(await connectWithIdentity(CONTROL_PLANE)).serialNumber;
   const before = await serialNumber();
 
   await slipwayOk('renew', `peering/${peering.metadata.name}`);
   await eventually(async () => expect(await serialNumber()).not.toBe(before));
-  const renewed = await clientOf(CONTROL_PLANE);
+  const renewed = await connectWithIdentity(CONTROL_PLANE);
   expect(await codeOf(renewed.list(resourceSlices, onProvider()))).toBe(200);
 });

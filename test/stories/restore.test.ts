@@ -4,18 +4,18 @@ import { clusterClaims } from '../../src/api/cluster-claim.ts';
 import { clusters } from '../../src/api/cluster.ts';
 import { distributions } from '../../src/api/distribution.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
-import { build } from '../support/clusters/built-clusters.ts';
+import { buildCluster } from '../support/clusters/built-clusters.ts';
 import { newTeamForTest } from '../support/clusters/teams.ts';
-import { createDistribution, removeAll, web } from '../support/delivery/deliveries.ts';
+import { createDistribution, removeDeliveries, web } from '../support/delivery/deliveries.ts';
 import { to } from '../support/delivery/distributions.ts';
 import { backUp, backUpCopyOf } from '../support/sandbox/backups.ts';
 import { untilStatus, withCondition } from '../support/sandbox/sandbox.ts';
 
-afterEach(removeAll);
+afterEach(removeDeliveries);
 
 test('a restored claim finds its cluster again, with the same machines and no second approval', async () => {
   const team = await newTeamForTest({}, 'Harvester');
-  const dev = await build(team, { version: 'v1.34.3' });
+  const dev = await buildCluster(team, { version: 'v1.34.3' });
   const machineIds = async () => (await dev.machines()).map(({ providerID }) => providerID);
   const before = await machineIds();
 

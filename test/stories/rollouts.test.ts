@@ -1,11 +1,11 @@
 // A rollout takes a change through the fleet in stages.
 import { afterEach, expect, test } from 'vitest';
-import { createDistribution, on, removeAll, web } from '../support/delivery/deliveries.ts';
+import { createDistribution, on, removeDeliveries, web } from '../support/delivery/deliveries.ts';
 import { to } from '../support/delivery/distributions.ts';
 
 const CANARY = { name: 'canary', clusters: on('member-1') };
 
-afterEach(removeAll);
+afterEach(removeDeliveries);
 
 async function releaseFirstVersion() {
   const shop = await createDistribution({

@@ -1,7 +1,7 @@
 // A FleetUpgrade takes clusters to a new version of Kubernetes.
 import { expect, onTestFinished, test } from 'vitest';
 import { fleetUpgrades } from '../../src/api/fleet-upgrade.ts';
-import { build } from '../support/clusters/built-clusters.ts';
+import { buildCluster } from '../support/clusters/built-clusters.ts';
 import { newTeamForTest } from '../support/clusters/teams.ts';
 import { hub, slipwayOk, untilStatus } from '../support/sandbox/sandbox.ts';
 
@@ -10,7 +10,7 @@ const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
 test('an approved FleetUpgrade saves etcd, and replaces each machine with one of the new version', async () => {
   const team = await newTeamForTest({}, 'Harvester');
   await team.useAccountImages();
-  const dev = await build(team, { version: OLD });
+  const dev = await buildCluster(team, { version: OLD });
 
   const upgrade = await hub.create(fleetUpgrades, {
     metadata: { name: team.namespace },

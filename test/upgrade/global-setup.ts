@@ -7,13 +7,13 @@ import { configMaps } from '../../src/kube/builtin.ts';
 import { registerMember, startMember } from '../../src/sandbox/clusters/members.ts';
 import { Processes } from '../../src/sandbox/processes/processes.ts';
 import { startSimulator } from '../../src/sandbox/services.ts';
-import { newFolder, startSandbox, teardownOf } from '../support/sandbox/start.ts';
+import { newSandboxFolder, startSandbox, teardownOf } from '../support/sandbox/start.ts';
 import { checkOutOldRelease, OLD, oldLauncherIn, startPart, succeed } from './old-release.ts';
 
 const REGIONS = { 'member-1': 'east', 'member-2': 'west' };
 
 export default async function setup(project) {
-  const folder = newFolder();
+  const folder = newSandboxFolder();
   const checkout = mkdtempSync(join(tmpdir(), 'slipway-0.3.0-'));
   project.provide('sandbox', folder.root);
   const stopSandbox = teardownOf(folder);

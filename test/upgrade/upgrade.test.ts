@@ -24,14 +24,35 @@ import { lastReportOf } from '../../src/runtime/status.ts';
 import { findPrograms } from '../../src/toolchain/programs.js';
 import { QUEUE_OF_0_3, queuesOf, workflowTypes } from '../../temporal/contract.ts';
 import { untilCondition } from '../support/cluster-api/cluster-api.ts';
-import { handleOf, untilUpdate } from '../support/clusters/built-clusters.ts';
-import { clusterOf, decide, untilBuilt } from '../support/clusters/claims.ts';
+import { connectToCluster, untilUpdate } from '../support/clusters/built-clusters.ts';
+import { fetchClaimedCluster, decide, untilBuilt } from '../support/clusters/claims.ts';
 import { blocksIn } from '../support/manual.ts';
-import { clientOf, CONSUMER, consumer, CONTROL_PLANE, onConsumer, PROVIDER, untilAnswered, untilPeered } from '../support/peering/peering.ts';
+import {
+  connectWithIdentity,
+  CONSUMER,
+  consumer,
+  CONTROL_PLANE,
+  onConsumer,
+  PROVIDER,
+  untilAnswered,
+  untilPeered,
+} from '../support/peering/peering.ts';
 import { projectPath } from '../support/programs.ts';
-import { instancesOf } from '../support/providers/aws.ts';
-import { openRuns, terminationReasonOf } from '../support/sandbox/runs.ts';
-import { eventually, folder, hub, launchOf, members, processes, slipwayOk, temporal, untilRun, untilStatus, withCondition } from '../support/sandbox/sandbox.ts';
+import { fetchInstances } from '../support/providers/aws.ts';
+import { listOpenRuns, fetchTerminationReason } from '../support/sandbox/runs.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  launchOf,
+  members,
+  processes,
+  slipwayOk,
+  temporal,
+  untilRun,
+  untilStatus,
+  withCondition,
+} from '../support/sandbox/sandbox.ts';
 import { OLD, startPart, succeed } from './old-release.ts';
 import * as work from './work-in-flight.ts';
 
@@ -45,12 +66,12 @@ const reasons = new Map();
 let building, upgrading, requests, soak, gated, settled, machines, peering;
 let before, oldRuns, build;
 
-const runsOfOldRelease = () => openRuns(`TaskQueue = '${QUEUE_OF_0_3}'`);
+const runsOfOldRelease = () => listOpenRuns(`TaskQueue = '${QUEUE_OF_0_3}'`);
 const hasTakenOver = () =>
   processes.log('watcher').split('waiting for the workers').at(-1).includes('watcher started');
 const uidsOf = (objects) => objects.map(({ metadata }) => `${keyText(metadata)} ${metadata.uid}`);
 const instanceIdsOf = async ({ spec }) =>
-  (await instancesOf(spec.id)).map(({ InstanceId }) => InstanceId);
+  (await fetchInstances(spec.id)).map(({ InstanceId }) => InstanceId);
 const podsOnMembers = async () =>
   (await Promise.all(Object.values(members).map((member) => member.list(pods)))).flatMap(uidsOf);
 const vms = async () => uidsOf(await folder.client('harvester').list(virtualMachines));
@@ -108,7 +129,7 @@ test('release 0.3.0 has work in flight', async () => {
   before = {
     pods: await podsOnMembers(),
     vms: await vms(),
-    built: await instanceIdsOf(await clusterOf(building.claim)),
+    built: await instanceIdsOf(await fetchClaimedCluster(building.claim)),
     upgraded: (await instanceIdsOf(upgrading.cluster)).filter((id) => !replaced.includes(id)),
   };
   expect(Object.values(before).map(({ length }) => length)).toEqual([12, 2, 2, 1]);
@@ -168,7 +189,7 @@ test('once 0.3.0 has gone, each of its runs is ended with a reason', async () =>
   for (const { reopen } of [building, upgrading, machines]) reopen();
   await eventually(async () => expect(await runsOfOldRelease()).toEqual([]));
   for (const run of oldRuns) {
-    expect(await terminationReasonOf(run), run.workflowId).toContain(
+    expect(await fetchTerminationReason(run), run.workflowId).toContain(
       `belongs to Slipway build 0.3.0, and build ${build} is now installed`,
     );
   }
@@ -215,11 +236,11 @@ test('what was awaited is still awaited, and everything finishes once it is give
     untilPeered(peering),
     untilAnswered(consumer, renews, RENEW, READY),
   ]);
-  expect(await (await clientOf(CONTROL_PLANE)).version()).toMatch(/^v1\./);
+  expect(await (await connectWithIdentity(CONTROL_PLANE)).version()).toMatch(/^v1\./);
 });
 
 test('no machine was replaced or made twice', async () => {
-  const built = await handleOf(await clusterOf(building.claim));
+  const built = await connectToCluster(await fetchClaimedCluster(building.claim));
   await built.expectSettled({ version: work.VERSIONS.to, masterNum: 1, workerNum: 1 });
   expect(await instanceIdsOf(built)).toEqual(before.built);
   await upgrading.cluster.expectSettled({ version: work.VERSIONS.to, masterNum: 1, workerNum: 2 });

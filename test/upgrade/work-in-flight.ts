@@ -5,14 +5,18 @@ import { distributions } from '../../src/api/distribution.ts';
 import { fleetUpgrades } from '../../src/api/fleet-upgrade.ts';
 import { harvesterMachines } from '../../src/api/harvester-machine.ts';
 import { toBase64 } from '../../src/kube/builtin.ts';
-import { installClusterApi, newCapiFixture, untilCondition } from '../support/cluster-api/cluster-api.ts';
-import { build, decideUpdate, saying, untilUpdate } from '../support/clusters/built-clusters.ts';
+import {
+  installClusterApi,
+  newCapiFixture,
+  untilCondition,
+} from '../support/cluster-api/cluster-api.ts';
+import { buildCluster, decideUpdate, untilUpdate } from '../support/clusters/built-clusters.ts';
 import { decide } from '../support/clusters/claims.ts';
 import { newTeam } from '../support/clusters/teams.ts';
 import { createApplication, createDistribution, on, web } from '../support/delivery/deliveries.ts';
 import { configMap, listOf, to } from '../support/delivery/distributions.ts';
 import { applyPeering, untilPeered } from '../support/peering/peering.ts';
-import { hub, untilStatus } from '../support/sandbox/sandbox.ts';
+import { hub, untilStatus, withReadyReason } from '../support/sandbox/sandbox.ts';
 
 export const VERSIONS = { from: 'v1.33.4', to: 'v1.34.3' };
 const targets = to('member-1', 'member-2');
@@ -48,7 +52,7 @@ export async function startBuild() {
 /** An approved FleetUpgrade whose new master has just been launched, with an approved update claim behind it. */
 export async function startUpgrade() {
   const team = await newTeam();
-  const cluster = await build(team, { version: VERSIONS.from });
+  const cluster = await buildCluster(team, { version: VERSIONS.from });
   const stopped = stopAt(team, 'RunInstances');
   const fleetUpgrade = await hub.create(fleetUpgrades, {
     metadata: { name: 'winter' },
@@ -62,7 +66,7 @@ export async function startUpgrade() {
   await hub.patch(fleetUpgrades, fleetUpgrade.metadata, { status: { approvals } }, 'status');
   const reopen = await stopped;
   const update = await decideUpdate(await cluster.request({ updatedWorkerNum: 2 }), 'Approved');
-  await untilUpdate(update, saying('Queued'));
+  await untilUpdate(update, withReadyReason('Queued'));
   return { team, cluster, fleetUpgrade, update, reopen };
 }
 
@@ -82,7 +86,7 @@ export async function startRequests() {
     },
   });
   await untilStatus(clusterClaims, claim, { phase: 'Awaiting' });
-  await untilStatus(clusters, cluster, saying('AwaitingApproval'));
+  await untilStatus(clusters, cluster, withReadyReason('AwaitingApproval'));
   return { team, claim, cluster };
 }
 

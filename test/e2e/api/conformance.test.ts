@@ -8,7 +8,7 @@ import { crds } from '../../../src/kube/builtin.ts';
 import { groupOf } from '../../../src/kube/refs.ts';
 import { harvester } from '../../support/providers/harvester.ts';
 import { documentsIn, needsReferenceData } from '../../support/reference-data.ts';
-import { hub, refusalOf } from '../../support/sandbox/sandbox.ts';
+import { hub, findAdmissionError } from '../../support/sandbox/sandbox.ts';
 
 const MUST_BE_REFUSED = /^invalid-|-old-fields\./;
 
@@ -90,7 +90,7 @@ test("the original projects' samples are accepted, or refused if they are invali
   expect(samples.some(({ file }) => !MUST_BE_REFUSED.test(file))).toBe(true);
   for (const { file, document: sample } of samples) {
     const document = JSON.parse(JSON.stringify(sample).replaceAll(/<[A-Z_]+>/g, 'default'));
-    const refusal = await refusalOf(document);
+    const refusal = await findAdmissionError(document);
     expect(refusal !== undefined, `${file}: ${refusal}`).toBe(MUST_BE_REFUSED.test(file));
     expect(validateDocuments([document])[0].verdict, file).toBe(refusal ? 'invalid' : 'valid');
   }

@@ -9,18 +9,28 @@ import { clusterRoleBindings, crds, secrets } from '../../../src/kube/builtin.ts
 import { KubeClient } from '../../../src/kube/client.ts';
 import { parseStoredKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
-import { undistribute } from '../../support/delivery/distributions.ts';
+import { deleteDistribution } from '../../support/delivery/distributions.ts';
 import { projectPath } from '../../support/programs.ts';
 import { INVALID_MANIFESTS, MINIMAL_MANIFESTS } from '../../support/sample-manifests.ts';
-import { eventually, folder, hub, kubectl, members, newNamespace, refusalOf, slipway, untilStatus } from '../../support/sandbox/sandbox.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  kubectl,
+  members,
+  newNamespace,
+  findAdmissionError,
+  slipway,
+  untilStatus,
+} from '../../support/sandbox/sandbox.ts';
 
 describe('the hub', () => {
   test.each(INVALID_MANIFESTS)('refuses an invalid $0.kind with "$1"', async (manifest, cause) => {
-    expect((await refusalOf(manifest))?.replaceAll('\\"', '"')).toContain(cause);
+    expect((await findAdmissionError(manifest))?.replaceAll('\\"', '"')).toContain(cause);
   });
 
   test.each(MINIMAL_MANIFESTS)('accepts a minimal $kind', async (manifest) => {
-    expect(await refusalOf(manifest)).toBeUndefined();
+    expect(await findAdmissionError(manifest)).toBeUndefined();
   });
 
   test('accepts every example', async () => {
@@ -38,7 +48,7 @@ test('the example Distributions become Ready on a sandbox', async () => {
       parseDocuments(readFileSync(projectPath(`examples/${file}`), 'utf8'), file)[0],
     );
     await untilStatus(distributions, applied, { phase: 'Ready' });
-    await undistribute(applied);
+    await deleteDistribution(applied);
   }
 });
 

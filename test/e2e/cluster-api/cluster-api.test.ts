@@ -28,18 +28,26 @@ import { NO_GUEST_AGENT } from '../../../src/sandbox/simulator/platforms/harvest
 import {
   installClusterApi,
   newCapiFixture,
-  remove,
+  deleteAndWait,
   untilCondition,
 } from '../../support/cluster-api/cluster-api.ts';
 import {
   CLOUD_PROVIDER_MANIFESTS,
   cloudProviderRequest,
   harvester,
-  inventoryOf,
+  listHarvesterObjects,
   machineSpec,
-  refusal,
+  harvesterError,
 } from '../../support/providers/harvester.ts';
-import { eventually, folder, hub, keyOf, unique, untilGone, untilRun } from '../../support/sandbox/sandbox.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  keyOf,
+  unique,
+  untilGone,
+  untilRun,
+} from '../../support/sandbox/sandbox.ts';
 
 const untilCluster = (...args) => untilCondition(harvesterClusters, ...args);
 const untilMachine = (...args) => untilCondition(harvesterMachines, ...args);
@@ -53,7 +61,7 @@ const vmOf = ({ metadata: { namespace, name } }) =>
 const balancerOf = (namespace) =>
   harvester.get(loadBalancers, { namespace, name: `${namespace}-demo-hv-lb` });
 const untilEmpty = (namespace) =>
-  eventually(async () => expect(await inventoryOf(namespace)).toEqual([]));
+  eventually(async () => expect(await listHarvesterObjects(namespace)).toEqual([]));
 async function addPlaceholder(key, ip) {
   await harvester.create(services, {
     metadata: { ...key, labels: { 'loadbalancer.harvesterhci.io/servicelb': 'true' } },
@@ -295,8 +303,8 @@ describe.concurrent('under the v1beta2 contract', () => {
       hub.patch(harvesterMachines, keyOf(machine), { spec: { cpu: 8 } }),
     ).rejects.toThrow('replace the machine');
 
-    await Promise.all([machine, peer].map((each) => remove(harvesterMachines, each)));
-    await remove(harvesterClusters, cluster);
+    await Promise.all([machine, peer].map((each) => deleteAndWait(harvesterMachines, each)));
+    await deleteAndWait(harvesterClusters, cluster);
     await untilEmpty(namespace);
   });
 
@@ -365,7 +373,7 @@ describe.concurrent('under the v1beta2 contract', () => {
       { name: 'rival' },
     );
     await untilCluster(rival, 'CloudProviderConfigReady', isFalse('ManifestsShared', 'demo-hv'));
-    await remove(harvesterClusters, rival);
+    await deleteAndWait(harvesterClusters, rival);
     expect((await hub.get(configMaps, manifests)).data).toEqual(data);
 
     const editBalancer = (loadBalancerConfig) =>
@@ -391,7 +399,7 @@ describe.concurrent('under the v1beta2 contract', () => {
       status: { ready: true },
     });
 
-    await remove(harvesterClusters, cluster);
+    await deleteAndWait(harvesterClusters, cluster);
     await untilEmpty(namespace);
   });
 
@@ -426,21 +434,21 @@ describe.concurrent('under the v1beta2 contract', () => {
       clusters[0].spec.controlPlaneEndpoint.host,
     ]);
 
-    const before = await inventoryOf(targetNamespace);
+    const before = await listHarvesterObjects(targetNamespace);
     const namesake = await theirs.addMachine('cp-0', {}, { isControlPlane: true });
     await untilMachine(
       namesake,
       'Ready',
       isFalse('NameTaken', "VM named cp-0 that is someone else's"),
     );
-    await remove(harvesterMachines, namesake);
+    await deleteAndWait(harvesterMachines, namesake);
     const impostor = await theirs.addMachine('cp-0', { providerID: machine.spec.providerID });
     await untilMachine(impostor, 'Ready', isFalse('MachineNotFound'));
-    await remove(harvesterMachines, impostor);
-    expect(await inventoryOf(targetNamespace)).toEqual(before);
+    await deleteAndWait(harvesterMachines, impostor);
+    expect(await listHarvesterObjects(targetNamespace)).toEqual(before);
 
-    await remove(harvesterMachines, machine);
-    for (const cluster of clusters) await remove(harvesterClusters, cluster);
+    await deleteAndWait(harvesterMachines, machine);
+    for (const cluster of clusters) await deleteAndWait(harvesterClusters, cluster);
     await untilEmpty(targetNamespace);
     expect((await harvester.get(ipPools, pool.metadata)).status.allocated).toEqual({});
   });
@@ -482,8 +490,8 @@ describe.concurrent('under the v1beta2 contract', () => {
     });
     expect(fixture.gate.timesCalled('POST virtualmachines')).toBe(1);
     // Its cluster goes first here, so that only the machine's own record says where its disks are.
-    await remove(harvesterClusters, cluster);
-    await remove(harvesterMachines, machine);
+    await deleteAndWait(harvesterClusters, cluster);
+    await deleteAndWait(harvesterMachines, machine);
     await untilEmpty(fixture.namespace);
   });
 
@@ -514,8 +522,8 @@ describe.concurrent('under the v1beta2 contract', () => {
     expect((await untilMachine(machine, 'Ready')).status.addresses).toEqual([
       { type: 'ExternalIP', address: '198.18.200.1' },
     ]);
-    await remove(harvesterMachines, machine);
-    await remove(harvesterClusters, cluster);
+    await deleteAndWait(harvesterMachines, machine);
+    await deleteAndWait(harvesterClusters, cluster);
   });
 
   test('a machine is Ready before its Node exists, and a late Node gets its provider id', async (context) => {
@@ -551,8 +559,8 @@ describe.concurrent('under the v1beta2 contract', () => {
       taints: [cordon],
     });
     await harvester.delete(nodes, { name });
-    await remove(harvesterMachines, machine);
-    await remove(harvesterClusters, cluster);
+    await deleteAndWait(harvesterMachines, machine);
+    await deleteAndWait(harvesterClusters, cluster);
   });
 
   test('a missing, foreign or incomplete identity is named, and so is whatever holds up a deletion, which resumes by itself', async (context) => {
@@ -625,8 +633,8 @@ describe.concurrent('under the v1beta2 contract', () => {
     });
     await untilCluster(lost, 'Ready', isFalse('IdentitySecretUnavailable'));
     expect((await untilCluster(annotated, 'Paused')).metadata.finalizers).toBeUndefined();
-    await remove(harvesterClusters, lost);
-    await remove(harvesterMachines, orphan);
+    await deleteAndWait(harvesterClusters, lost);
+    await deleteAndWait(harvesterMachines, orphan);
     expect(fixture.gate.calls).toEqual([]);
     expect(await hub.get(harvesterClusters, keyOf(managed))).toEqual(managed);
   });
@@ -644,7 +652,7 @@ describe.concurrent('under the v1beta2 contract', () => {
     await untilMachine(added, 'Ready', isFalse('WaitingForHarvester', 'to import image new'));
     const lostAnswer = gate
       .next('POST virtualmachines', () =>
-        refusal(422, 'admission webhook denied the request: insufficient resource quota'),
+        harvesterError(422, 'admission webhook denied the request: insufficient resource quota'),
       )
       .then(() => gate.next('POST virtualmachines', (forward) => forward().then(() => undefined)));
     await harvester.patch(vmImages, image.metadata, {
@@ -652,7 +660,7 @@ describe.concurrent('under the v1beta2 contract', () => {
     });
     await lostAnswer;
     const machine = await untilMachine(added, 'Ready');
-    const made = await inventoryOf(namespace);
+    const made = await listHarvesterObjects(namespace);
 
     // As clusterctl does it: pause, copy without status, take the finalizers off, delete, resume.
     await fixture.copyEndpoint(cluster);
@@ -663,7 +671,7 @@ describe.concurrent('under the v1beta2 contract', () => {
     ]) {
       await untilCondition(kind, { metadata }, 'Paused');
       await hub.patch(kind, metadata, { metadata: { finalizers: null } });
-      await remove(kind, { metadata });
+      await deleteAndWait(kind, { metadata });
       await hub.create(kind, {
         metadata: {
           ...keyOf({ metadata }),
@@ -684,10 +692,10 @@ describe.concurrent('under the v1beta2 contract', () => {
     expect((await untilCluster(cluster, 'Ready')).metadata.generation).toBe(
       stubbed.metadata.generation,
     );
-    expect(await inventoryOf(namespace)).toEqual(made);
+    expect(await listHarvesterObjects(namespace)).toEqual(made);
     expect(['POST virtualmachines', 'POST loadbalancers'].map(gate.timesCalled)).toEqual([1, 1]);
-    await remove(harvesterMachines, machine);
-    await remove(harvesterClusters, cluster);
+    await deleteAndWait(harvesterMachines, machine);
+    await deleteAndWait(harvesterClusters, cluster);
     await untilEmpty(namespace);
   });
 
@@ -733,8 +741,8 @@ describe.concurrent('under the v1beta2 contract', () => {
       isFalse('ForeignProviderID'),
     );
     expect(machine.status.failureReason).toBeUndefined();
-    await remove(harvesterMachines, machine);
-    await remove(harvesterClusters, cluster);
+    await deleteAndWait(harvesterMachines, machine);
+    await deleteAndWait(harvesterClusters, cluster);
     await untilEmpty(namespace);
   });
 
@@ -823,8 +831,8 @@ describe.concurrent('under the v1beta2 contract', () => {
       'Ready',
     );
     expect(fixture.gate.timesCalled('POST virtualmachines')).toBe(0);
-    await remove(harvesterMachines, machine);
-    await remove(harvesterClusters, cluster);
+    await deleteAndWait(harvesterMachines, machine);
+    await deleteAndWait(harvesterClusters, cluster);
     await untilEmpty(namespace);
   });
 });

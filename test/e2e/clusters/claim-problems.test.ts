@@ -2,26 +2,54 @@ import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { secretData, secrets } from '../../../src/kube/builtin.ts';
-import { buildWorkflowOf, clusterKeyOf, clusterOf, decide, deleteCluster, edit, startDeleting, untilBuilt, untilError } from '../../support/clusters/claims.ts';
+import {
+  buildWorkflowOf,
+  clusterKeyOf,
+  fetchClaimedCluster,
+  decide,
+  deleteCluster,
+  editClaim,
+  startDeleting,
+  untilBuilt,
+  untilError,
+} from '../../support/clusters/claims.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
-import { census, ec2, instancesOf, madeSince, oneCluster, refusal, REGION } from '../../support/providers/aws.ts';
-import { eventually, hub, keyOf, slipway, slipwayOk, untilGone, untilRun, untilStatus, withCondition } from '../../support/sandbox/sandbox.ts';
+import {
+  countAwsResources,
+  ec2,
+  fetchInstances,
+  madeSince,
+  resourcesOfCluster,
+  awsError,
+  REGION,
+} from '../../support/providers/aws.ts';
+import {
+  eventually,
+  hub,
+  keyOf,
+  slipway,
+  slipwayOk,
+  untilGone,
+  untilRun,
+  untilStatus,
+  withCondition,
+} from '../../support/sandbox/sandbox.ts';
 
 let team, before;
 
 beforeEach(async () => {
   team = await newTeam();
-  before = await census();
+  before = await countAwsResources();
 });
 afterEach(async () => {
-  await team.disband();
+  await team.cleanUp();
   expect(await madeSince(before)).toEqual({});
 });
 
 const approved = async (spec, options) => decide(await team.claim(spec, options), 'Approved');
 
 /** Ends a build at its first create, for stories that only need it to have begun. */
-const stopAtVpc = () => team.gate.on('CreateVpc', () => refusal('VpcLimitExceeded'));
+const stopAtVpc = () => team.gate.on('CreateVpc', () => awsError('VpcLimitExceeded'));
 const untilBegun = (claim) =>
   untilError(claim, 'QuotaExceeded', /CreateVpc .* VpcLimitExceeded.* raise that quota/);
 
@@ -67,7 +95,7 @@ describe('bad input', () => {
     const claim = await approved(spec);
     await untilError(claim, reason, text);
     await untilRun(`clusterclaim/${team.namespace}/request`, 'FAILED');
-    expect(await clusterOf(claim)).toBeUndefined();
+    expect(await fetchClaimedCluster(claim)).toBeUndefined();
     expect(team.gate.actions().filter((action) => !action.startsWith('Describe'))).toEqual([]);
     await hub.delete(clusterClaims, keyOf(claim));
     await untilGone(hub, clusterClaims, keyOf(claim));
@@ -88,7 +116,7 @@ describe('bad input', () => {
       /^slipway: claim request is approved already/,
     );
 
-    await edit(claim, { version: 'v1.34.3' });
+    await editClaim(claim, { version: 'v1.34.3' });
     await untilStatus(clusterClaims, claim, { phase: 'Awaiting', message: 'Waiting for approval' });
     await decide(claim, 'Approved');
     await untilBegun(claim);
@@ -116,7 +144,7 @@ describe('bad input', () => {
     await team.editAccount({ addons: [] });
     await untilError(claim, 'SecretNotFound', /AWS_ACCESS_KEY_ID/);
 
-    const accept = team.gate.on('DescribeImages', () => refusal('AuthFailure', 401));
+    const accept = team.gate.on('DescribeImages', () => awsError('AuthFailure', 401));
     const store = (key) =>
       hub.apply(secrets, {
         metadata: credentials,
@@ -153,7 +181,7 @@ describe('bad input', () => {
     stopAtVpc();
     const claims = await Promise.all(['first', 'second'].map((name) => approved({}, { name })));
     const { spec } = await eventually(
-      async () => (await clusterOf(claims[0])) ?? expect.unreachable(),
+      async () => (await fetchClaimedCluster(claims[0])) ?? expect.unreachable(),
     );
     const [winner, loser] = spec.claim.name === 'first' ? claims : claims.toReversed();
     await untilError(
@@ -165,13 +193,13 @@ describe('bad input', () => {
 
     await hub.delete(clusterClaims, keyOf(loser));
     await untilGone(hub, clusterClaims, keyOf(loser));
-    expect((await clusterOf(winner)).metadata.deletionTimestamp).toBeUndefined();
+    expect((await fetchClaimedCluster(winner)).metadata.deletionTimestamp).toBeUndefined();
   });
 });
 
 describe('a half-built cluster', () => {
   test('is removed when its failed claim is edited, and again when that is deleted', async () => {
-    team.gate.on('AllocateAddress', () => refusal('AddressLimitExceeded'));
+    team.gate.on('AllocateAddress', () => awsError('AddressLimitExceeded'));
     const claim = await approved();
     await untilError(claim, 'QuotaExceeded', /AddressLimitExceeded/);
     await untilRun(buildWorkflowOf(claim), 'FAILED');
@@ -180,7 +208,7 @@ describe('a half-built cluster', () => {
       /✗ Create the network[^]*Last error\n.*AddressLimitExceeded/,
     );
 
-    const renamed = await edit(claim, { clusterName: 'other' });
+    const renamed = await editClaim(claim, { clusterName: 'other' });
     await untilStatus(clusterClaims, claim, { phase: 'Awaiting', message: 'Waiting for approval' });
     expect(await madeSince(before)).toEqual({});
 
@@ -188,14 +216,14 @@ describe('a half-built cluster', () => {
     await untilError(claim, 'QuotaExceeded', /AddressLimitExceeded/);
     await hub.delete(clusterClaims, keyOf(claim));
     await untilGone(hub, clusterClaims, keyOf(claim));
-    expect(await clusterOf(renamed)).toBeUndefined();
+    expect(await fetchClaimedCluster(renamed)).toBeUndefined();
   });
 
   test('stays when a deletion that was not confirmed gets past the admission policy', async () => {
     stopAtVpc();
     const claim = await approved();
     await untilBegun(claim);
-    const cluster = await clusterOf(claim);
+    const cluster = await fetchClaimedCluster(claim);
     const annotate = (annotations) =>
       hub.patch(provisionedClusters, keyOf(cluster), { metadata: { annotations } });
     await annotate({ 'slipway.dev/paused': 'true' });
@@ -219,15 +247,15 @@ describe('a half-built cluster', () => {
     await untilError(claim, 'ResourceRefused', /add-on refused of CloudAccount/);
     await hub.delete(clusterClaims, keyOf(claim));
     await untilGone(hub, clusterClaims, keyOf(claim));
-    expect((await clusterOf(claim)).metadata.deletionTimestamp).toBeUndefined();
-    expect(await madeSince(before)).toEqual(oneCluster(2));
+    expect((await fetchClaimedCluster(claim)).metadata.deletionTimestamp).toBeUndefined();
+    expect(await madeSince(before)).toEqual(resourcesOfCluster(2));
   });
 
   test('is removed when it is deleted while an instance is being launched', async () => {
     const claim = await team.claim();
     let cluster;
     const deleted = team.gate.next('RunInstances', async (forward) => {
-      cluster = await clusterOf(claim);
+      cluster = await fetchClaimedCluster(claim);
       await startDeleting(cluster);
       return forward();
     });
@@ -259,18 +287,18 @@ describe('a half-built cluster', () => {
     };
     await team.editAccount({ aws: { network } });
     const neighbour = await newTeam({ aws: { network } });
-    const given = await census();
+    const given = await countAwsResources();
     const claims = [];
     for (const { gate, claim } of [team, neighbour]) {
-      gate.on('RunInstances', () => refusal('VcpuLimitExceeded'));
+      gate.on('RunInstances', () => awsError('VcpuLimitExceeded'));
       claims.push(await decide(await claim(), 'Approved'));
     }
     for (const claim of claims) await untilError(claim, 'QuotaExceeded', /RunInstances/);
     expect(await madeSince(given)).toEqual({ securityGroups: 6, balancers: 2, targetGroups: 2 });
 
-    await neighbour.disband();
+    await neighbour.cleanUp();
     expect(await madeSince(given)).toEqual({ securityGroups: 3, balancers: 1, targetGroups: 1 });
-    await deleteCluster(await clusterOf(claims[0]));
+    await deleteCluster(await fetchClaimedCluster(claims[0]));
     expect(await madeSince(given)).toEqual({});
     await ec2.deleteSubnet({ SubnetId });
     await ec2.deleteVpc({ VpcId });
@@ -280,7 +308,7 @@ describe('a half-built cluster', () => {
 test('a build outlasts what AWS really does: throttling, lost answers, late lists, full zones, dying instances', async () => {
   const { gate } = team;
   const faults = [
-    gate.next('CreateSubnet', () => refusal('RequestLimitExceeded', 503)),
+    gate.next('CreateSubnet', () => awsError('RequestLimitExceeded', 503)),
     gate.next('AllocateAddress', (forward) => forward().then(() => undefined)),
     gate.next('CreateVpc', (forward) => {
       void gate.next(
@@ -290,11 +318,11 @@ test('a build outlasts what AWS really does: throttling, lost answers, late list
       return forward();
     }),
     gate
-      .next('RunInstances', () => refusal('InsufficientInstanceCapacity', 500))
+      .next('RunInstances', () => awsError('InsufficientInstanceCapacity', 500))
       .then(() =>
         gate.next('RunInstances', async (forward) => {
           const answer = await forward();
-          const [{ InstanceId }] = await instancesOf((await clusterOf(claim)).spec.id);
+          const [{ InstanceId }] = await fetchInstances((await fetchClaimedCluster(claim)).spec.id);
           await ec2.terminateInstances({ InstanceIds: [InstanceId] });
           return answer;
         }),
@@ -307,7 +335,7 @@ test('a build outlasts what AWS really does: throttling, lost answers, late list
   await slipwayOk('retry', 'clusterclaim/request', '-n', team.namespace);
   const { status } = await untilBuilt(claim);
   expect(status.machines.map(({ name }) => name)).toEqual(['dev-master-1', 'dev-worker-0']);
-  expect(await madeSince(before)).toEqual(oneCluster(2));
+  expect(await madeSince(before)).toEqual(resourcesOfCluster(2));
   const [displaced] = gate.calls.filter(({ action }) => action === 'RunInstances');
   expect(
     (await ec2.describeSubnets({ SubnetIds: [displaced.input.SubnetId] })).Subnets[0]

@@ -6,18 +6,65 @@ import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import { clusters } from '../../../src/api/cluster.ts';
 import { distributions } from '../../../src/api/distribution.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
-import { deployments, fromBase64, leases, namespaces, nodes, secrets, secretText, services } from '../../../src/kube/builtin.ts';
+import {
+  deployments,
+  fromBase64,
+  leases,
+  namespaces,
+  nodes,
+  secrets,
+  secretText,
+  services,
+} from '../../../src/kube/builtin.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { parseStoredKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { readBootData } from '../../../src/sandbox/simulator/boot-data.ts';
-import { buildWorkflowOf, clusterKeyOf, clusterOf, decide, edit, untilBuilt } from '../../support/clusters/claims.ts';
+import {
+  buildWorkflowOf,
+  clusterKeyOf,
+  fetchClaimedCluster,
+  decide,
+  editClaim,
+  untilBuilt,
+} from '../../support/clusters/claims.ts';
 import { expectKubeadmAccepts } from '../../support/clusters/kubeadm.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
-import { deployment, distribute, respec, to } from '../../support/delivery/distributions.ts';
+import {
+  deployment,
+  distribute,
+  editDistribution,
+  to,
+} from '../../support/delivery/distributions.ts';
 import { runSlipway } from '../../support/programs.ts';
-import { census, classicElb, ec2, elb, instancesOf, madeSince, oneCluster, refusal, REGION, tagOf } from '../../support/providers/aws.ts';
-import { everythingRecorded, keyLine, sightings } from '../../support/sandbox/leaks.ts';
-import { eventsOf, eventually, hub, keyOf, kubectl, members, slipwayOk, temporal, unique, untilGone, untilRun, untilStatus, userWithRole, withCondition } from '../../support/sandbox/sandbox.ts';
+import {
+  countAwsResources,
+  classicElb,
+  ec2,
+  elb,
+  fetchInstances,
+  madeSince,
+  resourcesOfCluster,
+  awsError,
+  REGION,
+  tagOf,
+} from '../../support/providers/aws.ts';
+import { fetchRecordedTexts, keyLine, placesWith } from '../../support/sandbox/leaks.ts';
+import {
+  fetchEvents,
+  eventually,
+  hub,
+  keyOf,
+  kubectl,
+  members,
+  slipwayOk,
+  temporal,
+  unique,
+  untilGone,
+  untilRun,
+  untilStatus,
+  userWithRole,
+  withCondition,
+} from '../../support/sandbox/sandbox.ts';
 
 let team, requester, approver, before, claim, cluster, kubeconfig, owner;
 
@@ -84,9 +131,9 @@ describe('a cluster on AWS, from its claim to its deletion', () => {
     requester = await userWithRole('slipway-requester', team.namespace);
     approver = await userWithRole('slipway-approver', team.namespace);
     await ec2.createKeyPair({ KeyName: team.namespace });
-    before = await census();
+    before = await countAwsResources();
   });
-  afterAll(() => team.disband());
+  afterAll(() => team.cleanUp());
 
   test('a claim waits for approval, which its requester cannot give', async () => {
     const providerAwsSpec = { sshKey: team.namespace, workerType: 'm5.large', masterDiskSize: 50 };
@@ -123,7 +170,7 @@ describe('a cluster on AWS, from its claim to its deletion', () => {
       reason: 'too old',
       message: expect.stringContaining('too old'),
     });
-    await edit(claim, { version: 'v1.33.4' });
+    await editClaim(claim, { version: 'v1.33.4' });
     await untilStatus(clusterClaims, claim, { phase: 'Awaiting' });
     expect(await as(approver, 'approve', 'cc/request', '--generation', '1')).toMatchObject({
       status: 1,
@@ -136,9 +183,9 @@ describe('a cluster on AWS, from its claim to its deletion', () => {
       '3 masters and 2 workers',
     );
     cluster = await untilBuilt(claim);
-    expect(await madeSince(before)).toEqual(oneCluster(5));
+    expect(await madeSince(before)).toEqual(resourcesOfCluster(5));
 
-    const instances = await instancesOf(cluster.spec.id);
+    const instances = await fetchInstances(cluster.spec.id);
     const masters = instances.filter(
       (instance) => tagOf(instance, 'slipway.dev/role') === 'master',
     );
@@ -177,7 +224,7 @@ describe('a cluster on AWS, from its claim to its deletion', () => {
     }
     await untilRun(`machine/${team.namespace}/prod/prod-worker-1`, 'COMPLETED');
     await eventually(async () =>
-      expect((await eventsOf(claim)).map(({ reason }) => reason)).toEqual(
+      expect((await fetchEvents(claim)).map(({ reason }) => reason)).toEqual(
         expect.arrayContaining(['CreatingMasters', 'Provisioned']),
       ),
     );
@@ -277,7 +324,7 @@ describe('a cluster on AWS, from its claim to its deletion', () => {
         stringData: { '.dockerconfigjson': marker },
       }),
     ]) {
-      await respec(planted, { resource });
+      await editDistribution(planted, { resource });
       const { status } = await untilStatus(distributions, planted, { phase: 'Stalled' });
       expect(JSON.stringify(status)).not.toContain(marker);
     }
@@ -296,9 +343,9 @@ describe('a cluster on AWS, from its claim to its deletion', () => {
     );
     expect(keys.length).toBeGreaterThanOrEqual(6);
 
-    const recorded = await everythingRecorded();
+    const recorded = await fetchRecordedTexts();
     expect(
-      sightings(recorded, cluster.spec.id).length,
+      placesWith(recorded, cluster.spec.id).length,
       'the search finds what is there',
     ).toBeGreaterThan(0);
     const serviceAccountTokens = Buffer.from('{"alg":"RS256","kid":').toString('base64url');
@@ -310,14 +357,14 @@ describe('a cluster on AWS, from its claim to its deletion', () => {
       'sandbox-secret-access-key',
       serviceAccountTokens,
     ]) {
-      expect(sightings(recorded, text)).toEqual([]);
+      expect(placesWith(recorded, text)).toEqual([]);
     }
   });
 
   test('an approved claim is frozen, and its requester cannot edit the cluster or delete it unconfirmed', async () => {
     const { client } = requester;
     const key = clusterKeyOf(claim);
-    await expect(edit(claim, { workerNum: 9 })).rejects.toThrow(
+    await expect(editClaim(claim, { workerNum: 9 })).rejects.toThrow(
       'cannot be modified after approval',
     );
     expect((await as(approver, 'reject', 'cc/request')).stderr).toMatch(
@@ -403,14 +450,14 @@ describe('a cluster on AWS, from its claim to its deletion', () => {
         'destroys its machines',
       ),
     );
-    expect((await clusterOf(claim)).metadata.deletionTimestamp).toBeUndefined();
-    expect(await madeSince(before)).toEqual(oneCluster(5));
+    expect((await fetchClaimedCluster(claim)).metadata.deletionTimestamp).toBeUndefined();
+    expect(await madeSince(before)).toEqual(resourcesOfCluster(5));
     expect(await owner.list(nodes)).toHaveLength(5);
   });
 
   test('a confirmed deletion removes all that was made, in an order that AWS allows, and names what blocks it', async () => {
     const { id } = cluster.spec;
-    const [{ VpcId, SubnetId }] = await instancesOf(id);
+    const [{ VpcId, SubnetId }] = await fetchInstances(id);
     const fromInside = [{ Key: `kubernetes.io/cluster/${id}`, Value: 'owned' }];
     await owner.create(services, {
       metadata: { namespace: 'default', name: 'shop' },
@@ -437,7 +484,7 @@ describe('a cluster on AWS, from its claim to its deletion', () => {
       return forward();
     });
     // What AWS says of an address whose gateway has only just gone.
-    void team.gate.next('ReleaseAddress', () => refusal('InvalidNetworkInterfaceID.NotFound'));
+    void team.gate.next('ReleaseAddress', () => awsError('InvalidNetworkInterfaceID.NotFound'));
     const callsBefore = team.gate.calls.length;
 
     await slipwayOk('delete', 'clusterclaim/request', '-n', team.namespace);

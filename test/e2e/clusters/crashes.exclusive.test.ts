@@ -5,20 +5,34 @@ import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import { leases } from '../../../src/kube/builtin.ts';
 import { sandboxRestart } from '../../../src/sandbox/sandbox.ts';
 import { revive } from '../../../src/sandbox/services.ts';
-import { buildWorkflowOf, clusterOf, decide, deleteCluster, untilBuilt } from '../../support/clusters/claims.ts';
+import {
+  buildWorkflowOf,
+  fetchClaimedCluster,
+  decide,
+  deleteCluster,
+  untilBuilt,
+} from '../../support/clusters/claims.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
-import { census, madeSince, oneCluster } from '../../support/providers/aws.ts';
+import { countAwsResources, madeSince, resourcesOfCluster } from '../../support/providers/aws.ts';
 import { resetTo } from '../../support/sandbox/reset-run.ts';
-import { eventually, folder, hub, processes, temporal, untilRun, untilStatus } from '../../support/sandbox/sandbox.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  processes,
+  temporal,
+  untilRun,
+  untilStatus,
+} from '../../support/sandbox/sandbox.ts';
 
 let team, before;
 
 beforeEach(async () => {
   team = await newTeam();
-  before = await census();
+  before = await countAwsResources();
 });
 afterEach(async () => {
-  await team.disband();
+  await team.cleanUp();
   expect(await madeSince(before)).toEqual({});
 });
 
@@ -46,7 +60,7 @@ test('SIGKILL of the watcher, the worker and Temporal in mid-build doubles nothi
     killAfter('RunInstances', 'worker'),
   ]);
   await untilBuilt(claim);
-  expect(await madeSince(before)).toEqual(oneCluster(3));
+  expect(await madeSince(before)).toEqual(resourcesOfCluster(3));
   expect([timesCalled('CreateVpc'), timesCalled('RunInstances')]).toEqual([1, 3]);
 });
 
@@ -68,7 +82,7 @@ test('a run that is terminated or reset, with its create still on the way, doubl
       expect(
         await hub.get(leases, {
           namespace: 'slipway-system',
-          name: `${(await clusterOf(claim)).spec.id}-${part}`,
+          name: `${(await fetchClaimedCluster(claim)).spec.id}-${part}`,
         }),
       ).toBeDefined();
       return forward();
@@ -89,7 +103,7 @@ test('a run that is terminated or reset, with its create still on the way, doubl
     return forward();
   });
   const cluster = await untilBuilt(claim);
-  expect(await madeSince(before)).toEqual(oneCluster(3));
+  expect(await madeSince(before)).toEqual(resourcesOfCluster(3));
 
   // A finished run replays decisions that are long out of date.
   await untilRun(workflowId, 'COMPLETED');
@@ -97,7 +111,7 @@ test('a run that is terminated or reset, with its create still on the way, doubl
   await untilRun(workflowId, 'COMPLETED');
   expect((await untilBuilt(claim)).status.machines).toEqual(cluster.status.machines);
   expect([timesCalled('CreateVpc'), timesCalled('RunInstances')]).toEqual([1, 3]);
-  expect(await madeSince(before)).toEqual(oneCluster(3));
+  expect(await madeSince(before)).toEqual(resourcesOfCluster(3));
 
   await deleteCluster(cluster);
   await untilStatus(clusterClaims, claim, {
@@ -106,5 +120,5 @@ test('a run that is terminated or reset, with its create still on the way, doubl
   });
   await resetTo(claimWorkflowId, 'Check the claim against the cloud', approvingRunId);
   await untilRun(claimWorkflowId, 'COMPLETED');
-  expect(await clusterOf(claim)).toBeUndefined();
+  expect(await fetchClaimedCluster(claim)).toBeUndefined();
 });

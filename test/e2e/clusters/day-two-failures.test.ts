@@ -6,15 +6,44 @@ import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import { clusterUpdateClaims } from '../../../src/api/cluster-update-claim.ts';
 import { clusters } from '../../../src/api/cluster.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
-import { configMaps, nodes, pods, secretData, secrets, secretText } from '../../../src/kube/builtin.ts';
+import {
+  configMaps,
+  nodes,
+  pods,
+  secretData,
+  secrets,
+  secretText,
+} from '../../../src/kube/builtin.ts';
 import { parseStoredKubeconfig, renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { issueCertificate } from '../../../src/pki/certificates.ts';
-import { budgets, build, decideUpdate, handleOf, newImage, runWeb, saying, untilUpdate } from '../../support/clusters/built-clusters.ts';
-import { decide, ownerClientOf, untilBuilt } from '../../support/clusters/claims.ts';
+import {
+  budgets,
+  buildCluster,
+  connectToCluster,
+  decideUpdate,
+  newImage,
+  runWeb,
+  untilUpdate,
+} from '../../support/clusters/built-clusters.ts';
+import { connectAsOwner, decide, untilBuilt } from '../../support/clusters/claims.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
-import { instancesOf } from '../../support/providers/aws.ts';
+import { fetchInstances } from '../../support/providers/aws.ts';
 import { resetTo, runThatTook } from '../../support/sandbox/reset-run.ts';
-import { eventually, folder, hub, slipway, slipwayOk, temporal, unique, untilGone, untilRun, untilStatus, userWithRole, withCondition } from '../../support/sandbox/sandbox.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  slipway,
+  slipwayOk,
+  temporal,
+  unique,
+  untilGone,
+  untilRun,
+  untilStatus,
+  userWithRole,
+  withCondition,
+  withReadyReason,
+} from '../../support/sandbox/sandbox.ts';
 
 const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
 const LONG_AGO = '2020-01-01T00:00:00Z';
@@ -33,9 +62,9 @@ describe.concurrent('a cluster that is upgraded', () => {
     team = await newTeam({
       machines: { kubeadm: { clusterConfiguration: { apiServer: { extraArgs } } } },
     });
-    dev = await build(team, { version: OLD });
+    dev = await buildCluster(team, { version: OLD });
   });
-  afterAll(() => team.disband());
+  afterAll(() => team.cleanUp());
 
   test(
     'a downgrade, an even number of masters or a version without an image is refused before anything changes',
@@ -93,7 +122,7 @@ describe.concurrent('a cluster that is upgraded', () => {
         phase: 'Approved',
         ...stalled('MachineFailed', 'did not join in 8 seconds'),
       });
-      expect(await instancesOf(dev.spec.id)).toHaveLength(2);
+      expect(await fetchInstances(dev.spec.id)).toHaveLength(2);
       const { data } = await dev.owner.get(configMaps, {
         namespace: 'kube-system',
         name: 'kubeadm-config',
@@ -101,10 +130,13 @@ describe.concurrent('a cluster that is upgraded', () => {
       expect(data.ClusterConfiguration).toContain(`kubernetesVersion: ${OLD}`);
 
       const waiting = await decideUpdate(await dev.request({ updatedWorkerNum: 2 }), 'Approved');
-      await untilUpdate(waiting, saying('Queued', `the change to ${NEW}, which has stopped`));
+      await untilUpdate(
+        waiting,
+        withReadyReason('Queued', `the change to ${NEW}, which has stopped`),
+      );
       await decideUpdate(waiting, 'Rejected');
       await dev.update({ updatedVersion: OLD });
-      await untilUpdate(claim, saying('Overtaken'));
+      await untilUpdate(claim, withReadyReason('Overtaken'));
       await dev.edit({ operations: null });
       await dev.expectSettled({ version: OLD, ...small });
     },
@@ -216,7 +248,7 @@ describe.concurrent('a cluster that is upgraded', () => {
         }),
       ).toEqual([]);
       await untilGone(hub, clusters, { name: `dev.${team.namespace}` });
-      expect(await (await ownerClientOf(dev)).list(nodes)).toHaveLength(2);
+      expect(await (await connectAsOwner(dev)).list(nodes)).toHaveLength(2);
 
       // The object is created again only so that `afterAll` removes the machines.
       await hub.create(provisionedClusters, {
@@ -235,14 +267,14 @@ describe.concurrent('a cluster within limits', () => {
     const machines = { kubeadm: { clusterConfiguration: { certificateValidityPeriod: '720h' } } };
     team = await newTeam({ machines, ...limits({ autoApprove: true }) });
   });
-  afterAll(() => team.disband());
+  afterAll(() => team.cleanUp());
 
   test(
     'a claim within the limits is approved automatically, and one beyond them is not built',
     inOrder,
     async () => {
       const claim = await team.claim({});
-      dev = await handleOf(await untilBuilt(claim));
+      dev = await connectToCluster(await untilBuilt(claim));
       await untilStatus(clusterClaims, claim, { reason: expect.stringContaining('automatically') });
       const second = await team.claim({ clusterName: 'second' }, { name: 'second' });
       await untilStatus(clusterClaims, second, {
@@ -257,7 +289,7 @@ describe.concurrent('a cluster within limits', () => {
 
       await untilUpdate(await dev.request({ updatedWorkerNum: 1 }), {
         reason: expect.stringContaining('automatically'),
-        ...saying('Completed'),
+        ...withReadyReason('Completed'),
       });
       const greedy = await dev.request({ updatedWorkerNum: 6 });
       await untilUpdate(greedy, {
@@ -313,7 +345,7 @@ describe.concurrent('a cluster within limits', () => {
     await untilUpdate(claim, {
       phase: 'Rejected',
       reason: 'too dear',
-      ...saying('Rejected', 'too dear'),
+      ...withReadyReason('Rejected', 'too dear'),
     });
     await hub.patch(clusterUpdateClaims, metadata, { spec: { updatedWorkerNum: 3 } });
     await untilUpdate(claim, { phase: 'Awaiting', reason: 'Waiting for admin approval' });
@@ -343,14 +375,14 @@ describe.concurrent('a cluster within limits', () => {
       await launching;
       await untilUpdate(
         await decideUpdate(masters, 'Approved'),
-        saying('Queued', 'behind the change to 3 workers'),
+        withReadyReason('Queued', 'behind the change to 3 workers'),
       );
       await untilUpdate(await decideUpdate(stale, 'Approved'), {
         phase: 'Error',
         reason: expect.stringContaining('differs from the current number'),
       });
       release.resolve();
-      await untilUpdate(masters, saying('Completed'));
+      await untilUpdate(masters, withReadyReason('Completed'));
       await dev.expectSettled({ version: NEW, masterNum: 3, workerNum: 3 });
       await expect(
         hub.patch(clusterUpdateClaims, workers.metadata, { spec: { updatedWorkerNum: 1 } }),
@@ -358,10 +390,10 @@ describe.concurrent('a cluster within limits', () => {
 
       // It was applied once, so it does not answer a later change, even if its status is lost.
       await dev.edit({ workerNum: 2 });
-      await untilUpdate(workers, saying('Completed'));
+      await untilUpdate(workers, withReadyReason('Completed'));
       const kept = await hub.get(clusterUpdateClaims, workers.metadata);
       await hub.replace(clusterUpdateClaims, { ...kept, status: { phase: 'Approved' } }, 'status');
-      await untilUpdate(workers, { phase: 'Approved', ...saying('Completed') });
+      await untilUpdate(workers, { phase: 'Approved', ...withReadyReason('Completed') });
       await dev.expectSettled({ version: NEW, masterNum: 3, workerNum: 2 });
     },
   );

@@ -4,10 +4,10 @@ import { clusters } from '../../../src/api/cluster.ts';
 import { fetchApiServerMetrics } from '../../../src/clusters/kubeadm/api-server.ts';
 import { configMaps, daemonSets, deployments } from '../../../src/kube/builtin.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
-import { build, saying } from '../../support/clusters/built-clusters.ts';
+import { buildCluster } from '../../support/clusters/built-clusters.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
 import { hasVcenter } from '../../support/providers/vsphere.ts';
-import { eventsOf, eventually, hub } from '../../support/sandbox/sandbox.ts';
+import { eventually, fetchEvents, hub, withReadyReason } from '../../support/sandbox/sandbox.ts';
 
 const [OLDER, OLD, NEW] = ['v1.32.3', 'v1.33.4', 'v1.34.3'];
 
@@ -38,9 +38,9 @@ describe.concurrent.each([
   beforeAll(async () => {
     team = await newTeam({}, provider);
     if (provider === 'Harvester') await team.useAccountImages();
-    dev = await build(team, { version, ...claim });
+    dev = await buildCluster(team, { version, ...claim });
   });
-  afterAll(() => team.disband());
+  afterAll(() => team.cleanUp());
 
   test('an update claim adds masters one at a time, and workers', inOrder, async () => {
     const { status } = await dev.update({ updatedMasterNum: 3, updatedWorkerNum: 2 });
@@ -102,9 +102,9 @@ describe.concurrent.each([
       version: OLD,
       place: expect.stringContaining('Secrets slipway-system/'),
     });
-    expect((await eventsOf(dev)).filter(({ reason }) => reason === 'SnapshotTaken')).toHaveLength(
-      minors,
-    );
+    expect(
+      (await fetchEvents(dev)).filter(({ reason }) => reason === 'SnapshotTaken'),
+    ).toHaveLength(minors);
 
     const read = (kind, name) => dev.owner.get(kind, { namespace: 'kube-system', name });
     const imageOf = async (kind, name) =>
@@ -122,7 +122,7 @@ describe.concurrent.each([
   test('a new size replaces only the machines that it applies to', inOrder, async () => {
     const before = await dev.names();
     await dev.edit(resize());
-    await dev.until(saying('Provisioned'));
+    await dev.until(withReadyReason('Provisioned'));
     await dev.expectSettled({ version: NEW, masterNum: 1, workerNum: 1 });
     expect((await dev.names()).filter((name) => before.includes(name))).toEqual(
       before.slice(0, kept),

@@ -2,9 +2,17 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { applications } from '../../../src/api/application.ts';
 import { fleetUpgrades } from '../../../src/api/fleet-upgrade.ts';
 import { toYaml } from '../../../src/kube/yaml.ts';
-import { build, newImage, saying } from '../../support/clusters/built-clusters.ts';
+import { buildCluster, newImage } from '../../support/clusters/built-clusters.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
-import { folder, hub, slipway, slipwayOk, untilStatus, userWithRole } from '../../support/sandbox/sandbox.ts';
+import {
+  folder,
+  hub,
+  slipway,
+  slipwayOk,
+  untilStatus,
+  userWithRole,
+  withReadyReason,
+} from '../../support/sandbox/sandbox.ts';
 
 const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
 const NAMES = ['canary', 'east'];
@@ -38,7 +46,7 @@ describe('a FleetUpgrade of two clusters', () => {
     name = team.namespace;
     await team.editAccount({ registration: { region: name } });
     built = await Promise.all(
-      NAMES.map((clusterName) => build(team, { clusterName, version: OLD })),
+      NAMES.map((clusterName) => buildCluster(team, { clusterName, version: OLD })),
     );
     manifest = {
       apiVersion: fleetUpgrades.apiVersion,
@@ -60,7 +68,7 @@ describe('a FleetUpgrade of two clusters', () => {
     for (const { metadata } of await hub.list(applications, { namespace: name })) {
       await hub.delete(applications, metadata);
     }
-    await team.disband();
+    await team.cleanUp();
   });
 
   test('"slipway upgrade plan" prints what would happen, and what could not', async () => {
@@ -76,7 +84,7 @@ describe('a FleetUpgrade of two clusters', () => {
 
   test('a version with no image starts nothing', async () => {
     await hub.applyManifest({ ...manifest, spec: { ...manifest.spec, version: 'v1.35.0' } });
-    await until(saying('ImageNotFound'));
+    await until(withReadyReason('ImageNotFound'));
     expect(await asked()).toEqual([OLD, OLD]);
   });
 
@@ -92,7 +100,7 @@ describe('a FleetUpgrade of two clusters', () => {
     await until({
       phase: 'Failed',
       stage: 'canary',
-      ...saying('UpgradeFailed', 'its kubelet is v1.34.1'),
+      ...withReadyReason('UpgradeFailed', 'its kubelet is v1.34.1'),
     });
     expect(await slipwayOk('status', `fleetupgrade/${name}`)).toMatch(
       /canary +canary\S+ +Failed +v1.33.4 [^]*fleet +east\S+ +Waiting/,
@@ -108,9 +116,9 @@ describe('a FleetUpgrade of two clusters', () => {
     await slipwayOk('retry', `fleetupgrade/${name}`);
     await until({ phase: 'Progressing', stage: 'canary', step: 'Soaking' });
     const { metadata } = await deploy('shop', 'broken');
-    await until(saying('Upgrading', `Application ${name}/shop is not healthy`));
+    await until(withReadyReason('Upgrading', `Application ${name}/shop is not healthy`));
     await edit({ progressDeadlineSeconds: 2 });
-    await until(saying('UpgradeFailed', `Application ${name}/shop is not healthy`));
+    await until(withReadyReason('UpgradeFailed', `Application ${name}/shop is not healthy`));
     await hub.delete(applications, metadata);
     await edit({ progressDeadlineSeconds: 600 });
     await until({ step: 'Soaking' });
@@ -137,7 +145,7 @@ describe('a FleetUpgrade of two clusters', () => {
         ),
     );
     await slipwayOk('upgrade', 'pause', name);
-    await until(saying('Paused'));
+    await until(withReadyReason('Paused'));
     await slipwayOk('approve', `fleetupgrade/${name}`);
     await slipwayOk('upgrade', 'resume', name);
     await launching;
@@ -145,7 +153,7 @@ describe('a FleetUpgrade of two clusters', () => {
       /east\S+ +Upgrading +v1.33.4 +Upgrading to v1.34.3, 2 machines to go/,
     );
     release.resolve();
-    await until({ phase: 'Complete', passed: ['canary', 'fleet'], ...saying('Upgraded') });
+    await until({ phase: 'Complete', passed: ['canary', 'fleet'], ...withReadyReason('Upgraded') });
     await built[1].expectSettled({ version: NEW, masterNum: 1, workerNum: 1 });
   });
 });

@@ -3,10 +3,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { clusterRoleBindings, daemonSets, nodes, pods } from '../../../src/kube/builtin.ts';
-import { build, newImage, saying } from '../../support/clusters/built-clusters.ts';
+import { buildCluster, newImage } from '../../support/clusters/built-clusters.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
-import { ec2, instancesOf, refusal } from '../../support/providers/aws.ts';
-import { eventually, hub, unique, withCondition } from '../../support/sandbox/sandbox.ts';
+import { awsError, ec2, fetchInstances } from '../../support/providers/aws.ts';
+import {
+  eventually,
+  hub,
+  unique,
+  withCondition,
+  withReadyReason,
+} from '../../support/sandbox/sandbox.ts';
 
 const [OLD, NEW] = ['v1.34.3', 'v1.34.8'];
 const LONG_AGO = '2020-01-01T00:00:00Z';
@@ -30,9 +36,9 @@ describe('a cluster on AWS whose machines cannot always be replaced', () => {
   let team, dev, firstImage, zones;
 
   const zonesNow = async () =>
-    (await instancesOf(dev.spec.id)).map(({ Placement }) => Placement.AvailabilityZone);
+    (await fetchInstances(dev.spec.id)).map(({ Placement }) => Placement.AvailabilityZone);
   const imageOf = async ({ providerID }) =>
-    (await instancesOf(dev.spec.id)).find(({ InstanceId }) => providerID.endsWith(InstanceId))
+    (await fetchInstances(dev.spec.id)).find(({ InstanceId }) => providerID.endsWith(InstanceId))
       ?.ImageId;
   const bringReviewForward = () =>
     hub.patch(
@@ -53,10 +59,10 @@ describe('a cluster on AWS whose machines cannot always be replaced', () => {
         { version: NEW, id: await newImage(NEW) },
       ],
     });
-    dev = await build(team, { version: OLD });
+    dev = await buildCluster(team, { version: OLD });
     zones = await zonesNow();
   });
-  afterAll(() => team.disband());
+  afterAll(() => team.cleanUp());
 
   test('a build ends once its add-ons have initialized the Nodes', async () => {
     expect((await dev.owner.list(nodes)).map(({ spec }) => spec.taints)).toEqual([
@@ -70,7 +76,7 @@ describe('a cluster on AWS whose machines cannot always be replaced', () => {
     await ec2.deregisterImage({ ImageId: firstImage });
     const conditions = [{ type: 'Ready', status: 'False', lastTransitionTime: LONG_AGO }];
     await dev.owner.patch(nodes, { name: broken.nodeName }, { status: { conditions } }, 'status');
-    await dev.until(saying('CannotReplace', 'has no available image'));
+    await dev.until(withReadyReason('CannotReplace', 'has no available image'));
     // The machine's kubelet is silent, so this Pod would be terminating for ever. The drain must not wait for it.
     await dev.owner.create(pods, {
       metadata: { namespace: 'default', name: 'stuck' },
@@ -81,9 +87,9 @@ describe('a cluster on AWS whose machines cannot always be replaced', () => {
     });
 
     const image = await newImage(family);
-    const allow = team.gate.on('RunInstances', () => refusal('UnauthorizedOperation', 403));
+    const allow = team.gate.on('RunInstances', () => awsError('UnauthorizedOperation', 403));
     await dev.retry();
-    await dev.until(saying('CannotReplace', 'UnauthorizedOperation'));
+    await dev.until(withReadyReason('CannotReplace', 'UnauthorizedOperation'));
     expect(await imageOf(broken), 'it is still there').toBe(firstImage);
 
     allow();

@@ -8,13 +8,22 @@ import { fleetUpgrades } from '../../../src/api/fleet-upgrade.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { timestamp } from '../../../src/api/status.ts';
 import { secrets } from '../../../src/kube/builtin.ts';
-import { build, decideUpdate, saying, untilUpdate } from '../../support/clusters/built-clusters.ts';
+import { buildCluster, decideUpdate, untilUpdate } from '../../support/clusters/built-clusters.ts';
 import { decide, untilError } from '../../support/clusters/claims.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
 import { web } from '../../support/delivery/deliveries.ts';
-import { instancesOf, refusal } from '../../support/providers/aws.ts';
+import { awsError, fetchInstances } from '../../support/providers/aws.ts';
 import { backUp, backUpCopyOf, copyKeyOf, replaceStatus } from '../../support/sandbox/backups.ts';
-import { eventually, hub, keyOf, slipwayOk, untilGone, untilStatus, withCondition } from '../../support/sandbox/sandbox.ts';
+import {
+  eventually,
+  hub,
+  keyOf,
+  slipwayOk,
+  untilGone,
+  untilStatus,
+  withCondition,
+  withReadyReason,
+} from '../../support/sandbox/sandbox.ts';
 
 const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
 const inOrder = { concurrent: false };
@@ -24,7 +33,7 @@ const stalled = (reason, message = '') =>
 describe.concurrent('a cluster that has changed since its backup', () => {
   let team, dev, claim, keyNames;
   const instances = async () =>
-    (await instancesOf(dev.spec.id)).map(({ InstanceId }) => InstanceId);
+    (await fetchInstances(dev.spec.id)).map(({ InstanceId }) => InstanceId);
   const setPaused = (value) =>
     hub.patch(provisionedClusters, dev.key, {
       metadata: { annotations: { 'slipway.dev/paused': value } },
@@ -39,11 +48,11 @@ describe.concurrent('a cluster that has changed since its backup', () => {
 
   beforeAll(async () => {
     team = await newTeam();
-    dev = await build(team, { version: OLD });
+    dev = await buildCluster(team, { version: OLD });
     claim = await hub.get(clusterClaims, { ...dev.key, name: 'request' });
     keyNames = (await storedKeys()).map(({ metadata }) => metadata.name);
   });
-  afterAll(() => team.disband());
+  afterAll(() => team.cleanUp());
 
   test('is restored in the worst order, and keeps every machine', inOrder, async () => {
     const memberKey = { name: `dev.${team.namespace}` };
@@ -54,7 +63,7 @@ describe.concurrent('a cluster that has changed since its backup', () => {
       await dev.request({ updatedWorkerNum: 2, updatedVersion: NEW }),
       'Approved',
     );
-    await untilUpdate(grow, saying('Queued'));
+    await untilUpdate(grow, withReadyReason('Queued'));
     const [request, requestCopy, update, updateCopy, member, keys] = await Promise.all([
       backUp(clusterClaims, keyOf(claim)),
       backUpCopyOf(clusterClaims, claim),
@@ -64,7 +73,7 @@ describe.concurrent('a cluster that has changed since its backup', () => {
       backUpKeys(),
     ]);
     await setPaused(null);
-    await untilUpdate(grow, saying('Completed'));
+    await untilUpdate(grow, withReadyReason('Completed'));
     const before = await instances();
     for (const each of [request, requestCopy, update, updateCopy, cluster, member, ...keys]) {
       await each.lose();
@@ -74,17 +83,17 @@ describe.concurrent('a cluster that has changed since its backup', () => {
     await untilStatus(
       clusterClaims,
       claim,
-      saying('AwaitingRestore', 'Secret slipway-system/status-.*slipway retry'),
+      withReadyReason('AwaitingRestore', 'Secret slipway-system/status-.*slipway retry'),
     );
     // It fails if Slipway has taken the name.
     await requestCopy.restore();
     await untilStatus(clusterClaims, claim, {
       phase: 'Approved',
-      ...saying('AwaitingRestore', 'ProvisionedCluster dev'),
+      ...withReadyReason('AwaitingRestore', 'ProvisionedCluster dev'),
     });
     await updateCopy.restore();
     await update.restore({ finalizers: undefined });
-    await untilUpdate(grow, saying('AwaitingRestore', 'ProvisionedCluster dev'));
+    await untilUpdate(grow, withReadyReason('AwaitingRestore', 'ProvisionedCluster dev'));
 
     await cluster.restore();
     await dev.until(stalled('KeysLost'));
@@ -119,7 +128,7 @@ describe.concurrent('a cluster that has changed since its backup', () => {
     await dev.expectSettled({ version: NEW, masterNum: 1, workerNum: 3 });
     const before = await instances();
     await setPaused('true');
-    await dev.until(saying('Paused'));
+    await dev.until(withReadyReason('Paused'));
     await replaceStatus(provisionedClusters, dev, status);
     await dev.edit(spec);
     await setPaused(null);
@@ -166,13 +175,13 @@ describe.concurrent('a cluster that has changed since its backup', () => {
     await dev.edit({ workerNum: 2 });
     await dev.expectSettled({ version: NEW, masterNum: 1, workerNum: 2 });
     await setPaused('true');
-    await dev.until(saying('Paused'));
+    await dev.until(withReadyReason('Paused'));
     const daysAgo = (days) => timestamp(new Date(Date.now() - days * 86_400_000));
     await hub.patch(provisionedClusters, dev.key, {
       metadata: { annotations: { 'slipway.dev/built-at': daysAgo(3) } },
       spec: { lifetimeSeconds: 86_400 },
     });
-    await dev.until({ ...saying('Paused'), expiresAt: expect.any(String) });
+    await dev.until({ ...withReadyReason('Paused'), expiresAt: expect.any(String) });
     await hub.patch(provisionedClusters, dev.key, { status: { checkedAt: daysAgo(3) } }, 'status');
     await setPaused(null);
     await dev.until(stalled('BackupOutdated', 'outlived spec.lifetimeSeconds'));
@@ -187,7 +196,7 @@ describe.concurrent('an object from elsewhere', () => {
   const UNBUILDABLE = { version: 'v1.30.1' };
   let team;
   beforeAll(async () => void (team = await newTeam()));
-  afterAll(() => team.disband());
+  afterAll(() => team.cleanUp());
 
   async function arriveApproved(name, marks, spec = UNBUILDABLE) {
     const claim = await hub.create(clusterClaims, {
@@ -225,7 +234,7 @@ describe.concurrent('an object from elsewhere', () => {
     'a restored claim that had no cluster yet is not approved automatically',
     inOrder,
     async () => {
-      team.gate.on('DescribeImages', () => refusal('AuthFailure', 401));
+      team.gate.on('DescribeImages', () => awsError('AuthFailure', 401));
       const failed = await untilError(
         await arriveApproved('early', {}, {}),
         'CredentialsRefused',
@@ -252,7 +261,7 @@ describe.concurrent('an object from elsewhere', () => {
         metadata: { namespace: team.namespace, name: 'bare', annotations },
         spec: team.claimSpec(),
       });
-      await untilStatus(clusterClaims, claim, saying('AwaitingApproval', 'from a backup'));
+      await untilStatus(clusterClaims, claim, withReadyReason('AwaitingApproval', 'from a backup'));
     },
   );
 
@@ -268,9 +277,9 @@ describe.concurrent('an object from elsewhere', () => {
         },
         spec: team.claimSpec(),
       });
-      await untilStatus(clusterClaims, claim, saying('AwaitingRestore'));
+      await untilStatus(clusterClaims, claim, withReadyReason('AwaitingRestore'));
       await slipwayOk('retry', 'clusterclaim/lost', '-n', team.namespace);
-      await untilStatus(clusterClaims, claim, saying('AwaitingApproval', 'from a backup'));
+      await untilStatus(clusterClaims, claim, withReadyReason('AwaitingApproval', 'from a backup'));
     },
   );
 
@@ -287,7 +296,7 @@ describe.concurrent('an object from elsewhere', () => {
     const until = (reason) =>
       eventually(async () =>
         expect((await hub.get(applications, application.metadata)).status).toMatchObject(
-          saying(reason),
+          withReadyReason(reason),
         ),
       );
     await until('AwaitingRestore');

@@ -6,9 +6,16 @@ import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { secrets } from '../../../src/kube/builtin.ts';
 import { revive } from '../../../src/sandbox/services.ts';
-import { build } from '../../support/clusters/built-clusters.ts';
+import { buildCluster } from '../../support/clusters/built-clusters.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
-import { folder, hub, launchOf, processes, slipway, unique } from '../../support/sandbox/sandbox.ts';
+import {
+  folder,
+  hub,
+  launchOf,
+  processes,
+  slipway,
+  unique,
+} from '../../support/sandbox/sandbox.ts';
 
 test('with --snapshot-folder an upgrade leaves a whole, private file, and nothing on the hub', async () => {
   const snapshots = folder.path('state', unique('snapshots'));
@@ -20,9 +27,9 @@ test('with --snapshot-folder an upgrade leaves a whole, private file, and nothin
   });
   onTestFinished(() => processes.kill('worker-with-folder').then(() => revive(folder, 'worker')));
   const team = await newTeam();
-  onTestFinished(() => team.disband());
+  onTestFinished(() => team.cleanUp());
 
-  const dev = await build(team, { version: 'v1.33.4' });
+  const dev = await buildCluster(team, { version: 'v1.33.4' });
   await dev.edit({ version: 'v1.34.3' });
   // The rest of the upgrade has nothing to do with the folder.
   await dev.until({ snapshot: { version: 'v1.33.4' } });

@@ -1,14 +1,37 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
 
-import { configMaps, crds, deployments, namespaced, namespaces, pods, services } from '../../../src/kube/builtin.ts';
+import {
+  configMaps,
+  crds,
+  deployments,
+  namespaced,
+  namespaces,
+  pods,
+  services,
+} from '../../../src/kube/builtin.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
-import { createApplication, createDistribution, on, removeAll, web } from '../../support/delivery/deliveries.ts';
+import {
+  createApplication,
+  createDistribution,
+  on,
+  removeDeliveries,
+  web,
+} from '../../support/delivery/deliveries.ts';
 import { configMap } from '../../support/delivery/distributions.ts';
 import { projectPath } from '../../support/programs.ts';
-import { eventsOf, eventually, members, slipway, slipwayOk, untilGone, whileFrozen, withCondition } from '../../support/sandbox/sandbox.ts';
+import {
+  fetchEvents,
+  eventually,
+  members,
+  slipway,
+  slipwayOk,
+  untilGone,
+  whileFrozen,
+  withCondition,
+} from '../../support/sandbox/sandbox.ts';
 
-afterAll(removeAll);
+afterAll(removeDeliveries);
 
 const { 'member-1': one, 'member-2': two, 'member-3': three } = members;
 const budgets = namespaced('policy/v1', 'PodDisruptionBudget');
@@ -123,7 +146,7 @@ describe.concurrent('an Application', () => {
       'member-2 WrongRegion',
     ]);
     await eventually(async () =>
-      expect(await eventsOf(app)).toContainEqual(
+      expect(await fetchEvents(app)).toContainEqual(
         expect.objectContaining({ type: 'Warning', reason: 'SchedulerFailed' }),
       ),
     );
@@ -227,7 +250,7 @@ test("where OpenKruise is installed, the budget is OpenKruise's", async () => {
 });
 
 test('an outage moves only what asked for it, blocks no rollout in silence, and loses nothing', async () => {
-  await removeAll();
+  await removeDeliveries();
   const east = { regions: ['east'] };
   const [divided, failingOver, deleted, skipping, passing] = await Promise.all([
     createApplication({ ...east, replicas: 2, placement: { replicas: 'DivideByWeight' } }),
@@ -278,7 +301,7 @@ test('an outage moves only what asked for it, blocks no rollout in silence, and 
       },
     });
     await deleted.remove();
-    expect(await eventsOf(deleted)).toContainEqual(
+    expect(await fetchEvents(deleted)).toContainEqual(
       expect.objectContaining({
         reason: 'LeftBehind',
         message: expect.stringMatching(/member-3.*: Deployment/),

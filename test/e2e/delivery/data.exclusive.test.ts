@@ -9,17 +9,17 @@ import {
   volumeClaims,
 } from '../../../src/kube/builtin.ts';
 import {
-  create,
+  createDelivery,
   createApplication,
   createDistribution,
-  diffOf,
+  runDiff,
   on,
-  removeAll,
+  removeDeliveries,
   web,
 } from '../../support/delivery/deliveries.ts';
 import { configMap, listOf, to } from '../../support/delivery/distributions.ts';
 import {
-  eventsOf,
+  fetchEvents,
   eventually,
   hub,
   members,
@@ -28,7 +28,7 @@ import {
   withCondition,
 } from '../../support/sandbox/sandbox.ts';
 
-afterAll(removeAll);
+afterAll(removeDeliveries);
 
 const { 'member-1': one, 'member-2': two } = members;
 const READY = { phase: 'Ready' };
@@ -70,7 +70,7 @@ async function delivered(resource, options, spec) {
 
 const untilEvent = (delivery, reason, text) =>
   eventually(async () =>
-    expect(await eventsOf(delivery)).toContainEqual(
+    expect(await fetchEvents(delivery)).toContainEqual(
       expect.objectContaining({ reason, message: expect.stringContaining(text) }),
     ),
   );
@@ -95,7 +95,7 @@ describe.concurrent('data', () => {
       Promise.all([namespaces, widgets, volumeClaims, configMaps].map((kind) => lifeOf(kind, key)));
     const before = await lives();
 
-    const { stdout } = await diffOf(delivery, { resource: listOf(rest), targets });
+    const { stdout } = await runDiff(delivery, { resource: listOf(rest), targets });
     expect(stdout.match(/would be left in place/g)).toHaveLength(4);
     expect(stdout).not.toContain('would be deleted');
     await delivery.edit({ resource: listOf(rest) });
@@ -148,7 +148,7 @@ describe.concurrent('data', () => {
       { resource: database, targets, deploy: false },
       { namespace },
     );
-    expect((await diffOf(old, { resource: configMap(), targets })).stdout).toContain(
+    expect((await runDiff(old, { resource: configMap(), targets })).stdout).toContain(
       `Deployment ${namespace}/db would be handed over to ${successor.workflowId}`,
     );
     await old.edit({ resource: listOf(configMap()) });
@@ -245,9 +245,9 @@ describe.concurrent('a copy', () => {
     await hub.patch(distributions, original.key, { metadata: { finalizers: [] } });
     await untilGone(hub, distributions, original.key);
 
-    const restored = await create(distributions, spec, metadata);
+    const restored = await createDelivery(distributions, spec, metadata);
     await restored.until({ phase: 'Stalled', reason: 'NewerContent' });
-    expect((await diffOf(restored, spec)).stdout).toMatch(
+    expect((await runDiff(restored, spec)).stdout).toMatch(
       /- +v: "2"\n +\+ +v: "1"\n(?!.*slipway.dev\/digest)/s,
     );
     await restored.run('retry');

@@ -7,13 +7,13 @@ import {
   configMap,
   distribute,
   listOf,
-  respec,
+  editDistribution,
   to,
-  undistribute,
+  deleteDistribution,
   workflowOf,
 } from '../../support/delivery/distributions.ts';
 import {
-  eventsOf,
+  fetchEvents,
   eventually,
   folder,
   hub,
@@ -79,7 +79,7 @@ describe('delivery', () => {
       { metadata: { labels: { local: 'yes' } } },
     );
 
-    await respec(bundle, { resource: listOf(secret({ user: 'bob' })) });
+    await editDistribution(bundle, { resource: listOf(secret({ user: 'bob' })) });
     await untilReady(bundle, { inventory: { objects: [{ kind: 'Secret', name: 'login' }] } });
     const live = await one.get(secrets, { namespace, name: 'login' });
     expect(live.data).toEqual({ user: toBase64('bob') });
@@ -130,7 +130,7 @@ describe('delivery', () => {
     expect((await read(0)).size).toBe('S');
     expect((await read(1)).spec.ingress).toEqual([{ from }]);
 
-    await undistribute(bundle);
+    await deleteDistribution(bundle);
     expect(await one.get(namespaces, { name })).toBeUndefined();
   });
 
@@ -151,7 +151,7 @@ describe('delivery', () => {
       (await one.get(await one.discover(scaler('autoscaling/v2')), keyOf(scaling))).metadata.uid;
     await untilReady(scaling);
     const before = await uid();
-    await respec(scaling, { resource: scaler('autoscaling/v2') });
+    await editDistribution(scaling, { resource: scaler('autoscaling/v2') });
     await untilReady(scaling);
     expect(await uid()).toBe(before);
   });
@@ -172,7 +172,8 @@ describe('delivery', () => {
       resource: configMap({ n: '0' }),
       targets: { all: true },
     });
-    for (let n = 1; n <= 40; n++) await respec(counter, { resource: configMap({ n: String(n) }) });
+    for (let n = 1; n <= 40; n++)
+      await editDistribution(counter, { resource: configMap({ n: String(n) }) });
     await untilReady(counter);
     for (const member of [one, two, three]) {
       expect((await member.get(configMaps, keyOf(counter))).data).toEqual({ n: '40' });
@@ -221,7 +222,7 @@ describe('holding back', () => {
     await eventually(async () =>
       expect(await one.get(configMaps, { namespace, name: 'part-300' })).toBeDefined(),
     );
-    await undistribute(bundle);
+    await deleteDistribution(bundle);
     expect(await one.list(configMaps, { namespace })).toEqual([]);
   });
 
@@ -266,7 +267,7 @@ describe('ownership', () => {
     const first = await send();
     await untilStatus(distributions, first, conflict);
     await untilRun(workflowOf(first), 'FAILED');
-    await undistribute(first);
+    await deleteDistribution(first);
     expect((await two.get(configMaps, keyOf(theirs))).metadata.resourceVersion).toBe(
       theirs.metadata.resourceVersion,
     );
@@ -302,7 +303,7 @@ describe('ownership', () => {
       },
     });
     expect((await one.get(configMaps, { namespace, name: 'shared' })).data).toEqual({ by: 'old' });
-    await undistribute(old);
+    await deleteDistribution(old);
     await untilReady(renamed);
     expect((await one.get(configMaps, { namespace, name: 'shared' })).data).toEqual({ by: 'new' });
   });
@@ -326,7 +327,7 @@ describe('bad input', () => {
       targets: to('member-1'),
     });
     await untilReady(settings);
-    await respec(settings, { resource });
+    await editDistribution(settings, { resource });
     await untilStatus(distributions, settings, {
       phase: 'Stalled',
       message: expect.stringContaining(cause),
@@ -348,15 +349,15 @@ test('a dead member holds up nobody, shows as Unknown, and catches up when it re
   await Promise.all([edited, dropped, deleted, abandoned].map((each) => untilReady(each)));
 
   await whileFrozen('member-3', async () => {
-    await respec(edited, { resource: configMap({ v: '2' }) });
+    await editDistribution(edited, { resource: configMap({ v: '2' }) });
     await eventually(async () =>
       expect((await one.get(configMaps, keyOf(edited))).data).toEqual({ v: '2' }),
     );
-    await respec(edited, { resource: configMap({ v: '3' }) });
-    await respec(dropped, { targets: to('member-1') });
+    await editDistribution(edited, { resource: configMap({ v: '3' }) });
+    await editDistribution(dropped, { targets: to('member-1') });
     await hub.delete(distributions, keyOf(deleted));
-    await undistribute(abandoned);
-    expect(await eventsOf(abandoned)).toContainEqual(
+    await deleteDistribution(abandoned);
+    expect(await fetchEvents(abandoned)).toContainEqual(
       expect.objectContaining({
         reason: 'LeftBehind',
         message: expect.stringContaining('member-3'),
@@ -394,5 +395,5 @@ test('a member that was slow to answer is not called unreachable once it gives a
     untilStatus(distributions, await send(), saying(expect.stringMatching(/Unreachable|Offline/))),
   );
   await untilStatus(distributions, second, saying('NotOwned'));
-  await Promise.all([first, second].map((each) => undistribute(each)));
+  await Promise.all([first, second].map((each) => deleteDistribution(each)));
 });

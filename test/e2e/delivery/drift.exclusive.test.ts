@@ -10,11 +10,16 @@ import {
   services,
 } from '../../../src/kube/builtin.ts';
 import { wake } from '../../../temporal/signals.ts';
-import { createDistribution, diffOf, removeAll, web } from '../../support/delivery/deliveries.ts';
-import { configMap, listOf, to } from '../../support/delivery/distributions.ts';
-import { sightings } from '../../support/sandbox/leaks.ts';
 import {
-  eventsOf,
+  createDistribution,
+  runDiff,
+  removeDeliveries,
+  web,
+} from '../../support/delivery/deliveries.ts';
+import { configMap, listOf, to } from '../../support/delivery/distributions.ts';
+import { placesWith } from '../../support/sandbox/leaks.ts';
+import {
+  fetchEvents,
   eventually,
   folder,
   hub,
@@ -25,7 +30,7 @@ import {
   untilRun,
 } from '../../support/sandbox/sandbox.ts';
 
-afterAll(removeAll);
+afterAll(removeDeliveries);
 
 const one = members['member-1'];
 const jobs = namespaced('batch/v1', 'Job');
@@ -62,7 +67,7 @@ describe.concurrent('drift', () => {
     await one.delete(deployments, key);
     await delivery.untilReplicas(1, undefined, undefined);
     await eventually(async () =>
-      expect(await eventsOf(delivery)).toContainEqual(
+      expect(await fetchEvents(delivery)).toContainEqual(
         expect.objectContaining({
           reason: 'DriftRepaired',
           message: expect.stringMatching(/ConfigMap .* on member-1/),
@@ -164,7 +169,7 @@ describe.concurrent('drift', () => {
       const before = await stamps();
       await afterAnotherSync(delivery);
       expect(await stamps()).toEqual(before);
-      const reasons = (await eventsOf(delivery)).map(({ reason }) => reason);
+      const reasons = (await fetchEvents(delivery)).map(({ reason }) => reason);
       // A first try that was slow is no drift.
       expect(reasons.filter((reason) => reason !== 'Unreachable')).toEqual(['Delivered']);
     },
@@ -327,12 +332,12 @@ describe.concurrent('slipway diff', () => {
       await members['member-3'].get(namespaces, { name: delivery.key.namespace }),
     ];
     const before = await stamps();
-    expect(await diffOf(delivery, spec)).toMatchObject({
+    expect(await runDiff(delivery, spec)).toMatchObject({
       status: 0,
       stdout: expect.stringContaining('on member-1, member-2\n  no change'),
     });
 
-    const { status, stdout } = await diffOf(delivery, {
+    const { status, stdout } = await runDiff(delivery, {
       resource: listOf(web('web:2'), login('second-secret')),
       targets: to('member-1', 'member-3'),
     });
@@ -344,10 +349,10 @@ describe.concurrent('slipway diff', () => {
     expect(dropped.match(/would be deleted/g)).toHaveLength(3);
     expect(added.match(/would be created/g)).toHaveLength(2);
     for (const secret of ['first-secret', 'second-secret']) {
-      expect(sightings(new Map([['diff', stdout]]), secret)).toEqual([]);
+      expect(placesWith(new Map([['diff', stdout]]), secret)).toEqual([]);
     }
     expect(await stamps()).toEqual(before);
-    expect(await diffOf(delivery, { ...spec, targets: to('member-9') })).toMatchObject({
+    expect(await runDiff(delivery, { ...spec, targets: to('member-9') })).toMatchObject({
       status: 2,
       stdout: expect.stringContaining('no Cluster named member-9'),
     });

@@ -1,7 +1,13 @@
 import { beforeAll, expect, test } from 'vitest';
 import { distributions } from '../../../src/api/distribution.ts';
 import { configMaps, namespaces } from '../../../src/kube/builtin.ts';
-import { configMap, distribute, listOf, to, undistribute } from '../../support/delivery/distributions.ts';
+import {
+  configMap,
+  distribute,
+  listOf,
+  to,
+  deleteDistribution,
+} from '../../support/delivery/distributions.ts';
 import {
   keyOf,
   members,
@@ -94,7 +100,7 @@ test("an administrator's Namespace neither lifts a team's Pod Security nor takes
     'pod-security.kubernetes.io/enforce': 'baseline',
   });
 
-  await undistribute(labelled);
+  await deleteDistribution(labelled);
   expect(await labels()).toMatchObject({ 'pod-security.kubernetes.io/enforce': 'baseline' });
   expect(await labels()).not.toHaveProperty('cost');
   expect(await one.get(configMaps, keyOf(settings))).toBeDefined();

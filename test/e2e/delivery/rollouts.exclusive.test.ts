@@ -8,11 +8,11 @@ import {
   createApplication,
   createDistribution,
   on,
-  removeAll,
+  removeDeliveries,
   web,
 } from '../../support/delivery/deliveries.ts';
 import { configMap, listOf, to } from '../../support/delivery/distributions.ts';
-import { everythingRecorded, sightings } from '../../support/sandbox/leaks.ts';
+import { fetchRecordedTexts, placesWith } from '../../support/sandbox/leaks.ts';
 import { resetTo, runThatTook } from '../../support/sandbox/reset-run.ts';
 import {
   eventually,
@@ -27,7 +27,7 @@ import {
   withCondition,
 } from '../../support/sandbox/sandbox.ts';
 
-afterAll(removeAll);
+afterAll(removeDeliveries);
 
 const canary = (more) => ({ name: 'canary', clusters: on('member-1'), ...more });
 const gated = { name: 'fleet', requireApproval: true };
@@ -298,8 +298,8 @@ describe.concurrent('rollouts', () => {
     const { status } = await release.read();
     expect(status.rollout.history.map(({ revision }) => revision)).toEqual([3, 4]);
     expect(await revisionsOf(release)).toHaveLength(2);
-    const recorded = await everythingRecorded(`WorkflowId = '${release.workflowId}'`);
-    expect(sightings(recorded.set('status', JSON.stringify(status)), password)).toEqual([]);
+    const recorded = await fetchRecordedTexts(`WorkflowId = '${release.workflowId}'`);
+    expect(placesWith(recorded.set('status', JSON.stringify(status)), password)).toEqual([]);
 
     await release.edit({ rollout: null });
     expect((await release.until({ phase: 'Ready' })).status.rollout).toBeUndefined();

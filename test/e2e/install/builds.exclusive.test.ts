@@ -4,11 +4,22 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { buildRecord } from '../../../src/install/build-record.ts';
 import { freePort } from '../../../src/sandbox/processes/ports.ts';
 import { LOOK_AGAIN, queuesOf, workflowIdOf } from '../../../temporal/contract.ts';
-import { createDistribution, on, removeAll } from '../../support/delivery/deliveries.ts';
+import { createDistribution, on, removeDeliveries } from '../../support/delivery/deliveries.ts';
 import { configMap } from '../../support/delivery/distributions.ts';
 import { projectPath, runSlipway } from '../../support/programs.ts';
-import { terminationReasonOf } from '../../support/sandbox/runs.ts';
-import { currentBuild, eventually, folder, hub, launchOf, processes, slipway, temporal, unique, untilRun } from '../../support/sandbox/sandbox.ts';
+import { fetchTerminationReason } from '../../support/sandbox/runs.ts';
+import {
+  currentBuild,
+  eventually,
+  folder,
+  hub,
+  launchOf,
+  processes,
+  slipway,
+  temporal,
+  unique,
+  untilRun,
+} from '../../support/sandbox/sandbox.ts';
 
 const NEXT = 'next';
 let nextEndpoint, release, soakingSince, ofOtherCode;
@@ -68,7 +79,7 @@ describe('two builds side by side', () => {
   afterAll(async () => {
     await processes.kill(NEXT);
     await hub.applyManifest(buildRecord(currentBuild));
-    await removeAll();
+    await removeDeliveries();
   });
 
   test('a build that is not installed is not ready', async () => {
@@ -81,7 +92,7 @@ describe('two builds side by side', () => {
     await installBuild(NEXT);
     await untilReadiness(false, false, true);
     await untilSoakingIn(NEXT);
-    expect(await terminationReasonOf(before)).toContain(
+    expect(await fetchTerminationReason(before)).toContain(
       `belongs to Slipway build ${currentBuild}, and build ${NEXT} is now installed`,
     );
     expect((await release.read()).status.rollout).toMatchObject({ step: 'Soaking', soakingSince });
@@ -139,7 +150,7 @@ describe('two builds side by side', () => {
     );
     for (const run of late) {
       await untilRun(run.workflowId, 'COMPLETED');
-      expect(await terminationReasonOf(run)).toContain('is now installed');
+      expect(await fetchTerminationReason(run)).toContain('is now installed');
     }
     await untilRun(unrelated.workflowId, 'RUNNING');
   });

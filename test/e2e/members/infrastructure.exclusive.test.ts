@@ -8,13 +8,27 @@ import { validateDocuments } from '../../../src/cli/manifests/validation.ts';
 import { crdOf } from '../../../src/install/crd.ts';
 import { untilServed } from '../../../src/install/installed-crds.ts';
 import { configMaps, crds, fromBase64, namespaces } from '../../../src/kube/builtin.ts';
-import { CLOUD_CONFIG, INSTALL_CONFIG, OWN_INFRASTRUCTURE } from '../../../src/members/infrastructure/names.ts';
+import {
+  CLOUD_CONFIG,
+  INSTALL_CONFIG,
+  OWN_INFRASTRUCTURE,
+} from '../../../src/members/infrastructure/names.ts';
 import { awsEnvironment } from '../../../src/sandbox/platforms/aws.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
 import { REGION, startAwsGate } from '../../support/providers/aws.ts';
 import { draftCluster } from '../../support/providers/draft-cluster.ts';
 import { loopbackIdentity } from '../../support/sandbox/gate.ts';
-import { eventually, folder, hub, members, refusalOf, untilGone, untilRun, untilStatus, withCondition } from '../../support/sandbox/sandbox.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  members,
+  findAdmissionError,
+  untilGone,
+  untilRun,
+  untilStatus,
+  withCondition,
+} from '../../support/sandbox/sandbox.ts';
 
 const SOURCE = { namespace: 'openshift-config', name: 'provider' };
 const self = { metadata: OWN_INFRASTRUCTURE };
@@ -100,7 +114,7 @@ describe('the hub and slipway validate agree', () => {
   test.each(PLATFORMS)('in accepting %s', async (type) => {
     const [inSpec, inStatus] = MEMBERS[type];
     const sample = manifest({ type, ...inSpec }, { type, ...inStatus });
-    expect(await refusalOf(sample)).toBeUndefined();
+    expect(await findAdmissionError(sample)).toBeUndefined();
     expect(validateDocuments([sample])[0].problems).toEqual([]);
   });
 
@@ -115,7 +129,7 @@ describe('the hub and slipway validate agree', () => {
     [{}, { baremetal: { ingressIPs: ['router'] } }, 'must hold IP addresses'],
   ])('in refusing %j %j', async (inSpec, inStatus, cause) => {
     const sample = manifest(inSpec, inStatus);
-    expect(await refusalOf(sample)).toContain(cause);
+    expect(await findAdmissionError(sample)).toContain(cause);
     expect(validateDocuments([sample])[0].problems.join()).toContain(cause);
   });
 });
@@ -200,7 +214,7 @@ test("the hub's AWS endpoints and tags apply to what Slipway creates", async () 
   onTestFinished(async () => {
     setDefaultCACertificates(trusted);
     for (const gate of [ec2, elb, secretsManager]) gate.close();
-    await team.disband();
+    await team.cleanUp();
   });
   const serviceEndpoints = Object.entries({
     ec2,

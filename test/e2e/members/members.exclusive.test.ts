@@ -22,9 +22,15 @@ import { startMember } from '../../../src/sandbox/clusters/members.ts';
 import { addNode } from '../../../src/sandbox/clusters/nodes.ts';
 import { freePort } from '../../../src/sandbox/processes/ports.ts';
 import { simulateKubelets } from '../../../src/sandbox/simulator/kubernetes/kubelets.ts';
-import { configMap, distribute, listOf, respec, to } from '../../support/delivery/distributions.ts';
 import {
-  eventsOf,
+  configMap,
+  distribute,
+  listOf,
+  editDistribution,
+  to,
+} from '../../support/delivery/distributions.ts';
+import {
+  fetchEvents,
   eventually,
   folder,
   hub,
@@ -121,7 +127,7 @@ describe('registration', () => {
     await slipwayOk('approve', `cluster/${name}`);
     await eventually(async () => expect((await copy()).data).toEqual({ step: '2' }));
     await eventually(async () =>
-      expect((await eventsOf(cluster)).map(({ reason }) => reason)).toEqual(
+      expect((await fetchEvents(cluster)).map(({ reason }) => reason)).toEqual(
         expect.arrayContaining(['AwaitingApproval', 'Approved', 'Rejected']),
       ),
     );
@@ -346,7 +352,7 @@ describe('identity', () => {
 
     await rebuildSpare();
     await expect(connected.version()).rejects.toThrow('lead to another cluster');
-    await respec(sent, { resource: listOf(job, configMap({ step: '2' })) });
+    await editDistribution(sent, { resource: listOf(job, configMap({ step: '2' })) });
     await untilStatus(clusters, cluster, stalledAs('DifferentCluster', 'set spec.id'));
     await untilStatus(distributions, sent, {
       message: expect.stringContaining('lead to another cluster'),

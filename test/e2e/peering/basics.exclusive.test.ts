@@ -2,11 +2,60 @@ import { X509Certificate } from 'node:crypto';
 import { afterAll, describe, expect, test } from 'vitest';
 import { identities, renews, resourceSlices, tenants } from '../../../src/api/liqo.ts';
 import { peerings } from '../../../src/api/peering.ts';
-import { configMaps, deployments, namespaces, nodes, pods, resourceQuotas, roleBindings, secretData, secrets, secretText, services, signingRequests, storageClasses } from '../../../src/kube/builtin.ts';
-import { applyPeering, certificateOf, clientOf, codeOf, configure, consumer, CONSUMER, CONTROL_PLANE, onConsumer, onProvider, pod, provider, PROVIDER, saying, tenantKey, tracesOf, unpeer, unpeerAll, untilAnswered, untilCode, untilNoTraces, untilPeered, verdicts } from '../../support/peering/peering.ts';
-import { everythingRecorded, sightings } from '../../support/sandbox/leaks.ts';
+import {
+  configMaps,
+  deployments,
+  namespaces,
+  nodes,
+  pods,
+  resourceQuotas,
+  roleBindings,
+  secretData,
+  secrets,
+  secretText,
+  services,
+  signingRequests,
+  storageClasses,
+} from '../../../src/kube/builtin.ts';
+import {
+  applyPeering,
+  certificateOf,
+  codeOf,
+  configurePeering,
+  connectWithIdentity,
+  consumer,
+  CONSUMER,
+  CONTROL_PLANE,
+  listPeerObjects,
+  onConsumer,
+  onProvider,
+  pod,
+  provider,
+  PROVIDER,
+  sliceConditions,
+  tenantKey,
+  unpeer,
+  unpeerAll,
+  untilAnswered,
+  untilCode,
+  untilNoPeerObjects,
+  untilPeered,
+} from '../../support/peering/peering.ts';
+import { fetchRecordedTexts, placesWith } from '../../support/sandbox/leaks.ts';
 import { resetTo } from '../../support/sandbox/reset-run.ts';
-import { eventually, folder, hub, kubectl, processes, slipway, slipwayOk, untilGone, untilRun, untilStatus } from '../../support/sandbox/sandbox.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  kubectl,
+  processes,
+  slipway,
+  slipwayOk,
+  untilGone,
+  untilRun,
+  untilStatus,
+  withReadyReason,
+} from '../../support/sandbox/sandbox.ts';
 
 const peering = { metadata: { name: `${CONSUMER}-to-${PROVIDER}` } };
 const BATCH = { name: 'batch', resources: { cpu: 2, memory: '4Gi' } };
@@ -25,7 +74,7 @@ const untilResources = (name, resources) =>
 describe('a Peering from its first command to its last', () => {
   afterAll(async () => {
     await unpeerAll();
-    await configure(PROVIDER, {});
+    await configurePeering(PROVIDER, {});
   });
 
   test("one command makes Liqo's objects, and a certificate from the provider's own signer", async () => {
@@ -38,7 +87,7 @@ describe('a Peering from its first command to its last', () => {
       '--lifetime=3600',
     );
     expect(printed).toContain(`liqo-tenant-${PROVIDER}/kubeconfig-${CONTROL_PLANE}`);
-    expect(await tracesOf(PROVIDER, consumer)).toEqual([
+    expect(await listPeerObjects(PROVIDER, consumer)).toEqual([
       `Identity ${CONTROL_PLANE}`,
       'Identity resourceslice-batch',
       `Renew ${CONTROL_PLANE}`,
@@ -56,7 +105,7 @@ describe('a Peering from its first command to its last', () => {
       'liqo.io/remote-cluster-id': CONSUMER,
     });
     expect(copy.status).toMatchObject(
-      verdicts({ Authentication: 'Accepted', Resources: 'Accepted' }),
+      sliceConditions({ Authentication: 'Accepted', Resources: 'Accepted' }),
     );
     expect(copy.status.resources).toEqual({
       cpu: '2',
@@ -69,8 +118,8 @@ describe('a Peering from its first command to its last', () => {
     expect(secretText(written, 'kubeconfig')).toContain(`namespace: ${workloads}`);
 
     [controlPlane, batch] = await Promise.all([
-      clientOf(CONTROL_PLANE),
-      clientOf('resourceslice-batch'),
+      connectWithIdentity(CONTROL_PLANE),
+      connectWithIdentity('resourceslice-batch'),
     ]);
     const certificate = certificateOf(controlPlane);
     expect(certificate.subject).toBe(`O=liqo.io\nCN=${CONSUMER}`);
@@ -187,7 +236,7 @@ describe('a Peering from its first command to its last', () => {
   });
 
   test('a slice gets what is left of the offer, and grows when another gives resources up', async () => {
-    await configure(PROVIDER, { offer: { cpu: 3, pods: 1000 } });
+    await configurePeering(PROVIDER, { offer: { cpu: 3, pods: 1000 } });
     const first = { name: 'first', resources: { cpu: 2, memory: '1Gi' } };
     await setSlices(BATCH, first);
     await untilSlice('first', { message: expect.stringContaining('allows only cpu 1 of 2') });
@@ -197,7 +246,7 @@ describe('a Peering from its first command to its last', () => {
   });
 
   test('a deleted slice loses its rights and its namespace, and the others keep theirs', async () => {
-    const first = await clientOf('resourceslice-first');
+    const first = await connectWithIdentity('resourceslice-first');
     const { namespace } = (await consumer.get(resourceSlices, onConsumer('first'))).status;
     await untilCode(() => first.list(pods, { namespace }), 200);
     expect(await codeOf(batch.list(pods, { namespace }))).toBe(403);
@@ -235,7 +284,7 @@ describe('a Peering from its first command to its last', () => {
       loadBalancerClasses: [{ loadBalancerClassName: 'example.invalid/lb' }],
     };
     const nodeSelector = { disk: 'ssd' };
-    await configure(PROVIDER, {
+    await configurePeering(PROVIDER, {
       ...offered,
       offer: { storage: '1Ti', pods: 1000 },
       classes: [{ name: 'ssd', defaults: { storage: '5Gi' }, max: { cpu: 1 }, nodeSelector }],
@@ -247,7 +296,7 @@ describe('a Peering from its first command to its last', () => {
       storageClasses: [{ storageClassName: 'fast' }],
       resources: expect.objectContaining({ cpu: '1', storage: '5Gi' }),
     });
-    const disks = await clientOf('resourceslice-disks');
+    const disks = await connectWithIdentity('resourceslice-disks');
     await untilCode(() => disks.create(pods, pod(status.namespace, '1m', { nodeSelector })), 200);
     await expect(disks.create(pods, pod(status.namespace, '1m'))).rejects.toThrow(
       'must have the nodeSelector disk=ssd',
@@ -270,14 +319,14 @@ describe('a Peering from its first command to its last', () => {
     const tenantRun = `tenant/${PROVIDER}/${home}/${CONSUMER}`;
     const { runId } = await untilRun(tenantRun, 'RUNNING');
     await setCondition('Drained');
-    await untilStatus(peerings, peering, saying('Drained'));
+    await untilStatus(peerings, peering, withReadyReason('Drained'));
     await untilSlice('batch', { reason: 'NoRights' });
     await resetTo(tenantRun, "Grant the consumer's rights", runId);
     await untilRun(tenantRun, 'COMPLETED');
     await untilCode(() => controlPlane.list(resourceSlices, { namespace: home }), 403);
     expect(await codeOf(batch.list(pods, { namespace: workloads }))).toBe(403);
     await eventually(async () =>
-      expect(await tracesOf(CONSUMER, provider)).toEqual([
+      expect(await listPeerObjects(CONSUMER, provider)).toEqual([
         'Secret liqo-nonce',
         'Secret liqo-remote-certificate',
         `Tenant ${CONSUMER}`,
@@ -286,7 +335,7 @@ describe('a Peering from its first command to its last', () => {
 
     await setCondition('Active');
     await untilPeered(peering);
-    batch = await clientOf('resourceslice-batch');
+    batch = await connectWithIdentity('resourceslice-batch');
     await untilCode(() => batch.list(configMaps, { namespace: workloads }), 200);
   });
 
@@ -298,7 +347,7 @@ describe('a Peering from its first command to its last', () => {
       slices: [{ name: 'back', resources: { cpu: 1 } }],
     });
     await untilPeered(reverse);
-    const back = await clientOf(`controlplane-${CONSUMER}`, provider, home);
+    const back = await connectWithIdentity(`controlplane-${CONSUMER}`, provider, home);
     expect(certificateOf(back).publicKey.asymmetricKeyType).toBe('ec');
 
     expect(await slipwayOk('unpeer', CONSUMER, PROVIDER)).toContain('is gone');
@@ -309,25 +358,25 @@ describe('a Peering from its first command to its last', () => {
     ]);
     await untilPeered(reverse);
     await unpeer(reverse);
-    await untilNoTraces();
+    await untilNoPeerObjects();
   });
 
   test('no private key is in any history, log or Event', async () => {
-    const texts = await everythingRecorded(
+    const texts = await fetchRecordedTexts(
       "SlipwayKind IN ('Peering', 'Tenant', 'Identity', 'ResourceSlice', 'Renew')",
     );
-    expect(sightings(texts, 'Call the provider with the new credential')).not.toEqual([]);
+    expect(placesWith(texts, 'Call the provider with the new credential')).not.toEqual([]);
     const stored = [
       ...(await consumer.list(secrets, { namespace: 'liqo' })),
       ...(await provider.list(secrets, { namespace: 'liqo' })),
     ];
     expect(stored.length).toBeGreaterThan(1);
     for (const secret of stored) {
-      expect(sightings(texts, secretText(secret, 'privateKey').split('\n')[1].slice(-24))).toEqual(
+      expect(placesWith(texts, secretText(secret, 'privateKey').split('\n')[1].slice(-24))).toEqual(
         [],
       );
     }
-    expect(sightings(texts, 'PRIVATE KEY-----')).toEqual([]);
+    expect(placesWith(texts, 'PRIVATE KEY-----')).toEqual([]);
   });
 });
 

@@ -1,17 +1,52 @@
 // These tests use no Peering. They play the part of liqoctl and of the consumers.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { identities, renews, resourceSlices, tenants } from '../../../src/api/liqo.ts';
-import { configMaps, fromBase64, namespaces, pods, roleBindings, secretData, secrets, toBase64 } from '../../../src/kube/builtin.ts';
+import {
+  configMaps,
+  fromBase64,
+  namespaces,
+  pods,
+  roleBindings,
+  secretData,
+  secrets,
+  toBase64,
+} from '../../../src/kube/builtin.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { createCsr } from '../../../src/peering/credentials/csr.ts';
 import { fetchKey } from '../../../src/peering/credentials/key-store.ts';
-import { encodePublicKey, newPrivateKey, signNonce } from '../../../src/peering/credentials/keys.ts';
+import {
+  encodePublicKey,
+  newPrivateKey,
+  signNonce,
+} from '../../../src/peering/credentials/keys.ts';
 import { loginOf } from '../../../src/peering/credentials/principals.ts';
 import { validityOf } from '../../../src/peering/credentials/validity.ts';
-import { clientOf, codeOf, configure, pod, provider, PROVIDER, registerHub, saying, tenantKey, tracesOf, untilAnswered, untilCode, verdicts } from '../../support/peering/peering.ts';
-import { oddRequest } from '../../support/peering/signing-requests.ts';
+import {
+  codeOf,
+  configurePeering,
+  connectWithIdentity,
+  listPeerObjects,
+  pod,
+  provider,
+  PROVIDER,
+  registerHub,
+  sliceConditions,
+  tenantKey,
+  untilAnswered,
+  untilCode,
+} from '../../support/peering/peering.ts';
+import { customRequest } from '../../support/peering/signing-requests.ts';
 import { jsonIn, needsReferenceData } from '../../support/reference-data.ts';
-import { eventually, folder, hub, slipwayOk, unique, untilGone, withCondition } from '../../support/sandbox/sandbox.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  slipwayOk,
+  unique,
+  untilGone,
+  withCondition,
+  withReadyReason,
+} from '../../support/sandbox/sandbox.ts';
 
 const OPEN = {
   enabled: true,
@@ -85,20 +120,20 @@ async function newGuest(keyType = 'Ed25519') {
 
 async function expectNothingFor({ id, until }, expected) {
   expect((await until(expected)).status.authParams).toBeUndefined();
-  expect((await tracesOf(id, provider)).filter((trace) => !/^Tenant|nonce$/.test(trace))).toEqual(
-    [],
-  );
+  expect(
+    (await listPeerObjects(id, provider)).filter((trace) => !/^Tenant|nonce$/.test(trace)),
+  ).toEqual([]);
 }
 
 beforeAll(registerHub);
 beforeAll(async () => {
-  await Promise.all([configure(PROVIDER, OPEN), configure('hub', { enabled: true })]);
+  await Promise.all([configurePeering(PROVIDER, OPEN), configurePeering('hub', { enabled: true })]);
 });
 
 afterAll(async () => {
   for (const { metadata } of await provider.list(tenants)) await provider.delete(tenants, metadata);
   await eventually(async () => expect(await provider.list(tenants)).toEqual([]));
-  await Promise.all([configure(PROVIDER, {}), configure('hub', {})]);
+  await Promise.all([configurePeering(PROVIDER, {}), configurePeering('hub', {})]);
 });
 
 describe.concurrent("Liqo's four kinds without a Peering", () => {
@@ -140,7 +175,7 @@ describe.concurrent("Liqo's four kinds without a Peering", () => {
       provider,
       resourceSlices,
       slice.metadata,
-      verdicts({ Authentication: 'Accepted', Resources: 'Accepted' }),
+      sliceConditions({ Authentication: 'Accepted', Resources: 'Accepted' }),
     );
     for (const { name, object } of vectors.renews) {
       const [kind, key] = object.spec.resourceSliceRef
@@ -200,7 +235,9 @@ describe.concurrent("Liqo's four kinds without a Peering", () => {
       kubeconfigSecretRef: { name: 'kubeconfig-by-hand' },
     });
     expect(
-      await codeOf((await clientOf('by-hand', hub)).list(resourceSlices, { namespace: remote })),
+      await codeOf(
+        (await connectWithIdentity('by-hand', hub)).list(resourceSlices, { namespace: remote }),
+      ),
     ).toBe(200);
 
     const slice = { namespace, name: 'pool' };
@@ -216,7 +253,7 @@ describe.concurrent("Liqo's four kinds without a Peering", () => {
       hub,
       resourceSlices,
       slice,
-      verdicts({ Authentication: 'Accepted', Resources: 'Accepted' }),
+      sliceConditions({ Authentication: 'Accepted', Resources: 'Accepted' }),
     );
     expect(await slipwayOk('status', 'resourceslice/pool', '-n', namespace)).toContain(
       `Steps of resourceslice/hub/${namespace}/pool`,
@@ -235,13 +272,17 @@ describe.concurrent("Liqo's four kinds without a Peering", () => {
     await untilGone(provider, resourceSlices, { namespace: remote, name: 'pool' });
     await hub.delete(identities, identity);
     await hub.delete(secrets, signed.metadata);
-    await eventually(async () => expect(await tracesOf(PROVIDER, hub)).toEqual([]));
+    await eventually(async () => expect(await listPeerObjects(PROVIDER, hub)).toEqual([]));
   });
 
   test('a CSR with an extra group gets nothing, and "slipway status" shows the step that failed', async () => {
     const guest = await newGuest();
     await guest.apply({
-      csr: await oddRequest(guest.key, [{ O: ['liqo.io'] }, { O: ['admins'] }, { CN: [guest.id] }]),
+      csr: await customRequest(guest.key, [
+        { O: ['liqo.io'] },
+        { O: ['admins'] },
+        { CN: [guest.id] },
+      ]),
     });
     await expectNothingFor(guest, stalled('InvalidCSR', /O=admins.*must be exactly/));
     const printed = await slipwayOk(
@@ -290,7 +331,7 @@ describe.concurrent("Liqo's four kinds without a Peering", () => {
   test('a consumer with an RSA key that may write its Tenant still cannot lift its cordon', async () => {
     const guest = await newGuest('RSA');
     await guest.apply({ tenantCondition: 'Cordoned' });
-    const { authParams } = (await guest.until(saying('Cordoned'))).status;
+    const { authParams } = (await guest.until(withReadyReason('Cordoned'))).status;
     const apiGroup = 'rbac.authorization.k8s.io';
     await provider.create(roleBindings, {
       metadata: { namespace: guest.namespace, name: 'bootstrap' },

@@ -11,21 +11,20 @@ import { startFrontEnd } from '../../support/peering/front-end.ts';
 import {
   applyPeering,
   certificateOf,
-  clientOf,
-  configure,
+  configurePeering,
+  connectWithIdentity,
   consumer,
   CONTROL_PLANE,
+  listPeerObjects,
   onConsumer,
   provider,
   PROVIDER,
   registerHub,
-  saying,
   tenantKey,
-  tracesOf,
   unpeer,
   unpeerAll,
   untilAnswered,
-  untilNoTraces,
+  untilNoPeerObjects,
   untilPeered,
 } from '../../support/peering/peering.ts';
 import {
@@ -35,6 +34,7 @@ import {
   slipway,
   untilStatus,
   whileFrozen,
+  withReadyReason,
 } from '../../support/sandbox/sandbox.ts';
 
 afterEach(unpeerAll);
@@ -55,16 +55,20 @@ test('a new address and a proxy reach the consumer with the same certificate, an
 
   const peering = await applyPeering({ slices: [{ name: 'far', resources: { cpu: 1 } }] });
   await untilPeered(peering);
-  const { serialNumber } = certificateOf(await clientOf(CONTROL_PLANE));
+  const { serialNumber } = certificateOf(await connectWithIdentity(CONTROL_PLANE));
   await hub.patch(peerings, peering.metadata, { spec: { apiServer: front.apiServer } });
-  await untilStatus(peerings, peering, saying('CredentialNotWorking', /certificate.*spec\.caData/));
+  await untilStatus(
+    peerings,
+    peering,
+    withReadyReason('CredentialNotWorking', /certificate.*spec\.caData/),
+  );
 
   const proxyURL = `http://127.0.0.1:${proxy.address().port}`;
   await hub.patch(peerings, peering.metadata, { spec: { caData: front.caData, proxyURL } });
   await untilPeered(peering);
-  expect(certificateOf(await clientOf(CONTROL_PLANE)).serialNumber).toBe(serialNumber);
+  expect(certificateOf(await connectWithIdentity(CONTROL_PLANE)).serialNumber).toBe(serialNumber);
   await eventually(async () =>
-    expect((await clientOf('resourceslice-far')).endpoint).toMatchObject({
+    expect((await connectWithIdentity('resourceslice-far')).endpoint).toMatchObject({
       server: front.apiServer,
       proxyURL,
     }),
@@ -76,7 +80,7 @@ test('a new address and a proxy reach the consumer with the same certificate, an
   onTestFinished(() => reachBy({ apiServer, caData, proxyURL: null }));
   await reachBy({ apiServer: front.apiServer, caData: front.caData, proxyURL });
   await hub.patch(peerings, peering.metadata, { spec: { proxyURL: null } });
-  await untilStatus(peerings, peering, saying('Peered', "tried by the hub's own route"));
+  await untilStatus(peerings, peering, withReadyReason('Peered', "tried by the hub's own route"));
 });
 
 test('unpeering ends while the provider is gone and the tenant namespace is terminating, and a new Peering follows', async () => {
@@ -93,10 +97,10 @@ test('unpeering ends while the provider is gone and the tenant namespace is term
       status: 0,
       stderr: expect.stringContaining(`${PROVIDER} cannot be reached`),
     });
-    await eventually(async () => expect(await tracesOf(PROVIDER, consumer)).toEqual([]));
+    await eventually(async () => expect(await listPeerObjects(PROVIDER, consumer)).toEqual([]));
   });
   await provider.patch(tenants, tenantKey(), { spec: { tenantCondition: 'Drained' } });
-  await untilAnswered(provider, tenants, tenantKey(), saying('Drained'));
+  await untilAnswered(provider, tenants, tenantKey(), withReadyReason('Drained'));
   expect(await provider.list(roleBindings, { namespace: tenantKey().namespace })).toEqual([]);
   await provider.patch(tenants, tenantKey(), { spec: { tenantCondition: 'Active' } });
 
@@ -104,7 +108,7 @@ test('unpeering ends while the provider is gone and the tenant namespace is term
   await consumer.patch(configMaps, brake.metadata, { metadata: { finalizers: null } });
   await untilPeered(next);
   await unpeer(next);
-  await untilNoTraces();
+  await untilNoPeerObjects();
 });
 
 test('two members and the hub peer in all six directions at once, and nothing is doubled or left behind', async () => {
@@ -112,8 +116,8 @@ test('two members and the hub peer in all six directions at once, and nothing is
   const servers = { ...members, hub };
   const names = Object.keys(servers);
   const offer = { cpu: 8, memory: '64Gi', pods: 1000 };
-  await Promise.all(names.map((name) => configure(name, { offer })));
-  onTestFinished(() => Promise.all(names.map((name) => configure(name, {}))));
+  await Promise.all(names.map((name) => configurePeering(name, { offer })));
+  onTestFinished(() => Promise.all(names.map((name) => configurePeering(name, {}))));
 
   const pairs = names.flatMap((from) =>
     names.filter((to) => to !== from).map((to) => ({ from, to })),
@@ -134,7 +138,7 @@ test('two members and the hub peer in all six directions at once, and nothing is
       await count(servers[to], resourceSlices, from),
     ]).toEqual([1, 2, 2]);
     expect(
-      (await tracesOf(from, servers[to])).filter((trace) =>
+      (await listPeerObjects(from, servers[to])).filter((trace) =>
         /^(CertificateSigningRequest|grant)|nonce/.test(trace),
       ),
     ).toEqual([`grant ${from}.to-${to}`, 'Secret liqo-nonce', 'Secret liqo-signed-nonce']);
@@ -142,7 +146,9 @@ test('two members and the hub peer in all six directions at once, and nothing is
 
   await unpeerAll();
   await eventually(async () => {
-    const traces = await Promise.all(pairs.map(({ from, to }) => tracesOf(from, servers[to])));
+    const traces = await Promise.all(
+      pairs.map(({ from, to }) => listPeerObjects(from, servers[to])),
+    );
     expect(traces.flat()).toEqual([]);
   });
 });

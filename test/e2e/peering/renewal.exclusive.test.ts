@@ -7,7 +7,7 @@ import { revive } from '../../../src/sandbox/services.ts';
 import {
   applyPeering,
   certificateOf,
-  clientOf,
+  connectWithIdentity,
   CONTROL_PLANE,
   onProvider,
   provider,
@@ -27,9 +27,11 @@ async function restartSigner(...flags) {
   await processes.start(SIGNER, { ...usual, args: [...usual.args, ...flags] });
 }
 
-const expiryOf = async (identity) => certificateOf(await clientOf(identity)).validToDate.getTime();
+const expiryOf = async (identity) =>
+  certificateOf(await connectWithIdentity(identity)).validToDate.getTime();
 
-const listSlices = async () => (await clientOf(CONTROL_PLANE)).list(resourceSlices, onProvider());
+const listSlices = async () =>
+  (await connectWithIdentity(CONTROL_PLANE)).list(resourceSlices, onProvider());
 
 describe('certificates that last seconds', () => {
   beforeAll(async () => {
@@ -62,7 +64,8 @@ describe('certificates that last seconds', () => {
   test('after an outage of the worker that outlasts the certificates, both work again', async () => {
     await processes.kill('worker');
     const { namespace } = (await provider.get(resourceSlices, onProvider('brief'))).status;
-    const listPods = async () => (await clientOf('resourceslice-brief')).list(pods, { namespace });
+    const listPods = async () =>
+      (await connectWithIdentity('resourceslice-brief')).list(pods, { namespace });
     for (const call of [listSlices, listPods]) await untilCode(call, 401);
     await revive(folder, 'worker');
     for (const call of [listSlices, listPods]) await untilCode(call, 200);

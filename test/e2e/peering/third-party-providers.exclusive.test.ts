@@ -6,20 +6,59 @@ import { parse } from 'yaml';
 import { cloudAccounts } from '../../../src/api/cloud-account.ts';
 import { renews, resourceSlices, tenants } from '../../../src/api/liqo.ts';
 import { peerings } from '../../../src/api/peering.ts';
-import { configMaps, crds, fromBase64, pods, roleBindings, secretData, secrets, secretText, signingRequests, toBase64 } from '../../../src/kube/builtin.ts';
+import {
+  configMaps,
+  crds,
+  fromBase64,
+  pods,
+  roleBindings,
+  secretData,
+  secrets,
+  secretText,
+  signingRequests,
+  toBase64,
+} from '../../../src/kube/builtin.ts';
 import { newNonce } from '../../../src/peering/credentials/keys.ts';
 import { iamUserNameOf } from '../../../src/peering/credentials/principals.ts';
 import { verifyProof } from '../../../src/peering/credentials/proof.ts';
 import { awsClientConfig } from '../../../src/sandbox/platforms/aws.ts';
 import { sandboxRestart } from '../../../src/sandbox/sandbox.ts';
 import { startFrontEnd } from '../../support/peering/front-end.ts';
-import { applyPeering, clientOf, codeOf, configure, consumer, CONSUMER, CONTROL_PLANE, onConsumer, onProvider, provider, PROVIDER, saying, tenantKey, tracesOf, unpeer, unpeerAll, untilAnswered, untilCode, untilNoTraces, untilPeered } from '../../support/peering/peering.ts';
+import {
+  applyPeering,
+  codeOf,
+  configurePeering,
+  connectWithIdentity,
+  consumer,
+  CONSUMER,
+  CONTROL_PLANE,
+  listPeerObjects,
+  onConsumer,
+  onProvider,
+  provider,
+  PROVIDER,
+  tenantKey,
+  unpeer,
+  unpeerAll,
+  untilAnswered,
+  untilCode,
+  untilNoPeerObjects,
+  untilPeered,
+} from '../../support/peering/peering.ts';
 import { startAwsGate } from '../../support/providers/aws.ts';
-import { everythingRecorded, sightings } from '../../support/sandbox/leaks.ts';
-import { eventually, folder, hub, untilGone, untilStatus, withCondition } from '../../support/sandbox/sandbox.ts';
+import { fetchRecordedTexts, placesWith } from '../../support/sandbox/leaks.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  untilGone,
+  untilStatus,
+  withCondition,
+  withReadyReason,
+} from '../../support/sandbox/sandbox.ts';
 
 afterEach(unpeerAll);
-afterAll(() => configure(PROVIDER, {}));
+afterAll(() => configurePeering(PROVIDER, {}));
 
 describe('EKS', () => {
   const EKS = { clusterName: 'lender', region: 'eu-west-1' };
@@ -111,7 +150,11 @@ describe('EKS', () => {
 
   test('generated users survive a lost key, a crash and other edits of aws-auth, and are removed', async () => {
     const { apiServer, caData } = front;
-    await configure(PROVIDER, { apiServer, caData, eks: { ...EKS, createUsersWith: 'eks' } });
+    await configurePeering(PROVIDER, {
+      apiServer,
+      caData,
+      eks: { ...EKS, createUsersWith: 'eks' },
+    });
     const neighbour = '- userarn: arn:aws:iam::123456789012:user/late\n  username: late\n';
     const crash = gate.next('CreateAccessKey', async (forward) => {
       await forward();
@@ -133,7 +176,7 @@ describe('EKS', () => {
     const { authParams } = (await provider.get(tenants, tenantKey())).status;
     expect([fromBase64(authParams.ca), authParams.signedCRT]).toEqual([caData, undefined]);
     const [one, two] = await Promise.all(
-      slices.map(({ name }) => clientOf(`resourceslice-${name}`)),
+      slices.map(({ name }) => connectWithIdentity(`resourceslice-${name}`)),
     );
     const { namespace } = status.slices[0];
     expect([
@@ -145,7 +188,7 @@ describe('EKS', () => {
     await provider.patch(tenants, tenantKey(), {
       metadata: { annotations: { 'slipway.dev/paused': 'true' } },
     });
-    await untilAnswered(provider, tenants, tenantKey(), saying('Paused'));
+    await untilAnswered(provider, tenants, tenantKey(), withReadyReason('Paused'));
     await provider.delete(secrets, onProvider('liqo-remote-certificate'));
     const unpeered = unpeer(peering);
     await eventually(async () =>
@@ -160,19 +203,19 @@ describe('EKS', () => {
       (await iam.listUsers({})).Users.filter(({ UserName }) => users.includes(UserName)),
     ).toEqual([]);
     expect(await codeOf(one.list(pods, { namespace }))).toBe(401);
-    await untilNoTraces();
-    const texts = await everythingRecorded(
+    await untilNoPeerObjects();
+    const texts = await fetchRecordedTexts(
       "SlipwayKind IN ('Peering', 'Tenant', 'Identity', 'ResourceSlice', 'Renew') AND ExecutionTime > '" +
         peering.metadata.creationTimestamp +
         "'",
     );
-    expect(sightings(texts, 'Issue the credential')).not.toEqual([]);
-    for (const { secret } of accessKeys.values()) expect(sightings(texts, secret)).toEqual([]);
+    expect(placesWith(texts, 'Issue the credential')).not.toEqual([]);
+    for (const { secret } of accessKeys.values()) expect(placesWith(texts, secret)).toEqual([]);
   });
 
   test('a supplied user needs no IAM call, keeps the proxy, and is left as it was', async () => {
     const { apiServer, caData } = front;
-    await configure(PROVIDER, { apiServer, caData, eks: EKS });
+    await configurePeering(PROVIDER, { apiServer, caData, eks: EKS });
     const peering = await applyPeering();
     await untilStatus(peerings, peering, withCondition('Stalled', { reason: 'NoIamUser' }));
 
@@ -190,16 +233,18 @@ describe('EKS', () => {
       }),
     });
     const calls = gate.calls.length;
-    await configure(PROVIDER, {
+    await configurePeering(PROVIDER, {
       apiServer,
       caData,
       eks: { ...EKS, users: [{ consumer: CONSUMER, arn, secretName: UserName }] },
     });
     await untilPeered(peering);
-    const client = await clientOf(CONTROL_PLANE);
+    const client = await connectWithIdentity(CONTROL_PLANE);
     await hub.patch(peerings, peering.metadata, { spec: { proxyURL: folder.info.proxyURL } });
     await eventually(async () =>
-      expect((await clientOf(CONTROL_PLANE)).endpoint.proxyURL).toBe(folder.info.proxyURL),
+      expect((await connectWithIdentity(CONTROL_PLANE)).endpoint.proxyURL).toBe(
+        folder.info.proxyURL,
+      ),
     );
 
     await unpeer(peering);
@@ -213,7 +258,7 @@ describe('EKS', () => {
 });
 
 test('on a provider that runs Liqo, Slipway applies the Tenant and leaves the answer to Liqo', async () => {
-  await configure(PROVIDER, {});
+  await configurePeering(PROVIDER, {});
   const { metadata: crd } = await provider.create(crds, {
     metadata: { name: 'foreignclusters.core.liqo.io' },
     spec: {
@@ -288,9 +333,9 @@ test('on a provider that runs Liqo, Slipway applies the Tenant and leaves the an
   expect((await untilPeered(peering)).status.provider.answeredBy).toBe('Liqo');
   const tenant = await provider.get(tenants, tenantKey());
   expect([tenant.status, tenant.metadata.finalizers]).toEqual([status, undefined]);
-  expect((await tracesOf(CONSUMER, provider)).filter((trace) => trace.includes('Binding'))).toEqual(
-    [],
-  );
+  expect(
+    (await listPeerObjects(CONSUMER, provider)).filter((trace) => trace.includes('Binding')),
+  ).toEqual([]);
   expect(
     secretText(
       await consumer.get(secrets, onConsumer(`kubeconfig-${CONTROL_PLANE}`)),
@@ -300,5 +345,5 @@ test('on a provider that runs Liqo, Slipway applies the Tenant and leaves the an
   await appeared(renews, onProvider(CONTROL_PLANE));
   await unpeer(peering);
   await provider.delete(roleBindings, binding.metadata);
-  await untilNoTraces();
+  await untilNoPeerObjects();
 });

@@ -7,20 +7,21 @@ import { firstTime, platformFixtures } from '../../support/providers/fixtures.ts
 import { hasVcenter, NO_VCENTER } from '../../support/providers/vsphere.ts';
 import { eventually } from '../../support/sandbox/sandbox.ts';
 
-const sizeOf = (census) => (Array.isArray(census) ? census.length : census);
+const sizeOf = (listResources) =>
+  Array.isArray(listResources) ? listResources.length : listResources;
 const idsOf = (instances) =>
   instances.map(({ providerID }) => providerID).toSorted((a, b) => a.localeCompare(b));
 
 describe.each(Object.keys(platformFixtures))('%s', (provider) => {
   const platform = platformFixtures[provider];
   let team, empty;
-  /** The size of the census with one cluster, which the first test measures. */
+  /** The size of the listResources with one cluster, which the first test measures. */
   let oneCluster;
 
-  const census = () => platform.census(team);
+  const listResources = () => platform.listResources(team);
   /** Harvester's own controllers make and remove a few things a moment later. */
   const expectCensus = (size) =>
-    eventually(async () => expect(sizeOf(await census())).toEqual(size));
+    eventually(async () => expect(sizeOf(await listResources())).toEqual(size));
   async function newDraft(options) {
     await platform.prepare?.(team);
     return draftCluster(team, {}, options);
@@ -30,12 +31,12 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
   beforeEach(async ({ skip }) => {
     skip(provider === 'vSphere' && !hasVcenter, NO_VCENTER);
     team = await newTeam({}, provider);
-    empty = await census();
+    empty = await listResources();
   });
   afterEach(async () => {
     if (!team) return;
     await expectCensus(sizeOf(empty));
-    await team.disband();
+    await team.cleanUp();
   });
 
   test('creating or deleting twice has the effect of once, and foreign resources are never touched', async () => {
@@ -46,13 +47,13 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
         expect(await draft.step((each) => each.checkMachine(machine))).toBeUndefined();
       }
     });
-    const [built, { endpoint }] = [await census(), draft.cluster.status];
+    const [built, { endpoint }] = [await listResources(), draft.cluster.status];
     oneCluster = sizeOf(built);
     expect(built).not.toEqual(empty);
     expect(new Set(idsOf(instances)).size).toBe(2);
 
     expect(idsOf(await draft.build())).toEqual(idsOf(instances));
-    expect([await census(), draft.cluster.status.endpoint]).toEqual([built, endpoint]);
+    expect([await listResources(), draft.cluster.status.endpoint]).toEqual([built, endpoint]);
 
     const removeLookalikes = await platform.createLookalikes(team, draft.cluster);
     expect(idsOf(await findMachines(draft))).toEqual(idsOf(instances));
@@ -68,7 +69,7 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
   test('checking a launch makes nothing, and a machine that has a zone is made there', async () => {
     const draft = await newDraft();
     await draft.prepare();
-    const before = await census();
+    const before = await listResources();
     const image = await draft.step((each) => each.findImage('worker'));
     const { zone } = platform;
     const machines = [0, 3].map((ordinal) => ({
@@ -77,7 +78,7 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
       zone,
     }));
     await draft.once((each) => each.checkLaunch(machines[0], image));
-    expect(await census()).toEqual(before);
+    expect(await listResources()).toEqual(before);
 
     for (const machine of machines) {
       await draft.launch(machine);
@@ -112,7 +113,7 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
   test('a machine whose create was never answered, and never tried again, goes with its cluster', async () => {
     const draft = await newDraft();
     await draft.prepare();
-    const before = await census();
+    const before = await listResources();
     team.gate.on('*', async (forward, _input, action) => {
       const answer = await forward();
       return platform.isWrite(action) ? undefined : answer;
@@ -121,7 +122,7 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
       draft.once((each) => each.ensureMachine(WORKER, draft.cluster.status.image)),
     ).rejects.toThrow();
     team.gate.reset();
-    expect(await census()).not.toEqual(before);
+    expect(await listResources()).not.toEqual(before);
     await draft.tearDown();
   });
 

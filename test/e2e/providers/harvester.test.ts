@@ -2,14 +2,29 @@ import { afterEach, beforeEach, expect, test } from 'vitest';
 import { loadBalancers } from '../../../activities/providers/harvester/resources.ts';
 import { harvesterClusterTemplates } from '../../../src/api/harvester-cluster.ts';
 import { harvesterMachineTemplates } from '../../../src/api/harvester-machine.ts';
-import { clusterRoleBindings, configMaps, fromBase64, roleBindings, secrets, secretText } from '../../../src/kube/builtin.ts';
+import {
+  clusterRoleBindings,
+  configMaps,
+  fromBase64,
+  roleBindings,
+  secrets,
+  secretText,
+} from '../../../src/kube/builtin.ts';
 import { parseStoredKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { readBootData } from '../../../src/sandbox/simulator/boot-data.ts';
-import { decide, ownerClientOf, untilBuilt, untilError } from '../../support/clusters/claims.ts';
+import { decide, connectAsOwner, untilBuilt, untilError } from '../../support/clusters/claims.ts';
 import { expectKubeadmAccepts } from '../../support/clusters/kubeadm.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
 import { draftCluster } from '../../support/providers/draft-cluster.ts';
-import { CLOUD_PROVIDER_MANIFESTS, cloudProviderRequest, harvester, IMAGE, inventoryOf, machineSpec, refusal } from '../../support/providers/harvester.ts';
+import {
+  CLOUD_PROVIDER_MANIFESTS,
+  cloudProviderRequest,
+  harvester,
+  IMAGE,
+  listHarvesterObjects,
+  machineSpec,
+  harvesterError,
+} from '../../support/providers/harvester.ts';
 import { eventually, hub } from '../../support/sandbox/sandbox.ts';
 
 let team;
@@ -18,8 +33,8 @@ beforeEach(async () => {
   team = await newTeam({}, 'Harvester');
 });
 afterEach(async () => {
-  await team.disband();
-  await eventually(async () => expect(await inventoryOf(team.namespace)).toEqual([]));
+  await team.cleanUp();
+  await eventually(async () => expect(await listHarvesterObjects(team.namespace)).toEqual([]));
 });
 
 const editMachines = (spec) => team.editTemplate(harvesterMachineTemplates, spec);
@@ -28,7 +43,7 @@ const imageVolume = (more) => ({ volumes: [{ volumeType: 'image', imageName: IMA
 
 test('a wrong kubeconfig, key pair, network or image is named, each correction resumes the claim, and the cloud provider is installed', async () => {
   const { gate, namespace } = team;
-  const accept = gate.on('*', () => refusal(401));
+  const accept = gate.on('*', () => harvesterError(401));
   await team.storeCredentials({
     kubeconfig: 'current-context: lost\ncontexts: []\nclusters: []\nusers: []',
   });
@@ -77,7 +92,7 @@ test('a wrong kubeconfig, key pair, network or image is named, each correction r
     );
   }
 
-  const member = await ownerClientOf(cluster);
+  const member = await connectAsOwner(cluster);
   const installed = await member.get(secrets, { namespace: 'kube-system', name: 'cloud-config' });
   expect(parseStoredKubeconfig(secretText(installed, 'cloud-config'), 'cloud-config').server).toBe(
     'https://198.51.100.2:6443',

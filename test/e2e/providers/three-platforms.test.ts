@@ -11,32 +11,50 @@ import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { crds, fromBase64, nodes, secrets, secretText } from '../../../src/kube/builtin.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
 import { VCENTER_LOGIN } from '../../../src/sandbox/platforms/vsphere.ts';
-import { decide, deleteCluster, ownerClientOf, untilBuilt } from '../../support/clusters/claims.ts';
+import {
+  decide,
+  deleteCluster,
+  connectAsOwner,
+  untilBuilt,
+} from '../../support/clusters/claims.ts';
 import { projectPath } from '../../support/programs.ts';
-import { census } from '../../support/providers/aws.ts';
-import { harvester, inventoryOf } from '../../support/providers/harvester.ts';
-import { at, destroyVm, hasVcenter, NO_VCENTER, readVm, vmsIn } from '../../support/providers/vsphere.ts';
-import { everythingRecorded, keyLine, sightings } from '../../support/sandbox/leaks.ts';
-import { eventually, hub, newNamespace, untilGone, untilStatus } from '../../support/sandbox/sandbox.ts';
+import { countAwsResources } from '../../support/providers/aws.ts';
+import { harvester, listHarvesterObjects } from '../../support/providers/harvester.ts';
+import {
+  findInVcenter,
+  destroyVm,
+  hasVcenter,
+  NO_VCENTER,
+  readVm,
+  vmsIn,
+} from '../../support/providers/vsphere.ts';
+import { fetchRecordedTexts, keyLine, placesWith } from '../../support/sandbox/leaks.ts';
+import {
+  eventually,
+  hub,
+  newNamespace,
+  untilGone,
+  untilStatus,
+} from '../../support/sandbox/sandbox.ts';
 
 const EXAMPLES = ['aws', ...(hasVcenter ? ['vsphere'] : []), 'harvester'];
 const built = {};
 let namespace, before;
 
 const secretOf = async (name, key) => secretText(await hub.get(secrets, { namespace, name }), key);
-const clientOf = (name) => ownerClientOf(built[name]);
+const clientOf = (name) => connectAsOwner(built[name]);
 const labVms = async () =>
-  (await vmsIn(await at('vm'))).filter(({ name }) => name.startsWith('lab-'));
+  (await vmsIn(await findInVcenter('vm'))).filter(({ name }) => name.startsWith('lab-'));
 
 const everyPlatform = async () => ({
-  aws: await census('eu-west-1'),
+  aws: await countAwsResources('eu-west-1'),
   // Another story keeps a team's template in this folder for a while.
   vsphere:
     hasVcenter &&
-    (await vmsIn(await at('vm')))
+    (await vmsIn(await findInVcenter('vm')))
       .map(({ name }) => name)
       .filter((name) => !name.startsWith('team-')),
-  harvester: await inventoryOf('default', namespace),
+  harvester: await listHarvesterObjects('default', namespace),
   addresses: (await harvester.get(ipPools, { name: 'sandbox' })).status?.allocated ?? {},
 });
 
@@ -168,9 +186,9 @@ describe('the example claims, side by side', () => {
       data.password ? fromBase64(data.password) : [],
     );
     expect(keys).toHaveLength(4 * EXAMPLES.length);
-    const recorded = await everythingRecorded(`SlipwayNamespace = '${namespace}'`);
+    const recorded = await fetchRecordedTexts(`SlipwayNamespace = '${namespace}'`);
     expect(
-      sightings(recorded, `edge.${namespace}`).length,
+      placesWith(recorded, `edge.${namespace}`).length,
       'the search finds what is there',
     ).toBeGreaterThan(0);
     for (const text of [
@@ -179,7 +197,7 @@ describe('the example claims, side by side', () => {
       VCENTER_LOGIN.password,
       keyLine(harvester.endpoint.credentials.key),
     ]) {
-      expect(sightings(recorded, text)).toEqual([]);
+      expect(placesWith(recorded, text)).toEqual([]);
     }
   });
 

@@ -8,11 +8,29 @@ import { fromBase64, secrets, secretText } from '../../../src/kube/builtin.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
 import { VCENTER_LOGIN } from '../../../src/sandbox/platforms/vsphere.ts';
 import { readBootData } from '../../../src/sandbox/simulator/boot-data.ts';
-import { clusterOf, decide, edit, untilBuilt, untilError } from '../../support/clusters/claims.ts';
+import {
+  fetchClaimedCluster,
+  decide,
+  editClaim,
+  untilBuilt,
+  untilError,
+} from '../../support/clusters/claims.ts';
 import { expectKubeadmAccepts } from '../../support/clusters/kubeadm.ts';
 import { freeAddress, newTeam } from '../../support/clusters/teams.ts';
 import { draftCluster, MASTER, WORKER } from '../../support/providers/draft-cluster.ts';
-import { at, cloneVm, destroyVm, hasVcenter, NO_VCENTER, propertyAnswer, readVm, soapFault, startVcenterGate, vcenter, vmsIn } from '../../support/providers/vsphere.ts';
+import {
+  findInVcenter,
+  cloneVm,
+  destroyVm,
+  hasVcenter,
+  NO_VCENTER,
+  propertyAnswer,
+  readVm,
+  soapFault,
+  startVcenterGate,
+  vcenter,
+  vmsIn,
+} from '../../support/providers/vsphere.ts';
 import { loopbackIdentity } from '../../support/sandbox/gate.ts';
 import { hub, slipwayOk, untilRun, untilStatus } from '../../support/sandbox/sandbox.ts';
 
@@ -27,7 +45,7 @@ beforeEach(async ({ skip }) => {
 });
 afterEach(async () => {
   if (!team) return;
-  await team.disband();
+  await team.cleanUp();
   expect(await vmsIn(team.vmFolder)).toEqual([]);
 });
 
@@ -55,8 +73,8 @@ async function addDisk(vm, unitNumber, capacityInKB) {
 
 test('every field of a claim takes effect', async () => {
   const template = await cloneVm(
-    await at('vm/DC0_H0_VM0'),
-    await at('vm'),
+    await findInVcenter('vm/DC0_H0_VM0'),
+    await findInVcenter('vm'),
     `${team.namespace} <&> template`,
   );
   await vcenter.call('MarkAsTemplate', template, {}, z.unknown());
@@ -84,7 +102,7 @@ test('every field of a claim takes effect', async () => {
     cluster.status.machines.map(({ nodeName, providerID }) => [nodeName, providerID]),
   );
   const [pool, datastore, network] = await Promise.all(
-    ['host/DC0_H0/Resources', 'datastore/LocalDS_0', 'network/DC0_DVPG0'].map(at),
+    ['host/DC0_H0/Resources', 'datastore/LocalDS_0', 'network/DC0_DVPG0'].map(findInVcenter),
   );
   for (const vm of vms) {
     expect(vm).toMatchObject({
@@ -198,9 +216,9 @@ test('a wrong thumbprint, password, template or network is named, and each corre
     'NetworkNotFound',
     /no network "VM Netwrok" \(it has .*VM Network.*vcenterNetwork/,
   );
-  expect(await clusterOf(claim)).toBeUndefined();
+  expect(await fetchClaimedCluster(claim)).toBeUndefined();
 
-  await edit(claim, withBlock({ vcenterNetwork: null }));
+  await editClaim(claim, withBlock({ vcenterNetwork: null }));
   await untilStatus(clusterClaims, claim, { phase: 'Awaiting', message: 'Waiting for approval' });
   await decide(claim, 'Approved');
   await untilError(claim, 'QuotaExceeded', /CloneVM_Task failed with NoDiskSpace.* make room/);
@@ -234,7 +252,7 @@ describe('bad input', () => {
   });
 
   test("a disk smaller than the template's is refused, and with no size given the template's stays", async () => {
-    const large = await cloneVm(await at(TEMPLATE), team.vmFolder, 'large');
+    const large = await cloneVm(await findInVcenter(TEMPLATE), team.vmFolder, 'large');
     const [disk] = disksOf(await readVm(large));
     await vcenter.run('ReconfigVM_Task', large, {
       spec: { deviceChange: { operation: 'edit', device: { ...disk, capacityInKB: 30 * GIB } } },
@@ -259,7 +277,7 @@ describe('bad input', () => {
   });
 
   test('an address that a VM has is refused', async () => {
-    const other = await cloneVm(await at(TEMPLATE), team.vmFolder, 'other');
+    const other = await cloneVm(await findInVcenter(TEMPLATE), team.vmFolder, 'other');
     const vcenterKcpIp = freeAddress();
     await vcenter.run('ReconfigVM_Task', other, {
       spec: {
@@ -344,7 +362,10 @@ test('without DRS the machines take the hosts in turn, and a VM that cannot be p
   const hosts = team.gate.calls
     .filter(({ action }) => action === 'CloneVM_Task')
     .map(({ input }) => input.spec.location.host);
-  expect(hosts).toEqual([await at('host/DC0_C0/DC0_C0_H0'), await at('host/DC0_C0/DC0_C0_H1')]);
+  expect(hosts).toEqual([
+    await findInVcenter('host/DC0_C0/DC0_C0_H0'),
+    await findInVcenter('host/DC0_C0/DC0_C0_H1'),
+  ]);
 
   team.gate.on('PowerOnVM_Task', () =>
     soapFault('NoPermission', { privilegeId: 'VirtualMachine.Interact.PowerOn' }),
@@ -380,7 +401,7 @@ describe('a clone that is still being made', () => {
     await expect(
       draft.once((provider) => provider.ensureMachine(WORKER, draft.cluster.status.image)),
     ).rejects.toThrow('cannot reach');
-    const template = await at(TEMPLATE);
+    const template = await findInVcenter(TEMPLATE);
     team.gate.on(
       'RetrievePropertiesEx',
       async (
@@ -436,7 +457,7 @@ test("someone else's VM with our name is left alone, and a persistent volume is 
   const [ours] = await vmsIn(team.vmFolder);
   await addDisk(ours.ref, 5, GIB);
   const theirs = await cloneVm(
-    await at(TEMPLATE),
+    await findInVcenter(TEMPLATE),
     team.vmFolder,
     nodeName.replace('master', 'worker'),
   );

@@ -162,7 +162,7 @@ export async function newCapiFixture(version, { onTestFinished }) {
   };
 }
 
-export async function remove(kind, object) {
+export async function deleteAndWait(kind, object) {
   await hub.delete(kind, keyOf(object));
   await untilGone(hub, kind, keyOf(object));
 }

@@ -5,18 +5,18 @@ import { clusterUpdateClaims } from '../../../src/api/cluster-update-claim.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { isReady, nodes } from '../../../src/kube/builtin.ts';
 import { ec2 } from '../providers/aws.ts';
-import { eventually, folder, hub, keyOf, unique, untilStatus, withCondition } from '../sandbox/sandbox.ts';
-import { decide, ownerClientOf, untilBuilt } from './claims.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  keyOf,
+  unique,
+  untilStatus,
+  withCondition,
+} from '../sandbox/sandbox.ts';
+import { decide, connectAsOwner, untilBuilt } from './claims.ts';
 
 const LONG_TIMEOUT_MS = 400_000;
-
-/** Matches a status whose Ready condition has this reason and message, whether it is True or False. */
-export const saying = (reason, message = '') =>
-  withCondition('Ready', {
-    status: expect.any(String),
-    reason,
-    message: expect.stringMatching(message),
-  });
 
 export const decideUpdate = (claim, phase, client = hub) =>
   client.patch(clusterUpdateClaims, keyOf(claim), { status: { phase } }, 'status');
@@ -34,15 +34,15 @@ export async function newImage(name) {
   return ImageId;
 }
 
-export async function build(team, spec = {}) {
+export async function buildCluster(team, spec = {}) {
   const claim = await team.claim(spec, { name: spec.clusterName ?? 'request' });
-  return handleOf(await untilBuilt(await decide(claim, 'Approved')));
+  return connectToCluster(await untilBuilt(await decide(claim, 'Approved')));
 }
 
 /** Returns a built cluster with functions that change it and read it. */
-export async function handleOf(built) {
+export async function connectToCluster(built) {
   const key = keyOf(built);
-  const owner = await ownerClientOf(built);
+  const owner = await connectAsOwner(built);
   const read = () => hub.get(provisionedClusters, key);
 
   async function onPlatform(work) {

@@ -10,17 +10,17 @@ import { hub, keyOf, untilGone, untilStatus, withCondition } from '../sandbox/sa
 export const decide = (claim, phase, client = hub) =>
   client.patch(clusterClaims, keyOf(claim), { status: { phase } }, 'status');
 
-export const edit = (claim, spec) => hub.patch(clusterClaims, keyOf(claim), { spec });
+export const editClaim = (claim, spec) => hub.patch(clusterClaims, keyOf(claim), { spec });
 
 export const clusterKeyOf = ({ metadata, spec }) => ({
   namespace: metadata.namespace,
   name: spec.clusterName,
 });
 
-export const clusterOf = (claim) => hub.get(provisionedClusters, clusterKeyOf(claim));
+export const fetchClaimedCluster = (claim) => hub.get(provisionedClusters, clusterKeyOf(claim));
 
 /** A client for a built cluster, from the kubeconfig that Slipway gives to its owner. */
-export async function ownerClientOf({ metadata: { namespace, name } }) {
+export async function connectAsOwner({ metadata: { namespace, name } }) {
   const secret = await hub.get(secrets, { namespace, name: `${name}-kubeconfig` });
   return KubeClient.to(parseStoredKubeconfig(secretText(secret, 'value'), name));
 }
@@ -35,7 +35,7 @@ export async function untilBuilt(claim) {
     { phase: 'Approved', ...withCondition('Ready') },
     200_000,
   );
-  return clusterOf(claim);
+  return fetchClaimedCluster(claim);
 }
 
 export const untilError = (claim, reason, text) =>

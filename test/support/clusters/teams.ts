@@ -9,7 +9,7 @@ import { merged } from '../../../src/common/json.ts';
 import { secretData, secrets } from '../../../src/kube/builtin.ts';
 import { VCENTER_LOGIN } from '../../../src/sandbox/platforms/vsphere.ts';
 import { REGION, startAwsGate } from '../providers/aws.ts';
-import { newFolder, startVcenterGate } from '../providers/vsphere.ts';
+import { createVmFolder, startVcenterGate } from '../providers/vsphere.ts';
 import { hub, newNamespace } from '../sandbox/sandbox.ts';
 import { deleteCluster } from './claims.ts';
 
@@ -32,7 +32,7 @@ const PLATFORMS = {
     const gate = await startVcenterGate();
     return {
       gate,
-      vmFolder: await newFolder(namespace),
+      vmFolder: await createVmFolder(namespace),
       credentials: VCENTER_LOGIN,
       account: { vsphere: { server: gate.address, thumbprint: gate.certificate.fingerprint256 } },
       claim: () => ({
@@ -132,7 +132,7 @@ export async function newTeam(accountSpec = {}, provider = 'AWS') {
     claim: (more, { name = 'request', client = hub } = {}) =>
       client.create(clusterClaims, { metadata: { namespace, name }, spec: claimSpec(more) }),
     /** Removes the team's clusters and its account, so that later tests find the fleet unchanged. */
-    async disband() {
+    async cleanUp() {
       for (const cluster of await hub.list(provisionedClusters, { namespace })) {
         await deleteCluster(cluster);
       }
@@ -145,6 +145,6 @@ export async function newTeam(accountSpec = {}, provider = 'AWS') {
 /** A team whose clusters and account are removed when the test ends. */
 export async function newTeamForTest(accountSpec, provider) {
   const team = await newTeam(accountSpec, provider);
-  onTestFinished(() => team.disband());
+  onTestFinished(() => team.cleanUp());
   return team;
 }

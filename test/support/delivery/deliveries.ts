@@ -5,13 +5,25 @@ import { stringify } from 'yaml';
 import { applications } from '../../../src/api/application.ts';
 import { distributions } from '../../../src/api/distribution.ts';
 import { deployments } from '../../../src/kube/builtin.ts';
-import { eventually, folder, hub, keyOf, members, newNamespace, slipway, slipwayOk, unique, untilGone, untilStatus } from '../sandbox/sandbox.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  keyOf,
+  members,
+  newNamespace,
+  slipway,
+  slipwayOk,
+  unique,
+  untilGone,
+  untilStatus,
+} from '../sandbox/sandbox.ts';
 import { deployment } from './distributions.ts';
 
 const made = [];
 
 /** Creates the object, in a new namespace unless one is given, and returns it with helper functions. */
-export async function create(kind, spec, { namespace, name = unique('web') } = {}) {
+export async function createDelivery(kind, spec, { namespace, name = unique('web') } = {}) {
   const object = await hub.create(kind, {
     metadata: { namespace: namespace ?? (await newNamespace()), name },
     spec,
@@ -51,7 +63,7 @@ export async function create(kind, spec, { namespace, name = unique('web') } = {
 }
 
 /** Runs `slipway diff` on the delivery with this spec. */
-export const diffOf = ({ apiVersion, kind, key }, spec) =>
+export const runDiff = ({ apiVersion, kind, key }, spec) =>
   slipway(
     'diff',
     '-f',
@@ -61,7 +73,8 @@ export const diffOf = ({ apiVersion, kind, key }, spec) =>
     ),
   );
 
-export const removeAll = () => Promise.all(made.splice(0).map((delivery) => delivery.remove()));
+export const removeDeliveries = () =>
+  Promise.all(made.splice(0).map((delivery) => delivery.remove()));
 
 /** A Deployment with one replica, which becomes ready sooner than two. */
 export function web(image, container = {}) {
@@ -71,10 +84,10 @@ export function web(image, container = {}) {
 }
 
 export const createDistribution = (spec, options) =>
-  create(distributions, { targets: { all: true }, ...spec }, options);
+  createDelivery(distributions, { targets: { all: true }, ...spec }, options);
 
 export const createApplication = (spec, options) =>
-  create(
+  createDelivery(
     applications,
     { environment: 'prod', regions: ['east', 'west'], template: web(), ...spec },
     options,

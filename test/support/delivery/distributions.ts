@@ -29,16 +29,16 @@ export const deployment = (image = 'web:1') => ({
 /** Creates a Distribution that is deleted when the test ends, so that it is not delivered to a cluster that joins later. */
 export async function distribute(namespace, spec, { name = unique('dist'), client = hub } = {}) {
   const created = await client.create(distributions, { metadata: { namespace, name }, spec });
-  onTestFinished(() => undistribute(created));
+  onTestFinished(() => deleteDistribution(created));
   return created;
 }
 
-export async function undistribute(distribution) {
+export async function deleteDistribution(distribution) {
   await hub.delete(distributions, keyOf(distribution));
   await untilGone(hub, distributions, keyOf(distribution));
 }
 
-export const respec = (distribution, spec) =>
+export const editDistribution = (distribution, spec) =>
   hub.patch(distributions, keyOf(distribution), { spec });
 
 export const workflowOf = ({ metadata }) => `distribution/${metadata.namespace}/${metadata.name}`;

@@ -42,14 +42,6 @@ export const applyPeering = (spec = {}) =>
 
 export const untilPeered = (peering) => untilStatus(peerings, peering, withCondition('Ready'));
 
-/** Waits until the Ready condition has this reason, whatever its status. */
-export const saying = (reason, message = '') =>
-  withCondition('Ready', {
-    status: expect.any(String),
-    reason,
-    message: expect.stringMatching(message),
-  });
-
 export async function unpeer({ metadata }) {
   await hub.delete(peerings, metadata);
   await untilGone(hub, peerings, metadata);
@@ -70,14 +62,18 @@ export const untilAnswered = (member, kind, key, expected) =>
       }),
   );
 
-export const verdicts = (expected) => ({
+export const sliceConditions = (expected) => ({
   conditions: Object.entries(expected).map(([type, status]) =>
     expect.objectContaining({ type, status, reason: ['ResourceSlice', type, status].join('') }),
   ),
 });
 
 /** A client with the kubeconfig of one of the consumer's Identities, as it is now. */
-export async function clientOf(identity, member = consumer, namespace = onConsumer().namespace) {
+export async function connectWithIdentity(
+  identity,
+  member = consumer,
+  namespace = onConsumer().namespace,
+) {
   const secret = await eventually(async () => {
     const found = await member.get(secrets, { namespace, name: `kubeconfig-${identity}` });
     expect(found).toBeDefined();
@@ -108,7 +104,7 @@ export const pod = (namespace, cpu, more = {}) => ({
 });
 
 /** Everything in a member that is about one peer, by kind and name. */
-export async function tracesOf(peer, member) {
+export async function listPeerObjects(peer, member) {
   const kinds = [...liqoKinds, peerSecrets, roleBindings, clusterRoleBindings, signingRequests];
   const lists = await Promise.all(kinds.map((kind) => member.list(kind)));
   const found = lists.flatMap((objects, index) =>
@@ -126,16 +122,16 @@ export async function tracesOf(peer, member) {
   );
 }
 
-export const untilNoTraces = () =>
+export const untilNoPeerObjects = () =>
   eventually(async () =>
-    expect([await tracesOf(PROVIDER, consumer), await tracesOf(CONSUMER, provider)]).toEqual([
-      [],
-      [],
-    ]),
+    expect([
+      await listPeerObjects(PROVIDER, consumer),
+      await listPeerObjects(CONSUMER, provider),
+    ]).toEqual([[], []]),
   );
 
 /** Replaces `spec.peering` of a Cluster. */
-export async function configure(name, peering) {
+export async function configurePeering(name, peering) {
   await hub.patchIf(clusters, { name }, [{ op: 'add', path: '/spec/peering', value: peering }]);
   await untilStatus(clusters, { metadata: { name } }, withCondition('Ready'));
 }

@@ -3,7 +3,7 @@ import { createPublicKey } from 'node:crypto';
 import * as x509 from '@peculiar/x509';
 
 /** A request for an Ed25519 key, with whatever subject and extensions a test wants. In base64. */
-export async function oddRequest(key, name, extensions = []) {
+export async function customRequest(key, name, extensions = []) {
   const algorithm = { name: 'Ed25519' };
   const request = await x509.Pkcs10CertificateRequestGenerator.create({
     name,

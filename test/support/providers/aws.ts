@@ -26,7 +26,7 @@ export const { ec2, elb, classicElb, secretsManager } = own;
 
 export const tagOf = ({ Tags }, key) => Tags?.find(({ Key }) => Key === key)?.Value;
 
-export async function instancesOf(id) {
+export async function fetchInstances(id) {
   const { Reservations } = await ec2.describeInstances({
     Filters: [{ Name: 'tag:slipway.dev/cluster-id', Values: [id] }],
   });
@@ -36,7 +36,7 @@ export async function instancesOf(id) {
 }
 
 /** Counts the region's resources by kind. It ignores tags, so that an untagged leak is counted too. */
-export async function census(region = REGION) {
+export async function countAwsResources(region = REGION) {
   const aws = region === REGION ? own : clientsIn(region);
   const { Reservations } = await aws.ec2.describeInstances({});
   return {
@@ -64,7 +64,7 @@ export async function census(region = REGION) {
 
 /** How many resources of each kind were added since the count `before`. */
 export async function madeSince(before) {
-  const now = await census();
+  const now = await countAwsResources();
   return Object.fromEntries(
     Object.keys(now).flatMap((kind) =>
       now[kind] === before[kind] ? [] : [[kind, now[kind] - before[kind]]],
@@ -73,7 +73,7 @@ export async function madeSince(before) {
 }
 
 /** The resources of one cluster. The third route table is the VPC's main one. */
-export const oneCluster = (instances) => ({
+export const resourcesOfCluster = (instances) => ({
   vpcs: 1,
   subnets: 6,
   internetGateways: 1,
@@ -87,7 +87,7 @@ export const oneCluster = (instances) => ({
 });
 
 /** An EC2 error, in the form that the real service sends. */
-export const refusal = (code, status = 400) =>
+export const awsError = (code, status = 400) =>
   new Response(
     `<Response><Errors><Error><Code>${code}</Code><Message>Injected by a test.</Message></Error></Errors></Response>`,
     { status },

@@ -1,11 +1,22 @@
 // What the provider contract's suite needs to know about each platform.
 import { expect } from 'vitest';
 import * as aws from './aws.ts';
-import { loadBalancers, virtualMachines } from '../../../activities/providers/harvester/resources.ts';
+import {
+  loadBalancers,
+  virtualMachines,
+} from '../../../activities/providers/harvester/resources.ts';
 import { harvesterClusterTemplates } from '../../../src/api/harvester-cluster.ts';
 import { volumeClaims } from '../../../src/kube/builtin.ts';
-import { harvester, inventoryOf, refusal } from './harvester.ts';
-import { at, cloneVm, destroyVm, propertyAnswer, readVm, soapAnswer, vmsIn } from './vsphere.ts';
+import { harvester, listHarvesterObjects, harvesterError } from './harvester.ts';
+import {
+  findInVcenter,
+  cloneVm,
+  destroyVm,
+  propertyAnswer,
+  readVm,
+  soapAnswer,
+  vmsIn,
+} from './vsphere.ts';
 
 const USER_DATA_LIMIT = 16 * 1024;
 
@@ -23,7 +34,7 @@ export function firstTime() {
 
 /**
  * - `prepare`: runs before each cluster is drafted.
- * - `census`: everything that exists on the platform, whoever made it.
+ * - `listResources`: everything that exists on the platform, whoever made it.
  * - `isWrite`: whether a call changes something.
  * - `zone`: a zone that the first worker would not get by itself, if the platform has zones.
  * - `createLookalikes`: makes someone else's resources that resemble the cluster's. Returns a
@@ -33,7 +44,7 @@ export function firstTime() {
  */
 export const platformFixtures = {
   AWS: {
-    census: () => aws.census(),
+    listResources: () => aws.countAwsResources(),
     zone: `${aws.REGION}b`,
     isWrite: (action) => !/^(Describe|Get|List)/.test(action),
 
@@ -80,16 +91,16 @@ export const platformFixtures = {
           isFirst(`throttle ${action}`)
         ) {
           seen.add('throttling');
-          return aws.refusal('RequestLimitExceeded', 503);
+          return aws.awsError('RequestLimitExceeded', 503);
         }
         if (/^Delete(Subnet|SecurityGroup|Vpc)$/.test(action) && isFirst(action)) {
           seen.add('DependencyViolation');
-          return aws.refusal('DependencyViolation');
+          return aws.awsError('DependencyViolation');
         }
         if (action === 'RunInstances') {
           seen.add('user data limit');
           if (Buffer.from(input.UserData, 'base64').length > USER_DATA_LIMIT) {
-            return aws.refusal('InvalidParameterValue');
+            return aws.awsError('InvalidParameterValue');
           }
         }
         const list = emptyLists[action];
@@ -105,7 +116,7 @@ export const platformFixtures = {
   },
 
   vSphere: {
-    census: async ({ vmFolder }) => (await vmsIn(vmFolder)).map(({ name }) => name),
+    listResources: async ({ vmFolder }) => (await vmsIn(vmFolder)).map(({ name }) => name),
     isWrite: (action) => action.endsWith('_Task'),
 
     /** A copy of one of our VMs, with all its advanced settings. */
@@ -119,7 +130,7 @@ export const platformFixtures = {
         value: { $type: 'xsd:string', $text },
       }));
       const copy = await cloneVm(
-        await at('vm/slipway-v1.34.3-sandbox'),
+        await findInVcenter('vm/slipway-v1.34.3-sandbox'),
         vmFolder,
         `${ours.name}-copy`,
         { extraConfig },
@@ -170,7 +181,7 @@ export const platformFixtures = {
         loadBalancerConfig: { ipamType: 'pool', ipPool },
       });
     },
-    census: ({ namespace }) => inventoryOf(namespace),
+    listResources: ({ namespace }) => listHarvesterObjects(namespace),
     zone: 'zone-b',
     isWrite: (action) => !action.startsWith('GET'),
 
@@ -230,7 +241,7 @@ export const platformFixtures = {
       gate.on('*', async (forward, { name }, action) => {
         if (action.startsWith('POST') && isFirst(action)) {
           seen.add('throttling');
-          return refusal(429);
+          return harvesterError(429);
         }
         if (action === 'POST loadbalancers') {
           void gate.next('GET loadbalancers', () => {
@@ -251,7 +262,11 @@ export const platformFixtures = {
             namespace,
             name: name.split('-disk-')[0],
           });
-          if (vm) return refusal(409, 'admission webhook denied the request: the volume is in use');
+          if (vm)
+            return harvesterError(
+              409,
+              'admission webhook denied the request: the volume is in use',
+            );
         }
         return forward();
       });

@@ -71,11 +71,11 @@ export async function startHarvesterGate() {
   };
 }
 
-export const refusal = (code, message = 'Injected by a test.') =>
+export const harvesterError = (code, message = 'Injected by a test.') =>
   Response.json({ kind: 'Status', code, message }, { status: code });
 
 /** Lists the objects in a target namespace, and the cluster-wide ones whose names start with `prefix`, with or without Slipway's labels. */
-export async function inventoryOf(namespace, prefix = namespace) {
+export async function listHarvesterObjects(namespace, prefix = namespace) {
   const namesOf = async (resource) =>
     (await harvester.list(resource, { namespace }))
       .map(({ metadata }) => metadata.name)

@@ -14,7 +14,7 @@ export const NO_VCENTER = 'the vCenter simulator could not be had';
 export const needsVcenter = ({ skip }) => skip(!hasVcenter, NO_VCENTER);
 
 export const vcenter = hasVcenter ? vcenterOf(folder) : undefined;
-export const at = (path) => findInInventory(vcenter, `DC0/${path}`);
+export const findInVcenter = (path) => findInInventory(vcenter, `DC0/${path}`);
 
 const dispatcher = new Agent({ connect: { rejectUnauthorized: false } });
 
@@ -51,8 +51,8 @@ export const propertyAnswer = (obj, name, val) =>
     returnval: { objects: { obj, propSet: { name, val } } },
   });
 
-export const newFolder = async (name) =>
-  vcenter.call('CreateFolder', await at('vm'), { name }, ref);
+export const createVmFolder = async (name) =>
+  vcenter.call('CreateFolder', await findInVcenter('vm'), { name }, ref);
 
 const vmShape = z.object({
   name: z.string(),
@@ -83,7 +83,7 @@ export async function vmsIn(parent) {
 
 /** Makes a VM as someone else would. */
 export async function cloneVm(source, parent, name, config) {
-  const location = { pool: await at('host/DC0_C0/Resources') };
+  const location = { pool: await findInVcenter('host/DC0_C0/Resources') };
   await vcenter.run('CloneVM_Task', source, {
     folder: parent,
     name,

@@ -3,7 +3,7 @@ import { CLOUDS, SandboxFolder } from '../../../src/sandbox/folder.ts';
 import { findVcsim } from '../../../src/toolchain/vcsim.ts';
 import { hasReferenceData, installCrds, NO_REFERENCE_DATA } from '../reference-data.ts';
 import { recordSkip } from '../skips.ts';
-import { newFolder, startSandbox, teardownOf } from './start.ts';
+import { newSandboxFolder, startSandbox, teardownOf } from './start.ts';
 
 /** The folders of this run's sandboxes, by their options. Projects that ask for the same one share it. */
 const started = new Map();
@@ -17,7 +17,7 @@ export default async function setup(project) {
   }
 
   const borrowed = process.env.SLIPWAY_TEST_SANDBOX;
-  const folder = borrowed ? new SandboxFolder(borrowed) : newFolder();
+  const folder = borrowed ? new SandboxFolder(borrowed) : newSandboxFolder();
   const clouds = await availableOf(options.clouds ?? CLOUDS);
   const teardown = borrowed ? undefined : teardownOf(folder);
   if (borrowed) checkFits(folder, options.members, clouds);

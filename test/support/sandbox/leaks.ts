@@ -3,7 +3,7 @@ import { events } from '../../../src/kube/builtin.ts';
 import { folder, hub, temporal } from './sandbox.ts';
 
 /** The texts that must never contain a secret, by their source: histories, logs and Events. */
-export async function everythingRecorded(query) {
+export async function fetchRecordedTexts(query) {
   const texts = new Map([['Events', JSON.stringify(await hub.list(events))]]);
   for (const file of readdirSync(folder.path('logs'))) {
     texts.set(`logs/${file}`, folder.read(`logs/${file}`));
@@ -34,7 +34,7 @@ function spellingsOf(secret) {
 }
 
 /** The places in which `secret` appears. */
-export function sightings(texts, secret) {
+export function placesWith(texts, secret) {
   const spellings = spellingsOf(secret);
   return [...texts]
     .filter(([, text]) => spellings.some((spelling) => text.includes(spelling)))

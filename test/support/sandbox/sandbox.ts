@@ -96,6 +96,14 @@ export const withCondition = (type, more = {}) => ({
   conditions: expect.arrayContaining([expect.objectContaining({ type, status: 'True', ...more })]),
 });
 
+/** Matches a status whose Ready condition has this reason and message, whether it is True or False. */
+export const withReadyReason = (reason, message = '') =>
+  withCondition('Ready', {
+    status: expect.any(String),
+    reason,
+    message: expect.stringMatching(message),
+  });
+
 /** Ready must describe the current generation, and no condition but an Application's own may hold beside the state. */
 function expectCurrentConditions({ metadata, status }) {
   if (!Array.isArray(status.conditions)) return;
@@ -116,7 +124,7 @@ export const untilRun = (workflowId, status) =>
     return described;
   });
 
-export async function eventsOf({ metadata: { name, namespace = 'default' } }) {
+export async function fetchEvents({ metadata: { name, namespace = 'default' } }) {
   return hub.list(events, { namespace, fieldSelector: `involvedObject.name=${name}` });
 }
 
@@ -179,9 +187,9 @@ export async function withClusterSpec(name, spec, work) {
 }
 
 /** Why the hub would refuse a manifest, or undefined if it would take it. Nothing stays stored. */
-export async function refusalOf(manifest) {
+export async function findAdmissionError(manifest) {
   const resource = await hub.discover(manifest);
-  if (manifest.kind === infrastructures.kind) return refusalWithStatus(manifest);
+  if (manifest.kind === infrastructures.kind) return findAdmissionErrorWithStatus(manifest);
   const metadata = { ...manifest.metadata, namespace: resource.namespaced ? 'default' : undefined };
   return hub.apply(resource, { ...manifest, metadata }, { dryRun: true }).then(
     () => undefined,
@@ -190,7 +198,7 @@ export async function refusalOf(manifest) {
 }
 
 /** An Infrastructure's status is written by its user, which takes a second request. */
-async function refusalWithStatus({ status, ...manifest }) {
+async function findAdmissionErrorWithStatus({ status, ...manifest }) {
   const metadata = { name: unique('sample') };
   try {
     await hub.create(infrastructures, { ...manifest, metadata });

@@ -14,7 +14,8 @@ const LOW_CPU_ENV = {
   NODE_COMPILE_CACHE: join(cacheFolder(), 'compiled'),
 };
 
-export const newFolder = () => new SandboxFolder(mkdtempSync(join(tmpdir(), 'slipway-test-')));
+export const newSandboxFolder = () =>
+  new SandboxFolder(mkdtempSync(join(tmpdir(), 'slipway-test-')));
 
 export function startSandbox(folder, options) {
   Object.assign(process.env, LOW_CPU_ENV);

@@ -5,7 +5,7 @@ import { configMaps, resourceQuotas } from '../../../src/kube/builtin.ts';
 import { newPrivateKey } from '../../../src/peering/credentials/keys.ts';
 import { loginOf } from '../../../src/peering/credentials/principals.ts';
 import { conditionsOf, PROVIDER, startFleet } from '../../support/peering/memory/fleet.ts';
-import { oddRequest } from '../../support/peering/signing-requests.ts';
+import { customRequest } from '../../support/peering/signing-requests.ts';
 
 const GRANTED = { Authentication: 'Accepted', Resources: 'Accepted' };
 const otherKey = await newPrivateKey('Ed25519');
@@ -30,9 +30,9 @@ const sendPool = async (spec) =>
 test.each([
   [
     'an extra group',
-    () => oddRequest(guest.key, [{ O: ['guest'] }, { O: ['admins'] }, { CN: [user] }]),
+    () => customRequest(guest.key, [{ O: ['guest'] }, { O: ['admins'] }, { CN: [user] }]),
   ],
-  ['another key', () => oddRequest(otherKey, [{ O: ['guest'] }, { CN: [user] }])],
+  ['another key', () => customRequest(otherKey, [{ O: ['guest'] }, { CN: [user] }])],
 ])('a slice whose CSR has %s gets no certificate and no resources', async (_, csr) => {
   const status = await sendPool({ csr: await csr() });
   expect(conditionsOf(status)).toEqual({ Authentication: 'Denied', Resources: 'Denied' });
@@ -45,7 +45,7 @@ test.each([
 
 const controlPlaneCsr = async (key, name) => ({
   identityType: 'ControlPlane',
-  csr: await oddRequest(key, [{ O: ['liqo.io'] }, { CN: [name] }]),
+  csr: await customRequest(key, [{ O: ['liqo.io'] }, { CN: [name] }]),
 });
 
 test.each([

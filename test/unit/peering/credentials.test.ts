@@ -8,10 +8,23 @@ import { whyInvalidClusterId } from '../../../src/peering/credentials/cluster-id
 import { withRenewal } from '../../../src/peering/credentials/credential-report.ts';
 import { createCsr, verifyCsr } from '../../../src/peering/credentials/csr.ts';
 import { signEksToken } from '../../../src/peering/credentials/eks-token.ts';
-import { decodePublicKey, encodePublicKey, isNonce, keyFingerprintOf, newNonce, newPrivateKey, signNonce } from '../../../src/peering/credentials/keys.ts';
-import { defaultClusterIdOf, iamUserNameOf, loginOf, workloadNamespaceOf } from '../../../src/peering/credentials/principals.ts';
+import {
+  decodePublicKey,
+  encodePublicKey,
+  isNonce,
+  keyFingerprintOf,
+  newNonce,
+  newPrivateKey,
+  signNonce,
+} from '../../../src/peering/credentials/keys.ts';
+import {
+  defaultClusterIdOf,
+  iamUserNameOf,
+  loginOf,
+  workloadNamespaceOf,
+} from '../../../src/peering/credentials/principals.ts';
 import { verifyProof } from '../../../src/peering/credentials/proof.ts';
-import { authorityExtension, oddRequest } from '../../support/peering/signing-requests.ts';
+import { authorityExtension, customRequest } from '../../support/peering/signing-requests.ts';
 import { holdsFor, holdsForAsync } from '../../support/properties.ts';
 import { jsonIn, needsReferenceData } from '../../support/reference-data.ts';
 
@@ -117,7 +130,7 @@ describe('keys and requests', () => {
     ['a unit', [{ O: ['liqo.io'] }, { OU: ['x'] }, { CN: ['edge'] }], [], 'subject'],
     ['an extension', [{ O: ['liqo.io'] }, { CN: ['edge'] }], [authorityExtension()], 'extensions'],
   ])('a request with %s is refused', async (_, subject, extensions, word) => {
-    const request = bytesOf(await oddRequest(keys.Ed25519, subject, extensions));
+    const request = bytesOf(await customRequest(keys.Ed25519, subject, extensions));
     expect((await verifyCsr(request, login)).flaw).toMatch(word);
   });
 

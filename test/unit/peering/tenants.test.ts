@@ -8,7 +8,7 @@ import {
   signNonce,
 } from '../../../src/peering/credentials/keys.ts';
 import { conditionsOf, proofOf, PROVIDER, startFleet } from '../../support/peering/memory/fleet.ts';
-import { oddRequest } from '../../support/peering/signing-requests.ts';
+import { customRequest } from '../../support/peering/signing-requests.ts';
 
 let fleet;
 
@@ -36,7 +36,7 @@ test('a signature by another key gets nothing', async () => {
 
 test('a CSR with an extra group gets nothing', async () => {
   const guest = await fleet.newGuest();
-  const csr = await oddRequest(guest.key, [
+  const csr = await customRequest(guest.key, [
     { O: ['liqo.io'] },
     { O: ['admins'] },
     { CN: [guest.id] },

@@ -4,10 +4,10 @@ import { createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../../../src/sandbox/processes/ports.ts';
 import { Processes } from '../../../src/sandbox/processes/processes.ts';
-import { newFolder } from '../../support/sandbox/start.ts';
+import { newSandboxFolder } from '../../support/sandbox/start.ts';
 
 test('a killed process has let go of its port, however long it takes to die', async () => {
-  const folder = newFolder();
+  const folder = newSandboxFolder();
   const processes = new Processes(folder);
   onTestFinished(async () => {
     await processes.kill('server');

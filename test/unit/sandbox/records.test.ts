@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { Processes } from '../../../src/sandbox/processes/processes.ts';
 import { sandboxDown } from '../../../src/sandbox/sandbox.ts';
-import { newFolder } from '../../support/sandbox/start.ts';
+import { newSandboxFolder } from '../../support/sandbox/start.ts';
 
 const INFO_OF_0_3 = {
   temporal: { address: '127.0.0.1:15001', ui: 'http://127.0.0.1:15002' },
@@ -16,7 +16,7 @@ const INFO_OF_0_3 = {
 };
 
 function folderWith(files) {
-  const folder = newFolder();
+  const folder = newSandboxFolder();
   onTestFinished(() => rmSync(folder.root, { recursive: true }));
   for (const [file, value] of Object.entries(files)) folder.write(file, JSON.stringify(value));
   return folder;
