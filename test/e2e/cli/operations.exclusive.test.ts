@@ -13,7 +13,20 @@ import { queuesOf } from '../../../temporal/contract.ts';
 import { configMap, distribute, to } from '../../support/delivery/distributions.ts';
 import { projectPath, runSlipway } from '../../support/programs.ts';
 import { helm } from '../../support/sandbox/helm.ts';
-import { currentBuild, eventually, folder, hub, launchOf, newNamespace, processes, slipway, slipwayOk, temporal, unique, untilStatus } from '../../support/sandbox/sandbox.ts';
+import {
+  currentBuild,
+  eventually,
+  folder,
+  hub,
+  launchOf,
+  newNamespace,
+  processes,
+  slipway,
+  slipwayOk,
+  temporal,
+  unique,
+  untilStatus,
+} from '../../support/sandbox/sandbox.ts';
 
 const fetchFrom = (name, path) => fetch(folder.info.endpoints[name] + path);
 

@@ -48,7 +48,7 @@ afterEach(async () => {
 
 const approved = async (spec, options) => decide(await team.claim(spec, options), 'Approved');
 
-/** Ends a build at its first create, for stories that only need it to have begun. */
+/** Ends a build at its first create, for tests that only need it to have begun. */
 const stopAtVpc = () => team.gate.on('CreateVpc', () => awsError('VpcLimitExceeded'));
 const untilBegun = (claim) =>
   untilError(claim, 'QuotaExceeded', /CreateVpc .* VpcLimitExceeded.* raise that quota/);

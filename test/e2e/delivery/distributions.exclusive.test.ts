@@ -172,8 +172,9 @@ describe('delivery', () => {
       resource: configMap({ n: '0' }),
       targets: { all: true },
     });
-    for (let n = 1; n <= 40; n++)
+    for (let n = 1; n <= 40; n++) {
       await editDistribution(counter, { resource: configMap({ n: String(n) }) });
+    }
     await untilReady(counter);
     for (const member of [one, two, three]) {
       expect((await member.get(configMaps, keyOf(counter))).data).toEqual({ n: '40' });

@@ -45,7 +45,7 @@ const versionsOf = ({ key }) =>
   Promise.all(
     Object.values(members).map(async (member) => (await member.get(configMaps, key))?.data.v),
   );
-/** A ConfigMap is healthy once it is applied, so these stories wait for no pod. */
+/** A ConfigMap is healthy once it is applied, so these tests wait for no pod. */
 async function released(rollout) {
   const release = await createDistribution({ resource: version('1'), rollout: {} });
   await release.until(complete(1));

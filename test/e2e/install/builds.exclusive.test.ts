@@ -110,7 +110,7 @@ describe('two builds side by side', () => {
     Runtime.install({ logger: new DefaultLogger('ERROR') });
     const connection = await NativeConnection.connect({ address: folder.info.temporal.address });
     const taskQueue = queuesOf(currentBuild).lifecycles;
-    const workflowsPath = projectPath('test/support/other-workflows.ts');
+    const workflowsPath = projectPath('test/e2e/install/other-build.workflow.ts');
     const worker = await Worker.create({
       connection,
       taskQueue,

@@ -109,7 +109,7 @@ describe('registration', () => {
     expect(await copy()).toBeUndefined();
 
     await slipwayOk('approve', `cluster/${name}`);
-    // In a cache from the time of the Cluster API stories, `cluster` would mean their kind.
+    // In a cache from the time of the Cluster API tests, `cluster` would mean their kind.
     const fresh = `--cache-dir=${folder.path('state', unique('kubectl'))}`;
     const waited = await kubectl([fresh, 'wait', '--for=condition=Ready', `cluster/${name}`]);
     expect(waited.status, waited.stderr).toBe(0);

@@ -15,7 +15,7 @@ const idsOf = (instances) =>
 describe.each(Object.keys(platformFixtures))('%s', (provider) => {
   const platform = platformFixtures[provider];
   let team, empty;
-  /** The size of the listResources with one cluster, which the first test measures. */
+  /** The number of resources with one cluster, which the first test measures. */
   let oneCluster;
 
   const listResources = () => platform.listResources(team);

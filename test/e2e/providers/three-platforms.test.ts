@@ -48,7 +48,7 @@ const labVms = async () =>
 
 const everyPlatform = async () => ({
   aws: await countAwsResources('eu-west-1'),
-  // Another story keeps a team's template in this folder for a while.
+  // Another test keeps a team's template in this folder for a while.
   vsphere:
     hasVcenter &&
     (await vmsIn(await findInVcenter('vm')))

@@ -10,7 +10,14 @@ import { KubeClient } from '../../../src/kube/client.ts';
 import { controllersOf, startControlPlane } from '../../../src/sandbox/clusters/control-plane.ts';
 import { KUBELET_ADDRESS_TYPE } from '../../../src/sandbox/confinement/settings.ts';
 import { freePort } from '../../../src/sandbox/processes/ports.ts';
-import { eventually, folder, hub, processes, unique, untilGone } from '../../support/sandbox/sandbox.ts';
+import {
+  eventually,
+  folder,
+  hub,
+  processes,
+  unique,
+  untilGone,
+} from '../../support/sandbox/sandbox.ts';
 
 const ELSEWHERE = '127.0.0.2';
 const namespace = 'default';

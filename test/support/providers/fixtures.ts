@@ -262,11 +262,12 @@ export const platformFixtures = {
             namespace,
             name: name.split('-disk-')[0],
           });
-          if (vm)
+          if (vm) {
             return harvesterError(
               409,
               'admission webhook denied the request: the volume is in use',
             );
+          }
         }
         return forward();
       });

@@ -1,5 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { failAlways, failTimes, stallWith, startLifecycle } from '../../support/workflows/harness.ts';
+import {
+  failAlways,
+  failTimes,
+  stallWith,
+  startLifecycle,
+} from '../../support/workflows/harness.ts';
 
 const COMPLETED = { status: 'Completed' };
 

@@ -2,7 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { Superseded } from '../../../src/common/failures.ts';
 import { ApiError, UnreachableError } from '../../../src/kube/errors.ts';
-import { stallWith, startLifecycle, temporal, untilCancelled } from '../../support/workflows/harness.ts';
+import {
+  stallWith,
+  startLifecycle,
+  temporal,
+  untilCancelled,
+} from '../../support/workflows/harness.ts';
 
 const READY = { state: 'Ready', reason: 'Done', message: 'It is done' };
 const WAITING = { state: 'Progressing', reason: 'Waiting', message: 'It waits' };
