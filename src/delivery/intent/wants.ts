@@ -5,7 +5,7 @@ import type { Manifest } from '../../kube/objects.ts';
 import type { Member } from '../../members/cluster/member.ts';
 import { contentOf, isApplication, Rendering, type Deliverable } from '../content/content.ts';
 import { readableObjectsIn, refOf } from '../content/render.ts';
-import { isInRegions } from '../placement/placement-cluster.ts';
+import { isInRegions } from '../placement/eligibility.ts';
 import { wouldDeliverTo } from '../sync/delivery-plan.ts';
 import type { Sender } from '../sync/rights.ts';
 import { targetingOf } from './intent.ts';

@@ -5,8 +5,9 @@ import { labels } from '../../api/names.ts';
 import type { Problem } from '../../common/failures.ts';
 import { DAY_MS } from '../../common/time.ts';
 import { describeTaint, tolerationOf, type Taint } from '../../kube/taints.ts';
+import type { Member } from '../../members/cluster/member.ts';
 import { selects } from '../../runtime/stages/cluster-selection.ts';
-import { isInRegions, type PlacementCluster } from './placement-cluster.ts';
+import type { PlacementCluster } from './placement-cluster.ts';
 
 /** The fields of an Application's spec that say where it may run. */
 export type PlacementSpec = Pick<
@@ -126,3 +127,7 @@ function mismatchOf(
   }
   return weight === 0 ? problem('NoWeight', 'has weight 0') : undefined;
 }
+
+/** An empty entry in `spec.regions` selects the clusters that have no region. */
+export const isInRegions = ({ region = '' }: Member, regions: readonly string[]): boolean =>
+  regions.includes(region);

@@ -22,7 +22,3 @@ export const toPlacementCluster = (cluster: Cluster, namespace: string): Placeme
     timeAdded: taint.timeAdded ?? cluster.status?.taintsSeen?.[describeTaint(taint)],
   })),
 });
-
-/** An empty entry in `spec.regions` selects the clusters that have no region. */
-export const isInRegions = ({ region = '' }: Member, regions: readonly string[]): boolean =>
-  regions.includes(region);

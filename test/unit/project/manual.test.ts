@@ -26,6 +26,15 @@ test.each(PAGES)('every link in %s leads to a file and a heading that exist', (p
   expect(broken.map(([link]) => link)).toEqual([]);
 });
 
+test('every source file and folder that the manual names exists', () => {
+  const SOURCE_PATH = /`((?:activities|bin|src|temporal|test|workers|workflows)\/[\w./-]*)`/g;
+  const paths = PAGES.flatMap((page) =>
+    [...textOf(page).matchAll(SOURCE_PATH)].map(([, path]) => path),
+  );
+  expect(paths.length).toBeGreaterThan(50);
+  expect(paths.filter((path) => !existsSync(projectPath(path)))).toEqual([]);
+});
+
 /** The words of a command line that the program does not know. */
 function unknownWordsIn(line) {
   const words = line

@@ -1,7 +1,8 @@
 import type { Application } from '../../../api/application.ts';
 import type { Cluster } from '../../../api/cluster.ts';
 import { traitKindsOf } from '../../content/traits/kinds.ts';
-import { isInRegions, toPlacementCluster } from '../../placement/placement-cluster.ts';
+import { isInRegions } from '../../placement/eligibility.ts';
+import { toPlacementCluster } from '../../placement/placement-cluster.ts';
 import { deliveryInputs, type DeliveryInputs } from '../shared/inputs.ts';
 
 export interface ApplicationInputs extends DeliveryInputs {
