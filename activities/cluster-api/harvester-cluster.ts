@@ -5,7 +5,7 @@ import {
   endpointHostOf,
   type HarvesterCluster,
 } from '../../src/api/harvester-cluster.ts';
-import { fetchOwner, type CapiCluster } from '../../src/cluster-api/contract.ts';
+import { fetchCapiOwner, type CapiCluster } from '../../src/cluster-api/contract.ts';
 import { harvesterClusterLifecycle } from '../../src/cluster-api/harvester-cluster/lifecycle.ts';
 import {
   isProvisioned,
@@ -42,7 +42,7 @@ export const harvesterClusterLocalActivities = ({ hub }: Dependencies) => ({
     const cluster = await new ObjectScope(hub, harvesterClusterLifecycle, precondition).fetch();
     if (cluster.status?.home || isProvisioned(cluster)) return true;
     // `clusterctl move` drops the status, and leaves only the endpoint as a trace.
-    const { owner } = await fetchOwner(cluster, 'Cluster', hub);
+    const { owner } = await fetchCapiOwner(cluster, 'Cluster', hub);
     return owner !== undefined && endpointHostOf(cluster.spec) !== undefined;
   },
 });
@@ -61,7 +61,7 @@ export function harvesterClusterActivities({ hub }: Dependencies) {
     async (precondition: Precondition): Promise<void> => {
       const scope = new ObjectScope(hub, harvesterClusterLifecycle, precondition);
       const cluster = await scope.fetch();
-      const { owner } = await fetchOwner(cluster, 'Cluster', hub);
+      const { owner } = await fetchCapiOwner(cluster, 'Cluster', hub);
       const request = requestFor(cluster, owner);
       await scope.callHarvester(
         cluster,

@@ -36,7 +36,7 @@ interface CapiKinds {
 }
 
 /** The owner of this kind, read in the API version that Cluster API wrote into the reference. */
-export async function fetchOwner<Kind extends keyof CapiKinds>(
+export async function fetchCapiOwner<Kind extends keyof CapiKinds>(
   { metadata }: KubeObject,
   kind: Kind,
   hub: ObjectReader,

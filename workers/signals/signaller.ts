@@ -9,7 +9,7 @@ const delays = new Histogram({
 });
 
 /** The calls to Temporal that change detectors need. They are in temporal/signals.ts. */
-export interface Runs {
+export interface TemporalCalls {
   wake(subject: Subject, members?: string[]): Promise<void>;
   wakeIfRunning(subject: Subject): Promise<void>;
   hasOpenRun(subject: Subject): Promise<boolean>;
@@ -33,11 +33,11 @@ export class Signaller {
   readonly #unsent = new Map<string, Unsent>();
   readonly #sending = new Set<string>();
   readonly #queue: WorkQueue;
-  readonly #runs: Runs;
+  readonly #temporal: TemporalCalls;
 
-  constructor(queue: WorkQueue, runs: Runs) {
+  constructor(queue: WorkQueue, temporal: TemporalCalls) {
     this.#queue = queue;
-    this.#runs = runs;
+    this.#temporal = temporal;
   }
 
   /** Tells the workflow to read its inputs again, and starts it if it has no open run. */
@@ -59,13 +59,13 @@ export class Signaller {
   /** Whether the workflow has an open run, or is about to get one from a signal that is on its way. */
   async isRunningOrStarting(subject: Subject): Promise<boolean> {
     const id = workflowIdOf(subject);
-    return this.#unsent.has(id) || this.#sending.has(id) || this.#runs.hasOpenRun(subject);
+    return this.#unsent.has(id) || this.#sending.has(id) || this.#temporal.hasOpenRun(subject);
   }
 
   /** For an object that is gone. A run that is waiting is woken so that it ends, and none is started. */
   dismiss(subject: Subject): Promise<void> {
     this.#unsent.delete(workflowIdOf(subject));
-    return this.#runs.wakeIfRunning(subject);
+    return this.#temporal.wakeIfRunning(subject);
   }
 
   #merge(more: Unsent): void {
@@ -86,8 +86,8 @@ export class Signaller {
     this.#unsent.delete(id);
     this.#sending.add(id);
     try {
-      if (unsent.hasNewInputs) await this.#runs.wake(unsent.subject);
-      if (unsent.members.size > 0) await this.#runs.wake(unsent.subject, [...unsent.members]);
+      if (unsent.hasNewInputs) await this.#temporal.wake(unsent.subject);
+      if (unsent.members.size > 0) await this.#temporal.wake(unsent.subject, [...unsent.members]);
       delays.observe((performance.now() - unsent.seenAt) / 1000);
     } catch (error) {
       this.#merge(unsent);

@@ -8,7 +8,7 @@ import {
 } from '../../src/peering/peerings/decisions.ts';
 import type { PeeringInputs } from '../../src/peering/peerings/inputs.ts';
 import type { PeeringDetails } from '../../src/peering/peerings/status.ts';
-import type { Role } from '../../src/peering/peers/scope.ts';
+import type { PeerRole } from '../../src/peering/peers/scope.ts';
 import type { Precondition, Subject } from '../../temporal/contract.ts';
 import {
   causeOf,
@@ -161,7 +161,7 @@ async function unpeer(pass: Pass<'Peering'>): Promise<Report | Finished> {
 
 async function cleanUp(
   { precondition, inputs }: Pass<'Peering'>,
-  role: Role,
+  role: PeerRole,
 ): Promise<CleanupFailure | undefined> {
   const { name } = inputs[role];
   const blocker = findCleanupBlocker(inputs[role]);

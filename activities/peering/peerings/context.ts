@@ -3,7 +3,7 @@ import type { Peering } from '../../../src/api/peering.ts';
 import { throwSuperseded } from '../../../src/common/failures.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { peeringLifecycle } from '../../../src/peering/peerings/lifecycle.ts';
-import { peeringSettingsOf, type Role } from '../../../src/peering/peers/scope.ts';
+import { peeringSettingsOf, type PeerRole } from '../../../src/peering/peers/scope.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { MemberDependencies } from '../../members/dependencies.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
@@ -16,7 +16,7 @@ export interface PeerConnection extends Peer {
   member: KubeClient;
 }
 
-export interface PeeringContext extends Record<Role, PeerConnection> {
+export interface PeeringContext extends Record<PeerRole, PeerConnection> {
   peering: Peering;
 }
 
@@ -24,7 +24,7 @@ export interface PeeringContext extends Record<Role, PeerConnection> {
 export async function connectToRole(
   dependencies: MemberDependencies,
   { spec, status }: Peering,
-  role: Role,
+  role: PeerRole,
 ): Promise<PeerConnection> {
   const peer = status?.[role] ?? throwSuperseded();
   const { cluster, member } = await connectToPeer(dependencies, spec[role]);

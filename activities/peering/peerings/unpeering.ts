@@ -18,7 +18,7 @@ import {
   listTenantNamespaces,
   type NonceLabel,
 } from '../../../src/peering/peers/lookups.ts';
-import type { Role } from '../../../src/peering/peers/scope.ts';
+import type { PeerRole } from '../../../src/peering/peers/scope.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { MemberDependencies } from '../../members/dependencies.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
@@ -33,7 +33,10 @@ interface SideContext extends PeerConnection {
 }
 
 export function unpeeringActivities(dependencies: MemberDependencies) {
-  async function loadSide(precondition: Precondition<'Peering'>, role: Role): Promise<SideContext> {
+  async function loadSide(
+    precondition: Precondition<'Peering'>,
+    role: PeerRole,
+  ): Promise<SideContext> {
     const peering = await getIfCurrent(dependencies.hub, peeringLifecycle, precondition);
     const otherRole = role === 'consumer' ? 'provider' : 'consumer';
     const peerID = required(peering.status?.[otherRole], `status.${otherRole}`).clusterID;

@@ -1,6 +1,6 @@
 import { isMap, isSeq, parseDocument, YAMLMap, type Document } from 'yaml';
 
-export interface Login {
+export interface SshLogin {
   user: string;
   publicKey: string;
 }
@@ -15,7 +15,10 @@ const PLACEHOLDER = /slipwayjinja(\d+)x/g;
  * written. Returns undefined if the data is not a cloud-config, or becomes valid YAML only after Jinja
  * has run.
  */
-export function withGuestSetup(bootstrap: string, { user, publicKey }: Login): string | undefined {
+export function withGuestSetup(
+  bootstrap: string,
+  { user, publicKey }: SshLogin,
+): string | undefined {
   const { header, body } = CLOUD_CONFIG.exec(bootstrap)?.groups ?? {};
   if (header === undefined || body === undefined) return undefined;
   // An unquoted expression would be read as a nested map, and written back as one.

@@ -23,7 +23,7 @@ export interface VmRequest extends VmIdentity {
   usesIgnition?: boolean;
 }
 
-export const ownerMarkOf = ({ owner }: VmIdentity): Record<string, string> => ({
+export const vmOwnerMarkOf = ({ owner }: VmIdentity): Record<string, string> => ({
   [labels.owner]: digest(owner),
 });
 
@@ -53,7 +53,7 @@ export function vmManifest(
     'harvesterhci.io/vmNamePrefix': name,
     ...(role === 'master' && { [MACHINE_TYPE_LABEL]: machineTypeOf(guest) }),
     ...peers,
-    ...ownerMarkOf(request),
+    ...vmOwnerMarkOf(request),
   };
   const disks = resolved.disks.map((disk, index) => ({
     ...disk,

@@ -10,7 +10,7 @@ import { virtualMachines, vmAnnotations, vmInstances, type VirtualMachine } from
 import { waitForHarvester, type HarvesterSession } from './session.ts';
 import { withGuestSetup } from './user-data.ts';
 import {
-  ownerMarkOf,
+  vmOwnerMarkOf,
   userDataSecretOf,
   vmManifest,
   volumeClaimNameOf,
@@ -27,7 +27,7 @@ const keyOf = ({ target }: HarvesterSession, name: string): ObjectKey => ({
 });
 
 const isMarked = (machine: VmIdentity, { metadata }: KubeObject): boolean =>
-  metadata.labels?.[labels.owner] === ownerMarkOf(machine)[labels.owner];
+  metadata.labels?.[labels.owner] === vmOwnerMarkOf(machine)[labels.owner];
 
 const isUnmarked = ({ metadata }: KubeObject): boolean => !metadata.labels?.[labels.owner];
 
@@ -83,7 +83,7 @@ export async function storeUserData(
   const secret = {
     metadata: {
       ...key,
-      labels: ownerMarkOf(request),
+      labels: vmOwnerMarkOf(request),
       resourceVersion: present?.metadata.resourceVersion,
     },
     data: { userdata: merged === undefined ? bootstrap : toBase64(merged) },
@@ -137,7 +137,9 @@ export async function removeVm(
     // The original provider's Secret and disks can be found only through the VM. These two writes ensure
     // that they are removed even if the worker crashes after the VM is gone.
     if (ownsSecret) {
-      await client.patch(secrets, secret.metadata, { metadata: { labels: ownerMarkOf(machine) } });
+      await client.patch(secrets, secret.metadata, {
+        metadata: { labels: vmOwnerMarkOf(machine) },
+      });
     }
     const removal = {
       metadata: {

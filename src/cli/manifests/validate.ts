@@ -13,9 +13,9 @@ export async function validate({ filename }: { filename: string[] }): Promise<vo
 /** Prints the objects that are valid or skipped, and returns the problems of the others. */
 async function checkFile(file: string): Promise<string[]> {
   const results = await validateFile(file);
-  for (const { label, verdict } of results) {
-    if (verdict === 'valid') print(`${label} is valid`);
-    if (verdict === 'skipped') print(`${label} was skipped: it is not one of Slipway's kinds`);
+  for (const { label, outcome } of results) {
+    if (outcome === 'valid') print(`${label} is valid`);
+    if (outcome === 'skipped') print(`${label} was skipped: it is not one of Slipway's kinds`);
   }
   return results.flatMap(({ problems }) => problems);
 }

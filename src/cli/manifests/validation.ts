@@ -14,7 +14,7 @@ import { groupOf } from '../../kube/refs.ts';
 export interface ValidationResult {
   /** `Kind/name`, or the document's position if it lacks either. */
   label: string;
-  verdict: 'valid' | 'invalid' | 'skipped';
+  outcome: 'valid' | 'invalid' | 'skipped';
   problems: string[];
   /** Set if Slipway serves the document's kind. */
   kind?: Kind;
@@ -77,7 +77,7 @@ function validateDocument(
 ): ValidationResult[] {
   const parsed = envelopeSchema.safeParse(document, missingIsRequired);
   if (!parsed.success) {
-    return [{ label: position, verdict: 'invalid', problems: problemsOf(parsed.error) }];
+    return [{ label: position, outcome: 'invalid', problems: problemsOf(parsed.error) }];
   }
   const envelope = parsed.data;
   if (envelope.kind.endsWith('List') && Array.isArray(envelope.items)) {
@@ -93,7 +93,7 @@ function validateDocument(
   if (!kind) return [unservedResult(label, envelope)];
 
   const { object, problems } = parseObject(kind, envelope, namespace);
-  return [{ label, kind, object, problems, verdict: object ? 'valid' : 'invalid' }];
+  return [{ label, kind, object, problems, outcome: object ? 'valid' : 'invalid' }];
 }
 
 function parseObject(
@@ -132,10 +132,10 @@ const isUnknownStatusField = ({ code, path }: z.core.$ZodIssue): boolean =>
 /** An unknown kind in one of Slipway's API groups is a mistake. Any other is not Slipway's to judge. */
 function unservedResult(label: string, envelope: Envelope): ValidationResult {
   const inGroup = kinds.filter((served) => groupOf(served) === groupOf(envelope));
-  if (inGroup.length === 0) return { label, verdict: 'skipped', problems: [] };
+  if (inGroup.length === 0) return { label, outcome: 'skipped', problems: [] };
   const served = inGroup.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`).join(' and ');
   const problem = `${envelope.apiVersion} ${envelope.kind} is not served; in this group Slipway serves ${served}`;
-  return { label, verdict: 'invalid', problems: [problem] };
+  return { label, outcome: 'invalid', problems: [problem] };
 }
 
 /** A YAML key without a value is null, and the hub drops such fields. */

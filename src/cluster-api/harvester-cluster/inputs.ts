@@ -12,7 +12,7 @@ import {
   secretVersions,
   type ObjectReader,
 } from '../../runtime/readers.ts';
-import { capi, fetchOwner } from '../contract.ts';
+import { capi, fetchCapiOwner } from '../contract.ts';
 import { pauseInputsOf, type PauseInputs } from '../pause.ts';
 
 export interface HarvesterClusterInputs extends PauseInputs {
@@ -33,7 +33,7 @@ export async function readHarvesterClusterInputs(
   hub: ObjectReader,
 ): Promise<HarvesterClusterInputs> {
   const { metadata, spec } = cluster;
-  const { owner } = await fetchOwner(cluster, 'Cluster', hub);
+  const { owner } = await fetchCapiOwner(cluster, 'Cluster', hub);
   const machines = owner
     ? await hub.list(harvesterMachines, { namespace: metadata.namespace })
     : [];

@@ -6,7 +6,7 @@ import {
 import type { HarvesterMachine } from '../../api/harvester-machine.ts';
 import { namespaced } from '../../kube/builtin.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
-import { capi, fetchOwner, type CapiCluster, type CapiMachine } from '../contract.ts';
+import { capi, fetchCapiOwner, type CapiCluster, type CapiMachine } from '../contract.ts';
 
 /** The objects that a HarvesterMachine belongs to, as far as they exist. */
 export interface RelatedObjects {
@@ -22,7 +22,7 @@ export async function fetchRelatedObjects(
   hub: ObjectReader,
 ): Promise<RelatedObjects> {
   const { namespace, labels } = machine.metadata;
-  const { owner, apiVersion } = await fetchOwner(machine, 'Machine', hub);
+  const { owner, apiVersion } = await fetchCapiOwner(machine, 'Machine', hub);
   const name =
     owner?.metadata.labels?.[capi.clusterName] ??
     owner?.spec?.clusterName ??

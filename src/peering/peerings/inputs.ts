@@ -4,7 +4,7 @@ import { peerings, type Peering } from '../../api/peering.ts';
 import { digest } from '../../common/digest.ts';
 import { credentialsVersionOf } from '../../members/access/member-clients.ts';
 import type { CacheReaders, ObjectReader } from '../../runtime/readers.ts';
-import type { Role } from '../peers/scope.ts';
+import type { PeerRole } from '../peers/scope.ts';
 import { observeIdentity, observeSlices, observeTenant } from './observed-state.ts';
 
 export interface PeerClusterInputs {
@@ -16,7 +16,7 @@ export interface PeerClusterInputs {
   credentialsVersion?: string;
 }
 
-export interface PeeringInputs extends Record<Role, PeerClusterInputs> {
+export interface PeeringInputs extends Record<PeerRole, PeerClusterInputs> {
   /** The name of another Peering of the same two clusters that takes precedence. */
   duplicateOf?: string;
   deletionTimestamp?: string;

@@ -20,9 +20,9 @@ import {
   listOriginals,
   sliceIdentityKeyOf,
 } from '../peers/lookups.ts';
-import type { Role } from '../peers/scope.ts';
+import type { PeerRole } from '../peers/scope.ts';
 
-export type PeerReaders = Record<Role, { clusterID: string; member: ObjectReader }>;
+export type PeerReaders = Record<PeerRole, { clusterID: string; member: ObjectReader }>;
 
 export interface ObservedPart {
   /** A digest of the fields that the Peering acts on or reports. It is stored in `status.observedMembers`. */

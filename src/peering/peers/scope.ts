@@ -9,7 +9,7 @@ import { configMaps, crds, type ConfigMap } from '../../kube/builtin.ts';
 import { metadataOf, type KubeObject, type Resource } from '../../kube/objects.ts';
 import type { HostCluster, ObjectReader } from '../../runtime/readers.ts';
 
-export type Role = 'consumer' | 'provider';
+export type PeerRole = 'consumer' | 'provider';
 
 /** A member in which Slipway does the work of Liqo's controllers, with what the hub knows about it. */
 export interface PeerScope {
@@ -81,7 +81,7 @@ export async function fetchPeerScope(
 /** The Peering between this member and the cluster `peerID`, in which that other cluster has `role`. */
 export function findPeering(
   scope: PeerScope,
-  role: Role,
+  role: PeerRole,
   peerID: string | undefined,
 ): Peering | undefined {
   if (peerID === undefined) return undefined;
@@ -97,7 +97,7 @@ export function findPeering(
  */
 export async function fetchScopeIfAllowed(
   { metadata }: KubeObject,
-  peer: { role: Role; clusterID: string | undefined },
+  peer: { role: PeerRole; clusterID: string | undefined },
   hub: ObjectReader,
   host: HostCluster,
 ): Promise<PeerScope | undefined> {

@@ -92,7 +92,7 @@ test("the original projects' samples are accepted, or refused if they are invali
     const document = JSON.parse(JSON.stringify(sample).replaceAll(/<[A-Z_]+>/g, 'default'));
     const refusal = await findAdmissionError(document);
     expect(refusal !== undefined, `${file}: ${refusal}`).toBe(MUST_BE_REFUSED.test(file));
-    expect(validateDocuments([document])[0].verdict, file).toBe(refusal ? 'invalid' : 'valid');
+    expect(validateDocuments([document])[0].outcome, file).toBe(refusal ? 'invalid' : 'valid');
   }
 });
 

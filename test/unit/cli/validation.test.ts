@@ -29,7 +29,7 @@ describe('validating documents', () => {
     delete upgrade.spec.version;
     const [result] = validateDocuments([upgrade]);
     expect(result).toMatchObject({
-      verdict: 'invalid',
+      outcome: 'invalid',
       kind: { kind: 'FleetUpgrade' },
       problems: ['spec.version: is required'],
     });

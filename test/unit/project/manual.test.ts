@@ -88,7 +88,7 @@ test.each(PAGES.filter((page) => blocksIn(page, 'yaml').length > 0))(
   (page) => {
     for (const block of blocksIn(page, 'yaml')) {
       expect(validateDocuments(parseDocuments(block, page).map(TO_MANIFEST[page]))).toMatchObject([
-        { verdict: 'valid', problems: [] },
+        { outcome: 'valid', problems: [] },
       ]);
     }
   },
