@@ -13,7 +13,7 @@ import type { FleetProgress } from '../../src/clusters/fleet-upgrades/status.ts'
 import { formatList } from '../../src/common/text.ts';
 import type { StagePosition } from '../../src/runtime/stages/waves.ts';
 import type { Subject } from '../../temporal/contract.ts';
-import { FINISHED, runLifecycle, type Pass } from '../runtime/lifecycle.ts';
+import { FINISHED, mustStartOver, runLifecycle, type Pass, type StartOver } from '../runtime/lifecycle.ts';
 import { runStages, type StagedChange } from '../runtime/stages.ts';
 import { localActivity } from './activities.ts';
 
@@ -26,7 +26,7 @@ type FleetPass = Pass<'FleetUpgrade'>;
 export const fleetUpgrade = (subject: Subject<'FleetUpgrade'>): Promise<void> =>
   runLifecycle(subject, { converge: upgradeFleet, finalize: () => Promise.resolve(FINISHED) });
 
-async function upgradeFleet(pass: FleetPass): Promise<Report<FleetProgress>> {
+async function upgradeFleet(pass: FleetPass): Promise<Report<FleetProgress> | StartOver> {
   const check = await localActivity('Check the selected clusters').checkFleet(pass.precondition);
   const upgrade = { name: pass.precondition.name, version: check.version };
   if (check.ending) return fleetEndingReport(upgrade, check.ending);
@@ -42,7 +42,9 @@ async function upgradeFleet(pass: FleetPass): Promise<Report<FleetProgress>> {
     soakingSince: recorded.soakingSince ? Date.parse(recorded.soakingSince) : undefined,
   };
   const scope = { ...upgrade, states };
-  const { passed, failure } = await runStages(fleet.plan, resumePoint, stagedUpgrade(pass, scope));
+  const result = await runStages(fleet.plan, resumePoint, stagedUpgrade(pass, scope));
+  if (mustStartOver(result)) return result;
+  const { passed, failure } = result;
   return failure
     ? fleetFailureReport({ ...scope, now: Date.now() }, passed, failure)
     : stagesPassedReport({ ...scope, now: Date.now() }, passed);

@@ -4,13 +4,11 @@ import type { Goal } from '../../src/clusters/maintenance/goals.ts';
 import type { Idle, MachineChange } from '../../src/clusters/maintenance/next-step.ts';
 import { formatList } from '../../src/common/text.ts';
 import { causeOf, isStepFailure } from '../runtime/failures.ts';
-import { START_OVER, type Pass, type StartOver } from '../runtime/lifecycle.ts';
+import { mustStartOver, START_OVER, type Pass, type StartOver } from '../runtime/lifecycle.ts';
 import { cloudActivity } from './activities.ts';
 import { addMachines, retireMachines } from './machine.ts';
 
 type ClusterPass = Pass<'ProvisionedCluster'>;
-
-export const mustStartOver = (result: object): result is StartOver => result === START_OVER;
 
 /** Finishes what an earlier run began, and replaces machines that are broken. */
 export const remediate = (pass: ClusterPass): Promise<Idle | StartOver> => followPlanner(pass);

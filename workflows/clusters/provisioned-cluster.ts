@@ -7,6 +7,7 @@ import { countOf } from '../../src/common/text.ts';
 import type { Subject } from '../../temporal/contract.ts';
 import {
   FINISHED,
+  mustStartOver,
   runLifecycle,
   START_OVER,
   type Finished,
@@ -15,7 +16,7 @@ import {
 } from '../runtime/lifecycle.ts';
 import { cloudActivity, localActivity } from './activities.ts';
 import { createMachines, removeMachines } from './machine.ts';
-import { applySpec, mustStartOver, remediate } from './maintenance.ts';
+import { applySpec, remediate } from './maintenance.ts';
 
 type ClusterPass = Pass<'ProvisionedCluster'>;
 

@@ -27,13 +27,13 @@ export function deliver(
 async function deliverToAll(
   pass: DeliveryPass,
   sync: MemberSync,
-): Promise<Report<DeliveryDetails>> {
+): Promise<Report<DeliveryDetails> | StartOver> {
   const summarize = (): Report<DeliveryDetails> =>
     summarizeDelivery(sync.results, pass.precondition.namespace, Date.now());
   await discardLeftoverRevisions(pass);
-  await sync.tryOnce('Try delivering to every member');
-  await finishRetries(pass, sync, summarize);
-  return summarize();
+  const startOver = await sync.tryOnce('Try delivering to every member');
+  if (startOver) return startOver;
+  return (await finishRetries(pass, sync, summarize)) ?? summarize();
 }
 
 /** Removes every copy, or as many as can be removed within `spec.deletionTimeoutSeconds`. */
@@ -49,10 +49,10 @@ export async function withdraw(pass: DeliveryPass): Promise<Finished | StartOver
   };
 }
 
-async function removeCopies(pass: DeliveryPass, sync: MemberSync): Promise<undefined> {
+async function removeCopies(pass: DeliveryPass, sync: MemberSync): Promise<StartOver | undefined> {
   await discardLeftoverRevisions(pass);
-  await sync.tryOnce('Try removing from every member');
-  if (clustersWithCopies(sync).length === 0) return;
+  const startOver = await sync.tryOnce('Try removing from every member');
+  if (startOver || clustersWithCopies(sync).length === 0) return startOver;
 
   // The deadline may have passed while Slipway was down, and that is not the members' fault.
   const retryUntil = sync.pendingRetries.length > 0 ? Date.now() + MIN_RETRY_MS : 0;
@@ -62,14 +62,15 @@ async function removeCopies(pass: DeliveryPass, sync: MemberSync): Promise<undef
     reason: 'AwaitingMembers',
     message: `Removing from ${formatList(clustersWithCopies(sync))}; copies that remain at ${new Date(abandonAt).toISOString()} are abandoned (spec.deletionTimeoutSeconds)`,
   });
-  await runUntil(abandonAt, async () => {
-    await finishRetries(pass, sync, summarize);
-    if (clustersWithCopies(sync).length === 0) return;
+  return runUntil(abandonAt, async () => {
+    const interrupted = await finishRetries(pass, sync, summarize);
+    if (interrupted || clustersWithCopies(sync).length === 0) return interrupted;
     await pass.report({ ...summarize(), details: { results: sync.results } });
     // If an offline member returns, the inputs change and a new pass removes its copies.
     await sleep(Math.max(abandonAt - Date.now(), 1), {
       summary: `Wait for ${formatList(clustersWithCopies(sync), 2)}`,
     });
+    return undefined;
   });
 }
 
@@ -87,9 +88,11 @@ async function finishRetries(
   pass: DeliveryPass,
   sync: MemberSync,
   summarize: () => Report<unknown>,
-): Promise<void> {
+): Promise<StartOver | undefined> {
   while (sync.pendingRetries.length > 0) {
     const { reason, message } = summarize();
-    await sync.waitForChange(() => pass.progress(reason, message, { results: sync.results }));
+    const startOver = await sync.waitForChange(() => pass.progress(reason, message, { results: sync.results }));
+    if (startOver) return startOver;
   }
+  return undefined;
 }

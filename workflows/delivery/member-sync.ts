@@ -37,6 +37,8 @@ const MAX_HISTORY = { events: 30_000, bytes: 30_000_000 };
  *
  * The first try on all members is one local activity, because that is cheap and nearly always
  * enough. A member that fails it gets an ordinary activity of its own, which Temporal retries.
+ *
+ * If `tryOnce` or `waitForChange` returns `START_OVER`, the caller must stop and return it too.
  */
 export class MemberSync {
   readonly results: SyncResults = {};
@@ -44,8 +46,8 @@ export class MemberSync {
   readonly #options: MemberSyncOptions;
   /** The running retries, by cluster. Nothing else writes to these clusters, or the older write could land last. */
   readonly #retries = new Map<string, Promise<void>>();
-  /** Ends `run` early: with `START_OVER`, or with an error that a retry could not turn into a result. */
-  readonly #interruption = Promise.withResolvers<StartOver>();
+  /** Ends `run` with an error that a retry could not turn into a result. */
+  readonly #retryFailure = Promise.withResolvers<never>();
   #hasRetryEnded = false;
 
   constructor(pass: Pass<DeliveryKind>, options: MemberSyncOptions = {}) {
@@ -58,15 +60,12 @@ export class MemberSync {
     return clustersWith(this.results, 'Retrying');
   }
 
-  /**
-   * Runs `work`, which may call the other methods. If the pass has to start over, `work` is cancelled
-   * and the result is `START_OVER`. Either way, every retry has stopped when this returns.
-   */
-  async run<T>(work: () => Promise<T>): Promise<T | StartOver> {
+  /** Runs `work`, which may call the other methods. Every retry has stopped when this returns. */
+  async run<T>(work: () => Promise<T>): Promise<T> {
     const scope = new CancellationScope();
     const working = scope.run(work);
     try {
-      return await Promise.race([working, this.#interruption.promise]);
+      return await Promise.race([working, this.#retryFailure.promise]);
     } finally {
       scope.cancel();
       await Promise.allSettled([working, ...this.#retries.values()]);
@@ -74,14 +73,14 @@ export class MemberSync {
   }
 
   /** Makes one quick try on `clusters`, or on all. Clusters that are being retried are left out. */
-  async tryOnce(summary: string, clusters?: readonly string[]): Promise<void> {
+  async tryOnce(summary: string, clusters?: readonly string[]): Promise<StartOver | undefined> {
     const { precondition, changedMembers } = this.#pass;
     const only = clusters?.filter((name) => !this.#retries.has(name));
     if (only === undefined || only.length > 0) {
       for (const name of only ?? []) changedMembers.delete(name);
       Object.assign(this.results, await localActivity(summary).syncMembers(precondition, only));
     }
-    if (await this.#options.afterSync?.(this.results)) await this.#startOver();
+    return this.#options.afterSync?.(this.results);
   }
 
   /** Assigns a revision to these clusters. Delivery reads it from status, so report it before the next try. */
@@ -106,7 +105,7 @@ export class MemberSync {
    * Starts the pending retries and calls `report`. Then waits until a retry ends, the copy monitor
    * signals a change or the timer fires, and tries the clusters concerned again.
    */
-  async waitForChange(report: () => Promise<void>, timer?: Timer): Promise<void> {
+  async waitForChange(report: () => Promise<void>, timer?: Timer): Promise<StartOver | undefined> {
     this.#hasRetryEnded = false;
     const reported = report();
     this.#startRetries();
@@ -122,19 +121,13 @@ export class MemberSync {
       });
     }
 
-    if (Date.now() >= startOverAt || this.#needsNewRun()) await this.#startOver();
+    if (Date.now() >= startOverAt || this.#needsNewRun()) return START_OVER;
     const due = [...new Set([...this.#changedClusters(), ...(timer?.clustersDue() ?? [])])];
-    await this.tryOnce(`Check ${formatList(due, 3)}`, due);
+    return this.tryOnce(`Check ${formatList(due, 3)}`, due);
   }
 
   #changedClusters(): string[] {
     return [...this.#pass.changedMembers].filter((name) => !this.#retries.has(name));
-  }
-
-  /** Makes `run` return `START_OVER`. The caller goes no further, because `run` then cancels it. */
-  #startOver(): Promise<never> {
-    this.#interruption.resolve(START_OVER);
-    return CancellationScope.current().cancelRequested;
   }
 
   /** A new run would drop the retries and start them all again, so they get time to end first. */
@@ -161,7 +154,7 @@ export class MemberSync {
       this.#hasRetryEnded = true;
     } catch (error) {
       // Whoever cancelled the retry no longer waits for it.
-      if (!CancellationScope.current().consideredCancelled) this.#interruption.reject(error);
+      if (!CancellationScope.current().consideredCancelled) this.#retryFailure.reject(error);
     } finally {
       this.#retries.delete(name);
     }

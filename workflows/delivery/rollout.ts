@@ -13,7 +13,7 @@ import {
 import { summarizeDelivery, type DeliveryDetails } from '../../src/delivery/status/summary.ts';
 import type { ClusterProgress, StagePosition } from '../../src/runtime/stages/waves.ts';
 import type { DeliveryKind } from '../../temporal/contract.ts';
-import type { Pass } from '../runtime/lifecycle.ts';
+import { mustStartOver, type Pass, type StartOver } from '../runtime/lifecycle.ts';
 import { runStages, type StagedChange } from '../runtime/stages.ts';
 import { localActivity } from './activities.ts';
 import type { MemberSync } from './member-sync.ts';
@@ -25,13 +25,13 @@ const MAX_WAITING_FOR = 100;
 export async function rollOut(
   pass: Pass<DeliveryKind>,
   sync: MemberSync,
-): Promise<Report<DeliveryDetails>> {
+): Promise<Report<DeliveryDetails> | StartOver> {
   const plan = await localActivity('Plan the rollout').planRollout(pass.precondition);
   const rollout = new Rollout(pass, sync, plan);
-  await sync.tryOnce('Check every member');
-  if (rollout.phase === 'Progressing') await rollout.rollForward();
-  if (rollout.phase === 'RollingBack') await rollout.rollBack();
-  return rollout.finish();
+  let startOver = await sync.tryOnce('Check every member');
+  if (!startOver && rollout.phase === 'Progressing') startOver = await rollout.rollForward();
+  if (!startOver && rollout.phase === 'RollingBack') startOver = await rollout.rollBack();
+  return startOver ?? rollout.finish();
 }
 
 class Rollout implements StagedChange {
@@ -56,53 +56,59 @@ class Rollout implements StagedChange {
     return this.#progress.phase;
   }
 
-  async rollForward(): Promise<void> {
+  async rollForward(): Promise<StartOver | undefined> {
     const { isPaused, stages, revision, stableRevision, rollsBack } = this.#plan;
     const { soakingSince, ...progress } = this.#progress;
     // Health is not followed while a rollout is paused, so its soak starts again afterwards.
-    if (isPaused) return this.#setProgress(progress);
-    if (stages.every(({ clusters }) => clusters.length === 0)) return;
+    if (isPaused) this.#setProgress(progress);
+    if (isPaused || stages.every(({ clusters }) => clusters.length === 0)) return undefined;
 
     const from = { ...progress, soakingSince: soakingSince ? Date.parse(soakingSince) : undefined };
-    const { passed, failure } = await runStages(this.#plan, from, this);
+    const result = await runStages(this.#plan, from, this);
+    if (mustStartOver(result)) return result;
+    const { passed, failure } = result;
     if (failure) {
-      return this.#setProgress({
+      this.#setProgress({
         phase: rollsBack && stableRevision ? 'RollingBack' : 'Failed',
         passed,
         stage: failure.stage,
         cause: causeOfFailure(failure.clusters, this.#plan, this.#sync.results),
         waitingFor: failure.clusters.slice(0, MAX_WAITING_FOR),
       });
+      return undefined;
     }
     this.#setProgress({ phase: 'Complete', passed });
-    await this.#deliverRevision(revision, this.#clustersNotAt(revision), {
+    return this.#deliverRevision(revision, this.#clustersNotAt(revision), {
       state: 'Progressing',
       reason: 'RolloutComplete',
       message: `Revision ${revision} has passed every stage`,
     });
   }
 
-  async rollBack(): Promise<void> {
+  async rollBack(): Promise<StartOver | undefined> {
     const { stableRevision } = this.#plan;
     const changed = this.#clustersNotAt(stableRevision);
     this.#setWaitingFor(changed);
-    await this.#deliverRevision(stableRevision, changed, this.#rollbackReport());
-    while (this.#updatingClusters().length > 0) {
+    let startOver = await this.#deliverRevision(stableRevision, changed, this.#rollbackReport());
+    while (!startOver && this.#updatingClusters().length > 0) {
       this.#setWaitingFor(this.#updatingClusters());
-      await this.#waitForChange(this.#rollbackReport());
+      startOver = await this.#waitForChange(this.#rollbackReport());
     }
+    if (startOver) return startOver;
     this.#setProgress({ ...this.#progress, phase: 'RolledBack', waitingFor: undefined });
+    return undefined;
   }
 
   /** Waits for the members that are still being retried, and returns the pass's last report. */
-  async finish(): Promise<Report<DeliveryDetails>> {
+  async finish(): Promise<Report<DeliveryDetails> | StartOver> {
     const { precondition } = this.#pass;
     const outcome = (): Report => {
       const delivery = summarizeDelivery(this.#sync.results, precondition.namespace, Date.now());
       return outcomeReport(this.#plan, this.#progress, delivery, precondition);
     };
     while (this.#sync.pendingRetries.length > 0) {
-      await this.#sync.waitForChange(() => this.#report({ ...outcome(), state: 'Progressing' }));
+      const startOver = await this.#sync.waitForChange(() => this.#report({ ...outcome(), state: 'Progressing' }));
+      if (startOver) return startOver;
     }
     return this.#nextReport(outcome());
   }
@@ -116,20 +122,20 @@ class Rollout implements StagedChange {
     );
   }
 
-  async update(position: StagePosition): Promise<void> {
+  update(position: StagePosition): Promise<StartOver | undefined> {
     const { revision } = this.#plan;
     const clusters = position.waitingFor ?? [];
     this.#setPosition(position);
-    await this.#deliverRevision(revision, clusters, {
+    return this.#deliverRevision(revision, clusters, {
       state: 'Progressing',
       reason: 'Updating',
       message: `Revision ${revision}, stage ${position.stage}: updating ${formatList(clusters)}`,
     });
   }
 
-  async wait(position: StagePosition): Promise<void> {
+  wait(position: StagePosition): Promise<StartOver | undefined> {
     this.#setPosition(position);
-    await this.#waitForChange(
+    return this.#waitForChange(
       positionReport(position, this.#plan, this.#sync.results, this.#pass.precondition),
       position,
     );
@@ -140,18 +146,18 @@ class Rollout implements StagedChange {
     revision: number | undefined,
     clusters: string[],
     report: Report,
-  ): Promise<void> {
+  ): Promise<StartOver | undefined> {
     this.#sync.assign(clusters, revision);
     this.#hasUnreportedProgress = true;
     await this.#report(report);
-    await this.#sync.tryOnce(`Give revision ${revision} to ${formatList(clusters, 3)}`, clusters);
+    return this.#sync.tryOnce(`Give revision ${revision} to ${formatList(clusters, 3)}`, clusters);
   }
 
   /** A cluster is checked again before its deadline fails it, and before its soak ends. */
-  async #waitForChange(
+  #waitForChange(
     report: Report,
     { stage, soakEndsAt = Infinity }: Partial<StagePosition> = {},
-  ): Promise<void> {
+  ): Promise<StartOver | undefined> {
     const { stages, deadlineSeconds } = this.#plan;
     const updating = this.#updatingClusters();
     const deadlines = updating.map((name) => ({
@@ -159,7 +165,7 @@ class Rollout implements StagedChange {
       at: deadlineOf(this.#sync.results[name], deadlineSeconds) ?? Infinity,
     }));
     const soaking = stages.find(({ name }) => name === stage)?.clusters ?? [];
-    await this.#sync.waitForChange(() => this.#report(report), {
+    return this.#sync.waitForChange(() => this.#report(report), {
       at: Math.min(soakEndsAt, ...deadlines.map(({ at }) => at)),
       summary:
         soakEndsAt < Infinity

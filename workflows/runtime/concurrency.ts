@@ -15,12 +15,13 @@ export function runTogether(tasks: (() => Promise<void>)[]): Promise<void> {
   });
 }
 
-/** Runs `work`, and cancels it without complaint at `deadline` (milliseconds since the epoch). */
-export async function runUntil(deadline: number, work: () => Promise<void>): Promise<void> {
-  if (deadline <= Date.now()) return;
+/** Runs `work`, but cancels it at `deadline` (milliseconds since the epoch) and then returns undefined. */
+export async function runUntil<T>(deadline: number, work: () => Promise<T>): Promise<T | undefined> {
+  if (deadline <= Date.now()) return undefined;
   try {
-    await CancellationScope.withTimeout(deadline - Date.now(), work);
+    return await CancellationScope.withTimeout(deadline - Date.now(), work);
   } catch (error) {
     if (!isCancellation(error) || CancellationScope.current().consideredCancelled) throw error;
+    return undefined;
   }
 }

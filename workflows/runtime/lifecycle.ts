@@ -60,6 +60,8 @@ export interface StartOver {
 
 export const START_OVER: StartOver = { state: 'StartOver' };
 
+export const mustStartOver = (result: object): result is StartOver => result === START_OVER;
+
 /**
  * The part of a lifecycle that differs between kinds. If the inputs change while one of these runs, it
  * is cancelled and a new pass starts. If it returns Progressing or Deleting, the run waits for a signal.

@@ -194,6 +194,11 @@ class Run {
     return timer;
   }
 
+  /** Makes Temporal suggest a new run, which it does once the history exceeds 4 MiB. */
+  async fillHistory() {
+    for (let count = 0; count < 9; count++) await this.handle.signal('padding', 'x'.repeat(500_000));
+  }
+
   async #answer(call) {
     const context = Context.current();
     const { attempt, isLocal, workflowExecution } = context.info;

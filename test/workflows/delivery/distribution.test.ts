@@ -146,6 +146,19 @@ describe('a deletion', () => {
     expect(run.released).toEqual(LEFT_ON_B);
   });
 
+  test('keeps its finalizer when it starts over in a new run', async () => {
+    const answered = Promise.withResolvers();
+    const run = await startDeleting(
+      { syncMembers: () => ({ a: UNREACHABLE, b: STRANDED }), syncMember: () => answered.promise },
+      inAnHour(),
+    );
+    await run.untilCalled('syncMember');
+    await run.fillHistory();
+    answered.resolve(REMOVED);
+    await run.untilCalled('syncMembers', 2);
+    expect(run.released).toBeUndefined();
+  });
+
   test('retries a member although the deadline has passed, but not for ever', async () => {
     const run = await startDeleting(
       { syncMembers: () => ({ b: UNREACHABLE }), syncMember: untilCancelled },

@@ -120,6 +120,29 @@ describe('a rollout', () => {
   });
 });
 
+describe('a rollout whose history grows too long', () => {
+  const ROLLING_BACK = { phase: 'RollingBack', passed: [], cause: 'it failed' };
+
+  test.for([
+    ['an approval', { stages: [{ ...CANARY, requireApproval: true }, REST] }, {}],
+    ['a soak', { stages: [{ ...CANARY, soakSeconds: 300 }, REST] }, {}],
+    ['a cluster', {}, { unhealthy: ['a'] }],
+    ['a rollback', { revision: 3, stableRevision: 2, progress: ROLLING_BACK }, { unhealthy: ['a'] }],
+  ])('starts over in a new run while it waits for %s', async ([, plan, { unhealthy }]) => {
+    const run = await startRollout(plan, unhealthy);
+    if (plan.stages?.[0].requireApproval) await run.untilReport({ reason: 'AwaitingApproval' });
+    else await run.untilTimer();
+    await run.fillHistory();
+    const before = run.calls.length;
+    await run.wake(['a']);
+    await run.untilCalled('planRollout', 2);
+    expect(run.calls.slice(before, before + 2)).toMatchObject([
+      { name: 'observe' },
+      { name: 'planRollout' },
+    ]);
+  });
+});
+
 describe('a revision that is not healthy by its deadline', () => {
   test('is rolled back, and never reaches the later stages', async () => {
     const run = await startRollout({}, ['a']);
