@@ -13,7 +13,13 @@ import type { FleetProgress } from '../../src/clusters/fleet-upgrades/status.ts'
 import { formatList } from '../../src/common/text.ts';
 import type { StagePosition } from '../../src/runtime/stages/waves.ts';
 import type { Subject } from '../../temporal/contract.ts';
-import { FINISHED, mustStartOver, runLifecycle, type Pass, type StartOver } from '../runtime/lifecycle.ts';
+import {
+  FINISHED,
+  mustStartOver,
+  runLifecycle,
+  type Pass,
+  type StartOver,
+} from '../runtime/lifecycle.ts';
 import { runStages, type StagedChange } from '../runtime/stages.ts';
 import { localActivity } from './activities.ts';
 

@@ -91,7 +91,9 @@ async function finishRetries(
 ): Promise<StartOver | undefined> {
   while (sync.pendingRetries.length > 0) {
     const { reason, message } = summarize();
-    const startOver = await sync.waitForChange(() => pass.progress(reason, message, { results: sync.results }));
+    const startOver = await sync.waitForChange(() =>
+      pass.progress(reason, message, { results: sync.results }),
+    );
     if (startOver) return startOver;
   }
   return undefined;

@@ -107,7 +107,9 @@ class Rollout implements StagedChange {
       return outcomeReport(this.#plan, this.#progress, delivery, precondition);
     };
     while (this.#sync.pendingRetries.length > 0) {
-      const startOver = await this.#sync.waitForChange(() => this.#report({ ...outcome(), state: 'Progressing' }));
+      const startOver = await this.#sync.waitForChange(() =>
+        this.#report({ ...outcome(), state: 'Progressing' }),
+      );
       if (startOver) return startOver;
     }
     return this.#nextReport(outcome());

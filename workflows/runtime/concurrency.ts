@@ -16,7 +16,10 @@ export function runTogether(tasks: (() => Promise<void>)[]): Promise<void> {
 }
 
 /** Runs `work`, but cancels it at `deadline` (milliseconds since the epoch) and then returns undefined. */
-export async function runUntil<T>(deadline: number, work: () => Promise<T>): Promise<T | undefined> {
+export async function runUntil<T>(
+  deadline: number,
+  work: () => Promise<T>,
+): Promise<T | undefined> {
   if (deadline <= Date.now()) return undefined;
   try {
     return await CancellationScope.withTimeout(deadline - Date.now(), work);

@@ -92,7 +92,9 @@ export async function runStages(
         step = soakStepOf(stage, soakingSince);
       }
       if (!step) return;
-      const startOver = await ('update' in step ? change.update(step.update) : change.wait(step.wait));
+      const startOver = await ('update' in step
+        ? change.update(step.update)
+        : change.wait(step.wait));
       if (startOver) return startOver;
     }
   }

@@ -70,7 +70,12 @@ describe.concurrent.each([
       await eventually(async () =>
         expect(await dev.names('master')).toEqual(['dev-master-0', 'dev-master-2', 'dev-master-3']),
       );
-      const { machines } = await dev.expectSettled({ version, masterNum: 3, workerNum: 2 });
+      const { machines, repairs } = await dev.expectSettled({
+        version,
+        masterNum: 3,
+        workerNum: 2,
+      });
+      expect(repairs.times, 'the repair counts toward maxRepairsPerDay').toHaveLength(1);
       expect(machines[2].zone, "it takes its predecessor's zone").toBe(lost.zone);
       expect(dev.etcdLog('lost a member').map(({ member }) => member)).toEqual([lost.nodeName]);
     },

@@ -196,7 +196,9 @@ class Run {
 
   /** Makes Temporal suggest a new run, which it does once the history exceeds 4 MiB. */
   async fillHistory() {
-    for (let count = 0; count < 9; count++) await this.handle.signal('padding', 'x'.repeat(500_000));
+    for (let count = 0; count < 9; count++) {
+      await this.handle.signal('padding', 'x'.repeat(500_000));
+    }
   }
 
   async #answer(call) {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { timestamp } from '../../../src/api/status.ts';
-import { DEFAULT_POLICY } from '../../../src/clusters/accounts/operations.ts';
+import { policyOf } from '../../../src/clusters/accounts/operations.ts';
 import {
   formatMadeAs,
   observedStateOf,
@@ -134,9 +134,10 @@ describe('the health check of one machine', () => {
 
 describe('repair', () => {
   /** Runs a health check and the planner, and keeps what the next health check needs. */
-  function plan(check, policy = {}, retryDigest = 'first') {
+  function plan(check, operations = {}, retryDigest = 'first') {
+    const policy = policyOf({ cluster: { spec: { operations } }, account: { spec: {} } });
     const state = observedStateOf(check, retryDigest);
-    const action = nextAction(state, { ...DEFAULT_POLICY, ...policy });
+    const action = nextAction(state, policy);
     const status = healthStatusAfter({ state, nodes: check.live.nodes, action, retryDigest });
     Object.assign(check.cluster.status, status);
     return { action, status };

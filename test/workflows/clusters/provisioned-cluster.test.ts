@@ -224,6 +224,31 @@ describe('a change of the spec', () => {
     );
   });
 
+  test.for([
+    { role: 'masters', steps: [DIFFERS, change('add', 'master-1')] },
+    { role: 'workers', steps: [DIFFERS, IDLE, change('add', 'worker-1')] },
+  ])(
+    'an upgrade whose history grows too long among the $role finishes the machine, and goes on in a new run',
+    async ({ steps }) => {
+      const joined = Promise.withResolvers();
+      const run = await start({
+        planNextStep: plans(...steps, DIFFERS),
+        checkChange: upgradeThrough('v1.34.3'),
+        awaitNode: () => joined.promise,
+      });
+      await run.untilCalled('awaitNode');
+      const { runId } = await run.handle.describe();
+      await run.fillHistory();
+      joined.resolve();
+      expect(await run.untilEnded()).toEqual(COMPLETED);
+      const first = await temporal.workflow.getHandle(run.workflowId, runId).describe();
+      expect(first.status.name).toBe('CONTINUED_AS_NEW');
+      expect(stepsAfter(run, 'awaitNode').slice(0, 2)).toEqual(['verifyMachine', 'checkIfBuilt']);
+      expect(run.callsTo('checkChange')).toHaveLength(2);
+      expect(run.reports.filter(({ state }) => state !== 'Progressing')).toEqual([run.lastReport]);
+    },
+  );
+
   test('a new master is verified, and an old one leaves etcd before it is destroyed', async () => {
     const run = await start({
       planNextStep: plans(DIFFERS, change('add', 'master-1'), change('remove', 'master-0')),

@@ -127,7 +127,11 @@ describe('a rollout whose history grows too long', () => {
     ['an approval', { stages: [{ ...CANARY, requireApproval: true }, REST] }, {}],
     ['a soak', { stages: [{ ...CANARY, soakSeconds: 300 }, REST] }, {}],
     ['a cluster', {}, { unhealthy: ['a'] }],
-    ['a rollback', { revision: 3, stableRevision: 2, progress: ROLLING_BACK }, { unhealthy: ['a'] }],
+    [
+      'a rollback',
+      { revision: 3, stableRevision: 2, progress: ROLLING_BACK },
+      { unhealthy: ['a'] },
+    ],
   ])('starts over in a new run while it waits for %s', async ([, plan, { unhealthy }]) => {
     const run = await startRollout(plan, unhealthy);
     if (plan.stages?.[0].requireApproval) await run.untilReport({ reason: 'AwaitingApproval' });
