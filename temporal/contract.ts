@@ -134,6 +134,3 @@ export const KEEPS_FAILING = 'KeepsFailing';
 
 /** The reason in status while the pass of such an activity is retried. */
 export const RETRYING = 'Retrying';
-
-/** How the summaries of the steps that every workflow has begin. `slipway status` leaves them out. */
-export const BOOKKEEPING = { read: 'Read the ', report: 'Report: ' } as const;

@@ -1,7 +1,6 @@
 import type { Client, WorkflowHandle } from '@temporalio/client';
 import { defaultPayloadConverter, type Payload } from '@temporalio/common';
 import { ignoreMissing, withDeadline } from './connection.ts';
-import { BOOKKEEPING } from './contract.ts';
 
 type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
 type Event = NonNullable<History['events']>[number];
@@ -9,6 +8,15 @@ type Failure = NonNullable<Event['activityTaskFailedEventAttributes']>['failure'
 type Pending = NonNullable<
   Awaited<ReturnType<WorkflowHandle['describe']>>['raw']['pendingActivities']
 >[number];
+
+/** Local activities that only read an object or write its status. They are not steps of the work. */
+const HIDDEN_ACTIVITIES = new Set([
+  'observe',
+  'report',
+  'reportFailure',
+  'readClusterProgress',
+  'readProbeProblems',
+]);
 
 export interface Step {
   summary: string;
@@ -62,9 +70,7 @@ function stepsIn(events: Event[], pending: Pending[]): Step[] {
         error: causeOf(ending.failure),
       });
     }
-    if (!summary || Object.values(BOOKKEEPING).some((prefix) => summary.startsWith(prefix))) {
-      continue;
-    }
+    if (!summary || isHidden(event)) continue;
 
     // A local activity leaves one event, when it is over.
     const marker = event.markerRecordedEventAttributes;
@@ -85,6 +91,16 @@ function stepsIn(events: Event[], pending: Pending[]): Step[] {
     );
   }
   return [...steps.values()];
+}
+
+/** Temporal's SDK records a local activity's type in the `data` of its marker. */
+function isHidden({ markerRecordedEventAttributes: marker }: Event): boolean {
+  const data = marker?.details?.data?.payloads?.[0];
+  if (!data) return false;
+  const { activity_type: type } = defaultPayloadConverter.fromPayload<{ activity_type: string }>(
+    data as Payload,
+  );
+  return HIDDEN_ACTIVITIES.has(type);
 }
 
 /** Which earlier event this one ends, and how. */

@@ -1,7 +1,7 @@
 import type { CloudAccount } from '../../src/api/cloud-account.ts';
 import type { Machine, ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
-import type { Platform, PlatformStatus } from '../../src/clusters/blueprint/platform.ts';
 import type { BootAdditions, BootSpec } from '../../src/clusters/kubeadm/configuration.ts';
+import type { Platform, PlatformStatus } from '../../src/clusters/platform.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import type { Manifest } from '../../src/kube/objects.ts';
 

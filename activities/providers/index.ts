@@ -1,4 +1,4 @@
-import type { PlatformName } from '../../src/clusters/blueprint/platform.ts';
+import type { PlatformName } from '../../src/clusters/platform.ts';
 import { awsPlatform } from './aws/platform.ts';
 import type { PlatformModule } from './contract.ts';
 import { harvesterPlatform } from './harvester/platform.ts';

@@ -1,4 +1,4 @@
-import type { PlatformName } from '../../src/clusters/blueprint/platform.ts';
+import type { PlatformName } from '../../src/clusters/platform.ts';
 import { Stalled } from '../../src/common/failures.ts';
 import type { AccountInput, PlatformClient, Provider, ProviderInput } from './contract.ts';
 import { platforms } from './index.ts';

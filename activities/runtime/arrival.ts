@@ -17,8 +17,8 @@ const patchMetadata = (
     metadata: { resourceVersion: metadata.resourceVersion, ...change },
   });
 
-/** Records the retry annotation that a restored object came with, so that only a later retry ends its wait. Returns whether it wrote. */
-export async function markRestoring(
+/** Records whether an object that looks restored really comes from a backup. Returns whether it wrote. */
+export async function markOrigin(
   server: KubeClient,
   lifecycle: Lifecycle,
   object: ManagedObject,
@@ -26,11 +26,17 @@ export async function markRestoring(
   const mark = restoringMarkOf(object);
   const isMarked = object.metadata.annotations?.[annotations.restoring] === mark;
   if (isMarked || !isRestoring(lifecycle, object)) return false;
-  await patchMetadata(server, lifecycle, object, {
-    annotations: gotFinalizerHere(object)
-      ? { [annotations.seenAs]: seenAsOf(lifecycle, object) }
-      : { [annotations.restoring]: mark },
-  });
+  if (gotFinalizerHere(object)) {
+    // The object only looks restored. It is marked as belonging to this hub, so it waits for no backup.
+    await patchMetadata(server, lifecycle, object, {
+      annotations: { [annotations.seenAs]: seenAsOf(lifecycle, object) },
+    });
+  } else {
+    // The mark holds the retry annotation that the object came with, so that only a later retry ends its wait.
+    await patchMetadata(server, lifecycle, object, {
+      annotations: { [annotations.restoring]: mark },
+    });
+  }
   return true;
 }
 

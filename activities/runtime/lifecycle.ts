@@ -16,7 +16,7 @@ import {
   type Precondition,
   type Subject,
 } from '../../temporal/contract.ts';
-import { adopt, markRestoring } from './arrival.ts';
+import { adopt, markOrigin } from './arrival.ts';
 import type { Dependencies } from './dependencies.ts';
 import { recordEvent } from './events.ts';
 import { getIfCurrent } from './precondition.ts';
@@ -42,7 +42,7 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
     const read = async (): Promise<Observation<unknown> | undefined> => {
       const object = await server.get(lifecycle.kind, subject);
       if (!object || isUnmanaged(lifecycle, object)) return undefined;
-      if (await markRestoring(server, lifecycle, object)) return read();
+      if (await markOrigin(server, lifecycle, object)) return read();
       const seen = await observe(lifecycle, object, dependencies.reader, host);
       if (seen.inputs === undefined) return undefined;
       if (!seen.awaitingRestore) {

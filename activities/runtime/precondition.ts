@@ -8,6 +8,9 @@ import type { Precondition } from '../../temporal/contract.ts';
  * Reads the object live, and throws `Superseded` unless it still matches the precondition. Every activity
  * that changes something starts with this, because a reset replays old decisions, and because the
  * activity of a terminated run may still be running.
+ *
+ * It checks only the object's own request, and not its inputs. A step that reads the inputs again, and
+ * decides on them, also needs `checkSameInputs`. In delivery, `getWithFleetIfCurrent` makes both checks.
  */
 export async function getIfCurrent<T extends ManagedObject>(
   hub: KubeClient,

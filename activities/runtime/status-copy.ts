@@ -16,6 +16,9 @@ const KEY = 'status.json.gz';
 /** Holds the Secret's own UID. The two differ only after a restore, which takes an administrator. */
 const WRITTEN_AS = 'slipway.dev/written-as';
 
+/** The fields of a status that hold a `metadata.generation` of their object. */
+const GENERATION_FIELDS = ['observedGeneration', 'approvedGeneration', 'rejectedGeneration'];
+
 const copySchema = z.object({
   uid: z.string().optional(),
   generation: z.number().optional(),
@@ -80,7 +83,7 @@ export async function restoreStatus(
   if (!isSameSpec && scope === 'this spec') return false;
   // A restored object's generations start again. Only the fact that a generation was current carries over.
   const carried = Object.entries(copy.status).map(([field, value]): [string, unknown] =>
-    field.endsWith('Generation')
+    GENERATION_FIELDS.includes(field)
       ? [field, isSameSpec && value === copy.generation ? object.metadata.generation : 0]
       : [field, value],
   );

@@ -8,14 +8,18 @@ const subnetIDs = z
 
 const existingVPC = z.strictObject({
   id: matching(/^vpc-[0-9a-f]+$/, 32, 'must be a VPC id, such as vpc-0a1b2c3d').describe(
-    "The VPC's id.",
+    'The id of the VPC.',
   ),
   privateSubnetIDs: subnetIDs
     .min(1)
-    .describe('Subnets for machines, one a zone, each with a way out to the internet.'),
+    .describe(
+      'The subnets in which machines run, one in each availability zone. Each subnet needs a route to the internet.',
+    ),
   publicSubnetIDs: subnetIDs
     .optional()
-    .describe('Subnets for an internet-facing balancer, in the same zones.'),
+    .describe(
+      'The subnets of an internet-facing load balancer. They must be in the same zones as the private subnets.',
+    ),
 });
 
 /** These settings must not change under a cluster, so approval copies them into its spec. */
@@ -24,22 +28,30 @@ export const awsNetwork = withRules(
     existingVPC: existingVPC
       .optional()
       .describe(
-        'Build in this VPC, which is never changed or deleted. `cidr` and `natGateways` are then not used.',
+        'An existing VPC to build clusters in. Slipway never changes or deletes it. If this is set, `cidr` and `natGateways` are not used.',
       ),
     cidr: fields.cidr
       .default('10.0.0.0/16')
-      .describe('The range of the VPC made for each cluster: /16 to /23.'),
+      .describe(
+        'The address range of the VPC that Slipway creates for each cluster. Its size must be between /16 and /23.',
+      ),
     natGateways: z
       .int()
       .min(1)
       .max(3)
       .default(1)
-      .describe('NAT gateways for each cluster, at most one a zone. Each takes an Elastic IP.'),
+      .describe(
+        'The number of NAT gateways for each cluster. Slipway creates at most one in each zone, and each uses an Elastic IP.',
+      ),
     balancerScheme: z
       .enum(['internet-facing', 'internal'])
       .default('internet-facing')
-      .describe("Whether the API server's balancer has public addresses."),
-    podCIDR: fields.cidr.default('192.168.0.0/16').describe('The address range of pods.'),
+      .describe(
+        "Whether the API server's load balancer has public addresses (`internet-facing`) or only private ones (`internal`).",
+      ),
+    podCIDR: fields.cidr
+      .default('192.168.0.0/16')
+      .describe('The address range of the Pods in each cluster.'),
     serviceCIDR: fields.serviceCIDR,
   }),
   {
@@ -69,31 +81,47 @@ const profile = z.string().min(1).max(128);
 export const awsAccount = z.strictObject({
   roleARN: matching(/^arn:[a-z-]+:iam::[0-9]{12}:role\/.+$/, 2048, 'must be the ARN of an IAM role')
     .optional()
-    .describe('A role to assume for every call.'),
-  externalID: z.string().max(1224).optional().describe('The external id that the role asks for.'),
+    .describe('The ARN of an IAM role that Slipway assumes for every call to AWS.'),
+  externalID: z
+    .string()
+    .max(1224)
+    .optional()
+    .describe(
+      'The external id that Slipway sends when it assumes `roleARN`, if the role requires one.',
+    ),
   endpoint: fields.proxyURL
     .optional()
-    .describe('Replaces the endpoint of every AWS service, for Slipway and for booting machines.'),
+    .describe(
+      'A URL to use instead of the endpoint of every AWS service. Both Slipway and booting machines use it.',
+    ),
   network: awsNetwork
     .prefault({})
     .describe(
-      'Copied into each cluster when it is approved. Later edits affect only new clusters.',
+      'The network settings of new clusters. Slipway copies them into a cluster when its claim is approved, so later edits do not affect that cluster.',
     ),
   allowedCIDRs: ranges
     .default(['0.0.0.0/0'])
     .describe(
-      'Who may reach the API server, besides its own nodes. It must include the hub, or its proxy.',
+      'The address ranges that may reach the API server of a cluster, besides the nodes of that cluster. They must include the address of the hub, or of its proxy.',
     ),
-  nodePortCIDRs: ranges.default([]).describe('Who may reach NodePorts from outside the cluster.'),
-  sshCIDRs: ranges.default([]).describe('Who may reach port 22 of the machines.'),
+  nodePortCIDRs: ranges
+    .default([])
+    .describe('The address ranges outside the cluster that may reach its NodePorts.'),
+  sshCIDRs: ranges
+    .default([])
+    .describe('The address ranges that may reach the machines over SSH, on port 22.'),
   instanceProfiles: z
     .strictObject({
-      master: profile.default('slipway-master').describe('The profile of masters.'),
-      worker: profile.default('slipway-worker').describe('The profile of workers.'),
+      master: profile
+        .default('slipway-master')
+        .describe('The name of the instance profile for masters.'),
+      worker: profile
+        .default('slipway-worker')
+        .describe('The name of the instance profile for workers.'),
     })
     .prefault({})
     .describe(
-      'IAM instance profiles, which must exist. A machine fetches its boot data with its profile.',
+      'The IAM instance profiles of the machines. They must already exist. A machine uses its profile to fetch its boot data.',
     ),
 });
 

@@ -120,7 +120,7 @@ export const claimSpec = z.strictObject({
     .optional()
     .describe('Settings for vSphere. They are used only if `provider` is `vSphere`.'),
   providerHarvesterSpec: z
-    .strictObject(harvesterTemplateNames("in the claim's namespace"))
+    .strictObject(harvesterTemplateNames("It must be in the claim's namespace."))
     .optional()
     .describe(
       "The Harvester templates from which to build. They are used only if `provider` is `Harvester`, and default to the account's templates.",

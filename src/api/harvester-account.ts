@@ -2,22 +2,30 @@ import { z } from 'zod';
 import { SYSTEM_NAMESPACE } from './names.ts';
 import * as fields from './fields.ts';
 
-/** The three templates that a claim on Harvester is built from. */
+/** The three templates that a claim on Harvester is built from. `where` is a sentence that says where each is found. */
 export const harvesterTemplateNames = (where: string) => ({
-  clusterTemplate: fields.objectName.optional().describe(`A HarvesterClusterTemplate ${where}.`),
+  clusterTemplate: fields.objectName
+    .optional()
+    .describe(`The name of the HarvesterClusterTemplate. ${where}`),
   masterTemplate: fields.objectName
     .optional()
-    .describe(`The HarvesterMachineTemplate of masters, ${where}.`),
+    .describe(`The name of the HarvesterMachineTemplate for masters. ${where}`),
   workerTemplate: fields.objectName
     .optional()
-    .describe(`The HarvesterMachineTemplate of workers, ${where}.`),
+    .describe(`The name of the HarvesterMachineTemplate for workers. ${where}`),
 });
 
 export const harvesterAccount = z.strictObject({
-  ...harvesterTemplateNames(`in \`${SYSTEM_NAMESPACE}\`, for claims that name none`),
+  ...harvesterTemplateNames(
+    `It must be in \`${SYSTEM_NAMESPACE}\`. Slipway uses it if a claim does not name its own.`,
+  ),
   targetNamespaces: fields.allowedNamespaces
     .default(['*'])
-    .describe("The namespaces of Harvester that a template's `targetNamespace` may name, or `*`."),
-  podCIDR: fields.cidr.default('10.244.0.0/16').describe('The address range of pods.'),
+    .describe(
+      "The namespaces on Harvester that a template's `targetNamespace` may name. `*` allows every namespace.",
+    ),
+  podCIDR: fields.cidr
+    .default('10.244.0.0/16')
+    .describe('The address range of the Pods in each cluster.'),
   serviceCIDR: fields.serviceCIDR,
 });

@@ -285,7 +285,7 @@ export const provisionedClusters: Kind<ProvisionedCluster, 'ProvisionedCluster'>
   plural: 'provisionedclusters',
   namespaced: true,
   description:
-    'A ProvisionedCluster is a cluster that Slipway builds and maintains for an approved ClusterClaim. Deleting this object tears the cluster down.',
+    'A ProvisionedCluster is a cluster that Slipway builds and maintains for an approved ClusterClaim. `slipway delete` deletes this object and tears the cluster down; a plain delete is refused.',
   columns: [
     column('Provider', '.spec.provider'),
     column('Version', '.spec.version'),

@@ -3,7 +3,12 @@ import * as fields from './fields.ts';
 import { matching, withRules } from './rules.ts';
 
 const place = (what: string): z.ZodOptional<z.ZodString> =>
-  z.string().min(1).max(1024).optional().describe(`The ${what} of claims that name none.`);
+  z
+    .string()
+    .min(1)
+    .max(1024)
+    .optional()
+    .describe(`The ${what} that Slipway uses if a claim does not name one.`);
 
 export const vsphereAccount = withRules(
   z.strictObject({
@@ -11,20 +16,24 @@ export const vsphereAccount = withRules(
       /^[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?(:[0-9]{1,5})?$/,
       260,
       'must be a host name or an IPv4 address, with an optional port, such as vcenter.example',
-    ).describe("The only vCenter to which this account's password is ever sent."),
+    ).describe(
+      "The host name or address of the vCenter, with an optional port. Slipway sends this account's password to no other server.",
+    ),
     thumbprint: matching(
       /^([0-9A-Fa-f]{2}:?){20}(([0-9A-Fa-f]{2}:?){12})?$/,
       200,
       "must be the SHA-256 or SHA-1 digest of vCenter's certificate: hexadecimal digits and colons, and nothing else",
     )
       .optional()
-      .describe('Trust only the certificate with this SHA-256 or SHA-1 digest.'),
+      .describe(
+        "The SHA-256 or SHA-1 digest of vCenter's certificate. If this is set, Slipway trusts only that certificate.",
+      ),
     caBundle: z
       .string()
       .max(65_536)
       .optional()
       .describe(
-        "Trust these authorities, in PEM. With neither this nor `thumbprint`, the worker's own are trusted.",
+        "The certificate authorities that Slipway trusts for vCenter, in PEM. If neither this nor `thumbprint` is set, Slipway uses the worker's own authorities.",
       ),
     datacenter: place('datacenter'),
     datastore: place('datastore'),
@@ -34,7 +43,7 @@ export const vsphereAccount = withRules(
       .max(100)
       .optional()
       .describe(
-        "The CIDR ranges in which a claim's `vcenterKcpIp` must lie: on the machines' subnet, and outside DHCP. Default: anywhere.",
+        "The CIDR ranges in which a claim's `vcenterKcpIp` must lie. Choose ranges on the machines' subnet that DHCP does not hand out. If unset, any address is allowed.",
       ),
     serviceCIDR: fields.serviceCIDR,
     kubeVipImage: z
@@ -42,7 +51,9 @@ export const vsphereAccount = withRules(
       .min(1)
       .max(512)
       .default('ghcr.io/kube-vip/kube-vip:v0.8.9')
-      .describe("The image that holds the API server's address on the masters."),
+      .describe(
+        "The container image of kube-vip, which runs on the masters and holds the API server's virtual address.",
+      ),
   }),
   {
     cel: '!(has(self.thumbprint) && has(self.caBundle))',

@@ -26,7 +26,10 @@ export interface Lifecycle<
   needsNoFinalizer?(inputs: Inputs): boolean;
   /** Why another product has paused the object, if one has. */
   pauseReason?(inputs: Inputs): string | undefined;
-  /** The decisions that people have written outside the spec, as text. The workflow's own writes must not change it. */
+  /**
+   * The decisions that have been written outside the spec, as text. A change wakes the workflow, so its own
+   * reports leave this alone, except where a claim's report is itself a decision, such as an auto-approval.
+   */
   approval?(object: T): string | undefined;
   /** Whether the object's run must stay open for a date, although the object has settled. */
   waitsForDate?(object: T): boolean;

@@ -15,7 +15,7 @@ import {
   specChangedReport,
   type ClaimReport,
 } from '../../src/clusters/claims/reports.ts';
-import { BOOKKEEPING, type Subject } from '../../temporal/contract.ts';
+import { type Subject } from '../../temporal/contract.ts';
 import { FINISHED, runLifecycle, type Finished, type Pass } from '../runtime/lifecycle.ts';
 import { cloudActivity, localActivity } from './activities.ts';
 
@@ -38,6 +38,8 @@ async function fulfilClaim(pass: ClaimPass): Promise<ClaimReport> {
   const { problem, isAutoApproveOn } =
     await localActivity('Check the claim').checkClaim(precondition);
   if (inputs.decision === 'Undecided') {
+    // This report writes the approval and ends the pass. The write changes the claim's inputs, so the
+    // watcher wakes the claim, and the next pass finds it approved.
     if (isAutoApproveOn && !inputs.needsApprover) return AUTO_APPROVAL_REPORT;
     return awaitingApprovalReport({
       warning: problem && CANNOT_BUILD + problem.message,
@@ -93,7 +95,7 @@ async function finalizeClaim(pass: ClaimPass): Promise<ClaimReport | Finished> {
 }
 
 async function readProgress(pass: ClaimPass, cluster: BoundClusterFields): Promise<BoundCluster> {
-  const step = localActivity(`${BOOKKEEPING.read}cluster's progress`);
+  const step = localActivity("Read the cluster's progress");
   return { ...cluster, ...(await step.readClusterProgress(pass.precondition)) };
 }
 

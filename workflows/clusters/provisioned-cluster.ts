@@ -97,11 +97,11 @@ async function build(pass: ClusterPass): Promise<void> {
   const { precondition } = pass;
   await cloudActivity('Choose the image').chooseImage(precondition);
   const { networkName } = pass.inputs;
-  if (networkName) {
-    await pass.progress('CreatingNetwork', `Creating the ${networkName}`);
-    await cloudActivity(`Create the ${networkName}`).ensureNetwork(precondition);
-    await pass.progress('CreatingBalancer', 'Creating the load balancer');
-  }
+  if (networkName) await pass.progress('CreatingNetwork', `Creating the ${networkName}`);
+  await cloudActivity(
+    networkName ? `Create the ${networkName}` : 'Prepare the platform',
+  ).ensureNetwork(precondition);
+  if (networkName) await pass.progress('CreatingBalancer', 'Creating the load balancer');
   await cloudActivity(
     networkName ? 'Create the load balancer' : 'Reserve the virtual address',
   ).ensureEndpoint(precondition);
@@ -137,7 +137,9 @@ async function refresh(pass: ClusterPass): Promise<void> {
   const { precondition } = pass;
   await pass.progress('Refreshing', 'Bringing the cluster up to date with its CloudAccount');
   const { networkName } = pass.inputs;
-  if (networkName) await cloudActivity(`Update the ${networkName}`).ensureNetwork(precondition);
+  await cloudActivity(
+    networkName ? `Update the ${networkName}` : 'Prepare the platform',
+  ).ensureNetwork(precondition);
   await cloudActivity("Find the API server's address").ensureEndpoint(precondition);
   await cloudActivity('Find the machines').recordMachines(precondition);
   await cloudActivity('Update the kubeconfig').ensureCredentials(precondition);
@@ -179,12 +181,14 @@ async function tearDown(pass: ClusterPass): Promise<Report | Finished> {
   await pass.progress('RemovingMachines', `Removing ${countOf(machines.length, 'machine')}`);
   await removeMachines(precondition, machines);
   const { networkName } = pass.inputs;
-  if (networkName) {
-    await pass.progress('RemovingBalancer', 'Removing the load balancers');
-    await cloudActivity('Remove the load balancers').removeEndpoint(precondition);
-    await pass.progress('RemovingNetwork', `Removing the ${networkName}`);
-    await cloudActivity(`Remove the ${networkName}`).removeNetwork(precondition);
-  }
+  if (networkName) await pass.progress('RemovingBalancer', 'Removing the load balancers');
+  await cloudActivity(
+    networkName ? 'Remove the load balancers' : 'Release the virtual address',
+  ).removeEndpoint(precondition);
+  if (networkName) await pass.progress('RemovingNetwork', `Removing the ${networkName}`);
+  await cloudActivity(
+    networkName ? `Remove the ${networkName}` : 'Clean up the platform',
+  ).removeNetwork(precondition);
   await localActivity('Erase the keys and kubeconfigs').eraseAllCredentials(precondition);
   return FINISHED;
 }

@@ -7,7 +7,7 @@ import {
   unreadyMemberReport,
 } from '../../src/members/cluster/reports.ts';
 import type { MemberDetails } from '../../src/members/cluster/status.ts';
-import { BOOKKEEPING, type Precondition, type Subject } from '../../temporal/contract.ts';
+import { type Precondition, type Subject } from '../../temporal/contract.ts';
 import {
   FINISHED,
   runLifecycle,
@@ -67,9 +67,7 @@ async function annotateForBackups({ precondition }: MemberPass): Promise<StartOv
 
 async function readProbeProblems({ precondition, inputs }: MemberPass): Promise<ProbeProblems> {
   if (!inputs.probeProblemsDigest) return {};
-  return localActivity(`${BOOKKEEPING.read}result of the last probe`).readProbeProblems(
-    precondition,
-  );
+  return localActivity('Read the result of the last probe').readProbeProblems(precondition);
 }
 
 /** Nothing is removed from the member, because leaving the fleet must not stop its workloads. */

@@ -11,12 +11,7 @@ import type { LifecycleActivities } from '../../activities/runtime/lifecycle.ts'
 import { annotations } from '../../src/api/names.ts';
 import { isUnderway, type Report } from '../../src/api/status.ts';
 import type { Observation } from '../../src/runtime/observation.ts';
-import {
-  BOOKKEEPING,
-  type LifecycleKind,
-  type Precondition,
-  type Subject,
-} from '../../temporal/contract.ts';
+import { type LifecycleKind, type Precondition, type Subject } from '../../temporal/contract.ts';
 import { localProxy } from './activity-proxies.ts';
 import {
   isStepFailure,
@@ -124,7 +119,7 @@ async function waitForSignalOrReview({ reviewAt }: Report<unknown>, inbox: Inbox
 /** Undefined once the object is gone. */
 function readObject(subject: Subject, inbox: Inbox): Promise<Observation<unknown> | undefined> {
   inbox.mayHaveNewInputs = false;
-  return localActivity(BOOKKEEPING.read + subject.kind).observe(subject);
+  return localActivity(`Read the ${subject.kind}`).observe(subject);
 }
 
 /** Reads the object, runs the kind's steps on it, and writes the outcome to status. */
@@ -189,7 +184,7 @@ async function runSteps<Kind extends LifecycleKind>(
 function writeReport(precondition: Precondition, report: Report<unknown>): Promise<void> {
   // The Temporal UI renders Markdown, and a message may quote a user, so it is shown as code.
   setCurrentDetails(`**${report.state}:** \`${report.message.replaceAll(/[\s`]+/g, ' ')}\``);
-  return localActivity(BOOKKEEPING.report + report.message).report(precondition, report);
+  return localActivity(`Report: ${report.message}`).report(precondition, report);
 }
 
 /** Runs `work`, but cancels it and starts over if a signal turns out to have brought new inputs. */
@@ -231,6 +226,6 @@ async function afterFailedBookkeeping<Kind extends LifecycleKind>(
   if (isSuperseded(error)) return START_OVER;
   if (!isStepFailure(error) && !keepsFailing(error)) throw error;
   const report = retries.afterFailure(error, false);
-  await localActivity(BOOKKEEPING.report + report.message).reportFailure(subject, report);
+  await localActivity(`Report: ${report.message}`).reportFailure(subject, report);
   return report;
 }

@@ -28,12 +28,19 @@ import { provisionedClusterLifecycle } from '../lifecycles.ts';
 const MAX_LAST_ERROR_LENGTH = 1000;
 
 /**
- * A cluster as the hub has it now, with the means to work on it. For a built cluster, `cluster` and
- * `account` are adapted to one Kubernetes version: that of the step's machine, or else of the oldest master.
+ * One step's view of a cluster, with the means to work on it. The step works at one Kubernetes version:
+ * that of its machine, or else of the oldest master. Until the cluster is built, that is `spec.version`.
  */
 export interface ClusterScope extends Blueprint {
+  /**
+   * Not the stored object: `atVersion` has set `spec.version` and the images to the step's version.
+   * For the version that the user asks for, read `stored.cluster`.
+   */
+  cluster: ProvisionedCluster;
+  /** Not the stored object: `spec.images` starts with the image that the cluster names for the step's version, if any. */
+  account: CloudAccount;
   hub: KubeClient;
-  /** The cluster and the account as they are stored, not adapted to a version. */
+  /** The cluster and the account exactly as the hub has them. */
   stored: Blueprint;
   provider: Provider;
   signal: AbortSignal;
@@ -69,9 +76,11 @@ export async function withClusterScope<T>(
   const run = async (signal: AbortSignal): Promise<T> => {
     const cluster = await read();
     const stored = blueprintOf(cluster, await fetchAccount(hub, cluster), platforms);
-    const blueprint = isBuilt(cluster) ? atVersion(stored, versionFor(cluster, machine)) : stored;
-    return providers.withProvider({ hub, ...blueprint, signal }, (provider) =>
-      work({ hub, ...blueprint, stored, provider, signal, recordStatus }),
+    const atStepVersion = isBuilt(cluster)
+      ? atVersion(stored, stepVersionOf(cluster, machine))
+      : stored;
+    return providers.withProvider({ hub, ...atStepVersion, signal }, (provider) =>
+      work({ hub, ...atStepVersion, stored, provider, signal, recordStatus }),
     );
   };
   try {
@@ -90,7 +99,7 @@ export async function withClusterScope<T>(
   }
 }
 
-const versionFor = (
+const stepVersionOf = (
   { spec, status: { machines = [] } = {} }: ProvisionedCluster,
   machineName: string | undefined,
 ): string =>

@@ -9,9 +9,9 @@ import {
 } from '../../../src/clusters/kubeadm/bootstrap-token.ts';
 import type { BootSpec } from '../../../src/clusters/kubeadm/configuration.ts';
 import { userData } from '../../../src/clusters/kubeadm/user-data.ts';
-import { isInitNode, planMachines } from '../../../src/clusters/maintenance/build-plan.ts';
 import { mergeMachines } from '../../../src/clusters/maintenance/machines.ts';
 import { hasUnrecordedMachines } from '../../../src/clusters/maintenance/outdated-backup.ts';
+import { isInitNode, planMachines } from '../../../src/clusters/provisioned/build-plan.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { messageOf, required, Stalled, Superseded } from '../../../src/common/failures.ts';
 import { formatDuration } from '../../../src/common/text.ts';

@@ -85,7 +85,8 @@ export function resultOfDelivery(
       isVerified: true,
       health: countsHealth ? health : undefined,
       unhealthySince: isUnhealthy ? (deadlineStart ?? timestamp(new Date())) : undefined,
-      // Undoing an edit does not give the field back to Slipway, so only the version shows it.
+      // An edit takes the field out of Slipway's entry in managedFields, and undoing the edit does not put it
+      // back. So while drift is only reported, the monitor compares each object's resourceVersion instead.
       observed: observedDigest(drifted.length > 0 ? 'version' : level, fingerprintsOf(objects)),
       runs: storedRuns(endedRunsIn(owner, objects), runsIn(copy.runs)),
     },

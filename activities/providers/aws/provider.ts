@@ -1,4 +1,4 @@
-import type { PlatformStatus } from '../../../src/clusters/blueprint/platform.ts';
+import type { PlatformStatus } from '../../../src/clusters/platform.ts';
 import { required } from '../../../src/common/failures.ts';
 import type { PlatformClient, Provider, ProviderInput } from '../contract.ts';
 import { ensureBalancer, removeBalancers } from './balancer.ts';

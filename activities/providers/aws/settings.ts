@@ -1,7 +1,7 @@
 import type { AwsNetwork } from '../../../src/api/aws-account.ts';
 import type { CloudAccount } from '../../../src/api/cloud-account.ts';
 import type { ClaimSpec } from '../../../src/api/cluster-claim.ts';
-import type { ClusterSpec } from '../../../src/clusters/blueprint/platform.ts';
+import type { ClusterSpec } from '../../../src/clusters/platform.ts';
 
 /** The AWS block with its defaults. An empty string means unset, as in the original API. */
 export function awsSettings({ providerAwsSpec: aws = {} }: ClaimSpec) {

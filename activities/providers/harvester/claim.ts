@@ -14,7 +14,7 @@ import {
 import { isOpenTo } from '../../../src/api/names.ts';
 import type { MachineRole } from '../../../src/api/provisioned-cluster.ts';
 import { checkImageVersion, chooseImage } from '../../../src/clusters/blueprint/images.ts';
-import type { ClaimScope, ClusterSpec } from '../../../src/clusters/blueprint/platform.ts';
+import type { ClaimScope, ClusterSpec } from '../../../src/clusters/platform.ts';
 import { overlaps } from '../../../src/common/address-ranges.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { problemsOf } from '../../../src/common/schema-errors.ts';

@@ -6,7 +6,7 @@ import {
   type HarvesterClusterSpec,
 } from '../../../src/api/harvester-cluster.ts';
 import { harvesterMachineTemplates } from '../../../src/api/harvester-machine.ts';
-import type { ClaimScope } from '../../../src/clusters/blueprint/platform.ts';
+import type { ClaimScope } from '../../../src/clusters/platform.ts';
 import type { KubeObject, Resource } from '../../../src/kube/objects.ts';
 import {
   configMapVersions,

@@ -1,6 +1,6 @@
 import { SYSTEM_NAMESPACE } from '../../../src/api/names.ts';
 import type { MachineRole } from '../../../src/api/provisioned-cluster.ts';
-import type { ClaimScope } from '../../../src/clusters/blueprint/platform.ts';
+import type { ClaimScope } from '../../../src/clusters/platform.ts';
 import type { ObjectKey } from '../../../src/kube/objects.ts';
 
 export type TemplateField = 'clusterTemplate' | `${MachineRole}Template`;

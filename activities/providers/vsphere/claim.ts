@@ -2,11 +2,7 @@
 import ipaddr from 'ipaddr.js';
 import type { ClaimSpec } from '../../../src/api/cluster-claim.ts';
 import { checkImageVersion, chooseImage } from '../../../src/clusters/blueprint/images.ts';
-import type {
-  AccountFilter,
-  ClaimScope,
-  ClusterSpec,
-} from '../../../src/clusters/blueprint/platform.ts';
+import type { AccountFilter, ClaimScope, ClusterSpec } from '../../../src/clusters/platform.ts';
 import { overlaps } from '../../../src/common/address-ranges.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';

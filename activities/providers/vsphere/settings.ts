@@ -1,7 +1,7 @@
 import type { CloudAccount } from '../../../src/api/cloud-account.ts';
 import type { ClaimSpec } from '../../../src/api/cluster-claim.ts';
 import type { VsphereAccount } from '../../../src/api/vsphere-account.ts';
-import type { AddressRanges } from '../../../src/clusters/blueprint/platform.ts';
+import type { AddressRanges } from '../../../src/clusters/platform.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { normalizeThumbprint } from './vcenter/thumbprint.ts';
 

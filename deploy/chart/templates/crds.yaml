@@ -2420,21 +2420,21 @@ spec:
                   type: object
                   properties:
                     clusterTemplate:
-                      description: A HarvesterClusterTemplate in the claim's namespace.
+                      description: The name of the HarvesterClusterTemplate. It must be in the claim's namespace.
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
                         - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
                     masterTemplate:
-                      description: The HarvesterMachineTemplate of masters, in the claim's namespace.
+                      description: The name of the HarvesterMachineTemplate for masters. It must be in the claim's namespace.
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
                         - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
                     workerTemplate:
-                      description: The HarvesterMachineTemplate of workers, in the claim's namespace.
+                      description: The name of the HarvesterMachineTemplate for workers. It must be in the claim's namespace.
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
@@ -3072,25 +3072,25 @@ spec:
                   type: object
                   properties:
                     roleARN:
-                      description: A role to assume for every call.
+                      description: The ARN of an IAM role that Slipway assumes for every call to AWS.
                       type: string
                       maxLength: 2048
                       x-kubernetes-validations:
                         - rule: self.matches(r'^arn:[a-z-]+:iam::[0-9]{12}:role\/.+$')
                           message: must be the ARN of an IAM role
                     externalID:
-                      description: The external id that the role asks for.
+                      description: The external id that Slipway sends when it assumes `roleARN`, if the role requires one.
                       type: string
                       maxLength: 1224
                     endpoint:
-                      description: Replaces the endpoint of every AWS service, for Slipway and for booting machines.
+                      description: A URL to use instead of the endpoint of every AWS service. Both Slipway and booting machines use it.
                       type: string
                       maxLength: 2048
                       x-kubernetes-validations:
                         - rule: self.matches(r'^https?:\/\/[^\s]+$')
                           message: must be a URL, such as http://proxy.example:3128
                     network:
-                      description: Copied into each cluster when it is approved. Later edits affect only new clusters.
+                      description: The network settings of new clusters. Slipway copies them into a cluster when its claim is approved, so later edits do not affect that cluster.
                       default: {}
                       type: object
                       x-kubernetes-validations:
@@ -3102,7 +3102,7 @@ spec:
                           message: nothing could reach an internal balancer in a new VPC; set existingVPC to one that the hub or its proxy reaches
                       properties:
                         existingVPC:
-                          description: Build in this VPC, which is never changed or deleted. `cidr` and `natGateways` are then not used.
+                          description: An existing VPC to build clusters in. Slipway never changes or deletes it. If this is set, `cidr` and `natGateways` are not used.
                           type: object
                           required:
                             - id
@@ -3114,12 +3114,12 @@ spec:
                               x-kubernetes-validations:
                                 - rule: self.matches(r'^vpc-[0-9a-f]+$')
                                   message: must be a VPC id, such as vpc-0a1b2c3d
-                              description: The VPC's id.
+                              description: The id of the VPC.
                             privateSubnetIDs:
                               minItems: 1
                               maxItems: 6
                               type: array
-                              description: Subnets for machines, one a zone, each with a way out to the internet.
+                              description: The subnets in which machines run, one in each availability zone. Each subnet needs a route to the internet.
                               items:
                                 type: string
                                 maxLength: 32
@@ -3127,7 +3127,7 @@ spec:
                                   - rule: self.matches(r'^subnet-[0-9a-f]+$')
                                     message: must be a subnet id, such as subnet-0a1b2c3d
                             publicSubnetIDs:
-                              description: Subnets for an internet-facing balancer, in the same zones.
+                              description: The subnets of an internet-facing load balancer. They must be in the same zones as the private subnets.
                               maxItems: 6
                               type: array
                               items:
@@ -3138,7 +3138,7 @@ spec:
                                     message: must be a subnet id, such as subnet-0a1b2c3d
                         cidr:
                           default: 10.0.0.0/16
-                          description: "The range of the VPC made for each cluster: /16 to /23."
+                          description: The address range of the VPC that Slipway creates for each cluster. Its size must be between /16 and /23.
                           type: string
                           maxLength: 64
                           x-kubernetes-validations:
@@ -3146,20 +3146,20 @@ spec:
                               message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                         natGateways:
                           default: 1
-                          description: NAT gateways for each cluster, at most one a zone. Each takes an Elastic IP.
+                          description: The number of NAT gateways for each cluster. Slipway creates at most one in each zone, and each uses an Elastic IP.
                           type: integer
                           minimum: 1
                           maximum: 3
                         balancerScheme:
                           default: internet-facing
-                          description: Whether the API server's balancer has public addresses.
+                          description: Whether the API server's load balancer has public addresses (`internet-facing`) or only private ones (`internal`).
                           type: string
                           enum:
                             - internet-facing
                             - internal
                         podCIDR:
                           default: 192.168.0.0/16
-                          description: The address range of pods.
+                          description: The address range of the Pods in each cluster.
                           type: string
                           maxLength: 64
                           x-kubernetes-validations:
@@ -3176,7 +3176,7 @@ spec:
                     allowedCIDRs:
                       default:
                         - 0.0.0.0/0
-                      description: Who may reach the API server, besides its own nodes. It must include the hub, or its proxy.
+                      description: The address ranges that may reach the API server of a cluster, besides the nodes of that cluster. They must include the address of the hub, or of its proxy.
                       maxItems: 50
                       type: array
                       items:
@@ -3187,7 +3187,7 @@ spec:
                             message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                     nodePortCIDRs:
                       default: []
-                      description: Who may reach NodePorts from outside the cluster.
+                      description: The address ranges outside the cluster that may reach its NodePorts.
                       maxItems: 50
                       type: array
                       items:
@@ -3198,7 +3198,7 @@ spec:
                             message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                     sshCIDRs:
                       default: []
-                      description: Who may reach port 22 of the machines.
+                      description: The address ranges that may reach the machines over SSH, on port 22.
                       maxItems: 50
                       type: array
                       items:
@@ -3208,19 +3208,19 @@ spec:
                           - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                             message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                     instanceProfiles:
-                      description: IAM instance profiles, which must exist. A machine fetches its boot data with its profile.
+                      description: The IAM instance profiles of the machines. They must already exist. A machine uses its profile to fetch its boot data.
                       default: {}
                       type: object
                       properties:
                         master:
                           default: slipway-master
-                          description: The profile of masters.
+                          description: The name of the instance profile for masters.
                           type: string
                           minLength: 1
                           maxLength: 128
                         worker:
                           default: slipway-worker
-                          description: The profile of workers.
+                          description: The name of the instance profile for workers.
                           type: string
                           minLength: 1
                           maxLength: 128
@@ -3239,35 +3239,35 @@ spec:
                       x-kubernetes-validations:
                         - rule: self.matches(r'^[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?(:[0-9]{1,5})?$')
                           message: must be a host name or an IPv4 address, with an optional port, such as vcenter.example
-                      description: The only vCenter to which this account's password is ever sent.
+                      description: The host name or address of the vCenter, with an optional port. Slipway sends this account's password to no other server.
                     thumbprint:
-                      description: Trust only the certificate with this SHA-256 or SHA-1 digest.
+                      description: The SHA-256 or SHA-1 digest of vCenter's certificate. If this is set, Slipway trusts only that certificate.
                       type: string
                       maxLength: 200
                       x-kubernetes-validations:
                         - rule: self.matches(r'^([0-9A-Fa-f]{2}:?){20}(([0-9A-Fa-f]{2}:?){12})?$')
                           message: "must be the SHA-256 or SHA-1 digest of vCenter's certificate: hexadecimal digits and colons, and nothing else"
                     caBundle:
-                      description: Trust these authorities, in PEM. With neither this nor `thumbprint`, the worker's own are trusted.
+                      description: The certificate authorities that Slipway trusts for vCenter, in PEM. If neither this nor `thumbprint` is set, Slipway uses the worker's own authorities.
                       type: string
                       maxLength: 65536
                     datacenter:
-                      description: The datacenter of claims that name none.
+                      description: The datacenter that Slipway uses if a claim does not name one.
                       type: string
                       minLength: 1
                       maxLength: 1024
                     datastore:
-                      description: The datastore of claims that name none.
+                      description: The datastore that Slipway uses if a claim does not name one.
                       type: string
                       minLength: 1
                       maxLength: 1024
                     resourcePool:
-                      description: The resource pool of claims that name none.
+                      description: The resource pool that Slipway uses if a claim does not name one.
                       type: string
                       minLength: 1
                       maxLength: 1024
                     apiAddressRanges:
-                      description: "The CIDR ranges in which a claim's `vcenterKcpIp` must lie: on the machines' subnet, and outside DHCP. Default: anywhere."
+                      description: The CIDR ranges in which a claim's `vcenterKcpIp` must lie. Choose ranges on the machines' subnet that DHCP does not hand out. If unset, any address is allowed.
                       maxItems: 100
                       type: array
                       items:
@@ -3286,7 +3286,7 @@ spec:
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                     kubeVipImage:
                       default: ghcr.io/kube-vip/kube-vip:v0.8.9
-                      description: The image that holds the API server's address on the masters.
+                      description: The container image of kube-vip, which runs on the masters and holds the API server's virtual address.
                       type: string
                       minLength: 1
                       maxLength: 512
@@ -3295,21 +3295,21 @@ spec:
                   type: object
                   properties:
                     clusterTemplate:
-                      description: A HarvesterClusterTemplate in `slipway-system`, for claims that name none.
+                      description: The name of the HarvesterClusterTemplate. It must be in `slipway-system`. Slipway uses it if a claim does not name its own.
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
                         - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
                     masterTemplate:
-                      description: The HarvesterMachineTemplate of masters, in `slipway-system`, for claims that name none.
+                      description: The name of the HarvesterMachineTemplate for masters. It must be in `slipway-system`. Slipway uses it if a claim does not name its own.
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
                         - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
                     workerTemplate:
-                      description: The HarvesterMachineTemplate of workers, in `slipway-system`, for claims that name none.
+                      description: The name of the HarvesterMachineTemplate for workers. It must be in `slipway-system`. Slipway uses it if a claim does not name its own.
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
@@ -3318,7 +3318,7 @@ spec:
                     targetNamespaces:
                       default:
                         - "*"
-                      description: The namespaces of Harvester that a template's `targetNamespace` may name, or `*`.
+                      description: The namespaces on Harvester that a template's `targetNamespace` may name. `*` allows every namespace.
                       maxItems: 1000
                       type: array
                       items:
@@ -3329,7 +3329,7 @@ spec:
                             message: must be the name of a namespace, or "*" for all
                     podCIDR:
                       default: 10.244.0.0/16
-                      description: The address range of pods.
+                      description: The address range of the Pods in each cluster.
                       type: string
                       maxLength: 64
                       x-kubernetes-validations:
@@ -3400,7 +3400,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: A ProvisionedCluster is a cluster that Slipway builds and maintains for an approved ClusterClaim. Deleting this object tears the cluster down.
+          description: A ProvisionedCluster is a cluster that Slipway builds and maintains for an approved ClusterClaim. `slipway delete` deletes this object and tears the cluster down; a plain delete is refused.
           type: object
           required:
             - spec
@@ -3584,21 +3584,21 @@ spec:
                   type: object
                   properties:
                     clusterTemplate:
-                      description: A HarvesterClusterTemplate in the claim's namespace.
+                      description: The name of the HarvesterClusterTemplate. It must be in the claim's namespace.
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
                         - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
                     masterTemplate:
-                      description: The HarvesterMachineTemplate of masters, in the claim's namespace.
+                      description: The name of the HarvesterMachineTemplate for masters. It must be in the claim's namespace.
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
                         - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
                     workerTemplate:
-                      description: The HarvesterMachineTemplate of workers, in the claim's namespace.
+                      description: The name of the HarvesterMachineTemplate for workers. It must be in the claim's namespace.
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
@@ -3689,7 +3689,7 @@ spec:
                       message: nothing could reach an internal balancer in a new VPC; set existingVPC to one that the hub or its proxy reaches
                   properties:
                     existingVPC:
-                      description: Build in this VPC, which is never changed or deleted. `cidr` and `natGateways` are then not used.
+                      description: An existing VPC to build clusters in. Slipway never changes or deletes it. If this is set, `cidr` and `natGateways` are not used.
                       type: object
                       required:
                         - id
@@ -3701,12 +3701,12 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.matches(r'^vpc-[0-9a-f]+$')
                               message: must be a VPC id, such as vpc-0a1b2c3d
-                          description: The VPC's id.
+                          description: The id of the VPC.
                         privateSubnetIDs:
                           minItems: 1
                           maxItems: 6
                           type: array
-                          description: Subnets for machines, one a zone, each with a way out to the internet.
+                          description: The subnets in which machines run, one in each availability zone. Each subnet needs a route to the internet.
                           items:
                             type: string
                             maxLength: 32
@@ -3714,7 +3714,7 @@ spec:
                               - rule: self.matches(r'^subnet-[0-9a-f]+$')
                                 message: must be a subnet id, such as subnet-0a1b2c3d
                         publicSubnetIDs:
-                          description: Subnets for an internet-facing balancer, in the same zones.
+                          description: The subnets of an internet-facing load balancer. They must be in the same zones as the private subnets.
                           maxItems: 6
                           type: array
                           items:
@@ -3725,7 +3725,7 @@ spec:
                                 message: must be a subnet id, such as subnet-0a1b2c3d
                     cidr:
                       default: 10.0.0.0/16
-                      description: "The range of the VPC made for each cluster: /16 to /23."
+                      description: The address range of the VPC that Slipway creates for each cluster. Its size must be between /16 and /23.
                       type: string
                       maxLength: 64
                       x-kubernetes-validations:
@@ -3733,20 +3733,20 @@ spec:
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                     natGateways:
                       default: 1
-                      description: NAT gateways for each cluster, at most one a zone. Each takes an Elastic IP.
+                      description: The number of NAT gateways for each cluster. Slipway creates at most one in each zone, and each uses an Elastic IP.
                       type: integer
                       minimum: 1
                       maximum: 3
                     balancerScheme:
                       default: internet-facing
-                      description: Whether the API server's balancer has public addresses.
+                      description: Whether the API server's load balancer has public addresses (`internet-facing`) or only private ones (`internal`).
                       type: string
                       enum:
                         - internet-facing
                         - internal
                     podCIDR:
                       default: 192.168.0.0/16
-                      description: The address range of pods.
+                      description: The address range of the Pods in each cluster.
                       type: string
                       maxLength: 64
                       x-kubernetes-validations:

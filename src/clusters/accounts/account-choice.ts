@@ -3,7 +3,7 @@ import type { ClusterClaim } from '../../api/cluster-claim.ts';
 import { isOpenTo } from '../../api/names.ts';
 import { Stalled } from '../../common/failures.ts';
 import { formatList } from '../../common/text.ts';
-import type { Platform } from '../blueprint/platform.ts';
+import type { Platform } from '../platform.ts';
 
 /** The accounts on the claim's platform that its namespace may use, sorted by name. */
 export const accountsOpenTo = (

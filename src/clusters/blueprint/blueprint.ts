@@ -4,8 +4,8 @@ import { annotations } from '../../api/names.ts';
 import type { MachineRole, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { parseStoredJson } from '../../common/stored-json.ts';
 import { keyText } from '../../kube/objects.ts';
+import type { AddressRanges, ClusterSpec, Platform, Platforms } from '../platform.ts';
 import { chooseImage, imagesIn } from './images.ts';
-import type { AddressRanges, ClusterSpec, Platform, Platforms } from './platform.ts';
 import { upgradePath } from './upgrade-path.ts';
 
 /** All that a cluster is built from. */

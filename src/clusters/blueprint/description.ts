@@ -1,7 +1,7 @@
 import type { InfrastructureStatus } from '../../api/infrastructure.ts';
 import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { shortened } from '../../common/text.ts';
-import type { Platform, PlatformStatus } from './platform.ts';
+import type { Platform, PlatformStatus } from '../platform.ts';
 
 const topologyOf = (machines: number) => (machines === 1 ? 'SingleReplica' : 'HighlyAvailable');
 

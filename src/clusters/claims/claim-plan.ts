@@ -12,7 +12,7 @@ import type { ObjectReader } from '../../runtime/readers.ts';
 import { accountsOpenTo, chooseAccount } from '../accounts/account-choice.ts';
 import { readAccountInputs } from '../accounts/account-inputs.ts';
 import { checkLimits, excessOf, limitFor, type SizeChange } from '../accounts/limits.ts';
-import type { ClaimScope, ClusterSpec, Platforms } from '../blueprint/platform.ts';
+import type { ClaimScope, ClusterSpec, Platforms } from '../platform.ts';
 
 export interface ClaimPlan {
   account: CloudAccount;

@@ -5,7 +5,7 @@ import type { ObjectReader } from '../../runtime/readers.ts';
 import { decisionOnClaim, type ClaimDecision } from '../approval/decision.ts';
 import { needsHumanApprover } from '../approval/foreign-approval.ts';
 import { approversReasonFor, CLAIM_REASONS } from '../approval/reasons.ts';
-import type { Platforms } from '../blueprint/platform.ts';
+import type { Platforms } from '../platform.ts';
 import {
   boundClusterFieldsOf,
   boundClusterProgressOf,

@@ -3,7 +3,7 @@ import type { Lifecycle } from '../../runtime/lifecycle.ts';
 import { decisionOnClaim } from '../approval/decision.ts';
 import { isApprovedElsewhere } from '../approval/foreign-approval.ts';
 import { FOREIGN_CLAIM_MESSAGE, foreignApprovalReport } from '../approval/reports.ts';
-import type { Platforms } from '../blueprint/platform.ts';
+import type { Platforms } from '../platform.ts';
 import { fetchBoundCluster } from './bound-cluster.ts';
 import { readClusterClaimInputs, type ClaimInputs } from './inputs.ts';
 import { isClosed, toClaimStatus, type ClaimDetails } from './status.ts';

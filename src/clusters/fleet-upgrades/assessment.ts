@@ -4,6 +4,7 @@ import type { ClusterGroup, FleetUpgrade } from '../../api/fleet-upgrade.ts';
 import { catchProblem, type Problem } from '../../common/failures.ts';
 import { formatList, truncate } from '../../common/text.ts';
 import { isOlder } from '../../common/versions.ts';
+import { isApprovedAndOnline } from '../../members/cluster/member.ts';
 import { isPaused } from '../../runtime/lifecycle.ts';
 import { controlsOf } from '../../runtime/stages/controls.ts';
 import { planStages, portionOf, type StagePlan } from '../../runtime/stages/waves.ts';
@@ -103,7 +104,7 @@ function describeUnavailability({
 }: SelectedCluster): string | undefined {
   if (isPaused(cluster)) return 'the cluster is paused';
   if (report.state === 'NotReady') return report.message;
-  return memberState === 'Approved' ? undefined : `the cluster is ${memberState}`;
+  return isApprovedAndOnline(memberState) ? undefined : `the cluster is ${memberState}`;
 }
 
 export function planFleetUpgrade(

@@ -4,7 +4,7 @@ import { digest } from '../../common/digest.ts';
 import { isOlder } from '../../common/versions.ts';
 import { isPaused } from '../../runtime/lifecycle.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
-import type { Platforms } from '../blueprint/platform.ts';
+import type { Platforms } from '../platform.ts';
 import { isRestored } from '../provisioned/state.ts';
 import { approvedStagesOf, attemptOf } from './controls.ts';
 import { fetchSelectedClusters, type SelectedCluster } from './selection.ts';

@@ -2,7 +2,7 @@ import { fleetUpgrades, type FleetUpgrade } from '../../api/fleet-upgrade.ts';
 import { STATUS_COPY_FINALIZER } from '../../api/names.ts';
 import { formatList } from '../../common/text.ts';
 import type { Lifecycle } from '../../runtime/lifecycle.ts';
-import type { Platforms } from '../blueprint/platform.ts';
+import type { Platforms } from '../platform.ts';
 import { readFleetUpgradeInputs, type FleetUpgradeInputs } from './inputs.ts';
 import { fetchSelectedClusters } from './selection.ts';
 import { toFleetUpgradeStatus, type FleetProgress } from './status.ts';

@@ -9,7 +9,7 @@ import { keyText } from '../../kube/objects.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { selects, type Selectable } from '../../runtime/stages/cluster-selection.ts';
 import { blueprintOf, type Blueprint } from '../blueprint/blueprint.ts';
-import type { Platforms } from '../blueprint/platform.ts';
+import type { Platforms } from '../platform.ts';
 import { fetchCurrentReport } from '../provisioned/current-report.ts';
 
 /** A cluster that a FleetUpgrade selects. `name`, `region` and `labels` are those of its Cluster. */

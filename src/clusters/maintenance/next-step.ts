@@ -6,7 +6,7 @@ import { isOlder } from '../../common/versions.ts';
 import { asRepair, type Action, type Blocker } from './actions.ts';
 import { isOutdated, type Goal } from './goals.ts';
 import { inService } from './machines.ts';
-import { isDueForRenewal, type ObservedState } from './observed-state.ts';
+import { describeSymptoms, isDueForRenewal, type ObservedState } from './observed-state.ts';
 
 /** Machines to add or remove, by name. Their entries in status already say so. */
 export interface MachineChange extends Pick<Report, 'reason' | 'message'> {
@@ -41,9 +41,9 @@ export function machineChangeFor(
   const machines = affected.map(({ name }) => name);
   const type = action.type === 'retire' ? 'remove' : 'add';
   const doing = `${type === 'remove' ? 'removing' : 'adding'} ${formatList(machines)}`;
-  const [broken] = asRepair(action)?.machines ?? [];
-  if (broken) {
-    const message = `Repairing: ${doing}, which ${broken.symptom}`;
+  const repair = asRepair(action);
+  if (repair) {
+    const message = `Repairing: ${doing}, because ${describeSymptoms(repair.machines)}`;
     return { type, machines, reason: 'Repairing', message };
   }
   const { reason, purpose } = purposeOf(state, goal);
@@ -55,9 +55,10 @@ function purposeOf(
   goal: Goal | undefined,
 ): { reason: string; purpose: string } {
   if (!goal) {
+    // A repair's replacement, and a change that was interrupted, are both already recorded in status.
     return machines.some((machine) => isDueForRenewal(machine, now))
       ? { reason: 'Renewing', purpose: 'Replacing masters before their certificates expire' }
-      : { reason: 'Mending', purpose: 'Finishing earlier work' };
+      : { reason: 'Mending', purpose: 'Completing a planned change of machines' };
   }
   const behind = inService(machines).filter(({ version }) => isOlder(version, goal.version));
   if (behind.length > 0) {

@@ -60,7 +60,7 @@ export function nextRepair(state: ObservedState, policy: Policy): Action | undef
   if (state.launchError) {
     return waitBecause(
       'CannotReplace',
-      `${symptoms}, and stays because its replacement cannot be launched: ${state.launchError}`,
+      `${symptoms}, but Slipway removes no machine while a replacement cannot be launched: ${state.launchError}`,
     );
   }
   return { type: 'retire', machines: allowed, replacements: replacementsFor(allowed, state) };

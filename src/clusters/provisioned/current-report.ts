@@ -2,7 +2,7 @@ import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { reportFromConditions, type Report } from '../../api/status.ts';
 import { observe } from '../../runtime/observation.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
-import type { Platforms } from '../blueprint/platform.ts';
+import type { Platforms } from '../platform.ts';
 import { createProvisionedClusterLifecycle } from './lifecycle.ts';
 
 const STARTING: Report = {

@@ -3,7 +3,7 @@ import type { MachineRole, ProvisionedCluster } from '../../api/provisioned-clus
 import { digest } from '../../common/digest.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { imagesFor, shapeOf, type Blueprint } from '../blueprint/blueprint.ts';
-import type { Platform } from '../blueprint/platform.ts';
+import type { Platform } from '../platform.ts';
 import { fetchRetries } from './retries.ts';
 
 /** The value of `status.machines[].shape` for a machine that is as the spec describes it. */

@@ -3,12 +3,12 @@ import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { readAccountVersion } from '../accounts/account-inputs.ts';
 import { blueprintOf } from '../blueprint/blueprint.ts';
-import type { Platforms } from '../blueprint/platform.ts';
+import type { Platforms } from '../platform.ts';
 import { fetchRetries } from './retries.ts';
 import { isDeletionUnconfirmed, isDetached } from './state.ts';
 
 export interface ProvisionedClusterInputs {
-  /** The platform's name for its network. Absent if it makes no network and no load balancer. */
+  /** `Platform.networkName`, for the wording of status and of the steps' summaries. */
   networkName?: string;
   /** Changes with the CloudAccount and with the objects that it refers to. Absent if the account is gone. */
   accountVersion?: string;

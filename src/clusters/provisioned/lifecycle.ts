@@ -1,6 +1,6 @@
 import { provisionedClusters, type ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import type { Lifecycle } from '../../runtime/lifecycle.ts';
-import type { Platforms } from '../blueprint/platform.ts';
+import type { Platforms } from '../platform.ts';
 import { findProvisionedClusterDrift } from './drift.ts';
 import { readProvisionedClusterInputs, type ProvisionedClusterInputs } from './inputs.ts';
 import { isDetached } from './state.ts';

@@ -4,7 +4,7 @@ import type { Lifecycle } from '../../runtime/lifecycle.ts';
 import { decisionOnUpdateClaim } from '../approval/decision.ts';
 import { isApprovedElsewhere } from '../approval/foreign-approval.ts';
 import { foreignApprovalReport } from '../approval/reports.ts';
-import type { Platforms } from '../blueprint/platform.ts';
+import type { Platforms } from '../platform.ts';
 import { toUpdateClaimInputs, type UpdateClaimInputs } from './inputs.ts';
 import { fetchClusterToUpdate, isRecordedAsApplied, observeUpdate } from './observed-state.ts';
 import { toUpdateClaimStatus, type UpdateClaimDetails } from './status.ts';

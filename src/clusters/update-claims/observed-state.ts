@@ -11,7 +11,7 @@ import type { ObjectReader } from '../../runtime/readers.ts';
 import { limitFor, type SizeChange } from '../accounts/limits.ts';
 import { decisionOnUpdateClaim } from '../approval/decision.ts';
 import { blueprintOf, type Blueprint } from '../blueprint/blueprint.ts';
-import type { Platforms } from '../blueprint/platform.ts';
+import type { Platforms } from '../platform.ts';
 import { fetchCurrentReport } from '../provisioned/current-report.ts';
 import { askedBy } from './dimensions.ts';
 

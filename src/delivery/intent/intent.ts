@@ -1,6 +1,6 @@
 import type { Copy } from '../../api/delivery.ts';
 import { Stalled } from '../../common/failures.ts';
-import type { Member } from '../../members/cluster/member.ts';
+import { acceptsRequests, type Member } from '../../members/cluster/member.ts';
 import {
   isApplication,
   type Alternatives,
@@ -116,7 +116,7 @@ function recordOf(
 ): Copy {
   if (!stored) return { runs: inheritedRuns, incarnation: member?.incarnation };
   // The incarnation of a name that was registered again is not known until it has been probed.
-  const isIdentified = member?.state === 'Approved' && !member.blocker;
+  const isIdentified = member !== undefined && acceptsRequests(member);
   const isReplaced = isIdentified && member.incarnation !== stored.incarnation;
   return isReplaced ? { incarnation: member.incarnation } : stored;
 }

@@ -5,7 +5,7 @@ import { labels } from '../../api/names.ts';
 import type { Problem } from '../../common/failures.ts';
 import { DAY_MS } from '../../common/time.ts';
 import { describeTaint, tolerationOf, type Taint } from '../../kube/taints.ts';
-import type { Member } from '../../members/cluster/member.ts';
+import { isApprovedAndOnline, type Member } from '../../members/cluster/member.ts';
 import { selects } from '../../runtime/stages/cluster-selection.ts';
 import type { PlacementCluster } from './placement-cluster.ts';
 
@@ -95,7 +95,7 @@ function whyUnschedulable(
   { state, blocker }: PlacementCluster,
   taint: Taint | undefined,
 ): Problem | undefined {
-  if (state !== 'Approved') return problem(state, `is ${state}`);
+  if (!isApprovedAndOnline(state)) return problem(state, `is ${state}`);
   if (blocker) return problem(blocker.reason, `cannot be used (${blocker.message})`);
   if (!taint) return undefined;
   const message = `has the taint ${describeTaint(taint)}, which spec.tolerations does not cover`;

@@ -4,6 +4,7 @@ import { timestamp } from '../../api/status.ts';
 import { digest } from '../../common/digest.ts';
 import { Stalled, type Problem } from '../../common/failures.ts';
 import type { Manifest } from '../../kube/objects.ts';
+import { isApprovedAndOnline } from '../../members/cluster/member.ts';
 import { contentOf, Rendering } from '../content/content.ts';
 import { usesVolumeClaims } from '../content/workload.ts';
 import {
@@ -124,7 +125,7 @@ export class PlacementPlanner {
     );
     const layout = moveTo(choice.shares, status?.placement, {
       mayKeep: (name) => this.#reachable.has(name),
-      isOnline: (name) => this.#clusters.get(name)?.state === 'Approved',
+      isOnline: (name) => isApprovedAndOnline(this.#clusters.get(name)?.state),
     });
     const leftOut = candidates.filter((each) => isLeftOutForRoom(each, this.#request, choice));
     return {

@@ -1,7 +1,7 @@
 // Decides what to do on each cluster: deliver, remove, or nothing.
 import type { Distribution } from '../../api/distribution.ts';
 import type { Manifest } from '../../kube/objects.ts';
-import type { Member } from '../../members/cluster/member.ts';
+import { acceptsRequests, isApprovedAndOnline, type Member } from '../../members/cluster/member.ts';
 import { SAME_CLUSTER } from '../../members/identity/cluster-identity.ts';
 import { isSecret } from '../content/render.ts';
 import {
@@ -77,9 +77,8 @@ function stepOnTarget(
   const isClean = !isHolder;
   if (!member) return skip({ ...clusterNotFound(name), isClean });
   const denial = denialOf(request, member);
-  const isWritable = member.state === 'Approved' && !member.blocker;
   // Only the Secrets are removed: adding one to a List must not uninstall the rest of it.
-  if (denial?.reason === SECRET_WITHHELD && isHolder && isWritable) {
+  if (denial?.reason === SECRET_WITHHELD && isHolder && acceptsRequests(member)) {
     return { action: 'removeSecrets', result: denial };
   }
   if (denial) return skip({ ...denial, isClean });
@@ -91,7 +90,7 @@ function stepOnTarget(
   const violation = confined ? firstViolationOn(member, request) : undefined;
   if (violation) return skip({ outcome: 'Refused', reason: 'NotAllowed', message: violation });
   if (member.state === 'Offline') return skip(offline(member));
-  if (member.state !== 'Approved') return skip(notApproved(member));
+  if (!isApprovedAndOnline(member.state)) return skip(notApproved(member));
   return { action: 'deliver', confined };
 }
 
@@ -107,7 +106,7 @@ function stepOnFormerTarget(
   }
   if (member.blocker) return skip({ outcome: 'Stranded', ...member.blocker });
   if (mistake) return skip(mistake);
-  if (member.state !== 'Approved') return skip(removalPending(member));
+  if (!isApprovedAndOnline(member.state)) return skip(removalPending(member));
   return { action: 'remove', result: REMOVED };
 }
 

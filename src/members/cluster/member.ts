@@ -18,3 +18,11 @@ export interface Member extends Selectable {
   /** Increases when the Cluster comes to refer to a different cluster. Absent for the first one. */
   incarnation?: number;
 }
+
+/** The state Approved also means that the member answers: an approved member that stops answering is Offline. */
+export const isApprovedAndOnline = (state: ClusterState | undefined): boolean =>
+  state === 'Approved';
+
+/** Whether Slipway may send requests to the member now. `isUsable` is the same test for a Cluster. */
+export const acceptsRequests = ({ state, blocker }: Pick<Member, 'state' | 'blocker'>): boolean =>
+  isApprovedAndOnline(state) && !blocker;

@@ -1,12 +1,13 @@
 // The decisions that the Peering workflow takes on its inputs.
 import type { Report } from '../../api/status.ts';
 import { required } from '../../common/failures.ts';
+import { isApprovedAndOnline } from '../../members/cluster/member.ts';
 import type { PeerClusterInputs, PeeringInputs } from './inputs.ts';
 
 const UNPEER_RETRY_MS = 5000;
 
 export const isPeerAvailable = ({ state, blockerReason }: PeerClusterInputs): boolean =>
-  state === 'Approved' && blockerReason === undefined;
+  isApprovedAndOnline(state) && blockerReason === undefined;
 
 /** One side of a Peering that could not be removed. */
 export interface CleanupFailure {

@@ -1,7 +1,8 @@
 // Holds each platform to the promises of `activities/providers/contract.ts`.
 import { randomBytes } from 'node:crypto';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
-import { newTeam } from '../../support/clusters/teams.ts';
+import { platforms } from '../../../activities/providers/index.ts';
+import { newTeam, PLATFORMS } from '../../support/clusters/teams.ts';
 import { draftCluster, MASTER, WORKER } from '../../support/providers/draft-cluster.ts';
 import { firstTime, platformFixtures } from '../../support/providers/fixtures.ts';
 import { hasVcenter, NO_VCENTER } from '../../support/providers/vsphere.ts';
@@ -11,6 +12,12 @@ const sizeOf = (listResources) =>
   Array.isArray(listResources) ? listResources.length : listResources;
 const idsOf = (instances) =>
   instances.map(({ providerID }) => providerID).toSorted((a, b) => a.localeCompare(b));
+
+test('every registered platform has fixtures and a team, and so is held to the contract', () => {
+  const registered = Object.keys(platforms).toSorted();
+  expect(Object.keys(platformFixtures).toSorted()).toEqual(registered);
+  expect(Object.keys(PLATFORMS).toSorted()).toEqual(registered);
+});
 
 describe.each(Object.keys(platformFixtures))('%s', (provider) => {
   const platform = platformFixtures[provider];

@@ -18,7 +18,7 @@ let addressesGiven = 0;
 export const freeAddress = () =>
   `198.19.${200 + Number(process.env.VITEST_POOL_ID)}.${++addressesGiven}`;
 
-const PLATFORMS = {
+export const PLATFORMS = {
   async AWS() {
     const gate = await startAwsGate();
     return {

@@ -45,7 +45,7 @@ function toFake(input) {
     maximumAttempts: Number.isFinite(attempts) ? Math.min(attempts, MAX_ATTEMPTS) : undefined,
   };
   const call = { testId: workflowInfo().memo.testId, name, summary: options.summary };
-  return { ...input, activityType: 'fake', args: [call, ...args], options: { ...options, retry } };
+  return { ...input, args: [call, ...args], options: { ...options, retry } };
 }
 
 /** The real time plus an offset. */

@@ -29,7 +29,8 @@ async function startWorker(proxy, options) {
   const worker = await Worker.create({
     connection,
     namespace,
-    activities: wrapActivities({ fake }),
+    // Temporal runs `default` for any type, so each activity keeps its real type in the history.
+    activities: wrapActivities({ default: fake }),
     maxHeartbeatThrottleInterval: '20ms',
     ...options,
   });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { kinds } from '../../../src/api/kinds.ts';
+import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { validateDocuments } from '../../../src/cli/manifests/validation.ts';
 import { crdOf } from '../../../src/install/crd.ts';
 import { projectPath, runSlipway } from '../../support/programs.ts';
@@ -27,4 +28,13 @@ describe('slipway validate', () => {
 
 test.each(kinds)('the CRD of $kind is small enough for client-side apply', (kind) => {
   expect(Buffer.byteLength(JSON.stringify(crdOf(kind)))).toBeLessThan(MAX_ANNOTATION_BYTES);
+});
+
+test("each platform's block in a ProvisionedCluster has a rule that keeps it from moving the cluster", () => {
+  const { spec } = crdOf(provisionedClusters).spec.versions[0].schema.openAPIV3Schema.properties;
+  const blocks = Object.keys(spec.properties).filter((name) => /^provider\w+Spec$/.test(name));
+  const hasRule = (block) =>
+    spec['x-kubernetes-validations'].some(({ rule }) => rule.includes(`== oldSelf.${block}`));
+  expect(blocks).not.toEqual([]);
+  expect(blocks.filter(hasRule)).toEqual(blocks);
 });

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isInitNode, planMachines } from '../../../src/clusters/maintenance/build-plan.ts';
+import { isInitNode, planMachines } from '../../../src/clusters/provisioned/build-plan.ts';
 import { holdsFor } from '../../support/properties.ts';
 
 const sizes = fc.record({

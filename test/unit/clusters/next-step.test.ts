@@ -36,13 +36,13 @@ test.each([
   [
     'Repairing',
     { worker: { isGone: true, symptom: 'is gone' } },
-    'Repairing: removing c-worker-0, which is gone',
+    'Repairing: removing c-worker-0, because c-worker-0 is gone',
     'Draining',
   ],
   [
     'Mending',
     { worker: { phase: 'Booting' } },
-    'Finishing earlier work: adding c-worker-0',
+    'Completing a planned change of machines: adding c-worker-0',
     'Booting',
   ],
 ])(
@@ -77,3 +77,14 @@ test.each([
     expect(machines.filter(({ name }) => step.machines.includes(name))).toMatchObject([{ phase }]);
   },
 );
+
+test('a repair of several machines gives the symptom of each', () => {
+  const machines = [
+    { name: 'c-worker-0', symptom: 'is gone' },
+    { name: 'c-worker-1', symptom: 'is not Ready' },
+  ];
+  const action = { type: 'retire', machines, replacements: [] };
+  expect(machineChangeFor(action, { machines }, machines).message).toMatch(
+    /because c-worker-0 is gone\b.* c-worker-1 is not Ready$/,
+  );
+});

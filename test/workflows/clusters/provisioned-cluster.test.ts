@@ -113,10 +113,11 @@ describe('the build', () => {
     expect(machinesIn(run, 'launchMachine')).toEqual(['dev-worker-1']);
   });
 
-  test('reserves only an address on a platform that has no network to create', async () => {
+  test('runs the same steps in other words on a platform that has no name for its network', async () => {
     const run = await build([], {}, { inputs: { networkName: undefined } });
     await run.untilEnded();
-    expect(run.steps).not.toContain('ensureNetwork');
+    expect(run.steps).toContain('ensureNetwork');
+    expect(run.summaries.join()).not.toMatch(/network|balancer/);
     expect(run.summaries).toContain('Reserve the virtual address');
   });
 
@@ -346,6 +347,12 @@ describe('a deletion', () => {
       'eraseAllCredentials',
     ]);
     expect(run.released).toEqual({});
+  });
+
+  test('removes the endpoint and the network on a platform that has no name for its network', async () => {
+    const run = await remove({ networkName: undefined });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(run.steps.slice(-3)).toEqual(['removeEndpoint', 'removeNetwork', 'eraseAllCredentials']);
   });
 
   test('keeps the keys and the finalizer if something cannot be removed', async () => {

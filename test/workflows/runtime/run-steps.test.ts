@@ -4,7 +4,7 @@ import { stallWith, startWorkflow, temporal } from '../../support/workflows/harn
 
 test("a run's steps leave out its own summary and its bookkeeping, and show a failure", async () => {
   const observation = { revision: 'a', inputsDigest: 'b', inputs: {} };
-  const run = await startWorkflow('scripted', [{ kind: 'Cluster', name: 'east' }], {
+  const run = await startWorkflow('scriptedToRead', [{ kind: 'Cluster', name: 'east' }], {
     staticSummary: 'Cluster east',
     activities: {
       observe: () => observation,
@@ -15,6 +15,6 @@ test("a run's steps leave out its own summary and its bookkeeping, and show a fa
   await run.untilEnded();
   expect(await fetchLatestRun(temporal, run.workflowId)).toMatchObject({
     status: 'FAILED',
-    steps: [{ summary: 'Converge', state: 'failed', error: 'add an image' }],
+    steps: [{ summary: 'Read the manual', state: 'failed', error: 'add an image' }],
   });
 });

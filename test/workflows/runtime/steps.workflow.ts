@@ -16,3 +16,7 @@ export const scriptedAfterContinuing = (subject) =>
 /** The same, with an ordinary activity. A signal can wait many seconds for a local activity that is running. */
 export const scriptedOnMember = (subject) =>
   runLifecycle(subject, { converge: ({ inputs }) => memberProxy('Converge').converge(inputs) });
+
+/** The same, with a step whose summary begins like that of the lifecycle's own read. */
+export const scriptedToRead = (subject) =>
+  runLifecycle(subject, { converge: () => localProxy('Read the manual').converge() });

@@ -1,6 +1,6 @@
 // The inputs that Distributions and Applications have in common.
 import { digest } from '../../../common/digest.ts';
-import type { Member } from '../../../members/cluster/member.ts';
+import { acceptsRequests, type Member } from '../../../members/cluster/member.ts';
 import { controlsOf } from '../../../runtime/stages/controls.ts';
 import type { Deliverable } from '../../content/content.ts';
 
@@ -30,8 +30,8 @@ export function deliveryInputs<M extends Member>(
 ): DeliveryInputs {
   const holders = new Set(status?.inventory?.clusters);
   // A former target is an input only while it cannot be cleaned. Otherwise cleaning it would change the inputs.
-  const cannotBeCleaned = ({ name, state, blocker }: M): boolean =>
-    holders.has(name) && (state !== 'Approved' || blocker !== undefined);
+  const cannotBeCleaned = (member: M): boolean =>
+    holders.has(member.name) && !acceptsRequests(member);
   const concerned = reading.members
     .filter((each) => (!deletionTimestamp && reading.isCandidate(each)) || cannotBeCleaned(each))
     .sort((a, b) => (a.name < b.name ? -1 : 1));

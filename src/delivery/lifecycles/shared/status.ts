@@ -26,7 +26,9 @@ export function deliveryStatusOf(
 ): SharedStatus {
   const { copies, inventory, released, knownContent, rollout: stored } = object.status ?? {};
   if (!details) {
-    // This pass did not sync the members, and the next would not either, so the copy monitor must not wake it.
+    // A report without details comes from a pass that did not sync the members.
+    // The copy monitor wakes an object whose copies differ from `observed`. The woken pass would not sync
+    // either, and so could not end the difference. `observed` is therefore cleared until the next sync.
     const unwatched = copies?.map((group) => ({ ...group, observed: undefined }));
     return { copies: unwatched, inventory, released, knownContent, rollout: stored };
   }

@@ -1,8 +1,8 @@
-import type { CloudAccount } from '../../api/cloud-account.ts';
-import type { ClaimSpec } from '../../api/cluster-claim.ts';
-import type { InfrastructureStatus } from '../../api/infrastructure.ts';
-import type { MachineRole, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
-import type { ObjectReader } from '../../runtime/readers.ts';
+import type { CloudAccount } from '../api/cloud-account.ts';
+import type { ClaimSpec } from '../api/cluster-claim.ts';
+import type { InfrastructureStatus } from '../api/infrastructure.ts';
+import type { MachineRole, ProvisionedCluster } from '../api/provisioned-cluster.ts';
+import type { ObjectReader } from '../runtime/readers.ts';
 
 export type ClusterSpec = ProvisionedCluster['spec'];
 export type AddressRanges = NonNullable<ClusterSpec['ranges']>;
@@ -71,7 +71,10 @@ export interface Platform {
 
   /** Named fields of the objects on the hub that the provider reads, apart from the account and its Secrets. */
   readClusterInputs?(spec: ClusterSpec, hub: ObjectReader): Promise<unknown>;
-  /** What status calls the result of `ensureNetwork`. Absent if the platform makes no network and no load balancer. */
+  /**
+   * What status calls the result of `ensureNetwork`. Without it, status mentions no network and no load
+   * balancer. It changes only the wording: the same steps run on every platform.
+   */
   networkName?: string;
   regionOf(spec: ClusterSpec): string;
   /** The ranges of a cluster that has no `spec.ranges`. */

@@ -1,6 +1,6 @@
 // Which machines to create for a cluster that is not built yet. planner.ts decides for a built cluster.
 import type { Machine, MachineRole, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
-import { machineNameOf, mergeMachines, ordinalOf } from './machines.ts';
+import { machineNameOf, mergeMachines, ordinalOf } from '../maintenance/machines.ts';
 
 type Size = Pick<ProvisionedCluster['spec'], 'clusterName' | 'masterNum' | 'workerNum'>;
 
