@@ -122,7 +122,7 @@ test('a cache lags only while its watch is broken, whatever the clock or a handl
     signal: stop.signal,
     onChange: () => expect.unreachable(),
   });
-  await cache.keep([resource]);
+  await cache.watchAll([resource]);
 
   let now = Date.now();
   const clock = vi.spyOn(Date, 'now').mockImplementation(() => now++);
