@@ -9,7 +9,7 @@ import type { ObjectReader } from '../src/runtime/readers.ts';
 import type { ClusterDependencies } from './clusters/dependencies.ts';
 import type { DeliveryDependencies } from './delivery/dependencies.ts';
 import { SpecLists } from './delivery/other-owners.ts';
-import { Providers } from './providers/providers.ts';
+import { PlatformClients } from './providers/platform-clients.ts';
 
 export type AllDependencies = DeliveryDependencies & ClusterDependencies;
 
@@ -34,7 +34,7 @@ export function createDependencies(
     reader,
     fleet,
     members: new MemberClients(hub),
-    providers: new Providers(),
+    platformClients: new PlatformClients(),
     specs: new SpecLists(hub),
     lastWritten: new LRUCache({ max: REMEMBERED_WRITES }),
     etcdCertificates: new LRUCache({ max: 5000, ttl: DAY_MS }),

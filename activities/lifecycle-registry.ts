@@ -20,7 +20,7 @@ import {
 } from './clusters/lifecycles.ts';
 
 const byKind = {
-  Cluster: { ...clusterLifecycle, findDrift: findNonceDrift },
+  Cluster: { ...clusterLifecycle, findPendingWork: findNonceDrift },
   Distribution: distributionLifecycle,
   Application: applicationLifecycle,
   ClusterClaim: clusterClaimLifecycle,

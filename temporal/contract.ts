@@ -42,8 +42,8 @@ export type Subject<Kind extends LifecycleKind = LifecycleKind> = {
  */
 export type Precondition<Kind extends LifecycleKind = LifecycleKind> = Subject<Kind> & {
   /** A digest of what the object itself asks for: its spec, approval, pause and deletion. */
-  revision: string;
-  /** A digest of the revision and of the lifecycle's inputs. It is stored as `status.observedInputs`. */
+  requestDigest: string;
+  /** A digest of `requestDigest` and of the lifecycle's inputs. It is stored as `status.observedInputs`. */
   inputsDigest: string;
 };
 

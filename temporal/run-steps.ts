@@ -9,9 +9,9 @@ type Pending = NonNullable<
   Awaited<ReturnType<WorkflowHandle['describe']>>['raw']['pendingActivities']
 >[number];
 
-/** Local activities that only read an object or write its status. They are not steps of the work. */
+/** Local activities that observe an object or report on it. They are not steps of the work. */
 const HIDDEN_ACTIVITIES = new Set([
-  'observe',
+  'prepareAndObserve',
   'report',
   'reportFailure',
   'readClusterProgress',

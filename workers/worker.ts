@@ -81,7 +81,7 @@ export async function runWorker(
   context.onStarted?.(() => workers.every((worker) => worker.getState() === 'RUNNING'));
   log.info({ build }, 'worker started');
   await Promise.all(workers.map((worker) => worker.runUntil(stopped)));
-  await dependencies.providers.close();
+  await dependencies.platformClients.close();
   await connection.close();
   log.info('worker stopped');
 }

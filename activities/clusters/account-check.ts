@@ -6,12 +6,12 @@ import { readSystemSecret } from '../../src/runtime/system-secret.ts';
 import { cancellation } from '../runtime/boundary.ts';
 import type { ClusterDependencies } from './dependencies.ts';
 
-export const accountCheckActivities = ({ hub, providers }: ClusterDependencies) => ({
+export const accountCheckActivities = ({ hub, platformClients }: ClusterDependencies) => ({
   /** Checks the account's add-ons and credentials. Returns a sentence for `slipway doctor`. */
   async probeAccount(name: string): Promise<string> {
     const account = (await hub.get(cloudAccounts, { name })) ?? throwSuperseded();
     await checkAddons(hub, account);
-    return providers.probeAccount({ hub, account, signal: cancellation() });
+    return platformClients.probeAccount({ hub, account, signal: cancellation() });
   },
 });
 

@@ -1,10 +1,10 @@
 import type { LRUCache } from 'lru-cache';
 import type { KeyPair } from '../../src/pki/certificates.ts';
 import type { MemberDependencies } from '../members/dependencies.ts';
-import { Providers } from '../providers/providers.ts';
+import { PlatformClients } from '../providers/platform-clients.ts';
 
 export interface ClusterDependencies extends MemberDependencies {
-  providers: Providers;
+  platformClients: PlatformClients;
   /** The client certificate for each cluster's etcd, by its CA. They are cached because generating a key is slow. */
   etcdCertificates: LRUCache<string, Promise<KeyPair>>;
   /** If set, etcd snapshots go to this folder instead of the hub. */

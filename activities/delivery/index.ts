@@ -5,11 +5,11 @@ import { syncActivities } from './sync/sync-members.ts';
 
 /** The activities of Distributions and Applications, grouped by the proxy that calls them. */
 export function createDeliveryActivities(dependencies: DeliveryDependencies) {
-  const { syncMembers, syncMember } = syncActivities(dependencies);
+  const { tryAllMembers, retryMember } = syncActivities(dependencies);
   const { place, measureAndPlace, finishMove } = placementActivities(dependencies);
   return {
-    local: { syncMembers, place, finishMove, ...rolloutActivities(dependencies) },
-    members: { syncMember, measureAndPlace },
+    local: { tryAllMembers, place, finishMove, ...rolloutActivities(dependencies) },
+    members: { retryMember, measureAndPlace },
   };
 }
 

@@ -11,7 +11,7 @@ import type { DeliveryDependencies } from './dependencies.ts';
 const MAX_FLEET_AGE_MS = 100;
 
 /**
- * Reads the precondition's object and every Cluster. Besides the object's revision, it checks that the
+ * Reads the precondition's object and every Cluster. Besides the object's own request, it checks that the
  * inputs are unchanged, because what the activity decides from these Clusters is recorded under them.
  */
 export async function getWithFleetIfCurrent(
@@ -22,7 +22,7 @@ export async function getWithFleetIfCurrent(
     getIfCurrent(dependencies.hub, deliveryLifecycleOf(precondition), precondition),
     dependencies.fleet.recent(MAX_FLEET_AGE_MS),
   ]);
-  const inputsDigest = inputsDigestOf(precondition.revision, inputsGivenFleet(object, fleet));
+  const inputsDigest = inputsDigestOf(precondition.requestDigest, inputsGivenFleet(object, fleet));
   if (inputsDigest !== precondition.inputsDigest) throw new Superseded();
   return { object, fleet };
 }

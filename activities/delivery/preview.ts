@@ -7,7 +7,7 @@ import type { JsonObject } from '../../src/common/json.ts';
 import { isApplication, type Deliverable } from '../../src/delivery/content/content.ts';
 import { describeRef, refOf } from '../../src/delivery/content/render.ts';
 import { withoutBookkeeping } from '../../src/delivery/health/fingerprint.ts';
-import { runKeyOf, runsIn } from '../../src/delivery/health/runs.ts';
+import { jobKeyOf, jobOutcomesIn } from '../../src/delivery/health/jobs.ts';
 import { subjectOfDeliverable } from '../../src/delivery/intent/owner-id.ts';
 import {
   describePlacementProblem,
@@ -108,7 +108,7 @@ async function previewCluster(
   const changes: Change[] = [];
   const wantedUids = new Set<string | undefined>();
   for (const object of objects) {
-    if (runsIn(copy.runs).has(runKeyOf(scope.object, object))) continue;
+    if (jobOutcomesIn(copy.runs).has(jobKeyOf(scope.object, object))) continue;
     const { live, next } = await previewObject(copyScope, object, objects);
     wantedUids.add(live?.metadata.uid);
     changes.push({

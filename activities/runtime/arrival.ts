@@ -60,7 +60,7 @@ export function gotFinalizerHere({ metadata, status }: ManagedObject): boolean {
 }
 
 /** Adds the finalizer. Unless the object still waits for its backup, the same write records that it belongs to this hub. */
-export async function adopt(
+export async function ensureFinalizer(
   server: KubeClient,
   lifecycle: Lifecycle,
   object: ManagedObject,

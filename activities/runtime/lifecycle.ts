@@ -16,7 +16,7 @@ import {
   type Precondition,
   type Subject,
 } from '../../temporal/contract.ts';
-import { adopt, markOrigin } from './arrival.ts';
+import { ensureFinalizer, markOrigin } from './arrival.ts';
 import type { Dependencies } from './dependencies.ts';
 import { recordEvent } from './events.ts';
 import { getIfCurrent } from './precondition.ts';
@@ -33,12 +33,15 @@ export interface LifecycleDependencies extends Dependencies {
 
 /** The steps that every kind's workflow shares. */
 export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
-  /** Reads the object and its inputs, and adds the finalizer before anything is made. Undefined once the object is gone. */
-  async observe(subject: Subject): Promise<Observation<unknown> | undefined> {
+  /**
+   * Reads the object and its inputs, and makes the writes that must come before any work: it restores the
+   * status from a backup, withdraws a foreign approval, and adds the finalizer. Undefined once the object is gone.
+   */
+  async prepareAndObserve(subject: Subject): Promise<Observation<unknown> | undefined> {
     const lifecycle = dependencies.lifecycles[subject.kind];
     const server = await serverOf(dependencies, subject);
     if (!server) return undefined;
-    const host = subject.cluster ? { cluster: subject.cluster, member: server } : undefined;
+    const host = subject.cluster ? { cluster: subject.cluster, reader: server } : undefined;
     const read = async (): Promise<Observation<unknown> | undefined> => {
       const object = await server.get(lifecycle.kind, subject);
       if (!object || isUnmanaged(lifecycle, object)) return undefined;
@@ -51,14 +54,14 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
         if (withdrawal) {
           const precondition = {
             ...subject,
-            revision: seen.revision,
+            requestDigest: seen.requestDigest,
             inputsDigest: seen.inputsDigest,
           };
           await writeReport(server, lifecycle, precondition, withdrawal).catch(unlessSuperseded);
           return read();
         }
       }
-      await adopt(server, lifecycle, object, seen);
+      await ensureFinalizer(server, lifecycle, object, seen);
       return seen;
     };
     return retryOnConflict(read);
@@ -92,7 +95,7 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
   },
 
   /** Removes the finalizer, so that the deletion finishes. What was `leftBehind` is recorded in an Event, which outlives the object. */
-  async release(precondition: Precondition, leftBehind?: string): Promise<void> {
+  async removeFinalizer(precondition: Precondition, leftBehind?: string): Promise<void> {
     const lifecycle = dependencies.lifecycles[precondition.kind];
     const server = (await serverOf(dependencies, precondition)) ?? throwSuperseded();
     if (leftBehind) {

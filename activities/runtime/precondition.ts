@@ -1,6 +1,10 @@
 import { Superseded } from '../../src/common/failures.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
-import { revisionOf, type Lifecycle, type ManagedObject } from '../../src/runtime/lifecycle.ts';
+import {
+  requestDigestOf,
+  type Lifecycle,
+  type ManagedObject,
+} from '../../src/runtime/lifecycle.ts';
 import { inputsDigestOf } from '../../src/runtime/observation.ts';
 import type { Precondition } from '../../temporal/contract.ts';
 
@@ -18,7 +22,9 @@ export async function getIfCurrent<T extends ManagedObject>(
   precondition: Precondition,
 ): Promise<T> {
   const object = await hub.get(lifecycle.kind, precondition);
-  if (!object || revisionOf(lifecycle, object) !== precondition.revision) throw new Superseded();
+  if (!object || requestDigestOf(lifecycle, object) !== precondition.requestDigest) {
+    throw new Superseded();
+  }
   return object;
 }
 
@@ -26,6 +32,9 @@ export async function getIfCurrent<T extends ManagedObject>(
  * For a step that decides on objects which it reads live. Its result is recorded under the digest of
  * the pass's inputs, so it must come from the same inputs.
  */
-export function checkSameInputs({ revision, inputsDigest }: Precondition, inputs: unknown): void {
-  if (inputsDigestOf(revision, inputs) !== inputsDigest) throw new Superseded();
+export function checkSameInputs(
+  { requestDigest, inputsDigest }: Precondition,
+  inputs: unknown,
+): void {
+  if (inputsDigestOf(requestDigest, inputs) !== inputsDigest) throw new Superseded();
 }

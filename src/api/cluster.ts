@@ -190,13 +190,13 @@ export const stateOf = (cluster: Cluster): ClusterState =>
 
 /** Whether Slipway may send requests to the cluster on behalf of other objects. */
 export const isUsable = (cluster: Cluster): boolean =>
-  stateOf(cluster) === 'Approved' && !blockerOf(cluster);
+  stateOf(cluster) === 'Approved' && !identityProblemOf(cluster);
 
 /**
  * Why nothing may be sent to the cluster, apart from its state. A newly approved Cluster must
  * answer one probe first, because it may turn out to be a second name for another member.
  */
-export function blockerOf(cluster: Cluster): Problem | undefined {
+export function identityProblemOf(cluster: Cluster): Problem | undefined {
   const { identityConflict, lastKeepAliveTime } = cluster.status ?? {};
   if (identityConflict) return identityConflict;
   return stateOf(cluster) === 'Approved' && !lastKeepAliveTime

@@ -26,7 +26,7 @@ export interface Report<Details = never> {
   message: string;
   details?: Details;
   /** Keeps the run open and starts another pass at this time, in milliseconds since the epoch. */
-  reviewAt?: number;
+  wakeAt?: number;
 }
 
 export type ConditionStatus = 'True' | 'False' | 'Unknown';

@@ -14,7 +14,7 @@ const DETACH_PATIENCE_MS = 120_000;
 
 interface DrainOptions extends PollOptions {
   /** Called with the reason whenever a different pod or budget blocks the drain. */
-  onBlocked: (blocker: string) => Promise<unknown>;
+  onBlocked: (cause: string) => Promise<unknown>;
 }
 
 export const setCordon = (
@@ -47,7 +47,7 @@ export async function drain(
   { onBlocked, ...options }: DrainOptions,
 ): Promise<string | undefined> {
   await setCordon(cluster, name, true);
-  let blocker: string | undefined;
+  let cause: string | undefined;
   let found: Set<string | undefined> | undefined;
   const isEmpty = async (): Promise<boolean> => {
     const node = await cluster.get(nodes, { name });
@@ -64,12 +64,12 @@ export async function drain(
     );
     const [first] = left;
     if (!isAlive || !first) return true;
-    const reported = blocker;
-    blocker = refusals.find(Boolean) ?? `Pod ${keyText(first.metadata)} is still terminating`;
-    if (blocker !== reported && refusals.some(Boolean)) await onBlocked(blocker);
+    const reported = cause;
+    cause = refusals.find(Boolean) ?? `Pod ${keyText(first.metadata)} is still terminating`;
+    if (cause !== reported && refusals.some(Boolean)) await onBlocked(cause);
     return false;
   };
-  if (!(await pollFor(isEmpty, options))) return blocker;
+  if (!(await pollFor(isEmpty, options))) return cause;
 
   const hasDetached = async (): Promise<boolean> => {
     const node = await cluster.get(nodes, { name });

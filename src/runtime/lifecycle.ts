@@ -51,10 +51,11 @@ export interface Lifecycle<
    */
   readInputs(object: T, hub: ObjectReader, host: HostCluster): Promise<Inputs>;
   /**
-   * A fingerprint of how the objects that the workflow made differ from what they should be, or undefined
-   * if they do not. Only the watcher runs it. Unlike inputs, it may depend on the workflow's own writes.
+   * A fingerprint of the work that is due although the inputs are unchanged, or undefined if there is none:
+   * an object that the workflow made has drifted, a date has passed, or a missing object has been restored.
+   * Only the watcher runs it. Unlike inputs, it may depend on the workflow's own writes.
    */
-  findDrift?(object: T, caches: CacheReaders, host: HostCluster): Promise<string | undefined>;
+  findPendingWork?(object: T, caches: CacheReaders, host: HostCluster): Promise<string | undefined>;
   /** Extends a report's message with details that only the stored status has. */
   fullMessage?(object: T, report: Report<Details>): string;
   /** The kind's own part of the status that shows `report`. `statusWithReport` adds what all kinds share. */
@@ -89,7 +90,7 @@ export const isUnmanaged = (lifecycle: Lifecycle, object: KubeObject): boolean =
     : (lifecycle.isIgnored?.(object) ?? false);
 
 /** A digest of what the object itself asks for. Activities refuse to run once it has changed. */
-export function revisionOf(lifecycle: Lifecycle, object: ManagedObject): string {
+export function requestDigestOf(lifecycle: Lifecycle, object: ManagedObject): string {
   const { uid, generation, deletionTimestamp } = object.metadata;
   const retry = object.metadata.annotations?.[annotations.retry];
   return digest([

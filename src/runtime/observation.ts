@@ -4,7 +4,7 @@ import type { KubeObject } from '../kube/objects.ts';
 import {
   hasFinalizer,
   isPaused,
-  revisionOf,
+  requestDigestOf,
   type Lifecycle,
   type ManagedObject,
 } from './lifecycle.ts';
@@ -13,7 +13,7 @@ import { awaitingRestoreReport, findMissingFromBackup } from './restore.ts';
 
 /** An object and its inputs, as one read found them. The watcher and the worker make it with the same code. */
 export interface Observation<Inputs> {
-  revision: string;
+  requestDigest: string;
   inputsDigest: string;
   deleting: boolean;
   paused: boolean;
@@ -36,8 +36,8 @@ export const lacksFinalizer = (
   !lifecycle.needsNoFinalizer?.(inputs);
 
 /** The value of `status.observedInputs` for these inputs. */
-export const inputsDigestOf = (revision: string, inputs: unknown): string =>
-  digest([revision, inputs]);
+export const inputsDigestOf = (requestDigest: string, inputs: unknown): string =>
+  digest([requestDigest, inputs]);
 
 export async function observe<T extends ManagedObject, Inputs>(
   lifecycle: Lifecycle<T, Inputs>,
@@ -46,14 +46,14 @@ export async function observe<T extends ManagedObject, Inputs>(
   host: HostCluster = hubAsHost(hub),
 ): Promise<Observation<Inputs>> {
   const sortedHub = withSortedLists(hub);
-  const sortedHost = { ...host, member: withSortedLists(host.member) };
-  const revision = revisionOf(lifecycle, object);
+  const sortedHost = { ...host, member: withSortedLists(host.reader) };
+  const requestDigest = requestDigestOf(lifecycle, object);
   const inputs = await lifecycle.readInputs(object, sortedHub, sortedHost);
   const deleting = object.metadata.deletionTimestamp !== undefined;
   const pauseReason = lifecycle.pauseReason?.(inputs);
   const paused = isPaused(object) || pauseReason !== undefined;
   const missing = await findMissingFromBackup(lifecycle, object, sortedHub);
   const awaitingRestore = missing ? awaitingRestoreReport(missing) : undefined;
-  const inputsDigest = inputsDigestOf(revision, missing ?? inputs);
-  return { revision, inputsDigest, deleting, paused, pauseReason, awaitingRestore, inputs };
+  const inputsDigest = inputsDigestOf(requestDigest, missing ?? inputs);
+  return { requestDigest, inputsDigest, deleting, paused, pauseReason, awaitingRestore, inputs };
 }

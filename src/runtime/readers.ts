@@ -31,10 +31,10 @@ const byKey = (a: KubeObject, b: KubeObject): number =>
 export interface HostCluster {
   /** The name of its Cluster, or empty for the hub. */
   cluster: string;
-  member: ObjectReader;
+  reader: ObjectReader;
 }
 
-export const hubAsHost = (hub: ObjectReader): HostCluster => ({ cluster: '', member: hub });
+export const hubAsHost = (hub: ObjectReader): HostCluster => ({ cluster: '', reader: hub });
 
 /** A cache has no current list of the kind that was read. The watcher checks again once it has one. */
 export class CacheNotSynced extends Error {

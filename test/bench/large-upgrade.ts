@@ -21,7 +21,7 @@ const [FROM, TO] = ['v1.33.4', 'v1.34.3'];
 const WANTED = { master: 3, worker: 197 };
 /** The activities that have nothing to do here. */
 const IDLE = `ensureNetwork ensureEndpoint recordMachines ensureCredentials compareWithBackup installAddons describeCluster publishKubeconfig register report
-  checkUpgradeReadiness takeSnapshot upgradeAddons prepareToJoin launchMachine sendBootData awaitNode drainMachine leaveEtcd destroyRetiredMachine`;
+  checkUpgradeReadiness takeSnapshot upgradeAddons prepareToJoin launchMachine sendBootData awaitNode drainMachine leaveEtcd removeRetiredMachine`;
 
 /** With every field that a real record has. */
 const joined = (machine) => ({
@@ -53,8 +53,8 @@ export async function measureLargeUpgrade(folder) {
 
   const activities = {
     ...Object.fromEntries(IDLE.split(/\s+/).map((name) => [name, async () => {}])),
-    observe: async () => ({
-      revision: 'r'.repeat(20),
+    prepareAndObserve: async () => ({
+      requestDigest: 'r'.repeat(20),
       inputsDigest: 'i'.repeat(20),
       inputs: { networkName: 'network' },
     }),

@@ -10,7 +10,7 @@ export const example = (subject) =>
           state: 'Progressing',
           reason: 'TooEarly',
           message: '',
-          reviewAt: inputs.notBefore,
+          wakeAt: inputs.notBefore,
         };
       }
       await cloudProxy('Launch the machine').launch(inputs.size);

@@ -11,8 +11,8 @@ import type { ProcessContext } from '../process-context.ts';
 import type { Signaller } from '../signals/signaller.ts';
 import type { WorkQueue } from '../signals/work-queue.ts';
 import type { Cache } from './cache.ts';
-import { DriftDetector } from './drift-detector.ts';
 import { PeerCaches } from './peer-caches.ts';
+import { PendingWorkDetector } from './pending-work-detector.ts';
 
 const LIVE_READ_MS = 5000;
 /** Long enough for two watches to agree on a write of Slipway's own. */
@@ -46,14 +46,16 @@ export class InputDetector {
   /** By workflow id. */
   readonly #watched = new Map<string, Watched>();
   readonly #peers: PeerCaches;
-  readonly #drift: DriftDetector;
+  readonly #pendingWork: PendingWorkDetector;
   readonly #context: ProcessContext;
   readonly #options: InputDetectorOptions;
 
   constructor(context: ProcessContext, options: InputDetectorOptions) {
     this.#context = context;
     this.#options = options;
-    this.#drift = new DriftDetector(options.signaller, (id) => this.#enqueue(id, SETTLE_MS));
+    this.#pendingWork = new PendingWorkDetector(options.signaller, (id) =>
+      this.#enqueue(id, SETTLE_MS),
+    );
     this.#peers = new PeerCaches(options.cache, context, {
       onObjectChanged: (cluster, resource, object) => this.#watch(resource, object, cluster),
       onMemberChanged: (cluster) => this.#resyncWhere((subject) => subject.cluster === cluster),
@@ -134,9 +136,9 @@ export class InputDetector {
     const hub = cache.readerFor(id);
     const caches = this.#peers.readersFor(id, hub);
     const host = subject.cluster
-      ? { cluster: subject.cluster, member: caches.member(subject.cluster) }
+      ? { cluster: subject.cluster, reader: caches.member(subject.cluster) }
       : hubAsHost(hub);
-    const object = await host.member.get(lifecycle.kind, subject);
+    const object = await host.reader.get(lifecycle.kind, subject);
     if (!object) return this.#dismiss(watched, events);
     if (isUnmanaged(lifecycle, object)) return;
 
@@ -159,8 +161,8 @@ export class InputDetector {
       }
     }
     if (mismatch || seen.paused || seen.deleting) return;
-    if (isResync && state !== 'Stalled') this.#drift.forget(subject);
-    this.#drift.note(subject, await lifecycle.findDrift?.(object, caches, host));
+    if (isResync && state !== 'Stalled') this.#pendingWork.forget(subject);
+    this.#pendingWork.note(subject, await lifecycle.findPendingWork?.(object, caches, host));
   }
 
   /** The live read tells a lost run from one that has just ended, whose last report the cache lacks. */
@@ -184,6 +186,6 @@ export class InputDetector {
     this.#watched.delete(id);
     this.#options.cache.forget(id);
     this.#peers.forget(id);
-    this.#drift.forget(subject);
+    this.#pendingWork.forget(subject);
   }
 }

@@ -1,3 +1,8 @@
+// The four workflows of one machine. The planner and the activities use the same verbs.
+//
+// - While nobody uses the cluster (its build and its teardown), machines are created and removed.
+// - While the cluster is in use, they are added and retired. To add is to create and then verify. To
+//   retire is to drain, leave etcd, remove, and delete the Node.
 import {
   ChildWorkflowFailure,
   TerminatedFailure,
@@ -24,9 +29,9 @@ export async function createMachine(precondition: Precondition, name: string): P
   await cloudActivity(`Wait for ${name} to join`).awaitNode(precondition, name);
 }
 
-/** Destroys a machine that failed during the build, or a machine of a cluster that is being deleted. */
+/** Removes a machine that failed during the build, or a machine of a cluster that is being deleted. */
 export async function removeMachine(precondition: Precondition, name: string): Promise<void> {
-  await cloudActivity(`Destroy ${name}`).destroyMachine(precondition, name);
+  await cloudActivity(`Destroy ${name}`).removeMachine(precondition, name);
 }
 
 /** Creates a machine in a cluster that is in use. There it counts only once it is healthy and has the right version. */
@@ -38,11 +43,11 @@ export async function addMachine(precondition: Precondition, name: string): Prom
 /** Takes a machine out of a cluster that is in use. */
 export async function retireMachine(precondition: Precondition, name: string): Promise<void> {
   await cloudActivity(`Drain ${name}`).drainMachine(precondition, name);
-  // A master leaves etcd before it is destroyed. Of two members, the survivor alone could not vote the other out.
+  // A master leaves etcd before it is removed. Of two members, the survivor alone could not vote the other out.
   if (roleOf(name) === 'master') {
     await cloudActivity(`Remove ${name} from etcd`).leaveEtcd(precondition, name);
   }
-  await cloudActivity(`Destroy ${name}`).destroyRetiredMachine(precondition, name);
+  await cloudActivity(`Destroy ${name}`).removeRetiredMachine(precondition, name);
   await cloudActivity(`Delete the Node of ${name}`).deleteMachineNode(precondition, name);
 }
 

@@ -49,7 +49,7 @@ async function prepareUpgrade(pass: ClusterPass, version: string): Promise<void>
   );
 }
 
-/** Adds and removes machines, one step at a time, until the planner has nothing more to do for `goal`. */
+/** Adds and retires machines, one step at a time, until the planner has nothing more to do for `goal`. */
 async function followPlanner(pass: ClusterPass, goal?: Goal): Promise<Idle | StartOver> {
   const summary = goal
     ? `Plan the next step for the ${goal.role}s on ${goal.version}`
@@ -73,7 +73,7 @@ async function changeMachines(
   { precondition }: ClusterPass,
   { type, machines }: MachineChange,
 ): Promise<void> {
-  if (type === 'remove') return retireMachines(precondition, machines);
+  if (type === 'retire') return retireMachines(precondition, machines);
   await cloudActivity('Choose the image, and set the version in kubeadm-config').prepareToJoin(
     precondition,
     machines,

@@ -30,10 +30,10 @@ async function placeAndDeliver(
     afterSync: (results) => finishMoveIfHealthy(pass, placed, results),
   });
   if (delivery.state === 'StartOver') return delivery;
-  const reviewAt = Math.min(placeAgainAt, delivery.reviewAt ?? Infinity);
+  const wakeAt = Math.min(placeAgainAt, delivery.wakeAt ?? Infinity);
   return {
     ...withPlacement(delivery, placed, pass.inputs.traitKinds),
-    reviewAt: reviewAt < Infinity ? reviewAt : undefined,
+    wakeAt: wakeAt < Infinity ? wakeAt : undefined,
   };
 }
 

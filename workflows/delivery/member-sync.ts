@@ -78,7 +78,7 @@ export class MemberSync {
     const only = clusters?.filter((name) => !this.#retries.has(name));
     if (only === undefined || only.length > 0) {
       for (const name of only ?? []) changedMembers.delete(name);
-      Object.assign(this.results, await localActivity(summary).syncMembers(precondition, only));
+      Object.assign(this.results, await localActivity(summary).tryAllMembers(precondition, only));
     }
     return this.#options.afterSync?.(this.results);
   }
@@ -162,7 +162,7 @@ export class MemberSync {
 
   async #syncUntilAnswered(name: string): Promise<SyncResult> {
     try {
-      return await memberActivity(`Retry on ${name}`).syncMember(
+      return await memberActivity(`Retry on ${name}`).retryMember(
         this.#pass.precondition,
         name,
         this.results[name]?.reason,

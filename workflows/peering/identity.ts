@@ -31,7 +31,7 @@ async function keepKubeconfig({ precondition, inputs }: Pass<'Identity'>): Promi
     return {
       ...ready,
       message: `${ready.message}, and works until ${expiry}`,
-      reviewAt: expiresAt,
+      wakeAt: expiresAt,
     };
   }
   return {

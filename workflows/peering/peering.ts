@@ -2,7 +2,7 @@ import type { Report } from '../../src/api/status.ts';
 import { countOf } from '../../src/common/text.ts';
 import {
   decideAfterFailedCleanup,
-  findCleanupBlocker,
+  findCleanupFailure,
   isPeerAvailable,
   type CleanupFailure,
 } from '../../src/peering/peerings/decisions.ts';
@@ -123,7 +123,7 @@ async function callProvider(
       state: 'NotReady',
       reason: 'CredentialNotWorking',
       message: causeOf(error),
-      reviewAt: Date.now() + CALL_RETRY_MS,
+      wakeAt: Date.now() + CALL_RETRY_MS,
     };
   }
 }
@@ -164,8 +164,8 @@ async function cleanUp(
   role: PeerRole,
 ): Promise<CleanupFailure | undefined> {
   const { name } = inputs[role];
-  const blocker = findCleanupBlocker(inputs[role]);
-  if (blocker) return blocker;
+  const failure = findCleanupFailure(inputs[role]);
+  if (failure) return failure;
   const step = memberActivity(`Remove the ${role}'s side from ${name}`, CLEANUP_ATTEMPTS);
   try {
     await (role === 'consumer'

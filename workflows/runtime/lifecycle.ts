@@ -87,7 +87,7 @@ export async function runLifecycle<Kind extends LifecycleKind>(
     if (workflowInfo().continueAsNewSuggested) await continueAsNew(subject);
     outcome = await runPass(run).catch((error: unknown) => afterFailedBookkeeping(run, error));
     if (isReport(outcome) && keepsRunOpen(outcome)) {
-      await waitForSignalOrReview(outcome, run.inbox);
+      await waitForSignalOrWakeTime(outcome, run.inbox);
       outcome = START_OVER;
     }
     // Nothing may be awaited after this check, or a signal could arrive unseen.
@@ -105,21 +105,21 @@ interface Run<Kind extends LifecycleKind> {
 const isReport = (outcome: Outcome): outcome is Report<unknown> =>
   outcome.state !== 'Finished' && outcome.state !== 'StartOver';
 
-const keepsRunOpen = ({ state, reviewAt }: Report<unknown>): boolean =>
-  isUnderway(state) || reviewAt !== undefined;
+const keepsRunOpen = ({ state, wakeAt }: Report<unknown>): boolean =>
+  isUnderway(state) || wakeAt !== undefined;
 
-async function waitForSignalOrReview({ reviewAt }: Report<unknown>, inbox: Inbox): Promise<void> {
+async function waitForSignalOrWakeTime({ wakeAt }: Report<unknown>, inbox: Inbox): Promise<void> {
   if (inbox.hasSignals) return;
-  if (reviewAt === undefined) return condition(() => inbox.hasSignals);
-  await condition(() => inbox.hasSignals, Math.max(reviewAt - Date.now(), 1), {
-    summary: `Wait for a change, or until ${new Date(reviewAt).toISOString()}`,
+  if (wakeAt === undefined) return condition(() => inbox.hasSignals);
+  await condition(() => inbox.hasSignals, Math.max(wakeAt - Date.now(), 1), {
+    summary: `Wait for a change, or until ${new Date(wakeAt).toISOString()}`,
   });
 }
 
 /** Undefined once the object is gone. */
 function readObject(subject: Subject, inbox: Inbox): Promise<Observation<unknown> | undefined> {
   inbox.mayHaveNewInputs = false;
-  return localActivity(`Read the ${subject.kind}`).observe(subject);
+  return localActivity(`Read the ${subject.kind}`).prepareAndObserve(subject);
 }
 
 /** Reads the object, runs the kind's steps on it, and writes the outcome to status. */
@@ -142,7 +142,10 @@ async function runPass<Kind extends LifecycleKind>(run: Run<Kind>): Promise<Outc
   const outcome = await whileInputsHold(work, run, seen.inputsDigest);
 
   if (outcome.state === 'Finished') {
-    await localActivity('Let the deletion finish').release(pass.precondition, outcome.leftBehind);
+    await localActivity('Let the deletion finish').removeFinalizer(
+      pass.precondition,
+      outcome.leftBehind,
+    );
   } else if (isReport(outcome)) {
     await writeReport(pass.precondition, outcome);
   }
@@ -152,9 +155,9 @@ async function runPass<Kind extends LifecycleKind>(run: Run<Kind>): Promise<Outc
 
 function newPass<Kind extends LifecycleKind>(
   { subject, inbox }: Run<Kind>,
-  { revision, inputsDigest, inputs, deleting }: Observation<unknown>,
+  { requestDigest, inputsDigest, inputs, deleting }: Observation<unknown>,
 ): Pass<Kind> {
-  const precondition = { ...subject, revision, inputsDigest };
+  const precondition = { ...subject, requestDigest, inputsDigest };
   const { runId, originalExecutionRunId } = workflowInfo();
   const state = deleting ? 'Deleting' : 'Progressing';
   return {

@@ -24,7 +24,7 @@ export class VisibleRetries {
     this.#failedAt = undefined;
   }
 
-  /** The report for a pass that failed with `error`. Its `reviewAt` is the time of the next try. */
+  /** The report for a pass that failed with `error`. Its `wakeAt` is the time of the next try. */
   afterFailure(error: unknown, isDeleting: boolean): Report {
     if (this.#waitedMs >= GIVE_UP_AFTER_MS) {
       this.reset();
@@ -36,7 +36,7 @@ export class VisibleRetries {
       state: isDeleting ? 'Deleting' : 'Progressing',
       reason: RETRYING,
       message: `A step keeps failing, and Slipway will try it again: ${causeOf(error)}`,
-      reviewAt: this.#failedAt + pauseMs,
+      wakeAt: this.#failedAt + pauseMs,
     };
   }
 

@@ -87,12 +87,12 @@ export const claimActivities = ({ hub, reader }: ClusterDependencies) => ({
     }),
 });
 
-export const claimCloudActivities = ({ hub, providers }: ClusterDependencies) => ({
+export const claimCloudActivities = ({ hub, platformClients }: ClusterDependencies) => ({
   /** Asks the cloud about the claim before anything exists, so that bad input leaves nothing behind. */
   async preflightClaim(precondition: ClaimPrecondition): Promise<void> {
     const scope = { hub, ...(await draftCluster(hub, precondition)), signal: cancellation() };
     await renderAddons(scope);
-    await providers.withProvider(scope, (provider) => provider.preflight());
+    await platformClients.withProvider(scope, (provider) => provider.preflight());
   },
 });
 

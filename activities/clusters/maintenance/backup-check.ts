@@ -4,15 +4,15 @@ import { annotations } from '../../../src/api/names.ts';
 import type { ProvisionedCluster } from '../../../src/api/provisioned-cluster.ts';
 import { timestamp } from '../../../src/api/status.ts';
 import {
+  differencesFrom,
+  survivingMachines,
+} from '../../../src/clusters/maintenance/changes-since-backup.ts';
+import {
   observeMachine,
   type HealthCheckInput,
 } from '../../../src/clusters/maintenance/health-check.ts';
 import { statusAfter } from '../../../src/clusters/maintenance/machine-status.ts';
 import type { ObservedMachine } from '../../../src/clusters/maintenance/observed-state.ts';
-import {
-  differencesFrom,
-  survivingMachines,
-} from '../../../src/clusters/maintenance/outdated-backup.ts';
 import { shapeDigestsOf } from '../../../src/clusters/provisioned/digests.ts';
 import { isExpired, isRestored } from '../../../src/clusters/provisioned/state.ts';
 import { Stalled } from '../../../src/common/failures.ts';

@@ -1,6 +1,6 @@
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
-import { checkIfMissingObjectsArrived } from '../../../src/clusters/provisioned/drift.ts';
 import { dueWorkOf, type DueWork } from '../../../src/clusters/provisioned/due-work.ts';
+import { checkIfMissingObjectsArrived } from '../../../src/clusters/provisioned/pending-work.ts';
 import { hasMissedExpiry, isExpired, isRestored } from '../../../src/clusters/provisioned/state.ts';
 import { Superseded } from '../../../src/common/failures.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';

@@ -11,11 +11,11 @@ import { readPki } from '../provisioning/credentials.ts';
 
 /** Opens the platform with the settings for machines of this version. */
 export const withProviderFor = <T>(
-  { hub, providers }: ClusterDependencies,
+  { hub, platformClients }: ClusterDependencies,
   { stored, signal }: ClusterScope,
   version: string,
   work: (provider: Provider) => Promise<T>,
-): Promise<T> => providers.withProvider({ hub, signal, ...atVersion(stored, version) }, work);
+): Promise<T> => platformClients.withProvider({ hub, signal, ...atVersion(stored, version) }, work);
 
 /** Keeps `status.image` as long as the platform has that image and `status.imageFor` is unchanged. */
 export async function chooseImage(

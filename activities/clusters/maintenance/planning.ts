@@ -6,6 +6,7 @@ import type {
 import { timestamp } from '../../../src/api/status.ts';
 import { policyOf } from '../../../src/clusters/accounts/operations.ts';
 import { asRepair, blockerOf, type Action } from '../../../src/clusters/maintenance/actions.ts';
+import { hasUnrecordedMachines } from '../../../src/clusters/maintenance/changes-since-backup.ts';
 import { differsFromSpec, hasReached, type Goal } from '../../../src/clusters/maintenance/goals.ts';
 import {
   observedStateOf,
@@ -23,7 +24,6 @@ import type {
   ObservedMachine,
   ObservedState,
 } from '../../../src/clusters/maintenance/observed-state.ts';
-import { hasUnrecordedMachines } from '../../../src/clusters/maintenance/outdated-backup.ts';
 import { nextAction } from '../../../src/clusters/maintenance/planner.ts';
 import { shapeDigestsOf } from '../../../src/clusters/provisioned/digests.ts';
 import { fetchRetries } from '../../../src/clusters/provisioned/retries.ts';

@@ -49,7 +49,7 @@ export function retiringActivities(dependencies: ClusterDependencies) {
 
     leaveEtcd: step(['Draining', 'Failed'], leaveEtcd),
 
-    destroyRetiredMachine: step(['Draining', 'Failed', 'Removing'], async (scope, machine) => {
+    removeRetiredMachine: step(['Draining', 'Failed', 'Removing'], async (scope, machine) => {
       if (machine.phase !== 'Removing') {
         // A reset can skip to this step, and a voting member of etcd must never be destroyed.
         await leaveEtcd(scope, machine);

@@ -59,7 +59,7 @@ export interface ScopeOptions {
 
 /** Runs one step for a ProvisionedCluster. An error that Temporal will retry is shown in `status.lastError` meanwhile. */
 export async function withClusterScope<T>(
-  { hub, providers }: ClusterDependencies,
+  { hub, platformClients }: ClusterDependencies,
   precondition: Precondition,
   work: (scope: ClusterScope) => Promise<T>,
   { lease, machine }: ScopeOptions = {},
@@ -79,7 +79,7 @@ export async function withClusterScope<T>(
     const atStepVersion = isBuilt(cluster)
       ? atVersion(stored, stepVersionOf(cluster, machine))
       : stored;
-    return providers.withProvider({ hub, ...atStepVersion, signal }, (provider) =>
+    return platformClients.withProvider({ hub, ...atStepVersion, signal }, (provider) =>
       work({ hub, ...atStepVersion, stored, provider, signal, recordStatus }),
     );
   };

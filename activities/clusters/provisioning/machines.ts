@@ -9,8 +9,8 @@ import {
 } from '../../../src/clusters/kubeadm/bootstrap-token.ts';
 import type { BootSpec } from '../../../src/clusters/kubeadm/configuration.ts';
 import { userData } from '../../../src/clusters/kubeadm/user-data.ts';
+import { hasUnrecordedMachines } from '../../../src/clusters/maintenance/changes-since-backup.ts';
 import { mergeMachines } from '../../../src/clusters/maintenance/machines.ts';
-import { hasUnrecordedMachines } from '../../../src/clusters/maintenance/outdated-backup.ts';
 import { isInitNode, planMachines } from '../../../src/clusters/provisioned/build-plan.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { messageOf, required, Stalled, Superseded } from '../../../src/common/failures.ts';
@@ -86,7 +86,7 @@ export const machineActivities = (dependencies: ClusterDependencies) => ({
   ),
 
   /** Acts only on a machine that failed during the build, or on any machine of a cluster that is being deleted. */
-  destroyMachine: machineStep(dependencies, async (scope, machine) => {
+  removeMachine: machineStep(dependencies, async (scope, machine) => {
     if (!machine) return;
     const hasFailedInBuild = machine.phase === 'Failed' && !isBuilt(scope.cluster);
     if (!hasFailedInBuild && !scope.cluster.metadata.deletionTimestamp) throw new Superseded();

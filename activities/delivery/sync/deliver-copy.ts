@@ -11,12 +11,12 @@ import {
 import { checkHealth, HEALTHY, type HealthCheck } from '../../../src/delivery/health/health.ts';
 import {
   recordedOutcomeOf,
-  runKeyOf,
-  runOutcomeOf,
-  runsIn,
-  runsOnce,
-  type RunOutcome,
-} from '../../../src/delivery/health/runs.ts';
+  jobKeyOf,
+  jobOutcomeOf,
+  jobOutcomesIn,
+  isJobOrPod,
+  type JobOutcome,
+} from '../../../src/delivery/health/jobs.ts';
 import { stampOn } from '../../../src/delivery/sync/known-content.ts';
 import { describeNotAllowed } from '../../../src/delivery/sync/rights.ts';
 import type { SyncResult } from '../../../src/delivery/sync/sync-result.ts';
@@ -32,7 +32,7 @@ import {
   wouldOverwriteNewer,
 } from '../objects/apply.ts';
 import { NewerContent } from '../objects/errors.ts';
-import { hasRunFinalizer, removeRunFinalizer, withRunFinalizer } from '../objects/run-finalizer.ts';
+import { hasJobFinalizer, removeJobFinalizer, withJobFinalizer } from '../objects/job-finalizer.ts';
 import { Pruner, type Removal } from './pruner.ts';
 import { appliedDigest, resultOfDelivery, type ObjectResult } from './results.ts';
 import type { CopyScope, DeliveryScope } from './scope.ts';
@@ -43,7 +43,7 @@ export interface SyncLog {
   removals: Removal[];
 }
 
-const FAILED_RUN: HealthCheck = {
+const FAILED_JOB: HealthCheck = {
   health: 'Degraded',
   why: 'failed; "slipway retry" runs it again once it is deleted',
 };
@@ -58,7 +58,7 @@ export async function deliverCopy(
   const applied = appliedDigest(scope.object, assignment);
   // If the same content was applied before, any difference in the member is drift.
   const isRepeat = assignment.copy.applied === applied;
-  const runs = runsIn(assignment.copy.runs);
+  const outcomes = jobOutcomesIn(assignment.copy.runs);
 
   const syncObject = (object: Manifest): Promise<ObjectResult> =>
     isRepeat && scope.object.spec.driftPolicy === 'Report'
@@ -66,21 +66,21 @@ export async function deliverCopy(
       : applyObject(copyScope, object, isRepeat);
 
   /** A Job or a Pod that has ended is never written again. */
-  async function syncRun(object: Manifest): Promise<ObjectResult> {
-    const runKey = runKeyOf(scope.object, object);
-    const recorded = recordedOutcomeOf(runs, scope.object, object);
+  async function syncJob(object: Manifest): Promise<ObjectResult> {
+    const jobKey = jobKeyOf(scope.object, object);
+    const recorded = recordedOutcomeOf(outcomes, scope.object, object);
     const ended = await retryOnConflict(() =>
       recorded
-        ? releaseRecordedRun(copyScope, object, recorded)
-        : findDeletedRun(copyScope, object, runKey),
+        ? releaseRecordedJob(copyScope, object, recorded)
+        : findDeletedJob(copyScope, object, jobKey),
     );
-    return ended ?? { ...(await syncObject(withRunFinalizer(object, runKey))), object };
+    return ended ?? { ...(await syncObject(withJobFinalizer(object, jobKey))), object };
   }
 
   const objects = await fetchServedObjects(copyScope, assignment.objects);
   try {
     for (const object of objects) {
-      log.objects.push(await (runsOnce(object) ? syncRun(object) : syncObject(object)));
+      log.objects.push(await (isJobOrPod(object) ? syncJob(object) : syncObject(object)));
     }
   } catch (error) {
     if (!(error instanceof NewerContent)) throw error;
@@ -132,8 +132,8 @@ async function applyObject(
 
 function inspect(object: Manifest, live: KubeObject): ObjectResult {
   const check = checkHealth(object, live);
-  const runOutcome = runsOnce(object) ? runOutcomeOf(object.kind, live, check) : undefined;
-  return { object, live, check, runOutcome };
+  const jobOutcome = isJobOrPod(object) ? jobOutcomeOf(object.kind, live, check) : undefined;
+  return { object, live, check, jobOutcome };
 }
 
 /** For `driftPolicy: Report`. It changes no value, and writes only to own again the fields of an edit that was undone. */
@@ -160,34 +160,34 @@ const drifted = (object: Manifest, live: KubeObject | undefined): ObjectResult =
   drift: 'reported',
 });
 
-/** The run's outcome is in status, so the member may now delete it. */
-async function releaseRecordedRun(
+/** The job's outcome is in status, so the member may now delete it. */
+async function releaseRecordedJob(
   { member, owner }: CopyScope,
   object: Manifest,
-  runOutcome: RunOutcome,
+  jobOutcome: JobOutcome,
 ): Promise<ObjectResult> {
   const found = await findOwned(member, owner, refOf(object), withoutPayload);
-  const live = found && (await removeRunFinalizer(member, found.resource, found.live));
-  if (runOutcome === 'Succeeded') return { object, live, runOutcome, check: HEALTHY };
-  // While the failed run is still there, its own status gives the cause.
+  const live = found && (await removeJobFinalizer(member, found.resource, found.live));
+  if (jobOutcome === 'Succeeded') return { object, live, jobOutcome, check: HEALTHY };
+  // While the failed job is still there, its own status gives the cause.
   const check = live && checkHealth(object, live);
-  return { object, live, runOutcome, check: check?.health === 'Degraded' ? check : FAILED_RUN };
+  return { object, live, jobOutcome, check: check?.health === 'Degraded' ? check : FAILED_JOB };
 }
 
-/** A run that ended and was deleted before its outcome was recorded. Only its finalizer still keeps it. */
-async function findDeletedRun(
+/** A job that ended and was deleted before its outcome was recorded. Only its finalizer still keeps it. */
+async function findDeletedJob(
   { member, owner }: CopyScope,
   object: Manifest,
-  runKey: string,
+  jobKey: string,
 ): Promise<ObjectResult | undefined> {
   const found = await findOwned(member, owner, refOf(object), withoutPayload);
   if (!found?.live.metadata.deletionTimestamp) return undefined;
   const { resource, live } = found;
   const beforeDeletion = { ...live, metadata: { ...live.metadata, deletionTimestamp: undefined } };
   const result = inspect(object, beforeDeletion);
-  if (result.runOutcome && hasRunFinalizer(live, runKey)) return { ...result, live };
-  // It was deleted before it ended, or it is an earlier run of the same name. Either way it must make room.
-  await removeRunFinalizer(member, resource, live);
+  if (result.jobOutcome && hasJobFinalizer(live, jobKey)) return { ...result, live };
+  // It was deleted before it ended, or it is an earlier job of the same name. Either way it must make room.
+  await removeJobFinalizer(member, resource, live);
   return undefined;
 }
 
@@ -201,8 +201,8 @@ async function findNewerCopies(
   for (const object of objects) {
     const live = (await findOwned(member, owner, refOf(object)))?.live;
     const stamp = live && stampOn(live);
-    const written = runsOnce(object)
-      ? withRunFinalizer(object, runKeyOf(scope.object, object))
+    const written = isJobOrPod(object)
+      ? withJobFinalizer(object, jobKeyOf(scope.object, object))
       : object;
     if (stamp && wouldOverwriteNewer(owner, written, stamp)) {
       newer.push(describeRef({ kind: object.kind, ...live.metadata }));

@@ -18,6 +18,7 @@ import type { ObjectMeta } from '../../../src/kube/objects.ts';
 import { possibleRefIdsOf, refIdOf } from '../../../src/kube/refs.ts';
 import { fetchContents } from '../objects/contents.ts';
 import { NewerContent, RetryLater } from '../objects/errors.ts';
+import { removeJobFinalizer } from '../objects/job-finalizer.ts';
 import { findObject, type Found } from '../objects/lookup.ts';
 import {
   implicitNamespaceLabels,
@@ -26,7 +27,6 @@ import {
   releasePatch,
   wasReleased,
 } from '../objects/ownership.ts';
-import { removeRunFinalizer } from '../objects/run-finalizer.ts';
 import type { CopyScope, DeliveryScope } from './scope.ts';
 
 /** What happens to one object. The namespace in `ref` is empty if the object is cluster-scoped. */
@@ -184,7 +184,7 @@ export class Pruner {
     if (!isRepeat && !metadata.deletionTimestamp && stamp && owner.isUnknownStamp(stamp)) {
       throw new NewerContent([describeRef(ref)], stamp.changedAt);
     }
-    let current = await removeRunFinalizer(member, resource, live);
+    let current = await removeJobFinalizer(member, resource, live);
     if (!current || isRepeat) return;
     const { name, uid, resourceVersion } = current.metadata;
     if (decision.action === 'delete') {

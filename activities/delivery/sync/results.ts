@@ -17,12 +17,12 @@ import {
 } from '../../../src/delivery/health/fingerprint.ts';
 import { worstOf, type HealthCheck } from '../../../src/delivery/health/health.ts';
 import {
-  runKeyOf,
-  runsIn,
-  storedRuns,
-  type RunOutcome,
-  type Runs,
-} from '../../../src/delivery/health/runs.ts';
+  jobKeyOf,
+  jobOutcomesIn,
+  storedJobOutcomes,
+  type JobOutcome,
+  type JobOutcomes,
+} from '../../../src/delivery/health/jobs.ts';
 import type { Assignment } from '../../../src/delivery/intent/intent.ts';
 import { runningIn } from '../../../src/delivery/placement/moves.ts';
 import { MAX_RELEASED_OBJECTS } from '../../../src/delivery/status/released.ts';
@@ -36,7 +36,7 @@ import {
 import { UnreachableError } from '../../../src/kube/errors.ts';
 import type { KubeObject, Manifest } from '../../../src/kube/objects.ts';
 import { RetryLater } from '../objects/errors.ts';
-import { hasRunFinalizer } from '../objects/run-finalizer.ts';
+import { hasJobFinalizer } from '../objects/job-finalizer.ts';
 import type { Removal } from './pruner.ts';
 import type { DeliveryScope } from './scope.ts';
 
@@ -47,7 +47,7 @@ export interface ObjectResult {
   check: HealthCheck;
   drift?: 'repaired' | 'reported';
   /** For a Job or a Pod that has ended. */
-  runOutcome?: RunOutcome;
+  jobOutcome?: JobOutcome;
 }
 
 const MAX_MESSAGE_LENGTH = 1000;
@@ -88,7 +88,7 @@ export function resultOfDelivery(
       // An edit takes the field out of Slipway's entry in managedFields, and undoing the edit does not put it
       // back. So while drift is only reported, the monitor compares each object's resourceVersion instead.
       observed: observedDigest(drifted.length > 0 ? 'version' : level, fingerprintsOf(objects)),
-      runs: storedRuns(endedRunsIn(owner, objects), runsIn(copy.runs)),
+      runs: storedJobOutcomes(endedJobsIn(owner, objects), jobOutcomesIn(copy.runs)),
     },
     workloadStatus: workloadStatusOf(objects[0]?.live, level),
   };
@@ -147,7 +147,9 @@ export function withCopyRecord(
     action === 'deliver' && copy.applied !== appliedDigest(scope.object, assignment);
   const known = {
     ...copy,
-    runs: storedRuns(new Map([...runsIn(copy.runs), ...endedRunsIn(scope.object, objects)])),
+    runs: storedJobOutcomes(
+      new Map([...jobOutcomesIn(copy.runs), ...endedJobsIn(scope.object, objects)]),
+    ),
     applied: mayBeHalfWritten ? undefined : copy.applied,
   };
   return {
@@ -182,19 +184,19 @@ function overallHealthOf(owner: Deliverable, objects: readonly ObjectResult[]): 
 
 /** The fingerprints that the copy monitor is expected to find. */
 const fingerprintsOf = (objects: readonly ObjectResult[]): Fingerprint[] =>
-  objects.flatMap(({ object, live, runOutcome }) => {
+  objects.flatMap(({ object, live, jobOutcome }) => {
     // The monitor sees only objects that have the owner label.
     if (!live?.metadata.labels?.[labels.owner]) return [];
-    // An ended run that still has its finalizer is left out on purpose. The monitor then sees a difference
+    // An ended job that still has its finalizer is left out on purpose. The monitor then sees a difference
     // and asks for another sync, which removes the finalizer once the outcome is on record.
-    if (runOutcome && hasRunFinalizer(live)) return [];
+    if (jobOutcome && hasJobFinalizer(live)) return [];
     return [fingerprintOf(object, live)];
   });
 
-const endedRunsIn = (owner: Deliverable, objects: readonly ObjectResult[]): Runs =>
+const endedJobsIn = (owner: Deliverable, objects: readonly ObjectResult[]): JobOutcomes =>
   new Map(
-    objects.flatMap(({ object, runOutcome }) =>
-      runOutcome ? [[runKeyOf(owner, object, runOutcome), runOutcome] as const] : [],
+    objects.flatMap(({ object, jobOutcome }) =>
+      jobOutcome ? [[jobKeyOf(owner, object, jobOutcome), jobOutcome] as const] : [],
     ),
   );
 

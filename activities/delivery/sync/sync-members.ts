@@ -84,7 +84,7 @@ export function syncActivities(dependencies: DeliveryDependencies) {
 
   return {
     /** A quick first try on `only` these clusters, or on all, in parallel. The caller retries those that come back as Retrying. */
-    syncMembers: async (
+    tryAllMembers: async (
       precondition: Precondition<DeliveryKind>,
       only?: string[],
     ): Promise<SyncResults> => {
@@ -108,7 +108,7 @@ export function syncActivities(dependencies: DeliveryDependencies) {
      * A patient try on one cluster. If another try may help, it throws so that Temporal retries it.
      * The exception is a failure whose reason tells more than `reportedReason`, which status shows now.
      */
-    syncMember: async (
+    retryMember: async (
       precondition: Precondition<DeliveryKind>,
       name: string,
       reportedReason?: string,

@@ -40,7 +40,10 @@ export async function loadObjectContext<T extends ManagedObject>(
   const { cluster } = precondition;
   const { member } = await connectToPeer(dependencies, cluster);
   const read = (): Promise<T> => getIfCurrent(member, lifecycle, precondition);
-  const [object, scope] = await Promise.all([read(), fetchPeerScope(reader, { cluster, member })]);
+  const [object, scope] = await Promise.all([
+    read(),
+    fetchPeerScope(reader, { cluster, reader: member }),
+  ]);
   return {
     hub,
     member,

@@ -44,6 +44,6 @@ export async function checkInputsObserved<T extends ManagedObject>(
   object: T | undefined,
 ): Promise<boolean> {
   if (!object || answeredBy === 'Liqo') return true;
-  const { inputsDigest } = await observe(lifecycle, object, hub, { cluster: name, member });
+  const { inputsDigest } = await observe(lifecycle, object, hub, { cluster: name, reader: member });
   return inputsDigest === object.status?.observedInputs;
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { removeRunFinalizer } from '../../../activities/delivery/objects/run-finalizer.ts';
+import { removeJobFinalizer } from '../../../activities/delivery/objects/job-finalizer.ts';
 import { lifecycles } from '../../../activities/lifecycle-registry.ts';
 import { MEMBER_KINDS } from '../../../temporal/contract.ts';
 import { clusters, stateOf } from '../../api/cluster.ts';
@@ -153,7 +153,7 @@ async function removeMemberFinalizers(hub: KubeClient): Promise<void> {
         for (const { metadata } of await member.list(jobs, { labelSelector: labels.owner })) {
           await retryOnConflict(async () => {
             const job = await member.get(jobs, metadata);
-            if (job) await removeRunFinalizer(member, jobs, job);
+            if (job) await removeJobFinalizer(member, jobs, job);
           });
         }
       } catch (error) {

@@ -4,7 +4,7 @@ import type { Problem } from '../../common/failures.ts';
 import type { EtcdMember } from '../kubeadm/etcd-quorum.ts';
 import type { ObservedMachine } from './observed-state.ts';
 
-/** A machine to create. */
+/** A machine to add. */
 export interface MachineOrder {
   role: MachineRole;
   version: string;
@@ -20,10 +20,10 @@ export interface Blocker extends Problem {
 
 export type Action =
   /** Record new machines as Planned, and bring them into service. */
-  | { type: 'create'; orders: MachineOrder[] }
-  /** Bring machines into service that are already recorded as Planned or Booting. */
+  | { type: 'add'; orders: MachineOrder[] }
+  /** Finish adding machines that are already recorded as Planned or Booting. */
   | { type: 'join'; machines: ObservedMachine[] }
-  /** Drain and destroy machines. Only a repair has `replacements`, though the list may be empty. */
+  /** Drain and remove machines. Only a repair has `replacements`, though the list may be empty. */
   | { type: 'retire'; machines: ObservedMachine[]; replacements?: MachineOrder[] }
   /** Keep machines that were Draining. */
   | { type: 'cancelDrain'; machines: ObservedMachine[] }

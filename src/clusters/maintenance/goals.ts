@@ -13,9 +13,9 @@ export interface Goal {
 }
 
 /** Whether the machine must be replaced to reach the goal. */
-export const isOutdated = (machine: ObservedMachine, goal: Goal, now: number): boolean =>
+export const needsReplacing = (machine: ObservedMachine, goal: Goal, now: number): boolean =>
   isOlder(machine.version, goal.version) ||
-  Boolean(machine.isObsolete) ||
+  Boolean(machine.hasOtherShape) ||
   isDueForRenewal(machine, now);
 
 export function hasReached({ machines, wanted, now }: ObservedState, goal: Goal): boolean {
@@ -24,7 +24,8 @@ export function hasReached({ machines, wanted, now }: ObservedState, goal: Goal)
   if (controlPlaneVersion && isOlder(goal.version, controlPlaneVersion)) return true;
   const peers = inService(machines, goal.role);
   return (
-    peers.length === wanted[goal.role] && !peers.some((machine) => isOutdated(machine, goal, now))
+    peers.length === wanted[goal.role] &&
+    !peers.some((machine) => needsReplacing(machine, goal, now))
   );
 }
 

@@ -59,8 +59,8 @@ export function observeMachine(machine: Machine, check: HealthCheckInput): Obser
   const shape = machine.shape ?? annotated?.shape ?? shapes[machine.role];
   const hasOtherShape = shape !== shapes[machine.role];
   if (!isInService(machine)) {
-    const isObsolete = hasOtherShape || isOlder(cluster.spec.version, version);
-    return { ...machine, version, shape, isObsolete };
+    const isNewerThanSpec = isOlder(cluster.spec.version, version);
+    return { ...machine, version, shape, hasOtherShape, isNewerThanSpec };
   }
 
   const instance = instances.find(({ name }) => name === machine.name);
@@ -84,7 +84,7 @@ export function observeMachine(machine: Machine, check: HealthCheckInput): Obser
     renewsAt: masterRenewalTime(member, joinedAt) ?? machine.renewsAt,
     symptom,
     isGone,
-    isObsolete: hasOtherShape,
+    hasOtherShape,
     isMarkedForRemoval: node?.metadata.annotations?.[annotations.removeFirst] === 'true',
   };
 }

@@ -34,7 +34,7 @@ export function statusAfter(
       ...machines.filter((each) => each.role === role).map((each) => ordinalOf(each) + 1),
     ),
   );
-  const orders = action?.type === 'create' ? action.orders : (asRepair(action)?.replacements ?? []);
+  const orders = action?.type === 'add' ? action.orders : (asRepair(action)?.replacements ?? []);
   const planned: Machine[] = [];
   for (const { role, version, zone } of orders) {
     const name = machineNameOf(spec.clusterName, role, nextOrdinals[role]);
@@ -74,7 +74,8 @@ const perRole = <T>(valueFor: (role: MachineRole) => T): Record<MachineRole, T> 
 const withoutFindings = ({
   symptom: _symptom,
   isGone: _isGone,
-  isObsolete: _isObsolete,
+  hasOtherShape: _hasOtherShape,
+  isNewerThanSpec: _isNewerThanSpec,
   isMarkedForRemoval: _isMarkedForRemoval,
   ...machine
 }: ObservedMachine): Machine => machine;

@@ -4,13 +4,13 @@ import type { Report } from '../../api/status.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { isOlder } from '../../common/versions.ts';
 import { asRepair, type Action, type Blocker } from './actions.ts';
-import { isOutdated, type Goal } from './goals.ts';
+import { needsReplacing, type Goal } from './goals.ts';
 import { inService } from './machines.ts';
 import { describeSymptoms, isDueForRenewal, type ObservedState } from './observed-state.ts';
 
-/** Machines to add or remove, by name. Their entries in status already say so. */
+/** Machines to add or retire, by name. Their entries in status already say so. */
 export interface MachineChange extends Pick<Report, 'reason' | 'message'> {
-  type: 'add' | 'remove';
+  type: 'add' | 'retire';
   machines: string[];
 }
 
@@ -26,7 +26,7 @@ export interface Idle {
 
 export type NextStep = MachineChange | Idle;
 
-type MachineAction = Extract<Action, { type: 'create' | 'join' | 'retire' }>;
+type MachineAction = Extract<Action, { type: 'add' | 'join' | 'retire' }>;
 
 /** `recorded` is `status.machines` after the action was recorded, which gave new machines their names. */
 export function machineChangeFor(
@@ -37,10 +37,10 @@ export function machineChangeFor(
 ): MachineChange {
   const known = new Set(state.machines.map(({ name }) => name));
   const affected =
-    action.type === 'create' ? recorded.filter(({ name }) => !known.has(name)) : action.machines;
+    action.type === 'add' ? recorded.filter(({ name }) => !known.has(name)) : action.machines;
   const machines = affected.map(({ name }) => name);
-  const type = action.type === 'retire' ? 'remove' : 'add';
-  const doing = `${type === 'remove' ? 'removing' : 'adding'} ${formatList(machines)}`;
+  const type = action.type === 'retire' ? 'retire' : 'add';
+  const doing = `${type === 'retire' ? 'removing' : 'adding'} ${formatList(machines)}`;
   const repair = asRepair(action);
   if (repair) {
     const message = `Repairing: ${doing}, because ${describeSymptoms(repair.machines)}`;
@@ -65,7 +65,7 @@ function purposeOf(
     const purpose = `Upgrading to ${goal.version}, ${countOf(behind.length, 'machine')} to go`;
     return { reason: 'Upgrading', purpose };
   }
-  return inService(machines, goal.role).some((machine) => isOutdated(machine, goal, now))
+  return inService(machines, goal.role).some((machine) => needsReplacing(machine, goal, now))
     ? { reason: 'Replacing', purpose: `Replacing ${goal.role}s` }
     : { reason: 'Scaling', purpose: `Scaling to ${countOf(wanted[goal.role], goal.role)}` };
 }

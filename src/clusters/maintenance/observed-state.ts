@@ -10,8 +10,10 @@ export interface ObservedMachine extends Machine {
   symptom?: string;
   /** The platform no longer has the machine. */
   isGone?: boolean;
-  /** The spec no longer asks for a machine of this size or image, or of so new a version. */
-  isObsolete?: boolean;
+  /** The spec no longer asks for a machine of this size or image. */
+  hasOtherShape?: boolean;
+  /** The machine is not in service, and `spec.version` has been set back below its version. */
+  isNewerThanSpec?: boolean;
   /** The cluster's owner has annotated its Node, so that it is the first to go when the cluster shrinks. */
   isMarkedForRemoval?: boolean;
 }

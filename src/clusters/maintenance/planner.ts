@@ -4,7 +4,7 @@ import { formatList } from '../../common/text.ts';
 import type { Policy } from '../accounts/operations.ts';
 import { hasQuorum, isUnstarted, mayLeave } from '../kubeadm/etcd-quorum.ts';
 import { waitBecause, type Action, type MachineOrder } from './actions.ts';
-import { hasReached, isOutdated, type Goal } from './goals.ts';
+import { hasReached, needsReplacing, type Goal } from './goals.ts';
 import { inService, isJoining, joiningVersion, MACHINES_AT_ONCE, ordinalOf } from './machines.ts';
 import {
   describeSymptoms,
@@ -44,6 +44,10 @@ function cancelDrains({ machines, etcd }: ObservedState): Action | undefined {
   return staying.length > 0 ? { type: 'cancelDrain', machines: staying } : undefined;
 }
 
+/** Whether the spec has changed under a machine that has not joined yet. */
+const isNoLongerWanted = ({ hasOtherShape, isNewerThanSpec }: ObservedMachine): boolean =>
+  Boolean(hasOtherShape) || Boolean(isNewerThanSpec);
+
 const mayBeInEtcd = ({ role, phase }: ObservedMachine): boolean =>
   role === 'master' && phase !== 'Removing';
 
@@ -57,7 +61,7 @@ function renewMaster(state: ObservedState): Action | undefined {
   const hasReplacementJoined = masters.length % 2 === 0;
   if (hasReplacementJoined) return retireMaster(state, due);
   const order: MachineOrder = { role: 'master', version, zone: due.zone };
-  return waitForControlPlane(state) ?? { type: 'create', orders: [order] };
+  return waitForControlPlane(state) ?? { type: 'add', orders: [order] };
 }
 
 /** Retires machines that can no longer serve. That includes a Draining master that has already left etcd. */
@@ -69,7 +73,7 @@ function retireUnusable(
     role === 'master' && etcd !== undefined && !etcd.some(({ name }) => name === nodeName);
   const unusable = machines.filter(isCandidate).filter((machine) => {
     if (machine.phase === 'Draining') return hasLeftEtcd(machine);
-    if (isJoining(machine)) return machine.isObsolete;
+    if (isJoining(machine)) return isNoLongerWanted(machine);
     return machine.phase !== 'Joined';
   });
   const master = unusable.find(
@@ -83,7 +87,7 @@ function retireUnusable(
 
 function resumeJoining(state: ObservedState, phase: 'Planned' | 'Booting'): Action | undefined {
   const unfinished = state.machines.filter(
-    (machine) => machine.phase === phase && !machine.isObsolete,
+    (machine) => machine.phase === phase && !isNoLongerWanted(machine),
   );
   // Workers go first, because a new master may bring a version at which they could no longer join.
   const workers = unfinished.filter(({ role }) => role === 'worker').slice(0, MACHINES_AT_ONCE);
@@ -171,8 +175,8 @@ function mostDispensable(state: ObservedState, goal: Goal, count: number): Obser
     const surplus = new Set<string | undefined>(subtractZones(zonesOf(peers), layout));
     // The first criterion that differs decides, and the machine with the higher score goes first.
     const criteria: ((machine: ObservedMachine) => number | boolean)[] = [
-      (machine) => isOutdated(machine, goal, state.now),
-      (machine) => isOutdated(machine, goal, state.now) && surplus.has(machine.zone),
+      (machine) => needsReplacing(machine, goal, state.now),
+      (machine) => needsReplacing(machine, goal, state.now) && surplus.has(machine.zone),
       (machine) => Boolean(machine.isMarkedForRemoval),
       (machine) => Boolean(machine.symptom),
       (machine) => machine.phase === 'Draining',
@@ -216,7 +220,7 @@ function changeMasters(state: ObservedState, goal: Goal): Action {
   const hasSurplus = inService(state.machines, 'master').length > state.wanted.master;
   const [leaving] = hasSurplus ? mostDispensable(state, goal, 1) : [];
   if (leaving) return retireMaster(state, leaving);
-  return waitForControlPlane(state) ?? { type: 'create', orders: ordersFor(state, goal, 1) };
+  return waitForControlPlane(state) ?? { type: 'add', orders: ordersFor(state, goal, 1) };
 }
 
 function changeWorkers(state: ObservedState, goal: Goal, { maxSurge }: Policy): Action {
@@ -224,7 +228,7 @@ function changeWorkers(state: ObservedState, goal: Goal, { maxSurge }: Policy): 
     return waitBecause('MastersBehind', `Workers wait until every master is on ${goal.version}`);
   }
   const workers = inService(state.machines, 'worker');
-  const upToDate = workers.filter((machine) => !isOutdated(machine, goal, state.now));
+  const upToDate = workers.filter((machine) => !needsReplacing(machine, goal, state.now));
   const isReplacing = upToDate.length < workers.length;
   const unhealthy = upToDate.filter(({ symptom }) => symptom);
   if (isReplacing && unhealthy.length > 0) {
@@ -240,5 +244,5 @@ function changeWorkers(state: ObservedState, goal: Goal, { maxSurge }: Policy): 
   }
   const room = wanted + (isReplacing ? maxSurge : 0) - workers.length;
   const count = Math.min(room, wanted - upToDate.length, MACHINES_AT_ONCE);
-  return { type: 'create', orders: ordersFor(state, goal, count) };
+  return { type: 'add', orders: ordersFor(state, goal, count) };
 }

@@ -1,8 +1,8 @@
 import { provisionedClusters, type ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import type { Lifecycle } from '../../runtime/lifecycle.ts';
 import type { Platforms } from '../platform.ts';
-import { findProvisionedClusterDrift } from './drift.ts';
 import { readProvisionedClusterInputs, type ProvisionedClusterInputs } from './inputs.ts';
+import { findPendingClusterWork } from './pending-work.ts';
 import { isDetached } from './state.ts';
 import { toProvisionedClusterStatus } from './status.ts';
 
@@ -13,6 +13,6 @@ export const createProvisionedClusterLifecycle = (
   finalizers: ['slipway.dev/teardown'],
   approval: (cluster) => (isDetached(cluster) ? 'detached' : undefined),
   readInputs: (cluster, hub) => readProvisionedClusterInputs(cluster, hub, platforms),
-  findDrift: (cluster, { hub }) => findProvisionedClusterDrift(cluster, hub),
+  findPendingWork: (cluster, { hub }) => findPendingClusterWork(cluster, hub),
   toStatus: toProvisionedClusterStatus,
 });

@@ -11,7 +11,7 @@ import type { ObjectType } from '../../kube/refs.ts';
 import { DELIVERY_ANNOTATIONS } from '../content/server-fields.ts';
 import { countersIn } from '../content/workload.ts';
 import { checkHealth } from './health.ts';
-import { runsOnce } from './runs.ts';
+import { isJobOrPod } from './jobs.ts';
 
 /** Which changes of a copy wake its owner. Each level includes those before it. The names are stored in status. */
 export type WatchLevel = 'fields' | 'health' | 'counters' | 'status' | 'version';
@@ -49,7 +49,7 @@ export function fingerprintOf(
     // The API version is left out, because an inventory can name one object under two versions.
     key: `${type.kind}/${namespace}/${name}`,
     // The end of a Job must be recorded before its time to live removes it.
-    fields: runsOnce(type) ? health : fields,
+    fields: isJobOrPod(type) ? health : fields,
     health,
     counters: status ? `${health} ${digest(countersIn(status))}` : health,
     status: status ? `${health} ${digest(status)}` : health,

@@ -7,7 +7,7 @@ import {
   type Deliverable,
   type Rendering,
 } from '../content/content.ts';
-import { successesIn } from '../health/runs.ts';
+import { successesIn } from '../health/jobs.ts';
 import { runningIn, sharesIn } from '../placement/moves.ts';
 import { replicasImposed } from '../placement/replicas.ts';
 import { revisionFor } from '../rollouts/revisions.ts';
@@ -76,12 +76,12 @@ function assignmentsOf(
   const copies = copiesIn(object.status?.copies);
   const rollout = object.spec.rollout && object.status?.rollout;
   const replicas = isApplication(object) ? replicasImposed(object) : undefined;
-  const inheritedRuns = successesOnLeavingClusters(object, copies);
+  const inheritedJobs = successesOnLeavingClusters(object, copies);
 
   return (name) => {
     const member = members.get(name);
     const revision = rollout && revisionFor(copies.get(name), rollout);
-    const record = recordOf(member, copies.get(name), inheritedRuns);
+    const record = recordOf(member, copies.get(name), inheritedJobs);
     const copy = { ...copyAt(revision, record), replicas: replicas?.get(name) };
     const rendering = renderings.get(revision);
     if (!rendering) {
@@ -112,9 +112,9 @@ function successesOnLeavingClusters(
 function recordOf(
   member: Member | undefined,
   stored: Copy | undefined,
-  inheritedRuns: string[],
+  inheritedJobs: string[],
 ): Copy {
-  if (!stored) return { runs: inheritedRuns, incarnation: member?.incarnation };
+  if (!stored) return { runs: inheritedJobs, incarnation: member?.incarnation };
   // The incarnation of a name that was registered again is not known until it has been probed.
   const isIdentified = member !== undefined && acceptsRequests(member);
   const isReplaced = isIdentified && member.incarnation !== stored.incarnation;

@@ -92,11 +92,13 @@ function failoverTimeOf(
 }
 
 function whyUnschedulable(
-  { state, blocker }: PlacementCluster,
+  { state, identityProblem }: PlacementCluster,
   taint: Taint | undefined,
 ): Problem | undefined {
   if (!isApprovedAndOnline(state)) return problem(state, `is ${state}`);
-  if (blocker) return problem(blocker.reason, `cannot be used (${blocker.message})`);
+  if (identityProblem) {
+    return problem(identityProblem.reason, `cannot be used (${identityProblem.message})`);
+  }
   if (!taint) return undefined;
   const message = `has the taint ${describeTaint(taint)}, which spec.tolerations does not cover`;
   return problem('Tainted', message);

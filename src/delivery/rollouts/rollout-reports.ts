@@ -72,7 +72,7 @@ export function outcomeReport(
   subject: Subject<DeliveryKind>,
 ): Report {
   const { revision, stableRevision } = plan;
-  const { state, reason, message, reviewAt } = delivery;
+  const { state, reason, message, wakeAt } = delivery;
   if (progress.phase === 'RolledBack') {
     return {
       state: 'Stalled',
@@ -97,7 +97,7 @@ export function outcomeReport(
       message: `Revision ${revision} goes no further until you run ${commandFor(subject, 'rollout resume')}`,
     };
   }
-  return { state, reason, reviewAt, message: `Revision ${revision}: ${message}` };
+  return { state, reason, wakeAt, message: `Revision ${revision}: ${message}` };
 }
 
 /** Puts an invalid spec first in the message. The object stalls on it once the earlier revision has settled. */

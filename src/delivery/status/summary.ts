@@ -60,7 +60,7 @@ function problemReport(results: SyncResults, now: number): Report | undefined {
     };
     const startupEndsAt = outcome === 'Unhealthy' ? endOfStartup(results) : 0;
     return startupEndsAt > now
-      ? { ...report, state: 'Progressing', reviewAt: startupEndsAt }
+      ? { ...report, state: 'Progressing', wakeAt: startupEndsAt }
       : report;
   }
   return undefined;

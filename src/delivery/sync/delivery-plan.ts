@@ -82,9 +82,9 @@ function stepOnTarget(
     return { action: 'removeSecrets', result: denial };
   }
   if (denial) return skip({ ...denial, isClean });
-  if (member.blocker) {
-    const outcome = member.blocker.reason === SAME_CLUSTER ? 'Refused' : 'Waiting';
-    return skip({ outcome, ...member.blocker });
+  if (member.identityProblem) {
+    const outcome = member.identityProblem.reason === SAME_CLUSTER ? 'Refused' : 'Waiting';
+    return skip({ outcome, ...member.identityProblem });
   }
   const confined = isConfined(request, member);
   const violation = confined ? firstViolationOn(member, request) : undefined;
@@ -104,7 +104,7 @@ function stepOnFormerTarget(
   if (selectsAll(request.spec.targets) && !mayReach(request, member)) {
     return skip({ ...notOpen(member, request.namespace), outcome: 'Stranded' });
   }
-  if (member.blocker) return skip({ outcome: 'Stranded', ...member.blocker });
+  if (member.identityProblem) return skip({ outcome: 'Stranded', ...member.identityProblem });
   if (mistake) return skip(mistake);
   if (!isApprovedAndOnline(member.state)) return skip(removalPending(member));
   return { action: 'remove', result: REMOVED };
@@ -144,7 +144,7 @@ function likelyMistakeIn(
   if (namedTargets(request.spec.targets).length === 0) return EMPTY_TARGETS;
   const unusable = targets.find((name) => {
     const member = members.get(name);
-    if (!member || member.blocker?.reason === SAME_CLUSTER) return true;
+    if (!member || member.identityProblem?.reason === SAME_CLUSTER) return true;
     return !mayReach(request, member) && !request.holders.includes(name);
   });
   return unusable === undefined ? undefined : removalHeld(unusable);
@@ -164,8 +164,8 @@ function primaryNamesById(
   const inOrderOfPreference = [...receivers, ...targetsWithCopies, ...holders];
   const primaryNames = new Map<string, string>();
   for (const name of inOrderOfPreference) {
-    const { id, blocker } = members.get(name) ?? {};
-    if (id && !blocker && !primaryNames.has(id)) primaryNames.set(id, name);
+    const { id, identityProblem } = members.get(name) ?? {};
+    if (id && !identityProblem && !primaryNames.has(id)) primaryNames.set(id, name);
   }
   return primaryNames;
 }

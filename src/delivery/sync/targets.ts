@@ -23,7 +23,7 @@ export function targetsOf(targets: Targets, sender: Sender, fleet: readonly Memb
     .filter(
       (member) =>
         isApprovedOrOffline(member) &&
-        member.blocker?.reason !== SAME_CLUSTER &&
+        member.identityProblem?.reason !== SAME_CLUSTER &&
         mayReach(sender, member),
     )
     .map(({ name }) => name);

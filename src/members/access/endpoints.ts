@@ -1,6 +1,6 @@
 // How to reach a member, and how a connection is kept from leading to a different cluster.
 import { recordedClusterIdentityOf } from '../../api/cluster-identity.ts';
-import { blockerOf, type Cluster } from '../../api/cluster.ts';
+import { identityProblemOf, type Cluster } from '../../api/cluster.ts';
 import { digest } from '../../common/digest.ts';
 import { Stalled } from '../../common/failures.ts';
 import { fromBase64, namespaces } from '../../kube/builtin.ts';
@@ -29,9 +29,9 @@ export async function fetchMemberEndpoint(
   cluster: Cluster,
 ): Promise<InlineEndpoint> {
   const stored = await fetchStoredEndpoint(hub, cluster);
-  const blocker = blockerOf(cluster);
-  return blocker
-    ? { ...stored, checkConnection: () => Promise.reject(new Error(blocker.message)) }
+  const identityProblem = identityProblemOf(cluster);
+  return identityProblem
+    ? { ...stored, checkConnection: () => Promise.reject(new Error(identityProblem.message)) }
     : withIdentityCheck(cluster, stored);
 }
 

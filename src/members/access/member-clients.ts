@@ -1,5 +1,5 @@
 import { recordedClusterIdentityOf } from '../../api/cluster-identity.ts';
-import { blockerOf, type Cluster } from '../../api/cluster.ts';
+import { identityProblemOf, type Cluster } from '../../api/cluster.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { fetchMemberEndpoint } from './endpoints.ts';
 
@@ -10,7 +10,7 @@ import { fetchMemberEndpoint } from './endpoints.ts';
 export function credentialsVersionOf(cluster: Cluster): string {
   const { metadata, status } = cluster;
   const { uid, endpoint } = recordedClusterIdentityOf(cluster) ?? {};
-  const expected = [uid, endpoint, blockerOf(cluster)?.reason];
+  const expected = [uid, endpoint, identityProblemOf(cluster)?.reason];
   return [metadata.uid, metadata.generation, status?.observedInputs, ...expected].join('/');
 }
 

@@ -14,7 +14,7 @@ export interface Member extends Selectable {
   isOpen: boolean;
   ownerNamespace?: string;
   /** Set while the member's identity is not confirmed. Nothing may be sent to it then, whatever its state. */
-  blocker?: Problem;
+  identityProblem?: Problem;
   /** Increases when the Cluster comes to refer to a different cluster. Absent for the first one. */
   incarnation?: number;
 }
@@ -24,5 +24,8 @@ export const isApprovedAndOnline = (state: ClusterState | undefined): boolean =>
   state === 'Approved';
 
 /** Whether Slipway may send requests to the member now. `isUsable` is the same test for a Cluster. */
-export const acceptsRequests = ({ state, blocker }: Pick<Member, 'state' | 'blocker'>): boolean =>
-  isApprovedAndOnline(state) && !blocker;
+export const acceptsRequests = ({
+  state,
+  identityProblem,
+}: Pick<Member, 'state' | 'identityProblem'>): boolean =>
+  isApprovedAndOnline(state) && !identityProblem;

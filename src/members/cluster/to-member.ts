@@ -1,6 +1,6 @@
 // How a Cluster looks to the Distributions and Applications of one namespace.
 import { recordedClusterIdentityOf } from '../../api/cluster-identity.ts';
-import { blockerOf, stateOf, type Cluster } from '../../api/cluster.ts';
+import { identityProblemOf, stateOf, type Cluster } from '../../api/cluster.ts';
 import { isOpenTo } from '../../api/names.ts';
 import type { Member } from './member.ts';
 
@@ -18,7 +18,7 @@ export function toMember(cluster: Cluster, namespace: string): Member {
     lastAnswer: state === 'Offline' ? status?.lastKeepAliveTime : undefined,
     isOpen: isOpenTo(namespace, spec?.allowedNamespaces),
     ownerNamespace: spec?.ownerNamespace,
-    blocker: blockerOf(cluster),
+    identityProblem: identityProblemOf(cluster),
     incarnation: identity?.incarnation,
   };
 }

@@ -21,7 +21,7 @@ export const awaitingSignerReport = ({ delayCause }: CredentialState, now: numbe
   message:
     delayCause ??
     "The provider's signer issued a certificate that has already expired; check the signer's CA and clock",
-  reviewAt: now + SIGNER_RETRY_MS,
+  wakeAt: now + SIGNER_RETRY_MS,
 });
 
 /** Adds the credential's dates to `report`, and sets the timer that renews the credential. */
@@ -34,13 +34,13 @@ export function withRenewal(report: Report, credential: CredentialState, now: nu
       ...report,
       reason: 'RenewalDelayed',
       message: `${report.message}. The certificate expires at ${timestamp(new Date(expiresAt))} and has not been renewed yet. ${delayCause}`,
-      reviewAt: now + SIGNER_RETRY_MS,
+      wakeAt: now + SIGNER_RETRY_MS,
     };
   }
   return {
     ...report,
     message: `${report.message}. The certificate will be renewed at ${timestamp(new Date(renewsAt))}`,
     // A signer whose own CA is about to expire issues certificates that are due at once.
-    reviewAt: renewsAt <= now ? now + SIGNER_RETRY_MS : renewsAt,
+    wakeAt: renewsAt <= now ? now + SIGNER_RETRY_MS : renewsAt,
   };
 }

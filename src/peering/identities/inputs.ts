@@ -45,11 +45,11 @@ export async function readIdentityInputs(
   if (!scope) return undefined;
   const [active, { permanent, oneOff }, ...keyVersions] = await Promise.all([
     clusterID && type === 'ControlPlane'
-      ? fetchControlPlaneIdentity(host.member, clusterID)
+      ? fetchControlPlaneIdentity(host.reader, clusterID)
       : undefined,
-    fetchRenews(host.member, identity),
+    fetchRenews(host.reader, identity),
     ...[undefined, ...KEY_TYPES].map((keyType) =>
-      fetchResourceVersion(host.member, secretVersions, {
+      fetchResourceVersion(host.reader, secretVersions, {
         namespace: scope.settings.namespace,
         name: keySecretName(keyType),
       }),
@@ -77,7 +77,7 @@ export async function readIdentityInputs(
 export async function findIdentityDrift(
   identity: Identity,
   _caches: CacheReaders,
-  { member }: HostCluster,
+  { reader: member }: HostCluster,
 ): Promise<string | undefined> {
   if (reportFromConditions(identity.status?.conditions)?.state !== 'Ready') return undefined;
   const [secret, { permanent }] = await Promise.all([

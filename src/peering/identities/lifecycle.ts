@@ -9,6 +9,6 @@ export const identityLifecycle: Lifecycle<Identity, IdentityInputs | undefined, 
   waitsForDate: ({ status }) =>
     status?.expiresAt !== undefined && reportFromConditions(status.conditions)?.state === 'Ready',
   readInputs: readIdentityInputs,
-  findDrift: findIdentityDrift,
+  findPendingWork: findIdentityDrift,
   toStatus: ({ status }) => status,
 };

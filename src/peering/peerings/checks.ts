@@ -1,5 +1,5 @@
 // The checks that a Peering's activities make on objects that they have read live.
-import { blockerOf, stateOf, type Cluster } from '../../api/cluster.ts';
+import { identityProblemOf, stateOf, type Cluster } from '../../api/cluster.ts';
 import type { Tenant } from '../../api/liqo.ts';
 import type { Peer } from '../../api/peering-settings.ts';
 import type { Peering } from '../../api/peering.ts';
@@ -21,8 +21,8 @@ export interface PeerRecord {
 /** Why a Peering cannot work in this cluster now, and what to do about it. */
 export function whyUnavailable(name: string, cluster: Cluster | undefined): string | undefined {
   if (!cluster) return `Cluster ${name} is not registered; correct the name, or run "slipway join"`;
-  const blocker = blockerOf(cluster);
-  if (blocker) return `Cluster ${name} cannot be used: ${blocker.message}`;
+  const identityProblem = identityProblemOf(cluster);
+  if (identityProblem) return `Cluster ${name} cannot be used: ${identityProblem.message}`;
   const approve = `run "slipway approve cluster/${name}"`;
   return {
     Approved: undefined,

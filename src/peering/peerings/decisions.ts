@@ -6,8 +6,8 @@ import type { PeerClusterInputs, PeeringInputs } from './inputs.ts';
 
 const UNPEER_RETRY_MS = 5000;
 
-export const isPeerAvailable = ({ state, blockerReason }: PeerClusterInputs): boolean =>
-  isApprovedAndOnline(state) && blockerReason === undefined;
+export const isPeerAvailable = ({ state, identityProblemReason }: PeerClusterInputs): boolean =>
+  isApprovedAndOnline(state) && identityProblemReason === undefined;
 
 /** One side of a Peering that could not be removed. */
 export interface CleanupFailure {
@@ -16,7 +16,7 @@ export interface CleanupFailure {
 }
 
 /** Why clean-up cannot even be tried in this cluster. */
-export function findCleanupBlocker(cluster: PeerClusterInputs): CleanupFailure | undefined {
+export function findCleanupFailure(cluster: PeerClusterInputs): CleanupFailure | undefined {
   if (isPeerAvailable(cluster)) return undefined;
   return cluster.state === undefined
     ? { cause: 'NotRegistered', message: `${cluster.name} is not registered` }
@@ -43,6 +43,6 @@ export function decideAfterFailedCleanup(
     state: 'Deleting',
     reason: 'AwaitingCluster',
     message: `Waiting until ${new Date(deadline).toISOString()} to finish: ${causes}`,
-    reviewAt: needsRetry ? Math.min(deadline, now + UNPEER_RETRY_MS) : deadline,
+    wakeAt: needsRetry ? Math.min(deadline, now + UNPEER_RETRY_MS) : deadline,
   };
 }

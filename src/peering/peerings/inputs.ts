@@ -1,4 +1,4 @@
-import { blockerOf, clusters, stateOf, type ClusterState } from '../../api/cluster.ts';
+import { identityProblemOf, clusters, stateOf, type ClusterState } from '../../api/cluster.ts';
 import { pickActive } from '../../api/liqo-names.ts';
 import { peerings, type Peering } from '../../api/peering.ts';
 import { digest } from '../../common/digest.ts';
@@ -12,7 +12,7 @@ export interface PeerClusterInputs {
   /** Absent if no Cluster has this name. */
   state?: ClusterState;
   /** Why Slipway may not use the cluster, apart from its state. */
-  blockerReason?: string;
+  identityProblemReason?: string;
   credentialsVersion?: string;
 }
 
@@ -53,7 +53,7 @@ async function readPeerCluster(hub: ObjectReader, name: string): Promise<PeerClu
   return {
     name,
     state: stateOf(cluster),
-    blockerReason: blockerOf(cluster)?.reason,
+    identityProblemReason: identityProblemOf(cluster)?.reason,
     credentialsVersion: credentialsVersionOf(cluster),
   };
 }

@@ -15,6 +15,6 @@ export const peeringLifecycle: Lifecycle<Peering, PeeringInputs, PeeringDetails>
   waitsForDate: ({ status }) =>
     reportFromConditions(status?.conditions)?.reason === 'CredentialNotWorking',
   readInputs: readPeeringInputs,
-  findDrift: findPeeringDrift,
+  findPendingWork: findPeeringDrift,
   toStatus: ({ status }, report) => ({ ...status, observedMembers: undefined, ...report.details }),
 };

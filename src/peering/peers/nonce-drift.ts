@@ -11,7 +11,7 @@ export async function findNonceDrift(
 ): Promise<string | undefined> {
   if (!spec?.peering?.enabled) return undefined;
   const member = caches.member(name);
-  if (!(await fetchPeerScope(caches.hub, { cluster: name, member }))) return undefined;
+  if (!(await fetchPeerScope(caches.hub, { cluster: name, reader: member }))) return undefined;
   const { toFill, toSign } = await listUnansweredNonces(member);
   const versions = [...toFill, ...toSign].map(({ metadata }) => `${metadata.resourceVersion}`);
   return versions.length > 0 ? versions.sort().join() : undefined;

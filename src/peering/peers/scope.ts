@@ -57,7 +57,7 @@ export async function detectLiqo(member: ObjectReader): Promise<boolean> {
 /** Undefined if the member runs Liqo, or was not prepared for peering under this Cluster's name. */
 export async function fetchPeerScope(
   hub: ObjectReader,
-  { cluster: name, member }: HostCluster,
+  { cluster: name, reader: member }: HostCluster,
 ): Promise<PeerScope | undefined> {
   const cluster = await hub.get(clusters, { name });
   if (!cluster) return undefined;

@@ -36,8 +36,8 @@ export async function readRenewInputs(
     host,
   );
   if (!scope) return undefined;
-  const { inputs, tenant } = await readCopyInputs(renew, scope, host.member);
-  const target = tenant && (await fetchRenewTarget(renew, tenant, host.member));
+  const { inputs, tenant } = await readCopyInputs(renew, scope, host.reader);
+  const target = tenant && (await fetchRenewTarget(renew, tenant, host.reader));
   if (!target) return inputs;
   const targetFingerprint = digest({
     authParams: target.authParams,

@@ -11,6 +11,6 @@ export const renewLifecycle: Lifecycle<Renew, RenewInputs | undefined, never> = 
   needsNoFinalizer: (inputs) =>
     inputs !== undefined && (inputs.role === 'copy' || findOriginalProblem(inputs) !== undefined),
   readInputs: readRenewInputs,
-  findDrift: findRenewDrift,
+  findPendingWork: findRenewDrift,
   toStatus: ({ status }) => status,
 };

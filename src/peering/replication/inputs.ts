@@ -56,7 +56,7 @@ export async function readOriginalInputs(
     host,
   );
   if (!scope) return undefined;
-  const link = destination ? await fetchLinkSecret(host.member, destination, namespace) : undefined;
+  const link = destination ? await fetchLinkSecret(host.reader, destination, namespace) : undefined;
   return {
     role: 'original',
     namespace,
@@ -111,7 +111,7 @@ export async function findOriginalDrift<T extends Replicated>(
   const { name, namespace, resourceVersion } = original.metadata;
   const destination = destinationOf(original);
   if (!destination) return undefined;
-  const link = await fetchLinkSecret(host.member, destination, namespace);
+  const link = await fetchLinkSecret(host.reader, destination, namespace);
   const scope = await fetchPeerScope(caches.hub, host);
   if (!link || !scope) return undefined;
   let copy: T | undefined;

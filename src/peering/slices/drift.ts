@@ -23,11 +23,11 @@ export async function findSliceDrift(
     return findOriginalDrift(slice, caches, host, {
       kind: resourceSlices,
       state: slice.status?.phase,
-      showsAnswerOf: (copy) => compareWithCopy(slice, copy, host.member),
+      showsAnswerOf: (copy) => compareWithCopy(slice, copy, host.reader),
     });
   }
   const scope = await fetchPeerScope(caches.hub, host);
-  return scope && findCopyDrift(slice, scope, host.member);
+  return scope && findCopyDrift(slice, scope, host.reader);
 }
 
 /** True if the original and its Identity show the copy's answer. */

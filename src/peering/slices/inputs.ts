@@ -53,7 +53,7 @@ export async function readSliceInputs(
     hub,
     host,
   );
-  return scope && readSliceCopyInputs(slice, scope, hub, host.member);
+  return scope && readSliceCopyInputs(slice, scope, hub, host.reader);
 }
 
 async function readSliceCopyInputs(

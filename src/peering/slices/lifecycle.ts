@@ -15,7 +15,7 @@ export const sliceLifecycle: Lifecycle<ResourceSlice, SliceInputs | undefined, n
     slice.status?.renewsAt !== undefined &&
     slice.status.phase !== 'Stalled',
   readInputs: readSliceInputs,
-  findDrift: findSliceDrift,
+  findPendingWork: findSliceDrift,
   hasOwnConditions: true,
   toStatus: ({ status }, { state, reason }) => ({ ...status, phase: state, reason }),
   lastReport: lastSliceReportOf,

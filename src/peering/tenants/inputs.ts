@@ -62,10 +62,10 @@ export async function readTenantInputs(
   if (!consumer) return { ...ownFields, tenantNamespaces: [] };
 
   const [labelled, active, nonces, credentialFingerprint] = await Promise.all([
-    listTenantNamespaces(host.member, consumer),
-    fetchTenant(host.member, consumer, namespace),
-    listNonceSecrets(host.member, liqoLabels.nonce, { namespace, peer: consumer }),
-    readCredentialFingerprint(hub, host.member, scope, { consumer }, namespace),
+    listTenantNamespaces(host.reader, consumer),
+    fetchTenant(host.reader, consumer, namespace),
+    listNonceSecrets(host.reader, liqoLabels.nonce, { namespace, peer: consumer }),
+    readCredentialFingerprint(hub, host.reader, scope, { consumer }, namespace),
   ]);
   return {
     ...ownFields,
@@ -82,7 +82,7 @@ export async function readTenantInputs(
 export async function findTenantDrift(
   tenant: Tenant,
   _caches: CacheReaders,
-  { member }: HostCluster,
+  { reader: member }: HostCluster,
 ): Promise<string | undefined> {
   const { metadata, status } = tenant;
   const consumer = consumerOf(tenant);

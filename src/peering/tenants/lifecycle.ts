@@ -12,6 +12,6 @@ export const tenantLifecycle: Lifecycle<Tenant, TenantInputs | undefined, never>
   waitsForDate: ({ status }) =>
     status?.renewsAt !== undefined && reportFromConditions(status.conditions)?.state === 'Ready',
   readInputs: readTenantInputs,
-  findDrift: findTenantDrift,
+  findPendingWork: findTenantDrift,
   toStatus: ({ status }) => status,
 };

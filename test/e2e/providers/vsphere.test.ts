@@ -1,7 +1,7 @@
 import { verify } from 'unixcrypt';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
-import { Providers } from '../../../activities/providers/providers.ts';
+import { PlatformClients } from '../../../activities/providers/platform-clients.ts';
 import { Ref } from '../../../activities/providers/vsphere/vcenter/soap.ts';
 import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import { fromBase64, secrets, secretText } from '../../../src/kube/builtin.ts';
@@ -325,8 +325,9 @@ describe("the account's password", () => {
 });
 
 test('many clusters share one login, renew it once when it expires, and log out at the end', async () => {
-  const providers = new Providers();
-  const many = () => Promise.all(Array.from({ length: 5 }, () => preflight({}, { providers })));
+  const platformClients = new PlatformClients();
+  const many = () =>
+    Promise.all(Array.from({ length: 5 }, () => preflight({}, { platformClients })));
   let cookie;
   void team.gate.next('Login', async (forward) => {
     const answer = await forward();
@@ -343,7 +344,7 @@ test('many clusters share one login, renew it once when it expires, and log out 
   );
   await many();
   expect(team.gate.timesCalled('Login')).toBe(2);
-  await providers.close();
+  await platformClients.close();
   expect(team.gate.timesCalled('Logout')).toBe(1);
 });
 

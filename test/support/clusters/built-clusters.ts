@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { Providers } from '../../../activities/providers/providers.ts';
+import { PlatformClients } from '../../../activities/providers/platform-clients.ts';
 import { cloudAccounts } from '../../../src/api/cloud-account.ts';
 import { clusterUpdateClaims } from '../../../src/api/cluster-update-claim.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
@@ -48,9 +48,9 @@ export async function connectToCluster(built) {
   async function onPlatform(work) {
     const cluster = await read();
     const account = await hub.get(cloudAccounts, { name: cluster.spec.accountName });
-    const providers = new Providers();
+    const platformClients = new PlatformClients();
     const input = { hub, cluster, account, signal: AbortSignal.timeout(60_000) };
-    return providers.withProvider(input, work).finally(() => providers.close());
+    return platformClients.withProvider(input, work).finally(() => platformClients.close());
   }
 
   const request = (spec, client = hub) =>

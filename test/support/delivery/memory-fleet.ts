@@ -60,13 +60,13 @@ export async function memoryFleet(names = ['a', 'b']) {
     /** One pass, as the workflow makes it. Returns the status, unless the Distribution is then gone. */
     pass: (id) =>
       asyncLocalStorage.run(CONTEXT, async () => {
-        const { revision, inputsDigest, deleting } = await observe(
+        const { requestDigest, inputsDigest, deleting } = await observe(
           distributionLifecycle,
           read(id),
           hub.client,
         );
-        const precondition = { kind: 'Distribution', ...keyOf(id), revision, inputsDigest };
-        const results = await activities.syncMembers(precondition);
+        const precondition = { kind: 'Distribution', ...keyOf(id), requestDigest, inputsDigest };
+        const results = await activities.tryAllMembers(precondition);
         if (deleting && Object.values(results).every(({ isClean }) => isClean)) {
           hub.objects.delete(`distributions/${id}`);
           return undefined;

@@ -1,7 +1,7 @@
 // Calls a provider from the test's own process, as the worker would for a team's claim.
 import { randomBytes } from 'node:crypto';
 import { platforms } from '../../../activities/providers/index.ts';
-import { Providers } from '../../../activities/providers/providers.ts';
+import { PlatformClients } from '../../../activities/providers/platform-clients.ts';
 import { planClaim } from '../../../src/clusters/claims/claim-plan.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { hub } from '../sandbox/sandbox.ts';
@@ -14,7 +14,7 @@ const ATTEMPTS = 40;
 export async function draftCluster(
   team,
   more,
-  { namespace = team.namespace, providers = new Providers() } = {},
+  { namespace = team.namespace, platformClients = new PlatformClients() } = {},
 ) {
   const claim = { metadata: { namespace: team.namespace }, spec: team.claimSpec(more) };
   const { account, spec } = await planClaim(claim, hub, platforms);
@@ -24,7 +24,10 @@ export async function draftCluster(
     status: {},
   };
   const once = (work) =>
-    providers.withProvider({ hub, cluster, account, signal: AbortSignal.timeout(120_000) }, work);
+    platformClients.withProvider(
+      { hub, cluster, account, signal: AbortSignal.timeout(120_000) },
+      work,
+    );
 
   /** Runs one step, and retries it as Temporal would. */
   async function step(work) {

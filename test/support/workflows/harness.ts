@@ -18,7 +18,7 @@
  *     expect(await run.untilEnded()).toEqual({ status: 'Completed' });
  *     expect(run.steps).toEqual(['checkCredentials', 'checkCredentials']);
  *
- * - `observe`, `report` and `release` have defaults. Any other activity without a fake fails the test.
+ * - `prepareAndObserve`, `report` and `removeFinalizer` have defaults. Any other activity without a fake fails the test.
  * - Fakes throw what real activities throw: `Stalled`, `Superseded`, or any other error to be
  *   retried. Assign to `run.activities` to change a fake later.
  * - Retries take milliseconds, and an activity with a limit on its attempts gets at most five.
@@ -49,7 +49,7 @@ export { temporal };
 
 /** Only a guard against hangs. */
 const WAIT_LIMIT_MS = 30_000;
-const BOOKKEEPING = ['observe', 'report', 'release'];
+const BOOKKEEPING = ['prepareAndObserve', 'report', 'removeFinalizer'];
 
 /** Starts the workflow of `subject`, as the watcher would. */
 export async function startLifecycle(subject, options = {}) {
@@ -263,15 +263,15 @@ class LifecycleRun extends Run {
     super(workflowIdOf(subject));
     this.subject = subject;
     this.workflowType = workflowType;
-    /** What `observe` reads. A fake may change it, as a real step changes the hub. */
+    /** What `prepareAndObserve` reads. A fake may change it, as a real step changes the hub. */
     this.object = { inputs: {}, generation: 1, deleting: false, paused: false, ...object };
     this.activities = {
-      observe: () => this.#observe(),
+      prepareAndObserve: () => this.#observe(),
       report: (precondition, report) => {
         this.#checkPrecondition(precondition);
         this.reports.push(report);
       },
-      release: (precondition, leftBehind) => {
+      removeFinalizer: (precondition, leftBehind) => {
         this.#checkPrecondition(precondition);
         this.released = { leftBehind };
         this.object.gone = true;
@@ -290,7 +290,7 @@ class LifecycleRun extends Run {
 
   /**
    * Changes the object and wakes the workflow. `change` may hold `inputs`, `generation`, `deleting`,
-   * `paused`, `gone`, and `observation` for further fields of what `observe` returns.
+   * `paused`, `gone`, and `observation` for further fields of what `prepareAndObserve` returns.
    */
   update(change) {
     Object.assign(this.object, change);
@@ -327,7 +327,7 @@ class LifecycleRun extends Run {
     });
   }
 
-  get #revision() {
+  get #requestDigest() {
     const { generation, deleting, paused } = this.object;
     return digest([generation, deleting, paused]);
   }
@@ -337,13 +337,13 @@ class LifecycleRun extends Run {
     if (gone) return undefined;
     const { inputs: given } = this.object;
     const inputs = typeof given === 'function' ? given() : given;
-    const revision = this.#revision;
-    const inputsDigest = digest([revision, inputs, observation]);
-    return { revision, inputsDigest, deleting, paused, inputs, ...observation };
+    const requestDigest = this.#requestDigest;
+    const inputsDigest = digest([requestDigest, inputs, observation]);
+    return { requestDigest, inputsDigest, deleting, paused, inputs, ...observation };
   }
 
-  #checkPrecondition({ revision }) {
-    if (this.object.gone || revision !== this.#revision) throw new Superseded();
+  #checkPrecondition({ requestDigest }) {
+    if (this.object.gone || requestDigest !== this.#requestDigest) throw new Superseded();
   }
 }
 

@@ -112,12 +112,12 @@ describe('the health check of one machine', () => {
     expect(observe(check, 1)).toMatchObject({
       version: 'v1.32.1',
       shape: 'tiny',
-      isObsolete: true,
+      hasOtherShape: true,
     });
     expect(observe(check, 2)).toMatchObject({
       version: VERSION,
       shape: 'small',
-      isObsolete: false,
+      hasOtherShape: false,
     });
   });
 

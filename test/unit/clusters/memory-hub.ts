@@ -93,8 +93,8 @@ export async function memoryHub() {
         observe: async (reader = client) => observe(lifecycle, await object.read(), reader),
         inputs: async () => (await object.observe()).inputs,
         async precondition() {
-          const { revision, inputsDigest } = await object.observe();
-          return { ...subjectOf(lifecycle, await object.read()), revision, inputsDigest };
+          const { requestDigest, inputsDigest } = await object.observe();
+          return { ...subjectOf(lifecycle, await object.read()), requestDigest, inputsDigest };
         },
         /** Runs an activity on the object as it is now. */
         step: async (name, ...args) => object.stepWith(await object.precondition(), name, ...args),

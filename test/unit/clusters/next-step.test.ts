@@ -17,7 +17,7 @@ test.each([
   ],
   [
     'Replacing',
-    { worker: { isObsolete: true }, goal: WORKERS },
+    { worker: { hasOtherShape: true }, goal: WORKERS },
     'Replacing workers: adding c-worker-1',
     'Planned',
   ],

@@ -254,7 +254,7 @@ describe('the planner', () => {
   const actionsOf = (world, policy = DEFAULT_POLICY) => {
     const actions = [];
     for (let action; (action = world.step(policy)) && action.type !== 'wait';) {
-      if (action.type !== 'create') {
+      if (action.type !== 'add') {
         actions.push(`${action.type} ${action.machines.map(({ name }) => name.slice(2)).join()}`);
       }
     }

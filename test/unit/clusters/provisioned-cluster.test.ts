@@ -117,7 +117,7 @@ test('the retries that reset the repair limit have the keys that the stored dige
 });
 
 describe("a ProvisionedCluster's drift", () => {
-  const driftOf = (world) => lifecycle.findDrift(world.cluster, { hub: hubOf(world) });
+  const pendingWorkOf = (world) => lifecycle.findPendingWork(world.cluster, { hub: hubOf(world) });
 
   test.each([
     ['a node is no longer Ready', ({ member }) => member.status.readyNodeCount--],
@@ -134,7 +134,7 @@ describe("a ProvisionedCluster's drift", () => {
   ])('wakes the workflow when %s', async (_when, edit) => {
     const world = healthy();
     edit(world);
-    expect(await driftOf(world)).toBeDefined();
+    expect(await pendingWorkOf(world)).toBeDefined();
   });
 
   test.each([
@@ -164,20 +164,20 @@ describe("a ProvisionedCluster's drift", () => {
   ])('does not wake the workflow when %s', async (_when, edit) => {
     const world = healthy();
     edit(world);
-    expect(await driftOf(world)).toBeUndefined();
+    expect(await pendingWorkOf(world)).toBeUndefined();
   });
 
   test('wakes a cluster that has lost its keys only once all four are restored', async () => {
     const world = healthy();
     setStatus(world, showing('Stalled', 'KeysLost'));
     for (const part of ['ca', 'etcd', 'proxy', 'sa']) {
-      expect(await driftOf(world)).toBeUndefined();
+      expect(await pendingWorkOf(world)).toBeUndefined();
       world[part] = {
         kind: 'Secret',
         metadata: { namespace: 'slipway-system', name: `${ID}-${part}` },
       };
     }
-    expect(await driftOf(world)).toBeDefined();
+    expect(await pendingWorkOf(world)).toBeDefined();
   });
 
   test('changes each hour after a stall while a health check is overdue, and not with the hour of the day', async () => {
@@ -186,7 +186,7 @@ describe("a ProvisionedCluster's drift", () => {
     const drifts = [];
     for (const minutes of [0, 59, 60, 119, 120]) {
       vi.setSystemTime(at(minutes));
-      drifts.push(await driftOf(world));
+      drifts.push(await pendingWorkOf(world));
     }
     expect(drifts.map((drift) => drifts.indexOf(drift))).toEqual([0, 0, 2, 2, 4]);
   });

@@ -244,8 +244,11 @@ describe('a cluster keeps its copies', () => {
 
   test('when it is dropped under one name and wanted under another, or may be another cluster', () => {
     const member = (name, more) => ({ name, id: 'same', state: 'Approved', isOpen: true, ...more });
-    const second = member('second', { blocker: { reason: 'SameCluster', message: '' } });
-    const changed = member('changed', { id: 'other', blocker: { reason: 'Any', message: '' } });
+    const second = member('second', { identityProblem: { reason: 'SameCluster', message: '' } });
+    const changed = member('changed', {
+      id: 'other',
+      identityProblem: { reason: 'Any', message: '' },
+    });
     const actions = (targets, holders, fleet) => {
       const delivery = { namespace: 'team', spec: { targets }, objectsFor: () => [], holders };
       return [...planDelivery(delivery, fleet)].map(([name, { action }]) => `${name} ${action}`);

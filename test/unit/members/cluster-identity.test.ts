@@ -28,8 +28,8 @@ function probed(cluster, identity, { others = [], former } = {}) {
 }
 
 function outcomeOf(cluster) {
-  const { blocker, incarnation = 0 } = toMember(cluster, 'team');
-  return blocker?.reason ?? `incarnation ${incarnation}`;
+  const { identityProblem, incarnation = 0 } = toMember(cluster, 'team');
+  return identityProblem?.reason ?? `incarnation ${incarnation}`;
 }
 
 test('credentials that led to another cluster are not trusted again when that cluster stops answering', () => {

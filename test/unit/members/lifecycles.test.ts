@@ -26,8 +26,8 @@ function objectOf(lifecycle, name) {
     inputs: async () => (await observed()).inputs,
     patch: (patch) => hub.patch(lifecycle.kind, { name }, patch),
     async step(activity) {
-      const { revision, inputsDigest } = await observed();
-      const precondition = { ...subjectOf(lifecycle, await read()), revision, inputsDigest };
+      const { requestDigest, inputsDigest } = await observed();
+      const precondition = { ...subjectOf(lifecycle, await read()), requestDigest, inputsDigest };
       return createMemberActivities({ hub, reader: hub }).local[activity](precondition);
     },
     async isWokenBy(change) {

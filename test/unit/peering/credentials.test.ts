@@ -262,8 +262,8 @@ test('the timer of a renewal is set when the credential is reported', () => {
   const ready = { state: 'Ready', reason: 'Active', message: 'Accepted' };
   expect(
     withRenewal(ready, { isUsable: true, renewsAt: 60_000, expiresAt: 90_000 }, 0),
-  ).toMatchObject({ state: 'Ready', reviewAt: 60_000 });
-  expect(withRenewal(ready, { isUsable: true }, 0).reviewAt).toBeUndefined();
+  ).toMatchObject({ state: 'Ready', wakeAt: 60_000 });
+  expect(withRenewal(ready, { isUsable: true }, 0).wakeAt).toBeUndefined();
 });
 
 test("an EKS token is a presigned call that names the cluster and the identity's own key", async () => {

@@ -239,10 +239,10 @@ describe('a Peering', () => {
 
   test.each([
     [['NotRegistered'], 0, GIVES_UP],
-    [['Unavailable'], 0, { state: 'Deleting', reviewAt: 300_000 }],
-    [['NotRegistered', 'Unavailable'], 0, { state: 'Deleting', reviewAt: 300_000 }],
-    [['StepFailed', 'Unavailable'], 0, { state: 'Deleting', reviewAt: 5000 }],
-    [['StepFailed'], 299_000, { state: 'Deleting', reviewAt: 300_000 }],
+    [['Unavailable'], 0, { state: 'Deleting', wakeAt: 300_000 }],
+    [['NotRegistered', 'Unavailable'], 0, { state: 'Deleting', wakeAt: 300_000 }],
+    [['StepFailed', 'Unavailable'], 0, { state: 'Deleting', wakeAt: 5000 }],
+    [['StepFailed'], 299_000, { state: 'Deleting', wakeAt: 300_000 }],
     [['StepFailed'], 300_000, GIVES_UP],
   ])(
     'decides what to do after the clean-up failures %j, %i ms after its deletion',

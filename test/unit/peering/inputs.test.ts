@@ -117,7 +117,7 @@ test("a Tenant's inputs do not depend on the order of lists, and hold neither th
 
   const tenant = await fleet.provider.get(tenants, guest.tenantKey);
   const read = () =>
-    readTenantInputs(tenant, fleet.hub, { cluster: PROVIDER, member: fleet.provider });
+    readTenantInputs(tenant, fleet.hub, { cluster: PROVIDER, reader: fleet.provider });
   const inputs = await read();
   const { memory } = fleet.servers[PROVIDER];
   memory.objects = new Map([...memory.objects].toReversed());

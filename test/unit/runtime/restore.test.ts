@@ -5,7 +5,7 @@ import { isApprovedElsewhere } from '../../../src/clusters/approval/foreign-appr
 import {
   differencesFrom,
   hasUnrecordedMachines,
-} from '../../../src/clusters/maintenance/outdated-backup.ts';
+} from '../../../src/clusters/maintenance/changes-since-backup.ts';
 import { hasMissedExpiry, isRestored } from '../../../src/clusters/provisioned/state.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { contentOf } from '../../../src/delivery/content/content.ts';
@@ -167,7 +167,7 @@ test.each([
   ['a lost machine that was replaced', [{ isGone: true }, {}], []],
   ['an older version, which is only upgraded', [{ version: 'v1.32.3' }], []],
   ['a newer patch', [{ version: 'v1.33.5' }], ['version v1.33.5, but spec.version is v1.33.4']],
-  ['another size', [{ isObsolete: true }], [expect.stringContaining('another size or image')]],
+  ['another size', [{ hasOtherShape: true }], [expect.stringContaining('another size or image')]],
 ])('a restored cluster with %s', (_case, workers, expected) => {
   const spec = { version: 'v1.33.4', masterNum: 1, workerNum: 1 };
   const machines = workers.map((each) => ({

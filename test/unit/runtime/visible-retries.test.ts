@@ -15,7 +15,7 @@ function failPass(workMs = 0) {
   retries.beforePass();
   vi.setSystemTime(Date.now() + workMs);
   const report = retries.afterFailure(new Error('forbidden'), false);
-  vi.setSystemTime(report.reviewAt ?? Date.now());
+  vi.setSystemTime(report.wakeAt ?? Date.now());
   return report.reason;
 }
 

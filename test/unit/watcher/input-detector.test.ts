@@ -14,13 +14,13 @@ import { eventually, processContext } from './context.ts';
 const WEB = { namespace: 'team', name: 'web' };
 
 /** A watcher for a kind whose inputs are the names of the ConfigMaps in its namespace. */
-async function startWatcher({ findDrift, state = 'Ready' } = {}) {
+async function startWatcher({ findPendingWork, state = 'Ready' } = {}) {
   const lifecycle = {
     kind: distributions,
     finalizers: [],
     readInputs: async ({ metadata: { namespace } }, reader) =>
       (await reader.list(configMaps, { namespace })).map(({ metadata }) => metadata.name),
-    findDrift,
+    findPendingWork,
     toStatus: () => ({}),
   };
   const hub = new WatchedServer();
@@ -116,7 +116,7 @@ test('the run of an object that is gone is woken, and none is started', async ()
 
 test('drift is signalled only when it is seen twice', async () => {
   const drifts = ['passing', 'lasting', 'lasting'];
-  const { runs, takeSignals } = await startWatcher({ findDrift: async () => drifts.shift() });
+  const { runs, takeSignals } = await startWatcher({ findPendingWork: async () => drifts.shift() });
   await eventually(() => expect(runs.wake).toHaveBeenCalled());
   expect(drifts).toEqual([]);
   expect(await takeSignals()).toEqual([['web']]);

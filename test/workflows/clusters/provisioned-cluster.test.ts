@@ -24,13 +24,13 @@ const REFRESH = [
   'installAddons',
 ];
 const CREATION = ['launchMachine', 'sendBootData', 'awaitNode'];
-const RETIREMENT = ['drainMachine', 'leaveEtcd', 'destroyRetiredMachine', 'deleteMachineNode'];
+const RETIREMENT = ['drainMachine', 'leaveEtcd', 'removeRetiredMachine', 'deleteMachineNode'];
 const WITHOUT_RESULT = [
   ...HANDOVER,
   ...REFRESH,
   ...CREATION,
   ...RETIREMENT,
-  ...`chooseImage awaitReadyNodes destroyMachine prepareToJoin verifyMachine checkUpgradeReadiness takeSnapshot
+  ...`chooseImage awaitReadyNodes removeMachine prepareToJoin verifyMachine checkUpgradeReadiness takeSnapshot
     upgradeAddons deleteExpiredCluster unregister removeServiceBalancers removeEndpoint removeNetwork
     eraseHubCredentials eraseAllCredentials`.split(/\s+/),
 ];
@@ -109,7 +109,7 @@ describe('the build', () => {
       machine('worker-1'),
     ]);
     await run.untilEnded();
-    expect(machinesIn(run, 'destroyMachine')).toEqual(['dev-worker-0']);
+    expect(machinesIn(run, 'removeMachine')).toEqual(['dev-worker-0']);
     expect(machinesIn(run, 'launchMachine')).toEqual(['dev-worker-1']);
   });
 
@@ -166,10 +166,10 @@ describe('a built cluster', () => {
   test('is still repaired while a change is stalled, but the change is not tried again', async () => {
     const run = await start({
       findDueWork: () => ({ earlierStall: STALL }),
-      planNextStep: plans(change('remove', 'worker-0'), DIFFERS),
+      planNextStep: plans(change('retire', 'worker-0'), DIFFERS),
     });
     expect(await run.untilEnded()).toMatchObject({ status: 'Failed', reason: STALL.reason });
-    expect(machinesIn(run, 'destroyRetiredMachine')).toEqual(['dev-worker-0']);
+    expect(machinesIn(run, 'removeRetiredMachine')).toEqual(['dev-worker-0']);
     expect(run.steps).not.toContain('checkChange');
   });
 
@@ -252,7 +252,7 @@ describe('a change of the spec', () => {
 
   test('a new master is verified, and an old one leaves etcd before it is destroyed', async () => {
     const run = await start({
-      planNextStep: plans(DIFFERS, change('add', 'master-1'), change('remove', 'master-0')),
+      planNextStep: plans(DIFFERS, change('add', 'master-1'), change('retire', 'master-0')),
     });
     expect(await run.untilEnded()).toEqual(COMPLETED);
     expect(stepsAfter(run, 'checkChange').filter((name) => name !== 'planNextStep')).toEqual([
@@ -298,13 +298,13 @@ describe('a change of the spec', () => {
       });
       expect(await run.untilEnded()).toMatchObject({ status: 'Failed', reason: 'MachineFailed' });
       expect(run.reasons).toContain('BackingOut');
-      expect(machinesIn(run, 'destroyRetiredMachine')).toEqual(destroyed);
+      expect(machinesIn(run, 'removeRetiredMachine')).toEqual(destroyed);
     },
   );
 
   test('a machine that cannot be drained stays', async () => {
     const run = await start({
-      planNextStep: plans(DIFFERS, change('remove', 'worker-0')),
+      planNextStep: plans(DIFFERS, change('retire', 'worker-0')),
       drainMachine: stallWith('DrainBlocked'),
       giveUpOnMachines: () => [],
     });
@@ -341,7 +341,7 @@ describe('a deletion', () => {
       'unregister',
       'removeServiceBalancers',
       'recordMachines',
-      'destroyMachine',
+      'removeMachine',
       'removeEndpoint',
       'removeNetwork',
       'eraseAllCredentials',

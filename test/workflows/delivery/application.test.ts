@@ -12,7 +12,7 @@ const start = (activities, traitKinds = []) =>
     { kind: 'Application', namespace: 'team', name: 'web' },
     {
       inputs: { traitKinds },
-      activities: { place: () => ON_B, syncMembers: () => ({ b: DELIVERED }), ...activities },
+      activities: { place: () => ON_B, tryAllMembers: () => ({ b: DELIVERED }), ...activities },
     },
   );
 
@@ -20,7 +20,7 @@ describe('an Application', () => {
   test('is placed and then delivered', async () => {
     const run = await start();
     expect(await run.untilEnded()).toEqual({ status: 'Completed' });
-    expect(run.steps).toEqual(['place', 'syncMembers']);
+    expect(run.steps).toEqual(['place', 'tryAllMembers']);
   });
 
   test('with an unknown trait is delivered, and stalls on the trait', async () => {
@@ -51,8 +51,8 @@ describe('an Application', () => {
     const results = [{ a: result }, { b: DELIVERED }];
     const run = await start({
       place: () => placements.shift(),
-      syncMembers: () => results.shift(),
-      syncMember: untilCancelled,
+      tryAllMembers: () => results.shift(),
+      retryMember: untilCancelled,
     });
     await run.untilReport({ state });
     await run.untilTimer();
@@ -65,15 +65,15 @@ describe('an Application', () => {
 
 describe('a move', () => {
   /** It moves from a to b. `resultOnB` is the result of each first try until the move is finished. */
-  function startMove(resultOnB, syncMember) {
+  function startMove(resultOnB, retryMember) {
     let placement = { ...ON_B, leaving: on('a'), arriving: ['b'] };
     return start({
       place: () => placement,
       finishMove() {
         placement = ON_B;
       },
-      syncMembers: () => (placement.leaving ? { a: DELIVERED, b: resultOnB } : { b: DELIVERED }),
-      syncMember,
+      tryAllMembers: () => (placement.leaving ? { a: DELIVERED, b: resultOnB } : { b: DELIVERED }),
+      retryMember,
     });
   }
 
@@ -86,11 +86,11 @@ describe('a move', () => {
 
   test.for([
     ['the first try', DELIVERED, []],
-    ['a retry', UNREACHABLE, ['syncMember']],
+    ['a retry', UNREACHABLE, ['retryMember']],
   ])('is finished when %s finds the new replicas healthy', async ([, result, retries]) => {
     const run = await startMove(result, () => DELIVERED);
     await run.untilEnded();
-    const pass = ['place', 'syncMembers'];
+    const pass = ['place', 'tryAllMembers'];
     expect(run.steps).toEqual([pass, retries, 'finishMove', pass].flat());
     expect(run.reasons.slice(-2)).toEqual(['Moving', 'Delivered']);
     expect(run.callsTo('finishMove')[0].args[1]).toBe('basis');

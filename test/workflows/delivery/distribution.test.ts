@@ -25,50 +25,50 @@ const start = (activities, inputs, options) =>
 
 describe('a Distribution', () => {
   test('is delivered with one local activity and one report', async () => {
-    const run = await start({ syncMembers: () => ({ a: DELIVERED, b: DELIVERED }) });
+    const run = await start({ tryAllMembers: () => ({ a: DELIVERED, b: DELIVERED }) });
     expect(await run.untilEnded()).toEqual(COMPLETED);
     expect(run.calls).toMatchObject(
-      ['observe', 'syncMembers', 'report'].map((name) => ({ name, proxy: 'local' })),
+      ['prepareAndObserve', 'tryAllMembers', 'report'].map((name) => ({ name, proxy: 'local' })),
     );
     expect(run.lastReport).toMatchObject({ state: 'Ready', message: 'Delivered to 2 clusters' });
   });
 
   test('with deploy: false writes nothing, and its deletion still removes the copies', async () => {
-    const run = await start({ syncMembers: () => ({ a: REMOVED }) }, { deploy: false });
+    const run = await start({ tryAllMembers: () => ({ a: REMOVED }) }, { deploy: false });
     await run.untilEnded();
     expect(run.lastReport).toMatchObject({ state: 'Paused', reason: 'DeployDisabled' });
     expect(run.steps).toEqual([]);
     await run.update({ deleting: true });
     await run.until(() => expect(run.released).toBeDefined());
-    expect(run.steps).toEqual(['syncMembers']);
+    expect(run.steps).toEqual(['tryAllMembers']);
   });
 
   test.for([
     ['waits if a cluster may still join', true, 'NotReady'],
     ['stalls if its targets are empty', false, 'Stalled'],
   ])('without a target %s', async ([, targetsAll, state]) => {
-    const run = await start({ syncMembers: () => ({}) }, { targetsAll });
+    const run = await start({ tryAllMembers: () => ({}) }, { targetsAll });
     await run.untilReport({ state, reason: 'NoTargets' });
   });
 
   test('discards the revisions of a rollout that it no longer has, before it delivers', async () => {
     const run = await start(
-      { discardRevisions() {}, syncMembers: () => ({ a: DELIVERED }) },
+      { discardRevisions() {}, tryAllMembers: () => ({ a: DELIVERED }) },
       { hasLeftoverRevisions: true },
     );
     await run.untilEnded();
-    expect(run.steps).toEqual(['discardRevisions', 'syncMembers']);
+    expect(run.steps).toEqual(['discardRevisions', 'tryAllMembers']);
   });
 });
 
 describe('a member that fails the first try', () => {
-  const syncMembers = () => ({ a: DELIVERED, b: UNREACHABLE });
+  const tryAllMembers = () => ({ a: DELIVERED, b: UNREACHABLE });
 
   test('is retried alone, on the queue for members', async () => {
-    const run = await start({ syncMembers, syncMember: failTimes(2, () => DELIVERED) });
+    const run = await start({ tryAllMembers, retryMember: failTimes(2, () => DELIVERED) });
     expect(await run.untilEnded()).toEqual(COMPLETED);
     expect(run.summaries).toEqual(['Try delivering to every member', 'Retry on b']);
-    expect(run.callsTo('syncMember')[0].proxy).toBe('members');
+    expect(run.callsTo('retryMember')[0].proxy).toBe('members');
     expect(run.reports.map(({ message }) => message)).toEqual([
       'Delivered to 1 of 2 clusters. b: no answer',
       'Delivered to 2 clusters',
@@ -78,24 +78,24 @@ describe('a member that fails the first try', () => {
   test.for([
     ['its attempts are used up', failAlways(), 'RetriesExhausted'],
     ['it fails for good', stallWith('RequestRefused'), 'RequestRefused'],
-  ])('stalls the Distribution when %s', async ([, syncMember, reason]) => {
-    const run = await start({ syncMembers, syncMember });
+  ])('stalls the Distribution when %s', async ([, retryMember, reason]) => {
+    const run = await start({ tryAllMembers, retryMember });
     expect(await run.untilEnded()).toMatchObject({ status: 'Failed', reason });
     expect(run.lastReport.details.results.a).toEqual(DELIVERED);
   });
 
   test('is not written to by a first try while its retry runs', async () => {
-    const run = await start({ syncMembers, syncMember: untilCancelled });
-    await run.untilCalled('syncMember');
+    const run = await start({ tryAllMembers, retryMember: untilCancelled });
+    await run.untilCalled('retryMember');
     await run.wake(['a', 'b']);
-    expect((await run.untilCalled('syncMembers', 2)).args[1]).toEqual(['a']);
+    expect((await run.untilCalled('tryAllMembers', 2)).args[1]).toEqual(['a']);
   });
 
   test('has its retry stopped before an edit is delivered', async () => {
-    const run = await start({ syncMembers, syncMember: untilCancelled });
-    const retry = await run.untilCalled('syncMember');
+    const run = await start({ tryAllMembers, retryMember: untilCancelled });
+    const retry = await run.untilCalled('retryMember');
     let outcomeOfRetry;
-    run.activities.syncMembers = () => {
+    run.activities.tryAllMembers = () => {
       outcomeOfRetry = retry.outcome;
       return { a: DELIVERED, b: DELIVERED };
     };
@@ -107,13 +107,13 @@ describe('a member that fails the first try', () => {
   test('starts the pass over if its retry finds that the inputs have changed', async () => {
     const firstTries = [{ b: UNREACHABLE }, { b: DELIVERED }];
     const run = await start({
-      syncMembers: () => firstTries.shift(),
-      syncMember() {
+      tryAllMembers: () => firstTries.shift(),
+      retryMember() {
         throw new Superseded();
       },
     });
     expect(await run.untilEnded()).toEqual(COMPLETED);
-    expect(run.steps).toEqual(['syncMembers', 'syncMember', 'syncMembers']);
+    expect(run.steps).toEqual(['tryAllMembers', 'retryMember', 'tryAllMembers']);
   });
 });
 
@@ -125,11 +125,11 @@ describe('a deletion', () => {
 
   test('waits for an offline member, and finishes cleanly when it returns', async () => {
     const run = await startDeleting(
-      { syncMembers: () => ({ a: REMOVED, b: STRANDED }) },
+      { tryAllMembers: () => ({ a: REMOVED, b: STRANDED }) },
       inAnHour(),
     );
     await run.untilReport({ state: 'Deleting', reason: 'AwaitingMembers' });
-    run.activities.syncMembers = () => ({ b: REMOVED });
+    run.activities.tryAllMembers = () => ({ b: REMOVED });
     await run.patchInputs({ fleet: '2' });
     await run.untilEnded();
     expect(run.released).toEqual({});
@@ -137,7 +137,7 @@ describe('a deletion', () => {
 
   test('abandons the copies on an offline member at the deadline, and names it', async () => {
     const run = await startDeleting(
-      { syncMembers: () => ({ a: REMOVED, b: STRANDED }) },
+      { tryAllMembers: () => ({ a: REMOVED, b: STRANDED }) },
       inAnHour(),
     );
     await run.untilReport({ reason: 'AwaitingMembers' });
@@ -149,22 +149,25 @@ describe('a deletion', () => {
   test('keeps its finalizer when it starts over in a new run', async () => {
     const answered = Promise.withResolvers();
     const run = await startDeleting(
-      { syncMembers: () => ({ a: UNREACHABLE, b: STRANDED }), syncMember: () => answered.promise },
+      {
+        tryAllMembers: () => ({ a: UNREACHABLE, b: STRANDED }),
+        retryMember: () => answered.promise,
+      },
       inAnHour(),
     );
-    await run.untilCalled('syncMember');
+    await run.untilCalled('retryMember');
     await run.fillHistory();
     answered.resolve(REMOVED);
-    await run.untilCalled('syncMembers', 2);
+    await run.untilCalled('tryAllMembers', 2);
     expect(run.released).toBeUndefined();
   });
 
   test('retries a member although the deadline has passed, but not for ever', async () => {
     const run = await startDeleting(
-      { syncMembers: () => ({ b: UNREACHABLE }), syncMember: untilCancelled },
+      { tryAllMembers: () => ({ b: UNREACHABLE }), retryMember: untilCancelled },
       0,
     );
-    const retry = await run.untilCalled('syncMember');
+    const retry = await run.untilCalled('retryMember');
     await run.skipToNextTimer();
     expect(await run.untilEnded()).toEqual(COMPLETED);
     expect([retry.outcome, run.released]).toEqual(['cancelled', LEFT_ON_B]);

@@ -58,7 +58,7 @@ async function startRollout(plan, unhealthy = []) {
       activities: {
         // It waits, because the other fakes need `run`.
         planRollout: () => started.promise.then(() => ({ ...defaults, ...plan })),
-        syncMembers: (_precondition, only) =>
+        tryAllMembers: (_precondition, only) =>
           Object.fromEntries((only ?? Object.keys(held)).map((name) => [name, sync(name)])),
       },
     },
@@ -141,7 +141,7 @@ describe('a rollout whose history grows too long', () => {
     await run.wake(['a']);
     await run.untilCalled('planRollout', 2);
     expect(run.calls.slice(before, before + 2)).toMatchObject([
-      { name: 'observe' },
+      { name: 'prepareAndObserve' },
       { name: 'planRollout' },
     ]);
   });

@@ -83,7 +83,7 @@ test('a call that can never work stalls the Peering, which still records what it
 
 test('no step touches a member while a cluster is unavailable', async () => {
   const run = await startLifecycle(subject, {
-    inputs: { ...inputs, provider: { ...inputs.provider, blockerReason: 'Probing' } },
+    inputs: { ...inputs, provider: { ...inputs.provider, identityProblemReason: 'Probing' } },
     activities: { explainUnavailable: (name) => `${name} is new` },
   });
   await run.untilEnded();

@@ -5,13 +5,13 @@ import { startWorkflow, untilCancelled } from '../../support/workflows/harness.t
 
 test('a cancelled local activity has ended before the next one starts', async () => {
   const writes = [];
-  async function syncMembers(pass) {
+  async function tryAllMembers(pass) {
     // Like a request that is already on its way, the write lands some time after the cancellation.
     if (pass === 'first') await untilCancelled().catch(() => sleep(500));
     writes.push(pass);
   }
   const run = await startWorkflow('cancelling', [], {
-    activities: { syncMembers },
+    activities: { tryAllMembers },
     workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
   });
   expect(await run.untilEnded()).toEqual({ status: 'Completed' });

@@ -60,7 +60,7 @@ describe('a run', () => {
     });
     await run.untilCalled('converge');
     await run.wake();
-    await run.untilCalled('observe', 2);
+    await run.untilCalled('prepareAndObserve', 2);
     await run.patchInputs({ size: 2 });
     await run.untilEnded();
     expect(run.callsTo('converge').map(({ outcome }) => outcome)).toEqual(['cancelled', 'done']);
@@ -111,16 +111,26 @@ describe('a local activity that keeps failing', () => {
     expect(run.reasons).toEqual(['Done']);
   });
 
-  test.for(['observe', 'report'])('is shown in status even if it is %s itself', async (name) => {
-    const run = await start({
-      activities: { converge: answers(READY), reportFailure: () => {}, [name]: answers(FORBIDDEN) },
-    });
-    const { args } = await run.untilCalled('reportFailure');
-    expect(args[1].message).toContain('secrets is forbidden');
-    await run.untilTimer();
-    await run.advance('10m');
-    expect(await run.untilEnded()).toMatchObject({ status: 'Failed', reason: 'RetriesExhausted' });
-  });
+  test.for(['prepareAndObserve', 'report'])(
+    'is shown in status even if it is %s itself',
+    async (name) => {
+      const run = await start({
+        activities: {
+          converge: answers(READY),
+          reportFailure: () => {},
+          [name]: answers(FORBIDDEN),
+        },
+      });
+      const { args } = await run.untilCalled('reportFailure');
+      expect(args[1].message).toContain('secrets is forbidden');
+      await run.untilTimer();
+      await run.advance('10m');
+      expect(await run.untilEnded()).toMatchObject({
+        status: 'Failed',
+        reason: 'RetriesExhausted',
+      });
+    },
+  );
 });
 
 test.for([

@@ -3,11 +3,11 @@ import { fetchLatestRun } from '../../../temporal/run-steps.ts';
 import { stallWith, startWorkflow, temporal } from '../../support/workflows/harness.ts';
 
 test("a run's steps leave out its own summary and its bookkeeping, and show a failure", async () => {
-  const observation = { revision: 'a', inputsDigest: 'b', inputs: {} };
+  const observation = { requestDigest: 'a', inputsDigest: 'b', inputs: {} };
   const run = await startWorkflow('scriptedToRead', [{ kind: 'Cluster', name: 'east' }], {
     staticSummary: 'Cluster east',
     activities: {
-      observe: () => observation,
+      prepareAndObserve: () => observation,
       report: () => {},
       converge: stallWith('NoImage', 'add an image'),
     },

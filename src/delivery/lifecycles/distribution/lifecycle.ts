@@ -2,7 +2,7 @@ import { clusters } from '../../../api/cluster.ts';
 import { distributions, type Distribution } from '../../../api/distribution.ts';
 import { recordsIn } from '../../../common/json.ts';
 import type { Lifecycle } from '../../../runtime/lifecycle.ts';
-import { runsOnce } from '../../health/runs.ts';
+import { isJobOrPod } from '../../health/jobs.ts';
 import type { DeliveryDetails } from '../../status/summary.ts';
 import { approvalsAndControlsOf } from '../shared/inputs.ts';
 import { findUnrestored } from '../shared/restore.ts';
@@ -15,7 +15,7 @@ export const distributionLifecycle: Lifecycle<Distribution, DistributionInputs, 
   finalizers: ['distribution.finalizers.hextech.io'],
   approval: approvalsAndControlsOf,
   describeLeftovers: describeInventory,
-  keepsStatusFor: (distribution) => (hasRevisionsOrRuns(distribution) ? 'any spec' : undefined),
+  keepsStatusFor: (distribution) => (hasRevisionsOrJobs(distribution) ? 'any spec' : undefined),
   missingAfterRestore: findUnrestored,
   readInputs: async (distribution, hub) =>
     distributionInputs(distribution, await hub.list(clusters)),
@@ -26,12 +26,12 @@ export const distributionLifecycle: Lifecycle<Distribution, DistributionInputs, 
 };
 
 /** After a restore, the members cannot tell which revision was good, or which Jobs have already run. */
-function hasRevisionsOrRuns({ spec: { rollout, resource }, status }: Distribution): boolean {
-  const specifiesRuns = [resource, ...recordsIn(resource.items)].some(({ apiVersion, kind }) =>
-    runsOnce({ apiVersion: String(apiVersion), kind: String(kind) }),
+function hasRevisionsOrJobs({ spec: { rollout, resource }, status }: Distribution): boolean {
+  const specifiesJobs = [resource, ...recordsIn(resource.items)].some(({ apiVersion, kind }) =>
+    isJobOrPod({ apiVersion: String(apiVersion), kind: String(kind) }),
   );
   const hasRecord = (status?.copies ?? []).some(
     ({ runs, revision }) => runs !== undefined || revision !== undefined,
   );
-  return rollout !== undefined || specifiesRuns || hasRecord;
+  return rollout !== undefined || specifiesJobs || hasRecord;
 }

@@ -56,7 +56,7 @@ const commonFieldsOf = (member: Member): object => ({
   lastAnswer: member.lastAnswer,
   isOpen: member.isOpen,
   ownerNamespace: member.ownerNamespace,
-  blockerReason: member.blocker?.reason,
+  identityProblemReason: member.identityProblem?.reason,
 });
 
 export const approvalsAndControlsOf = ({ metadata, status }: Deliverable): string =>

@@ -32,7 +32,7 @@ import { peeringLifecycle } from '../../../../src/peering/peerings/lifecycle.ts'
 import { renewLifecycle } from '../../../../src/peering/renews/lifecycle.ts';
 import { sliceLifecycle } from '../../../../src/peering/slices/lifecycle.ts';
 import { tenantLifecycle } from '../../../../src/peering/tenants/lifecycle.ts';
-import { isUnmanaged, revisionOf, subjectOf } from '../../../../src/runtime/lifecycle.ts';
+import { isUnmanaged, requestDigestOf, subjectOf } from '../../../../src/runtime/lifecycle.ts';
 import { observe } from '../../../../src/runtime/observation.ts';
 import { CacheNotSynced } from '../../../../src/runtime/readers.ts';
 import { lastReportOf } from '../../../../src/runtime/status.ts';
@@ -132,7 +132,7 @@ class PeeringFleet {
       await prepareForPeering({
         kind: 'Cluster',
         name,
-        revision: revisionOf(clusterLifecycle, updated),
+        requestDigest: requestDigestOf(clusterLifecycle, updated),
       });
     }
     await this.settle();
@@ -302,9 +302,9 @@ class PeeringFleet {
     const lifecycle = lifecycles[subject.kind];
     const host = {
       cluster: subject.cluster ?? '',
-      member: this.servers[subject.cluster ?? 'hub'].client,
+      reader: this.servers[subject.cluster ?? 'hub'].client,
     };
-    const object = await host.member.get(lifecycle.kind, subject);
+    const object = await host.reader.get(lifecycle.kind, subject);
     if (!object || isUnmanaged(lifecycle, object)) return false;
     const { inputs, inputsDigest, paused, deleting } = await observe(
       lifecycle,
@@ -314,10 +314,10 @@ class PeeringFleet {
     );
     if (inputs === undefined || paused) return false;
     const run = this.#runOf(subject);
-    if (inputsDigest !== object.status?.observedInputs || run.reviewAt <= Date.now()) return true;
+    if (inputsDigest !== object.status?.observedInputs || run.wakeAt <= Date.now()) return true;
     if (deleting) return false;
     const lastDrift = run.drift;
-    run.drift = await lifecycle.findDrift(object, this.#caches, host);
+    run.drift = await lifecycle.findPendingWork(object, this.#caches, host);
     return run.drift !== undefined && run.drift !== lastDrift;
   }
 
@@ -345,9 +345,13 @@ class PeeringFleet {
 
   async runPass(subject, steps) {
     const local = (name, ...args) => this.call('local', name, args);
-    const seen = await local('observe', subject);
+    const seen = await local('prepareAndObserve', subject);
     if (!seen) return;
-    const precondition = { ...subject, revision: seen.revision, inputsDigest: seen.inputsDigest };
+    const precondition = {
+      ...subject,
+      requestDigest: seen.requestDigest,
+      inputsDigest: seen.inputsDigest,
+    };
     const pass = { precondition, inputs: seen.inputs };
     try {
       const outcome = await (seen.deleting ? steps.finalize(pass) : steps.converge(pass)).catch(
@@ -356,9 +360,10 @@ class PeeringFleet {
           return toStalledReport(error);
         },
       );
-      this.#runOf(subject).reviewAt = outcome.reviewAt;
-      if (outcome.state === 'Finished') await local('release', precondition, outcome.leftBehind);
-      else await local('report', precondition, outcome);
+      this.#runOf(subject).wakeAt = outcome.wakeAt;
+      if (outcome.state === 'Finished') {
+        await local('removeFinalizer', precondition, outcome.leftBehind);
+      } else await local('report', precondition, outcome);
     } catch (error) {
       if (!isSuperseded(error)) throw error;
     }

@@ -40,7 +40,7 @@ export function differencesFrom(
   if (isOlder(spec.version, newest)) {
     differences.push(`version ${newest}, but spec.version is ${spec.version}`);
   }
-  const resized = running.filter(({ isObsolete }) => isObsolete).map(({ name }) => name);
+  const resized = running.filter(({ hasOtherShape }) => hasOtherShape).map(({ name }) => name);
   if (resized.length > 0) {
     differences.push(
       `machines of another size or image than the spec names (${formatList(resized, 3)})`,

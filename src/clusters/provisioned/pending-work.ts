@@ -14,7 +14,7 @@ const STALLED_RETRY_INTERVAL_MS = 3_600_000;
 /** Times in status are cut to whole seconds. */
 const TIMESTAMP_PRECISION_MS = 1000;
 
-export async function findProvisionedClusterDrift(
+export async function findPendingClusterWork(
   cluster: ProvisionedCluster,
   hub: ObjectReader,
 ): Promise<string | undefined> {
@@ -55,8 +55,8 @@ function hasOtherReadyCount({ status }: ProvisionedCluster, member: Cluster | un
 }
 
 /**
- * The watcher signals a stalled object only once for each drift. If that run stalls before its health
- * check, the drift would stay the same for ever. So the drift includes the time of the next retry,
+ * The watcher signals a stalled object only once for each fingerprint. If that run stalls before its health
+ * check, the fingerprint would stay the same for ever. So it includes the time of the next retry,
  * which counts in whole intervals from the time that the Stalled condition records.
  */
 function nextRetryOf({ status }: ProvisionedCluster): number | undefined {

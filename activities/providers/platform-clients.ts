@@ -4,7 +4,7 @@ import type { AccountInput, PlatformClient, Provider, ProviderInput } from './co
 import { platforms } from './index.ts';
 
 /** A worker's clients for all platforms. Each client is created when it is first needed. */
-export class Providers {
+export class PlatformClients {
   readonly #clients = new Map<PlatformName, Promise<PlatformClient>>();
 
   /** Runs `work` with the provider of the cluster's platform. */

@@ -1,5 +1,5 @@
 // A Job with a short time to live would be gone before Slipway saw how it ended, so a finalizer keeps
-// it until its outcome is recorded. The finalizer includes the run's key, which tells this run from
+// it until its outcome is recorded. The finalizer includes the Job's key, which tells this Job from
 // an earlier one of the same name.
 import { valueAt } from '../../../src/common/json.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
@@ -8,24 +8,24 @@ import type { KubeObject, Manifest, Resource } from '../../../src/kube/objects.t
 
 const PREFIX = 'slipway.dev/run-';
 
-export const withRunFinalizer = (object: Manifest, runKey: string): Manifest =>
+export const withJobFinalizer = (object: Manifest, jobKey: string): Manifest =>
   valueAt(object, 'spec', 'ttlSecondsAfterFinished') === undefined
     ? object
-    : { ...object, metadata: { ...object.metadata, finalizers: [PREFIX + runKey] } };
+    : { ...object, metadata: { ...object.metadata, finalizers: [PREFIX + jobKey] } };
 
-/** Without `runKey`, the finalizer of any run counts. */
-export const hasRunFinalizer = ({ metadata }: KubeObject, runKey?: string): boolean =>
+/** Without `jobKey`, the finalizer of any Job counts. */
+export const hasJobFinalizer = ({ metadata }: KubeObject, jobKey?: string): boolean =>
   (metadata.finalizers ?? []).some((name) =>
-    runKey === undefined ? name.startsWith(PREFIX) : name === PREFIX + runKey,
+    jobKey === undefined ? name.startsWith(PREFIX) : name === PREFIX + jobKey,
   );
 
 /** Returns the object as it is afterwards, or undefined if it is gone. The caller retries on a conflict. */
-export async function removeRunFinalizer(
+export async function removeJobFinalizer(
   member: KubeClient,
   resource: Resource,
   live: KubeObject,
 ): Promise<KubeObject | undefined> {
-  if (!hasRunFinalizer(live)) return live;
+  if (!hasJobFinalizer(live)) return live;
   const { resourceVersion, finalizers = [] } = live.metadata;
   const metadata = {
     resourceVersion,

@@ -1,5 +1,5 @@
 // Jobs and Pods do their work once, and may then be cleaned away. That is not drift, so the outcome
-// of each run is recorded in `status.copies[].runs`, as `<key>:<outcome>`.
+// of each is recorded in `status.copies[].runs`, as `<key>:<outcome>`. In these names, "job" covers both kinds.
 import { annotations } from '../../api/names.ts';
 import { digest } from '../../common/digest.ts';
 import { valueAt } from '../../common/json.ts';
@@ -7,59 +7,62 @@ import type { KubeObject, Manifest } from '../../kube/objects.ts';
 import type { ObjectType } from '../../kube/refs.ts';
 import type { HealthCheck } from './health.ts';
 
-const RUN_OUTCOMES = ['Succeeded', 'Failed'] as const;
+const JOB_OUTCOMES = ['Succeeded', 'Failed'] as const;
 
-export type RunOutcome = (typeof RUN_OUTCOMES)[number];
+export type JobOutcome = (typeof JOB_OUTCOMES)[number];
 
-/** By `runKeyOf`, oldest first. */
-export type Runs = Map<string, RunOutcome>;
+/** By `jobKeyOf`, oldest first. */
+export type JobOutcomes = Map<string, JobOutcome>;
 
-/** The runs of manifests that are no longer wanted are kept too, so that a rollback does not repeat them. */
-const MAX_EARLIER_RUNS = 20;
+/** The outcomes of manifests that are no longer wanted are kept too, so that a rollback does not repeat them. */
+const MAX_EARLIER_JOBS = 20;
 
-export const runsOnce = ({ apiVersion, kind }: ObjectType): boolean =>
+export const isJobOrPod = ({ apiVersion, kind }: ObjectType): boolean =>
   ['batch/v1 Job', 'v1 Pod'].includes(`${apiVersion} ${kind}`);
 
 /** The key of a failure includes the owner's retry annotation, so that a retry forgets the failure. */
-export function runKeyOf(
+export function jobKeyOf(
   owner: KubeObject,
   object: Manifest,
-  outcome: RunOutcome = 'Succeeded',
+  outcome: JobOutcome = 'Succeeded',
 ): string {
   const retry = owner.metadata.annotations?.[annotations.retry] ?? '';
   return digest([object, outcome === 'Failed' ? retry : false]).slice(0, 12);
 }
 
 export const recordedOutcomeOf = (
-  runs: Runs,
+  outcomes: JobOutcomes,
   owner: KubeObject,
   object: Manifest,
-): RunOutcome | undefined =>
-  RUN_OUTCOMES.find((outcome) => runs.get(runKeyOf(owner, object, outcome)) === outcome);
+): JobOutcome | undefined =>
+  JOB_OUTCOMES.find((outcome) => outcomes.get(jobKeyOf(owner, object, outcome)) === outcome);
 
 /** Undefined while the Job or Pod is running. */
-export function runOutcomeOf(
+export function jobOutcomeOf(
   kind: string,
   live: unknown,
   { health }: HealthCheck,
-): RunOutcome | undefined {
+): JobOutcome | undefined {
   if (kind === 'Job') {
     if (health === 'Healthy') return 'Succeeded';
     return health === 'Degraded' ? 'Failed' : undefined;
   }
   // A Pod that always restarts is a service. It fails only by eviction, and is then made again.
   if (valueAt(live, 'spec', 'restartPolicy') === 'Always') return undefined;
-  return RUN_OUTCOMES.find((outcome) => outcome === valueAt(live, 'status', 'phase'));
+  return JOB_OUTCOMES.find((outcome) => outcome === valueAt(live, 'status', 'phase'));
 }
 
-export const runsIn = (stored: readonly string[] = []): Runs =>
-  new Map(stored.map((run) => run.split(':') as [string, RunOutcome]));
+export const jobOutcomesIn = (stored: readonly string[] = []): JobOutcomes =>
+  new Map(stored.map((entry) => entry.split(':') as [string, JobOutcome]));
 
 export const successesIn = (stored: readonly string[] = []): string[] =>
-  stored.filter((run) => run.endsWith(':Succeeded'));
+  stored.filter((entry) => entry.endsWith(':Succeeded'));
 
-export function storedRuns(current: Runs, earlier: Runs = new Map()): string[] | undefined {
+export function storedJobOutcomes(
+  current: JobOutcomes,
+  earlier: JobOutcomes = new Map(),
+): string[] | undefined {
   const former = [...earlier].filter(([key]) => !current.has(key));
-  const runs = [...former.slice(-MAX_EARLIER_RUNS), ...current];
-  return runs.length > 0 ? runs.map((run) => run.join(':')) : undefined;
+  const kept = [...former.slice(-MAX_EARLIER_JOBS), ...current];
+  return kept.length > 0 ? kept.map((entry) => entry.join(':')) : undefined;
 }

@@ -2,13 +2,13 @@ import { workflowIdOf, type Subject } from '../../temporal/contract.ts';
 import type { Signaller } from '../signals/signaller.ts';
 
 /**
- * Wakes a workflow when what it made has drifted, as its lifecycle's `findDrift` reports it. A
- * difference is signalled once, and only when it is seen twice: just after a write of Slipway's own,
+ * Wakes a workflow when its lifecycle's `findPendingWork` returns a fingerprint. Each
+ * fingerprint is signalled once, and only when it is seen twice: just after a write of Slipway's own,
  * two watches may disagree for a moment.
  */
-export class DriftDetector {
+export class PendingWorkDetector {
   /** By workflow id. */
-  readonly #lastSeen = new Map<string, { drift: string; isSignalled: boolean }>();
+  readonly #lastSeen = new Map<string, { fingerprint: string; isSignalled: boolean }>();
   readonly #signaller: Signaller;
   readonly #checkAgainSoon: (workflowId: string) => void;
 
@@ -17,13 +17,13 @@ export class DriftDetector {
     this.#checkAgainSoon = checkAgainSoon;
   }
 
-  note(subject: Subject, drift: string | undefined): void {
+  note(subject: Subject, fingerprint: string | undefined): void {
     const id = workflowIdOf(subject);
     const last = this.#lastSeen.get(id);
-    if (!drift) {
+    if (!fingerprint) {
       this.#lastSeen.delete(id);
-    } else if (drift !== last?.drift) {
-      this.#lastSeen.set(id, { drift, isSignalled: false });
+    } else if (fingerprint !== last?.fingerprint) {
+      this.#lastSeen.set(id, { fingerprint, isSignalled: false });
       this.#checkAgainSoon(id);
     } else if (!last.isSignalled) {
       last.isSignalled = true;
@@ -31,7 +31,7 @@ export class DriftDetector {
     }
   }
 
-  /** After this, a difference that is still there is signalled again. */
+  /** After this, work that is still pending is signalled again. */
   forget(subject: Subject): void {
     this.#lastSeen.delete(workflowIdOf(subject));
   }
