@@ -79,14 +79,15 @@ describe("the inputs of a claim's checks", () => {
     expect(await read(claim, accountOn('AWS', {}, 'second'))).toBe(await read(claim));
   });
 
-  test("under a limit change with a neighbour's size, but not with its progress", async () => {
+  test('change when a neighbour grows past the limit, but not with its progress or a growth that fits', async () => {
     const account = accountOn('AWS', { limits: [{ namespaces: ['*'], machines: 10 }] });
     const readWith = (workerNum, status) =>
       read(CLAIM_ON.AWS, account, {
         ...clusterOf('first', { accountName: 'aws', masterNum: 1, workerNum }),
         status,
       });
-    expect(await readWith(2)).not.toBe(await readWith(1));
+    expect(await readWith(9)).not.toBe(await readWith(1));
+    expect(await readWith(2)).toBe(await readWith(1));
     expect(await readWith(1, { phase: 'Progressing', machines: [{}, {}] })).toBe(await readWith(1));
   });
 
