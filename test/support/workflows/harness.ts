@@ -199,6 +199,10 @@ class Run {
     for (let count = 0; count < 9; count++) {
       await this.handle.signal('padding', 'x'.repeat(500_000));
     }
+    // Signals that arrive during a workflow task are buffered, and do not count until they are in the history.
+    await this.until(async () => {
+      expect((await this.handle.describe()).historySize).toBeGreaterThan(4 * 1024 * 1024);
+    });
   }
 
   async #answer(call) {
