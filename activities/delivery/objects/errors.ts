@@ -7,7 +7,7 @@ import type { Manifest } from '../../../src/kube/objects.ts';
 
 /** A member cannot take an object now, for a known reason that may be temporary. */
 export class RetryLater extends Error {
-  override readonly name = 'NotYet';
+  override readonly name = 'RetryLater';
   readonly reason: string;
 
   constructor(reason: string, message: string) {
