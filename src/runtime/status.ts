@@ -1,5 +1,5 @@
 // How a workflow's report becomes an object's status, and how it is read back.
-import { workflowIdOf, type Precondition } from '../../temporal/contract.ts';
+import { RETRYING, workflowIdOf, type Precondition } from '../../temporal/contract.ts';
 import { AWAITING_RESTORE } from '../api/names.ts';
 import {
   conditionsFor,
@@ -22,6 +22,10 @@ export function statusWithReport<T extends ManagedObject, Details>(
   given: Report<Details>,
   precondition: Precondition,
 ): T['status'] {
+  // A stall tells the workflow not to try a change again, so an error that may pass must not erase it.
+  if (given.reason === RETRYING && isStalledOn(lifecycle, object, precondition)) {
+    return { ...object.status, message: truncate(given.message, MAX_MESSAGE_LENGTH) };
+  }
   const now = timestamp(new Date());
   const { generation } = object.metadata;
   const report = { ...given, message: lifecycle.fullMessage?.(object, given) ?? given.message };
@@ -38,6 +42,14 @@ export function statusWithReport<T extends ManagedObject, Details>(
       report.reason === AWAITING_RESTORE ? object.status?.workflowId : workflowIdOf(precondition),
   };
 }
+
+const isStalledOn = <T extends ManagedObject>(
+  lifecycle: Lifecycle<T>,
+  object: T,
+  { inputsDigest }: Precondition,
+): boolean =>
+  object.status?.observedInputs === inputsDigest &&
+  lastReportOf(lifecycle, object)?.state === 'Stalled';
 
 /** The report that the object's status shows now. */
 export const lastReportOf = <T extends ManagedObject>(

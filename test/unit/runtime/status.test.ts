@@ -51,6 +51,15 @@ describe('a report in status', () => {
     expect(timeAfter('Ready')).not.toBe(LONG_AGO);
   });
 
+  test('of a retry leaves a stall standing, unless the inputs have changed since', () => {
+    const stalled = statusFor({ state: 'Stalled', reason: 'DrainBlocked', message: 'Why' });
+    const retrying = { state: 'Progressing', reason: 'Retrying', message: 'The hub errs' };
+    expect(statusFor(retrying, stalled)).toEqual({ ...stalled, message: 'The hub errs' });
+
+    const status = statusFor(retrying, { ...stalled, observedInputs: 'older' });
+    expect(lastReportOf(lifecycle, { status })).toEqual(retrying);
+  });
+
   test('that only waits for a restore leaves the object without a workflow id', () => {
     const report = { state: 'NotReady', reason: 'AwaitingRestore', message: 'It waits' };
     expect(statusFor(report).workflowId).toBeUndefined();
