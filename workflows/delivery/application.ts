@@ -5,7 +5,13 @@ import { withPlacement } from '../../src/delivery/status/placement-report.ts';
 import type { DeliveryDetails } from '../../src/delivery/status/summary.ts';
 import type { SyncResults } from '../../src/delivery/sync/sync-result.ts';
 import type { Subject } from '../../temporal/contract.ts';
-import { runLifecycle, START_OVER, type Pass, type StartOver } from '../runtime/lifecycle.ts';
+import {
+  mustStartOver,
+  runLifecycle,
+  START_OVER,
+  type Pass,
+  type StartOver,
+} from '../runtime/lifecycle.ts';
 import { localActivity, memberActivity } from './activities.ts';
 import { deliver, withdraw } from './delivery.ts';
 
@@ -29,7 +35,7 @@ async function placeAndDeliver(
     startOverAt: placeAgainAt,
     afterSync: (results) => finishMoveIfHealthy(pass, placed, results),
   });
-  if (delivery.state === 'StartOver') return delivery;
+  if (mustStartOver(delivery)) return delivery;
   const wakeAt = Math.min(placeAgainAt, delivery.wakeAt ?? Infinity);
   return {
     ...withPlacement(delivery, placed, pass.inputs.traitKinds),

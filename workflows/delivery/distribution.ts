@@ -2,7 +2,7 @@ import type { Report } from '../../src/api/status.ts';
 import type { DeliveryDetails } from '../../src/delivery/status/summary.ts';
 import { NO_TARGETS } from '../../src/delivery/sync/sync-result.ts';
 import type { Subject } from '../../temporal/contract.ts';
-import { runLifecycle, type Pass, type StartOver } from '../runtime/lifecycle.ts';
+import { mustStartOver, runLifecycle, type Pass, type StartOver } from '../runtime/lifecycle.ts';
 import { deliver, withdraw } from './delivery.ts';
 
 const DEPLOY_DISABLED: Report = {
@@ -21,7 +21,7 @@ async function distribute(
   const { deploy, targetsAll, namedTargetCount } = pass.inputs;
   if (!deploy) return DEPLOY_DISABLED;
   const report = await deliver(pass);
-  if (report.state === 'StartOver') return report;
+  if (mustStartOver(report)) return report;
   // With `spec.targets.all`, a cluster may still join. With empty targets, only an edit can help.
   const needsEdit = report.reason === NO_TARGETS && !targetsAll && namedTargetCount === 0;
   return needsEdit ? { ...report, state: 'Stalled' } : report;

@@ -91,7 +91,7 @@ export async function runLifecycle<Kind extends LifecycleKind>(
       outcome = START_OVER;
     }
     // Nothing may be awaited after this check, or a signal could arrive unseen.
-  } while (outcome.state === 'StartOver' || run.inbox.hasSignals);
+  } while (mustStartOver(outcome) || run.inbox.hasSignals);
   if (outcome.state === 'Stalled') throw stalledFailure(outcome.reason, outcome.message);
 }
 
@@ -103,7 +103,7 @@ interface Run<Kind extends LifecycleKind> {
 }
 
 const isReport = (outcome: Outcome): outcome is Report<unknown> =>
-  outcome.state !== 'Finished' && outcome.state !== 'StartOver';
+  outcome.state !== 'Finished' && !mustStartOver(outcome);
 
 const keepsRunOpen = ({ state, wakeAt }: Report<unknown>): boolean =>
   isUnderway(state) || wakeAt !== undefined;
