@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { secretData, secrets } from '../../../src/kube/builtin.ts';
@@ -13,7 +13,7 @@ import {
   untilBuilt,
   untilError,
 } from '../../support/clusters/claims.ts';
-import { newTeam } from '../../support/clusters/teams.ts';
+import { newTeam, newTeamWithLeakCheck } from '../../support/clusters/teams.ts';
 import {
   countAwsResources,
   ec2,
@@ -38,12 +38,7 @@ import {
 let team, before;
 
 beforeEach(async () => {
-  team = await newTeam();
-  before = await countAwsResources();
-});
-afterEach(async () => {
-  await team.cleanUp();
-  expect(await madeSince(before)).toEqual({});
+  ({ team, before } = await newTeamWithLeakCheck());
 });
 
 const approved = async (spec, options) => decide(await team.claim(spec, options), 'Approved');

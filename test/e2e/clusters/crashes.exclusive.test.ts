@@ -1,6 +1,6 @@
 // The gate lets each crash happen at the worst moment: after AWS has acted and before Slipway has heard.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterEach, beforeEach, expect, test } from 'vitest';
+import { beforeEach, expect, test } from 'vitest';
 import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import { leases } from '../../../src/kube/builtin.ts';
 import { sandboxRestart } from '../../../src/sandbox/sandbox.ts';
@@ -12,8 +12,8 @@ import {
   deleteCluster,
   untilBuilt,
 } from '../../support/clusters/claims.ts';
-import { newTeam } from '../../support/clusters/teams.ts';
-import { countAwsResources, madeSince, resourcesOfCluster } from '../../support/providers/aws.ts';
+import { newTeamWithLeakCheck } from '../../support/clusters/teams.ts';
+import { madeSince, resourcesOfCluster } from '../../support/providers/aws.ts';
 import { resetTo } from '../../support/sandbox/reset-run.ts';
 import {
   eventually,
@@ -28,12 +28,7 @@ import {
 let team, before;
 
 beforeEach(async () => {
-  team = await newTeam();
-  before = await countAwsResources();
-});
-afterEach(async () => {
-  await team.cleanUp();
-  expect(await madeSince(before)).toEqual({});
+  ({ team, before } = await newTeamWithLeakCheck());
 });
 
 const timesCalled = (action) => team.gate.timesCalled(action);

@@ -1,5 +1,5 @@
 // A team is a namespace with an account of its own on one platform, whose calls pass through a gate.
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { cloudAccounts } from '../../../src/api/cloud-account.ts';
 import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import { harvesterClusterTemplates } from '../../../src/api/harvester-cluster.ts';
@@ -8,7 +8,7 @@ import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { merged } from '../../../src/common/json.ts';
 import { secretData, secrets } from '../../../src/kube/builtin.ts';
 import { VCENTER_LOGIN } from '../../../src/sandbox/platforms/vsphere.ts';
-import { REGION, startAwsGate } from '../providers/aws.ts';
+import { countAwsResources, madeSince, REGION, startAwsGate } from '../providers/aws.ts';
 import { createVmFolder, startVcenterGate } from '../providers/vsphere.ts';
 import { hub, newNamespace } from '../sandbox/sandbox.ts';
 import { deleteCluster } from './claims.ts';
@@ -147,4 +147,15 @@ export async function newTeamForTest(accountSpec, provider) {
   const team = await newTeam(accountSpec, provider);
   onTestFinished(() => team.cleanUp());
   return team;
+}
+
+/** A team on AWS, and the count of resources `before` the test. The test fails if cleaning up leaves more than that. */
+export async function newTeamWithLeakCheck() {
+  const team = await newTeam();
+  const before = await countAwsResources();
+  onTestFinished(async () => {
+    await team.cleanUp();
+    expect(await madeSince(before)).toEqual({});
+  });
+  return { team, before };
 }
