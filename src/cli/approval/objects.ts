@@ -2,6 +2,7 @@
 import type { ClusterClaim } from '../../api/cluster-claim.ts';
 import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
 import type { Cluster } from '../../api/cluster.ts';
+import { decisionOnClaim } from '../../clusters/approval/decision.ts';
 import { CLAIM_REASONS, UPDATE_CLAIM_REASONS } from '../../clusters/approval/reasons.ts';
 import { CANNOT_APPLY, CANNOT_BUILD } from '../../clusters/approval/reports.ts';
 import { askedBy, describeDimensions } from '../../clusters/update-claims/dimensions.ts';
@@ -21,9 +22,11 @@ export const planClaimDecision: PlanDecision<ClusterClaim> = (claim, decision, t
   const { answer, reason = CLAIM_REASONS[answer] } = decision;
   const { clusterName, version, provider, masterNum, workerNum } = claim.spec;
   const machines = `${countOf(masterNum, 'master')} and ${countOf(workerNum, 'worker')}`;
+  // The claim may be edited before its workflow sees the rejection, and that edit must ask again.
+  const rejected = answer === 'Rejected' && { rejectedGeneration: claim.metadata.generation };
   return planObjectDecision(claim, decision, target, {
-    current: claim.status?.phase,
-    status: { phase: answer, reason },
+    current: decisionOnClaim(claim) === 'Undecided' ? 'Awaiting' : claim.status?.phase,
+    status: { phase: answer, reason, ...rejected },
     summary: `cluster ${clusterName}, ${version} on ${provider}, ${machines}`,
   });
 };

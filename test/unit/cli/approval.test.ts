@@ -6,6 +6,7 @@ import { distributions } from '../../../src/api/distribution.ts';
 import { fleetUpgrades } from '../../../src/api/fleet-upgrade.ts';
 import { annotations } from '../../../src/api/names.ts';
 import { kindsThatAccept, recordDecision } from '../../../src/cli/approval/record.ts';
+import { decisionOnClaim } from '../../../src/clusters/approval/decision.ts';
 import { awaitingApprovalReport, CANNOT_BUILD } from '../../../src/clusters/approval/reports.ts';
 import { merged } from '../../../src/common/json.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
@@ -176,4 +177,17 @@ describe('the approver is told', () => {
     };
     await expect(hub.decide()).rejects.toThrow(expected);
   });
+});
+
+test('a rejection is for the spec that was rejected, even before the workflow has seen it', async () => {
+  const { server, decide } = await hubWith(claim);
+  const key = { namespace: 'team', name: 'one' };
+  const fetchDecision = async () => decisionOnClaim(await server.client.get(clusterClaims, key));
+
+  await decide({ answer: 'Rejected' });
+  await server.client.patch(clusterClaims, key, { spec: { workerNum: 1 } });
+  expect(await fetchDecision()).toBe('Undecided');
+
+  expect(await decide({ answer: 'Rejected' })).toMatch(/^rejected/);
+  expect(await fetchDecision()).toBe('Rejected');
 });
