@@ -55,7 +55,8 @@ export interface StartOver {
 
 export const START_OVER: StartOver = { state: 'StartOver' };
 
-export const mustStartOver = (result: object): result is StartOver => result === START_OVER;
+export const mustStartOver = (result: object): result is StartOver =>
+  'state' in result && result.state === 'StartOver';
 
 /**
  * The part of a lifecycle that differs between kinds. If the inputs change while one of these runs, it
