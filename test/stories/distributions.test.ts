@@ -43,7 +43,10 @@ test('a Deployment reaches its members, runs, and goes with its Distribution', a
     workflowId: shop.workflowId,
     conditions: { 'member-1': DELIVERED, 'member-2': DELIVERED },
   });
-  expect(await shop.onMembers(({ status }) => status.availableReplicas)).toEqual([1, 1]);
+  // Ready means that the copies are applied. Their Pods start afterwards.
+  await eventually(async () =>
+    expect(await shop.onMembers(({ status }) => status.availableReplicas)).toEqual([1, 1]),
+  );
   const { typedSearchAttributes } = await untilRun(shop.workflowId, 'COMPLETED');
   expect(typedSearchAttributes.get({ name: 'SlipwayName', type: 'KEYWORD' })).toBe(shop.key.name);
 
