@@ -11,6 +11,7 @@ import { join } from 'node:path';
 import { waitFor } from '../../src/common/wait.ts';
 
 const ROOT = '/sys/fs/cgroup';
+const SHARES_OF_ONE_PROCESS = 1024;
 
 export const hasCgroupV1 = () => existsSync(join(ROOT, 'memory/cgroup.procs'));
 
@@ -36,6 +37,14 @@ export function inNewCgroup(name) {
   }
   const enter = 'until [ "$1" = -- ]; do echo $$ >"$1/cgroup.procs"; shift; done; shift; exec "$@"';
   return ['sh', '-ec', enter, 'sh', ...folders, '--'];
+}
+
+/** By default a whole cgroup gets as much CPU time as one process beside it. */
+export function weighAsProcesses(name, count) {
+  for (const folder of foldersOf(name)) {
+    const shares = join(folder, 'cpu.shares');
+    if (existsSync(shares)) writeFileSync(shares, String(count * SHARES_OF_ONE_PROCESS));
+  }
 }
 
 /** Waits for its processes, which the caller has killed, to be gone. */

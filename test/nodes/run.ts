@@ -9,7 +9,7 @@ import { findPrograms, onPath } from '../../src/toolchain/programs.js';
 import { findVcsim } from '../../src/toolchain/vcsim.ts';
 import { projectPath } from '../support/programs.ts';
 import { recordSkip } from '../support/skips.ts';
-import { hasCgroupV1, inNewCgroup, removeCgroup } from './cgroups.ts';
+import { hasCgroupV1, inNewCgroup, removeCgroup, weighAsProcesses } from './cgroups.ts';
 import { findMachineImage, KUBERNETES_VERSIONS } from './image/machine-image.ts';
 import { printNodeLogs } from './logs.ts';
 
@@ -48,6 +48,8 @@ async function runIsolated(folder, interruption) {
     `--config=${projectPath('test/nodes/vitest.config.ts')}`,
     ...process.argv.slice(2),
   ];
+  // A sandbox and several nodes run in there, and another suite may run beside them.
+  weighAsProcesses(basename(folder), 16);
   const env = { ...process.env, TMPDIR, SLIPWAY_NODES_FOLDER: folder };
   const child = spawn(command, args, { env, stdio: ['ignore', 'inherit', 'inherit'] });
   interruption.addEventListener('abort', () => child.kill('SIGKILL'));

@@ -10,6 +10,8 @@ const LOW_CPU_ENV = {
   // A dozen Go servers would waste time on garbage collection and idle threads.
   GOGC: '400',
   GOMAXPROCS: '1',
+  // Tests kill processes and never the machine, so a write need not reach the disk.
+  ETCD_UNSAFE_NO_FSYNC: 'true',
   // Each command would strip and compile the same sources again.
   NODE_COMPILE_CACHE: join(cacheFolder(), 'compiled'),
 };
