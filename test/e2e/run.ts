@@ -21,13 +21,12 @@ async function runVitest(args, { sharesTerminal = false } = {}) {
 }
 
 async function runEverything() {
-  // These go first, because they leave CPU time for the suite that .ci/run starts beside this one.
+  const shared = await runVitest(['--project=shared']);
   const exclusive = await Promise.all(
     ['exclusive', 'exclusive-small'].map((name) =>
       runVitest([`--project=${name}`], { sharesTerminal: true }),
     ),
   );
-  const shared = await runVitest(['--project=shared']);
   return shared && exclusive.every(Boolean);
 }
 

@@ -49,7 +49,7 @@ async function runIsolated(folder, interruption) {
     ...process.argv.slice(2),
   ];
   // A sandbox and several nodes run in there, and another suite may run beside them.
-  weighAsProcesses(basename(folder), 16);
+  weighAsProcesses(basename(folder), 4);
   const env = { ...process.env, TMPDIR, SLIPWAY_NODES_FOLDER: folder };
   const child = spawn(command, args, { env, stdio: ['ignore', 'inherit', 'inherit'] });
   interruption.addEventListener('abort', () => child.kill('SIGKILL'));
