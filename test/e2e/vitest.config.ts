@@ -7,15 +7,19 @@ const EXCLUSIVE = 'test/e2e/**/*.exclusive.test.ts';
 const ON_SMALL_SANDBOX = ['peering', 'install', 'manual'];
 const SMALL = ON_SMALL_SANDBOX.map((folder) => `test/e2e/${folder}/*.exclusive.test.ts`);
 
-/** Runs the exclusive files in a fixed order, so that a run can be repeated. */
+/** These folders hold the longest shared files. They start first, so that none is left to run alone at the end. */
+const LONGEST = ['clusters', 'cluster-api', 'providers'];
+const FOLDER_ORDER = [...LONGEST, 'others', ...ON_SMALL_SANDBOX];
+
+function rankOf({ moduleId }) {
+  const folder = moduleId.split('/').at(-2);
+  return FOLDER_ORDER.indexOf(FOLDER_ORDER.includes(folder) ? folder : 'others');
+}
+
+/** Starts the files in a fixed order, so that a run can be repeated. */
 class FixedOrder extends BaseSequencer {
   async sort(files) {
-    const isShared = ({ project }) => project.name === 'shared';
-    const rank = ({ moduleId }) => ON_SMALL_SANDBOX.indexOf(moduleId.split('/').at(-2));
-    const exclusive = files
-      .filter((file) => !isShared(file))
-      .toSorted((a, b) => rank(a) - rank(b) || a.moduleId.localeCompare(b.moduleId));
-    return [...(await super.sort(files.filter(isShared))), ...exclusive];
+    return files.toSorted((a, b) => rankOf(a) - rankOf(b) || a.moduleId.localeCompare(b.moduleId));
   }
 }
 
