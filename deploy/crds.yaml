@@ -162,6 +162,9 @@ spec:
                     x-kubernetes-validations:
                       - rule: self.matches(r'^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$')
                         message: must be the name of a namespace, or "*" for all
+                requireApproval:
+                  description: "Protects this cluster: it takes no new revision from a team without an approval, whatever the team's own spec says. The administrative namespaces are exempt."
+                  type: boolean
                 ownerNamespace:
                   description: The hub namespace that claimed this cluster. That namespace may deliver anything to the cluster.
                   type: string

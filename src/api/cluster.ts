@@ -85,6 +85,12 @@ const spec = withRules(
       .describe(
         'The hub namespaces that may deliver to this cluster. Each may deliver only into the namespace of the same name. `*` allows every namespace. If unset, only the administrative namespaces and `ownerNamespace` may deliver.',
       ),
+    requireApproval: z
+      .boolean()
+      .optional()
+      .describe(
+        "Protects this cluster: it takes no new revision from a team without an approval, whatever the team's own spec says. The administrative namespaces are exempt.",
+      ),
     ownerNamespace: z
       .string()
       .max(63)

@@ -7,7 +7,7 @@ import type { Manifest } from '../kube/objects.ts';
 import { groupOf } from '../kube/refs.ts';
 import { toYaml } from '../kube/yaml.ts';
 import { crdOf } from './crd.ts';
-import { policies } from './policies.ts';
+import { policies } from './policies/index.ts';
 import { clusterApiBinding, roles } from './roles.ts';
 
 const HEADER = '# Made by "npm run generate".\n';

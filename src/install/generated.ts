@@ -6,7 +6,7 @@ import { buildRecord } from './build-record.ts';
 import { chartTemplates } from './chart.ts';
 import { crdOf } from './crd.ts';
 import { argoHealthChecks, fluxHealthChecks } from './health-checks.ts';
-import { policies } from './policies.ts';
+import { policies } from './policies/index.ts';
 import { renderReference } from './reference.ts';
 import { roles } from './roles.ts';
 

@@ -6,7 +6,7 @@ import type { KubeClient } from '../kube/client.ts';
 import { buildRecord } from './build-record.ts';
 import { crdOf } from './crd.ts';
 import { fetchKindOwnership, untilServed } from './installed-crds.ts';
-import { policies } from './policies.ts';
+import { policies } from './policies/index.ts';
 import { clusterApiBinding, roles, SERVICE_ACCOUNT } from './roles.ts';
 
 /** Installs or updates the CRDs, roles and policies, and makes this build the current one. */

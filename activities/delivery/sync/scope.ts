@@ -2,33 +2,22 @@
 import type { Cluster } from '../../../src/api/cluster.ts';
 import type { KnownContent, ObjectRef } from '../../../src/api/delivery.ts';
 import { messageOf, Superseded } from '../../../src/common/failures.ts';
-import {
-  contentOf,
-  isApplication,
-  Rendering,
-  type Deliverable,
-} from '../../../src/delivery/content/content.ts';
+import { isApplication, type Deliverable } from '../../../src/delivery/content/content.ts';
 import { inDeliveryOrder, refOf } from '../../../src/delivery/content/render.ts';
-import { intentOf, type Intent, type IntentSources } from '../../../src/delivery/intent/intent.ts';
-import {
-  ownerIdOf,
-  subjectOfDeliverable,
-  subjectOfOwnerId,
-} from '../../../src/delivery/intent/owner-id.ts';
+import type { Intent } from '../../../src/delivery/intent/intent.ts';
+import { ownerIdOf, subjectOfOwnerId } from '../../../src/delivery/intent/owner-id.ts';
 import { specProblemOf } from '../../../src/delivery/intent/spec-problems.ts';
 import { specifiedRefsOf } from '../../../src/delivery/intent/wants.ts';
 import { copiesIn } from '../../../src/delivery/sync/copies.ts';
 import { isUnknownStamp } from '../../../src/delivery/sync/known-content.ts';
-import { senderOf } from '../../../src/delivery/sync/rights.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { possibleRefIdsOf, refIdOf } from '../../../src/kube/refs.ts';
-import { toMember } from '../../../src/members/cluster/to-member.ts';
 import { isPaused } from '../../../src/runtime/lifecycle.ts';
 import type { DeliveryDependencies } from '../dependencies.ts';
 import { RetryLater } from '../objects/errors.ts';
 import type { OtherOwnerState, Owner } from '../objects/ownership.ts';
 import { fetchOwner, OtherWants } from '../other-owners.ts';
-import { RevisionStore } from '../revision-store.ts';
+import { fetchIntent } from './fetch-intent.ts';
 
 /** One reading of a Distribution or an Application, with the step to take on each cluster. */
 export interface DeliveryScope extends Intent {
@@ -124,30 +113,6 @@ export async function fetchDeliveryScope(
       return otherWants;
     },
   };
-}
-
-async function fetchIntent(
-  { hub, adminNamespaces }: DeliveryDependencies,
-  object: Deliverable,
-  fleet: readonly Cluster[],
-): Promise<Intent> {
-  const { namespace } = object.metadata;
-  return intentOf(object, {
-    fleet: fleet.map((cluster) => toMember(cluster, namespace)),
-    sender: senderOf(namespace, adminNamespaces),
-    renderings: await fetchRenderings(hub, object),
-  });
-}
-
-async function fetchRenderings(
-  hub: KubeClient,
-  object: Deliverable,
-): Promise<IntentSources['renderings']> {
-  if (object.metadata.deletionTimestamp) return new Map();
-  if (object.spec.rollout) {
-    return new RevisionStore(hub, subjectOfDeliverable(object)).loadRenderings(object);
-  }
-  return new Map([[undefined, new Rendering(contentOf(object), object.metadata)]]);
 }
 
 /**

@@ -10,7 +10,7 @@ import { countOf, formatList } from '../../common/text.ts';
 import { minorOf } from '../../common/versions.ts';
 import { crdOf } from '../../install/crd.ts';
 import { fetchKindOwnership, type KindOwnership } from '../../install/installed-crds.ts';
-import { policies } from '../../install/policies.ts';
+import { policies } from '../../install/policies/index.ts';
 import { ownRoles, SERVICE_ACCOUNT, type Role } from '../../install/roles.ts';
 import { crds } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';

@@ -10,7 +10,7 @@ import { messageOf } from '../../common/failures.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { BUILD_RECORD } from '../../install/build-record.ts';
 import { fetchKindOwnership } from '../../install/installed-crds.ts';
-import { policies } from '../../install/policies.ts';
+import { policies } from '../../install/policies/index.ts';
 import { clusterApiBinding, roles } from '../../install/roles.ts';
 import { configMaps, crds, namespaced } from '../../kube/builtin.ts';
 import { KubeClient } from '../../kube/client.ts';
