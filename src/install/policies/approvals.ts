@@ -4,9 +4,9 @@ import { distributions } from '../../api/distribution.ts';
 import { fleetUpgrades } from '../../api/fleet-upgrade.ts';
 import { IS_SLIPWAY, MAY_EDIT_CLUSTERS } from './callers.ts';
 
-export const approvalPolicies: AdmissionPolicy[] = [
+export const approvalPolicies: AdmissionPolicy[] =
   // The rest of the status decides what Slipway deletes in members, so an approver must not write it.
-  ...[distributions, applications, fleetUpgrades].map((on): AdmissionPolicy => ({
+  [distributions, applications, fleetUpgrades].map((on): AdmissionPolicy => ({
     name: `${on.kind.toLowerCase()}-approvals`,
     on,
     subresource: '/status',
@@ -24,5 +24,4 @@ export const approvalPolicies: AdmissionPolicy[] = [
         otherwise: `'an approver may write only status.approvals of ${on.kind} ' + object.metadata.name + '; use slipway approve'`,
       },
     ],
-  })),
-];
+  }));
