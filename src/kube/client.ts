@@ -1,5 +1,6 @@
 import type { Duplex } from 'node:stream';
 import { ApiError, hasCode, ignoring, statusSchema } from './errors.ts';
+import type { Impersonation } from './impersonation.ts';
 import type { KubeObject, Manifest, ObjectKey, Resource } from './objects.ts';
 import { forwardedPort, PORT_FORWARD_PROTOCOL } from './port-forward.ts';
 import { Transport, type Endpoint, type Request } from './transport.ts';
@@ -68,6 +69,11 @@ export class KubeClient {
   /** The same connections, for requests that must end with `signal`. */
   until(signal: AbortSignal): KubeClient {
     return new KubeClient(this.#transport, this.#discovered, signal);
+  }
+
+  /** The same connections, for requests that are made with the rights of `identity`. */
+  as(identity: Impersonation): KubeClient {
+    return new KubeClient(this.#transport.as(identity), this.#discovered, this.#signal);
   }
 
   close(): void {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent, buildConnector, Pool, ProxyAgent, WebSocket, type Dispatcher } from 'undici';
 import { ApiError, statusSchema, UnreachableError, type Status } from './errors.ts';
+import { impersonationHeaders, type Impersonation } from './impersonation.ts';
 
 /** PEM texts and a bearer token. */
 export interface Credentials {
@@ -16,6 +17,7 @@ export interface Endpoint {
   serverName?: string;
   proxyURL?: string;
   insecureSkipVerify?: boolean;
+  impersonate?: Impersonation;
   /** Wraps each request that has one answer, in order to count it. */
   measure?: (method: string, call: () => Promise<string>) => Promise<string>;
   /** Runs once a connection is open and before it carries a request. If it fails, so does the request. */
@@ -34,16 +36,31 @@ export interface Request {
   signal: AbortSignal;
 }
 
+interface Connections {
+  pool?: { cert?: string; dispatcher: Dispatcher };
+}
+
 const THROTTLED_ATTEMPTS = 4;
 const MAX_ANSWER_BYTES = 256 * 1024 * 1024;
 
 /** Kept-alive HTTPS connections to one API server. */
 export class Transport {
   readonly endpoint: Endpoint;
-  #pool?: { cert?: string; dispatcher: Dispatcher };
+  readonly #connections: Connections;
 
-  constructor(endpoint: Endpoint) {
+  constructor(endpoint: Endpoint, connections: Connections = {}) {
     this.endpoint = endpoint;
+    this.#connections = connections;
+  }
+
+  /** The same connections, for requests that are made as someone else. */
+  as(impersonate: Impersonation): Transport {
+    const current = this.endpoint.impersonate;
+    // Impersonation does not nest: the second identity would be chosen with the caller's own rights.
+    if (current) {
+      throw new Error(`cannot act as ${impersonate.user} while acting as ${current.user}`);
+    }
+    return new Transport({ ...this.endpoint, impersonate }, this.#connections);
   }
 
   text(request: Request): Promise<string> {
@@ -70,17 +87,23 @@ export class Transport {
   /** The returned socket is still connecting. */
   async webSocket(pathAndQuery: string, protocol: string): Promise<WebSocket> {
     const credentials = await this.#credentials();
+    const identity = impersonationHeaders(this.endpoint.impersonate);
+    // The WebSocket's own option would join the values of a repeated header with commas.
+    const dispatcher = this.#dispatcher(credentials).compose(
+      (dispatch) => (options, handler) =>
+        dispatch({ ...options, headers: Object.assign({}, options.headers, identity) }, handler),
+    );
     return new WebSocket(this.endpoint.server.replace(/\/$/, '') + pathAndQuery, {
       protocols: protocol,
-      dispatcher: this.#dispatcher(credentials),
+      dispatcher,
       headers: credentials.token ? { authorization: `Bearer ${credentials.token}` } : {},
     });
   }
 
   /** Lets requests in flight finish, then drops the connections. */
   close(): void {
-    this.#pool?.dispatcher.close().catch(() => undefined);
-    this.#pool = undefined;
+    this.#connections.pool?.dispatcher.close().catch(() => undefined);
+    this.#connections.pool = undefined;
   }
 
   async #send(request: Request): Promise<Dispatcher.ResponseData['body']> {
@@ -111,6 +134,7 @@ export class Transport {
         accept: request.accept ?? 'application/json',
         'content-type': request.contentType ?? 'application/json',
         authorization: credentials.token && `Bearer ${credentials.token}`,
+        ...impersonationHeaders(this.endpoint.impersonate),
       },
       body: request.body === undefined ? undefined : JSON.stringify(request.body),
       signal: request.signal,
@@ -124,7 +148,8 @@ export class Transport {
   }
 
   #dispatcher({ cert, key }: Credentials): Dispatcher {
-    if (this.#pool && this.#pool.cert === cert) return this.#pool.dispatcher;
+    const { pool } = this.#connections;
+    if (pool && pool.cert === cert) return pool.dispatcher;
     this.close();
     const { ca, serverName, proxyURL, insecureSkipVerify, checkConnection } = this.endpoint;
     const tls = { ca, cert, key, servername: serverName, rejectUnauthorized: !insecureSkipVerify };
@@ -138,7 +163,7 @@ export class Transport {
     const dispatcher = proxyURL
       ? new ProxyAgent({ ...options, uri: proxyURL, requestTls: tls })
       : new Agent({ ...options, connect: tls });
-    this.#pool = { cert, dispatcher };
+    this.#connections.pool = { cert, dispatcher };
     return dispatcher;
   }
 
