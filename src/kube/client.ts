@@ -1,5 +1,6 @@
 import type { Duplex } from 'node:stream';
-import { ApiError, hasCode, ignoring, statusSchema } from './errors.ts';
+import { AnswerTooLarge } from './answer-body.ts';
+import { ApiError, hasCode, ignoring, statusSchema, UnreachableError } from './errors.ts';
 import type { Impersonation } from './impersonation.ts';
 import type { KubeObject, Manifest, ObjectKey, Resource } from './objects.ts';
 import { forwardedPort, PORT_FORWARD_PROTOCOL } from './port-forward.ts';
@@ -35,6 +36,7 @@ export const ONLY_IF_ABSENT = '1';
 export const FIELD_MANAGER = 'slipway';
 /** Without this, an unknown field is dropped silently. Patches do not use it, since their error would quote the whole object. */
 const STRICT = { fieldValidation: 'Strict' };
+const PAGE_SIZE = 500;
 const REQUEST_DEADLINE_MS = 20_000;
 /** Short, because a watch that does not end on time is the only sign of a dead connection. */
 const WATCH_SECONDS = 60;
@@ -108,6 +110,7 @@ export class KubeClient {
     { namespace, ...selectors }: Selection,
   ): Promise<{ items: T[]; resourceVersion: string }> {
     const items: T[] = [];
+    let limit = PAGE_SIZE;
     for (let token: string | undefined; ;) {
       const page = await this.send<Page<T>>({
         method: 'GET',
@@ -115,12 +118,21 @@ export class KubeClient {
         query: {
           labelSelector: resource.labelSelector,
           ...selectors,
-          limit: '500',
+          limit: String(limit),
           continue: token,
         },
         accept: acceptOf(resource, 'PartialObjectMetadataList'),
+      }).catch((error: unknown) => {
+        const isTooLarge =
+          error instanceof UnreachableError && error.cause instanceof AnswerTooLarge;
+        if (!isTooLarge || limit === 1) throw error;
       });
-      items.push(...(page.items ?? []));
+      if (!page) {
+        // Someone's large objects must not keep everyone's from being listed.
+        limit = Math.ceil(limit / 5);
+        continue;
+      }
+      for (const item of page.items ?? []) items.push(item);
       token = page.metadata.continue;
       if (!token) return { items, resourceVersion: page.metadata.resourceVersion };
     }

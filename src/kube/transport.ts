@@ -1,5 +1,7 @@
+import type { LookupFunction } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent, buildConnector, Pool, ProxyAgent, WebSocket, type Dispatcher } from 'undici';
+import { readLines, readText } from './answer-body.ts';
 import { ApiError, statusSchema, UnreachableError, type Status } from './errors.ts';
 import { impersonationHeaders, type Impersonation } from './impersonation.ts';
 
@@ -16,6 +18,8 @@ export interface Endpoint {
   ca?: string;
   serverName?: string;
   proxyURL?: string;
+  /** Resolves the name that a socket is about to connect to: the proxy's if there is one, or else the server's. */
+  lookup?: LookupFunction;
   insecureSkipVerify?: boolean;
   impersonate?: Impersonation;
   /** Wraps each request that has one answer, in order to count it. */
@@ -41,7 +45,6 @@ interface Connections {
 }
 
 const THROTTLED_ATTEMPTS = 4;
-const MAX_ANSWER_BYTES = 256 * 1024 * 1024;
 
 /** Kept-alive HTTPS connections to one API server. */
 export class Transport {
@@ -65,7 +68,7 @@ export class Transport {
 
   text(request: Request): Promise<string> {
     const call = async (): Promise<string> =>
-      (await this.#send(request)).text().catch((cause: unknown) => this.#unreachable(cause));
+      readText(await this.#send(request)).catch((cause: unknown) => this.#unreachable(cause));
     return this.endpoint.measure?.(request.method, call) ?? call();
   }
 
@@ -75,13 +78,7 @@ export class Transport {
 
   /** Yields each line of a streamed answer, parsed. */
   async *lines(request: Request): AsyncGenerator {
-    const body = await this.#send(request);
-    let partial = '';
-    for await (const chunk of body.setEncoding('utf8') as AsyncIterable<string>) {
-      const complete = (partial + chunk).split('\n');
-      partial = complete.pop() ?? '';
-      for (const line of complete) yield this.#parse(line);
-    }
+    for await (const line of readLines(await this.#send(request))) yield this.#parse(line);
   }
 
   /** The returned socket is still connecting. */
@@ -110,7 +107,9 @@ export class Transport {
     for (let attempt = 1; ; attempt++) {
       const { statusCode, body } = await this.#attempt(request);
       if (statusCode < 300) return body;
-      const status = await body.json().then(toStatus, (): Status => ({}));
+      const status = await readText(body)
+        .then((text) => toStatus(JSON.parse(text)))
+        .catch((): Status => ({}));
       if (statusCode !== 429 || attempt === THROTTLED_ATTEMPTS) {
         throw new ApiError(statusCode, status, this.endpoint.server);
       }
@@ -151,18 +150,17 @@ export class Transport {
     const { pool } = this.#connections;
     if (pool && pool.cert === cert) return pool.dispatcher;
     this.close();
-    const { ca, serverName, proxyURL, insecureSkipVerify, checkConnection } = this.endpoint;
+    const { ca, serverName, proxyURL, lookup, insecureSkipVerify, checkConnection } = this.endpoint;
     const tls = { ca, cert, key, servername: serverName, rejectUnauthorized: !insecureSkipVerify };
     // Over HTTP/1.1 a missed deadline discards its socket; a dead HTTP/2 session would be reused.
     const options = {
       allowH2: false,
       keepAliveTimeout: 60_000,
-      maxResponseSize: MAX_ANSWER_BYTES,
       ...(checkConnection && { factory: checkedPools(checkConnection) }),
     };
     const dispatcher = proxyURL
-      ? new ProxyAgent({ ...options, uri: proxyURL, requestTls: tls })
-      : new Agent({ ...options, connect: tls });
+      ? new ProxyAgent({ ...options, uri: proxyURL, requestTls: tls, proxyTls: { lookup } })
+      : new Agent({ ...options, connect: { ...tls, lookup } });
     this.#connections.pool = { cert, dispatcher };
     return dispatcher;
   }
