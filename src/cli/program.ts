@@ -16,11 +16,16 @@ import { addSandboxCommands } from './sandbox/commands.ts';
 import { addServeCommands } from './serve/commands.ts';
 import { addStatusCommands } from './status/commands.ts';
 
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
 export const program = new Command('slipway')
   .description(manifest.description)
   .version(manifest.version)
   .option('--kubeconfig <file>', "the hub's kubeconfig (default: KUBECONFIG, then ~/.kube/config)")
   .option('--context <name>', 'the kubeconfig context to use')
+  .option('--as <user>', 'the user to impersonate on the hub')
+  .option('--as-group <group>', 'a group to impersonate; repeat it for several', collect)
+  .option('--as-uid <uid>', 'the UID to impersonate')
   .option('-n, --namespace <name>', "the namespace on the hub (default: the context's namespace)")
   .configureHelp({ showGlobalOptions: true })
   .showHelpAfterError('(add --help to see the usage)');

@@ -7,7 +7,7 @@ import type { Credentials, Endpoint } from './transport.ts';
 import { parseDocuments, toYaml } from './yaml.ts';
 
 /** An endpoint that can be written down: no command to run and no file to read. */
-export type InlineEndpoint = Endpoint & { credentials: Credentials };
+export type InlineEndpoint = Omit<Endpoint, 'credentials'> & { credentials: Credentials };
 
 const text = z
   .string()
@@ -149,7 +149,7 @@ export function renderKubeconfig(
   endpoint: InlineEndpoint,
   context: ObjectKey & { user?: string } = { name },
 ): string {
-  const { server, ca, serverName, proxyURL, credentials } = endpoint;
+  const { server, ca, serverName, proxyURL, credentials, impersonate } = endpoint;
   const { cert, key, token } = credentials;
   const cluster = {
     server,
@@ -162,6 +162,10 @@ export function renderKubeconfig(
     'client-certificate-data': cert && toBase64(cert),
     'client-key-data': key && toBase64(key),
     token,
+    as: impersonate?.user,
+    'as-groups': impersonate?.groups,
+    'as-uid': impersonate?.uid,
+    'as-user-extra': impersonate?.extra,
   };
   return toYaml({
     apiVersion: 'v1',

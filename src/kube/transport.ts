@@ -10,6 +10,11 @@ export interface Credentials {
   cert?: string;
   key?: string;
   token?: string;
+  /**
+   * Is asked when the server refuses a request. If these credentials have been rotated, it returns
+   * their successor, so that work which is under way outlives the rotation.
+   */
+  fetchReplacement?: () => Promise<Credentials | undefined>;
 }
 
 export interface Endpoint {
@@ -42,6 +47,8 @@ export interface Request {
 
 interface Connections {
   pool?: { cert?: string; dispatcher: Dispatcher };
+  /** The successor of the endpoint's credentials, once they have been rotated. */
+  replacement?: Credentials;
 }
 
 const THROTTLED_ATTEMPTS = 4;
@@ -105,11 +112,14 @@ export class Transport {
 
   async #send(request: Request): Promise<Dispatcher.ResponseData['body']> {
     for (let attempt = 1; ; attempt++) {
-      const { statusCode, body } = await this.#attempt(request);
+      const credentials = await this.#credentials();
+      const { statusCode, body } = await this.#attempt(request, credentials);
       if (statusCode < 300) return body;
       const status = await readText(body)
         .then((text) => toStatus(JSON.parse(text)))
         .catch((): Status => ({}));
+      const isRefused = statusCode === 401 || statusCode === 403;
+      if (isRefused && attempt === 1 && (await this.#replace(credentials))) continue;
       if (statusCode !== 429 || attempt === THROTTLED_ATTEMPTS) {
         throw new ApiError(statusCode, status, this.endpoint.server);
       }
@@ -117,8 +127,14 @@ export class Transport {
     }
   }
 
-  async #attempt(request: Request): Promise<Dispatcher.ResponseData> {
-    const credentials = await this.#credentials();
+  /** False if there are no newer credentials, or if they cannot be read. The refusal then stands. */
+  async #replace(refused: Credentials): Promise<boolean> {
+    const replacement = await refused.fetchReplacement?.().catch(() => undefined);
+    if (replacement) this.#connections.replacement = replacement;
+    return replacement !== undefined;
+  }
+
+  async #attempt(request: Request, credentials: Credentials): Promise<Dispatcher.ResponseData> {
     const { origin, pathname } = new URL(this.endpoint.server);
     const query = Object.entries(request.query ?? {}).filter(
       (entry): entry is [string, string] => entry[1] !== undefined,
@@ -142,7 +158,7 @@ export class Transport {
   }
 
   #credentials(): Credentials | Promise<Credentials> {
-    const { credentials } = this.endpoint;
+    const credentials = this.#connections.replacement ?? this.endpoint.credentials;
     return typeof credentials === 'function' ? credentials() : credentials;
   }
 

@@ -14,7 +14,9 @@ import type { Deliverable } from '../../delivery/content/content.ts';
 import { describeRef } from '../../delivery/content/render.ts';
 import { LAST_APPLIED } from '../../delivery/content/server-fields.ts';
 import { hasCode } from '../../kube/errors.ts';
+import { MemberClients } from '../../members/access/member-clients.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
+import { fetchMemberEndpointFromHere } from '../hub/member-endpoint.ts';
 import { validatePaths } from '../manifests/files.ts';
 import { print, printHeading } from '../terminal/output.ts';
 import { deliverableKinds } from './rollout-target.ts';
@@ -30,7 +32,10 @@ export async function diff(
   process.exitCode = EXIT.failed;
   const { hub, namespace } = openHub(options);
   const deliverables = await readDeliverables(options.filename, namespace);
-  const dependencies = createDependencies(hub, options.adminNamespaces);
+  const dependencies = {
+    ...createDependencies(hub, options.adminNamespaces),
+    members: new MemberClients(hub, fetchMemberEndpointFromHere),
+  };
   let exitCode = EXIT.same;
   for (const { label, deliverable } of deliverables) {
     const previews = await previewDelivery(

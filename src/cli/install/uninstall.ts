@@ -16,10 +16,10 @@ import { configMaps, crds, namespaced } from '../../kube/builtin.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { ignoring, retryOnConflict } from '../../kube/errors.ts';
 import { keyText, type Manifest } from '../../kube/objects.ts';
-import { fetchMemberEndpoint } from '../../members/access/endpoints.ts';
 import { detectLiqo } from '../../peering/peers/scope.ts';
 import { hasFinalizer, type Lifecycle } from '../../runtime/lifecycle.ts';
 import { lastReportOf } from '../../runtime/status.ts';
+import { fetchMemberEndpointFromHere } from '../hub/member-endpoint.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { print, printError } from '../terminal/output.ts';
 
@@ -141,7 +141,7 @@ async function removeMemberFinalizers(hub: KubeClient): Promise<void> {
   await Promise.all(
     members.map(async (cluster) => {
       try {
-        const member = KubeClient.to(await fetchMemberEndpoint(hub, cluster)).until(
+        const member = KubeClient.to(await fetchMemberEndpointFromHere(hub, cluster)).until(
           AbortSignal.timeout(MEMBER_DEADLINE_MS),
         );
         if (!(await detectLiqo(member))) {

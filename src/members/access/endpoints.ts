@@ -12,7 +12,7 @@ import {
   parseStoredKubeconfig,
   type InlineEndpoint,
 } from '../../kube/stored-kubeconfig.ts';
-import type { Endpoint } from '../../kube/transport.ts';
+import type { Credentials, Endpoint } from '../../kube/transport.ts';
 import { readSystemSecret } from '../../runtime/system-secret.ts';
 import {
   differentClusterProblem,
@@ -27,8 +27,10 @@ import {
 export async function fetchMemberEndpoint(
   hub: KubeClient,
   cluster: Cluster,
+  defaultProxyFor?: (server: string) => string | undefined,
 ): Promise<InlineEndpoint> {
-  const stored = await fetchStoredEndpoint(hub, cluster);
+  const own = await fetchStoredEndpoint(hub, cluster);
+  const stored = { ...own, proxyURL: own.proxyURL ?? defaultProxyFor?.(own.server) };
   const identityProblem = identityProblemOf(cluster);
   return identityProblem
     ? { ...stored, checkConnection: () => Promise.reject(new Error(identityProblem.message)) }
@@ -62,6 +64,22 @@ export async function fetchObservedIdentity(member: KubeClient): Promise<Observe
 const endpointDigest = ({ server, ca = '' }: Endpoint): string =>
   digest([new URL(server).href.replace(/\/$/, ''), ca.replaceAll(/\s/g, '')]);
 
+/** The same endpoint, whose client moves on to newer credentials when the server refuses these. */
+function followingRotation(
+  endpoint: InlineEndpoint,
+  read: () => Promise<InlineEndpoint>,
+): InlineEndpoint {
+  const { cert, token } = endpoint.credentials;
+  async function fetchReplacement(): Promise<Credentials | undefined> {
+    const latest = await read();
+    const isRotated = latest.credentials.cert !== cert || latest.credentials.token !== token;
+    // Credentials that were stored for another server must not be sent to this one.
+    const isSameServer = endpointDigest(latest) === endpointDigest(endpoint);
+    return isRotated && isSameServer ? followingRotation(latest, read).credentials : undefined;
+  }
+  return { ...endpoint, credentials: { ...endpoint.credentials, fetchReplacement } };
+}
+
 /** The address and credentials as they are stored, with no check of where they lead. */
 export async function fetchStoredEndpoint(
   hub: KubeClient,
@@ -69,8 +87,11 @@ export async function fetchStoredEndpoint(
 ): Promise<InlineEndpoint> {
   const { secretRef, apiServer, proxyURL } = spec;
   if (secretRef) {
-    const { text, source } = await readSystemSecret(hub, secretRef, `Cluster ${metadata.name}`);
-    const stored = parseStoredKubeconfig(text, source);
+    const read = async (): Promise<InlineEndpoint> => {
+      const { text, source } = await readSystemSecret(hub, secretRef, `Cluster ${metadata.name}`);
+      return parseStoredKubeconfig(text, source);
+    };
+    const stored = followingRotation(await read(), read);
     return { ...stored, server: apiServer || stored.server, proxyURL: proxyURL ?? stored.proxyURL };
   }
   if (!apiServer) {
