@@ -10,7 +10,11 @@ spec:
   images:
     - { version: v1.34.3, name: kubernetes-v1.34.3-* }
   limits:
-    - { namespaces: ['*'], clusters: 2, machines: 8, autoApprove: true }
+    - namespaces: ['*']
+      clusters: 2
+      machines: 8
+      autoApprove: true
+      autoApproveSize: { instanceTypes: [t3.medium, t3.large], disk: 50Gi }
   operations:
     repairAfterSeconds: 120
     maxRepairsPerDay: 10

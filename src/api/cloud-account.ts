@@ -206,6 +206,15 @@ const spec = withRules(
     message: 'an account on vSphere needs vsphere.server and credentialsSecretRef',
   },
   {
+    cel: "!has(self.limits) || self.limits.all(limit, !has(limit.autoApproveSize) || (self.provider == 'AWS' ? !has(limit.autoApproveSize.cpus) && !has(limit.autoApproveSize.memory) : !has(limit.autoApproveSize.instanceTypes)))",
+    holds: ({ provider, limits = [] }) =>
+      limits.every(({ autoApproveSize: { cpus, memory, instanceTypes } = {} }) =>
+        provider === 'AWS' ? !cpus && !memory : !instanceTypes,
+      ),
+    message:
+      'in autoApproveSize, use instanceTypes on AWS, and cpus and memory on the other platforms',
+  },
+  {
     cel: 'self.provider == oldSelf.provider',
     message: 'the provider of an account cannot be changed; create another CloudAccount',
   },

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import * as fields from './fields.ts';
 import { portion } from './rollout.ts';
-import { withRules } from './rules.ts';
+import { matching, withRules } from './rules.ts';
 
 const seconds = (most: number): z.ZodOptional<z.ZodInt> => z.int().min(1).max(most).optional();
 
@@ -44,6 +44,30 @@ export const operations = z.strictObject({
     ),
 });
 
+const amount = (what: string, example: string): z.ZodOptional<z.ZodString> =>
+  matching(
+    /^[1-9][0-9]*(Mi|Gi|Ti)$/,
+    16,
+    `must be a whole number of Mi, Gi or Ti, such as ${example}`,
+  )
+    .optional()
+    .describe(`${what}, such as \`${example}\`.`);
+
+const autoApproveSize = z.strictObject({
+  instanceTypes: z
+    .array(z.string().min(1).max(64))
+    .max(100)
+    .optional()
+    .describe('AWS only: the instance types that need no approver.'),
+  cpus: z
+    .int()
+    .min(1)
+    .optional()
+    .describe('On vSphere and Harvester: the most CPUs that a machine may have.'),
+  memory: amount('On vSphere and Harvester: the most memory that a machine may have', '16Gi'),
+  disk: amount('The most that the disks of one machine may add up to', '100Gi'),
+});
+
 export const limit = withRules(
   z.strictObject({
     namespaces: z
@@ -64,7 +88,12 @@ export const limit = withRules(
       .boolean()
       .optional()
       .describe(
-        'Automatically approves claims and update claims that stay within `clusters` and `machines`. It requires `machines` to be set.',
+        'Automatically approves claims and update claims that stay within `clusters`, `machines` and `autoApproveSize`. It requires `machines` to be set.',
+      ),
+    autoApproveSize: autoApproveSize
+      .optional()
+      .describe(
+        "The machines that `autoApprove` covers, masters and workers alike. A request for any other waits for an approver. A field that is unset allows what a claim gets by default: on Harvester, that is the account's own template for the role.",
       ),
   }),
   {

@@ -5,6 +5,8 @@ import type { MachineRole, ProvisionedCluster } from '../api/provisioned-cluster
 import type { ObjectReader } from '../runtime/readers.ts';
 
 export type ClusterSpec = ProvisionedCluster['spec'];
+/** The spec of a cluster that may not exist yet. */
+export type PlannedSpec = Omit<ClusterSpec, 'id' | 'claim'>;
 export type AddressRanges = NonNullable<ClusterSpec['ranges']>;
 export type PlatformStatus = NonNullable<InfrastructureStatus['platformStatus']>;
 
@@ -14,6 +16,21 @@ export interface ClaimScope {
   spec: ClaimSpec;
   account: CloudAccount;
   hub: ObjectReader;
+}
+
+/** What decides the cost of one machine. A platform leaves out what it does not have. */
+export interface MachineSize {
+  instanceType?: string;
+  cpus?: number;
+  /** A Kubernetes quantity. */
+  memory?: string;
+  /** The sum of the disks whose size the spec gives, as a Kubernetes quantity. */
+  disk?: string;
+  /**
+   * The images that give the machine disks of a size that only the platform knows, each as a message
+   * names it. The boot image is left out if the account lists it.
+   */
+  unsizedImages?: string[];
 }
 
 export interface AccountFilter {
@@ -49,6 +66,13 @@ export interface Platform {
 
   // Images and machines
 
+  sizeOf(spec: PlannedSpec, role: MachineRole, account: CloudAccount): MachineSize;
+  /** The size that a claim gets if it asks for none. Undefined if the account has no default. */
+  readDefaultSize(
+    role: MachineRole,
+    account: CloudAccount,
+    hub: ObjectReader,
+  ): MachineSize | undefined | Promise<MachineSize | undefined>;
   /** The field of an entry in the account's `images` that `spec.image` corresponds to. */
   imageField: 'id' | 'name';
   /** Defined if an image exists only in one region. */

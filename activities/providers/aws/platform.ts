@@ -2,7 +2,7 @@ import type { ClaimSpec } from '../../../src/api/cluster-claim.ts';
 import { chooseImage } from '../../../src/clusters/blueprint/images.ts';
 import type { PlatformModule } from '../contract.ts';
 import { readHubAwsStatus } from './fleet-settings.ts';
-import { awsSettings, networkOf } from './settings.ts';
+import { awsSettings, awsSizeOf, networkOf } from './settings.ts';
 
 const regionOf = (spec: ClaimSpec): string => awsSettings(spec).region;
 
@@ -13,6 +13,8 @@ export const awsPlatform: PlatformModule = {
   },
   readClaimInputs: ({ hub }) => readHubAwsStatus(hub),
 
+  sizeOf: awsSizeOf,
+  readDefaultSize: (role) => awsSizeOf({}, role),
   imageField: 'id',
   imageRegionOf: regionOf,
   shapeOf(spec, role) {

@@ -1,16 +1,24 @@
 import type { AwsNetwork } from '../../../src/api/aws-account.ts';
 import type { CloudAccount } from '../../../src/api/cloud-account.ts';
 import type { ClaimSpec } from '../../../src/api/cluster-claim.ts';
-import type { ClusterSpec } from '../../../src/clusters/platform.ts';
+import type { MachineRole } from '../../../src/api/provisioned-cluster.ts';
+import type { ClusterSpec, MachineSize } from '../../../src/clusters/platform.ts';
+
+type AwsBlock = Pick<ClaimSpec, 'providerAwsSpec'>;
 
 /** The AWS block with its defaults. An empty string means unset, as in the original API. */
-export function awsSettings({ providerAwsSpec: aws = {} }: ClaimSpec) {
+export function awsSettings({ providerAwsSpec: aws = {} }: AwsBlock) {
   return {
     region: aws.region ?? 'ap-northeast-2',
     sshKey: aws.sshKey || undefined,
     master: { type: aws.masterType || 't3.medium', diskSize: aws.masterDiskSize ?? 20 },
     worker: { type: aws.workerType || 't3.medium', diskSize: aws.workerDiskSize ?? 20 },
   };
+}
+
+export function awsSizeOf(spec: AwsBlock, role: MachineRole): MachineSize {
+  const { type, diskSize } = awsSettings(spec)[role];
+  return { instanceType: type, disk: `${diskSize}Gi` };
 }
 
 /** The network settings that were fixed when the cluster was approved. */

@@ -3,10 +3,7 @@ import type { HarvesterMachineSpec } from '../../../src/api/harvester-machine.ts
 import type { PlatformModule } from '../contract.ts';
 import { planClaim } from './claim.ts';
 import { readClaimInputs, readReferencedVersions } from './inputs.ts';
-
-/** The first image is the one with Kubernetes in it. */
-const bootVolumeOf = ({ volumes }: HarvesterMachineSpec) =>
-  volumes.find(({ volumeType }) => volumeType === 'image');
+import { bootVolumeOf, readDefaultSize, sizeOfMachine } from './size.ts';
 
 function withBootImage(
   machine: HarvesterMachineSpec,
@@ -23,6 +20,9 @@ export const harvesterPlatform: PlatformModule = {
   planClaim,
   readClaimInputs,
 
+  sizeOf: ({ harvester }, role, account) =>
+    harvester ? sizeOfMachine(harvester[role], account) : {},
+  readDefaultSize,
   imageField: 'name',
   namedImageOf: ({ harvester }, role) => harvester && bootVolumeOf(harvester[role])?.imageName,
   withImages(spec, namedImages, account) {

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { Stalled } from '../../../src/common/failures.ts';
 import { unescapeName } from './inventory.ts';
 import type { VsphereSession } from './session.ts';
-import { VSPHERE_BLOCK } from './settings.ts';
+import { DEFAULT_DISK_GIB, VSPHERE_BLOCK } from './settings.ts';
 import { integer, many, ref } from './vcenter/shapes.ts';
 import type { Ref, Struct } from './vcenter/soap.ts';
 
@@ -24,7 +24,6 @@ export interface Hardware {
 }
 
 const KIB_PER_GIB = 1024 ** 2;
-const DEFAULT_DISK_GIB = 20;
 
 export async function fetchHardware(
   { vcenter }: Pick<VsphereSession, 'vcenter'>,

@@ -1,5 +1,6 @@
 // Finds the objects in vCenter that a claim names.
 import { z } from 'zod';
+import { isListedImage } from '../../../src/clusters/blueprint/images.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
 import type { VsphereSession } from './session.ts';
@@ -133,7 +134,7 @@ export async function locateTemplate(vsphere: VsphereSession, name: string): Pro
     template,
     z.object({ 'config.template': flag }),
   );
-  if (isTemplate || vsphere.account.spec.images?.some((image) => image.name === name)) {
+  if (isTemplate || isListedImage(vsphere.account, name)) {
     return template;
   }
   throw new Stalled(

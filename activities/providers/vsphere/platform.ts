@@ -1,7 +1,7 @@
 import type { PlatformModule } from '../contract.ts';
 import { listAddressHolders } from './api-address.ts';
 import { accountFilterOf, planClaim } from './claim.ts';
-import { vsphereRangesOf, vsphereSettings } from './settings.ts';
+import { vsphereRangesOf, vsphereSettings, vsphereSizeOf } from './settings.ts';
 
 export const vspherePlatform: PlatformModule = {
   accountFilterOf,
@@ -14,6 +14,8 @@ export const vspherePlatform: PlatformModule = {
   // The console is the only way into a VM that never joined.
   rootPassword: { fromClaim: (spec) => spec.providerVsphereSpec?.vmPassword },
 
+  sizeOf: (spec, _role, account) => vsphereSizeOf(spec, account),
+  readDefaultSize: (_role, account) => vsphereSizeOf({}, account),
   imageField: 'name',
   namedImageOf: (spec) => spec.providerVsphereSpec?.vcenterTemplate,
   withImages: (spec, namedImages) => ({

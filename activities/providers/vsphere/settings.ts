@@ -1,17 +1,21 @@
 import type { CloudAccount } from '../../../src/api/cloud-account.ts';
 import type { ClaimSpec } from '../../../src/api/cluster-claim.ts';
 import type { VsphereAccount } from '../../../src/api/vsphere-account.ts';
-import type { AddressRanges } from '../../../src/clusters/platform.ts';
+import { isListedImage } from '../../../src/clusters/blueprint/images.ts';
+import type { AddressRanges, MachineSize } from '../../../src/clusters/platform.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { normalizeThumbprint } from './vcenter/thumbprint.ts';
 
 export const VSPHERE_BLOCK = 'spec.providerVsphereSpec';
+export const DEFAULT_DISK_GIB = 20;
+
+type WithVsphereBlock = Pick<ClaimSpec, 'providerVsphereSpec'>;
 
 /**
  * The vSphere block with its defaults. An empty string means unset, as in the original API. A claim
  * whose address, datacenter, datastore or resource pool stays empty is refused.
  */
-export function vsphereSettings({ providerVsphereSpec: block = {} }: ClaimSpec) {
+export function vsphereSettings({ providerVsphereSpec: block = {} }: WithVsphereBlock) {
   return {
     podCIDR: block.podCidr ?? '10.0.0.0/16',
     thumbprint: block.vcenterThumbprint ? normalizeThumbprint(block.vcenterThumbprint) : undefined,
@@ -24,6 +28,18 @@ export function vsphereSettings({ providerVsphereSpec: block = {} }: ClaimSpec) 
     cpus: block.vcenterCpuNum ?? 2,
     memoryMiB: block.vcenterMemSize ?? 4096,
     diskGiB: block.vcenterDiskSize,
+  };
+}
+
+/** Masters and workers have the same size. A clone gets every disk of its template, however large. */
+export function vsphereSizeOf(spec: WithVsphereBlock, account: CloudAccount): MachineSize {
+  const { cpus, memoryMiB, diskGiB = DEFAULT_DISK_GIB } = vsphereSettings(spec);
+  const template = spec.providerVsphereSpec?.vcenterTemplate;
+  return {
+    cpus,
+    memory: `${memoryMiB}Mi`,
+    disk: `${diskGiB}Gi`,
+    unsizedImages: template && !isListedImage(account, template) ? [`template ${template}`] : [],
   };
 }
 

@@ -6,6 +6,9 @@ import { formatList } from '../../common/text.ts';
 export const imagesIn = ({ spec }: CloudAccount, region: string | undefined): AccountImage[] =>
   (spec.images ?? []).filter((image) => !region || !image.region || image.region === region);
 
+export const isListedImage = ({ spec }: CloudAccount, name: string): boolean =>
+  spec.images?.some((image) => image.name === name) ?? false;
+
 export function chooseImage(account: CloudAccount, version: string, region?: string): AccountImage {
   const images = imagesIn(account, region);
   const chosen = images.find((image) => image.version === version);

@@ -11,13 +11,20 @@ import { minorOf } from '../../common/versions.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { accountsOpenTo, chooseAccount } from '../accounts/account-choice.ts';
 import { readAccountInputs } from '../accounts/account-inputs.ts';
+import {
+  decideAutoApproval,
+  fetchDefaultSizes,
+  type AutoApproval,
+} from '../accounts/auto-approval.ts';
 import { checkLimits, excessOf, limitFor, type SizeChange } from '../accounts/limits.ts';
-import type { ClaimScope, ClusterSpec, Platforms } from '../platform.ts';
+import type { ClaimScope, PlannedSpec, Platforms } from '../platform.ts';
 
 export interface ClaimPlan {
   account: CloudAccount;
   /** The spec of the ProvisionedCluster that the claim would get. */
-  spec: Omit<ClusterSpec, 'id' | 'claim'>;
+  spec: PlannedSpec;
+  /** Whether the account's limits approve this spec without a person. */
+  autoApproval: AutoApproval;
 }
 
 /** kubeadm has read the same configuration format, or its successor, since this minor. */
@@ -40,7 +47,11 @@ export async function planClaim(
   const fixed = await platform.planClaim(scope);
   const privateFields = Object.values(platforms).flatMap((each) => each.privateClaimFields ?? []);
   const copied = omit<unknown>(spec, ...privateFields) as ClaimSpec;
-  return { account, spec: { ...copied, accountName: account.metadata.name, ...fixed } };
+  const planned = { ...copied, accountName: account.metadata.name, ...fixed };
+  const use = { account, namespace, platform };
+  const defaults = await fetchDefaultSizes(use, hub);
+  const autoApproval = decideAutoApproval({ ...use, defaults, spec: planned });
+  return { account, spec: planned, autoApproval };
 }
 
 /**
@@ -57,13 +68,15 @@ export async function readPlanInputs(
   const { cluster, member } = await fetchNamesakes(claim, hub);
   const open = accountsOpenTo(claim, await hub.list(cloudAccounts));
   const named = open.filter(({ metadata }) => metadata.name === spec.accountName);
+  const platform = platforms[spec.provider];
   const accounts = [];
   for (const account of named.length > 0 ? named : open) {
     const scope = { namespace, spec, account, hub };
     accounts.push({
       account: await readAccountInputs(account, hub),
       excess: excessOf(await fetchSizeChange(scope)),
-      platform: await platforms[spec.provider].readClaimInputs(scope),
+      defaultSizes: await fetchDefaultSizes({ account, namespace, platform }, hub),
+      platform: await platform.readClaimInputs(scope),
     });
   }
   return digest({ cluster: cluster?.metadata.uid, member: member?.metadata.uid, accounts });

@@ -5,10 +5,11 @@ import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import type { Report } from '../../api/status.ts';
 import { catchProblem, type Problem } from '../../common/failures.ts';
 import { isPaused } from '../../runtime/lifecycle.ts';
-import { checkLimits, limitFor } from '../accounts/limits.ts';
+import { decideAutoApproval, type AutoApproval } from '../accounts/auto-approval.ts';
+import { checkLimits } from '../accounts/limits.ts';
 import { needsHumanApprover } from '../approval/foreign-approval.ts';
 import { approversReasonFor, UPDATE_CLAIM_REASONS } from '../approval/reasons.ts';
-import { pathTo } from '../blueprint/blueprint.ts';
+import { atVersion, pathTo } from '../blueprint/blueprint.ts';
 import {
   askedBy,
   describeDimensions,
@@ -34,6 +35,8 @@ export interface PendingUpdateCheck {
   problem?: Problem;
   /** Whether the account's limits approve it without an approver. */
   canAutoApprove?: boolean;
+  /** A sentence that says why the machines that it adds are too large for that. */
+  oversize?: string;
   /** What an approved claim waits for. */
   queuedBehind?: string;
 }
@@ -117,16 +120,31 @@ function missingClusterProblem(
 }
 
 function checkPending(claim: ClusterUpdateClaim, pending: PendingUpdate): PendingUpdateCheck {
-  const { stage, cluster, blueprint } = pending;
+  const { stage, cluster } = pending;
   const current = dimensionsOf(cluster.spec);
   const problem = findProblem(claim, pending);
   if (problem) return { stage, current, problem };
   if (stage === 'Approved') {
     return { stage, current, queuedBehind: describeWorkAhead(claim, pending) };
   }
-  const limit = blueprint && limitFor(blueprint.account, claim.metadata.namespace);
-  const canAutoApprove = limit?.autoApprove === true && !needsHumanApprover(claim);
-  return { stage, current, canAutoApprove };
+  const { isGranted, oversize } = autoApprovalOf(claim, pending);
+  return { stage, current, canAutoApprove: isGranted && !needsHumanApprover(claim), oversize };
+}
+
+function autoApprovalOf(
+  claim: ClusterUpdateClaim,
+  { cluster, blueprint, defaultSizes }: PendingUpdate,
+): AutoApproval {
+  if (!blueprint) return { isGranted: false };
+  // After an upgrade the spec still names the image of its first version, which new machines do not boot.
+  const { spec } = atVersion(blueprint, cluster.status?.version ?? cluster.spec.version).cluster;
+  return decideAutoApproval({
+    ...blueprint,
+    namespace: claim.metadata.namespace,
+    defaults: defaultSizes,
+    from: cluster.spec,
+    spec: { ...spec, ...askedBy(claim) },
+  });
 }
 
 function findProblem(claim: ClusterUpdateClaim, pending: PendingUpdate): Problem | undefined {

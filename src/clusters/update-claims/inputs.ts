@@ -35,7 +35,11 @@ export const toUpdateClaimInputs = (
 function fieldsOf(claim: ClusterUpdateClaim, observed: ObservedUpdate): object {
   switch (observed.stage) {
     case 'Undecided':
-      return { ...checkedFields(claim, observed), needsApprover: needsHumanApprover(claim) };
+      return {
+        ...checkedFields(claim, observed),
+        needsApprover: needsHumanApprover(claim),
+        defaultSizes: observed.defaultSizes,
+      };
     case 'Approved':
       return { ...checkedFields(claim, observed), ...queueFields(claim, observed) };
     case 'Applied':

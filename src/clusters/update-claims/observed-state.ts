@@ -8,6 +8,7 @@ import { provisionedClusters, type ProvisionedCluster } from '../../api/provisio
 import type { Report } from '../../api/status.ts';
 import { isPaused } from '../../runtime/lifecycle.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
+import { fetchDefaultSizes, type DefaultSizes } from '../accounts/auto-approval.ts';
 import { limitFor, type SizeChange } from '../accounts/limits.ts';
 import { decisionOnUpdateClaim } from '../approval/decision.ts';
 import { blueprintOf, type Blueprint } from '../blueprint/blueprint.ts';
@@ -28,6 +29,8 @@ export interface PendingUpdate extends ClusterWithReport {
   blueprint?: Blueprint;
   /** The namespace's other clusters, if the account limits the namespace. */
   neighbours: ProvisionedCluster[];
+  /** Empty unless the account approves requests of the namespace automatically. */
+  defaultSizes: DefaultSizes;
   /** The cluster's other approved claims that wait for their turn, sorted by name. */
   queue: ClusterUpdateClaim[];
 }
@@ -94,11 +97,13 @@ export async function observeUpdate(
   const account = await hub.get(cloudAccounts, { name: cluster.spec.accountName });
   const isLimited = account && limitFor(account, namespace);
   const inNamespace = isLimited ? await hub.list(provisionedClusters, { namespace }) : [];
+  const blueprint = account && blueprintOf(cluster, account, platforms);
   return {
     stage: decision,
     cluster,
     report: await fetchCurrentReport(cluster, hub, platforms),
-    blueprint: account && blueprintOf(cluster, account, platforms),
+    blueprint,
+    defaultSizes: blueprint ? await fetchDefaultSizes({ ...blueprint, namespace }, hub) : {},
     neighbours: inNamespace.filter(({ metadata }) => metadata.name !== name),
     queue: decision === 'Approved' ? await fetchQueue(claim, hub) : [],
   };

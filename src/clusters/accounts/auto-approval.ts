@@ -1,0 +1,108 @@
+// Whether an account's limits approve a request by themselves. `limits.ts` counts machines, and refuses
+// too many. This looks at how large they are, and leaves a larger size to a person.
+import type { CloudAccount } from '../../api/cloud-account.ts';
+import type { MachineRole } from '../../api/provisioned-cluster.ts';
+import { formatList } from '../../common/text.ts';
+import { formatMilli, parseMilli } from '../../kube/quantity.ts';
+import type { ObjectReader } from '../../runtime/readers.ts';
+import { MACHINE_ROLES } from '../maintenance/machines.ts';
+import type { MachineSize, PlannedSpec, Platform } from '../platform.ts';
+import { limitFor } from './limits.ts';
+
+/** The size of each role's machines when a claim names none. On Harvester, an account may have no default. */
+export type DefaultSizes = Partial<Record<MachineRole, MachineSize>>;
+
+export interface AccountUse {
+  account: CloudAccount;
+  namespace: string;
+  platform: Platform;
+}
+
+export interface SizeRequest extends AccountUse {
+  /** The cluster as it would be. */
+  spec: PlannedSpec;
+  /** The cluster as it is. Absent for a new cluster. */
+  from?: Pick<PlannedSpec, 'masterNum' | 'workerNum'>;
+  defaults: DefaultSizes;
+}
+
+export interface AutoApproval {
+  isGranted: boolean;
+  /** If only the size of the machines stands in the way: a sentence that says what is too large, and what is allowed. */
+  oversize?: string;
+}
+
+const AMOUNTS = [
+  ['cpus', (amount: string) => `${amount} CPUs`],
+  ['memory', (amount: string) => `${amount} of memory`],
+  ['disk', (amount: string) => `${amount} of disk`],
+] as const;
+
+/** The result belongs among the inputs of a request that waits. It is empty if nothing is approved automatically. */
+export async function fetchDefaultSizes(
+  { account, namespace, platform }: AccountUse,
+  hub: ObjectReader,
+): Promise<DefaultSizes> {
+  if (!limitFor(account, namespace)?.autoApprove) return {};
+  return {
+    master: await platform.readDefaultSize('master', account, hub),
+    worker: await platform.readDefaultSize('worker', account, hub),
+  };
+}
+
+/** For a request that has passed `checkLimits`. Only a role that gains machines is looked at. */
+export function decideAutoApproval(request: SizeRequest): AutoApproval {
+  const { account, namespace, spec, from } = request;
+  if (!limitFor(account, namespace)?.autoApprove) return { isGranted: false };
+  const excesses = MACHINE_ROLES.filter((role) => spec[`${role}Num`] > (from?.[`${role}Num`] ?? 0))
+    .map((role) => ({ role, found: describeExcesses(request, role) }))
+    .filter(({ found }) => found.length > 0)
+    .map(({ role, found }) => `each ${role} has ${found.join(' and ')}`);
+  if (excesses.length === 0) return { isGranted: true };
+  return {
+    isGranted: false,
+    oversize: `CloudAccount ${account.metadata.name} does not approve machines of this size automatically: ${excesses.join('; ')}`,
+  };
+}
+
+function describeExcesses(
+  { account, namespace, platform, spec, defaults }: SizeRequest,
+  role: MachineRole,
+): string[] {
+  const size = platform.sizeOf(spec, role, account);
+  const named = limitFor(account, namespace)?.autoApproveSize ?? {};
+  const standard = defaults[role];
+  const found: string[] = [];
+
+  const types = named.instanceTypes ?? (standard?.instanceType ? [standard.instanceType] : []);
+  if (size.instanceType && !types.includes(size.instanceType)) {
+    found.push(`the type ${size.instanceType} (allowed: ${formatList(types, 10) || 'none'})`);
+  }
+  for (const [field, describe] of AMOUNTS) {
+    const [asked, most] = [size[field], named[field] ?? standard?.[field]];
+    if (asked === undefined || toMilli(asked) <= toMilli(most ?? 0)) continue;
+    const allowed = toMilli(most ?? 0) > 0n ? `up to ${formatAmount(field, most)}` : 'none';
+    found.push(`${describe(formatAmount(field, asked))} (allowed: ${allowed})`);
+  }
+  const unknown = without(size.unsizedImages ?? [], standard?.unsizedImages ?? []);
+  if (unknown.length > 0) {
+    found.push(
+      `disks of unknown size from ${formatList(unknown)} (allowed: one of the account's spec.images)`,
+    );
+  }
+  return found;
+}
+
+/** An amount that is not a quantity counts as nothing, because no machine can be made with it. */
+const toMilli = (amount: string | number): bigint => parseMilli(String(amount)) ?? 0n;
+
+const formatAmount = (field: string, amount: string | number = 0): string =>
+  field === 'cpus' ? String(amount) : formatMilli(toMilli(amount));
+
+/** Takes one item away for each of `others`, so that a repeated item counts each time. */
+function without(items: readonly string[], others: readonly string[]): string[] {
+  return others.reduce<string[]>(
+    (left, other) => (left.includes(other) ? left.toSpliced(left.indexOf(other), 1) : left),
+    [...items],
+  );
+}
