@@ -9,6 +9,7 @@ import type { ObjectReader } from '../src/runtime/readers.ts';
 import type { ClusterDependencies } from './clusters/dependencies.ts';
 import type { DeliveryDependencies } from './delivery/dependencies.ts';
 import { SpecLists } from './delivery/other-owners.ts';
+import { TeamNamespaces } from './delivery/teams/team-namespace.ts';
 import { PlatformClients } from './providers/platform-clients.ts';
 
 export type AllDependencies = DeliveryDependencies & ClusterDependencies;
@@ -36,6 +37,7 @@ export function createDependencies(
     members: new MemberClients(hub),
     platformClients: new PlatformClients(),
     specs: new SpecLists(hub),
+    teamNamespaces: new TeamNamespaces(),
     lastWritten: new LRUCache({ max: REMEMBERED_WRITES }),
     etcdCertificates: new LRUCache({ max: 5000, ttl: DAY_MS }),
     adminNamespaces,

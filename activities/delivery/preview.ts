@@ -105,6 +105,7 @@ async function previewCluster(
   const copyScope = await scope.connect(cluster, signal);
   const { copy, objects: assigned } = scope.assignmentOf(cluster);
   const objects = step.action === 'deliver' ? await fetchServedObjects(copyScope, assigned) : [];
+  if (step.action === 'deliver') await copyScope.access.check(objects);
   const changes: Change[] = [];
   const wantedUids = new Set<string | undefined>();
   for (const object of objects) {
@@ -123,12 +124,12 @@ async function previewCluster(
 }
 
 async function previewObject(
-  { member, owner }: CopyScope,
+  { access, owner }: CopyScope,
   object: Manifest,
   all: readonly Manifest[],
 ): Promise<ApplyPreview> {
   try {
-    return await previewOwned(member, owner, object);
+    return await access.preview(object, (member) => previewOwned(member, owner, object));
   } catch (error) {
     // The member cannot serve a kind yet if its CRD comes in the same delivery.
     const isUnserved = error instanceof RetryLater && error.reason === 'KindNotServed';

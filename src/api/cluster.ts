@@ -14,6 +14,7 @@ import {
 import { annotations } from './names.ts';
 import { peerStatus, peeringSettings } from './peering-settings.ts';
 import { matching, withRules } from './rules.ts';
+import { groupIn, RESERVED_GROUPS } from './tenancy.ts';
 
 const taint = z.strictObject({
   key: z.string().describe('The key of the taint.'),
@@ -29,6 +30,24 @@ const taint = z.strictObject({
       'When the taint was added. If unset, Slipway uses the time at which it first saw the taint.',
     ),
 });
+
+const KIND_AND_GROUP = /^[A-Z][A-Za-z0-9]*([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
+
+const allowedKind = withRules(
+  z.string().max(317),
+  {
+    cel: `self.matches(r'${KIND_AND_GROUP.source}')`,
+    holds: (value) => KIND_AND_GROUP.test(value),
+    message:
+      'must be a kind and its API group, such as Certificate.cert-manager.io, or a core kind, such as LimitRange',
+  },
+  {
+    cel: `!(self.substring(self.indexOf('.') + 1) in ['${RESERVED_GROUPS.join("', '")}'])`,
+    holds: (value) => !RESERVED_GROUPS.includes(groupIn(value)),
+    message:
+      "teams may never deliver RBAC or Slipway's own kinds; deliver those from an administrative namespace",
+  },
+);
 
 const spec = withRules(
   z.strictObject({
@@ -83,7 +102,14 @@ const spec = withRules(
     allowedNamespaces: fields.allowedNamespaces
       .optional()
       .describe(
-        'The hub namespaces that may deliver to this cluster. Each may deliver only into the namespace of the same name. `*` allows every namespace. If unset, only the administrative namespaces and `ownerNamespace` may deliver.',
+        'The hub namespaces that may deliver to this cluster. Each may deliver only into the namespace of the same name, and only if Slipway made that namespace for it or an administrator handed it over. `*` allows every namespace. If unset, only the administrative namespaces and `ownerNamespace` may deliver.',
+      ),
+    allowedKinds: z
+      .array(allowedKind)
+      .max(200)
+      .optional()
+      .describe(
+        "The namespaced kinds that teams may deliver to this cluster besides the everyday ones, each as `Kind.group`, such as `Certificate.cert-manager.io`. A team gains whatever the kind's controller will do for it. RBAC and Slipway's own groups cannot be allowed.",
       ),
     requireApproval: z
       .boolean()

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { DEFAULT_ADMIN_NAMESPACES } from '../api/names.ts';
+import { ROCKET_NAMESPACE } from '../api/tenancy.ts';
 import { install } from '../install/install.ts';
 import { namespaces } from '../kube/builtin.ts';
 import { KubeClient } from '../kube/client.ts';
@@ -149,7 +149,7 @@ async function startHub(folder: SandboxFolder): Promise<KubeClient> {
   folder.write('hub.kubeconfig', renderKubeconfig('hub', endpoint));
   const hub = KubeClient.to(endpoint);
   await install(hub, { clusterApi: true });
-  for (const name of DEFAULT_ADMIN_NAMESPACES) await hub.apply(namespaces, { metadata: { name } });
+  await hub.apply(namespaces, { metadata: { name: ROCKET_NAMESPACE } });
   return hub;
 }
 

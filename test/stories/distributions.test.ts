@@ -4,13 +4,12 @@ import { distributions } from '../../src/api/distribution.ts';
 import {
   configMaps,
   deployments,
-  namespaces,
   secrets,
   toBase64,
   volumeClaims,
 } from '../../src/kube/builtin.ts';
 import { createDistribution, on, removeDeliveries, web } from '../support/delivery/deliveries.ts';
-import { configMap, listOf, to } from '../support/delivery/distributions.ts';
+import { configMap, handOver, listOf, to } from '../support/delivery/distributions.ts';
 import { fetchRecordedTexts, placesWith } from '../support/sandbox/leaks.ts';
 import {
   fetchEvents,
@@ -104,7 +103,7 @@ test('drift in a member is repaired, and what others added stays', async () => {
 
 test("someone else's object stalls the delivery, and a retry goes on once it is out of the way", async () => {
   const key = { namespace: await newNamespace(), name: 'settings' };
-  await two.create(namespaces, { metadata: { name: key.namespace } });
+  await handOver(two, key.namespace);
   await two.create(configMaps, { metadata: key, data: { by: 'hand' } });
 
   const resource = configMap({ by: 'slipway' });

@@ -1,6 +1,7 @@
 import { lifecycles } from '../../activities/lifecycle-registry.ts';
 import { clusters, isUsable, type Cluster } from '../../src/api/cluster.ts';
-import type { ObjectRef } from '../../src/api/delivery.ts';
+import type { CopyGroup, ObjectRef } from '../../src/api/delivery.ts';
+import { NOT_HANDED_OVER } from '../../src/api/tenancy.ts';
 import { digest } from '../../src/common/digest.ts';
 import { messageOf } from '../../src/common/failures.ts';
 import type { Deliverable } from '../../src/delivery/content/content.ts';
@@ -13,6 +14,7 @@ import type { ProcessContext } from '../process-context.ts';
 import { Signaller } from '../signals/signaller.ts';
 import { WorkQueue } from '../signals/work-queue.ts';
 import { CopyInformers } from './copy-informers.ts';
+import { HandOverInformer } from './hand-over-informer.ts';
 
 /** Long enough for a member's watch and the hub's to agree on a write of Slipway's own. */
 const SETTLE_MS = 50;
@@ -29,21 +31,31 @@ interface Owner {
   refs: readonly ObjectRef[];
   /** By cluster: the digest of its copy, as its workflow recorded it in `status.copies[].observed`. */
   recorded: Map<string, string>;
+  /** The clusters on which it has stalled because its namespace is not handed over. */
+  awaitingHandOver: readonly string[];
   /** By cluster: the difference that was last signalled. */
   signalled: Map<string, string>;
   /** By cluster: when its allowance of signals will be full again. */
   refilledAt: Map<string, number>;
 }
 
+interface MemberWatch {
+  /** The version of the credentials that the informers use. */
+  version: string;
+  informers: CopyInformers;
+  handOvers: HandOverInformer;
+}
+
 /**
  * Watches the objects that Slipway delivered to members. It wakes their owner's workflow when the
  * digest of a copy differs from the one in the owner's status, which covers both drift and health.
+ * It also wakes an owner whose namespace has been handed over since it stalled.
  */
 export class CopyMonitor {
   /** By the value of the owner label. */
   readonly #owners = new Map<string, Owner>();
-  /** By cluster. `version` is that of the credentials which the informers use. */
-  readonly #watches = new Map<string, { version: string; informers: CopyInformers }>();
+  /** By cluster. */
+  readonly #watches = new Map<string, MemberWatch>();
   readonly #members: MemberClients;
   readonly #context: ProcessContext;
   readonly #queue: WorkQueue;
@@ -75,11 +87,15 @@ export class CopyMonitor {
     }
     const deliverable = after as Deliverable;
     const known = this.#owners.get(label);
+    const groups = currentGroupsOf(deliverable);
     this.#owners.set(label, {
       subject,
       label,
       refs: deliverable.status?.inventory?.objects ?? [],
-      recorded: recordedDigestsOf(deliverable),
+      recorded: recordedDigestsIn(groups),
+      awaitingHandOver: groups.flatMap(({ reason, clusters: names }) =>
+        reason === NOT_HANDED_OVER ? names : [],
+      ),
       signalled: known?.signalled ?? new Map<string, string>(),
       refilledAt: known?.refilledAt ?? new Map<string, number>(),
     });
@@ -90,7 +106,11 @@ export class CopyMonitor {
   resync(): void {
     const owners = [...this.#owners.values()];
     const needed = owners.flatMap(({ refs }) => refs);
-    for (const { informers } of this.#watches.values()) informers.keepOnly(needed);
+    const awaited = new Set(owners.flatMap(({ awaitingHandOver }) => awaitingHandOver));
+    for (const [cluster, { informers, handOvers }] of this.#watches) {
+      informers.keepOnly(needed);
+      if (!awaited.has(cluster)) handOvers.stop();
+    }
     for (const { signalled } of owners) signalled.clear();
     this.#enqueueAll();
   }
@@ -100,6 +120,7 @@ export class CopyMonitor {
     const known = this.#watches.get(name);
     if (known?.version === version) return;
     known?.informers.close();
+    known?.handOvers.stop();
     this.#watches.delete(name);
     this.#members.forget(name);
     if (!cluster || !version) return;
@@ -110,7 +131,12 @@ export class CopyMonitor {
       },
       onCurrent: () => this.#enqueueAll(),
     });
-    this.#watches.set(name, { version, informers });
+    const handOvers = new HandOverInformer(cluster, this.#members, this.#context, (namespace) => {
+      for (const { subject, label } of this.#owners.values()) {
+        if (subject.namespace === namespace) this.#enqueue(label);
+      }
+    });
+    this.#watches.set(name, { version, informers, handOvers });
     this.#enqueueAll();
   }
 
@@ -119,7 +145,8 @@ export class CopyMonitor {
   }
 
   #enqueue(label: string, delayMs = SETTLE_MS): void {
-    if (!this.#owners.get(label)?.recorded.size) return;
+    const owner = this.#owners.get(label);
+    if (!owner?.recorded.size && !owner?.awaitingHandOver.length) return;
     this.#queue.addAfter(`copies ${label}`, delayMs, () => this.#compareCopies(label));
   }
 
@@ -130,6 +157,14 @@ export class CopyMonitor {
       // This may wait for the member, so it must not hold a slot of the queue.
       if (this.#newDifferenceIn(owner, cluster)) void this.#confirmAndSignal(owner, cluster);
     }
+    for (const cluster of owner.awaitingHandOver) this.#signalIfHandedOver(owner, cluster);
+  }
+
+  #signalIfHandedOver({ subject, signalled }: Owner, cluster: string): void {
+    const version = this.#watches.get(cluster)?.handOvers.versionOf(subject.namespace);
+    if (!version || signalled.get(cluster) === version) return;
+    signalled.set(cluster, version);
+    this.#signaller.wakeForMember(subject, cluster);
   }
 
   /** How the copy in a cluster differs from the record, unless that difference has been signalled. */
@@ -176,15 +211,15 @@ function takeAllowance({ refilledAt }: Owner, cluster: string): boolean {
 }
 
 /** Empty while the owner is paused or being deleted, or its workflow has a new spec to deliver anyway. */
-function recordedDigestsOf(object: Deliverable): Map<string, string> {
-  if (!object.status || isPaused(object)) return new Map();
+function currentGroupsOf(object: Deliverable): CopyGroup[] {
   const { metadata, status } = object;
-  if (status.observedGeneration !== metadata.generation || metadata.deletionTimestamp) {
-    return new Map();
-  }
-  return new Map(
-    status.copies?.flatMap(({ clusters: names, observed: record }) =>
+  if (!status || isPaused(object) || metadata.deletionTimestamp) return [];
+  return status.observedGeneration === metadata.generation ? (status.copies ?? []) : [];
+}
+
+const recordedDigestsIn = (groups: readonly CopyGroup[]): Map<string, string> =>
+  new Map(
+    groups.flatMap(({ clusters: names, observed: record }) =>
       record ? names.map((name) => [name, record]) : [],
     ),
   );
-}

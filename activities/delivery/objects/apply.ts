@@ -16,12 +16,12 @@ import {
   type Manifest,
   type Resource,
 } from '../../../src/kube/objects.ts';
+import { implicitNamespace } from '../../../src/members/tenancy/namespaces.ts';
 import { explainWriteError, NewerContent, RetryLater } from './errors.ts';
 import { findObject, type Found } from './lookup.ts';
 import {
   checkOwnership,
   clearReleasePatch,
-  implicitNamespaceLabels,
   ownerMarkOf,
   ownerMarks,
   wasReleased,
@@ -121,8 +121,9 @@ export async function applyOwned(
 
   try {
     const written = await guessThenApply().catch(async (error: unknown) => {
-      if (!key.namespace || !lacksNamespace(error)) throw error;
-      await createNamespace(member, key.namespace, owner);
+      // A team's namespace was made before its objects, and another try makes it again.
+      if (owner.isConfined || !key.namespace || !lacksNamespace(error)) throw error;
+      await createNamespace(member, key.namespace);
       return guessThenApply();
     });
     // An object with a generation has a controller, whose status writes would spoil the next guess.
@@ -258,8 +259,6 @@ function withPlainData(object: Manifest): Manifest {
 }
 
 /** Created and not applied, so that its labels outlast a later apply of the same Namespace. */
-async function createNamespace(member: KubeClient, name: string, owner: Owner): Promise<void> {
-  await member
-    .create(namespaces, { metadata: { name, labels: implicitNamespaceLabels(name, owner) } })
-    .catch(ignoring(409));
+async function createNamespace(member: KubeClient, name: string): Promise<void> {
+  await member.create(namespaces, implicitNamespace(name, 'administrator')).catch(ignoring(409));
 }

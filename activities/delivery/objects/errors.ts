@@ -2,8 +2,9 @@ import { Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
 import { isSecret } from '../../../src/delivery/content/render.ts';
 import { NEWER_CONTENT } from '../../../src/delivery/sync/sync-result.ts';
-import { ApiError } from '../../../src/kube/errors.ts';
+import { ApiError, hasCode } from '../../../src/kube/errors.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';
+import { teamUserOf } from '../../../src/members/tenancy/team-identity.ts';
 
 /** A member cannot take an object now, for a known reason that may be temporary. */
 export class RetryLater extends Error {
@@ -29,6 +30,32 @@ export class NewerContent extends Stalled {
   }
 }
 
+/** A member has refused an object for good. The member's own error is not kept, as it may quote a Secret. */
+class Refused extends Stalled {
+  readonly code: number;
+
+  constructor(code: number, message: string) {
+    super('ResourceRefused', message);
+    this.code = code;
+  }
+}
+
+/** Whether RBAC or admission refused a request, before or after `explainWriteError`. */
+export const isForbidden = (error: unknown): boolean =>
+  hasCode(error, 403) || (error instanceof Refused && error.code === 403);
+
+/** For an error while a team's namespace or identity is set up, which is never the fault of the team's objects. */
+export function explainTeamSetupError(error: unknown, team: string): unknown {
+  if (!hasCode(error, 403, 422)) return error;
+  if (error.namespaceIsTerminating) {
+    return new RetryLater('Terminating', `namespace ${team} is being deleted`);
+  }
+  return new Stalled(
+    'TeamSetupRefused',
+    `the cluster does not let Slipway confine the team. An administrator must let the Cluster's credentials manage namespace ${team}, list bindings, write Roles and RoleBindings there, and impersonate ${teamUserOf(team)}, and then run "slipway retry". The answer was: ${error.message}`,
+  );
+}
+
 /** Turns a member's error into `Stalled` if it is final and `RetryLater` if not. A Secret's values are left out. */
 export function explainWriteError(error: unknown, object: Manifest, name: string): unknown {
   if (!(error instanceof ApiError)) return error;
@@ -37,8 +64,8 @@ export function explainWriteError(error: unknown, object: Manifest, name: string
   }
   const answer = isSecret(object) ? withoutValues(error) : error.message;
   if (!isFinal(error)) return new RetryLater('MemberError', `${name} was not accepted: ${answer}`);
-  return new Stalled(
-    'ResourceRefused',
+  return new Refused(
+    error.code,
     `${name} was refused: ${answer}; correct it, or fix the cluster and run "slipway retry"`,
   );
 }

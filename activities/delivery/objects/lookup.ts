@@ -31,18 +31,19 @@ export async function findObject(
   } catch (error) {
     if (!hasCode(error, 404)) throw error;
   }
-  const served = await discoverInAnyVersion(member, ref);
+  const served = await discoverInAnyVersion(member, groupOf(ref), ref.kind);
   if (served) return read(served);
   await checkNotStored(member, ref);
   return undefined;
 }
 
-async function discoverInAnyVersion(
+export async function discoverInAnyVersion(
   member: KubeClient,
-  ref: ObjectRef,
+  group: string,
+  kind: string,
 ): Promise<Resource | undefined> {
-  for (const apiVersion of await member.versionsOf(groupOf(ref))) {
-    const served = await member.discover({ apiVersion, kind: ref.kind }, { mustAnswer: true });
+  for (const apiVersion of await member.versionsOf(group)) {
+    const served = await member.discover({ apiVersion, kind }, { mustAnswer: true });
     if (served) return served;
   }
   return undefined;

@@ -2,10 +2,11 @@
 import type { LRUCache } from 'lru-cache';
 import type { ObjectRef } from '../../../src/api/delivery.ts';
 import { annotations, labels } from '../../../src/api/names.ts';
+import { tenancyLabels } from '../../../src/api/tenancy.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { describeRef } from '../../../src/delivery/content/render.ts';
-import { subjectOfOwnerId } from '../../../src/delivery/intent/owner-id.ts';
+import { isOfTeam } from '../../../src/delivery/intent/owner-id.ts';
 import type { Stamp } from '../../../src/delivery/sync/known-content.ts';
 import { namespaces } from '../../../src/kube/builtin.ts';
 import type { KubeObject, Manifest, Resource } from '../../../src/kube/objects.ts';
@@ -15,8 +16,8 @@ import { RetryLater } from './errors.ts';
 export interface Owner {
   /** The workflow id of the hub object. Unlike a UID, it survives a restore of the hub. */
   id: string;
-  /** Whether a namespace that has to be created is held to Pod Security `baseline`. */
-  enforcesBaseline: (namespace: string) => boolean;
+  /** The hub namespace that it is in. */
+  namespace: string;
   /** It may deliver only into its own namespace. */
   isConfined: boolean;
   /** It has delivered nothing to this cluster before. */
@@ -72,17 +73,17 @@ export async function checkOwnership(
   const ref = { apiVersion, kind, namespace, name };
   const description = describeRef(ref);
   const ownerMark = ownerMarkOf(live);
-  const isPolicy = owner.isConfined && POLICY_KINDS.includes(kind);
+  const mayAdopt = !owner.isConfined || mayTeamAdopt(owner.namespace, kind, live);
   if (ownerMark === undefined) {
-    if (!isImplicitNamespace(resource, live)) checkUnowned(live, owner, description, isPolicy);
+    if (!isImplicitNamespace(resource, live)) checkUnowned(live, owner, description, mayAdopt);
   } else if (ownerMark !== owner.id) {
     const otherState = await owner.fetchOtherOwnerState(ownerMark, ref);
     // This is retried, because the new owner of a moving object may ask before the old one has dropped it.
-    if (otherState === 'keeping' || (otherState === 'gone' && (isPolicy || !owner.adopts))) {
-      const wayOut =
-        otherState === 'keeping' || isPolicy
-          ? 'remove it from that owner'
-          : 'set spec.adoptExisting, since that owner is no longer on the hub';
+    if (otherState === 'keeping' || (otherState === 'gone' && !(mayAdopt && owner.adopts))) {
+      const afterGone = mayAdopt
+        ? 'set spec.adoptExisting, since that owner is no longer on the hub'
+        : 'ask an administrator to delete it';
+      const wayOut = otherState === 'keeping' ? 'remove it from that owner' : afterGone;
       throw new RetryLater(
         'NotOwned',
         `${description} belongs to ${ownerMark}, so it is left alone; rename yours, or ${wayOut}`,
@@ -94,20 +95,27 @@ export async function checkOwnership(
   }
 }
 
+/** Whether a team may take over this object of its namespace, which none of its owners manages. */
+function mayTeamAdopt(team: string, kind: string, live: KubeObject): boolean {
+  const { name, labels: present = {}, annotations: marks = {}, ownerReferences } = live.metadata;
+  if (POLICY_KINDS.includes(kind) || ownerReferences?.length) return false;
+  const lastOwner = ownerMarkOf(live) ?? marks[annotations.releasedBy];
+  if (lastOwner !== undefined) return isOfTeam(team, lastOwner);
+  const isCredential = kind === 'Secret' || (kind === 'ServiceAccount' && name !== 'default');
+  return (
+    !isCredential || present[tenancyLabels.tenant] === team || present[labels.managedBy] === MANAGER
+  );
+}
+
 function checkUnowned(
   { metadata }: KubeObject,
   owner: Owner,
   description: string,
-  isPolicy: boolean,
+  mayAdopt: boolean,
 ): void {
   const { [annotations.releasedBy]: releasedBy, [annotations.releasedTo]: releasedTo } =
     metadata.annotations ?? {};
-  const namespace = subjectOfOwnerId(owner.id)?.namespace;
-  const isInOwnNamespace = (id: string | undefined): boolean =>
-    namespace !== undefined && subjectOfOwnerId(id)?.namespace === namespace;
-  if (isInOwnNamespace(releasedBy) || isInOwnNamespace(releasedTo)) return;
-  // A team may not adopt description an administrator or another team has released.
-  const mayAdopt = !isPolicy && !(owner.isConfined && releasedBy);
+  if (isOfTeam(owner.namespace, releasedBy) || isOfTeam(owner.namespace, releasedTo)) return;
   if (mayAdopt && owner.adopts) return;
   const origin = releasedBy ? `was left there by ${releasedBy}` : 'was not delivered by Slipway';
   throw new Stalled(
@@ -162,12 +170,4 @@ export const clearReleasePatch = ({ metadata }: KubeObject): object => ({
     resourceVersion: metadata.resourceVersion,
     annotations: { [annotations.releasedBy]: null, [annotations.releasedTo]: null },
   },
-});
-
-export const implicitNamespaceLabels = (
-  namespace: string,
-  owner: Owner,
-): Record<string, string> => ({
-  [labels.implicitNamespace]: 'true',
-  ...(owner.enforcesBaseline(namespace) && { 'pod-security.kubernetes.io/enforce': 'baseline' }),
 });

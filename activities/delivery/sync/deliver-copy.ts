@@ -18,14 +18,12 @@ import {
   type JobOutcome,
 } from '../../../src/delivery/health/jobs.ts';
 import { stampOn } from '../../../src/delivery/sync/known-content.ts';
-import { describeNotAllowed } from '../../../src/delivery/sync/rights.ts';
 import type { SyncResult } from '../../../src/delivery/sync/sync-result.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
-import { namespaceOf, type KubeObject, type Manifest } from '../../../src/kube/objects.ts';
+import type { KubeObject, Manifest } from '../../../src/kube/objects.ts';
 import {
   applyOwned,
-  discoverResource,
   findOwned,
   previewOwned,
   reclaimOwned,
@@ -33,6 +31,7 @@ import {
 } from '../objects/apply.ts';
 import { NewerContent } from '../objects/errors.ts';
 import { hasJobFinalizer, removeJobFinalizer, withJobFinalizer } from '../objects/job-finalizer.ts';
+import type { Owner } from '../objects/ownership.ts';
 import { Pruner, type Removal } from './pruner.ts';
 import { appliedDigest, resultOfDelivery, type ObjectResult } from './results.ts';
 import type { CopyScope, DeliveryScope } from './scope.ts';
@@ -41,6 +40,12 @@ import type { CopyScope, DeliveryScope } from './scope.ts';
 export interface SyncLog {
   objects: ObjectResult[];
   removals: Removal[];
+}
+
+/** An owner, with the client through which its objects are written. */
+interface Target {
+  member: KubeClient;
+  owner: Owner;
 }
 
 const FAILED_JOB: HealthCheck = {
@@ -60,27 +65,30 @@ export async function deliverCopy(
   const isRepeat = assignment.copy.applied === applied;
   const outcomes = jobOutcomesIn(assignment.copy.runs);
 
-  const syncObject = (object: Manifest): Promise<ObjectResult> =>
+  const syncObject = (target: Target, object: Manifest): Promise<ObjectResult> =>
     isRepeat && scope.object.spec.driftPolicy === 'Report'
-      ? retryOnConflict(() => detectDrift(copyScope, object))
-      : applyObject(copyScope, object, isRepeat);
+      ? retryOnConflict(() => detectDrift(target, object))
+      : applyObject(target, object, isRepeat);
 
   /** A Job or a Pod that has ended is never written again. */
-  async function syncJob(object: Manifest): Promise<ObjectResult> {
+  async function syncJob(target: Target, object: Manifest): Promise<ObjectResult> {
     const jobKey = jobKeyOf(scope.object, object);
     const recorded = recordedOutcomeOf(outcomes, scope.object, object);
     const ended = await retryOnConflict(() =>
       recorded
-        ? releaseRecordedJob(copyScope, object, recorded)
-        : findDeletedJob(copyScope, object, jobKey),
+        ? releaseRecordedJob(target, object, recorded)
+        : findDeletedJob(target, object, jobKey),
     );
-    return ended ?? { ...(await syncObject(withJobFinalizer(object, jobKey))), object };
+    return ended ?? { ...(await syncObject(target, withJobFinalizer(object, jobKey))), object };
   }
 
+  const { access, owner } = copyScope;
   const objects = await fetchServedObjects(copyScope, assignment.objects);
+  await access.prepare(objects);
   try {
     for (const object of objects) {
-      log.objects.push(await (isJobOrPod(object) ? syncJob(object) : syncObject(object)));
+      const sync = isJobOrPod(object) ? syncJob : syncObject;
+      log.objects.push(await access.write(object, (member) => sync({ member, owner }, object)));
     }
   } catch (error) {
     if (!(error instanceof NewerContent)) throw error;
@@ -91,21 +99,15 @@ export async function deliverCopy(
   return resultOfDelivery(scope.object, assignment, applied, log.objects);
 }
 
-/** For each object, the alternative that this member serves. Throws if a confined owner has a cluster-scoped object. */
+/** For each object, the alternative that this member serves. */
 export async function fetchServedObjects(
-  { member, owner }: CopyScope,
+  { member }: CopyScope,
   assigned: readonly Alternatives[],
 ): Promise<Manifest[]> {
   const objects: Manifest[] = [];
   for (const alternatives of assigned) {
     const served = await findServed(member, alternatives);
     if (served) objects.push(served);
-  }
-  if (!owner.isConfined) return objects;
-  for (const object of objects) {
-    if ((await discoverResource(member, object)).namespaced) continue;
-    const violation = `${object.kind} ${object.metadata.name} is cluster-scoped`;
-    throw new Stalled('NotAllowed', describeNotAllowed(violation, namespaceOf(object)));
   }
   return objects;
 }
@@ -122,7 +124,7 @@ async function findServed(
 }
 
 async function applyObject(
-  { member, owner }: CopyScope,
+  { member, owner }: Target,
   object: Manifest,
   isRepair: boolean,
 ): Promise<ObjectResult> {
@@ -137,7 +139,7 @@ function inspect(object: Manifest, live: KubeObject): ObjectResult {
 }
 
 /** For `driftPolicy: Report`. It changes no value, and writes only to own again the fields of an edit that was undone. */
-async function detectDrift({ member, owner }: CopyScope, object: Manifest): Promise<ObjectResult> {
+async function detectDrift({ member, owner }: Target, object: Manifest): Promise<ObjectResult> {
   const preview = await previewOwned(member, owner, object).catch((error: unknown) => {
     // The member accepted this object before, so it must be someone's edit that makes it refuse now.
     if (error instanceof Stalled && error.reason === 'ResourceRefused') return undefined;
@@ -162,7 +164,7 @@ const drifted = (object: Manifest, live: KubeObject | undefined): ObjectResult =
 
 /** The job's outcome is in status, so the member may now delete it. */
 async function releaseRecordedJob(
-  { member, owner }: CopyScope,
+  { member, owner }: Target,
   object: Manifest,
   jobOutcome: JobOutcome,
 ): Promise<ObjectResult> {
@@ -176,7 +178,7 @@ async function releaseRecordedJob(
 
 /** A job that ended and was deleted before its outcome was recorded. Only its finalizer still keeps it. */
 async function findDeletedJob(
-  { member, owner }: CopyScope,
+  { member, owner }: Target,
   object: Manifest,
   jobKey: string,
 ): Promise<ObjectResult | undefined> {

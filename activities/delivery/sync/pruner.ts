@@ -13,15 +13,16 @@ import {
   type PruneDecision,
 } from '../../../src/delivery/sync/pruning.ts';
 import { namespaces, volumeClaims } from '../../../src/kube/builtin.ts';
+import type { KubeClient } from '../../../src/kube/client.ts';
 import { retryOnConflict, UnreachableError } from '../../../src/kube/errors.ts';
 import type { ObjectMeta } from '../../../src/kube/objects.ts';
 import { possibleRefIdsOf, refIdOf } from '../../../src/kube/refs.ts';
+import { labelsAfterRelease } from '../../../src/members/tenancy/namespaces.ts';
 import { fetchContents } from '../objects/contents.ts';
 import { NewerContent, RetryLater } from '../objects/errors.ts';
 import { removeJobFinalizer } from '../objects/job-finalizer.ts';
 import { findObject, type Found } from '../objects/lookup.ts';
 import {
-  implicitNamespaceLabels,
   isImplicitNamespace,
   ownerMarkOf,
   releasePatch,
@@ -94,7 +95,8 @@ export class Pruner {
         if (!planned) return;
         const { removal, found } = planned;
         const isDeletion = removal.decision.action === 'delete';
-        await this.#carryOut(planned).catch((error: unknown) => {
+        const carryOut = (member: KubeClient): Promise<void> => this.#carryOut(member, planned);
+        await this.#copyScope.access.remove(removal.ref, carryOut).catch((error: unknown) => {
           // The deletion may have happened although no answer came, and no later try would know of it.
           if (error instanceof UnreachableError && isDeletion) done.push(removal);
           throw error;
@@ -175,9 +177,12 @@ export class Pruner {
     return survivor && describeRef({ kind: survivor.resource.kind, ...survivor.live.metadata });
   }
 
-  async #carryOut({ removal, found: { resource, live } }: PlannedRemoval): Promise<void> {
+  async #carryOut(
+    member: KubeClient,
+    { removal, found: { resource, live } }: PlannedRemoval,
+  ): Promise<void> {
     const { ref, decision, isRepeat } = removal;
-    const { member, owner } = this.#copyScope;
+    const { owner } = this.#copyScope;
     const { metadata, spec } = this.#scope.object;
     const stamp = stampOn(live);
     // Deleting the owner removes its copies whatever they hold.
@@ -196,7 +201,7 @@ export class Pruner {
       !spec.keepOnDelete
     ) {
       // The Namespace was there before this owner took it over, so it goes back to how it was.
-      const labels = implicitNamespaceLabels(name, owner);
+      const labels = labelsAfterRelease(current.metadata);
       current = await member.apply(namespaces, {
         metadata: { name, uid, resourceVersion, labels },
       });

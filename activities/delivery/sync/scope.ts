@@ -10,13 +10,17 @@ import { specProblemOf } from '../../../src/delivery/intent/spec-problems.ts';
 import { specifiedRefsOf } from '../../../src/delivery/intent/wants.ts';
 import { copiesIn } from '../../../src/delivery/sync/copies.ts';
 import { isUnknownStamp } from '../../../src/delivery/sync/known-content.ts';
+import { isConfined, senderOf } from '../../../src/delivery/sync/rights.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { possibleRefIdsOf, refIdOf } from '../../../src/kube/refs.ts';
+import { toMember } from '../../../src/members/cluster/to-member.ts';
 import { isPaused } from '../../../src/runtime/lifecycle.ts';
 import type { DeliveryDependencies } from '../dependencies.ts';
 import { RetryLater } from '../objects/errors.ts';
 import type { OtherOwnerState, Owner } from '../objects/ownership.ts';
-import { fetchOwner, OtherWants } from '../other-owners.ts';
+import { fetchOwner, OtherWants, type SpecLists } from '../other-owners.ts';
+import { fullAccess, TeamAccess, type Access } from '../teams/team-access.ts';
+import type { Team } from '../teams/team-namespace.ts';
 import { fetchIntent } from './fetch-intent.ts';
 
 /** One reading of a Distribution or an Application, with the step to take on each cluster. */
@@ -32,7 +36,9 @@ export interface DeliveryScope extends Intent {
 /** One owner's access to one member. */
 export interface CopyScope {
   cluster: Cluster;
+  /** Has Slipway's own rights, so it is only for reading. Writes go through `access`. */
   member: KubeClient;
+  access: Access;
   owner: Owner;
 }
 
@@ -44,7 +50,7 @@ export async function fetchDeliveryScope(
   object: Deliverable,
   fleet: readonly Cluster[],
 ): Promise<DeliveryScope> {
-  const { hub, members, specs, lastWritten, adminNamespaces } = dependencies;
+  const { hub, members, specs, lastWritten, teamNamespaces, adminNamespaces } = dependencies;
   const { namespace } = object.metadata;
   const { objects = [], clusters: holders = [] } = object.status?.inventory ?? {};
   const knownContent = object.status?.knownContent ?? NOTHING_KNOWN;
@@ -78,21 +84,22 @@ export async function fetchDeliveryScope(
         `Cluster ${name} cannot be used: ${messageOf(error)}`,
       );
     });
-    const step = intent.plan.get(name);
     const owner: Owner = {
       id,
-      isConfined: step?.action === 'deliver' && step.confined,
+      namespace,
+      isConfined: isConfined(senderOf(namespace, adminNamespaces), toMember(cluster, namespace)),
       isNewHere: !holders.includes(name),
       adopts: object.spec.adoptExisting === true,
       fetchOtherOwnerState: (otherId, ref) => fetchOtherOwnerState(otherId, ref, cluster),
       changedAt: knownContent.until,
       isUnknownStamp: (stamp) => isUnknownStamp(stamp, knownContent, copies.get(name) ?? {}),
       lastWritten,
-      // This holds for an administrator's delivery too, because the namespace's own team may deliver later.
-      enforcesBaseline: (target) =>
-        !adminNamespaces.includes(target) && cluster.spec?.ownerNamespace !== namespace,
     };
-    return { cluster, member: client.until(signal), owner };
+    const member = client.until(signal);
+    const access = owner.isConfined
+      ? new TeamAccess(member, teamNamespaces.of(client, teamOn(cluster, namespace, specs)), signal)
+      : fullAccess(member);
+    return { cluster, member, access, owner };
   }
 
   async function listOtherWants(): Promise<OtherWants> {
@@ -114,6 +121,15 @@ export async function fetchDeliveryScope(
     },
   };
 }
+
+const teamOn = ({ spec }: Cluster, name: string, specs: SpecLists): Team => ({
+  name,
+  allowedKinds: spec?.allowedKinds ?? [],
+  async fetchInventory() {
+    const owners = new Set((await specs.fetchWants(name)).map(({ owner }) => owner));
+    return [...owners].flatMap(({ status }) => status?.inventory?.objects ?? []);
+  },
+});
 
 /**
  * Whether `other` would remove the object from the cluster if nothing held it up. Without this check,

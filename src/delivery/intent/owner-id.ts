@@ -26,3 +26,7 @@ export function subjectOfOwnerId(id: string | undefined): Subject<DeliveryKind> 
   const owner = { kind, namespace: subject.namespace, name: subject.name };
   return isObjectKey(owner) && workflowIdOf(owner) === id ? owner : undefined;
 }
+
+/** Whether a mark names a Distribution or an Application of this hub namespace. */
+export const isOfTeam = (team: string, id: string | undefined): boolean =>
+  subjectOfOwnerId(id)?.namespace === team;

@@ -1,22 +1,17 @@
 // Decides what to do on each cluster: deliver, remove, or nothing.
 import type { Distribution } from '../../api/distribution.ts';
+import { ROCKET_NAMESPACE } from '../../api/tenancy.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import { acceptsRequests, isApprovedAndOnline, type Member } from '../../members/cluster/member.ts';
 import { SAME_CLUSTER } from '../../members/identity/cluster-identity.ts';
 import { isSecret } from '../content/render.ts';
-import {
-  confinementViolationOf,
-  exposesSecrets,
-  isConfined,
-  mayReach,
-  type Sender,
-} from './rights.ts';
+import { confinementViolationOf, NOT_ALLOWED } from './confinement.ts';
+import { exposesSecrets, isConfined, mayReach, type Sender } from './rights.ts';
 import { NO_TARGETS, NOT_OPEN, REMOVED, type SyncResult } from './sync-result.ts';
 import { namedTargets, selectsAll, targetsOf } from './targets.ts';
 
 export type SyncStep =
-  /** A `confined` delivery may hold only namespaced objects, which the member must confirm. */
-  | { action: 'deliver'; confined: boolean }
+  | { action: 'deliver' }
   /** `result` is what to report once the action has succeeded. */
   | { action: 'remove' | 'removeSecrets' | 'none'; result: SyncResult };
 
@@ -86,12 +81,11 @@ function stepOnTarget(
     const outcome = member.identityProblem.reason === SAME_CLUSTER ? 'Refused' : 'Waiting';
     return skip({ outcome, ...member.identityProblem });
   }
-  const confined = isConfined(request, member);
-  const violation = confined ? firstViolationOn(member, request) : undefined;
-  if (violation) return skip({ outcome: 'Refused', reason: 'NotAllowed', message: violation });
+  const violation = isConfined(request, member) ? firstViolationOn(member, request) : undefined;
+  if (violation) return skip(notAllowed(violation, request.namespace));
   if (member.state === 'Offline') return skip(offline(member));
   if (!isApprovedAndOnline(member.state)) return skip(notApproved(member));
-  return { action: 'deliver', confined };
+  return { action: 'deliver' };
 }
 
 function stepOnFormerTarget(
@@ -131,7 +125,7 @@ function denialOf(
 const firstViolationOn = (member: Member, request: DeliveryRequest): string | undefined =>
   request
     .objectsFor(member)
-    .map((object) => confinementViolationOf(object, request.namespace))
+    .map((object) => confinementViolationOf(object, request.namespace, member.allowedKinds))
     .find((violation) => violation !== undefined);
 
 /** If the targets look like a mistake, no cluster loses its copies. This is the result for those that would. */
@@ -218,8 +212,19 @@ const notApproved = ({ name, state }: Member): SyncResult => ({
 const notOpen = ({ name }: Member, namespace: string): SyncResult => ({
   outcome: 'Refused',
   reason: NOT_OPEN,
-  message: `Cluster ${name} is not open to namespace ${namespace}, so nothing is delivered there, and existing copies keep running; ask an administrator to add the namespace to the Cluster's spec.allowedNamespaces`,
+  message: `Cluster ${name} is not open to namespace ${namespace}, so nothing is delivered there, and existing copies keep running; ask an administrator to add the namespace to the Cluster's spec.allowedNamespaces${rocketHint(namespace)}`,
 });
+
+const notAllowed = (violation: string, namespace: string): SyncResult => ({
+  outcome: 'Refused',
+  reason: NOT_ALLOWED,
+  message: violation + rocketHint(namespace),
+});
+
+const rocketHint = (namespace: string): string =>
+  namespace === ROCKET_NAMESPACE
+    ? `. If ${namespace} is the administrators', add it to the worker's --admin-namespaces and run "slipway retry"`
+    : '';
 
 const clusterNotFound = (name: string): SyncResult => ({
   outcome: 'Refused',

@@ -13,6 +13,8 @@ export interface Member extends Selectable {
   /** Whether `spec.allowedNamespaces` includes the namespace. */
   isOpen: boolean;
   ownerNamespace?: string;
+  /** The kinds that teams may deliver besides the everyday ones. */
+  allowedKinds?: readonly string[];
   /** Set while the member's identity is not confirmed. Nothing may be sent to it then, whatever its state. */
   identityProblem?: Problem;
   /** Increases when the Cluster comes to refer to a different cluster. Absent for the first one. */

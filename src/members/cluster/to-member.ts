@@ -18,6 +18,7 @@ export function toMember(cluster: Cluster, namespace: string): Member {
     lastAnswer: state === 'Offline' ? status?.lastKeepAliveTime : undefined,
     isOpen: isOpenTo(namespace, spec?.allowedNamespaces),
     ownerNamespace: spec?.ownerNamespace,
+    allowedKinds: spec?.allowedKinds,
     identityProblem: identityProblemOf(cluster),
     incarnation: identity?.incarnation,
   };

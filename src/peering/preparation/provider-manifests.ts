@@ -10,8 +10,9 @@ import {
 import { renews, resourceSlices, tenants } from '../../api/liqo.ts';
 import { annotations, managedBySlipway } from '../../api/names.ts';
 import { pods, services } from '../../kube/builtin.ts';
-import type { Manifest } from '../../kube/objects.ts';
+import type { Manifest, Resource } from '../../kube/objects.ts';
 import { groupOf } from '../../kube/refs.ts';
+import { FIELD_RULES, GUEST_KINDS, rulesFor } from '../../members/tenancy/guest-rules.ts';
 
 export const CONSUMER_ROLES = {
   controlPlane: 'liqo-remote-controlplane',
@@ -55,20 +56,13 @@ const roles = [
   ]),
   role(CONSUMER_ROLES.metrics, [allow(READ, 'metrics.liqo.io', 'scrape/metrics')]),
   role(CONSUMER_ROLES.workloads, [
-    allow(WRITE, '', 'pods', 'services', 'configmaps', 'persistentvolumeclaims'),
+    ...rulesFor(
+      WRITE,
+      GUEST_KINDS.filter(({ isForSlices }) => isForSlices),
+    ),
+    allow(WRITE, 'apps', 'deployments/scale', 'statefulsets/scale'),
     allow(['get', 'create'], '', 'pods/exec', 'pods/attach', 'pods/portforward'),
     allow(READ, '', 'pods/log', 'events', 'resourcequotas', 'limitranges'),
-    allow(
-      WRITE,
-      'apps',
-      'deployments',
-      'deployments/scale',
-      'replicasets',
-      'statefulsets',
-      'statefulsets/scale',
-    ),
-    allow(WRITE, 'batch', 'jobs', 'cronjobs'),
-    allow(WRITE, 'networking.k8s.io', 'ingresses'),
   ]),
 ];
 
@@ -106,6 +100,13 @@ const inSliceNamespaces = {
   matchExpressions: [{ key: peeringMarks.grantedTo, operator: 'Exists' }],
 };
 
+/** The rules that a team's deliveries are held to as well. */
+const guestRulesOn = ({ kind, plural }: Resource): AdmissionPolicy['rules'] =>
+  FIELD_RULES.filter((rule) => rule.plural === plural).map(({ cel, offence, field }) => ({
+    require: cel,
+    otherwise: `'a slice may not ${offence}; take ${field} out of ${kind} ' + object.metadata.name`,
+  }));
+
 const policies: AdmissionPolicy[] = [
   ...copyPolicies,
   {
@@ -140,12 +141,7 @@ const policies: AdmissionPolicy[] = [
     on: services,
     operations: ['CREATE', 'UPDATE'],
     namespaceSelector: inSliceNamespaces,
-    rules: [
-      {
-        require: 'size(object.spec.?externalIPs.orValue([])) == 0',
-        otherwise: `'a slice may not claim externalIPs; take them out of Service ' + object.metadata.name`,
-      },
-    ],
+    rules: guestRulesOn(services),
   },
   {
     name: 'slice-pods',
@@ -156,9 +152,10 @@ const policies: AdmissionPolicy[] = [
       selector: `namespaceObject.metadata.?annotations[?'${NODE_SELECTOR_ANNOTATION}'].orValue('')`,
     },
     rules: [
+      ...guestRulesOn(pods),
       {
-        require: `object.spec.?nodeName.orValue('') == '' && !object.spec.?priorityClassName.orValue('').startsWith('system-')`,
-        otherwise: `'a pod of a slice may not name its node, or take a system priority'`,
+        require: `object.spec.?nodeName.orValue('') == ''`,
+        otherwise: `'a pod of a slice may not name its node'`,
       },
       {
         require: `variables.selector == '' || variables.selector.split(',').all(pair, object.spec.?nodeSelector[?pair.split('=')[0]] == optional.of(pair.split('=')[1]))`,

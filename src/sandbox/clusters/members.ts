@@ -5,6 +5,7 @@ import { waitFor } from '../../common/wait.ts';
 import { namespaces, toBase64 } from '../../kube/builtin.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { renderKubeconfig, type InlineEndpoint } from '../../kube/stored-kubeconfig.ts';
+import { handOverLabels } from '../../members/tenancy/namespaces.ts';
 import type { SandboxFolder } from '../folder.ts';
 import { startControlPlane } from './control-plane.ts';
 import { addNode } from './nodes.ts';
@@ -18,6 +19,10 @@ export async function startMember(folder: SandboxFolder, name: string): Promise<
   for (let index = 1; index <= NODES_PER_MEMBER; index++) {
     await addNode(member, { name: `${name}-node-${index}` });
   }
+  // The examples are applied in the hub's namespace `default`.
+  await member.apply(namespaces, {
+    metadata: { name: 'default', labels: handOverLabels('default') },
+  });
   member.close();
   return endpoint;
 }

@@ -6,6 +6,7 @@ import { sandboxRestart } from '../../../src/sandbox/sandbox.ts';
 import {
   configMap,
   distribute,
+  handOver,
   listOf,
   editDistribution,
   to,
@@ -158,7 +159,7 @@ describe('delivery', () => {
 
   test('what kubectl exported from one cluster can be delivered to another', async () => {
     const namespace = await newNamespace();
-    await two.create(namespaces, { metadata: { name: namespace } });
+    await handOver(two, namespace);
     const exported = await two.create(services, {
       metadata: { namespace, name: 'web' },
       spec: { ports: [{ port: 80 }] },
@@ -249,7 +250,7 @@ describe('holding back', () => {
 describe('ownership', () => {
   test("someone else's object is reported, and neither overwritten nor deleted", async () => {
     const namespace = await newNamespace();
-    await two.create(namespaces, { metadata: { name: namespace } });
+    await handOver(two, namespace);
     const theirs = await two.create(configMaps, {
       metadata: { namespace, name: 'settings' },
       data: { by: 'hand' },

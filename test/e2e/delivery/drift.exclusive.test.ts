@@ -292,7 +292,7 @@ describe.concurrent('ownership', () => {
     expect((await kept()).data).toEqual({ by: 'new', new: 'only' });
   });
 
-  test('adoption takes from an owner that is gone, but not from a living one, and no team takes over its own LimitRange', async () => {
+  test('adoption takes from an owner that is gone, but not from a living one, and no team delivers a LimitRange over its own', async () => {
     const living = await delivered(configMap({}, { name: 'taken' }));
     const { namespace } = living.key;
     const annotations = { 'slipway.dev/owner': `distribution/${namespace}/deleted-long-ago` };
@@ -307,7 +307,7 @@ describe.concurrent('ownership', () => {
     const adopt = (resource) =>
       createDistribution({ resource, targets: to('member-1'), adoptExisting: true }, { namespace });
     await (await adopt(configMap({}, { name: 'orphan' }))).until(READY);
-    await (await adopt(limits)).until({ phase: 'Stalled', reason: 'NotOwned' });
+    await (await adopt(limits)).until({ phase: 'Stalled', reason: 'NotAllowed' });
     const thief = await adopt(configMap({}, { name: 'taken' }));
     await thief.until({ reason: 'NotOwned', message: expect.stringContaining(living.workflowId) });
     await thief.remove();

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
 import { distributions } from '../../../src/api/distribution.ts';
-import { configMaps, namespaces } from '../../../src/kube/builtin.ts';
+import { configMaps, limitRanges, namespaces } from '../../../src/kube/builtin.ts';
 import {
   configMap,
   distribute,
@@ -55,7 +55,7 @@ test('a team cannot deliver a cluster-scoped object, nor anything in the same Li
   await untilStatus(distributions, attempt, {
     phase: 'Stalled',
     reason: 'NotAllowed',
-    message: expect.stringContaining('is cluster-scoped'),
+    message: expect.stringContaining('is not of a kind that teams may deliver'),
   });
   expect(await one.get(await one.discover(resource), keyOf(attempt))).toBeUndefined();
   expect(await one.get(configMaps, innocent)).toBeUndefined();
@@ -70,6 +70,19 @@ test('a team cannot write a Distribution elsewhere, nor any status', async () =>
   await expect(
     client.patch(distributions, keyOf(own), { status: { inventory: null } }, 'status'),
   ).rejects.toMatchObject({ code: 403 });
+});
+
+test('a team may deliver a kind once the Cluster allows it, and can remove it after that has ended', async () => {
+  const limits = await request({ apiVersion: 'v1', kind: 'LimitRange', spec: { limits: [] } });
+  const refused = { phase: 'Stalled', reason: 'NotAllowed' };
+  await untilStatus(distributions, limits, refused);
+  await withClusterSpec('member-1', { allowedKinds: ['LimitRange'] }, () =>
+    untilStatus(distributions, limits, { phase: 'Ready' }),
+  );
+  await untilStatus(distributions, limits, refused);
+  expect(await one.get(limitRanges, keyOf(limits))).toBeDefined();
+  await deleteDistribution(limits);
+  expect(await one.get(limitRanges, keyOf(limits))).toBeUndefined();
 });
 
 test('on its own cluster a team may deliver RBAC', async () => {

@@ -1,8 +1,14 @@
 import { onTestFinished } from 'vitest';
 import { distributions } from '../../../src/api/distribution.ts';
+import { namespaces } from '../../../src/kube/builtin.ts';
+import { handOverLabels } from '../../../src/members/tenancy/namespaces.ts';
 import { hub, keyOf, unique, untilGone } from '../sandbox/sandbox.ts';
 
 export const to = (...names) => ({ includedClusters: { list: names.map((name) => ({ name })) } });
+
+/** Makes the team's namespace in a member, as its administrator would. */
+export const handOver = (member, name) =>
+  member.apply(namespaces, { metadata: { name, labels: handOverLabels(name) } });
 
 export const configMap = (data = { colour: 'green' }, metadata = {}) => ({
   apiVersion: 'v1',

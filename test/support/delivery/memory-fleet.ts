@@ -18,6 +18,14 @@ const CONTEXT = { log: { info: ignore, debug: ignore, warn: ignore } };
 export const to = (...names) => ({ includedClusters: { list: names.map((name) => ({ name })) } });
 export const listOf = (...items) => ({ apiVersion: 'v1', kind: 'List', items });
 
+/** What a member holds, apart from what Slipway makes there in order to confine a team. */
+export const objectsOn = ({ objects }) =>
+  [...objects.values()].filter(
+    ({ metadata: { name, annotations = {} } }) =>
+      name !== 'slipway-team' &&
+      ('slipway.dev/owner' in annotations || !('slipway.dev/made-for' in annotations)),
+  );
+
 /** Distributions are named `namespace/name`. */
 export async function memoryFleet(names = ['a', 'b']) {
   const hub = new MemoryServer('hub');
@@ -39,7 +47,7 @@ export async function memoryFleet(names = ['a', 'b']) {
     setCluster: (name, { state = 'Approved', ...spec } = {}) =>
       hub.client.apply(clusters, {
         metadata: { name },
-        spec: { allowedNamespaces: ['*'], ...spec },
+        spec: { allowedNamespaces: ['*'], allowedKinds: ['Widget.example.com'], ...spec },
         status: { state, lastKeepAliveTime: '2026-01-01T00:00:00Z' },
       }),
     unregister: (name) => hub.client.delete(clusters, { name }),

@@ -4,7 +4,7 @@ import { ApiError } from '../../../src/kube/errors.ts';
 
 const kind = (name, namespaced = true) => ({
   kind: name,
-  name: `${name.toLowerCase()}s`,
+  name: `${name.toLowerCase().replace(/y$/, 'ie')}s`,
   namespaced,
   verbs: ['patch', 'list', 'delete'],
 });
@@ -12,9 +12,15 @@ const kind = (name, namespaced = true) => ({
 const SERVED = {
   v1: [
     ...['ConfigMap', 'Secret', 'PersistentVolumeClaim'].map((name) => kind(name)),
+    ...['Pod', 'Service', 'ServiceAccount', 'Endpoints', 'LimitRange'].map((name) => kind(name)),
     ...['Namespace', 'PersistentVolume'].map((name) => kind(name, false)),
   ],
-  'batch/v1': [kind('Job')],
+  'apps/v1': [kind('Deployment')],
+  'batch/v1': [kind('Job'), kind('CronJob')],
+  'policy/v1': [kind('PodDisruptionBudget')],
+  'networking.k8s.io/v1': [kind('NetworkPolicy')],
+  'rbac.authorization.k8s.io/v1': [kind('Role'), kind('RoleBinding')],
+  'slipway.dev/v1alpha1': [kind('ProvisionedCluster')],
   'apiextensions.k8s.io/v1': [kind('CustomResourceDefinition', false)],
   'example.com/v1': [kind('Widget')],
 };
@@ -37,7 +43,7 @@ export class MemoryServer {
   objects = new Map();
   /** Is told of each object that goes, also of those that go with their Namespace or CRD. */
   onDelete = () => {};
-  /** Runs before each request, and may throw in its place. */
+  /** Runs before each request, and may throw in its place. An impersonated request has a `user`. */
   onRequest = async () => {};
   /** Runs once a request has taken effect, and may throw in place of the answer. */
   onAnswer = () => {};
@@ -51,13 +57,16 @@ export class MemoryServer {
       this.onAnswer(request);
       return answer;
     };
-    this.client = new KubeClient({ endpoint: { server: name }, json }, new Map());
+    const endpoint = { server: name };
+    const as = ({ user }) => ({ endpoint, json: (request) => json({ ...request, user }) });
+    this.client = new KubeClient({ endpoint, json, as }, new Map());
   }
 
   all = (plural) =>
     [...this.objects].flatMap(([key, object]) => (key.startsWith(`${plural}/`) ? [object] : []));
 
   #answer({ method, path, query, body, contentType }) {
+    if (path.endsWith('/selfsubjectaccessreviews')) return { status: { allowed: true } };
     if (path === '/apis') {
       const groups = Object.keys(SERVED)
         .slice(1)
@@ -69,6 +78,7 @@ export class MemoryServer {
     }
     const [, core, group, namespace = '', plural, name = body?.metadata.name, status] =
       PATH.exec(path);
+    if (!plural && !SERVED[core ?? group]) throw new ApiError(404, {});
     if (!plural) return { resources: SERVED[core ?? group] };
     if (!name) {
       const isIn = ({ metadata }) => !namespace || metadata.namespace === namespace;

@@ -124,7 +124,7 @@ describe('planning', () => {
         const [{ kind }] = delivery.objectsFor(member);
         if (delivery.isAdministrative) {
           expect(kind === 'Secret' && member.ownerNamespace === 'other').toBe(false);
-        } else expect([member.isOpen, step.confined, kind === 'Role']).toEqual([true, true, false]);
+        } else expect([member.isOpen, kind === 'Role']).toEqual([true, false]);
       }
     });
   });

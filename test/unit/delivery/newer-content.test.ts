@@ -170,7 +170,8 @@ test('a copy without a stamp gets none until the spec changes, and that is not d
 test('a first try that runs late does not overwrite what its successor delivered', async () => {
   const { deliver, members } = await memoryFleet(['a']);
   await deliver(ID, spec('1', '1', to('a')));
-  members.a.onRequest = async () => {
+  members.a.onRequest = async ({ method }) => {
+    if (method === 'GET') return;
     members.a.onRequest = async () => {};
     await deliver(ID, spec('3', '3', to('a')));
   };

@@ -5,7 +5,7 @@ import { planDelivery } from '../../../src/delivery/sync/delivery-plan.ts';
 import { decidePrune } from '../../../src/delivery/sync/pruning.ts';
 import { DELIVERED } from '../../../src/delivery/sync/sync-result.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
-import { ADMIN, listOf, memoryFleet, to } from '../../support/delivery/memory-fleet.ts';
+import { ADMIN, listOf, memoryFleet, objectsOn, to } from '../../support/delivery/memory-fleet.ts';
 import { holdsForAsync } from '../../support/properties.ts';
 
 const PRUNE = { 'slipway.dev/prune': 'true' };
@@ -16,11 +16,22 @@ const object = (kind, name, annotations, apiVersion = 'v1') => ({
 });
 const config = (name, annotations) => object('ConfigMap', name, annotations);
 const claim = (name, annotations) => object('PersistentVolumeClaim', name, annotations);
+const HANDED_OVER = {
+  'slipway.dev/tenant': 'team',
+  'pod-security.kubernetes.io/enforce': 'baseline',
+};
+const teamNamespace = {
+  apiVersion: 'v1',
+  kind: 'Namespace',
+  metadata: { name: 'team', annotations: PRUNE, labels: HANDED_OVER },
+};
 const crd = (annotations) =>
   object('CustomResourceDefinition', 'widgets.example.com', annotations, 'apiextensions.k8s.io/v1');
 const widget = (name) => object('Widget', name, undefined, 'example.com/v1');
-const namesOn = ({ objects }) =>
-  [...objects.values()].map(({ metadata }) => String(metadata.name)).sort();
+const namesOn = (member) =>
+  objectsOn(member)
+    .map(({ metadata }) => String(metadata.name))
+    .sort();
 
 describe('an object that is no longer wanted', () => {
   test.each([
@@ -83,7 +94,7 @@ describe('an object that is no longer wanted', () => {
   });
 
   test.each([
-    ['a Namespace', object('Namespace', 'team', PRUNE), config('inside')],
+    ['a Namespace', teamNamespace, config('inside')],
     ['a CRD', crd(PRUNE), widget('inside')],
   ])(
     '%s that may be pruned stays for as long as it holds something that does',
@@ -297,7 +308,7 @@ describe('under any sequence of edits to content, targets and Clusters', () => {
     config('protected-3', { 'helm.sh/resource-policy': 'keep' }),
   ];
   const OF_ADMINS = [
-    object('Namespace', 'team', PRUNE),
+    teamNamespace,
     crd(PRUNE),
     object('Namespace', 'protected-4'),
     object('PersistentVolume', 'protected-5'),

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { subjectOfOwnerId } from '../../../src/delivery/intent/owner-id.ts';
 import { clusterProgressOf } from '../../../src/delivery/rollouts/cluster-progress.ts';
-import { ADMIN, listOf, memoryFleet, to } from '../../support/delivery/memory-fleet.ts';
+import { ADMIN, listOf, memoryFleet, objectsOn, to } from '../../support/delivery/memory-fleet.ts';
 
 const ALL = { all: true };
 const SECRET = { apiVersion: 'v1', kind: 'Secret' };
@@ -12,18 +12,23 @@ const config = (colour, metadata) => ({
   metadata,
   data: { colour },
 });
-const kindsOn = ({ objects }) => [...objects.values()].map(({ kind }) => kind);
+const kindsOn = (member) => objectsOn(member).map(({ kind }) => kind);
 const coloursOn = (member) => member.all('configmaps').map(({ data }) => data.colour);
 
 describe('a team', () => {
   test.for([
     ['into another namespace', config('red', { namespace: 'kube-system' }), 'in another namespace'],
-    ['a cluster-scoped object', { apiVersion: 'v1', kind: 'PersistentVolume' }, 'cluster-scoped'],
-    ['a Namespace', { apiVersion: 'v1', kind: 'Namespace' }, 'is cluster-scoped'],
+    [
+      'a cluster-scoped object that the Cluster allows',
+      { apiVersion: 'v1', kind: 'PersistentVolume' },
+      'is cluster-scoped',
+    ],
+    ['a Namespace', { apiVersion: 'v1', kind: 'Namespace' }, 'not of a kind'],
     ['RBAC', ROLE, 'is RBAC'],
     ['a token', { ...SECRET, type: 'kubernetes.io/service-account-token' }, 'account token'],
   ])('cannot deliver %s, nor anything in the same List', async ([, object, cause]) => {
-    const { deliver, members } = await memoryFleet();
+    const { deliver, members, setCluster } = await memoryFleet();
+    await setCluster('a', { allowedKinds: ['PersistentVolume'] });
     const resource = listOf(config('green'), listOf(object));
     expect(await deliver('team/web', { resource, targets: to('a') })).toMatchObject({
       phase: 'Stalled',

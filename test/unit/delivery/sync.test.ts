@@ -114,11 +114,19 @@ test('a sync writes nothing if a target has changed since the pass read its inpu
   expect(coloursOn(members)).toEqual([undefined, undefined]);
 });
 
-test('an edit of a ConfigMap costs each member one request', async () => {
+test("an edit of a ConfigMap costs each member one request, and a team's edits share one read of its namespace", async () => {
   const { deliver, members } = await memoryFleet(['a']);
-  await deliver(ID, { resource: config(), targets: to('a') });
-  const methods = [];
-  members.a.onRequest = ({ method }) => methods.push(method);
-  await deliver(ID, { resource: config('red'), targets: to('a') });
-  expect(methods).toEqual(['PATCH']);
+  const methodsOf = async (...ids) => {
+    const send = (colour) =>
+      Promise.all(ids.map((id) => deliver(id, { resource: config(colour), targets: to('a') })));
+    await send('green');
+    const methods = [];
+    members.a.onRequest = ({ method }) => methods.push(method);
+    await send('red');
+    return methods.join(' ');
+  };
+  expect(await methodsOf('slipway-system/web')).toBe('PATCH');
+  expect(await methodsOf(ID)).toBe('GET PATCH');
+  const many = await methodsOf(...Array.from({ length: 20 }, (_, index) => `${ID}-${index}`));
+  expect(many.match(/GET/g).length).toBeLessThanOrEqual(2);
 });

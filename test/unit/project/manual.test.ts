@@ -77,6 +77,7 @@ const member = () => parseDocuments(blocksIn('docs/members.md', 'yaml')[0], 'the
 const TO_MANIFEST = {
   'docs/accounts.md': (fragment) => fragment,
   'docs/members.md': (fragment) => fragment,
+  'docs/teams.md': (fragment) => fragment,
   'docs/distributions.md': (spec) => merged(example('distribution'), { spec }),
   'docs/fleet-upgrades.md': (spec) => merged(example('fleet-upgrade'), { spec }),
   'docs/peering-providers.md': (fragment) =>
