@@ -12,6 +12,9 @@ export const MADE_FOR_ANNOTATION = 'slipway.dev/made-for';
 /** The reason of a delivery that waits for an administrator to hand the team's namespace over. */
 export const NOT_HANDED_OVER = 'NamespaceNotHandedOver';
 
+/** The reason of a delivery to a cluster whose credentials may not set up the team's identity. */
+export const TEAM_SETUP_REFUSED = 'TeamSetupRefused';
+
 /** Where Rocket's administrators keep their Distributions. To Slipway it is a team's, unless the worker is told otherwise. */
 export const ROCKET_NAMESPACE = 'rocket-system';
 

@@ -1,3 +1,4 @@
+import { TEAM_SETUP_REFUSED } from '../../../src/api/tenancy.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
 import { isSecret } from '../../../src/delivery/content/render.ts';
@@ -51,7 +52,7 @@ export function explainTeamSetupError(error: unknown, team: string): unknown {
     return new RetryLater('Terminating', `namespace ${team} is being deleted`);
   }
   return new Stalled(
-    'TeamSetupRefused',
+    TEAM_SETUP_REFUSED,
     `the cluster does not let Slipway confine the team. An administrator must let the Cluster's credentials manage namespace ${team}, list bindings, write Roles and RoleBindings there, and impersonate ${teamUserOf(team)}, and then run "slipway retry". The answer was: ${error.message}`,
   );
 }
