@@ -1,7 +1,7 @@
 import { cloudAccounts } from '../../../src/api/cloud-account.ts';
 import { clusterSecretName, SYSTEM_NAMESPACE } from '../../../src/api/names.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
-import { refusalOf } from '../../../src/clusters/accounts/admission.ts';
+import { refusalOf } from '../../../src/clusters/provisioned/admission.ts';
 import type { Problem } from '../../../src/common/failures.ts';
 import { secrets } from '../../../src/kube/builtin.ts';
 import { metadataOf } from '../../../src/kube/objects.ts';

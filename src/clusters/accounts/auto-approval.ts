@@ -5,7 +5,6 @@ import type { MachineRole } from '../../api/provisioned-cluster.ts';
 import { formatList } from '../../common/text.ts';
 import { formatMilli, parseMilli } from '../../kube/quantity.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
-import { MACHINE_ROLES } from '../maintenance/machines.ts';
 import type { MachineSize, PlannedSpec, Platform } from '../platform.ts';
 import { limitFor } from './limits.ts';
 
@@ -32,6 +31,7 @@ export interface AutoApproval {
   oversize?: string;
 }
 
+const ROLES = ['master', 'worker'] as const;
 const AMOUNTS = [
   ['cpus', (amount: string) => `${amount} CPUs`],
   ['memory', (amount: string) => `${amount} of memory`],
@@ -54,7 +54,7 @@ export async function fetchDefaultSizes(
 export function decideAutoApproval(request: SizeRequest): AutoApproval {
   const { account, namespace, spec, from } = request;
   if (!limitFor(account, namespace)?.autoApprove) return { isGranted: false };
-  const excesses = MACHINE_ROLES.filter((role) => spec[`${role}Num`] > (from?.[`${role}Num`] ?? 0))
+  const excesses = ROLES.filter((role) => spec[`${role}Num`] > (from?.[`${role}Num`] ?? 0))
     .map((role) => ({ role, found: describeExcesses(request, role) }))
     .filter(({ found }) => found.length > 0)
     .map(({ role, found }) => `each ${role} has ${found.join(' and ')}`);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { refusalOf } from '../../../src/clusters/accounts/admission.ts';
+import { refusalOf } from '../../../src/clusters/provisioned/admission.ts';
 import { accountOn, NAMESPACE } from '../providers/claims.ts';
 
 const [EARLY, LATE] = ['2026-01-01T00:00:00Z', '2026-02-01T00:00:00Z'];

@@ -5,8 +5,8 @@ import { isOpenTo } from '../../api/names.ts';
 import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { catchProblem, type Problem } from '../../common/failures.ts';
 import { keyText } from '../../kube/objects.ts';
-import { isBuilt } from '../provisioned/state.ts';
-import { checkLimits } from './limits.ts';
+import { checkLimits } from '../accounts/limits.ts';
+import { isBuilt } from './state.ts';
 
 export interface Admission {
   cluster: ProvisionedCluster;
@@ -23,7 +23,7 @@ const hasStarted = ({ status }: ProvisionedCluster): boolean =>
   status?.image !== undefined || status?.endpoint !== undefined;
 
 /** Whether `a` keeps an id that `b` has too: the one that Slipway has worked on, or else the older. */
-export function takesPrecedence(a: ProvisionedCluster, b: ProvisionedCluster): boolean {
+function takesPrecedence(a: ProvisionedCluster, b: ProvisionedCluster): boolean {
   if (hasStarted(a) !== hasStarted(b)) return hasStarted(a);
   const rankOf = ({ metadata }: ProvisionedCluster): string =>
     `${metadata.creationTimestamp} ${keyText(metadata)}`;
