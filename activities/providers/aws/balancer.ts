@@ -13,7 +13,7 @@ import { collectPages, findOrCreate, requireVisible, waitForAws } from './calls.
 import { listSubnets } from './lookups.ts';
 import { fetchGroupId } from './security-groups.ts';
 import type { AwsSession } from './session.ts';
-import { belongsToCluster, tagsFor, type Tagged } from './tags.ts';
+import { belongsToCluster, isNamedForAnother, tagsFor, type Tagged } from './tags.ts';
 
 const ACTIVE_TIMEOUT_MS = 10 * 60_000;
 const TAG_BATCH = 20;
@@ -196,7 +196,9 @@ async function findBelonging(
     const described = await fetchTags(ids.slice(start, start + TAG_BATCH));
     found.push(
       ...described
-        .filter((resource) => belongsToCluster(aws, resource))
+        .filter(
+          (resource) => belongsToCluster(aws, resource) && !isNamedForAnother(aws, resource.id),
+        )
         .flatMap(({ id }) => id ?? []),
     );
   }

@@ -14,6 +14,10 @@ export const toFilters = (values: Record<string, string | string[]>): Filter[] =
 export const clientToken = ({ cluster }: AwsSession, ...identity: unknown[]): string =>
   `${cluster.spec.id}-${digest(identity)}`;
 
+/** Unlike a tag, the token that a resource was made with cannot be changed. */
+export const isOwnToken = ({ cluster }: AwsSession, token = ''): boolean =>
+  token.startsWith(`${cluster.spec.id}-`);
+
 export async function collectPages<Page, T>(
   pages: AsyncIterable<Page>,
   itemsOf: (page: Page) => T[] | undefined,

@@ -1,46 +1,30 @@
-import {
-  paginateDescribeInstances,
-  type _InstanceType,
-  type Instance as Ec2Instance,
-  type RunInstancesRequest,
-  type Subnet,
-} from '@aws-sdk/client-ec2';
+import type { _InstanceType, RunInstancesRequest, Subnet } from '@aws-sdk/client-ec2';
 import { awsCodeOf, ignoreNotFound, ignoringCodes } from '../../../src/aws/errors.ts';
-import { inService, ordinalOf } from '../../../src/clusters/maintenance/machines.ts';
+import { inService, ordinalOf, roleOf } from '../../../src/clusters/maintenance/machines.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
 import type { Instance, MachineIdentity } from '../contract.ts';
 import { addTarget, removeTarget } from './balancer.ts';
 import { eraseBootData, storeBootData, stubUserData } from './boot-data.ts';
-import { clientToken, collectPages, findOrCreate, requireVisible, waitForAws } from './calls.ts';
+import { clientToken, findOrCreate, requireVisible, waitForAws } from './calls.ts';
 import { listSubnets } from './lookups.ts';
+import {
+  isTerminated,
+  listOwnInstances,
+  recordedIdsOf,
+  type OwnInstance,
+} from './own-instances.ts';
 import { fetchGroupId } from './security-groups.ts';
 import type { AwsSession } from './session.ts';
-import { cloudControllerTag, keepOwn, ownFilter, partOf, tagOf, tagsFor } from './tags.ts';
-
-type OwnedInstance = Ec2Instance & { OwnerId?: string };
+import { cloudControllerTag, tagsFor } from './tags.ts';
 
 const ROLE_TAG = 'slipway.dev/role';
 const STATE_CHANGE_MS = 10 * 60_000;
 
-const isTerminated = ({ State }: OwnedInstance): boolean => State?.Name === 'terminated';
-
-/** Running instances come first. Terminated instances stay listed for about an hour. */
-async function listOwnInstances(aws: AwsSession, name?: string): Promise<OwnedInstance[]> {
-  const pages = paginateDescribeInstances({ client: aws.ec2 }, { Filters: ownFilter(aws, name) });
-  const reservations = await collectPages(pages, (page) => page.Reservations);
-  const instances = reservations.flatMap(({ OwnerId, Instances = [] }) =>
-    Instances.map((instance) => ({ ...instance, OwnerId })),
-  );
-  return keepOwn(aws, instances, name).sort(
-    (a, b) => Number(isTerminated(a)) - Number(isTerminated(b)),
-  );
-}
-
-/** An instance that has lost the tag with its name is left out, because no step could address it. */
+/** An instance whose machine is unknown is left out, because no step could address it. */
 export async function findMachines(aws: AwsSession): Promise<Instance[]> {
   return (await listOwnInstances(aws)).flatMap((found) => {
-    const name = partOf(found);
+    const name = found.machineName;
     return name && !isTerminated(found) ? [toInstance(found, name)] : [];
   });
 }
@@ -77,11 +61,15 @@ export async function checkMachine(
     : `AWS does not show machine ${machine.name} as running`;
 }
 
+/** Once status records a machine's instance, no other can take its place and be sent its boot data. */
 async function findRunningInstance(
   aws: AwsSession,
   { name }: MachineIdentity,
-): Promise<OwnedInstance | undefined> {
-  const [found] = await listOwnInstances(aws, name);
+): Promise<OwnInstance | undefined> {
+  const recordedId = recordedIdsOf(aws).get(name);
+  const found = (await listOwnInstances(aws, name)).find(
+    ({ InstanceId }) => !recordedId || InstanceId === recordedId,
+  );
   if (!found || found.State?.Name === 'pending') return undefined;
   if (found.State?.Name === 'running') return found;
   const cause = found.StateReason?.Message ? ` (${found.StateReason.Message})` : '';
@@ -248,12 +236,12 @@ export async function removeAllMachines(aws: AwsSession): Promise<void> {
   );
 }
 
-function toInstance(found: OwnedInstance, name: string): Instance {
+function toInstance(found: OwnInstance, name: string): Instance {
   const { InstanceId, Placement, PrivateDnsName, PrivateIpAddress } = found;
   const zone = required(Placement?.AvailabilityZone, `the zone of instance ${InstanceId}`);
   return {
     name,
-    role: tagOf(found, ROLE_TAG) === 'master' ? 'master' : 'worker',
+    role: roleOf(name),
     providerID: `aws:///${zone}/${InstanceId}`,
     // The cloud controller looks nodes up by their private DNS name.
     nodeName: PrivateDnsName || name,

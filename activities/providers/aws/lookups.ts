@@ -9,7 +9,7 @@ import type {
   Vpc,
 } from '@aws-sdk/client-ec2';
 import type { AwsSession } from './session.ts';
-import { keepOwn, ownFilter, partOf } from './tags.ts';
+import { groupNameOf, keepOwn, ownFilter, partOf } from './tags.ts';
 
 export const listOwnVpcs = async (aws: AwsSession): Promise<Vpc[]> =>
   keepOwn(aws, (await aws.ec2.describeVpcs({ Filters: ownFilter(aws) })).Vpcs);
@@ -45,6 +45,7 @@ export const listOwnRouteTables = async (aws: AwsSession, part?: string): Promis
     part,
   );
 
+/** The name is checked too, so that no machine is launched into a group that someone else has tagged. */
 export const listOwnSecurityGroups = async (
   aws: AwsSession,
   part?: string,
@@ -53,7 +54,7 @@ export const listOwnSecurityGroups = async (
     aws,
     (await aws.ec2.describeSecurityGroups({ Filters: ownFilter(aws, part) })).SecurityGroups,
     part,
-  );
+  ).filter((group) => group.GroupName === groupNameOf(aws, partOf(group) ?? ''));
 
 /** A subnet's part is its tier and the index of its zone, such as `private-1`. */
 const zoneIndexOf = (subnet: Subnet): number => Number(partOf(subnet)?.split('-')[1]);

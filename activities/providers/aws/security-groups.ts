@@ -5,7 +5,7 @@ import { required } from '../../../src/common/failures.ts';
 import { findOrCreate, requireVisible, toFilters } from './calls.ts';
 import { listOwnSecurityGroups } from './lookups.ts';
 import type { AwsSession } from './session.ts';
-import { cloudControllerTag, tagSpecificationsFor } from './tags.ts';
+import { cloudControllerTag, groupNameOf, tagSpecificationsFor } from './tags.ts';
 
 /** Every machine is in `nodes`, and masters are in `masters` too. */
 export type GroupName = 'balancer' | 'masters' | 'nodes';
@@ -63,7 +63,7 @@ export async function fetchGroupId(aws: AwsSession, name: GroupName): Promise<st
 }
 
 function ensureGroup(aws: AwsSession, VpcId: string, name: GroupName): Promise<SecurityGroup> {
-  const { id, clusterName } = aws.cluster.spec;
+  const { clusterName } = aws.cluster.spec;
   // The cloud controller requires that exactly one of an instance's groups has its tag.
   const tags = tagSpecificationsFor(
     aws,
@@ -75,7 +75,7 @@ function ensureGroup(aws: AwsSession, VpcId: string, name: GroupName): Promise<S
     aws.ec2
       .createSecurityGroup({
         VpcId,
-        GroupName: `slipway-${id}-${name}`,
+        GroupName: groupNameOf(aws, name),
         Description: `The ${name} of ${clusterName}`,
         ...tags,
       })

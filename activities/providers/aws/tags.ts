@@ -68,3 +68,15 @@ export const keepOwn = <T extends Tagged>(
 export const belongsToCluster = (aws: AwsSession, resource: Tagged): boolean =>
   keepOwn(aws, [resource]).length > 0 ||
   Object.entries(cloudControllerTag(aws)).every(([key, value]) => tagOf(resource, key) === value);
+
+/**
+ * Whether Slipway named this security group, balancer or target group for another cluster. Unlike a
+ * tag, a name cannot be changed. In place of a name, this also takes an ARN.
+ */
+export function isNamedForAnother({ cluster }: AwsSession, name = ''): boolean {
+  const id = /(?:^|\/)slipway-([a-z0-9]{16})(?:$|[-/])/.exec(name)?.[1];
+  return id !== undefined && id !== cluster.spec.id;
+}
+
+export const groupNameOf = ({ cluster }: AwsSession, part: string): string =>
+  `slipway-${cluster.spec.id}-${part}`;

@@ -19,7 +19,7 @@ import {
   listOwnVpcs,
 } from './lookups.ts';
 import type { AwsSession } from './session.ts';
-import { belongsToCluster, cloudControllerTag } from './tags.ts';
+import { belongsToCluster, cloudControllerTag, isNamedForAnother } from './tags.ts';
 
 const NAT_TIMEOUT_MS = 10 * 60_000;
 
@@ -76,7 +76,9 @@ async function removeSecurityGroups(aws: AwsSession): Promise<void> {
   });
   const found = [
     ...(await listOwnSecurityGroups(aws)),
-    ...fromCloudController.filter((group) => belongsToCluster(aws, group)),
+    ...fromCloudController.filter(
+      (group) => belongsToCluster(aws, group) && !isNamedForAnother(aws, group.GroupName),
+    ),
   ];
   const groups = new Map(
     found.map((group): [string, SecurityGroup] => [

@@ -32,6 +32,7 @@ test('an error about credentials leaves out its detail, which may hold a session
 test("an instance that has lost the tag with its machine's name is not listed as a machine", async () => {
   const instanceWith = (InstanceId, ...tags) => ({
     InstanceId,
+    ClientToken: 'id-token',
     Placement: { AvailabilityZone: 'eu-west-1a' },
     Tags: [{ Key: 'slipway.dev/cluster-id', Value: 'id' }, ...tags],
   });
@@ -49,6 +50,7 @@ test("an instance that has lost the tag with its machine's name is not listed as
 test("a cluster's teardown terminates its instance that has lost the tag with its name, and no other", async () => {
   const instanceOf = (InstanceId, Value) => ({
     InstanceId,
+    ClientToken: `${Value}-token`,
     State: { Name: 'running' },
     Tags: [{ Key: 'slipway.dev/cluster-id', Value }],
   });
