@@ -814,7 +814,7 @@ spec:
                             minimum: 0
                             maximum: 2592000
                           requireApproval:
-                            description: Makes the stage wait for `slipway approve` before it begins. Each new revision or version needs its own approval.
+                            description: Makes the stage wait for `slipway approve` before it begins. Each new revision or version needs its own approval. So does an edit that weakens or removes this gate.
                             type: boolean
                     progressDeadlineSeconds:
                       default: 600
@@ -958,6 +958,9 @@ spec:
                       isVerified:
                         description: True once Slipway has checked that these clusters hold no content that is newer than the hub's record.
                         type: boolean
+                      awaitsApproval:
+                        description: True if these clusters are protected, and the content that they are due is not approved. They keep the content that was approved last, if there is any.
+                        type: boolean
                 inventory:
                   description: The objects and clusters that Slipway may have written to. Slipway records them before each delivery, and uses the record to find what it must remove.
                   type: object
@@ -1066,7 +1069,7 @@ spec:
                     - passed
                     - history
                     - serial
-                  description: The progress of the rollout. It is present only if `spec.rollout` is set.
+                  description: The progress of the rollout. It is present only if `spec.rollout` is set, or if its removal waits for an approver.
                   properties:
                     revision:
                       type: integer
@@ -1166,7 +1169,7 @@ spec:
                 approvals:
                   maxItems: 100
                   type: array
-                  description: The approvals, which an approver writes. Each allows one `revision` to enter one `stage`.
+                  description: The decisions that Slipway has taken over from Approvals. Each allows one `revision` to enter one `stage`.
                   items:
                     type: object
                     required:
@@ -1178,6 +1181,198 @@ spec:
                       stage:
                         type: string
                         maxLength: 63
+                rejections:
+                  description: The requests that an approver has rejected. Slipway asks again after a change or a retry.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - request
+                      - by
+                    properties:
+                      request:
+                        type: string
+                      by:
+                        type: string
+                      reason:
+                        type: string
+                gates:
+                  description: The last accepted `spec.rollout`, if it has a stage with `requireApproval`. Its stages apply for as long as an edit that weakens them waits for an approver.
+                  type: object
+                  properties:
+                    stages:
+                      description: The stages, in order. Clusters that no stage selects form a final stage named `(rest)`.
+                      maxItems: 50
+                      type: array
+                      x-kubernetes-validations:
+                        - rule: self.all(a, self.exists_one(b, a.name == b.name))
+                          message: two stages have the same name; rename one
+                        - rule: self.all(a, has(a.clusters) || a.name == self[size(self) - 1].name)
+                          message: a stage without clusters takes all remaining clusters; put it last, or select its clusters
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                                message: must be lower-case letters, digits and "-"
+                            description: The name of the stage. It appears in status, and an approval refers to it.
+                          clusters:
+                            description: The clusters of this stage, except those that an earlier stage selects. If unset, the stage takes all remaining clusters. Select clusters with `names`, `regions`, `matchLabels` and `matchExpressions`. A cluster must match all of the fields that are set.
+                            type: object
+                            properties:
+                              names:
+                                minItems: 1
+                                maxItems: 2000
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 253
+                              regions:
+                                minItems: 1
+                                maxItems: 1000
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 253
+                              matchLabels:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                maxItems: 20
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  x-kubernetes-validations:
+                                    - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                      message: the operators In and NotIn need values, and Exists and DoesNotExist take no values
+                                  properties:
+                                    key:
+                                      type: string
+                                      maxLength: 317
+                                    operator:
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                    values:
+                                      maxItems: 100
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 63
+                          maxConcurrent:
+                            description: "How many clusters of the stage may be updating at the same time: a number or a percentage. If unset, all of them update at once."
+                            maxLength: 8
+                            x-kubernetes-validations:
+                              - rule: "type(self) == int ? self >= 1 : self.matches(r'^(100|[1-9][0-9]?)%$')"
+                                message: must be a whole number from 1, without quotes, or a percentage such as 25%
+                            x-kubernetes-int-or-string: true
+                          soakSeconds:
+                            description: How long all clusters of the stage must stay healthy before the next stage begins.
+                            type: integer
+                            minimum: 0
+                            maximum: 2592000
+                          requireApproval:
+                            description: Makes the stage wait for `slipway approve` before it begins. Each new revision or version needs its own approval. So does an edit that weakens or removes this gate.
+                            type: boolean
+                    progressDeadlineSeconds:
+                      default: 600
+                      description: A cluster counts as failed if the revision is not healthy there for this many seconds.
+                      type: integer
+                      minimum: 1
+                      maximum: 2592000
+                    maxFailures:
+                      default: 0
+                      description: "How many clusters may fail before the rollout fails: a number, or a percentage of all clusters."
+                      maxLength: 8
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 0 : self.matches(r'^(100|[1-9]?[0-9])%$')"
+                          message: must be a whole number from 0, without quotes, or a percentage such as 25%
+                      x-kubernetes-int-or-string: true
+                    onFailure:
+                      default: RollBack
+                      description: What happens when the rollout fails. `RollBack` returns every cluster to the last good revision. `Pause` leaves every cluster as it is.
+                      type: string
+                      enum:
+                        - RollBack
+                        - Pause
+                    revisionHistoryLimit:
+                      default: 10
+                      description: How many revisions Slipway keeps, in addition to those that are in use.
+                      type: integer
+                      minimum: 1
+                      maximum: 50
+                protection:
+                  type: object
+                  required:
+                    - targets
+                    - standby
+                    - approved
+                    - inForce
+                    - serial
+                    - salt
+                  description: What is approved for the clusters that have `spec.requireApproval`. It is present only if such a cluster concerns a team's object.
+                  properties:
+                    targets:
+                      type: array
+                      description: The protected clusters among the targets.
+                      items:
+                        type: string
+                    standby:
+                      type: array
+                      description: The protected clusters to which an Application could fail over.
+                      items:
+                        type: string
+                    specified:
+                      description: The digest of the spec's content. With a rollout, its history has that instead.
+                      type: string
+                    approved:
+                      type: array
+                      description: The `digest` of each approved content, and the `clusters` that may take it.
+                      items:
+                        type: object
+                        required:
+                          - digest
+                          - clusters
+                        properties:
+                          digest:
+                            type: string
+                          clusters:
+                            type: array
+                            items:
+                              type: string
+                    inForce:
+                      type: array
+                      description: The content that each cluster keeps while newer content waits for an approver.
+                      items:
+                        type: object
+                        required:
+                          - digest
+                          - clusters
+                        properties:
+                          digest:
+                            type: string
+                          clusters:
+                            type: array
+                            items:
+                              type: string
+                    serial:
+                      type: integer
+                      description: A counter of the approvals. A change of it wakes the workflow.
+                    salt:
+                      type: string
+                      description: A random value that keeps an Approval from revealing the content's digest.
                 message:
                   description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
@@ -1691,7 +1886,7 @@ spec:
                             minimum: 0
                             maximum: 2592000
                           requireApproval:
-                            description: Makes the stage wait for `slipway approve` before it begins. Each new revision or version needs its own approval.
+                            description: Makes the stage wait for `slipway approve` before it begins. Each new revision or version needs its own approval. So does an edit that weakens or removes this gate.
                             type: boolean
                     progressDeadlineSeconds:
                       default: 600
@@ -1954,6 +2149,9 @@ spec:
                       isVerified:
                         description: True once Slipway has checked that these clusters hold no content that is newer than the hub's record.
                         type: boolean
+                      awaitsApproval:
+                        description: True if these clusters are protected, and the content that they are due is not approved. They keep the content that was approved last, if there is any.
+                        type: boolean
                 inventory:
                   description: The objects and clusters that Slipway may have written to. Slipway records them before each delivery, and uses the record to find what it must remove.
                   type: object
@@ -2062,7 +2260,7 @@ spec:
                     - passed
                     - history
                     - serial
-                  description: The progress of the rollout. It is present only if `spec.rollout` is set.
+                  description: The progress of the rollout. It is present only if `spec.rollout` is set, or if its removal waits for an approver.
                   properties:
                     revision:
                       type: integer
@@ -2162,7 +2360,7 @@ spec:
                 approvals:
                   maxItems: 100
                   type: array
-                  description: The approvals, which an approver writes. Each allows one `revision` to enter one `stage`.
+                  description: The decisions that Slipway has taken over from Approvals. Each allows one `revision` to enter one `stage`.
                   items:
                     type: object
                     required:
@@ -2174,6 +2372,198 @@ spec:
                       stage:
                         type: string
                         maxLength: 63
+                rejections:
+                  description: The requests that an approver has rejected. Slipway asks again after a change or a retry.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - request
+                      - by
+                    properties:
+                      request:
+                        type: string
+                      by:
+                        type: string
+                      reason:
+                        type: string
+                gates:
+                  description: The last accepted `spec.rollout`, if it has a stage with `requireApproval`. Its stages apply for as long as an edit that weakens them waits for an approver.
+                  type: object
+                  properties:
+                    stages:
+                      description: The stages, in order. Clusters that no stage selects form a final stage named `(rest)`.
+                      maxItems: 50
+                      type: array
+                      x-kubernetes-validations:
+                        - rule: self.all(a, self.exists_one(b, a.name == b.name))
+                          message: two stages have the same name; rename one
+                        - rule: self.all(a, has(a.clusters) || a.name == self[size(self) - 1].name)
+                          message: a stage without clusters takes all remaining clusters; put it last, or select its clusters
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                                message: must be lower-case letters, digits and "-"
+                            description: The name of the stage. It appears in status, and an approval refers to it.
+                          clusters:
+                            description: The clusters of this stage, except those that an earlier stage selects. If unset, the stage takes all remaining clusters. Select clusters with `names`, `regions`, `matchLabels` and `matchExpressions`. A cluster must match all of the fields that are set.
+                            type: object
+                            properties:
+                              names:
+                                minItems: 1
+                                maxItems: 2000
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 253
+                              regions:
+                                minItems: 1
+                                maxItems: 1000
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 253
+                              matchLabels:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                maxItems: 20
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  x-kubernetes-validations:
+                                    - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                      message: the operators In and NotIn need values, and Exists and DoesNotExist take no values
+                                  properties:
+                                    key:
+                                      type: string
+                                      maxLength: 317
+                                    operator:
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                    values:
+                                      maxItems: 100
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 63
+                          maxConcurrent:
+                            description: "How many clusters of the stage may be updating at the same time: a number or a percentage. If unset, all of them update at once."
+                            maxLength: 8
+                            x-kubernetes-validations:
+                              - rule: "type(self) == int ? self >= 1 : self.matches(r'^(100|[1-9][0-9]?)%$')"
+                                message: must be a whole number from 1, without quotes, or a percentage such as 25%
+                            x-kubernetes-int-or-string: true
+                          soakSeconds:
+                            description: How long all clusters of the stage must stay healthy before the next stage begins.
+                            type: integer
+                            minimum: 0
+                            maximum: 2592000
+                          requireApproval:
+                            description: Makes the stage wait for `slipway approve` before it begins. Each new revision or version needs its own approval. So does an edit that weakens or removes this gate.
+                            type: boolean
+                    progressDeadlineSeconds:
+                      default: 600
+                      description: A cluster counts as failed if the revision is not healthy there for this many seconds.
+                      type: integer
+                      minimum: 1
+                      maximum: 2592000
+                    maxFailures:
+                      default: 0
+                      description: "How many clusters may fail before the rollout fails: a number, or a percentage of all clusters."
+                      maxLength: 8
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 0 : self.matches(r'^(100|[1-9]?[0-9])%$')"
+                          message: must be a whole number from 0, without quotes, or a percentage such as 25%
+                      x-kubernetes-int-or-string: true
+                    onFailure:
+                      default: RollBack
+                      description: What happens when the rollout fails. `RollBack` returns every cluster to the last good revision. `Pause` leaves every cluster as it is.
+                      type: string
+                      enum:
+                        - RollBack
+                        - Pause
+                    revisionHistoryLimit:
+                      default: 10
+                      description: How many revisions Slipway keeps, in addition to those that are in use.
+                      type: integer
+                      minimum: 1
+                      maximum: 50
+                protection:
+                  type: object
+                  required:
+                    - targets
+                    - standby
+                    - approved
+                    - inForce
+                    - serial
+                    - salt
+                  description: What is approved for the clusters that have `spec.requireApproval`. It is present only if such a cluster concerns a team's object.
+                  properties:
+                    targets:
+                      type: array
+                      description: The protected clusters among the targets.
+                      items:
+                        type: string
+                    standby:
+                      type: array
+                      description: The protected clusters to which an Application could fail over.
+                      items:
+                        type: string
+                    specified:
+                      description: The digest of the spec's content. With a rollout, its history has that instead.
+                      type: string
+                    approved:
+                      type: array
+                      description: The `digest` of each approved content, and the `clusters` that may take it.
+                      items:
+                        type: object
+                        required:
+                          - digest
+                          - clusters
+                        properties:
+                          digest:
+                            type: string
+                          clusters:
+                            type: array
+                            items:
+                              type: string
+                    inForce:
+                      type: array
+                      description: The content that each cluster keeps while newer content waits for an approver.
+                      items:
+                        type: object
+                        required:
+                          - digest
+                          - clusters
+                        properties:
+                          digest:
+                            type: string
+                          clusters:
+                            type: array
+                            items:
+                              type: string
+                    serial:
+                      type: integer
+                      description: A counter of the approvals. A change of it wakes the workflow.
+                    salt:
+                      type: string
+                      description: A random value that keeps an Approval from revealing the content's digest.
                 message:
                   description: What Slipway is doing, or what is wrong and how to fix it.
                   type: string
@@ -2633,6 +3023,9 @@ spec:
                 currentVersion:
                   description: The cluster's version when this update claim was created or last edited.
                   type: string
+                rejectedGeneration:
+                  description: The `metadata.generation` of the update claim when it was rejected. After an edit, it awaits a new decision.
+                  type: integer
                 approvedAt:
                   description: When Slipway saw the approval. A cluster's update claims are applied in this order.
                   type: string
@@ -4955,7 +5348,7 @@ spec:
                         minimum: 0
                         maximum: 2592000
                       requireApproval:
-                        description: Makes the stage wait for `slipway approve` before it begins. Each new revision or version needs its own approval.
+                        description: Makes the stage wait for `slipway approve` before it begins. Each new revision or version needs its own approval. So does an edit that weakens or removes this gate.
                         type: boolean
                 maxFailures:
                   default: 0
@@ -5092,7 +5485,7 @@ spec:
                       message:
                         type: string
                 approvals:
-                  description: The approvals, which an approver writes. Each allows the upgrade to one `version` to enter one `stage`.
+                  description: The decisions that Slipway has taken over from Approvals. Each allows the upgrade to one `version` to enter one `stage`.
                   maxItems: 100
                   type: array
                   items:
@@ -5107,6 +5500,111 @@ spec:
                       stage:
                         type: string
                         maxLength: 63
+                rejections:
+                  description: The requests that an approver has rejected. Slipway asks again after a change or a retry.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - request
+                      - by
+                    properties:
+                      request:
+                        type: string
+                      by:
+                        type: string
+                      reason:
+                        type: string
+                gates:
+                  description: The last accepted `stages`, if one of them has `requireApproval`. They apply for as long as an edit that weakens them waits for an approver.
+                  type: object
+                  properties:
+                    stages:
+                      description: The stages, in order. Clusters that no stage selects form a final stage named `(rest)`.
+                      maxItems: 50
+                      type: array
+                      x-kubernetes-validations:
+                        - rule: self.all(a, self.exists_one(b, a.name == b.name))
+                          message: two stages have the same name; rename one
+                        - rule: self.all(a, has(a.clusters) || a.name == self[size(self) - 1].name)
+                          message: a stage without clusters takes all remaining clusters; put it last, or select its clusters
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                                message: must be lower-case letters, digits and "-"
+                            description: The name of the stage. It appears in status, and an approval refers to it.
+                          clusters:
+                            description: The clusters of this stage, except those that an earlier stage selects. If unset, the stage takes all remaining clusters. Select clusters with `names`, `regions`, `matchLabels` and `matchExpressions`. A cluster must match all of the fields that are set.
+                            type: object
+                            properties:
+                              names:
+                                minItems: 1
+                                maxItems: 2000
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 253
+                              regions:
+                                minItems: 1
+                                maxItems: 1000
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 253
+                              matchLabels:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                maxItems: 20
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  x-kubernetes-validations:
+                                    - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                      message: the operators In and NotIn need values, and Exists and DoesNotExist take no values
+                                  properties:
+                                    key:
+                                      type: string
+                                      maxLength: 317
+                                    operator:
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                    values:
+                                      maxItems: 100
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 63
+                          maxConcurrent:
+                            description: "How many clusters of the stage may be updating at the same time: a number or a percentage. If unset, all of them update at once."
+                            maxLength: 8
+                            x-kubernetes-validations:
+                              - rule: "type(self) == int ? self >= 1 : self.matches(r'^(100|[1-9][0-9]?)%$')"
+                                message: must be a whole number from 1, without quotes, or a percentage such as 25%
+                            x-kubernetes-int-or-string: true
+                          soakSeconds:
+                            description: How long all clusters of the stage must stay healthy before the next stage begins.
+                            type: integer
+                            minimum: 0
+                            maximum: 2592000
+                          requireApproval:
+                            description: Makes the stage wait for `slipway approve` before it begins. Each new revision or version needs its own approval. So does an edit that weakens or removes this gate.
+                            type: boolean
                 conditions:
                   description: The conditions Ready, Reconciling and Stalled.
                   type: array
@@ -5151,6 +5649,171 @@ spec:
                 workflowId:
                   description: The id of the Temporal workflow that manages this object.
                   type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: approvals.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
+spec:
+  group: slipway.dev
+  scope: Namespaced
+  names:
+    kind: Approval
+    listKind: ApprovalList
+    plural: approvals
+    singular: approval
+    categories:
+      - slipway
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Kind
+          jsonPath: .spec.subject.kind
+          type: string
+        - name: Subject
+          jsonPath: .spec.subject.name
+          type: string
+        - name: State
+          jsonPath: .metadata.labels.slipway\.dev/state
+          type: string
+        - name: Decision
+          jsonPath: .spec.decision.answer
+          type: string
+        - name: By
+          jsonPath: .spec.decision.by
+          type: string
+        - name: Summary
+          jsonPath: .spec.summary
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: An Approval shows a change that waits for a person, and records who decided on it, when and why. Slipway creates it.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - subject
+                - topic
+                - change
+                - summary
+                - clusters
+                - diff
+              properties:
+                subject:
+                  type: object
+                  required:
+                    - kind
+                    - name
+                    - uid
+                    - generation
+                  description: The object that waits. It is in the Approval's namespace, unless its kind is cluster-scoped.
+                  properties:
+                    kind:
+                      type: string
+                      enum:
+                        - ClusterClaim
+                        - ClusterUpdateClaim
+                        - Cluster
+                        - Distribution
+                        - Application
+                        - FleetUpgrade
+                      description: The kind of the subject.
+                    name:
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                      description: The name of the subject.
+                    uid:
+                      type: string
+                      maxLength: 64
+                      description: The UID of the subject. A decision never applies to a later object of that name.
+                    generation:
+                      type: integer
+                      description: The `metadata.generation` of the subject when the Approval was made.
+                topic:
+                  type: string
+                  enum:
+                    - Request
+                    - Stage
+                    - ProtectedClusters
+                    - GateEdit
+                  description: What waits. `Request` is a claim, an update claim or a Cluster. `Stage` is a stage of a rollout or of a FleetUpgrade. `ProtectedClusters` is new content for clusters that have `spec.requireApproval`. `GateEdit` is an edit that weakens or removes a gate.
+                change:
+                  type: string
+                  maxLength: 64
+                  description: Identifies the exact change that is asked for. A decision applies to no other.
+                stage:
+                  description: The stage that the change is to enter.
+                  type: string
+                  maxLength: 63
+                revision:
+                  description: The revision that is asked for, in a rollout.
+                  type: integer
+                summary:
+                  type: string
+                  maxLength: 2000
+                  description: What is asked for, in one sentence.
+                clusters:
+                  type: array
+                  description: The clusters that the change would reach.
+                  items:
+                    type: string
+                diff:
+                  type: string
+                  maxLength: 32000
+                  description: What would change. It holds no values of Secrets, and says so if it leaves lines out.
+                decision:
+                  description: The decision. This is the only field that an approver writes, and only once.
+                  type: object
+                  required:
+                    - answer
+                    - by
+                  properties:
+                    answer:
+                      type: string
+                      enum:
+                        - Approved
+                        - Rejected
+                      description: What the approver decided.
+                    by:
+                      type: string
+                      maxLength: 1024
+                      description: The approver's user name, as `kubectl auth whoami` shows it. The hub refuses any other name. It is `(unknown)` if the decision was written into the subject's status instead.
+                    reason:
+                      description: Why, in the words of the approver.
+                      type: string
+                      maxLength: 1000
+                    at:
+                      description: When the decision was made, by the approver's clock.
+                      type: string
+                      format: date-time
+                    recordedAt:
+                      description: When Slipway took note of the decision, by its own clock. Only Slipway writes it.
+                      type: string
+                      format: date-time
+                    tookEffect:
+                      description: False if the decision came too late, because the subject had changed or was gone. Only Slipway writes it.
+                      type: boolean
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -110,6 +110,18 @@ rules:
       - patch
       - delete
   - apiGroups:
+      - slipway.dev
+    resources:
+      - approvals
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
       - claim.tmax.io
     resources:
       - clusterclaims/status
@@ -510,6 +522,14 @@ rules:
       - patch
       - delete
   - apiGroups:
+      - slipway.dev
+    resources:
+      - approvals
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - ""
     resources:
       - events
@@ -582,6 +602,26 @@ rules:
       - list
       - watch
   - apiGroups:
+      - slipway.dev
+    resources:
+      - approvals
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+  - apiGroups:
+      - slipway.dev
+    resources:
+      - approvals
+    verbs:
+      - approve
+    resourceNames:
+      - ClusterClaim
+      - ClusterUpdateClaim
+  - apiGroups:
       - ""
     resources:
       - events
@@ -598,33 +638,25 @@ metadata:
     app.kubernetes.io/managed-by: slipway
 rules:
   - apiGroups:
-      - rocket.hextech.io
+      - slipway.dev
     resources:
-      - distributions
+      - approvals
     verbs:
       - get
       - list
       - watch
-  - apiGroups:
-      - rocket.hextech.io
-    resources:
-      - distributions/status
-    verbs:
+      - update
       - patch
   - apiGroups:
-      - rocket.hextech.io
+      - slipway.dev
     resources:
-      - applications
+      - approvals
     verbs:
-      - get
-      - list
-      - watch
-  - apiGroups:
-      - rocket.hextech.io
-    resources:
-      - applications/status
-    verbs:
-      - patch
+      - approve
+    resourceNames:
+      - Distribution
+      - Application
+      - FleetUpgrade
   - apiGroups:
       - slipway.dev
     resources:
@@ -633,12 +665,6 @@ rules:
       - get
       - list
       - watch
-  - apiGroups:
-      - slipway.dev
-    resources:
-      - fleetupgrades/status
-    verbs:
-      - patch
   - apiGroups:
       - ""
     resources:

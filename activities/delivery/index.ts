@@ -1,5 +1,6 @@
 import type { DeliveryDependencies } from './dependencies.ts';
 import { placementActivities } from './placement.ts';
+import { protectionActivities } from './protection.ts';
 import { rolloutActivities } from './rollouts.ts';
 import { syncActivities } from './sync/sync-members.ts';
 
@@ -8,7 +9,13 @@ export function createDeliveryActivities(dependencies: DeliveryDependencies) {
   const { tryAllMembers, retryMember } = syncActivities(dependencies);
   const { place, measureAndPlace, finishMove } = placementActivities(dependencies);
   return {
-    local: { tryAllMembers, place, finishMove, ...rolloutActivities(dependencies) },
+    local: {
+      tryAllMembers,
+      place,
+      finishMove,
+      ...rolloutActivities(dependencies),
+      ...protectionActivities(dependencies),
+    },
     members: { retryMember, measureAndPlace },
   };
 }

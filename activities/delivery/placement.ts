@@ -10,6 +10,7 @@ import { describePlacement, sharesIn, type Shares } from '../../src/delivery/pla
 import { toPlacementCluster } from '../../src/delivery/placement/placement-cluster.ts';
 import { PlacementPlanner, type Rooms } from '../../src/delivery/placement/planner.ts';
 import { roomFor } from '../../src/delivery/placement/room.ts';
+import { rolloutInForceOf } from '../../src/delivery/rollouts/gates.ts';
 import { mayReach, senderOf } from '../../src/delivery/sync/rights.ts';
 import { nodes, pods } from '../../src/kube/builtin.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
@@ -72,7 +73,7 @@ export function placementActivities(dependencies: DeliveryDependencies) {
         const { application, fleet } = await read(precondition);
         const { placement, rollout } = application.status ?? {};
         // With an invalid spec, the last revision stays where it is. The rollout reports the problem.
-        if (placement && rollout && application.spec.rollout && specProblemOf(application)) {
+        if (placement && rollout && rolloutInForceOf(application) && specProblemOf(application)) {
           return { ...placement, problem: undefined, reviewAt: undefined };
         }
         const planner = await preparePlanner(dependencies, application, fleet);

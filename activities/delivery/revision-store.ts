@@ -1,35 +1,27 @@
-import { z } from 'zod';
-import type { Override } from '../../src/api/delivery.ts';
 import { annotations, labels, SYSTEM_NAMESPACE } from '../../src/api/names.ts';
 import { digest } from '../../src/common/digest.ts';
 import { Stalled } from '../../src/common/failures.ts';
-import { isRecord, type JsonObject } from '../../src/common/json.ts';
 import {
   contentOf,
   Rendering,
   type Content,
   type Deliverable,
 } from '../../src/delivery/content/content.ts';
-import { revisionKeyOf, revisionsInUse } from '../../src/delivery/rollouts/revision-secrets.ts';
+import { contentsIn } from '../../src/delivery/rollouts/protection.ts';
+import {
+  CONTENT_KEY,
+  fetchStoredContent,
+  revisionKeyOf,
+  revisionsInUse,
+} from '../../src/delivery/rollouts/revision-secrets.ts';
 import { secrets } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
-import { keyText, metadataOf } from '../../src/kube/objects.ts';
-import { packJson, unpackJson } from '../../src/kube/packed-json.ts';
+import { metadataOf } from '../../src/kube/objects.ts';
+import { packJson } from '../../src/kube/packed-json.ts';
 import { workflowIdOf, type DeliveryKind, type Subject } from '../../temporal/contract.ts';
 
-const DATA_KEY = 'content.json.gz';
 const MAX_SECRET_BYTES = 1024 * 1024;
-
-// The content's digest identifies the revision, so parsing must not add, drop or change any field.
-// These schemas check only the shape. The hub checked the rest when the content was in the spec.
-const manifest = z.custom<JsonObject>(isRecord);
-const overrides = z.array(z.custom<Override>(isRecord)).optional();
-const traits = z.array(z.looseObject({ kind: z.string() })).optional();
-const storedContent: z.ZodType<Content> = z.union([
-  z.looseObject({ resource: manifest, overrides }),
-  z.looseObject({ template: manifest, traits, overrides }),
-]);
 
 /** The revisions of one Distribution or Application. Each is kept in a Secret, because its content may include Secrets. */
 export class RevisionStore {
@@ -55,7 +47,7 @@ export class RevisionStore {
     if (Buffer.byteLength(packed, 'base64') > MAX_SECRET_BYTES) {
       throw new Stalled(
         'RevisionTooLarge',
-        'the spec is over 1 MiB even when compressed, so it cannot be kept for a rollback; split it, or remove spec.rollout',
+        'the spec is over 1 MiB even when compressed, so it cannot be kept for a rollback or an approval; split it',
       );
     }
     const metadata = {
@@ -68,33 +60,46 @@ export class RevisionStore {
         metadata,
         type: 'slipway.dev/revision',
         immutable: true,
-        data: { [DATA_KEY]: packed },
+        data: { [CONTENT_KEY]: packed },
       })
       .catch(ignoring(409));
   }
 
-  async load(contentDigest: string): Promise<Content | undefined> {
-    const key = revisionKeyOf(this.#ownerId, contentDigest);
-    const packed = (await this.#hub.get(secrets, key))?.data?.[DATA_KEY];
-    if (!packed) return undefined;
-    return unpackJson(packed, storedContent, {
-      source: `Secret ${keyText(key)}`,
-      remedy: 'restore it from a backup or delete it, then run "slipway retry"',
-    });
+  load(contentDigest: string): Promise<Content | undefined> {
+    return fetchStoredContent(this.#hub, this.#ownerId, contentDigest);
   }
 
   async discard(digests: readonly string[]): Promise<void> {
     for (const each of digests) await this.#hub.delete(secrets, revisionKeyOf(this.#ownerId, each));
   }
 
+  /** Discards those of `stored` to which the object's status does not refer. */
+  discardUnused(stored: readonly string[], { status }: Deliverable): Promise<void> {
+    const revisions = status?.rollout?.history.map((entry) => entry.digest) ?? [];
+    const used = new Set([...revisions, ...contentsIn(status?.protection)]);
+    return this.discard(stored.filter((each) => !used.has(each)));
+  }
+
   /** The revisions in use, by number. A revision whose Secret is gone is left out. */
   async loadRenderings(object: Deliverable): Promise<Map<number, Rendering>> {
-    const current = contentOf(object);
     const renderings = new Map<number, Rendering>();
     for (const entry of revisionsInUse(object)) {
-      const content = entry.digest === digest(current) ? current : await this.load(entry.digest);
-      if (content) renderings.set(entry.revision, new Rendering(content, object.metadata));
+      const rendering = await this.loadRendering(object, entry.digest);
+      if (rendering) renderings.set(entry.revision, rendering);
     }
     return renderings;
+  }
+
+  /**
+   * The spec saves reading the Secret. But a digest is short enough for its author to find two contents
+   * that share one, so where approvals count, the stored content wins: it is what the approver saw.
+   */
+  async loadRendering(object: Deliverable, contentDigest: string): Promise<Rendering | undefined> {
+    const current = contentOf(object);
+    const inSpec = contentDigest === digest(current) ? current : undefined;
+    const needsApprovals = Boolean(object.status?.gates ?? object.status?.protection);
+    const content =
+      inSpec && !needsApprovals ? inSpec : ((await this.load(contentDigest)) ?? inSpec);
+    return content && new Rendering(content, object.metadata);
   }
 }

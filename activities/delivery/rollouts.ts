@@ -6,10 +6,13 @@ import { contentOf, isApplication, type Deliverable } from '../../src/delivery/c
 import { specProblemOf } from '../../src/delivery/intent/spec-problems.ts';
 import { deliveryLifecycleOf } from '../../src/delivery/lifecycles/by-kind.ts';
 import { sharesIn } from '../../src/delivery/placement/moves.ts';
+import { rolloutInForceOf } from '../../src/delivery/rollouts/gates.ts';
+import { contentsIn, ProtectedContent } from '../../src/delivery/rollouts/protection.ts';
 import { currentDigestOf } from '../../src/delivery/rollouts/revisions.ts';
 import {
   rolloutPlanOf,
   statusAfterRequest,
+  withProtectedStages,
   type RolloutPlan,
 } from '../../src/delivery/rollouts/rollout-plan.ts';
 import { senderOf } from '../../src/delivery/sync/rights.ts';
@@ -35,27 +38,31 @@ export const rolloutActivities = (dependencies: DeliveryDependencies) => ({
     const stored = await store.list();
     return retryOnConflict(async () => {
       const { object, fleet } = await getWithFleetIfCurrent(dependencies, precondition);
-      const { metadata, spec } = object;
-      if (!spec.rollout) throw new Superseded();
+      const rollout = rolloutInForceOf(object);
+      if (!rollout) throw new Superseded();
       const specProblem = specProblemOf(object);
-      const controls = controlsOf(metadata);
+      const controls = controlsOf(object.metadata);
       const request = {
         ...controls,
         digest: digestToRollOut(object, specProblem),
         now: timestamp(new Date()),
       };
-      const status = statusAfterRequest(object.status ?? {}, request, spec.rollout);
+      const status = statusAfterRequest(object.status ?? {}, request, rollout);
+      const planned = { ...object, status } as Deliverable;
       if (status.rollout !== object.status?.rollout) {
-        const { kind } = deliveryLifecycleOf(precondition);
-        await hub.replace(kind, { ...object, status } as Deliverable, 'status');
+        await hub.replace(deliveryLifecycleOf(precondition).kind, planned, 'status');
       }
 
       if (!specProblem && !stored.includes(request.digest)) await store.save(contentOf(object));
-      const kept = new Set(status.rollout.history.map((entry) => entry.digest));
-      await store.discard(stored.filter((each) => !kept.has(each)));
+      await store.discardUnused(stored, planned);
 
       const targets = rolloutTargetsOf(object, fleet, adminNamespaces);
-      return { ...rolloutPlanOf(spec.rollout, status, controls, targets), specProblem };
+      const content = new ProtectedContent(planned);
+      const unapproved = status.protection?.targets.filter(
+        (name) => !content.isApproved(name, request.digest),
+      );
+      const plan = rolloutPlanOf(rollout, status, controls, targets);
+      return { ...withProtectedStages(plan, unapproved ?? []), specProblem };
     });
   },
 
@@ -67,7 +74,8 @@ export const rolloutActivities = (dependencies: DeliveryDependencies) => ({
     const stored = await store.list();
     const read = (): Promise<Deliverable> => getIfCurrent(hub, lifecycle, precondition);
     const object = await read();
-    await store.discard(stored);
+    const kept = object.metadata.deletionTimestamp ? [] : contentsIn(object.status?.protection);
+    await store.discard(stored.filter((each) => !kept.includes(each)));
     await forgetStatus(hub, lifecycle, object);
     if (object.metadata.deletionTimestamp) return;
     await updateStatus(

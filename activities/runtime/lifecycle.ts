@@ -16,6 +16,7 @@ import {
   type Precondition,
   type Subject,
 } from '../../temporal/contract.ts';
+import { closeApprovalsOf, SubjectApprovals } from './approvals.ts';
 import { ensureFinalizer, markOrigin } from './arrival.ts';
 import type { Dependencies } from './dependencies.ts';
 import { recordEvent } from './events.ts';
@@ -35,7 +36,8 @@ export interface LifecycleDependencies extends Dependencies {
 export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
   /**
    * Reads the object and its inputs, and makes the writes that must come before any work: it restores the
-   * status from a backup, withdraws a foreign approval, and adds the finalizer. Undefined once the object is gone.
+   * status from a backup, withdraws a foreign approval, takes over the decisions on its Approvals, and adds
+   * the finalizer. Undefined once the object is gone.
    */
   async prepareAndObserve(subject: Subject): Promise<Observation<unknown> | undefined> {
     const lifecycle = dependencies.lifecycles[subject.kind];
@@ -44,7 +46,10 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
     const host = subject.cluster ? { cluster: subject.cluster, reader: server } : undefined;
     const read = async (): Promise<Observation<unknown> | undefined> => {
       const object = await server.get(lifecycle.kind, subject);
-      if (!object || isUnmanaged(lifecycle, object)) return undefined;
+      if (!object || isUnmanaged(lifecycle, object)) {
+        if (lifecycle.approvalRules) await closeApprovalsOf(server, subject);
+        return undefined;
+      }
       if (await markOrigin(server, lifecycle, object)) return read();
       const seen = await observe(lifecycle, object, dependencies.reader, host);
       if (seen.inputs === undefined) return undefined;
@@ -60,6 +65,7 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
           await writeReport(server, lifecycle, precondition, withdrawal).catch(unlessSuperseded);
           return read();
         }
+        if (await SubjectApprovals.of(server, lifecycle, object)?.takeDecisions()) return read();
       }
       await ensureFinalizer(server, lifecycle, object, seen);
       return seen;
@@ -109,6 +115,7 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
     await retryOnConflict(async () => {
       const object = await getIfCurrent(server, lifecycle, precondition);
       await forgetStatus(server, lifecycle, object);
+      if (lifecycle.approvalRules?.mayAsk(object)) await closeApprovalsOf(server, precondition);
       const others = object.metadata.finalizers?.filter(
         (name) => !lifecycle.finalizers.includes(name),
       );
@@ -143,7 +150,14 @@ export async function writeReport(
     server,
     lifecycle.kind,
     () => getIfCurrent(server, lifecycle, precondition),
-    (object) => statusWithReport(lifecycle, object, report, precondition),
+    async (object) => {
+      const status = statusWithReport(lifecycle, object, report, precondition);
+      // This comes first, so that whoever sees the object waiting also finds its Approval.
+      if (report.reason !== AWAITING_RESTORE) {
+        await SubjectApprovals.of(server, lifecycle, object)?.askFor(status);
+      }
+      return status;
+    },
   );
   // An object that waits for its status copy to be restored must leave that Secret's name free.
   if (report.reason !== AWAITING_RESTORE) await copyStatus(server, lifecycle, after);

@@ -59,6 +59,12 @@ const status = z.strictObject({
     .string()
     .optional()
     .describe("The cluster's version when this update claim was created or last edited."),
+  rejectedGeneration: z
+    .int()
+    .optional()
+    .describe(
+      'The `metadata.generation` of the update claim when it was rejected. After an edit, it awaits a new decision.',
+    ),
   approvedAt: fields.time
     .optional()
     .describe(

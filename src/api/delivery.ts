@@ -1,8 +1,9 @@
 // The fields that Distributions and Applications have in common.
 import { z } from 'zod';
+import { rejections } from './approval.ts';
 import * as fields from './fields.ts';
 import { HEALTHS } from './constants.ts';
-import { approvals, rolloutSpec, rolloutStatus } from './rollout.ts';
+import { approvedStages, rolloutSpec, rolloutStatus } from './rollout.ts';
 import { eitherOf, withRules } from './rules.ts';
 import { clusterSelector, SELECTED_BY } from './selector.ts';
 
@@ -172,6 +173,12 @@ const copy = z.strictObject({
     .describe(
       "True once Slipway has checked that these clusters hold no content that is newer than the hub's record.",
     ),
+  awaitsApproval: z
+    .boolean()
+    .optional()
+    .describe(
+      'True if these clusters are protected, and the content that they are due is not approved. They keep the content that was approved last, if there is any.',
+    ),
 });
 
 const copyGroup = z.strictObject({
@@ -186,6 +193,35 @@ const copyGroup = z.strictObject({
     .describe('What is wrong. Only the first 50 clusters with a problem get a message.'),
   ...copy.shape,
 });
+
+const contentOnClusters = z.strictObject({ digest: z.string(), clusters: z.array(z.string()) });
+
+const protection = z
+  .strictObject({
+    targets: z.array(z.string()).describe('The protected clusters among the targets.'),
+    standby: z
+      .array(z.string())
+      .describe('The protected clusters to which an Application could fail over.'),
+    specified: z
+      .string()
+      .optional()
+      .describe("The digest of the spec's content. With a rollout, its history has that instead."),
+    approved: z.array(contentOnClusters).meta({
+      opaque: true,
+      description: 'The `digest` of each approved content, and the `clusters` that may take it.',
+    }),
+    inForce: z.array(contentOnClusters).meta({
+      opaque: true,
+      description: 'The content that each cluster keeps while newer content waits for an approver.',
+    }),
+    serial: z.int().describe('A counter of the approvals. A change of it wakes the workflow.'),
+    salt: z
+      .string()
+      .describe("A random value that keeps an Approval from revealing the content's digest."),
+  })
+  .describe(
+    "What is approved for the clusters that have `spec.requireApproval`. It is present only if such a cluster concerns a team's object.",
+  );
 
 export const deliveryStatus = {
   copies: z
@@ -211,7 +247,14 @@ export const deliveryStatus = {
       "Slipway's record of when the content last changed. A hub that was restored from a backup uses it to recognise copies that were delivered after the backup.",
     ),
   rollout: rolloutStatus.optional(),
-  approvals: approvals.optional(),
+  approvals: approvedStages.optional(),
+  rejections,
+  gates: rolloutSpec.optional().meta({
+    opaque: true,
+    description:
+      'The last accepted `spec.rollout`, if it has a stage with `requireApproval`. Its stages apply for as long as an edit that weakens them waits for an approver.',
+  }),
+  protection: protection.optional(),
   ...fields.lifecycleStatus,
 };
 
@@ -222,5 +265,7 @@ export type Inventory = z.output<typeof inventory>;
 export type ReleasedRef = z.output<typeof releasedRef>;
 export type ReleasedGroup = z.output<typeof releasedGroup>;
 export type KnownContent = z.output<typeof knownContent>;
+export type Protection = z.output<typeof protection>;
+export type ContentOnClusters = z.output<typeof contentOnClusters>;
 export type Copy = z.output<typeof copy>;
 export type CopyGroup = z.output<typeof copyGroup>;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { rejections } from './approval.ts';
 import * as fields from './fields.ts';
 import { ageColumn, column, messageColumn, wide, type Kind, type ObjectOf } from './kind.ts';
 import { portion, progress, progressDeadline, stages } from './rollout.ts';
@@ -110,8 +111,14 @@ const status = z.strictObject({
     .max(100)
     .optional()
     .describe(
-      'The approvals, which an approver writes. Each allows the upgrade to one `version` to enter one `stage`.',
+      'The decisions that Slipway has taken over from Approvals. Each allows the upgrade to one `version` to enter one `stage`.',
     ),
+  rejections,
+  gates: z.strictObject({ stages }).optional().meta({
+    opaque: true,
+    description:
+      'The last accepted `stages`, if one of them has `requireApproval`. They apply for as long as an edit that weakens them waits for an approver.',
+  }),
   conditions: fields.conditions,
   ...fields.lifecycleStatus,
 });

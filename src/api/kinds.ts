@@ -1,6 +1,7 @@
 import type { Resource } from '../kube/objects.ts';
 import { groupOf } from '../kube/refs.ts';
 import { applications } from './application.ts';
+import { approvals } from './approval.ts';
 import { cloudAccounts } from './cloud-account.ts';
 import { clusterClaims } from './cluster-claim.ts';
 import { clusterUpdateClaims } from './cluster-update-claim.ts';
@@ -24,6 +25,7 @@ export const kinds: readonly Kind[] = [
   cloudAccounts,
   provisionedClusters,
   fleetUpgrades,
+  approvals,
   harvesterClusters,
   harvesterMachines,
   harvesterClusterTemplates,

@@ -41,7 +41,7 @@ const stage = z.strictObject({
     .boolean()
     .optional()
     .describe(
-      'Makes the stage wait for `slipway approve` before it begins. Each new revision or version needs its own approval.',
+      'Makes the stage wait for `slipway approve` before it begins. Each new revision or version needs its own approval. So does an edit that weakens or removes this gate.',
     ),
 });
 
@@ -162,13 +162,15 @@ export const rolloutStatus = z
         'The last value of the annotation `slipway.dev/rollout-undo` that Slipway acted on.',
       ),
   })
-  .describe('The progress of the rollout. It is present only if `spec.rollout` is set.');
+  .describe(
+    'The progress of the rollout. It is present only if `spec.rollout` is set, or if its removal waits for an approver.',
+  );
 
-export const approvals = z
+export const approvedStages = z
   .array(z.strictObject({ revision: z.int(), stage: z.string().max(63) }))
   .max(100)
   .describe(
-    'The approvals, which an approver writes. Each allows one `revision` to enter one `stage`.',
+    'The decisions that Slipway has taken over from Approvals. Each allows one `revision` to enter one `stage`.',
   );
 
 export type RolloutSpec = z.output<typeof rolloutSpec>;

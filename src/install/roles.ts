@@ -1,4 +1,5 @@
 import { applications } from '../api/application.ts';
+import { approvals } from '../api/approval.ts';
 import { cloudAccounts } from '../api/cloud-account.ts';
 import { clusterClaims } from '../api/cluster-claim.ts';
 import { clusterUpdateClaims } from '../api/cluster-update-claim.ts';
@@ -18,6 +19,9 @@ import { groupOf } from '../kube/refs.ts';
 import { CLOUD_CONFIG } from '../members/infrastructure/names.ts';
 
 export const SERVICE_ACCOUNT = { name: 'slipway', namespace: SYSTEM_NAMESPACE };
+
+/** The verb that the admission policy for Approvals asks for. Its `resourceNames` are kinds of subject. */
+export const APPROVE = 'approve';
 
 const RBAC = 'rbac.authorization.k8s.io';
 const READ = ['get', 'list', 'watch'];
@@ -75,6 +79,7 @@ const clusterWideRole = role({ name: 'slipway' }, [
   ),
   allow([...READ, 'create', 'patch', 'delete'], clusters),
   allow(WRITE, provisionedClusters),
+  allow(WRITE, approvals),
   ...[...claims, ...deliverables, clusters, provisionedClusters, peerings, fleetUpgrades].map(
     (kind) => allow(['update', 'patch'], kind, '/status'),
   ),
@@ -124,15 +129,16 @@ export const clusterApiBinding = binding(
   clusterApiRole.metadata.name,
 );
 
-/**
- * Separate from the approver of claims, because it can read Distributions, which may hold Secrets.
- * An admission policy lets it write only `status.approvals`.
- */
+const decideOn = (subjects: Resource[]): Rule => ({
+  ...allow([APPROVE], approvals),
+  resourceNames: subjects.map(({ kind }) => kind),
+});
+
+/** It has no verb on Distributions and Applications. They may hold Secrets, and even a patch returns the object. */
 const releaseApprover = role({ name: 'slipway-release-approver' }, [
-  ...[...deliverables, fleetUpgrades].flatMap((kind) => [
-    allow(READ, kind),
-    allow(['patch'], kind, '/status'),
-  ]),
+  allow([...READ, 'update', 'patch'], approvals),
+  decideOn([...deliverables, fleetUpgrades]),
+  allow(READ, fleetUpgrades),
   allow(READ, events),
 ]);
 
@@ -141,6 +147,7 @@ const requester = role({ name: 'slipway-requester' }, [
   ...templates.map((kind) => allow(READ, kind)),
   // `patch` is for the annotation that confirms a deletion; an admission policy refuses the rest.
   allow([...READ, 'patch', 'delete'], provisionedClusters),
+  allow(READ, approvals),
   allow(READ, events),
 ]);
 
@@ -151,6 +158,9 @@ const approver = role({ name: 'slipway-approver' }, [
   ]),
   ...templates.map((kind) => allow(READ, kind)),
   allow(READ, provisionedClusters),
+  // `create` is for a decision that nothing waits for, such as the approval of a rejected claim.
+  allow([...READ, 'create', 'update', 'patch'], approvals),
+  decideOn(claims),
   allow(READ, events),
 ]);
 

@@ -11,11 +11,11 @@ export function updateStatus<T extends KubeObject & { status?: unknown }>(
   client: KubeClient,
   resource: Resource<T>,
   read: () => Promise<T>,
-  change: (object: T) => T['status'],
+  change: (object: T) => T['status'] | Promise<T['status']>,
 ): Promise<{ before: T; after: T }> {
   return retryOnConflict(async () => {
     const before = await read();
-    const status: unknown = JSON.parse(JSON.stringify(change(before) ?? {}));
+    const status: unknown = JSON.parse(JSON.stringify((await change(before)) ?? {}));
     if (isDeepStrictEqual(status, before.status)) return { before, after: before };
     return { before, after: await client.replace(resource, { ...before, status }, 'status') };
   });

@@ -5,6 +5,7 @@ import { annotations } from '../api/names.ts';
 import type { Report } from '../api/status.ts';
 import { digest } from '../common/digest.ts';
 import type { KubeObject } from '../kube/objects.ts';
+import type { ApprovalRules } from './approvals/rules.ts';
 import type { HostCluster, ObjectReader, CacheReaders } from './readers.ts';
 
 export interface ManagedObject extends KubeObject {
@@ -31,6 +32,8 @@ export interface Lifecycle<
    * reports leave this alone, except where a claim's report is itself a decision, such as an auto-approval.
    */
   approval?(object: T): string | undefined;
+  /** Set for a kind whose objects may wait for a person. */
+  approvalRules?: ApprovalRules<T>;
   /** Whether the object's run must stay open for a date, although the object has settled. */
   waitsForDate?(object: T): boolean;
   /** Set if the status holds something that cannot be worked out again, so that a copy is kept for restores.

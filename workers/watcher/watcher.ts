@@ -2,6 +2,7 @@ import { setInterval } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Client } from '@temporalio/client';
 import { lifecycles, memberKinds } from '../../activities/lifecycle-registry.ts';
+import { approvals, openApprovals, type Approval } from '../../src/api/approval.ts';
 import { clusters, type Cluster } from '../../src/api/cluster.ts';
 import { harvesterMachines } from '../../src/api/harvester-machine.ts';
 import { fetchServedKinds } from '../../src/install/installed-crds.ts';
@@ -16,6 +17,7 @@ import type { ProcessContext } from '../process-context.ts';
 import { Signaller } from '../signals/signaller.ts';
 import { WorkQueue } from '../signals/work-queue.ts';
 import { whenAvailable } from '../when-available.ts';
+import { ApprovalDetector } from './approval-detector.ts';
 import { Cache } from './cache.ts';
 import { FleetMetrics } from './fleet-metrics.ts';
 import { InputDetector } from './input-detector.ts';
@@ -47,7 +49,8 @@ export async function runWatcher(context: ProcessContext, options: WatcherOption
       // A rolling update stops the old pods only once the new ones are Ready.
       onWaiting: () => context.onStarted?.(() => true),
     });
-    await watch(temporal, served, context, options);
+    const watched = served.map((kind) => (kind === approvals ? openApprovals : kind));
+    await watch(temporal, watched, context, options);
   } finally {
     await disconnect(temporal);
   }
@@ -72,6 +75,7 @@ async function watch(
     ({ kind }) => served.includes(kind) || memberKinds.includes(kind),
   );
   const inputs = new InputDetector(context, { cache, lifecycles: managed, queue, signaller });
+  const decisions = new ApprovalDetector(cache, managed, signaller);
   const copies = new CopyMonitor(context, queue, signaller);
   const vms = new VmMonitor(context, signaller);
   const monitor = new MemberMonitor(context, options);
@@ -83,6 +87,10 @@ async function watch(
     before: KubeObject | undefined,
     after: KubeObject | undefined,
   ): void {
+    if (resource === openApprovals) {
+      if (after) decisions.onChange(after as Approval);
+      return;
+    }
     if (resource === clusters) monitor.onChange(before, after);
     metrics.onChange(resource, before, after);
     const object = after ?? before;
@@ -105,6 +113,7 @@ async function watch(
       cache.prune();
       copies.resync();
       inputs.resync();
+      decisions.resync();
       // A watcher of another build may have started a run in its last moments.
       await restarter.sweep();
     }

@@ -16,10 +16,15 @@ type DeliveryPass = Pass<DeliveryKind>;
 const MIN_RETRY_MS = 60_000;
 
 /** Delivers to every target: in stages if there is a `spec.rollout`, and otherwise to all at once. */
-export function deliver(
+export async function deliver(
   pass: DeliveryPass,
   options?: MemberSyncOptions,
 ): Promise<Report<DeliveryDetails> | StartOver> {
+  if (pass.inputs.hasProtectedClusters) {
+    await localActivity('Check what is approved for protected clusters').recordProtection(
+      pass.precondition,
+    );
+  }
   const sync = new MemberSync(pass, options);
   return sync.run(() => (pass.inputs.hasRollout ? rollOut(pass, sync) : deliverToAll(pass, sync)));
 }

@@ -1,7 +1,10 @@
 import type { Cluster } from '../../../src/api/cluster.ts';
+import { digest } from '../../../src/common/digest.ts';
 import { contentOf, Rendering, type Deliverable } from '../../../src/delivery/content/content.ts';
 import { intentOf, type Intent, type IntentSources } from '../../../src/delivery/intent/intent.ts';
 import { subjectOfDeliverable } from '../../../src/delivery/intent/owner-id.ts';
+import { rolloutInForceOf } from '../../../src/delivery/rollouts/gates.ts';
+import { isProtected, ProtectedContent } from '../../../src/delivery/rollouts/protection.ts';
 import { senderOf } from '../../../src/delivery/sync/rights.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { toMember } from '../../../src/members/cluster/to-member.ts';
@@ -15,10 +18,13 @@ export async function fetchIntent(
   fleet: readonly Cluster[],
 ): Promise<Intent> {
   const { namespace } = object.metadata;
+  const sender = senderOf(namespace, adminNamespaces);
+  const guarded = sender.isAdministrative ? [] : fleet.filter(isProtected);
   return intentOf(object, {
     fleet: fleet.map((cluster) => toMember(cluster, namespace)),
-    sender: senderOf(namespace, adminNamespaces),
+    sender,
     renderings: await fetchRenderings(hub, object),
+    heldBack: await fetchHeldBack(hub, object, guarded),
   });
 }
 
@@ -27,8 +33,36 @@ async function fetchRenderings(
   object: Deliverable,
 ): Promise<IntentSources['renderings']> {
   if (object.metadata.deletionTimestamp) return new Map();
-  if (object.spec.rollout) {
+  if (rolloutInForceOf(object)) {
     return new RevisionStore(hub, subjectOfDeliverable(object)).loadRenderings(object);
   }
-  return new Map([[undefined, new Rendering(contentOf(object), object.metadata)]]);
+  const content = contentOf(object);
+  const stored =
+    object.status?.protection &&
+    (await new RevisionStore(hub, subjectOfDeliverable(object)).loadRendering(
+      object,
+      digest(content),
+    ));
+  return new Map([[undefined, stored ?? new Rendering(content, object.metadata)]]);
+}
+
+/** Whether a cluster is protected is read from the fleet, so a status that lacks the record approves nothing. */
+async function fetchHeldBack(
+  hub: KubeClient,
+  object: Deliverable,
+  guarded: readonly Cluster[],
+): Promise<IntentSources['heldBack']> {
+  if (guarded.length === 0 || object.metadata.deletionTimestamp) return undefined;
+  const store = new RevisionStore(hub, subjectOfDeliverable(object));
+  const content = new ProtectedContent(object, digest(contentOf(object)));
+  const waiting = guarded
+    .map(({ metadata }) => metadata.name)
+    .filter((name) => content.dueOn(name) !== undefined)
+    .filter((name) => !content.isApproved(name, content.dueOn(name)));
+  const heldBack = new Map<string, Rendering | undefined>();
+  for (const [kept, names] of Map.groupBy(waiting, (name) => content.allowedOn(name))) {
+    const rendering = kept === undefined ? undefined : await store.loadRendering(object, kept);
+    for (const name of names) heldBack.set(name, rendering);
+  }
+  return heldBack;
 }

@@ -25,6 +25,7 @@ import {
 } from '../../../src/delivery/health/jobs.ts';
 import type { Assignment } from '../../../src/delivery/intent/intent.ts';
 import { runningIn } from '../../../src/delivery/placement/moves.ts';
+import { rolloutInForceOf } from '../../../src/delivery/rollouts/gates.ts';
 import { MAX_RELEASED_OBJECTS } from '../../../src/delivery/status/released.ts';
 import { unobservedCopy } from '../../../src/delivery/sync/copies.ts';
 import {
@@ -170,7 +171,7 @@ export function trimResult(result: SyncResult, clusterCount: number): SyncResult
 }
 
 function watchLevelOf(owner: Deliverable): WatchLevel {
-  if (!isApplication(owner)) return owner.spec.rollout ? 'health' : 'fields';
+  if (!isApplication(owner)) return rolloutInForceOf(owner) ? 'health' : 'fields';
   return runningIn(owner.status?.placement).size > 1 ? 'counters' : 'status';
 }
 

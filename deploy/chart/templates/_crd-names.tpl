@@ -8,6 +8,7 @@
 - cloudaccounts.slipway.dev
 - provisionedclusters.slipway.dev
 - fleetupgrades.slipway.dev
+- approvals.slipway.dev
 - harvesterclusters.infrastructure.cluster.x-k8s.io
 - harvestermachines.infrastructure.cluster.x-k8s.io
 - harvesterclustertemplates.infrastructure.cluster.x-k8s.io

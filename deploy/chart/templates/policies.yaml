@@ -170,6 +170,76 @@ spec:
   validationActions:
     - Deny
 {{- end }}
+{{- if not (has "slipway.dev" $foreign) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: approval-decisions.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - slipway.dev
+        apiVersions:
+          - "*"
+        resources:
+          - approvals
+        operations:
+          - CREATE
+          - UPDATE
+  matchConditions:
+    - name: caller
+      expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway')"
+  variables:
+    - name: kind
+      expression: object.spec.subject.kind
+    - name: state
+      expression: object.metadata.?labels[?'slipway.dev/state'].orValue('')
+    - name: isAdministrator
+      expression: authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()
+    - name: wasDecided
+      expression: oldObject != null && has(oldObject.spec.decision)
+    - name: isRestore
+      expression: oldObject == null && (!has(object.spec.decision) || variables.state == 'Closed') && variables.isAdministrator
+    - name: decides
+      expression: has(object.spec.decision) && !variables.wasDecided && !variables.isRestore
+  validations:
+    - expression: oldObject != null || variables.isRestore || variables.decides && object.spec.topic == 'Request' && variables.state == 'Waiting' && object.metadata.?labels[?'slipway.dev/subject-kind'].orValue('') == variables.kind && !has(object.metadata.finalizers) && !has(object.metadata.ownerReferences)
+      messageExpression: "'Slipway creates Approvals; to decide on ' + variables.kind + ' ' + object.spec.subject.name + ', use slipway approve or slipway reject'"
+      reason: Forbidden
+    - expression: oldObject == null || object.spec.?subject == oldObject.spec.?subject && object.spec.?topic == oldObject.spec.?topic && object.spec.?change == oldObject.spec.?change && object.spec.?stage == oldObject.spec.?stage && object.spec.?revision == oldObject.spec.?revision && object.spec.?summary == oldObject.spec.?summary && object.spec.?clusters == oldObject.spec.?clusters && object.spec.?diff == oldObject.spec.?diff && object.metadata.?labels[?'slipway.dev/state'].orValue('') == oldObject.metadata.?labels[?'slipway.dev/state'].orValue('') && object.metadata.?labels[?'slipway.dev/subject-kind'].orValue('') == oldObject.metadata.?labels[?'slipway.dev/subject-kind'].orValue('') && object.metadata.?labels[?'slipway.dev/subject'].orValue('') == oldObject.metadata.?labels[?'slipway.dev/subject'].orValue('') && (object.metadata.?finalizers == oldObject.metadata.?finalizers && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences || variables.isAdministrator)
+      messageExpression: "'only spec.decision of Approval ' + object.metadata.name + ' may be written'"
+      reason: Forbidden
+    - expression: "!variables.wasDecided || object.spec.?decision == oldObject.spec.?decision"
+      messageExpression: "'Approval ' + object.metadata.name + ' has been decided by ' + oldObject.spec.decision.by + ', and a decision cannot be changed'"
+      reason: Forbidden
+    - expression: "!variables.decides || authorizer.group('slipway.dev').resource('approvals').namespace(variables.kind in ['Cluster', 'FleetUpgrade'] ? '' : request.namespace).name(variables.kind).check('approve').allowed()"
+      messageExpression: "request.userInfo.username + ' may not decide on a ' + variables.kind + '; that takes the verb approve on approvals named ' + variables.kind + ', which ' + (variables.kind.endsWith('Claim') ? 'the role slipway-approver has' : variables.kind == 'Cluster' ? 'administrators have' : 'the role slipway-release-approver has')"
+      reason: Forbidden
+    - expression: "!variables.decides || object.spec.decision.by == request.userInfo.username"
+      messageExpression: "'spec.decision.by must be your own user name, ' + request.userInfo.username"
+      reason: Forbidden
+    - expression: "!variables.decides || !has(object.spec.decision.recordedAt) && !has(object.spec.decision.tookEffect)"
+      messageExpression: "'only Slipway writes spec.decision.recordedAt and spec.decision.tookEffect; leave them out'"
+      reason: Forbidden
+{{- end }}
+{{- if not (has "slipway.dev" $foreign) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: approval-decisions.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  policyName: approval-decisions.slipway.dev
+  validationActions:
+    - Deny
+{{- end }}
 {{- if not (has "rocket.hextech.io" $foreign) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -193,14 +263,9 @@ spec:
   matchConditions:
     - name: caller
       expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway') && !authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()"
-  variables:
-    - name: before
-      expression: oldObject.?status.orValue({})
-    - name: after
-      expression: object.?status.orValue({})
   validations:
-    - expression: variables.before.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key]) && variables.after.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key])
-      messageExpression: "'an approver may write only status.approvals of Distribution ' + object.metadata.name + '; use slipway approve'"
+    - expression: object.?status == oldObject.?status
+      messageExpression: "'only Slipway writes the status of Distribution ' + object.metadata.name + '; to approve a stage, use slipway approve'"
       reason: Forbidden
 {{- end }}
 {{- if not (has "rocket.hextech.io" $foreign) }}
@@ -239,14 +304,9 @@ spec:
   matchConditions:
     - name: caller
       expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway') && !authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()"
-  variables:
-    - name: before
-      expression: oldObject.?status.orValue({})
-    - name: after
-      expression: object.?status.orValue({})
   validations:
-    - expression: variables.before.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key]) && variables.after.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key])
-      messageExpression: "'an approver may write only status.approvals of Application ' + object.metadata.name + '; use slipway approve'"
+    - expression: object.?status == oldObject.?status
+      messageExpression: "'only Slipway writes the status of Application ' + object.metadata.name + '; to approve a stage, use slipway approve'"
       reason: Forbidden
 {{- end }}
 {{- if not (has "rocket.hextech.io" $foreign) }}
@@ -285,14 +345,9 @@ spec:
   matchConditions:
     - name: caller
       expression: "!(request.userInfo.username == 'system:serviceaccount:slipway-system:slipway') && !authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()"
-  variables:
-    - name: before
-      expression: oldObject.?status.orValue({})
-    - name: after
-      expression: object.?status.orValue({})
   validations:
-    - expression: variables.before.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key]) && variables.after.all(key, key == 'approvals' || key in variables.before && key in variables.after && variables.before[key] == variables.after[key])
-      messageExpression: "'an approver may write only status.approvals of FleetUpgrade ' + object.metadata.name + '; use slipway approve'"
+    - expression: object.?status == oldObject.?status
+      messageExpression: "'only Slipway writes the status of FleetUpgrade ' + object.metadata.name + '; to approve a stage, use slipway approve'"
       reason: Forbidden
 {{- end }}
 {{- if not (has "slipway.dev" $foreign) }}

@@ -1,87 +1,116 @@
 import { applications } from '../../api/application.ts';
-import { clusterClaims } from '../../api/cluster-claim.ts';
-import { clusterUpdateClaims } from '../../api/cluster-update-claim.ts';
-import { clusters } from '../../api/cluster.ts';
+import { approvals, MAX_REASON_LENGTH, type Approval } from '../../api/approval.ts';
 import { distributions } from '../../api/distribution.ts';
 import { fleetUpgrades } from '../../api/fleet-upgrade.ts';
 import type { Kind } from '../../api/kind.ts';
+import { timestamp } from '../../api/status.ts';
 import { required } from '../../common/failures.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { hasCode, retryOnConflict } from '../../kube/errors.ts';
-import type { KubeObject } from '../../kube/objects.ts';
+import { hasCode } from '../../kube/errors.ts';
+import { keyIn } from '../../kube/objects.ts';
 import { fetchTarget, targetError, type Target } from '../hub/targets.ts';
-import type { Decision, PlanDecision } from './decision.ts';
-import { planClaimDecision, planClusterDecision, planUpdateClaimDecision } from './objects.ts';
-import { planRolloutApproval, planUpgradeApproval } from './stages.ts';
+import type { GivenDecision, PreparedDecision } from './decision.ts';
+import { prepareStageDecision } from './stages.ts';
+import { prepareWholeDecision, wholeKinds } from './whole-objects.ts';
 
-interface Approvable {
-  kind: Kind;
-  plan: PlanDecision<KubeObject>;
-  /** The role that lets someone other than an administrator decide. */
-  role?: string;
+const subjectKinds: Kind[] = [...wholeKinds, distributions, applications, fleetUpgrades];
+
+export const decidableKinds: Kind[] = [...subjectKinds, approvals];
+
+/** Finds what the decision is about. Undefined if the target has this answer already. */
+export async function prepareDecision(
+  hub: KubeClient,
+  target: Target,
+  given: GivenDecision,
+): Promise<PreparedDecision | undefined> {
+  if ((given.reason?.length ?? 0) > MAX_REASON_LENGTH) {
+    throw new Error(`--reason may have at most ${MAX_REASON_LENGTH} characters; shorten it`);
+  }
+  const named = target.kind === approvals ? await fetchUndecided(hub, target) : undefined;
+  const subject = named ? subjectOf(named) : target;
+  const prepare = wholeKinds.includes(subject.kind) ? prepareWholeDecision : prepareStageDecision;
+  return prepare(hub, subject, given, named).catch((error: unknown) => {
+    throw explainRefusal(error, subject.kind.kind);
+  });
 }
 
-const approvable = <T extends KubeObject>(
-  kind: Kind<T>,
-  plan: PlanDecision<T>,
-  role?: string,
-): Approvable => ({ kind, plan: plan as PlanDecision<KubeObject>, role });
+/** Writes the decision into the Approval, in the caller's name. */
+export async function writeDecision(
+  hub: KubeClient,
+  prepared: PreparedDecision,
+  { answer, reason }: GivenDecision,
+): Promise<void> {
+  const { metadata, spec } = prepared.approval;
+  const by = await fetchUserName(hub);
+  const decision = { answer, by, reason: reason || undefined, at: timestamp(new Date()) };
+  try {
+    if (metadata.uid) await hub.patch(approvals, metadata, { spec: { decision } });
+    else await hub.create(approvals, { metadata, spec: { ...spec, decision } });
+  } catch (error) {
+    if (!hasCode(error, 404)) throw explainRefusal(error, spec.subject.kind);
+    throw new Error(
+      `${spec.subject.kind} ${spec.subject.name} has changed, and no longer asks for this; read it again before you decide`,
+      { cause: error },
+    );
+  }
+  await prepared.afterwards?.();
+}
 
-const WHOLE_OBJECTS = [
-  approvable(clusterClaims, planClaimDecision, 'slipway-approver'),
-  approvable(clusterUpdateClaims, planUpdateClaimDecision, 'slipway-approver'),
-  approvable(clusters, planClusterDecision),
-];
+/** Decides without showing the change, for commands that have just made it. */
+export async function recordDecision(
+  hub: KubeClient,
+  target: Target,
+  given: GivenDecision,
+): Promise<void> {
+  const prepared = await prepareDecision(hub, target, given);
+  if (prepared) await writeDecision(hub, prepared, given);
+}
 
-const STAGED = [
-  approvable(distributions, planRolloutApproval, 'slipway-release-approver'),
-  approvable(applications, planRolloutApproval, 'slipway-release-approver'),
-  approvable(fleetUpgrades, planUpgradeApproval, 'slipway-release-approver'),
-];
-
-/** A stage cannot be rejected. */
-const ACCEPTS = { Approved: [...WHOLE_OBJECTS, ...STAGED], Rejected: WHOLE_OBJECTS };
-
-export const kindsThatAccept = (answer: Decision['answer']): Kind[] =>
-  ACCEPTS[answer].map(({ kind }) => kind);
-
-/** Writes a decision into the target's status. Returns what to tell the user, after the target's name. */
-export function recordDecision(hub: KubeClient, target: Target, given: Decision): Promise<string> {
-  const { plan, role } = required(
-    ACCEPTS[given.answer].find(({ kind }) => kind === target.kind),
-    `a way to decide on a ${target.kind.kind}`,
+async function fetchUndecided(hub: KubeClient, { key }: Target): Promise<Approval> {
+  const target = { kind: approvals, key };
+  const approval = await fetchTarget(hub, target);
+  const { decision } = approval.spec;
+  if (!decision) return approval;
+  throw targetError(
+    target,
+    `was ${decision.answer.toLowerCase()} by ${decision.by}, and a decision cannot be changed`,
   );
-  let decision = given;
-  return retryOnConflict(async () => {
-    const object = await fetchTarget(hub, target);
-    const { generation, resourceVersion } = object.metadata;
-    if (decision.generation !== undefined && decision.generation !== generation) {
-      throw targetError(
-        target,
-        `is at generation ${generation}, not ${decision.generation}; read it again before you decide`,
-      );
-    }
-    const { status, outcome, chosen } = plan(object, decision, target);
-    // A retry after a conflict must decide on the same spec, revision and stage as the first try.
-    decision = { ...decision, ...chosen, generation };
-    if (status) {
-      await hub
-        .patch(target.kind, target.key, { metadata: { resourceVersion }, status }, 'status')
-        .catch((error: unknown) => {
-          throw explainWriteError(error, role);
-        });
-    }
-    return outcome;
+}
+
+function subjectOf({ metadata: { namespace }, spec: { subject } }: Approval): Target {
+  const kind = required(
+    subjectKinds.find((each) => each.kind === subject.kind),
+    `the kind ${subject.kind}`,
+  );
+  return { kind, key: keyIn(kind, { namespace, name: subject.name }) };
+}
+
+/** Asks the hub, as `kubectl auth whoami` does. */
+async function fetchUserName(hub: KubeClient): Promise<string> {
+  const review = await hub.send<{ status: { userInfo: { username: string } } }>({
+    method: 'POST',
+    path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
+    body: { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' },
   });
+  return review.status.userInfo.username;
 }
 
 /** The words that the API server puts before the message of an admission policy or a CRD's rule. */
 const RULE_PREFIX = /^.*?(?:denied request|Invalid value[^:]*(?:: "object")?): /;
 
-function explainWriteError(error: unknown, role: string | undefined): unknown {
+const ROLES: Partial<Record<string, string>> = {
+  ClusterClaim: 'slipway-approver',
+  ClusterUpdateClaim: 'slipway-approver',
+  Distribution: 'slipway-release-approver',
+  Application: 'slipway-release-approver',
+  FleetUpgrade: 'slipway-release-approver, bound cluster-wide',
+};
+
+function explainRefusal(error: unknown, subjectKind: string): unknown {
   if (!hasCode(error, 403, 422)) return error;
   // A rule that refuses a write gives a cause. RBAC gives none.
   const brokeRule = Boolean(error.status.details?.causes?.length);
-  if (brokeRule) return new Error(error.message.replace(RULE_PREFIX, ''));
-  return role ? new Error(`${error.message}; this decision takes the role ${role}`) : error;
+  const message = brokeRule ? error.message.replace(RULE_PREFIX, '') : error.message;
+  const role = brokeRule ? undefined : ROLES[subjectKind];
+  return new Error(role ? `${message}; this decision takes the role ${role}` : message);
 }

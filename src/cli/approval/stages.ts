@@ -1,71 +1,80 @@
-// Approvals of one stage of a rollout or a FleetUpgrade.
-import type { FleetUpgrade } from '../../api/fleet-upgrade.ts';
-import type { StageSpec } from '../../api/rollout.ts';
-import type { Deliverable } from '../../delivery/content/content.ts';
-import { currentRolloutOf, requireRolloutSpec } from '../delivery/rollout-target.ts';
-import { targetError, type Target } from '../hub/targets.ts';
-import type { PlanDecision } from './decision.ts';
+// Decisions on a Distribution, an Application or a FleetUpgrade. A release approver may not read the
+// first two, so the choice is made from the Approvals alone.
+import type { Approval, ApprovalSpec } from '../../api/approval.ts';
+import { fleetUpgrades } from '../../api/fleet-upgrade.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { ignoring } from '../../kube/errors.ts';
+import { isAbout, stateOfApproval } from '../../runtime/approvals/objects.ts';
+import type { ManagedObject } from '../../runtime/lifecycle.ts';
+import { fetchTarget, targetError, type Target } from '../hub/targets.ts';
+import type { GivenDecision, PreparedDecision } from './decision.ts';
+import { fetchUndecidedOf } from './undecided.ts';
+import { checkGeneration } from './whole-objects.ts';
 
-export const planRolloutApproval: PlanDecision<Deliverable> = (object, decision, target) => {
-  requireRolloutSpec(object, target);
-  const { revision, phase, step, stage: currentStage } = currentRolloutOf(object, target);
-  if (decision.revision !== undefined && decision.revision !== revision) {
-    throw targetError(
-      target,
-      `is at revision ${revision}, not ${decision.revision}; read it again before you decide`,
-    );
-  }
-  if (phase !== 'Progressing') {
-    throw targetError(target, `has nothing to approve: revision ${revision} is ${phase}`);
-  }
-  const waiting = step === 'AwaitingApproval' ? currentStage : undefined;
-  const stage = requireGatedStage(target, object.spec.rollout?.stages, decision.stage ?? waiting);
-  const others = (object.status?.approvals ?? []).filter(
-    (each) => each.revision === revision && each.stage !== stage,
-  );
-  return {
-    status: { approvals: [...others, { revision, stage }] },
-    outcome: `approved: revision ${revision} may enter stage ${stage}`,
-    chosen: { revision, stage },
-  };
-};
+/** If several things wait, a command that names only their subject means the first of these. */
+const TOPICS: ApprovalSpec['topic'][] = ['Stage', 'ProtectedClusters', 'GateEdit'];
 
-export const planUpgradeApproval: PlanDecision<FleetUpgrade> = (upgrade, decision, target) => {
-  if (decision.revision !== undefined) {
+/** `named` is the Approval that the user gave instead of its subject. */
+export async function prepareStageDecision(
+  hub: KubeClient,
+  target: Target,
+  given: GivenDecision,
+  named?: Approval,
+): Promise<PreparedDecision> {
+  if (target.kind === fleetUpgrades && given.revision !== undefined) {
     throw targetError(target, 'has no revisions; use --generation instead of --revision');
   }
-  const { spec, status } = upgrade;
-  const { version } = spec;
-  const isWaiting = status?.step === 'AwaitingApproval' && status.version === version;
-  const waiting = isWaiting ? status.stage : undefined;
-  const stage = requireGatedStage(target, spec.stages, decision.stage ?? waiting);
-  const others = (status?.approvals ?? []).filter(
-    (each) => each.version === version && each.stage !== stage,
-  );
-  return {
-    status: { approvals: [...others, { version, stage }] },
-    outcome: `approved: stage ${stage} may upgrade to ${version}`,
-    chosen: { stage },
-  };
-};
-
-/** Returns `stage` if it is one of the stages that require approval. */
-function requireGatedStage(
-  target: Target,
-  stages: StageSpec[] | undefined,
-  stage: string | undefined,
-): string {
-  const gated = (stages ?? []).filter((each) => each.requireApproval).map(({ name }) => name);
-  if (gated.length === 0) throw targetError(target, 'has no stage that requires approval');
-  const hint = `give --stage ${gated.join(' or ')}`;
-  if (stage === undefined) {
+  const object: ManagedObject | undefined = await fetchTarget(hub, target).catch(ignoring(403));
+  if (object && object.status?.observedGeneration !== object.metadata.generation) {
     throw targetError(
       target,
-      `is not waiting for an approval; to approve a stage in advance, ${hint}`,
+      'has been edited, and Slipway has not seen that yet; try again in a moment, and check that the worker is running',
     );
   }
-  if (!gated.includes(stage)) {
-    throw targetError(target, `has no stage ${stage} that requires approval; ${hint}`);
+  const undecided = (await fetchUndecidedOf(hub, target)).filter(
+    (each) => !object || isAbout(each, target.kind.kind, object),
+  );
+  const approval = named ?? choose(target, undecided, given.stage);
+  const { subject, revision, stage } = approval.spec;
+  checkGeneration(target, object?.metadata.generation ?? subject.generation, given.generation);
+  if (given.revision !== undefined && given.revision !== revision) {
+    const asked = revision === undefined ? 'asks for no revision' : `is at revision ${revision}`;
+    throw targetError(target, `${asked}, not ${given.revision}; read it again before you decide`);
   }
-  return stage;
+  if (given.stage !== undefined && given.stage !== stage) {
+    throw new Error(
+      `Approval ${approval.metadata.name} is not about stage ${given.stage}; leave out --stage`,
+    );
+  }
+  const others = undecided.filter(
+    (each) => isWaiting(each) && each.metadata.name !== approval.metadata.name,
+  );
+  return {
+    approval,
+    remarks: others.map(
+      ({ metadata, spec }) => `It also asks to ${spec.summary}: approval/${metadata.name}`,
+    ),
+  };
+}
+
+const isWaiting = (approval: Approval): boolean => stateOfApproval(approval) === 'Waiting';
+
+function choose(target: Target, undecided: readonly Approval[], stage?: string): Approval {
+  const stages = undecided.flatMap(({ spec }) => spec.stage ?? []).sort();
+  const hint =
+    stages.length > 0 ? `give --stage ${stages.join(' or ')}` : 'see "slipway approvals"';
+  if (stage !== undefined) {
+    const found = undecided.find(({ spec }) => spec.stage === stage);
+    if (found) return found;
+    throw targetError(target, `has no stage ${stage} that requires approval now; ${hint}`);
+  }
+  const byTopic = Map.groupBy(undecided.filter(isWaiting), ({ spec }) => spec.topic);
+  const [first, ...more] = TOPICS.map((topic) => byTopic.get(topic)).find(Boolean) ?? [];
+  if (!first) {
+    const advice = stages.length > 0 ? `to decide on a stage in advance, ${hint}` : hint;
+    throw targetError(target, `is not waiting for an approval; ${advice}`);
+  }
+  if (more.length === 0) return first;
+  const names = [first, ...more].map(({ metadata }) => `approval/${metadata.name}`);
+  throw targetError(target, `waits for several approvals; give ${names.join(' or ')}`);
 }

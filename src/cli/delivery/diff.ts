@@ -1,5 +1,3 @@
-import { structuredPatch } from 'diff';
-import { stringify } from 'yaml';
 import {
   previewDelivery,
   type Change,
@@ -8,13 +6,13 @@ import {
 import type { Removal } from '../../../activities/delivery/sync/pruner.ts';
 import { createDependencies } from '../../../activities/dependencies.ts';
 import { messageOf } from '../../common/failures.ts';
-import { asRecord, omitAt, type JsonObject } from '../../common/json.ts';
 import { formatList } from '../../common/text.ts';
+import { withoutSecrets } from '../../delivery/content/content-changes.ts';
 import type { Deliverable } from '../../delivery/content/content.ts';
 import { describeRef } from '../../delivery/content/render.ts';
-import { LAST_APPLIED } from '../../delivery/content/server-fields.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { MemberClients } from '../../members/access/member-clients.ts';
+import { diffLines } from '../../runtime/approvals/diff.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { fetchMemberEndpointFromHere } from '../hub/member-endpoint.ts';
 import { validatePaths } from '../manifests/files.ts';
@@ -93,46 +91,13 @@ function describeRemoval({ ref, decision }: Removal): string {
 }
 
 function describeChange({ what, before, after }: Change): string[] {
-  const toMaskedYaml = (
-    object: JsonObject | undefined,
-    other: JsonObject | undefined,
-    side: string,
-  ): string =>
-    object
-      ? stringify(maskSecret(object, other, side), { sortMapEntries: true, lineWidth: 0 })
-      : '';
-  const { hunks } = structuredPatch(
-    '',
-    '',
-    toMaskedYaml(before, after, 'before'),
-    toMaskedYaml(after, before, 'after'),
-    '',
-    '',
-    { context: 3 },
-  );
-  if (hunks.length === 0) return [];
-  const lines = hunks.flatMap((hunk, index) => [...(index > 0 ? [' ...'] : []), ...hunk.lines]);
+  const lines = diffLines({
+    before: withoutSecrets(before, after, 'before'),
+    after: withoutSecrets(after, before, 'after'),
+  });
+  if (lines.length === 0) return [];
   return [
     `  ${what} would be ${before ? 'changed' : 'created'}`,
     ...lines.map((line) => `    ${line}`),
   ];
-}
-
-/** Hides the values of a Secret, but shows which of them differ from those in `other`. */
-function maskSecret(object: JsonObject, other: JsonObject | undefined, side: string): JsonObject {
-  if (object.kind !== 'Secret') return object;
-  const mask = (field: string): JsonObject | undefined =>
-    object[field]
-      ? Object.fromEntries(
-          Object.entries(asRecord(object[field])).map(([key, value]) => [
-            key,
-            value === asRecord(other?.[field])[key] ? '***' : `*** (${side})`,
-          ]),
-        )
-      : undefined;
-  return {
-    ...omitAt(object, ['metadata', 'annotations'], LAST_APPLIED),
-    data: mask('data'),
-    stringData: mask('stringData'),
-  };
 }

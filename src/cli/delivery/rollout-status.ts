@@ -4,6 +4,7 @@ import type { RolloutStatus, StageSpec } from '../../api/rollout.ts';
 import { isUnderway, type Report } from '../../api/status.ts';
 import { countOf, formatList, truncate } from '../../common/text.ts';
 import type { Deliverable } from '../../delivery/content/content.ts';
+import { rolloutInForceOf } from '../../delivery/rollouts/gates.ts';
 import { DELIVERED } from '../../delivery/sync/sync-result.ts';
 import { lastReportOf } from '../../runtime/status.ts';
 import type { HubOptions } from '../hub/connection.ts';
@@ -34,7 +35,7 @@ export function rolloutView(object: Deliverable, target: RolloutTarget): View {
   let title = `${describeTarget(target)}: ${describeRevision(rollout)}`;
   if (!isCurrent) title += ', as of an earlier generation';
   const stages = rollout?.stages?.flatMap((stage) => {
-    const spec = object.spec.rollout?.stages?.find(({ name }) => name === stage.name);
+    const spec = rolloutInForceOf(object)?.stages?.find(({ name }) => name === stage.name);
     return [
       stageLine(stage, spec, rollout),
       table(copies.filter((group) => group.stage === stage.name).map(copyRow), '      '),

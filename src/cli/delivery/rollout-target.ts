@@ -3,6 +3,7 @@ import { distributions } from '../../api/distribution.ts';
 import type { Kind } from '../../api/kind.ts';
 import type { RolloutStatus } from '../../api/rollout.ts';
 import type { Deliverable } from '../../delivery/content/content.ts';
+import { rolloutInForceOf } from '../../delivery/rollouts/gates.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { fetchTarget, parseTarget, targetError, type Target } from '../hub/targets.ts';
@@ -25,12 +26,7 @@ export async function fetchWithRollout(
   target: RolloutTarget,
 ): Promise<Deliverable> {
   const object = await fetchTarget(hub, target);
-  requireRolloutSpec(object, target);
-  return object;
-}
-
-export function requireRolloutSpec({ spec }: Deliverable, target: Target): void {
-  if (spec.rollout) return;
+  if (rolloutInForceOf(object)) return object;
   throw targetError(
     target,
     'has no spec.rollout, so each change goes to all its clusters at once; add spec.rollout, or use "slipway status"',

@@ -9,6 +9,7 @@ import type { Peering } from '../../api/peering.ts';
 import type { Machine } from '../../api/provisioned-cluster.ts';
 import type { Report } from '../../api/status.ts';
 import { lastReportOf } from '../../runtime/status.ts';
+import { wholeObjectRulesByKind } from '../approval/whole-objects.ts';
 import { NO_WORKFLOW } from '../controls/annotate.ts';
 import { copyRow } from '../delivery/rollout-status.ts';
 import { describeTarget } from '../hub/targets.ts';
@@ -33,6 +34,8 @@ export function objectView(status: ObjectStatus): View {
   const { snapshot, expiresAt, lastError } = data;
   const sections = [
     summarize(status, data),
+    data.request && `Asks to ${data.request.summary}\n${data.request.diff.replace(/^.*\n/, '')}`,
+    section('Approvals', data.approvals.map(approvalRow)),
     section(
       'Clusters',
       Object.entries(clusters).map(([name, each]) => [
@@ -90,6 +93,12 @@ function dataOf(status: ObjectStatus) {
     reason: report?.reason,
     message: report?.message,
     isCurrent: object.status?.observedGeneration === object.metadata.generation,
+    request: requestOf(status),
+    approvals: status.approvals.map(({ metadata, spec: { summary, decision } }) => ({
+      name: metadata.name,
+      summary,
+      decision,
+    })),
     lastError: lastErrorOf(status, report),
     clusters: kind === 'Distribution' ? (object as Distribution).status?.conditions : undefined,
     copies: application?.copies,
@@ -107,6 +116,26 @@ function dataOf(status: ObjectStatus) {
     events: status.events,
   };
 }
+
+/** What a claim or an update claim asks for. */
+function requestOf({
+  target,
+  object,
+}: ObjectStatus): { summary: string; diff: string } | undefined {
+  const rules =
+    target.kind.kind === 'Cluster' ? undefined : wholeObjectRulesByKind.get(target.kind);
+  return rules && { summary: rules.requestOf(object).summary, diff: rules.diffOf(object) };
+}
+
+const approvalRow = ({
+  summary,
+  decision,
+}: ReturnType<typeof dataOf>['approvals'][number]): Row => [
+  summary,
+  decision ? `${decision.answer} by ${decision.by}` : 'Undecided',
+  decision?.recordedAt ? formatTime(decision.recordedAt) : '',
+  decision?.reason ?? '',
+];
 
 function lastErrorOf({ provisioned, runs }: ObjectStatus, report?: Report): string | undefined {
   if (report?.state === 'Stalled') return report.message;

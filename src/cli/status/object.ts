@@ -2,6 +2,7 @@ import { connect, disconnect } from '../../../temporal/connection.ts';
 import { workflowIdOf } from '../../../temporal/contract.ts';
 import { fetchLatestRun, type Run } from '../../../temporal/run-steps.ts';
 import { temporalSettings } from '../../../temporal/settings.ts';
+import { approvals, SUBJECT_KINDS, type Approval } from '../../api/approval.ts';
 import type { ClusterClaim } from '../../api/cluster-claim.ts';
 import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
 import type { FleetUpgrade } from '../../api/fleet-upgrade.ts';
@@ -10,12 +11,14 @@ import { fetchBoundCluster } from '../../clusters/claims/bound-cluster.ts';
 import { events } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
+import { byTimeOfDecision, isAbout, selectionOf } from '../../runtime/approvals/objects.ts';
 import type { ManagedObject } from '../../runtime/lifecycle.ts';
 import type { ManagedKind } from '../controls/annotate.ts';
 import { fetchTarget, type Target } from '../hub/targets.ts';
 import { fetchUpgradeRows, type UpgradeRow } from './upgrade.ts';
 
 const EVENTS_SHOWN = 15;
+const APPROVALS_SHOWN = 5;
 
 /** Everything that is known about one object. */
 export interface ObjectStatus {
@@ -27,6 +30,7 @@ export interface ObjectStatus {
   /** Temporal's address, if Temporal did not answer. */
   unreachableTemporal?: string;
   events: { time: string; reason?: string; message?: string }[];
+  approvals: Approval[];
   upgrades?: UpgradeRow[];
 }
 
@@ -41,13 +45,22 @@ export async function fetchObjectStatus(
   // The id for an object in a member includes that member's name, which only the status records.
   const workflowIds = [object.status?.workflowId ?? workflowIdOf({ kind, ...target.key })];
   if (claimed) workflowIds.push(workflowIdOf({ ...claimed.metadata, kind: 'ProvisionedCluster' }));
-  const [runs, recentEvents, upgrades] = await Promise.all([
+  const [runs, recentEvents, recentApprovals, upgrades] = await Promise.all([
     fetchRuns(workflowIds),
     fetchEvents(hub, object),
+    fetchApprovals(hub, kind, object),
     kind === 'FleetUpgrade' ? fetchUpgradeRows(hub, object as FleetUpgrade) : undefined,
   ]);
   const provisioned = kind === 'ProvisionedCluster' ? (object as ProvisionedCluster) : claimed;
-  return { target, object, provisioned, ...runs, events: recentEvents, upgrades };
+  return {
+    target,
+    object,
+    provisioned,
+    ...runs,
+    events: recentEvents,
+    approvals: recentApprovals,
+    upgrades,
+  };
 }
 
 async function fetchClaimedCluster(
@@ -74,6 +87,21 @@ async function fetchRuns(
   } finally {
     await disconnect(temporal);
   }
+}
+
+async function fetchApprovals(
+  hub: KubeClient,
+  kind: string,
+  object: ManagedObject,
+): Promise<Approval[]> {
+  if (!SUBJECT_KINDS.some((each) => each === kind)) return [];
+  const found = await hub
+    .list(approvals, selectionOf({ ...object.metadata, kind }))
+    .catch(ignoring(403));
+  return (found ?? [])
+    .filter((approval) => isAbout(approval, kind, object))
+    .sort(byTimeOfDecision)
+    .slice(-APPROVALS_SHOWN);
 }
 
 async function fetchEvents(

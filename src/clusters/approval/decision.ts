@@ -31,8 +31,11 @@ export function decisionOnUpdateClaim(claim: ClusterUpdateClaim): ClaimDecision 
     case 'Approved':
       return 'Approved';
     case 'Error':
+      return wasEditedSince(claim, status.observedGeneration) ? 'Undecided' : 'Error';
     case 'Rejected':
-      return wasEditedSince(claim, status.observedGeneration) ? 'Undecided' : status.phase;
+      return wasEditedSince(claim, status.rejectedGeneration ?? status.observedGeneration)
+        ? 'Undecided'
+        : 'Rejected';
     default:
       return 'Undecided';
   }

@@ -3,6 +3,7 @@ import type { Lifecycle } from '../../runtime/lifecycle.ts';
 import { decisionOnClaim } from '../approval/decision.ts';
 import { isApprovedElsewhere } from '../approval/foreign-approval.ts';
 import { FOREIGN_CLAIM_MESSAGE, foreignApprovalReport } from '../approval/reports.ts';
+import { claimApprovalRules } from '../approval/rules.ts';
 import type { Platforms } from '../platform.ts';
 import { fetchBoundCluster } from './bound-cluster.ts';
 import { readClusterClaimInputs, type ClaimInputs } from './inputs.ts';
@@ -14,6 +15,7 @@ export const createClusterClaimLifecycle = (
   kind: clusterClaims,
   finalizers: ['slipway.dev/discard-unfinished'],
   approval: decisionOnClaim,
+  approvalRules: claimApprovalRules,
   keepsStatusFor: () => 'this spec',
   readInputs: (claim, hub) => readClusterClaimInputs(claim, hub, platforms),
   toStatus: toClaimStatus,

@@ -10,7 +10,7 @@ import { controlsOf } from '../../runtime/stages/controls.ts';
 import { planStages, portionOf, type StagePlan } from '../../runtime/stages/waves.ts';
 import { pathTo } from '../blueprint/blueprint.ts';
 import { isRestored } from '../provisioned/state.ts';
-import { approvedStagesOf, skipsOf } from './controls.ts';
+import { approvedStagesOf, skipsOf, stagesInForceOf } from './controls.ts';
 import type { SelectedCluster } from './selection.ts';
 import { upgradeMarkOn } from './upgrade-mark.ts';
 import { timeZoneProblem } from './windows.ts';
@@ -116,7 +116,7 @@ export function planFleetUpgrade(
   const included = clusters.filter(({ name }) => !skipped.includes(name));
   return {
     plan: {
-      stages: planStages(spec.stages ?? [], clusters),
+      stages: planStages(stagesInForceOf(upgrade), clusters),
       approved: approvedStagesOf(upgrade),
       skipped,
       maxFailures: portionOf(spec.maxFailures, clusters.length),

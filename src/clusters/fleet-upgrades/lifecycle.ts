@@ -1,8 +1,11 @@
 import { fleetUpgrades, type FleetUpgrade } from '../../api/fleet-upgrade.ts';
 import { STATUS_COPY_FINALIZER } from '../../api/names.ts';
 import { formatList } from '../../common/text.ts';
+import { messageWithRequests } from '../../runtime/approvals/rejections.ts';
 import type { Lifecycle } from '../../runtime/lifecycle.ts';
+import { weakenedGates } from '../../runtime/stages/gates.ts';
 import type { Platforms } from '../platform.ts';
+import { allRequestsOf, fleetUpgradeApprovalRules } from './approval-rules.ts';
 import { readFleetUpgradeInputs, type FleetUpgradeInputs } from './inputs.ts';
 import { fetchSelectedClusters } from './selection.ts';
 import { toFleetUpgradeStatus, type FleetProgress } from './status.ts';
@@ -12,6 +15,11 @@ export const createFleetUpgradeLifecycle = (
 ): Lifecycle<FleetUpgrade, FleetUpgradeInputs, FleetProgress> => ({
   kind: fleetUpgrades,
   finalizers: [STATUS_COPY_FINALIZER],
+  approval: ({ spec, status }) =>
+    JSON.stringify([weakenedGates(status?.gates, spec), status?.rejections]),
+  approvalRules: fleetUpgradeApprovalRules,
+  fullMessage: (upgrade, { message }) =>
+    messageWithRequests(message, upgrade, allRequestsOf(upgrade)),
   keepsStatusFor: () => 'any spec',
   readInputs: (upgrade, hub) => readFleetUpgradeInputs(upgrade, hub, platforms),
   toStatus: toFleetUpgradeStatus,

@@ -1,5 +1,6 @@
 import type { FleetUpgrade } from '../../api/fleet-upgrade.ts';
 import type { Report } from '../../api/status.ts';
+import { acceptedGates } from '../../runtime/stages/gates.ts';
 import { attemptOf } from './controls.ts';
 
 type Status = NonNullable<FleetUpgrade['status']>;
@@ -37,12 +38,17 @@ export function toFleetUpgradeStatus(
   { details }: Report<FleetProgress>,
 ): Status {
   const { spec, status } = upgrade;
+  const gates = acceptedGates(status?.gates, { stages: spec.stages });
   // A pause or a problem keeps the progress, but the phase of an earlier attempt would mislead.
-  if (!details) return { ...status, phase: isCurrentAttempt(upgrade) ? status?.phase : undefined };
+  if (!details) {
+    return { ...status, gates, phase: isCurrentAttempt(upgrade) ? status?.phase : undefined };
+  }
   return {
     ...details,
     version: spec.version,
     attempt: attemptOf(upgrade),
     approvals: status?.approvals,
+    rejections: status?.rejections,
+    gates,
   };
 }

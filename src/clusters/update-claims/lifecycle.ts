@@ -4,6 +4,7 @@ import type { Lifecycle } from '../../runtime/lifecycle.ts';
 import { decisionOnUpdateClaim } from '../approval/decision.ts';
 import { isApprovedElsewhere } from '../approval/foreign-approval.ts';
 import { foreignApprovalReport } from '../approval/reports.ts';
+import { updateClaimApprovalRules } from '../approval/rules.ts';
 import type { Platforms } from '../platform.ts';
 import { toUpdateClaimInputs, type UpdateClaimInputs } from './inputs.ts';
 import { fetchClusterToUpdate, isRecordedAsApplied, observeUpdate } from './observed-state.ts';
@@ -15,6 +16,7 @@ export const createUpdateClaimLifecycle = (
   kind: clusterUpdateClaims,
   finalizers: [STATUS_COPY_FINALIZER],
   approval: decisionOnUpdateClaim,
+  approvalRules: updateClaimApprovalRules,
   keepsStatusFor: () => 'this spec',
   readInputs: async (claim, hub) =>
     toUpdateClaimInputs(claim, await observeUpdate(claim, hub, platforms)),

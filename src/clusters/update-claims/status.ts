@@ -68,6 +68,7 @@ export function toUpdateClaimStatus(
     reason: statusReasonFor(claim, phase, report, UPDATE_CLAIM_REASONS),
     conditions: conditionsOf(claim, report, phase, now),
     ...approvalOriginOf(claim, report, phase === 'Approved'),
+    rejectedGeneration: phase === 'Rejected' ? claim.metadata.generation : undefined,
     approvedAt: phase === 'Approved' ? (status.approvedAt ?? now) : undefined,
     appliedAt: status.appliedAt ?? (details?.isApplied ? now : undefined),
     completedAt: status.completedAt ?? (report.state === 'Ready' ? now : undefined),

@@ -10,11 +10,12 @@ import {
 import { successesIn } from '../health/jobs.ts';
 import { runningIn, sharesIn } from '../placement/moves.ts';
 import { replicasImposed } from '../placement/replicas.ts';
+import { rolloutInForceOf } from '../rollouts/gates.ts';
 import { revisionFor } from '../rollouts/revisions.ts';
 import { copiesIn, copyAt } from '../sync/copies.ts';
 import { planDelivery, type DeliveryRequest, type SyncStep } from '../sync/delivery-plan.ts';
 import type { Sender } from '../sync/rights.ts';
-import type { SyncResult } from '../sync/sync-result.ts';
+import { AWAITING_APPROVAL, type SyncResult } from '../sync/sync-result.ts';
 import { targetsOf } from '../sync/targets.ts';
 
 /** What one cluster is to hold. */
@@ -38,6 +39,8 @@ export interface IntentSources {
   sender: Sender;
   /** By revision. Without `spec.rollout` there is only one, under the key undefined. */
   renderings: ReadonlyMap<number | undefined, Rendering>;
+  /** The protected clusters that are due unapproved content, each with the content that it keeps meanwhile. */
+  heldBack?: ReadonlyMap<string, Rendering | undefined>;
 }
 
 /** The intent comes from the hub alone, never from the workflow, so a run that was reset delivers nothing old. */
@@ -70,11 +73,11 @@ export function targetingOf(object: Deliverable): DeliveryRequest['spec'] {
 
 function assignmentsOf(
   object: Deliverable,
-  { fleet, renderings }: IntentSources,
+  { fleet, renderings, heldBack }: IntentSources,
 ): Intent['assignmentOf'] {
   const members = new Map(fleet.map((member) => [member.name, member]));
   const copies = copiesIn(object.status?.copies);
-  const rollout = object.spec.rollout && object.status?.rollout;
+  const rollout = rolloutInForceOf(object) && object.status?.rollout;
   const replicas = isApplication(object) ? replicasImposed(object) : undefined;
   const inheritedJobs = successesOnLeavingClusters(object, copies);
 
@@ -82,8 +85,10 @@ function assignmentsOf(
     const member = members.get(name);
     const revision = rollout && revisionFor(copies.get(name), rollout);
     const record = recordOf(member, copies.get(name), inheritedJobs);
-    const copy = { ...copyAt(revision, record), replicas: replicas?.get(name) };
-    const rendering = renderings.get(revision);
+    const awaitsApproval = heldBack?.has(name) || undefined;
+    const copy = { ...copyAt(revision, record), replicas: replicas?.get(name), awaitsApproval };
+    const rendering = awaitsApproval ? heldBack?.get(name) : renderings.get(revision);
+    if (!rendering && awaitsApproval) return { copy, objects: [], skipResult: AWAITING_APPROVAL };
     if (!rendering) {
       const skipResult = revision === undefined ? AWAITING_STAGE : revisionLost(revision);
       return { copy, objects: [], skipResult };

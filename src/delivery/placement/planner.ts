@@ -64,11 +64,12 @@ export class PlacementPlanner {
     this.#now = now;
     this.#rendering = new Rendering(contentOf(application), metadata);
     this.#running = runningIn(status?.placement);
-    this.#eligibilities = clusters.map((cluster) =>
+    const eligibilities = clusters.map((cluster) =>
       this.#running.has(cluster.name)
         ? eligibilityOfHolder(cluster, spec, now)
         : eligibilityOf(cluster, spec, now),
     );
+    this.#eligibilities = avoidingUnapproved(eligibilities, application);
     this.#reachable = new Set(
       this.#eligibilities.filter((each) => !isOutOfReach(each)).map(({ name }) => name),
     );
@@ -238,6 +239,20 @@ function eligibilityOfHolder(
   if (eligibility.mismatch?.reason !== 'NotOpen') return eligibility;
   const ifOpen = eligibilityOf({ ...cluster, isOpen: true }, spec, now);
   return { ...ifOpen, unschedulable: eligibility.mismatch };
+}
+
+/** A failover must not wait for an approver, so a protected cluster with nothing approved is its last choice. */
+function avoidingUnapproved(eligibilities: Eligibility[], { status }: Application): Eligibility[] {
+  const running = runningIn(status?.placement);
+  const isFailover = eligibilities.some(({ name, isEvicting }) => isEvicting && running.has(name));
+  if (!isFailover || !status?.protection) return eligibilities;
+  const { standby, inForce } = status.protection;
+  const unapproved = new Set(standby).difference(
+    new Set(inForce.flatMap(({ clusters }) => clusters)),
+  );
+  return eligibilities.map((each) =>
+    unapproved.has(each.name) ? { ...each, isAvoided: true } : each,
+  );
 }
 
 /** The clusters that came nearest to fitting are named first. */

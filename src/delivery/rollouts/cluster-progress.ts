@@ -47,6 +47,7 @@ export function clusterProgressOf(
   const isAway = !AVAILABLE_OUTCOMES.includes(outcome) || CLUSTER_REASONS.includes(reason);
   // After a restore, the revision that corrects the spec may be exactly the newer content that the cluster holds.
   if (copy.revision !== revision) return isAway && reason !== NEWER_CONTENT ? 'away' : 'behind';
+  if (copy.awaitsApproval) return 'away';
   if (outcome === 'Delivered') return 'healthy';
   const isRevisionRefused = outcome === 'Refused' && !isAway && reason !== 'RetriesExhausted';
   if (isRevisionRefused || copy.health === 'Degraded') return 'failed';

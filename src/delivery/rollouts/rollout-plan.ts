@@ -62,3 +62,18 @@ export function rolloutPlanOf(
     isPaused: controls.isPaused,
   };
 }
+
+/** A stage waits for an approver while it has a protected cluster for which the revision is not approved. */
+export function withProtectedStages(plan: RolloutPlan, unapproved: readonly string[]): RolloutPlan {
+  const names = new Set(unapproved);
+  const waiting = plan.stages
+    .filter(({ clusters }) => clusters.some((cluster) => names.has(cluster)))
+    .map(({ name }) => name);
+  return {
+    ...plan,
+    stages: plan.stages.map((stage) =>
+      waiting.includes(stage.name) ? { ...stage, requireApproval: true } : stage,
+    ),
+    approved: plan.approved.filter((name) => !waiting.includes(name)),
+  };
+}

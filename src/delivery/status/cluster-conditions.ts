@@ -3,6 +3,8 @@ import type { ClusterCondition } from '../../api/distribution.ts';
 import type { ConditionStatus } from '../../api/status.ts';
 import { truncate } from '../../common/text.ts';
 import {
+  AWAITING_APPROVAL,
+  awaitsApproval,
   KEPT,
   REMOVED,
   type SyncOutcome,
@@ -40,7 +42,9 @@ export function clusterConditions(
 ): ClusterConditions {
   const entries = Object.entries(results);
   const messageLength = Math.min(1000, Math.floor(MESSAGE_BUDGET / entries.length));
-  const current = entries.map(([name, { outcome, reason, message }]) => {
+  const current = entries.map(([name, result]) => {
+    const hasOlderContent = result.outcome === 'Delivered' && awaitsApproval(result);
+    const { outcome, reason, message } = hasOlderContent ? AWAITING_APPROVAL : result;
     const status = CONDITION_STATUS[outcome];
     const old = previous[name];
     // True means either "delivered" or "removed", so a change of reason is a transition too.

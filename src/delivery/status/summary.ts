@@ -5,6 +5,8 @@ import type { Stage } from '../../runtime/stages/waves.ts';
 import { deadlineOf } from '../rollouts/cluster-progress.ts';
 import type { ProgressUpdate } from '../rollouts/revisions.ts';
 import {
+  AWAITING_APPROVAL,
+  awaitsApproval,
   clustersWith,
   firstResultOf,
   NO_TARGETS,
@@ -21,9 +23,13 @@ export interface DeliveryDetails {
 }
 
 /** The first of these outcomes that any cluster has decides the state of the whole. */
-const PROBLEM_STATES: [SyncOutcome, State][] = [
+const FAILURE_STATES: [SyncOutcome, State][] = [
   ['Retrying', 'Progressing'],
   ['Refused', 'Stalled'],
+];
+
+/** These come after a wait for an approver, because the content that waits may be the cure. */
+const UNREADY_STATES: [SyncOutcome, State][] = [
   ['Unhealthy', 'NotReady'],
   ['Drifted', 'NotReady'],
   ['Offline', 'NotReady'],
@@ -39,17 +45,25 @@ export function summarizeDelivery(
   now: number,
 ): Report<DeliveryDetails> {
   const report =
-    problemReport(results, now) ?? emptyTargetsReport(results) ?? settledReport(results, namespace);
+    problemReport(results, now, FAILURE_STATES) ??
+    approvalReport(results) ??
+    problemReport(results, now, UNREADY_STATES) ??
+    emptyTargetsReport(results) ??
+    settledReport(results, namespace);
   return { ...report, details: { results } };
 }
 
 const deliveredCount = (results: SyncResults): number =>
   clustersWith(results, 'Delivered', 'Unhealthy', 'Drifted').length;
 
-function problemReport(results: SyncResults, now: number): Report | undefined {
+function problemReport(
+  results: SyncResults,
+  now: number,
+  states: [SyncOutcome, State][],
+): Report | undefined {
   const delivered = deliveredCount(results);
   const undelivered = clustersWith(results, 'Retrying', 'Refused', 'Offline', 'Waiting').length;
-  for (const [outcome, state] of PROBLEM_STATES) {
+  for (const [outcome, state] of states) {
     const names = clustersWith(results, outcome);
     const first = firstResultOf(results, names);
     if (!first) continue;
@@ -64,6 +78,16 @@ function problemReport(results: SyncResults, now: number): Report | undefined {
       : report;
   }
   return undefined;
+}
+
+function approvalReport(results: SyncResults): Report | undefined {
+  const names = Object.keys(results).filter((name) => awaitsApproval(results[name]));
+  if (names.length === 0) return undefined;
+  return {
+    state: 'Progressing',
+    reason: AWAITING_APPROVAL.reason,
+    message: `Waiting for an approver, because ${formatList(names)} ${names.length > 1 ? 'are' : 'is'} protected; see "slipway approvals"`,
+  };
 }
 
 function endOfStartup(results: SyncResults): number {

@@ -43,6 +43,7 @@ export function groupCopies(
       runs: copy.runs,
       incarnation: copy.incarnation,
       isVerified: copy.isVerified,
+      awaitsApproval: copy.awaitsApproval,
       message: withMessage.has(name) ? truncate(message, MAX_MESSAGE_LENGTH) : undefined,
     };
     const key = JSON.stringify(state);

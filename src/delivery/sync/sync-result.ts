@@ -7,7 +7,7 @@ export type SyncOutcome =
   | 'Unhealthy'
   /** Changed in the member, and left that way because `spec.driftPolicy` is Report. */
   | 'Drifted'
-  /** The rollout has not reached the cluster. */
+  /** The rollout has not reached the cluster, or a protected cluster has nothing that is approved. */
   | 'Queued'
   | 'Removed'
   /** Failed in a way that may be temporary. */
@@ -55,6 +55,16 @@ export const REMOVED: SyncResult = {
   message: 'Resource is deleted',
   isClean: true,
 };
+
+export const AWAITING_APPROVAL: SyncResult = {
+  outcome: 'Queued',
+  reason: 'AwaitingApproval',
+  message: 'The cluster is protected, and takes the new content once it is approved',
+};
+
+/** Whether the cluster would be given other content if an approver agreed. Meanwhile it may be in any state. */
+export const awaitsApproval = (result: SyncResult | undefined): boolean =>
+  result?.copy?.awaitsApproval === true && result.outcome !== 'Stranded';
 
 /** The reason of a former target on which some objects were left running. */
 export const KEPT = 'ResourceKept';

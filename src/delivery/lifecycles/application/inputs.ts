@@ -17,7 +17,7 @@ export function applicationInputs(
   const placedOn = new Set(status?.clusters);
   return {
     traitKinds: traitKindsOf(application),
-    ...deliveryInputs(application, {
+    ...deliveryInputs(application, fleet, {
       members: fleet.map((cluster) => toPlacementCluster(cluster, metadata.namespace)),
       isCandidate: (cluster) => isInRegions(cluster, spec.regions) || placedOn.has(cluster.name),
       extraFieldsOf: ({ labels, cloudArea, taints, failoverClock }) => ({

@@ -5,9 +5,10 @@ import { reportFromConditions } from '../../../api/status.ts';
 import type { Lifecycle } from '../../../runtime/lifecycle.ts';
 import { isShortOfRoom } from '../../placement/choice.ts';
 import type { DeliveryDetails } from '../../status/summary.ts';
+import { deliveryApprovalRules } from '../shared/approval-rules.ts';
 import { approvalsAndControlsOf } from '../shared/inputs.ts';
 import { findUnrestored } from '../shared/restore.ts';
-import { describeInventory, messageWithReleased } from '../shared/status.ts';
+import { describeInventory, fullDeliveryMessage } from '../shared/status.ts';
 import { applicationInputs, type ApplicationInputs } from './inputs.ts';
 import { toApplicationStatus } from './status.ts';
 
@@ -18,6 +19,7 @@ export const applicationLifecycle: Lifecycle<Application, ApplicationInputs, Del
     const rebalance = application.metadata.annotations?.[annotations.rebalance] ?? '';
     return approvalsAndControlsOf(application) + rebalance;
   },
+  approvalRules: deliveryApprovalRules(),
   describeLeftovers: describeInventory,
   keepsStatusFor: () => 'any spec',
   missingAfterRestore: findUnrestored,
@@ -26,6 +28,6 @@ export const applicationLifecycle: Lifecycle<Application, ApplicationInputs, Del
     reportFromConditions(status?.conditions)?.state !== 'Paused',
   readInputs: async (application, hub) => applicationInputs(application, await hub.list(clusters)),
   hasOwnConditions: true,
-  fullMessage: messageWithReleased,
+  fullMessage: fullDeliveryMessage,
   toStatus: toApplicationStatus,
 };

@@ -1,6 +1,7 @@
 import type { Cluster } from '../../../api/cluster.ts';
 import type { Distribution } from '../../../api/distribution.ts';
 import { toMember } from '../../../members/cluster/to-member.ts';
+import { rolloutInForceOf } from '../../rollouts/gates.ts';
 import { isApprovedOrOffline, namedTargets, selectsAll } from '../../sync/targets.ts';
 import { deliveryInputs, type DeliveryInputs } from '../shared/inputs.ts';
 
@@ -18,12 +19,12 @@ export function distributionInputs(
   const targetsAll = selectsAll(spec.targets);
   const named = new Set(namedTargets(spec.targets));
   // Only stages and overrides select clusters by label.
-  const readsLabels = spec.rollout !== undefined || spec.overrides !== undefined;
+  const readsLabels = rolloutInForceOf(distribution) !== undefined || spec.overrides !== undefined;
   return {
     deploy: spec.deploy,
     targetsAll,
     namedTargetCount: named.size,
-    ...deliveryInputs(distribution, {
+    ...deliveryInputs(distribution, fleet, {
       members: fleet.map((cluster) => toMember(cluster, metadata.namespace)),
       isCandidate: (member) => (targetsAll ? isApprovedOrOffline(member) : named.has(member.name)),
       extraFieldsOf: ({ labels }) => (readsLabels ? { labels } : {}),

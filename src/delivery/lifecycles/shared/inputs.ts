@@ -1,15 +1,21 @@
 // The inputs that Distributions and Applications have in common.
+import type { Cluster } from '../../../api/cluster.ts';
 import { digest } from '../../../common/digest.ts';
 import { acceptsRequests, type Member } from '../../../members/cluster/member.ts';
 import { controlsOf } from '../../../runtime/stages/controls.ts';
+import { weakenedGates } from '../../../runtime/stages/gates.ts';
 import type { Deliverable } from '../../content/content.ts';
+import { rolloutInForceOf } from '../../rollouts/gates.ts';
+import { isProtected } from '../../rollouts/protection.ts';
 
 export interface DeliveryInputs {
   /** A digest of the Clusters that concern the object. Listed whole, a large fleet would fill the history. */
   fleet: string;
-  /** It has a `spec.rollout`, and is not being deleted. */
+  /** A rollout applies to it, and it is not being deleted. */
   hasRollout: boolean;
-  /** It had a rollout, whose revisions may still be stored on the hub. */
+  /** A cluster with `spec.requireApproval` concerns it, or did in the last pass. */
+  hasProtectedClusters: boolean;
+  /** The hub may still store revisions that it no longer needs. */
   hasLeftoverRevisions: boolean;
   /** When a deletion stops waiting for members, in milliseconds since the epoch. */
   abandonAt?: number;
@@ -25,9 +31,12 @@ export interface FleetReading<M extends Member> {
 }
 
 export function deliveryInputs<M extends Member>(
-  { metadata: { deletionTimestamp }, spec, status }: Deliverable,
+  object: Deliverable,
+  fleet: readonly Cluster[],
   reading: FleetReading<M>,
 ): DeliveryInputs {
+  const { metadata, spec, status } = object;
+  const { deletionTimestamp } = metadata;
   const holders = new Set(status?.inventory?.clusters);
   // A former target is an input only while it cannot be cleaned. Otherwise cleaning it would change the inputs.
   const cannotBeCleaned = (member: M): boolean =>
@@ -35,11 +44,16 @@ export function deliveryInputs<M extends Member>(
   const concerned = reading.members
     .filter((each) => (!deletionTimestamp && reading.isCandidate(each)) || cannotBeCleaned(each))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
-  const hasRollout = spec.rollout !== undefined && !deletionTimestamp;
+  const hasRollout = rolloutInForceOf(object) !== undefined && !deletionTimestamp;
+  const guarded = new Set(fleet.filter(isProtected).map((cluster) => cluster.metadata.name));
+  const hasProtection = status?.protection !== undefined;
   return {
     fleet: digest(concerned.map((each) => [commonFieldsOf(each), reading.extraFieldsOf(each)])),
     hasRollout,
-    hasLeftoverRevisions: !hasRollout && (status?.rollout ?? spec.rollout) !== undefined,
+    hasProtectedClusters: hasProtection || concerned.some(({ name }) => guarded.has(name)),
+    hasLeftoverRevisions:
+      (!hasRollout && (status?.rollout ?? spec.rollout) !== undefined) ||
+      (hasProtection && deletionTimestamp !== undefined),
     abandonAt: deletionTimestamp
       ? Date.parse(deletionTimestamp) + spec.deletionTimeoutSeconds * 1000
       : undefined,
@@ -59,5 +73,11 @@ const commonFieldsOf = (member: Member): object => ({
   identityProblemReason: member.identityProblem?.reason,
 });
 
-export const approvalsAndControlsOf = ({ metadata, status }: Deliverable): string =>
-  JSON.stringify([status?.approvals ?? [], controlsOf(metadata)]);
+export const approvalsAndControlsOf = ({ metadata, spec, status }: Deliverable): string =>
+  JSON.stringify([
+    status?.approvals ?? [],
+    controlsOf(metadata),
+    status?.rejections,
+    status?.protection?.serial ?? 0,
+    weakenedGates(status?.gates, spec.rollout),
+  ]);

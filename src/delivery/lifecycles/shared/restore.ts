@@ -26,16 +26,23 @@ async function findMissingClusters(
   return missing.length > 0 ? `Cluster ${formatList(missing)}, where its copies are` : undefined;
 }
 
-/** The first revision in use that is neither in the spec nor in a Secret. */
+/** The first content in use that is neither in the spec nor in a Secret. */
 async function findMissingRevision(
   object: Deliverable,
   hub: ObjectReader,
 ): Promise<string | undefined> {
   const current = digest(contentOf(object));
-  for (const entry of revisionsInUse(object).filter((each) => each.digest !== current)) {
+  const inUse = [
+    ...revisionsInUse(object).map((each) => ({ ...each, what: `revision ${each.revision}` })),
+    ...(object.status?.protection?.inForce ?? []).map((each) => ({
+      ...each,
+      what: `the approved content of ${formatList(each.clusters)}`,
+    })),
+  ];
+  for (const entry of inUse.filter((each) => each.digest !== current)) {
     const key = revisionKeyOf(ownerIdOf(object), entry.digest);
     if (await hub.get(secretVersions, key)) continue;
-    return `Secret ${keyText(key)}, which holds revision ${entry.revision}`;
+    return `Secret ${keyText(key)}, which holds ${entry.what}`;
   }
   return undefined;
 }

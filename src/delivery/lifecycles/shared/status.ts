@@ -3,20 +3,24 @@ import type { DeliveryStatus } from '../../../api/delivery.ts';
 import type { Report } from '../../../api/status.ts';
 import { digest } from '../../../common/digest.ts';
 import { formatList } from '../../../common/text.ts';
+import { messageWithRequests } from '../../../runtime/approvals/rejections.ts';
+import { acceptedGates } from '../../../runtime/stages/gates.ts';
 import { contentOf, Rendering, type Deliverable } from '../../content/content.ts';
 import { describeRef, refOf } from '../../content/render.ts';
 import { specifiedRefsOf } from '../../intent/wants.ts';
+import { isOver } from '../../rollouts/protection.ts';
 import { applyProgress, currentDigestOf } from '../../rollouts/revisions.ts';
 import { inventoryAfter } from '../../status/inventory.ts';
 import { describeReleased, releasedAfter } from '../../status/released.ts';
 import type { DeliveryDetails } from '../../status/summary.ts';
 import { groupCopies } from '../../sync/copies.ts';
 import { advanceKnownContent, hasFoundNewerContent } from '../../sync/known-content.ts';
-import { isApplied, type SyncResults } from '../../sync/sync-result.ts';
+import { isApplied, type SyncResult, type SyncResults } from '../../sync/sync-result.ts';
+import { allRequestsOf } from './approval-requests.ts';
 
 type SharedStatus = Pick<
   DeliveryStatus,
-  'copies' | 'inventory' | 'released' | 'knownContent' | 'rollout'
+  'copies' | 'inventory' | 'released' | 'knownContent' | 'rollout' | 'gates' | 'protection'
 >;
 
 export function deliveryStatusOf(
@@ -25,18 +29,25 @@ export function deliveryStatusOf(
   now: string,
 ): SharedStatus {
   const { copies, inventory, released, knownContent, rollout: stored } = object.status ?? {};
+  const approvalFields = approvalFieldsOf(object);
   if (!details) {
     // A report without details comes from a pass that did not sync the members.
     // The copy monitor wakes an object whose copies differ from `observed`. The woken pass would not sync
     // either, and so could not end the difference. `observed` is therefore cleared until the next sync.
     const unwatched = copies?.map((group) => ({ ...group, observed: undefined }));
-    return { copies: unwatched, inventory, released, knownContent, rollout: stored };
+    return {
+      copies: unwatched,
+      inventory,
+      released,
+      knownContent,
+      rollout: stored,
+      ...approvalFields,
+    };
   }
 
   const { results, rollout: update } = details;
   const rollout = update ? applyProgress(stored, update, now) : stored;
-  const isAtRevision = (cluster: string): boolean =>
-    results[cluster]?.copy?.revision === rollout?.revision;
+  const isAtRevision = (cluster: string): boolean => holdsSpec(results[cluster], rollout);
   const isHealthy = (cluster: string): boolean =>
     isAtRevision(cluster) && results[cluster]?.outcome === 'Delivered';
   const stages = update?.stages.map(({ name, clusters }) => ({
@@ -63,8 +74,21 @@ export function deliveryStatusOf(
         ? advanceKnownContent(knownContent, Date.parse(now))
         : knownContent,
     rollout: rollout && { stages, ...rollout },
+    ...approvalFields,
   };
 }
+
+function approvalFieldsOf({ spec, status }: Deliverable): SharedStatus {
+  const { gates, protection } = status ?? {};
+  return {
+    gates: acceptedGates(gates, spec.rollout),
+    protection: protection && !isOver(protection) ? protection : undefined,
+  };
+}
+
+/** Whether the cluster has been given the spec's content, and not an earlier one. */
+const holdsSpec = (result: SyncResult | undefined, rollout: DeliveryStatus['rollout']): boolean =>
+  result?.copy?.revision === rollout?.revision && !result?.copy?.awaitsApproval;
 
 /** False while the spec is invalid, and the rollout keeps to the revision before it. */
 const isSpecInForce = (object: Deliverable): boolean =>
@@ -75,18 +99,18 @@ function releasedBy(object: Deliverable, results: SyncResults): DeliveryStatus['
   const specified = released && isSpecInForce(object) ? specifiedRefsOf(object) : [];
   return releasedAfter(released, results, object.metadata.generation, (cluster) => {
     const result = results[cluster];
-    return isApplied(result) && result?.copy?.revision === rollout?.revision ? specified : [];
+    return isApplied(result) && holdsSpec(result, rollout) ? specified : [];
   });
 }
 
-/** The report's message, followed by the objects that the current spec has left unmanaged. */
-export function messageWithReleased(
+/** The report's message, followed by the objects that the current spec has left unmanaged, and by what approvers have to say. */
+export function fullDeliveryMessage(
   object: Deliverable,
   { message, details }: Report<DeliveryDetails>,
 ): string {
   const released = releasedBy(object, details?.results ?? {});
   const note = describeReleased(released, object.metadata.generation);
-  return note ? `${message}. ${note}` : message;
+  return messageWithRequests(note ? `${message}. ${note}` : message, object, allRequestsOf(object));
 }
 
 export const describeInventory = ({ status }: Deliverable): string =>
