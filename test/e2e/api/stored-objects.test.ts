@@ -26,7 +26,10 @@ afterAll(async () => {
   for (const each of [controllersOf(name), name]) await processes.kill(each);
 });
 
-test.each(kinds)('every stored $kind loads whole', async (kind) => {
+/** Release 0.3.0 had no Approvals. */
+const releasedKinds = kinds.filter(({ kind }) => kind !== 'Approval');
+
+test.each(releasedKinds)('every stored $kind loads whole', async (kind) => {
   const objects = stored.filter((object) => object.kind === kind.kind);
   expect(objects).not.toEqual([]);
   for (const { metadata, spec, status } of objects) {

@@ -108,7 +108,7 @@ describe('bad input', () => {
     expect((await command('approve')).stdout).toContain('But the cluster cannot be built');
     await untilError(claim, 'ImageNotFound', /v1.30.0/);
     expect((await command('approve')).stderr).toMatch(
-      /^slipway: claim request is approved already/,
+      /^slipway: ClusterClaim \S+ is approved already/,
     );
 
     await editClaim(claim, { version: 'v1.34.3' });

@@ -368,7 +368,7 @@ describe('a cluster on AWS, from its claim to its deletion', () => {
       'cannot be modified after approval',
     );
     expect((await as(approver, 'reject', 'cc/request')).stderr).toMatch(
-      /^slipway: an approval cannot be taken back/,
+      /^slipway: ClusterClaim \S+ is approved, and an approval cannot be taken back/,
     );
     await expect(client.delete(clusterClaims, keyOf(claim))).rejects.toMatchObject(
       forbidden('delete its cluster first'),
