@@ -150,6 +150,12 @@ const status = z.strictObject({
     .int()
     .optional()
     .describe('The `metadata.generation` of the claim when it was approved.'),
+  autoApproved: z
+    .boolean()
+    .optional()
+    .describe(
+      "True if the account's limits gave the approval. Slipway withdraws such an approval if the claim's machines outgrow `autoApproveSize` before provisioning starts.",
+    ),
   rejectedGeneration: z
     .int()
     .optional()

@@ -4,6 +4,7 @@ import {
   awaitingApprovalReport,
   CANNOT_BUILD,
   FOREIGN_CLAIM_MESSAGE,
+  outgrownApprovalReport,
   rejectionReport,
 } from '../../src/clusters/approval/reports.ts';
 import type { BoundCluster, BoundClusterFields } from '../../src/clusters/claims/bound-cluster.ts';
@@ -35,7 +36,7 @@ async function fulfilClaim(pass: ClaimPass): Promise<ClaimReport> {
   if (inputs.cluster) return followCluster(pass, await readProgress(pass, inputs.cluster));
   if (inputs.decision === 'Rejected') return rejectionReport(inputs.rejectionReason);
 
-  const { problem, isAutoApproveOn } =
+  const { problem, isAutoApproveOn, oversize, hasOutgrownApproval } =
     await localActivity('Check the claim').checkClaim(precondition);
   if (inputs.decision === 'Undecided') {
     // This report writes the approval and ends the pass. The write changes the claim's inputs, so the
@@ -43,10 +44,11 @@ async function fulfilClaim(pass: ClaimPass): Promise<ClaimReport> {
     if (isAutoApproveOn && !inputs.needsApprover) return AUTO_APPROVAL_REPORT;
     return awaitingApprovalReport({
       warning: problem && CANNOT_BUILD + problem.message,
-      note: inputs.needsApprover ? FOREIGN_CLAIM_MESSAGE : undefined,
+      note: inputs.needsApprover ? FOREIGN_CLAIM_MESSAGE : oversize,
     });
   }
   if (problem) return { state: 'Stalled', ...problem };
+  if (hasOutgrownApproval) return outgrownApprovalReport(oversize);
 
   await pass.progress('Checking', 'Checking the claim against the cloud');
   await cloudActivity('Check the claim against the cloud', PREFLIGHT_ATTEMPTS).preflightClaim(

@@ -41,9 +41,17 @@ async function fulfilClaim(pass: UpdatePass): Promise<UpdateReport | StartOver> 
   return check.stage === 'Undecided' ? undecidedReport(check) : applyInTurn(pass, check);
 }
 
-function undecidedReport({ current, problem, canAutoApprove }: PendingUpdateCheck): UpdateReport {
+function undecidedReport({
+  current,
+  problem,
+  canAutoApprove,
+  oversize,
+}: PendingUpdateCheck): UpdateReport {
   if (canAutoApprove) return { ...AUTO_APPROVAL_REPORT, details: { phase: 'Approved', current } };
-  const report = awaitingApprovalReport({ warning: problem && CANNOT_APPLY + problem.message });
+  const report = awaitingApprovalReport({
+    warning: problem && CANNOT_APPLY + problem.message,
+    note: oversize,
+  });
   return { ...report, details: { phase: 'Awaiting', current } };
 }
 

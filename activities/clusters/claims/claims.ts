@@ -5,7 +5,6 @@ import {
   provisionedClusters,
   type ProvisionedCluster,
 } from '../../../src/api/provisioned-cluster.ts';
-import { limitFor } from '../../../src/clusters/accounts/limits.ts';
 import { blueprintOf, type Blueprint } from '../../../src/clusters/blueprint/blueprint.ts';
 import {
   boundClusterProgressOf,
@@ -40,6 +39,10 @@ export interface ClaimCheck {
   problem?: Problem;
   /** Whether the claim is within limits that have `autoApprove`. */
   isAutoApproveOn?: boolean;
+  /** A sentence that says why its machines are too large for `autoApprove`. */
+  oversize?: string;
+  /** Whether the claim was approved automatically, and would not be now: its templates or the limits have changed. */
+  hasOutgrownApproval?: boolean;
 }
 
 type ClaimPrecondition = Precondition<'ClusterClaim'>;
@@ -98,19 +101,25 @@ export const claimCloudActivities = ({ hub, platformClients }: ClusterDependenci
 
 async function checkAgainstHub(claim: ClusterClaim, hub: ObjectReader): Promise<ClaimCheck> {
   try {
-    const { account } = await planClaim(claim, hub, platforms);
-    return { isAutoApproveOn: limitFor(account, claim.metadata.namespace)?.autoApprove === true };
+    const plan = await planClaim(claim, hub, platforms);
+    const { isGranted, oversize } = plan.autoApproval;
+    if (hasOutgrownApproval(claim, plan)) return { oversize, hasOutgrownApproval: true };
+    return { isAutoApproveOn: isGranted, oversize };
   } catch (error) {
     if (!(error instanceof Stalled)) throw error;
     return { problem: { reason: error.reason, message: error.message } };
   }
 }
 
+const hasOutgrownApproval = (claim: ClusterClaim, { autoApproval }: ClaimPlan): boolean =>
+  claim.status?.autoApproved === true && autoApproval.oversize !== undefined;
+
 /** The cluster that the claim would get. The step is superseded if the claim has a cluster, or had one. */
 async function draftCluster(hub: KubeClient, precondition: ClaimPrecondition): Promise<Blueprint> {
   const claim = await getIfCurrent(hub, clusterClaimLifecycle, precondition);
   if (claim.status?.clusterId || (await fetchBoundCluster(claim, hub))) throw new Superseded();
   const plan = await planClaim(claim, hub, platforms);
+  if (hasOutgrownApproval(claim, plan)) throw new Superseded();
   return blueprintOf(clusterFor(claim, plan), plan.account, platforms);
 }
 

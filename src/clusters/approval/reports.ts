@@ -4,6 +4,7 @@ import type { Report } from '../../api/status.ts';
 /** Reasons of the Ready condition that other code acts on. */
 export const AUTO_APPROVED = 'AutoApproved';
 export const APPROVED_ELSEWHERE = 'ApprovedElsewhere';
+export const APPROVAL_OUTGROWN = 'ApprovalOutgrown';
 
 export const AUTO_APPROVAL_MESSAGE = "Approved automatically, within the account's limits";
 
@@ -57,5 +58,13 @@ export const foreignApprovalReport = (message: string): ApprovalReport<'Error'> 
   state: 'Stalled',
   reason: APPROVED_ELSEWHERE,
   message,
+  details: { phase: 'Error' },
+});
+
+/** Withdraws an automatic approval. The next pass finds the claim undecided. */
+export const outgrownApprovalReport = (oversize = ''): ApprovalReport<'Error'> => ({
+  state: 'Progressing',
+  reason: APPROVAL_OUTGROWN,
+  message: `The automatic approval is withdrawn. ${oversize}`,
   details: { phase: 'Error' },
 });

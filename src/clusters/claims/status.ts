@@ -3,7 +3,7 @@ import type { Report } from '../../api/status.ts';
 import { decisionOnClaim } from '../approval/decision.ts';
 import { approvalOriginOf } from '../approval/foreign-approval.ts';
 import { CLAIM_REASONS, statusReasonFor } from '../approval/reasons.ts';
-import { APPROVED_ELSEWHERE } from '../approval/reports.ts';
+import { APPROVAL_OUTGROWN, APPROVED_ELSEWHERE, AUTO_APPROVED } from '../approval/reports.ts';
 
 export interface ClaimDetails {
   phase?: keyof typeof CLAIM_REASONS | 'Error';
@@ -25,7 +25,7 @@ export function toClaimStatus(
   const failedBeforeBuilding = report.state === 'Stalled' && wasApproved && !clusterId;
   const phase = reportedPhase ?? (failedBeforeBuilding ? 'Error' : status.phase);
 
-  const isWithdrawn = report.reason === APPROVED_ELSEWHERE;
+  const isWithdrawn = [APPROVED_ELSEWHERE, APPROVAL_OUTGROWN].includes(report.reason);
   const isApproved = !isWithdrawn && (wasApproved || phase === 'Approved');
   const approvedEarlier = isWithdrawn ? undefined : status.approvedGeneration;
   return {
@@ -33,6 +33,8 @@ export function toClaimStatus(
     phase,
     reason: statusReasonFor(claim, phase, report, CLAIM_REASONS),
     approvedGeneration: isApproved ? metadata.generation : approvedEarlier,
+    autoApproved:
+      (isApproved && (report.reason === AUTO_APPROVED || status.autoApproved)) || undefined,
     rejectedGeneration:
       phase === 'Rejected' ? (status.rejectedGeneration ?? metadata.generation) : undefined,
     ...approvalOriginOf(claim, report, isApproved),
