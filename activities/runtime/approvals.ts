@@ -16,7 +16,7 @@ import {
 import { timestamp } from '../../src/api/status.ts';
 import { truncate } from '../../src/common/text.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
-import { metadataOf } from '../../src/kube/objects.ts';
+import { metadataOf, type Resource } from '../../src/kube/objects.ts';
 import {
   byTimeOfDecision,
   isAbout,
@@ -25,6 +25,7 @@ import {
   shows,
   stateOfApproval,
   stateOfRequest,
+  subjectKeyOf,
   type SubjectKey,
 } from '../../src/runtime/approvals/objects.ts';
 import {
@@ -122,9 +123,7 @@ export class SubjectApprovals {
     const object = this.#object;
     const isCurrent = this.#owns(approval) && !object.metadata.deletionTimestamp;
     const status = isCurrent ? this.#rules.statusAfter(object, approval.spec, decision) : undefined;
-    if (!status) {
-      return close(this.#hub, approval, { decision: { ...decision, tookEffect: false } });
-    }
+    if (!status) return closeWithoutEffect(this.#hub, approval);
     if (!isDeepStrictEqual(status, object.status)) {
       await this.#hub.replace(this.#lifecycle.kind, { ...object, status }, 'status');
     }
@@ -180,13 +179,28 @@ export class SubjectApprovals {
   }
 }
 
-/** For a subject that is gone, or about to go. The decisions on it are kept. */
+/** For a subject that is about to go. The decisions on it are kept. */
 export async function closeApprovalsOf(hub: KubeClient, subject: SubjectKey): Promise<void> {
-  for (const approval of await fetchOpen(hub, subject)) {
-    const { decision } = approval.spec;
-    if (decision) await close(hub, approval, { decision: { ...decision, tookEffect: false } });
-    else await withdraw(hub, approval);
-  }
+  for (const approval of await fetchOpen(hub, subject)) await closeWithoutEffect(hub, approval);
+}
+
+/** For an Approval whose subject may have gone without its finalizer, or may have been restored under a new UID. */
+export async function closeIfOrphaned(
+  hub: KubeClient,
+  kind: Resource,
+  { metadata }: Approval,
+): Promise<void> {
+  const approval = await hub.get(approvals, metadata);
+  if (!approval || stateOfApproval(approval) === 'Closed') return;
+  const subject = await hub.get(metadataOf(kind), subjectKeyOf(approval, kind));
+  if (!subject || !isAbout(approval, kind.kind, subject)) await closeWithoutEffect(hub, approval);
+}
+
+function closeWithoutEffect(hub: KubeClient, approval: Approval): Promise<void> {
+  const { decision } = approval.spec;
+  return decision
+    ? close(hub, approval, { decision: { ...decision, tookEffect: false } })
+    : withdraw(hub, approval);
 }
 
 function fetchOpen(hub: KubeClient, subject: SubjectKey): Promise<Approval[]> {

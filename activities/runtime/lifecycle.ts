@@ -46,10 +46,7 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
     const host = subject.cluster ? { cluster: subject.cluster, reader: server } : undefined;
     const read = async (): Promise<Observation<unknown> | undefined> => {
       const object = await server.get(lifecycle.kind, subject);
-      if (!object || isUnmanaged(lifecycle, object)) {
-        if (lifecycle.approvalRules) await closeApprovalsOf(server, subject);
-        return undefined;
-      }
+      if (!object || isUnmanaged(lifecycle, object)) return undefined;
       if (await markOrigin(server, lifecycle, object)) return read();
       const seen = await observe(lifecycle, object, dependencies.reader, host);
       if (seen.inputs === undefined) return undefined;

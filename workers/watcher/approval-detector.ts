@@ -1,69 +1,61 @@
-import { approvalLabels, openApprovals, type Approval } from '../../src/api/approval.ts';
-import { keyIn } from '../../src/kube/objects.ts';
-import { isAbout, subjectLabelOf } from '../../src/runtime/approvals/objects.ts';
+import { closeIfOrphaned } from '../../activities/runtime/approvals.ts';
+import { openApprovals, type Approval } from '../../src/api/approval.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import { keyText } from '../../src/kube/objects.ts';
+import { subjectKeyOf } from '../../src/runtime/approvals/objects.ts';
 import { isSameQuestion } from '../../src/runtime/approvals/rules.ts';
 import { subjectOf, type Lifecycle, type ManagedObject } from '../../src/runtime/lifecycle.ts';
-import { workflowIdOf, type Subject } from '../../temporal/contract.ts';
-import type { Signaller } from '../signals/signaller.ts';
-import type { Cache } from './cache.ts';
+import type { InputDetectorOptions } from './input-detector.ts';
 
 /** Wakes the subject of an Approval that has been decided, or that is missing or left over. */
 export class ApprovalDetector {
-  readonly #cache: Cache;
-  readonly #lifecycles: readonly Lifecycle[];
-  readonly #signaller: Signaller;
+  readonly #hub: KubeClient;
+  readonly #options: InputDetectorOptions;
 
-  constructor(cache: Cache, lifecycles: readonly Lifecycle[], signaller: Signaller) {
-    this.#cache = cache;
-    this.#lifecycles = lifecycles.filter(({ approvalRules }) => approvalRules);
-    this.#signaller = signaller;
+  constructor(hub: KubeClient, options: InputDetectorOptions) {
+    this.#hub = hub;
+    this.#options = options;
   }
 
   /** Takes an open Approval that was added or changed. */
   onChange(approval: Approval): void {
-    const subject = approval.spec.decision && this.#subjectOf(approval);
-    if (subject) this.#signaller.wake(subject);
+    const { subject, decision } = approval.spec;
+    const kind = this.#options.lifecycles.find((each) => each.kind.kind === subject.kind)?.kind;
+    if (!kind || !decision) return;
+    this.#options.signaller.wake({ kind: kind.kind, ...subjectKeyOf(approval, kind) });
   }
 
   resync(): void {
-    const bySubject = new Map<string, { subject: Subject; open: Approval[] }>();
-    for (const approval of this.#cache.objects(openApprovals).values()) {
-      const subject = this.#subjectOf(approval);
-      if (!subject) continue;
-      const entry = bySubject.get(workflowIdOf(subject)) ?? { subject, open: [] };
-      entry.open.push(approval);
-      bySubject.set(workflowIdOf(subject), entry);
-    }
-    for (const lifecycle of this.#lifecycles) {
-      for (const object of this.#cache.objects(lifecycle.kind).values()) {
-        const subject = subjectOf(lifecycle, object);
-        const open = bySubject.get(workflowIdOf(subject))?.open ?? [];
-        bySubject.delete(workflowIdOf(subject));
-        if (!isInStep(lifecycle, object, open)) this.#signaller.wake(subject);
+    const { cache, lifecycles, queue, signaller } = this.#options;
+    const all = [...cache.objects(openApprovals).values()];
+    for (const lifecycle of lifecycles.filter(({ approvalRules }) => approvalRules)) {
+      const ofKind = all.filter(({ spec }) => spec.subject.kind === lifecycle.kind.kind);
+      const byUid = Map.groupBy(ofKind, ({ spec }): string | undefined => spec.subject.uid);
+      for (const object of cache.objects(lifecycle.kind).values()) {
+        const open = byUid.get(object.metadata.uid) ?? [];
+        byUid.delete(object.metadata.uid);
+        if (!isInStep(lifecycle, object, open)) signaller.wake(subjectOf(lifecycle, object));
+      }
+      // These have no subject, and so no workflow that would close them.
+      for (const orphan of [...byUid.values()].flat()) {
+        queue.add(`approval ${keyText(orphan.metadata)}`, () =>
+          closeIfOrphaned(this.#hub, lifecycle.kind, orphan),
+        );
       }
     }
-    for (const { subject: gone } of bySubject.values()) this.#signaller.wake(gone);
-  }
-
-  /** Undefined for an Approval that its subject's workflow would not find. */
-  #subjectOf({ metadata, spec }: Approval): Subject | undefined {
-    const kind = this.#lifecycles.find((each) => each.kind.kind === spec.subject.kind)?.kind;
-    const isLabelled = metadata.labels?.[approvalLabels.subject] === subjectLabelOf(spec.subject);
-    if (!kind || !isLabelled) return undefined;
-    return { kind: kind.kind, ...keyIn(kind, { ...metadata, name: spec.subject.name }) };
   }
 }
 
 function isInStep(
-  { kind, approvalRules: rules }: Lifecycle,
+  { approvalRules: rules }: Lifecycle,
   object: ManagedObject,
   open: readonly Approval[],
 ): boolean {
-  const mayAsk = rules?.mayAsk(object) && !object.metadata.deletionTimestamp;
-  const requests = mayAsk ? (rules?.requestsOf(object) ?? []) : [];
-  const asked = open.filter((each) => isAbout(each, kind.kind, object) && !each.spec.decision);
+  if (!rules?.mayAsk(object) || object.metadata.deletionTimestamp) return true;
+  const requests = rules.requestsOf(object);
+  const undecided = open.filter(({ spec }) => !spec.decision);
   return (
     open.length === requests.length &&
-    requests.every((request) => asked.some(({ spec }) => isSameQuestion(spec, request)))
+    requests.every((request) => undecided.some(({ spec }) => isSameQuestion(spec, request)))
   );
 }

@@ -75,7 +75,7 @@ async function watch(
     ({ kind }) => served.includes(kind) || memberKinds.includes(kind),
   );
   const inputs = new InputDetector(context, { cache, lifecycles: managed, queue, signaller });
-  const decisions = new ApprovalDetector(cache, managed, signaller);
+  const decisions = new ApprovalDetector(hub, { cache, lifecycles: managed, queue, signaller });
   const copies = new CopyMonitor(context, queue, signaller);
   const vms = new VmMonitor(context, signaller);
   const monitor = new MemberMonitor(context, options);

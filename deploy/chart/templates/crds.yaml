@@ -2853,6 +2853,9 @@ spec:
                 approvedGeneration:
                   description: The `metadata.generation` of the claim when it was approved.
                   type: integer
+                autoApproved:
+                  description: True if the account's limits gave the approval. Slipway withdraws such an approval if the claim's machines outgrow `autoApproveSize` before provisioning starts.
+                  type: boolean
                 rejectedGeneration:
                   description: The `metadata.generation` of the claim when it was rejected. After an edit, the claim awaits a new decision.
                   type: integer
@@ -3170,6 +3173,8 @@ spec:
                   message: only AWS has image ids; give each image a name
                 - rule: self.provider != 'vSphere' || has(self.vsphere) && has(self.credentialsSecretRef)
                   message: an account on vSphere needs vsphere.server and credentialsSecretRef
+                - rule: "!has(self.limits) || self.limits.all(limit, !has(limit.autoApproveSize) || (self.provider == 'AWS' ? !has(limit.autoApproveSize.cpus) && !has(limit.autoApproveSize.memory) : !has(limit.autoApproveSize.instanceTypes)))"
+                  message: in autoApproveSize, use instanceTypes on AWS, and cpus and memory on the other platforms
                 - rule: self.provider == oldSelf.provider
                   message: the provider of an account cannot be changed; create another CloudAccount
               properties:
@@ -3460,8 +3465,38 @@ spec:
                         type: integer
                         minimum: 0
                       autoApprove:
-                        description: Automatically approves claims and update claims that stay within `clusters` and `machines`. It requires `machines` to be set.
+                        description: Automatically approves claims and update claims that stay within `clusters`, `machines` and `autoApproveSize`. It requires `machines` to be set.
                         type: boolean
+                      autoApproveSize:
+                        description: "The machines that `autoApprove` covers, masters and workers alike. A request for any other waits for an approver. A field that is unset allows what a claim gets by default: on Harvester, that is the account's own template for the role."
+                        type: object
+                        properties:
+                          instanceTypes:
+                            description: "AWS only: the instance types that need no approver."
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 64
+                          cpus:
+                            description: "On vSphere and Harvester: the most CPUs that a machine may have."
+                            type: integer
+                            minimum: 1
+                          memory:
+                            description: "On vSphere and Harvester: the most memory that a machine may have, such as `16Gi`."
+                            type: string
+                            maxLength: 16
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[1-9][0-9]*(Mi|Gi|Ti)$')
+                                message: must be a whole number of Mi, Gi or Ti, such as 16Gi
+                          disk:
+                            description: The most that the disks of one machine may add up to, such as `100Gi`.
+                            type: string
+                            maxLength: 16
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[1-9][0-9]*(Mi|Gi|Ti)$')
+                                message: must be a whole number of Mi, Gi or Ti, such as 100Gi
                 aws:
                   description: Settings for AWS. They are used only if `provider` is `AWS`.
                   default: {}

@@ -7,7 +7,7 @@ import { timestamp } from '../../api/status.ts';
 import { required } from '../../common/failures.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
-import { keyIn } from '../../kube/objects.ts';
+import { subjectKeyOf } from '../../runtime/approvals/objects.ts';
 import { fetchTarget, targetError, type Target } from '../hub/targets.ts';
 import type { GivenDecision, PreparedDecision } from './decision.ts';
 import { prepareStageDecision } from './stages.ts';
@@ -77,12 +77,13 @@ async function fetchUndecided(hub: KubeClient, { key }: Target): Promise<Approva
   );
 }
 
-function subjectOf({ metadata: { namespace }, spec: { subject } }: Approval): Target {
+function subjectOf(approval: Approval): Target {
+  const { subject } = approval.spec;
   const kind = required(
     subjectKinds.find((each) => each.kind === subject.kind),
     `the kind ${subject.kind}`,
   );
-  return { kind, key: keyIn(kind, { namespace, name: subject.name }) };
+  return { kind, key: subjectKeyOf(approval, kind) };
 }
 
 /** Asks the hub, as `kubectl auth whoami` does. */

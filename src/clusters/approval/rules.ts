@@ -1,8 +1,9 @@
 // How claims and update claims ask for an approval, and how a decision is written into their status.
-import type { ClaimSpec, ClusterClaim } from '../../api/cluster-claim.ts';
+import type { ClusterClaim } from '../../api/cluster-claim.ts';
 import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
 import { registeredName } from '../../api/names.ts';
 import { reportFromConditions } from '../../api/status.ts';
+import { isRecord, type JsonObject } from '../../common/json.ts';
 import { countOf } from '../../common/text.ts';
 import { hidden } from '../../runtime/approvals/diff.ts';
 import type { Answer } from '../../runtime/approvals/rules.ts';
@@ -20,7 +21,7 @@ export const claimApprovalRules = wholeObjectRules<ClusterClaim>({
     return {
       summary: `build cluster ${clusterName}, ${version} on ${provider}, ${machines}`,
       clusters: clustersOf(claim),
-      after: withoutPassword(claim.spec),
+      after: withoutPasswords(claim.spec),
     };
   },
 
@@ -113,20 +114,21 @@ const clustersOf = ({ metadata, spec }: AnyClaim): string[] => [
   registeredName(spec.clusterName, metadata.namespace),
 ];
 
-function withoutPassword({
-  providerVsphereSpec: vsphere,
-  ...spec
-}: ClaimSpec): Record<string, unknown> {
-  const vmPassword = hidden(vsphere?.vmPassword, vsphere?.vmPassword, 'after');
-  return { ...spec, providerVsphereSpec: vsphere && { ...vsphere, vmPassword } };
-}
+/** A platform's settings may hold the password of its machines. */
+const withoutPasswords = (fields: JsonObject): JsonObject =>
+  Object.fromEntries(
+    Object.entries(fields).map(([field, value]) => {
+      if (/password/i.test(field)) return [field, hidden(value, value, 'after')];
+      return [field, isRecord(value) ? withoutPasswords(value) : value];
+    }),
+  );
 
 /** The claim may be edited before its workflow sees a rejection, and that edit must ask again. */
 const decisionFields = (
   { metadata }: AnyClaim,
   { answer, reason }: Answer,
   defaults: Record<Answer['answer'], string>,
-): Record<string, unknown> => ({
+): JsonObject => ({
   phase: answer,
   reason: reason ?? defaults[answer],
   rejectedGeneration: answer === 'Rejected' ? metadata.generation : undefined,

@@ -11,7 +11,13 @@ import { SYSTEM_NAMESPACE } from '../../api/names.ts';
 import { digest } from '../../common/digest.ts';
 import { required } from '../../common/failures.ts';
 import { shortened } from '../../common/text.ts';
-import { uidOf, type KubeObject, type ObjectKey } from '../../kube/objects.ts';
+import {
+  keyIn,
+  uidOf,
+  type KubeObject,
+  type ObjectKey,
+  type Resource,
+} from '../../kube/objects.ts';
 import { isSameQuestion, type ApprovalRequest } from './rules.ts';
 
 export type SubjectKey = ObjectKey & { kind: string };
@@ -22,7 +28,13 @@ export const selectionOf = (subject: SubjectKey): { namespace: string; labelSele
   labelSelector: `${approvalLabels.subject}=${subjectLabelOf(subject)}`,
 });
 
-export const subjectLabelOf = ({ kind, name }: SubjectKey): string => digest([kind, name]);
+/** `kind` is the kind of the Approval's subject. */
+export const subjectKeyOf = (
+  { metadata: { namespace }, spec }: Approval,
+  kind: Resource,
+): ObjectKey => keyIn(kind, { namespace, name: spec.subject.name });
+
+const subjectLabelOf = ({ kind, name }: SubjectKey): string => digest([kind, name]);
 
 export const stateOfApproval = ({ metadata }: KubeObject): string | undefined =>
   metadata.labels?.[approvalLabels.state];

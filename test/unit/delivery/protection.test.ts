@@ -156,8 +156,9 @@ test('a decision counts only for the content and the clusters that it showed', a
   await fleet.deliver(config('1'), to('a'));
   await fleet.decide('Approved');
   await fleet.deliver(config('2'));
-  expect(fleet.values()).toEqual(['1', undefined]);
+  expect(fleet.values()).toEqual([undefined, undefined]);
   await fleet.deliver(config('1'));
+  expect(fleet.values()).toEqual(['1', undefined]);
   expect(fleet.waiting()).toMatchObject([{ clusters: ['b'] }]);
 });
 
@@ -209,7 +210,8 @@ test('whatever a team does, a protected cluster gets only what it had, or what w
         await fleet.protect(protect);
       }
       if (approve) await fleet.pass();
-      const [asked] = approve ? fleet.waiting() : [];
+      const { uid } = fleet.read(fleet.id).metadata;
+      const asked = approve && fleet.waiting().find(({ subject }) => subject.uid === uid);
       if (asked) {
         for (const name of asked.clusters)
           allowed.get(name).push(fleet.read(fleet.id).spec.resource.data.v);

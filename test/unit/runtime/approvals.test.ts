@@ -1,5 +1,6 @@
 // The life of an Approval, with a claim as its subject.
 import { expect, test } from 'vitest';
+import { closeIfOrphaned } from '../../../activities/runtime/approvals.ts';
 import { approvals, KEPT_DECISIONS } from '../../../src/api/approval.ts';
 import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import {
@@ -157,8 +158,14 @@ test('when the claim is gone, its decisions stay and its open Approval goes', as
   await claim.report(rejectionReport());
   await claim.edit();
   await claim.report(AWAITING);
+  async function sweep() {
+    for (const each of approvalsOn(claim.server))
+      await closeIfOrphaned(claim.hub, clusterClaims, each);
+  }
+  await sweep();
+  expect(approvalsOn(claim.server)).toHaveLength(2);
   await claim.hub.delete(clusterClaims, key);
-  await claim.observe();
+  await sweep();
   expect(approvalsOn(claim.server)).toMatchObject([{ spec: { decision: { answer: 'Rejected' } } }]);
 });
 
