@@ -75,14 +75,14 @@ test('a long change does not push a short one out of sight', () => {
   expect(diff).toMatch(/\[not shown: \d+ more lines]/);
 });
 
-test('every diff fits an Approval, and says so if it leaves something out', () => {
+test('every diff fits an Approval, and says so if it leaves something out', async () => {
   const sizes = fc.record({
     changes: fc.constantFrom(1, 7, 700),
     lines: fc.constantFrom(1, 30),
     width: fc.constantFrom(1, 90, 9000),
     name: fc.constantFrom(1, 600),
   });
-  holdsFor(sizes, ({ changes, lines, width, name }) => {
+  await holdsFor(sizes, ({ changes, lines, width, name }) => {
     const after = Array.from({ length: changes === 700 ? 1 : lines }, () => 'v'.repeat(width));
     const diff = boundedDiff(
       Array.from({ length: changes }, () => ({ what: 'n'.repeat(name), after })),

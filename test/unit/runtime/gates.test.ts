@@ -91,8 +91,8 @@ function gatesBefore(cluster, { stages }) {
     .flatMap(({ name, requireApproval }) => (requireApproval ? [name] : []));
 }
 
-test('no series of edits frees any cluster from a gate, and each edit that adds a gate counts at once', () => {
-  holdsFor(rollouts, fc.array(rollouts, { minLength: 1, maxLength: 4 }), (first, edits) => {
+test('no series of edits frees any cluster from a gate, and each edit that adds a gate counts at once', async () => {
+  await holdsFor(rollouts, fc.array(rollouts, { minLength: 1, maxLength: 4 }), (first, edits) => {
     let stored = acceptedGates(undefined, first);
     for (const edit of edits) {
       const inForce = withGatesInForce(stored, edit);

@@ -29,7 +29,8 @@ export function deliveryStatusOf(
   now: string,
 ): SharedStatus {
   const { copies, inventory, released, knownContent, rollout: stored } = object.status ?? {};
-  const approvalFields = approvalFieldsOf(object);
+  const { protection } = object.status ?? {};
+  const gates = acceptedGates(object.status?.gates, object.spec.rollout);
   if (!details) {
     // A report without details comes from a pass that did not sync the members.
     // The copy monitor wakes an object whose copies differ from `observed`. The woken pass would not sync
@@ -41,7 +42,8 @@ export function deliveryStatusOf(
       released,
       knownContent,
       rollout: stored,
-      ...approvalFields,
+      gates: gates ?? object.status?.gates,
+      protection,
     };
   }
 
@@ -74,14 +76,8 @@ export function deliveryStatusOf(
         ? advanceKnownContent(knownContent, Date.parse(now))
         : knownContent,
     rollout: rollout && { stages, ...rollout },
-    ...approvalFields,
-  };
-}
-
-function approvalFieldsOf({ spec, status }: Deliverable): SharedStatus {
-  const { gates, protection } = status ?? {};
-  return {
-    gates: acceptedGates(gates, spec.rollout),
+    // These go only with a full report, because that also withdraws the Approvals that they asked for.
+    gates,
     protection: protection && !isOver(protection) ? protection : undefined,
   };
 }
