@@ -159,7 +159,7 @@ spec:
                     - rule: self.matches(r'^https?:\/\/[^\s]+$')
                       message: must be a URL, such as http://proxy.example:3128
                 allowedNamespaces:
-                  description: The hub namespaces that may deliver to this cluster. Each may deliver only into the namespace of the same name. `*` allows every namespace. If unset, only the administrative namespaces and `ownerNamespace` may deliver.
+                  description: The hub namespaces that may deliver to this cluster. Each may deliver only into the namespace of the same name, and only if Slipway made that namespace for it or an administrator handed it over. `*` allows every namespace. If unset, only the administrative namespaces and `ownerNamespace` may deliver.
                   maxItems: 1000
                   type: array
                   items:
@@ -168,6 +168,18 @@ spec:
                     x-kubernetes-validations:
                       - rule: self.matches(r'^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$')
                         message: must be the name of a namespace, or "*" for all
+                allowedKinds:
+                  description: The namespaced kinds that teams may deliver to this cluster besides the everyday ones, each as `Kind.group`, such as `Certificate.cert-manager.io`. A team gains whatever the kind's controller will do for it. RBAC and Slipway's own groups cannot be allowed.
+                  maxItems: 200
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 317
+                    x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Z][A-Za-z0-9]*([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                        message: must be a kind and its API group, such as Certificate.cert-manager.io, or a core kind, such as LimitRange
+                      - rule: "!(self.substring(self.indexOf('.') + 1) in ['slipway.dev', 'rocket.hextech.io', 'claim.tmax.io', 'infrastructure.cluster.x-k8s.io', 'config.openshift.io', 'authentication.liqo.io', 'rbac.authorization.k8s.io', 'authorization.openshift.io'])"
+                        message: teams may never deliver RBAC or Slipway's own kinds; deliver those from an administrative namespace
                 requireApproval:
                   description: "Protects this cluster: it takes no new revision from a team without an approval, whatever the team's own spec says. The administrative namespaces are exempt."
                   type: boolean

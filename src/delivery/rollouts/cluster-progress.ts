@@ -1,3 +1,4 @@
+import { NOT_HANDED_OVER, TEAM_SETUP_REFUSED } from '../../api/tenancy.ts';
 import { SAME_CLUSTER } from '../../members/identity/cluster-identity.ts';
 import type { ClusterProgress } from '../../runtime/stages/waves.ts';
 import {
@@ -15,7 +16,14 @@ export interface RolloutGoal {
 }
 
 /** These reasons are about the cluster, so they tell nothing about the revision. */
-const CLUSTER_REASONS = ['ClusterNotFound', NOT_OPEN, SAME_CLUSTER, NEWER_CONTENT];
+const CLUSTER_REASONS = [
+  'ClusterNotFound',
+  NOT_OPEN,
+  NOT_HANDED_OVER,
+  TEAM_SETUP_REFUSED,
+  SAME_CLUSTER,
+  NEWER_CONTENT,
+];
 const NO_ANSWER_REASONS = [UNREACHABLE, 'ClusterUnusable'];
 /** The outcomes of a cluster that Slipway can try to write to. */
 const AVAILABLE_OUTCOMES: SyncOutcome[] = [

@@ -305,8 +305,9 @@ test('an approver of one namespace cannot decide on a Cluster or a FleetUpgrade'
     await hub.patch(fleetUpgrades, { name }, { spec: { stages: null } });
     for (const subject of [cluster, upgrade]) {
       const approval = await untilApproval(subject, 'Waiting');
-      for (const user of users)
+      for (const user of users) {
         await expect(decideAs(user, approval)).rejects.toMatchObject(refused('may not decide'));
+      }
     }
     expect((await slipway('approve', `fleetupgrade/${name}`)).stdout).toContain(
       'approved: weaken or remove the gate of stage prod',

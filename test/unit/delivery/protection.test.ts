@@ -213,8 +213,9 @@ test('whatever a team does, a protected cluster gets only what it had, or what w
       const { uid } = fleet.read(fleet.id).metadata;
       const asked = approve && fleet.waiting().find(({ subject }) => subject.uid === uid);
       if (asked) {
-        for (const name of asked.clusters)
+        for (const name of asked.clusters) {
           allowed.get(name).push(fleet.read(fleet.id).spec.resource.data.v);
+        }
         await fleet.decide('Approved');
       }
       if (recreate) {

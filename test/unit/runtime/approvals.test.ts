@@ -159,8 +159,9 @@ test('when the claim is gone, its decisions stay and its open Approval goes', as
   await claim.edit();
   await claim.report(AWAITING);
   async function sweep() {
-    for (const each of approvalsOn(claim.server))
+    for (const each of approvalsOn(claim.server)) {
       await closeIfOrphaned(claim.hub, clusterClaims, each);
+    }
   }
   await sweep();
   expect(approvalsOn(claim.server)).toHaveLength(2);
@@ -181,8 +182,9 @@ test('past the limit the oldest decision goes, but never one on another kind of 
       spec: { decision: { recordedAt: new Date(time).toISOString() } },
     });
   await store('release', 'Distribution', 1000);
-  for (let age = 1; age <= KEPT_DECISIONS; age++)
+  for (let age = 1; age <= KEPT_DECISIONS; age++) {
     await store(`old-${age}`, 'ClusterClaim', 1e9 - age * 1000);
+  }
   await claim.decide('Approved');
   await claim.observe();
   const names = approvalsOn(claim.server, 'Closed').map(({ metadata }) => metadata.name);
