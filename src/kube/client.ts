@@ -207,11 +207,13 @@ export class KubeClient {
     key: ObjectKey,
     patch: object,
     subresource?: 'status',
+    { dryRun = false } = {},
   ): Promise<T> {
     const path = pathOf(resource, key, subresource);
     return this.send({
       method: 'PATCH',
       path,
+      query: { dryRun: dryRun ? 'All' : undefined },
       contentType: 'application/merge-patch+json',
       body: patch,
     });

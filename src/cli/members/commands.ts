@@ -12,6 +12,11 @@ export function addMemberCommands(program: Command): void {
     )
     .requiredOption('--region <region>', 'the region that the cluster is in')
     .option('--from-context <name>', 'the context to use in the --from kubeconfig')
+    .option(
+      '--server <url>',
+      "the address at which the hub reaches the cluster's API server (default: the one in --from)",
+    )
+    .option('--certificate-authority <file>', "a PEM file with the CA of the server's certificate")
     .addOption(
       new Option('--cloud-area <area>', 'the kind of cloud that the cluster is in').choices([
         'public',

@@ -4,6 +4,7 @@ import { clusters } from '../../../src/api/cluster.ts';
 import { distributions } from '../../../src/api/distribution.ts';
 import { createLogger } from '../../../src/common/log.ts';
 import {
+  clusterRoleBindings,
   configMaps,
   namespaced,
   namespaces,
@@ -213,7 +214,7 @@ describe('registration', () => {
       stderr: expect.stringContaining('lower-case'),
     });
     expect(
-      await members['member-2'].get(secrets, { namespace: 'slipway-system', name: 'slipway-hub' }),
+      await members['member-2'].get(clusterRoleBindings, { name: 'slipway-hub' }),
     ).toBeUndefined();
   });
 });
