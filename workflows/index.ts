@@ -18,4 +18,5 @@ export { peering } from './peering/peering.ts';
 export { provisionedCluster } from './clusters/provisioned-cluster.ts';
 export { renew } from './peering/renew.ts';
 export { resourceSlice } from './peering/resource-slice.ts';
+export { rotateCredentials, sendKubeconfig } from './clusters/access.ts';
 export { tenant } from './peering/tenant.ts';

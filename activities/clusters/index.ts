@@ -5,8 +5,10 @@ import type { ClusterDependencies } from './dependencies.ts';
 import { fleetUpgradeActivities } from './fleet-upgrades.ts';
 import { dueWorkActivities } from './maintenance/due-work.ts';
 import { maintenanceActivities } from './maintenance/index.ts';
+import { accessActivities } from './provisioning/access.ts';
 import { clusterWideActivities } from './provisioning/cluster-wide.ts';
 import { handoverActivities } from './provisioning/handover.ts';
+import { kubeconfigRequestActivities } from './provisioning/kubeconfig-requests.ts';
 import { machineActivities } from './provisioning/machines.ts';
 
 export function createClusterActivities(dependencies: ClusterDependencies) {
@@ -16,12 +18,14 @@ export function createClusterActivities(dependencies: ClusterDependencies) {
       ...updateClaimActivities(dependencies),
       ...fleetUpgradeActivities(dependencies),
       ...handoverActivities(dependencies),
+      ...kubeconfigRequestActivities(dependencies),
       ...dueWorkActivities(dependencies),
     },
     clouds: {
       ...claimCloudActivities(dependencies),
       ...accountCheckActivities(dependencies),
       ...clusterWideActivities(dependencies),
+      ...accessActivities(dependencies),
       ...machineActivities(dependencies),
       ...maintenanceActivities(dependencies),
     },

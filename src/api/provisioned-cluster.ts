@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import * as fields from './fields.ts';
 import { awsNetwork } from './aws-account.ts';
+import { credentialsStatus } from './cluster-access.ts';
 import { claimSpec } from './cluster-claim.ts';
 import { harvesterClusterFields } from './harvester-cluster.ts';
 import { harvesterMachineFields } from './harvester-machine.ts';
@@ -246,6 +247,9 @@ const status = z.strictObject({
     .describe(
       'Present while this object comes from a backup that may be out of date. Slipway changes no machine until the spec matches the real cluster, or until a new `slipway retry` accepts the difference. `retry` holds the earlier retry request, which does not count.',
     ),
+  credentials: credentialsStatus
+    .optional()
+    .describe("The owner's and the hub's credentials for the cluster. It holds no secret."),
   observedUID: fields.observedUID,
   machines: z.array(machine).optional().describe('All machines of the cluster.'),
   lastError: z

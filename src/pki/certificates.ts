@@ -16,7 +16,12 @@ export interface CertificateSubject {
   hosts?: string[];
   /** Default: a year. */
   lifetimeMs?: number;
+  /** Default: `rsa`, which every client reads. An `ec` key takes a hundredth of the time to generate. */
+  keyType?: 'rsa' | 'ec';
 }
+
+/** The API server lets this group do anything, without asking RBAC. */
+export const ADMINISTRATORS = 'system:masters';
 
 const RSA = {
   name: 'RSASSA-PKCS1-v1_5',
@@ -24,15 +29,19 @@ const RSA = {
   modulusLength: 2048,
   publicExponent: new Uint8Array([1, 0, 1]),
 };
+const EC = { name: 'ECDSA', namedCurve: 'P-256' };
 const YEAR_MS = 365 * 24 * 60 * 60 * 1000;
 /** Certificates start a little early, for machines whose clocks are behind. */
 const CLOCK_SKEW_MS = 5 * 60 * 1000;
 
-const generateKeys = (): Promise<webcrypto.CryptoKeyPair> =>
-  webcrypto.subtle.generateKey(RSA, true, ['sign', 'verify']);
+const generateKeys = (keyType?: 'rsa' | 'ec'): Promise<webcrypto.CryptoKeyPair> =>
+  webcrypto.subtle.generateKey(keyType === 'ec' ? EC : RSA, true, ['sign', 'verify']);
 
-const privatePem = ({ privateKey }: webcrypto.CryptoKeyPair): string =>
-  KeyObject.from(privateKey).export({ type: 'pkcs1', format: 'pem' }).toString();
+function privatePem({ privateKey }: webcrypto.CryptoKeyPair): string {
+  const key = KeyObject.from(privateKey);
+  const type = key.asymmetricKeyType === 'ec' ? 'sec1' : 'pkcs1';
+  return key.export({ type, format: 'pem' }).toString();
+}
 
 const validFor = (ms: number): { notBefore: Date; notAfter: Date } => ({
   notBefore: new Date(Date.now() - CLOCK_SKEW_MS),
@@ -66,11 +75,12 @@ export async function createSigningKey(): Promise<KeyPair> {
 
 export async function issueCertificate(
   authority: KeyPair,
-  { commonName, organization, hosts, lifetimeMs = YEAR_MS }: CertificateSubject,
+  { commonName, organization, hosts, lifetimeMs = YEAR_MS, keyType }: CertificateSubject,
 ): Promise<KeyPair> {
-  const keys = await generateKeys();
+  const keys = await generateKeys(keyType);
   const issuer = new x509.X509Certificate(authority.cert);
   const { digitalSignature, keyEncipherment } = x509.KeyUsageFlags;
+  const usages = keyType === 'ec' ? digitalSignature : digitalSignature | keyEncipherment;
   const names = hosts?.map((value) => ({
     type: isIP(value) ? ('ip' as const) : ('dns' as const),
     value,
@@ -87,7 +97,7 @@ export async function issueCertificate(
     ...validFor(lifetimeMs),
     extensions: [
       new x509.BasicConstraintsExtension(false, undefined, true),
-      new x509.KeyUsagesExtension(digitalSignature | keyEncipherment, true),
+      new x509.KeyUsagesExtension(usages, true),
       new x509.ExtendedKeyUsageExtension([
         names ? x509.ExtendedKeyUsage.serverAuth : x509.ExtendedKeyUsage.clientAuth,
       ]),
@@ -101,7 +111,20 @@ export async function issueCertificate(
 export const issueAdministrator = (
   authority: KeyPair,
   commonName = 'kubernetes-admin',
-): Promise<KeyPair> => issueCertificate(authority, { commonName, organization: 'system:masters' });
+): Promise<KeyPair> => issueCertificate(authority, { commonName, organization: ADMINISTRATORS });
+
+export function describeCertificate(cert: string): {
+  commonName?: string;
+  isAdministrator: boolean;
+  expiresAt: Date;
+} {
+  const { subjectName, notAfter } = new x509.X509Certificate(cert);
+  return {
+    commonName: subjectName.getField('CN')[0],
+    isAdministrator: subjectName.getField('O').includes(ADMINISTRATORS),
+    expiresAt: notAfter,
+  };
+}
 
 /** The middle of a certificate's life, when it should be renewed. In milliseconds since the epoch. */
 export function renewalTimeOf(cert: string): number {

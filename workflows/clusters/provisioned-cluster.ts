@@ -130,6 +130,7 @@ async function build(pass: ClusterPass): Promise<void> {
   await cloudActivity('Install the add-ons').installAddons(precondition);
   await pass.progress('AwaitingNodes', 'Waiting for the nodes to become Ready');
   await cloudActivity('Wait for the nodes to become Ready').awaitReadyNodes(precondition);
+  await cloudActivity("Issue the owner's and the hub's credentials").grantAccess(precondition);
 }
 
 /** Follows a change of the account, or rebuilds a lost status. It never creates or removes a machine. */

@@ -13,6 +13,7 @@ import {
   type LiveCluster,
 } from '../../../src/clusters/maintenance/health-check.ts';
 import {
+  credentialsDueAt,
   healthStatusAfter,
   nextReviewAt,
   unhealthyButReadySince,
@@ -33,7 +34,6 @@ import { messageOf, Superseded } from '../../../src/common/failures.ts';
 import { pollFor } from '../../../src/common/wait.ts';
 import { setCordon } from '../../../src/kube/drain.ts';
 import { ApiError, UnreachableError } from '../../../src/kube/errors.ts';
-import { renewalTimeOf } from '../../../src/pki/certificates.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { Instance } from '../../providers/contract.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
@@ -112,7 +112,7 @@ async function planOnce(
   const action = await chooseAction(dependencies, scope, cluster, state, goal);
   if (action?.type === 'cancelDrain') await uncordon(scope, action.machines, live);
 
-  const kubeconfigRenewsAt = kubeconfigRenewalOf(scope);
+  const kubeconfigRenewsAt = credentialsDueAt(status.credentials, state.now);
   const fields = {
     ...statusAfter(cluster, state, action, shapes),
     ...healthStatusAfter({ state, nodes: live.nodes, action, retryDigest, kubeconfigRenewsAt }),
@@ -172,7 +172,10 @@ const isOutage = (error: unknown): boolean =>
   error instanceof UnreachableError || (error instanceof ApiError && error.code >= 500);
 
 async function recordOutage(scope: ControlPlaneScope, checkedAt: string): Promise<void> {
-  const reviewAt = nextReviewAt([kubeconfigRenewalOf(scope)], Date.parse(checkedAt));
+  // A certificate can be renewed during an outage. The rest is tried again when the cluster answers.
+  const { renewsAt } = scope.cluster.status?.credentials ?? {};
+  const now = Date.parse(checkedAt);
+  const reviewAt = nextReviewAt([credentialsDueAt({ renewsAt }, now)], now);
   await scope.recordStatus(() => ({ checkedAt, readyNodes: undefined, outage: {}, reviewAt }));
 }
 
@@ -223,9 +226,4 @@ async function uncordon(
     const node = nodeOf(machine, live.nodes);
     if (node) await setCordon(client, node.metadata.name, false);
   }
-}
-
-function kubeconfigRenewalOf({ client: { endpoint } }: ControlPlaneScope): number | undefined {
-  const { cert } = endpoint.credentials as { cert?: string };
-  return cert ? renewalTimeOf(cert) : undefined;
 }

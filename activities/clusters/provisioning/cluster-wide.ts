@@ -9,15 +9,12 @@ import type { KubeClient } from '../../../src/kube/client.ts';
 import type { KubeObject } from '../../../src/kube/objects.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
+import { tryToUpdateAccess } from './access.ts';
 import { installAddons } from './addons.ts';
 import { withClusterScope, type ClusterScope, type ScopeOptions } from './cluster-scope.ts';
-import {
-  checkIfSecretsExisted,
-  ensureKubeconfig,
-  ensurePki,
-  withClusterClient,
-} from './credentials.ts';
+import { checkIfSecretsExisted, ensurePki, withClusterClient } from './credentials.ts';
 import { describeCluster } from './description.ts';
+import { refreshKubeconfigs } from './kubeconfigs.ts';
 import { ensureRootPassword } from './root-password.ts';
 
 /** The Lease for what a cluster's machines share: its network, its load balancer and its keys. */
@@ -59,7 +56,9 @@ export function clusterWideActivities(dependencies: ClusterDependencies) {
         await ensurePki(scope);
         await ensureRootPassword(scope);
       }
-      await ensureKubeconfig(scope);
+      await refreshKubeconfigs(scope);
+      // The bindings may have been deleted, or the hub's credentials may come from a backup.
+      if (isBuilt(scope.cluster)) await tryToUpdateAccess(scope);
     }, SHARED),
 
     installAddons: step(installAddons),

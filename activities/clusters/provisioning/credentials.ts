@@ -14,9 +14,9 @@ import { secretData, secrets, secretText } from '../../../src/kube/builtin.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import type { ObjectMeta } from '../../../src/kube/objects.ts';
-import { parseStoredKubeconfig, renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
+import { parseStoredKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { withIdentityCheck } from '../../../src/members/access/endpoints.ts';
-import { issueAdministrator, renewalTimeOf, type KeyPair } from '../../../src/pki/certificates.ts';
+import { ADMINISTRATORS, issueCertificate, type KeyPair } from '../../../src/pki/certificates.ts';
 import {
   CLUSTER_KEY_NAMES,
   CLUSTER_KEYS,
@@ -26,6 +26,9 @@ import {
 import { readSystemSecret } from '../../../src/runtime/system-secret.ts';
 import type { ClusterScope } from './cluster-scope.ts';
 import { memberKeyOf } from './member-key.ts';
+
+/** Longer than any step needs, because the usual monitoring rules raise an alert if a client's certificate has less than a week left. */
+const STEP_CERTIFICATE_MS = 8 * 24 * 60 * 60 * 1000;
 
 /** Enough to read and write a cluster's objects on the hub. */
 export type ClusterOnHub = Pick<ClusterScope, 'hub' | 'cluster'>;
@@ -96,54 +99,45 @@ export async function readPki(onHub: ClusterOnHub): Promise<ClusterPki> {
   return Object.fromEntries(entries) as ClusterPki;
 }
 
-/** Keeps the kubeconfig's certificate until half its life is over, so that a repeat changes nothing. */
-export async function ensureKubeconfig(scope: ClusterScope): Promise<void> {
-  const { hub, cluster, account } = scope;
-  const metadata = systemSecretMetadataOf(cluster, 'kubeconfig');
-  const stored = secretText(await hub.get(secrets, metadata), KUBECONFIG_KEY);
-  const current = stored
-    ? parseStoredKubeconfig(stored, `Secret ${metadata.name}`).credentials
-    : {};
-  const ca = await readKey(scope, 'ca');
-  const kubeconfig = renderKubeconfig(cluster.metadata.name, {
-    server: `https://${cluster.status?.endpoint}`,
-    ca: ca.cert,
-    proxyURL: account.spec.apiProxyURL,
-    credentials:
-      current.cert && Date.now() < renewalTimeOf(current.cert)
-        ? current
-        : await issueAdministrator(ca),
-  });
-  await hub.apply(secrets, { metadata, data: secretData({ [KUBECONFIG_KEY]: kubeconfig }) });
-}
-
-export const readKubeconfig = ({
-  hub,
-  cluster,
-}: ClusterOnHub): Promise<{ text: string; source: string }> =>
-  readSystemSecret(
+/**
+ * Runs `work` as the administrator of the cluster itself. The certificate is issued for this one step and
+ * is never stored, so no rotation and no change of the cluster's RBAC can lock Slipway's steps out.
+ */
+export async function withClusterClient<T>(
+  scope: ClusterOnHub & Pick<ClusterScope, 'signal'>,
+  work: (client: KubeClient) => Promise<T>,
+): Promise<T> {
+  const { hub, cluster } = scope;
+  const { text, source } = await readSystemSecret(
     hub,
     { ...systemSecretMetadataOf(cluster, 'kubeconfig'), key: KUBECONFIG_KEY },
     `cluster ${cluster.metadata.name}`,
   );
-
-/** Runs `work` as the administrator of the cluster itself. */
-export async function withClusterClient<T>(
-  scope: ClusterScope,
-  work: (client: KubeClient) => Promise<T>,
-): Promise<T> {
-  const { text, source } = await readKubeconfig(scope);
   const stored = parseStoredKubeconfig(text, source);
+  const credentials = await readKey(scope, 'ca').then(issueStepCertificate, (error: unknown) => {
+    if (!(error instanceof Stalled)) throw error;
+    // A cluster whose keys are lost must still be torn down cleanly.
+    return stored.credentials;
+  });
+  const endpoint = { ...stored, credentials };
   // The fleet's Cluster uses the same Secret, and records the identity that the server must have.
-  const member = await scope.hub.get(clusters, memberKeyOf(scope.cluster));
-  const isRegistered = member && belongsTo(scope.cluster.spec, member);
-  const client = KubeClient.to(isRegistered ? withIdentityCheck(member, stored) : stored);
+  const member = await hub.get(clusters, memberKeyOf(cluster));
+  const isRegistered = member && belongsTo(cluster.spec, member);
+  const client = KubeClient.to(isRegistered ? withIdentityCheck(member, endpoint) : endpoint);
   try {
     return await work(client.until(scope.signal));
   } finally {
     client.close();
   }
 }
+
+const issueStepCertificate = (ca: KeyPair): Promise<KeyPair> =>
+  issueCertificate(ca, {
+    commonName: 'slipway:lifecycle',
+    organization: ADMINISTRATORS,
+    keyType: 'ec',
+    lifetimeMs: STEP_CERTIFICATE_MS,
+  });
 
 export async function eraseHubCredentials({ hub, cluster }: ClusterOnHub): Promise<void> {
   for (const part of ['kubeconfig', 'password', ...CLUSTER_KEY_NAMES] as const) {

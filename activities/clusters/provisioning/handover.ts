@@ -24,8 +24,9 @@ import { getIfCurrent } from '../../runtime/precondition.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { provisionedClusterLifecycle } from '../lifecycles.ts';
 import { fetchAccount } from './cluster-scope.ts';
-import { eraseHubCredentials, readKubeconfig, systemSecretMetadataOf } from './credentials.ts';
+import { eraseHubCredentials, systemSecretMetadataOf } from './credentials.ts';
 import { removeDescription } from './description.ts';
+import { publishOwnerKubeconfig } from './kubeconfigs.ts';
 import { memberKeyOf } from './member-key.ts';
 import { deleteOwnerSecret, writeOwnerSecret } from './owner-secrets.ts';
 import { PASSWORD_KEY, readRootPassword } from './root-password.ts';
@@ -57,9 +58,7 @@ export function handoverActivities({ hub }: ClusterDependencies) {
     async publishKubeconfig(precondition: Precondition): Promise<void> {
       const cluster = await markBuilt(hub, precondition);
       const onHub = { hub, cluster };
-      await writeOwnerSecret(onHub, ownerKubeconfigName(precondition.name), {
-        [KUBECONFIG_KEY]: (await readKubeconfig(onHub)).text,
-      });
+      await publishOwnerKubeconfig(onHub);
       const password = await readRootPassword(onHub);
       if (password) {
         await writeOwnerSecret(onHub, ownerPasswordName(precondition.name), {

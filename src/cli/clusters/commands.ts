@@ -10,6 +10,19 @@ import {
 export function addClusterCommands(program: Command): void {
   addUpgradeCommands(program.command('upgrade').description('plan or control a FleetUpgrade'));
   program
+    .command('kubeconfig')
+    .description("print the owner's kubeconfig for a cluster that Slipway built")
+    .addArgument(targetArgument('clusterclaim/dev'))
+    .action(lazily(async () => (await import('./kubeconfig.ts')).printKubeconfig));
+  program
+    .command('rotate')
+    .description('replace a credential, and revoke the old one')
+    .argument(
+      '<kind/name>',
+      "clusterclaim/NAME for the owner's kubeconfig, or cluster/NAME for the hub's credential",
+    )
+    .action(lazily(async () => (await import('./rotate.ts')).rotate));
+  program
     .command('snapshot')
     .description("save the etcd snapshot that was taken before a cluster's last upgrade")
     .addArgument(targetArgument('provisionedcluster/dev'))

@@ -1,25 +1,25 @@
 import { createInterface } from 'node:readline/promises';
-import { clusterClaims } from '../../api/cluster-claim.ts';
-import type { Kind } from '../../api/kind.ts';
 import { annotations, ownerKubeconfigName } from '../../api/names.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { isBuilt } from '../../clusters/provisioned/state.ts';
 import { countOf } from '../../common/text.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { keyText } from '../../kube/objects.ts';
-import { openHub, type HubConnection, type HubOptions } from '../hub/connection.ts';
+import { openHub, type HubOptions } from '../hub/connection.ts';
 import { follow } from '../hub/follow.ts';
-import { fetchTarget, parseTarget, targetError } from '../hub/targets.ts';
 import { print } from '../terminal/output.ts';
+import { describeCluster, fetchCluster } from './target.ts';
 
 type RemovalOptions = HubOptions & { yes?: boolean };
+
+const NO_CLUSTER = 'to delete the claim itself, use kubectl';
 
 export async function deleteCluster(
   text: string,
   options: RemovalOptions & { wait?: boolean },
 ): Promise<void> {
   const { hub, namespace } = openHub(options);
-  const cluster = await fetchCluster({ hub, namespace }, text);
+  const cluster = await fetchCluster({ hub, namespace }, text, NO_CLUSTER);
   if (!options.yes) await confirm(cluster, 'This destroys');
   await startDeletion(hub, cluster, { detach: false });
   print(`${describeCluster(cluster)} is being torn down`);
@@ -30,7 +30,7 @@ export async function deleteCluster(
 
 export async function detachCluster(text: string, options: RemovalOptions): Promise<void> {
   const { hub, namespace } = openHub(options);
-  const cluster = await fetchCluster({ hub, namespace }, text);
+  const cluster = await fetchCluster({ hub, namespace }, text, NO_CLUSTER);
   const { metadata, status } = cluster;
   const isChanging = status?.phase === 'Progressing' && !metadata.deletionTimestamp;
   if (!isBuilt(cluster) || isChanging) {
@@ -45,25 +45,6 @@ export async function detachCluster(text: string, options: RemovalOptions): Prom
   print(
     `${describeCluster(cluster)} is gone. Its machines keep running, and the kubeconfig in Secret ${ownerKubeconfigName(metadata.name)} still works`,
   );
-}
-
-const describeCluster = ({ metadata }: ProvisionedCluster): string =>
-  `ProvisionedCluster ${keyText(metadata)}`;
-
-/** `text` names the ProvisionedCluster, or the claim that it was built for. */
-async function fetchCluster(
-  { hub, namespace }: HubConnection,
-  text: string,
-): Promise<ProvisionedCluster> {
-  const target = parseTarget<Kind>(text, [provisionedClusters, clusterClaims], namespace);
-  const { key } = target;
-  if (target.kind === provisionedClusters) {
-    return fetchTarget(hub, { kind: provisionedClusters, key });
-  }
-  const claim = await fetchTarget(hub, { kind: clusterClaims, key });
-  const cluster = await hub.get(provisionedClusters, { namespace, name: claim.spec.clusterName });
-  if (cluster?.spec.claim.name === key.name) return cluster;
-  throw targetError(target, 'has no cluster; to delete the claim itself, use kubectl');
 }
 
 /** Asks only on a terminal. */

@@ -1,4 +1,5 @@
 // What a health check leaves in status for the next one: when that is due, and which repairs and outages there were.
+import type { CredentialsStatus } from '../../api/cluster-access.ts';
 import type { ProvisionedClusterStatus } from '../../api/provisioned-cluster.ts';
 import { timestamp } from '../../api/status.ts';
 import { isReady, type Node } from '../../kube/builtin.ts';
@@ -15,7 +16,7 @@ export interface CheckResult {
   action: Action | undefined;
   /** The digest of the retry annotations, which is stored with the times of the repairs. */
   retryDigest: string;
-  /** When the hub's kubeconfig for the cluster needs a new certificate, in milliseconds since the epoch. */
+  /** The result of `credentialsDueAt`. */
   kubeconfigRenewsAt?: number;
 }
 
@@ -34,6 +35,15 @@ export function healthStatusAfter(
     outage: outageAfter(state, action),
     repairs: times.length > 0 ? { retry: retryDigest, times } : undefined,
   };
+}
+
+/** When a certificate needs renewal, or a failed change of the credentials another attempt. In milliseconds since the epoch. */
+export function credentialsDueAt(
+  { renewsAt, error }: CredentialsStatus = {},
+  now: number,
+): number | undefined {
+  if (error) return now + RECHECK_MS.blocked;
+  return renewsAt ? Date.parse(renewsAt) : undefined;
 }
 
 /** For each unhealthy machine whose Node is nevertheless Ready, the time at which it became unhealthy. */

@@ -419,12 +419,13 @@ describe.concurrent('a cluster within limits', () => {
     async () => {
       const system = (part) => ({ namespace: 'slipway-system', name: `${dev.spec.id}-${part}` });
       const ca = await hub.get(secrets, system('ca'));
+      const { user } = (await dev.read()).status.credentials.owner;
       const credentials = await issueCertificate(
         { cert: secretText(ca, 'tls.crt'), key: secretText(ca, 'tls.key') },
-        { commonName: 'kubernetes-admin', organization: 'system:masters', lifetimeMs: 240_000 },
+        { commonName: user, lifetimeMs: 240_000 },
       );
-      const value = renderKubeconfig('dev', { ...dev.owner.endpoint, credentials });
-      await hub.patch(secrets, system('kubeconfig'), { data: secretData({ value }) });
+      const owner = renderKubeconfig('dev', { ...dev.owner.endpoint, credentials });
+      await hub.patch(secrets, system('kubeconfig'), { data: secretData({ owner }) });
       const [master, worker] = await dev.machines();
       expect(
         Date.parse(master.renewsAt) - Date.parse(master.joinedAt),
@@ -438,6 +439,7 @@ describe.concurrent('a cluster within limits', () => {
       const copy = await hub.get(secrets, { ...dev.key, name: 'dev-kubeconfig' });
       const { cert } = parseStoredKubeconfig(secretText(copy, 'value'), '').credentials;
       expect(cert).not.toBe(dev.owner.endpoint.credentials.cert);
+      expect(new X509Certificate(cert).subject).toBe(`CN=${user}`);
       expect(new X509Certificate(cert).validToDate.getTime()).toBeGreaterThan(
         Date.now() + 300 * 86_400_000,
       );

@@ -30,7 +30,7 @@ const WITHOUT_RESULT = [
   ...REFRESH,
   ...CREATION,
   ...RETIREMENT,
-  ...`chooseImage awaitReadyNodes removeMachine prepareToJoin verifyMachine checkUpgradeReadiness takeSnapshot
+  ...`chooseImage awaitReadyNodes grantAccess removeMachine prepareToJoin verifyMachine checkUpgradeReadiness takeSnapshot
     upgradeAddons deleteExpiredCluster unregister removeServiceBalancers removeEndpoint removeNetwork
     eraseHubCredentials eraseAllCredentials`.split(/\s+/),
 ];
@@ -91,6 +91,7 @@ describe('the build', () => {
       ...CREATION,
       'installAddons',
       'awaitReadyNodes',
+      'grantAccess',
       ...HANDOVER,
       'planNextStep',
     ]);

@@ -1,0 +1,67 @@
+// Gives the owner and the hub their rights in a built cluster, and takes them from earlier credentials.
+import { isDeepStrictEqual } from 'node:util';
+import { CREDENTIAL_HOLDERS, type CredentialHolder } from '../../../src/api/cluster-access.ts';
+import { managedBySlipway } from '../../../src/api/names.ts';
+import { bindingNameOf, chooseUser } from '../../../src/clusters/access/identities.ts';
+import { requestedRotationOf } from '../../../src/clusters/access/requests.ts';
+import { required } from '../../../src/common/failures.ts';
+import { clusterRoleBindings } from '../../../src/kube/builtin.ts';
+import { ONLY_IF_ABSENT, type KubeClient } from '../../../src/kube/client.ts';
+import { issueCertificate } from '../../../src/pki/certificates.ts';
+import { readKey, type ClusterOnHub } from './credentials.ts';
+import { readKubeconfigs, userOf, writeKubeconfigs } from './kubeconfigs.ts';
+
+const RBAC = 'rbac.authorization.k8s.io';
+
+/**
+ * Leaves each holder with one stored certificate, whose user is the only one in the holder's binding.
+ * The new user is bound before its certificate is stored, and the old one is unbound after that. So
+ * wherever this is interrupted, the stored certificates work. Fails with a conflict if it loses a race.
+ */
+export async function bindCredentials(onHub: ClusterOnHub, client: KubeClient): Promise<void> {
+  for (const holder of CREDENTIAL_HOLDERS) await bindCredential(onHub, client, holder);
+}
+
+async function bindCredential(
+  onHub: ClusterOnHub,
+  client: KubeClient,
+  holder: CredentialHolder,
+): Promise<void> {
+  const name = bindingNameOf(holder);
+  let binding = await client.get(clusterRoleBindings, { name });
+  async function bind(users: string[]): Promise<void> {
+    const subjects = [...new Set(users)].map((user) => ({
+      apiGroup: RBAC,
+      kind: 'User',
+      name: user,
+    }));
+    if (isDeepStrictEqual(subjects, binding?.subjects)) return;
+    // The write is conditional, so that one that arrives late cannot bring back a revoked user.
+    const resourceVersion = binding?.metadata.resourceVersion ?? ONLY_IF_ABSENT;
+    binding = await client.apply(clusterRoleBindings, {
+      metadata: { name, labels: managedBySlipway, resourceVersion },
+      roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'cluster-admin' },
+      subjects,
+    });
+  }
+
+  const stored = await readKubeconfigs(onHub);
+  const storedUser = userOf(stored.endpoints[holder]);
+  const boundUsers = (binding?.subjects ?? []).flatMap((subject) =>
+    subject.kind === 'User' ? subject.name : [],
+  );
+  const rotation = requestedRotationOf(onHub.cluster, holder) ?? stored.rotations[holder];
+  const isRotationDue = rotation !== stored.rotations[holder];
+  const user = chooseUser(holder, { boundUsers, storedUser, isRotationDue, now: Date.now() });
+  if (user !== storedUser) {
+    const address = required(stored.endpoints.hub, "the hub's kubeconfig");
+    const credentials = await issueCertificate(await readKey(onHub, 'ca'), { commonName: user });
+    await bind([...boundUsers, user]);
+    await writeKubeconfigs(onHub, stored, {
+      ...stored,
+      endpoints: { ...stored.endpoints, [holder]: { ...address, credentials } },
+      rotations: { ...stored.rotations, [holder]: rotation },
+    });
+  }
+  await bind([user]);
+}

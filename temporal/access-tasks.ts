@@ -1,0 +1,32 @@
+import type { Client } from '@temporalio/client';
+import { buildOfClient, withDeadline } from './connection.ts';
+import { queuesOf, WORKFLOW_TASK_TIMEOUT } from './contract.ts';
+
+/**
+ * One request that concerns the credentials of a built cluster. It has a workflow of its own, because it
+ * must neither wait for the cluster's workflow, which may upgrade for hours, nor interrupt it.
+ */
+export interface AccessTask {
+  workflow: 'rotateCredentials' | 'sendKubeconfig';
+  /** The ProvisionedCluster's namespace and name. */
+  namespace: string;
+  name: string;
+  /** The annotation that asks for the kubeconfig, or a digest of the requests for a rotation. */
+  request: string;
+}
+
+export const accessTaskIdOf = ({ workflow, namespace, name, request }: AccessTask): string =>
+  [workflow.toLowerCase(), namespace, name, request.split('/').at(-1)].join('/');
+
+/** Does nothing if the task is already running. */
+export async function startAccessTask(temporal: Client, task: AccessTask): Promise<void> {
+  await withDeadline(temporal, () =>
+    temporal.workflow.start(task.workflow, {
+      workflowId: accessTaskIdOf(task),
+      workflowIdConflictPolicy: 'USE_EXISTING',
+      taskQueue: queuesOf(buildOfClient(temporal)).lifecycles,
+      workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+      args: [task],
+    }),
+  );
+}
