@@ -81,12 +81,9 @@ describe('a rotation', async () => {
     ]);
     const write = async (object) => {
       if (servers.writesLeft-- <= 0) throw new Error('crashed');
-      const { name } = object.metadata;
-      objects.set(
-        name,
-        merged(objects.get(name) ?? {}, merged(object, { metadata: { resourceVersion: '2' } })),
-      );
-      return objects.get(name);
+      const stored = { ...object, metadata: { ...object.metadata, resourceVersion: '2' } };
+      objects.set(object.metadata.name, stored);
+      return stored;
     };
     const servers = {
       writesLeft: Infinity,
