@@ -22,7 +22,7 @@ export function changesBetween(
   parent: Required<ObjectKey>,
 ): Change[] {
   const objectsOf = (content: Content | undefined): Map<string, Manifest> => {
-    const objects = content ? new Rendering(content, parent).base.flat() : [];
+    const objects = content ? new Rendering(content, parent).base.flat().map(withoutEmptyMaps) : [];
     return new Map(objects.map((each) => [`${groupOf(each)} ${describeRef(refOf(each))}`, each]));
   };
   const [old, next] = [objectsOf(before), objectsOf(after)];
@@ -41,6 +41,14 @@ export function changesBetween(
     after: overrideWithoutSecrets(nextOverrides[index], oldOverrides[index], 'after', secrets),
   }));
   return [...objects, ...overrides];
+}
+
+/** Rendering gives every object labels and annotations, which would only lengthen the diff. */
+function withoutEmptyMaps(object: Manifest): Manifest {
+  const empty = (['labels', 'annotations'] as const).filter(
+    (field) => Object.keys(object.metadata[field] ?? {}).length === 0,
+  );
+  return omitAt(object, ['metadata'], ...empty);
 }
 
 /** Hides the values of every Secret in `value`, also of one inside another object. `other` is the diff's other side. */

@@ -27,7 +27,7 @@ const member = (name, more) => ({
 });
 
 /** A member's `room` is what measuring it would find. */
-function place(spec, members, before, { name = 'web', now = NOW, annotations } = {}) {
+function place(spec, members, before, { name = 'web', now = NOW, annotations, protection } = {}) {
   const application = {
     metadata: { namespace: 'team', name, annotations },
     spec: {
@@ -37,7 +37,7 @@ function place(spec, members, before, { name = 'web', now = NOW, annotations } =
       template: deployment(),
       ...spec,
     },
-    status: { placement: before },
+    status: { placement: before, protection },
   };
   const measured = members.filter(({ room, state }) => room !== undefined && state === 'Approved');
   return new PlacementPlanner(application, members, now).decide(
@@ -235,6 +235,18 @@ describe('a problem on a cluster', () => {
   test('a scale-up during an outage takes nothing from the silent cluster', () => {
     expect(sharesOf(place({ ...spec, replicas: 6 }, offline, before))).toEqual({ a: 2, b: 4 });
   });
+
+  test.each(['b', 'c'])(
+    'failover prefers %s to a protected cluster with nothing approved',
+    (approved) => {
+      const failover = { failover: {} };
+      const evicting = member('a', { taints: [{ key: 'down', effect: 'NoExecute' }] });
+      const protection = { standby: ['b', 'c'], inForce: [{ digest: 'x', clusters: [approved] }] };
+      const before = place(failover, [member('a')]);
+      const after = place(failover, [evicting, member('b'), member('c')], before, { protection });
+      expect(sharesOf(after)).toEqual({ [approved]: 1 });
+    },
+  );
 
   test('failover waits its time, and the old replicas stay until the new ones are healthy', () => {
     const failingOver = { ...spec, failover: { afterSeconds: 120 } };

@@ -58,6 +58,10 @@ async function setUp({ namespace = 'team', guarded = ['b'], names = ['a', 'b'] }
     pass,
     protect,
     decide,
+    recordProtection: () =>
+      asActivity(async () =>
+        steps.recordProtection({ ...subject, ...(await steps.prepareAndObserve(subject)) }),
+      ),
     deliver: (resource, targets = to(...names)) => fleet.edit(id, { resource, targets }).then(pass),
     approve: () => decide('Approved').then(pass),
     waiting: () => approvalsOn(fleet.hub, 'Waiting').map(({ spec }) => spec),
@@ -143,6 +147,25 @@ test('what a cluster has when it becomes protected needs no approval', async () 
   await fleet.protect('b', false);
   await fleet.pass();
   expect(fleet.values()).toEqual(['2', '2']);
+});
+
+test('with a rollout, the good revisions up to the one that it has need none either', async () => {
+  const fleet = await setUp();
+  await fleet.edit(fleet.id, { resource: config('4'), targets: to('b'), rollout: {} });
+  const history = ['Good', 'Failed', 'Good', 'Rolling'].map((outcome, index) => ({
+    revision: index + 1,
+    digest: `r${index + 1}`,
+    outcome,
+  }));
+  fleet.read(fleet.id).status = {
+    rollout: { revision: 4, stableRevision: 3, phase: 'Progressing', passed: [], history },
+    copies: [{ clusters: ['b'], revision: 3, applied: 'yes' }],
+  };
+  await fleet.recordProtection();
+  expect(fleet.read(fleet.id).status.protection).toMatchObject({
+    approved: [{ digest: 'r1' }, { digest: 'r3' }],
+    inForce: [{ digest: 'r3', clusters: ['b'] }],
+  });
 });
 
 test("an administrator's delivery does not wait", async () => {

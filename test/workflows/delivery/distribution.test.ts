@@ -33,6 +33,18 @@ describe('a Distribution', () => {
     expect(run.lastReport).toMatchObject({ state: 'Ready', message: 'Delivered to 2 clusters' });
   });
 
+  test('records what is approved for protected clusters before it delivers, and then waits', async () => {
+    const heldBack = { ...DELIVERED, copy: { awaitsApproval: true } };
+    const run = await start(
+      { recordProtection: () => {}, tryAllMembers: () => ({ a: DELIVERED, b: heldBack }) },
+      { hasProtectedClusters: true },
+    );
+    await run.until(() =>
+      expect(run.lastReport).toMatchObject({ state: 'Progressing', reason: 'AwaitingApproval' }),
+    );
+    expect(run.steps).toEqual(['recordProtection', 'tryAllMembers']);
+  });
+
   test('with deploy: false writes nothing, and its deletion still removes the copies', async () => {
     const run = await start({ tryAllMembers: () => ({ a: REMOVED }) }, { deploy: false });
     await run.untilEnded();
