@@ -5,8 +5,10 @@ import { lifecycles, memberKinds } from '../../activities/lifecycle-registry.ts'
 import { approvals, openApprovals, type Approval } from '../../src/api/approval.ts';
 import { clusters, type Cluster } from '../../src/api/cluster.ts';
 import { harvesterMachines } from '../../src/api/harvester-machine.ts';
+import { provisionedClusters, type ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
 import { fetchServedKinds } from '../../src/install/installed-crds.ts';
 import type { KubeObject, Resource } from '../../src/kube/objects.ts';
+import { startAccessTask } from '../../temporal/access-tasks.ts';
 import { connect, disconnect } from '../../temporal/connection.ts';
 import { howToRegister, registerSearchAttributes } from '../../temporal/search-attributes.ts';
 import { hasOpenRun, wake, wakeIfRunning } from '../../temporal/signals.ts';
@@ -17,6 +19,7 @@ import type { ProcessContext } from '../process-context.ts';
 import { Signaller } from '../signals/signaller.ts';
 import { WorkQueue } from '../signals/work-queue.ts';
 import { whenAvailable } from '../when-available.ts';
+import { AccessDetector } from './access-detector.ts';
 import { ApprovalDetector } from './approval-detector.ts';
 import { Cache } from './cache.ts';
 import { FleetMetrics } from './fleet-metrics.ts';
@@ -76,6 +79,7 @@ async function watch(
   );
   const inputs = new InputDetector(context, { cache, lifecycles: managed, queue, signaller });
   const decisions = new ApprovalDetector(hub, { cache, lifecycles: managed, queue, signaller });
+  const access = new AccessDetector(queue, (task) => startAccessTask(temporal, task));
   const copies = new CopyMonitor(context, queue, signaller);
   const vms = new VmMonitor(context, signaller);
   const monitor = new MemberMonitor(context, options);
@@ -92,6 +96,12 @@ async function watch(
       return;
     }
     if (resource === clusters) monitor.onChange(before, after);
+    if (resource === provisionedClusters) {
+      access.onChange(
+        before as ProvisionedCluster | undefined,
+        after as ProvisionedCluster | undefined,
+      );
+    }
     metrics.onChange(resource, before, after);
     const object = after ?? before;
     if (!object || (resource === clusters && isHeartbeat(before, after))) return;

@@ -5112,6 +5112,45 @@ spec:
                   properties:
                     retry:
                       type: string
+                credentials:
+                  description: The owner's and the hub's credentials for the cluster. It holds no secret.
+                  type: object
+                  properties:
+                    owner:
+                      description: The identity in the owner's kubeconfig.
+                      type: object
+                      required:
+                        - user
+                      properties:
+                        user:
+                          type: string
+                          description: The name by which the cluster knows the holder, as in its audit log.
+                        rotation:
+                          description: A digest of the last request for a rotation that Slipway has completed.
+                          type: string
+                    hub:
+                      description: The identity with which the hub probes and delivers.
+                      type: object
+                      required:
+                        - user
+                      properties:
+                        user:
+                          type: string
+                          description: The name by which the cluster knows the holder, as in its audit log.
+                        rotation:
+                          description: A digest of the last request for a rotation that Slipway has completed.
+                          type: string
+                    renewsAt:
+                      description: When Slipway next renews one of the two certificates.
+                      type: string
+                      format: date-time
+                    irrevocableUntil:
+                      description: When the certificate that release 0.3.0 issued for this cluster expires. It cannot be revoked, so every copy of it works until then.
+                      type: string
+                      format: date-time
+                    error:
+                      description: Why Slipway could not grant or revoke a credential at its last attempt.
+                      type: string
                 observedUID:
                   description: The UID of the object for which this status was written. After a restore, it differs from `metadata.uid`.
                   type: string

@@ -151,10 +151,18 @@ spec:
     - name: after
       expression: object.metadata.?annotations.orValue({})
     - name: free
-      expression: "['slipway.dev/confirm-delete', 'slipway.dev/retry']"
+      expression: "['slipway.dev/confirm-delete', 'slipway.dev/retry', 'slipway.dev/rotate-owner']"
+    - name: written
+      expression: variables.after.filter(key, !(key in variables.before) || variables.before[key] != variables.after[key])
   validations:
-    - expression: object.spec == oldObject.spec && object.metadata.?labels == oldObject.metadata.?labels && object.metadata.?finalizers == oldObject.metadata.?finalizers && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences && variables.before.all(key, key in variables.free || key in variables.after) && variables.after.all(key, key in variables.free || key in variables.before && variables.before[key] == variables.after[key])
-      messageExpression: "'only an administrator may edit ProvisionedCluster ' + object.metadata.name + '; other users may set only the annotations ' + variables.free.join(' and ')"
+    - expression: object.spec == oldObject.spec && object.metadata.?labels == oldObject.metadata.?labels && object.metadata.?finalizers == oldObject.metadata.?finalizers && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences && variables.before.all(key, key in variables.free || key.startsWith('kubeconfig.slipway.dev/') || key in variables.after) && variables.written.all(key, key in variables.free || key.startsWith('kubeconfig.slipway.dev/'))
+      messageExpression: "'only an administrator may edit ProvisionedCluster ' + object.metadata.name + '; other users may set only the annotations ' + variables.free.join(', ')"
+      reason: Forbidden
+    - expression: variables.written.all(key, !key.startsWith('kubeconfig.slipway.dev/') || variables.after[key].matches('^[A-Za-z0-9_-]{43}$'))
+      messageExpression: "'a request for a kubeconfig may hold only a public key; use slipway kubeconfig'"
+      reason: Forbidden
+    - expression: "!variables.written.exists(key, key.startsWith('kubeconfig.slipway.dev/')) || variables.after.filter(key, key.startsWith('kubeconfig.slipway.dev/')).size() <= 16"
+      messageExpression: "'ProvisionedCluster ' + object.metadata.name + ' already has 16 open requests for its kubeconfig; try again in a minute'"
       reason: Forbidden
 {{- end }}
 {{- if not (has "slipway.dev" $foreign) }}
