@@ -6,6 +6,7 @@ import { fleetUpgradeActivities } from './fleet-upgrades.ts';
 import { dueWorkActivities } from './maintenance/due-work.ts';
 import { maintenanceActivities } from './maintenance/index.ts';
 import { accessActivities } from './provisioning/access.ts';
+import { admissionActivities } from './provisioning/admission.ts';
 import { clusterWideActivities } from './provisioning/cluster-wide.ts';
 import { handoverActivities } from './provisioning/handover.ts';
 import { kubeconfigRequestActivities } from './provisioning/kubeconfig-requests.ts';
@@ -17,6 +18,7 @@ export function createClusterActivities(dependencies: ClusterDependencies) {
       ...claimActivities(dependencies),
       ...updateClaimActivities(dependencies),
       ...fleetUpgradeActivities(dependencies),
+      ...admissionActivities(dependencies),
       ...handoverActivities(dependencies),
       ...kubeconfigRequestActivities(dependencies),
       ...dueWorkActivities(dependencies),

@@ -58,6 +58,7 @@ export async function measureLargeUpgrade(folder) {
       inputsDigest: 'i'.repeat(20),
       inputs: { networkName: 'network' },
     }),
+    findRefusal: () => undefined,
     checkIfBuilt: async () => true,
     findDueWork: async () => ({ needsRefresh: true }),
     checkChange: async () => ({ path: [TO], isUpgrade: true }),

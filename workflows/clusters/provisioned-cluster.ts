@@ -3,6 +3,7 @@ import { ownerKubeconfigName, registeredName } from '../../src/api/names.ts';
 import type { Machine } from '../../src/api/provisioned-cluster.ts';
 import type { Report } from '../../src/api/status.ts';
 import type { Blocker } from '../../src/clusters/maintenance/actions.ts';
+import type { Problem } from '../../src/common/failures.ts';
 import { countOf } from '../../src/common/text.ts';
 import type { Subject } from '../../temporal/contract.ts';
 import {
@@ -25,6 +26,8 @@ export const provisionedCluster = (subject: Subject<'ProvisionedCluster'>): Prom
   runLifecycle(subject, { converge, finalize: tearDown });
 
 async function converge(pass: ClusterPass): Promise<Report | StartOver> {
+  const refusal = await findRefusal(pass);
+  if (refusal) return { state: 'Stalled', ...refusal };
   const isBuilt = await localActivity('Check whether the cluster is already built').checkIfBuilt(
     pass.precondition,
   );
@@ -35,6 +38,9 @@ async function converge(pass: ClusterPass): Promise<Report | StartOver> {
   const health = await remediate(pass);
   return mustStartOver(health) ? health : reportOn(pass, health.blocker);
 }
+
+const findRefusal = ({ precondition }: ClusterPass): Promise<Problem | undefined> =>
+  localActivity("Check the cluster's id and account").findRefusal(precondition);
 
 async function maintain(pass: ClusterPass): Promise<Report | StartOver> {
   const { precondition } = pass;
@@ -160,6 +166,8 @@ async function tearDown(pass: ClusterPass): Promise<Report | Finished> {
       message: `The ProvisionedCluster was deleted without a confirmation, so the cluster keeps running; run "slipway delete ${target}" to destroy the cluster, or "slipway detach" to keep it without Slipway`,
     };
   }
+  // Whatever has this object's id on the hub or on the platform belongs to another cluster.
+  if (await findRefusal(pass)) return FINISHED;
   await pass.progress('Unregistering', 'Taking the cluster out of the fleet');
   await localActivity('Unregister the cluster from the fleet').unregister(precondition);
   if (pass.inputs.isDetached) {

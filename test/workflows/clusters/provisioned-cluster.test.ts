@@ -30,7 +30,7 @@ const WITHOUT_RESULT = [
   ...REFRESH,
   ...CREATION,
   ...RETIREMENT,
-  ...`chooseImage awaitReadyNodes grantAccess removeMachine prepareToJoin verifyMachine checkUpgradeReadiness takeSnapshot
+  ...`findRefusal chooseImage awaitReadyNodes grantAccess removeMachine prepareToJoin verifyMachine checkUpgradeReadiness takeSnapshot
     upgradeAddons deleteExpiredCluster unregister removeServiceBalancers removeEndpoint removeNetwork
     eraseHubCredentials eraseAllCredentials`.split(/\s+/),
 ];
@@ -80,6 +80,7 @@ describe('the build', () => {
     const run = await build(['master-0', 'master-1', 'worker-0'].map((name) => machine(name)));
     expect(await run.untilEnded()).toEqual(COMPLETED);
     expect(run.steps).toEqual([
+      'findRefusal',
       'checkIfBuilt',
       'chooseImage',
       'ensureNetwork',
@@ -190,9 +191,10 @@ describe('a built cluster', () => {
       },
     });
     expect(await run.untilEnded()).toEqual(COMPLETED);
-    expect(stepsAfter(run, 'findDueWork').slice(0, 3)).toEqual([
+    expect(stepsAfter(run, 'findDueWork').slice(0, 4)).toEqual([
       'recordMachines',
       'deleteExpiredCluster',
+      'findRefusal',
       'unregister',
     ]);
     expect(run.reasons[0]).toBe('Expired');
@@ -245,7 +247,7 @@ describe('a change of the spec', () => {
       expect(await run.untilEnded()).toEqual(COMPLETED);
       const first = await temporal.workflow.getHandle(run.workflowId, runId).describe();
       expect(first.status.name).toBe('CONTINUED_AS_NEW');
-      expect(stepsAfter(run, 'awaitNode').slice(0, 2)).toEqual(['verifyMachine', 'checkIfBuilt']);
+      expect(stepsAfter(run, 'awaitNode').slice(0, 2)).toEqual(['verifyMachine', 'findRefusal']);
       expect(run.callsTo('checkChange')).toHaveLength(2);
       expect(run.reports.filter(({ state }) => state !== 'Progressing')).toEqual([run.lastReport]);
     },
@@ -321,7 +323,7 @@ describe('a change of the spec', () => {
     await run.untilCalled('awaitNode');
     await run.update({ generation: 2 });
     expect(await run.untilEnded()).toEqual(COMPLETED);
-    expect(stepsAfter(run, 'awaitNode')[0]).toBe('checkIfBuilt');
+    expect(stepsAfter(run, 'awaitNode')[0]).toBe('findRefusal');
   });
 });
 
@@ -339,6 +341,7 @@ describe('a deletion', () => {
     );
     expect(await run.untilEnded()).toEqual(COMPLETED);
     expect(run.steps).toEqual([
+      'findRefusal',
       'unregister',
       'removeServiceBalancers',
       'recordMachines',
@@ -374,7 +377,7 @@ describe('a deletion', () => {
   test("of a detached cluster leaves the machines and the owner's kubeconfig", async () => {
     const run = await remove({ isDetached: true });
     expect(await run.untilEnded()).toEqual(COMPLETED);
-    expect(run.steps).toEqual(['unregister', 'eraseHubCredentials']);
+    expect(run.steps).toEqual(['findRefusal', 'unregister', 'eraseHubCredentials']);
     expect(run.released.leftBehind).toContain('Secret dev-kubeconfig');
   });
 });
