@@ -25,6 +25,7 @@ import {
   userOf,
   type Kubeconfigs,
 } from './kubeconfigs.ts';
+import { fetchTaskCluster } from './task-cluster.ts';
 
 const MAX_ERROR_LENGTH = 1000;
 
@@ -37,7 +38,7 @@ export const accessActivities = ({ hub }: ClusterDependencies) => ({
   },
 
   async rotateCredentials(task: AccessTask): Promise<void> {
-    const cluster = await hub.get(provisionedClusters, task);
+    const cluster = await fetchTaskCluster(hub, task);
     if (!cluster || !mayChangeCredentials(cluster)) return;
     const failure = await tryToUpdateAccess({ hub, cluster }, publishOwnerKubeconfig);
     if (failure) throw failure;

@@ -12,6 +12,8 @@ import { readKey, type ClusterOnHub } from './credentials.ts';
 import { readKubeconfigs, userOf, writeKubeconfigs } from './kubeconfigs.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
+/** On a binding: the last completed rotation, so that a hub which has lost its own record does not repeat it. */
+const ROTATION = 'slipway.dev/rotation';
 
 /**
  * Leaves each holder with one stored certificate, whose user is the only one in the holder's binding.
@@ -29,17 +31,19 @@ async function bindCredential(
 ): Promise<void> {
   const name = bindingNameOf(holder);
   let binding = await client.get(clusterRoleBindings, { name });
-  async function bind(users: string[]): Promise<void> {
+  async function bind(users: string[], completed: string | undefined): Promise<void> {
     const subjects = [...new Set(users)].map((user) => ({
       apiGroup: RBAC,
       kind: 'User',
       name: user,
     }));
-    if (isDeepStrictEqual(subjects, binding?.subjects)) return;
+    const isRecorded = completed === binding?.metadata.annotations?.[ROTATION];
+    if (isRecorded && isDeepStrictEqual(subjects, binding?.subjects)) return;
+    const annotations = completed ? { [ROTATION]: completed } : undefined;
     // The write is conditional, so that one that arrives late cannot bring back a revoked user.
     const resourceVersion = binding?.metadata.resourceVersion ?? ONLY_IF_ABSENT;
     binding = await client.apply(clusterRoleBindings, {
-      metadata: { name, labels: managedBySlipway, resourceVersion },
+      metadata: { name, labels: managedBySlipway, annotations, resourceVersion },
       roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'cluster-admin' },
       subjects,
     });
@@ -50,18 +54,19 @@ async function bindCredential(
   const boundUsers = (binding?.subjects ?? []).flatMap((subject) =>
     subject.kind === 'User' ? subject.name : [],
   );
-  const rotation = requestedRotationOf(onHub.cluster, holder) ?? stored.rotations[holder];
-  const isRotationDue = rotation !== stored.rotations[holder];
+  const lastRotation = stored.rotations[holder] ?? binding?.metadata.annotations?.[ROTATION];
+  const rotation = requestedRotationOf(onHub.cluster, holder) ?? lastRotation;
+  const isRotationDue = rotation !== lastRotation;
   const user = chooseUser(holder, { boundUsers, storedUser, isRotationDue, now: Date.now() });
-  if (user !== storedUser) {
+  if (user !== storedUser || rotation !== stored.rotations[holder]) {
     const address = required(stored.endpoints.hub, "the hub's kubeconfig");
     const credentials = await issueCertificate(await readKey(onHub, 'ca'), { commonName: user });
-    await bind([...boundUsers, user]);
+    await bind([...boundUsers, user], lastRotation);
     await writeKubeconfigs(onHub, stored, {
       ...stored,
       endpoints: { ...stored.endpoints, [holder]: { ...address, credentials } },
       rotations: { ...stored.rotations, [holder]: rotation },
     });
   }
-  await bind([user]);
+  await bind([user], rotation);
 }

@@ -8,11 +8,12 @@ import { ignoring, retryOnConflict } from '../../../src/kube/errors.ts';
 import type { AccessTask } from '../../../temporal/access-tasks.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { readOwnerKubeconfig } from './kubeconfigs.ts';
+import { fetchTaskCluster } from './task-cluster.ts';
 
 export const kubeconfigRequestActivities = ({ hub }: ClusterDependencies) => ({
   answerRequest: (task: AccessTask): Promise<void> =>
     retryOnConflict(async () => {
-      const cluster = await hub.get(provisionedClusters, task);
+      const cluster = await fetchTaskCluster(hub, task);
       const publicKey = cluster?.metadata.annotations?.[task.request];
       if (!publicKey || !isPublicKey(publicKey)) return;
       // Until the cluster is marked as built, Slipway may still discard it.

@@ -16,7 +16,7 @@ import { parseStoredKubeconfig, renderKubeconfig } from '../../../src/kube/store
 import { MemberClients } from '../../../src/members/access/member-clients.ts';
 import { describeCertificate, issueAdministrator } from '../../../src/pki/certificates.ts';
 import { buildCluster } from '../../support/clusters/built-clusters.ts';
-import { connectAsOwner } from '../../support/clusters/claims.ts';
+import { connectAsOwner, deleteCluster } from '../../support/clusters/claims.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
 import {
   eventually,
@@ -28,15 +28,15 @@ import {
 } from '../../support/sandbox/sandbox.ts';
 
 const FORBIDDEN = { code: 403 };
-let team, dev, member, requester, approver, stranger;
+let team, elsewhere, dev, member, requester, approver, stranger;
 
 beforeAll(async () => {
-  team = await newTeam();
+  [team, elsewhere] = await Promise.all([newTeam(), newNamespace()]);
   [dev, requester, approver, stranger] = await Promise.all([
     buildCluster(team),
     userWithRole('slipway-requester', team.namespace),
     userWithRole('slipway-approver', team.namespace),
-    newNamespace().then((namespace) => userWithRole('slipway-requester', namespace)),
+    userWithRole('slipway-requester', elsewhere),
   ]);
   member = { name: `dev.${team.namespace}` };
 }, 200_000);
@@ -113,6 +113,23 @@ test("a requester cannot forge an answer, flood the cluster with requests, or ro
   ]) {
     await expect(annotate(requester.client, annotations)).rejects.toThrow(refusal);
   }
+});
+
+test("another team cannot get the kubeconfig through a ProvisionedCluster that has the cluster's id", async () => {
+  const annotations = { 'slipway.dev/built-at': timestamp(new Date()) };
+  const metadata = { namespace: elsewhere, name: 'dev', annotations };
+  const copy = await hub.create(provisionedClusters, { metadata, spec: dev.spec });
+  onTestFinished(() => deleteCluster(copy));
+  expect(
+    await slipway(
+      '--kubeconfig',
+      stranger.kubeconfig,
+      '-n',
+      elsewhere,
+      'kubeconfig',
+      'provisionedcluster/dev',
+    ),
+  ).toEqual({ status: 1, stdout: '', stderr: expect.stringContaining('has no kubeconfig') });
 });
 
 test("an owner's kubeconfig cannot be used after a rotation, even if the hub's Secret is restored", async () => {

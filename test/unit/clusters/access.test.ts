@@ -91,6 +91,7 @@ describe('a rotation', async () => {
       create: (_kind, object) => write(object),
       apply: (_kind, object) => write(object),
       patch: (_kind, _key, object) => write(object),
+      lose: (name) => objects.delete(name),
       bound: (holder) => objects.get(`slipway:${holder}`).subjects.map(({ name }) => name),
     };
     return servers;
@@ -124,6 +125,18 @@ describe('a rotation', async () => {
       await bindCredentials(onHub, hub);
     },
   );
+
+  test('is not repeated by a hub that has lost its kubeconfigs', async () => {
+    const hub = await newCluster();
+    const onHub = { hub, cluster: annotated({ 'slipway.dev/rotate-owner': '1' }) };
+    await bindCredentials(onHub, hub);
+    const before = hub.bound('owner');
+    hub.lose('id-kubeconfig');
+    await refreshKubeconfigs({ ...onHub, account: { spec: {} } });
+    await bindCredentials(onHub, hub);
+    expect(hub.bound('owner')).toEqual(before);
+    expect([userOf((await readKubeconfigs(onHub)).endpoints.owner)]).toEqual(before);
+  });
 
   test("never falls back on the hub's kubeconfig for an owner who has none", async () => {
     expect(await readOwnerKubeconfig({ hub: await newCluster(), cluster: BUILT })).toBeUndefined();
