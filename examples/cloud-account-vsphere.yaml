@@ -17,11 +17,11 @@ spec:
     - name: network-plugin
       secretRef: { name: network-plugin, key: manifest.yaml }
     # The manifest of cloud-provider-vsphere. Give it the datacenter ${slipway.region} and a
-    # read-only vCenter user.
+    # vCenter user that can only read team-a's folder.
     - name: cloud-controller
       secretRef: { name: vsphere-cloud-controller, key: manifest.yaml }
     # The manifest of vsphere-csi-driver. Give it the cluster-id ${slipway.clusterID} and a vCenter
-    # user of its own.
+    # user that is limited to team-a's folder and datastore.
     - name: storage-driver
       secretRef: { name: vsphere-storage-driver, key: manifest.yaml }
     - name: storage-class

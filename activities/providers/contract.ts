@@ -72,6 +72,7 @@ export interface Provider {
    */
   ensureMachine(machine: MachineIdentity, image: string): Promise<Instance>;
   bootAdditions?(role: BootSpec['role']): BootAdditions;
+  /** Boot data may hold the cluster's keys. Nothing that another cluster's credentials can read may show it. */
   sendBootData(machine: MachineIdentity, cloudConfig: string): Promise<void>;
   /**
    * Why a machine that has its boot data is not a node yet, if the platform can tell. Stalls if the

@@ -1,4 +1,4 @@
-// A small cluster of real nodes on each of the other two platforms, where user data is the payload itself.
+// A small cluster of real nodes on each of the other two platforms, where the boot data is given as user data.
 import { verify } from 'unixcrypt';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { cloudAccounts } from '../../src/api/cloud-account.ts';

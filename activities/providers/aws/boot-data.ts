@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { awsCodeOf, ignoreNotFound } from '../../../src/aws/errors.ts';
 import { toCloudConfig } from '../../../src/clusters/kubeadm/user-data.ts';
 import { Stalled } from '../../../src/common/failures.ts';
+import { APPLY_BOOT_DATA } from '../boot-stub.ts';
 import type { MachineIdentity } from '../contract.ts';
 import type { AwsSession } from './session.ts';
 import { tagsFor } from './tags.ts';
@@ -12,7 +13,6 @@ const MAX_SECRET_BYTES = 65_536;
 const LOCATION_FILE = '/run/slipway/boot-data.json';
 const FETCH_FILE = '/run/slipway/fetch.py';
 
-/** A running cloud-init takes no second config, so this script applies our `write_files` and `runcmd` itself. */
 const FETCH_SCRIPT = `import base64, gzip, json, os, subprocess, sys, time, yaml
 
 with open(sys.argv[1]) as location:
@@ -23,14 +23,7 @@ while (answer := subprocess.run(command, stdout=subprocess.PIPE)).returncode != 
     time.sleep(5)
 
 config = yaml.safe_load(gzip.decompress(base64.b64decode(answer.stdout)))
-for file in config["write_files"]:
-    os.makedirs(os.path.dirname(file["path"]), exist_ok=True)
-    with open(file["path"], "wb") as out:
-        os.fchmod(out.fileno(), int(file["permissions"], 8))
-        out.write(base64.b64decode(file["content"]) if "encoding" in file else file["content"].encode())
-for step in config["runcmd"]:
-    subprocess.run(step, check=True)
-`;
+${APPLY_BOOT_DATA}`;
 
 const secretNameOf = ({ cluster }: AwsSession, { name }: MachineIdentity): string =>
   `slipway/${cluster.spec.id}/${name}`;

@@ -17,6 +17,8 @@ export const CONFIG_KEYS = {
   template: 'slipway.template',
   /** The keys of the disks that came from the template, and may be destroyed with the VM. */
   disks: 'slipway.disks',
+  /** Set from the first power-on until the boot data is sent. Unlike guestinfo, the guest cannot write it. */
+  awaitsBootData: 'slipway.awaits-boot-data',
 } as const;
 
 const vmShape = z.object({

@@ -1,14 +1,18 @@
 import { z } from 'zod';
+import { policyOf } from '../../../src/clusters/accounts/operations.ts';
 import { hostNameOf, ordinalOf } from '../../../src/clusters/maintenance/machines.ts';
 import { Stalled } from '../../../src/common/failures.ts';
+import { formatDuration } from '../../../src/common/text.ts';
+import { waitFor } from '../../../src/common/wait.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
 import type { Instance, MachineIdentity } from '../contract.ts';
 import { fetchHardware, buildCardChange, removalOf, resizeSpecFor } from './hardware.ts';
 import { chooseHost, locate, locateTemplate } from './inventory.ts';
 import { findVm, instanceUuidOf, CONFIG_KEYS, type OwnVm } from './marks.ts';
+import { GUESTINFO, seal, STUB_USER_DATA } from './sealed-boot-data.ts';
 import type { VsphereSession } from './session.ts';
 import { toExtraConfig } from './vcenter/extra-config.ts';
-import { isFault, many, ref, ignoringFaults, VcenterFault } from './vcenter/shapes.ts';
+import { isFault, many, ref, ignoringFaults, type VcenterFault } from './vcenter/shapes.ts';
 import type { Ref, Struct } from './vcenter/soap.ts';
 
 const reconfigure = ({ vcenter, signal }: VsphereSession, vm: Ref, spec: Struct): Promise<void> =>
@@ -22,7 +26,7 @@ async function awaitTasks({ vcenter, signal }: VsphereSession, entity: Ref): Pro
   }
 }
 
-/** The VM stays off until it has its boot data. */
+/** The VM stays off until `sendBootData` starts it. */
 export async function ensureMachine(
   vsphere: VsphereSession,
   machine: MachineIdentity,
@@ -118,6 +122,7 @@ async function requireVm(vsphere: VsphereSession, machine: MachineIdentity): Pro
   );
 }
 
+/** The boot data is sent once, so that nothing that runs in the guest later can ask for it with a key of its own. */
 export async function sendBootData(
   vsphere: VsphereSession,
   machine: MachineIdentity,
@@ -125,7 +130,17 @@ export async function sendBootData(
 ): Promise<void> {
   await awaitTasks(vsphere, (await requireVm(vsphere, machine)).ref);
   const vm = await requireVm(vsphere, machine);
-  if (!vm.isOff) return;
+  if (vm.isOff) await startWithStub(vsphere, vm);
+  else if (!vm.settings[CONFIG_KEYS.awaitsBootData]) return;
+  await reconfigure(vsphere, vm.ref, {
+    extraConfig: toExtraConfig({
+      [GUESTINFO.bootData]: seal(cloudConfig, await awaitGuestKey(vsphere, machine)),
+      [CONFIG_KEYS.awaitsBootData]: '',
+    }),
+  });
+}
+
+async function startWithStub(vsphere: VsphereSession, vm: OwnVm): Promise<void> {
   const { nodeName } = vm.instance;
   const {
     cards: [card],
@@ -146,19 +161,29 @@ export async function sendBootData(
     extraConfig: toExtraConfig({
       'guestinfo.metadata': toBase64(JSON.stringify(metadata)),
       'guestinfo.metadata.encoding': 'base64',
-      'guestinfo.userdata': toBase64(cloudConfig),
+      'guestinfo.userdata': toBase64(STUB_USER_DATA),
       'guestinfo.userdata.encoding': 'base64',
+      // An empty value removes what an earlier boot, or the template, has left.
+      [GUESTINFO.publicKey]: '',
+      [GUESTINFO.bootData]: '',
+      [CONFIG_KEYS.awaitsBootData]: 'true',
     }),
   });
-  await vsphere.vcenter
-    .run('PowerOnVM_Task', vm.ref, {}, vsphere.signal)
-    .catch(async (error: unknown) => {
-      // The VM may stay off for days with the keys in its settings. The next attempt sends them again.
-      if (error instanceof VcenterFault && (await requireVm(vsphere, machine)).isOff) {
-        await eraseBootData(vsphere, machine);
-      }
-      throw error;
-    });
+  await vsphere.vcenter.run('PowerOnVM_Task', vm.ref, {}, vsphere.signal);
+}
+
+function awaitGuestKey(vsphere: VsphereSession, machine: MachineIdentity): Promise<string> {
+  const { joinTimeoutSeconds } = policyOf(vsphere);
+  return waitFor(async () => (await requireVm(vsphere, machine)).settings[GUESTINFO.publicKey], {
+    signal: vsphere.signal,
+    intervalMs: 5000,
+    timeoutMs: joinTimeoutSeconds * 1000,
+    onTimeout: () =>
+      new Stalled(
+        'MachineFailed',
+        `machine ${machine.name} did not ask for its boot data in ${formatDuration(joinTimeoutSeconds)}; check that its network has DHCP, and its template open-vm-tools, cloud-init, Python and openssl, then run "slipway retry" to replace it`,
+      ),
+  });
 }
 
 export async function checkMachine(
@@ -172,7 +197,6 @@ export async function checkMachine(
     : `VM ${instance.nodeName} has reported no address; its template needs open-vm-tools, and its network DHCP`;
 }
 
-/** Anyone who may see a VM's settings can read its user data. */
 export async function eraseBootData(
   vsphere: VsphereSession,
   machine: MachineIdentity,
@@ -180,7 +204,11 @@ export async function eraseBootData(
   const vm = await findVm(vsphere, machine);
   if (!vm?.settings['guestinfo.userdata']) return;
   await reconfigure(vsphere, vm.ref, {
-    extraConfig: toExtraConfig({ 'guestinfo.userdata': '', 'guestinfo.userdata.encoding': '' }),
+    extraConfig: toExtraConfig({
+      'guestinfo.userdata': '',
+      'guestinfo.userdata.encoding': '',
+      [GUESTINFO.bootData]: '',
+    }),
   });
 }
 

@@ -2,12 +2,14 @@ import { verify } from 'unixcrypt';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { PlatformClients } from '../../../activities/providers/platform-clients.ts';
+import { GUESTINFO } from '../../../activities/providers/vsphere/sealed-boot-data.ts';
 import { Ref } from '../../../activities/providers/vsphere/vcenter/soap.ts';
 import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import { fromBase64, secrets, secretText } from '../../../src/kube/builtin.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
 import { VCENTER_LOGIN } from '../../../src/sandbox/platforms/vsphere.ts';
 import { readBootData } from '../../../src/sandbox/simulator/boot-data.ts';
+import { unseal } from '../../../src/sandbox/simulator/platforms/vsphere-guest.ts';
 import {
   fetchClaimedCluster,
   decide,
@@ -128,8 +130,8 @@ test('every field of a claim takes effect', async () => {
 
   const sent = team.gate.calls
     .flatMap(({ input }) => input.spec?.extraConfig ?? [])
-    .filter(({ key, value }) => key === 'guestinfo.userdata' && value)
-    .map(({ value }) => fromBase64(value));
+    .filter(({ key, value }) => key === GUESTINFO.bootData && value)
+    .map(({ value }, index) => unseal(vms[index]['config.uuid'], value));
   const [initNode, worker] = sent.map(readBootData);
   expect(initNode.kubeadm.controlPlaneEndpoint).toBe(`${block.vcenterKcpIp}:6443`);
   expect(initNode.files.get('/run/slipway/kubeadm.yaml')).toContain('podSubnet: 10.200.0.0/16');
@@ -348,7 +350,7 @@ test('many clusters share one login, renew it once when it expires, and log out 
   expect(team.gate.timesCalled('Logout')).toBe(1);
 });
 
-test('without DRS the machines take the hosts in turn, and a VM that cannot be powered on keeps no user data', async () => {
+test('without DRS the machines take the hosts in turn, and a VM that cannot be powered on is sent no boot data', async () => {
   team.gate.on('RetrievePropertiesEx', (forward, { specSet }) =>
     specSet.objectSet.obj.type === 'ClusterComputeResource'
       ? forward().then(
@@ -375,7 +377,7 @@ test('without DRS the machines take the hosts in turn, and a VM that cannot be p
     draft.once((provider) => provider.sendBootData(MASTER, '#cloud-config\n')),
   ).rejects.toMatchObject(stalled('NotAuthorized', 'Interact.PowerOn'));
   const [{ ref }] = await vmsIn(team.vmFolder);
-  expect((await readVm(ref))['config.extraConfig']).toMatchObject({ 'guestinfo.userdata': '' });
+  expect((await readVm(ref))['config.extraConfig']).toMatchObject({ [GUESTINFO.bootData]: '' });
   await draft.tearDown();
 });
 

@@ -1,4 +1,8 @@
 import { z } from 'zod';
+import {
+  GUESTINFO,
+  STUB_USER_DATA,
+} from '../../../../activities/providers/vsphere/sealed-boot-data.ts';
 import type { Vcenter } from '../../../../activities/providers/vsphere/vcenter/client.ts';
 import {
   toExtraConfig,
@@ -10,6 +14,7 @@ import { fromBase64 } from '../../../kube/builtin.ts';
 import { parseDocuments } from '../../../kube/yaml.ts';
 import { readBootData } from '../boot-data.ts';
 import type { SimulatedMachine } from '../machine.ts';
+import { guestKeyOf, unseal } from './vsphere-guest.ts';
 
 /** The VMs that the simulator starts with. */
 const BUILT_IN = /^DC0_/;
@@ -38,7 +43,8 @@ export function vsphereMachines(vcenter: Vcenter): () => Promise<SimulatedMachin
       (await vcenter.read(vm, z.object({ 'config.extraConfig': extraConfigShape })))[
         'config.extraConfig'
       ];
-    const readUserData = async (): Promise<string> => {
+    let bootedWith: string | undefined;
+    async function bootData(): Promise<string | undefined> {
       const guest = await readExtraConfig();
       if (
         !guest['guestinfo.userdata'] ||
@@ -47,24 +53,35 @@ export function vsphereMachines(vcenter: Vcenter): () => Promise<SimulatedMachin
       ) {
         throw new Error("cloud-init cannot read the VM's guestinfo");
       }
-      return fromBase64(guest['guestinfo.userdata']);
-    };
-    let bootedWith: Promise<string> | undefined;
+      if (!guest[GUESTINFO.publicKey]) {
+        // This is how the simulator is told what the guest's tools would report.
+        const reported = {
+          'SET.guest.ipAddress': address,
+          [GUESTINFO.publicKey]: guestKeyOf(uuid),
+        };
+        await vcenter.run('ReconfigVM_Task', vm, {
+          spec: { extraConfig: toExtraConfig(reported) },
+        });
+      }
+      const [userData, sealed] = [
+        fromBase64(guest['guestinfo.userdata']),
+        guest[GUESTINFO.bootData],
+      ];
+      if (userData !== STUB_USER_DATA) bootedWith = userData;
+      else if (sealed) bootedWith = unseal(uuid, sealed);
+      return bootedWith;
+    }
     return {
       id: uuid,
       providerID: `vsphere://${uuid}`,
       address,
       // A VM that Slipway did not clone has no such note, and boots with the cluster's version.
       image: async () => (await readExtraConfig())['slipway.template'] ?? '',
-      async bootData() {
-        // This is how the simulator is told what the guest's tools would report.
-        await vcenter.run('ReconfigVM_Task', vm, {
-          spec: { extraConfig: toExtraConfig({ 'SET.guest.ipAddress': address }) },
-        });
-        bootedWith = readUserData();
-        return bootedWith;
+      bootData,
+      async isBehind(endpoint) {
+        const text = bootedWith ?? (await bootData());
+        return text !== undefined && holdsAddress(text, endpoint);
       },
-      isBehind: async (endpoint) => holdsAddress(await (bootedWith ?? readUserData()), endpoint),
     };
   }
 
