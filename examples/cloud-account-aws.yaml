@@ -20,7 +20,9 @@ spec:
     # --configure-cloud-routes=false.
     - name: cloud-controller
       secretRef: { name: aws-cloud-controller, key: manifest.yaml }
-    # The manifest of aws-ebs-csi-driver. Give it credentials of its own.
+    # The manifest of aws-ebs-csi-driver. Give it credentials for team-a alone, with the policy
+    # docs/aws/storage-policy.json, and the flag
+    # --extra-tags=slipway.dev/cluster=${slipway.namespace}/${slipway.clusterName}.
     - name: storage-driver
       secretRef: { name: aws-storage-driver, key: manifest.yaml }
     - name: storage-class
