@@ -37,11 +37,7 @@ export async function writeCloudProviderConfig(
       `${source} holds the credentials of HarvesterCluster ${holder}; give each cluster a ConfigMap of its own in updateCloudProviderConfig`,
     );
   }
-  const filled = withCredentials(
-    text,
-    request,
-    await ensureCloudProviderAccess(harvester, guest, 'everywhere'),
-  );
+  const filled = withCredentials(text, request, await ensureCloudProviderAccess(harvester, guest));
   if (filled === text && holder === keyText(guest)) return;
   const patch = {
     metadata: {

@@ -24,6 +24,12 @@ export const harvesterAccount = z.strictObject({
     .describe(
       "The namespaces on Harvester that a template's `targetNamespace` may name. `*` allows every namespace.",
     ),
+  insecureSharedTargetNamespaces: z
+    .boolean()
+    .optional()
+    .describe(
+      "Lets this account's clusters share a target namespace with clusters of other teams, although one of them has `updateCloudProviderConfig`. The owner of that one can then read and change the disks and VMs of all of them.",
+    ),
   podCIDR: fields.cidr
     .default('10.244.0.0/16')
     .describe('The address range of the Pods in each cluster.'),

@@ -2,7 +2,7 @@
 import { isIPv4 } from 'node:net';
 import { parseAllDocuments } from 'yaml';
 import { manifestsKeyOf, type CloudProviderRequest } from '../../../src/api/harvester-cluster.ts';
-import { belongsTo, markOf } from '../../../src/api/names.ts';
+import { belongsTo } from '../../../src/api/names.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { asRecord, omit } from '../../../src/common/json.ts';
 import {
@@ -21,7 +21,13 @@ import { keyText, uidOf, type KubeObject, type Resource } from '../../../src/kub
 import { renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { parseDocuments, toYaml } from '../../../src/kube/yaml.ts';
 import { readReferenced } from '../../../src/runtime/references.ts';
-import { candidateNamesOf, nameTaken, type GuestCluster } from './marks.ts';
+import {
+  accessKeysOf,
+  clusterRoles,
+  ensureCloudProviderRights,
+  ensureMarked,
+} from './cloud-provider-rights.ts';
+import type { GuestCluster } from './marks.ts';
 import { waitForHarvester, type HarvesterSession } from './session.ts';
 
 const SYSTEM = 'kube-system';
@@ -88,59 +94,20 @@ export function withCredentials(
   return manifests.trim() ? `${manifests.replace(/\n?$/, '\n')}---\n${added}` : added;
 }
 
-function keysOf({ target: namespace }: HarvesterSession, guest: GuestCluster) {
-  const { unique: name } = candidateNamesOf(guest, 'cloud-provider');
-  return {
-    account: { namespace, name },
-    binding: { name },
-    token: { namespace, name: `${name}-token` },
-  };
-}
-
-/**
- * Returns a kubeconfig for a ServiceAccount that only this cluster uses. The cloud provider's role may
- * change any disk and balancer in its scope. Users of Cluster API already hold an identity, so they
- * get the role `everywhere`, as the original provider gave it. A claim's owner holds no identity.
- */
+/** Returns a kubeconfig for a ServiceAccount that only this cluster uses. */
 export async function ensureCloudProviderAccess(
   harvester: HarvesterSession,
   guest: GuestCluster,
-  scope: 'everywhere' | 'target namespace',
 ): Promise<string> {
   const { client, target } = harvester;
-  const keys = keysOf(harvester, guest);
-  const ensure = async <T extends KubeObject>(
-    resource: Resource<T>,
-    object: NoInfer<T>,
-  ): Promise<T> => {
-    const present = await client.get(resource, object.metadata);
-    if (present && !belongsTo(guest, present)) throw nameTaken(present, resource.kind);
-    return (
-      present ??
-      client.create(resource, {
-        ...object,
-        metadata: { ...object.metadata, labels: markOf(guest) },
-      })
-    );
-  };
-  const serviceAccount = await ensure(serviceAccounts, { metadata: keys.account });
+  const keys = accessKeysOf(harvester, guest);
+  const serviceAccount = await ensureMarked(harvester, guest, serviceAccounts, {
+    metadata: keys.account,
+  });
   const { name } = serviceAccount.metadata;
   const uid = uidOf(serviceAccount);
-  const granting = (role: string) => ({
-    roleRef: {
-      apiGroup: 'rbac.authorization.k8s.io',
-      kind: 'ClusterRole',
-      name: `harvesterhci.io:${role}`,
-    },
-    subjects: [{ kind: 'ServiceAccount', ...keys.account }],
-  });
-  if (scope === 'everywhere') {
-    await ensure(clusterRoleBindings, { metadata: keys.binding, ...granting('cloudprovider') });
-  } else {
-    await ensure(roleBindings, { metadata: keys.account, ...granting('cloudprovider') });
-    await ensure(clusterRoleBindings, { metadata: keys.binding, ...granting('csi-driver') });
-  }
-  await ensure(secrets, {
+  await ensureCloudProviderRights(harvester, guest);
+  await ensureMarked(harvester, guest, secrets, {
     metadata: {
       ...keys.token,
       annotations: {
@@ -191,9 +158,11 @@ export async function removeCloudProviderAccess(
   harvester: HarvesterSession,
   guest: GuestCluster,
 ): Promise<void> {
-  const { account, binding, token } = keysOf(harvester, guest);
+  const { account, storageBinding, token, clusterWide } = accessKeysOf(harvester, guest);
   const made: [Resource, KubeObject['metadata']][] = [
-    [clusterRoleBindings, binding],
+    [clusterRoleBindings, clusterWide],
+    [clusterRoles, clusterWide],
+    [roleBindings, storageBinding],
     [roleBindings, account],
     [secrets, token],
     [serviceAccounts, account],

@@ -6,6 +6,8 @@ import {
   type HarvesterClusterSpec,
 } from '../../../src/api/harvester-cluster.ts';
 import { harvesterMachineTemplates } from '../../../src/api/harvester-machine.ts';
+import { CLOUD_PROVIDER_RIGHTS } from '../../../src/api/harvester-rights.ts';
+import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import type { ClaimScope } from '../../../src/clusters/platform.ts';
 import type { KubeObject, Resource } from '../../../src/kube/objects.ts';
 import {
@@ -14,6 +16,7 @@ import {
   secretVersions,
   type ObjectReader,
 } from '../../../src/runtime/readers.ts';
+import { neighboursOf } from './neighbours.ts';
 import { templateReferenceOf, type TemplateField } from './templates.ts';
 
 export async function readClaimInputs(claim: ClaimScope) {
@@ -30,15 +33,22 @@ export async function readClaimInputs(claim: ClaimScope) {
   return {
     templates: templates.map((template) => [template?.metadata.uid, template?.metadata.generation]),
     references: clusterSpec && (await readReferencedVersions(clusterSpec, claim.hub)),
+    neighbours: clusterSpec && (await readNeighbours(claim, clusterSpec)),
   };
 }
 
-/** The resource versions of the identity Secret and of the cloud provider's manifests. */
+async function readNeighbours({ namespace, hub }: ClaimScope, template: HarvesterClusterSpec) {
+  const neighbours = neighboursOf({ namespace, template }, await hub.list(provisionedClusters));
+  return neighbours.map(({ metadata, status }) => `${metadata.uid} ${status?.platformID}`).sort();
+}
+
+/** The resource versions of the identity Secret and of the cloud provider's manifests, and that provider's rights. */
 export async function readReferencedVersions(spec: HarvesterClusterSpec, hub: ObjectReader) {
   const request = cloudProviderRequestOf(spec);
   return {
     identity: await fetchResourceVersion(hub, secretVersions, spec.identitySecret),
     manifests:
       request && (await fetchResourceVersion(hub, configMapVersions, manifestsKeyOf(request))),
+    rights: request && CLOUD_PROVIDER_RIGHTS,
   };
 }

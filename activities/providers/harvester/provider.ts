@@ -3,6 +3,7 @@
 import { cloudProviderRequestOf } from '../../../src/api/harvester-cluster.ts';
 import { annotations, API_PORT, labels, SYSTEM_NAMESPACE } from '../../../src/api/names.ts';
 import { hostNameOf } from '../../../src/clusters/maintenance/machines.ts';
+import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { renderObjects } from '../../../src/delivery/content/render.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
@@ -22,7 +23,9 @@ import {
   removeCloudProviderAccess,
   withCredentials,
 } from './cloud-provider.ts';
+import { ensureCloudProviderRights } from './cloud-provider-rights.ts';
 import { ROLE_LABEL } from './marks.ts';
+import { checkAccountHasNoNeighbours, checkNoNeighbours } from './neighbours.ts';
 import { checkPool, ensurePool, removePool } from './pools.ts';
 import { confineToZone, resolveMachine, type ResolvedMachine } from './resolve.ts';
 import { virtualMachines, vmInstances, ZONE_LABEL, type VirtualMachine } from './resources.ts';
@@ -49,11 +52,9 @@ type Templates = NonNullable<ProviderInput['cluster']['spec']['harvester']>;
 
 export const harvesterClient: PlatformClient = { withProvider, probeAccount };
 
-async function probeAccount({
-  hub,
-  account: { metadata, spec },
-  signal,
-}: AccountInput): Promise<string> {
+async function probeAccount({ hub, account, signal }: AccountInput): Promise<string> {
+  const { metadata, spec } = account;
+  await checkAccountHasNoNeighbours(account, hub);
   if (!spec.credentialsSecretRef) {
     return 'it has no credentials of its own, so each template brings them';
   }
@@ -94,9 +95,10 @@ function withProvider<T>(
 
 function createProvider(
   harvester: HarvesterSession,
-  { cluster: { metadata, spec, status } }: ProviderInput,
+  { hub, cluster, account }: ProviderInput,
   templates: Templates,
 ): Provider {
+  const { metadata, spec, status } = cluster;
   const guest = {
     id: spec.id,
     namespace: metadata.namespace,
@@ -135,6 +137,15 @@ function createProvider(
   return {
     async preflight() {
       await checkAvailable(harvester);
+      if (!isBuilt(cluster)) {
+        const occupant = {
+          namespace: metadata.namespace,
+          template: templates.cluster,
+          platformID: await fetchHarvesterId(harvester),
+          createdAt: metadata.creationTimestamp,
+        };
+        await checkNoNeighbours(occupant, account, hub);
+      }
       await checkPool(harvester, templates.cluster);
       if (cloudProvider) await readManifests(harvester, cloudProvider);
       const image = await findImage('master');
@@ -146,6 +157,8 @@ function createProvider(
 
     async ensureNetwork() {
       await ensureNamespace(harvester);
+      // Here as well as with the add-ons, so that a cluster does not keep old rights by not answering.
+      if (cloudProvider) await ensureCloudProviderRights(harvester, guest);
       await ensurePool(harvester, guest, templates.cluster);
     },
 
@@ -225,7 +238,7 @@ function createProvider(
       const filled = withCredentials(
         text,
         cloudProvider,
-        await ensureCloudProviderAccess(harvester, guest, 'target namespace'),
+        await ensureCloudProviderAccess(harvester, guest),
       );
       const list = { kind: 'List', items: parseDocuments(filled, source) };
       return [

@@ -6,6 +6,8 @@ import {
   type HarvesterCluster,
 } from '../../api/harvester-cluster.ts';
 import { harvesterMachines, type HarvesterMachine } from '../../api/harvester-machine.ts';
+import { CLOUD_PROVIDER_RIGHTS } from '../../api/harvester-rights.ts';
+import { digest } from '../../common/digest.ts';
 import {
   configMapVersions,
   fetchResourceVersion,
@@ -26,6 +28,8 @@ export interface HarvesterClusterInputs extends PauseInputs {
   identityVersion?: string;
   /** The same for the ConfigMap that `updateCloudProviderConfig` names. */
   manifestsVersion?: string;
+  /** A digest of the rights that this release gives to a cloud provider. */
+  rightsDigest?: string;
 }
 
 export async function readHarvesterClusterInputs(
@@ -48,6 +52,7 @@ export async function readHarvesterClusterInputs(
     identityVersion: await fetchResourceVersion(hub, secretVersions, spec.identitySecret),
     manifestsVersion:
       request && (await fetchResourceVersion(hub, configMapVersions, manifestsKeyOf(request))),
+    rightsDigest: request && digest(CLOUD_PROVIDER_RIGHTS),
   };
 }
 

@@ -93,12 +93,35 @@ const webhookPolicies: AdmissionPolicy[] = [
   },
 ];
 
+const roleOf = (name: string, ...grants: [string, string, string[]][]): Manifest => ({
+  apiVersion: 'rbac.authorization.k8s.io/v1',
+  kind: 'ClusterRole',
+  metadata: { name: `harvesterhci.io:${name}` },
+  rules: grants.map(([group, resource, verbs]) => ({
+    apiGroups: [group],
+    resources: [resource],
+    verbs,
+  })),
+});
+
+/** The rules of Harvester's roles for guest clusters that reach VMs and disks. */
+const harvesterRoles = [
+  roleOf(
+    'cloudprovider',
+    ['', 'persistentvolumeclaims', ['*']],
+    ['kubevirt.io', 'virtualmachines', ['get', 'list', 'watch']],
+  ),
+  roleOf(
+    'csi-driver',
+    ['kubevirt.io', 'virtualmachines', ['patch']],
+    ['snapshot.storage.k8s.io', 'volumesnapshots', ['*']],
+    ['snapshot.storage.k8s.io', 'volumesnapshotcontents', ['*']],
+    ['harvesterhci.io', 'networkfilesystems', ['*']],
+  ),
+];
+
 export const harvesterApi: Manifest[] = [
   ...HARVESTER_KINDS.map(schemalessCrdOf),
   ...webhookPolicies.flatMap(renderPolicy),
-  {
-    apiVersion: 'rbac.authorization.k8s.io/v1',
-    kind: 'ClusterRole',
-    metadata: { name: 'harvesterhci.io:cloudprovider' },
-  },
+  ...harvesterRoles,
 ];

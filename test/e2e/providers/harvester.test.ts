@@ -108,8 +108,8 @@ test('a wrong kubeconfig, key pair, network or image is named, each correction r
       await harvester.list(bindings, { labelSelector: `slipway.dev/cluster-id=${cluster.spec.id}` })
     ).map(({ roleRef }) => roleRef.name);
   expect([await rolesIn(roleBindings), await rolesIn(clusterRoleBindings)]).toEqual([
-    ['harvesterhci.io:cloudprovider'],
-    ['harvesterhci.io:csi-driver'],
+    ['harvesterhci.io:cloudprovider', 'harvesterhci.io:csi-driver'],
+    [expect.stringContaining(`${namespace}-dev-cloud-provider`)],
   ]);
 
   // What the cloud provider makes for a Service, and the teardown must find.

@@ -1,4 +1,5 @@
 import { Agent, fetch } from 'undici';
+import { clusterRoles } from '../../../activities/providers/harvester/cloud-provider-rights.ts';
 import {
   ipPools,
   loadBalancers,
@@ -92,6 +93,7 @@ export async function listHarvesterObjects(namespace, prefix = namespace) {
     serviceAccounts,
     roleBindings,
     ipPools,
+    clusterRoles,
     clusterRoleBindings,
   ];
   return (await Promise.all(kinds.map(namesOf))).flat();
