@@ -15,13 +15,7 @@ import {
   harvesterError,
   listHarvesterObjects,
 } from '../../support/providers/harvester.ts';
-import {
-  eventually,
-  hub,
-  untilStatus,
-  userWithRole,
-  withReadyReason,
-} from '../../support/sandbox/sandbox.ts';
+import { eventually, hub, userWithRole } from '../../support/sandbox/sandbox.ts';
 
 async function newTeamWithCloudProvider() {
   const team = await newTeamForTest({}, 'Harvester');
@@ -102,22 +96,23 @@ test('an identity that may not write ClusterRoles still gives a cluster its role
 
 test("a team cannot get a cluster into a target namespace where another team's cloud provider reaches", async () => {
   const [first, second] = [await newTeamWithCloudProvider(), await newTeamForTest({}, 'Harvester')];
-  // Each build stops at its load balancer, so that the test makes no VM.
-  for (const { gate } of [first, second]) gate.on('POST loadbalancers', () => harvesterError(422));
-  const untilStopped = ({ namespace }) =>
-    untilStatus(
-      provisionedClusters,
-      { metadata: { namespace, name: 'dev' } },
-      withReadyReason('RequestRefused'),
-    );
-  await decide(await first.claim(), 'Approved');
-  const theirs = await untilStopped(first);
+  // Their cluster exists only on the hub: its build stops at the first call, and it is deleted by detaching.
+  first.gate.on('*', () => harvesterError(401));
+  const { metadata, spec } = (await draftCluster(first)).cluster;
+  const theirs = await hub.create(provisionedClusters, {
+    metadata: { ...metadata, annotations: { 'slipway.dev/detach': metadata.name } },
+    spec: { ...spec, claim: { name: 'request', specDigest: '' } },
+  });
 
-  await second.editTemplate(harvesterClusterTemplates, { targetNamespace: first.namespace });
+  // The pool is checked next, so its absence shows that the claim has got past its neighbour.
+  await second.editTemplate(harvesterClusterTemplates, {
+    targetNamespace: first.namespace,
+    loadBalancerConfig: { ipamType: 'pool', ipPoolRef: 'lost' },
+  });
   const { client } = await userWithRole('slipway-requester', second.namespace);
   const claim = await decide(await second.claim({}, { client }), 'Approved');
   await untilError(claim, 'TargetNamespaceShared', /a targetNamespace of your own/);
 
   await deleteCluster(theirs);
-  await untilStopped(second);
+  await untilError(claim, 'PoolNotFound', /lost/);
 });
