@@ -14,6 +14,7 @@ import { infrastructures } from '../../src/api/infrastructure.ts';
 import { replicationLabelsFor } from '../../src/api/liqo-names.ts';
 import { renews } from '../../src/api/liqo.ts';
 import { peerings } from '../../src/api/peering.ts';
+import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { pollFor } from '../../src/common/wait.ts';
 import { BUILD_RECORD, fetchCurrentBuild } from '../../src/install/build-record.ts';
 import { configMaps, events, pods } from '../../src/kube/builtin.ts';
@@ -25,7 +26,12 @@ import { findPrograms } from '../../src/toolchain/programs.js';
 import { QUEUE_OF_0_3, queuesOf, workflowTypes } from '../../temporal/contract.ts';
 import { untilCondition } from '../support/cluster-api/cluster-api.ts';
 import { connectToCluster, untilUpdate } from '../support/clusters/built-clusters.ts';
-import { fetchClaimedCluster, decide, untilBuilt } from '../support/clusters/claims.ts';
+import {
+  connectAsOwner,
+  fetchClaimedCluster,
+  decide,
+  untilBuilt,
+} from '../support/clusters/claims.ts';
 import { blocksIn } from '../support/manual.ts';
 import {
   connectWithIdentity,
@@ -217,8 +223,8 @@ test('what was awaited is still awaited, and everything finishes once it is give
 
   await decide(requests.claim, 'Approved');
   await hub.patch(clusters, requests.cluster.metadata, { status: { state: 'Approved' } }, 'status');
-  const approvals = [{ revision: 2, stage: 'rest' }];
-  await hub.patch(applications, gated.key, { status: { approvals } }, 'status');
+  await gated.until({ gates: { stages: [{ name: 'canary' }, { name: 'rest' }] } });
+  await gated.run('approve');
   await soak.release.edit({ rollout: work.soakFor(1) });
 
   const complete = { revision: 2, phase: 'Complete' };
@@ -250,6 +256,22 @@ test('no machine was replaced or made twice', async () => {
     2, 5,
   ]);
   expect(await vms()).toEqual(before.vms);
+});
+
+test("the owner of a cluster that 0.3.0 built gets a revocable kubeconfig, and is told of the old one's end", async () => {
+  const { metadata } = upgrading.cluster;
+  await untilStatus(provisionedClusters, upgrading.cluster, {
+    credentials: { irrevocableUntil: expect.any(String) },
+  });
+  const owner = await connectAsOwner({ metadata });
+  const { status } = await owner.send({
+    method: 'POST',
+    path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
+    body: {},
+  });
+  expect(status.userInfo.username).toMatch(/^slipway:owner:/);
+  expect(status.userInfo.groups).not.toContain('system:masters');
+  expect(await owner.list(pods)).toBeDefined();
 });
 
 test('no approval was asked for twice', () => {
