@@ -4,6 +4,11 @@ metadata:
   name: slipway-system
 ---
 apiVersion: v1
+kind: Namespace
+metadata:
+  name: rocket-system
+---
+apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: slipway

@@ -42,7 +42,7 @@ export interface Preview {
 
 const CLUSTERS_AT_ONCE = 10;
 
-/** Previews the end state, as if every stage had passed and every move had finished. */
+/** Previews the end state, as if every stage had passed, every approval were given and every move had finished. */
 export async function previewDelivery(
   dependencies: DeliveryDependencies,
   given: Deliverable,
@@ -50,14 +50,18 @@ export async function previewDelivery(
 ): Promise<Preview[]> {
   const { hub } = dependencies;
   const { name, namespace } = given.metadata;
-  const [live, fleet] = await Promise.all([
+  const [live, registered] = await Promise.all([
     fetchOwner(hub, subjectOfDeliverable(given)),
     hub.list(clusters),
   ]);
+  const fleet = registered.map((each) => ({
+    ...each,
+    spec: { ...each.spec, requireApproval: false },
+  }));
   const edited = {
     metadata: { name, namespace, annotations: live?.metadata.annotations },
     spec: { ...given.spec, rollout: undefined },
-    status: live?.status,
+    status: live?.status && { ...live.status, gates: undefined, protection: undefined },
   } as Deliverable;
   if (!isApplication(edited) && !edited.spec.deploy) return [];
 

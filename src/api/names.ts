@@ -1,7 +1,10 @@
 import type { KubeObject } from '../kube/objects.ts';
 
 export const SYSTEM_NAMESPACE = 'slipway-system';
-export const DEFAULT_ADMIN_NAMESPACES = [SYSTEM_NAMESPACE, 'rocket-system'];
+export const ROCKET_NAMESPACE = 'rocket-system';
+
+/** Installing creates each of these. Otherwise whoever created it first would be an administrator. */
+export const DEFAULT_ADMIN_NAMESPACES = [SYSTEM_NAMESPACE, ROCKET_NAMESPACE];
 
 /** The key of a Secret that holds a kubeconfig, as in Cluster API. */
 export const KUBECONFIG_KEY = 'value';

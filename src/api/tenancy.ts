@@ -15,9 +15,6 @@ export const NOT_HANDED_OVER = 'NamespaceNotHandedOver';
 /** The reason of a delivery to a cluster whose credentials may not set up the team's identity. */
 export const TEAM_SETUP_REFUSED = 'TeamSetupRefused';
 
-/** Where Rocket's administrators keep their Distributions. To Slipway it is a team's, unless the worker is told otherwise. */
-export const ROCKET_NAMESPACE = 'rocket-system';
-
 /** The API groups that no Cluster can allow to teams. */
 export const RESERVED_GROUPS: readonly string[] = [
   // On a member that is a hub or a peer, these kinds would be acted on with no claim, approval or limit.

@@ -1,6 +1,6 @@
 // The pieces that the declarations of several commands share.
 import { Argument, InvalidArgumentError, Option, type Command } from 'commander';
-import { SYSTEM_NAMESPACE } from '../api/names.ts';
+import { DEFAULT_ADMIN_NAMESPACES } from '../api/names.ts';
 
 /**
  * An action that imports its code only when it runs, because some commands take a second to load.
@@ -51,8 +51,7 @@ export const adminNamespacesOption = (): Option =>
     'the hub namespaces that may deliver any object to any cluster',
   )
     .argParser(commaSeparated)
-    // Only the namespace that installing makes: any other name would go to whoever creates it first.
-    .default([SYSTEM_NAMESPACE]);
+    .default(DEFAULT_ADMIN_NAMESPACES);
 
 export const skippedClustersOption = (): Option =>
   new Option(

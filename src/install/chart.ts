@@ -1,7 +1,7 @@
 // The templates of the Helm chart that come from the same source as `slipway install`.
 import { renderPolicy } from '../api/admission-policy.ts';
 import { crdNameOf, kinds } from '../api/kinds.ts';
-import { labels } from '../api/names.ts';
+import { labels, ROCKET_NAMESPACE } from '../api/names.ts';
 import { crds } from '../kube/builtin.ts';
 import type { Manifest } from '../kube/objects.ts';
 import { groupOf } from '../kube/refs.ts';
@@ -72,6 +72,19 @@ const foreignCrdGuard: Manifest[] = renderPolicy({
   metadata: { ...manifest.metadata, annotations: { 'argocd.argoproj.io/sync-wave': '-1' } },
 }));
 
+/** Helm refuses to install over a namespace that it does not own, and must never delete one that holds Distributions. */
+const rocketNamespace = when(`not (lookup "v1" "Namespace" "" "${ROCKET_NAMESPACE}")`, {
+  apiVersion: 'v1',
+  kind: 'Namespace',
+  metadata: {
+    name: ROCKET_NAMESPACE,
+    annotations: {
+      'helm.sh/resource-policy': 'keep',
+      'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
+    },
+  },
+});
+
 export const chartTemplates = (): Record<string, string> => ({
   'deploy/chart/templates/_crd-names.tpl': `${HEADER}{{- define "slipway.crdNames" }}\n${toYaml(kinds.map(crdNameOf))}{{- end }}\n`,
   'deploy/chart/templates/crds.yaml': template(keptCrds),
@@ -82,5 +95,7 @@ export const chartTemplates = (): Record<string, string> => ({
   'deploy/chart/templates/roles.yaml':
     template((exceptGroups) =>
       roles(exceptGroups).filter(({ kind }) => kind !== 'Namespace' && kind !== 'ServiceAccount'),
-    ) + when('.Values.clusterApi', clusterApiBinding),
+    ) +
+    when('.Values.clusterApi', clusterApiBinding) +
+    rocketNamespace,
 });

@@ -9,7 +9,7 @@ import { fleetUpgrades } from '../api/fleet-upgrade.ts';
 import { harvesterClusters, harvesterClusterTemplates } from '../api/harvester-cluster.ts';
 import { harvesterMachines, harvesterMachineTemplates } from '../api/harvester-machine.ts';
 import { infrastructures } from '../api/infrastructure.ts';
-import { managedBySlipway, SYSTEM_NAMESPACE } from '../api/names.ts';
+import { DEFAULT_ADMIN_NAMESPACES, managedBySlipway, SYSTEM_NAMESPACE } from '../api/names.ts';
 import { peerings } from '../api/peering.ts';
 import { provisionedClusters } from '../api/provisioned-cluster.ts';
 import { omit } from '../common/json.ts';
@@ -171,9 +171,13 @@ export const ownRoles = (exceptGroups: string[] = []): Role[] => [
   ...Object.values(omit(rolesByGroup, ...exceptGroups)),
 ];
 
-/** Every role, with the namespace, the ServiceAccount and the bindings that Slipway needs. */
+/** Every role, with the namespaces, the ServiceAccount and the bindings that Slipway needs. */
 export const roles = (exceptGroups: string[] = []): Manifest[] => [
-  { apiVersion: 'v1', kind: 'Namespace', metadata: { name: SYSTEM_NAMESPACE } },
+  ...DEFAULT_ADMIN_NAMESPACES.map((name) => ({
+    apiVersion: 'v1',
+    kind: 'Namespace',
+    metadata: { name },
+  })),
   {
     apiVersion: 'v1',
     kind: 'ServiceAccount',

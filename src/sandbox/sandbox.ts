@@ -1,7 +1,5 @@
 import pLimit from 'p-limit';
-import { ROCKET_NAMESPACE } from '../api/tenancy.ts';
 import { install } from '../install/install.ts';
-import { namespaces } from '../kube/builtin.ts';
 import { KubeClient } from '../kube/client.ts';
 import { renderKubeconfig } from '../kube/stored-kubeconfig.ts';
 import { findPrograms } from '../toolchain/programs.js';
@@ -149,7 +147,6 @@ async function startHub(folder: SandboxFolder): Promise<KubeClient> {
   folder.write('hub.kubeconfig', renderKubeconfig('hub', endpoint));
   const hub = KubeClient.to(endpoint);
   await install(hub, { clusterApi: true });
-  await hub.apply(namespaces, { metadata: { name: ROCKET_NAMESPACE } });
   return hub;
 }
 

@@ -2,7 +2,6 @@
 import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { connect, disconnect, withDeadline } from '../../temporal/connection.ts';
-import { ROCKET_NAMESPACE } from '../api/tenancy.ts';
 import { required } from '../common/failures.ts';
 import { fetchCurrentBuild } from '../install/build-record.ts';
 import { SERVICE_ACCOUNT } from '../install/roles.ts';
@@ -111,9 +110,7 @@ export async function startSlipway(folder: SandboxFolder, hub: KubeClient): Prom
       processes.start(name, { command: process.execPath, args, env }),
     );
   };
-  // Manifests that were written for Rocket then work as they are.
-  const adminNamespaces = `--admin-namespaces=${SERVICE_ACCOUNT.namespace},${ROCKET_NAMESPACE}`;
-  await Promise.all([start('worker', [adminNamespaces]), start('watcher', shortIntervals)]);
+  await Promise.all([start('worker', []), start('watcher', shortIntervals)]);
 }
 
 export async function startSimulator(folder: SandboxFolder): Promise<void> {

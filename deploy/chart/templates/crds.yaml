@@ -3770,6 +3770,9 @@ spec:
                         x-kubernetes-validations:
                           - rule: self.matches(r'^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$')
                             message: must be the name of a namespace, or "*" for all
+                    insecureSharedTargetNamespaces:
+                      description: Lets this account's clusters share a target namespace with clusters of other teams, although one of them has `updateCloudProviderConfig`. The owner of that one can then read and change the disks and VMs of all of them.
+                      type: boolean
                     podCIDR:
                       default: 10.244.0.0/16
                       description: The address range of the Pods in each cluster.

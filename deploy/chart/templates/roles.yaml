@@ -688,3 +688,13 @@ subjects:
     name: slipway
     namespace: slipway-system
 {{- end }}
+{{- if not (lookup "v1" "Namespace" "" "rocket-system") }}
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: rocket-system
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+{{- end }}

@@ -1,6 +1,5 @@
 // Decides what to do on each cluster: deliver, remove, or nothing.
 import type { Distribution } from '../../api/distribution.ts';
-import { ROCKET_NAMESPACE } from '../../api/tenancy.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import { acceptsRequests, isApprovedAndOnline, type Member } from '../../members/cluster/member.ts';
 import { SAME_CLUSTER } from '../../members/identity/cluster-identity.ts';
@@ -82,7 +81,7 @@ function stepOnTarget(
     return skip({ outcome, ...member.identityProblem });
   }
   const violation = isConfined(request, member) ? firstViolationOn(member, request) : undefined;
-  if (violation) return skip(notAllowed(violation, request.namespace));
+  if (violation) return skip(notAllowed(violation));
   if (member.state === 'Offline') return skip(offline(member));
   if (!isApprovedAndOnline(member.state)) return skip(notApproved(member));
   return { action: 'deliver' };
@@ -212,19 +211,14 @@ const notApproved = ({ name, state }: Member): SyncResult => ({
 const notOpen = ({ name }: Member, namespace: string): SyncResult => ({
   outcome: 'Refused',
   reason: NOT_OPEN,
-  message: `Cluster ${name} is not open to namespace ${namespace}, so nothing is delivered there, and existing copies keep running; ask an administrator to add the namespace to the Cluster's spec.allowedNamespaces${rocketHint(namespace)}`,
+  message: `Cluster ${name} is not open to namespace ${namespace}, so nothing is delivered there, and existing copies keep running; ask an administrator to add the namespace to the Cluster's spec.allowedNamespaces`,
 });
 
-const notAllowed = (violation: string, namespace: string): SyncResult => ({
+const notAllowed = (violation: string): SyncResult => ({
   outcome: 'Refused',
   reason: NOT_ALLOWED,
-  message: violation + rocketHint(namespace),
+  message: violation,
 });
-
-const rocketHint = (namespace: string): string =>
-  namespace === ROCKET_NAMESPACE
-    ? `. If ${namespace} is the administrators', add it to the worker's --admin-namespaces and run "slipway retry"`
-    : '';
 
 const clusterNotFound = (name: string): SyncResult => ({
   outcome: 'Refused',

@@ -2,6 +2,7 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { clusters } from '../../../src/api/cluster.ts';
 import { distributions } from '../../../src/api/distribution.ts';
+import { DEFAULT_ADMIN_NAMESPACES } from '../../../src/api/names.ts';
 import {
   configMaps,
   daemonSets,
@@ -10,11 +11,7 @@ import {
   roleBindings,
   secrets,
 } from '../../../src/kube/builtin.ts';
-import {
-  createDistribution,
-  removeDeliveries,
-  runDiff,
-} from '../../support/delivery/deliveries.ts';
+import { createDistribution, removeDeliveries } from '../../support/delivery/deliveries.ts';
 import {
   configMap,
   deleteDistribution,
@@ -192,12 +189,11 @@ describe.concurrent('an administrator', () => {
     await request(configMap(), stalled('NamespaceNotHandedOver'));
   });
 
-  test('is not whoever has the namespace rocket-system, unless --admin-namespaces says so', async () => {
-    const key = { namespace: 'rocket-system', name: unique('root') };
-    const resource = configMap({}, { namespace: 'kube-system' });
-    expect(await runDiff({ ...distributions, key }, { resource, targets })).toMatchObject({
-      status: 2,
-      stdout: expect.stringContaining('is in another namespace'),
-    });
+  test('is not whoever creates rocket-system first, because installing has created it', async () => {
+    for (const name of DEFAULT_ADMIN_NAMESPACES) {
+      await expect(hub.create(namespaces, { metadata: { name } })).rejects.toMatchObject({
+        code: 409,
+      });
+    }
   });
 });

@@ -239,11 +239,13 @@ describe('a problem on a cluster', () => {
   test.each(['b', 'c'])(
     'failover prefers %s to a protected cluster with nothing approved',
     (approved) => {
-      const failover = { failover: {} };
+      const withFailover = { failover: {} };
       const evicting = member('a', { taints: [{ key: 'down', effect: 'NoExecute' }] });
       const protection = { standby: ['b', 'c'], inForce: [{ digest: 'x', clusters: [approved] }] };
-      const before = place(failover, [member('a')]);
-      const after = place(failover, [evicting, member('b'), member('c')], before, { protection });
+      const placed = place(withFailover, [member('a')]);
+      const after = place(withFailover, [evicting, member('b'), member('c')], placed, {
+        protection,
+      });
       expect(sharesOf(after)).toEqual({ [approved]: 1 });
     },
   );

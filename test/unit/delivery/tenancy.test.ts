@@ -2,7 +2,6 @@ import { describe, expect, test } from 'vitest';
 import { previewDelivery } from '../../../activities/delivery/preview.ts';
 import { clusters } from '../../../src/api/cluster.ts';
 import { kinds } from '../../../src/api/kinds.ts';
-import { adminNamespacesOption } from '../../../src/cli/declarations.ts';
 import { confinementViolationOf } from '../../../src/delivery/sync/confinement.ts';
 import { clusterRoleBindings, namespaces, roleBindings } from '../../../src/kube/builtin.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
@@ -236,10 +235,4 @@ test.for([
   await fleet.remove('team/web');
   await fleet.pass('team/web');
   expect(held()).toEqual([]);
-});
-
-test('only slipway-system is administrative by default, and rocket-system is told how to become so', async () => {
-  expect(adminNamespacesOption().defaultValue).toEqual(['slipway-system']);
-  const { send } = await sharedMember();
-  expect((await send(config(), {}, 'rocket-system/web')).message).toMatch('--admin-namespaces');
 });
