@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
+import { toJson } from './json-text.ts';
 
 /** A short hash of a JSON value that does not depend on the order of keys. */
 export const digest = (value: unknown): string =>
-  hash('sha256', JSON.stringify(value, sortKeys)).slice(0, 20);
+  hash('sha256', toJson(value, sortKeys)).slice(0, 20);
 
 /** A replacer for `JSON.stringify`. */
 export function sortKeys(_key: string, value: unknown): unknown {

@@ -5,6 +5,10 @@ export const isRecord = (value: unknown): value is JsonObject =>
 
 export const asRecord = (value: unknown): JsonObject => (isRecord(value) ? value : {});
 
+/** A map or a list gives the empty text, because `String` can throw on one. */
+export const asText = (value: unknown): string =>
+  typeof value === 'object' && value !== null ? '' : String(value);
+
 export const recordsIn = (list: unknown): JsonObject[] =>
   Array.isArray(list) ? list.filter(isRecord) : [];
 
@@ -14,15 +18,18 @@ export const valueAt = (value: unknown, ...path: string[]): unknown =>
 export const omit = <T>(record: Record<string, T>, ...keys: string[]): Record<string, T> =>
   Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
 
-/** A copy without the fields `keys` of the object at `path`. Unchanged if there is none there. */
+/** A copy without the fields `keys` of the object at `path`. It is `record` itself if there are none there. */
 export function omitAt<T extends JsonObject>(
   record: T,
   [next, ...rest]: string[],
   ...keys: string[]
 ): T {
-  if (next === undefined) return omit(record, ...keys) as T;
+  if (next === undefined) {
+    return keys.some((key) => Object.hasOwn(record, key)) ? (omit(record, ...keys) as T) : record;
+  }
   const child = record[next];
-  return isRecord(child) ? { ...record, [next]: omitAt(child, rest, ...keys) } : record;
+  const changed = isRecord(child) ? omitAt(child, rest, ...keys) : child;
+  return changed === child ? record : { ...record, [next]: changed };
 }
 
 /** Objects are merged, lists are joined, and anything else in `override` wins. */

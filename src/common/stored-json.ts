@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { Stalled } from './failures.ts';
-import { problemsOf } from './schema-errors.ts';
+import { summarizeProblems } from './schema-errors.ts';
 
 /** Where Slipway stored a value, and what a person can do if it is damaged. Both go into the error. */
 export interface StoredAt {
@@ -20,7 +20,7 @@ export function parseStoredJson<T>(text: string, schema: z.ZodType<T>, at: Store
     throw damaged(at, 'it is not JSON');
   }
   const result = schema.safeParse(value);
-  if (!result.success) throw damaged(at, problemsOf(result.error).join('; '));
+  if (!result.success) throw damaged(at, summarizeProblems(result.error));
   return result.data;
 }
 

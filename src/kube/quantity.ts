@@ -12,10 +12,12 @@ const DECIMAL_EXPONENTS: Record<string, number> = {
   E: 18,
 };
 const QUANTITY = /^\+?(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE]i)|([numkMGTPE])|[eE]([+-]?\d{1,2}))?$/;
+/** Arithmetic on a longer number takes more than linear time. The largest that Kubernetes stores has 19 digits. */
+const MAX_QUANTITY_LENGTH = 64;
 
 /** A non-negative Kubernetes quantity in thousandths, rounded up; undefined if it is not one. */
 export function parseMilli(quantity: string): bigint | undefined {
-  const match = QUANTITY.exec(quantity);
+  const match = quantity.length > MAX_QUANTITY_LENGTH ? null : QUANTITY.exec(quantity);
   if (!match) return undefined;
   const [, whole = '', fraction = '', binary = '', decimal = '', exponent = '0'] = match;
   const digits = BigInt(whole + fraction) * 1024n ** BigInt(BINARY.indexOf(binary) + 1) * MILLI;

@@ -1,40 +1,80 @@
-import { parseAllDocuments, stringify, type Tags } from 'yaml';
+// `js-yaml` reads, because its time is in proportion to any input. `yaml` takes quadratic time over
+// keys, aliases and directives, but its output is what machines and the generated files already have.
+import { loadAll, YAMLException } from 'js-yaml';
+import { CST, Lexer, stringify } from 'yaml';
 import { Stalled } from '../common/failures.ts';
+import {
+  checkSize,
+  MAKE_SMALLER,
+  MAX_DEPTH,
+  measure,
+  overLimit,
+  tooDeep,
+  type JsonSize,
+} from '../common/json-size.ts';
+import { KUBECTL_SCHEMA } from './yaml-schema.ts';
 
-/** kubectl reads YAML 1.1 (`0644` is octal, `yes` is true), but leaves dates and `12:30` as text. */
-const withoutTimes = (tags: Tags): Tags =>
-  tags.filter(
-    (tag) => typeof tag === 'string' || !(tag.format === 'TIME' || tag.tag.endsWith(':timestamp')),
-  );
+/** For a text in a ConfigMap, a Secret or a field. Neither of the first two can hold more characters. */
+export const STORED_YAML: JsonSize = { values: 100_000, characters: 1024 * 1024 };
+/** For a text that Slipway edits and writes back, which is ten times slower than reading. */
+export const EDITED_YAML: JsonSize = { values: 10_000, characters: 256 * 1024 };
+/** For a file that a person gives to a command, which holds up nobody else. */
+export const YAML_FILE: JsonSize = { values: 5_000_000, characters: 16 * 1024 * 1024 };
 
-/** The documents of a YAML or JSON text, less the empty ones. `source` names it in errors. */
-export function parseDocuments(text: string, source: string): unknown[] {
-  const options = { version: '1.1', customTags: withoutTimes, logLevel: 'error' } as const;
-  // YAML counts a lone CR as a line break, and the parser does not.
-  return parseAllDocuments(text.replaceAll(/\r(?!\n)/g, '\n'), options).flatMap(
-    (document): unknown[] => {
-      const [error] = document.errors;
-      if (error) {
-        // The parser's own message quotes the line, which may hold a key or a token.
-        const cause = error.code.toLowerCase().replaceAll('_', ' ');
-        const line = error.linePos?.[0].line ?? 1;
-        throw new Stalled(
-          'InvalidYAML',
-          `${source} is not valid YAML (${cause}); correct line ${line}`,
-        );
-      }
-      try {
-        const value: unknown = document.toJS();
-        return value === null ? [] : [value];
-      } catch {
-        throw new Stalled(
-          'InvalidYAML',
-          `${source} has an alias that is undefined or expands too far; write the value out`,
-        );
-      }
-    },
-  );
+/**
+ * The documents of a YAML or JSON text, less the empty ones. `source` names it in errors. `limit` applies
+ * to the text, and to the documents with their aliases written out.
+ */
+export function parseDocuments(text: string, source: string, limit = STORED_YAML): unknown[] {
+  checkSize({ values: 0, characters: text.length }, limit, source, MAKE_SMALLER);
+  const documents = load(text, source, limit).filter((document) => document !== null);
+  measure(documents.length === 1 ? documents[0] : documents, limit, source);
+  return documents;
 }
+
+function load(text: string, source: string, limit: JsonSize, isIndented = false): unknown[] {
+  try {
+    // The parser counts a scalar as a level too. `measure` applies the exact limit.
+    const maxDepth = MAX_DEPTH + 2;
+    return loadAll(text, { schema: KUBECTL_SCHEMA, maxDepth, maxTotalMergeKeys: limit.values });
+  } catch (error) {
+    const { reason = '', mark } = error instanceof YAMLException ? error : {};
+    // The parser has no error codes, only these texts.
+    if (reason === 'deficient indentation' && !isIndented) {
+      return load(withClosingBracketsIndented(text, source, limit), source, limit, true);
+    }
+    if (reason.includes('exceeded maxDepth')) throw tooDeep(source);
+    if (reason.includes('exceeded maxTotalMergeKeys')) throw tooManyValues(source, limit);
+    // A reason may go on to quote the text, which may hold a key or a token.
+    const cause =
+      /^[\w -]*/.exec(reason)?.[0].trim().replace('duplicated mapping', 'duplicate') ||
+      'unreadable';
+    throw new Stalled(
+      'InvalidYAML',
+      `${source} is not valid YAML (${cause}); correct line ${(mark?.line ?? 0) + 1}`,
+    );
+  }
+}
+
+/** Indentation, a key, a colon, a space, the value and the end of its line, with the lexer's two marks. */
+const TOKENS_PER_VALUE = 8;
+const LEXER_MARKS: readonly string[] = [CST.DOCUMENT, CST.FLOW_END, CST.SCALAR];
+
+/** People put a closing bracket right under the key that it belongs to. kubectl allows that, and the standard does not. */
+function withClosingBracketsIndented(text: string, source: string, limit: JsonSize): string {
+  const tokens: string[] = [];
+  // YAML counts a lone CR as a line break, and the lexer does not.
+  for (const token of new Lexer().lex(text.replaceAll(/\r(?!\n)/g, '\n'))) {
+    if (tokens.push(token) > limit.values * TOKENS_PER_VALUE) throw tooManyValues(source, limit);
+  }
+  return tokens
+    .filter((token) => !LEXER_MARKS.includes(token))
+    .map((token) => (token === ']' || token === '}' ? ` ${token}` : token))
+    .join('');
+}
+
+const tooManyValues = (source: string, { values }: JsonSize): Stalled =>
+  overLimit(`${source} is over`, values, 'values', MAKE_SMALLER);
 
 export const toYaml = (...documents: unknown[]): string =>
   documents

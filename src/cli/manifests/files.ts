@@ -1,6 +1,6 @@
 import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseDocuments } from '../../kube/yaml.ts';
+import { parseDocuments, YAML_FILE } from '../../kube/yaml.ts';
 import { validateDocuments, type ValidationResult } from './validation.ts';
 
 /** The hub accepts at most 3 MB for an object, and no sensible file holds many of that size. */
@@ -17,7 +17,7 @@ export function listFiles(path: string): string[] {
 /** Validates the objects in a file, or on standard input for `-`. Each problem names the file and the object. */
 export async function validateFile(file: string, namespace?: string): Promise<ValidationResult[]> {
   const source = file === '-' ? 'standard input' : file;
-  const documents = parseDocuments(await readText(file, source), source);
+  const documents = parseDocuments(await readText(file, source), source, YAML_FILE);
   const results = validateDocuments(documents, namespace);
   if (results.length === 0) throw new Error(`${source} holds no objects`);
   return results.map((result) => ({

@@ -20,7 +20,7 @@ export type Grant = z.output<typeof grantSchema>;
 export interface Ledger {
   /** Absent until the provider has granted something. */
   configMap?: ConfigMap;
-  grants: Map<string, Grant>;
+  grants: ReadonlyMap<string, Grant>;
 }
 
 export const ledgerKeyOf = ({ settings }: PeerScope): ObjectKey => ({
@@ -31,16 +31,26 @@ export const ledgerKeyOf = ({ settings }: PeerScope): ObjectKey => ({
 /** A cluster ID has no dot, so the name is unambiguous. */
 export const entryNameOf = ({ consumer, slice }: SlicePrincipal): string => `${consumer}.${slice}`;
 
+/** Each change of the ledger makes the watcher check every slice, and all those checks read the same cached ConfigMap. */
+const parsed = new WeakMap<ConfigMap, Ledger['grants']>();
+
 export async function fetchLedger(provider: ObjectReader, scope: PeerScope): Promise<Ledger> {
   const key = ledgerKeyOf(scope);
   const configMap = await provider.get(configMaps, key);
-  const grants = new Map<string, Grant>();
-  for (const [entry, json] of Object.entries(configMap?.data ?? {})) {
-    const source = `key ${entry} of ConfigMap ${keyText(key)} in Cluster ${scope.cluster.metadata.name}`;
-    const remedy = 'correct or remove that key, then run "slipway retry"';
-    grants.set(entry, parseStoredJson(json, grantSchema, { source, remedy }));
-  }
+  const place = `ConfigMap ${keyText(key)} in Cluster ${scope.cluster.metadata.name}`;
+  const grants = (configMap && parsed.get(configMap)) ?? parseGrants(configMap?.data, place);
+  if (configMap) parsed.set(configMap, grants);
   return { configMap, grants };
+}
+
+function parseGrants(data: ConfigMap['data'], place: string): Ledger['grants'] {
+  const remedy = 'correct or remove that key, then run "slipway retry"';
+  return new Map(
+    Object.entries(data ?? {}).map(([entry, json]) => [
+      entry,
+      parseStoredJson(json, grantSchema, { source: `key ${entry} of ${place}`, remedy }),
+    ]),
+  );
 }
 
 /** For the watcher, which leaves it to the workflow to report a damaged entry. */

@@ -32,7 +32,7 @@ export function whyInvalidResources(resources: Resources): string | undefined {
     if (!isResourceName(name)) {
       return `names ${JSON.stringify(truncate(name, 80))}, which is not a resource; use cpu, memory, pods, ephemeral-storage, storage, hugepages-SIZE or a name such as nvidia.com/gpu`;
     }
-    const amount = text.length > 64 ? undefined : parseMilli(text);
+    const amount = parseMilli(text);
     if (amount === undefined) {
       return `gives ${name} as ${JSON.stringify(truncate(text, 30))}; give a quantity that is not negative, such as 4, 500m or 8Gi`;
     }

@@ -1,0 +1,43 @@
+// Awaiting something that is already there does not let the event loop run. A long series of such
+// steps holds up every other team's work, and the health checks, unless it gives way in between.
+
+const nextTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
+
+/**
+ * Starts `work` on each item in a turn of the event loop of its own, and lets them all run side by side.
+ * It returns once all have started. The caller must await the promises that it returns.
+ */
+export async function startInTurns<Item, Result>(
+  items: Iterable<Item>,
+  work: (item: Item) => Promise<Result>,
+): Promise<Promise<Result>[]> {
+  const started: Promise<Result>[] = [];
+  for (const item of items) {
+    if (started.length > 0) await nextTurn();
+    const result = work(item);
+    // An early failure would end the process as an unhandled rejection, before the caller could await it.
+    result.catch(() => undefined);
+    started.push(result);
+  }
+  return started;
+}
+
+/** Lets only so many steps start in one turn of the event loop. */
+export class TurnQuota {
+  readonly #steps: number;
+  #turn?: { left: number; ended: Promise<void> };
+
+  constructor(steps: number) {
+    this.#steps = steps;
+  }
+
+  /** Returns whether a step may start now. If not, await `renewed` and ask again. */
+  take(): boolean {
+    this.#turn ??= { left: this.#steps, ended: nextTurn().then(() => (this.#turn = undefined)) };
+    return this.#turn.left-- > 0;
+  }
+
+  async renewed(): Promise<void> {
+    await this.#turn?.ended;
+  }
+}

@@ -1,0 +1,53 @@
+// What the words of a YAML text mean to kubectl. It reads YAML 1.1, in which `0644` is octal and `yes` is
+// true, but it leaves dates and `12:30` as text, and it ignores tags that it does not know.
+import {
+  boolYaml11Tag,
+  defineScalarTag,
+  FAILSAFE_SCHEMA,
+  mapTag,
+  mergeTag,
+  NOT_RESOLVED,
+  nullYaml11Tag,
+  seqTag,
+  strTag,
+} from 'js-yaml';
+import { fromBase64 } from './builtin.ts';
+
+/** Underscores may group the digits, but only after the number has begun. */
+const MAY_BE_NUMBER = /^[-+]?(0[bx]|[\d.][\d_.]*([eE][-+]?\d+)?$)/;
+const INTEGER = /^([-+]?)(0b[01]+|0x[\da-fA-F]+|\d+)$/;
+const OCTAL = /^0[0-7]+$/;
+const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
+
+function integerIn(text: string): number | undefined {
+  const [, sign, digits] = INTEGER.exec(text) ?? [];
+  if (digits === undefined) return undefined;
+  const amount = OCTAL.test(digits) ? Number.parseInt(digits, 8) : Number(digits);
+  return sign === '-' ? 0 - amount : amount;
+}
+
+const floatIn = (text: string): number | undefined => (FLOAT.test(text) ? Number(text) : undefined);
+
+const numberTag = (name: string, numberIn: (text: string) => number | undefined) =>
+  defineScalarTag(`tag:yaml.org,2002:${name}`, {
+    implicit: true,
+    implicitFirstChars: '+-.0123456789'.split(''),
+    resolve(text) {
+      const number = MAY_BE_NUMBER.test(text) ? numberIn(text.replaceAll('_', '')) : undefined;
+      // A short Git hash such as 12e4567 is too large to be a number, and stays text.
+      return number !== undefined && Number.isFinite(number) ? number : NOT_RESOLVED;
+    },
+    identify: () => false,
+  });
+
+const anyOtherTag = { tagName: '', matchByTagPrefix: true };
+
+export const KUBECTL_SCHEMA = FAILSAFE_SCHEMA.withTags(
+  nullYaml11Tag,
+  boolYaml11Tag,
+  numberTag('int', integerIn),
+  numberTag('float', floatIn),
+  mergeTag,
+  defineScalarTag('tag:yaml.org,2002:binary', { resolve: fromBase64, identify: () => false }),
+  [strTag, seqTag, mapTag].map((tag) => ({ ...tag, ...anyOtherTag })),
+);
