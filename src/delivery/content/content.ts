@@ -2,13 +2,15 @@ import type { Application } from '../../api/application.ts';
 import type { Override } from '../../api/delivery.ts';
 import type { Distribution } from '../../api/distribution.ts';
 import { Stalled } from '../../common/failures.ts';
-import { asRecord } from '../../common/json.ts';
+import { measure } from '../../common/json-size.ts';
+import { memoize } from '../../common/memoize.ts';
 import type { Manifest, ObjectKey } from '../../kube/objects.ts';
 import { selects, type Selectable } from '../../runtime/stages/cluster-selection.ts';
-import { checkOverride, isTargetOf, applyOverride } from './overrides.ts';
+import { CONTENT_LIMIT } from './limits.ts';
+import { checkOverride } from './overrides.ts';
 import { renderObjects } from './render.ts';
 import { renderTraits } from './traits/render-traits.ts';
-import { isScalable } from './workload.ts';
+import { Variants } from './variants.ts';
 
 /** An object on the hub that delivers objects to members. */
 export type Deliverable = Distribution | Application;
@@ -33,6 +35,7 @@ export function workloadOf(
   { template }: Pick<Application['spec'], 'template'>,
   parent: Required<ObjectKey>,
 ): Manifest {
+  measure(template, CONTENT_LIMIT, 'spec.template');
   const [workload, ...more] = renderObjects(template, parent, 'spec.template');
   if (workload && more.length === 0) return workload;
   throw new Stalled(
@@ -46,10 +49,11 @@ export class Rendering {
   /** The objects before overrides, which never change a kind or a name. An Application's workload is first. */
   readonly base: Alternatives[];
   readonly #overrides: Override[];
-  readonly #variants = new Map<string, Alternatives[]>();
+  readonly #variants: Variants;
 
   /** Throws Stalled for content that no cluster could be given. */
   constructor(content: Content, parent: Required<ObjectKey>) {
+    measure(content, CONTENT_LIMIT, 'the content of the spec');
     let target: Override['target'];
     if ('template' in content) {
       const workload = workloadOf(content, parent);
@@ -59,39 +63,34 @@ export class Rendering {
       this.base = renderObjects(content.resource, parent).map((object) => [object]);
     }
     this.#overrides = (content.overrides ?? []).map((override) => ({ target, ...override }));
+    const objects = this.base.flat();
     for (const [index, override] of this.#overrides.entries()) {
-      checkOverride(override, index, this.base.flat());
+      checkOverride(override, index, objects);
     }
+    this.#variants = new Variants(this.base, this.#overrides);
   }
 
-  /** Clusters that get the same objects get the same array. Throws Stalled if an override fails. */
+  /**
+   * Clusters that get the same objects get the same array, and an object that they have in common is the
+   * same object. Throws Stalled if an override fails, or if the overrides are over a limit.
+   */
   for(cluster: Selectable, replicas?: number): Alternatives[] {
-    const applying = [...this.#overrides.entries()].filter(([, { clusters }]) =>
-      selects(clusters, cluster),
-    );
-    const key = `${replicas} ${applying.map(([index]) => index).join()}`;
-    const variant =
-      this.#variants.get(key) ??
-      this.base.map((alternatives, position) =>
-        alternatives.map((object) =>
-          withOverrides(position === 0 ? withReplicas(object, replicas) : object, applying),
-        ),
-      );
-    this.#variants.set(key, variant);
-    return variant;
+    return this.#variants.get(this.#overridesOn(cluster), replicas);
+  }
+
+  /**
+   * Throws Stalled if the overrides that apply to every cluster are over a limit by themselves. The constructor
+   * does not, because a stored revision that is over a limit must not keep a corrected one from replacing it.
+   */
+  checkLimits(): void {
+    this.#variants.check(this.#indicesWhere(({ clusters }) => Object.keys(clusters).length === 0));
+  }
+
+  readonly #overridesOn = memoize((cluster: Selectable) =>
+    this.#indicesWhere(({ clusters }) => selects(clusters, cluster)),
+  );
+
+  #indicesWhere(applies: (override: Override) => boolean): number[] {
+    return this.#overrides.flatMap((override, index) => (applies(override) ? [index] : []));
   }
 }
-
-/** Each override comes with its index in the spec. */
-function withOverrides(object: Manifest, overrides: readonly [number, Override][]): Manifest {
-  let result = object;
-  for (const [index, override] of overrides) {
-    if (isTargetOf(override, result)) result = applyOverride(result, override, index);
-  }
-  return result;
-}
-
-const withReplicas = (workload: Manifest, replicas: number | undefined): Manifest =>
-  replicas === undefined || !isScalable(workload)
-    ? workload
-    : { ...workload, spec: { ...asRecord(workload.spec), replicas } };

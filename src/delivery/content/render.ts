@@ -1,6 +1,7 @@
 import type { ObjectRef } from '../../api/delivery.ts';
 import { Stalled } from '../../common/failures.ts';
-import { asRecord, isRecord, omit, type JsonObject } from '../../common/json.ts';
+import { MAX_DEPTH } from '../../common/json-size.ts';
+import { asRecord, asText, isRecord, omitAt, type JsonObject } from '../../common/json.ts';
 import { namespaceOf, type Manifest, type ObjectKey } from '../../kube/objects.ts';
 import { groupOf, type ObjectType } from '../../kube/refs.ts';
 import { withoutServerFields } from './server-fields.ts';
@@ -65,13 +66,19 @@ export function renderObjects(
 }
 
 /** Those objects of `resource` whose kind and name can be read, whatever else is wrong with it. */
-export function readableObjectsIn(resource: unknown, parent: Required<ObjectKey>): Manifest[] {
-  if (!isRecord(resource)) return [];
-  if (isList(resource)) return itemsOf(resource).flatMap((item) => readableObjectsIn(item, parent));
+export function readableObjectsIn(
+  resource: unknown,
+  parent: Required<ObjectKey>,
+  depth = 1,
+): Manifest[] {
+  if (!isRecord(resource) || depth > MAX_DEPTH) return [];
+  if (isList(resource)) {
+    return itemsOf(resource).flatMap((item) => readableObjectsIn(item, parent, depth + 2));
+  }
   const { apiVersion, kind } = resource;
   const { name, namespace, labels, annotations } = asRecord(resource.metadata);
   const texts = (map: unknown): Record<string, string> =>
-    Object.fromEntries(Object.entries(asRecord(map)).map(([key, value]) => [key, String(value)]));
+    Object.fromEntries(Object.entries(asRecord(map)).map(([key, value]) => [key, asText(value)]));
   if (typeof apiVersion !== 'string' || typeof kind !== 'string') return [];
   const metadata = {
     name: textOr(name, parent.name),
@@ -114,12 +121,20 @@ function flatten(object: unknown, path: string): { object: JsonObject; path: str
 }
 
 const isList = (object: JsonObject): boolean =>
-  object.kind === 'List' || (String(object.kind).endsWith('List') && 'items' in object);
+  object.kind === 'List' || (asText(object.kind).endsWith('List') && 'items' in object);
 
 const itemsOf = ({ items }: JsonObject): unknown[] => (Array.isArray(items) ? items : []);
 
-/** One object, checked and without what a server filled in. `path` names it in errors. */
-export function renderObject(given: unknown, parent: Required<ObjectKey>, path: string): Manifest {
+/**
+ * One object, checked and without what a server filled in. `path` names it in errors. If it was patched
+ * from the rendered object `before`, a Secret's data that is still the same is not checked again.
+ */
+export function renderObject(
+  given: unknown,
+  parent: Required<ObjectKey>,
+  path: string,
+  before?: Manifest,
+): Manifest {
   const object = asRecord(given);
   const { apiVersion, kind } = object;
   if (typeof apiVersion !== 'string' || !API_VERSION.test(apiVersion)) {
@@ -139,7 +154,7 @@ export function renderObject(given: unknown, parent: Required<ObjectKey>, path: 
     );
   };
   const manifest: Manifest = {
-    ...omit(object, 'status'),
+    ...omitAt(object, [], 'status'),
     apiVersion,
     kind,
     metadata: {
@@ -149,15 +164,16 @@ export function renderObject(given: unknown, parent: Required<ObjectKey>, path: 
       annotations: textsIn(metadata.annotations, `${path}.metadata.annotations`),
     },
   };
-  if (isSecret(manifest)) checkSecret(manifest, path);
+  if (isSecret(manifest)) checkSecret(manifest, path, asRecord(before?.data));
   return withoutServerFields(manifest);
 }
 
 /** A member's errors about a Secret are withheld from status, so the common mistakes are checked here. */
-function checkSecret(secret: Manifest, path: string): void {
+function checkSecret(secret: Manifest, path: string, checked: JsonObject): void {
   textsIn(secret.stringData, `${path}.stringData`);
   for (const [key, value] of Object.entries(textsIn(secret.data, `${path}.data`))) {
-    const unwrapped = value.replaceAll(/[\r\n]/g, '');
+    if (value === checked[key]) continue;
+    const unwrapped = value.replaceAll(/[\r\n]+/g, '');
     if (unwrapped.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(unwrapped)) {
       throw invalid(`${path}.data.${key} is not base64; encode it, or put it under stringData`);
     }
@@ -168,11 +184,16 @@ function textsIn(map: unknown, path: string): Record<string, string> {
   if (map !== undefined && map !== null && !isRecord(map)) {
     throw invalid(`${path} must be a map of keys to text`);
   }
-  const entries = Object.entries(asRecord(map)).map(([key, value]): [string, string] => {
+  const given = asRecord(map);
+  if (isAllText(given)) return given;
+  const entries = Object.entries(given).map(([key, value]): [string, string] => {
     if (typeof value === 'string' || value === null) return [key, value ?? ''];
     throw invalid(`${path}.${key} is not text; put it in quotes`);
   });
   return Object.fromEntries(entries);
 }
+
+const isAllText = (map: JsonObject): map is Record<string, string> =>
+  Object.keys(map).every((key) => typeof map[key] === 'string');
 
 const invalid = (message: string): Stalled => new Stalled('InvalidResource', message);

@@ -1,5 +1,5 @@
 import { annotations } from '../../api/names.ts';
-import { asRecord, omitAt } from '../../common/json.ts';
+import { asRecord, asText, omitAt } from '../../common/json.ts';
 import type { Manifest } from '../../kube/objects.ts';
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
@@ -46,7 +46,7 @@ const BY_KIND: Record<string, (object: Manifest) => Manifest> = {
     return {
       ...account,
       secrets: account.secrets.filter(
-        (secret) => !String(asRecord(secret).name).startsWith(generatedPrefix),
+        (secret) => !asText(asRecord(secret).name).startsWith(generatedPrefix),
       ),
     };
   },

@@ -1,5 +1,6 @@
 // What can be read from a workload of any kind, by the conventions that they share.
 import { asRecord, isRecord, valueAt, type JsonObject } from '../../common/json.ts';
+import { memoize } from '../../common/memoize.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import type { LabelSelector } from '../../kube/selectors.ts';
 
@@ -29,8 +30,10 @@ export function podLabelsOf(workload: Manifest): LabelSelector['matchLabels'] {
 }
 
 /** Whether it keeps data in volume claims. Custom workloads use the same field names, at any depth. */
-export const usesVolumeClaims = (workload: Manifest): boolean =>
-  workload.kind === 'PersistentVolumeClaim' || namesClaims(workload.spec);
+export const usesVolumeClaims = memoize(
+  (workload: Manifest): boolean =>
+    workload.kind === 'PersistentVolumeClaim' || namesClaims(workload.spec),
+);
 
 const CLAIM_FIELDS = ['persistentVolumeClaim', 'volumeClaimTemplate', 'volumeClaimTemplates'];
 

@@ -6,7 +6,7 @@ import { replicasWanted } from '../placement/replicas.ts';
 /** Why no cluster could be given this spec. */
 export const specProblemOf = (object: Deliverable): Problem | undefined =>
   catchProblem(() => {
-    new Rendering(contentOf(object), object.metadata);
+    new Rendering(contentOf(object), object.metadata).checkLimits();
     if (isApplication(object)) replicasWanted(object);
   });
 

@@ -1,6 +1,7 @@
 // Which objects a Distribution or an Application wants on a cluster, judged by its spec alone.
 import type { ObjectRef } from '../../api/delivery.ts';
 import { Stalled } from '../../common/failures.ts';
+import { memoize } from '../../common/memoize.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import type { Member } from '../../members/cluster/member.ts';
 import { contentOf, isApplication, Rendering, type Deliverable } from '../content/content.ts';
@@ -11,7 +12,7 @@ import type { Sender } from '../sync/rights.ts';
 import { targetingOf } from './intent.ts';
 
 /** The objects that the spec names, before overrides. One invalid object does not hide the others. */
-export function specifiedObjectsOf(object: Deliverable): Manifest[] {
+export const specifiedObjectsOf = memoize((object: Deliverable): readonly Manifest[] => {
   if (!isApplication(object)) return readableObjectsIn(object.spec.resource, object.metadata);
   try {
     return new Rendering(contentOf(object), object.metadata).base.flat();
@@ -19,7 +20,7 @@ export function specifiedObjectsOf(object: Deliverable): Manifest[] {
     if (!(error instanceof Stalled)) throw error;
     return readableObjectsIn(object.spec.template, object.metadata);
   }
-}
+});
 
 export const specifiedRefsOf = (object: Deliverable): ObjectRef[] =>
   specifiedObjectsOf(object).map(refOf);

@@ -100,7 +100,7 @@ export class PlacementPlanner {
       .filter(({ mismatch, unschedulable }) => !mismatch && !unschedulable)
       .flatMap(({ name }): [string, Manifest][] => {
         const workload = this.#workloadOn(name);
-        return workload && (byCapacity || needsMeasuring(workload)) ? [[name, workload]] : [];
+        return workload && (needsMeasuring(workload) || byCapacity) ? [[name, workload]] : [];
       });
   }
 

@@ -1,5 +1,7 @@
 // Works out how many of a workload's pods fit on a cluster's nodes, as its scheduler would.
-import { asRecord, recordsIn, valueAt, type JsonObject } from '../../common/json.ts';
+import { overLimit } from '../../common/json-size.ts';
+import { asRecord, asText, recordsIn, valueAt, type JsonObject } from '../../common/json.ts';
+import { memoize } from '../../common/memoize.ts';
 import type { Node, Pod } from '../../kube/builtin.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import { parseMilli } from '../../kube/quantity.ts';
@@ -9,8 +11,9 @@ import {
   type LabelSelector,
   type Requirement,
 } from '../../kube/selectors.ts';
-import { tolerationOf } from '../../kube/taints.ts';
+import { toleratedBy } from '../../kube/taints.ts';
 import { podLabelsOf, podTemplateOf } from '../content/workload.ts';
+import { sum } from './division.ts';
 
 /** Thousandths of a unit, by the name of the resource. */
 type Amounts = Map<string, bigint>;
@@ -22,11 +25,14 @@ const REQUIRED_NODE_TERMS = [
   'nodeSelectorTerms',
 ];
 
+/** Each is matched against every node. */
+const MAX_NODE_REQUIREMENTS = 500;
+
 const amountsIn = (list: unknown): Amounts =>
   new Map(
     Object.entries(asRecord(list)).map(([name, quantity]) => [
       name,
-      parseMilli(String(quantity)) ?? 0n,
+      parseMilli(asText(quantity)) ?? 0n,
     ]),
   );
 
@@ -45,13 +51,18 @@ function requestsOf(pod: JsonObject): Amounts {
       ...asRecord(valueAt(resources, 'limits')),
       ...asRecord(valueAt(resources, 'requests')),
     });
-  const sidecars: Amounts[] = [];
+  const sidecars: Amounts = new Map();
+  // A resource that an init container does not name is covered by the sidecars' total in `running`.
   const starting = recordsIn(pod.initContainers).map((container) => {
-    const peak = combined([...sidecars, ofContainer(container)]);
-    if (container.restartPolicy === 'Always') sidecars.push(ofContainer(container));
+    const peak: Amounts = new Map();
+    for (const [name, amount] of ofContainer(container)) {
+      const total = (sidecars.get(name) ?? 0n) + amount;
+      peak.set(name, total);
+      if (container.restartPolicy === 'Always') sidecars.set(name, total);
+    }
     return peak;
   });
-  const running = combined([...sidecars, ...recordsIn(pod.containers).map(ofContainer)]);
+  const running = combined([sidecars, ...recordsIn(pod.containers).map(ofContainer)]);
   const most = combined([running, ...starting], (a, b) => (a > b ? a : b));
   return new Map(
     [...combined([most, amountsIn(pod.overhead)])].filter(([, amount]) => amount > 0n),
@@ -62,39 +73,55 @@ function requestsOf(pod: JsonObject): Amounts {
 const footprintOf = (pod: JsonObject): Amounts =>
   combined([requestsOf(pod), amountsIn({ pods: 1 })]);
 
-/** A pod that requests nothing and may run on any node is taken to fit. */
-export function needsMeasuring(workload: Manifest): boolean {
+/** A pod that requests nothing and may run on any node is taken to fit. Throws Stalled for a pod that is over a limit. */
+export const needsMeasuring = memoize((workload: Manifest): boolean => {
   const pod = asRecord(podTemplateOf(workload).spec);
+  nodeTermsOf(pod);
   return (
     requestsOf(pod).size > 0 ||
     Object.keys(asRecord(pod.nodeSelector)).length > 0 ||
     valueAt(pod, ...REQUIRED_NODE_TERMS) !== undefined
   );
+});
+
+function nodeTermsOf(pod: JsonObject): { ofLabels: Requirement[]; ofFields: Requirement[] }[] {
+  const requirementsIn = (list: unknown): Requirement[] =>
+    recordsIn(list).map(({ key, operator, values }) => ({
+      key: asText(key),
+      operator: asText(operator),
+      values: Array.isArray(values) ? values.map(asText) : [],
+    }));
+  const terms = recordsIn(valueAt(pod, ...REQUIRED_NODE_TERMS)).map((term) => ({
+    ofLabels: requirementsIn(term.matchExpressions),
+    ofFields: requirementsIn(term.matchFields),
+  }));
+  const count = sum(terms.map(({ ofLabels, ofFields }) => ofLabels.length + ofFields.length));
+  if (count <= MAX_NODE_REQUIREMENTS) return terms;
+  throw overLimit(
+    "the workload's required node affinity is over",
+    MAX_NODE_REQUIREMENTS,
+    'expressions',
+    'list several values in one expression',
+  );
 }
 
-function acceptsPod({ metadata, spec }: Node, pod: JsonObject): boolean {
-  const terms = recordsIn(valueAt(pod, ...REQUIRED_NODE_TERMS));
-  const allMet = (requirements: unknown, labels: LabelSelector['matchLabels']): boolean =>
-    recordsIn(requirements).every((requirement) =>
-      meets(requirement as unknown as Requirement, labels),
-    );
-  return (
+/** Reads the pod once, and returns the test for each node. */
+function nodeFilterFor(pod: JsonObject): (node: Node) => boolean {
+  const terms = nodeTermsOf(pod);
+  const isTolerated = toleratedBy(recordsIn(pod.tolerations));
+  const matchLabels = asRecord(pod.nodeSelector) as LabelSelector['matchLabels'];
+  return ({ metadata: { name, labels }, spec }) =>
     !spec?.unschedulable &&
     (spec?.taints ?? []).every(
-      (taint) =>
-        taint.effect === 'PreferNoSchedule' || tolerationOf(taint, recordsIn(pod.tolerations)),
+      (taint) => taint.effect === 'PreferNoSchedule' || isTolerated(taint),
     ) &&
-    matchesLabels(
-      { matchLabels: asRecord(pod.nodeSelector) as LabelSelector['matchLabels'] },
-      metadata.labels,
-    ) &&
+    matchesLabels({ matchLabels }, labels) &&
     (terms.length === 0 ||
       terms.some(
-        (term) =>
-          allMet(term.matchExpressions, metadata.labels) &&
-          allMet(term.matchFields, { 'metadata.name': metadata.name }),
-      ))
-  );
+        ({ ofLabels, ofFields }) =>
+          ofLabels.every((requirement) => meets(requirement, labels)) &&
+          ofFields.every((requirement) => meets(requirement, { 'metadata.name': name })),
+      ));
 }
 
 /** How many of the workload's pods these nodes can hold, including those that already run there. */
@@ -110,15 +137,18 @@ export function roomFor(workload: Manifest, nodes: readonly Node[], pods: readon
   const needs = [...footprintOf(wanted)];
   const roomOn = (node: Node): number => {
     const offered = amountsIn(node.status?.allocatable);
+    // This also keeps the rest in proportion to the node, however many resources the pod names.
+    if (!needs.every(([name]) => offered.has(name))) return 0;
     const taken = combined(
       (byNode.get(node.metadata.name) ?? []).map(({ spec }) => footprintOf(asRecord(spec))),
     );
     const fits = needs.map(([name, need]) =>
       Number(((offered.get(name) ?? 0n) - (taken.get(name) ?? 0n)) / need),
     );
-    return Math.max(Math.min(...fits), 0);
+    return Math.max(
+      fits.reduce((least, each) => Math.min(least, each)),
+      0,
+    );
   };
-  return nodes
-    .filter((node) => acceptsPod(node, wanted))
-    .reduce((total, node) => total + roomOn(node), 0);
+  return nodes.filter(nodeFilterFor(wanted)).reduce((total, node) => total + roomOn(node), 0);
 }
