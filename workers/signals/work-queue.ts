@@ -1,5 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { messageOf } from '../../src/common/failures.ts';
+import { TurnQuota } from '../../src/common/turns.ts';
 import type { ProcessContext } from '../process-context.ts';
 
 /** `addedAt` is when the key began to wait, on the clock of `performance.now()`. */
@@ -12,6 +13,9 @@ export interface WorkQueueOptions {
   retryMs?: number;
 }
 
+/** Most jobs read only caches, so a long queue would otherwise run to its end in one turn of the event loop. */
+const JOBS_PER_TURN = 20;
+
 /**
  * The one queue of the watcher and its monitors. It works like a controller's work queue in Go: a key
  * that is added many times runs once, a key never runs twice at the same time, and a failed job is retried.
@@ -23,6 +27,7 @@ export class WorkQueue {
   readonly #waiting = new Map<string, { job: Job; addedAt: number }>();
   readonly #running = new Set<string>();
   readonly #delayed = new Map<string, { dueAt: number; timer: NodeJS.Timeout }>();
+  readonly #quota = new TurnQuota(JOBS_PER_TURN);
   readonly #context: Pick<ProcessContext, 'log' | 'signal'>;
   readonly #limit: LimitFunction;
   readonly #retryMs: number;
@@ -67,6 +72,7 @@ export class WorkQueue {
   }
 
   async #run(key: string): Promise<void> {
+    while (!this.#quota.take()) await this.#quota.renewed();
     const { log, signal } = this.#context;
     const entry = this.#waiting.get(key);
     this.#waiting.delete(key);
