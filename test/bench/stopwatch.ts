@@ -5,6 +5,7 @@ import { distributions } from '../../src/api/distribution.ts';
 import { waitFor } from '../../src/common/wait.ts';
 import { configMaps, namespaces } from '../../src/kube/builtin.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
+import { handOverLabels } from '../../src/members/tenancy/namespaces.ts';
 
 const WRITERS = 8;
 const LONG_TIMEOUT_MS = 900_000;
@@ -63,7 +64,9 @@ export function stopwatchOn(folder, signal) {
     const namespace = `${way}-${label}`;
     await Promise.all(
       [hub, ...members].map((cluster) =>
-        cluster.create(namespaces, { metadata: { name: namespace } }),
+        cluster.create(namespaces, {
+          metadata: { name: namespace, labels: handOverLabels(namespace) },
+        }),
       ),
     );
     await sleep(1000);
