@@ -26,6 +26,7 @@ export const tryCredentialActivities = (dependencies: MemberDependencies) => ({
       dependencies.hub,
       kubeconfig,
       provider.name,
+      consumer.name,
     );
     try {
       await client.until(AbortSignal.timeout(CALL_TIMEOUT_MS)).list(resourceSlices, { namespace });

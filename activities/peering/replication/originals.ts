@@ -85,7 +85,12 @@ async function withProvider<Result, T extends Replicated>(
   const kubeconfig =
     destination && (await fetchLinkSecret(member, destination, original.metadata.namespace));
   if (!kubeconfig) return undefined;
-  const { client, namespace } = await openLink(hub, kubeconfig, providerNameOf(scope, kubeconfig));
+  const { client, namespace } = await openLink(
+    hub,
+    kubeconfig,
+    providerNameOf(scope, kubeconfig),
+    scope.cluster.metadata.name,
+  );
   try {
     return await work(client.until(cancellation()), namespace);
   } finally {

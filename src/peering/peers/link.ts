@@ -1,10 +1,12 @@
 import { clusters } from '../../api/cluster.ts';
 import { annotationOf, liqoAnnotations, peerOf } from '../../api/liqo-names.ts';
-import { required } from '../../common/failures.ts';
+import { required, throwSuperseded } from '../../common/failures.ts';
 import type { Secret } from '../../kube/builtin.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { keyText } from '../../kube/objects.ts';
-import { fetchMemberEndpoint } from '../../members/access/endpoints.ts';
+import type { Endpoint } from '../../kube/transport.ts';
+import { fetchMemberEndpoint, fetchStoredEndpoint } from '../../members/access/endpoints.ts';
+import { withAddressGuard } from '../credentials/address-guard.ts';
 import { parseKubeconfigSecret } from '../credentials/kubeconfig.ts';
 import { findPeering, type PeerScope } from './scope.ts';
 
@@ -24,13 +26,15 @@ export const remoteNamespaceOf = (kubeconfig: Secret): string =>
   );
 
 /**
- * The hub makes a consumer's calls. They take the hub's own route to the Cluster `provider` if the
- * kubeconfig has the same address as that Cluster and names no proxy.
+ * The hub makes the calls of the Cluster `consumer`. They take the hub's own route to the Cluster `provider` if the
+ * kubeconfig has the same address as that Cluster and names no proxy. Any other address is the consumer's choice,
+ * and is guarded.
  */
 export async function openLink(
   hub: KubeClient,
   kubeconfig: Secret,
-  provider?: string,
+  provider: string | undefined,
+  consumer?: string,
 ): Promise<ProviderLink> {
   const endpoint = parseKubeconfigSecret(kubeconfig);
   const namespace = remoteNamespaceOf(kubeconfig);
@@ -38,7 +42,11 @@ export async function openLink(
     provider && !endpoint.proxyURL ? await hub.get(clusters, { name: provider }) : undefined;
   const hubEndpoint = cluster && (await fetchMemberEndpoint(hub, cluster));
   if (hubEndpoint?.server !== endpoint.server) {
-    return { client: KubeClient.to(endpoint), namespace, usesHubRoute: false };
+    const guarded = withAddressGuard(endpoint, {
+      source: `Secret ${keyText(kubeconfig.metadata)}`,
+      chosenBy: consumer ? await fetchRouteTo(hub, consumer) : hub.endpoint,
+    });
+    return { client: KubeClient.to(guarded), namespace, usesHubRoute: false };
   }
   const { proxyURL, serverName, checkConnection } = hubEndpoint;
   return {
@@ -47,6 +55,9 @@ export async function openLink(
     usesHubRoute: Boolean(proxyURL || serverName),
   };
 }
+
+const fetchRouteTo = async (hub: KubeClient, name: string): Promise<Endpoint> =>
+  fetchStoredEndpoint(hub, (await hub.get(clusters, { name })) ?? throwSuperseded());
 
 /** The name of the Cluster that a kubeconfig leads to, if a Peering names that Cluster. */
 export const providerNameOf = (scope: PeerScope, kubeconfig: Secret): string | undefined =>

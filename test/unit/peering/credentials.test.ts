@@ -251,6 +251,9 @@ describe('names', () => {
     [{ server: 'https://0xa9fea9fe' }, 'apiServer'],
     [{ server: 'https://[::ffff:169.254.169.254]' }, 'apiServer'],
     [{ server: 'https://metadata.google.internal.' }, 'apiServer'],
+    [{ server: 'https://[64:ff9b::a9fe:a9fe]' }, 'apiServer'],
+    [{ server: 'https://168.63.129.16' }, 'apiServer'],
+    [{ server: 'https://10.0.0.1' }, undefined],
     [{ proxyURL: 'file:///etc/passwd' }, 'proxyURL'],
     [{ proxyURL: 'http://[fd00:ec2::254]' }, 'proxyURL'],
   ])('the address %j is checked without a connection', (address, field) => {
