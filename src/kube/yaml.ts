@@ -16,7 +16,7 @@ import { KUBECTL_SCHEMA } from './yaml-schema.ts';
 
 /** For a text in a ConfigMap, a Secret or a field. Neither of the first two can hold more characters. */
 export const STORED_YAML: JsonSize = { values: 100_000, characters: 1024 * 1024 };
-/** For a text that Slipway edits and writes back, which is ten times slower than reading. */
+/** For a document that Slipway changes and writes anew, which is ten times slower than reading it. */
 export const EDITED_YAML: JsonSize = { values: 10_000, characters: 256 * 1024 };
 /** For a file that a person gives to a command, which holds up nobody else. */
 export const YAML_FILE: JsonSize = { values: 5_000_000, characters: 16 * 1024 * 1024 };
@@ -75,6 +75,26 @@ function withClosingBracketsIndented(text: string, source: string, limit: JsonSi
 
 const tooManyValues = (source: string, { values }: JsonSize): Stalled =>
   overLimit(`${source} is over`, values, 'values', MAKE_SMALLER);
+
+const MAX_TOKENS_IN_PLACE = 50_000;
+/** The library copies all directives for each document. */
+const MAX_DIRECTIVES = 10;
+
+/** Call this before the `yaml` package parses a text, which it must do for an edit that keeps comments and layout. */
+export function checkEditableInPlace(text: string, source: string): void {
+  checkSize({ values: 0, characters: text.length }, STORED_YAML, source, MAKE_SMALLER);
+  let [tokens, directives] = [0, 0];
+  for (const token of new Lexer().lex(text)) {
+    // Each escape in a quoted text can be an error of its own.
+    tokens += token.startsWith('"') ? token.split('\\').length : 1;
+    if (tokens > MAX_TOKENS_IN_PLACE) {
+      throw overLimit(`${source} is over`, MAX_TOKENS_IN_PLACE, 'YAML tokens', MAKE_SMALLER);
+    }
+    if (token.startsWith('%') && ++directives > MAX_DIRECTIVES) {
+      throw overLimit(`${source} is over`, MAX_DIRECTIVES, 'YAML directives', 'remove them');
+    }
+  }
+}
 
 export const toYaml = (...documents: unknown[]): string =>
   documents

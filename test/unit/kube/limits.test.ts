@@ -9,7 +9,7 @@ import { packJson, unpackJson } from '../../../src/kube/packed-json.ts';
 import { parseMilli } from '../../../src/kube/quantity.ts';
 import { matchesLabels } from '../../../src/kube/selectors.ts';
 import { toleratedBy, tolerationOf } from '../../../src/kube/taints.ts';
-import { parseDocuments, toYaml, YAML_FILE } from '../../../src/kube/yaml.ts';
+import { checkEditableInPlace, parseDocuments, toYaml, YAML_FILE } from '../../../src/kube/yaml.ts';
 import { countingReads, keys, nested, times } from '../../support/heavy-input.ts';
 import { holdsFor } from '../../support/properties.ts';
 
@@ -48,6 +48,14 @@ describe('YAML', () => {
       reason: 'InputTooLarge',
       message: expect.stringContaining(`the limit of ${limit};`),
     });
+  });
+
+  test.for([
+    ['comments', '# a\n'.repeat(25_001), '50,000 YAML tokens'],
+    ['escapes', `"${'\\x'.repeat(50_000)}"`, '50,000 YAML tokens'],
+    ['directives', '%TAG !a! b\n'.repeat(11), '10 YAML directives'],
+  ])('with too many %s is not edited in place', ([, text, limit]) => {
+    expect(() => checkEditableInPlace(text, 'the text')).toThrow(`the limit of ${limit};`);
   });
 
   test('is read up to the limits', () => {
