@@ -6,6 +6,7 @@ import { interruption } from '../../src/cli/terminal/interruption.ts';
 import { SandboxFolder } from '../../src/sandbox/folder.ts';
 import { sandboxDown, sandboxUp } from '../../src/sandbox/sandbox.ts';
 import { measureDelivery } from './delivery.ts';
+import { measureInput } from './input.ts';
 import { measureLargeRollout } from './large-rollout.ts';
 import { measureLargeUpgrade } from './large-upgrade.ts';
 import { measurePeering } from './peering.ts';
@@ -34,6 +35,7 @@ const parts = {
   rollout: () => onSandbox(0, measureLargeRollout),
   peering: () => onSandbox(6, measurePeering),
   upgrade: () => onSandbox(0, measureLargeUpgrade),
+  input: measureInput,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
