@@ -5,6 +5,7 @@ import { applications } from '../../src/api/application.ts';
 import type { Cluster } from '../../src/api/cluster.ts';
 import type { ObjectRef } from '../../src/api/delivery.ts';
 import { distributions } from '../../src/api/distribution.ts';
+import { TurnQuota } from '../../src/common/turns.ts';
 import type { Deliverable } from '../../src/delivery/content/content.ts';
 import { ownerIdOf, subjectOfOwnerId } from '../../src/delivery/intent/owner-id.ts';
 import { specifiedRefsOf, wantsCluster } from '../../src/delivery/intent/wants.ts';
@@ -25,6 +26,8 @@ export interface Want {
 
 const MAX_NAMESPACES = 20;
 const IDLE_MS = 10_000;
+/** Reading one spec is quick, but a namespace may hold thousands. */
+const SPECS_PER_TURN = 10;
 
 /** Lists the specs in a hub namespace. Activities that ask at the same time share one request. */
 export class SpecLists {
@@ -50,14 +53,14 @@ export class SpecLists {
       this.#hub.list(distributions, { namespace }),
       this.#hub.list(applications, { namespace }),
     ]);
-    return owners
-      .flat()
-      .filter(({ metadata }) => !metadata.deletionTimestamp)
-      .flatMap((owner) =>
-        specifiedRefsOf(owner)
-          .flatMap(possibleRefIdsOf)
-          .map((refId) => ({ owner, refId })),
-      );
+    const quota = new TurnQuota(SPECS_PER_TURN);
+    const wants: Want[][] = [];
+    for (const owner of owners.flat().filter(({ metadata }) => !metadata.deletionTimestamp)) {
+      while (!quota.take()) await quota.renewed();
+      const refIds = specifiedRefsOf(owner).flatMap(possibleRefIdsOf);
+      wants.push(refIds.map((refId) => ({ owner, refId })));
+    }
+    return wants.flat();
   }
 }
 

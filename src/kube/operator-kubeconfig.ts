@@ -12,7 +12,7 @@ import {
 } from './kubeconfig-user.ts';
 import { proxyFromEnvironment } from './proxy-variables.ts';
 import type { Credentials, Endpoint } from './transport.ts';
-import { parseDocuments } from './yaml.ts';
+import { parseDocuments, YAML_FILE } from './yaml.ts';
 
 export interface KubeconfigChoice extends ImpersonationFlags {
   kubeconfig?: string;
@@ -105,7 +105,11 @@ function load(explicit: string | undefined): LoadedKubeconfig {
 
 function loadFile(file: string): LoadedKubeconfig {
   if (!existsSync(file)) throw new Error(`kubeconfig ${file} does not exist; check the path`);
-  const [document = {}] = parseDocuments(readFileSync(file, 'utf8'), `kubeconfig ${file}`);
+  const [document = {}] = parseDocuments(
+    readFileSync(file, 'utf8'),
+    `kubeconfig ${file}`,
+    YAML_FILE,
+  );
   const config = new KubeConfig();
   config.loadFromString(JSON.stringify(document), { onInvalidEntry: 'filter' });
   config.makePathsAbsolute(dirname(file));

@@ -1,6 +1,7 @@
 import type { LookupFunction } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent, buildConnector, Pool, ProxyAgent, WebSocket, type Dispatcher } from 'undici';
+import { toJson } from '../common/json-text.ts';
 import { readLines, readText } from './answer-body.ts';
 import { ApiError, statusSchema, UnreachableError, type Status } from './errors.ts';
 import { impersonationHeaders, type Impersonation } from './impersonation.ts';
@@ -151,7 +152,7 @@ export class Transport {
         authorization: credentials.token && `Bearer ${credentials.token}`,
         ...impersonationHeaders(this.endpoint.impersonate),
       },
-      body: request.body === undefined ? undefined : JSON.stringify(request.body),
+      body: request.body === undefined ? undefined : toJson(request.body),
       signal: request.signal,
     });
     return untilAborted(answer, request.signal).catch((cause: unknown) => this.#unreachable(cause));

@@ -130,7 +130,7 @@ export class PeerCaches {
     close(this.#links, key);
     const watch = this.#open(
       version,
-      openLink(this.#context.hub, kubeconfig, provider).then(({ client }) => client),
+      openLink(this.#context.hub, kubeconfig, provider, consumer).then(({ client }) => client),
     );
     this.#links.set(key, watch);
     return watch;

@@ -12,7 +12,7 @@ import { clusterRoleBindings, configMaps } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { ignoring, retryOnConflict } from '../../../src/kube/errors.ts';
 import { keyText } from '../../../src/kube/objects.ts';
-import { parseDocuments, toYaml } from '../../../src/kube/yaml.ts';
+import { EDITED_YAML, parseDocuments, toYaml } from '../../../src/kube/yaml.ts';
 import type { ClusterScope } from '../provisioning/cluster-scope.ts';
 
 /** Creates the bindings that `kubeadm upgrade` would. A binding that exists is left as the cluster's owner has it. */
@@ -36,7 +36,7 @@ export async function updateKubeadmConfig(
     const stored = await client.get(configMaps, KUBEADM_CONFIG);
     const source = `ConfigMap ${keyText(KUBEADM_CONFIG)} in cluster ${cluster.metadata.name}`;
     const text = stored?.data?.ClusterConfiguration;
-    const configuration = text ? asRecord(parseDocuments(text, source)[0]) : {};
+    const configuration = text ? asRecord(parseDocuments(text, source, EDITED_YAML)[0]) : {};
     if (!stored || !configuration.kubernetesVersion) {
       throw new Stalled(
         'KubeadmConfigLost',

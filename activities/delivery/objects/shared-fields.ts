@@ -1,6 +1,7 @@
 // The fields that both Slipway and a member's controllers write. With server-side apply alone, they would keep overwriting each other.
 import { annotations } from '../../../src/api/names.ts';
 import { asRecord, merged, omitAt, recordsIn, valueAt } from '../../../src/common/json.ts';
+import { isListed } from '../../../src/common/memoize.ts';
 import { appliedFieldsOf, isAppliedBySlipway } from '../../../src/delivery/health/fingerprint.ts';
 import { namespaced } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
@@ -50,7 +51,7 @@ function withPullSecrets(account: Manifest, live: KubeObject | undefined): Manif
   const ours = namesIn(account);
   const former = live?.metadata.annotations?.[annotations.pullSecrets]?.split(',') ?? [];
   if (ours.length + former.length === 0) return account;
-  const kept = namesIn(live).filter((name) => ours.includes(name) || !former.includes(name));
+  const kept = namesIn(live).filter((name) => isListed(ours, name) || !isListed(former, name));
   const { metadata } = account;
   return {
     ...account,

@@ -5,6 +5,7 @@ import { timestamp } from '../../../src/api/status.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { messageOf, Stalled, Superseded } from '../../../src/common/failures.ts';
 import { asRecord, valueAt, type JsonObject } from '../../../src/common/json.ts';
+import { memoize } from '../../../src/common/memoize.ts';
 import { formatList, truncate } from '../../../src/common/text.ts';
 import { isApplication, type Deliverable } from '../../../src/delivery/content/content.ts';
 import { describeRef } from '../../../src/delivery/content/render.ts';
@@ -63,8 +64,15 @@ export const describeObject = ({ object, live }: ObjectResult): string =>
 /** The value of `status.copies[].applied`. Any edit or retry changes it, and so overwrites drift that was only reported. */
 export function appliedDigest({ metadata }: Deliverable, { objects }: Assignment): string {
   const retry = metadata.annotations?.[annotations.retry];
-  return digest([metadata.uid, metadata.generation, retry, objects]).slice(0, 12);
+  const version = [metadata.uid, metadata.generation, retry];
+  const known = appliedDigestsOf(objects);
+  const applied = known.get(version.join()) ?? digest([...version, objects]).slice(0, 12);
+  known.set(version.join(), applied);
+  return applied;
 }
+
+/** Most clusters share one array of objects, which is then digested once. */
+const appliedDigestsOf = memoize<Assignment['objects'], Map<string, string>>(() => new Map());
 
 /** The result of a delivery that ran to its end. `applied` is the assignment's `appliedDigest`. */
 export function resultOfDelivery(

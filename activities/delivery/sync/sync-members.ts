@@ -1,6 +1,7 @@
 // The two activities that write to members: a quick try on many clusters, and a patient try on one.
 import { Superseded } from '../../../src/common/failures.ts';
 import { countOf, formatList } from '../../../src/common/text.ts';
+import { startInTurns } from '../../../src/common/turns.ts';
 import type { Deliverable } from '../../../src/delivery/content/content.ts';
 import { refOf } from '../../../src/delivery/content/render.ts';
 import { deliveryLifecycleOf } from '../../../src/delivery/lifecycles/by-kind.ts';
@@ -89,9 +90,9 @@ export function syncActivities(dependencies: DeliveryDependencies) {
       only?: string[],
     ): Promise<SyncResults> => {
       const scope = await prepareSync(dependencies, precondition, only);
-      const deadline = AbortSignal.timeout(FIRST_TRY_TIMEOUT_MS);
       const removals: RemovalsByCluster = new Map();
-      const tries = [...scope.plan].map(async ([name, { action }]) => {
+      const tries = await startInTurns(scope.plan, async ([name, { action }]) => {
+        const deadline = AbortSignal.timeout(FIRST_TRY_TIMEOUT_MS);
         const result =
           action !== 'none' && wasRecentlyUnreachable(name)
             ? withCopyRecord(RECENTLY_UNREACHABLE, scope, name)

@@ -4,6 +4,7 @@ import { parseAllDocuments } from 'yaml';
 import { manifestsKeyOf, type CloudProviderRequest } from '../../../src/api/harvester-cluster.ts';
 import { belongsTo } from '../../../src/api/names.ts';
 import { Stalled } from '../../../src/common/failures.ts';
+import { measure } from '../../../src/common/json-size.ts';
 import { asRecord, omit } from '../../../src/common/json.ts';
 import {
   clusterRoleBindings,
@@ -19,7 +20,12 @@ import {
 import { ignoring } from '../../../src/kube/errors.ts';
 import { keyText, uidOf, type KubeObject, type Resource } from '../../../src/kube/objects.ts';
 import { renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
-import { parseDocuments, toYaml } from '../../../src/kube/yaml.ts';
+import {
+  checkEditableInPlace,
+  EDITED_YAML,
+  parseDocuments,
+  toYaml,
+} from '../../../src/kube/yaml.ts';
 import { readReferenced } from '../../../src/runtime/references.ts';
 import {
   accessKeysOf,
@@ -53,6 +59,7 @@ export async function readManifests(
     );
   }
   parseDocuments(text, source);
+  checkEditableInPlace(text, source);
   return { configMap, text, source };
 }
 
@@ -67,7 +74,7 @@ export function withCredentials(
 ): string {
   const { cloudConfigCredentialsSecretName: name, cloudConfigCredentialsSecretKey: key } = request;
   const data = { [key]: toBase64(kubeconfig) };
-  for (const { contents } of parseAllDocuments(manifests)) {
+  for (const { contents } of parseAllDocuments(manifests, { uniqueKeys: false })) {
     const [start = 0, end = 0] = contents?.range ?? [];
     const secret = asRecord(parseDocuments(manifests.slice(start, end), 'the manifests')[0]);
     const metadata = asRecord(secret.metadata);
@@ -79,6 +86,7 @@ export function withCredentials(
     ) {
       continue;
     }
+    measure(secret, EDITED_YAML, `Secret ${name} among the manifests`);
     // stringData would win over data.
     const stringData = secret.stringData && omit(asRecord(secret.stringData), key);
     const filled = toYaml({ ...secret, data: { ...asRecord(secret.data), ...data }, stringData });

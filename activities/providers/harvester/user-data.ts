@@ -1,4 +1,5 @@
 import { isMap, isSeq, parseDocument, YAMLMap, type Document } from 'yaml';
+import { checkEditableInPlace } from '../../../src/kube/yaml.ts';
 
 export interface SshLogin {
   user: string;
@@ -28,7 +29,10 @@ export function withGuestSetup(
     expressions.push(expression);
     return `slipwayjinja${expressions.length - 1}x`;
   };
-  const plain = isTemplate ? body.replaceAll(JINJA_EXPRESSION, toPlaceholder) : body;
+  // After the last "}}", each "{{" would be followed to the end of the text in vain.
+  const end = isTemplate && body.includes('}}') ? body.lastIndexOf('}}') + 2 : 0;
+  const plain = body.slice(0, end).replaceAll(JINJA_EXPRESSION, toPlaceholder) + body.slice(end);
+  checkEditableInPlace(plain, "the machine's bootstrap data");
   const document: Document = parseDocument(plain, {
     version: '1.1',
     uniqueKeys: false,

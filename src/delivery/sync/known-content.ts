@@ -6,6 +6,7 @@
 import type { Copy, DeliveryStatus, KnownContent } from '../../api/delivery.ts';
 import { annotations } from '../../api/names.ts';
 import { digest } from '../../common/digest.ts';
+import { memoize } from '../../common/memoize.ts';
 import type { KubeObject, Manifest } from '../../kube/objects.ts';
 import { contentOf, isApplication, type Deliverable } from '../content/content.ts';
 import { NEWER_CONTENT } from './sync-result.ts';
@@ -17,7 +18,7 @@ export interface Stamp {
   changedAt: string;
 }
 
-export const contentDigestOf = (object: Manifest): string => digest(object);
+export const contentDigestOf = memoize((object: Manifest): string => digest(object));
 
 export function stampOn({ metadata }: KubeObject): Stamp | undefined {
   const { [annotations.digest]: value, [annotations.changedAt]: changedAt } =

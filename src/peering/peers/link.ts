@@ -34,7 +34,7 @@ export async function openLink(
   hub: KubeClient,
   kubeconfig: Secret,
   provider: string | undefined,
-  consumer?: string,
+  consumer: string,
 ): Promise<ProviderLink> {
   const endpoint = parseKubeconfigSecret(kubeconfig);
   const namespace = remoteNamespaceOf(kubeconfig);
@@ -44,7 +44,7 @@ export async function openLink(
   if (hubEndpoint?.server !== endpoint.server) {
     const guarded = withAddressGuard(endpoint, {
       source: `Secret ${keyText(kubeconfig.metadata)}`,
-      chosenBy: consumer ? await fetchRouteTo(hub, consumer) : hub.endpoint,
+      chosenBy: await fetchRouteTo(hub, consumer),
     });
     return { client: KubeClient.to(guarded), namespace, usesHubRoute: false };
   }

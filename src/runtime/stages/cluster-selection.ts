@@ -1,4 +1,5 @@
 import type { ClusterSelector } from '../../api/selector.ts';
+import { isListed } from '../../common/memoize.ts';
 import { matchesLabels } from '../../kube/selectors.ts';
 
 export interface Selectable {
@@ -12,6 +13,6 @@ export const selects = (
   selector: ClusterSelector | undefined,
   { name, region = '', labels }: Selectable,
 ): boolean =>
-  (selector?.names?.includes(name) ?? true) &&
-  (selector?.regions?.includes(region) ?? true) &&
+  (!selector?.names || isListed(selector.names, name)) &&
+  (!selector?.regions || isListed(selector.regions, region)) &&
   matchesLabels(selector ?? {}, labels);

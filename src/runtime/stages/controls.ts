@@ -21,7 +21,7 @@ export function controlsOf({ annotations: given = {} }: ObjectMeta): RolloutCont
     isPaused: given[annotations.rolloutPaused] === 'true',
     retry: given[annotations.retry],
     undo: from ? { from: Number(from), to: Number(to), request } : undefined,
-    skips: given[annotations.skip]?.split(/\s*,\s*/) ?? [],
+    skips: given[annotations.skip]?.split(',').map((skip) => skip.trim()) ?? [],
   };
 }
 

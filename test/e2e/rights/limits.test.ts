@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { distributions } from '../../../src/api/distribution.ts';
 import { configMaps } from '../../../src/kube/builtin.ts';
 import { configMap, distribute, to } from '../../support/delivery/distributions.ts';
-import { heavyOverrides } from '../../support/heavy-input.ts';
+import { heavyOverrides, nested } from '../../support/heavy-input.ts';
 import {
   keyOf,
   members,
@@ -42,4 +42,12 @@ test('a requester cannot hold up the worker with overrides: they stall, name the
   await replaceSpec({ targets, resource: configMap({ colour: 'blue' }) });
   await untilStatus(distributions, heavy, { phase: 'Ready' });
   expect(await delivered()).toEqual(['blue']);
+});
+
+test("a requester cannot overflow the worker's stack with nesting that the hub stores", async () => {
+  const { namespace, client } = await newRequester();
+  // In a list, because the hub records the managers of a map's fields at every level.
+  const resource = { ...configMap(), deep: [nested(9000)] };
+  const deep = await distribute(namespace, { targets, resource }, { client });
+  await untilStatus(distributions, deep, stalledAt('200 levels'));
 });

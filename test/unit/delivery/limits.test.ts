@@ -2,6 +2,7 @@
 import * as fc from 'fast-check';
 import { applyPatch } from 'rfc6902';
 import { describe, expect, test } from 'vitest';
+import { appliedDigest } from '../../../activities/delivery/sync/results.ts';
 import { catchProblem } from '../../../src/common/failures.ts';
 import { Rendering } from '../../../src/delivery/content/content.ts';
 import { applyOperations, mergePatch } from '../../../src/delivery/content/patches.ts';
@@ -179,6 +180,17 @@ describe('large, ordinary use', () => {
     expect(new Set(variants).size).toBe(198);
     expect(patchesApplied()).toBe(500 * 3 + 197 * 4);
   });
+});
+
+test('objects that many clusters share are digested once for each generation', () => {
+  const { counted, reads } = countingReads();
+  const assignment = { objects: [[counted(configMap('a'))]] };
+  const digestAt = (generation) => appliedDigest({ metadata: { generation } }, assignment);
+  const first = digestAt(1);
+  const once = reads();
+  expect(digestAt(1)).toBe(first);
+  expect(reads()).toBe(once);
+  expect(digestAt(2)).not.toBe(first);
 });
 
 describe('patches', () => {
