@@ -94,3 +94,16 @@ test.each(PAGES.filter((page) => blocksIn(page, 'yaml').length > 0))(
     }
   },
 );
+
+test('every "cannot" in the table of rights links to a test that exists', () => {
+  const page = textOf('docs/security.md');
+  const [, table] = /^\| Who .*\n.*\n((?:\|.*\n)+)/m.exec(page);
+  const rows = table.trim().split('\n');
+  expect(rows.length).toBeGreaterThan(40);
+  const untested = rows.filter((row) => {
+    const [, label] = /\]\[([\w-]+)\] *\|$/.exec(row) ?? [];
+    const link = new RegExp(`^\\[${label}\\]: \\.\\./(\\S+) ['"](.+)['"]$`, 'm').exec(page);
+    return !link || !textOf(link[1]).includes(link[2]);
+  });
+  expect(untested).toEqual([]);
+});
