@@ -9,7 +9,7 @@ import type { Instance, MachineIdentity } from '../contract.ts';
 import { fetchHardware, buildCardChange, removalOf, resizeSpecFor } from './hardware.ts';
 import { chooseHost, locate, locateTemplate } from './inventory.ts';
 import { findVm, instanceUuidOf, CONFIG_KEYS, type OwnVm } from './marks.ts';
-import { GUESTINFO, seal, STUB_USER_DATA } from './sealed-boot-data.ts';
+import { GUESTINFO, seal, stubUserData } from './sealed-boot-data.ts';
 import type { VsphereSession } from './session.ts';
 import { toExtraConfig } from './vcenter/extra-config.ts';
 import { isFault, many, ref, ignoringFaults, type VcenterFault } from './vcenter/shapes.ts';
@@ -161,7 +161,7 @@ async function startWithStub(vsphere: VsphereSession, vm: OwnVm): Promise<void> 
     extraConfig: toExtraConfig({
       'guestinfo.metadata': toBase64(JSON.stringify(metadata)),
       'guestinfo.metadata.encoding': 'base64',
-      'guestinfo.userdata': toBase64(STUB_USER_DATA),
+      'guestinfo.userdata': toBase64(stubUserData(vsphere.account.spec.machines?.files)),
       'guestinfo.userdata.encoding': 'base64',
       // An empty value removes what an earlier boot, or the template, has left.
       [GUESTINFO.publicKey]: '',

@@ -4,6 +4,7 @@ import { beforeEach, expect, test } from 'vitest';
 import { GUESTINFO } from '../../../activities/providers/vsphere/sealed-boot-data.ts';
 import { toExtraConfig } from '../../../activities/providers/vsphere/vcenter/extra-config.ts';
 import { fromBase64 } from '../../../src/kube/builtin.ts';
+import { readCloudConfig } from '../../../src/sandbox/simulator/boot-data.ts';
 import { guestKeyOf, unseal } from '../../../src/sandbox/simulator/platforms/vsphere-guest.ts';
 import { newTeamForTest } from '../../support/clusters/teams.ts';
 import { draftCluster, MASTER } from '../../support/providers/draft-cluster.ts';
@@ -12,7 +13,8 @@ import { needsVcenter, readVm, vcenter, vmsIn } from '../../support/providers/vs
 beforeEach(needsVcenter);
 
 test("a reader of vCenter cannot get a machine's keys from its settings or their changes, nor ask for them again", async () => {
-  const team = await newTeamForTest({}, 'vSphere');
+  const file = { path: '/etc/containerd/config.toml', content: 'version = 2\n' };
+  const team = await newTeamForTest({ machines: { files: [file] } }, 'vSphere');
   const draft = await draftCluster(team);
   await draft.prepare();
   await draft.launch(MASTER);
@@ -25,6 +27,8 @@ test("a reader of vCenter cannot get a machine's keys from its settings or their
   const vm = await readVm(ref);
   const sealed = vm['config.extraConfig'][GUESTINFO.bootData];
   expect(unseal(vm['config.uuid'], sealed)).toBe(bootData);
+  const userData = fromBase64(vm['config.extraConfig']['guestinfo.userdata']);
+  expect(readCloudConfig(userData).files.get(file.path)).toBe(file.content);
   const written = team.gate.calls
     .flatMap(({ input: { spec } }) => spec?.extraConfig ?? spec?.config?.extraConfig ?? [])
     .map(({ value }) => value);

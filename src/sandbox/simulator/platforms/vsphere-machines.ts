@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import {
   GUESTINFO,
-  STUB_USER_DATA,
+  UNSEAL_FILE,
 } from '../../../../activities/providers/vsphere/sealed-boot-data.ts';
 import type { Vcenter } from '../../../../activities/providers/vsphere/vcenter/client.ts';
 import {
@@ -67,7 +67,7 @@ export function vsphereMachines(vcenter: Vcenter): () => Promise<SimulatedMachin
         fromBase64(guest['guestinfo.userdata']),
         guest[GUESTINFO.bootData],
       ];
-      if (userData !== STUB_USER_DATA) bootedWith = userData;
+      if (!userData.includes(UNSEAL_FILE)) bootedWith = userData;
       else if (sealed) bootedWith = unseal(uuid, sealed);
       return bootedWith;
     }
