@@ -1,6 +1,6 @@
 // Gives the owner and the hub their rights in a built cluster, and takes them from earlier credentials.
 import { isDeepStrictEqual } from 'node:util';
-import { CREDENTIAL_HOLDERS, type CredentialHolder } from '../../../src/api/cluster-access.ts';
+import type { CredentialHolder } from '../../../src/api/cluster-access.ts';
 import { managedBySlipway } from '../../../src/api/names.ts';
 import { bindingNameOf, chooseUser } from '../../../src/clusters/access/identities.ts';
 import { requestedRotationOf } from '../../../src/clusters/access/requests.ts';
@@ -12,6 +12,7 @@ import { readKey, type ClusterOnHub } from './credentials.ts';
 import { readKubeconfigs, userOf, writeKubeconfigs } from './kubeconfigs.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
+const ROLE = { apiGroup: RBAC, kind: 'ClusterRole', name: 'cluster-admin' };
 /** On a binding: the last completed rotation, so that a hub which has lost its own record does not repeat it. */
 const ROTATION = 'slipway.dev/rotation';
 
@@ -21,7 +22,12 @@ const ROTATION = 'slipway.dev/rotation';
  * wherever this is interrupted, the stored certificates work. Fails with a conflict if it loses a race.
  */
 export async function bindCredentials(onHub: ClusterOnHub, client: KubeClient): Promise<void> {
-  for (const holder of CREDENTIAL_HOLDERS) await bindCredential(onHub, client, holder);
+  try {
+    await bindCredential(onHub, client, 'owner');
+  } finally {
+    // Whatever the owner has done to its own binding, the hub's is repaired.
+    await bindCredential(onHub, client, 'hub');
+  }
 }
 
 async function bindCredential(
@@ -31,6 +37,12 @@ async function bindCredential(
 ): Promise<void> {
   const name = bindingNameOf(holder);
   let binding = await client.get(clusterRoleBindings, { name });
+  const recordedRotation = binding?.metadata.annotations?.[ROTATION];
+  if (binding && binding.roleRef.name !== ROLE.name) {
+    // A binding's role cannot be changed. Its users have lost their rights, so they do not get them back.
+    await client.delete(clusterRoleBindings, binding.metadata);
+    binding = undefined;
+  }
   async function bind(users: string[], completed: string | undefined): Promise<void> {
     const subjects = [...new Set(users)].map((user) => ({
       apiGroup: RBAC,
@@ -44,7 +56,7 @@ async function bindCredential(
     const resourceVersion = binding?.metadata.resourceVersion ?? ONLY_IF_ABSENT;
     binding = await client.apply(clusterRoleBindings, {
       metadata: { name, labels: managedBySlipway, annotations, resourceVersion },
-      roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'cluster-admin' },
+      roleRef: ROLE,
       subjects,
     });
   }
@@ -54,7 +66,7 @@ async function bindCredential(
   const boundUsers = (binding?.subjects ?? []).flatMap((subject) =>
     subject.kind === 'User' ? subject.name : [],
   );
-  const lastRotation = stored.rotations[holder] ?? binding?.metadata.annotations?.[ROTATION];
+  const lastRotation = stored.rotations[holder] ?? recordedRotation;
   const rotation = requestedRotationOf(onHub.cluster, holder) ?? lastRotation;
   const isRotationDue = rotation !== lastRotation;
   const user = chooseUser(holder, { boundUsers, storedUser, isRotationDue, now: Date.now() });

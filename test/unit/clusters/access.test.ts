@@ -81,6 +81,8 @@ describe('a rotation', async () => {
     ]);
     const write = async (object) => {
       if (servers.writesLeft-- <= 0) throw new Error('crashed');
+      const { roleRef } = objects.get(object.metadata.name) ?? object;
+      if (roleRef?.name !== object.roleRef?.name) throw new Error('cannot change roleRef');
       const stored = { ...object, metadata: { ...object.metadata, resourceVersion: '2' } };
       objects.set(object.metadata.name, stored);
       return stored;
@@ -91,6 +93,7 @@ describe('a rotation', async () => {
       create: (_kind, object) => write(object),
       apply: (_kind, object) => write(object),
       patch: (_kind, _key, object) => write(object),
+      delete: async (_kind, { name }) => objects.delete(name),
       lose: (name) => objects.delete(name),
       bound: (holder) => objects.get(`slipway:${holder}`).subjects.map(({ name }) => name),
     };
@@ -125,6 +128,35 @@ describe('a rotation', async () => {
       await bindCredentials(onHub, hub);
     },
   );
+
+  test.for(['owner', 'hub'])(
+    "replaces the %s's binding and user if the binding was recreated with another role",
+    async (holder) => {
+      const hub = await newCluster();
+      const onHub = { hub, cluster: BUILT };
+      await bindCredentials(onHub, hub);
+      const fetchBinding = () => hub.get(undefined, { name: `slipway:${holder}` });
+      const [demoted] = hub.bound(holder);
+      (await fetchBinding()).roleRef = { name: 'view' };
+
+      await bindCredentials(onHub, hub);
+      const user = userOf((await readKubeconfigs(onHub)).endpoints[holder]);
+      expect((await fetchBinding()).roleRef.name).toBe('cluster-admin');
+      expect(hub.bound(holder)).toEqual([user]);
+      expect(user).not.toBe(demoted);
+    },
+  );
+
+  test("binds the hub although the owner's binding is refused", async () => {
+    const hub = await newCluster();
+    const onHub = { hub, cluster: BUILT };
+    const apply = (kind, object) =>
+      object.metadata.name === 'slipway:owner'
+        ? Promise.reject(new Error('denied'))
+        : hub.apply(kind, object);
+    await expect(bindCredentials(onHub, { ...hub, apply })).rejects.toThrow('denied');
+    expect(hub.bound('hub')).toEqual([userOf((await readKubeconfigs(onHub)).endpoints.hub)]);
+  });
 
   test('is not repeated by a hub that has lost its kubeconfigs', async () => {
     const hub = await newCluster();
