@@ -22,6 +22,7 @@ import type { Undo } from './undo.ts';
 /** Not named "slipway", because the hub can be its own member, and that ServiceAccount must not become cluster-admin. */
 export const ACCOUNT = { namespace: SYSTEM_NAMESPACE, name: 'slipway-hub' };
 
+const ROLE = 'cluster-admin';
 const ACCOUNT_NAME = 'kubernetes.io/service-account.name';
 const ACCOUNT_UID = 'kubernetes.io/service-account.uid';
 
@@ -38,13 +39,23 @@ export async function ensureAccount(member: KubeClient, undo: Undo): Promise<str
   // An empty namespace is harmless, and one that is being deleted would block the next attempt, so it stays.
   await member.apply(namespaces, { metadata: { name: ACCOUNT.namespace } });
   const bindingKey = { name: ACCOUNT.name };
-  const bound = await member.get(clusterRoleBindings, bindingKey);
-  const isBound = bound?.subjects?.some(
-    ({ kind, namespace, name }) =>
-      kind === 'ServiceAccount' && namespace === ACCOUNT.namespace && name === ACCOUNT.name,
-  );
+  const bindings = await member.list(clusterRoleBindings);
+  const bound = bindings.find(({ metadata }) => metadata.name === bindingKey.name);
+  // An administrator may have replaced the binding with one of another name.
+  const isBound = bindings
+    .filter((each) => each === bound || each.roleRef.name === ROLE)
+    .flatMap(({ subjects }) => subjects ?? [])
+    .some(
+      ({ kind, namespace, name }) =>
+        kind === 'ServiceAccount' && namespace === ACCOUNT.namespace && name === ACCOUNT.name,
+    );
   // Someone took the account's rights away. Its tokens must not get them back, and do not outlive its UID.
-  if (!isBound) await member.delete(serviceAccounts, ACCOUNT);
+  if (!isBound && (await member.get(serviceAccounts, ACCOUNT))) {
+    printError(
+      `ServiceAccount ${ACCOUNT.name} is no longer bound to ${ROLE}, so it is replaced, which revokes all its tokens. If this command fails, the hub cannot use the member until you have run it again.`,
+    );
+    await member.delete(serviceAccounts, ACCOUNT);
+  }
   if (!(await member.get(serviceAccounts, ACCOUNT))) {
     undo.add(`ServiceAccount ${ACCOUNT.namespace}/${ACCOUNT.name} in the member`, () =>
       member.delete(serviceAccounts, ACCOUNT),
@@ -56,9 +67,7 @@ export async function ensureAccount(member: KubeClient, undo: Undo): Promise<str
       member.delete(clusterRoleBindings, bindingKey),
     );
   }
-  await member.applyManifest(
-    binding({ kind: 'ClusterRole', metadata: { name: 'cluster-admin' } }, ACCOUNT),
-  );
+  await member.applyManifest(binding({ kind: 'ClusterRole', metadata: { name: ROLE } }, ACCOUNT));
   return uidOf(account);
 }
 
