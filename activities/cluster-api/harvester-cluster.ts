@@ -17,6 +17,7 @@ import {
   removeBalancer,
   type BalancerRequest,
 } from '../providers/harvester/balancer.ts';
+import { updateIssuedRights } from '../providers/harvester/cloud-provider-rights.ts';
 import { removeCloudProviderAccess } from '../providers/harvester/cloud-provider.ts';
 import { ensurePool, removePool } from '../providers/harvester/pools.ts';
 import {
@@ -77,7 +78,11 @@ export function harvesterClusterActivities({ hub }: Dependencies) {
       await scope.recordLocation(harvester);
     }, 'HarvesterConnectionReady'),
 
-    ensureTargetNamespace: activity(ensureNamespace, 'TargetNamespaceReady'),
+    ensureTargetNamespace: activity(async (harvester, { guest }) => {
+      await ensureNamespace(harvester);
+      // This early, so that a cluster does not keep old rights by stalling at a later step.
+      await updateIssuedRights(harvester, guest);
+    }, 'TargetNamespaceReady'),
 
     ensureAddressPool: activity(
       (harvester, { guest, spec }) => ensurePool(harvester, guest, spec),

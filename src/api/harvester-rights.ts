@@ -9,7 +9,7 @@ export const CLOUD_PROVIDER_RIGHTS = {
     cloudProvider: 'harvesterhci.io:cloudprovider',
     storageDriver: 'harvesterhci.io:csi-driver',
   },
-  /** What the storage driver reads of the kinds that have no namespace. */
+  /** What the storage driver reads outside the target namespace. */
   everywhere: [
     {
       apiGroups: ['storage.k8s.io'],
@@ -22,5 +22,7 @@ export const CLOUD_PROVIDER_RIGHTS = {
       resourceNames: ['csi-driver-config', 'csi-online-expand-validation'],
       verbs: ['get'],
     },
+    // Drivers around 0.1.20 attach no volume without this. Longhorn keeps them all in its own namespace.
+    { apiGroups: ['longhorn.io'], resources: ['volumes'], verbs: ['get'] },
   ],
 };

@@ -109,12 +109,12 @@ export async function ensureCloudProviderAccess(
 ): Promise<string> {
   const { client, target } = harvester;
   const keys = accessKeysOf(harvester, guest);
+  await ensureCloudProviderRights(harvester, guest);
   const serviceAccount = await ensureMarked(harvester, guest, serviceAccounts, {
     metadata: keys.account,
   });
   const { name } = serviceAccount.metadata;
   const uid = uidOf(serviceAccount);
-  await ensureCloudProviderRights(harvester, guest);
   await ensureMarked(harvester, guest, secrets, {
     metadata: {
       ...keys.token,

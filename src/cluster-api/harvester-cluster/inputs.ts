@@ -28,8 +28,8 @@ export interface HarvesterClusterInputs extends PauseInputs {
   identityVersion?: string;
   /** The same for the ConfigMap that `updateCloudProviderConfig` names. */
   manifestsVersion?: string;
-  /** A digest of the rights that this release gives to a cloud provider. */
-  rightsDigest?: string;
+  /** A digest of the rights that this release gives to a cloud provider. Its credentials outlive `updateCloudProviderConfig`. */
+  rightsDigest: string;
 }
 
 export async function readHarvesterClusterInputs(
@@ -52,7 +52,7 @@ export async function readHarvesterClusterInputs(
     identityVersion: await fetchResourceVersion(hub, secretVersions, spec.identitySecret),
     manifestsVersion:
       request && (await fetchResourceVersion(hub, configMapVersions, manifestsKeyOf(request))),
-    rightsDigest: request && digest(CLOUD_PROVIDER_RIGHTS),
+    rightsDigest: digest(CLOUD_PROVIDER_RIGHTS),
   };
 }
 

@@ -1,5 +1,7 @@
 // Slipway as Cluster API's provider for Harvester. Each test has its own namespace on both sides.
 import { beforeAll, describe, expect, test } from 'vitest';
+import { guestClusterOf } from '../../../activities/cluster-api/identities.ts';
+import { candidateNamesOf } from '../../../activities/providers/harvester/marks.ts';
 import {
   ipPools,
   loadBalancers,
@@ -9,20 +11,27 @@ import {
 } from '../../../activities/providers/harvester/resources.ts';
 import { harvesterClusters } from '../../../src/api/harvester-cluster.ts';
 import { harvesterMachines } from '../../../src/api/harvester-machine.ts';
+import { markOf } from '../../../src/api/names.ts';
+import { harvesterClusterLifecycle } from '../../../src/cluster-api/harvester-cluster/lifecycle.ts';
+import { omit } from '../../../src/common/json.ts';
 import {
+  clusterRoleBindings,
   configMaps,
   crds,
   namespaces,
   nodes,
+  roleBindings,
   secretData,
   secrets,
   secretText,
+  serviceAccounts,
   services,
   volumeClaims,
 } from '../../../src/kube/builtin.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { parseStoredKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
+import { inputsDigestOf, observe } from '../../../src/runtime/observation.ts';
 import { addImage } from '../../../src/sandbox/platforms/harvester.ts';
 import { NO_GUEST_AGENT } from '../../../src/sandbox/simulator/platforms/harvester-vms.ts';
 import {
@@ -307,6 +316,46 @@ describe.concurrent('under the v1beta2 contract', () => {
     await deleteAndWait(harvesterClusters, cluster);
     await untilEmpty(namespace);
   });
+
+  test.for([
+    ['no longer asks for a cloud provider', () => undefined, 'Ready', 'Provisioned'],
+    ['has lost its manifests', cloudProviderRequest, 'Stalled', 'ManifestsNotFound'],
+  ])(
+    'a settled cluster of release 0.3.0 that %s is woken, and loses its rights in other namespaces',
+    async ([, requestIn, type, reason], context) => {
+      const fixture = await fixtureFor(context);
+      const { namespace } = fixture;
+      const added = await fixture.addCluster({ updateCloudProviderConfig: requestIn(namespace) });
+      await untilCluster(added, type, { status: 'True', reason });
+      const settled = await eventually(async () => {
+        const cluster = await hub.get(harvesterClusters, keyOf(added));
+        const seen = await observe(harvesterClusterLifecycle, cluster, hub);
+        expect(cluster.status.observedInputs).toBe(seen.inputsDigest);
+        return seen;
+      });
+
+      const guest = guestClusterOf(added);
+      const { unique: name } = candidateNamesOf(guest, 'cloud-provider');
+      const labels = markOf(guest);
+      const role = 'harvesterhci.io:cloudprovider';
+      await harvester.create(clusterRoleBindings, {
+        metadata: { name, labels },
+        roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: role },
+        subjects: [{ kind: 'ServiceAccount', namespace, name }],
+      });
+      await harvester.create(serviceAccounts, { metadata: { namespace, name, labels } });
+      const earlierInputs = omit(settled.inputs, 'rightsDigest');
+      const status = { observedInputs: inputsDigestOf(settled.requestDigest, earlierInputs) };
+      await hub.patch(harvesterClusters, keyOf(added), { status }, 'status');
+
+      await eventually(async () => {
+        expect((await harvester.get(clusterRoleBindings, { name }))?.roleRef.name).toBe(name);
+        expect((await harvester.get(roleBindings, { namespace, name }))?.roleRef.name).toBe(role);
+      });
+      await deleteAndWait(harvesterClusters, added);
+      await untilEmpty(namespace);
+    },
+  );
 
   test('an inline pool, listeners and the cloud provider config are made, follow edits and go', async (context) => {
     const fixture = await fixtureFor(context);

@@ -69,13 +69,15 @@ test.for(['harvesterhci.io:csi-driver', 'harvesterhci.io:cloudprovider'])(
     await draft.once((provider) => provider.ensureNetwork());
     const clusterWide = [
       { verb: 'get', group: 'storage.k8s.io', resource: 'storageclasses' },
+      { verb: 'get', group: 'longhorn.io', resource: 'volumes' },
+      { verb: 'list', group: 'longhorn.io', resource: 'volumes' },
       { verb: 'delete', group: 'snapshot.storage.k8s.io', resource: 'volumesnapshotcontents' },
       { verb: 'delete', group: 'harvesterhci.io', resource: 'networkfilesystems' },
     ];
     await eventually(async () => {
       expect(await answersTo(ON_VMS_AND_DISKS, namespace)).toEqual([true, true, true]);
       expect(await answersTo(ON_VMS_AND_DISKS, 'default')).toEqual([false, false, false]);
-      expect(await answersTo(clusterWide)).toEqual([true, false, false]);
+      expect(await answersTo(clusterWide)).toEqual([true, true, false, false, false]);
     });
     await draft.tearDown();
     expect(await listHarvesterObjects(namespace)).toEqual([]);
