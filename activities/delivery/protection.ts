@@ -3,13 +3,8 @@ import type { Cluster } from '../../src/api/cluster.ts';
 import type { Protection } from '../../src/api/delivery.ts';
 import { digest } from '../../src/common/digest.ts';
 import { Stalled } from '../../src/common/failures.ts';
-import {
-  contentOf,
-  isApplication,
-  Rendering,
-  type Deliverable,
-} from '../../src/delivery/content/content.ts';
-import { intentOf, targetingOf } from '../../src/delivery/intent/intent.ts';
+import { contentOf, isApplication, type Deliverable } from '../../src/delivery/content/content.ts';
+import { targetingOf } from '../../src/delivery/intent/intent.ts';
 import { specProblemOf } from '../../src/delivery/intent/spec-problems.ts';
 import { deliveryLifecycleOf } from '../../src/delivery/lifecycles/by-kind.ts';
 import { eligibilityOf } from '../../src/delivery/placement/eligibility.ts';
@@ -22,16 +17,14 @@ import {
   withApproved,
   type ProtectedClusters,
 } from '../../src/delivery/rollouts/protection.ts';
-import { copiesIn } from '../../src/delivery/sync/copies.ts';
+import { copiesIn, holdsContent } from '../../src/delivery/sync/copies.ts';
 import { mayReach, senderOf, type Sender } from '../../src/delivery/sync/rights.ts';
 import { targetsOf } from '../../src/delivery/sync/targets.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
-import { toMember } from '../../src/members/cluster/to-member.ts';
 import type { DeliveryKind, Precondition } from '../../temporal/contract.ts';
 import type { DeliveryDependencies } from './dependencies.ts';
 import { getWithFleetIfCurrent } from './precondition.ts';
 import { RevisionStore } from './revision-store.ts';
-import { appliedDigest } from './sync/results.ts';
 
 export const protectionActivities = (dependencies: DeliveryDependencies) => ({
   /** Records which protected clusters concern the object, and stores the content that they may have to keep. */
@@ -69,7 +62,7 @@ function protectionOf(
 
   const specified = hasRollout ? undefined : digest(contentOf(object));
   let protection = { ...(object.status?.protection ?? newProtection()), specified };
-  for (const [content, clusters] of deliveredBeforeProtection(object, sender, guarded)) {
+  for (const [content, clusters] of deliveredBeforeProtection(object, guarded)) {
     protection = { ...withApproved(protection, content, clusters), specified };
   }
   const next = protectionFor(object, protection, protectedClustersOf(object, sender, guarded));
@@ -112,7 +105,6 @@ function protectedClustersOf(
  */
 function deliveredBeforeProtection(
   object: Deliverable,
-  sender: Sender,
   guarded: readonly Cluster[],
 ): Map<string, string[]> {
   const { rollout, protection } = object.status ?? {};
@@ -122,7 +114,6 @@ function deliveredBeforeProtection(
     const copy = copies.get(name);
     return !known.has(name) && copy?.applied !== undefined && !copy.awaitsApproval;
   });
-  if (newlyProtected.length === 0) return new Map();
   const names = newlyProtected.map(({ metadata }) => metadata.name);
 
   if (rollout) {
@@ -136,13 +127,6 @@ function deliveredBeforeProtection(
       ]),
     );
   }
-  if (rolloutInForceOf(object)) return new Map();
-  const { assignmentOf } = intentOf(object, {
-    fleet: newlyProtected.map((cluster) => toMember(cluster, sender.namespace)),
-    sender,
-    renderings: new Map([[undefined, new Rendering(contentOf(object), object.metadata)]]),
-  });
-  const holdsSpec = (name: string): boolean =>
-    copies.get(name)?.applied === appliedDigest(object, assignmentOf(name));
-  return new Map([[digest(contentOf(object)), names.filter(holdsSpec)]]);
+  const content = digest(contentOf(object));
+  return new Map([[content, names.filter((name) => holdsContent(copies.get(name), content))]]);
 }

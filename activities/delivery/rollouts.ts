@@ -23,6 +23,7 @@ import { toMember } from '../../src/members/cluster/to-member.ts';
 import type { Selectable } from '../../src/runtime/stages/cluster-selection.ts';
 import { controlsOf } from '../../src/runtime/stages/controls.ts';
 import type { DeliveryKind, Precondition } from '../../temporal/contract.ts';
+import { SubjectApprovals } from '../runtime/approvals.ts';
 import { getIfCurrent } from '../runtime/precondition.ts';
 import { forgetStatus } from '../runtime/status-copy.ts';
 import type { DeliveryDependencies } from './dependencies.ts';
@@ -78,12 +79,12 @@ export const rolloutActivities = (dependencies: DeliveryDependencies) => ({
     await store.discard(stored.filter((each) => !kept.includes(each)));
     await forgetStatus(hub, lifecycle, object);
     if (object.metadata.deletionTimestamp) return;
-    await updateStatus(
-      hub,
-      lifecycle.kind,
-      read,
-      ({ status }) => status && { ...status, rollout: undefined, approvals: undefined },
-    );
+    await updateStatus(hub, lifecycle.kind, read, async (live) => {
+      const status = live.status && { ...live.status, rollout: undefined, approvals: undefined };
+      // A later rollout numbers its revisions from 1 again, so no Approval of these may be left by then.
+      await SubjectApprovals.of(hub, lifecycle, live)?.askFor(status);
+      return status;
+    });
   },
 });
 

@@ -149,6 +149,12 @@ const copy = z.strictObject({
       'Since when the revision has not been healthy. `progressDeadlineSeconds` counts from this time.',
     ),
   applied: z.string().optional().describe('A digest of the manifests that Slipway last applied.'),
+  content: z
+    .string()
+    .optional()
+    .describe(
+      "Without a rollout: the digest of the spec's content that Slipway last applied. It shows what these clusters have when they become protected, or when a rollout is added.",
+    ),
   observed: z
     .string()
     .optional()

@@ -57,7 +57,7 @@ async function fetchHeldBack(
   const content = new ProtectedContent(object, digest(contentOf(object)));
   const waiting = guarded
     .map(({ metadata }) => metadata.name)
-    .filter((name) => content.dueOn(name) !== undefined)
+    .filter((name) => (content.dueOn(name) ?? content.allowedOn(name)) !== undefined)
     .filter((name) => !content.isApproved(name, content.dueOn(name)));
   const heldBack = new Map<string, Rendering | undefined>();
   for (const [kept, names] of Map.groupBy(waiting, (name) => content.allowedOn(name))) {

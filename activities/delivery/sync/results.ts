@@ -77,7 +77,7 @@ const appliedDigestsOf = memoize<Assignment['objects'], Map<string, string>>(() 
 /** The result of a delivery that ran to its end. `applied` is the assignment's `appliedDigest`. */
 export function resultOfDelivery(
   owner: Deliverable,
-  { copy }: Assignment,
+  { copy, content }: Assignment,
   applied: string,
   objects: readonly ObjectResult[],
 ): SyncResult {
@@ -91,6 +91,7 @@ export function resultOfDelivery(
     copy: {
       ...copy,
       applied,
+      content,
       isVerified: true,
       health: countsHealth ? health : undefined,
       unhealthySince: isUnhealthy ? (deadlineStart ?? timestamp(new Date())) : undefined,

@@ -966,6 +966,9 @@ spec:
                       applied:
                         description: A digest of the manifests that Slipway last applied.
                         type: string
+                      content:
+                        description: "Without a rollout: the digest of the spec's content that Slipway last applied. It shows what these clusters have when they become protected, or when a rollout is added."
+                        type: string
                       observed:
                         description: A digest of the objects as Slipway last saw them in the member. The watcher wakes the workflow when the objects no longer match it.
                         type: string
@@ -2160,6 +2163,9 @@ spec:
                         format: date-time
                       applied:
                         description: A digest of the manifests that Slipway last applied.
+                        type: string
+                      content:
+                        description: "Without a rollout: the digest of the spec's content that Slipway last applied. It shows what these clusters have when they become protected, or when a rollout is added."
                         type: string
                       observed:
                         description: A digest of the objects as Slipway last saw them in the member. The watcher wakes the workflow when the objects no longer match it.

@@ -31,7 +31,11 @@ async function fetchVisible(
     return await hub.list(resource, { namespace });
   } catch (error) {
     if (namespace || !hasCode(error, 403)) throw error;
-    return hub.list(resource, { namespace: fallback });
+    return hub.list(resource, { namespace: fallback }).catch((again: unknown) => {
+      throw hasCode(again, 403)
+        ? new Error(`${again.message}; give your team's namespace with -n`)
+        : again;
+    });
   }
 }
 

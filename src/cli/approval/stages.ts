@@ -36,7 +36,13 @@ export async function prepareStageDecision(
   );
   const approval = named ?? choose(target, undecided, given.stage);
   const { subject, revision, stage } = approval.spec;
-  checkGeneration(target, object?.metadata.generation ?? subject.generation, given.generation);
+  if (object) checkGeneration(target, object.metadata.generation, given.generation);
+  else if ((given.generation ?? subject.generation) !== subject.generation) {
+    throw targetError(
+      target,
+      `asked for this at generation ${subject.generation}, not ${given.generation}; read the change again with --dry-run`,
+    );
+  }
   if (given.revision !== undefined && given.revision !== revision) {
     const asked = revision === undefined ? 'asks for no revision' : `is at revision ${revision}`;
     throw targetError(target, `${asked}, not ${given.revision}; read it again before you decide`);
@@ -62,7 +68,9 @@ const isWaiting = (approval: Approval): boolean => stateOfApproval(approval) ===
 function choose(target: Target, undecided: readonly Approval[], stage?: string): Approval {
   const stages = undecided.flatMap(({ spec }) => spec.stage ?? []).sort();
   const hint =
-    stages.length > 0 ? `give --stage ${stages.join(' or ')}` : 'see "slipway approvals"';
+    stages.length > 0
+      ? `give --stage ${stages.join(' or ')}`
+      : '"slipway approvals --all" shows what was decided, and "slipway retry" asks again after a rejection';
   if (stage !== undefined) {
     const found = undecided.find(({ spec }) => spec.stage === stage);
     if (found) return found;

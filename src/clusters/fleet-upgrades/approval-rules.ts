@@ -1,4 +1,5 @@
 // How a FleetUpgrade asks for approvals, and how a decision is written into its status.
+import { LAST_STAGE } from '../../api/constants.ts';
 import type { FleetUpgrade } from '../../api/fleet-upgrade.ts';
 import { registeredName } from '../../api/names.ts';
 import { provisionedClusters } from '../../api/provisioned-cluster.ts';
@@ -6,7 +7,12 @@ import { isOlder } from '../../common/versions.ts';
 import { boundedDiff } from '../../runtime/approvals/diff.ts';
 import { rejectionOf, rejectionsAfter } from '../../runtime/approvals/rejections.ts';
 import { type ApprovalRequest, type ApprovalRules } from '../../runtime/approvals/rules.ts';
-import { gateEditOf, gateEditRequests, hasGates } from '../../runtime/stages/gates.ts';
+import {
+  clustersBehind,
+  gateEditOf,
+  gateEditRequests,
+  hasGates,
+} from '../../runtime/stages/gates.ts';
 import { approvedStagesOf, stagesInForceOf } from './controls.ts';
 
 export const fleetUpgradeApprovalRules: ApprovalRules<FleetUpgrade> = {
@@ -64,11 +70,21 @@ export function allRequestsOf(upgrade: FleetUpgrade): ApprovalRequest[] {
   const { spec, status } = upgrade;
   const isUnderway = status?.phase === 'Progressing' && status.version === spec.version;
   const behind = new Set([...approvedStagesOf(upgrade), ...(status?.passed ?? [])]);
-  const gates = stagesInForceOf(upgrade).filter(
-    ({ name, requireApproval }) => isUnderway && requireApproval && !behind.has(name),
-  );
+  const stages = stagesInForceOf(upgrade);
+  const names = [...stages.map(({ name }) => name), LAST_STAGE];
+  const waiting = stages
+    .filter(({ name, requireApproval }) => isUnderway && requireApproval && !behind.has(name))
+    .map(({ name }) => name);
   return [
-    ...gates.map(({ name }) => stageRequestOf(upgrade, name)),
+    ...waiting.map((stage) => ({
+      ...stageRequestOf(upgrade, stage),
+      clusters: clustersBehind(
+        stage,
+        names,
+        (each) => waiting.includes(each),
+        (each) => clustersOf(upgrade, each),
+      ),
+    })),
     ...gateEditRequests(status?.gates, spec, clustersOf(upgrade)),
   ];
 }

@@ -18,8 +18,7 @@ export const createFleetUpgradeLifecycle = (
   approval: ({ spec, status }) =>
     JSON.stringify([weakenedGates(status?.gates, spec), status?.rejections]),
   approvalRules: fleetUpgradeApprovalRules,
-  fullMessage: (upgrade, { message }) =>
-    messageWithRequests(message, upgrade, allRequestsOf(upgrade)),
+  fullMessage: (upgrade, report) => messageWithRequests(report, upgrade, allRequestsOf(upgrade)),
   keepsStatusFor: () => 'any spec',
   readInputs: (upgrade, hub) => readFleetUpgradeInputs(upgrade, hub, platforms),
   toStatus: toFleetUpgradeStatus,

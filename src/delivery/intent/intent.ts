@@ -1,7 +1,9 @@
 import type { Copy } from '../../api/delivery.ts';
+import { digest } from '../../common/digest.ts';
 import { Stalled } from '../../common/failures.ts';
 import { acceptsRequests, type Member } from '../../members/cluster/member.ts';
 import {
+  contentOf,
   isApplication,
   type Alternatives,
   type Deliverable,
@@ -23,6 +25,8 @@ export interface Assignment {
   /** The cluster's record in `status.copies`, with the revision and the replicas that it is due. */
   copy: Copy;
   objects: Alternatives[];
+  /** The digest of the spec's content, if the objects come from that and not from a revision. */
+  content?: string;
   /** Set if nothing can be delivered to the cluster now. It is the result to report instead. */
   skipResult?: SyncResult;
 }
@@ -79,6 +83,7 @@ function assignmentsOf(
   const copies = copiesIn(object.status?.copies);
   const rollout = rolloutInForceOf(object) && object.status?.rollout;
   const replicas = isApplication(object) ? replicasImposed(object) : undefined;
+  const specified = renderings.has(undefined) ? digest(contentOf(object)) : undefined;
   const inheritedJobs = successesOnLeavingClusters(object, copies);
 
   return (name) => {
@@ -94,7 +99,8 @@ function assignmentsOf(
       return { copy, objects: [], skipResult };
     }
     try {
-      return { copy, objects: rendering.for(member ?? { name }, copy.replicas) };
+      const objects = rendering.for(member ?? { name }, copy.replicas);
+      return { copy, objects, content: awaitsApproval ? undefined : specified };
     } catch (error) {
       if (!(error instanceof Stalled)) throw error;
       const { reason, message } = error;

@@ -2,6 +2,7 @@ import { replicaCount, type Application } from '../../api/application.ts';
 import { Stalled } from '../../common/failures.ts';
 import { valueAt } from '../../common/json.ts';
 import { workloadOf } from '../content/content.ts';
+import { readableObjectsIn } from '../content/render.ts';
 import { isScalable } from '../content/workload.ts';
 import { isDivided } from './choice.ts';
 import { runningIn, type Shares } from './moves.ts';
@@ -29,9 +30,14 @@ export function replicasWanted({ spec, metadata }: Application): number {
 }
 
 /** The replicas that placement sets on each cluster. Where it sets none, the template's number is used. */
-export const replicasImposed = ({ spec, status }: Application): Shares =>
-  spec.replicas !== undefined || isDivided(spec.placement)
-    ? runningIn(status?.placement)
-    : new Map();
+export function replicasImposed({ metadata, spec, status }: Application): Shares {
+  const { replicas, placement, template } = spec;
+  if (replicas === undefined && !isDivided(placement)) return new Map();
+  const running = runningIn(status?.placement);
+  if (replicas === undefined || isDivided(placement)) return running;
+  // A template without replicas is placed as one. A cluster that still has an earlier template keeps its number.
+  const isPlacedAsOne = !readableObjectsIn(template, metadata).some(isScalable);
+  return isPlacedAsOne ? new Map([...running.keys()].map((name) => [name, replicas])) : running;
+}
 
 const invalid = (message: string): Stalled => new Stalled('InvalidPlacement', message);

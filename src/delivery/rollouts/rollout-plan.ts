@@ -4,6 +4,7 @@ import type { Problem } from '../../common/failures.ts';
 import type { Selectable } from '../../runtime/stages/cluster-selection.ts';
 import type { RolloutControls } from '../../runtime/stages/controls.ts';
 import { planStages, portionOf, type StagePlan } from '../../runtime/stages/waves.ts';
+import { holdsContent } from '../sync/copies.ts';
 import { applyRequest, revisionsToKeep, type RolloutRequest } from './revisions.ts';
 import { skipsFor } from './skips.ts';
 
@@ -36,7 +37,13 @@ export function statusAfterRequest(
     rollout: { ...rollout, history: revisionsToKeep(rollout, copies, revisionHistoryLimit) },
     // This also drops an approval that was written in advance, for a number that had no content yet.
     approvals: rollout.revision === stored?.revision ? approvals : undefined,
-    copies: copies.map((group) => ({ ...group, unhealthySince: undefined, observed: undefined })),
+    copies: copies.map((group) => ({
+      ...group,
+      // Clusters that had the content before there was a rollout keep their repairs while a gate waits.
+      ...(!stored && holdsContent(group, request.digest) && { revision: rollout.revision }),
+      unhealthySince: undefined,
+      observed: undefined,
+    })),
   };
 }
 

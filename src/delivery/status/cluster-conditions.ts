@@ -102,7 +102,7 @@ export function rolloutConditions(
 
 function resultFor(revision: number, result: SyncResult): SyncResult {
   if (result.outcome !== 'Delivered' || result.copy?.revision === revision) return result;
-  const message = `The cluster has revision ${result.copy?.revision}`;
+  const message = `The cluster has ${result.copy?.revision ? `revision ${result.copy.revision}` : 'earlier content'}`;
   return { outcome: 'Queued', reason: EARLIER_REVISION, message };
 }
 

@@ -39,6 +39,7 @@ export function groupCopies(
       health: copy.health,
       unhealthySince: copy.unhealthySince,
       applied: copy.applied,
+      content: copy.content,
       observed: copy.observed,
       runs: copy.runs,
       incarnation: copy.incarnation,
@@ -53,6 +54,10 @@ export function groupCopies(
   }
   return [...groups.values()];
 }
+
+/** Whether a delivery without a rollout has left exactly this content on the cluster. */
+export const holdsContent = (copy: Copy | undefined, content: string): boolean =>
+  copy?.applied !== undefined && copy.content === content;
 
 /** The record of a cluster that is to hold `revision`. What was observed of another revision is dropped. */
 export const copyAt = (revision: number | undefined, copy: Copy | undefined): Copy =>

@@ -2,16 +2,26 @@
 // is not asked for again until it changes or someone runs `slipway retry`.
 import type { ApprovalSpec, Decision, Rejection } from '../../api/approval.ts';
 import { annotations } from '../../api/names.ts';
+import type { Report } from '../../api/status.ts';
 import { digest } from '../../common/digest.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { isSameQuestion, type ApprovalRequest, type Question } from './rules.ts';
 
 type Rejectable = KubeObject & { status?: { rejections?: Rejection[] } };
 
-const keyOf = ({ metadata }: KubeObject, { topic, change, stage }: Question): string =>
-  digest([topic, change, stage, metadata.annotations?.[annotations.retry]]);
+type Asked = Question & Pick<ApprovalSpec, 'clusters'>;
 
-export const rejectionOf = (object: Rejectable, question: Question): Rejection | undefined =>
+/** Content that was rejected for some protected clusters may still be right for others. */
+const keyOf = ({ metadata }: KubeObject, { topic, change, stage, clusters }: Asked): string =>
+  digest([
+    topic,
+    change,
+    stage,
+    topic === 'ProtectedClusters' && clusters,
+    metadata.annotations?.[annotations.retry],
+  ]);
+
+export const rejectionOf = (object: Rejectable, question: Asked): Rejection | undefined =>
   object.status?.rejections?.find(({ request }) => request === keyOf(object, question));
 
 /** The new `status.rejections`, or undefined if the object no longer asks that. `requests` includes rejected ones. */
@@ -31,7 +41,7 @@ export function rejectionsAfter(
 
 /** Adds to a status message what it would not tell otherwise: rejections, and requests that hold nothing up. */
 export function messageWithRequests(
-  message: string,
+  { reason, message }: Pick<Report, 'reason' | 'message'>,
   object: Rejectable,
   requests: readonly ApprovalRequest[],
 ): string {
@@ -45,5 +55,10 @@ export function messageWithRequests(
       ? 'An edit weakens a gate, so the earlier stages apply until an approver accepts it; see "slipway approvals"'
       : [];
   });
-  return [message, ...notes].join('. ');
+  const blocking = requests.filter(({ topic, isUpcoming }) => topic !== 'GateEdit' && !isUpcoming);
+  const isRefused =
+    reason === 'AwaitingApproval' &&
+    blocking.length > 0 &&
+    blocking.every((each) => rejectionOf(object, each));
+  return (isRefused ? notes : [message, ...notes]).join('. ');
 }

@@ -88,3 +88,15 @@ export function gateEditRequests(
     },
   ];
 }
+
+/** The clusters that an approval of `stage` lets the change reach: its own, and those of the stages up to the next that waits. */
+export function clustersBehind(
+  stage: string,
+  stages: readonly string[],
+  isWaiting: (stage: string) => boolean,
+  clustersOf: (stage: string) => string[],
+): string[] {
+  const later = stages.slice(stages.indexOf(stage) + 1);
+  const next = later.findIndex(isWaiting);
+  return [stage, ...(next < 0 ? later : later.slice(0, next))].flatMap(clustersOf).sort();
+}

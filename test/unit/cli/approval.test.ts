@@ -201,12 +201,7 @@ test.each([
   ['at most 1000 characters', claim, {}, { reason: 'x'.repeat(1001) }],
   ['is at revision 3, not 2', rollout, {}, { revision: 2 }],
   ['Slipway has not seen that yet', rollout, { status: { observedGeneration: 0 } }, {}],
-  [
-    'is not waiting for an approval; see',
-    rollout,
-    { status: { rollout: { phase: 'Complete' } } },
-    {},
-  ],
+  ['shows what was decided', rollout, { status: { rollout: { phase: 'Complete' } } }, {}],
   [
     'in advance, give --stage east or west',
     rollout,

@@ -4,6 +4,7 @@ import { divide, sum } from '../../../src/delivery/placement/division.ts';
 import { runningIn, sharesIn } from '../../../src/delivery/placement/moves.ts';
 import { toPlacementCluster } from '../../../src/delivery/placement/placement-cluster.ts';
 import { PlacementPlanner } from '../../../src/delivery/placement/planner.ts';
+import { replicasImposed } from '../../../src/delivery/placement/replicas.ts';
 import { roomFor } from '../../../src/delivery/placement/room.ts';
 import { describeTaint } from '../../../src/kube/taints.ts';
 import { holdsFor } from '../../support/properties.ts';
@@ -571,4 +572,11 @@ test('the basis of a placement is the one that earlier releases stored, so an up
     member('d', { region: 'north' }),
   ];
   expect(place({}, fleet).basis).toBe('e2315d892c2d5e89c86c');
+});
+
+test('a template without replicas does not scale down the earlier one that a cluster still has', () => {
+  const spec = { replicas: 4, template: { ...deployment(), kind: 'DaemonSet' } };
+  const status = { placement: place(spec, [member('a')]) };
+  const metadata = { namespace: 'team', name: 'web' };
+  expect([...replicasImposed({ metadata, spec, status })]).toEqual([['a', 4]]);
 });

@@ -2,6 +2,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { protectionActivities } from '../../../activities/delivery/protection.ts';
+import { rolloutActivities } from '../../../activities/delivery/rollouts.ts';
 import { syncActivities } from '../../../activities/delivery/sync/sync-members.ts';
 import { distributions } from '../../../src/api/distribution.ts';
 import { annotations } from '../../../src/api/names.ts';
@@ -34,6 +35,7 @@ async function setUp({ namespace = 'team', guarded = ['b'], names = ['a', 'b'] }
     ...sharedStepsOn(hub),
     ...syncActivities(dependencies),
     ...protectionActivities(dependencies),
+    ...rolloutActivities(dependencies),
   };
   const key = { namespace, name: 'app' };
   const id = `${namespace}/app`;
@@ -58,9 +60,10 @@ async function setUp({ namespace = 'team', guarded = ['b'], names = ['a', 'b'] }
     pass,
     protect,
     decide,
-    recordProtection: () =>
+    /** Runs one step, as a new pass would. */
+    run: (step) =>
       asActivity(async () =>
-        steps.recordProtection({ ...subject, ...(await steps.prepareAndObserve(subject)) }),
+        steps[step]({ ...subject, ...(await steps.prepareAndObserve(subject)) }),
       ),
     deliver: (resource, targets = to(...names)) => fleet.edit(id, { resource, targets }).then(pass),
     approve: () => decide('Approved').then(pass),
@@ -140,6 +143,7 @@ test('dropping the target does not wait, and leaves no record, Approval or store
 test('what a cluster has when it becomes protected needs no approval', async () => {
   const fleet = await setUp({ guarded: [] });
   await fleet.deliver(config('1'));
+  await fleet.edit(fleet.id, { ...fleet.read(fleet.id).spec, deletionTimeoutSeconds: 5 });
   await fleet.protect('b');
   expect(await fleet.pass()).toMatchObject({ phase: 'Ready' });
   await fleet.deliver(config('2'));
@@ -161,7 +165,7 @@ test('with a rollout, the good revisions up to the one that it has need none eit
     rollout: { revision: 4, stableRevision: 3, phase: 'Progressing', passed: [], history },
     copies: [{ clusters: ['b'], revision: 3, applied: 'yes' }],
   };
-  await fleet.recordProtection();
+  await fleet.run('recordProtection');
   expect(fleet.read(fleet.id).status.protection).toMatchObject({
     approved: [{ digest: 'r1' }, { digest: 'r3' }],
     inForce: [{ digest: 'r3', clusters: ['b'] }],
@@ -190,13 +194,59 @@ test('a rejection is shown, and only a change or a retry asks again', async () =
   await fleet.deliver(config('1'));
   await fleet.decide('Rejected', 'not today');
   expect((await fleet.pass()).message).toMatch(
-    new RegExp(`${CALLER} rejected the request .* \\(not today\\)`),
+    new RegExp(`^${CALLER} rejected the request .* \\(not today\\)`),
   );
   expect(fleet.waiting()).toEqual([]);
   await fleet.annotate(fleet.id, { [annotations.retry]: 'now' });
   await fleet.pass();
   expect(fleet.waiting()).toHaveLength(1);
   expect(fleet.values()).toEqual(['1', undefined]);
+});
+
+test('a rejection for one cluster does not answer for another', async () => {
+  const fleet = await setUp({ guarded: ['a', 'b'] });
+  await fleet.deliver(config('1'), to('a'));
+  await fleet.decide('Rejected');
+  await fleet.pass();
+  expect((await fleet.deliver(config('1'), to('b'))).message).not.toContain('rejected');
+  expect(fleet.waiting()).toMatchObject([{ clusters: ['b'] }]);
+});
+
+async function withRolloutAdded(fleet, resource, rollout) {
+  await fleet.edit(fleet.id, { resource, targets: to('a', 'b'), rollout });
+  await fleet.run('recordProtection');
+  await fleet.run('planRollout');
+  for (const member of Object.values(fleet.members)) {
+    member.objects.delete('configmaps/team/settings');
+  }
+  await fleet.run('tryAllMembers');
+}
+
+test('drift is repaired while a gate that was added later waits', async () => {
+  const fleet = await setUp({ guarded: [] });
+  await fleet.deliver(config('1'));
+  await withRolloutAdded(fleet, config('1'), { stages: [{ name: 'all', requireApproval: true }] });
+  expect(fleet.values()).toEqual(['1', '1']);
+});
+
+test('a protected cluster is repaired even if the edit that adds a rollout changes the content', async () => {
+  const fleet = await withApprovedContent();
+  await withRolloutAdded(fleet, config('2'), {});
+  expect(fleet.values()).toEqual([undefined, '1']);
+});
+
+test('the Approvals of a rollout go with its revision numbers', async () => {
+  const fleet = await withApprovedContent();
+  await withRolloutAdded(fleet, config('2'), {});
+  for (const group of fleet.read(fleet.id).status.copies) group.stage = '(rest)';
+  fleet.read(fleet.id).status.observedGeneration = fleet.read(fleet.id).metadata.generation;
+  await fleet.run('recordProtection');
+  const stageApprovals = () =>
+    fleet.hub.all('approvals').filter(({ spec }) => spec.topic === 'Stage');
+  expect(stageApprovals()).toHaveLength(1);
+  await fleet.edit(fleet.id, { resource: config('2'), targets: to('a', 'b') });
+  await fleet.run('discardRevisions');
+  expect(stageApprovals()).toEqual([]);
 });
 
 test('an Approval holds no digest from which a Secret could be guessed', async () => {

@@ -2,6 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import {
   acceptedGates,
+  clustersBehind,
   weakenedGates,
   withGatesInForce,
 } from '../../../src/runtime/stages/gates.ts';
@@ -51,6 +52,20 @@ test('while an edit waits, only its stages are held back', () => {
     onFailure: 'RollBack',
   });
   expect(acceptedGates(stored, undefined)).toBe(stored);
+});
+
+test('an approval releases the clusters of every stage up to the next one that waits', () => {
+  const behind = (name) =>
+    clustersBehind(
+      name,
+      ['a', 'b', 'c', 'd', 'e'],
+      (each) => 'bd'.includes(each),
+      (each) => [`${each}-1`],
+    );
+  expect([behind('b'), behind('d')]).toEqual([
+    ['b-1', 'c-1'],
+    ['d-1', 'e-1'],
+  ]);
 });
 
 const FLEET = ['a', 'b', 'c'].flatMap((name) =>

@@ -4,7 +4,7 @@ import type { RolloutStatus } from '../../../api/rollout.ts';
 import { digest } from '../../../common/digest.ts';
 import { formatList } from '../../../common/text.ts';
 import type { ApprovalRequest } from '../../../runtime/approvals/rules.ts';
-import { gateEditRequests } from '../../../runtime/stages/gates.ts';
+import { clustersBehind, gateEditRequests } from '../../../runtime/stages/gates.ts';
 import type { Deliverable } from '../../content/content.ts';
 import { rolloutInForceOf } from '../../rollouts/gates.ts';
 import { groupByContent, ProtectedContent } from '../../rollouts/protection.ts';
@@ -41,17 +41,33 @@ function stageRequestsOf(object: Deliverable): DeliveryRequest[] {
     !content.isApproved(name, currentDigestOf(rollout));
   const unapproved = new Set(protection?.targets.filter(lacksApproval));
   const approved = approvedStagesOf(object);
+  const isProtectedStage = (stage: string): boolean =>
+    clustersOf(object, stage).some((cluster) => unapproved.has(cluster));
 
   const stages = [...(inForce.stages ?? []), { name: LAST_STAGE, requireApproval: false }];
-  return stages.flatMap(({ name, requireApproval }) => {
-    if (rollout.passed.includes(name)) return [];
-    const request = stageRequestOf(object, rollout, name);
-    if (request.clusters.some((cluster) => unapproved.has(cluster))) {
-      // So that a later failover needs no approval of its own.
-      const standby = protection?.standby.filter(lacksApproval) ?? [];
-      return [{ ...request, clusters: [...new Set([...request.clusters, ...standby])].sort() }];
-    }
-    return requireApproval && !approved.includes(name) ? [request] : [];
+  const names = stages.map(({ name }) => name);
+  const waiting = stages
+    .filter(
+      ({ name, requireApproval }) =>
+        isProtectedStage(name) || (requireApproval && !approved.includes(name)),
+    )
+    .map(({ name }) => name)
+    .filter((name) => !rollout.passed.includes(name));
+  return waiting.map((stage) => {
+    const reached = clustersBehind(
+      stage,
+      names,
+      (each) => waiting.includes(each),
+      (each) => clustersOf(object, each),
+    );
+    // So that a later failover needs no approval of its own.
+    const standby = isProtectedStage(stage)
+      ? (protection?.standby.filter(lacksApproval) ?? [])
+      : [];
+    return {
+      ...stageRequestOf(object, rollout, stage),
+      clusters: [...new Set([...reached, ...standby])].sort(),
+    };
   });
 }
 

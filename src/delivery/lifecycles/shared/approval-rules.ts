@@ -26,7 +26,7 @@ import { currentDigestOf } from '../../rollouts/revisions.ts';
 import { copiesIn } from '../../sync/copies.ts';
 import { allRequestsOf, approvedStagesOf, changeOf, stageRequestOf } from './approval-requests.ts';
 
-/** The clusters of one request seldom hold different contents. If they do, this many are compared with the new one. */
+/** The clusters of one request seldom hold different contents. Past this many, the new content is shown whole. */
 const MAX_COMPARISONS = 3;
 
 export const deliveryApprovalRules = <T extends Deliverable>(): ApprovalRules<T> => ({
@@ -122,15 +122,13 @@ async function fetchDiff(
   const after = await fetch(asked);
   if (!after) return '[not shown: the stored content is gone, or cannot be rendered]';
 
-  const groups = [...clustersByHeldContent(object, request.clusters, asked)].slice(
-    0,
-    MAX_COMPARISONS,
-  );
+  const found = [...clustersByHeldContent(object, request.clusters)];
+  const groups = found.length > MAX_COMPARISONS ? [[undefined, request.clusters] as const] : found;
   const changes: Change[] = [];
   for (const [held, clusters] of groups) {
     const where = groups.length > 1 ? ` on ${formatList(clusters, 3)}` : '';
-    const found = changesBetween(await fetch(held), after, metadata);
-    changes.push(...found.map((change) => ({ ...change, what: change.what + where })));
+    const differences = changesBetween(await fetch(held), after, metadata);
+    changes.push(...differences.map((change) => ({ ...change, what: change.what + where })));
   }
   return boundedDiff(changes);
 }
@@ -139,7 +137,6 @@ async function fetchDiff(
 function clustersByHeldContent(
   object: Deliverable,
   clusters: readonly string[],
-  asked: string | undefined,
 ): Map<string | undefined, string[]> {
   const { rollout, copies, protection } = object.status ?? {};
   const stable = digestOfRevision(rollout, rollout?.stableRevision);
@@ -149,8 +146,7 @@ function clustersByHeldContent(
   const guarded = new Set([...(protection?.targets ?? []), ...(protection?.standby ?? [])]);
   const byContent = Map.groupBy(clusters, (name) => {
     if (guarded.has(name)) return content.allowedOn(name);
-    const held = digestOfRevision(rollout, records.get(name)?.revision);
-    return held === asked ? stable : held;
+    return digestOfRevision(rollout, records.get(name)?.revision);
   });
   return new Map([...byContent].sort(([a = ''], [b = '']) => (a < b ? -1 : 1)));
 }

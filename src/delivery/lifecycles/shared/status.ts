@@ -102,11 +102,12 @@ function releasedBy(object: Deliverable, results: SyncResults): DeliveryStatus['
 /** The report's message, followed by the objects that the current spec has left unmanaged, and by what approvers have to say. */
 export function fullDeliveryMessage(
   object: Deliverable,
-  { message, details }: Report<DeliveryDetails>,
+  { reason, message, details }: Report<DeliveryDetails>,
 ): string {
   const released = releasedBy(object, details?.results ?? {});
   const note = describeReleased(released, object.metadata.generation);
-  return messageWithRequests(note ? `${message}. ${note}` : message, object, allRequestsOf(object));
+  const report = { reason, message: note ? `${message}. ${note}` : message };
+  return messageWithRequests(report, object, allRequestsOf(object));
 }
 
 export const describeInventory = ({ status }: Deliverable): string =>
