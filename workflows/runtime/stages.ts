@@ -45,9 +45,8 @@ export async function runStages(
 ): Promise<StagesResult | StartOver> {
   const passed = [...from.passed];
   const everyCluster = plan.stages.flatMap(({ clusters }) => clusters);
-  const skipped = new Set(plan.skipped);
   const progressOf = (cluster: string): ClusterProgress =>
-    skipped.has(cluster) ? 'skipped' : change.progressOf(cluster);
+    plan.skipped.includes(cluster) ? 'skipped' : change.progressOf(cluster);
   const allThatAre = (progress: ClusterProgress): string[] =>
     everyCluster.filter((cluster) => progressOf(cluster) === progress);
   const isWithinBudget = (): boolean => allThatAre('failed').length <= plan.maxFailures;
@@ -74,7 +73,8 @@ export async function runStages(
 
   /** Undefined once the soak is over, or if the stage needs none. */
   function soakStepOf({ name, soakSeconds }: Stage, soakingSince: number): Step | undefined {
-    const needsNoSoak = soakSeconds === 0 || passed.includes(name) || skipped.has(soakOf(name));
+    const needsNoSoak =
+      soakSeconds === 0 || passed.includes(name) || plan.skipped.includes(soakOf(name));
     const soakEndsAt = soakingSince + soakSeconds * 1000;
     if (needsNoSoak || change.checkedAt >= soakEndsAt) return undefined;
     return { wait: { passed, stage: name, step: 'Soaking', soakingSince, soakEndsAt } };

@@ -2,7 +2,7 @@ import type { DeliveryStatus } from '../../api/delivery.ts';
 import type { Progress, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
 import type { Problem } from '../../common/failures.ts';
 import type { Selectable } from '../../runtime/stages/cluster-selection.ts';
-import type { RolloutControls } from '../../runtime/stages/controls.ts';
+import { soakOf, type RolloutControls } from '../../runtime/stages/controls.ts';
 import { planStages, portionOf, type StagePlan } from '../../runtime/stages/waves.ts';
 import { holdsContent } from '../sync/copies.ts';
 import { applyRequest, revisionsToKeep, type RolloutRequest } from './revisions.ts';
@@ -55,14 +55,17 @@ export function rolloutPlanOf(
 ): RolloutPlan {
   const { revision, stableRevision, serial } = rollout;
   const { phase, passed, stage, step, soakingSince, waitingFor, cause } = rollout;
+  const stages = planStages(spec.stages ?? [], targets);
+  // The annotation is the team's to fill, and the workflow searches this list for every cluster.
+  const skippable = new Set(stages.flatMap(({ name, clusters }) => [soakOf(name), ...clusters]));
   return {
     revision,
     stableRevision,
     serial,
     progress: { phase, passed, stage, step, soakingSince, waitingFor, cause },
-    stages: planStages(spec.stages ?? [], targets),
+    stages,
     approved: approvals.filter((each) => each.revision === revision).map((each) => each.stage),
-    skipped: skipsFor(rollout, controls),
+    skipped: [...new Set(skipsFor(rollout, controls)).intersection(skippable)],
     maxFailures: portionOf(spec.maxFailures, targets.length),
     deadlineSeconds: spec.progressDeadlineSeconds,
     rollsBack: spec.onFailure === 'RollBack',
