@@ -126,6 +126,17 @@ describe('the Helm chart', () => {
     ]);
   });
 
+  test('creates rocket-system only where it is missing, and never deletes it', async () => {
+    const namespacesIn = async (...flags) =>
+      parseDocuments(await helm(...withChart('template', ...flags)), 'the chart').filter(
+        ({ kind }) => kind === 'Namespace',
+      );
+    expect(await namespacesIn('--dry-run=server', '--take-ownership')).toEqual([]);
+    expect(await namespacesIn('--kube-version=1.34.3')).toMatchObject([
+      { metadata: { name: 'rocket-system', annotations: { 'helm.sh/resource-policy': 'keep' } } },
+    ]);
+  });
+
   test('does not delete a CRD that another product has put in the place of its own', async () => {
     await server.delete(crds, crdKeyOf(clusters));
     await untilGone(server, crds, crdKeyOf(clusters));
