@@ -14,8 +14,8 @@ import {
 import { fromBase64 } from './builtin.ts';
 
 /** Underscores may group the digits, but only after the number has begun. */
-const MAY_BE_NUMBER = /^[-+]?(0[bx]|[\d.][\d_.]*([eE][-+]?\d+)?$)/;
-const INTEGER = /^([-+]?)(0b[01]+|0x[\da-fA-F]+|\d+)$/;
+const MAY_BE_NUMBER = /^[-+]?(0[box]|[\d.][\d_.]*([eE][-+]?\d+)?$)/;
+const INTEGER = /^([-+]?)(0b[01]+|0o[0-7]+|0x[\da-fA-F]+|\d+)$/;
 const OCTAL = /^0[0-7]+$/;
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 

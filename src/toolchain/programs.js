@@ -35,6 +35,9 @@ const PROGRAMS = {
     suitable: KUBERNETES_FROM_1_33,
   },
   helm: { pin: 'kubernetes-helm=4.2.0', probe: ['version', '--short'], suitable: /^v4\./ },
+  // The tests run the script that decrypts a VM's boot data with these two.
+  python3: { pin: 'python=3.12.11', probe: ['--version'], suitable: /^Python 3\./ },
+  openssl: { pin: 'openssl=3.5.2', probe: ['version'], suitable: /^OpenSSL [1-9]/ },
   // moto cannot print its version; before 5 its usage ended in a positional "[service]".
   moto_server: {
     pin: 'moto=5.1.22',

@@ -75,7 +75,8 @@ export async function checkOwnership(
   const ownerMark = ownerMarkOf(live);
   const mayAdopt = !owner.isConfined || mayTeamAdopt(owner.namespace, kind, live);
   if (ownerMark === undefined) {
-    if (!isImplicitNamespace(resource, live)) checkUnowned(live, owner, description, mayAdopt);
+    if (!isImplicitNamespace(resource, live))
+      checkUnowned({ ...live, kind }, owner, description, mayAdopt);
   } else if (ownerMark !== owner.id) {
     const otherState = await owner.fetchOtherOwnerState(ownerMark, ref);
     // This is retried, because the new owner of a moving object may ask before the old one has dropped it.
@@ -101,14 +102,18 @@ function mayTeamAdopt(team: string, kind: string, live: KubeObject): boolean {
   if (POLICY_KINDS.includes(kind) || ownerReferences?.length) return false;
   const lastOwner = ownerMarkOf(live) ?? marks[annotations.releasedBy];
   if (lastOwner !== undefined) return isOfTeam(team, lastOwner);
-  const isCredential = kind === 'Secret' || (kind === 'ServiceAccount' && name !== 'default');
   return (
-    !isCredential || present[tenancyLabels.tenant] === team || present[labels.managedBy] === MANAGER
+    !isCredential(kind, name) ||
+    present[tenancyLabels.tenant] === team ||
+    present[labels.managedBy] === MANAGER
   );
 }
 
+const isCredential = (kind: string | undefined, name: string): boolean =>
+  kind === 'Secret' || (kind === 'ServiceAccount' && name !== 'default');
+
 function checkUnowned(
-  { metadata }: KubeObject,
+  { kind, metadata }: KubeObject,
   owner: Owner,
   description: string,
   mayAdopt: boolean,
@@ -118,9 +123,13 @@ function checkUnowned(
   if (isOfTeam(owner.namespace, releasedBy) || isOfTeam(owner.namespace, releasedTo)) return;
   if (mayAdopt && owner.adopts) return;
   const origin = releasedBy ? `was left there by ${releasedBy}` : 'was not delivered by Slipway';
+  const needsLabel =
+    !releasedBy && !metadata.ownerReferences?.length && isCredential(kind, metadata.name);
+  const label = `have the cluster's administrator label it ${tenancyLabels.tenant}=${owner.namespace} and `;
+  const adoption = mayAdopt || needsLabel ? `${mayAdopt ? '' : label}set spec.adoptExisting, ` : '';
   throw new Stalled(
     'NotOwned',
-    `${description} already exists and ${origin}, so it is left alone; rename yours, ${mayAdopt ? 'set spec.adoptExisting, ' : ''}or delete the existing object and run "slipway retry"`,
+    `${description} already exists and ${origin}, so it is left alone; rename yours, ${adoption}or delete the existing object and run "slipway retry"`,
   );
 }
 

@@ -132,7 +132,7 @@ export class TeamAccess implements Access {
     if (!foreign) return;
     throw new Stalled(
       NOT_ALLOWED,
-      `NetworkPolicy ${policy.metadata.name} could open what NetworkPolicy ${foreign.metadata.name} closes, which is not the team's; remove yours, or ask an administrator to deliver it`,
+      `NetworkPolicy ${policy.metadata.name} could open what NetworkPolicy ${foreign.metadata.name} closes, which is not the team's; remove yours, or ask an administrator to deliver it. If the other one goes, run "slipway retry"`,
     );
   }
 

@@ -71,6 +71,10 @@ export function applyOperations(
   return { patched: draft.root, failed };
 }
 
+/** The library takes any text for an index, so `length` would let a patch make a list of any size. */
+const isPlaceInList = (step: string, { op }: Operation): boolean =>
+  step === '-' ? op === 'add' : /^\d+$/.test(step);
+
 /** The library patches in place, so each map or list on an operation's path is replaced by a copy first. */
 class Draft {
   root: unknown;
@@ -93,6 +97,7 @@ class Draft {
       parent = child;
     }
     if (!parent || last === '__proto__') return false;
+    if (Array.isArray(parent) && !isPlaceInList(last, operation)) return false;
     // The library gets only the last step, so that it cannot reach anything that has not been copied.
     const path = new Pointer(['', last]).toString();
     return !applyPatch(parent, [{ ...operation, path }])[0];

@@ -194,6 +194,20 @@ test('objects that many clusters share are digested once for each generation', (
 });
 
 describe('patches', () => {
+  test.each([
+    ['replace', '/list/length', 1e9],
+    ['replace', '/list/length', -1],
+    ['add', '/list/length', 1],
+    ['replace', '/list/port', 1],
+    ['replace', '/list/-', 1],
+  ])('%s at %s is no place in a list', (op, path, value) => {
+    const operation = { op, path, value };
+    expect(applyOperations({ list: [1] }, [operation])).toEqual({
+      patched: { list: [1] },
+      failed: operation,
+    });
+  });
+
   test('two lists are merged with a fixed number of reads of each entry', () => {
     const { counted, reads } = countingReads();
     const list = (from) => times(1000, (index) => counted({ name: `e${from + index}` }));

@@ -188,6 +188,20 @@ describe('adoption by a team', () => {
     const { reason } = await send(object(type, { name: metadata.name }), { adoptExisting: true });
     expect(reason).toBe(isAdopted ? 'Delivered' : 'NotOwned');
   });
+
+  test('the refusal of a Secret names the label that gives it to the team', async () => {
+    const { member, send, setNamespace } = await sharedMember();
+    await setNamespace(HANDED_OVER);
+    const secret = {
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: 'left', namespace: 'team' },
+    };
+    await member.client.applyManifest(secret);
+    expect((await send(secret)).message).toContain(
+      'label it slipway.dev/tenant=team and set spec.adoptExisting',
+    );
+  });
 });
 
 describe("a team's identity", () => {

@@ -21,14 +21,16 @@ import {
 } from '../../../activities/providers/vsphere/sealed-boot-data.ts';
 import { readCloudConfig } from '../../../src/sandbox/simulator/boot-data.ts';
 import { guestKeyOf, unseal } from '../../../src/sandbox/simulator/platforms/vsphere-guest.ts';
+import { findPrograms } from '../../../src/toolchain/programs.js';
 
 const run = promisify(execFile);
 const outputOf = async (...command) => (await run(command[0], command.slice(1))).stdout.trim();
-const PYTHON = await outputOf('python3', '-c', 'import sys; print(sys.executable)');
+const { python3, openssl } = await findPrograms(['python3', 'openssl']);
+const PYTHON = await outputOf(python3, '-c', 'import sys; print(sys.executable)');
 const UTILITIES = await outputOf(
   'sh',
   '-c',
-  'for name in sh sed dirname cat cp mv openssl; do command -v $name; done',
+  'for name in sh sed dirname cat cp mv; do command -v $name; done',
 );
 
 const WORKS = `[ "$1" = --cmd ] && shift
@@ -48,7 +50,7 @@ async function newGuest({ tools = { 'vmware-rpctool': WORKS }, hasPython3 = true
   const folder = await mkdtempDisposable(join(tmpdir(), 'slipway-guest-'));
   onTestFinished(() => folder.remove());
   const at = (name) => join(folder.path, name);
-  for (const path of UTILITIES.split('\n')) await symlink(path, at(basename(path)));
+  for (const path of [...UTILITIES.split('\n'), openssl]) await symlink(path, at(basename(path)));
   if (hasPython3) await symlink(PYTHON, at('python3'));
   await writeFile(at('cloud-init'), `#!${PYTHON} -s\n`, { mode: 0o755 });
   await writeFile(at('yaml.py'), YAML_MODULE + (clock ?? SHORT_SLEEPS));
