@@ -13,7 +13,6 @@ import {
   type ApprovalState,
   type Decision,
 } from '../../src/api/approval.ts';
-import { timestamp } from '../../src/api/status.ts';
 import { truncate } from '../../src/common/text.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { metadataOf, type Resource } from '../../src/kube/objects.ts';
@@ -76,10 +75,11 @@ export class SubjectApprovals {
       await this.#carryOut(decided, decided.spec.decision);
       return true;
     }
+    const closed = new Set<Approval | undefined>();
     for (const decision of this.#rules.decisionsIn(this.#object)) {
-      if (await this.#recordAnonymous(decision, open)) return true;
+      closed.add(await this.#recordAnonymous(decision, open));
     }
-    await this.#repair(open);
+    await this.#repair(open.filter((approval) => !closed.has(approval)));
     return false;
   }
 
@@ -137,18 +137,18 @@ export class SubjectApprovals {
     return shown ? (await this.#draft(object, shown.request)).spec : {};
   }
 
-  /** Records a decision that someone wrote straight into the status. Returns whether it did. */
+  /** Records a decision that someone wrote straight into the status. Returns the Approval that it closed, if any. */
   async #recordAnonymous(
     { request, answer, reason, isNew }: StatusDecision,
     open: readonly Approval[],
-  ): Promise<boolean> {
+  ): Promise<Approval | undefined> {
     const isAsked = (each: Approval): boolean =>
       this.#owns(each) && isSameQuestion(each.spec, request);
     const asked = open.find(isAsked);
-    if (!asked && !isNew) return false;
+    if (!asked && !isNew) return undefined;
     const all = await this.#hub.list(approvals, selectionOf(this.#subject));
     const decided = all.filter((each) => isAsked(each) && each.spec.decision);
-    if (decided.sort(byTimeOfDecision).at(-1)?.spec.decision?.answer === answer) return false;
+    if (decided.sort(byTimeOfDecision).at(-1)?.spec.decision?.answer === answer) return undefined;
 
     const approval =
       asked ?? (await this.#hub.create(approvals, await this.#draft(this.#object, request)));
@@ -156,7 +156,7 @@ export class SubjectApprovals {
     await close(this.#hub, approval, {
       decision: { answer, by: UNKNOWN_NAME, reason: why, tookEffect: true },
     });
-    return true;
+    return approval;
   }
 
   /** Makes up for an Approval that someone deleted, or that a race left behind. Reports do all else. */
@@ -229,7 +229,8 @@ async function close(
 ): Promise<void> {
   const { metadata } = approval;
   const state: ApprovalState = 'Closed';
-  const recordedAt = timestamp(new Date());
+  // With its milliseconds, because it tells which of two decisions on one question came last.
+  const recordedAt = new Date().toISOString();
   await hub.patch(approvals, metadata, {
     metadata: {
       resourceVersion: metadata.resourceVersion,

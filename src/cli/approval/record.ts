@@ -3,7 +3,6 @@ import { approvals, MAX_REASON_LENGTH, type Approval } from '../../api/approval.
 import { distributions } from '../../api/distribution.ts';
 import { fleetUpgrades } from '../../api/fleet-upgrade.ts';
 import type { Kind } from '../../api/kind.ts';
-import { timestamp } from '../../api/status.ts';
 import { required } from '../../common/failures.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
@@ -42,7 +41,7 @@ export async function writeDecision(
 ): Promise<void> {
   const { metadata, spec } = prepared.approval;
   const by = await fetchUserName(hub);
-  const decision = { answer, by, reason: reason || undefined, at: timestamp(new Date()) };
+  const decision = { answer, by, reason: reason || undefined, at: new Date().toISOString() };
   try {
     if (metadata.uid) await hub.patch(approvals, metadata, { spec: { decision } });
     else await hub.create(approvals, { metadata, spec: { ...spec, decision } });

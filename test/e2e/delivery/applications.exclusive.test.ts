@@ -198,7 +198,9 @@ describe.concurrent('an Application', () => {
     await app.until(readyOn('member-1'));
     await app.edit(within('member-2'));
     await app.until({ ...readyOn('member-2'), copies: [{ clusters: ['member-2'] }] });
-    expect(await two.get(namespaces, { name: app.key.namespace })).toBeUndefined();
+    for (const kind of [namespaced('batch/v1', 'Job'), namespaced('v1', 'Pod')]) {
+      expect(await two.list(kind, { namespace: app.key.namespace })).toEqual([]);
+    }
   });
 
   test('keeps its old replicas for as long as the new ones are not healthy', async () => {

@@ -1,4 +1,5 @@
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { clusters } from '../../../src/api/cluster.ts';
 import { distributions } from '../../../src/api/distribution.ts';
 import {
   configMaps,
@@ -214,6 +215,10 @@ describe.concurrent('a copy', () => {
     const group = `${unique('retired')}.example.com`;
     const serve = (...versions) => one.apply(crds, widgetsOf(group, versions));
     const [v1, v2] = ['v1', 'v2'].map((each) => namespaced(`${group}/${each}`, 'Widget'));
+    const allow = (allowedKinds) =>
+      hub.patch(clusters, { name: 'member-1' }, { spec: { allowedKinds } });
+    await allow([`Widget.${group}`]);
+    onTestFinished(() => allow(null));
     await serve(version('v1', true));
     const delivery = await delivered(
       listOf(configMap(), { apiVersion: v1.apiVersion, kind: 'Widget' }),

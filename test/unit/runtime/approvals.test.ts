@@ -1,5 +1,5 @@
 // The life of an Approval, with a claim as its subject.
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { closeIfOrphaned } from '../../../activities/runtime/approvals.ts';
 import { approvals, KEPT_DECISIONS } from '../../../src/api/approval.ts';
 import { clusterClaims } from '../../../src/api/cluster-claim.ts';
@@ -140,15 +140,21 @@ test('a decision on another kind of subject has no effect, even with the right U
 });
 
 test('decisions in the status are recorded with an unknown name, whether or not an Approval was open', async () => {
+  vi.useFakeTimers({ now: 1000, toFake: ['Date'] });
+  onTestFinished(() => vi.useRealTimers());
   const claim = await waitingClaim();
   await claim.patchStatus({ phase: 'Rejected', reason: 'too big' });
   await claim.report(rejectionReport('too big'));
+  // A real hub lists by name, so the later decision may come first.
+  const { all } = claim.server;
+  claim.server.all = (plural) => all(plural).toReversed();
+  vi.setSystemTime(Date.now() + 1);
   await claim.patchStatus({ phase: 'Approved' });
   await claim.observe();
   await claim.observe();
   expect(claim.decisions()).toMatchObject([
-    { answer: 'Rejected', by: '(unknown)', reason: 'too big' },
     { answer: 'Approved', by: '(unknown)' },
+    { answer: 'Rejected', by: '(unknown)', reason: 'too big' },
   ]);
 });
 
