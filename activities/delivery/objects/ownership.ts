@@ -75,8 +75,9 @@ export async function checkOwnership(
   const ownerMark = ownerMarkOf(live);
   const mayAdopt = !owner.isConfined || mayTeamAdopt(owner.namespace, kind, live);
   if (ownerMark === undefined) {
-    if (!isImplicitNamespace(resource, live))
+    if (!isImplicitNamespace(resource, live)) {
       checkUnowned({ ...live, kind }, owner, description, mayAdopt);
+    }
   } else if (ownerMark !== owner.id) {
     const otherState = await owner.fetchOtherOwnerState(ownerMark, ref);
     // This is retried, because the new owner of a moving object may ask before the old one has dropped it.

@@ -6,7 +6,6 @@ import {
   crds,
   deployments,
   namespaced,
-  namespaces,
   pods,
   services,
 } from '../../../src/kube/builtin.ts';

@@ -1,4 +1,4 @@
-import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { clusters } from '../../../src/api/cluster.ts';
 import { distributions } from '../../../src/api/distribution.ts';
 import {
@@ -211,7 +211,7 @@ describe.concurrent('an object that was taken over', () => {
 });
 
 describe.concurrent('a copy', () => {
-  test('is still found and removed when its API version is retired', async () => {
+  test('is still found and removed when its API version is retired', async ({ onTestFinished }) => {
     const group = `${unique('retired')}.example.com`;
     const serve = (...versions) => one.apply(crds, widgetsOf(group, versions));
     const [v1, v2] = ['v1', 'v2'].map((each) => namespaced(`${group}/${each}`, 'Widget'));
