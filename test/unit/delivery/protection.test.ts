@@ -249,6 +249,27 @@ test('the Approvals of a rollout go with its revision numbers', async () => {
   expect(stageApprovals()).toEqual([]);
 });
 
+test('fifty gates of one revision read its content once for their diffs', async () => {
+  const fleet = await setUp({ guarded: [] });
+  const stages = Array.from({ length: 50 }, (_, index) => ({
+    name: `s${index}`,
+    clusters: { names: ['none'] },
+    requireApproval: true,
+  }));
+  await fleet.edit(fleet.id, { resource: config('1'), targets: to('a'), rollout: { stages } });
+  await fleet.run('planRollout');
+  fleet.read(fleet.id).status.observedGeneration = 1;
+  const reads = [];
+  fleet.hub.onRequest = async ({ method, path }) => {
+    if (method === 'GET' && path.includes('/secrets/revision-')) reads.push(path);
+  };
+  await fleet.run('prepareAndObserve');
+  expect(
+    fleet.hub.all('approvals').filter(({ spec }) => spec.diff.includes('v: "1"')),
+  ).toHaveLength(50);
+  expect(reads).toHaveLength(1);
+});
+
 test('an Approval holds no digest from which a Secret could be guessed', async () => {
   const fleet = await setUp();
   const { protection } = await fleet.deliver(config('1'));
