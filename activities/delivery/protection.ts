@@ -12,7 +12,7 @@ import { toPlacementCluster } from '../../src/delivery/placement/placement-clust
 import { rolloutInForceOf } from '../../src/delivery/rollouts/gates.ts';
 import {
   isOver,
-  isProtected,
+  protectedFrom,
   protectionFor,
   withApproved,
   type ProtectedClusters,
@@ -36,7 +36,7 @@ export const protectionActivities = (dependencies: DeliveryDependencies) => ({
     const stored = await store.list();
     await retryOnConflict(async () => {
       const { object, fleet } = await getWithFleetIfCurrent(dependencies, precondition);
-      const guarded = sender.isAdministrative ? [] : fleet.filter(isProtected);
+      const guarded = protectedFrom(sender, fleet);
       const protection = protectionOf(object, sender, guarded);
       if (isOver(protection) && !object.status?.protection) return;
 

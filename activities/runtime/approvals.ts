@@ -109,6 +109,10 @@ export class SubjectApprovals {
     return isAbout(approval, this.#subject.kind, this.#object);
   }
 
+  #asks(approval: Approval, request: ApprovalRequest): boolean {
+    return this.#owns(approval) && isSameQuestion(approval.spec, request);
+  }
+
   #requestsOf(object: ManagedObject): ApprovalRequest[] {
     return object.metadata.deletionTimestamp ? [] : this.#rules.requestsOf(object);
   }
@@ -142,12 +146,10 @@ export class SubjectApprovals {
     { request, answer, reason, isNew }: StatusDecision,
     open: readonly Approval[],
   ): Promise<Approval | undefined> {
-    const isAsked = (each: Approval): boolean =>
-      this.#owns(each) && isSameQuestion(each.spec, request);
-    const asked = open.find(isAsked);
+    const asked = open.find((each) => this.#asks(each, request));
     if (!asked && !isNew) return undefined;
     const all = await this.#hub.list(approvals, selectionOf(this.#subject));
-    const decided = all.filter((each) => isAsked(each) && each.spec.decision);
+    const decided = all.filter((each) => this.#asks(each, request) && each.spec.decision);
     if (decided.sort(byTimeOfDecision).at(-1)?.spec.decision?.answer === answer) return undefined;
 
     const approval =
@@ -164,15 +166,13 @@ export class SubjectApprovals {
     const { metadata, status } = this.#object;
     if (status?.observedGeneration !== metadata.generation) return;
     const requests = this.#requestsOf(this.#object);
-    const asks = (approval: Approval, request: ApprovalRequest): boolean =>
-      this.#owns(approval) && isSameQuestion(approval.spec, request);
     for (const request of requests) {
-      if (open.some((approval) => asks(approval, request))) continue;
+      if (open.some((approval) => this.#asks(approval, request))) continue;
       await this.#hub.create(approvals, await this.#draft(this.#object, request));
     }
     for (const approval of open) {
       const age = Date.now() - Date.parse(approval.metadata.creationTimestamp ?? '');
-      if (age > REPORT_UNDER_WAY_MS && !requests.some((request) => asks(approval, request))) {
+      if (age > REPORT_UNDER_WAY_MS && !requests.some((request) => this.#asks(approval, request))) {
         await withdraw(this.#hub, approval);
       }
     }

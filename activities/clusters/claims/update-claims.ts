@@ -6,7 +6,7 @@ import {
 import { annotations, labels } from '../../../src/api/names.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { checkUpdate, type UpdateCheck } from '../../../src/clusters/update-claims/check.ts';
-import { askedBy } from '../../../src/clusters/update-claims/dimensions.ts';
+import { askedBy } from '../../../src/clusters/dimensions.ts';
 import { toUpdateClaimInputs } from '../../../src/clusters/update-claims/inputs.ts';
 import {
   fetchClusterToUpdate,

@@ -4,7 +4,7 @@ import { contentOf, Rendering, type Deliverable } from '../../../src/delivery/co
 import { intentOf, type Intent, type IntentSources } from '../../../src/delivery/intent/intent.ts';
 import { subjectOfDeliverable } from '../../../src/delivery/intent/owner-id.ts';
 import { rolloutInForceOf } from '../../../src/delivery/rollouts/gates.ts';
-import { isProtected, ProtectedContent } from '../../../src/delivery/rollouts/protection.ts';
+import { ProtectedContent, protectedFrom } from '../../../src/delivery/rollouts/protection.ts';
 import { senderOf } from '../../../src/delivery/sync/rights.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { toMember } from '../../../src/members/cluster/to-member.ts';
@@ -19,7 +19,7 @@ export async function fetchIntent(
 ): Promise<Intent> {
   const { namespace } = object.metadata;
   const sender = senderOf(namespace, adminNamespaces);
-  const guarded = sender.isAdministrative ? [] : fleet.filter(isProtected);
+  const guarded = protectedFrom(sender, fleet);
   return intentOf(object, {
     fleet: fleet.map((cluster) => toMember(cluster, namespace)),
     sender,

@@ -8,6 +8,7 @@ import { countOf } from '../../common/text.ts';
 import { hidden } from '../../runtime/approvals/diff.ts';
 import type { Answer } from '../../runtime/approvals/rules.ts';
 import { wholeObjectRules } from '../../runtime/approvals/whole-object.ts';
+import { askedBy, describeDimensions } from '../dimensions.ts';
 import { decisionOnClaim, decisionOnUpdateClaim, type AnyClaim } from './decision.ts';
 import { approversReasonFor, CLAIM_REASONS, UPDATE_CLAIM_REASONS } from './reasons.ts';
 import { AUTO_APPROVAL_MESSAGE } from './reports.ts';
@@ -60,22 +61,18 @@ export const updateClaimApprovalRules = wholeObjectRules<ClusterUpdateClaim>({
   isWaiting,
 
   describe(claim) {
-    const { clusterName, updatedVersion, updatedMasterNum, updatedWorkerNum } = claim.spec;
     const { currentVersion, currentMasterNum, currentWorkerNum } = claim.status ?? {};
-    const asked = [
-      updatedVersion,
-      updatedMasterNum && countOf(updatedMasterNum, 'master'),
-      updatedWorkerNum && countOf(updatedWorkerNum, 'worker'),
-    ];
+    const before = {
+      version: currentVersion,
+      masterNum: currentMasterNum,
+      workerNum: currentWorkerNum,
+    };
+    const asked = askedBy(claim);
     return {
-      summary: `change cluster ${clusterName} to ${asked.filter(Boolean).join(', ')}`,
+      summary: `change cluster ${claim.spec.clusterName} to ${describeDimensions(asked)}`,
       clusters: clustersOf(claim),
-      before: { version: currentVersion, masterNum: currentMasterNum, workerNum: currentWorkerNum },
-      after: {
-        version: updatedVersion ?? currentVersion,
-        masterNum: updatedMasterNum ?? currentMasterNum,
-        workerNum: updatedWorkerNum ?? currentWorkerNum,
-      },
+      before,
+      after: { ...before, ...asked },
     };
   },
 

@@ -16,7 +16,7 @@ import {
   differingFields,
   dimensionsOf,
   type Dimensions,
-} from './dimensions.ts';
+} from '../dimensions.ts';
 import {
   hasEarlierTurn,
   isLastChangeOf,

@@ -7,7 +7,7 @@ import { isPaused } from '../../runtime/lifecycle.ts';
 import { excessOf } from '../accounts/limits.ts';
 import { needsHumanApprover } from '../approval/foreign-approval.ts';
 import { approversReasonFor, UPDATE_CLAIM_REASONS } from '../approval/reasons.ts';
-import { askedBy, differingFields, dimensionsOf } from './dimensions.ts';
+import { askedBy, differingFields, dimensionsOf } from '../dimensions.ts';
 import {
   hasEarlierTurn,
   isLastChangeOf,

@@ -14,7 +14,7 @@ import { decisionOnUpdateClaim } from '../approval/decision.ts';
 import { blueprintOf, type Blueprint } from '../blueprint/blueprint.ts';
 import type { Platforms } from '../platform.ts';
 import { fetchCurrentReport } from '../provisioned/current-report.ts';
-import { askedBy } from './dimensions.ts';
+import { askedBy } from '../dimensions.ts';
 
 export interface ClusterWithReport {
   cluster: ProvisionedCluster;

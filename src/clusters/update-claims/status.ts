@@ -4,7 +4,7 @@ import type { Problem } from '../../common/failures.ts';
 import { decisionOnUpdateClaim } from '../approval/decision.ts';
 import { approvalOriginOf } from '../approval/foreign-approval.ts';
 import { statusReasonFor, UPDATE_CLAIM_REASONS } from '../approval/reasons.ts';
-import type { Dimensions } from './dimensions.ts';
+import type { Dimensions } from '../dimensions.ts';
 
 export interface UpdateClaimDetails {
   phase: 'Awaiting' | 'Approved' | 'Rejected' | 'Error';

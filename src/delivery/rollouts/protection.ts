@@ -6,8 +6,9 @@ import type { ContentOnClusters, Copy, Protection } from '../../api/delivery.ts'
 import type { RolloutStatus } from '../../api/rollout.ts';
 import type { Deliverable } from '../content/content.ts';
 import { copiesIn } from '../sync/copies.ts';
+import type { Sender } from '../sync/rights.ts';
 import { rolloutInForceOf } from './gates.ts';
-import { revisionFor } from './revisions.ts';
+import { digestOfRevision, revisionFor } from './revisions.ts';
 
 /** How many contents stay approved besides those in use, so that going back to one needs no new approval. */
 const KEPT_APPROVALS = 10;
@@ -23,10 +24,9 @@ export interface ProtectedClusters {
 
 export const isProtected = ({ spec }: Cluster): boolean => spec?.requireApproval === true;
 
-export const digestOfRevision = (
-  rollout: RolloutStatus | undefined,
-  revision: number | undefined,
-): string | undefined => rollout?.history.find((entry) => entry.revision === revision)?.digest;
+/** The clusters on which this sender needs approvals. An administrator needs none. */
+export const protectedFrom = (sender: Sender, fleet: readonly Cluster[]): Cluster[] =>
+  sender.isAdministrative ? [] : fleet.filter(isProtected);
 
 /** Answers which content each protected cluster is due, and which it may have. */
 export class ProtectedContent {
@@ -76,10 +76,10 @@ export function withApproved(
   content: string,
   clusters: readonly string[],
 ): Protection {
-  const isOther = ({ digest }: ContentOnClusters): boolean => digest !== content;
-  const earlier = protection.approved.find((entry) => !isOther(entry))?.clusters ?? [];
+  const others = protection.approved.filter(({ digest }) => digest !== content);
+  const earlier = protection.approved.find(({ digest }) => digest === content)?.clusters ?? [];
   const entry = { digest: content, clusters: [...new Set([...earlier, ...clusters])].sort() };
-  return { ...protection, approved: [...protection.approved.filter(isOther), entry] };
+  return { ...protection, approved: [...others, entry] };
 }
 
 /** The record for the clusters that are protected now. `protection` has every approval so far. */

@@ -18,9 +18,14 @@ export interface ProgressUpdate {
   progress: Progress;
 }
 
+export const digestOfRevision = (
+  rollout: RolloutStatus | undefined,
+  revision: number | undefined,
+): string | undefined => rollout?.history.find((entry) => entry.revision === revision)?.digest;
+
 /** The digest of the wanted revision's content. */
-export const currentDigestOf = ({ history, revision }: RolloutStatus): string | undefined =>
-  history.find((entry) => entry.revision === revision)?.digest;
+export const currentDigestOf = (rollout: RolloutStatus): string | undefined =>
+  digestOfRevision(rollout, rollout.revision);
 
 /** The record after a new spec, a retry or an undo. If the request has none of these, `stored` itself. */
 export function applyRequest(

@@ -1,6 +1,7 @@
 // What a team may deliver to a cluster that it does not own, as far as the manifest alone can tell.
 // The manifests are final: overrides and traits have been applied.
 import { isRecord } from '../../common/json.ts';
+import { memoize } from '../../common/memoize.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import { groupKindOf } from '../../kube/refs.ts';
 import {
@@ -19,7 +20,7 @@ const TEXT_MAPS = new Set(['labels', 'annotations', 'matchLabels', 'nodeSelector
 const KINDS_OF_TEXT = ['ConfigMap', 'Secret'];
 
 /** Most clusters of a fleet get the very same manifests, so each is searched once. */
-const brokenRules = new WeakMap<Manifest, FieldRule | undefined>();
+const brokenRuleOf = memoize(findBrokenRule);
 
 /** Why the team of this hub namespace may not deliver the object. `allowedKinds` is the Cluster's. */
 export function confinementViolationOf(
@@ -35,8 +36,7 @@ export function confinementViolationOf(
   if (isSecret(object) && object.type === SERVICE_ACCOUNT_TOKEN) {
     return describeNotAllowed(`${name} is a service-account token`, team);
   }
-  if (!brokenRules.has(object)) brokenRules.set(object, findBrokenRule(object));
-  const rule = brokenRules.get(object);
+  const rule = brokenRuleOf(object);
   return (
     rule &&
     `${name} may not ${rule.offence} on a shared cluster; remove ${rule.field}, or ask an administrator to deliver it`

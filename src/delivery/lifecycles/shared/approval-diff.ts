@@ -9,8 +9,9 @@ import type { ObjectReader } from '../../../runtime/readers.ts';
 import { changesBetween } from '../../content/content-changes.ts';
 import { Rendering, type Content, type Deliverable } from '../../content/content.ts';
 import { ownerIdOf } from '../../intent/owner-id.ts';
-import { digestOfRevision, ProtectedContent } from '../../rollouts/protection.ts';
+import { ProtectedContent } from '../../rollouts/protection.ts';
 import { fetchStoredContent } from '../../rollouts/revision-secrets.ts';
+import { digestOfRevision } from '../../rollouts/revisions.ts';
 import { copiesIn } from '../../sync/copies.ts';
 import { allRequestsOf } from './approval-requests.ts';
 

@@ -10,13 +10,13 @@ import { rolloutInForceOf } from '../../rollouts/gates.ts';
 import { groupByContent, ProtectedContent } from '../../rollouts/protection.ts';
 import { currentDigestOf } from '../../rollouts/revisions.ts';
 
-export interface DeliveryRequest extends ApprovalRequest {
+export interface ContentRequest extends ApprovalRequest {
   /** The digest of the content that is asked for. */
   content?: string;
 }
 
 /** Includes the requests that have been rejected. */
-export function allRequestsOf(object: Deliverable): DeliveryRequest[] {
+export function allRequestsOf(object: Deliverable): ContentRequest[] {
   const { spec, status } = object;
   if (!status?.gates && !status?.protection && !status?.rollout) return [];
   return [
@@ -32,7 +32,7 @@ export const approvedStagesOf = ({ status }: Deliverable): string[] =>
     .filter(({ revision }) => revision === status?.rollout?.revision)
     .map(({ stage }) => stage);
 
-function stageRequestsOf(object: Deliverable): DeliveryRequest[] {
+function stageRequestsOf(object: Deliverable): ContentRequest[] {
   const { rollout, protection } = object.status ?? {};
   const inForce = rolloutInForceOf(object);
   if (!inForce || rollout?.phase !== 'Progressing') return [];
@@ -75,7 +75,7 @@ export const stageRequestOf = (
   object: Deliverable,
   rollout: RolloutStatus,
   stage: string,
-): DeliveryRequest => ({
+): ContentRequest => ({
   topic: 'Stage',
   change: `revision ${rollout.revision}`,
   revision: rollout.revision,
@@ -87,7 +87,7 @@ export const stageRequestOf = (
 });
 
 /** For the protected clusters that are due content for which no stage asks. */
-function protectionRequestsOf(object: Deliverable): DeliveryRequest[] {
+function protectionRequestsOf(object: Deliverable): ContentRequest[] {
   const { rollout, protection } = object.status ?? {};
   if (!protection) return [];
   const content = new ProtectedContent(object);

@@ -1,6 +1,6 @@
-import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
-import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
-import { countOf } from '../../common/text.ts';
+import type { ClusterUpdateClaim } from '../api/cluster-update-claim.ts';
+import type { ProvisionedCluster } from '../api/provisioned-cluster.ts';
+import { countOf } from '../common/text.ts';
 
 const FIELDS = ['version', 'masterNum', 'workerNum'] as const;
 
