@@ -3,6 +3,9 @@ import { z } from 'zod';
 import { rejections } from './approval.ts';
 import * as fields from './fields.ts';
 import { HEALTHS } from './constants.ts';
+import { healthChecksSpec } from './health-checks.ts';
+import { ignoreFieldsSpec } from './ignore-fields.ts';
+import { inventory, objectRef, recordsStatus } from './inventory.ts';
 import { approvedStages, rolloutSpec, rolloutStatus } from './rollout.ts';
 import { eitherOf, withRules } from './rules.ts';
 import { clusterSelector, SELECTED_BY } from './selector.ts';
@@ -47,6 +50,8 @@ export const deliverySpec = {
       'Patches that change the delivered objects on selected clusters. They are applied in order.',
     ),
   rollout: rolloutSpec.optional(),
+  ...healthChecksSpec,
+  ...ignoreFieldsSpec,
   driftPolicy: z
     .enum(['Repair', 'Report'])
     .optional()
@@ -74,18 +79,6 @@ export const deliverySpec = {
       'How long the deletion of this object waits for members to remove the delivered objects. After that, Slipway leaves the remaining objects behind and names them in an Event.',
     ),
 };
-
-const objectRef = z.strictObject({
-  apiVersion: z.string(),
-  kind: z.string(),
-  namespace: z.string(),
-  name: z.string(),
-});
-
-const inventory = z.strictObject({
-  objects: z.array(objectRef).describe('The objects that may have been delivered.'),
-  clusters: z.array(z.string()).describe('The clusters to which they may have been delivered.'),
-});
 
 const releasedRef = objectRef.extend({
   handedTo: z
@@ -236,11 +229,7 @@ export const deliveryStatus = {
     .describe(
       'What has been delivered to each cluster. Clusters in the same state share one entry.',
     ),
-  inventory: inventory
-    .optional()
-    .describe(
-      'The objects and clusters that Slipway may have written to. Slipway records them before each delivery, and uses the record to find what it must remove.',
-    ),
+  ...recordsStatus,
   released: z
     .array(releasedGroup)
     .optional()

@@ -16,7 +16,7 @@ import {
   type Fingerprint,
   type WatchLevel,
 } from '../../../src/delivery/health/fingerprint.ts';
-import { worstOf, type HealthCheck } from '../../../src/delivery/health/health.ts';
+import type { HealthCheck } from '../../../src/delivery/health/health.ts';
 import {
   jobKeyOf,
   jobOutcomesIn,
@@ -80,10 +80,10 @@ export function resultOfDelivery(
   { copy, content }: Assignment,
   applied: string,
   objects: readonly ObjectResult[],
+  { health, why }: HealthCheck,
 ): SyncResult {
   const level = watchLevelOf(owner);
   const countsHealth = level !== 'fields';
-  const { health, why } = overallHealthOf(owner, objects);
   const isUnhealthy = countsHealth && health !== 'Healthy';
   const deadlineStart = copy.applied === applied ? copy.unhealthySince : undefined;
   const drifted = objects.filter(({ drift }) => drift === 'reported');
@@ -182,14 +182,6 @@ export function trimResult(result: SyncResult, clusterCount: number): SyncResult
 function watchLevelOf(owner: Deliverable): WatchLevel {
   if (!isApplication(owner)) return rolloutInForceOf(owner) ? 'health' : 'fields';
   return runningIn(owner.status?.placement).size > 1 ? 'counters' : 'status';
-}
-
-function overallHealthOf(owner: Deliverable, objects: readonly ObjectResult[]): HealthCheck {
-  // Of an Application only the workload counts: a trait's budget may ask for more pods than one cluster's share.
-  const counted = isApplication(owner) ? objects.slice(0, 1) : objects;
-  return worstOf(
-    counted.map((each) => ({ ...each.check, why: `${describeObject(each)} ${each.check.why}` })),
-  );
 }
 
 /** The fingerprints that the copy monitor is expected to find. */

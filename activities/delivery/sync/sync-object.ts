@@ -1,0 +1,155 @@
+// Brings one object in one member to what its manifest says, or reports how it differs.
+import { isDeepStrictEqual } from 'node:util';
+import { Stalled } from '../../../src/common/failures.ts';
+import { refOf } from '../../../src/delivery/content/render.ts';
+import {
+  appliedFieldsOf,
+  withoutBookkeeping,
+  withoutPayload,
+} from '../../../src/delivery/health/fingerprint.ts';
+import { checkHealth, HEALTHY, type HealthCheck } from '../../../src/delivery/health/health.ts';
+import {
+  recordedOutcomeOf,
+  jobKeyOf,
+  jobOutcomeOf,
+  isJobOrPod,
+  type JobOutcome,
+  type JobOutcomes,
+} from '../../../src/delivery/health/jobs.ts';
+import type { KubeClient } from '../../../src/kube/client.ts';
+import { retryOnConflict } from '../../../src/kube/errors.ts';
+import type { KubeObject, Manifest } from '../../../src/kube/objects.ts';
+import { applyOwned, findOwned, previewOwned, reclaimOwned } from '../objects/apply.ts';
+import { hasJobFinalizer, removeJobFinalizer, withJobFinalizer } from '../objects/job-finalizer.ts';
+import type { Owner } from '../objects/ownership.ts';
+import type { ObjectResult } from './results.ts';
+import type { CopyScope, DeliveryScope } from './scope.ts';
+
+/** One delivery to one member. */
+export interface Release {
+  scope: DeliveryScope;
+  copyScope: CopyScope;
+  /** All that the member is to hold, in the order of delivery. */
+  objects: readonly Manifest[];
+  /** The same content was applied before, so any difference in the member is drift. */
+  isRepeat: boolean;
+  /** The Jobs and Pods whose end is on record. */
+  outcomes: JobOutcomes;
+}
+
+/** An object that may have to be written. */
+export interface Change {
+  object: Manifest;
+  /** The owner's copy, if a list has just shown it. */
+  before?: KubeObject;
+}
+
+/** An owner, with the client through which its objects are written. */
+interface Target {
+  member: KubeClient;
+  owner: Owner;
+}
+
+const FAILED_JOB: HealthCheck = {
+  health: 'Degraded',
+  why: 'failed; "slipway retry" runs it again once it is deleted',
+};
+const MISSING: HealthCheck = { health: 'Missing', why: 'is missing' };
+
+export function syncObject(release: Release, { object }: Change): Promise<ObjectResult> {
+  const { access, owner } = release.copyScope;
+  const sync = isJobOrPod(object) ? syncJob : applyOrReport;
+  return access.write(object, (member) => sync(release, { member, owner }, object));
+}
+
+const applyOrReport = (
+  { scope, isRepeat }: Release,
+  target: Target,
+  object: Manifest,
+): Promise<ObjectResult> =>
+  isRepeat && scope.object.spec.driftPolicy === 'Report'
+    ? retryOnConflict(() => detectDrift(target, object))
+    : applyObject(target, object, isRepeat);
+
+/** A Job or a Pod that has ended is never written again. */
+async function syncJob(release: Release, target: Target, object: Manifest): Promise<ObjectResult> {
+  const jobKey = jobKeyOf(release.scope.object, object);
+  const recorded = recordedOutcomeOf(release.outcomes, release.scope.object, object);
+  const ended = await retryOnConflict(() =>
+    recorded
+      ? releaseRecordedJob(target, object, recorded)
+      : findDeletedJob(target, object, jobKey),
+  );
+  if (ended) return ended;
+  return { ...(await applyOrReport(release, target, withJobFinalizer(object, jobKey))), object };
+}
+
+async function applyObject(
+  { member, owner }: Target,
+  object: Manifest,
+  isRepair: boolean,
+): Promise<ObjectResult> {
+  const { live, hasChanged } = await applyOwned(member, owner, object, { isRepair });
+  return { ...inspect(object, live), drift: isRepair && hasChanged ? 'repaired' : undefined };
+}
+
+export function inspect(object: Manifest, live: KubeObject): ObjectResult {
+  const check = checkHealth(object, live);
+  const jobOutcome = isJobOrPod(object) ? jobOutcomeOf(object.kind, live, check) : undefined;
+  return { object, live, check, jobOutcome };
+}
+
+/** For `driftPolicy: Report`. It changes no value, and writes only to own again the fields of an edit that was undone. */
+async function detectDrift({ member, owner }: Target, object: Manifest): Promise<ObjectResult> {
+  const preview = await previewOwned(member, owner, object).catch((error: unknown) => {
+    // The member accepted this object before, so it must be someone's edit that makes it refuse now.
+    if (error instanceof Stalled && error.reason === 'ResourceRefused') return undefined;
+    throw error;
+  });
+  if (!preview) {
+    const found = await findOwned(member, owner, refOf(object), withoutPayload);
+    return drifted(object, found?.live);
+  }
+  const { live, next } = preview;
+  if (!live || !isDeepStrictEqual(withoutBookkeeping(live), withoutBookkeeping(next))) {
+    return drifted(object, live);
+  }
+  const ownsAllFields = isDeepStrictEqual(appliedFieldsOf(live), appliedFieldsOf(next));
+  return inspect(object, ownsAllFields ? live : await reclaimOwned(member, owner, object, live));
+}
+
+const drifted = (object: Manifest, live: KubeObject | undefined): ObjectResult => ({
+  ...(live ? inspect(object, live) : { object, check: MISSING }),
+  drift: 'reported',
+});
+
+/** The job's outcome is in status, so the member may now delete it. */
+async function releaseRecordedJob(
+  { member, owner }: Target,
+  object: Manifest,
+  jobOutcome: JobOutcome,
+): Promise<ObjectResult> {
+  const found = await findOwned(member, owner, refOf(object), withoutPayload);
+  const live = found && (await removeJobFinalizer(member, found.resource, found.live));
+  if (jobOutcome === 'Succeeded') return { object, live, jobOutcome, check: HEALTHY };
+  // While the failed job is still there, its own status gives the cause.
+  const check = live && checkHealth(object, live);
+  return { object, live, jobOutcome, check: check?.health === 'Degraded' ? check : FAILED_JOB };
+}
+
+/** A job that ended and was deleted before its outcome was recorded. Only its finalizer still keeps it. */
+async function findDeletedJob(
+  { member, owner }: Target,
+  object: Manifest,
+  jobKey: string,
+): Promise<ObjectResult | undefined> {
+  const found = await findOwned(member, owner, refOf(object), withoutPayload);
+  if (!found?.live.metadata.deletionTimestamp) return undefined;
+  const { resource, live } = found;
+  const beforeDeletion = { ...live, metadata: { ...live.metadata, deletionTimestamp: undefined } };
+  const result = inspect(object, beforeDeletion);
+  if (result.jobOutcome && hasJobFinalizer(live, jobKey)) return { ...result, live };
+  // It was deleted before it ended, or it is an earlier job of the same name. Either way it must make room.
+  await removeJobFinalizer(member, resource, live);
+  return undefined;
+}
