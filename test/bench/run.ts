@@ -6,10 +6,13 @@ import { interruption } from '../../src/cli/terminal/interruption.ts';
 import { SandboxFolder } from '../../src/sandbox/folder.ts';
 import { sandboxDown, sandboxUp } from '../../src/sandbox/sandbox.ts';
 import { measureDelivery } from './delivery.ts';
+import { settingList } from './figures.ts';
+import { measureFleet } from './fleet.ts';
 import { measureInput } from './input.ts';
 import { measureLargeRollout } from './large-rollout.ts';
 import { measureLargeUpgrade } from './large-upgrade.ts';
 import { measurePeering } from './peering.ts';
+import { measureRoom } from './room.ts';
 import { measureScale } from './scale.ts';
 
 const interrupted = interruption();
@@ -19,19 +22,28 @@ async function onSandbox(members, measure) {
   const folder = new SandboxFolder(mkdtempSync(join(tmpdir(), 'slipway-bench-')));
   const stop = new AbortController();
   const signal = AbortSignal.any([stop.signal, interrupted]);
+  let hasSucceeded = false;
   try {
     await sandboxUp(folder, { members, clouds: [], signal });
     await measure(folder, signal);
+    hasSucceeded = true;
   } finally {
     stop.abort();
     await sandboxDown(folder);
-    rmSync(folder.root, { recursive: true, force: true });
+    if (hasSucceeded) rmSync(folder.root, { recursive: true, force: true });
+    else console.error(`The sandbox's logs are in ${folder.path('logs')}`);
   }
 }
 
 const parts = {
   delivery: () => onSandbox(5, measureDelivery),
   scale: () => onSandbox(5, measureScale),
+  async fleet() {
+    for (const size of settingList('BENCH_MEMBERS', [100, 1000])) {
+      await onSandbox(0, (folder, signal) => measureFleet(Number(size), folder, signal));
+    }
+  },
+  room: () => onSandbox(0, measureRoom),
   rollout: () => onSandbox(0, measureLargeRollout),
   peering: () => onSandbox(6, measurePeering),
   upgrade: () => onSandbox(0, measureLargeUpgrade),

@@ -6,20 +6,26 @@ import { waitFor } from '../../src/common/wait.ts';
 import { configMaps, namespaces } from '../../src/kube/builtin.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
 import { handOverLabels } from '../../src/members/tenancy/namespaces.ts';
+import { isSettled, LONG_TIMEOUT_MS } from './until.ts';
 
 const WRITERS = 8;
-const LONG_TIMEOUT_MS = 900_000;
+
+export const configMap = (name, revision) => ({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name },
+  data: { revision, filler: 'x'.repeat(1024) },
+});
+
+export const distributionOf = (namespace, name, revision) => ({
+  metadata: { namespace, name },
+  spec: { resource: configMap(name, revision), targets: { all: true } },
+});
 
 export function stopwatchOn(folder, signal) {
   const hub = folder.client('hub').until(signal);
   const members = folder.info.members.map((name) => folder.client(name).until(signal));
   const arrivals = watchArrivals(members, signal);
-  const configMap = (name, revision) => ({
-    apiVersion: 'v1',
-    kind: 'ConfigMap',
-    metadata: { name },
-    data: { revision, filler: 'x'.repeat(1024) },
-  });
   const ways = {
     direct: (namespace, name, revision) =>
       Promise.all(
@@ -28,39 +34,32 @@ export function stopwatchOn(folder, signal) {
         ),
       ),
     slipway: (namespace, name, revision) =>
-      hub.apply(distributions, {
-        metadata: { namespace, name },
-        spec: { resource: configMap(name, revision), targets: { all: true } },
-      }),
+      hub.apply(distributions, distributionOf(namespace, name, revision)),
   };
 
   /** From the first write until a watch on every member has shown every object. */
-  async function timed(way, namespace, names, revision) {
+  async function timed(way, namespace, names, revision, onWritten) {
     const startedAt = performance.now();
     const [finishedAt] = await Promise.all([
       arrivals.of(namespace, names, revision),
-      pLimit(WRITERS).map(names, (name) => ways[way](namespace, name, revision)),
+      pLimit(WRITERS)
+        .map(names, (name) => ways[way](namespace, name, revision))
+        .then(onWritten),
     ]);
     return finishedAt - startedAt;
   }
 
   /** Slipway's status writes come after the arrivals, and must not slow the next measurement. */
   const settled = (namespace) =>
-    waitFor(
-      async () =>
-        (await hub.list(distributions, { namespace })).every(
-          ({ metadata, status }) =>
-            status?.phase === 'Ready' && status.observedGeneration === metadata.generation,
-        ),
-      {
-        timeoutMs: LONG_TIMEOUT_MS,
-        intervalMs: 2000,
-        signal,
-        onTimeout: () => new Error('the Distributions did not settle'),
-      },
-    );
+    waitFor(async () => (await hub.list(distributions, { namespace })).every(isSettled), {
+      timeoutMs: LONG_TIMEOUT_MS,
+      intervalMs: 2000,
+      signal,
+      onTimeout: () => new Error('the Distributions did not settle'),
+    });
 
-  async function bulk(way, label, count) {
+  /** `onWritten` is called once all writes have been accepted, and `onArrived` once all copies are there. */
+  async function bulk(way, label, count, { onWritten, onArrived } = {}) {
     const namespace = `${way}-${label}`;
     await Promise.all(
       [hub, ...members].map((cluster) =>
@@ -75,7 +74,9 @@ export function stopwatchOn(folder, signal) {
       namespace,
       Array.from({ length: count }, (_, index) => `object-${index}`),
       '0',
+      onWritten,
     );
+    onArrived?.();
     await settled(namespace);
     return ms;
   }
@@ -84,7 +85,8 @@ export function stopwatchOn(folder, signal) {
 }
 
 function watchArrivals(members, signal) {
-  let onArrival = () => {};
+  const listeners = new Set();
+  const onArrival = (key) => listeners.forEach((listener) => listener(key));
   for (const [index, member] of members.entries()) {
     listWatch(member, configMaps, {
       signal,
@@ -107,8 +109,11 @@ function watchArrivals(members, signal) {
         deadline.addEventListener('abort', () =>
           reject(new Error(`${awaited.size} copies did not arrive`)),
         );
-        onArrival = (key) =>
-          awaited.delete(key) && awaited.size === 0 && resolve(performance.now());
+        listeners.add(function listener(key) {
+          if (!awaited.delete(key) || awaited.size > 0) return;
+          listeners.delete(listener);
+          resolve(performance.now());
+        });
       });
     },
   };
