@@ -995,7 +995,7 @@ spec:
                   properties:
                     objects:
                       type: array
-                      description: The objects that may have been delivered.
+                      description: The objects that may have been delivered, besides those in `packed`.
                       items:
                         type: object
                         required:
@@ -1012,11 +1012,49 @@ spec:
                             type: string
                           name:
                             type: string
+                    packed:
+                      description: The lists of objects that are too long for status. Each is kept in a Secret.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - secret
+                          - digest
+                          - count
+                        properties:
+                          secret:
+                            type: string
+                            description: The name of the Secret in `slipway-system` that lists the objects.
+                          digest:
+                            type: string
+                            description: A digest of the list.
+                          count:
+                            type: integer
+                            description: The number of objects in the list.
                     clusters:
                       type: array
                       description: The clusters to which they may have been delivered.
                       items:
                         type: string
+                lastValidSpec:
+                  description: The last spec that Slipway began to deliver. It stays in force while a later spec is invalid.
+                  type: object
+                  required:
+                    - source
+                    - digest
+                  properties:
+                    source:
+                      type: string
+                      description: The UID and the generation of the object that had this spec.
+                    digest:
+                      type: string
+                      description: A digest of what is kept.
+                    packed:
+                      description: The spec, compressed, if it is small and holds no Secret. Otherwise it is kept in a Secret in `slipway-system`.
+                      type: string
+                    isStored:
+                      description: True once that Secret has been written.
+                      type: boolean
                 released:
                   description: The objects that Slipway most recently left running in members and stopped managing.
                   type: array
@@ -2193,7 +2231,7 @@ spec:
                   properties:
                     objects:
                       type: array
-                      description: The objects that may have been delivered.
+                      description: The objects that may have been delivered, besides those in `packed`.
                       items:
                         type: object
                         required:
@@ -2210,11 +2248,49 @@ spec:
                             type: string
                           name:
                             type: string
+                    packed:
+                      description: The lists of objects that are too long for status. Each is kept in a Secret.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - secret
+                          - digest
+                          - count
+                        properties:
+                          secret:
+                            type: string
+                            description: The name of the Secret in `slipway-system` that lists the objects.
+                          digest:
+                            type: string
+                            description: A digest of the list.
+                          count:
+                            type: integer
+                            description: The number of objects in the list.
                     clusters:
                       type: array
                       description: The clusters to which they may have been delivered.
                       items:
                         type: string
+                lastValidSpec:
+                  description: The last spec that Slipway began to deliver. It stays in force while a later spec is invalid.
+                  type: object
+                  required:
+                    - source
+                    - digest
+                  properties:
+                    source:
+                      type: string
+                      description: The UID and the generation of the object that had this spec.
+                    digest:
+                      type: string
+                      description: A digest of what is kept.
+                    packed:
+                      description: The spec, compressed, if it is small and holds no Secret. Otherwise it is kept in a Secret in `slipway-system`.
+                      type: string
+                    isStored:
+                      description: True once that Secret has been written.
+                      type: boolean
                 released:
                   description: The objects that Slipway most recently left running in members and stopped managing.
                   type: array
