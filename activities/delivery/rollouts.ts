@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import type { Cluster } from '../../src/api/cluster.ts';
 import { timestamp } from '../../src/api/status.ts';
 import { digest } from '../../src/common/digest.ts';
@@ -47,6 +48,7 @@ export const rolloutActivities = (dependencies: DeliveryDependencies) => ({
         ...controls,
         digest: digestToRollOut(object, specProblem),
         now: timestamp(new Date()),
+        salt: randomBytes(16).toString('hex'),
       };
       const status = statusAfterRequest(object.status ?? {}, request, rollout);
       const planned = { ...object, status } as Deliverable;

@@ -127,6 +127,21 @@ export const progress = z.strictObject({
   cause: z.string().optional().describe('The cause of the failure.'),
 });
 
+const lateGroup = z.strictObject({
+  clusters: z.array(z.string()).describe('The names of late clusters that are in the same state.'),
+  previousRevision: z
+    .int()
+    .optional()
+    .describe('The good revision that they had before. It is absent for clusters that had none.'),
+  rolledBackTo: z
+    .int()
+    .optional()
+    .describe(
+      'The revision to which they were rolled back, because the last good one failed there.',
+    ),
+  cause: z.string().optional().describe('The cause of that failure.'),
+});
+
 export const rolloutStatus = z
   .strictObject({
     revision: z.int().describe('The number of the revision that the current spec describes.'),
@@ -142,6 +157,18 @@ export const rolloutStatus = z
       .optional()
       .describe(
         'For each stage: its `name`, its number of `clusters`, and how many of them are `healthy` on this revision.',
+      ),
+    late: z
+      .array(lateGroup)
+      .optional()
+      .describe(
+        'The clusters that missed the rollout of the last good revision, and have not been healthy with it yet.',
+      ),
+    salt: z
+      .string()
+      .optional()
+      .describe(
+        "A random value that keeps a workload's record of its configuration from revealing a Secret.",
       ),
     history: z
       .array(revision)
@@ -177,4 +204,5 @@ export type RolloutSpec = z.output<typeof rolloutSpec>;
 export type StageSpec = z.output<typeof stage>;
 export type RolloutStatus = z.output<typeof rolloutStatus>;
 export type Progress = z.output<typeof progress>;
+export type LateGroup = z.output<typeof lateGroup>;
 export type Revision = z.output<typeof revision>;

@@ -1192,6 +1192,31 @@ spec:
                             type: integer
                           healthy:
                             type: integer
+                    late:
+                      description: The clusters that missed the rollout of the last good revision, and have not been healthy with it yet.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - clusters
+                        properties:
+                          clusters:
+                            type: array
+                            description: The names of late clusters that are in the same state.
+                            items:
+                              type: string
+                          previousRevision:
+                            description: The good revision that they had before. It is absent for clusters that had none.
+                            type: integer
+                          rolledBackTo:
+                            description: The revision to which they were rolled back, because the last good one failed there.
+                            type: integer
+                          cause:
+                            description: The cause of that failure.
+                            type: string
+                    salt:
+                      description: A random value that keeps a workload's record of its configuration from revealing a Secret.
+                      type: string
                     history:
                       type: array
                       description: The revisions that Slipway keeps, and the outcome of each.
@@ -2428,6 +2453,31 @@ spec:
                             type: integer
                           healthy:
                             type: integer
+                    late:
+                      description: The clusters that missed the rollout of the last good revision, and have not been healthy with it yet.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - clusters
+                        properties:
+                          clusters:
+                            type: array
+                            description: The names of late clusters that are in the same state.
+                            items:
+                              type: string
+                          previousRevision:
+                            description: The good revision that they had before. It is absent for clusters that had none.
+                            type: integer
+                          rolledBackTo:
+                            description: The revision to which they were rolled back, because the last good one failed there.
+                            type: integer
+                          cause:
+                            description: The cause of that failure.
+                            type: string
+                    salt:
+                      description: A random value that keeps a workload's record of its configuration from revealing a Secret.
+                      type: string
                     history:
                       type: array
                       description: The revisions that Slipway keeps, and the outcome of each.

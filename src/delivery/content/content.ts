@@ -72,10 +72,11 @@ export class Rendering {
 
   /**
    * Clusters that get the same objects get the same array, and an object that they have in common is the
-   * same object. Throws Stalled if an override fails, or if the overrides are over a limit.
+   * same object. Throws Stalled if an override fails, or if the overrides are over a limit. With a
+   * `salt`, each workload records the configuration that it uses, so that a change of that restarts it.
    */
-  for(cluster: Selectable, replicas?: number): Alternatives[] {
-    return this.#variants.get(this.#overridesOn(cluster), replicas);
+  for(cluster: Selectable, replicas?: number, salt?: string): Alternatives[] {
+    return this.#variants.get(this.#overridesOn(cluster), replicas, salt);
   }
 
   /**

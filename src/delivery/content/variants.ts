@@ -4,6 +4,7 @@ import { checkSize, measure, overLimit, plus, type JsonSize } from '../../common
 import { asRecord } from '../../common/json.ts';
 import { memoize } from '../../common/memoize.ts';
 import type { Manifest } from '../../kube/objects.ts';
+import { ConfigurationRecords } from './configuration.ts';
 import {
   CONTENT_LIMIT,
   MAX_PATCH_STEPS,
@@ -59,6 +60,7 @@ export class Variants {
   readonly #variants = new Map<string, Manifest[][] | Stalled>();
   readonly #results = new Map<Manifest, Map<string, Result | Stalled>>();
   readonly #patches = new Map<number, Patch>();
+  readonly #records = new Map<string, ConfigurationRecords>();
   #size?: JsonSize;
   #steps = 0;
 
@@ -68,10 +70,12 @@ export class Variants {
   }
 
   /** The objects after the overrides with these indices. A variant that was refused is refused again at no cost. */
-  get(indices: readonly number[], replicas?: number): Manifest[][] {
-    if (indices.length === 0 && replicas === undefined) return this.#base;
-    const key = `${replicas} ${indices.join()}`;
-    return remember(this.#variants, key, () => this.#render(indices, replicas));
+  get(indices: readonly number[], replicas?: number, salt?: string): Manifest[][] {
+    return remember(this.#variants, `${salt} ${replicas} ${indices.join()}`, () => {
+      const isBase = indices.length === 0 && replicas === undefined;
+      const objects = isBase ? this.#base : this.#render(indices, replicas);
+      return salt === undefined ? objects : this.#recordsFor(salt).addTo(objects);
+    });
   }
 
   /** Throws what `get` would throw for a limit, and patches nothing. */
@@ -169,6 +173,13 @@ export class Variants {
     const results = this.#results.get(object) ?? new Map<string, Result | Stalled>();
     this.#results.set(object, results);
     return results;
+  }
+
+  #recordsFor(salt: string): ConfigurationRecords {
+    const records =
+      this.#records.get(salt) ?? new ConfigurationRecords(salt, (steps) => this.#spend(steps));
+    this.#records.set(salt, records);
+    return records;
   }
 
   #baseSize(): JsonSize {

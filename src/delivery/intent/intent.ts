@@ -88,7 +88,7 @@ function assignmentsOf(
 
   return (name) => {
     const member = members.get(name);
-    const revision = rollout && revisionFor(copies.get(name), rollout);
+    const revision = rollout && revisionFor(name, copies.get(name), rollout);
     const record = recordOf(member, copies.get(name), inheritedJobs);
     const awaitsApproval = heldBack?.has(name) || undefined;
     const copy = { ...copyAt(revision, record), replicas: replicas?.get(name), awaitsApproval };
@@ -99,7 +99,7 @@ function assignmentsOf(
       return { copy, objects: [], skipResult };
     }
     try {
-      const objects = rendering.for(member ?? { name }, copy.replicas);
+      const objects = rendering.for(member ?? { name }, copy.replicas, rollout?.salt);
       return { copy, objects, content: awaitsApproval ? undefined : specified };
     } catch (error) {
       if (!(error instanceof Stalled)) throw error;

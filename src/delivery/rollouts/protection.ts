@@ -58,7 +58,8 @@ export class ProtectedContent {
   /** What the cluster would hold if it were not protected. Undefined until a first revision reaches it. */
   dueOn(cluster: string): string | undefined {
     if (!this.#hasRollout) return this.#specified;
-    const revision = this.#rollout && revisionFor(this.#copies.get(cluster), this.#rollout);
+    const revision =
+      this.#rollout && revisionFor(cluster, this.#copies.get(cluster), this.#rollout);
     return digestOfRevision(this.#rollout, revision);
   }
 

@@ -1,14 +1,17 @@
 // `status.rollout`: which revision is wanted, which was the last good one, and which are kept.
 import type { Copy } from '../../api/delivery.ts';
-import type { Progress, Revision, RolloutStatus } from '../../api/rollout.ts';
+import type { LateGroup, Progress, Revision, RolloutStatus } from '../../api/rollout.ts';
 import { Superseded } from '../../common/failures.ts';
 import type { RolloutControls } from '../../runtime/stages/controls.ts';
+import { lateAfterRetry, lateGroupOf } from './late-clusters.ts';
 
 /** What the user asks for now: the content of the spec, and perhaps a retry or an undo. */
 export interface RolloutRequest extends Pick<RolloutControls, 'retry' | 'undo'> {
   /** Of the content in the spec. */
   digest: string;
   now: string;
+  /** A random value, for a record that has no salt yet. */
+  salt: string;
 }
 
 /** New progress from the workflow. It is accepted only if the stored serial is still `after`. */
@@ -16,6 +19,7 @@ export interface ProgressUpdate {
   after: number;
   serial: number;
   progress: Progress;
+  late?: LateGroup[];
 }
 
 export const digestOfRevision = (
@@ -52,6 +56,9 @@ export function applyRequest(
     stableRevision,
     history,
     passed: [],
+    late: isRetry ? lateAfterRetry(stored.late) : stored?.late,
+    // It changes the manifests of workloads, so a record gets one only when the user asks for something.
+    salt: stored?.salt ?? request.salt,
     serial: serial + 1,
     handledRetry: retry,
     handledUndo: undo?.request,
@@ -64,6 +71,7 @@ export function applyRequest(
       ...record,
       phase: 'RollingBack',
       stableRevision: undo.to,
+      late: undo.to === stableRevision ? record.late : undefined,
       cause,
       history: withOutcome(history, revision, 'Undone', now, cause),
     };
@@ -86,12 +94,12 @@ export function applyRequest(
 
 export function applyProgress(
   stored: RolloutStatus | undefined,
-  { after, serial, progress }: ProgressUpdate,
+  { after, serial, progress, late }: ProgressUpdate,
   now: string,
 ): RolloutStatus {
   // A run that was reset remembers an earlier state of the rollout.
   if (stored?.serial !== after) throw new Superseded();
-  const { revision, stableRevision, history, handledRetry, handledUndo } = stored;
+  const { revision, stableRevision, history, salt, handledRetry, handledUndo } = stored;
   const record = {
     revision,
     stableRevision,
@@ -99,6 +107,8 @@ export function applyProgress(
     handledRetry,
     handledUndo,
     ...progress,
+    late,
+    salt,
     serial,
   };
   const hasJustEnded = stored.phase === 'Progressing' && progress.phase !== 'Progressing';
@@ -110,21 +120,27 @@ export function applyProgress(
 
 /** The revision that a cluster is to hold. Undefined until the first revision reaches its stage. */
 export function revisionFor(
+  cluster: string,
   copy: Copy | undefined,
-  { phase, revision, stableRevision }: RolloutStatus,
+  { phase, revision, stableRevision, late }: RolloutStatus,
 ): number | undefined {
-  if (phase === 'Complete') return revision;
-  if (phase === 'RollingBack' || phase === 'RolledBack') return stableRevision;
-  return copy?.revision ?? stableRevision;
+  if (phase === 'Progressing' || phase === 'Failed') return copy?.revision ?? stableRevision;
+  const good = phase === 'Complete' ? revision : stableRevision;
+  return lateGroupOf(late, cluster)?.rolledBackTo ?? good;
 }
 
 /** The newest `limit` revisions, and any older one that is in use. */
 export function revisionsToKeep(
-  { history, revision, stableRevision }: RolloutStatus,
+  { history, revision, stableRevision, late = [] }: RolloutStatus,
   copies: readonly Copy[],
   limit: number,
 ): Revision[] {
-  const inUse = new Set([revision, stableRevision, ...copies.map((copy) => copy.revision)]);
+  const inUse = new Set([
+    revision,
+    stableRevision,
+    ...copies.map((copy) => copy.revision),
+    ...late.map((group) => group.previousRevision),
+  ]);
   return history.filter(
     (entry, index) => index >= history.length - limit || inUse.has(entry.revision),
   );

@@ -265,10 +265,10 @@ describe('status.rollout', () => {
   test('after a failure that only stopped the rollout, an undo returns every cluster to the last good revision', () => {
     const good = ending(applyRequest(undefined, { digest: 'a', now }), 'Complete');
     const failed = ending(applyRequest(good, { digest: 'b', now }), 'Failed');
-    expect(revisionFor({ revision: 2 }, failed)).toBe(2);
+    expect(revisionFor('a', { revision: 2 }, failed)).toBe(2);
     const undo = { from: 2, to: undoTarget(failed), request: 'first' };
     const undone = applyRequest(failed, { digest: 'b', now, undo });
-    expect([undone.phase, revisionFor({ revision: 2 }, undone)]).toEqual(['RollingBack', 1]);
+    expect([undone.phase, revisionFor('a', { revision: 2 }, undone)]).toEqual(['RollingBack', 1]);
   });
 
   test('refuses progress from a run that remembers an earlier state', () => {
