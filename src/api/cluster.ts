@@ -217,6 +217,9 @@ const schema = z.strictObject({ spec: spec.optional(), status: status.optional()
 export type Cluster = ObjectOf<typeof schema>;
 export type ClusterState = z.output<typeof status>['state'];
 
+/** A new value of this annotation makes the next probe take an inventory and record its answer. */
+export const REFRESH_ANNOTATION = 'slipway.dev/refresh';
+
 export const stateOf = (cluster: Cluster): ClusterState =>
   cluster.status?.state ?? stateFromAnnotation(cluster);
 

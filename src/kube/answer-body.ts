@@ -1,5 +1,7 @@
 // Reads a server's answer within a bound. JSON is parsed in one piece, during which nothing else runs.
 import { StringDecoder } from 'node:string_decoder';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
 
 /** The largest object that a server stores is a few MiB as JSON. A list that is larger is fetched in smaller pages. */
 export const MAX_ANSWER_BYTES = 32 * 1024 * 1024;
@@ -12,7 +14,12 @@ export class AnswerTooLarge extends Error {
   }
 }
 
-export async function readText(body: AsyncIterable<Buffer>): Promise<string> {
+interface Response {
+  headers: Record<string, string | string[] | undefined>;
+  body: AsyncIterable<Buffer>;
+}
+
+export async function readText({ headers, body }: Response): Promise<string> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of body) {
@@ -20,8 +27,17 @@ export async function readText(body: AsyncIterable<Buffer>): Promise<string> {
     if (bytes > MAX_ANSWER_BYTES) throw new AnswerTooLarge();
     chunks.push(chunk);
   }
-  return Buffer.concat(chunks).toString();
+  const sent = Buffer.concat(chunks, bytes);
+  return (headers['content-encoding'] === 'gzip' ? await decompress(sent) : sent).toString();
 }
+
+/** The limit applies again, because a small answer can unpack to a thousand times its size. */
+const decompress = (packed: Buffer): Promise<Buffer> =>
+  promisify(gunzip)(packed, { maxOutputLength: MAX_ANSWER_BYTES, chunkSize: 256 * 1024 }).catch(
+    (error: NodeJS.ErrnoException) => {
+      throw error.code === 'ERR_BUFFER_TOO_LARGE' ? new AnswerTooLarge() : error;
+    },
+  );
 
 /** The limit applies to each line. A last line that has no end is dropped. */
 export async function* readLines(body: AsyncIterable<Buffer>): AsyncGenerator<string> {

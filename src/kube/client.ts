@@ -1,10 +1,10 @@
 import type { Duplex } from 'node:stream';
-import { AnswerTooLarge } from './answer-body.ts';
-import { ApiError, hasCode, ignoring, statusSchema, UnreachableError } from './errors.ts';
+import { ApiError, hasCode, ignoring, statusSchema } from './errors.ts';
 import type { Impersonation } from './impersonation.ts';
 import type { KubeObject, Manifest, ObjectKey, Resource } from './objects.ts';
+import { fetchPages, type Page } from './pages.ts';
 import { forwardedPort, PORT_FORWARD_PROTOCOL } from './port-forward.ts';
-import { Transport, type Endpoint, type Request } from './transport.ts';
+import { REQUEST_DEADLINE_MS, Transport, type Endpoint, type Request } from './transport.ts';
 
 export interface Selection {
   namespace?: string;
@@ -15,11 +15,6 @@ export interface Selection {
 export interface WatchEvent<T> {
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
   object: T;
-}
-
-interface Page<T> {
-  metadata: { resourceVersion: string; continue?: string };
-  items: T[] | null;
 }
 
 interface Discovered {
@@ -36,8 +31,6 @@ export const ONLY_IF_ABSENT = '1';
 export const FIELD_MANAGER = 'slipway';
 /** Without this, an unknown field is dropped silently. Patches do not use it, since their error would quote the whole object. */
 const STRICT = { fieldValidation: 'Strict' };
-const PAGE_SIZE = 500;
-const REQUEST_DEADLINE_MS = 20_000;
 /** Short, because a watch that does not end on time is the only sign of a dead connection. */
 const WATCH_SECONDS = 60;
 
@@ -107,35 +100,30 @@ export class KubeClient {
   /** Every page of a list, and the version to watch from. */
   async snapshot<T extends KubeObject>(
     resource: Resource<T>,
-    { namespace, ...selectors }: Selection,
-  ): Promise<{ items: T[]; resourceVersion: string }> {
-    const items: T[] = [];
-    let limit = PAGE_SIZE;
-    for (let token: string | undefined; ;) {
-      const page = await this.send<Page<T>>({
+    selection: Selection,
+  ): Promise<Page<T>> {
+    const all: Page<T> = { items: [], resourceVersion: '' };
+    for await (const { items, resourceVersion } of this.pages(resource, selection)) {
+      for (const item of items) all.items.push(item);
+      all.resourceVersion = resourceVersion;
+    }
+    return all;
+  }
+
+  /** Goes through a list that may be too long to hold. A page is fetched only when the one before has been taken. */
+  pages<T extends KubeObject>(
+    resource: Resource<T>,
+    { namespace, ...selectors }: Selection = {},
+  ): AsyncGenerator<Page<T>> {
+    return fetchPages(this.endpoint.server, (position) =>
+      this.send({
         method: 'GET',
         path: pathOf(resource, { namespace }),
-        query: {
-          labelSelector: resource.labelSelector,
-          ...selectors,
-          limit: String(limit),
-          continue: token,
-        },
+        query: { labelSelector: resource.labelSelector, ...selectors, ...position },
         accept: acceptOf(resource, 'PartialObjectMetadataList'),
-      }).catch((error: unknown) => {
-        const isTooLarge =
-          error instanceof UnreachableError && error.cause instanceof AnswerTooLarge;
-        if (!isTooLarge || limit === 1) throw error;
-      });
-      if (!page) {
-        // Someone's large objects must not keep everyone's from being listed.
-        limit = Math.ceil(limit / 5);
-        continue;
-      }
-      for (const item of page.items ?? []) items.push(item);
-      token = page.metadata.continue;
-      if (!token) return { items, resourceVersion: page.metadata.resourceVersion };
-    }
+        acceptsGzip: true,
+      }),
+    );
   }
 
   /** One watch request. `listWatch` is the loop around it. */
@@ -143,6 +131,8 @@ export class KubeClient {
     resource: Resource<T>,
     { namespace, ...query }: Selection & { resourceVersion: string },
   ): AsyncGenerator<WatchEvent<T>> {
+    // Watches that began together must not all be renewed together.
+    const seconds = Math.round(WATCH_SECONDS * (0.75 + Math.random() / 2));
     const lines = this.#transport.lines({
       method: 'GET',
       path: pathOf(resource, { namespace }),
@@ -151,10 +141,11 @@ export class KubeClient {
         ...query,
         watch: 'true',
         allowWatchBookmarks: 'true',
-        timeoutSeconds: String(WATCH_SECONDS),
+        timeoutSeconds: String(seconds),
       },
       accept: acceptOf(resource, 'PartialObjectMetadata'),
-      signal: this.#deadline(WATCH_SECONDS * 1000 + REQUEST_DEADLINE_MS),
+      deadlineMs: seconds * 1000 + REQUEST_DEADLINE_MS,
+      signal: this.#signal,
     }) as AsyncIterable<WatchEvent<T> | { type: 'ERROR'; object: unknown }>;
     for await (const event of lines) {
       if (event.type === 'ERROR') {
@@ -313,12 +304,7 @@ export class KubeClient {
   }
 
   text(path: string): Promise<string> {
-    return this.#transport.text({
-      method: 'GET',
-      path,
-      accept: '*/*',
-      signal: this.#deadline(REQUEST_DEADLINE_MS),
-    });
+    return this.#transport.text({ method: 'GET', path, accept: '*/*', signal: this.#signal });
   }
 
   /** A connection to a port of a pod, through the API server and the kubelet. */
@@ -354,13 +340,7 @@ export class KubeClient {
   }
 
   send<T>(request: Omit<Request, 'signal'>): Promise<T> {
-    const signal = this.#deadline(REQUEST_DEADLINE_MS);
-    return this.#transport.json({ ...request, signal }) as Promise<T>;
-  }
-
-  #deadline(ms: number): AbortSignal {
-    const timeout = AbortSignal.timeout(ms);
-    return this.#signal ? AbortSignal.any([this.#signal, timeout]) : timeout;
+    return this.#transport.json({ ...request, signal: this.#signal }) as Promise<T>;
   }
 }
 

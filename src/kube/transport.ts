@@ -1,40 +1,16 @@
-import type { LookupFunction } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { Agent, buildConnector, Pool, ProxyAgent, WebSocket, type Dispatcher } from 'undici';
+import { WebSocket, type Dispatcher } from 'undici';
 import { toJson } from '../common/json-text.ts';
 import { readLines, readText } from './answer-body.ts';
-import { ApiError, statusSchema, UnreachableError, type Status } from './errors.ts';
+import { Connections } from './connections.ts';
+import { Deadline } from './deadline.ts';
+import type { Credentials, Endpoint } from './endpoint.ts';
+import { ApiError, hasCode, statusSchema, UnreachableError, type Status } from './errors.ts';
 import { impersonationHeaders, type Impersonation } from './impersonation.ts';
+import { pauseAfter, sitOut } from './throttling.ts';
 
-/** PEM texts and a bearer token. */
-export interface Credentials {
-  cert?: string;
-  key?: string;
-  token?: string;
-  /**
-   * Is asked when the server refuses a request. If these credentials have been rotated, it returns
-   * their successor, so that work which is under way outlives the rotation.
-   */
-  fetchReplacement?: () => Promise<Credentials | undefined>;
-}
+export type { Credentials, Endpoint };
 
-export interface Endpoint {
-  server: string;
-  /** PEM. Without it the system's authorities are trusted. */
-  ca?: string;
-  serverName?: string;
-  proxyURL?: string;
-  /** Resolves the name that a socket is about to connect to: the proxy's if there is one, or else the server's. */
-  lookup?: LookupFunction;
-  insecureSkipVerify?: boolean;
-  impersonate?: Impersonation;
-  /** Wraps each request that has one answer, in order to count it. */
-  measure?: (method: string, call: () => Promise<string>) => Promise<string>;
-  /** Runs once a connection is open and before it carries a request. If it fails, so does the request. */
-  checkConnection?: () => Promise<void>;
-  /** A function is asked on every request, so that tokens and certificates can rotate. */
-  credentials: Credentials | (() => Promise<Credentials>);
-}
+export const REQUEST_DEADLINE_MS = 20_000;
 
 export interface Request {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -43,23 +19,25 @@ export interface Request {
   body?: unknown;
   contentType?: string;
   accept?: string;
-  signal: AbortSignal;
+  /** Lets the server compress its answer, which it does only for a large one. */
+  acceptsGzip?: boolean;
+  /** Fails at once with the server's 429, instead of waiting for as long as the server asks. */
+  failsIfThrottled?: boolean;
+  /** For all attempts together. The default is `REQUEST_DEADLINE_MS`. */
+  deadlineMs?: number;
+  signal?: AbortSignal;
 }
 
-interface Connections {
-  pool?: { cert?: string; dispatcher: Dispatcher };
-  /** The successor of the endpoint's credentials, once they have been rotated. */
-  replacement?: Credentials;
-}
+/** The outcome of one attempt. */
+type Answer<T> = { content: T } | { refusal: ApiError; retryAfter?: string };
 
-const THROTTLED_ATTEMPTS = 4;
-
-/** Kept-alive HTTPS connections to one API server. */
+/** Sends requests to one API server, over kept-alive HTTPS connections. */
 export class Transport {
   readonly endpoint: Endpoint;
   readonly #connections: Connections;
+  #identityHeaders?: Record<string, string[]>;
 
-  constructor(endpoint: Endpoint, connections: Connections = {}) {
+  constructor(endpoint: Endpoint, connections = new Connections(endpoint)) {
     this.endpoint = endpoint;
     this.#connections = connections;
   }
@@ -75,8 +53,16 @@ export class Transport {
   }
 
   text(request: Request): Promise<string> {
-    const call = async (): Promise<string> =>
-      readText(await this.#send(request)).catch((cause: unknown) => this.#unreachable(cause));
+    const call = async (): Promise<string> => {
+      const deadline = new Deadline(request.deadlineMs ?? REQUEST_DEADLINE_MS, request.signal);
+      try {
+        return await this.#send(request, deadline, (credentials) =>
+          this.#connections.whenFree(() => this.#attempt(request, credentials, deadline, readText)),
+        );
+      } finally {
+        deadline.release();
+      }
+    };
     return this.endpoint.measure?.(request.method, call) ?? call();
   }
 
@@ -86,7 +72,15 @@ export class Transport {
 
   /** Yields each line of a streamed answer, parsed. */
   async *lines(request: Request): AsyncGenerator {
-    for await (const line of readLines(await this.#send(request))) yield this.#parse(line);
+    const deadline = new Deadline(request.deadlineMs ?? REQUEST_DEADLINE_MS, request.signal);
+    try {
+      const lines = await this.#send(request, deadline, (credentials) =>
+        this.#attempt(request, credentials, deadline, ({ body }) => readLines(body)),
+      );
+      for await (const line of lines) yield this.#parse(line);
+    } finally {
+      deadline.release();
+    }
   }
 
   /** The returned socket is still connecting. */
@@ -94,10 +88,12 @@ export class Transport {
     const credentials = await this.#credentials();
     const identity = impersonationHeaders(this.endpoint.impersonate);
     // The WebSocket's own option would join the values of a repeated header with commas.
-    const dispatcher = this.#dispatcher(credentials).compose(
-      (dispatch) => (options, handler) =>
-        dispatch({ ...options, headers: Object.assign({}, options.headers, identity) }, handler),
-    );
+    const dispatcher = this.#connections
+      .dispatcherFor(credentials)
+      .compose(
+        (dispatch) => (options, handler) =>
+          dispatch({ ...options, headers: Object.assign({}, options.headers, identity) }, handler),
+      );
     return new WebSocket(this.endpoint.server.replace(/\/$/, '') + pathAndQuery, {
       protocols: protocol,
       dispatcher,
@@ -107,79 +103,77 @@ export class Transport {
 
   /** Lets requests in flight finish, then drops the connections. */
   close(): void {
-    this.#connections.pool?.dispatcher.close().catch(() => undefined);
-    this.#connections.pool = undefined;
+    this.#connections.close();
   }
 
-  async #send(request: Request): Promise<Dispatcher.ResponseData['body']> {
-    for (let attempt = 1; ; attempt++) {
+  /** Makes another attempt after a rotation of the credentials, and after a pause that the server asks for. */
+  async #send<T>(
+    { failsIfThrottled }: Request,
+    deadline: Deadline,
+    attempt: (credentials: Credentials) => Promise<Answer<T>>,
+  ): Promise<T> {
+    const { pauses } = this.#connections;
+    const user = this.endpoint.impersonate?.user;
+    // An identity that cannot be sent is the caller's mistake, and must not pass for an outage.
+    this.#identityHeaders ??= impersonationHeaders(this.endpoint.impersonate);
+    let pause = pauses.current(user);
+    for (let count = 1; ; count++) {
+      if (pause && failsIfThrottled) throw pause.refusal;
+      if (pause) await sitOut(pause, deadline);
       const credentials = await this.#credentials();
-      const { statusCode, body } = await this.#attempt(request, credentials);
-      if (statusCode < 300) return body;
-      const status = await readText(body)
-        .then((text) => toStatus(JSON.parse(text)))
-        .catch((): Status => ({}));
-      const isRefused = statusCode === 401 || statusCode === 403;
-      if (isRefused && attempt === 1 && (await this.#replace(credentials))) continue;
-      if (statusCode !== 429 || attempt === THROTTLED_ATTEMPTS) {
-        throw new ApiError(statusCode, status, this.endpoint.server);
-      }
-      await sleep(250 * attempt);
+      // undici notices an abort only once it has connected, and a frozen server never lets it.
+      const answer = await deadline
+        .race(attempt(credentials))
+        .catch((cause: unknown) => this.#unreachable(cause));
+      if ('content' in answer) return answer.content;
+      const { refusal, retryAfter } = answer;
+      pause = pauseAfter(refusal, retryAfter, count);
+      if (pause) pauses.note(user, pause);
+      else if (count > 1 || !(await this.#replaceIfRefused(credentials, refusal))) throw refusal;
     }
   }
 
   /** False if there are no newer credentials, or if they cannot be read. The refusal then stands. */
-  async #replace(refused: Credentials): Promise<boolean> {
-    const replacement = await refused.fetchReplacement?.().catch(() => undefined);
+  async #replaceIfRefused(credentials: Credentials, { code }: ApiError): Promise<boolean> {
+    if (code !== 401 && code !== 403) return false;
+    const replacement = await credentials.fetchReplacement?.().catch(() => undefined);
     if (replacement) this.#connections.replacement = replacement;
     return replacement !== undefined;
   }
 
-  async #attempt(request: Request, credentials: Credentials): Promise<Dispatcher.ResponseData> {
-    const { origin, pathname } = new URL(this.endpoint.server);
-    const query = Object.entries(request.query ?? {}).filter(
-      (entry): entry is [string, string] => entry[1] !== undefined,
-    );
-    const search = query.length > 0 ? `?${new URLSearchParams(query).toString()}` : '';
-    const answer = this.#dispatcher(credentials).request({
+  async #attempt<T>(
+    request: Request,
+    credentials: Credentials,
+    { signal }: Deadline,
+    read: (response: Dispatcher.ResponseData) => T | Promise<T>,
+  ): Promise<Answer<T>> {
+    signal.throwIfAborted();
+    const { origin, pathPrefix } = this.#connections.address;
+    const response = await this.#connections.dispatcherFor(credentials).request({
       origin,
-      path: pathname.replace(/\/$/, '') + request.path + search,
+      path: pathPrefix + request.path + searchOf(request),
       method: request.method,
       headers: {
         'user-agent': 'slipway',
         accept: request.accept ?? 'application/json',
+        'accept-encoding': request.acceptsGzip ? 'gzip' : undefined,
         'content-type': request.contentType ?? 'application/json',
         authorization: credentials.token && `Bearer ${credentials.token}`,
-        ...impersonationHeaders(this.endpoint.impersonate),
+        ...this.#identityHeaders,
       },
       body: request.body === undefined ? undefined : toJson(request.body),
-      signal: request.signal,
+      signal,
     });
-    return untilAborted(answer, request.signal).catch((cause: unknown) => this.#unreachable(cause));
+    if (response.statusCode < 300) return { content: await read(response) };
+    return {
+      refusal: new ApiError(response.statusCode, await readStatus(response), this.endpoint.server),
+      retryAfter: response.headers['retry-after']?.toString(),
+    };
   }
 
   #credentials(): Credentials | Promise<Credentials> {
     const credentials = this.#connections.replacement ?? this.endpoint.credentials;
     return typeof credentials === 'function' ? credentials() : credentials;
-  }
-
-  #dispatcher({ cert, key }: Credentials): Dispatcher {
-    const { pool } = this.#connections;
-    if (pool && pool.cert === cert) return pool.dispatcher;
-    this.close();
-    const { ca, serverName, proxyURL, lookup, insecureSkipVerify, checkConnection } = this.endpoint;
-    const tls = { ca, cert, key, servername: serverName, rejectUnauthorized: !insecureSkipVerify };
-    // Over HTTP/1.1 a missed deadline discards its socket; a dead HTTP/2 session would be reused.
-    const options = {
-      allowH2: false,
-      keepAliveTimeout: 60_000,
-      ...(checkConnection && { factory: checkedPools(checkConnection) }),
-    };
-    const dispatcher = proxyURL
-      ? new ProxyAgent({ ...options, uri: proxyURL, requestTls: tls, proxyTls: { lookup } })
-      : new Agent({ ...options, connect: { ...tls, lookup } });
-    this.#connections.pool = { cert, dispatcher };
-    return dispatcher;
   }
 
   #parse(text: string): unknown {
@@ -192,44 +186,20 @@ export class Transport {
   }
 
   #unreachable(cause: unknown): never {
+    // The check of a new connection is a request too, and a server that throttles it is alive.
+    if (hasCode(cause, 429)) throw cause;
     throw new UnreachableError(this.endpoint.server, cause);
   }
 }
 
-/** Makes pools whose connections are handed over only once `check` has passed. */
-const checkedPools =
-  (check: () => Promise<void>) =>
-  (origin: string | URL, options: Pool.Options): Pool => {
-    // A proxy agent passes a function that makes the tunnel, and a plain agent its TLS options.
-    const open =
-      typeof options.connect === 'function'
-        ? options.connect
-        : buildConnector({ ...options.connect, allowH2: options.allowH2 });
-    const connect: buildConnector.connector = (target, done) =>
-      open(target, (error, socket) => {
-        if (error) return done(error, null);
-        check().then(
-          () =>
-            socket.destroyed
-              ? done(new Error('the server closed the connection'), null)
-              : done(null, socket),
-          (refusal: Error) => {
-            socket.destroy();
-            done(refusal, null);
-          },
-        );
-      });
-    return new Pool(origin, { ...options, connect });
-  };
-
-const toStatus = (body: unknown): Status => statusSchema.safeParse(body).data ?? {};
-
-/** undici notices an abort only once it has connected, and a frozen server never lets it. */
-function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
+function searchOf({ query = {} }: Request): string {
+  const given = Object.entries(query).filter(
+    (entry): entry is [string, string] => entry[1] !== undefined,
+  );
+  return given.length > 0 ? `?${new URLSearchParams(given).toString()}` : '';
 }
+
+const readStatus = (response: Dispatcher.ResponseData): Promise<Status> =>
+  readText(response)
+    .then((text) => statusSchema.parse(JSON.parse(text)))
+    .catch((): Status => ({}));

@@ -29,6 +29,7 @@ import { takeOver } from './takeover.ts';
 
 export interface WatcherOptions extends MonitorOptions {
   resyncMs: number;
+  inventoryIntervalMs?: number;
 }
 
 /** Turns changes on the hub into signals, and runs the monitors, until the signal aborts. */
