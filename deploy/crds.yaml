@@ -855,6 +855,31 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 50
+                ignoreFields:
+                  description: Fields of the delivered objects that Slipway leaves to others. It uses the manifest's value when it creates the object. After that it never changes the field, and a change in the member is not drift.
+                  maxItems: 100
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - paths
+                    properties:
+                      target:
+                        description: Selects the objects, by `kind` and `name`. If unset, the rule is for an Application's workload, or for every object of a Distribution.
+                        type: object
+                        properties:
+                          kind:
+                            type: string
+                          name:
+                            type: string
+                      paths:
+                        minItems: 1
+                        maxItems: 50
+                        type: array
+                        description: The fields, as JSON pointers such as `/spec/replicas`. A number is a position in a list of the manifest, and `*` stands for every item or key. Write `~1` for a `/` in a key.
+                        items:
+                          type: string
+                          maxLength: 512
                 driftPolicy:
                   description: What Slipway does when someone changes or deletes a delivered object in a member. The default, `Repair`, restores the object. `Report` only shows the drift in status.
                   type: string
@@ -1993,6 +2018,31 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 50
+                ignoreFields:
+                  description: Fields of the delivered objects that Slipway leaves to others. It uses the manifest's value when it creates the object. After that it never changes the field, and a change in the member is not drift.
+                  maxItems: 100
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - paths
+                    properties:
+                      target:
+                        description: Selects the objects, by `kind` and `name`. If unset, the rule is for an Application's workload, or for every object of a Distribution.
+                        type: object
+                        properties:
+                          kind:
+                            type: string
+                          name:
+                            type: string
+                      paths:
+                        minItems: 1
+                        maxItems: 50
+                        type: array
+                        description: The fields, as JSON pointers such as `/spec/replicas`. A number is a position in a list of the manifest, and `*` stands for every item or key. Write `~1` for a `/` in a key.
+                        items:
+                          type: string
+                          maxLength: 512
                 driftPolicy:
                   description: What Slipway does when someone changes or deletes a delivered object in a member. The default, `Repair`, restores the object. `Report` only shows the drift in status.
                   type: string

@@ -90,6 +90,13 @@ export const annotations = {
    * `"false"`, Slipway never deletes it.
    */
   prune: 'slipway.dev/prune',
+  /**
+   * On a delivered object: with `"true"`, Slipway may delete it and create it again in order to
+   * change an immutable field.
+   */
+  replace: 'slipway.dev/replace',
+  /** On a delivered object, as JSON: the paths that its owner's `spec.ignoreFields` has for it. */
+  ignoreFields: 'slipway.dev/ignore-fields',
   /** On a delivered object: a digest of its manifest. */
   digest: 'slipway.dev/digest',
   /**

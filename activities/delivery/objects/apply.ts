@@ -62,13 +62,13 @@ export async function discoverResource(
 
 /**
  * Applies one object with the owner's marks, unless it belongs to someone else. `isRepair` says that
- * the member has accepted this very manifest before.
+ * the member has accepted this very manifest before. `listed` is the object as a list has just shown it, and saves a read.
  */
 export async function applyOwned(
   member: KubeClient,
   owner: Owner,
   object: Manifest,
-  { isRepair = false } = {},
+  { isRepair = false, before: listed }: { isRepair?: boolean; before?: KubeObject } = {},
 ): Promise<Written> {
   const resource = withoutPayload(await discoverResource(member, object));
   const key = keyIn(resource, object.metadata);
@@ -96,8 +96,8 @@ export async function applyOwned(
     return { live, hasChanged };
   }
 
-  async function readThenApply(): Promise<Written> {
-    const before = await member.getIfServed(resource, key);
+  async function readThenApply(known?: KubeObject): Promise<Written> {
+    const before = known ?? (await member.getIfServed(resource, key));
     if (before) await checkOwnership(resource, before, owner);
     try {
       return await applyOver(lastWriteOf(before, owner), before);
@@ -111,12 +111,14 @@ export async function applyOwned(
 
   /** A correct guess of the version saves the read, and the server refuses a wrong one. */
   async function guessThenApply(): Promise<Written> {
+    const overListed = listed && (await readThenApply(listed).catch(ignoring(409)));
+    if (overListed) return overListed;
     // Only the API server's own groups, which have no dot, are trusted to refuse when the object is someone else's.
     const mayBeAbsent = owner.isNewHere && !object.apiVersion.includes('.');
     const guess = owner.lastWritten.get(cacheKey) ?? (mayBeAbsent ? ABSENT : undefined);
     const isUsable = guess && !(guess.stamp && wouldOverwriteNewer(owner, object, guess.stamp));
     const written = isUsable ? await applyOver(guess).catch(ignoring(409)) : undefined;
-    return written ?? retryOnConflict(readThenApply);
+    return written ?? retryOnConflict(() => readThenApply());
   }
 
   try {

@@ -56,23 +56,27 @@ const FAILED_JOB: HealthCheck = {
 };
 const MISSING: HealthCheck = { health: 'Missing', why: 'is missing' };
 
-export function syncObject(release: Release, { object }: Change): Promise<ObjectResult> {
+export function syncObject(release: Release, change: Change): Promise<ObjectResult> {
   const { access, owner } = release.copyScope;
-  const sync = isJobOrPod(object) ? syncJob : applyOrReport;
-  return access.write(object, (member) => sync(release, { member, owner }, object));
+  const sync = isJobOrPod(change.object) ? syncJob : applyOrReport;
+  return access.write(change.object, (member) => sync(release, { member, owner }, change));
 }
 
 const applyOrReport = (
   { scope, isRepeat }: Release,
   target: Target,
-  object: Manifest,
+  change: Change,
 ): Promise<ObjectResult> =>
   isRepeat && scope.object.spec.driftPolicy === 'Report'
-    ? retryOnConflict(() => detectDrift(target, object))
-    : applyObject(target, object, isRepeat);
+    ? retryOnConflict(() => detectDrift(target, change.object))
+    : applyObject(target, change, isRepeat);
 
 /** A Job or a Pod that has ended is never written again. */
-async function syncJob(release: Release, target: Target, object: Manifest): Promise<ObjectResult> {
+async function syncJob(
+  release: Release,
+  target: Target,
+  { object }: Change,
+): Promise<ObjectResult> {
   const jobKey = jobKeyOf(release.scope.object, object);
   const recorded = recordedOutcomeOf(release.outcomes, release.scope.object, object);
   const ended = await retryOnConflict(() =>
@@ -81,15 +85,18 @@ async function syncJob(release: Release, target: Target, object: Manifest): Prom
       : findDeletedJob(target, object, jobKey),
   );
   if (ended) return ended;
-  return { ...(await applyOrReport(release, target, withJobFinalizer(object, jobKey))), object };
+  return {
+    ...(await applyOrReport(release, target, { object: withJobFinalizer(object, jobKey) })),
+    object,
+  };
 }
 
 async function applyObject(
   { member, owner }: Target,
-  object: Manifest,
+  { object, before }: Change,
   isRepair: boolean,
 ): Promise<ObjectResult> {
-  const { live, hasChanged } = await applyOwned(member, owner, object, { isRepair });
+  const { live, hasChanged } = await applyOwned(member, owner, object, { isRepair, before });
   return { ...inspect(object, live), drift: isRepair && hasChanged ? 'repaired' : undefined };
 }
 

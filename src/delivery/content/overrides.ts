@@ -6,8 +6,10 @@ import type { Manifest } from '../../kube/objects.ts';
 import { applyOperations, lacksValue, mergePatch } from './patches.ts';
 import { describeRef, refOf, renderObject } from './render.ts';
 
-export const isTargetOf = ({ target = {} }: Override, { kind, metadata }: Manifest): boolean =>
-  (target.kind ?? kind) === kind && (target.name ?? metadata.name) === metadata.name;
+export const isTargetOf = (
+  { target = {} }: Pick<Override, 'target'>,
+  { kind, metadata }: Manifest,
+): boolean => (target.kind ?? kind) === kind && (target.name ?? metadata.name) === metadata.name;
 
 const invalidOverride = (index: number, cause: string): Stalled =>
   new Stalled('InvalidOverride', `spec.overrides[${index}] ${cause}`);

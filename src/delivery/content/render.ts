@@ -1,4 +1,5 @@
 import type { ObjectRef } from '../../api/delivery.ts';
+import { annotations as annotationNames } from '../../api/names.ts';
 import { Stalled } from '../../common/failures.ts';
 import { MAX_DEPTH } from '../../common/json-size.ts';
 import { asRecord, asText, isRecord, omitAt, type JsonObject } from '../../common/json.ts';
@@ -92,11 +93,14 @@ export function readableObjectsIn(
 const textOr = (value: unknown, fallback: string): string =>
   typeof value === 'string' && value !== '' ? value : fallback;
 
+/** Objects of one rank do not depend on each other. Undefined for a kind that is not listed, about which nothing is known. */
+export function deliveryRankOf({ kind }: { kind: string }): number | undefined {
+  const index = DELIVERY_ORDER.findIndex((kinds) => kinds.includes(kind));
+  return index === -1 ? undefined : index;
+}
+
 export function inDeliveryOrder<T extends { kind: string }>(objects: readonly T[]): T[] {
-  const rank = ({ kind }: T): number => {
-    const index = DELIVERY_ORDER.findIndex((kinds) => kinds.includes(kind));
-    return index === -1 ? DELIVERY_ORDER.length : index;
-  };
+  const rank = (object: T): number => deliveryRankOf(object) ?? DELIVERY_ORDER.length;
   return objects.toSorted((a, b) => rank(a) - rank(b));
 }
 
@@ -146,6 +150,11 @@ export function renderObject(
 
   // Only the name, namespace, labels and annotations are the author's. A server wrote the rest of the metadata.
   const metadata = asRecord(object.metadata);
+  if (metadata.generateName && !metadata.name) {
+    throw invalid(
+      `${path}.metadata.generateName is not supported, because Slipway finds its copies by name; set metadata.name. A finished Job runs again whenever its manifest changes`,
+    );
+  }
   const nameAt = (field: 'name' | 'namespace'): string => {
     const value = metadata[field] || parent[field];
     if (typeof value === 'string' && NAME.test(value)) return value;
@@ -165,7 +174,15 @@ export function renderObject(
     },
   };
   if (isSecret(manifest)) checkSecret(manifest, path, asRecord(before?.data));
-  return withoutServerFields(manifest);
+  return withIgnoreRulesOf(before, withoutServerFields(manifest));
+}
+
+/** The rules come from `spec.ignoreFields` alone, so an override can neither change nor drop them. */
+function withIgnoreRulesOf(before: Manifest | undefined, object: Manifest): Manifest {
+  const rules = before?.metadata.annotations?.[annotationNames.ignoreFields];
+  if (rules === undefined) return object;
+  const annotations = { ...object.metadata.annotations, [annotationNames.ignoreFields]: rules };
+  return { ...object, metadata: { ...object.metadata, annotations } };
 }
 
 /** A member's errors about a Secret are withheld from status, so the common mistakes are checked here. */

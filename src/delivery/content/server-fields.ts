@@ -16,6 +16,7 @@ export const DELIVERY_ANNOTATIONS = [
 const GENERATED_ANNOTATIONS = [
   LAST_APPLIED,
   ...DELIVERY_ANNOTATIONS,
+  annotations.ignoreFields,
   'deployment.kubernetes.io/revision',
   'deployment.kubernetes.io/revision-history',
   'volume.kubernetes.io/selected-node',
