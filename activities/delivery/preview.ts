@@ -110,10 +110,11 @@ async function previewCluster(
   const { copy, objects: assigned } = scope.assignmentOf(cluster);
   const objects = step.action === 'deliver' ? await fetchServedObjects(copyScope, assigned) : [];
   if (step.action === 'deliver') await copyScope.access.check(objects);
+  const outcomes = jobOutcomesIn(copy.runs);
   const changes: Change[] = [];
   const wantedUids = new Set<string | undefined>();
   for (const object of objects) {
-    if (jobOutcomesIn(copy.runs).has(jobKeyOf(scope.object, object))) continue;
+    if (outcomes.has(jobKeyOf(scope.object, object))) continue;
     const { live, next } = await previewObject(copyScope, object, objects);
     wantedUids.add(live?.metadata.uid);
     changes.push({

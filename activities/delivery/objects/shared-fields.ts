@@ -2,6 +2,7 @@
 import { annotations } from '../../../src/api/names.ts';
 import { asRecord, merged, omitAt, recordsIn, valueAt } from '../../../src/common/json.ts';
 import { isListed } from '../../../src/common/memoize.ts';
+import { withRestartMark } from '../../../src/delivery/content/restarts.ts';
 import { appliedFieldsOf, isAppliedBySlipway } from '../../../src/delivery/health/fingerprint.ts';
 import { namespaced } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
@@ -20,9 +21,10 @@ export const sharesFields = (object: Manifest): boolean =>
 /** The manifest to apply, with an autoscaler's replicas and the member's own pull secrets left as they are. */
 export async function mergeMemberFields(
   member: KubeClient,
-  object: Manifest,
+  given: Manifest,
   live: KubeObject | undefined,
 ): Promise<Manifest> {
+  const object = withRestartMark(given, live);
   if (isServiceAccount(object)) return withPullSecrets(object, live);
   const [wanted, running] = [object, live].map((each) => valueAt(each, 'spec', 'replicas'));
   if (!live || !wanted || wanted === running) return object;

@@ -7,7 +7,7 @@ import { namespaceOf, type Manifest, type ObjectKey } from '../../kube/objects.t
 import { groupOf, type ObjectType } from '../../kube/refs.ts';
 import { withoutServerFields } from './server-fields.ts';
 
-export const MAX_OBJECTS = 500;
+export const MAX_OBJECTS = 5000;
 
 /** Kinds that others depend on come first. Kinds that are not listed come last, in the order of the spec. */
 const DELIVERY_ORDER = [

@@ -1,6 +1,7 @@
 import { annotations } from '../../api/names.ts';
 import { asRecord, asText, omitAt } from '../../common/json.ts';
 import type { Manifest } from '../../kube/objects.ts';
+import { CONFIGURATION_RECORD } from './restarts.ts';
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
@@ -11,6 +12,7 @@ export const DELIVERY_ANNOTATIONS = [
   annotations.takenOver,
   annotations.releasedBy,
   annotations.releasedTo,
+  CONFIGURATION_RECORD,
 ];
 
 const GENERATED_ANNOTATIONS = [
