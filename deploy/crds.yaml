@@ -956,7 +956,7 @@ spec:
                         type: string
                         description: The state of these clusters, as one CamelCase word.
                       message:
-                        description: What is wrong. Only the first 50 clusters with a problem get a message.
+                        description: What is wrong. At most 50 entries have a message.
                         type: string
                       revision:
                         description: The revision that these clusters have, or are being given.
@@ -984,6 +984,14 @@ spec:
                       content:
                         description: "Without a rollout: the digest of the spec's content that Slipway last applied. It shows what these clusters have when they become protected, or when a rollout is added."
                         type: string
+                      basis:
+                        description: A digest of what this state was reached from. While it holds, Slipway sends these clusters no request unless it sees a change in them.
+                        type: string
+                      counters:
+                        description: "For an Application on several clusters: the numbers in its workload's status on each of these."
+                        type: object
+                        additionalProperties:
+                          type: number
                       observed:
                         description: A digest of the objects as Slipway last saw them in the member. The watcher wakes the workflow when the objects no longer match it.
                         type: string
@@ -2238,7 +2246,7 @@ spec:
                         type: string
                         description: The state of these clusters, as one CamelCase word.
                       message:
-                        description: What is wrong. Only the first 50 clusters with a problem get a message.
+                        description: What is wrong. At most 50 entries have a message.
                         type: string
                       revision:
                         description: The revision that these clusters have, or are being given.
@@ -2266,6 +2274,14 @@ spec:
                       content:
                         description: "Without a rollout: the digest of the spec's content that Slipway last applied. It shows what these clusters have when they become protected, or when a rollout is added."
                         type: string
+                      basis:
+                        description: A digest of what this state was reached from. While it holds, Slipway sends these clusters no request unless it sees a change in them.
+                        type: string
+                      counters:
+                        description: "For an Application on several clusters: the numbers in its workload's status on each of these."
+                        type: object
+                        additionalProperties:
+                          type: number
                       observed:
                         description: A digest of the objects as Slipway last saw them in the member. The watcher wakes the workflow when the objects no longer match it.
                         type: string

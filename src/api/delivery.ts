@@ -148,6 +148,18 @@ const copy = z.strictObject({
     .describe(
       "Without a rollout: the digest of the spec's content that Slipway last applied. It shows what these clusters have when they become protected, or when a rollout is added.",
     ),
+  basis: z
+    .string()
+    .optional()
+    .describe(
+      'A digest of what this state was reached from. While it holds, Slipway sends these clusters no request unless it sees a change in them.',
+    ),
+  counters: z
+    .record(z.string(), z.number())
+    .optional()
+    .describe(
+      "For an Application on several clusters: the numbers in its workload's status on each of these.",
+    ),
   observed: z
     .string()
     .optional()
@@ -186,10 +198,7 @@ const copyGroup = z.strictObject({
     .describe('The names of clusters that have the same revision and state.'),
   stage: z.string().optional().describe('The rollout stage to which these clusters belong.'),
   reason: z.string().describe('The state of these clusters, as one CamelCase word.'),
-  message: z
-    .string()
-    .optional()
-    .describe('What is wrong. Only the first 50 clusters with a problem get a message.'),
+  message: z.string().optional().describe('What is wrong. At most 50 entries have a message.'),
   ...copy.shape,
 });
 

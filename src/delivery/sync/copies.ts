@@ -1,11 +1,14 @@
 // `status.copies`, the record of what each cluster holds. Clusters with the same revision and state
 // share an entry, so that the record stays small in a large fleet.
 import type { Copy, CopyGroup } from '../../api/delivery.ts';
+import { memoize } from '../../common/memoize.ts';
 import { truncate } from '../../common/text.ts';
 import type { SyncResult, SyncResults } from './sync-result.ts';
 
 const MAX_MESSAGES = 50;
-const MAX_MESSAGE_LENGTH = 400;
+const MAX_MESSAGE_LENGTH = 1000;
+/** The characters of all messages together. */
+const MESSAGE_BUDGET = 20_000;
 
 /** The record of each cluster, by its name. */
 export const copiesIn = (groups: readonly CopyGroup[] = []): Map<string, Copy> =>
@@ -15,6 +18,16 @@ export const copiesIn = (groups: readonly CopyGroup[] = []): Map<string, Copy> =
     ),
   );
 
+const groupsIn = memoize(
+  (groups: readonly CopyGroup[]) =>
+    new Map(groups.flatMap((group) => group.clusters.map((name) => [name, group]))),
+);
+
+/** The entry that each cluster is in. */
+export const groupsByCluster = (
+  groups: readonly CopyGroup[] = [],
+): ReadonlyMap<string, CopyGroup> => groupsIn(groups);
+
 export function groupCopies(
   results: SyncResults,
   stageOf: (cluster: string) => string | undefined,
@@ -22,14 +35,13 @@ export function groupCopies(
   const entries = Object.entries(results)
     .filter(([, { outcome }]) => outcome !== 'Removed')
     .sort(([a], [b]) => (a < b ? -1 : 1));
-  const withMessage = new Set(
-    entries
-      .filter(([, { outcome }]) => outcome !== 'Delivered' && outcome !== 'Queued')
-      .slice(0, MAX_MESSAGES)
-      .map(([name]) => name),
+  // Clusters whose messages all differ would otherwise get an entry each.
+  const explained = new Set(
+    [...new Set(entries.map(([, { message }]) => message))].slice(0, MAX_MESSAGES),
   );
   const groups = new Map<string, CopyGroup>();
-  for (const [name, { reason, message, copy = {} }] of entries) {
+  for (const [name, { outcome, reason, message, copy = {} }] of entries) {
+    const isExplained = outcome !== 'Delivered' && outcome !== 'Queued' && explained.has(message);
     // The fields are listed so that their order, and therefore the key, is the same for every cluster.
     const state = {
       stage: stageOf(name),
@@ -40,19 +52,31 @@ export function groupCopies(
       unhealthySince: copy.unhealthySince,
       applied: copy.applied,
       content: copy.content,
+      basis: copy.basis,
       observed: copy.observed,
+      counters: copy.counters,
       runs: copy.runs,
       incarnation: copy.incarnation,
       isVerified: copy.isVerified,
       awaitsApproval: copy.awaitsApproval,
-      message: withMessage.has(name) ? truncate(message, MAX_MESSAGE_LENGTH) : undefined,
+      message: isExplained ? message : undefined,
     };
     const key = JSON.stringify(state);
     const group: CopyGroup = groups.get(key) ?? { clusters: [], ...state };
     group.clusters.push(name);
     groups.set(key, group);
   }
-  return [...groups.values()];
+  return withFittingMessages([...groups.values()]);
+}
+
+/** Many clusters with one problem share an entry, so messages are given out by entry and not by cluster. */
+function withFittingMessages(groups: CopyGroup[]): CopyGroup[] {
+  const kept = new Set(groups.filter(({ message }) => message).slice(0, MAX_MESSAGES));
+  const length = Math.min(MAX_MESSAGE_LENGTH, Math.floor(MESSAGE_BUDGET / kept.size));
+  return groups.map((group) => ({
+    ...group,
+    message: group.message && kept.has(group) ? truncate(group.message, length) : undefined,
+  }));
 }
 
 /** Whether a delivery without a rollout has left exactly this content on the cluster. */
@@ -68,7 +92,9 @@ export const copyAt = (revision: number | undefined, copy: Copy | undefined): Co
 /** The record of a cluster whose objects could not be observed in this sync. */
 export const unobservedCopy = (before: Copy, result: SyncResult, now: string): Copy => ({
   ...before,
+  basis: undefined,
   observed: undefined,
+  counters: undefined,
   health: before.health && 'Unknown',
   unhealthySince: deadlineStartOf(before, result, now),
 });

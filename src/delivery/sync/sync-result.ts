@@ -49,6 +49,13 @@ export const DELIVERED: SyncResult = {
   message: 'Resource is ready',
 };
 
+/** A first try ran out of time or was left out. Nothing is wrong: a retry without a deadline goes on. */
+export const STILL_DELIVERING: SyncResult = {
+  outcome: 'Retrying',
+  reason: 'Delivering',
+  message: 'The cluster needs more time, and Slipway is still working on it',
+};
+
 export const REMOVED: SyncResult = {
   outcome: 'Removed',
   reason: 'ResourceDeleted',
@@ -68,6 +75,7 @@ export const awaitsApproval = (result: SyncResult | undefined): boolean =>
 
 /** The reason of a former target on which some objects were left running. */
 export const KEPT = 'ResourceKept';
+export const DRIFTED = 'Drifted';
 export const NEWER_CONTENT = 'NewerContent';
 export const NO_TARGETS = 'NoTargets';
 export const NOT_OPEN = 'ClusterNotOpen';

@@ -1,0 +1,133 @@
+// Which clusters a pass can leave alone. Each entry of `status.copies` has a `basis`, a digest of all
+// that its state was reached from. While that still holds, and the copy monitor has seen no change
+// in the cluster, another sync would only reach the same state.
+import type { Copy, CopyGroup } from '../../api/delivery.ts';
+import { annotations } from '../../api/names.ts';
+import { digest } from '../../common/digest.ts';
+import { memoize } from '../../common/memoize.ts';
+import { isApplication, type Deliverable } from '../content/content.ts';
+import type { WatchLevel } from '../health/fingerprint.ts';
+import type { Assignment, Intent } from '../intent/intent.ts';
+import { runningIn } from '../placement/moves.ts';
+import { rolloutInForceOf } from '../rollouts/gates.ts';
+import { groupsByCluster } from './copies.ts';
+import { contentDigestOf } from './known-content.ts';
+import { DELIVERED, DRIFTED, type SyncOutcome, type SyncResult } from './sync-result.ts';
+
+const shortDigest = (value: unknown): string => digest(value).slice(0, 12);
+
+export const watchLevelOf = memoize((owner: Deliverable): WatchLevel => {
+  if (!isApplication(owner)) return rolloutInForceOf(owner) ? 'health' : 'fields';
+  return runningIn(owner.status?.placement).size > 1 ? 'counters' : 'status';
+});
+
+/** Most clusters share one array of objects, which is then digested once. */
+const digestsOf = memoize((owner: Deliverable) =>
+  memoize((objects: Assignment['objects']) => {
+    const { uid, generation, annotations: marks } = owner.metadata;
+    const retry = marks?.[annotations.retry];
+    const manifests = objects.flat().map(contentDigestOf);
+    const healthChecks = (owner.spec as { healthChecks?: unknown }).healthChecks;
+    return {
+      applied: shortDigest([uid, generation, retry, objects]),
+      wanted: shortDigest([uid, retry, watchLevelOf(owner), healthChecks, manifests]),
+    };
+  }),
+);
+
+/** The value of `status.copies[].applied`. Any edit or retry changes it, and so overwrites drift that was only reported. */
+export const appliedDigest = (owner: Deliverable, { objects }: Assignment): string =>
+  digestsOf(owner)(objects).applied;
+
+/**
+ * The value of `status.copies[].basis`. A delivery stands for as long as the cluster is due the same objects.
+ * A problem is looked at again after any edit too, of the owner or of the Cluster, since that may be the cure.
+ */
+export function basisOf(
+  owner: Deliverable,
+  { objects }: Assignment,
+  outcome: SyncOutcome,
+  clusterGeneration?: number,
+): string {
+  const { applied, wanted } = digestsOf(owner)(objects);
+  return outcome === 'Delivered' ? wanted : shortDigest([wanted, applied, clusterGeneration]);
+}
+
+/** The result that status records for the cluster, if it still stands. */
+export function settledResultOf(
+  owner: Deliverable,
+  cluster: string,
+  assignment: Assignment,
+  clusterGeneration?: number,
+): SyncResult | undefined {
+  const { copy, content } = assignment;
+  const recorded = recordedResultOf(groupsByCluster(owner.status?.copies).get(cluster));
+  if (!recorded || decidesOnHealthOf(owner, cluster, copy)) return undefined;
+  if (copy.basis !== basisOf(owner, assignment, recorded.outcome, clusterGeneration)) {
+    return undefined;
+  }
+  if (recorded.outcome === 'Refused') return { ...recorded, copy };
+  const isOnlyWorkload = isApplication(owner) && watchLevelOf(owner) === 'status';
+  return {
+    ...recorded,
+    copy: { ...copy, applied: appliedDigest(owner, assignment), content },
+    workloadStatus: isOnlyWorkload ? owner.status?.applicationDetails : copy.counters,
+  };
+}
+
+function recordedResultOf(group: CopyGroup | undefined): SyncResult | undefined {
+  if (!group?.basis) return undefined;
+  const { reason, message, health, observed } = group;
+  const isApplied = [DELIVERED.reason, DRIFTED, health].includes(reason);
+  // Without `observed` the copy monitor does not watch the cluster, and may have missed a change.
+  if (isApplied && !observed) return undefined;
+  if (reason === DELIVERED.reason) return DELIVERED;
+  if (!message) return undefined;
+  if (!isApplied) return { outcome: 'Refused', reason, message };
+  return { outcome: reason === DRIFTED ? 'Drifted' : 'Unhealthy', reason, message };
+}
+
+/**
+ * Whether the pass may promote, roll back or finish a move because of this cluster's health. The record is not
+ * good enough for that: after an outage of Slipway, the pass may run before the copy monitor has caught up.
+ */
+function decidesOnHealthOf(owner: Deliverable, cluster: string, copy: Copy): boolean {
+  if (isApplication(owner) && owner.status?.placement?.arriving?.includes(cluster)) return true;
+  const rollout = rolloutInForceOf(owner) && owner.status?.rollout;
+  if (!rollout) return false;
+  const isOnTrial = rollout.phase === 'Progressing' && copy.revision === rollout.revision;
+  return isOnTrial || copy.unhealthySince !== undefined;
+}
+
+/**
+ * The owner's status, without what was observed of the clusters that this plan is about to change.
+ * It must be stored first: if the sync is cut short and the edit is then undone, the old record would seem to stand.
+ * It is `owner.status` itself if there is nothing to drop.
+ */
+export function withoutOutdatedCopies(
+  owner: Deliverable,
+  { plan, assignmentOf }: Pick<Intent, 'plan' | 'assignmentOf'>,
+): Deliverable['status'] {
+  const { status } = owner;
+  if (!status?.copies || owner.metadata.deletionTimestamp) return status;
+  const stored = status.copies;
+  const isChanging = (group: CopyGroup, cluster: string): boolean => {
+    const action = plan.get(cluster)?.action ?? 'none';
+    if (action === 'none' || !group.observed) return false;
+    if (action !== 'deliver') return true;
+    const assignment = assignmentOf(cluster);
+    return (
+      group.basis !== basisOf(owner, assignment, 'Delivered') &&
+      group.applied !== appliedDigest(owner, assignment)
+    );
+  };
+  const copies = stored.flatMap((group) => {
+    const { changing, same } = Object.groupBy(group.clusters, (cluster) =>
+      isChanging(group, cluster) ? 'changing' : 'same',
+    );
+    if (!changing) return [group];
+    const forgotten = { ...group, clusters: changing, basis: undefined, observed: undefined };
+    return same ? [{ ...group, clusters: same }, forgotten] : [forgotten];
+  });
+  return copies.some((group, index) => group !== stored[index]) ? { ...status, copies } : status;
+}
