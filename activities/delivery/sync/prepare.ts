@@ -5,6 +5,7 @@ import { refOf } from '../../../src/delivery/content/render.ts';
 import { deliveryLifecycleOf } from '../../../src/delivery/lifecycles/by-kind.ts';
 import { inventoryBefore } from '../../../src/delivery/status/inventory.ts';
 import { withKnownContent } from '../../../src/delivery/sync/known-content.ts';
+import { withoutOutdatedCopies } from '../../../src/delivery/sync/settled.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';
 import { refIdOf } from '../../../src/kube/refs.ts';
@@ -44,7 +45,10 @@ function statusBeforeSync(
   scope: DeliveryScope,
   precondition: Precondition<DeliveryKind>,
 ): Deliverable['status'] {
-  const { object } = scope;
+  const object = {
+    ...scope.object,
+    status: withoutOutdatedCopies(scope.object, scope),
+  } as Deliverable;
   const clusters = receiversIn(scope);
   const objects = variantsIn(scope).flat().map(refOf);
   const inventory = inventoryBefore({ objects, clusters }, object.status?.inventory);

@@ -1,7 +1,8 @@
 // What one activity knows about a Distribution or an Application, and about each member that it syncs.
 import type { Cluster } from '../../../src/api/cluster.ts';
 import type { KnownContent, ObjectRef } from '../../../src/api/delivery.ts';
-import { messageOf, Superseded } from '../../../src/common/failures.ts';
+import { messageOf, throwSuperseded } from '../../../src/common/failures.ts';
+import { isListed } from '../../../src/common/memoize.ts';
 import { isApplication, type Deliverable } from '../../../src/delivery/content/content.ts';
 import { inDeliveryOrder, refOf } from '../../../src/delivery/content/render.ts';
 import type { Intent } from '../../../src/delivery/intent/intent.ts';
@@ -28,6 +29,8 @@ export interface DeliveryScope extends Intent {
   object: Deliverable;
   /** The objects that may have been delivered before, in the order of delivery. */
   inventory: ObjectRef[];
+  /** Throws `Superseded` if there is no such Cluster. */
+  clusterNamed(name: string): Cluster;
   connect(cluster: string, signal: AbortSignal): Promise<CopyScope>;
   /** What the owners that may take over this one's objects want. The hub is asked only once. */
   fetchOtherWants(): Promise<OtherWants>;
@@ -74,9 +77,11 @@ export async function fetchDeliveryScope(
     return isDropped ? 'dropping' : 'keeping';
   }
 
+  const byName = new Map(fleet.map((cluster) => [cluster.metadata.name, cluster]));
+  const clusterNamed = (name: string): Cluster => byName.get(name) ?? throwSuperseded();
+
   async function connect(name: string, signal: AbortSignal): Promise<CopyScope> {
-    const cluster = fleet.find(({ metadata }) => metadata.name === name);
-    if (!cluster) throw new Superseded();
+    const cluster = clusterNamed(name);
     const client = await members.connect(cluster).catch((error: unknown) => {
       // The problem is in the Cluster, and the monitor is about to mark it Offline.
       throw new RetryLater(
@@ -88,7 +93,7 @@ export async function fetchDeliveryScope(
       id,
       namespace,
       isConfined: isConfined(senderOf(namespace, adminNamespaces), toMember(cluster, namespace)),
-      isNewHere: !holders.includes(name),
+      isNewHere: !isListed(holders, name),
       adopts: object.spec.adoptExisting === true,
       fetchOtherOwnerState: (otherId, ref) => fetchOtherOwnerState(otherId, ref, cluster),
       changedAt: knownContent.until,
@@ -114,6 +119,7 @@ export async function fetchDeliveryScope(
     ...intent,
     // An Application's workload comes before its traits, whatever their kinds.
     inventory: isApplication(object) ? objects : inDeliveryOrder(objects),
+    clusterNamed,
     connect,
     fetchOtherWants() {
       otherWants ??= listOtherWants();
