@@ -20,6 +20,8 @@ import { runCheck, HOW_TO_INSTALL, type CheckResult } from './check.ts';
 /** Older versions lack CEL functions that the CRDs use. */
 const OLDEST_MINOR = 31;
 const MAX_SILENCE_MS = 5 * 60_000;
+/** By default a heartbeat is written every 10 minutes. */
+const MAX_HEARTBEAT_AGE_MS = 30 * 60_000;
 
 export async function checkHub(
   hub: KubeClient,
@@ -120,11 +122,13 @@ function rightsIn({ metadata: { namespace }, rules }: Role) {
 async function checkWatcher(hub: KubeClient, ours: Kind[]): Promise<string> {
   const fleet = ours.includes(clusters) ? await hub.list(clusters) : [];
   const claims = ours.includes(clusterClaims) ? await hub.list(clusterClaims) : [];
-  const isOld = (time: string | undefined): boolean =>
-    time !== undefined && Date.now() - Date.parse(time) > MAX_SILENCE_MS;
+  const isOld = (time: string | undefined, maxAgeMs = MAX_SILENCE_MS): boolean =>
+    time !== undefined && Date.now() - Date.parse(time) > maxAgeMs;
   const neglected = [
     ...fleet.filter(
-      (cluster) => stateOf(cluster) === 'Approved' && isOld(cluster.status?.lastKeepAliveTime),
+      (cluster) =>
+        stateOf(cluster) === 'Approved' &&
+        isOld(cluster.status?.lastKeepAliveTime, MAX_HEARTBEAT_AGE_MS),
     ),
     ...[...fleet, ...claims].filter(
       ({ metadata, status }) => !status?.workflowId && isOld(metadata.creationTimestamp),
@@ -132,7 +136,7 @@ async function checkWatcher(hub: KubeClient, ours: Kind[]): Promise<string> {
   ];
   if (neglected.length > 0) {
     throw new Error(
-      `no watcher has handled ${formatList(neglected.map(({ metadata }) => metadata.name))} for 5 minutes; start "slipway watcher", or read its log`,
+      `no watcher has handled ${formatList(neglected.map(({ metadata }) => metadata.name))} lately; start "slipway watcher", or read its log`,
     );
   }
   return `the watcher has kept up with ${countOf(fleet.length, 'member')} and ${countOf(claims.length, 'claim')}`;

@@ -1,6 +1,6 @@
 // The Cluster that `slipway join` creates or updates.
 import { recordedClusterIdentityOf } from '../../api/cluster-identity.ts';
-import { clusters, type Cluster } from '../../api/cluster.ts';
+import { clusters, REFRESH_ANNOTATION, type Cluster } from '../../api/cluster.ts';
 import { joinedSecretName, KUBECONFIG_KEY, labels } from '../../api/names.ts';
 import { valueAt } from '../../common/json.ts';
 import { pollFor, waitFor } from '../../common/wait.ts';
@@ -113,6 +113,10 @@ export async function untilProbed(
   const advice = 'check --server and --certificate-authority';
   let earlier = written.status;
   const hasAnswered = async (): Promise<boolean> => {
+    // A probe that finds nothing new is recorded only on request.
+    await hub.patch(clusters, written.metadata, {
+      metadata: { annotations: { [REFRESH_ANNOTATION]: new Date().toISOString() } },
+    });
     const { status } = (await hub.get(clusters, written.metadata)) ?? {};
     if (status?.probeError && status.probeError !== earlier?.probeError) {
       throw new Error(`the hub's probes fail too: ${status.probeError}; ${advice}`);

@@ -33,6 +33,12 @@ const watcherOptions = (): Option[] => [
   new Option('--probe-interval <seconds>', 'how often to probe each member')
     .argParser(seconds)
     .default(15),
+  new Option(
+    '--inventory-interval <seconds>',
+    "how often to record each member's version, nodes and heartbeat",
+  )
+    .argParser(seconds)
+    .default(600),
   new Option('--offline-after <seconds>', 'how long probes must fail before a member is Offline')
     .argParser(seconds)
     .default(45),

@@ -13,6 +13,7 @@ interface ServeOptions extends HubOptions {
   snapshotFolder?: string;
   listen?: { host?: string; port: number };
   probeInterval: number;
+  inventoryInterval: number;
   offlineAfter: number;
   resyncInterval: number;
 }
@@ -28,6 +29,7 @@ const watcherLoop: Loop = async (context, options) => {
   const { runWatcher } = await import('../../../workers/watcher/watcher.ts');
   await runWatcher(context, {
     probeIntervalMs: options.probeInterval * 1000,
+    inventoryIntervalMs: options.inventoryInterval * 1000,
     offlineAfterMs: options.offlineAfter * 1000,
     resyncMs: options.resyncInterval * 1000,
   });
