@@ -6,6 +6,7 @@ import { measure } from '../../common/json-size.ts';
 import { memoize } from '../../common/memoize.ts';
 import type { Manifest, ObjectKey } from '../../kube/objects.ts';
 import { selects, type Selectable } from '../../runtime/stages/cluster-selection.ts';
+import { withIgnoreRules } from './ignore-rules.ts';
 import { CONTENT_LIMIT } from './limits.ts';
 import { checkOverride } from './overrides.ts';
 import { renderObjects } from './render.ts';
@@ -20,16 +21,19 @@ export const isApplication = (object: Deliverable): object is Application =>
 
 /** What a revision consists of. The targets and the number of replicas are not part of it. */
 export type Content =
-  | Pick<Distribution['spec'], 'resource' | 'overrides'>
-  | Pick<Application['spec'], 'template' | 'traits' | 'overrides'>;
+  | Pick<Distribution['spec'], 'resource' | 'overrides' | 'ignoreFields'>
+  | Pick<Application['spec'], 'template' | 'traits' | 'overrides' | 'ignoreFields'>;
 
 /** Manifests for one purpose, best first. A member gets the first whose kind it serves. Only a trait has several. */
 export type Alternatives = Manifest[];
 
-export const contentOf = ({ spec }: Pick<Deliverable, 'spec'>): Content =>
-  'template' in spec
-    ? { template: spec.template, traits: spec.traits, overrides: spec.overrides }
-    : { resource: spec.resource, overrides: spec.overrides };
+export const contentOf = ({ spec }: Pick<Deliverable, 'spec'>): Content => ({
+  ...('template' in spec
+    ? { template: spec.template, traits: spec.traits }
+    : { resource: spec.resource }),
+  overrides: spec.overrides,
+  ignoreFields: spec.ignoreFields,
+});
 
 export function workloadOf(
   { template }: Pick<Application['spec'], 'template'>,
@@ -62,6 +66,7 @@ export class Rendering {
     } else {
       this.base = renderObjects(content.resource, parent).map((object) => [object]);
     }
+    this.base = withIgnoreRules(this.base, content.ignoreFields, target);
     this.#overrides = (content.overrides ?? []).map((override) => ({ target, ...override }));
     const objects = this.base.flat();
     for (const [index, override] of this.#overrides.entries()) {
