@@ -1,10 +1,19 @@
-import type { Progress } from '../../src/api/rollout.ts';
+import type { LateGroup, Progress } from '../../src/api/rollout.ts';
 import type { Report } from '../../src/api/status.ts';
 import { formatList } from '../../src/common/text.ts';
-import { clusterProgressOf, deadlineOf } from '../../src/delivery/rollouts/cluster-progress.ts';
+import {
+  clusterProgressOf,
+  isAwaited,
+  type RolloutGoal,
+} from '../../src/delivery/rollouts/cluster-progress.ts';
+import { lateAtCompletion, lateGroupOf } from '../../src/delivery/rollouts/late-clusters.ts';
+import { reviewLate, type LateReview } from '../../src/delivery/rollouts/late-review.ts';
+import { nextCheckOf } from '../../src/delivery/rollouts/next-check.ts';
 import type { RolloutPlan } from '../../src/delivery/rollouts/rollout-plan.ts';
 import {
   causeOfFailure,
+  lateFailureReport,
+  lateRollbackReport,
   outcomeReport,
   positionReport,
   rollbackReport,
@@ -38,8 +47,9 @@ class Rollout implements StagedChange {
   checkedAt = Date.now();
   readonly #pass: Pass<DeliveryKind>;
   readonly #sync: MemberSync;
-  readonly #plan: RolloutPlan;
+  #plan: RolloutPlan;
   #progress: Progress;
+  #late: LateGroup[];
   /** The value of `status.rollout.serial` that the next report expects to find. */
   #serial: number;
   #hasUnreportedProgress = false;
@@ -49,6 +59,7 @@ class Rollout implements StagedChange {
     this.#sync = sync;
     this.#plan = plan;
     this.#progress = plan.progress;
+    this.#late = plan.late;
     this.#serial = plan.serial;
   }
 
@@ -78,6 +89,8 @@ class Rollout implements StagedChange {
       return undefined;
     }
     this.#setProgress({ phase: 'Complete', passed });
+    this.#late = lateAtCompletion(this.#sync.results, this.#plan, this.#late);
+    this.#plan = { ...this.#plan, stableRevision: revision, earlierRevision: stableRevision };
     return this.#deliverRevision(revision, this.#clustersNotAt(revision), {
       state: 'Progressing',
       reason: 'RolloutComplete',
@@ -87,41 +100,38 @@ class Rollout implements StagedChange {
 
   async rollBack(): Promise<StartOver | undefined> {
     const { stableRevision } = this.#plan;
-    const changed = this.#clustersNotAt(stableRevision);
+    const changed = this.#clustersNotAt(stableRevision).filter(
+      (name) =>
+        this.#sync.results[name]?.copy?.revision !==
+        (lateGroupOf(this.#late, name)?.rolledBackTo ?? stableRevision),
+    );
     this.#setWaitingFor(changed);
     let startOver = await this.#deliverRevision(stableRevision, changed, this.#rollbackReport());
-    while (!startOver && this.#updatingClusters().length > 0) {
-      this.#setWaitingFor(this.#updatingClusters());
-      startOver = await this.#waitForChange(this.#rollbackReport());
+    while (!startOver && this.#awaitedClusters().length > 0) {
+      this.#setWaitingFor(this.#awaitedClusters());
+      startOver = await this.#waitForChange(this.#rollbackReport(), this.#awaitedClusters());
     }
     if (startOver) return startOver;
     this.#setProgress({ ...this.#progress, phase: 'RolledBack', waitingFor: undefined });
     return undefined;
   }
 
-  /** Waits for the members that are still being retried, and returns the pass's last report. */
+  /** Waits for the late clusters and for those that are still being retried, and returns the pass's last report. */
   async finish(): Promise<Report<DeliveryDetails> | StartOver> {
-    const { precondition } = this.#pass;
-    const outcome = (): Report => {
-      const delivery = summarizeDelivery(this.#sync.results, precondition.namespace, Date.now());
-      return outcomeReport(this.#plan, this.#progress, delivery, precondition);
-    };
-    while (this.#sync.pendingRetries.length > 0) {
-      const startOver = await this.#sync.waitForChange(() =>
-        this.#report({ ...outcome(), state: 'Progressing' }),
-      );
+    for (;;) {
+      const review = this.#reviewLate();
+      const outcome = this.#outcome(review);
+      const isBusy = review.awaited.length + this.#sync.pendingRetries.length > 0;
+      if (!isBusy && review.rollbacks.length === 0) return this.#nextReport(outcome);
+      const startOver = await (review.rollbacks.length > 0
+        ? this.#rollBackLate(review.rollbacks)
+        : this.#waitForChange({ ...outcome, state: 'Progressing' }, review.awaited));
       if (startOver) return startOver;
     }
-    return this.#nextReport(outcome());
   }
 
   progressOf(cluster: string): ClusterProgress {
-    const { revision, stableRevision, deadlineSeconds } = this.#plan;
-    return clusterProgressOf(
-      this.#sync.results[cluster],
-      { revision: this.phase === 'RollingBack' ? stableRevision : revision, deadlineSeconds },
-      this.checkedAt,
-    );
+    return clusterProgressOf(this.#sync.results[cluster], this.#goal, this.checkedAt);
   }
 
   update(position: StagePosition): Promise<StartOver | undefined> {
@@ -135,11 +145,48 @@ class Rollout implements StagedChange {
     });
   }
 
+  /** A stage may wait for days, and meanwhile a late cluster may return to the last good revision. */
   wait(position: StagePosition): Promise<StartOver | undefined> {
     this.#setPosition(position);
+    const { rollbacks, awaited } = this.#reviewLate();
+    if (rollbacks.length > 0) return this.#rollBackLate(rollbacks);
+    const { results } = this.#sync;
     return this.#waitForChange(
-      positionReport(position, this.#plan, this.#sync.results, this.#pass.precondition),
+      positionReport(position, this.#plan, results, this.#pass.precondition, this.checkedAt),
+      [...this.#awaitedClusters(), ...awaited],
       position,
+    );
+  }
+
+  get #goal(): RolloutGoal {
+    const { revision, stableRevision, deadlineSeconds } = this.#plan;
+    return { revision: this.phase === 'RollingBack' ? stableRevision : revision, deadlineSeconds };
+  }
+
+  #reviewLate(): LateReview {
+    const review = reviewLate(this.#late, this.#sync.results, this.#plan, this.checkedAt);
+    this.#late = review.late;
+    return review;
+  }
+
+  async #rollBackLate(groups: readonly LateGroup[]): Promise<StartOver | undefined> {
+    // One report records all of the rollbacks, so it must assign all of them.
+    for (const { clusters, rolledBackTo } of groups) this.#sync.assign(clusters, rolledBackTo);
+    for (const group of groups) {
+      const report = lateRollbackReport(this.#plan, group);
+      const startOver = await this.#deliverRevision(group.rolledBackTo, group.clusters, report);
+      if (startOver) return startOver;
+    }
+    return undefined;
+  }
+
+  #outcome(review: LateReview): Report {
+    const { precondition } = this.#pass;
+    const { results } = this.#sync;
+    const delivery = summarizeDelivery(results, precondition.namespace, Date.now());
+    return (
+      (this.phase === 'Complete' && lateFailureReport(this.#plan, review, results, precondition)) ||
+      outcomeReport(this.#plan, this.#progress, delivery, precondition)
     );
   }
 
@@ -155,34 +202,27 @@ class Rollout implements StagedChange {
     return this.#sync.tryOnce(`Give revision ${revision} to ${formatList(clusters, 3)}`, clusters);
   }
 
-  /** A cluster is checked again before its deadline fails it, and before its soak ends. */
   #waitForChange(
     report: Report,
-    { stage, soakEndsAt = Infinity }: Partial<StagePosition> = {},
+    awaited: readonly string[],
+    position: Partial<StagePosition> = {},
   ): Promise<StartOver | undefined> {
-    const { stages, deadlineSeconds } = this.#plan;
-    const updating = this.#updatingClusters();
-    const deadlines = updating.map((name) => ({
-      name,
-      at: deadlineOf(this.#sync.results[name], deadlineSeconds) ?? Infinity,
-    }));
-    const soaking = stages.find(({ name }) => name === stage)?.clusters ?? [];
+    const next = nextCheckOf(awaited, position, this.#plan, this.#sync.results, Date.now());
     return this.#sync.waitForChange(() => this.#report(report), {
-      at: Math.min(soakEndsAt, ...deadlines.map(({ at }) => at)),
-      summary:
-        soakEndsAt < Infinity
-          ? `Soak stage ${stage}`
-          : `Wait for ${formatList(updating, 3)} to be healthy`,
+      at: next.at,
+      summary: next.summary,
       clustersDue: () => {
         this.checkedAt = Date.now();
-        const overdue = deadlines.filter(({ at }) => at <= this.checkedAt).map(({ name }) => name);
-        return this.checkedAt >= soakEndsAt ? [...soaking, ...overdue] : overdue;
+        return next.clustersDueAt(this.checkedAt);
       },
     });
   }
 
-  #updatingClusters(): string[] {
-    return Object.keys(this.#sync.results).filter((name) => this.progressOf(name) === 'updating');
+  #awaitedClusters(): string[] {
+    const { results } = this.#sync;
+    return Object.keys(results).filter((name) =>
+      isAwaited(results[name], this.#goal, this.checkedAt),
+    );
   }
 
   #clustersNotAt(revision: number | undefined): string[] {
@@ -225,11 +265,12 @@ class Rollout implements StagedChange {
     if (this.#hasUnreportedProgress) this.#serial++;
     this.#hasUnreportedProgress = false;
     const { stages } = this.#plan;
+    const late = this.#late.length > 0 ? this.#late : undefined;
     return {
       ...withSpecProblem(report, this.#plan),
       details: {
         results: this.#sync.results,
-        rollout: { after, serial: this.#serial, progress: this.#progress, stages },
+        rollout: { after, serial: this.#serial, progress: this.#progress, late, stages },
       },
     };
   }

@@ -865,6 +865,45 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 50
+                healthChecks:
+                  description: Rules that replace Slipway's own for the health of a kind, written like Flux's `healthCheckExprs`. The variables are the top-level fields of the live object, such as `status`. A change takes effect at once, and makes no revision.
+                  maxItems: 50
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - apiVersion
+                      - kind
+                      - current
+                    x-kubernetes-validations:
+                      - rule: self.apiVersion.contains('/') || !(self.kind in ['ConfigMap', 'Secret'])
+                        message: a ConfigMap or a Secret has no status to check; remove this entry
+                    properties:
+                      apiVersion:
+                        type: string
+                        minLength: 1
+                        maxLength: 317
+                        description: The API version of the objects to check. Only its group is compared.
+                      kind:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                        description: The kind of the objects to check.
+                      inProgress:
+                        description: A CEL expression that is evaluated first. If true, the object is Progressing.
+                        type: string
+                        minLength: 1
+                        maxLength: 4000
+                      failed:
+                        description: A CEL expression that is evaluated second. If true, the object is Degraded.
+                        type: string
+                        minLength: 1
+                        maxLength: 4000
+                      current:
+                        type: string
+                        minLength: 1
+                        maxLength: 4000
+                        description: A CEL expression that is evaluated last. If true, the object is Healthy, and otherwise Progressing.
                 ignoreFields:
                   description: Fields of the delivered objects that Slipway leaves to others. It uses the manifest's value when it creates the object. After that it never changes the field, and a change in the member is not drift.
                   maxItems: 100
@@ -2040,6 +2079,45 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 50
+                healthChecks:
+                  description: Rules that replace Slipway's own for the health of a kind, written like Flux's `healthCheckExprs`. The variables are the top-level fields of the live object, such as `status`. A change takes effect at once, and makes no revision.
+                  maxItems: 50
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - apiVersion
+                      - kind
+                      - current
+                    x-kubernetes-validations:
+                      - rule: self.apiVersion.contains('/') || !(self.kind in ['ConfigMap', 'Secret'])
+                        message: a ConfigMap or a Secret has no status to check; remove this entry
+                    properties:
+                      apiVersion:
+                        type: string
+                        minLength: 1
+                        maxLength: 317
+                        description: The API version of the objects to check. Only its group is compared.
+                      kind:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                        description: The kind of the objects to check.
+                      inProgress:
+                        description: A CEL expression that is evaluated first. If true, the object is Progressing.
+                        type: string
+                        minLength: 1
+                        maxLength: 4000
+                      failed:
+                        description: A CEL expression that is evaluated second. If true, the object is Degraded.
+                        type: string
+                        minLength: 1
+                        maxLength: 4000
+                      current:
+                        type: string
+                        minLength: 1
+                        maxLength: 4000
+                        description: A CEL expression that is evaluated last. If true, the object is Healthy, and otherwise Progressing.
                 ignoreFields:
                   description: Fields of the delivered objects that Slipway leaves to others. It uses the manifest's value when it creates the object. After that it never changes the field, and a change in the member is not drift.
                   maxItems: 100

@@ -10,7 +10,8 @@ import { metadataOf, type KubeObject, type Resource } from '../../kube/objects.t
 import type { ObjectType } from '../../kube/refs.ts';
 import { DELIVERY_ANNOTATIONS } from '../content/server-fields.ts';
 import { countersIn } from '../content/workload.ts';
-import { checkHealth } from './health.ts';
+import { classOfUnusedClaim } from './claims.ts';
+import { checkHealth, lacksAnswer } from './health.ts';
 import { isJobOrPod } from './jobs.ts';
 
 /** Which changes of a copy wake its owner. Each level includes those before it. The names are stored in status. */
@@ -43,7 +44,9 @@ export function fingerprintOf(
   // A write of Slipway's own that lands late changes no field's manager, so only its stamp shows it.
   const stamp = object.metadata.annotations?.[annotations.digest] ?? '';
   const fields = digest([appliedFieldsOf(object), deletionTimestamp]) + stamp;
-  const health = `${fields} ${checkHealth(type, object).health}`;
+  // The health of these depends on a CRD or a StorageClass as well, so the end of that state must show.
+  const isWaiting = lacksAnswer(type, object) || classOfUnusedClaim(type, object) !== undefined;
+  const health = `${fields} ${checkHealth(type, object).health}${isWaiting ? ' waiting' : ''}`;
   const { status } = object;
   return {
     // The API version is left out, because an inventory can name one object under two versions.

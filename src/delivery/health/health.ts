@@ -2,6 +2,7 @@ import { HEALTHS } from '../../api/constants.ts';
 import { asRecord, recordsIn, valueAt, type JsonObject } from '../../common/json.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { groupOf, type ObjectType } from '../../kube/refs.ts';
+import { hasAnswer, isCustomKind, summaryConditionIn } from './custom-resources.ts';
 
 export type Health = (typeof HEALTHS)[number];
 
@@ -9,7 +10,16 @@ export interface HealthCheck {
   health: Health;
   /** It follows the object's name, as in "Job team/x has not finished". */
   why: string;
+  /** For `status.copies[].reason`, if the health is not reason enough. */
+  reason?: string;
 }
+
+export const AWAITING_CONTROLLER = 'AwaitingController';
+export const INVALID_HEALTH_CHECK = 'InvalidHealthCheck';
+
+/** Whether Slipway could not judge the object. That holds a rollout up, and is no evidence against its revision. */
+export const isInconclusive = ({ reason }: { reason?: string }): boolean =>
+  reason === AWAITING_CONTROLLER || reason === INVALID_HEALTH_CHECK;
 
 /** The parts of a live object that the rules read. */
 interface Live {
@@ -28,6 +38,8 @@ type Rule = (live: Live) => HealthCheck | false;
 export const HEALTHY: HealthCheck = { health: 'Healthy', why: 'is healthy' };
 const progressing = (why: string): HealthCheck => ({ health: 'Progressing', why });
 const degraded = (why: string): HealthCheck => ({ health: 'Degraded', why });
+export const BEING_DELETED = progressing('is being deleted');
+export const NOT_SEEN = progressing('has not been seen by its controller yet');
 const SUSPENDED: HealthCheck = { health: 'Suspended', why: 'is paused' };
 
 const tooFew = (have: number, need: number, what: string): HealthCheck | false =>
@@ -131,33 +143,48 @@ const RULES: Record<string, Rule> = {
     condition('Established').status !== 'True' && progressing('is not established'),
 };
 
-const byReadyCondition: Rule = ({ condition }) => {
-  const ready = condition('Ready');
-  return (
-    ready.status !== undefined &&
-    ready.status !== 'True' &&
-    progressing(`is not ready: ${causeIn(ready)}`)
-  );
-};
+const unlessTrue = (condition: JsonObject): HealthCheck | false =>
+  condition.status !== undefined &&
+  condition.status !== 'True' &&
+  progressing(`is not ready: ${causeIn(condition)}`);
 
-/** The health of a live object. The caller must make sure that it is at the revision in question. */
+const byReadyCondition: Rule = ({ condition }) => unlessTrue(condition('Ready'));
+
+/** `Stalled` and `Reconciling` mean what they do in kstatus, which Flux and Slipway's own kinds follow. */
+const byCustomConditions: Rule = ({ status, condition }) =>
+  (condition('Stalled').status === 'True' &&
+    degraded(`has stalled: ${causeIn(condition('Stalled'))}`)) ||
+  unlessTrue(summaryConditionIn(status)) ||
+  (condition('Reconciling').status === 'True' &&
+    progressing(`is being reconciled: ${causeIn(condition('Reconciling'))}`));
+
+const ruleKeyOf = (type: ObjectType): string => `${groupOf(type)} ${type.kind}`;
+
+/** Whether this is a custom resource on which no controller has reported. Only its CRD says if one should. */
+export const lacksAnswer = (type: ObjectType, live: KubeObject): boolean =>
+  isCustomKind(type) &&
+  !(ruleKeyOf(type) in RULES) &&
+  !live.metadata.deletionTimestamp &&
+  !hasAnswer(live);
+
+/** The health of a live object, as far as it shows that itself. The caller must make sure that it is at the revision in question. */
 export function checkHealth(
   objectType: ObjectType,
   object: KubeObject & { spec?: unknown; status?: unknown },
 ): HealthCheck {
-  const type = `${groupOf(objectType)} ${objectType.kind}`;
+  const type = ruleKeyOf(objectType);
   const [spec, status] = [asRecord(object.spec), asRecord(object.status)];
   const condition = (name: string): JsonObject =>
     recordsIn(status.conditions).find((each) => each.type === name) ?? {};
   const { deletionTimestamp, generation = 0 } = object.metadata;
-  if (deletionTimestamp) return progressing('is being deleted');
+  if (deletionTimestamp) return BEING_DELETED;
 
   // Until the controller has seen this generation, the status describes the one before.
   const observed =
     status.observedGeneration ??
-    condition('Ready').observedGeneration ??
+    summaryConditionIn(status).observedGeneration ??
     (type in WITH_GENERATION ? 0 : generation);
-  if (Number(observed) < generation) return progressing('has not been seen by its controller yet');
+  if (Number(observed) < generation) return NOT_SEEN;
 
   const live = {
     spec,
@@ -166,11 +193,13 @@ export function checkHealth(
     counter: (name: string) => Number(status[name] ?? 0),
     wanted: Number(spec.replicas ?? 1),
   };
-  return (RULES[type] ?? byReadyCondition)(live) || HEALTHY;
+  const rule = RULES[type] ?? (isCustomKind(objectType) ? byCustomConditions : byReadyCondition);
+  return rule(live) || HEALTHY;
 }
 
-export const worstOf = (checks: readonly HealthCheck[]): HealthCheck =>
-  checks.reduce(
-    (worst, each) => (HEALTHS.indexOf(each.health) > HEALTHS.indexOf(worst.health) ? each : worst),
-    HEALTHY,
-  );
+/** Any finding is worse than the lack of one, so that a silent controller does not hide a failing workload. */
+export function isWorse(check: HealthCheck, other: HealthCheck): boolean {
+  const rankOf = (each: HealthCheck): number =>
+    isInconclusive(each) ? 0.5 : HEALTHS.indexOf(each.health);
+  return rankOf(check) > rankOf(other);
+}

@@ -1,6 +1,7 @@
 import { NOT_HANDED_OVER, TEAM_SETUP_REFUSED } from '../../api/tenancy.ts';
 import { SAME_CLUSTER } from '../../members/identity/cluster-identity.ts';
 import type { ClusterProgress } from '../../runtime/stages/waves.ts';
+import { isInconclusive } from '../health/health.ts';
 import {
   NEWER_CONTENT,
   NOT_OPEN,
@@ -44,6 +45,25 @@ export const deadlineOf = (
     ? Date.parse(result.copy.unhealthySince) + deadlineSeconds * 1000
     : undefined;
 
+/** Whether the cluster's health could still not be judged at its deadline. It then neither passes nor fails. */
+export const isUnjudged = (
+  result: SyncResult | undefined,
+  deadlineSeconds: number,
+  now: number,
+): boolean =>
+  result !== undefined &&
+  isInconclusive(result) &&
+  (deadlineOf(result, deadlineSeconds) ?? 0) <= now;
+
+/** Whether the cluster has the goal's revision, and still has time to become healthy. */
+export const isAwaited = (
+  result: SyncResult | undefined,
+  goal: RolloutGoal,
+  now: number,
+): boolean =>
+  clusterProgressOf(result, goal, now) === 'updating' &&
+  !isUnjudged(result, goal.deadlineSeconds, now);
+
 /** Only a result for the goal's own revision can make a cluster healthy or failed. */
 export function clusterProgressOf(
   result: SyncResult | undefined,
@@ -57,6 +77,7 @@ export function clusterProgressOf(
   if (copy.revision !== revision) return isAway && reason !== NEWER_CONTENT ? 'away' : 'behind';
   if (copy.awaitsApproval) return 'away';
   if (outcome === 'Delivered') return 'healthy';
+  if (isInconclusive(result)) return 'updating';
   const isRevisionRefused = outcome === 'Refused' && !isAway && reason !== 'RetriesExhausted';
   if (isRevisionRefused || copy.health === 'Degraded') return 'failed';
 

@@ -129,6 +129,12 @@ export function revisionFor(
   return lateGroupOf(late, cluster)?.rolledBackTo ?? good;
 }
 
+/** Whether the revision that a cluster is to hold replaces one that failed or was undone. */
+export const isRolledBack = (cluster: string, rollout: RolloutStatus | undefined): boolean =>
+  rollout?.phase === 'RollingBack' ||
+  rollout?.phase === 'RolledBack' ||
+  lateGroupOf(rollout?.late, cluster)?.rolledBackTo !== undefined;
+
 /** The newest `limit` revisions, and any older one that is in use. */
 export function revisionsToKeep(
   { history, revision, stableRevision, late = [] }: RolloutStatus,
@@ -139,7 +145,7 @@ export function revisionsToKeep(
     revision,
     stableRevision,
     ...copies.map((copy) => copy.revision),
-    ...late.map((group) => group.previousRevision),
+    ...late.flatMap((group) => [group.previousRevision, group.rolledBackTo]),
   ]);
   return history.filter(
     (entry, index) => index >= history.length - limit || inUse.has(entry.revision),

@@ -1,10 +1,11 @@
 import type { DeliveryStatus } from '../../api/delivery.ts';
-import type { Progress, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
+import type { LateGroup, Progress, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
 import type { Problem } from '../../common/failures.ts';
 import type { Selectable } from '../../runtime/stages/cluster-selection.ts';
 import { soakOf, type RolloutControls } from '../../runtime/stages/controls.ts';
 import { planStages, portionOf, type StagePlan } from '../../runtime/stages/waves.ts';
-import { holdsContent } from '../sync/copies.ts';
+import { copiesIn, holdsContent } from '../sync/copies.ts';
+import { goodRevisionBefore, lateWithNewcomers } from './late-clusters.ts';
 import { applyRequest, revisionsToKeep, type RolloutRequest } from './revisions.ts';
 import { skipsFor } from './skips.ts';
 
@@ -12,6 +13,9 @@ import { skipsFor } from './skips.ts';
 export interface RolloutPlan extends StagePlan {
   revision: number;
   stableRevision?: number;
+  /** The good revision before `stableRevision`, for a late cluster that has had none. */
+  earlierRevision?: number;
+  late: LateGroup[];
   serial: number;
   progress: Progress;
   deadlineSeconds: number;
@@ -49,7 +53,7 @@ export function statusAfterRequest(
 
 export function rolloutPlanOf(
   spec: RolloutSpec,
-  { rollout, approvals = [] }: StatusWithRollout,
+  { rollout, copies, approvals = [] }: StatusWithRollout,
   controls: RolloutControls,
   targets: readonly Selectable[],
 ): RolloutPlan {
@@ -61,6 +65,12 @@ export function rolloutPlanOf(
   return {
     revision,
     stableRevision,
+    earlierRevision: goodRevisionBefore(rollout),
+    late: lateWithNewcomers(
+      rollout,
+      copiesIn(copies),
+      targets.map(({ name }) => name),
+    ),
     serial,
     progress: { phase, passed, stage, step, soakingSince, waitingFor, cause },
     stages,

@@ -1,10 +1,11 @@
 // The reports of a rollout: where it is, why it waits, and how it ended.
 import type { DeliveryKind, Subject } from '../../../temporal/contract.ts';
-import type { Progress } from '../../api/rollout.ts';
+import type { LateGroup, Progress } from '../../api/rollout.ts';
 import { isUnderway, type Report } from '../../api/status.ts';
 import { formatList, truncate } from '../../common/text.ts';
 import type { StagePosition } from '../../runtime/stages/waves.ts';
 import { firstResultOf, type SyncResults } from '../sync/sync-result.ts';
+import { isUnjudged } from './cluster-progress.ts';
 import type { RolloutPlan } from './rollout-plan.ts';
 
 const commandFor = ({ kind, name, namespace }: Subject<DeliveryKind>, verb: string): string =>
@@ -18,9 +19,10 @@ function describeClusters(clusters: readonly string[], results: SyncResults): st
 
 export function positionReport(
   { stage, step, waitingFor = [], soakEndsAt, isBlocked }: StagePosition,
-  { revision }: RolloutPlan,
+  { revision, deadlineSeconds }: RolloutPlan,
   results: SyncResults,
   subject: Subject<DeliveryKind>,
+  now: number,
 ): Report {
   const report = (reason: string, activity: string): Report => ({
     state: 'Progressing',
@@ -34,8 +36,15 @@ export function positionReport(
     return report('Soaking', `soaking until ${new Date(soakEndsAt).toISOString()}`);
   }
   const clusters = describeClusters(waitingFor, results);
+  const skip = commandFor(subject, 'rollout skip');
+  const unjudged = waitingFor.filter((name) => isUnjudged(results[name], deadlineSeconds, now));
+  if (unjudged.length > 0) {
+    return report(
+      'Blocked',
+      `blocked, and not rolled back, because health cannot be judged on ${describeClusters(unjudged, results)}. To go on regardless, run ${skip}`,
+    );
+  }
   if (isBlocked && firstResultOf(results, waitingFor)?.outcome !== 'Retrying') {
-    const skip = commandFor(subject, 'rollout skip');
     return report('Blocked', `blocked until you run ${skip} or an answer comes from ${clusters}`);
   }
   return report('Updating', `waiting for ${clusters}`);
@@ -98,6 +107,44 @@ export function outcomeReport(
     };
   }
   return { state, reason, wakeAt, message: `Revision ${revision}: ${message}` };
+}
+
+const describeLateFailure = ({ stableRevision }: RolloutPlan, cause: string | undefined): string =>
+  `Revision ${stableRevision} failed where it arrived after its rollout (${cause})`;
+
+export const lateRollbackReport = (
+  plan: RolloutPlan,
+  { clusters, rolledBackTo, cause }: LateGroup,
+): Report => ({
+  state: 'Progressing',
+  reason: 'RollingBack',
+  message: `${describeLateFailure(plan, cause)}. Returning ${formatList(clusters)} to revision ${rolledBackTo}`,
+});
+
+/** The report of a complete rollout that has failed on late clusters, or undefined if it has not. */
+export function lateFailureReport(
+  plan: RolloutPlan,
+  { late, stopped }: { late: readonly LateGroup[]; stopped: readonly string[] },
+  results: SyncResults,
+  subject: Subject<DeliveryKind>,
+): Report | undefined {
+  const rolledBack = late.filter(({ rolledBackTo }) => rolledBackTo !== undefined);
+  const [first] = rolledBack;
+  if (first) {
+    const names = formatList(rolledBack.flatMap(({ clusters }) => clusters));
+    return {
+      state: 'Stalled',
+      reason: 'RolledBack',
+      message: `${describeLateFailure(plan, first.cause)}, and was rolled back on ${names}. Other clusters keep it. Change the spec, or try it again with ${commandFor(subject, 'retry')}`,
+    };
+  }
+  if (stopped.length === 0) return undefined;
+  const why = plan.rollsBack ? 'there is no good revision to go back to' : 'onFailure is Pause';
+  return {
+    state: 'Stalled',
+    reason: 'RolloutFailed',
+    message: `${describeLateFailure(plan, causeOfFailure(stopped, plan, results))}, and stays there because ${why}. Repair the cluster, or change the spec`,
+  };
 }
 
 /** Puts an invalid spec first in the message. The object stalls on it once the earlier revision has settled. */

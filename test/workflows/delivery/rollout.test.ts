@@ -42,6 +42,7 @@ async function startRollout(plan, unhealthy = []) {
   const defaults = {
     revision: 2,
     stableRevision: 1,
+    late: [],
     serial: 1,
     progress: { phase: 'Progressing', passed: [] },
     stages: [CANARY, REST],

@@ -3,7 +3,7 @@ import { timestamp } from '../../../api/status.ts';
 import { nodeSymptom } from '../../../clusters/maintenance/node-health.ts';
 import { messageOf } from '../../../common/failures.ts';
 import type { Logger } from '../../../common/log.ts';
-import { isReady, nodes, pods, type Pod } from '../../../kube/builtin.ts';
+import { events, isReady, nodes, pods, type Pod } from '../../../kube/builtin.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { ignoring } from '../../../kube/errors.ts';
 import { listWatch } from '../../../kube/list-watch.ts';
@@ -32,7 +32,21 @@ export function simulateKubelets(cluster: KubeClient, log: Logger, signal: Abort
     if (!nodeName) return schedule(pod);
     if (!pod.status?.startTime) {
       await cluster.patch(pods, pod.metadata, { status: startedStatus(pod) }, 'status');
+      const image = brokenImageIn(pod.spec);
+      if (image) await reportFailedPull(pod, image);
     }
+  }
+
+  async function reportFailedPull({ metadata }: Pod, image: string): Promise<void> {
+    const { name, namespace, uid } = metadata;
+    await cluster.create(events, {
+      metadata: { name: `pull.${uid}`, namespace },
+      involvedObject: { apiVersion: 'v1', kind: 'Pod', name, namespace, uid },
+      type: 'Warning',
+      reason: 'Failed',
+      message: `Failed to pull image "${image}": not found`,
+      lastTimestamp: timestamp(new Date()),
+    });
   }
 
   async function schedule({ metadata: { name, namespace }, spec }: Pod): Promise<void> {
@@ -90,9 +104,13 @@ function startedStatus({ spec }: Pod): Pod['status'] {
   };
 }
 
-/** An image with the tag `broken` is never pulled. A Job's pod succeeds at once. */
+/** An image with the tag `broken` is never pulled. */
+const brokenImageIn = (spec: Pod['spec']): string | undefined =>
+  spec?.containers.find(({ image }) => image?.endsWith(':broken'))?.image;
+
+/** A Job's pod succeeds at once. */
 function outcomeOf(spec: Pod['spec'], now: string) {
-  if (spec?.containers.some(({ image }) => image?.endsWith(':broken'))) {
+  if (brokenImageIn(spec)) {
     return { phase: 'Pending', state: { waiting: { reason: 'ImagePullBackOff' } } };
   }
   if (spec?.restartPolicy === 'Always') {
