@@ -9,9 +9,9 @@ import {
   NOT_SEEN,
   type HealthCheck,
 } from '../../../src/delivery/health/health.ts';
-import { watchLevelOf } from '../../../src/delivery/status/watch-level.ts';
 import { rolloutInForceOf } from '../../../src/delivery/rollouts/gates.ts';
 import { isRolledBack } from '../../../src/delivery/rollouts/revisions.ts';
+import { watchLevelOf } from '../../../src/delivery/sync/settled.ts';
 import { Assessor } from '../health/assessor.ts';
 import { fetchExplanation, runsPods } from '../health/explanation.ts';
 import { describeObject, type ObjectResult } from './results.ts';

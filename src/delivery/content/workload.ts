@@ -2,12 +2,16 @@
 import { asRecord, isRecord, valueAt, type JsonObject } from '../../common/json.ts';
 import { memoize } from '../../common/memoize.ts';
 import type { Manifest } from '../../kube/objects.ts';
+import type { ObjectType } from '../../kube/refs.ts';
 import type { LabelSelector } from '../../kube/selectors.ts';
 
 const WITHOUT_REPLICAS = ['v1 Pod', 'batch/v1 Job', 'batch/v1 CronJob', 'apps/v1 DaemonSet'];
 
 export const isScalable = ({ apiVersion, kind }: Manifest): boolean =>
   !WITHOUT_REPLICAS.includes(`${apiVersion} ${kind}`);
+
+export const isJobOrPod = ({ apiVersion, kind }: ObjectType): boolean =>
+  ['batch/v1 Job', 'v1 Pod'].includes(`${apiVersion} ${kind}`);
 
 export function podTemplateOf(workload: Manifest): JsonObject {
   if (workload.kind === 'Pod') return workload;

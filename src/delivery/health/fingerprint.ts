@@ -9,10 +9,9 @@ import { FIELD_MANAGER } from '../../kube/client.ts';
 import { metadataOf, type KubeObject, type Resource } from '../../kube/objects.ts';
 import type { ObjectType } from '../../kube/refs.ts';
 import { DELIVERY_ANNOTATIONS } from '../content/server-fields.ts';
-import { countersIn } from '../content/workload.ts';
+import { countersIn, isJobOrPod } from '../content/workload.ts';
 import { classOfUnusedClaim } from './claims.ts';
 import { checkHealth, lacksAnswer } from './health.ts';
-import { isJobOrPod } from './jobs.ts';
 
 /** Which changes of a copy wake its owner. Each level includes those before it. The names are stored in status. */
 export type WatchLevel = 'fields' | 'health' | 'counters' | 'status' | 'version';

@@ -4,8 +4,9 @@ import { annotations } from '../../api/names.ts';
 import { digest } from '../../common/digest.ts';
 import { valueAt } from '../../common/json.ts';
 import type { KubeObject, Manifest } from '../../kube/objects.ts';
-import type { ObjectType } from '../../kube/refs.ts';
 import type { HealthCheck } from './health.ts';
+
+export { isJobOrPod } from '../content/workload.ts';
 
 const JOB_OUTCOMES = ['Succeeded', 'Failed'] as const;
 
@@ -16,9 +17,6 @@ export type JobOutcomes = Map<string, JobOutcome>;
 
 /** The outcomes of manifests that are no longer wanted are kept too, so that a rollback does not repeat them. */
 const MAX_EARLIER_JOBS = 20;
-
-export const isJobOrPod = ({ apiVersion, kind }: ObjectType): boolean =>
-  ['batch/v1 Job', 'v1 Pod'].includes(`${apiVersion} ${kind}`);
 
 /** The key of a failure includes the owner's retry annotation, so that a retry forgets the failure. */
 export function jobKeyOf(

@@ -5,6 +5,7 @@ import { isInconclusive } from '../health/health.ts';
 import {
   NEWER_CONTENT,
   NOT_OPEN,
+  STILL_DELIVERING,
   UNREACHABLE,
   type SyncOutcome,
   type SyncResult,
@@ -25,7 +26,7 @@ const CLUSTER_REASONS = [
   SAME_CLUSTER,
   NEWER_CONTENT,
 ];
-const NO_ANSWER_REASONS = [UNREACHABLE, 'ClusterUnusable'];
+const NO_ANSWER_REASONS = [UNREACHABLE, STILL_DELIVERING.reason, 'ClusterUnusable'];
 /** The outcomes of a cluster that Slipway can try to write to. */
 const AVAILABLE_OUTCOMES: SyncOutcome[] = [
   'Delivered',

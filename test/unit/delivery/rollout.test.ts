@@ -310,7 +310,7 @@ describe('status.rollout', () => {
     };
     const distribution = {
       metadata: { namespace: 'team', name: 'web' },
-      spec: { resource: { apiVersion: 'v1', kind: 'ConfigMap' } },
+      spec: { resource: { apiVersion: 'v1', kind: 'ConfigMap' }, targets: { all: true } },
       status: { rollout, inventory: { objects: [], clusters: names } },
     };
     const status = distributionLifecycle.toStatus(
