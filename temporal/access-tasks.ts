@@ -26,6 +26,8 @@ export async function startAccessTask(temporal: Client, task: AccessTask): Promi
       workflowIdConflictPolicy: 'USE_EXISTING',
       taskQueue: queuesOf(buildOfClient(temporal)).lifecycles,
       workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+      // Someone is waiting for it, and each cluster has few such requests.
+      priority: { fairnessKey: task.namespace, priorityKey: 2 },
       args: [task],
     }),
   );

@@ -11,7 +11,10 @@ import {
   workflowTypes,
   type Subject,
 } from './contract.ts';
+import { RunPriorities } from './priorities.ts';
 import { howToRegister, registerSearchAttributes } from './search-attributes.ts';
+
+const priorities = new RunPriorities();
 
 /**
  * Signals the subject's workflow to read its inputs again or, given `members`, to check those members.
@@ -52,6 +55,7 @@ async function signalWithStart(
       ...introductionOf(subject),
       workflowId: workflowIdOf(subject),
       taskQueue: queuesOf(build).lifecycles,
+      priority: priorities.next(subject),
       args: [subject],
       signal: members ? LOOK_AT_MEMBERS : LOOK_AGAIN,
       signalArgs: members ? [members] : [],

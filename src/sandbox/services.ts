@@ -66,6 +66,9 @@ export async function startTemporal(folder: SandboxFolder, command: string): Pro
       ...Object.entries(options).map(([flag, value]) => `--${flag}=${value}`),
       '--sqlite-pragma=journal_mode=WAL',
       '--sqlite-pragma=synchronous=NORMAL',
+      // Temporal keeps priorities only within a partition.
+      '--dynamic-config-value=matching.numTaskqueueReadPartitions=1',
+      '--dynamic-config-value=matching.numTaskqueueWritePartitions=1',
     ],
     env: { GOGC: '400' },
   });
@@ -97,7 +100,12 @@ export async function startSlipway(folder: SandboxFolder, hub: KubeClient): Prom
     // With no simulator, AWS is a closed port, so that no account can reach the real one.
     ...awsEnvironment(folder.info.aws.endpoint ?? `http://127.0.0.1:${await freePort()}`),
   };
-  const shortIntervals = ['--probe-interval=2', '--offline-after=8', '--resync-interval=10'];
+  const shortIntervals = [
+    '--probe-interval=2',
+    '--offline-after=8',
+    '--resync-interval=10',
+    '--inventory-interval=2',
+  ];
   const processes = new Processes(folder);
   const start = async (name: string, options: string[]): Promise<void> => {
     const listen = `127.0.0.1:${await freePort()}`;

@@ -31,8 +31,10 @@ export async function checkOutOldRelease(root) {
 /** Starts the worker or the watcher as the sandbox does, but from `launcher` and under that code's own build name. */
 export function startPart(folder, processes, { part, launcher, name = part }) {
   const { command, args, env } = JSON.parse(folder.read(`state/processes/${part}.json`));
-  // The old release runs beside the new, so it cannot have the same port.
-  const options = args.slice(1).filter((arg) => name === part || !arg.startsWith('--listen'));
+  // The old release runs beside the new, so it cannot have the same port. It also lacks one option.
+  const options = args
+    .slice(1)
+    .filter((arg) => name === part || !/^--(listen|inventory-interval)/.test(arg));
   return processes.start(name, {
     command,
     args: [launcher, ...options],

@@ -1,5 +1,6 @@
 import { Histogram } from 'prom-client';
 import { workflowIdOf, type Subject } from '../../temporal/contract.ts';
+import { fairnessKeyOf } from '../../temporal/priorities.ts';
 import type { WorkQueue } from './work-queue.ts';
 
 const delays = new Histogram({
@@ -44,7 +45,7 @@ export class Signaller {
   wake(subject: Subject, seenAt = performance.now()): void {
     const id = workflowIdOf(subject);
     this.#merge({ subject, hasNewInputs: true, members: new Set(), seenAt });
-    this.#queue.add(`signal ${id}`, () => this.#send(id));
+    this.#queue.add(`signal ${id}`, () => this.#send(id), { fairnessKey: fairnessKeyOf(subject) });
   }
 
   /** Tells the workflow that something has changed in a member. */
@@ -53,7 +54,9 @@ export class Signaller {
     const seenAt = performance.now();
     this.#merge({ subject, hasNewInputs: false, members: new Set([member]), seenAt });
     // Waiting for the next turn of the event loop lets members that changed together share a signal.
-    this.#queue.addAfter(`signal ${id}`, 0, () => this.#send(id));
+    this.#queue.addAfter(`signal ${id}`, 0, () => this.#send(id), {
+      fairnessKey: fairnessKeyOf(subject),
+    });
   }
 
   /** Whether the workflow has an open run, or is about to get one from a signal that is on its way. */

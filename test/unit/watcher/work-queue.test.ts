@@ -48,6 +48,36 @@ describe('the work queue', () => {
     expect(job).toHaveBeenCalledTimes(2);
   });
 
+  /** The order in which jobs run, when they all wait for one slot. */
+  async function orderOf(...jobs) {
+    const queue = startedQueue({ concurrency: 1 });
+    const order = [];
+    for (const [key, lane] of jobs) queue.add(key, () => void order.push(key), lane);
+    await pass(100);
+    return order;
+  }
+  const resync = { isResync: true };
+
+  test('takes turns between namespaces', async () => {
+    const jobs = ['a1', 'a2', 'a3', 'b1', 'b2', 'c1'].map((key) => [key, { fairnessKey: key[0] }]);
+    expect(await orderOf(...jobs)).toEqual(['a1', 'b1', 'c1', 'a2', 'b2', 'a3']);
+  });
+
+  test('runs changes before a resync, also of a key that waits for both', async () => {
+    const jobs = [['a', resync], ['b', resync], ['c'], ['b'], ['c', resync]];
+    expect(await orderOf(...jobs)).toEqual(['c', 'b', 'a']);
+  });
+
+  test('keeps slots free for changes while a resync hangs', async () => {
+    const queue = startedQueue({ concurrency: 2 });
+    for (const key of ['a', 'b', 'c']) queue.add(key, () => new Promise(() => {}), resync);
+    await pass();
+    const change = vi.fn();
+    queue.add('d', change);
+    await pass();
+    expect(change).toHaveBeenCalled();
+  });
+
   test('retries a failed job after a pause, until it succeeds', async () => {
     const job = vi.fn().mockRejectedValueOnce(new Error('down'));
     startedQueue({ retryMs: 1000 }).add('a', job);
@@ -80,6 +110,14 @@ describe('the signaller', () => {
     for (const member of ['east', 'west', 'east']) signaller.wakeForMember(subject, member);
     await pass();
     expect(runs.wake.mock.calls).toEqual([[subject, ['east', 'west']]]);
+  });
+
+  test("sends a signal ahead of another namespace's flood", async () => {
+    const { runs, signaller } = newSignaller();
+    for (const name of 'abcdefghijklmnop') signaller.wake({ ...subject, namespace: 'busy', name });
+    signaller.wake(subject);
+    await pass();
+    expect(runs.wake.mock.calls[1]).toEqual([subject]);
   });
 
   test('loses no member when Temporal is down, and counts the run as starting meanwhile', async () => {
