@@ -6,11 +6,18 @@ import { isUnmanaged, subjectOf, type Lifecycle } from '../../src/runtime/lifecy
 import { lacksFinalizer, observe } from '../../src/runtime/observation.ts';
 import { CacheNotSynced, hubAsHost } from '../../src/runtime/readers.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
-import { MEMBER_KINDS, workflowIdOf, type Subject } from '../../temporal/contract.ts';
+import {
+  DELIVERY_KINDS,
+  MEMBER_KINDS,
+  workflowIdOf,
+  type Subject,
+} from '../../temporal/contract.ts';
+import { fairnessKeyOf } from '../../temporal/priorities.ts';
 import type { ProcessContext } from '../process-context.ts';
 import type { Signaller } from '../signals/signaller.ts';
 import type { WorkQueue } from '../signals/work-queue.ts';
 import type { Cache } from './cache.ts';
+import { FleetObservations } from './fleet-observations.ts';
 import { PeerCaches } from './peer-caches.ts';
 import { PendingWorkDetector } from './pending-work-detector.ts';
 
@@ -45,6 +52,7 @@ interface Watched {
 export class InputDetector {
   /** By workflow id. */
   readonly #watched = new Map<string, Watched>();
+  readonly #deliveries = new FleetObservations();
   readonly #peers: PeerCaches;
   readonly #pendingWork: PendingWorkDetector;
   readonly #context: ProcessContext;
@@ -54,7 +62,7 @@ export class InputDetector {
     this.#context = context;
     this.#options = options;
     this.#pendingWork = new PendingWorkDetector(options.signaller, (id) =>
-      this.#enqueue(id, SETTLE_MS),
+      this.#enqueue(id, { delayMs: SETTLE_MS }),
     );
     this.#peers = new PeerCaches(options.cache, context, {
       onObjectChanged: (cluster, resource, object) => this.#watch(resource, object, cluster),
@@ -65,7 +73,7 @@ export class InputDetector {
 
   /** Takes an object of the hub that was added, changed or deleted. */
   onChange(resource: Resource, object: KubeObject): void {
-    if (resource === clusters) this.#peers.updateWatch(object.metadata.name);
+    if (resource === clusters) this.#onCluster(object.metadata.name);
     if (resource === peerings) {
       const { consumer, provider } = (object as Peering).spec;
       for (const name of [consumer, provider]) this.#peers.updateWatch(name);
@@ -78,14 +86,20 @@ export class InputDetector {
   /** Checks every object again. This finds runs that Temporal has lost. */
   resync(): void {
     this.#peers.prune();
-    this.#resyncWhere(() => true);
+    this.#resyncWhere(() => true, { isResync: true });
   }
 
-  #resyncWhere(isConcerned: (subject: Subject) => boolean): void {
+  #onCluster(name: string): void {
+    this.#peers.updateWatch(name);
+    const cluster = this.#options.cache.objects(clusters).get(name);
+    for (const id of this.#deliveries.onCluster(name, cluster)) this.#enqueue(id);
+  }
+
+  #resyncWhere(isConcerned: (subject: Subject) => boolean, { isResync = false } = {}): void {
     for (const [id, watched] of this.#watched) {
       if (!isConcerned(watched.subject)) continue;
       watched.isResyncDue = true;
-      this.#enqueue(id);
+      this.#enqueue(id, { isResync });
     }
   }
 
@@ -102,11 +116,14 @@ export class InputDetector {
     this.#enqueue(id);
   }
 
-  #enqueue(id: string, delayMs?: number): void {
+  #enqueue(id: string, { delayMs = 0, isResync = false } = {}): void {
+    const watched = this.#watched.get(id);
+    if (!watched) return;
     const { queue } = this.#options;
     const job = (seenAt: number): Promise<void> => this.#runCheck(id, seenAt);
-    if (delayMs === undefined) queue.add(`inputs ${id}`, job);
-    else queue.addAfter(`inputs ${id}`, delayMs, job);
+    const lane = { fairnessKey: fairnessKeyOf(watched.subject), isResync };
+    if (delayMs > 0) queue.addAfter(`inputs ${id}`, delayMs, job, lane);
+    else queue.add(`inputs ${id}`, job, lane);
   }
 
   async #runCheck(id: string, seenAt: number): Promise<void> {
@@ -142,7 +159,9 @@ export class InputDetector {
     if (!object) return this.#dismiss(watched, events);
     if (isUnmanaged(lifecycle, object)) return;
 
-    const seen = await observe(lifecycle, object, hub, host);
+    const seen = DELIVERY_KINDS.some((kind) => kind === subject.kind)
+      ? await this.#deliveries.observe(id, lifecycle, object, hub)
+      : await observe(lifecycle, object, hub, host);
     if (seen.inputs === undefined) return;
     const recorded = object.status?.observedInputs;
     const isObserved = seen.inputsDigest === recorded && !lacksFinalizer(lifecycle, object, seen);
@@ -185,6 +204,7 @@ export class InputDetector {
     const id = workflowIdOf(subject);
     this.#watched.delete(id);
     this.#options.cache.forget(id);
+    this.#deliveries.forget(id);
     this.#peers.forget(id);
     this.#pendingWork.forget(subject);
   }
