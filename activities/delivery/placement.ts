@@ -2,6 +2,8 @@ import pLimit from 'p-limit';
 import { applications, type Application, type PlacementStatus } from '../../src/api/application.ts';
 import type { Cluster } from '../../src/api/cluster.ts';
 import { digest } from '../../src/common/digest.ts';
+import { required } from '../../src/common/failures.ts';
+import { untilAborted } from '../../src/common/until-aborted.ts';
 import { isApplication, workloadOf } from '../../src/delivery/content/content.ts';
 import { refOf } from '../../src/delivery/content/render.ts';
 import { specProblemOf } from '../../src/delivery/intent/spec-problems.ts';
@@ -9,12 +11,11 @@ import { applicationLifecycle } from '../../src/delivery/lifecycles/application/
 import { describePlacement, sharesIn, type Shares } from '../../src/delivery/placement/moves.ts';
 import { toPlacementCluster } from '../../src/delivery/placement/placement-cluster.ts';
 import { PlacementPlanner, type Rooms } from '../../src/delivery/placement/planner.ts';
-import { roomFor } from '../../src/delivery/placement/room.ts';
+import type { RoomMeasure } from '../../src/delivery/placement/room-measure.ts';
+import { demandOf, type Demand } from '../../src/delivery/placement/room.ts';
 import { rolloutInForceOf } from '../../src/delivery/rollouts/gates.ts';
 import { mayReach, senderOf } from '../../src/delivery/sync/rights.ts';
-import { nodes, pods } from '../../src/kube/builtin.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
-import type { Manifest } from '../../src/kube/objects.ts';
 import { refIdOf } from '../../src/kube/refs.ts';
 import { updateStatus } from '../../src/kube/status.ts';
 import type { MemberClients } from '../../src/members/access/member-clients.ts';
@@ -26,14 +27,16 @@ import { getIfCurrent } from '../runtime/precondition.ts';
 import type { DeliveryDependencies } from './dependencies.ts';
 import type { SpecLists } from './other-owners.ts';
 import { getWithFleetIfCurrent } from './precondition.ts';
+import { RoomMeter } from './room-meter.ts';
 
 type ApplicationPrecondition = Precondition<'Application'>;
 
-const MEASURED_AT_ONCE = 10;
-const MEASURE_TIMEOUT_MS = 20_000;
+/** The first connection to a member reads its credentials from the hub. */
+const CONNECTING_AT_ONCE = 10;
 
 export function placementActivities(dependencies: DeliveryDependencies) {
   const { hub, members } = dependencies;
+  const meter = new RoomMeter();
 
   async function read(precondition: ApplicationPrecondition) {
     const { object, fleet } = await getWithFleetIfCurrent(dependencies, precondition);
@@ -86,8 +89,10 @@ export function placementActivities(dependencies: DeliveryDependencies) {
       retryOnConflict(async () => {
         const { application, fleet } = await read(precondition);
         const planner = await preparePlanner(dependencies, application, fleet);
-        const rooms = await measureRoom(planner, fleet, members, cancellation());
-        return store(precondition, application, planner.decide(rooms));
+        const { namespace } = precondition;
+        const asking = { members, meter, namespace, signal: cancellation() };
+        const measured = await measureClusters(planner, fleet, asking);
+        return store(precondition, application, decideAndReserve(planner, measured));
       }),
 
     /** Drops the leaving shares. `basis` identifies the placement whose new replicas were seen to be healthy. */
@@ -136,31 +141,61 @@ async function fetchInheritedShares(specs: SpecLists, application: Application):
   );
 }
 
-/** A cluster that fails to answer counts as unmeasured, and does not hold up the others. */
+/** For a preview, which shares its measures with nobody. */
 export async function measureRoom(
   planner: PlacementPlanner,
   fleet: readonly Cluster[],
   members: MemberClients,
   signal: AbortSignal,
 ): Promise<Rooms> {
+  const asking = { members, meter: new RoomMeter(), namespace: '', signal };
+  return roomsIn(await measureClusters(planner, fleet, asking));
+}
+
+interface Asking {
+  members: MemberClients;
+  meter: RoomMeter;
+  namespace: string;
+  signal: AbortSignal;
+}
+
+interface Measured {
+  name: string;
+  demand: Demand;
+  /** Undefined if the cluster did not answer. */
+  measure?: RoomMeasure;
+}
+
+/** A cluster that fails to answer counts as unmeasured, and does not hold up the others. */
+function measureClusters(
+  planner: PlacementPlanner,
+  fleet: readonly Cluster[],
+  { members, meter, namespace, signal }: Asking,
+): Promise<Measured[]> {
   const byName = new Map(fleet.map((cluster) => [cluster.metadata.name, cluster]));
-  async function measure(cluster: Cluster, workload: Manifest): Promise<number> {
-    const member = (await members.connect(cluster)).until(
-      AbortSignal.any([signal, AbortSignal.timeout(MEASURE_TIMEOUT_MS)]),
-    );
-    const [allNodes, activePods] = await Promise.all([
-      member.list(nodes),
-      member.list(pods, { fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed' }),
-    ]);
-    return roomFor(workload, allNodes, activePods);
-  }
-  const rooms = await pLimit(MEASURED_AT_ONCE).map(
-    planner.clustersToMeasure(),
-    async ([name, workload]) => {
-      const cluster = byName.get(name);
-      return [name, cluster && (await measure(cluster, workload).catch(() => undefined))] as const;
-    },
-  );
-  signal.throwIfAborted();
-  return new Map(rooms);
+  const connecting = pLimit(CONNECTING_AT_ONCE);
+  const all = planner.clustersToMeasure().map(async ([name, workload]): Promise<Measured> => {
+    const demand = demandOf(workload);
+    const cluster = required(byName.get(name), `Cluster ${name}`);
+    const measure = await connecting(() => members.connect(cluster))
+      .then((member) => meter.measure(member, demand, { namespace, signal }))
+      .catch(() => undefined);
+    return { name, demand, measure };
+  });
+  // Other Applications may be waiting for the same measures, so a cancellation only stops this wait.
+  return untilAborted(Promise.all(all), signal);
+}
+
+const roomsIn = (measured: readonly Measured[]): Rooms =>
+  new Map(measured.map(({ name, demand, measure }) => [name, measure?.roomFor(demand)]));
+
+/** Nothing is awaited between the count and the reservation, so no two Applications get the same room from one measure. */
+function decideAndReserve(
+  planner: PlacementPlanner,
+  measured: readonly Measured[],
+): PlacementStatus {
+  const placement = planner.decide(roomsIn(measured));
+  const shares = sharesIn(placement.shares);
+  for (const { name, demand, measure } of measured) measure?.reserve(demand, shares.get(name) ?? 0);
+  return placement;
 }

@@ -3,7 +3,7 @@ import { table } from '../../src/cli/terminal/output.ts';
 import { digest } from '../../src/common/digest.ts';
 import { catchProblem } from '../../src/common/failures.ts';
 import { Rendering } from '../../src/delivery/content/content.ts';
-import { roomFor } from '../../src/delivery/placement/room.ts';
+import { demandOf } from '../../src/delivery/placement/room.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
 import {
   byBit,
@@ -44,7 +44,7 @@ function rendering(given, clusterCount = 1) {
 function measuringRoom(sidecars) {
   const sidecar = { restartPolicy: 'Always', resources: { requests: { cpu: '1m' } } };
   const pod = podWith({ initContainers: times(sidecars, () => sidecar) });
-  return () => void roomFor(pod, [], []);
+  return () => void demandOf({ ...pod });
 }
 
 const digesting = (value) => () => void digest(value);

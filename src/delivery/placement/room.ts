@@ -1,4 +1,4 @@
-// Works out how many of a workload's pods fit on a cluster's nodes, as its scheduler would.
+// What a workload's pods need of a node, as a scheduler sees it.
 import { overLimit } from '../../common/json-size.ts';
 import { asRecord, asText, recordsIn, valueAt, type JsonObject } from '../../common/json.ts';
 import { memoize } from '../../common/memoize.ts';
@@ -16,7 +16,7 @@ import { podLabelsOf, podTemplateOf } from '../content/workload.ts';
 import { sum } from './division.ts';
 
 /** Thousandths of a unit, by the name of the resource. */
-type Amounts = Map<string, bigint>;
+export type Amounts = Map<string, bigint>;
 
 const REQUIRED_NODE_TERMS = [
   'affinity',
@@ -28,7 +28,7 @@ const REQUIRED_NODE_TERMS = [
 /** Each is matched against every node. */
 const MAX_NODE_REQUIREMENTS = 500;
 
-const amountsIn = (list: unknown): Amounts =>
+export const amountsIn = (list: unknown): Amounts =>
   new Map(
     Object.entries(asRecord(list)).map(([name, quantity]) => [
       name,
@@ -70,7 +70,7 @@ function requestsOf(pod: JsonObject): Amounts {
 }
 
 /** The pod's requests, and one of the node's `pods`. */
-const footprintOf = (pod: JsonObject): Amounts =>
+export const footprintOf = (pod: JsonObject): Amounts =>
   combined([requestsOf(pod), amountsIn({ pods: 1 })]);
 
 /** A pod that requests nothing and may run on any node is taken to fit. Throws Stalled for a pod that is over a limit. */
@@ -124,31 +124,25 @@ function nodeFilterFor(pod: JsonObject): (node: Node) => boolean {
       ));
 }
 
-/** How many of the workload's pods these nodes can hold, including those that already run there. */
-export function roomFor(workload: Manifest, nodes: readonly Node[], pods: readonly Pod[]): number {
-  const wanted = asRecord(podTemplateOf(workload).spec);
-  const matchLabels = podLabelsOf(workload);
-  const isOwn = ({ metadata }: Pod): boolean =>
-    matchLabels !== undefined &&
-    metadata.namespace === workload.metadata.namespace &&
-    matchesLabels({ matchLabels }, metadata.labels);
-  const others = pods.filter((pod) => !isOwn(pod));
-  const byNode = Map.groupBy(others, ({ spec }) => spec?.nodeName);
-  const needs = [...footprintOf(wanted)];
-  const roomOn = (node: Node): number => {
-    const offered = amountsIn(node.status?.allocatable);
-    // This also keeps the rest in proportion to the node, however many resources the pod names.
-    if (!needs.every(([name]) => offered.has(name))) return 0;
-    const taken = combined(
-      (byNode.get(node.metadata.name) ?? []).map(({ spec }) => footprintOf(asRecord(spec))),
-    );
-    const fits = needs.map(([name, need]) =>
-      Number(((offered.get(name) ?? 0n) - (taken.get(name) ?? 0n)) / need),
-    );
-    return Math.max(
-      fits.reduce((least, each) => Math.min(least, each)),
-      0,
-    );
-  };
-  return nodes.filter(nodeFilterFor(wanted)).reduce((total, node) => total + roomOn(node), 0);
+/** What it takes to count the room for one workload. */
+export interface Demand {
+  namespace?: string;
+  /** What one of its pods takes. */
+  footprint: Amounts;
+  mayRunOn(node: Node): boolean;
+  /** Whether a pod in `namespace` is the workload's own. */
+  isOwn(pod: Pod): boolean;
 }
+
+/** Throws Stalled for a pod that is over a limit. */
+export const demandOf = memoize((workload: Manifest): Demand => {
+  const pod = asRecord(podTemplateOf(workload).spec);
+  const matchLabels = podLabelsOf(workload);
+  return {
+    namespace: workload.metadata.namespace,
+    footprint: footprintOf(pod),
+    mayRunOn: nodeFilterFor(pod),
+    isOwn: ({ metadata }) =>
+      matchLabels !== undefined && matchesLabels({ matchLabels }, metadata.labels),
+  };
+});

@@ -8,7 +8,7 @@ import { Rendering } from '../../../src/delivery/content/content.ts';
 import { applyOperations, mergePatch } from '../../../src/delivery/content/patches.ts';
 import { specProblemOf } from '../../../src/delivery/intent/spec-problems.ts';
 import { specifiedRefsOf } from '../../../src/delivery/intent/wants.ts';
-import { needsMeasuring, roomFor } from '../../../src/delivery/placement/room.ts';
+import { needsMeasuring } from '../../../src/delivery/placement/room.ts';
 import {
   byBit,
   configMap,
@@ -24,6 +24,7 @@ import {
   podWith,
   times,
 } from '../../support/heavy-input.ts';
+import { roomFor } from '../../support/delivery/room.ts';
 import { holdsFor } from '../../support/properties.ts';
 
 /** A patch is read once each time that it is applied, and twice to measure it. */

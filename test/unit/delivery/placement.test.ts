@@ -5,8 +5,8 @@ import { runningIn, sharesIn } from '../../../src/delivery/placement/moves.ts';
 import { toPlacementCluster } from '../../../src/delivery/placement/placement-cluster.ts';
 import { PlacementPlanner } from '../../../src/delivery/placement/planner.ts';
 import { replicasImposed } from '../../../src/delivery/placement/replicas.ts';
-import { roomFor } from '../../../src/delivery/placement/room.ts';
 import { describeTaint } from '../../../src/kube/taints.ts';
+import { roomFor } from '../../support/delivery/room.ts';
 import { holdsFor } from '../../support/properties.ts';
 
 const NOW = Date.parse('2026-01-01T00:00:00Z');
