@@ -1,6 +1,7 @@
 // What a large fleet costs. The hub, Temporal, the worker and the watcher are real, and the members are stand-ins.
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import { MEMBERS_AT_ONCE } from '../../activities/delivery/sync/limits.ts';
 import { clusters } from '../../src/api/cluster.ts';
 import { distributions } from '../../src/api/distribution.ts';
 import { table } from '../../src/cli/terminal/output.ts';
@@ -17,7 +18,6 @@ const DISTRIBUTIONS = Number(process.env.BENCH_DISTRIBUTIONS ?? 20);
 /** How long the processes rest, so that their heaps are collected, and then how long they are measured. */
 const IDLE_MS = Number(process.env.BENCH_IDLE_SECONDS ?? 60) * 1000;
 const EDITS = 5;
-const MEMBERS_AT_ONCE = 100;
 /** Long enough for a signal that is on its way to start its run. */
 const AFTERMATH_MS = 1000;
 const TEAM = 'team';
