@@ -1186,6 +1186,9 @@ spec:
                     handledRetry:
                       description: The last value of the annotation `slipway.dev/retry` that Slipway acted on.
                       type: string
+                isAdministrative:
+                  description: "True if this object is in an administrative namespace. It grants nothing: it tells the watcher that every Cluster concerns the object, whether or not it is open to the namespace."
+                  type: boolean
                 rollout:
                   type: object
                   required:
@@ -2515,6 +2518,9 @@ spec:
                     handledRetry:
                       description: The last value of the annotation `slipway.dev/retry` that Slipway acted on.
                       type: string
+                isAdministrative:
+                  description: "True if this object is in an administrative namespace. It grants nothing: it tells the watcher that every Cluster concerns the object, whether or not it is open to the namespace."
+                  type: boolean
                 rollout:
                   type: object
                   required:

@@ -250,6 +250,12 @@ export const deliveryStatus = {
     .describe(
       "Slipway's record of when the content last changed. A hub that was restored from a backup uses it to recognise copies that were delivered after the backup.",
     ),
+  isAdministrative: z
+    .boolean()
+    .optional()
+    .describe(
+      'True if this object is in an administrative namespace. It grants nothing: it tells the watcher that every Cluster concerns the object, whether or not it is open to the namespace.',
+    ),
   rollout: rolloutStatus.optional(),
   approvals: approvedStages.optional(),
   rejections,

@@ -72,13 +72,18 @@ export class MemberSync {
     }
   }
 
-  /** Makes one quick try on `clusters`, or on all. Clusters that are being retried are left out. */
+  /**
+   * Makes one quick try on `clusters`, or else on every cluster that has changed or is due something new.
+   * Clusters that are being retried are left out.
+   */
   async tryOnce(summary: string, clusters?: readonly string[]): Promise<StartOver | undefined> {
-    const { precondition, changedMembers } = this.#pass;
+    const { precondition, changedMembers, suspectMembers } = this.#pass;
     const only = clusters?.filter((name) => !this.#retries.has(name));
     if (only === undefined || only.length > 0) {
       for (const name of only ?? []) changedMembers.delete(name);
-      Object.assign(this.results, await localActivity(summary).tryAllMembers(precondition, only));
+      const changed = only ? undefined : suspectMembers;
+      const results = await localActivity(summary).tryAllMembers(precondition, only, changed);
+      Object.assign(this.results, results);
     }
     return this.#options.afterSync?.(this.results);
   }

@@ -31,6 +31,8 @@ export interface Pass<Kind extends LifecycleKind> {
   inputs: InputsOf<Kind>;
   /** The members where a monitor has seen a change. If the pass leaves any here, another pass follows. */
   changedMembers: Set<string>;
+  /** The members that may not be as status records them when the pass begins. Undefined if any may not be. */
+  suspectMembers: string[] | undefined;
   /** Whether someone has reset this run in Temporal, which asks for a failed step to be tried again. */
   wasReset: boolean;
   /** Reports in status what is happening now. */
@@ -112,9 +114,10 @@ const keepsRunOpen = ({ state, wakeAt }: Report<unknown>): boolean =>
 async function waitForSignalOrWakeTime({ wakeAt }: Report<unknown>, inbox: Inbox): Promise<void> {
   if (inbox.hasSignals) return;
   if (wakeAt === undefined) return condition(() => inbox.hasSignals);
-  await condition(() => inbox.hasSignals, Math.max(wakeAt - Date.now(), 1), {
+  const isSignalled = await condition(() => inbox.hasSignals, Math.max(wakeAt - Date.now(), 1), {
     summary: `Wait for a change, or until ${new Date(wakeAt).toISOString()}`,
   });
+  if (!isSignalled) inbox.unreportedMembers = undefined;
 }
 
 /** Undefined once the object is gone. */
@@ -127,8 +130,7 @@ function readObject(subject: Subject, inbox: Inbox): Promise<Observation<unknown
 async function runPass<Kind extends LifecycleKind>(run: Run<Kind>): Promise<Outcome> {
   const { subject, inbox, retries } = run;
   retries.beforePass();
-  inbox.changedMembers.clear();
-  const seen = await readObject(subject, inbox);
+  const seen = await readObject(subject, inbox).finally(() => inbox.changedMembers.clear());
   if (!seen) return FINISHED;
   const pass = newPass(run, seen);
 
@@ -149,6 +151,7 @@ async function runPass<Kind extends LifecycleKind>(run: Run<Kind>): Promise<Outc
     );
   } else if (isReport(outcome)) {
     await writeReport(pass.precondition, outcome);
+    inbox.markReported();
   }
   if (!isFailing) retries.reset();
   return outcome;
@@ -160,12 +163,14 @@ function newPass<Kind extends LifecycleKind>(
 ): Pass<Kind> {
   const precondition = { ...subject, requestDigest, inputsDigest };
   const { runId, originalExecutionRunId } = workflowInfo();
+  const wasReset = runId !== originalExecutionRunId;
   const state = deleting ? 'Deleting' : 'Progressing';
   return {
     precondition,
     inputs: inputs as InputsOf<Kind>,
     changedMembers: inbox.changedMembers,
-    wasReset: runId !== originalExecutionRunId,
+    suspectMembers: wasReset ? undefined : inbox.unreportedMembers && [...inbox.unreportedMembers],
+    wasReset,
     report: (report) => writeReport(precondition, report),
     progress: (reason, message, details) =>
       writeReport(precondition, { state, reason, message, details }),

@@ -1,56 +1,125 @@
-// Delivers one owner's objects to one member: applies each in order, then prunes what is no longer wanted.
+// Delivers one owner's objects to one member: writes those that differ, then prunes what is no longer wanted.
 import type { Alternatives } from '../../../src/delivery/content/content.ts';
-import { describeRef, refOf } from '../../../src/delivery/content/render.ts';
-import { jobKeyOf, jobOutcomesIn, isJobOrPod } from '../../../src/delivery/health/jobs.ts';
+import { deliveryRankOf, describeRef, refOf } from '../../../src/delivery/content/render.ts';
+import { jobOutcomesIn } from '../../../src/delivery/health/jobs.ts';
 import { stampOn } from '../../../src/delivery/sync/known-content.ts';
+import { appliedDigest } from '../../../src/delivery/sync/settled.ts';
 import type { SyncResult } from '../../../src/delivery/sync/sync-result.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';
-import { findOwned, wouldOverwriteNewer } from '../objects/apply.ts';
+import { wouldOverwriteNewer } from '../objects/apply.ts';
 import { NewerContent } from '../objects/errors.ts';
-import { withJobFinalizer } from '../objects/job-finalizer.ts';
 import { fetchCopyHealth, mayPruneNow } from './copy-health.ts';
+import type { CopyMemory } from './copy-memory.ts';
 import { checkRelease } from './preflight.ts';
 import { Pruner, type Removal } from './pruner.ts';
-import { appliedDigest, resultOfDelivery, type ObjectResult } from './results.ts';
+import { resultOfDelivery, type ObjectResult } from './results.ts';
 import type { CopyScope, DeliveryScope } from './scope.ts';
-import { syncObject } from './sync-object.ts';
+import { sideBySide } from './side-by-side.ts';
+import { asWritten, fetchCopies, hasEnded, hasStampOf, isUpToDate } from './survey.ts';
+import { inspect, syncObject, type Change, type Release } from './sync-object.ts';
 
 /** What has been done on one cluster so far. It is filled in step by step, so that a failure loses none of it. */
-export interface SyncLog {
-  objects: ObjectResult[];
-  removals: Removal[];
+export class SyncLog {
+  /** The objects that are as they should be, whether or not they had to be written. */
+  readonly objects = new Map<Manifest, ObjectResult>();
+  readonly removals: Removal[] = [];
+  /** How many objects have to be written. Zero until that is known. */
+  changeCount = 0;
+}
+
+export interface DeliveryOptions {
+  memory: CopyMemory;
+  /** The member may not be as status records it, so every copy is read. */
+  mayHaveDrifted: boolean;
 }
 
 export async function deliverCopy(
   scope: DeliveryScope,
   copyScope: CopyScope,
   log: SyncLog,
+  { memory, mayHaveDrifted }: DeliveryOptions,
 ): Promise<SyncResult> {
+  const { object: owner } = scope;
   const assignment = scope.assignmentOf(copyScope.cluster.metadata.name);
-  const applied = appliedDigest(scope.object, assignment);
-  // If the same content was applied before, any difference in the member is drift.
-  const isRepeat = assignment.copy.applied === applied;
-  const outcomes = jobOutcomesIn(assignment.copy.runs);
-
-  const { access } = copyScope;
   const objects = await fetchServedObjects(copyScope, assignment.objects);
-  await access.prepare(objects);
-  const release = { scope, copyScope, objects, isRepeat, outcomes };
-  const changes = objects.map((object) => ({ object }));
-  try {
-    if (changes.length > 1) await checkRelease(release, changes);
-    for (const change of changes) log.objects.push(await syncObject(release, change));
-  } catch (error) {
-    if (!(error instanceof NewerContent)) throw error;
-    throw new NewerContent(await findNewerCopies(scope, copyScope, objects), error.changedAt);
-  }
-  const uids = new Set(log.objects.map(({ live }) => live?.metadata.uid));
-  const health = await fetchCopyHealth(release, log.objects);
-  if (mayPruneNow(scope.object, health)) {
+  const release = {
+    scope,
+    copyScope,
+    objects,
+    isRepeat: assignment.copy.applied === appliedDigest(owner, assignment),
+    outcomes: jobOutcomesIn(assignment.copy.runs),
+    removals: log.removals,
+  };
+
+  const known = mayHaveDrifted ? undefined : memory.recall(owner, assignment.copy, objects);
+  for (const [object, result] of known ?? []) log.objects.set(object, result);
+  const unknown = objects.filter((object) => !log.objects.has(object));
+  await copyScope.access.prepare(unknown);
+  const needsSurvey = !known && !copyScope.owner.isNewHere;
+  const changes = needsSurvey ? await survey(release, log) : unknown.map((object) => ({ object }));
+  await writeChanges(release, changes, log);
+
+  const results = objects.flatMap((object) => log.objects.get(object) ?? []);
+  const health = await fetchCopyHealth(release, results);
+  if (mayPruneNow(owner, health)) {
+    const uids = new Set(results.map(({ live }) => live?.metadata.uid));
     await new Pruner(scope, copyScope, objects.map(refOf), uids).run(log.removals);
   }
-  return resultOfDelivery(scope.object, assignment, applied, log.objects, health);
+  const result = resultOfDelivery(owner, assignment, results, health, copyScope.cluster);
+  memory.remember(owner, result.copy, results);
+  return result;
+}
+
+/** Logs the objects that need no write, and returns the others. This is how a sync that was cut short goes on. */
+async function survey(release: Release, log: SyncLog): Promise<Change[]> {
+  const copies = await fetchCopies(release.copyScope, release.objects);
+  const changes: Change[] = [];
+  for (const object of release.objects) {
+    const live = copies.get(object);
+    if (live && !hasEnded(release, object) && isUpToDate(release, object, live)) {
+      log.objects.set(object, inspect(object, live));
+    } else {
+      changes.push({ object, before: live });
+    }
+  }
+  return changes;
+}
+
+async function writeChanges(release: Release, changes: Change[], log: SyncLog): Promise<void> {
+  log.changeCount = changes.length;
+  // The member has accepted every other manifest before.
+  const untried = changes.filter(
+    ({ object, before }) =>
+      !release.isRepeat &&
+      !hasEnded(release, object) &&
+      !(before && hasStampOf(release, object, before)),
+  );
+  try {
+    if (untried.length > 1) await checkRelease(release, untried);
+    for (const batch of independentBatches(changes)) {
+      await sideBySide(batch, async (change) => {
+        log.objects.set(change.object, await syncObject(release, change));
+      });
+    }
+  } catch (error) {
+    if (!(error instanceof NewerContent)) throw error;
+    throw new NewerContent(await findNewerCopies(release), error.changedAt);
+  }
+}
+
+/** Splits the changes wherever one may depend on those before it. Kinds of no known rank keep the order of the spec. */
+function independentBatches(changes: readonly Change[]): Change[][] {
+  const batches: Change[][] = [];
+  let current: number | string | undefined;
+  for (const change of changes) {
+    const { apiVersion, kind } = change.object;
+    const rank = deliveryRankOf(change.object) ?? `${apiVersion} ${kind}`;
+    if (rank !== current) batches.push([]);
+    batches.at(-1)?.push(change);
+    current = rank;
+  }
+  return batches;
 }
 
 /** For each object, the alternative that this member serves. */
@@ -78,21 +147,13 @@ async function findServed(
 }
 
 /** Every object whose copy is newer than the hub knows, so that one message can name them all. */
-async function findNewerCopies(
-  scope: DeliveryScope,
-  { member, owner }: CopyScope,
-  objects: readonly Manifest[],
-): Promise<string[]> {
-  const newer: string[] = [];
-  for (const object of objects) {
-    const live = (await findOwned(member, owner, refOf(object)))?.live;
+async function findNewerCopies({ scope, copyScope, objects }: Release): Promise<string[]> {
+  const copies = await fetchCopies(copyScope, objects);
+  return objects.flatMap((object) => {
+    const live = copies.get(object);
     const stamp = live && stampOn(live);
-    const written = isJobOrPod(object)
-      ? withJobFinalizer(object, jobKeyOf(scope.object, object))
-      : object;
-    if (stamp && wouldOverwriteNewer(owner, written, stamp)) {
-      newer.push(describeRef({ kind: object.kind, ...live.metadata }));
-    }
-  }
-  return newer;
+    return stamp && wouldOverwriteNewer(copyScope.owner, asWritten(scope.object, object), stamp)
+      ? [describeRef({ kind: object.kind, ...live.metadata })]
+      : [];
+  });
 }

@@ -1,11 +1,10 @@
 // Turns what happened on one cluster into its sync result. Nothing here calls a server.
+import type { Cluster } from '../../../src/api/cluster.ts';
 import type { ReleasedRef } from '../../../src/api/delivery.ts';
-import { annotations, labels } from '../../../src/api/names.ts';
+import { labels } from '../../../src/api/names.ts';
 import { timestamp } from '../../../src/api/status.ts';
-import { digest } from '../../../src/common/digest.ts';
 import { messageOf, Stalled, Superseded } from '../../../src/common/failures.ts';
 import { asRecord, valueAt, type JsonObject } from '../../../src/common/json.ts';
-import { memoize } from '../../../src/common/memoize.ts';
 import { formatList, truncate } from '../../../src/common/text.ts';
 import { isApplication, type Deliverable } from '../../../src/delivery/content/content.ts';
 import { describeRef } from '../../../src/delivery/content/render.ts';
@@ -25,12 +24,12 @@ import {
   type JobOutcomes,
 } from '../../../src/delivery/health/jobs.ts';
 import type { Assignment } from '../../../src/delivery/intent/intent.ts';
-import { runningIn } from '../../../src/delivery/placement/moves.ts';
-import { rolloutInForceOf } from '../../../src/delivery/rollouts/gates.ts';
 import { MAX_RELEASED_OBJECTS } from '../../../src/delivery/status/released.ts';
 import { unobservedCopy } from '../../../src/delivery/sync/copies.ts';
+import { appliedDigest, basisOf, watchLevelOf } from '../../../src/delivery/sync/settled.ts';
 import {
   DELIVERED,
+  DRIFTED,
   KEPT,
   UNREACHABLE,
   type SyncResult,
@@ -50,6 +49,8 @@ export interface ObjectResult {
   drift?: 'repaired' | 'reported';
   /** For a Job or a Pod that has ended. */
   jobOutcome?: JobOutcome;
+  /** In place of `live`, for an object that was not read because it is unchanged. */
+  fingerprint?: Fingerprint;
 }
 
 const MAX_MESSAGE_LENGTH = 1000;
@@ -61,54 +62,54 @@ const RELEASED_BUDGET = 2000;
 export const describeObject = ({ object, live }: ObjectResult): string =>
   describeRef({ kind: object.kind, ...(live ?? object).metadata });
 
-/** The value of `status.copies[].applied`. Any edit or retry changes it, and so overwrites drift that was only reported. */
-export function appliedDigest({ metadata }: Deliverable, { objects }: Assignment): string {
-  const retry = metadata.annotations?.[annotations.retry];
-  const version = [metadata.uid, metadata.generation, retry];
-  const known = appliedDigestsOf(objects);
-  const applied = known.get(version.join()) ?? digest([...version, objects]).slice(0, 12);
-  known.set(version.join(), applied);
-  return applied;
-}
-
-/** Most clusters share one array of objects, which is then digested once. */
-const appliedDigestsOf = memoize<Assignment['objects'], Map<string, string>>(() => new Map());
-
-/** The result of a delivery that ran to its end. `applied` is the assignment's `appliedDigest`. */
+/** The result of a delivery that ran to its end. */
 export function resultOfDelivery(
   owner: Deliverable,
-  { copy, content }: Assignment,
-  applied: string,
+  assignment: Assignment,
   objects: readonly ObjectResult[],
-  { health, why }: HealthCheck,
+  check: HealthCheck,
+  cluster: Cluster,
 ): SyncResult {
+  const { copy, content } = assignment;
+  const applied = appliedDigest(owner, assignment);
   const level = watchLevelOf(owner);
-  const countsHealth = level !== 'fields';
-  const isUnhealthy = countsHealth && health !== 'Healthy';
+  const health = level === 'fields' ? undefined : check.health;
+  const isUnhealthy = health !== undefined && health !== 'Healthy';
   const deadlineStart = copy.applied === applied ? copy.unhealthySince : undefined;
-  const drifted = objects.filter(({ drift }) => drift === 'reported');
-  const record = {
+  const state = driftIn(objects) ?? (isUnhealthy ? unhealthy(check) : DELIVERED);
+  const fingerprints = objects.flatMap((each) => expectedFingerprintOf(each) ?? []);
+  const workloadStatus = workloadStatusOf(objects[0]?.live, level);
+  return {
+    ...state,
     copy: {
       ...copy,
       applied,
       content,
+      basis: basisOf(owner, assignment, cluster, state.outcome),
       isVerified: true,
-      health: countsHealth ? health : undefined,
+      health,
       unhealthySince: isUnhealthy ? (deadlineStart ?? timestamp(new Date())) : undefined,
       // An edit takes the field out of Slipway's entry in managedFields, and undoing the edit does not put it
       // back. So while drift is only reported, the monitor compares each object's resourceVersion instead.
-      observed: observedDigest(drifted.length > 0 ? 'version' : level, fingerprintsOf(objects)),
+      observed: observedDigest(state.outcome === 'Drifted' ? 'version' : level, fingerprints),
       runs: storedJobOutcomes(endedJobsIn(owner, objects), jobOutcomesIn(copy.runs)),
+      counters: level === 'counters' ? countersIn(workloadStatus) : undefined,
     },
-    workloadStatus: workloadStatusOf(objects[0]?.live, level),
+    workloadStatus,
   };
-  if (drifted.length > 0) {
-    const message = `${formatList(drifted.map(describeObject))} was changed or deleted there, and spec.driftPolicy is Report; "slipway diff" shows how, and "slipway retry" puts it back`;
-    return { outcome: 'Drifted', reason: 'Drifted', message, ...record };
-  }
-  return isUnhealthy
-    ? { outcome: 'Unhealthy', reason: health, message: why, ...record }
-    : { ...DELIVERED, ...record };
+}
+
+const unhealthy = ({ health, why }: HealthCheck): SyncResult => ({
+  outcome: 'Unhealthy',
+  reason: health,
+  message: why,
+});
+
+function driftIn(objects: readonly ObjectResult[]): SyncResult | undefined {
+  const drifted = objects.filter(({ drift }) => drift === 'reported');
+  if (drifted.length === 0) return undefined;
+  const message = `${formatList(drifted.map(describeObject))} was changed or deleted there, and spec.driftPolicy is Report; "slipway diff" shows how, and "slipway retry" puts it back`;
+  return { outcome: 'Drifted', reason: DRIFTED, message };
 }
 
 export function resultOfError(error: unknown): SyncResult {
@@ -162,10 +163,18 @@ export function withCopyRecord(
     ),
     applied: mayBeHalfWritten ? undefined : copy.applied,
   };
+  const hasTraitFailed =
+    isApplication(scope.object) &&
+    objects.some(({ object }) => object === assignment.objects[0]?.[0]);
+  // Status cannot tell afterwards that only a trait was refused, so that is found out again in each pass.
+  const basis =
+    action === 'deliver' && result.outcome === 'Refused' && !hasTraitFailed
+      ? basisOf(scope.object, assignment, scope.clusterNamed(cluster), 'Refused')
+      : undefined;
   return {
     ...result,
-    copy: unobservedCopy(known, result, timestamp(new Date())),
-    hasTraitFailed: isApplication(scope.object) && objects.length > 0,
+    copy: { ...unobservedCopy(known, result, timestamp(new Date())), basis },
+    hasTraitFailed,
   };
 }
 
@@ -179,21 +188,16 @@ export function trimResult(result: SyncResult, clusterCount: number): SyncResult
   };
 }
 
-function watchLevelOf(owner: Deliverable): WatchLevel {
-  if (!isApplication(owner)) return rolloutInForceOf(owner) ? 'health' : 'fields';
-  return runningIn(owner.status?.placement).size > 1 ? 'counters' : 'status';
+/** The fingerprint that the copy monitor is expected to find, if any. */
+export function expectedFingerprintOf(result: ObjectResult): Fingerprint | undefined {
+  const { object, live, jobOutcome, fingerprint } = result;
+  if (!live) return fingerprint;
+  // The monitor sees only objects that have the owner label.
+  if (!live.metadata.labels?.[labels.owner]) return undefined;
+  // An ended job that still has its finalizer is left out on purpose. The monitor then sees a difference
+  // and asks for another sync, which removes the finalizer once the outcome is on record.
+  return jobOutcome && hasJobFinalizer(live) ? undefined : fingerprintOf(object, live);
 }
-
-/** The fingerprints that the copy monitor is expected to find. */
-const fingerprintsOf = (objects: readonly ObjectResult[]): Fingerprint[] =>
-  objects.flatMap(({ object, live, jobOutcome }) => {
-    // The monitor sees only objects that have the owner label.
-    if (!live?.metadata.labels?.[labels.owner]) return [];
-    // An ended job that still has its finalizer is left out on purpose. The monitor then sees a difference
-    // and asks for another sync, which removes the finalizer once the outcome is on record.
-    if (jobOutcome && hasJobFinalizer(live)) return [];
-    return [fingerprintOf(object, live)];
-  });
 
 const endedJobsIn = (owner: Deliverable, objects: readonly ObjectResult[]): JobOutcomes =>
   new Map(

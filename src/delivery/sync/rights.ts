@@ -1,4 +1,5 @@
 // Which clusters a hub namespace may deliver to, and where it is confined.
+import type { DeliveryStatus } from '../../api/delivery.ts';
 import type { Member } from '../../members/cluster/member.ts';
 
 /** The hub namespace that a Distribution or an Application is in. */
@@ -23,3 +24,15 @@ export const mayReach = (sender: Sender, member: Member): boolean =>
 /** Whether a team that claimed the cluster could read an administrator's Secrets there. */
 export const exposesSecrets = ({ isAdministrative, namespace }: Sender, member: Member): boolean =>
   isAdministrative && member.ownerNamespace !== undefined && member.ownerNamespace !== namespace;
+
+/**
+ * Records in status whether the sender is administrative, which the watcher has no other way to know.
+ * It is `status` itself if that is on record.
+ */
+export const withSenderRecorded = (
+  status: DeliveryStatus,
+  { isAdministrative }: Sender,
+): DeliveryStatus =>
+  (status.isAdministrative ?? false) === isAdministrative
+    ? status
+    : { ...status, isAdministrative: isAdministrative || undefined };

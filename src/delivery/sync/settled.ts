@@ -1,6 +1,7 @@
 // Which clusters a pass can leave alone. Each entry of `status.copies` has a `basis`, a digest of all
 // that its state was reached from. While that still holds, and the copy monitor has seen no change
 // in the cluster, another sync would only reach the same state.
+import type { Cluster } from '../../api/cluster.ts';
 import type { Copy, CopyGroup } from '../../api/delivery.ts';
 import { annotations } from '../../api/names.ts';
 import { digest } from '../../common/digest.ts';
@@ -40,30 +41,30 @@ export const appliedDigest = (owner: Deliverable, { objects }: Assignment): stri
   digestsOf(owner)(objects).applied;
 
 /**
- * The value of `status.copies[].basis`. A delivery stands for as long as the cluster is due the same objects.
- * A problem is looked at again after any edit too, of the owner or of the Cluster, since that may be the cure.
+ * The value of `status.copies[].basis`. A delivery stands for as long as the Cluster's spec is the same, and it is
+ * due the same objects. A problem is looked at again after any edit of the owner too, since that may be the cure.
  */
 export function basisOf(
   owner: Deliverable,
   { objects }: Assignment,
+  { metadata }: Cluster,
   outcome: SyncOutcome,
-  clusterGeneration?: number,
 ): string {
   const { applied, wanted } = digestsOf(owner)(objects);
-  return outcome === 'Delivered' ? wanted : shortDigest([wanted, applied, clusterGeneration]);
+  return shortDigest([wanted, metadata.generation, outcome !== 'Delivered' && applied]);
 }
 
 /** The result that status records for the cluster, if it still stands. */
 export function settledResultOf(
   owner: Deliverable,
-  cluster: string,
   assignment: Assignment,
-  clusterGeneration?: number,
+  cluster: Cluster,
 ): SyncResult | undefined {
+  const { name } = cluster.metadata;
   const { copy, content } = assignment;
-  const recorded = recordedResultOf(groupsByCluster(owner.status?.copies).get(cluster));
-  if (!recorded || decidesOnHealthOf(owner, cluster, copy)) return undefined;
-  if (copy.basis !== basisOf(owner, assignment, recorded.outcome, clusterGeneration)) {
+  const recorded = recordedResultOf(groupsByCluster(owner.status?.copies).get(name));
+  if (!recorded || decidesOnHealthOf(owner, name, copy)) return undefined;
+  if (copy.basis !== basisOf(owner, assignment, cluster, recorded.outcome)) {
     return undefined;
   }
   if (recorded.outcome === 'Refused') return { ...recorded, copy };
@@ -96,7 +97,7 @@ function decidesOnHealthOf(owner: Deliverable, cluster: string, copy: Copy): boo
   const rollout = rolloutInForceOf(owner) && owner.status?.rollout;
   if (!rollout) return false;
   const isOnTrial = rollout.phase === 'Progressing' && copy.revision === rollout.revision;
-  return isOnTrial || copy.unhealthySince !== undefined;
+  return isOnTrial || (copy.health ?? 'Healthy') !== 'Healthy';
 }
 
 /**
@@ -106,7 +107,7 @@ function decidesOnHealthOf(owner: Deliverable, cluster: string, copy: Copy): boo
  */
 export function withoutOutdatedCopies(
   owner: Deliverable,
-  { plan, assignmentOf }: Pick<Intent, 'plan' | 'assignmentOf'>,
+  { plan, assignmentOf, clusterNamed }: Intent & { clusterNamed: (name: string) => Cluster },
 ): Deliverable['status'] {
   const { status } = owner;
   if (!status?.copies || owner.metadata.deletionTimestamp) return status;
@@ -117,7 +118,7 @@ export function withoutOutdatedCopies(
     if (action !== 'deliver') return true;
     const assignment = assignmentOf(cluster);
     return (
-      group.basis !== basisOf(owner, assignment, 'Delivered') &&
+      group.basis !== basisOf(owner, assignment, clusterNamed(cluster), 'Delivered') &&
       group.applied !== appliedDigest(owner, assignment)
     );
   };

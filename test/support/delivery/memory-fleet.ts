@@ -65,8 +65,11 @@ export async function memoryFleet(names = ['a', 'b']) {
       }),
     observed: (id) => observe(distributionLifecycle, read(id), hub.client),
 
-    /** One pass, as the workflow makes it. Returns the status, unless the Distribution is then gone. */
-    pass: (id) =>
+    /**
+     * One pass, as the workflow makes it. `changed` names the members that the copy monitor has signalled,
+     * and without it every member is checked. Returns the status, unless the Distribution is then gone.
+     */
+    pass: (id, changed) =>
       asyncLocalStorage.run(CONTEXT, async () => {
         const { requestDigest, inputsDigest, deleting } = await observe(
           distributionLifecycle,
@@ -74,7 +77,7 @@ export async function memoryFleet(names = ['a', 'b']) {
           hub.client,
         );
         const precondition = { kind: 'Distribution', ...keyOf(id), requestDigest, inputsDigest };
-        const results = await activities.tryAllMembers(precondition);
+        const results = await activities.tryAllMembers(precondition, undefined, changed);
         if (deleting && Object.values(results).every(({ isClean }) => isClean)) {
           hub.objects.delete(`distributions/${id}`);
           return undefined;
@@ -87,7 +90,7 @@ export async function memoryFleet(names = ['a', 'b']) {
         );
         return read(id).status;
       }),
-    deliver: (id, spec) => fleet.edit(id, spec).then(() => fleet.pass(id)),
+    deliver: (id, spec) => fleet.edit(id, spec).then(() => fleet.pass(id, [])),
     /** The messages of the Events with this reason, and with this type if one is given. */
     events: (reason, type) =>
       hub

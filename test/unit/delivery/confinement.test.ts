@@ -3,7 +3,8 @@
 // reads only what the member holds afterwards, and imports none of the rules.
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { deliverCopy } from '../../../activities/delivery/sync/deliver-copy.ts';
+import { CopyMemory } from '../../../activities/delivery/sync/copy-memory.ts';
+import { deliverCopy, SyncLog } from '../../../activities/delivery/sync/deliver-copy.ts';
 import { resultOfError } from '../../../activities/delivery/sync/results.ts';
 import { fetchDeliveryScope } from '../../../activities/delivery/sync/scope.ts';
 import { listOf, memoryFleet, to } from '../../support/delivery/memory-fleet.ts';
@@ -189,7 +190,8 @@ async function sync({ dependencies, hub }, object) {
     const step = scope.plan.get('a');
     if (step.action !== 'deliver') return step.result.reason;
     const copyScope = await scope.connect('a', new AbortController().signal);
-    return (await deliverCopy(scope, copyScope, { objects: [], removals: [] })).reason;
+    const options = { memory: new CopyMemory(), mayHaveDrifted: true };
+    return (await deliverCopy(scope, copyScope, new SyncLog(), options)).reason;
   } catch (error) {
     return resultOfError(error).reason;
   }

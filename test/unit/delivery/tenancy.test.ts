@@ -157,7 +157,7 @@ describe('the kinds of a team', () => {
     await send(policy('one'), {}, 'team/one');
     expect((await send(policy('two'))).phase).toBe('Ready');
     await send(policy('deny'), {}, `${ADMIN}/deny`);
-    expect(await send(policy('two'))).toMatchObject({
+    expect(await send(policy('three'))).toMatchObject({
       reason: 'NotAllowed',
       message: expect.stringContaining('NetworkPolicy deny'),
     });

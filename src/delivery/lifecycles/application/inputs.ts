@@ -20,6 +20,7 @@ export function applicationInputs(
     ...deliveryInputs(application, fleet, {
       members: fleet.map((cluster) => toPlacementCluster(cluster, metadata.namespace)),
       isCandidate: (cluster) => isInRegions(cluster, spec.regions) || placedOn.has(cluster.name),
+      isClosed: ({ isOpen, name }) => !isOpen && !placedOn.has(name),
       extraFieldsOf: ({ labels, cloudArea, taints, failoverClock }) => ({
         labels,
         cloudArea,

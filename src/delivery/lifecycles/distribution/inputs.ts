@@ -2,6 +2,7 @@ import type { Cluster } from '../../../api/cluster.ts';
 import type { Distribution } from '../../../api/distribution.ts';
 import { toMember } from '../../../members/cluster/to-member.ts';
 import { rolloutInForceOf } from '../../rollouts/gates.ts';
+import { mayReach } from '../../sync/rights.ts';
 import { isApprovedOrOffline, namedTargets, selectsAll } from '../../sync/targets.ts';
 import { deliveryInputs, type DeliveryInputs } from '../shared/inputs.ts';
 
@@ -15,7 +16,11 @@ export function distributionInputs(
   distribution: Distribution,
   fleet: readonly Cluster[],
 ): DistributionInputs {
-  const { metadata, spec } = distribution;
+  const { metadata, spec, status } = distribution;
+  const sender = {
+    namespace: metadata.namespace,
+    isAdministrative: status?.isAdministrative === true,
+  };
   const targetsAll = selectsAll(spec.targets);
   const named = new Set(namedTargets(spec.targets));
   // Only stages and overrides select clusters by label.
@@ -27,7 +32,9 @@ export function distributionInputs(
     ...deliveryInputs(distribution, fleet, {
       members: fleet.map((cluster) => toMember(cluster, metadata.namespace)),
       isCandidate: (member) => (targetsAll ? isApprovedOrOffline(member) : named.has(member.name)),
-      extraFieldsOf: ({ labels }) => (readsLabels ? { labels } : {}),
+      isClosed: (member) => !mayReach(sender, member),
+      isNamed: ({ name }) => named.has(name),
+      extraFieldsOf: ({ labels }) => (readsLabels ? labels : undefined),
     }),
   };
 }

@@ -26,8 +26,12 @@ export interface FleetReading<M extends Member> {
   members: readonly M[];
   /** Whether the cluster is a target, or could become one without an edit. */
   isCandidate(member: M): boolean;
+  /** Whether the cluster's state cannot matter, because the object may not use it. */
+  isClosed(member: M): boolean;
+  /** Whether the spec names the cluster. */
+  isNamed?(member: M): boolean;
   /** The fields that this kind reads, besides those that every delivery reads. */
-  extraFieldsOf(member: M): object;
+  extraFieldsOf(member: M): object | undefined;
 }
 
 export function deliveryInputs<M extends Member>(
@@ -41,14 +45,26 @@ export function deliveryInputs<M extends Member>(
   // A former target is an input only while it cannot be cleaned. Otherwise cleaning it would change the inputs.
   const cannotBeCleaned = (member: M): boolean =>
     holders.has(member.name) && !acceptsRequests(member);
-  const concerned = reading.members
-    .filter((each) => (!deletionTimestamp && reading.isCandidate(each)) || cannotBeCleaned(each))
-    .sort((a, b) => (a.name < b.name ? -1 : 1));
+  function roleOf(member: M): 'concerned' | 'closed' | 'unrelated' {
+    if (deletionTimestamp || !reading.isCandidate(member)) {
+      return cannotBeCleaned(member) ? 'concerned' : 'unrelated';
+    }
+    if (!reading.isClosed(member)) return 'concerned';
+    // Status says of such a cluster only that it is closed.
+    return holders.has(member.name) || reading.isNamed?.(member) ? 'closed' : 'unrelated';
+  }
+  const byName = reading.members.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  const { concerned = [], closed = [] } = Object.groupBy(byName, roleOf);
   const hasRollout = rolloutInForceOf(object) !== undefined && !deletionTimestamp;
   const guarded = new Set(fleet.filter(isProtected).map((cluster) => cluster.metadata.name));
   const hasProtection = status?.protection !== undefined;
   return {
-    fleet: digest(concerned.map((each) => [commonFieldsOf(each), reading.extraFieldsOf(each)])),
+    fleet: digest([
+      // As one text, a large fleet is digested several times faster.
+      JSON.stringify(concerned.map(commonFieldsOf)),
+      concerned.map((each) => reading.extraFieldsOf(each)),
+      closed.map(({ name }) => name),
+    ]),
     hasRollout,
     hasProtectedClusters: hasProtection || concerned.some(({ name }) => guarded.has(name)),
     hasLeftoverRevisions:
@@ -60,18 +76,18 @@ export function deliveryInputs<M extends Member>(
   };
 }
 
-const commonFieldsOf = (member: Member): object => ({
-  name: member.name,
-  id: member.id,
-  incarnation: member.incarnation,
-  generation: member.generation,
-  region: member.region,
-  state: member.state,
-  lastAnswer: member.lastAnswer,
-  isOpen: member.isOpen,
-  ownerNamespace: member.ownerNamespace,
-  identityProblemReason: member.identityProblem?.reason,
-});
+const commonFieldsOf = (member: Member): unknown[] => [
+  member.name,
+  member.id,
+  member.incarnation,
+  member.generation,
+  member.region,
+  member.state,
+  member.lastAnswer,
+  member.isOpen,
+  member.ownerNamespace,
+  member.identityProblem?.reason,
+];
 
 export const approvalsAndControlsOf = ({ metadata, spec, status }: Deliverable): string =>
   JSON.stringify([
