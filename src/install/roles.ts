@@ -92,7 +92,7 @@ const clusterWideRole = role({ name: 'slipway' }, [
 const systemNamespaceRole = role(SERVICE_ACCOUNT, [
   allow(READ, secrets),
   allow(READ, configMaps),
-  allow(['get', 'create', 'update', 'delete'], leases),
+  allow(WRITE, leases),
 ]);
 
 /** Each of these roles is granted only if no other product serves its API group. */

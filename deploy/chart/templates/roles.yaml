@@ -251,8 +251,11 @@ rules:
       - leases
     verbs:
       - get
+      - list
+      - watch
       - create
       - update
+      - patch
       - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
