@@ -11,6 +11,7 @@ import { wouldOverwriteNewer } from '../objects/apply.ts';
 import { NewerContent } from '../objects/errors.ts';
 import { fetchCopyHealth, mayPruneNow } from './copy-health.ts';
 import type { CopyMemory } from './copy-memory.ts';
+import { fetchLeftoverFingerprints } from './leftovers.ts';
 import { checkRelease } from './preflight.ts';
 import { Pruner, type Removal } from './pruner.ts';
 import { resultOfDelivery, type ObjectResult } from './results.ts';
@@ -61,12 +62,15 @@ export async function deliverCopy(
   await writeChanges(release, changes, log);
 
   const results = objects.flatMap((object) => log.objects.get(object) ?? []);
-  const health = await fetchCopyHealth(release, results);
-  if (mayPruneNow(owner, health)) {
+  const check = await fetchCopyHealth(release, results);
+  const mayPrune = mayPruneNow(owner, check);
+  if (mayPrune) {
     const uids = new Set(results.map(({ live }) => live?.metadata.uid));
     await new Pruner(scope, copyScope, objects.map(refOf), uids).run(log.removals);
   }
-  const result = resultOfDelivery(owner, assignment, results, health, copyScope.cluster);
+  const leftovers = mayPrune ? [] : await fetchLeftoverFingerprints(release);
+  const state = { objects: results, check, leftovers };
+  const result = resultOfDelivery(owner, assignment, copyScope.cluster, state);
   memory.remember(owner, result.copy, results);
   return result;
 }

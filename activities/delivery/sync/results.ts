@@ -1,6 +1,6 @@
 // Turns what happened on one cluster into its sync result. Nothing here calls a server.
 import type { Cluster } from '../../../src/api/cluster.ts';
-import type { ReleasedRef } from '../../../src/api/delivery.ts';
+import type { Copy, ReleasedRef } from '../../../src/api/delivery.ts';
 import { labels } from '../../../src/api/names.ts';
 import { timestamp } from '../../../src/api/status.ts';
 import { messageOf, Stalled, Superseded } from '../../../src/common/failures.ts';
@@ -13,7 +13,6 @@ import {
   fingerprintOf,
   observedDigest,
   type Fingerprint,
-  type WatchLevel,
 } from '../../../src/delivery/health/fingerprint.ts';
 import type { HealthCheck } from '../../../src/delivery/health/health.ts';
 import {
@@ -26,10 +25,14 @@ import {
 import type { Assignment } from '../../../src/delivery/intent/intent.ts';
 import { MAX_RELEASED_OBJECTS } from '../../../src/delivery/status/released.ts';
 import { unobservedCopy } from '../../../src/delivery/sync/copies.ts';
-import { appliedDigest, basisOf, watchLevelOf } from '../../../src/delivery/sync/settled.ts';
+import {
+  appliedDigest,
+  basisOf,
+  isSpread,
+  watchLevelOf,
+} from '../../../src/delivery/sync/settled.ts';
 import {
   DELIVERED,
-  DRIFTED,
   KEPT,
   UNREACHABLE,
   type SyncResult,
@@ -62,46 +65,54 @@ const RELEASED_BUDGET = 2000;
 export const describeObject = ({ object, live }: ObjectResult): string =>
   describeRef({ kind: object.kind, ...(live ?? object).metadata });
 
+/** What one member holds after a delivery. */
+export interface CopyState {
+  objects: readonly ObjectResult[];
+  check: HealthCheck & Pick<Copy, 'unhealthySince'>;
+  /** The objects that are no longer wanted, and wait to be pruned. The copy monitor still sees them. */
+  leftovers: readonly Fingerprint[];
+}
+
 /** The result of a delivery that ran to its end. */
 export function resultOfDelivery(
   owner: Deliverable,
   assignment: Assignment,
-  objects: readonly ObjectResult[],
-  check: HealthCheck,
   cluster: Cluster,
+  { objects, check, leftovers }: CopyState,
 ): SyncResult {
   const { copy, content } = assignment;
-  const applied = appliedDigest(owner, assignment);
   const level = watchLevelOf(owner);
   const health = level === 'fields' ? undefined : check.health;
   const isUnhealthy = health !== undefined && health !== 'Healthy';
-  const deadlineStart = copy.applied === applied ? copy.unhealthySince : undefined;
   const state = driftIn(objects) ?? (isUnhealthy ? unhealthy(check) : DELIVERED);
-  const fingerprints = objects.flatMap((each) => expectedFingerprintOf(each) ?? []);
-  const workloadStatus = workloadStatusOf(objects[0]?.live, level);
+  const fingerprints = [
+    ...objects.flatMap((each) => expectedFingerprintOf(each) ?? []),
+    ...leftovers,
+  ];
+  const workloadStatus = workloadStatusOf(owner, objects[0]?.live);
   return {
     ...state,
     copy: {
       ...copy,
-      applied,
+      applied: appliedDigest(owner, assignment),
       content,
       basis: basisOf(owner, assignment, cluster, state.outcome),
       isVerified: true,
       health,
-      unhealthySince: isUnhealthy ? (deadlineStart ?? timestamp(new Date())) : undefined,
+      unhealthySince: check.unhealthySince,
       // An edit takes the field out of Slipway's entry in managedFields, and undoing the edit does not put it
       // back. So while drift is only reported, the monitor compares each object's resourceVersion instead.
       observed: observedDigest(state.outcome === 'Drifted' ? 'version' : level, fingerprints),
       runs: storedJobOutcomes(endedJobsIn(owner, objects), jobOutcomesIn(copy.runs)),
-      counters: level === 'counters' ? countersIn(workloadStatus) : undefined,
+      counters: isSpread(owner) ? countersIn(workloadStatus) : undefined,
     },
     workloadStatus,
   };
 }
 
-const unhealthy = ({ health, why }: HealthCheck): SyncResult => ({
+const unhealthy = ({ health, reason = health, why }: HealthCheck): SyncResult => ({
   outcome: 'Unhealthy',
-  reason: health,
+  reason,
   message: why,
 });
 
@@ -109,7 +120,7 @@ function driftIn(objects: readonly ObjectResult[]): SyncResult | undefined {
   const drifted = objects.filter(({ drift }) => drift === 'reported');
   if (drifted.length === 0) return undefined;
   const message = `${formatList(drifted.map(describeObject))} was changed or deleted there, and spec.driftPolicy is Report; "slipway diff" shows how, and "slipway retry" puts it back`;
-  return { outcome: 'Drifted', reason: DRIFTED, message };
+  return { outcome: 'Drifted', reason: 'Drifted', message };
 }
 
 export function resultOfError(error: unknown): SyncResult {
@@ -207,11 +218,11 @@ const endedJobsIn = (owner: Deliverable, objects: readonly ObjectResult[]): JobO
   );
 
 function workloadStatusOf(
+  owner: Deliverable,
   workload: KubeObject | undefined,
-  level: WatchLevel,
 ): JsonObject | undefined {
-  if (!workload || (level !== 'status' && level !== 'counters')) return undefined;
+  if (!workload || !isApplication(owner)) return undefined;
   const status = asRecord(valueAt(workload, 'status'));
-  const isWhole = level === 'status' && JSON.stringify(status).length <= MAX_WORKLOAD_STATUS_LENGTH;
+  const isWhole = !isSpread(owner) && JSON.stringify(status).length <= MAX_WORKLOAD_STATUS_LENGTH;
   return isWhole ? status : countersIn(status);
 }

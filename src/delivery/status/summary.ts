@@ -3,6 +3,7 @@ import type { Report, State } from '../../api/status.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import type { Stage } from '../../runtime/stages/waves.ts';
 import { deadlineOf } from '../rollouts/cluster-progress.ts';
+import { nextLookAt } from '../rollouts/next-look.ts';
 import type { ProgressUpdate } from '../rollouts/revisions.ts';
 import {
   AWAITING_APPROVAL,
@@ -73,9 +74,10 @@ function problemReport(
       message: `Delivered to ${delivered} of ${countOf(delivered + undelivered, 'cluster')}. ${formatList(names)}: ${first.message}`,
     };
     const startupEndsAt = outcome === 'Unhealthy' ? endOfStartup(results) : 0;
-    return startupEndsAt > now
-      ? { ...report, state: 'Progressing', wakeAt: startupEndsAt }
-      : report;
+    if (startupEndsAt <= now) return report;
+    // Why a pod does not start may show only after its workload has stopped changing.
+    const wakeAt = Math.min(startupEndsAt, ...names.map((name) => nextLookAt(results[name], now)));
+    return { ...report, state: 'Progressing', wakeAt };
   }
   return undefined;
 }

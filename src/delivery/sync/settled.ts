@@ -2,7 +2,7 @@
 // that its state was reached from. While that still holds, and the copy monitor has seen no change
 // in the cluster, another sync would only reach the same state.
 import type { Cluster } from '../../api/cluster.ts';
-import type { Copy, CopyGroup } from '../../api/delivery.ts';
+import type { Copy } from '../../api/delivery.ts';
 import { annotations } from '../../api/names.ts';
 import { digest } from '../../common/digest.ts';
 import { memoize } from '../../common/memoize.ts';
@@ -13,14 +13,25 @@ import { runningIn } from '../placement/moves.ts';
 import { rolloutInForceOf } from '../rollouts/gates.ts';
 import { groupsByCluster } from './copies.ts';
 import { contentDigestOf } from './known-content.ts';
-import { DELIVERED, DRIFTED, type SyncOutcome, type SyncResult } from './sync-result.ts';
+import { DELIVERED, type SyncOutcome, type SyncResult } from './sync-result.ts';
+
+/** The outcomes that last until something changes. */
+const SETTLED_OUTCOMES: SyncOutcome[] = ['Delivered', 'Unhealthy', 'Drifted', 'Refused'];
 
 const shortDigest = (value: unknown): string => digest(value).slice(0, 12);
 
 export const watchLevelOf = memoize((owner: Deliverable): WatchLevel => {
+  // The copy monitor evaluates no health check, so it reports every change of a status.
+  if (owner.spec.healthChecks?.length) return 'status';
   if (!isApplication(owner)) return rolloutInForceOf(owner) ? 'health' : 'fields';
-  return runningIn(owner.status?.placement).size > 1 ? 'counters' : 'status';
+  return isSpread(owner) ? 'counters' : 'status';
 });
+
+/** Whether this is an Application on several clusters, whose status shows only the sums of their counters. */
+export const isSpread = memoize(
+  (owner: Deliverable): boolean =>
+    isApplication(owner) && runningIn(owner.status?.placement).size > 1,
+);
 
 /** Most clusters share one array of objects, which is then digested once. */
 const digestsOf = memoize((owner: Deliverable) =>
@@ -28,10 +39,10 @@ const digestsOf = memoize((owner: Deliverable) =>
     const { uid, generation, annotations: marks } = owner.metadata;
     const retry = marks?.[annotations.retry];
     const manifests = objects.flat().map(contentDigestOf);
-    const healthChecks = (owner.spec as { healthChecks?: unknown }).healthChecks;
+    const settings = [watchLevelOf(owner), isSpread(owner), owner.spec.healthChecks];
     return {
       applied: shortDigest([uid, generation, retry, objects]),
-      wanted: shortDigest([uid, retry, watchLevelOf(owner), healthChecks, manifests]),
+      wanted: shortDigest([uid, retry, settings, manifests]),
     };
   }),
 );
@@ -51,7 +62,7 @@ export function basisOf(
   outcome: SyncOutcome,
 ): string {
   const { applied, wanted } = digestsOf(owner)(objects);
-  return shortDigest([wanted, metadata.generation, outcome !== 'Delivered' && applied]);
+  return shortDigest([wanted, metadata.generation, outcome, outcome !== 'Delivered' && applied]);
 }
 
 /** The result that status records for the cluster, if it still stands. */
@@ -62,30 +73,23 @@ export function settledResultOf(
 ): SyncResult | undefined {
   const { name } = cluster.metadata;
   const { copy, content } = assignment;
-  const recorded = recordedResultOf(groupsByCluster(owner.status?.copies).get(name));
-  if (!recorded || decidesOnHealthOf(owner, name, copy)) return undefined;
-  if (copy.basis !== basisOf(owner, assignment, cluster, recorded.outcome)) {
-    return undefined;
-  }
-  if (recorded.outcome === 'Refused') return { ...recorded, copy };
-  const isOnlyWorkload = isApplication(owner) && watchLevelOf(owner) === 'status';
-  return {
-    ...recorded,
-    copy: { ...copy, applied: appliedDigest(owner, assignment), content },
-    workloadStatus: isOnlyWorkload ? owner.status?.applicationDetails : copy.counters,
-  };
-}
-
-function recordedResultOf(group: CopyGroup | undefined): SyncResult | undefined {
-  if (!group?.basis) return undefined;
-  const { reason, message, health, observed } = group;
-  const isApplied = [DELIVERED.reason, DRIFTED, health].includes(reason);
+  const { reason, message } = groupsByCluster(owner.status?.copies).get(name) ?? {};
+  if (!copy.basis || !reason || decidesOnHealthOf(owner, name, copy)) return undefined;
+  const outcome = SETTLED_OUTCOMES.find(
+    (each) => basisOf(owner, assignment, cluster, each) === copy.basis,
+  );
+  const state =
+    outcome === 'Delivered' ? DELIVERED : outcome && message && { outcome, reason, message };
+  if (!state) return undefined;
+  if (outcome === 'Refused') return { ...state, copy };
   // Without `observed` the copy monitor does not watch the cluster, and may have missed a change.
-  if (isApplied && !observed) return undefined;
-  if (reason === DELIVERED.reason) return DELIVERED;
-  if (!message) return undefined;
-  if (!isApplied) return { outcome: 'Refused', reason, message };
-  return { outcome: reason === DRIFTED ? 'Drifted' : 'Unhealthy', reason, message };
+  if (!copy.observed) return undefined;
+  const isOnlyCluster = isApplication(owner) && !isSpread(owner);
+  return {
+    ...state,
+    copy: { ...copy, applied: appliedDigest(owner, assignment), content },
+    workloadStatus: isOnlyCluster ? owner.status?.applicationDetails : copy.counters,
+  };
 }
 
 /**
@@ -112,7 +116,7 @@ export function withoutOutdatedCopies(
   const { status } = owner;
   if (!status?.copies || owner.metadata.deletionTimestamp) return status;
   const stored = status.copies;
-  const isChanging = (group: CopyGroup, cluster: string): boolean => {
+  const isChanging = (group: Copy, cluster: string): boolean => {
     const action = plan.get(cluster)?.action ?? 'none';
     if (action === 'none' || !group.observed) return false;
     if (action !== 'deliver') return true;

@@ -75,7 +75,6 @@ export const awaitsApproval = (result: SyncResult | undefined): boolean =>
 
 /** The reason of a former target on which some objects were left running. */
 export const KEPT = 'ResourceKept';
-export const DRIFTED = 'Drifted';
 export const NEWER_CONTENT = 'NewerContent';
 export const NO_TARGETS = 'NoTargets';
 export const NOT_OPEN = 'ClusterNotOpen';
