@@ -10,6 +10,7 @@ import { lateAtCompletion, lateGroupOf } from '../../src/delivery/rollouts/late-
 import { reviewLate, type LateReview } from '../../src/delivery/rollouts/late-review.ts';
 import { nextCheckOf } from '../../src/delivery/rollouts/next-check.ts';
 import type { RolloutPlan } from '../../src/delivery/rollouts/rollout-plan.ts';
+import { RolloutRecord } from '../../src/delivery/rollouts/rollout-record.ts';
 import {
   causeOfFailure,
   lateFailureReport,
@@ -26,9 +27,6 @@ import { mustStartOver, type Pass, type StartOver } from '../runtime/lifecycle.t
 import { runStages, type StagedChange } from '../runtime/stages.ts';
 import { localActivity } from './activities.ts';
 import type { MemberSync } from './member-sync.ts';
-
-/** The most clusters that `status.rollout.waitingFor` names. */
-const MAX_WAITING_FOR = 100;
 
 /** Takes the spec's revision through its stages, and rolls it back if it fails. It resumes from `status.rollout`. */
 export async function rollOut(
@@ -47,31 +45,25 @@ class Rollout implements StagedChange {
   checkedAt = Date.now();
   readonly #pass: Pass<DeliveryKind>;
   readonly #sync: MemberSync;
+  readonly #record: RolloutRecord;
   #plan: RolloutPlan;
-  #progress: Progress;
-  #late: LateGroup[];
-  /** The value of `status.rollout.serial` that the next report expects to find. */
-  #serial: number;
-  #hasUnreportedProgress = false;
 
   constructor(pass: Pass<DeliveryKind>, sync: MemberSync, plan: RolloutPlan) {
     this.#pass = pass;
     this.#sync = sync;
     this.#plan = plan;
-    this.#progress = plan.progress;
-    this.#late = plan.late;
-    this.#serial = plan.serial;
+    this.#record = new RolloutRecord(plan);
   }
 
   get phase(): Progress['phase'] {
-    return this.#progress.phase;
+    return this.#record.progress.phase;
   }
 
   async rollForward(): Promise<StartOver | undefined> {
     const { isPaused, stages, revision, stableRevision, rollsBack } = this.#plan;
-    const { soakingSince, ...progress } = this.#progress;
+    const { soakingSince, ...progress } = this.#record.progress;
     // Health is not followed while a rollout is paused, so its soak starts again afterwards.
-    if (isPaused) this.#setProgress(progress);
+    if (isPaused) this.#record.setProgress(progress);
     if (isPaused || stages.every(({ clusters }) => clusters.length === 0)) return undefined;
 
     const from = { ...progress, soakingSince: soakingSince ? Date.parse(soakingSince) : undefined };
@@ -79,17 +71,17 @@ class Rollout implements StagedChange {
     if (mustStartOver(result)) return result;
     const { passed, failure } = result;
     if (failure) {
-      this.#setProgress({
+      this.#record.setProgress({
         phase: rollsBack && stableRevision ? 'RollingBack' : 'Failed',
         passed,
         stage: failure.stage,
         cause: causeOfFailure(failure.clusters, this.#plan, this.#sync.results),
-        waitingFor: failure.clusters.slice(0, MAX_WAITING_FOR),
+        waitingFor: failure.clusters,
       });
       return undefined;
     }
-    this.#setProgress({ phase: 'Complete', passed });
-    this.#late = lateAtCompletion(this.#sync.results, this.#plan, this.#late);
+    this.#record.setProgress({ phase: 'Complete', passed });
+    this.#record.late = lateAtCompletion(this.#sync.results, this.#plan, this.#record.late);
     this.#plan = { ...this.#plan, stableRevision: revision, earlierRevision: stableRevision };
     return this.#deliverRevision(revision, this.#clustersNotAt(revision), {
       state: 'Progressing',
@@ -103,16 +95,20 @@ class Rollout implements StagedChange {
     const changed = this.#clustersNotAt(stableRevision).filter(
       (name) =>
         this.#sync.results[name]?.copy?.revision !==
-        (lateGroupOf(this.#late, name)?.rolledBackTo ?? stableRevision),
+        (lateGroupOf(this.#record.late, name)?.rolledBackTo ?? stableRevision),
     );
-    this.#setWaitingFor(changed);
+    this.#record.setWaitingFor(changed);
     let startOver = await this.#deliverRevision(stableRevision, changed, this.#rollbackReport());
     while (!startOver && this.#awaitedClusters().length > 0) {
-      this.#setWaitingFor(this.#awaitedClusters());
+      this.#record.setWaitingFor(this.#awaitedClusters());
       startOver = await this.#waitForChange(this.#rollbackReport(), this.#awaitedClusters());
     }
     if (startOver) return startOver;
-    this.#setProgress({ ...this.#progress, phase: 'RolledBack', waitingFor: undefined });
+    this.#record.setProgress({
+      ...this.#record.progress,
+      phase: 'RolledBack',
+      waitingFor: undefined,
+    });
     return undefined;
   }
 
@@ -137,7 +133,7 @@ class Rollout implements StagedChange {
   update(position: StagePosition): Promise<StartOver | undefined> {
     const { revision } = this.#plan;
     const clusters = position.waitingFor ?? [];
-    this.#setPosition(position);
+    this.#record.setPosition(position);
     return this.#deliverRevision(revision, clusters, {
       state: 'Progressing',
       reason: 'Updating',
@@ -147,7 +143,7 @@ class Rollout implements StagedChange {
 
   /** A stage may wait for days, and meanwhile a late cluster may return to the last good revision. */
   wait(position: StagePosition): Promise<StartOver | undefined> {
-    this.#setPosition(position);
+    this.#record.setPosition(position);
     const { rollbacks, awaited } = this.#reviewLate();
     if (rollbacks.length > 0) return this.#rollBackLate(rollbacks);
     const { results } = this.#sync;
@@ -164,8 +160,8 @@ class Rollout implements StagedChange {
   }
 
   #reviewLate(): LateReview {
-    const review = reviewLate(this.#late, this.#sync.results, this.#plan, this.checkedAt);
-    this.#late = review.late;
+    const review = reviewLate(this.#record.late, this.#sync.results, this.#plan, this.checkedAt);
+    this.#record.late = review.late;
     return review;
   }
 
@@ -186,7 +182,7 @@ class Rollout implements StagedChange {
     const delivery = summarizeDelivery(results, precondition.namespace, Date.now());
     return (
       (this.phase === 'Complete' && lateFailureReport(this.#plan, review, results, precondition)) ||
-      outcomeReport(this.#plan, this.#progress, delivery, precondition)
+      outcomeReport(this.#plan, this.#record.progress, delivery, precondition)
     );
   }
 
@@ -197,7 +193,7 @@ class Rollout implements StagedChange {
     report: Report,
   ): Promise<StartOver | undefined> {
     this.#sync.assign(clusters, revision);
-    this.#hasUnreportedProgress = true;
+    this.#record.noteAssignment();
     await this.#report(report);
     return this.#sync.tryOnce(`Give revision ${revision} to ${formatList(clusters, 3)}`, clusters);
   }
@@ -231,47 +227,20 @@ class Rollout implements StagedChange {
       .map(([name]) => name);
   }
 
-  #setPosition({ passed, stage, step, soakingSince, waitingFor }: StagePosition): void {
-    this.#setProgress({
-      phase: 'Progressing',
-      passed: [...passed],
-      stage,
-      step,
-      soakingSince: soakingSince === undefined ? undefined : new Date(soakingSince).toISOString(),
-      waitingFor: waitingFor?.slice(0, MAX_WAITING_FOR),
-    });
-  }
-
-  #setWaitingFor(clusters: string[]): void {
-    this.#setProgress({ ...this.#progress, waitingFor: clusters.slice(0, MAX_WAITING_FOR) });
-  }
-
-  #setProgress(progress: Progress): void {
-    this.#hasUnreportedProgress ||= JSON.stringify(progress) !== JSON.stringify(this.#progress);
-    this.#progress = progress;
-  }
-
   #rollbackReport(): Report {
-    return rollbackReport(this.#plan, this.#progress);
+    return rollbackReport(this.#plan, this.#record.progress);
   }
 
   #report(report: Report): Promise<void> {
     return this.#pass.report(this.#nextReport(report));
   }
 
-  /** Adds the results and the progress. New progress takes the next serial, so the report must be written. */
+  /** Adds the results and the progress. The report must be written. */
   #nextReport(report: Report): Report<DeliveryDetails> {
-    const after = this.#serial;
-    if (this.#hasUnreportedProgress) this.#serial++;
-    this.#hasUnreportedProgress = false;
-    const { stages } = this.#plan;
-    const late = this.#late.length > 0 ? this.#late : undefined;
+    const rollout = { ...this.#record.nextUpdate(), stages: this.#plan.stages };
     return {
       ...withSpecProblem(report, this.#plan),
-      details: {
-        results: this.#sync.results,
-        rollout: { after, serial: this.#serial, progress: this.#progress, late, stages },
-      },
+      details: { results: this.#sync.results, rollout },
     };
   }
 }
