@@ -30,6 +30,8 @@ export interface Change {
   /** Absent for an object that would be created. */
   before?: JsonObject;
   after: JsonObject;
+  /** The immutable fields for whose sake the object would be deleted and created again. */
+  replacedFor?: string[];
 }
 
 export interface Preview {

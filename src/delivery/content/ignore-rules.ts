@@ -6,8 +6,8 @@ import { annotations } from '../../api/names.ts';
 import { Stalled } from '../../common/failures.ts';
 import { memoize } from '../../common/memoize.ts';
 import type { Manifest } from '../../kube/objects.ts';
-import { isJobOrPod } from '../health/jobs.ts';
 import { isTargetOf } from './overrides.ts';
+import { isJobOrPod } from './workload.ts';
 
 /** In a path, it stands for every item of a list or key of a map. */
 export const ANY = '*';
