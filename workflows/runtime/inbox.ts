@@ -10,8 +10,7 @@ export class Inbox {
 
   /**
    * Those of them that status may not reflect yet. A pass that is cut short loses what it found, and the
-   * monitor does not repeat itself at once. Undefined if this run may have missed a signal, or has waited
-   * for a time instead of one.
+   * monitor does not repeat itself at once. Undefined if this run may have missed a signal.
    */
   unreportedMembers: Set<string> | undefined = startedFromSignal() ? new Set() : undefined;
 

@@ -114,10 +114,9 @@ const keepsRunOpen = ({ state, wakeAt }: Report<unknown>): boolean =>
 async function waitForSignalOrWakeTime({ wakeAt }: Report<unknown>, inbox: Inbox): Promise<void> {
   if (inbox.hasSignals) return;
   if (wakeAt === undefined) return condition(() => inbox.hasSignals);
-  const isSignalled = await condition(() => inbox.hasSignals, Math.max(wakeAt - Date.now(), 1), {
+  await condition(() => inbox.hasSignals, Math.max(wakeAt - Date.now(), 1), {
     summary: `Wait for a change, or until ${new Date(wakeAt).toISOString()}`,
   });
-  if (!isSignalled) inbox.unreportedMembers = undefined;
 }
 
 /** Undefined once the object is gone. */

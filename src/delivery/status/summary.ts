@@ -2,9 +2,9 @@
 import type { Report, State } from '../../api/status.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import type { Stage } from '../../runtime/stages/waves.ts';
-import { deadlineOf } from '../rollouts/cluster-progress.ts';
 import { nextLookAt } from '../rollouts/next-look.ts';
 import type { ProgressUpdate } from '../rollouts/revisions.ts';
+import { endOfStartup } from '../sync/copies.ts';
 import {
   AWAITING_APPROVAL,
   awaitsApproval,
@@ -36,9 +36,6 @@ const UNREADY_STATES: [SyncOutcome, State][] = [
   ['Offline', 'NotReady'],
   ['Waiting', 'NotReady'],
 ];
-
-/** For this long, a workload that is starting is reported as Progressing, and not as NotReady. */
-const STARTUP_SECONDS = 600;
 
 export function summarizeDelivery(
   results: SyncResults,
@@ -73,7 +70,7 @@ function problemReport(
       reason: first.reason,
       message: `Delivered to ${delivered} of ${countOf(delivered + undelivered, 'cluster')}. ${formatList(names)}: ${first.message}`,
     };
-    const startupEndsAt = outcome === 'Unhealthy' ? endOfStartup(results) : 0;
+    const startupEndsAt = outcome === 'Unhealthy' ? endOfLastStartup(results) : 0;
     if (startupEndsAt <= now) return report;
     // Why a pod does not start may show only after its workload has stopped changing.
     const wakeAt = Math.min(startupEndsAt, ...names.map((name) => nextLookAt(results[name], now)));
@@ -92,10 +89,8 @@ function approvalReport(results: SyncResults): Report | undefined {
   };
 }
 
-function endOfStartup(results: SyncResults): number {
-  const starting = Object.values(results).filter(({ copy }) => copy?.health === 'Progressing');
-  return Math.max(0, ...starting.map((result) => deadlineOf(result, STARTUP_SECONDS) ?? 0));
-}
+const endOfLastStartup = (results: SyncResults): number =>
+  Math.max(0, ...Object.values(results).map(({ copy }) => endOfStartup(copy)));
 
 const strandedBy = (results: SyncResults, reason: string): string[] =>
   clustersWith(results, 'Stranded').filter((name) => results[name]?.reason === reason);

@@ -109,3 +109,10 @@ function deadlineStartOf(
   // A revision's deadline starts at the first failed try to deliver it.
   return outcome === 'Retrying' && revision !== undefined ? (unhealthySince ?? now) : undefined;
 }
+
+/** For this long, a workload that is starting is reported as Progressing, and not as NotReady. */
+const STARTUP_MS = 600_000;
+
+/** In milliseconds since the epoch. Zero if nothing is starting on the cluster. */
+export const endOfStartup = ({ health, unhealthySince }: Copy = {}): number =>
+  health === 'Progressing' && unhealthySince ? Date.parse(unhealthySince) + STARTUP_MS : 0;

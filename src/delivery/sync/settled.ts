@@ -11,7 +11,7 @@ import type { WatchLevel } from '../health/fingerprint.ts';
 import type { Assignment, Intent } from '../intent/intent.ts';
 import { runningIn } from '../placement/moves.ts';
 import { rolloutInForceOf } from '../rollouts/gates.ts';
-import { groupsByCluster } from './copies.ts';
+import { groupsByCluster, endOfStartup } from './copies.ts';
 import { contentDigestOf } from './known-content.ts';
 import { DELIVERED, type SyncOutcome, type SyncResult } from './sync-result.ts';
 
@@ -74,7 +74,7 @@ export function settledResultOf(
   const { name } = cluster.metadata;
   const { copy, content } = assignment;
   const { reason, message } = groupsByCluster(owner.status?.copies).get(name) ?? {};
-  if (!copy.basis || !reason || decidesOnHealthOf(owner, name, copy)) return undefined;
+  if (!copy.basis || !reason || needsFreshHealth(owner, name, copy)) return undefined;
   const outcome = SETTLED_OUTCOMES.find(
     (each) => basisOf(owner, assignment, cluster, each) === copy.basis,
   );
@@ -95,8 +95,10 @@ export function settledResultOf(
 /**
  * Whether the pass may promote, roll back or finish a move because of this cluster's health. The record is not
  * good enough for that: after an outage of Slipway, the pass may run before the copy monitor has caught up.
+ * A workload that is starting is read too, because nothing watches its pods.
  */
-function decidesOnHealthOf(owner: Deliverable, cluster: string, copy: Copy): boolean {
+function needsFreshHealth(owner: Deliverable, cluster: string, copy: Copy): boolean {
+  if (endOfStartup(copy) > Date.now()) return true;
   if (isApplication(owner) && owner.status?.placement?.arriving?.includes(cluster)) return true;
   const rollout = rolloutInForceOf(owner) && owner.status?.rollout;
   if (!rollout) return false;

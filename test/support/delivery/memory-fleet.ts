@@ -13,7 +13,10 @@ import { MemoryServer } from '../kube/memory-server.ts';
 export const ADMIN = 'slipway-system';
 
 const ignore = () => {};
-const CONTEXT = { log: { info: ignore, debug: ignore, warn: ignore } };
+const CONTEXT = {
+  log: { info: ignore, debug: ignore, warn: ignore },
+  cancellationSignal: new AbortController().signal,
+};
 
 export const to = (...names) => ({ includedClusters: { list: names.map((name) => ({ name })) } });
 export const listOf = (...items) => ({ apiVersion: 'v1', kind: 'List', items });
@@ -35,9 +38,16 @@ export async function memoryFleet(names = ['a', 'b']) {
     fleet: { recent: () => hub.client.list(clusters) },
     members: { connect: async ({ metadata }) => members[metadata.name].client },
   };
-  const activities = syncActivities(dependencies);
+  let activities = syncActivities(dependencies);
   const keyOf = (id) => ({ namespace: id.split('/')[0], name: id.split('/')[1] });
   const read = (id) => hub.objects.get(`distributions/${id}`);
+
+  /** Runs `work` as an activity of a pass that begins now. */
+  const inPass = (id, work) =>
+    asyncLocalStorage.run(CONTEXT, async () => {
+      const { requestDigest, inputsDigest, deleting } = await fleet.observed(id);
+      return work({ kind: 'Distribution', ...keyOf(id), requestDigest, inputsDigest }, deleting);
+    });
 
   const fleet = {
     hub,
@@ -70,13 +80,7 @@ export async function memoryFleet(names = ['a', 'b']) {
      * and without it every member is checked. Returns the status, unless the Distribution is then gone.
      */
     pass: (id, changed) =>
-      asyncLocalStorage.run(CONTEXT, async () => {
-        const { requestDigest, inputsDigest, deleting } = await observe(
-          distributionLifecycle,
-          read(id),
-          hub.client,
-        );
-        const precondition = { kind: 'Distribution', ...keyOf(id), requestDigest, inputsDigest };
+      inPass(id, async (precondition, deleting) => {
         const results = await activities.tryAllMembers(precondition, undefined, changed);
         if (deleting && Object.values(results).every(({ isClean }) => isClean)) {
           hub.objects.delete(`distributions/${id}`);
@@ -90,6 +94,16 @@ export async function memoryFleet(names = ['a', 'b']) {
         );
         return read(id).status;
       }),
+    /** The first try of a pass that is then cut short, and so reports nothing. */
+    sync: (id, changed) =>
+      inPass(id, (precondition) => activities.tryAllMembers(precondition, undefined, changed)),
+    retry: (id, cluster, reportedReason) =>
+      inPass(id, (precondition) => activities.retryMember(precondition, cluster, reportedReason)),
+    /** Forgets what the worker remembers of the members' objects. */
+    restartWorker() {
+      dependencies.lastWritten.clear();
+      activities = syncActivities(dependencies);
+    },
     deliver: (id, spec) => fleet.edit(id, spec).then(() => fleet.pass(id, [])),
     /** The messages of the Events with this reason, and with this type if one is given. */
     events: (reason, type) =>

@@ -21,6 +21,9 @@ const application = (spec, ...rest) =>
   object({ template: {}, regions: ['east'], ...spec }, ...rest);
 
 const OFFLINE = { status: { state: 'Offline' } };
+const CLOSED = { spec: { allowedNamespaces: [] } };
+const CLOSED_OFFLINE = { ...CLOSED, ...OFFLINE };
+const TO_ALL = { targets: { all: true } };
 const LABELLED = { labels: { tier: 'gold' } };
 const TAINTED = { spec: { taints: [{ key: 'gpu', effect: 'NoSchedule' }] } };
 const HOLDS_A = { inventory: { clusters: ['a'] } };
@@ -56,6 +59,19 @@ describe('a change of a Cluster wakes', () => {
       {},
       { status: { state: 'Pending' } },
     ],
+    ['a Distribution to all when the cluster is opened', distribution(TO_ALL), {}, CLOSED],
+    [
+      "an administrator's Distribution, which no cluster is closed to",
+      distribution(TO_ALL, { isAdministrative: true }),
+      CLOSED_OFFLINE,
+      CLOSED,
+    ],
+    [
+      'a deleted Distribution when a closed cluster with copies returns',
+      distribution(TO_ALL, HOLDS_A, { deletionTimestamp: THEN }),
+      CLOSED,
+      CLOSED_OFFLINE,
+    ],
     ['a Distribution with overrides when labels change', distribution({ overrides: [] }), LABELLED],
     ['a Distribution with a rollout when labels change', distribution({ rollout: {} }), LABELLED],
     [
@@ -85,6 +101,19 @@ describe('nothing is woken by', () => {
     ['a cluster of another region', application({ regions: ['west'] }), TAINTED],
     ['the renewal of a failover clock', application(), clock(THEN, LATER), clock(THEN, THEN)],
   ])('%s', ([, ...change]) => expect(wakes(...change)).toBe(false));
+
+  test.for([
+    ['a Distribution to all', distribution(TO_ALL)],
+    ['a Distribution that names it', distribution()],
+    ['a Distribution whose copies it still has', distribution(TO_ALL, HOLDS_A)],
+    ['an Application of its region', application()],
+  ])('the outage of a cluster that is closed to %s', ([, owner]) =>
+    expect(wakes(owner, CLOSED_OFFLINE, CLOSED)).toBe(false),
+  );
+
+  test.for([distribution(TO_ALL), application()])('a closed cluster that joins', (owner) =>
+    expect(inputsGivenFleet(owner, [cluster('a', CLOSED)])).toEqual(inputsGivenFleet(owner, [])),
+  );
 
   test('the order in which the Clusters are listed', () => {
     const fleet = ['a', 'b', 'c'].map((name) => cluster(name));

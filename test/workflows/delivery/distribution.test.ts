@@ -33,6 +33,21 @@ describe('a Distribution', () => {
     expect(run.lastReport).toMatchObject({ state: 'Ready', message: 'Delivered to 2 clusters' });
   });
 
+  test('checks only the members that the monitor has signalled, even if that pass is cut short', async () => {
+    const run = await start({ tryAllMembers: () => ({ a: DELIVERED, b: DELIVERED }) });
+    await run.untilEnded();
+    run.activities.tryAllMembers = untilCancelled;
+    await run.wake(['b']);
+    await run.untilCalled('tryAllMembers', 2);
+    run.activities.tryAllMembers = () => ({ a: DELIVERED, b: DELIVERED });
+    await run.update({ generation: 2 });
+    await run.untilCalled('tryAllMembers', 3);
+    await run.untilEnded();
+    await run.update({ generation: 3 });
+    await run.untilCalled('tryAllMembers', 4);
+    expect(run.callsTo('tryAllMembers').map(({ args }) => args[2])).toEqual([[], ['b'], ['b'], []]);
+  });
+
   test('records what is approved for protected clusters before it delivers, and then waits', async () => {
     const heldBack = { ...DELIVERED, copy: { awaitsApproval: true } };
     const run = await start(
