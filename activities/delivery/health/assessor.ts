@@ -54,10 +54,12 @@ export class Assessor {
     // The end of a Job is on record, and must read the same after the Job has been cleaned away.
     if (!live || jobOutcome) return check;
     const rule = customRuleFor(this.#owner, object);
-    if (rule)
+    if (rule) {
       return checkByRule(rule, { ...live, apiVersion: object.apiVersion, kind: object.kind });
-    if (lacksAnswer(object, live) && (await this.#checkPromisesConditions(object)))
+    }
+    if (lacksAnswer(object, live) && (await this.#checkPromisesConditions(object))) {
       return UNANSWERED;
+    }
     const storageClass = classOfUnusedClaim(object, live);
     return storageClass && (await this.#checkBindsLate(storageClass)) ? HEALTHY : check;
   }

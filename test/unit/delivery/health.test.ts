@@ -193,13 +193,13 @@ describe('spec.healthChecks', () => {
   });
 
   const doubled = (times) =>
-    Array.from({ length: times }).reduce((inner) => `[s + s].all(s, ${inner})`, 'size(s) > 0');
+    `['ab'].all(s, ${'[s + s].all(s, '.repeat(times)}size(s) > 0${')'.repeat(times)})`;
 
   test.for([
     ['status.phase == 1', 'field not found: phase'],
     ['spec.size == 1', 'a field that the object lacks'],
     ['metadata.name', 'neither true nor false'],
-    [`['ab'].all(s, ${doubled(28)})`, 'too large'],
+    [doubled(28), 'too large'],
   ])('an expression that cannot be evaluated proves nothing (%#)', async ([current, cause]) => {
     expect(await judge({ current }, {})).toMatchObject({
       health: 'Progressing',
@@ -294,7 +294,7 @@ describe('a workload that is not healthy says why', () => {
     [pod(waiting('ImagePullBackOff'), 'other-5d8f'), ''],
   ])('from its own namespace, in at most three requests (%#)', async ([stored, explanation]) => {
     const { why, paths } = await healthOf([password, deployment()], { stored });
-    expect(why).toBe(`Deployment team/web has 0 of 1 replicas available${explanation}`);
+    expect(why).toBe(`Deployment team/web has 0 of 1 replicas available`.concat(explanation));
     expect(paths.length).toBeLessThanOrEqual(3);
     expect(paths.filter((path) => !path.startsWith('/api/v1/namespaces/team/'))).toEqual([]);
   });
