@@ -2,10 +2,8 @@ import { randomBytes } from 'node:crypto';
 import type { Cluster } from '../../src/api/cluster.ts';
 import type { Protection } from '../../src/api/delivery.ts';
 import { digest } from '../../src/common/digest.ts';
-import { Stalled } from '../../src/common/failures.ts';
 import { contentOf, isApplication, type Deliverable } from '../../src/delivery/content/content.ts';
 import { targetingOf } from '../../src/delivery/intent/intent.ts';
-import { specProblemOf } from '../../src/delivery/intent/spec-problems.ts';
 import { deliveryLifecycleOf } from '../../src/delivery/lifecycles/by-kind.ts';
 import { eligibilityOf } from '../../src/delivery/placement/eligibility.ts';
 import { toPlacementCluster } from '../../src/delivery/placement/placement-cluster.ts';
@@ -57,9 +55,6 @@ function protectionOf(
   guarded: readonly Cluster[],
 ): Protection {
   const hasRollout = rolloutInForceOf(object) !== undefined;
-  const problem = hasRollout ? undefined : specProblemOf(object);
-  if (problem) throw new Stalled(problem.reason, problem.message);
-
   const specified = hasRollout ? undefined : digest(contentOf(object));
   let protection = { ...(object.status?.protection ?? newProtection()), specified };
   for (const [content, clusters] of deliveredBeforeProtection(object, guarded)) {

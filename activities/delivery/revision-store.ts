@@ -1,6 +1,5 @@
 import { annotations, labels, SYSTEM_NAMESPACE } from '../../src/api/names.ts';
 import { digest } from '../../src/common/digest.ts';
-import { Stalled } from '../../src/common/failures.ts';
 import {
   contentOf,
   Rendering,
@@ -11,6 +10,7 @@ import { contentsIn } from '../../src/delivery/rollouts/protection.ts';
 import {
   CONTENT_KEY,
   fetchStoredContent,
+  packRevision,
   revisionKeyOf,
   revisionsInUse,
 } from '../../src/delivery/rollouts/revision-secrets.ts';
@@ -18,10 +18,7 @@ import { secrets } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import { metadataOf } from '../../src/kube/objects.ts';
-import { packJson } from '../../src/kube/packed-json.ts';
 import { workflowIdOf, type DeliveryKind, type Subject } from '../../temporal/contract.ts';
-
-const MAX_SECRET_BYTES = 1024 * 1024;
 
 /** The revisions of one Distribution or Application. Each is kept in a Secret, because its content may include Secrets. */
 export class RevisionStore {
@@ -43,13 +40,7 @@ export class RevisionStore {
   }
 
   async save(content: Content): Promise<void> {
-    const packed = packJson(content);
-    if (Buffer.byteLength(packed, 'base64') > MAX_SECRET_BYTES) {
-      throw new Stalled(
-        'RevisionTooLarge',
-        'the spec is over 1 MiB even when compressed, so it cannot be kept for a rollback or an approval; split it',
-      );
-    }
+    const packed = packRevision(content);
     const metadata = {
       ...revisionKeyOf(this.#ownerId, digest(content)),
       labels: { [labels.revisionOf]: digest(this.#ownerId) },

@@ -7,7 +7,7 @@ import { secrets } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { keyText } from '../../src/kube/objects.ts';
 import { packJson, unpackJson } from '../../src/kube/packed-json.ts';
-import type { Lifecycle, ManagedObject } from '../../src/runtime/lifecycle.ts';
+import { hasFinalizer, type Lifecycle, type ManagedObject } from '../../src/runtime/lifecycle.ts';
 import { workflowIdOfObject, statusCopyKeyOf } from '../../src/runtime/restore.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
 
@@ -34,6 +34,8 @@ export async function copyStatus(
   object: ManagedObject,
 ): Promise<void> {
   if (!lifecycle.keepsStatusFor?.(object)) return;
+  // Only the finalizer makes sure that the copy goes with its object.
+  if (lifecycle.records && !hasFinalizer(lifecycle, object)) return;
   const { uid, generation } = object.metadata;
   const status = { ...object.status, observedInputs: undefined };
   const copy: z.infer<typeof copySchema> = {

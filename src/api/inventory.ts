@@ -30,7 +30,6 @@ export const inventory = z.strictObject({
 
 const lastValidSpec = z.strictObject({
   source: z.string().describe('The UID and the generation of the object that had this spec.'),
-  digest: z.string().describe('A digest of what is kept.'),
   packed: z
     .string()
     .optional()

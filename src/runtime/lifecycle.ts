@@ -4,12 +4,20 @@ import type { Kind } from '../api/kind.ts';
 import { annotations } from '../api/names.ts';
 import type { Report } from '../api/status.ts';
 import { digest } from '../common/digest.ts';
+import type { KubeClient } from '../kube/client.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import type { ApprovalRules } from './approvals/rules.ts';
 import type { HostCluster, ObjectReader, CacheReaders } from './readers.ts';
 
 export interface ManagedObject extends KubeObject {
   status?: LifecycleStatus;
+}
+
+export interface Records<T> {
+  /** Runs after each report, and removes the Secrets that the status no longer names. */
+  tidy(hub: KubeClient, before: T, after: T): Promise<void>;
+  /** Runs just before the finalizer is removed. */
+  discard(hub: KubeClient, object: T): Promise<void>;
 }
 
 /** What the watcher and the shared activities need to know about a kind that has a workflow. */
@@ -24,7 +32,7 @@ export interface Lifecycle<
   /** Whether Slipway must leave this object alone altogether. */
   isIgnored?(object: T): boolean;
   /** True while nothing can be made for the object yet. */
-  needsNoFinalizer?(inputs: Inputs): boolean;
+  needsNoFinalizer?(inputs: Inputs, object: T): boolean;
   /** Why another product has paused the object, if one has. */
   pauseReason?(inputs: Inputs): string | undefined;
   /**
@@ -44,7 +52,9 @@ export interface Lifecycle<
   /** The report that withdraws an approval given on another hub. Only the worker calls this. */
   refuseForeignApproval?(object: T, hub: ObjectReader): Promise<Report<Details> | undefined>;
   /** Names what may be left behind when a deletion gives up. */
-  describeLeftovers?(object: T): string;
+  describeLeftovers?(object: T, hub: KubeClient): Promise<string>;
+  /** Set for a kind whose status names Secrets of its own on the hub. */
+  records?: Records<T>;
   /**
    * The fields of other objects that the workflow depends on. It is woken when their digest changes.
    *
@@ -53,6 +63,8 @@ export interface Lifecycle<
    * Undefined means that the object is not Slipway's to look after.
    */
   readInputs(object: T, hub: ObjectReader, host: HostCluster): Promise<Inputs>;
+  /** Adds to the inputs what only a pass needs to know. Only the worker calls this, and it changes no digest. */
+  inputsForPass?(object: T, inputs: Inputs): Promise<Inputs>;
   /**
    * A fingerprint of the work that is due although the inputs are unchanged, or undefined if there is none:
    * an object that the workflow made has drifted, a date has passed, or a missing object has been restored.

@@ -33,7 +33,7 @@ export const lacksFinalizer = (
   lifecycle.finalizers.length > 0 &&
   !hasFinalizer(lifecycle, object) &&
   !pauseReason &&
-  !lifecycle.needsNoFinalizer?.(inputs);
+  !lifecycle.needsNoFinalizer?.(inputs, object);
 
 /** The value of `status.observedInputs` for these inputs. */
 export const inputsDigestOf = (requestDigest: string, inputs: unknown): string =>

@@ -14,6 +14,7 @@ import {
 } from '../runtime/lifecycle.ts';
 import { localActivity, memberActivity } from './activities.ts';
 import { deliver, withdraw } from './delivery.ts';
+import { reportingSpecProblem } from './invalid-spec.ts';
 
 type ApplicationPass = Pass<'Application'>;
 
@@ -24,7 +25,7 @@ const MIN_REVIEW_DELAY_MS = 1000;
 
 /** Chooses clusters for a workload, and keeps it running there. */
 export const application = (subject: Subject<'Application'>): Promise<void> =>
-  runLifecycle(subject, { converge: placeAndDeliver, finalize: withdraw });
+  runLifecycle(subject, { converge: reportingSpecProblem(placeAndDeliver), finalize: withdraw });
 
 async function placeAndDeliver(
   pass: ApplicationPass,

@@ -1,8 +1,13 @@
 import type { Cluster } from '../../../src/api/cluster.ts';
 import { digest } from '../../../src/common/digest.ts';
-import { contentOf, Rendering, type Deliverable } from '../../../src/delivery/content/content.ts';
+import {
+  contentOf,
+  type Deliverable,
+  type Rendering,
+} from '../../../src/delivery/content/content.ts';
 import { intentOf, type Intent, type IntentSources } from '../../../src/delivery/intent/intent.ts';
 import { subjectOfDeliverable } from '../../../src/delivery/intent/owner-id.ts';
+import { specRenderingOf } from '../../../src/delivery/intent/spec-rendering.ts';
 import { rolloutInForceOf } from '../../../src/delivery/rollouts/gates.ts';
 import { ProtectedContent, protectedFrom } from '../../../src/delivery/rollouts/protection.ts';
 import { senderOf } from '../../../src/delivery/sync/rights.ts';
@@ -36,14 +41,13 @@ async function fetchRenderings(
   if (rolloutInForceOf(object)) {
     return new RevisionStore(hub, subjectOfDeliverable(object)).loadRenderings(object);
   }
-  const content = contentOf(object);
   const stored =
     object.status?.protection &&
     (await new RevisionStore(hub, subjectOfDeliverable(object)).loadRendering(
       object,
-      digest(content),
+      digest(contentOf(object)),
     ));
-  return new Map([[undefined, stored ?? new Rendering(content, object.metadata)]]);
+  return new Map([[undefined, stored ?? specRenderingOf(object)]]);
 }
 
 /** Whether a cluster is protected is read from the fleet, so a status that lacks the record approves nothing. */

@@ -1,11 +1,22 @@
 // What happens on the hub before any member is written to.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Inventory, ObjectRef } from '../../../src/api/delivery.ts';
+import type { LastValidSpec } from '../../../src/api/inventory.ts';
 import { countOf } from '../../../src/common/text.ts';
 import type { Deliverable } from '../../../src/delivery/content/content.ts';
 import { refOf } from '../../../src/delivery/content/render.ts';
+import { checkRoomForStatus } from '../../../src/delivery/intent/hub-size.ts';
 import { deliveryLifecycleOf } from '../../../src/delivery/lifecycles/by-kind.ts';
+import { isPackedForSpec, storeInventory } from '../../../src/delivery/records/inventory-store.ts';
+import {
+  lastValidSpecOf,
+  storeLastValidSpec,
+} from '../../../src/delivery/records/last-valid-spec.ts';
+import { fittedStatus } from '../../../src/delivery/status/fitting.ts';
 import { inventoryBefore } from '../../../src/delivery/status/inventory.ts';
 import { withKnownContent } from '../../../src/delivery/sync/known-content.ts';
 import { withoutOutdatedCopies } from '../../../src/delivery/sync/settled.ts';
+import type { KubeClient } from '../../../src/kube/client.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';
 import { refIdOf } from '../../../src/kube/refs.ts';
@@ -13,69 +24,128 @@ import { statusWithReport } from '../../../src/runtime/status.ts';
 import type { DeliveryKind, Precondition } from '../../../temporal/contract.ts';
 import type { DeliveryDependencies } from '../dependencies.ts';
 import { getWithFleetIfCurrent } from '../precondition.ts';
+import { fetchDelivered, type Delivered } from './delivered.ts';
 import { fetchDeliveryScope, type DeliveryScope } from './scope.ts';
+
+export interface PreparedSync extends DeliveryScope {
+  /** The write of the last valid spec, which goes on beside the members' writes. The activity must wait for it before it ends. */
+  specStored: Promise<void>;
+}
 
 /** Plans from live objects, and records in status what is about to be delivered before any of it is. */
 export const prepareSync = (
   dependencies: DeliveryDependencies,
   precondition: Precondition<DeliveryKind>,
   only?: string[],
-): Promise<DeliveryScope> =>
+): Promise<PreparedSync> =>
   retryOnConflict(async () => {
-    const { object: stored, fleet } = await getWithFleetIfCurrent(dependencies, precondition);
-    const object = stored.metadata.deletionTimestamp
-      ? stored
-      : ({ ...stored, status: withKnownContent(stored, Date.now()) } as Deliverable);
-    const whole = await fetchDeliveryScope(dependencies, object, fleet);
+    const { hub } = dependencies;
+    const {
+      object: stored,
+      specProblem,
+      fleet,
+    } = await getWithFleetIfCurrent(dependencies, precondition);
+    const isDeleting = stored.metadata.deletionTimestamp !== undefined;
+    const lastValidSpec = isDeleting || specProblem ? undefined : lastValidSpecOf(stored);
+    const object = isDeleting ? stored : withRecordsOfSpec(stored, lastValidSpec);
+    const delivered = await fetchDelivered(hub, stored);
+    const whole = await fetchDeliveryScope(dependencies, object, fleet, delivered.objects);
     const plan = new Map([...whole.plan].filter(([name]) => !only || only.includes(name)));
     const scope = { ...whole, plan };
 
-    const status = statusBeforeSync(scope, precondition);
+    const wanted = refListsIn(scope);
+    const inventory = await storeInventoryFor(hub, scope, wanted.flat(), delivered);
+    const next = { ...object, status: withoutOutdatedCopies(object, scope) } as Deliverable;
+    const status = inventory
+      ? statusWithInventory(next, inventory, receiversIn(scope).length, precondition)
+      : next.status;
     if (status !== stored.status) {
       const { kind } = deliveryLifecycleOf(precondition);
-      await dependencies.hub.replace(kind, { ...object, status } as Deliverable, 'status');
+      await hub.replace(kind, { ...object, status } as Deliverable, 'status');
     }
     // Fetched now, so that a slow hub does not use up the time of the first try.
-    if (mayPrune(scope)) await scope.fetchOtherWants();
-    return scope;
+    if (mayPrune(scope, wanted)) await scope.fetchOtherWants();
+    return { ...scope, specStored: startStoringSpec(hub, stored, lastValidSpec) };
   });
 
-/** The status with an inventory that covers this sync. If the stored inventory does, the status is returned as it is. */
-function statusBeforeSync(
+/** If nothing has to be written, the result has the stored status itself. */
+function withRecordsOfSpec(
+  stored: Deliverable,
+  lastValidSpec = stored.status?.lastValidSpec,
+): Deliverable {
+  const known = withKnownContent(stored, Date.now());
+  const status = known.lastValidSpec === lastValidSpec ? known : { ...known, lastValidSpec };
+  return { ...stored, status } as Deliverable;
+}
+
+function startStoringSpec(
+  hub: KubeClient,
+  stored: Deliverable,
+  record: LastValidSpec | undefined,
+): Promise<void> {
+  if (!record) return Promise.resolve();
+  // Packing a large spec takes a while, so the requests to the members go first.
+  const storing = nextTurn().then(() => storeLastValidSpec(hub, stored, record));
+  // A failure may come before the activity waits for it.
+  storing.catch(() => undefined);
+  return storing;
+}
+
+/** An inventory that covers this sync, with its Secrets written. Undefined if the stored one will do. */
+async function storeInventoryFor(
+  hub: KubeClient,
   scope: DeliveryScope,
+  wanted: ObjectRef[],
+  delivered: Delivered,
+): Promise<Inventory | undefined> {
+  const { object } = scope;
+  const held = { objects: delivered.objects, clusters: object.status?.inventory?.clusters ?? [] };
+  const grown = inventoryBefore({ objects: wanted, clusters: receiversIn(scope) }, held);
+  if (!grown && !delivered.isMended && isPackedForSpec(object, held.objects)) return undefined;
+  if (grown && grown.clusters.length > held.clusters.length) {
+    checkRoomForStatus(object, grown.clusters);
+  }
+  return storeInventory(hub, object, grown ?? held);
+}
+
+function statusWithInventory(
+  object: Deliverable,
+  inventory: Inventory,
+  receivers: number,
   precondition: Precondition<DeliveryKind>,
 ): Deliverable['status'] {
-  const object = {
-    ...scope.object,
-    status: withoutOutdatedCopies(scope.object, scope),
-  } as Deliverable;
-  const clusters = receiversIn(scope);
-  const objects = variantsIn(scope).flat().map(refOf);
-  const inventory = inventoryBefore({ objects, clusters }, object.status?.inventory);
-  if (!inventory) return object.status;
   // If this pass has not reported yet, the same write shows that it has begun.
   const hasReported = object.status?.observedInputs === precondition.inputsDigest;
-  const message = `Delivering to ${countOf(clusters.length, 'cluster')}`;
+  const message = `Delivering to ${countOf(receivers, 'cluster')}`;
   const report = { state: 'Progressing', reason: 'Delivering', message } as const;
-  const status = hasReported
-    ? object.status
-    : statusWithReport(deliveryLifecycleOf(precondition), object, report, precondition);
-  return { ...status, inventory } as Deliverable['status'];
+  const status =
+    hasReported || receivers === 0
+      ? object.status
+      : statusWithReport(deliveryLifecycleOf(precondition), object, report, precondition);
+  return fittedStatus(object, { ...status, inventory } as Deliverable['status']);
 }
 
 const receiversIn = ({ plan }: DeliveryScope): string[] =>
   [...plan].filter(([, { action }]) => action === 'deliver').map(([name]) => name);
 
-/** The distinct sets of objects that the receivers get. Most clusters share one. */
-function variantsIn(scope: DeliveryScope): Manifest[][] {
-  const variants = new Set(receiversIn(scope).map((name) => scope.assignmentOf(name).objects));
-  return [...variants].map((variant) => variant.flat());
+/**
+ * The objects of each revision that the receivers get. Overrides never change a kind or a name, so of the
+ * variants of one revision a single one is read, however many clusters have a variant of their own.
+ */
+function refListsIn(scope: DeliveryScope): ObjectRef[][] {
+  const byRevision = new Map<string, Manifest[][]>();
+  for (const name of receiversIn(scope)) {
+    const { copy, objects } = scope.assignmentOf(name);
+    // Protected clusters may each keep another content.
+    byRevision.set(copy.awaitsApproval ? name : `revision ${copy.revision}`, objects);
+  }
+  return [...new Set(byRevision.values())].map((objects) => objects.flat().map(refOf));
 }
 
-function mayPrune(scope: DeliveryScope): boolean {
-  if ([...scope.plan.values()].some(({ action }) => action === 'remove')) return true;
-  return variantsIn(scope).some((objects) => {
-    const wanted = new Set(objects.map((object) => refIdOf(refOf(object))));
-    return scope.inventory.some((ref) => !wanted.has(refIdOf(ref)));
+function mayPrune({ plan, inventory }: DeliveryScope, refLists: readonly ObjectRef[][]): boolean {
+  if ([...plan.values()].some(({ action }) => action === 'remove')) return true;
+  return refLists.some((refs) => {
+    const wanted = new Set(refs.map((ref) => refIdOf(ref)));
+    return inventory.some((ref) => !wanted.has(refIdOf(ref)));
   });
 }

@@ -1113,14 +1113,10 @@ spec:
                   type: object
                   required:
                     - source
-                    - digest
                   properties:
                     source:
                       type: string
                       description: The UID and the generation of the object that had this spec.
-                    digest:
-                      type: string
-                      description: A digest of what is kept.
                     packed:
                       description: The spec, compressed, if it is small and holds no Secret. Otherwise it is kept in a Secret in `slipway-system`.
                       type: string
@@ -2449,14 +2445,10 @@ spec:
                   type: object
                   required:
                     - source
-                    - digest
                   properties:
                     source:
                       type: string
                       description: The UID and the generation of the object that had this spec.
-                    digest:
-                      type: string
-                      description: A digest of what is kept.
                     packed:
                       description: The spec, compressed, if it is small and holds no Secret. Otherwise it is kept in a Secret in `slipway-system`.
                       type: string

@@ -1,7 +1,7 @@
 import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseDocuments, YAML_FILE } from '../../kube/yaml.ts';
-import { validateDocuments, type ValidationResult } from './validation.ts';
+import { validateDocuments, withHealthChecksParsed, type ValidationResult } from './validation.ts';
 
 /** The hub accepts at most 3 MB for an object, and no sensible file holds many of that size. */
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
@@ -18,7 +18,9 @@ export function listFiles(path: string): string[] {
 export async function validateFile(file: string, namespace?: string): Promise<ValidationResult[]> {
   const source = file === '-' ? 'standard input' : file;
   const documents = parseDocuments(await readText(file, source), source, YAML_FILE);
-  const results = validateDocuments(documents, namespace);
+  const results = await Promise.all(
+    validateDocuments(documents, namespace).map(withHealthChecksParsed),
+  );
   if (results.length === 0) throw new Error(`${source} holds no objects`);
   return results.map((result) => ({
     ...result,

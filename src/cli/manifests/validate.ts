@@ -1,6 +1,10 @@
 import { messageOf } from '../../common/failures.ts';
 import { print, printError } from '../terminal/output.ts';
 import { listFiles, validateFile } from './files.ts';
+import { needsServerSideApply } from './sizes.ts';
+
+const USE_SERVER_SIDE =
+  ', but too large for a plain "kubectl apply", which copies it into an annotation; add --server-side';
 
 export async function validate({ filename }: { filename: string[] }): Promise<void> {
   for (const file of filename.flatMap(listFiles)) {
@@ -13,8 +17,8 @@ export async function validate({ filename }: { filename: string[] }): Promise<vo
 /** Prints the objects that are valid or skipped, and returns the problems of the others. */
 async function checkFile(file: string): Promise<string[]> {
   const results = await validateFile(file);
-  for (const { label, outcome } of results) {
-    if (outcome === 'valid') print(`${label} is valid`);
+  for (const { label, outcome, object } of results) {
+    if (object) print(`${label} is valid${needsServerSideApply(object) ? USE_SERVER_SIDE : ''}`);
     if (outcome === 'skipped') print(`${label} was skipped: it is not one of Slipway's kinds`);
   }
   return results.flatMap(({ problems }) => problems);

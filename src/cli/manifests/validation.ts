@@ -7,9 +7,11 @@ import { kinds } from '../../api/kinds.ts';
 import { required } from '../../common/failures.ts';
 import { problemsOf } from '../../common/schema-errors.ts';
 import type { Deliverable } from '../../delivery/content/content.ts';
+import { findHealthCheckProblem } from '../../delivery/health/custom-checks.ts';
 import { describeSpecProblems } from '../../delivery/intent/spec-problems.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { groupOf } from '../../kube/refs.ts';
+import { describeExcess, describeLongAnnotations } from './sizes.ts';
 
 export interface ValidationResult {
   /** `Kind/name`, or the document's position if it lacks either. */
@@ -120,9 +122,23 @@ function parseObject(
   const namespace = kind.namespaced ? metadata.namespace || defaultNamespace : undefined;
   // zod returns no data if there was an unknown status field.
   const object = { ...(data ?? body), metadata: { ...metadata, name, namespace } };
-  const isDeliverable = kind === distributions || kind === applications;
-  const problems = isDeliverable ? describeSpecProblems(object as Deliverable) : [];
+  const problems = [
+    ...(isDeliverable(kind) ? describeSpecProblems(object as Deliverable) : describeExcess(object)),
+    ...describeLongAnnotations(object),
+  ];
   return problems.length > 0 ? { problems } : { object, problems };
+}
+
+const isDeliverable = (kind: Kind | undefined): boolean =>
+  kind === distributions || kind === applications;
+
+/** A step of its own, because the expressions are parsed in another thread. */
+export async function withHealthChecksParsed(result: ValidationResult): Promise<ValidationResult> {
+  const { kind, object } = result;
+  if (!object || !isDeliverable(kind)) return result;
+  const problem = await findHealthCheckProblem(object as Deliverable);
+  if (!problem) return result;
+  return { ...result, outcome: 'invalid', object: undefined, problems: [problem.message] };
 }
 
 /** A status that was saved from a later release may have more fields. The hub drops them. */

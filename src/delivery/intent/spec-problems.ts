@@ -1,18 +1,80 @@
+// The ways in which a spec that the hub accepts can be invalid, as far as they do not depend on a member.
 import { catchProblem, type Problem } from '../../common/failures.ts';
-import { contentOf, isApplication, Rendering, type Deliverable } from '../content/content.ts';
+import { memoize } from '../../common/memoize.ts';
+import {
+  contentOf,
+  isApplication,
+  Rendering,
+  type Alternatives,
+  type Deliverable,
+} from '../content/content.ts';
 import { describeUnknownTraits, traitKindsOf } from '../content/traits/kinds.ts';
+import { findHealthCheckProblem } from '../health/custom-checks.ts';
+import { isDivided } from '../placement/choice.ts';
 import { replicasWanted } from '../placement/replicas.ts';
+import { needsMeasuring } from '../placement/room.ts';
+import { MAX_SECRET_BYTES, packRevision } from '../rollouts/revision-secrets.ts';
+import { namedTargets } from '../sync/targets.ts';
+import { authoredBytesOf, checkRoomForStatus } from './hub-size.ts';
+import { specRenderingOf } from './spec-rendering.ts';
 
 /** Why no cluster could be given this spec. */
 export const specProblemOf = (object: Deliverable): Problem | undefined =>
   catchProblem(() => {
-    new Rendering(contentOf(object), object.metadata).checkLimits();
-    if (isApplication(object)) replicasWanted(object);
+    specRenderingOf(object).checkLimits();
+    const [workloads] = withCommonOverrides(object);
+    if (!isApplication(object)) return;
+    replicasWanted(object);
+    // This refuses a node affinity that is over its limit.
+    workloads?.forEach(needsMeasuring);
   });
+
+/** Every cluster gets the overrides before the first that selects, so one of them that fails does so everywhere. */
+function withCommonOverrides(object: Deliverable): Alternatives[] {
+  const { overrides: all = [] } = object.spec;
+  const firstSelective = all.findIndex(({ clusters }) => Object.keys(clusters).length > 0);
+  const overrides = firstSelective === -1 ? all : all.slice(0, firstSelective);
+  if (overrides.length === 0) return specRenderingOf(object).base;
+  const setsReplicas =
+    isApplication(object) &&
+    (object.spec.replicas !== undefined || isDivided(object.spec.placement));
+  const common = new Rendering({ ...contentOf(object), overrides }, object.metadata);
+  return common.for({ name: '' }, setsReplicas ? 1 : undefined);
+}
+
+/** Why the hub could not store what Slipway has to record about this spec. */
+const sizeProblemOf = (object: Deliverable): Problem | undefined =>
+  catchProblem(() => {
+    const named = isApplication(object) ? [] : namedTargets(object.spec.targets);
+    checkRoomForStatus(
+      object,
+      named.length > 0 ? named : (object.status?.inventory?.clusters ?? []),
+    );
+    const keepsRevisions = Boolean(object.spec.rollout ?? object.status?.protection);
+    if (keepsRevisions && authoredBytesOf(object) > MAX_SECRET_BYTES)
+      packRevision(contentOf(object));
+  });
+
+/** Identifies one spec of one object. A restored object counts its generations anew, but has another UID. */
+export const sourceOf = ({ metadata }: Deliverable): string =>
+  `${metadata.uid}/${metadata.generation}`;
+
+/** A spec is not checked again once its delivery has begun, and a deletion does not need it. */
+const needsCheck = (object: Deliverable): boolean =>
+  object.status?.lastValidSpec?.source !== sourceOf(object) && !object.metadata.deletionTimestamp;
+
+/** The same as `findSpecProblem`, but for the health checks, whose expressions are parsed in another thread. */
+export const findContentProblem = memoize((object: Deliverable): Problem | undefined =>
+  needsCheck(object) ? (specProblemOf(object) ?? sizeProblemOf(object)) : undefined,
+);
+
+/** Why Slipway refuses the object's spec. */
+export const findSpecProblem = async (object: Deliverable): Promise<Problem | undefined> =>
+  needsCheck(object) ? (findContentProblem(object) ?? findHealthCheckProblem(object)) : undefined;
 
 /** The problems that the workflow would report, as far as they can be found without the fleet. */
 export const describeSpecProblems = (object: Deliverable): string[] =>
   [
-    specProblemOf(object)?.message,
+    (specProblemOf(object) ?? sizeProblemOf(object))?.message,
     isApplication(object) ? describeUnknownTraits(traitKindsOf(object)) : undefined,
   ].filter((problem) => problem !== undefined);

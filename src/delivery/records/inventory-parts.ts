@@ -1,10 +1,10 @@
 // Cuts a long list of objects into parts that each fit into a Secret.
-import type { ObjectRef } from '../../api/delivery.ts';
+import type { Inventory, ObjectRef } from '../../api/delivery.ts';
 import { digest } from '../../common/digest.ts';
 import { memoize } from '../../common/memoize.ts';
-import { specRenderingOf } from '../intent/spec-rendering.ts';
-import type { Deliverable } from '../content/content.ts';
+import type { Deliverable, Rendering } from '../content/content.ts';
 import { refOf } from '../content/render.ts';
+import { specRenderingOf } from '../intent/spec-rendering.ts';
 
 export interface Part {
   digest: string;
@@ -39,10 +39,19 @@ export const partsOf = memoize((refs: readonly ObjectRef[]): Part[] => {
   return lists.map((list) => ({ digest: digest(list), refs: list }));
 });
 
-const refsOfRendering = memoize(({ base }: ReturnType<typeof specRenderingOf>) =>
-  base.flat().map(refOf),
-);
+const refsOfRendering = memoize(({ base }: Rendering) => base.flat().map(refOf));
 
 /** The objects that the spec delivers. Throws Stalled if the spec is invalid. */
 export const renderedRefsOf = (object: Deliverable): ObjectRef[] =>
   refsOfRendering(specRenderingOf(object));
+
+/** The inventory with only these of its objects. Undefined if that would take a Secret that is not written yet. */
+export function narrowedTo(inventory: Inventory, refs: ObjectRef[]): Inventory | undefined {
+  const { objects, packed = [], clusters } = inventory;
+  if (packed.length === 0) return { objects: refs, clusters };
+  const inStatus = new Set(objects.map(keyOfRef));
+  if (refs.every((ref) => inStatus.has(keyOfRef(ref)))) return { objects: refs, clusters };
+  const digests = new Set(partsOf(refs).map((part) => part.digest));
+  const kept = packed.filter((part) => digests.has(part.digest));
+  return kept.length === digests.size ? { objects: [], packed: kept, clusters } : undefined;
+}

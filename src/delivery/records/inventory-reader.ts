@@ -18,6 +18,8 @@ import { RECORD_KEY, recordKeyOf } from './record-secrets.ts';
 
 type Hub = Pick<ObjectReader, 'get'>;
 
+export const INVENTORY_LOST = 'InventoryLost';
+
 /** About 40 MB. */
 const MAX_CACHED_REFS = 200_000;
 
@@ -75,7 +77,7 @@ async function readPart(hub: Hub, part: PackedPart): Promise<ObjectRef[] | undef
   return refs;
 }
 
-function findInSpec(owner: Deliverable, part: PackedPart): readonly ObjectRef[] | undefined {
+export function findInSpec(owner: Deliverable, part: PackedPart): readonly ObjectRef[] | undefined {
   if (catchProblem(() => renderedRefsOf(owner))) return undefined;
   return partsOf(renderedRefsOf(owner)).find((each) => each.digest === part.digest)?.refs;
 }
@@ -85,6 +87,6 @@ export const describePart = ({ secret, count }: PackedPart): string =>
 
 export const inventoryLost = (part: PackedPart): Stalled =>
   new Stalled(
-    'InventoryLost',
+    INVENTORY_LOST,
     `${describePart(part)}, is gone from the hub, so Slipway cannot tell what to remove; restore it and run "slipway retry". Without it, a retry goes on and leaves in the members any object that the spec no longer names`,
   );

@@ -4,10 +4,11 @@ import type { Override } from '../../api/delivery.ts';
 import { SYSTEM_NAMESPACE } from '../../api/names.ts';
 import type { Revision } from '../../api/rollout.ts';
 import { digest } from '../../common/digest.ts';
+import { Stalled } from '../../common/failures.ts';
 import { isRecord, type JsonObject } from '../../common/json.ts';
 import { secrets } from '../../kube/builtin.ts';
 import { keyText, type ObjectKey } from '../../kube/objects.ts';
-import { unpackJson } from '../../kube/packed-json.ts';
+import { packJson, unpackJson } from '../../kube/packed-json.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import type { Content, Deliverable } from '../content/content.ts';
 
@@ -27,6 +28,21 @@ export const revisionKeyOf = (ownerId: string, contentDigest: string): ObjectKey
   namespace: SYSTEM_NAMESPACE,
   name: `revision-${digest(ownerId)}-${contentDigest}`,
 });
+
+export const MAX_SECRET_BYTES = 1024 * 1024;
+
+export const fitsIntoSecret = (packed: string): boolean =>
+  Buffer.byteLength(packed, 'base64') <= MAX_SECRET_BYTES;
+
+/** Throws Stalled if the content does not fit into a Secret. */
+export function packRevision(content: Content): string {
+  const packed = packJson(content);
+  if (fitsIntoSecret(packed)) return packed;
+  throw new Stalled(
+    'RevisionTooLarge',
+    'the spec is over 1 MiB even when compressed, so it cannot be kept for a rollback or an approval; split it',
+  );
+}
 
 /** Undefined if the Secret is gone. */
 export async function fetchStoredContent(
@@ -50,6 +66,7 @@ export function revisionsInUse({ status }: Deliverable): Revision[] {
     rollout?.revision,
     rollout?.stableRevision,
     ...copies.map(({ revision }) => revision),
+    ...(rollout?.late ?? []).map(({ rolledBackTo }) => rolledBackTo),
   ]);
   return rollout?.history.filter(({ revision }) => inUse.has(revision)) ?? [];
 }

@@ -1,5 +1,6 @@
 // `status.released`: the objects that an owner has left running in members, and no longer manages.
 import type { ObjectRef, ReleasedGroup, ReleasedRef } from '../../api/delivery.ts';
+import { memoize } from '../../common/memoize.ts';
 import { formatList } from '../../common/text.ts';
 import { possibleRefIdsOf, refIdOf } from '../../kube/refs.ts';
 import { describeRef } from '../content/render.ts';
@@ -49,9 +50,12 @@ export function releasedAfter(
 const entriesIn = ({ clusters, objects, generation }: ReleasedGroup): Entry[] =>
   clusters.flatMap((cluster) => objects.map((ref) => ({ cluster, ref, generation })));
 
+/** Most clusters are given the same list. */
+const refIdsIn = memoize((refs: readonly ObjectRef[]) => new Set(refs.flatMap(possibleRefIdsOf)));
+
 /** An object is reported for as long as the inventory lists it. Only the first report is kept. */
 function stillReleased(entries: readonly Entry[], managed: readonly ObjectRef[]): Entry[] {
-  const takenBack = new Set(managed.flatMap(possibleRefIdsOf));
+  const takenBack = refIdsIn(managed);
   return [...Map.groupBy(entries, ({ ref }) => refIdOf(ref))].flatMap(([identity, reports]) =>
     takenBack.has(identity) ? [] : reports.slice(0, 1),
   );

@@ -1,6 +1,11 @@
+import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { validateDocuments } from '../../../src/cli/manifests/validation.ts';
+import { needsServerSideApply } from '../../../src/cli/manifests/sizes.ts';
+import {
+  validateDocuments,
+  withHealthChecksParsed,
+} from '../../../src/cli/manifests/validation.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
 import { projectPath, runSlipway } from '../../support/programs.ts';
 
@@ -42,14 +47,79 @@ describe('validating documents', () => {
     );
   });
 
-  test('a List of more than 500 objects is refused', () => {
+  const withItems = (count, itemAt) => {
     const distribution = example('distribution-list.yaml');
-    distribution.spec.resource.items = Array.from({ length: 501 }, (_, index) => ({
+    distribution.spec.resource.items = Array.from({ length: count }, (_, index) => ({
       apiVersion: 'v1',
       kind: 'ConfigMap',
-      metadata: { name: `map-${index}` },
+      metadata: { name: `item-${index}` },
+      ...itemAt?.(index),
     }));
-    expect(problemsOf(distribution)).toMatch(/501.*500/);
+    return distribution;
+  };
+  const withText = (text, spec) => {
+    const distribution = withItems(1, () => ({ data: { text } }));
+    return { ...distribution, spec: { ...distribution.spec, ...spec } };
+  };
+  const named = (count) => ({
+    includedClusters: { list: Array.from({ length: count }, (_, n) => ({ name: `edge-${n}` })) },
+  });
+  const KIB = 1024;
+
+  test.for([
+    ['a List of 5,000 objects', () => withItems(5000)],
+    ['1,500 KiB for a few clusters', () => withText('x'.repeat(1500 * KIB), { targets: named(3) })],
+  ])('%s is valid', ([, document]) => {
+    expect(problemsOf(document())).toBe('');
+  });
+
+  test.for([
+    ['a List of 5,001 objects', () => withItems(5001), /5,?001.*5,?000/],
+    ['what the hub would refuse', () => withText('x'.repeat(1600 * KIB)), /1,601 KiB.*1,536 KiB/],
+    ['what leaves no room for a status', () => withText('x'.repeat(1530 * KIB)), /status needs/],
+    ['text that the hub stores as escapes', () => withText('<>&'.repeat(100 * KIB)), /1,801 KiB/],
+    [
+      'what leaves no room for its clusters',
+      () => withText('x'.repeat(1400 * KIB), { targets: named(1000) }),
+      /for 1000 clusters/,
+    ],
+    [
+      'more Jobs on more clusters than status can record',
+      () => {
+        const distribution = withItems(100, () => ({ apiVersion: 'batch/v1', kind: 'Job' }));
+        return { ...distribution, spec: { ...distribution.spec, targets: named(1000) } };
+      },
+      /100 Jobs on 1000 clusters/,
+    ],
+    [
+      'a revision that no Secret holds',
+      () => withText(randomBytes(1100 * KIB).toString('base64'), { rollout: {} }),
+      /even when compressed/,
+    ],
+    [
+      'long annotations',
+      () => ({
+        ...example('fleet-upgrade.yaml'),
+        metadata: { name: 'all', annotations: { note: 'x'.repeat(300 * KIB) } },
+      }),
+      /annotations.*256 KiB/,
+    ],
+  ])('%s is refused for its size', ([, document, problem]) => {
+    expect(problemsOf(document())).toMatch(problem);
+  });
+
+  test('what kubectl could not copy into an annotation needs a server-side apply', () => {
+    const needs = (length) => needsServerSideApply(withText('x'.repeat(length)));
+    expect([needs(250 * KIB), needs(260 * KIB)]).toEqual([false, true]);
+  });
+
+  test('a health check that does not parse is refused', async () => {
+    const healthChecks = [{ apiVersion: 'example.com/v1', kind: 'Widget', current: 'status.(' }];
+    const [result] = validateDocuments([withText('', { healthChecks })]);
+    expect(await withHealthChecksParsed(result)).toMatchObject({
+      outcome: 'invalid',
+      problems: [expect.stringContaining('is not valid CEL')],
+    });
   });
 });
 

@@ -3,27 +3,39 @@ import { distributions, type Distribution } from '../../../api/distribution.ts';
 import { recordsIn } from '../../../common/json.ts';
 import type { Lifecycle } from '../../../runtime/lifecycle.ts';
 import { isJobOrPod } from '../../health/jobs.ts';
+import { isTooLargeToStart } from '../../intent/hub-size.ts';
+import { fittedStatus } from '../../status/fitting.ts';
 import type { DeliveryDetails } from '../../status/summary.ts';
 import { deliveryApprovalRules } from '../shared/approval-rules.ts';
 import { approvalsAndControlsOf } from '../shared/inputs.ts';
+import { inputsDespiteInvalidSpec } from '../shared/invalid-spec.ts';
+import { deliveryRecords, describeInventory } from '../shared/records.ts';
 import { findUnrestored } from '../shared/restore.ts';
-import { describeInventory, fullDeliveryMessage } from '../shared/status.ts';
+import { fullDeliveryMessage } from '../shared/status.ts';
 import { distributionInputs, type DistributionInputs } from './inputs.ts';
 import { lastDistributionReport, toDistributionStatus } from './status.ts';
+
+/** The inventory of a List with more items than this seldom fits into status. */
+const LONG_LIST = 1000;
 
 export const distributionLifecycle: Lifecycle<Distribution, DistributionInputs, DeliveryDetails> = {
   kind: distributions,
   finalizers: ['distribution.finalizers.hextech.io'],
   approval: approvalsAndControlsOf,
   approvalRules: deliveryApprovalRules(),
+  needsNoFinalizer: (_inputs, object) => isTooLargeToStart(object),
   describeLeftovers: describeInventory,
-  keepsStatusFor: (distribution) => (hasRevisionsOrJobs(distribution) ? 'any spec' : undefined),
+  records: deliveryRecords,
+  keepsStatusFor: (distribution) =>
+    hasRevisionsOrJobs(distribution) || hasPackedInventory(distribution) ? 'any spec' : undefined,
   missingAfterRestore: findUnrestored,
   readInputs: async (distribution, hub) =>
     distributionInputs(distribution, await hub.list(clusters)),
+  inputsForPass: inputsDespiteInvalidSpec,
   hasOwnConditions: true,
   fullMessage: fullDeliveryMessage,
-  toStatus: toDistributionStatus,
+  toStatus: (object, report, now) =>
+    fittedStatus(object, toDistributionStatus(object, report, now)),
   lastReport: lastDistributionReport,
 };
 
@@ -38,3 +50,9 @@ function hasRevisionsOrJobs({ spec: { rollout, resource }, status }: Distributio
   const hasApprovals = Boolean(status?.gates ?? status?.protection);
   return rollout !== undefined || hasApprovals || specifiesJobs || hasRecord;
 }
+
+/** A restored object with such an inventory must wait for its Secrets. Until its status is back, only the spec can tell. */
+const hasPackedInventory = ({ spec: { resource }, status }: Distribution): boolean =>
+  status?.inventory
+    ? status.inventory.packed !== undefined
+    : recordsIn(resource.items).length > LONG_LIST;

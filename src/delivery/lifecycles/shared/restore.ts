@@ -5,6 +5,10 @@ import { keyText } from '../../../kube/objects.ts';
 import { secretVersions, type ObjectReader } from '../../../runtime/readers.ts';
 import { contentOf, type Deliverable } from '../../content/content.ts';
 import { ownerIdOf } from '../../intent/owner-id.ts';
+import { findContentProblem } from '../../intent/spec-problems.ts';
+import { describePart, findInSpec } from '../../records/inventory-reader.ts';
+import { specKeyOf } from '../../records/last-valid-spec.ts';
+import { recordKeyOf } from '../../records/record-secrets.ts';
 import { revisionKeyOf, revisionsInUse } from '../../rollouts/revision-secrets.ts';
 
 /** Names what a restored object's status refers to and the hub does not have yet. */
@@ -12,7 +16,10 @@ export const findUnrestored = async (
   object: Deliverable,
   hub: ObjectReader,
 ): Promise<string | undefined> =>
-  (await findMissingClusters(object, hub)) ?? findMissingRevision(object, hub);
+  (await findMissingClusters(object, hub)) ??
+  (await findMissingRevision(object, hub)) ??
+  (await findMissingInventory(object, hub)) ??
+  findMissingSpec(object, hub);
 
 /** A Cluster that is not restored yet would be taken for a deleted one, and its copies would be forgotten. */
 async function findMissingClusters(
@@ -45,4 +52,27 @@ async function findMissingRevision(
     return `Secret ${keyText(key)}, which holds ${entry.what}`;
   }
   return undefined;
+}
+
+async function findMissingInventory(
+  object: Deliverable,
+  hub: ObjectReader,
+): Promise<string | undefined> {
+  for (const part of object.status?.inventory?.packed ?? []) {
+    const isStored = await hub.get(secretVersions, recordKeyOf(part.secret));
+    if (!isStored && !findInSpec(object, part)) return describePart(part);
+  }
+  return undefined;
+}
+
+/** The last valid spec matters only while the present one is invalid. */
+async function findMissingSpec(
+  object: Deliverable,
+  hub: ObjectReader,
+): Promise<string | undefined> {
+  if (!object.status?.lastValidSpec?.isStored || !findContentProblem(object)) return undefined;
+  const key = specKeyOf(object);
+  return (await hub.get(secretVersions, key))
+    ? undefined
+    : `Secret ${keyText(key)}, which holds its last valid spec`;
 }

@@ -1,15 +1,15 @@
 // The fields of status that Distributions and Applications have in common.
 import type { DeliveryStatus } from '../../../api/delivery.ts';
 import type { Report } from '../../../api/status.ts';
-import { digest } from '../../../common/digest.ts';
-import { formatList } from '../../../common/text.ts';
 import { messageWithRequests } from '../../../runtime/approvals/rejections.ts';
 import { acceptedGates } from '../../../runtime/stages/gates.ts';
-import { contentOf, Rendering, type Deliverable } from '../../content/content.ts';
-import { describeRef, refOf } from '../../content/render.ts';
+import type { Deliverable } from '../../content/content.ts';
+import { findContentProblem, sourceOf } from '../../intent/spec-problems.ts';
 import { specifiedRefsOf } from '../../intent/wants.ts';
+import { renderedRefsOf } from '../../records/inventory-parts.ts';
+import { afterSync } from '../../records/last-valid-spec.ts';
 import { isOver } from '../../rollouts/protection.ts';
-import { applyProgress, currentDigestOf } from '../../rollouts/revisions.ts';
+import { applyProgress } from '../../rollouts/revisions.ts';
 import { inventoryAfter } from '../../status/inventory.ts';
 import { describeReleased, releasedAfter } from '../../status/released.ts';
 import type { DeliveryDetails } from '../../status/summary.ts';
@@ -20,7 +20,14 @@ import { allRequestsOf } from './approval-requests.ts';
 
 type SharedStatus = Pick<
   DeliveryStatus,
-  'copies' | 'inventory' | 'released' | 'knownContent' | 'rollout' | 'gates' | 'protection'
+  | 'copies'
+  | 'inventory'
+  | 'lastValidSpec'
+  | 'released'
+  | 'knownContent'
+  | 'rollout'
+  | 'gates'
+  | 'protection'
 >;
 
 export function deliveryStatusOf(
@@ -29,8 +36,11 @@ export function deliveryStatusOf(
   now: string,
 ): SharedStatus {
   const { copies, inventory, released, knownContent, rollout: stored } = object.status ?? {};
-  const { protection } = object.status ?? {};
-  const gates = acceptedGates(object.status?.gates, object.spec.rollout);
+  const { protection, lastValidSpec } = object.status ?? {};
+  const isRefused = details ? !isSpecInForce(object) : findContentProblem(object) !== undefined;
+  const gates = isRefused
+    ? object.status?.gates
+    : acceptedGates(object.status?.gates, object.spec.rollout);
   if (!details) {
     // A report without details comes from a pass that did not sync the members.
     // The copy monitor wakes an object whose copies differ from `observed`. The woken pass would not sync
@@ -66,10 +76,9 @@ export function deliveryStatusOf(
   return {
     copies: groups,
     inventory: inventoryAfter(results, inventory, (holders) =>
-      holders.every(isAtRevision) && isSpecInForce(object)
-        ? new Rendering(contentOf(object), object.metadata).base.flat().map(refOf)
-        : undefined,
+      holders.every(isAtRevision) && isSpecInForce(object) ? renderedRefsOf(object) : undefined,
     ),
+    lastValidSpec: lastValidSpec && afterSync(lastValidSpec),
     released: releasedBy(object, results),
     knownContent:
       knownContent && hasAdvanced
@@ -86,9 +95,12 @@ export function deliveryStatusOf(
 const holdsSpec = (result: SyncResult | undefined, rollout: DeliveryStatus['rollout']): boolean =>
   result?.copy?.revision === rollout?.revision && !result?.copy?.awaitsApproval;
 
-/** False while the spec is invalid, and the rollout keeps to the revision before it. */
-const isSpecInForce = (object: Deliverable): boolean =>
-  !object.status?.rollout || currentDigestOf(object.status.rollout) === digest(contentOf(object));
+/** After a sync: false if it delivered the last valid spec, because the present one is invalid. */
+function isSpecInForce(object: Deliverable): boolean {
+  const kept = object.status?.lastValidSpec;
+  if (kept) return kept.source === sourceOf(object);
+  return !object.metadata.deletionTimestamp && !findContentProblem(object);
+}
 
 function releasedBy(object: Deliverable, results: SyncResults): DeliveryStatus['released'] {
   const { released, rollout } = object.status ?? {};
@@ -109,6 +121,3 @@ export function fullDeliveryMessage(
   const report = { reason, message: note ? `${message}. ${note}` : message };
   return messageWithRequests(report, object, allRequestsOf(object));
 }
-
-export const describeInventory = ({ status }: Deliverable): string =>
-  formatList((status?.inventory?.objects ?? []).map(describeRef), 10);
