@@ -1,7 +1,7 @@
 import type { Cluster } from '../../src/api/cluster.ts';
 import { Superseded } from '../../src/common/failures.ts';
-import type { Deliverable } from '../../src/delivery/content/content.ts';
 import { deliveryLifecycleOf, inputsGivenFleet } from '../../src/delivery/lifecycles/by-kind.ts';
+import { fetchSpecInForce, type SpecInForce } from '../../src/delivery/records/last-valid-spec.ts';
 import { inputsDigestOf } from '../../src/runtime/observation.ts';
 import type { DeliveryKind, Precondition } from '../../temporal/contract.ts';
 import { getIfCurrent } from '../runtime/precondition.ts';
@@ -13,16 +13,17 @@ const MAX_FLEET_AGE_MS = 100;
 /**
  * Reads the precondition's object and every Cluster. Besides the object's own request, it checks that the
  * inputs are unchanged, because what the activity decides from these Clusters is recorded under them.
+ * While the spec is invalid, the object comes with its last valid one.
  */
 export async function getWithFleetIfCurrent(
   dependencies: DeliveryDependencies,
   precondition: Precondition<DeliveryKind>,
-): Promise<{ object: Deliverable; fleet: Cluster[] }> {
+): Promise<SpecInForce & { fleet: Cluster[] }> {
   const [object, fleet] = await Promise.all([
     getIfCurrent(dependencies.hub, deliveryLifecycleOf(precondition), precondition),
     dependencies.fleet.recent(MAX_FLEET_AGE_MS),
   ]);
   const inputsDigest = inputsDigestOf(precondition.requestDigest, inputsGivenFleet(object, fleet));
   if (inputsDigest !== precondition.inputsDigest) throw new Superseded();
-  return { object, fleet };
+  return { ...(await fetchSpecInForce(dependencies.hub, object)), fleet };
 }

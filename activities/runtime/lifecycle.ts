@@ -65,7 +65,10 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
         if (await SubjectApprovals.of(server, lifecycle, object)?.takeDecisions()) return read();
       }
       await ensureFinalizer(server, lifecycle, object, seen);
-      return seen;
+      return {
+        ...seen,
+        inputs: (await lifecycle.inputsForPass?.(object, seen.inputs)) ?? seen.inputs,
+      };
     };
     return retryOnConflict(read);
   },
@@ -103,7 +106,7 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
     const server = (await serverOf(dependencies, precondition)) ?? throwSuperseded();
     if (leftBehind) {
       const object = await getIfCurrent(server, lifecycle, precondition);
-      const message = [leftBehind, lifecycle.describeLeftovers?.(object)]
+      const message = [leftBehind, await lifecycle.describeLeftovers?.(object, server)]
         .filter(Boolean)
         .join(': ');
       log.warn(message);
@@ -112,6 +115,7 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
     await retryOnConflict(async () => {
       const object = await getIfCurrent(server, lifecycle, precondition);
       await forgetStatus(server, lifecycle, object);
+      await lifecycle.records?.discard(server, object);
       if (lifecycle.approvalRules?.mayAsk(object)) await closeApprovalsOf(server, precondition);
       const others = object.metadata.finalizers?.filter(
         (name) => !lifecycle.finalizers.includes(name),
@@ -157,7 +161,10 @@ export async function writeReport(
     },
   );
   // An object that waits for its status copy to be restored must leave that Secret's name free.
-  if (report.reason !== AWAITING_RESTORE) await copyStatus(server, lifecycle, after);
+  if (report.reason !== AWAITING_RESTORE) {
+    await copyStatus(server, lifecycle, after);
+    await lifecycle.records?.tidy(server, before, after);
+  }
   const last = lastReportOf(lifecycle, before);
   if (
     last?.reason === report.reason &&

@@ -4,6 +4,7 @@ import { NO_TARGETS } from '../../src/delivery/sync/sync-result.ts';
 import type { Subject } from '../../temporal/contract.ts';
 import { mustStartOver, runLifecycle, type Pass, type StartOver } from '../runtime/lifecycle.ts';
 import { deliver, withdraw } from './delivery.ts';
+import { reportingSpecProblem } from './invalid-spec.ts';
 
 const DEPLOY_DISABLED: Report = {
   state: 'Paused',
@@ -13,7 +14,7 @@ const DEPLOY_DISABLED: Report = {
 
 /** Keeps a Distribution's objects on its targets, and on no other cluster. */
 export const distribution = (subject: Subject<'Distribution'>): Promise<void> =>
-  runLifecycle(subject, { converge: distribute, finalize: withdraw });
+  runLifecycle(subject, { converge: reportingSpecProblem(distribute), finalize: withdraw });
 
 async function distribute(
   pass: Pass<'Distribution'>,

@@ -138,6 +138,7 @@ export function syncActivities(dependencies: DeliveryDependencies) {
           [cluster, trimResult(await syncCluster(cluster), scope.plan.size)] as const,
         MEMBERS_AT_ONCE,
       ).finally(() => announce(scope, logs));
+      await scope.specStored;
       return Object.fromEntries(results);
     },
 
@@ -156,6 +157,7 @@ export function syncActivities(dependencies: DeliveryDependencies) {
       const result = await takeStep(scope, attempt).finally(() =>
         announce(scope, new Map([[cluster, log]])),
       );
+      await scope.specStored;
       attempt.signal.throwIfAborted();
       if (result.reason === UNREACHABLE) slowMembers.set(cluster, result);
       else slowMembers.delete(cluster);

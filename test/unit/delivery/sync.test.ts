@@ -60,16 +60,6 @@ test('an override patches its clusters, and one that fails holds up no other', a
   expect(coloursOn(members)).toEqual(['red', 'green', undefined]);
 });
 
-test('an edit that renders to nothing stalls, and the copies stay', async () => {
-  const { deliver, members } = await memoryFleet(['a']);
-  await deliver(ID, { resource: listOf(config()), targets: to('a') });
-  await expect(deliver(ID, { resource: listOf(), targets: to('a') })).rejects.toMatchObject({
-    name: 'Stalled',
-    message: expect.stringContaining('empty List'),
-  });
-  expect(coloursOn(members)).toEqual(['green']);
-});
-
 test('a deletion removes the copies although spec.deploy is false', async () => {
   const { deliver, edit, remove, pass, members } = await memoryFleet(['a']);
   await deliver(ID, { resource: config(), targets: to('a') });

@@ -1,6 +1,7 @@
 // The inputs that Distributions and Applications have in common.
 import type { Cluster } from '../../../api/cluster.ts';
 import { digest } from '../../../common/digest.ts';
+import type { Problem } from '../../../common/failures.ts';
 import { acceptsRequests, type Member } from '../../../members/cluster/member.ts';
 import { controlsOf } from '../../../runtime/stages/controls.ts';
 import { weakenedGates } from '../../../runtime/stages/gates.ts';
@@ -19,6 +20,8 @@ export interface DeliveryInputs {
   hasLeftoverRevisions: boolean;
   /** When a deletion stops waiting for members, in milliseconds since the epoch. */
   abandonAt?: number;
+  /** Why the spec is invalid. Only a pass is given this, so it is not part of the inputs' digest. */
+  specProblem?: Problem;
 }
 
 /** How one kind reads the fleet. */
