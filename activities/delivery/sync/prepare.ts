@@ -15,6 +15,7 @@ import {
 import { fittedStatus } from '../../../src/delivery/status/fitting.ts';
 import { inventoryBefore } from '../../../src/delivery/status/inventory.ts';
 import { withKnownContent } from '../../../src/delivery/sync/known-content.ts';
+import { senderOf, withSenderRecorded, type Sender } from '../../../src/delivery/sync/rights.ts';
 import { withoutOutdatedCopies } from '../../../src/delivery/sync/settled.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
@@ -47,7 +48,8 @@ export const prepareSync = (
     } = await getWithFleetIfCurrent(dependencies, precondition);
     const isDeleting = stored.metadata.deletionTimestamp !== undefined;
     const lastValidSpec = isDeleting || specProblem ? undefined : lastValidSpecOf(stored);
-    const object = isDeleting ? stored : withRecordsOfSpec(stored, lastValidSpec);
+    const sender = senderOf(stored.metadata.namespace, dependencies.adminNamespaces);
+    const object = isDeleting ? stored : withRecordsOfSpec(stored, sender, lastValidSpec);
     const delivered = await fetchDelivered(hub, stored);
     const whole = await fetchDeliveryScope(dependencies, object, fleet, delivered.objects);
     const plan = new Map([...whole.plan].filter(([name]) => !only || only.includes(name)));
@@ -71,9 +73,10 @@ export const prepareSync = (
 /** If nothing has to be written, the result has the stored status itself. */
 function withRecordsOfSpec(
   stored: Deliverable,
+  sender: Sender,
   lastValidSpec = stored.status?.lastValidSpec,
 ): Deliverable {
-  const known = withKnownContent(stored, Date.now());
+  const known = withSenderRecorded(withKnownContent(stored, Date.now()), sender);
   const status = known.lastValidSpec === lastValidSpec ? known : { ...known, lastValidSpec };
   return { ...stored, status } as Deliverable;
 }

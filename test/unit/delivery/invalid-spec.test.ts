@@ -27,7 +27,11 @@ describe('a Distribution', () => {
 
   test.for([
     ['an empty List', EMPTY, 'InvalidResource'],
-    ['a repeated object', { ...VALID, resource: listOf(config('2'), config('3')) }, 'InvalidResource'],
+    [
+      'a repeated object',
+      { ...VALID, resource: listOf(config('2'), config('3')) },
+      'InvalidResource',
+    ],
     ['an override without a match', everywhere({ target: { kind: 'Pod' } }), 'InvalidOverride'],
     [
       'an override that fails on every cluster',
@@ -154,20 +158,23 @@ describe('the record of the last valid spec', () => {
   test.for([
     ['has a Secret', withLogin('1')],
     ['is large', { ...VALID, resource: listOf(config('1'), config('x'.repeat(20_000), 'text')) }],
-  ])('of a spec that %s costs one write, stays out of status, and repairs drift', async ([, spec]) => {
-    const fleet = await oneDelivery();
-    const requests = await fleet.hubRequestsOf(async () => {
-      await fleet.deliver(spec);
-      fleet.restartWorker();
-      await fleet.pass();
-    });
-    expect(aboutSecrets(requests)).toEqual([expect.stringMatching(/^PATCH .*\/spec-/)]);
-    expect(fleet.read().status.lastValidSpec.packed).toBeUndefined();
+  ])(
+    'of a spec that %s costs one write, stays out of status, and repairs drift',
+    async ([, spec]) => {
+      const fleet = await oneDelivery();
+      const requests = await fleet.hubRequestsOf(async () => {
+        await fleet.deliver(spec);
+        fleet.restartWorker();
+        await fleet.pass();
+      });
+      expect(aboutSecrets(requests)).toEqual([expect.stringMatching(/^PATCH .*\/spec-/)]);
+      expect(fleet.read().status.lastValidSpec.packed).toBeUndefined();
 
-    drift(fleet.members.a);
-    await fleet.deliver(EMPTY);
-    expect(valueOn(fleet.members.a)).toBe('1');
-  });
+      drift(fleet.members.a);
+      await fleet.deliver(EMPTY);
+      expect(valueOn(fleet.members.a)).toBe('1');
+    },
+  );
 
   test('does not hold up the members, and is written again if its write fails', async () => {
     const fleet = await oneDelivery();

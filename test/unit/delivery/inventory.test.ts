@@ -78,20 +78,23 @@ test.for([
   ['PUT', 'status', 1],
   ['PUT', 'status', 2],
   ['PATCH', 'secrets/status-', 1],
-])('a crash after %s of %s number %i loses no copy and leaves no Secret', async ([verb, what, nth]) => {
-  const fleet = await withMany();
-  await fleet.edit(specOf(range(MANY, 2)));
-  let seen = 0;
-  fleet.hub.onAnswer = ({ method, path }) => {
-    if (method === verb && path.includes(what) && ++seen === nth) throw new Error('killed');
-  };
-  await expect(fleet.pass()).rejects.toThrow('killed');
+])(
+  'a crash after %s of %s number %i loses no copy and leaves no Secret',
+  async ([verb, what, nth]) => {
+    const fleet = await withMany();
+    await fleet.edit(specOf(range(MANY, 2)));
+    let seen = 0;
+    fleet.hub.onAnswer = ({ method, path }) => {
+      if (method === verb && path.includes(what) && ++seen === nth) throw new Error('killed');
+    };
+    await expect(fleet.pass()).rejects.toThrow('killed');
 
-  fleet.restartWorker();
-  await fleet.deliver(specOf(range(MANY, 1)));
-  expect(numbersOn(fleet.members.a)).toEqual(range(MANY, 1));
-  expect(namesOf(fleet.secrets('inventory-'))).toEqual(packedIn(fleet.read()));
-});
+    fleet.restartWorker();
+    await fleet.deliver(specOf(range(MANY, 1)));
+    expect(numbersOn(fleet.members.a)).toEqual(range(MANY, 1));
+    expect(namesOf(fleet.secrets('inventory-'))).toEqual(packedIn(fleet.read()));
+  },
+);
 
 test('a worker that tidies keeps the Secret that another has written and is about to name', async () => {
   const fleet = await withMany();
@@ -159,7 +162,9 @@ describe('a Secret of the inventory that is gone', () => {
     await fleet.retry();
     await fleet.pass();
     expect(numbersOn(fleet.members.a)).toEqual([0]);
-    expect(fleet.events('InventoryLost')).toContainEqual(expect.stringContaining('Going on without'));
+    expect(fleet.events('InventoryLost')).toContainEqual(
+      expect.stringContaining('Going on without'),
+    );
     expect(fleet.secrets()).toEqual([]);
   });
 
