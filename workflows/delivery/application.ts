@@ -1,6 +1,6 @@
 import type { PlacementStatus } from '../../src/api/application.ts';
 import type { Report } from '../../src/api/status.ts';
-import { isShortOfRoom } from '../../src/delivery/placement/choice.ts';
+import { RoomBackoff } from '../../src/delivery/placement/room-backoff.ts';
 import { withPlacement } from '../../src/delivery/status/placement-report.ts';
 import type { DeliveryDetails } from '../../src/delivery/status/summary.ts';
 import type { SyncResults } from '../../src/delivery/sync/sync-result.ts';
@@ -18,20 +18,22 @@ import { reportingSpecProblem } from './invalid-spec.ts';
 
 type ApplicationPass = Pass<'Application'>;
 
-/** No watch tells Slipway that a cluster has room again, so it measures at this interval. */
-const MEASURE_AGAIN_MS = 15_000;
 /** The worker's clock may be behind Temporal's. Without a least delay, passes would spin until it caught up. */
 const MIN_REVIEW_DELAY_MS = 1000;
 
 /** Chooses clusters for a workload, and keeps it running there. */
-export const application = (subject: Subject<'Application'>): Promise<void> =>
-  runLifecycle(subject, { converge: reportingSpecProblem(placeAndDeliver), finalize: withdraw });
+export function application(subject: Subject<'Application'>): Promise<void> {
+  const backoff = new RoomBackoff();
+  const converge = reportingSpecProblem<'Application'>((pass) => placeAndDeliver(pass, backoff));
+  return runLifecycle(subject, { converge, finalize: withdraw });
+}
 
 async function placeAndDeliver(
   pass: ApplicationPass,
+  backoff: RoomBackoff,
 ): Promise<Report<DeliveryDetails> | StartOver> {
   const placed = await place(pass);
-  const placeAgainAt = reviewTimeOf(placed);
+  const placeAgainAt = reviewTimeOf(placed, backoff);
   const delivery = await deliver(pass, {
     startOverAt: placeAgainAt,
     afterSync: (results) => finishMoveIfHealthy(pass, placed, results),
@@ -64,10 +66,10 @@ async function finishMoveIfHealthy(
 }
 
 /** When the placement must be decided again, or Infinity if only a change of the inputs calls for that. */
-function reviewTimeOf(placed: PlacementStatus): number {
+function reviewTimeOf(placed: PlacementStatus, backoff: RoomBackoff): number {
   const now = Date.now();
   const recorded = placed.reviewAt
     ? Math.max(Date.parse(placed.reviewAt), now + MIN_REVIEW_DELAY_MS)
     : Infinity;
-  return Math.min(recorded, isShortOfRoom(placed) ? now + MEASURE_AGAIN_MS : Infinity);
+  return Math.min(recorded, backoff.nextMeasureAt(placed, now));
 }
