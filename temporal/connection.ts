@@ -5,6 +5,7 @@ import {
   isGrpcServiceError,
   makeGrpcRetryInterceptor,
   WorkflowNotFoundError,
+  type ConnectionOptions,
 } from '@temporalio/client';
 import { required } from '../src/common/failures.ts';
 import type { TemporalSettings } from './settings.ts';
@@ -18,23 +19,33 @@ export const GRPC = {
 };
 const CALL_DEADLINE_MS = 10_000;
 
+type TemporalClient = Client & { connection: Connection };
+
 const builds = new WeakMap<Client, string>();
 
 /** Connects on first use, and again after any outage. Only a client that is given a `build` can `wake`. */
-export function connect(
-  { namespace, ...server }: TemporalSettings,
-  build?: string,
-): Client & { connection: Connection } {
+export function connect(settings: TemporalSettings, build?: string): TemporalClient {
   // Temporal answers RESOURCE_EXHAUSTED to a signal that meets a closing run. The default pause of a second would delay quick edits.
   const retries = defaultGrpcRetryOptions({ initialIntervalMs: () => 20, maxAttempts: 8 });
-  const connection = Connection.lazy({
-    ...server,
-    interceptors: [makeGrpcRetryInterceptor(retries)],
-    channelArgs: { 'grpc.max_reconnect_backoff_ms': 2000 },
-  });
-  const client = new Client({ connection, namespace }) as Client & { connection: Connection };
+  const client = newClient(settings, [makeGrpcRetryInterceptor(retries)]);
   if (build) builds.set(client, build);
   return client;
+}
+
+/** A client that retries nothing, so that its calls can be aborted. See `disconnect`. */
+export const connectForLongPolls = (settings: TemporalSettings): TemporalClient =>
+  newClient(settings, []);
+
+function newClient(
+  { namespace, ...server }: TemporalSettings,
+  interceptors: ConnectionOptions['interceptors'],
+): TemporalClient {
+  const connection = Connection.lazy({
+    ...server,
+    interceptors,
+    channelArgs: { 'grpc.max_reconnect_backoff_ms': 2000 },
+  });
+  return new Client({ connection, namespace }) as TemporalClient;
 }
 
 /** The build whose task queues get the runs that this client starts. */
@@ -72,7 +83,7 @@ export async function withDeadline<T>(
  * Lets the calls made `withDeadline` end first. The SDK retries from a timer, where a closed
  * connection throws and takes the process with it.
  */
-export async function disconnect(temporal: Client & { connection: Connection }): Promise<void> {
+export async function disconnect(temporal: TemporalClient): Promise<void> {
   disconnected.add(temporal);
   for (const call of callsUnderway.get(temporal) ?? []) await call.catch(() => undefined);
   await temporal.connection.close();

@@ -123,6 +123,9 @@ export function searchAttributesOf(
 /** How long a killed worker holds up a workflow. */
 export const WORKFLOW_TASK_TIMEOUT = '5s';
 
+/** How long a lost activity holds up its run, if the other workers have not noticed that its worker died. */
+export const HEARTBEAT_TIMEOUT_MS = 60_000;
+
 /** The failure type of an activity whose object no longer matches its precondition. */
 export const SUPERSEDED = 'Superseded';
 

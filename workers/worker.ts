@@ -4,6 +4,7 @@ import {
   NativeConnection,
   Runtime,
   Worker,
+  type WorkerOptions as TemporalWorkerOptions,
 } from '@temporalio/worker';
 import { createDependencies } from '../activities/dependencies.ts';
 import { createActivities } from '../activities/index.ts';
@@ -12,6 +13,7 @@ import type { Logger } from '../src/common/log.ts';
 import { fetchServedKinds } from '../src/install/installed-crds.ts';
 import { queuesOf } from '../temporal/contract.ts';
 import { bundleWorkflows } from './bundle.ts';
+import { createLiveness } from './liveness/liveness.ts';
 import type { ProcessContext } from './process-context.ts';
 import { whenAvailable } from './when-available.ts';
 
@@ -39,13 +41,20 @@ export async function runWorker(
   );
   const dependencies = createDependencies(hub, adminNamespaces, snapshotFolder);
   const activities = createActivities(dependencies);
+  const liveness = createLiveness(context);
   const shared = {
     connection,
     namespace,
-    // Cancellation reaches an activity only in the answer to a heartbeat.
-    maxHeartbeatThrottleInterval: '2s',
+    identity: liveness.identity,
     shutdownGraceTime: '5s',
   } as const;
+  const forActivities = {
+    ...shared,
+    interceptors: { activity: [liveness.interceptor] },
+    // A heartbeat that is meant to fetch a cancellation must not be held back for long.
+    maxHeartbeatThrottleInterval: '1s',
+    maxConcurrentActivityTaskExecutions: 500,
+  } as const satisfies Partial<TemporalWorkerOptions>;
   const workers = await Promise.all([
     Worker.create({
       ...shared,
@@ -62,25 +71,15 @@ export async function runWorker(
       maxConcurrentWorkflowTaskPolls: 10,
       stickyQueueScheduleToStartTimeout: '1s',
     }),
-    Worker.create({
-      ...shared,
-      taskQueue: queues.members,
-      activities: activities.members,
-      maxConcurrentActivityTaskExecutions: 500,
-    }),
-    Worker.create({
-      ...shared,
-      taskQueue: queues.clouds,
-      activities: activities.clouds,
-      maxConcurrentActivityTaskExecutions: 500,
-    }),
+    Worker.create({ ...forActivities, taskQueue: queues.members, activities: activities.members }),
+    Worker.create({ ...forActivities, taskQueue: queues.clouds, activities: activities.clouds }),
   ]);
   const stopped = new Promise<void>((resolve) =>
     signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve()),
   );
   context.onStarted?.(() => workers.every((worker) => worker.getState() === 'RUNNING'));
   log.info({ build }, 'worker started');
-  await Promise.all(workers.map((worker) => worker.runUntil(stopped)));
+  await liveness.during(() => Promise.all(workers.map((worker) => worker.runUntil(stopped))));
   await dependencies.platformClients.close();
   await connection.close();
   log.info('worker stopped');

@@ -7,14 +7,10 @@ import { KEEPS_FAILING, SUPERSEDED, TRANSIENT } from '../../temporal/contract.ts
 
 type Activity = (...args: never[]) => Promise<unknown>;
 
-const HEARTBEAT_MS = 1000;
 /** The attempts that a local activity gets, a few seconds in all, before its error is shown in status. */
 const SILENT_ATTEMPTS = 4;
 
-/**
- * Gives every activity two things. Heartbeats let Temporal notice a killed worker and deliver a
- * cancellation. Errors become failures that say whether to retry, and hold nothing but a message.
- */
+/** Turns every activity's errors into failures that say whether to retry, and hold nothing but a message. */
 export const wrapActivities = <Activities extends Record<string, Activity>>(
   activities: Activities,
 ): Activities =>
@@ -25,17 +21,12 @@ export const wrapActivities = <Activities extends Record<string, Activity>>(
 function wrap(activity: Activity): Activity {
   return async (...args) => {
     const context = Context.current();
-    const heartbeats = context.info.isLocal
-      ? undefined
-      : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     try {
       return await activity(...args);
     } catch (error) {
       throw context.cancellationSignal.aborted
         ? new CancelledFailure('cancelled')
         : toFailure(error, context.info);
-    } finally {
-      clearInterval(heartbeats);
     }
   };
 }

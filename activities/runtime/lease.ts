@@ -70,9 +70,10 @@ async function keepRenewing(hub: KubeClient, lease: Lease, signal: AbortSignal):
 }
 
 /** Leases keep time in microseconds, and insist on all six digits. */
-const renewed = ({ metadata }: Lease): Lease => ({
+export const renewed = ({ metadata, spec }: Lease): Lease => ({
   metadata,
   spec: {
+    holderIdentity: spec?.holderIdentity,
     leaseDurationSeconds: DURATION_SECONDS,
     renewTime: new Date().toISOString().replace('Z', '000Z'),
   },

@@ -3,7 +3,8 @@ import pLimit from 'p-limit';
 import { messageOf } from '../../src/common/failures.ts';
 import { fetchCurrentBuild } from '../../src/install/build-record.ts';
 import { subjectOfWorkflowId } from '../../temporal/contract.ts';
-import { endRun, listRunsOfOtherBuilds, type OpenRun } from '../../temporal/other-builds.ts';
+import type { OpenRun } from '../../temporal/open-runs.ts';
+import { endRun, listRunsOfOtherBuilds } from '../../temporal/other-builds.ts';
 import { wake } from '../../temporal/signals.ts';
 import type { ProcessContext } from '../process-context.ts';
 

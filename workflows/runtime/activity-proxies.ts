@@ -6,13 +6,11 @@ import {
   type ActivityOptions,
 } from '@temporalio/workflow';
 import { truncate } from '../../src/common/text.ts';
-import { buildOfQueue, queuesOf } from '../../temporal/contract.ts';
+import { buildOfQueue, HEARTBEAT_TIMEOUT_MS, queuesOf } from '../../temporal/contract.ts';
 
 // Each feature's activities.ts binds these to the activities that it may call in that way. They take
 // the summary that operators read in the Temporal UI and in `slipway status`.
 
-/** How long a killed worker holds up an activity. */
-const HEARTBEAT_TIMEOUT = '12s';
 const MAX_SUMMARY_LENGTH = 120;
 
 /** For a short call, which runs inside the workflow task. It is retried for as long as the hub is down. */
@@ -54,7 +52,7 @@ const queues = () => queuesOf(buildOfQueue(workflowInfo().taskQueue));
 function activityProxy<Activities>(summary: string, options: ActivityOptions) {
   return proxyActivities<Activities>({
     summary: truncate(summary, MAX_SUMMARY_LENGTH),
-    heartbeatTimeout: HEARTBEAT_TIMEOUT,
+    heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
     // Otherwise it could go on making things while the next pass removes them.
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
     ...options,

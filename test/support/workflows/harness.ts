@@ -207,7 +207,7 @@ class Run {
 
   async #answer(call) {
     const context = Context.current();
-    const { attempt, isLocal, workflowExecution } = context.info;
+    const { attempt, workflowExecution } = context.info;
     const record = { ...call, attempt, workflowId: workflowExecution.workflowId };
     this.calls.push(Object.assign(record, { outcome: 'running' }));
     const fake = this.activities[call.name];
@@ -215,8 +215,6 @@ class Run {
       this.#missingFake ??= new Error(`the workflow called ${call.name}, which has no fake`);
       throw new Stalled('MissingFake', this.#missingFake.message);
     }
-    // A cancellation arrives only in the answer to a heartbeat.
-    const heartbeats = isLocal ? undefined : setInterval(() => context.heartbeat(), 25);
     try {
       const result = await fake(...call.args);
       record.outcome = 'done';
@@ -224,8 +222,6 @@ class Run {
     } catch (error) {
       record.outcome = context.cancellationSignal.aborted ? 'cancelled' : 'failed';
       throw error;
-    } finally {
-      clearInterval(heartbeats);
     }
   }
 

@@ -4,7 +4,9 @@ import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { inject } from 'vitest';
 import { wrapActivities } from '../../../activities/runtime/boundary.ts';
+import { connectForLongPolls } from '../../../temporal/connection.ts';
 import { queuesOf } from '../../../temporal/contract.ts';
+import { Heartbeats } from '../../../workers/liveness/heartbeats.ts';
 
 const { address, bundlePath } = inject('workflowServer');
 const namespace = `process-${process.env.VITEST_POOL_ID}`;
@@ -38,6 +40,11 @@ async function startWorker(proxy, options) {
   void worker.run();
 }
 
+const heartbeats = new Heartbeats(connectForLongPolls({ address, namespace }), {
+  followAfterMs: 25,
+});
+const interceptors = { activity: [heartbeats.interceptor] };
+
 await Promise.all([
   startWorker('local', {
     taskQueue: queues.lifecycles,
@@ -46,6 +53,6 @@ await Promise.all([
     // A bug in a workflow fails the test at once. In production it fails only the workflow task.
     workflowFailureErrorTypes: { '*': ['Error'] },
   }),
-  startWorker('members', { taskQueue: queues.members }),
-  startWorker('clouds', { taskQueue: queues.clouds }),
+  startWorker('members', { taskQueue: queues.members, interceptors }),
+  startWorker('clouds', { taskQueue: queues.clouds, interceptors }),
 ]);
