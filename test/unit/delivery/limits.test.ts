@@ -2,13 +2,13 @@
 import * as fc from 'fast-check';
 import { applyPatch } from 'rfc6902';
 import { describe, expect, test } from 'vitest';
-import { appliedDigest } from '../../../activities/delivery/sync/results.ts';
 import { catchProblem } from '../../../src/common/failures.ts';
 import { Rendering } from '../../../src/delivery/content/content.ts';
 import { applyOperations, mergePatch } from '../../../src/delivery/content/patches.ts';
 import { specProblemOf } from '../../../src/delivery/intent/spec-problems.ts';
 import { specifiedRefsOf } from '../../../src/delivery/intent/wants.ts';
 import { needsMeasuring } from '../../../src/delivery/placement/room.ts';
+import { appliedDigest } from '../../../src/delivery/sync/settled.ts';
 import {
   byBit,
   configMap,
@@ -186,12 +186,13 @@ describe('large, ordinary use', () => {
 test('objects that many clusters share are digested once for each generation', () => {
   const { counted, reads } = countingReads();
   const assignment = { objects: [[counted(configMap('a'))]] };
-  const digestAt = (generation) => appliedDigest({ metadata: { generation } }, assignment);
-  const first = digestAt(1);
+  const ownerAt = (generation) => ({ metadata: { generation }, spec: {} });
+  const owner = ownerAt(1);
+  const first = appliedDigest(owner, assignment);
   const once = reads();
-  expect(digestAt(1)).toBe(first);
+  expect(appliedDigest(owner, assignment)).toBe(first);
   expect(reads()).toBe(once);
-  expect(digestAt(2)).not.toBe(first);
+  expect(appliedDigest(ownerAt(2), assignment)).not.toBe(first);
 });
 
 describe('patches', () => {
