@@ -156,9 +156,14 @@ export class KubeClient {
     }
   }
 
-  create<T extends KubeObject>(resource: Resource<T>, object: NoInfer<T>): Promise<T> {
+  create<T extends KubeObject>(
+    resource: Resource<T>,
+    object: NoInfer<T>,
+    { dryRun = false } = {},
+  ): Promise<T> {
     const path = pathOf(resource, { namespace: object.metadata.namespace });
-    return this.send({ method: 'POST', path, query: STRICT, body: typed(resource, object) });
+    const query = { ...STRICT, dryRun: dryRun ? 'All' : undefined };
+    return this.send({ method: 'POST', path, query, body: typed(resource, object) });
   }
 
   /** Server-side apply: Slipway's fields win, and those it no longer sets are removed. */
