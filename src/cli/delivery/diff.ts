@@ -90,14 +90,13 @@ function describeRemoval({ ref, decision }: Removal): string {
   }
 }
 
-function describeChange({ what, before, after }: Change): string[] {
+function describeChange({ what, before, after, replacedFor }: Change): string[] {
   const lines = diffLines({
     before: withoutSecrets(before, after, 'before'),
     after: withoutSecrets(after, before, 'after'),
   });
   if (lines.length === 0) return [];
-  return [
-    `  ${what} would be ${before ? 'changed' : 'created'}`,
-    ...lines.map((line) => `    ${line}`),
-  ];
+  const change = before ? 'changed' : 'created';
+  const verb = replacedFor ? `replaced, because ${formatList(replacedFor)} is immutable` : change;
+  return [`  ${what} would be ${verb}`, ...lines.map((line) => `    ${line}`)];
 }

@@ -22,6 +22,7 @@ import { lastReportOf } from '../../runtime/status.ts';
 import { fetchMemberEndpointFromHere } from '../hub/member-endpoint.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { print, printError } from '../terminal/output.ts';
+import { deleteDeliveryRecords } from './delivery-records.ts';
 
 const jobs = namespaced('batch/v1', 'Job');
 /**
@@ -62,6 +63,7 @@ export async function uninstall(
   await deleteAll(hub, policies());
   if (options.deleteCrds) {
     for (const kind of installed) await hub.delete(crds, { name: crdNameOf(kind) });
+    await deleteDeliveryRecords(hub);
   }
 
   print(

@@ -53,6 +53,4 @@ function hasRevisionsOrJobs({ spec: { rollout, resource }, status }: Distributio
 
 /** A restored object with such an inventory must wait for its Secrets. Until its status is back, only the spec can tell. */
 const hasPackedInventory = ({ spec: { resource }, status }: Distribution): boolean =>
-  status?.inventory
-    ? status.inventory.packed !== undefined
-    : recordsIn(resource.items).length > LONG_LIST;
+  status?.inventory?.packed !== undefined || recordsIn(resource.items).length > LONG_LIST;
