@@ -3,7 +3,8 @@ import { availableParallelism, cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { table } from '../../src/cli/terminal/output.ts';
 import { configMaps } from '../../src/kube/builtin.ts';
-import { figureRow, median, range } from './figures.ts';
+import { median, range, settingList } from './figures.ts';
+import { measureFlood } from './flood.ts';
 import { allowProfiles, profiled } from './profiles.ts';
 import { stopwatchOn } from './stopwatch.ts';
 
@@ -14,14 +15,19 @@ const EDITS = 41;
 const REPAIRS = 21;
 const REPAIR_TARGET_MS = 1000;
 const WAYS = ['direct', 'slipway'];
-const FLOOD = 500;
-const TARGETS = { bulk: 5, edit: 3.5, flood: 10 };
+const TARGETS = { bulk: 5, edit: 3.5 };
 
 export async function measureDelivery(folder, signal) {
   await allowProfiles(folder);
-  const { members, arrivals, timed, bulk } = stopwatchOn(folder, signal);
+  const stopwatch = stopwatchOn(folder, signal);
+  for (const way of WAYS) await stopwatch.bulk(way, 'warm-up', WARM_UP_OBJECTS);
+  const chosen = settingList('BENCH_DELIVERY', ['quiet', 'flood']);
+  if (chosen.includes('quiet')) await measureQuiet(folder, stopwatch);
+  if (chosen.includes('flood')) await measureFlood(folder, stopwatch);
+}
+
+async function measureQuiet(folder, { members, arrivals, timed, bulk }) {
   const times = { bulk: { direct: [], slipway: [] }, edit: { direct: [], slipway: [] } };
-  for (const way of WAYS) await bulk(way, 'warm-up', WARM_UP_OBJECTS);
   await profiled(folder, 'delivery-bulk', async () => {
     for (let round = 1; round <= ROUNDS; round++) {
       for (const way of WAYS) times.bulk[way].push(await bulk(way, round, OBJECTS));
@@ -37,20 +43,6 @@ export async function measureDelivery(folder, signal) {
       for (const way of WAYS) times.edit[way].push(await edit(way));
     }
   });
-
-  /** Edits from the moment when the hub holds the whole flood until its last copy has arrived. */
-  async function editDuringFlood() {
-    const written = Promise.withResolvers();
-    let isOver = false;
-    const hooks = { onWritten: written.resolve, onArrived: () => (isOver = true) };
-    const took = [];
-    const editing = written.promise.then(async () => {
-      do took.push(await edit('slipway'));
-      while (!isOver);
-    });
-    await Promise.all([bulk('slipway', 'flood', FLOOD, hooks), editing]);
-    return took;
-  }
 
   /** From a person's write in one member until its watch shows the object as it was. */
   async function repair(tamper, first) {
@@ -74,8 +66,6 @@ export async function measureDelivery(folder, signal) {
     ),
     'a deletion': await repair((member, key) => member.delete(configMaps, key), REPAIRS),
   };
-
-  const flooded = await profiled(folder, 'delivery-flood', editDuringFlood);
 
   const labels = {
     bulk: `${OBJECTS} objects (median of ${ROUNDS})`,
@@ -109,11 +99,4 @@ export async function measureDelivery(folder, signal) {
     `A 1 KB ConfigMap to ${members.length} members, on ${availableParallelism()} cores (${cpus()[0]?.model})\n`,
   );
   console.log(table([['', 'DIRECT', 'SLIPWAY', 'RATIO', 'TARGET'], ...rows]));
-  const slowdown = (ms) => ms / median(times.edit.slipway);
-  const floodRows = [
-    [`one edit (median of ${flooded.length})`, range(flooded)],
-    figureRow('ratio to its quiet time', slowdown(median(flooded)), TARGETS.flood),
-    figureRow('the same for the slowest edit', slowdown(Math.max(...flooded))),
-  ];
-  console.log(`\n${table([[`DURING A FLOOD OF ${FLOOD}`, 'FIGURE', 'TARGET'], ...floodRows])}`);
 }
