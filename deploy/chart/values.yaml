@@ -41,7 +41,7 @@ worker:
   # stored there instead of in Secrets on the hub.
   snapshotClaim: ''
 
-# The watcher signals the workflows and probes the members. A second replica adds only redundancy.
+# The watcher signals the workflows and probes the members. Replicas divide the members between them.
 watcher:
   replicas: 2
   # Further options for "slipway watcher". docs/install.md lists them.

@@ -150,7 +150,16 @@ const status = z.strictObject({
     .describe(
       'Whether Slipway may use the cluster. An administrator writes `Approved` or `Rejected`. Slipway changes `Approved` to `Offline` while its probes fail, and back when one succeeds.',
     ),
-  lastKeepAliveTime: fields.time.optional().describe('When a probe last succeeded.'),
+  lastKeepAliveTime: fields.time
+    .optional()
+    .describe(
+      'The latest answer to a probe that the watcher has recorded. It records one with each change of status, and at least once in its `--inventory-interval`.',
+    ),
+  silentSince: fields.time
+    .optional()
+    .describe(
+      'Set from the first probe that fails or is late until the next answer. Meanwhile every watcher probes the member.',
+    ),
   probeError: z
     .string()
     .optional()

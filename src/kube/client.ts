@@ -94,18 +94,9 @@ export class KubeClient {
   }
 
   async list<T extends KubeObject>(resource: Resource<T>, selection: Selection = {}): Promise<T[]> {
-    return (await this.snapshot(resource, selection)).items;
-  }
-
-  /** Every page of a list, and the version to watch from. */
-  async snapshot<T extends KubeObject>(
-    resource: Resource<T>,
-    selection: Selection,
-  ): Promise<Page<T>> {
-    const all: Page<T> = { items: [], resourceVersion: '' };
-    for await (const { items, resourceVersion } of this.pages(resource, selection)) {
-      for (const item of items) all.items.push(item);
-      all.resourceVersion = resourceVersion;
+    const all: T[] = [];
+    for await (const { items } of this.pages(resource, selection)) {
+      for (const item of items) all.push(item);
     }
     return all;
   }

@@ -45,36 +45,52 @@ export function listWatch<T extends KubeObject>(
   let retryMs = FIRST_RETRY_MS;
   let isCurrent = false;
 
+  /** If `trim` fails, the object stays as it was last known. */
+  function trimmed(object: T): T | undefined {
+    const known = objects.get(keyText(object.metadata));
+    if (isSameVersion(known, object)) return known;
+    try {
+      return trim(object);
+    } catch (error) {
+      onError?.(error);
+      return known;
+    }
+  }
+
   function update(key: string, after: T | undefined): void {
     const before = objects.get(key);
-    if (before?.metadata.uid === after?.metadata.uid) {
-      if (before?.metadata.resourceVersion === after?.metadata.resourceVersion) return;
-    } else if (before && after) {
+    if (isSameVersion(before, after)) return;
+    if (before && after && before.metadata.uid !== after.metadata.uid) {
       update(key, undefined);
       update(key, after);
       return;
     }
+    if (after) objects.set(key, after);
+    else objects.delete(key);
     try {
-      if (after) objects.set(key, trim(after));
-      else objects.delete(key);
-      onChange?.(before, objects.get(key));
+      onChange?.(before, after);
     } catch (error) {
       onError?.(error);
     }
   }
 
-  function replaceAll(items: T[]): void {
-    const listed = new Map(items.map((item) => [keyText(item.metadata), item]));
+  function replaceAll(listed: ReadonlyMap<string, T | undefined>): void {
     for (const key of new Set([...objects.keys(), ...listed.keys()])) update(key, listed.get(key));
     isCurrent = true;
     onListed?.();
     synced.resolve();
   }
 
+  /** Each page is trimmed as it arrives, so that a long list is never held in full. */
   async function relist(): Promise<string> {
-    const { items, resourceVersion } = await client.snapshot(resource, selection);
-    replaceAll(items);
-    return resourceVersion;
+    const listed = new Map<string, T | undefined>();
+    let version = '';
+    for await (const { items, resourceVersion } of client.pages(resource, selection)) {
+      for (const item of items) listed.set(keyText(item.metadata), trimmed(item));
+      version = resourceVersion;
+    }
+    replaceAll(listed);
+    return version;
   }
 
   async function follow(resourceVersion: string): Promise<void> {
@@ -86,7 +102,7 @@ export function listWatch<T extends KubeObject>(
         resourceVersion = object.metadata.resourceVersion ?? resourceVersion;
         retryMs = FIRST_RETRY_MS;
         if (type === 'BOOKMARK') continue;
-        update(keyText(object.metadata), type === 'DELETED' ? undefined : object);
+        update(keyText(object.metadata), type === 'DELETED' ? undefined : trimmed(object));
       }
       await sleep(FIRST_RETRY_MS, undefined, { signal });
     }
@@ -100,7 +116,7 @@ export function listWatch<T extends KubeObject>(
       } catch (error) {
         isCurrent = false;
         // A kind that is not served has no objects, and may be installed at any time.
-        if (hasCode(error, 404)) replaceAll([]);
+        if (hasCode(error, 404)) replaceAll(new Map());
         else if (!signal.aborted && !hasCode(error, 410)) onError?.(error);
         await sleep(retryMs * (0.5 + Math.random() / 2), undefined, { signal }).catch(
           () => undefined,
@@ -114,6 +130,10 @@ export function listWatch<T extends KubeObject>(
   void run();
   return { objects, synced: synced.promise, isCurrent: () => isCurrent };
 }
+
+const isSameVersion = (a: KubeObject | undefined, b: KubeObject | undefined): boolean =>
+  a?.metadata.uid === b?.metadata.uid &&
+  a?.metadata.resourceVersion === b?.metadata.resourceVersion;
 
 function withoutManagedFields<T extends KubeObject>(object: T): T {
   delete object.metadata.managedFields;

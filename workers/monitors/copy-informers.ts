@@ -1,6 +1,6 @@
 import type { Cluster } from '../../src/api/cluster.ts';
 import type { ObjectRef } from '../../src/api/delivery.ts';
-import { labels } from '../../src/api/names.ts';
+import { annotations, labels } from '../../src/api/names.ts';
 import { messageOf } from '../../src/common/failures.ts';
 import {
   withoutPayload,
@@ -16,17 +16,27 @@ import type { ProcessContext } from '../process-context.ts';
 /** The part of a delivered object that is kept in memory. */
 interface Fingerprinted extends KubeObject {
   owner?: string;
+  /** The digest of the manifest that Slipway last applied. */
+  stamp?: string;
   fingerprint?: Fingerprint;
 }
 
+/** How one object has changed, as one owner sees it. A fingerprint is absent if the object was not, or is no longer, that owner's. */
+export interface CopyChange {
+  /** The value of the owner label. */
+  owner: string;
+  before?: Fingerprint;
+  after?: Fingerprint;
+  isOwnWrite: boolean;
+}
+
 export interface CopyListener {
-  /** `owner` is the value of the owner label. */
-  onChange(owner: string): void;
+  onChange(change: CopyChange): void;
   /** An informer has listed its kind, for the first time or after an outage. */
   onCurrent(): void;
 }
 
-const typeOf = ({ apiVersion, kind }: { apiVersion: string; kind: string }): string =>
+export const typeOf = ({ apiVersion, kind }: { apiVersion: string; kind: string }): string =>
   `${apiVersion} ${kind}`;
 
 /** Watches the objects that Slipway delivered to one member, with one informer for each kind. */
@@ -68,7 +78,8 @@ export class CopyInformers {
 
   /** Starts to watch the kinds of `refs`, if the member serves them. */
   async watchKindsOf(refs: readonly ObjectRef[]): Promise<void> {
-    for (const [type, ref] of new Map(refs.map((each) => [typeOf(each), each]))) {
+    for (const ref of refs) {
+      const type = typeOf(ref);
       if (this.#informers.has(type)) continue;
       const discovery =
         this.#discovering.get(type) ??
@@ -78,9 +89,8 @@ export class CopyInformers {
     }
   }
 
-  /** Stops watching the kinds that are not among `refs`. */
-  keepOnly(refs: readonly ObjectRef[]): void {
-    const needed = new Set(refs.map(typeOf));
+  /** Stops watching the kinds that are not `needed`, which holds their `typeOf`. */
+  keepOnly(needed: ReadonlySet<string>): void {
     for (const [type, { stop }] of this.#informers) {
       if (needed.has(type)) continue;
       stop.abort();
@@ -93,6 +103,8 @@ export class CopyInformers {
   }
 
   async #discover(ref: ObjectRef): Promise<void> {
+    // Connecting now would bring back a client that has been closed.
+    this.#closed.signal.throwIfAborted();
     const member = await this.#members.connect(this.#cluster);
     const served = await member.until(this.#closed.signal).discover(ref);
     if (served) this.#watch(member, withoutPayload(served));
@@ -101,7 +113,7 @@ export class CopyInformers {
   #watch(member: KubeClient, resource: Resource<Fingerprinted>): void {
     const { log, signal } = this.#context;
     const stop = new AbortController();
-    const informer = listWatch(member, resource, {
+    const informer: Informer<Fingerprinted> = listWatch(member, resource, {
       signal: AbortSignal.any([signal, this.#closed.signal, stop.signal]),
       labelSelector: labels.owner,
       trim(object) {
@@ -109,13 +121,14 @@ export class CopyInformers {
         return {
           metadata: { name, namespace, uid, resourceVersion },
           owner: object.metadata.labels?.[labels.owner],
+          stamp: object.metadata.annotations?.[annotations.digest],
           fingerprint: fingerprintOf(resource, object),
         };
       },
       onChange: (before, after) => {
-        for (const owner of new Set([before?.owner, after?.owner])) {
-          if (owner) this.#listener.onChange(owner);
-        }
+        // A list is followed by a comparison of everything, and says nothing about who is writing now.
+        if (!informer.isCurrent()) return;
+        for (const change of changesOf(before, after)) this.#listener.onChange(change);
       },
       onListed: () => this.#listener.onCurrent(),
       onError: (error) =>
@@ -126,4 +139,13 @@ export class CopyInformers {
     });
     this.#informers.set(typeOf(resource), { ...informer, resource, stop });
   }
+}
+
+function changesOf(before?: Fingerprinted, after?: Fingerprinted): CopyChange[] {
+  const isOwnWrite = after !== undefined && after.stamp !== before?.stamp;
+  return [...new Set([before?.owner, after?.owner])].flatMap((owner) => {
+    const seenBy = (object?: Fingerprinted): Fingerprint | undefined =>
+      object?.owner === owner ? object?.fingerprint : undefined;
+    return owner ? { owner, before: seenBy(before), after: seenBy(after), isOwnWrite } : [];
+  });
 }

@@ -1,250 +1,116 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { recordedClusterIdentityOf } from '../../src/api/cluster-identity.ts';
-import { clusters, stateOf, type Cluster } from '../../src/api/cluster.ts';
-import { messageOf, Stalled, Superseded } from '../../src/common/failures.ts';
-import type { KubeClient } from '../../src/kube/client.ts';
-import { updateStatus } from '../../src/kube/status.ts';
+import { stateOf, type Cluster } from '../../src/api/cluster.ts';
+import type { ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
 import { fetchStoredEndpoint } from '../../src/members/access/endpoints.ts';
-import { credentialsVersionOf, MemberClients } from '../../src/members/access/member-clients.ts';
-import {
-  isBlackout,
-  nextFailoverClock,
-  silenceMs,
-  type ProbeTiming,
-} from '../../src/members/health/failover-clock.ts';
-import {
-  DIFFERENT_CLUSTER,
-  type IdentifiedCluster,
-} from '../../src/members/identity/cluster-identity.ts';
-import { fetchFormerIdentity } from '../../src/members/identity/former-members.ts';
+import { MemberClients } from '../../src/members/access/member-clients.ts';
+import { silentSinceOf } from '../../src/members/health/failover-clock.ts';
 import type { ProcessContext } from '../process-context.ts';
-import {
-  identifiedClustersIn,
-  probeMember,
-  statusAfterFailure,
-  statusAfterSuccess,
-  type ClusterStatus,
-  type ProbeResult,
-} from './probe.ts';
+import { Contact } from './contact.ts';
+import { FleetIndex } from './fleet-index.ts';
+import type { InventoryTiming } from './member-inventory.ts';
+import { MemberProber, type ProberScope } from './member-prober.ts';
+import type { Share } from './watcher-group.ts';
 
-export type MonitorOptions = ProbeTiming;
+export type MonitorOptions = InventoryTiming;
 
-/** This process's record of one member's probes. It is kept when the credentials change. */
-interface ProbeRecord {
-  failingSince?: number;
-  /** When the latest probe began, if it was sent and failed. */
-  failedProbeAt?: number;
-  /** When the hub last lacked credentials that lead to the member. */
-  lackedCredentialsAt: number;
-  isRenewingClock?: boolean;
-}
+/** Is told of each change of a Cluster. `cluster` is undefined unless this watcher looks after it. */
+export type OnAssignment = (name: string, cluster: Cluster | undefined) => void;
 
-interface ProbeLoop {
-  cluster: Cluster;
-  stop: AbortController;
-  record: ProbeRecord;
-}
+/** The first probes of a large fleet are spread out, since each must read a Secret and open a connection. */
+const SPREAD_MS_PER_MEMBER = 10;
 
-interface ProbeFailure {
-  cause: string;
-  /** False if the hub has no usable credentials. That says nothing about the member. */
-  wasSent: boolean;
-}
-
-const lastAnswerOf = (status: ClusterStatus | undefined): number | undefined =>
-  status?.lastKeepAliveTime ? Date.parse(status.lastKeepAliveTime) : undefined;
-
-/** Probes each member on a loop of its own, so that a dead one delays no other. */
+/**
+ * Decides which members this watcher looks after, and has each of them probed. Those are its own
+ * share, and every member that another watcher reports silent, since that watcher may be the one at fault.
+ */
 export class MemberMonitor {
-  readonly #fleet = new Map<string, Cluster>();
-  readonly #loops = new Map<string, ProbeLoop>();
-  readonly #context: Pick<ProcessContext, 'hub' | 'log' | 'signal'>;
-  readonly #options: MonitorOptions;
-  readonly #members: MemberClients;
-  /** Since when this process has been running, with no blackout (see `isBlackout`). */
-  #inContactSince = Date.now();
-  #contactCheckedAt = Date.now();
+  readonly #probers = new Map<string, MemberProber>();
+  /** The members that are silent or lately were, and until when that makes them every watcher's concern. */
+  readonly #doubtedUntil = new Map<string, number>();
+  readonly #scope: ProberScope;
+  readonly #onAssignment: OnAssignment;
 
-  constructor(context: Pick<ProcessContext, 'hub' | 'log' | 'signal'>, options: MonitorOptions) {
-    this.#context = context;
-    this.#options = options;
+  constructor(
+    { hub, log, signal }: Pick<ProcessContext, 'hub' | 'log' | 'signal'>,
+    timing: MonitorOptions,
+    share: Share,
+    onAssignment: OnAssignment,
+  ) {
     // Probes only read, and must reach a wrong cluster in order to report it.
-    this.#members = new MemberClients(context.hub, fetchStoredEndpoint);
-    void this.#repeat(context.signal, () => this.#renewClocks());
+    const members = new MemberClients(hub, fetchStoredEndpoint);
+    const contact = new Contact(share, timing);
+    this.#scope = { hub, log, signal, timing, share, members, contact, fleet: new FleetIndex() };
+    this.#onAssignment = onAssignment;
+    const rounds = setInterval(() => this.#reviewDoubted(), timing.probeIntervalMs).unref();
+    signal.addEventListener('abort', () => {
+      clearInterval(rounds);
+      this.reassign();
+    });
   }
 
-  /** Restarts a member's loop when its credentials may have changed, so that a correction shows at once. */
   onChange(before: Cluster | undefined, after: Cluster | undefined): void {
     const name = (after ?? before)?.metadata.name;
     if (!name) return;
-    if (after) this.#fleet.set(name, after);
-    else this.#fleet.delete(name);
-    const current = this.#loops.get(name);
-    const isWanted = after && stateOf(after) !== 'Rejected' && !after.metadata.deletionTimestamp;
-    if (
-      isWanted &&
-      current &&
-      credentialsVersionOf(current.cluster) === credentialsVersionOf(after)
-    ) {
-      return;
+    const { fleet, contact, timing } = this.#scope;
+    fleet.update(name, after);
+    contact.update(name, ifProbed(after));
+    if (silentSinceOf(ifProbed(after)?.status) !== undefined) {
+      this.#doubtedUntil.set(name, Infinity);
+    } else if (this.#doubtedUntil.get(name) === Infinity) {
+      // An owner that is cut off reports the member again within this time, so it stays watched throughout.
+      this.#doubtedUntil.set(name, Date.now() + 2 * timing.offlineAfterMs);
     }
-    current?.stop.abort();
-    if (!isWanted) {
-      this.#loops.delete(name);
-      this.#members.forget(name);
-      return;
-    }
-    const record = current?.record ?? { lackedCredentialsAt: Date.now() };
-    const loop = { cluster: after, stop: new AbortController(), record };
-    this.#loops.set(name, loop);
-    const signal = AbortSignal.any([loop.stop.signal, this.#context.signal]);
-    void this.#repeat(signal, () => this.#logFailure(loop, this.#probeOnce(loop, signal)));
+    if (after) this.#probers.get(name)?.onChange(before, after);
+    this.#assign(name);
   }
 
-  async #repeat(signal: AbortSignal, work: () => Promise<void> | void): Promise<void> {
-    while (!signal.aborted) {
-      await work();
-      await sleep(this.#options.probeIntervalMs, undefined, { signal }).catch(() => undefined);
+  onProvisionedCluster(
+    before: ProvisionedCluster | undefined,
+    after: ProvisionedCluster | undefined,
+  ): void {
+    this.#scope.fleet.updateProvisioned(before, after);
+  }
+
+  /** To be called when this watcher's share has changed. */
+  reassign(): void {
+    for (const name of this.#scope.fleet.clusters.keys()) this.#assign(name);
+  }
+
+  #assign(name: string): void {
+    const { fleet, share, signal } = this.#scope;
+    const isOurs = !signal.aborted && (this.#doubtedUntil.has(name) || share.owns(name));
+    const cluster = isOurs ? fleet.clusters.get(name) : undefined;
+    const probed = ifProbed(cluster);
+    if (!probed) {
+      this.#probers.get(name)?.stop();
+      this.#probers.delete(name);
+    } else if (!this.#probers.has(name)) {
+      this.#probers.set(name, new MemberProber(probed, this.#scope, this.#firstDelayOf(probed)));
     }
+    this.#onAssignment(name, cluster);
   }
 
-  #logFailure({ cluster, stop }: ProbeLoop, work: Promise<unknown>): Promise<void> {
-    const { log, signal } = this.#context;
-    return work.then(
-      () => undefined,
-      (error: unknown) => {
-        if (stop.signal.aborted || signal.aborted || error instanceof Superseded) return;
-        const { name } = cluster.metadata;
-        log.warn({ cluster: name, error: messageOf(error) }, 'could not record a probe');
-      },
-    );
+  #firstDelayOf({ metadata, status }: Cluster): number {
+    const { fleet, timing } = this.#scope;
+    if (!status?.lastKeepAliveTime || this.#doubtedUntil.has(metadata.name)) return 0;
+    const spreadMs = fleet.clusters.size * SPREAD_MS_PER_MEMBER;
+    return Math.random() * Math.min(spreadMs, timing.probeIntervalMs);
   }
 
-  async #probeOnce({ cluster, record }: ProbeLoop, signal: AbortSignal): Promise<void> {
-    const startedAt = Date.now();
-    const result = await this.#sendProbe(cluster, signal);
-    signal.throwIfAborted();
-    if ('cause' in result) {
-      const failingSince = record.failingSince ?? startedAt;
-      record.failingSince = failingSince;
-      record.failedProbeAt = result.wasSent ? startedAt : undefined;
-      if (!result.wasSent) record.lackedCredentialsAt = Date.now();
-      await this.#writeStatus(cluster, (live) => {
-        // Another watcher may have had an answer meanwhile.
-        const silentSince = Math.max(failingSince, lastAnswerOf(live.status) ?? 0);
-        const isOverdue = Date.now() - silentSince >= this.#options.offlineAfterMs;
-        return this.#withClock(
-          statusAfterFailure(live, result.cause, isOverdue, this.#identifiedClusters()),
-          record,
-        );
-      });
-      return;
+  #reviewDoubted(): void {
+    const { fleet, contact } = this.#scope;
+    contact.check();
+    for (const [name, until] of this.#doubtedUntil) {
+      if (until <= Date.now()) {
+        this.#doubtedUntil.delete(name);
+        this.#assign(name);
+      } else if (fleet.clusters.get(name)?.status?.state === 'Offline') {
+        this.#probers.get(name)?.renewClock();
+      }
     }
-    record.failingSince = undefined;
-    record.failedProbeAt = undefined;
-    const former = recordedClusterIdentityOf(cluster)
-      ? undefined
-      : await fetchFormerIdentity(this.#context.hub, cluster.metadata.name);
-    const status = await this.#writeStatus(cluster, (live) =>
-      statusAfterSuccess(live, result, this.#identifiedClusters(), former),
-    );
-    if (status?.identityConflict?.reason === DIFFERENT_CLUSTER) {
-      record.lackedCredentialsAt = Date.now();
-    }
-  }
-
-  /** Throws only if the hub is at fault. */
-  async #sendProbe(cluster: Cluster, signal: AbortSignal): Promise<ProbeResult | ProbeFailure> {
-    let member: KubeClient;
-    try {
-      member = await this.#members.connect(cluster);
-    } catch (error) {
-      if (!(error instanceof Stalled)) throw error;
-      return { cause: error.message, wasSent: false };
-    }
-    const deadline = AbortSignal.any([signal, AbortSignal.timeout(this.#options.offlineAfterMs)]);
-    try {
-      return await probeMember(member.until(deadline));
-    } catch (error) {
-      return { cause: messageOf(error), wasSent: true };
-    }
-  }
-
-  /** Runs on a loop of its own, because a probe that gets no answer may take longer than a clock stays valid. */
-  #renewClocks(): void {
-    this.#checkContact();
-    for (const [name, loop] of this.#loops) {
-      const { cluster, record } = loop;
-      const isOffline = this.#fleet.get(name)?.status?.state === 'Offline';
-      if (!isOffline || record.failedProbeAt === undefined || record.isRenewingClock) continue;
-      record.isRenewingClock = true;
-      const renewal = this.#writeStatus(cluster, (live) =>
-        this.#withClock({ ...live.status, state: stateOf(live) }, record),
-      );
-      void this.#logFailure(loop, renewal).finally(() => {
-        record.isRenewingClock = false;
-      });
-    }
-  }
-
-  #withClock(
-    status: ClusterStatus,
-    { failedProbeAt, lackedCredentialsAt }: ProbeRecord,
-  ): ClusterStatus {
-    const isSilent =
-      status.state === 'Offline' && status.identityConflict?.reason !== DIFFERENT_CLUSTER;
-    if (!isSilent || failedProbeAt === undefined || !this.#checkContact()) {
-      return { ...status, failoverClock: undefined };
-    }
-    const history = {
-      lastAnswer: lastAnswerOf(status),
-      probingSince: Math.max(this.#inContactSince, lackedCredentialsAt),
-      failedProbeAt,
-    };
-    const failoverClock = nextFailoverClock(
-      status.failoverClock,
-      history,
-      Date.now(),
-      this.#options,
-    );
-    return { ...status, failoverClock };
-  }
-
-  /**
-   * Returns false during a blackout. It reads the heartbeats on the hub, so that all watchers agree. An
-   * outage of the hub's own API stops every heartbeat, and so counts as a blackout too.
-   */
-  #checkContact(): boolean {
-    const now = Date.now();
-    const gapMs = silenceMs(this.#options);
-    const lastAnswers = [...this.#loops.keys()].flatMap((name) => {
-      const status = this.#fleet.get(name)?.status;
-      if (status?.state === 'Pending' || status?.identityConflict) return [];
-      return lastAnswerOf(status) ?? [];
-    });
-    const isCutOff = isBlackout(lastAnswers, now, gapMs);
-    const wasSuspended = now - this.#contactCheckedAt > gapMs;
-    if (isCutOff || wasSuspended) this.#inContactSince = now;
-    this.#contactCheckedAt = now;
-    return !isCutOff;
-  }
-
-  #identifiedClusters(): IdentifiedCluster[] {
-    return identifiedClustersIn(this.#fleet.values());
-  }
-
-  async #writeStatus(
-    { metadata }: Cluster,
-    change: (live: Cluster) => ClusterStatus,
-  ): Promise<ClusterStatus | undefined> {
-    const { hub } = this.#context;
-    const read = async (): Promise<Cluster> => {
-      const live = await hub.get(clusters, metadata);
-      if (!live || live.metadata.uid !== metadata.uid) throw new Superseded();
-      // The cluster that the old credentials reached must not be recorded under a new spec.id.
-      if (live.metadata.generation !== metadata.generation) throw new Superseded();
-      return live;
-    };
-    return (await updateStatus(hub, clusters, read, change)).after.status;
   }
 }
+
+const ifProbed = (cluster: Cluster | undefined): Cluster | undefined =>
+  cluster && stateOf(cluster) !== 'Rejected' && !cluster.metadata.deletionTimestamp
+    ? cluster
+    : undefined;

@@ -1,14 +1,13 @@
 // One probe of a member, and how its result changes the Cluster's status.
 import { recordedClusterIdentityOf, type ClusterIdentity } from '../../src/api/cluster-identity.ts';
 import { stateOf, type Cluster } from '../../src/api/cluster.ts';
-import { infrastructures } from '../../src/api/infrastructure.ts';
 import { timestamp } from '../../src/api/status.ts';
 import { truncate } from '../../src/common/text.ts';
-import { isReady, nodes } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
-import { ignoring } from '../../src/kube/errors.ts';
-import { sumResources } from '../../src/kube/quantity.ts';
-import { fetchObservedIdentity } from '../../src/members/access/endpoints.ts';
+import { hasCode, ignoring } from '../../src/kube/errors.ts';
+import type { KubeObject } from '../../src/kube/objects.ts';
+import { REQUEST_DEADLINE_MS } from '../../src/kube/transport.ts';
+import { endpointDigest } from '../../src/members/access/endpoints.ts';
 import {
   DIFFERENT_CLUSTER,
   differentClusterProblem,
@@ -19,8 +18,6 @@ import {
   type IdentifiedCluster,
   type ObservedClusterIdentity,
 } from '../../src/members/identity/cluster-identity.ts';
-import { OWN_INFRASTRUCTURE } from '../../src/members/infrastructure/names.ts';
-import { placementLabels } from '../../src/members/infrastructure/placement-labels.ts';
 
 const MAX_PROBE_ERROR_LENGTH = 500;
 
@@ -31,25 +28,32 @@ export interface ProbeResult {
   inventory: Partial<ClusterStatus>;
 }
 
-export async function probeMember(member: KubeClient): Promise<ProbeResult> {
-  const [identity, kubernetesVersion, memberNodes, infrastructure] = await Promise.all([
-    fetchObservedIdentity(member),
-    member.version(),
-    // Credentials that may not list nodes still prove that the member is there.
-    member.list(nodes).catch(ignoring(403)),
-    member.get(infrastructures, OWN_INFRASTRUCTURE).catch(ignoring(403)),
-  ]);
-  const inventory = {
-    kubernetesVersion,
-    infrastructureLabels: placementLabels(infrastructure?.status),
-    readyNodeCount: memberNodes?.filter(isReady).length,
-    unhealthNodeCount: memberNodes?.filter((node) => !isReady(node)).length,
-    capacity: memberNodes && sumResources(memberNodes.map((node) => node.status?.capacity ?? {})),
-    allocatable:
-      memberNodes && sumResources(memberNodes.map((node) => node.status?.allocatable ?? {})),
-  };
-  return { identity, inventory };
+/** The outcome of a probe that the member refused because it is busy. It is alive, but has not said who it is. */
+export const THROTTLED = 'throttled';
+
+/** One small read shows that the API server and its etcd work, and which cluster is behind the address. */
+export async function probeMember(
+  member: KubeClient,
+  patienceMs: number,
+): Promise<ObservedClusterIdentity | typeof THROTTLED> {
+  const deadlineMs = Math.min(patienceMs, REQUEST_DEADLINE_MS);
+  const read = <T>(path: string): Promise<T> =>
+    member.send({ method: 'GET', path, deadlineMs, failsIfThrottled: true });
+  try {
+    const system = await read<KubeObject>('/api/v1/namespaces/kube-system').catch(
+      ignoring(403, 404),
+    );
+    // A gateway may refuse everything, but an API server tells anyone its version.
+    if (!system) await read('/version');
+    return { uid: system?.metadata.uid, endpoint: endpointDigest(member.endpoint) };
+  } catch (error) {
+    if (hasCode(error, 429)) return THROTTLED;
+    throw error;
+  }
 }
+
+/** The fields that only a silent member has. */
+const NOT_SILENT = { silentSince: undefined, probeError: undefined, failoverClock: undefined };
 
 const identifiedAs = (cluster: Cluster, identity: ClusterIdentity): IdentifiedCluster => ({
   name: cluster.metadata.name,
@@ -89,8 +93,7 @@ export function statusAfterSuccess(
       ...status,
       state: state === 'Approved' ? 'Offline' : state,
       identityConflict: differentClusterProblem(name, known, observed),
-      probeError: undefined,
-      failoverClock: undefined,
+      ...NOT_SILENT,
     };
   }
   return {
@@ -100,9 +103,17 @@ export function statusAfterSuccess(
     lastKeepAliveTime: timestamp(now),
     identity,
     identityConflict: duplicateNameProblem(identifiedAs(cluster, identity), fleet),
-    probeError: undefined,
-    failoverClock: undefined,
+    ...NOT_SILENT,
   };
+}
+
+/** Being throttled keeps a known member alive. It cannot identify a new one, or end a doubt about who answers. */
+export function statusAfterThrottling({ status }: Cluster): Cluster['status'] {
+  if (!status?.lastKeepAliveTime || status.identityConflict?.reason === DIFFERENT_CLUSTER) {
+    return status;
+  }
+  const state = status.state === 'Offline' ? 'Approved' : status.state;
+  return { ...status, state, lastKeepAliveTime: timestamp(new Date()), ...NOT_SILENT };
 }
 
 /** Status changes only once probes have failed for too long (`isOverdue`), or if the member has never answered. */

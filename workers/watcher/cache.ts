@@ -42,7 +42,7 @@ export class Cache {
   readonly #options: CacheOptions;
   readonly #informers = new Map<string, CachedInformer>();
   readonly #readersByTopic = new Map<string, Set<string>>();
-  readonly #topicsByReader = new Map<string, string[]>();
+  readonly #topicsByReader = new Map<string, Set<string>>();
 
   constructor(server: KubeClient, options: CacheOptions) {
     this.#server = server;
@@ -76,7 +76,10 @@ export class Cache {
       scope: Partial<ObjectKey>,
     ): Promise<ReadonlyMap<string, T>> => {
       const topic = topicOf(resource, scope);
-      this.#topicsByReader.set(reader, [...(this.#topicsByReader.get(reader) ?? []), topic]);
+      this.#topicsByReader.set(
+        reader,
+        (this.#topicsByReader.get(reader) ?? new Set<string>()).add(topic),
+      );
       this.#readersByTopic.set(
         topic,
         (this.#readersByTopic.get(topic) ?? new Set<string>()).add(reader),

@@ -15,6 +15,7 @@ import { hasOpenRun, wake, wakeIfRunning } from '../../temporal/signals.ts';
 import { CopyMonitor } from '../monitors/copy-monitor.ts';
 import { MemberMonitor, type MonitorOptions } from '../monitors/member-monitor.ts';
 import { VmMonitor } from '../monitors/vm-monitor.ts';
+import { WatcherGroup } from '../monitors/watcher-group.ts';
 import type { ProcessContext } from '../process-context.ts';
 import { Signaller } from '../signals/signaller.ts';
 import { WorkQueue } from '../signals/work-queue.ts';
@@ -29,7 +30,6 @@ import { takeOver } from './takeover.ts';
 
 export interface WatcherOptions extends MonitorOptions {
   resyncMs: number;
-  inventoryIntervalMs?: number;
 }
 
 /** Turns changes on the hub into signals, and runs the monitors, until the signal aborts. */
@@ -83,7 +83,12 @@ async function watch(
   const access = new AccessDetector(queue, (task) => startAccessTask(temporal, task));
   const copies = new CopyMonitor(context, queue, signaller);
   const vms = new VmMonitor(context, signaller);
-  const monitor = new MemberMonitor(context, options);
+  const leaving = new AbortController();
+  const monitoring = { hub, log, signal: AbortSignal.any([signal, leaving.signal]) };
+  const group: WatcherGroup = new WatcherGroup(monitoring, options, () => monitor.reassign());
+  const monitor = new MemberMonitor(monitoring, options, group, (name, cluster) =>
+    copies.onAssignment(name, cluster),
+  );
   const restarter = new Restarter(temporal, context);
   const metrics = new FleetMetrics(cache, served);
 
@@ -98,10 +103,9 @@ async function watch(
     }
     if (resource === clusters) monitor.onChange(before, after);
     if (resource === provisionedClusters) {
-      access.onChange(
-        before as ProvisionedCluster | undefined,
-        after as ProvisionedCluster | undefined,
-      );
+      const [was, is] = [before, after] as (ProvisionedCluster | undefined)[];
+      access.onChange(was, is);
+      monitor.onProvisionedCluster(was, is);
     }
     metrics.onChange(resource, before, after);
     const object = after ?? before;
@@ -110,12 +114,15 @@ async function watch(
     copies.onChange(resource, before, after);
   }
 
+  let membership: Promise<void> | undefined;
   try {
     // A digest made from half-filled caches would wake every object.
     await cache.watchAll(served);
     context.onStarted?.(() => served.every((resource) => cache.lagMs(resource) === 0));
     await restarter.sweep();
     signal.throwIfAborted();
+    // Only now can this watcher do the work that the others will leave to it.
+    membership = group.run();
     queue.start();
     log.info({ build, kinds: served.map(({ kind }) => kind) }, 'watcher started');
     inputs.resync();
@@ -130,10 +137,12 @@ async function watch(
     }
   } finally {
     metrics.close();
+    leaving.abort();
+    await membership;
   }
 }
 
-/** Heartbeats are most of the hub's events, and no lifecycle depends on any but the first. */
+/** No lifecycle depends on any heartbeat but the first, on a short silence, or on the renewal of a failover clock. */
 function isHeartbeat(before: Cluster | undefined, after: Cluster | undefined): boolean {
   const withoutHeartbeat = ({ metadata, spec, status }: Cluster): unknown => [
     { ...metadata, resourceVersion: undefined },
@@ -141,6 +150,7 @@ function isHeartbeat(before: Cluster | undefined, after: Cluster | undefined): b
     {
       ...status,
       lastKeepAliveTime: status?.lastKeepAliveTime !== undefined,
+      silentSince: undefined,
       failoverClock: status?.failoverClock?.startedAt,
     },
   ];

@@ -407,7 +407,11 @@ spec:
                     - Rejected
                     - Offline
                 lastKeepAliveTime:
-                  description: When a probe last succeeded.
+                  description: The latest answer to a probe that the watcher has recorded. It records one with each change of status, and at least once in its `--inventory-interval`.
+                  type: string
+                  format: date-time
+                silentSince:
+                  description: Set from the first probe that fails or is late until the next answer. Meanwhile every watcher probes the member.
                   type: string
                   format: date-time
                 probeError:

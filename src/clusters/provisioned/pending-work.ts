@@ -45,14 +45,23 @@ function isHealthCheckDue(cluster: ProvisionedCluster): boolean {
 const readyNodesOf = (member: Cluster | undefined): number | undefined =>
   member?.status?.state === 'Offline' ? undefined : member?.status?.readyNodeCount;
 
+function hasOtherReadyCount(cluster: ProvisionedCluster, member: Cluster | undefined): boolean {
+  if (readyNodesOf(member) === cluster.status?.readyNodes) return false;
+  return member?.status?.state === 'Offline' || isCountedSinceCheck(cluster, member);
+}
+
 /** A count from before the last health check says nothing new. */
-function hasOtherReadyCount({ status }: ProvisionedCluster, member: Cluster | undefined): boolean {
-  if (readyNodesOf(member) === status?.readyNodes) return false;
-  if (member?.status?.state === 'Offline') return true;
+function isCountedSinceCheck({ status }: ProvisionedCluster, member: Cluster | undefined): boolean {
   const probedAt = member?.status?.lastKeepAliveTime;
   if (!probedAt || !status?.checkedAt) return false;
   return Date.parse(probedAt) > Date.parse(status.checkedAt) + TIMESTAMP_PRECISION_MS;
 }
+
+/** Whether the counts disagree, and only a newer heartbeat can show that the health check's is the outdated one. */
+export const awaitsNewerCount = (cluster: ProvisionedCluster, member: Cluster): boolean =>
+  cluster.status?.checkedAt !== undefined &&
+  readyNodesOf(member) !== cluster.status.readyNodes &&
+  !isCountedSinceCheck(cluster, member);
 
 /**
  * The watcher signals a stalled object only once for each fingerprint. If that run stalls before its health

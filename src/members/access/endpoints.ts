@@ -3,6 +3,7 @@ import { recordedClusterIdentityOf } from '../../api/cluster-identity.ts';
 import { identityProblemOf, type Cluster } from '../../api/cluster.ts';
 import { digest } from '../../common/digest.ts';
 import { Stalled } from '../../common/failures.ts';
+import { memoize } from '../../common/memoize.ts';
 import { fromBase64, namespaces } from '../../kube/builtin.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
@@ -61,8 +62,9 @@ export async function fetchObservedIdentity(member: KubeClient): Promise<Observe
   return { uid: system?.metadata.uid, endpoint: endpointDigest(member.endpoint) };
 }
 
-const endpointDigest = ({ server, ca = '' }: Endpoint): string =>
-  digest([new URL(server).href.replace(/\/$/, ''), ca.replaceAll(/\s/g, '')]);
+export const endpointDigest = memoize(({ server, ca = '' }: Endpoint): string =>
+  digest([new URL(server).href.replace(/\/$/, ''), ca.replaceAll(/\s/g, '')]),
+);
 
 /** The same endpoint, whose client moves on to newer credentials when the server refuses these. */
 function followingRotation(

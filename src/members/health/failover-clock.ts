@@ -11,8 +11,17 @@ export interface ProbeTiming {
   offlineAfterMs: number;
 }
 
+export const lastAnswerOf = (status: Cluster['status']): number | undefined =>
+  status?.lastKeepAliveTime ? Date.parse(status.lastKeepAliveTime) : undefined;
+
+/** Undefined for a member that answers, as far as the hub knows. */
+export function silentSinceOf(status: Cluster['status']): number | undefined {
+  if (status?.silentSince) return Date.parse(status.silentSince);
+  return status?.state === 'Offline' ? (lastAnswerOf(status) ?? 0) : undefined;
+}
+
 /**
- * The longest normal gap between heartbeats, or between the monitor's own rounds. It is shorter than
+ * The longest normal gap between a member's answers, or between the monitor's own rounds. It is shorter than
  * `offlineAfterMs`, so that a blackout is detected before its first member goes Offline.
  */
 export const silenceMs = ({ probeIntervalMs, offlineAfterMs }: ProbeTiming): number =>

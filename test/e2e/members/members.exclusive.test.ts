@@ -18,10 +18,12 @@ import { KubeClient } from '../../../src/kube/client.ts';
 import { parseStoredKubeconfig, renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { toYaml } from '../../../src/kube/yaml.ts';
 import { MemberClients } from '../../../src/members/access/member-clients.ts';
+import { watcherLeases, watcherOf } from '../../../src/members/health/watcher-leases.ts';
 import { controllersOf, untilServing } from '../../../src/sandbox/clusters/control-plane.ts';
 import { startMember } from '../../../src/sandbox/clusters/members.ts';
 import { addNode } from '../../../src/sandbox/clusters/nodes.ts';
 import { freePort } from '../../../src/sandbox/processes/ports.ts';
+import { revive } from '../../../src/sandbox/services.ts';
 import { simulateKubelets } from '../../../src/sandbox/simulator/kubernetes/kubelets.ts';
 import {
   configMap,
@@ -462,4 +464,35 @@ describe('probing', () => {
     });
     expect(status.probeError).toBeUndefined();
   });
+});
+
+test("of two watchers, one takes over the other's member when that dies, and finds its drift", async () => {
+  const fetchLeases = async () =>
+    (await hub.list(watcherLeases, { namespace: 'slipway-system' })).map(
+      ({ metadata }) => metadata.name,
+    );
+  const { args, ...launch } = launchOf('watcher');
+  const withoutPort = args.filter((arg) => !arg.startsWith('--listen'));
+  await processes.start('second-watcher', { ...launch, args: withoutPort });
+  onTestFinished(async () => {
+    await processes.kill('second-watcher');
+    if (!processes.isRunning('watcher')) await revive(folder, 'watcher');
+  });
+  const namespace = await newNamespace();
+  const sent = await distribute(namespace, { targets: to('member-1'), resource: configMap() });
+  const { status } = await untilStatus(distributions, sent, { phase: 'Ready' });
+  await eventually(() => expect(processes.log('second-watcher')).toContain('"watchers":2'));
+
+  const leases = await fetchLeases();
+  const lease = watcherOf('member-1', leases);
+  const isFirst = processes.log('watcher').includes(`"lease":"${lease}"`);
+  await processes.kill(isFirst ? 'watcher' : 'second-watcher');
+  const copy = { namespace, name: status.inventory.objects[0].name };
+  await members['member-1'].delete(configMaps, copy);
+
+  await eventually(async () => {
+    expect(await members['member-1'].get(configMaps, copy)).toBeDefined();
+    expect(await fetchLeases()).toEqual(leases.filter((name) => name !== lease));
+  });
+  expect((await hub.get(clusters, { name: 'member-1' })).status.state).toBe('Approved');
 });

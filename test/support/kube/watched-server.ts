@@ -45,13 +45,14 @@ export class WatchedServer {
 
   until(signal) {
     let events;
-    const { watches } = this;
+    const { watches, broken, list } = this;
+    const emitter = this.#events;
     return {
       get: this.get,
-      snapshot: async (resource, selection) => {
-        if (this.broken.has(resource.kind)) throw new Error('connection refused');
-        events = on(this.#events, resource.kind, { signal });
-        return { items: await this.list(resource, selection), resourceVersion: '0' };
+      async *pages(resource, selection) {
+        if (broken.has(resource.kind)) throw new Error('connection refused');
+        events = on(emitter, resource.kind, { signal });
+        yield { items: await list(resource, selection), resourceVersion: '0' };
       },
       async *watch({ kind }, { namespace }) {
         watches.add(`${kind} ${namespace}`);
