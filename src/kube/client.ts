@@ -104,16 +104,19 @@ export class KubeClient {
   /** Goes through a list that may be too long to hold. A page is fetched only when the one before has been taken. */
   pages<T extends KubeObject>(
     resource: Resource<T>,
-    { namespace, ...selectors }: Selection = {},
+    { namespace, pageSize, ...selectors }: Selection & { pageSize?: number } = {},
   ): AsyncGenerator<Page<T>> {
-    return fetchPages(this.endpoint.server, (position) =>
-      this.send({
-        method: 'GET',
-        path: pathOf(resource, { namespace }),
-        query: { labelSelector: resource.labelSelector, ...selectors, ...position },
-        accept: acceptOf(resource, 'PartialObjectMetadataList'),
-        acceptsGzip: true,
-      }),
+    return fetchPages(
+      this.endpoint.server,
+      (position) =>
+        this.send({
+          method: 'GET',
+          path: pathOf(resource, { namespace }),
+          query: { labelSelector: resource.labelSelector, ...selectors, ...position },
+          accept: acceptOf(resource, 'PartialObjectMetadataList'),
+          acceptsGzip: true,
+        }),
+      pageSize,
     );
   }
 

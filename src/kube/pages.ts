@@ -20,8 +20,9 @@ interface ListAnswer<T> {
 export async function* fetchPages<T>(
   server: string,
   fetchPage: (position: { limit: string; continue?: string }) => Promise<ListAnswer<T>>,
+  pageSize = PAGE_SIZE,
 ): AsyncGenerator<Page<T>> {
-  let limit = PAGE_SIZE;
+  let limit = pageSize;
   let token: string | undefined;
   for (let asked = 0; asked < MAX_OBJECTS; asked += limit) {
     const answer = await fetchPage({ limit: String(limit), continue: token }).catch(
