@@ -44,7 +44,9 @@ const UNKNOWN: NodeFigures = {
 export async function fetchNodeFigures(member: KubeClient): Promise<NodeFigures> {
   const summaries: NodeSummary[] = [];
   try {
-    for await (const { items } of member.pages(nodes)) summaries.push(...items.map(summaryOf));
+    for await (const { items } of member.pages(nodes)) {
+      for (const node of items) summaries.push(summaryOf(node));
+    }
   } catch (error) {
     ignoring(403)(error);
     return UNKNOWN;

@@ -45,7 +45,7 @@ export function withIdentityCheck(cluster: Cluster, stored: InlineEndpoint): Inl
   const identityRequest = new SharedRequest(() => {
     // A new client, because a connection that was kept alive may still lead to the old server.
     const client = KubeClient.to(stored);
-    return fetchObservedIdentity(client).finally(() => client.close());
+    return fetchObservedIdentity(client, recorded).finally(() => client.close());
   });
   return {
     ...stored,
@@ -57,8 +57,15 @@ export function withIdentityCheck(cluster: Cluster, stored: InlineEndpoint): Inl
   };
 }
 
-export async function fetchObservedIdentity(member: KubeClient): Promise<ObservedClusterIdentity> {
-  const system = await member.get(namespaces, { name: 'kube-system' }).catch(ignoring(403));
+export async function fetchObservedIdentity(
+  member: KubeClient,
+  recorded?: ObservedClusterIdentity,
+): Promise<ObservedClusterIdentity> {
+  const system = await member.get(namespaces, { name: 'kube-system' }).then((namespace) => {
+    // A new cluster serves for a moment before it has the namespace, and would pass for the old one by its address.
+    if (!namespace && recorded?.uid) throw new Error('it has no namespace kube-system yet');
+    return namespace;
+  }, ignoring(403));
   return { uid: system?.metadata.uid, endpoint: endpointDigest(member.endpoint) };
 }
 

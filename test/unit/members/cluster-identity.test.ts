@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { serializeIdentity } from '../../../src/api/cluster-identity.ts';
 import { eligibilityOf } from '../../../src/delivery/placement/eligibility.ts';
 import { toPlacementCluster } from '../../../src/delivery/placement/placement-cluster.ts';
+import { fetchObservedIdentity } from '../../../src/members/access/endpoints.ts';
 import { toMember } from '../../../src/members/cluster/to-member.ts';
 import {
   statusAfterSuccess,
@@ -87,6 +88,12 @@ test('a name that is registered again is a new incarnation only for another clus
 
   expect(outcomeOf(probed(registered('edge'), A, { former }))).toBe('incarnation 0');
   expect(outcomeOf(probed(registered('edge'), B, { former }))).toBe('incarnation 1');
+});
+
+test('a cluster that is still without kube-system does not pass for the one that had its address', async () => {
+  const starting = { endpoint: { server: 'https://a.example' }, get: async () => undefined };
+  await expect(fetchObservedIdentity(starting, A)).rejects.toThrow('no namespace kube-system');
+  expect((await fetchObservedIdentity(starting, withoutUid(A))).uid).toBeUndefined();
 });
 
 describe('two Clusters', () => {
