@@ -3,6 +3,7 @@ import { clusterClaims } from '../../api/cluster-claim.ts';
 import { clusters, stateOf } from '../../api/cluster.ts';
 import type { Kind } from '../../api/kind.ts';
 import { crdNameOf } from '../../api/kinds.ts';
+import { SYSTEM_NAMESPACE } from '../../api/names.ts';
 import { digest } from '../../common/digest.ts';
 import { messageOf } from '../../common/failures.ts';
 import { recordsIn, valueAt } from '../../common/json.ts';
@@ -14,6 +15,7 @@ import { policies } from '../../install/policies/index.ts';
 import { ownRoles, SERVICE_ACCOUNT, type Role } from '../../install/roles.ts';
 import { crds } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
+import { watcherLeases } from '../../members/health/watcher-leases.ts';
 import { joinPresent } from '../terminal/output.ts';
 import { runCheck, HOW_TO_INSTALL, type CheckResult } from './check.ts';
 
@@ -117,18 +119,20 @@ function rightsIn({ metadata: { namespace }, rules }: Role) {
 
 /**
  * The watcher cannot be asked directly, so this looks for work that it should have done. It would
- * have set a silent member Offline, and started the workflow of a new object.
+ * have renewed its Lease, set a silent member Offline, and started the workflow of a new object.
  */
 async function checkWatcher(hub: KubeClient, ours: Kind[]): Promise<string> {
   const fleet = ours.includes(clusters) ? await hub.list(clusters) : [];
   const claims = ours.includes(clusterClaims) ? await hub.list(clusterClaims) : [];
   const isOld = (time: string | undefined, maxAgeMs = MAX_SILENCE_MS): boolean =>
     time !== undefined && Date.now() - Date.parse(time) > maxAgeMs;
+  const leases = await hub.list(watcherLeases, { namespace: SYSTEM_NAMESPACE });
+  const hasNoWatcher = leases.every(({ spec }) => isOld(spec?.renewTime));
   const neglected = [
     ...fleet.filter(
       (cluster) =>
         stateOf(cluster) === 'Approved' &&
-        isOld(cluster.status?.lastKeepAliveTime, MAX_HEARTBEAT_AGE_MS),
+        (hasNoWatcher || isOld(cluster.status?.lastKeepAliveTime, MAX_HEARTBEAT_AGE_MS)),
     ),
     ...[...fleet, ...claims].filter(
       ({ metadata, status }) => !status?.workflowId && isOld(metadata.creationTimestamp),
