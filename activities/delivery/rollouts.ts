@@ -2,14 +2,12 @@ import { randomBytes } from 'node:crypto';
 import type { Cluster } from '../../src/api/cluster.ts';
 import { timestamp } from '../../src/api/status.ts';
 import { digest } from '../../src/common/digest.ts';
-import { required, Stalled, Superseded, type Problem } from '../../src/common/failures.ts';
+import { Superseded } from '../../src/common/failures.ts';
 import { contentOf, isApplication, type Deliverable } from '../../src/delivery/content/content.ts';
-import { specProblemOf } from '../../src/delivery/intent/spec-problems.ts';
 import { deliveryLifecycleOf } from '../../src/delivery/lifecycles/by-kind.ts';
 import { sharesIn } from '../../src/delivery/placement/moves.ts';
 import { rolloutInForceOf } from '../../src/delivery/rollouts/gates.ts';
 import { contentsIn, ProtectedContent } from '../../src/delivery/rollouts/protection.ts';
-import { currentDigestOf } from '../../src/delivery/rollouts/revisions.ts';
 import {
   rolloutPlanOf,
   statusAfterRequest,
@@ -42,11 +40,10 @@ export const rolloutActivities = (dependencies: DeliveryDependencies) => ({
       const { object, fleet } = await getWithFleetIfCurrent(dependencies, precondition);
       const rollout = rolloutInForceOf(object);
       if (!rollout) throw new Superseded();
-      const specProblem = specProblemOf(object);
       const controls = controlsOf(object.metadata);
       const request = {
         ...controls,
-        digest: digestToRollOut(object, specProblem),
+        digest: digest(contentOf(object)),
         now: timestamp(new Date()),
         salt: randomBytes(16).toString('hex'),
       };
@@ -56,7 +53,7 @@ export const rolloutActivities = (dependencies: DeliveryDependencies) => ({
         await hub.replace(deliveryLifecycleOf(precondition).kind, planned, 'status');
       }
 
-      if (!specProblem && !stored.includes(request.digest)) await store.save(contentOf(object));
+      if (!stored.includes(request.digest)) await store.save(contentOf(object));
       await store.discardUnused(stored, planned);
 
       const targets = rolloutTargetsOf(object, fleet, adminNamespaces);
@@ -65,7 +62,7 @@ export const rolloutActivities = (dependencies: DeliveryDependencies) => ({
         (name) => !content.isApproved(name, request.digest),
       );
       const plan = rolloutPlanOf(rollout, status, controls, targets);
-      return { ...withProtectedStages(plan, unapproved ?? []), specProblem };
+      return withProtectedStages(plan, unapproved ?? []);
     });
   },
 
@@ -89,17 +86,6 @@ export const rolloutActivities = (dependencies: DeliveryDependencies) => ({
     });
   },
 });
-
-/** An invalid spec does not become a revision. The rollout keeps to the revision before it, if there is one. */
-function digestToRollOut(object: Deliverable, specProblem: Problem | undefined): string {
-  if (!specProblem) return digest(contentOf(object));
-  const rollout = object.status?.rollout;
-  if (!rollout) throw new Stalled(specProblem.reason, specProblem.message);
-  return required(
-    currentDigestOf(rollout),
-    `revision ${rollout.revision} in status.rollout.history`,
-  );
-}
 
 /** The clusters that an Application is leaving are not part of its rollout. */
 function rolloutTargetsOf(

@@ -18,7 +18,6 @@ import {
   outcomeReport,
   positionReport,
   rollbackReport,
-  withSpecProblem,
 } from '../../src/delivery/rollouts/rollout-reports.ts';
 import { summarizeDelivery, type DeliveryDetails } from '../../src/delivery/status/summary.ts';
 import type { ClusterProgress, StagePosition } from '../../src/runtime/stages/waves.ts';
@@ -239,7 +238,7 @@ class Rollout implements StagedChange {
   #nextReport(report: Report): Report<DeliveryDetails> {
     const rollout = { ...this.#record.nextUpdate(), stages: this.#plan.stages };
     return {
-      ...withSpecProblem(report, this.#plan),
+      ...report,
       details: { results: this.#sync.results, rollout },
     };
   }

@@ -1,6 +1,5 @@
 import type { DeliveryStatus } from '../../api/delivery.ts';
 import type { LateGroup, Progress, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
-import type { Problem } from '../../common/failures.ts';
 import type { Selectable } from '../../runtime/stages/cluster-selection.ts';
 import { soakOf, type RolloutControls } from '../../runtime/stages/controls.ts';
 import { planStages, portionOf, type StagePlan } from '../../runtime/stages/waves.ts';
@@ -21,8 +20,6 @@ export interface RolloutPlan extends StagePlan {
   deadlineSeconds: number;
   rollsBack: boolean;
   isPaused: boolean;
-  /** Why the spec cannot become a revision. The plan is then for the revision before it. */
-  specProblem?: Problem;
 }
 
 export type StatusWithRollout = DeliveryStatus & { rollout: RolloutStatus };

@@ -1,7 +1,7 @@
 // The reports of a rollout: where it is, why it waits, and how it ended.
 import type { DeliveryKind, Subject } from '../../../temporal/contract.ts';
 import type { LateGroup, Progress } from '../../api/rollout.ts';
-import { isUnderway, type Report } from '../../api/status.ts';
+import type { Report } from '../../api/status.ts';
 import { formatList, truncate } from '../../common/text.ts';
 import type { StagePosition } from '../../runtime/stages/waves.ts';
 import { firstResultOf, type SyncResults } from '../sync/sync-result.ts';
@@ -145,13 +145,4 @@ export function lateFailureReport(
     reason: 'RolloutFailed',
     message: `${describeLateFailure(plan, causeOfFailure(stopped, plan, results))}, and stays there because ${why}. Repair the cluster, or change the spec`,
   };
-}
-
-/** Puts an invalid spec first in the message. The object stalls on it once the earlier revision has settled. */
-export function withSpecProblem(report: Report, { specProblem }: RolloutPlan): Report {
-  if (!specProblem) return report;
-  const message = `${specProblem.message}. Meanwhile: ${report.message}`;
-  return isUnderway(report.state)
-    ? { ...report, message }
-    : { ...report, state: 'Stalled', reason: specProblem.reason, message };
 }

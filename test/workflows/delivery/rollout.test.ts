@@ -110,15 +110,6 @@ describe('a rollout', () => {
     await run.untilReport({ state: 'Paused', reason: 'RolloutPaused' });
     expect([run.deliveries, progressOf(run).soakingSince]).toEqual([[], undefined]);
   });
-
-  test('with an invalid spec finishes the revision before, and then stalls', async () => {
-    const specProblem = { reason: 'InvalidResource', message: 'the List is empty' };
-    const run = await startRollout({ specProblem });
-    expect(await run.untilEnded()).toMatchObject({
-      reason: 'InvalidResource',
-      message: 'the List is empty. Meanwhile: Revision 2: Delivered to 3 clusters',
-    });
-  });
 });
 
 describe('a rollout whose history grows too long', () => {
