@@ -2,10 +2,12 @@
 import pLimit from 'p-limit';
 import type { Application } from '../../src/api/application.ts';
 import { clusters, type Cluster } from '../../src/api/cluster.ts';
+import { digest } from '../../src/common/digest.ts';
 import { messageOf, required } from '../../src/common/failures.ts';
 import type { JsonObject } from '../../src/common/json.ts';
 import { isApplication, type Deliverable } from '../../src/delivery/content/content.ts';
 import { describeRef, refOf } from '../../src/delivery/content/render.ts';
+import { applyLocally } from '../../src/delivery/fields/local-apply.ts';
 import { withoutBookkeeping } from '../../src/delivery/health/fingerprint.ts';
 import { jobKeyOf, jobOutcomesIn } from '../../src/delivery/health/jobs.ts';
 import { subjectOfDeliverable } from '../../src/delivery/intent/owner-id.ts';
@@ -13,16 +15,22 @@ import {
   describePlacementProblem,
   describeStaysWithData,
 } from '../../src/delivery/status/placement-report.ts';
-import { crds } from '../../src/kube/builtin.ts';
-import type { Manifest } from '../../src/kube/objects.ts';
+import { contentDigestOf, stampOn } from '../../src/delivery/sync/known-content.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import { keyIn, type Manifest } from '../../src/kube/objects.ts';
 import type { DeliveryDependencies } from './dependencies.ts';
-import { previewOwned, type ApplyPreview } from './objects/apply.ts';
-import { RetryLater } from './objects/errors.ts';
+import { previewOwned, type ApplyPreview } from './objects/dry-run.ts';
+import { Refused } from './objects/errors.ts';
+import { manifestOver } from './objects/manifest.ts';
+import type { Owner } from './objects/ownership.ts';
+import { adopt } from './objects/plan.ts';
 import { fetchOwner } from './other-owners.ts';
 import { measureRoom, preparePlanner } from './placement.ts';
 import { fetchServedObjects } from './sync/deliver-copy.ts';
+import { Forerunners } from './sync/forerunners.ts';
+import { findHandover, type Destination } from './sync/handover.ts';
 import { Pruner, sparedBy, type Removal } from './sync/pruner.ts';
-import { fetchDeliveryScope, type CopyScope, type DeliveryScope } from './sync/scope.ts';
+import { fetchDeliveryScope, type DeliveryScope } from './sync/scope.ts';
 
 export interface Change {
   /** The object's kind and name. */
@@ -71,8 +79,10 @@ export async function previewDelivery(
     ? await previewPlacement(dependencies, edited, fleet, signal)
     : edited;
   const scope = await fetchDeliveryScope(dependencies, object, fleet);
+  // Without an edit, all that could happen is a repair.
+  const isRepair = live !== undefined && digest(live.spec) === digest(given.spec);
   return pLimit(CLUSTERS_AT_ONCE).map([...scope.plan.keys()].sort(), (cluster) =>
-    previewCluster(scope, cluster, signal).catch((error: unknown) => ({
+    previewCluster(scope, cluster, isRepair, signal).catch((error: unknown) => ({
       cluster,
       changes: [],
       problem: messageOf(error),
@@ -100,6 +110,7 @@ async function previewPlacement(
 async function previewCluster(
   scope: DeliveryScope,
   cluster: string,
+  isRepair: boolean,
   signal: AbortSignal,
 ): Promise<Preview> {
   const step = required(scope.plan.get(cluster), `the step for ${cluster}`);
@@ -113,16 +124,23 @@ async function previewCluster(
   const objects = step.action === 'deliver' ? await fetchServedObjects(copyScope, assigned) : [];
   if (step.action === 'deliver') await copyScope.access.check(objects);
   const outcomes = jobOutcomesIn(copy.runs);
+  const forerunners = new Forerunners();
   const changes: Change[] = [];
   const wantedUids = new Set<string | undefined>();
   for (const object of objects) {
     if (outcomes.has(jobKeyOf(scope.object, object))) continue;
-    const { live, next } = await previewObject(copyScope, object, objects);
+    const { live, next, immutable } = await previewObject(
+      { scope, copyScope, objects, isRepair },
+      object,
+      forerunners,
+    );
+    if (!live || stampOn(live)?.digest !== contentDigestOf(object)) forerunners.add(object);
     wantedUids.add(live?.metadata.uid);
     changes.push({
       what: describeRef({ kind: object.kind, ...next.metadata }),
       before: live && withoutBookkeeping(live),
       after: live ? withoutBookkeeping(next) : object,
+      replacedFor: immutable,
     });
   }
   const wanted = step.action === 'deliver' ? objects.map(refOf) : sparedBy(step, scope);
@@ -130,17 +148,31 @@ async function previewCluster(
   return { cluster, changes, removals };
 }
 
-async function previewObject(
-  { access, owner }: CopyScope,
+function previewObject(
+  destination: Destination & { isRepair: boolean },
   object: Manifest,
-  all: readonly Manifest[],
+  forerunners: Forerunners,
 ): Promise<ApplyPreview> {
-  try {
-    return await access.preview(object, (member) => previewOwned(member, owner, object));
-  } catch (error) {
-    // The member cannot serve a kind yet if its CRD comes in the same delivery.
-    const isUnserved = error instanceof RetryLater && error.reason === 'KindNotServed';
-    if (isUnserved && all.some(({ kind }) => kind === crds.kind)) return { next: object };
-    throw error;
-  }
+  const { access, owner } = destination.copyScope;
+  return access.preview(object, async (member) => {
+    try {
+      return await previewOwned(member, owner, object, destination);
+    } catch (error) {
+      const isPremature =
+        forerunners.mayResolve(error, object) ||
+        (error instanceof Refused && (await findHandover(destination, member, object)));
+      if (!isPremature) throw error;
+      return estimate(member, owner, object);
+    }
+  });
+}
+
+/** For an object that the member will accept only after the rest of the release. */
+async function estimate(member: KubeClient, owner: Owner, object: Manifest): Promise<ApplyPreview> {
+  const resource = await member.discover(object);
+  const live = resource && (await member.get(resource, keyIn(resource, object.metadata)));
+  if (!resource || !live) return { next: object };
+  const write = { member, owner, resource, object, isRepair: false };
+  const adopted = adopt(write, live);
+  return { live, next: applyLocally(adopted, await manifestOver(write, adopted)) };
 }

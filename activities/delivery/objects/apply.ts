@@ -1,13 +1,17 @@
 // Writes one object to a member with server-side apply, and never over an object that has another owner.
 import { isDeepStrictEqual } from 'node:util';
 import type { ObjectRef } from '../../../src/api/delivery.ts';
-import { annotations } from '../../../src/api/names.ts';
-import { asRecord } from '../../../src/common/json.ts';
-import { describeRef, isSecret } from '../../../src/delivery/content/render.ts';
-import { withoutBookkeeping, withoutPayload } from '../../../src/delivery/health/fingerprint.ts';
-import { contentDigestOf, stampOn, type Stamp } from '../../../src/delivery/sync/known-content.ts';
-import { namespaces, secretData } from '../../../src/kube/builtin.ts';
-import { ONLY_IF_ABSENT, type KubeClient } from '../../../src/kube/client.ts';
+import { omit } from '../../../src/common/json.ts';
+import { ignoredPathsOf } from '../../../src/delivery/content/ignore-rules.ts';
+import { entriesOf } from '../../../src/delivery/fields/field-set.ts';
+import {
+  isAppliedBySlipway,
+  withoutBookkeeping,
+  withoutPayload,
+} from '../../../src/delivery/health/fingerprint.ts';
+import { contentDigestOf, type Stamp } from '../../../src/delivery/sync/known-content.ts';
+import { namespaces } from '../../../src/kube/builtin.ts';
+import type { KubeClient } from '../../../src/kube/client.ts';
 import { hasCode, ignoring, retryOnConflict } from '../../../src/kube/errors.ts';
 import {
   keyIn,
@@ -17,36 +21,39 @@ import {
   type Resource,
 } from '../../../src/kube/objects.ts';
 import { implicitNamespace } from '../../../src/members/tenancy/namespaces.ts';
-import { explainWriteError, NewerContent, RetryLater } from './errors.ts';
+import { explainWriteError, lacksNamespace, NewerContent, RetryLater } from './errors.ts';
+import { removeJobFinalizer } from './job-finalizer.ts';
 import { findObject, type Found } from './lookup.ts';
+import { ABSENT, describeWrite, lastWriteOf, manifestOver, type Write } from './manifest.ts';
 import {
   checkOwnership,
   clearReleasePatch,
   ownerMarkOf,
-  ownerMarks,
   wasReleased,
-  type LastWrite,
   type Owner,
 } from './ownership.ts';
-import {
-  listWithDuplicate,
-  mergeMemberFields,
-  sharesFields,
-  takeOverList,
-} from './shared-fields.ts';
+import { adopt, planEdit } from './plan.ts';
+import { sharesFields } from './shared-fields.ts';
 
 export interface Written {
   live: KubeObject;
   hasChanged: boolean;
 }
 
-export interface ApplyPreview {
-  /** Absent if the object does not exist. */
-  live?: KubeObject;
-  next: KubeObject;
+/** What was deleted so that a member would accept an object: these fields, or for their sake the object. */
+export interface Sacrifice {
+  action: 'clear' | 'replace';
+  fields: string[];
 }
 
-const ABSENT: LastWrite = { resourceVersion: ONLY_IF_ABSENT };
+export interface ApplyOptions {
+  /** The member has accepted this very manifest before. */
+  isRepair?: boolean;
+  /** The object as a list has just shown it, which saves a read. */
+  before?: KubeObject;
+  /** Is told at once, so that a later failure hides nothing. */
+  onSacrifice?: (sacrifice: Sacrifice, live: KubeObject) => void;
+}
 
 export async function discoverResource(
   member: KubeClient,
@@ -60,110 +67,138 @@ export async function discoverResource(
   );
 }
 
-/**
- * Applies one object with the owner's marks, unless it belongs to someone else. `isRepair` says that
- * the member has accepted this very manifest before. `listed` is the object as a list has just shown it, and saves a read.
- */
+/** Applies one object with the owner's marks, unless it belongs to someone else. */
 export async function applyOwned(
   member: KubeClient,
   owner: Owner,
   object: Manifest,
-  { isRepair = false, before: listed }: { isRepair?: boolean; before?: KubeObject } = {},
+  options: ApplyOptions = {},
 ): Promise<Written> {
-  const resource = withoutPayload(await discoverResource(member, object));
-  const key = keyIn(resource, object.metadata);
-  const description = describeRef({ kind: object.kind, ...key });
-  const cacheKey = `${member.endpoint.server} ${owner.id} ${object.apiVersion} ${description}`;
-
-  /** Fails with a conflict unless the object is at the version in `last`. */
-  async function applyOver(last: LastWrite, before?: KubeObject): Promise<Written> {
-    if (last.stamp && wouldOverwriteNewer(owner, object, last.stamp)) {
-      throw new NewerContent([description], last.stamp.changedAt);
-    }
-    const stamp = stampFor(owner, object, last, isRepair);
-    const merged = await mergeMemberFields(member, object, before);
-    const applied = await member.apply(
-      resource,
-      withMarks(resource, merged, owner, { ...last, stamp }),
-    );
-    const live = wasReleased(applied)
-      ? await member.patch(resource, key, clearReleasePatch(applied))
-      : applied;
-    // Taking a field back at the same value makes a new version too, so the content is compared where it was read.
-    const hasChanged = before?.metadata.generation
-      ? !isDeepStrictEqual(withoutBookkeeping(before), withoutBookkeeping(live))
-      : live.metadata.resourceVersion !== last.resourceVersion;
-    return { live, hasChanged };
-  }
-
-  async function readThenApply(known?: KubeObject): Promise<Written> {
-    const before = known ?? (await member.getIfServed(resource, key));
-    if (before) await checkOwnership(resource, before, owner);
-    try {
-      return await applyOver(lastWriteOf(before, owner), before);
-    } catch (error) {
-      const list = isRepair && hasCode(error, 422) ? listWithDuplicate(error) : undefined;
-      if (!before || !list) throw error;
-      const takenOver = await takeOverList(member, resource, before, list);
-      return applyOver(lastWriteOf(takenOver, owner), takenOver);
-    }
-  }
-
-  /** A correct guess of the version saves the read, and the server refuses a wrong one. */
-  async function guessThenApply(): Promise<Written> {
-    const overListed = listed && (await readThenApply(listed).catch(ignoring(409)));
-    if (overListed) return overListed;
-    // Only the API server's own groups, which have no dot, are trusted to refuse when the object is someone else's.
-    const mayBeAbsent = owner.isNewHere && !object.apiVersion.includes('.');
-    const guess = owner.lastWritten.get(cacheKey) ?? (mayBeAbsent ? ABSENT : undefined);
-    const isUsable = guess && !(guess.stamp && wouldOverwriteNewer(owner, object, guess.stamp));
-    const written = isUsable ? await applyOver(guess).catch(ignoring(409)) : undefined;
-    return written ?? retryOnConflict(() => readThenApply());
-  }
-
+  const resource = await discoverResource(member, object);
+  const write = { member, owner, resource, object, isRepair: options.isRepair ?? false };
+  const { namespace } = keyIn(resource, object.metadata);
   try {
-    const written = await guessThenApply().catch(async (error: unknown) => {
+    const written = await guessThenApply(write, options).catch(async (error: unknown) => {
       // A team's namespace was made before its objects, and another try makes it again.
-      if (owner.isConfined || !key.namespace || !lacksNamespace(error)) throw error;
-      await createNamespace(member, key.namespace);
-      return guessThenApply();
+      if (owner.isConfined || !namespace || !lacksNamespace(error)) throw error;
+      await createNamespace(member, namespace);
+      return guessThenApply(write, options);
     });
-    // An object with a generation has a controller, whose status writes would spoil the next guess.
-    if (!written.live.metadata.generation && !sharesFields(object)) {
-      owner.lastWritten.set(cacheKey, lastWriteOf(written.live, owner));
+    if (isGuessable(object, written.live)) {
+      owner.lastWritten.set(cacheKeyOf(write), lastWriteOf(written.live, owner));
     }
     return written;
   } catch (error) {
-    throw explainWriteError(error, object, description);
+    throw explainWriteError(error, object, describeWrite(write));
   }
 }
 
-/** The whole object as it is, and as `applyOwned` would leave it. Nothing is written. */
-export async function previewOwned(
-  member: KubeClient,
-  owner: Owner,
-  object: Manifest,
-): Promise<ApplyPreview> {
-  const resource = await discoverResource(member, object);
-  const key = keyIn(resource, object.metadata);
-  const description = describeRef({ kind: object.kind, ...key });
+const cacheKeyOf = (write: Write): string =>
+  `${write.member.endpoint.server} ${write.owner.id} ${write.object.apiVersion} ${describeWrite(write)}`;
+
+/** A controller's status writes would spoil the next guess, and other managers' fields have to be read. */
+const isGuessable = (object: Manifest, live: KubeObject): boolean =>
+  !live.metadata.generation && !sharesFields(object) && entriesOf(live).every(isAppliedBySlipway);
+
+/** Only the API server's own groups, which have no dot, are trusted to refuse when the object is someone else's. */
+export const refusesToOverwrite = ({ apiVersion }: Manifest): boolean => !apiVersion.includes('.');
+
+/** The values of a Secret or a ConfigMap are read only where they are needed. */
+const viewOf = ({ resource, object }: Write): Resource =>
+  ignoredPathsOf(object).length > 0 ? resource : withoutPayload(resource);
+
+/** A correct guess of the version saves the read, and the server refuses a wrong one. */
+async function guessThenApply(write: Write, options: ApplyOptions): Promise<Written> {
+  const { member, owner, resource, object } = write;
+  const isListedEnough = withoutPayload(resource) === resource || viewOf(write).metadataOnly;
+  const mayBeAbsent = owner.isNewHere && refusesToOverwrite(object);
+  const remembered = sharesFields(object) ? undefined : owner.lastWritten.get(cacheKeyOf(write));
+  const guess = remembered ?? (mayBeAbsent ? ABSENT : undefined);
+
+  if (options.before && isListedEnough) {
+    const written = await applyOver(write, options.before, options).catch(ignoring(409));
+    if (written) return written;
+  } else if (guess && !(guess.stamp && wouldOverwriteNewer(owner, object, guess.stamp))) {
+    const manifest = await manifestOver(write, undefined, guess);
+    const live = await send(write, manifest).catch(ignoring(409, 422));
+    if (live) return { live, hasChanged: live.metadata.resourceVersion !== guess.resourceVersion };
+  }
   return retryOnConflict(async () => {
-    const live = await member.get(resource, key);
-    if (live) await checkOwnership(resource, live, owner);
-    const wanted = withMarks(
-      resource,
-      await mergeMemberFields(member, object, live),
-      owner,
-      live ? lastWriteOf(live, owner) : {},
-    );
-    const next = await member.apply(resource, wanted, { dryRun: true }).catch((error: unknown) => {
-      if (!lacksNamespace(error)) throw error;
-      return wanted;
-    });
-    return { live, next };
-  }).catch((error: unknown) => {
-    throw explainWriteError(error, object, description);
+    const before = await member.getIfServed(viewOf(write), keyIn(resource, object.metadata));
+    if (before) return applyOver(write, before, options);
+    return { live: await send(write, await manifestOver(write, undefined)), hasChanged: true };
   });
+}
+
+/** Fails with a conflict if the object is no longer as in `before`. */
+async function applyOver(
+  write: Write,
+  before: KubeObject,
+  options: ApplyOptions,
+): Promise<Written> {
+  await checkWritable(write, before);
+  const isPlain = adopt(write, before) === before;
+  const applied = isPlain
+    ? await send(write, await manifestOver(write, before)).catch(ignoring(422))
+    : undefined;
+  const live = applied ?? (await applyByPlan(write, before, options));
+  // Taking a field back at the same value makes a new version too, so the content is compared where it was read.
+  const hasChanged = viewOf(write).metadataOnly
+    ? live.metadata.resourceVersion !== before.metadata.resourceVersion
+    : !isDeepStrictEqual(contentOf(before), contentOf(live));
+  return { live, hasChanged };
+}
+
+/** The items of a list lack their type. */
+const contentOf = (live: KubeObject): object => [
+  live.metadata.uid,
+  omit(withoutBookkeeping(live), 'apiVersion', 'kind'),
+];
+
+/** Throws unless the object is the owner's to write, and holds nothing that is newer than the hub knows. */
+export async function checkWritable(write: Write, live: KubeObject): Promise<void> {
+  const { owner, resource, object } = write;
+  await checkOwnership(resource, live, owner);
+  const { stamp } = lastWriteOf(live, owner);
+  if (stamp && wouldOverwriteNewer(owner, object, stamp)) {
+    throw new NewerContent([describeWrite(write)], stamp.changedAt);
+  }
+}
+
+/** Every step is conditional on the version that the dry runs were made for. */
+async function applyByPlan(
+  write: Write,
+  before: KubeObject,
+  { onSacrifice }: ApplyOptions,
+): Promise<KubeObject> {
+  const { member, resource } = write;
+  const live = await member.getIfServed(resource, before.metadata);
+  if (!live) return send(write, await manifestOver(write, undefined));
+  await checkWritable(write, live);
+  const plan = await planEdit(write, live);
+
+  if ('successor' in plan) {
+    const { metadata } = (await removeJobFinalizer(member, resource, live)) ?? live;
+    await member.delete(resource, metadata, { resourceVersion: metadata.resourceVersion });
+    onSacrifice?.({ action: 'replace', fields: plan.immutable }, live);
+    return send(write, plan.successor);
+  }
+  if (plan.claimed === live) return send(write, await manifestOver(write, live));
+  // This changes no value. The apply then makes the edit and removes the claimed fields in one step.
+  const { resourceVersion, managedFields } = plan.claimed.metadata;
+  const claimed = await member.patch(resource, live.metadata, {
+    metadata: { resourceVersion, managedFields },
+  });
+  if (plan.cleared?.length) onSacrifice?.({ action: 'clear', fields: plan.cleared }, live);
+  return send(write, await manifestOver(write, claimed));
+}
+
+async function send(write: Write, manifest: Manifest): Promise<KubeObject> {
+  const { member, resource } = write;
+  const applied = await member.apply(viewOf(write), manifest);
+  return wasReleased(applied)
+    ? member.patch(resource, applied.metadata, clearReleasePatch(applied))
+    : applied;
 }
 
 /** Applies over exactly `live`. Fails with a conflict if that has been changed or deleted since. */
@@ -174,19 +209,13 @@ export async function reclaimOwned(
   live: KubeObject,
 ): Promise<KubeObject> {
   const resource = withoutPayload(await discoverResource(member, object));
-  const { uid } = live.metadata;
-  const wanted = withMarks(
-    resource,
-    await mergeMemberFields(member, object, live),
-    owner,
-    lastWriteOf(live, owner),
-  );
+  const write = { member, owner, resource, object, isRepair: true };
+  const wanted = await manifestOver(write, live);
   // The UID is sent too: with a version alone, an apply would create a deleted object again.
   return member
-    .apply(resource, { ...wanted, metadata: { ...wanted.metadata, uid } })
+    .apply(resource, { ...wanted, metadata: { ...wanted.metadata, uid: live.metadata.uid } })
     .catch((error: unknown) => {
-      const description = describeRef({ kind: object.kind, ...live.metadata });
-      throw hasCode(error, 409) ? error : explainWriteError(error, object, description);
+      throw hasCode(error, 409) ? error : explainWriteError(error, object, describeWrite(write));
     });
 }
 
@@ -204,61 +233,6 @@ export async function findOwned(
 /** Whether writing `object` would overwrite content that the hub has no record of. */
 export const wouldOverwriteNewer = (owner: Owner, object: Manifest, stamp: Stamp): boolean =>
   stamp.digest !== contentDigestOf(object) && owner.isUnknownStamp(stamp);
-
-/** A copy's stamp is written only when its manifest changes. */
-function stampFor(
-  owner: Owner,
-  object: Manifest,
-  before: LastWrite,
-  isRepair: boolean,
-): Stamp | undefined {
-  const digest = contentDigestOf(object);
-  if (before.stamp?.digest === digest) return before.stamp;
-  const exists = before.resourceVersion !== ONLY_IF_ABSENT;
-  // A repair does not add a missing stamp, because that change would be reported as drift.
-  return isRepair && exists && !before.stamp ? undefined : { digest, changedAt: owner.changedAt };
-}
-
-function lastWriteOf(live: KubeObject | undefined, owner: Owner): LastWrite {
-  if (!live) return ABSENT;
-  const { resourceVersion, annotations: marks = {} } = live.metadata;
-  // Another owner's stamp cannot be compared with this owner's record.
-  return ownerMarkOf(live) === owner.id
-    ? { resourceVersion, stamp: stampOn(live), isTakenOver: annotations.takenOver in marks }
-    : { resourceVersion, isTakenOver: true };
-}
-
-const withMarks = (
-  resource: Resource,
-  object: Manifest,
-  owner: Owner,
-  write: LastWrite,
-): Manifest => ({
-  ...withPlainData(object),
-  metadata: {
-    ...keyIn(resource, object.metadata),
-    ...ownerMarks(object, owner, write),
-    finalizers: object.metadata.finalizers,
-    resourceVersion: write.resourceVersion,
-  },
-});
-
-const lacksNamespace = (error: unknown): boolean =>
-  hasCode(error, 404) && error.status.details?.kind === 'namespaces';
-
-/** Server-side apply never removes a key that was set through `stringData`. */
-function withPlainData(object: Manifest): Manifest {
-  if (!isSecret(object) || !object.stringData) return object;
-  const texts = Object.entries(asRecord(object.stringData)).map(([key, text]): [string, string] => [
-    key,
-    typeof text === 'string' ? text : '',
-  ]);
-  return {
-    ...object,
-    stringData: undefined,
-    data: { ...asRecord(object.data), ...secretData(Object.fromEntries(texts)) },
-  };
-}
 
 /** Created and not applied, so that its labels outlast a later apply of the same Namespace. */
 async function createNamespace(member: KubeClient, name: string): Promise<void> {

@@ -32,14 +32,41 @@ export class NewerContent extends Stalled {
 }
 
 /** A member has refused an object for good. The member's own error is not kept, as it may quote a Secret. */
-class Refused extends Stalled {
+export class Refused extends Stalled {
   readonly code: number;
+  /** The object broke the rules of its kind, and not a policy or a limit of the cluster. */
+  readonly isInvalid: boolean;
 
-  constructor(code: number, message: string) {
+  constructor(message: string, { code, isInvalid }: Pick<Refused, 'code' | 'isInvalid'>) {
     super('ResourceRefused', message);
     this.code = code;
+    this.isInvalid = isInvalid;
   }
 }
+
+/** The fields come first, because a long message is cut and the member's own ends with the cause. */
+export const cannotChange = (fields: readonly string[], name: string, why: string): Refused =>
+  new Refused(`${formatList(fields)} of ${name} is immutable, and ${why}`, {
+    code: 422,
+    isInvalid: true,
+  });
+
+/** For `.catch()`: returns a member's final answer, and throws anything else. */
+export function asRefusal(error: unknown): ApiError {
+  if (error instanceof ApiError && isFinal(error)) return error;
+  throw error;
+}
+
+export const fieldsIn = ({ status }: ApiError): string[] => [
+  ...new Set(status.details?.causes?.flatMap(({ field }) => field || [])),
+];
+
+export const lacksNamespace = (error: unknown): boolean =>
+  hasCode(error, 404) && error.status.details?.kind === 'namespaces';
+
+export const breaksRulesOfKind = (error: unknown): boolean =>
+  error instanceof ApiError &&
+  (isSchemaMismatch(error) || (error.code === 422 && fieldsIn(error).length > 0));
 
 /** Whether RBAC or admission refused a request, before or after `explainWriteError`. */
 export const isForbidden = (error: unknown): boolean =>
@@ -66,8 +93,8 @@ export function explainWriteError(error: unknown, object: Manifest, name: string
   const answer = isSecret(object) ? withoutValues(error) : error.message;
   if (!isFinal(error)) return new RetryLater('MemberError', `${name} was not accepted: ${answer}`);
   return new Refused(
-    error.code,
     `${name} was refused: ${answer}; correct it, or fix the cluster and run "slipway retry"`,
+    { code: error.code, isInvalid: breaksRulesOfKind(error) },
   );
 }
 
@@ -80,7 +107,7 @@ const isFinal = (error: ApiError): boolean =>
 
 /** Validators and webhooks quote the values that they reject, so only the names of fields are passed on. */
 function withoutValues(error: ApiError): string {
-  const fields = error.status.details?.causes?.flatMap(({ field }) => field ?? []) ?? [];
+  const fields = fieldsIn(error);
   const cause = isSchemaMismatch(error)
     ? 'an unknown or mistyped field'
     : (error.status.reason ?? `HTTP ${error.code}`);

@@ -1,13 +1,20 @@
 // The fields that both Slipway and a member's controllers write. With server-side apply alone, they would keep overwriting each other.
 import { annotations } from '../../../src/api/names.ts';
-import { asRecord, merged, omitAt, recordsIn, valueAt } from '../../../src/common/json.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { asRecord, omitAt, recordsIn, valueAt } from '../../../src/common/json.ts';
 import { isListed } from '../../../src/common/memoize.ts';
+import { ignoredPathsOf } from '../../../src/delivery/content/ignore-rules.ts';
 import { withRestartMark } from '../../../src/delivery/content/restarts.ts';
-import { appliedFieldsOf, isAppliedBySlipway } from '../../../src/delivery/health/fingerprint.ts';
+import { authorityPathOf } from '../../../src/delivery/fields/authorities.ts';
+import { withFieldsLeftAlone } from '../../../src/delivery/fields/left-alone.ts';
+import { appliedFieldsOf } from '../../../src/delivery/health/fingerprint.ts';
+import { confinementViolationOf, NOT_ALLOWED } from '../../../src/delivery/sync/confinement.ts';
 import { namespaced } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
-import { ignoring, type ApiError } from '../../../src/kube/errors.ts';
-import type { KubeObject, Manifest, Resource } from '../../../src/kube/objects.ts';
+import { ignoring } from '../../../src/kube/errors.ts';
+import type { KubeObject, Manifest } from '../../../src/kube/objects.ts';
+import { groupKindOf } from '../../../src/kube/refs.ts';
+import type { Owner } from './ownership.ts';
 
 const autoscalers = namespaced('autoscaling/v2', 'HorizontalPodAutoscaler');
 
@@ -16,28 +23,57 @@ const isServiceAccount = ({ apiVersion, kind }: Manifest): boolean =>
 
 /** Whether the manifest to apply depends on the live object. */
 export const sharesFields = (object: Manifest): boolean =>
-  isServiceAccount(object) || valueAt(object, 'spec', 'replicas') !== undefined;
+  isServiceAccount(object) ||
+  valueAt(object, 'spec', 'replicas') !== undefined ||
+  authorityPathOf(object) !== undefined ||
+  ignoredPathsOf(object).length > 0;
 
-/** The manifest to apply, with an autoscaler's replicas and the member's own pull secrets left as they are. */
+/** The manifest to apply over `live`, with the fields that are others' to decide left as they are. */
 export async function mergeMemberFields(
   member: KubeClient,
-  given: Manifest,
+  owner: Owner,
+  object: Manifest,
   live: KubeObject | undefined,
 ): Promise<Manifest> {
-  const object = withRestartMark(given, live);
-  if (isServiceAccount(object)) return withPullSecrets(object, live);
-  const [wanted, running] = [object, live].map((each) => valueAt(each, 'spec', 'replicas'));
-  if (!live || !wanted || wanted === running) return object;
-  const isOurs = valueAt(appliedFieldsOf(live), 'f:spec', 'f:replicas') !== undefined;
-  // An autoscaler ignores a workload with zero replicas, so Slipway must scale that one up itself.
-  if ((isOurs && running === 0) || !(await checkAutoscaled(member, object))) return object;
-  // Dropping a field that nobody else has written yet would reset it to 1.
-  return isOurs
-    ? { ...object, spec: { ...asRecord(object.spec), replicas: running } }
-    : omitAt(object, ['spec'], 'replicas');
+  const own = isServiceAccount(object) ? withPullSecrets(object, live) : object;
+  if (!live) return own;
+  const shared = await withReplicas(member, own, live);
+  const merged = withFieldsLeftAlone(shared, live);
+  if (owner.isConfined && merged !== shared) checkConfined(merged, owner.namespace);
+  return withRestartMark(merged, live);
 }
 
-async function checkAutoscaled(member: KubeClient, { kind, metadata }: Manifest): Promise<boolean> {
+/** A team must not keep a forbidden value by ignoring its field. The kind has been checked before. */
+function checkConfined(merged: Manifest, team: string): void {
+  const violation = confinementViolationOf(merged, team, [groupKindOf(merged)]);
+  if (violation) throw new Stalled(NOT_ALLOWED, `with spec.ignoreFields, ${violation}`);
+}
+
+/** A workload keeps its size if an autoscaler targets it, or if the manifest no longer says anything. */
+async function withReplicas(
+  member: KubeClient,
+  object: Manifest,
+  live: KubeObject,
+): Promise<Manifest> {
+  const [wanted, running] = [object, live].map((each) => valueAt(each, 'spec', 'replicas'));
+  if (wanted === 0 || wanted === running) return object;
+  const isOurs = valueAt(appliedFieldsOf(live), 'f:spec', 'f:replicas') !== undefined;
+  // Dropping a field that nobody else has written yet would reset it to 1.
+  const kept = isOurs
+    ? { ...object, spec: { ...asRecord(object.spec), replicas: running } }
+    : omitAt(object, ['spec'], 'replicas');
+  const isDropped = wanted === undefined || wanted === null;
+  // An autoscaler ignores a workload with zero replicas, so Slipway must scale that one up itself.
+  if (isOurs && running === 0) {
+    return isDropped && !(await checkAutoscaled(member, object)) ? kept : object;
+  }
+  return isDropped || (await checkAutoscaled(member, object)) ? kept : object;
+}
+
+export async function checkAutoscaled(
+  member: KubeClient,
+  { kind, metadata }: Manifest,
+): Promise<boolean> {
   const found = await member
     .list(autoscalers, { namespace: metadata.namespace })
     .catch(ignoring(403, 404));
@@ -63,39 +99,4 @@ function withPullSecrets(account: Manifest, live: KubeObject | undefined): Manif
     },
     imagePullSecrets: [...new Set([...kept, ...ours])].map((name) => ({ name })),
   };
-}
-
-/** The path in managedFields of the outermost list in which the server found a duplicate. */
-export function listWithDuplicate({ status }: ApiError): string[] | undefined {
-  const [list, inside] =
-    status.details?.causes
-      ?.find(({ reason }) => reason === 'FieldValueDuplicate')
-      ?.field?.split('[') ?? [];
-  return inside === undefined ? undefined : list?.split('.').map((name) => `f:${name}`);
-}
-
-/**
- * Makes a whole list Slipway's, so that the next apply removes what others put in it. A port whose
- * number was edited is a new entry, and its name clashes with the original when that is put back.
- */
-export function takeOverList(
-  member: KubeClient,
-  resource: Resource,
-  { metadata }: KubeObject,
-  list: string[],
-): Promise<KubeObject> {
-  const path = ['fieldsV1', ...list];
-  const entries = recordsIn(metadata.managedFields);
-  const whole = entries.reduce((all, entry) => merged(all, asRecord(valueAt(entry, ...path))), {});
-  const managedFields = entries.map((entry) =>
-    isAppliedBySlipway(entry)
-      ? merged(
-          entry,
-          path.reduceRight((inner, name) => ({ [name]: inner }), whole),
-        )
-      : omitAt(entry, path.slice(0, -1), ...path.slice(-1)),
-  );
-  return member.patch(resource, metadata, {
-    metadata: { resourceVersion: metadata.resourceVersion, managedFields },
-  });
 }

@@ -2,7 +2,12 @@
 import type { ObjectRef } from '../../../src/api/delivery.ts';
 import { annotations } from '../../../src/api/names.ts';
 import { formatList } from '../../../src/common/text.ts';
-import { describeRef, isSecret, refOf } from '../../../src/delivery/content/render.ts';
+import {
+  deliveryRankOf,
+  describeRef,
+  isSecret,
+  refOf,
+} from '../../../src/delivery/content/render.ts';
 import { ownerIdOf } from '../../../src/delivery/intent/owner-id.ts';
 import { specifiedObjectsOf } from '../../../src/delivery/intent/wants.ts';
 import type { SyncStep } from '../../../src/delivery/sync/delivery-plan.ts';
@@ -16,8 +21,9 @@ import { namespaces, volumeClaims } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { retryOnConflict, UnreachableError } from '../../../src/kube/errors.ts';
 import type { ObjectMeta } from '../../../src/kube/objects.ts';
-import { possibleRefIdsOf, refIdOf } from '../../../src/kube/refs.ts';
+import { groupKindOf, possibleRefIdsOf, refIdOf } from '../../../src/kube/refs.ts';
 import { labelsAfterRelease } from '../../../src/members/tenancy/namespaces.ts';
+import type { Sacrifice } from '../objects/apply.ts';
 import { fetchContents } from '../objects/contents.ts';
 import { NewerContent, RetryLater } from '../objects/errors.ts';
 import { removeJobFinalizer } from '../objects/job-finalizer.ts';
@@ -29,6 +35,7 @@ import {
   wasReleased,
 } from '../objects/ownership.ts';
 import type { CopyScope, DeliveryScope } from './scope.ts';
+import { sideBySide } from './side-by-side.ts';
 
 /** What happens to one object. The namespace in `ref` is empty if the object is cluster-scoped. */
 export interface Removal {
@@ -36,11 +43,19 @@ export interface Removal {
   decision: PruneDecision;
   /** The removal was already under way, or an earlier try did it and may not have reported it. */
   isRepeat?: boolean;
+  /** Set if the object is still wanted, and the deletion was for the sake of its own edit. */
+  sacrifice?: Sacrifice;
 }
 
 interface PlannedRemoval {
   removal: Removal;
   found: Found;
+}
+
+interface Progress {
+  /** By the object's entry in the inventory. */
+  removals: Map<ObjectRef, Removal>;
+  terminating: Set<string>;
 }
 
 const KEEP_IMPLICIT_NAMESPACE: PruneDecision = {
@@ -60,6 +75,8 @@ export class Pruner {
   readonly #wantedUids: ReadonlySet<string | undefined>;
   /** The decisions so far, by the object's UID. */
   readonly #decisions = new Map<string | undefined, PruneDecision>();
+  /** The inventory can name one object twice. This is the entry under which it is removed, by UID. */
+  readonly #entries = new Map<string | undefined, ObjectRef>();
   #specified?: Map<string, ObjectMeta>;
 
   /** `wantedUids` matter because two API groups can serve the same object, under one UID. */
@@ -75,54 +92,78 @@ export class Pruner {
     this.#wantedUids = wantedUids;
   }
 
+  /** Prunes only these objects of the inventory. */
+  static of(scope: DeliveryScope, copyScope: CopyScope, refs: readonly ObjectRef[]): Pruner {
+    const chosen = new Set(refs.map((ref) => refIdOf(ref)));
+    const isChosen = (ref: ObjectRef): boolean =>
+      possibleRefIdsOf(ref).some((id) => chosen.has(id));
+    return new Pruner(
+      scope,
+      copyScope,
+      scope.inventory.filter((ref) => !isChosen(ref)),
+    );
+  }
+
   /** What `run` would do. Nothing is written. */
   async preview(): Promise<Removal[]> {
     const removals: Removal[] = [];
-    for (const ref of this.#unwanted()) {
-      const planned = await this.#plan(ref);
-      if (planned) this.#record(planned, removals);
+    for (const batch of this.#unwanted()) {
+      for (const planned of await sideBySide(batch, (ref) => this.#plan(ref))) {
+        if (planned) removals.push(this.#record(planned));
+      }
     }
     return removals.filter(({ isRepeat }) => !isRepeat).reverse();
   }
 
-  /** Throws `RetryLater` until the deleted objects are gone. Each removal is added to `done` at once, so that a failure hides none. */
+  /** Throws `RetryLater` until the deleted objects are gone. The removals are added to `done` even if it fails. */
   async run(done: Removal[]): Promise<void> {
-    const terminating: string[] = [];
-    for (const ref of this.#unwanted()) {
-      // Each write is conditional, because a successor may take the object at any moment.
-      await retryOnConflict(async () => {
-        const planned = await this.#plan(ref);
-        if (!planned) return;
-        const { removal, found } = planned;
-        const isDeletion = removal.decision.action === 'delete';
-        const carryOut = (member: KubeClient): Promise<void> => this.#carryOut(member, planned);
-        await this.#copyScope.access.remove(removal.ref, carryOut).catch((error: unknown) => {
-          // The deletion may have happened although no answer came, and no later try would know of it.
-          if (error instanceof UnreachableError && isDeletion) done.push(removal);
-          throw error;
-        });
-        this.#record(planned, done);
-        if (!isDeletion) return;
-        const after = await findObject(this.#copyScope.member, ref);
-        if (after?.live.metadata.uid === found.live.metadata.uid) {
-          terminating.push(describeRef(removal.ref));
-        }
-      });
+    const progress: Progress = { removals: new Map(), terminating: new Set() };
+    const batches = this.#unwanted();
+    try {
+      for (const batch of batches) {
+        // Each write is conditional, because a successor may take the object at any moment.
+        await sideBySide(batch, (ref) => retryOnConflict(() => this.#remove(ref, progress)));
+      }
+    } finally {
+      // In a fixed order, so that clusters where the same thing happened report the same.
+      done.push(...batches.flat().flatMap((ref) => progress.removals.get(ref) ?? []));
     }
-    if (terminating.length > 0) {
-      const message = `waiting for ${formatList(terminating)} to finish terminating`;
-      throw new RetryLater('Terminating', message);
+    if (progress.terminating.size > 0) {
+      const names = formatList([...progress.terminating].sort());
+      throw new RetryLater('Terminating', `waiting for ${names} to finish terminating`);
     }
   }
 
-  /** In reverse order of delivery, so that a Namespace or a CRD is decided on after the objects in it. */
-  #unwanted(): ObjectRef[] {
-    return this.#scope.inventory.filter((ref) => !this.#wanted.has(refIdOf(ref))).reverse();
+  /**
+   * In batches of objects that do not depend on each other. They are in reverse order of delivery, so that a
+   * Namespace or a CRD is decided on after the objects in it.
+   */
+  #unwanted(): ObjectRef[][] {
+    const refs = this.#scope.inventory.filter((ref) => !this.#wanted.has(refIdOf(ref))).reverse();
+    return [...Map.groupBy(refs, (ref) => deliveryRankOf(ref) ?? groupKindOf(ref)).values()];
   }
 
-  #record({ removal, found }: PlannedRemoval, removals: Removal[]): void {
+  async #remove(ref: ObjectRef, { removals, terminating }: Progress): Promise<void> {
+    const planned = await this.#plan(ref);
+    if (!planned) return;
+    const { removal, found } = planned;
+    const isDeletion = removal.decision.action === 'delete';
+    const carryOut = (member: KubeClient): Promise<void> => this.#carryOut(member, planned);
+    await this.#copyScope.access.remove(removal.ref, carryOut).catch((error: unknown) => {
+      // The deletion may have happened although no answer came, and no later try would know of it.
+      if (error instanceof UnreachableError && isDeletion) removals.set(ref, removal);
+      throw error;
+    });
+    removals.set(ref, this.#record(planned));
+    if (!isDeletion) return;
+    const after = await findObject(this.#copyScope.member, ref);
+    if (after?.live.metadata.uid === found.live.metadata.uid)
+      terminating.add(describeRef(removal.ref));
+  }
+
+  #record({ removal, found }: PlannedRemoval): Removal {
     this.#decisions.set(found.live.metadata.uid, removal.decision);
-    removals.push(removal);
+    return removal;
   }
 
   /** Undefined if the object is gone, is still wanted, or is not this owner's. */
@@ -131,7 +172,9 @@ export class Pruner {
     const found = await findObject(member, recorded);
     if (!found) return undefined;
     const { uid, namespace = '', deletionTimestamp, annotations: marks } = found.live.metadata;
-    if (this.#wantedUids.has(uid) || this.#decisions.has(uid)) return undefined;
+    if (this.#wantedUids.has(uid) || (this.#entries.get(uid) ?? recorded) !== recorded)
+      return undefined;
+    this.#entries.set(uid, recorded);
     const ref = { ...recorded, namespace };
     const ownerMark = ownerMarkOf(found.live);
     if (ownerMark === undefined && marks?.[annotations.releasedBy] === owner.id) {

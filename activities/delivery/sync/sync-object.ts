@@ -1,6 +1,5 @@
 // Brings one object in one member to what its manifest says, or reports how it differs.
 import { isDeepStrictEqual } from 'node:util';
-import { Stalled } from '../../../src/common/failures.ts';
 import { refOf } from '../../../src/delivery/content/render.ts';
 import {
   appliedFieldsOf,
@@ -19,20 +18,16 @@ import {
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
 import type { KubeObject, Manifest } from '../../../src/kube/objects.ts';
-import { applyOwned, findOwned, previewOwned, reclaimOwned } from '../objects/apply.ts';
+import { findOwned, reclaimOwned } from '../objects/apply.ts';
+import { previewDrift } from '../objects/dry-run.ts';
+import { Refused } from '../objects/errors.ts';
 import { hasJobFinalizer, removeJobFinalizer, withJobFinalizer } from '../objects/job-finalizer.ts';
 import type { Owner } from '../objects/ownership.ts';
 import type { ObjectResult } from './results.ts';
-import type { CopyScope, DeliveryScope } from './scope.ts';
+import { writeObject, type Delivery } from './write-object.ts';
 
 /** One delivery to one member. */
-export interface Release {
-  scope: DeliveryScope;
-  copyScope: CopyScope;
-  /** All that the member is to hold, in the order of delivery. */
-  objects: readonly Manifest[];
-  /** The same content was applied before, so any difference in the member is drift. */
-  isRepeat: boolean;
+export interface Release extends Delivery {
   /** The Jobs and Pods whose end is on record. */
   outcomes: JobOutcomes;
 }
@@ -62,14 +57,10 @@ export function syncObject(release: Release, change: Change): Promise<ObjectResu
   return access.write(change.object, (member) => sync(release, { member, owner }, change));
 }
 
-const applyOrReport = (
-  { scope, isRepeat }: Release,
-  target: Target,
-  change: Change,
-): Promise<ObjectResult> =>
-  isRepeat && scope.object.spec.driftPolicy === 'Report'
+const applyOrReport = (release: Release, target: Target, change: Change): Promise<ObjectResult> =>
+  release.isRepeat && release.scope.object.spec.driftPolicy === 'Report'
     ? retryOnConflict(() => detectDrift(target, change.object))
-    : applyObject(target, change, isRepeat);
+    : applyObject(release, target, change);
 
 /** A Job or a Pod that has ended is never written again. */
 async function syncJob(
@@ -92,12 +83,13 @@ async function syncJob(
 }
 
 async function applyObject(
-  { member, owner }: Target,
+  release: Release,
+  { member }: Target,
   { object, before }: Change,
-  isRepair: boolean,
 ): Promise<ObjectResult> {
-  const { live, hasChanged } = await applyOwned(member, owner, object, { isRepair, before });
-  return { ...inspect(object, live), drift: isRepair && hasChanged ? 'repaired' : undefined };
+  const { live, hasChanged } = await writeObject(release, member, object, before);
+  const drift = release.isRepeat && hasChanged ? 'repaired' : undefined;
+  return { ...inspect(object, live), drift };
 }
 
 export function inspect(object: Manifest, live: KubeObject): ObjectResult {
@@ -108,9 +100,9 @@ export function inspect(object: Manifest, live: KubeObject): ObjectResult {
 
 /** For `driftPolicy: Report`. It changes no value, and writes only to own again the fields of an edit that was undone. */
 async function detectDrift({ member, owner }: Target, object: Manifest): Promise<ObjectResult> {
-  const preview = await previewOwned(member, owner, object).catch((error: unknown) => {
+  const preview = await previewDrift(member, owner, object).catch((error: unknown) => {
     // The member accepted this object before, so it must be someone's edit that makes it refuse now.
-    if (error instanceof Stalled && error.reason === 'ResourceRefused') return undefined;
+    if (error instanceof Refused) return undefined;
     throw error;
   });
   if (!preview) {

@@ -7,6 +7,7 @@ import { Stalled } from '../../common/failures.ts';
 import { memoize } from '../../common/memoize.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import { isTargetOf } from './overrides.ts';
+import { isSecret } from './render.ts';
 import { isJobOrPod } from './workload.ts';
 
 /** In a path, it stands for every item of a list or key of a map. */
@@ -18,9 +19,15 @@ const MAX_CHARACTERS_PER_OBJECT = 4096;
 const stepsOf = (pointer: string): string[] => Pointer.fromJSON(pointer).tokens.slice(1);
 
 /** The fields of a rendered object that are left to others, each as the steps that lead to it. */
-export const ignoredPathsOf = memoize(({ metadata }: Manifest): string[][] => {
-  const pointers = JSON.parse(metadata.annotations?.[annotations.ignoreFields] ?? '[]') as string[];
-  return pointers.map(stepsOf);
+export const ignoredPathsOf = memoize((object: Manifest): string[][] => {
+  const text = object.metadata.annotations?.[annotations.ignoreFields];
+  if (text === undefined) return [];
+  return (JSON.parse(text) as string[]).map((pointer) => {
+    // All of a list's items are the list, including the items that others add or remove.
+    const [field = '', ...rest] = stepsOf(pointer.replace(/(\/\*)+$/, ''));
+    // A member stores `stringData` in `data`.
+    return [field === 'stringData' && isSecret(object) ? 'data' : field, ...rest];
+  });
 });
 
 /** Throws Stalled for a rule that cannot work. `defaultTarget` is for the rules that have none. */

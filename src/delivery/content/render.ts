@@ -152,7 +152,7 @@ export function renderObject(
   const metadata = asRecord(object.metadata);
   if (metadata.generateName && !metadata.name) {
     throw invalid(
-      `${path}.metadata.generateName is not supported, because Slipway finds its copies by name; set metadata.name. A finished Job runs again whenever its manifest changes`,
+      `${path}.metadata.generateName is not supported, because Slipway finds its copies by name; set metadata.name. A finished Job runs again when its pod template changes`,
     );
   }
   const nameAt = (field: 'name' | 'namespace'): string => {

@@ -29,6 +29,8 @@ export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 /** Deleting one of these destroys data that no manifest can bring back. */
 const KINDS_WITH_DATA = [NAMESPACE, CRD, 'PersistentVolumeClaim', 'PersistentVolume'];
 
+export const holdsData = (type: ObjectType): boolean => KINDS_WITH_DATA.includes(groupKindOf(type));
+
 /** The marks by which Helm, Flux and Argo CD are told to keep an object. */
 const KEEP_MARKS = {
   'helm.sh/resource-policy': /^keep$/i,
@@ -36,12 +38,14 @@ const KEEP_MARKS = {
   'argocd.argoproj.io/sync-options': /(^|,)\s*(Prune|Delete)=(false|confirm)\s*(,|$)/i,
 };
 
+export const KEEP_MARK_KEYS = Object.keys(KEEP_MARKS);
+
 /** Flux reads its mark from labels too, and a mark in the wrong place must not cost data. */
 const valuesOf = (marks: Marks, key: string): string[] =>
   [marks.annotations?.[key], marks.labels?.[key]].flatMap((value) => value?.trim() ?? []);
 
 /** The key of the mark that asks to keep the object. Slipway's own mark overrules those of other tools. */
-function keepMarkIn(marks: Marks): string | undefined {
+export function keepMarkIn(marks: Marks): string | undefined {
   const prune = valuesOf(marks, annotations.prune);
   // Only an exact "true" allows a deletion, so that a typo keeps the object.
   if (prune.length > 0) {
@@ -61,7 +65,7 @@ export function protectionOf(
   const mark = keepMarkIn(live) ?? keepMarkIn(specified);
   if (mark) return `its ${mark} mark keeps it`;
   const isPrunable = valuesOf(live, annotations.prune).length > 0;
-  return KINDS_WITH_DATA.includes(groupKindOf(type)) && !isPrunable
+  return holdsData(type) && !isPrunable
     ? `it may hold data, and lacks the annotation ${annotations.prune}: "true"`
     : undefined;
 }

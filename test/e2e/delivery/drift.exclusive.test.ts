@@ -48,7 +48,7 @@ async function delivered(resource, spec, options) {
 /** Makes it sync its members again, and returns when it has. Unlike a retry, this overwrites nothing. */
 async function afterAnotherSync({ key, workflowId }) {
   const { runId } = await untilRun(workflowId, 'COMPLETED');
-  await wake(temporal, { kind: 'Distribution', ...key });
+  await wake(temporal, { kind: 'Distribution', ...key }, Object.keys(members));
   await eventually(async () =>
     expect((await untilRun(workflowId, 'COMPLETED')).runId).not.toBe(runId),
   );
@@ -109,7 +109,9 @@ describe.concurrent('drift', () => {
 
   test('a repair that fails does not show as Ready', async () => {
     const delivery = await delivered(configMap({ a: '1' }));
-    await one.patch(configMaps, delivery.key, { data: { a: 'edited' }, immutable: true });
+    // Someone else's key keeps the ConfigMap from being replaced.
+    const data = { a: 'edited', theirs: 'kept' };
+    await one.patch(configMaps, delivery.key, { data, immutable: true });
     await delivery.until({
       phase: 'Stalled',
       conditions: { 'member-1': { status: 'False', reason: 'ResourceRefused' } },

@@ -18,7 +18,7 @@ const SERVED = {
   'apps/v1': [kind('Deployment')],
   'batch/v1': [kind('Job'), kind('CronJob')],
   'policy/v1': [kind('PodDisruptionBudget')],
-  'networking.k8s.io/v1': [kind('NetworkPolicy')],
+  'networking.k8s.io/v1': [kind('NetworkPolicy'), { ...kind('Ingress'), name: 'ingresses' }],
   'rbac.authorization.k8s.io/v1': [kind('Role'), kind('RoleBinding')],
   'slipway.dev/v1alpha1': [kind('ProvisionedCluster')],
   'apiextensions.k8s.io/v1': [kind('CustomResourceDefinition', false)],

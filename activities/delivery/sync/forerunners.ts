@@ -1,0 +1,65 @@
+// A dry run cannot see what its own release writes first. This tells which refusals may be due to that.
+import { valueAt } from '../../../src/common/json.ts';
+import { CRD } from '../../../src/delivery/sync/pruning.ts';
+import type { Manifest } from '../../../src/kube/objects.ts';
+import { groupKindOf } from '../../../src/kube/refs.ts';
+import { Refused, RetryLater } from '../objects/errors.ts';
+
+/** These change what admission answers in their namespace, and the answer need not name them. */
+const NAMESPACE_POLICIES = ['Namespace', 'ResourceQuota', 'LimitRange'];
+const RBAC_KINDS = ['Role', 'ClusterRole', 'RoleBinding', 'ClusterRoleBinding'];
+
+/** The objects of a release that are written before the one in question. */
+export class Forerunners {
+  /** The kinds whose CRD is among them. */
+  readonly #defined = new Set<string>();
+  /** The namespaces whose policies change. */
+  readonly #namespaces = new Set<string | undefined>();
+  /** By name, in lower case. */
+  readonly #kinds = new Map<string, Set<string>>();
+  #changesAdmission = false;
+  #changesRights = false;
+
+  add(object: Manifest): void {
+    const { apiVersion, kind, metadata } = object;
+    if (groupKindOf(object) === CRD) {
+      const names = [valueAt(object, 'spec', 'names', 'kind'), valueAt(object, 'spec', 'group')];
+      this.#defined.add(names.join('.'));
+    }
+    if (NAMESPACE_POLICIES.includes(groupKindOf(object))) {
+      this.#namespaces.add(kind === 'Namespace' ? metadata.name : metadata.namespace);
+    }
+    this.#changesAdmission ||= apiVersion.startsWith('admissionregistration.k8s.io/');
+    this.#changesRights ||= RBAC_KINDS.includes(kind);
+    const kinds = this.#kinds.get(metadata.name) ?? new Set();
+    this.#kinds.set(metadata.name, kinds.add(kind.toLowerCase()));
+  }
+
+  /** Whether the member may answer otherwise once these objects have been written. */
+  mayResolve(error: unknown, object: Manifest): boolean {
+    const isRedefined = this.#defined.has(groupKindOf(object));
+    if (error instanceof RetryLater) {
+      if (error.reason === 'KindNotServed') return isRedefined;
+      return error.reason === 'MemberError' && (isRedefined || this.#isNamedIn(error));
+    }
+    if (!(error instanceof Refused)) return false;
+    if (isRedefined) return true;
+    // A webhook can answer like a validator, as when an object refers to one that is missing.
+    if (error.isInvalid)
+      return error.message.includes('admission webhook') && this.#isNamedIn(error);
+    return (
+      this.#changesAdmission ||
+      this.#namespaces.has(object.metadata.namespace) ||
+      (this.#changesRights && RBAC_KINDS.includes(object.kind)) ||
+      this.#isNamedIn(error)
+    );
+  }
+
+  /** As in `serviceaccount "robot" not found`. A name alone proves little, since many objects share one. */
+  #isNamedIn({ message }: Error): boolean {
+    const letters = message.toLowerCase().replaceAll(' ', '');
+    return (message.match(/[\w.:-]*\w/g) ?? []).some((word) =>
+      [...(this.#kinds.get(word) ?? [])].some((kind) => letters.includes(kind)),
+    );
+  }
+}
