@@ -11,6 +11,7 @@ import type { DeliveryDependencies } from './delivery/dependencies.ts';
 import { SpecLists } from './delivery/other-owners.ts';
 import { TeamNamespaces } from './delivery/teams/team-namespace.ts';
 import { PlatformClients } from './providers/platform-clients.ts';
+import { LastSeen } from './runtime/last-seen.ts';
 
 export type AllDependencies = DeliveryDependencies & ClusterDependencies;
 
@@ -33,6 +34,7 @@ export function createDependencies(
   return {
     hub,
     reader,
+    lastSeen: new LastSeen(),
     fleet,
     members: new MemberClients(hub),
     platformClients: new PlatformClients(),

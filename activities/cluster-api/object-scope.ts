@@ -18,7 +18,7 @@ import {
   type HarvesterSession,
 } from '../providers/harvester/session.ts';
 import { cancellation } from '../runtime/boundary.ts';
-import { writeReport } from '../runtime/lifecycle.ts';
+import { writeReport } from '../runtime/report.ts';
 import { getIfCurrent } from '../runtime/precondition.ts';
 import { referrerOf } from './identities.ts';
 

@@ -12,7 +12,7 @@ const patchMetadata = (
   { kind }: Lifecycle,
   { metadata }: ManagedObject,
   change: object,
-): Promise<unknown> =>
+): Promise<ManagedObject> =>
   server.patch(kind, metadata, {
     metadata: { resourceVersion: metadata.resourceVersion, ...change },
   });
@@ -59,21 +59,24 @@ export function gotFinalizerHere({ metadata, status }: ManagedObject): boolean {
   );
 }
 
-/** Adds the finalizer. Unless the object still waits for its backup, the same write records that it belongs to this hub. */
+/**
+ * Adds the finalizer, and returns the object as it then is. Unless the object still waits for its backup,
+ * the same write records that it belongs to this hub.
+ */
 export async function ensureFinalizer(
   server: KubeClient,
   lifecycle: Lifecycle,
   object: ManagedObject,
   seen: Observation<unknown>,
-): Promise<void> {
+): Promise<ManagedObject> {
   const { finalizers = [], annotations: noted = {} } = object.metadata;
   const needsFinalizer = lacksFinalizer(lifecycle, object, seen);
   const hasArrived =
     lifecycle.keepsStatusFor !== undefined &&
     !seen.awaitingRestore &&
     (needsFinalizer || annotations.restoring in noted);
-  if (!needsFinalizer && !hasArrived) return;
-  await patchMetadata(server, lifecycle, object, {
+  if (!needsFinalizer && !hasArrived) return object;
+  return patchMetadata(server, lifecycle, object, {
     ...(needsFinalizer && { finalizers: [...finalizers, ...lifecycle.finalizers.slice(0, 1)] }),
     ...(hasArrived && {
       annotations: {

@@ -1,9 +1,11 @@
 import type { KubeClient } from '../../src/kube/client.ts';
 import type { ObjectReader } from '../../src/runtime/readers.ts';
+import type { LastSeen } from './last-seen.ts';
 
 /** What every activity is given. Each feature extends this with what only it needs. */
 export interface Dependencies {
   hub: KubeClient;
   /** Live reads of the hub. Callers that list Clusters at the same time share one request. */
   reader: ObjectReader;
+  lastSeen: LastSeen;
 }

@@ -1,17 +1,16 @@
 import { log } from '@temporalio/activity';
-import { AWAITING_RESTORE } from '../../src/api/names.ts';
+import { clusters } from '../../src/api/cluster.ts';
 import { MAX_MESSAGE_LENGTH, type Report } from '../../src/api/status.ts';
 import { messageOf, Superseded, throwSuperseded } from '../../src/common/failures.ts';
 import { truncate } from '../../src/common/text.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
-import type { KubeObject } from '../../src/kube/objects.ts';
-import { updateStatus } from '../../src/kube/status.ts';
+import type { KubeObject, Resource } from '../../src/kube/objects.ts';
 import { isUnmanaged, type Lifecycle } from '../../src/runtime/lifecycle.ts';
 import { observe, type Observation } from '../../src/runtime/observation.ts';
-import { lastReportOf, statusWithReport } from '../../src/runtime/status.ts';
+import type { ObjectReader } from '../../src/runtime/readers.ts';
 import {
-  RETRYING,
+  DELIVERY_KINDS,
   type LifecycleKind,
   type Precondition,
   type Subject,
@@ -21,7 +20,8 @@ import { ensureFinalizer, markOrigin } from './arrival.ts';
 import type { Dependencies } from './dependencies.ts';
 import { recordEvent } from './events.ts';
 import { getIfCurrent } from './precondition.ts';
-import { copyStatus, forgetStatus, restoreStatus } from './status-copy.ts';
+import { writeReport } from './report.ts';
+import { forgetStatus, restoreStatus } from './status-copy.ts';
 
 /** These steps run inside a workflow task, which a frozen member must not hold for long. */
 const MEMBER_DEADLINE_MS = 4000;
@@ -45,10 +45,13 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
     if (!server) return undefined;
     const host = subject.cluster ? { cluster: subject.cluster, reader: server } : undefined;
     const read = async (): Promise<Observation<unknown> | undefined> => {
+      const reader = isDelivery(subject)
+        ? withFleetUnderway(dependencies.reader)
+        : dependencies.reader;
       const object = await server.get(lifecycle.kind, subject);
       if (!object || isUnmanaged(lifecycle, object)) return undefined;
       if (await markOrigin(server, lifecycle, object)) return read();
-      const seen = await observe(lifecycle, object, dependencies.reader, host);
+      const seen = await observe(lifecycle, object, reader, host);
       if (seen.inputs === undefined) return undefined;
       if (!seen.awaitingRestore) {
         if (await restoreStatus(server, lifecycle, object)) return read();
@@ -64,7 +67,8 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
         }
         if (await SubjectApprovals.of(server, lifecycle, object)?.takeDecisions()) return read();
       }
-      await ensureFinalizer(server, lifecycle, object, seen);
+      const prepared = await ensureFinalizer(server, lifecycle, object, seen);
+      if (isDelivery(subject)) dependencies.lastSeen.keep(subject, prepared);
       return {
         ...seen,
         inputs: (await lifecycle.inputsForPass?.(object, seen.inputs)) ?? seen.inputs,
@@ -79,6 +83,7 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
       dependencies.lifecycles[precondition.kind],
       precondition,
       report,
+      dependencies.lastSeen.take(precondition),
     ),
 
   /**
@@ -127,6 +132,20 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
 
 export type LifecycleActivities = ReturnType<typeof lifecycleActivities>;
 
+const isDelivery = ({ kind }: Subject): boolean => DELIVERY_KINDS.some((each) => each === kind);
+
+/** Lists the Clusters at once, so that a delivery need not wait for one read after the other. */
+function withFleetUnderway(reader: ObjectReader): ObjectReader {
+  const fleet = reader.list(clusters);
+  // Nobody awaits it if the object turns out to be gone.
+  fleet.catch(() => undefined);
+  return {
+    get: (resource, key) => reader.get(resource, key),
+    list: <T extends KubeObject>(resource: Resource<T>, within?: { namespace?: string }) =>
+      (resource as Resource) === clusters ? (fleet as Promise<T[]>) : reader.list(resource, within),
+  };
+}
+
 function unlessSuperseded(error: unknown): void {
   if (!(error instanceof Superseded)) throw error;
 }
@@ -139,45 +158,6 @@ const serverOf = async (
   cluster
     ? dependencies.connectToHost(cluster, AbortSignal.timeout(MEMBER_DEADLINE_MS))
     : dependencies.hub;
-
-/** Writes `report` to status. A new reason, or a new cause of a stall, is also recorded as an Event. */
-export async function writeReport(
-  server: KubeClient,
-  lifecycle: Lifecycle,
-  precondition: Precondition,
-  report: Report<unknown>,
-): Promise<void> {
-  const { before, after } = await updateStatus(
-    server,
-    lifecycle.kind,
-    () => getIfCurrent(server, lifecycle, precondition),
-    async (object) => {
-      const status = statusWithReport(lifecycle, object, report, precondition);
-      // This comes first, so that whoever sees the object waiting also finds its Approval.
-      if (report.reason !== AWAITING_RESTORE) {
-        await SubjectApprovals.of(server, lifecycle, object)?.askFor(status);
-      }
-      return status;
-    },
-  );
-  // An object that waits for its status copy to be restored must leave that Secret's name free.
-  if (report.reason !== AWAITING_RESTORE) {
-    await copyStatus(server, lifecycle, after);
-    await lifecycle.records?.tidy(server, before, after);
-  }
-  const last = lastReportOf(lifecycle, before);
-  if (
-    last?.reason === report.reason &&
-    (report.state !== 'Stalled' || last.message === lastReportOf(lifecycle, after)?.message)
-  ) {
-    return;
-  }
-  log.info(report.message, { state: report.state, reason: report.reason });
-  await recordEvent(server, before, {
-    ...report,
-    type: report.state === 'Stalled' || report.reason === RETRYING ? 'Warning' : 'Normal',
-  });
-}
 
 async function setFinalizers(
   server: KubeClient,

@@ -18,13 +18,12 @@ import { withKnownContent } from '../../../src/delivery/sync/known-content.ts';
 import { senderOf, withSenderRecorded, type Sender } from '../../../src/delivery/sync/rights.ts';
 import { withoutOutdatedCopies } from '../../../src/delivery/sync/settled.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
-import { retryOnConflict } from '../../../src/kube/errors.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';
 import { refIdOf } from '../../../src/kube/refs.ts';
 import { statusWithReport } from '../../../src/runtime/status.ts';
 import type { DeliveryKind, Precondition } from '../../../temporal/contract.ts';
 import type { DeliveryDependencies } from '../dependencies.ts';
-import { getWithFleetIfCurrent } from '../precondition.ts';
+import { decideOnCurrent } from '../precondition.ts';
 import { fetchDelivered, type Delivered } from './delivered.ts';
 import { fetchDeliveryScope, type DeliveryScope } from './scope.ts';
 
@@ -39,13 +38,9 @@ export const prepareSync = (
   precondition: Precondition<DeliveryKind>,
   only?: string[],
 ): Promise<PreparedSync> =>
-  retryOnConflict(async () => {
-    const { hub } = dependencies;
-    const {
-      object: stored,
-      specProblem,
-      fleet,
-    } = await getWithFleetIfCurrent(dependencies, precondition);
+  decideOnCurrent(dependencies, precondition, async (current, isGuess) => {
+    const { hub, lastSeen } = dependencies;
+    const { object: stored, specProblem, fleet } = current;
     const isDeleting = stored.metadata.deletionTimestamp !== undefined;
     const lastValidSpec = isDeleting || specProblem ? undefined : lastValidSpecOf(stored);
     const sender = senderOf(stored.metadata.namespace, dependencies.adminNamespaces);
@@ -61,9 +56,10 @@ export const prepareSync = (
     const status = inventory
       ? statusWithInventory(next, inventory, receiversIn(scope).length, precondition)
       : next.status;
-    if (status !== stored.status) {
+    if (status !== stored.status || isGuess) {
       const { kind } = deliveryLifecycleOf(precondition);
-      await hub.replace(kind, { ...object, status } as Deliverable, 'status');
+      const written = await hub.replace(kind, { ...object, status } as Deliverable, 'status');
+      lastSeen.keep(precondition, written);
     }
     // Fetched now, so that a slow hub does not use up the time of the first try.
     if (mayPrune(scope, wanted)) await scope.fetchOtherWants();

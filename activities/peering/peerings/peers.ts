@@ -19,7 +19,7 @@ import { peeringSettingsOf } from '../../../src/peering/peers/scope.ts';
 import { lastReportOf } from '../../../src/runtime/status.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { MemberDependencies } from '../../members/dependencies.ts';
-import { writeReport } from '../../runtime/lifecycle.ts';
+import { writeReport } from '../../runtime/report.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
 import { connectToPeer } from '../common/context.ts';
 import { stallOn } from '../common/problems.ts';

@@ -2,7 +2,7 @@
 import { asyncLocalStorage } from '@temporalio/activity';
 import { syncActivities } from '../../../activities/delivery/sync/sync-members.ts';
 import { createDependencies } from '../../../activities/dependencies.ts';
-import { writeReport } from '../../../activities/runtime/lifecycle.ts';
+import { writeReport } from '../../../activities/runtime/report.ts';
 import { clusters } from '../../../src/api/cluster.ts';
 import { distributions } from '../../../src/api/distribution.ts';
 import { distributionLifecycle } from '../../../src/delivery/lifecycles/distribution/lifecycle.ts';

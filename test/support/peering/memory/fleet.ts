@@ -4,6 +4,7 @@
 import { asyncLocalStorage } from '@temporalio/activity';
 import { onTestFinished, vi } from 'vitest';
 import { wrapActivities } from '../../../../activities/runtime/boundary.ts';
+import { LastSeen } from '../../../../activities/runtime/last-seen.ts';
 import { lifecycleActivities } from '../../../../activities/runtime/lifecycle.ts';
 import { clusters } from '../../../../src/api/cluster.ts';
 import { liqoKinds, resourceSlices, tenants } from '../../../../src/api/liqo.ts';
@@ -96,6 +97,7 @@ class PeeringFleet {
     const dependencies = {
       hub: this.hub,
       reader: this.hub,
+      lastSeen: new LastSeen(),
       members: { connect: async ({ metadata }) => this.servers[metadata.name].client },
     };
     const shared = lifecycleActivities({
