@@ -19,6 +19,7 @@ import { closeApprovalsOf, SubjectApprovals } from './approvals.ts';
 import { ensureFinalizer, markOrigin } from './arrival.ts';
 import type { Dependencies } from './dependencies.ts';
 import { recordEvent } from './events.ts';
+import { explainingFullObject } from './full-object.ts';
 import { getIfCurrent } from './precondition.ts';
 import { writeReport } from './report.ts';
 import { forgetStatus, restoreStatus } from './status-copy.ts';
@@ -84,7 +85,7 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
       precondition,
       report,
       dependencies.lastSeen.take(precondition),
-    ),
+    ).catch(explainingFullObject(report)),
 
   /**
    * For a workflow that cannot read its inputs or write its report. Nothing was observed, so only

@@ -11,7 +11,7 @@ import {
 } from '../../../src/delivery/health/health.ts';
 import { rolloutInForceOf } from '../../../src/delivery/rollouts/gates.ts';
 import { isRolledBack } from '../../../src/delivery/rollouts/revisions.ts';
-import { watchLevelOf } from '../../../src/delivery/sync/settled.ts';
+import { watchLevelOf } from '../../../src/delivery/intent/settled.ts';
 import { Assessor } from '../health/assessor.ts';
 import { fetchExplanation, runsPods } from '../health/explanation.ts';
 import { describeObject, type ObjectResult } from './results.ts';

@@ -5,7 +5,7 @@ import { digest } from '../../../src/common/digest.ts';
 import type { Deliverable } from '../../../src/delivery/content/content.ts';
 import { watchLevelIn } from '../../../src/delivery/health/fingerprint.ts';
 import { contentDigestOf } from '../../../src/delivery/sync/known-content.ts';
-import { watchLevelOf } from '../../../src/delivery/sync/settled.ts';
+import { watchLevelOf } from '../../../src/delivery/intent/settled.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';
 import { expectedFingerprintOf, type ObjectResult } from './results.ts';
 

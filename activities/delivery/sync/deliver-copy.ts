@@ -3,7 +3,7 @@ import type { Alternatives } from '../../../src/delivery/content/content.ts';
 import { deliveryRankOf, describeRef, refOf } from '../../../src/delivery/content/render.ts';
 import { jobOutcomesIn } from '../../../src/delivery/health/jobs.ts';
 import { stampOn } from '../../../src/delivery/sync/known-content.ts';
-import { appliedDigest } from '../../../src/delivery/sync/settled.ts';
+import { appliedDigest } from '../../../src/delivery/intent/settled.ts';
 import type { SyncResult } from '../../../src/delivery/sync/sync-result.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';

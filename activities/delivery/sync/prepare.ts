@@ -16,7 +16,7 @@ import { fittedStatus } from '../../../src/delivery/status/fitting.ts';
 import { inventoryBefore } from '../../../src/delivery/status/inventory.ts';
 import { withKnownContent } from '../../../src/delivery/sync/known-content.ts';
 import { senderOf, withSenderRecorded, type Sender } from '../../../src/delivery/sync/rights.ts';
-import { withoutOutdatedCopies } from '../../../src/delivery/sync/settled.ts';
+import { withoutOutdatedCopies } from '../../../src/delivery/intent/settled.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';
 import { refIdOf } from '../../../src/kube/refs.ts';

@@ -30,7 +30,7 @@ import {
   basisOf,
   isSpread,
   watchLevelOf,
-} from '../../../src/delivery/sync/settled.ts';
+} from '../../../src/delivery/intent/settled.ts';
 import {
   DELIVERED,
   KEPT,

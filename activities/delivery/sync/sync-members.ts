@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import { Superseded } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
-import { settledResultOf } from '../../../src/delivery/sync/settled.ts';
+import { settledResultOf } from '../../../src/delivery/intent/settled.ts';
 import {
   STILL_DELIVERING,
   UNREACHABLE,

@@ -8,7 +8,7 @@ import { applyOperations, mergePatch } from '../../../src/delivery/content/patch
 import { specProblemOf } from '../../../src/delivery/intent/spec-problems.ts';
 import { specifiedRefsOf } from '../../../src/delivery/intent/wants.ts';
 import { needsMeasuring } from '../../../src/delivery/placement/room.ts';
-import { appliedDigest } from '../../../src/delivery/sync/settled.ts';
+import { appliedDigest } from '../../../src/delivery/intent/settled.ts';
 import {
   byBit,
   configMap,

@@ -8,12 +8,12 @@ import { digest } from '../../common/digest.ts';
 import { memoize } from '../../common/memoize.ts';
 import { isApplication, type Deliverable } from '../content/content.ts';
 import type { WatchLevel } from '../health/fingerprint.ts';
-import type { Assignment, Intent } from '../intent/intent.ts';
+import type { Assignment, Intent } from './intent.ts';
 import { runningIn } from '../placement/moves.ts';
 import { rolloutInForceOf } from '../rollouts/gates.ts';
-import { groupsByCluster, endOfStartup } from './copies.ts';
-import { contentDigestOf } from './known-content.ts';
-import { DELIVERED, type SyncOutcome, type SyncResult } from './sync-result.ts';
+import { groupsByCluster, endOfStartup } from '../sync/copies.ts';
+import { contentDigestOf } from '../sync/known-content.ts';
+import { DELIVERED, type SyncOutcome, type SyncResult } from '../sync/sync-result.ts';
 
 /** The outcomes that last until something changes. */
 const SETTLED_OUTCOMES: SyncOutcome[] = ['Delivered', 'Unhealthy', 'Drifted', 'Refused'];
