@@ -1,17 +1,12 @@
 // What happens on the hub before any member is written to.
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Inventory, ObjectRef } from '../../../src/api/delivery.ts';
-import type { LastValidSpec } from '../../../src/api/inventory.ts';
 import { countOf } from '../../../src/common/text.ts';
 import type { Deliverable } from '../../../src/delivery/content/content.ts';
 import { refOf } from '../../../src/delivery/content/render.ts';
 import { checkRoomForStatus } from '../../../src/delivery/intent/hub-size.ts';
 import { deliveryLifecycleOf } from '../../../src/delivery/lifecycles/by-kind.ts';
 import { isPackedForSpec, storeInventory } from '../../../src/delivery/records/inventory-store.ts';
-import {
-  lastValidSpecOf,
-  storeLastValidSpec,
-} from '../../../src/delivery/records/last-valid-spec.ts';
+import { lastValidSpecOf } from '../../../src/delivery/records/last-valid-spec.ts';
 import { fittedStatus } from '../../../src/delivery/status/fitting.ts';
 import { inventoryBefore } from '../../../src/delivery/status/inventory.ts';
 import { withKnownContent } from '../../../src/delivery/sync/known-content.ts';
@@ -26,6 +21,7 @@ import type { DeliveryDependencies } from '../dependencies.ts';
 import { decideOnCurrent } from '../precondition.ts';
 import { fetchDelivered, type Delivered } from './delivered.ts';
 import { fetchDeliveryScope, type DeliveryScope } from './scope.ts';
+import { startStoringSpec } from './store-spec.ts';
 
 export interface PreparedSync extends DeliveryScope {
   /** The write of the last valid spec, which goes on beside the members' writes. The activity must wait for it before it ends. */
@@ -75,19 +71,6 @@ function withRecordsOfSpec(
   const known = withSenderRecorded(withKnownContent(stored, Date.now()), sender);
   const status = known.lastValidSpec === lastValidSpec ? known : { ...known, lastValidSpec };
   return { ...stored, status } as Deliverable;
-}
-
-function startStoringSpec(
-  hub: KubeClient,
-  stored: Deliverable,
-  record: LastValidSpec | undefined,
-): Promise<void> {
-  if (!record) return Promise.resolve();
-  // Packing a large spec takes a while, so the requests to the members go first.
-  const storing = nextTurn().then(() => storeLastValidSpec(hub, stored, record));
-  // A failure may come before the activity waits for it.
-  storing.catch(() => undefined);
-  return storing;
 }
 
 /** An inventory that covers this sync, with its Secrets written. Undefined if the stored one will do. */

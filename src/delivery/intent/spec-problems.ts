@@ -51,8 +51,9 @@ const sizeProblemOf = (object: Deliverable): Problem | undefined =>
       named.length > 0 ? named : (object.status?.inventory?.clusters ?? []),
     );
     const keepsRevisions = Boolean(object.spec.rollout ?? object.status?.protection);
-    if (keepsRevisions && authoredBytesOf(object) > MAX_SECRET_BYTES)
+    if (keepsRevisions && authoredBytesOf(object) > MAX_SECRET_BYTES) {
       packRevision(contentOf(object));
+    }
   });
 
 /** Identifies one spec of one object. A restored object counts its generations anew, but has another UID. */

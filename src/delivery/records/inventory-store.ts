@@ -20,11 +20,12 @@ import { deleteRecords, listRecords, ownerHashOf, recordSecret } from './record-
 const MAX_INLINE_BYTES = { usual: 64 * 1024, besideLargeSpec: 2 * 1024 };
 const LARGE_SPEC_BYTES = 1024 * 1024;
 
-const fitsIntoStatus = (owner: Deliverable, refs: readonly ObjectRef[]): boolean => {
-  const bytes = bytesOfRefs(refs);
+/** `lists` is the number of lists that `refs` consists of. */
+function fitsIntoStatus(owner: Deliverable, refs: readonly ObjectRef[], lists = 1): boolean {
+  const bytes = bytesOfRefs(refs) / lists;
   if (bytes <= MAX_INLINE_BYTES.besideLargeSpec) return true;
   return bytes <= MAX_INLINE_BYTES.usual && authoredBytesOf(owner) <= LARGE_SPEC_BYTES;
-};
+}
 
 const prefixOf = (owner: Deliverable): string => `inventory-${ownerHashOf(owner)}-`;
 
@@ -39,10 +40,15 @@ function currentAmong(owner: Deliverable, all: readonly ObjectRef[]): ObjectRef[
   return current.every((ref) => keys.has(keyOfRef(ref))) ? current : [];
 }
 
-/** Whether the stored inventory, whose objects are `all`, can be cut down to the spec's objects without a new Secret. */
+/**
+ * Whether the stored inventory, whose objects are `all`, still suits the spec: it leaves the spec enough room,
+ * and can be cut down to the spec's objects without a new Secret.
+ */
 export function isPackedForSpec(owner: Deliverable, all: readonly ObjectRef[]): boolean {
   const stored = owner.status?.inventory;
-  return !stored?.packed || narrowedTo(stored, currentAmong(owner, all)) !== undefined;
+  if (!stored) return true;
+  if (!fitsIntoStatus(owner, stored.objects, 2)) return false;
+  return !stored.packed || narrowedTo(stored, currentAmong(owner, all)) !== undefined;
 }
 
 /**

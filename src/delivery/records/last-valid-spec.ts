@@ -51,7 +51,6 @@ export async function storeLastValidSpec(
   object: Deliverable,
   record: LastValidSpec,
 ): Promise<void> {
-  if (record.isStored) return;
   const before = object.status?.lastValidSpec;
   const key = specKeyOf(object);
   const packed = record.packed ? undefined : packJson(toKeep(object));
@@ -89,8 +88,9 @@ async function fetchEarlierSpec(
 ): Promise<JsonObject | undefined> {
   const kept = await fetchKeptSpec(hub, live);
   const { rollout } = live.status ?? {};
-  if (!rollout)
+  if (!rollout) {
     return kept && (kept.resource ?? kept.template) ? omitAt(kept, [], 'rollout') : undefined;
+  }
 
   const revision = currentDigestOf(rollout);
   const content = revision && (await fetchStoredContent(hub, ownerIdOf(live), revision));

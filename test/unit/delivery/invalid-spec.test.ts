@@ -176,6 +176,16 @@ describe('the record of the last valid spec', () => {
     },
   );
 
+  test('is written once, although several syncs begin before the first report', async () => {
+    const fleet = await oneDelivery();
+    const requests = await fleet.hubRequestsOf(async () => {
+      await fleet.deliver(withLogin('1'));
+      delete fleet.read().status.lastValidSpec.isStored;
+      await fleet.pass();
+    });
+    expect(aboutSecrets(requests)).toHaveLength(1);
+  });
+
   test('does not hold up the members, and is written again if its write fails', async () => {
     const fleet = await oneDelivery();
     fleet.hub.onRequest = ({ path }) => {

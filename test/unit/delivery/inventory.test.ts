@@ -226,6 +226,14 @@ describe('beside a very large spec', () => {
     expect(fleet.secrets()).toEqual([]);
   });
 
+  test('a short inventory leaves status too', async () => {
+    const fleet = await oneDelivery();
+    await fleet.deliver(specOf(range(20)));
+    expect(fleet.read().status.inventory.objects).toHaveLength(20);
+    await fleet.deliver(specOf(range(20), 'x'.repeat(60 * KIB)));
+    expect(fleet.read().status.inventory).toMatchObject({ objects: [], packed: [{ count: 20 }] });
+  });
+
   test('nothing is delivered to a fleet that status could not record', async () => {
     const fleet = await oneDelivery({ names: range(100).map((number) => `edge-${number}`) });
     await fleet.deliver(withText(1500, { all: true }));
@@ -275,10 +283,15 @@ describe('the other owners in a namespace', () => {
     await edit('team/small', specOf([1001]));
 
     const whole = [];
-    hub.onRequest = ({ path, accept }) => void (accept || whole.push(path.split('/team/')[1]));
+    hub.onRequest = ({ path, accept }) => {
+      if (!accept) whole.push(path.split('/team/')[1]);
+    };
     const wants = await specs.fetchWants('team');
     expect(wants[0].owner).toBe(large);
     expect(wants.at(-1).refId).toContain(nameOf(1001));
-    expect(whole.sort()).toEqual(['applications', 'distributions/small']);
+    expect(whole.toSorted((a, b) => a.localeCompare(b))).toEqual([
+      'applications',
+      'distributions/small',
+    ]);
   });
 });
