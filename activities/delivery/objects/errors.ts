@@ -64,9 +64,11 @@ export const fieldsIn = ({ status }: ApiError): string[] => [
 export const lacksNamespace = (error: unknown): boolean =>
   hasCode(error, 404) && error.status.details?.kind === 'namespaces';
 
-export const breaksRulesOfKind = (error: unknown): boolean =>
-  error instanceof ApiError &&
-  (isSchemaMismatch(error) || (error.code === 422 && fieldsIn(error).length > 0));
+/** A webhook can answer like a validator, but its answer may depend on other objects. */
+export function breaksRulesOfKind(error: unknown): boolean {
+  if (!(error instanceof ApiError) || error.message.startsWith('admission webhook')) return false;
+  return isSchemaMismatch(error) || (error.code === 422 && fieldsIn(error).length > 0);
+}
 
 /** Whether RBAC or admission refused a request, before or after `explainWriteError`. */
 export const isForbidden = (error: unknown): boolean =>

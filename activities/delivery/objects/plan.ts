@@ -8,7 +8,7 @@ import type { KubeObject } from '../../../src/kube/objects.ts';
 import { planClearing, tryOver, type Update } from './clearing.ts';
 import { asRefusal } from './errors.ts';
 import { manifestOver, type Write } from './manifest.ts';
-import { ownerMarkOf } from './ownership.ts';
+import { ownerMarkOf, wasReleased } from './ownership.ts';
 import { planReplacement, type Replacement } from './replacement.ts';
 
 export type Plan = Update | Replacement;
@@ -18,8 +18,10 @@ export type Plan = Update | Replacement;
  * and with an edit, so that neither a repair nor an upgrade of Slipway removes anything.
  */
 export function adopt({ owner, object, isRepair }: Write, live: KubeObject): KubeObject {
-  if (ownerMarkOf(live) !== owner.id) return withAdoptedFields(live, object, 'everyTool');
-  const isEdit = !isRepair && stampOn(live)?.digest !== contentDigestOf(object);
+  const mark = ownerMarkOf(live);
+  if (mark === undefined && !wasReleased(live)) return withAdoptedFields(live, object, 'everyTool');
+  const isEdit =
+    mark !== owner.id || (!isRepair && stampOn(live)?.digest !== contentDigestOf(object));
   return isEdit ? withAliasesClaimed(withAdoptedFields(live, object, 'rivalTools'), object) : live;
 }
 

@@ -2,12 +2,17 @@
 import { valueAt } from '../../../src/common/json.ts';
 import { CRD } from '../../../src/delivery/sync/pruning.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';
-import { groupKindOf } from '../../../src/kube/refs.ts';
+import { groupKindOf, groupOf } from '../../../src/kube/refs.ts';
 import { Refused, RetryLater } from '../objects/errors.ts';
 
 /** These change what admission answers in their namespace, and the answer need not name them. */
 const NAMESPACE_POLICIES = ['Namespace', 'ResourceQuota', 'LimitRange'];
 const RBAC_KINDS = ['Role', 'ClusterRole', 'RoleBinding', 'ClusterRoleBinding'];
+
+/** An operator needs a ClusterRoleBinding to install its CRDs, and a custom resource can ask one to make more. */
+const mayAddKinds = (object: Manifest): boolean =>
+  ['APIService', 'ClusterRoleBinding'].includes(object.kind) ||
+  (groupOf(object).includes('.') && !groupOf(object).endsWith('.k8s.io'));
 
 /** The objects of a release that are written before the one in question. */
 export class Forerunners {
@@ -19,6 +24,7 @@ export class Forerunners {
   readonly #kinds = new Map<string, Set<string>>();
   #changesAdmission = false;
   #changesRights = false;
+  #mayAddKinds = false;
 
   add(object: Manifest): void {
     const { apiVersion, kind, metadata } = object;
@@ -31,6 +37,7 @@ export class Forerunners {
     }
     this.#changesAdmission ||= apiVersion.startsWith('admissionregistration.k8s.io/');
     this.#changesRights ||= RBAC_KINDS.includes(kind);
+    this.#mayAddKinds ||= mayAddKinds(object);
     const kinds = this.#kinds.get(metadata.name) ?? new Set();
     this.#kinds.set(metadata.name, kinds.add(kind.toLowerCase()));
   }
@@ -39,14 +46,14 @@ export class Forerunners {
   mayResolve(error: unknown, object: Manifest): boolean {
     const isRedefined = this.#defined.has(groupKindOf(object));
     if (error instanceof RetryLater) {
-      if (error.reason === 'KindNotServed') return isRedefined;
+      if (error.reason === 'KindNotServed') {
+        return isRedefined || (this.#mayAddKinds && groupOf(object).includes('.'));
+      }
       return error.reason === 'MemberError' && (isRedefined || this.#isNamedIn(error));
     }
     if (!(error instanceof Refused)) return false;
     if (isRedefined) return true;
-    // A webhook can answer like a validator, as when an object refers to one that is missing.
-    if (error.isInvalid)
-      return error.message.includes('admission webhook') && this.#isNamedIn(error);
+    if (error.isInvalid) return false;
     return (
       this.#changesAdmission ||
       this.#namespaces.has(object.metadata.namespace) ||

@@ -102,6 +102,14 @@ describe.concurrent('adoption', () => {
     expect(data).toEqual({ a: '1', note: 'mine', added: 'too' });
   });
 
+  test('an object that another owner released keeps what was added to it', async () => {
+    const copy = await newCopy();
+    const annotations = { 'slipway.dev/released-by': `distribution/${copy.key.namespace}/old` };
+    await copy.writeAs('slipway', configMap({ a: '1' }, { annotations }), 'Apply');
+    await copy.writeAs('kubectl', configMap({ added: 'too' }), 'Apply');
+    expect((await copy.deliver(configMap({ a: '2' }))).data).toEqual({ a: '2', added: 'too' });
+  });
+
   test('a field of an object that had no managedFields can be removed', async () => {
     const copy = await newCopy();
     await copy.writeAs('old', configMap({ a: '1', b: '2' }));

@@ -133,6 +133,8 @@ describe('a refusal in a dry run', () => {
 
   test.each([
     [true, 'its CRD', crd('Widget'), widget, notServed],
+    [true, 'an operator', object(RBAC, 'ClusterRoleBinding', 'operator'), widget, notServed],
+    [false, 'an ordinary workload', object('apps/v1', 'Deployment', 'web'), widget, notServed],
     [false, 'another CRD', crd('Gadget'), widget, notServed],
     [true, 'a CRD with a new field', crd('Widget'), widget, answer(422, 'unknown', 'spec.size')],
     [true, 'the ServiceAccount that it names', account('robot'), pod, noAccount],
