@@ -29,8 +29,9 @@ async function findError(release: Release, change: Change): Promise<Error | unde
     await release.copyScope.access.write(change.object, (member) => check(release, member, change));
     return undefined;
   } catch (error) {
-    if (error instanceof RetryLater)
+    if (error instanceof RetryLater) {
       return PASSING_REASONS.includes(error.reason) ? undefined : error;
+    }
     if (!(error instanceof Refused)) throw error;
     // A webhook with side effects refuses every dry run.
     return error.message.includes('does not support dry run') ? undefined : error;

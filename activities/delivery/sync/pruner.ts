@@ -157,8 +157,9 @@ export class Pruner {
     removals.set(ref, this.#record(planned));
     if (!isDeletion) return;
     const after = await findObject(this.#copyScope.member, ref);
-    if (after?.live.metadata.uid === found.live.metadata.uid)
+    if (after?.live.metadata.uid === found.live.metadata.uid) {
       terminating.add(describeRef(removal.ref));
+    }
   }
 
   #record({ removal, found }: PlannedRemoval): Removal {
@@ -172,8 +173,9 @@ export class Pruner {
     const found = await findObject(member, recorded);
     if (!found) return undefined;
     const { uid, namespace = '', deletionTimestamp, annotations: marks } = found.live.metadata;
-    if (this.#wantedUids.has(uid) || (this.#entries.get(uid) ?? recorded) !== recorded)
+    if (this.#wantedUids.has(uid) || (this.#entries.get(uid) ?? recorded) !== recorded) {
       return undefined;
+    }
     this.#entries.set(uid, recorded);
     const ref = { ...recorded, namespace };
     const ownerMark = ownerMarkOf(found.live);

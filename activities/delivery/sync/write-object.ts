@@ -18,7 +18,7 @@ export interface Delivery extends Destination {
 }
 
 /** The objects of a delivery are written side by side, and a member frees a port only as a write ends. */
-const trafficOf = memoize((_: Delivery) => ({
+const trafficOf = memoize(() => ({
   writes: new Set<Promise<Written>>(),
   oneAtATime: pLimit(1),
 }));

@@ -66,6 +66,17 @@ export function renderObjects(
   return inDeliveryOrder(objects);
 }
 
+/** For the spec alone. A revision that an earlier release stored with `generateName` must still be rendered. */
+export function checkNoGeneratedNames(resource: unknown, source: string): void {
+  for (const { object, path } of flatten(resource, source)) {
+    const { name, generateName } = asRecord(object.metadata);
+    if (!generateName || name) continue;
+    throw invalid(
+      `${path}.metadata.generateName is not supported, because Slipway finds its copies by name; set metadata.name. A finished Job runs again when its pod template changes`,
+    );
+  }
+}
+
 /** Those objects of `resource` whose kind and name can be read, whatever else is wrong with it. */
 export function readableObjectsIn(
   resource: unknown,

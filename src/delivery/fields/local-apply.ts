@@ -70,9 +70,12 @@ function prune(step: string, value: unknown, owners: Owners): unknown {
 
 /** The JSON merge patch that turns `before` into `after`. */
 export function patchBetween(before: object, after: object): JsonObject {
-  const [old, next] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+  const [old, next] = [
+    new Map<string, unknown>(Object.entries(before)),
+    new Map<string, unknown>(Object.entries(after)),
+  ];
   const changes = [...new Set([...old.keys(), ...next.keys()])].flatMap((key) => {
-    const [from, to]: unknown[] = [old.get(key), next.get(key)];
+    const [from, to] = [old.get(key), next.get(key)];
     if (isDeepStrictEqual(from, to)) return [];
     return [[key, isRecord(from) && isRecord(to) ? patchBetween(from, to) : (to ?? null)] as const];
   });
