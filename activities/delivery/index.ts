@@ -6,7 +6,7 @@ import { syncActivities } from './sync/sync-members.ts';
 
 /** The activities of Distributions and Applications, grouped by the proxy that calls them. */
 export function createDeliveryActivities(dependencies: DeliveryDependencies) {
-  const { tryAllMembers, retryMember } = syncActivities(dependencies);
+  const { tryAllMembers, tryManyMembers, retryMember } = syncActivities(dependencies);
   const { place, measureAndPlace, finishMove } = placementActivities(dependencies);
   return {
     local: {
@@ -16,7 +16,7 @@ export function createDeliveryActivities(dependencies: DeliveryDependencies) {
       ...rolloutActivities(dependencies),
       ...protectionActivities(dependencies),
     },
-    members: { retryMember, measureAndPlace },
+    members: { tryManyMembers, retryMember, measureAndPlace },
   };
 }
 

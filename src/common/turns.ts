@@ -3,25 +3,6 @@
 
 const nextTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
 
-/**
- * Starts `work` on each item in a turn of the event loop of its own, and lets them all run side by side.
- * It returns once all have started. The caller must await the promises that it returns.
- */
-export async function startInTurns<Item, Result>(
-  items: Iterable<Item>,
-  work: (item: Item) => Promise<Result>,
-): Promise<Promise<Result>[]> {
-  const started: Promise<Result>[] = [];
-  for (const item of items) {
-    if (started.length > 0) await nextTurn();
-    const result = work(item);
-    // An early failure would end the process as an unhandled rejection, before the caller could await it.
-    result.catch(() => undefined);
-    started.push(result);
-  }
-  return started;
-}
-
 /** Lets only so many steps start in one turn of the event loop. */
 export class TurnQuota {
   readonly #steps: number;

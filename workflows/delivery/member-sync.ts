@@ -4,6 +4,7 @@ import { formatList } from '../../src/common/text.ts';
 import { copyAt } from '../../src/delivery/sync/copies.ts';
 import {
   clustersWith,
+  FEW_CLUSTERS,
   type SyncResult,
   type SyncResults,
 } from '../../src/delivery/sync/sync-result.ts';
@@ -35,8 +36,8 @@ const MAX_HISTORY = { events: 30_000, bytes: 30_000_000 };
 /**
  * Syncs the members for one pass, and keeps the latest result from each.
  *
- * The first try on all members is one local activity, because that is cheap and nearly always
- * enough. A member that fails it gets an ordinary activity of its own, which Temporal retries.
+ * The first try on all members is one activity, and a local one unless they are many. That is cheap, and
+ * nearly always enough. A member that fails it gets an ordinary activity of its own, which Temporal retries.
  *
  * If `tryOnce` or `waitForChange` returns `START_OVER`, the caller must stop and return it too.
  */
@@ -77,13 +78,16 @@ export class MemberSync {
    * Clusters that are being retried are left out.
    */
   async tryOnce(summary: string, clusters?: readonly string[]): Promise<StartOver | undefined> {
-    const { precondition, changedMembers, suspectMembers } = this.#pass;
+    const { precondition, inputs, changedMembers, suspectMembers } = this.#pass;
     const only = clusters?.filter((name) => !this.#retries.has(name));
     if (only === undefined || only.length > 0) {
       for (const name of only ?? []) changedMembers.delete(name);
       const changed = only ? undefined : suspectMembers;
-      const results = await localActivity(summary).tryAllMembers(precondition, only, changed);
-      Object.assign(this.results, results);
+      const areMany = only ? only.length > FEW_CLUSTERS : inputs.hasManyClusters;
+      const tryMembers = areMany
+        ? memberActivity(summary).tryManyMembers
+        : localActivity(summary).tryAllMembers;
+      Object.assign(this.results, await tryMembers(precondition, only, changed));
     }
     return this.#options.afterSync?.(this.results);
   }

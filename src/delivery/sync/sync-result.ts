@@ -43,6 +43,9 @@ export interface SyncResult {
 /** By the name of the cluster. */
 export type SyncResults = Record<string, SyncResult>;
 
+/** A first try on more clusters than this takes too long for a local activity. */
+export const FEW_CLUSTERS = 32;
+
 export const DELIVERED: SyncResult = {
   outcome: 'Delivered',
   reason: 'ResourceReady',

@@ -91,6 +91,7 @@ export async function memoryFleet(names = ['a', 'b']) {
           distributionLifecycle,
           precondition,
           summarizeDelivery(results, precondition.namespace, Date.now()),
+          dependencies.lastSeen.take(precondition),
         );
         return read(id).status;
       }),

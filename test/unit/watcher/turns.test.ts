@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { startInTurns } from '../../../src/common/turns.ts';
+import { sideBySide } from '../../../activities/delivery/sync/side-by-side.ts';
 import { WorkQueue } from '../../../workers/signals/work-queue.ts';
 import { times } from '../../support/heavy-input.ts';
 import { processContext } from './context.ts';
@@ -31,15 +31,18 @@ test('a long queue of jobs that never wait lets the event loop turn', async () =
   expect(Math.max(...counts)).toBeLessThanOrEqual(2 * 20);
 });
 
-test('work that is started in turns lets the event loop turn', async () => {
-  const counts = await stepsByTurn(100, (step) => void startInTurns(times(100, Number), step));
-  expect(Math.max(...counts)).toBeLessThanOrEqual(2);
+test('work side by side that never waits lets the event loop turn', async () => {
+  const counts = await stepsByTurn(1000, (step) => void sideBySide(times(1000, Number), step));
+  expect(Math.max(...counts)).toBeLessThanOrEqual(2 * 16);
 });
 
-test('a failure among work that is started in turns waits for the caller, and stops no other work', async () => {
-  const started = await startInTurns([0, 1, 2], async (item) => {
-    if (item === 0) throw new Error('refused');
-  });
-  const outcomes = await Promise.allSettled(started);
-  expect(outcomes.map(({ status }) => status)).toEqual(['rejected', 'fulfilled', 'fulfilled']);
+test('after a failure side by side, the work under way ends before the caller hears of it, and no more starts', async () => {
+  const ended = [];
+  const work = async (item) => {
+    if (item === 1) throw new Error('refused');
+    await nextTurn();
+    ended.push(item);
+  };
+  await expect(sideBySide([0, 1, 2, 3], work, 2)).rejects.toThrow('refused');
+  expect(ended).toEqual([0]);
 });

@@ -33,6 +33,15 @@ describe('a Distribution', () => {
     expect(run.lastReport).toMatchObject({ state: 'Ready', message: 'Delivered to 2 clusters' });
   });
 
+  test('goes to a large fleet with an ordinary activity, which holds no workflow task', async () => {
+    const run = await start(
+      { tryManyMembers: () => ({ a: DELIVERED }) },
+      { hasManyClusters: true },
+    );
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(run.callsTo('tryManyMembers')).toMatchObject([{ proxy: 'members' }]);
+  });
+
   test('checks only the members that the monitor has signalled, even if that pass is cut short', async () => {
     const run = await start({ tryAllMembers: () => ({ a: DELIVERED, b: DELIVERED }) });
     await run.untilEnded();

@@ -8,10 +8,13 @@ import { weakenedGates } from '../../../runtime/stages/gates.ts';
 import type { Deliverable } from '../../content/content.ts';
 import { rolloutInForceOf } from '../../rollouts/gates.ts';
 import { isProtected } from '../../rollouts/protection.ts';
+import { FEW_CLUSTERS } from '../../sync/sync-result.ts';
 
 export interface DeliveryInputs {
   /** A digest of the Clusters that concern the object. Listed whole, a large fleet would fill the history. */
   fleet: string;
+  /** More than `FEW_CLUSTERS` concern it, or hold its copies. */
+  hasManyClusters: boolean;
   /** A rollout applies to it, and it is not being deleted. */
   hasRollout: boolean;
   /** A cluster with `spec.requireApproval` concerns it, or did in the last pass. */
@@ -68,6 +71,7 @@ export function deliveryInputs<M extends Member>(
       concerned.map((each) => reading.extraFieldsOf(each)),
       closed.map(({ name }) => name),
     ]),
+    hasManyClusters: Math.max(concerned.length, holders.size) > FEW_CLUSTERS,
     hasRollout,
     hasProtectedClusters: hasProtection || concerned.some(({ name }) => guarded.has(name)),
     hasLeftoverRevisions:
