@@ -6,14 +6,12 @@ import { required } from '../../src/common/failures.ts';
 import { untilAborted } from '../../src/common/until-aborted.ts';
 import { isApplication, workloadOf } from '../../src/delivery/content/content.ts';
 import { refOf } from '../../src/delivery/content/render.ts';
-import { specProblemOf } from '../../src/delivery/intent/spec-problems.ts';
 import { applicationLifecycle } from '../../src/delivery/lifecycles/application/lifecycle.ts';
 import { describePlacement, sharesIn, type Shares } from '../../src/delivery/placement/moves.ts';
 import { toPlacementCluster } from '../../src/delivery/placement/placement-cluster.ts';
 import { PlacementPlanner, type Rooms } from '../../src/delivery/placement/planner.ts';
 import type { RoomMeasure } from '../../src/delivery/placement/room-measure.ts';
 import { demandOf, type Demand } from '../../src/delivery/placement/room.ts';
-import { rolloutInForceOf } from '../../src/delivery/rollouts/gates.ts';
 import { mayReach, senderOf } from '../../src/delivery/sync/rights.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
 import { refIdOf } from '../../src/kube/refs.ts';
@@ -74,11 +72,6 @@ export function placementActivities(dependencies: DeliveryDependencies) {
     place: (precondition: ApplicationPrecondition): Promise<PlacementStatus | undefined> =>
       retryOnConflict(async () => {
         const { application, fleet } = await read(precondition);
-        const { placement, rollout } = application.status ?? {};
-        // With an invalid spec, the last revision stays where it is. The rollout reports the problem.
-        if (placement && rollout && rolloutInForceOf(application) && specProblemOf(application)) {
-          return { ...placement, problem: undefined, reviewAt: undefined };
-        }
         const planner = await preparePlanner(dependencies, application, fleet);
         if (planner.upToDatePlacement) return planner.upToDatePlacement;
         if (planner.clustersToMeasure().length > 0) return undefined;

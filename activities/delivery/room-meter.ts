@@ -6,9 +6,11 @@ import type { KubeClient } from '../../src/kube/client.ts';
 
 /** For all Applications together, because each of these members has a page of its Pods in memory. */
 const MEMBERS_AT_ONCE = 10;
-/** Each request has a shorter deadline of its own. An API server forgets a list's position after about this long. */
-const MEASURE_TIMEOUT_MS = 5 * 60_000;
-const ACTIVE_PODS = { fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed' };
+/** Each request has a shorter deadline of its own. The activity itself ends after ten minutes. */
+const MEASURE_TIMEOUT_MS = 8 * 60_000;
+/** A page takes several times its size in memory, and the garbage of a few pages piles up. */
+const PAGE_SIZE = 100;
+const ACTIVE_PODS = 'status.phase!=Succeeded,status.phase!=Failed';
 
 /** The workloads that share one reading of a member. */
 interface Round {
@@ -61,11 +63,14 @@ async function read(server: KubeClient, { demands }: Round): Promise<RoomMeasure
     if ([...demands.values()].every(({ aborted }) => aborted)) throw new Error('cancelled');
   }
   stopIfAbandoned();
-  for await (const { items } of member.pages(nodes)) {
+  for await (const { items } of member.pages(nodes, { pageSize: PAGE_SIZE })) {
     measure.addNodes(items);
     stopIfAbandoned();
   }
-  for await (const { items } of member.pages(pods, ACTIVE_PODS)) {
+  for await (const { items } of member.pages(pods, {
+    pageSize: PAGE_SIZE,
+    fieldSelector: ACTIVE_PODS,
+  })) {
     measure.addPods(items);
     stopIfAbandoned();
   }

@@ -32,14 +32,20 @@ describe('an Application', () => {
     expect(run.lastReport.details.results).toEqual({ b: DELIVERED });
   });
 
-  test('that finds no room is measured again, until it fits', async () => {
+  test('that finds no room is measured again, less and less often, until it fits', async () => {
     const refusals = [{ cluster: 'b', reason: 'NoRoom', message: 'has room for 0 replicas' }];
-    const placements = [{ shares: [], problem: 'No cluster fits', refusals }, ON_B];
+    const short = { shares: [], problem: 'No cluster fits', refusals };
+    const placements = [short, short, short, ON_B];
     const run = await start({ place() {}, measureAndPlace: () => placements.shift() });
     await run.untilReport({ state: 'Stalled', reason: 'SchedulerFailed' });
-    await run.skipToNextTimer();
+    const dueTimes = [];
+    for (const count of [1, 2, 3]) {
+      await run.untilCalled('measureAndPlace', count);
+      dueTimes.push((await run.skipToNextTimer()).dueAt);
+    }
     await run.untilReport({ state: 'Ready' });
-    expect(run.callsTo('measureAndPlace')).toMatchObject(Array(2).fill({ proxy: 'members' }));
+    expect(dueTimes[2] - dueTimes[1]).toBeGreaterThan(25_000);
+    expect(run.callsTo('measureAndPlace')).toMatchObject(Array(4).fill({ proxy: 'members' }));
   });
 
   test.for([
