@@ -14,6 +14,7 @@ import { fetchServedKinds } from '../src/install/installed-crds.ts';
 import { queuesOf } from '../temporal/contract.ts';
 import { bundleWorkflows } from './bundle.ts';
 import { createLiveness } from './liveness/liveness.ts';
+import { LocalTurns } from './local-turns.ts';
 import type { ProcessContext } from './process-context.ts';
 import { whenAvailable } from './when-available.ts';
 
@@ -61,6 +62,7 @@ export async function runWorker(
       taskQueue: queues.lifecycles,
       workflowBundle,
       activities: activities.local,
+      interceptors: { activity: [new LocalTurns().interceptor] },
       enableNonLocalActivities: false,
       // Different code can get the same build name, as when an image is pushed again under its tag. A run
       // that this code cannot replay then fails instead of hanging, and the watcher starts a new one.
