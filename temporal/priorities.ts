@@ -5,8 +5,12 @@ import { workflowIdOf, type Subject } from './contract.ts';
 
 const MAX_FAIRNESS_KEY_LENGTH = 64;
 const RECENT_MS = 60_000;
-/** Temporal's priorities run from 1, the highest, to 5. Each number of objects here costs one step. */
+/** Temporal's priorities run from 1, the highest, to 5. Each of these numbers costs one step. */
 const BUSY_FROM = [5, 20, 80, 320];
+
+/** The priority of a run or an activity that competes with so many others of its owner. */
+export const priorityKeyBeside = (others: number): number =>
+  1 + BUSY_FROM.filter((count) => others >= count).length;
 
 /**
  * Whose turn an object's work takes: its namespace's, on the hub. A member counts as one, because whoever
@@ -38,7 +42,7 @@ export class RunPriorities {
     const others = this.#counts.get(fairnessKey) ?? 0;
     this.#recent.set(id, { fairnessKey, wokenAt: now });
     this.#counts.set(fairnessKey, others + 1);
-    return { fairnessKey, priorityKey: 1 + BUSY_FROM.filter((count) => others >= count).length };
+    return { fairnessKey, priorityKey: priorityKeyBeside(others) };
   }
 
   #forget(id: string): void {

@@ -7,6 +7,7 @@ import {
 } from '@temporalio/workflow';
 import { truncate } from '../../src/common/text.ts';
 import { buildOfQueue, HEARTBEAT_TIMEOUT_MS, queuesOf } from '../../temporal/contract.ts';
+import { priorityKeyBeside } from '../../temporal/priorities.ts';
 
 // Each feature's activities.ts binds these to the activities that it may call in that way. They take
 // the summary that operators read in the Temporal UI and in `slipway status`.
@@ -25,10 +26,16 @@ export const localProxy = <Activities>(summary: string) =>
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
   });
 
-/** For a call to a member. By default it is tried for about ten minutes. */
-export const memberProxy = <Activities>(summary: string, attempts = 45) =>
+/**
+ * For a call to a member. By default it is tried for about ten minutes. `siblings` is the number of such calls
+ * that the run has under way. They lower its priority, so that one run cannot take all of the workers' slots.
+ */
+export const memberProxy = <Activities>(summary: string, attempts = 45, siblings = 0) =>
   activityProxy<Activities>(summary, {
     taskQueue: queues().members,
+    priority: {
+      priorityKey: Math.max(workflowInfo().priority?.priorityKey ?? 1, priorityKeyBeside(siblings)),
+    },
     startToCloseTimeout: '10m',
     retry: {
       initialInterval: '500ms',

@@ -42,13 +42,15 @@ test("a namespace's run is handed out ahead of another namespace's flood", async
   expect(order).toEqual([...times(5, () => 'busy'), 'quiet']);
 });
 
-test("an activity has its run's priority and fairness key", async () => {
-  const priority = { priorityKey: 4, fairnessKey: 'team' };
-  let inherited;
-  const run = await startWorkflow('callingMember', [], {
-    priority,
-    activities: { converge: () => void (inherited = Context.current().info.priority) },
+test.for([
+  ["its run's priority", 0, 2],
+  ['a lower priority beside many others of its run', 1000, 5],
+])("an activity has %s, and its run's fairness key", async ([, siblings, priorityKey]) => {
+  let priority;
+  const run = await startWorkflow('callingMember', [siblings], {
+    priority: { priorityKey: 2, fairnessKey: 'team' },
+    activities: { converge: () => void (priority = Context.current().info.priority) },
   });
   await run.untilEnded();
-  expect(inherited).toMatchObject(priority);
+  expect(priority).toMatchObject({ priorityKey, fairnessKey: 'team' });
 });

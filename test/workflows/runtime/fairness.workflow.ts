@@ -1,3 +1,3 @@
 import { memberProxy } from '../../../workflows/runtime/activity-proxies.ts';
 
-export const callingMember = () => memberProxy('Converge').converge();
+export const callingMember = (siblings) => memberProxy('Converge', 1, siblings).converge();
