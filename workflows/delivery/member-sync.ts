@@ -171,7 +171,7 @@ export class MemberSync {
 
   async #syncUntilAnswered(name: string): Promise<SyncResult> {
     try {
-      return await memberActivity(`Retry on ${name}`).retryMember(
+      return await memberActivity(`Retry on ${name}`, undefined, this.#retries.size).retryMember(
         this.#pass.precondition,
         name,
         this.results[name]?.reason,
