@@ -1,17 +1,15 @@
 import { createSecureContext, type SecureContext } from 'node:tls';
-import pLimit from 'p-limit';
 import { Agent, buildConnector, Pool, ProxyAgent, type Dispatcher } from 'undici';
 import { memoize } from '../common/memoize.ts';
 import type { Credentials, Endpoint } from './endpoint.ts';
+import { KEEP_ALIVE_MS, RequestSlots } from './request-slots.ts';
 import { SharedPauses } from './throttling.ts';
-
-/** Each request in flight needs a connection of its own. Watches do not count, since they never make room. */
-const MAX_REQUESTS_IN_FLIGHT = 100;
 
 /** The kept-alive connections to one API server, and what else all of its clients share. */
 export class Connections {
   readonly pauses = new SharedPauses();
-  readonly whenFree = pLimit(MAX_REQUESTS_IN_FLIGHT);
+  /** Watches take no slot, since they would never make room. */
+  readonly slots = new RequestSlots();
   /** The successor of the endpoint's credentials, once they have been rotated. */
   replacement?: Credentials;
   readonly #endpoint: Endpoint;
@@ -42,7 +40,7 @@ export class Connections {
     // Over HTTP/1.1 a missed deadline discards its socket; a dead HTTP/2 session would be reused.
     const options = {
       allowH2: false,
-      keepAliveTimeout: 60_000,
+      keepAliveTimeout: KEEP_ALIVE_MS,
       ...(checkConnection && { factory: checkedPools(checkConnection) }),
     };
     const dispatcher = proxyURL

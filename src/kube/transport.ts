@@ -57,7 +57,9 @@ export class Transport {
       const deadline = new Deadline(request.deadlineMs ?? REQUEST_DEADLINE_MS, request.signal);
       try {
         return await this.#send(request, deadline, (credentials) =>
-          this.#connections.whenFree(() => this.#attempt(request, credentials, deadline, readText)),
+          this.#connections.slots.run(() =>
+            this.#attempt(request, credentials, deadline, readText),
+          ),
         );
       } finally {
         deadline.release();

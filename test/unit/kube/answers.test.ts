@@ -82,15 +82,16 @@ test('a list that never ends is given up', async () => {
   await expect(Array.fromAsync(pages)).rejects.toThrow('the limit of 1,000,000 objects');
 });
 
-test('a burst of requests shares a bounded number of connections', async () => {
+test('requests in a row share one connection, and a burst at most a hundred', async () => {
   const sockets = new Set();
   const client = await serverThatAnswers((_query, _response, { socket }) => {
     sockets.add(socket);
     return '{}';
   });
+  for (let count = 0; count < 5; count++) await client.version();
+  expect(sockets.size).toBe(1);
   await Promise.all(times(400, () => client.version()));
-  // A connection becomes free a moment after its answer, so a slot may need two.
-  expect(sockets.size).toBeLessThanOrEqual(200);
+  expect(sockets.size).toBeLessThanOrEqual(100);
 });
 
 describe('a server that asks for a pause', () => {
