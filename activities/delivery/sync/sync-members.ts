@@ -1,5 +1,5 @@
 // The activities that write to members: a quick first try on many clusters, and a patient try on one.
-import pLimit from 'p-limit';
+import { FairLimit } from '../../../src/common/fair-limit.ts';
 import { formatList } from '../../../src/common/text.ts';
 import { settledResultOf } from '../../../src/delivery/intent/settled.ts';
 import {
@@ -44,7 +44,7 @@ export function syncActivities(dependencies: DeliveryDependencies) {
   const { hub } = dependencies;
   const tries = new MemberTries();
   /** More requests at once would only keep the worker too busy to answer Temporal. */
-  const inTurn = pLimit(MEMBERS_AT_ONCE);
+  const turns = new FairLimit(MEMBERS_AT_ONCE);
 
   const firstTry =
     (tryMember: (attempt: Try) => Promise<SyncResult>): FirstTry =>
@@ -73,10 +73,11 @@ export function syncActivities(dependencies: DeliveryDependencies) {
   return {
     tryAllMembers: firstTry((attempt) => tries.quickly(attempt, FIRST_TRY_TIMEOUT_MS.local)),
 
-    /** The same as an ordinary activity, for a large fleet. All of these in one worker take turns. */
+    /** The same as an ordinary activity, for a large fleet. In one worker, the namespaces take turns. */
     tryManyMembers: firstTry((attempt) => {
       const cancellable = { ...attempt, cancellation: cancellation() };
-      return inTurn(() => tries.quickly(cancellable, FIRST_TRY_TIMEOUT_MS.ordinary));
+      const { namespace } = attempt.scope.object.metadata;
+      return turns.run(namespace, () => tries.quickly(cancellable, FIRST_TRY_TIMEOUT_MS.ordinary));
     }),
 
     /**
