@@ -57,7 +57,9 @@ export class Connections {
   }
 }
 
-const contextsByCa = memoize((_: Credentials) => new Map<string | undefined, SecureContext>());
+const contextsByCa = memoize(
+  (_credentials: Credentials) => new Map<string | undefined, SecureContext>(),
+);
 
 /** Left to itself, Node.js parses the certificates and the key again for each connection, and keeps each copy. */
 function secureContextFor(credentials: Credentials, ca: string | undefined): SecureContext {

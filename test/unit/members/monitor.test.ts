@@ -158,8 +158,9 @@ async function startFleet(names, watcherCount) {
     const before = new Map(probes);
     const keys = () =>
       names.flatMap((name) => fleet.watchersOf(name).map((token) => `${token}/${name}`));
-    while (keys().some((key) => (probes.get(key) ?? 0) < (before.get(key) ?? 0) + 3))
+    while (keys().some((key) => (probes.get(key) ?? 0) < (before.get(key) ?? 0) + 3)) {
       await sleep(2);
+    }
   }
   /** Returns the members that Applications would have left at any time meanwhile. */
   fleet.pass = async (seconds) => {
@@ -315,7 +316,12 @@ test('a probe is one request to the member and none to the hub, until an invento
   expect(fleet.requests).toEqual([]);
   vi.setSystemTime(Date.now() + TIMING.inventoryIntervalMs);
   await fleet.pass(0);
-  expect(fleet.requests.toSorted()).toEqual(['a/cluster', 'a/nodes', 'a/version', 'hub/write a']);
+  expect(fleet.requests.map(String).toSorted()).toEqual([
+    'a/cluster',
+    'a/nodes',
+    'a/version',
+    'hub/write a',
+  ]);
 });
 
 test('an inventory and a heartbeat can be asked for', async () => {

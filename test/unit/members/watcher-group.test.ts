@@ -65,7 +65,7 @@ test('a watcher that comes moves only the members that it takes, and about its p
 
 test('two watchers divide the members at once, and the division holds', async () => {
   const { first, second } = await startTwo();
-  expect([...first.share(), ...second.share()].toSorted()).toEqual(MEMBERS.toSorted());
+  expect(second.share()).toEqual(MEMBERS.filter((name) => !first.group.owns(name)));
   expect(first.share().length * second.share().length).toBeGreaterThan(0);
   await pass(120);
   expect([first.changes, second.changes]).toEqual([2, 1]);
