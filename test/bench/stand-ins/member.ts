@@ -99,7 +99,7 @@ export class Member {
   }
 
   /** Slipway is the only manager here, so an apply replaces the whole object. */
-  apply(target, { apiVersion, kind, metadata, ...content }) {
+  apply(target, { apiVersion, kind: _kind, metadata, ...content }) {
     const { labels, annotations } = metadata;
     const entry = {
       manager: target.fieldManager,

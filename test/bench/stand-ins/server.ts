@@ -98,7 +98,10 @@ function stream({ api, sockets }, target, response) {
 const commands = {
   async listen(options) {
     latencyMs = options.latencyMs;
-    const server = createServer({ ...options.tls, keepAliveTimeout: 90_000 }, handle);
+    const server = createServer(
+      { ...options.tls, keepAliveTimeout: 90_000 },
+      (request, response) => void handle(request, response),
+    );
     await once(server.listen({ host: '127.0.0.1', port: 0, backlog: 4096 }), 'listening');
     return server.address().port;
   },
@@ -136,7 +139,9 @@ const commands = {
   countRequests: () => Object.fromEntries([...members].map(([name, m]) => [name, m.requests])),
 };
 
-process.on('message', async ({ id, command, args }) => {
+async function obey({ id, command, args }) {
   process.send({ id, result: await commands[command](...args) });
-});
+}
+
+process.on('message', (message) => void obey(message));
 process.on('disconnect', () => process.exit());

@@ -32,7 +32,7 @@ export async function startStandIns(signal) {
   const authority = await createAuthority('stand-ins');
   const subject = { commonName: 'stand-in', hosts: ['127.0.0.1'], keyType: 'ec' };
   const tls = await issueCertificate(authority, subject);
-  const port = await call('listen', { tls, latencyMs: LATENCY_MS });
+  const port = Number(await call('listen', { tls, latencyMs: LATENCY_MS }));
   const endpointOf = (name) => ({
     server: `https://127.0.0.1:${port}/${name}`,
     ca: authority.cert,

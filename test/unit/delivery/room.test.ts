@@ -27,14 +27,14 @@ const podOf = (app, namespace = 'team') => ({
 });
 
 /** A member with one Node of 4 CPUs, and one Pod on each page. `asked` has the kind of each page that was fetched. */
-function memberWith(pods = [], onPage = () => {}) {
+function memberWith(pods = [], onPage = async () => {}) {
   const member = {
     asked: [],
     until: () => member,
     async *pages({ kind }) {
       for (const item of kind === 'Node' ? [NODE] : pods) {
         member.asked.push(kind);
-        await onPage(kind);
+        await onPage();
         yield { items: [item] };
       }
     },
@@ -89,7 +89,7 @@ describe('measuring room', () => {
     ['stops once all callers are cancelled', 2, ['Node']],
   ])('%s', async ([, cancelled, asked]) => {
     const callers = times(2, () => new AbortController());
-    const member = memberWith([podOf('x'), podOf('y')], () => {
+    const member = memberWith([podOf('x'), podOf('y')], async () => {
       for (const caller of callers.slice(0, cancelled)) caller.abort();
     });
     const meter = new RoomMeter();

@@ -53,7 +53,7 @@ test('a resync goes through the fleet for no Distribution, and a changed Cluster
   const detector = new InputDetector(context, { cache, lifecycles: [lifecycle], queue, signaller });
   await cache.watchAll([clusters, distributions]);
   queue.start();
-  async function after(action) {
+  async function effectOf(action) {
     action();
     await nextTurn();
     await nextTurn();
@@ -61,11 +61,11 @@ test('a resync goes through the fleet for no Distribution, and a changed Cluster
     return { checked: wentThroughFleet.splice(0), woken };
   }
 
-  expect(await after(() => {})).toEqual({ checked: names, woken: [] });
-  expect(await after(() => detector.resync())).toEqual({ checked: [], woken: [] });
+  expect(await effectOf(() => {})).toEqual({ checked: names, woken: [] });
+  expect(await effectOf(() => detector.resync())).toEqual({ checked: [], woken: [] });
   for (const name of ['c2', 'c3']) {
     const goOffline = () => hub.put(clusters, cluster(name, { state: 'Offline' }));
-    expect(await after(goOffline)).toEqual({ checked: [name], woken: [name] });
+    expect(await effectOf(goOffline)).toEqual({ checked: [name], woken: [name] });
   }
 });
 
