@@ -161,11 +161,6 @@ export function renderObject(
 
   // Only the name, namespace, labels and annotations are the author's. A server wrote the rest of the metadata.
   const metadata = asRecord(object.metadata);
-  if (metadata.generateName && !metadata.name) {
-    throw invalid(
-      `${path}.metadata.generateName is not supported, because Slipway finds its copies by name; set metadata.name. A finished Job runs again when its pod template changes`,
-    );
-  }
   const nameAt = (field: 'name' | 'namespace'): string => {
     const value = metadata[field] || parent[field];
     if (typeof value === 'string' && NAME.test(value)) return value;

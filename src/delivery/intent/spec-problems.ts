@@ -8,6 +8,7 @@ import {
   type Alternatives,
   type Deliverable,
 } from '../content/content.ts';
+import { checkNoGeneratedNames } from '../content/render.ts';
 import { describeUnknownTraits, traitKindsOf } from '../content/traits/kinds.ts';
 import { findHealthCheckProblem } from '../health/custom-checks.ts';
 import { isDivided } from '../placement/choice.ts';
@@ -22,6 +23,8 @@ import { specRenderingOf } from './spec-rendering.ts';
 export const specProblemOf = (object: Deliverable): Problem | undefined =>
   catchProblem(() => {
     specRenderingOf(object).checkLimits();
+    if (isApplication(object)) checkNoGeneratedNames(object.spec.template, 'spec.template');
+    else checkNoGeneratedNames(object.spec.resource, 'spec.resource');
     const [workloads] = withCommonOverrides(object);
     if (!isApplication(object)) return;
     replicasWanted(object);

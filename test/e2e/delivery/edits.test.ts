@@ -87,7 +87,7 @@ describe.concurrent('a release', () => {
       kind: 'ServiceAccount',
       metadata: { namespace, name },
     });
-    const crd = (properties) => ({
+    const crd = () => ({
       apiVersion: 'apiextensions.k8s.io/v1',
       kind: 'CustomResourceDefinition',
       metadata: { name: `widgets.${group}`, annotations: { 'slipway.dev/prune': 'true' } },
@@ -100,7 +100,7 @@ describe.concurrent('a release', () => {
             name: 'v1',
             served: true,
             storage: true,
-            schema: { openAPIV3Schema: { type: 'object', properties } },
+            schema: { openAPIV3Schema: { type: 'object' } },
           },
         ],
       },
@@ -158,6 +158,24 @@ describe.concurrent('a release', () => {
     expect(await ports()).toEqual(['heir 30032', 'kept 30033', 'new 30031', 'other 30034']);
     await untilEvent(delivery, 'Removed', /Service \S+\/old/);
     await member.delete(services, { ...delivery.key, name: 'kept' });
+  });
+});
+
+test("a team's hand edit that blocks the repair is cleared, and an Event names it", async () => {
+  const delivery = await delivered(
+    workload({ container: { resources: { limits: { memory: '128Mi' } } } }),
+  );
+  const resources = { limits: { memory: '1Gi' }, requests: { memory: '512Mi' } };
+  await member.patchIf(deployments, delivery.key, [
+    { op: 'replace', path: '/spec/template/spec/containers/0/resources', value: resources },
+  ]);
+  await untilEvent(
+    delivery,
+    'FieldsCleared',
+    /^Removed \S+resources.requests.memory from Deployment/,
+  );
+  expect(containerOf(await member.get(deployments, delivery.key)).resources).toEqual({
+    limits: { memory: '128Mi' },
   });
 });
 

@@ -5,7 +5,9 @@ import { digest } from '../../../src/common/digest.ts';
 import { changesBetween } from '../../../src/delivery/content/content-changes.ts';
 import { contentOf, Rendering } from '../../../src/delivery/content/content.ts';
 import { ignoredPathsOf } from '../../../src/delivery/content/ignore-rules.ts';
+import { holdingsOf, withoutHoldings } from '../../../src/delivery/fields/exclusive.ts';
 import { withFieldsLeftAlone } from '../../../src/delivery/fields/left-alone.ts';
+import { specProblemOf } from '../../../src/delivery/intent/spec-problems.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
 import { ADMIN, listOf, memoryFleet, to } from '../../support/delivery/memory-fleet.ts';
@@ -79,11 +81,12 @@ describe('spec.ignoreFields', () => {
   });
 });
 
-test('generateName is refused', () => {
+test('generateName is refused in a spec, and not in a revision that was stored before', () => {
   const resource = { apiVersion: 'batch/v1', kind: 'Job', metadata: { generateName: 'migrate-' } };
-  expect(() => render({ resource })).toThrow(
+  expect(specProblemOf({ metadata: PARENT, spec: { resource } }).message).toContain(
     'spec.resource.metadata.generateName is not supported',
   );
+  expect(render({ resource })).toHaveLength(1);
 });
 
 describe.each([
@@ -240,6 +243,15 @@ test('a renamed Ingress takes over the host that a webhook reserves for its pred
     });
   }
   expect(member.all('ingresses')).toMatchObject([{ metadata: { name: 'new' } }]);
+});
+
+test.each([
+  ['scheduling.k8s.io/v1', 'PriorityClass', { globalDefault: true }, 'default priority'],
+  ['v1', 'Service', { spec: { healthCheckNodePort: 30001 } }, 'node port 30001'],
+])('only one %s %s can have %j', (apiVersion, kind, fields, holding) => {
+  const holder = object(apiVersion, kind, 'web', fields);
+  expect([...holdingsOf(holder, holder)]).toEqual([holding]);
+  expect(holdingsOf(holder, withoutHoldings(holder, new Set([holding]))).size).toBe(0);
 });
 
 test('the removal of many objects makes a bounded number of Events', async () => {
