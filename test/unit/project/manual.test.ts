@@ -79,6 +79,7 @@ const TO_MANIFEST = {
   'docs/members.md': (fragment) => fragment,
   'docs/teams.md': (fragment) => fragment,
   'docs/distributions.md': (spec) => merged(example('distribution'), { spec }),
+  'docs/edits.md': (spec) => merged(example('distribution'), { spec }),
   'docs/fleet-upgrades.md': (spec) => merged(example('fleet-upgrade'), { spec }),
   'docs/health.md': (fragment) => merged(example('distribution'), fragment),
   'docs/peering-providers.md': (fragment) =>
