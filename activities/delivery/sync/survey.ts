@@ -77,7 +77,8 @@ export const hasEnded = ({ scope, outcomes }: Release, object: Manifest): boolea
 /** Whether an apply of the manifest would change nothing. */
 export function isUpToDate(release: Release, object: Manifest, live: KubeObject): boolean {
   if (live.metadata.deletionTimestamp || wasReleased(live)) return false;
-  const marks = ownerMarks(object, release.copyScope.owner, {});
-  const marked = { ...object, metadata: { ...object.metadata, ...marks } };
+  const written = asWritten(release.scope.object, object);
+  const marks = ownerMarks(written, release.copyScope.owner, {});
+  const marked = { ...written, metadata: { ...written.metadata, ...marks } };
   return hasStampOf(release, object, live) && hasAllFieldsOf(marked, live);
 }

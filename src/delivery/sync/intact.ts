@@ -8,10 +8,10 @@ import { appliedFieldsOf } from '../health/fingerprint.ts';
 
 export function hasAllFieldsOf(manifest: Manifest, live: KubeObject): boolean {
   const applied = appliedFieldsOf(live);
-  const { labels, annotations } = manifest.metadata;
+  const { labels, annotations, finalizers } = manifest.metadata;
   const wanted = {
     ...omit(manifest, 'apiVersion', 'kind'),
-    metadata: { labels, annotations },
+    metadata: { labels, annotations, finalizers },
     // A Secret's `stringData` is applied as `data`.
     ...(isSecret(manifest) && {
       stringData: undefined,
@@ -23,7 +23,7 @@ export function hasAllFieldsOf(manifest: Manifest, live: KubeObject): boolean {
 
 /** `fields` is the part of managedFields for this value. */
 function covers(fields: unknown, wanted: unknown, live: unknown): boolean {
-  if (!isRecord(fields)) return leavesNoTrace(wanted);
+  if (!isRecord(fields)) return isStillUnset(wanted, live);
   const isWhole = Object.keys(fields).length === 0;
   // A map that is managed as a whole looks the same as one whose keys were all taken, so its values decide.
   if (isRecord(wanted)) return isWhole ? contains(live, wanted) : coversMap(fields, wanted, live);
@@ -42,8 +42,12 @@ const MAPS_OF_TEXT = ['labels', 'annotations', 'data'];
 
 const isEmptyMap = (value: unknown): boolean => isRecord(value) && Object.keys(value).length === 0;
 
-const leavesNoTrace = (value: unknown): boolean =>
+const isUnset = (value: unknown): boolean =>
   value === undefined || value === null || (Array.isArray(value) && value.length === 0);
+
+/** A manifest asks for something by an empty list too: `ingress: []` admits nobody. */
+const isStillUnset = (wanted: unknown, live: unknown): boolean =>
+  wanted === undefined || (isUnset(wanted) && (isUnset(live) || isEmptyMap(live)));
 
 /** The entry of an item is `k:` and its key fields as JSON, or in a set, `v:` and its value. */
 function coversList(fields: JsonObject, wanted: unknown[], live: unknown): boolean {
@@ -61,6 +65,8 @@ function coversList(fields: JsonObject, wanted: unknown[], live: unknown): boole
   );
   const keyOf = (item: JsonObject): string => JSON.stringify(keyFields.map((name) => item[name]));
   const entryOf = new Map(keyed.map(({ key, inner }) => [keyOf(key), inner]));
+  // Without that field, two items may look the same.
+  if (entryOf.size < keyed.length) return false;
   const liveItemOf = new Map(recordsIn(live).map((item) => [keyOf(item), item]));
   return items.every((item) => covers(entryOf.get(keyOf(item)), item, liveItemOf.get(keyOf(item))));
 }
@@ -71,6 +77,6 @@ function contains(live: unknown, wanted: unknown): boolean {
     const isAsLong = Array.isArray(live) && live.length === wanted.length;
     return isAsLong && wanted.every((item, index) => contains(live[index], item));
   }
-  if (!isRecord(wanted)) return leavesNoTrace(wanted) || live === wanted;
+  if (!isRecord(wanted)) return live === wanted || isStillUnset(wanted, live);
   return Object.entries(wanted).every(([key, value]) => contains(asRecord(live)[key], value));
 }
