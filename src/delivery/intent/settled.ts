@@ -33,10 +33,17 @@ export const isSpread = memoize(
     isApplication(owner) && runningIn(owner.status?.placement).size > 1,
 );
 
+/** An invalid edit does not count, since it changes nothing. The record's source ends in the generation. */
+function generationInForceOf({ metadata, status }: Deliverable): number | undefined {
+  const source = status?.lastValidSpec?.source;
+  return source ? Number(source.split('/').at(-1)) : metadata.generation;
+}
+
 /** Most clusters share one array of objects, which is then digested once. */
 const digestsOf = memoize((owner: Deliverable) =>
   memoize((objects: Assignment['objects']) => {
-    const { uid, generation, annotations: marks } = owner.metadata;
+    const { uid, annotations: marks } = owner.metadata;
+    const generation = generationInForceOf(owner);
     const retry = marks?.[annotations.retry];
     const manifests = objects.flat().map(contentDigestOf);
     const settings = [watchLevelOf(owner), isSpread(owner), owner.spec.healthChecks];
@@ -47,7 +54,7 @@ const digestsOf = memoize((owner: Deliverable) =>
   }),
 );
 
-/** The value of `status.copies[].applied`. Any edit or retry changes it, and so overwrites drift that was only reported. */
+/** The value of `status.copies[].applied`. Any valid edit or retry changes it, and so overwrites drift that was only reported. */
 export const appliedDigest = (owner: Deliverable, { objects }: Assignment): string =>
   digestsOf(owner)(objects).applied;
 

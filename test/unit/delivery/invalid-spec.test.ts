@@ -60,6 +60,16 @@ describe('a Distribution', () => {
     expect(fleet.read().status.copies).toMatchObject([{ observed: expect.any(String) }]);
   });
 
+  test('whose drift is only reported keeps that drift', async () => {
+    const fleet = await oneDelivery();
+    await fleet.deliver({ ...VALID, driftPolicy: 'Report' });
+    drift(fleet.members.a);
+    await fleet.pass();
+    await fleet.deliver({ ...EMPTY, driftPolicy: 'Report' });
+    expect(valueOn(fleet.members.a)).toBeUndefined();
+    expect(fleet.read().status.conditions.a.reason).toBe('Drifted');
+  });
+
   test('that was never valid stalls, and a correction is delivered', async () => {
     const fleet = await oneDelivery();
     await fleet.deliver(EMPTY);
