@@ -80,6 +80,12 @@ describe('a change of a Cluster wakes', () => {
       {},
       OFFLINE,
     ],
+    [
+      'an Application when a closed cluster with copies returns',
+      application({}, HOLDS_A),
+      CLOSED,
+      CLOSED_OFFLINE,
+    ],
     ['an Application when the cluster is tainted', application(), TAINTED],
     ['an Application when labels change', application(), LABELLED],
     ['an Application when the cloud area changes', application(), { spec: { cloudArea: 'edge' } }],

@@ -15,12 +15,14 @@ export function applicationInputs(
 ): ApplicationInputs {
   const { metadata, spec, status } = application;
   const placedOn = new Set(status?.clusters);
+  const holders = new Set(status?.inventory?.clusters);
   return {
     traitKinds: traitKindsOf(application),
     ...deliveryInputs(application, fleet, {
       members: fleet.map((cluster) => toPlacementCluster(cluster, metadata.namespace)),
       isCandidate: (cluster) => isInRegions(cluster, spec.regions) || placedOn.has(cluster.name),
-      isClosed: ({ isOpen, name }) => !isOpen && !placedOn.has(name),
+      // An Application leaves a cluster that is closed to it, which has to be online for that.
+      isClosed: ({ isOpen, name }) => !isOpen && !placedOn.has(name) && !holders.has(name),
       extraFieldsOf: ({ labels, cloudArea, taints, failoverClock }) => ({
         labels,
         cloudArea,
