@@ -1187,7 +1187,7 @@ spec:
                       description: The last value of the annotation `slipway.dev/retry` that Slipway acted on.
                       type: string
                 isAdministrative:
-                  description: "True if this object is in an administrative namespace. It grants nothing: it tells the watcher that every Cluster concerns the object, whether or not it is open to the namespace."
+                  description: "Whether this object is in an administrative namespace, if that differs from the default. It grants nothing: it tells the watcher whether a Cluster that is not open to the namespace concerns the object."
                   type: boolean
                 rollout:
                   type: object
@@ -2515,7 +2515,7 @@ spec:
                       description: The last value of the annotation `slipway.dev/retry` that Slipway acted on.
                       type: string
                 isAdministrative:
-                  description: "True if this object is in an administrative namespace. It grants nothing: it tells the watcher that every Cluster concerns the object, whether or not it is open to the namespace."
+                  description: "Whether this object is in an administrative namespace, if that differs from the default. It grants nothing: it tells the watcher whether a Cluster that is not open to the namespace concerns the object."
                   type: boolean
                 rollout:
                   type: object

@@ -254,7 +254,7 @@ export const deliveryStatus = {
     .boolean()
     .optional()
     .describe(
-      'True if this object is in an administrative namespace. It grants nothing: it tells the watcher that every Cluster concerns the object, whether or not it is open to the namespace.',
+      'Whether this object is in an administrative namespace, if that differs from the default. It grants nothing: it tells the watcher whether a Cluster that is not open to the namespace concerns the object.',
     ),
   rollout: rolloutStatus.optional(),
   approvals: approvedStages.optional(),

@@ -1,4 +1,5 @@
 // Delivers one owner's objects to one member: writes those that differ, then prunes what is no longer wanted.
+import type { ObjectRef } from '../../../src/api/delivery.ts';
 import type { Alternatives } from '../../../src/delivery/content/content.ts';
 import { deliveryRankOf, describeRef, refOf } from '../../../src/delivery/content/render.ts';
 import { jobOutcomesIn } from '../../../src/delivery/health/jobs.ts';
@@ -7,6 +8,7 @@ import { appliedDigest } from '../../../src/delivery/intent/settled.ts';
 import type { SyncResult } from '../../../src/delivery/sync/sync-result.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';
+import { refIdOf } from '../../../src/kube/refs.ts';
 import { wouldOverwriteNewer } from '../objects/apply.ts';
 import { NewerContent } from '../objects/errors.ts';
 import { fetchCopyHealth, mayPruneNow } from './copy-health.ts';
@@ -53,7 +55,9 @@ export async function deliverCopy(
     removals: log.removals,
   };
 
-  const known = mayHaveDrifted ? undefined : memory.recall(owner, assignment.copy, objects);
+  const known = mayHaveDrifted
+    ? undefined
+    : memory.recall(owner, assignment.copy, withoutNamesakes(objects, scope.inventory));
   for (const [object, result] of known ?? []) log.objects.set(object, result);
   const unknown = objects.filter((object) => !log.objects.has(object));
   await copyScope.access.prepare(unknown);
@@ -73,6 +77,18 @@ export async function deliverCopy(
   const result = resultOfDelivery(owner, assignment, copyScope.cluster, state);
   memory.remember(owner, result.copy, results);
   return result;
+}
+
+/**
+ * Leaves out the objects that the inventory may also list under a former API group or namespace. They have to
+ * be read, because only their UID tells the pruner that such an entry is still wanted.
+ */
+function withoutNamesakes(objects: Manifest[], inventory: readonly ObjectRef[]): Manifest[] {
+  if (inventory.length <= objects.length) return objects;
+  const wanted = new Set(objects.map((object) => refIdOf(refOf(object))));
+  const former = inventory.filter((ref) => !wanted.has(refIdOf(ref)));
+  const names = new Set(former.map(({ kind, name }) => `${kind} ${name}`));
+  return objects.filter(({ kind, metadata }) => !names.has(`${kind} ${metadata.name}`));
 }
 
 /** Logs the objects that need no write, and returns the others. This is how a sync that was cut short goes on. */

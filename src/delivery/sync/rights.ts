@@ -1,5 +1,6 @@
 // Which clusters a hub namespace may deliver to, and where it is confined.
 import type { DeliveryStatus } from '../../api/delivery.ts';
+import { DEFAULT_ADMIN_NAMESPACES } from '../../api/names.ts';
 import type { Member } from '../../members/cluster/member.ts';
 
 /** The hub namespace that a Distribution or an Application is in. */
@@ -26,13 +27,22 @@ export const exposesSecrets = ({ isAdministrative, namespace }: Sender, member: 
   isAdministrative && member.ownerNamespace !== undefined && member.ownerNamespace !== namespace;
 
 /**
+ * The sender as the watcher knows it. Until a sync has recorded it, the default is assumed, because a
+ * record that says otherwise changes the inputs, and so starts the pass again.
+ */
+export const recordedSenderOf = (namespace: string, status?: DeliveryStatus): Sender => ({
+  namespace,
+  isAdministrative: status?.isAdministrative ?? DEFAULT_ADMIN_NAMESPACES.includes(namespace),
+});
+
+/**
  * Records in status whether the sender is administrative, which the watcher has no other way to know.
- * It is `status` itself if that is on record.
+ * It is `status` itself if the watcher is right already.
  */
 export const withSenderRecorded = (
   status: DeliveryStatus,
-  { isAdministrative }: Sender,
+  { namespace, isAdministrative }: Sender,
 ): DeliveryStatus =>
-  (status.isAdministrative ?? false) === isAdministrative
+  recordedSenderOf(namespace, status).isAdministrative === isAdministrative
     ? status
-    : { ...status, isAdministrative: isAdministrative || undefined };
+    : { ...status, isAdministrative };

@@ -1,6 +1,7 @@
 // What a change costs, counted in requests to the members.
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { OBJECTS_AT_ONCE } from '../../../activities/delivery/sync/limits.ts';
+import { ROCKET_NAMESPACE } from '../../../src/api/names.ts';
 import { configMaps } from '../../../src/kube/builtin.ts';
 import { ApiError, UnreachableError } from '../../../src/kube/errors.ts';
 import { ADMIN, listOf, memoryFleet, to } from '../../support/delivery/memory-fleet.ts';
@@ -72,6 +73,15 @@ describe('no other member gets a request', () => {
     await named('a');
     expect(membersIn(await requestsOf(() => named('a', 'b')))).toEqual(['b']);
     expect(membersIn(await requestsOf(() => named('b')))).toEqual(['a']);
+  });
+
+  test('when the pass for a cluster that joins is cut short', async () => {
+    const { deliver, sync, pass, unregister, setCluster, requestsOf } = await countedFleet();
+    await unregister('b');
+    await deliver(ID, ONE);
+    await setCluster('b');
+    await sync(ID, []);
+    expect(membersIn(await requestsOf(() => pass(ID, [])))).toEqual(['b']);
   });
 
   test('when a cluster goes offline and returns, and what changed there meanwhile is put back', async () => {
@@ -155,6 +165,42 @@ test('an edit that reads no other object records what a full check would find', 
   await deliver(ID, list(config('kept'), config('edited'), config('dropped')));
   const { copies } = await deliver(ID, list(config('kept'), config('edited', 'b'), config('new')));
   expect((await pass(ID)).copies).toEqual(copies);
+});
+
+test('an edit keeps an unchanged object that the inventory also lists under a former namespace', async () => {
+  const { deliver, setCluster, members } = await countedFleet();
+  const volume = (namespace) => ({
+    apiVersion: 'v1',
+    kind: 'PersistentVolume',
+    metadata: { name: 'data', namespace },
+  });
+  const release = (namespace, value) =>
+    deliver(`${ADMIN}/web`, {
+      resource: listOf(volume(namespace), config('c0', value)),
+      targets: ALL,
+    });
+  await release('before', 'a');
+  // The former entry stays in the inventory until this cluster returns.
+  await setCluster('b', { state: 'Offline' });
+  await release('after', 'a');
+  await release('after', 'b');
+  expect(members.a.all('persistentvolumes')).toMatchObject([
+    { metadata: { annotations: { 'slipway.dev/owner': `distribution/${ADMIN}/web` } } },
+  ]);
+});
+
+describe('the first sync of a Distribution', () => {
+  test("of an administrator's leaves its inputs as they are, so no second pass follows", async () => {
+    const { deliver, setCluster, observed } = await countedFleet(['a']);
+    await setCluster('a', { allowedNamespaces: [] });
+    const { observedInputs } = await deliver(`${ADMIN}/web`, ONE);
+    expect((await observed(`${ADMIN}/web`)).inputsDigest).toBe(observedInputs);
+  });
+
+  test('records a namespace that is not administrative, although it is by default', async () => {
+    const { deliver } = await countedFleet(['a']);
+    expect((await deliver(`${ROCKET_NAMESPACE}/web`, ONE)).isAdministrative).toBe(false);
+  });
 });
 
 test('a retry checks every object, although nothing is known to have changed', async () => {

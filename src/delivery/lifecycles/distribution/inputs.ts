@@ -2,7 +2,7 @@ import type { Cluster } from '../../../api/cluster.ts';
 import type { Distribution } from '../../../api/distribution.ts';
 import { toMember } from '../../../members/cluster/to-member.ts';
 import { rolloutInForceOf } from '../../rollouts/gates.ts';
-import { mayReach } from '../../sync/rights.ts';
+import { mayReach, recordedSenderOf } from '../../sync/rights.ts';
 import { isApprovedOrOffline, namedTargets, selectsAll } from '../../sync/targets.ts';
 import { deliveryInputs, type DeliveryInputs } from '../shared/inputs.ts';
 
@@ -17,10 +17,7 @@ export function distributionInputs(
   fleet: readonly Cluster[],
 ): DistributionInputs {
   const { metadata, spec, status } = distribution;
-  const sender = {
-    namespace: metadata.namespace,
-    isAdministrative: status?.isAdministrative === true,
-  };
+  const sender = recordedSenderOf(metadata.namespace, status);
   const targetsAll = selectsAll(spec.targets);
   const named = new Set(namedTargets(spec.targets));
   // Only stages and overrides select clusters by label.
