@@ -120,6 +120,13 @@ export function searchAttributesOf(
   });
 }
 
+/** Temporal's priorities run from 1, the highest, to 5. Each of these numbers costs one step. */
+const BUSY_FROM = [5, 20, 80, 320];
+
+/** The priority of a run or an activity that competes with so many others of its owner. */
+export const priorityKeyBeside = (others: number): number =>
+  1 + BUSY_FROM.filter((count) => others >= count).length;
+
 /** How long a killed worker holds up a workflow. */
 export const WORKFLOW_TASK_TIMEOUT = '5s';
 

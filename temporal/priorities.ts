@@ -1,16 +1,10 @@
 // Keeps one namespace's flood from holding up the others in Temporal's task queues. A run's workflow
 // tasks, activities and children all inherit the priority that the run was started with.
 import type { Priority } from '@temporalio/common';
-import { workflowIdOf, type Subject } from './contract.ts';
+import { priorityKeyBeside, workflowIdOf, type Subject } from './contract.ts';
 
 const MAX_FAIRNESS_KEY_LENGTH = 64;
 const RECENT_MS = 60_000;
-/** Temporal's priorities run from 1, the highest, to 5. Each of these numbers costs one step. */
-const BUSY_FROM = [5, 20, 80, 320];
-
-/** The priority of a run or an activity that competes with so many others of its owner. */
-export const priorityKeyBeside = (others: number): number =>
-  1 + BUSY_FROM.filter((count) => others >= count).length;
 
 /**
  * Whose turn an object's work takes: its namespace's, on the hub. A member counts as one, because whoever

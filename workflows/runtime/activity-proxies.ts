@@ -6,8 +6,12 @@ import {
   type ActivityOptions,
 } from '@temporalio/workflow';
 import { truncate } from '../../src/common/text.ts';
-import { buildOfQueue, HEARTBEAT_TIMEOUT_MS, queuesOf } from '../../temporal/contract.ts';
-import { priorityKeyBeside } from '../../temporal/priorities.ts';
+import {
+  buildOfQueue,
+  HEARTBEAT_TIMEOUT_MS,
+  priorityKeyBeside,
+  queuesOf,
+} from '../../temporal/contract.ts';
 
 // Each feature's activities.ts binds these to the activities that it may call in that way. They take
 // the summary that operators read in the Temporal UI and in `slipway status`.
