@@ -125,7 +125,8 @@ export async function untilProbed(
     if (earlier?.lastKeepAliveTime && earlier.observedGeneration !== written.metadata.generation) {
       earlier = status;
     }
-    return status?.lastKeepAliveTime !== earlier?.lastKeepAliveTime;
+    // The first probe that fails also moves the time, to that of the old address's last answer.
+    return !status?.silentSince && status?.lastKeepAliveTime !== earlier?.lastKeepAliveTime;
   };
   await waitFor(hasAnswered, {
     signal,
