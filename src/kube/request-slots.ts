@@ -6,8 +6,8 @@ export const KEEP_ALIVE_MS = 60_000;
 const MAX_SLOTS = 100;
 /** A server that keeps this many requests waiting has earned another connection. */
 const WAITS_PER_SLOT = 50;
-/** If no request ends for this long, those in flight are stuck, and must not hold up the rest. */
-const STUCK_MS = 2000;
+/** The wait counts toward a request's deadline, so a longer one would make a slow server look unreachable. */
+const LONGEST_WAIT_MS = 4000;
 
 /** How many further connections a process may open on demand: a burst at once, and then at a steady rate. */
 export class ConnectionBudget {
@@ -41,7 +41,6 @@ export class RequestSlots {
   #unfinished = 0;
   #waits = 0;
   #lastEndedAt = performance.now();
-  #stuck?: NodeJS.Timeout;
 
   constructor(budget = processBudget) {
     this.#budget = budget;
@@ -53,10 +52,11 @@ export class RequestSlots {
     if (haveConnectionsClosed) this.#limit.concurrency = 1;
     this.#unfinished++;
     if (this.#canUseMore && (++this.#waits % WAITS_PER_SLOT === 0 || this.#budget.take())) {
-      this.#limit.concurrency++;
+      this.#addSlot();
     }
-    this.#watchForStuck();
+    const overdue = this.#canUseMore ? setTimeout(this.#addSlot, LONGEST_WAIT_MS) : undefined;
     return this.#limit(async () => {
+      clearTimeout(overdue);
       try {
         return await request();
       } finally {
@@ -64,7 +64,6 @@ export class RequestSlots {
         await nextTurn();
         this.#unfinished--;
         this.#lastEndedAt = performance.now();
-        this.#stuck?.refresh();
       }
     });
   }
@@ -73,12 +72,7 @@ export class RequestSlots {
     return this.#unfinished > this.#limit.concurrency && this.#limit.concurrency < MAX_SLOTS;
   }
 
-  #watchForStuck(): void {
-    if (this.#stuck || !this.#canUseMore) return;
-    this.#stuck = setTimeout(() => {
-      this.#stuck = undefined;
-      if (this.#canUseMore) this.#limit.concurrency++;
-      this.#watchForStuck();
-    }, STUCK_MS).unref();
-  }
+  readonly #addSlot = (): void => {
+    if (this.#canUseMore) this.#limit.concurrency++;
+  };
 }

@@ -30,11 +30,21 @@ test('a server with much to do earns more connections', async () => {
 });
 
 test('a request that is stuck does not hold up the next', async () => {
-  vi.useFakeTimers({ toFake: ['setTimeout'] });
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
   onTestFinished(() => vi.useRealTimers());
   const slots = new RequestSlots(budgetOf(0));
   void slots.run(() => new Promise(() => {}));
   const next = slots.run(async () => 'answered');
-  await vi.advanceTimersByTimeAsync(2000);
+  await vi.advanceTimersByTimeAsync(4000);
   expect(await next).toBe('answered');
+});
+
+test('no request uses up its deadline waiting behind others that are merely slow', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => vi.useRealTimers());
+  const slots = new RequestSlots(budgetOf(0));
+  const slow = vi.fn(() => new Promise((answer) => setTimeout(answer, 1000)));
+  for (let count = 0; count < 40; count++) void slots.run(slow);
+  await vi.advanceTimersByTimeAsync(4000);
+  expect(slow).toHaveBeenCalledTimes(40);
 });
