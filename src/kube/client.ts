@@ -41,16 +41,16 @@ const WATCH_SECONDS = 60;
 export class KubeClient {
   readonly #transport: Transport;
   readonly #discovered: Map<string, Discovered>;
-  readonly #signal?: AbortSignal;
+  readonly #options: Pick<Request, 'signal' | 'isUrgent'>;
 
   private constructor(
     transport: Transport,
     discovered: Map<string, Discovered>,
-    signal?: AbortSignal,
+    options: Pick<Request, 'signal' | 'isUrgent'> = {},
   ) {
     this.#transport = transport;
     this.#discovered = discovered;
-    this.#signal = signal;
+    this.#options = options;
   }
 
   static to(endpoint: Endpoint): KubeClient {
@@ -63,12 +63,17 @@ export class KubeClient {
 
   /** The same connections, for requests that must end with `signal`. */
   until(signal: AbortSignal): KubeClient {
-    return new KubeClient(this.#transport, this.#discovered, signal);
+    return new KubeClient(this.#transport, this.#discovered, { ...this.#options, signal });
+  }
+
+  /** The same connections, for the few requests that show that a process lives. They overtake all others. */
+  urgently(): KubeClient {
+    return new KubeClient(this.#transport, this.#discovered, { ...this.#options, isUrgent: true });
   }
 
   /** The same connections, for requests that are made with the rights of `identity`. */
   as(identity: Impersonation): KubeClient {
-    return new KubeClient(this.#transport.as(identity), this.#discovered, this.#signal);
+    return new KubeClient(this.#transport.as(identity), this.#discovered, this.#options);
   }
 
   close(): void {
@@ -139,7 +144,7 @@ export class KubeClient {
       },
       accept: acceptOf(resource, 'PartialObjectMetadata'),
       deadlineMs: seconds * 1000 + REQUEST_DEADLINE_MS,
-      signal: this.#signal,
+      ...this.#options,
     }) as AsyncIterable<WatchEvent<T> | { type: 'ERROR'; object: unknown }>;
     for await (const event of lines) {
       if (event.type === 'ERROR') {
@@ -303,7 +308,7 @@ export class KubeClient {
   }
 
   text(path: string): Promise<string> {
-    return this.#transport.text({ method: 'GET', path, accept: '*/*', signal: this.#signal });
+    return this.#transport.text({ method: 'GET', path, accept: '*/*', ...this.#options });
   }
 
   /** A connection to a port of a pod, through the API server and the kubelet. */
@@ -339,7 +344,7 @@ export class KubeClient {
   }
 
   send<T>(request: Omit<Request, 'signal'>): Promise<T> {
-    return this.#transport.json({ ...request, signal: this.#signal }) as Promise<T>;
+    return this.#transport.json({ ...request, ...this.#options }) as Promise<T>;
   }
 }
 

@@ -23,6 +23,8 @@ export interface Request {
   acceptsGzip?: boolean;
   /** Fails at once with the server's 429, instead of waiting for as long as the server asks. */
   failsIfThrottled?: boolean;
+  /** Waits neither for a free connection nor for a pause that another request was asked to make. */
+  isUrgent?: boolean;
   /** For all attempts together. The default is `REQUEST_DEADLINE_MS`. */
   deadlineMs?: number;
   signal?: AbortSignal;
@@ -56,11 +58,11 @@ export class Transport {
     const call = async (): Promise<string> => {
       const deadline = new Deadline(request.deadlineMs ?? REQUEST_DEADLINE_MS, request.signal);
       try {
-        return await this.#send(request, deadline, (credentials) =>
-          this.#connections.slots.run(() =>
-            this.#attempt(request, credentials, deadline, readText),
-          ),
-        );
+        return await this.#send(request, deadline, (credentials) => {
+          const attempt = (): Promise<Answer<string>> =>
+            this.#attempt(request, credentials, deadline, readText);
+          return request.isUrgent ? attempt() : this.#connections.slots.run(attempt);
+        });
       } finally {
         deadline.release();
       }
@@ -110,7 +112,7 @@ export class Transport {
 
   /** Makes another attempt after a rotation of the credentials, and after a pause that the server asks for. */
   async #send<T>(
-    { failsIfThrottled }: Request,
+    { failsIfThrottled, isUrgent }: Request,
     deadline: Deadline,
     attempt: (credentials: Credentials) => Promise<Answer<T>>,
   ): Promise<T> {
@@ -118,7 +120,7 @@ export class Transport {
     const user = this.endpoint.impersonate?.user;
     // An identity that cannot be sent is the caller's mistake, and must not pass for an outage.
     this.#identityHeaders ??= impersonationHeaders(this.endpoint.impersonate);
-    let pause = pauses.current(user);
+    let pause = isUrgent ? undefined : pauses.current(user);
     for (let count = 1; ; count++) {
       if (pause && failsIfThrottled) throw pause.refusal;
       if (pause) await sitOut(pause, deadline);

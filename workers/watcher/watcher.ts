@@ -85,7 +85,11 @@ async function watch(
   const vms = new VmMonitor(context, signaller);
   const leaving = new AbortController();
   const monitoring = { hub, log, signal: AbortSignal.any([signal, leaving.signal]) };
-  const group: WatcherGroup = new WatcherGroup(monitoring, options, () => monitor.reassign());
+  const group: WatcherGroup = new WatcherGroup(
+    { ...monitoring, hub: hub.urgently() },
+    options,
+    () => monitor.reassign(),
+  );
   const monitor = new MemberMonitor(monitoring, options, group, (name, cluster) =>
     copies.onAssignment(name, cluster),
   );

@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { createServer } from 'node:http';
 import { Readable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
@@ -94,6 +94,20 @@ test('requests in a row share one connection, and a burst at most a hundred', as
   expect(sockets.size).toBeLessThanOrEqual(100);
 });
 
+test('an urgent request overtakes those that wait for a connection', async () => {
+  const client = await serverThatAnswers((_query, response, { url }) => {
+    // An answer that promises more than it sends never ends.
+    if (url === '/stuck') response.setHeader('content-length', 100);
+    return 'answer';
+  });
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const stuck = Promise.allSettled(times(101, () => client.until(stop.signal).text('/stuck')));
+  expect(await client.urgently().text('/urgent')).toBe('answer');
+  stop.abort();
+  await stuck;
+});
+
 describe('a server that asks for a pause', () => {
   /** Refuses the first `refusals` requests. */
   async function throttling({ retryAfter, code = 429, status, refusals = 1 }) {
@@ -127,6 +141,12 @@ describe('a server that asks for a pause', () => {
       expect(await client.as({ user: 'team' }).version()).toBe('v1');
     },
   );
+
+  test('is still sent the renewal of a Lease', async () => {
+    const { client } = await throttling({ retryAfter: '25' });
+    await expect(client.version()).rejects.toMatchObject({ code: 429 });
+    expect(await client.urgently().until(new AbortController().signal).version()).toBe('v1');
+  });
 
   test('for one resource is still asked for others', async () => {
     const status = { details: { retryAfterSeconds: 25 } };
