@@ -8,7 +8,11 @@ import {
   credentialsVersionOf,
   type MemberClients,
 } from '../../src/members/access/member-clients.ts';
-import { lastAnswerOf, silentSinceOf } from '../../src/members/health/failover-clock.ts';
+import {
+  lastAnswerOf,
+  LONGEST_HEARTBEAT_MS,
+  silentSinceOf,
+} from '../../src/members/health/failover-clock.ts';
 import {
   DIFFERENT_CLUSTER,
   type ObservedClusterIdentity,
@@ -58,7 +62,9 @@ export class MemberProber {
     this.#name = cluster.metadata.name;
     this.#cluster = cluster;
     this.#silence = new Silence(scope);
-    this.#heartbeatMs = withJitter(scope.timing.inventoryIntervalMs);
+    this.#heartbeatMs = withJitter(
+      Math.min(scope.timing.inventoryIntervalMs, LONGEST_HEARTBEAT_MS),
+    );
     this.#inventory = new MemberInventory(
       recordedClusterIdentityOf(cluster),
       scope.timing,

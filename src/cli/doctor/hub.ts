@@ -15,6 +15,7 @@ import { policies } from '../../install/policies/index.ts';
 import { ownRoles, SERVICE_ACCOUNT, type Role } from '../../install/roles.ts';
 import { crds } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
+import { LONGEST_HEARTBEAT_MS } from '../../members/health/failover-clock.ts';
 import { watcherLeases } from '../../members/health/watcher-leases.ts';
 import { joinPresent } from '../terminal/output.ts';
 import { runCheck, HOW_TO_INSTALL, type CheckResult } from './check.ts';
@@ -22,8 +23,7 @@ import { runCheck, HOW_TO_INSTALL, type CheckResult } from './check.ts';
 /** Older versions lack CEL functions that the CRDs use. */
 const OLDEST_MINOR = 31;
 const MAX_SILENCE_MS = 5 * 60_000;
-/** By default a heartbeat is written every 10 minutes. */
-const MAX_HEARTBEAT_AGE_MS = 30 * 60_000;
+const MAX_HEARTBEAT_AGE_MS = 3 * LONGEST_HEARTBEAT_MS;
 
 export async function checkHub(
   hub: KubeClient,

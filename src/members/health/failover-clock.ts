@@ -11,6 +11,9 @@ export interface ProbeTiming {
   offlineAfterMs: number;
 }
 
+/** A member that answers has a heartbeat recorded at least this often, whatever the watcher's options. */
+export const LONGEST_HEARTBEAT_MS = 10 * 60_000;
+
 export const lastAnswerOf = (status: Cluster['status']): number | undefined =>
   status?.lastKeepAliveTime ? Date.parse(status.lastKeepAliveTime) : undefined;
 

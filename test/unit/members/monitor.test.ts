@@ -27,7 +27,7 @@ const node = (status) => ({
 
 afterEach(() => vi.useRealTimers());
 
-async function startFleet(names, watcherCount) {
+async function startFleet(names, watcherCount, timing = {}) {
   vi.setSystemTime(Date.parse('2026-01-01T00:00:00Z'));
   const stored = new Map(
     names.map((name) => [
@@ -114,7 +114,7 @@ async function startFleet(names, watcherCount) {
     const assigned = new Set();
     const monitor = new MemberMonitor(
       { hub, log: createLogger('silent'), signal: stop.signal },
-      TIMING,
+      { ...TIMING, ...timing },
       share,
       (name, cluster) => (cluster ? assigned.add(name) : assigned.delete(name)),
     );
@@ -322,6 +322,13 @@ test('a probe is one request to the member and none to the hub, until an invento
     'a/version',
     'hub/write a',
   ]);
+});
+
+test('a heartbeat is recorded every ten minutes, however rare inventories are', async () => {
+  const fleet = await startFleet(['a'], 1, { inventoryIntervalMs: 1e15 });
+  vi.setSystemTime(Date.now() + 600_000);
+  await fleet.pass(0);
+  expect(fleet.statusOf('a').lastKeepAliveTime).toBe('2026-01-01T00:10:00Z');
 });
 
 test('an inventory and a heartbeat can be asked for', async () => {
