@@ -81,7 +81,7 @@ class Rollout implements StagedChange {
     }
     this.#record.setProgress({ phase: 'Complete', passed });
     this.#record.late = lateAtCompletion(this.#sync.results, this.#plan, this.#record.late);
-    this.#plan = { ...this.#plan, stableRevision: revision, earlierRevision: stableRevision };
+    this.#plan = { ...this.#plan, stableRevision: revision };
     return this.#deliverRevision(revision, this.#clustersNotAt(revision), {
       state: 'Progressing',
       reason: 'RolloutComplete',

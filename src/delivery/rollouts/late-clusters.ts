@@ -1,5 +1,6 @@
 // `status.rollout.late`. A late cluster missed the rollout of the last good revision, because it was away
-// or joined afterwards. It is held to the same deadline when it gets that revision, and is rolled back alone.
+// or joined afterwards. It is held to the same deadline when it gets that revision, and is rolled back
+// alone, but only to a revision that it had.
 import type { LateGroup, RolloutStatus } from '../../api/rollout.ts';
 import { isListed } from '../../common/memoize.ts';
 import type { SyncResults } from '../sync/sync-result.ts';
@@ -67,13 +68,4 @@ export function lateAtCompletion(
       return [{ clusters: [name], previousRevision }];
     }),
   );
-}
-
-/** The revision that was the last good one before `stableRevision`, if it is still stored. */
-export function goodRevisionBefore({ history, stableRevision }: RolloutStatus): number | undefined {
-  const good = history
-    .filter(({ outcome }) => outcome === 'Good')
-    .sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
-    .map(({ revision }) => revision);
-  return good[good.findIndex((revision) => revision === stableRevision) - 1];
 }

@@ -23,7 +23,7 @@ export function reviewLate(
   plan: RolloutPlan,
   now: number,
 ): LateReview {
-  const { stableRevision, earlierRevision, deadlineSeconds, maxFailures, rollsBack } = plan;
+  const { stableRevision, deadlineSeconds, maxFailures, rollsBack } = plan;
   const goalOf = ({ rolledBackTo = stableRevision }: LateGroup) => ({
     revision: rolledBackTo,
     deadlineSeconds,
@@ -39,7 +39,7 @@ export function reviewLate(
   );
 
   const failing = filterLate(late, (name, group) => {
-    // A newcomer that cannot take the objects at all would gain nothing from older ones.
+    // A newcomer that cannot take the objects at all reports that by itself.
     const mayFail = group.previousRevision !== undefined || results[name]?.outcome === 'Unhealthy';
     const progress = clusterProgressOf(results[name], goalOf(group), now);
     return group.rolledBackTo === undefined && mayFail && progress === 'failed';
@@ -49,7 +49,7 @@ export function reviewLate(
 
   const decided = failing.map((group) => ({
     ...group,
-    rolledBackTo: rollsBack ? (group.previousRevision ?? earlierRevision) : undefined,
+    rolledBackTo: rollsBack ? group.previousRevision : undefined,
     cause: causeOfFailure(group.clusters, plan, results),
   }));
   const rollbacks = decided.filter(({ rolledBackTo }) => rolledBackTo !== undefined);

@@ -4,7 +4,7 @@ import type { Selectable } from '../../runtime/stages/cluster-selection.ts';
 import { soakOf, type RolloutControls } from '../../runtime/stages/controls.ts';
 import { planStages, portionOf, type StagePlan } from '../../runtime/stages/waves.ts';
 import { copiesIn, holdsContent } from '../sync/copies.ts';
-import { goodRevisionBefore, lateWithNewcomers } from './late-clusters.ts';
+import { lateWithNewcomers } from './late-clusters.ts';
 import { applyRequest, revisionsToKeep, type RolloutRequest } from './revisions.ts';
 import { skipsFor } from './skips.ts';
 
@@ -12,8 +12,6 @@ import { skipsFor } from './skips.ts';
 export interface RolloutPlan extends StagePlan {
   revision: number;
   stableRevision?: number;
-  /** The good revision before `stableRevision`, for a late cluster that has had none. */
-  earlierRevision?: number;
   late: LateGroup[];
   serial: number;
   progress: Progress;
@@ -62,7 +60,6 @@ export function rolloutPlanOf(
   return {
     revision,
     stableRevision,
-    earlierRevision: goodRevisionBefore(rollout),
     late: lateWithNewcomers(
       rollout,
       copiesIn(copies),

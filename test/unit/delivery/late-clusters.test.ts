@@ -26,13 +26,7 @@ describe('a late cluster that is not healthy at its deadline', () => {
     ['is tolerated within maxFailures', 1, unhealthy, { maxFailures: 1 }, 'left'],
     ['has not failed while it is away', 1, offline, {}, 'left'],
     ['has not failed while its controller is silent', 1, unanswered, {}, 'left'],
-    [
-      'gets nothing older if it never took anything',
-      undefined,
-      refused,
-      { earlierRevision: 1 },
-      'left',
-    ],
+    ['reports its own refusal if it never took anything', undefined, refused, {}, 'left'],
   ])('%s', ([, previousRevision, b, more, expected]) => {
     const plan = {
       stableRevision: 2,
@@ -67,12 +61,15 @@ describe('the record of late clusters', () => {
     history,
   };
 
-  test('gains a target that status does not know, which may go back to the good revision before', () => {
+  test('gains a target that status does not know, which never gets an older revision', () => {
     const status = { rollout: complete, copies: [{ clusters: ['a'], revision: 2 }] };
     const targets = [{ name: 'a' }, { name: 'b' }];
-    expect(rolloutPlanOf({ maxFailures: 0 }, status, { skips: [] }, targets)).toMatchObject({
+    const spec = { maxFailures: 0, progressDeadlineSeconds: 600, onFailure: 'RollBack' };
+    const plan = rolloutPlanOf(spec, status, { skips: [] }, targets);
+    expect(reviewLate(plan.late, { b: unhealthy }, plan, secondsLater(600))).toMatchObject({
       late: [{ clusters: ['b'] }],
-      earlierRevision: 1,
+      rollbacks: [],
+      stopped: ['b'],
     });
   });
 

@@ -79,11 +79,17 @@ describe('a cluster that missed the rollout', () => {
     expect([await run.untilEnded(), lateOf(run)]).toEqual([{ status: 'Completed' }, undefined]);
   });
 
-  test.for([
-    ['returned', returned],
-    ['joined', { ...COMPLETE, late: [{ clusters: ['b'] }], earlierRevision: 1 }],
-  ])('and %s is rolled back alone at its deadline', async ([, plan]) => {
-    const run = await startRollout(plan, unready());
+  test('and joined afterwards keeps the revision at its deadline', async () => {
+    const run = await startRollout({ ...COMPLETE, late: [{ clusters: ['b'] }] }, unready());
+    await run.skipToNextTimer();
+    expect([await run.untilEnded(), run.deliveries]).toMatchObject([
+      { reason: 'RolloutFailed' },
+      [],
+    ]);
+  });
+
+  test('and returned is rolled back alone at its deadline', async () => {
+    const run = await startRollout(returned, unready());
     await run.skipToNextTimer();
     expect(await run.untilEnded()).toMatchObject({
       reason: 'RolledBack',
