@@ -870,7 +870,7 @@ spec:
                       - kind
                       - current
                     x-kubernetes-validations:
-                      - rule: self.apiVersion.contains('/') || !(self.kind in ['ConfigMap', 'Secret'])
+                      - rule: (self.apiVersion.contains('/') && !self.apiVersion.startsWith('/')) || !(self.kind in ['ConfigMap', 'Secret'])
                         message: a ConfigMap or a Secret has no status to check; remove this entry
                     properties:
                       apiVersion:
@@ -2079,7 +2079,7 @@ spec:
                       - kind
                       - current
                     x-kubernetes-validations:
-                      - rule: self.apiVersion.contains('/') || !(self.kind in ['ConfigMap', 'Secret'])
+                      - rule: (self.apiVersion.contains('/') && !self.apiVersion.startsWith('/')) || !(self.kind in ['ConfigMap', 'Secret'])
                         message: a ConfigMap or a Secret has no status to check; remove this entry
                     properties:
                       apiVersion:

@@ -22,9 +22,9 @@ const healthCheck = withRules(
     ),
   }),
   {
-    cel: "self.apiVersion.contains('/') || !(self.kind in ['ConfigMap', 'Secret'])",
+    cel: "(self.apiVersion.contains('/') && !self.apiVersion.startsWith('/')) || !(self.kind in ['ConfigMap', 'Secret'])",
     holds: ({ apiVersion, kind }) =>
-      apiVersion.includes('/') || !['ConfigMap', 'Secret'].includes(kind),
+      apiVersion.indexOf('/') > 0 || !['ConfigMap', 'Secret'].includes(kind),
     message: 'a ConfigMap or a Secret has no status to check; remove this entry',
   },
 );

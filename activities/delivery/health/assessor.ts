@@ -2,7 +2,11 @@
 import { LRUCache } from 'lru-cache';
 import type { Deliverable } from '../../../src/delivery/content/content.ts';
 import { classOfUnusedClaim } from '../../../src/delivery/health/claims.ts';
-import { checkByRule, customRuleFor } from '../../../src/delivery/health/custom-checks.ts';
+import {
+  checkByRule,
+  customRuleFor,
+  type CustomRule,
+} from '../../../src/delivery/health/custom-checks.ts';
 import { versionsWithConditions } from '../../../src/delivery/health/custom-resources.ts';
 import {
   AWAITING_CONTROLLER,
@@ -11,11 +15,14 @@ import {
   type HealthCheck,
 } from '../../../src/delivery/health/health.ts';
 import type { JobOutcome } from '../../../src/delivery/health/jobs.ts';
+import { STILL_DELIVERING } from '../../../src/delivery/sync/sync-result.ts';
 import { crds, storageClasses } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import type { KubeObject, Manifest } from '../../../src/kube/objects.ts';
 import { groupOf, type ObjectType } from '../../../src/kube/refs.ts';
+import { RetryLater } from '../objects/errors.ts';
+import type { CopyScope } from '../sync/scope.ts';
 
 /** A delivered object, with the health that it shows by itself. */
 interface Synced {
@@ -40,12 +47,14 @@ const promisingVersions = new LRUCache<string, string[]>({ max: 10_000, ttl: 60_
 /** Assesses one owner's objects in one member, in one sync. */
 export class Assessor {
   readonly #member: KubeClient;
+  readonly #signal: AbortSignal;
   readonly #owner: Deliverable;
   readonly #objects: readonly Synced[];
   readonly #bindsLate = new Map<string, boolean>();
 
-  constructor(member: KubeClient, owner: Deliverable, objects: readonly Synced[]) {
+  constructor({ member, signal }: CopyScope, owner: Deliverable, objects: readonly Synced[]) {
     this.#member = member;
+    this.#signal = signal;
     this.#owner = owner;
     this.#objects = objects;
   }
@@ -55,13 +64,26 @@ export class Assessor {
     if (!live || jobOutcome) return check;
     const rule = customRuleFor(this.#owner, object);
     if (rule) {
-      return checkByRule(rule, { ...live, apiVersion: object.apiVersion, kind: object.kind });
+      return this.#checkByRule(rule, { ...live, apiVersion: object.apiVersion, kind: object.kind });
     }
     if (lacksAnswer(object, live) && (await this.#checkPromisesConditions(object))) {
       return UNANSWERED;
     }
     const storageClass = classOfUnusedClaim(object, live);
     return storageClass && (await this.#checkBindsLate(storageClass)) ? HEALTHY : check;
+  }
+
+  /** Slow checks must not keep a first try beyond its time. They are no fault of the member, which others share. */
+  async #checkByRule(rule: CustomRule, live: Manifest): Promise<HealthCheck> {
+    try {
+      return await checkByRule(rule, live, this.#signal);
+    } catch (error) {
+      if (!this.#signal.aborted) throw error;
+      throw new RetryLater(
+        STILL_DELIVERING.reason,
+        'Slipway is still evaluating spec.healthChecks',
+      );
+    }
   }
 
   /** A kind that no CRD defines, or whose CRD Slipway may not read, promises nothing. */

@@ -1,7 +1,6 @@
 // The health of all that one owner has delivered to one member, and whether that allows pruning.
 import { timestamp } from '../../../src/api/status.ts';
 import { isApplication, type Deliverable } from '../../../src/delivery/content/content.ts';
-import { findHealthCheckProblem } from '../../../src/delivery/health/custom-checks.ts';
 import {
   HEALTHY,
   isInconclusive,
@@ -45,15 +44,12 @@ export const mayPruneNow = (owner: Deliverable, check: CopyHealth): boolean =>
   !rolloutInForceOf(owner) || check.health === 'Healthy' || check.hasRollbackEnded === true;
 
 async function fetchWorstCheck(
-  { scope, copyScope: { member }, objects: delivered }: Release,
+  { scope, copyScope, objects: delivered }: Release,
   objects: readonly ObjectResult[],
 ): Promise<HealthCheck> {
-  const problem = await findHealthCheckProblem(scope.object);
-  if (problem) return { health: 'Progressing', reason: problem.reason, why: problem.message };
-
   // Of an Application only the workload counts: a trait's budget may ask for more pods than one cluster's share.
   const counted = isApplication(scope.object) ? objects.slice(0, 1) : objects;
-  const assessor = new Assessor(member, scope.object, objects);
+  const assessor = new Assessor(copyScope, scope.object, objects);
   const unhealthy: ObjectResult[] = [];
   for (const each of counted) {
     const check = await assessor.assess(each);
@@ -67,7 +63,7 @@ async function fetchWorstCheck(
   const isExplicable = workload?.live && workload.check !== NOT_SEEN;
   const explanation =
     isExplicable &&
-    (await fetchExplanation(member, { ...workload.object, ...workload.live }, delivered));
+    (await fetchExplanation(copyScope.member, { ...workload.object, ...workload.live }, delivered));
   const describe = (each: ObjectResult): string => `${describeObject(each)} ${each.check.why}`;
   if (!explanation) return { ...worst.check, why: describe(worst) };
   const described = [...new Set([worst, workload])].map(describe).join(', and ');

@@ -43,6 +43,8 @@ export interface CopyScope {
   member: KubeClient;
   access: Access;
   owner: Owner;
+  /** Aborts when the try must end. The requests of `member` already end with it. */
+  signal: AbortSignal;
 }
 
 /** For an object without `status.knownContent`. The empty time sorts before every stamp. */
@@ -96,7 +98,7 @@ export async function fetchDeliveryScope(
           signal,
         )
       : fullAccess(member);
-    return { cluster, member, access, owner };
+    return { cluster, member, access, owner, signal };
   }
 
   async function listOtherWants(): Promise<OtherWants> {

@@ -880,7 +880,7 @@ spec:
                       - kind
                       - current
                     x-kubernetes-validations:
-                      - rule: self.apiVersion.contains('/') || !(self.kind in ['ConfigMap', 'Secret'])
+                      - rule: (self.apiVersion.contains('/') && !self.apiVersion.startsWith('/')) || !(self.kind in ['ConfigMap', 'Secret'])
                         message: a ConfigMap or a Secret has no status to check; remove this entry
                     properties:
                       apiVersion:
@@ -2093,7 +2093,7 @@ spec:
                       - kind
                       - current
                     x-kubernetes-validations:
-                      - rule: self.apiVersion.contains('/') || !(self.kind in ['ConfigMap', 'Secret'])
+                      - rule: (self.apiVersion.contains('/') && !self.apiVersion.startsWith('/')) || !(self.kind in ['ConfigMap', 'Secret'])
                         message: a ConfigMap or a Secret has no status to check; remove this entry
                     properties:
                       apiVersion:

@@ -1,18 +1,20 @@
 // `spec.healthChecks`. The order of evaluation and the variables are those of Flux's `healthCheckExprs`.
 import type { CustomHealthCheck } from '../../api/health-checks.ts';
 import type { Problem } from '../../common/failures.ts';
-import { valueAt } from '../../common/json.ts';
+import { asRecord, valueAt } from '../../common/json.ts';
 import { memoize } from '../../common/memoize.ts';
 import { truncate } from '../../common/text.ts';
-import type { KubeObject } from '../../kube/objects.ts';
+import type { Manifest } from '../../kube/objects.ts';
 import { groupKindOf, type ObjectType } from '../../kube/refs.ts';
 import type { Deliverable } from '../content/content.ts';
 import { CelEvaluator } from './cel/evaluator.ts';
 import type { Answer } from './cel/thread.ts';
 import {
+  AWAITING_CONTROLLER,
   BEING_DELETED,
   HEALTHY,
   INVALID_HEALTH_CHECK,
+  lacksAnswer,
   NOT_SEEN,
   type HealthCheck,
 } from './health.ts';
@@ -66,14 +68,23 @@ export const findHealthCheckProblem = memoize(
   },
 );
 
-export async function checkByRule(rule: CustomRule, live: KubeObject): Promise<HealthCheck> {
-  const { deletionTimestamp, generation } = live.metadata;
-  if (deletionTimestamp) return BEING_DELETED;
-  const observed = valueAt(live, 'status', 'observedGeneration');
-  if (typeof observed === 'number' && observed < (generation ?? 0)) return NOT_SEEN;
+/** Rejects with the reason of `signal` once that aborts. */
+export async function checkByRule(
+  rule: CustomRule,
+  live: Manifest,
+  signal: AbortSignal,
+): Promise<HealthCheck> {
+  if (live.metadata.deletionTimestamp) return BEING_DELETED;
+  if (hasOutdatedStatus(live)) {
+    return lacksAnswer(live, live) ? { ...NOT_SEEN, reason: AWAITING_CONTROLLER } : NOT_SEEN;
+  }
 
   const object = { ...live, metadata: { ...live.metadata, managedFields: undefined } };
-  const answer = await evaluator.ask(rule.namespace, { expressions: rule.expressions, object });
+  const answer = await evaluator.ask(
+    rule.namespace,
+    { expressions: rule.expressions, object },
+    signal,
+  );
   const path = pathTo(rule, answer);
   if (answer.error !== undefined) {
     // Most often the controller has not written the field yet. Either way, it says nothing of the revision.
@@ -90,6 +101,14 @@ export async function checkByRule(rule: CustomRule, live: KubeObject): Promise<H
     case undefined:
       return { health: 'Progressing', why: `does not meet ${rule.path}.current yet` };
   }
+}
+
+/** A status of nothing but a schema's default generation is no status. Argo Rollouts writes the number as text. */
+function hasOutdatedStatus(live: Manifest): boolean {
+  const { observedGeneration, ...rest } = asRecord(valueAt(live, 'status'));
+  const observed = Number(observedGeneration);
+  const isDefault = observed < 1 && Object.keys(rest).length === 0;
+  return !isDefault && observed < (live.metadata.generation ?? 0);
 }
 
 const fieldOf = ({ fields }: CustomRule, { index }: Answer): (typeof FIELDS)[number] | undefined =>

@@ -2,7 +2,14 @@ import { HEALTHS } from '../../api/constants.ts';
 import { asRecord, recordsIn, valueAt, type JsonObject } from '../../common/json.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { groupOf, type ObjectType } from '../../kube/refs.ts';
-import { hasAnswer, isCustomKind, summaryConditionIn } from './custom-resources.ts';
+import {
+  conditionsOf,
+  hasAnswer,
+  isCustomKind,
+  isSilentKind,
+  summaryConditionIn,
+  unmetConditionIn,
+} from './custom-resources.ts';
 
 export type Health = (typeof HEALTHS)[number];
 
@@ -29,6 +36,7 @@ interface Live {
   counter: (name: string) => number;
   /** `spec.replicas`, 1 if absent. */
   wanted: number;
+  conditions: JsonObject[];
   condition: (type: string) => JsonObject;
 }
 
@@ -151,10 +159,10 @@ const unlessTrue = (condition: JsonObject): HealthCheck | false =>
 const byReadyCondition: Rule = ({ condition }) => unlessTrue(condition('Ready'));
 
 /** `Stalled` and `Reconciling` mean what they do in kstatus, which Flux and Slipway's own kinds follow. */
-const byCustomConditions: Rule = ({ status, condition }) =>
+const byCustomConditions: Rule = ({ conditions, condition }) =>
   (condition('Stalled').status === 'True' &&
     degraded(`has stalled: ${causeIn(condition('Stalled'))}`)) ||
-  unlessTrue(summaryConditionIn(status)) ||
+  unlessTrue(unmetConditionIn(conditions)) ||
   (condition('Reconciling').status === 'True' &&
     progressing(`is being reconciled: ${causeIn(condition('Reconciling'))}`));
 
@@ -163,6 +171,7 @@ const ruleKeyOf = (type: ObjectType): string => `${groupOf(type)} ${type.kind}`;
 /** Whether this is a custom resource on which no controller has reported. Only its CRD says if one should. */
 export const lacksAnswer = (type: ObjectType, live: KubeObject): boolean =>
   isCustomKind(type) &&
+  !isSilentKind(type) &&
   !(ruleKeyOf(type) in RULES) &&
   !live.metadata.deletionTimestamp &&
   !hasAnswer(live);
@@ -174,21 +183,23 @@ export function checkHealth(
 ): HealthCheck {
   const type = ruleKeyOf(objectType);
   const [spec, status] = [asRecord(object.spec), asRecord(object.status)];
+  const conditions = conditionsOf(object);
   const condition = (name: string): JsonObject =>
-    recordsIn(status.conditions).find((each) => each.type === name) ?? {};
+    conditions.find((each) => each.type === name) ?? {};
   const { deletionTimestamp, generation = 0 } = object.metadata;
   if (deletionTimestamp) return BEING_DELETED;
 
   // Until the controller has seen this generation, the status describes the one before.
   const observed =
     status.observedGeneration ??
-    summaryConditionIn(status).observedGeneration ??
+    summaryConditionIn(conditions).observedGeneration ??
     (type in WITH_GENERATION ? 0 : generation);
   if (Number(observed) < generation) return NOT_SEEN;
 
   const live = {
     spec,
     status,
+    conditions,
     condition,
     counter: (name: string) => Number(status[name] ?? 0),
     wanted: Number(spec.replicas ?? 1),

@@ -1,9 +1,10 @@
 // The health of a whole copy, on a member in memory.
 import { describe, expect, test } from 'vitest';
 import { fetchCopyHealth, mayPruneNow } from '../../../activities/delivery/sync/copy-health.ts';
+import { healthChecksSpec } from '../../../src/api/health-checks.ts';
 import { findHealthCheckProblem } from '../../../src/delivery/health/custom-checks.ts';
 import { fingerprintOf } from '../../../src/delivery/health/fingerprint.ts';
-import { checkHealth } from '../../../src/delivery/health/health.ts';
+import { checkHealth, lacksAnswer } from '../../../src/delivery/health/health.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
 import { MemoryServer } from '../../support/kube/memory-server.ts';
 
@@ -17,6 +18,9 @@ const metadata = {
 };
 const widget = (status) => ({ apiVersion: 'example.com/v1', kind: 'Widget', metadata, status });
 const condition = (type, status, more) => ({ conditions: [{ type, status, ...more }] });
+const conditions = (statuses, more) => ({
+  conditions: Object.entries(statuses).map(([type, status]) => ({ type, status, ...more })),
+});
 const deployment = (status) => ({
   apiVersion: 'apps/v1',
   kind: 'Deployment',
@@ -45,7 +49,15 @@ let serial = 0;
 /** The health of `lives` on a member that also holds `stored`, with the paths that were read. */
 async function healthOf(
   lives,
-  { stored = {}, spec, status, copy, onRequest, namespace = 'team' } = {},
+  {
+    stored = {},
+    spec,
+    status,
+    copy,
+    onRequest,
+    namespace = 'team',
+    signal = new AbortController().signal,
+  } = {},
 ) {
   const member = new MemoryServer(`member-${serial++}`);
   for (const [key, object] of Object.entries(stored)) member.objects.set(key, object);
@@ -61,7 +73,7 @@ async function healthOf(
   };
   const release = {
     scope: { object: owner, assignmentOf: () => ({ copy: copy ?? {} }) },
-    copyScope: { member: member.client, cluster: { metadata: { name: 'a' } } },
+    copyScope: { member: member.client, cluster: { metadata: { name: 'a' } }, signal },
     objects: lives,
     isRepeat: copy !== undefined,
   };
@@ -95,6 +107,12 @@ describe('a custom resource whose schema promises conditions', () => {
     ['Progressing', condition('Ready', 'False')],
     ['Progressing', condition('Available', 'False')],
     ['Progressing', { observedGeneration: 1, ...condition('Ready', 'False') }],
+    ['Healthy', conditions({ Ready: 'True', Synced: 'True', Paused: 'False' })],
+    ['Progressing', conditions({ Synced: 'False' })],
+    ['Progressing', conditions({ Ready: 'True', Synced: 'False' })],
+    ['Progressing', conditions({ Available: 'True', Reconciled: 'False' })],
+    ['Progressing', conditions({ Installed: 'True', Healthy: 'Unknown' })],
+    ['Progressing', conditions({ Programmed: 'True', Accepted: 'False' })],
     ['Degraded', condition('Stalled', 'True')],
   ])('is %s, and costs no request, with %j', async ([health, status]) => {
     const found = await healthOf([widget(status)], { stored: PROMISING });
@@ -127,6 +145,35 @@ describe('a custom resource whose schema promises conditions', () => {
     expect(await sinceAfter(widget(), undefined)).toBeUndefined();
     expect(await sinceAfter(widget(condition('Ready', 'False')), undefined)).toBeDefined();
   });
+});
+
+describe('a route of the Gateway API', () => {
+  const stored = crd({ parents: { items: { properties: { conditions: { type: 'array' } } } } });
+  const parent = (observedGeneration, statuses) =>
+    conditions({ Accepted: 'True', ResolvedRefs: 'True', ...statuses }, { observedGeneration });
+  const refused = { Accepted: 'False' };
+
+  test.for([
+    ['without an answer', [], 'AwaitingController'],
+    ['that was accepted before its edit', [parent(1)], 'AwaitingController'],
+    ['that one of its parents refuses', [parent(2), parent(2, refused)], 'Progressing'],
+    ['to a missing Service', [parent(2, { ResolvedRefs: 'False' })], 'Progressing'],
+    ['that only a former parent refused', [parent(1, refused), parent(2)], 'Healthy'],
+  ])('%s', async ([, parents, expected]) => {
+    const { health, reason = health } = await healthOf([widget({ parents })], { stored });
+    expect(reason).toBe(expected);
+  });
+});
+
+test.for([
+  ['networking.istio.io/v1', 'VirtualService', false],
+  ['security.istio.io/v1', 'PeerAuthentication', false],
+  ['aws.upbound.io/v1beta1', 'ProviderConfig', false],
+  ['helm.m.crossplane.io/v1beta1', 'ClusterProviderConfig', false],
+  ['s3.aws.upbound.io/v1beta1', 'Bucket', true],
+  ['install.istio.io/v1alpha1', 'IstioOperator', true],
+])('whether %s %s must be answered by a controller: %s', ([apiVersion, kind, expected]) => {
+  expect(lacksAnswer({ apiVersion, kind }, { metadata })).toBe(expected);
 });
 
 test('custom resources that promise no conditions are healthy, after one read of their CRD', async () => {
@@ -178,7 +225,8 @@ describe('spec.healthChecks', () => {
     [{ inProgress: 'false', failed: 'true', current: 'true' }, {}, 'Degraded'],
     [{ current: 'false' }, {}, 'Progressing'],
     [{ current: 'true' }, undefined, 'Healthy'],
-    [{ current: 'true' }, { observedGeneration: 1 }, 'Progressing'],
+    [{ current: 'true' }, { observedGeneration: -1 }, 'Healthy'],
+    [{ current: 'true' }, { observedGeneration: 1, ...condition('Ready', 'False') }, 'Progressing'],
     [{ current: 'status.ready + 1 == metadata.generation' }, { ready: 1 }, 'Healthy'],
     [{ current: "kind.lowerAscii().matches('^wid') && type(dyn(1)) == int" }, {}, 'Healthy'],
     [{ current: '!has(status.x) ? -1 < size([1][0] in [1] ? "a" : "") : false' }, {}, 'Healthy'],
@@ -190,6 +238,30 @@ describe('spec.healthChecks', () => {
   ])('%j with the status %j is %s', async ([fields, status, health]) => {
     const found = await judge(fields, status);
     expect([found.health, found.reason]).toEqual([health, undefined]);
+  });
+
+  test.for([
+    { observedGeneration: 1 },
+    { observedGeneration: '1' },
+    { observedGeneration: -1, phase: 'New' },
+  ])('the outdated status %j neither passes nor fails', async (status) => {
+    expect((await judge({ current: 'true' }, status)).reason).toBe('AwaitingController');
+  });
+
+  test('a try that runs out of time stops waiting for its checks, and does not blame the member', async () => {
+    const deadline = new AbortController();
+    const judging = judge({ current: 'true' }, {}, { signal: deadline.signal });
+    deadline.abort();
+    await expect(judging).rejects.toMatchObject({ name: 'RetryLater', reason: 'Delivering' });
+  });
+
+  test.for([
+    ['v1', false],
+    ['/v1', false],
+    ['example.com/v1', true],
+  ])('whether one may read a Secret of %s: %s', ([apiVersion, isAccepted]) => {
+    const check = { apiVersion, kind: 'Secret', current: 'true' };
+    expect(healthChecksSpec.healthChecks.safeParse([check]).success).toBe(isAccepted);
   });
 
   const doubled = (times) =>
@@ -212,11 +284,12 @@ describe('spec.healthChecks', () => {
     const current = 'status.l.all(a, status.l.all(b, status.l.all(c, status.l.all(d, true))))';
     const l = Array.from({ length: 1000 }, (_, index) => index);
     const ended = [];
+    const first = judge({ current: 'true' }, {});
     const endless = [1, 2, 3].map(() =>
       judge({ current }, { l }).finally(() => ended.push('endless')),
     );
-    await judge({ current: 'true' }, {}, { namespace: 'other' });
-    expect(ended.length).toBeLessThan(3);
+    await Promise.all([first, judge({ current: 'true' }, {}, { namespace: 'other' })]);
+    expect(ended).toEqual([]);
     for (const { why } of await Promise.all(endless)) expect(why).toContain('takes more than 1 s');
   });
 

@@ -6,6 +6,7 @@ import { Worker } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { isRecord } from '../../../common/json.ts';
+import { untilAborted } from '../../../common/until-aborted.ts';
 import type { Answer, Question } from './thread.ts';
 
 const THREAD = new URL(`thread${extname(import.meta.filename)}`, import.meta.url);
@@ -20,16 +21,18 @@ export class CelEvaluator {
   readonly #tooCostly = new LRUCache<string, Answer>({ max: 200, ttl: REFUSE_COSTLY_MS });
   #thread?: Worker;
 
-  /** `namespace` is the hub namespace that the expressions come from. */
-  ask(namespace: string, question: Question): Promise<Answer> {
+  /** `namespace` is the hub namespace that the expressions come from. An abort ends the wait for a turn. */
+  ask(namespace: string, question: Question, signal?: AbortSignal): Promise<Answer> {
     const key = JSON.stringify([namespace, question.expressions, question.object !== undefined]);
-    return this.#turns.memo(namespace)(async () => {
+    const asking = this.#turns.memo(namespace)(async () => {
+      signal?.throwIfAborted();
       const refusal = this.#tooCostly.get(key);
       if (refusal) return refusal;
       const answer = await this.#inThread(() => this.#askThread(question));
       if (answer.isTooCostly) this.#tooCostly.set(key, answer);
       return answer;
     });
+    return signal ? untilAborted(asking, signal) : asking;
   }
 
   async #askThread(question: Question): Promise<Answer> {
