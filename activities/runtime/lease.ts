@@ -62,7 +62,8 @@ async function acquire(hub: KubeClient, name: string, signal: AbortSignal): Prom
 async function keepRenewing(hub: KubeClient, lease: Lease, signal: AbortSignal): Promise<void> {
   for await (const _ of setInterval(RENEW_MS, undefined, { signal })) {
     try {
-      lease = await hub.until(AbortSignal.timeout(RENEW_MS * 2)).replace(leases, renewed(lease));
+      const urgent = hub.urgently().until(AbortSignal.timeout(RENEW_MS * 2));
+      lease = await urgent.replace(leases, renewed(lease));
     } catch (error) {
       if (hasCode(error, 404, 409) || hasRunOut(lease, RENEW_MS * 2)) throw error;
     }

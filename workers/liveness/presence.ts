@@ -53,7 +53,7 @@ export class WorkerPresence {
 
   /** Renews this worker's Lease, and checks the others. */
   async makeRound(signal: AbortSignal): Promise<void> {
-    const hub = this.#context.hub.until(signal);
+    const hub = this.#context.hub.urgently().until(signal);
     try {
       const all = await hub.list(leases, {
         namespace: SYSTEM_NAMESPACE,

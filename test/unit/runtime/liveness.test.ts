@@ -46,6 +46,7 @@ describe('a worker', () => {
   const { signal } = new AbortController();
 
   function twoWorkers() {
+    onTestFinished(() => vi.useRealTimers());
     const hub = new MemoryServer('hub');
     const [one, other] = [0, 1].map(() => {
       const listener = { onDeath: vi.fn(async () => {}), onTakenForDead: vi.fn() };
@@ -57,6 +58,8 @@ describe('a worker', () => {
 
   async function makeRounds(count, ...workers) {
     for (let round = 0; round < count; round++) {
+      // A renewal within the same millisecond would not change the Lease.
+      vi.setSystemTime(Date.now() + 3000);
       for (const { presence } of workers) await presence.makeRound(signal);
       await nextTurn();
     }
@@ -83,6 +86,14 @@ describe('a worker', () => {
     await makeRounds(10, one, other);
     hub.onRequest = async () => {};
     await makeRounds(2, one, other);
+    expect(one.onDeath).not.toHaveBeenCalled();
+  });
+
+  test('is not taken for dead because its other requests to the hub are held up', async () => {
+    const { hub, one, other } = twoWorkers();
+    hub.onRequest = ({ isUrgent }) => (isUrgent ? undefined : Promise.reject(new Error('paused')));
+    await makeRounds(5, other, one);
+    expect(hub.all('leases')).toHaveLength(2);
     expect(one.onDeath).not.toHaveBeenCalled();
   });
 
