@@ -104,9 +104,7 @@ function statusWithInventory(
     hasReported || receivers === 0
       ? object.status
       : statusWithReport(deliveryLifecycleOf(precondition), object, report, precondition);
-  // A report without results drops what was observed. The next pass needs it if this one is cut short.
-  const copies = object.status?.copies;
-  return fittedStatus(object, { ...status, copies, inventory } as Deliverable['status']);
+  return fittedStatus(object, { ...status, inventory } as Deliverable['status']);
 }
 
 const receiversIn = ({ plan }: DeliveryScope): string[] =>

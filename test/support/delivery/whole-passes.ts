@@ -1,10 +1,12 @@
 // Passes with every activity of a delivery, on a fleet in memory, for tests of what the hub records.
 import { createDeliveryActivities } from '../../../activities/delivery/index.ts';
 import { createDependencies } from '../../../activities/dependencies.ts';
+import { lifecycles } from '../../../activities/lifecycle-registry.ts';
+import { lifecycleActivities } from '../../../activities/runtime/lifecycle.ts';
 import { applications } from '../../../src/api/application.ts';
 import { distributions } from '../../../src/api/distribution.ts';
 import { summarizeDelivery } from '../../../src/delivery/status/summary.ts';
-import { asActivity, clientOf, sharedStepsOn } from '../approvals.ts';
+import { asActivity, clientOf } from '../approvals.ts';
 import { ADMIN, memoryFleet } from './memory-fleet.ts';
 
 const DEFAULTS = {
@@ -25,18 +27,27 @@ export async function oneDelivery({ kind = 'Distribution', names = ['a'] } = {})
     const hub = clientOf(fleet.hub).until(new AbortController().signal);
     const { fleet: clusters, members } = fleet.dependencies;
     const dependencies = { ...createDependencies(hub, [ADMIN]), fleet: clusters, members };
-    return { ...sharedStepsOn(hub), ...createDeliveryActivities(dependencies).local };
+    return {
+      ...lifecycleActivities({ ...dependencies, lifecycles }),
+      ...createDeliveryActivities(dependencies).local,
+    };
   }
   let steps = newWorker();
 
-  /** Returns the inputs that the pass was given. A step that stalls is reported, as the workflow does. */
-  const pass = () =>
+  /**
+   * Returns the inputs that the pass was given. A step that stalls is reported, as the workflow does.
+   * `changed` names the members that the copy monitor has signalled, and without it every member is checked.
+   */
+  const pass = (changed) =>
     asActivity(async () => {
       const seen = await steps.prepareAndObserve(subject);
       const { requestDigest, inputsDigest, inputs } = seen;
       const precondition = { ...subject, requestDigest, inputsDigest };
       try {
-        await steps.report(precondition, seen.awaitingRestore ?? (await sync(precondition, seen)));
+        await steps.report(
+          precondition,
+          seen.awaitingRestore ?? (await sync(precondition, seen, changed)),
+        );
       } catch (error) {
         if (error.name !== 'Stalled') throw error;
         const { reason, message } = error;
@@ -47,11 +58,11 @@ export async function oneDelivery({ kind = 'Distribution', names = ['a'] } = {})
       return inputs;
     });
 
-  async function sync(precondition, { inputs, deleting }) {
+  async function sync(precondition, { inputs, deleting }, changed) {
     if (kind === 'Application' && !deleting) await steps.place(precondition);
     if (inputs.hasProtectedClusters && !deleting) await steps.recordProtection(precondition);
     if (inputs.hasRollout) await steps.planRollout(precondition);
-    const results = await steps.tryAllMembers(precondition);
+    const results = await steps.tryAllMembers(precondition, undefined, changed);
     const report = summarizeDelivery(results, key.namespace, Date.now());
     // A deletion that finishes at once reports no results.
     return deleting ? { state: 'Deleting', reason: 'Deleting', message: '' } : report;
@@ -71,7 +82,7 @@ export async function oneDelivery({ kind = 'Distribution', names = ['a'] } = {})
     pass,
     patch,
     edit,
-    deliver: (spec) => edit(spec).then(pass),
+    deliver: (spec) => edit(spec).then(() => pass()),
     retry: (value = 'now') => patch({ metadata: { annotations: { 'slipway.dev/retry': value } } }),
     remove: () => patch({ metadata: { deletionTimestamp: '2026-01-01T00:00:00Z' } }),
     restartWorker() {

@@ -5,6 +5,7 @@ import { ROCKET_NAMESPACE } from '../../../src/api/names.ts';
 import { configMaps } from '../../../src/kube/builtin.ts';
 import { ApiError, UnreachableError } from '../../../src/kube/errors.ts';
 import { ADMIN, listOf, memoryFleet, to } from '../../support/delivery/memory-fleet.ts';
+import { oneDelivery } from '../../support/delivery/whole-passes.ts';
 
 const ID = 'team/web';
 const ALL = { all: true };
@@ -82,6 +83,30 @@ describe('no other member gets a request', () => {
     await setCluster('b');
     await sync(ID, []);
     expect(membersIn(await requestsOf(() => pass(ID, [])))).toEqual(['b']);
+  });
+
+  test('when an Application spreads to a cluster that joins', async () => {
+    const fleet = await oneDelivery({ kind: 'Application', names: ['a', 'b', 'c'] });
+    const join = (name) => fleet.setCluster(name, { region: 'east' });
+    const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, availableReplicas: 1 };
+    const spec = { template: { spec: { containers: [{ name: 'web', image: 'web' }] } } };
+    const asked = new Set();
+    for (const [name, member] of Object.entries(fleet.members)) {
+      member.onRequest = ({ body }) => {
+        asked.add(name);
+        if (body?.kind === 'Deployment') body.status = status;
+      };
+    }
+    await join('a');
+    await join('b');
+    await fleet.deliver({
+      template: { apiVersion: 'apps/v1', kind: 'Deployment', spec },
+      placement: { spread: 'All' },
+    });
+    await join('c');
+    asked.clear();
+    await fleet.pass([]);
+    expect([...asked]).toEqual(['c']);
   });
 
   test('when a cluster goes offline and returns, and what changed there meanwhile is put back', async () => {

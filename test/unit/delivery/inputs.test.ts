@@ -23,6 +23,7 @@ const application = (spec, ...rest) =>
 const OFFLINE = { status: { state: 'Offline' } };
 const CLOSED = { spec: { allowedNamespaces: [] } };
 const CLOSED_OFFLINE = { ...CLOSED, ...OFFLINE };
+const CLAIMED = { spec: { allowedNamespaces: [], ownerNamespace: 'team' } };
 const TO_ALL = { targets: { all: true } };
 const LABELLED = { labels: { tier: 'gold' } };
 const TAINTED = { spec: { taints: [{ key: 'gpu', effect: 'NoSchedule' }] } };
@@ -85,6 +86,18 @@ describe('a change of a Cluster wakes', () => {
       application({}, HOLDS_A),
       CLOSED,
       CLOSED_OFFLINE,
+    ],
+    [
+      "an administrator's Application, which no cluster is closed to",
+      application({}, {}, { namespace: 'slipway-system' }),
+      CLOSED,
+      CLOSED_OFFLINE,
+    ],
+    [
+      'an Application when a cluster that its team has claimed returns',
+      application(),
+      CLAIMED,
+      { ...CLAIMED, ...OFFLINE },
     ],
     ['an Application when the cluster is tainted', application(), TAINTED],
     ['an Application when labels change', application(), LABELLED],

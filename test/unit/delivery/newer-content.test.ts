@@ -146,7 +146,7 @@ test('a backup from the middle of a rollout does not know what later stages were
   const untilAfter = (serial) =>
     deliveryStatusOf(
       object,
-      { results: {}, rollout: { after: 1, serial, progress: rollout, stages: [] } },
+      { details: { results: {}, rollout: { after: 1, serial, progress: rollout, stages: [] } } },
       '2026-01-01T00:05:00Z',
     ).knownContent.until;
   expect([1, 2].map(untilAfter)).toEqual([knownContent.until, '2026-01-01T00:05:00.000Z']);

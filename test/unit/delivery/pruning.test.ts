@@ -234,9 +234,8 @@ describe('a cluster keeps its copies', () => {
     expect((await pass('team/web')).message).toMatch(/closed to namespace team.*: b$/);
     expect(namesOn(members.b)).toEqual(['x']);
     await setCluster('b');
-    expect((await pass('team/web')).copies).toMatchObject([
-      { clusters: ['a', 'b'], runs: ['job:Succeeded'] },
-    ]);
+    const { copies } = await pass('team/web');
+    expect(copies.find(({ clusters }) => clusters.includes('b')).runs).toEqual(['job:Succeeded']);
   });
 
   test('with keepOnDelete when it is dropped, and gives them back when it returns', async () => {

@@ -3,6 +3,7 @@ import type { Cluster } from '../../../api/cluster.ts';
 import { traitKindsOf } from '../../content/traits/kinds.ts';
 import { isInRegions } from '../../placement/eligibility.ts';
 import { toPlacementCluster } from '../../placement/placement-cluster.ts';
+import { mayReach, recordedSenderOf } from '../../sync/rights.ts';
 import { deliveryInputs, type DeliveryInputs } from '../shared/inputs.ts';
 
 export interface ApplicationInputs extends DeliveryInputs {
@@ -14,6 +15,7 @@ export function applicationInputs(
   fleet: readonly Cluster[],
 ): ApplicationInputs {
   const { metadata, spec, status } = application;
+  const sender = recordedSenderOf(metadata.namespace, status);
   const placedOn = new Set(status?.clusters);
   const holders = new Set(status?.inventory?.clusters);
   return {
@@ -22,7 +24,8 @@ export function applicationInputs(
       members: fleet.map((cluster) => toPlacementCluster(cluster, metadata.namespace)),
       isCandidate: (cluster) => isInRegions(cluster, spec.regions) || placedOn.has(cluster.name),
       // An Application leaves a cluster that is closed to it, which has to be online for that.
-      isClosed: ({ isOpen, name }) => !isOpen && !placedOn.has(name) && !holders.has(name),
+      isClosed: (cluster) =>
+        !mayReach(sender, cluster) && !placedOn.has(cluster.name) && !holders.has(cluster.name),
       extraFieldsOf: ({ labels, cloudArea, taints, failoverClock }) => ({
         labels,
         cloudArea,

@@ -33,7 +33,7 @@ export function toApplicationStatus(
   const at = { generation: metadata.generation, now };
   return {
     ...status,
-    ...deliveryStatusOf(application, details, now),
+    ...deliveryStatusOf(application, report, now),
     phase: phaseOf(status?.placement, report),
     clusters: [...sharesIn(status?.placement?.shares).keys()].sort(),
     type: pluralOf(String(spec.template.kind)),

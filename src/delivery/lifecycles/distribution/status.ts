@@ -13,7 +13,7 @@ export function toDistributionStatus(
     ...distribution.status,
     phase: state,
     reason,
-    ...deliveryStatusOf(distribution, details, now),
+    ...deliveryStatusOf(distribution, { reason, details }, now),
   };
   if (!details) return status;
   const { conditions, rollout } = status;

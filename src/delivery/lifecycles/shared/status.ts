@@ -30,9 +30,12 @@ type SharedStatus = Pick<
   | 'protection'
 >;
 
+/** A sync follows these reports at once, and needs the records to tell which members it can leave alone. */
+const REASONS_BEFORE_SYNC = ['Scheduled', 'Delivering'];
+
 export function deliveryStatusOf(
   object: Deliverable,
-  details: DeliveryDetails | undefined,
+  { reason, details }: Pick<Report<DeliveryDetails>, 'reason' | 'details'>,
   now: string,
 ): SharedStatus {
   const { copies, inventory, released, knownContent, rollout: stored } = object.status ?? {};
@@ -42,12 +45,12 @@ export function deliveryStatusOf(
     ? object.status?.gates
     : acceptedGates(object.status?.gates, object.spec.rollout);
   if (!details) {
-    // A report without details comes from a pass that did not sync the members.
+    // Most reports without details come from a pass that does not sync the members.
     // The copy monitor wakes an object whose copies differ from `observed`. The woken pass would not sync
     // either, and so could not end the difference. `observed` is therefore cleared until the next sync.
     const unwatched = copies?.map((group) => ({ ...group, observed: undefined }));
     return {
-      copies: unwatched,
+      copies: REASONS_BEFORE_SYNC.includes(reason) ? copies : unwatched,
       inventory,
       released,
       knownContent,
