@@ -84,11 +84,17 @@ test.for([
     const fleet = await withMany();
     await fleet.edit(specOf(range(MANY, 2)));
     let seen = 0;
+    const failIfKilled = () => {
+      if (seen >= nth) throw new Error('killed');
+    };
+    fleet.hub.onRequest = failIfKilled;
     fleet.hub.onAnswer = ({ method, path }) => {
-      if (method === verb && path.includes(what) && ++seen === nth) throw new Error('killed');
+      if (method === verb && path.includes(what)) seen++;
+      failIfKilled();
     };
     await expect(fleet.pass()).rejects.toThrow('killed');
 
+    fleet.hub.onRequest = fleet.hub.onAnswer = () => {};
     fleet.restartWorker();
     await fleet.deliver(specOf(range(MANY, 1)));
     expect(numbersOn(fleet.members.a)).toEqual(range(MANY, 1));
