@@ -104,8 +104,14 @@ export function explainWriteError(error: unknown, object: Manifest, name: string
 const isSchemaMismatch = ({ code, message }: ApiError): boolean =>
   code === 500 && message.startsWith('failed to create typed patch object');
 
+/** The same goes for a `healthCheckNodePort` that is taken. */
+const lacksHealthPort = ({ code, message }: ApiError): boolean =>
+  code === 500 && message.includes('failed to allocate requested HealthCheck NodePort');
+
 const isFinal = (error: ApiError): boolean =>
-  [400, 403, 413, 415, 422].includes(error.code) || isSchemaMismatch(error);
+  [400, 403, 413, 415, 422].includes(error.code) ||
+  isSchemaMismatch(error) ||
+  lacksHealthPort(error);
 
 /** Validators and webhooks quote the values that they reject, so only the names of fields are passed on. */
 function withoutValues(error: ApiError): string {

@@ -9,7 +9,7 @@ import { describeRef } from '../../../src/delivery/content/render.ts';
 import { isOfTeam } from '../../../src/delivery/intent/owner-id.ts';
 import type { Stamp } from '../../../src/delivery/sync/known-content.ts';
 import { namespaces } from '../../../src/kube/builtin.ts';
-import type { KubeObject, Manifest, Resource } from '../../../src/kube/objects.ts';
+import type { KubeObject, Manifest, ObjectMeta, Resource } from '../../../src/kube/objects.ts';
 import { RetryLater } from './errors.ts';
 
 /** A Distribution or an Application, as it acts on one member. */
@@ -24,6 +24,8 @@ export interface Owner {
   isNewHere: boolean;
   /** It has `spec.adoptExisting`. */
   adopts: boolean;
+  /** The object's metadata in the spec, which the cluster may not have been given. */
+  specifiedMarksOf(ref: ObjectRef): ObjectMeta | undefined;
   /** Asks the hub about another owner, whose mark is on this object. */
   fetchOtherOwnerState(otherId: string, ref: ObjectRef): Promise<OtherOwnerState>;
   /** The time with which copies that change are stamped. */

@@ -1,4 +1,5 @@
 // Finds out how a member can be brought to accept an edit of an object. It makes only dry runs.
+import { annotations } from '../../../src/api/names.ts';
 import { withAdoptedFields } from '../../../src/delivery/fields/adoption.ts';
 import { withAliasesClaimed } from '../../../src/delivery/fields/aliases.ts';
 import { immutableFieldsIn } from '../../../src/delivery/fields/immutable.ts';
@@ -20,9 +21,13 @@ export type Plan = Update | Replacement;
 export function adopt({ owner, object, isRepair }: Write, live: KubeObject): KubeObject {
   const mark = ownerMarkOf(live);
   if (mark === undefined && !wasReleased(live)) return withAdoptedFields(live, object, 'everyTool');
-  const isEdit =
-    mark !== owner.id || (!isRepair && stampOn(live)?.digest !== contentDigestOf(object));
-  return isEdit ? withAliasesClaimed(withAdoptedFields(live, object, 'rivalTools'), object) : live;
+  const stamp = stampOn(live);
+  const isEdit = mark !== owner.id || (!isRepair && stamp?.digest !== contentDigestOf(object));
+  if (!isEdit) return live;
+  // No tool was there before Slipway in an object that Slipway created. A copy without a stamp does not say who did.
+  const mayBeAdopted = !stamp || live.metadata.annotations?.[annotations.takenOver] !== undefined;
+  const extent = mayBeAdopted ? 'rivalTools' : 'shared';
+  return withAliasesClaimed(withAdoptedFields(live, object, extent), object);
 }
 
 /** `live` is the whole object. Throws the member's refusal if there is no way. */

@@ -1,6 +1,8 @@
 // Checks that an object may be deleted and created again, in order to change an immutable field.
 import { asRecord, asText, recordsIn, valueAt } from '../../../src/common/json.ts';
-import { usesVolumeClaims } from '../../../src/delivery/content/workload.ts';
+import { ignoredPathsOf } from '../../../src/delivery/content/ignore-rules.ts';
+import { refOf } from '../../../src/delivery/content/render.ts';
+import { isJobOrPod, usesVolumeClaims } from '../../../src/delivery/content/workload.ts';
 import { holdingsOf, withoutHoldings } from '../../../src/delivery/fields/exclusive.ts';
 import {
   BY_HAND,
@@ -9,6 +11,7 @@ import {
   objectionToReplacing,
 } from '../../../src/delivery/fields/immutable.ts';
 import { applyLocally } from '../../../src/delivery/fields/local-apply.ts';
+import { contentDigestOf, stampOn } from '../../../src/delivery/sync/known-content.ts';
 import { namespaced, volumeClaims } from '../../../src/kube/builtin.ts';
 import { ONLY_IF_ABSENT } from '../../../src/kube/client.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
@@ -39,7 +42,9 @@ export async function planReplacement(
   const { member, owner, resource, object } = write;
   const last = { ...lastWriteOf(live, owner), resourceVersion: ONLY_IF_ABSENT };
   const successor = await withPresentSize(write, await manifestOver(write, undefined, last), live);
-  const objection = objectionToReplacing(successor, live) ?? (await findObjection(write, live));
+  const specified = owner.specifiedMarksOf(refOf(object));
+  const objection =
+    objectionToReplacing(successor, live, specified) ?? (await findObjection(write, live));
   if (objection) throw cannotChange(immutable, describeWrite(write), objection);
 
   const probe = withoutHoldings(successor, holdingsOf(object, live));
@@ -52,19 +57,28 @@ export async function planReplacement(
 
 /** A workload whose size is not the manifest's to say must not start again from one replica. */
 async function withPresentSize(
-  { member }: Write,
+  { member, object }: Write,
   successor: Manifest,
   live: KubeObject,
 ): Promise<Manifest> {
   const [wanted, replicas] = [successor, live].map((each) => valueAt(each, 'spec', 'replicas'));
-  if (!replicas || wanted === replicas || wanted === 0) return successor;
-  const isKept = wanted === undefined || (await checkAutoscaled(member, successor));
+  if (replicas === undefined || wanted === replicas) return successor;
+  const isIgnored = ignoredPathsOf(object).some((path) => path.join('/') === 'spec/replicas');
+  // An autoscaler neither scales a workload up from zero nor overrules a zero in the manifest.
+  const isKept =
+    isIgnored ||
+    wanted === undefined ||
+    (wanted !== 0 && replicas !== 0 && (await checkAutoscaled(member, successor)));
   return isKept ? { ...successor, spec: { ...asRecord(successor.spec), replicas } } : successor;
 }
 
 async function findObjection(write: Write, live: KubeObject): Promise<string | undefined> {
   if (ownerMarkOf(live) !== write.owner.id) {
     return `it is not replaced before it has been adopted; adopt it as it is first, or delete it in the member and run "slipway retry"`;
+  }
+  // Whoever changed this job would change the next one too, which would then be replaced without end.
+  if (isJobOrPod(write.object) && stampOn(live)?.digest === contentDigestOf(write.object)) {
+    return 'something in the member has changed it; list the field in spec.ignoreFields';
   }
   if (isBinding(write.object)) {
     const isOwn = await checkBindsSlipway(write, live);

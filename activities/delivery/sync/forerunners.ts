@@ -9,6 +9,9 @@ import { Refused, RetryLater } from '../objects/errors.ts';
 const NAMESPACE_POLICIES = ['Namespace', 'ResourceQuota', 'LimitRange'];
 const RBAC_KINDS = ['Role', 'ClusterRole', 'RoleBinding', 'ClusterRoleBinding'];
 
+/** The answers of RBAC, and of OpenShift's security context constraints, which a role grants too. */
+const LACKS_RIGHTS = /cannot \w+ resource|security context constraint/;
+
 /** An operator needs a ClusterRoleBinding to install its CRDs, and a custom resource can ask one to make more. */
 const mayAddKinds = (object: Manifest): boolean =>
   ['APIService', 'ClusterRoleBinding'].includes(object.kind) ||
@@ -24,6 +27,7 @@ export class Forerunners {
   readonly #kinds = new Map<string, Set<string>>();
   #changesAdmission = false;
   #changesRights = false;
+  #changesStorage = false;
   #mayAddKinds = false;
 
   add(object: Manifest): void {
@@ -37,6 +41,7 @@ export class Forerunners {
     }
     this.#changesAdmission ||= apiVersion.startsWith('admissionregistration.k8s.io/');
     this.#changesRights ||= RBAC_KINDS.includes(kind);
+    this.#changesStorage ||= kind === 'StorageClass';
     this.#mayAddKinds ||= mayAddKinds(object);
     const kinds = this.#kinds.get(metadata.name) ?? new Set();
     this.#kinds.set(metadata.name, kinds.add(kind.toLowerCase()));
@@ -49,7 +54,7 @@ export class Forerunners {
       if (error.reason === 'KindNotServed') {
         return isRedefined || (this.#mayAddKinds && groupOf(object).includes('.'));
       }
-      return error.reason === 'MemberError' && (isRedefined || this.#isNamedIn(error));
+      return error.reason === 'MemberError' && (isRedefined || this.#isNamedIn(error, object));
     }
     if (!(error instanceof Refused)) return false;
     if (isRedefined) return true;
@@ -57,16 +62,24 @@ export class Forerunners {
     return (
       this.#changesAdmission ||
       this.#namespaces.has(object.metadata.namespace) ||
-      (this.#changesRights && RBAC_KINDS.includes(object.kind)) ||
-      this.#isNamedIn(error)
+      (this.#changesRights &&
+        (RBAC_KINDS.includes(object.kind) || LACKS_RIGHTS.test(error.message))) ||
+      // A claim may grow only if its class allows that, and the answer does not name the class.
+      (this.#changesStorage && object.kind === 'PersistentVolumeClaim') ||
+      this.#isNamedIn(error, object)
     );
   }
 
   /** As in `serviceaccount "robot" not found`. A name alone proves little, since many objects share one. */
-  #isNamedIn({ message }: Error): boolean {
+  #isNamedIn({ message }: Error, { kind: ownKind, metadata }: Manifest): boolean {
     const letters = message.toLowerCase().replaceAll(' ', '');
+    // Every message has the kind, the namespace and the name of the refused object itself.
+    const isItself = (kind: string, word: string): boolean =>
+      kind === ownKind.toLowerCase() && [metadata.namespace, metadata.name].includes(word);
     return (message.match(/[\w.:-]*\w/g) ?? []).some((word) =>
-      [...(this.#kinds.get(word) ?? [])].some((kind) => letters.includes(kind)),
+      [...(this.#kinds.get(word) ?? [])].some(
+        (kind) => letters.includes(kind) && !isItself(kind, word),
+      ),
     );
   }
 }

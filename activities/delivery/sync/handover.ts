@@ -8,7 +8,8 @@ import type { KubeClient } from '../../../src/kube/client.ts';
 import type { KubeObject, Manifest } from '../../../src/kube/objects.ts';
 import { possibleRefIdsOf, refIdOf } from '../../../src/kube/refs.ts';
 import { discoverResource } from '../objects/apply.ts';
-import { checkApply } from '../objects/dry-run.ts';
+import { checkApply, previewOwned } from '../objects/dry-run.ts';
+import { findObject } from '../objects/lookup.ts';
 import { ownerMarkOf } from '../objects/ownership.ts';
 import { Pruner } from './pruner.ts';
 import type { CopyScope, DeliveryScope } from './scope.ts';
@@ -48,6 +49,9 @@ export async function findHandover(
     const sibling = objects.find((each) => isAt(each, ref));
     if (sibling) {
       if (!holdingsOf(sibling, sibling).isDisjointFrom(wanted)) return undefined;
+      // A server keeps a port that it has allocated, even if the manifest does not name it.
+      const { next } = await previewOwned(writer, copyScope.owner, sibling);
+      if (!holdingsOf(sibling, next).isDisjointFrom(wanted)) return undefined;
       handover.siblings.push(sibling);
     } else {
       const [removal] = await Pruner.of(scope, copyScope, [ref]).preview();
@@ -57,9 +61,8 @@ export async function findHandover(
     }
   }
   const held = new Set(holders.flatMap((holder) => [...holdingsOf(object, holder)]));
-  for (const each of [withoutHoldings(object, held), ...handover.siblings]) {
-    await checkApply(writer, copyScope.owner, each);
-  }
+  const exists = (await findObject(copyScope.member, refOf(object))) !== undefined;
+  await checkApply(writer, copyScope.owner, withoutHoldings(object, held, { exists }));
   return handover;
 }
 

@@ -2,14 +2,8 @@
 import type { ObjectRef } from '../../../src/api/delivery.ts';
 import { annotations } from '../../../src/api/names.ts';
 import { formatList } from '../../../src/common/text.ts';
-import {
-  deliveryRankOf,
-  describeRef,
-  isSecret,
-  refOf,
-} from '../../../src/delivery/content/render.ts';
+import { deliveryRankOf, describeRef, isSecret } from '../../../src/delivery/content/render.ts';
 import { ownerIdOf } from '../../../src/delivery/intent/owner-id.ts';
-import { specifiedObjectsOf } from '../../../src/delivery/intent/wants.ts';
 import type { SyncStep } from '../../../src/delivery/sync/delivery-plan.ts';
 import { stampOn } from '../../../src/delivery/sync/known-content.ts';
 import {
@@ -20,7 +14,6 @@ import {
 import { namespaces, volumeClaims } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { retryOnConflict, UnreachableError } from '../../../src/kube/errors.ts';
-import type { ObjectMeta } from '../../../src/kube/objects.ts';
 import { groupKindOf, possibleRefIdsOf, refIdOf } from '../../../src/kube/refs.ts';
 import { labelsAfterRelease } from '../../../src/members/tenancy/namespaces.ts';
 import type { Sacrifice } from '../objects/apply.ts';
@@ -77,7 +70,6 @@ export class Pruner {
   readonly #decisions = new Map<string | undefined, PruneDecision>();
   /** The inventory can name one object twice. This is the entry under which it is removed, by UID. */
   readonly #entries = new Map<string | undefined, ObjectRef>();
-  #specified?: Map<string, ObjectMeta>;
 
   /** `wantedUids` matter because two API groups can serve the same object, under one UID. */
   constructor(
@@ -192,15 +184,10 @@ export class Pruner {
 
   async #decide(ref: ObjectRef, { resource, live }: Found): Promise<PruneDecision> {
     const { object, plan } = this.#scope;
-    const { cluster } = this.#copyScope;
-    this.#specified ??= new Map(
-      specifiedObjectsOf(object).flatMap((each) =>
-        possibleRefIdsOf(refOf(each)).map((refId) => [refId, each.metadata]),
-      ),
-    );
+    const { cluster, owner } = this.#copyScope;
     const successor = (await this.#scope.fetchOtherWants()).ownerWanting(ref, cluster);
     const action = plan.get(cluster.metadata.name)?.action;
-    const specified = this.#specified.get(refIdOf(ref));
+    const specified = owner.specifiedMarksOf(ref);
     const decision = decidePrune(ref, live.metadata, {
       successor: successor && ownerIdOf(successor),
       keepsCopies: object.spec.keepOnDelete && action === 'remove',

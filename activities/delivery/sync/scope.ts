@@ -6,6 +6,7 @@ import { isApplication, type Deliverable } from '../../../src/delivery/content/c
 import { inDeliveryOrder } from '../../../src/delivery/content/render.ts';
 import type { Intent } from '../../../src/delivery/intent/intent.ts';
 import { ownerIdOf } from '../../../src/delivery/intent/owner-id.ts';
+import { specifiedMarksIn } from '../../../src/delivery/intent/wants.ts';
 import {
   fetchInventoryObjects,
   fetchWhatIsLeft,
@@ -14,6 +15,7 @@ import { copiesIn } from '../../../src/delivery/sync/copies.ts';
 import { isUnknownStamp } from '../../../src/delivery/sync/known-content.ts';
 import { isConfined, senderOf } from '../../../src/delivery/sync/rights.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
+import { refIdOf } from '../../../src/kube/refs.ts';
 import { toMember } from '../../../src/members/cluster/to-member.ts';
 import type { DeliveryDependencies } from '../dependencies.ts';
 import { RetryLater } from '../objects/errors.ts';
@@ -85,6 +87,7 @@ export async function fetchDeliveryScope(
       isConfined: isConfined(senderOf(namespace, adminNamespaces), toMember(cluster, namespace)),
       isNewHere: !holders.has(name),
       adopts: object.spec.adoptExisting === true,
+      specifiedMarksOf: (ref) => specifiedMarksIn(object).get(refIdOf(ref)),
       fetchOtherOwnerState: (otherId, ref) => predecessors.fetchState(otherId, ref, name),
       changedAt: knownContent.until,
       isUnknownStamp: (stamp) => isUnknownStamp(stamp, knownContent, copies.get(name) ?? {}),

@@ -15,6 +15,7 @@ import {
   type JobOutcome,
   type JobOutcomes,
 } from '../../../src/delivery/health/jobs.ts';
+import { contentDigestOf, stampOn } from '../../../src/delivery/sync/known-content.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
 import type { KubeObject, Manifest } from '../../../src/kube/objects.ts';
@@ -71,9 +72,7 @@ async function syncJob(
   const jobKey = jobKeyOf(release.scope.object, object);
   const recorded = recordedOutcomeOf(release.outcomes, release.scope.object, object);
   const ended = await retryOnConflict(() =>
-    recorded
-      ? releaseRecordedJob(target, object, recorded)
-      : findDeletedJob(target, object, jobKey),
+    recorded ? releaseRecordedJob(target, object, recorded) : findEndedJob(target, object, jobKey),
   );
   if (ended) return ended;
   return {
@@ -136,17 +135,21 @@ async function releaseRecordedJob(
   return { object, live, jobOutcome, check: check?.health === 'Degraded' ? check : FAILED_JOB };
 }
 
-/** A job that ended and was deleted before its outcome was recorded. Only its finalizer still keeps it. */
-async function findDeletedJob(
+/** A job that has ended, and whose outcome is not recorded yet. If it was deleted, only its finalizer still keeps it. */
+async function findEndedJob(
   { member, owner }: Target,
   object: Manifest,
   jobKey: string,
 ): Promise<ObjectResult | undefined> {
   const found = await findOwned(member, owner, refOf(object), withoutPayload);
-  if (!found?.live.metadata.deletionTimestamp) return undefined;
+  if (!found) return undefined;
   const { resource, live } = found;
   const beforeDeletion = { ...live, metadata: { ...live.metadata, deletionTimestamp: undefined } };
   const result = inspect(object, beforeDeletion);
+  if (!live.metadata.deletionTimestamp) {
+    const isThisJob = stampOn(live)?.digest === contentDigestOf(withJobFinalizer(object, jobKey));
+    return result.jobOutcome && isThisJob ? result : undefined;
+  }
   if (result.jobOutcome && hasJobFinalizer(live, jobKey)) return { ...result, live };
   // It was deleted before it ended, or it is an earlier job of the same name. Either way it must make room.
   await removeJobFinalizer(member, resource, live);

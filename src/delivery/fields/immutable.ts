@@ -2,7 +2,7 @@
 import { annotations } from '../../api/names.ts';
 import { asRecord, isRecord, recordsIn, valueAt } from '../../common/json.ts';
 import type { ApiError } from '../../kube/errors.ts';
-import type { KubeObject, Manifest } from '../../kube/objects.ts';
+import type { KubeObject, Manifest, ObjectMeta } from '../../kube/objects.ts';
 import { groupKindOf } from '../../kube/refs.ts';
 import { ignoredPathsOf } from '../content/ignore-rules.ts';
 import { isSecret } from '../content/render.ts';
@@ -53,15 +53,27 @@ function isContained(wanted: unknown, live: unknown): boolean {
   return Object.entries(wanted).every(([key, value]) => isContained(value, valueAt(live, key)));
 }
 
-/** Why Slipway must not replace the object, and what to do instead. Undefined if it may. */
-export function objectionToReplacing(object: Manifest, live: KubeObject): string | undefined {
+const asksForReplacement = (metadata: ObjectMeta | undefined): boolean =>
+  metadata?.annotations?.[annotations.replace] === 'true';
+
+/**
+ * Why Slipway must not replace the object, and what to do instead. Undefined if it may. `specified` is the
+ * metadata in the owner's spec, which is not that of `object` during a rollback.
+ */
+export function objectionToReplacing(
+  object: Manifest,
+  live: KubeObject,
+  specified: ObjectMeta | undefined,
+): string | undefined {
   const mark = keepMarkIn(live.metadata) ?? keepMarkIn(object.metadata);
   if (mark) return `its ${mark} mark keeps it from being replaced; ${BY_HAND}`;
   if (holdsData(object) || hasForeignKeys(object, live)) return HOLDS_DATA;
   if (recordsIn(valueAt(live, 'spec', 'volumeClaimTemplates')).length > 0) {
     return `it is never replaced, because it has volume claims; undo the change, or delete it with "kubectl delete --cascade=orphan" and run "slipway retry"`;
   }
-  if (object.metadata.annotations?.[annotations.replace] === 'true') return undefined;
+  if (asksForReplacement(object.metadata)) return undefined;
+  // The revision that a rollback returns to may be older than the annotation that let the object leave it.
+  if (asksForReplacement(live.metadata) && asksForReplacement(specified)) return undefined;
   if (isHarmless(object, live)) return undefined;
   const consent = `annotate it with ${annotations.replace}: "true" to have it deleted and created again`;
   return groupKindOf(object) === 'Job.batch'

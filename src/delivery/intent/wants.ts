@@ -2,7 +2,8 @@
 import type { ObjectRef } from '../../api/delivery.ts';
 import { Stalled } from '../../common/failures.ts';
 import { memoize } from '../../common/memoize.ts';
-import type { Manifest } from '../../kube/objects.ts';
+import type { Manifest, ObjectMeta } from '../../kube/objects.ts';
+import { possibleRefIdsOf } from '../../kube/refs.ts';
 import type { Member } from '../../members/cluster/member.ts';
 import { contentOf, isApplication, Rendering, type Deliverable } from '../content/content.ts';
 import { readableObjectsIn, refOf } from '../content/render.ts';
@@ -21,6 +22,16 @@ export const specifiedObjectsOf = memoize((object: Deliverable): readonly Manife
     return readableObjectsIn(object.spec.template, object.metadata);
   }
 });
+
+/** The metadata of those objects, by `refIdOf`. */
+export const specifiedMarksIn = memoize(
+  (object: Deliverable): ReadonlyMap<string, ObjectMeta> =>
+    new Map(
+      specifiedObjectsOf(object).flatMap((each) =>
+        possibleRefIdsOf(refOf(each)).map((refId) => [refId, each.metadata]),
+      ),
+    ),
+);
 
 export const specifiedRefsOf = (object: Deliverable): ObjectRef[] =>
   specifiedObjectsOf(object).map(refOf);

@@ -159,6 +159,30 @@ describe.concurrent('a release', () => {
     await untilEvent(delivery, 'Removed', /Service \S+\/old/);
     await member.delete(services, { ...delivery.key, name: 'kept' });
   });
+
+  test('gives a health check port to a renamed Service, and makes way for none in vain', async () => {
+    const named = (name, spec) => service({ ports: [{ port: 80 }], ...spec }, { name });
+    const edge = (name, healthCheckNodePort) =>
+      named(name, { type: 'LoadBalancer', externalTrafficPolicy: 'Local', healthCheckNodePort });
+    const other = edge('other', 30036);
+    const delivery = await delivered(listOf(edge('old', 30035), other));
+    const specOf = async (name) => (await member.get(services, { ...delivery.key, name }))?.spec;
+    const { ports } = await specOf('other');
+
+    for (const [items, message] of [
+      [[edge('other', 30035)], /healthCheckNodePort.* is immutable/],
+      [[named('first'), named('heir', { type: 'NodePort', ports }), other], /already allocated/],
+    ]) {
+      await delivery.edit({ resource: listOf(...items) });
+      await delivery.until(refused(message));
+      expect(await specOf('old')).toBeDefined();
+      expect(await specOf('first')).toBeUndefined();
+    }
+
+    await delivery.edit({ resource: listOf(edge('new', 30035), other) });
+    await delivery.until(READY);
+    expect(await specOf('new')).toMatchObject({ healthCheckNodePort: 30035 });
+  });
 });
 
 test("a team's hand edit that blocks the repair is cleared, and an Event names it", async () => {

@@ -102,6 +102,13 @@ describe.concurrent('adoption', () => {
     expect(data).toEqual({ a: '1', note: 'mine', added: 'too' });
   });
 
+  test('a tool that repeats a value of an object that Slipway created keeps what it added', async () => {
+    const copy = await newCopy();
+    await copy.deliver(configMap({ a: '1', b: '1' }));
+    await copy.writeAs('kustomize-controller', configMap({ a: '1', added: 'too' }), 'Apply');
+    expect((await copy.deliver(configMap({ b: '2' }))).data).toEqual({ b: '2', added: 'too' });
+  });
+
   test('an object that another owner released keeps what was added to it', async () => {
     const copy = await newCopy();
     const annotations = { 'slipway.dev/released-by': `distribution/${copy.key.namespace}/old` };
@@ -351,13 +358,40 @@ describe.concurrent('immutable fields', () => {
     expect(copy.sacrifices).toEqual([{ action: 'replace', fields: [field] }]);
   });
 
-  test('a replaced workload keeps a size that the manifest is silent on', async () => {
+  test.each([
+    [3, undefined, undefined],
+    [0, undefined, undefined],
+    [3, 1, ['/spec/replicas']],
+  ])(
+    'a replaced workload keeps its size of %i if the manifest has %s and ignores %s',
+    async (size, replicas, ignoring) => {
+      const copy = await newCopy();
+      await copy.deliver(selecting('a', REPLACE, { replicas: size, paused: true }));
+      const { spec } = await copy.deliver(selecting('b', REPLACE, { replicas, paused: true }), {
+        ignoring,
+      });
+      expect(spec).toMatchObject({ replicas: size, selector: { matchLabels: { tier: 'b' } } });
+    },
+  );
+
+  test('a replacement can be rolled back, but not once the spec has lost the annotation', async () => {
     const copy = await newCopy();
-    await copy.deliver(selecting('a', REPLACE, { replicas: 3, paused: true }));
-    const replaced = await copy.deliver(
-      selecting('b', REPLACE, { replicas: undefined, paused: true }),
+    await copy.deliver(selecting('b', REPLACE));
+    await expect(copy.deliver(selecting('a'))).rejects.toThrow('would interrupt it');
+    copy.owner.specifiedMarksOf = () => REPLACE;
+    expect((await copy.deliver(selecting('a'))).spec.selector.matchLabels).toEqual({ tier: 'a' });
+  });
+
+  test('a Job is not replaced to undo what a queue has done to it', async () => {
+    const copy = await newCopy();
+    const queued = job('work:1', { suspend: true }, REPLACE);
+    queued.spec.template.spec.nodeSelector = { disk: 'fast' };
+    await copy.deliver(queued);
+    await copy.editAs('queue', inPod({ nodeSelector: { pool: 'spot' } }));
+    await copy.editAs('queue', { spec: { suspend: false } });
+    await expect(copy.deliver(queued, { isRepair: true })).rejects.toThrow(
+      /^spec.template .*spec.ignoreFields/,
     );
-    expect(replaced.spec).toMatchObject({ replicas: 3, selector: { matchLabels: { tier: 'b' } } });
   });
 
   test.each([

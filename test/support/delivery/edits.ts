@@ -50,6 +50,7 @@ export async function newCopy() {
     id: `distribution/${key.namespace}/web`,
     namespace: key.namespace,
     adopts: true,
+    specifiedMarksOf: () => undefined,
     changedAt: new Date().toISOString(),
     isUnknownStamp: () => false,
     lastWritten: new LRUCache({ max: 10 }),

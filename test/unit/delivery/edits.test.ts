@@ -143,6 +143,34 @@ describe('a refusal in a dry run', () => {
     [true, 'the ServiceAccount that it names', account('robot'), pod, noAccount],
     [false, 'another ServiceAccount', account('other'), pod, noAccount],
     [false, 'an object that only shares a name', config('web'), pod, noAccount],
+    [
+      false,
+      'a Pod that is named like the namespace',
+      object('v1', 'Pod', 'shop'),
+      pod,
+      answer(400, 'denied'),
+    ],
+    [
+      true,
+      'a StorageClass',
+      object('storage.k8s.io/v1', 'StorageClass', 'fast'),
+      object('v1', 'PersistentVolumeClaim', 'web'),
+      answer(403, 'the storageclass that provisions the pvc must support resize'),
+    ],
+    [
+      true,
+      "a role of Slipway's",
+      object(RBAC, 'Role', 'writer'),
+      pod,
+      answer(403, 'User "x" cannot patch resource "pods"'),
+    ],
+    [
+      false,
+      'a role, if a policy objects',
+      object(RBAC, 'Role', 'writer'),
+      pod,
+      answer(403, 'violates PodSecurity'),
+    ],
     [true, 'its quota', object('v1', 'ResourceQuota', 'all'), pod, answer(403, 'exceeded quota')],
     [
       true,
@@ -224,25 +252,74 @@ describe('the check of a release', () => {
   });
 });
 
-test('a renamed Ingress takes over the host that a webhook reserves for its predecessor', async () => {
+describe('a renamed Ingress', () => {
+  const ingress = (name, ...paths) =>
+    object('networking.k8s.io/v1', 'Ingress', name, {
+      spec: {
+        rules: [{ host: 'shop.example.com', http: { paths: paths.map((path) => ({ path })) } }],
+      },
+    });
+  const routesOf = ({ spec }) =>
+    spec.rules.flatMap(({ host, http }) => http.paths.map(({ path }) => host + path));
+
+  test.each([
+    [
+      'takes over the route that a webhook reserves for its predecessor',
+      ['/'],
+      '.example.com/',
+      'Ready',
+      'new',
+    ],
+    [
+      "leaves its predecessor if it also wants someone else's route",
+      ['/', '/blog'],
+      '',
+      'Stalled',
+      'old',
+    ],
+  ])('%s', async (_, paths, domain, phase, survivor) => {
+    const fleet = await memoryFleet(['a']);
+    const member = fleet.members.a;
+    await member.client.applyManifest(ingress('blog', '/blog'));
+    member.onRequest = ({ body }) => {
+      if (body?.kind !== 'Ingress') return;
+      const others = member
+        .all('ingresses')
+        .filter(({ metadata }) => metadata.name !== body.metadata.name);
+      const taken = others.flatMap(routesOf);
+      if (routesOf(body).some((route) => taken.includes(route) || !route.includes(domain))) {
+        throw new ApiError(400, { message: 'the route is taken, or is outside the domain' });
+      }
+    };
+    await fleet.deliver(ID, { targets: to('a'), resource: ingress('old', '/') });
+    const resource = ingress('new', ...paths);
+    expect(await fleet.deliver(ID, { targets: to('a'), resource })).toMatchObject({ phase });
+    expect(member.all('ingresses').map(({ metadata }) => metadata.name)).toEqual([
+      'blog',
+      survivor,
+    ]);
+  });
+});
+
+test('a Job that has ended is not written again before its outcome is recorded', async () => {
   const fleet = await memoryFleet(['a']);
   const member = fleet.members.a;
-  const hostOf = ({ spec }) => spec.rules[0].host;
-  member.onRequest = ({ body }) => {
-    const clashes = (other) =>
-      other.metadata.name !== body.metadata.name && hostOf(other) === hostOf(body);
-    if (body?.kind === 'Ingress' && member.all('ingresses').some(clashes)) {
-      throw new ApiError(400, { message: 'host and path are already defined' });
-    }
+  await fleet.edit(ID, {
+    targets: to('a'),
+    resource: object('batch/v1', 'Job', 'migrate', { spec: { parallelism: 1 } }),
+  });
+  await fleet.pass(ID);
+  const [live] = member.all('jobs');
+  live.status = { conditions: [{ type: 'Complete', status: 'True' }] };
+  live.metadata.managedFields = [];
+  const writes = [];
+  member.onRequest = ({ method, path }) => {
+    if (method !== 'GET') writes.push(path);
   };
-  const spec = { rules: [{ host: 'shop.example.com', http: { paths: [{ path: '/' }] } }] };
-  for (const name of ['old', 'new']) {
-    const resource = object('networking.k8s.io/v1', 'Ingress', name, { spec });
-    expect(await fleet.deliver(ID, { targets: to('a'), resource })).toMatchObject({
-      phase: 'Ready',
-    });
-  }
-  expect(member.all('ingresses')).toMatchObject([{ metadata: { name: 'new' } }]);
+  expect((await fleet.pass(ID)).copies).toMatchObject([
+    { runs: [expect.stringContaining('Succeeded')] },
+  ]);
+  expect(writes).toEqual([]);
 });
 
 test.each([
