@@ -3,13 +3,13 @@ import { clusters } from '../src/api/cluster.ts';
 import { DAY_MS } from '../src/common/time.ts';
 import type { KubeClient } from '../src/kube/client.ts';
 import type { KubeObject, Resource } from '../src/kube/objects.ts';
-import { SharedRequest } from '../src/kube/shared-request.ts';
 import { MemberClients } from '../src/members/access/member-clients.ts';
 import type { ObjectReader } from '../src/runtime/readers.ts';
 import type { ClusterDependencies } from './clusters/dependencies.ts';
 import type { DeliveryDependencies } from './delivery/dependencies.ts';
 import { SpecLists } from './delivery/other-owners.ts';
 import { TeamNamespaces } from './delivery/teams/team-namespace.ts';
+import { Fleet } from './members/fleet.ts';
 import { PlatformClients } from './providers/platform-clients.ts';
 import { LastSeen } from './runtime/last-seen.ts';
 
@@ -23,12 +23,12 @@ export function createDependencies(
   adminNamespaces: readonly string[],
   snapshotFolder?: string,
 ): AllDependencies {
-  const fleet = new SharedRequest(() => hub.list(clusters));
+  const fleet = new Fleet(hub);
   const reader: ObjectReader = {
     get: (resource, key) => hub.get(resource, key),
     list: <T extends KubeObject>(resource: Resource<T>, within?: { namespace?: string }) =>
       (resource as Resource) === clusters
-        ? (fleet.fresh() as Promise<T[]>)
+        ? (fleet.current() as Promise<T[]>)
         : hub.list(resource, within),
   };
   return {

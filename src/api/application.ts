@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { deliverySpec, deliveryStatus } from './delivery.ts';
+import { asOneField, deliverySpec, deliveryStatus } from './delivery.ts';
 import * as fields from './fields.ts';
 import {
   ageColumn,
@@ -259,7 +259,7 @@ const status = z.strictObject({
   ...deliveryStatus,
 });
 
-const schema = z.strictObject({ spec, status: status.optional() });
+const schema = z.strictObject({ spec, status: asOneField(status).optional() });
 
 export type Application = NamespacedObjectOf<typeof schema>;
 export type Toleration = z.output<typeof toleration>;

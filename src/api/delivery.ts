@@ -268,6 +268,13 @@ export const deliveryStatus = {
   ...fields.lifecycleStatus,
 };
 
+/**
+ * The hub records who manages each field of a status, and decodes that record for every request. With a
+ * condition for each of a thousand clusters, it would double the object. Slipway is the only writer anyway.
+ */
+export const asOneField = <Status extends z.ZodObject>(status: Status): Status =>
+  status.meta({ 'x-kubernetes-map-type': 'atomic' });
+
 export type DeliveryStatus = z.output<z.ZodObject<typeof deliveryStatus>>;
 export type Override = z.output<typeof override>;
 export type ObjectRef = z.output<typeof objectRef>;

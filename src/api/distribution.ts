@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import * as fields from './fields.ts';
-import { deliverySpec, deliveryStatus } from './delivery.ts';
+import { asOneField, deliverySpec, deliveryStatus } from './delivery.ts';
 import { ageColumn, column, messageColumn, type Kind, type NamespacedObjectOf } from './kind.ts';
 import { STATES } from './status.ts';
 
@@ -69,7 +69,7 @@ const status = z.strictObject({
   ...deliveryStatus,
 });
 
-const schema = z.strictObject({ spec, status: status.optional() });
+const schema = z.strictObject({ spec, status: asOneField(status).optional() });
 
 export type Distribution = NamespacedObjectOf<typeof schema>;
 export type ClusterCondition = z.output<typeof clusterCondition>;

@@ -953,6 +953,7 @@ spec:
                   maximum: 604800
             status:
               type: object
+              x-kubernetes-map-type: atomic
               properties:
                 phase:
                   description: The state of the Distribution. It is `Ready` once every target has the current revision. If `spec.rollout` is set, the revision must also be healthy on every target.
@@ -2166,6 +2167,7 @@ spec:
                   maximum: 604800
             status:
               type: object
+              x-kubernetes-map-type: atomic
               properties:
                 phase:
                   default: Pending
