@@ -82,6 +82,7 @@ export async function runWorker(
   context.onStarted?.(() => workers.every((worker) => worker.getState() === 'RUNNING'));
   log.info({ build }, 'worker started');
   await liveness.during(() => Promise.all(workers.map((worker) => worker.runUntil(stopped))));
+  dependencies.fleet.close();
   await dependencies.platformClients.close();
   await connection.close();
   log.info('worker stopped');

@@ -101,7 +101,7 @@ export async function memoryFleet(names = ['a', 'b']) {
     retry: (id, cluster, reportedReason) =>
       inPass(id, (precondition) => activities.retryMember(precondition, cluster, reportedReason)),
     /** Forgets what the worker remembers of the members' objects. */
-    restartWorker() {
+    restartWorker: () => {
       dependencies.lastWritten.clear();
       activities = syncActivities(dependencies);
     },

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { configMaps } from '../../../src/kube/builtin.ts';
 import { UnreachableError } from '../../../src/kube/errors.ts';
-import { listOf, memoryFleet, to } from '../../support/delivery/memory-fleet.ts';
+import { memoryFleet, to } from '../../support/delivery/memory-fleet.ts';
 
 const ID = 'team/web';
 const KEY = { namespace: 'team', name: 'web' };
