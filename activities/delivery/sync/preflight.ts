@@ -1,5 +1,6 @@
 // Finds what a member would refuse before anything is written there, so that no release is left half applied.
-import { isJobOrPod, jobKeyOf } from '../../../src/delivery/health/jobs.ts';
+import { isJobOrPod } from '../../../src/delivery/content/workload.ts';
+import { jobKeyOf } from '../../../src/delivery/health/jobs.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { checkApply } from '../objects/dry-run.ts';
 import { Refused, RetryLater } from '../objects/errors.ts';

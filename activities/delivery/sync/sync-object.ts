@@ -7,11 +7,11 @@ import {
   withoutPayload,
 } from '../../../src/delivery/health/fingerprint.ts';
 import { checkHealth, HEALTHY, type HealthCheck } from '../../../src/delivery/health/health.ts';
+import { isJobOrPod } from '../../../src/delivery/content/workload.ts';
 import {
   recordedOutcomeOf,
   jobKeyOf,
   jobOutcomeOf,
-  isJobOrPod,
   type JobOutcome,
   type JobOutcomes,
 } from '../../../src/delivery/health/jobs.ts';

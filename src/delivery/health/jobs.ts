@@ -6,8 +6,6 @@ import { valueAt } from '../../common/json.ts';
 import type { KubeObject, Manifest } from '../../kube/objects.ts';
 import type { HealthCheck } from './health.ts';
 
-export { isJobOrPod } from '../content/workload.ts';
-
 const JOB_OUTCOMES = ['Succeeded', 'Failed'] as const;
 
 export type JobOutcome = (typeof JOB_OUTCOMES)[number];

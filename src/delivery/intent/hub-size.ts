@@ -5,7 +5,7 @@ import { toJson } from '../../common/json-text.ts';
 import { countOf } from '../../common/text.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import type { Deliverable } from '../content/content.ts';
-import { isJobOrPod } from '../health/jobs.ts';
+import { isJobOrPod } from '../content/workload.ts';
 import { specRenderingOf } from './spec-rendering.ts';
 
 /** etcd's default. */

@@ -2,7 +2,7 @@ import { clusters } from '../../../api/cluster.ts';
 import { distributions, type Distribution } from '../../../api/distribution.ts';
 import { recordsIn } from '../../../common/json.ts';
 import type { Lifecycle } from '../../../runtime/lifecycle.ts';
-import { isJobOrPod } from '../../health/jobs.ts';
+import { isJobOrPod } from '../../content/workload.ts';
 import { isTooLargeToStart } from '../../intent/hub-size.ts';
 import { fittedStatus } from '../../status/fitting.ts';
 import type { DeliveryDetails } from '../../status/summary.ts';
