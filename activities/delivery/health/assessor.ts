@@ -22,7 +22,6 @@ import { ignoring } from '../../../src/kube/errors.ts';
 import type { KubeObject, Manifest } from '../../../src/kube/objects.ts';
 import { groupOf, type ObjectType } from '../../../src/kube/refs.ts';
 import { RetryLater } from '../objects/errors.ts';
-import type { CopyScope } from '../sync/scope.ts';
 
 /** A delivered object, with the health that it shows by itself. */
 interface Synced {
@@ -52,7 +51,11 @@ export class Assessor {
   readonly #objects: readonly Synced[];
   readonly #bindsLate = new Map<string, boolean>();
 
-  constructor({ member, signal }: CopyScope, owner: Deliverable, objects: readonly Synced[]) {
+  constructor(
+    { member, signal }: { member: KubeClient; signal: AbortSignal },
+    owner: Deliverable,
+    objects: readonly Synced[],
+  ) {
     this.#member = member;
     this.#signal = signal;
     this.#owner = owner;
