@@ -59,17 +59,19 @@ export const appliedDigest = (owner: Deliverable, { objects }: Assignment): stri
   digestsOf(owner)(objects).applied;
 
 /**
- * The value of `status.copies[].basis`. A delivery stands for as long as the Cluster's spec is the same, and it is
- * due the same objects. A problem is looked at again after any edit of the owner too, since that may be the cure.
+ * The value of `status.copies[].basis`. A delivery stands for as long as the cluster is due the same objects, and
+ * allows a team the same kinds. A problem is looked at again after any edit of the owner, and a refusal after any
+ * edit of the Cluster too, since that may be the cure. Clusters share an entry only if this is the same.
  */
 export function basisOf(
   owner: Deliverable,
   { objects }: Assignment,
-  { metadata }: Cluster,
+  { metadata, spec }: Cluster,
   outcome: SyncOutcome,
 ): string {
   const { applied, wanted } = digestsOf(owner)(objects);
-  return shortDigest([wanted, metadata.generation, outcome, outcome !== 'Delivered' && applied]);
+  const edits = [outcome !== 'Delivered' && applied, outcome === 'Refused' && metadata.generation];
+  return shortDigest([wanted, spec?.allowedKinds, outcome, edits]);
 }
 
 /** The result that status records for the cluster, if it still stands. */

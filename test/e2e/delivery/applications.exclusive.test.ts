@@ -211,7 +211,9 @@ describe.concurrent('an Application', () => {
     await app.edit(within('member-2'));
     await app.until({
       clusters: ['member-2'],
-      message: expect.stringMatching(/0 of 1 replicas available. Replicas leave member-1 once/),
+      message: expect.stringMatching(
+        /0 of 1 replicas available: .*ImagePullBackOff.*\. Replicas leave member-1 once/,
+      ),
     });
     expect(await app.images()).toEqual(['web:1', 'web:broken', undefined]);
     await app.edit({ overrides: null });

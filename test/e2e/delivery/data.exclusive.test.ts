@@ -188,8 +188,10 @@ describe.concurrent('an object that was taken over', () => {
     const before = await lifeOf(configMaps, { namespace, name: 'shared' });
     await old.remove();
     const staged = await delivered(listOf(configMap()), { namespace }, { rollout: {} });
-    const refused = configMap({ 'no spaces': '' }, { name: 'refused' });
-    await staged.edit({ resource: listOf(configMap(), shared, refused) });
+    await staged.edit({
+      resource: listOf(configMap(), shared, web('web:broken')),
+      rollout: { progressDeadlineSeconds: 2 },
+    });
     await staged.until({ reason: 'RolledBack', released: [{ objects: [{ name: 'shared' }] }] });
     expect(await lifeOf(configMaps, { namespace, name: 'shared' })).toEqual(before);
   });

@@ -82,7 +82,7 @@ describe.concurrent('under a rollout', () => {
     expect(await template()).toEqual(restarted);
   });
 
-  test('a target that is added later, and fails, is rolled back alone', async () => {
+  test('a target that is added later, and fails, stalls the rollout but gets no revision that it never had', async () => {
     const shop = await createDistribution({
       resource: web('web:1'),
       targets: to('member-1'),
@@ -95,8 +95,8 @@ describe.concurrent('under a rollout', () => {
     await shop.edit({ overrides: [{ clusters: on('member-2'), patch }], resource: web('web:2') });
     await shop.until(complete(2));
     await shop.edit({ targets: to('member-1', 'member-2'), rollout: IMPATIENT });
-    await shop.until({ phase: 'Stalled', reason: 'RolledBack', rollout: { stableRevision: 2 } });
-    expect((await shop.images()).slice(0, 2)).toEqual(['web:2', 'web:1']);
+    await shop.until({ phase: 'Stalled', reason: 'RolloutFailed', rollout: { stableRevision: 2 } });
+    expect((await shop.images()).slice(0, 2)).toEqual(['web:2', 'web:broken']);
   });
 
   test('a claim that waits for its first Pod is healthy', async ({ onTestFinished }) => {

@@ -228,6 +228,12 @@ describe('the first sync of a Distribution', () => {
   });
 });
 
+test('clusters with the same objects share an entry, however often their Clusters were edited', async () => {
+  const { deliver, setCluster } = await countedFleet();
+  await setCluster('b', { region: 'west' });
+  expect((await deliver(ID, ONE)).copies).toMatchObject([{ clusters: ['a', 'b'] }]);
+});
+
 test('a retry checks every object, although nothing is known to have changed', async () => {
   const { deliver, pass, annotate, tamper, valuesOn } = await countedFleet(['a']);
   await deliver(ID, ONE);

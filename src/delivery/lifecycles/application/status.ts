@@ -22,6 +22,8 @@ const TRAITS_WRITTEN = 'SuccessedUpdate';
 
 /** The reasons with which rendering a trait stalls. */
 const TRAIT_REASONS = ['InvalidTrait', 'InvalidYAML'];
+/** With these the members keep the last valid spec, so their results do not show that the template was not written. */
+const TEMPLATE_REASONS = ['InvalidResource', 'InputTooLarge'];
 
 export function toApplicationStatus(
   application: Application,
@@ -108,8 +110,9 @@ function writeFailuresIn({ reason, message, details }: Report<DeliveryDetails>):
   workload?: string;
   traits?: string;
 } {
-  // The pass stalled before it reached any member.
-  if (!details) return TRAIT_REASONS.includes(reason) ? { traits: message } : { workload: message };
+  if (TRAIT_REASONS.includes(reason)) return { traits: message };
+  // Without details, the pass stalled before it reached any member.
+  if (!details || TEMPLATE_REASONS.includes(reason)) return { workload: message };
   const failures = Object.entries(details.results)
     .filter(([, { outcome }]) => outcome === 'Retrying' || outcome === 'Refused')
     .map(([cluster, result]) => ({ ...result, message: `${cluster}: ${result.message}` }));
