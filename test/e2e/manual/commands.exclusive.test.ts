@@ -76,6 +76,7 @@ const withoutVariableParts = (output) =>
   output
     .replaceAll(/ (\d+[dhms])+$/gm, ' AGE')
     .replaceAll(/ip-\d+-\d+-\d+-\d+[\w.-]*/g, 'NODE')
+    .replaceAll(/Pod [\w-]+/g, 'Pod NAME')
     .replaceAll(/v1\.\d+\.\d+/g, 'VERSION')
     .replaceAll(/ +/g, ' ')
     .trim();
