@@ -1,10 +1,8 @@
 import { LRUCache } from 'lru-cache';
-import { clusters } from '../src/api/cluster.ts';
 import { DAY_MS } from '../src/common/time.ts';
 import type { KubeClient } from '../src/kube/client.ts';
-import type { KubeObject, Resource } from '../src/kube/objects.ts';
 import { MemberClients } from '../src/members/access/member-clients.ts';
-import type { ObjectReader } from '../src/runtime/readers.ts';
+import { withFleetFrom } from '../src/runtime/readers.ts';
 import type { ClusterDependencies } from './clusters/dependencies.ts';
 import type { DeliveryDependencies } from './delivery/dependencies.ts';
 import { SpecLists } from './delivery/other-owners.ts';
@@ -24,16 +22,9 @@ export function createDependencies(
   snapshotFolder?: string,
 ): AllDependencies {
   const fleet = new Fleet(hub);
-  const reader: ObjectReader = {
-    get: (resource, key) => hub.get(resource, key),
-    list: <T extends KubeObject>(resource: Resource<T>, within?: { namespace?: string }) =>
-      (resource as Resource) === clusters
-        ? (fleet.current() as Promise<T[]>)
-        : hub.list(resource, within),
-  };
   return {
     hub,
-    reader,
+    reader: withFleetFrom(hub, () => fleet.current()),
     lastSeen: new LastSeen(),
     fleet,
     members: new MemberClients(hub),

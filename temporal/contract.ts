@@ -24,6 +24,9 @@ export type LifecycleKind = (typeof LIFECYCLE_KINDS)[number];
 export const DELIVERY_KINDS = ['Distribution', 'Application'] as const;
 export type DeliveryKind = (typeof DELIVERY_KINDS)[number];
 
+export const isDelivery = ({ kind }: { kind: LifecycleKind }): boolean =>
+  DELIVERY_KINDS.some((each) => each === kind);
+
 type ClusterScopedKind = 'Cluster' | 'FleetUpgrade' | 'Infrastructure' | 'Peering';
 
 /** The object that a workflow looks after. */

@@ -5,12 +5,12 @@ import { messageOf, Superseded, throwSuperseded } from '../../src/common/failure
 import { truncate } from '../../src/common/text.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
-import type { KubeObject, Resource } from '../../src/kube/objects.ts';
+import type { KubeObject } from '../../src/kube/objects.ts';
 import { isUnmanaged, type Lifecycle } from '../../src/runtime/lifecycle.ts';
 import { observe, type Observation } from '../../src/runtime/observation.ts';
-import type { ObjectReader } from '../../src/runtime/readers.ts';
+import { withFleetFrom, type ObjectReader } from '../../src/runtime/readers.ts';
 import {
-  DELIVERY_KINDS,
+  isDelivery,
   type LifecycleKind,
   type Precondition,
   type Subject,
@@ -133,18 +133,12 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
 
 export type LifecycleActivities = ReturnType<typeof lifecycleActivities>;
 
-const isDelivery = ({ kind }: Subject): boolean => DELIVERY_KINDS.some((each) => each === kind);
-
 /** Lists the Clusters at once, so that a delivery need not wait for one read after the other. */
 function withFleetUnderway(reader: ObjectReader): ObjectReader {
   const fleet = reader.list(clusters);
   // Nobody awaits it if the object turns out to be gone.
   fleet.catch(() => undefined);
-  return {
-    get: (resource, key) => reader.get(resource, key),
-    list: <T extends KubeObject>(resource: Resource<T>, within?: { namespace?: string }) =>
-      (resource as Resource) === clusters ? (fleet as Promise<T[]>) : reader.list(resource, within),
-  };
+  return withFleetFrom(reader, () => fleet);
 }
 
 function unlessSuperseded(error: unknown): void {

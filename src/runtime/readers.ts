@@ -1,3 +1,4 @@
+import { clusters, type Cluster } from '../api/cluster.ts';
 import { isObjectKey } from '../api/fields.ts';
 import { configMaps, secrets, type Secret } from '../kube/builtin.ts';
 import { ignoring } from '../kube/errors.ts';
@@ -22,6 +23,18 @@ export interface ObjectReader {
 export const withSortedLists = (reader: ObjectReader): ObjectReader => ({
   get: (resource, key) => reader.get(resource, key),
   list: async (resource, within) => (await reader.list(resource, within)).toSorted(byKey),
+});
+
+/** The same reader, except that its list of Clusters comes from `listFleet`. */
+export const withFleetFrom = (
+  reader: ObjectReader,
+  listFleet: () => Promise<Cluster[]>,
+): ObjectReader => ({
+  get: (resource, key) => reader.get(resource, key),
+  list: <T extends KubeObject>(resource: Resource<T>, within?: { namespace?: string }) =>
+    (resource as Resource) === clusters
+      ? (listFleet() as Promise<T[]>)
+      : reader.list(resource, within),
 });
 
 const byKey = (a: KubeObject, b: KubeObject): number =>

@@ -6,12 +6,7 @@ import { isUnmanaged, subjectOf, type Lifecycle } from '../../src/runtime/lifecy
 import { lacksFinalizer, observe } from '../../src/runtime/observation.ts';
 import { CacheNotSynced, hubAsHost } from '../../src/runtime/readers.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
-import {
-  DELIVERY_KINDS,
-  MEMBER_KINDS,
-  workflowIdOf,
-  type Subject,
-} from '../../temporal/contract.ts';
+import { isDelivery, MEMBER_KINDS, workflowIdOf, type Subject } from '../../temporal/contract.ts';
 import { fairnessKeyOf } from '../../temporal/priorities.ts';
 import type { ProcessContext } from '../process-context.ts';
 import type { Signaller } from '../signals/signaller.ts';
@@ -159,7 +154,7 @@ export class InputDetector {
     if (!object) return this.#dismiss(watched, events);
     if (isUnmanaged(lifecycle, object)) return;
 
-    const seen = DELIVERY_KINDS.some((kind) => kind === subject.kind)
+    const seen = isDelivery(subject)
       ? await this.#deliveries.observe(id, lifecycle, object, hub)
       : await observe(lifecycle, object, hub, host);
     if (seen.inputs === undefined) return;

@@ -54,6 +54,9 @@ const POLICY_KINDS = ['ResourceQuota', 'LimitRange', 'NetworkPolicy'];
 export const ownerMarkOf = ({ metadata }: KubeObject): string | undefined =>
   metadata.annotations?.[annotations.owner];
 
+/** Selects an owner's copies by their label. */
+export const ownerSelectorOf = (ownerId: string): string => `${labels.owner}=${digest(ownerId)}`;
+
 /** Whether Slipway created this Namespace only because a delivered object needed it. */
 export const isImplicitNamespace = (
   { apiVersion, kind }: Resource,

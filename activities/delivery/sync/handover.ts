@@ -1,7 +1,5 @@
 // Lets an object take over what only one may hold, such as a node port, from another object of its owner.
 import type { ObjectRef } from '../../../src/api/delivery.ts';
-import { labels } from '../../../src/api/names.ts';
-import { digest } from '../../../src/common/digest.ts';
 import { refOf } from '../../../src/delivery/content/render.ts';
 import { holdingsOf, withoutHoldings } from '../../../src/delivery/fields/exclusive.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
@@ -10,7 +8,7 @@ import { possibleRefIdsOf, refIdOf } from '../../../src/kube/refs.ts';
 import { discoverResource } from '../objects/apply.ts';
 import { checkApply, previewOwned } from '../objects/dry-run.ts';
 import { findObject } from '../objects/lookup.ts';
-import { ownerMarkOf } from '../objects/ownership.ts';
+import { ownerSelectorOf, ownerMarkOf } from '../objects/ownership.ts';
 import { Pruner } from './pruner.ts';
 import type { CopyScope, DeliveryScope } from './scope.ts';
 
@@ -74,7 +72,7 @@ async function fetchHolders(
 ): Promise<KubeObject[]> {
   const copies = await member.list(await discoverResource(member, object), {
     namespace: owner.isConfined ? owner.namespace : undefined,
-    labelSelector: `${labels.owner}=${digest(owner.id)}`,
+    labelSelector: ownerSelectorOf(owner.id),
   });
   return copies.filter(
     (live) =>

@@ -1,7 +1,5 @@
 // While pruning waits, the copy monitor still sees the objects that are no longer wanted.
 import type { ObjectRef } from '../../../src/api/delivery.ts';
-import { labels } from '../../../src/api/names.ts';
-import { digest } from '../../../src/common/digest.ts';
 import { refOf } from '../../../src/delivery/content/render.ts';
 import {
   fingerprintOf,
@@ -12,6 +10,7 @@ import type { KubeClient } from '../../../src/kube/client.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import { keyIn, keyText } from '../../../src/kube/objects.ts';
 import { refIdOf } from '../../../src/kube/refs.ts';
+import { ownerSelectorOf } from '../objects/ownership.ts';
 import type { Release } from './sync-object.ts';
 
 /** The fingerprints of the unpruned objects, which belong in `observed`. It takes one list for each kind and namespace. */
@@ -45,7 +44,7 @@ async function listFingerprints(
   const found = await member
     .list(withoutPayload(resource), {
       namespace: first.namespace,
-      labelSelector: `${labels.owner}=${digest(ownerId)}`,
+      labelSelector: ownerSelectorOf(ownerId),
     })
     .catch(ignoring(404));
   return (found ?? [])

@@ -1,13 +1,11 @@
 // Finds what a member would refuse before anything is written there, so that no release is left half applied.
-import { isJobOrPod } from '../../../src/delivery/content/workload.ts';
-import { jobKeyOf } from '../../../src/delivery/health/jobs.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { checkApply } from '../objects/dry-run.ts';
 import { Refused, RetryLater } from '../objects/errors.ts';
-import { withJobFinalizer } from '../objects/job-finalizer.ts';
 import { Forerunners } from './forerunners.ts';
 import { findHandover } from './handover.ts';
 import { sideBySide } from './side-by-side.ts';
+import { asWritten } from './survey.ts';
 import type { Change, Release } from './sync-object.ts';
 
 /** These pass without anyone's help, and may need the release itself: it can mend the webhook that is down. */
@@ -41,9 +39,7 @@ async function findError(release: Release, change: Change): Promise<Error | unde
 
 async function check(release: Release, member: KubeClient, change: Change): Promise<void> {
   const { scope, copyScope } = release;
-  const object = isJobOrPod(change.object)
-    ? withJobFinalizer(change.object, jobKeyOf(scope.object, change.object))
-    : change.object;
+  const object = asWritten(scope.object, change.object);
   try {
     await checkApply(member, copyScope.owner, object, change.before);
   } catch (error) {

@@ -1,6 +1,4 @@
 // Finds out which of its objects a member already holds as they should be, so that only the others are written.
-import { labels } from '../../../src/api/names.ts';
-import { digest } from '../../../src/common/digest.ts';
 import type { Deliverable } from '../../../src/delivery/content/content.ts';
 import { withoutPayload } from '../../../src/delivery/health/fingerprint.ts';
 import { isJobOrPod } from '../../../src/delivery/content/workload.ts';
@@ -16,7 +14,7 @@ import {
   type Resource,
 } from '../../../src/kube/objects.ts';
 import { withJobFinalizer } from '../objects/job-finalizer.ts';
-import { ownerMarkOf, ownerMarks, wasReleased } from '../objects/ownership.ts';
+import { ownerSelectorOf, ownerMarkOf, ownerMarks, wasReleased } from '../objects/ownership.ts';
 import type { CopyScope } from './scope.ts';
 import { sideBySide } from './side-by-side.ts';
 import type { Release } from './sync-object.ts';
@@ -59,7 +57,7 @@ async function fetchOfType(
   const isOneNamespace = others.every(({ namespace }) => namespace === first?.namespace);
   return member.list(resource, {
     namespace: isOneNamespace ? first?.namespace : undefined,
-    labelSelector: `${labels.owner}=${digest(owner.id)}`,
+    labelSelector: ownerSelectorOf(owner.id),
   });
 }
 
