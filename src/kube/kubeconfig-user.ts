@@ -1,4 +1,4 @@
-// The fields of a kubeconfig's user that decide who is acting, and that Kubernetes' client for Node drops.
+// The fields of a user in the operator's kubeconfig, and whom they impersonate.
 import { z } from 'zod';
 import type { Impersonation } from './impersonation.ts';
 
@@ -14,7 +14,14 @@ const userSchema = z.object({
   'as-uid': z.string().nullish(),
   'as-groups': z.array(z.string()).nullish(),
   'as-user-extra': z.record(z.string(), z.array(z.string())).nullish(),
+  token: z.string().nullish(),
   tokenFile: z.string().nullish(),
+  'client-certificate': z.string().nullish(),
+  'client-certificate-data': z.string().nullish(),
+  'client-key': z.string().nullish(),
+  'client-key-data': z.string().nullish(),
+  exec: z.looseObject({}).nullish(),
+  'auth-provider': z.looseObject({}).nullish(),
 });
 
 export type KubeconfigUser = z.output<typeof userSchema>;

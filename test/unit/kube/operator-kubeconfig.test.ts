@@ -3,12 +3,16 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { afterAll, afterEach, describe, expect, test, vi } from 'vitest';
 import { impersonationHeaders } from '../../../src/kube/impersonation.ts';
-import { loadOperatorKubeconfig } from '../../../src/kube/operator-kubeconfig.ts';
+import { kubeconfigOfPod } from '../../../src/kube/kubeconfig-files.ts';
+import { connectionIn, loadOperatorKubeconfig } from '../../../src/kube/operator-kubeconfig.ts';
 import { proxyFromEnvironment } from '../../../src/kube/proxy-variables.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'slipway-kubeconfig-'));
 afterAll(() => rmSync(folder, { recursive: true }));
-afterEach(() => vi.unstubAllEnvs());
+afterEach(() => {
+  vi.unstubAllEnvs();
+  vi.useRealTimers();
+});
 
 function write(user, { name = 'config', cluster } = {}) {
   const file = join(folder, name);
@@ -66,6 +70,59 @@ describe('impersonation', () => {
 test('tokenFile is found beside the kubeconfig, and wins over token', async () => {
   writeFileSync(join(folder, 'token'), 'lowered\n');
   expect((await endpointOf({ tokenFile: 'token' }).credentials()).token).toBe('lowered');
+});
+
+test('certificates are inline, or in files beside the kubeconfig', async () => {
+  writeFileSync(join(folder, 'hub.crt'), 'authority');
+  writeFileSync(join(folder, 'me.crt'), 'certificate');
+  const kubeconfig = write(
+    { token: null, 'client-certificate': 'me.crt', 'client-key-data': btoa('key') },
+    { cluster: { 'certificate-authority': 'hub.crt' } },
+  );
+  const { endpoint } = loadOperatorKubeconfig({ kubeconfig });
+  expect(endpoint.ca).toBe('authority');
+  expect(await endpoint.credentials()).toEqual({ cert: 'certificate', key: 'key' });
+});
+
+test.for([
+  [{ token: 'issued' }, { token: 'issued' }],
+  [
+    { clientCertificateData: 'certificate', clientKeyData: 'key' },
+    { cert: 'certificate', key: 'key' },
+  ],
+])('an exec plugin may issue %j', async ([status, expected]) => {
+  const exec = { command: 'echo', args: [JSON.stringify({ status })] };
+  expect(await endpointOf({ token: null, exec }).credentials()).toEqual(expected);
+});
+
+test('a pod uses its service account, goes past the proxy, and follows a new token', async () => {
+  const account = mkdtempSync(join(folder, 'account-'));
+  const files = { 'ca.crt': 'authority', namespace: 'slipway-system', token: 'first' };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(account, name), text);
+  vi.stubEnv('HTTPS_PROXY', 'http://proxy.example:3128');
+
+  const { endpoint, namespace } = connectionIn(kubeconfigOfPod('fd00::1', '443', account), {});
+  expect(namespace).toBe('slipway-system');
+  expect(endpoint).toMatchObject({
+    server: 'https://[fd00::1]:443',
+    ca: 'authority',
+    proxyURL: undefined,
+    insecureSkipVerify: false,
+  });
+  expect((await endpoint.credentials()).token).toBe('first');
+
+  writeFileSync(join(account, 'token'), 'second');
+  vi.setSystemTime(Date.now() + 60_000);
+  expect((await endpoint.credentials()).token).toBe('second');
+});
+
+test.for([
+  [{ server: 'http://hub.example' }, 'hub', 'has an http address'],
+  [{ server: null }, 'hub', /cluster "hub" of kubeconfig .* missing or malformed server/],
+  [{}, 'other', 'has no usable context "other"; its contexts are hub'],
+])('refuses the cluster %j in context %s', ([cluster, context, text]) => {
+  const kubeconfig = write({}, { cluster });
+  expect(() => loadOperatorKubeconfig({ kubeconfig, context })).toThrow(text);
 });
 
 describe('proxies', () => {
