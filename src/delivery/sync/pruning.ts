@@ -27,7 +27,14 @@ export const NAMESPACE = 'Namespace';
 export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 
 /** Deleting one of these destroys data that no manifest can bring back. */
-const KINDS_WITH_DATA = [NAMESPACE, CRD, 'PersistentVolumeClaim', 'PersistentVolume'];
+const KINDS_WITH_DATA = [
+  NAMESPACE,
+  CRD,
+  'PersistentVolumeClaim',
+  'PersistentVolume',
+  'VolumeSnapshot.snapshot.storage.k8s.io',
+  'VolumeSnapshotContent.snapshot.storage.k8s.io',
+];
 
 export const holdsData = (type: ObjectType): boolean => KINDS_WITH_DATA.includes(groupKindOf(type));
 

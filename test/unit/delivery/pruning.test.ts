@@ -38,6 +38,8 @@ describe('an object that is no longer wanted', () => {
     [config('x'), 'delete'],
     [claim('x'), 'release'],
     [object('PersistentVolume', 'x'), 'release'],
+    [object('VolumeSnapshot', 'x', undefined, 'snapshot.storage.k8s.io/v1'), 'release'],
+    [object('VolumeSnapshotContent', 'x', undefined, 'snapshot.storage.k8s.io/v1'), 'release'],
     [object('Namespace', 'x'), 'release'],
     [crd(), 'release'],
     [object('Namespace', 'x', undefined, 'example.com/v1'), 'delete'],
