@@ -19,6 +19,7 @@ const STARTING_REASONS = ['ContainerCreating', 'PodInitializing'];
 /** After their first colon, these Events may quote the output of a command in the container. */
 const COMMAND_REASONS = ['Unhealthy', 'ProbeWarning', 'FailedPostStartHook', 'FailedPreStopHook'];
 const MAX_QUOTE_LENGTH = 240;
+const MAX_SEARCHED_LENGTH = 16_384;
 /** A shorter value would match ordinary words and numbers. */
 const MIN_SECRET_LENGTH = 4;
 
@@ -93,6 +94,8 @@ const isNetworkProbeFailure = (message: string): boolean =>
 
 /** A member's text on one short line, without any value of the Secrets among `delivered`. */
 export function quote(text: string, delivered: readonly Manifest[]): string {
+  // Cutting the text first could cut a value in two, which would then not be recognised.
+  if (text.length > MAX_SEARCHED_LENGTH) return 'a message that is too long to quote';
   const masked = delivered
     .filter(isSecret)
     .flatMap(({ data, stringData }) => [
@@ -102,6 +105,6 @@ export function quote(text: string, delivered: readonly Manifest[]): string {
     .map((value) => value.trim())
     .filter((value) => value.length >= MIN_SECRET_LENGTH)
     .sort((a, b) => b.length - a.length)
-    .reduce((rest, value) => rest.replaceAll(value, '***'), text.slice(0, 16 * MAX_QUOTE_LENGTH));
+    .reduce((rest, value) => rest.replaceAll(value, '***'), text);
   return truncate(masked.replaceAll(/[\s\p{Cc}]+/gu, ' ').trim(), MAX_QUOTE_LENGTH);
 }

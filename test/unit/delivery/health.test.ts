@@ -5,6 +5,7 @@ import { healthChecksSpec } from '../../../src/api/health-checks.ts';
 import { findHealthCheckProblem } from '../../../src/delivery/health/custom-checks.ts';
 import { fingerprintOf } from '../../../src/delivery/health/fingerprint.ts';
 import { checkHealth, lacksAnswer } from '../../../src/delivery/health/health.ts';
+import { quote } from '../../../src/delivery/health/pod-problems.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
 import { MemoryServer } from '../../support/kube/memory-server.ts';
 
@@ -370,6 +371,15 @@ describe('a workload that is not healthy says why', () => {
     expect(why).toBe(`Deployment team/web has 0 of 1 replicas available`.concat(explanation));
     expect(paths.length).toBeLessThanOrEqual(3);
     expect(paths.filter((path) => !path.startsWith('/api/v1/namespaces/team/'))).toEqual([]);
+  });
+
+  test.for([
+    [5000, 'bad value ***'],
+    [50_000, 'a message that is too long to quote'],
+  ])('without any part of a secret of %i characters', ([length, expected]) => {
+    const key = 'k'.repeat(length);
+    const secret = { apiVersion: 'v1', kind: 'Secret', metadata, stringData: { key } };
+    expect(quote(`bad value ${key}`, [secret])).toBe(expected);
   });
 
   test('when its ReplicaSet cannot create a Pod', async () => {
