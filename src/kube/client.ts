@@ -3,6 +3,7 @@ import { ApiError, hasCode, ignoring, statusSchema } from './errors.ts';
 import type { Impersonation } from './impersonation.ts';
 import type { KubeObject, Manifest, ObjectKey, Resource } from './objects.ts';
 import { fetchPages, type Page } from './pages.ts';
+import { groupPath, pathOf, toPath } from './paths.ts';
 import { forwardedPort, PORT_FORWARD_PROTOCOL } from './port-forward.ts';
 import { REQUEST_DEADLINE_MS, Transport, type Endpoint, type Request } from './transport.ts';
 
@@ -362,25 +363,3 @@ const acceptOf = (resource: Resource, form: string): string | undefined =>
   resource.metadataOnly
     ? `application/json;as=${form};g=meta.k8s.io;v=v1,application/json`
     : undefined;
-
-const groupPath = (apiVersion: string): string =>
-  toPath([apiVersion.includes('/') ? 'apis' : 'api', ...apiVersion.split('/')]);
-
-function pathOf(
-  resource: Resource,
-  { namespace, name }: Partial<ObjectKey>,
-  subresource?: string,
-): string {
-  const scope = resource.namespaced && namespace ? ['namespaces', namespace] : [];
-  const rest = [name, subresource].filter((segment) => segment !== undefined);
-  return groupPath(resource.apiVersion) + toPath([...scope, resource.plural, ...rest]);
-}
-
-/** A name that changed the shape of the path would address some other object, or all of them. */
-function toPath(segments: string[]): string {
-  const unsafe = segments.find((segment) => /^\.{0,2}$|[/%]/.test(segment));
-  if (unsafe !== undefined) {
-    throw new ApiError(400, { message: `${JSON.stringify(unsafe)} is not a valid name` });
-  }
-  return segments.map((segment) => `/${encodeURIComponent(segment)}`).join('');
-}

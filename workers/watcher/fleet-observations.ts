@@ -1,9 +1,8 @@
 import { clusters, type Cluster } from '../../src/api/cluster.ts';
 import { digest } from '../../src/common/digest.ts';
-import type { KubeObject, Resource } from '../../src/kube/objects.ts';
 import type { Lifecycle, ManagedObject } from '../../src/runtime/lifecycle.ts';
 import { observe, type Observation } from '../../src/runtime/observation.ts';
-import { hubAsHost, type ObjectReader } from '../../src/runtime/readers.ts';
+import { hubAsHost, withFleetFrom, type ObjectReader } from '../../src/runtime/readers.ts';
 
 interface Remembered {
   object: ManagedObject;
@@ -49,11 +48,8 @@ export class FleetObservations {
       return (current.seen = last.seen);
     }
     let hasReadOthers = false;
-    const reader = withFleet(
-      () => hub.list(clusters),
-      hub,
-      () => (hasReadOthers = true),
-    );
+    const others = notingReads(hub, () => (hasReadOthers = true));
+    const reader = withFleetFrom(others, () => hub.list(clusters));
     const seen = await observe(lifecycle, object, reader);
     // An object that is being restored also waits for Secrets, whose changes are not followed here.
     if (!hasReadOthers && !seen.awaitingRestore) current.seen = seen;
@@ -70,7 +66,7 @@ export class FleetObservations {
     hub: ObjectReader,
   ): Promise<boolean> {
     async function inputsWithOnly(cluster: Cluster | undefined): Promise<string> {
-      const reader = withFleet(() => Promise.resolve(cluster ? [cluster] : []), hub);
+      const reader = withFleetFrom(hub, () => Promise.resolve(cluster ? [cluster] : []));
       return digest(await lifecycle.readInputs(object, reader, hubAsHost(reader)));
     }
     for (const [name, before] of changed) {
@@ -81,21 +77,13 @@ export class FleetObservations {
   }
 }
 
-/** A reader whose Clusters come from `listFleet`. */
-function withFleet(
-  listFleet: () => Promise<Cluster[]>,
-  hub: ObjectReader,
-  onOtherRead?: () => void,
-): ObjectReader {
-  return {
-    get(resource, key) {
-      onOtherRead?.();
-      return hub.get(resource, key);
-    },
-    list<T extends KubeObject>(resource: Resource<T>, within?: { namespace?: string }) {
-      if ((resource as Resource) === clusters) return listFleet() as Promise<T[]>;
-      onOtherRead?.();
-      return hub.list(resource, within);
-    },
-  };
-}
+const notingReads = (reader: ObjectReader, onRead: () => void): ObjectReader => ({
+  get(resource, key) {
+    onRead();
+    return reader.get(resource, key);
+  },
+  list(resource, within) {
+    onRead();
+    return reader.list(resource, within);
+  },
+});
