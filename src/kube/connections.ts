@@ -1,6 +1,7 @@
+import { hash } from 'node:crypto';
 import { createSecureContext, type SecureContext } from 'node:tls';
+import { LRUCache } from 'lru-cache';
 import { Agent, buildConnector, Pool, ProxyAgent, type Dispatcher } from 'undici';
-import { memoize } from '../common/memoize.ts';
 import type { Credentials, Endpoint } from './endpoint.ts';
 import { KEEP_ALIVE_MS, RequestSlots } from './request-slots.ts';
 import { SharedPauses } from './throttling.ts';
@@ -57,16 +58,16 @@ export class Connections {
   }
 }
 
-const contextsByCa = memoize(
-  (_credentials: Credentials) => new Map<string | undefined, SecureContext>(),
-);
+const MAX_CONTEXTS = 5000;
 
-/** Left to itself, Node.js parses the certificates and the key again for each connection, and keeps each copy. */
-function secureContextFor(credentials: Credentials, ca: string | undefined): SecureContext {
-  const contexts = contextsByCa(credentials);
-  const { cert, key } = credentials;
-  const context = contexts.get(ca) ?? createSecureContext({ ca, cert, key });
-  contexts.set(ca, context);
+/** By a digest of their certificates and key. A context lives for as long as some client uses it. */
+const contexts = new LRUCache<string, WeakRef<SecureContext>>({ max: MAX_CONTEXTS });
+
+/** Left to itself, Node.js parses the certificates and the key again for each connection, and keeps 30 KB for each. */
+function secureContextFor({ cert, key }: Credentials, ca: string | undefined): SecureContext {
+  const id = hash('sha256', JSON.stringify([ca, cert, key]));
+  const context = contexts.get(id)?.deref() ?? createSecureContext({ ca, cert, key });
+  contexts.set(id, new WeakRef(context));
   return context;
 }
 

@@ -15,7 +15,7 @@ export class ConnectionBudget {
   readonly #everyMs: number;
   #fullAt = 0;
 
-  constructor({ burst = 300, everyMs = 100 } = {}) {
+  constructor({ burst = 200, everyMs = 500 } = {}) {
     this.#burst = burst;
     this.#everyMs = everyMs;
   }

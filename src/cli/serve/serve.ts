@@ -42,7 +42,7 @@ const serve =
     // On a large machine V8 grows each thread's young generation to 128 MB, and keeps it.
     setFlagsFromString('--semi-space-growth-factor=1');
     // V8 also lets the old generation grow to four times what is in use before it collects.
-    setFlagsFromString('--heap-growing-percent=40');
+    setFlagsFromString('--heap-growing-percent=25');
     // A dependency of Temporal's SDK would print a plain-text warning among the JSON log lines.
     process.noDeprecation = true;
     const failure = new AbortController();

@@ -35,7 +35,8 @@ export async function startStandIns(signal) {
   const port = Number(await call('listen', { tls, latencyMs: LATENCY_MS }));
   const endpointOf = (name) => ({
     server: `https://127.0.0.1:${port}/${name}`,
-    ca: authority.cert,
+    // Real members have an authority each, so these must not pass for one and share a TLS context.
+    ca: `${authority.cert}\n# ${name}\n`,
     credentials: { token: 'stand-in' },
   });
 
