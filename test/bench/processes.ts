@@ -1,34 +1,43 @@
 // How the benchmark runs the worker and the watcher, and reads what processes use.
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { Processes } from '../../src/sandbox/processes/processes.ts';
 import { revive } from '../../src/sandbox/services.ts';
 import { projectPath } from '../support/programs.ts';
 
 export const SLIPWAY_PROCESSES = ['worker', 'watcher'];
 
-/** Restarts the worker and the watcher. `changeArgs` may give them other arguments for Node. */
-export async function restartSlipway(folder, changeArgs = (args) => args) {
+/** Restarts the worker and the watcher. `changeArgs` may give them other arguments for Node, and `moreEnv` more variables. */
+export async function restartSlipway(folder, changeArgs = (args) => args, moreEnv = {}) {
   await Promise.all(
     SLIPWAY_PROCESSES.map(async (name) => {
       const file = `state/processes/${name}.json`;
       const launch = JSON.parse(folder.read(file));
       await new Processes(folder).kill(name);
-      folder.write(file, JSON.stringify({ ...launch, args: changeArgs(launch.args) }));
+      const env = { ...launch.env, ...moreEnv };
+      folder.write(file, JSON.stringify({ ...launch, env, args: changeArgs(launch.args) }));
       await revive(folder, name);
     }),
   );
 }
 
+function allocatorSettingsOfChart() {
+  const template = readFileSync(projectPath('deploy/chart/templates/slipway.yaml'), 'utf8');
+  const settings = template.matchAll(/name: (MALLOC_\w+), value: "(\d+)"/g);
+  return Object.fromEntries(settings.map(([, name, value]) => [name, value]));
+}
+
 let isBuilt = false;
 
-/** Restarts the worker and the watcher as they are installed: from the built package, and with the default intervals. */
+/** Restarts the worker and the watcher as the chart runs them: from the built package, with its settings and the default intervals. */
 export async function runAsInstalled(folder) {
   if (!isBuilt) execFileSync(process.execPath, [projectPath('bin/build.ts')], { stdio: 'inherit' });
   isBuilt = true;
-  await restartSlipway(folder, ([, ...args]) => [
+  const installedArgs = ([, ...args]) => [
     projectPath('dist/bin/slipway.js'),
     ...args.filter((arg) => !/^--(probe|offline|resync|inventory)-/.test(arg)),
-  ]);
+  ];
+  await restartSlipway(folder, installedArgs, allocatorSettingsOfChart());
 }
 
 /** The memory and CPU time of the worker and the watcher together, or of those in `names`. */

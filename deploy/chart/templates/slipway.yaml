@@ -67,6 +67,9 @@ spec:
             - { name: SLIPWAY_BUILD, value: {{ include "slipway.build" $ | quote }} }
             - { name: TEMPORAL_ADDRESS, value: {{ quote $.Values.temporal.address }} }
             - { name: TEMPORAL_NAMESPACE, value: {{ quote $.Values.temporal.namespace }} }
+            # Node.js reserves 64 KB for each connection. With these, glibc gives it only the pages in use, and frees them.
+            - { name: MALLOC_MMAP_THRESHOLD_, value: "65536" }
+            - { name: MALLOC_TOP_PAD_, value: "0" }
           {{- with $.Values.temporal.secretName }}
           envFrom:
             - secretRef: { name: {{ quote . }} }
