@@ -43,12 +43,18 @@ export async function measureLargeRollout(folder, signal) {
   const members = await createFakeFleet(hub, (name) => wake(temporal, SUBJECT, [name]));
 
   const connection = await NativeConnection.connect({ address });
-  const activities = createActivities({ ...createDependencies(hub, [SUBJECT.namespace]), members });
+  const dependencies = { ...createDependencies(hub, [SUBJECT.namespace]), members };
+  const activities = createActivities(dependencies);
   const worker = await Worker.create({
     connection,
-    activities: { ...activities.local, ...activities.members },
+    activities: activities.local,
     taskQueue: queues.lifecycles,
     workflowBundle: await bundleWorkflows(),
+  });
+  const memberWorker = await Worker.create({
+    connection,
+    activities: activities.members,
+    taskQueue: queues.members,
   });
 
   let statusBytes = 0;
@@ -83,10 +89,12 @@ export async function measureLargeRollout(folder, signal) {
       throw new Error(`${others.length} clusters are not on web:1 after the release of ${image}`);
     }
   }
-  await worker.runUntil(async () => {
+  async function releaseBoth() {
     await release('web:1', 'Delivered');
     await release('web:2', 'RolledBack');
-  });
+  }
+  await worker.runUntil(memberWorker.runUntil(releaseBoth));
+  dependencies.fleet.close();
   await connection.close();
 
   const title = `A release over ${CLUSTERS} made-up clusters, and one that is rolled back from all of them`;
@@ -144,6 +152,8 @@ async function createFakeFleet(hub, onChange) {
         until: () => client,
         discover: async () => deployments,
         getIfServed: async () => deployed.get(name),
+        // The lists of Pods and Events, which would explain a failure.
+        send: async () => ({ items: [] }),
         apply: async (_resource, object) => apply(name, object),
       };
       return client;
