@@ -6,16 +6,17 @@ import type { Credentials } from './endpoint.ts';
 import type { KubeconfigEntry } from './kubeconfig-files.ts';
 import type { KubeconfigUser } from './kubeconfig-user.ts';
 
-type Text = string | null | undefined;
-
 const FRESH_MS = 10_000;
 
-const readBeside = ({ file }: KubeconfigEntry, path: Text): string | undefined =>
+const readBeside = ({ file }: KubeconfigEntry, path: string | undefined): string | undefined =>
   path ? readFileSync(resolve(dirname(file), path), 'utf8') : undefined;
 
 /** A kubeconfig gives a certificate or a key either inline, or as the path of a file. */
-export const readPem = (inline: Text, path: Text, entry: KubeconfigEntry): string | undefined =>
-  inline ? fromBase64(inline) : readBeside(entry, path);
+export const readPem = (
+  inline: string | undefined,
+  path: string | undefined,
+  entry: KubeconfigEntry,
+): string | undefined => (inline ? fromBase64(inline) : readBeside(entry, path));
 
 /** Files are read again from time to time, and a plugin is asked again, because credentials rotate. */
 export function credentialsFrom(
@@ -30,7 +31,7 @@ export function credentialsFrom(
       cert:
         issued?.cert ?? readPem(user['client-certificate-data'], user['client-certificate'], entry),
       key: issued?.key ?? readPem(user['client-key-data'], user['client-key'], entry),
-      token: (readBeside(entry, user.tokenFile) ?? (user.token || issued?.token))?.trim(),
+      token: (readBeside(entry, user.tokenFile) ?? user.token ?? issued?.token)?.trim(),
     };
   }
 

@@ -72,7 +72,7 @@ export function kubeconfigOfPod(
   folder = SERVICE_ACCOUNT_FOLDER,
 ): Kubeconfig {
   const name = 'in-cluster';
-  const only = (fields: KubeconfigEntry['fields']): KubeconfigEntry[] => [
+  const asOnlyEntry = (fields: KubeconfigEntry['fields']): KubeconfigEntry[] => [
     { name, fields, file: join(folder, 'token') },
   ];
   const namespaceFile = join(folder, 'namespace');
@@ -80,9 +80,9 @@ export function kubeconfigOfPod(
   const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
   return {
     currentContext: name,
-    contexts: only({ cluster: name, user: name, namespace }),
-    clusters: only({ server, 'certificate-authority': 'ca.crt' }),
-    users: only({ tokenFile: 'token' }),
+    contexts: asOnlyEntry({ cluster: name, user: name, namespace }),
+    clusters: asOnlyEntry({ server, 'certificate-authority': 'ca.crt' }),
+    users: asOnlyEntry({ tokenFile: 'token' }),
     isInCluster: true,
   };
 }

@@ -1,6 +1,7 @@
 // The fields of a user in the operator's kubeconfig, and whom they impersonate.
 import { z } from 'zod';
 import type { Impersonation } from './impersonation.ts';
+import { optionalText } from './kubeconfig-text.ts';
 
 /** The command line's `--as`, `--as-group` and `--as-uid`. */
 export interface ImpersonationFlags {
@@ -10,16 +11,16 @@ export interface ImpersonationFlags {
 }
 
 const userSchema = z.object({
-  as: z.string().nullish(),
-  'as-uid': z.string().nullish(),
+  as: optionalText,
+  'as-uid': optionalText,
   'as-groups': z.array(z.string()).nullish(),
   'as-user-extra': z.record(z.string(), z.array(z.string())).nullish(),
-  token: z.string().nullish(),
-  tokenFile: z.string().nullish(),
-  'client-certificate': z.string().nullish(),
-  'client-certificate-data': z.string().nullish(),
-  'client-key': z.string().nullish(),
-  'client-key-data': z.string().nullish(),
+  token: optionalText,
+  tokenFile: optionalText,
+  'client-certificate': optionalText,
+  'client-certificate-data': optionalText,
+  'client-key': optionalText,
+  'client-key-data': optionalText,
   exec: z.looseObject({}).nullish(),
   'auth-provider': z.looseObject({}).nullish(),
 });
@@ -55,7 +56,7 @@ export function impersonationOf(
 ): Impersonation | undefined {
   const user = flags.as || fields.as;
   const groups = flags.asGroup ?? fields['as-groups'] ?? [];
-  const uid = flags.asUid || fields['as-uid'] || undefined;
+  const uid = flags.asUid || fields['as-uid'];
   const extra = fields['as-user-extra'] ?? {};
   if (user) return { user, groups, uid, extra };
   if (groups.length === 0 && !uid && Object.keys(extra).length === 0) return undefined;

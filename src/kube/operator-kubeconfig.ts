@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { credentialsFrom, readPem } from './kubeconfig-credentials.ts';
 import { findKubeconfig, type Kubeconfig, type KubeconfigEntry } from './kubeconfig-files.ts';
+import { optionalText } from './kubeconfig-text.ts';
 import {
   impersonationOf,
   parseKubeconfigUser,
@@ -21,20 +22,19 @@ export interface OperatorConnection {
   ownProxyURL?: string;
 }
 
-const text = z
-  .string()
-  .nullish()
-  .transform((value) => value || undefined);
-
-const contextSchema = z.object({ cluster: z.string(), user: text, namespace: text });
+const contextSchema = z.object({
+  cluster: z.string(),
+  user: optionalText,
+  namespace: optionalText,
+});
 
 const clusterSchema = z.object({
   server: z.string().min(1),
-  'certificate-authority': text,
-  'certificate-authority-data': text,
+  'certificate-authority': optionalText,
+  'certificate-authority-data': optionalText,
   'insecure-skip-tls-verify': z.boolean().nullish(),
-  'tls-server-name': text,
-  'proxy-url': text,
+  'tls-server-name': optionalText,
+  'proxy-url': optionalText,
 });
 
 /**

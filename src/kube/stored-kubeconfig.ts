@@ -2,6 +2,7 @@ import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { z } from 'zod';
 import { Stalled } from '../common/failures.ts';
 import { fromBase64, toBase64 } from './builtin.ts';
+import { optionalText } from './kubeconfig-text.ts';
 import type { ObjectKey } from './objects.ts';
 import type { Credentials, Endpoint } from './transport.ts';
 import { parseDocuments, toYaml } from './yaml.ts';
@@ -9,25 +10,21 @@ import { parseDocuments, toYaml } from './yaml.ts';
 /** An endpoint that can be written down: no command to run and no file to read. */
 export type InlineEndpoint = Omit<Endpoint, 'credentials'> & { credentials: Credentials };
 
-const text = z
-  .string()
-  .nullish()
-  .transform((value) => value || undefined);
-const pem = text.transform((value) => value && fromBase64(value));
+const pem = optionalText.transform((value) => value && fromBase64(value));
 
 const clusterSchema = z.looseObject({
   server: z.string(),
   'certificate-authority-data': pem,
-  'tls-server-name': text,
-  'proxy-url': text,
+  'tls-server-name': optionalText,
+  'proxy-url': optionalText,
 });
 const userSchema = z.looseObject({
   'client-certificate-data': pem,
   'client-key-data': pem,
-  token: text,
+  token: optionalText,
 });
 const kubeconfigSchema = z.object({
-  'current-context': text,
+  'current-context': optionalText,
   contexts: z.array(
     z.object({ name: z.string(), context: z.object({ cluster: z.string(), user: z.string() }) }),
   ),

@@ -19,6 +19,7 @@ const STARTING_REASONS = ['ContainerCreating', 'PodInitializing'];
 /** After their first colon, these Events may quote the output of a command in the container. */
 const COMMAND_REASONS = ['Unhealthy', 'ProbeWarning', 'FailedPostStartHook', 'FailedPreStopHook'];
 const MAX_QUOTE_LENGTH = 240;
+/** A text is searched once for each secret value, so a longer one is not quoted at all. */
 const MAX_SEARCHED_LENGTH = 16_384;
 /** A shorter value would match ordinary words and numbers. */
 const MIN_SECRET_LENGTH = 4;
@@ -94,7 +95,6 @@ const isNetworkProbeFailure = (message: string): boolean =>
 
 /** A member's text on one short line, without any value of the Secrets among `delivered`. */
 export function quote(text: string, delivered: readonly Manifest[]): string {
-  // Cutting the text first could cut a value in two, which would then not be recognised.
   if (text.length > MAX_SEARCHED_LENGTH) return 'a message that is too long to quote';
   const masked = delivered
     .filter(isSecret)
@@ -106,5 +106,6 @@ export function quote(text: string, delivered: readonly Manifest[]): string {
     .filter((value) => value.length >= MIN_SECRET_LENGTH)
     .sort((a, b) => b.length - a.length)
     .reduce((rest, value) => rest.replaceAll(value, '***'), text);
+  // It is cut only now, because a value that was cut in two would not have been recognised.
   return truncate(masked.replaceAll(/[\s\p{Cc}]+/gu, ' ').trim(), MAX_QUOTE_LENGTH);
 }
