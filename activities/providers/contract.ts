@@ -79,6 +79,8 @@ export interface Provider {
    * machine is gone.
    */
   checkMachine(machine: MachineIdentity): Promise<string | undefined>;
+  /** What the machine has written to its console, if the platform keeps that. It may hold secrets. */
+  fetchConsoleOutput?(machine: MachineIdentity): Promise<string | undefined>;
   eraseBootData(machine: MachineIdentity): Promise<void>;
   findMachines(): Promise<Instance[]>;
   /** The add-ons to install after the account's own. */
@@ -86,9 +88,15 @@ export interface Provider {
   /** Adds the settings that the provider applied to the cluster's description. `previous` is the stored one. */
   completeDescription?(status: PlatformStatus, previous?: PlatformStatus): PlatformStatus;
 
+  /** Returns when the endpoint sends no more connections to this master. The other masters go on serving. */
+  leaveBalancer?(master: MachineIdentity): Promise<void>;
+  /** Undoes `leaveBalancer`, for a master that stays after all. */
+  rejoinBalancer?(master: MachineIdentity): Promise<void>;
   /** Returns when the machine is gone. */
   removeMachine(machine: MachineIdentity): Promise<void>;
-  /** Also removes the balancers that the cluster made for its Services. */
+  /** Also removes the balancers that the cluster made for its Services and Ingresses. */
   removeEndpoint(): Promise<void>;
   removeNetwork(): Promise<void>;
+  /** The volumes and snapshots that outlive the cluster, each as a person would look it up. */
+  listKeptVolumes?(): Promise<string[]>;
 }

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { pollFor, type PollOptions } from '../common/wait.ts';
-import { isReady, nodes, pods, type Pod } from './builtin.ts';
+import { isReady, nodes, pods, type Node, type Pod } from './builtin.ts';
 import type { KubeClient } from './client.ts';
 import { hasCode, ignoring } from './errors.ts';
 import { keyText, namespaceOf } from './objects.ts';
@@ -8,6 +8,11 @@ import { keyText, namespaceOf } from './objects.ts';
 export const MIRROR_POD = 'kubernetes.io/config.mirror';
 
 const CORDON = 'node.kubernetes.io/unschedulable';
+const OUT_OF_SERVICE = {
+  key: 'node.kubernetes.io/out-of-service',
+  value: 'nodeshutdown',
+  effect: 'NoExecute',
+};
 const EVICTIONS_AT_ONCE = 10;
 /** A DaemonSet's volumes never detach, so running out of this time is no error. */
 const DETACH_PATIENCE_MS = 120_000;
@@ -77,6 +82,32 @@ export async function drain(
   };
   await pollFor(hasDetached, { ...options, timeoutMs: DETACH_PATIENCE_MS });
   return undefined;
+}
+
+/**
+ * For the Node of a machine that is gone. Its kubelet never reports that it has unmounted its volumes,
+ * so without this taint Kubernetes waits six minutes before it lets another node attach them. The taint
+ * counts only while the Node exists, so this waits for the volumes to be detached.
+ */
+export async function releaseVolumes(
+  cluster: KubeClient,
+  { metadata: { name, uid } }: Node,
+  signal: AbortSignal,
+): Promise<void> {
+  const isReleased = async (): Promise<boolean> => {
+    const node = await cluster.get(nodes, { name });
+    if (!node || node.metadata.uid !== uid) return true;
+    const { metadata, spec: { taints = [] } = {}, status } = node;
+    if (taints.some(({ key }) => key === OUT_OF_SERVICE.key))
+      return !status?.volumesAttached?.length;
+    const tainting = {
+      metadata: { resourceVersion: metadata.resourceVersion },
+      spec: { taints: [...taints, OUT_OF_SERVICE] },
+    };
+    await cluster.patch(nodes, { name }, tainting).catch(ignoring(404, 409));
+    return false;
+  };
+  await pollFor(isReleased, { signal, intervalMs: 5000, timeoutMs: DETACH_PATIENCE_MS });
 }
 
 /** Returns the refusal, if there is one. A pod under two budgets gets a 500. */

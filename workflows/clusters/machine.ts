@@ -2,7 +2,7 @@
 //
 // - While nobody uses the cluster (its build and its teardown), machines are created and removed.
 // - While the cluster is in use, they are added and retired. To add is to create and then verify. To
-//   retire is to drain, leave etcd, remove, and delete the Node.
+//   retire is to drain, leave the load balancer and etcd, remove, and delete the Node.
 import {
   ChildWorkflowFailure,
   TerminatedFailure,
@@ -43,8 +43,10 @@ export async function addMachine(precondition: Precondition, name: string): Prom
 /** Takes a machine out of a cluster that is in use. */
 export async function retireMachine(precondition: Precondition, name: string): Promise<void> {
   await cloudActivity(`Drain ${name}`).drainMachine(precondition, name);
-  // A master leaves etcd before it is removed. Of two members, the survivor alone could not vote the other out.
   if (roleOf(name) === 'master') {
+    // An API server fails every request once its member of etcd is gone, so clients move on first.
+    await cloudActivity(`Stop sending API requests to ${name}`).leaveBalancer(precondition, name);
+    // It leaves etcd before it is removed. Of two members, the survivor alone could not vote the other out.
     await cloudActivity(`Remove ${name} from etcd`).leaveEtcd(precondition, name);
   }
   await cloudActivity(`Destroy ${name}`).removeRetiredMachine(precondition, name);

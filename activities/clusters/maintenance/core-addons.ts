@@ -2,7 +2,7 @@
 import { coreDnsFor } from '../../../src/clusters/kubeadm/upgrade.ts';
 import { asRecord, valueAt } from '../../../src/common/json.ts';
 import { isOlder } from '../../../src/common/versions.ts';
-import { daemonSets, deployments } from '../../../src/kube/builtin.ts';
+import { daemonSets, deployments, nodes } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
@@ -21,12 +21,15 @@ export const coreAddonActivities = (dependencies: ClusterDependencies) => ({
         'imageTag',
       );
       await withClusterClient(scope, async (client) => {
+        const masters = await client.list(nodes, {
+          labelSelector: 'node-role.kubernetes.io/control-plane',
+        });
         await raiseTag(client, daemonSets, 'kube-proxy', version);
         await raiseTag(
           client,
           deployments,
           'coredns',
-          typeof pinned === 'string' ? pinned : coreDnsFor(version),
+          typeof pinned === 'string' ? pinned : coreDnsFor(version, masters),
         );
       });
       await installAddons(scope);

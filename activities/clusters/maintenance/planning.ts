@@ -20,11 +20,7 @@ import {
 } from '../../../src/clusters/maintenance/health-status.ts';
 import { statusAfter } from '../../../src/clusters/maintenance/machine-status.ts';
 import { machineChangeFor, type NextStep } from '../../../src/clusters/maintenance/next-step.ts';
-import { nodeOf } from '../../../src/clusters/maintenance/node-health.ts';
-import type {
-  ObservedMachine,
-  ObservedState,
-} from '../../../src/clusters/maintenance/observed-state.ts';
+import type { ObservedState } from '../../../src/clusters/maintenance/observed-state.ts';
 import { nextAction } from '../../../src/clusters/maintenance/planner.ts';
 import { shapeDigestsOf } from '../../../src/clusters/provisioned/digests.ts';
 import { fetchRetries } from '../../../src/clusters/provisioned/retries.ts';
@@ -32,7 +28,6 @@ import { isRestored } from '../../../src/clusters/provisioned/state.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { messageOf, Superseded } from '../../../src/common/failures.ts';
 import { pollFor } from '../../../src/common/wait.ts';
-import { setCordon } from '../../../src/kube/drain.ts';
 import { ApiError, UnreachableError } from '../../../src/kube/errors.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { Instance } from '../../providers/contract.ts';
@@ -45,6 +40,7 @@ import { removeEtcdMember, withControlPlane, type ControlPlaneScope } from './co
 import { ensureBindings } from './kubeadm-config.ts';
 import { findLaunchError } from './launching.ts';
 import { fetchLiveCluster } from './live-cluster.ts';
+import { returnToService } from './retiring.ts';
 
 /** A control plane may look unhealthy for this long after its members have changed. */
 const SETTLING_MS = 90_000;
@@ -110,7 +106,9 @@ async function planOnce(
   const state = observedStateOf({ cluster, live, instances, shapes, now: Date.now() }, retryDigest);
   await annotateNodes(scope, state.machines, live);
   const action = await chooseAction(dependencies, scope, cluster, state, goal);
-  if (action?.type === 'cancelDrain') await uncordon(scope, action.machines, live);
+  if (action?.type === 'cancelDrain') {
+    for (const machine of action.machines) await returnToService(scope, machine);
+  }
 
   const kubeconfigRenewsAt = credentialsDueAt(status.credentials, state.now);
   const fields = {
@@ -215,15 +213,4 @@ async function recordUnlessMachinesChanged(
     return isUnchanged ? fields : {};
   });
   return isUnchanged;
-}
-
-async function uncordon(
-  { client }: ControlPlaneScope,
-  machines: readonly ObservedMachine[],
-  live: LiveCluster,
-): Promise<void> {
-  for (const machine of machines) {
-    const node = nodeOf(machine, live.nodes);
-    if (node) await setCordon(client, node.metadata.name, false);
-  }
 }

@@ -7,10 +7,11 @@ import { Stalled, Superseded } from '../../../src/common/failures.ts';
 import { formatDuration } from '../../../src/common/text.ts';
 import { pollFor } from '../../../src/common/wait.ts';
 import { nodes } from '../../../src/kube/builtin.ts';
-import { drain, setCordon } from '../../../src/kube/drain.ts';
+import { drain, releaseVolumes, setCordon } from '../../../src/kube/drain.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { withClusterScope } from '../provisioning/cluster-scope.ts';
+import { keepConsoleOutput } from '../provisioning/console-output.ts';
 import { withClusterClient } from '../provisioning/credentials.ts';
 import {
   machineStep,
@@ -47,26 +48,34 @@ export function retiringActivities(dependencies: ClusterDependencies) {
   return {
     drainMachine: step(['Draining', 'Failed'], drainMachine),
 
+    leaveBalancer: step(['Draining', 'Failed'], leaveBalancer),
+
     leaveEtcd: step(['Draining', 'Failed'], leaveEtcd),
 
     removeRetiredMachine: step(['Draining', 'Failed', 'Removing'], async (scope, machine) => {
       if (machine.phase !== 'Removing') {
         // A reset can skip to this step, and a voting member of etcd must never be destroyed.
+        await leaveBalancer(scope, machine);
         await leaveEtcd(scope, machine);
+        if (machine.unhealthySince) await keepConsoleOutput(scope, machine);
         await updateMachine(scope, machine, { phase: 'Removing' });
       }
       await scope.provider.removeMachine(machine);
     }),
 
     deleteMachineNode: step(['Removing'], async (scope, machine) => {
-      const { client } = scope;
+      const { client, signal } = scope;
       const node = await fetchNode(client, machine);
-      if (node) await client.delete(nodes, node.metadata);
+      if (node) {
+        // Not any earlier, because a machine that only looks dead may still be writing to them.
+        await releaseVolumes(client, node, signal);
+        await client.delete(nodes, node.metadata);
+      }
       if (machine.role === 'master') await updateKubeadmConfig(scope, client);
       await removeFromStatus(scope, machine);
     }),
 
-    /** Marks the machines that never came into service as Failed, and returns their names. A Draining machine is uncordoned. */
+    /** Marks the machines that never came into service as Failed, and returns their names. A Draining machine returns to service. */
     giveUpOnMachines: (precondition: Precondition, names: string[]): Promise<string[]> =>
       withClusterScope(dependencies, precondition, async (scope) => {
         const machines = names.flatMap((name) => recordedMachine(scope, name) ?? []);
@@ -74,14 +83,24 @@ export function retiringActivities(dependencies: ClusterDependencies) {
           (machine) => isJoining(machine) || machine.phase === 'Failed',
         );
         for (const machine of failed) await updateMachine(scope, machine, { phase: 'Failed' });
-        for (const { phase, nodeName } of machines) {
-          if (phase === 'Draining' && nodeName) {
-            await withClusterClient(scope, (client) => setCordon(client, nodeName, false));
-          }
+        for (const machine of machines.filter(({ phase }) => phase === 'Draining')) {
+          await withClusterClient(scope, (client) =>
+            returnToService({ ...scope, client }, machine),
+          );
         }
         return failed.map(({ name }) => name);
       }),
   };
+}
+
+/** Undoes what retiring has done to a Draining machine. The balancer comes first, because the cluster may need it to answer. */
+export async function returnToService(
+  { provider, client }: Pick<ControlPlaneScope, 'provider' | 'client'>,
+  machine: Machine,
+): Promise<void> {
+  if (machine.role === 'master') await provider.rejoinBalancer?.(machine);
+  const node = await fetchNode(client, machine);
+  if (node) await setCordon(client, node.metadata.name, false);
 }
 
 async function drainMachine(scope: ControlPlaneScope, machine: Machine): Promise<void> {
@@ -117,6 +136,10 @@ async function stopJoining(scope: ControlPlaneScope, machine: Machine): Promise<
     await pollFor(() => checkIfJoined(client, machine), { timeoutMs, intervalMs: 5000, signal });
   }
   await revokeToken(scope, client, machine);
+}
+
+async function leaveBalancer({ provider }: ControlPlaneScope, machine: Machine): Promise<void> {
+  if (machine.role === 'master') await provider.leaveBalancer?.(machine);
 }
 
 /** If the removal would now cost quorum, the pass ends and the planner is asked again. */

@@ -8,6 +8,7 @@ import {
 } from '../../../src/api/names.ts';
 import type { ProvisionedCluster } from '../../../src/api/provisioned-cluster.ts';
 import { deleteSnapshots } from '../../../src/clusters/kubeadm/snapshots.ts';
+import { consoleOutputKeyOf } from '../../../src/clusters/provisioned/console-output.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { secretData, secrets, secretText } from '../../../src/kube/builtin.ts';
@@ -143,5 +144,6 @@ export async function eraseHubCredentials({ hub, cluster }: ClusterOnHub): Promi
   for (const part of ['kubeconfig', 'password', ...CLUSTER_KEY_NAMES] as const) {
     await hub.delete(secrets, systemSecretMetadataOf(cluster, part));
   }
+  await hub.delete(secrets, consoleOutputKeyOf(cluster));
   await deleteSnapshots(hub, cluster);
 }

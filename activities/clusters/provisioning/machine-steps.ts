@@ -4,6 +4,7 @@ import { Stalled, Superseded } from '../../../src/common/failures.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { withClusterScope, type ClusterScope } from './cluster-scope.ts';
+import { keepConsoleOutput } from './console-output.ts';
 
 export type MachineStep = (precondition: Precondition, name: string) => Promise<void>;
 
@@ -37,11 +38,16 @@ export const joiningStep = (
       await work(scope, machine);
     } catch (error) {
       // The machine will never become a node. Once it is marked, the next try replaces it.
-      if (error instanceof Stalled && error.reason === 'MachineFailed') {
-        await scope.provider.eraseBootData(machine);
-        await updateMachine(scope, machine, { phase: 'Failed', since: undefined });
-      }
-      throw error;
+      if (!(error instanceof Stalled) || error.reason !== 'MachineFailed') throw error;
+      const isOutputKept = await keepConsoleOutput(scope, machine);
+      await scope.provider.eraseBootData(machine);
+      await updateMachine(scope, machine, { phase: 'Failed', since: undefined });
+      if (!isOutputKept) throw error;
+      const command = `slipway console-output provisionedcluster/${scope.cluster.metadata.name} -n ${scope.cluster.metadata.namespace}`;
+      throw new Stalled(
+        error.reason,
+        `${error.message}. An administrator can read its console output with "${command}"`,
+      );
     }
   });
 

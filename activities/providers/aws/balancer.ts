@@ -9,13 +9,15 @@ import { API_PORT } from '../../../src/api/names.ts';
 import { ignoreNotFound } from '../../../src/aws/errors.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
-import { collectPages, findOrCreate, requireVisible, waitForAws } from './calls.ts';
+import { collectPages, findOrCreate, waitForAws } from './calls.ts';
 import { listSubnets } from './lookups.ts';
 import { fetchGroupId } from './security-groups.ts';
 import type { AwsSession } from './session.ts';
 import { belongsToCluster, isNamedForAnother, tagsFor, type Tagged } from './tags.ts';
 
 const ACTIVE_TIMEOUT_MS = 10 * 60_000;
+/** A network load balancer can send new connections to a target for two minutes after it was deregistered. */
+const DEREGISTRATION_SECONDS = 120;
 const TAG_BATCH = 20;
 
 const nameOf = ({ cluster }: AwsSession): string => `slipway-${cluster.spec.id}`;
@@ -24,7 +26,7 @@ const findBalancers = async (aws: AwsSession): Promise<LoadBalancer[]> =>
   (await aws.elb.describeLoadBalancers({ Names: [nameOf(aws)] }).catch(ignoreNotFound))
     ?.LoadBalancers ?? [];
 
-const findTargetGroups = async (aws: AwsSession): Promise<TargetGroup[]> =>
+export const findTargetGroups = async (aws: AwsSession): Promise<TargetGroup[]> =>
   (await aws.elb.describeTargetGroups({ Names: [nameOf(aws)] }).catch(ignoreNotFound))
     ?.TargetGroups ?? [];
 
@@ -63,10 +65,15 @@ export async function ensureBalancer(aws: AwsSession): Promise<string> {
         Tags: tagsFor(aws, 'api'),
       }),
   );
-  // If client addresses were preserved, a master that reaches itself through the balancer would hang.
   await elb.modifyTargetGroupAttributes({
     TargetGroupArn,
-    Attributes: [{ Key: 'preserve_client_ip.enabled', Value: 'false' }],
+    Attributes: [
+      // If client addresses were preserved, a master that reaches itself through the balancer would hang.
+      { Key: 'preserve_client_ip.enabled', Value: 'false' },
+      // Watches never end by themselves, so the balancer must close them when a master leaves.
+      { Key: 'deregistration_delay.connection_termination.enabled', Value: 'true' },
+      { Key: 'deregistration_delay.timeout_seconds', Value: String(DEREGISTRATION_SECONDS) },
+    ],
   });
 
   await findOrCreate(
@@ -120,25 +127,6 @@ async function checkActive(aws: AwsSession): Promise<boolean> {
     'BalancerFailed',
     `load balancer ${nameOf(aws)} failed: ${Reason}; delete it in AWS, then run "slipway retry"`,
   );
-}
-
-export async function addTarget(aws: AwsSession, Id: string): Promise<void> {
-  const [group] = await findTargetGroups(aws);
-  await aws.elb.registerTargets({
-    TargetGroupArn: requireVisible(group?.TargetGroupArn, 'the target group'),
-    Targets: [{ Id }],
-  });
-}
-
-export async function removeTarget(aws: AwsSession, Id: string): Promise<void> {
-  for (const { TargetGroupArn } of await findTargetGroups(aws)) {
-    const { TargetHealthDescriptions = [] } = await aws.elb.describeTargetHealth({
-      TargetGroupArn,
-    });
-    if (TargetHealthDescriptions.some(({ Target }) => Target?.Id === Id)) {
-      await aws.elb.deregisterTargets({ TargetGroupArn, Targets: [{ Id }] });
-    }
-  }
 }
 
 /**

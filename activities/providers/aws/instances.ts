@@ -2,9 +2,8 @@ import type { _InstanceType, RunInstancesRequest, Subnet } from '@aws-sdk/client
 import { awsCodeOf, ignoreNotFound, ignoringCodes } from '../../../src/aws/errors.ts';
 import { inService, ordinalOf, roleOf } from '../../../src/clusters/maintenance/machines.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
-import { toBase64 } from '../../../src/kube/builtin.ts';
+import { fromBase64, toBase64 } from '../../../src/kube/builtin.ts';
 import type { Instance, MachineIdentity } from '../contract.ts';
-import { addTarget, removeTarget } from './balancer.ts';
 import { eraseBootData, storeBootData, stubUserData } from './boot-data.ts';
 import { clientToken, findOrCreate, requireVisible, waitForAws } from './calls.ts';
 import { listSubnets } from './lookups.ts';
@@ -17,6 +16,7 @@ import {
 import { fetchGroupId } from './security-groups.ts';
 import type { AwsSession } from './session.ts';
 import { cloudControllerTag, tagsFor } from './tags.ts';
+import { addTarget, drainTarget, removeTarget } from './targets.ts';
 
 const ROLE_TAG = 'slipway.dev/role';
 const STATE_CHANGE_MS = 10 * 60_000;
@@ -207,6 +207,32 @@ const listLiveIds = async (aws: AwsSession, name?: string): Promise<string[]> =>
   (await listOwnInstances(aws, name))
     .filter((found) => !isTerminated(found))
     .flatMap(({ InstanceId }) => InstanceId ?? []);
+
+/** EC2 keeps the output of a terminated instance for a short while. */
+export async function fetchConsoleOutput(
+  aws: AwsSession,
+  machine: MachineIdentity,
+): Promise<string | undefined> {
+  const InstanceId = (await listOwnInstances(aws, machine.name))[0]?.InstanceId;
+  if (!InstanceId) return undefined;
+  // Only Nitro instances have the latest output. The others have what they wrote soon after they started.
+  const latest = await aws.ec2
+    .getConsoleOutput({ InstanceId, Latest: true })
+    .catch(ignoringCodes(/^(UnsupportedOperation|IncorrectInstanceState)$/));
+  const output = latest?.Output || (await aws.ec2.getConsoleOutput({ InstanceId })).Output;
+  return output && fromBase64(output);
+}
+
+export async function leaveBalancer(aws: AwsSession, master: MachineIdentity): Promise<void> {
+  for (const id of await listLiveIds(aws, master.name)) await drainTarget(aws, id);
+}
+
+/** AWS refuses to register an instance that is not running. */
+export async function rejoinBalancer(aws: AwsSession, master: MachineIdentity): Promise<void> {
+  for (const { InstanceId, State } of await listOwnInstances(aws, master.name)) {
+    if (InstanceId && State?.Name === 'running') await addTarget(aws, InstanceId);
+  }
+}
 
 export async function removeMachine(aws: AwsSession, machine: MachineIdentity): Promise<void> {
   for (const id of await listLiveIds(aws, machine.name)) {

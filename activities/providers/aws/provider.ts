@@ -6,7 +6,10 @@ import { eraseBootData } from './boot-data.ts';
 import {
   checkMachine,
   ensureMachine,
+  fetchConsoleOutput,
   findMachines,
+  leaveBalancer,
+  rejoinBalancer,
   removeMachine,
   sendBootData,
 } from './instances.ts';
@@ -34,9 +37,12 @@ async function withProvider<T>(
       ensureMachine: (machine, image) => ensureMachine(aws, machine, image),
       sendBootData: (machine, cloudConfig) => sendBootData(aws, machine, cloudConfig),
       checkMachine: (machine) => checkMachine(aws, machine),
+      fetchConsoleOutput: (machine) => fetchConsoleOutput(aws, machine),
       eraseBootData: (machine) => eraseBootData(aws, machine),
       findMachines: () => findMachines(aws),
       completeDescription: (status, previous) => completeDescription(aws, status, previous),
+      leaveBalancer: (master) => leaveBalancer(aws, master),
+      rejoinBalancer: (master) => rejoinBalancer(aws, master),
       removeMachine: (machine) => removeMachine(aws, machine),
       removeEndpoint: () => removeBalancers(aws),
       removeNetwork: () => removeNetwork(aws),

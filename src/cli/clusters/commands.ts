@@ -28,6 +28,11 @@ export function addClusterCommands(program: Command): void {
     .addArgument(targetArgument('provisionedcluster/dev'))
     .requiredOption('--to <file>', 'the file to write, which must not exist yet')
     .action(lazily(async () => (await import('./snapshot.ts')).saveSnapshot));
+  program
+    .command('console-output')
+    .description("print the console output of a cluster's last failed machine")
+    .addArgument(targetArgument('provisionedcluster/dev'))
+    .action(lazily(async () => (await import('./console-output.ts')).printConsoleOutput));
 
   const removalCommand = (name: string): Command =>
     program

@@ -9,8 +9,8 @@ import {
   valueAt,
   type JsonObject,
 } from '../../common/json.ts';
-import { minorOf } from '../../common/versions.ts';
-import type { clusterRoleBindings } from '../../kube/builtin.ts';
+import { minorOf, newestOf } from '../../common/versions.ts';
+import type { clusterRoleBindings, Node } from '../../kube/builtin.ts';
 import { FIRST_V1BETA4_MINOR } from './configuration.ts';
 
 /** The ConfigMap from which every joining machine reads the ClusterConfiguration. */
@@ -101,9 +101,24 @@ const COREDNS: Record<number, string> = {
   32: 'v1.11.3',
   33: 'v1.12.0',
   34: 'v1.12.1',
+  35: 'v1.13.1',
+  36: 'v1.14.2',
+  37: 'v1.14.6',
 };
 
-export const coreDnsFor = (version: string): string | undefined => COREDNS[minorOf(version)];
+const COREDNS_IMAGE = /\/coredns:(v1\.\d+\.\d+)$/;
+
+/**
+ * A version that is newer than the table gets the CoreDNS that its masters have: kubeadm pulls that
+ * image to each master, whether or not it installs it.
+ */
+export function coreDnsFor(version: string, masters: readonly Node[]): string | undefined {
+  const pulled = masters
+    .flatMap(({ status }) => status?.images ?? [])
+    .flatMap(({ names }) => names ?? [])
+    .flatMap((name) => COREDNS_IMAGE.exec(name)?.[1] ?? []);
+  return COREDNS[minorOf(version)] ?? newestOf(pulled);
+}
 
 const DEPRECATED_REQUESTS = /^apiserver_requested_deprecated_apis\{.*\} 1$/gm;
 

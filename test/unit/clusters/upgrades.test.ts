@@ -6,6 +6,7 @@ import { nextOpening } from '../../../src/clusters/fleet-upgrades/windows.ts';
 import {
   bindingsFor,
   configurationFor,
+  coreDnsFor,
   removedApisIn,
 } from '../../../src/clusters/kubeadm/upgrade.ts';
 
@@ -120,4 +121,17 @@ test('machines that a stopped change has left behind count against the limit', (
     });
   expect(grow(3), 'a surge is free').not.toThrow();
   expect(grow(13)).toThrow('would make it 22');
+});
+
+test.for([
+  ['v1.35.3', 'v1.13.1'],
+  ['v1.37.0', 'v1.14.6'],
+  ['v1.99.0', 'v1.20.10'],
+])("%s gets CoreDNS %s: kubeadm's if Slipway knows it, or else the masters'", ([version, tag]) => {
+  const masterWith = (...names) => ({ status: { images: [{ names }] } });
+  const masters = [
+    masterWith('registry.example/coredns/coredns@sha256:0a', 'registry.example/coredns:v1.20.9'),
+    masterWith('registry.example/coredns/coredns:v1.20.10', 'registry.example/pause:v1.30.0'),
+  ];
+  expect(coreDnsFor(version, masters)).toBe(tag);
 });

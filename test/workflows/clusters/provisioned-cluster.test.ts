@@ -24,7 +24,13 @@ const REFRESH = [
   'installAddons',
 ];
 const CREATION = ['launchMachine', 'sendBootData', 'awaitNode'];
-const RETIREMENT = ['drainMachine', 'leaveEtcd', 'removeRetiredMachine', 'deleteMachineNode'];
+const RETIREMENT = [
+  'drainMachine',
+  'leaveBalancer',
+  'leaveEtcd',
+  'removeRetiredMachine',
+  'deleteMachineNode',
+];
 const WITHOUT_RESULT = [
   ...HANDOVER,
   ...REFRESH,
@@ -253,7 +259,7 @@ describe('a change of the spec', () => {
     },
   );
 
-  test('a new master is verified, and an old one leaves etcd before it is destroyed', async () => {
+  test('a new master is verified, and an old one leaves the balancer and then etcd before it is destroyed', async () => {
     const run = await start({
       planNextStep: plans(DIFFERS, change('add', 'master-1'), change('retire', 'master-0')),
     });

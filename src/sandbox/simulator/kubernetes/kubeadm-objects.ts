@@ -73,7 +73,7 @@ export async function uploadInit(
     for (const binding of bindingsFor(version)) await cluster.create(clusterRoleBindings, binding);
   }
   await cluster.create(daemonSets, workload('kube-proxy', version));
-  await cluster.create(deployments, workload('coredns', coreDnsFor(version) ?? 'v1.8.6'));
+  await cluster.create(deployments, workload('coredns', coreDnsFor(version, []) ?? 'v1.8.6'));
 }
 
 export async function downloadConfiguration(
