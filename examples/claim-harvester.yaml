@@ -2,7 +2,7 @@
 #   slipway approve clusterclaim/edge
 # The first three documents are the claim's templates. A claim that names no templates uses those
 # of its CloudAccount, and does not need them.
-apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: HarvesterClusterTemplate
 metadata:
   name: edge
@@ -17,7 +17,7 @@ spec:
         ipamType: pool
         ipPoolRef: sandbox
 ---
-apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: HarvesterMachineTemplate
 metadata:
   name: edge-master
@@ -33,7 +33,7 @@ spec:
         - volumeType: image # Without an imageName, this gets the account's image for the version.
           volumeSize: 40Gi
 ---
-apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: HarvesterMachineTemplate
 metadata:
   name: edge-worker

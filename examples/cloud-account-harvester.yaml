@@ -32,7 +32,7 @@ spec:
     workerTemplate: production
     targetNamespaces: [guests]
 ---
-apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: HarvesterClusterTemplate
 metadata:
   namespace: slipway-system
@@ -42,7 +42,14 @@ spec:
     spec:
       identitySecret: { namespace: slipway-system, name: harvester-production }
       targetNamespace: guests
+      # This pool must be on the network of Harvester's hosts.
       loadBalancerConfig: { ipamType: pool, ipPoolRef: api-servers }
+      # This pool is on the VM network. Without the block, the VMs use DHCP.
+      vmNetworkConfig:
+        ipPoolRef: machines
+        gateway: 192.0.2.1
+        subnetMask: 255.255.255.0
+        dnsServers: [192.0.2.53]
       updateCloudProviderConfig:
         manifestsConfigMapNamespace: slipway-system
         manifestsConfigMapName: harvester-storage-class
@@ -65,7 +72,7 @@ data:
       annotations: { storageclass.kubernetes.io/is-default-class: "true" }
     provisioner: driver.harvesterhci.io
 ---
-apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: HarvesterMachineTemplate
 metadata:
   namespace: slipway-system

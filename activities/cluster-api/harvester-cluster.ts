@@ -3,6 +3,7 @@ import { API_LISTENER } from '../../src/api/constants.ts';
 import {
   cloudProviderRequestOf,
   endpointHostOf,
+  type FailureDomain,
   type HarvesterCluster,
 } from '../../src/api/harvester-cluster.ts';
 import { fetchCapiOwner, type CapiCluster } from '../../src/cluster-api/contract.ts';
@@ -11,6 +12,7 @@ import {
   isProvisioned,
   type ProvisioningStep,
 } from '../../src/cluster-api/harvester-cluster/status.ts';
+import { ignoring } from '../../src/kube/errors.ts';
 import type { Precondition } from '../../temporal/contract.ts';
 import {
   ensureBalancer,
@@ -19,7 +21,13 @@ import {
 } from '../providers/harvester/balancer.ts';
 import { updateIssuedRights } from '../providers/harvester/cloud-provider-rights.ts';
 import { removeCloudProviderAccess } from '../providers/harvester/cloud-provider.ts';
-import { ensurePool, removePool } from '../providers/harvester/pools.ts';
+import { fetchFailureDomains } from '../providers/harvester/placement.ts';
+import {
+  describeDistantPool,
+  ensureBalancerPool,
+  ensureVmPools,
+  removePools,
+} from '../providers/harvester/pools.ts';
 import {
   checkAvailable,
   ensureNamespace,
@@ -35,6 +43,8 @@ type HarvesterClusterScope = ObjectScope<HarvesterCluster, unknown>;
 interface ClusterRequest extends BalancerRequest {
   /** Whether Cluster API has copied the address to its Cluster, which it does only once. */
   isAddressCopied: boolean;
+  /** Under the v1beta1 contract, Cluster API expects a map of failure domains, and fails on a list. */
+  readsFailureDomains: boolean;
 }
 
 export const harvesterClusterLocalActivities = ({ hub }: Dependencies) => ({
@@ -51,20 +61,19 @@ export const harvesterClusterLocalActivities = ({ hub }: Dependencies) => ({
 export function harvesterClusterActivities({ hub }: Dependencies) {
   /** `step` names the condition that shows the activity's errors while they are retried. */
   const activity =
-    (
+    <Result>(
       work: (
         harvester: HarvesterSession,
         request: ClusterRequest,
         scope: HarvesterClusterScope,
-      ) => Promise<unknown>,
+      ) => Promise<Result>,
       step?: ProvisioningStep,
     ) =>
-    async (precondition: Precondition): Promise<void> => {
+    async (precondition: Precondition): Promise<Result> => {
       const scope = new ObjectScope(hub, harvesterClusterLifecycle, precondition);
       const cluster = await scope.fetch();
-      const { owner } = await fetchCapiOwner(cluster, 'Cluster', hub);
-      const request = requestFor(cluster, owner);
-      await scope.callHarvester(
+      const request = requestFor(cluster, await fetchCapiOwner(cluster, 'Cluster', hub));
+      return scope.callHarvester(
         cluster,
         cluster.spec,
         (harvester) => work(harvester, request, scope),
@@ -73,9 +82,10 @@ export function harvesterClusterActivities({ hub }: Dependencies) {
     };
 
   return {
-    connectToHarvester: activity(async (harvester, _request, scope) => {
+    connectToHarvester: activity(async (harvester, { readsFailureDomains }, scope) => {
       await checkAvailable(harvester);
-      await scope.recordLocation(harvester);
+      const failureDomains = readsFailureDomains ? await listFailureDomains(harvester) : undefined;
+      await scope.recordLocation(harvester, { failureDomains });
     }, 'HarvesterConnectionReady'),
 
     ensureTargetNamespace: activity(async (harvester, { guest }) => {
@@ -85,8 +95,13 @@ export function harvesterClusterActivities({ hub }: Dependencies) {
     }, 'TargetNamespaceReady'),
 
     ensureAddressPool: activity(
-      (harvester, { guest, spec }) => ensurePool(harvester, guest, spec),
+      (harvester, { guest, spec }) => ensureBalancerPool(harvester, guest, spec),
       'CustomIPPoolCreated',
+    ),
+
+    ensureVmPools: activity(
+      (harvester, { guest, spec }) => ensureVmPools(harvester, guest, spec),
+      'VMIPPoolReady',
     ),
 
     writeCloudProviderConfig: activity(async (harvester, { guest, spec }) => {
@@ -94,19 +109,22 @@ export function harvesterClusterActivities({ hub }: Dependencies) {
       if (request) await writeCloudProviderConfig(harvester, guest, request);
     }, 'CloudProviderConfigReady'),
 
+    /** Returns a warning if the address may be out of reach. */
     ensureHarvesterBalancer: activity(async (harvester, request, scope) => {
       const host = await ensureBalancer(harvester, request);
+      const warning = await describeDistantPool(harvester, request.spec);
       // A ClusterClass puts its placeholder back after every write. Once the Cluster has the address, it may stay.
       const keepsPlaceholder = request.isAddressCopied && !endpointHostOf(request.spec);
       await scope.patchSpec({
         server: harvester.client.endpoint.server,
         controlPlaneEndpoint: keepsPlaceholder ? undefined : { host, port: API_LISTENER.port },
       });
+      return warning;
     }, 'LoadBalancerReady'),
 
     removeHarvesterBalancer: activity(removeBalancer),
 
-    removeAddressPool: activity((harvester, { guest }) => removePool(harvester, guest)),
+    removeAddressPool: activity((harvester, { guest }) => removePools(harvester, guest)),
 
     removeCloudProviderAccess: activity((harvester, { guest }) =>
       removeCloudProviderAccess(harvester, guest),
@@ -114,7 +132,22 @@ export function harvesterClusterActivities({ hub }: Dependencies) {
   };
 }
 
-function requestFor(cluster: HarvesterCluster, owner: CapiCluster | undefined): ClusterRequest {
+/** An identity need not be able to list the hosts. The masters are then spread by their anti-affinity alone. */
+async function listFailureDomains(
+  harvester: HarvesterSession,
+): Promise<FailureDomain[] | undefined> {
+  const domains = await fetchFailureDomains(harvester).catch(ignoring(403));
+  return domains?.names.map((name) => ({
+    name,
+    controlPlane: true,
+    attributes: { topologyKey: domains.key },
+  }));
+}
+
+function requestFor(
+  cluster: HarvesterCluster,
+  { owner, apiVersion }: { owner?: CapiCluster; apiVersion?: string },
+): ClusterRequest {
   // A host that a user typed into a new object is overwritten, as the original provider does.
   const ownAddress =
     isProvisioned(cluster) || cluster.metadata.deletionTimestamp
@@ -128,5 +161,6 @@ function requestFor(cluster: HarvesterCluster, owner: CapiCluster | undefined): 
     spec: cluster.spec,
     published: ownAddress ?? copiedAddress,
     isAddressCopied: copiedAddress !== undefined,
+    readsFailureDomains: !apiVersion?.endsWith('/v1beta1'),
   };
 }

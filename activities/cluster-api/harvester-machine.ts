@@ -3,7 +3,10 @@ import type { HarvesterMachine } from '../../src/api/harvester-machine.ts';
 import { KUBECONFIG_KEY, ownerKubeconfigName } from '../../src/api/names.ts';
 import { capi } from '../../src/cluster-api/contract.ts';
 import { harvesterMachineLifecycle } from '../../src/cluster-api/harvester-machine/lifecycle.ts';
-import { fetchRelatedObjects } from '../../src/cluster-api/harvester-machine/related-objects.ts';
+import {
+  fetchRelatedObjects,
+  type RelatedObjects,
+} from '../../src/cluster-api/harvester-machine/related-objects.ts';
 import { UNINITIALIZED_TAINT } from '../../src/clusters/maintenance/node-health.ts';
 import { Stalled, Superseded } from '../../src/common/failures.ts';
 import { pollFor } from '../../src/common/wait.ts';
@@ -12,21 +15,31 @@ import { KubeClient } from '../../src/kube/client.ts';
 import { keyText } from '../../src/kube/objects.ts';
 import { parseStoredKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
 import type { Precondition } from '../../temporal/contract.ts';
-import { resolveMachine } from '../providers/harvester/resolve.ts';
+import { ensureAddress, releaseAddress } from '../providers/harvester/addresses.ts';
+import { spreadTo } from '../providers/harvester/placement.ts';
+import { vmPoolNamesOf } from '../providers/harvester/pools.ts';
+import { resolveMachine, type ResolvedMachine } from '../providers/harvester/resolve.ts';
 import { virtualMachines } from '../providers/harvester/resources.ts';
-import { waitForHarvester, withHarvester } from '../providers/harvester/session.ts';
+import {
+  waitForHarvester,
+  withHarvester,
+  type HarvesterSession,
+} from '../providers/harvester/session.ts';
 import type { VmRequest } from '../providers/harvester/vm-manifest.ts';
 import { providerIdOf, type VmStatus } from '../providers/harvester/vm-status.ts';
 import {
   createVm,
   fetchVmStatus,
+  findVm,
   findVmCheckingName,
+  isVmOf,
   removeVm,
   storeUserData,
 } from '../providers/harvester/vms.ts';
 import { cancellation } from '../runtime/boundary.ts';
 import type { Dependencies } from '../runtime/dependencies.ts';
-import { guestClusterOf, referrerOf, vmIdentityOf } from './identities.ts';
+import { guestClusterOf, hasForeignProviderId, referrerOf, vmIdentityOf } from './identities.ts';
+import { inherit, wasLeftStarting } from './inheritance.ts';
 import { ObjectScope } from './object-scope.ts';
 
 /** How long a run waits for its VM to start. After that it reports the VM's state, and the VM monitor takes over. */
@@ -37,13 +50,14 @@ export function harvesterMachineActivities({ hub }: Dependencies) {
   async function fetchObjects(precondition: Precondition) {
     const scope = new ObjectScope(hub, harvesterMachineLifecycle, precondition);
     const machine = await scope.fetch();
-    return { scope, machine, ...(await fetchRelatedObjects(machine, hub)) };
+    const related = await fetchRelatedObjects(machine, hub);
+    return { scope, machine, ...related, poolNames: poolNamesOf(machine, related) };
   }
 
   return {
     /** Never creates a second VM for a machine. If the first is gone, Cluster API must replace the Machine. */
     async createHarvesterVm(precondition: Precondition): Promise<void> {
-      const { scope, machine, owner, cluster, harvesterCluster, location } =
+      const { scope, machine, owner, cluster, harvesterCluster, location, poolNames } =
         await fetchObjects(precondition);
       const { namespace, name, labels = {} } = machine.metadata;
       const secretName = owner?.spec?.bootstrap?.dataSecretName;
@@ -64,33 +78,43 @@ export function harvesterMachineActivities({ hub }: Dependencies) {
           `Secret ${namespace}/${secretName} has no key "value"; check the Machine's bootstrap provider`,
         );
       }
+      const guest = guestClusterOf(harvesterCluster, cluster);
       const request: VmRequest = {
         ...vmIdentityOf(machine),
-        guest: guestClusterOf(harvesterCluster, cluster),
+        guest,
+        cloudProviderName: guest.clusterName,
+        cluster: harvesterCluster.spec,
         role: capi.controlPlane in labels ? 'master' : 'worker',
-        spec: {
-          ...machine.spec,
-          failureDomain: owner?.spec?.failureDomain || machine.spec.failureDomain,
-        },
+        spec: machine.spec,
         usesIgnition: secretText(secret, 'format') === 'ignition',
       };
       const vm = await scope.callHarvester(machine, location, async (harvester) => {
+        await inherit(harvester, machine, poolNames);
         const existing = await findVmCheckingName(harvester, request);
         if (existing) return existing;
-        const resolved = await resolveMachine(harvester, request.spec);
+        const resolved = await resolveInDomain(harvester, request, owner?.spec?.failureDomain);
         await scope.recordLocation(harvester);
-        await storeUserData(harvester, request, resolved, bootstrap);
+        const address = await ensureAddress(harvester, request);
+        await storeUserData(harvester, request, { ...resolved, address }, bootstrap);
         return createVm(harvester, request, resolved, 'Always');
       });
       await scope.patchSpec({ providerID: providerIdOf(vm) });
     },
 
     async awaitHarvesterVm(precondition: Precondition): Promise<VmStatus> {
-      const { scope, machine, location } = await fetchObjects(precondition);
+      const { scope, machine, owner, location, poolNames } = await fetchObjects(precondition);
       if (!location) throw new Superseded();
-      checkProviderId(machine);
       return scope.callHarvester(machine, location, async (harvester) => {
-        await scope.recordLocation(harvester);
+        const held = await inherit(harvester, machine, poolNames);
+        if (hasForeignProviderId(machine) && !(await findVm(harvester, vmIdentityOf(machine)))) {
+          throw foreignProviderId(machine);
+        }
+        const failureDomain =
+          machine.status?.failureDomain ||
+          owner?.spec?.failureDomain ||
+          machine.spec.failureDomain ||
+          undefined;
+        await scope.recordLocation(harvester, { ...held, failureDomain });
         const fetchStatus = (): Promise<VmStatus> =>
           fetchVmStatus(harvester, vmIdentityOf(machine));
         const poll = async (): Promise<VmStatus | undefined> => {
@@ -137,9 +161,14 @@ export function harvesterMachineActivities({ hub }: Dependencies) {
 
     /** A HarvesterMachine that never created anything needs neither its owner nor Harvester for this. */
     async removeHarvesterVm(precondition: Precondition): Promise<void> {
-      const { scope, machine, location } = await fetchObjects(precondition);
-      const { name } = machine.metadata;
-      if (!machine.spec.providerID && !machine.status?.home) return;
+      const { scope, machine, location, poolNames } = await fetchObjects(precondition);
+      const {
+        metadata: { name },
+        spec,
+        status,
+      } = machine;
+      const isRecorded = Boolean(spec.providerID || status?.home || status?.allocatedIPAddress);
+      if (!isRecorded && !wasLeftStarting(machine)) return;
       if (!location) {
         throw new Stalled(
           'ClusterNotFound',
@@ -147,25 +176,53 @@ export function harvesterMachineActivities({ hub }: Dependencies) {
         );
       }
       await scope.callHarvester(machine, location, async (harvester) => {
-        const vm = await harvester.client.get(virtualMachines, {
-          namespace: harvester.target,
-          name,
-        });
-        if (vm) checkProviderId(machine);
-        await removeVm(harvester, vmIdentityOf(machine), machine.spec.volumes.length);
+        const identity = vmIdentityOf(machine);
+        await inherit(harvester, machine, poolNames);
+        if (hasForeignProviderId(machine)) {
+          const vm = await harvester.client.get(virtualMachines, {
+            namespace: harvester.target,
+            name,
+          });
+          if (vm && !isVmOf(identity, vm)) throw foreignProviderId(machine);
+        }
+        await removeVm(harvester, identity, spec.volumes.length);
+        await releaseAddress(harvester, identity, poolNames);
       });
     },
   };
 }
 
-/** The original provider may have copied a Node's own id, which does not show whether the VM belongs to this machine. */
-function checkProviderId({ metadata: { name }, spec: { providerID } }: HarvesterMachine): void {
-  if (!providerID || providerID.startsWith('harvester://')) return;
-  throw new Stalled(
-    'ForeignProviderID',
-    `the provider id ${providerID} does not name a VM, so VM ${name} is left alone; to remove the machine, delete that VM on Harvester and run "slipway retry"`,
-  );
+/** The pools in which the machine may hold an address. */
+function poolNamesOf(
+  { spec, status }: HarvesterMachine,
+  { cluster, harvesterCluster }: RelatedObjects,
+): string[] {
+  const guest = harvesterCluster && guestClusterOf(harvesterCluster, cluster);
+  return [
+    ...vmPoolNamesOf(guest, spec.vmNetworkConfig, harvesterCluster?.spec.vmNetworkConfig),
+    ...(status?.allocatedPoolRef ? [status.allocatedPoolRef] : []),
+  ];
 }
+
+/** `assigned` is the failure domain of the owning Machine, which wins over the spec's. */
+async function resolveInDomain(
+  harvester: HarvesterSession,
+  { role, spec }: VmRequest,
+  assigned: string | undefined,
+): Promise<ResolvedMachine> {
+  if (!assigned) return resolveMachine(harvester, spec);
+  if (role === 'worker') return resolveMachine(harvester, { ...spec, failureDomain: assigned });
+  return {
+    ...(await resolveMachine(harvester, spec)),
+    ...(await spreadTo(harvester, spec, assigned)),
+  };
+}
+
+const foreignProviderId = ({ metadata: { name }, spec }: HarvesterMachine): Stalled =>
+  new Stalled(
+    'ForeignProviderID',
+    `the provider id ${spec.providerID} does not name a VM, and no VM ${name} has the machine's address, so any VM of that name is left alone; to remove the machine, delete that VM on Harvester and run "slipway retry"`,
+  );
 
 async function initializeNode(
   client: KubeClient,

@@ -24,12 +24,16 @@ export const guestClusterOf = (
   clusterName: owner?.metadata.name ?? metadata.name,
 });
 
-export const vmIdentityOf = ({
-  metadata: { namespace, name },
-  spec,
-}: HarvesterMachine): VmIdentity => ({
-  name,
-  owner: workflowIdOf({ kind: 'HarvesterMachine', namespace, name }),
-  // A template may hold an empty provider id.
-  providerID: spec.providerID === '' ? undefined : spec.providerID,
-});
+/** The original provider may have copied a Node's own id, which names no VM. */
+export const hasForeignProviderId = ({ spec: { providerID } }: HarvesterMachine): boolean =>
+  Boolean(providerID && !providerID.startsWith('harvester://'));
+
+export function vmIdentityOf(machine: HarvesterMachine): VmIdentity {
+  const { namespace, name } = machine.metadata;
+  return {
+    name,
+    owner: workflowIdOf({ kind: 'HarvesterMachine', namespace, name }),
+    // A template may hold an empty provider id.
+    providerID: hasForeignProviderId(machine) ? undefined : machine.spec.providerID || undefined,
+  };
+}

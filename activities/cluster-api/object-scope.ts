@@ -9,6 +9,7 @@ import { updateStatus } from '../../src/kube/status.ts';
 import type { Lifecycle, ManagedObject } from '../../src/runtime/lifecycle.ts';
 import { observe } from '../../src/runtime/observation.ts';
 import type { Precondition } from '../../temporal/contract.ts';
+import { PoolExhausted } from '../providers/harvester/addresses.ts';
 import {
   checkAvailable,
   fetchHarvesterId,
@@ -43,8 +44,11 @@ export class ObjectScope<T extends ProviderObject, Inputs> {
     return object;
   }
 
-  /** Writes `status.home`. Call it before creating anything on Harvester, so that a deletion knows where to look. */
-  async recordLocation(harvester: HarvesterSession): Promise<void> {
+  /**
+   * Writes `status.home`, and the fields in `more`. Call it before creating anything on Harvester, so that
+   * a deletion knows where to look.
+   */
+  async recordLocation(harvester: HarvesterSession, more?: T['status']): Promise<void> {
     const { identitySecret, targetNamespace } = harvester.location;
     const home = {
       identitySecret,
@@ -55,7 +59,7 @@ export class ObjectScope<T extends ProviderObject, Inputs> {
       this.#hub,
       this.#lifecycle.kind,
       () => this.fetch(),
-      ({ status }) => ({ ...status, home }),
+      ({ status }) => ({ ...status, ...more, home }),
     );
   }
 
@@ -87,9 +91,7 @@ export class ObjectScope<T extends ProviderObject, Inputs> {
         },
       );
     } catch (thrown) {
-      const error = isTemporaryRefusal(thrown, object)
-        ? new StillWaiting(`Harvester refused: ${thrown.answer}`)
-        : thrown;
+      const error = asWaitIfTemporary(thrown, object);
       if (error instanceof Stalled || error instanceof Superseded || cancellation().aborted) {
         throw error;
       }
@@ -119,10 +121,13 @@ async function checkSameHarvester(
 }
 
 /**
- * During a rollout, a new VM must wait for the quota that an old VM still uses. During a deletion, an
- * object must wait until nothing uses it. Harvester's webhooks give no code or reason for a quota, so
- * only their wording identifies it.
+ * During a rollout, a new VM must wait for the quota or the address that an old VM still uses. During a
+ * deletion, an object must wait until nothing uses it.
  */
-const isTemporaryRefusal = (error: unknown, { metadata }: KubeObject): error is RequestRefused =>
-  error instanceof RequestRefused &&
-  (metadata.deletionTimestamp !== undefined || error.isOverQuota);
+function asWaitIfTemporary(error: unknown, { metadata }: KubeObject): unknown {
+  if (error instanceof PoolExhausted) return new StillWaiting(error.shortage);
+  const isTemporary =
+    error instanceof RequestRefused &&
+    (metadata.deletionTimestamp !== undefined || error.isOverQuota);
+  return isTemporary ? new StillWaiting(`Harvester refused: ${error.answer}`) : error;
+}

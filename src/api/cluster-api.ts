@@ -2,15 +2,21 @@
 import { z } from 'zod';
 import * as fields from './fields.ts';
 
-export const PROVIDER_API_VERSION = 'infrastructure.cluster.x-k8s.io/v1alpha1';
+const GROUP = 'infrastructure.cluster.x-k8s.io';
 
-/** These CRD labels tell Cluster API which version of a kind implements each of its contracts. */
-export const CONTRACT_LABELS = {
-  'cluster.x-k8s.io/provider': 'infrastructure-harvester',
-  'cluster.x-k8s.io/v1beta1': 'v1alpha1',
-  'cluster.x-k8s.io/v1beta2': 'v1alpha1',
-  // Without this label, `clusterctl move` would not move objects of these kinds.
-  'clusterctl.cluster.x-k8s.io': '',
+/** What the CRDs of the provider's four kinds have in common. */
+export const PROVIDER_CRD = {
+  // The hub refuses a CRD that lacks a stored version, so storing v1beta1 would rule out a rollback to 0.3.0.
+  apiVersion: `${GROUP}/v1alpha1`,
+  otherApiVersions: [`${GROUP}/v1beta1`],
+  crdLabels: {
+    'cluster.x-k8s.io/provider': 'infrastructure-harvester',
+    // These two tell Cluster API which versions of a kind implement each of its contracts.
+    'cluster.x-k8s.io/v1beta1': 'v1alpha1_v1beta1',
+    'cluster.x-k8s.io/v1beta2': 'v1alpha1_v1beta1',
+    // Without this label, `clusterctl move` would not move objects of these kinds.
+    'clusterctl.cluster.x-k8s.io': '',
+  },
 };
 
 const texts = z.record(z.string(), z.string()).optional();
@@ -22,12 +28,13 @@ export const templateMetadata = z
     'Labels and annotations that Cluster API copies to the objects that it creates from this template. A ClusterClaim does not use them.',
   );
 
+/** It allows whatever any release of the original provider has stored, an empty message included. */
 const condition = z.strictObject({
-  type: z.string().min(1).max(256),
+  type: z.string().min(1).max(316),
   status: z.string(),
   severity: z.string().max(32).optional(),
-  reason: z.string().min(1).max(256).optional(),
-  message: z.string().min(1).max(10_240).optional(),
+  reason: z.string().min(1).max(1024).optional(),
+  message: z.string().max(32_768).optional(),
   observedGeneration: z.int().optional(),
   lastTransitionTime: fields.time,
 });

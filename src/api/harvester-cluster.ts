@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import * as fields from './fields.ts';
-import {
-  CONTRACT_LABELS,
-  PROVIDER_API_VERSION,
-  providerStatus,
-  templateMetadata,
-} from './cluster-api.ts';
+import { PROVIDER_CRD, providerStatus, templateMetadata } from './cluster-api.ts';
 import { API_LISTENER } from './constants.ts';
+import {
+  clusterVmNetworkConfig,
+  inlinePool,
+  poolReferencesOf,
+  vmNetworkConfigFields,
+} from './harvester-network.ts';
 import {
   ageColumn,
   column,
@@ -17,6 +18,18 @@ import {
 } from './kind.ts';
 import { annotations } from './names.ts';
 import { withRules } from './rules.ts';
+
+/**
+ * Harvester's own defaults, with which a dead master leaves the load balancer within about 20 seconds.
+ * This is among the inputs of every cluster, so a release that changes it also changes running clusters.
+ */
+export const BALANCER_HEALTH_CHECK = {
+  port: API_LISTENER.port,
+  successThreshold: 1,
+  failureThreshold: 3,
+  periodSeconds: 5,
+  timeoutSeconds: 3,
+};
 
 const port = z.int().min(1).max(65_535);
 const text = z.string().max(253);
@@ -44,25 +57,14 @@ const loadBalancerConfig = z.strictObject({
   ipamType: z
     .enum(['dhcp', 'pool', 'ippool'])
     .describe(
-      "Where the load balancer's address comes from: DHCP or an IPPool. `ippool` is another spelling of `pool`.",
+      "Where the load balancer's address comes from: DHCP or an IPPool. `ippool` is another spelling of `pool`. The address must be on the network of Harvester's hosts, because a host answers for it.",
     ),
   ipPoolRef: text
     .optional()
     .describe(
       'If `ipamType` is `pool`: the name of an existing IPPool on Harvester. Slipway never changes or deletes that pool.',
     ),
-  ipPool: z
-    .strictObject({
-      vmNetwork: z
-        .string()
-        .describe(
-          'The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.',
-        ),
-      subnet: z.string().describe('The IPv4 subnet of the pool, in CIDR notation.'),
-      gateway: z.string().describe('The gateway of the subnet.'),
-      rangeStart: z.string().optional().describe('The first address that the pool may assign.'),
-      rangeEnd: z.string().optional().describe('The last address that the pool may assign.'),
-    })
+  ipPool: inlinePool
     .optional()
     .describe(
       'If `ipamType` is `pool` and `ipPoolRef` is unset: an IPPool that Slipway creates for this cluster and deletes with it.',
@@ -91,6 +93,9 @@ export const identitySecret = z
     'A Secret on the hub that holds a kubeconfig for Harvester under the key `kubeconfig`.',
   );
 
+const VM_NETWORK_CONFIG =
+  'Gives each VM a [static address](harvester.md#static-addresses) from a pool. Without it, VMs use DHCP. An edit applies to VMs that are created later.';
+
 /**
  * The fields without their rules. A template uses these, because it may leave a field empty for a
  * ClusterClass to fill in.
@@ -114,16 +119,18 @@ export const harvesterClusterFields = z.strictObject({
       host: z
         .string()
         .max(512)
+        .optional()
         .describe(
           'The address of the load balancer. An empty value and `0.0.0.0` both count as unset.',
         ),
-      port: z.int().describe('The port of the API server, which is 6443.'),
+      port: z.int().optional().describe('The port of the API server, which is 6443.'),
     })
     .optional()
     .describe(
       "The endpoint of the cluster's API server. Slipway writes the load balancer's address here.",
     ),
   loadBalancerConfig: loadBalancerConfig.describe('The load balancer in front of the masters.'),
+  vmNetworkConfig: vmNetworkConfigFields.optional().describe(VM_NETWORK_CONFIG),
   updateCloudProviderConfig: z
     .strictObject({
       manifestsConfigMapNamespace: text.describe(
@@ -147,7 +154,9 @@ export const harvesterClusterFields = z.strictObject({
 });
 
 export const harvesterClusterSpec = withRules(
-  harvesterClusterFields,
+  harvesterClusterFields.extend({
+    vmNetworkConfig: clusterVmNetworkConfig.optional().describe(VM_NETWORK_CONFIG),
+  }),
   {
     cel: "self.identitySecret.name != '' && self.identitySecret.__namespace__ != ''",
     holds: ({ identitySecret: { name, namespace } }) => name !== '' && namespace !== '',
@@ -181,8 +190,20 @@ export const harvesterLocation = z
     opaque: true,
   });
 
+const failureDomain = z.strictObject({
+  name: z.string().min(1).max(256),
+  controlPlane: z.boolean().optional(),
+  attributes: z.record(z.string(), z.string()).optional(),
+});
+
 const status = z.strictObject({
   ...providerStatus,
+  failureDomains: z
+    .array(failureDomain)
+    .optional()
+    .describe(
+      "The zones of Harvester's hosts, or the hosts themselves unless all have a zone. Cluster API [spreads the masters](harvester.md#where-vms-run) over them under its v1beta2 contract.",
+    ),
   home: harvesterLocation,
   ...fields.lifecycleStatus,
 });
@@ -210,17 +231,17 @@ const templateSchema = z.strictObject({
 
 export type HarvesterCluster = NamespacedObjectOf<typeof schema>;
 export type HarvesterClusterSpec = z.output<typeof harvesterClusterFields>;
+export type FailureDomain = z.output<typeof failureDomain>;
 export type HarvesterLocation = NonNullable<z.output<typeof harvesterLocation>>;
 export type HarvesterClusterTemplate = NamespacedObjectOf<typeof templateSchema>;
 
 export const harvesterClusters: Kind<HarvesterCluster, 'HarvesterCluster'> = {
-  apiVersion: PROVIDER_API_VERSION,
+  ...PROVIDER_CRD,
   kind: 'HarvesterCluster',
   plural: 'harvesterclusters',
   namespaced: true,
   description:
     'A HarvesterCluster provides what a Cluster API cluster needs on Harvester besides its machines, chiefly the load balancer.',
-  crdLabels: CONTRACT_LABELS,
   columns: [
     column('Ready', '.status.ready'),
     column('Server', '.spec.server'),
@@ -233,7 +254,7 @@ export const harvesterClusters: Kind<HarvesterCluster, 'HarvesterCluster'> = {
 
 export const harvesterClusterTemplates: Kind<HarvesterClusterTemplate, 'HarvesterClusterTemplate'> =
   {
-    apiVersion: PROVIDER_API_VERSION,
+    ...PROVIDER_CRD,
     kind: 'HarvesterClusterTemplate',
     plural: 'harvesterclustertemplates',
     shortNames: ['hvct'],
@@ -241,7 +262,6 @@ export const harvesterClusterTemplates: Kind<HarvesterClusterTemplate, 'Harveste
     namespaced: true,
     description:
       "A HarvesterClusterTemplate holds the settings of a cluster on Harvester. ClusterClaims and Cluster API's ClusterClasses refer to it.",
-    crdLabels: CONTRACT_LABELS,
     statusMode: 'plain',
     columns: [ageColumn],
     schema: templateSchema,
@@ -267,7 +287,11 @@ export const manifestsKeyOf = (request: CloudProviderRequest) => ({
   name: request.manifestsConfigMapName,
 });
 
-/** The pool that Slipway is to make. A reference wins over it. */
+/** The pool that Slipway is to make for the load balancer. A reference wins over it. */
 export const inlinePoolOf = ({
   loadBalancerConfig: { ipamType, ipPoolRef, ipPool },
 }: HarvesterClusterSpec) => (ipamType === 'dhcp' || ipPoolRef ? undefined : ipPool);
+
+/** The pool that Slipway is to make for the VMs. A reference wins over it. */
+export const inlineVmPoolOf = ({ vmNetworkConfig: config }: HarvesterClusterSpec) =>
+  config && poolReferencesOf(config).length === 0 ? config.ipPool : undefined;

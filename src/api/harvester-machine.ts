@@ -1,14 +1,15 @@
 import { z } from 'zod';
 import { isAtLeast } from '../kube/quantity.ts';
 import { nodeAffinity, podAffinity } from './affinity.ts';
-import {
-  CONTRACT_LABELS,
-  PROVIDER_API_VERSION,
-  providerStatus,
-  templateMetadata,
-} from './cluster-api.ts';
+import { PROVIDER_CRD, providerStatus, templateMetadata } from './cluster-api.ts';
 import * as fields from './fields.ts';
 import { harvesterLocation } from './harvester-cluster.ts';
+import {
+  machineVmNetworkConfig,
+  networkConfig,
+  networkConfigFields,
+  vmNetworkConfigFields,
+} from './harvester-network.ts';
 import {
   ageColumn,
   column,
@@ -17,7 +18,7 @@ import {
   type Kind,
   type NamespacedObjectOf,
 } from './kind.ts';
-import { withRules } from './rules.ts';
+import { withRules, type Rule } from './rules.ts';
 
 const reference = z.string().max(512);
 /** A smaller amount is almost certainly a number whose unit was forgotten. */
@@ -49,6 +50,14 @@ const volume = z.strictObject({
     ),
 });
 
+const NETWORK_CONFIG =
+  'One fixed address for the VM, on its first network. It replaces the `vmNetworkConfig` of the cluster. A ClusterClaim cannot use it, because its machines share a template.';
+const VM_NETWORK_CONFIG = {
+  description:
+    'Replaces the `vmNetworkConfig` of the [HarvesterCluster](#harvestercluster) for this machine, and has the same fields.',
+  opaque: true,
+};
+
 /**
  * The fields without their rules. A template uses these, because it may leave a field empty for a
  * ClusterClass to fill in.
@@ -69,7 +78,29 @@ export const harvesterMachineFields = z.strictObject({
     .array(reference)
     .max(32)
     .describe('The VM networks to attach. The VM gets one interface for each.'),
+  networkConfig: networkConfigFields.optional().describe(NETWORK_CONFIG),
+  vmNetworkConfig: vmNetworkConfigFields.optional().meta(VM_NETWORK_CONFIG),
   volumes: z.array(volume).max(64).describe('The disks of the VM.'),
+  firmware: z
+    .strictObject({
+      efi: z.boolean().optional().describe('Boots the VM with UEFI.'),
+      secureBoot: z
+        .boolean()
+        .optional()
+        .describe('Turns on Secure Boot. It needs `efi`, and an image with a signed boot loader.'),
+    })
+    .optional()
+    .describe('The firmware of the VM. The default is BIOS.'),
+  tpm: z
+    .strictObject({
+      enabled: z.boolean().optional().describe('Gives the VM the device.'),
+      persistent: z
+        .boolean()
+        .optional()
+        .describe("If `enabled` is true: keeps the device's state when the VM restarts."),
+    })
+    .optional()
+    .describe('An emulated Trusted Platform Module.'),
   failureDomain: z
     .string()
     .max(256)
@@ -99,8 +130,18 @@ export const harvesterMachineFields = z.strictObject({
 const VM_FIELDS = ['cpu', 'memory', 'sshUser', 'sshKeyPair', 'networks', 'volumes'];
 const isVmUnchanged = VM_FIELDS.map((field) => `self.${field} == oldSelf.${field}`).join(' && ');
 
+const OPTIONAL_VM_FIELDS = ['networkConfig', 'vmNetworkConfig', 'firmware', 'tpm'];
+
+const fixedWithVm = (field: string): Rule<unknown> => ({
+  cel: `oldSelf.?providerID.orValue('') == '' || (has(self.${field}) ? has(oldSelf.${field}) && self.${field} == oldSelf.${field} : !has(oldSelf.${field}))`,
+  message: `${field} cannot be changed once the VM exists; replace the machine instead`,
+});
+
 export const harvesterMachineSpec = withRules(
-  harvesterMachineFields,
+  harvesterMachineFields.extend({
+    networkConfig: networkConfig.optional().describe(NETWORK_CONFIG),
+    vmNetworkConfig: machineVmNetworkConfig.optional().meta(VM_NETWORK_CONFIG),
+  }),
   { cel: 'self.cpu > 0', holds: ({ cpu }) => cpu > 0, message: 'cpu must be 1 or more' },
   {
     cel: `isQuantity(self.memory) && !quantity(self.memory).isLessThan(quantity('${MIN_MEMORY}'))`,
@@ -137,6 +178,17 @@ export const harvesterMachineSpec = withRules(
     message: 'two volumes have the same bootOrder; give each volume a different one',
   },
   {
+    cel: '!has(self.networkConfig) || !has(self.vmNetworkConfig)',
+    holds: (spec) => !spec.networkConfig || !spec.vmNetworkConfig,
+    message: 'set networkConfig or vmNetworkConfig, not both',
+  },
+  {
+    cel: '!self.?firmware.?secureBoot.orValue(false) || self.?firmware.?efi.orValue(false)',
+    holds: ({ firmware }) => !firmware?.secureBoot || firmware.efi === true,
+    message: 'firmware.secureBoot needs firmware.efi',
+  },
+  ...OPTIONAL_VM_FIELDS.map(fixedWithVm),
+  {
     cel: `oldSelf.?providerID.orValue('') == '' || ${isVmUnchanged}`,
     message: `${VM_FIELDS.join(', ')} cannot be changed once the VM exists; replace the machine instead`,
   },
@@ -153,6 +205,12 @@ const status = z.strictObject({
     )
     .optional()
     .describe('The addresses that the guest agent reports on the networks in `spec.networks`.'),
+  allocatedIPAddress: z
+    .string()
+    .optional()
+    .describe('The address that the machine holds in a pool.'),
+  allocatedPoolRef: z.string().optional().describe('The name of that IPPool.'),
+  failureDomain: z.string().optional().describe('The failure domain for which the VM was created.'),
   home: harvesterLocation,
   ...fields.lifecycleStatus,
 });
@@ -181,12 +239,11 @@ export type HarvesterMachineSpec = z.output<typeof harvesterMachineFields>;
 export type HarvesterMachineTemplate = NamespacedObjectOf<typeof templateSchema>;
 
 export const harvesterMachines: Kind<HarvesterMachine, 'HarvesterMachine'> = {
-  apiVersion: PROVIDER_API_VERSION,
+  ...PROVIDER_CRD,
   kind: 'HarvesterMachine',
   plural: 'harvestermachines',
   namespaced: true,
   description: 'A HarvesterMachine provides the VM for one Cluster API Machine.',
-  crdLabels: CONTRACT_LABELS,
   columns: [
     column('Ready', '.status.ready'),
     column('Address', '.status.addresses[0].address'),
@@ -199,13 +256,12 @@ export const harvesterMachines: Kind<HarvesterMachine, 'HarvesterMachine'> = {
 
 export const harvesterMachineTemplates: Kind<HarvesterMachineTemplate, 'HarvesterMachineTemplate'> =
   {
-    apiVersion: PROVIDER_API_VERSION,
+    ...PROVIDER_CRD,
     kind: 'HarvesterMachineTemplate',
     plural: 'harvestermachinetemplates',
     namespaced: true,
     description:
       'A HarvesterMachineTemplate holds the settings of a VM on Harvester. ClusterClaims and Cluster API refer to it.',
-    crdLabels: CONTRACT_LABELS,
     columns: [ageColumn],
     schema: templateSchema,
   };

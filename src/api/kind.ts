@@ -19,6 +19,11 @@ export interface Kind<
 > extends Resource<T> {
   kind: Name;
   description: string;
+  /**
+   * More API versions that are served with the same schema, so that no conversion is needed. Objects
+   * are stored as `apiVersion`.
+   */
+  otherApiVersions?: readonly string[];
   shortNames?: string[];
   categories?: string[];
   crdLabels?: Record<string, string>;
@@ -31,6 +36,11 @@ export interface Kind<
   /** The schema of `spec`, and of `status` if the kind has one. */
   schema: z.ZodObject;
 }
+
+export const apiVersionsOf = ({ apiVersion, otherApiVersions = [] }: Kind): string[] => [
+  apiVersion,
+  ...otherApiVersions,
+];
 
 export type ObjectOf<Schema extends z.ZodObject> = KubeObject & z.output<Schema>;
 

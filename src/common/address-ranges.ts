@@ -5,6 +5,17 @@ export function overlaps(first: string, second: string): boolean {
   return a.match(b, Math.min(aBits, bBits));
 }
 
+/** False if `address` is not an IPv4 address. */
+export const contains = (range: string, address: string): boolean =>
+  ipaddr.IPv4.isValidFourPartDecimal(address) && overlaps(`${address}/32`, range);
+
+/** An IPv4 address as a number, for counting and comparing. */
+export const numberOf = (address: string): number =>
+  address.split('.').reduce((sum, octet) => sum * 256 + Number(octet), 0);
+
+export const addressAt = (position: number): string =>
+  [24, 16, 8, 0].map((shift) => (position >>> shift) & 255).join('.');
+
 /** The subnets of one of three zones: public ones share the first quarter, private ones get one each. */
 export const subnetRanges = (vpc: string, zone: number): { public: string; private: string } => ({
   public: slice(vpc, 4, zone),
@@ -13,7 +24,6 @@ export const subnetRanges = (vpc: string, zone: number): { public: string; priva
 
 function slice(range: string, extraBits: number, index: number): string {
   const [base, bits] = ipaddr.IPv4.parseCIDR(range);
-  const start =
-    base.octets.reduce((sum, octet) => sum * 256 + octet) + index * 2 ** (32 - bits - extraBits);
-  return `${[24, 16, 8, 0].map((shift) => (start >>> shift) & 255).join('.')}/${bits + extraBits}`;
+  const start = numberOf(base.toString()) + index * 2 ** (32 - bits - extraBits);
+  return `${addressAt(start)}/${bits + extraBits}`;
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Kind } from '../api/kind.ts';
+import { apiVersionsOf, type Kind } from '../api/kind.ts';
 import { crdNameOf } from '../api/kinds.ts';
 import { labels, managedBySlipway } from '../api/names.ts';
 import type { Manifest } from '../kube/objects.ts';
@@ -31,8 +31,14 @@ const DROPPED_KEYWORDS = /^(contentEncoding|propertyNames|opaque)$/;
 export const jsonSchemaOf = (kind: Kind): Schema =>
   z.toJSONSchema(kind.schema, { target: 'openapi-3.0', io: 'input' }) as Schema;
 
+export const structuralSchemaOf = (kind: Kind): Schema => toStructural(jsonSchemaOf(kind));
+
+/** Such as `v1alpha1`. The first is the one in which objects are stored. */
+export const versionNamesOf = (kind: Kind): string[] =>
+  apiVersionsOf(kind).map((apiVersion) => apiVersion.slice(apiVersion.indexOf('/') + 1));
+
 export function crdOf(kind: Kind): Manifest {
-  const schema = toStructural(jsonSchemaOf(kind));
+  const schema = structuralSchemaOf(kind);
   const envelope = {
     apiVersion: { type: 'string' },
     kind: { type: 'string' },
@@ -56,23 +62,23 @@ export function crdOf(kind: Kind): Manifest {
         shortNames: kind.shortNames,
         categories: [...(kind.categories ?? []), 'slipway'],
       },
-      versions: [
-        {
-          name: kind.apiVersion.split('/')[1],
-          served: true,
-          storage: true,
-          subresources:
-            schema.properties?.status && kind.statusMode !== 'plain' ? { status: {} } : undefined,
-          additionalPrinterColumns: kind.columns,
-          schema: {
-            openAPIV3Schema: {
-              description: kind.description,
-              ...schema,
-              properties: { ...envelope, ...schema.properties },
-            },
+      // If this were left out, applying the CRD over another product's would keep that one's webhook.
+      conversion: { strategy: 'None' },
+      versions: versionNamesOf(kind).map((name, index) => ({
+        name,
+        served: true,
+        storage: index === 0,
+        subresources:
+          schema.properties?.status && kind.statusMode !== 'plain' ? { status: {} } : undefined,
+        additionalPrinterColumns: kind.columns,
+        schema: {
+          openAPIV3Schema: {
+            description: kind.description,
+            ...schema,
+            properties: { ...envelope, ...schema.properties },
           },
         },
-      ],
+      })),
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { Kind } from '../api/kind.ts';
+import { apiVersionsOf, type Kind } from '../api/kind.ts';
 import { kinds } from '../api/kinds.ts';
 import { isSafeIntegerBound, jsonSchemaOf, type Schema } from './crd.ts';
 
@@ -12,6 +12,7 @@ export const renderReference = (): string =>
 
 function section(kind: Kind): string {
   const scope = kind.namespaced ? 'namespaced' : 'cluster-scoped';
+  const versions = apiVersionsOf(kind).map((apiVersion) => `\`${apiVersion}\``);
   const table = [
     '| Field | Type | Meaning |',
     '| --- | --- | --- |',
@@ -19,7 +20,7 @@ function section(kind: Kind): string {
   ];
   return [
     `## ${kind.kind}`,
-    `\`${kind.apiVersion}\`, ${scope}. ${kind.description}`,
+    `${versions.join(' or ')}, ${scope}. ${kind.description}`,
     table.join('\n'),
   ].join('\n\n');
 }

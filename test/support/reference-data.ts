@@ -19,7 +19,9 @@ export function documentsIn(folder, isWanted = () => true) {
     );
 }
 
-export const jsonIn = (file) => JSON.parse(readFileSync(join(DATA, file), 'utf8'));
+export const textIn = (file) => readFileSync(join(DATA, file), 'utf8');
+
+export const jsonIn = (file) => JSON.parse(textIn(file));
 
 export const needsReferenceData = ({ skip }) => skip(!hasReferenceData, NO_REFERENCE_DATA);
 

@@ -48,6 +48,10 @@ const harvesterMachine = manifestOf(harvesterMachines, {
   volumes: [{ volumeType: 'image', imageName: 'default/ubuntu', volumeSize: '20Gi' }],
 });
 
+const POOLED = { ipPoolRef: 'machines', gateway: '192.0.2.1', subnetMask: '255.255.255.0' };
+const FIXED = { address: '192.0.2.40', gateway: '192.0.2.1' };
+const INLINE_POOL = { vmNetwork: 'vlan1', subnet: '192.0.2.0/24', gateway: '192.0.2.1' };
+
 /** Manifests that break one rule each, with a part of the message that refuses them. */
 export const INVALID_MANIFESTS = [
   [claim({ masterNum: 2 }), 'cannot be an even number'],
@@ -121,6 +125,15 @@ export const INVALID_MANIFESTS = [
     }),
     'built-in listener',
   ],
+  [harvesterCluster({ vmNetworkConfig: { ...POOLED, ipPoolRef: '' } }), 'ipPoolRefs or ipPool'],
+  [harvesterCluster({ vmNetworkConfig: { ...POOLED, subnetMask: '255.0.255.0' } }), 'a mask'],
+  [harvesterCluster({ vmNetworkConfig: { ...POOLED, gateway: 'router' } }), 'an IPv4 address'],
+  [harvesterCluster({ vmNetworkConfig: { ...POOLED, dnsServers: ['dns'] } }), 'IP addresses'],
+  [harvesterCluster({ vmNetworkConfig: { ...POOLED, dnsSearch: ['a\nb'] } }), 'domain names'],
+  [harvesterMachine({ vmNetworkConfig: { ...POOLED, ipPool: INLINE_POOL } }), 'have an ipPool'],
+  [harvesterMachine({ vmNetworkConfig: POOLED, networkConfig: FIXED }), 'not both'],
+  [harvesterMachine({ networkConfig: { ...FIXED, address: '192.0.2' } }), 'a prefix length'],
+  [harvesterMachine({ firmware: { secureBoot: true } }), 'needs firmware.efi'],
   [harvesterMachine({ cpu: 0 }), 'cpu must be 1 or more'],
   [harvesterMachine({ memory: '4GB' }), 'such as 8Gi'],
   [harvesterMachine({ memory: '4096' }), 'with its unit'],
@@ -146,4 +159,9 @@ export const MINIMAL_MANIFESTS = [
   account({}),
   harvesterCluster({}),
   harvesterMachine({}),
+  harvesterMachine({ networkConfig: { ...FIXED, address: '192.0.2.40/24' } }),
+  {
+    ...harvesterCluster({ vmNetworkConfig: POOLED }),
+    apiVersion: 'infrastructure.cluster.x-k8s.io/v1beta1',
+  },
 ];

@@ -25,6 +25,7 @@ async function provision(pass: ClusterPass): Promise<Report<HarvesterClusterDeta
     };
   }
   let step: ProvisioningStep | undefined;
+  let warning: string | undefined;
   const begin = async (next: ProvisioningStep, reason: string, message: string): Promise<void> => {
     step = next;
     // A running cluster is only checked, and stays Ready meanwhile.
@@ -40,6 +41,10 @@ async function provision(pass: ClusterPass): Promise<Report<HarvesterClusterDeta
       await begin('CustomIPPoolCreated', 'CreatingPool', 'Creating the address pool');
       await harvesterActivity('Create the address pool').ensureAddressPool(precondition);
     }
+    if (inputs.hasVmPools) {
+      await begin('VMIPPoolReady', 'PreparingPools', "Preparing the VMs' address pools");
+      await harvesterActivity("Prepare the VMs' address pools").ensureVmPools(precondition);
+    }
     if (inputs.wantsCloudProviderConfig) {
       await begin(
         'CloudProviderConfigReady',
@@ -51,16 +56,18 @@ async function provision(pass: ClusterPass): Promise<Report<HarvesterClusterDeta
       );
     }
     await begin('LoadBalancerReady', 'CreatingBalancer', 'Creating the load balancer');
-    await harvesterActivity('Create the load balancer').ensureHarvesterBalancer(precondition);
+    warning = await harvesterActivity('Create the load balancer').ensureHarvesterBalancer(
+      precondition,
+    );
   } catch (error) {
     if (!isStepFailure(error)) throw error;
     return { ...toStalledReport(error), details: { step } };
   }
-  const details = { hasControlPlaneVm: inputs.hasControlPlaneVm };
+  const details = { hasControlPlaneVm: inputs.controlPlaneVms > 0 };
   return {
     state: 'Ready',
     reason: 'Provisioned',
-    message: 'The load balancer has its address',
+    message: `The load balancer has its address${warning ? `, but ${warning}` : ''}`,
     details,
   };
 }
@@ -73,7 +80,7 @@ async function remove(pass: ClusterPass): Promise<Finished> {
   if (!hasCreatedAnything) return FINISHED;
   await pass.progress('RemovingBalancer', 'Removing the load balancer');
   await harvesterActivity('Remove the load balancer').removeHarvesterBalancer(precondition);
-  await harvesterActivity('Remove the address pool, if Slipway created one').removeAddressPool(
+  await harvesterActivity('Remove the address pools that Slipway created').removeAddressPool(
     precondition,
   );
   await harvesterActivity("Remove the cloud provider's access").removeCloudProviderAccess(

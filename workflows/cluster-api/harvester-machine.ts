@@ -63,6 +63,8 @@ function reportOn(
 
 async function remove(pass: MachinePass): Promise<Finished> {
   await pass.progress('RemovingVM', 'Removing the VM and its disks');
-  await harvesterActivity('Remove the VM and its disks').removeHarvesterVm(pass.precondition);
+  await harvesterActivity('Remove the VM and its disks, and release its address').removeHarvesterVm(
+    pass.precondition,
+  );
   return FINISHED;
 }

@@ -1,6 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { API_LISTENER } from '../../../src/api/constants.ts';
-import type { HarvesterClusterSpec } from '../../../src/api/harvester-cluster.ts';
+import {
+  BALANCER_HEALTH_CHECK,
+  type HarvesterClusterSpec,
+} from '../../../src/api/harvester-cluster.ts';
 import { belongsTo, labels, markOf } from '../../../src/api/names.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { services, type Service } from '../../../src/kube/builtin.ts';
@@ -12,7 +15,8 @@ import {
   nameTaken,
   type GuestCluster,
 } from './marks.ts';
-import { ensurePool, releaseAddress } from './pools.ts';
+import { release } from './pool-ledger.ts';
+import { ensureBalancerPool } from './pools.ts';
 import { loadBalancers, type LoadBalancer } from './resources.ts';
 import { StillWaiting, waitForHarvester, type HarvesterSession } from './session.ts';
 
@@ -33,13 +37,6 @@ interface BalancerSlot {
   holder?: KubeObject;
 }
 
-const HEALTH_CHECK = {
-  port: API_LISTENER.port,
-  successThreshold: 1,
-  failureThreshold: 3,
-  periodSeconds: 30,
-  timeoutSeconds: 60,
-};
 /** Harvester's cloud provider puts this label on the balancers that it makes for a cluster's Services. */
 const MADE_FOR_CLUSTER = 'cloudprovider.harvesterhci.io/cluster';
 
@@ -105,10 +102,11 @@ export async function ensureBalancer(
   const { client } = harvester;
   const { guest, spec, published } = request;
   const { description, listeners = [] } = spec.loadBalancerConfig;
-  const ipPool = await ensurePool(harvester, guest, spec);
+  const ipPool = await ensureBalancerPool(harvester, guest, spec);
   const ipam = ipPool ? 'pool' : 'dhcp';
   const editable = {
     description: description || `Load Balancer for cluster ${guest.name}`,
+    healthCheck: BALANCER_HEALTH_CHECK,
     listeners: [
       ...listeners.filter(({ port, protocol }) => port !== API_LISTENER.port || protocol !== 'TCP'),
       API_LISTENER,
@@ -145,7 +143,6 @@ export async function ensureBalancer(
         workloadType: 'vm',
         ipam,
         ipPool,
-        healthCheck: HEALTH_CHECK,
         backendServerSelector,
       },
     });
@@ -186,7 +183,10 @@ export async function removeBalancer(
   if (balancer) await deleteBalancer(harvester, balancer);
   if (!placeholder) return;
   const { ipamType, ipPoolRef } = request.spec.loadBalancerConfig;
-  if (ipamType !== 'dhcp' && ipPoolRef) await releaseAddress(harvester, ipPoolRef, keyText(key));
+  if (ipamType !== 'dhcp' && ipPoolRef) {
+    // The original provider took this address for its placeholder, so Harvester does not release it.
+    await release(harvester, ipPoolRef, (holder) => holder === keyText(key), { remembers: true });
+  }
   await harvester.client.delete(services, placeholder.metadata);
 }
 

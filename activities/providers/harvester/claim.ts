@@ -76,6 +76,12 @@ async function readMachineSpec(
       `${source} has nothing to boot from; add a volume of volumeType image`,
     );
   }
+  if (machine.networkConfig) {
+    throw new Stalled(
+      'InvalidTemplate',
+      `${source} has a networkConfig, which would give every ${role} and its replacement the same address; use vmNetworkConfig instead`,
+    );
+  }
   const { cpu, memory } = MASTER_MINIMUM;
   if (role === 'master' && (machine.cpu < cpu || !isAtLeast(machine.memory, memory))) {
     throw new Stalled(

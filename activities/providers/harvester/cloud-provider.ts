@@ -1,5 +1,4 @@
 // The credentials with which Harvester's cloud provider and storage driver, inside a cluster, call Harvester.
-import { isIPv4 } from 'node:net';
 import { parseAllDocuments } from 'yaml';
 import { manifestsKeyOf, type CloudProviderRequest } from '../../../src/api/harvester-cluster.ts';
 import { belongsTo } from '../../../src/api/names.ts';
@@ -13,7 +12,6 @@ import {
   secrets,
   secretText,
   serviceAccounts,
-  services,
   toBase64,
   type ConfigMap,
 } from '../../../src/kube/builtin.ts';
@@ -33,6 +31,7 @@ import {
   ensureCloudProviderRights,
   ensureMarked,
 } from './cloud-provider-rights.ts';
+import { findServerForGuests } from './guest-server.ts';
 import type { GuestCluster } from './marks.ts';
 import { waitForHarvester, type HarvesterSession } from './session.ts';
 
@@ -138,27 +137,9 @@ export async function ensureCloudProviderAccess(
   );
   return renderKubeconfig(
     'default',
-    { server: await findServerForGuests(harvester), ...access },
+    { server: await findServerForGuests(harvester, access), ...access },
     { name: 'context', namespace: target },
   );
-}
-
-/** The identity's server may be Rancher's proxy, which would not accept a ServiceAccount's token. */
-async function findServerForGuests({ client }: HarvesterSession): Promise<string> {
-  const ingress = await client
-    .get(services, { namespace: SYSTEM, name: 'ingress-expose' })
-    .catch(ignoring(403));
-  const vip = await client
-    .get(configMaps, { namespace: 'harvester-system', name: 'vip' })
-    .catch(ignoring(403));
-  const candidates = [
-    ...(ingress?.metadata.annotations?.['kube-vip.io/loadbalancerIPs']?.split(',') ?? []),
-    vip?.data?.ip,
-  ];
-  const address = candidates
-    .flatMap((each) => each?.trim() ?? [])
-    .find((each) => isIPv4(each) && each !== '0.0.0.0');
-  return address ? `https://${address}:6443` : client.endpoint.server;
 }
 
 /** This runs even if the spec asks for no cloud provider, because the spec may have been edited. */

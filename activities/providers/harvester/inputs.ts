@@ -1,5 +1,6 @@
 // The named fields that wake a claim or a cluster on Harvester.
 import {
+  BALANCER_HEALTH_CHECK,
   cloudProviderRequestOf,
   harvesterClusterTemplates,
   manifestsKeyOf,
@@ -42,7 +43,7 @@ async function readNeighbours({ namespace, hub }: ClaimScope, template: Harveste
   return neighbours.map(({ metadata, status }) => `${metadata.uid} ${status?.platformID}`).sort();
 }
 
-/** The resource versions of the identity Secret and of the cloud provider's manifests, and that provider's rights. */
+/** The resource versions of the identity Secret and of the cloud provider's manifests, and what this release sets on Harvester. */
 export async function readReferencedVersions(spec: HarvesterClusterSpec, hub: ObjectReader) {
   const request = cloudProviderRequestOf(spec);
   return {
@@ -50,5 +51,6 @@ export async function readReferencedVersions(spec: HarvesterClusterSpec, hub: Ob
     manifests:
       request && (await fetchResourceVersion(hub, configMapVersions, manifestsKeyOf(request))),
     rights: request && CLOUD_PROVIDER_RIGHTS,
+    healthCheck: BALANCER_HEALTH_CHECK,
   };
 }

@@ -16,6 +16,13 @@ import type {
   Provider,
   ProviderInput,
 } from '../contract.ts';
+import {
+  checkEnoughAddresses,
+  ensureAddress,
+  fetchUsablePools,
+  releaseAddress,
+  releaseClusterAddresses,
+} from './addresses.ts';
 import { ensureBalancer, removeBalancer, removeServiceBalancers } from './balancer.ts';
 import {
   ensureCloudProviderAccess,
@@ -24,10 +31,19 @@ import {
   withCredentials,
 } from './cloud-provider.ts';
 import { ensureCloudProviderRights } from './cloud-provider-rights.ts';
+import { findServerForGuests } from './guest-server.ts';
 import { ROLE_LABEL } from './marks.ts';
 import { checkAccountHasNoNeighbours, checkNoNeighbours } from './neighbours.ts';
-import { checkPool, ensurePool, removePool } from './pools.ts';
-import { confineToZone, resolveMachine, type ResolvedMachine } from './resolve.ts';
+import { confineToZone } from './placement.ts';
+import {
+  checkBalancerPool,
+  describeDistantPool,
+  ensureBalancerPool,
+  ensureVmPools,
+  removePools,
+  vmPoolNamesOf,
+} from './pools.ts';
+import { resolveMachine, type ResolvedMachine } from './resolve.ts';
 import { virtualMachines, vmInstances, ZONE_LABEL, type VirtualMachine } from './resources.ts';
 import {
   checkAvailable,
@@ -107,12 +123,21 @@ function createProvider(
   };
   const balancer = { guest, spec: templates.cluster, published: status?.endpoint?.split(':')[0] };
   const cloudProvider = cloudProviderRequestOf(templates.cluster);
+  const poolNames = vmPoolNamesOf(
+    guest,
+    ...Object.values(templates).map(({ vmNetworkConfig }) => vmNetworkConfig),
+  );
+  const requestFor = (role: MachineIdentity['role']) => ({
+    guest,
+    cloudProviderName: spec.id,
+    cluster: templates.cluster,
+    role,
+    spec: templates[role],
+  });
   const vmRequestFor = (machine: MachineIdentity): VmRequest => ({
     name: hostNameOf(spec, machine),
     owner: `${spec.id}/${machine.name}`,
-    guest,
-    role: machine.role,
-    spec: templates[machine.role],
+    ...requestFor(machine.role),
   });
   const vmDeleted = ({ name }: MachineIdentity): Stalled =>
     new Stalled(
@@ -146,10 +171,17 @@ function createProvider(
         };
         await checkNoNeighbours(occupant, account, hub);
       }
-      await checkPool(harvester, templates.cluster);
+      await checkBalancerPool(harvester, templates.cluster);
       if (cloudProvider) await readManifests(harvester, cloudProvider);
       const image = await findImage('master');
       await resolveTemplate('worker');
+      if (cloudProvider) await findServerForGuests(harvester);
+      if (!isBuilt(cluster)) {
+        await checkEnoughAddresses(harvester, [
+          { request: requestFor('master'), count: spec.masterNum },
+          { request: requestFor('worker'), count: spec.workerNum },
+        ]);
+      }
       return image;
     },
 
@@ -159,7 +191,8 @@ function createProvider(
       await ensureNamespace(harvester);
       // Here as well as with the add-ons, so that a cluster does not keep old rights by not answering.
       if (cloudProvider) await ensureCloudProviderRights(harvester, guest);
-      await ensurePool(harvester, guest, templates.cluster);
+      await ensureBalancerPool(harvester, guest, templates.cluster);
+      await ensureVmPools(harvester, guest, templates.cluster);
     },
 
     ensureEndpoint: async () => `${await ensureBalancer(harvester, balancer)}:${API_PORT}`,
@@ -169,28 +202,33 @@ function createProvider(
     async checkLaunch({ role }) {
       await checkAvailable(harvester);
       await resolveTemplate(role);
+      // A full pool is no obstacle here, because a repair frees an address before it takes one.
+      await fetchUsablePools(harvester, requestFor(role));
     },
 
-    /** The VM starts out halted, because its boot data must contain the VM's UID. */
+    /**
+     * The VM starts out halted, because its boot data must contain the VM's UID. Its address is reserved
+     * afterwards, so that whoever holds an address can be found.
+     */
     async ensureMachine(machine) {
       const request = vmRequestFor(machine);
-      const present = await findVmCheckingName(harvester, request);
-      if (present) return toInstance(present, machine);
-      const resolved = await resolveMachine(harvester, request.spec);
-      const confined = confineToZone(resolved, request.spec, machine.zone);
-      return toInstance(await createVm(harvester, request, confined, 'Halted'), machine);
+      let vm = await findVmCheckingName(harvester, request);
+      if (!vm) {
+        const resolved = await resolveMachine(harvester, request.spec);
+        const confined = confineToZone(resolved, request.spec, machine.zone);
+        vm = await createVm(harvester, request, confined, 'Halted');
+      }
+      const { address } = (await ensureAddress(harvester, request)) ?? {};
+      return { ...toInstance(vm, machine), ...(address && { address }) };
     },
 
     async sendBootData(machine, cloudConfig) {
       const request = vmRequestFor(machine);
       const vm = await findVm(harvester, request);
       if (!vm) throw vmDeleted(machine);
-      await storeUserData(
-        harvester,
-        request,
-        await resolveMachine(harvester, request.spec),
-        toBase64(cloudConfig),
-      );
+      const { keyPair } = await resolveMachine(harvester, request.spec);
+      const address = await ensureAddress(harvester, request);
+      await storeUserData(harvester, request, { keyPair, address }, toBase64(cloudConfig));
       // When a VM leaves Halted, Harvester takes its strategy from this annotation.
       const start = {
         metadata: { annotations: { 'harvesterhci.io/vmRunStrategy': 'Always' } },
@@ -203,7 +241,9 @@ function createProvider(
       const request = vmRequestFor(machine);
       const { state, description } = await fetchVmStatus(harvester, request);
       if (state === 'MachineNotFound') throw vmDeleted(machine);
-      return state === 'VMRunning' ? undefined : `VM ${request.name} ${description}`;
+      return state === 'VMRunning'
+        ? describeDistantPool(harvester, templates.cluster)
+        : `VM ${request.name} ${description}`;
     },
 
     eraseBootData: (machine) => eraseUserData(harvester, vmRequestFor(machine)),
@@ -249,8 +289,11 @@ function createProvider(
       ];
     },
 
-    removeMachine: (machine) =>
-      removeVm(harvester, vmRequestFor(machine), templates[machine.role].volumes.length),
+    async removeMachine(machine) {
+      const request = vmRequestFor(machine);
+      await removeVm(harvester, request, request.spec.volumes.length);
+      await releaseAddress(harvester, request, poolNames);
+    },
 
     async removeEndpoint() {
       await removeServiceBalancers(harvester, guest);
@@ -258,7 +301,8 @@ function createProvider(
     },
 
     async removeNetwork() {
-      await removePool(harvester, guest);
+      await releaseClusterAddresses(harvester, guest, poolNames);
+      await removePools(harvester, guest);
       await removeCloudProviderAccess(harvester, guest);
     },
   };

@@ -3,25 +3,20 @@ import { isObjectKey } from '../../../src/api/fields.ts';
 import type { HarvesterMachineSpec } from '../../../src/api/harvester-machine.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
-import { nodes, storageClasses } from '../../../src/kube/builtin.ts';
+import { storageClasses } from '../../../src/kube/builtin.ts';
 import {
   keyText,
-  metadataOf,
   type KubeObject,
   type ObjectKey,
   type Resource,
 } from '../../../src/kube/objects.ts';
 import { formatMilli, parseMilli } from '../../../src/kube/quantity.ts';
-import {
-  keyPairs,
-  vmImages,
-  vmNetworks,
-  ZONE_LABEL,
-  type VirtualMachineImage,
-} from './resources.ts';
+import { findDiskMode, type DiskMode } from './disk-modes.ts';
+import { findDomain, type Placement } from './placement.ts';
+import { keyPairs, vmImages, vmNetworks, type VirtualMachineImage } from './resources.ts';
 import { parseReference, StillWaiting, type HarvesterSession } from './session.ts';
 
-export interface Disk {
+export interface Disk extends DiskMode {
   storageClass: string;
   size: string;
   /** `namespace/name` */
@@ -29,18 +24,15 @@ export interface Disk {
   bootOrder?: number;
 }
 
-export interface ResolvedMachine {
+export interface ResolvedMachine extends Placement {
   keyPair: { name: string; publicKey: string };
   /** Each as `namespace/name`. */
   networks: string[];
   disks: Disk[];
-  /** The failure domain, as a label that the VM's host must have. */
-  domain?: { key: string; value: string };
 }
 
 type Volume = HarvesterMachineSpec['volumes'][number];
 
-export const HOST_LABEL = 'kubernetes.io/hostname';
 const GIB_IN_MILLI = 1024n ** 3n * 1000n;
 
 const notFound = (reason: string, what: string, field: string): Stalled =>
@@ -69,24 +61,6 @@ export async function resolveMachine(
     disks: await Promise.all(spec.volumes.map((volume) => resolveDisk(harvester, volume))),
     domain: spec.failureDomain ? await findDomain(harvester, spec.failureDomain) : undefined,
   };
-}
-
-/** Keeps a replacement in the zone of the machine that it replaces, unless its template excludes that zone. */
-export function confineToZone(
-  resolved: ResolvedMachine,
-  { nodeAffinity }: HarvesterMachineSpec,
-  zone: string | undefined,
-): ResolvedMachine {
-  if (!zone || resolved.domain) return resolved;
-  const terms =
-    nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
-  const excludesZone = ({ matchExpressions = [] }: (typeof terms)[number]): boolean =>
-    matchExpressions.some(({ key, operator, values = [] }) => {
-      if (key !== ZONE_LABEL) return false;
-      return values.includes(zone) ? operator === 'NotIn' : operator === 'In';
-    });
-  if (terms.length > 0 && terms.every(excludesZone)) return resolved;
-  return { ...resolved, domain: { key: ZONE_LABEL, value: zone } };
 }
 
 export async function findNetwork(harvester: HarvesterSession, reference: string): Promise<string> {
@@ -130,10 +104,9 @@ async function resolveImageDisk(
   harvester: HarvesterSession,
   { imageName = '', volumeSize }: Volume,
 ): Promise<Disk> {
-  const { metadata, status: { storageClassName, virtualSize = 0 } = {} } = await findImage(
-    harvester,
-    imageName,
-  );
+  const image = await findImage(harvester, imageName);
+  checkImported(image, imageName);
+  const { metadata, status: { storageClassName, virtualSize = 0 } = {} } = image;
   // Harvester has named an image's storage class in two ways, and a wrong guess leaves the disk Pending
   // forever.
   if (!storageClassName || (volumeSize === undefined && !virtualSize)) {
@@ -148,10 +121,28 @@ async function resolveImageDisk(
     );
   }
   return {
-    storageClass: storageClassName,
+    ...(await resolveStorage(harvester, storageClassName, `image ${imageName}`)),
     size: String(volumeSize ?? roundedUp),
     image: keyText(metadata),
   };
+}
+
+/** An image has its storage class and its size long before it has its data. */
+function checkImported({ status }: VirtualMachineImage, name: string): void {
+  const [imported, gaveUp] = ['Imported', 'RetryLimitExceeded'].map((type) =>
+    status?.conditions?.find((condition) => condition.type === type),
+  );
+  if (imported?.status === 'True') return;
+  // A failed upload is never tried again, and so has no word on retries.
+  if (gaveUp ? gaveUp.status === 'True' : imported?.status === 'False') {
+    throw new Stalled(
+      'ImageFailed',
+      `Harvester could not import image ${name} (${imported?.message || gaveUp?.message || 'it gives no cause'}); import it again, then run "slipway retry"`,
+    );
+  }
+  throw new StillWaiting(
+    `still waiting for Harvester to import image ${name} (${status?.progress ?? 0}% done)`,
+  );
 }
 
 async function resolveBlankDisk(
@@ -159,14 +150,18 @@ async function resolveBlankDisk(
   { storageClass = '', volumeSize = '' }: Volume,
 ): Promise<Disk> {
   parseVolumeSize(volumeSize);
-  if (await lookUp(harvester, storageClasses, { name: storageClass })) {
-    return { storageClass, size: String(volumeSize) };
-  }
-  throw notFound(
-    'StorageClassNotFound',
-    `storage class ${storageClass}`,
-    "the volume's storageClass",
-  );
+  const storage = await resolveStorage(harvester, storageClass, "the volume's storageClass");
+  return { ...storage, size: String(volumeSize) };
+}
+
+async function resolveStorage(
+  harvester: HarvesterSession,
+  name: string,
+  field: string,
+): Promise<DiskMode & Pick<Disk, 'storageClass'>> {
+  const storageClass = await lookUp(harvester, storageClasses, { name });
+  if (!storageClass) throw notFound('StorageClassNotFound', `storage class ${name}`, field);
+  return { storageClass: name, ...(await findDiskMode(harvester, storageClass)) };
 }
 
 function parseVolumeSize(volumeSize: string | number): bigint {
@@ -175,20 +170,5 @@ function parseVolumeSize(volumeSize: string | number): bigint {
   throw new Stalled(
     'InvalidSize',
     `the volumeSize ${JSON.stringify(volumeSize)} is not a quantity; write it like 40Gi`,
-  );
-}
-
-async function findDomain(
-  { client }: HarvesterSession,
-  value: string,
-): Promise<ResolvedMachine['domain']> {
-  const hosts = (await client.list(metadataOf(nodes))).map(({ metadata }) => metadata.labels ?? {});
-  const key = hosts.every((host) => host[ZONE_LABEL]) ? ZONE_LABEL : HOST_LABEL;
-  const domains = [...new Set(hosts.flatMap((host) => host[key] ?? []))];
-  if (domains.includes(value)) return { key, value };
-  throw notFound(
-    'FailureDomainNotFound',
-    `${key === ZONE_LABEL ? 'zone' : 'host'} ${value} (it has ${formatList(domains)})`,
-    'failureDomain',
   );
 }

@@ -18,8 +18,12 @@ export interface VirtualMachine extends KubeObject {
 }
 
 export interface VirtualMachineInstance extends KubeObject {
-  spec?: object;
-  status?: { phase?: string; interfaces?: { name?: string; mac?: string; ipAddress?: string }[] };
+  spec?: { networks?: { name: string; multus?: { networkName: string } }[] };
+  status?: {
+    phase?: string;
+    nodeName?: string;
+    interfaces?: { name?: string; mac?: string; ipAddress?: string }[];
+  };
 }
 
 export interface VirtualMachineImage extends KubeObject {
@@ -78,6 +82,11 @@ export const keyPairs = namespaced<KubeObject & { spec: { publicKey: string } }>
 );
 export const loadBalancers = namespaced<LoadBalancer>(BALANCING, 'LoadBalancer');
 export const ipPools = clusterScoped<IpPool>(BALANCING, 'IPPool');
+export const storageProfiles = clusterScoped<
+  KubeObject & {
+    status?: { claimPropertySets?: { volumeMode?: string; accessModes?: string[] }[] };
+  }
+>('cdi.kubevirt.io/v1beta1', 'StorageProfile');
 export const vmNetworks: Resource = {
   ...namespaced('k8s.cni.cncf.io/v1', 'NetworkAttachmentDefinition'),
   plural: 'network-attachment-definitions',
@@ -88,6 +97,14 @@ export const HARVESTER_DEPLOYMENT = { namespace: 'harvester-system', name: 'harv
 
 /** A label of Harvester's hosts. Harvester copies it into the annotations of each instance that runs there. */
 export const ZONE_LABEL = 'topology.kubernetes.io/zone';
+
+export const HOST_LABEL = 'kubernetes.io/hostname';
+
+/**
+ * On a VM: the `--cluster-name` of its cluster's cloud provider. Harvester finds the cluster's network by
+ * it, and with that the pool for the load balancer of a Service.
+ */
+export const GUEST_CLUSTER_LABEL = 'guestcluster.harvesterhci.io/name';
 
 export const vmAnnotations = {
   /** A JSON list of the claims that Harvester makes for a VM. */

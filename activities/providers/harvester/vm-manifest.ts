@@ -1,10 +1,12 @@
-import type { NodeAffinity } from '../../../src/api/affinity.ts';
+import type { HarvesterClusterSpec } from '../../../src/api/harvester-cluster.ts';
 import type { HarvesterMachineSpec } from '../../../src/api/harvester-machine.ts';
 import { annotations, labels, markOf } from '../../../src/api/names.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { MACHINE_TYPE_LABEL, machineTypeOf, ROLE_LABEL, type GuestCluster } from './marks.ts';
-import { HOST_LABEL, type ResolvedMachine } from './resolve.ts';
-import { vmAnnotations, type VirtualMachine } from './resources.ts';
+import { affinityOf } from './placement.ts';
+import type { ResolvedMachine } from './resolve.ts';
+import { GUEST_CLUSTER_LABEL, vmAnnotations, type VirtualMachine } from './resources.ts';
+import { macAddressesOf } from './vm-network.ts';
 
 /** Enough to find a machine's VM, and to tell it from another VM with the same name. */
 export interface VmIdentity {
@@ -17,6 +19,9 @@ export interface VmIdentity {
 
 export interface VmRequest extends VmIdentity {
   guest: GuestCluster;
+  /** The `--cluster-name` of the cluster's cloud provider. */
+  cloudProviderName: string;
+  cluster: HarvesterClusterSpec;
   role: 'master' | 'worker';
   spec: HarvesterMachineSpec;
   /** Ignition reads only a config drive. */
@@ -44,15 +49,17 @@ export function vmManifest(
     owner,
     guest,
     role,
-    spec: { cpu, memory, nodeAffinity, workloadAffinity },
+    spec: { cpu, memory, firmware, tpm },
   } = request;
-  const peers = { ...markOf(guest), [ROLE_LABEL]: role };
   const vmLabels = {
-    'harvesterhci.io/creator': 'harvester',
+    // Harvester and its cloud provider take only a VM with this creator for a node of a cluster.
+    'harvesterhci.io/creator': 'docker-machine-driver-harvester',
+    [GUEST_CLUSTER_LABEL]: request.cloudProviderName,
     'harvesterhci.io/vmName': name,
     'harvesterhci.io/vmNamePrefix': name,
     ...(role === 'master' && { [MACHINE_TYPE_LABEL]: machineTypeOf(guest) }),
-    ...peers,
+    ...markOf(guest),
+    [ROLE_LABEL]: role,
     ...vmOwnerMarkOf(request),
   };
   const disks = resolved.disks.map((disk, index) => ({
@@ -60,15 +67,15 @@ export function vmManifest(
     name: `disk-${index}`,
     claimName: volumeClaimNameOf(request, index),
   }));
-  const claims = disks.map(({ claimName, image, size, storageClass }) => ({
+  const claims = disks.map(({ claimName, image, size, storageClass, accessMode, volumeMode }) => ({
     metadata: {
       name: claimName,
       namespace,
       annotations: image ? { [vmAnnotations.imageId]: image } : undefined,
     },
     spec: {
-      accessModes: ['ReadWriteMany'],
-      volumeMode: 'Block',
+      accessModes: [accessMode],
+      volumeMode,
       resources: { requests: { storage: size } },
       storageClassName: storageClass,
     },
@@ -77,11 +84,13 @@ export function vmManifest(
     name: `nic-${index + 1}`,
     multus: { networkName },
   }));
+  const macAddresses = macAddressesOf(namespace, owner, nics.length);
+  const secretRef = { name: userDataSecretOf(request) };
   const userData = {
     name: 'cloudinitdisk',
-    [request.usesIgnition ? 'cloudInitConfigDrive' : 'cloudInitNoCloud']: {
-      secretRef: { name: userDataSecretOf(request) },
-    },
+    ...(request.usesIgnition
+      ? { cloudInitConfigDrive: { secretRef } }
+      : { cloudInitNoCloud: { secretRef, networkDataSecretRef: secretRef } }),
   };
   const onVirtio = { disk: { bus: 'virtio' } };
 
@@ -108,11 +117,14 @@ export function vmManifest(
         },
         spec: {
           hostname: name,
+          // Without this, the maintenance of a host shuts the VM down.
+          evictionStrategy: 'LiveMigrateIfPossible',
           domain: {
             // The number of CPUs is the product of these three.
             cpu: { cores: cpu, sockets: 1, threads: 1 },
             memory: { guest: memory },
             resources: { requests: { memory }, limits: { memory, cpu: String(cpu) } },
+            ...firmwareOf(firmware),
             devices: {
               disks: [
                 ...disks.map((disk) => ({
@@ -122,7 +134,13 @@ export function vmManifest(
                 })),
                 { name: userData.name, ...onVirtio },
               ],
-              interfaces: nics.map((nic) => ({ name: nic.name, model: 'virtio', bridge: {} })),
+              interfaces: nics.map((nic, card) => ({
+                name: nic.name,
+                model: 'virtio',
+                macAddress: macAddresses[card],
+                bridge: {},
+              })),
+              tpm: tpm?.enabled ? { persistent: tpm.persistent ?? false } : undefined,
               inputs: [{ name: 'tablet', type: 'tablet', bus: 'usb' }],
             },
           },
@@ -134,42 +152,18 @@ export function vmManifest(
             })),
             userData,
           ],
-          affinity: {
-            nodeAffinity: confinedTo(resolved.domain, nodeAffinity),
-            podAffinity: workloadAffinity,
-            podAntiAffinity: {
-              preferredDuringSchedulingIgnoredDuringExecution: [
-                {
-                  weight: 1,
-                  podAffinityTerm: {
-                    topologyKey: HOST_LABEL,
-                    labelSelector: { matchLabels: peers },
-                  },
-                },
-              ],
-            },
-          },
+          affinity: affinityOf(request, resolved),
         },
       },
     },
   };
 }
 
-/** A host needs to match only one term, so every term must require the domain. */
-function confinedTo(
-  domain: ResolvedMachine['domain'],
-  affinity: NodeAffinity | undefined,
-): NodeAffinity | undefined {
-  if (!domain) return affinity;
-  const given = affinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
-  const nodeSelectorTerms = (given.length > 0 ? given : [{}]).map(
-    (term: (typeof given)[number]) => ({
-      ...term,
-      matchExpressions: [
-        ...(term.matchExpressions ?? []),
-        { key: domain.key, operator: 'In', values: [domain.value] },
-      ],
-    }),
-  );
-  return { ...affinity, requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } };
+function firmwareOf({ efi, secureBoot = false }: HarvesterMachineSpec['firmware'] = {}): object {
+  if (!efi && !secureBoot) return {};
+  return {
+    // KubeVirt turns Secure Boot on unless it is told not to, and refuses it without SMM.
+    firmware: { bootloader: { efi: { secureBoot } } },
+    features: secureBoot ? { smm: { enabled: true } } : undefined,
+  };
 }

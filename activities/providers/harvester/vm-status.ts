@@ -43,7 +43,7 @@ export function vmStatusOf(
     ? {
         state: 'NoAddress',
         description:
-          'runs, but has reported no address; its image needs qemu-guest-agent, and its network DHCP',
+          'runs, but has reported no address; its image needs qemu-guest-agent, and its network DHCP or a vmNetworkConfig',
         addresses,
       }
     : {

@@ -17,6 +17,7 @@ import {
   type VmIdentity,
   type VmRequest,
 } from './vm-manifest.ts';
+import { macAddressesOf, networkDataOf, type VmAddress } from './vm-network.ts';
 import { providerIdOf, vmStatusOf, type VmStatus } from './vm-status.ts';
 
 const claimTemplates = z.array(z.object({ metadata: z.object({ name: z.string() }) }));
@@ -29,7 +30,7 @@ const keyOf = ({ target }: HarvesterSession, name: string): ObjectKey => ({
 const isMarked = (machine: VmIdentity, { metadata }: KubeObject): boolean =>
   metadata.labels?.[labels.owner] === vmOwnerMarkOf(machine)[labels.owner];
 
-const isUnmarked = ({ metadata }: KubeObject): boolean => !metadata.labels?.[labels.owner];
+export const isUnmarked = ({ metadata }: KubeObject): boolean => !metadata.labels?.[labels.owner];
 
 /** A machine that has recorded a VM accepts no other. The recorded VM must have this machine's mark, or none. */
 export function isVmOf(machine: VmIdentity, vm: VirtualMachine): boolean {
@@ -70,7 +71,7 @@ export const createVm = (
 export async function storeUserData(
   harvester: HarvesterSession,
   request: VmRequest,
-  { keyPair }: Pick<ResolvedMachine, 'keyPair'>,
+  { keyPair, address }: Pick<ResolvedMachine, 'keyPair'> & { address?: VmAddress },
   bootstrap: string,
 ): Promise<void> {
   const key = keyOf(harvester, userDataSecretOf(request));
@@ -80,13 +81,21 @@ export async function storeUserData(
     user: request.spec.sshUser,
     publicKey: keyPair.publicKey,
   });
+  const macAddresses = macAddressesOf(
+    harvester.target,
+    request.owner,
+    request.spec.networks.length,
+  );
   const secret = {
     metadata: {
       ...key,
       labels: vmOwnerMarkOf(request),
       resourceVersion: present?.metadata.resourceVersion,
     },
-    data: { userdata: merged === undefined ? bootstrap : toBase64(merged) },
+    data: {
+      userdata: merged === undefined ? bootstrap : toBase64(merged),
+      ...(!request.usesIgnition && { networkdata: toBase64(networkDataOf(macAddresses, address)) }),
+    },
   };
   await (present
     ? harvester.client.replace(secrets, secret)
@@ -94,7 +103,7 @@ export async function storeUserData(
 }
 
 /**
- * The Secret is emptied and not deleted, because the VM cannot restart without it. cloud-init does not
+ * Only the user data is emptied, because the VM cannot restart without the Secret. cloud-init does not
  * run twice.
  */
 export async function eraseUserData(

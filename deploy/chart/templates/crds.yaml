@@ -21,6 +21,8 @@ spec:
     singular: cluster
     categories:
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1alpha1
       served: true
@@ -580,6 +582,8 @@ spec:
     singular: distribution
     categories:
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1alpha1
       served: true
@@ -1576,6 +1580,8 @@ spec:
       - app
       - apps
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1alpha1
       served: true
@@ -2906,6 +2912,8 @@ spec:
       - cc
     categories:
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1alpha1
       served: true
@@ -3228,6 +3236,8 @@ spec:
       - cuc
     categories:
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1alpha1
       served: true
@@ -3427,6 +3437,8 @@ spec:
     singular: cloudaccount
     categories:
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1alpha1
       served: true
@@ -4091,6 +4103,8 @@ spec:
     singular: provisionedcluster
     categories:
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1alpha1
       served: true
@@ -4545,17 +4559,14 @@ spec:
                         controlPlaneEndpoint:
                           description: The endpoint of the cluster's API server. Slipway writes the load balancer's address here.
                           type: object
-                          required:
-                            - host
-                            - port
                           properties:
                             host:
+                              description: The address of the load balancer. An empty value and `0.0.0.0` both count as unset.
                               type: string
                               maxLength: 512
-                              description: The address of the load balancer. An empty value and `0.0.0.0` both count as unset.
                             port:
-                              type: integer
                               description: The port of the API server, which is 6443.
+                              type: integer
                         loadBalancerConfig:
                           type: object
                           required:
@@ -4568,7 +4579,7 @@ spec:
                                 - dhcp
                                 - pool
                                 - ippool
-                              description: "Where the load balancer's address comes from: DHCP or an IPPool. `ippool` is another spelling of `pool`."
+                              description: "Where the load balancer's address comes from: DHCP or an IPPool. `ippool` is another spelling of `pool`. The address must be on the network of Harvester's hosts, because a host answers for it."
                             ipPoolRef:
                               description: "If `ipamType` is `pool`: the name of an existing IPPool on Harvester. Slipway never changes or deletes that pool."
                               type: string
@@ -4634,6 +4645,69 @@ spec:
                             description:
                               description: The description that Harvester shows for the load balancer.
                               type: string
+                        vmNetworkConfig:
+                          description: Gives each VM a [static address](harvester.md#static-addresses) from a pool. Without it, VMs use DHCP. An edit applies to VMs that are created later.
+                          type: object
+                          required:
+                            - gateway
+                            - subnetMask
+                          properties:
+                            gateway:
+                              type: string
+                              maxLength: 64
+                              description: The VM's default gateway.
+                            dnsServers:
+                              description: The VM's DNS servers.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 64
+                            dnsSearch:
+                              description: The VM's DNS search domains.
+                              maxItems: 32
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            subnetMask:
+                              type: string
+                              maxLength: 64
+                              description: The mask of the VM's subnet, such as `255.255.255.0`.
+                            ipPoolRef:
+                              description: The name of an existing IPPool on Harvester, from which each VM gets an address.
+                              type: string
+                              maxLength: 253
+                            ipPoolRefs:
+                              description: Several IPPools, to use instead of `ipPoolRef`. A VM gets its address from the first that has a free one, and whose `selector.network` is unset or is one of the VM's networks.
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            ipPool:
+                              description: "If neither reference is set: an IPPool that Slipway creates for this cluster and deletes with it. It has the fields of `loadBalancerConfig.ipPool`. A machine cannot have one."
+                              type: object
+                              required:
+                                - vmNetwork
+                                - subnet
+                                - gateway
+                              properties:
+                                vmNetwork:
+                                  type: string
+                                  description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
+                                subnet:
+                                  type: string
+                                  description: The IPv4 subnet of the pool, in CIDR notation.
+                                gateway:
+                                  type: string
+                                  description: The gateway of the subnet.
+                                rangeStart:
+                                  description: The first address that the pool may assign.
+                                  type: string
+                                rangeEnd:
+                                  description: The last address that the pool may assign.
+                                  type: string
                         updateCloudProviderConfig:
                           description: Makes Slipway create a kubeconfig for Harvester's cloud provider and put it into the manifests in a ConfigMap. If all five fields are empty strings, the block counts as unset.
                           type: object
@@ -4696,6 +4770,98 @@ spec:
                           items:
                             type: string
                             maxLength: 512
+                        networkConfig:
+                          description: One fixed address for the VM, on its first network. It replaces the `vmNetworkConfig` of the cluster. A ClusterClaim cannot use it, because its machines share a template.
+                          type: object
+                          required:
+                            - gateway
+                            - address
+                          properties:
+                            gateway:
+                              type: string
+                              maxLength: 64
+                              description: The VM's default gateway.
+                            dnsServers:
+                              description: The VM's DNS servers.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 64
+                            dnsSearch:
+                              description: The VM's DNS search domains.
+                              maxItems: 32
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            address:
+                              type: string
+                              maxLength: 64
+                              description: An IPv4 address, such as `192.0.2.40` or `192.0.2.40/24`. Without a prefix length it has the `subnetMask` of the cluster's `vmNetworkConfig`, or else /16.
+                        vmNetworkConfig:
+                          description: Replaces the `vmNetworkConfig` of the [HarvesterCluster](#harvestercluster) for this machine, and has the same fields.
+                          type: object
+                          required:
+                            - gateway
+                            - subnetMask
+                          properties:
+                            gateway:
+                              type: string
+                              maxLength: 64
+                              description: The VM's default gateway.
+                            dnsServers:
+                              description: The VM's DNS servers.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 64
+                            dnsSearch:
+                              description: The VM's DNS search domains.
+                              maxItems: 32
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            subnetMask:
+                              type: string
+                              maxLength: 64
+                              description: The mask of the VM's subnet, such as `255.255.255.0`.
+                            ipPoolRef:
+                              description: The name of an existing IPPool on Harvester, from which each VM gets an address.
+                              type: string
+                              maxLength: 253
+                            ipPoolRefs:
+                              description: Several IPPools, to use instead of `ipPoolRef`. A VM gets its address from the first that has a free one, and whose `selector.network` is unset or is one of the VM's networks.
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            ipPool:
+                              description: "If neither reference is set: an IPPool that Slipway creates for this cluster and deletes with it. It has the fields of `loadBalancerConfig.ipPool`. A machine cannot have one."
+                              type: object
+                              required:
+                                - vmNetwork
+                                - subnet
+                                - gateway
+                              properties:
+                                vmNetwork:
+                                  type: string
+                                  description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
+                                subnet:
+                                  type: string
+                                  description: The IPv4 subnet of the pool, in CIDR notation.
+                                gateway:
+                                  type: string
+                                  description: The gateway of the subnet.
+                                rangeStart:
+                                  description: The first address that the pool may assign.
+                                  type: string
+                                rangeEnd:
+                                  description: The last address that the pool may assign.
+                                  type: string
                         volumes:
                           maxItems: 64
                           type: array
@@ -4724,6 +4890,26 @@ spec:
                                 description: The position of the disk in the boot order. A lower number boots first, and 0 counts as unset. If no volume has a `bootOrder`, the order of the list is used.
                                 type: integer
                                 minimum: 0
+                        firmware:
+                          description: The firmware of the VM. The default is BIOS.
+                          type: object
+                          properties:
+                            efi:
+                              description: Boots the VM with UEFI.
+                              type: boolean
+                            secureBoot:
+                              description: Turns on Secure Boot. It needs `efi`, and an image with a signed boot loader.
+                              type: boolean
+                        tpm:
+                          description: An emulated Trusted Platform Module.
+                          type: object
+                          properties:
+                            enabled:
+                              description: Gives the VM the device.
+                              type: boolean
+                            persistent:
+                              description: "If `enabled` is true: keeps the device's state when the VM restarts."
+                              type: boolean
                         failureDomain:
                           description: The Harvester zone in which the VM runs, or the name of a host if the hosts have no zones. The `failureDomain` of the owning Machine takes precedence.
                           type: string
@@ -5001,6 +5187,98 @@ spec:
                           items:
                             type: string
                             maxLength: 512
+                        networkConfig:
+                          description: One fixed address for the VM, on its first network. It replaces the `vmNetworkConfig` of the cluster. A ClusterClaim cannot use it, because its machines share a template.
+                          type: object
+                          required:
+                            - gateway
+                            - address
+                          properties:
+                            gateway:
+                              type: string
+                              maxLength: 64
+                              description: The VM's default gateway.
+                            dnsServers:
+                              description: The VM's DNS servers.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 64
+                            dnsSearch:
+                              description: The VM's DNS search domains.
+                              maxItems: 32
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            address:
+                              type: string
+                              maxLength: 64
+                              description: An IPv4 address, such as `192.0.2.40` or `192.0.2.40/24`. Without a prefix length it has the `subnetMask` of the cluster's `vmNetworkConfig`, or else /16.
+                        vmNetworkConfig:
+                          description: Replaces the `vmNetworkConfig` of the [HarvesterCluster](#harvestercluster) for this machine, and has the same fields.
+                          type: object
+                          required:
+                            - gateway
+                            - subnetMask
+                          properties:
+                            gateway:
+                              type: string
+                              maxLength: 64
+                              description: The VM's default gateway.
+                            dnsServers:
+                              description: The VM's DNS servers.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 64
+                            dnsSearch:
+                              description: The VM's DNS search domains.
+                              maxItems: 32
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            subnetMask:
+                              type: string
+                              maxLength: 64
+                              description: The mask of the VM's subnet, such as `255.255.255.0`.
+                            ipPoolRef:
+                              description: The name of an existing IPPool on Harvester, from which each VM gets an address.
+                              type: string
+                              maxLength: 253
+                            ipPoolRefs:
+                              description: Several IPPools, to use instead of `ipPoolRef`. A VM gets its address from the first that has a free one, and whose `selector.network` is unset or is one of the VM's networks.
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            ipPool:
+                              description: "If neither reference is set: an IPPool that Slipway creates for this cluster and deletes with it. It has the fields of `loadBalancerConfig.ipPool`. A machine cannot have one."
+                              type: object
+                              required:
+                                - vmNetwork
+                                - subnet
+                                - gateway
+                              properties:
+                                vmNetwork:
+                                  type: string
+                                  description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
+                                subnet:
+                                  type: string
+                                  description: The IPv4 subnet of the pool, in CIDR notation.
+                                gateway:
+                                  type: string
+                                  description: The gateway of the subnet.
+                                rangeStart:
+                                  description: The first address that the pool may assign.
+                                  type: string
+                                rangeEnd:
+                                  description: The last address that the pool may assign.
+                                  type: string
                         volumes:
                           maxItems: 64
                           type: array
@@ -5029,6 +5307,26 @@ spec:
                                 description: The position of the disk in the boot order. A lower number boots first, and 0 counts as unset. If no volume has a `bootOrder`, the order of the list is used.
                                 type: integer
                                 minimum: 0
+                        firmware:
+                          description: The firmware of the VM. The default is BIOS.
+                          type: object
+                          properties:
+                            efi:
+                              description: Boots the VM with UEFI.
+                              type: boolean
+                            secureBoot:
+                              description: Turns on Secure Boot. It needs `efi`, and an image with a signed boot loader.
+                              type: boolean
+                        tpm:
+                          description: An emulated Trusted Platform Module.
+                          type: object
+                          properties:
+                            enabled:
+                              description: Gives the VM the device.
+                              type: boolean
+                            persistent:
+                              description: "If `enabled` is true: keeps the device's state when the VM restarts."
+                              type: boolean
                         failureDomain:
                           description: The Harvester zone in which the VM runs, or the name of a host if the hosts have no zones. The `failureDomain` of the owning Machine takes precedence.
                           type: string
@@ -5569,6 +5867,8 @@ spec:
     singular: fleetupgrade
     categories:
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1alpha1
       served: true
@@ -6074,6 +6374,8 @@ spec:
     singular: approval
     categories:
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1alpha1
       served: true
@@ -6230,8 +6532,8 @@ metadata:
   name: harvesterclusters.infrastructure.cluster.x-k8s.io
   labels:
     cluster.x-k8s.io/provider: infrastructure-harvester
-    cluster.x-k8s.io/v1beta1: v1alpha1
-    cluster.x-k8s.io/v1beta2: v1alpha1
+    cluster.x-k8s.io/v1beta1: v1alpha1_v1beta1
+    cluster.x-k8s.io/v1beta2: v1alpha1_v1beta1
     clusterctl.cluster.x-k8s.io: ""
     app.kubernetes.io/managed-by: slipway
     slipway.dev/own: "true"
@@ -6247,6 +6549,8 @@ spec:
     singular: harvestercluster
     categories:
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1alpha1
       served: true
@@ -6325,17 +6629,14 @@ spec:
                 controlPlaneEndpoint:
                   description: The endpoint of the cluster's API server. Slipway writes the load balancer's address here.
                   type: object
-                  required:
-                    - host
-                    - port
                   properties:
                     host:
+                      description: The address of the load balancer. An empty value and `0.0.0.0` both count as unset.
                       type: string
                       maxLength: 512
-                      description: The address of the load balancer. An empty value and `0.0.0.0` both count as unset.
                     port:
-                      type: integer
                       description: The port of the API server, which is 6443.
+                      type: integer
                 loadBalancerConfig:
                   type: object
                   required:
@@ -6348,7 +6649,7 @@ spec:
                         - dhcp
                         - pool
                         - ippool
-                      description: "Where the load balancer's address comes from: DHCP or an IPPool. `ippool` is another spelling of `pool`."
+                      description: "Where the load balancer's address comes from: DHCP or an IPPool. `ippool` is another spelling of `pool`. The address must be on the network of Harvester's hosts, because a host answers for it."
                     ipPoolRef:
                       description: "If `ipamType` is `pool`: the name of an existing IPPool on Harvester. Slipway never changes or deletes that pool."
                       type: string
@@ -6414,6 +6715,80 @@ spec:
                     description:
                       description: The description that Harvester shows for the load balancer.
                       type: string
+                vmNetworkConfig:
+                  description: Gives each VM a [static address](harvester.md#static-addresses) from a pool. Without it, VMs use DHCP. An edit applies to VMs that are created later.
+                  type: object
+                  required:
+                    - gateway
+                    - subnetMask
+                  x-kubernetes-validations:
+                    - rule: self.?ipPoolRef.orValue('') != '' || has(self.ipPoolRefs) && size(self.ipPoolRefs) > 0 || has(self.ipPool)
+                      message: vmNetworkConfig needs ipPoolRef, ipPoolRefs or ipPool
+                    - rule: isIP(self.gateway) && ip(self.gateway).family() == 4
+                      message: gateway must be an IPv4 address
+                    - rule: "!has(self.dnsServers) || self.dnsServers.all(server, isIP(server))"
+                      message: dnsServers must be IP addresses
+                    - rule: "!has(self.dnsSearch) || self.dnsSearch.all(domain, domain.matches(r'^[A-Za-z0-9_][-A-Za-z0-9_.]*$'))"
+                      message: dnsSearch must be domain names, such as corp.example
+                    - rule: self.subnetMask.matches(r'^(255\.(0|128|192|224|240|248|252|254)\.0\.0|255\.255\.(0|128|192|224|240|248|252|254)\.0|255\.255\.255\.(0|128|192|224|240|248|252))$')
+                      message: subnetMask must be a mask such as 255.255.255.0
+                  properties:
+                    gateway:
+                      type: string
+                      maxLength: 64
+                      description: The VM's default gateway.
+                    dnsServers:
+                      description: The VM's DNS servers.
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 64
+                    dnsSearch:
+                      description: The VM's DNS search domains.
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                    subnetMask:
+                      type: string
+                      maxLength: 64
+                      description: The mask of the VM's subnet, such as `255.255.255.0`.
+                    ipPoolRef:
+                      description: The name of an existing IPPool on Harvester, from which each VM gets an address.
+                      type: string
+                      maxLength: 253
+                    ipPoolRefs:
+                      description: Several IPPools, to use instead of `ipPoolRef`. A VM gets its address from the first that has a free one, and whose `selector.network` is unset or is one of the VM's networks.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                    ipPool:
+                      description: "If neither reference is set: an IPPool that Slipway creates for this cluster and deletes with it. It has the fields of `loadBalancerConfig.ipPool`. A machine cannot have one."
+                      type: object
+                      required:
+                        - vmNetwork
+                        - subnet
+                        - gateway
+                      properties:
+                        vmNetwork:
+                          type: string
+                          description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
+                        subnet:
+                          type: string
+                          description: The IPv4 subnet of the pool, in CIDR notation.
+                        gateway:
+                          type: string
+                          description: The gateway of the subnet.
+                        rangeStart:
+                          description: The first address that the pool may assign.
+                          type: string
+                        rangeEnd:
+                          description: The last address that the pool may assign.
+                          type: string
                 updateCloudProviderConfig:
                   description: Makes Slipway create a kubeconfig for Harvester's cloud provider and put it into the manifests in a ConfigMap. If all five fields are empty strings, the block counts as unset.
                   type: object
@@ -6475,7 +6850,7 @@ spec:
                       type:
                         type: string
                         minLength: 1
-                        maxLength: 256
+                        maxLength: 316
                       status:
                         type: string
                       severity:
@@ -6484,16 +6859,405 @@ spec:
                       reason:
                         type: string
                         minLength: 1
-                        maxLength: 256
+                        maxLength: 1024
                       message:
                         type: string
-                        minLength: 1
-                        maxLength: 10240
+                        maxLength: 32768
                       observedGeneration:
                         type: integer
                       lastTransitionTime:
                         type: string
                         format: date-time
+                failureDomains:
+                  description: The zones of Harvester's hosts, or the hosts themselves unless all have a zone. Cluster API [spreads the masters](harvester.md#where-vms-run) over them under its v1beta2 contract.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                      controlPlane:
+                        type: boolean
+                      attributes:
+                        type: object
+                        additionalProperties:
+                          type: string
+                home:
+                  description: The Harvester and the namespace in which Slipway creates this object's resources. Slipway records them before it creates the first resource. `harvesterID` is the UID of Harvester's `kube-system` namespace.
+                  type: object
+                  required:
+                    - identitySecret
+                    - targetNamespace
+                  properties:
+                    identitySecret:
+                      type: object
+                      required:
+                        - namespace
+                        - name
+                      description: A Secret on the hub that holds a kubeconfig for Harvester under the key `kubeconfig`.
+                      properties:
+                        namespace:
+                          type: string
+                          maxLength: 253
+                          description: The namespace of the Secret. A Secret in another namespace must list this object's namespace in its annotation `slipway.dev/shared-with`.
+                        name:
+                          type: string
+                          maxLength: 253
+                          description: The name of the Secret.
+                    targetNamespace:
+                      type: string
+                    harvesterID:
+                      type: string
+                message:
+                  description: What Slipway is doing, or what is wrong and how to fix it.
+                  type: string
+                observedGeneration:
+                  description: The `metadata.generation` that this status describes.
+                  type: integer
+                observedInputs:
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
+                  type: string
+                workflowId:
+                  description: The id of the Temporal workflow that manages this object.
+                  type: string
+    - name: v1beta1
+      served: true
+      storage: false
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          jsonPath: .status.ready
+          type: string
+        - name: Server
+          jsonPath: .spec.server
+          type: string
+        - name: ControlPlaneEndpoint
+          jsonPath: .spec.controlPlaneEndpoint.host
+          type: string
+          priority: 1
+        - name: Message
+          jsonPath: .status.message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: A HarvesterCluster provides what a Cluster API cluster needs on Harvester besides its machines, chiefly the load balancer.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - identitySecret
+                - targetNamespace
+                - loadBalancerConfig
+              x-kubernetes-validations:
+                - rule: self.identitySecret.name != '' && self.identitySecret.__namespace__ != ''
+                  message: identitySecret needs a namespace and a name
+                - rule: self.targetNamespace.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                  message: targetNamespace must be the name of a namespace
+                - rule: self.loadBalancerConfig.ipamType == 'dhcp' || self.loadBalancerConfig.?ipPoolRef.orValue('') != '' || has(self.loadBalancerConfig.ipPool)
+                  message: an address from a pool needs loadBalancerConfig.ipPoolRef or ipPool; set one, or set ipamType to dhcp
+                - rule: self.targetNamespace == oldSelf.targetNamespace
+                  message: targetNamespace cannot be changed, because the VMs and the load balancer cannot move to another namespace
+              properties:
+                server:
+                  description: The address of Harvester's API server. Slipway copies it from the kubeconfig in `identitySecret`.
+                  type: string
+                identitySecret:
+                  type: object
+                  required:
+                    - namespace
+                    - name
+                  description: A Secret on the hub that holds a kubeconfig for Harvester under the key `kubeconfig`.
+                  properties:
+                    namespace:
+                      type: string
+                      maxLength: 253
+                      description: The namespace of the Secret. A Secret in another namespace must list this object's namespace in its annotation `slipway.dev/shared-with`.
+                    name:
+                      type: string
+                      maxLength: 253
+                      description: The name of the Secret.
+                targetNamespace:
+                  type: string
+                  maxLength: 63
+                  description: The namespace on Harvester in which the VMs and the load balancer are created. Slipway creates the namespace if it is missing, and never deletes it.
+                controlPlaneEndpoint:
+                  description: The endpoint of the cluster's API server. Slipway writes the load balancer's address here.
+                  type: object
+                  properties:
+                    host:
+                      description: The address of the load balancer. An empty value and `0.0.0.0` both count as unset.
+                      type: string
+                      maxLength: 512
+                    port:
+                      description: The port of the API server, which is 6443.
+                      type: integer
+                loadBalancerConfig:
+                  type: object
+                  required:
+                    - ipamType
+                  description: The load balancer in front of the masters.
+                  properties:
+                    ipamType:
+                      type: string
+                      enum:
+                        - dhcp
+                        - pool
+                        - ippool
+                      description: "Where the load balancer's address comes from: DHCP or an IPPool. `ippool` is another spelling of `pool`. The address must be on the network of Harvester's hosts, because a host answers for it."
+                    ipPoolRef:
+                      description: "If `ipamType` is `pool`: the name of an existing IPPool on Harvester. Slipway never changes or deletes that pool."
+                      type: string
+                      maxLength: 253
+                    ipPool:
+                      description: "If `ipamType` is `pool` and `ipPoolRef` is unset: an IPPool that Slipway creates for this cluster and deletes with it."
+                      type: object
+                      required:
+                        - vmNetwork
+                        - subnet
+                        - gateway
+                      properties:
+                        vmNetwork:
+                          type: string
+                          description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
+                        subnet:
+                          type: string
+                          description: The IPv4 subnet of the pool, in CIDR notation.
+                        gateway:
+                          type: string
+                          description: The gateway of the subnet.
+                        rangeStart:
+                          description: The first address that the pool may assign.
+                          type: string
+                        rangeEnd:
+                          description: The last address that the pool may assign.
+                          type: string
+                    listeners:
+                      description: Ports that the load balancer forwards to the masters, in addition to 6443. Slipway applies later edits to the load balancer.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - port
+                          - protocol
+                          - backendPort
+                        x-kubernetes-validations:
+                          - rule: self.protocol == 'TCP' && self.port == 6443 && self.backendPort == 6443 || self.name != 'api-server' && (self.protocol != 'TCP' || self.port != 6443 && self.backendPort != 6443)
+                            message: the name api-server and TCP port 6443 belong to the built-in listener; choose another name or port
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 253
+                            description: The name of the listener.
+                          port:
+                            type: integer
+                            minimum: 1
+                            maximum: 65535
+                            description: The port on the load balancer's address.
+                          protocol:
+                            type: string
+                            enum:
+                              - TCP
+                              - UDP
+                            description: The protocol of the listener.
+                          backendPort:
+                            type: integer
+                            minimum: 1
+                            maximum: 65535
+                            description: The port on the masters to which traffic is forwarded.
+                    description:
+                      description: The description that Harvester shows for the load balancer.
+                      type: string
+                vmNetworkConfig:
+                  description: Gives each VM a [static address](harvester.md#static-addresses) from a pool. Without it, VMs use DHCP. An edit applies to VMs that are created later.
+                  type: object
+                  required:
+                    - gateway
+                    - subnetMask
+                  x-kubernetes-validations:
+                    - rule: self.?ipPoolRef.orValue('') != '' || has(self.ipPoolRefs) && size(self.ipPoolRefs) > 0 || has(self.ipPool)
+                      message: vmNetworkConfig needs ipPoolRef, ipPoolRefs or ipPool
+                    - rule: isIP(self.gateway) && ip(self.gateway).family() == 4
+                      message: gateway must be an IPv4 address
+                    - rule: "!has(self.dnsServers) || self.dnsServers.all(server, isIP(server))"
+                      message: dnsServers must be IP addresses
+                    - rule: "!has(self.dnsSearch) || self.dnsSearch.all(domain, domain.matches(r'^[A-Za-z0-9_][-A-Za-z0-9_.]*$'))"
+                      message: dnsSearch must be domain names, such as corp.example
+                    - rule: self.subnetMask.matches(r'^(255\.(0|128|192|224|240|248|252|254)\.0\.0|255\.255\.(0|128|192|224|240|248|252|254)\.0|255\.255\.255\.(0|128|192|224|240|248|252))$')
+                      message: subnetMask must be a mask such as 255.255.255.0
+                  properties:
+                    gateway:
+                      type: string
+                      maxLength: 64
+                      description: The VM's default gateway.
+                    dnsServers:
+                      description: The VM's DNS servers.
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 64
+                    dnsSearch:
+                      description: The VM's DNS search domains.
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                    subnetMask:
+                      type: string
+                      maxLength: 64
+                      description: The mask of the VM's subnet, such as `255.255.255.0`.
+                    ipPoolRef:
+                      description: The name of an existing IPPool on Harvester, from which each VM gets an address.
+                      type: string
+                      maxLength: 253
+                    ipPoolRefs:
+                      description: Several IPPools, to use instead of `ipPoolRef`. A VM gets its address from the first that has a free one, and whose `selector.network` is unset or is one of the VM's networks.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                    ipPool:
+                      description: "If neither reference is set: an IPPool that Slipway creates for this cluster and deletes with it. It has the fields of `loadBalancerConfig.ipPool`. A machine cannot have one."
+                      type: object
+                      required:
+                        - vmNetwork
+                        - subnet
+                        - gateway
+                      properties:
+                        vmNetwork:
+                          type: string
+                          description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
+                        subnet:
+                          type: string
+                          description: The IPv4 subnet of the pool, in CIDR notation.
+                        gateway:
+                          type: string
+                          description: The gateway of the subnet.
+                        rangeStart:
+                          description: The first address that the pool may assign.
+                          type: string
+                        rangeEnd:
+                          description: The last address that the pool may assign.
+                          type: string
+                updateCloudProviderConfig:
+                  description: Makes Slipway create a kubeconfig for Harvester's cloud provider and put it into the manifests in a ConfigMap. If all five fields are empty strings, the block counts as unset.
+                  type: object
+                  required:
+                    - manifestsConfigMapNamespace
+                    - manifestsConfigMapName
+                    - manifestsConfigMapKey
+                    - cloudConfigCredentialsSecretName
+                    - cloudConfigCredentialsSecretKey
+                  properties:
+                    manifestsConfigMapNamespace:
+                      type: string
+                      maxLength: 253
+                      description: The namespace of the ConfigMap, on the hub, that holds the manifests.
+                    manifestsConfigMapName:
+                      type: string
+                      maxLength: 253
+                      description: The name of that ConfigMap.
+                    manifestsConfigMapKey:
+                      type: string
+                      maxLength: 253
+                      description: The key of the ConfigMap that holds the manifests, as YAML documents.
+                    cloudConfigCredentialsSecretName:
+                      type: string
+                      maxLength: 253
+                      description: The name of the Secret among the manifests that receives the kubeconfig. It is in the namespace `kube-system`. Slipway adds the Secret to the manifests if it is missing.
+                    cloudConfigCredentialsSecretKey:
+                      type: string
+                      maxLength: 253
+                      description: The key of that Secret under which the kubeconfig is stored.
+            status:
+              type: object
+              properties:
+                ready:
+                  description: Whether the infrastructure is ready. Cluster API reads this field under its v1beta1 contract.
+                  type: boolean
+                initialization:
+                  type: object
+                  properties:
+                    provisioned:
+                      description: Whether the infrastructure has been provisioned. Cluster API reads this field under its v1beta2 contract. Once true, it stays true.
+                      type: boolean
+                failureReason:
+                  description: The reason for a permanent failure. Slipway does not set it for a problem that may pass.
+                  type: string
+                failureMessage:
+                  description: A description of the failure in `failureReason`.
+                  type: string
+                conditions:
+                  description: The conditions Ready, Reconciling, Stalled and Paused, and [one condition for each step](harvester.md#status).
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        minLength: 1
+                        maxLength: 316
+                      status:
+                        type: string
+                      severity:
+                        type: string
+                        maxLength: 32
+                      reason:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                      message:
+                        type: string
+                        maxLength: 32768
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                failureDomains:
+                  description: The zones of Harvester's hosts, or the hosts themselves unless all have a zone. Cluster API [spreads the masters](harvester.md#where-vms-run) over them under its v1beta2 contract.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                      controlPlane:
+                        type: boolean
+                      attributes:
+                        type: object
+                        additionalProperties:
+                          type: string
                 home:
                   description: The Harvester and the namespace in which Slipway creates this object's resources. Slipway records them before it creates the first resource. `harvesterID` is the UID of Harvester's `kube-system` namespace.
                   type: object
@@ -6541,8 +7305,8 @@ metadata:
   name: harvestermachines.infrastructure.cluster.x-k8s.io
   labels:
     cluster.x-k8s.io/provider: infrastructure-harvester
-    cluster.x-k8s.io/v1beta1: v1alpha1
-    cluster.x-k8s.io/v1beta2: v1alpha1
+    cluster.x-k8s.io/v1beta1: v1alpha1_v1beta1
+    cluster.x-k8s.io/v1beta2: v1alpha1_v1beta1
     clusterctl.cluster.x-k8s.io: ""
     app.kubernetes.io/managed-by: slipway
     slipway.dev/own: "true"
@@ -6558,6 +7322,8 @@ spec:
     singular: harvestermachine
     categories:
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1alpha1
       served: true
@@ -6617,6 +7383,18 @@ spec:
                   message: a volume must have either volumeType image and an imageName, or volumeType storageClass, a storageClass and a volumeSize
                 - rule: self.volumes.all(v, v.?bootOrder.orValue(0) == 0 || self.volumes.exists_one(other, other.?bootOrder.orValue(0) == v.bootOrder))
                   message: two volumes have the same bootOrder; give each volume a different one
+                - rule: "!has(self.networkConfig) || !has(self.vmNetworkConfig)"
+                  message: set networkConfig or vmNetworkConfig, not both
+                - rule: "!self.?firmware.?secureBoot.orValue(false) || self.?firmware.?efi.orValue(false)"
+                  message: firmware.secureBoot needs firmware.efi
+                - rule: "oldSelf.?providerID.orValue('') == '' || (has(self.networkConfig) ? has(oldSelf.networkConfig) && self.networkConfig == oldSelf.networkConfig : !has(oldSelf.networkConfig))"
+                  message: networkConfig cannot be changed once the VM exists; replace the machine instead
+                - rule: "oldSelf.?providerID.orValue('') == '' || (has(self.vmNetworkConfig) ? has(oldSelf.vmNetworkConfig) && self.vmNetworkConfig == oldSelf.vmNetworkConfig : !has(oldSelf.vmNetworkConfig))"
+                  message: vmNetworkConfig cannot be changed once the VM exists; replace the machine instead
+                - rule: "oldSelf.?providerID.orValue('') == '' || (has(self.firmware) ? has(oldSelf.firmware) && self.firmware == oldSelf.firmware : !has(oldSelf.firmware))"
+                  message: firmware cannot be changed once the VM exists; replace the machine instead
+                - rule: "oldSelf.?providerID.orValue('') == '' || (has(self.tpm) ? has(oldSelf.tpm) && self.tpm == oldSelf.tpm : !has(oldSelf.tpm))"
+                  message: tpm cannot be changed once the VM exists; replace the machine instead
                 - rule: oldSelf.?providerID.orValue('') == '' || self.cpu == oldSelf.cpu && self.memory == oldSelf.memory && self.sshUser == oldSelf.sshUser && self.sshKeyPair == oldSelf.sshKeyPair && self.networks == oldSelf.networks && self.volumes == oldSelf.volumes
                   message: cpu, memory, sshUser, sshKeyPair, networks, volumes cannot be changed once the VM exists; replace the machine instead
               properties:
@@ -6642,6 +7420,118 @@ spec:
                   items:
                     type: string
                     maxLength: 512
+                networkConfig:
+                  description: One fixed address for the VM, on its first network. It replaces the `vmNetworkConfig` of the cluster. A ClusterClaim cannot use it, because its machines share a template.
+                  type: object
+                  required:
+                    - gateway
+                    - address
+                  x-kubernetes-validations:
+                    - rule: isIP(self.gateway) && ip(self.gateway).family() == 4
+                      message: gateway must be an IPv4 address
+                    - rule: "!has(self.dnsServers) || self.dnsServers.all(server, isIP(server))"
+                      message: dnsServers must be IP addresses
+                    - rule: "!has(self.dnsSearch) || self.dnsSearch.all(domain, domain.matches(r'^[A-Za-z0-9_][-A-Za-z0-9_.]*$'))"
+                      message: dnsSearch must be domain names, such as corp.example
+                    - rule: isIP(self.address) && ip(self.address).family() == 4 || isCIDR(self.address) && cidr(self.address).ip().family() == 4
+                      message: address must be an IPv4 address, with or without a prefix length
+                  properties:
+                    gateway:
+                      type: string
+                      maxLength: 64
+                      description: The VM's default gateway.
+                    dnsServers:
+                      description: The VM's DNS servers.
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 64
+                    dnsSearch:
+                      description: The VM's DNS search domains.
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                    address:
+                      type: string
+                      maxLength: 64
+                      description: An IPv4 address, such as `192.0.2.40` or `192.0.2.40/24`. Without a prefix length it has the `subnetMask` of the cluster's `vmNetworkConfig`, or else /16.
+                vmNetworkConfig:
+                  description: Replaces the `vmNetworkConfig` of the [HarvesterCluster](#harvestercluster) for this machine, and has the same fields.
+                  type: object
+                  required:
+                    - gateway
+                    - subnetMask
+                  x-kubernetes-validations:
+                    - rule: (self.?ipPoolRef.orValue('') != '' || has(self.ipPoolRefs) && size(self.ipPoolRefs) > 0) && !has(self.ipPool)
+                      message: a machine's vmNetworkConfig needs ipPoolRef or ipPoolRefs, and cannot have an ipPool
+                    - rule: isIP(self.gateway) && ip(self.gateway).family() == 4
+                      message: gateway must be an IPv4 address
+                    - rule: "!has(self.dnsServers) || self.dnsServers.all(server, isIP(server))"
+                      message: dnsServers must be IP addresses
+                    - rule: "!has(self.dnsSearch) || self.dnsSearch.all(domain, domain.matches(r'^[A-Za-z0-9_][-A-Za-z0-9_.]*$'))"
+                      message: dnsSearch must be domain names, such as corp.example
+                    - rule: self.subnetMask.matches(r'^(255\.(0|128|192|224|240|248|252|254)\.0\.0|255\.255\.(0|128|192|224|240|248|252|254)\.0|255\.255\.255\.(0|128|192|224|240|248|252))$')
+                      message: subnetMask must be a mask such as 255.255.255.0
+                  properties:
+                    gateway:
+                      type: string
+                      maxLength: 64
+                      description: The VM's default gateway.
+                    dnsServers:
+                      description: The VM's DNS servers.
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 64
+                    dnsSearch:
+                      description: The VM's DNS search domains.
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                    subnetMask:
+                      type: string
+                      maxLength: 64
+                      description: The mask of the VM's subnet, such as `255.255.255.0`.
+                    ipPoolRef:
+                      description: The name of an existing IPPool on Harvester, from which each VM gets an address.
+                      type: string
+                      maxLength: 253
+                    ipPoolRefs:
+                      description: Several IPPools, to use instead of `ipPoolRef`. A VM gets its address from the first that has a free one, and whose `selector.network` is unset or is one of the VM's networks.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                    ipPool:
+                      description: "If neither reference is set: an IPPool that Slipway creates for this cluster and deletes with it. It has the fields of `loadBalancerConfig.ipPool`. A machine cannot have one."
+                      type: object
+                      required:
+                        - vmNetwork
+                        - subnet
+                        - gateway
+                      properties:
+                        vmNetwork:
+                          type: string
+                          description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
+                        subnet:
+                          type: string
+                          description: The IPv4 subnet of the pool, in CIDR notation.
+                        gateway:
+                          type: string
+                          description: The gateway of the subnet.
+                        rangeStart:
+                          description: The first address that the pool may assign.
+                          type: string
+                        rangeEnd:
+                          description: The last address that the pool may assign.
+                          type: string
                 volumes:
                   maxItems: 64
                   type: array
@@ -6670,6 +7560,26 @@ spec:
                         description: The position of the disk in the boot order. A lower number boots first, and 0 counts as unset. If no volume has a `bootOrder`, the order of the list is used.
                         type: integer
                         minimum: 0
+                firmware:
+                  description: The firmware of the VM. The default is BIOS.
+                  type: object
+                  properties:
+                    efi:
+                      description: Boots the VM with UEFI.
+                      type: boolean
+                    secureBoot:
+                      description: Turns on Secure Boot. It needs `efi`, and an image with a signed boot loader.
+                      type: boolean
+                tpm:
+                  description: An emulated Trusted Platform Module.
+                  type: object
+                  properties:
+                    enabled:
+                      description: Gives the VM the device.
+                      type: boolean
+                    persistent:
+                      description: "If `enabled` is true: keeps the device's state when the VM restarts."
+                      type: boolean
                 failureDomain:
                   description: The Harvester zone in which the VM runs, or the name of a host if the hosts have no zones. The `failureDomain` of the owning Machine takes precedence.
                   type: string
@@ -6946,7 +7856,7 @@ spec:
                       type:
                         type: string
                         minLength: 1
-                        maxLength: 256
+                        maxLength: 316
                       status:
                         type: string
                       severity:
@@ -6955,11 +7865,10 @@ spec:
                       reason:
                         type: string
                         minLength: 1
-                        maxLength: 256
+                        maxLength: 1024
                       message:
                         type: string
-                        minLength: 1
-                        maxLength: 10240
+                        maxLength: 32768
                       observedGeneration:
                         type: integer
                       lastTransitionTime:
@@ -6986,6 +7895,632 @@ spec:
                         type: string
                         minLength: 1
                         maxLength: 256
+                allocatedIPAddress:
+                  description: The address that the machine holds in a pool.
+                  type: string
+                allocatedPoolRef:
+                  description: The name of that IPPool.
+                  type: string
+                failureDomain:
+                  description: The failure domain for which the VM was created.
+                  type: string
+                home:
+                  description: The Harvester and the namespace in which Slipway creates this object's resources. Slipway records them before it creates the first resource. `harvesterID` is the UID of Harvester's `kube-system` namespace.
+                  type: object
+                  required:
+                    - identitySecret
+                    - targetNamespace
+                  properties:
+                    identitySecret:
+                      type: object
+                      required:
+                        - namespace
+                        - name
+                      description: A Secret on the hub that holds a kubeconfig for Harvester under the key `kubeconfig`.
+                      properties:
+                        namespace:
+                          type: string
+                          maxLength: 253
+                          description: The namespace of the Secret. A Secret in another namespace must list this object's namespace in its annotation `slipway.dev/shared-with`.
+                        name:
+                          type: string
+                          maxLength: 253
+                          description: The name of the Secret.
+                    targetNamespace:
+                      type: string
+                    harvesterID:
+                      type: string
+                message:
+                  description: What Slipway is doing, or what is wrong and how to fix it.
+                  type: string
+                observedGeneration:
+                  description: The `metadata.generation` that this status describes.
+                  type: integer
+                observedInputs:
+                  description: A digest of the inputs that the workflow last acted on. The watcher wakes the workflow when the current inputs have a different digest.
+                  type: string
+                workflowId:
+                  description: The id of the Temporal workflow that manages this object.
+                  type: string
+    - name: v1beta1
+      served: true
+      storage: false
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          jsonPath: .status.ready
+          type: string
+        - name: Address
+          jsonPath: .status.addresses[0].address
+          type: string
+        - name: ProviderID
+          jsonPath: .spec.providerID
+          type: string
+          priority: 1
+        - name: Message
+          jsonPath: .status.message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: A HarvesterMachine provides the VM for one Cluster API Machine.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - cpu
+                - memory
+                - sshUser
+                - sshKeyPair
+                - networks
+                - volumes
+              x-kubernetes-validations:
+                - rule: self.cpu > 0
+                  message: cpu must be 1 or more
+                - rule: isQuantity(self.memory) && !quantity(self.memory).isLessThan(quantity('64Mi'))
+                  message: memory must be a quantity with its unit, such as 8Gi, and at least 64Mi
+                - rule: self.sshKeyPair != ''
+                  message: sshKeyPair must not be empty
+                - rule: size(self.networks) > 0 && size(self.volumes) > 0
+                  message: a machine needs at least one network and one volume
+                - rule: "self.volumes.all(v, v.volumeType == 'image' ? v.?imageName.orValue('') != '' : v.volumeType == 'storageClass' && v.?storageClass.orValue('') != '' && has(v.volumeSize))"
+                  message: a volume must have either volumeType image and an imageName, or volumeType storageClass, a storageClass and a volumeSize
+                - rule: self.volumes.all(v, v.?bootOrder.orValue(0) == 0 || self.volumes.exists_one(other, other.?bootOrder.orValue(0) == v.bootOrder))
+                  message: two volumes have the same bootOrder; give each volume a different one
+                - rule: "!has(self.networkConfig) || !has(self.vmNetworkConfig)"
+                  message: set networkConfig or vmNetworkConfig, not both
+                - rule: "!self.?firmware.?secureBoot.orValue(false) || self.?firmware.?efi.orValue(false)"
+                  message: firmware.secureBoot needs firmware.efi
+                - rule: "oldSelf.?providerID.orValue('') == '' || (has(self.networkConfig) ? has(oldSelf.networkConfig) && self.networkConfig == oldSelf.networkConfig : !has(oldSelf.networkConfig))"
+                  message: networkConfig cannot be changed once the VM exists; replace the machine instead
+                - rule: "oldSelf.?providerID.orValue('') == '' || (has(self.vmNetworkConfig) ? has(oldSelf.vmNetworkConfig) && self.vmNetworkConfig == oldSelf.vmNetworkConfig : !has(oldSelf.vmNetworkConfig))"
+                  message: vmNetworkConfig cannot be changed once the VM exists; replace the machine instead
+                - rule: "oldSelf.?providerID.orValue('') == '' || (has(self.firmware) ? has(oldSelf.firmware) && self.firmware == oldSelf.firmware : !has(oldSelf.firmware))"
+                  message: firmware cannot be changed once the VM exists; replace the machine instead
+                - rule: "oldSelf.?providerID.orValue('') == '' || (has(self.tpm) ? has(oldSelf.tpm) && self.tpm == oldSelf.tpm : !has(oldSelf.tpm))"
+                  message: tpm cannot be changed once the VM exists; replace the machine instead
+                - rule: oldSelf.?providerID.orValue('') == '' || self.cpu == oldSelf.cpu && self.memory == oldSelf.memory && self.sshUser == oldSelf.sshUser && self.sshKeyPair == oldSelf.sshKeyPair && self.networks == oldSelf.networks && self.volumes == oldSelf.volumes
+                  message: cpu, memory, sshUser, sshKeyPair, networks, volumes cannot be changed once the VM exists; replace the machine instead
+              properties:
+                cpu:
+                  type: integer
+                  description: The number of virtual CPUs.
+                memory:
+                  type: string
+                  maxLength: 64
+                  description: The amount of memory, such as `8Gi`.
+                sshUser:
+                  type: string
+                  maxLength: 64
+                  description: A user to create on the VM, who gets the SSH key and sudo. If empty, only the image's own user gets the key.
+                sshKeyPair:
+                  type: string
+                  maxLength: 512
+                  description: The KeyPair on Harvester that holds the SSH key, as `namespace/name`. For key pairs, networks and images, a name without a namespace is looked up in the cluster's `targetNamespace`.
+                networks:
+                  maxItems: 32
+                  type: array
+                  description: The VM networks to attach. The VM gets one interface for each.
+                  items:
+                    type: string
+                    maxLength: 512
+                networkConfig:
+                  description: One fixed address for the VM, on its first network. It replaces the `vmNetworkConfig` of the cluster. A ClusterClaim cannot use it, because its machines share a template.
+                  type: object
+                  required:
+                    - gateway
+                    - address
+                  x-kubernetes-validations:
+                    - rule: isIP(self.gateway) && ip(self.gateway).family() == 4
+                      message: gateway must be an IPv4 address
+                    - rule: "!has(self.dnsServers) || self.dnsServers.all(server, isIP(server))"
+                      message: dnsServers must be IP addresses
+                    - rule: "!has(self.dnsSearch) || self.dnsSearch.all(domain, domain.matches(r'^[A-Za-z0-9_][-A-Za-z0-9_.]*$'))"
+                      message: dnsSearch must be domain names, such as corp.example
+                    - rule: isIP(self.address) && ip(self.address).family() == 4 || isCIDR(self.address) && cidr(self.address).ip().family() == 4
+                      message: address must be an IPv4 address, with or without a prefix length
+                  properties:
+                    gateway:
+                      type: string
+                      maxLength: 64
+                      description: The VM's default gateway.
+                    dnsServers:
+                      description: The VM's DNS servers.
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 64
+                    dnsSearch:
+                      description: The VM's DNS search domains.
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                    address:
+                      type: string
+                      maxLength: 64
+                      description: An IPv4 address, such as `192.0.2.40` or `192.0.2.40/24`. Without a prefix length it has the `subnetMask` of the cluster's `vmNetworkConfig`, or else /16.
+                vmNetworkConfig:
+                  description: Replaces the `vmNetworkConfig` of the [HarvesterCluster](#harvestercluster) for this machine, and has the same fields.
+                  type: object
+                  required:
+                    - gateway
+                    - subnetMask
+                  x-kubernetes-validations:
+                    - rule: (self.?ipPoolRef.orValue('') != '' || has(self.ipPoolRefs) && size(self.ipPoolRefs) > 0) && !has(self.ipPool)
+                      message: a machine's vmNetworkConfig needs ipPoolRef or ipPoolRefs, and cannot have an ipPool
+                    - rule: isIP(self.gateway) && ip(self.gateway).family() == 4
+                      message: gateway must be an IPv4 address
+                    - rule: "!has(self.dnsServers) || self.dnsServers.all(server, isIP(server))"
+                      message: dnsServers must be IP addresses
+                    - rule: "!has(self.dnsSearch) || self.dnsSearch.all(domain, domain.matches(r'^[A-Za-z0-9_][-A-Za-z0-9_.]*$'))"
+                      message: dnsSearch must be domain names, such as corp.example
+                    - rule: self.subnetMask.matches(r'^(255\.(0|128|192|224|240|248|252|254)\.0\.0|255\.255\.(0|128|192|224|240|248|252|254)\.0|255\.255\.255\.(0|128|192|224|240|248|252))$')
+                      message: subnetMask must be a mask such as 255.255.255.0
+                  properties:
+                    gateway:
+                      type: string
+                      maxLength: 64
+                      description: The VM's default gateway.
+                    dnsServers:
+                      description: The VM's DNS servers.
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 64
+                    dnsSearch:
+                      description: The VM's DNS search domains.
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                    subnetMask:
+                      type: string
+                      maxLength: 64
+                      description: The mask of the VM's subnet, such as `255.255.255.0`.
+                    ipPoolRef:
+                      description: The name of an existing IPPool on Harvester, from which each VM gets an address.
+                      type: string
+                      maxLength: 253
+                    ipPoolRefs:
+                      description: Several IPPools, to use instead of `ipPoolRef`. A VM gets its address from the first that has a free one, and whose `selector.network` is unset or is one of the VM's networks.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                    ipPool:
+                      description: "If neither reference is set: an IPPool that Slipway creates for this cluster and deletes with it. It has the fields of `loadBalancerConfig.ipPool`. A machine cannot have one."
+                      type: object
+                      required:
+                        - vmNetwork
+                        - subnet
+                        - gateway
+                      properties:
+                        vmNetwork:
+                          type: string
+                          description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
+                        subnet:
+                          type: string
+                          description: The IPv4 subnet of the pool, in CIDR notation.
+                        gateway:
+                          type: string
+                          description: The gateway of the subnet.
+                        rangeStart:
+                          description: The first address that the pool may assign.
+                          type: string
+                        rangeEnd:
+                          description: The last address that the pool may assign.
+                          type: string
+                volumes:
+                  maxItems: 64
+                  type: array
+                  description: The disks of the VM.
+                  items:
+                    type: object
+                    required:
+                      - volumeType
+                    properties:
+                      volumeType:
+                        type: string
+                        maxLength: 32
+                        description: "`image` for a disk that is made from an image, or `storageClass` for a blank disk."
+                      imageName:
+                        description: "If `volumeType` is `image`: the display name or the name of the image."
+                        type: string
+                        maxLength: 512
+                      storageClass:
+                        description: "If `volumeType` is `storageClass`: the storage class of the blank disk."
+                        type: string
+                        maxLength: 512
+                      volumeSize:
+                        description: The size of the disk, such as `40Gi`. For an `image` volume, it defaults to the size of the image.
+                        x-kubernetes-int-or-string: true
+                      bootOrder:
+                        description: The position of the disk in the boot order. A lower number boots first, and 0 counts as unset. If no volume has a `bootOrder`, the order of the list is used.
+                        type: integer
+                        minimum: 0
+                firmware:
+                  description: The firmware of the VM. The default is BIOS.
+                  type: object
+                  properties:
+                    efi:
+                      description: Boots the VM with UEFI.
+                      type: boolean
+                    secureBoot:
+                      description: Turns on Secure Boot. It needs `efi`, and an image with a signed boot loader.
+                      type: boolean
+                tpm:
+                  description: An emulated Trusted Platform Module.
+                  type: object
+                  properties:
+                    enabled:
+                      description: Gives the VM the device.
+                      type: boolean
+                    persistent:
+                      description: "If `enabled` is true: keeps the device's state when the VM restarts."
+                      type: boolean
+                failureDomain:
+                  description: The Harvester zone in which the VM runs, or the name of a host if the hosts have no zones. The `failureDomain` of the owning Machine takes precedence.
+                  type: string
+                  maxLength: 256
+                nodeAffinity:
+                  description: Restricts the Harvester hosts on which the VM may run. It is written like a Pod's `nodeAffinity`.
+                  type: object
+                  properties:
+                    requiredDuringSchedulingIgnoredDuringExecution:
+                      type: object
+                      required:
+                        - nodeSelectorTerms
+                      properties:
+                        nodeSelectorTerms:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              matchExpressions:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      type: array
+                                      items:
+                                        type: string
+                              matchFields:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      type: array
+                                      items:
+                                        type: string
+                    preferredDuringSchedulingIgnoredDuringExecution:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - weight
+                          - preference
+                        properties:
+                          weight:
+                            type: integer
+                          preference:
+                            type: object
+                            properties:
+                              matchExpressions:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      type: array
+                                      items:
+                                        type: string
+                              matchFields:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      type: array
+                                      items:
+                                        type: string
+                workloadAffinity:
+                  description: The workloads that the VM should run next to. It is written like a Pod's `podAffinity`.
+                  type: object
+                  properties:
+                    requiredDuringSchedulingIgnoredDuringExecution:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - topologyKey
+                        properties:
+                          topologyKey:
+                            type: string
+                          labelSelector:
+                            type: object
+                            properties:
+                              matchLabels:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      type: array
+                                      items:
+                                        type: string
+                          namespaceSelector:
+                            type: object
+                            properties:
+                              matchLabels:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      type: array
+                                      items:
+                                        type: string
+                          namespaces:
+                            type: array
+                            items:
+                              type: string
+                          matchLabelKeys:
+                            type: array
+                            items:
+                              type: string
+                          mismatchLabelKeys:
+                            type: array
+                            items:
+                              type: string
+                    preferredDuringSchedulingIgnoredDuringExecution:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - weight
+                          - podAffinityTerm
+                        properties:
+                          weight:
+                            type: integer
+                          podAffinityTerm:
+                            type: object
+                            required:
+                              - topologyKey
+                            properties:
+                              topologyKey:
+                                type: string
+                              labelSelector:
+                                type: object
+                                properties:
+                                  matchLabels:
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  matchExpressions:
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                        - key
+                                        - operator
+                                      properties:
+                                        key:
+                                          type: string
+                                        operator:
+                                          type: string
+                                        values:
+                                          type: array
+                                          items:
+                                            type: string
+                              namespaceSelector:
+                                type: object
+                                properties:
+                                  matchLabels:
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  matchExpressions:
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                        - key
+                                        - operator
+                                      properties:
+                                        key:
+                                          type: string
+                                        operator:
+                                          type: string
+                                        values:
+                                          type: array
+                                          items:
+                                            type: string
+                              namespaces:
+                                type: array
+                                items:
+                                  type: string
+                              matchLabelKeys:
+                                type: array
+                                items:
+                                  type: string
+                              mismatchLabelKeys:
+                                type: array
+                                items:
+                                  type: string
+                providerID:
+                  description: "The provider ID, which Slipway writes: `harvester://` followed by the UID of the VM."
+                  type: string
+                  maxLength: 512
+            status:
+              type: object
+              properties:
+                ready:
+                  description: Whether the infrastructure is ready. Cluster API reads this field under its v1beta1 contract.
+                  type: boolean
+                initialization:
+                  type: object
+                  properties:
+                    provisioned:
+                      description: Whether the infrastructure has been provisioned. Cluster API reads this field under its v1beta2 contract. Once true, it stays true.
+                      type: boolean
+                failureReason:
+                  description: The reason for a permanent failure. Slipway does not set it for a problem that may pass.
+                  type: string
+                failureMessage:
+                  description: A description of the failure in `failureReason`.
+                  type: string
+                conditions:
+                  description: The conditions Ready, Reconciling, Stalled and Paused, and [one condition for each step](harvester.md#status).
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        minLength: 1
+                        maxLength: 316
+                      status:
+                        type: string
+                      severity:
+                        type: string
+                        maxLength: 32
+                      reason:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                      message:
+                        type: string
+                        maxLength: 32768
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                addresses:
+                  description: The addresses that the guest agent reports on the networks in `spec.networks`.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - address
+                    properties:
+                      type:
+                        type: string
+                        enum:
+                          - Hostname
+                          - ExternalIP
+                          - InternalIP
+                          - ExternalDNS
+                          - InternalDNS
+                      address:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                allocatedIPAddress:
+                  description: The address that the machine holds in a pool.
+                  type: string
+                allocatedPoolRef:
+                  description: The name of that IPPool.
+                  type: string
+                failureDomain:
+                  description: The failure domain for which the VM was created.
+                  type: string
                 home:
                   description: The Harvester and the namespace in which Slipway creates this object's resources. Slipway records them before it creates the first resource. `harvesterID` is the UID of Harvester's `kube-system` namespace.
                   type: object
@@ -7033,8 +8568,8 @@ metadata:
   name: harvesterclustertemplates.infrastructure.cluster.x-k8s.io
   labels:
     cluster.x-k8s.io/provider: infrastructure-harvester
-    cluster.x-k8s.io/v1beta1: v1alpha1
-    cluster.x-k8s.io/v1beta2: v1alpha1
+    cluster.x-k8s.io/v1beta1: v1alpha1_v1beta1
+    cluster.x-k8s.io/v1beta2: v1alpha1_v1beta1
     clusterctl.cluster.x-k8s.io: ""
     app.kubernetes.io/managed-by: slipway
     slipway.dev/own: "true"
@@ -7053,6 +8588,8 @@ spec:
     categories:
       - cluster-api
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1alpha1
       served: true
@@ -7127,17 +8664,14 @@ spec:
                         controlPlaneEndpoint:
                           description: The endpoint of the cluster's API server. Slipway writes the load balancer's address here.
                           type: object
-                          required:
-                            - host
-                            - port
                           properties:
                             host:
+                              description: The address of the load balancer. An empty value and `0.0.0.0` both count as unset.
                               type: string
                               maxLength: 512
-                              description: The address of the load balancer. An empty value and `0.0.0.0` both count as unset.
                             port:
-                              type: integer
                               description: The port of the API server, which is 6443.
+                              type: integer
                         loadBalancerConfig:
                           type: object
                           required:
@@ -7150,7 +8684,7 @@ spec:
                                 - dhcp
                                 - pool
                                 - ippool
-                              description: "Where the load balancer's address comes from: DHCP or an IPPool. `ippool` is another spelling of `pool`."
+                              description: "Where the load balancer's address comes from: DHCP or an IPPool. `ippool` is another spelling of `pool`. The address must be on the network of Harvester's hosts, because a host answers for it."
                             ipPoolRef:
                               description: "If `ipamType` is `pool`: the name of an existing IPPool on Harvester. Slipway never changes or deletes that pool."
                               type: string
@@ -7216,6 +8750,69 @@ spec:
                             description:
                               description: The description that Harvester shows for the load balancer.
                               type: string
+                        vmNetworkConfig:
+                          description: Gives each VM a [static address](harvester.md#static-addresses) from a pool. Without it, VMs use DHCP. An edit applies to VMs that are created later.
+                          type: object
+                          required:
+                            - gateway
+                            - subnetMask
+                          properties:
+                            gateway:
+                              type: string
+                              maxLength: 64
+                              description: The VM's default gateway.
+                            dnsServers:
+                              description: The VM's DNS servers.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 64
+                            dnsSearch:
+                              description: The VM's DNS search domains.
+                              maxItems: 32
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            subnetMask:
+                              type: string
+                              maxLength: 64
+                              description: The mask of the VM's subnet, such as `255.255.255.0`.
+                            ipPoolRef:
+                              description: The name of an existing IPPool on Harvester, from which each VM gets an address.
+                              type: string
+                              maxLength: 253
+                            ipPoolRefs:
+                              description: Several IPPools, to use instead of `ipPoolRef`. A VM gets its address from the first that has a free one, and whose `selector.network` is unset or is one of the VM's networks.
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            ipPool:
+                              description: "If neither reference is set: an IPPool that Slipway creates for this cluster and deletes with it. It has the fields of `loadBalancerConfig.ipPool`. A machine cannot have one."
+                              type: object
+                              required:
+                                - vmNetwork
+                                - subnet
+                                - gateway
+                              properties:
+                                vmNetwork:
+                                  type: string
+                                  description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
+                                subnet:
+                                  type: string
+                                  description: The IPv4 subnet of the pool, in CIDR notation.
+                                gateway:
+                                  type: string
+                                  description: The gateway of the subnet.
+                                rangeStart:
+                                  description: The first address that the pool may assign.
+                                  type: string
+                                rangeEnd:
+                                  description: The last address that the pool may assign.
+                                  type: string
                         updateCloudProviderConfig:
                           description: Makes Slipway create a kubeconfig for Harvester's cloud provider and put it into the manifests in a ConfigMap. If all five fields are empty strings, the block counts as unset.
                           type: object
@@ -7278,7 +8875,7 @@ spec:
                       type:
                         type: string
                         minLength: 1
-                        maxLength: 256
+                        maxLength: 316
                       status:
                         type: string
                       severity:
@@ -7287,11 +8884,312 @@ spec:
                       reason:
                         type: string
                         minLength: 1
-                        maxLength: 256
+                        maxLength: 1024
                       message:
                         type: string
+                        maxLength: 32768
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+    - name: v1beta1
+      served: true
+      storage: false
+      additionalPrinterColumns:
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: A HarvesterClusterTemplate holds the settings of a cluster on Harvester. ClusterClaims and Cluster API's ClusterClasses refer to it.
+          type: object
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - template
+              properties:
+                template:
+                  type: object
+                  required:
+                    - spec
+                  properties:
+                    metadata:
+                      description: Labels and annotations that Cluster API copies to the objects that it creates from this template. A ClusterClaim does not use them.
+                      type: object
+                      properties:
+                        labels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          type: object
+                          additionalProperties:
+                            type: string
+                    spec:
+                      type: object
+                      required:
+                        - identitySecret
+                        - targetNamespace
+                        - loadBalancerConfig
+                      description: The spec of a [HarvesterCluster](#harvestercluster). In a template, `server` and `controlPlaneEndpoint` are informational only.
+                      properties:
+                        server:
+                          description: The address of Harvester's API server. Slipway copies it from the kubeconfig in `identitySecret`.
+                          type: string
+                        identitySecret:
+                          type: object
+                          required:
+                            - namespace
+                            - name
+                          description: A Secret on the hub that holds a kubeconfig for Harvester under the key `kubeconfig`.
+                          properties:
+                            namespace:
+                              type: string
+                              maxLength: 253
+                              description: The namespace of the Secret. A Secret in another namespace must list this object's namespace in its annotation `slipway.dev/shared-with`.
+                            name:
+                              type: string
+                              maxLength: 253
+                              description: The name of the Secret.
+                        targetNamespace:
+                          type: string
+                          maxLength: 63
+                          description: The namespace on Harvester in which the VMs and the load balancer are created. Slipway creates the namespace if it is missing, and never deletes it.
+                        controlPlaneEndpoint:
+                          description: The endpoint of the cluster's API server. Slipway writes the load balancer's address here.
+                          type: object
+                          properties:
+                            host:
+                              description: The address of the load balancer. An empty value and `0.0.0.0` both count as unset.
+                              type: string
+                              maxLength: 512
+                            port:
+                              description: The port of the API server, which is 6443.
+                              type: integer
+                        loadBalancerConfig:
+                          type: object
+                          required:
+                            - ipamType
+                          description: The load balancer in front of the masters.
+                          properties:
+                            ipamType:
+                              type: string
+                              enum:
+                                - dhcp
+                                - pool
+                                - ippool
+                              description: "Where the load balancer's address comes from: DHCP or an IPPool. `ippool` is another spelling of `pool`. The address must be on the network of Harvester's hosts, because a host answers for it."
+                            ipPoolRef:
+                              description: "If `ipamType` is `pool`: the name of an existing IPPool on Harvester. Slipway never changes or deletes that pool."
+                              type: string
+                              maxLength: 253
+                            ipPool:
+                              description: "If `ipamType` is `pool` and `ipPoolRef` is unset: an IPPool that Slipway creates for this cluster and deletes with it."
+                              type: object
+                              required:
+                                - vmNetwork
+                                - subnet
+                                - gateway
+                              properties:
+                                vmNetwork:
+                                  type: string
+                                  description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
+                                subnet:
+                                  type: string
+                                  description: The IPv4 subnet of the pool, in CIDR notation.
+                                gateway:
+                                  type: string
+                                  description: The gateway of the subnet.
+                                rangeStart:
+                                  description: The first address that the pool may assign.
+                                  type: string
+                                rangeEnd:
+                                  description: The last address that the pool may assign.
+                                  type: string
+                            listeners:
+                              description: Ports that the load balancer forwards to the masters, in addition to 6443. Slipway applies later edits to the load balancer.
+                              maxItems: 100
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - port
+                                  - protocol
+                                  - backendPort
+                                x-kubernetes-validations:
+                                  - rule: self.protocol == 'TCP' && self.port == 6443 && self.backendPort == 6443 || self.name != 'api-server' && (self.protocol != 'TCP' || self.port != 6443 && self.backendPort != 6443)
+                                    message: the name api-server and TCP port 6443 belong to the built-in listener; choose another name or port
+                                properties:
+                                  name:
+                                    type: string
+                                    maxLength: 253
+                                    description: The name of the listener.
+                                  port:
+                                    type: integer
+                                    minimum: 1
+                                    maximum: 65535
+                                    description: The port on the load balancer's address.
+                                  protocol:
+                                    type: string
+                                    enum:
+                                      - TCP
+                                      - UDP
+                                    description: The protocol of the listener.
+                                  backendPort:
+                                    type: integer
+                                    minimum: 1
+                                    maximum: 65535
+                                    description: The port on the masters to which traffic is forwarded.
+                            description:
+                              description: The description that Harvester shows for the load balancer.
+                              type: string
+                        vmNetworkConfig:
+                          description: Gives each VM a [static address](harvester.md#static-addresses) from a pool. Without it, VMs use DHCP. An edit applies to VMs that are created later.
+                          type: object
+                          required:
+                            - gateway
+                            - subnetMask
+                          properties:
+                            gateway:
+                              type: string
+                              maxLength: 64
+                              description: The VM's default gateway.
+                            dnsServers:
+                              description: The VM's DNS servers.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 64
+                            dnsSearch:
+                              description: The VM's DNS search domains.
+                              maxItems: 32
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            subnetMask:
+                              type: string
+                              maxLength: 64
+                              description: The mask of the VM's subnet, such as `255.255.255.0`.
+                            ipPoolRef:
+                              description: The name of an existing IPPool on Harvester, from which each VM gets an address.
+                              type: string
+                              maxLength: 253
+                            ipPoolRefs:
+                              description: Several IPPools, to use instead of `ipPoolRef`. A VM gets its address from the first that has a free one, and whose `selector.network` is unset or is one of the VM's networks.
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            ipPool:
+                              description: "If neither reference is set: an IPPool that Slipway creates for this cluster and deletes with it. It has the fields of `loadBalancerConfig.ipPool`. A machine cannot have one."
+                              type: object
+                              required:
+                                - vmNetwork
+                                - subnet
+                                - gateway
+                              properties:
+                                vmNetwork:
+                                  type: string
+                                  description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
+                                subnet:
+                                  type: string
+                                  description: The IPv4 subnet of the pool, in CIDR notation.
+                                gateway:
+                                  type: string
+                                  description: The gateway of the subnet.
+                                rangeStart:
+                                  description: The first address that the pool may assign.
+                                  type: string
+                                rangeEnd:
+                                  description: The last address that the pool may assign.
+                                  type: string
+                        updateCloudProviderConfig:
+                          description: Makes Slipway create a kubeconfig for Harvester's cloud provider and put it into the manifests in a ConfigMap. If all five fields are empty strings, the block counts as unset.
+                          type: object
+                          required:
+                            - manifestsConfigMapNamespace
+                            - manifestsConfigMapName
+                            - manifestsConfigMapKey
+                            - cloudConfigCredentialsSecretName
+                            - cloudConfigCredentialsSecretKey
+                          properties:
+                            manifestsConfigMapNamespace:
+                              type: string
+                              maxLength: 253
+                              description: The namespace of the ConfigMap, on the hub, that holds the manifests.
+                            manifestsConfigMapName:
+                              type: string
+                              maxLength: 253
+                              description: The name of that ConfigMap.
+                            manifestsConfigMapKey:
+                              type: string
+                              maxLength: 253
+                              description: The key of the ConfigMap that holds the manifests, as YAML documents.
+                            cloudConfigCredentialsSecretName:
+                              type: string
+                              maxLength: 253
+                              description: The name of the Secret among the manifests that receives the kubeconfig. It is in the namespace `kube-system`. Slipway adds the Secret to the manifests if it is missing.
+                            cloudConfigCredentialsSecretKey:
+                              type: string
+                              maxLength: 253
+                              description: The key of that Secret under which the kubeconfig is stored.
+            status:
+              description: "Informational only: Slipway does not act on it."
+              type: object
+              properties:
+                ready:
+                  description: Whether the infrastructure is ready. Cluster API reads this field under its v1beta1 contract.
+                  type: boolean
+                initialization:
+                  type: object
+                  properties:
+                    provisioned:
+                      description: Whether the infrastructure has been provisioned. Cluster API reads this field under its v1beta2 contract. Once true, it stays true.
+                      type: boolean
+                failureReason:
+                  description: The reason for a permanent failure. Slipway does not set it for a problem that may pass.
+                  type: string
+                failureMessage:
+                  description: A description of the failure in `failureReason`.
+                  type: string
+                conditions:
+                  description: The conditions Ready, Reconciling, Stalled and Paused, and [one condition for each step](harvester.md#status).
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
                         minLength: 1
-                        maxLength: 10240
+                        maxLength: 316
+                      status:
+                        type: string
+                      severity:
+                        type: string
+                        maxLength: 32
+                      reason:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                      message:
+                        type: string
+                        maxLength: 32768
                       observedGeneration:
                         type: integer
                       lastTransitionTime:
@@ -7306,8 +9204,8 @@ metadata:
   name: harvestermachinetemplates.infrastructure.cluster.x-k8s.io
   labels:
     cluster.x-k8s.io/provider: infrastructure-harvester
-    cluster.x-k8s.io/v1beta1: v1alpha1
-    cluster.x-k8s.io/v1beta2: v1alpha1
+    cluster.x-k8s.io/v1beta1: v1alpha1_v1beta1
+    cluster.x-k8s.io/v1beta2: v1alpha1_v1beta1
     clusterctl.cluster.x-k8s.io: ""
     app.kubernetes.io/managed-by: slipway
     slipway.dev/own: "true"
@@ -7323,6 +9221,8 @@ spec:
     singular: harvestermachinetemplate
     categories:
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1alpha1
       served: true
@@ -7395,6 +9295,98 @@ spec:
                           items:
                             type: string
                             maxLength: 512
+                        networkConfig:
+                          description: One fixed address for the VM, on its first network. It replaces the `vmNetworkConfig` of the cluster. A ClusterClaim cannot use it, because its machines share a template.
+                          type: object
+                          required:
+                            - gateway
+                            - address
+                          properties:
+                            gateway:
+                              type: string
+                              maxLength: 64
+                              description: The VM's default gateway.
+                            dnsServers:
+                              description: The VM's DNS servers.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 64
+                            dnsSearch:
+                              description: The VM's DNS search domains.
+                              maxItems: 32
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            address:
+                              type: string
+                              maxLength: 64
+                              description: An IPv4 address, such as `192.0.2.40` or `192.0.2.40/24`. Without a prefix length it has the `subnetMask` of the cluster's `vmNetworkConfig`, or else /16.
+                        vmNetworkConfig:
+                          description: Replaces the `vmNetworkConfig` of the [HarvesterCluster](#harvestercluster) for this machine, and has the same fields.
+                          type: object
+                          required:
+                            - gateway
+                            - subnetMask
+                          properties:
+                            gateway:
+                              type: string
+                              maxLength: 64
+                              description: The VM's default gateway.
+                            dnsServers:
+                              description: The VM's DNS servers.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 64
+                            dnsSearch:
+                              description: The VM's DNS search domains.
+                              maxItems: 32
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            subnetMask:
+                              type: string
+                              maxLength: 64
+                              description: The mask of the VM's subnet, such as `255.255.255.0`.
+                            ipPoolRef:
+                              description: The name of an existing IPPool on Harvester, from which each VM gets an address.
+                              type: string
+                              maxLength: 253
+                            ipPoolRefs:
+                              description: Several IPPools, to use instead of `ipPoolRef`. A VM gets its address from the first that has a free one, and whose `selector.network` is unset or is one of the VM's networks.
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            ipPool:
+                              description: "If neither reference is set: an IPPool that Slipway creates for this cluster and deletes with it. It has the fields of `loadBalancerConfig.ipPool`. A machine cannot have one."
+                              type: object
+                              required:
+                                - vmNetwork
+                                - subnet
+                                - gateway
+                              properties:
+                                vmNetwork:
+                                  type: string
+                                  description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
+                                subnet:
+                                  type: string
+                                  description: The IPv4 subnet of the pool, in CIDR notation.
+                                gateway:
+                                  type: string
+                                  description: The gateway of the subnet.
+                                rangeStart:
+                                  description: The first address that the pool may assign.
+                                  type: string
+                                rangeEnd:
+                                  description: The last address that the pool may assign.
+                                  type: string
                         volumes:
                           maxItems: 64
                           type: array
@@ -7423,6 +9415,482 @@ spec:
                                 description: The position of the disk in the boot order. A lower number boots first, and 0 counts as unset. If no volume has a `bootOrder`, the order of the list is used.
                                 type: integer
                                 minimum: 0
+                        firmware:
+                          description: The firmware of the VM. The default is BIOS.
+                          type: object
+                          properties:
+                            efi:
+                              description: Boots the VM with UEFI.
+                              type: boolean
+                            secureBoot:
+                              description: Turns on Secure Boot. It needs `efi`, and an image with a signed boot loader.
+                              type: boolean
+                        tpm:
+                          description: An emulated Trusted Platform Module.
+                          type: object
+                          properties:
+                            enabled:
+                              description: Gives the VM the device.
+                              type: boolean
+                            persistent:
+                              description: "If `enabled` is true: keeps the device's state when the VM restarts."
+                              type: boolean
+                        failureDomain:
+                          description: The Harvester zone in which the VM runs, or the name of a host if the hosts have no zones. The `failureDomain` of the owning Machine takes precedence.
+                          type: string
+                          maxLength: 256
+                        nodeAffinity:
+                          description: Restricts the Harvester hosts on which the VM may run. It is written like a Pod's `nodeAffinity`.
+                          type: object
+                          properties:
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: object
+                              required:
+                                - nodeSelectorTerms
+                              properties:
+                                nodeSelectorTerms:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - weight
+                                  - preference
+                                properties:
+                                  weight:
+                                    type: integer
+                                  preference:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                        workloadAffinity:
+                          description: The workloads that the VM should run next to. It is written like a Pod's `podAffinity`.
+                          type: object
+                          properties:
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - topologyKey
+                                properties:
+                                  topologyKey:
+                                    type: string
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                                properties:
+                                  weight:
+                                    type: integer
+                                  podAffinityTerm:
+                                    type: object
+                                    required:
+                                      - topologyKey
+                                    properties:
+                                      topologyKey:
+                                        type: string
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              required:
+                                                - key
+                                                - operator
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              required:
+                                                - key
+                                                - operator
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                        providerID:
+                          description: "The provider ID, which Slipway writes: `harvester://` followed by the UID of the VM."
+                          type: string
+                          maxLength: 512
+    - name: v1beta1
+      served: true
+      storage: false
+      additionalPrinterColumns:
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: A HarvesterMachineTemplate holds the settings of a VM on Harvester. ClusterClaims and Cluster API refer to it.
+          type: object
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                template:
+                  type: object
+                  required:
+                    - spec
+                  properties:
+                    metadata:
+                      description: Labels and annotations that Cluster API copies to the objects that it creates from this template. A ClusterClaim does not use them.
+                      type: object
+                      properties:
+                        labels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          type: object
+                          additionalProperties:
+                            type: string
+                    spec:
+                      type: object
+                      required:
+                        - cpu
+                        - memory
+                        - sshUser
+                        - sshKeyPair
+                        - networks
+                        - volumes
+                      description: The spec of a [HarvesterMachine](#harvestermachine). When a ClusterClaim uses the template, an `image` volume without an `imageName` gets the account's image. In a template, `providerID` is informational only.
+                      properties:
+                        cpu:
+                          type: integer
+                          description: The number of virtual CPUs.
+                        memory:
+                          type: string
+                          maxLength: 64
+                          description: The amount of memory, such as `8Gi`.
+                        sshUser:
+                          type: string
+                          maxLength: 64
+                          description: A user to create on the VM, who gets the SSH key and sudo. If empty, only the image's own user gets the key.
+                        sshKeyPair:
+                          type: string
+                          maxLength: 512
+                          description: The KeyPair on Harvester that holds the SSH key, as `namespace/name`. For key pairs, networks and images, a name without a namespace is looked up in the cluster's `targetNamespace`.
+                        networks:
+                          maxItems: 32
+                          type: array
+                          description: The VM networks to attach. The VM gets one interface for each.
+                          items:
+                            type: string
+                            maxLength: 512
+                        networkConfig:
+                          description: One fixed address for the VM, on its first network. It replaces the `vmNetworkConfig` of the cluster. A ClusterClaim cannot use it, because its machines share a template.
+                          type: object
+                          required:
+                            - gateway
+                            - address
+                          properties:
+                            gateway:
+                              type: string
+                              maxLength: 64
+                              description: The VM's default gateway.
+                            dnsServers:
+                              description: The VM's DNS servers.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 64
+                            dnsSearch:
+                              description: The VM's DNS search domains.
+                              maxItems: 32
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            address:
+                              type: string
+                              maxLength: 64
+                              description: An IPv4 address, such as `192.0.2.40` or `192.0.2.40/24`. Without a prefix length it has the `subnetMask` of the cluster's `vmNetworkConfig`, or else /16.
+                        vmNetworkConfig:
+                          description: Replaces the `vmNetworkConfig` of the [HarvesterCluster](#harvestercluster) for this machine, and has the same fields.
+                          type: object
+                          required:
+                            - gateway
+                            - subnetMask
+                          properties:
+                            gateway:
+                              type: string
+                              maxLength: 64
+                              description: The VM's default gateway.
+                            dnsServers:
+                              description: The VM's DNS servers.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 64
+                            dnsSearch:
+                              description: The VM's DNS search domains.
+                              maxItems: 32
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            subnetMask:
+                              type: string
+                              maxLength: 64
+                              description: The mask of the VM's subnet, such as `255.255.255.0`.
+                            ipPoolRef:
+                              description: The name of an existing IPPool on Harvester, from which each VM gets an address.
+                              type: string
+                              maxLength: 253
+                            ipPoolRefs:
+                              description: Several IPPools, to use instead of `ipPoolRef`. A VM gets its address from the first that has a free one, and whose `selector.network` is unset or is one of the VM's networks.
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                            ipPool:
+                              description: "If neither reference is set: an IPPool that Slipway creates for this cluster and deletes with it. It has the fields of `loadBalancerConfig.ipPool`. A machine cannot have one."
+                              type: object
+                              required:
+                                - vmNetwork
+                                - subnet
+                                - gateway
+                              properties:
+                                vmNetwork:
+                                  type: string
+                                  description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
+                                subnet:
+                                  type: string
+                                  description: The IPv4 subnet of the pool, in CIDR notation.
+                                gateway:
+                                  type: string
+                                  description: The gateway of the subnet.
+                                rangeStart:
+                                  description: The first address that the pool may assign.
+                                  type: string
+                                rangeEnd:
+                                  description: The last address that the pool may assign.
+                                  type: string
+                        volumes:
+                          maxItems: 64
+                          type: array
+                          description: The disks of the VM.
+                          items:
+                            type: object
+                            required:
+                              - volumeType
+                            properties:
+                              volumeType:
+                                type: string
+                                maxLength: 32
+                                description: "`image` for a disk that is made from an image, or `storageClass` for a blank disk."
+                              imageName:
+                                description: "If `volumeType` is `image`: the display name or the name of the image."
+                                type: string
+                                maxLength: 512
+                              storageClass:
+                                description: "If `volumeType` is `storageClass`: the storage class of the blank disk."
+                                type: string
+                                maxLength: 512
+                              volumeSize:
+                                description: The size of the disk, such as `40Gi`. For an `image` volume, it defaults to the size of the image.
+                                x-kubernetes-int-or-string: true
+                              bootOrder:
+                                description: The position of the disk in the boot order. A lower number boots first, and 0 counts as unset. If no volume has a `bootOrder`, the order of the list is used.
+                                type: integer
+                                minimum: 0
+                        firmware:
+                          description: The firmware of the VM. The default is BIOS.
+                          type: object
+                          properties:
+                            efi:
+                              description: Boots the VM with UEFI.
+                              type: boolean
+                            secureBoot:
+                              description: Turns on Secure Boot. It needs `efi`, and an image with a signed boot loader.
+                              type: boolean
+                        tpm:
+                          description: An emulated Trusted Platform Module.
+                          type: object
+                          properties:
+                            enabled:
+                              description: Gives the VM the device.
+                              type: boolean
+                            persistent:
+                              description: "If `enabled` is true: keeps the device's state when the VM restarts."
+                              type: boolean
                         failureDomain:
                           description: The Harvester zone in which the VM runs, or the name of a host if the hosts have no zones. The `failureDomain` of the owning Machine takes precedence.
                           type: string
@@ -7690,6 +10158,8 @@ spec:
     singular: infrastructure
     categories:
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1
       served: true
@@ -8362,6 +10832,8 @@ spec:
     singular: peering
     categories:
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1alpha1
       served: true
@@ -8639,6 +11111,8 @@ spec:
     categories:
       - liqo
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1beta1
       served: true
@@ -8837,6 +11311,8 @@ spec:
     categories:
       - liqo
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1beta1
       served: true
@@ -9009,6 +11485,8 @@ spec:
     categories:
       - liqo
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1beta1
       served: true
@@ -9239,6 +11717,8 @@ spec:
     categories:
       - liqo
       - slipway
+  conversion:
+    strategy: None
   versions:
     - name: v1beta1
       served: true

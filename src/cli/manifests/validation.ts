@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { applications } from '../../api/application.ts';
 import { distributions } from '../../api/distribution.ts';
 import { objectName } from '../../api/fields.ts';
-import type { Kind } from '../../api/kind.ts';
+import { apiVersionsOf, type Kind } from '../../api/kind.ts';
 import { kinds } from '../../api/kinds.ts';
 import { required } from '../../common/failures.ts';
 import { problemsOf } from '../../common/schema-errors.ts';
@@ -90,7 +90,8 @@ function validateDocument(
   const name = envelope.metadata.name ?? envelope.metadata.generateName;
   const label = name ? `${envelope.kind}/${name}` : `${envelope.kind} in ${position}`;
   const kind = kinds.find(
-    (served) => served.apiVersion === envelope.apiVersion && served.kind === envelope.kind,
+    (served) =>
+      served.kind === envelope.kind && apiVersionsOf(served).includes(envelope.apiVersion),
   );
   if (!kind) return [unservedResult(label, envelope)];
 
@@ -149,7 +150,9 @@ const isUnknownStatusField = ({ code, path }: z.core.$ZodIssue): boolean =>
 function unservedResult(label: string, envelope: Envelope): ValidationResult {
   const inGroup = kinds.filter((served) => groupOf(served) === groupOf(envelope));
   if (inGroup.length === 0) return { label, outcome: 'skipped', problems: [] };
-  const served = inGroup.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`).join(' and ');
+  const served = inGroup
+    .map((kind) => `${apiVersionsOf(kind).join(' or ')} ${kind.kind}`)
+    .join(' and ');
   const problem = `${envelope.apiVersion} ${envelope.kind} is not served; in this group Slipway serves ${served}`;
   return { label, outcome: 'invalid', problems: [problem] };
 }

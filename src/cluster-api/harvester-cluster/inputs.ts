@@ -1,4 +1,5 @@
 import {
+  BALANCER_HEALTH_CHECK,
   cloudProviderRequestOf,
   endpointHostOf,
   inlinePoolOf,
@@ -22,14 +23,17 @@ export interface HarvesterClusterInputs extends PauseInputs {
   isOwned: boolean;
   hasEndpoint: boolean;
   hasInlinePool: boolean;
+  hasVmPools: boolean;
   wantsCloudProviderConfig: boolean;
-  hasControlPlaneVm: boolean;
+  /** The failure domains are listed again whenever this number changes. */
+  controlPlaneVms: number;
   /** The resource version of the identity Secret, so that a correction wakes the workflow. */
   identityVersion?: string;
   /** The same for the ConfigMap that `updateCloudProviderConfig` names. */
   manifestsVersion?: string;
   /** A digest of the rights that this release gives to a cloud provider. Its credentials outlive `updateCloudProviderConfig`. */
   rightsDigest: string;
+  healthCheck: typeof BALANCER_HEALTH_CHECK;
 }
 
 export async function readHarvesterClusterInputs(
@@ -47,12 +51,15 @@ export async function readHarvesterClusterInputs(
     isOwned: owner !== undefined,
     hasEndpoint: endpointHostOf(spec) !== undefined,
     hasInlinePool: inlinePoolOf(spec) !== undefined,
+    hasVmPools: spec.vmNetworkConfig !== undefined,
     wantsCloudProviderConfig: request !== undefined,
-    hasControlPlaneVm: machines.some((machine) => isControlPlaneVm(machine, owner?.metadata.name)),
+    controlPlaneVms: machines.filter((machine) => isControlPlaneVm(machine, owner?.metadata.name))
+      .length,
     identityVersion: await fetchResourceVersion(hub, secretVersions, spec.identitySecret),
     manifestsVersion:
       request && (await fetchResourceVersion(hub, configMapVersions, manifestsKeyOf(request))),
     rightsDigest: digest(CLOUD_PROVIDER_RIGHTS),
+    healthCheck: BALANCER_HEALTH_CHECK,
   };
 }
 

@@ -7,6 +7,7 @@ const STEPS = [
   'HarvesterConnectionReady',
   'TargetNamespaceReady',
   'CustomIPPoolCreated',
+  'VMIPPoolReady',
   'CloudProviderConfigReady',
   'LoadBalancerReady',
 ] as const;
@@ -58,6 +59,7 @@ function stepConditions(
   const completed = state === 'Ready' ? STEPS : STEPS.slice(0, step ? STEPS.indexOf(step) : 0);
   const conditions: StepCondition[] = completed
     .filter((type) => type !== 'CustomIPPoolCreated' || inlinePoolOf(spec))
+    .filter((type) => type !== 'VMIPPoolReady' || spec.vmNetworkConfig)
     .map((type) => ({ type }));
   if (step) conditions.push({ type: step, problem: { reason: reasonAt(step, reason), message } });
   const overall =

@@ -1,4 +1,5 @@
 import type { HarvesterMachine } from '../../api/harvester-machine.ts';
+import type { VmNetworkConfig } from '../../api/harvester-network.ts';
 import { ownerKubeconfigName } from '../../api/names.ts';
 import { fetchResourceVersion, secretVersions, type ObjectReader } from '../../runtime/readers.ts';
 import { hasInfrastructure } from '../contract.ts';
@@ -22,6 +23,8 @@ export interface InputsBeforeVm extends CommonInputs {
   /** The resource version of that Secret, if it exists. */
   bootstrapSecretVersion?: string;
   failureDomain?: string;
+  /** The cluster's `vmNetworkConfig`, so that a correction wakes the workflow. */
+  vmNetworkConfig?: VmNetworkConfig;
 }
 
 /** Once the VM exists, a change to what it was created from wakes nothing. */
@@ -65,5 +68,6 @@ export async function readHarvesterMachineInputs(
       ? await fetchSecretVersion(bootstrapSecretName)
       : undefined,
     failureDomain: owner?.spec?.failureDomain,
+    vmNetworkConfig: harvesterCluster?.spec.vmNetworkConfig,
   };
 }

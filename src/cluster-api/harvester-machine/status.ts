@@ -36,7 +36,7 @@ export function toHarvesterMachineStatus(
 }
 
 function stepConditions(
-  { spec }: HarvesterMachine,
+  { spec, status }: HarvesterMachine,
   { state, reason, message }: Report<unknown>,
 ): StepCondition[] {
   if (REASONS_BEFORE_INFRASTRUCTURE.includes(reason)) {
@@ -51,6 +51,7 @@ function stepConditions(
       problem: state === 'Ready' ? undefined : { reason: vmReason, message },
     },
   ];
+  if (status?.allocatedIPAddress) conditions.push({ type: 'VMIPAllocated' });
   if (spec.providerID) {
     const problem = reason === 'MachineNotFound' ? { reason, message } : undefined;
     conditions.push({ type: 'MachineCreated', problem });

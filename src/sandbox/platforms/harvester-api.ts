@@ -67,6 +67,8 @@ const webhookPolicies: AdmissionPolicy[] = [
         'has(object.spec.running) != has(object.spec.runStrategy)',
       'networks and interfaces are not paired':
         'variables.vm.?networks.orValue([]).map(n, n.name) == variables.devices.?interfaces.orValue([]).map(i, i.name)',
+      'Secure Boot needs SMM':
+        '!variables.vm.domain.?firmware.?bootloader.?efi.hasValue() || !variables.vm.domain.firmware.bootloader.efi.?secureBoot.orValue(true) || variables.vm.domain.?features.?smm.?enabled.orValue(false)',
       'a boot order is 0 or repeated':
         'variables.devices.?disks.orValue([]).all(d, !has(d.bootOrder) || d.bootOrder > 0 && variables.devices.disks.exists_one(e, has(e.bootOrder) && e.bootOrder == d.bootOrder))',
     }),

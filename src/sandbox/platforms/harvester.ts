@@ -22,6 +22,7 @@ import { HARVESTER_KINDS, harvesterApi } from './harvester-api.ts';
 const NAMESPACE = 'default';
 const PUBLIC_KEY =
   'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA sandbox';
+const LONGHORN = { provisioner: 'driver.longhorn.io', parameters: { migratable: 'true' } };
 const IMAGE_BYTES = 3.5 * 1024 ** 3;
 
 /** Starts an API server with Harvester's kinds, and with what an administrator would have prepared. */
@@ -58,12 +59,17 @@ export async function addImage(
   const storageClassName = `lh-${crypto.randomUUID()}`;
   await client.create(storageClasses, {
     metadata: { name: storageClassName },
-    provisioner: 'driver.longhorn.io',
+    ...LONGHORN,
   });
   await client.create(vmImages, {
     metadata: { namespace: NAMESPACE, name, labels },
     spec: { displayName, sourceType: 'upload' },
-    status: { storageClassName, virtualSize: IMAGE_BYTES, progress: 100 },
+    status: {
+      storageClassName,
+      virtualSize: IMAGE_BYTES,
+      progress: 100,
+      conditions: [{ type: 'Imported', status: 'True' }],
+    },
   });
 }
 
@@ -77,7 +83,7 @@ async function addPlatform(client: KubeClient): Promise<void> {
   }
   await client.create(storageClasses, {
     metadata: { name: 'harvester-longhorn' },
-    provisioner: 'driver.longhorn.io',
+    ...LONGHORN,
   });
   await client.create(namespaces, { metadata: { name: HARVESTER_DEPLOYMENT.namespace } });
   const labels = { app: 'harvester' };

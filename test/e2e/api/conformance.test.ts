@@ -1,14 +1,16 @@
 // Compares each kind in `kinds` with the CRD and the samples of the project that it comes from.
 import { expect, test } from 'vitest';
 import { virtualMachines } from '../../../activities/providers/harvester/resources.ts';
+import { apiVersionsOf } from '../../../src/api/kind.ts';
 import { crdNameOf, kinds } from '../../../src/api/kinds.ts';
 import { validateDocuments } from '../../../src/cli/manifests/validation.ts';
 import { crdOf } from '../../../src/install/crd.ts';
 import { crds } from '../../../src/kube/builtin.ts';
 import { groupOf } from '../../../src/kube/refs.ts';
+import { parseDocuments } from '../../../src/kube/yaml.ts';
 import { harvester } from '../../support/providers/harvester.ts';
-import { documentsIn, needsReferenceData } from '../../support/reference-data.ts';
-import { hub, findAdmissionError } from '../../support/sandbox/sandbox.ts';
+import { documentsIn, needsReferenceData, textIn } from '../../support/reference-data.ts';
+import { hub, findAdmissionError, newNamespace } from '../../support/sandbox/sandbox.ts';
 
 const MUST_BE_REFUSED = /^invalid-|-old-fields\./;
 
@@ -40,10 +42,20 @@ function lostValues(theirs, ours, path = '') {
   ];
 }
 
-for (const kind of kinds.filter((each) => groupOf(each) !== 'slipway.dev')) {
-  test(`${kind.kind} has every name, column, field and value of the original`, async (context) => {
+const PROVIDER = 'harvester-provider-v0.10.1';
+const comparisons = [
+  ...kinds
+    .filter((kind) => groupOf(kind) !== 'slipway.dev')
+    .map((kind) => ({ kind, source: 'upstream-crds' })),
+  ...kinds
+    .filter(({ kind }) => kind.startsWith('Harvester'))
+    .map((kind) => ({ kind, source: PROVIDER })),
+];
+
+for (const { kind, source } of comparisons) {
+  test(`${kind.kind} has every name, column, field and value that it has in ${source}`, async (context) => {
     needsReferenceData(context);
-    const [{ document: original }] = documentsIn('upstream-crds', (text) =>
+    const [{ document: original }] = documentsIn(source, (text) =>
       text.includes(`name: ${crdNameOf(kind)}`),
     );
     const served = await hub.get(crds, original.metadata);
@@ -93,6 +105,44 @@ test("the original projects' samples are accepted, or refused if they are invali
     const refusal = await findAdmissionError(document);
     expect(refusal !== undefined, `${file}: ${refusal}`).toBe(MUST_BE_REFUSED.test(file));
     expect(validateDocuments([document])[0].outcome, file).toBe(refusal ? 'invalid' : 'valid');
+  }
+});
+
+/** Values for the variables of the provider's templates that have no default. */
+const VARIABLES = {
+  NAMESPACE: 'default',
+  CLUSTER_NAME: 'demo',
+  TARGET_HARVESTER_NAMESPACE: 'guests',
+  HARVESTER_ENDPOINT: 'https://harvester.example',
+  SSH_KEYPAIR: 'default/operators',
+  VM_NETWORK: 'default/vlan1',
+  VM_IMAGE_NAME: 'default/ubuntu',
+  VM_DISK_SIZE: '40Gi',
+};
+
+/** Fills in `${NAME}` and `${NAME:-default}` as clusterctl does, the inner ones first. */
+const withVariables = (text) =>
+  text
+    .replaceAll(/\$\{(\w+)\}/g, (_, name) => VARIABLES[name] ?? 'unused')
+    .replaceAll(/\$\{\w+:-([^}]*)\}/g, '$1');
+
+test('the templates of the Harvester provider v0.10.1 are accepted as they are, and lose no field', async (context) => {
+  needsReferenceData(context);
+  const documents = ['cluster-template-kubeadm.yaml', 'clusterclass-harvester-rke2.yaml']
+    .flatMap((file) => parseDocuments(withVariables(textIn(`${PROVIDER}/${file}`)), file))
+    .filter(({ kind }) => kind.startsWith('Harvester'));
+  expect(documents).toHaveLength(6);
+  const namespace = await newNamespace();
+  for (const document of documents) {
+    const kind = kinds.find((each) => each.kind === document.kind);
+    const { apiVersion, metadata, spec } = document;
+    expect(validateDocuments([document])[0].problems).toEqual([]);
+    const key = { namespace, name: metadata.name };
+    await hub.create({ ...kind, apiVersion }, { ...document, metadata: { ...metadata, ...key } });
+    for (const served of apiVersionsOf(kind)) {
+      expect((await hub.get({ ...kind, apiVersion: served }, key)).spec, key.name).toEqual(spec);
+    }
+    await hub.delete(kind, key);
   }
 });
 

@@ -36,11 +36,15 @@ import { addImage } from '../../../src/sandbox/platforms/harvester.ts';
 import { NO_GUEST_AGENT } from '../../../src/sandbox/simulator/platforms/harvester-vms.ts';
 import {
   installClusterApi,
+  isFalse,
+  untilCluster,
+  untilMachine,
   newCapiFixture,
   deleteAndWait,
   untilCondition,
 } from '../../support/cluster-api/cluster-api.ts';
 import {
+  addOriginalVm,
   CLOUD_PROVIDER_MANIFESTS,
   cloudProviderRequest,
   harvester,
@@ -57,14 +61,8 @@ import {
   untilGone,
   untilRun,
 } from '../../support/sandbox/sandbox.ts';
+import { staticAddressTests } from './static-addresses.ts';
 
-const untilCluster = (...args) => untilCondition(harvesterClusters, ...args);
-const untilMachine = (...args) => untilCondition(harvesterMachines, ...args);
-const isFalse = (reason, text = '') => ({
-  status: 'False',
-  reason,
-  message: expect.stringMatching(text),
-});
 const vmOf = ({ metadata: { namespace, name } }) =>
   harvester.get(virtualMachines, { namespace, name });
 const balancerOf = (namespace) =>
@@ -109,6 +107,10 @@ async function wholeLife(version, context) {
     spec: { server: gate.url, controlPlaneEndpoint: { host: address, port: 6443 } },
     status: { ready: true, initialization: { provisioned: true } },
   });
+  // Under the v1beta1 contract, Cluster API would fail on a list.
+  const attributes = { topologyKey: 'topology.kubernetes.io/zone' };
+  const zones = ['zone-a', 'zone-b'].map((name) => ({ name, controlPlane: true, attributes }));
+  expect(cluster.status.failureDomains).toEqual(version === 'v1beta1' ? undefined : zones);
   expect(trueTypesOf(cluster)).toEqual(
     new Set([
       'Ready',
@@ -217,6 +219,8 @@ describe.concurrent('under the v1beta2 contract', () => {
           bootOrder: 2,
         },
       ],
+      firmware: { efi: true, secureBoot: true },
+      tpm: { enabled: true, persistent: true },
       failureDomain: 'zone-a',
       nodeAffinity: {
         requiredDuringSchedulingIgnoredDuringExecution: {
@@ -233,7 +237,7 @@ describe.concurrent('under the v1beta2 contract', () => {
         fixture.addMachine('cp-0', spec, { isControlPlane: true, failureDomain: 'zone-b' }),
         fixture.addMachine(
           'cp-1',
-          {},
+          { firmware: { efi: true }, tpm: { enabled: false } },
           { isControlPlane: true, bootstrap: { value: '{"ignition":{}}', format: 'ignition' } },
         ),
       ].map(async (added) => untilMachine(await added, 'Ready')),
@@ -250,7 +254,15 @@ describe.concurrent('under the v1beta2 contract', () => {
       cpu: { cores: 4, sockets: 1, threads: 1 },
       memory: { guest: '6Gi' },
       resources: { limits: { cpu: '4', memory: '6Gi' } },
+      firmware: { bootloader: { efi: { secureBoot: true } } },
+      features: { smm: { enabled: true } },
+      devices: { tpm: { persistent: true } },
     });
+    const { firmware, devices } = peerVm.spec.template.spec.domain;
+    expect([firmware.bootloader.efi, devices.tpm]).toEqual([{ secureBoot: false }, undefined]);
+    expect(template.spec.evictionStrategy).toBe('LiveMigrateIfPossible');
+    expect(template.metadata.labels['guestcluster.harvesterhci.io/name']).toBe('demo');
+    expect(machine.status.failureDomain).toBe('zone-b');
     expect(networks.map(({ multus }) => multus.networkName)).toEqual(spec.networks);
     expect(machine.status.addresses).toHaveLength(2);
     expect(domain.devices.disks.map(({ bootOrder }) => bootOrder)).toEqual([
@@ -308,9 +320,11 @@ describe.concurrent('under the v1beta2 contract', () => {
       runcmd: [expect.arrayContaining(['qemu-guest-agent.service']), 'kubeadm init'],
     });
     expect(await userDataOf('cp-1')).toBe('{"ignition":{}}');
-    await expect(
-      hub.patch(harvesterMachines, keyOf(machine), { spec: { cpu: 8 } }),
-    ).rejects.toThrow('replace the machine');
+    for (const edit of [{ cpu: 8 }, { tpm: null }]) {
+      await expect(hub.patch(harvesterMachines, keyOf(machine), { spec: edit })).rejects.toThrow(
+        'replace the machine',
+      );
+    }
 
     await Promise.all([machine, peer].map((each) => deleteAndWait(harvesterMachines, each)));
     await deleteAndWait(harvesterClusters, cluster);
@@ -416,6 +430,21 @@ describe.concurrent('under the v1beta2 contract', () => {
     expect(review.status.userInfo.username).toMatch(
       `system:serviceaccount:${namespace}:${namespace}-demo-hv-cloud-provider`,
     );
+
+    const attachment = {
+      user: review.status.userInfo.username,
+      resourceAttributes: {
+        namespace,
+        verb: 'patch',
+        group: 'kubevirt.io',
+        resource: 'virtualmachines',
+      },
+    };
+    await eventually(async () => {
+      const path = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
+      const { status } = await harvester.send({ method: 'POST', path, body: { spec: attachment } });
+      expect(status.allowed, 'the storage driver attaches a volume by patching the VM').toBe(true);
+    });
 
     const rival = await fixture.addCluster(
       { updateCloudProviderConfig: cloudProviderRequest(namespace) },
@@ -695,17 +724,28 @@ describe.concurrent('under the v1beta2 contract', () => {
     const image = await harvester.create(vmImages, {
       metadata: { namespace, name: 'new' },
       spec: { displayName: 'new', sourceType: 'upload' },
+      // An image has its storage class and its size while it is still being downloaded.
+      status: {
+        storageClassName: 'harvester-longhorn',
+        virtualSize: 1,
+        progress: 40,
+        conditions: [{ type: 'Imported', status: 'Unknown' }],
+      },
     });
     const volumes = [{ volumeType: 'image', imageName: 'new', volumeSize: '10Gi' }];
     const added = await fixture.addMachine('cp-0', { volumes });
-    await untilMachine(added, 'Ready', isFalse('WaitingForHarvester', 'to import image new'));
+    await untilMachine(
+      added,
+      'Ready',
+      isFalse('WaitingForHarvester', 'to import image new .40% done'),
+    );
     const lostAnswer = gate
       .next('POST virtualmachines', () =>
         harvesterError(422, 'admission webhook denied the request: insufficient resource quota'),
       )
       .then(() => gate.next('POST virtualmachines', (forward) => forward().then(() => undefined)));
     await harvester.patch(vmImages, image.metadata, {
-      status: { storageClassName: 'harvester-longhorn' },
+      status: { progress: 100, conditions: [{ type: 'Imported', status: 'True' }] },
     });
     await lostAnswer;
     const machine = await untilMachine(added, 'Ready');
@@ -772,6 +812,7 @@ describe.concurrent('under the v1beta2 contract', () => {
         ipam: 'pool',
         ipPool: ipPoolRef,
         backendServerSelector,
+        healthCheck: { port: 6443, periodSeconds: 30, timeoutSeconds: 60 },
         listeners: [{ name: 'api-server', port: 6443, backendPort: 6443, protocol: 'TCP' }],
       },
     });
@@ -781,7 +822,9 @@ describe.concurrent('under the v1beta2 contract', () => {
     };
     await fixture.copyEndpoint({ spec });
     const cluster = await fixture.provision(spec);
-    expect((await balancerOf(namespace)).spec.backendServerSelector).toEqual(backendServerSelector);
+    const { spec: taken } = await balancerOf(namespace);
+    expect(taken.backendServerSelector).toEqual(backendServerSelector);
+    expect(taken.healthCheck).toMatchObject({ periodSeconds: 5, timeoutSeconds: 3 });
     expect(fixture.gate.timesCalled('POST loadbalancers')).toBe(0);
 
     const machine = await untilMachine(
@@ -835,41 +878,7 @@ describe.concurrent('under the v1beta2 contract', () => {
     const { namespace } = fixture;
     await harvester.create(namespaces, { metadata: { name: namespace } });
     await addPlaceholder({ namespace, name: `${namespace}-demo-hv-lb` }, '198.51.100.5');
-    const claim = {
-      metadata: { name: 'old-disk-0-abc1d' },
-      spec: {
-        accessModes: ['ReadWriteMany'],
-        storageClassName: 'harvester-longhorn',
-        resources: { requests: { storage: '1Gi' } },
-      },
-    };
-    await harvester.create(secrets, { metadata: { namespace, name: 'old-cloud-init' } });
-    const vm = await harvester.create(virtualMachines, {
-      metadata: {
-        namespace,
-        name: 'old',
-        annotations: { 'harvesterhci.io/volumeClaimTemplates': JSON.stringify([claim]) },
-      },
-      spec: {
-        running: true,
-        template: {
-          spec: {
-            domain: {
-              memory: { guest: '4Gi' },
-              devices: { interfaces: [{ name: 'nic-1', bridge: {} }] },
-            },
-            networks: [{ name: 'nic-1', multus: { networkName: 'default/vlan1' } }],
-            volumes: [
-              {
-                name: 'cloudinitdisk',
-                cloudInitNoCloud: { secretRef: { name: 'old-cloud-init' } },
-              },
-            ],
-          },
-          metadata: {},
-        },
-      },
-    });
+    const vm = await addOriginalVm(namespace, 'old');
 
     const spec = { controlPlaneEndpoint: { host: '198.51.100.5', port: 6443 } };
     await fixture.copyEndpoint({ spec });
@@ -884,6 +893,8 @@ describe.concurrent('under the v1beta2 contract', () => {
     await deleteAndWait(harvesterClusters, cluster);
     await untilEmpty(namespace);
   });
+
+  staticAddressTests(fixtureFor);
 });
 
 test('the CRDs tell Cluster API that they keep both of its contracts', async () => {
@@ -895,8 +906,8 @@ test('the CRDs tell Cluster API that they keep both of its contracts', async () 
   ]) {
     const { metadata } = await hub.get(crds, { name: `${plural}.infrastructure.cluster.x-k8s.io` });
     expect(metadata.labels).toMatchObject({
-      'cluster.x-k8s.io/v1beta1': 'v1alpha1',
-      'cluster.x-k8s.io/v1beta2': 'v1alpha1',
+      'cluster.x-k8s.io/v1beta1': 'v1alpha1_v1beta1',
+      'cluster.x-k8s.io/v1beta2': 'v1alpha1_v1beta1',
     });
   }
 });

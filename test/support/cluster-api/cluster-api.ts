@@ -71,6 +71,14 @@ export const untilCondition = (kind, object, type, expected = {}) =>
     },
   );
 
+export const untilCluster = (...args) => untilCondition(harvesterClusters, ...args);
+export const untilMachine = (...args) => untilCondition(harvesterMachines, ...args);
+export const isFalse = (reason, text = '') => ({
+  status: 'False',
+  reason,
+  message: expect.stringMatching(text),
+});
+
 /** A Cluster API Cluster named `demo`, in a namespace of its own. Its calls to Harvester pass through a gate. */
 export async function newCapiFixture(version, { onTestFinished }) {
   const [namespace, gate] = await Promise.all([newNamespace(), startHarvesterGate()]);

@@ -10,13 +10,15 @@ import {
   clusterRoleBindings,
   roleBindings,
   secrets,
+  secretText,
   serviceAccounts,
   services,
   volumeClaims,
 } from '../../../src/kube/builtin.ts';
 import { renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
+import { parseDocuments } from '../../../src/kube/yaml.ts';
 import { loopbackIdentity, startGate } from '../sandbox/gate.ts';
-import { folder } from '../sandbox/sandbox.ts';
+import { folder, unique } from '../sandbox/sandbox.ts';
 
 export const harvester = folder.client('harvester');
 
@@ -97,6 +99,54 @@ export async function listHarvesterObjects(namespace, prefix = namespace) {
     clusterRoleBindings,
   ];
   return (await Promise.all(kinds.map(namesOf))).flat();
+}
+
+/** A VM as the original provider makes it, with its disk and its Secret. */
+export async function addOriginalVm(namespace, name) {
+  const claim = {
+    metadata: { name: `${name}-disk-0-abc1d` },
+    spec: {
+      accessModes: ['ReadWriteMany'],
+      storageClassName: 'harvester-longhorn',
+      resources: { requests: { storage: '1Gi' } },
+    },
+  };
+  const secretRef = { name: `${name}-cloud-init` };
+  await harvester.create(secrets, { metadata: { namespace, ...secretRef } });
+  const spec = {
+    domain: { memory: { guest: '4Gi' }, devices: { interfaces: [{ name: 'nic-1', bridge: {} }] } },
+    networks: [{ name: 'nic-1', multus: { networkName: 'default/vlan1' } }],
+    volumes: [{ name: 'cloudinitdisk', cloudInitNoCloud: { secretRef } }],
+  };
+  return harvester.create(virtualMachines, {
+    metadata: {
+      namespace,
+      name,
+      annotations: { 'harvesterhci.io/volumeClaimTemplates': JSON.stringify([claim]) },
+    },
+    spec: { running: true, template: { metadata: {}, spec } },
+  });
+}
+
+/** Adds a pool of the addresses `first` to `last` of `198.19.<subnet>.0/24`, and returns its name. */
+export async function addPool(subnet, [first, last], { network, allocated } = {}) {
+  const at = (host) => `198.19.${subnet}.${host}`;
+  const range = { subnet: `${at(0)}/24`, rangeStart: at(first), rangeEnd: at(last) };
+  const { metadata } = await harvester.create(ipPools, {
+    metadata: { name: unique('machines') },
+    spec: { ranges: [range], selector: { network } },
+    status: allocated && { total: 0, available: 0, lastAllocated: '', allocated },
+  });
+  return metadata.name;
+}
+
+export const allocationsIn = async (name) =>
+  (await harvester.get(ipPools, { name })).status?.allocated ?? {};
+
+/** The cards in a VM's network data. */
+export async function cardsOf({ namespace, name }) {
+  const secret = await harvester.get(secrets, { namespace, name: `${name}-cloud-init` });
+  return Object.values(parseDocuments(secretText(secret, 'networkdata'), name)[0].ethernets);
 }
 
 export const CLOUD_PROVIDER_MANIFESTS = `# The storage driver

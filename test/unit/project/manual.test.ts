@@ -81,6 +81,8 @@ const TO_MANIFEST = {
   'docs/distributions.md': (spec) => merged(example('distribution'), { spec }),
   'docs/edits.md': (spec) => merged(example('distribution'), { spec }),
   'docs/fleet-upgrades.md': (spec) => merged(example('fleet-upgrade'), { spec }),
+  'docs/harvester.md': (spec) =>
+    merged(example('claim-harvester'), { spec: { template: { spec } } }),
   'docs/health.md': (fragment) => merged(example('distribution'), fragment),
   'docs/peering-providers.md': (fragment) =>
     merged(member(), fragment.spec ? fragment : { spec: { peering: fragment } }),

@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { withCredentials } from '../../../activities/providers/harvester/cloud-provider.ts';
 import { machineTypeOf, candidateNamesOf } from '../../../activities/providers/harvester/marks.ts';
-import { confineToZone } from '../../../activities/providers/harvester/resolve.ts';
+import { confineToZone } from '../../../activities/providers/harvester/placement.ts';
 import { withGuestSetup } from '../../../activities/providers/harvester/user-data.ts';
 import { hostNameOf } from '../../../src/clusters/maintenance/machines.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';

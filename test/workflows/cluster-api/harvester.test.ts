@@ -10,7 +10,7 @@ const COMPLETED = { status: 'Completed' };
 
 describe('a HarvesterCluster', () => {
   const BASIC = ['connectToHarvester', 'ensureTargetNamespace', 'ensureHarvesterBalancer'];
-  const OPTIONAL = ['ensureAddressPool', 'writeCloudProviderConfig'];
+  const OPTIONAL = ['ensureAddressPool', 'ensureVmPools', 'writeCloudProviderConfig'];
   const REMOVAL = ['removeHarvesterBalancer', 'removeAddressPool', 'removeCloudProviderAccess'];
   const start = (inputs, activities, options) =>
     startLifecycle(
@@ -31,8 +31,8 @@ describe('a HarvesterCluster', () => {
     ['no Cluster owns it', { isOwned: false }, [], 'WaitingForOwner'],
     ['it asks for nothing optional', {}, BASIC, 'Provisioned'],
     [
-      'it asks for a pool and a cloud provider config',
-      { hasInlinePool: true, wantsCloudProviderConfig: true },
+      'it asks for pools and a cloud provider config',
+      { hasInlinePool: true, hasVmPools: true, wantsCloudProviderConfig: true },
       BASIC.toSpliced(2, 0, ...OPTIONAL),
       'Provisioned',
     ],
@@ -46,6 +46,15 @@ describe('a HarvesterCluster', () => {
     const run = await start({ hasEndpoint: true });
     await run.untilEnded();
     expect([run.steps, run.reasons]).toEqual([BASIC, ['Provisioned']]);
+  });
+
+  test("is Ready with the warning that its load balancer's step returns", async () => {
+    const run = await start({}, { ensureHarvesterBalancer: () => 'it is far away' });
+    await run.untilEnded();
+    expect(run.lastReport).toMatchObject({
+      state: 'Ready',
+      message: 'The load balancer has its address, but it is far away',
+    });
   });
 
   test('reports which step has stalled', async () => {

@@ -1,10 +1,13 @@
 import ipaddr from 'ipaddr.js';
 import {
+  GUEST_CLUSTER_LABEL,
   ipPools,
   loadBalancers,
+  vmInstances,
   type IpPool,
   type LoadBalancer,
 } from '../../../../activities/providers/harvester/resources.ts';
+import { addressHeldBy } from '../../../../activities/providers/harvester/pool-ledger.ts';
 import { omit } from '../../../common/json.ts';
 import { services } from '../../../kube/builtin.ts';
 import type { KubeClient } from '../../../kube/client.ts';
@@ -40,10 +43,7 @@ export async function reconcileBalancer(
   }
   if (!deletionTimestamp && status?.address) return undefined;
 
-  const pool =
-    spec.ipam === 'pool' && spec.ipPool
-      ? await client.get(ipPools, { name: spec.ipPool })
-      : undefined;
+  const pool = spec.ipam === 'pool' ? await findPool(client, balancer) : undefined;
   const service = await client.get(services, key);
   if (deletionTimestamp) {
     if (pool) await release(client, pool, keyText(key));
@@ -77,6 +77,25 @@ export async function reconcileBalancer(
   return client.patch(loadBalancers, key, {
     status: { address, conditions: notReady('no running backend servers') },
   });
+}
+
+/** A balancer that names no pool gets the one for the network of its cluster's VMs. */
+async function findPool(
+  client: KubeClient,
+  { metadata, spec }: LoadBalancer,
+): Promise<IpPool | undefined> {
+  if (spec.ipPool) return client.get(ipPools, { name: spec.ipPool });
+  const cluster = metadata.annotations?.['cloudprovider.harvesterhci.io/cluster'] ?? '';
+  const [instance] = await client.list(vmInstances, {
+    namespace: metadata.namespace,
+    labelSelector: `${GUEST_CLUSTER_LABEL}=${cluster}`,
+  });
+  const network = instance?.spec?.networks?.[0]?.multus?.networkName;
+  return (await client.list(ipPools)).find(
+    (pool) =>
+      addressHeldBy(keyText(metadata), pool) ??
+      (network && pool.spec.selector?.network === network),
+  );
 }
 
 /** Allocates the holder's earlier address if that is free, or else the first free address. */

@@ -8,16 +8,20 @@ import {
   type VirtualMachineImage,
   type VirtualMachineInstance,
 } from '../../../../activities/providers/harvester/resources.ts';
-import { nodeAffinity } from '../../../api/affinity.ts';
-import { volumeClaims } from '../../../kube/builtin.ts';
+import { secrets, secretText, volumeClaims } from '../../../kube/builtin.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { keyText, type KubeObject, type ObjectKey } from '../../../kube/objects.ts';
+import { addressesOf } from './harvester-guest.ts';
+import { chooseHost } from './harvester-scheduler.ts';
 
 /** The other objects on Harvester, by `namespace/name`. */
 export type CachedObjects = Record<
-  'instances' | 'images' | 'claims' | 'classes' | 'secrets' | 'hosts',
+  'instances' | 'claims' | 'secrets' | 'hosts',
   ReadonlyMap<string, KubeObject>
->;
+> & {
+  images: ReadonlyMap<string, VirtualMachineImage>;
+  classes: ReadonlyMap<string, { provisioner: string; parameters?: Record<string, string> }>;
+};
 
 /** A label for an image whose VMs never report an address. */
 export const NO_GUEST_AGENT = 'sandbox.slipway.dev/no-guest-agent';
@@ -33,25 +37,31 @@ const claimTemplates = z.array(
       name: z.string(),
       annotations: z.record(z.string(), z.string()).optional(),
     }),
-    spec: z.looseObject({ storageClassName: z.string() }),
+    spec: z.looseObject({ storageClassName: z.string(), accessModes: z.array(z.string()) }),
   }),
 );
-const dataSource = z.object({ secretRef: z.object({ name: z.string() }) }).optional();
+const reference = z.object({ name: z.string() });
+const dataSource = z
+  .object({ secretRef: reference, networkDataSecretRef: reference.optional() })
+  .optional();
 const vmSpec = z.object({
-  affinity: z.object({ nodeAffinity: nodeAffinity.optional() }).optional(),
-  networks: z.array(z.object({ name: z.string() })).default([]),
+  domain: z.object({
+    devices: z.object({
+      interfaces: z.array(reference.extend({ macAddress: z.string().optional() })).default([]),
+    }),
+  }),
   volumes: z
     .array(z.object({ cloudInitNoCloud: dataSource, cloudInitConfigDrive: dataSource }))
     .default([]),
 });
 
-let addressesGiven = 0;
-let instancesPlaced = 0;
+const dataSourceOf = (vm: VirtualMachine) =>
+  vmSpec
+    .parse(vm.spec.template.spec)
+    .volumes.flatMap((volume) => volume.cloudInitNoCloud ?? volume.cloudInitConfigDrive ?? [])[0];
 
 export function userDataSecretOf(vm: VirtualMachine): ObjectKey | undefined {
-  const [source] = vmSpec
-    .parse(vm.spec.template.spec)
-    .volumes.flatMap((volume) => volume.cloudInitNoCloud ?? volume.cloudInitConfigDrive ?? []);
+  const source = dataSourceOf(vm);
   return source && { namespace: vm.metadata.namespace, name: source.secretRef.name };
 }
 
@@ -105,31 +115,44 @@ export async function reconcileVm(
   }
   if (instance) return setStatus('Running');
   if (missing.length > 0) return setStatus('ErrorPvcNotFound');
-  if (claims.some((claim) => !cached.classes.has(claim.spec.storageClassName))) {
+  if (claims.some((claim) => !canBind(claim, cached))) {
     return setStatus('WaitingForVolumeBinding');
   }
   const userDataSecret = userDataSecretOf(vm);
   if (!userDataSecret || !cached.secrets.has(keyText(userDataSecret))) {
     return setStatus('Starting');
   }
+  return startInstance(client, vm, cached);
+}
+
+/** Longhorn shares a block device between hosts only in a class that is migratable, and LVM never does. */
+function canBind(claim: ClaimTemplates[number], { classes, images }: CachedObjects): boolean {
+  const storageClass = classes.get(claim.spec.storageClassName);
+  const image = images.get(imageOf(claim) ?? '');
+  if (!storageClass || (image && image.status?.progress !== 100)) return false;
+  const { provisioner, parameters } = storageClass;
+  const isUnshared =
+    provisioner === 'lvm.driver.harvesterhci.io' ||
+    (provisioner === 'driver.longhorn.io' && parameters?.migratable !== 'true');
+  return !isUnshared || !claim.spec.accessModes.includes('ReadWriteMany');
+}
+
+async function startInstance(
+  client: KubeClient,
+  vm: VirtualMachine,
+  cached: CachedObjects,
+): Promise<unknown> {
+  const { namespace } = vm.metadata;
   const hasAgent = !imagesOf(vm).some(
     (image) => cached.images.get(image)?.metadata.labels?.[NO_GUEST_AGENT],
   );
-  const zone = chooseZone(vm, cached);
-  return client.create(vmInstances, instanceOf(vm, hasAgent, zone));
-}
-
-/** Spreads VMs in turn over the zones that their affinity allows. */
-function chooseZone(vm: VirtualMachine, { hosts }: CachedObjects): string | undefined {
-  const required = vmSpec.parse(vm.spec.template.spec).affinity?.nodeAffinity
-    ?.requiredDuringSchedulingIgnoredDuringExecution;
-  const demands = (required?.nodeSelectorTerms[0]?.matchExpressions ?? []).filter(
-    ({ key, operator }) => key === ZONE_LABEL && operator === 'In',
-  );
-  const zones = [...hosts.values()]
-    .flatMap(({ metadata }) => metadata.labels?.[ZONE_LABEL] ?? [])
-    .filter((zone) => demands.every(({ values }) => values?.includes(zone)));
-  return zones[instancesPlaced++ % zones.length];
+  const source = dataSourceOf(vm)?.networkDataSecretRef;
+  const networkData =
+    source && secretText(await client.get(secrets, { namespace, ...source }), 'networkdata');
+  // The cache may lack an instance that was placed a moment ago.
+  const neighbours = await client.list(vmInstances, { namespace });
+  const host = chooseHost(vm, [...cached.hosts.values()], neighbours);
+  return client.create(vmInstances, instanceOf(vm, { hasAgent, networkData, host }));
 }
 
 type ClaimTemplates = z.output<typeof claimTemplates>;
@@ -164,20 +187,18 @@ const setFinalizers = (
     metadata: { resourceVersion: metadata.resourceVersion, finalizers },
   });
 
-function nextAddress(): string {
-  addressesGiven++;
-  return `198.18.${(addressesGiven >> 8) & 255}.${addressesGiven & 255}`;
-}
-
 function instanceOf(
   { metadata: { namespace, name, uid }, spec: { template } }: VirtualMachine,
-  hasAgent: boolean,
-  zone: string | undefined,
+  { hasAgent, networkData, host }: { hasAgent: boolean; networkData?: string; host?: KubeObject },
 ): VirtualMachineInstance {
-  const interfaces = vmSpec.parse(template.spec).networks.map((network) => ({
-    name: network.name,
-    ipAddress: hasAgent ? nextAddress() : undefined,
+  const cards = vmSpec.parse(template.spec).domain.devices.interfaces;
+  const addresses = hasAgent ? addressesOf(cards, networkData) : [];
+  const interfaces = cards.map((card, index) => ({
+    name: card.name,
+    mac: card.macAddress,
+    ipAddress: addresses[index],
   }));
+  const zone = host?.metadata.labels?.[ZONE_LABEL];
   const { apiVersion, kind } = virtualMachines;
   return {
     metadata: {
@@ -191,6 +212,7 @@ function instanceOf(
     // The interface without a name belongs to a network plugin. The guest agent reports that too.
     status: {
       phase: 'Running',
+      nodeName: host?.metadata.name,
       interfaces: [...interfaces, ...(hasAgent ? [{ ipAddress: '10.244.0.1' }] : [])],
     },
   };

@@ -1,0 +1,297 @@
+// A VM's static address. It is reserved before the VM can use it, and released after the VM is gone.
+import ipaddr from 'ipaddr.js';
+import type { z } from 'zod';
+import {
+  clusterVmNetworkConfig,
+  networkConfig,
+  type GatewayAndDns,
+  type NetworkConfig,
+  type VmNetworkConfig,
+} from '../../../src/api/harvester-network.ts';
+import { annotations, labels } from '../../../src/api/names.ts';
+import { addressAt, contains } from '../../../src/common/address-ranges.ts';
+import { digest } from '../../../src/common/digest.ts';
+import { required, Stalled } from '../../../src/common/failures.ts';
+import { problemsOf } from '../../../src/common/schema-errors.ts';
+import { formatList } from '../../../src/common/text.ts';
+import { secrets } from '../../../src/kube/builtin.ts';
+import { ignoring } from '../../../src/kube/errors.ts';
+import { keyText, metadataOf } from '../../../src/kube/objects.ts';
+import type { GuestCluster } from './marks.ts';
+import { addressHeldBy, allocate, fetchAllPools, release } from './pool-ledger.ts';
+import { nextFreeAddress, rangeWith, sizeOfPool } from './pool-ranges.ts';
+import { fetchVmPools } from './pools.ts';
+import { vmInstances, type IpPool } from './resources.ts';
+import { parseReference, type HarvesterSession } from './session.ts';
+import { vmOwnerMarkOf, type VmIdentity, type VmRequest } from './vm-manifest.ts';
+import type { VmAddress } from './vm-network.ts';
+
+type AddressRequest = Pick<VmRequest, 'guest' | 'cluster' | 'spec'>;
+
+/** What the original provider assumes for an address that has no mask. */
+const DEFAULT_PREFIX_LENGTH = 16;
+/** On a Secret that reserves the address in a machine's `networkConfig`. */
+const FIXED_ADDRESS_LABEL = 'slipway.dev/fixed-address';
+
+export class PoolExhausted extends Stalled {
+  /** The cause, without the way out. */
+  readonly shortage: string;
+
+  constructor(shortage: string) {
+    super('PoolExhausted', `${shortage}; add a range on Harvester, then run "slipway retry"`);
+    this.shortage = shortage;
+  }
+}
+
+/** The machine's name in a pool. It has a dot, so no load balancer has the same. */
+export const holderOf = (
+  { target }: HarvesterSession,
+  { owner }: Pick<VmIdentity, 'owner'>,
+): string => `${target}/${owner.replaceAll('/', '.')}`;
+
+const isHeldByCluster = (harvester: HarvesterSession, { id }: GuestCluster, holder: string) =>
+  holder.startsWith(holderOf(harvester, { owner: `${id}/` }));
+
+const networksOf = (harvester: HarvesterSession, { spec }: AddressRequest): string[] =>
+  spec.networks.map((network) => keyText(parseReference(harvester, network)));
+
+const prefixLengthOf = ({ subnetMask }: VmNetworkConfig): number =>
+  required(ipaddr.IPv4.parse(subnetMask).prefixLengthFromSubnetMask(), 'the prefix length');
+
+/** The hub does not validate a ProvisionedCluster's templates. */
+function checked<T>(schema: z.ZodType<T>, config: T | undefined, field: string): T | undefined {
+  const error = config && schema.safeParse(config).error;
+  if (!error) return config;
+  throw new Stalled(
+    'InvalidNetwork',
+    `${field} is invalid (${problemsOf(error).join('; ')}); correct it`,
+  );
+}
+
+const poolConfigOf = ({ spec, cluster }: AddressRequest): VmNetworkConfig | undefined =>
+  checked(
+    clusterVmNetworkConfig,
+    spec.vmNetworkConfig ?? cluster.vmNetworkConfig,
+    'vmNetworkConfig',
+  );
+
+/** The pools from which the machine may get an address, in order. It is empty only if the machine needs none. */
+export async function fetchUsablePools(
+  harvester: HarvesterSession,
+  request: AddressRequest,
+): Promise<IpPool[]> {
+  const config = poolConfigOf(request);
+  if (!config || request.spec.networkConfig) return [];
+  const networks = networksOf(harvester, request);
+  const pools = await fetchVmPools(harvester, request.guest, config);
+  const usable = pools.filter(
+    ({ spec: { selector } }) => !selector?.network || networks.includes(selector.network),
+  );
+  if (usable.length > 0) return usable;
+  throw new Stalled(
+    'PoolNotFound',
+    `no pool in vmNetworkConfig (${namesOf(pools)}) is for the machine's networks (${formatList(networks)}); add a pool whose selector.network is one of them`,
+  );
+}
+
+const namesOf = (pools: IpPool[]): string => formatList(pools.map(({ metadata }) => metadata.name));
+
+/** Stalls unless the pools have an address for each of the machines of a claim's new cluster. */
+export async function checkEnoughAddresses(
+  harvester: HarvesterSession,
+  groups: { request: AddressRequest; count: number }[],
+): Promise<void> {
+  const planned = new Map<string, number>();
+  for (const { request, count } of groups) {
+    const pools = await fetchUsablePools(harvester, request);
+    let missing = pools.length > 0 ? count : 0;
+    for (const pool of pools) {
+      const others = Object.values(pool.status?.allocated ?? {}).filter(
+        (holder) => !isHeldByCluster(harvester, request.guest, holder),
+      );
+      const before = planned.get(pool.metadata.name) ?? 0;
+      const taken = Math.min(missing, Math.max(0, sizeOfPool(pool) - others.length - before));
+      planned.set(pool.metadata.name, before + taken);
+      missing -= taken;
+    }
+    if (missing > 0) {
+      throw new PoolExhausted(
+        `IPPool ${namesOf(pools)} has no address for ${missing} of the cluster's machines`,
+      );
+    }
+  }
+}
+
+/** Undefined if the VM uses DHCP. A repeated call returns the same address. */
+export async function ensureAddress(
+  harvester: HarvesterSession,
+  request: VmRequest,
+): Promise<VmAddress | undefined> {
+  const fixed = checked(networkConfig, request.spec.networkConfig, 'networkConfig');
+  const config = poolConfigOf(request);
+  if (request.usesIgnition && (fixed ?? config)) {
+    throw new Stalled(
+      'InvalidNetwork',
+      `VM ${request.name} boots with Ignition, which cannot be given a static address this way; remove networkConfig and vmNetworkConfig, or use bootstrap data for cloud-init`,
+    );
+  }
+  if (fixed) return reserveFixedAddress(harvester, request, fixed, config);
+  return config && reserveFromPools(harvester, request, config);
+}
+
+async function reserveFromPools(
+  harvester: HarvesterSession,
+  request: VmRequest,
+  config: VmNetworkConfig,
+): Promise<VmAddress> {
+  const holder = holderOf(harvester, request);
+  const pools = await fetchUsablePools(harvester, request);
+  const holding = pools.find((pool) => addressHeldBy(holder, pool));
+  const own = `${config.gateway}/${prefixLengthOf(config)}`;
+  const ends = [ipaddr.IPv4.networkAddressFromCIDR(own), ipaddr.IPv4.broadcastAddressFromCIDR(own)];
+  const avoided = new Set([
+    config.gateway,
+    ...ends.map(String),
+    ...(await fetchReportedAddresses(harvester)).map(({ address }) => address),
+  ]);
+  for (const pool of holding ? [holding] : pools) {
+    const address = await allocate(
+      harvester,
+      pool.metadata.name,
+      holder,
+      (live) => addressHeldBy(holder, live) ?? nextFreeAddress(live, avoided),
+    );
+    if (!address) continue;
+    const card = networksOf(harvester, request).indexOf(pool.spec.selector?.network ?? '');
+    const subnet = subnetOf(address, pool, config);
+    return {
+      ...dnsOf(config),
+      ...subnet,
+      address,
+      card: Math.max(card, 0),
+      pool: pool.metadata.name,
+    };
+  }
+  throw new PoolExhausted(`IPPool ${namesOf(pools)} has no free address for VM ${request.name}`);
+}
+
+/** A VM may use an address that nothing records, because a person or the original provider set it. */
+async function fetchReportedAddresses(
+  harvester: HarvesterSession,
+): Promise<{ vm: string; network: string; address: string }[]> {
+  const instances = await harvester.client.list(vmInstances, { namespace: harvester.target });
+  return instances.flatMap(({ metadata, spec, status }) =>
+    (status?.interfaces ?? []).flatMap(({ name, ipAddress: address }) => {
+      const reference = spec?.networks?.find((each) => each.name === name)?.multus?.networkName;
+      if (!reference || !address) return [];
+      return { vm: metadata.name, network: keyText(parseReference(harvester, reference)), address };
+    }),
+  );
+}
+
+const dnsOf = ({ dnsServers, dnsSearch }: GatewayAndDns) => ({ dnsServers, dnsSearch });
+
+/** The block has one gateway, but its pools may be in several subnets. */
+function subnetOf(
+  address: string,
+  pool: IpPool,
+  config: VmNetworkConfig,
+): Pick<VmAddress, 'gateway' | 'prefixLength'> {
+  const given = { gateway: config.gateway, prefixLength: prefixLengthOf(config) };
+  if (contains(`${given.gateway}/${given.prefixLength}`, address)) return given;
+  const range = rangeWith(pool, address);
+  if (!range?.gateway) throw unreachableGateway(`${address}/${given.prefixLength}`, given.gateway);
+  return { gateway: addressAt(range.gateway), prefixLength: range.prefixLength };
+}
+
+const unreachableGateway = (address: string, gateway: string): Stalled =>
+  new Stalled(
+    'InvalidNetwork',
+    `the gateway ${gateway} is not in the subnet of ${address}; correct the gateway or the mask`,
+  );
+
+/** A Secret stands for the address, because only one of two machines can create it. A template gives many the same. */
+async function reserveFixedAddress(
+  harvester: HarvesterSession,
+  request: VmRequest,
+  fixed: NetworkConfig,
+  config: VmNetworkConfig | undefined,
+): Promise<VmAddress> {
+  const { client, target } = harvester;
+  const [address = '', length] = fixed.address.split('/');
+  const prefixLength = Number(length ?? (config ? prefixLengthOf(config) : DEFAULT_PREFIX_LENGTH));
+  if (!contains(`${address}/${prefixLength}`, fixed.gateway)) {
+    throw unreachableGateway(`${address}/${prefixLength}`, fixed.gateway);
+  }
+  const taken = (other: string): Stalled =>
+    new Stalled(
+      'AddressTaken',
+      `${other} has the address ${address}; give each machine a networkConfig of its own, or use a pool`,
+    );
+
+  const [network] = networksOf(harvester, request);
+  const key = { namespace: target, name: `address-${address}-${digest(network).slice(0, 8)}` };
+  const mark = vmOwnerMarkOf(request);
+  const metadata = {
+    ...key,
+    labels: { ...mark, [FIXED_ADDRESS_LABEL]: address },
+    annotations: { [annotations.owner]: request.owner },
+  };
+  const reservation =
+    (await client.create(secrets, { metadata }).catch(ignoring(409))) ??
+    required(await client.get(metadataOf(secrets), key), `Secret ${keyText(key)}`);
+  const owner = reservation.metadata.annotations?.[annotations.owner];
+  if (owner !== request.owner) throw taken(owner ?? `Secret ${keyText(key)}`);
+  const user = (await fetchReportedAddresses(harvester)).find(
+    (each) => each.address === address && each.network === network && each.vm !== request.name,
+  );
+  if (user) throw taken(`VM ${user.vm}`);
+
+  const pools = config ? await fetchVmPools(harvester, request.guest, config) : [];
+  const pool = pools.find((each) => rangeWith(each, address))?.metadata.name;
+  const holder = holderOf(harvester, request);
+  if (pool) {
+    await allocate(harvester, pool, holder, ({ status }) => {
+      const other = status?.allocated?.[address] ?? holder;
+      if (other !== holder) throw taken(`${other} in IPPool ${pool}`);
+      return address;
+    });
+  }
+  return { ...dnsOf(fixed), gateway: fixed.gateway, address, prefixLength, card: 0, pool };
+}
+
+/** It looks in every pool that it may list, because the spec may have been edited. `poolNames` are for an identity that may not. */
+export async function releaseAddress(
+  harvester: HarvesterSession,
+  machine: VmIdentity,
+  poolNames: string[],
+): Promise<void> {
+  const { client, target: namespace } = harvester;
+  const own = holderOf(harvester, machine);
+  await releaseEverywhere(harvester, poolNames, (holder) => holder === own);
+  const labelSelector = `${FIXED_ADDRESS_LABEL},${labels.owner}=${vmOwnerMarkOf(machine)[labels.owner]}`;
+  const reservations = await client
+    .list(metadataOf(secrets), { namespace, labelSelector })
+    .catch(ignoring(403));
+  for (const { metadata } of reservations ?? []) await client.delete(secrets, metadata);
+}
+
+/** For a claim's cluster whose VMs are all gone. It frees the address of a VM that someone else deleted. */
+export const releaseClusterAddresses = (
+  harvester: HarvesterSession,
+  guest: GuestCluster,
+  poolNames: string[],
+): Promise<void> =>
+  releaseEverywhere(harvester, poolNames, (holder) => isHeldByCluster(harvester, guest, holder));
+
+async function releaseEverywhere(
+  harvester: HarvesterSession,
+  poolNames: string[],
+  isReleased: (holder: string) => boolean,
+): Promise<void> {
+  for (const { metadata, status } of await fetchAllPools(harvester, poolNames)) {
+    if (Object.values(status?.allocated ?? {}).some(isReleased)) {
+      await release(harvester, metadata.name, isReleased);
+    }
+  }
+}

@@ -1,0 +1,136 @@
+// On which of Harvester's hosts a VM runs.
+import type { NodeAffinity } from '../../../src/api/affinity.ts';
+import type { HarvesterMachineSpec } from '../../../src/api/harvester-machine.ts';
+import { markOf } from '../../../src/api/names.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { formatList } from '../../../src/common/text.ts';
+import { nodes } from '../../../src/kube/builtin.ts';
+import { metadataOf } from '../../../src/kube/objects.ts';
+import { MACHINE_TYPE_LABEL, machineTypeOf, ROLE_LABEL, type GuestCluster } from './marks.ts';
+import { HOST_LABEL, ZONE_LABEL } from './resources.ts';
+import type { HarvesterSession } from './session.ts';
+
+export interface Placement {
+  /** The failure domain, as a label that the VM's host must have. */
+  domain?: { key: string; value: string };
+  /** A host that the VM should run on if it can. */
+  preferredHost?: string;
+}
+
+/** A witness host runs only etcd. */
+const WITNESS_LABEL = 'node-role.harvesterhci.io/witness';
+
+/** The zones if every host has one, or else the hosts. `key` is the label that holds their names. */
+export async function fetchFailureDomains({
+  client,
+}: HarvesterSession): Promise<{ key: string; names: string[] }> {
+  const hosts = (await client.list(metadataOf(nodes)))
+    .map(({ metadata }) => metadata.labels ?? {})
+    .filter((host) => !host[WITNESS_LABEL]);
+  const key = hosts.every((host) => host[ZONE_LABEL]) ? ZONE_LABEL : HOST_LABEL;
+  return { key, names: [...new Set(hosts.flatMap((host) => host[key] ?? []))].toSorted() };
+}
+
+export async function findDomain(
+  harvester: HarvesterSession,
+  value: string,
+): Promise<Placement['domain']> {
+  const { key, names } = await fetchFailureDomains(harvester);
+  if (names.includes(value)) return { key, value };
+  throw new Stalled(
+    'FailureDomainNotFound',
+    `Harvester has no ${key === ZONE_LABEL ? 'zone' : 'host'} ${value} (it has ${formatList(names)}); correct failureDomain, or add it and run "slipway retry"`,
+  );
+}
+
+/** Keeps a VM in the zone that was chosen for it, unless its template excludes that zone. */
+export function confineToZone<T extends Placement>(
+  placement: T,
+  { nodeAffinity }: HarvesterMachineSpec,
+  zone: string | undefined,
+): T {
+  if (!zone || placement.domain) return placement;
+  const terms =
+    nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const excludesZone = ({ matchExpressions = [] }: (typeof terms)[number]): boolean =>
+    matchExpressions.some(({ key, operator, values = [] }) => {
+      if (key !== ZONE_LABEL) return false;
+      return values.includes(zone) ? operator === 'NotIn' : operator === 'In';
+    });
+  if (terms.length > 0 && terms.every(excludesZone)) return placement;
+  return { ...placement, domain: { key: ZONE_LABEL, value: zone } };
+}
+
+/**
+ * Places a master in the failure domain that Cluster API chose to spread it. A host is only preferred,
+ * because a VM that must stay on one host cannot migrate, and so blocks Harvester's maintenance.
+ */
+export async function spreadTo(
+  harvester: HarvesterSession,
+  spec: HarvesterMachineSpec,
+  name: string,
+): Promise<Placement> {
+  const { key } = await fetchFailureDomains(harvester);
+  if (key === HOST_LABEL) return { preferredHost: name };
+  return confineToZone({}, spec, (await findDomain(harvester, name))?.value);
+}
+
+export function affinityOf(
+  { guest, role, spec }: { guest: GuestCluster; role: string; spec: HarvesterMachineSpec },
+  { domain, preferredHost }: Placement,
+) {
+  // The original provider's masters have the machine type too, but not Slipway's labels.
+  const matchLabels =
+    role === 'master'
+      ? { [MACHINE_TYPE_LABEL]: machineTypeOf(guest) }
+      : { ...markOf(guest), [ROLE_LABEL]: role };
+  // If these were required, three masters on three hosts could neither migrate nor be replaced.
+  const weights: Record<string, number> =
+    role === 'master' ? { [HOST_LABEL]: 100, [ZONE_LABEL]: 50 } : { [HOST_LABEL]: 1 };
+  return {
+    nodeAffinity: preferring(preferredHost, confinedTo(domain, spec.nodeAffinity)),
+    podAffinity: spec.workloadAffinity,
+    podAntiAffinity: {
+      preferredDuringSchedulingIgnoredDuringExecution: Object.entries(weights).map(
+        ([topologyKey, weight]) => ({
+          weight,
+          podAffinityTerm: { topologyKey, labelSelector: { matchLabels } },
+        }),
+      ),
+    },
+  };
+}
+
+function preferring(
+  host: string | undefined,
+  affinity: NodeAffinity | undefined,
+): NodeAffinity | undefined {
+  if (!host) return affinity;
+  const preference = { matchExpressions: [{ key: HOST_LABEL, operator: 'In', values: [host] }] };
+  return {
+    ...affinity,
+    preferredDuringSchedulingIgnoredDuringExecution: [
+      ...(affinity?.preferredDuringSchedulingIgnoredDuringExecution ?? []),
+      { weight: 100, preference },
+    ],
+  };
+}
+
+/** A host needs to match only one term, so every term must require the domain. */
+function confinedTo(
+  domain: Placement['domain'],
+  affinity: NodeAffinity | undefined,
+): NodeAffinity | undefined {
+  if (!domain) return affinity;
+  const given = affinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const nodeSelectorTerms = (given.length > 0 ? given : [{}]).map(
+    (term: (typeof given)[number]) => ({
+      ...term,
+      matchExpressions: [
+        ...(term.matchExpressions ?? []),
+        { key: domain.key, operator: 'In', values: [domain.value] },
+      ],
+    }),
+  );
+  return { ...affinity, requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } };
+}
