@@ -1,12 +1,14 @@
 // The templates of the Helm chart that come from the same source as `slipway install`.
 import { renderPolicy } from '../api/admission-policy.ts';
+import { cloudAccounts } from '../api/cloud-account.ts';
 import { crdNameOf, kinds } from '../api/kinds.ts';
 import { labels, ROCKET_NAMESPACE } from '../api/names.ts';
 import { crds } from '../kube/builtin.ts';
 import type { Manifest } from '../kube/objects.ts';
 import { groupOf } from '../kube/refs.ts';
 import { toYaml } from '../kube/yaml.ts';
-import { crdOf } from './crd.ts';
+import { crdOf, versionNamesOf } from './crd.ts';
+import { fieldTreeOf } from './field-tree.ts';
 import { policies } from './policies/index.ts';
 import { clusterApiBinding, roles } from './roles.ts';
 
@@ -85,9 +87,22 @@ const rocketNamespace = when(`not (lookup "v1" "Namespace" "" "${ROCKET_NAMESPAC
   },
 });
 
+/** What `_takeover.tpl` compares another product's CRDs and objects with. No other product serves Slipway's own group. */
+const servedKinds = kinds
+  .filter((kind) => groupOf(kind) !== groupOf(cloudAccounts))
+  .map((kind) =>
+    JSON.stringify({
+      name: crdNameOf(kind),
+      scope: kind.namespaced ? 'Namespaced' : 'Cluster',
+      versions: versionNamesOf(kind),
+      fields: fieldTreeOf(kind),
+    }),
+  );
+
 export const chartTemplates = (): Record<string, string> => ({
   'deploy/chart/templates/_crd-names.tpl': `${HEADER}{{- define "slipway.crdNames" }}\n${toYaml(kinds.map(crdNameOf))}{{- end }}\n`,
-  'deploy/chart/templates/crds.yaml': template(keptCrds),
+  'deploy/chart/templates/_served-kinds.tpl': `${HEADER}{{- define "slipway.servedKinds" }}\n[${servedKinds.join(',\n')}]\n{{- end }}\n`,
+  'deploy/chart/templates/crds.yaml': `${template(keptCrds)}{{- include "slipway.checkTakeover" . }}\n`,
   'deploy/chart/templates/policies.yaml': template((exceptGroups) => [
     ...policies(exceptGroups),
     ...foreignCrdGuard,

@@ -8,6 +8,7 @@ import { crdOf } from './crd.ts';
 import { fetchKindOwnership, untilServed } from './installed-crds.ts';
 import { policies } from './policies/index.ts';
 import { clusterApiBinding, roles, SERVICE_ACCOUNT } from './roles.ts';
+import { checkTakeover, detachCrds } from './takeover.ts';
 
 /** Installs or updates the CRDs, roles and policies, and makes this build the current one. */
 export async function install(
@@ -19,6 +20,8 @@ export async function install(
   const { ours: installed, foreignGroups } = overwriteForeignCrds
     ? { ours: [...kinds], foreignGroups: [] }
     : await fetchKindOwnership(hub);
+  const takenOver = await checkTakeover(hub, installed);
+  await detachCrds(hub, takenOver);
   // Policies come first, so that no object is ever stored without their protection.
   for (const manifest of [
     ...policies(foreignGroups),

@@ -11858,3 +11858,4 @@ spec:
                   description: The id of the Temporal workflow that manages this object.
                   type: string
 {{- end }}
+{{- include "slipway.checkTakeover" . }}
