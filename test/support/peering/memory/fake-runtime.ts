@@ -1,5 +1,4 @@
-// What peering's workflows and activities import in place of Temporal's proxies, `runLifecycle` and `pollFor`.
-export { waitFor } from '../../../../src/common/wait.ts';
+// What peering's workflows and activities import in place of Temporal's proxies, `runLifecycle` and the waits.
 export { FINISHED } from '../../../../workflows/runtime/lifecycle.ts';
 
 /** The fleet of the test that is running. */
@@ -24,3 +23,11 @@ export const runLifecycle = (subject, steps) => current.fleet.runPass(subject, s
 
 /** Checks once. Only one pass runs at a time, so nothing could change during a wait. */
 export const pollFor = async (check) => (await check()) || undefined;
+
+/** Lets Liqo's controllers run first, because they do not wait for a pass to end. */
+export async function waitFor(check, { onTimeout }) {
+  await current.fleet.runLiqoControllers();
+  const result = await check();
+  if (!result) throw onTimeout();
+  return result;
+}

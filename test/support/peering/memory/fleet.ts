@@ -43,6 +43,10 @@ import {
   isSuperseded,
   toStalledReport,
 } from '../../../../workflows/runtime/failures.ts';
+import { reconcileConsumer } from '../liqo/consumer.ts';
+import { installLiqo } from '../liqo/installation.ts';
+import { reconcileProvider } from '../liqo/provider.ts';
+import { admitAsLiqo } from '../liqo/webhooks.ts';
 import { current } from './fake-runtime.ts';
 import { createPeeringActivities, prepareForPeering, workflows } from './load.ts';
 import { PeerServer } from './server.ts';
@@ -90,6 +94,10 @@ class PeeringFleet {
   provider = this.servers[PROVIDER].client;
   /** The workflow id of each pass of the last `settle`. */
   passes = [];
+  /** The note of each deletion that has left something behind. */
+  leftBehind = [];
+  /** One round of Liqo's controllers, for each member in which they run. */
+  liqoControllers = new Map();
   #runs = new Map();
   #activities;
 
@@ -123,6 +131,23 @@ class PeeringFleet {
         allocatable: { cpu: '100', memory: '1Ti', pods: '10000', 'ephemeral-storage': '1Ti' },
       },
     });
+  }
+
+  /** Installs or upgrades the stand-in for Liqo in a member, and settles. */
+  async runLiqo(name, version = 'v1.2.0') {
+    const server = this.servers[name];
+    const liqo = {
+      client: server.client,
+      clusterID: name,
+      version,
+      renewsCertificates: !/^v1\.[01]\./.test(version),
+      connect: (endpoint) => this.connect(endpoint),
+    };
+    await installLiqo(server.client, liqo);
+    server.admit = admitAsLiqo(server);
+    const reconcile = name === PROVIDER ? reconcileProvider : reconcileConsumer;
+    this.liqoControllers.set(name, () => reconcile(liqo));
+    await this.settle();
   }
 
   /** Replaces `spec.peering` of a Cluster, and settles. */
@@ -273,15 +298,28 @@ class PeeringFleet {
     this.passes = [];
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const before = this.passes.length;
+      const hasLiqoWritten = await this.runLiqoControllers();
       for (const { cluster, object } of this.#objects()) {
         const subject = subjectOf(lifecycles[object.kind], object, cluster);
         if (!(await this.#isDue(subject))) continue;
         this.passes.push(workflowIdOf(subject));
         await workflows[subject.kind](subject);
       }
-      if (this.passes.length === before) return;
+      if (this.passes.length === before && !hasLiqoWritten) return;
     }
     throw new Error(`the objects never settle: ${this.passes.slice(-6).join(', ')}`);
+  }
+
+  /** True if they have changed anything. */
+  async runLiqoControllers() {
+    const versions = () =>
+      Object.values(this.servers)
+        .flatMap(({ memory }) => [...memory.objects.values()])
+        .map(({ metadata }) => metadata.resourceVersion)
+        .join();
+    const before = versions();
+    for (const reconcile of this.liqoControllers.values()) await reconcile();
+    return versions() !== before;
   }
 
   #objects() {
@@ -364,6 +402,7 @@ class PeeringFleet {
       );
       this.#runOf(subject).wakeAt = outcome.wakeAt;
       if (outcome.state === 'Finished') {
+        if (outcome.leftBehind) this.leftBehind.push(outcome.leftBehind);
         await local('removeFinalizer', precondition, outcome.leftBehind);
       } else await local('report', precondition, outcome);
     } catch (error) {

@@ -1,5 +1,5 @@
 // A MemoryServer with the further parts of Kubernetes that peering relies on: label selectors,
-// finalizers, a signer, the quota controller, and a check of a consumer's certificate and binding.
+// finalizers, a signer, quotas, and a check of a consumer's certificate and bindings.
 import 'reflect-metadata';
 import { X509Certificate, webcrypto } from 'node:crypto';
 import * as x509 from '@peculiar/x509';
@@ -23,6 +23,7 @@ const ca = await x509.X509CertificateGenerator.createSelfSigned({
   signingAlgorithm: ED25519,
 });
 
+const YEAR_SECONDS = 365 * 24 * 3600;
 const DISCOVERY_PATH = /^\/apis\/[^/]+\/[^/]+$/;
 const DISCOVERED = [
   ...liqoKinds,
@@ -42,6 +43,8 @@ function matchesSelector({ metadata: { labels = {} } }, selector) {
   return value === undefined ? key in labels : labels[key] === value;
 }
 
+const isCreation = ({ method, contentType }) => method === 'POST' || contentType?.includes('apply');
+
 export class PeerServer {
   memory = new MemoryServer('memory');
   /** While false, approved CertificateSigningRequests stay unsigned. */
@@ -54,6 +57,9 @@ export class PeerServer {
   used = {};
   /** Runs once a write has taken effect, and may throw in place of the answer. */
   onWrite = () => {};
+  /** Gets each object that is to be created, with the user's name if that is a consumer. It may throw. */
+  admit = () => {};
+  version = 'v1.34.3';
 
   constructor(name) {
     this.endpoint = { server: `https://${name}.invalid`, ca: ca.toString('pem') };
@@ -62,35 +68,54 @@ export class PeerServer {
 
   all = (plural) => this.memory.all(plural);
 
-  /** A client that has a consumer's certificate. It may act only in a namespace where its user has a binding. */
+  /** A client that has a consumer's certificate. It may act only in a namespace where it has a binding. */
   clientFor({ cert }) {
     const certificate = new X509Certificate(cert);
-    const user = /^CN=(.*)$/m.exec(certificate.subject)[1];
+    const { CN: User, O: Group } = certificate.toLegacyObject().subject;
     return this.#clientWith(async (request) => {
       const isRefused = certificate.publicKey.asymmetricKeyType === this.refusedKeyType;
       if (isRefused || certificate.validToDate <= Date.now()) throw new ApiError(401, {});
-      const isBound = this.all('rolebindings').some(
-        ({ metadata, subjects }) =>
+      const isAllowed = this.all('rolebindings').some(
+        ({ metadata, subjects, roleRef }) =>
           request.path.includes(`/namespaces/${metadata.namespace}/`) &&
-          subjects.some(({ name }) => name === user),
+          subjects.some(({ kind, name }) => name === { User, Group }[kind]) &&
+          (request.method !== 'POST' || this.#mayCreate(roleRef, request.path.split('/').at(-1))),
       );
-      if (!isBound) throw new ApiError(403, {});
-      return this.#answer(request);
+      if (!isAllowed) throw new ApiError(403, {});
+      return this.#answer(request, User);
     });
+  }
+
+  #mayCreate({ name }, plural) {
+    return this.all('clusterroles')
+      .find(({ metadata }) => metadata.name === name)
+      .rules.some(({ resources, verbs }) => resources.includes(plural) && verbs.includes('create'));
+  }
+
+  #checkPodQuota({ metadata: { namespace } }) {
+    const within = (plural) =>
+      this.all(plural).filter(({ metadata }) => metadata.namespace === namespace);
+    const isFull = ({ spec }) => within('pods').length >= Number(spec.hard.pods);
+    if (within('resourcequotas').some(isFull)) {
+      throw new ApiError(403, { message: 'exceeded quota' });
+    }
   }
 
   #clientWith(json) {
     return new KubeClient({ endpoint: this.endpoint, json, close() {} }, new Map());
   }
 
-  async #answer(request) {
+  async #answer(request, user) {
     if (request.method === 'GET') return this.#read(request);
+    if (isCreation(request)) this.admit(request.body, user);
+    if (request.body?.kind === 'Pod') this.#checkPodQuota(request.body);
     const answer = await this.#write(request);
-    this.onWrite(request);
+    if (!request.query?.dryRun) this.onWrite(request);
     return answer;
   }
 
   async #read(request) {
+    if (request.path === '/version') return { gitVersion: this.version };
     if (DISCOVERY_PATH.test(request.path)) return { resources: DISCOVERED };
     if (/resourcequotas|certificatesigningrequests/.test(request.path)) {
       await this.#runControllers();
@@ -104,14 +129,14 @@ export class PeerServer {
   async #write({ path, ...request }) {
     const send = (change) =>
       this.memory.client.send({ path: path.replace(/\/approval$/, '/status'), ...change });
-    const { method, contentType, body } = request;
+    const { method, body } = request;
     if (method === 'DELETE') {
       const { metadata } = await send({ method: 'GET' });
       if (!metadata.finalizers?.length) return send(request);
       const deletionTimestamp = metadata.deletionTimestamp ?? timestamp(new Date());
       return send({ method: 'PATCH', body: { metadata: { deletionTimestamp } } });
     }
-    if (method === 'POST' || contentType?.includes('apply')) {
+    if (isCreation(request)) {
       const metadata = { creationTimestamp: timestamp(new Date()), ...body.metadata };
       // Nothing reads the schema of a CRD, and copying it for each request is slow.
       const spec = body.kind === 'CustomResourceDefinition' ? undefined : body.spec;
@@ -142,7 +167,7 @@ export class PeerServer {
     }
   }
 
-  async #sign({ request, expirationSeconds }) {
+  async #sign({ request, expirationSeconds = YEAR_SECONDS }) {
     const { subjectName, publicKey } = new x509.Pkcs10CertificateRequest(fromBase64(request));
     const certificate = await x509.X509CertificateGenerator.create({
       subject: subjectName,
