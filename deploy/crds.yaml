@@ -510,6 +510,9 @@ spec:
                         - Slipway
                         - Liqo
                       description: Whether Slipway or Liqo handles the Tenants, Identities, ResourceSlices and Renews in the cluster.
+                    liqoVersion:
+                      description: "If the cluster runs Liqo: its version, unless the image of Liqo's controller manager is not tagged with one."
+                      type: string
                 conditions:
                   description: The conditions Ready, Reconciling and Stalled.
                   type: array
@@ -10919,6 +10922,9 @@ spec:
                         - Slipway
                         - Liqo
                       description: Whether Slipway or Liqo handles the Tenants, Identities, ResourceSlices and Renews in the cluster.
+                    liqoVersion:
+                      description: "If the cluster runs Liqo: its version, unless the image of Liqo's controller manager is not tagged with one."
+                      type: string
                 provider:
                   description: The provider's Liqo cluster ID, and who handles its Liqo objects. It has the same fields as `status.consumer`.
                   type: object
@@ -10935,6 +10941,9 @@ spec:
                         - Slipway
                         - Liqo
                       description: Whether Slipway or Liqo handles the Tenants, Identities, ResourceSlices and Renews in the cluster.
+                    liqoVersion:
+                      description: "If the cluster runs Liqo: its version, unless the image of Liqo's controller manager is not tagged with one."
+                      type: string
                 keyFingerprint:
                   description: The fingerprint of the consumer's key, in the form that a provider's `trustedKeys` takes.
                   type: string
@@ -10960,7 +10969,7 @@ spec:
                         description: The name of the slice.
                       ready:
                         type: boolean
-                        description: Whether the slice has both a credential and a grant.
+                        description: Whether the slice has a grant, and the provider admits a Pod with the slice's credential.
                       resources:
                         description: The resources that the provider granted.
                         type: object

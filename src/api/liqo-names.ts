@@ -20,6 +20,8 @@ export const liqoLabels = {
   replicated: 'liqo.io/replicated',
   origin: 'liqo.io/originID',
   ownership: 'liqo.io/ownership',
+  /** On a ShadowPod: the consumer's cluster ID. */
+  podOrigin: 'offloading.liqo.io/origin',
 } as const;
 
 export const liqoAnnotations = {

@@ -192,6 +192,12 @@ export const peerStatus = z.strictObject({
     .describe(
       'Whether Slipway or Liqo handles the Tenants, Identities, ResourceSlices and Renews in the cluster.',
     ),
+  liqoVersion: z
+    .string()
+    .optional()
+    .describe(
+      "If the cluster runs Liqo: its version, unless the image of Liqo's controller manager is not tagged with one.",
+    ),
 });
 
 export type Peer = z.output<typeof peerStatus>;

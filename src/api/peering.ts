@@ -80,7 +80,11 @@ const spec = withRules(
 
 const sliceStatus = z.strictObject({
   name: z.string().describe('The name of the slice.'),
-  ready: z.boolean().describe('Whether the slice has both a credential and a grant.'),
+  ready: z
+    .boolean()
+    .describe(
+      "Whether the slice has a grant, and the provider admits a Pod with the slice's credential.",
+    ),
   resources: resources.optional().describe('The resources that the provider granted.'),
   namespace: z
     .string()

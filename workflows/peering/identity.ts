@@ -37,6 +37,6 @@ async function keepKubeconfig({ precondition, inputs }: Pass<'Identity'>): Promi
   return {
     state: 'NotReady',
     reason: 'Expired',
-    message: `The certificate expired at ${expiry}. A Peering between the two clusters brings a new certificate. Without a Peering, copy status.authParams of the provider's Tenant into the control-plane Identity`,
+    message: `The certificate expired at ${expiry}. A Peering between the two clusters brings the provider's newest certificate. Without a Peering, copy status.authParams of the provider's Tenant into the control-plane Identity`,
   };
 }

@@ -1,3 +1,4 @@
+import type { Peer } from '../../src/api/peering-settings.ts';
 import type { Report } from '../../src/api/status.ts';
 import { countOf } from '../../src/common/text.ts';
 import {
@@ -7,6 +8,7 @@ import {
   type CleanupFailure,
 } from '../../src/peering/peerings/decisions.ts';
 import type { PeeringInputs } from '../../src/peering/peerings/inputs.ts';
+import { renewalWarningFor } from '../../src/peering/peerings/provider-abilities.ts';
 import type { PeeringDetails } from '../../src/peering/peerings/status.ts';
 import type { PeerRole } from '../../src/peering/peers/scope.ts';
 import type { Precondition, Subject } from '../../temporal/contract.ts';
@@ -26,7 +28,7 @@ const CALL_ATTEMPTS = 5;
 const CALL_RETRY_MS = 30_000;
 const CLEANUP_ATTEMPTS = 2;
 const HUB_ROUTE_NOTE =
-  ". The credential was tried by the hub's own route, which is not in the kubeconfig; set spec.proxyURL or spec.apiServer if the consumer needs such a route";
+  "The credential was tried by the hub's own route, which is not in the kubeconfig; set spec.proxyURL or spec.apiServer if the consumer needs such a route";
 
 /** Liqo's tenant handshake between two members, from the nonce to a working credential and the slices. */
 export const peering = (subject: Subject<'Peering'>): Promise<void> =>
@@ -35,7 +37,7 @@ export const peering = (subject: Subject<'Peering'>): Promise<void> =>
 async function peer({ precondition, inputs }: Pass<'Peering'>): Promise<PeeringReport> {
   const blocked = await checkClusters(inputs);
   if (blocked) return blocked;
-  await prepareClusters(precondition, inputs);
+  const provider = await prepareClusters(precondition, inputs);
   await memberActivity('Get a nonce from the provider').offerNonce(precondition);
   await memberActivity("Sign the nonce with the consumer's key").signOfferedNonce(precondition);
 
@@ -53,13 +55,14 @@ async function peer({ precondition, inputs }: Pass<'Peering'>): Promise<PeeringR
     expiresAt: identity.expiresAt,
     observedMembers: { ...details.observedMembers, identity: identity.fingerprint },
   };
-  if (identity.report.state !== 'Ready') return { ...identity.report, details };
+  const warning = identity.expiresAt && renewalWarningFor(inputs.provider.name, provider);
+  if (identity.report.state !== 'Ready') return { ...withNote(identity.report, warning), details };
 
   const call = await callProvider(precondition);
-  if ('state' in call) return { ...call, details };
+  if ('state' in call) return { ...withNote(call, warning), details };
 
   const { report, fingerprint, slices } = await memberActivity(
-    'Apply the slices, and wait for their grants',
+    'Apply the slices, and wait until they can run Pods',
   ).applySlices(precondition);
   details = {
     ...details,
@@ -67,8 +70,12 @@ async function peer({ precondition, inputs }: Pass<'Peering'>): Promise<PeeringR
     observedMembers: { ...details.observedMembers, slices: fingerprint },
   };
   if (report.state !== 'Ready') return { ...report, details };
-  return { ...peeredReport(inputs, slices.length, call.usesHubRoute), details };
+  const peered = peeredReport(inputs, slices.length);
+  return { ...withNote(withNote(peered, warning), call.usesHubRoute && HUB_ROUTE_NOTE), details };
 }
+
+const withNote = (report: Report, note: string | false | undefined): Report =>
+  note ? { ...report, message: `${report.message}. ${note}` } : report;
 
 /** A report on why the handshake cannot begin. Undefined if it can. */
 async function checkClusters({
@@ -92,10 +99,11 @@ async function checkClusters({
   return { state: 'NotReady', reason: 'ClusterUnavailable', message };
 }
 
+/** Returns the provider. */
 async function prepareClusters(
   precondition: Precondition<'Peering'>,
   inputs: PeeringInputs,
-): Promise<void> {
+): Promise<Peer> {
   const [{ consumer, keyFingerprint }, provider] = await Promise.all([
     memberActivity(`Prepare ${inputs.consumer.name} as the consumer`).prepareConsumer(precondition),
     memberActivity(`Prepare ${inputs.provider.name} as the provider`).prepareProvider(precondition),
@@ -105,6 +113,7 @@ async function prepareClusters(
     provider,
     keyFingerprint,
   });
+  return provider;
 }
 
 /** Returns a report if the call fails. */
@@ -128,17 +137,12 @@ async function callProvider(
   }
 }
 
-function peeredReport(
-  { consumer, provider }: PeeringInputs,
-  sliceCount: number,
-  usesHubRoute: boolean,
-): Report {
+function peeredReport({ consumer, provider }: PeeringInputs, sliceCount: number): Report {
   const slices = sliceCount > 0 ? `, and holds ${countOf(sliceCount, 'slice')}` : '';
-  const note = usesHubRoute ? HUB_ROUTE_NOTE : '';
   return {
     state: 'Ready',
     reason: 'Peered',
-    message: `${consumer.name} has a working credential for ${provider.name}${slices}${note}`,
+    message: `${consumer.name} has a working credential for ${provider.name}${slices}`,
   };
 }
 
@@ -153,27 +157,30 @@ async function unpeer(pass: Pass<'Peering'>): Promise<Report | Finished> {
     consumer.answeredBy === 'Liqo'
       ? [await cleanUp(pass, 'consumer'), await cleanUp(pass, 'provider')]
       : await Promise.all([cleanUp(pass, 'consumer'), cleanUp(pass, 'provider')]);
-  const failures = results.filter((failure) => failure !== undefined);
-  if (failures.length === 0) return FINISHED;
-  const decision = decideAfterFailedCleanup(failures, pass.inputs, Date.now());
-  return 'leftBehind' in decision ? { ...FINISHED, ...decision } : decision;
+  const failures = results.flatMap(({ failure }) => failure ?? []);
+  const notes = results.flatMap(({ leftBehind }) => leftBehind ?? []);
+  if (failures.length > 0) {
+    const decision = decideAfterFailedCleanup(failures, pass.inputs, Date.now());
+    if (!('leftBehind' in decision)) return decision;
+    notes.unshift(decision.leftBehind);
+  }
+  return notes.length > 0 ? { ...FINISHED, leftBehind: notes.join('. ') } : FINISHED;
 }
 
 async function cleanUp(
   { precondition, inputs }: Pass<'Peering'>,
   role: PeerRole,
-): Promise<CleanupFailure | undefined> {
+): Promise<{ failure?: CleanupFailure; leftBehind?: string }> {
   const { name } = inputs[role];
   const failure = findCleanupFailure(inputs[role]);
-  if (failure) return failure;
+  if (failure) return { failure };
   const step = memberActivity(`Remove the ${role}'s side from ${name}`, CLEANUP_ATTEMPTS);
   try {
-    await (role === 'consumer'
-      ? step.cleanUpConsumer(precondition)
-      : step.cleanUpProvider(precondition));
-    return undefined;
+    if (role === 'provider') return { leftBehind: await step.cleanUpProvider(precondition) };
+    await step.cleanUpConsumer(precondition);
+    return {};
   } catch (error) {
     if (!isStepFailure(error)) throw error;
-    return { cause: 'StepFailed', message: `${name}: ${causeOf(error)}` };
+    return { failure: { cause: 'StepFailed', message: `${name}: ${causeOf(error)}` } };
   }
 }

@@ -14,9 +14,9 @@ type Activities = ReturnType<typeof memberActivity>;
 /** Few attempts are enough, because the watcher signals when the provider can be reached again. */
 const COPY_ATTEMPTS = 4;
 
-export async function copyToProvider(
-  replicate: (activities: Activities) => Promise<Report>,
-): Promise<Report> {
+export async function copyToProvider<Answer>(
+  replicate: (activities: Activities) => Promise<Answer>,
+): Promise<Answer | Report> {
   try {
     return await replicate(
       memberActivity('Update the copy on the provider, and fetch the answer', COPY_ATTEMPTS),

@@ -26,7 +26,9 @@ async function send(precondition: SlicePrecondition, inputs: OriginalSliceInputs
   if (!inputs.isComplete) {
     await memberActivity('Fill in the cluster IDs and the CSR').completeSliceSpec(precondition);
   }
-  return copyToProvider((step) => step.replicateSlice(precondition));
+  const result = await copyToProvider((step) => step.replicateSlice(precondition));
+  if ('state' in result) return result;
+  return memberActivity("Try a Pod with the slice's credential").trySlice(precondition, result);
 }
 
 async function answer(precondition: SlicePrecondition, inputs: SliceCopyInputs): Promise<Report> {

@@ -11,7 +11,7 @@ export async function fetchIdentityKey({
   member,
   scope,
   object: { spec },
-}: ObjectContext<Identity>): Promise<KeyObject | undefined> {
+}: Pick<ObjectContext<Identity>, 'member' | 'scope' | 'object'>): Promise<KeyObject | undefined> {
   if (spec?.authParams?.awsConfig) return undefined;
   const validity = validityOf(spec?.authParams?.signedCRT);
   if (!validity) {

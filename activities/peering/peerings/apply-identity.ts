@@ -1,11 +1,5 @@
-import {
-  annotationOf,
-  liqoAnnotations,
-  liqoLabels,
-  liqoNames,
-} from '../../../src/api/liqo-names.ts';
+import { liqoLabels, liqoNames } from '../../../src/api/liqo-names.ts';
 import { identities } from '../../../src/api/liqo.ts';
-import { annotations } from '../../../src/api/names.ts';
 import { throwSuperseded } from '../../../src/common/failures.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
 import { keyText } from '../../../src/kube/objects.ts';
@@ -25,6 +19,7 @@ import type { MemberDependencies } from '../../members/dependencies.ts';
 import { createOrUpdate } from '../common/writes.ts';
 import { checkInputsObserved, waitForAnswer, type PartResult } from './answers.ts';
 import { loadPeeringContext, type PeeringContext } from './context.ts';
+import { forwardRenewalRequest } from './renewal-request.ts';
 import { ensureTenantNamespace } from './tenant-namespace.ts';
 
 export type IdentityResult = PartResult & Pick<PeeringDetails, 'kubeconfigSecret' | 'expiresAt'>;
@@ -76,21 +71,4 @@ async function writeIdentity({ peering, consumer, provider }: PeeringContext): P
       },
     });
   });
-}
-
-/** Passes "slipway renew" on to every Identity for the provider. Each remembers the request, so it renews only once. */
-async function forwardRenewalRequest({
-  peering,
-  consumer,
-  provider,
-}: PeeringContext): Promise<void> {
-  const request = annotationOf(peering, annotations.renew);
-  if (!request) return;
-  for (const identity of await consumer.member.list(identities)) {
-    if (identity.spec?.clusterID !== provider.clusterID) continue;
-    if (annotationOf(identity, annotations.renew) === request) continue;
-    await consumer.member.patch(identities, identity.metadata, {
-      metadata: { annotations: { [annotations.renew]: request, [liqoAnnotations.renew]: 'true' } },
-    });
-  }
 }

@@ -11,8 +11,12 @@ import {
   ownerLabelOf,
   retryAnnotationOf,
 } from '../../../src/peering/peerings/marks.ts';
-import { observeSlices } from '../../../src/peering/peerings/observed-state.ts';
-import { toPeeredSlice, toSlicesReport } from '../../../src/peering/peerings/status.ts';
+import { observeSlices, withFingerprint } from '../../../src/peering/peerings/observed-state.ts';
+import {
+  toGrantReport,
+  toPeeredSlice,
+  toSlicesReport,
+} from '../../../src/peering/peerings/status.ts';
 import { fetchControlPlaneIdentity, listOriginals } from '../../../src/peering/peers/lookups.ts';
 import { sliceLifecycle } from '../../../src/peering/slices/lifecycle.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
@@ -21,6 +25,11 @@ import { createOrUpdate } from '../common/writes.ts';
 import { NO_RIGHTS } from '../replication/originals.ts';
 import { checkInputsObserved, waitForAnswer, type PartResult } from './answers.ts';
 import { loadPeeringContext, type PeeringContext } from './context.ts';
+import {
+  checkSliceNameIsFree,
+  deleteMapsOfRemovedSlices,
+  placeAndTrySlice,
+} from './liqo-consumer.ts';
 
 type SliceRequest = NonNullable<Peering['spec']['slices']>[number];
 
@@ -31,19 +40,21 @@ export const applySlicesActivities = (dependencies: MemberDependencies) => ({
     const context = await loadPeeringContext(dependencies, precondition);
     const { peering, consumer, provider } = context;
     const wanted = peering.spec.slices ?? [];
+    const runsLiqo = consumer.answeredBy === 'Liqo';
     const identity =
       (await fetchControlPlaneIdentity(consumer.member, provider.clusterID)) ?? throwSuperseded();
     for (const { metadata } of await listOwnSlices(context)) {
       const isWanted = wanted.some(({ name }) => name === metadata.name);
       if (!isWanted) await consumer.member.delete(resourceSlices, metadata);
     }
+    if (runsLiqo) await deleteMapsOfRemovedSlices(context);
     for (const request of wanted) {
       await retryOnConflict(() => writeSlice(context, request, identity.metadata.namespace));
     }
 
-    const observed = await waitForAnswer({
+    const answered = await waitForAnswer({
       fetch: () => observeSlices(context, peering),
-      toReport: toSlicesReport,
+      toReport: (slices) => toSlicesReport(slices, runsLiqo ? toGrantReport : undefined),
       async checkCurrent() {
         const live = (await listOwnSlices(context)).filter(
           ({ metadata }) => !metadata.deletionTimestamp,
@@ -54,6 +65,13 @@ export const applySlicesActivities = (dependencies: MemberDependencies) => ({
         return (await Promise.all(checks)).every(Boolean);
       },
     });
+    const observed = runsLiqo
+      ? withFingerprint(
+          await Promise.all(
+            answered.slices.map((slice) => placeAndTrySlice(dependencies.hub, context, slice)),
+          ),
+        )
+      : answered;
     return {
       report: toSlicesReport(observed),
       fingerprint: observed.fingerprint,
@@ -84,6 +102,7 @@ async function writeSlice(
       `${provider.name} has a slice ${request.name} on ${consumer.name}, and the two directions share a namespace; give this slice another name`,
     );
   }
+  if (!existing && consumer.answeredBy === 'Liqo') await checkSliceNameIsFree(consumer, key);
   if (existing?.metadata.deletionTimestamp) {
     throw new Error(`ResourceSlice ${keyText(key)} is still being deleted`);
   }

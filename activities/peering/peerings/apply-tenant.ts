@@ -4,15 +4,21 @@ import { throwSuperseded } from '../../../src/common/failures.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
 import { bytesOf } from '../../../src/peering/credentials/base64.ts';
 import { createCsr, verifyCsr } from '../../../src/peering/credentials/csr.ts';
-import { encodePublicKey, keyFingerprintOf } from '../../../src/peering/credentials/keys.ts';
+import {
+  encodePublicKey,
+  keyFingerprintOf,
+  typeOfKey,
+} from '../../../src/peering/credentials/keys.ts';
 import { loginOf } from '../../../src/peering/credentials/principals.ts';
 import { ownerLabelOf, retryAnnotationOf } from '../../../src/peering/peerings/marks.ts';
 import { observeTenant } from '../../../src/peering/peerings/observed-state.ts';
+import { findKeyTypeProblem } from '../../../src/peering/peerings/provider-abilities.ts';
 import { toTenantReport } from '../../../src/peering/peerings/status.ts';
 import { fetchTenant, listNonceSecrets } from '../../../src/peering/peers/lookups.ts';
 import { tenantLifecycle } from '../../../src/peering/tenants/lifecycle.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { MemberDependencies } from '../../members/dependencies.ts';
+import { stallOn } from '../common/problems.ts';
 import { createOrUpdate } from '../common/writes.ts';
 import { checkInputsObserved, waitForAnswer, type PartResult } from './answers.ts';
 import { ensureConsumerKey } from './consumer-key.ts';
@@ -40,6 +46,7 @@ async function writeTenant({ peering, consumer, provider }: PeeringContext): Pro
     ensureTenantNamespace(provider, clusterID),
     ensureTenantNamespace(consumer, provider.clusterID),
   ]);
+  stallOn(findKeyTypeProblem(provider.name, provider, typeOfKey(key)));
   const [signed] = await listNonceSecrets(consumer.member, liqoLabels.signedNonce, {
     namespace: onConsumer,
     peer: provider.clusterID,

@@ -3,9 +3,11 @@ import { liqoLabels, liqoNames } from '../../../src/api/liqo-names.ts';
 import { identities, renews, resourceSlices, tenants, type Tenant } from '../../../src/api/liqo.ts';
 import type { Peering } from '../../../src/api/peering.ts';
 import { required } from '../../../src/common/failures.ts';
+import { formatList } from '../../../src/common/text.ts';
 import { secrets } from '../../../src/kube/builtin.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { keyText, type KubeObject } from '../../../src/kube/objects.ts';
+import { workloadNamespaceOf } from '../../../src/peering/credentials/principals.ts';
 import { peeringLifecycle } from '../../../src/peering/peerings/lifecycle.ts';
 import { isCreatedBy } from '../../../src/peering/peerings/marks.ts';
 import { listSlicesWithCredential } from '../../../src/peering/peers/credential-records.ts';
@@ -24,6 +26,7 @@ import type { MemberDependencies } from '../../members/dependencies.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
 import { removeReplicationFinalizer, waitUntilGone } from '../common/writes.ts';
 import { deleteIdentity } from '../identities/removal.ts';
+import { deleteNamespaceMaps } from '../workloads/namespace-maps.ts';
 import { connectToRole, type PeerConnection } from './context.ts';
 
 interface SideContext extends PeerConnection {
@@ -52,14 +55,17 @@ export function unpeeringActivities(dependencies: MemberDependencies) {
       await deleteOwnNonces(side, liqoLabels.signedNonce);
     },
 
-    async cleanUpProvider(precondition: Precondition<'Peering'>): Promise<void> {
+    /** Returns a note if it leaves something in which the consumer keeps rights. */
+    async cleanUpProvider(precondition: Precondition<'Peering'>): Promise<string | undefined> {
       const side = await loadSide(precondition, 'provider');
       const { peering, peerID, member } = side;
       const tenant = await fetchTenant(member, peerID);
-      if (tenant && !isCreatedBy(peering, tenant)) return;
+      if (tenant && !isCreatedBy(peering, tenant)) return undefined;
       if (tenant) await deleteTenant(member, tenant);
-      if (side.answeredBy === 'Liqo') await deleteLiqoLeftovers(member, peerID);
       await deleteOwnNonces(side, liqoLabels.nonce);
+      if (side.answeredBy !== 'Liqo') return undefined;
+      await deleteLiqoLeftovers(member, peerID);
+      return deleteSliceNamespaces(side);
     },
   };
 }
@@ -122,4 +128,23 @@ async function deleteLiqoLeftovers(provider: KubeClient, consumer: string): Prom
       await provider.delete(secrets, { namespace, name });
     }
   }
+}
+
+/**
+ * Liqo keeps a consumer's namespaces after its Tenant is gone, with the bindings in them. Only those of the
+ * Peering's own slices are deleted. Returns a note on the others.
+ */
+async function deleteSliceNamespaces({
+  peering,
+  peerID: consumer,
+  name,
+  member,
+}: SideContext): Promise<string | undefined> {
+  const own = [...(peering.spec.slices ?? []), ...(peering.status?.slices ?? [])].map(
+    ({ name: slice }) => workloadNamespaceOf({ consumer, slice }),
+  );
+  const kept = await deleteNamespaceMaps(member, { consumer }, (map) => own.includes(map));
+  const namespaces = kept.flatMap(({ spec }) => Object.values(spec?.desiredMapping ?? {}));
+  if (namespaces.length === 0) return undefined;
+  return `On ${name}, these namespaces are not for the Peering's slices, and stay: ${formatList(namespaces)}. The consumer's slice credentials keep their rights there. To remove them with their workloads, delete NamespaceMap ${formatList(kept.map(({ metadata }) => keyText(metadata)))}`;
 }

@@ -8,13 +8,18 @@ import { fetchCrdOwner, untilServed } from '../../../src/install/installed-crds.
 import { configMaps, namespaces } from '../../../src/kube/builtin.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
+import { fetchLiqoVersion } from '../../../src/peering/peers/liqo-version.ts';
 import {
   CLUSTER_ID_LABEL,
   detectLiqo,
   listClusterIdConfigMaps,
   peeringSettingsOf,
 } from '../../../src/peering/peers/scope.ts';
-import { findSettingsProblem, resolvePeer } from '../../../src/peering/preparation/checks.ts';
+import {
+  findSettingsProblem,
+  findVersionProblem,
+  resolvePeer,
+} from '../../../src/peering/preparation/checks.ts';
 import { providerManifests } from '../../../src/peering/preparation/provider-manifests.ts';
 import type { MemberConnection } from '../../members/connect.ts';
 import { stallOn } from '../common/problems.ts';
@@ -31,7 +36,10 @@ export async function prepareMember(
   ]);
   const peer = resolvePeer(cluster, { idConfigMaps, runsLiqo });
   if ('reason' in peer) throw new Stalled(peer.reason, peer.message);
-  if (peer.answeredBy === 'Liqo') return peer;
+  if (peer.answeredBy === 'Liqo') {
+    return { ...peer, liqoVersion: await fetchLiqoVersion(member, cluster) };
+  }
+  stallOn(findVersionProblem(cluster, await member.version()));
 
   const { name } = cluster.metadata;
   const { namespace } = peeringSettingsOf(cluster);

@@ -63,7 +63,7 @@ export async function syncCopy<T extends Replicated>(
   }
 }
 
-/** A consumer that has no credential or no rights does not wait. The provider deletes its copies with the Tenant. */
+/** A consumer that has no credential or no rights does not wait. Its copies go when its Tenant is drained, or with the Peering. */
 export async function deleteCopy<T extends Replicated>(
   context: ObjectContext<T>,
   kind: Resource<T>,
@@ -77,7 +77,7 @@ export async function deleteCopy<T extends Replicated>(
 }
 
 /** Undefined if the consumer has no control-plane kubeconfig for the original's provider. */
-async function withProvider<Result, T extends Replicated>(
+export async function withProvider<Result, T extends Replicated>(
   { hub, member, scope, object: original }: ObjectContext<T>,
   work: (provider: KubeClient, namespace: string) => Promise<Result>,
 ): Promise<Result | undefined> {

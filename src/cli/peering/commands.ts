@@ -21,7 +21,7 @@ export function addPeeringCommands(program: Command): void {
     )
     .option(
       '--lifetime <seconds>',
-      'how long each certificate is valid (default: a week)',
+      'how long each certificate is valid (default: a week; Liqo decides this where it is the provider)',
       positiveInteger,
     )
     .option('--api-server <url>', 'the address at which the consumer reaches the provider')
@@ -41,7 +41,7 @@ export function addPeeringCommands(program: Command): void {
 
   program
     .command('renew')
-    .description("renew a Peering's certificates now")
+    .description("renew a Peering's certificates now, unless its provider runs Liqo")
     .addArgument(targetArgument('peering/east-to-west'))
     .action(lazily(async () => (await import('./renew.ts')).renew));
 }

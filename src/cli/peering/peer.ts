@@ -7,6 +7,7 @@ import { events } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
 import { whyInvalidResources } from '../../peering/grants/resources.ts';
+import { findOverrideProblem } from '../../peering/peerings/checks.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { follow } from '../hub/follow.ts';
 import { fetchTarget } from '../hub/targets.ts';
@@ -54,6 +55,10 @@ export async function peer(
     caData: options.caFile && readFileSync(options.caFile, 'base64'),
     proxyURL: options.proxyUrl,
   };
+  // Such an edit would only stall a Peering that works.
+  const problem =
+    existing?.status?.provider && findOverrideProblem({ spec }, existing.status.provider);
+  if (problem) throw new Error(problem.message);
   const name = existing?.metadata.name ?? options.name ?? `${consumer}-to-${provider}`;
   const { metadata } = existing
     ? await hub.patch(

@@ -41,7 +41,10 @@ export function findAddressProblem({ spec }: Peering): Problem | undefined {
 }
 
 /** A provider that runs Liqo would ignore the fields that override a credential's contents. */
-export function findOverrideProblem({ spec }: Peering, provider: Peer): Problem | undefined {
+export function findOverrideProblem(
+  { spec }: { spec: Partial<Peering['spec']> },
+  provider: Peer,
+): Problem | undefined {
   const overrides = (['apiServer', 'caData', 'certificateLifetimeSeconds'] as const)
     .filter((field) => spec[field])
     .map((field) => `spec.${field}`);

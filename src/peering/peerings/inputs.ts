@@ -4,6 +4,7 @@ import { peerings, type Peering } from '../../api/peering.ts';
 import { digest } from '../../common/digest.ts';
 import { credentialsVersionOf } from '../../members/access/member-clients.ts';
 import type { CacheReaders, ObjectReader } from '../../runtime/readers.ts';
+import { fetchLiqoVersion } from '../peers/liqo-version.ts';
 import type { PeerRole } from '../peers/scope.ts';
 import { observeIdentity, observeSlices, observeTenant } from './observed-state.ts';
 
@@ -58,7 +59,7 @@ async function readPeerCluster(hub: ObjectReader, name: string): Promise<PeerClu
   };
 }
 
-/** A Peering has drifted if a part that its workflow has reached is not as the workflow last saw it. */
+/** A Peering has drifted if a part that its workflow has reached is not as the workflow last saw it, or the provider's Liqo has another version. */
 export async function findPeeringDrift(
   peering: Peering,
   caches: CacheReaders,
@@ -66,13 +67,19 @@ export async function findPeeringDrift(
   const { spec, status: { consumer, provider, observedMembers: recorded } = {} } = peering;
   if (!consumer || !provider || !recorded) return undefined;
   const readers = {
-    consumer: { clusterID: consumer.clusterID, member: caches.member(spec.consumer) },
-    provider: { clusterID: provider.clusterID, member: caches.member(spec.provider) },
+    consumer: { ...consumer, member: caches.member(spec.consumer) },
+    provider: { ...provider, member: caches.member(spec.provider) },
   };
   const current = {
     tenant: (await observeTenant(readers)).fingerprint,
     identity: recorded.identity && (await observeIdentity(readers)).fingerprint,
     slices: recorded.slices && (await observeSlices(readers, peering)).fingerprint,
   };
-  return digest(current) === digest(recorded) ? undefined : digest({ current, recorded });
+  const cluster =
+    provider.answeredBy === 'Liqo' && (await caches.hub.get(clusters, { name: spec.provider }));
+  const liqoVersion = cluster
+    ? await fetchLiqoVersion(readers.provider.member, cluster)
+    : undefined;
+  const isUnchanged = digest(current) === digest(recorded) && liqoVersion === provider.liqoVersion;
+  return isUnchanged ? undefined : digest({ current, recorded, liqoVersion });
 }

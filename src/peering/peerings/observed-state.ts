@@ -1,5 +1,6 @@
 // Reads the parts of a Peering from its two clusters. This is the same whether Slipway or Liqo answers there.
 import { annotationOf, peeringMarks } from '../../api/liqo-names.ts';
+import { namespaceMaps } from '../../api/liqo-offloading.ts';
 import {
   identities,
   resourceSlices,
@@ -7,12 +8,14 @@ import {
   type ResourceSlice,
   type Tenant,
 } from '../../api/liqo.ts';
+import type { Peer } from '../../api/peering-settings.ts';
 import type { Peering } from '../../api/peering.ts';
 import { reportFromConditions, type Report } from '../../api/status.ts';
 import { digest } from '../../common/digest.ts';
 import { secretText, type Secret } from '../../kube/builtin.ts';
 import { keyText } from '../../kube/objects.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
+import { workloadNamespaceOf } from '../credentials/principals.ts';
 import {
   fetchControlPlaneIdentity,
   fetchKubeconfigSecret,
@@ -21,8 +24,9 @@ import {
   sliceIdentityKeyOf,
 } from '../peers/lookups.ts';
 import type { PeerRole } from '../peers/scope.ts';
+import { isOwnNamespaceMap, placementByMap, type Placement } from '../slices/placement.ts';
 
-export type PeerReaders = Record<PeerRole, { clusterID: string; member: ObjectReader }>;
+export type PeerReaders = Record<PeerRole, Peer & { member: ObjectReader }>;
 
 export interface ObservedPart {
   /** A digest of the fields that the Peering acts on or reports. It is stored in `status.observedMembers`. */
@@ -46,6 +50,10 @@ export interface ObservedSlice {
   kubeconfigSecret?: string;
   /** Whether the kubeconfig exists and names the slice's workload namespace, if the provider gave one. */
   isKubeconfigCurrent: boolean;
+  /** Set if the consumer runs Liqo. Otherwise the slice's own workflow has put this into its status. */
+  placement?: Placement;
+  /** Set once the Peering has tried the slice of a consumer that runs Liqo. */
+  trial?: Report;
 }
 
 export interface ObservedSlices extends ObservedPart {
@@ -82,9 +90,11 @@ export async function observeIdentity({
 }
 
 export async function observeSlices(
-  { consumer, provider }: PeerReaders,
+  readers: PeerReaders,
   { spec }: Peering,
 ): Promise<ObservedSlices> {
+  const { consumer, provider } = readers;
+  const placementOf = consumer.answeredBy === 'Liqo' ? await fetchPlacements(readers) : undefined;
   const originals = await listOriginals(consumer.member, resourceSlices, provider.clusterID);
   const slices = await Promise.all(
     (spec.slices ?? []).map(async ({ name }): Promise<ObservedSlice> => {
@@ -99,17 +109,56 @@ export async function observeSlices(
           secret,
           annotationOf(identity, peeringMarks.workloadNamespace),
         ),
+        placement: placementOf?.(name),
       };
     }),
   );
-  return { slices, fingerprint: digest(slices.map(sliceFieldsOf)) };
+  return withFingerprint(slices);
+}
+
+export const withFingerprint = (slices: ObservedSlice[]): ObservedSlices => ({
+  slices,
+  fingerprint: digest(slices.map(sliceFieldsOf)),
+});
+
+/** Reads them from the provider, because Liqo's CRD on the consumer has no field for a slice's namespace. */
+async function fetchPlacements({
+  consumer: { clusterID: consumer },
+  provider: { member, answeredBy },
+}: PeerReaders): Promise<(slice: string) => Placement> {
+  if (answeredBy === 'Liqo') {
+    const maps = (await member.list(namespaceMaps)).filter((map) =>
+      isOwnNamespaceMap(map, consumer),
+    );
+    return (slice) => {
+      const name = workloadNamespaceOf({ consumer, slice });
+      return placementByMap(
+        { consumer, slice },
+        maps.find(({ metadata }) => metadata.name === name),
+      );
+    };
+  }
+  const namespace = (await fetchTenant(member, consumer))?.metadata.namespace;
+  const copies = namespace ? await member.list(resourceSlices, { namespace }) : [];
+  return (slice) => ({
+    namespace: copies.find(({ metadata }) => metadata.name === slice)?.status?.namespace,
+  });
 }
 
 /** The credential is left out, so that the renewal of a slice's certificate does not wake the Peering. */
-function sliceFieldsOf({ slice, ...kubeconfig }: ObservedSlice): object {
+function sliceFieldsOf({
+  name,
+  slice,
+  kubeconfigSecret,
+  isKubeconfigCurrent,
+  placement,
+}: ObservedSlice): object {
   const { conditions, resources, namespace, phase, reason, message } = slice?.status ?? {};
   return {
-    ...kubeconfig,
+    name,
+    kubeconfigSecret,
+    isKubeconfigCurrent,
+    placement,
     ...versionFieldsOf(slice),
     conditions,
     resources,

@@ -4,7 +4,8 @@ import type { PeeredSlice, PeeringStatus } from '../../api/peering.ts';
 import { reportFromConditions, type Report } from '../../api/status.ts';
 import { keyText } from '../../kube/objects.ts';
 import { isAnswerCurrent } from '../replication/replicated.ts';
-import { toAnswerReport } from '../slices/status.ts';
+import { toPlacementReport, withPlacement, WORKLOAD_REASONS } from '../slices/placement.ts';
+import { lastSliceReportOf, toAnswerReport } from '../slices/status.ts';
 import { requiresHandshake, tenantConditionOf } from '../tenants/spec.ts';
 import type {
   ObservedIdentity,
@@ -71,30 +72,53 @@ function toPartReport(
 }
 
 /** Reports on the first slice that is still waiting, or else on the first that is not Ready. */
-export function toSlicesReport({ slices }: ObservedSlices): Report {
+export function toSlicesReport({ slices }: ObservedSlices, toReport = toSliceReport): Report {
   const reports = slices.map((observed) => {
-    const report = toSliceReport(observed);
+    const report = toReport(observed);
     return { ...report, message: `Slice ${observed.name}: ${report.message}` };
   });
-  return (
+  const first =
     reports.find(({ state }) => state === 'Progressing') ??
     reports.find(({ state }) => state !== 'Ready') ??
-    ANSWERED
-  );
+    ANSWERED;
+  // A slice that has failed its trial is tried again, whichever slice the report is about.
+  const wakeAt = reports.find((report) => report.wakeAt !== undefined)?.wakeAt;
+  return { ...first, wakeAt };
 }
 
 /** One entry of the Peering's `status.slices`. */
 export function toPeeredSlice(observed: ObservedSlice): PeeredSlice {
-  const { name, slice, kubeconfigSecret } = observed;
+  const { name, slice, kubeconfigSecret, placement } = observed;
   const { state, message } = toSliceReport(observed);
-  const { resources, namespace } = slice?.status ?? {};
+  const { resources, namespace = placement?.namespace } = slice?.status ?? {};
   return { name, ready: state === 'Ready', resources, namespace, kubeconfigSecret, message };
 }
 
-function toSliceReport({ slice, isKubeconfigCurrent }: ObservedSlice): Report {
-  const waiting = waitingFor('an answer');
-  if (!slice || slice.metadata.deletionTimestamp) return waiting;
-  if (!isAnswerCurrent(slice) || slice.status?.phase === 'Progressing') return waiting;
-  const report = toAnswerReport(slice) ?? waiting;
-  return report.state === 'Ready' && !isKubeconfigCurrent ? waiting : report;
+const AWAITING_SLICE = waitingFor('an answer');
+
+/** Ready once the slice has a grant and a kubeconfig. That does not show that it can run anything. */
+export function toGrantReport({
+  slice,
+  isKubeconfigCurrent,
+  placement = {},
+}: ObservedSlice): Report {
+  if (!slice || slice.metadata.deletionTimestamp) return AWAITING_SLICE;
+  if (!isAnswerCurrent(slice) || slice.status?.phase === 'Progressing') return AWAITING_SLICE;
+  const report = toAnswerReport(withPlacement(slice, placement)) ?? AWAITING_SLICE;
+  return report.state === 'Ready' && !isKubeconfigCurrent ? AWAITING_SLICE : report;
+}
+
+/** Where the consumer runs Liqo, the caller must try each slice that this calls Ready, and set its `trial`. */
+export function toSliceReport(observed: ObservedSlice): Report {
+  const { slice, placement, trial } = observed;
+  const grant = toGrantReport(observed);
+  if (placement) return trial ?? toPlacementReport(grant, placement);
+
+  const own = slice && isAnswerCurrent(slice) ? lastSliceReportOf(slice) : undefined;
+  if (own && Object.values<string>(WORKLOAD_REASONS).includes(own.reason)) return own;
+  if (grant.state !== 'Ready') return grant;
+  // The reason `Paused` would say that the Peering itself is paused.
+  if (own?.state === 'Paused') return { ...own, state: 'NotReady', reason: 'SlicePaused' };
+  // The slice's conditions say that it is granted before its workflow has tried it.
+  return own?.state === 'Ready' ? own : AWAITING_SLICE;
 }

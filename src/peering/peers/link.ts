@@ -30,14 +30,13 @@ export const remoteNamespaceOf = (kubeconfig: Secret): string =>
  * kubeconfig has the same address as that Cluster and names no proxy. Any other address is the consumer's choice,
  * and is guarded.
  */
-export async function openLink(
+export async function connectAsConsumer(
   hub: KubeClient,
   kubeconfig: Secret,
   provider: string | undefined,
   consumer: string,
-): Promise<ProviderLink> {
+): Promise<Omit<ProviderLink, 'namespace'>> {
   const endpoint = parseKubeconfigSecret(kubeconfig);
-  const namespace = remoteNamespaceOf(kubeconfig);
   const cluster =
     provider && !endpoint.proxyURL ? await hub.get(clusters, { name: provider }) : undefined;
   const hubEndpoint = cluster && (await fetchMemberEndpoint(hub, cluster));
@@ -46,14 +45,24 @@ export async function openLink(
       source: `Secret ${keyText(kubeconfig.metadata)}`,
       chosenBy: await fetchRouteTo(hub, consumer),
     });
-    return { client: KubeClient.to(guarded), namespace, usesHubRoute: false };
+    return { client: KubeClient.to(guarded), usesHubRoute: false };
   }
   const { proxyURL, serverName, checkConnection } = hubEndpoint;
   return {
     client: KubeClient.to({ ...endpoint, proxyURL, serverName, checkConnection }),
-    namespace,
     usesHubRoute: Boolean(proxyURL || serverName),
   };
+}
+
+/** The same, for a control-plane kubeconfig. */
+export async function openLink(
+  hub: KubeClient,
+  kubeconfig: Secret,
+  provider: string | undefined,
+  consumer: string,
+): Promise<ProviderLink> {
+  const namespace = remoteNamespaceOf(kubeconfig);
+  return { ...(await connectAsConsumer(hub, kubeconfig, provider, consumer)), namespace };
 }
 
 const fetchRouteTo = async (hub: KubeClient, name: string): Promise<Endpoint> =>

@@ -2,6 +2,7 @@
 import type { Cluster } from '../../api/cluster.ts';
 import type { Peer } from '../../api/peering-settings.ts';
 import type { Problem } from '../../common/failures.ts';
+import { isOlder } from '../../common/versions.ts';
 import type { ConfigMap } from '../../kube/builtin.ts';
 import { keyText } from '../../kube/objects.ts';
 import { whyInvalidAddress, withScheme } from '../credentials/addresses.ts';
@@ -9,6 +10,17 @@ import { whyInvalidClusterId } from '../credentials/cluster-ids.ts';
 import { defaultClusterIdOf } from '../credentials/principals.ts';
 import { whyInvalidResources } from '../grants/resources.ts';
 import { peeringSettingsOf } from '../peers/scope.ts';
+
+/** The first release that serves ValidatingAdmissionPolicies by default. */
+const OLDEST_KUBERNETES = '1.30';
+
+export function findVersionProblem({ metadata }: Cluster, version: string): Problem | undefined {
+  if (!isOlder(version, OLDEST_KUBERNETES)) return undefined;
+  return {
+    reason: 'UnsupportedVersion',
+    message: `Cluster ${metadata.name} runs Kubernetes ${version}, and peering needs ${OLDEST_KUBERNETES} or later for its admission policies; upgrade the cluster, then run "slipway retry"`,
+  };
+}
 
 export function findSettingsProblem(cluster: Cluster): Problem | undefined {
   const { offer, classes = [], apiServer } = peeringSettingsOf(cluster);

@@ -98,7 +98,7 @@ interface CopyComparison<T extends Replicated> {
   /** The state that the original's status shows. */
   state: State | undefined;
   /** Whether the original shows everything that is in the status of its copy. */
-  showsAnswerOf(copy: T): boolean | Promise<boolean>;
+  showsAnswerOf(copy: T, provider: ObjectReader): boolean | Promise<boolean>;
 }
 
 /** An original has drifted if its copy is missing, has another spec, or has an answer that the original lacks. */
@@ -114,16 +114,17 @@ export async function findOriginalDrift<T extends Replicated>(
   const link = await fetchLinkSecret(host.reader, destination, namespace);
   const scope = await fetchPeerScope(caches.hub, host);
   if (!link || !scope) return undefined;
+  let provider: ObjectReader;
   let copy: T | undefined;
   try {
-    const provider = caches.through(host.cluster, link, providerNameOf(scope, link));
+    provider = caches.through(host.cluster, link, providerNameOf(scope, link));
     copy = await provider.get(comparison.kind, { name, namespace: remoteNamespaceOf(link) });
   } catch (error) {
     if (!(error instanceof CacheNotSynced) || !error.isOutage) throw error;
     // The workflow runs once, so that the status reports the outage.
     return comparison.state === 'NotReady' ? undefined : digest({ isProviderReachable: false });
   }
-  if (copy && hasSameSpec(original, copy) && (await comparison.showsAnswerOf(copy))) {
+  if (copy && hasSameSpec(original, copy) && (await comparison.showsAnswerOf(copy, provider))) {
     return undefined;
   }
   return digest({ originalVersion: resourceVersion, copyVersion: copy?.metadata.resourceVersion });

@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { originOf } from '../../api/liqo-names.ts';
+import { namespaceMaps } from '../../api/liqo-offloading.ts';
 import { identities, resourceSlices, type ResourceSlice } from '../../api/liqo.ts';
 import { digest } from '../../common/digest.ts';
 import type { CacheReaders, HostCluster, ObjectReader } from '../../runtime/readers.ts';
+import { workloadNamespaceOf } from '../credentials/principals.ts';
 import { fetchLedgerIfReadable, grantOf, usableResourcesOf } from '../grants/ledger.ts';
 import { findSliceClass } from '../grants/offer.ts';
 import { fetchCredentialRecord, matchesRecord } from '../peers/credential-records.ts';
@@ -10,9 +12,16 @@ import { sliceIdentityKeyOf } from '../peers/lookups.ts';
 import { fetchPeerScope, type PeerScope } from '../peers/scope.ts';
 import { findCopyProblem } from '../replication/eligibility.ts';
 import { findOriginalDrift, readCopyInputs } from '../replication/inputs.ts';
-import { AWAITING_PROVIDER, isAnswerCurrent } from '../replication/replicated.ts';
 import { principalOfSlice } from './copy.ts';
-import { answerOf, answerReasonOf, isSliceAccepted } from './status.ts';
+import {
+  needsNamespaceMap,
+  placementByMap,
+  toPlacementReport,
+  withPlacement,
+  WORKLOAD_REASONS,
+  type Placement,
+} from './placement.ts';
+import { answerOf, isSliceAccepted, toOriginalSliceReport } from './status.ts';
 
 export async function findSliceDrift(
   slice: ResourceSlice,
@@ -23,26 +32,40 @@ export async function findSliceDrift(
     return findOriginalDrift(slice, caches, host, {
       kind: resourceSlices,
       state: slice.status?.phase,
-      showsAnswerOf: (copy) => compareWithCopy(slice, copy, host.reader),
+      showsAnswerOf: async (copy, provider) =>
+        compareWithCopy(slice, copy, await fetchPlacement(copy, provider), host.reader),
     });
   }
   const scope = await fetchPeerScope(caches.hub, host);
   return scope && findCopyDrift(slice, scope, host.reader);
 }
 
-/** True if the original and its Identity show the copy's answer. */
+async function fetchPlacement(copy: ResourceSlice, provider: ObjectReader): Promise<Placement> {
+  if (originOf(copy) === undefined || !needsNamespaceMap(copy)) {
+    return { namespace: copy.status?.namespace };
+  }
+  const principal = principalOfSlice(copy);
+  const key = { namespace: copy.metadata.namespace, name: workloadNamespaceOf(principal) };
+  return placementByMap(principal, await provider.get(namespaceMaps, key));
+}
+
+/** True if the original and its Identity show the copy's answer, and no NamespaceMap is missing. */
 async function compareWithCopy(
   original: ResourceSlice,
   copy: ResourceSlice,
+  placement: Placement,
   consumer: ObjectReader,
 ): Promise<boolean> {
   const identity = await consumer.get(identities, sliceIdentityKeyOf(original));
-  const reason = isAnswerCurrent(copy) ? answerReasonOf(copy) : undefined;
+  const { state, reason } = toPlacementReport(toOriginalSliceReport(copy), placement);
+  // A slice that has failed its trial has a timer of its own.
+  const isOnTrial = state === 'Ready' && original.status?.reason === WORKLOAD_REASONS.cannotRunPods;
   return (
-    isDeepStrictEqual(answerOf(original), answerOf(copy)) &&
-    original.status?.reason === (reason ?? AWAITING_PROVIDER.reason) &&
+    placement.map?.state !== 'Absent' &&
+    isDeepStrictEqual(answerOf(original), answerOf(withPlacement(copy, placement))) &&
+    (isOnTrial || original.status?.reason === reason) &&
     // For this reason alone, `status.message` is a field that is copied from the provider.
-    (reason !== 'NotAnswered' || original.status.message === copy.status?.message) &&
+    (reason !== 'NotAnswered' || original.status?.message === copy.status?.message) &&
     (!isSliceAccepted(copy, 'Authentication') ||
       isDeepStrictEqual(identity?.spec?.authParams, copy.status?.authParams))
   );

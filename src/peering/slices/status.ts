@@ -84,14 +84,13 @@ function grantDetailOf(slice: ResourceSlice): string | undefined {
   return rest.length > 0 ? rest.join(DETAIL_SEPARATOR) : undefined;
 }
 
-export type AnswerReason =
-  `${SliceConditionType}Denied` | 'NotAnswered' | 'GrantLimited' | 'Granted';
+type AnswerReason = `${SliceConditionType}Denied` | 'NotAnswered' | 'GrantLimited' | 'Granted';
 
 const findDenial = ({ status }: ResourceSlice): SliceCondition | undefined =>
   status?.conditions?.find((condition) => condition.status === 'Denied');
 
 /** Sums the slice's status up in one reason. Undefined while the provider's answer is still to come. */
-export function answerReasonOf(slice: ResourceSlice): AnswerReason | undefined {
+function answerReasonOf(slice: ResourceSlice): AnswerReason | undefined {
   const denial = findDenial(slice);
   if (denial) return `${denial.type}Denied`;
   const { phase, reason, message } = slice.status ?? {};

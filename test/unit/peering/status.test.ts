@@ -5,6 +5,7 @@ import { conditionsFor } from '../../../src/api/status.ts';
 import { secretData, secrets } from '../../../src/kube/builtin.ts';
 import { renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { observeSlices } from '../../../src/peering/peerings/observed-state.ts';
+import { whyNotRenewable } from '../../../src/peering/peerings/provider-abilities.ts';
 import {
   toIdentityReport,
   toSlicesReport,
@@ -100,14 +101,13 @@ test('a Peering waits for the kubeconfig of its Identity, and quotes an Identity
 test.each([
   ['does not name its namespace yet', { granted: 'slice-batch' }, 'Progressing'],
   ['names its namespace', { granted: 'slice-batch', written: 'slice-batch' }, 'Ready'],
-  ['names no namespace because Liqo gives none', {}, 'Ready'],
 ])('a granted slice whose kubeconfig %s', async (_, { granted, written }, state) => {
   const member = new MemoryServer('edge').client;
   const key = (name) => ({ namespace: 'peer', name });
   const endpoint = { server: 'https://core.invalid', credentials: { token: 'token' } };
   await member.create(resourceSlices, {
     metadata: { ...key('batch'), labels: replicationLabelsFor('core') },
-    status: GRANTED,
+    status: { ...GRANTED, phase: 'Ready' },
   });
   await member.create(identities, {
     metadata: {
@@ -201,4 +201,36 @@ test.each([
   ],
 ])('the original of a Renew whose copy %s', (_, status, state, reason) => {
   expect(toOriginalRenewReport({ metadata, status })).toMatchObject({ state, reason });
+});
+
+test.each([
+  [undefined, 'Progressing'],
+  ['NotReady', 'Progressing'],
+  ['Ready', 'Ready'],
+])('a granted slice whose own workflow has reported %s', (phase, state) => {
+  const slice = { metadata, status: { ...GRANTED, phase } };
+  const slices = [{ name: 'batch', slice, isKubeconfigCurrent: true }];
+  expect(toSlicesReport({ slices }).state).toBe(state);
+});
+
+describe('a request to renew', () => {
+  const issued = { kubeconfigSecret: 'peer/kubeconfig', expiresAt: '2031-01-01T00:00:00Z' };
+  const slipway = { answeredBy: 'Slipway' };
+  const liqo = (liqoVersion) => ({ ...issued, provider: { answeredBy: 'Liqo', liqoVersion } });
+  const obstacleFor = (status) => whyNotRenewable({ spec: { provider: 'core' }, status });
+
+  test('is taken where Slipway has issued a certificate', () => {
+    expect(obstacleFor({ ...issued, provider: slipway })).toBeUndefined();
+  });
+
+  test.each([
+    ['before the handshake', undefined, 'no certificates yet'],
+    ['on EKS', { ...issued, expiresAt: undefined, provider: slipway }, 'IAM access keys'],
+    ['on Liqo 1.1', liqo('v1.1.2'), 'never renews'],
+    ['on Liqo 1.2', liqo('v1.2.0'), 'renews each one itself'],
+    ['on Liqo 2', liqo('v2.0.0'), 'renews each one itself'],
+    ['on a Liqo whose version was not recorded', liqo(undefined), 'cannot tell which version'],
+  ])('is refused %s', (_, status, cause) => {
+    expect(obstacleFor(status)).toContain(cause);
+  });
 });

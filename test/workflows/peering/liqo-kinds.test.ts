@@ -78,6 +78,21 @@ describe('the original of a ResourceSlice', () => {
   const start = (activities, options) =>
     startLifecycle(subjectOf('ResourceSlice'), { inputs, activities, ...options });
 
+  test('is not Ready when it is granted, but only once its trial passes, which a timer repeats', async () => {
+    const granted = { state: 'Ready', reason: 'Granted', message: 'Granted cpu 1' };
+    const refused = { state: 'NotReady', reason: 'CannotRunPods', message: 'exceeded quota' };
+    const run = await start({
+      replicateSlice: () => ({ granted, placement: { namespace: 'work' } }),
+      trySlice: () => ({ ...refused, wakeAt: Date.now() + HOUR_MS }),
+    });
+    await run.untilReport(refused);
+    expect(run.reports).not.toContainEqual(granted);
+    run.activities.trySlice = (_, placed) => placed.granted;
+    await run.skipToNextTimer();
+    expect(await run.untilEnded()).toMatchObject({ status: 'Completed' });
+    expect(run.lastReport).toEqual(granted);
+  });
+
   test('reports a provider that does not answer, and ends its run', async () => {
     const run = await start({ replicateSlice: failAlways('connection refused') });
     expect(await run.untilEnded()).toMatchObject({ status: 'Completed' });

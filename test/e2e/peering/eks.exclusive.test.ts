@@ -1,26 +1,20 @@
-// Two special providers: EKS, which moto and a front end simulate, and a member that runs Liqo, which the test simulates.
+// A provider that is an EKS cluster, which moto and a front end simulate.
 import { createHmac, hash } from 'node:crypto';
 import { IAM } from '@aws-sdk/client-iam';
-import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { cloudAccounts } from '../../../src/api/cloud-account.ts';
-import { renews, resourceSlices, tenants } from '../../../src/api/liqo.ts';
+import { resourceSlices, tenants } from '../../../src/api/liqo.ts';
 import { peerings } from '../../../src/api/peering.ts';
 import {
   configMaps,
-  crds,
   fromBase64,
   pods,
-  roleBindings,
   secretData,
   secrets,
-  secretText,
   signingRequests,
-  toBase64,
 } from '../../../src/kube/builtin.ts';
-import { newNonce } from '../../../src/peering/credentials/keys.ts';
 import { iamUserNameOf } from '../../../src/peering/credentials/principals.ts';
-import { verifyProof } from '../../../src/peering/credentials/proof.ts';
 import { awsClientConfig } from '../../../src/sandbox/platforms/aws.ts';
 import { sandboxRestart } from '../../../src/sandbox/sandbox.ts';
 import { startFrontEnd } from '../../support/peering/front-end.ts';
@@ -29,11 +23,8 @@ import {
   codeOf,
   configurePeering,
   connectWithIdentity,
-  consumer,
   CONSUMER,
   CONTROL_PLANE,
-  listPeerObjects,
-  onConsumer,
   onProvider,
   provider,
   PROVIDER,
@@ -51,7 +42,7 @@ import {
   eventually,
   folder,
   hub,
-  untilGone,
+  slipway,
   untilStatus,
   withCondition,
   withReadyReason,
@@ -239,6 +230,10 @@ describe('EKS', () => {
       eks: { ...EKS, users: [{ consumer: CONSUMER, arn, secretName: UserName }] },
     });
     await untilPeered(peering);
+    expect(await slipway('renew', `peering/${peering.metadata.name}`)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('IAM access keys, which do not expire'),
+    });
     const client = await connectWithIdentity(CONTROL_PLANE);
     await hub.patch(peerings, peering.metadata, { spec: { proxyURL: folder.info.proxyURL } });
     await eventually(async () =>
@@ -255,95 +250,4 @@ describe('EKS', () => {
       [AccessKeyId],
     ]);
   });
-});
-
-test('on a provider that runs Liqo, Slipway applies the Tenant and leaves the answer to Liqo', async () => {
-  await configurePeering(PROVIDER, {});
-  const { metadata: crd } = await provider.create(crds, {
-    metadata: { name: 'foreignclusters.core.liqo.io' },
-    spec: {
-      group: 'core.liqo.io',
-      scope: 'Cluster',
-      names: { plural: 'foreignclusters', kind: 'ForeignCluster' },
-      versions: [
-        {
-          name: 'v1beta1',
-          served: true,
-          storage: true,
-          schema: { openAPIV3Schema: { type: 'object' } },
-        },
-      ],
-    },
-  });
-  onTestFinished(async () => {
-    await provider.delete(crds, crd);
-    await untilGone(provider, crds, crd);
-  });
-  const appeared = (kind, key) =>
-    eventually(async () => (await provider.get(kind, key)) ?? expect.fail(`no ${kind.kind} yet`));
-
-  const peering = await applyPeering();
-  expect((await appeared(secrets, onProvider('liqo-nonce'))).data).toBeUndefined();
-  const nonce = newNonce();
-  await provider.patch(secrets, onProvider('liqo-nonce'), { data: secretData({ nonce }) });
-  const { spec } = await appeared(tenants, tenantKey());
-  expect(await verifyProof(spec, nonce)).toHaveProperty('fingerprint');
-
-  const request = await provider.create(signingRequests, {
-    metadata: { name: peering.metadata.name },
-    spec: {
-      request: spec.csr,
-      signerName: 'kubernetes.io/kube-apiserver-client',
-      usages: ['client auth'],
-    },
-  });
-  await provider.replace(
-    signingRequests,
-    { ...request, status: { conditions: [{ type: 'Approved', status: 'True' }] } },
-    'approval',
-  );
-  const signedCRT = await eventually(
-    async () =>
-      (await provider.get(signingRequests, request.metadata)).status.certificate ??
-      expect.fail('not signed yet'),
-  );
-  await provider.delete(signingRequests, request.metadata);
-  const apiGroup = 'rbac.authorization.k8s.io';
-  const binding = await provider.create(roleBindings, {
-    metadata: onProvider('made-by-liqo'),
-    roleRef: { apiGroup, kind: 'ClusterRole', name: 'liqo-remote-controlplane' },
-    subjects: [{ apiGroup, kind: 'User', name: CONSUMER }],
-  });
-  await provider.create(secrets, {
-    metadata: {
-      ...onProvider('liqo-remote-certificate'),
-      labels: { 'liqo.io/remote-cluster-id': CONSUMER },
-    },
-  });
-  const status = {
-    tenantNamespace: onProvider().namespace,
-    authParams: {
-      apiServer: provider.endpoint.server,
-      ca: toBase64(provider.endpoint.ca),
-      signedCRT,
-    },
-  };
-  await provider.patch(tenants, tenantKey(), { status }, 'status');
-
-  expect((await untilPeered(peering)).status.provider.answeredBy).toBe('Liqo');
-  const tenant = await provider.get(tenants, tenantKey());
-  expect([tenant.status, tenant.metadata.finalizers]).toEqual([status, undefined]);
-  expect(
-    (await listPeerObjects(CONSUMER, provider)).filter((trace) => trace.includes('Binding')),
-  ).toEqual([]);
-  expect(
-    secretText(
-      await consumer.get(secrets, onConsumer(`kubeconfig-${CONTROL_PLANE}`)),
-      'kubeconfig',
-    ),
-  ).toContain(signedCRT);
-  await appeared(renews, onProvider(CONTROL_PLANE));
-  await unpeer(peering);
-  await provider.delete(roleBindings, binding.metadata);
-  await untilNoPeerObjects();
 });
