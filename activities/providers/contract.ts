@@ -88,8 +88,11 @@ export interface Provider {
   /** Adds the settings that the provider applied to the cluster's description. `previous` is the stored one. */
   completeDescription?(status: PlatformStatus, previous?: PlatformStatus): PlatformStatus;
 
-  /** Returns when the endpoint sends no more connections to this master. The other masters go on serving. */
-  leaveBalancer?(master: MachineIdentity): Promise<void>;
+  /**
+   * Returns when the endpoint sends no more connections to this master. The other masters go on serving.
+   * `client` reaches the cluster itself, for an endpoint that the masters elect a holder for.
+   */
+  leaveBalancer?(master: MachineIdentity, client: KubeClient): Promise<void>;
   /** Undoes `leaveBalancer`, for a master that stays after all. */
   rejoinBalancer?(master: MachineIdentity): Promise<void>;
   /** Returns when the machine is gone. */

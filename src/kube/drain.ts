@@ -98,8 +98,9 @@ export async function releaseVolumes(
     const node = await cluster.get(nodes, { name });
     if (!node || node.metadata.uid !== uid) return true;
     const { metadata, spec: { taints = [] } = {}, status } = node;
-    if (taints.some(({ key }) => key === OUT_OF_SERVICE.key))
+    if (taints.some(({ key }) => key === OUT_OF_SERVICE.key)) {
       return !status?.volumesAttached?.length;
+    }
     const tainting = {
       metadata: { resourceVersion: metadata.resourceVersion },
       spec: { taints: [...taints, OUT_OF_SERVICE] },

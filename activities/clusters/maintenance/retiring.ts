@@ -138,8 +138,11 @@ async function stopJoining(scope: ControlPlaneScope, machine: Machine): Promise<
   await revokeToken(scope, client, machine);
 }
 
-async function leaveBalancer({ provider }: ControlPlaneScope, machine: Machine): Promise<void> {
-  if (machine.role === 'master') await provider.leaveBalancer?.(machine);
+async function leaveBalancer(
+  { provider, client }: ControlPlaneScope,
+  machine: Machine,
+): Promise<void> {
+  if (machine.role === 'master') await provider.leaveBalancer?.(machine, client);
 }
 
 /** If the removal would now cost quorum, the pass ends and the planner is asked again. */

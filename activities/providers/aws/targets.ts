@@ -35,8 +35,9 @@ export async function addTarget(aws: AwsSession, id: string): Promise<void> {
 /** Does not wait for the target's connections to end. */
 export async function removeTarget(aws: AwsSession, id: string): Promise<void> {
   const state = (await fetchStates(aws)).get(id);
-  if (state && !state.endsWith('draining'))
+  if (state && !state.endsWith('draining')) {
     await aws.elb.deregisterTargets(await changeOf(aws, id));
+  }
 }
 
 /** A target that fails its health checks gets no connections, so a repair does not wait for it. */

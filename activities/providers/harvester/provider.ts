@@ -23,6 +23,7 @@ import {
   releaseAddress,
   releaseClusterAddresses,
 } from './addresses.ts';
+import { leaveBalancer, rejoinBalancer } from './backends.ts';
 import { ensureBalancer, removeBalancer, removeServiceBalancers } from './balancer.ts';
 import {
   ensureCloudProviderAccess,
@@ -31,6 +32,7 @@ import {
   withCredentials,
 } from './cloud-provider.ts';
 import { ensureCloudProviderRights } from './cloud-provider-rights.ts';
+import { fetchConsoleOutput } from './console-output.ts';
 import { findServerForGuests } from './guest-server.ts';
 import { ROLE_LABEL } from './marks.ts';
 import { checkAccountHasNoNeighbours, checkNoNeighbours } from './neighbours.ts';
@@ -245,6 +247,12 @@ function createProvider(
         ? describeDistantPool(harvester, templates.cluster)
         : `VM ${request.name} ${description}`;
     },
+
+    fetchConsoleOutput: (machine) => fetchConsoleOutput(harvester, vmRequestFor(machine)),
+
+    leaveBalancer: (master) => leaveBalancer(harvester, vmRequestFor(master)),
+
+    rejoinBalancer: (master) => rejoinBalancer(harvester, vmRequestFor(master)),
 
     eraseBootData: (machine) => eraseUserData(harvester, vmRequestFor(machine)),
 

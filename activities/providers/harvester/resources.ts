@@ -46,7 +46,7 @@ export interface LoadBalancer extends KubeObject {
     healthCheck?: object;
     backendServerSelector?: Record<string, string[]>;
   };
-  status?: { address?: string; conditions?: Condition[] };
+  status?: { address?: string; backendServers?: string[]; conditions?: Condition[] };
 }
 
 export interface IpPool extends KubeObject {

@@ -3,6 +3,10 @@ import type { BootSpec, BootAdditions } from '../../../src/clusters/kubeadm/conf
 import { minorOf } from '../../../src/common/versions.ts';
 import { toYaml } from '../../../src/kube/yaml.ts';
 
+export const KUBE_VIP = { name: 'kube-vip', namespace: 'kube-system' };
+export const RENEW_DEADLINE_SECONDS = 10;
+export const RETRY_SECONDS = 2;
+
 const MANIFEST = '/etc/kubernetes/manifests/kube-vip.yaml';
 /** This file is moved into place later. It must be on the same file system, but not in the kubelet's folder. */
 const NEXT_MANIFEST = '/etc/kubernetes/kube-vip.next.yaml';
@@ -45,13 +49,13 @@ function podManifest({ image, address }: KubeVip, kubeconfig: string): string {
     address,
     port: String(API_PORT),
     cp_enable: 'true',
-    cp_namespace: 'kube-system',
+    cp_namespace: KUBE_VIP.namespace,
     vip_arp: 'true',
     vip_cidr: '32',
     vip_leaderelection: 'true',
     vip_leaseduration: '15',
-    vip_renewdeadline: '10',
-    vip_retryperiod: '2',
+    vip_renewdeadline: String(RENEW_DEADLINE_SECONDS),
+    vip_retryperiod: String(RETRY_SECONDS),
   };
   const container = {
     name: 'kube-vip',
@@ -68,7 +72,7 @@ function podManifest({ image, address }: KubeVip, kubeconfig: string): string {
   return toYaml({
     apiVersion: 'v1',
     kind: 'Pod',
-    metadata: { name: 'kube-vip', namespace: 'kube-system' },
+    metadata: KUBE_VIP,
     spec: {
       hostNetwork: true,
       priorityClassName: 'system-node-critical',

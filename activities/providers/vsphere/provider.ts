@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { hostNameOf } from '../../../src/clusters/maintenance/machines.ts';
 import type { PlatformClient, Provider } from '../contract.ts';
+import { handOverAddress } from './address-handover.ts';
 import { reserveAddress } from './api-address.ts';
 import { kubeVipAdditions } from './kube-vip.ts';
 import { findVms } from './marks.ts';
@@ -51,6 +53,8 @@ async function withProvider<T>(
         ),
       sendBootData: (machine, cloudConfig) => sendBootData(vsphere, machine, cloudConfig),
       checkMachine: (machine) => checkMachine(vsphere, machine),
+      leaveBalancer: (master, client) =>
+        handOverAddress(client, hostNameOf(cluster.spec, master), vsphere.signal),
       eraseBootData: (machine) => eraseBootData(vsphere, machine),
       findMachines: async () => (await findVms(vsphere)).map(({ instance }) => instance),
       removeMachine: (machine) => removeMachine(vsphere, machine),

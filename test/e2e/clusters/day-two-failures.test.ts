@@ -120,7 +120,7 @@ describe.concurrent('a cluster that is upgraded', () => {
       const claim = await decideUpdate(await dev.request({ updatedVersion: NEW }), 'Approved');
       await untilUpdate(claim, {
         phase: 'Approved',
-        ...stalled('MachineFailed', 'did not join in 8 seconds'),
+        ...stalled('MachineFailed', 'did not join in 8 seconds.* "slipway console-output'),
       });
       expect(await fetchInstances(dev.spec.id)).toHaveLength(2);
       const { data } = await dev.owner.get(configMaps, {
@@ -402,12 +402,20 @@ describe.concurrent('a cluster within limits', () => {
     'scaling goes on after a crash between the removal of an etcd member and that of its machine',
     inOrder,
     async () => {
-      const crash = team.gate.next('DeregisterTargets', async () => {
+      const masters = await dev.machines('master');
+      const crash = Promise.withResolvers();
+      const stopCrashing = team.gate.on('TerminateInstances', async (forward, input) => {
+        const isMaster = masters.some(({ providerID }) =>
+          providerID.endsWith(input['InstanceId.1']),
+        );
+        if (!isMaster) return forward();
+        stopCrashing();
         await temporal.workflow.getHandle(dev.workflowId).terminate();
+        crash.resolve();
         return new Response('', { status: 400 });
       });
       await dev.edit({ masterNum: 1, workerNum: 1 });
-      await crash;
+      await crash.promise;
       expect(dev.etcdLog('lost a member')).toHaveLength(1);
       await dev.expectSettled({ version: NEW, masterNum: 1, workerNum: 1 });
     },
