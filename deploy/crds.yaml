@@ -3897,6 +3897,16 @@ spec:
                         x-kubernetes-validations:
                           - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                             message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
+                    egressCIDRs:
+                      description: The public addresses from which the nodes reach the internet, if they do not use a NAT gateway of their own VPC. The API server is opened to them. An `existingVPC` of that kind needs this field if its load balancer is internet-facing and `allowedCIDRs` is narrowed.
+                      maxItems: 6
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 64
+                        x-kubernetes-validations:
+                          - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
+                            message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                     nodePortCIDRs:
                       default: []
                       description: The address ranges outside the cluster that may reach its NodePorts.
@@ -3920,7 +3930,7 @@ spec:
                           - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                             message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                     instanceProfiles:
-                      description: The IAM instance profiles of the machines. They must already exist. A machine uses its profile to fetch its boot data.
+                      description: The IAM instance profiles of the machines. They must already exist, and `slipway account init aws` prints a template that creates them. A machine uses its profile to fetch its boot data.
                       default: {}
                       type: object
                       properties:

@@ -260,6 +260,7 @@ rules:
       - get
       - list
       - watch
+      - create
   - apiGroups:
       - coordination.k8s.io
     resources:

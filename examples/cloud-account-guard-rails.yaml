@@ -8,7 +8,7 @@ spec:
   provider: AWS
   allowedNamespaces: [playground]
   images:
-    - { version: v1.34.3, name: kubernetes-v1.34.3-* }
+    - { version: v1.34.3, name: capa-ami-ubuntu-24.04-v1.34.3-* }
   limits:
     - namespaces: ['*']
       clusters: 2

@@ -5,13 +5,15 @@ import { parseDocuments } from '../../src/kube/yaml.ts';
 import { readSystemSecret } from '../../src/runtime/system-secret.ts';
 import { cancellation } from '../runtime/boundary.ts';
 import type { ClusterDependencies } from './dependencies.ts';
+import { describeKeptVolumes } from './provisioning/kept-volumes.ts';
 
 export const accountCheckActivities = ({ hub, platformClients }: ClusterDependencies) => ({
   /** Checks the account's add-ons and credentials. Returns a sentence for `slipway doctor`. */
   async probeAccount(name: string): Promise<string> {
     const account = (await hub.get(cloudAccounts, { name })) ?? throwSuperseded();
     await checkAddons(hub, account);
-    return platformClients.probeAccount({ hub, account, signal: cancellation() });
+    const result = await platformClients.probeAccount({ hub, account, signal: cancellation() });
+    return [result, await describeKeptVolumes(hub, name)].filter(Boolean).join('. ');
   },
 });
 

@@ -104,6 +104,13 @@ export const awsAccount = z.strictObject({
     .describe(
       'The address ranges that may reach the API server of a cluster, besides the nodes of that cluster. They must include the address of the hub, or of its proxy.',
     ),
+  egressCIDRs: z
+    .array(fields.cidr)
+    .max(6)
+    .optional()
+    .describe(
+      'The public addresses from which the nodes reach the internet, if they do not use a NAT gateway of their own VPC. The API server is opened to them. An `existingVPC` of that kind needs this field if its load balancer is internet-facing and `allowedCIDRs` is narrowed.',
+    ),
   nodePortCIDRs: ranges
     .default([])
     .describe('The address ranges outside the cluster that may reach its NodePorts.'),
@@ -121,7 +128,7 @@ export const awsAccount = z.strictObject({
     })
     .prefault({})
     .describe(
-      'The IAM instance profiles of the machines. They must already exist. A machine uses its profile to fetch its boot data.',
+      'The IAM instance profiles of the machines. They must already exist, and `slipway account init aws` prints a template that creates them. A machine uses its profile to fetch its boot data.',
     ),
 });
 

@@ -2,6 +2,7 @@
 // import a command's code only through `lazily`.
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { addAccountCommands } from './accounts/commands.ts';
 import { addApprovalCommands } from './approval/commands.ts';
 import { addClusterCommands } from './clusters/commands.ts';
 import { addControlCommands } from './controls/commands.ts';
@@ -46,5 +47,6 @@ addManifestCommands(program);
 
 program.commandsGroup('Operate Slipway:');
 addInstallCommands(program);
+addAccountCommands(program);
 addDoctorCommands(program);
 addServeCommands(program);

@@ -2,6 +2,7 @@ import type { CloudAccount } from '../api/cloud-account.ts';
 import type { ClaimSpec } from '../api/cluster-claim.ts';
 import type { InfrastructureStatus } from '../api/infrastructure.ts';
 import type { MachineRole, ProvisionedCluster } from '../api/provisioned-cluster.ts';
+import type { Manifest } from '../kube/objects.ts';
 import type { ObjectReader } from '../runtime/readers.ts';
 
 export type ClusterSpec = ProvisionedCluster['spec'];
@@ -103,6 +104,8 @@ export interface Platform {
   regionOf(spec: ClusterSpec): string;
   /** The ranges of a cluster that has no `spec.ranges`. */
   defaultRangesOf(spec: ClusterSpec, account: CloudAccount): AddressRanges;
+  /** Throws `Stalled` if a new cluster could not work with the objects of these add-ons. */
+  checkAddons?(objects: readonly Manifest[], account: CloudAccount): void;
   /** Variables that add-ons may use on this platform only. */
   addonVariablesOf?(spec: ClusterSpec): Record<string, string>;
   /** `status.platformStatus` of the cluster's Infrastructure. */

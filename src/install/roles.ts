@@ -91,7 +91,8 @@ const clusterWideRole = role({ name: 'slipway' }, [
 
 const systemNamespaceRole = role(SERVICE_ACCOUNT, [
   allow(READ, secrets),
-  allow(READ, configMaps),
+  // `create` is for the record of the volumes that outlive a cluster.
+  allow([...READ, 'create'], configMaps),
   allow(WRITE, leases),
 ]);
 

@@ -198,6 +198,9 @@ async function tearDown(pass: ClusterPass): Promise<Report | Finished> {
   await cloudActivity(
     networkName ? `Remove the ${networkName}` : 'Clean up the platform',
   ).removeNetwork(precondition);
+  const leftBehind = await cloudActivity('List the volumes that stay').recordKeptVolumes(
+    precondition,
+  );
   await localActivity('Erase the keys and kubeconfigs').eraseAllCredentials(precondition);
-  return FINISHED;
+  return { ...FINISHED, leftBehind };
 }

@@ -31,7 +31,7 @@ import { forbiddenByHub } from '../../runtime/forbidden.ts';
 import { checkSameInputs, getIfCurrent } from '../../runtime/precondition.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { clusterClaimLifecycle, provisionedClusterLifecycle } from '../lifecycles.ts';
-import { renderAddons } from '../provisioning/addons.ts';
+import { checkAddons } from '../provisioning/addons.ts';
 import { withLimitsLease } from './limits.ts';
 
 export interface ClaimCheck {
@@ -94,7 +94,7 @@ export const claimCloudActivities = ({ hub, platformClients }: ClusterDependenci
   /** Asks the cloud about the claim before anything exists, so that bad input leaves nothing behind. */
   async preflightClaim(precondition: ClaimPrecondition): Promise<void> {
     const scope = { hub, ...(await draftCluster(hub, precondition)), signal: cancellation() };
-    await renderAddons(scope);
+    await checkAddons(scope);
     await platformClients.withProvider(scope, (provider) => provider.preflight());
   },
 });

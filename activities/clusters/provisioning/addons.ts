@@ -8,9 +8,15 @@ import type { Addon } from '../../providers/contract.ts';
 import type { ClusterScope } from './cluster-scope.ts';
 import { withClusterClient } from './credentials.ts';
 
-export async function renderAddons(
-  scope: Pick<ClusterScope, 'hub' | 'cluster' | 'account' | 'platform'>,
-): Promise<Addon[]> {
+type AddonScope = Pick<ClusterScope, 'hub' | 'cluster' | 'account' | 'platform'>;
+
+/** For a cluster of which nothing exists yet. */
+export async function checkAddons(scope: AddonScope): Promise<void> {
+  const objects = (await renderAddons(scope)).flatMap((addon) => addon.objects);
+  scope.platform.checkAddons?.(objects, scope.account);
+}
+
+async function renderAddons(scope: AddonScope): Promise<Addon[]> {
   const {
     hub,
     account,

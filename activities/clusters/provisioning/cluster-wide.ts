@@ -10,10 +10,11 @@ import type { KubeObject } from '../../../src/kube/objects.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { tryToUpdateAccess } from './access.ts';
-import { installAddons } from './addons.ts';
+import { checkAddons, installAddons } from './addons.ts';
 import { withClusterScope, type ClusterScope, type ScopeOptions } from './cluster-scope.ts';
 import { checkIfSecretsExisted, ensurePki, withClusterClient } from './credentials.ts';
 import { describeCluster } from './description.ts';
+import { recordKeptVolumes } from './kept-volumes.ts';
 import { refreshKubeconfigs } from './kubeconfigs.ts';
 import { ensureRootPassword } from './root-password.ts';
 
@@ -32,8 +33,11 @@ export function clusterWideActivities(dependencies: ClusterDependencies) {
 
   return {
     /** Once a machine has booted from an image, only a retry or a new entry in the account chooses another image. */
-    chooseImage: step(async ({ hub, provider, recordStatus, stored }) => {
+    chooseImage: step(async (scope) => {
+      const { hub, provider, recordStatus, stored } = scope;
       const { status = {} } = stored.cluster;
+      // An administrator may have created the cluster without a claim, and so without the claim's checks.
+      if (!status.endpoint) await checkAddons(scope);
       const newest = await provider.preflight();
       const imageFor = await fetchImageChoiceDigest(stored, hub);
       const isKept =
@@ -80,6 +84,9 @@ export function clusterWideActivities(dependencies: ClusterDependencies) {
     removeEndpoint: step(({ provider }) => provider.removeEndpoint(), SHARED),
 
     removeNetwork: step(({ provider }) => provider.removeNetwork(), SHARED),
+
+    recordKeptVolumes: (precondition: Precondition): Promise<string | undefined> =>
+      withClusterScope(dependencies, precondition, recordKeptVolumes),
   };
 }
 

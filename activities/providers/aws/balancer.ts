@@ -6,9 +6,10 @@ import {
   type TargetGroup,
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { API_PORT } from '../../../src/api/names.ts';
-import { ignoreNotFound } from '../../../src/aws/errors.ts';
+import { awsCodeOf, ignoreNotFound, ignoringCodes } from '../../../src/aws/errors.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
+import { formatList } from '../../../src/common/text.ts';
 import { collectPages, findOrCreate, waitForAws } from './calls.ts';
 import { listSubnets } from './lookups.ts';
 import { fetchGroupId } from './security-groups.ts';
@@ -130,8 +131,8 @@ async function checkActive(aws: AwsSession): Promise<boolean> {
 }
 
 /**
- * Removes Slipway's balancer, and those that the cluster's cloud controller made. AWS cannot list
- * balancers by tag.
+ * Removes Slipway's balancer, and those that the cluster's controllers made for its Services and
+ * Ingresses. AWS cannot list balancers by tag.
  */
 export async function removeBalancers(aws: AwsSession): Promise<void> {
   const { elb, classicElb } = aws;
@@ -157,20 +158,31 @@ export async function removeBalancers(aws: AwsSession): Promise<void> {
   const balancers = await collectPages(paginateDescribeLoadBalancers({ client: elb }, {}), (page) =>
     page.LoadBalancers?.flatMap((each) => each.LoadBalancerArn ?? []),
   );
+  const protectedArns: string[] = [];
   for (const LoadBalancerArn of await findBelonging(aws, balancers, fetchTags)) {
-    // Listeners outlive their balancer for a moment, and block the deletion of their target groups.
-    const { Listeners = [] } = await elb.describeListeners({ LoadBalancerArn });
-    for (const { ListenerArn } of Listeners) {
-      await elb.deleteListener({ ListenerArn }).catch(ignoreNotFound);
-    }
-    await elb.deleteLoadBalancer({ LoadBalancerArn }).catch(ignoreNotFound);
+    await elb.deleteLoadBalancer({ LoadBalancerArn }).catch((error: unknown) => {
+      if (awsCodeOf(error) === 'OperationNotPermitted') protectedArns.push(LoadBalancerArn);
+      else ignoreNotFound(error);
+    });
+  }
+  if (protectedArns.length > 0) {
+    throw new Stalled(
+      'DeletionProtected',
+      `load balancer ${formatList(protectedArns)} has deletion protection, and the cluster's network stays and costs money until it is gone; turn that off in AWS, then run "slipway retry"`,
+    );
   }
 
   const groups = await collectPages(paginateDescribeTargetGroups({ client: elb }, {}), (page) =>
     page.TargetGroups?.flatMap((each) => each.TargetGroupArn ?? []),
   );
   for (const TargetGroupArn of await findBelonging(aws, groups, fetchTags)) {
-    await elb.deleteTargetGroup({ TargetGroupArn }).catch(ignoreNotFound);
+    // Listeners outlive their balancer for a moment, and block the deletion of their target groups.
+    const isDeleted = (): Promise<boolean | undefined> =>
+      elb
+        .deleteTargetGroup({ TargetGroupArn })
+        .catch(ignoreNotFound)
+        .then(() => true, ignoringCodes(/^ResourceInUse/));
+    await waitForAws(aws, `target group ${TargetGroupArn} to be out of use`, isDeleted);
   }
 }
 

@@ -1,11 +1,14 @@
 // Anything that reaches an instance's metadata service can read its user data, and a master's boot
 // data holds the cluster's keys. So user data is only a stub that fetches the rest from Secrets Manager.
 import { gzipSync } from 'node:zlib';
-import { awsCodeOf, ignoreNotFound } from '../../../src/aws/errors.ts';
+import { paginateListSecrets } from '@aws-sdk/client-secrets-manager';
+import { awsCodeOf, ignoreNotFound, ignoringCodes } from '../../../src/aws/errors.ts';
+import { tagKeys } from '../../../src/aws/tag-keys.ts';
 import { toCloudConfig } from '../../../src/clusters/kubeadm/user-data.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { APPLY_BOOT_DATA } from '../boot-stub.ts';
 import type { MachineIdentity } from '../contract.ts';
+import { collectPages } from './calls.ts';
 import type { AwsSession } from './session.ts';
 import { tagsFor } from './tags.ts';
 
@@ -25,7 +28,9 @@ while (answer := subprocess.run(command, stdout=subprocess.PIPE)).returncode != 
 config = yaml.safe_load(gzip.decompress(base64.b64decode(answer.stdout)))
 ${APPLY_BOOT_DATA}`;
 
-const secretNameOf = ({ cluster }: AwsSession, { name }: MachineIdentity): string =>
+type Named = Pick<MachineIdentity, 'name'>;
+
+const secretNameOf = ({ cluster }: AwsSession, { name }: Named): string =>
   `slipway/${cluster.spec.id}/${name}`;
 
 export function stubUserData(aws: AwsSession, machine: MachineIdentity): string {
@@ -62,7 +67,7 @@ export async function storeBootData(
     await aws.secretsManager.createSecret({
       Name,
       SecretBinary,
-      Tags: tagsFor(aws, machine.name, { Name: machine.name, 'slipway.dev/instance': instanceArn }),
+      Tags: tagsFor(aws, machine.name, { Name: machine.name, [tagKeys.instance]: instanceArn }),
     });
   } catch (error) {
     if (awsCodeOf(error) !== 'ResourceExistsException') throw error;
@@ -70,8 +75,21 @@ export async function storeBootData(
   }
 }
 
-export async function eraseBootData(aws: AwsSession, machine: MachineIdentity): Promise<void> {
+export async function eraseBootData(aws: AwsSession, machine: Named): Promise<void> {
   await aws.secretsManager
     .deleteSecret({ SecretId: secretNameOf(aws, machine), ForceDeleteWithoutRecovery: true })
     .catch(ignoreNotFound);
+}
+
+/** Finds the boot data of machines that neither status nor EC2 knows of any more, if the account may list secrets. */
+export async function eraseAllBootData(aws: AwsSession): Promise<void> {
+  const prefix = secretNameOf(aws, { name: '' });
+  const query = { Filters: [{ Key: 'name' as const, Values: [prefix] }] };
+  const found = await collectPages(
+    paginateListSecrets({ client: aws.secretsManager }, query),
+    (page) => page.SecretList,
+  ).catch(ignoringCodes(/^AccessDenied/));
+  for (const { Name } of found ?? []) {
+    if (Name?.startsWith(prefix)) await eraseBootData(aws, { name: Name.slice(prefix.length) });
+  }
 }

@@ -57,3 +57,14 @@ export function requireVisible<T>(value: T | undefined, what: string): T {
   if (value === undefined) throw new Error(`AWS does not show ${what} yet`);
   return value;
 }
+
+/**
+ * For `.catch()` on a read that Slipway can do without. An account may lack the right to it, or have no
+ * route to that service, and still build clusters.
+ */
+export const ignoreUnavailable =
+  ({ signal }: Pick<AwsSession, 'signal'>) =>
+  (): undefined => {
+    signal.throwIfAborted();
+    return undefined;
+  };

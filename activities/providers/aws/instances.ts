@@ -20,6 +20,11 @@ import { addTarget, drainTarget, removeTarget } from './targets.ts';
 
 const ROLE_TAG = 'slipway.dev/role';
 const STATE_CHANGE_MS = 10 * 60_000;
+const MAY_WORK_ELSEWHERE = [
+  'InsufficientInstanceCapacity',
+  'InsufficientFreeAddressesInSubnet',
+  'Unsupported',
+];
 
 /** An instance whose machine is unknown is left out, because no step could address it. */
 export async function findMachines(aws: AwsSession): Promise<Instance[]> {
@@ -120,7 +125,7 @@ export async function dryRunLaunch(
     .catch(ignoringCodes(/^DryRunOperation$/));
 }
 
-/** If a zone has no capacity, a machine that is not tied to that zone tries the next one. */
+/** If a zone has no capacity or a subnet no free address, this tries the next subnet that the machine may use. */
 async function launch(aws: AwsSession, machine: MachineIdentity, image: string): Promise<void> {
   const request = await buildLaunchRequest(aws, machine, image);
   const subnets = await listSubnetsFor(aws, machine);
@@ -135,10 +140,9 @@ async function launch(aws: AwsSession, machine: MachineIdentity, image: string):
       });
       return;
     } catch (error) {
-      const mayWorkInAnotherZone = ['InsufficientInstanceCapacity', 'Unsupported'].includes(
-        awsCodeOf(error),
-      );
-      if (!mayWorkInAnotherZone || offset === subnets.length - 1) throw error;
+      if (!MAY_WORK_ELSEWHERE.includes(awsCodeOf(error)) || offset === subnets.length - 1) {
+        throw error;
+      }
     }
   }
 }

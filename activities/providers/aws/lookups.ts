@@ -1,6 +1,8 @@
-// Lists the cluster's own resources. Without MaxResults, EC2 returns these few in one page.
+// Looks up the cluster's own resources, and those that it uses. Without MaxResults, EC2 returns these few in one page.
 import type {
+  _InstanceType,
   Address,
+  InstanceTypeInfo,
   InternetGateway,
   NatGateway,
   RouteTable,
@@ -8,6 +10,9 @@ import type {
   Subnet,
   Vpc,
 } from '@aws-sdk/client-ec2';
+import type { MachineRole } from '../../../src/api/provisioned-cluster.ts';
+import { ignoringCodes } from '../../../src/aws/errors.ts';
+import { Stalled } from '../../../src/common/failures.ts';
 import type { AwsSession } from './session.ts';
 import { groupNameOf, keepOwn, ownFilter, partOf } from './tags.ts';
 
@@ -74,4 +79,20 @@ export async function listSubnets(aws: AwsSession, tier: 'public' | 'private'): 
     Filters: [{ Name: 'subnet-id', Values: ids }],
   });
   return ids.flatMap((id) => Subnets.filter(({ SubnetId }) => SubnetId === id));
+}
+
+export async function fetchInstanceType(
+  { ec2, settings }: AwsSession,
+  role: MachineRole,
+): Promise<InstanceTypeInfo> {
+  const { type } = settings[role];
+  const described = await ec2
+    .describeInstanceTypes({ InstanceTypes: [type as _InstanceType] })
+    .catch(ignoringCodes(/^InvalidInstanceType/));
+  const [found] = described?.InstanceTypes ?? [];
+  if (found) return found;
+  throw new Stalled(
+    'InstanceTypeNotFound',
+    `${settings.region} has no instance type ${type}; correct spec.providerAwsSpec.${role}Type`,
+  );
 }

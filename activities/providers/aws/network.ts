@@ -3,6 +3,7 @@ import { ignoringCodes } from '../../../src/aws/errors.ts';
 import { subnetRanges } from '../../../src/common/address-ranges.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
 import { clientToken, findOrCreate, waitForAws } from './calls.ts';
+import { EVERYWHERE } from './egress.ts';
 import {
   byZoneIndex,
   listOwnAddresses,
@@ -19,7 +20,6 @@ import { cloudControllerTag, tagSpecificationsFor } from './tags.ts';
 
 const MAX_ZONES = 3;
 const NAT_TIMEOUT_MS = 10 * 60_000;
-const EVERYWHERE = '0.0.0.0/0';
 
 export async function ensureNetwork(aws: AwsSession): Promise<void> {
   await ensureSecurityGroups(aws, aws.network.existingVPC?.id ?? (await ensureOwnNetwork(aws)));

@@ -1,6 +1,7 @@
 import type { ClaimSpec } from '../../../src/api/cluster-claim.ts';
 import { chooseImage } from '../../../src/clusters/blueprint/images.ts';
 import type { PlatformModule } from '../contract.ts';
+import { checkAddons } from './addon-checks.ts';
 import { readHubAwsStatus } from './fleet-settings.ts';
 import { awsSettings, awsSizeOf, networkOf } from './settings.ts';
 
@@ -26,6 +27,7 @@ export const awsPlatform: PlatformModule = {
   networkName: 'network',
   regionOf,
   defaultRangesOf: networkOf,
+  checkAddons,
   platformStatusOf: (spec) => ({ type: 'AWS', aws: { region: regionOf(spec) } }),
 
   // The AWS SDK takes more memory than all other activities, and many fleets never need it.

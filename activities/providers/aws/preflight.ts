@@ -1,31 +1,34 @@
-import {
-  paginateDescribeInstanceTypeOfferings,
-  type _InstanceType,
-  type Image,
-} from '@aws-sdk/client-ec2';
+import { paginateDescribeInstanceTypeOfferings, type Image } from '@aws-sdk/client-ec2';
 import type { AwsNetwork } from '../../../src/api/aws-account.ts';
+import type { MachineRole } from '../../../src/api/provisioned-cluster.ts';
 import { ignoringCodes } from '../../../src/aws/errors.ts';
-import { chooseImage } from '../../../src/clusters/blueprint/images.ts';
+import { MACHINE_ROLES } from '../../../src/clusters/maintenance/machines.ts';
 import { overlaps } from '../../../src/common/address-ranges.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
 import type { MachineIdentity } from '../contract.ts';
 import { collectPages, toFilters } from './calls.ts';
+import { checkBootable, findImage } from './images.ts';
 import { dryRunLaunch } from './instances.ts';
-import { listSubnets } from './lookups.ts';
+import { fetchInstanceType, listSubnets } from './lookups.ts';
+import { checkProfiles } from './profiles.ts';
+import { checkNetworkQuotas, checkVcpuQuotas } from './quotas.ts';
+import { checkFirewall } from './security-groups.ts';
 import type { AwsSession } from './session.ts';
-
-const ROLES = ['master', 'worker'] as const;
+import { isNew } from './settings.ts';
 
 /** Finds the mistakes that would otherwise show only after a VPC and a NAT gateway were paid for. */
 export async function preflight(aws: AwsSession): Promise<string> {
   const image = await findImage(aws);
-  for (const role of ROLES) await checkMachineType(aws, role, image);
+  checkBootable(aws, image);
+  for (const role of MACHINE_ROLES) await checkMachineType(aws, role, image);
   await checkKeyPair(aws);
+  await checkProfiles(aws);
   await checkNetwork(aws);
+  await checkVcpuQuotas(aws);
   return required(image.ImageId, "the image's id");
 }
 
-/** EC2 reveals capacity and quotas only at a real launch, so they are not checked. */
+/** EC2 reveals a lack of capacity only at a real launch, so that is not checked. */
 export async function checkLaunch(
   aws: AwsSession,
   machine: MachineIdentity,
@@ -33,6 +36,7 @@ export async function checkLaunch(
 ): Promise<void> {
   await checkMachineType(aws, machine.role, await findImage(aws, image));
   await checkKeyPair(aws);
+  await checkProfiles(aws, [machine.role]);
   await checkOffered(aws, machine);
   await dryRunLaunch(aws, machine, image);
 }
@@ -58,49 +62,11 @@ async function checkOffered(
   );
 }
 
-/** A name with `*` gives the newest match, unless `earlier` is still among the matches. */
-export async function findImage(
-  { ec2, cluster, account, settings }: AwsSession,
-  earlier?: string,
-): Promise<Image> {
-  const { id, name, owner } = chooseImage(account, cluster.spec.version, settings.region);
-  const query = id
-    ? { ImageIds: [id] }
-    : { Owners: [owner], Filters: toFilters({ name: required(name, "the image's name") }) };
-  const found = await ec2.describeImages(query).catch(ignoringCodes(/^InvalidAMIID\./));
-  const matches = (found?.Images ?? [])
-    .filter(({ State }) => State === 'available')
-    .toSorted(newestFirst);
-  const chosen = matches.find(({ ImageId }) => ImageId === earlier) ?? matches[0];
-  if (chosen) return chosen;
-  throw new Stalled(
-    'ImageNotFound',
-    `${settings.region} has no available image ${id ?? `named ${name} of owner ${owner}`}; choose another region, or ask an administrator to correct spec.images of CloudAccount ${account.metadata.name}`,
-  );
-}
-
-/** An image without a date sorts last. */
-const newestFirst = (a: Image, b: Image): number =>
-  (b.CreationDate ?? '').localeCompare(a.CreationDate ?? '');
-
-async function checkMachineType(
-  { ec2, settings }: AwsSession,
-  role: (typeof ROLES)[number],
-  image: Image,
-): Promise<void> {
-  const { type, diskSize } = settings[role];
-  const described = await ec2
-    .describeInstanceTypes({ InstanceTypes: [type as _InstanceType] })
-    .catch(ignoringCodes(/^InvalidInstanceType/));
-  const { ProcessorInfo, VCpuInfo, MemoryInfo } = described?.InstanceTypes?.[0] ?? {};
-  const architectures: string[] | undefined = ProcessorInfo?.SupportedArchitectures;
+async function checkMachineType(aws: AwsSession, role: MachineRole, image: Image): Promise<void> {
+  const { type, diskSize } = aws.settings[role];
+  const { ProcessorInfo, VCpuInfo, MemoryInfo } = await fetchInstanceType(aws, role);
+  const architectures: string[] = ProcessorInfo?.SupportedArchitectures ?? [];
   const field = `spec.providerAwsSpec.${role}`;
-  if (!architectures) {
-    throw new Stalled(
-      'InstanceTypeNotFound',
-      `${settings.region} has no instance type ${type}; correct ${field}Type`,
-    );
-  }
   if (image.Architecture && !architectures.includes(image.Architecture)) {
     throw new Stalled(
       'InstanceTypeMismatch',
@@ -147,9 +113,8 @@ const invalidNetwork = ({ account }: AwsSession, cause: string): Stalled =>
 
 async function checkNetwork(aws: AwsSession): Promise<void> {
   const { existingVPC, cidr, podCIDR, serviceCIDR } = aws.network;
-  let machineRanges = [cidr];
-  if (existingVPC) machineRanges = await checkExistingVpc(aws, existingVPC);
-  else await chooseZones(aws);
+  const machineRanges = existingVPC ? await checkExistingVpc(aws, existingVPC) : [cidr];
+  const zones = existingVPC ? [] : await chooseZones(aws);
   if (overlaps(podCIDR, serviceCIDR)) {
     throw invalidNetwork(aws, `podCIDR ${podCIDR} overlaps serviceCIDR ${serviceCIDR}`);
   }
@@ -157,6 +122,9 @@ async function checkNetwork(aws: AwsSession): Promise<void> {
     const clash = machineRanges.find((machines) => overlaps(machines, range));
     if (clash) throw invalidNetwork(aws, `${field} ${range} overlaps the machines' range ${clash}`);
   }
+  if (!isNew(aws.cluster)) return;
+  await checkFirewall(aws);
+  if (!existingVPC) await checkNetworkQuotas(aws, zones.slice(0, aws.network.natGateways));
 }
 
 /** Returns the ranges of the subnets that the account lists. */

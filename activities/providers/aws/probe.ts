@@ -2,6 +2,7 @@ import { EC2 } from '@aws-sdk/client-ec2';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { signInToAws } from '../../../src/aws/sign-in.ts';
 import type { AccountInput } from '../contract.ts';
+import { checkProfiles } from './profiles.ts';
 import { awsSettings } from './settings.ts';
 
 export async function probeAccount(input: AccountInput): Promise<string> {
@@ -14,6 +15,7 @@ export async function probeAccount(input: AccountInput): Promise<string> {
   });
   const ec2 = createClient(EC2, 'ec2');
   await ec2.describeAvailabilityZones({}).finally(() => ec2.destroy());
+  await checkProfiles({ ...input, createClient });
   return `EC2 in ${region} accepts its credentials`;
 }
 

@@ -3,6 +3,7 @@ import { required } from '../../../src/common/failures.ts';
 import type { PlatformClient, Provider, ProviderInput } from '../contract.ts';
 import { ensureBalancer, removeBalancers } from './balancer.ts';
 import { eraseBootData } from './boot-data.ts';
+import { findImage } from './images.ts';
 import {
   checkMachine,
   ensureMachine,
@@ -13,8 +14,9 @@ import {
   removeMachine,
   sendBootData,
 } from './instances.ts';
+import { listKeptVolumes } from './kept-volumes.ts';
 import { ensureNetwork } from './network.ts';
-import { checkLaunch, findImage, preflight } from './preflight.ts';
+import { checkLaunch, preflight } from './preflight.ts';
 import { probeAccount } from './probe.ts';
 import { openSession, type AwsSession } from './session.ts';
 import { removeNetwork } from './teardown.ts';
@@ -46,6 +48,7 @@ async function withProvider<T>(
       removeMachine: (machine) => removeMachine(aws, machine),
       removeEndpoint: () => removeBalancers(aws),
       removeNetwork: () => removeNetwork(aws),
+      listKeptVolumes: () => listKeptVolumes(aws),
     });
   } finally {
     aws.close();

@@ -3,7 +3,7 @@ import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
 import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import type { AwsNetwork } from '../../../src/api/aws-account.ts';
-import { signInToAws } from '../../../src/aws/sign-in.ts';
+import { signInToAws, type CreateAwsClient } from '../../../src/aws/sign-in.ts';
 import type { AwsStatus } from '../../../src/members/infrastructure/platform-status.ts';
 import type { ProviderInput } from '../contract.ts';
 import { readFleetSettings } from './fleet-settings.ts';
@@ -21,6 +21,8 @@ export interface AwsSession extends Pick<ProviderInput, 'cluster' | 'account' | 
   elb: ElasticLoadBalancingV2;
   classicElb: ElasticLoadBalancing;
   secretsManager: SecretsManager;
+  /** For the services that only the checks call. The caller destroys the client. */
+  createClient: CreateAwsClient;
   close: () => void;
 }
 
@@ -57,6 +59,7 @@ export async function openSession(input: ProviderInput): Promise<AwsSession> {
     fleetTags: Object.fromEntries(resourceTags.map(({ key, value }) => [key, value])),
     endpointOf,
     ...clients,
+    createClient,
     close,
   };
 }

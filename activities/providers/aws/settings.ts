@@ -1,8 +1,9 @@
 import type { AwsNetwork } from '../../../src/api/aws-account.ts';
 import type { CloudAccount } from '../../../src/api/cloud-account.ts';
 import type { ClaimSpec } from '../../../src/api/cluster-claim.ts';
-import type { MachineRole } from '../../../src/api/provisioned-cluster.ts';
+import type { MachineRole, ProvisionedCluster } from '../../../src/api/provisioned-cluster.ts';
 import type { ClusterSpec, MachineSize } from '../../../src/clusters/platform.ts';
+import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 
 type AwsBlock = Pick<ClaimSpec, 'providerAwsSpec'>;
 
@@ -24,3 +25,7 @@ export function awsSizeOf(spec: AwsBlock, role: MachineRole): MachineSize {
 /** The network settings that were fixed when the cluster was approved. */
 export const networkOf = (spec: ClusterSpec, account: CloudAccount): AwsNetwork =>
   spec.awsNetwork ?? account.spec.aws.network;
+
+/** Whether nothing depends on the cluster yet, so that a check in doubt may refuse it. */
+export const isNew = (cluster: ProvisionedCluster): boolean =>
+  !isBuilt(cluster) && !cluster.status?.endpoint;

@@ -1,6 +1,7 @@
 // How Slipway marks what it makes on AWS, and finds it again.
 import type { Filter, ResourceType, Tag, TagSpecification } from '@aws-sdk/client-ec2';
 import { labels } from '../../../src/api/names.ts';
+import { tagKeys } from '../../../src/aws/tag-keys.ts';
 import { toFilters } from './calls.ts';
 import type { AwsSession } from './session.ts';
 
@@ -24,7 +25,7 @@ export function tagsFor(
     ...fleetTags,
     Name: `${spec.clusterName}-${part}`,
     [labels.clusterId]: spec.id,
-    'slipway.dev/cluster': `${metadata.namespace}/${metadata.name}`,
+    [tagKeys.cluster]: `${metadata.namespace}/${metadata.name}`,
     [PART_TAG]: part,
     ...more,
   };
@@ -64,10 +65,16 @@ export const keepOwn = <T extends Tagged>(
       (part === undefined || partOf(resource) === part),
   );
 
-/** Whether Slipway made the resource for this cluster, or the cluster's cloud controller made it. */
+/** What the cloud controller or the AWS Load Balancer Controller has made has one of these tags. */
+export const controllerTagsOf = (aws: AwsSession): [key: string, value: string][] => [
+  ...Object.entries(cloudControllerTag(aws)),
+  [tagKeys.ingressCluster, aws.cluster.spec.id],
+];
+
+/** Whether Slipway made the resource for this cluster, or one of the cluster's controllers made it. */
 export const belongsToCluster = (aws: AwsSession, resource: Tagged): boolean =>
   keepOwn(aws, [resource]).length > 0 ||
-  Object.entries(cloudControllerTag(aws)).every(([key, value]) => tagOf(resource, key) === value);
+  controllerTagsOf(aws).some(([key, value]) => tagOf(resource, key) === value);
 
 /**
  * Whether Slipway named this security group, balancer or target group for another cluster. Unlike a

@@ -7,6 +7,7 @@ import {
 } from '../../../src/aws/errors.ts';
 import { required } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
+import { eraseAllBootData } from './boot-data.ts';
 import { toFilters, waitForAws } from './calls.ts';
 import { removeAllMachines } from './instances.ts';
 import {
@@ -19,17 +20,21 @@ import {
   listOwnVpcs,
 } from './lookups.ts';
 import type { AwsSession } from './session.ts';
-import { belongsToCluster, cloudControllerTag, isNamedForAnother } from './tags.ts';
+import { belongsToCluster, controllerTagsOf, isNamedForAnother } from './tags.ts';
 
 const NAT_TIMEOUT_MS = 10 * 60_000;
 
-/** Removes resources in the order that AWS requires. A VPC that the account supplied lacks our tags, and stays. */
+/**
+ * Removes what costs money first, because something that Slipway did not make can block the rest. A VPC
+ * that the account supplied lacks our tags, and stays.
+ */
 export async function removeNetwork(aws: AwsSession): Promise<void> {
   // An instance that AWS was slow to list may have missed the removal of machines.
   await removeAllMachines(aws);
+  await eraseAllBootData(aws);
+  await removeNatGateways(aws);
   await removeSecurityGroups(aws);
   await removeRouteTables(aws);
-  await removeNatGateways(aws);
   await removeInternetGateways(aws);
   for (const subnet of await listOwnSubnets(aws)) {
     const SubnetId = required(subnet.SubnetId, "a subnet's id");
@@ -71,12 +76,12 @@ async function removeInternetGateways(aws: AwsSession): Promise<void> {
 
 async function removeSecurityGroups(aws: AwsSession): Promise<void> {
   const { ec2 } = aws;
-  const { SecurityGroups: fromCloudController = [] } = await ec2.describeSecurityGroups({
-    Filters: toFilters({ 'tag-key': Object.keys(cloudControllerTag(aws)) }),
+  const { SecurityGroups: fromControllers = [] } = await ec2.describeSecurityGroups({
+    Filters: toFilters({ 'tag-key': controllerTagsOf(aws).map(([key]) => key) }),
   });
   const found = [
     ...(await listOwnSecurityGroups(aws)),
-    ...fromCloudController.filter(
+    ...fromControllers.filter(
       (group) => belongsToCluster(aws, group) && !isNamedForAnother(aws, group.GroupName),
     ),
   ];

@@ -245,6 +245,7 @@ rules:
       - get
       - list
       - watch
+      - create
   - apiGroups:
       - coordination.k8s.io
     resources:

@@ -7,6 +7,7 @@ import type { KubeClient } from '../../kube/client.ts';
 import { keyText } from '../../kube/objects.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { follow } from '../hub/follow.ts';
+import { printLeftBehind } from '../hub/left-behind.ts';
 import { print } from '../terminal/output.ts';
 import { describeCluster, fetchCluster } from './target.ts';
 
@@ -25,6 +26,7 @@ export async function deleteCluster(
   print(`${describeCluster(cluster)} is being torn down`);
   if (!options.wait) return;
   await untilGone(hub, cluster);
+  await printLeftBehind(hub, cluster);
   print(`${describeCluster(cluster)} is gone`);
 }
 

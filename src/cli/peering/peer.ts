@@ -3,15 +3,14 @@ import { clusters } from '../../api/cluster.ts';
 import type { KeyType } from '../../api/peering-settings.ts';
 import { peerings, type Peering, type PeeringStatus } from '../../api/peering.ts';
 import { reportFromConditions, type State } from '../../api/status.ts';
-import { events } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { ignoring } from '../../kube/errors.ts';
 import { whyInvalidResources } from '../../peering/grants/resources.ts';
 import { findOverrideProblem } from '../../peering/peerings/checks.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { follow } from '../hub/follow.ts';
+import { printLeftBehind } from '../hub/left-behind.ts';
 import { fetchTarget } from '../hub/targets.ts';
-import { print, printError, table, type Row } from '../terminal/output.ts';
+import { print, table, type Row } from '../terminal/output.ts';
 
 interface PeerOptions extends HubOptions {
   name?: string;
@@ -115,11 +114,7 @@ export async function unpeer(
     },
     isDone: (live) => live?.metadata.uid !== uid,
   });
-  // The Peering is gone, so only an Event can tell what its deletion left behind.
-  const fieldSelector = `involvedObject.uid=${uid},reason=LeftBehind`;
-  const [leftBehind] =
-    (await hub.list(events, { namespace: 'default', fieldSelector }).catch(ignoring(403))) ?? [];
-  if (leftBehind?.message) printError(leftBehind.message);
+  await printLeftBehind(hub, peering);
   print(`Peering ${name} is gone`);
 }
 

@@ -24,5 +24,11 @@ export function renderAddon(
     { kind: 'List', items: mapTexts(documents, fill) },
     { name, namespace: 'default' },
     source,
-  );
+  ).filter((object) => !isHelmTest(object));
+}
+
+/** `helm template` prints a chart's tests, which `helm install` never creates. Some come with wide rights. */
+function isHelmTest({ metadata }: Manifest): boolean {
+  const hooks = metadata.annotations?.['helm.sh/hook']?.split(',');
+  return hooks?.every((hook) => /^test(-success|-failure)?$/.test(hook.trim())) ?? false;
 }

@@ -1,3 +1,4 @@
+import { TRUST_EC2 } from '../../aws/setup/template.ts';
 import { required } from '../../common/failures.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { SandboxFolder } from '../folder.ts';
@@ -57,7 +58,10 @@ export async function startAws(folder: SandboxFolder, command: string): Promise<
   const iam = new IAM({ ...awsClientConfig(endpoint), maxAttempts: 1 });
   await processes.untilReady('aws', () => iam.listInstanceProfiles());
   for (const role of ['master', 'worker']) {
-    await iam.createInstanceProfile({ InstanceProfileName: `slipway-${role}` });
+    const [RoleName, InstanceProfileName] = [`slipway-${role}`, `slipway-${role}`];
+    await iam.createRole({ RoleName, AssumeRolePolicyDocument: JSON.stringify(TRUST_EC2) });
+    await iam.createInstanceProfile({ InstanceProfileName });
+    await iam.addRoleToInstanceProfile({ InstanceProfileName, RoleName });
   }
   iam.destroy();
 }

@@ -91,7 +91,7 @@ describe('bad input', () => {
     await untilError(claim, reason, text);
     await untilRun(`clusterclaim/${team.namespace}/request`, 'FAILED');
     expect(await fetchClaimedCluster(claim)).toBeUndefined();
-    expect(team.gate.actions().filter((action) => !action.startsWith('Describe'))).toEqual([]);
+    expect(team.gate.actions().filter((action) => !/^(Describe|Get)/.test(action))).toEqual([]);
     await hub.delete(clusterClaims, keyOf(claim));
     await untilGone(hub, clusterClaims, keyOf(claim));
   });
@@ -137,6 +137,8 @@ describe('bad input', () => {
     await team.editAccount({ allowedNamespaces: [team.namespace] });
     await untilError(claim, 'InvalidAddon', /add-on typo .* podCIDR/);
     await team.editAccount({ addons: [] });
+    await untilError(claim, 'InvalidAddon', /nothing installs a network plugin/);
+    await team.editAccount({ addons: team.account.spec.addons });
     await untilError(claim, 'SecretNotFound', /AWS_ACCESS_KEY_ID/);
 
     const accept = team.gate.on('DescribeImages', () => awsError('AuthFailure', 401));
@@ -235,6 +237,7 @@ describe('a half-built cluster', () => {
   test('outlives its claim once it has running nodes', async () => {
     await team.editAccount({
       addons: [
+        ...team.account.spec.addons,
         { name: 'refused', manifest: 'apiVersion: v1\nkind: ConfigMap\ndata: { no spaces: x }' },
       ],
     });

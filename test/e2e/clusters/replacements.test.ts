@@ -53,7 +53,10 @@ describe('a cluster on AWS whose machines cannot always be replaced', () => {
     team = await newTeam();
     await team.editAccount({
       externalCloudProvider: true,
-      addons: [{ name: 'cloud-controller', manifest: JSON.stringify(CLOUD_CONTROLLER) }],
+      addons: [
+        ...team.account.spec.addons,
+        { name: 'cloud-controller', manifest: JSON.stringify(CLOUD_CONTROLLER) },
+      ],
       images: [
         { version: OLD, name: `${family}-*` },
         { version: NEW, id: await newImage(NEW) },

@@ -1,6 +1,7 @@
 import { EC2 } from '@aws-sdk/client-ec2';
 import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
 import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { IAM } from '@aws-sdk/client-iam';
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { awsClientConfig } from '../../../src/sandbox/platforms/aws.ts';
 import { startGate } from '../sandbox/gate.ts';
@@ -18,11 +19,12 @@ function clientsIn(region) {
     elb: new ElasticLoadBalancingV2(config),
     classicElb: new ElasticLoadBalancing(config),
     secretsManager: new SecretsManager(config),
+    iam: new IAM(config),
   };
 }
 
 const own = clientsIn(REGION);
-export const { ec2, elb, classicElb, secretsManager } = own;
+export const { ec2, elb, classicElb, secretsManager, iam } = own;
 
 export const tagOf = ({ Tags }, key) => Tags?.find(({ Key }) => Key === key)?.Value;
 
@@ -93,12 +95,90 @@ export const awsError = (code, status = 400) =>
     { status },
   );
 
-export const startAwsGate = ({ tls } = {}) =>
-  startGate({
-    tls,
-    read({ headers: { 'x-amz-target': target } }, body) {
-      const input = target ? JSON.parse(body) : Object.fromEntries(new URLSearchParams(body));
-      return { action: target?.split('.')[1] ?? input.Action, input };
-    },
-    send: ({ path, ...request }) => fetch(folder.info.aws.endpoint + path, request),
+/** The same for IAM and Elastic Load Balancing. */
+export const queryError = (code, status = 400) =>
+  new Response(
+    `<ErrorResponse><Error><Code>${code}</Code><Message>Injected by a test.</Message></Error></ErrorResponse>`,
+    { status },
+  );
+
+/** The same for Secrets Manager and Service Quotas. */
+export const jsonError = (code) =>
+  Response.json({ __type: code, message: 'Injected by a test.' }, { status: 400 });
+
+function read({ headers: { 'x-amz-target': target, authorization } }, body) {
+  const input = target ? JSON.parse(body) : Object.fromEntries(new URLSearchParams(body));
+  const [accessKey, , , service] = /Credential=([^,]*)/.exec(authorization)[1].split('/');
+  return { action: target?.split('.')[1] ?? input.Action, input, service, accessKey };
+}
+
+/**
+ * moto has only some of a new account's quotas, and cannot raise them. So the gate answers with its own
+ * `quotas`, by their codes. `authorize` sees each call that is passed on, and may answer in its place.
+ */
+export async function startAwsGate({ tls, authorize } = {}) {
+  const quotas = {};
+  async function send({ path, ...request }) {
+    const call = read(request, request.body.toString());
+    const refusal = await authorize?.(call);
+    if (refusal) return refusal;
+    if (call.action !== 'GetServiceQuota') return fetch(folder.info.aws.endpoint + path, request);
+    const Value = quotas[call.input.QuotaCode];
+    return Value === undefined
+      ? jsonError('NoSuchResourceException')
+      : Response.json({ Quota: { Value } });
+  }
+  return { ...(await startGate({ tls, read, send })), quotas };
+}
+
+export const tagged = (ResourceType, tags) => ({
+  TagSpecifications: [{ ResourceType, Tags: tagList(tags) }],
+});
+
+export const tagList = (tags) => Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+
+export const fetchGroup = async (id, name) =>
+  (
+    await ec2.describeSecurityGroups({
+      Filters: [{ Name: 'group-name', Values: [`slipway-${id}-${name}`] }],
+    })
+  ).SecurityGroups[0];
+
+/** Makes what the AWS Load Balancer Controller or a cloud controller would, with its `tags`, beside a cluster's machines. */
+export async function createControllerBalancer(id, Name, tags) {
+  const { VpcId, GroupId: nodes } = await fetchGroup(id, 'nodes');
+  const { Subnets } = await ec2.describeSubnets({ Filters: [{ Name: 'vpc-id', Values: [VpcId] }] });
+  const { GroupId } = await ec2.createSecurityGroup({
+    VpcId,
+    GroupName: Name,
+    Description: Name,
+    ...tagged('security-group', tags),
   });
+  const admit = (to, from) =>
+    ec2.authorizeSecurityGroupIngress({
+      GroupId: to,
+      IpPermissions: [
+        { IpProtocol: 'tcp', FromPort: 80, ToPort: 80, UserIdGroupPairs: [{ GroupId: from }] },
+      ],
+    });
+  await admit(nodes, GroupId);
+  const Tags = tagList(tags);
+  const {
+    LoadBalancers: [{ LoadBalancerArn }],
+  } = await elb.createLoadBalancer({
+    Name,
+    Subnets: [Subnets[0].SubnetId],
+    SecurityGroups: [GroupId],
+    Tags,
+  });
+  const web = { Protocol: 'HTTP', Port: 80 };
+  const {
+    TargetGroups: [{ TargetGroupArn }],
+  } = await elb.createTargetGroup({ Name, VpcId, ...web, Tags });
+  await elb.createListener({
+    LoadBalancerArn,
+    ...web,
+    DefaultActions: [{ Type: 'forward', TargetGroupArn }],
+  });
+  return { LoadBalancerArn, admitNodes: () => admit(GroupId, nodes) };
+}

@@ -11,15 +11,18 @@ const OPERATORS = {
   StringNotEquals: (wanted, given) => !wanted.includes(given),
   StringLike: (wanted, given) =>
     given !== undefined && wanted.some((pattern) => isLike(pattern, given)),
+  ArnLike: (wanted, given) => OPERATORS.StringLike(wanted, given),
+  Bool: ([wanted], given) => wanted === String(given),
   ArnNotLike: (wanted, given) => !OPERATORS.StringLike(wanted, given),
   'ForAnyValue:StringLike': (wanted, given) =>
     listOf(given).some((each) => OPERATORS.StringLike(wanted, each)),
   Null: ([wanted], given) => wanted === String(given === undefined),
 };
 
-function applies({ Action, Resource, Condition = {} }, action, arn, context) {
+function applies({ Action, Resource, Condition = {} }, hasVariables, action, { arn, ...context }) {
   // A value whose variable is not set matches nothing.
-  const fill = (text) => text.replaceAll(/\$\{(.+?)\}/g, (_, key) => context[key] ?? '\0');
+  const fill = (text) =>
+    hasVariables ? text.replaceAll(/\$\{(.+?)\}/g, (_, key) => context[key] ?? '\0') : text;
   return (
     listOf(Action).some((pattern) => isLike(pattern, action)) &&
     listOf(Resource).some((pattern) => isLike(pattern, arn)) &&
@@ -31,11 +34,18 @@ function applies({ Action, Resource, Condition = {} }, action, arn, context) {
   );
 }
 
-/** A call needs an Allow and no Deny for each of its resources. A resource is its `arn` with its condition keys. */
-export const isAllowed = (statements, caller, action, resources) =>
-  resources.every(({ arn, ...keys }) => {
-    const effects = statements
-      .filter((statement) => applies(statement, action, arn, { ...caller, ...keys }))
-      .map(({ Effect }) => Effect);
+/** The statements that apply to one resource, which is its `arn` with its condition keys. */
+export const statementsFor = (policies, action, resource) =>
+  policies.flatMap(({ Version, Statement }) =>
+    // In the older version of the language, which is the default, a variable is plain text.
+    Statement.filter((statement) => applies(statement, Version === '2012-10-17', action, resource)),
+  );
+
+/** A call needs an Allow and no Deny for each of its resources. */
+export const isAllowed = (policies, caller, action, resources) =>
+  resources.every((resource) => {
+    const effects = statementsFor(policies, action, { ...caller, ...resource }).map(
+      ({ Effect }) => Effect,
+    );
     return effects.includes('Allow') && !effects.includes('Deny');
   });

@@ -20,7 +20,7 @@ const EXCEPTIONS = {
     // Peering with EKS, and the sign-in that it shares with the provider.
     /^\w+\/peering\//,
     /^src\/(runtime\/)?aws\//,
-    /^src\/cli\/demo\//,
+    /^src\/cli\/(accounts|demo)\//,
   ],
   // Builds the sandbox's simulator.
   vSphere: [/^src\/toolchain\/vcsim\./],

@@ -1,11 +1,22 @@
-import { readFileSync } from 'node:fs';
+import { globSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { tagsFor } from '../../../activities/providers/aws/tags.ts';
+import { templateFor } from '../../../src/aws/setup/template.ts';
+import { iamUserNameOf } from '../../../src/peering/credentials/principals.ts';
+import { projectPath } from '../../support/programs.ts';
 import { isAllowed } from '../../support/providers/iam.ts';
 
-const statementsOf = (name) =>
-  JSON.parse(readFileSync(new URL(`../../../docs/aws/${name}-policy.json`, import.meta.url)))
-    .Statement;
+const SETUP = { name: 'main', namespace: 'team' };
+
+/** The policies that the template attaches to one of its users or roles. */
+const policiesOf = (holder, more) =>
+  Object.values(templateFor({ ...SETUP, ...more }).Resources)
+    .map(({ Properties }) => Properties)
+    .filter(
+      ({ PolicyDocument, Roles, Users }) =>
+        PolicyDocument && (Roles ?? Users).some(({ Ref }) => Ref === holder),
+    )
+    .map(({ PolicyDocument }) => PolicyDocument);
 
 const arnOf = (service, resource) => `arn:aws:${service}:eu-west-1:123456789012:${resource}`;
 const ANYTHING = { arn: '*' };
@@ -42,9 +53,12 @@ describe('a machine', () => {
     'ec2:CreateAction': 'CreateSecurityGroup',
     'aws:TagKeys': [key],
   });
-  const published = statementsOf('machine');
+  const published = policiesOf('MasterRole');
   /** Stands for the policy of any controller that is attached to the same role. */
-  const withAnother = [...published, { Effect: 'Allow', Action: '*', Resource: '*' }];
+  const withAnother = [
+    ...published,
+    { Statement: [{ Effect: 'Allow', Action: '*', Resource: '*' }] },
+  ];
 
   test.for([
     ['secretsmanager:GetSecretValue', bootDataOf(ours('instance'))],
@@ -53,12 +67,23 @@ describe('a machine', () => {
     expect(isAllowed(published, caller, action, [resource])).toBe(true);
   });
 
+  test('may only read its own boot data if it is a worker, and not even that if the policy had no version', () => {
+    const policies = policiesOf('WorkerRole');
+    const mayBoot = (attached) =>
+      isAllowed(attached, caller, 'secretsmanager:GetSecretValue', [bootDataOf(ours('instance'))]);
+    expect(mayBoot(policies)).toBe(true);
+    expect(isAllowed(policies, caller, 'ec2:DescribeInstances', [ANYTHING])).toBe(false);
+    expect(mayBoot(policies.map(({ Statement }) => ({ Statement })))).toBe(false);
+  });
+
   test.for([
     ['ec2:AuthorizeSecurityGroupIngress', ours('security-group')],
     ['ec2:CreateTags', newGroup('kubernetes.io/cluster/team')],
     ['elasticloadbalancing:CreateLoadBalancer', balancer('loadbalancer/net/a1b2/*')],
-  ])("may call %s for a Service, with the cloud controller's policy", ([action, resource]) => {
-    expect(isAllowed(withAnother, caller, action, [resource])).toBe(true);
+  ])('may call %s for a Service, but only with --service-balancers', ([action, resource]) => {
+    const withBalancers = policiesOf('MasterRole', { hasServiceBalancers: true });
+    expect(isAllowed(withBalancers, caller, action, [resource])).toBe(true);
+    expect(isAllowed(published, caller, action, [resource])).toBe(false);
   });
 
   test.for([
@@ -85,8 +110,7 @@ describe('a machine', () => {
 });
 
 describe("a team's storage driver", () => {
-  const caller = { 'aws:PrincipalTag/slipway.dev/namespace': 'team' };
-  const may = (action, resources) => isAllowed(statementsOf('storage'), caller, action, resources);
+  const may = (action, resources) => isAllowed(policiesOf('StorageDriver'), {}, action, resources);
   const fresh = (type) => ({ arn: arnOf('ec2', `${type}/*`) });
   /** The tags of a request apply to all of its resources. */
   const taggedFor = (namespace, ...resources) =>
@@ -116,3 +140,103 @@ describe("a team's storage driver", () => {
     expect(may(action, resources)).toBe(false);
   });
 });
+
+describe('Slipway', () => {
+  const may = (action, resource, more) =>
+    isAllowed(policiesOf('Slipway', more), {}, action, [resource]);
+  const foreign = (type) => ({ arn: arnOf('ec2', `${type}/foreign`) });
+  const inIam = (path) => `arn:aws:iam::123456789012:${path}`;
+  const actionsOf = (more) =>
+    policiesOf('Slipway', more).flatMap(({ Statement }) =>
+      Statement.flatMap(({ Action }) => Action),
+    );
+
+  const SERVICES = {
+    ec2: 'ec2',
+    elb: 'elasticloadbalancing',
+    classicElb: 'elasticloadbalancing',
+    secretsManager: 'secretsmanager',
+    iam: 'iam',
+    quotas: 'servicequotas',
+  };
+
+  /** The calls in some source files, whether or not any test makes them. A paginator does not show its service. */
+  function callsIn(pattern) {
+    const code = globSync(projectPath(pattern))
+      .map((file) => readFileSync(file, 'utf8'))
+      .join('');
+    const direct = new RegExp(
+      `\\b(${Object.keys(SERVICES).join('|')})\\s*\\.([a-z])(\\w+)\\(`,
+      'g',
+    );
+    return [
+      ...[...code.matchAll(direct)].map(
+        ([, client, first, rest]) => `${SERVICES[client]}:${first.toUpperCase()}${rest}`,
+      ),
+      ...[...code.matchAll(/\bpaginate((?:Describe|List)\w+)/g)].map(([, name]) => `:${name}`),
+    ].filter((call) => !call.endsWith(':Destroy'));
+  }
+
+  test("has an action for every call in the provider's source", () => {
+    const calls = callsIn('activities/providers/aws/*.ts');
+    expect(new Set(calls).size).toBeGreaterThan(55);
+    expect(calls.filter((call) => !actionsOf().some((action) => action.endsWith(call)))).toEqual(
+      [],
+    );
+  });
+
+  test("gets exactly the calls of peering with EKS from --eks-peering, on peering's users alone", () => {
+    const peering = { hasEksPeering: true };
+    // CreateUser with tags needs TagUser.
+    const needed = new Set([...callsIn('activities/peering/**/*.ts'), 'iam:TagUser']);
+    expect(new Set(actionsOf(peering)).difference(new Set(actionsOf()))).toEqual(needed);
+    const user = { arn: inIam(`user/${iamUserNameOf({ consumer: 'edge' }, 'provider')}`) };
+    for (const action of needed) {
+      expect([
+        may(action, user, peering),
+        may(action, { arn: inIam('user/admin') }, peering),
+      ]).toEqual([true, false]);
+    }
+  });
+
+  test.for([
+    ['ec2:TerminateInstances', foreign('instance')],
+    ['ec2:GetConsoleOutput', foreign('instance')],
+    ['ec2:DeleteVpc', foreign('vpc')],
+    ['ec2:CreateRoute', foreign('route-table')],
+    ['ec2:AuthorizeSecurityGroupIngress', foreign('security-group')],
+    ['ec2:RunInstances', foreign('security-group')],
+    ['ec2:CreateTags', { ...foreign('vpc'), 'aws:RequestTag/slipway.dev/cluster-id': 'id' }],
+    ['ec2:DeleteVolume', ours('volume')],
+    [
+      'elasticloadbalancing:DeleteLoadBalancer',
+      { arn: arnOf('elasticloadbalancing', 'loadbalancer/app/shop/1') },
+    ],
+    [
+      'secretsmanager:GetSecretValue',
+      { arn: arnOf('secretsmanager', 'secret:slipway/id/dev-master-0') },
+    ],
+    ['iam:PassRole', { arn: inIam('role/admin'), 'iam:PassedToService': 'ec2.amazonaws.com' }],
+    ['kms:Decrypt', { arn: arnOf('kms', 'key/disks') }],
+  ])('cannot call %s on what is not its business', ([action, resource]) => {
+    expect(may(action, resource)).toBe(false);
+  });
+
+  test('may terminate a machine that has lost its tags', () => {
+    const machine = {
+      ...foreign('instance'),
+      'ec2:InstanceProfile': inIam('instance-profile/slipway-main-worker'),
+    };
+    expect(may('ec2:TerminateInstances', machine)).toBe(true);
+  });
+});
+
+test.for(['Slipway', 'MasterRole', 'StorageDriver'])(
+  'the policies of %s fit in the size that IAM allows',
+  (holder) => {
+    const largest = { name: 'n'.repeat(48), hasEksPeering: true, hasServiceBalancers: true };
+    const sizes = policiesOf(holder, largest).map((policy) => JSON.stringify(policy).length);
+    expect(Math.min(...sizes)).toBeGreaterThan(0);
+    expect(Math.max(...sizes)).toBeLessThanOrEqual(6144);
+  },
+);

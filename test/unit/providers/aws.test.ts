@@ -1,7 +1,6 @@
 import { EC2 } from '@aws-sdk/client-ec2';
 import { expect, test } from 'vitest';
-import { findMachines } from '../../../activities/providers/aws/instances.ts';
-import { removeNetwork } from '../../../activities/providers/aws/teardown.ts';
+import { findMachines, removeAllMachines } from '../../../activities/providers/aws/instances.ts';
 import { awsCodeOf, translateAwsError } from '../../../src/aws/errors.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { awsClientConfig } from '../../../src/sandbox/platforms/aws.ts';
@@ -62,6 +61,6 @@ test("a cluster's teardown terminates its instance that has lost the tag with it
       if (InstanceIds.includes(InstanceId)) State.Name = 'terminated';
     }
   };
-  await removeNetwork({ ec2, cluster: { spec: { id: 'id' } } });
+  await removeAllMachines({ ec2, cluster: { spec: { id: 'id' } } });
   expect(Instances.map(({ State }) => State.Name)).toEqual(['terminated', 'running']);
 });

@@ -38,7 +38,7 @@ const WITHOUT_RESULT = [
   ...RETIREMENT,
   ...`findRefusal chooseImage awaitReadyNodes grantAccess removeMachine prepareToJoin verifyMachine checkUpgradeReadiness takeSnapshot
     upgradeAddons deleteExpiredCluster unregister removeServiceBalancers removeEndpoint removeNetwork
-    eraseHubCredentials eraseAllCredentials`.split(/\s+/),
+    recordKeptVolumes eraseHubCredentials eraseAllCredentials`.split(/\s+/),
 ];
 
 const machine = (name, phase = 'Planned') => ({
@@ -354,6 +354,7 @@ describe('a deletion', () => {
       'removeMachine',
       'removeEndpoint',
       'removeNetwork',
+      'recordKeptVolumes',
       'eraseAllCredentials',
     ]);
     expect(run.released).toEqual({});
@@ -362,7 +363,13 @@ describe('a deletion', () => {
   test('removes the endpoint and the network on a platform that has no name for its network', async () => {
     const run = await remove({ networkName: undefined });
     expect(await run.untilEnded()).toEqual(COMPLETED);
-    expect(run.steps.slice(-3)).toEqual(['removeEndpoint', 'removeNetwork', 'eraseAllCredentials']);
+    expect(run.steps.slice(-4, -2)).toEqual(['removeEndpoint', 'removeNetwork']);
+  });
+
+  test('says which volumes stay', async () => {
+    const run = await remove({}, { recordKeptVolumes: () => 'vol-1 is kept' });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(run.released).toEqual({ leftBehind: 'vol-1 is kept' });
   });
 
   test('keeps the keys and the finalizer if something cannot be removed', async () => {

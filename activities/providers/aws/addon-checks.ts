@@ -1,0 +1,70 @@
+// The mistakes in an account's add-ons with which no node on AWS would ever run a Pod.
+import type { CloudAccount } from '../../../src/api/cloud-account.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { asRecord, asText, recordsIn, type JsonObject } from '../../../src/common/json.ts';
+import { podTemplateOf } from '../../../src/delivery/content/workload.ts';
+import type { Manifest } from '../../../src/kube/objects.ts';
+
+interface Workload {
+  name: string;
+  isOnHostNetwork: boolean;
+  containers: JsonObject[];
+}
+
+const CLOUD_CONTROLLER = /cloud-(controller|provider)/;
+const CREDENTIAL_VARIABLES = ['AWS_ACCESS_KEY_ID', 'AWS_CONTAINER_CREDENTIALS_FULL_URI'];
+
+export function checkAddons(objects: readonly Manifest[], { metadata, spec }: CloudAccount): void {
+  const invalid = (problem: string): Stalled =>
+    new Stalled('InvalidAddon', `in the add-ons of CloudAccount ${metadata.name}, ${problem}`);
+  const workloads = objects.map(workloadOf).filter(({ containers }) => containers.length > 0);
+  const controllers = workloads.filter(isCloudController);
+  const cutOff = controllers.find(lacksCredentials);
+  if (cutOff) {
+    throw invalid(
+      `${cutOff.name} cannot get the instance's credentials, because it is not on the host's network; render its chart with --set hostNetworking=true`,
+    );
+  }
+
+  // An account's own files and commands can install anything.
+  const { files = [], preKubeadmCommands = [], postKubeadmCommands = [] } = spec.machines ?? {};
+  if (files.length + preKubeadmCommands.length + postKubeadmCommands.length > 0) return;
+  // Until a node has a network plugin, it starts only Pods that are on the host's network.
+  if (!workloads.some((each) => each.isOnHostNetwork && !controllers.includes(each))) {
+    throw invalid(
+      'nothing installs a network plugin, so no node would become Ready; an administrator must add one to spec.addons',
+    );
+  }
+  if (spec.externalCloudProvider && controllers.length === 0) {
+    throw invalid(
+      'nothing installs a cloud controller, so every node would stay tainted; an administrator must add one to spec.addons, or unset spec.externalCloudProvider',
+    );
+  }
+}
+
+function workloadOf(object: Manifest): Workload {
+  const pod = asRecord(podTemplateOf(object).spec);
+  return {
+    name: `${object.kind} ${object.metadata.name}`,
+    isOnHostNetwork: pod.hostNetwork === true,
+    containers: recordsIn(pod.containers),
+  };
+}
+
+const commandLineOf = ({ command, args }: JsonObject): string[] =>
+  [command, args].flat().map(asText);
+
+const isCloudController = ({ name, containers }: Workload): boolean =>
+  [name, ...containers.flatMap((each) => [asText(each.image), ...commandLineOf(each)])].some(
+    (text) => CLOUD_CONTROLLER.test(text),
+  );
+
+/** The metadata service answers only one hop away. A container with variables or mounts may have credentials of its own. */
+const lacksCredentials = ({ isOnHostNetwork, containers }: Workload): boolean =>
+  !isOnHostNetwork &&
+  containers.some(
+    (container) =>
+      commandLineOf(container).includes('--cloud-provider=aws') &&
+      recordsIn(container.envFrom).length + recordsIn(container.volumeMounts).length === 0 &&
+      !recordsIn(container.env).some(({ name }) => CREDENTIAL_VARIABLES.includes(asText(name))),
+  );
