@@ -64,6 +64,8 @@ function addonCommands(setup: AwsSetup): string[] {
     pipeline(
       render('aws-cloud-controller-manager', 'https://kubernetes.github.io/cloud-provider-aws', [
         'hostNetworking=true',
+        // With the chart's tolerations it waits for the network plugin, which may need the node addresses that it sets.
+        'tolerations[0].operator=Exists',
         `image.tag=v1.${minorOf(oldest)}.0`,
         'args[0]=--cloud-provider=aws',
         'args[1]=--cluster-name=${slipway.clusterID}',

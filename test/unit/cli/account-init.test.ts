@@ -94,6 +94,7 @@ test('the commands pass odd file names and the variables of add-ons on as they a
     join(to, 'template.yaml'),
     '--skip-tests',
     'hostNetworking=true',
+    'tolerations[0].operator=Exists',
     'args[1]=--cluster-name=${slipway.clusterID}',
   ]) {
     expect(stderr.split('\n')).toContain(word);
