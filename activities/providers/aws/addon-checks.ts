@@ -11,7 +11,6 @@ interface Workload {
   containers: JsonObject[];
 }
 
-const CLOUD_CONTROLLER = /cloud-(controller|provider)/;
 const CREDENTIAL_VARIABLES = ['AWS_ACCESS_KEY_ID', 'AWS_CONTAINER_CREDENTIALS_FULL_URI'];
 
 export function checkAddons(objects: readonly Manifest[], { metadata, spec }: CloudAccount): void {
@@ -19,7 +18,7 @@ export function checkAddons(objects: readonly Manifest[], { metadata, spec }: Cl
     new Stalled('InvalidAddon', `in the add-ons of CloudAccount ${metadata.name}, ${problem}`);
   const workloads = objects.map(workloadOf).filter(({ containers }) => containers.length > 0);
   const controllers = workloads.filter(isCloudController);
-  const cutOff = controllers.find(lacksCredentials);
+  const cutOff = spec.externalCloudProvider && controllers.find(lacksCredentials);
   if (cutOff) {
     throw invalid(
       `${cutOff.name} cannot get the instance's credentials, because it is not on the host's network; render its chart with --set hostNetworking=true`,
@@ -35,7 +34,7 @@ export function checkAddons(objects: readonly Manifest[], { metadata, spec }: Cl
       'nothing installs a network plugin, so no node would become Ready; an administrator must add one to spec.addons',
     );
   }
-  if (spec.externalCloudProvider && controllers.length === 0) {
+  if (spec.externalCloudProvider && !workloads.some(mayProvideCloudController)) {
     throw invalid(
       'nothing installs a cloud controller, so every node would stay tainted; an administrator must add one to spec.addons, or unset spec.externalCloudProvider',
     );
@@ -54,9 +53,19 @@ function workloadOf(object: Manifest): Workload {
 const commandLineOf = ({ command, args }: JsonObject): string[] =>
   [command, args].flat().map(asText);
 
-const isCloudController = ({ name, containers }: Workload): boolean =>
-  [name, ...containers.flatMap((each) => [asText(each.image), ...commandLineOf(each)])].some(
-    (text) => CLOUD_CONTROLLER.test(text),
+const namesOf = ({ name, containers }: Workload): string[] => [
+  name,
+  ...containers.map(({ image }) => asText(image)),
+];
+
+/** The command line does not tell, because other programs take `--cloud-provider=aws` too, such as the cluster autoscaler. */
+const isCloudController = (workload: Workload): boolean =>
+  namesOf(workload).some((name) => name.includes('cloud-controller'));
+
+/** Also true of a cloud controller under another name, and of a Job that installs one. */
+const mayProvideCloudController = (workload: Workload): boolean =>
+  [...namesOf(workload), ...workload.containers.flatMap(commandLineOf)].some((text) =>
+    /cloud-(controller|provider)/.test(text),
   );
 
 /** The metadata service answers only one hop away. A container with variables or mounts may have credentials of its own. */

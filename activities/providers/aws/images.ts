@@ -8,7 +8,7 @@ import { fetchInstanceType } from './lookups.ts';
 import type { AwsSession } from './session.ts';
 import { tagOf } from './tags.ts';
 
-/** On Ubuntu, these releases of image-builder install a cloud-init that fails on plain user data. */
+/** On Ubuntu 22.04 and later, these releases of image-builder install a cloud-init that fails on plain user data. */
 const UNBOOTABLE_RELEASES = /^v0\.1\.4[1-8]$/;
 
 /** A name with `*` gives the newest match that the machines can run, unless `earlier` is still among those. */
@@ -51,10 +51,11 @@ async function keepRunnable(aws: AwsSession, images: Image[]): Promise<Image[]> 
 export function checkBootable({ account, cluster }: AwsSession, image: Image): void {
   const release = tagOf(image, 'image_builder_version') ?? '';
   const isUbuntu = tagOf(image, 'distribution')?.toLowerCase() === 'ubuntu';
+  const isTooOldForTheFault = Number(tagOf(image, 'distribution_version')) < 22;
   const isInUse = image.ImageId === cluster.status?.image;
-  if (isInUse || !isUbuntu || !UNBOOTABLE_RELEASES.test(release)) return;
+  if (isInUse || !isUbuntu || isTooOldForTheFault || !UNBOOTABLE_RELEASES.test(release)) return;
   throw new Stalled(
     'ImageUnusable',
-    `image ${image.ImageId} was built by image-builder ${release}, whose cloud-init cannot read a machine's user data; an administrator must build the image of CloudAccount ${account.metadata.name} with v0.1.49 or later`,
+    `image ${image.ImageId} was built by image-builder ${release}, whose cloud-init cannot read a machine's user data; an administrator must build the image of CloudAccount ${account.metadata.name} with v0.1.49 or later, or remove its tag image_builder_version if its cloud-init was repaired`,
   );
 }

@@ -56,6 +56,26 @@ test.for([
     EXTERNAL,
   ],
   [
+    'another program that takes --cloud-provider=aws',
+    [
+      PLUGIN,
+      controller(ON_HOST),
+      workload('cluster-autoscaler', {}, { command: ['./autoscaler', '--cloud-provider=aws'] }),
+    ],
+    EXTERNAL,
+  ],
+  [
+    'a cloud controller under another name',
+    [PLUGIN, workload('ccm', ON_HOST, { args: ['--cloud-provider=aws'] })],
+    EXTERNAL,
+  ],
+  ['a cloud controller that no kubelet waits for', [PLUGIN, controller()], {}],
+  [
+    'one installer for both',
+    [workload('setup', ON_HOST, { args: ['cilium', 'aws-cloud-controller-manager'] })],
+    EXTERNAL,
+  ],
+  [
     'commands that may install both',
     [],
     { ...EXTERNAL, machines: { postKubeadmCommands: ['install-all'] } },
