@@ -1,5 +1,5 @@
 import { cloudAccounts, type CloudAccount } from '../../src/api/cloud-account.ts';
-import { throwSuperseded } from '../../src/common/failures.ts';
+import { Stalled, throwSuperseded } from '../../src/common/failures.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
 import { readSystemSecret } from '../../src/runtime/system-secret.ts';
@@ -20,7 +20,14 @@ export const accountCheckActivities = ({ hub, platformClients }: ClusterDependen
 async function checkAddons(hub: KubeClient, { metadata, spec }: CloudAccount): Promise<void> {
   for (const { name, manifest, secretRef } of spec.addons ?? []) {
     const source = `add-on ${name} of CloudAccount ${metadata.name}`;
-    const text = secretRef ? (await readSystemSecret(hub, secretRef, source)).text : manifest;
-    if (text) parseDocuments(text, source);
+    const stored = secretRef && (await readSystemSecret(hub, secretRef, source));
+    const documents = parseDocuments(stored?.text ?? manifest ?? '', source);
+    // kubectl stores what a pipe gives it, even if the command before it has failed.
+    if (stored && documents.length === 0) {
+      throw new Stalled(
+        'InvalidAddon',
+        `${source} is empty; store its manifest in ${stored.source}, or remove it from spec.addons`,
+      );
+    }
   }
 }
