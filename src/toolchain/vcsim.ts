@@ -1,9 +1,10 @@
 import { execFile } from 'node:child_process';
-import { mkdtempDisposable, readdir } from 'node:fs/promises';
+import { mkdtempDisposable, readdir, readFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { digest } from '../common/digest.ts';
 import { messageOf } from '../common/failures.ts';
 import { cacheFolder, inCache } from './cache.js';
 import { unpackDebianPackages } from './debian.ts';
@@ -16,7 +17,8 @@ const MODULE = 'github.com/vmware/govmomi/vcsim@v0.30.7';
 
 /** The path of govmomi's vCenter simulator, which conda-forge does not have. */
 export async function findVcsim(): Promise<string> {
-  return onPath('vcsim') ?? join(await inCache('vcsim', build), 'vcsim');
+  const name = `vcsim-${digest(await readFile(SOURCE, 'utf8'))}`;
+  return onPath('vcsim') ?? join(await inCache(name, build), 'vcsim');
 }
 
 async function build(folder: string): Promise<void> {
