@@ -28,13 +28,15 @@ interface KubeVip {
  */
 export function kubeVipAdditions(settings: KubeVip, role: BootSpec['role']): BootAdditions {
   if (role === 'worker') return {};
+  const virtualAddress = settings.address;
   const file = (path: string, content: string) => ({ path, permissions: '0600', content });
   // hostAliases would not work, because a static Pod gets them only after its Node has an address.
   const hosts = file(HOSTS, '127.0.0.1 localhost kubernetes\n');
   if (role === 'master' || minorOf(settings.version) < FIRST_SUPER_ADMIN_MINOR) {
-    return { files: [hosts, file(MANIFEST, podManifest(settings, ADMIN))] };
+    return { virtualAddress, files: [hosts, file(MANIFEST, podManifest(settings, ADMIN))] };
   }
   return {
+    virtualAddress,
     files: [
       hosts,
       file(MANIFEST, podManifest(settings, SUPER_ADMIN)),

@@ -31,11 +31,20 @@ export interface BootSpec {
 export interface BootAdditions {
   files?: MachineSettings['files'];
   afterKubeadm?: string[];
+  /** An address that comes and goes on the machine's card, and that must never be taken for the machine's own. */
+  virtualAddress?: string;
 }
+
+/** Stands in the configuration for the machine's own address, which only the machine may know. */
+export const OWN_ADDRESS = '<the address of this machine>';
 
 export const FIRST_V1BETA4_MINOR = 31;
 /** `kubeadm init` calls the API through its balancer, which takes minutes to accept a new target. */
 const BALANCER_TIMEOUT = '8m';
+
+/** Lists of arguments are joined, so Slipway's value would stand beside the account's. */
+const setsNodeIp = (overrides: JsonObject | undefined): boolean =>
+  JSON.stringify(overrides?.nodeRegistration ?? {}).includes('"node-ip"');
 
 /** The documents of the file that `kubeadm init` or `kubeadm join` reads. */
 export function kubeadmConfiguration({
@@ -45,6 +54,7 @@ export function kubeadmConfiguration({
   providerID,
   token,
   settings,
+  additions,
 }: BootSpec): JsonObject[] {
   const overrides = settings?.kubeadm ?? {};
   const isV1beta4 = minorOf(cluster.version) >= FIRST_V1BETA4_MINOR;
@@ -54,10 +64,16 @@ export function kubeadmConfiguration({
   const cloudArgs: Record<string, string> = cluster.hasExternalCloudProvider
     ? { 'cloud-provider': 'external' }
     : {};
+  // Otherwise the kubelet takes the first address of the card, and does so again at every update.
+  const pinsAddress = additions?.virtualAddress !== undefined;
+  const own = role === 'init' ? overrides.initConfiguration : overrides.joinConfiguration;
+  const addressArgs: Record<string, string> =
+    pinsAddress && !setsNodeIp(own) ? { 'node-ip': OWN_ADDRESS } : {};
+  const advertised = pinsAddress && { localAPIEndpoint: { advertiseAddress: OWN_ADDRESS } };
   const nodeRegistration = {
     name: nodeName,
     criSocket: 'unix:///run/containerd/containerd.sock',
-    kubeletExtraArgs: args({ 'provider-id': providerID, ...cloudArgs }),
+    kubeletExtraArgs: args({ 'provider-id': providerID, ...cloudArgs, ...addressArgs }),
   };
 
   if (role !== 'init') {
@@ -74,7 +90,7 @@ export function kubeadmConfiguration({
     };
     return [
       merged(
-        { ...join, ...(role === 'master' && { controlPlane: {} }) },
+        { ...join, ...(role === 'master' && { controlPlane: { ...advertised } }) },
         overrides.joinConfiguration,
       ),
     ];
@@ -96,7 +112,14 @@ export function kubeadmConfiguration({
   const { kubeletConfiguration: kubelet, kubeProxyConfiguration: kubeProxy } = overrides;
   return [
     merged(
-      { apiVersion, kind: 'InitConfiguration', nodeRegistration, bootstrapTokens, timeouts },
+      {
+        apiVersion,
+        kind: 'InitConfiguration',
+        nodeRegistration,
+        bootstrapTokens,
+        timeouts,
+        ...advertised,
+      },
       overrides.initConfiguration,
     ),
     merged(clusterConfiguration, overrides.clusterConfiguration),

@@ -8,7 +8,7 @@ import {
   PKI_FOLDER,
   type ClusterPki,
 } from '../../pki/cluster-pki.ts';
-import { kubeadmConfiguration, type BootSpec } from './configuration.ts';
+import { kubeadmConfiguration, OWN_ADDRESS, type BootSpec } from './configuration.ts';
 
 export interface BootFile {
   path: string;
@@ -25,6 +25,9 @@ export interface CloudConfig {
 const KUBEADM_FILE = '/run/slipway/kubeadm.yaml';
 const SCRIPT_FILE = '/run/slipway/bootstrap.sh';
 const KUBECTL = 'kubectl --kubeconfig /etc/kubernetes/kubelet.conf';
+
+/** kubeadm reads this as "choose an address", so the file is valid before the address is filled in. */
+const UNKNOWN_ADDRESS = '0.0.0.0 # filled in at boot';
 
 export const toCloudConfig = (config: CloudConfig): string =>
   `#cloud-config\n${toYaml({ ...config, write_files: config.write_files.map(encodedUnlessPlain) })}`;
@@ -46,6 +49,7 @@ export function userData(boot: BootSpec): string {
       ? [`chpasswd --encrypted <<< ${shellWord(`root:${rootPasswordHash}`)}`]
       : []),
     ...(settings.preKubeadmCommands ?? []),
+    ...(additions.virtualAddress ? fillInOwnAddress(additions.virtualAddress) : []),
     role === 'init'
       ? `kubeadm init --config ${KUBEADM_FILE} --skip-token-print`
       : `kubeadm join --config ${KUBEADM_FILE}`,
@@ -59,12 +63,22 @@ export function userData(boot: BootSpec): string {
       ...(role === 'worker' ? [] : pkiFiles(boot.cluster.pki)),
       ...(additions.files ?? []),
       ...(settings.files ?? []),
-      { path: KUBEADM_FILE, permissions: '0600', content: toYaml(...kubeadmConfiguration(boot)) },
+      { path: KUBEADM_FILE, permissions: '0600', content: kubeadmFile(boot) },
       { path: SCRIPT_FILE, permissions: '0700', content: `${script.join('\n')}\n` },
     ],
     runcmd: [['bash', SCRIPT_FILE]],
   });
 }
+
+const kubeadmFile = (boot: BootSpec): string =>
+  toYaml(...kubeadmConfiguration(boot)).replaceAll(OWN_ADDRESS, UNKNOWN_ADDRESS);
+
+/** Chooses as kubeadm does, the first address of the card with the default route, but passes over the virtual one. */
+const fillInOwnAddress = (virtualAddress: string): string[] => [
+  `own_card=$(ip -4 route show default | awk '{ for (i = 1; i < NF; i++) if ($i == "dev" && !found++) print $(i + 1) }')`,
+  `own_address=$(ip -4 -o address show dev "\${own_card:?this machine has no default route}" scope global | awk -F '[ /]+' -v virtual=${shellWord(virtualAddress)} '$4 != virtual && !found++ { print $4 }')`,
+  `sed -i "s/${UNKNOWN_ADDRESS}/\${own_address:?this machine has no address of its own}/" ${KUBEADM_FILE}`,
+];
 
 const pkiFiles = (pki: ClusterPki): BootFile[] =>
   CLUSTER_KEY_NAMES.flatMap((name) => [
