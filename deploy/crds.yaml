@@ -3998,6 +3998,86 @@ spec:
                         x-kubernetes-validations:
                           - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                             message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
+                    addressPools:
+                      description: Static addresses for machines, with one pool for each subnet. If there is a pool, every new cluster must be on the subnet of one. If there is none, machines use DHCP. An edit affects only machines that are created later.
+                      maxItems: 20
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - subnet
+                          - ranges
+                          - gateway
+                          - dnsServers
+                        x-kubernetes-validations:
+                          - rule: isCIDR(self.subnet) && isIP(self.gateway) && cidr(self.subnet).containsIP(self.gateway)
+                            message: gateway must be an address in subnet
+                          - rule: isCIDR(self.subnet) && self.ranges.all(r, isIP(r.start) && isIP(r.end) && cidr(self.subnet).containsIP(r.start) && cidr(self.subnet).containsIP(r.end))
+                            message: every range must lie in subnet
+                        properties:
+                          subnet:
+                            type: string
+                            maxLength: 64
+                            x-kubernetes-validations:
+                              - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
+                                message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
+                            description: The machines' subnet. A cluster uses the first pool whose subnet holds its `vcenterKcpIp`.
+                          ranges:
+                            minItems: 1
+                            maxItems: 20
+                            type: array
+                            description: The addresses that Slipway may give to machines. DHCP must not hand them out, and no claim can have one as its `vcenterKcpIp`.
+                            items:
+                              type: object
+                              required:
+                                - start
+                                - end
+                              x-kubernetes-validations:
+                                - rule: "!isIP(self.start) || !isIP(self.end) || int(self.start.split('.')[0]) * 16777216 + int(self.start.split('.')[1]) * 65536 + int(self.start.split('.')[2]) * 256 + int(self.start.split('.')[3]) * 1 <= int(self.end.split('.')[0]) * 16777216 + int(self.end.split('.')[1]) * 65536 + int(self.end.split('.')[2]) * 256 + int(self.end.split('.')[3]) * 1"
+                                  message: start must not come after end
+                              properties:
+                                start:
+                                  type: string
+                                  maxLength: 15
+                                  x-kubernetes-validations:
+                                    - rule: isIP(self) && ip(self).family() == 4
+                                      message: must be an IPv4 address, such as 192.0.2.10
+                                  description: The first address of the range.
+                                end:
+                                  type: string
+                                  maxLength: 15
+                                  x-kubernetes-validations:
+                                    - rule: isIP(self) && ip(self).family() == 4
+                                      message: must be an IPv4 address, such as 192.0.2.10
+                                  description: The last address of the range.
+                          gateway:
+                            type: string
+                            maxLength: 15
+                            x-kubernetes-validations:
+                              - rule: isIP(self) && ip(self).family() == 4
+                                message: must be an IPv4 address, such as 192.0.2.10
+                            description: The machines' default gateway.
+                          dnsServers:
+                            minItems: 1
+                            maxItems: 3
+                            type: array
+                            description: The machines' DNS servers.
+                            items:
+                              type: string
+                              maxLength: 15
+                              x-kubernetes-validations:
+                                - rule: isIP(self) && ip(self).family() == 4
+                                  message: must be an IPv4 address, such as 192.0.2.10
+                          searchDomains:
+                            description: The machines' DNS search domains.
+                            maxItems: 6
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?$')
+                                  message: must be a domain name, such as corp.example
                     serviceCIDR:
                       default: 10.96.0.0/12
                       description: The address range of Services.
@@ -5776,7 +5856,7 @@ spec:
                         description: The name of the machine's Node.
                         type: string
                       address:
-                        description: The private address of the machine.
+                        description: The private address of the machine. An address from a vSphere pool is recorded before the machine is created.
                         type: string
                       zone:
                         description: The machine's availability zone on AWS, or the zone of its host on Harvester.

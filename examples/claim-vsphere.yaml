@@ -12,7 +12,7 @@ spec:
   masterNum: 3
   workerNum: 2
   providerVsphereSpec:
-    vcenterKcpIp: 192.0.2.100 # Must be on the machines' subnet, and outside the DHCP range.
+    vcenterKcpIp: 192.0.2.100 # Must be on the machines' subnet, and outside their pool and DHCP.
     vcenterNetwork: VM Network
     podCidr: 10.244.0.0/16
     vcenterCpuNum: 4

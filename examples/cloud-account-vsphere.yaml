@@ -17,7 +17,8 @@ spec:
     - name: network-plugin
       secretRef: { name: network-plugin, key: manifest.yaml }
     # The manifest of cloud-provider-vsphere. Give it the datacenter ${slipway.region} and a
-    # vCenter user that can only read team-a's folder.
+    # vCenter user that can only read team-a's folder. Exclude ${slipway.apiHost}/32 from the
+    # addresses that it gives to Nodes.
     - name: cloud-controller
       secretRef: { name: vsphere-cloud-controller, key: manifest.yaml }
     # The manifest of vsphere-csi-driver. Give it the cluster-id ${slipway.clusterID} and a vCenter
@@ -42,3 +43,9 @@ spec:
     datastore: datastore1
     resourcePool: cluster-1/Resources
     apiAddressRanges: [192.0.2.96/27]
+    # Without a pool, machines use DHCP, and a master whose lease changes stops working.
+    addressPools:
+      - subnet: 192.0.2.0/24
+        ranges: [{ start: 192.0.2.128, end: 192.0.2.250 }]
+        gateway: 192.0.2.1
+        dnsServers: [192.0.2.2]

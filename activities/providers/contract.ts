@@ -40,10 +40,11 @@ export interface Addon {
   objects: Manifest[];
 }
 
-export type MachineIdentity = Pick<Machine, 'name' | 'role' | 'zone'>;
-export type Instance = MachineIdentity &
-  Required<Pick<Machine, 'providerID' | 'nodeName'>> &
-  Pick<Machine, 'address'>;
+export type MachineIdentity = Pick<Machine, 'name' | 'role' | 'zone' | 'address'>;
+export type Instance = MachineIdentity & Required<Pick<Machine, 'providerID' | 'nodeName'>>;
+
+/** Writes the addresses of machines, by their names, to the cluster's status. */
+export type RecordAddresses = (addresses: ReadonlyMap<string, string | undefined>) => Promise<void>;
 
 /**
  * A platform, as one cluster uses it. kubeadm, keys and the order of machines are above this.
@@ -67,6 +68,11 @@ export interface Provider {
   /** Stalls if the platform can tell, without making anything, that `ensureMachine` would fail. */
   checkLaunch(machine: MachineIdentity, image: string): Promise<void>;
   /**
+   * Defined if Slipway may choose a machine's address itself. It records the address, and returns it for
+   * `ensureMachine`. Undefined if the machine needs none, or exists already.
+   */
+  reserveAddress?(machine: MachineIdentity, record: RecordAddresses): Promise<string | undefined>;
+  /**
    * Makes a machine that waits for its boot data, so that the data can contain the machine's provider
    * id. A machine with a zone is made in that zone or not at all.
    */
@@ -83,6 +89,8 @@ export interface Provider {
   fetchConsoleOutput?(machine: MachineIdentity): Promise<string | undefined>;
   eraseBootData(machine: MachineIdentity): Promise<void>;
   findMachines(): Promise<Instance[]>;
+  /** A sentence on why the API server does not answer, if the platform can tell. */
+  explainOutage?(): Promise<string | undefined>;
   /** The add-ons to install after the account's own. */
   ensureAddons?(): Promise<Addon[]>;
   /** Adds the settings that the provider applied to the cluster's description. `previous` is the stored one. */

@@ -160,7 +160,12 @@ const machine = z.strictObject({
     .optional()
     .describe("The provider ID, by which Slipway finds the machine's Node."),
   nodeName: z.string().optional().describe("The name of the machine's Node."),
-  address: z.string().optional().describe('The private address of the machine.'),
+  address: z
+    .string()
+    .optional()
+    .describe(
+      'The private address of the machine. An address from a vSphere pool is recorded before the machine is created.',
+    ),
   zone: z
     .string()
     .optional()

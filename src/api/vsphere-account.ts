@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { contains, numberOf } from '../common/address-ranges.ts';
 import * as fields from './fields.ts';
 import { matching, withRules } from './rules.ts';
 
@@ -9,6 +10,72 @@ const place = (what: string): z.ZodOptional<z.ZodString> =>
     .max(1024)
     .optional()
     .describe(`The ${what} that Slipway uses if a claim does not name one.`);
+
+const ipv4 = withRules(z.string().max(15), {
+  cel: 'isIP(self) && ip(self).family() == 4',
+  holds: (value) => z.ipv4().safeParse(value).success,
+  message: 'must be an IPv4 address, such as 192.0.2.10',
+});
+
+/** CEL cannot order addresses, so this makes a number of one. */
+const celNumberOf = (address: string): string =>
+  [0, 1, 2, 3]
+    .map((part) => `int(${address}.split('.')[${part}]) * ${256 ** (3 - part)}`)
+    .join(' + ');
+
+const addressRange = withRules(
+  z.strictObject({
+    start: ipv4.describe('The first address of the range.'),
+    end: ipv4.describe('The last address of the range.'),
+  }),
+  {
+    cel: `!isIP(self.start) || !isIP(self.end) || ${celNumberOf('self.start')} <= ${celNumberOf('self.end')}`,
+    holds: ({ start, end }) => !(numberOf(start) > numberOf(end)),
+    message: 'start must not come after end',
+  },
+);
+
+const isOnSubnet = (subnet: string, address: string): boolean =>
+  fields.cidr.safeParse(subnet).success && contains(subnet, address);
+
+const addressPool = withRules(
+  z.strictObject({
+    subnet: fields.cidr.describe(
+      "The machines' subnet. A cluster uses the first pool whose subnet holds its `vcenterKcpIp`.",
+    ),
+    ranges: z
+      .array(addressRange)
+      .min(1)
+      .max(20)
+      .describe(
+        'The addresses that Slipway may give to machines. DHCP must not hand them out, and no claim can have one as its `vcenterKcpIp`.',
+      ),
+    gateway: ipv4.describe("The machines' default gateway."),
+    dnsServers: z.array(ipv4).min(1).max(3).describe("The machines' DNS servers."),
+    searchDomains: z
+      .array(
+        matching(
+          /^[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?$/,
+          253,
+          'must be a domain name, such as corp.example',
+        ),
+      )
+      .max(6)
+      .optional()
+      .describe("The machines' DNS search domains."),
+  }),
+  {
+    cel: 'isCIDR(self.subnet) && isIP(self.gateway) && cidr(self.subnet).containsIP(self.gateway)',
+    holds: ({ subnet, gateway }) => isOnSubnet(subnet, gateway),
+    message: 'gateway must be an address in subnet',
+  },
+  {
+    cel: 'isCIDR(self.subnet) && self.ranges.all(r, isIP(r.start) && isIP(r.end) && cidr(self.subnet).containsIP(r.start) && cidr(self.subnet).containsIP(r.end))',
+    holds: ({ subnet, ranges }) =>
+      ranges.every(({ start, end }) => isOnSubnet(subnet, start) && isOnSubnet(subnet, end)),
+    message: 'every range must lie in subnet',
+  },
+);
 
 export const vsphereAccount = withRules(
   z.strictObject({
@@ -45,6 +112,13 @@ export const vsphereAccount = withRules(
       .describe(
         "The CIDR ranges in which a claim's `vcenterKcpIp` must lie. Choose ranges on the machines' subnet that DHCP does not hand out. If unset, any address is allowed.",
       ),
+    addressPools: z
+      .array(addressPool)
+      .max(20)
+      .optional()
+      .describe(
+        'Static addresses for machines, with one pool for each subnet. If there is a pool, every new cluster must be on the subnet of one. If there is none, machines use DHCP. An edit affects only machines that are created later.',
+      ),
     serviceCIDR: fields.serviceCIDR,
     kubeVipImage: z
       .string()
@@ -62,4 +136,5 @@ export const vsphereAccount = withRules(
   },
 );
 
+export type AddressPool = z.output<typeof addressPool>;
 export type VsphereAccount = z.output<typeof vsphereAccount>;

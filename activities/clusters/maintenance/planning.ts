@@ -94,7 +94,9 @@ async function planOnce(
   } catch (error) {
     if (!isOutage(error)) throw error;
     await recordOutage(scope, checkedAt);
-    return { step: unreachableStep(error), isProvisional: goal !== undefined };
+    // The platform may be down too, which must not hide the outage.
+    const cause = await scope.provider.explainOutage?.().catch(() => undefined);
+    return { step: unreachableStep(error, cause), isProvisional: goal !== undefined };
   }
   // A master that joined without the binding for its kubelet client cannot forward a port to etcd.
   if (!live.etcd) await ensureBindings(scope.client, status.controlPlaneVersion ?? spec.version);
@@ -177,11 +179,11 @@ async function recordOutage(scope: ControlPlaneScope, checkedAt: string): Promis
   await scope.recordStatus(() => ({ checkedAt, readyNodes: undefined, outage: {}, reviewAt }));
 }
 
-const unreachableStep = (error: unknown): NextStep => ({
+const unreachableStep = (error: unknown, cause: string | undefined): NextStep => ({
   type: 'idle',
   blocker: {
     reason: 'Unreachable',
-    message: `The cluster's API server does not answer, so Slipway changes and repairs nothing: ${messageOf(error)}`,
+    message: `The cluster's API server does not answer, so Slipway changes and repairs nothing: ${messageOf(error)}${cause ? `. ${cause}` : ''}`,
   },
   differsFromSpec: false,
   isGoalBlocked: true,

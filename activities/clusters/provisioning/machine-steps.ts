@@ -64,6 +64,18 @@ export async function updateMachine(
   }));
 }
 
+export async function recordAddresses(
+  { recordStatus }: ClusterScope,
+  addresses: ReadonlyMap<string, string | undefined>,
+): Promise<void> {
+  await recordStatus(({ machines }) => ({
+    machines: machines?.map((machine) => ({
+      ...machine,
+      address: addresses.get(machine.name) ?? machine.address,
+    })),
+  }));
+}
+
 export async function removeFromStatus(
   { recordStatus }: ClusterScope,
   { name }: Machine,

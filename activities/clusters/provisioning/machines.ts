@@ -24,7 +24,13 @@ import type { ClusterDependencies } from '../dependencies.ts';
 import { withClusterScope, type ClusterScope } from './cluster-scope.ts';
 import { readPki, withClusterClient } from './credentials.ts';
 import { markBuilt } from './handover.ts';
-import { joiningStep, machineStep, removeFromStatus, updateMachine } from './machine-steps.ts';
+import {
+  joiningStep,
+  machineStep,
+  recordAddresses,
+  removeFromStatus,
+  updateMachine,
+} from './machine-steps.ts';
 import { checkIfJoined, revokeToken } from './nodes.ts';
 import { readRootPasswordHash } from './root-password.ts';
 
@@ -65,7 +71,10 @@ export const machineActivities = (dependencies: ClusterDependencies) => ({
   launchMachine: joiningStep(dependencies, 'Planned', async (scope, machine) => {
     const image = scope.cluster.status?.image;
     if (!image) throw new Superseded();
-    const instance = await scope.provider.ensureMachine(machine, image);
+    const address = await scope.provider.reserveAddress?.(machine, (addresses) =>
+      recordAddresses(scope, addresses),
+    );
+    const instance = await scope.provider.ensureMachine({ ...machine, address }, image);
     await updateMachine(scope, machine, { ...instance, phase: 'Booting' });
   }),
 

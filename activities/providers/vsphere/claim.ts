@@ -3,10 +3,11 @@ import ipaddr from 'ipaddr.js';
 import type { ClaimSpec } from '../../../src/api/cluster-claim.ts';
 import { checkImageVersion, chooseImage } from '../../../src/clusters/blueprint/images.ts';
 import type { AccountFilter, ClaimScope, ClusterSpec } from '../../../src/clusters/platform.ts';
-import { overlaps } from '../../../src/common/address-ranges.ts';
+import { contains, overlaps } from '../../../src/common/address-ranges.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
-import { addressTaken, listAddressHolders } from './api-address.ts';
+import { poolFor, poolsOf } from './address-pools.ts';
+import { addressTaken, listAccountsUsing, listAddressHolders } from './api-address.ts';
 import { VSPHERE_BLOCK, vsphereAccountOf, vsphereRangesOf, vsphereSettings } from './settings.ts';
 
 type VsphereBlock = NonNullable<ClaimSpec['providerVsphereSpec']>;
@@ -42,6 +43,7 @@ export async function planClaim(claim: ClaimScope): Promise<Partial<ClusterSpec>
   checkCredentialFields(spec);
   checkApiAddress(claim);
   checkRanges(claim);
+  await checkPools(claim);
   if (block.vcenterTemplate) checkImageVersion(account, spec.version, block.vcenterTemplate);
   else chooseImage(account, spec.version);
   await checkAddressIsFree(claim);
@@ -88,8 +90,6 @@ function checkCredentialFields(spec: ClaimSpec): void {
   }
 }
 
-const contains = (range: string, address: string): boolean => overlaps(`${address}/32`, range);
-
 function checkApiAddress({ spec, account }: ClaimScope): void {
   const { apiAddress } = vsphereSettings(spec);
   const { apiAddressRanges: allowed, server } = vsphereAccountOf(account);
@@ -135,6 +135,41 @@ function checkRanges({ spec, account }: ClaimScope): void {
     throw invalidField(
       'vcenterKcpIp',
       `is in the Services' range ${serviceCIDR}; choose another, or ask an administrator to change vsphere.serviceCIDR of CloudAccount ${account.metadata.name}`,
+    );
+  }
+}
+
+async function checkPools({ spec, account, hub }: ClaimScope): Promise<void> {
+  const { apiAddress } = vsphereSettings(spec);
+  const { name } = account.metadata;
+  const users = await listAccountsUsing(hub, apiAddress);
+  if (users.length > 0) {
+    throw invalidField(
+      'vcenterKcpIp',
+      `is ${apiAddress}, which an address pool of ${users.includes(name) ? `CloudAccount ${name}` : 'another CloudAccount'} keeps for machines or for the network itself; choose a free address outside the pool's ranges`,
+    );
+  }
+  const subnets = poolsOf(account).map(({ subnet }) => subnet);
+  if (subnets.length === 0) return;
+  // A mistyped address must not put the cluster on DHCP.
+  const subnet = poolFor(spec, account)?.subnet;
+  if (!subnet) {
+    throw invalidField(
+      'vcenterKcpIp',
+      `is ${apiAddress}, and CloudAccount ${name} has no address pool on that subnet; choose an address in ${formatList(subnets)}`,
+    );
+  }
+  const { podCIDR, serviceCIDR } = vsphereRangesOf(spec, account);
+  if (overlaps(podCIDR, subnet)) {
+    throw invalidField(
+      'podCidr',
+      `is ${podCIDR}, which overlaps the machines' subnet ${subnet}; choose another`,
+    );
+  }
+  if (overlaps(serviceCIDR, subnet)) {
+    throw invalidField(
+      'vcenterKcpIp',
+      `is on the subnet ${subnet}, which overlaps the Services' range ${serviceCIDR}; ask an administrator to change vsphere.serviceCIDR of CloudAccount ${name}`,
     );
   }
 }

@@ -5,7 +5,7 @@ import { Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
 import type { VsphereSession } from './session.ts';
 import { VSPHERE_BLOCK } from './settings.ts';
-import { flag, many, ref } from './vcenter/shapes.ts';
+import { flag, ref } from './vcenter/shapes.ts';
 import type { Ref } from './vcenter/soap.ts';
 
 interface InventoryKind {
@@ -140,41 +140,5 @@ export async function locateTemplate(vsphere: VsphereSession, name: string): Pro
   throw new Stalled(
     'ImageNotFound',
     `${JSON.stringify(name)} is a VM and not a template; correct ${VSPHERE_BLOCK}.vcenterTemplate`,
-  );
-}
-
-const computeCluster = z.object({
-  host: many(ref),
-  configurationEx: z.object({ drsConfig: z.object({ enabled: flag }) }),
-});
-const hostState = z.object({
-  'runtime.connectionState': z.string(),
-  'runtime.inMaintenanceMode': flag,
-  datastore: many(ref),
-});
-
-/** A host must be chosen only in a compute cluster without DRS. Machines then take the hosts in turn. */
-export async function chooseHost(
-  { vcenter, settings }: VsphereSession,
-  place: { pool: Ref; datastore: Ref },
-  ordinal: number,
-): Promise<Ref | undefined> {
-  const { owner } = await vcenter.read(place.pool, z.object({ owner: ref }));
-  if (owner.type !== 'ClusterComputeResource') return undefined;
-  const { host: hosts, configurationEx } = await vcenter.read(owner, computeCluster);
-  if (configurationEx.drsConfig.enabled) return undefined;
-  const states = await Promise.all(hosts.map((each) => vcenter.read(each, hostState)));
-  const usable = hosts.filter((_, index) => {
-    const state = states[index];
-    return (
-      state?.['runtime.connectionState'] === 'connected' &&
-      !state['runtime.inMaintenanceMode'] &&
-      state.datastore.some(({ id }) => id === place.datastore.id)
-    );
-  });
-  if (usable.length > 0) return usable[ordinal % usable.length];
-  throw new Stalled(
-    'DatastoreNotFound',
-    `no working host of ${settings.resourcePool} has datastore ${settings.datastore}; correct ${VSPHERE_BLOCK}.vcenterDataStore, or repair the hosts and run "slipway retry"`,
   );
 }

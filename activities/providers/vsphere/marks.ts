@@ -1,32 +1,25 @@
 // How Slipway marks its VMs, and finds them again. The mark is the instance UUID, because it survives a
 // rename or a move, and a copy of the VM gets another.
 import { z } from 'zod';
-import { hostNameOf } from '../../../src/clusters/maintenance/machines.ts';
+import { hostNameOf, ordinalOf } from '../../../src/clusters/maintenance/machines.ts';
 import { digest } from '../../../src/common/digest.ts';
 import type { Instance, MachineIdentity } from '../contract.ts';
+import { CONFIG_KEYS } from './config-keys.ts';
 import type { VsphereSession } from './session.ts';
 import { extraConfigShape } from './vcenter/extra-config.ts';
-import { ref, ignoringFaults } from './vcenter/shapes.ts';
+import { many, ref, ignoringFaults } from './vcenter/shapes.ts';
 import type { Ref } from './vcenter/soap.ts';
+import { guestAddressShape, reportedAddressesOf } from './vm-addresses.ts';
 
-/** Keys of a VM's advanced settings. */
-export const CONFIG_KEYS = {
-  machine: 'slipway.machine',
-  role: 'slipway.role',
-  /** vCenter does not remember what a VM was cloned from. */
-  template: 'slipway.template',
-  /** The keys of the disks that came from the template, and may be destroyed with the VM. */
-  disks: 'slipway.disks',
-  /** Set from the first power-on until the boot data is sent. Unlike guestinfo, the guest cannot write it. */
-  awaitsBootData: 'slipway.awaits-boot-data',
-} as const;
-
-const vmShape = z.object({
+const vmShape = guestAddressShape.extend({
   name: z.string(),
   'config.uuid': z.string().optional(),
   'config.extraConfig': extraConfigShape,
   'runtime.powerState': z.string(),
-  'guest.ipAddress': z.string().optional(),
+  'runtime.host': ref.optional(),
+  resourcePool: ref.optional(),
+  datastore: many(ref),
+  network: many(ref),
 });
 
 export interface OwnVm {
@@ -35,6 +28,12 @@ export interface OwnVm {
   /** The VM's advanced settings. */
   settings: Partial<Record<string, string>>;
   isOff: boolean;
+  /** The addresses that the guest reports, without the cluster's virtual address. */
+  ownAddresses: string[];
+  host?: Ref;
+  pool?: Ref;
+  datastores: Ref[];
+  networks: Ref[];
 }
 
 /** The first half of the UUID identifies the cluster, and the second half the machine. */
@@ -63,9 +62,15 @@ export async function findVms(vsphere: VsphereSession): Promise<OwnVm[]> {
   return vms.filter((vm) => vm !== undefined);
 }
 
+/** The oldest comes first. */
+export const findMasters = async (vsphere: VsphereSession): Promise<OwnVm[]> =>
+  (await findVms(vsphere))
+    .filter(({ instance }) => instance.role === 'master')
+    .toSorted((a, b) => ordinalOf(a.instance) - ordinalOf(b.instance));
+
 /** Undefined if the VM is gone, or if the name of its machine is neither known nor stored on the VM. */
 async function readVm(
-  { vcenter, cluster }: VsphereSession,
+  { vcenter, cluster, settings: { apiAddress } }: VsphereSession,
   vm: Ref,
   knownName?: string,
 ): Promise<OwnVm | undefined> {
@@ -83,12 +88,23 @@ async function readVm(
     name,
     role: settings[CONFIG_KEYS.role] === 'master' ? 'master' : 'worker',
   };
+  const ownAddresses = reportedAddressesOf(found).filter((address) => address !== apiAddress);
   const instance = {
     ...machine,
     // The BIOS UUID, which is what the guest and the cloud controller see.
     providerID: `vsphere://${found['config.uuid']}`,
     nodeName: hostNameOf(cluster.spec, machine),
-    address: found['guest.ipAddress'] || undefined,
+    address: settings[CONFIG_KEYS.address] || ownAddresses[0],
   };
-  return { ref: vm, instance, settings, isOff: found['runtime.powerState'] === 'poweredOff' };
+  return {
+    ref: vm,
+    instance,
+    settings,
+    isOff: found['runtime.powerState'] === 'poweredOff',
+    ownAddresses,
+    host: found['runtime.host'],
+    pool: found.resourcePool,
+    datastores: found.datastore,
+    networks: found.network,
+  };
 }

@@ -1,5 +1,5 @@
 import type { PlatformModule } from '../contract.ts';
-import { listAddressHolders } from './api-address.ts';
+import { listAccountsUsing, listAddressHolders } from './api-address.ts';
 import { accountFilterOf, planClaim } from './claim.ts';
 import { vsphereRangesOf, vsphereSettings, vsphereSizeOf } from './settings.ts';
 
@@ -7,8 +7,12 @@ export const vspherePlatform: PlatformModule = {
   accountFilterOf,
   planClaim,
   async readClaimInputs({ spec, hub }) {
-    const holders = await listAddressHolders(hub, vsphereSettings(spec).apiAddress);
-    return holders.map(({ metadata }) => metadata.uid);
+    const { apiAddress } = vsphereSettings(spec);
+    const holders = await listAddressHolders(hub, apiAddress);
+    return [
+      ...holders.map(({ metadata }) => metadata.uid),
+      ...(await listAccountsUsing(hub, apiAddress)),
+    ];
   },
   privateClaimFields: ['providerVsphereSpec'],
   // The console is the only way into a VM that never joined.

@@ -2,17 +2,23 @@ import { chooseImage } from '../../../src/clusters/blueprint/images.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
 import { addressTaken } from './api-address.ts';
 import { chooseDiskSizeKiB, fetchHardware } from './hardware.ts';
-import { chooseHost, locate, locateTemplate } from './inventory.ts';
+import { chooseHost } from './hosts.ts';
+import { locate, locateTemplate } from './inventory.ts';
 import { findVms } from './marks.ts';
 import type { VsphereSession } from './session.ts';
 import { VSPHERE_BLOCK } from './settings.ts';
+import { checkPoolHasRoom } from './static-addresses.ts';
 import { many, ref } from './vcenter/shapes.ts';
+
+/** If a worker can be placed, so can a master. */
+const ANY_WORKER = { name: 'worker-0', role: 'worker' } as const;
 
 export async function preflight(vsphere: VsphereSession): Promise<string> {
   await checkThumbprint(vsphere);
   const image = templateOf(vsphere);
   await checkLaunch(vsphere, image);
   await checkNoVmHasAddress(vsphere);
+  await checkPoolHasRoom(vsphere);
   return image;
 }
 
@@ -28,8 +34,8 @@ export async function checkLaunch(vsphere: VsphereSession, image: string): Promi
   await locate(vsphere, 'folder', settings.folder);
   const datastore = await locate(vsphere, 'datastore', settings.datastore);
   const pool = await locate(vsphere, 'resource pool', settings.resourcePool);
-  await chooseHost(vsphere, { datastore, pool }, 0);
-  await locate(vsphere, 'network', settings.network);
+  const network = await locate(vsphere, 'network', settings.network);
+  await chooseHost(vsphere, { datastore, pool, network }, ANY_WORKER);
 }
 
 /**

@@ -2,16 +2,16 @@ import { z } from 'zod';
 import { hostNameOf } from '../../../src/clusters/maintenance/machines.ts';
 import type { PlatformClient, Provider } from '../contract.ts';
 import { handOverAddress } from './address-handover.ts';
-import { reserveAddress } from './api-address.ts';
+import { keepMastersApart, removeRule } from './anti-affinity.ts';
+import { reserveApiAddress } from './api-address.ts';
+import { describeMovedMasters } from './guest-network.ts';
 import { kubeVipAdditions } from './kube-vip.ts';
 import { findVms } from './marks.ts';
 import { checkLaunch, preflight, templateOf } from './preflight.ts';
 import { translateVcenterError, logIn, openSession, type VsphereSession } from './session.ts';
+import { checkPoolAllowsRepair, reserveAddress } from './static-addresses.ts';
 import { VcenterLogins } from './vcenter/logins.ts';
 import { checkMachine, ensureMachine, eraseBootData, removeMachine, sendBootData } from './vms.ts';
-
-/** The administrator provides the network, and the masters hold the API address themselves. */
-const nothingToDo = (): Promise<void> => Promise.resolve();
 
 export function createVsphereClient(): PlatformClient {
   const logins = new VcenterLogins();
@@ -33,15 +33,28 @@ async function withProvider<T>(
   work: (provider: Provider) => Promise<T>,
 ): Promise<T> {
   const { access, settings, cluster } = vsphere;
+  const hasSeveralMasters = cluster.spec.masterNum > 1;
   try {
     return await work({
       preflight: () => preflight(vsphere),
       identify: () => vsphere.vcenter.fetchId(),
-      ensureNetwork: nothingToDo,
-      ensureEndpoint: () => reserveAddress(vsphere),
+      // The administrator provides the network. The rule is all that the machines have in common.
+      async ensureNetwork() {
+        if (hasSeveralMasters) await keepMastersApart(vsphere);
+      },
+      ensureEndpoint: () => reserveApiAddress(vsphere),
       findImage: () => Promise.resolve(templateOf(vsphere)),
-      checkLaunch: (_machine, image) => checkLaunch(vsphere, image),
-      ensureMachine: (machine, image) => ensureMachine(vsphere, machine, image),
+      async checkLaunch(_machine, image) {
+        await checkLaunch(vsphere, image);
+        await checkPoolAllowsRepair(vsphere);
+      },
+      reserveAddress: (machine, record) => reserveAddress(vsphere, machine, record),
+      async ensureMachine(machine, image) {
+        const instance = await ensureMachine(vsphere, machine, image);
+        // The VM is still off, so DRS follows the rule from its first start.
+        if (machine.role === 'master' && hasSeveralMasters) await keepMastersApart(vsphere);
+        return instance;
+      },
       bootAdditions: (role) =>
         kubeVipAdditions(
           {
@@ -57,9 +70,15 @@ async function withProvider<T>(
         handOverAddress(client, hostNameOf(cluster.spec, master), vsphere.signal),
       eraseBootData: (machine) => eraseBootData(vsphere, machine),
       findMachines: async () => (await findVms(vsphere)).map(({ instance }) => instance),
-      removeMachine: (machine) => removeMachine(vsphere, machine),
-      removeEndpoint: nothingToDo,
-      removeNetwork: nothingToDo,
+      explainOutage: () => describeMovedMasters(vsphere),
+      async removeMachine(machine) {
+        await removeMachine(vsphere, machine);
+        const isTeardown = cluster.metadata.deletionTimestamp !== undefined;
+        if (machine.role === 'master' && !isTeardown) await keepMastersApart(vsphere);
+      },
+      // The masters held the address themselves.
+      removeEndpoint: () => Promise.resolve(),
+      removeNetwork: () => removeRule(vsphere),
     });
   } catch (error) {
     throw translateVcenterError(error, vsphere.account);

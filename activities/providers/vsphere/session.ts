@@ -14,6 +14,8 @@ import { VcenterFault } from './vcenter/shapes.ts';
 export interface VsphereSession extends ProviderInput {
   vcenter: Vcenter;
   access: VsphereAccount;
+  /** For asking the vCenter of another account. */
+  logins: VcenterLogins;
   settings: ReturnType<typeof vsphereSettings>;
 }
 
@@ -24,6 +26,11 @@ const PERMANENT_FAULTS: [types: RegExp, reason: string, remedy: string][] = [
     /^(Insufficient\w+|NoDiskSpace|NotEnough\w+|NoCompatibleHost|VmLimitLicense)$/,
     'QuotaExceeded',
     'make room in the resource pool or the datastore, then run "slipway retry"',
+  ],
+  [
+    /^(RuleViolation|GenericDrsFault)$/,
+    'QuotaExceeded',
+    'DRS found no host for the VM, so make room on one that has no master of this cluster, or turn off the rule that forbids the others, then run "slipway retry"',
   ],
   [
     /^(Invalid(Argument|Name|Datastore\w*|Device\w+|VmConfig)|CannotAccess\w+|Num\w+Supported|MemorySize\w+|NotSupported|DatacenterMismatch|File(AlreadyExists|NotFound|Fault|TooLarge)|CannotCreateFile|GenericVmConfigFault|InvalidRequest)$/,
@@ -59,6 +66,7 @@ export const openSession = async (
 ): Promise<VsphereSession> => ({
   ...input,
   ...(await logIn(input, logins)),
+  logins,
   settings: vsphereSettings(input.cluster.spec),
 });
 

@@ -1,14 +1,19 @@
 import { z } from 'zod';
 import { policyOf } from '../../../src/clusters/accounts/operations.ts';
-import { hostNameOf, ordinalOf } from '../../../src/clusters/maintenance/machines.ts';
+import { networkConfig } from '../../../src/clusters/kubeadm/network-config.ts';
+import { hostNameOf } from '../../../src/clusters/maintenance/machines.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { formatDuration } from '../../../src/common/text.ts';
 import { waitFor } from '../../../src/common/wait.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
 import type { Instance, MachineIdentity } from '../contract.ts';
+import { poolFor } from './address-pools.ts';
+import { CONFIG_KEYS } from './config-keys.ts';
+import { fetchCard, networkSettingsFor } from './guest-network.ts';
 import { fetchHardware, buildCardChange, removalOf, resizeSpecFor } from './hardware.ts';
-import { chooseHost, locate, locateTemplate } from './inventory.ts';
-import { findVm, instanceUuidOf, CONFIG_KEYS, type OwnVm } from './marks.ts';
+import { chooseHost } from './hosts.ts';
+import { locate, locateTemplate } from './inventory.ts';
+import { findVm, instanceUuidOf, type OwnVm } from './marks.ts';
 import { GUESTINFO, seal, stubUserData } from './sealed-boot-data.ts';
 import type { VsphereSession } from './session.ts';
 import { toExtraConfig } from './vcenter/extra-config.ts';
@@ -89,8 +94,8 @@ async function buildCloneSpec(
   const { disks, cards } = await fetchHardware(vsphere, template);
   const datastore = await locate(vsphere, 'datastore', settings.datastore);
   const pool = await locate(vsphere, 'resource pool', settings.resourcePool);
-  const host = await chooseHost(vsphere, { datastore, pool }, ordinalOf(machine));
   const network = await locate(vsphere, 'network', settings.network);
+  const host = await chooseHost(vsphere, { datastore, pool, network }, machine);
   return {
     location: { folder, datastore, diskMoveType: 'moveAllDiskBackingsAndConsolidate', pool, host },
     template: false,
@@ -105,6 +110,7 @@ async function buildCloneSpec(
         [CONFIG_KEYS.role]: machine.role,
         [CONFIG_KEYS.template]: image,
         [CONFIG_KEYS.disks]: disks.map(({ key }) => Number(key)).join(),
+        ...networkSettingsFor(vsphere, machine),
       }),
       // Otherwise cloud-init would prefer the template's OVF properties to our guest data.
       vAppConfigRemoved: true,
@@ -142,20 +148,11 @@ export async function sendBootData(
 
 async function startWithStub(vsphere: VsphereSession, vm: OwnVm): Promise<void> {
   const { nodeName } = vm.instance;
-  const {
-    cards: [card],
-  } = await fetchHardware(vsphere, vm.ref);
   const metadata = {
     'instance-id': nodeName,
     'local-hostname': nodeName,
     'wait-on-network': { ipv4: true },
-    network: {
-      version: 2,
-      // Clones of one template may share a machine id, so DHCP must identify them by MAC address.
-      ethernets: {
-        primary: { match: { macaddress: card?.macAddress }, dhcp4: true, 'dhcp-identifier': 'mac' },
-      },
-    },
+    network: networkConfig([await fetchCard(vsphere, vm)]),
   };
   await reconfigure(vsphere, vm.ref, {
     extraConfig: toExtraConfig({
@@ -172,6 +169,9 @@ async function startWithStub(vsphere: VsphereSession, vm: OwnVm): Promise<void> 
   await vsphere.vcenter.run('PowerOnVM_Task', vm.ref, {}, vsphere.signal);
 }
 
+const dhcpHint = ({ cluster, account }: VsphereSession): string =>
+  poolFor(cluster.spec, account) ? '' : ', and that its network has DHCP';
+
 function awaitGuestKey(vsphere: VsphereSession, machine: MachineIdentity): Promise<string> {
   const { joinTimeoutSeconds } = policyOf(vsphere);
   return waitFor(async () => (await requireVm(vsphere, machine)).settings[GUESTINFO.publicKey], {
@@ -181,7 +181,7 @@ function awaitGuestKey(vsphere: VsphereSession, machine: MachineIdentity): Promi
     onTimeout: () =>
       new Stalled(
         'MachineFailed',
-        `machine ${machine.name} did not ask for its boot data in ${formatDuration(joinTimeoutSeconds)}; check that its network has DHCP, and its template open-vm-tools, cloud-init, Python and openssl, then run "slipway retry" to replace it`,
+        `machine ${machine.name} did not ask for its boot data in ${formatDuration(joinTimeoutSeconds)}; check that its template has open-vm-tools, cloud-init, Python and openssl${dhcpHint(vsphere)}, then run "slipway retry" to replace it`,
       ),
   });
 }
@@ -190,11 +190,11 @@ export async function checkMachine(
   vsphere: VsphereSession,
   machine: MachineIdentity,
 ): Promise<string | undefined> {
-  const { isOff, instance } = await requireVm(vsphere, machine);
+  const { isOff, instance, ownAddresses } = await requireVm(vsphere, machine);
   if (isOff) return `VM ${instance.nodeName} is powered off`;
-  return instance.address
+  return ownAddresses.length > 0
     ? undefined
-    : `VM ${instance.nodeName} has reported no address; its template needs open-vm-tools, and its network DHCP`;
+    : `VM ${instance.nodeName} has reported no address; check that its template has open-vm-tools${dhcpHint(vsphere)}`;
 }
 
 export async function eraseBootData(

@@ -14,6 +14,8 @@ export interface NetworkCard {
   macAddress: string;
   /** Without it, the card asks DHCP. */
   static?: StaticAddress;
+  /** On DHCP, with netplan: the card does not give its lease back, and keeps the address if the server is away. */
+  keepsLease?: boolean;
   dnsServers?: readonly string[];
   searchDomains?: readonly string[];
 }
@@ -44,7 +46,7 @@ function ethernetOf(card: NetworkCard, index: number): JsonObject {
     // Without netplan, older cloud-init takes the entry's key for the card's name, and renames the card
     // only if this is set. Some versions also fail on DNS servers unless the two names are equal.
     'set-name': cardNameOf(index),
-    ...(card.static ? staticSettings(card.static) : dhcpSettings(index)),
+    ...(card.static ? staticSettings(card.static) : dhcpSettings(card, index)),
     ...(Object.keys(nameservers).length > 0 && { nameservers }),
   };
 }
@@ -57,9 +59,10 @@ const staticSettings = ({ address, prefixLength, gateway }: StaticAddress): Json
   ...(gateway && { gateway4: gateway }),
 });
 
-const dhcpSettings = (index: number): JsonObject => ({
+const dhcpSettings = ({ keepsLease }: NetworkCard, index: number): JsonObject => ({
   dhcp4: true,
   // Clones of one image may share a machine id, from which the default identifier is made.
   'dhcp-identifier': 'mac',
+  ...(keepsLease && { critical: true }),
   ...(index > 0 && { 'dhcp4-overrides': { 'route-metric': LATER_CARD_METRIC + index } }),
 });

@@ -121,7 +121,7 @@ test('every field of a claim takes effect', async () => {
     expect(JSON.parse(fromBase64(vm['config.extraConfig']['guestinfo.metadata']))).toMatchObject({
       'local-hostname': vm.name,
       network: {
-        ethernets: { primary: { match: { macaddress: cards[0].macAddress }, dhcp4: true } },
+        ethernets: { eth0: { match: { macaddress: cards[0].macAddress }, dhcp4: true } },
       },
     });
   }
@@ -350,26 +350,10 @@ test('many clusters share one login, renew it once when it expires, and log out 
   expect(team.gate.timesCalled('Logout')).toBe(1);
 });
 
-test('without DRS the machines take the hosts in turn, and a VM that cannot be powered on is sent no boot data', async () => {
-  team.gate.on('RetrievePropertiesEx', (forward, { specSet }) =>
-    specSet.objectSet.obj.type === 'ClusterComputeResource'
-      ? forward().then(
-          async (answer) =>
-            new Response((await answer.text()).replace(/(<drsConfig.*?<enabled>)true/, '$1false')),
-        )
-      : forward(),
-  );
+test('a VM that cannot be powered on is sent no boot data', async () => {
   const draft = await draftCluster(team);
   await draft.prepare();
-  for (const name of ['dev-master-0', 'dev-master-1']) await draft.launch({ name, role: 'master' });
-  const hosts = team.gate.calls
-    .filter(({ action }) => action === 'CloneVM_Task')
-    .map(({ input }) => input.spec.location.host);
-  expect(hosts).toEqual([
-    await findInVcenter('host/DC0_C0/DC0_C0_H0'),
-    await findInVcenter('host/DC0_C0/DC0_C0_H1'),
-  ]);
-
+  await draft.launch(MASTER);
   team.gate.on('PowerOnVM_Task', () =>
     soapFault('NoPermission', { privilegeId: 'VirtualMachine.Interact.PowerOn' }),
   );
@@ -478,4 +462,17 @@ test("someone else's VM with our name is left alone, and a persistent volume is 
   expect(detached).toMatchObject({ operation: 'remove', device: { unitNumber: '5' } });
   expect(detached.fileOperation).toBeUndefined();
   await destroyVm(theirs);
+});
+
+test('in the simulator, each clone has a disk of its own, so that tests can destroy VMs side by side', async () => {
+  const template = await findInVcenter(TEMPLATE);
+  const clones = [];
+  for (const name of ['a', 'b']) {
+    clones.push(await cloneVm(template, team.vmFolder, `${team.namespace}-${name}`));
+  }
+  for (const clone of clones) {
+    const vm = await readVm(clone);
+    expect(disksOf(vm)[0].backing.fileName).toContain(vm.name);
+    await destroyVm(clone);
+  }
 });

@@ -46,10 +46,15 @@ export async function draftCluster(
     cluster.status.endpoint = await step((provider) => provider.ensureEndpoint());
   }
   const launch = (machine) =>
-    step((provider) => provider.ensureMachine(machine, cluster.status.image));
+    step(async (provider) => {
+      // The cluster is not on the hub, so an address has no status to be recorded in.
+      const address = await provider.reserveAddress?.(machine, async () => {});
+      return provider.ensureMachine({ ...machine, address }, cluster.status.image);
+    });
 
   return {
     cluster,
+    account,
     once,
     step,
     prepare,

@@ -78,6 +78,7 @@ const TO_MANIFEST = {
   'docs/accounts.md': (fragment) => fragment,
   'docs/members.md': (fragment) => fragment,
   'docs/teams.md': (fragment) => fragment,
+  'docs/vsphere.md': (fragment) => merged(example('cloud-account-vsphere'), fragment),
   'docs/distributions.md': (spec) => merged(example('distribution'), { spec }),
   'docs/edits.md': (spec) => merged(example('distribution'), { spec }),
   'docs/fleet-upgrades.md': (spec) => merged(example('fleet-upgrade'), { spec }),

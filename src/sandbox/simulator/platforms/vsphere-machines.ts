@@ -34,11 +34,22 @@ const kubeVip = z.object({
   }),
 });
 
+const staticNetwork = z.object({
+  network: z.object({
+    ethernets: z.record(z.string(), z.object({ addresses: z.array(z.string()) })),
+  }),
+});
+
+function staticAddressIn(metadata: string): string | undefined {
+  const { data } = staticNetwork.safeParse(parseDocuments(metadata, 'guestinfo.metadata')[0]);
+  return Object.values(data?.network.ethernets ?? {})[0]?.addresses[0]?.replace(/\/.*/, '');
+}
+
 /** Lists the VMs that are powered on. */
 export function vsphereMachines(vcenter: Vcenter): () => Promise<SimulatedMachine[]> {
   function toMachine(vm: Ref, uuid: string): SimulatedMachine {
     const number = Number(vm.id.replaceAll(/\D/g, ''));
-    const address = `198.19.${(number >> 8) & 255}.${number & 255}`;
+    let address = `198.19.${(number >> 8) & 255}.${number & 255}`;
     const readExtraConfig = async (): Promise<Partial<Record<string, string>>> =>
       (await vcenter.read(vm, z.object({ 'config.extraConfig': extraConfigShape })))[
         'config.extraConfig'
@@ -53,6 +64,7 @@ export function vsphereMachines(vcenter: Vcenter): () => Promise<SimulatedMachin
       ) {
         throw new Error("cloud-init cannot read the VM's guestinfo");
       }
+      address = staticAddressIn(fromBase64(guest['guestinfo.metadata'])) ?? address;
       if (!guest[GUESTINFO.publicKey]) {
         // This is how the simulator is told what the guest's tools would report.
         const reported = {
@@ -74,7 +86,10 @@ export function vsphereMachines(vcenter: Vcenter): () => Promise<SimulatedMachin
     return {
       id: uuid,
       providerID: `vsphere://${uuid}`,
-      address,
+      // A static address is known once the boot data has been read.
+      get address() {
+        return address;
+      },
       // A VM that Slipway did not clone has no such note, and boots with the cluster's version.
       image: async () => (await readExtraConfig())['slipway.template'] ?? '',
       bootData,

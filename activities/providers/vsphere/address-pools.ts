@@ -1,0 +1,79 @@
+// Which addresses an account's pools offer. Nothing here calls a server.
+import type { CloudAccount } from '../../../src/api/cloud-account.ts';
+import type { ProvisionedCluster } from '../../../src/api/provisioned-cluster.ts';
+import type { AddressPool } from '../../../src/api/vsphere-account.ts';
+import { policyOf } from '../../../src/clusters/accounts/operations.ts';
+import type { ClusterSpec } from '../../../src/clusters/platform.ts';
+import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
+import { addressAt, contains, numberOf } from '../../../src/common/address-ranges.ts';
+import { vsphereSettings } from './settings.ts';
+
+export const poolsOf = ({ spec }: CloudAccount): AddressPool[] => spec.vsphere?.addressPools ?? [];
+
+/** A cluster's machines are on the subnet of its virtual address. Without a pool there, they use DHCP. */
+export const poolFor = (
+  spec: Pick<ClusterSpec, 'providerVsphereSpec'>,
+  account: CloudAccount,
+): AddressPool | undefined =>
+  poolsOf(account).find(({ subnet }) => contains(subnet, vsphereSettings(spec).apiAddress));
+
+export const prefixLengthOf = ({ subnet }: AddressPool): number => Number(subnet.split('/')[1]);
+
+export const isInPool = ({ ranges }: AddressPool, address: string | undefined): boolean =>
+  address !== undefined &&
+  ranges.some(
+    ({ start, end }) => numberOf(start) <= numberOf(address) && numberOf(address) <= numberOf(end),
+  );
+
+export const sharesAddresses = (first: AddressPool, second: AddressPool): boolean =>
+  first.ranges.some(({ start }) => isInPool(second, start)) ||
+  second.ranges.some(({ start }) => isInPool(first, start));
+
+/** The addresses that belong to a pool's network itself, which no machine or cluster may have. */
+export function networkAddressesOf(pool: AddressPool): string[] {
+  const first = numberOf(pool.subnet.replace(/\/.*/, ''));
+  const broadcast = first + 2 ** (32 - prefixLengthOf(pool)) - 1;
+  return [addressAt(first), addressAt(broadcast), pool.gateway, ...pool.dnsServers];
+}
+
+/** The first `count` addresses of the pool that are not taken, or as many as there are. */
+export function freeAddresses(
+  { ranges }: AddressPool,
+  taken: ReadonlySet<string>,
+  count: number,
+): string[] {
+  const free = new Set<string>();
+  for (const { start, end } of ranges) {
+    const last = numberOf(end);
+    for (let next = numberOf(start); next <= last && free.size < count; next++) {
+      if (!taken.has(addressAt(next))) free.add(addressAt(next));
+    }
+  }
+  return [...free];
+}
+
+/**
+ * How many more addresses a build or a change needs. A new machine joins before the old one goes, so
+ * some must stay free, or the cluster could never be upgraded and its masters never be renewed.
+ */
+export function addressesNeeded(
+  blueprint: { cluster: ProvisionedCluster; account: CloudAccount },
+  held: number,
+): { machines: number; spare: number } {
+  const { spec, status = {} } = blueprint.cluster;
+  const { masterNum = 0, workerNum = 0, version } = status;
+  const onlyShrinks =
+    spec.version === version &&
+    spec.masterNum <= masterNum &&
+    spec.workerNum <= workerNum &&
+    spec.masterNum + spec.workerNum < masterNum + workerNum;
+  if (onlyShrinks) return { machines: 0, spare: 0 };
+  const wanted = spec.masterNum + spec.workerNum;
+  const isBuildUnderWay = !isBuilt(blueprint.cluster) && held > 0;
+  const surge = Math.max(Math.min(policyOf(blueprint).maxSurge, spec.workerNum), 1);
+  const surplus = Math.max(held - wanted, 0);
+  return {
+    machines: Math.max(wanted - held, 0),
+    spare: isBuildUnderWay ? 0 : Math.max(surge - surplus, 0),
+  };
+}
