@@ -61,7 +61,7 @@ export function addressesNeeded(
   held: number,
 ): { machines: number; spare: number } {
   const { spec, status = {} } = blueprint.cluster;
-  const { masterNum = 0, workerNum = 0, version } = status;
+  const { masterNum = 0, workerNum = 0, version, machines = [] } = status;
   const onlyShrinks =
     spec.version === version &&
     spec.masterNum <= masterNum &&
@@ -69,6 +69,11 @@ export function addressesNeeded(
     spec.masterNum + spec.workerNum < masterNum + workerNum;
   if (onlyShrinks) return { machines: 0, spare: 0 };
   const wanted = spec.masterNum + spec.workerNum;
+  // A cluster that a failed repair has left short may take the last free addresses.
+  const hasSameSpec =
+    spec.version === version && spec.masterNum === masterNum && spec.workerNum === workerNum;
+  const missing = wanted - machines.length;
+  if (hasSameSpec && missing > 0) return { machines: missing, spare: 0 };
   const isBuildUnderWay = !isBuilt(blueprint.cluster) && held > 0;
   const surge = Math.max(Math.min(policyOf(blueprint).maxSurge, spec.workerNum), 1);
   const surplus = Math.max(held - wanted, 0);

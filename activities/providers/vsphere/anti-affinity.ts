@@ -1,11 +1,12 @@
 // The DRS rule that keeps a cluster's masters on different hosts after they have been placed.
 import { z } from 'zod';
+import { Stalled } from '../../../src/common/failures.ts';
 import { withLease } from '../../runtime/lease.ts';
 import { recordEvent } from '../../runtime/events.ts';
 import { drsShape, fetchPoolOwner, listUsableHosts } from './hosts.ts';
 import { findMasters, type OwnVm } from './marks.ts';
-import type { VsphereSession } from './session.ts';
-import { flag, isFault, many, ref } from './vcenter/shapes.ts';
+import { translateVcenterError, type VsphereSession } from './session.ts';
+import { flag, many, ref, VcenterFault } from './vcenter/shapes.ts';
 import type { Ref, Struct } from './vcenter/soap.ts';
 
 const RULE_TYPE = 'ClusterAntiAffinityRuleSpec';
@@ -33,7 +34,7 @@ interface RuleChange {
 const ruleNameOf = ({ cluster }: VsphereSession): string => `slipway-${cluster.spec.id}-masters`;
 
 /**
- * Makes the rule match the masters that exist. Without the privilege for that, the masters are still
+ * Makes the rule match the masters that exist. If vCenter refuses that for good, the masters are still
  * placed apart, which is better than a cluster that cannot be built or repaired.
  */
 export async function keepMastersApart(vsphere: VsphereSession): Promise<void> {
@@ -45,11 +46,17 @@ export async function keepMastersApart(vsphere: VsphereSession): Promise<void> {
     try {
       await applyChanges({ ...vsphere, signal: held }, await plan());
     } catch (error) {
-      if (!isFault(error, 'NoPermission')) throw error;
+      const isRefusal =
+        error instanceof VcenterFault && translateVcenterError(error, account) instanceof Stalled;
+      if (!isRefusal) throw error;
+      const remedy =
+        error.type === 'NoPermission'
+          ? `grant the user of CloudAccount ${account.metadata.name} ${PRIVILEGE} on the vSphere cluster`
+          : `${error.message}, so fix the cause in vCenter`;
       await recordEvent(hub, cluster, {
         type: 'Warning',
         reason: 'AntiAffinityRefused',
-        message: `DRS may move two masters to one host, because vCenter does not let Slipway write the rule ${ruleNameOf(vsphere)}; grant the user of CloudAccount ${account.metadata.name} ${PRIVILEGE} on the vSphere cluster, then run "slipway retry"`,
+        message: `DRS may move two masters to one host, because vCenter does not let Slipway write the rule ${ruleNameOf(vsphere)}; ${remedy}, then run "slipway retry"`,
       });
     }
   });
@@ -93,7 +100,8 @@ async function planChanges(vsphere: VsphereSession, masters: OwnVm[]): Promise<R
 
 /**
  * DRS does not power on a VM that would break a rule, so the rule has no more masters than there are
- * hosts for. It leaves out the oldest, beside which a surge machine is placed.
+ * hosts for. It leaves out those whose hosts do not work, and then the oldest, beside which a surge
+ * machine is placed.
  */
 async function chooseMembers(
   vsphere: VsphereSession,
@@ -102,8 +110,11 @@ async function chooseMembers(
 ): Promise<Ref[]> {
   const newest = masters.at(-1);
   if (!newest || masters.length < 2 || vsphere.cluster.spec.masterNum === 1) return [];
-  const { length: hosts } = await listUsableHosts(vsphere, computeCluster, newest);
-  return hosts < 2 ? [] : masters.slice(-hosts).map((master) => master.ref);
+  const hosts = await listUsableHosts(vsphere, computeCluster, newest);
+  const members = masters
+    .filter(({ host }) => hosts.some(({ id }) => id === host?.id))
+    .slice(-hosts.length);
+  return members.length < 2 ? [] : members.map((master) => master.ref);
 }
 
 function ruleSpecFor(name: string, rule: Rule | undefined, members: Ref[]): Struct | undefined {

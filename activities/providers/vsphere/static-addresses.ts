@@ -85,7 +85,9 @@ export async function checkPoolAllowsRepair(vsphere: VsphereSession): Promise<vo
   const hasOtherAddresses = machinesOf(vsphere.cluster).some(
     ({ phase, address }) => phase !== 'Planned' && !isInPool(pool, address),
   );
-  if (hasOtherAddresses) await checkFree(vsphere, pool, { machines: 1, spare: 0 });
+  if (hasOtherAddresses) return checkFree(vsphere, pool, { machines: 1, spare: 0 });
+  // The replacement gets no address, not even a free one, unless every listing can be had.
+  await fetchUnavailable(vsphere, pool);
 }
 
 type Need = ReturnType<typeof addressesNeeded>;
@@ -170,6 +172,12 @@ async function listVmAddressesAs(
     const { vcenter } = await logIn({ hub, account, signal }, logins);
     return await listVmAddresses(vcenter);
   } catch (error) {
-    throw translateVcenterError(error, account);
+    const failure = translateVcenterError(error, account);
+    if (!(failure instanceof Stalled)) throw failure;
+    // An edit of another account, or of its Secret, does not resume this cluster.
+    throw new Stalled(
+      failure.reason,
+      `the address pool overlaps a pool of CloudAccount ${account.metadata.name}, whose VMs Slipway must list before it gives an address, so run "slipway retry" once this is fixed: ${failure.message}`,
+    );
   }
 }

@@ -80,6 +80,13 @@ describe('the addresses that a cluster of 3 masters and 4 workers needs', () => 
     ['to shrink', { workerNum: 5 }, 8, { maxSurge: 3 }, { machines: 0, spare: 0 }],
     ['to be upgraded', { version: 'v1.33.4' }, 7, {}, { machines: 0, spare: 1 }],
     ['while it has a surge machine', { version: 'v1.33.4' }, 8, {}, { machines: 0, spare: 0 }],
+    [
+      'to make up for a failed repair',
+      { machines: Array.from({ length: 6 }) },
+      6,
+      {},
+      { machines: 1, spare: 0 },
+    ],
     ['to move from DHCP', { version: 'v1.33.4' }, 0, {}, { machines: 7, spare: 1 }],
   ])('%s', ([, before, held, operations, expected]) => {
     const cluster = {
