@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import {
   Client,
   Connection,
@@ -7,11 +8,12 @@ import {
   WorkflowNotFoundError,
   type ConnectionOptions,
 } from '@temporalio/client';
-import { required } from '../src/common/failures.ts';
+import { messageOf, required } from '../src/common/failures.ts';
 import type { TemporalSettings } from './settings.ts';
 
 export const GRPC = {
   INVALID_ARGUMENT: 3,
+  DEADLINE_EXCEEDED: 4,
   NOT_FOUND: 5,
   ALREADY_EXISTS: 6,
   PERMISSION_DENIED: 7,
@@ -42,6 +44,8 @@ function newClient(
 ): TemporalClient {
   const connection = Connection.lazy({
     ...server,
+    // The SDK writes into this object, and the settings are compared to find new credentials.
+    metadata: { ...server.metadata },
     interceptors,
     channelArgs: { 'grpc.max_reconnect_backoff_ms': 2000 },
   });
@@ -55,6 +59,13 @@ export const buildOfClient = (temporal: Client): string =>
 export function grpcCodeOf(error: unknown): number | undefined {
   if (isGrpcServiceError(error)) return Number(error.code);
   return error instanceof Error ? grpcCodeOf(error.cause) : undefined;
+}
+
+/** Why a call that names only the namespace has failed, and the way out. */
+export function explainFailure(error: unknown, { address, namespace }: TemporalSettings): string {
+  return grpcCodeOf(error) === GRPC.NOT_FOUND
+    ? `${address} has no namespace ${namespace}; create it with "temporal operator namespace create", or set TEMPORAL_NAMESPACE`
+    : `cannot use ${address} (${messageOf(error)}); check TEMPORAL_ADDRESS, TEMPORAL_TLS_* and TEMPORAL_API_KEY`;
 }
 
 /** For `.catch()`: a workflow that does not exist gives undefined. */
@@ -77,6 +88,19 @@ export async function withDeadline<T>(
   const result = temporal.withDeadline(Date.now() + timeoutMs, call);
   callsUnderway.set(temporal, calls.add(result));
   return result.finally(() => calls.delete(result));
+}
+
+/** Makes a call that ends with the signal, on a client from `connectForLongPolls`. */
+export async function longPoll<T>(
+  temporal: Client,
+  call: () => Promise<T>,
+  { signal, timeoutMs }: { signal: AbortSignal; timeoutMs: number },
+): Promise<T> {
+  signal.throwIfAborted();
+  // The SDK never removes its listener, which would pile up on a signal that outlives many calls.
+  const own = new AbortController();
+  using _ = addAbortListener(signal, () => own.abort());
+  return await temporal.withAbortSignal(own.signal, () => withDeadline(temporal, call, timeoutMs));
 }
 
 /**

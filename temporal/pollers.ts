@@ -5,12 +5,19 @@ const QUEUE_TYPES = { workflows: 1, activities: 2 };
 /** A worker's poll lasts a minute, and Temporal lists it for five. */
 const POLL_FRESH_MS = 90_000;
 
-/** When each worker that may still be alive last polled a task queue, in milliseconds. */
-export async function fetchRecentPolls(
+export interface Poller {
+  identity: string;
+  /** In milliseconds since the epoch. */
+  polledAt: number;
+}
+
+/** Those who have polled a task queue so recently that they may still be alive. */
+export async function fetchRecentPollers(
   temporal: Client,
   name: string,
   type: keyof typeof QUEUE_TYPES,
-): Promise<number[]> {
+  freshMs = POLL_FRESH_MS,
+): Promise<Poller[]> {
   const { pollers } = await withDeadline(temporal, () =>
     temporal.workflowService.describeTaskQueue({
       namespace: temporal.options.namespace,
@@ -19,6 +26,9 @@ export async function fetchRecentPolls(
     }),
   );
   return pollers
-    .map(({ lastAccessTime }) => Number(lastAccessTime?.seconds) * 1000)
-    .filter((time) => time > Date.now() - POLL_FRESH_MS);
+    .map(({ identity, lastAccessTime }) => ({
+      identity: identity ?? '',
+      polledAt: Number(lastAccessTime?.seconds) * 1000,
+    }))
+    .filter(({ polledAt }) => polledAt > Date.now() - freshMs);
 }

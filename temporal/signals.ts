@@ -1,5 +1,4 @@
 import { Client, type Workflow } from '@temporalio/client';
-import { messageOf } from '../src/common/failures.ts';
 import { buildOfClient, GRPC, grpcCodeOf, ignoreMissing, withDeadline } from './connection.ts';
 import {
   LOOK_AGAIN,
@@ -12,9 +11,16 @@ import {
   type Subject,
 } from './contract.ts';
 import { RunPriorities } from './priorities.ts';
-import { howToRegister, registerSearchAttributes } from './search-attributes.ts';
+import { registerSearchAttributes } from './search-attributes.ts';
 
 const priorities = new RunPriorities();
+
+const REGISTER_AGAIN_MS = 60_000;
+/** When each client last failed to register the search attributes. */
+const failedToRegisterAt = new WeakMap<Client, number>();
+
+const lacksSearchAttributes = (temporal: Client): boolean =>
+  Date.now() - (failedToRegisterAt.get(temporal) ?? 0) < REGISTER_AGAIN_MS;
 
 /**
  * Signals the subject's workflow to read its inputs again or, given `members`, to check those members.
@@ -26,10 +32,9 @@ export async function wake(temporal: Client, subject: Subject, members?: string[
   } catch (error) {
     // A server that has lost its database has lost the search attributes with it.
     if (grpcCodeOf(error) !== GRPC.INVALID_ARGUMENT) throw error;
-    const isRegistered = await registerSearchAttributes(temporal);
-    if (!isRegistered) {
-      throw new Error(`${messageOf((error as Error).cause)}; ${howToRegister(temporal)}`);
-    }
+    await registerSearchAttributes(temporal).catch(() =>
+      failedToRegisterAt.set(temporal, Date.now()),
+    );
     await signalWithStart(temporal, subject, members);
   }
 }
@@ -60,7 +65,7 @@ async function signalWithStart(
       signal: members ? LOOK_AT_MEMBERS : LOOK_AGAIN,
       signalArgs: members ? [members] : [],
       workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-      typedSearchAttributes: searchAttributesOf(subject),
+      typedSearchAttributes: lacksSearchAttributes(temporal) ? [] : searchAttributesOf(subject),
     }),
   );
 }

@@ -2,17 +2,30 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { collectDefaultMetrics, register } from 'prom-client';
 
-/** `/healthz`, `/readyz` and `/metrics`. They do not keep the process alive, and answer while it drains. */
+export interface ListenAddress {
+  host?: string;
+  port: number;
+}
+
+/** Returns metrics in Prometheus's text format. */
+export type MetricsSource = () => Promise<string>;
+
+/**
+ * Serves `/healthz`, `/readyz` and `/metrics`. They do not keep the process alive, and answer while it
+ * drains. Returns the function that adds more metrics to those of this process.
+ */
 export async function serveEndpoints(
-  listen: { host?: string; port: number },
+  listen: ListenAddress,
   isReady: () => boolean,
-): Promise<void> {
+): Promise<(source: MetricsSource) => void> {
   collectDefaultMetrics();
+  const sources: MetricsSource[] = [() => register.metrics()];
   const server = createServer(({ url = '' }, response) => {
     const [path] = url.split('?');
     if (path === '/metrics') {
-      register.metrics().then(
-        (text) => response.writeHead(200, { 'content-type': register.contentType }).end(text),
+      Promise.all(sources.map((source) => source())).then(
+        (texts) =>
+          response.writeHead(200, { 'content-type': register.contentType }).end(texts.join('\n')),
         () => response.writeHead(500).end(),
       );
     } else if (path === '/healthz' || path === '/readyz') {
@@ -26,4 +39,5 @@ export async function serveEndpoints(
   });
   server.on('connection', (socket) => socket.unref());
   await once(server.listen(listen).unref(), 'listening');
+  return (source) => void sources.push(source);
 }

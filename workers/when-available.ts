@@ -8,7 +8,7 @@ const RETRY_MS = 1000;
 export async function whenAvailable<T>(
   what: string,
   attempt: () => Promise<T>,
-  { log, signal }: ProcessContext,
+  { log, signal }: Pick<ProcessContext, 'log' | 'signal'>,
 ): Promise<T> {
   for (let tries = 0; ; tries++) {
     try {

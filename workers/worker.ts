@@ -1,21 +1,19 @@
 import {
-  DefaultLogger,
-  makeTelemetryFilterString,
   NativeConnection,
-  Runtime,
   Worker,
+  type WorkflowBundle,
   type WorkerOptions as TemporalWorkerOptions,
 } from '@temporalio/worker';
 import { createDependencies } from '../activities/dependencies.ts';
 import { createActivities } from '../activities/index.ts';
-import { messageOf } from '../src/common/failures.ts';
-import type { Logger } from '../src/common/log.ts';
 import { fetchServedKinds } from '../src/install/installed-crds.ts';
 import { queuesOf } from '../temporal/contract.ts';
 import { bundleWorkflows } from './bundle.ts';
-import { createLiveness } from './liveness/liveness.ts';
+import { createLiveness, type Liveness } from './liveness/liveness.ts';
 import { LocalTurns } from './local-turns.ts';
 import type { ProcessContext } from './process-context.ts';
+import { runTogether } from './run-together.ts';
+import { installRuntime } from './sdk-runtime.ts';
 import { whenAvailable } from './when-available.ts';
 
 export interface WorkerOptions {
@@ -28,10 +26,9 @@ export async function runWorker(
   context: ProcessContext,
   { adminNamespaces, snapshotFolder }: WorkerOptions,
 ): Promise<void> {
-  const { hub, build, log, signal } = context;
-  const queues = queuesOf(build);
-  const { namespace, ...server } = context.temporal;
-  installRuntime(log);
+  const { hub, build, log } = context;
+  const { namespace: _, ...server } = context.temporal;
+  await installRuntime(context);
   const workflowBundle = await bundleWorkflows({ withStackTraces: log.isLevelEnabled('debug') });
   // A worker that cannot use the hub would take tasks from those that can.
   await whenAvailable('the hub', () => fetchServedKinds(hub), context);
@@ -43,6 +40,45 @@ export async function runWorker(
   const dependencies = createDependencies(hub, adminNamespaces, snapshotFolder);
   const activities = createActivities(dependencies);
   const liveness = createLiveness(context);
+  const workers: Worker[] = [];
+  try {
+    await liveness.during(async () => {
+      const parts = { connection, workflowBundle, activities, liveness };
+      try {
+        for (const options of optionsOfWorkers(context, parts)) {
+          workers.push(await Worker.create(options));
+        }
+      } catch (error) {
+        // A worker holds on to its connection until it has run.
+        await runTogether(workers, { signal: AbortSignal.abort() });
+        throw error;
+      }
+      const isRunning = (worker: Worker): boolean => worker.getState() === 'RUNNING';
+      context.onStarted?.(() => workers.every(isRunning) && liveness.reachesHub());
+      log.info({ build }, 'worker started');
+      await runTogether(workers, context);
+    });
+  } finally {
+    dependencies.fleet.close();
+    await dependencies.platformClients.close();
+    await connection.close();
+  }
+  log.info('worker stopped');
+}
+
+interface WorkerParts {
+  connection: NativeConnection;
+  workflowBundle: WorkflowBundle;
+  activities: ReturnType<typeof createActivities>;
+  liveness: Liveness;
+}
+
+/** The SDK needs one worker for each task queue. */
+function optionsOfWorkers(
+  { build, temporal: { namespace } }: ProcessContext,
+  { connection, workflowBundle, activities, liveness }: WorkerParts,
+): TemporalWorkerOptions[] {
+  const queues = queuesOf(build);
   const shared = {
     connection,
     namespace,
@@ -56,8 +92,8 @@ export async function runWorker(
     maxHeartbeatThrottleInterval: '1s',
     maxConcurrentActivityTaskExecutions: 500,
   } as const satisfies Partial<TemporalWorkerOptions>;
-  const workers = await Promise.all([
-    Worker.create({
+  return [
+    {
       ...shared,
       taskQueue: queues.lifecycles,
       workflowBundle,
@@ -72,52 +108,8 @@ export async function runWorker(
       maxConcurrentWorkflowTaskExecutions: 20,
       maxConcurrentWorkflowTaskPolls: 10,
       stickyQueueScheduleToStartTimeout: '1s',
-    }),
-    Worker.create({ ...forActivities, taskQueue: queues.members, activities: activities.members }),
-    Worker.create({ ...forActivities, taskQueue: queues.clouds, activities: activities.clouds }),
-  ]);
-  const stopped = new Promise<void>((resolve) =>
-    signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve()),
-  );
-  context.onStarted?.(() => workers.every((worker) => worker.getState() === 'RUNNING'));
-  log.info({ build }, 'worker started');
-  await liveness.during(() => Promise.all(workers.map((worker) => worker.runUntil(stopped))));
-  dependencies.fleet.close();
-  await dependencies.platformClients.close();
-  await connection.close();
-  log.info('worker stopped');
-}
-
-let isRuntimeInstalled = false;
-
-/** Temporal allows one runtime for each process, and a worker may stop and start again within one. */
-function installRuntime(log: Logger): void {
-  if (isRuntimeInstalled) return;
-  isRuntimeInstalled = true;
-  const levels = {
-    TRACE: 'trace',
-    DEBUG: 'debug',
-    INFO: 'debug',
-    WARN: 'warn',
-    ERROR: 'error',
-  } as const;
-  Runtime.install({
-    shutdownSignals: [],
-    logger: new DefaultLogger(
-      log.isLevelEnabled('debug') ? 'DEBUG' : 'INFO',
-      ({ level, message, meta = {} }) => {
-        // This is expected on the two queues that have only activities.
-        if (message.startsWith('No workflows registered')) return;
-        const { error, taskToken: _, ...fields } = meta as Record<string, unknown>;
-        // At level INFO only the activities' own lines are kept. The SDK's go to debug.
-        log[level === 'INFO' && fields.sdkComponent === 'activity' ? 'info' : levels[level]](
-          { ...fields, error: error === undefined ? undefined : messageOf(error) },
-          message,
-        );
-      },
-    ),
-    telemetryOptions: {
-      logging: { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} },
     },
-  });
+    { ...forActivities, taskQueue: queues.members, activities: activities.members },
+    { ...forActivities, taskQueue: queues.clouds, activities: activities.clouds },
+  ];
 }

@@ -8,13 +8,27 @@ image:
   pullSecrets: []
 
 temporal:
-  # The host and port of Temporal's frontend.
-  address: temporal-frontend.temporal:7233
-  # The Temporal namespace. Give each hub its own.
+  # The host and port of Temporal's frontend. If this is empty, the chart runs a single Temporal
+  # server of its own, which is enough for a small hub.
+  address: ''
+  # The Temporal namespace. Give each hub its own. On a server of your own, create it first.
   namespace: default
-  # The name of a Secret whose keys become environment variables of the pods, such as
-  # TEMPORAL_API_KEY or TEMPORAL_TLS_CLIENT_CERT_DATA.
+  # The name of a Secret with the credentials for `address`. Its keys are named after variables, such
+  # as TEMPORAL_API_KEY or TEMPORAL_TLS_CLIENT_CERT_DATA. Slipway notices when they change.
   secretName: ''
+  # The chart's own server.
+  server:
+    image:
+      repository: docker.io/temporalio/temporal
+      # Another tag starts with an empty history, because this server cannot migrate its database.
+      tag: 1.7.0
+    storage:
+      size: 10Gi
+      # Defaults to the hub's default StorageClass. SQLite needs block storage, and not NFS.
+      className: ''
+    resources:
+      requests: { cpu: 250m, memory: 512Mi }
+      limits: { cpu: 2, memory: 2Gi }
 
 # The API groups that another product serves on this hub, such as config.openshift.io. The chart
 # installs no CRD of these groups. Under Helm and Flux, the chart finds such groups by itself. Under
@@ -50,6 +64,9 @@ watcher:
     requests: { cpu: 100m, memory: 256Mi }
     limits: { cpu: 1, memory: 1Gi }
 
-# These apply to the pods of both the worker and the watcher.
+# These apply to all pods.
 nodeSelector: {}
 tolerations: []
+# Overrides fields of the pods' securityContext. By default they run as user 1000. On OpenShift the
+# chart names no user, so that OpenShift can assign one.
+podSecurityContext: {}

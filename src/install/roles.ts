@@ -17,6 +17,7 @@ import { configMaps, crds, events, leases, namespaces, secrets } from '../kube/b
 import type { Manifest, ObjectKey, Resource } from '../kube/objects.ts';
 import { groupOf } from '../kube/refs.ts';
 import { CLOUD_CONFIG } from '../members/infrastructure/names.ts';
+import { HUB_ID_NAMESPACE } from './hub-id.ts';
 
 export const SERVICE_ACCOUNT = { name: 'slipway', namespace: SYSTEM_NAMESPACE };
 
@@ -73,6 +74,7 @@ const deliverables = [distributions, applications];
 
 const clusterWideRole = role({ name: 'slipway' }, [
   allow(['get'], crds),
+  { ...allow(['get'], namespaces), resourceNames: [HUB_ID_NAMESPACE] },
   allow(READ, cloudAccounts),
   ...[...claims, peerings, fleetUpgrades, ...deliverables].map((kind) =>
     allow([...READ, 'patch'], kind),

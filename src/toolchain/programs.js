@@ -93,11 +93,17 @@ function isExecutable(path) {
   }
 }
 
+/**
+ * The conda-forge package that a program is installed from, as `name=version`.
+ * @param {Program} name
+ */
+export const pinOf = (name) => PROGRAMS[name].pin;
+
 /** @param {string} pin */
 const folderNameOf = (pin) => pin.replace('=', '-');
 
 /** @param {Program} name */
-const cachedPathOf = (name) => join(cacheFolder(), folderNameOf(PROGRAMS[name].pin), 'bin', name);
+const cachedPathOf = (name) => join(cacheFolder(), folderNameOf(pinOf(name)), 'bin', name);
 
 const findInstaller = () => ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean);
 
@@ -117,7 +123,7 @@ export async function findCondaPackage(pin) {
 
 /** @param {Program[]} names */
 async function install(names) {
-  const pins = [...new Set(names.map((name) => PROGRAMS[name].pin))];
+  const pins = [...new Set(names.map(pinOf))];
   const remedy = `Put ${names.join(', ')} on PATH (tested with ${pins.join(', ')})`;
   const installer = findInstaller();
   if (!installer) {

@@ -10,6 +10,8 @@ export interface Liveness {
   /** The worker must give Temporal this identity. */
   identity: string;
   interceptor: ActivityInterceptorsFactory;
+  /** Whether the worker could renew its Lease the last time that it tried. */
+  reachesHub(): boolean;
   /** Runs the worker. Call it once. */
   during(work: () => Promise<unknown>): Promise<void>;
 }
@@ -27,6 +29,7 @@ export function createLiveness(context: ProcessContext): Liveness {
   return {
     identity: presence.identity,
     interceptor: heartbeats.interceptor,
+    reachesHub: () => presence.reachesHub,
     async during(work) {
       const ended = new AbortController();
       const present = presence.run(ended.signal);

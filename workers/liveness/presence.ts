@@ -32,10 +32,16 @@ export class WorkerPresence {
   /** For how many rounds each Lease has stayed as it is, by its name and resourceVersion. */
   #silentRounds = new Map<string, number>();
   #own?: Lease;
+  #reachesHub = false;
 
   constructor(context: Pick<ProcessContext, 'hub' | 'log'>, listener: PresenceListener) {
     this.#context = context;
     this.#listener = listener;
+  }
+
+  /** Whether the last round succeeded. */
+  get reachesHub(): boolean {
+    return this.#reachesHub;
   }
 
   /** Never fails. Abort `signal` only once the worker's activities have ended. */
@@ -61,10 +67,12 @@ export class WorkerPresence {
       });
       const [own] = all.filter(({ metadata }) => metadata.name === this.#name);
       await this.#renew(hub, own);
+      this.#reachesHub = true;
       const silent = this.#countSilence(all.filter((lease) => lease !== own));
       // This may take long, and must not hold up the next renewal.
       for (const lease of silent) void this.#takeOver(hub, lease).catch(this.#logFailure(signal));
     } catch (error) {
+      this.#reachesHub = false;
       this.#silentRounds.clear();
       this.#logFailure(signal)(error);
     }

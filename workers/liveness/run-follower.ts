@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import { withDeadline } from '../../temporal/connection.ts';
+import { longPoll } from '../../temporal/connection.ts';
 
 /** Temporal answers a wait for new events after 20 s at the latest. */
 const LONG_POLL_DEADLINE_MS = 40_000;
@@ -63,9 +63,7 @@ export class RunFollower {
         waitNewEvent: true,
         skipArchival: true,
       });
-    const page = await temporal.withAbortSignal(signal, () =>
-      withDeadline(temporal, fetchPage, LONG_POLL_DEADLINE_MS),
-    );
+    const page = await longPoll(temporal, fetchPage, { signal, timeoutMs: LONG_POLL_DEADLINE_MS });
     this.#note(page);
     if (page.nextPageToken.length === 0) return false;
     this.#nextPageToken = page.nextPageToken;

@@ -11,7 +11,7 @@ import type { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
 import { withDeadline } from '../../temporal/connection.ts';
 import { QUEUE_OF_0_3, workflowTypes } from '../../temporal/contract.ts';
-import { fetchRecentPolls } from '../../temporal/pollers.ts';
+import { fetchRecentPollers } from '../../temporal/pollers.ts';
 import type { ProcessContext } from '../process-context.ts';
 import { whenAvailable } from '../when-available.ts';
 
@@ -81,7 +81,7 @@ async function fetchLastActivity(
   temporal: Client,
   quietMs: number,
 ): Promise<LastActivity> {
-  const polls = await fetchRecentPolls(temporal, QUEUE_OF_0_3, 'workflows');
+  const pollers = await fetchRecentPollers(temporal, QUEUE_OF_0_3, 'workflows');
   const fleet = (await hub.list(clusters).catch(ignoring(404))) ?? [];
   // Read last, since another watcher records its takeover before it writes a heartbeat.
   const { isRecorded } = await fetchTakeover(hub);
@@ -94,7 +94,10 @@ async function fetchLastActivity(
     .filter((time) => time > Date.now() - quietMs);
   const newest = (times: number[]): number | undefined =>
     times.length > 0 ? Math.max(...times) : undefined;
-  return { polledAt: newest(polls), probedAt: newest(heartbeats) };
+  return {
+    polledAt: newest(pollers.map(({ polledAt }) => polledAt)),
+    probedAt: newest(heartbeats),
+  };
 }
 
 /**

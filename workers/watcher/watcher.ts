@@ -6,11 +6,16 @@ import { approvals, openApprovals, type Approval } from '../../src/api/approval.
 import { clusters, type Cluster } from '../../src/api/cluster.ts';
 import { harvesterMachines } from '../../src/api/harvester-machine.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
+import { messageOf } from '../../src/common/failures.ts';
 import { fetchServedKinds } from '../../src/install/installed-crds.ts';
 import type { KubeObject, Resource } from '../../src/kube/objects.ts';
 import { startAccessTask } from '../../temporal/access-tasks.ts';
 import { connect, disconnect } from '../../temporal/connection.ts';
-import { howToRegister, registerSearchAttributes } from '../../temporal/search-attributes.ts';
+import {
+  hasSearchAttributes,
+  howToRegister,
+  registerSearchAttributes,
+} from '../../temporal/search-attributes.ts';
 import { hasOpenRun, wake, wakeIfRunning } from '../../temporal/signals.ts';
 import { CopyMonitor } from '../monitors/copy-monitor.ts';
 import { MemberMonitor, type MonitorOptions } from '../monitors/member-monitor.ts';
@@ -34,20 +39,11 @@ export interface WatcherOptions extends MonitorOptions {
 
 /** Turns changes on the hub into signals, and runs the monitors, until the signal aborts. */
 export async function runWatcher(context: ProcessContext, options: WatcherOptions): Promise<void> {
-  const { hub, build, log } = context;
+  const { hub, build } = context;
   const temporal = connect(context.temporal, build);
   try {
     const served = await whenAvailable('the hub', () => fetchServedKinds(hub), context);
-    const isRegistered = await whenAvailable(
-      `Temporal at ${context.temporal.address}`,
-      () => registerSearchAttributes(temporal),
-      context,
-    );
-    if (!isRegistered) {
-      log.warn(
-        `Temporal does not let Slipway register search attributes; unless that is done, ${howToRegister(temporal)}`,
-      );
-    }
+    await prepareSearchAttributes(temporal, context);
     await takeOver(temporal, context, {
       probeIntervalMs: options.probeIntervalMs,
       // A rolling update stops the old pods only once the new ones are Ready.
@@ -57,6 +53,18 @@ export async function runWatcher(context: ProcessContext, options: WatcherOption
     await watch(temporal, watched, context, options);
   } finally {
     await disconnect(temporal);
+  }
+}
+
+/** Never fails, because runs can do without the attributes. */
+async function prepareSearchAttributes(temporal: Client, { log }: ProcessContext): Promise<void> {
+  try {
+    if (!(await hasSearchAttributes(temporal))) await registerSearchAttributes(temporal);
+  } catch (error) {
+    log.warn(
+      { error: messageOf(error) },
+      `could not register the search attributes, so runs may have none; to search for runs in Temporal's UI, ${howToRegister(temporal)}`,
+    );
   }
 }
 

@@ -8,7 +8,7 @@ import {
   TerminatedFailure,
   WorkflowExecutionAlreadyStartedError,
 } from '@temporalio/common';
-import { executeChild, getExternalWorkflowHandle, sleep } from '@temporalio/workflow';
+import { executeChild, getExternalWorkflowHandle, sleep, workflowInfo } from '@temporalio/workflow';
 import type { Machine } from '../../src/api/provisioned-cluster.ts';
 import { MACHINES_AT_ONCE, roleOf } from '../../src/clusters/maintenance/machines.ts';
 import {
@@ -102,7 +102,10 @@ async function runChild(
     workflowId,
     staticSummary,
     workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-    typedSearchAttributes: searchAttributesOf(precondition),
+    // The parent has none if they are not registered, and starting a child with them would then fail.
+    typedSearchAttributes: searchAttributesOf(precondition).filter(({ key }) =>
+      workflowInfo().typedSearchAttributes.get(key),
+    ),
   } as const;
   for (;;) {
     try {

@@ -2,9 +2,17 @@
 {{- printf "%s:%s" (required "set image.repository to where you pushed Slipway's image" .Values.image.repository) (toString (.Values.image.tag | default .Chart.AppVersion)) -}}
 {{- end }}
 
-{{/* The name of the build. Each combination of image name and tag counts as a separate build. */}}
+{{- define "slipway.temporalAddress" -}}
+{{- .Values.temporal.address | default "slipway-temporal.slipway-system.svc:7233" -}}
+{{- end }}
+
+{{/*
+The name of the build. Each combination of image name and tag counts as a separate build. So does each
+Temporal namespace, so that during a move the old pods stand down before the new ones begin.
+*/}}
 {{- define "slipway.build" -}}
-{{- printf "%s-%s" .Chart.AppVersion (include "slipway.image" . | sha256sum | trunc 10) -}}
+{{- $parts := list (include "slipway.image" .) (include "slipway.temporalAddress" .) .Values.temporal.namespace }}
+{{- printf "%s-%s" .Chart.AppVersion (join " " $parts | sha256sum | trunc 10) -}}
 {{- end }}
 
 {{/*

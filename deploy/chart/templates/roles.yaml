@@ -15,6 +15,14 @@ rules:
     verbs:
       - get
   - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
+  - apiGroups:
       - slipway.dev
     resources:
       - cloudaccounts

@@ -19,6 +19,7 @@ metadata:
 data:
   build: {{ include "slipway.build" . | quote }}
   foreignGroups: {{ include "slipway.foreignGroups" . | quote }}
+{{- $hasCredentials := or .Values.temporal.secretName (not .Values.temporal.address) }}
 {{- range $part := list "worker" "watcher" }}
 {{- $own := index $.Values $part }}
 {{- $labels := dict "app.kubernetes.io/name" "slipway" "app.kubernetes.io/component" $part }}
@@ -45,58 +46,65 @@ spec:
         prometheus.io/port: "8080"
     spec:
       serviceAccountName: slipway
-      imagePullSecrets: {{ toJson $.Values.image.pullSecrets }}
-      nodeSelector: {{ toJson $.Values.nodeSelector }}
-      tolerations: {{ toJson $.Values.tolerations }}
+      {{- include "slipway.podSettings" $ | nindent 6 }}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {{ toJson $labels }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 1000
-        fsGroup: 1000
-        seccompProfile: { type: RuntimeDefault }
       containers:
         - name: {{ $part }}
           image: {{ include "slipway.image" $ | quote }}
           args: {{ toJson $args }}
           env:
             - { name: SLIPWAY_BUILD, value: {{ include "slipway.build" $ | quote }} }
-            - { name: TEMPORAL_ADDRESS, value: {{ quote $.Values.temporal.address }} }
+            - { name: TEMPORAL_ADDRESS, value: {{ include "slipway.temporalAddress" $ | quote }} }
             - { name: TEMPORAL_NAMESPACE, value: {{ quote $.Values.temporal.namespace }} }
+            {{- if $hasCredentials }}
+            - { name: SLIPWAY_TEMPORAL_CREDENTIALS, value: /etc/slipway/temporal }
+            {{- end }}
             # Node.js reserves 64 KB for each connection. With these, glibc gives it only the pages in use, and frees them.
             - { name: MALLOC_MMAP_THRESHOLD_, value: "65536" }
             - { name: MALLOC_TOP_PAD_, value: "0" }
           {{- with $.Values.temporal.secretName }}
+          # For the Secret's other keys. The credentials are read from its files, which follow a change.
           envFrom:
             - secretRef: { name: {{ quote . }} }
           {{- end }}
           ports:
             - { name: http, containerPort: 8080 }
-          startupProbe:
-            httpGet: { path: /healthz, port: http }
-            periodSeconds: 2
-            failureThreshold: 60
-          livenessProbe:
-            httpGet: { path: /healthz, port: http }
-            timeoutSeconds: 10
-          readinessProbe:
-            httpGet: { path: /readyz, port: http }
-            timeoutSeconds: 10
+          {{- include "slipway.probes" $ | nindent 10 }}
           resources: {{ toJson $own.resources }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: { drop: [ALL] }
-      {{- with $own.snapshotClaim }}
+          {{- include "slipway.containerSettings" $ | nindent 10 }}
+          {{- if or $hasCredentials $own.snapshotClaim }}
           volumeMounts:
+            {{- if $hasCredentials }}
+            - { name: temporal, mountPath: /etc/slipway/temporal, readOnly: true }
+            {{- end }}
+            {{- if $own.snapshotClaim }}
             - { name: snapshots, mountPath: /snapshots }
+            {{- end }}
+          {{- end }}
+      {{- if or $hasCredentials $own.snapshotClaim }}
       volumes:
+        {{- if $.Values.temporal.secretName }}
+        - name: temporal
+          secret: { secretName: {{ quote $.Values.temporal.secretName }} }
+        {{- else if $hasCredentials }}
+        # The pod starts once Temporal's proxy has written these keys.
+        - name: temporal
+          secret:
+            secretName: slipway-temporal
+            items:
+              {{- range list "SERVER_NAME" "SERVER_CA_CERT_DATA" "CLIENT_CERT_DATA" "CLIENT_KEY_DATA" }}
+              - { key: TEMPORAL_TLS_{{ . }}, path: TEMPORAL_TLS_{{ . }} }
+              {{- end }}
+        {{- end }}
+        {{- with $own.snapshotClaim }}
         - name: snapshots
           persistentVolumeClaim: { claimName: {{ quote . }} }
+        {{- end }}
       {{- end }}
 ---
 apiVersion: policy/v1
@@ -106,6 +114,8 @@ metadata:
   namespace: slipway-system
 spec:
   maxUnavailable: 1
+  # No pod is Ready while Temporal is down, and that must not block a drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {{ toJson $labels }}
 {{- end }}

@@ -1,7 +1,7 @@
 import type { Client } from '@temporalio/client';
 import { QUEUE_OF_0_3, queuesOf } from '../../../temporal/contract.ts';
 import { listRunsOfOtherBuilds } from '../../../temporal/other-builds.ts';
-import { fetchRecentPolls } from '../../../temporal/pollers.ts';
+import { fetchRecentPollers } from '../../../temporal/pollers.ts';
 import { isCurrent, ownBuild } from '../../common/build.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { BUILD_RECORD } from '../../install/build-record.ts';
@@ -16,17 +16,17 @@ export async function checkBuild(temporal: Client, current: string | undefined):
     );
   }
   const own = ownBuild();
-  const [polls, oldPolls, others] = await Promise.all([
-    fetchRecentPolls(temporal, queuesOf(current).lifecycles, 'workflows'),
-    fetchRecentPolls(temporal, QUEUE_OF_0_3, 'workflows'),
+  const [workers, oldWorkers, others] = await Promise.all([
+    fetchRecentPollers(temporal, queuesOf(current).lifecycles, 'workflows'),
+    fetchRecentPollers(temporal, QUEUE_OF_0_3, 'workflows'),
     listRunsOfOtherBuilds(temporal, current),
   ]);
-  if (oldPolls.length > 0) {
+  if (oldWorkers.length > 0) {
     throw new Error(
       `a worker of release 0.3.0 has polled in the last 90 seconds, and build ${current} waits until it is gone; stop the workers and watchers of 0.3.0`,
     );
   }
-  if (polls.length === 0 && !isCurrent(own, current)) {
+  if (workers.length === 0 && !isCurrent(own, current)) {
     throw new Error(
       `the hub records build ${current}, which no worker runs, and this command is build ${own}; start workers of the recorded build, or to record another build, ${HOW_TO_INSTALL}`,
     );

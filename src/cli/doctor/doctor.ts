@@ -1,7 +1,6 @@
-import { connect, disconnect } from '../../../temporal/connection.ts';
-import { temporalSettings } from '../../../temporal/settings.ts';
 import { fetchCurrentBuild } from '../../install/build-record.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
+import { openTemporal } from '../hub/temporal.ts';
 import { table } from '../terminal/output.ts';
 import { printView, type ShowOptions } from '../terminal/show.ts';
 import { checkHub } from './hub.ts';
@@ -9,8 +8,7 @@ import { checkAccounts, checkTemporal } from './temporal.ts';
 
 export async function doctor(options: HubOptions & ShowOptions): Promise<void> {
   const { hub } = openHub(options);
-  const settings = temporalSettings(process.env);
-  const temporal = connect(settings);
+  const access = await openTemporal(hub);
   try {
     // If the hub does not answer, checkHub reports the cause.
     const record = fetchCurrentBuild(hub).then(
@@ -19,12 +17,12 @@ export async function doctor(options: HubOptions & ShowOptions): Promise<void> {
     );
     const [onHub, onTemporal] = await Promise.all([
       checkHub(hub),
-      record.then((found) => checkTemporal(temporal, settings.address, found)),
+      record.then((found) => checkTemporal(hub, access, found)),
     ]);
     const results = [...onHub.results, ...onTemporal.results];
     const build = (await record)?.build;
     const canCheckAccounts = build !== undefined && onHub.hasCurrentCrds && onTemporal.hasWorkers;
-    if (canCheckAccounts) results.push(...(await checkAccounts(hub, temporal, build)));
+    if (canCheckAccounts) results.push(...(await checkAccounts(hub, access.temporal, build)));
 
     let text = table(
       results.map(({ isWell, subject, message }) => [`${isWell ? '✓' : '✗'} ${subject}`, message]),
@@ -35,6 +33,6 @@ export async function doctor(options: HubOptions & ShowOptions): Promise<void> {
     printView({ data: { findings: results }, text }, options);
     if (results.some(({ isWell }) => !isWell)) process.exitCode = 1;
   } finally {
-    await disconnect(temporal);
+    await access.close();
   }
 }

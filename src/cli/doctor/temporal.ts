@@ -1,15 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import type { Client } from '@temporalio/client';
 import pLimit from 'p-limit';
-import { GRPC, grpcCodeOf, ignoreMissing, withDeadline } from '../../../temporal/connection.ts';
-import { ACCOUNT_CHECK, queuesOf, SEARCH_ATTRIBUTES } from '../../../temporal/contract.ts';
-import { fetchRecentPolls } from '../../../temporal/pollers.ts';
-import { howToRegister } from '../../../temporal/search-attributes.ts';
+import { ignoreMissing, withDeadline } from '../../../temporal/connection.ts';
+import { ACCOUNT_CHECK, queuesOf } from '../../../temporal/contract.ts';
+import { describeOtherHub, fetchOtherHub } from '../../../temporal/hub-presence.ts';
+import { fetchRecentPollers } from '../../../temporal/pollers.ts';
+import { hasSearchAttributes, howToRegister } from '../../../temporal/search-attributes.ts';
 import type { accountCheck } from '../../../workflows/clusters/account-check.ts';
 import { cloudAccounts } from '../../api/cloud-account.ts';
 import { messageOf } from '../../common/failures.ts';
 import { countOf, formatList, truncate } from '../../common/text.ts';
+import { fetchHubId } from '../../install/hub-id.ts';
 import type { KubeClient } from '../../kube/client.ts';
+import type { TemporalAccess } from '../hub/temporal.ts';
 import { checkBuild } from './build.ts';
 import { runCheck, type CheckResult } from './check.ts';
 
@@ -18,8 +21,8 @@ const FAILING_FROM_ATTEMPT = 3;
 
 /** `record` is undefined if the hub could not be asked for the current build. */
 export async function checkTemporal(
-  temporal: Client,
-  address: string,
+  hub: KubeClient,
+  { temporal, location, explainFailure }: TemporalAccess,
   record: { build?: string } | undefined,
 ): Promise<{ results: CheckResult[]; hasWorkers: boolean }> {
   const { namespace } = temporal.options;
@@ -27,17 +30,19 @@ export async function checkTemporal(
     await withDeadline(temporal, () =>
       temporal.workflowService.describeNamespace({ namespace }),
     ).catch((error: unknown) => {
-      throw new Error(
-        grpcCodeOf(error) === GRPC.NOT_FOUND
-          ? `${address} has no namespace ${namespace}; create it, or set TEMPORAL_NAMESPACE`
-          : `cannot use ${address} (${messageOf(error)}); check TEMPORAL_ADDRESS, TEMPORAL_TLS_* and TEMPORAL_API_KEY`,
-      );
+      throw new Error(explainFailure(error));
     });
-    return `namespace ${namespace} at ${address}`;
+    return `namespace ${namespace} at ${location}`;
   });
   if (!server.isWell) return { results: [server], hasWorkers: false };
   const results = [server, await runCheck('Search attributes', () => checkAttributes(temporal))];
-  if (record) results.push(await runCheck('Build', () => checkBuild(temporal, record.build)));
+  if (record) {
+    const soleHub = await runCheck('Other hubs', () => checkOtherHubs(hub, temporal));
+    results.push(soleHub);
+    // The workers and runs that the other checks would find are the other hub's.
+    if (!soleHub.isWell) return { results, hasWorkers: false };
+    results.push(await runCheck('Build', () => checkBuild(temporal, record.build)));
+  }
   const build = record?.build;
   if (!build) return { results, hasWorkers: false };
   const [workers, runs] = await Promise.all([
@@ -47,26 +52,24 @@ export async function checkTemporal(
   return { results: [...results, workers, runs], hasWorkers: workers.isWell };
 }
 
-/** Uses a query, because Temporal Cloud does not allow listing the search attributes. */
 async function checkAttributes(temporal: Client): Promise<string> {
-  const query = Object.values(SEARCH_ATTRIBUTES)
-    .map((name) => `${name} = 'doctor'`)
-    .join(' AND ');
-  await withDeadline(temporal, () => temporal.workflow.count(query)).catch((error: unknown) => {
-    throw grpcCodeOf(error) === GRPC.INVALID_ARGUMENT
-      ? new Error(
-          `some search attributes are missing; start the watcher, or ${howToRegister(temporal)}`,
-        )
-      : error;
-  });
-  return 'all are registered';
+  if (await hasSearchAttributes(temporal)) return 'all are registered';
+  throw new Error(
+    `some search attributes are missing, so runs cannot be searched for; start the watcher, or ${howToRegister(temporal)}`,
+  );
+}
+
+async function checkOtherHubs(hub: KubeClient, temporal: Client): Promise<string> {
+  const other = await fetchOtherHub(temporal, await fetchHubId(hub));
+  if (other) throw new Error(describeOtherHub(temporal, other));
+  return 'no other hub uses this Temporal namespace';
 }
 
 async function checkQueues(temporal: Client, build: string): Promise<string> {
   const queues = queuesOf(build);
   const countWorkers = async (name: string): Promise<number> =>
     (
-      await fetchRecentPolls(
+      await fetchRecentPollers(
         temporal,
         name,
         name === queues.lifecycles ? 'workflows' : 'activities',

@@ -17,6 +17,12 @@ export function addServeCommands(program: Command): void {
   command('run', [...workerOptions(), ...watcherOptions()])
     .description('run the worker and the watcher in one process')
     .action(lazily(async () => (await import('./serve.ts')).run));
+  // Only the chart runs this, beside its own Temporal server.
+  const proxy = program
+    .command('temporal-proxy', { hidden: true })
+    .description('let only clients with its certificate reach the Temporal server on loopback')
+    .action(lazily(async () => (await import('./temporal-proxy.ts')).temporalProxy));
+  for (const option of processOptions()) proxy.addOption(option);
 }
 
 const workerOptions = (): Option[] => [

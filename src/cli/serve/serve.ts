@@ -1,17 +1,26 @@
 import { setFlagsFromString } from 'node:v8';
-import { temporalSettings } from '../../../temporal/settings.ts';
+import { temporalSettings, type TemporalSettings } from '../../../temporal/settings.ts';
 import { whileCurrent } from '../../../workers/current-build.ts';
+import { serveEndpoints, type ListenAddress } from '../../../workers/endpoints.ts';
 import type { ProcessContext } from '../../../workers/process-context.ts';
+import { withLatestCredentials } from '../../../workers/temporal-credentials.ts';
+import { TemporalGuard } from '../../../workers/temporal-guard.ts';
 import { ownBuild } from '../../common/build.ts';
 import { createLogger } from '../../common/log.ts';
 import { openHub, type HubOptions } from '../hub/connection.ts';
 import { interruption } from '../terminal/interruption.ts';
+import { exitAfter } from './exit-deadline.ts';
+
+/** Less than the 30 seconds after which Kubernetes kills a Pod, so that the log says why. */
+const EXIT_DEADLINE_MS = 25_000;
+/** For loops that stop in order to start again, as with new credentials. */
+const RESTART_DEADLINE_MS = 120_000;
 
 interface ServeOptions extends HubOptions {
   logLevel: string;
   adminNamespaces: string[];
   snapshotFolder?: string;
-  listen?: { host?: string; port: number };
+  listen?: ListenAddress;
   probeInterval: number;
   inventoryInterval: number;
   offlineAfter: number;
@@ -35,46 +44,76 @@ const watcherLoop: Loop = async (context, options) => {
   });
 };
 
-/** Runs the loops whenever this build is the current one. Ends when the process is told to stop or a loop fails. */
+/**
+ * Runs the loops whenever this build is the current one and Temporal can be used. Ends when the
+ * process is told to stop or a loop fails.
+ */
 const serve =
   (...loops: Loop[]) =>
   async (options: ServeOptions): Promise<void> => {
-    // On a large machine V8 grows each thread's young generation to 128 MB, and keeps it.
-    setFlagsFromString('--semi-space-growth-factor=1');
-    // V8 also lets the old generation grow to four times what is in use before it collects.
-    setFlagsFromString('--heap-growing-percent=25');
-    // A dependency of Temporal's SDK would print a plain-text warning among the JSON log lines.
-    process.noDeprecation = true;
+    tuneNode();
+    const log = createLogger(options.logLevel);
     const failure = new AbortController();
     const signal = AbortSignal.any([interruption(), failure.signal]);
+    exitAfter(signal, EXIT_DEADLINE_MS, log);
     const own = ownBuild();
-    const shared = {
-      hub: openHub(options).hub,
-      temporal: temporalSettings(process.env),
-      log: createLogger(options.logLevel),
-    };
+    const { hub } = openHub(options);
+    const readSettings = (): TemporalSettings => temporalSettings(process.env);
+    // Malformed settings end the process at once, and not only when its build is installed.
+    readSettings();
+
     const readinessChecks = new Map<Loop, () => boolean>();
-    if (options.listen) {
-      const { serveEndpoints } = await import('../../../workers/endpoints.ts');
-      await serveEndpoints(options.listen, () =>
-        loops.every((loop) => readinessChecks.get(loop)?.()),
-      );
-    }
-    await whileCurrent(own, { ...shared, signal }, async (build, stop) => {
-      const runLoop = async (loop: Loop): Promise<void> => {
-        const onStarted = (isReady: () => boolean): void => {
-          readinessChecks.set(loop, () => !stop.aborted && isReady());
-        };
-        try {
-          await loop({ ...shared, build, signal: stop, onStarted }, options);
-        } catch (error) {
-          if (!stop.aborted) failure.abort(error);
-        }
+    const isReady = (): boolean => loops.every((loop) => readinessChecks.get(loop)?.());
+    const addMetrics = options.listen && (await serveEndpoints(options.listen, isReady));
+
+    async function runLoop(
+      loop: Loop,
+      context: ProcessContext,
+      guard: TemporalGuard,
+    ): Promise<void> {
+      const { signal: stop } = context;
+      const onStarted = (isWorking: () => boolean): void => {
+        readinessChecks.set(loop, () => !stop.aborted && guard.isUsable && isWorking());
       };
-      await Promise.all(loops.map(runLoop));
-    });
+      const onFailed = (error: unknown): void => {
+        if (!stop.aborted) failure.abort(error);
+      };
+      const cancelExit = exitAfter(stop, RESTART_DEADLINE_MS, log);
+      try {
+        await loop({ ...context, onStarted, onFailed, addMetrics }, options);
+      } catch (error) {
+        onFailed(error);
+      } finally {
+        cancelExit();
+      }
+    }
+
+    await whileCurrent(own, { hub, log, signal }, (build, whileInstalled) =>
+      withLatestCredentials(
+        readSettings,
+        { log, signal: whileInstalled },
+        (temporal, whileValid) => {
+          const shared = { hub, temporal, build, log };
+          const guard = new TemporalGuard({ ...shared, signal: whileValid });
+          return guard.run(async (stop) => {
+            await Promise.all(
+              loops.map((loop) => runLoop(loop, { ...shared, signal: stop }, guard)),
+            );
+          });
+        },
+      ),
+    );
     failure.signal.throwIfAborted();
   };
+
+function tuneNode(): void {
+  // On a large machine V8 grows each thread's young generation to 128 MB, and keeps it.
+  setFlagsFromString('--semi-space-growth-factor=1');
+  // V8 also lets the old generation grow to four times what is in use before it collects.
+  setFlagsFromString('--heap-growing-percent=25');
+  // A dependency of Temporal's SDK would print a plain-text warning among the JSON log lines.
+  process.noDeprecation = true;
+}
 
 export const worker = serve(workerLoop);
 export const watcher = serve(watcherLoop);

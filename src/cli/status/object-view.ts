@@ -63,7 +63,7 @@ export function objectView(status: ObjectStatus): View {
       section(`Steps of ${run.workflowId} (${run.status.toLowerCase()})`, run.steps.map(stepRow)),
     ),
     status.unreachableTemporal &&
-      `Steps are not shown, because Temporal does not answer at ${status.unreachableTemporal}; check TEMPORAL_ADDRESS`,
+      `Steps are not shown, because Temporal does not answer at ${status.unreachableTemporal}; check TEMPORAL_ADDRESS, or run "slipway doctor"`,
     section(
       'Events',
       status.events.map(({ time, reason, message }) => [formatTime(time), reason, message]),

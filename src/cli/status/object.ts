@@ -1,7 +1,5 @@
-import { connect, disconnect } from '../../../temporal/connection.ts';
 import { workflowIdOf } from '../../../temporal/contract.ts';
 import { fetchLatestRun, type Run } from '../../../temporal/run-steps.ts';
-import { temporalSettings } from '../../../temporal/settings.ts';
 import { approvals, SUBJECT_KINDS, type Approval } from '../../api/approval.ts';
 import type { ClusterClaim } from '../../api/cluster-claim.ts';
 import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
@@ -15,6 +13,7 @@ import { byTimeOfDecision, isAbout, selectionOf } from '../../runtime/approvals/
 import type { ManagedObject } from '../../runtime/lifecycle.ts';
 import type { ManagedKind } from '../controls/annotate.ts';
 import { fetchTarget, type Target } from '../hub/targets.ts';
+import { openTemporal } from '../hub/temporal.ts';
 import { fetchUpgradeRows, type UpgradeRow } from './upgrade.ts';
 
 const EVENTS_SHOWN = 15;
@@ -46,7 +45,7 @@ export async function fetchObjectStatus(
   const workflowIds = [object.status?.workflowId ?? workflowIdOf({ kind, ...target.key })];
   if (claimed) workflowIds.push(workflowIdOf({ ...claimed.metadata, kind: 'ProvisionedCluster' }));
   const [runs, recentEvents, recentApprovals, upgrades] = await Promise.all([
-    fetchRuns(workflowIds),
+    fetchRuns(hub, workflowIds),
     fetchEvents(hub, object),
     fetchApprovals(hub, kind, object),
     kind === 'FleetUpgrade' ? fetchUpgradeRows(hub, object as FleetUpgrade) : undefined,
@@ -75,17 +74,17 @@ async function fetchClaimedCluster(
 
 /** Requesters often have no access to Temporal, so a failure here is not an error. */
 async function fetchRuns(
+  hub: KubeClient,
   workflowIds: string[],
 ): Promise<Pick<ObjectStatus, 'runs' | 'unreachableTemporal'>> {
-  const settings = temporalSettings(process.env);
-  const temporal = connect(settings);
+  const { temporal, location, close } = await openTemporal(hub);
   try {
     const runs = await Promise.all(workflowIds.map((id) => fetchLatestRun(temporal, id)));
     return { runs: runs.filter((run) => run !== undefined) };
   } catch {
-    return { runs: [], unreachableTemporal: settings.address };
+    return { runs: [], unreachableTemporal: location };
   } finally {
-    await disconnect(temporal);
+    await close();
   }
 }
 

@@ -1,13 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { connect, createSecureServer } from 'node:http2';
 import { expect, onTestFinished, test } from 'vitest';
 import { cloudAccounts } from '../../../src/api/cloud-account.ts';
 import { clusters } from '../../../src/api/cluster.ts';
 import { distributions } from '../../../src/api/distribution.ts';
 import { clusterRoleBindings, deployments, namespaces } from '../../../src/kube/builtin.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
-import { createAuthority, issueCertificate } from '../../../src/pki/certificates.ts';
 import { revive } from '../../../src/sandbox/services.ts';
 import { queuesOf } from '../../../temporal/contract.ts';
 import { configMap, distribute, to } from '../../support/delivery/distributions.ts';
@@ -27,6 +25,7 @@ import {
   unique,
   untilStatus,
 } from '../../support/sandbox/sandbox.ts';
+import { startSecureFront } from '../../support/sandbox/temporal-front.ts';
 
 const fetchFrom = (name, path) => fetch(folder.info.endpoints[name] + path);
 
@@ -126,7 +125,7 @@ test('the doctor names a lost right, a workflow whose task keeps failing and a b
   );
 });
 
-test('metrics count a stalled object and the time to settle, and logs carry the workflow id', async () => {
+test('metrics count a stalled object, the time to settle and the work of the SDK, and logs carry the workflow id', async () => {
   const namespace = await newNamespace();
   const broken = await distribute(namespace, {
     targets: to('member-1'),
@@ -140,6 +139,12 @@ test('metrics count a stalled object and the time to settle, and logs carry the 
       /^slipway_settle_seconds_count{kind="Distribution",state="Stalled"} [1-9]/m,
     );
     expect(metrics).toMatch(/^slipway_watch_lag_seconds{kind="Distribution"} 0$/m);
+    const ofWorker = await (await fetchFrom('worker', '/metrics')).text();
+    expect(ofWorker).toMatch(
+      /^temporal_workflow_failed_total{.*workflow_type="distribution".*} [1-9]/m,
+    );
+    expect(ofWorker).toMatch(/^temporal_request_latency_seconds_count{/m);
+    expect(ofWorker).toMatch(/^temporal_worker_task_slots_available{/m);
     const lines = processes
       .log('worker')
       .split('\n')
@@ -158,58 +163,10 @@ test('metrics count a stalled object and the time to settle, and logs carry the 
   }
 });
 
-/** A TLS proxy for the real Temporal server. Like Temporal Cloud, it requires a client certificate and an API key. */
-async function secureFront(apiKey) {
-  const ca = await createAuthority('temporal-ca');
-  const [identity, client] = await Promise.all([
-    issueCertificate(ca, { commonName: 'temporal', hosts: ['temporal.invalid'] }),
-    issueCertificate(ca, { commonName: 'slipway' }),
-  ]);
-  const upstream = connect(`http://${folder.info.temporal.address}`);
-  const server = createSecureServer({ ...identity, ca: ca.cert, requestCert: true }).on(
-    'stream',
-    (stream, headers) => {
-      stream.on('error', () => {});
-      if (headers.authorization !== `Bearer ${apiKey}`) {
-        return stream.respond(
-          { 'content-type': 'application/grpc', 'grpc-status': 16 },
-          { endStream: true },
-        );
-      }
-      let trailers = {};
-      const call = upstream
-        .request({ ...headers, ':scheme': 'http' })
-        .on('error', () => stream.destroy());
-      call
-        .on('trailers', (given) => (trailers = given))
-        .on('response', (answer) => {
-          if (stream.destroyed) return;
-          const isWhole = 'grpc-status' in answer;
-          stream.respond(answer, { endStream: isWhole, waitForTrailers: !isWhole });
-          if (!isWhole) call.pipe(stream.on('wantTrailers', () => stream.sendTrailers(trailers)));
-        });
-      stream.on('close', () => call.close(8)).pipe(call);
-    },
-  );
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => {
-    upstream.destroy();
-    server.close();
-  });
-  return {
-    TEMPORAL_ADDRESS: `127.0.0.1:${server.address().port}`,
-    TEMPORAL_API_KEY: apiKey,
-    TEMPORAL_TLS_SERVER_NAME: 'temporal.invalid',
-    TEMPORAL_TLS_SERVER_CA_CERT_DATA: ca.cert,
-    TEMPORAL_TLS_CLIENT_CERT_DATA: client.cert,
-    TEMPORAL_TLS_CLIENT_KEY_PATH: folder.write('state/temporal-client.key', client.key),
-  };
-}
-
 test('Slipway reaches Temporal through TLS with a client certificate and an API key, and ends cleanly on SIGTERM', async () => {
   const env = {
     ...launchOf('worker').env,
-    ...(await secureFront(unique('key'))),
+    ...(await startSecureFront(unique('key'))).env,
   };
   const wrong = await runSlipway(['doctor'], {
     env: { ...env, KUBECONFIG: folder.hubKubeconfig, TEMPORAL_API_KEY: 'wrong' },

@@ -117,6 +117,18 @@ describe('the Helm chart', () => {
     );
   });
 
+  test('makes the pods of one Temporal namespace stand down when it is given another', async () => {
+    const first = await agreedBuild();
+    await helm(...withChart('upgrade', '--set=temporal.namespace=other'));
+    expect(await agreedBuild()).not.toBe(first);
+  });
+
+  test('does not leave its Temporal server because the address was forgotten', async () => {
+    await expect(helm(...withChart('upgrade', '--set=temporal.address='))).rejects.toThrow(
+      'this hub uses the Temporal server at temporal.invalid:7233',
+    );
+  });
+
   test('leaves other products\' CRDs out of "helm template --dry-run=server"', async () => {
     const rendered = await helm(...withChart('template', '--dry-run=server', '--take-ownership'));
     const names = parseDocuments(rendered, 'the chart').map(({ metadata }) => metadata.name);

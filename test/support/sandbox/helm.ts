@@ -3,7 +3,8 @@ import { findPrograms } from '../../../src/toolchain/programs.js';
 import { projectPath, run } from '../programs.ts';
 import { folder } from './sandbox.ts';
 
-const VALUES = '--set=image.repository=example.invalid/slipway,clusterApi=true';
+const VALUES =
+  '--set=image.repository=example.invalid/slipway,clusterApi=true,temporal.address=temporal.invalid:7233';
 
 /** Runs helm against a cluster. Never rejects. */
 export async function runHelm(kubeconfig, ...args) {
