@@ -9,7 +9,7 @@ cat >/dev/null
 exec </dev/null
 echo "$hostname" >/proc/sys/kernel/hostname
 
-mount --mkdir -t tmpfs -o size=4g,mode=755 disk "$state/root"
+mount --mkdir -t tmpfs -o size=6g,mode=755 disk "$state/root"
 cd "$state/root"
 mkdir -p etc/kubernetes/manifests root run tmp var/lib/{cloud/seed/nocloud,containerd} .usr/{changes,work}
 ln -s usr/bin usr/sbin usr/lib usr/lib64 .
@@ -33,8 +33,13 @@ tr -d - </proc/sys/kernel/random/uuid >etc/machine-id
 
 # containerd gets databases of its own, and shares the images' files with the other nodes.
 store=$image/containers/store
-(cd "$store" && cp --parents -t "$OLDPWD/var/lib/containerd" ./*/*.db)
-for shared in "$store"/*.content/blobs "$store"/*.overlayfs/snapshots/*; do
+(
+  cd "$store"
+  cp --parents -t "$OLDPWD/var/lib/containerd" ./*/*.db
+  cp --parents --attributes-only -t "$OLDPWD/var/lib/containerd" ./*.content/blobs/*/*
+)
+# Each is mounted by itself, so that a node can add images of its own.
+for shared in "$store"/*.content/blobs/*/* "$store"/*.overlayfs/snapshots/*; do
   mount --mkdir --bind -o ro "$shared" "var/lib/containerd/${shared#"$store/"}"
 done
 sed -i "s|PAUSE_IMAGE|$(cat "$image/containers/pause-image")|" etc/containerd/config.toml

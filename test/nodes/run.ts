@@ -10,6 +10,7 @@ import { findVcsim } from '../../src/toolchain/vcsim.ts';
 import { projectPath } from '../support/programs.ts';
 import { recordSkip } from '../support/skips.ts';
 import { hasCgroupV1, inNewCgroup, removeCgroup, weighAsProcesses } from './cgroups.ts';
+import { buildImages } from './hub/images.ts';
 import { findMachineImage, KUBERNETES_VERSIONS } from './image/machine-image.ts';
 import { printNodeLogs } from './logs.ts';
 
@@ -19,6 +20,7 @@ const SANDBOX_PROGRAMS = [
   'kube-apiserver',
   'kube-controller-manager',
   'kubectl',
+  'helm',
   'moto_server',
 ];
 
@@ -28,6 +30,14 @@ function missingRequirement() {
   if (!onPath('apt-get')) return "Debian's packages";
   if (!hasCgroupV1()) return 'cgroup v1';
   return undefined;
+}
+
+/** Whether vitest will run this file. The names of files come before any option. */
+function isSelected(file) {
+  const args = process.argv.slice(2);
+  const firstOption = args.findIndex((arg) => arg.startsWith('-'));
+  const filters = firstOption < 0 ? args : args.slice(0, firstOption);
+  return filters.length === 0 || filters.some((filter) => projectPath(file).includes(filter));
 }
 
 async function runIsolated(folder, interruption) {
@@ -76,6 +86,8 @@ async function main() {
   const folder = mkdtempSync(join(tmpdir(), 'slipway-nodes-'));
   let hasFailed = false;
   try {
+    if (isSelected('test/nodes/hub.test.ts')) await buildImages(folder);
+    if (interruption.signal.aborted) return 130;
     const status = await runIsolated(folder, interruption.signal);
     if (interruption.signal.aborted) return 130;
     hasFailed = status !== 0;
