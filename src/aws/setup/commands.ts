@@ -58,6 +58,8 @@ function addonCommands(setup: AwsSetup): string[] {
     pipeline(
       render('cilium', 'https://helm.cilium.io', [
         'ipam.operator.clusterPoolIPv4PodCIDRList[0]=${slipway.podCIDR}',
+        // The chart makes Hubble's keys while it is rendered, so all clusters would share them.
+        'hubble.enabled=false',
       ]),
       store('network-plugin'),
     ),

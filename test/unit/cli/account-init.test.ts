@@ -93,6 +93,7 @@ test('the commands pass odd file names and the variables of add-ons on as they a
   for (const word of [
     join(to, 'template.yaml'),
     '--skip-tests',
+    'hubble.enabled=false',
     'hostNetworking=true',
     'tolerations[0].operator=Exists',
     'args[1]=--cluster-name=${slipway.clusterID}',
