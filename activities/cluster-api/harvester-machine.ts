@@ -15,7 +15,7 @@ import { KubeClient } from '../../src/kube/client.ts';
 import { keyText } from '../../src/kube/objects.ts';
 import { parseStoredKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
 import type { Precondition } from '../../temporal/contract.ts';
-import { ensureAddress, releaseAddress } from '../providers/harvester/addresses.ts';
+import { ensureAddress, releaseAddresses } from '../providers/harvester/addresses.ts';
 import { spreadTo } from '../providers/harvester/placement.ts';
 import { vmPoolNamesOf } from '../providers/harvester/pools.ts';
 import { resolveMachine, type ResolvedMachine } from '../providers/harvester/resolve.ts';
@@ -95,6 +95,8 @@ export function harvesterMachineActivities({ hub }: Dependencies) {
         const resolved = await resolveInDomain(harvester, request, owner?.spec?.failureDomain);
         await scope.recordLocation(harvester);
         const address = await ensureAddress(harvester, request);
+        // An earlier attempt may have reserved another address, before the spec was corrected.
+        await releaseAddresses(harvester, request, poolNames, address?.address);
         await storeUserData(harvester, request, { ...resolved, address }, bootstrap);
         return createVm(harvester, request, resolved, 'Always');
       });
@@ -186,7 +188,7 @@ export function harvesterMachineActivities({ hub }: Dependencies) {
           if (vm && !isVmOf(identity, vm)) throw foreignProviderId(machine);
         }
         await removeVm(harvester, identity, spec.volumes.length);
-        await releaseAddress(harvester, identity, poolNames);
+        await releaseAddresses(harvester, identity, poolNames);
       });
     },
   };

@@ -4,6 +4,7 @@ import type { HarvesterMachine } from '../../src/api/harvester-machine.ts';
 import { keyText } from '../../src/kube/objects.ts';
 import { holderOf } from '../providers/harvester/addresses.ts';
 import { addressHeldBy, allocate, fetchAllPools } from '../providers/harvester/pool-ledger.ts';
+import { rangeWith } from '../providers/harvester/pool-ranges.ts';
 import {
   virtualMachines,
   vmInstances,
@@ -42,7 +43,7 @@ export async function inherit(
   const holder = holderOf(harvester, vmIdentityOf(machine));
   for (const pool of await fetchAllPools(harvester, poolNames)) {
     const choose = (live: IpPool): string | undefined =>
-      addressHeldBy(holder, live) ?? inheritedAddressIn(live, machine, vm);
+      addressHeldBy(holder, live) ?? inheritedAddressIn(live, machine, vm, poolNames);
     const address = choose(pool) && (await allocate(harvester, pool.metadata.name, holder, choose));
     if (address) return { allocatedIPAddress: address, allocatedPoolRef: pool.metadata.name };
   }
@@ -76,12 +77,13 @@ function inheritedAddressIn(
   pool: IpPool,
   { metadata, status }: HarvesterMachine,
   vm: VirtualMachine | undefined,
+  poolNames: string[],
 ): string | undefined {
   const recorded = status?.allocatedIPAddress;
   // A load balancer has this form of name in a pool too, so the name alone is not enough.
   const given = addressHeldBy(keyText(metadata), pool);
   if (given && (given === recorded || (vm && isUnmarked(vm)))) return given;
-  // Early releases left `allocated` empty.
-  const isUnlisted = recorded && !pool.status?.allocated?.[recorded];
-  return vm && isUnlisted && pool.metadata.name === status.allocatedPoolRef ? recorded : undefined;
+  // Early releases left `allocated` empty, and did not note the pool in the machine's status either.
+  if (!vm || !recorded || pool.status?.allocated?.[recorded]) return undefined;
+  return poolNames.includes(pool.metadata.name) && rangeWith(pool, recorded) ? recorded : undefined;
 }

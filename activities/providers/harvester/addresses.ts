@@ -17,7 +17,7 @@ import { formatList } from '../../../src/common/text.ts';
 import { secrets } from '../../../src/kube/builtin.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import { keyText, metadataOf } from '../../../src/kube/objects.ts';
-import type { GuestCluster } from './marks.ts';
+import { candidateNamesOf, type GuestCluster } from './marks.ts';
 import { addressHeldBy, allocate, fetchAllPools, release } from './pool-ledger.ts';
 import { nextFreeAddress, rangeWith, sizeOfPool } from './pool-ranges.ts';
 import { fetchVmPools } from './pools.ts';
@@ -55,6 +55,16 @@ const isHeldByCluster = (harvester: HarvesterSession, { id }: GuestCluster, hold
 const networksOf = (harvester: HarvesterSession, { spec }: AddressRequest): string[] =>
   spec.networks.map((network) => keyText(parseReference(harvester, network)));
 
+/**
+ * The position in `networks` of the card that gets an address from this pool, or -1 if there is none.
+ * The original provider may have written the pool's network without a namespace.
+ */
+function cardFor({ spec: { selector } }: IpPool, networks: string[]): number {
+  const wanted = selector?.network;
+  if (!wanted) return 0;
+  return networks.findIndex((network) => network === wanted || network.endsWith(`/${wanted}`));
+}
+
 const prefixLengthOf = ({ subnetMask }: VmNetworkConfig): number =>
   required(ipaddr.IPv4.parse(subnetMask).prefixLengthFromSubnetMask(), 'the prefix length');
 
@@ -84,9 +94,7 @@ export async function fetchUsablePools(
   if (!config || request.spec.networkConfig) return [];
   const networks = networksOf(harvester, request);
   const pools = await fetchVmPools(harvester, request.guest, config);
-  const usable = pools.filter(
-    ({ spec: { selector } }) => !selector?.network || networks.includes(selector.network),
-  );
+  const usable = pools.filter((pool) => cardFor(pool, networks) >= 0);
   if (usable.length > 0) return usable;
   throw new Stalled(
     'PoolNotFound',
@@ -106,11 +114,8 @@ export async function checkEnoughAddresses(
     const pools = await fetchUsablePools(harvester, request);
     let missing = pools.length > 0 ? count : 0;
     for (const pool of pools) {
-      const others = Object.values(pool.status?.allocated ?? {}).filter(
-        (holder) => !isHeldByCluster(harvester, request.guest, holder),
-      );
       const before = planned.get(pool.metadata.name) ?? 0;
-      const taken = Math.min(missing, Math.max(0, sizeOfPool(pool) - others.length - before));
+      const taken = Math.min(missing, Math.max(0, roomIn(harvester, pool, request) - before));
       planned.set(pool.metadata.name, before + taken);
       missing -= taken;
     }
@@ -120,6 +125,23 @@ export async function checkEnoughAddresses(
       );
     }
   }
+}
+
+/** How many of the pool's addresses are left for the cluster's machines, including those that they hold. */
+function roomIn(
+  harvester: HarvesterSession,
+  pool: IpPool,
+  { guest, cluster }: AddressRequest,
+): number {
+  const { ipamType, ipPoolRef } = cluster.loadBalancerConfig;
+  const holders = Object.values(pool.status?.allocated ?? {});
+  const { plain, unique } = candidateNamesOf(guest, 'lb');
+  const awaitsBalancer =
+    ipamType !== 'dhcp' &&
+    ipPoolRef === pool.metadata.name &&
+    ![plain, unique].some((name) => holders.includes(`${harvester.target}/${name}`));
+  const others = holders.filter((holder) => !isHeldByCluster(harvester, guest, holder));
+  return sizeOfPool(pool) - others.length - (awaitsBalancer ? 1 : 0);
 }
 
 /** Undefined if the VM uses DHCP. A repeated call returns the same address. */
@@ -162,13 +184,12 @@ async function reserveFromPools(
       (live) => addressHeldBy(holder, live) ?? nextFreeAddress(live, avoided),
     );
     if (!address) continue;
-    const card = networksOf(harvester, request).indexOf(pool.spec.selector?.network ?? '');
     const subnet = subnetOf(address, pool, config);
     return {
       ...dnsOf(config),
       ...subnet,
       address,
-      card: Math.max(card, 0),
+      card: cardFor(pool, networksOf(harvester, request)),
       pool: pool.metadata.name,
     };
   }
@@ -226,7 +247,7 @@ async function reserveFixedAddress(
   const taken = (other: string): Stalled =>
     new Stalled(
       'AddressTaken',
-      `${other} has the address ${address}; give each machine a networkConfig of its own, or use a pool`,
+      `${other} has the address ${address}; give each machine a networkConfig of its own or use a pool, or remove the other and run "slipway retry"`,
     );
 
   const [network] = networksOf(harvester, request);
@@ -260,20 +281,30 @@ async function reserveFixedAddress(
   return { ...dnsOf(fixed), gateway: fixed.gateway, address, prefixLength, card: 0, pool };
 }
 
-/** It looks in every pool that it may list, because the spec may have been edited. `poolNames` are for an identity that may not. */
-export async function releaseAddress(
+/**
+ * Releases all that the machine has reserved, except the address `kept`. It looks in every pool that it may
+ * list, because the spec may have been edited. `poolNames` are for an identity that may not.
+ */
+export async function releaseAddresses(
   harvester: HarvesterSession,
   machine: VmIdentity,
   poolNames: string[],
+  kept?: string,
 ): Promise<void> {
   const { client, target: namespace } = harvester;
   const own = holderOf(harvester, machine);
-  await releaseEverywhere(harvester, poolNames, (holder) => holder === own);
+  await releaseEverywhere(
+    harvester,
+    poolNames,
+    (holder, address) => holder === own && address !== kept,
+  );
   const labelSelector = `${FIXED_ADDRESS_LABEL},${labels.owner}=${vmOwnerMarkOf(machine)[labels.owner]}`;
   const reservations = await client
     .list(metadataOf(secrets), { namespace, labelSelector })
     .catch(ignoring(403));
-  for (const { metadata } of reservations ?? []) await client.delete(secrets, metadata);
+  for (const { metadata } of reservations ?? []) {
+    if (metadata.labels?.[FIXED_ADDRESS_LABEL] !== kept) await client.delete(secrets, metadata);
+  }
 }
 
 /** For a claim's cluster whose VMs are all gone. It frees the address of a VM that someone else deleted. */
@@ -287,10 +318,14 @@ export const releaseClusterAddresses = (
 async function releaseEverywhere(
   harvester: HarvesterSession,
   poolNames: string[],
-  isReleased: (holder: string) => boolean,
+  isReleased: (holder: string, address: string) => boolean,
 ): Promise<void> {
   for (const { metadata, status } of await fetchAllPools(harvester, poolNames)) {
-    if (Object.values(status?.allocated ?? {}).some(isReleased)) {
+    if (
+      Object.entries(status?.allocated ?? {}).some(([address, holder]) =>
+        isReleased(holder, address),
+      )
+    ) {
       await release(harvester, metadata.name, isReleased);
     }
   }

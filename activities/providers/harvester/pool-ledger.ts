@@ -37,13 +37,15 @@ export function allocate(
 export function release(
   harvester: HarvesterSession,
   name: string,
-  isReleased: (holder: string) => boolean,
+  isReleased: (holder: string, address: string) => boolean,
   { remembers = false } = {},
 ): Promise<void> {
   return retryOnConflict(async () => {
     const pool = await harvester.client.get(ipPools, { name });
     const { allocated = {}, allocatedHistory, lastAllocated = '' } = pool?.status ?? {};
-    const released = Object.entries(allocated).filter(([, holder]) => isReleased(holder));
+    const released = Object.entries(allocated).filter(([address, holder]) =>
+      isReleased(holder, address),
+    );
     if (!pool || released.length === 0) return;
     await writeLedger(harvester, pool, {
       allocated: omit(allocated, ...released.map(([address]) => address)),

@@ -1,5 +1,6 @@
 // The IPPools that a cluster's spec names, and those that Slipway makes from it.
 import { isDeepStrictEqual } from 'node:util';
+import ipaddr from 'ipaddr.js';
 import {
   inlinePoolOf,
   inlineVmPoolOf,
@@ -196,7 +197,9 @@ export async function describeDistantPool(
   const ranges = ipPoolRef
     ? (await client.get(ipPools, { name: ipPoolRef }))?.spec.ranges
     : ipPool && [ipPool];
-  const subnets = (ranges ?? []).map(({ subnet }) => subnet);
+  const subnets = (ranges ?? [])
+    .map(({ subnet }) => subnet)
+    .filter((subnet) => ipaddr.IPv4.isValidCIDR(subnet));
   const hosts = ((await client.list(nodes).catch(ignoring(403))) ?? [])
     .flatMap(({ status }) => status?.addresses ?? [])
     .flatMap(({ type, address }) => (type === 'InternalIP' ? address : []));

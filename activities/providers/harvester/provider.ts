@@ -20,7 +20,7 @@ import {
   checkEnoughAddresses,
   ensureAddress,
   fetchUsablePools,
-  releaseAddress,
+  releaseAddresses,
   releaseClusterAddresses,
 } from './addresses.ts';
 import { leaveBalancer, rejoinBalancer } from './backends.ts';
@@ -300,7 +300,7 @@ function createProvider(
     async removeMachine(machine) {
       const request = vmRequestFor(machine);
       await removeVm(harvester, request, request.spec.volumes.length);
-      await releaseAddress(harvester, request, poolNames);
+      await releaseAddresses(harvester, request, poolNames);
     },
 
     async removeEndpoint() {

@@ -8,7 +8,7 @@ import {
 } from '../../../activities/providers/harvester/resources.ts';
 import { harvesterClusters } from '../../../src/api/harvester-cluster.ts';
 import { harvesterMachines } from '../../../src/api/harvester-machine.ts';
-import { namespaces } from '../../../src/kube/builtin.ts';
+import { namespaces, secrets } from '../../../src/kube/builtin.ts';
 import { deleteAndWait, isFalse, untilMachine } from '../../support/cluster-api/cluster-api.ts';
 import {
   addOriginalVm,
@@ -180,6 +180,14 @@ export function staticAddressTests(fixtureFor) {
     const address = addressOf(machines[0]);
     const twin = await fixture.addMachine('twin', { networkConfig: { address, gateway: address } });
     await untilMachine(twin, 'Ready', isFalse('AddressTaken', 'VM running has the address'));
+    await hub.patch(harvesterMachines, keyOf(twin), {
+      spec: { networkConfig: { address: at(99), gateway: at(1) } },
+    });
+    await untilMachine(twin, 'Ready');
+    expect(
+      await harvester.list(secrets, { namespace, labelSelector: 'slipway.dev/fixed-address' }),
+      'the address that was refused is no longer reserved',
+    ).toMatchObject([{ metadata: { name: expect.stringContaining(at(99)) } }]);
     await removeAll(cluster, [...machines, added, twin]);
   });
 }
