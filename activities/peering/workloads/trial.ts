@@ -1,5 +1,4 @@
 // The call that a slice must pass before it is Ready.
-import { randomUUID } from 'node:crypto';
 import { liqoLabels } from '../../../src/api/liqo-names.ts';
 import { shadowPods } from '../../../src/api/liqo-offloading.ts';
 import type { ResourceSlice } from '../../../src/api/liqo.ts';
@@ -18,6 +17,8 @@ import { cancellation } from '../../runtime/boundary.ts';
 const SETTLING_MS = 10_000;
 /** The provider's admission can change without any change to an object that Slipway watches. */
 const RETRY_MS = 30_000;
+/** A refusal quotes the name. If it differed each time, every retry would change status and wake the Peering. */
+const POD_NAME = 'slipway-trial';
 
 export interface Trial {
   slice: ResourceSlice;
@@ -59,7 +60,7 @@ async function checkPodAdmitted(
   { slice, consumer, placement }: Trial,
 ): Promise<void> {
   const namespace = required(placement.namespace, "the slice's namespace");
-  const key = { namespace, name: `slipway-trial-${randomUUID().slice(0, 8)}` };
+  const key = { namespace, name: POD_NAME };
   const pod = trialPodSpec(slice.status?.nodeSelector);
   const options = { dryRun: true };
   try {
@@ -70,9 +71,9 @@ async function checkPodAdmitted(
       await provider.create(pods, { metadata: key, spec: pod }, options);
     }
   } catch (error) {
-    // A slice that is full or cordoned is refused one more Pod. The Pods that it has are proof enough.
+    // A slice is refused one more Pod if it is full or cordoned, or has one of that name. The Pods that it has are proof enough.
     const hasPods =
-      hasCode(error, 400, 403, 422) &&
+      hasCode(error, 400, 403, 409, 422) &&
       (await checkHasPods(provider, namespace).catch(ignoring(403)));
     if (!hasPods) throw error;
   }

@@ -43,6 +43,23 @@ test("a slice is Ready only once the provider admits a Pod from the slice's own 
   expect(provider.all('pods')).toEqual([]);
 });
 
+test('a trial that fails again for the same cause changes no status, and wakes nothing else', async () => {
+  await fleet.peer({ slices: [{ name: 'empty', resources: { pods: 0 } }] });
+  const before = await fleet.sliceStatus('empty');
+  expect(before.reason).toBe('CannotRunPods');
+  await fleet.advance(30_000);
+  expect(await fleet.sliceStatus('empty')).toEqual(before);
+  expect(fleet.passes).toEqual([expect.stringContaining('empty')]);
+});
+
+test("a slice passes although it has a Pod with the trial's name", async () => {
+  await fleet.peer({ slices: [{ name: 'batch' }], certificateLifetimeSeconds: 3600 });
+  const { namespace } = await fleet.sliceStatus('batch');
+  await fleet.provider.create(pods, { metadata: { namespace, name: 'slipway-trial' } });
+  await fleet.advance(3000_000);
+  expect(await fleet.peeringReport()).toMatchObject(PEERED);
+});
+
 test('a slice whose own Pods fill its quota stays Ready when its certificate is renewed', async () => {
   await fleet.peer({ slices: [BATCH], certificateLifetimeSeconds: 3600 });
   const { namespace, authParams } = await fleet.sliceStatus('batch');

@@ -92,12 +92,12 @@ export class PeerServer {
       .rules.some(({ resources, verbs }) => resources.includes(plural) && verbs.includes('create'));
   }
 
-  #checkPodQuota({ metadata: { namespace } }) {
+  #checkPodQuota({ metadata: { namespace, name } }) {
     const within = (plural) =>
       this.all(plural).filter(({ metadata }) => metadata.namespace === namespace);
     const isFull = ({ spec }) => within('pods').length >= Number(spec.hard.pods);
     if (within('resourcequotas').some(isFull)) {
-      throw new ApiError(403, { message: 'exceeded quota' });
+      throw new ApiError(403, { message: `pods "${name}" is forbidden: exceeded quota` });
     }
   }
 
