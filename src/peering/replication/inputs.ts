@@ -99,6 +99,8 @@ interface CopyComparison<T extends Replicated> {
   state: State | undefined;
   /** Whether the original shows everything that is in the status of its copy. */
   showsAnswerOf(copy: T, provider: ObjectReader): boolean | Promise<boolean>;
+  /** The part of the answer that is in another object, and so can change while the copy's version does not. */
+  fetchRestOfAnswer?(copy: T, provider: ObjectReader): Promise<object>;
 }
 
 /** An original has drifted if its copy is missing, has another spec, or has an answer that the original lacks. */
@@ -127,5 +129,9 @@ export async function findOriginalDrift<T extends Replicated>(
   if (copy && hasSameSpec(original, copy) && (await comparison.showsAnswerOf(copy, provider))) {
     return undefined;
   }
-  return digest({ originalVersion: resourceVersion, copyVersion: copy?.metadata.resourceVersion });
+  return digest({
+    originalVersion: resourceVersion,
+    copyVersion: copy?.metadata.resourceVersion,
+    restOfAnswer: copy && (await comparison.fetchRestOfAnswer?.(copy, provider)),
+  });
 }

@@ -34,6 +34,7 @@ export async function findSliceDrift(
       state: slice.status?.phase,
       showsAnswerOf: async (copy, provider) =>
         compareWithCopy(slice, copy, await fetchPlacement(copy, provider), host.reader),
+      fetchRestOfAnswer: fetchPlacement,
     });
   }
   const scope = await fetchPeerScope(caches.hub, host);

@@ -212,6 +212,22 @@ describe('the provider runs Liqo', () => {
     expect(await fleet.peeringReport()).toMatchObject(PEERED);
   });
 
+  test('a slice becomes Ready although Liqo accepts its new NamespaceMap before the watcher has seen it', async () => {
+    await fleet.runLiqo(PROVIDER);
+    await fleet.peer({ slices: [BATCH] });
+    const reconcile = fleet.liqoControllers.get(PROVIDER);
+    fleet.liqoControllers.delete(PROVIDER);
+    const [{ metadata }] = await fleet.provider.list(namespaceMaps);
+    await fleet.provider.delete(namespaceMaps, metadata);
+    await fleet.settle();
+    expect(await fleet.sliceStatus('batch')).toMatchObject({ reason: 'AwaitingNamespace' });
+
+    // Liqo needs two rounds to remove a map, and two to accept one.
+    fleet.liqoControllers.set(PROVIDER, () => reconcile().then(reconcile));
+    await fleet.settle();
+    expect(await fleet.peeringReport()).toMatchObject(PEERED);
+  });
+
   test('Liqo 1.2 is sent no request to renew, and its own renewal reaches the consumer', async () => {
     await fleet.runLiqo(PROVIDER, 'v1.2.0');
     expect((await fleet.peer({ slices: [BATCH] })).message).not.toContain('renew');
