@@ -21,7 +21,7 @@ export const GRPC = {
 };
 const CALL_DEADLINE_MS = 10_000;
 
-type TemporalClient = Client & { connection: Connection };
+export type TemporalClient = Client & { connection: Connection };
 
 const builds = new WeakMap<Client, string>();
 

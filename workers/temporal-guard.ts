@@ -1,6 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fetchHubId } from '../src/install/hub-id.ts';
-import { connectForLongPolls, disconnect, explainFailure } from '../temporal/connection.ts';
+import {
+  connectForLongPolls,
+  disconnect,
+  explainFailure,
+  type TemporalClient,
+} from '../temporal/connection.ts';
 import {
   announceHub,
   describeOtherHub,
@@ -14,7 +19,6 @@ const RETRY_MS = 1000;
 const LOG_INTERVAL_MS = 60_000;
 
 type GuardContext = Pick<ProcessContext, 'hub' | 'temporal' | 'log' | 'signal'>;
-type TemporalClient = ReturnType<typeof connectForLongPolls>;
 
 /** Lets a process work only in a Temporal namespace that exists and that no other hub uses, and knows whether Temporal answers. */
 export class TemporalGuard {

@@ -16,6 +16,12 @@ export const numberOf = (address: string): number =>
 export const addressAt = (position: number): string =>
   [24, 16, 8, 0].map((shift) => (position >>> shift) & 255).join('.');
 
+/** The first and the last address of a subnet, neither of which a machine may have. */
+export const endsOf = (subnet: string): [network: string, broadcast: string] => [
+  ipaddr.IPv4.networkAddressFromCIDR(subnet).toString(),
+  ipaddr.IPv4.broadcastAddressFromCIDR(subnet).toString(),
+];
+
 /** The subnets of one of three zones: public ones share the first quarter, private ones get one each. */
 export const subnetRanges = (vpc: string, zone: number): { public: string; private: string } => ({
   public: slice(vpc, 4, zone),

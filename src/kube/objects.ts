@@ -70,6 +70,10 @@ export const uidOf = ({ metadata }: KubeObject): string =>
 export const keyText = ({ namespace, name }: ObjectKey): string =>
   namespace ? `${namespace}/${name}` : name;
 
+/** For sorting objects that were read from a server. */
+export const newestFirst = (a: KubeObject, b: KubeObject): number =>
+  (b.metadata.creationTimestamp ?? '').localeCompare(a.metadata.creationTimestamp ?? '');
+
 export const keyIn = ({ namespaced }: Resource, { name, namespace }: ObjectKey): ObjectKey =>
   namespaced ? { name, namespace } : { name };
 

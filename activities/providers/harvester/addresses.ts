@@ -9,7 +9,7 @@ import {
   type VmNetworkConfig,
 } from '../../../src/api/harvester-network.ts';
 import { annotations, labels } from '../../../src/api/names.ts';
-import { addressAt, contains } from '../../../src/common/address-ranges.ts';
+import { addressAt, contains, endsOf } from '../../../src/common/address-ranges.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
 import { problemsOf } from '../../../src/common/schema-errors.ts';
@@ -169,11 +169,9 @@ async function reserveFromPools(
   const holder = holderOf(harvester, request);
   const pools = await fetchUsablePools(harvester, request);
   const holding = pools.find((pool) => addressHeldBy(holder, pool));
-  const own = `${config.gateway}/${prefixLengthOf(config)}`;
-  const ends = [ipaddr.IPv4.networkAddressFromCIDR(own), ipaddr.IPv4.broadcastAddressFromCIDR(own)];
   const avoided = new Set([
     config.gateway,
-    ...ends.map(String),
+    ...endsOf(`${config.gateway}/${prefixLengthOf(config)}`),
     ...(await fetchReportedAddresses(harvester)).map(({ address }) => address),
   ]);
   for (const pool of holding ? [holding] : pools) {

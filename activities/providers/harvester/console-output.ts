@@ -1,4 +1,5 @@
 import { pods } from '../../../src/kube/builtin.ts';
+import { newestFirst } from '../../../src/kube/objects.ts';
 import { pathOf } from '../../../src/kube/paths.ts';
 import { vmInstances } from './resources.ts';
 import type { HarvesterSession } from './session.ts';
@@ -18,8 +19,6 @@ export async function fetchConsoleOutput(
   if (!instance) return undefined;
   const labelSelector = `kubevirt.io/created-by=${instance.metadata.uid}`;
   // A migration leaves the Pod on the former host behind.
-  const [newest] = (await client.list(pods, { namespace, labelSelector }))
-    .map(({ metadata }) => metadata)
-    .toSorted((a, b) => (b.creationTimestamp ?? '').localeCompare(a.creationTimestamp ?? ''));
-  return newest && client.text(`${pathOf(pods, newest, 'log')}?${LOG_QUERY}`);
+  const [newest] = (await client.list(pods, { namespace, labelSelector })).toSorted(newestFirst);
+  return newest && client.text(`${pathOf(pods, newest.metadata, 'log')}?${LOG_QUERY}`);
 }

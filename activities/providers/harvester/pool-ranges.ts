@@ -1,6 +1,6 @@
 // Which addresses an IPPool has, by the rules of Harvester's own allocator.
 import ipaddr from 'ipaddr.js';
-import { addressAt, numberOf } from '../../../src/common/address-ranges.ts';
+import { addressAt, endsOf, numberOf } from '../../../src/common/address-ranges.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import type { IpPool } from './resources.ts';
 
@@ -26,11 +26,12 @@ export function rangesOf({ metadata, spec }: IpPool): PoolRange[] {
       );
     }
     const [, prefixLength] = ipaddr.IPv4.parseCIDR(subnet);
-    const base = numberOf(ipaddr.IPv4.networkAddressFromCIDR(subnet).toString());
+    const [network, broadcast] = endsOf(subnet);
+    const base = numberOf(network);
     if (prefixLength === 32) return { first: base, last: base, prefixLength };
     const bounds = [
       rangeStart ? numberOf(rangeStart) : base + 1,
-      rangeEnd ? numberOf(rangeEnd) : base + 2 ** (32 - prefixLength) - 2,
+      rangeEnd ? numberOf(rangeEnd) : numberOf(broadcast) - 1,
     ];
     return {
       first: Math.min(...bounds),

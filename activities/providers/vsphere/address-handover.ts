@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isReady, leases, pods } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
+import { newestFirst } from '../../../src/kube/objects.ts';
 import { KUBE_VIP, RENEW_DEADLINE_SECONDS, RETRY_SECONDS } from './kube-vip.ts';
 
 const LEASE = { namespace: KUBE_VIP.namespace, name: 'plndr-cp-lock' };
@@ -19,9 +20,7 @@ export async function handOverAddress(
   const [successor] = (await cluster.list(pods, { namespace: KUBE_VIP.namespace }))
     .filter((pod) => pod.metadata.name === `${KUBE_VIP.name}-${pod.spec?.nodeName}`)
     .filter((pod) => isReady(pod) && pod.spec?.nodeName !== nodeName)
-    .toSorted((a, b) =>
-      (b.metadata.creationTimestamp ?? '').localeCompare(a.metadata.creationTimestamp ?? ''),
-    );
+    .toSorted(newestFirst);
   if (!successor) return;
   // The holder renews the Lease every few seconds, so a condition on its resourceVersion would often fail.
   await cluster.patch(leases, LEASE, { spec: { holderIdentity: successor.spec?.nodeName } });

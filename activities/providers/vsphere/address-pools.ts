@@ -5,7 +5,7 @@ import type { AddressPool } from '../../../src/api/vsphere-account.ts';
 import { policyOf } from '../../../src/clusters/accounts/operations.ts';
 import type { ClusterSpec } from '../../../src/clusters/platform.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
-import { addressAt, contains, numberOf } from '../../../src/common/address-ranges.ts';
+import { addressAt, contains, endsOf, numberOf } from '../../../src/common/address-ranges.ts';
 import { vsphereSettings } from './settings.ts';
 
 export const poolsOf = ({ spec }: CloudAccount): AddressPool[] => spec.vsphere?.addressPools ?? [];
@@ -30,11 +30,11 @@ export const sharesAddresses = (first: AddressPool, second: AddressPool): boolea
   second.ranges.some(({ start }) => isInPool(first, start));
 
 /** The addresses that belong to a pool's network itself, which no machine or cluster may have. */
-export function networkAddressesOf(pool: AddressPool): string[] {
-  const first = numberOf(pool.subnet.replace(/\/.*/, ''));
-  const broadcast = first + 2 ** (32 - prefixLengthOf(pool)) - 1;
-  return [addressAt(first), addressAt(broadcast), pool.gateway, ...pool.dnsServers];
-}
+export const networkAddressesOf = ({ subnet, gateway, dnsServers }: AddressPool): string[] => [
+  ...endsOf(subnet),
+  gateway,
+  ...dnsServers,
+];
 
 /** The first `count` addresses of the pool that are not taken, or as many as there are. */
 export function freeAddresses(

@@ -2,7 +2,7 @@
 import { asRecord, asText } from '../../common/json.ts';
 import { truncate } from '../../common/text.ts';
 import { fromBase64, isReady, type Event, type Pod } from '../../kube/builtin.ts';
-import type { KubeObject, Manifest } from '../../kube/objects.ts';
+import { newestFirst, type KubeObject, type Manifest } from '../../kube/objects.ts';
 import { isSecret } from '../content/render.ts';
 
 export interface PodProblem {
@@ -33,10 +33,7 @@ export const isPodOf = ({ metadata }: KubeObject, pod: Pod): boolean =>
 
 /** The problem of the newest Pod that names one, or else of the newest that is not ready. */
 export function mostTellingProblemOf(pods: readonly Pod[]): PodProblem | undefined {
-  const createdAt = ({ metadata }: Pod): string => metadata.creationTimestamp ?? '';
-  const problems = pods
-    .toSorted((a, b) => createdAt(b).localeCompare(createdAt(a)))
-    .flatMap((pod) => problemOf(pod) ?? []);
+  const problems = pods.toSorted(newestFirst).flatMap((pod) => problemOf(pod) ?? []);
   return problems.find(({ isVague }) => !isVague) ?? problems[0];
 }
 
