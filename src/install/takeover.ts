@@ -85,7 +85,9 @@ async function findDroppedFields(
   for await (const { items } of hub.pages({ ...kind, apiVersion })) {
     for (const object of items) {
       for (const path of new Set(droppedFields(object, tree))) {
-        holders.set(path, [...(holders.get(path) ?? []), keyText(object.metadata)]);
+        const names = holders.get(path) ?? [];
+        names.push(keyText(object.metadata));
+        holders.set(path, names);
       }
     }
   }

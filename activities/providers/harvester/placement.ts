@@ -20,10 +20,14 @@ export interface Placement {
 /** A witness host runs only etcd. */
 const WITNESS_LABEL = 'node-role.harvesterhci.io/witness';
 
-/** The zones if every host has one, or else the hosts. `key` is the label that holds their names. */
-export async function fetchFailureDomains({
-  client,
-}: HarvesterSession): Promise<{ key: string; names: string[] }> {
+interface FailureDomains {
+  /** The label that holds their names. */
+  key: string;
+  names: string[];
+}
+
+/** The zones if every host has one, or else the hosts. */
+export async function fetchFailureDomains({ client }: HarvesterSession): Promise<FailureDomains> {
   const hosts = (await client.list(metadataOf(nodes)))
     .map(({ metadata }) => metadata.labels ?? {})
     .filter((host) => !host[WITNESS_LABEL]);
@@ -31,11 +35,10 @@ export async function fetchFailureDomains({
   return { key, names: [...new Set(hosts.flatMap((host) => host[key] ?? []))].toSorted() };
 }
 
-export async function findDomain(
-  harvester: HarvesterSession,
+export function findDomain(
+  { key, names }: FailureDomains,
   value: string,
-): Promise<Placement['domain']> {
-  const { key, names } = await fetchFailureDomains(harvester);
+): NonNullable<Placement['domain']> {
   if (names.includes(value)) return { key, value };
   throw new Stalled(
     'FailureDomainNotFound',
@@ -70,9 +73,9 @@ export async function spreadTo(
   spec: HarvesterMachineSpec,
   name: string,
 ): Promise<Placement> {
-  const { key } = await fetchFailureDomains(harvester);
-  if (key === HOST_LABEL) return { preferredHost: name };
-  return confineToZone({}, spec, (await findDomain(harvester, name))?.value);
+  const domains = await fetchFailureDomains(harvester);
+  if (domains.key === HOST_LABEL) return { preferredHost: name };
+  return confineToZone({}, spec, findDomain(domains, name).value);
 }
 
 export function affinityOf(

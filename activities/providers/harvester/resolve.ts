@@ -12,7 +12,7 @@ import {
 } from '../../../src/kube/objects.ts';
 import { formatMilli, parseMilli } from '../../../src/kube/quantity.ts';
 import { findDiskMode, type DiskMode } from './disk-modes.ts';
-import { findDomain, type Placement } from './placement.ts';
+import { fetchFailureDomains, findDomain, type Placement } from './placement.ts';
 import { keyPairs, vmImages, vmNetworks, type VirtualMachineImage } from './resources.ts';
 import { parseReference, StillWaiting, type HarvesterSession } from './session.ts';
 
@@ -59,7 +59,9 @@ export async function resolveMachine(
     keyPair: { name: keyText(key), publicKey: keyPair.spec.publicKey.trim() },
     networks: await Promise.all(spec.networks.map((network) => findNetwork(harvester, network))),
     disks: await Promise.all(spec.volumes.map((volume) => resolveDisk(harvester, volume))),
-    domain: spec.failureDomain ? await findDomain(harvester, spec.failureDomain) : undefined,
+    domain: spec.failureDomain
+      ? findDomain(await fetchFailureDomains(harvester), spec.failureDomain)
+      : undefined,
   };
 }
 
