@@ -2,8 +2,12 @@
 // in the machine's status, which only a controller writes, or in its provider id.
 import type { HarvesterMachine } from '../../src/api/harvester-machine.ts';
 import { keyText } from '../../src/kube/objects.ts';
-import { holderOf } from '../providers/harvester/addresses.ts';
-import { addressHeldBy, allocate, fetchAllPools } from '../providers/harvester/pool-ledger.ts';
+import {
+  addressHeldBy,
+  allocate,
+  fetchAllPools,
+  holderOf,
+} from '../providers/harvester/pool-ledger.ts';
 import { rangeWith } from '../providers/harvester/pool-ranges.ts';
 import {
   virtualMachines,

@@ -1,4 +1,4 @@
-// A VM's static address. It is reserved before the VM can use it, and released after the VM is gone.
+// Reserves a VM's static address, before the VM can use it.
 import ipaddr from 'ipaddr.js';
 import type { z } from 'zod';
 import {
@@ -8,7 +8,7 @@ import {
   type NetworkConfig,
   type VmNetworkConfig,
 } from '../../../src/api/harvester-network.ts';
-import { annotations, labels } from '../../../src/api/names.ts';
+import { annotations } from '../../../src/api/names.ts';
 import { addressAt, contains, endsOf } from '../../../src/common/address-ranges.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
@@ -17,21 +17,19 @@ import { formatList } from '../../../src/common/text.ts';
 import { secrets } from '../../../src/kube/builtin.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import { keyText, metadataOf } from '../../../src/kube/objects.ts';
-import { candidateNamesOf, type GuestCluster } from './marks.ts';
-import { addressHeldBy, allocate, fetchAllPools, release } from './pool-ledger.ts';
-import { nextFreeAddress, rangeWith, sizeOfPool } from './pool-ranges.ts';
+import { FIXED_ADDRESS_LABEL } from './marks.ts';
+import { addressHeldBy, allocate, holderOf } from './pool-ledger.ts';
+import { nextFreeAddress, rangeWith } from './pool-ranges.ts';
 import { fetchVmPools } from './pools.ts';
 import { vmInstances, type IpPool } from './resources.ts';
 import { parseReference, type HarvesterSession } from './session.ts';
-import { vmOwnerMarkOf, type VmIdentity, type VmRequest } from './vm-manifest.ts';
+import { vmOwnerMarkOf, type VmRequest } from './vm-manifest.ts';
 import type { VmAddress } from './vm-network.ts';
 
-type AddressRequest = Pick<VmRequest, 'guest' | 'cluster' | 'spec'>;
+export type AddressRequest = Pick<VmRequest, 'guest' | 'cluster' | 'spec'>;
 
 /** What the original provider assumes for an address that has no mask. */
 const DEFAULT_PREFIX_LENGTH = 16;
-/** On a Secret that reserves the address in a machine's `networkConfig`. */
-const FIXED_ADDRESS_LABEL = 'slipway.dev/fixed-address';
 
 export class PoolExhausted extends Stalled {
   /** The cause, without the way out. */
@@ -42,15 +40,6 @@ export class PoolExhausted extends Stalled {
     this.shortage = shortage;
   }
 }
-
-/** The machine's name in a pool. It has a dot, so no load balancer has the same. */
-export const holderOf = (
-  { target }: HarvesterSession,
-  { owner }: Pick<VmIdentity, 'owner'>,
-): string => `${target}/${owner.replaceAll('/', '.')}`;
-
-const isHeldByCluster = (harvester: HarvesterSession, { id }: GuestCluster, holder: string) =>
-  holder.startsWith(holderOf(harvester, { owner: `${id}/` }));
 
 const networksOf = (harvester: HarvesterSession, { spec }: AddressRequest): string[] =>
   spec.networks.map((network) => keyText(parseReference(harvester, network)));
@@ -102,47 +91,8 @@ export async function fetchUsablePools(
   );
 }
 
-const namesOf = (pools: IpPool[]): string => formatList(pools.map(({ metadata }) => metadata.name));
-
-/** Stalls unless the pools have an address for each of the machines of a claim's new cluster. */
-export async function checkEnoughAddresses(
-  harvester: HarvesterSession,
-  groups: { request: AddressRequest; count: number }[],
-): Promise<void> {
-  const planned = new Map<string, number>();
-  for (const { request, count } of groups) {
-    const pools = await fetchUsablePools(harvester, request);
-    let missing = pools.length > 0 ? count : 0;
-    for (const pool of pools) {
-      const before = planned.get(pool.metadata.name) ?? 0;
-      const taken = Math.min(missing, Math.max(0, roomIn(harvester, pool, request) - before));
-      planned.set(pool.metadata.name, before + taken);
-      missing -= taken;
-    }
-    if (missing > 0) {
-      throw new PoolExhausted(
-        `IPPool ${namesOf(pools)} has no address for ${missing} of the cluster's machines`,
-      );
-    }
-  }
-}
-
-/** How many of the pool's addresses are left for the cluster's machines, including those that they hold. */
-function roomIn(
-  harvester: HarvesterSession,
-  pool: IpPool,
-  { guest, cluster }: AddressRequest,
-): number {
-  const { ipamType, ipPoolRef } = cluster.loadBalancerConfig;
-  const holders = Object.values(pool.status?.allocated ?? {});
-  const { plain, unique } = candidateNamesOf(guest, 'lb');
-  const awaitsBalancer =
-    ipamType !== 'dhcp' &&
-    ipPoolRef === pool.metadata.name &&
-    ![plain, unique].some((name) => holders.includes(`${harvester.target}/${name}`));
-  const others = holders.filter((holder) => !isHeldByCluster(harvester, guest, holder));
-  return sizeOfPool(pool) - others.length - (awaitsBalancer ? 1 : 0);
-}
+export const namesOf = (pools: IpPool[]): string =>
+  formatList(pools.map(({ metadata }) => metadata.name));
 
 /** Undefined if the VM uses DHCP. A repeated call returns the same address. */
 export async function ensureAddress(
@@ -277,54 +227,4 @@ async function reserveFixedAddress(
     });
   }
   return { ...dnsOf(fixed), gateway: fixed.gateway, address, prefixLength, card: 0, pool };
-}
-
-/**
- * Releases all that the machine has reserved, except the address `kept`. It looks in every pool that it may
- * list, because the spec may have been edited. `poolNames` are for an identity that may not.
- */
-export async function releaseAddresses(
-  harvester: HarvesterSession,
-  machine: VmIdentity,
-  poolNames: string[],
-  kept?: string,
-): Promise<void> {
-  const { client, target: namespace } = harvester;
-  const own = holderOf(harvester, machine);
-  await releaseEverywhere(
-    harvester,
-    poolNames,
-    (holder, address) => holder === own && address !== kept,
-  );
-  const labelSelector = `${FIXED_ADDRESS_LABEL},${labels.owner}=${vmOwnerMarkOf(machine)[labels.owner]}`;
-  const reservations = await client
-    .list(metadataOf(secrets), { namespace, labelSelector })
-    .catch(ignoring(403));
-  for (const { metadata } of reservations ?? []) {
-    if (metadata.labels?.[FIXED_ADDRESS_LABEL] !== kept) await client.delete(secrets, metadata);
-  }
-}
-
-/** For a claim's cluster whose VMs are all gone. It frees the address of a VM that someone else deleted. */
-export const releaseClusterAddresses = (
-  harvester: HarvesterSession,
-  guest: GuestCluster,
-  poolNames: string[],
-): Promise<void> =>
-  releaseEverywhere(harvester, poolNames, (holder) => isHeldByCluster(harvester, guest, holder));
-
-async function releaseEverywhere(
-  harvester: HarvesterSession,
-  poolNames: string[],
-  isReleased: (holder: string, address: string) => boolean,
-): Promise<void> {
-  for (const { metadata, status } of await fetchAllPools(harvester, poolNames)) {
-    if (
-      Object.entries(status?.allocated ?? {}).some(([address, holder]) =>
-        isReleased(holder, address),
-      )
-    ) {
-      await release(harvester, metadata.name, isReleased);
-    }
-  }
 }

@@ -16,6 +16,8 @@ export interface GuestCluster {
   clusterName: string;
 }
 
+/** On a Secret that reserves the address in a machine's `networkConfig`. */
+export const FIXED_ADDRESS_LABEL = 'slipway.dev/fixed-address';
 export const ROLE_LABEL = 'slipway.dev/role';
 export const MACHINE_TYPE_LABEL = 'harvestercluster/machinetype';
 

@@ -2,9 +2,23 @@
 // writes it too. Every write is conditional on the version that was read, so no address is given twice.
 import { omit } from '../../../src/common/json.ts';
 import { ignoring, retryOnConflict } from '../../../src/kube/errors.ts';
+import type { GuestCluster } from './marks.ts';
 import { sizeOfPool } from './pool-ranges.ts';
 import { ipPools, type IpPool } from './resources.ts';
 import type { HarvesterSession } from './session.ts';
+import type { VmIdentity } from './vm-manifest.ts';
+
+/** The machine's name in a pool. It has a dot, so no load balancer has the same. */
+export const holderOf = (
+  { target }: HarvesterSession,
+  { owner }: Pick<VmIdentity, 'owner'>,
+): string => `${target}/${owner.replaceAll('/', '.')}`;
+
+export const isHeldByCluster = (
+  harvester: HarvesterSession,
+  { id }: GuestCluster,
+  holder: string,
+): boolean => holder.startsWith(holderOf(harvester, { owner: `${id}/` }));
 
 export const addressHeldBy = (holder: string, { status }: IpPool): string | undefined =>
   Object.entries(status?.allocated ?? {}).find(([, each]) => each === holder)?.[0];

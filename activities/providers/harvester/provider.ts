@@ -16,13 +16,9 @@ import type {
   Provider,
   ProviderInput,
 } from '../contract.ts';
-import {
-  checkEnoughAddresses,
-  ensureAddress,
-  fetchUsablePools,
-  releaseAddresses,
-  releaseClusterAddresses,
-} from './addresses.ts';
+import { checkEnoughAddresses } from './address-capacity.ts';
+import { releaseAddresses, releaseClusterAddresses } from './address-release.ts';
+import { ensureAddress, fetchUsablePools } from './addresses.ts';
 import { leaveBalancer, rejoinBalancer } from './backends.ts';
 import { ensureBalancer, removeBalancer, removeServiceBalancers } from './balancer.ts';
 import {

@@ -1,10 +1,8 @@
 import { expect, test } from 'vitest';
 import { inherit } from '../../../activities/cluster-api/inheritance.ts';
-import {
-  checkEnoughAddresses,
-  ensureAddress,
-  releaseAddresses,
-} from '../../../activities/providers/harvester/addresses.ts';
+import { checkEnoughAddresses } from '../../../activities/providers/harvester/address-capacity.ts';
+import { releaseAddresses } from '../../../activities/providers/harvester/address-release.ts';
+import { ensureAddress } from '../../../activities/providers/harvester/addresses.ts';
 import { describeDistantPool } from '../../../activities/providers/harvester/pools.ts';
 import { ipPools, virtualMachines } from '../../../activities/providers/harvester/resources.ts';
 import { nodes, secrets } from '../../../src/kube/builtin.ts';
