@@ -46,6 +46,14 @@ rules:
       - list
       - watch
   - apiGroups:
+      - slipway.dev
+    resources:
+      - repositories
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - claim.tmax.io
     resources:
       - clusterclaims
@@ -456,6 +464,30 @@ rules:
       - list
       - watch
       - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-secret-reader
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

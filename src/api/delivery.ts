@@ -16,29 +16,40 @@ const operation = z.strictObject({
   value: z.unknown().meta({ 'x-kubernetes-preserve-unknown-fields': true }).optional(),
 });
 
-const override = withRules(
-  z.strictObject({
-    clusters: clusterSelector.describe(
-      `The clusters to which this override applies. ${SELECTED_BY}`,
+const overrideFields = z.strictObject({
+  clusters: clusterSelector.describe(`The clusters to which this override applies. ${SELECTED_BY}`),
+  target: z
+    .strictObject({ kind: z.string().optional(), name: z.string().optional() })
+    .optional()
+    .describe(
+      "Selects the objects to patch, by `kind` and `name`. If unset, the override patches an Application's workload, or every object of a Distribution.",
     ),
-    target: z
-      .strictObject({ kind: z.string().optional(), name: z.string().optional() })
+  patch: fields.freeForm
+    .optional()
+    .describe(
+      'A JSON merge patch, with two exceptions for lists. Volume mounts are merged by `mountPath`, and a list whose items all have a `name` is merged by name. Any other list is replaced. Set either `patch` or `jsonPatch`.',
+    ),
+  jsonPatch: z
+    .array(operation)
+    .max(100)
+    .optional()
+    .describe('A list of JSON Patch operations. `add`, `remove` and `replace` are supported.'),
+});
+
+const override = withRules(overrideFields, eitherOf('patch', 'jsonPatch'));
+
+/** Only a Distribution can have a chart. */
+export const overrideWithValues = withRules(
+  overrideFields.extend({
+    values: fields.freeForm
       .optional()
-      .describe(
-        "Selects the objects to patch, by `kind` and `name`. If unset, the override patches an Application's workload, or every object of a Distribution.",
-      ),
-    patch: fields.freeForm
-      .optional()
-      .describe(
-        'A JSON merge patch, with two exceptions for lists. Volume mounts are merged by `mountPath`, and a list whose items all have a `name` is merged by name. Any other list is replaced. Set either `patch` or `jsonPatch`.',
-      ),
-    jsonPatch: z
-      .array(operation)
-      .max(100)
-      .optional()
-      .describe('A list of JSON Patch operations. `add`, `remove` and `replace` are supported.'),
+      .describe("Helm values for these clusters. They are merged over the source's own."),
   }),
-  eitherOf('patch', 'jsonPatch'),
+  {
+    cel: 'has(self.patch) ? !has(self.jsonPatch) : has(self.jsonPatch) || has(self.values)',
+    holds: ({ patch, jsonPatch, values }) => (patch ? !jsonPatch : Boolean(jsonPatch ?? values)),
+    message: 'set exactly one of patch and jsonPatch, or set values',
+  },
 );
 
 export const deliverySpec = {
@@ -276,7 +287,7 @@ export const asOneField = <Status extends z.ZodObject>(status: Status): Status =
   status.meta({ 'x-kubernetes-map-type': 'atomic' });
 
 export type DeliveryStatus = z.output<z.ZodObject<typeof deliveryStatus>>;
-export type Override = z.output<typeof override>;
+export type Override = z.output<typeof overrideWithValues>;
 export type ObjectRef = z.output<typeof objectRef>;
 export type Inventory = z.output<typeof inventory>;
 export type ReleasedRef = z.output<typeof releasedRef>;

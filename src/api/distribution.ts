@@ -1,16 +1,38 @@
 import { z } from 'zod';
 import * as fields from './fields.ts';
-import { asOneField, deliverySpec, deliveryStatus } from './delivery.ts';
+import { asOneField, deliverySpec, deliveryStatus, overrideWithValues } from './delivery.ts';
 import { ageColumn, column, messageColumn, type Kind, type NamespacedObjectOf } from './kind.ts';
+import { matching, withRules } from './rules.ts';
+import { DELIVERABLE_LABEL, source, sourceStatus } from './source.ts';
 import { STATES } from './status.ts';
 
 const target = z.strictObject({ name: fields.objectName.describe('The exact name of a Cluster.') });
 
-const spec = z.strictObject({
+const specFields = z.strictObject({
   resource: fields.freeForm
     .meta({ 'x-kubernetes-embedded-resource': true })
+    .optional()
     .describe(
-      "The manifest to deliver: one object of any kind, or a `List` of objects. An object that has no name or no namespace takes the Distribution's.",
+      "The manifest to deliver: one object of any kind, or a `List` of objects. An object that has no name takes the Distribution's.",
+    ),
+  source: source
+    .optional()
+    .describe('The chart, or the folder of manifests, to deliver in place of `resource`.'),
+  secretsFrom: z
+    .array(z.strictObject({ name: fields.objectName }))
+    .max(50)
+    .optional()
+    .describe(
+      `Secrets in the Distribution's own namespace, which are delivered into \`targetNamespace\`. Each must have the label \`${DELIVERABLE_LABEL}: "true"\`.`,
+    ),
+  targetNamespace: matching(
+    /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/,
+    63,
+    'must be the name of a namespace',
+  )
+    .optional()
+    .describe(
+      "The namespace of a Helm release, and of each object that names none. The default is the Distribution's own.",
     ),
   targets: z
     .strictObject({
@@ -45,6 +67,18 @@ const spec = z.strictObject({
       'Allows Secrets to be delivered to clusters that another namespace has claimed. The owners of those clusters can read the Secrets there.',
     ),
   ...deliverySpec,
+  overrides: z
+    .array(overrideWithValues)
+    .max(200)
+    .optional()
+    .describe('Patches and Helm values for selected clusters. They are applied in order.'),
+});
+
+const spec = withRules(specFields, {
+  cel: 'has(self.resource) ? !has(self.source) : has(self.source) || has(self.secretsFrom) && size(self.secretsFrom) > 0',
+  holds: (value) =>
+    value.resource ? !value.source : Boolean(value.source ?? value.secretsFrom?.length),
+  message: 'set exactly one of resource and source, or set secretsFrom',
 });
 
 const clusterCondition = z.strictObject({
@@ -66,6 +100,7 @@ const status = z.strictObject({
     .record(z.string(), clusterCondition)
     .optional()
     .describe('One condition for each cluster, keyed by the name of the Cluster.'),
+  source: sourceStatus.optional(),
   ...deliveryStatus,
 });
 
@@ -83,6 +118,7 @@ export const distributions: Kind<Distribution, 'Distribution'> = {
     'A Distribution delivers objects to members of the fleet, keeps them as specified, and removes them when they are no longer wanted.',
   columns: [
     column('Kind', '.spec.resource.kind'),
+    column('Version', '.status.source.version'),
     column('Phase', '.status.phase'),
     messageColumn,
     ageColumn,

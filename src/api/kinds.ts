@@ -15,11 +15,13 @@ import type { Kind } from './kind.ts';
 import { liqoKinds } from './liqo.ts';
 import { peerings } from './peering.ts';
 import { provisionedClusters } from './provisioned-cluster.ts';
+import { repositories } from './repository.ts';
 
 export const kinds: readonly Kind[] = [
   clusters,
   distributions,
   applications,
+  repositories,
   clusterClaims,
   clusterUpdateClaims,
   cloudAccounts,

@@ -12,6 +12,8 @@ import { infrastructures } from '../api/infrastructure.ts';
 import { DEFAULT_ADMIN_NAMESPACES, managedBySlipway, SYSTEM_NAMESPACE } from '../api/names.ts';
 import { peerings } from '../api/peering.ts';
 import { provisionedClusters } from '../api/provisioned-cluster.ts';
+import { repositories } from '../api/repository.ts';
+import { SECRET_READER_ROLE } from '../api/source.ts';
 import { omit } from '../common/json.ts';
 import { configMaps, crds, events, leases, namespaces, secrets } from '../kube/builtin.ts';
 import type { Manifest, ObjectKey, Resource } from '../kube/objects.ts';
@@ -76,6 +78,7 @@ const clusterWideRole = role({ name: 'slipway' }, [
   allow(['get'], crds),
   { ...allow(['get'], namespaces), resourceNames: [HUB_ID_NAMESPACE] },
   allow(READ, cloudAccounts),
+  allow(READ, repositories),
   ...[...claims, peerings, fleetUpgrades, ...deliverables].map((kind) =>
     allow([...READ, 'patch'], kind),
   ),
@@ -131,6 +134,12 @@ export const clusterApiBinding = binding(
   SERVICE_ACCOUNT,
   clusterApiRole.metadata.name,
 );
+
+/** An administrator binds this to Slipway in each namespace whose Distributions use `secretsFrom` or `valuesFrom`. */
+const secretReader = role({ name: SECRET_READER_ROLE }, [
+  allow(READ, secrets),
+  allow(READ, configMaps),
+]);
 
 const decideOn = (subjects: Resource[]): Rule => ({
   ...allow([APPROVE], approvals),
@@ -191,6 +200,7 @@ export const roles = (exceptGroups: string[] = []): Manifest[] => [
     binding(own, SERVICE_ACCOUNT, own.metadata.name),
   ]),
   clusterApiRole,
+  secretReader,
   requester,
   approver,
   releaseApprover,

@@ -11,6 +11,7 @@ import {
   fetchInventoryObjects,
   fetchWhatIsLeft,
 } from '../../../src/delivery/records/inventory-reader.ts';
+import type { HelmRelease } from '../../../src/delivery/sources/helm/helm-release.ts';
 import { copiesIn } from '../../../src/delivery/sync/copies.ts';
 import { isUnknownStamp } from '../../../src/delivery/sync/known-content.ts';
 import { isConfined, senderOf } from '../../../src/delivery/sync/rights.ts';
@@ -36,6 +37,8 @@ export interface DeliveryScope extends Intent {
   connect(cluster: string, signal: AbortSignal): Promise<CopyScope>;
   /** What the owners that may take over this one's objects want. The hub is asked only once. */
   fetchOtherWants(): Promise<OtherWants>;
+  /** The releases that the hub still stores for this cluster, newest first. They are there during a deletion too. */
+  fetchStoredReleases(cluster: string): Promise<HelmRelease[]>;
 }
 
 /** One owner's access to one member. */
@@ -121,6 +124,7 @@ export async function fetchDeliveryScope(
     inventory: isApplication(object) ? objects : inDeliveryOrder(objects),
     clusterNamed,
     connect,
+    fetchStoredReleases: () => Promise.resolve([]),
     fetchOtherWants() {
       otherWants ??= listOtherWants();
       return otherWants;

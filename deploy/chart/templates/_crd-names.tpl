@@ -3,6 +3,7 @@
 - clusters.rocket.hextech.io
 - distributions.rocket.hextech.io
 - applications.rocket.hextech.io
+- repositories.slipway.dev
 - clusterclaims.claim.tmax.io
 - clusterupdateclaims.claim.tmax.io
 - cloudaccounts.slipway.dev

@@ -597,6 +597,9 @@ spec:
         - name: Kind
           jsonPath: .spec.resource.kind
           type: string
+        - name: Version
+          jsonPath: .status.source.version
+          type: string
         - name: Phase
           jsonPath: .status.phase
           type: string
@@ -622,14 +625,193 @@ spec:
             spec:
               type: object
               required:
-                - resource
                 - targets
+              x-kubernetes-validations:
+                - rule: "has(self.resource) ? !has(self.source) : has(self.source) || has(self.secretsFrom) && size(self.secretsFrom) > 0"
+                  message: set exactly one of resource and source, or set secretsFrom
               properties:
                 resource:
+                  description: "The manifest to deliver: one object of any kind, or a `List` of objects. An object that has no name takes the Distribution's."
                   type: object
                   x-kubernetes-embedded-resource: true
-                  description: "The manifest to deliver: one object of any kind, or a `List` of objects. An object that has no name or no namespace takes the Distribution's."
                   x-kubernetes-preserve-unknown-fields: true
+                source:
+                  description: The chart, or the folder of manifests, to deliver in place of `resource`.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "[has(self.helm) && has(self.helm.repo), has(self.git), has(self.oci), has(self.http)].exists_one(isSet, isSet)"
+                      message: set exactly one of helm.repo, git, oci and http
+                    - rule: "!has(self.helm) || has(self.helm.repo) == has(self.helm.chart) && (has(self.helm.repo) || !has(self.helm.version))"
+                      message: helm.repo needs helm.chart, and helm.chart and helm.version need helm.repo
+                  properties:
+                    helm:
+                      description: A chart from a Helm repository or an OCI registry. Beside `git`, `oci` or `http`, it holds the settings for the chart that is found there.
+                      type: object
+                      properties:
+                        repo:
+                          description: The Helm repository, or the OCI registry and the path under which the chart is. Leave it out for a chart that comes from `git`, `oci` or `http`.
+                          type: string
+                          maxLength: 2048
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^(https?|oci):\/\/[^\s/@?#]+(\/[^\s#]*)?$')
+                              message: must be a URL such as https://charts.example.com or oci://registry.example.com/charts, without a user or a password; credentials belong in a Repository
+                        chart:
+                          description: The name of the chart in `repo`.
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                        version:
+                          description: A version, or a range such as `4.13.x`. The default is the latest stable version.
+                          type: string
+                          maxLength: 253
+                        releaseName:
+                          description: The name of the release. The default is the name of the Distribution or add-on.
+                          type: string
+                          maxLength: 53
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                              message: 'must be the name of a Helm release: lower-case letters, digits, "-" and "."'
+                        values:
+                          description: The chart's values. Their texts may hold variables, such as `${slipway.clusterName}`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        valuesFrom:
+                          description: Secrets and ConfigMaps that hold values. They are merged in order, `values` comes after them, and entries with a `targetPath` come last.
+                          maxItems: 20
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - kind
+                              - name
+                            properties:
+                              kind:
+                                type: string
+                                enum:
+                                  - Secret
+                                  - ConfigMap
+                              name:
+                                type: string
+                                maxLength: 253
+                                x-kubernetes-validations:
+                                  - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                    message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                                description: "The name of an object in the Distribution's own namespace. A Secret must have the label `slipway.dev/deliverable: \"true\"`."
+                              valuesKey:
+                                description: The key to read. The default is `values.yaml`.
+                                type: string
+                                maxLength: 253
+                              targetPath:
+                                description: Sets this one value, such as `auth.password`, to the key's text. Without it, the key holds a YAML file of values.
+                                type: string
+                                minLength: 1
+                                maxLength: 1024
+                              optional:
+                                description: If true, a missing object or key is not an error.
+                                type: boolean
+                        test:
+                          description: Runs the chart's tests on each cluster after an install or an upgrade. A cluster whose tests fail is not healthy, which stops a rollout.
+                          type: boolean
+                        timeoutSeconds:
+                          description: How long each hook or test may run. The default is 300.
+                          type: integer
+                          minimum: 1
+                          maximum: 86400
+                    git:
+                      description: A folder in a Git repository.
+                      type: object
+                      required:
+                        - url
+                      properties:
+                        url:
+                          type: string
+                          maxLength: 2048
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^(https?):\/\/[^\s/@?#]+(\/[^\s#]*)?$')
+                              message: must be a URL such as https://git.example.com/platform/apps.git, without a user or a password; credentials belong in a Repository
+                          description: The Git repository.
+                        ref:
+                          description: A branch, a tag, a full commit id, or a range of version tags such as `1.x`. The default is the repository's default branch.
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                        path:
+                          description: The folder that holds plain YAML, a kustomization or a chart. The default is the top folder.
+                          type: string
+                          maxLength: 1024
+                    oci:
+                      description: A folder in an OCI artifact.
+                      type: object
+                      required:
+                        - url
+                      properties:
+                        url:
+                          type: string
+                          maxLength: 2048
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^(oci):\/\/[^\s/@?#]+(\/[^\s#]*)?$')
+                              message: must be a URL such as oci://registry.example.com/platform/apps, without a user or a password; credentials belong in a Repository
+                          description: The repository in an OCI registry, without a tag.
+                        ref:
+                          description: A tag, a digest, or a range of version tags such as `1.x`. The default is `latest`.
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                        path:
+                          description: The folder that holds plain YAML, a kustomization or a chart. The default is the top folder.
+                          type: string
+                          maxLength: 1024
+                    http:
+                      description: A file on a web server.
+                      type: object
+                      required:
+                        - url
+                      properties:
+                        url:
+                          type: string
+                          maxLength: 2048
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^(https?):\/\/[^\s/@?#]+(\/[^\s#]*)?$')
+                              message: must be a URL such as https://example.com/manifests.yaml, without a user or a password; credentials belong in a Repository
+                          description: A YAML file, or a gzipped tar archive.
+                        sha256:
+                          description: The checksum that the file must have. Without it, Slipway follows the file as it changes.
+                          type: string
+                          maxLength: 64
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[0-9a-fA-F]{64}$')
+                              message: "must be a SHA-256 checksum: 64 hexadecimal digits"
+                        path:
+                          description: The folder that holds plain YAML, a kustomization or a chart. The default is the top folder.
+                          type: string
+                          maxLength: 1024
+                    intervalSeconds:
+                      description: How often Slipway checks a branch, a tag or a range of versions for something new. The default is 300.
+                      type: integer
+                      minimum: 1
+                      maximum: 604800
+                secretsFrom:
+                  description: "Secrets in the Distribution's own namespace, which are delivered into `targetNamespace`. Each must have the label `slipway.dev/deliverable: \"true\"`."
+                  maxItems: 50
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 253
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                            message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                targetNamespace:
+                  description: The namespace of a Helm release, and of each object that names none. The default is the Distribution's own.
+                  type: string
+                  maxLength: 63
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                      message: must be the name of a namespace
                 targets:
                   type: object
                   description: The clusters to deliver to.
@@ -665,7 +847,7 @@ spec:
                   description: Allows Secrets to be delivered to clusters that another namespace has claimed. The owners of those clusters can read the Secrets there.
                   type: boolean
                 overrides:
-                  description: Patches that change the delivered objects on selected clusters. They are applied in order.
+                  description: Patches and Helm values for selected clusters. They are applied in order.
                   maxItems: 200
                   type: array
                   items:
@@ -673,8 +855,8 @@ spec:
                     required:
                       - clusters
                     x-kubernetes-validations:
-                      - rule: has(self.patch) != has(self.jsonPatch)
-                        message: set exactly one of patch and jsonPatch
+                      - rule: "has(self.patch) ? !has(self.jsonPatch) : has(self.jsonPatch) || has(self.values)"
+                        message: set exactly one of patch and jsonPatch, or set values
                     properties:
                       clusters:
                         type: object
@@ -759,6 +941,10 @@ spec:
                               maxLength: 1024
                             value:
                               x-kubernetes-preserve-unknown-fields: true
+                      values:
+                        description: Helm values for these clusters. They are merged over the source's own.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
                 rollout:
                   type: object
                   description: Delivers each change in stages, and goes on to the next stage only if the change is healthy. If unset, a change goes to all clusters at once.
@@ -996,6 +1182,95 @@ spec:
                       lastTransitionTime:
                         type: string
                         format: date-time
+                source:
+                  type: object
+                  description: What Slipway has fetched and stored for `spec.source` and `spec.secretsFrom`.
+                  properties:
+                    version:
+                      description: The chart's version, the commit or the digest that is being delivered.
+                      type: string
+                    usesLookup:
+                      description: True if the chart calls Helm's `lookup`, which finds nothing in Slipway.
+                      type: boolean
+                    pin:
+                      description: The entry of `pinned` that is being delivered.
+                      type: string
+                    request:
+                      description: A digest of the spec and the Secrets from which that entry was made.
+                      type: string
+                    fetched:
+                      description: The result of the last fetch, with a digest of what was asked for.
+                      type: object
+                      required:
+                        - request
+                        - version
+                        - archive
+                      properties:
+                        request:
+                          type: string
+                        version:
+                          type: string
+                        archive:
+                          type: string
+                    lastSeenVersion:
+                      description: The version that the last check or fetch found.
+                      type: string
+                    changesSeen:
+                      description: A counter of the checks that found something new. A change wakes the workflow.
+                      type: integer
+                    checkFailure:
+                      description: Why the last check for a new version failed. Delivery goes on meanwhile.
+                      type: string
+                    problem:
+                      description: Why the source could not be fetched or rendered. The earlier content stays.
+                      type: object
+                      required:
+                        - reason
+                        - message
+                        - generation
+                        - request
+                        - step
+                      properties:
+                        reason:
+                          type: string
+                        message:
+                          type: string
+                        generation:
+                          type: integer
+                          description: The `metadata.generation` that has this problem.
+                        request:
+                          type: string
+                          description: A digest of what was tried. Slipway tries again when that changes.
+                        step:
+                          type: string
+                          enum:
+                            - Fetch
+                            - Render
+                          description: The step that failed.
+                    pinned:
+                      description: What is stored in `slipway-system` for each revision, oldest first.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - content
+                          - pin
+                        properties:
+                          content:
+                            type: string
+                            description: The digest by which a rollout's history names this content.
+                          version:
+                            description: The chart's version, the commit or the digest that was fetched.
+                            type: string
+                          pin:
+                            type: string
+                            description: The SHA-256 of the stored values and settings.
+                          archive:
+                            description: The SHA-256 of the stored files.
+                            type: string
+                          renders:
+                            description: The SHA-256 of the stored output for the clusters.
+                            type: string
                 copies:
                   description: What has been delivered to each cluster. Clusters in the same state share one entry.
                   type: array
@@ -2891,6 +3166,99 @@ spec:
                 workflowId:
                   description: The id of the Temporal workflow that manages this object.
                   type: string
+{{- end }}
+{{- if not (has "slipway.dev" $foreign) }}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: repositories.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: slipway.dev
+  scope: Cluster
+  names:
+    kind: Repository
+    listKind: RepositoryList
+    plural: repositories
+    singular: repository
+    categories:
+      - slipway
+  conversion:
+    strategy: None
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: URL
+          jsonPath: .spec.url
+          type: string
+        - name: Namespaces
+          jsonPath: .spec.allowedNamespaces
+          type: string
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: A Repository says which namespaces may fetch charts and manifests from under one URL, and with which credentials.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - url
+              properties:
+                url:
+                  type: string
+                  maxLength: 2048
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^(https?|oci):\/\/[^\s/@?#]+(\/[^\s#]*)?$')
+                      message: must be a URL such as https://git.example.com/platform, without a user or a password; credentials belong in a Repository
+                  description: The Repository covers this URL and everything under it. The prefix ends at a slash, so `/team` does not cover `/team-b`.
+                secretRef:
+                  description: "The credentials: a Secret with the keys `username` and `password`, or with the key `token`."
+                  type: object
+                  required:
+                    - name
+                  properties:
+                    name:
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                      description: The name of a Secret in the namespace `slipway-system`.
+                caBundle:
+                  description: PEM certificates of the authorities to trust, in place of the system's.
+                  type: string
+                  maxLength: 262144
+                allowedNamespaces:
+                  description: The namespaces whose Distributions may use this Repository, or `"*"` for all. Administrative namespaces always may.
+                  maxItems: 1000
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 63
+                    x-kubernetes-validations:
+                      - rule: self.matches(r'^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$')
+                        message: must be the name of a namespace, or "*" for all
+                insecureAllowHTTP:
+                  description: Allows plain HTTP to a host other than loopback. Anyone on the path can then read the credentials and change what is delivered.
+                  type: boolean
 {{- end }}
 {{- if not (has "claim.tmax.io" $foreign) }}
 ---

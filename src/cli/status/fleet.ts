@@ -93,7 +93,7 @@ export async function fetchFleetView(
       namespace: within,
       name,
       phase: status?.phase,
-      kind: String(spec.resource.kind),
+      kind: spec.source ? 'Source' : String(spec.resource?.kind ?? 'Secret'),
       message: status?.message,
     })),
     applications: workloads.map(({ metadata: { name, namespace: within }, status }) => ({

@@ -14,6 +14,7 @@ import { runningIn, sharesIn } from '../placement/moves.ts';
 import { replicasImposed } from '../placement/replicas.ts';
 import { rolloutInForceOf } from '../rollouts/gates.ts';
 import { revisionFor } from '../rollouts/revisions.ts';
+import type { HelmRelease } from '../sources/helm/helm-release.ts';
 import { copiesIn, copyAt } from '../sync/copies.ts';
 import { planDelivery, type DeliveryRequest, type SyncStep } from '../sync/delivery-plan.ts';
 import type { Sender } from '../sync/rights.ts';
@@ -25,6 +26,8 @@ export interface Assignment {
   /** The cluster's record in `status.copies`, with the revision and the replicas that it is due. */
   copy: Copy;
   objects: Alternatives[];
+  /** Set if the objects come from a chart. */
+  helmRelease?: HelmRelease;
   /** The digest of the spec's content, if the objects come from that and not from a revision. */
   content?: string;
   /** Set if nothing can be delivered to the cluster now. It is the result to report instead. */

@@ -40,7 +40,7 @@ export const distributionLifecycle: Lifecycle<Distribution, DistributionInputs, 
 };
 
 /** After a restore, the members cannot tell which revision was good, what was approved, or which Jobs have already run. */
-function hasRevisionsOrJobs({ spec: { rollout, resource }, status }: Distribution): boolean {
+function hasRevisionsOrJobs({ spec: { rollout, resource = {} }, status }: Distribution): boolean {
   const specifiesJobs = [resource, ...recordsIn(resource.items)].some(({ apiVersion, kind }) =>
     isJobOrPod({ apiVersion: String(apiVersion), kind: String(kind) }),
   );
@@ -52,5 +52,5 @@ function hasRevisionsOrJobs({ spec: { rollout, resource }, status }: Distributio
 }
 
 /** A restored object with such an inventory must wait for its Secrets. Until its status is back, only the spec can tell. */
-const hasPackedInventory = ({ spec: { resource }, status }: Distribution): boolean =>
+const hasPackedInventory = ({ spec: { resource = {} }, status }: Distribution): boolean =>
   status?.inventory?.packed !== undefined || recordsIn(resource.items).length > LONG_LIST;
