@@ -804,11 +804,64 @@ spec:
                       message: must be the name of a namespace
                 targets:
                   type: object
+                  x-kubernetes-validations:
+                    - rule: "!has(self.selector) || !(has(self.all) && self.all || has(self.includedClusters) && has(self.includedClusters.list) && size(self.includedClusters.list) > 0)"
+                      message: selector cannot be combined with all or includedClusters; keep one of them
                   description: The clusters to deliver to.
                   properties:
                     all:
                       description: Delivers to every approved Cluster that is open to this namespace, including Clusters that join later.
                       type: boolean
+                    selector:
+                      description: Like `all`, but only for the Clusters that match. A cluster that stops matching loses its copies. Select clusters with `names`, `regions`, `matchLabels` and `matchExpressions`. A cluster must match all of the fields that are set.
+                      type: object
+                      properties:
+                        names:
+                          minItems: 1
+                          maxItems: 2000
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 253
+                        regions:
+                          minItems: 1
+                          maxItems: 1000
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 253
+                        matchLabels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        matchExpressions:
+                          maxItems: 20
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - key
+                              - operator
+                            x-kubernetes-validations:
+                              - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                message: the operators In and NotIn need values, and Exists and DoesNotExist take no values
+                            properties:
+                              key:
+                                type: string
+                                maxLength: 317
+                              operator:
+                                type: string
+                                enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                              values:
+                                maxItems: 100
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 63
                     includedClusters:
                       description: Selects the target Clusters by name.
                       type: object
@@ -1261,6 +1314,9 @@ spec:
                           renders:
                             description: The SHA-256 of the stored output for the clusters.
                             type: string
+                matchedSelector:
+                  description: A digest of the last `spec.targets.selector` that selected a cluster. Another selector that selects none removes no copies.
+                  type: string
                 copies:
                   description: What has been delivered to each cluster. Clusters in the same state share one entry.
                   type: array

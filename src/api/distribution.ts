@@ -3,10 +3,43 @@ import * as fields from './fields.ts';
 import { asOneField, deliverySpec, deliveryStatus, overrideWithValues } from './delivery.ts';
 import { ageColumn, column, messageColumn, type Kind, type NamespacedObjectOf } from './kind.ts';
 import { matching, withRules } from './rules.ts';
+import { clusterSelector, SELECTED_BY } from './selector.ts';
 import { DELIVERABLE_LABEL, source, sourceStatus } from './source.ts';
 import { STATES } from './status.ts';
 
 const target = z.strictObject({ name: fields.objectName.describe('The exact name of a Cluster.') });
+
+const targets = withRules(
+  z.strictObject({
+    all: z
+      .boolean()
+      .optional()
+      .describe(
+        'Delivers to every approved Cluster that is open to this namespace, including Clusters that join later.',
+      ),
+    selector: clusterSelector
+      .optional()
+      .describe(
+        `Like \`all\`, but only for the Clusters that match. A cluster that stops matching loses its copies. ${SELECTED_BY}`,
+      ),
+    includedClusters: z
+      .strictObject({
+        list: z
+          .array(target)
+          .max(2000)
+          .optional()
+          .describe('The target Clusters. If this list is not empty, `all` is ignored.'),
+      })
+      .optional()
+      .describe('Selects the target Clusters by name.'),
+  }),
+  {
+    cel: '!has(self.selector) || !(has(self.all) && self.all || has(self.includedClusters) && has(self.includedClusters.list) && size(self.includedClusters.list) > 0)',
+    holds: ({ selector, all, includedClusters }) =>
+      !selector || (all !== true && !includedClusters?.list?.length),
+    message: 'selector cannot be combined with all or includedClusters; keep one of them',
+  },
+);
 
 const specFields = z.strictObject({
   resource: fields.freeForm
@@ -34,26 +67,7 @@ const specFields = z.strictObject({
     .describe(
       "The namespace of a Helm release, and of each object that names none. The default is the Distribution's own.",
     ),
-  targets: z
-    .strictObject({
-      all: z
-        .boolean()
-        .optional()
-        .describe(
-          'Delivers to every approved Cluster that is open to this namespace, including Clusters that join later.',
-        ),
-      includedClusters: z
-        .strictObject({
-          list: z
-            .array(target)
-            .max(2000)
-            .optional()
-            .describe('The target Clusters. If this list is not empty, `all` is ignored.'),
-        })
-        .optional()
-        .describe('Selects the target Clusters by name.'),
-    })
-    .describe('The clusters to deliver to.'),
+  targets: targets.describe('The clusters to deliver to.'),
   deploy: z
     .boolean()
     .default(true)
@@ -101,6 +115,12 @@ const status = z.strictObject({
     .optional()
     .describe('One condition for each cluster, keyed by the name of the Cluster.'),
   source: sourceStatus.optional(),
+  matchedSelector: z
+    .string()
+    .optional()
+    .describe(
+      'A digest of the last `spec.targets.selector` that selected a cluster. Another selector that selects none removes no copies.',
+    ),
   ...deliveryStatus,
 });
 

@@ -23,7 +23,7 @@ async function distribute(
   if (!deploy) return DEPLOY_DISABLED;
   const report = await deliver(pass);
   if (mustStartOver(report)) return report;
-  // With `spec.targets.all`, a cluster may still join. With empty targets, only an edit can help.
+  // With `all` or a selector, a cluster may still join. With empty targets, only an edit can help.
   const needsEdit = report.reason === NO_TARGETS && !targetsAll && namedTargetCount === 0;
   return needsEdit ? { ...report, state: 'Stalled' } : report;
 }

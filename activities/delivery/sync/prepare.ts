@@ -10,6 +10,7 @@ import { lastValidSpecOf } from '../../../src/delivery/records/last-valid-spec.t
 import { fittedStatus } from '../../../src/delivery/status/fitting.ts';
 import { inventoryBefore } from '../../../src/delivery/status/inventory.ts';
 import { withKnownContent } from '../../../src/delivery/sync/known-content.ts';
+import { withSelectorRecorded } from '../../../src/delivery/sync/matched-selector.ts';
 import { senderOf, withSenderRecorded, type Sender } from '../../../src/delivery/sync/rights.ts';
 import { withoutOutdatedCopies } from '../../../src/delivery/intent/settled.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
@@ -48,7 +49,10 @@ export const prepareSync = (
 
     const wanted = refListsIn(scope);
     const inventory = await storeInventoryFor(hub, scope, wanted.flat(), delivered);
-    const next = { ...object, status: withoutOutdatedCopies(object, scope) } as Deliverable;
+    const next = withSelectorRecorded(
+      { ...object, status: withoutOutdatedCopies(object, scope) } as Deliverable,
+      scope.targets,
+    );
     const status = inventory
       ? statusWithInventory(next, inventory, receiversIn(scope).length, precondition)
       : next.status;

@@ -17,6 +17,7 @@ import { revisionFor } from '../rollouts/revisions.ts';
 import type { HelmRelease } from '../sources/helm/helm-release.ts';
 import { copiesIn, copyAt } from '../sync/copies.ts';
 import { planDelivery, type DeliveryRequest, type SyncStep } from '../sync/delivery-plan.ts';
+import { hasSelectorMatched } from '../sync/matched-selector.ts';
 import type { Sender } from '../sync/rights.ts';
 import { AWAITING_APPROVAL, type SyncResult } from '../sync/sync-result.ts';
 import { targetsOf } from '../sync/targets.ts';
@@ -60,6 +61,7 @@ export function intentOf(object: Deliverable, sources: IntentSources): Intent {
     objectsFor: ({ name }) => assignmentOf(name).objects.flat(),
     holders: object.status?.inventory?.clusters ?? [],
     isDeleting: object.metadata.deletionTimestamp !== undefined,
+    hasSelectorMatched: hasSelectorMatched(object),
   };
   const plan = planDelivery(request, fleet);
   for (const [name, { action }] of plan) {

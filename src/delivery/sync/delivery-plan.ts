@@ -7,7 +7,7 @@ import { isSecret } from '../content/render.ts';
 import { confinementViolationOf, NOT_ALLOWED } from './confinement.ts';
 import { exposesSecrets, isConfined, mayReach, type Sender } from './rights.ts';
 import { NO_TARGETS, NOT_OPEN, REMOVED, type SyncResult } from './sync-result.ts';
-import { namedTargets, selectsAll, targetsOf } from './targets.ts';
+import { covers, followsFleet, namedTargets, targetsOf } from './targets.ts';
 
 export type SyncStep =
   | { action: 'deliver' }
@@ -20,6 +20,8 @@ export interface DeliveryRequest extends Sender {
   /** The clusters that may hold copies. */
   holders: readonly string[];
   isDeleting?: boolean;
+  /** The selector has selected a cluster since it was last edited. */
+  hasSelectorMatched?: boolean;
 }
 
 const SECRET_WITHHELD = 'SecretWithheld';
@@ -93,8 +95,8 @@ function stepOnFormerTarget(
   mistake: SyncResult | undefined,
 ): SyncStep {
   if (!member) return skip(UNREGISTERED);
-  // The cluster has dropped out of `all` because someone closed it, and not because the spec changed.
-  if (selectsAll(request.spec.targets) && !mayReach(request, member)) {
+  // The cluster has dropped out because someone closed it, and not because the spec changed.
+  if (covers(request.spec.targets, member) && !mayReach(request, member)) {
     return skip({ ...notOpen(member, request.namespace), outcome: 'Stranded' });
   }
   if (member.identityProblem) return skip({ outcome: 'Stranded', ...member.identityProblem });
@@ -115,7 +117,7 @@ function denialOf(
     request.objectsFor(member).some(isSecret);
   if (!withholdsSecret) return undefined;
   return {
-    outcome: selectsAll(request.spec.targets) ? 'Skipped' : 'Refused',
+    outcome: followsFleet(request.spec.targets) ? 'Skipped' : 'Refused',
     reason: SECRET_WITHHELD,
     message: `Cluster ${member.name} belongs to namespace ${member.ownerNamespace}, which could read the Secret; set spec.allowSecretsOnClaimedClusters to deliver it anyway`,
   };
@@ -133,7 +135,11 @@ function likelyMistakeIn(
   targets: readonly string[],
   members: ReadonlyMap<string, Member>,
 ): SyncResult | undefined {
-  if (request.isDeleting || selectsAll(request.spec.targets)) return undefined;
+  if (request.isDeleting) return undefined;
+  if (request.spec.targets.selector) {
+    return targets.length > 0 || request.hasSelectorMatched ? undefined : UNMATCHED_SELECTOR;
+  }
+  if (followsFleet(request.spec.targets)) return undefined;
   if (namedTargets(request.spec.targets).length === 0) return EMPTY_TARGETS;
   const unusable = targets.find((name) => {
     const member = members.get(name);
@@ -170,6 +176,12 @@ const EMPTY_TARGETS: SyncResult = {
   reason: NO_TARGETS,
   message:
     'spec.targets selects no cluster, so the copies stay; name a target, or delete this object to remove them',
+};
+
+const UNMATCHED_SELECTOR: SyncResult = {
+  ...EMPTY_TARGETS,
+  message:
+    'spec.targets.selector has selected no cluster since it was edited, so the copies stay; correct it, or delete this object to remove them',
 };
 
 const UNREGISTERED: SyncResult = {

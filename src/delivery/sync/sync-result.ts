@@ -18,7 +18,7 @@ export type SyncOutcome =
   | 'Offline'
   /** A target that is not approved, or not yet identified. */
   | 'Waiting'
-  /** Left out of `spec.targets.all`, which is not a failure. */
+  /** Left out of `all` or of the selector, which is not a failure. */
   | 'Skipped'
   /** No longer a target, but its copies cannot or must not be removed now. */
   | 'Stranded';

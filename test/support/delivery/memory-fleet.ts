@@ -54,9 +54,9 @@ export async function memoryFleet(names = ['a', 'b']) {
     members,
     dependencies,
     read,
-    setCluster: (name, { state = 'Approved', ...spec } = {}) =>
+    setCluster: (name, { state = 'Approved', labels, ...spec } = {}) =>
       hub.client.apply(clusters, {
-        metadata: { name },
+        metadata: { name, labels },
         spec: { allowedNamespaces: ['*'], allowedKinds: ['Widget.example.com'], ...spec },
         status: { state, lastKeepAliveTime: '2026-01-01T00:00:00Z' },
       }),

@@ -1,13 +1,15 @@
 import type { Cluster } from '../../../api/cluster.ts';
 import type { Distribution } from '../../../api/distribution.ts';
 import { toMember } from '../../../members/cluster/to-member.ts';
+import { selects } from '../../../runtime/stages/cluster-selection.ts';
 import { rolloutInForceOf } from '../../rollouts/gates.ts';
 import { mayReach, recordedSenderOf } from '../../sync/rights.ts';
-import { isApprovedOrOffline, namedTargets, selectsAll } from '../../sync/targets.ts';
+import { followsFleet, isApprovedOrOffline, namedTargets } from '../../sync/targets.ts';
 import { deliveryInputs, type DeliveryInputs } from '../shared/inputs.ts';
 
 export interface DistributionInputs extends DeliveryInputs {
   deploy: boolean;
+  /** The targets are `all` or a selector, so a cluster may become one without an edit. */
   targetsAll: boolean;
   namedTargetCount: number;
 }
@@ -18,9 +20,9 @@ export function distributionInputs(
 ): DistributionInputs {
   const { metadata, spec, status } = distribution;
   const sender = recordedSenderOf(metadata.namespace, status);
-  const targetsAll = selectsAll(spec.targets);
+  const targetsAll = followsFleet(spec.targets);
   const named = new Set(namedTargets(spec.targets));
-  // Only stages and overrides select clusters by label.
+  // For `targets.selector` it is enough to know which clusters match.
   const readsLabels = rolloutInForceOf(distribution) !== undefined || spec.overrides !== undefined;
   return {
     deploy: spec.deploy,
@@ -28,7 +30,10 @@ export function distributionInputs(
     namedTargetCount: named.size,
     ...deliveryInputs(distribution, fleet, {
       members: fleet.map((cluster) => toMember(cluster, metadata.namespace)),
-      isCandidate: (member) => (targetsAll ? isApprovedOrOffline(member) : named.has(member.name)),
+      isCandidate: (member) =>
+        targetsAll
+          ? isApprovedOrOffline(member) && selects(spec.targets.selector, member)
+          : named.has(member.name),
       isClosed: (member) => !mayReach(sender, member),
       isNamed: ({ name }) => named.has(name),
       extraFieldsOf: ({ labels }) => (readsLabels ? labels : undefined),
