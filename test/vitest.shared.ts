@@ -9,6 +9,7 @@ const SETTINGS = {
   // Only a guard against hangs. Unit tests need it too: beside a sandbox they run several times slower.
   testTimeout: 420_000,
   hookTimeout: 420_000,
+  setupFiles: ['test/support/use-toolchain.ts'],
   // No test may find the developer's AWS account.
   env: {
     AWS_EC2_METADATA_DISABLED: 'true',

@@ -27,21 +27,45 @@ export const YAML_FILE: JsonSize = { values: 5_000_000, characters: 16 * 1024 * 
  */
 export function parseDocuments(text: string, source: string, limit = STORED_YAML): unknown[] {
   checkSize({ values: 0, characters: text.length }, limit, source, MAKE_SMALLER);
-  const documents = load(text, source, limit).filter((document) => document !== null);
+  const documents = load(text, { source, limit }).filter((document) => document !== null);
   measure(documents.length === 1 ? documents[0] : documents, limit, source);
   return documents;
 }
 
-function load(text: string, source: string, limit: JsonSize, isIndented = false): unknown[] {
+/**
+ * The documents of a part of a file, which begins at `firstLine`. Of duplicate keys the last one counts, as it
+ * does for kubectl and Helm. The caller must `measure` the result before it does anything else with it.
+ */
+export const parseAsKubectl = (
+  text: string,
+  source: string,
+  limit: JsonSize,
+  firstLine: number,
+): unknown[] => load(text, { source, limit, firstLine, allowsDuplicateKeys: true });
+
+interface LoadOptions {
+  source: string;
+  limit: JsonSize;
+  firstLine?: number;
+  allowsDuplicateKeys?: boolean;
+}
+
+function load(text: string, options: LoadOptions, isIndented = false): unknown[] {
+  const { source, limit, firstLine = 1, allowsDuplicateKeys: json = false } = options;
   try {
     // The parser counts a scalar as a level too. `measure` applies the exact limit.
     const maxDepth = MAX_DEPTH + 2;
-    return loadAll(text, { schema: KUBECTL_SCHEMA, maxDepth, maxTotalMergeKeys: limit.values });
+    return loadAll(text, {
+      schema: KUBECTL_SCHEMA,
+      json,
+      maxDepth,
+      maxTotalMergeKeys: limit.values,
+    });
   } catch (error) {
     const { reason = '', mark } = error instanceof YAMLException ? error : {};
     // The parser has no error codes, only these texts.
     if (reason === 'deficient indentation' && !isIndented) {
-      return load(withClosingBracketsIndented(text, source, limit), source, limit, true);
+      return load(withClosingBracketsIndented(text, source, limit), options, true);
     }
     if (reason.includes('exceeded maxDepth')) throw tooDeep(source);
     if (reason.includes('exceeded maxTotalMergeKeys')) throw tooManyValues(source, limit);
@@ -51,7 +75,7 @@ function load(text: string, source: string, limit: JsonSize, isIndented = false)
       'unreadable';
     throw new Stalled(
       'InvalidYAML',
-      `${source} is not valid YAML (${cause}); correct line ${(mark?.line ?? 0) + 1}`,
+      `${source} is not valid YAML (${cause}); correct line ${(mark?.line ?? 0) + firstLine}`,
     );
   }
 }

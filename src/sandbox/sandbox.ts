@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { SOURCE_PROGRAMS } from '../delivery/sources/program-paths.ts';
 import { install } from '../install/install.ts';
 import { KubeClient } from '../kube/client.ts';
 import { renderKubeconfig } from '../kube/stored-kubeconfig.ts';
@@ -17,6 +18,7 @@ import { createVsphereAccount, startVsphere } from './platforms/vsphere.ts';
 import { freePort } from './processes/ports.ts';
 import { Processes } from './processes/processes.ts';
 import {
+  linkPrograms,
   revive,
   startEgressProxy,
   startEtcd,
@@ -78,6 +80,9 @@ async function start(
     temporal,
     etcd,
     moto_server: moto,
+    helm,
+    kustomize,
+    git,
     ...programs
   } = await findPrograms([
     'temporal',
@@ -85,6 +90,7 @@ async function start(
     'kube-apiserver',
     'kube-controller-manager',
     'kubectl',
+    ...SOURCE_PROGRAMS,
     ...(hasAws ? (['moto_server'] as const) : []),
   ]);
   const vcsim = clouds.includes('vsphere') && (await findVcsim());
@@ -103,6 +109,7 @@ async function start(
     pids: {},
   };
 
+  linkPrograms(folder, { helm, kustomize, git });
   await awaitAll([startEgressProxy(folder), startEtcd(folder, etcd)]);
   const limited = pLimit(MEMBERS_STARTING_AT_ONCE);
   const announce = async <T>(task: Promise<T>, milestone: string): Promise<T> => {

@@ -1,5 +1,6 @@
 // Starts the sandbox's servers, and Slipway's own processes.
-import { extname } from 'node:path';
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { delimiter, extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { connect, disconnect, withDeadline } from '../../temporal/connection.ts';
 import { required } from '../common/failures.ts';
@@ -81,6 +82,15 @@ async function untilTemporalServes(folder: SandboxFolder): Promise<void> {
   await new Processes(folder).untilReady('temporal', count).finally(() => disconnect(temporal));
 }
 
+const PROGRAM_LINKS = 'state/bin';
+
+/** Puts programs on the PATH of the worker and the watcher, which never install one themselves. */
+export function linkPrograms(folder: SandboxFolder, paths: Record<string, string>): void {
+  mkdirSync(folder.path(PROGRAM_LINKS), { recursive: true });
+  for (const [name, path] of Object.entries(paths))
+    symlinkSync(path, folder.path(PROGRAM_LINKS, name));
+}
+
 /** Starts the worker and the watcher, with no more rights than `slipway install` gives them. */
 export async function startSlipway(folder: SandboxFolder, hub: KubeClient): Promise<void> {
   const { status } = await hub.send<{ status: { token: string } }>({
@@ -93,6 +103,7 @@ export async function startSlipway(folder: SandboxFolder, hub: KubeClient): Prom
     credentials: { token: status.token },
   });
   const env = {
+    PATH: [folder.path(PROGRAM_LINKS), process.env.PATH].join(delimiter),
     KUBECONFIG: folder.write('state/slipway.kubeconfig', kubeconfig),
     TEMPORAL_ADDRESS: folder.info.temporal.address,
     // Without this, a process that is restarted after an edit to the sources would be another build, and would not work.

@@ -35,6 +35,13 @@ const PROGRAMS = {
     suitable: KUBERNETES_FROM_1_33,
   },
   helm: { pin: 'kubernetes-helm=4.2.0', probe: ['version', '--short'], suitable: /^v4\./ },
+  kustomize: { pin: 'kustomize=5.8.1', probe: ['version'], suitable: /^v?5\.([89]|\d\d)\./ },
+  // 2.37 brought `http.curloptResolve`, which ties a host name to an address that has been checked.
+  git: {
+    pin: 'git=2.56.0',
+    probe: ['--version'],
+    suitable: /^git version (2\.(3[7-9]|[4-9]\d)|[3-9])\./,
+  },
   // The tests run the script that decrypts a VM's boot data with these two.
   python3: { pin: 'python=3.12.11', probe: ['--version'], suitable: /^Python 3\./ },
   openssl: { pin: 'openssl=3.5.2', probe: ['version'], suitable: /^OpenSSL [1-9]/ },
@@ -69,7 +76,7 @@ export async function findPrograms(names) {
 }
 
 /** @param {Program} name */
-async function findSuitableOnPath(name) {
+export async function findSuitableOnPath(name) {
   const path = onPath(name);
   if (!path) return undefined;
   const { probe, suitable } = PROGRAMS[name];
