@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { JsonObject } from '../../../common/json.ts';
+import { asYamlDocument } from './json-as-yaml.ts';
 import { splitDocuments, type DocumentText } from './objects.ts';
 import { runRenderer, SOURCE_FOLDER } from './renderer.ts';
 
@@ -54,15 +55,6 @@ function apiVersionFlags(apiVersions: string[]): string[] {
     flags.push(`--api-versions=${names.splice(0, VERSIONS_PER_FLAG).join()}`);
   }
   return flags;
-}
-
-/** JSON is YAML, except that YAML refuses some characters, and takes others for line breaks. */
-function asYamlDocument(values: JsonObject): string {
-  const json = JSON.stringify(values).replaceAll(
-    /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-  return `---\n${json}\n`;
 }
 
 /** Helm names the template in a comment at the top of each document. */

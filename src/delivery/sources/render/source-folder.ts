@@ -8,6 +8,8 @@ import type { JsonObject } from '../../../common/json.ts';
 import { formatOf, type SourceFiles, type SourceTree } from '../source-files.ts';
 import { filesOfChart } from './chart-files.ts';
 import { templateChart, type ChartInputs } from './helm.ts';
+import { checkedFilesOfKustomization } from './kustomization-files.ts';
+import { buildKustomization } from './kustomize.ts';
 import { RENDERER_LIMITS } from './limits.ts';
 import { readObjects, type DocumentText } from './objects.ts';
 import { documentsOfFolder } from './plain.ts';
@@ -48,8 +50,11 @@ export class SourceFolder implements AsyncDisposable {
         const folder = await writeFolder(await filesOfChart(tree));
         return new SourceFolder((...args) => templateChart(folder, ...args), group, folder);
       }
-      case 'kustomization':
-        throw new Error('not written yet');
+      case 'kustomization': {
+        const folder = await writeFolder(checkedFilesOfKustomization(tree));
+        const build: Renderer = (_, signal) => buildKustomization(folder, tree.path, signal);
+        return new SourceFolder(build, group, folder);
+      }
       case 'plain':
         return new SourceFolder(() => Promise.resolve(documentsOfFolder(tree)), group);
     }
