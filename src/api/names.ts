@@ -105,6 +105,8 @@ export const annotations = {
   changedAt: 'slipway.dev/changed-at',
   /** On a delivered object that existed before its owner took it over. */
   takenOver: 'slipway.dev/taken-over',
+  /** On a hook of a chart: the run that created it, which tells it from an earlier hook of its name. */
+  hookRun: 'slipway.dev/hook-run',
   /** On a released object: the workflow id of its last owner. */
   releasedBy: 'slipway.dev/released-by',
   /** On a released object: the workflow id of the owner that is to take it over. */
@@ -122,6 +124,8 @@ export const labels = {
   ownCrd: 'slipway.dev/own',
   /** A hash of the owner annotation, so that a label selector can find an owner's objects. */
   owner: 'slipway.dev/owner',
+  /** On a release's record and hooks, in place of `owner`: a hash of its namespace and name. */
+  release: 'slipway.dev/release',
   /** On every resource that was created for a ProvisionedCluster: the cluster's `spec.id`. */
   clusterId: 'slipway.dev/cluster-id',
   /**

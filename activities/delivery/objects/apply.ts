@@ -235,6 +235,6 @@ export const wouldOverwriteNewer = (owner: Owner, object: Manifest, stamp: Stamp
   stamp.digest !== contentDigestOf(object) && owner.isUnknownStamp(stamp);
 
 /** Created and not applied, so that its labels outlast a later apply of the same Namespace. */
-async function createNamespace(member: KubeClient, name: string): Promise<void> {
+export async function createNamespace(member: KubeClient, name: string): Promise<void> {
   await member.create(namespaces, implicitNamespace(name, 'administrator')).catch(ignoring(409));
 }

@@ -78,6 +78,8 @@ export const awaitsApproval = (result: SyncResult | undefined): boolean =>
 
 /** The reason of a former target on which some objects were left running. */
 export const KEPT = 'ResourceKept';
+/** The reason of a cluster on which a hook or a test of a chart is running. */
+export const AWAITING_HOOK = 'AwaitingHook';
 export const NEWER_CONTENT = 'NewerContent';
 export const NO_TARGETS = 'NoTargets';
 export const NOT_OPEN = 'ClusterNotOpen';

@@ -108,14 +108,23 @@ function startedStatus({ spec }: Pod): Pod['status'] {
 const brokenImageIn = (spec: Pod['spec']): string | undefined =>
   spec?.containers.find(({ image }) => image?.endsWith(':broken'))?.image;
 
-/** A Job's pod succeeds at once. */
+/** The code in a command whose last line is `exit N`, and otherwise 0. */
+function exitCodeOf(spec: Pod['spec']): number {
+  const { command = [], args = [] } = spec?.containers[0] ?? {};
+  const lastLine = [...command, ...args].at(-1)?.trimEnd().split('\n').at(-1) ?? '';
+  return Number(/^exit (\d{1,3})$/.exec(lastLine.trim())?.[1] ?? 0);
+}
+
+/** A Job's pod ends at once, unless an image has the tag `endless`. */
 function outcomeOf(spec: Pod['spec'], now: string) {
   if (brokenImageIn(spec)) {
     return { phase: 'Pending', state: { waiting: { reason: 'ImagePullBackOff' } } };
   }
-  if (spec?.restartPolicy === 'Always') {
+  const isEndless = spec?.containers.some(({ image }) => image?.endsWith(':endless'));
+  if (spec?.restartPolicy === 'Always' || isEndless) {
     return { phase: 'Running', state: { running: { startedAt: now } } };
   }
-  const terminated = { exitCode: 0, startedAt: now, finishedAt: now };
-  return { phase: 'Succeeded', state: { terminated } };
+  const exitCode = exitCodeOf(spec);
+  const terminated = { exitCode, startedAt: now, finishedAt: now };
+  return { phase: exitCode === 0 ? 'Succeeded' : 'Failed', state: { terminated } };
 }
