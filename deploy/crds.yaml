@@ -3410,6 +3410,21 @@ spec:
                   type: integer
                   minimum: 1
                   maximum: 315360000
+                clusterLabels:
+                  description: Labels for the cluster's Cluster object, by which Distributions and stages select it. A claim may set only those in the account's `spec.allowedClusterLabels`.
+                  type: object
+                  maxProperties: 32
+                  x-kubernetes-validations:
+                    - rule: self.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !key.matches(r'^[^/]{254}'))
+                      message: each key must be the key of a label, such as env or example.com/team
+                    - rule: self.all(key, !key.matches(r'(^|\.)slipway\.dev\/'))
+                      message: labels under slipway.dev/ are reserved for Slipway; choose another key
+                  additionalProperties:
+                    type: string
+                    maxLength: 63
+                    x-kubernetes-validations:
+                      - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                        message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
                 accountName:
                   description: The CloudAccount with which to build. It can be left out if exactly one account for the provider is open to this namespace.
                   type: string
@@ -3676,7 +3691,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: A ClusterUpdateClaim is a team's request to scale or upgrade its cluster. Slipway applies it once, after it is approved.
+          description: A ClusterUpdateClaim is a team's request to scale, upgrade or relabel its cluster. Slipway applies it once, after it is approved.
           type: object
           required:
             - spec
@@ -3697,8 +3712,8 @@ spec:
               required:
                 - clusterName
               x-kubernetes-validations:
-                - rule: has(self.updatedMasterNum) || has(self.updatedWorkerNum) || has(self.updatedVersion)
-                  message: this update claim changes nothing; set updatedMasterNum, updatedWorkerNum or updatedVersion
+                - rule: has(self.updatedMasterNum) || has(self.updatedWorkerNum) || has(self.updatedVersion) || has(self.updatedClusterLabels)
+                  message: this update claim changes nothing; set updatedMasterNum, updatedWorkerNum, updatedVersion or updatedClusterLabels
               properties:
                 clusterName:
                   type: string
@@ -3727,6 +3742,21 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches(r'^v1\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$')
                       message: must be a full Kubernetes version, such as v1.34.3
+                updatedClusterLabels:
+                  description: "The new `clusterLabels`, all of them: a label that is left out is removed. The account's `spec.allowedClusterLabels` must allow each change."
+                  type: object
+                  maxProperties: 32
+                  x-kubernetes-validations:
+                    - rule: self.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !key.matches(r'^[^/]{254}'))
+                      message: each key must be the key of a label, such as env or example.com/team
+                    - rule: self.all(key, !key.matches(r'(^|\.)slipway\.dev\/'))
+                      message: labels under slipway.dev/ are reserved for Slipway; choose another key
+                  additionalProperties:
+                    type: string
+                    maxLength: 63
+                    x-kubernetes-validations:
+                      - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                        message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
             status:
               type: object
               properties:
@@ -3751,6 +3781,11 @@ spec:
                 currentVersion:
                   description: The cluster's version when this update claim was created or last edited.
                   type: string
+                currentClusterLabels:
+                  description: "If this update claim changes them: the cluster's `clusterLabels` when it was created or last edited."
+                  type: object
+                  additionalProperties:
+                    type: string
                 rejectedGeneration:
                   description: The `metadata.generation` of the update claim when it was rejected. After an edit, it awaits a new decision.
                   type: integer
@@ -3932,10 +3967,39 @@ spec:
                         - private
                         - public
                     labels:
-                      description: Labels to put on the Cluster.
+                      description: Labels to put on the Cluster. For a key in `allowedClusterLabels`, a claim may choose another value.
                       type: object
                       additionalProperties:
                         type: string
+                allowedClusterLabels:
+                  description: The labels that claims may ask for in `spec.clusterLabels`. If unset, they may ask for none.
+                  maxItems: 64
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - key
+                    properties:
+                      key:
+                        type: string
+                        maxLength: 317
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !self.matches(r'^[^/]{254}')
+                            message: must be the key of a label, such as env or example.com/team
+                          - rule: "!self.matches(r'(^|\\.)slipway\\.dev\\/')"
+                            message: labels under slipway.dev/ are reserved for Slipway; choose another key
+                        description: The key of a label that claims may set.
+                      values:
+                        description: The values that claims may give it. If unset, any value is allowed.
+                        minItems: 1
+                        maxItems: 100
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                              message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
                 images:
                   description: The machine image for each Kubernetes version. Slipway uses the first entry that matches. Required on AWS.
                   maxItems: 500
@@ -4699,6 +4763,21 @@ spec:
                   type: integer
                   minimum: 1
                   maximum: 315360000
+                clusterLabels:
+                  description: Labels for the cluster's Cluster object, by which Distributions and stages select it. A claim may set only those in the account's `spec.allowedClusterLabels`.
+                  type: object
+                  maxProperties: 32
+                  x-kubernetes-validations:
+                    - rule: self.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !key.matches(r'^[^/]{254}'))
+                      message: each key must be the key of a label, such as env or example.com/team
+                    - rule: self.all(key, !key.matches(r'(^|\.)slipway\.dev\/'))
+                      message: labels under slipway.dev/ are reserved for Slipway; choose another key
+                  additionalProperties:
+                    type: string
+                    maxLength: 63
+                    x-kubernetes-validations:
+                      - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                        message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
                 accountName:
                   type: string
                   maxLength: 253
@@ -6084,6 +6163,11 @@ spec:
                 workerNum:
                   description: The number of workers after the last completed change.
                   type: integer
+                clusterLabels:
+                  description: The `spec.clusterLabels` with which the Cluster was last registered.
+                  type: object
+                  additionalProperties:
+                    type: string
                 image:
                   description: The image that new machines boot from.
                   type: string

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { awsAccount } from './aws-account.ts';
+import { allowedClusterLabel } from './cluster-labels.ts';
 import * as fields from './fields.ts';
 import { harvesterAccount } from './harvester-account.ts';
 import { ageColumn, column, type Kind, type ObjectOf } from './kind.ts';
@@ -131,11 +132,23 @@ const settings = z.strictObject({
           "The Cluster's `spec.region`. Defaults to the AWS region, to the vSphere datacenter, or on Harvester to the name of this account.",
         ),
       cloudArea: fields.cloudArea.default('public').describe("The Cluster's `spec.cloudArea`."),
-      labels: z.record(z.string(), z.string()).optional().describe('Labels to put on the Cluster.'),
+      labels: z
+        .record(z.string(), z.string())
+        .optional()
+        .describe(
+          'Labels to put on the Cluster. For a key in `allowedClusterLabels`, a claim may choose another value.',
+        ),
     })
     .prefault({})
     .describe(
       'Settings for the Cluster object that Slipway creates when it has built a cluster with this account.',
+    ),
+  allowedClusterLabels: z
+    .array(allowedClusterLabel)
+    .max(64)
+    .optional()
+    .describe(
+      'The labels that claims may ask for in `spec.clusterLabels`. If unset, they may ask for none.',
     ),
   images: z
     .array(image)

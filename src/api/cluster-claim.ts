@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { clusterLabels } from './cluster-labels.ts';
 import * as fields from './fields.ts';
 import { harvesterTemplateNames } from './harvester-account.ts';
 import {
@@ -107,6 +108,11 @@ export const claimSpec = z.strictObject({
     .optional()
     .describe(
       'Makes the cluster temporary. Slipway **deletes the cluster** this many seconds after it has been built.',
+    ),
+  clusterLabels: clusterLabels
+    .optional()
+    .describe(
+      "Labels for the cluster's Cluster object, by which Distributions and stages select it. A claim may set only those in the account's `spec.allowedClusterLabels`.",
     ),
   accountName: fields.objectName
     .optional()

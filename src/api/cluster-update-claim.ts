@@ -24,13 +24,21 @@ const spec = withRules(
     updatedVersion: fields.kubernetesVersion
       .optional()
       .describe('The Kubernetes version to upgrade to. It can be several minor versions ahead.'),
+    updatedClusterLabels: claimSpec.shape.clusterLabels.describe(
+      "The new `clusterLabels`, all of them: a label that is left out is removed. The account's `spec.allowedClusterLabels` must allow each change.",
+    ),
   }),
   {
-    cel: 'has(self.updatedMasterNum) || has(self.updatedWorkerNum) || has(self.updatedVersion)',
+    cel: 'has(self.updatedMasterNum) || has(self.updatedWorkerNum) || has(self.updatedVersion) || has(self.updatedClusterLabels)',
     holds: (given) =>
-      Boolean(given.updatedMasterNum ?? given.updatedWorkerNum ?? given.updatedVersion),
+      Boolean(
+        given.updatedMasterNum ??
+        given.updatedWorkerNum ??
+        given.updatedVersion ??
+        given.updatedClusterLabels,
+      ),
     message:
-      'this update claim changes nothing; set updatedMasterNum, updatedWorkerNum or updatedVersion',
+      'this update claim changes nothing; set updatedMasterNum, updatedWorkerNum, updatedVersion or updatedClusterLabels',
   },
 );
 
@@ -59,6 +67,12 @@ const status = z.strictObject({
     .string()
     .optional()
     .describe("The cluster's version when this update claim was created or last edited."),
+  currentClusterLabels: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe(
+      "If this update claim changes them: the cluster's `clusterLabels` when it was created or last edited.",
+    ),
   rejectedGeneration: z
     .int()
     .optional()
@@ -104,7 +118,7 @@ export const clusterUpdateClaims: Kind<ClusterUpdateClaim, 'ClusterUpdateClaim'>
   shortNames: ['cuc'],
   namespaced: true,
   description:
-    "A ClusterUpdateClaim is a team's request to scale or upgrade its cluster. Slipway applies it once, after it is approved.",
+    "A ClusterUpdateClaim is a team's request to scale, upgrade or relabel its cluster. Slipway applies it once, after it is approved.",
   columns: [
     column('Cluster', '.spec.clusterName'),
     column('masternum', '.spec.updatedMasterNum', 'integer'),

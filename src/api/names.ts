@@ -77,6 +77,8 @@ export const annotations = {
    * status, as after a restore.
    */
   identity: 'slipway.dev/identity',
+  /** On a Cluster, as JSON: the `clusterLabels` of its ProvisionedCluster, as they were last applied. */
+  claimedLabels: 'slipway.dev/claimed-labels',
   /** On a Node: `<version>/<shape>`. Slipway rebuilds a lost record of the machine from it. */
   madeAs: 'slipway.dev/made-as',
   /** `"true"` on a Node: its machine is removed first when the cluster shrinks. */

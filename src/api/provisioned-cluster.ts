@@ -190,6 +190,10 @@ const status = z.strictObject({
     ),
   masterNum: z.int().optional().describe('The number of masters after the last completed change.'),
   workerNum: z.int().optional().describe('The number of workers after the last completed change.'),
+  clusterLabels: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe('The `spec.clusterLabels` with which the Cluster was last registered.'),
   image: z.string().optional().describe('The image that new machines boot from.'),
   imageFor: z
     .string()

@@ -15,6 +15,10 @@ export const recordsIn = (list: unknown): JsonObject[] =>
 export const valueAt = (value: unknown, ...path: string[]): unknown =>
   path.reduce((parent, key) => asRecord(parent)[key], value);
 
+/** The merge patch that removes these keys. */
+export const removalOf = (keys: readonly string[]): Record<string, null> =>
+  Object.fromEntries(keys.map((key) => [key, null]));
+
 export const omit = <T>(record: Record<string, T>, ...keys: string[]): Record<string, T> =>
   Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
 

@@ -24,7 +24,7 @@ export interface Schema {
 }
 
 const KEPT_KEYWORDS =
-  /^(type|description|required|enum|default|format|pattern|(min|max)(imum|Length|Items)|x-kubernetes-.+)$/;
+  /^(type|description|required|enum|default|format|pattern|(min|max)(imum|Length|Items|Properties)|x-kubernetes-.+)$/;
 /** Keywords that zod emits, but that a CRD neither supports nor needs. */
 const DROPPED_KEYWORDS = /^(contentEncoding|propertyNames|opaque)$/;
 

@@ -14,6 +14,7 @@ import {
   updatedByValueOf,
 } from '../../../src/clusters/update-claims/observed-state.ts';
 import { throwSuperseded } from '../../../src/common/failures.ts';
+import { removalOf } from '../../../src/common/json.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
 import type { ObjectKey } from '../../../src/kube/objects.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
@@ -37,12 +38,19 @@ export function updateClaimActivities({ hub, reader }: Dependencies) {
     const claim = await fetchClaim(precondition);
     const check = checkUpdate(claim, await observeUpdate(claim, reader, platforms));
     if (check.stage !== 'Approved' || check.problem || check.queuedBehind) return;
+    const asked = askedBy(claim);
     await hub.patch(provisionedClusters, key, {
       metadata: {
         resourceVersion: cluster.metadata.resourceVersion,
         annotations: { [annotations.updatedBy]: updatedByValueOf(claim) },
       },
-      spec: askedBy(claim),
+      spec: {
+        ...asked,
+        clusterLabels: asked.clusterLabels && {
+          ...removalOf(Object.keys(cluster.spec.clusterLabels ?? {})),
+          ...asked.clusterLabels,
+        },
+      },
     });
   }
 

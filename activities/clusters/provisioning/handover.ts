@@ -3,7 +3,6 @@ import {
   annotations,
   belongsTo,
   KUBECONFIG_KEY,
-  markOf,
   ownerKubeconfigName,
   ownerPasswordName,
 } from '../../../src/api/names.ts';
@@ -12,12 +11,14 @@ import {
   type ProvisionedCluster,
 } from '../../../src/api/provisioned-cluster.ts';
 import { timestamp } from '../../../src/api/status.ts';
-import { descriptionOf } from '../../../src/clusters/blueprint/description.ts';
+import { changedKeys } from '../../../src/clusters/accounts/allowed-labels.ts';
+import { planLabels } from '../../../src/clusters/blueprint/labels.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { Stalled } from '../../../src/common/failures.ts';
+import { removalOf } from '../../../src/common/json.ts';
 import { ONLY_IF_ABSENT, type KubeClient } from '../../../src/kube/client.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
-import { placementLabels } from '../../../src/members/infrastructure/placement-labels.ts';
+import { updateStatus } from '../../../src/kube/status.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import { platforms } from '../../providers/index.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
@@ -45,6 +46,17 @@ export const markBuilt = (
     return isBuilt(live) ? live : hub.patch(provisionedClusters, precondition, { metadata });
   });
 
+/** Returns the Cluster's resourceVersion afterwards. Fails with a conflict if it has changed since it was read. */
+async function removeLabels(
+  hub: KubeClient,
+  { metadata: { name, resourceVersion } }: Cluster,
+  keys: string[],
+): Promise<string | undefined> {
+  if (keys.length === 0) return resourceVersion;
+  const patch = { metadata: { resourceVersion, labels: removalOf(keys) } };
+  return (await hub.patch(clusters, { name }, patch)).metadata.resourceVersion;
+}
+
 /** The steps that give a cluster to its owner and to the fleet, and those that take it back. */
 export function handoverActivities({ hub }: ClusterDependencies) {
   const read = (precondition: Precondition): Promise<ProvisionedCluster> =>
@@ -70,11 +82,8 @@ export function handoverActivities({ hub }: ClusterDependencies) {
     /** Creates the fleet's Cluster, and approves it because its claim was approved. Returns the Cluster's name. */
     async register(precondition: Precondition): Promise<string> {
       const cluster = await read(precondition);
-      const {
-        region,
-        cloudArea,
-        labels: accountLabels,
-      } = (await fetchAccount(hub, cluster)).spec.registration;
+      const account = await fetchAccount(hub, cluster);
+      const { region, cloudArea } = account.spec.registration;
       const platform = platforms[cluster.spec.provider];
       const { name } = memberKeyOf(cluster);
       await retryOnConflict(async () => {
@@ -85,16 +94,12 @@ export function handoverActivities({ hub }: ClusterDependencies) {
             `another Cluster is named ${name}; an administrator must delete it, then run "slipway retry"`,
           );
         }
+        const { obsoleteKeys, ...marks } = planLabels({ cluster, account, platform }, existing);
+        const resourceVersion = existing
+          ? await removeLabels(hub, existing, obsoleteKeys)
+          : ONLY_IF_ABSENT;
         const member: Cluster = await hub.apply(clusters, {
-          metadata: {
-            name,
-            labels: {
-              ...accountLabels,
-              ...placementLabels(descriptionOf(cluster, platform)),
-              ...markOf(cluster.spec),
-            },
-            resourceVersion: existing?.metadata.resourceVersion ?? ONLY_IF_ABSENT,
-          },
+          metadata: { name, ...marks, resourceVersion },
           spec: {
             id: cluster.spec.id,
             region: region ?? platform.regionOf(cluster.spec),
@@ -113,6 +118,15 @@ export function handoverActivities({ hub }: ClusterDependencies) {
         };
         await hub.patch(clusters, { name }, approval, 'status');
       });
+      const { clusterLabels } = cluster.spec;
+      if (changedKeys(cluster.status?.clusterLabels, clusterLabels).length > 0) {
+        await updateStatus(
+          hub,
+          provisionedClusters,
+          () => read(precondition),
+          ({ status }) => ({ ...status, clusterLabels }),
+        );
+      }
       return name;
     },
 

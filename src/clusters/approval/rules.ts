@@ -8,6 +8,7 @@ import { countOf } from '../../common/text.ts';
 import { hidden } from '../../runtime/approvals/diff.ts';
 import type { Answer } from '../../runtime/approvals/rules.ts';
 import { wholeObjectRules } from '../../runtime/approvals/whole-object.ts';
+import { describeLabels } from '../accounts/allowed-labels.ts';
 import { askedBy, describeDimensions } from '../dimensions.ts';
 import { decisionOnClaim, decisionOnUpdateClaim, type AnyClaim } from './decision.ts';
 import { approversReasonFor, CLAIM_REASONS, UPDATE_CLAIM_REASONS } from './reasons.ts';
@@ -17,10 +18,11 @@ export const claimApprovalRules = wholeObjectRules<ClusterClaim>({
   isWaiting,
 
   describe(claim) {
-    const { clusterName, version, provider, masterNum, workerNum } = claim.spec;
+    const { clusterName, version, provider, masterNum, workerNum, clusterLabels } = claim.spec;
+    const labels = clusterLabels ? `, with ${describeLabels(clusterLabels)}` : '';
     const machines = `${countOf(masterNum, 'master')} and ${countOf(workerNum, 'worker')}`;
     return {
-      summary: `build cluster ${clusterName}, ${version} on ${provider}, ${machines}`,
+      summary: `build cluster ${clusterName}, ${version} on ${provider}, ${machines}${labels}`,
       clusters: clustersOf(claim),
       after: withoutPasswords(claim.spec),
     };
@@ -61,11 +63,13 @@ export const updateClaimApprovalRules = wholeObjectRules<ClusterUpdateClaim>({
   isWaiting,
 
   describe(claim) {
-    const { currentVersion, currentMasterNum, currentWorkerNum } = claim.status ?? {};
+    const { currentVersion, currentMasterNum, currentWorkerNum, currentClusterLabels } =
+      claim.status ?? {};
     const before = {
       version: currentVersion,
       masterNum: currentMasterNum,
       workerNum: currentWorkerNum,
+      ...(currentClusterLabels && { clusterLabels: currentClusterLabels }),
     };
     const asked = askedBy(claim);
     return {

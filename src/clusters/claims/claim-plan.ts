@@ -11,6 +11,7 @@ import { minorOf } from '../../common/versions.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { accountsOpenTo, chooseAccount } from '../accounts/account-choice.ts';
 import { readAccountInputs } from '../accounts/account-inputs.ts';
+import { checkLabelsAllowed } from '../accounts/allowed-labels.ts';
 import {
   decideAutoApproval,
   fetchDefaultSizes,
@@ -42,6 +43,7 @@ export async function planClaim(
   await checkNameIsFree(claim, hub);
   const account = chooseAccount(claim, await hub.list(cloudAccounts), platform);
   checkVersion(spec);
+  checkLabelsAllowed(account, { to: spec.clusterLabels });
   const scope = { namespace, spec, account, hub };
   checkLimits(await fetchSizeChange(scope));
   const fixed = await platform.planClaim(scope);

@@ -5,6 +5,7 @@ import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import type { Report } from '../../api/status.ts';
 import { catchProblem, type Problem } from '../../common/failures.ts';
 import { isPaused } from '../../runtime/lifecycle.ts';
+import { checkLabelsAllowed, describeLabels } from '../accounts/allowed-labels.ts';
 import { decideAutoApproval, type AutoApproval } from '../accounts/auto-approval.ts';
 import { checkLimits } from '../accounts/limits.ts';
 import { needsHumanApprover } from '../approval/foreign-approval.ts';
@@ -86,12 +87,13 @@ function progressReport(claim: ClusterUpdateClaim, target: ClusterWithReport | u
   const { cluster, report } = target;
   const { spec, status } = cluster;
   const asked = askedBy(claim);
-  const hasReached = status?.version !== undefined && differingFields(asked, status).length === 0;
+  const hasReached =
+    status?.version !== undefined && differingFields(asked, dimensionsOf(status)).length === 0;
   const isStillAtWork =
     (report.state === 'Progressing' || report.state === 'Stalled') &&
     isLastChangeOf(claim, cluster);
   if (hasReached && !isStillAtWork) return completedReport(claim);
-  if (differingFields(asked, spec).length > 0) return overtaken('was changed again');
+  if (differingFields(asked, dimensionsOf(spec)).length > 0) return overtaken('was changed again');
   if (!status?.lastError) return report;
   return { ...report, message: `${report.message}; ${status.lastError}` };
 }
@@ -158,11 +160,26 @@ function findProblem(claim: ClusterUpdateClaim, pending: PendingUpdate): Problem
   const asked = askedBy(claim);
   return (
     staleProblem(claim, cluster) ??
+    heldLabelProblem(pending) ??
     catchProblem(() => {
       if (asked.version) pathTo(blueprint, asked.version);
+      if (asked.clusterLabels) {
+        checkLabelsAllowed(blueprint.account, {
+          from: cluster.spec.clusterLabels,
+          to: asked.clusterLabels,
+        });
+      }
       checkLimits(sizeChangeOf(claim, pending, blueprint.account));
     })
   );
+}
+
+function heldLabelProblem({ cluster, heldLabels: [key] = [] }: PendingUpdate): Problem | undefined {
+  if (key === undefined) return undefined;
+  return {
+    reason: 'LabelNotAllowed',
+    message: `an administrator has set the label ${key} on the Cluster of ${cluster.spec.clusterName}, and that value stays; ask them to change or remove it`,
+  };
 }
 
 /** A claim is stale if a field that it sets has changed since the claim was made. Other fields may change freely. */
@@ -171,11 +188,16 @@ function staleProblem(
   { spec }: ProvisionedCluster,
 ): Problem | undefined {
   const recorded = recordedDimensionsOf(claim) ?? {};
-  const field = differingFields(recorded, spec).find((each) => each in askedBy(claim));
+  const field = differingFields(recorded, dimensionsOf(spec)).find(
+    (each) => each in askedBy(claim),
+  );
   if (!field) return undefined;
+  const [before, now] = [recorded, dimensionsOf(spec)].map((dimensions) =>
+    field === 'clusterLabels' ? describeLabels(dimensions[field] ?? {}) : dimensions[field],
+  );
   return {
     reason: field === 'version' ? 'StaleVersion' : 'Stale',
-    message: `${field} of cluster ${spec.clusterName} has gone from ${recorded[field]} to ${spec[field]} since this claim was made, and the claim would undo that; make a new claim`,
+    message: `${field} of cluster ${spec.clusterName} has gone from ${before} to ${now} since this claim was made, and the claim would undo that; make a new claim`,
   };
 }
 
@@ -192,8 +214,9 @@ function describeWorkAhead(
   if (isPaused(cluster)) {
     return `a pause of the cluster; run "slipway resume provisionedcluster/${metadata.name}" to end it`;
   }
-  const unfinished = differingFields(spec, status);
-  const targets = Object.fromEntries(unfinished.map((field) => [field, spec[field]]));
+  const wanted = dimensionsOf(spec);
+  const unfinished = differingFields(wanted, dimensionsOf(status));
+  const targets = Object.fromEntries(unfinished.map((field) => [field, wanted[field]]));
   const work =
     unfinished.length > 0
       ? `the change to ${describeDimensions(targets)}`

@@ -64,7 +64,8 @@ function checkedFields(claim: ClusterUpdateClaim, pending: PendingUpdate): objec
     version: status?.version,
     controlPlaneVersion: status?.controlPlaneVersion,
     // Not the recorded values themselves, or the workflow would wake itself by recording them.
-    changedSinceRecorded: differingFields(spec, recordedDimensionsOf(claim)),
+    changedSinceRecorded: differingFields(dimensionsOf(spec), recordedDimensionsOf(claim)),
+    heldLabels: pending.heldLabels,
     accountUid: account?.metadata.uid,
     accountGeneration: account?.metadata.generation,
     excess: account && excessOf(sizeChangeOf(claim, pending, account)),
@@ -87,7 +88,7 @@ const queueFields = (claim: ClusterUpdateClaim, { cluster, report, queue }: Pend
 function progressFields(claim: ClusterUpdateClaim, { cluster, report }: ClusterWithReport): object {
   const { spec, status } = cluster;
   const isLastChange = isLastChangeOf(claim, cluster);
-  const isInSpec = differingFields(askedBy(claim), spec).length === 0;
+  const isInSpec = differingFields(askedBy(claim), dimensionsOf(spec)).length === 0;
   return {
     reached: dimensionsOf(status),
     isLastChange,

@@ -8,10 +8,12 @@ import { provisionedClusters, type ProvisionedCluster } from '../../api/provisio
 import type { Report } from '../../api/status.ts';
 import { isPaused } from '../../runtime/lifecycle.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
+import { changedKeys } from '../accounts/allowed-labels.ts';
 import { fetchDefaultSizes, type DefaultSizes } from '../accounts/auto-approval.ts';
 import { limitFor, type SizeChange } from '../accounts/limits.ts';
 import { decisionOnUpdateClaim } from '../approval/decision.ts';
 import { blueprintOf, type Blueprint } from '../blueprint/blueprint.ts';
+import { administratorsLabelsOn } from '../blueprint/labels.ts';
 import type { Platforms } from '../platform.ts';
 import { fetchCurrentReport } from '../provisioned/current-report.ts';
 import { askedBy } from '../dimensions.ts';
@@ -31,6 +33,8 @@ export interface PendingUpdate extends ClusterWithReport {
   neighbours: ProvisionedCluster[];
   /** Empty unless the account approves requests of the namespace automatically. */
   defaultSizes: DefaultSizes;
+  /** The labels that the claim would change, and to which an administrator has given other values on the Cluster. */
+  heldLabels?: string[];
   /** The cluster's other approved claims that wait for their turn, sorted by name. */
   queue: ClusterUpdateClaim[];
 }
@@ -105,8 +109,22 @@ export async function observeUpdate(
     blueprint,
     defaultSizes: blueprint ? await fetchDefaultSizes({ ...blueprint, namespace }, hub) : {},
     neighbours: inNamespace.filter(({ metadata }) => metadata.name !== name),
+    heldLabels: blueprint && (await fetchHeldLabels(claim, blueprint, hub)),
     queue: decision === 'Approved' ? await fetchQueue(claim, hub) : [],
   };
+}
+
+async function fetchHeldLabels(
+  { metadata, spec: { clusterName, updatedClusterLabels: asked } }: ClusterUpdateClaim,
+  blueprint: Blueprint,
+  hub: ObjectReader,
+): Promise<string[] | undefined> {
+  if (!asked) return undefined;
+  const member = await hub.get(clusters, { name: registeredName(clusterName, metadata.namespace) });
+  const held = administratorsLabelsOn(member, blueprint);
+  return changedKeys(blueprint.cluster.spec.clusterLabels, asked).filter(
+    (key) => Object.hasOwn(held, key) && Object.hasOwn(asked, key) && held[key] !== asked[key],
+  );
 }
 
 async function findRegistered(

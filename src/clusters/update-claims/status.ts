@@ -23,6 +23,7 @@ export function recordedDimensionsOf(claim: ClusterUpdateClaim): Dimensions | un
     version: status.currentVersion,
     masterNum: status.currentMasterNum,
     workerNum: status.currentWorkerNum,
+    clusterLabels: status.currentClusterLabels,
   };
 }
 
@@ -63,6 +64,7 @@ export function toUpdateClaimStatus(
       currentVersion: toRecord.version,
       currentMasterNum: toRecord.masterNum,
       currentWorkerNum: toRecord.workerNum,
+      currentClusterLabels: claim.spec.updatedClusterLabels && toRecord.clusterLabels,
     }),
     phase,
     reason: statusReasonFor(claim, phase, report, UPDATE_CLAIM_REASONS),

@@ -6,6 +6,7 @@ import {
   type ClusterIdentity,
 } from '../../api/cluster-identity.ts';
 import { SYSTEM_NAMESPACE } from '../../api/names.ts';
+import { removalOf } from '../../common/json.ts';
 import { secrets, secretText, toBase64 } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { retryOnConflict } from '../../kube/errors.ts';
@@ -40,6 +41,6 @@ export const storeFormerIdentity = (
       .map((key) => ({ key, since: sinceOf(key) }))
       .sort((a, b) => b.since - a.since)
       .slice(MAX_REMEMBERED - 1);
-    const dropped = Object.fromEntries(oldest.map(({ key }) => [key, null]));
+    const dropped = removalOf(oldest.map(({ key }) => key));
     return hub.patch(secrets, KEY, { data: { ...dropped, ...entry } });
   });

@@ -4,6 +4,7 @@ import { claimActivities } from '../../../activities/clusters/claims/claims.ts';
 import { updateClaimActivities } from '../../../activities/clusters/claims/update-claims.ts';
 import { fleetUpgradeActivities } from '../../../activities/clusters/fleet-upgrades.ts';
 import { provisionedClusterLifecycle } from '../../../activities/clusters/lifecycles.ts';
+import { handoverActivities } from '../../../activities/clusters/provisioning/handover.ts';
 import { cloudAccounts } from '../../../src/api/cloud-account.ts';
 import { clusters } from '../../../src/api/cluster.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
@@ -28,6 +29,7 @@ export async function memoryHub() {
     ...claimActivities(dependencies),
     ...updateClaimActivities(dependencies),
     ...fleetUpgradeActivities(dependencies),
+    ...handoverActivities(dependencies),
   };
   const context = { cancellationSignal: new AbortController().signal };
 
