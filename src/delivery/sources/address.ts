@@ -16,7 +16,7 @@ export function describeSource({ helm, git, oci, http }: Source): string {
 }
 
 const EXACT_VERSION = /^v?\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?$/;
-const COMMIT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/i;
+export const COMMIT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/i;
 
 /** Whether the address can come to mean other files. A tag in a registry can be pushed again, so it counts. */
 export function mayChange({ helm, git, oci, http }: Source): boolean {

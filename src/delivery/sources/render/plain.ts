@@ -17,7 +17,7 @@ export function* documentsOfFolder({ files, path }: SourceTree): Generator<Docum
   for (const [name, content] of manifests) yield* splitDocuments(decodeText(content), name);
 }
 
-const isManifestFile = (name: string): boolean =>
+export const isManifestFile = (name: string): boolean =>
   /\.(ya?ml|json)$/i.test(name) && !/(^|\/)\./.test(name);
 
 /** Drops a byte order mark. Windows PowerShell saves UTF-16, which kubectl reads too. */

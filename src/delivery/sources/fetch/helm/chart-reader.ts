@@ -1,0 +1,136 @@
+// Gives a chart all its dependencies in charts/, as `helm dependency build` would.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Stalled } from '../../../../common/failures.ts';
+import { SOURCE_LIMIT, type SourceFiles } from '../../source-files.ts';
+import type { SourceClient } from '../access/client.ts';
+import { parseURL } from '../access/urls.ts';
+import { unpack } from '../files/archive.ts';
+import { onlyFolderIn, type FileTree, type Folder } from '../files/file-tree.ts';
+import { Budget, tooLarge } from '../limits.ts';
+import { quoted } from '../quoting.ts';
+import {
+  chartNameIn,
+  dependenciesOf,
+  lockedVersion,
+  locksOf,
+  type Dependency,
+} from './dependency-list.ts';
+import { findChart } from './find-chart.ts';
+
+const MAX_DEPTH = 10;
+const PACKED_CHART = /(^|\/)charts\/[^/]+\.tgz$/;
+const OWN_SUBCHART = /^charts\/[^/]+(\.tgz|\/Chart\.yaml)$/;
+
+/** The chart in an archive that `helm package` has made. */
+export function chartFolderIn(tree: FileTree): Folder {
+  const [, folder] = onlyFolderIn(tree.top) ?? [];
+  if (folder?.children.has('Chart.yaml')) return folder;
+  throw new Stalled(
+    'InvalidSource',
+    `${tree.what} is not a packaged chart, which has one folder with a Chart.yaml; make it with "helm package"`,
+  );
+}
+
+/** Reads one chart. Its files and those of all its dependencies, unpacked, share one limit. */
+export class ChartReader {
+  readonly #client: SourceClient;
+  readonly #tree: FileTree;
+  readonly #budget: Budget;
+
+  constructor(client: SourceClient, tree: FileTree) {
+    this.#client = client;
+    this.#tree = tree;
+    this.#budget = new Budget(`the chart of ${tree.what}, with its dependencies,`);
+  }
+
+  /** The files by their path from the chart's folder. */
+  async read(folder: Folder, depth = 0): Promise<SourceFiles> {
+    const tree = this.#tree;
+    this.#checkDepth(depth);
+    const files = await tree.read(await tree.filesUnder(folder), this.#budget);
+    const vendored = await this.#inspectSubcharts(files, tree.what, depth);
+    const missing = dependenciesOf(files, tree.what).filter(({ name }) => !vendored.has(name));
+    const locks = missing.length > 0 ? locksOf(files, tree.what) : [];
+
+    for (const dependency of missing) {
+      const what = `dependency ${quoted(dependency.name)} of ${tree.what}`;
+      if (!/^\w[\w.-]*$/.test(dependency.name)) {
+        throw invalid(what, 'is not the name of a chart; correct it');
+      }
+      const version = lockedVersion(dependency, locks, tree.what);
+      const added = dependency.repository.startsWith('file://')
+        ? await this.#copy(dependency, { from: folder, what, depth })
+        : await this.#download({ ...dependency, version }, what, depth);
+      for (const [path, content] of added) files.set(`charts/${path}`, content);
+    }
+    return files;
+  }
+
+  async #copy(
+    { name, repository }: Dependency,
+    { from, what, depth }: { from: Folder; what: string; depth: number },
+  ): Promise<[string, Buffer][]> {
+    const path = repository.slice('file://'.length);
+    const folder = path.startsWith('/')
+      ? undefined
+      : this.#tree.usable(path, this.#tree.find(path, from));
+    if (folder?.type !== 'folder' || !folder.children.has('Chart.yaml')) {
+      throw invalid(
+        what,
+        `names ${quoted(repository)}, which is no chart inside the source; correct the path`,
+      );
+    }
+    const files = await this.read(folder, depth + 1);
+    return [...files].map(([file, content]) => [`${name}/${file}`, content]);
+  }
+
+  async #download(
+    { name, version, repository }: Dependency,
+    what: string,
+    depth: number,
+  ): Promise<[string, Buffer][]> {
+    if (!repository.includes('://')) {
+      throw invalid(
+        what,
+        "is not in charts/, and its repository is not a URL; add it to charts/, or give the repository's URL",
+      );
+    }
+    const repo = parseURL(repository, `the repository of ${what}`);
+    const found = await findChart(this.#client, { repo, chart: name, version });
+    const archive = await found.download(SOURCE_LIMIT.bytes);
+    this.#budget.spend(archive.length);
+    await this.#inspectArchive(archive, found.what, depth + 1);
+    const suffix = found.version.replace(/@.*/s, '').replaceAll(/[^\w.+-]/g, '_');
+    return [[`${name}-${suffix}.tgz`, archive]];
+  }
+
+  /** Checks and counts the archives that Helm will unpack. Returns the names of the charts in charts/. */
+  async #inspectSubcharts(files: SourceFiles, what: string, depth: number): Promise<Set<string>> {
+    const names = new Set<string>();
+    for (const [path, content] of files) {
+      const packedName = PACKED_CHART.test(path)
+        ? await this.#inspectArchive(content, `${quoted(path)} in ${what}`, depth + 1)
+        : undefined;
+      if (!OWN_SUBCHART.test(path)) continue;
+      await nextTurn();
+      names.add(packedName ?? chartNameIn(files, path, what));
+    }
+    return names;
+  }
+
+  /** Returns the name of the chart. */
+  async #inspectArchive(archive: Buffer, what: string, depth: number): Promise<string> {
+    this.#checkDepth(depth);
+    const tree = await unpack(archive, this.#budget, this.#client.signal, what);
+    const files = await tree.read(await tree.filesUnder(chartFolderIn(tree)), new Budget(what));
+    await this.#inspectSubcharts(files, what, depth);
+    return chartNameIn(files, 'Chart.yaml', what);
+  }
+
+  #checkDepth(depth: number): void {
+    if (depth > MAX_DEPTH) throw tooLarge(this.#tree.what, `${MAX_DEPTH} levels of dependencies`);
+  }
+}
+
+const invalid = (what: string, problem: string): Stalled =>
+  new Stalled('InvalidSource', `${what} ${problem}`);

@@ -1,0 +1,54 @@
+// Calls the fetcher directly, with a hub that has only the given Repositories.
+import { expect } from 'vitest';
+import { fetchSource, resolveVersion } from '../../../src/delivery/sources/fetch/fetch-source.ts';
+import { secretData } from '../../../src/kube/builtin.ts';
+
+export const ADMINISTRATOR = { namespace: 'slipway-system', isAdministrative: true };
+export const TEAM = { namespace: 'team-a', isAdministrative: false };
+
+/** Each of `specs` is a Repository's spec, with the content of its Secret in `credentials`. */
+export function fetcher(sender = ADMINISTRATOR, ...specs) {
+  const repositories = specs.map(({ credentials, ...spec }, index) => ({
+    metadata: { name: `repository-${index}` },
+    spec: {
+      allowedNamespaces: [TEAM.namespace],
+      ...(credentials && { secretRef: { name: `${index}` } }),
+      ...spec,
+    },
+  }));
+  const hub = {
+    list: async () => repositories,
+    get: async (_resource, { name }) =>
+      specs[name] && { data: secretData(specs[name].credentials) },
+  };
+  const options = { hub, sender, signal: new AbortController().signal };
+  return {
+    options,
+    resolve: (source) => resolveVersion(source, options),
+    /** The files are an object of texts. */
+    async fetch(source) {
+      const { files, ...rest } = await fetchSource(source, options);
+      return {
+        ...rest,
+        files: Object.fromEntries([...files].map(([path, bytes]) => [path, String(bytes)])),
+      };
+    },
+  };
+}
+
+export const stalled = (reason: string, message: string | RegExp = '') => ({
+  name: 'Stalled',
+  reason,
+  message:
+    typeof message === 'string' ? expect.stringContaining(message) : expect.stringMatching(message),
+});
+
+export const chartFiles = (name: string, version = '1.0.0', more = {}) => ({
+  'Chart.yaml': JSON.stringify({ apiVersion: 'v2', name, version, ...more }),
+  'templates/map.yaml': `{ apiVersion: v1, kind: ConfigMap, metadata: { name: ${name} } }`,
+});
+
+export const inFolder = (folder: string, files) =>
+  Object.fromEntries(
+    Object.entries(files).map(([path, content]) => [`${folder}/${path}`, content]),
+  );
