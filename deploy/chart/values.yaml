@@ -48,9 +48,13 @@ worker:
   replicas: 2
   # Further options for "slipway worker". docs/install.md lists them.
   args: []
+  # A worker renders two sources at once, each with up to 768 MiB. It renders more if it has more
+  # cores, and half of its memory limit has room for them.
   resources:
     requests: { cpu: 250m, memory: 512Mi }
-    limits: { cpu: 2, memory: 2Gi }
+    limits: { cpu: 2, memory: 3Gi }
+  # The limit of the volume at /tmp, in which sources are fetched and rendered.
+  tmpSize: 2Gi
   # The name of a PersistentVolumeClaim that all workers can mount. If it is set, etcd snapshots are
   # stored there instead of in Secrets on the hub.
   snapshotClaim: ''

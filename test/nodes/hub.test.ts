@@ -4,21 +4,26 @@ import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { distributions } from '../../src/api/distribution.ts';
 import { SYSTEM_NAMESPACE } from '../../src/api/names.ts';
+import { repositories } from '../../src/api/repository.ts';
 import { fetchCurrentBuild } from '../../src/install/build-record.ts';
 import { TEMPORAL_POD, TEMPORAL_SECRET } from '../../src/install/bundled-temporal.ts';
-import { deployments, isReady, namespaces, pods, secrets } from '../../src/kube/builtin.ts';
+import { configMaps, deployments, isReady, namespaces, pods, secrets } from '../../src/kube/builtin.ts';
 import { renderKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
+import { toYaml } from '../../src/kube/yaml.ts';
 import { deleteCluster } from '../support/clusters/claims.ts';
 import { to } from '../support/delivery/distributions.ts';
 import { projectPath, runSlipway } from '../support/programs.ts';
 import { REGION } from '../support/providers/aws.ts';
 import { runHelm } from '../support/sandbox/helm.ts';
 import { folder } from '../support/sandbox/sandbox.ts';
+import { chartOf, configMap } from '../support/sources/render.ts';
+import { startGitServer, startHelmRepository } from '../support/sources/servers.ts';
 import { startAwsFarm } from './aws-farm.ts';
 import { buildOn } from './build.ts';
 import { archivesIn, SLIPWAY_REPOSITORY, SLIPWAY_TAGS, TEMPORAL_IMAGE } from './hub/images.ts';
 import { BUSYBOX_IMAGE } from './image/container-images.ts';
 import { kubectlIn, outputOf } from './inspect.ts';
+import { GATEWAY, startRelay } from './network.ts';
 
 const [FIRST, SECOND] = SLIPWAY_TAGS;
 const WEB = { namespace: 'shop', name: 'web' };
@@ -142,6 +147,19 @@ async function letFinish(version) {
   await kubectlIn(member.master, '-n', WEB.namespace, 'exec', pod, '--', 'touch', '/tmp/ready');
 }
 
+const urlOf = (relay) => `http://${GATEWAY}:${relay.address().port}`;
+
+/** Lets the hub's Pods reach a server on loopback, and covers it with a Repository. Returns the relay. */
+async function allowShopToFetch(name, server) {
+  const { hostname: host, port } = new URL(server.url);
+  const relay = await startRelay(GATEWAY, 0, () => ({ host, port: Number(port) }));
+  await hub.client.create(repositories, {
+    metadata: { name },
+    spec: { url: urlOf(relay), allowedNamespaces: [WEB.namespace], insecureAllowHTTP: true },
+  });
+  return relay;
+}
+
 beforeAll(async () => {
   farm = await startAwsFarm(watching.signal);
   [hub, member] = await Promise.all([build('hub'), build('edge')]);
@@ -207,11 +225,12 @@ test('a worker runs as its own user and ServiceAccount, with its limits and a re
     id -u
     grep CapBnd /proc/1/status
     cat /sys/fs/cgroup/memory/memory.limit_in_bytes
-    touch /tmp/file 2>&1 || true`;
+    touch /tmp/file
+    touch /var/tmp/file 2>&1 || true`;
   expect((await inPod(worker, 'worker', 'sh', '-c', script)).trim().split('\n')).toEqual([
     '1000',
     expect.stringMatching(/^CapBnd:\s+0+$/),
-    String(2 * 1024 ** 3),
+    String(3 * 1024 ** 3),
     expect.stringContaining('Read-only file system'),
   ]);
   expect(worker.spec.serviceAccountName).toBe('slipway');
@@ -295,6 +314,35 @@ test('a rollout finishes across "helm upgrade", which keeps the history and the 
   );
   expect(runs).toMatch(/Terminated[^]*Completed/);
   await farm.eventually(() => slipway('doctor'));
+});
+
+test("as that user, the Pod's own helm, git and kustomize deliver a chart and a kustomization", async () => {
+  await using charts = await startHelmRepository();
+  await using git = await startGitServer();
+  await charts.publish(chartOf({ 'templates/map.yaml': toYaml(configMap('chart', { by: '{{ .Release.Service }}' })) }));
+  await git.commit('apps', {
+    'base/map.yaml': toYaml(configMap('git', { by: 'kustomize' })),
+    'base/kustomization.yaml': 'resources: [map.yaml]',
+    'edge/kustomization.yaml': 'resources: [../base]\nnamePrefix: from-',
+  });
+  await using chartsRelay = await allowShopToFetch('charts', charts);
+  await using gitRelay = await allowShopToFetch('git', git);
+  const sources = {
+    chart: { helm: { repo: urlOf(chartsRelay), chart: 'web' } },
+    git: { git: { url: `${urlOf(gitRelay)}/apps`, path: 'edge' } },
+  };
+  for (const [name, source] of Object.entries(sources)) {
+    const metadata = { ...WEB, name };
+    await hub.client.apply(distributions, { metadata, spec: { targets: to('edge'), source } });
+    await farm.eventually(async () => {
+      const distribution = await hub.client.get(distributions, metadata);
+      expect(isReady(distribution), distribution.status?.message).toBe(true);
+    });
+  }
+  const dataOf = async (name) => (await member.client.get(configMaps, { ...WEB, name })).data;
+  expect(await dataOf('chart')).toEqual({ by: 'Helm' });
+  expect(await dataOf('from-git')).toEqual({ by: 'kustomize' });
+  await Promise.all([charts.stop(), git.stop()]);
 });
 
 test('the running Pods take up new certificates for Temporal', async () => {

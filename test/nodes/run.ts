@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
+import { SOURCE_PROGRAMS } from '../../src/delivery/sources/program-paths.ts';
 import { findPrograms, onPath } from '../../src/toolchain/programs.js';
 import { findVcsim } from '../../src/toolchain/vcsim.ts';
 import { projectPath } from '../support/programs.ts';
@@ -20,7 +21,7 @@ const SANDBOX_PROGRAMS = [
   'kube-apiserver',
   'kube-controller-manager',
   'kubectl',
-  'helm',
+  ...SOURCE_PROGRAMS,
   'moto_server',
 ];
 

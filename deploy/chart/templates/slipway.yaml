@@ -22,6 +22,7 @@ data:
 {{- $hasCredentials := or .Values.temporal.secretName (not .Values.temporal.address) }}
 {{- range $part := list "worker" "watcher" }}
 {{- $own := index $.Values $part }}
+{{- $isWorker := eq $part "worker" }}
 {{- $labels := dict "app.kubernetes.io/name" "slipway" "app.kubernetes.io/component" $part }}
 {{- $args := concat (list $part "--listen=:8080") $own.args }}
 {{- if $own.snapshotClaim }}
@@ -77,7 +78,7 @@ spec:
           {{- include "slipway.probes" $ | nindent 10 }}
           resources: {{ toJson $own.resources }}
           {{- include "slipway.containerSettings" $ | nindent 10 }}
-          {{- if or $hasCredentials $own.snapshotClaim }}
+          {{- if or $hasCredentials $isWorker }}
           volumeMounts:
             {{- if $hasCredentials }}
             - { name: temporal, mountPath: /etc/slipway/temporal, readOnly: true }
@@ -85,8 +86,11 @@ spec:
             {{- if $own.snapshotClaim }}
             - { name: snapshots, mountPath: /snapshots }
             {{- end }}
+            {{- if $isWorker }}
+            - { name: tmp, mountPath: /tmp }
+            {{- end }}
           {{- end }}
-      {{- if or $hasCredentials $own.snapshotClaim }}
+      {{- if or $hasCredentials $isWorker }}
       volumes:
         {{- if $.Values.temporal.secretName }}
         - name: temporal
@@ -104,6 +108,10 @@ spec:
         {{- with $own.snapshotClaim }}
         - name: snapshots
           persistentVolumeClaim: { claimName: {{ quote . }} }
+        {{- end }}
+        {{- if $isWorker }}
+        - name: tmp
+          emptyDir: { sizeLimit: {{ $own.tmpSize | default "2Gi" | quote }} }
         {{- end }}
       {{- end }}
 ---

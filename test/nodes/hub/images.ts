@@ -1,4 +1,5 @@
 // Builds the images that the chart runs. No registry is in reach, so the images that users pull have stand-ins.
+import { hash } from 'node:crypto';
 import { readFileSync, realpathSync } from 'node:fs';
 import { mkdir, mkdtempDisposable, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
@@ -6,6 +7,7 @@ import { inCache } from '../../../src/toolchain/cache.js';
 import { unpackDebianPackages } from '../../../src/toolchain/debian.ts';
 import { findCondaPackage, pinOf } from '../../../src/toolchain/programs.js';
 import { projectPath } from '../../support/programs.ts';
+import { startWebServer } from '../../support/sources/servers.ts';
 import { exec } from '../exec.ts';
 import { findPackages } from '../image/packages.ts';
 
@@ -44,17 +46,46 @@ export async function buildImages(folder) {
   const registry = (await exec('npm', ['config', 'get', 'registry'])).trim();
   const slipway = `${SLIPWAY_REPOSITORY}:${SLIPWAY_TAGS[0]}`;
 
+  await using releases = await startWebServer();
+  const releaseArgs = await publishStandInReleases(releases);
+
   await build(TEMPORAL_IMAGE, recipe('temporal'), context);
   await build(BASE_IMAGE, recipe('base'), `--build-arg=NPM_REGISTRY=${registry}`, context);
   await build(
     slipway,
     projectPath('Containerfile'),
     `--build-arg=BASE_IMAGE=${BASE_IMAGE}`,
+    ...releaseArgs,
     projectPath(''),
   );
   const archives = archivesIn(folder);
   await buildah('push', slipway, `docker-archive:${archives.slipway}:${slipway}`);
   await buildah('push', TEMPORAL_IMAGE, `docker-archive:${archives.temporal}:${TEMPORAL_IMAGE}`);
+}
+
+/** Serves conda-forge's helm and kustomize as their makers' releases. Returns the arguments that send a build there. */
+async function publishStandInReleases(server) {
+  const [helm, kustomize] = ['helm', 'kustomize'].map((name) => `v${pinOf(name).split('=')[1]}`);
+  const releases = [
+    ['helm', `helm-${helm}-linux-amd64.tar.gz`, 'linux-amd64/'],
+    ['kustomize', `kustomize/${kustomize}/kustomize_${kustomize}_linux_amd64.tar.gz`, ''],
+  ];
+  const args = [];
+  for (const [name, path, folder] of releases) {
+    const archive = join(server.folder, path);
+    await mkdir(dirname(archive), { recursive: true });
+    await exec('tar', [
+      '--create',
+      '--use-compress-program=gzip -1',
+      `--file=${archive}`,
+      `--directory=${await findCondaPackage(pinOf(name))}`,
+      `--transform=s|^|${folder}|`,
+      name,
+    ]);
+    const prefix = `--build-arg=${name.toUpperCase()}`;
+    args.push(`${prefix}_RELEASES=${server.url}`, `${prefix}_SHA256=${hash('sha256', readFileSync(archive))}`);
+  }
+  return args;
 }
 
 const findTools = () =>

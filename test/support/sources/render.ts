@@ -51,3 +51,8 @@ export async function startListener(body) {
   onTestFinished(() => server.close());
   return { url: `http://127.0.0.1:${server.address().port}`, requests };
 }
+
+export const chartOf = (files, name = 'web') => ({
+  'Chart.yaml': toYaml({ apiVersion: 'v2', name, version: '1.0.0' }),
+  ...files,
+});

@@ -76,12 +76,22 @@ describe('the chart', () => {
     expect(Object.keys(pods)).toEqual(['slipway-worker', 'slipway-watcher']);
     for (const { volumes, containers } of Object.values(pods)) {
       const [{ env, volumeMounts }] = containers;
-      expect(volumes).toEqual([{ name: volumeMounts[0].name, secret: { secretName: 'key' } }]);
+      expect(volumes.filter(({ secret }) => secret)).toEqual([
+        { name: volumeMounts[0].name, secret: { secretName: 'key' } },
+      ]);
       expect(env).toContainEqual({
         name: 'SLIPWAY_TEMPORAL_CREDENTIALS',
         value: volumeMounts[0].mountPath,
       });
     }
+  });
+
+  test('gives only the worker a place to write, and limits its size', async () => {
+    const pods = await podsOf('--set=temporal.address=temporal.invalid:7233');
+    const { volumes, containers } = pods['slipway-worker'];
+    expect(volumes).toEqual([{ name: 'tmp', emptyDir: { sizeLimit: '2Gi' } }]);
+    expect(containers[0].volumeMounts).toEqual([{ name: 'tmp', mountPath: '/tmp' }]);
+    expect(pods['slipway-watcher'].volumes).toBeUndefined();
   });
 
   test('refuses credentials for Temporal without an address', async () => {

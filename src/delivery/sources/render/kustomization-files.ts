@@ -14,7 +14,7 @@ import { truncate } from '../../../common/text.ts';
 import { parseAsKubectl } from '../../../kube/yaml.ts';
 import { KUSTOMIZATION_FILES, type SourceFiles, type SourceTree } from '../source-files.ts';
 import { asYamlDocument } from './json-as-yaml.ts';
-import { decodeText } from './plain.ts';
+import { decodeText } from './documents.ts';
 
 /** The files that the kustomization in `tree.path` can reach. Throws Stalled if it names anything else. */
 export const filesOfKustomization = (tree: SourceTree): SourceFiles => new Walk(tree).reached;

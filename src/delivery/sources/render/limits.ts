@@ -7,4 +7,7 @@ const MIB = 1024 * 1024;
 export const RENDERED_LIMIT: JsonSize = { values: 1_000_000, characters: 16 * MIB };
 
 /** For one run of helm or kustomize. Their output has indentation and comments, which the objects have not. */
-export const RENDERER_LIMITS = { seconds: 30, memoryBytes: 768 * MIB, outputBytes: 24 * MIB };
+export const RENDERER_LIMITS = { memoryBytes: 768 * MIB, outputBytes: 24 * MIB };
+
+/** On 2,000 objects, helm takes about 2 seconds and kustomize about 8. The rest is for a busy machine. */
+export const RENDERER_SECONDS = { helm: 20, kustomize: 90 };

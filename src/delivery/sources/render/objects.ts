@@ -1,59 +1,28 @@
 // Reads Kubernetes objects from YAML of any length, without holding the event loop.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Stalled } from '../../../common/failures.ts';
-import { checkSize, MAKE_SMALLER, measure, plus } from '../../../common/json-size.ts';
+import { checkSize, MAKE_SMALLER, plus } from '../../../common/json-size.ts';
 import { isRecord, type JsonObject } from '../../../common/json.ts';
-import { parseAsKubectl } from '../../../kube/yaml.ts';
+import { DocumentParser } from './document-parser.ts';
+import type { DocumentText } from './documents.ts';
 import { RENDERED_LIMIT } from './limits.ts';
 
-/** One YAML document, and where a person can find it. */
-export interface DocumentText {
-  text: string;
-  source: string;
-  /** The number of the text's first line in `source`. */
-  line: number;
-}
-
 const MILLISECONDS_PER_TURN = 10;
-
-/** YAML forbids `---` at the start of a line anywhere but between documents, even within a quoted text. */
-export function* splitDocuments(text: string, source: string): Generator<DocumentText> {
-  let [start, line] = [0, 1];
-  for (const { index } of text.matchAll(/(?<=\n)---(?=[ \t\r\n]|$)/g)) {
-    const document = text.slice(start, index);
-    // A directive, such as `%YAML 1.1`, belongs to the document that follows it.
-    if (start === 0 && /^%[A-Z]/m.test(document)) {
-      start = index;
-      line += countLineBreaks(document);
-      continue;
-    }
-    yield { text: document, source, line };
-    start = index;
-    line += countLineBreaks(document);
-  }
-  yield { text: text.slice(start), source, line };
-}
-
-function countLineBreaks(text: string): number {
-  let count = 0;
-  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
-  return count;
-}
 
 /** The objects of the documents in their order, with Lists flattened. Throws Stalled past RENDERED_LIMIT. */
 export async function readObjects(
   documents: Iterable<DocumentText>,
   signal: AbortSignal,
 ): Promise<JsonObject[]> {
+  await using parser = new DocumentParser();
   const objects: JsonObject[] = [];
   let size = { values: 0, characters: 0 };
   let turnStart = performance.now();
   for (const document of documents) {
-    const { text, source, line } = document;
-    const values = parseAsKubectl(text, source, RENDERED_LIMIT, line);
-    size = plus(size, measure(values, RENDERED_LIMIT, source));
+    const parsed = await parser.parse(document, signal);
+    size = plus(size, parsed.size);
     checkSize(size, RENDERED_LIMIT, 'the rendered source', MAKE_SMALLER);
-    for (const value of values) collect(value, document, objects);
+    for (const value of parsed.values) collect(value, document, objects);
     if (performance.now() - turnStart > MILLISECONDS_PER_TURN) {
       await nextTurn();
       signal.throwIfAborted();

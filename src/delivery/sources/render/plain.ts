@@ -1,6 +1,6 @@
 import { Stalled } from '../../../common/failures.ts';
 import type { SourceTree } from '../source-files.ts';
-import { splitDocuments, type DocumentText } from './objects.ts';
+import { decodeText, splitDocuments, type DocumentText } from './documents.ts';
 
 /** The documents of the manifest files in the source's folder and below it, in the order of their paths. */
 export function* documentsOfFolder({ files, path }: SourceTree): Generator<DocumentText> {
@@ -19,9 +19,3 @@ export function* documentsOfFolder({ files, path }: SourceTree): Generator<Docum
 
 export const isManifestFile = (name: string): boolean =>
   /\.(ya?ml|json)$/i.test(name) && !/(^|\/)\./.test(name);
-
-/** Drops a byte order mark. Windows PowerShell saves UTF-16, which kubectl reads too. */
-export function decodeText(content: Buffer): string {
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[content.toString('hex', 0, 2)];
-  return new TextDecoder(encoding).decode(content);
-}

@@ -6,12 +6,13 @@ import { Stalled } from '../../../common/failures.ts';
 import { FairLimit } from '../../../common/fair-limit.ts';
 import type { JsonObject } from '../../../common/json.ts';
 import { formatOf, type SourceFiles, type SourceTree } from '../source-files.ts';
-import { filesOfChart } from './chart-files.ts';
+import { checkedFilesOfChart, readChart } from './chart-files.ts';
+import type { DocumentText } from './documents.ts';
 import { templateChart, type ChartInputs } from './helm.ts';
 import { checkedFilesOfKustomization } from './kustomization-files.ts';
 import { buildKustomization } from './kustomize.ts';
 import { RENDERER_LIMITS } from './limits.ts';
-import { readObjects, type DocumentText } from './objects.ts';
+import { readObjects } from './objects.ts';
 import { documentsOfFolder } from './plain.ts';
 import { SOURCE_FOLDER } from './renderer.ts';
 
@@ -47,7 +48,7 @@ export class SourceFolder implements AsyncDisposable {
   static async open(tree: SourceTree, group = ''): Promise<SourceFolder> {
     switch (formatOf(tree)) {
       case 'chart': {
-        const folder = await writeFolder(await filesOfChart(tree));
+        const folder = await writeFolder(await checkedFilesOfChart(await readChart(tree)));
         return new SourceFolder((...args) => templateChart(folder, ...args), group, folder);
       }
       case 'kustomization': {
@@ -84,7 +85,7 @@ async function writeFolder(files: SourceFiles): Promise<string> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'slipway-render-')));
   const made = new Map<string, Promise<unknown>>();
   const write = async ([name, content]: [string, Buffer]): Promise<void> => {
-    if (name.includes('\0') || name.split('/').includes('..')) throw badName(name);
+    if (/\0|(^|\/)\.{0,2}(\/|$)/.test(name)) throw badName(name);
     const path = join(folder, SOURCE_FOLDER, name);
     const parent = dirname(path);
     if (!made.has(parent)) made.set(parent, mkdir(parent, { recursive: true }));
