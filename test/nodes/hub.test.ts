@@ -7,7 +7,14 @@ import { SYSTEM_NAMESPACE } from '../../src/api/names.ts';
 import { repositories } from '../../src/api/repository.ts';
 import { fetchCurrentBuild } from '../../src/install/build-record.ts';
 import { TEMPORAL_POD, TEMPORAL_SECRET } from '../../src/install/bundled-temporal.ts';
-import { configMaps, deployments, isReady, namespaces, pods, secrets } from '../../src/kube/builtin.ts';
+import {
+  configMaps,
+  deployments,
+  isReady,
+  namespaces,
+  pods,
+  secrets,
+} from '../../src/kube/builtin.ts';
 import { renderKubeconfig } from '../../src/kube/stored-kubeconfig.ts';
 import { toYaml } from '../../src/kube/yaml.ts';
 import { deleteCluster } from '../support/clusters/claims.ts';
@@ -319,7 +326,9 @@ test('a rollout finishes across "helm upgrade", which keeps the history and the 
 test("as that user, the Pod's own helm, git and kustomize deliver a chart and a kustomization", async () => {
   await using charts = await startHelmRepository();
   await using git = await startGitServer();
-  await charts.publish(chartOf({ 'templates/map.yaml': toYaml(configMap('chart', { by: '{{ .Release.Service }}' })) }));
+  await charts.publish(
+    chartOf({ 'templates/map.yaml': toYaml(configMap('chart', { by: '{{ .Release.Service }}' })) }),
+  );
   await git.commit('apps', {
     'base/map.yaml': toYaml(configMap('git', { by: 'kustomize' })),
     'base/kustomization.yaml': 'resources: [map.yaml]',

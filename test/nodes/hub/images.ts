@@ -83,7 +83,10 @@ async function publishStandInReleases(server) {
       name,
     ]);
     const prefix = `--build-arg=${name.toUpperCase()}`;
-    args.push(`${prefix}_RELEASES=${server.url}`, `${prefix}_SHA256=${hash('sha256', readFileSync(archive))}`);
+    args.push(
+      `${prefix}_RELEASES=${server.url}`,
+      `${prefix}_SHA256=${hash('sha256', readFileSync(archive))}`,
+    );
   }
   return args;
 }

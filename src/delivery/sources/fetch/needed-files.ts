@@ -3,8 +3,8 @@ import { posix } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Stalled } from '../../../common/failures.ts';
 import { formatList } from '../../../common/text.ts';
-import { filesOfKustomization } from '../render/kustomization-files.ts';
-import { isManifestFile } from '../render/plain.ts';
+import { filesOfKustomization } from '../formats/kustomization-files.ts';
+import { isManifestFile } from '../formats/plain.ts';
 import { formatOf, type SourceFiles, type SourceTree } from '../source-files.ts';
 import type { SourceClient } from './access/client.ts';
 import {

@@ -16,6 +16,9 @@ export interface Chart {
   packed: ReadonlyMap<string, Chart>;
 }
 
+/** Links can make the files of an archive larger than its entries, so both are counted. */
+type Budgets = Record<'entries' | 'files', Budget>;
+
 // These ignore case, because a file system may.
 const SCHEMA = /^(charts\/[^/]+\/)*values\.schema\.json$/i;
 const PACKED_CHART = /^(charts\/[^/]+\/)*charts\/[^/_.][^/]*\.tgz$/i;
@@ -28,37 +31,52 @@ export function readChart({ files, path }: SourceTree): Promise<Chart> {
   const own = [...files].flatMap(([name, content]): [string, Buffer][] =>
     name.startsWith(prefix) ? [[name.slice(prefix.length), content]] : [],
   );
-  return withDependencies(new Map(own), new Budget("the chart's packed dependencies"), 0);
+  const what = "what the chart's packed dependencies hold";
+  return withDependencies(new Map(own), { entries: new Budget(what), files: new Budget(what) }, 0);
 }
 
-async function withDependencies(files: SourceFiles, budget: Budget, depth: number): Promise<Chart> {
+async function withDependencies(
+  files: SourceFiles,
+  budgets: Budgets,
+  depth: number,
+): Promise<Chart> {
   if (depth > MAX_NESTING) {
-    throw new Stalled('SourceTooLarge', `the chart's dependencies are nested more than ${MAX_NESTING} deep; flatten them`);
+    throw new Stalled(
+      'SourceTooLarge',
+      `the chart's dependencies are nested more than ${MAX_NESTING} deep; flatten them`,
+    );
   }
   const packed = new Map<string, Chart>();
   for (const [name, content] of files) {
     if (!PACKED_CHART.test(name)) continue;
-    const unpacked = await unpackChart(content, name, budget);
-    packed.set(name, await withDependencies(unpacked, budget, depth + 1));
+    const unpacked = await unpackChart(content, name, budgets);
+    packed.set(name, await withDependencies(unpacked, budgets, depth + 1));
   }
   return { files, packed };
 }
 
-async function unpackChart(archive: Buffer, what: string, budget: Budget): Promise<SourceFiles> {
-  const tree = await unpack(archive, { what, budget, signal: new AbortController().signal });
-  // Links can make the files more than the archive's entries.
-  const files = await tree.read(await tree.filesUnder(tree.top), new Budget(what));
-  // Helm drops the first name of each path, whatever it is, and takes "\" for "/".
-  return new Map(
-    [...files].map(([name, content]) => [name.replaceAll('\\', '/').replace(/^[^/]*\//, ''), content]),
-  );
+async function unpackChart(archive: Buffer, what: string, budgets: Budgets): Promise<SourceFiles> {
+  const tree = await unpack(archive, budgets.entries, new AbortController().signal, what);
+  const files = await tree.read(await tree.filesUnder(tree.top), budgets.files);
+  return new Map([...files].map(([name, content]) => [pathInChart(name), content]));
 }
+
+/** Helm takes a backslash for a slash, cleans the path, and drops its first name, whatever that is. */
+const pathInChart = (entry: string): string =>
+  entry
+    .split(/[/\\]/)
+    .slice(1)
+    .filter((name) => name !== '' && name !== '.')
+    .join('/');
 
 /**
  * The files for Helm, in which no schema refers to another. Each archive is packed anew from what was checked, so
  * that a difference between two readers of tar cannot hide a schema. As a folder it would fall under `.helmignore`.
  */
-export async function checkedFilesOfChart({ files, packed }: Chart, prefix = ''): Promise<SourceFiles> {
+export async function checkedFilesOfChart(
+  { files, packed }: Chart,
+  prefix = '',
+): Promise<SourceFiles> {
   const checked = new Map(files);
   for (const [name, content] of files) {
     if (!SCHEMA.test(name)) continue;
@@ -77,7 +95,9 @@ function pack(files: SourceFiles): Promise<Buffer> {
   const blocks = [...files].flatMap(([name, content]) => {
     const path = `chart/${name}`;
     const header = Buffer.alloc(TAR_BLOCK);
-    const isLong = new Header({ path, type: 'File', size: content.length, mode: 0o644 }).encode(header);
+    const isLong = new Header({ path, type: 'File', size: content.length, mode: 0o644 }).encode(
+      header,
+    );
     const padding = Buffer.alloc(-content.length & (TAR_BLOCK - 1));
     return [...(isLong ? [new Pax({ path }).encode()] : []), header, content, padding];
   });

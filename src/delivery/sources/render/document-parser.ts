@@ -4,8 +4,9 @@ import { Worker } from 'node:worker_threads';
 import { Stalled } from '../../../common/failures.ts';
 import { MAKE_SMALLER, overLimit } from '../../../common/json-size.ts';
 import { asRecord } from '../../../common/json.ts';
+import type { DocumentText } from '../formats/documents.ts';
 import type { Answer } from './document-thread.ts';
-import { parseDocument, type DocumentText, type ParsedDocument } from './documents.ts';
+import { parseDocument, type ParsedDocument } from './parse-document.ts';
 
 const THREAD = new URL(`document-thread${extname(import.meta.filename)}`, import.meta.url);
 const MAX_HEAP_MB = 512;
@@ -18,12 +19,19 @@ export class DocumentParser implements AsyncDisposable {
 
   async parse(document: DocumentText, signal: AbortSignal): Promise<ParsedDocument> {
     if (document.text.length <= MAX_LENGTH_IN_PLACE) return parseDocument(document);
-    this.#thread ??= new Worker(THREAD, { resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB } });
+    this.#thread ??= new Worker(THREAD, {
+      resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
+    });
     this.#thread.postMessage(document, []);
     const [answer] = (await once(this.#thread, 'message', { signal }).catch((error: unknown) => {
       signal.throwIfAborted();
       if (asRecord(error).code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
-      throw overLimit(`reading ${document.source} passes`, MAX_HEAP_MB, 'MiB of memory', MAKE_SMALLER);
+      throw overLimit(
+        `reading ${document.source} passes`,
+        MAX_HEAP_MB,
+        'MiB of memory',
+        MAKE_SMALLER,
+      );
     })) as [Answer];
     if ('problem' in answer) throw new Stalled(answer.problem.reason, answer.problem.message);
     return { values: JSON.parse(answer.json) as unknown[], size: answer.size };

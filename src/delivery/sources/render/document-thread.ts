@@ -2,7 +2,8 @@
 import { parentPort } from 'node:worker_threads';
 import { catchProblem, type Problem } from '../../../common/failures.ts';
 import type { JsonSize } from '../../../common/json-size.ts';
-import { parseDocument, type DocumentText } from './documents.ts';
+import type { DocumentText } from '../formats/documents.ts';
+import { parseDocument } from './parse-document.ts';
 
 /** The values travel as JSON, which the main thread reads faster than a structured clone. */
 export type Answer = { json: string; size: JsonSize } | { problem: Problem };

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { JsonObject } from '../../../common/json.ts';
-import { asYamlDocument } from './json-as-yaml.ts';
-import { splitDocuments, type DocumentText } from './documents.ts';
+import { splitDocuments, type DocumentText } from '../formats/documents.ts';
+import { asYamlDocument } from '../formats/json-as-yaml.ts';
 import { runRenderer, SOURCE_FOLDER } from './renderer.ts';
 
 /** What a chart is rendered with. Plain YAML and kustomizations use none of it. */

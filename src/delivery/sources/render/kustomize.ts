@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { splitDocuments, type DocumentText } from './documents.ts';
+import { splitDocuments, type DocumentText } from '../formats/documents.ts';
 import { runRenderer, SOURCE_FOLDER } from './renderer.ts';
 
 /** Runs `kustomize build` on `path` in the source folder of `cwd`. Plugins and Helm are off unless a flag turns them on. */

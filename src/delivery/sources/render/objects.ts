@@ -3,8 +3,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Stalled } from '../../../common/failures.ts';
 import { checkSize, MAKE_SMALLER, plus } from '../../../common/json-size.ts';
 import { isRecord, type JsonObject } from '../../../common/json.ts';
+import type { DocumentText } from '../formats/documents.ts';
 import { DocumentParser } from './document-parser.ts';
-import type { DocumentText } from './documents.ts';
 import { RENDERED_LIMIT } from './limits.ts';
 
 const MILLISECONDS_PER_TURN = 10;

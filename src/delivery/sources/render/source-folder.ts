@@ -5,15 +5,15 @@ import pLimit from 'p-limit';
 import { Stalled } from '../../../common/failures.ts';
 import { FairLimit } from '../../../common/fair-limit.ts';
 import type { JsonObject } from '../../../common/json.ts';
+import type { DocumentText } from '../formats/documents.ts';
+import { checkedFilesOfKustomization } from '../formats/kustomization-files.ts';
+import { documentsOfFolder } from '../formats/plain.ts';
 import { formatOf, type SourceFiles, type SourceTree } from '../source-files.ts';
 import { checkedFilesOfChart, readChart } from './chart-files.ts';
-import type { DocumentText } from './documents.ts';
 import { templateChart, type ChartInputs } from './helm.ts';
-import { checkedFilesOfKustomization } from './kustomization-files.ts';
 import { buildKustomization } from './kustomize.ts';
 import { RENDERER_LIMITS } from './limits.ts';
 import { readObjects } from './objects.ts';
-import { documentsOfFolder } from './plain.ts';
 import { SOURCE_FOLDER } from './renderer.ts';
 
 export type { ChartInputs };

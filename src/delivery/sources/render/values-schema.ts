@@ -3,7 +3,7 @@
 import { Stalled } from '../../../common/failures.ts';
 import { measure, type JsonSize } from '../../../common/json-size.ts';
 import { isRecord, type JsonObject } from '../../../common/json.ts';
-import { decodeText } from './documents.ts';
+import { decodeText } from '../formats/documents.ts';
 
 /** Helm reads no file of more than 5 MiB. */
 const SCHEMA_LIMIT: JsonSize = { values: 250_000, characters: 5 * 1024 * 1024 };

@@ -9,12 +9,20 @@ import { parseDocuments, toYaml } from '../../../../src/kube/yaml.ts';
 import { findPrograms } from '../../../../src/toolchain/programs.js';
 import { run } from '../../../support/programs.ts';
 import { tarGz, writeFiles } from '../../../support/sources/archives.ts';
-import { chartOf, configMap, namesOf, render, startListener, treeOf } from '../../../support/sources/render.ts';
+import {
+  chartOf,
+  configMap,
+  namesOf,
+  render,
+  startListener,
+  treeOf,
+} from '../../../support/sources/render.ts';
 
 const under = (folder, files) =>
   Object.fromEntries(Object.entries(files).map(([name, file]) => [`${folder}/${name}`, file]));
 const packed = (files) => tarGz(under('any', files));
-const withSpec = (spec) => `apiVersion: example.com/v1\nkind: Report\nmetadata: { name: a }\nspec:\n${spec}\n`;
+const withSpec = (spec) =>
+  `apiVersion: example.com/v1\nkind: Report\nmetadata: { name: a }\nspec:\n${spec}\n`;
 
 /** Runs `helm template` as a person would, with `others` beside the chart. */
 async function helmTemplate(chart, others = {}) {
@@ -27,9 +35,16 @@ async function helmTemplate(chart, others = {}) {
 }
 
 test("a chart gets its release and the cluster's version and APIs, and gives its CRDs and hooks too", async () => {
-  const hook = { ...configMap('hook'), metadata: { name: 'hook', annotations: { 'helm.sh/hook': 'test' } } };
+  const hook = {
+    ...configMap('hook'),
+    metadata: { name: 'hook', annotations: { 'helm.sh/hook': 'test' } },
+  };
   const chart = chartOf({
-    'crds/a.yaml': toYaml({ apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadata: { name: 'crd' } }),
+    'crds/a.yaml': toYaml({
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: 'crd' },
+    }),
     'templates/hook.yaml': `\ufeff---\n# Empty\n---\n${toYaml(hook)}`.replaceAll('\n', '\r\n'),
     'templates/a.yaml': withSpec(`
   release: {{ .Release.Namespace }}/{{ .Release.Name }}
@@ -66,10 +81,19 @@ test('values are merged and printed as by "helm template --values"', async () =>
   printed: "{{ .Values.big }} {{ .Values.huge }} {{ .Values.small }} {{ int64 .Values.big }}"`),
   });
   const values = [
-    { big: 10_000_000, huge: 2 ** 53 - 1, small: 3, map: { a: 1, list: [1, 2] }, texts: ['yes', '010', '😀\n---\n'] },
+    {
+      big: 10_000_000,
+      huge: 2 ** 53 - 1,
+      small: 3,
+      map: { a: 1, list: [1, 2] },
+      texts: ['yes', '010', '😀\n---\n'],
+    },
     { removed: null, map: { list: [3] } },
   ];
-  const { stdout } = await helmTemplate(chart, { '1.yaml': toYaml(values[0]), '2.yaml': toYaml(values[1]) });
+  const { stdout } = await helmTemplate(chart, {
+    '1.yaml': toYaml(values[0]),
+    '2.yaml': toYaml(values[1]),
+  });
   expect(await render(chart, { values })).toEqual(parseDocuments(stdout, 'the output'));
 });
 
@@ -81,7 +105,11 @@ test('a value keeps the characters that YAML would refuse or fold', async () => 
 });
 
 test.for([
-  ['a template that fails', {}, /^helm could not render the source: .*\(web\/templates\/a.yaml:1:3\): set the host$/],
+  [
+    'a template that fails',
+    {},
+    /^helm could not render the source: .*\(web\/templates\/a.yaml:1:3\): set the host$/,
+  ],
   ['a release name like a flag', { releaseName: '--help' }, /release name "--help": invalid/],
 ])('%s stalls with the cause', async ([, inputs, message]) => {
   const chart = chartOf({ 'templates/a.yaml': '{{ required "set the host" .Values.host }}' });
@@ -96,10 +124,13 @@ describe('a schema of values', () => {
     const folder = await mkdtempDisposable(join(tmpdir(), 'slipway-canary-'));
     const canary = join(folder.path, 'canary.json');
     await writeFile(canary, '{ "const": "the canary" }');
-    return { ...(await startListener('{}')), canary, [Symbol.asyncDispose]: folder.remove };
+    return { ...(await startListener('{}')), canary, [Symbol.asyncDispose]: () => folder.remove() };
   }
   const withSchema = (name, schema, files) =>
-    chartOf({ 'values.yaml': 'a: 1\nb: 1', 'values.schema.json': JSON.stringify(schema), ...files }, name);
+    chartOf(
+      { 'values.yaml': 'a: 1\nb: 1', 'values.schema.json': JSON.stringify(schema), ...files },
+      name,
+    );
 
   test('makes Helm itself call a server and quote a file', async () => {
     await using bait = await startBait();
@@ -118,17 +149,28 @@ describe('a schema of values', () => {
       ofA({ $ref: canary.slice(1) }),
       ofA({ $dynamicRef: `${url}/dynamic` }),
       ofA({ $ref: 'relative' }, { $id: `${url}/id/` }),
-      ofA({ $ref: 'old' }, { $schema: 'http://json-schema.org/draft-04/schema#', id: `${url}/id/` }),
+      ofA(
+        { $ref: 'old' },
+        { $schema: 'http://json-schema.org/draft-04/schema#', id: `${url}/id/` },
+      ),
       ofA({ $ref: '#/default' }, { default: { $ref: `${url}/default` } }),
       ofA({ oneOf: [{ $ref: `${url}/choice` }, { type: 'integer' }] }),
       { $schema: `${url}/meta` },
     ];
     const all = (prefix) =>
-      Object.assign({}, ...schemas.map((schema, n) => under(`charts/${prefix}${n}`, withSchema(`${prefix}${n}`, schema))));
+      Object.assign(
+        {},
+        ...schemas.map((schema, n) =>
+          under(`charts/${prefix}${n}`, withSchema(`${prefix}${n}`, schema)),
+        ),
+      );
     const deep = `templates/${'long-'.repeat(30)}.yaml`;
     const inner = chartOf({ ...all('inner'), [deep]: toYaml(configMap('inner')) }, 'inner');
     const outer = withSchema('outer', schemas[0], { 'charts/inner-1.0.0.tgz': packed(inner) });
-    const fromWindows = Object.entries(withSchema('windows', schemas[1])).map(([name, file]) => [`w\\${name}`, file]);
+    const fromWindows = Object.entries(withSchema('windows', schemas[1])).map(([name, file]) => [
+      `w\\.\\${name}`,
+      file,
+    ]);
     const chart = withSchema('web', schemas[1], {
       ...all('own'),
       // This does not apply within an archive.
@@ -143,7 +185,11 @@ describe('a schema of values', () => {
   test('still checks what it says itself', async () => {
     const schema = {
       $id: 'https://schemas.invalid/chart.json',
-      properties: { a: { $ref: 'text.json' }, b: { $ref: '#/$defs/flag' }, c: { $ref: 'other.json' } },
+      properties: {
+        a: { $ref: 'text.json' },
+        b: { $ref: '#/$defs/flag' },
+        c: { $ref: 'other.json' },
+      },
       $defs: { text: { $id: 'text.json', type: 'string' }, flag: { type: 'boolean' } },
     };
     const { message } = await render(withSchema('web', schema)).catch((error) => error);
@@ -152,16 +198,26 @@ describe('a schema of values', () => {
   });
 
   test('is left as it is if it refers to nothing else, and refused if it cannot be read', () => {
-    const own = Buffer.from('\ufeff{ "maximum": 9223372036854775807, "properties": { "$ref": { "$ref": "#/a" } } }');
+    const own = Buffer.from(
+      '\ufeff{ "maximum": 9223372036854775807, "properties": { "$ref": { "$ref": "#/a" } } }',
+    );
     expect(selfContainedSchema(own, 'values.schema.json')).toBe(own);
-    expect(() => selfContainedSchema(Buffer.from('{} {}'), 'values.schema.json')).toThrow('is not valid JSON');
+    expect(() => selfContainedSchema(Buffer.from('{} {}'), 'values.schema.json')).toThrow(
+      'is not valid JSON',
+    );
   });
 });
 
 test.for([
   ['points outside its folder', () => tarGz({ 'a/../../b': '' })],
   ['is over the limit', () => packed({ zeros: Buffer.alloc(17 * 2 ** 20) })],
-  ['are nested more than 10 deep', () => Array(12).fill().reduce((inner) => packed({ 'charts/a.tgz': inner }), packed({ a: '' }))],
+  [
+    'are nested more than 10 deep',
+    () =>
+      Array(12)
+        .fill()
+        .reduce((inner) => packed({ 'charts/a.tgz': inner }), packed({ a: '' })),
+  ],
 ])('packed dependencies are refused: %s', async ([cause, archive]) => {
   await expect(render(chartOf({ 'charts/a.tgz': archive() }))).rejects.toThrow(cause);
 });
@@ -180,12 +236,18 @@ describe('usesLookup', () => {
     ['{{ .Values.lookup }} {{ $lookup := 1 }} {{ nslookup }} {{ lookups }}', false],
     ['{{ "never closed lookup', false],
   ])('%j: %s', async ([template, expected]) => {
-    expect(await usesLookup(treeOf(chartOf({ 'templates/_helpers.tpl': template })))).toBe(expected);
+    expect(await usesLookup(treeOf(chartOf({ 'templates/_helpers.tpl': template })))).toBe(
+      expected,
+    );
   });
 
   test.for([
     ['a dependency', { 'charts/a/templates/a.yaml': CALL }, true],
-    ['a packed dependency of a packed one', { 'charts/a.tgz': packed({ 'charts/b.tgz': packed({ 'templates/a.yaml': CALL }) }) }, true],
+    [
+      'a packed dependency of a packed one',
+      { 'charts/a.tgz': packed({ 'charts/b.tgz': packed({ 'templates/a.yaml': CALL }) }) },
+      true,
+    ],
     ['the README', { 'README.md': CALL }, false],
   ])('looks at templates: %s', async ([, files, expected]) => {
     expect(await usesLookup(treeOf(under('web', chartOf(files)), 'web'))).toBe(expected);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { filesOfKustomization } from '../../../../src/delivery/sources/render/kustomization-files.ts';
+import { filesOfKustomization } from '../../../../src/delivery/sources/formats/kustomization-files.ts';
 import { toYaml } from '../../../../src/kube/yaml.ts';
 import { configMap, render, startListener, treeOf } from '../../../support/sources/render.ts';
 

@@ -43,16 +43,25 @@ test("an abort ends the program's children too", async () => {
   const stop = new AbortController();
   const running = shell('sleep 600 & echo $! > pid; wait', { signal: stop.signal });
   const patiently = { timeout: 60_000 };
-  const pid = await vi.waitFor(() => /^\d+(?=\n)/.exec(readFileSync(join(cwd, 'pid'), 'utf8'))[0], patiently);
+  const pid = await vi.waitFor(
+    () => /^\d+(?=\n)/.exec(readFileSync(join(cwd, 'pid'), 'utf8'))[0],
+    patiently,
+  );
   stop.abort(new Error('cancelled'));
   await expect(running).rejects.toThrow('cancelled');
-  await expect.poll(async () => (await run('ps', ['-o', 'stat=', '-p', pid])).stdout, patiently).toMatch(/^\s*(Z|$)/);
+  await expect
+    .poll(async () => (await run('ps', ['-o', 'stat=', '-p', pid])).stdout, patiently)
+    .toMatch(/^\s*(Z|$)/);
 });
 
 test('a worker that lacks a program stalls, and installs nothing', async () => {
   const script = `
     const { findProgram } = await import(${JSON.stringify(projectPath('src/delivery/sources/program-paths.ts'))});
     await findProgram('kustomize').catch(({ reason, message }) => console.log(reason, message));`;
-  const { stdout } = await run(process.execPath, ['--input-type=module', '--eval', script], { env: { PATH: cwd } });
-  expect(stdout).toMatch(/^ProgramMissing this source needs kustomize, .* install kustomize 5\.8\.1/);
+  const { stdout } = await run(process.execPath, ['--input-type=module', '--eval', script], {
+    env: { PATH: cwd },
+  });
+  expect(stdout).toMatch(
+    /^ProgramMissing this source needs kustomize, .* install kustomize 5\.8\.1/,
+  );
 });

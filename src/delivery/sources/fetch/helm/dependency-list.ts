@@ -3,7 +3,7 @@ import { Stalled } from '../../../../common/failures.ts';
 import { checkSize, MAKE_SMALLER, measure } from '../../../../common/json-size.ts';
 import { asRecord, asText, recordsIn, type JsonObject } from '../../../../common/json.ts';
 import { parseAsKubectl } from '../../../../kube/yaml.ts';
-import { decodeText } from '../../render/plain.ts';
+import { decodeText } from '../../formats/documents.ts';
 import type { SourceFiles } from '../../source-files.ts';
 import { tooLarge } from '../limits.ts';
 import { quoted } from '../quoting.ts';

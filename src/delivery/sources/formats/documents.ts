@@ -1,7 +1,4 @@
 // Cuts YAML into its documents, so that they can be parsed one by one.
-import { measure, type JsonSize } from '../../../common/json-size.ts';
-import { parseAsKubectl } from '../../../kube/yaml.ts';
-import { RENDERED_LIMIT } from './limits.ts';
 
 /** One YAML document, and where a person can find it. */
 export interface DocumentText {
@@ -9,11 +6,6 @@ export interface DocumentText {
   source: string;
   /** The number of the text's first line in `source`. */
   line: number;
-}
-
-export interface ParsedDocument {
-  values: unknown[];
-  size: JsonSize;
 }
 
 /** Drops a byte order mark. Windows PowerShell saves UTF-16, which kubectl reads too. */
@@ -26,7 +18,9 @@ export function decodeText(content: Buffer): string {
 export function* splitDocuments(text: string, source: string): Generator<DocumentText> {
   let [start, line] = [0, 1];
   // Directives, such as `%YAML 1.1`, belong to the document that follows them.
-  for (const { index } of text.matchAll(/(?=---)(?<=\n)(?<!(^|\n)%[A-Z][^\n]{0,200}\n)---(?![^ \t\r\n])/g)) {
+  for (const { index } of text.matchAll(
+    /(?=---)(?<=\n)(?<!(^|\n)%[A-Z][^\n]{0,200}\n)---(?![^ \t\r\n])/g,
+  )) {
     const document = text.slice(start, index);
     yield { text: document, source, line };
     start = index;
@@ -39,9 +33,4 @@ function countLineBreaks(text: string): number {
   let count = 0;
   for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
   return count;
-}
-
-export function parseDocument({ text, source, line }: DocumentText): ParsedDocument {
-  const values = parseAsKubectl(text, source, RENDERED_LIMIT, line);
-  return { values, size: measure(values, RENDERED_LIMIT, source) };
 }
