@@ -175,6 +175,7 @@ export class MemberSync {
         this.#pass.precondition,
         name,
         this.results[name]?.reason,
+        this.results[name]?.message,
       );
     } catch (error) {
       if (!isStepFailure(error)) throw error;

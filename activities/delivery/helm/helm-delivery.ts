@@ -64,7 +64,9 @@ export class HelmDelivery {
     // Only the record is missing, or has to be taken back.
     const isDone =
       isRepeat || (stored ? isThisRelease && stored.step === 'done' : past.hasWritten && !hasEdits);
-    const record = isDone ? { ...fresh, ...WRITING, step: 'done' as const, isInstalled: true } : fresh;
+    const record = isDone
+      ? { ...fresh, ...WRITING, step: 'done' as const, isInstalled: true }
+      : fresh;
     const delivery = new HelmDelivery(request, new ReleaseOperation(scope, store, record, request));
     delivery.#unstored = { former: stored, isFirstHere: !store.isOwn };
     return delivery;
@@ -131,7 +133,8 @@ export class HelmDelivery {
   async checkWithTests(objects: HealthCheck): Promise<HealthCheck> {
     const { step, progress } = this.#operation.record;
     if (step !== 'test' || !this.#request.runsTests) return objects;
-    const failure = objects.health === 'Healthy' ? await this.#operation.tryHooks() : progress.failure;
+    const failure =
+      objects.health === 'Healthy' ? await this.#operation.tryHooks() : progress.failure;
     if (failure) {
       const why = `${failure}; "slipway retry" runs the tests again`;
       return { health: 'Degraded', reason: 'TestFailed', why };

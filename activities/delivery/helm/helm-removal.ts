@@ -1,12 +1,12 @@
 // Takes a release out of a member: its delete hooks, what its hooks have left, and its record.
 import type { ObjectRef } from '../../../src/api/delivery.ts';
-import { describeRef, isSecret } from '../../../src/delivery/content/render.ts';
+import { describeRef } from '../../../src/delivery/content/render.ts';
 import { isJobOrPod } from '../../../src/delivery/content/workload.ts';
 import type { HelmRelease } from '../../../src/delivery/sources/helm/helm-release.ts';
+import { whyHookStays } from '../../../src/delivery/sources/helm/hooks.ts';
 import type { ReleaseRecord } from '../../../src/delivery/sources/helm/release-record.ts';
-import { protectionOf, type PruneDecision } from '../../../src/delivery/sync/pruning.ts';
+import type { PruneDecision } from '../../../src/delivery/sync/pruning.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
-import type { Manifest } from '../../../src/kube/objects.ts';
 import { findOwned } from '../objects/apply.ts';
 import { releasePatch } from '../objects/ownership.ts';
 import { deleteHook } from './hook-objects.ts';
@@ -37,7 +37,10 @@ export class HelmRemoval {
   }
 
   /** One for each release that the owner has in the member. `stored` are those that it may have, newest first. */
-  static async openAll(scope: ReleaseScope, stored: readonly HelmRelease[]): Promise<HelmRemoval[]> {
+  static async openAll(
+    scope: ReleaseScope,
+    stored: readonly HelmRelease[],
+  ): Promise<HelmRemoval[]> {
     const removals: HelmRemoval[] = [];
     const byName = Map.groupBy(stored, ({ namespace, name }) => `${namespace}/${name}`);
     for (const [newest, ...older] of byName.values()) {
@@ -103,7 +106,7 @@ export class HelmRemoval {
     for (const hook of await fetchLeftHooks(this.#scope, this.release, this.#record)) {
       const { apiVersion, kind, metadata } = hook;
       const ref = { apiVersion, kind, name: metadata.name, namespace: metadata.namespace ?? '' };
-      const why = isJobOrPod(hook) ? undefined : whyKept(hook);
+      const why = isJobOrPod(hook) ? undefined : whyKept(hook, hook);
       await retryOnConflict(async () => {
         const found = await findOwned(member, owner, ref);
         if (!found) return;
@@ -116,8 +119,3 @@ export class HelmRemoval {
     }
   }
 }
-
-/** Charts make a key in a hook so that it outlasts the release, along with the volume that it unlocks. */
-const whyHookStays = (hook: Manifest): string | undefined =>
-  protectionOf(hook, hook.metadata) ??
-  (isSecret(hook) ? 'a hook made it, and it may be the only copy of a key' : undefined);

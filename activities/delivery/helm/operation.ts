@@ -100,7 +100,10 @@ export class ReleaseOperation {
   async runHooks(otherWayOut = 'correct the chart or its values'): Promise<void> {
     const failure = await this.tryHooks();
     if (!failure) return;
-    throw new Stalled(HOOK_FAILED, `${failure}; run "slipway retry" to try again, or ${otherWayOut}`);
+    throw new Stalled(
+      HOOK_FAILED,
+      `${failure}; run "slipway retry" to try again, or ${otherWayOut}`,
+    );
   }
 
   async #save(change: Partial<ReleaseRecord>): Promise<void> {
@@ -131,6 +134,10 @@ export class ReleaseOperation {
         (this.#record.isFromHelm === true && hookEventsOf(live).length > 0));
     // A hook that is being deleted is waited for, once it is known to be replaceable.
     const metadata = { ...live.metadata, deletionTimestamp: undefined };
-    return checkOwnership(resource, { metadata }, { ...owner, adopts: owner.adopts || isLeftByHelm });
+    return checkOwnership(
+      resource,
+      { metadata },
+      { ...owner, adopts: owner.adopts || isLeftByHelm },
+    );
   }
 }

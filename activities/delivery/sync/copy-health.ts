@@ -13,6 +13,7 @@ import { isRolledBack } from '../../../src/delivery/rollouts/revisions.ts';
 import { watchLevelOf } from '../../../src/delivery/intent/settled.ts';
 import { Assessor } from '../health/assessor.ts';
 import { fetchExplanation, runsPods } from '../health/explanation.ts';
+import type { HelmDelivery } from '../helm/helm-delivery.ts';
 import { describeObject, type ObjectResult } from './results.ts';
 import type { Release } from './sync-object.ts';
 
@@ -30,9 +31,11 @@ const CLOCK_SKEW_MS = 1000;
 export async function fetchCopyHealth(
   release: Release,
   objects: readonly ObjectResult[],
+  helm?: HelmDelivery,
 ): Promise<CopyHealth> {
   if (watchLevelOf(release.scope.object) === 'fields') return HEALTHY;
-  const check = await fetchWorstCheck(release, objects);
+  const worst = await fetchWorstCheck(release, objects);
+  const check = helm ? await helm.checkWithTests(worst) : worst;
   return check.health === 'Healthy' ? check : withDeadline(release, check);
 }
 

@@ -9,10 +9,12 @@ import type { SyncResult } from '../../../src/delivery/sync/sync-result.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';
 import { refIdOf } from '../../../src/kube/refs.ts';
+import type { HelmDelivery } from '../helm/helm-delivery.ts';
 import { wouldOverwriteNewer } from '../objects/apply.ts';
 import { NewerContent } from '../objects/errors.ts';
 import { fetchCopyHealth, mayPruneNow } from './copy-health.ts';
 import type { CopyMemory } from './copy-memory.ts';
+import type { HelmReleases } from './helm-releases.ts';
 import { fetchLeftoverFingerprints } from './leftovers.ts';
 import { checkRelease } from './preflight.ts';
 import { Pruner, type Removal } from './pruner.ts';
@@ -29,10 +31,12 @@ export class SyncLog {
   readonly removals: Removal[] = [];
   /** How many objects have to be written. Zero until that is known. */
   changeCount = 0;
+  hasRunHooks = false;
 }
 
 export interface DeliveryOptions {
   memory: CopyMemory;
+  releases: HelmReleases;
   /** The member may not be as status records it, so every copy is read. */
   mayHaveDrifted: boolean;
 }
@@ -41,7 +45,7 @@ export async function deliverCopy(
   scope: DeliveryScope,
   copyScope: CopyScope,
   log: SyncLog,
-  { memory, mayHaveDrifted }: DeliveryOptions,
+  { memory, releases, mayHaveDrifted }: DeliveryOptions,
 ): Promise<SyncResult> {
   const { object: owner } = scope;
   const assignment = scope.assignmentOf(copyScope.cluster.metadata.name);
@@ -63,14 +67,20 @@ export async function deliverCopy(
   await copyScope.access.prepare(unknown);
   const needsSurvey = !known && !copyScope.owner.isNewHere;
   const changes = needsSurvey ? await survey(release, log) : unknown.map((object) => ({ object }));
-  await writeChanges(release, changes, log);
+  log.changeCount = changes.length;
+  const untried = changes.filter((change) => isUntried(release, change));
+  const helm = await releases.open(release, untried.length > 0);
+  await writeChanges(release, { changes, untried, helm }, log);
+  await helm?.runPostHooks();
 
   const results = objects.flatMap((object) => log.objects.get(object) ?? []);
-  const check = await fetchCopyHealth(release, results);
+  const check = await fetchCopyHealth(release, results, helm);
   const mayPrune = mayPruneNow(owner, check);
   if (mayPrune) {
     const uids = new Set(results.map(({ live }) => live?.metadata.uid));
     await new Pruner(scope, copyScope, objects.map(refOf), uids).run(log.removals);
+    const hasPrunedBefore = release.isRepeat && (assignment.copy.health ?? 'Healthy') === 'Healthy';
+    if (!hasPrunedBefore) await releases.leaveFormer();
   }
   const leftovers = mayPrune ? [] : await fetchLeftoverFingerprints(release);
   const state = { objects: results, check, leftovers };
@@ -106,22 +116,35 @@ async function survey(release: Release, log: SyncLog): Promise<Change[]> {
   return changes;
 }
 
-async function writeChanges(release: Release, changes: Change[], log: SyncLog): Promise<void> {
-  log.changeCount = changes.length;
-  // The member has accepted every other manifest before.
-  const untried = changes.filter(
-    ({ object, before }) =>
-      !release.isRepeat &&
-      !hasEnded(release, object) &&
-      !(before && hasStampOf(release, object, before)),
-  );
-  try {
-    if (untried.length > 1) await checkRelease(release, untried);
-    for (const batch of independentBatches(changes)) {
+/** The member has accepted every other manifest before. */
+const isUntried = (release: Release, { object, before }: Change): boolean =>
+  !release.isRepeat &&
+  !hasEnded(release, object) &&
+  !(before && hasStampOf(release, object, before));
+
+async function writeChanges(
+  release: Release,
+  { changes, untried, helm }: { changes: Change[]; untried: Change[]; helm?: HelmDelivery },
+  log: SyncLog,
+): Promise<void> {
+  async function write(some: Change[] = []): Promise<void> {
+    for (const batch of independentBatches(some)) {
       await sideBySide(batch, async (change) => {
         log.objects.set(change.object, await syncObject(release, change));
       });
     }
+  }
+  const hooks = helm?.preHooks ?? [];
+  // The check comes before the first hook, and is not repeated by each try that waits for one.
+  const needsCheck = helm?.isAboutToBegin || (untried.length > 1 && hooks.length === 0);
+  const { early, late } = Object.groupBy(changes, ({ object }) =>
+    helm?.precedesHooks(object) ? 'early' : 'late',
+  );
+  try {
+    if (needsCheck) await checkRelease(release, untried, hooks);
+    await write(early);
+    await helm?.runPreHooks();
+    await write(late);
   } catch (error) {
     if (!(error instanceof NewerContent)) throw error;
     throw new NewerContent(await findNewerCopies(release), error.changedAt);

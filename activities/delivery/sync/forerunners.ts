@@ -1,5 +1,6 @@
 // A dry run cannot see what its own release writes first. This tells which refusals may be due to that.
 import { valueAt } from '../../../src/common/json.ts';
+import { isCustomKind } from '../../../src/delivery/health/custom-resources.ts';
 import { CRD } from '../../../src/delivery/sync/pruning.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';
 import { groupKindOf, groupOf } from '../../../src/kube/refs.ts';
@@ -29,6 +30,13 @@ export class Forerunners {
   #changesRights = false;
   #changesStorage = false;
   #mayAddKinds = false;
+  #mayRedefineKinds = false;
+
+  /** Many charts upgrade their CRDs with a Job, which needs a ClusterRoleBinding for that. */
+  addHook(hook: Manifest): void {
+    this.add(hook);
+    this.#mayRedefineKinds ||= hook.kind === 'ClusterRoleBinding';
+  }
 
   add(object: Manifest): void {
     const { apiVersion, kind, metadata } = object;
@@ -49,7 +57,8 @@ export class Forerunners {
 
   /** Whether the member may answer otherwise once these objects have been written. */
   mayResolve(error: unknown, object: Manifest): boolean {
-    const isRedefined = this.#defined.has(groupKindOf(object));
+    const isRedefined =
+      this.#defined.has(groupKindOf(object)) || (this.#mayRedefineKinds && isCustomKind(object));
     if (error instanceof RetryLater) {
       if (error.reason === 'KindNotServed') {
         return isRedefined || (this.#mayAddKinds && groupOf(object).includes('.'));

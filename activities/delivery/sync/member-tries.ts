@@ -7,6 +7,7 @@ import {
 } from '../../../src/delivery/sync/sync-result.ts';
 import { CopyMemory } from './copy-memory.ts';
 import { deliverCopy, type SyncLog } from './deliver-copy.ts';
+import { HelmReleases } from './helm-releases.ts';
 import { OBJECTS_AT_ONCE } from './limits.ts';
 import { Pruner, sparedBy } from './pruner.ts';
 import { resultOfError, withCopyRecord, withReleasedObjects } from './results.ts';
@@ -27,6 +28,9 @@ export interface Try {
 const SKIP_SLOW_MS = 15_000;
 const MAX_SLOW_MEMBERS = 10_000;
 
+/** How long a try waits for a chart's hooks. It acts on one reading of the hub, which must not grow old. */
+const HOOK_PATIENCE_MS = { quick: 2000, patient: 10_000 };
+
 /** Makes one worker's tries on members, and turns any failure of a member into a result. */
 export class MemberTries {
   readonly #memory = new CopyMemory();
@@ -42,33 +46,38 @@ export class MemberTries {
 
     const deadline = AbortSignal.timeout(timeoutMs);
     const signal = cancellation ? AbortSignal.any([deadline, cancellation]) : deadline;
-    const result = await this.#takeStep(attempt, signal);
+    const result = await this.#takeStep(attempt, signal, HOOK_PATIENCE_MS.quick);
     if (result.reason !== UNREACHABLE) return withRecords(result, attempt);
     const unfinished = deadline.aborted ? STILL_DELIVERING : result;
-    const hadMuchToDo = Math.max(log.changeCount, log.removals.length) > OBJECTS_AT_ONCE;
+    const hadMuchToDo =
+      log.hasRunHooks || Math.max(log.changeCount, log.removals.length) > OBJECTS_AT_ONCE;
     if (!hadMuchToDo) this.#slow.set(cluster, unfinished);
     return withRecords(unfinished, attempt);
   }
 
   /** Only each request has a deadline. */
   async patiently(attempt: Required<Try>): Promise<SyncResult> {
-    const result = await this.#takeStep(attempt, attempt.cancellation);
+    const result = await this.#takeStep(attempt, attempt.cancellation, HOOK_PATIENCE_MS.patient);
     if (result.reason === UNREACHABLE) this.#slow.set(attempt.cluster, result);
     else this.#slow.delete(attempt.cluster);
     return withRecords(result, attempt);
   }
 
-  async #takeStep(attempt: Try, signal: AbortSignal): Promise<SyncResult> {
+  async #takeStep(attempt: Try, signal: AbortSignal, patienceMs: number): Promise<SyncResult> {
     const { scope, cluster, log, mayHaveDrifted, cancellation } = attempt;
     const step = scope.plan.get(cluster);
     if (!step) throw new Superseded();
     if (step.action === 'none') return step.result;
     try {
       const copyScope = await scope.connect(cluster, signal);
+      const releases = new HelmReleases(scope, copyScope, log, patienceMs);
       if (step.action === 'deliver') {
-        return await deliverCopy(scope, copyScope, log, { memory: this.#memory, mayHaveDrifted });
+        const options = { memory: this.#memory, releases, mayHaveDrifted };
+        return await deliverCopy(scope, copyScope, log, options);
       }
-      await new Pruner(scope, copyScope, sparedBy(step, scope)).run(log.removals);
+      const prune = (): Promise<void> =>
+        new Pruner(scope, copyScope, sparedBy(step, scope)).run(log.removals);
+      await (step.action === 'remove' ? releases.remove(prune) : prune());
       return step.result;
     } catch (error) {
       // A request that was cancelled says nothing about the member.

@@ -1,5 +1,6 @@
 // Finds what a member would refuse before anything is written there, so that no release is left half applied.
 import type { KubeClient } from '../../../src/kube/client.ts';
+import type { Manifest } from '../../../src/kube/objects.ts';
 import { checkApply } from '../objects/dry-run.ts';
 import { Refused, RetryLater } from '../objects/errors.ts';
 import { Forerunners } from './forerunners.ts';
@@ -11,10 +12,15 @@ import type { Change, Release } from './sync-object.ts';
 /** These pass without anyone's help, and may need the release itself: it can mend the webhook that is down. */
 const PASSING_REASONS = ['MemberError', 'Terminating'];
 
-/** Throws what the member would answer to one of these changes, which are in the order of delivery. */
-export async function checkRelease(release: Release, changes: readonly Change[]): Promise<void> {
+/** Throws what the member would answer to one of these changes, which are in the order of delivery. `hooks` run before them. */
+export async function checkRelease(
+  release: Release,
+  changes: readonly Change[],
+  hooks: readonly Manifest[] = [],
+): Promise<void> {
   const errors = await sideBySide(changes, (change) => findError(release, change));
   const forerunners = new Forerunners();
+  for (const hook of hooks) forerunners.addHook(hook);
   for (const [index, { object }] of changes.entries()) {
     const error = errors[index];
     if (error && !forerunners.mayResolve(error, object)) throw error;

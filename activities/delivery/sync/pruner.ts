@@ -4,6 +4,7 @@ import { annotations } from '../../../src/api/names.ts';
 import { formatList } from '../../../src/common/text.ts';
 import { deliveryRankOf, describeRef, isSecret } from '../../../src/delivery/content/render.ts';
 import { ownerIdOf } from '../../../src/delivery/intent/owner-id.ts';
+import { isRecordOrHook, whyHookStays } from '../../../src/delivery/sources/helm/hooks.ts';
 import type { SyncStep } from '../../../src/delivery/sync/delivery-plan.ts';
 import { stampOn } from '../../../src/delivery/sync/known-content.ts';
 import {
@@ -163,7 +164,8 @@ export class Pruner {
   async #plan(recorded: ObjectRef): Promise<PlannedRemoval | undefined> {
     const { member, owner } = this.#copyScope;
     const found = await findObject(member, recorded);
-    if (!found) return undefined;
+    // An object of an earlier revision may be a hook in this one.
+    if (!found || isRecordOrHook(found.live)) return undefined;
     const { uid, namespace = '', deletionTimestamp, annotations: marks } = found.live.metadata;
     if (this.#wantedUids.has(uid) || (this.#entries.get(uid) ?? recorded) !== recorded) {
       return undefined;
@@ -248,5 +250,6 @@ function mustStay({ resource, live }: Found): boolean {
   if (deletionTimestamp) return false;
   // Marks on a controller's objects do not count: a Deployment copies its annotations to its ReplicaSets.
   if (ownerReferences && resource.kind !== volumeClaims.kind) return false;
+  if (isRecordOrHook(live) && !wasReleased(live)) return Boolean(whyHookStays(resource, live));
   return Boolean(protectionOf(resource, live.metadata) ?? ownerMarkOf(live) ?? wasReleased(live));
 }

@@ -3,6 +3,7 @@ import { FairLimit } from '../../../src/common/fair-limit.ts';
 import { formatList } from '../../../src/common/text.ts';
 import { settledResultOf } from '../../../src/delivery/intent/settled.ts';
 import {
+  AWAITING_HOOK,
   STILL_DELIVERING,
   UNREACHABLE,
   type SyncResult,
@@ -15,6 +16,7 @@ import { recordEvent } from '../../runtime/events.ts';
 import type { DeliveryDependencies } from '../dependencies.ts';
 import { wakeSuccessor } from '../other-owners.ts';
 import { SyncLog } from './deliver-copy.ts';
+import { HookWaits } from './hook-waits.ts';
 import { MEMBERS_AT_ONCE } from './limits.ts';
 import { MemberTries, type Try } from './member-tries.ts';
 import { prepareSync } from './prepare.ts';
@@ -43,6 +45,7 @@ const INFORMATIVE_REASONS = ['KindNotServed', 'NotOwned', 'Terminating'];
 export function syncActivities(dependencies: DeliveryDependencies) {
   const { hub } = dependencies;
   const tries = new MemberTries();
+  const hookWaits = new HookWaits();
   /** More requests at once would only keep the worker too busy to answer Temporal. */
   const turns = new FairLimit(MEMBERS_AT_ONCE);
 
@@ -70,6 +73,19 @@ export function syncActivities(dependencies: DeliveryDependencies) {
       return Object.fromEntries(results);
     };
 
+  async function tryPatiently(
+    precondition: Precondition<DeliveryKind>,
+    cluster: string,
+  ): Promise<SyncResult> {
+    const scope = await prepareSync(dependencies, precondition, [cluster]);
+    const log = new SyncLog();
+    const result = await tries
+      .patiently({ scope, cluster, log, mayHaveDrifted: true, cancellation: cancellation() })
+      .finally(() => announce(hub, scope, new Map([[cluster, log]])));
+    await scope.specStored;
+    return result;
+  }
+
   return {
     tryAllMembers: firstTry((attempt) => tries.quickly(attempt, FIRST_TRY_TIMEOUT_MS.local)),
 
@@ -82,19 +98,16 @@ export function syncActivities(dependencies: DeliveryDependencies) {
 
     /**
      * A patient try on one cluster. If another try may help, it throws so that Temporal retries it.
-     * The exception is a failure whose reason tells more than `reportedReason`, which status shows now.
+     * The exception is a failure that tells more than the reason and the message that status shows now.
      */
     retryMember: async (
       precondition: Precondition<DeliveryKind>,
       cluster: string,
       reportedReason?: string,
+      reportedMessage?: string,
     ): Promise<SyncResult> => {
-      const scope = await prepareSync(dependencies, precondition, [cluster]);
-      const log = new SyncLog();
-      const result = await tries
-        .patiently({ scope, cluster, log, mayHaveDrifted: true, cancellation: cancellation() })
-        .finally(() => announce(hub, scope, new Map([[cluster, log]])));
-      await scope.specStored;
+      const tryMember = (): Promise<SyncResult> => tryPatiently(precondition, cluster);
+      const result = await hookWaits.tryUntilNews(tryMember, reportedMessage);
       if (result.outcome === 'Retrying' && !tellsMore(result.reason, reportedReason)) {
         throw new Error(result.message);
       }
@@ -110,6 +123,7 @@ function settledResultIn(scope: DeliveryScope, cluster: string): SyncResult | un
 
 const tellsMore = (reason: string, reported: string | undefined): boolean =>
   reported === STILL_DELIVERING.reason ||
+  [reason, reported].includes(AWAITING_HOOK) ||
   (reported === UNREACHABLE && INFORMATIVE_REASONS.includes(reason));
 
 /** Records what was repaired and removed as Events, and wakes the owners that objects were handed to. */

@@ -20,9 +20,14 @@ const SETTLED_OUTCOMES: SyncOutcome[] = ['Delivered', 'Unhealthy', 'Drifted', 'R
 
 const shortDigest = (value: unknown): string => digest(value).slice(0, 12);
 
+/** Whether a chart's tests are asked for. They wait for health, and are part of it. */
+export const runsTests = (owner: Deliverable): boolean =>
+  !isApplication(owner) && owner.spec.source?.helm?.test === true;
+
 export const watchLevelOf = memoize((owner: Deliverable): WatchLevel => {
   // The copy monitor evaluates no health check, so it reports every change of a status.
   if (owner.spec.healthChecks?.length) return 'status';
+  if (runsTests(owner)) return 'health';
   if (!isApplication(owner)) return rolloutInForceOf(owner) ? 'health' : 'fields';
   return isSpread(owner) ? 'counters' : 'status';
 });

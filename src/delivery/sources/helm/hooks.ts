@@ -3,8 +3,9 @@ import { z } from 'zod';
 import { labels } from '../../../api/names.ts';
 import { digest } from '../../../common/digest.ts';
 import type { KubeObject, Manifest } from '../../../kube/objects.ts';
-import { groupKindOf } from '../../../kube/refs.ts';
-import { CRD, holdsData, NAMESPACE } from '../../sync/pruning.ts';
+import { groupKindOf, type ObjectType } from '../../../kube/refs.ts';
+import { isSecret } from '../../content/render.ts';
+import { CRD, holdsData, NAMESPACE, protectionOf } from '../../sync/pruning.ts';
 import { hookEventsOf, type HelmRelease } from './helm-release.ts';
 
 export const OPERATIONS = ['install', 'upgrade', 'rollback', 'delete'] as const;
@@ -58,6 +59,14 @@ export function isDeletedBy(policy: DeletePolicy, hook: Manifest): boolean {
   if (policies === undefined) return policy === 'before-hook-creation' && !holdsData(hook);
   return policies.split(',').some((each) => each.trim().toLowerCase() === policy);
 }
+
+/**
+ * Why a hook's object stays when its release is removed. Undefined if it goes. Charts make a key in
+ * a hook so that it outlasts the release, along with the volume that it unlocks.
+ */
+export const whyHookStays = (type: ObjectType, { metadata }: KubeObject): string | undefined =>
+  protectionOf(type, metadata) ??
+  (isSecret(type) ? 'a hook made it, and it may be the only copy of a key' : undefined);
 
 /** Helm does not mark its hooks with their release, so only the labels that charts customarily set can tell. */
 export const isHelmHookOf = ({ name }: ReleaseKey, live: KubeObject): boolean =>
