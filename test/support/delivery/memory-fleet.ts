@@ -98,8 +98,8 @@ export async function memoryFleet(names = ['a', 'b']) {
     /** The first try of a pass that is then cut short, and so reports nothing. */
     sync: (id, changed) =>
       inPass(id, (precondition) => activities.tryAllMembers(precondition, undefined, changed)),
-    retry: (id, cluster, reportedReason) =>
-      inPass(id, (precondition) => activities.retryMember(precondition, cluster, reportedReason)),
+    retry: (id, cluster, ...reported) =>
+      inPass(id, (precondition) => activities.retryMember(precondition, cluster, ...reported)),
     /** Forgets what the worker remembers of the members' objects. */
     restartWorker: () => {
       dependencies.lastWritten.clear();
