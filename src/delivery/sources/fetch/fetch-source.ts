@@ -85,7 +85,17 @@ function findFile(client: SourceClient, { helm, oci, http }: Source): Promise<Fo
 async function readChart(client: SourceClient, file: FoundFile): Promise<SourceTree> {
   const archive = await file.download(SOURCE_LIMIT.bytes);
   const tree = await unpack(archive, new Budget(file.what), client.signal);
-  return { path: '', files: await new ChartReader(client, tree).read(chartFolderIn(tree)) };
+  return asPackaged({
+    path: '',
+    files: await new ChartReader(client, tree).read(chartFolderIn(tree)),
+  });
+}
+
+/** Helm applies `.helmignore` to a folder but not to a package, where it would also hide files of the dependencies. */
+function asPackaged({ files, path }: SourceTree): SourceTree {
+  const kept = new Map(files);
+  kept.delete(path ? `${path}/.helmignore` : '.helmignore');
+  return { files: kept, path };
 }
 
 /** The file is an archive, or else YAML. */
@@ -93,7 +103,8 @@ async function readFile(client: SourceClient, file: FoundFile, path: string): Pr
   const content = await file.download(DOWNLOAD_LIMIT.bytes);
   if (isArchive(content)) {
     const tree = await unpack(content, new Budget(file.what, DOWNLOAD_LIMIT), client.signal);
-    return neededFiles(client, tree, path || defaultPathIn(tree));
+    const needed = await neededFiles(client, tree, path || defaultPathIn(tree));
+    return path || !needed.path ? needed : asPackaged(needed);
   }
   if (path) {
     throw new Stalled(

@@ -9,6 +9,7 @@ import { parseDocuments, toYaml } from '../../../../src/kube/yaml.ts';
 import { findPrograms } from '../../../../src/toolchain/programs.js';
 import { run } from '../../../support/programs.ts';
 import { tarGz, writeFiles } from '../../../support/sources/archives.ts';
+import { fetcher } from '../../../support/sources/fetching.ts';
 import {
   chartOf,
   configMap,
@@ -17,6 +18,7 @@ import {
   startListener,
   treeOf,
 } from '../../../support/sources/render.ts';
+import { startHelmRepository } from '../../../support/sources/servers.ts';
 
 const under = (folder, files) =>
   Object.fromEntries(Object.entries(files).map(([name, file]) => [`${folder}/${name}`, file]));
@@ -220,6 +222,22 @@ test.for([
   ],
 ])('packed dependencies are refused: %s', async ([cause, archive]) => {
   await expect(render(chartOf({ 'charts/a.tgz': archive() }))).rejects.toThrow(cause);
+});
+
+test("a packaged chart's .helmignore hides nothing of its dependencies", async () => {
+  await using charts = await startHelmRepository();
+  const dependency = chartOf({ 'templates/tests/a.yaml': toYaml(configMap('kept')) }, 'db');
+  await charts.publish(
+    chartOf({ '.helmignore': 'tests/', 'charts/db-1.0.0.tgz': packed(dependency) }),
+  );
+  const sources = [
+    { helm: { repo: charts.url, chart: 'web' } },
+    { http: { url: `${charts.url}/web-1.0.0.tgz` } },
+  ];
+  for (const source of sources) {
+    const { files, path } = await fetcher().fetch(source);
+    expect(namesOf(await render(files, { path }))).toEqual(['kept']);
+  }
 });
 
 describe('usesLookup', () => {
