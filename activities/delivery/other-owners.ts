@@ -7,11 +7,12 @@ import type { ObjectRef } from '../../src/api/delivery.ts';
 import { distributions } from '../../src/api/distribution.ts';
 import { memoize } from '../../src/common/memoize.ts';
 import { TurnQuota } from '../../src/common/turns.ts';
-import type { Deliverable } from '../../src/delivery/content/content.ts';
+import { hasVaryingObjects, type Deliverable } from '../../src/delivery/content/content.ts';
 import { authoredBytesOf } from '../../src/delivery/intent/hub-size.ts';
 import { subjectOfOwnerId } from '../../src/delivery/intent/owner-id.ts';
 import { specifiedRefsOf, wantsCluster } from '../../src/delivery/intent/wants.ts';
 import { deliveryLifecycleOf } from '../../src/delivery/lifecycles/by-kind.ts';
+import { fetchWantedObjects } from '../../src/delivery/records/inventory-reader.ts';
 import { senderOf } from '../../src/delivery/sync/rights.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
@@ -56,7 +57,7 @@ export class SpecLists {
   }
 
   async fetchWants(namespace: string): Promise<Want[]> {
-    return wantsOf(await this.fetchOwners(namespace));
+    return wantsOf(this.#hub, await this.fetchOwners(namespace));
   }
 
   #newList(namespace: string): SharedRequest<Deliverable[]> {
@@ -99,18 +100,18 @@ const versionOf = ({ metadata }: KubeObject): string =>
 
 const isLarge = (owner: Deliverable): boolean => authoredBytesOf(owner) > LARGE_SPEC_BYTES;
 
-const wantsOfOwner = memoize((owner: Deliverable): Want[] =>
-  specifiedRefsOf(owner)
-    .flatMap(possibleRefIdsOf)
-    .map((refId) => ({ owner, refId })),
-);
+const asWants = (owner: Deliverable, refs: readonly ObjectRef[]): Want[] =>
+  refs.flatMap(possibleRefIdsOf).map((refId) => ({ owner, refId }));
 
-async function wantsOf(owners: readonly Deliverable[]): Promise<Want[]> {
+const wantsOfOwner = memoize((owner: Deliverable) => asWants(owner, specifiedRefsOf(owner)));
+
+async function wantsOf(hub: KubeClient, owners: readonly Deliverable[]): Promise<Want[]> {
   const quota = new TurnQuota(SPECS_PER_TURN);
   const wants: Want[][] = [];
   for (const owner of owners) {
     while (!quota.take()) await quota.renewed();
     wants.push(wantsOfOwner(owner));
+    if (hasVaryingObjects(owner)) wants.push(asWants(owner, await fetchWantedObjects(hub, owner)));
   }
   return wants.flat();
 }
@@ -126,10 +127,11 @@ export class OtherWants {
   }
 
   static async of(
+    hub: KubeClient,
     owners: readonly Deliverable[],
     adminNamespaces: readonly string[],
   ): Promise<OtherWants> {
-    return new OtherWants(await wantsOf(owners), adminNamespaces);
+    return new OtherWants(await wantsOf(hub, owners), adminNamespaces);
   }
 
   /** `ref` is as the member has it, with an empty namespace if the object is cluster-scoped. */

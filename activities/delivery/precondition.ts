@@ -1,17 +1,23 @@
 import type { Cluster } from '../../src/api/cluster.ts';
-import { Superseded } from '../../src/common/failures.ts';
 import type { Deliverable } from '../../src/delivery/content/content.ts';
-import { deliveryLifecycleOf, inputsGivenFleet } from '../../src/delivery/lifecycles/by-kind.ts';
+import { deliveryLifecycleOf } from '../../src/delivery/lifecycles/by-kind.ts';
+import type { DeliveryInputs } from '../../src/delivery/lifecycles/shared/inputs.ts';
 import { fetchSpecInForce, type SpecInForce } from '../../src/delivery/records/last-valid-spec.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
 import { requestDigestOf } from '../../src/runtime/lifecycle.ts';
-import { inputsDigestOf } from '../../src/runtime/observation.ts';
+import { hubAsHost, withFleetFrom, withSortedLists } from '../../src/runtime/readers.ts';
 import type { DeliveryKind, Precondition } from '../../temporal/contract.ts';
-import { getIfCurrent } from '../runtime/precondition.ts';
+import { checkSameInputs, getIfCurrent } from '../runtime/precondition.ts';
 import type { DeliveryDependencies } from './dependencies.ts';
 
 /** A step may use the list that its pass began with, as long as it is no older than a sync itself may take. */
 const MAX_FLEET_AGE_MS = 1000;
+
+interface Live {
+  object: Deliverable;
+  fleet: Cluster[];
+  inputs: DeliveryInputs;
+}
 
 type Current = SpecInForce & { fleet: Cluster[] };
 
@@ -20,15 +26,11 @@ type Current = SpecInForce & { fleet: Cluster[] };
  * inputs are unchanged, because what the activity decides from these Clusters is recorded under them.
  * While the spec is invalid, the object comes with its last valid one.
  */
-export function getWithFleetIfCurrent(
+export const getWithFleetIfCurrent = async (
   dependencies: DeliveryDependencies,
   precondition: Precondition<DeliveryKind>,
-): Promise<Current> {
-  // This step may write, and the next would then guess wrong.
-  dependencies.lastSeen.take(precondition);
-  const live = getIfCurrent(dependencies.hub, deliveryLifecycleOf(precondition), precondition);
-  return withFleet(dependencies, precondition, live);
-}
+): Promise<Current> =>
+  withSpecInForce(dependencies, await getLiveIfCurrent(dependencies, precondition));
 
 /**
  * Runs a step that decides from the object and writes its status, and repeats it after a conflict. After an
@@ -47,7 +49,8 @@ export async function decideOnCurrent<T>(
     requestDigestOf(deliveryLifecycleOf(precondition), guess) === precondition.requestDigest;
   if (isEdited) {
     try {
-      return await step(await withFleet(dependencies, precondition, guess), true);
+      const live = await withSameInputs(dependencies, precondition, guess);
+      return await step(await withSpecInForce(dependencies, live), true);
     } catch {
       // Whatever went wrong may come from the guess. If not, it goes wrong again below.
     }
@@ -57,13 +60,30 @@ export async function decideOnCurrent<T>(
   );
 }
 
-async function withFleet(
+/** With the same checks, but the object keeps its own spec, even an invalid one. */
+export function getLiveIfCurrent(
+  dependencies: DeliveryDependencies,
+  precondition: Precondition<DeliveryKind>,
+): Promise<Live> {
+  // This step may write, and the next would then guess wrong.
+  dependencies.lastSeen.take(precondition);
+  const live = getIfCurrent(dependencies.hub, deliveryLifecycleOf(precondition), precondition);
+  return withSameInputs(dependencies, precondition, live);
+}
+
+async function withSameInputs(
   dependencies: DeliveryDependencies,
   precondition: Precondition<DeliveryKind>,
   reading: Deliverable | Promise<Deliverable>,
-): Promise<Current> {
+): Promise<Live> {
   const [object, fleet] = await Promise.all([reading, dependencies.fleet.recent(MAX_FLEET_AGE_MS)]);
-  const inputsDigest = inputsDigestOf(precondition.requestDigest, inputsGivenFleet(object, fleet));
-  if (inputsDigest !== precondition.inputsDigest) throw new Superseded();
-  return { ...(await fetchSpecInForce(dependencies.hub, object)), fleet };
+  const hub = withFleetFrom(withSortedLists(dependencies.hub), () => Promise.resolve(fleet));
+  const inputs = await deliveryLifecycleOf(precondition).readInputs(object, hub, hubAsHost(hub));
+  checkSameInputs(precondition, inputs);
+  return { object, fleet, inputs };
 }
+
+const withSpecInForce = async (
+  { hub }: DeliveryDependencies,
+  { object, fleet }: Live,
+): Promise<Current> => ({ ...(await fetchSpecInForce(hub, object)), fleet });

@@ -6,6 +6,7 @@ import {
   type Content,
   type Deliverable,
 } from '../../src/delivery/content/content.ts';
+import type { AnyRendering } from '../../src/delivery/intent/intent.ts';
 import { contentsIn } from '../../src/delivery/rollouts/protection.ts';
 import {
   CONTENT_KEY,
@@ -14,6 +15,7 @@ import {
   revisionKeyOf,
   revisionsInUse,
 } from '../../src/delivery/rollouts/revision-secrets.ts';
+import { fetchPinnedRendering } from '../../src/delivery/sources/pins/fetch-rendering.ts';
 import { secrets } from '../../src/kube/builtin.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { ignoring } from '../../src/kube/errors.ts';
@@ -72,8 +74,8 @@ export class RevisionStore {
   }
 
   /** The revisions in use, by number. A revision whose Secret is gone is left out. */
-  async loadRenderings(object: Deliverable): Promise<Map<number, Rendering>> {
-    const renderings = new Map<number, Rendering>();
+  async loadRenderings(object: Deliverable): Promise<Map<number, AnyRendering>> {
+    const renderings = new Map<number, AnyRendering>();
     for (const entry of revisionsInUse(object)) {
       const rendering = await this.loadRendering(object, entry.digest);
       if (rendering) renderings.set(entry.revision, rendering);
@@ -85,12 +87,16 @@ export class RevisionStore {
    * The spec saves reading the Secret. But a digest is short enough for its author to find two contents
    * that share one, so where approvals count, the stored content wins: it is what the approver saw.
    */
-  async loadRendering(object: Deliverable, contentDigest: string): Promise<Rendering | undefined> {
+  async loadRendering(
+    object: Deliverable,
+    contentDigest: string,
+  ): Promise<AnyRendering | undefined> {
     const current = contentOf(object);
     const inSpec = contentDigest === digest(current) ? current : undefined;
     const needsApprovals = Boolean(object.status?.gates ?? object.status?.protection);
     const content =
       inSpec && !needsApprovals ? inSpec : ((await this.load(contentDigest)) ?? inSpec);
+    if (content && 'pin' in content) return fetchPinnedRendering(this.#hub, object, content.pin);
     return content && new Rendering(content, object.metadata);
   }
 }

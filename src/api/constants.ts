@@ -44,3 +44,6 @@ export const MAX_RESOURCE_NAMES = 32;
  * for a user's stage.
  */
 export const LAST_STAGE = '(rest)';
+
+/** The reason of a fetch that failed for a cause that may pass. */
+export const SOURCE_UNAVAILABLE = 'SourceUnavailable';

@@ -25,6 +25,12 @@ export const inventory = z.strictObject({
     .array(packedPart)
     .optional()
     .describe('The lists of objects that are too long for status. Each is kept in a Secret.'),
+  split: z
+    .strictObject({ wanted: z.string(), formerObjects: z.int(), formerParts: z.int() })
+    .optional()
+    .describe(
+      'For objects that cannot be told from the spec alone: a digest of those that are still `wanted`, and how many of the first entries in `objects` and in `packed` no longer are.',
+    ),
   clusters: z.array(z.string()).describe('The clusters to which they may have been delivered.'),
 });
 

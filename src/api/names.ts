@@ -1,6 +1,7 @@
 import type { KubeObject } from '../kube/objects.ts';
 
 export const SYSTEM_NAMESPACE = 'slipway-system';
+export const SERVICE_ACCOUNT_NAME = 'slipway';
 export const ROCKET_NAMESPACE = 'rocket-system';
 
 /** Installing creates each of these. Otherwise whoever created it first would be an administrator. */

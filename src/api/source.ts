@@ -185,7 +185,6 @@ const sourceRules: Rule<Source>[] = [
 export const source = withRules(sourceFields, ...sourceRules);
 
 const pinnedRevision = z.strictObject({
-  content: z.string().describe("The digest by which a rollout's history names this content."),
   version: z
     .string()
     .optional()
@@ -198,11 +197,14 @@ const pinnedRevision = z.strictObject({
 const sourceProblem = z.strictObject({
   reason: z.string(),
   message: z.string(),
-  generation: z.int().describe('The `metadata.generation` that has this problem.'),
+  spec: z.string().describe('A digest of the content of the spec that has this problem.'),
   request: z
     .string()
     .describe('A digest of what was tried. Slipway tries again when that changes.'),
-  step: z.enum(['Fetch', 'Render']).describe('The step that failed.'),
+  access: z
+    .string()
+    .optional()
+    .describe('If a fetch failed: a digest of the Repositories and their credentials at the time.'),
 });
 
 export const sourceStatus = z
@@ -216,10 +218,11 @@ export const sourceStatus = z
       .optional()
       .describe("True if the chart calls Helm's `lookup`, which finds nothing in Slipway."),
     pin: z.string().optional().describe('The entry of `pinned` that is being delivered.'),
+    spec: z.string().optional().describe('A digest of the content of the spec that it has.'),
     request: z
       .string()
       .optional()
-      .describe('A digest of the spec and the Secrets from which that entry was made.'),
+      .describe('A digest of all that it was made from, with the versions of the Secrets.'),
     fetched: z
       .strictObject({ request: z.string(), version: z.string(), archive: z.string() })
       .optional()

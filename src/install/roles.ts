@@ -9,7 +9,12 @@ import { fleetUpgrades } from '../api/fleet-upgrade.ts';
 import { harvesterClusters, harvesterClusterTemplates } from '../api/harvester-cluster.ts';
 import { harvesterMachines, harvesterMachineTemplates } from '../api/harvester-machine.ts';
 import { infrastructures } from '../api/infrastructure.ts';
-import { DEFAULT_ADMIN_NAMESPACES, managedBySlipway, SYSTEM_NAMESPACE } from '../api/names.ts';
+import {
+  DEFAULT_ADMIN_NAMESPACES,
+  managedBySlipway,
+  SERVICE_ACCOUNT_NAME,
+  SYSTEM_NAMESPACE,
+} from '../api/names.ts';
 import { peerings } from '../api/peering.ts';
 import { provisionedClusters } from '../api/provisioned-cluster.ts';
 import { repositories } from '../api/repository.ts';
@@ -21,7 +26,7 @@ import { groupOf } from '../kube/refs.ts';
 import { CLOUD_CONFIG } from '../members/infrastructure/names.ts';
 import { HUB_ID_NAMESPACE } from './hub-id.ts';
 
-export const SERVICE_ACCOUNT = { name: 'slipway', namespace: SYSTEM_NAMESPACE };
+export const SERVICE_ACCOUNT = { name: SERVICE_ACCOUNT_NAME, namespace: SYSTEM_NAMESPACE };
 
 /** The verb that the admission policy for Approvals asks for. Its `resourceNames` are kinds of subject. */
 export const APPROVE = 'approve';

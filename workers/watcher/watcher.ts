@@ -4,6 +4,7 @@ import type { Client } from '@temporalio/client';
 import { lifecycles, memberKinds } from '../../activities/lifecycle-registry.ts';
 import { approvals, openApprovals, type Approval } from '../../src/api/approval.ts';
 import { clusters, type Cluster } from '../../src/api/cluster.ts';
+import { distributions, type Distribution } from '../../src/api/distribution.ts';
 import { harvesterMachines } from '../../src/api/harvester-machine.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
 import { messageOf } from '../../src/common/failures.ts';
@@ -17,6 +18,7 @@ import {
   registerSearchAttributes,
 } from '../../temporal/search-attributes.ts';
 import { hasOpenRun, wake, wakeIfRunning } from '../../temporal/signals.ts';
+import { startSourceCheck } from '../../temporal/source-checks.ts';
 import { CopyMonitor } from '../monitors/copy-monitor.ts';
 import { MemberMonitor, type MonitorOptions } from '../monitors/member-monitor.ts';
 import { VmMonitor } from '../monitors/vm-monitor.ts';
@@ -31,6 +33,7 @@ import { Cache } from './cache.ts';
 import { FleetMetrics } from './fleet-metrics.ts';
 import { InputDetector } from './input-detector.ts';
 import { Restarter } from './restarter.ts';
+import { SourceCheckTimers } from './source-check-timers.ts';
 import { takeOver } from './takeover.ts';
 
 export interface WatcherOptions extends MonitorOptions {
@@ -89,6 +92,7 @@ async function watch(
   const inputs = new InputDetector(context, { cache, lifecycles: managed, queue, signaller });
   const decisions = new ApprovalDetector(hub, { cache, lifecycles: managed, queue, signaller });
   const access = new AccessDetector(queue, (task) => startAccessTask(temporal, task));
+  using sourceChecks = new SourceCheckTimers(queue, (check) => startSourceCheck(temporal, check));
   const copies = new CopyMonitor(context, queue, signaller);
   const vms = new VmMonitor(context, signaller);
   const leaving = new AbortController();
@@ -122,6 +126,9 @@ async function watch(
     metrics.onChange(resource, before, after);
     const object = after ?? before;
     if (!object || (resource === clusters && isHeartbeat(before, after))) return;
+    if (resource === distributions) {
+      sourceChecks.onChange((object as Distribution).metadata, after as Distribution | undefined);
+    }
     inputs.onChange(resource, object);
     copies.onChange(resource, before, after);
   }

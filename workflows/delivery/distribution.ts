@@ -5,6 +5,7 @@ import type { Subject } from '../../temporal/contract.ts';
 import { mustStartOver, runLifecycle, type Pass, type StartOver } from '../runtime/lifecycle.ts';
 import { deliver, withdraw } from './delivery.ts';
 import { reportingSpecProblem } from './invalid-spec.ts';
+import { withSourcePinned } from './source.ts';
 
 const DEPLOY_DISABLED: Report = {
   state: 'Paused',
@@ -14,7 +15,10 @@ const DEPLOY_DISABLED: Report = {
 
 /** Keeps a Distribution's objects on its targets, and on no other cluster. */
 export const distribution = (subject: Subject<'Distribution'>): Promise<void> =>
-  runLifecycle(subject, { converge: reportingSpecProblem(distribute), finalize: withdraw });
+  runLifecycle(subject, {
+    converge: withSourcePinned(reportingSpecProblem(distribute)),
+    finalize: withdraw,
+  });
 
 async function distribute(
   pass: Pass<'Distribution'>,

@@ -49,6 +49,14 @@ export const memberProxy = <Activities>(summary: string, attempts = 45, siblings
     },
   });
 
+/** For a fetch or a render. A failure is reported within seconds, and the check at the next interval tries again. */
+export const sourceProxy = <Activities>(summary: string, attempts = 4) =>
+  activityProxy<Activities>(summary, {
+    taskQueue: queues().members,
+    startToCloseTimeout: '45m',
+    retry: { initialInterval: '500ms', maximumAttempts: attempts },
+  });
+
 /** For a call to a cloud, or a wait for one. By default it is tried for about twenty minutes. */
 export const cloudProxy = <Activities>(summary: string, attempts = 45) =>
   activityProxy<Activities>(summary, {

@@ -1,11 +1,13 @@
 import type { Cluster } from '../../../src/api/cluster.ts';
 import { digest } from '../../../src/common/digest.ts';
+import { Superseded } from '../../../src/common/failures.ts';
+import { contentOf, isPinned, type Deliverable } from '../../../src/delivery/content/content.ts';
 import {
-  contentOf,
-  type Deliverable,
-  type Rendering,
-} from '../../../src/delivery/content/content.ts';
-import { intentOf, type Intent, type IntentSources } from '../../../src/delivery/intent/intent.ts';
+  intentOf,
+  type AnyRendering,
+  type Intent,
+  type IntentSources,
+} from '../../../src/delivery/intent/intent.ts';
 import { subjectOfDeliverable } from '../../../src/delivery/intent/owner-id.ts';
 import { specRenderingOf } from '../../../src/delivery/intent/spec-rendering.ts';
 import { rolloutInForceOf } from '../../../src/delivery/rollouts/gates.ts';
@@ -16,11 +18,12 @@ import { toMember } from '../../../src/members/cluster/to-member.ts';
 import type { DeliveryDependencies } from '../dependencies.ts';
 import { RevisionStore } from '../revision-store.ts';
 
-/** What the object wants on each cluster, with the stored revisions that some of them hold. */
+/** What the object wants on each cluster, with the stored revisions that some of them hold. `preview` stands in for the spec's pin. */
 export async function fetchIntent(
   { hub, adminNamespaces }: DeliveryDependencies,
   object: Deliverable,
   fleet: readonly Cluster[],
+  preview?: AnyRendering,
 ): Promise<Intent> {
   const { namespace } = object.metadata;
   const sender = senderOf(namespace, adminNamespaces);
@@ -28,7 +31,7 @@ export async function fetchIntent(
   return intentOf(object, {
     fleet: fleet.map((cluster) => toMember(cluster, namespace)),
     sender,
-    renderings: await fetchRenderings(hub, object),
+    renderings: preview ? new Map([[undefined, preview]]) : await fetchRenderings(hub, object),
     heldBack: await fetchHeldBack(hub, object, guarded),
   });
 }
@@ -42,12 +45,14 @@ async function fetchRenderings(
     return new RevisionStore(hub, subjectOfDeliverable(object)).loadRenderings(object);
   }
   const stored =
-    object.status?.protection &&
+    (object.status?.protection ?? isPinned(object.spec)) &&
     (await new RevisionStore(hub, subjectOfDeliverable(object)).loadRendering(
       object,
       digest(contentOf(object)),
     ));
-  return new Map([[undefined, stored ?? specRenderingOf(object)]]);
+  // The pin has been replaced or lost since the pass began, and the next pass sees to that.
+  if (!stored && isPinned(object.spec)) throw new Superseded();
+  return new Map([[undefined, stored || specRenderingOf(object)]]);
 }
 
 /** Whether a cluster is protected is read from the fleet, so a status that lacks the record approves nothing. */
@@ -63,7 +68,7 @@ async function fetchHeldBack(
     .map(({ metadata }) => metadata.name)
     .filter((name) => (content.dueOn(name) ?? content.allowedOn(name)) !== undefined)
     .filter((name) => !content.isApproved(name, content.dueOn(name)));
-  const heldBack = new Map<string, Rendering | undefined>();
+  const heldBack = new Map<string, AnyRendering | undefined>();
   for (const [kept, names] of Map.groupBy(waiting, (name) => content.allowedOn(name))) {
     const rendering = kept === undefined ? undefined : await store.loadRendering(object, kept);
     for (const name of names) heldBack.set(name, rendering);

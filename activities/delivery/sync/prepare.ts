@@ -1,10 +1,12 @@
 // What happens on the hub before any member is written to.
 import type { Inventory, ObjectRef } from '../../../src/api/delivery.ts';
+import { memoize } from '../../../src/common/memoize.ts';
 import { countOf } from '../../../src/common/text.ts';
-import type { Deliverable } from '../../../src/delivery/content/content.ts';
+import { hasVaryingObjects, type Deliverable } from '../../../src/delivery/content/content.ts';
 import { refOf } from '../../../src/delivery/content/render.ts';
 import { checkRoomForStatus } from '../../../src/delivery/intent/hub-size.ts';
 import { deliveryLifecycleOf } from '../../../src/delivery/lifecycles/by-kind.ts';
+import { keyOfRef } from '../../../src/delivery/records/inventory-parts.ts';
 import { isPackedForSpec, storeInventory } from '../../../src/delivery/records/inventory-store.ts';
 import { lastValidSpecOf } from '../../../src/delivery/records/last-valid-spec.ts';
 import { fittedStatus } from '../../../src/delivery/status/fitting.ts';
@@ -43,12 +45,20 @@ export const prepareSync = (
     const sender = senderOf(stored.metadata.namespace, dependencies.adminNamespaces);
     const object = isDeleting ? stored : withRecordsOfSpec(stored, sender, lastValidSpec);
     const delivered = await fetchDelivered(hub, stored);
-    const whole = await fetchDeliveryScope(dependencies, object, fleet, delivered.objects);
+    const whole = await fetchDeliveryScope(dependencies, object, fleet, {
+      delivered: delivered.objects,
+    });
     const plan = new Map([...whole.plan].filter(([name]) => !only || only.includes(name)));
     const scope = { ...whole, plan };
 
     const wanted = refListsIn(scope);
-    const inventory = await storeInventoryFor(hub, scope, wanted.flat(), delivered);
+    const inventory = await storeInventoryFor(
+      hub,
+      scope,
+      wanted.flat(),
+      delivered,
+      wantedAnywhereIn(whole),
+    );
     const next = withSelectorRecorded(
       { ...object, status: withoutOutdatedCopies(object, scope) } as Deliverable,
       scope.targets,
@@ -83,15 +93,20 @@ async function storeInventoryFor(
   scope: DeliveryScope,
   wanted: ObjectRef[],
   delivered: Delivered,
+  wantedAnywhere: ObjectRef[] | undefined,
 ): Promise<Inventory | undefined> {
   const { object } = scope;
   const held = { objects: delivered.objects, clusters: object.status?.inventory?.clusters ?? [] };
-  const grown = inventoryBefore({ objects: wanted, clusters: receiversIn(scope) }, held);
-  if (!grown && !delivered.isMended && isPackedForSpec(object, held.objects)) return undefined;
+  const grown = inventoryBefore(
+    { objects: wantedAnywhere ?? wanted, clusters: receiversIn(scope) },
+    held,
+  );
+  if (!grown && !delivered.isMended && isPackedForSpec(object, held.objects, wantedAnywhere))
+    return undefined;
   if (grown && grown.clusters.length > held.clusters.length) {
     checkRoomForStatus(object, grown.clusters);
   }
-  return storeInventory(hub, object, grown ?? held);
+  return storeInventory(hub, object, grown ?? held, wantedAnywhere);
 }
 
 function statusWithInventory(
@@ -121,11 +136,27 @@ const receiversIn = ({ plan }: DeliveryScope): string[] =>
 function refListsIn(scope: DeliveryScope): ObjectRef[][] {
   const byRevision = new Map<string, Manifest[][]>();
   for (const name of receiversIn(scope)) {
-    const { copy, objects } = scope.assignmentOf(name);
+    const { copy, objects, isPerCluster } = scope.assignmentOf(name);
     // Protected clusters may each keep another content.
-    byRevision.set(copy.awaitsApproval ? name : `revision ${copy.revision}`, objects);
+    byRevision.set(
+      copy.awaitsApproval || isPerCluster ? name : `revision ${copy.revision}`,
+      objects,
+    );
   }
-  return [...new Set(byRevision.values())].map((objects) => objects.flat().map(refOf));
+  return [...new Set(byRevision.values())].map((objects) => objects.flat().map(sharedRefOf));
+}
+
+const sharedRefOf = memoize(refOf);
+
+/** For an owner whose objects vary: those of all clusters together. Undefined while a holder cannot be synced. */
+function wantedAnywhereIn(scope: DeliveryScope): ObjectRef[] | undefined {
+  const { object, plan } = scope;
+  if (!hasVaryingObjects(object) || object.metadata.deletionTimestamp) return undefined;
+  const isLeftAlone = (name: string): boolean =>
+    !['deliver', 'remove'].includes(plan.get(name)?.action ?? 'none');
+  if (object.status?.inventory?.clusters.some(isLeftAlone)) return undefined;
+  const refs = [...new Set(refListsIn(scope).flat())];
+  return [...new Map(refs.map((ref) => [keyOfRef(ref), ref])).values()];
 }
 
 function mayPrune({ plan, inventory }: DeliveryScope, refLists: readonly ObjectRef[][]): boolean {

@@ -2,9 +2,13 @@
 import type { Cluster } from '../../../src/api/cluster.ts';
 import type { KnownContent, ObjectRef } from '../../../src/api/delivery.ts';
 import { messageOf, throwSuperseded } from '../../../src/common/failures.ts';
-import { isApplication, type Deliverable } from '../../../src/delivery/content/content.ts';
+import {
+  isApplication,
+  isPinned,
+  type Deliverable,
+} from '../../../src/delivery/content/content.ts';
 import { inDeliveryOrder } from '../../../src/delivery/content/render.ts';
-import type { Intent } from '../../../src/delivery/intent/intent.ts';
+import type { AnyRendering, Intent } from '../../../src/delivery/intent/intent.ts';
 import { ownerIdOf } from '../../../src/delivery/intent/owner-id.ts';
 import { specifiedMarksIn } from '../../../src/delivery/intent/wants.ts';
 import {
@@ -22,6 +26,7 @@ import type { DeliveryDependencies } from '../dependencies.ts';
 import { RetryLater } from '../objects/errors.ts';
 import type { Owner } from '../objects/ownership.ts';
 import { OtherWants } from '../other-owners.ts';
+import { StoredPins } from '../sources/stored-pins.ts';
 import { fullAccess, TeamAccess, type Access } from '../teams/team-access.ts';
 import type { Team } from '../teams/team-namespace.ts';
 import { fetchIntent } from './fetch-intent.ts';
@@ -39,6 +44,8 @@ export interface DeliveryScope extends Intent {
   fetchOtherWants(): Promise<OtherWants>;
   /** The releases that the hub still stores for this cluster, newest first. They are there during a deletion too. */
   fetchStoredReleases(cluster: string): Promise<HelmRelease[]>;
+  /** Gives a function that hides the secret values which a chart may have put into the cluster's objects. */
+  fetchRedactor(cluster: string): Promise<(text: string) => string>;
 }
 
 /** One owner's access to one member. */
@@ -55,12 +62,18 @@ export interface CopyScope {
 /** For an object without `status.knownContent`. The empty time sorts before every stamp. */
 const NOTHING_KNOWN: KnownContent = { until: '', spec: '' };
 
-/** `delivered` is for a caller that has already read the objects of the inventory. */
+interface ScopeOptions {
+  /** For a caller that has already read the objects of the inventory. */
+  delivered?: ObjectRef[];
+  /** The rendering of a spec that has not been pinned on the hub. */
+  preview?: AnyRendering;
+}
+
 export async function fetchDeliveryScope(
   dependencies: DeliveryDependencies,
   object: Deliverable,
   fleet: readonly Cluster[],
-  delivered?: ObjectRef[],
+  { delivered, preview }: ScopeOptions = {},
 ): Promise<DeliveryScope> {
   const { hub, members, specs, lastWritten, teamNamespaces, adminNamespaces } = dependencies;
   const { namespace } = object.metadata;
@@ -69,7 +82,8 @@ export async function fetchDeliveryScope(
   const knownContent = object.status?.knownContent ?? NOTHING_KNOWN;
   const copies = copiesIn(object.status?.copies);
   const id = ownerIdOf(object);
-  const intent = await fetchIntent(dependencies, object, fleet);
+  const intent = await fetchIntent(dependencies, object, fleet, preview);
+  const pins = new StoredPins(hub, object);
   const predecessors = new Predecessors(dependencies, namespace, fleet);
 
   const byName = new Map(fleet.map((cluster) => [cluster.metadata.name, cluster]));
@@ -84,13 +98,16 @@ export async function fetchDeliveryScope(
         `Cluster ${name} cannot be used: ${messageOf(error)}`,
       );
     });
+    const specifiedMarks = isPinned(object.spec)
+      ? await pins.fetchCurrentMarksOn(toMember(cluster, namespace))
+      : specifiedMarksIn(object);
     const owner: Owner = {
       id,
       namespace,
       isConfined: isConfined(senderOf(namespace, adminNamespaces), toMember(cluster, namespace)),
       isNewHere: !holders.has(name),
       adopts: object.spec.adoptExisting === true,
-      specifiedMarksOf: (ref) => specifiedMarksIn(object).get(refIdOf(ref)),
+      specifiedMarksOf: (ref) => specifiedMarks.get(refIdOf(ref)),
       fetchOtherOwnerState: (otherId, ref) => predecessors.fetchState(otherId, ref, name),
       changedAt: knownContent.until,
       isUnknownStamp: (stamp) => isUnknownStamp(stamp, knownContent, copies.get(name) ?? {}),
@@ -111,6 +128,7 @@ export async function fetchDeliveryScope(
     const namespaces = [...new Set([namespace, ...adminNamespaces])];
     const owners = await Promise.all(namespaces.map((each) => specs.fetchOwners(each)));
     return OtherWants.of(
+      hub,
       owners.flat().filter((other) => ownerIdOf(other) !== id),
       adminNamespaces,
     );
@@ -124,7 +142,8 @@ export async function fetchDeliveryScope(
     inventory: isApplication(object) ? objects : inDeliveryOrder(objects),
     clusterNamed,
     connect,
-    fetchStoredReleases: () => Promise.resolve([]),
+    fetchStoredReleases: (name) => pins.fetchReleasesOn(toMember(clusterNamed(name), namespace)),
+    fetchRedactor: (name) => pins.fetchRedactorOn(name),
     fetchOtherWants() {
       otherWants ??= listOtherWants();
       return otherWants;

@@ -15,11 +15,12 @@ import { cancellation } from '../../runtime/boundary.ts';
 import { recordEvent } from '../../runtime/events.ts';
 import type { DeliveryDependencies } from '../dependencies.ts';
 import { wakeSuccessor } from '../other-owners.ts';
+import { renderLate } from '../sources/render-late.ts';
 import { SyncLog } from './deliver-copy.ts';
 import { HookWaits } from './hook-waits.ts';
 import { MEMBERS_AT_ONCE } from './limits.ts';
 import { MemberTries, type Try } from './member-tries.ts';
-import { prepareSync } from './prepare.ts';
+import { prepareSync, type PreparedSync } from './prepare.ts';
 import { recordRemovals } from './removal-events.ts';
 import { describeObject, trimResult } from './results.ts';
 import type { DeliveryScope } from './scope.ts';
@@ -63,7 +64,7 @@ export function syncActivities(dependencies: DeliveryDependencies) {
         const log = new SyncLog();
         logs.set(cluster, log);
         const result = await tryMember({ scope, cluster, log, mayHaveDrifted });
-        return [cluster, trimResult(result, scope.plan.size)];
+        return [cluster, trimResult(await redacted(result, scope, cluster), scope.plan.size)];
       }
 
       const results = await sideBySide(scope.plan.keys(), syncCluster, MEMBERS_AT_ONCE).finally(
@@ -77,10 +78,11 @@ export function syncActivities(dependencies: DeliveryDependencies) {
     precondition: Precondition<DeliveryKind>,
     cluster: string,
   ): Promise<SyncResult> {
-    const scope = await prepareSync(dependencies, precondition, [cluster]);
+    const scope = await prepareRendered(dependencies, precondition, cluster);
     const log = new SyncLog();
     const result = await tries
       .patiently({ scope, cluster, log, mayHaveDrifted: true, cancellation: cancellation() })
+      .then((unredacted) => redacted(unredacted, scope, cluster))
       .finally(() => announce(hub, scope, new Map([[cluster, log]])));
     await scope.specStored;
     return result;
@@ -114,6 +116,35 @@ export function syncActivities(dependencies: DeliveryDependencies) {
       return result;
     },
   };
+}
+
+/** If the cluster did not answer when its revision was rendered, or has joined since, it is rendered now. */
+async function prepareRendered(
+  dependencies: DeliveryDependencies,
+  precondition: Precondition<DeliveryKind>,
+  cluster: string,
+): Promise<PreparedSync> {
+  const scope = await prepareSync(dependencies, precondition, [cluster]);
+  const { unrenderedPin: pin } = scope.assignmentOf(cluster);
+  const step = scope.plan.get(cluster);
+  if (!pin || step?.action !== 'none' || step.result.outcome !== 'Retrying') return scope;
+  await scope.specStored;
+  // A member that is silent must not hold the Lease that the other clusters' renders need.
+  await (await scope.connect(cluster, cancellation())).member.version();
+  const owner = { ...precondition, kind: 'Distribution' } as const;
+  const unanswered = await renderLate(dependencies, owner, { pin, clusters: [cluster] });
+  if (unanswered.has(cluster)) throw unanswered.get(cluster);
+  return prepareSync(dependencies, precondition, [cluster]);
+}
+
+/** A member's answer may quote an object into which a chart has copied a secret value. */
+async function redacted(
+  result: SyncResult,
+  scope: DeliveryScope,
+  cluster: string,
+): Promise<SyncResult> {
+  if (result.outcome === 'Delivered') return result;
+  return { ...result, message: (await scope.fetchRedactor(cluster))(result.message) };
 }
 
 function settledResultIn(scope: DeliveryScope, cluster: string): SyncResult | undefined {

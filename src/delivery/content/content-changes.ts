@@ -5,7 +5,7 @@ import { asRecord, isRecord, omitAt, type JsonObject } from '../../common/json.t
 import type { Manifest, ObjectKey } from '../../kube/objects.ts';
 import { groupOf } from '../../kube/refs.ts';
 import { hidden, type Change } from '../../runtime/approvals/diff.ts';
-import { Rendering, type Content } from './content.ts';
+import { Rendering, type SpecContent as Content } from './content.ts';
 import { isTargetOf } from './overrides.ts';
 import { describeRef, refOf } from './render.ts';
 import { LAST_APPLIED } from './server-fields.ts';

@@ -30,15 +30,22 @@ export const ignoredPathsOf = memoize((object: Manifest): string[][] => {
   });
 });
 
-/** Throws Stalled for a rule that cannot work. `defaultTarget` is for the rules that have none. */
+interface RuleOptions {
+  /** For the rules that have no target. */
+  defaultTarget?: IgnoreRule['target'];
+  /** These are not all of the objects, so a rule need not match one. */
+  mayMatchNothing?: boolean;
+}
+
+/** Throws Stalled for a rule that cannot work. */
 export function withIgnoreRules(
   objects: Manifest[][],
   given: readonly IgnoreRule[] = [],
-  defaultTarget?: IgnoreRule['target'],
+  { defaultTarget, mayMatchNothing }: RuleOptions = {},
 ): Manifest[][] {
   if (given.length === 0) return objects;
   const rules = given.map((rule) => ({ target: defaultTarget, ...rule }));
-  const all = objects.flat();
+  const all = mayMatchNothing ? undefined : objects.flat();
   for (const [index, rule] of rules.entries()) checkRule(rule, index, all);
 
   const texts = new Map<string, string>();
@@ -66,10 +73,10 @@ function textOf(rules: readonly IgnoreRule[]): string {
   );
 }
 
-function checkRule(rule: IgnoreRule, index: number, objects: readonly Manifest[]): void {
+function checkRule(rule: IgnoreRule, index: number, objects?: readonly Manifest[]): void {
   const invalid = (cause: string): Stalled =>
     new Stalled('InvalidResource', `spec.ignoreFields[${index}] ${cause}`);
-  if (!objects.some((object) => isFor(rule, object))) {
+  if (objects && !objects.some((object) => isFor(rule, object))) {
     throw invalid('has a target that matches no object; correct its kind or name');
   }
   for (const path of rule.paths) {

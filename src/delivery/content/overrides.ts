@@ -3,6 +3,7 @@ import type { Operation } from 'rfc6902';
 import type { Override } from '../../api/delivery.ts';
 import { Stalled } from '../../common/failures.ts';
 import type { Manifest } from '../../kube/objects.ts';
+import { selects, type Selectable } from '../../runtime/stages/cluster-selection.ts';
 import { applyOperations, lacksValue, mergePatch } from './patches.ts';
 import { describeRef, refOf, renderObject } from './render.ts';
 
@@ -10,6 +11,12 @@ export const isTargetOf = (
   { target = {} }: Pick<Override, 'target'>,
   { kind, metadata }: Manifest,
 ): boolean => (target.kind ?? kind) === kind && (target.name ?? metadata.name) === metadata.name;
+
+/** The indices of the overrides that patch this cluster's objects. One that has only Helm values does not. */
+export const patchesOn = (overrides: readonly Override[], cluster: Selectable): number[] =>
+  overrides.flatMap(({ clusters, patch, jsonPatch }, index) =>
+    (patch ?? jsonPatch) && selects(clusters, cluster) ? [index] : [],
+  );
 
 const invalidOverride = (index: number, cause: string): Stalled =>
   new Stalled('InvalidOverride', `spec.overrides[${index}] ${cause}`);

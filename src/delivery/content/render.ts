@@ -5,7 +5,8 @@ import { MAX_DEPTH } from '../../common/json-size.ts';
 import { asRecord, asText, isRecord, omitAt, type JsonObject } from '../../common/json.ts';
 import { namespaceOf, type Manifest, type ObjectKey } from '../../kube/objects.ts';
 import { groupOf, type ObjectType } from '../../kube/refs.ts';
-import { withoutServerFields } from './server-fields.ts';
+import { hasAuthoredFields, withAuthoredFields, withoutServerFields } from './server-fields.ts';
+import { fillVariables } from './variables.ts';
 
 export const MAX_OBJECTS = 5000;
 
@@ -51,19 +52,25 @@ export function renderObjects(
       `${source} holds ${found.length} objects, and the limit is ${MAX_OBJECTS}; split it`,
     );
   }
+  const objects = found.map(({ object, path }) => renderObject(object, parent, path));
+  checkDistinct(objects, (index) => found[index]?.path ?? source);
+  return inDeliveryOrder(objects);
+}
+
+/** `pathOf` names the object with this index in the error. */
+export function checkDistinct(
+  objects: readonly Manifest[],
+  pathOf: (index: number) => string,
+): void {
   const seen = new Set<string>();
-  const objects = found.map(({ object, path }) => {
-    const manifest = renderObject(object, parent, path);
-    const identity = `${describeRef(refOf(manifest))} ${groupOf(manifest)}`;
+  for (const [index, object] of objects.entries()) {
+    const described = describeRef(refOf(object));
+    const identity = `${described} ${groupOf(object)}`;
     if (seen.has(identity)) {
-      throw invalid(
-        `${path} repeats ${describeRef(refOf(manifest))}; give each object a name of its own`,
-      );
+      throw invalid(`${pathOf(index)} repeats ${described}; give each object a name of its own`);
     }
     seen.add(identity);
-    return manifest;
-  });
-  return inDeliveryOrder(objects);
+  }
 }
 
 /** For the spec alone. A revision that an earlier release stored with `generateName` must still be rendered. */
@@ -163,7 +170,7 @@ export function renderObject(
   const metadata = asRecord(object.metadata);
   const nameAt = (field: 'name' | 'namespace'): string => {
     const value = metadata[field] || parent[field];
-    if (typeof value === 'string' && NAME.test(value)) return value;
+    if (typeof value === 'string' && NAME.test(fillVariables(value, () => 'x'))) return value;
     throw invalid(
       `${path}.metadata.${field} is not a valid name; it must be text without "/" or "%"`,
     );
@@ -180,7 +187,8 @@ export function renderObject(
     },
   };
   if (isSecret(manifest)) checkSecret(manifest, path, asRecord(before?.data));
-  return withIgnoreRulesOf(before, withoutServerFields(manifest));
+  const cleaned = withIgnoreRulesOf(before, withoutServerFields(manifest));
+  return before && hasAuthoredFields(before) ? withAuthoredFields(cleaned, object) : cleaned;
 }
 
 /** The rules come from `spec.ignoreFields` alone, so an override can neither change nor drop them. */

@@ -1,5 +1,5 @@
 import { annotations } from '../../api/names.ts';
-import { asRecord, asText, omitAt } from '../../common/json.ts';
+import { asRecord, asText, omitAt, type JsonObject } from '../../common/json.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import { CONFIGURATION_RECORD } from './restarts.ts';
 
@@ -70,4 +70,34 @@ const BY_KIND: Record<string, (object: Manifest) => Manifest> = {
 export function withoutServerFields(object: Manifest): Manifest {
   const cleaned = omitAt(object, ['metadata', 'annotations'], ...GENERATED_ANNOTATIONS);
   return BY_KIND[`${object.apiVersion} ${object.kind}`]?.(cleaned) ?? cleaned;
+}
+
+const fixedAddressOf = ({ apiVersion, kind, spec }: JsonObject): JsonObject | undefined => {
+  const { clusterIP, clusterIPs } = asRecord(spec);
+  const isFixed = clusterIP !== 'None' && Boolean(clusterIP ?? clusterIPs);
+  return apiVersion === 'v1' && kind === 'Service' && isFixed
+    ? { ...(clusterIP ? { clusterIP } : {}), ...(clusterIPs ? { clusterIPs } : {}) }
+    : undefined;
+};
+
+/** Whether `withAuthoredFields` has put anything into this rendered object. */
+export const hasAuthoredFields = (object: Manifest): boolean =>
+  object.metadata.finalizers !== undefined || fixedAddressOf(object) !== undefined;
+
+/**
+ * Puts back a Service's address and the finalizers, which a source sets on purpose, as a DNS server's chart
+ * does. A manifest with a UID was exported from a cluster, and gets neither.
+ */
+export function withAuthoredFields(object: Manifest, given: JsonObject): Manifest {
+  const { uid, finalizers } = asRecord(given.metadata);
+  if (uid) return object;
+  const address = fixedAddressOf(given);
+  return {
+    ...object,
+    ...(address && { spec: { ...asRecord(object.spec), ...address } }),
+    ...(Array.isArray(finalizers) &&
+      finalizers.length > 0 && {
+        metadata: { ...object.metadata, finalizers: finalizers.map(asText) },
+      }),
+  };
 }

@@ -15,6 +15,8 @@ const OPENING = '${slipway.';
 const PLACEHOLDER = /(\$?)\$\{slipway\.([^${}]*)\}/g;
 const LABEL_PREFIX = 'labels.';
 
+export const hasPlaceholder = (text: string): boolean => text.includes(OPENING);
+
 /** Whatever has no variable is shared with `value`. */
 export const fillVariables = <T>(value: T, lookUp: LookUp): T =>
   mapPlaceholders(value, (placeholder, isEscaped, name) =>
@@ -67,7 +69,7 @@ function mapPlaceholders<T>(
 ): T {
   function visit(value: unknown): unknown {
     if (typeof value === 'string') {
-      if (!value.includes(OPENING)) return value;
+      if (!hasPlaceholder(value)) return value;
       return value.replaceAll(PLACEHOLDER, (placeholder, escape: string, name: string) =>
         replace(placeholder, escape !== '', name),
       );

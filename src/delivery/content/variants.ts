@@ -1,9 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Override } from '../../api/delivery.ts';
 import { required, Stalled } from '../../common/failures.ts';
 import { checkSize, measure, overLimit, plus, type JsonSize } from '../../common/json-size.ts';
+import { toJson } from '../../common/json-text.ts';
 import { asRecord } from '../../common/json.ts';
 import { memoize } from '../../common/memoize.ts';
 import type { Manifest } from '../../kube/objects.ts';
+import type { Selectable } from '../../runtime/stages/cluster-selection.ts';
 import { ConfigurationRecords } from './configuration.ts';
 import {
   CONTENT_LIMIT,
@@ -14,6 +17,8 @@ import {
   stepsForPatch,
 } from './limits.ts';
 import { applyOverride, isTargetOf } from './overrides.ts';
+import { checkDistinct, describeRef, refOf, renderObject } from './render.ts';
+import { fillVariables, variablesIn, variablesOf, type LookUp } from './variables.ts';
 import { isScalable } from './workload.ts';
 
 /** An override, with what is known about it before any cluster is. */
@@ -43,11 +48,47 @@ const NOTHING: JsonSize = { values: 0, characters: 0 };
 const REMEDY =
   'give each override a target, merge overrides, or split the objects over several Distributions';
 
-const sizeOf = (value: unknown): JsonSize =>
-  measure(value, CONTENT_LIMIT, 'the content of the spec');
 const stepsOfObject = memoize<Manifest, number>(stepsForObject);
+/** Unlike a patch, this goes through the object's texts too. */
+const stepsToFill = memoize(
+  (object: Manifest): number =>
+    stepsOfObject(object) + stepsForPatch({ values: 0, characters: toJson(object).length }),
+);
+
+/** Undefined if there is nothing to fill in. */
+const variablesAmong = memoize((objects: Manifest[][]): string[] | undefined => {
+  const lists = objects
+    .flat()
+    .map(variablesIn)
+    .filter((names) => names !== undefined);
+  return lists.length > 0 ? [...new Set(lists.flat())] : undefined;
+});
+
 const growthFrom = (patches: readonly Patch[]): JsonSize =>
   patches.map(({ size }) => size).reduce(plus, NOTHING);
+
+/** The steps that one revision has taken, for all clusters together. */
+export class Allowance {
+  #steps = 0;
+
+  spend(steps: number): void {
+    this.#steps += steps;
+    this.check(0);
+  }
+
+  /** Throws Stalled unless this many are left. */
+  check(steps: number): void {
+    if (this.#steps + steps > MAX_PATCH_STEPS) throw tooMuchWork();
+  }
+}
+
+export interface VariantOptions {
+  replicas?: number;
+  /** With this, each workload records the configuration that it uses. */
+  salt?: string;
+  /** The cluster whose variables are filled in. */
+  variablesFrom?: Selectable;
+}
 
 /**
  * The distinct sets of objects that the clusters get. Objects, overrides and clusters multiply, so a small
@@ -61,21 +102,60 @@ export class Variants {
   readonly #results = new Map<Manifest, Map<string, Result | Stalled>>();
   readonly #patches = new Map<number, Patch>();
   readonly #records = new Map<string, ConfigurationRecords>();
+  readonly #limit: JsonSize;
+  readonly #allowance: Allowance;
   #size?: JsonSize;
-  #steps = 0;
 
-  constructor(base: Manifest[][], overrides: readonly Override[]) {
+  constructor(
+    base: Manifest[][],
+    overrides: readonly Override[],
+    limit = CONTENT_LIMIT,
+    allowance = new Allowance(),
+  ) {
+    this.#limit = limit;
+    this.#allowance = allowance;
     this.#base = base;
     this.#overrides = overrides;
   }
 
   /** The objects after the overrides with these indices. A variant that was refused is refused again at no cost. */
-  get(indices: readonly number[], replicas?: number, salt?: string): Manifest[][] {
-    return remember(this.#variants, `${salt} ${replicas} ${indices.join()}`, () => {
-      const isBase = indices.length === 0 && replicas === undefined;
-      const objects = isBase ? this.#base : this.#render(indices, replicas);
+  get(indices: readonly number[], { replicas, salt, variablesFrom }: VariantOptions): Manifest[][] {
+    const key = `${replicas} ${indices.join()}`;
+    const isBase = indices.length === 0 && replicas === undefined;
+    const patched = remember(this.#variants, key, () =>
+      isBase ? this.#base : this.#render(indices, replicas),
+    );
+    const lookUp = variablesFrom && variablesOf(variablesFrom);
+    const values = lookUp && variablesAmong(patched)?.map(lookUp);
+    return remember(this.#variants, JSON.stringify([key, salt, values]), () => {
+      const objects = lookUp && values ? this.#fill(patched, lookUp) : patched;
       return salt === undefined ? objects : this.#recordsFor(salt).addTo(objects);
     });
+  }
+
+  #fill(patched: Manifest[][], lookUp: LookUp): Manifest[][] {
+    this.#spend(patched.length);
+    let hasRenamed = false;
+    const filled = patched.map((alternatives) =>
+      alternatives.map((object) => {
+        if (!variablesIn(object)) return object;
+        this.#spend(STEPS_PER_PATCH + stepsToFill(object));
+        const result = fillVariables(object, (name) => {
+          const value = lookUp(name);
+          this.#spend(stepsForPatch({ values: 1, characters: value.length }));
+          return value;
+        });
+        const [before, after] = [refOf(object), refOf(result)];
+        if (isDeepStrictEqual(before, after)) return result;
+        hasRenamed = true;
+        return renderObject(result, after, `${describeRef(before)} with its variables`, object);
+      }),
+    );
+    if (hasRenamed) {
+      const preferred = filled.flatMap((alternatives) => alternatives.slice(0, 1));
+      checkDistinct(preferred, () => 'with its variables, the spec');
+    }
+    return filled;
   }
 
   /** Throws what `get` would throw for a limit, and patches nothing. */
@@ -99,7 +179,7 @@ export class Variants {
         this.#follow(recipe),
       );
       size = plus(size, growth);
-      checkClusterSize(size);
+      this.#checkClusterSize(size);
       patched.set(recipe.object, object);
     }
     return this.#base.map((objects) => objects.map((object) => patched.get(object) ?? object));
@@ -125,11 +205,11 @@ export class Variants {
 
   #checkPlan(recipes: readonly Recipe[]): void {
     const growths = recipes.map(({ patches }) => growthFrom(patches));
-    checkClusterSize(growths.reduce(plus, this.#baseSize()));
+    this.#checkClusterSize(growths.reduce(plus, this.#baseSize()));
     const steps = recipes
       .filter(({ object, key }) => !this.#resultsOf(object).has(key))
-      .reduce((total, recipe) => total + stepsOf(recipe), this.#steps);
-    if (steps > MAX_PATCH_STEPS) throw tooMuchWork();
+      .reduce((total, recipe) => total + stepsOf(recipe), 0);
+    this.#allowance.check(steps);
   }
 
   #follow(recipe: Recipe): Result {
@@ -143,18 +223,25 @@ export class Variants {
     for (const [done, { override, index }] of patches.entries()) {
       object = applyOverride(object, override, index, (entry) => {
         // The plan could not know of this growth, which each of the remaining patches has to go through.
-        const size = sizeOf(entry);
+        const size = this.#sizeOf(entry);
         this.#spend(stepsForPatch(size) * (patches.length - done));
         growth = plus(growth, size);
-        checkClusterSize(growth);
+        this.#checkClusterSize(growth);
       });
     }
     return { object, growth };
   }
 
   #spend(steps: number): void {
-    this.#steps += steps;
-    if (this.#steps > MAX_PATCH_STEPS) throw tooMuchWork();
+    this.#allowance.spend(steps);
+  }
+
+  #sizeOf(value: unknown): JsonSize {
+    return measure(value, this.#limit, 'the content of the spec');
+  }
+
+  #checkClusterSize(size: JsonSize): void {
+    checkSize(size, this.#limit, 'with spec.overrides, the content for one cluster', REMEDY);
   }
 
   #patchAt(index: number): Patch {
@@ -162,7 +249,7 @@ export class Variants {
     const patch = this.#patches.get(index) ?? {
       override,
       index,
-      size: sizeOf(override.patch ?? override.jsonPatch),
+      size: this.#sizeOf(override.patch ?? override.jsonPatch),
       targets: this.#base.flat().filter((object) => isTargetOf(override, object)),
     };
     this.#patches.set(index, patch);
@@ -183,7 +270,10 @@ export class Variants {
   }
 
   #baseSize(): JsonSize {
-    this.#size ??= this.#base.flat().map(sizeOf).reduce(plus, NOTHING);
+    this.#size ??= this.#base
+      .flat()
+      .map((object) => this.#sizeOf(object))
+      .reduce(plus, NOTHING);
     return this.#size;
   }
 }
@@ -198,9 +288,6 @@ function stepsOf({ object, replicas, patches }: Recipe): number {
   }
   return steps;
 }
-
-const checkClusterSize = (size: JsonSize): void =>
-  checkSize(size, CONTENT_LIMIT, 'with spec.overrides, the content for one cluster', REMEDY);
 
 const tooMuchWork = (): Stalled =>
   overLimit(

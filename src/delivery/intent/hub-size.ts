@@ -4,7 +4,7 @@ import { Stalled } from '../../common/failures.ts';
 import { toJson } from '../../common/json-text.ts';
 import { countOf } from '../../common/text.ts';
 import type { KubeObject } from '../../kube/objects.ts';
-import type { Deliverable } from '../content/content.ts';
+import { isPinned, type Deliverable } from '../content/content.ts';
 import { isJobOrPod } from '../content/workload.ts';
 import { specRenderingOf } from './spec-rendering.ts';
 
@@ -53,7 +53,8 @@ export const formatKiB = (bytes: number): string =>
 
 /** Throws Stalled unless the hub can store the object with the status that it needs for these clusters. */
 export function checkRoomForStatus(object: Deliverable, clusters: readonly string[]): void {
-  const jobs = specRenderingOf(object).base.flat().filter(isJobOrPod).length;
+  const objects = isPinned(object.spec) ? [] : specRenderingOf(object).base.flat();
+  const jobs = objects.filter(isJobOrPod).length;
   // `status.gates` may repeat the stages.
   const needed = clusters.reduce(
     (sum, name) => sum + BYTES_PER_CLUSTER + LISTS_OF_CLUSTERS * name.length + jobs * BYTES_PER_RUN,

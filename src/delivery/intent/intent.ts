@@ -15,12 +15,16 @@ import { replicasImposed } from '../placement/replicas.ts';
 import { rolloutInForceOf } from '../rollouts/gates.ts';
 import { revisionFor } from '../rollouts/revisions.ts';
 import type { HelmRelease } from '../sources/helm/helm-release.ts';
+import { NOT_RENDERED, PinnedRendering } from '../sources/pins/pinned-rendering.ts';
 import { copiesIn, copyAt } from '../sync/copies.ts';
 import { planDelivery, type DeliveryRequest, type SyncStep } from '../sync/delivery-plan.ts';
 import { hasSelectorMatched } from '../sync/matched-selector.ts';
 import type { Sender } from '../sync/rights.ts';
-import { AWAITING_APPROVAL, type SyncResult } from '../sync/sync-result.ts';
+import { AWAITING_APPROVAL, STILL_DELIVERING, type SyncResult } from '../sync/sync-result.ts';
 import { targetsOf } from '../sync/targets.ts';
+
+/** Gives each cluster's objects for one revision. */
+export type AnyRendering = Rendering | PinnedRendering;
 
 /** What one cluster is to hold. */
 export interface Assignment {
@@ -29,6 +33,10 @@ export interface Assignment {
   objects: Alternatives[];
   /** Set if the objects come from a chart. */
   helmRelease?: HelmRelease;
+  /** Other clusters at the same revision may have other objects, even under other names. */
+  isPerCluster?: boolean;
+  /** The pin that has to be rendered for the cluster before it can be given anything. */
+  unrenderedPin?: string;
   /** The digest of the spec's content, if the objects come from that and not from a revision. */
   content?: string;
   /** Set if nothing can be delivered to the cluster now. It is the result to report instead. */
@@ -46,9 +54,9 @@ export interface IntentSources {
   fleet: readonly Member[];
   sender: Sender;
   /** By revision. Without `spec.rollout` there is only one, under the key undefined. */
-  renderings: ReadonlyMap<number | undefined, Rendering>;
+  renderings: ReadonlyMap<number | undefined, AnyRendering>;
   /** The protected clusters that are due unapproved content, each with the content that it keeps meanwhile. */
-  heldBack?: ReadonlyMap<string, Rendering | undefined>;
+  heldBack?: ReadonlyMap<string, AnyRendering | undefined>;
 }
 
 /** The intent comes from the hub alone, never from the workflow, so a run that was reset delivers nothing old. */
@@ -58,7 +66,10 @@ export function intentOf(object: Deliverable, sources: IntentSources): Intent {
   const request: DeliveryRequest = {
     ...sender,
     spec: targetingOf(object),
-    objectsFor: ({ name }) => assignmentOf(name).objects.flat(),
+    objectsFor({ name }) {
+      const { objects, helmRelease } = assignmentOf(name);
+      return [...objects.flat(), ...(helmRelease?.hooks ?? [])];
+    },
     holders: object.status?.inventory?.clusters ?? [],
     isDeleting: object.metadata.deletionTimestamp !== undefined,
     hasSelectorMatched: hasSelectorMatched(object),
@@ -103,12 +114,23 @@ function assignmentsOf(
       const skipResult = revision === undefined ? AWAITING_STAGE : revisionLost(revision);
       return { copy, objects: [], skipResult };
     }
+    const pinned = rendering instanceof PinnedRendering ? rendering : undefined;
     try {
-      const objects = rendering.for(member ?? { name }, copy.replicas, rollout?.salt);
-      return { copy, objects, content: awaitsApproval ? undefined : specified };
+      const cluster = member ?? { name };
+      return {
+        copy,
+        objects: rendering.for(cluster, copy.replicas, rollout?.salt),
+        helmRelease: pinned?.helmReleaseOn(cluster),
+        isPerCluster: rendering.isPerCluster,
+        content: awaitsApproval ? undefined : specified,
+      };
     } catch (error) {
       if (!(error instanceof Stalled)) throw error;
       const { reason, message } = error;
+      if (reason === NOT_RENDERED) {
+        const skipResult = { ...STILL_DELIVERING, message };
+        return { copy, objects: [], skipResult, unrenderedPin: pinned?.id };
+      }
       return { copy, objects: [], skipResult: { outcome: 'Refused', reason, message } };
     }
   };

@@ -6,7 +6,7 @@ import type { Copy } from '../../api/delivery.ts';
 import { annotations } from '../../api/names.ts';
 import { digest } from '../../common/digest.ts';
 import { memoize } from '../../common/memoize.ts';
-import { isApplication, type Deliverable } from '../content/content.ts';
+import { hasVaryingObjects, isApplication, type Deliverable } from '../content/content.ts';
 import type { WatchLevel } from '../health/fingerprint.ts';
 import type { Assignment, Intent } from './intent.ts';
 import { runningIn } from '../placement/moves.ts';
@@ -45,23 +45,37 @@ function generationInForceOf({ metadata, status }: Deliverable): number | undefi
 }
 
 /** Most clusters share one array of objects, which is then digested once. */
-const digestsOf = memoize((owner: Deliverable) =>
+const digestsOfObjects = memoize((owner: Deliverable) =>
   memoize((objects: Assignment['objects']) => {
     const { uid, annotations: marks } = owner.metadata;
     const generation = generationInForceOf(owner);
     const retry = marks?.[annotations.retry];
     const manifests = objects.flat().map(contentDigestOf);
     const settings = [watchLevelOf(owner), isSpread(owner), owner.spec.healthChecks];
+    // To digest each cluster's own objects whole would cost their size for every cluster.
+    const content = hasVaryingObjects(owner) ? manifests : objects;
     return {
-      applied: shortDigest([uid, generation, retry, objects]),
+      applied: shortDigest([uid, generation, retry, content]),
       wanted: shortDigest([uid, retry, settings, manifests]),
     };
   }),
 );
 
+/** A new release of a chart has its hooks to run, even if its other objects are the same. */
+function digestsOf(
+  owner: Deliverable,
+  { objects, helmRelease }: Assignment,
+): { applied: string; wanted: string } {
+  const digests = digestsOfObjects(owner)(objects);
+  if (!helmRelease) return digests;
+  const { applied, wanted } = digests;
+  const { id } = helmRelease;
+  return { applied: shortDigest([applied, id]), wanted: shortDigest([wanted, id]) };
+}
+
 /** The value of `status.copies[].applied`. Any valid edit or retry changes it, and so overwrites drift that was only reported. */
-export const appliedDigest = (owner: Deliverable, { objects }: Assignment): string =>
-  digestsOf(owner)(objects).applied;
+export const appliedDigest = (owner: Deliverable, assignment: Assignment): string =>
+  digestsOf(owner, assignment).applied;
 
 /**
  * The value of `status.copies[].basis`. A delivery stands for as long as the cluster is due the same objects, and
@@ -70,11 +84,11 @@ export const appliedDigest = (owner: Deliverable, { objects }: Assignment): stri
  */
 export function basisOf(
   owner: Deliverable,
-  { objects }: Assignment,
+  assignment: Assignment,
   { metadata, spec }: Cluster,
   outcome: SyncOutcome,
 ): string {
-  const { applied, wanted } = digestsOf(owner)(objects);
+  const { applied, wanted } = digestsOf(owner, assignment);
   const edits = [outcome !== 'Delivered' && applied, outcome === 'Refused' && metadata.generation];
   return shortDigest([wanted, spec?.allowedKinds, outcome, edits]);
 }

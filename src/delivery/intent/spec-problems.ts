@@ -1,20 +1,27 @@
 // The ways in which a spec that the hub accepts can be invalid, as far as they do not depend on a member.
-import { catchProblem, type Problem } from '../../common/failures.ts';
+import type { Distribution } from '../../api/distribution.ts';
+import { catchProblem, Stalled, type Problem } from '../../common/failures.ts';
+import { measure } from '../../common/json-size.ts';
 import { memoize } from '../../common/memoize.ts';
 import {
   contentOf,
   isApplication,
+  isPinned,
+  parentOf,
   Rendering,
+  specContentOf,
   type Alternatives,
   type Deliverable,
 } from '../content/content.ts';
-import { checkNoGeneratedNames } from '../content/render.ts';
+import { CONTENT_LIMIT } from '../content/limits.ts';
+import { checkNoGeneratedNames, renderObjects } from '../content/render.ts';
 import { describeUnknownTraits, traitKindsOf } from '../content/traits/kinds.ts';
 import { findHealthCheckProblem } from '../health/custom-checks.ts';
 import { isDivided } from '../placement/choice.ts';
 import { replicasWanted } from '../placement/replicas.ts';
 import { needsMeasuring } from '../placement/room.ts';
 import { MAX_SECRET_BYTES, packRevision } from '../rollouts/revision-secrets.ts';
+import { problemOfSourceEdit } from '../sources/pins/requests.ts';
 import { namedTargets } from '../sync/targets.ts';
 import { authoredBytesOf, checkRoomForStatus } from './hub-size.ts';
 import { specRenderingOf } from './spec-rendering.ts';
@@ -22,6 +29,8 @@ import { specRenderingOf } from './spec-rendering.ts';
 /** Why no cluster could be given this spec. */
 export const specProblemOf = (object: Deliverable): Problem | undefined =>
   catchProblem(() => {
+    if (!isApplication(object)) checkValuesHaveSource(object.spec);
+    if (!isApplication(object) && isPinned(object.spec)) return checkBeforePin(object);
     specRenderingOf(object).checkLimits();
     if (isApplication(object)) checkNoGeneratedNames(object.spec.template, 'spec.template');
     else checkNoGeneratedNames(object.spec.resource, 'spec.resource');
@@ -32,6 +41,23 @@ export const specProblemOf = (object: Deliverable): Problem | undefined =>
     workloads?.forEach(needsMeasuring);
   });
 
+function checkValuesHaveSource({ source, overrides = [] }: Distribution['spec']): void {
+  const index = overrides.findIndex(({ values }) => values);
+  if (source || index === -1) return;
+  throw new Stalled(
+    'InvalidOverride',
+    `spec.overrides[${index}] has Helm values, but there is no spec.source; use patch or jsonPatch`,
+  );
+}
+
+/** The overrides and the rest can be checked only once the source has been rendered. */
+function checkBeforePin({ metadata, spec }: Distribution): void {
+  measure([specContentOf({ spec }), spec.source], CONTENT_LIMIT, 'the content of the spec');
+  if (!spec.resource) return;
+  renderObjects(spec.resource, parentOf(spec, metadata));
+  checkNoGeneratedNames(spec.resource, 'spec.resource');
+}
+
 /** Every cluster gets the overrides before the first that selects, so one of them that fails does so everywhere. */
 function withCommonOverrides(object: Deliverable): Alternatives[] {
   const { overrides: all = [] } = object.spec;
@@ -41,8 +67,8 @@ function withCommonOverrides(object: Deliverable): Alternatives[] {
   const setsReplicas =
     isApplication(object) &&
     (object.spec.replicas !== undefined || isDivided(object.spec.placement));
-  const common = new Rendering({ ...contentOf(object), overrides }, object.metadata);
-  return common.for({ name: '' }, setsReplicas ? 1 : undefined);
+  const common = new Rendering({ ...specContentOf(object), overrides }, object.metadata);
+  return common.withAllOverrides(setsReplicas ? 1 : undefined);
 }
 
 /** Why the hub could not store what Slipway has to record about this spec. */
@@ -67,14 +93,24 @@ export const sourceOf = ({ metadata }: Deliverable): string =>
 const needsCheck = (object: Deliverable): boolean =>
   object.status?.lastValidSpec?.source !== sourceOf(object) && !object.metadata.deletionTimestamp;
 
-/** The same as `findSpecProblem`, but for the health checks, whose expressions are parsed in another thread. */
-export const findContentProblem = memoize((object: Deliverable): Problem | undefined =>
+const findStaticProblem = memoize((object: Deliverable): Problem | undefined =>
   needsCheck(object) ? (specProblemOf(object) ?? sizeProblemOf(object)) : undefined,
 );
 
+const findSourceProblem = (object: Deliverable): Problem | undefined =>
+  needsCheck(object) && !isApplication(object) ? problemOfSourceEdit(object) : undefined;
+
+/** The same as `findSpecProblem`, but for the health checks, whose expressions are parsed in another thread. */
+export const findContentProblem = (object: Deliverable): Problem | undefined =>
+  findStaticProblem(object) ?? findSourceProblem(object);
+
+/** Why Slipway refuses the object's spec, whatever its source holds. */
+export const findOwnSpecProblem = async (object: Deliverable): Promise<Problem | undefined> =>
+  needsCheck(object) ? (findStaticProblem(object) ?? findHealthCheckProblem(object)) : undefined;
+
 /** Why Slipway refuses the object's spec. */
 export const findSpecProblem = async (object: Deliverable): Promise<Problem | undefined> =>
-  needsCheck(object) ? (findContentProblem(object) ?? findHealthCheckProblem(object)) : undefined;
+  (await findOwnSpecProblem(object)) ?? findSourceProblem(object);
 
 /** The problems that the workflow would report, as far as they can be found without the fleet. */
 export const describeSpecProblems = (object: Deliverable): string[] =>

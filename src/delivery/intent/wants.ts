@@ -5,7 +5,13 @@ import { memoize } from '../../common/memoize.ts';
 import type { Manifest, ObjectMeta } from '../../kube/objects.ts';
 import { possibleRefIdsOf } from '../../kube/refs.ts';
 import type { Member } from '../../members/cluster/member.ts';
-import { contentOf, isApplication, Rendering, type Deliverable } from '../content/content.ts';
+import {
+  isApplication,
+  parentOf,
+  Rendering,
+  specContentOf,
+  type Deliverable,
+} from '../content/content.ts';
 import { readableObjectsIn, refOf } from '../content/render.ts';
 import { isInRegions } from '../placement/eligibility.ts';
 import { wouldDeliverTo } from '../sync/delivery-plan.ts';
@@ -14,23 +20,25 @@ import { targetingOf } from './intent.ts';
 
 /** The objects that the spec names, before overrides. One invalid object does not hide the others. */
 export const specifiedObjectsOf = memoize((object: Deliverable): readonly Manifest[] => {
-  if (!isApplication(object)) return readableObjectsIn(object.spec.resource, object.metadata);
+  if (!isApplication(object)) {
+    return readableObjectsIn(object.spec.resource, parentOf(object.spec, object.metadata));
+  }
   try {
-    return new Rendering(contentOf(object), object.metadata).base.flat();
+    return new Rendering(specContentOf(object), object.metadata).base.flat();
   } catch (error) {
     if (!(error instanceof Stalled)) throw error;
     return readableObjectsIn(object.spec.template, object.metadata);
   }
 });
 
-/** The metadata of those objects, by `refIdOf`. */
-export const specifiedMarksIn = memoize(
-  (object: Deliverable): ReadonlyMap<string, ObjectMeta> =>
-    new Map(
-      specifiedObjectsOf(object).flatMap((each) =>
-        possibleRefIdsOf(refOf(each)).map((refId) => [refId, each.metadata]),
-      ),
-    ),
+/** The metadata of these objects, by `refIdOf`. */
+export const marksByRefId = (objects: readonly Manifest[]): ReadonlyMap<string, ObjectMeta> =>
+  new Map(
+    objects.flatMap((each) => possibleRefIdsOf(refOf(each)).map((refId) => [refId, each.metadata])),
+  );
+
+export const specifiedMarksIn = memoize((object: Deliverable) =>
+  marksByRefId(specifiedObjectsOf(object)),
 );
 
 export const specifiedRefsOf = (object: Deliverable): ObjectRef[] =>

@@ -5,7 +5,7 @@ import { digest } from '../../common/digest.ts';
 import { Stalled, type Problem } from '../../common/failures.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import { isApprovedAndOnline } from '../../members/cluster/member.ts';
-import { contentOf, Rendering } from '../content/content.ts';
+import { specContentOf, Rendering } from '../content/content.ts';
 import { usesVolumeClaims } from '../content/workload.ts';
 import {
   chooseClusters,
@@ -62,7 +62,7 @@ export class PlacementPlanner {
     this.#application = application;
     this.#clusters = new Map(clusters.map((cluster) => [cluster.name, cluster]));
     this.#now = now;
-    this.#rendering = new Rendering(contentOf(application), metadata);
+    this.#rendering = new Rendering(specContentOf(application), metadata);
     this.#running = runningIn(status?.placement);
     const eligibilities = clusters.map((cluster) =>
       this.#running.has(cluster.name)

@@ -41,9 +41,26 @@ export const partsOf = memoize((refs: readonly ObjectRef[]): Part[] => {
 
 const refsOfRendering = memoize(({ base }: Rendering) => base.flat().map(refOf));
 
-/** The objects that the spec delivers. Throws Stalled if the spec is invalid. */
+/** The objects that the spec delivers, unless they vary. Throws Stalled if the spec is invalid. */
 export const renderedRefsOf = (object: Deliverable): ObjectRef[] =>
   refsOfRendering(specRenderingOf(object));
+
+/** The inventory without the objects that its `split` marks as former. Undefined if it has no such record. */
+export function withoutFormer({
+  objects,
+  packed = [],
+  clusters,
+  split,
+}: Inventory): Inventory | undefined {
+  if (!split) return undefined;
+  const parts = packed.slice(split.formerParts);
+  return {
+    objects: objects.slice(split.formerObjects),
+    packed: parts.length > 0 ? parts : undefined,
+    split: { ...split, formerObjects: 0, formerParts: 0 },
+    clusters,
+  };
+}
 
 /** The inventory with only these of its objects. Undefined if that would take a Secret that is not written yet. */
 export function narrowedTo(inventory: Inventory, refs: ObjectRef[]): Inventory | undefined {

@@ -12,8 +12,8 @@ import { secrets } from '../../kube/builtin.ts';
 import { keyText } from '../../kube/objects.ts';
 import { unpackJson } from '../../kube/packed-json.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
-import type { Deliverable } from '../content/content.ts';
-import { partsOf, renderedRefsOf } from './inventory-parts.ts';
+import { hasVaryingObjects, type Deliverable } from '../content/content.ts';
+import { partsOf, renderedRefsOf, withoutFormer } from './inventory-parts.ts';
 import { RECORD_KEY, recordKeyOf } from './record-secrets.ts';
 
 type Hub = Pick<ObjectReader, 'get'>;
@@ -52,6 +52,13 @@ export async function fetchWhatIsLeft(
   };
 }
 
+/** The objects that the last sync wanted on some cluster, for an owner whose spec does not tell. */
+export async function fetchWantedObjects(hub: Hub, owner: Deliverable): Promise<ObjectRef[]> {
+  const stored = owner.status?.inventory;
+  const inventory = (stored && withoutFormer(stored)) ?? stored;
+  return (await fetchWhatIsLeft(hub, { ...owner, status: { inventory } } as Deliverable)).objects;
+}
+
 /** Undefined if the Secret is gone, and the spec no longer names exactly these objects. */
 export async function fetchPart(
   hub: Hub,
@@ -78,7 +85,7 @@ async function readPart(hub: Hub, part: PackedPart): Promise<ObjectRef[] | undef
 }
 
 export function findInSpec(owner: Deliverable, part: PackedPart): readonly ObjectRef[] | undefined {
-  if (catchProblem(() => renderedRefsOf(owner))) return undefined;
+  if (hasVaryingObjects(owner) || catchProblem(() => renderedRefsOf(owner))) return undefined;
   return partsOf(renderedRefsOf(owner)).find((each) => each.digest === part.digest)?.refs;
 }
 

@@ -10,7 +10,7 @@ import { secrets } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
 import { packJson } from '../../kube/packed-json.ts';
-import type { Deliverable } from '../content/content.ts';
+import { hasVaryingObjects, type Deliverable } from '../content/content.ts';
 import { authoredBytesOf } from '../intent/hub-size.ts';
 import { bytesOfRefs, keyOfRef, narrowedTo, partsOf, renderedRefsOf } from './inventory-parts.ts';
 import { fetchPart } from './inventory-reader.ts';
@@ -29,12 +29,14 @@ function fitsIntoStatus(owner: Deliverable, refs: readonly ObjectRef[], lists = 
 
 const prefixOf = (owner: Deliverable): string => `inventory-${ownerHashOf(owner)}-`;
 
+const digestOfRefs = (refs: readonly ObjectRef[]): string => digest(refs.map(keyOfRef).sort());
+
 const suffixOf = ({ metadata }: Deliverable): string =>
   `-${digest([metadata.uid, metadata.resourceVersion]).slice(0, 10)}`;
 
 /** The objects that the spec delivers, if `all` has them all. Until then no cluster can be down to just these. */
 function currentAmong(owner: Deliverable, all: readonly ObjectRef[]): ObjectRef[] {
-  if (owner.metadata.deletionTimestamp) return [];
+  if (owner.metadata.deletionTimestamp || hasVaryingObjects(owner)) return [];
   const keys = new Set(all.map(keyOfRef));
   const current = renderedRefsOf(owner);
   return current.every((ref) => keys.has(keyOfRef(ref))) ? current : [];
@@ -44,27 +46,44 @@ function currentAmong(owner: Deliverable, all: readonly ObjectRef[]): ObjectRef[
  * Whether the stored inventory, whose objects are `all`, still suits the spec: it leaves the spec enough room,
  * and can be cut down to the spec's objects without a new Secret.
  */
-export function isPackedForSpec(owner: Deliverable, all: readonly ObjectRef[]): boolean {
+export function isPackedForSpec(
+  owner: Deliverable,
+  all: readonly ObjectRef[],
+  wanted?: readonly ObjectRef[],
+): boolean {
   const stored = owner.status?.inventory;
   if (!stored) return true;
   if (!fitsIntoStatus(owner, stored.objects, 2)) return false;
-  return !stored.packed || narrowedTo(stored, currentAmong(owner, all)) !== undefined;
+  if (stored.split?.wanted !== (wanted && digestOfRefs(wanted))) return false;
+  return (
+    !stored.packed ||
+    hasVaryingObjects(owner) ||
+    narrowedTo(stored, currentAmong(owner, all)) !== undefined
+  );
 }
 
 /**
  * The value for `status.inventory`, to be written on the owner's present version. The spec's objects and the
  * former ones are listed apart, so that the report of a finished delivery only has to drop the latter.
+ * Where the spec does not tell its objects, `wanted` has those of all clusters, if they are known.
  */
 export async function storeInventory(
   hub: KubeClient,
   owner: Deliverable,
   { objects: all, clusters }: Pick<Inventory, 'objects' | 'clusters'>,
+  wanted?: ObjectRef[],
 ): Promise<Inventory> {
-  if (fitsIntoStatus(owner, all)) return { objects: all, clusters };
-  const current = currentAmong(owner, all);
+  if (!wanted && fitsIntoStatus(owner, all)) return { objects: all, clusters };
+  const current = wanted ?? currentAmong(owner, all);
   const currentKeys = new Set(current.map(keyOfRef));
-  const lists = [all.filter((ref) => !currentKeys.has(keyOfRef(ref))), current];
+  const former = all.filter((ref) => !currentKeys.has(keyOfRef(ref)));
+  const lists = [former, current];
   const short = lists.filter((list) => fitsIntoStatus(owner, list));
+  const split = wanted && {
+    wanted: digestOfRefs(wanted),
+    formerObjects: short.includes(former) ? former.length : 0,
+    formerParts: short.includes(former) ? 0 : partsOf(former).length,
+  };
   const packed: PackedPart[] = [];
   for (const part of lists.filter((list) => !short.includes(list)).flatMap(partsOf)) {
     const known = owner.status?.inventory?.packed?.find((each) => each.digest === part.digest);
@@ -72,7 +91,7 @@ export async function storeInventory(
     if (!known) await writePart(hub, owner, secret, part.refs);
     packed.push({ secret, digest: part.digest, count: part.refs.length });
   }
-  return { objects: short.flat(), packed: packed.length > 0 ? packed : undefined, clusters };
+  return { objects: short.flat(), packed: packed.length > 0 ? packed : undefined, split, clusters };
 }
 
 async function writePart(

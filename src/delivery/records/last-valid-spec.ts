@@ -9,7 +9,7 @@ import { secrets } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { keyText, metadataOf, type ObjectKey } from '../../kube/objects.ts';
 import { packJson, unpackJson } from '../../kube/packed-json.ts';
-import { contentOf, type Deliverable } from '../content/content.ts';
+import { specContentOf, type Deliverable } from '../content/content.ts';
 import { ownerIdOf } from '../intent/owner-id.ts';
 import { findSpecProblem, sourceOf, specProblemOf } from '../intent/spec-problems.ts';
 import { rolloutInForceOf } from '../rollouts/gates.ts';
@@ -26,7 +26,7 @@ export const specKeyOf = (owner: Deliverable): ObjectKey =>
   recordKeyOf(`spec-${ownerHashOf(owner)}`);
 
 const withoutContent = (owner: Deliverable, spec: JsonObject = owner.spec): JsonObject =>
-  omitAt(spec, [], ...Object.keys(contentOf(owner)));
+  omitAt(spec, [], ...Object.keys(specContentOf(owner)));
 
 /** A rollout already stores the content, as a revision. */
 const toKeep = (object: Deliverable): z.output<typeof keptSpec> => ({
@@ -89,14 +89,17 @@ async function fetchEarlierSpec(
   const kept = await fetchKeptSpec(hub, live);
   const { rollout } = live.status ?? {};
   if (!rollout) {
-    return kept && (kept.resource ?? kept.template) ? omitAt(kept, [], 'rollout') : undefined;
+    const hasContent = kept?.resource ?? kept?.template ?? kept?.source ?? kept?.secretsFrom;
+    return kept && hasContent ? omitAt(kept, [], 'rollout') : undefined;
   }
 
   const revision = currentDigestOf(rollout);
   const content = revision && (await fetchStoredContent(hub, ownerIdOf(live), revision));
   const stages = kept?.rollout ?? rolloutInForceOf(live);
   if (!content || !stages) return undefined;
-  return { ...withoutContent(live, kept), ...content, rollout: stages };
+  const settings = withoutContent(live, kept);
+  if ('pin' in content) return { ...settings, rollout: stages };
+  return { ...omitAt(settings, [], 'source', 'secretsFrom'), ...content, rollout: stages };
 }
 
 async function fetchKeptSpec(hub: KubeClient, live: Deliverable): Promise<JsonObject | undefined> {

@@ -20,6 +20,7 @@ const manifest = z.custom<JsonObject>(isRecord);
 const overrides = z.array(z.custom<Override>(isRecord)).optional();
 const traits = z.array(z.looseObject({ kind: z.string() })).optional();
 const storedContent: z.ZodType<Content> = z.union([
+  z.looseObject({ pin: z.string() }),
   z.looseObject({ resource: manifest, overrides }),
   z.looseObject({ template: manifest, traits, overrides }),
 ]);

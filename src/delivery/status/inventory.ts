@@ -2,7 +2,7 @@
 // It grows before a delivery and shrinks only afterwards, so a crash cannot lose track of a copy.
 import type { Inventory, ObjectRef } from '../../api/delivery.ts';
 import { overLimit } from '../../common/json-size.ts';
-import { keyOfRef, narrowedTo } from '../records/inventory-parts.ts';
+import { keyOfRef, narrowedTo, withoutFormer } from '../records/inventory-parts.ts';
 import type { SyncResults } from '../sync/sync-result.ts';
 
 /** An inventory with all of its objects listed. */
@@ -36,16 +36,18 @@ export function inventoryBefore(
 /**
  * Drops the clusters that are clean. Old objects are dropped once every cluster has pruned them, which an
  * unhealthy one may not have. `commonObjectsOf` gives the objects that these clusters are to hold, or
- * undefined if they differ.
+ * undefined if they differ. It gives 'recorded' if the inventory itself says which those are.
  */
 export function inventoryAfter(
   results: SyncResults,
   stored: Inventory | undefined,
-  commonObjectsOf: (clusters: string[]) => ObjectRef[] | undefined,
+  commonObjectsOf: (clusters: string[]) => ObjectRef[] | 'recorded' | undefined,
 ): Inventory | undefined {
   const clusters = stored?.clusters.filter((name) => !results[name]?.isClean) ?? [];
   if (!stored || clusters.length === 0) return undefined;
   const haveAllPruned = clusters.every((name) => results[name]?.outcome === 'Delivered');
   const objects = haveAllPruned ? commonObjectsOf(clusters) : undefined;
-  return { ...((objects && narrowedTo(stored, objects)) ?? stored), clusters };
+  const narrowed =
+    objects === 'recorded' ? withoutFormer(stored) : objects && narrowedTo(stored, objects);
+  return { ...(narrowed ?? stored), clusters };
 }

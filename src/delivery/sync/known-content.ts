@@ -39,11 +39,11 @@ export function isUnknownStamp(
 
 /** The status to write before delivering. If nothing has to be written, it is the stored object itself. */
 export function withKnownContent(object: Deliverable, now: number): DeliveryStatus {
-  const { metadata, spec } = object;
+  const { metadata } = object;
   const status: DeliveryStatus = object.status ?? {};
   const stored = status.knownContent;
   const current = {
-    spec: digest([contentOf({ spec }), isApplication(object) && object.spec.replicas]),
+    spec: digest([contentOf(object), isApplication(object) && object.spec.replicas]),
     uid: metadata.uid,
     handledRetry: metadata.annotations?.[annotations.retry],
   };

@@ -2,7 +2,9 @@ import type { Cluster } from '../../../api/cluster.ts';
 import type { Distribution } from '../../../api/distribution.ts';
 import { toMember } from '../../../members/cluster/to-member.ts';
 import { selects } from '../../../runtime/stages/cluster-selection.ts';
+import { hasVaryingObjects } from '../../content/content.ts';
 import { rolloutInForceOf } from '../../rollouts/gates.ts';
+import type { SourceInputs } from '../../sources/pins/requests.ts';
 import { mayReach, recordedSenderOf } from '../../sync/rights.ts';
 import { followsFleet, isApprovedOrOffline, namedTargets } from '../../sync/targets.ts';
 import { deliveryInputs, type DeliveryInputs } from '../shared/inputs.ts';
@@ -12,6 +14,10 @@ export interface DistributionInputs extends DeliveryInputs {
   /** The targets are `all` or a selector, so a cluster may become one without an edit. */
   targetsAll: boolean;
   namedTargetCount: number;
+  /** Set if the spec has to be pinned. */
+  source?: SourceInputs;
+  /** The hub still stores what an earlier spec has pinned. Only a pass is given this. */
+  hasFormerSource?: boolean;
 }
 
 export function distributionInputs(
@@ -23,7 +29,10 @@ export function distributionInputs(
   const targetsAll = followsFleet(spec.targets);
   const named = new Set(namedTargets(spec.targets));
   // For `targets.selector` it is enough to know which clusters match.
-  const readsLabels = rolloutInForceOf(distribution) !== undefined || spec.overrides !== undefined;
+  const readsLabels =
+    rolloutInForceOf(distribution) !== undefined ||
+    spec.overrides !== undefined ||
+    hasVaryingObjects(distribution);
   return {
     deploy: spec.deploy,
     targetsAll,

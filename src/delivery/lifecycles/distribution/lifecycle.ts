@@ -2,6 +2,7 @@ import { clusters } from '../../../api/cluster.ts';
 import { distributions, type Distribution } from '../../../api/distribution.ts';
 import { recordsIn } from '../../../common/json.ts';
 import type { Lifecycle } from '../../../runtime/lifecycle.ts';
+import { isPinned } from '../../content/content.ts';
 import { isJobOrPod } from '../../content/workload.ts';
 import { isTooLargeToStart } from '../../intent/hub-size.ts';
 import { fittedStatus } from '../../status/fitting.ts';
@@ -13,7 +14,8 @@ import { deliveryRecords, describeInventory } from '../shared/records.ts';
 import { findUnrestored } from '../shared/restore.ts';
 import { fullDeliveryMessage } from '../shared/status.ts';
 import { distributionInputs, type DistributionInputs } from './inputs.ts';
-import { lastDistributionReport, toDistributionStatus } from './status.ts';
+import { readSourceInputs } from './source-inputs.ts';
+import { lastDistributionReport, toDistributionStatus, withLookupNote } from './status.ts';
 
 /** The inventory of a List with more items than this seldom fits into status. */
 const LONG_LIST = 1000;
@@ -27,13 +29,22 @@ export const distributionLifecycle: Lifecycle<Distribution, DistributionInputs, 
   describeLeftovers: describeInventory,
   records: deliveryRecords,
   keepsStatusFor: (distribution) =>
-    hasRevisionsOrJobs(distribution) || hasPackedInventory(distribution) ? 'any spec' : undefined,
+    isPinned(distribution.spec) ||
+    hasRevisionsOrJobs(distribution) ||
+    hasPackedInventory(distribution)
+      ? 'any spec'
+      : undefined,
   missingAfterRestore: findUnrestored,
-  readInputs: async (distribution, hub) =>
-    distributionInputs(distribution, await hub.list(clusters)),
-  inputsForPass: inputsDespiteInvalidSpec,
+  readInputs: async (distribution, hub) => ({
+    ...distributionInputs(distribution, await hub.list(clusters)),
+    source: await readSourceInputs(distribution, hub),
+  }),
+  inputsForPass: async (distribution, inputs) => ({
+    ...(await inputsDespiteInvalidSpec(distribution, inputs)),
+    hasFormerSource: (!inputs.source && distribution.status?.source !== undefined) || undefined,
+  }),
   hasOwnConditions: true,
-  fullMessage: fullDeliveryMessage,
+  fullMessage: (object, report) => fullDeliveryMessage(object, withLookupNote(object, report)),
   toStatus: (object, report, now) =>
     fittedStatus(object, toDistributionStatus(object, report, now)),
   lastReport: lastDistributionReport,

@@ -30,3 +30,15 @@ export function lastDistributionReport({ status }: Distribution): Report | undef
   if (!status?.phase) return undefined;
   return { state: status.phase, reason: status.reason ?? '', message: status.message ?? '' };
 }
+
+/** Such a chart may render something other than it would under Helm, and its author should know. */
+export const withLookupNote = <Details>(
+  { status }: Distribution,
+  report: Report<Details>,
+): Report<Details> =>
+  status?.source?.usesLookup
+    ? {
+        ...report,
+        message: `${report.message}. The chart uses lookup, which finds nothing in Slipway`,
+      }
+    : report;

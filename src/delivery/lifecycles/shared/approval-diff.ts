@@ -7,7 +7,7 @@ import { boundedDiff, type Change } from '../../../runtime/approvals/diff.ts';
 import { isSameQuestion, type ApprovalRequest } from '../../../runtime/approvals/rules.ts';
 import type { ObjectReader } from '../../../runtime/readers.ts';
 import { changesBetween } from '../../content/content-changes.ts';
-import { Rendering, type Content, type Deliverable } from '../../content/content.ts';
+import { Rendering, type SpecContent, type Deliverable } from '../../content/content.ts';
 import { ownerIdOf } from '../../intent/owner-id.ts';
 import { ProtectedContent } from '../../rollouts/protection.ts';
 import { fetchStoredContent } from '../../rollouts/revision-secrets.ts';
@@ -52,9 +52,10 @@ async function compare(
 ): Promise<string> {
   const { metadata } = object;
   // Content that a later release refuses to render is shown as if it were not stored.
-  async function fetchContent(digest: string | undefined): Promise<Content | undefined> {
+  async function fetchContent(digest: string | undefined): Promise<SpecContent | undefined> {
     const content = digest ? await fetchStoredContent(hub, ownerIdOf(object), digest) : undefined;
-    return content && !catchProblem(() => new Rendering(content, metadata)) ? content : undefined;
+    if (!content || 'pin' in content) return undefined;
+    return !catchProblem(() => new Rendering(content, metadata)) ? content : undefined;
   }
   const after = await fetchContent(asked);
   if (!after) return '[not shown: the stored content is gone, or cannot be rendered]';

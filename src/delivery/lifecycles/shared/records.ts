@@ -5,11 +5,15 @@ import { formatList } from '../../../common/text.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import type { Resource } from '../../../kube/objects.ts';
 import type { Records } from '../../../runtime/lifecycle.ts';
-import { isApplication, type Deliverable } from '../../content/content.ts';
+import { isApplication, isPinned, type Deliverable } from '../../content/content.ts';
 import { describeRef } from '../../content/render.ts';
+import { ownerIdOf } from '../../intent/owner-id.ts';
 import { fetchWhatIsLeft } from '../../records/inventory-reader.ts';
 import { tidyInventory } from '../../records/inventory-store.ts';
 import { deleteRecords, listRecords } from '../../records/record-secrets.ts';
+import { pinnedRevisionsOf } from '../../sources/pins/fetch-rendering.ts';
+import { ContentStore } from '../../sources/store/content-store.ts';
+import { senderOf } from '../../sync/rights.ts';
 
 const kindOf = (object: Deliverable): Resource<Deliverable> =>
   isApplication(object) ? applications : distributions;
@@ -28,6 +32,13 @@ export const deliveryRecords: Records<Deliverable> = {
       await hub.patch(kindOf(object), object.metadata, { status: { inventory: null } }, 'status');
     }
     await deleteRecords(hub, await listRecords(hub, object));
+    if (isPinned(object.spec) || pinnedRevisionsOf(object).length > 0) {
+      await new ContentStore(
+        hub,
+        ownerIdOf(object),
+        senderOf(object.metadata.namespace, []),
+      ).holdOnly([]);
+    }
   },
 };
 

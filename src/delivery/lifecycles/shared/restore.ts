@@ -5,11 +5,14 @@ import { keyText } from '../../../kube/objects.ts';
 import { secretVersions, type ObjectReader } from '../../../runtime/readers.ts';
 import { contentOf, type Deliverable } from '../../content/content.ts';
 import { ownerIdOf } from '../../intent/owner-id.ts';
+import { contentsNamedBy } from '../../intent/source-status.ts';
 import { findContentProblem } from '../../intent/spec-problems.ts';
 import { describePart, findInSpec } from '../../records/inventory-reader.ts';
 import { specKeyOf } from '../../records/last-valid-spec.ts';
 import { recordKeyOf } from '../../records/record-secrets.ts';
 import { revisionKeyOf, revisionsInUse } from '../../rollouts/revision-secrets.ts';
+import { pinnedRevisionsOf } from '../../sources/pins/fetch-rendering.ts';
+import { findMissingPart } from '../../sources/store/content-store.ts';
 
 /** Names what a restored object's status refers to and the hub does not have yet. */
 export const findUnrestored = async (
@@ -18,6 +21,7 @@ export const findUnrestored = async (
 ): Promise<string | undefined> =>
   (await findMissingClusters(object, hub)) ??
   (await findMissingRevision(object, hub)) ??
+  (await findMissingSource(object, hub)) ??
   (await findMissingInventory(object, hub)) ??
   findMissingSpec(object, hub);
 
@@ -50,6 +54,17 @@ async function findMissingRevision(
     const key = revisionKeyOf(ownerIdOf(object), entry.digest);
     if (await hub.get(secretVersions, key)) continue;
     return `Secret ${keyText(key)}, which holds ${entry.what}`;
+  }
+  return undefined;
+}
+
+async function findMissingSource(
+  object: Deliverable,
+  hub: ObjectReader,
+): Promise<string | undefined> {
+  for (const sha256 of contentsNamedBy({ pinned: pinnedRevisionsOf(object) })) {
+    const missing = await findMissingPart(hub, sha256);
+    if (missing) return `${missing}, which holds a part of its source`;
   }
   return undefined;
 }

@@ -3,7 +3,7 @@ import type { DeliveryStatus } from '../../../api/delivery.ts';
 import type { Report } from '../../../api/status.ts';
 import { messageWithRequests } from '../../../runtime/approvals/rejections.ts';
 import { acceptedGates } from '../../../runtime/stages/gates.ts';
-import type { Deliverable } from '../../content/content.ts';
+import { hasVaryingObjects, type Deliverable } from '../../content/content.ts';
 import { findContentProblem, sourceOf } from '../../intent/spec-problems.ts';
 import { specifiedRefsOf } from '../../intent/wants.ts';
 import { renderedRefsOf } from '../../records/inventory-parts.ts';
@@ -78,9 +78,10 @@ export function deliveryStatusOf(
   const hasAdvanced = update && update.serial !== update.after && !hasFoundNewerContent(groups);
   return {
     copies: groups,
-    inventory: inventoryAfter(results, inventory, (holders) =>
-      holders.every(isAtRevision) && isSpecInForce(object) ? renderedRefsOf(object) : undefined,
-    ),
+    inventory: inventoryAfter(results, inventory, (holders) => {
+      if (!holders.every(isAtRevision) || !isSpecInForce(object)) return undefined;
+      return hasVaryingObjects(object) ? 'recorded' : renderedRefsOf(object);
+    }),
     lastValidSpec: lastValidSpec && afterSync(lastValidSpec),
     released: releasedBy(object, results),
     knownContent:

@@ -1,0 +1,147 @@
+// What has to be fetched, pinned, rendered or discarded for a Distribution before it can be delivered.
+import type { Cluster } from '../../../src/api/cluster.ts';
+import type { Distribution } from '../../../src/api/distribution.ts';
+import type { SourceStatus } from '../../../src/api/source.ts';
+import { digest } from '../../../src/common/digest.ts';
+import { Stalled } from '../../../src/common/failures.ts';
+import { stablePinOf } from '../../../src/delivery/intent/pins-in-use.ts';
+import { withoutUnused, withSourceStatus } from '../../../src/delivery/intent/source-status.ts';
+import { findOwnSpecProblem } from '../../../src/delivery/intent/spec-problems.ts';
+import type { DistributionInputs } from '../../../src/delivery/lifecycles/distribution/inputs.ts';
+import { fetchSpecInForce } from '../../../src/delivery/records/last-valid-spec.ts';
+import { fetchPinnedRendering } from '../../../src/delivery/sources/pins/fetch-rendering.ts';
+import type { PinnedRendering } from '../../../src/delivery/sources/pins/pinned-rendering.ts';
+import {
+  sourceRequestsOf,
+  type SourceRequests,
+} from '../../../src/delivery/sources/pins/requests.ts';
+import { findMissingPart } from '../../../src/delivery/sources/store/content-store.ts';
+import { mayReach, senderOf } from '../../../src/delivery/sync/rights.ts';
+import { targetsOf } from '../../../src/delivery/sync/targets.ts';
+import { acceptsRequests } from '../../../src/members/cluster/member.ts';
+import { toMember } from '../../../src/members/cluster/to-member.ts';
+import type { Precondition } from '../../../temporal/contract.ts';
+import type { DeliveryDependencies } from '../dependencies.ts';
+import { getLiveIfCurrent } from '../precondition.ts';
+import { lacksRender } from './render-pin.ts';
+
+/** One reading of a Distribution. */
+export interface SourceScope {
+  live: Distribution;
+  stored: SourceStatus;
+  inputs: DistributionInputs;
+  fleet: Cluster[];
+}
+
+export async function readSourceScope(
+  dependencies: DeliveryDependencies,
+  precondition: Precondition<'Distribution'>,
+): Promise<SourceScope> {
+  const { object, inputs, fleet } = await getLiveIfCurrent(dependencies, precondition);
+  const live = object as Distribution;
+  return { live, stored: live.status?.source ?? {}, inputs: inputs as DistributionInputs, fleet };
+}
+
+/** Undefined for a spec that needs no pin, or that is invalid whatever its source holds. */
+const requestsIn = async ({ live, inputs }: SourceScope): Promise<SourceRequests | undefined> =>
+  inputs.source && !(await findOwnSpecProblem(live))
+    ? sourceRequestsOf(live, inputs.source)
+    : undefined;
+
+const hasJustFailed = ({ stored, inputs }: SourceScope, { attempt }: SourceRequests): boolean =>
+  stored.problem?.request === attempt && stored.problem.access === inputs.source?.access;
+
+/** Defined if the spec has to be pinned. A pin that is gone from the hub is made anew. */
+export async function findPinRequests(
+  { hub }: DeliveryDependencies,
+  scope: SourceScope,
+): Promise<SourceRequests | undefined> {
+  const { live, stored } = scope;
+  const requests = await requestsIn(scope);
+  if (!requests || hasJustFailed(scope, requests)) return undefined;
+  const isPinnedAlready =
+    stored.request === requests.pin && (await fetchPinnedRendering(hub, live, stored.pin ?? ''));
+  return isPinnedAlready ? undefined : requests;
+}
+
+export async function needsFetch(
+  { hub }: DeliveryDependencies,
+  { stored: { fetched } }: SourceScope,
+  { fetch }: SourceRequests,
+): Promise<boolean> {
+  if (fetch === undefined) return false;
+  return fetched?.request !== fetch || (await findMissingPart(hub, fetched.archive)) !== undefined;
+}
+
+/** The targets that can be asked for their version and their APIs now. */
+export function clustersToRenderFor(
+  { adminNamespaces }: Pick<DeliveryDependencies, 'adminNamespaces'>,
+  { metadata, spec }: Distribution,
+  fleet: readonly Cluster[],
+): Cluster[] {
+  const sender = senderOf(metadata.namespace, adminNamespaces);
+  const usable = fleet
+    .map((cluster) => toMember(cluster, metadata.namespace))
+    .filter((member) => acceptsRequests(member) && mayReach(sender, member));
+  const targets = new Set(targetsOf(spec.targets, sender, usable));
+  const names = new Set(usable.map(({ name }) => name)).intersection(targets);
+  return fleet.filter((cluster) => names.has(cluster.metadata.name));
+}
+
+export const clustersLackingRender = (
+  distribution: Distribution,
+  rendering: PinnedRendering,
+  clusters: readonly Cluster[],
+): Cluster[] =>
+  clusters.filter((cluster) =>
+    lacksRender(distribution, rendering, toMember(cluster, distribution.metadata.namespace)),
+  );
+
+export interface DueRender {
+  pin: string;
+  clusters: string[];
+}
+
+/** For the current revision and the last good one. A cluster that is due any other is rendered by its retry. */
+export async function findDueRenders(
+  dependencies: DeliveryDependencies,
+  { live, stored, fleet }: SourceScope,
+): Promise<DueRender[]> {
+  const inForce = await fetchInForce(dependencies, live);
+  if (!inForce) return [];
+  const targets = clustersToRenderFor(dependencies, inForce, fleet);
+  const due: DueRender[] = [];
+  for (const pin of new Set([stored.pin, stablePinOf(inForce)])) {
+    const rendering = pin ? await fetchPinnedRendering(dependencies.hub, live, pin) : undefined;
+    const lacking = rendering ? clustersLackingRender(inForce, rendering, targets) : [];
+    if (pin && lacking.length > 0) {
+      due.push({ pin, clusters: lacking.map(({ metadata }) => metadata.name) });
+    }
+  }
+  return due;
+}
+
+/** Undefined if the spec is invalid, and there is no earlier one. */
+async function fetchInForce(
+  { hub }: DeliveryDependencies,
+  live: Distribution,
+): Promise<Distribution | undefined> {
+  try {
+    return (await fetchSpecInForce(hub, live)).object as Distribution;
+  } catch (error) {
+    if (error instanceof Stalled) return undefined;
+    throw error;
+  }
+}
+
+/** `status.source` without an outdated problem, and without the pins that nothing needs. */
+export async function tidiedSourceStatus(scope: SourceScope): Promise<SourceStatus | undefined> {
+  const { live, stored } = scope;
+  if (!live.status?.source || (await findOwnSpecProblem(live))) return live.status?.source;
+  const requests = await requestsIn(scope);
+  const problem = requests && hasJustFailed(scope, requests) ? stored.problem : undefined;
+  return withoutUnused(withSourceStatus(live, { ...stored, problem }));
+}
+
+export const isSameSourceStatus = (a?: SourceStatus, b?: SourceStatus): boolean =>
+  digest(a ?? null) === digest(b ?? null);

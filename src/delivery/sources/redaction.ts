@@ -1,0 +1,48 @@
+// A chart may copy a secret value into any object, and Helm or a member may quote it in an error.
+import { isRecord } from '../../common/json.ts';
+
+/** A shorter text, such as "on" or "80", would be found all over and hides nothing. */
+const MIN_LENGTH = 4;
+
+const ELLIPSIS = '…';
+
+export const HIDDEN = '[hidden]';
+
+/** The texts and numbers among these values. */
+export function secretTextsIn(values: unknown): string[] {
+  if (Array.isArray(values)) return values.flatMap(secretTextsIn);
+  if (isRecord(values)) return secretTextsIn(Object.values(values));
+  return typeof values === 'string' || typeof values === 'number' ? [String(values)] : [];
+}
+
+/** A function that hides each of these texts, also where it is encoded in a usual way or split into lines. */
+export function redactorOf(secretTexts: readonly string[]): (text: string) => string {
+  const forms = secretTexts
+    .filter((secret) => secret.length >= MIN_LENGTH)
+    .flatMap((secret) => [
+      secret,
+      ...secret.split('\n').map((line) => line.trim()),
+      JSON.stringify(secret).slice(1, -1),
+      encodeURIComponent(secret.toWellFormed()),
+      Buffer.from(secret).toString('base64'),
+    ]);
+  const longestFirst = [...new Set(forms)]
+    .filter((form) => form.length >= MIN_LENGTH && !HIDDEN.includes(form))
+    .sort((a, b) => b.length - a.length);
+  return (text) => {
+    const hidden = longestFirst.reduce((rest, form) => rest.replaceAll(form, HIDDEN), text);
+    return hidden.endsWith(ELLIPSIS) ? withoutCutSecret(hidden, longestFirst) : hidden;
+  };
+}
+
+/** A message that was shortened may end in the beginning of a secret. */
+function withoutCutSecret(text: string, forms: readonly string[]): string {
+  const kept = text.slice(0, -ELLIPSIS.length);
+  for (const form of forms) {
+    const opening = form.slice(0, MIN_LENGTH);
+    for (let at = kept.indexOf(opening); at !== -1; at = kept.indexOf(opening, at + 1)) {
+      if (form.startsWith(kept.slice(at))) return kept.slice(0, at) + HIDDEN + ELLIPSIS;
+    }
+  }
+  return text;
+}

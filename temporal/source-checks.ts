@@ -1,0 +1,30 @@
+import type { Client } from '@temporalio/client';
+import { buildOfClient, withDeadline } from './connection.ts';
+import { queuesOf, WORKFLOW_TASK_TIMEOUT } from './contract.ts';
+
+/**
+ * One check of a Distribution's source for a new version. It has a workflow of its own, because it must
+ * neither wait for a rollout nor interrupt one, and so that a settled Distribution needs no open run.
+ */
+export interface SourceCheck {
+  namespace: string;
+  name: string;
+}
+
+export const sourceCheckIdOf = ({ namespace, name }: SourceCheck): string =>
+  `checksource/${namespace}/${name}`;
+
+/** Does nothing if the last check is still running. */
+export async function startSourceCheck(temporal: Client, check: SourceCheck): Promise<void> {
+  await withDeadline(temporal, () =>
+    temporal.workflow.start('checkSource', {
+      workflowId: sourceCheckIdOf(check),
+      workflowIdConflictPolicy: 'USE_EXISTING',
+      taskQueue: queuesOf(buildOfClient(temporal)).lifecycles,
+      workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+      // Nobody is waiting for it.
+      priority: { fairnessKey: check.namespace, priorityKey: 5 },
+      args: [check],
+    }),
+  );
+}
