@@ -1,4 +1,5 @@
 // What Slipway asks a member before it renders a chart for it.
+import pLimit from 'p-limit';
 import { z } from 'zod';
 import { annotations } from '../../../src/api/names.ts';
 import { isOfTeam } from '../../../src/delivery/intent/owner-id.ts';
@@ -6,7 +7,8 @@ import type { ChartInputs } from '../../../src/delivery/sources/render/source-fo
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { keyIn, type KubeObject, type Manifest } from '../../../src/kube/objects.ts';
 import { ownerMarkOf, type Owner } from '../objects/ownership.ts';
-import { sideBySide } from '../sync/side-by-side.ts';
+
+const READS_AT_ONCE = 8;
 
 /** Every group with its kinds in one answer, which Kubernetes has served since 1.30, and as a beta since 1.27. */
 const AGGREGATED_DISCOVERY = ['v2', 'v2beta1']
@@ -76,7 +78,7 @@ export async function fetchLiveCopies(
   objects: readonly Manifest[],
   reader: Reader,
 ): Promise<Manifest[]> {
-  const found = await sideBySide(objects, async (object): Promise<Manifest[]> => {
+  const found = await pLimit(READS_AT_ONCE).map(objects, async (object): Promise<Manifest[]> => {
     const resource = await member.discover(object);
     if (!resource) return [];
     const key = keyIn(resource, object.metadata);

@@ -41,7 +41,6 @@ import type { Member } from '../../../src/members/cluster/member.ts';
 import { toMember } from '../../../src/members/cluster/to-member.ts';
 import type { DeliveryDependencies } from '../dependencies.ts';
 import { fetchIsInstalled } from '../helm/installed.ts';
-import { MEMBERS_AT_ONCE } from '../sync/limits.ts';
 import { fetchCapabilities, fetchLiveCopies, type Reader } from './member-facts.ts';
 
 export interface RenderRequest {
@@ -59,6 +58,7 @@ export interface RenderResult {
   unanswered: Map<string, unknown>;
 }
 
+const MEMBERS_ASKED_AT_ONCE = 64;
 /** Each render holds its whole output in memory until that is pooled. */
 const CLUSTERS_RENDERED_AT_ONCE = 8;
 /** The other clusters wait no longer for a member. It is then rendered for by its own retry. */
@@ -153,7 +153,7 @@ class ChartRenderer {
   async run(): Promise<RenderResult> {
     const { known, clusters } = this.#request;
     const renders = new Map(known.renders.clusters);
-    const [asking, rendering] = [pLimit(MEMBERS_AT_ONCE), pLimit(CLUSTERS_RENDERED_AT_ONCE)];
+    const [asking, rendering] = [pLimit(MEMBERS_ASKED_AT_ONCE), pLimit(CLUSTERS_RENDERED_AT_ONCE)];
     // All of them must have ended before the folder is removed.
     const outcomes = await Promise.allSettled(
       clusters.map(async (cluster) => {

@@ -27,14 +27,14 @@ import {
 import { roomFor } from '../../support/delivery/room.ts';
 import { holdsFor } from '../../support/properties.ts';
 
-/** A patch is read once each time that it is applied, and twice to measure it. */
+/** A patch is read once each time that it is applied, twice to measure it, and once to find its variables. */
 function withCountedPatches({ resource, overrides }) {
   const { counted, reads } = countingReads();
   const content = {
     resource,
     overrides: overrides.map((override) => ({ ...override, patch: counted(override.patch) })),
   };
-  return { content, patchesApplied: () => reads() - 2 * overrides.length };
+  return { content, patchesApplied: () => reads() - 3 * overrides.length };
 }
 
 const CLUSTER = { name: 'edge' };
