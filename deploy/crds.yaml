@@ -1238,8 +1238,11 @@ spec:
                     pin:
                       description: The entry of `pinned` that is being delivered.
                       type: string
+                    spec:
+                      description: A digest of the content of the spec that it has.
+                      type: string
                     request:
-                      description: A digest of the spec and the Secrets from which that entry was made.
+                      description: A digest of all that it was made from, with the versions of the Secrets.
                       type: string
                     fetched:
                       description: The result of the last fetch, with a digest of what was asked for.
@@ -1270,38 +1273,30 @@ spec:
                       required:
                         - reason
                         - message
-                        - generation
+                        - spec
                         - request
-                        - step
                       properties:
                         reason:
                           type: string
                         message:
                           type: string
-                        generation:
-                          type: integer
-                          description: The `metadata.generation` that has this problem.
+                        spec:
+                          type: string
+                          description: A digest of the content of the spec that has this problem.
                         request:
                           type: string
                           description: A digest of what was tried. Slipway tries again when that changes.
-                        step:
+                        access:
+                          description: "If a fetch failed: a digest of the Repositories and their credentials at the time."
                           type: string
-                          enum:
-                            - Fetch
-                            - Render
-                          description: The step that failed.
                     pinned:
                       description: What is stored in `slipway-system` for each revision, oldest first.
                       type: array
                       items:
                         type: object
                         required:
-                          - content
                           - pin
                         properties:
-                          content:
-                            type: string
-                            description: The digest by which a rollout's history names this content.
                           version:
                             description: The chart's version, the commit or the digest that was fetched.
                             type: string
@@ -1436,6 +1431,20 @@ spec:
                           count:
                             type: integer
                             description: The number of objects in the list.
+                    split:
+                      description: "For objects that cannot be told from the spec alone: a digest of those that are still `wanted`, and how many of the first entries in `objects` and in `packed` no longer are."
+                      type: object
+                      required:
+                        - wanted
+                        - formerObjects
+                        - formerParts
+                      properties:
+                        wanted:
+                          type: string
+                        formerObjects:
+                          type: integer
+                        formerParts:
+                          type: integer
                     clusters:
                       type: array
                       description: The clusters to which they may have been delivered.
@@ -2767,6 +2776,20 @@ spec:
                           count:
                             type: integer
                             description: The number of objects in the list.
+                    split:
+                      description: "For objects that cannot be told from the spec alone: a digest of those that are still `wanted`, and how many of the first entries in `objects` and in `packed` no longer are."
+                      type: object
+                      required:
+                        - wanted
+                        - formerObjects
+                        - formerParts
+                      properties:
+                        wanted:
+                          type: string
+                        formerObjects:
+                          type: integer
+                        formerParts:
+                          type: integer
                     clusters:
                       type: array
                       description: The clusters to which they may have been delivered.
