@@ -20,7 +20,15 @@ import { provisionedClusters } from '../api/provisioned-cluster.ts';
 import { repositories } from '../api/repository.ts';
 import { SECRET_READER_ROLE } from '../api/source.ts';
 import { omit } from '../common/json.ts';
-import { configMaps, crds, events, leases, namespaces, secrets } from '../kube/builtin.ts';
+import {
+  configMaps,
+  crds,
+  events,
+  leases,
+  namespaces,
+  roleBindings,
+  secrets,
+} from '../kube/builtin.ts';
 import type { Manifest, ObjectKey, Resource } from '../kube/objects.ts';
 import { groupOf } from '../kube/refs.ts';
 import { CLOUD_CONFIG } from '../members/infrastructure/names.ts';
@@ -144,6 +152,8 @@ export const clusterApiBinding = binding(
 const secretReader = role({ name: SECRET_READER_ROLE }, [
   allow(READ, secrets),
   allow(READ, configMaps),
+  // By this right Slipway knows that the role is bound.
+  allow(['list', 'watch'], roleBindings),
 ]);
 
 const decideOn = (subjects: Resource[]): Rule => ({

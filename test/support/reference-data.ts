@@ -19,6 +19,8 @@ export function documentsIn(folder, isWanted = () => true) {
     );
 }
 
+export const referencePath = (file) => join(DATA, file);
+
 export const textIn = (file) => readFileSync(join(DATA, file), 'utf8');
 
 export const jsonIn = (file) => JSON.parse(textIn(file));

@@ -12,8 +12,8 @@ import { isRecord, type JsonObject } from '../../../src/common/json.ts';
 import { CONTENT_LIMIT } from '../../../src/delivery/content/limits.ts';
 import { escapeVariables } from '../../../src/delivery/content/variables.ts';
 import { secretTextsIn } from '../../../src/delivery/sources/redaction.ts';
+import { isSecretReaderIn } from '../../../src/delivery/sources/secret-reader.ts';
 import { configMaps, secrets, type Secret } from '../../../src/kube/builtin.ts';
-import { hasCode } from '../../../src/kube/errors.ts';
 import {
   keyText,
   type KubeObject,
@@ -93,18 +93,16 @@ async function fetchDeliverableSecret(hub: ObjectReader, key: Key): Promise<Secr
   );
 }
 
-function read<T extends KubeObject>(
+async function read<T extends KubeObject>(
   hub: ObjectReader,
   resource: Resource<T>,
   key: Key,
 ): Promise<T | undefined> {
-  return hub.get(resource, key).catch((error: unknown) => {
-    if (!hasCode(error, 403)) throw error;
-    throw new Stalled(
-      'ReferenceForbidden',
-      `Slipway may not read ${resource.kind} ${keyText(key)}; an administrator can run "kubectl create rolebinding ${SECRET_READER_ROLE} -n ${key.namespace} --clusterrole=${SECRET_READER_ROLE} --serviceaccount=${SYSTEM_NAMESPACE}:${SERVICE_ACCOUNT_NAME}"`,
-    );
-  });
+  if (await isSecretReaderIn(hub, key.namespace)) return hub.get(resource, key);
+  throw new Stalled(
+    'ReferenceForbidden',
+    `Slipway may not read ${resource.kind} ${keyText(key)}; an administrator can run "kubectl create rolebinding ${SECRET_READER_ROLE} -n ${key.namespace} --clusterrole=${SECRET_READER_ROLE} --serviceaccount=${SYSTEM_NAMESPACE}:${SERVICE_ACCOUNT_NAME}"`,
+  );
 }
 
 const notFound = (what: string): Stalled =>

@@ -1,12 +1,14 @@
 // The one place where contents are added to `status.source` and dropped from it.
-import { distributions } from '../../../src/api/distribution.ts';
+import { distributions, type Distribution } from '../../../src/api/distribution.ts';
 import type { SourceStatus } from '../../../src/api/source.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { Superseded } from '../../../src/common/failures.ts';
 import { contentsNamedBy, withSourceStatus } from '../../../src/delivery/intent/source-status.ts';
+import { distributionLifecycle } from '../../../src/delivery/lifecycles/distribution/lifecycle.ts';
 import { ContentStore } from '../../../src/delivery/sources/store/content-store.ts';
 import { senderOf } from '../../../src/delivery/sync/rights.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
+import { statusWithReport } from '../../../src/runtime/status.ts';
 import { workflowIdOf, type Precondition } from '../../../temporal/contract.ts';
 import { cancellation } from '../../runtime/boundary.ts';
 import { withLease } from '../../runtime/lease.ts';
@@ -45,7 +47,7 @@ export function withSourceWriter(
         const next = await change(scope);
         signal.throwIfAborted();
         if (!isSameSourceStatus(next, scope.live.status?.source)) {
-          await hub.replace(distributions, withSourceStatus(scope.live, next), 'status');
+          await hub.replace(distributions, withNext(scope.live, next, precondition), 'status');
         }
         return next;
       });
@@ -57,4 +59,17 @@ export function withSourceWriter(
       throw cancelled.aborted ? new Superseded() : error;
     });
   });
+}
+
+/** A new pin may come without an edit, so the same write must show that the Distribution is no longer Ready. */
+function withNext(
+  live: Distribution,
+  source: SourceStatus | undefined,
+  precondition: Precondition<'Distribution'>,
+): Distribution {
+  const next = withSourceStatus(live, source);
+  if (!source?.pin || source.pin === live.status?.source?.pin) return next;
+  const message = source.version ? `Delivering version ${source.version}` : 'Delivering';
+  const report = { state: 'Progressing', reason: 'Delivering', message } as const;
+  return { ...next, status: statusWithReport(distributionLifecycle, next, report, precondition) };
 }

@@ -1,5 +1,6 @@
 import { annotations, SYSTEM_NAMESPACE } from '../../api/names.ts';
 import { subjectOfOwnerId } from '../../delivery/intent/owner-id.ts';
+import { CONTENT_LABEL } from '../../delivery/sources/store/content-store.ts';
 import { secrets } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { metadataOf } from '../../kube/objects.ts';
@@ -18,5 +19,9 @@ export async function deleteDeliveryRecords(hub: KubeClient): Promise<void> {
         await hub.delete(secrets, metadata);
       }
     }
+  }
+  const contents = { namespace: SYSTEM_NAMESPACE, labelSelector: CONTENT_LABEL };
+  for (const { metadata } of await hub.list(metadataOf(secrets), contents)) {
+    await hub.delete(secrets, metadata);
   }
 }

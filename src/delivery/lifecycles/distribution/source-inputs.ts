@@ -10,6 +10,7 @@ import {
 } from '../../../runtime/readers.ts';
 import { isPinned } from '../../content/content.ts';
 import type { SourceInputs } from '../../sources/pins/requests.ts';
+import { isSecretReaderIn } from '../../sources/secret-reader.ts';
 
 /** Undefined for a Distribution that needs nothing pinned. */
 export async function readSourceInputs(
@@ -21,7 +22,8 @@ export async function readSourceInputs(
     ...(spec.secretsFrom ?? []).map(({ name }) => ({ kind: 'Secret', name })),
     ...(spec.source?.helm?.valuesFrom ?? []),
   ];
-  const versions = references.map(({ kind, name }) =>
+  const mayRead = references.length > 0 && (await isSecretReaderIn(hub, metadata.namespace));
+  const versions = (mayRead ? references : []).map(({ kind, name }) =>
     fetchResourceVersion(hub, kind === 'Secret' ? secretVersions : configMapVersions, {
       namespace: metadata.namespace,
       name,

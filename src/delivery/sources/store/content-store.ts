@@ -25,7 +25,8 @@ const PART_BYTES = 1_000_000;
 const OVERHEAD_BYTES = 2048;
 
 const DATA_KEY = 'content.gz';
-const CONTENT_LABEL = 'slipway.dev/content';
+/** It is the type of these Secrets too. */
+export const CONTENT_LABEL = 'slipway.dev/content';
 /** The rest of the key is a hash of the holder's workflow id, and the value is the holder's namespace. */
 const HOLDER_PREFIX = 'held-by.slipway.dev/';
 const PARTS_ANNOTATION = 'slipway.dev/parts';
