@@ -2,6 +2,7 @@
 import type { ObjectRef } from '../../../src/api/delivery.ts';
 import { annotations } from '../../../src/api/names.ts';
 import { formatList } from '../../../src/common/text.ts';
+import { hasVaryingObjects } from '../../../src/delivery/content/content.ts';
 import { deliveryRankOf, describeRef, isSecret } from '../../../src/delivery/content/render.ts';
 import { ownerIdOf } from '../../../src/delivery/intent/owner-id.ts';
 import { isRecordOrHook, whyHookStays } from '../../../src/delivery/sources/helm/hooks.ts';
@@ -28,6 +29,7 @@ import {
   releasePatch,
   wasReleased,
 } from '../objects/ownership.ts';
+import { withoutAbsent } from './present-refs.ts';
 import type { CopyScope, DeliveryScope } from './scope.ts';
 import { sideBySide } from './side-by-side.ts';
 
@@ -100,7 +102,7 @@ export class Pruner {
   /** What `run` would do. Nothing is written. */
   async preview(): Promise<Removal[]> {
     const removals: Removal[] = [];
-    for (const batch of this.#unwanted()) {
+    for (const batch of await this.#fetchUnwanted()) {
       for (const planned of await sideBySide(batch, (ref) => this.#plan(ref))) {
         if (planned) removals.push(this.#record(planned));
       }
@@ -111,7 +113,7 @@ export class Pruner {
   /** Throws `RetryLater` until the deleted objects are gone. The removals are added to `done` even if it fails. */
   async run(done: Removal[]): Promise<void> {
     const progress: Progress = { removals: new Map(), terminating: new Set() };
-    const batches = this.#unwanted();
+    const batches = await this.#fetchUnwanted();
     try {
       for (const batch of batches) {
         // Each write is conditional, because a successor may take the object at any moment.
@@ -131,8 +133,10 @@ export class Pruner {
    * In batches of objects that do not depend on each other. They are in reverse order of delivery, so that a
    * Namespace or a CRD is decided on after the objects in it.
    */
-  #unwanted(): ObjectRef[][] {
-    const refs = this.#scope.inventory.filter((ref) => !this.#wanted.has(refIdOf(ref))).reverse();
+  async #fetchUnwanted(): Promise<ObjectRef[][]> {
+    const { inventory, object } = this.#scope;
+    const all = inventory.filter((ref) => !this.#wanted.has(refIdOf(ref))).reverse();
+    const refs = hasVaryingObjects(object) ? await withoutAbsent(this.#copyScope, all) : all;
     return [...Map.groupBy(refs, (ref) => deliveryRankOf(ref) ?? groupKindOf(ref)).values()];
   }
 

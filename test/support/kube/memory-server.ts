@@ -82,7 +82,10 @@ export class MemoryServer {
     if (!plural) return { resources: SERVED[core ?? group] };
     if (!name) {
       const isIn = ({ metadata }) => !namespace || metadata.namespace === namespace;
-      return { metadata: {}, items: this.all(plural).filter(isIn) };
+      // Of the selectors, only the one that asks whether a label exists is served.
+      const label = /^[^=,!]+$/.exec(query?.labelSelector ?? '')?.[0];
+      const hasLabel = ({ metadata }) => !label || label in (metadata.labels ?? {});
+      return { metadata: {}, items: this.all(plural).filter(isIn).filter(hasLabel) };
     }
     const key = `${plural}/${namespace}/${name}`;
     const live = this.objects.get(key);
