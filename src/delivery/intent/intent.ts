@@ -33,6 +33,8 @@ export interface Assignment {
   objects: Alternatives[];
   /** Set if the objects come from a chart. */
   helmRelease?: HelmRelease;
+  /** The chart was given values from a Secret. */
+  hasSecretValues?: boolean;
   /** Other clusters at the same revision may have other objects, even under other names. */
   isPerCluster?: boolean;
   /** The pin that has to be rendered for the cluster before it can be given anything. */
@@ -70,6 +72,7 @@ export function intentOf(object: Deliverable, sources: IntentSources): Intent {
       const { objects, helmRelease } = assignmentOf(name);
       return [...objects.flat(), ...(helmRelease?.hooks ?? [])];
     },
+    hasSecretValuesFor: ({ name }) => assignmentOf(name).hasSecretValues === true,
     holders: object.status?.inventory?.clusters ?? [],
     isDeleting: object.metadata.deletionTimestamp !== undefined,
     hasSelectorMatched: hasSelectorMatched(object),
@@ -121,6 +124,7 @@ function assignmentsOf(
         copy,
         objects: rendering.for(cluster, copy.replicas, rollout?.salt),
         helmRelease: pinned?.helmReleaseOn(cluster),
+        hasSecretValues: pinned && pinned.pin.secretTexts.length > 0,
         isPerCluster: rendering.isPerCluster,
         content: awaitsApproval ? undefined : specified,
       };

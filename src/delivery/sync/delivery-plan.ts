@@ -17,6 +17,8 @@ export type SyncStep =
 export interface DeliveryRequest extends Sender {
   spec: Pick<Distribution['spec'], 'targets' | 'allowSecretsOnClaimedClusters'>;
   objectsFor(member: Member): readonly Manifest[];
+  /** Whether a chart was given values from a Secret, which it may have put into any object. */
+  hasSecretValuesFor?(member: Member): boolean;
   /** The clusters that may hold copies. */
   holders: readonly string[];
   isDeleting?: boolean;
@@ -114,7 +116,7 @@ function denialOf(
   const withholdsSecret =
     exposesSecrets(request, member) &&
     !request.spec.allowSecretsOnClaimedClusters &&
-    request.objectsFor(member).some(isSecret);
+    (request.hasSecretValuesFor?.(member) || request.objectsFor(member).some(isSecret));
   if (!withholdsSecret) return undefined;
   return {
     outcome: followsFleet(request.spec.targets) ? 'Skipped' : 'Refused',

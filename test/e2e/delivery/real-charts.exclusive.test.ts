@@ -45,7 +45,11 @@ afterEach(removeDeliveries);
 async function helmTemplate(chart, namespace, values) {
   const { helm } = await findPrograms(['helm']);
   const { status, stdout, stderr } = await run(helm, [
-    ...['template', chart, referencePath(`charts/${chart}`), '--no-hooks', '--include-crds'],
+    'template',
+    chart,
+    referencePath(`charts/${chart}`),
+    '--no-hooks',
+    '--include-crds',
     `--namespace=${namespace}`,
     `--kube-version=${await canary.version()}`,
     `--values=${folder.write(`state/${unique('values')}.json`, JSON.stringify(values))}`,

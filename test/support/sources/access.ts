@@ -23,7 +23,10 @@ export async function teamFor(url) {
 
 export const bindSecretReader = (namespace) =>
   kubectl([
-    ...['create', 'rolebinding', SECRET_READER_ROLE, '-n', namespace],
+    'create',
+    'rolebinding',
+    SECRET_READER_ROLE,
+    `--namespace=${namespace}`,
     `--clusterrole=${SECRET_READER_ROLE}`,
     `--serviceaccount=${SYSTEM_NAMESPACE}:slipway`,
   ]);

@@ -1,11 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { catchProblem } from '../../../src/common/failures.ts';
+import { intentOf } from '../../../src/delivery/intent/intent.ts';
 import { contentDigestOfPin } from '../../../src/delivery/intent/pins-in-use.ts';
 import {
   afterCheck,
   afterFailure,
   withoutUnused,
 } from '../../../src/delivery/intent/source-status.ts';
+import { valuesOn } from '../../../src/delivery/sources/pins/cluster-values.ts';
 import { PinnedRendering } from '../../../src/delivery/sources/pins/pinned-rendering.ts';
 import { checkIntervalOf, sourceRequestsOf } from '../../../src/delivery/sources/pins/requests.ts';
 import { sourceObjectsIn } from '../../../src/delivery/sources/pins/source-objects.ts';
@@ -126,6 +128,35 @@ test('a pin stays for as long as a revision, an approval or a cluster refers to 
     pinned: pinned.slice(1, -1),
   });
 });
+
+test.for([
+  [[], 'deliver'],
+  [['password'], 'none'],
+])(
+  "an administrator's chart with the secret values %j, on a cluster that a team claimed: %s",
+  ([secretTexts, action]) => {
+    const member = { name: 'edge', state: 'Approved', ownerNamespace: 'team' };
+    const pin = {
+      ...PARENT,
+      archive: 'a',
+      chart: { values: [] },
+      secrets: [],
+      overrides: [],
+      secretTexts,
+    };
+    const output = { objects: sourceObjectsIn([configMap('a')], PARENT) };
+    const clusters = new Map([['edge', { values: valuesOn(pin, member).key, output }]]);
+    const { plan } = intentOf(
+      { metadata: PARENT, spec: { source: helm(), targets: { all: true } } },
+      {
+        fleet: [member],
+        sender: { namespace: 'admin', isAdministrative: true },
+        renderings: new Map([[undefined, new PinnedRendering('id', pin, { clusters })]]),
+      },
+    );
+    expect(plan.get('edge').action).toBe(action);
+  },
+);
 
 describe('a secret value is hidden', () => {
   const secret = 'p@ss "word"/1';

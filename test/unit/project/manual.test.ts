@@ -81,6 +81,10 @@ const TO_MANIFEST = {
   'docs/teams.md': (fragment) => fragment,
   'docs/vsphere.md': (fragment) => merged(example('cloud-account-vsphere'), fragment),
   'docs/distributions.md': (spec) => merged(example('distribution'), { spec }),
+  'docs/sources.md': (spec) => {
+    const { resource: _resource, ...rest } = example('distribution').spec;
+    return { ...example('distribution'), spec: { ...rest, ...spec } };
+  },
   'docs/edits.md': (spec) => merged(example('distribution'), { spec }),
   'docs/fleet-upgrades.md': (spec) => merged(example('fleet-upgrade'), { spec }),
   'docs/harvester.md': (spec) =>
