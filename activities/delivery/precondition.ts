@@ -1,11 +1,13 @@
 import type { Cluster } from '../../src/api/cluster.ts';
-import type { Deliverable } from '../../src/delivery/content/content.ts';
+import { isApplication, type Deliverable } from '../../src/delivery/content/content.ts';
+import type { Ordering } from '../../src/delivery/dependencies/ordering.ts';
 import { deliveryLifecycleOf } from '../../src/delivery/lifecycles/by-kind.ts';
+import { readOrdering } from '../../src/delivery/lifecycles/distribution/lifecycle.ts';
 import type { DeliveryInputs } from '../../src/delivery/lifecycles/shared/inputs.ts';
 import { fetchSpecInForce, type SpecInForce } from '../../src/delivery/records/last-valid-spec.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
 import { requestDigestOf } from '../../src/runtime/lifecycle.ts';
-import { hubAsHost, withFleetFrom, withSortedLists } from '../../src/runtime/readers.ts';
+import { hubAsHost, readingOnce, withFleetFrom, withSortedLists, type ObjectReader } from '../../src/runtime/readers.ts';
 import type { DeliveryKind, Precondition } from '../../temporal/contract.ts';
 import { checkSameInputs, getIfCurrent } from '../runtime/precondition.ts';
 import type { DeliveryDependencies } from './dependencies.ts';
@@ -17,9 +19,11 @@ interface Live {
   object: Deliverable;
   fleet: Cluster[];
   inputs: DeliveryInputs;
+  /** Gives the very objects that the inputs were read from. */
+  reader: ObjectReader;
 }
 
-type Current = SpecInForce & { fleet: Cluster[] };
+type Current = SpecInForce & { fleet: Cluster[]; ordering?: Ordering };
 
 /**
  * Reads the precondition's object and every Cluster. Besides the object's own request, it checks that the
@@ -78,12 +82,14 @@ async function withSameInputs(
 ): Promise<Live> {
   const [object, fleet] = await Promise.all([reading, dependencies.fleet.recent(MAX_FLEET_AGE_MS)]);
   const hub = withFleetFrom(withSortedLists(dependencies.hub), () => Promise.resolve(fleet));
-  const inputs = await deliveryLifecycleOf(precondition).readInputs(object, hub, hubAsHost(hub));
+  const reader = readingOnce(hub);
+  const inputs = await deliveryLifecycleOf(precondition).readInputs(object, reader, hubAsHost(reader));
   checkSameInputs(precondition, inputs);
-  return { object, fleet, inputs };
+  return { object, fleet, inputs, reader };
 }
 
-const withSpecInForce = async (
-  { hub }: DeliveryDependencies,
-  { object, fleet }: Live,
-): Promise<Current> => ({ ...(await fetchSpecInForce(hub, object)), fleet });
+async function withSpecInForce({ hub }: DeliveryDependencies, live: Live): Promise<Current> {
+  const { object, specProblem } = await fetchSpecInForce(hub, live.object);
+  const ordering = isApplication(object) ? undefined : await readOrdering(object, live.reader);
+  return { object, specProblem, fleet: live.fleet, ordering };
+}

@@ -69,6 +69,9 @@ export const lifecycleActivities = (dependencies: LifecycleDependencies) => ({
         if (await SubjectApprovals.of(server, lifecycle, object)?.takeDecisions()) return read();
       }
       const prepared = await ensureFinalizer(server, lifecycle, object, seen);
+      if (!seen.awaitingRestore && (await lifecycle.prepare?.(server, prepared, seen.inputs))) {
+        return read();
+      }
       if (isDelivery(subject)) dependencies.lastSeen.keep(subject, prepared);
       return {
         ...seen,

@@ -145,7 +145,7 @@ const copy = z.strictObject({
     .enum(HEALTHS)
     .optional()
     .describe(
-      'The health of the revision on these clusters. It is reported only for an Application, or if `spec.rollout` is set.',
+      'The health of the revision on these clusters. It is reported only for an Application, for a Distribution that another depends on, or if `spec.rollout` or `spec.healthChecks` is set.',
     ),
   unhealthySince: fields.time
     .optional()
@@ -201,6 +201,10 @@ const copy = z.strictObject({
     .describe(
       'True if these clusters are protected, and the content that they are due is not approved. They keep the content that was approved last, if there is any.',
     ),
+  waitsFor: z
+    .string()
+    .optional()
+    .describe('The dependency for which new content waits on these clusters, and what it lacks.'),
 });
 
 const copyGroup = z.strictObject({

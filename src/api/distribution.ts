@@ -68,6 +68,17 @@ const specFields = z.strictObject({
       "The namespace of a Helm release, and of each object that names none. The default is the Distribution's own.",
     ),
   targets: targets.describe('The clusters to deliver to.'),
+  dependsOn: z
+    .array(
+      z.strictObject({
+        name: fields.objectName.describe('The name of a Distribution in the same namespace.'),
+      }),
+    )
+    .max(20)
+    .optional()
+    .describe(
+      'A cluster is given new content only once the current revision of each of these Distributions is healthy there. Removal goes in the reverse order.',
+    ),
   deploy: z
     .boolean()
     .default(true)
@@ -107,7 +118,7 @@ const status = z.strictObject({
     .enum(STATES)
     .optional()
     .describe(
-      'The state of the Distribution. It is `Ready` once every target has the current revision. If `spec.rollout` is set, the revision must also be healthy on every target.',
+      'The state of the Distribution. It is `Ready` once every target has the current revision. If `spec.rollout` is set, or another Distribution depends on this one, the revision must also be healthy on every target.',
     ),
   reason: z.string().optional().describe('The reason for the phase, as one CamelCase word.'),
   conditions: z
@@ -115,6 +126,16 @@ const status = z.strictObject({
     .optional()
     .describe('One condition for each cluster, keyed by the name of the Cluster.'),
   source: sourceStatus.optional(),
+  dependents: z
+    .array(z.string())
+    .optional()
+    .describe(
+      'The Distributions that name this one in `spec.dependsOn`. While there is any, Slipway follows the health of this one.',
+    ),
+  dependencies: z
+    .array(z.string())
+    .optional()
+    .describe('The Distributions in whose `status.dependents` this one may be listed.'),
   matchedSelector: z
     .string()
     .optional()

@@ -63,6 +63,8 @@ export interface Lifecycle<
    * Undefined means that the object is not Slipway's to look after.
    */
   readInputs(object: T, hub: ObjectReader, host: HostCluster): Promise<Inputs>;
+  /** Makes the writes that these inputs call for before any work, and returns whether it made any. Only the worker calls this. */
+  prepare?(hub: KubeClient, object: T, inputs: Inputs): Promise<boolean>;
   /** Adds to the inputs what only a pass needs to know. Only the worker calls this, and it changes no digest. */
   inputsForPass?(object: T, inputs: Inputs): Promise<Inputs>;
   /**

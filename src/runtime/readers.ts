@@ -37,6 +37,27 @@ export const withFleetFrom = (
       : reader.list(resource, within),
 });
 
+const readersThatRemember = new WeakSet<ObjectReader>();
+
+/** A reader that gives the same answer each time that it is asked the same. One that does so already is returned as it is. */
+export function readingOnce(reader: ObjectReader): ObjectReader {
+  if (readersThatRemember.has(reader)) return reader;
+  const answers = new Map<Resource, Map<string, Promise<unknown>>>();
+  function once<T>(resource: Resource, question: string, read: () => Promise<T>): Promise<T> {
+    const known = answers.get(resource) ?? new Map<string, Promise<unknown>>();
+    const answer = (known.get(question) as Promise<T> | undefined) ?? read();
+    answers.set(resource, known.set(question, answer));
+    return answer;
+  }
+  const remembering: ObjectReader = {
+    get: (resource, key) => once(resource, `get ${keyText(key)}`, () => reader.get(resource, key)),
+    list: (resource, within) =>
+      once(resource, `list ${within?.namespace ?? ''}`, () => reader.list(resource, within)),
+  };
+  readersThatRemember.add(remembering);
+  return remembering;
+}
+
 const byKey = (a: KubeObject, b: KubeObject): number =>
   keyText(a.metadata) < keyText(b.metadata) ? -1 : 1;
 

@@ -3,6 +3,10 @@ import { sleep } from '@temporalio/workflow';
 import type { Report } from '../../src/api/status.ts';
 import { formatList } from '../../src/common/text.ts';
 import { summarizeDelivery, type DeliveryDetails } from '../../src/delivery/status/summary.ts';
+import {
+  AWAITING_DEPENDENT,
+  describeKeptForDependents,
+} from '../../src/delivery/sync/sync-result.ts';
 import type { DeliveryKind } from '../../temporal/contract.ts';
 import { runUntil } from '../runtime/concurrency.ts';
 import { FINISHED, type Finished, type Pass, type StartOver } from '../runtime/lifecycle.ts';
@@ -12,7 +16,7 @@ import { rollOut } from './rollout.ts';
 
 type DeliveryPass = Pass<DeliveryKind>;
 
-/** The least time that a deletion gives to a member that is being retried. */
+/** The least time that a deletion gives to a member that is being retried, or that a dependent is leaving. */
 const MIN_RETRY_MS = 60_000;
 
 /** Delivers to every target: in stages if there is a `spec.rollout`, and otherwise to all at once. */
@@ -50,7 +54,7 @@ export async function withdraw(pass: DeliveryPass): Promise<Finished | StartOver
   if (remaining.length === 0) return FINISHED;
   return {
     ...FINISHED,
-    leftBehind: `Copies may remain on ${formatList(remaining, 20)}, which did not remove them in time`,
+    leftBehind: `Copies may remain on ${formatList(remaining, 20)}, which did not remove them in time${noteOnDependents(sync)}`,
   };
 }
 
@@ -60,18 +64,21 @@ async function removeCopies(pass: DeliveryPass, sync: MemberSync): Promise<Start
   if (startOver || clustersWithCopies(sync).length === 0) return startOver;
 
   // The deadline may have passed while Slipway was down, and that is not the members' fault.
-  const retryUntil = sync.pendingRetries.length > 0 ? Date.now() + MIN_RETRY_MS : 0;
+  const isUnderway =
+    sync.pendingRetries.length > 0 ||
+    Object.values(sync.results).some(({ reason }) => reason === AWAITING_DEPENDENT);
+  const retryUntil = isUnderway ? Date.now() + MIN_RETRY_MS : 0;
   const abandonAt = Math.max(pass.inputs.abandonAt ?? 0, retryUntil);
   const summarize = (): Report => ({
     state: 'Deleting',
     reason: 'AwaitingMembers',
-    message: `Removing from ${formatList(clustersWithCopies(sync))}; copies that remain at ${new Date(abandonAt).toISOString()} are abandoned (spec.deletionTimeoutSeconds)`,
+    message: `Removing from ${formatList(clustersWithCopies(sync))}${noteOnDependents(sync)}; copies that remain at ${new Date(abandonAt).toISOString()} are abandoned (spec.deletionTimeoutSeconds)`,
   });
   return runUntil(abandonAt, async () => {
     const interrupted = await finishRetries(pass, sync, summarize);
     if (interrupted || clustersWithCopies(sync).length === 0) return interrupted;
     await pass.report({ ...summarize(), details: { results: sync.results } });
-    // If an offline member returns, the inputs change and a new pass removes its copies.
+    // If an offline member returns or a dependent leaves, the inputs change and a new pass removes its copies.
     await sleep(Math.max(abandonAt - Date.now(), 1), {
       summary: `Wait for ${formatList(clustersWithCopies(sync), 2)}`,
     });
@@ -81,6 +88,11 @@ async function removeCopies(pass: DeliveryPass, sync: MemberSync): Promise<Start
 
 const clustersWithCopies = ({ results }: MemberSync): string[] =>
   Object.keys(results).filter((name) => !results[name]?.isClean);
+
+function noteOnDependents({ results }: MemberSync): string {
+  const kept = describeKeptForDependents(results);
+  return kept ? ` (${kept})` : '';
+}
 
 async function discardLeftoverRevisions({ precondition, inputs }: DeliveryPass): Promise<void> {
   if (inputs.hasLeftoverRevisions) {

@@ -4,6 +4,7 @@ import { NO_TARGETS } from '../../src/delivery/sync/sync-result.ts';
 import type { Subject } from '../../temporal/contract.ts';
 import { mustStartOver, runLifecycle, type Pass, type StartOver } from '../runtime/lifecycle.ts';
 import { deliver, withdraw } from './delivery.ts';
+import { reportingCycle } from './dependency-cycle.ts';
 import { reportingSpecProblem } from './invalid-spec.ts';
 import { withSourcePinned } from './source.ts';
 
@@ -16,7 +17,7 @@ const DEPLOY_DISABLED: Report = {
 /** Keeps a Distribution's objects on its targets, and on no other cluster. */
 export const distribution = (subject: Subject<'Distribution'>): Promise<void> =>
   runLifecycle(subject, {
-    converge: withSourcePinned(reportingSpecProblem(distribute)),
+    converge: withSourcePinned(reportingSpecProblem(reportingCycle(distribute))),
     finalize: withdraw,
   });
 

@@ -2,6 +2,7 @@ import type { Cluster } from '../../../src/api/cluster.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { Superseded } from '../../../src/common/failures.ts';
 import { contentOf, isPinned, type Deliverable } from '../../../src/delivery/content/content.ts';
+import type { Ordering } from '../../../src/delivery/dependencies/ordering.ts';
 import {
   intentOf,
   type AnyRendering,
@@ -23,7 +24,7 @@ export async function fetchIntent(
   { hub, adminNamespaces }: DeliveryDependencies,
   object: Deliverable,
   fleet: readonly Cluster[],
-  preview?: AnyRendering,
+  { preview, ordering }: { preview?: AnyRendering; ordering?: Ordering } = {},
 ): Promise<Intent> {
   const { namespace } = object.metadata;
   const sender = senderOf(namespace, adminNamespaces);
@@ -33,6 +34,7 @@ export async function fetchIntent(
     sender,
     renderings: preview ? new Map([[undefined, preview]]) : await fetchRenderings(hub, object),
     heldBack: await fetchHeldBack(hub, object, guarded),
+    ordering,
   });
 }
 

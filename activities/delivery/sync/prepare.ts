@@ -39,7 +39,7 @@ export const prepareSync = (
 ): Promise<PreparedSync> =>
   decideOnCurrent(dependencies, precondition, async (current, isGuess) => {
     const { hub, lastSeen } = dependencies;
-    const { object: stored, specProblem, fleet } = current;
+    const { object: stored, specProblem, fleet, ordering } = current;
     const isDeleting = stored.metadata.deletionTimestamp !== undefined;
     const lastValidSpec = isDeleting || specProblem ? undefined : lastValidSpecOf(stored);
     const sender = senderOf(stored.metadata.namespace, dependencies.adminNamespaces);
@@ -47,6 +47,7 @@ export const prepareSync = (
     const delivered = await fetchDelivered(hub, stored);
     const whole = await fetchDeliveryScope(dependencies, object, fleet, {
       delivered: delivered.objects,
+      ordering,
     });
     const plan = new Map([...whole.plan].filter(([name]) => !only || only.includes(name)));
     const scope = { ...whole, plan };

@@ -8,6 +8,7 @@ import {
   type Deliverable,
 } from '../../../src/delivery/content/content.ts';
 import { inDeliveryOrder } from '../../../src/delivery/content/render.ts';
+import type { Ordering } from '../../../src/delivery/dependencies/ordering.ts';
 import type { AnyRendering, Intent } from '../../../src/delivery/intent/intent.ts';
 import { ownerIdOf } from '../../../src/delivery/intent/owner-id.ts';
 import { specifiedMarksIn } from '../../../src/delivery/intent/wants.ts';
@@ -67,13 +68,14 @@ interface ScopeOptions {
   delivered?: ObjectRef[];
   /** The rendering of a spec that has not been pinned on the hub. */
   preview?: AnyRendering;
+  ordering?: Ordering;
 }
 
 export async function fetchDeliveryScope(
   dependencies: DeliveryDependencies,
   object: Deliverable,
   fleet: readonly Cluster[],
-  { delivered, preview }: ScopeOptions = {},
+  { delivered, ...options }: ScopeOptions = {},
 ): Promise<DeliveryScope> {
   const { hub, members, specs, lastWritten, teamNamespaces, adminNamespaces } = dependencies;
   const { namespace } = object.metadata;
@@ -82,7 +84,7 @@ export async function fetchDeliveryScope(
   const knownContent = object.status?.knownContent ?? NOTHING_KNOWN;
   const copies = copiesIn(object.status?.copies);
   const id = ownerIdOf(object);
-  const intent = await fetchIntent(dependencies, object, fleet, preview);
+  const intent = await fetchIntent(dependencies, object, fleet, options);
   const pins = new StoredPins(hub, object);
   const predecessors = new Predecessors(dependencies, namespace, fleet);
 

@@ -892,6 +892,22 @@ spec:
                                   - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                                     message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
                                 description: The exact name of a Cluster.
+                dependsOn:
+                  description: A cluster is given new content only once the current revision of each of these Distributions is healthy there. Removal goes in the reverse order.
+                  maxItems: 20
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 253
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                            message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                        description: The name of a Distribution in the same namespace.
                 deploy:
                   default: true
                   description: Set this to false to suspend delivery. Slipway then writes nothing to the members, and the objects that it has delivered stay. Deleting the Distribution still removes them.
@@ -1202,7 +1218,7 @@ spec:
               x-kubernetes-map-type: atomic
               properties:
                 phase:
-                  description: The state of the Distribution. It is `Ready` once every target has the current revision. If `spec.rollout` is set, the revision must also be healthy on every target.
+                  description: The state of the Distribution. It is `Ready` once every target has the current revision. If `spec.rollout` is set, or another Distribution depends on this one, the revision must also be healthy on every target.
                   type: string
                   enum:
                     - Progressing
@@ -1319,6 +1335,16 @@ spec:
                           renders:
                             description: The SHA-256 of the stored output for the clusters.
                             type: string
+                dependents:
+                  description: The Distributions that name this one in `spec.dependsOn`. While there is any, Slipway follows the health of this one.
+                  type: array
+                  items:
+                    type: string
+                dependencies:
+                  description: The Distributions in whose `status.dependents` this one may be listed.
+                  type: array
+                  items:
+                    type: string
                 matchedSelector:
                   description: A digest of the last `spec.targets.selector` that selected a cluster. Another selector that selects none removes no copies.
                   type: string
@@ -1352,7 +1378,7 @@ spec:
                         description: The number of replicas on each of these clusters, if placement sets it.
                         type: integer
                       health:
-                        description: The health of the revision on these clusters. It is reported only for an Application, or if `spec.rollout` is set.
+                        description: The health of the revision on these clusters. It is reported only for an Application, for a Distribution that another depends on, or if `spec.rollout` or `spec.healthChecks` is set.
                         type: string
                         enum:
                           - Healthy
@@ -1396,6 +1422,9 @@ spec:
                       awaitsApproval:
                         description: True if these clusters are protected, and the content that they are due is not approved. They keep the content that was approved last, if there is any.
                         type: boolean
+                      waitsFor:
+                        description: The dependency for which new content waits on these clusters, and what it lacks.
+                        type: string
                 inventory:
                   description: The objects and clusters that Slipway may have written to. Slipway records them before each delivery, and uses the record to find what it must remove.
                   type: object
@@ -2701,7 +2730,7 @@ spec:
                         description: The number of replicas on each of these clusters, if placement sets it.
                         type: integer
                       health:
-                        description: The health of the revision on these clusters. It is reported only for an Application, or if `spec.rollout` is set.
+                        description: The health of the revision on these clusters. It is reported only for an Application, for a Distribution that another depends on, or if `spec.rollout` or `spec.healthChecks` is set.
                         type: string
                         enum:
                           - Healthy
@@ -2745,6 +2774,9 @@ spec:
                       awaitsApproval:
                         description: True if these clusters are protected, and the content that they are due is not approved. They keep the content that was approved last, if there is any.
                         type: boolean
+                      waitsFor:
+                        description: The dependency for which new content waits on these clusters, and what it lacks.
+                        type: string
                 inventory:
                   description: The objects and clusters that Slipway may have written to. Slipway records them before each delivery, and uses the record to find what it must remove.
                   type: object

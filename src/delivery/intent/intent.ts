@@ -9,6 +9,8 @@ import {
   type Deliverable,
   type Rendering,
 } from '../content/content.ts';
+import type { Ordering } from '../dependencies/ordering.ts';
+import { withWaits } from '../dependencies/waits.ts';
 import { successesIn } from '../health/jobs.ts';
 import { runningIn, sharesIn } from '../placement/moves.ts';
 import { replicasImposed } from '../placement/replicas.ts';
@@ -59,12 +61,19 @@ export interface IntentSources {
   renderings: ReadonlyMap<number | undefined, AnyRendering>;
   /** The protected clusters that are due unapproved content, each with the content that it keeps meanwhile. */
   heldBack?: ReadonlyMap<string, AnyRendering | undefined>;
+  /** What `spec.dependsOn` holds back. A preview leaves it out. */
+  ordering?: Ordering;
 }
 
 /** The intent comes from the hub alone, never from the workflow, so a run that was reset delivers nothing old. */
 export function intentOf(object: Deliverable, sources: IntentSources): Intent {
   const { fleet, sender } = sources;
-  const assignmentOf = assignmentsOf(object, sources);
+  const assignmentOf = withWaits(
+    object,
+    fleet,
+    assignmentsOf(object, sources),
+    sources.ordering?.waits,
+  );
   const request: DeliveryRequest = {
     ...sender,
     spec: targetingOf(object),
@@ -79,6 +88,8 @@ export function intentOf(object: Deliverable, sources: IntentSources): Intent {
   };
   const plan = planDelivery(request, fleet);
   for (const [name, { action }] of plan) {
+    const kept = action === 'remove' && sources.ordering?.kept.get(name);
+    if (kept) plan.set(name, { action: 'none', result: kept });
     if (action !== 'deliver') continue;
     const { skipResult } = assignmentOf(name);
     if (skipResult) plan.set(name, { action: 'none', result: skipResult });

@@ -28,7 +28,9 @@ export const watchLevelOf = memoize((owner: Deliverable): WatchLevel => {
   // The copy monitor evaluates no health check, so it reports every change of a status.
   if (owner.spec.healthChecks?.length) return 'status';
   if (runsTests(owner)) return 'health';
-  if (!isApplication(owner)) return rolloutInForceOf(owner) ? 'health' : 'fields';
+  if (!isApplication(owner)) {
+    return rolloutInForceOf(owner) || owner.status?.dependents ? 'health' : 'fields';
+  }
   return isSpread(owner) ? 'counters' : 'status';
 });
 

@@ -74,6 +74,8 @@ export function clusterProgressOf(
   if (!result?.copy) return 'away';
   const { outcome, reason, copy } = result;
   const isAway = !AVAILABLE_OUTCOMES.includes(outcome) || CLUSTER_REASONS.includes(reason);
+  if (copy.waitsFor && !isAway && (copy.revision !== revision || outcome === 'Queued'))
+    return 'held';
   // After a restore, the revision that corrects the spec may be exactly the newer content that the cluster holds.
   if (copy.revision !== revision) return isAway && reason !== NEWER_CONTENT ? 'away' : 'behind';
   if (copy.awaitsApproval) return 'away';

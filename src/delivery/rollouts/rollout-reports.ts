@@ -4,7 +4,12 @@ import type { LateGroup, Progress } from '../../api/rollout.ts';
 import type { Report } from '../../api/status.ts';
 import { formatList, truncate } from '../../common/text.ts';
 import type { StagePosition } from '../../runtime/stages/waves.ts';
-import { firstResultOf, type SyncResults } from '../sync/sync-result.ts';
+import {
+  AWAITING_DEPENDENCY,
+  awaitingDependency,
+  firstResultOf,
+  type SyncResults,
+} from '../sync/sync-result.ts';
 import { isUnjudged } from './cluster-progress.ts';
 import type { RolloutPlan } from './rollout-plan.ts';
 
@@ -37,6 +42,13 @@ export function positionReport(
   }
   const clusters = describeClusters(waitingFor, results);
   const skip = commandFor(subject, 'rollout skip');
+  const waitsFor = isBlocked && firstResultOf(results, waitingFor)?.copy?.waitsFor;
+  if (waitsFor) {
+    return report(
+      AWAITING_DEPENDENCY,
+      `${formatList(waitingFor)}: ${awaitingDependency(waitsFor).message}. To go on with the other clusters, run ${skip}`,
+    );
+  }
   const unjudged = waitingFor.filter((name) => isUnjudged(results[name], deadlineSeconds, now));
   if (unjudged.length > 0) {
     return report(

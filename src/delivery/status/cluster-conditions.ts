@@ -5,6 +5,7 @@ import { truncate } from '../../common/text.ts';
 import {
   AWAITING_APPROVAL,
   awaitsApproval,
+  dependencyWaitIn,
   KEPT,
   REMOVED,
   type SyncOutcome,
@@ -44,7 +45,9 @@ export function clusterConditions(
   const messageLength = Math.min(1000, Math.floor(MESSAGE_BUDGET / entries.length));
   const current = entries.map(([name, result]) => {
     const hasOlderContent = result.outcome === 'Delivered' && awaitsApproval(result);
-    const { outcome, reason, message } = hasOlderContent ? AWAITING_APPROVAL : result;
+    const { outcome, reason, message } = hasOlderContent
+      ? AWAITING_APPROVAL
+      : (dependencyWaitIn(result) ?? result);
     const status = CONDITION_STATUS[outcome];
     const old = previous[name];
     // True means either "delivered" or "removed", so a change of reason is a transition too.
@@ -103,7 +106,7 @@ export function rolloutConditions(
 function resultFor(revision: number, result: SyncResult): SyncResult {
   if (result.outcome !== 'Delivered' || result.copy?.revision === revision) return result;
   const message = `The cluster has ${result.copy?.revision ? `revision ${result.copy.revision}` : 'earlier content'}`;
-  return { outcome: 'Queued', reason: EARLIER_REVISION, message };
+  return dependencyWaitIn(result) ?? { outcome: 'Queued', reason: EARLIER_REVISION, message };
 }
 
 const isFine = ({ reason, status }: ClusterCondition): boolean =>

@@ -9,6 +9,8 @@ import {
   AWAITING_APPROVAL,
   awaitsApproval,
   clustersWith,
+  dependencyWaitIn,
+  describeKeptForDependents,
   firstResultOf,
   NO_TARGETS,
   NOT_OPEN,
@@ -45,6 +47,7 @@ export function summarizeDelivery(
   const report =
     problemReport(results, now, FAILURE_STATES) ??
     approvalReport(results) ??
+    dependencyReport(results, now) ??
     problemReport(results, now, UNREADY_STATES) ??
     emptyTargetsReport(results) ??
     settledReport(results, namespace);
@@ -89,6 +92,19 @@ function approvalReport(results: SyncResults): Report | undefined {
   };
 }
 
+function dependencyReport(results: SyncResults, now: number): Report | undefined {
+  const names = Object.keys(results).filter((name) => dependencyWaitIn(results[name]));
+  const wait = dependencyWaitIn(firstResultOf(results, names));
+  if (!wait) return undefined;
+  return {
+    state: 'Progressing',
+    reason: wait.reason,
+    message: `${formatList(names)}: ${wait.message}`,
+    // The workloads that are starting on other clusters still need their next look.
+    wakeAt: problemReport(results, now, UNREADY_STATES)?.wakeAt,
+  };
+}
+
 const endOfLastStartup = (results: SyncResults): number =>
   Math.max(0, ...Object.values(results).map(({ copy }) => endOfStartup(copy)));
 
@@ -110,10 +126,12 @@ function emptyTargetsReport(results: SyncResults): Report | undefined {
 function settledReport(results: SyncResults, namespace: string): Report {
   const closed = strandedBy(results, NOT_OPEN);
   const toClean = clustersWith(results, 'Stranded').filter((name) => !closed.includes(name));
+  const kept = describeKeptForDependents(results);
   const notes =
     noteOn('Secrets withheld from', clustersWith(results, 'Skipped')) +
     noteOn(`closed to namespace ${namespace}, with the copies left running:`, closed) +
-    noteOn('still to be removed from', toClean);
+    noteOn('still to be removed from', toClean) +
+    (kept ? `. ${kept}` : '');
   const delivered = deliveredCount(results);
   if (delivered === 0) {
     return {

@@ -59,6 +59,7 @@ export function groupCopies(
       incarnation: copy.incarnation,
       isVerified: copy.isVerified,
       awaitsApproval: copy.awaitsApproval,
+      waitsFor: copy.waitsFor,
       message: isExplained ? message : undefined,
     };
     const key = JSON.stringify(state);

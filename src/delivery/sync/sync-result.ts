@@ -1,13 +1,14 @@
 import type { Copy, ReleasedRef } from '../../api/delivery.ts';
 import type { JsonObject } from '../../common/json.ts';
+import { formatList } from '../../common/text.ts';
 
 export type SyncOutcome =
   | 'Delivered'
-  /** Delivered but not healthy. Health counts only for an Application, or with `spec.rollout`. */
+  /** Delivered but not healthy. `watchLevelOf` says whether health counts. */
   | 'Unhealthy'
   /** Changed in the member, and left that way because `spec.driftPolicy` is Report. */
   | 'Drifted'
-  /** The rollout has not reached the cluster, or a protected cluster has nothing that is approved. */
+  /** The rollout has not reached the cluster, a protected cluster has nothing that is approved, or a dependency is not ready. */
   | 'Queued'
   | 'Removed'
   /** Failed in a way that may be temporary. */
@@ -75,6 +76,34 @@ export const AWAITING_APPROVAL: SyncResult = {
 /** Whether the cluster would be given other content if an approver agreed. Meanwhile it may be in any state. */
 export const awaitsApproval = (result: SyncResult | undefined): boolean =>
   result?.copy?.awaitsApproval === true && result.outcome !== 'Stranded';
+
+export const AWAITING_DEPENDENCY = 'AwaitingDependency';
+
+export const awaitingDependency = (waitsFor: string): SyncResult => ({
+  outcome: 'Queued',
+  reason: AWAITING_DEPENDENCY,
+  message: `New content waits for ${waitsFor}`,
+});
+
+/** The result that tells of the cluster's wait for a dependency, if nothing else is wrong there. */
+export const dependencyWaitIn = (result: SyncResult | undefined): SyncResult | undefined =>
+  result?.copy?.waitsFor && (result.outcome === 'Delivered' || result.outcome === 'Queued')
+    ? awaitingDependency(result.copy.waitsFor)
+    : undefined;
+
+export const DEPENDENCY_CYCLE = 'DependencyCycle';
+/** The reasons of a former target that keeps its copies for a dependent which is leaving too, or which stays. */
+export const AWAITING_DEPENDENT = 'AwaitingDependent';
+export const STILL_NEEDED = 'StillNeeded';
+
+/** The clusters that keep their copies for a dependent, with what the first says about it. */
+export function describeKeptForDependents(results: SyncResults): string | undefined {
+  const names = clustersWith(results, 'Stranded').filter((name) =>
+    [AWAITING_DEPENDENT, STILL_NEEDED].includes(results[name]?.reason ?? ''),
+  );
+  const first = firstResultOf(results, names);
+  return first && `${formatList(names)}: ${first.message}`;
+}
 
 /** The reason of a former target on which some objects were left running. */
 export const KEPT = 'ResourceKept';

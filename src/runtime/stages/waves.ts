@@ -27,7 +27,7 @@ export interface StagePosition {
   stage: string;
   step: 'AwaitingApproval' | 'Updating' | 'Soaking';
   waitingFor?: string[];
-  /** Whether the clusters in `waitingFor` cannot be reached, so that their health is unknown. */
+  /** Whether the clusters in `waitingFor` are held, or cannot be reached so that their health is unknown. */
   isBlocked?: boolean;
   soakingSince?: number;
   soakEndsAt?: number;
@@ -38,11 +38,12 @@ export interface StagePosition {
  *
  * - `behind`: it has not been given the change yet.
  * - `updating`: it has the change and is not healthy yet.
+ * - `held`: it may not be given the change yet. Its stage waits for it, with no deadline.
  * - `away`: it cannot be given the change now. It counts as neither updating nor failed, so it blocks nothing.
  * - `silent`: it was healthy with the change and has not answered since.
  */
 export type ClusterProgress =
-  'behind' | 'updating' | 'healthy' | 'failed' | 'away' | 'silent' | 'skipped';
+  'behind' | 'updating' | 'healthy' | 'failed' | 'held' | 'away' | 'silent' | 'skipped';
 
 export type Wave = { next: 'update' | 'wait' | 'blocked'; clusters: string[] } | { next: 'done' };
 
@@ -86,6 +87,8 @@ export function nextWave(
   const silent = by.get('silent');
   // The change may be the reason why the cluster stopped answering.
   if (silent) return { next: 'blocked', clusters: silent };
+  const held = by.get('held');
+  if (held) return { next: 'blocked', clusters: held };
   // A canary that nobody could reach has proved nothing.
   const isUntried = away.length > 0 && !by.has('healthy') && !by.has('failed');
   return isUntried ? { next: 'blocked', clusters: away } : { next: 'done' };

@@ -5,7 +5,7 @@ import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import { clusters } from '../../../src/api/cluster.ts';
 import { distributions } from '../../../src/api/distribution.ts';
 import { crdOf } from '../../../src/install/crd.ts';
-import { clusterRoleBindings, crds, secrets } from '../../../src/kube/builtin.ts';
+import { clusterRoleBindings, crds, deployments, secrets } from '../../../src/kube/builtin.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { parseStoredKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
@@ -50,6 +50,29 @@ test('the example Distributions become Ready on a sandbox', async () => {
     await untilStatus(distributions, applied, { phase: 'Ready' });
     await deleteDistribution(applied);
   }
+});
+
+test('the example of dependencies is applied and deleted as one file', async () => {
+  const file = ['-n', 'default', '-f', projectPath('examples/dependencies.yaml')];
+  const names = ['storefront', 'cache'];
+  const copies = () =>
+    Promise.all(
+      names.map((name) => members['member-1'].get(deployments, { namespace: 'default', name })),
+    );
+  const label = (env) =>
+    hub.patch(clusters, { name: 'member-1' }, { metadata: { labels: { env } } });
+  await label('prod');
+  onTestFinished(() => label(null));
+  await kubectl(['apply', ...file]);
+  const metadata = { namespace: 'default', name: 'storefront' };
+  await untilStatus(
+    distributions,
+    { metadata },
+    { phase: 'Ready', message: 'Delivered to 1 cluster' },
+  );
+  expect(await copies()).toMatchObject(names.map((name) => ({ metadata: { name } })));
+  await kubectl(['delete', ...file]);
+  expect(await copies()).toEqual([undefined, undefined]);
 });
 
 test("slipway install can be repeated, and takes over another product's API group only on request", async () => {

@@ -15,12 +15,15 @@ const DEFAULTS = {
 };
 
 /** One Distribution or Application, `team/web`, and a worker that can be replaced. */
-export async function oneDelivery({ kind = 'Distribution', names = ['a'] } = {}) {
-  const fleet = await memoryFleet(names);
+export const oneDelivery = async ({ kind = 'Distribution', names = ['a'] } = {}) =>
+  deliveryOn(await memoryFleet(names), 'web', kind);
+
+/** The same for any name in the namespace `team`, on a fleet that may have others. */
+export function deliveryOn(fleet, name, kind = 'Distribution') {
   const resource = kind === 'Application' ? applications : distributions;
-  const key = { namespace: 'team', name: 'web' };
+  const key = { namespace: 'team', name };
   const subject = { kind, ...key };
-  const read = () => fleet.hub.objects.get(`${resource.plural}/team/web`);
+  const read = () => fleet.hub.objects.get(`${resource.plural}/team/${name}`);
 
   /** A worker that remembers nothing. */
   function newWorker() {

@@ -3,6 +3,7 @@ import type { Distribution } from '../../../api/distribution.ts';
 import { toMember } from '../../../members/cluster/to-member.ts';
 import { selects } from '../../../runtime/stages/cluster-selection.ts';
 import { hasVaryingObjects } from '../../content/content.ts';
+import type { OrderingInputs } from '../../dependencies/ordering.ts';
 import { rolloutInForceOf } from '../../rollouts/gates.ts';
 import type { SourceInputs } from '../../sources/pins/requests.ts';
 import { mayReach, recordedSenderOf } from '../../sync/rights.ts';
@@ -18,6 +19,8 @@ export interface DistributionInputs extends DeliveryInputs {
   source?: SourceInputs;
   /** The hub still stores what an earlier spec has pinned. Only a pass is given this. */
   hasFormerSource?: boolean;
+  /** Only for a Distribution that has dependencies or dependents. */
+  ordering?: OrderingInputs;
 }
 
 export function distributionInputs(

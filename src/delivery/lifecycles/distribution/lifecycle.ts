@@ -1,9 +1,19 @@
 import { clusters } from '../../../api/cluster.ts';
 import { distributions, type Distribution } from '../../../api/distribution.ts';
 import { recordsIn } from '../../../common/json.ts';
-import type { Lifecycle } from '../../../runtime/lifecycle.ts';
+import { memoize } from '../../../common/memoize.ts';
+import { requestDigestOf, type Lifecycle } from '../../../runtime/lifecycle.ts';
+import { inputsDigestOf } from '../../../runtime/observation.ts';
+import { readingOnce, type ObjectReader } from '../../../runtime/readers.ts';
 import { isPinned } from '../../content/content.ts';
 import { isJobOrPod } from '../../content/workload.ts';
+import { removeLinks, updateLinks } from '../../dependencies/links.ts';
+import {
+  fetchOrdering,
+  orderingInputs,
+  type IsObserved,
+  type Ordering,
+} from '../../dependencies/ordering.ts';
 import { isTooLargeToStart } from '../../intent/hub-size.ts';
 import { fittedStatus } from '../../status/fitting.ts';
 import type { DeliveryDetails } from '../../status/summary.ts';
@@ -27,7 +37,13 @@ export const distributionLifecycle: Lifecycle<Distribution, DistributionInputs, 
   approvalRules: deliveryApprovalRules(),
   needsNoFinalizer: (_inputs, object) => isTooLargeToStart(object),
   describeLeftovers: describeInventory,
-  records: deliveryRecords,
+  records: {
+    ...deliveryRecords,
+    async discard(hub, distribution) {
+      await removeLinks(hub, distribution);
+      await deliveryRecords.discard(hub, distribution);
+    },
+  },
   keepsStatusFor: (distribution) =>
     isPinned(distribution.spec) ||
     hasRevisionsOrJobs(distribution) ||
@@ -35,10 +51,9 @@ export const distributionLifecycle: Lifecycle<Distribution, DistributionInputs, 
       ? 'any spec'
       : undefined,
   missingAfterRestore: findUnrestored,
-  readInputs: async (distribution, hub) => ({
-    ...distributionInputs(distribution, await hub.list(clusters)),
-    source: await readSourceInputs(distribution, hub),
-  }),
+  readInputs: (distribution, hub) => readInputs(distribution, readingOnce(hub)),
+  prepare: async (hub, distribution, { ordering }) =>
+    ordering?.hasOutdatedLinks === true && updateLinks(hub, distribution),
   inputsForPass: async (distribution, inputs) => ({
     ...(await inputsDespiteInvalidSpec(distribution, inputs)),
     hasFormerSource: (!inputs.source && distribution.status?.source !== undefined) || undefined,
@@ -49,6 +64,33 @@ export const distributionLifecycle: Lifecycle<Distribution, DistributionInputs, 
     fittedStatus(object, toDistributionStatus(object, report, now)),
   lastReport: lastDistributionReport,
 };
+
+async function readInputs(
+  distribution: Distribution,
+  hub: ObjectReader,
+): Promise<DistributionInputs> {
+  const ordering = await readOrdering(distribution, hub);
+  return {
+    ...distributionInputs(distribution, await hub.list(clusters)),
+    source: await readSourceInputs(distribution, hub),
+    ordering: ordering && orderingInputs(distribution, ordering),
+  };
+}
+
+/** `hub` must come from `readingOnce`. */
+export const readOrdering = (
+  distribution: Distribution,
+  hub: ObjectReader,
+): Promise<Ordering | undefined> => fetchOrdering(hub, distribution, isObservedWith(hub));
+
+/** Many paths may lead to one dependency, whose inputs are still read only once. */
+const isObservedWith = memoize((hub: ObjectReader): IsObserved =>
+  memoize(async (dependency: Distribution) => {
+    const request = requestDigestOf(distributionLifecycle, dependency);
+    const present = inputsDigestOf(request, await readInputs(dependency, hub));
+    return present === dependency.status?.observedInputs;
+  }),
+);
 
 /** After a restore, the members cannot tell which revision was good, what was approved, or which Jobs have already run. */
 function hasRevisionsOrJobs({ spec: { rollout, resource = {} }, status }: Distribution): boolean {
