@@ -7,7 +7,13 @@ import type { DeliveryInputs } from '../../src/delivery/lifecycles/shared/inputs
 import { fetchSpecInForce, type SpecInForce } from '../../src/delivery/records/last-valid-spec.ts';
 import { retryOnConflict } from '../../src/kube/errors.ts';
 import { requestDigestOf } from '../../src/runtime/lifecycle.ts';
-import { hubAsHost, readingOnce, withFleetFrom, withSortedLists, type ObjectReader } from '../../src/runtime/readers.ts';
+import {
+  hubAsHost,
+  readingOnce,
+  withFleetFrom,
+  withSortedLists,
+  type ObjectReader,
+} from '../../src/runtime/readers.ts';
 import type { DeliveryKind, Precondition } from '../../temporal/contract.ts';
 import { checkSameInputs, getIfCurrent } from '../runtime/precondition.ts';
 import type { DeliveryDependencies } from './dependencies.ts';
@@ -83,7 +89,11 @@ async function withSameInputs(
   const [object, fleet] = await Promise.all([reading, dependencies.fleet.recent(MAX_FLEET_AGE_MS)]);
   const hub = withFleetFrom(withSortedLists(dependencies.hub), () => Promise.resolve(fleet));
   const reader = readingOnce(hub);
-  const inputs = await deliveryLifecycleOf(precondition).readInputs(object, reader, hubAsHost(reader));
+  const inputs = await deliveryLifecycleOf(precondition).readInputs(
+    object,
+    reader,
+    hubAsHost(reader),
+  );
   checkSameInputs(precondition, inputs);
   return { object, fleet, inputs, reader };
 }

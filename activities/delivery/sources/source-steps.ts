@@ -36,6 +36,7 @@ import {
   needsFetch,
   readSourceScope,
   tidiedSourceStatus,
+  withoutWaitingClusters,
   type SourceScope,
 } from './source-work.ts';
 import { contentStoreOf, withSourceWriter, type SourceWriter } from './source-writer.ts';
@@ -152,7 +153,10 @@ async function pinSpec(
     tree: (await fetchArchive(dependencies.hub, fetched.archive)) ?? throwSuperseded(),
   };
 
-  const clusters = clustersToRenderFor(dependencies, live, fleet);
+  // The new pin is new content for every cluster, even for those that hold the present one.
+  const unpinned = withSourceStatus(live, { ...scope.stored, pin: undefined });
+  const usable = clustersToRenderFor(dependencies, live, fleet);
+  const clusters = await withoutWaitingClusters(scope.reader, unpinned, usable);
   const { rendering } = await renderNewPin(dependencies, live, archived, clusters, signal);
   const revision: PinnedRevision = {
     version: fetched?.version,

@@ -8,6 +8,7 @@ import { stablePinOf } from '../../../src/delivery/intent/pins-in-use.ts';
 import { withoutUnused, withSourceStatus } from '../../../src/delivery/intent/source-status.ts';
 import { findOwnSpecProblem } from '../../../src/delivery/intent/spec-problems.ts';
 import type { DistributionInputs } from '../../../src/delivery/lifecycles/distribution/inputs.ts';
+import { readOrdering } from '../../../src/delivery/lifecycles/distribution/lifecycle.ts';
 import { fetchSpecInForce } from '../../../src/delivery/records/last-valid-spec.ts';
 import { fetchPinnedRendering } from '../../../src/delivery/sources/pins/fetch-rendering.ts';
 import type { PinnedRendering } from '../../../src/delivery/sources/pins/pinned-rendering.ts';
@@ -20,6 +21,7 @@ import { mayReach, senderOf } from '../../../src/delivery/sync/rights.ts';
 import { targetsOf } from '../../../src/delivery/sync/targets.ts';
 import { acceptsRequests } from '../../../src/members/cluster/member.ts';
 import { toMember } from '../../../src/members/cluster/to-member.ts';
+import type { ObjectReader } from '../../../src/runtime/readers.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { DeliveryDependencies } from '../dependencies.ts';
 import { getLiveIfCurrent } from '../precondition.ts';
@@ -31,15 +33,17 @@ export interface SourceScope {
   stored: SourceStatus;
   inputs: DistributionInputs;
   fleet: Cluster[];
+  /** Gives the very objects that the inputs were read from. */
+  reader: ObjectReader;
 }
 
 export async function readSourceScope(
   dependencies: DeliveryDependencies,
   precondition: Precondition<'Distribution'>,
 ): Promise<SourceScope> {
-  const { object, inputs, fleet } = await getLiveIfCurrent(dependencies, precondition);
+  const { object, inputs, ...rest } = await getLiveIfCurrent(dependencies, precondition);
   const live = object as Distribution;
-  return { live, stored: live.status?.source ?? {}, inputs: inputs as DistributionInputs, fleet };
+  return { live, stored: live.status?.source ?? {}, inputs: inputs as DistributionInputs, ...rest };
 }
 
 /** Undefined for a spec that needs no pin, or that is invalid whatever its source holds. */
@@ -88,6 +92,16 @@ export function clustersToRenderFor(
   return fleet.filter((cluster) => names.has(cluster.metadata.name));
 }
 
+/** A chart is rendered for a cluster only once its dependencies are ready there, so that it sees the APIs which they bring. */
+export async function withoutWaitingClusters(
+  reader: ObjectReader,
+  distribution: Distribution,
+  clusters: readonly Cluster[],
+): Promise<Cluster[]> {
+  const ordering = await readOrdering(distribution, reader);
+  return clusters.filter(({ metadata }) => !ordering?.waits.has(metadata.name));
+}
+
 export const clustersLackingRender = (
   distribution: Distribution,
   rendering: PinnedRendering,
@@ -105,11 +119,12 @@ export interface DueRender {
 /** For the current revision and the last good one. A cluster that is due any other is rendered by its retry. */
 export async function findDueRenders(
   dependencies: DeliveryDependencies,
-  { live, stored, fleet }: SourceScope,
+  { live, stored, fleet, reader }: SourceScope,
 ): Promise<DueRender[]> {
   const inForce = await fetchInForce(dependencies, live);
   if (!inForce) return [];
-  const targets = clustersToRenderFor(dependencies, inForce, fleet);
+  const usable = clustersToRenderFor(dependencies, inForce, fleet);
+  const targets = await withoutWaitingClusters(reader, inForce, usable);
   const due: DueRender[] = [];
   for (const pin of new Set([stored.pin, stablePinOf(inForce)])) {
     const rendering = pin ? await fetchPinnedRendering(dependencies.hub, live, pin) : undefined;

@@ -1,21 +1,26 @@
 // spec.dependsOn and spec.targets.selector, with real controllers and the real watcher.
 import { afterAll, describe, expect, test } from 'vitest';
 import { distributions } from '../../../src/api/distribution.ts';
-import { deployments, events } from '../../../src/kube/builtin.ts';
+import { SYSTEM_NAMESPACE } from '../../../src/api/names.ts';
+import { deployments, events, namespaced } from '../../../src/kube/builtin.ts';
 import {
   createDistribution,
   on,
   removeDeliveries,
   web,
 } from '../../support/delivery/deliveries.ts';
-import { to } from '../../support/delivery/distributions.ts';
+import { listOf, to } from '../../support/delivery/distributions.ts';
 import {
   eventually,
   hub,
   members,
   newNamespace,
+  unique,
   untilGone,
 } from '../../support/sandbox/sandbox.ts';
+import { teamFor } from '../../support/sources/access.ts';
+import { startHelmRepository } from '../../support/sources/servers.ts';
+import { webChart } from '../../support/sources/web-chart.ts';
 
 afterAll(removeDeliveries);
 
@@ -139,6 +144,89 @@ describe.concurrent('a dependent', () => {
     await Promise.all([db.remove(), app.remove()]);
     expect([await imagesOf(db), await imagesOf(app)].flat()).toEqual(Array(4).fill(undefined));
   });
+});
+
+test('a chart is rendered only once its dependency is healthy, and so sees the APIs of that revision', async () => {
+  const group = `${unique('toys')}.example.com`;
+  const crd = (kind) => ({
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${kind.toLowerCase()}s.${group}`, labels: { 'slipway.dev/prune': 'true' } },
+    spec: {
+      group,
+      scope: 'Namespaced',
+      names: { kind, plural: `${kind.toLowerCase()}s` },
+      versions: [
+        {
+          name: 'v1',
+          served: true,
+          storage: true,
+          schema: { openAPIV3Schema: { type: 'object' } },
+        },
+      ],
+    },
+  });
+  const template = `{{- range list "Kite" "Yoyo" }}
+{{- if $.Capabilities.APIVersions.Has (printf "${group}/v1/%s" .) }}
+---
+{ apiVersion: ${group}/v1, kind: {{ . }}, metadata: { name: toy } }
+{{- end }}
+{{- end }}`;
+  await using charts = await startHelmRepository();
+  for (const version of ['1.0.0', '2.0.0']) {
+    await charts.publish(webChart(version, { 'templates/toys.yaml': template }));
+  }
+  const targetNamespace = unique('toys');
+  const create = (name, spec) =>
+    createDistribution(
+      { targets: to('member-1'), targetNamespace, ...spec },
+      { namespace: SYSTEM_NAMESPACE, name: `${targetNamespace}-${name}` },
+    );
+  const toy = (kind) =>
+    members['member-1'].get(namespaced(`${group}/v1`, kind), {
+      namespace: targetNamespace,
+      name: 'toy',
+    });
+
+  const app = await create('app', {
+    source: { helm: { repo: charts.url, chart: 'web', version: '1.0.0' } },
+    dependsOn: [{ name: `${targetNamespace}-operator` }],
+  });
+  await app.until({ ...waiting('which does not exist'), source: { version: '1.0.0' } });
+  const operator = await create('operator', { resource: listOf(crd('Kite'), web('operator:1')) });
+  await app.until(READY);
+  expect(await toy('Kite')).toBeDefined();
+
+  await operator.edit({ resource: listOf(crd('Kite'), web('operator:broken')) });
+  await app.edit({ source: { helm: { version: '2.0.0' } } });
+  await app.until({ ...waiting('is not healthy'), source: { version: '2.0.0' } });
+  await operator.edit({ resource: listOf(crd('Kite'), crd('Yoyo'), web('operator:2')) });
+  await app.until(READY);
+  expect(await toy('Yoyo')).toBeDefined();
+});
+
+test('a new version of the source of a dependency is waited for, although its spec is the same', async () => {
+  await using charts = await startHelmRepository();
+  await charts.publish(webChart('1.0.0'));
+  const options = { namespace: await teamFor(charts.url) };
+  const targets = to('member-1');
+  const db = await createDistribution(
+    { targets, source: { helm: { repo: charts.url, chart: 'web' } } },
+    { ...options, name: 'db' },
+  );
+  const app = await createDistribution(
+    { targets, resource: web('app:1'), dependsOn: ON_DB },
+    options,
+  );
+  await app.until(READY);
+
+  const values = 'replicas: 1\npullPolicy: IfNotPresent\nimage: db:broken\n';
+  await charts.publish(webChart('2.0.0', { 'values.yaml': values }));
+  await db.run('retry');
+  await app.edit({ resource: web('app:2') });
+  await db.until({ source: { version: '2.0.0' }, copies: [{ health: 'Progressing' }] });
+  await app.until(waiting('is not healthy'));
+  expect(await imagesOf(app)).toEqual(['app:1', undefined]);
 });
 
 test('the hub refuses a selector beside other targets', async () => {
