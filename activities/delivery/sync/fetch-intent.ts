@@ -3,6 +3,7 @@ import { digest } from '../../../src/common/digest.ts';
 import { Superseded } from '../../../src/common/failures.ts';
 import { contentOf, isPinned, type Deliverable } from '../../../src/delivery/content/content.ts';
 import type { Ordering } from '../../../src/delivery/dependencies/ordering.ts';
+import { waitingFor } from '../../../src/delivery/dependencies/waits.ts';
 import {
   intentOf,
   type AnyRendering,
@@ -29,12 +30,14 @@ export async function fetchIntent(
   const { namespace } = object.metadata;
   const sender = senderOf(namespace, adminNamespaces);
   const guarded = protectedFrom(sender, fleet);
+  const members = fleet.map((cluster) => toMember(cluster, namespace));
   return intentOf(object, {
-    fleet: fleet.map((cluster) => toMember(cluster, namespace)),
+    fleet: members,
     sender,
     renderings: preview ? new Map([[undefined, preview]]) : await fetchRenderings(hub, object),
     heldBack: await fetchHeldBack(hub, object, guarded),
-    ordering,
+    withWait: ordering && waitingFor(object, members, ordering.waits),
+    kept: ordering?.kept,
   });
 }
 

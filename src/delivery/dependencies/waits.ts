@@ -2,7 +2,7 @@
 import type { Distribution } from '../../api/distribution.ts';
 import { acceptsRequests, type Member } from '../../members/cluster/member.ts';
 import type { Deliverable } from '../content/content.ts';
-import type { Assignment, Intent } from '../intent/intent.ts';
+import type { Assignment, IntentSources } from '../intent/intent.ts';
 import { lateGroupOf } from '../rollouts/late-clusters.ts';
 import {
   currentDigestOf,
@@ -46,20 +46,16 @@ function isDueEarlierRevision(object: Deliverable, cluster: string): boolean {
   return due !== undefined && due === rollout.stableRevision && !lateGroupOf(rollout.late, cluster);
 }
 
-/** The same assignments, except that the clusters in `waits` get nothing new. */
-export function withWaits(
+/** Keeps the clusters in `waits` from getting anything new. */
+export function waitingFor(
   object: Deliverable,
   fleet: readonly Member[],
-  assignmentOf: Intent['assignmentOf'],
-  waits?: ReadonlyMap<string, string>,
-): Intent['assignmentOf'] {
-  const members = new Map(waits && fleet.map((member) => [member.name, member]));
-  return (name) => {
-    const assignment = assignmentOf(name);
-    const [member, waitsFor] = [members.get(name), waits?.get(name)];
-    if (member && waitsFor) return whileWaiting(object, member, assignment, waitsFor);
-    const { copy } = assignment;
-    return copy.waitsFor ? { ...assignment, copy: { ...copy, waitsFor: undefined } } : assignment;
+  waits: ReadonlyMap<string, string>,
+): IntentSources['withWait'] {
+  const members = new Map(fleet.map((member) => [member.name, member]));
+  return (name, assignment) => {
+    const [member, waitsFor] = [members.get(name), waits.get(name)];
+    return member && waitsFor ? whileWaiting(object, member, assignment, waitsFor) : assignment;
   };
 }
 

@@ -9,8 +9,6 @@ import {
   type Deliverable,
   type Rendering,
 } from '../content/content.ts';
-import type { Ordering } from '../dependencies/ordering.ts';
-import { withWaits } from '../dependencies/waits.ts';
 import { successesIn } from '../health/jobs.ts';
 import { runningIn, sharesIn } from '../placement/moves.ts';
 import { replicasImposed } from '../placement/replicas.ts';
@@ -61,19 +59,18 @@ export interface IntentSources {
   renderings: ReadonlyMap<number | undefined, AnyRendering>;
   /** The protected clusters that are due unapproved content, each with the content that it keeps meanwhile. */
   heldBack?: ReadonlyMap<string, AnyRendering | undefined>;
-  /** What `spec.dependsOn` holds back. A preview leaves it out. */
-  ordering?: Ordering;
+  /** Holds back the new content of a cluster that waits for a dependency. */
+  withWait?: (cluster: string, assignment: Assignment) => Assignment;
+  /** The former targets that keep their copies for a dependent, each with the result to report. */
+  kept?: ReadonlyMap<string, SyncResult>;
 }
 
 /** The intent comes from the hub alone, never from the workflow, so a run that was reset delivers nothing old. */
 export function intentOf(object: Deliverable, sources: IntentSources): Intent {
   const { fleet, sender } = sources;
-  const assignmentOf = withWaits(
-    object,
-    fleet,
-    assignmentsOf(object, sources),
-    sources.ordering?.waits,
-  );
+  const dueOn = assignmentsOf(object, sources);
+  const assignmentOf = (name: string): Assignment =>
+    sources.withWait?.(name, dueOn(name)) ?? dueOn(name);
   const request: DeliveryRequest = {
     ...sender,
     spec: targetingOf(object),
@@ -88,7 +85,7 @@ export function intentOf(object: Deliverable, sources: IntentSources): Intent {
   };
   const plan = planDelivery(request, fleet);
   for (const [name, { action }] of plan) {
-    const kept = action === 'remove' && sources.ordering?.kept.get(name);
+    const kept = action === 'remove' && sources.kept?.get(name);
     if (kept) plan.set(name, { action: 'none', result: kept });
     if (action !== 'deliver') continue;
     const { skipResult } = assignmentOf(name);
@@ -121,7 +118,12 @@ function assignmentsOf(
     const revision = rollout && revisionFor(name, copies.get(name), rollout);
     const record = recordOf(member, copies.get(name), inheritedJobs);
     const awaitsApproval = heldBack?.has(name) || undefined;
-    const copy = { ...copyAt(revision, record), replicas: replicas?.get(name), awaitsApproval };
+    const copy = {
+      ...copyAt(revision, record),
+      replicas: replicas?.get(name),
+      awaitsApproval,
+      waitsFor: undefined,
+    };
     const rendering = awaitsApproval ? heldBack?.get(name) : renderings.get(revision);
     if (!rendering && awaitsApproval) return { copy, objects: [], skipResult: AWAITING_APPROVAL };
     if (!rendering) {
