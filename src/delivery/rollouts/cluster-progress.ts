@@ -3,6 +3,7 @@ import { SAME_CLUSTER } from '../../members/identity/cluster-identity.ts';
 import type { ClusterProgress } from '../../runtime/stages/waves.ts';
 import { isInconclusive } from '../health/health.ts';
 import {
+  AWAITING_DEPENDENCY,
   NEWER_CONTENT,
   NOT_OPEN,
   STILL_DELIVERING,
@@ -74,10 +75,8 @@ export function clusterProgressOf(
   if (!result?.copy) return 'away';
   const { outcome, reason, copy } = result;
   const isAway = !AVAILABLE_OUTCOMES.includes(outcome) || CLUSTER_REASONS.includes(reason);
-  if (copy.waitsFor && !isAway && (copy.revision !== revision || outcome === 'Queued'))
-    return 'held';
-  // After a restore, the revision that corrects the spec may be exactly the newer content that the cluster holds.
-  if (copy.revision !== revision) return isAway && reason !== NEWER_CONTENT ? 'away' : 'behind';
+  if (copy.revision !== revision) return progressBeforeRevision(result, isAway);
+  if (reason === AWAITING_DEPENDENCY) return 'held';
   if (copy.awaitsApproval) return 'away';
   if (outcome === 'Delivered') return 'healthy';
   if (isInconclusive(result)) return 'updating';
@@ -89,4 +88,10 @@ export function clusterProgressOf(
   if (deadline === undefined) return copy.applied && copy.health === 'Unknown' ? 'silent' : 'away';
   if (now < deadline) return 'updating';
   return !copy.applied && NO_ANSWER_REASONS.includes(reason) ? 'away' : 'failed';
+}
+
+function progressBeforeRevision({ reason, copy }: SyncResult, isAway: boolean): ClusterProgress {
+  // After a restore, the revision that corrects the spec may be exactly the newer content that the cluster holds.
+  if (isAway && reason !== NEWER_CONTENT) return 'away';
+  return copy?.waitsFor ? 'held' : 'behind';
 }
