@@ -198,6 +198,15 @@ describe('a deletion', () => {
     expect(run.released).toBeUndefined();
   });
 
+  test('waits for a dependent that is leaving although the deadline has passed, but not for ever', async () => {
+    const kept = { outcome: 'Stranded', reason: 'AwaitingDependent', message: 'app is leaving' };
+    const run = await startDeleting({ tryAllMembers: () => ({ b: kept }) }, 0);
+    await run.untilReport({ message: expect.stringContaining('(b: app is leaving)') });
+    await run.skipToNextTimer();
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(run.released.leftBehind).toContain('(b: app is leaving)');
+  });
+
   test('retries a member although the deadline has passed, but not for ever', async () => {
     const run = await startDeleting(
       { tryAllMembers: () => ({ b: UNREACHABLE }), retryMember: untilCancelled },
