@@ -3,6 +3,7 @@
 import {
   boolYaml11Tag,
   defineScalarTag,
+  DUMP_SCHEMA,
   FAILSAFE_SCHEMA,
   mapTag,
   mergeTag,
@@ -50,4 +51,10 @@ export const KUBECTL_SCHEMA = FAILSAFE_SCHEMA.withTags(
   mergeTag,
   defineScalarTag('tag:yaml.org,2002:binary', { resolve: fromBase64, identify: () => false }),
   [strTag, seqTag, mapTag].map((tag) => ({ ...tag, ...anyOtherTag })),
+);
+
+/** For writing. It quotes each text that kubectl or either version of YAML would read as something else. */
+export const QUOTING_SCHEMA = DUMP_SCHEMA.withTags(
+  numberTag('kubectl-int', integerIn),
+  numberTag('kubectl-float', floatIn),
 );

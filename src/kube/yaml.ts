@@ -1,6 +1,6 @@
 // `js-yaml` reads, because its time is in proportion to any input. `yaml` takes quadratic time over
 // keys, aliases and directives, but its output is what machines and the generated files already have.
-import { loadAll, YAMLException } from 'js-yaml';
+import { dump, loadAll, YAMLException } from 'js-yaml';
 import { CST, Lexer, stringify } from 'yaml';
 import { Stalled } from '../common/failures.ts';
 import {
@@ -12,7 +12,7 @@ import {
   tooDeep,
   type JsonSize,
 } from '../common/json-size.ts';
-import { KUBECTL_SCHEMA } from './yaml-schema.ts';
+import { KUBECTL_SCHEMA, QUOTING_SCHEMA } from './yaml-schema.ts';
 
 /** For a text in a ConfigMap, a Secret or a field. Neither of the first two can hold more characters. */
 export const STORED_YAML: JsonSize = { values: 100_000, characters: 1024 * 1024 };
@@ -126,3 +126,7 @@ export const toYaml = (...documents: unknown[]): string =>
       stringify(document, { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 }),
     )
     .join('---\n');
+
+/** For users' own objects, of any size. kubectl reads every text back as it was, control characters included. */
+export const toExactYaml = (document: unknown): string =>
+  dump(document, { schema: QUOTING_SCHEMA, noRefs: true, lineWidth: -1, skipInvalid: true });

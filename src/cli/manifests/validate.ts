@@ -7,7 +7,7 @@ const USE_SERVER_SIDE =
   ', but too large for a plain "kubectl apply", which copies it into an annotation; add --server-side';
 
 export async function validate({ filename }: { filename: string[] }): Promise<void> {
-  for (const file of filename.flatMap(listFiles)) {
+  for (const file of filename.flatMap((path) => listFiles(path))) {
     const problems = await checkFile(file).catch((error: unknown) => [messageOf(error)]);
     for (const problem of problems) printError(problem);
     if (problems.length > 0) process.exitCode = 1;

@@ -13,6 +13,11 @@ export const printable = (text: string): string =>
 
 export const print = (text: string): void => console.log(printable(text));
 
+/** For output that a program reads. It is changed only on its way to a terminal. */
+export function printData(text: string): void {
+  process.stdout.write(process.stdout.isTTY ? printable(text) : text);
+}
+
 export const printHeading = (text: string): void => console.log(styleText('bold', printable(text)));
 
 export const printError = (text: string): void => console.error(printable(text));

@@ -44,7 +44,7 @@ export function changesBetween(
 }
 
 /** Rendering gives every object labels and annotations, which would only lengthen the diff. */
-function withoutEmptyMaps(object: Manifest): Manifest {
+export function withoutEmptyMaps(object: Manifest): Manifest {
   const empty = (['labels', 'annotations'] as const).filter(
     (field) => Object.keys(object.metadata[field] ?? {}).length === 0,
   );

@@ -136,7 +136,8 @@ export const describeRef = ({ kind, namespace, name }: ObjectKey & { kind: strin
 export const isSecret = ({ apiVersion, kind }: ObjectType): boolean =>
   apiVersion === 'v1' && kind === 'Secret';
 
-function flatten(object: unknown, path: string): { object: JsonObject; path: string }[] {
+/** The objects in a List, however deeply it is nested, each with the path that names it in errors. */
+export function flatten(object: unknown, path: string): { object: JsonObject; path: string }[] {
   if (!isRecord(object)) throw invalid(`${path} is not an object; give a whole manifest`);
   if (!isList(object)) return [{ object, path }];
   return itemsOf(object).flatMap((item, index) => flatten(item, `${path}.items[${index}]`));
