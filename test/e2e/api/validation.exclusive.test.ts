@@ -44,9 +44,10 @@ test('the example Distributions become Ready on a sandbox', async () => {
   for (const file of readdirSync(projectPath('examples')).filter((name) =>
     name.startsWith('distribution'),
   )) {
-    const applied = await hub.applyManifest(
-      parseDocuments(readFileSync(projectPath(`examples/${file}`), 'utf8'), file)[0],
-    );
+    const [example] = parseDocuments(readFileSync(projectPath(`examples/${file}`), 'utf8'), file);
+    // These name hosts outside the sandbox. The demo delivers the chart from loopback.
+    if (example.spec.source) continue;
+    const applied = await hub.applyManifest(example);
     await untilStatus(distributions, applied, { phase: 'Ready' });
     await deleteDistribution(applied);
   }

@@ -78,6 +78,7 @@ const TO_MANIFEST = {
   'docs/claims.md': (manifest) => manifest,
   'docs/accounts.md': (fragment) => fragment,
   'docs/members.md': (fragment) => fragment,
+  'docs/moving.md': (fragment) => fragment,
   'docs/teams.md': (fragment) => fragment,
   'docs/vsphere.md': (fragment) => merged(example('cloud-account-vsphere'), fragment),
   'docs/distributions.md': (spec) => merged(example('distribution'), { spec }),
@@ -98,7 +99,9 @@ test.each(PAGES.filter((page) => blocksIn(page, 'yaml').length > 0))(
   'the YAML of %s is valid',
   (page) => {
     for (const block of blocksIn(page, 'yaml')) {
-      expect(validateDocuments(parseDocuments(block, page).map(TO_MANIFEST[page]))).toMatchObject([
+      const results = validateDocuments(parseDocuments(block, page).map(TO_MANIFEST[page]));
+      // Another product's object may stand beside ours.
+      expect(results.filter(({ outcome }) => outcome !== 'skipped')).toMatchObject([
         { outcome: 'valid', problems: [] },
       ]);
     }

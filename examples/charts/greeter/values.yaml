@@ -1,0 +1,3 @@
+greeting: Hello
+replicas: 1
+image: nginx:1.28
