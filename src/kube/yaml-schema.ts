@@ -16,6 +16,7 @@ import { fromBase64 } from './builtin.ts';
 
 /** Underscores may group the digits, but only after the number has begun. */
 const MAY_BE_NUMBER = /^[-+]?(0[box]|[\d.][\d_.]*([eE][-+]?\d+)?$)/;
+const NUMBER_STARTS = '+-.0123456789'.split('');
 const INTEGER = /^([-+]?)(0b[01]+|0o[0-7]+|0x[\da-fA-F]+|\d+)$/;
 const OCTAL = /^0[0-7]+$/;
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
@@ -32,7 +33,7 @@ const floatIn = (text: string): number | undefined => (FLOAT.test(text) ? Number
 const numberTag = (name: string, numberIn: (text: string) => number | undefined) =>
   defineScalarTag(`tag:yaml.org,2002:${name}`, {
     implicit: true,
-    implicitFirstChars: '+-.0123456789'.split(''),
+    implicitFirstChars: NUMBER_STARTS,
     resolve(text) {
       const number = MAY_BE_NUMBER.test(text) ? numberIn(text.replaceAll('_', '')) : undefined;
       // A short Git hash such as 12e4567 is too large to be a number, and stays text.
@@ -55,6 +56,14 @@ export const KUBECTL_SCHEMA = FAILSAFE_SCHEMA.withTags(
 
 /** For writing. It quotes each text that kubectl or either version of YAML would read as something else. */
 export const QUOTING_SCHEMA = DUMP_SCHEMA.withTags(
-  numberTag('kubectl-int', integerIn),
-  numberTag('kubectl-float', floatIn),
+  defineScalarTag('!number', {
+    implicit: true,
+    implicitFirstChars: NUMBER_STARTS,
+    resolve(text) {
+      // kubectl also takes `0XFF` and `1e_3` for numbers.
+      const digits = text.replaceAll('_', '').toLowerCase();
+      return integerIn(digits) ?? floatIn(digits) ?? NOT_RESOLVED;
+    },
+    identify: () => false,
+  }),
 );

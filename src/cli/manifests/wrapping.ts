@@ -11,6 +11,7 @@ import {
   MAX_OBJECTS,
   renderObject,
 } from '../../delivery/content/render.ts';
+import { escapeVariables, variablesIn } from '../../delivery/content/variables.ts';
 import { formatKiB, MAX_STORED_BYTES, storedBytesOf } from '../../delivery/intent/hub-size.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import { groupOf } from '../../kube/refs.ts';
@@ -38,7 +39,6 @@ interface Found {
   path: string;
 }
 
-const VARIABLE_START = '${slipway.';
 const USE_A_SOURCE =
   'put the files into Git or on a web server and name them in spec.source, or wrap them in several Distributions';
 
@@ -57,7 +57,8 @@ export function wrapManifests(
     uids.has(controllerOf(object)) ? 'derived' : 'own',
   );
   const items = itemsOf(own, options);
-  const distribution = distributionOf(name, options.literal ? escaped(items) : items, options);
+  const written = options.literal ? escapeVariables(items) : items;
+  const distribution = distributionOf(name, written, options);
   checkSize(items, distribution);
   const problems = validateDocuments([distribution]).flatMap((result) => result.problems);
   if (problems.length > 0) throw new Error(`Distribution/${name}: ${problems.join('\n')}`);
@@ -86,7 +87,8 @@ function itemsOf(found: readonly Found[], options: WrapOptions): Manifest[] {
 
 /** The object without what a server or an earlier delivery filled in. */
 function itemOf({ object, path }: Found): Manifest {
-  if (object.kind === 'Kustomization' && groupOf(typeOf(object)) === 'kustomize.config.k8s.io') {
+  // Flux's kind of the same name is an ordinary object.
+  if (object.kind === 'Kustomization' && !('spec' in object)) {
     throw new Error(
       `${path} is a kustomization; wrap the output of "kubectl kustomize", or name its repository in spec.source`,
     );
@@ -100,14 +102,7 @@ function itemOf({ object, path }: Found): Manifest {
   return namespace ? item : omitAt(item, ['metadata'], 'namespace');
 }
 
-const typeOf = ({ apiVersion, kind }: JsonObject) => ({
-  apiVersion: String(apiVersion),
-  kind: String(kind),
-});
-
-const escaped = (items: Manifest[]): unknown => items;
-
-function distributionOf(name: string, items: unknown, options: WrapOptions): Manifest {
+function distributionOf(name: string, items: Manifest[], options: WrapOptions): Manifest {
   const { namespace, targetNamespace, adoptExisting } = options;
   return {
     apiVersion: distributions.apiVersion,
@@ -150,12 +145,12 @@ function notesOn(
   const named = (objects: readonly Manifest[]): string =>
     formatList(objects.map(({ kind, metadata }) => describeRef({ kind, ...metadata })));
   const secrets = items.filter(isSecret);
-  const variable = literal ? [] : items.filter((item) => JSON.stringify(item).includes(VARIABLE_START));
+  const variable = literal ? [] : items.filter((item) => variablesIn(item));
   return [
     derived.length > 0 &&
       `left out ${countOf(derived.length, 'object')} that the others create in each cluster: ${named(derived)}`,
     variable.length > 0 &&
-      `the variables in ${named(variable)} will be filled in for each cluster; add --literal to deliver "${VARIABLE_START}" as it is written`,
+      `the variables in ${named(variable)} will be filled in for each cluster; add --literal to deliver "\${slipway." as it is written`,
     secrets.length > 0 &&
       `whoever may read this Distribution can read ${named(secrets)}; to avoid that, use spec.secretsFrom`,
     needsServerSideApply(distribution) &&

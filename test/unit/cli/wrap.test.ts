@@ -112,10 +112,14 @@ test('the YAML that commands print reads back the same, whatever its texts look 
   const pieces = fc.constantFrom(...'019_.eoxb+-:#y~<= \t\n\r\u0085\u2028\u001b\ufeff'.split(''));
   const words = fc.constantFrom('0o17', '1e3', '0_9', '0644', 'yes', 'n', '<<', '2026-01-01');
   const text = fc.oneof(words, fc.string({ unit: pieces, maxLength: 5 }));
-  holdsFor(fc.dictionary(text, text, { noNullPrototype: true }), (data) =>
-    expect(parseDocuments(toExactYaml({ data }), 'the output')).toEqual([{ data }]),
-  );
+  holdsFor(fc.dictionary(text, text, { noNullPrototype: true }), (data) => {
+    expect(parseDocuments(toExactYaml({ data }), 'the output')).toEqual([{ data }]);
+  });
 });
+
+test.each(['0XFF', '1e_3', '-_7', '0O7'])('the text %s, a number to kubectl, is quoted', (text) =>
+  expect(toExactYaml(text)).toBe(`'${text}'\n`),
+);
 
 test('slipway wrap reads files, folders and standard input', async () => {
   const folder = mkdtempSync(join(tmpdir(), 'slipway-wrap-'));
