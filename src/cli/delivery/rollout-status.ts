@@ -1,6 +1,6 @@
 import { lifecycles } from '../../../activities/lifecycle-registry.ts';
 import type { CopyGroup } from '../../api/delivery.ts';
-import type { RolloutStatus, StageSpec } from '../../api/rollout.ts';
+import type { Revision, RolloutStatus, StageSpec } from '../../api/rollout.ts';
 import { isUnderway, type Report } from '../../api/status.ts';
 import { countOf, formatList, truncate } from '../../common/text.ts';
 import type { Deliverable } from '../../delivery/content/content.ts';
@@ -12,6 +12,12 @@ import { describeTarget } from '../hub/targets.ts';
 import { formatTime, joinPresent, table, type Row } from '../terminal/output.ts';
 import { show, type ShowOptions, type View } from '../terminal/show.ts';
 import { fetchWithRollout, openRollout, type RolloutTarget } from './rollout-target.ts';
+import {
+  describeRevisionOf,
+  shortVersion,
+  sourceSummaryOf,
+  versionOfRevision,
+} from './source-view.ts';
 
 type StageStatus = NonNullable<RolloutStatus['stages']>[number];
 
@@ -32,26 +38,35 @@ export function rolloutView(object: Deliverable, target: RolloutTarget): View {
   const { rollout, copies = [], message, observedGeneration } = object.status ?? {};
   const report = lastReportOf(lifecycles[target.kind.kind], object);
   const isCurrent = observedGeneration === object.metadata.generation;
-  let title = `${describeTarget(target)}: ${describeRevision(rollout)}`;
+  let title = `${describeTarget(target)}: ${describeRevision(object)}`;
   if (!isCurrent) title += ', as of an earlier generation';
   const stages = rollout?.stages?.flatMap((stage) => {
     const spec = rolloutInForceOf(object)?.stages?.find(({ name }) => name === stage.name);
+    const groups = copies.filter((group) => group.stage === stage.name);
     return [
       stageLine(stage, spec, rollout),
-      table(copies.filter((group) => group.stage === stage.name).map(copyRow), '      '),
+      table(
+        groups.map((group) => copyRow(group, object)),
+        '      ',
+      ),
     ];
   });
+  const source = sourceSummaryOf(object);
   return {
-    data: { isCurrent, message, ...rollout, copies },
-    text: joinPresent([title, ...(stages ?? []), message && `\n${message}`], '\n'),
+    data: { isCurrent, message, ...rollout, history: rollout && historyOf(object), source, copies },
+    text: joinPresent(
+      [title, source && `Source: ${source.address}`, ...(stages ?? []), message && `\n${message}`],
+      '\n',
+    ),
     exitCode: isCurrent && report ? exitCodeOf(report, rollout) : undefined,
   };
 }
 
-function describeRevision(rollout: RolloutStatus | undefined): string {
+function describeRevision(object: Deliverable): string {
+  const rollout = object.status?.rollout;
   if (!rollout) return 'no revision yet';
   const lastGood = rollout.stableRevision ? ` (last good: ${rollout.stableRevision})` : '';
-  return `revision ${rollout.revision}, ${rollout.phase}${lastGood}`;
+  return `revision ${describeRevisionOf(object, rollout.revision)}, ${rollout.phase}${lastGood}`;
 }
 
 /** Undefined until the rollout has ended. */
@@ -91,27 +106,36 @@ function describeStage(
   return ['…', 'updating'];
 }
 
-export const copyRow = ({
-  clusters,
-  revision,
-  replicas,
-  reason,
-  health,
-  message,
-}: CopyGroup): Row => [
+/** With `owner`, a revision is shown with the version of its source. */
+export const copyRow = (
+  { clusters, revision, replicas, reason, health, message }: CopyGroup,
+  owner?: Deliverable,
+): Row => [
   formatList(clusters, 4),
   joinPresent(
-    [revision && `revision ${revision}`, replicas !== undefined && countOf(replicas, 'replica')],
+    [
+      revision && `revision ${owner ? describeRevisionOf(owner, revision) : revision}`,
+      replicas !== undefined && countOf(replicas, 'replica'),
+    ],
     ', ',
   ),
   reason === DELIVERED.reason ? (health ?? 'Delivered') : reason,
   truncate(message ?? '', MESSAGE_WIDTH),
 ];
 
-function historyView(object: Deliverable): View {
-  const { history: entries = [], revision: current, stableRevision } = object.status?.rollout ?? {};
-  const rows = entries.map(({ revision, outcome, time, cause }) => [
+const historyOf = (object: Deliverable): (Revision & { version?: string })[] =>
+  (object.status?.rollout?.history ?? []).map((entry) => ({
+    ...entry,
+    version: versionOfRevision(object, entry.revision),
+  }));
+
+export function historyView(object: Deliverable): View {
+  const { revision: current, stableRevision } = object.status?.rollout ?? {};
+  const entries = historyOf(object);
+  const hasVersions = entries.some(({ version }) => version);
+  const rows = entries.map(({ revision, version, outcome, time, cause }) => [
     revision,
+    ...(hasVersions ? [shortVersion(version)] : []),
     outcome,
     formatTime(time),
     joinPresent(
@@ -119,5 +143,6 @@ function historyView(object: Deliverable): View {
       '; ',
     ),
   ]);
-  return { data: entries, text: table([['REVISION', 'OUTCOME', 'SINCE', 'NOTE'], ...rows]) };
+  const headings = ['REVISION', ...(hasVersions ? ['VERSION'] : []), 'OUTCOME', 'SINCE', 'NOTE'];
+  return { data: entries, text: table([headings, ...rows]) };
 }

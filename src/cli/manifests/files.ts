@@ -17,7 +17,9 @@ export function listFiles(path: string, { recursive = false } = {}): string[] {
 }
 
 /** The documents in a file, or on standard input for `-`. `source` names the file in messages. */
-export async function readDocuments(file: string): Promise<{ source: string; documents: unknown[] }> {
+export async function readDocuments(
+  file: string,
+): Promise<{ source: string; documents: unknown[] }> {
   const source = file === '-' ? 'standard input' : file;
   return { source, documents: parseDocuments(await readText(file, source), source, YAML_FILE) };
 }

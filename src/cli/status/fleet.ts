@@ -12,6 +12,7 @@ import { truncate } from '../../common/text.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasCode, ignoring } from '../../kube/errors.ts';
 import { keyText, type KubeObject } from '../../kube/objects.ts';
+import { contentKindOf, shortVersion } from '../delivery/source-view.ts';
 import { joinPresent, table } from '../terminal/output.ts';
 import type { View } from '../terminal/show.ts';
 
@@ -89,12 +90,13 @@ export async function fetchFleetView(
       version: spec.version,
       message: status?.message,
     })),
-    distributions: deliveries.map(({ metadata: { name, namespace: within }, spec, status }) => ({
-      namespace: within,
-      name,
-      phase: status?.phase,
-      kind: spec.source ? 'Source' : String(spec.resource?.kind ?? 'Secret'),
-      message: status?.message,
+    distributions: deliveries.map((distribution) => ({
+      namespace: distribution.metadata.namespace,
+      name: distribution.metadata.name,
+      phase: distribution.status?.phase,
+      kind: contentKindOf(distribution),
+      version: shortVersion(distribution.status?.source?.version),
+      message: distribution.status?.message,
     })),
     applications: workloads.map(({ metadata: { name, namespace: within }, status }) => ({
       namespace: within,

@@ -12,6 +12,7 @@ import { lastReportOf } from '../../runtime/status.ts';
 import { wholeObjectRulesByKind } from '../approval/whole-objects.ts';
 import { NO_WORKFLOW } from '../controls/annotate.ts';
 import { copyRow } from '../delivery/rollout-status.ts';
+import { sourceRows, sourceSummaryOf } from '../delivery/source-view.ts';
 import { describeTarget } from '../hub/targets.ts';
 import { credentialRows } from '../peering/peer.ts';
 import { formatElapsed, formatTime, joinPresent, table, type Row } from '../terminal/output.ts';
@@ -35,6 +36,7 @@ export function objectView(status: ObjectStatus): View {
   const sections = [
     summarize(status, data),
     data.request && `Asks to ${data.request.summary}\n${data.request.diff.replace(/^.*\n/, '')}`,
+    section('Source', sourceRows(data.source)),
     section('Approvals', data.approvals.map(approvalRow)),
     section(
       'Clusters',
@@ -45,7 +47,10 @@ export function objectView(status: ObjectStatus): View {
         each.message,
       ]),
     ),
-    section('Clusters', copies.map(copyRow)),
+    section(
+      'Clusters',
+      copies.map((group) => copyRow(group)),
+    ),
     section(
       'Refused',
       refusals.map(({ cluster, reason, message }) => [cluster, reason, message]),
@@ -101,6 +106,7 @@ function dataOf(status: ObjectStatus) {
     })),
     lastError: lastErrorOf(status, report),
     clusters: kind === 'Distribution' ? (object as Distribution).status?.conditions : undefined,
+    source: kind === 'Distribution' ? sourceSummaryOf(object as Distribution) : undefined,
     copies: application?.copies,
     refusals: application?.placement?.refusals,
     machines: provisioned?.status?.machines,

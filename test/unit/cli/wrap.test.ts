@@ -64,9 +64,16 @@ describe('wrapping manifests', () => {
       spec: { replicas: 1 },
       status: { replicas: 1 },
     });
-    const result = wrapped([list(live('Deployment', '1', 'elsewhere'), live('ReplicaSet', '2', '1'))]);
+    const result = wrapped([
+      list(live('Deployment', '1', 'elsewhere'), live('ReplicaSet', '2', '1')),
+    ]);
     expect(itemsOf(result)).toEqual([
-      { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'web' }, spec: { replicas: 1 } },
+      {
+        apiVersion: 'apps/v1',
+        kind: 'Deployment',
+        metadata: { name: 'web' },
+        spec: { replicas: 1 },
+      },
     ]);
     expect(result.notes).toEqual([expect.stringMatching(/left out 1 object .*: ReplicaSet web$/)]);
   });
@@ -97,10 +104,18 @@ describe('wrapping manifests', () => {
     ['a.yaml: document 2 is not an object', [configMap('a'), 'text']],
     ['a.yaml: document 1.kind is missing', [{ apiVersion: 'v2', name: 'a-chart' }]],
     ['a.yaml: document 1 has no metadata.name', [configMap(undefined, {}, { generateName: 'a' })]],
-    ['ConfigMap a is in a.yaml: document 1 and in a.yaml: document 2', [configMap('a'), configMap('a')]],
-    ['kubectl kustomize', [{ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization' }]],
+    [
+      'ConfigMap a is in a.yaml: document 1 and in a.yaml: document 2',
+      [configMap('a'), configMap('a')],
+    ],
+    [
+      'kubectl kustomize',
+      [{ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization' }],
+    ],
     ['name them in spec.source', [configMap('a', { filler: 'x'.repeat(1_600_000) })]],
-  ])('refuses with "%s"', (message, documents) => expect(() => wrapped(documents)).toThrow(message));
+  ])('refuses with "%s"', (message, documents) =>
+    expect(() => wrapped(documents)).toThrow(message),
+  );
 
   test('refuses a name that the hub would refuse', () =>
     expect(() =>
