@@ -22,6 +22,8 @@ const infoSchema = z.looseObject({
    */
   egressURL: z.string().optional(),
   etcdURL: z.string(),
+  /** The Helm repository with the example chart. A sandbox that release 0.3.0 started has none. */
+  chartsURL: z.string().optional(),
   /** Where the worker and the watcher serve `/readyz` and `/metrics`. */
   endpoints: z.record(z.string(), z.string()).optional(),
   members: z.array(z.string()),

@@ -27,6 +27,7 @@ import {
   startTemporal,
   type Restartable,
 } from './services.ts';
+import { offerExampleCharts } from './sources/example-charts.ts';
 
 export interface SandboxOptions {
   members: number;
@@ -103,6 +104,7 @@ async function start(
     proxyURL: `http://${await address()}`,
     egressURL: `http://${await address()}`,
     etcdURL: `http://${await address()}`,
+    chartsURL: `http://${await address()}`,
     members: names,
     clouds,
     programs,
@@ -136,6 +138,7 @@ async function start(
   await awaitAll([
     startSlipway(folder, hub),
     startSimulator(folder),
+    offerExampleCharts(folder, hub),
     ...clouds.map((cloud) => CREATE_ACCOUNT[cloud](folder, hub)),
   ]);
   onProgress?.('The worker and the watcher are running');

@@ -5,6 +5,7 @@ import { DefaultLogger, Runtime } from '@temporalio/worker';
 import { interruption } from '../../src/cli/terminal/interruption.ts';
 import { SandboxFolder } from '../../src/sandbox/folder.ts';
 import { sandboxDown, sandboxUp } from '../../src/sandbox/sandbox.ts';
+import { measureChart } from './chart.ts';
 import { measureDelivery } from './delivery.ts';
 import { settingList } from './figures.ts';
 import { measureFleet } from './fleet.ts';
@@ -37,6 +38,7 @@ async function onSandbox(members, measure) {
 
 const parts = {
   delivery: () => onSandbox(5, measureDelivery),
+  chart: () => onSandbox(5, measureChart),
   scale: () => onSandbox(5, measureScale),
   async fleet() {
     for (const size of settingList('BENCH_MEMBERS', [100, 1000])) {

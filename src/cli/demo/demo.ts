@@ -19,6 +19,7 @@ import { fetchTarget } from '../hub/targets.ts';
 import { shellSetup } from '../sandbox/sandbox.ts';
 import { interruption } from '../terminal/interruption.ts';
 import { print, printHeading } from '../terminal/output.ts';
+import { rollOutChart } from './chart.ts';
 import { readExample, type DemoContext } from './context.ts';
 import { peerMembers } from './peering.ts';
 import { releaseBad, releaseGood } from './releases.ts';
@@ -49,8 +50,11 @@ export async function demo({ exit }: { exit?: boolean }): Promise<void> {
     printHeading('\n4. Release in stages (examples/rollout-staged.yaml)');
     const release = await releaseGood(context);
     printHeading('\n5. Release a broken image, and watch Slipway roll it back');
-    await releaseBad(context, [...folder.info.members, claim.member]);
-    printHeading('\n6. Peer two clusters (examples/peering.yaml)');
+    const members = [...folder.info.members, claim.member];
+    await releaseBad(context, members);
+    printHeading('\n6. Roll out a Helm chart, with values by cluster (examples/distribution-helm.yaml)');
+    const chart = await rollOutChart(context, members);
+    printHeading('\n7. Peer two clusters (examples/peering.yaml)');
     const peering = await peerMembers(context);
 
     printHeading(
@@ -58,7 +62,7 @@ export async function demo({ exit }: { exit?: boolean }): Promise<void> {
         ? '\nIt worked. In another terminal, try:'
         : '\nIt worked. On a terminal the sandbox stays up, so that you can try:',
     );
-    suggestCommands(folder, claim, { workload, release, peering });
+    suggestCommands(folder, claim, { workload, release, chart, peering });
     if (staysUp) await waitForInterruption(interrupted);
   } catch (error) {
     await sandboxDown(folder);
@@ -138,7 +142,7 @@ async function deliverWorkload(
 function suggestCommands(
   folder: SandboxFolder,
   claim: { key: ObjectKey; member: string },
-  { workload, release, peering }: Record<'workload' | 'release' | 'peering', ObjectKey>,
+  { workload, release, chart, peering }: Record<'workload' | 'release' | 'chart' | 'peering', ObjectKey>,
 ): void {
   const lines = [
     ...shellSetup(folder),
@@ -147,6 +151,7 @@ function suggestCommands(
     `slipway status clusterclaim/${claim.key.name}`,
     `slipway status distribution/${workload.name}`,
     `slipway rollout history distribution/${release.name}`,
+    `kubectl get distribution ${chart.name} -o yaml | slipway render -f - --cluster member-2`,
     `slipway status peering/${peering.name}`,
     `slipway delete clusterclaim/${claim.key.name} --wait`,
   ];

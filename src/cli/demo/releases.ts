@@ -46,7 +46,7 @@ export async function releaseBad(context: DemoContext, members: string[]): Promi
 const targetOf = (key: ObjectKey): RolloutTarget => ({ kind: distributions, key });
 
 /** Returns a function that follows the release until a condition holds, and prints each step once. */
-function followerOf(
+export function followerOf(
   { hub, signal, note }: DemoContext,
   key: ObjectKey,
 ): (isDone: (release: Distribution) => boolean) => Promise<void> {

@@ -1,10 +1,12 @@
-// The process that simulates every machine of a sandbox. Its argument is the sandbox's folder.
+// The process that simulates every machine of a sandbox, and serves its Helm repository. Its
+// argument is the sandbox's folder.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, required } from '../../common/failures.ts';
 import { createLogger } from '../../common/log.ts';
 import { startConnectProxy } from '../confinement/connect-proxy.ts';
 import { SandboxFolder } from '../folder.ts';
 import { vcenterOf } from '../platforms/vsphere.ts';
+import { serveExampleCharts } from '../sources/example-charts.ts';
 import { Booter } from './booter.ts';
 import { simulateKubelets } from './kubernetes/kubelets.ts';
 import { awsMachines } from './platforms/aws-machines.ts';
@@ -21,6 +23,7 @@ const forever = new AbortController().signal;
 for (const name of members) simulateKubelets(folder.client(name), log, forever);
 const booter = new Booter(folder, log);
 await startConnectProxy(Number(new URL(proxyURL).port), (endpoint) => booter.portOf(endpoint));
+await serveExampleCharts(folder);
 log.info('simulator started');
 
 const machineListers = [];
