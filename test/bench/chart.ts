@@ -111,7 +111,9 @@ export async function measureChart(folder, signal) {
 const versionIn = (round) => `100.0.${round}`;
 
 function rowOf(label, times, moment, target) {
-  const [direct, slipway] = [times.helm, times.slipway].map((all) => all.map((each) => each[moment]));
+  const [direct, slipway] = [times.helm, times.slipway].map((all) =>
+    all.map((each) => each[moment]),
+  );
   const ratio = median(slipway) / median(direct);
   if (ratio > target) process.exitCode = 1;
   const outcome = target && `${target} ${ratio > target ? 'missed' : 'met'}`;
@@ -123,7 +125,9 @@ async function watchFor(client, resource, { namespace, name }, check, signal) {
   const { promise, resolve, reject } = Promise.withResolvers();
   const done = new AbortController();
   const deadline = AbortSignal.any([signal, done.signal, AbortSignal.timeout(LONG_TIMEOUT_MS)]);
-  deadline.addEventListener('abort', () => reject(new Error(`gave up on ${resource.kind} ${name}`)));
+  deadline.addEventListener('abort', () =>
+    reject(new Error(`gave up on ${resource.kind} ${name}`)),
+  );
   const { synced } = listWatch(client, resource, {
     namespace,
     signal: deadline,

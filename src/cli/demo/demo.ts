@@ -52,7 +52,9 @@ export async function demo({ exit }: { exit?: boolean }): Promise<void> {
     printHeading('\n5. Release a broken image, and watch Slipway roll it back');
     const members = [...folder.info.members, claim.member];
     await releaseBad(context, members);
-    printHeading('\n6. Roll out a Helm chart, with values by cluster (examples/distribution-helm.yaml)');
+    printHeading(
+      '\n6. Roll out a Helm chart, with values by cluster (examples/distribution-helm.yaml)',
+    );
     const chart = await rollOutChart(context, members);
     printHeading('\n7. Peer two clusters (examples/peering.yaml)');
     const peering = await peerMembers(context);
@@ -142,7 +144,12 @@ async function deliverWorkload(
 function suggestCommands(
   folder: SandboxFolder,
   claim: { key: ObjectKey; member: string },
-  { workload, release, chart, peering }: Record<'workload' | 'release' | 'chart' | 'peering', ObjectKey>,
+  {
+    workload,
+    release,
+    chart,
+    peering,
+  }: Record<'workload' | 'release' | 'chart' | 'peering', ObjectKey>,
 ): void {
   const lines = [
     ...shellSetup(folder),
