@@ -1,8 +1,5 @@
 // What delivering an object would change in each member, for `slipway diff`. Nothing is written.
 import pLimit from 'p-limit';
-import type { Application } from '../../src/api/application.ts';
-import { clusters, type Cluster } from '../../src/api/cluster.ts';
-import { digest } from '../../src/common/digest.ts';
 import { messageOf, required } from '../../src/common/failures.ts';
 import type { JsonObject } from '../../src/common/json.ts';
 import { isApplication, type Deliverable } from '../../src/delivery/content/content.ts';
@@ -10,11 +7,8 @@ import { describeRef, refOf } from '../../src/delivery/content/render.ts';
 import { applyLocally } from '../../src/delivery/fields/local-apply.ts';
 import { withoutBookkeeping } from '../../src/delivery/health/fingerprint.ts';
 import { jobKeyOf, jobOutcomesIn } from '../../src/delivery/health/jobs.ts';
-import { subjectOfDeliverable } from '../../src/delivery/intent/owner-id.ts';
-import {
-  describePlacementProblem,
-  describeStaysWithData,
-} from '../../src/delivery/status/placement-report.ts';
+import type { HookRun } from '../../src/delivery/sources/helm/hook-runs.ts';
+import type { Redact } from '../../src/delivery/sources/hiding.ts';
 import { contentDigestOf, stampOn } from '../../src/delivery/sync/known-content.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { keyIn, type Manifest } from '../../src/kube/objects.ts';
@@ -24,13 +18,12 @@ import { Refused } from './objects/errors.ts';
 import { manifestOver } from './objects/manifest.ts';
 import type { Owner } from './objects/ownership.ts';
 import { adopt } from './objects/plan.ts';
-import { fetchOwner } from './other-owners.ts';
-import { measureRoom, preparePlanner } from './placement.ts';
+import { fetchPreviewScope, type PreviewScope } from './preview-scope.ts';
 import { fetchServedObjects } from './sync/deliver-copy.ts';
 import { Forerunners } from './sync/forerunners.ts';
 import { findHandover, type Destination } from './sync/handover.ts';
+import { HelmReleases } from './sync/helm-releases.ts';
 import { Pruner, sparedBy, type Removal } from './sync/pruner.ts';
-import { fetchDeliveryScope, type DeliveryScope } from './sync/scope.ts';
 
 export interface Change {
   /** The object's kind and name. */
@@ -46,71 +39,47 @@ export interface Preview {
   cluster: string;
   changes: Change[];
   removals?: Removal[];
+  hooks?: HookRun[];
+  /** For a chart's secret values. Nothing in the other fields is hidden yet. */
+  redact?: Redact;
   /** Why the objects would not be delivered to this cluster, or could not be compared. */
   problem?: string;
 }
 
+export interface DeliveryPreview extends Pick<PreviewScope, 'versions'> {
+  clusters: Preview[];
+}
+
 const CLUSTERS_AT_ONCE = 10;
 
-/** Previews the end state, as if every stage had passed, every approval were given and every move had finished. */
 export async function previewDelivery(
   dependencies: DeliveryDependencies,
   given: Deliverable,
   signal: AbortSignal,
-): Promise<Preview[]> {
-  const { hub } = dependencies;
-  const { name, namespace } = given.metadata;
-  const [live, registered] = await Promise.all([
-    fetchOwner(hub, subjectOfDeliverable(given)),
-    hub.list(clusters),
-  ]);
-  const fleet = registered.map((each) => ({
-    ...each,
-    spec: { ...each.spec, requireApproval: false },
-  }));
-  const edited = {
-    metadata: { name, namespace, annotations: live?.metadata.annotations },
-    spec: { ...given.spec, rollout: undefined },
-    status: live?.status && { ...live.status, gates: undefined, protection: undefined },
-  } as Deliverable;
-  if (!isApplication(edited) && !edited.spec.deploy) return [];
-
-  const object = isApplication(edited)
-    ? await previewPlacement(dependencies, edited, fleet, signal)
-    : edited;
-  const scope = await fetchDeliveryScope(dependencies, object, fleet);
-  // Without an edit, all that could happen is a repair.
-  const isRepair = live !== undefined && digest(live.spec) === digest(given.spec);
-  return pLimit(CLUSTERS_AT_ONCE).map([...scope.plan.keys()].sort(), (cluster) =>
-    previewCluster(scope, cluster, isRepair, signal).catch((error: unknown) => ({
-      cluster,
-      changes: [],
-      problem: messageOf(error),
-    })),
+): Promise<DeliveryPreview> {
+  if (!isApplication(given) && !given.spec.deploy) return { clusters: [], versions: {} };
+  const previewScope = await fetchPreviewScope(dependencies, given, signal);
+  const { scope, versions, unanswered } = previewScope;
+  const clusters = await pLimit(CLUSTERS_AT_ONCE).map(
+    [...scope.plan.keys()].sort(),
+    async (cluster) => {
+      const failed = (error: unknown): Preview => ({
+        cluster,
+        changes: [],
+        problem: messageOf(error),
+      });
+      const preview = unanswered.has(cluster)
+        ? failed(unanswered.get(cluster))
+        : await previewCluster(previewScope, cluster, signal).catch(failed);
+      return { ...preview, redact: previewScope.redactorOn(cluster) };
+    },
   );
-}
-
-/** The Application with the placement that it would get. */
-async function previewPlacement(
-  dependencies: DeliveryDependencies,
-  application: Application,
-  fleet: Cluster[],
-  signal: AbortSignal,
-): Promise<Application> {
-  const planner = await preparePlanner(dependencies, application, fleet);
-  const placed =
-    planner.upToDatePlacement ??
-    planner.decide(await measureRoom(planner, fleet, dependencies.members, signal));
-  if (placed.problem) throw new Error(describePlacementProblem(placed));
-  if (placed.staysWithData?.isConflict) throw new Error(describeStaysWithData(placed));
-  const placement = { ...placed, leaving: undefined };
-  return { ...application, status: { phase: 'Running', ...application.status, placement } };
+  return { clusters, versions };
 }
 
 async function previewCluster(
-  scope: DeliveryScope,
+  { scope, isRepair }: PreviewScope,
   cluster: string,
-  isRepair: boolean,
   signal: AbortSignal,
 ): Promise<Preview> {
   const step = required(scope.plan.get(cluster), `the step for ${cluster}`);
@@ -120,11 +89,13 @@ async function previewCluster(
     return { cluster, changes: [], problem: isHarmless ? undefined : message };
   }
   const copyScope = await scope.connect(cluster, signal);
-  const { copy, objects: assigned } = scope.assignmentOf(cluster);
+  const { copy, objects: assigned, helmRelease } = scope.assignmentOf(cluster);
   const objects = step.action === 'deliver' ? await fetchServedObjects(copyScope, assigned) : [];
   if (step.action === 'deliver') await copyScope.access.check(objects);
   const outcomes = jobOutcomesIn(copy.runs);
   const forerunners = new Forerunners();
+  for (const hook of helmRelease?.hooks ?? []) forerunners.addHook(hook);
+  let hasEdits = false;
   const changes: Change[] = [];
   const wantedUids = new Set<string | undefined>();
   for (const object of objects) {
@@ -134,7 +105,10 @@ async function previewCluster(
       object,
       forerunners,
     );
-    if (!live || stampOn(live)?.digest !== contentDigestOf(object)) forerunners.add(object);
+    if (!live || stampOn(live)?.digest !== contentDigestOf(object)) {
+      forerunners.add(object);
+      hasEdits = true;
+    }
     wantedUids.add(live?.metadata.uid);
     changes.push({
       what: describeRef({ kind: object.kind, ...next.metadata }),
@@ -145,7 +119,15 @@ async function previewCluster(
   }
   const wanted = step.action === 'deliver' ? objects.map(refOf) : sparedBy(step, scope);
   const removals = await new Pruner(scope, copyScope, wanted, wantedUids).preview();
-  return { cluster, changes, removals };
+  const releases = new HelmReleases(scope, copyScope, { removals: [], hasRunHooks: false }, 0);
+  if (step.action === 'remove') {
+    return { cluster, changes, removals, hooks: await releases.previewRemoval() };
+  }
+  const helm =
+    step.action === 'deliver'
+      ? await releases.open({ objects, isRepeat: false }, hasEdits)
+      : undefined;
+  return { cluster, changes, removals, hooks: helm?.hooksAhead };
 }
 
 function previewObject(

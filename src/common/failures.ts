@@ -49,5 +49,15 @@ export function catchProblem(check: () => unknown): Problem | undefined {
   }
 }
 
+/** Undefined if `compute` throws `Stalled`. */
+export function unlessStalled<T>(compute: () => T): T | undefined {
+  try {
+    return compute();
+  } catch (error) {
+    if (error instanceof Stalled) return undefined;
+    throw error;
+  }
+}
+
 export const messageOf = (error: unknown): string =>
   error instanceof Error ? error.message : String(error);

@@ -3,7 +3,8 @@ import { Stalled } from '../../../src/common/failures.ts';
 import { valueAt } from '../../../src/common/json.ts';
 import { HEALTHY, type HealthCheck } from '../../../src/delivery/health/health.ts';
 import type { HelmRelease } from '../../../src/delivery/sources/helm/helm-release.ts';
-import { hooksAt } from '../../../src/delivery/sources/helm/hooks.ts';
+import { hookRunsAt, type HookRun } from '../../../src/delivery/sources/helm/hook-runs.ts';
+import { hooksAt, type HookEvent } from '../../../src/delivery/sources/helm/hooks.ts';
 import type { ReleaseRecord } from '../../../src/delivery/sources/helm/release-record.ts';
 import { describeNotAllowed, NOT_ALLOWED } from '../../../src/delivery/sync/confinement.ts';
 import { CRD, NAMESPACE } from '../../../src/delivery/sync/pruning.ts';
@@ -75,6 +76,16 @@ export class HelmDelivery {
   /** The hooks that are still to run before the objects are written. */
   get preHooks(): Manifest[] {
     return this.#operation.record.step === 'pre' ? this.#operation.hooks : [];
+  }
+
+  /** Every hook that is still to run, if all goes well. */
+  get hooksAhead(): HookRun[] {
+    const { step, operation } = this.#operation.record;
+    const events: HookEvent[] = [];
+    if (step === 'pre') events.push(`pre-${operation}`);
+    if (step === 'pre' || step === 'post') events.push(`post-${operation}`);
+    if (step !== 'done' && this.#request.runsTests) events.push('test');
+    return hookRunsAt(events, this.#request.release.hooks);
   }
 
   /** Whether `runPreHooks` is about to begin an operation, which it must not do for objects that will be refused. */

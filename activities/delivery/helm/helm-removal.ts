@@ -3,6 +3,7 @@ import type { ObjectRef } from '../../../src/api/delivery.ts';
 import { describeRef } from '../../../src/delivery/content/render.ts';
 import { isJobOrPod } from '../../../src/delivery/content/workload.ts';
 import type { HelmRelease } from '../../../src/delivery/sources/helm/helm-release.ts';
+import { hookRunsAt, type HookRun } from '../../../src/delivery/sources/helm/hook-runs.ts';
 import { whyHookStays } from '../../../src/delivery/sources/helm/hooks.ts';
 import type { ReleaseRecord } from '../../../src/delivery/sources/helm/release-record.ts';
 import type { PruneDecision } from '../../../src/delivery/sync/pruning.ts';
@@ -52,6 +53,12 @@ export class HelmRemoval {
       removals.push(new HelmRemoval(scope, store, record, release));
     }
     return removals;
+  }
+
+  /** The hooks that `uninstall` would run. */
+  get hooksAhead(): HookRun[] {
+    const hooks = this.#record.hasWritten ? this.release.hooks : [];
+    return hookRunsAt(['pre-delete', 'post-delete'], hooks);
   }
 
   /** Runs the delete hooks around `removeObjects`, and then removes what is left of the release. */

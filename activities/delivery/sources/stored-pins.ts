@@ -1,4 +1,4 @@
-import { Stalled } from '../../../src/common/failures.ts';
+import { unlessStalled } from '../../../src/common/failures.ts';
 import { memoize } from '../../../src/common/memoize.ts';
 import {
   contentOf,
@@ -56,15 +56,5 @@ export class StoredPins {
   #fetchAll(): Promise<PinnedRendering[]> {
     this.#all ??= fetchChartRenderings(this.#hub, this.#object);
     return this.#all;
-  }
-}
-
-/** A revision may have nothing for this cluster. */
-function unlessStalled<T>(compute: () => T): T | undefined {
-  try {
-    return compute();
-  } catch (error) {
-    if (error instanceof Stalled) return undefined;
-    throw error;
   }
 }

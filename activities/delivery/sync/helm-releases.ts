@@ -5,6 +5,7 @@ import { ownerIdOf } from '../../../src/delivery/intent/owner-id.ts';
 import { runsTests } from '../../../src/delivery/intent/settled.ts';
 import { isRolledBack } from '../../../src/delivery/rollouts/revisions.ts';
 import type { HelmRelease } from '../../../src/delivery/sources/helm/helm-release.ts';
+import type { HookRun } from '../../../src/delivery/sources/helm/hook-runs.ts';
 import { isSameRelease } from '../../../src/delivery/sources/helm/release-record.ts';
 import { holdsData, type PruneDecision } from '../../../src/delivery/sync/pruning.ts';
 import { HelmDelivery } from '../helm/helm-delivery.ts';
@@ -46,7 +47,10 @@ export class HelmReleases {
   }
 
   /** Undefined unless the objects come from a chart. */
-  async open({ objects, isRepeat }: Release, hasEdits: boolean): Promise<HelmDelivery | undefined> {
+  async open(
+    { objects, isRepeat }: Pick<Release, 'objects' | 'isRepeat'>,
+    hasEdits: boolean,
+  ): Promise<HelmDelivery | undefined> {
     const { object: owner } = this.#scope;
     const release = this.#scope.assignmentOf(this.#cluster).helmRelease;
     if (!release) return undefined;
@@ -84,6 +88,14 @@ export class HelmReleases {
       await removal.leave(this.#onRemoval, handOverOf(removal.release, heirs) ?? kept);
     }
     await (uninstalled ? uninstalled.uninstall(removeObjects, this.#onRemoval) : removeObjects());
+  }
+
+  /** The hooks that `remove` would run. */
+  async previewRemoval(): Promise<HookRun[]> {
+    const stored = await this.#scope.fetchStoredReleases(this.#cluster);
+    const [newest] = await HelmRemoval.openAll(this.#releaseScope, stored);
+    if (!newest || this.#scope.object.spec.keepOnDelete) return [];
+    return (await this.#fetchHeirs()).length > 0 ? [] : newest.hooksAhead;
   }
 
   /** The other owners that want some of this one's objects. Sharing a Namespace or a CRD does not count. */

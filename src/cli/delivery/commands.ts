@@ -24,6 +24,14 @@ export function addDeliveryCommands(program: Command): void {
     .addOption(adminNamespacesOption())
     .action(lazily(async () => (await import('./diff.ts')).diff));
   program
+    .command('render')
+    .description('print the objects that a Distribution or an Application would give one cluster')
+    .addOption(filesOption().makeOptionMandatory())
+    .requiredOption('--cluster <name>', 'the cluster to render for')
+    .option('--show-secrets', "print the values of Secrets, and a chart's copies of them")
+    .addOption(adminNamespacesOption())
+    .action(lazily(async () => (await import('./render.ts')).render));
+  program
     .command('rebalance')
     .description("choose an Application's clusters again, as if it were new")
     .addArgument(targetArgument('app/api'))

@@ -1,6 +1,7 @@
 // How the commands show a Distribution's source.
 import type { Distribution } from '../../api/distribution.ts';
 import { isApplication, type Deliverable } from '../../delivery/content/content.ts';
+import { contentDigestOfPin } from '../../delivery/intent/pins-in-use.ts';
 import { digestOfRevision } from '../../delivery/rollouts/revisions.ts';
 import { describeSource } from '../../delivery/sources/address.ts';
 import type { Row } from '../terminal/output.ts';
@@ -25,7 +26,7 @@ export function versionOfRevision(
   if (isApplication(object)) return undefined;
   const { rollout, source } = object.status ?? {};
   const digest = digestOfRevision(rollout, revision);
-  return source?.pinned?.find(({ content }) => content === digest)?.version;
+  return source?.pinned?.find(({ pin }) => contentDigestOfPin(pin) === digest)?.version;
 }
 
 /** Such as `2 (1.4.0)`. */

@@ -2,6 +2,7 @@
 // their effect on today's clusters, because targets can be added after an approval.
 import type { Override } from '../../api/delivery.ts';
 import { asRecord, isRecord, omitAt, type JsonObject } from '../../common/json.ts';
+import { memoize } from '../../common/memoize.ts';
 import type { Manifest, ObjectKey } from '../../kube/objects.ts';
 import { groupOf } from '../../kube/refs.ts';
 import { hidden, type Change } from '../../runtime/approvals/diff.ts';
@@ -10,7 +11,7 @@ import { isTargetOf } from './overrides.ts';
 import { describeRef, refOf } from './render.ts';
 import { LAST_APPLIED } from './server-fields.ts';
 
-type Side = 'before' | 'after';
+export type Side = 'before' | 'after';
 
 /** The fields that hold no value of a Secret, and their paths. One override may patch a Secret and a workload. */
 const PUBLIC_FIELDS = ['apiVersion', 'kind', 'metadata', 'type', 'immutable', 'spec'];
@@ -21,35 +22,61 @@ export function changesBetween(
   after: Content,
   parent: Required<ObjectKey>,
 ): Change[] {
-  const objectsOf = (content: Content | undefined): Map<string, Manifest> => {
-    const objects = content ? new Rendering(content, parent).base.flat().map(withoutEmptyMaps) : [];
-    return new Map(objects.map((each) => [`${groupOf(each)} ${describeRef(refOf(each))}`, each]));
-  };
+  const objectsOf = (content: Content | undefined): Manifest[] =>
+    content ? new Rendering(content, parent).base.flat() : [];
   const [old, next] = [objectsOf(before), objectsOf(after)];
-  const objects = [...new Map([...next, ...old])].map(([key, object]) => ({
-    what: describeRef(refOf(object)),
-    before: withoutSecrets(old.get(key), next.get(key), 'before'),
-    after: withoutSecrets(next.get(key), old.get(key), 'after'),
+  const objects = pairsOf(old, next).map((pair) => ({
+    what: pair.what,
+    before: withoutSecrets(pair.before, pair.after, 'before'),
+    after: withoutSecrets(pair.after, pair.before, 'after'),
   }));
+  const secrets = [...old, ...next].filter(isSecretManifest);
+  const mayPatchSecret = (override: Override): boolean =>
+    secrets.some((secret) => isTargetOf(override, secret));
+  return [...objects, ...overrideChanges(before?.overrides, after.overrides, mayPatchSecret)];
+}
 
-  const secrets = [...old.values(), ...next.values()].filter(isSecretManifest);
-  const [oldOverrides, nextOverrides] = [before?.overrides ?? [], after.overrides ?? []];
-  const count = Math.max(oldOverrides.length, nextOverrides.length);
-  const overrides = Array.from({ length: count }, (_, index) => ({
-    what: `spec.overrides[${index}]`,
-    before: overrideWithoutSecrets(oldOverrides[index], nextOverrides[index], 'before', secrets),
-    after: overrideWithoutSecrets(nextOverrides[index], oldOverrides[index], 'after', secrets),
+export interface ObjectPair extends Change {
+  before?: Manifest;
+  after?: Manifest;
+}
+
+/** Each object with its namesake on the other side. Nothing is hidden in them. */
+export function pairsOf(before: readonly Manifest[], after: readonly Manifest[]): ObjectPair[] {
+  const byName = (objects: readonly Manifest[]): Map<string, Manifest> =>
+    new Map(
+      objects.map((each) => [
+        `${groupOf(each)} ${describeRef(refOf(each))}`,
+        withoutEmptyMaps(each),
+      ]),
+    );
+  const [old, next] = [byName(before), byName(after)];
+  return [...new Map([...next, ...old])].map(([key, object]) => ({
+    what: describeRef(refOf(object)),
+    before: old.get(key),
+    after: next.get(key),
   }));
-  return [...objects, ...overrides];
+}
+
+export function overrideChanges(
+  old: readonly Override[] = [],
+  next: readonly Override[] = [],
+  mayPatchSecret: (override: Override) => boolean,
+): Change[] {
+  return Array.from({ length: Math.max(old.length, next.length) }, (_, index) => ({
+    what: `spec.overrides[${index}]`,
+    before: overrideWithoutSecrets(old[index], next[index], 'before', mayPatchSecret),
+    after: overrideWithoutSecrets(next[index], old[index], 'after', mayPatchSecret),
+  }));
 }
 
 /** Rendering gives every object labels and annotations, which would only lengthen the diff. */
-export function withoutEmptyMaps(object: Manifest): Manifest {
+export const withoutEmptyMaps = memoize((object: Manifest): Manifest => {
   const empty = (['labels', 'annotations'] as const).filter(
     (field) => Object.keys(object.metadata[field] ?? {}).length === 0,
   );
   return omitAt(object, ['metadata'], ...empty);
-}
+});
 
 /** Hides the values of every Secret in `value`, also of one inside another object. `other` is the diff's other side. */
 export function withoutSecrets(value: unknown, other: unknown, side: Side): unknown {
@@ -84,9 +111,9 @@ function overrideWithoutSecrets(
   override: Override | undefined,
   other: Override | undefined,
   side: Side,
-  secrets: readonly Manifest[],
+  mayPatchSecret: (override: Override) => boolean,
 ): unknown {
-  if (!override || !secrets.some((secret) => isTargetOf(override, secret))) {
+  if (!override || !mayPatchSecret(override)) {
     return withoutSecrets(override, other, side);
   }
   return {

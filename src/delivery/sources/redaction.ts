@@ -2,7 +2,7 @@
 import { isRecord } from '../../common/json.ts';
 
 /** A shorter text, such as "on" or "80", would be found all over and hides nothing. */
-const MIN_LENGTH = 4;
+export const MIN_SECRET_LENGTH = 4;
 
 const ELLIPSIS = '…';
 
@@ -18,7 +18,7 @@ export function secretTextsIn(values: unknown): string[] {
 /** A function that hides each of these texts, also where it is encoded in a usual way or split into lines. */
 export function redactorOf(secretTexts: readonly string[]): (text: string) => string {
   const forms = secretTexts
-    .filter((secret) => secret.length >= MIN_LENGTH)
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
     .flatMap((secret) => [
       secret,
       ...secret.split('\n').map((line) => line.trim()),
@@ -27,7 +27,7 @@ export function redactorOf(secretTexts: readonly string[]): (text: string) => st
       Buffer.from(secret).toString('base64'),
     ]);
   const longestFirst = [...new Set(forms)]
-    .filter((form) => form.length >= MIN_LENGTH && !HIDDEN.includes(form))
+    .filter((form) => form.length >= MIN_SECRET_LENGTH && !HIDDEN.includes(form))
     .sort((a, b) => b.length - a.length);
   return (text) => {
     const hidden = longestFirst.reduce((rest, form) => rest.replaceAll(form, HIDDEN), text);
@@ -39,7 +39,7 @@ export function redactorOf(secretTexts: readonly string[]): (text: string) => st
 function withoutCutSecret(text: string, forms: readonly string[]): string {
   const kept = text.slice(0, -ELLIPSIS.length);
   for (const form of forms) {
-    const opening = form.slice(0, MIN_LENGTH);
+    const opening = form.slice(0, MIN_SECRET_LENGTH);
     for (let at = kept.indexOf(opening); at !== -1; at = kept.indexOf(opening, at + 1)) {
       if (form.startsWith(kept.slice(at))) return kept.slice(0, at) + HIDDEN + ELLIPSIS;
     }

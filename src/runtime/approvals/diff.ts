@@ -13,12 +13,14 @@ export interface Change {
   before?: unknown;
   /** Absent for what would be removed. */
   after?: unknown;
+  /** The change is only named, and its sides are never shown. */
+  isTooLarge?: boolean;
 }
 
 /** Finding the shortest diff takes time in proportion to its length, for every line of the input. */
 const MAX_EDITED_LINES = 400;
 /** The characters of JSON that one diff turns into YAML. Changes past this are only named. */
-const MAX_COMPARED_LENGTH = 200_000;
+export const MAX_COMPARED_LENGTH = 200_000;
 const MAX_LINE_LENGTH = 500;
 const MAX_NAME_LENGTH = 200;
 /** Room for the line that says how much was left out. */
@@ -46,22 +48,24 @@ const prefixed = (sign: string, text: string): string[] =>
 
 /**
  * A diff of at most `MAX_DIFF_LENGTH` characters. The changes share that room, so a long change cannot
- * push a short one out of sight. Whatever is left out is counted.
+ * push a short one out of sight. Whatever is left out is counted. A few `notes` may go before them.
  */
-export function boundedDiff(all: readonly Change[]): string {
+export function boundedDiff(all: readonly Change[], notes: readonly string[] = []): string {
+  const opening = notes.map((note) => cutLine(note.replaceAll(/\s+/g, ' ')));
+  const length = MAX_DIFF_LENGTH - NOTE_LENGTH - lengthOf(opening);
   const changes = all.filter(({ before, after }) => !isDeepStrictEqual(before, after));
-  const named = withinLength(changes.map(headingOf), MAX_DIFF_LENGTH - NOTE_LENGTH, NOTE_LENGTH);
+  const named = withinLength(changes.map(headingOf), length, NOTE_LENGTH);
   const smallestFirst = named
-    .map((heading, index) => ({ heading, index, change: changes[index] ?? {} }))
+    .map((heading, index) => ({ heading, index, change: changes[index] ?? { what: '' } }))
     .map((each) => ({ ...each, size: JSON.stringify(each.change).length }))
     .sort((a, b) => a.size - b.size);
 
-  let room = MAX_DIFF_LENGTH - NOTE_LENGTH - lengthOf(named) - named.length * NOTE_LENGTH;
+  let room = length - lengthOf(named) - named.length * NOTE_LENGTH;
   let compared = 0;
   const sections: string[][] = [];
   for (const [done, { heading, index, change, size }] of smallestFirst.entries()) {
-    compared += size;
-    if (compared > MAX_COMPARED_LENGTH) {
+    if (!change.isTooLarge) compared += size;
+    if (change.isTooLarge || compared > MAX_COMPARED_LENGTH) {
       sections[index] = [heading, '  [not shown: too large to compare]'];
       continue;
     }
@@ -70,7 +74,11 @@ export function boundedDiff(all: readonly Change[]): string {
     room -= lengthOf(shown);
     sections[index] = [heading, ...shown, ...notShown(lines.length - shown.length, 'line', '  ')];
   }
-  return [...sections.flat(), ...notShown(changes.length - named.length, 'change')].join('\n');
+  return [
+    ...opening,
+    ...sections.flat(),
+    ...notShown(changes.length - named.length, 'change'),
+  ].join('\n');
 }
 
 function headingOf({ what, before, after }: Change): string {

@@ -34,7 +34,7 @@ async function sharedMember() {
         fleet.dependencies,
         { metadata: { namespace: 'team', name: 'web' }, spec: specOf(resource) },
         new AbortController().signal,
-      ),
+      ).then((preview) => preview.clusters),
     /** Replaces the namespace's labels and annotations. */
     setNamespace: (labels) =>
       member.client.apply(namespaces, { metadata: { name: 'team', labels } }),

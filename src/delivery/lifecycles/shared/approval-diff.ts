@@ -1,19 +1,24 @@
 // The diff in an Approval of a Distribution or an Application: the stored content that is asked for,
 // against what the request's clusters hold.
-import { catchProblem } from '../../../common/failures.ts';
+import { clusters as clusterKind } from '../../../api/cluster.ts';
+import { unlessStalled } from '../../../common/failures.ts';
 import { memoize } from '../../../common/memoize.ts';
 import { formatList } from '../../../common/text.ts';
-import { boundedDiff, type Change } from '../../../runtime/approvals/diff.ts';
+import type { Member } from '../../../members/cluster/member.ts';
+import { toMember } from '../../../members/cluster/to-member.ts';
+import { boundedDiff } from '../../../runtime/approvals/diff.ts';
 import { isSameQuestion, type ApprovalRequest } from '../../../runtime/approvals/rules.ts';
 import type { ObjectReader } from '../../../runtime/readers.ts';
 import { changesBetween } from '../../content/content-changes.ts';
-import { Rendering, type SpecContent, type Deliverable } from '../../content/content.ts';
+import { Rendering, type Deliverable } from '../../content/content.ts';
 import { ownerIdOf } from '../../intent/owner-id.ts';
 import { ProtectedContent } from '../../rollouts/protection.ts';
 import { fetchStoredContent } from '../../rollouts/revision-secrets.ts';
 import { digestOfRevision } from '../../rollouts/revisions.ts';
+import { fetchPinnedRendering, pinnedRevisionsOf } from '../../sources/pins/fetch-rendering.ts';
 import { copiesIn } from '../../sync/copies.ts';
 import { allRequestsOf } from './approval-requests.ts';
+import { renderedDiff, type Compared } from './rendered-diff.ts';
 
 /** The clusters of one request seldom hold different contents. Past this many, the new content is shown whole. */
 const MAX_COMPARISONS = 3;
@@ -21,6 +26,7 @@ const MAX_COMPARISONS = 3;
 /** Content to compare with, by its digest. `where` names its clusters, if there are several contents. */
 interface Baseline {
   held?: string;
+  clusters: readonly string[];
   where: string;
 }
 
@@ -50,28 +56,57 @@ async function compare(
   baselines: readonly Baseline[],
   hub: ObjectReader,
 ): Promise<string> {
-  const { metadata } = object;
-  // Content that a later release refuses to render is shown as if it were not stored.
-  async function fetchContent(digest: string | undefined): Promise<SpecContent | undefined> {
-    const content = digest ? await fetchStoredContent(hub, ownerIdOf(object), digest) : undefined;
-    if (!content || 'pin' in content) return undefined;
-    return !catchProblem(() => new Rendering(content, metadata)) ? content : undefined;
-  }
-  const after = await fetchContent(asked);
+  const after = await fetchRevision(hub, object, asked);
   if (!after) return '[not shown: the stored content is gone, or cannot be rendered]';
-  const changes: Change[] = [];
-  for (const { held, where } of baselines) {
-    const found = changesBetween(await fetchContent(held), after, metadata);
-    changes.push(...found.map((change) => ({ ...change, what: change.what + where })));
+  const held = await Promise.all(
+    baselines.map(async (each) => ({
+      ...each,
+      before: await fetchRevision(hub, object, each.held),
+    })),
+  );
+  const { content } = after;
+  if (content && held.every(({ before }) => !before || before.content)) {
+    const changes = held.flatMap(({ before, where }) =>
+      changesBetween(before?.content, content, object.metadata).map((change) => ({
+        ...change,
+        what: change.what + where,
+      })),
+    );
+    return boundedDiff(changes);
   }
-  return boundedDiff(changes);
+  const fleet = new Map((await hub.list(clusterKind)).map((each) => [each.metadata.name, each]));
+  const membersOf = (names: readonly string[]): Member[] =>
+    names
+      .flatMap((name) => fleet.get(name) ?? [])
+      .map((each) => toMember(each, object.metadata.namespace));
+  return renderedDiff(
+    after,
+    held.map((each) => ({ ...each, clusters: membersOf(each.clusters) })),
+  );
+}
+
+/** Content that a later release refuses to render is shown as if it were not stored. */
+async function fetchRevision(
+  hub: ObjectReader,
+  object: Deliverable,
+  digest: string | undefined,
+): Promise<Compared | undefined> {
+  const content = digest && (await fetchStoredContent(hub, ownerIdOf(object), digest));
+  if (!content) return undefined;
+  if ('pin' in content) {
+    const rendering = await fetchPinnedRendering(hub, object, content.pin);
+    const version = pinnedRevisionsOf(object).find(({ pin }) => pin === content.pin)?.version;
+    return rendering && { rendering, version };
+  }
+  return unlessStalled(() => ({ content, rendering: new Rendering(content, object.metadata) }));
 }
 
 function baselinesOf(object: Deliverable, clusters: readonly string[]): Baseline[] {
   const groups = [...clustersByHeldContent(object, clusters)];
-  if (groups.length > MAX_COMPARISONS) return [{ where: '' }];
+  if (groups.length > MAX_COMPARISONS) return [{ clusters, where: '' }];
   return groups.map(([held, names]) => ({
     held,
+    clusters: names,
     where: groups.length > 1 ? ` on ${formatList(names, 3)}` : '',
   }));
 }

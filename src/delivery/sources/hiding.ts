@@ -1,14 +1,31 @@
 // Hides secret texts in a diff, wherever a chart has copied them, and still shows that they change.
+import { isDeepStrictEqual } from 'node:util';
 import { asRecord, isRecord, type JsonObject } from '../../common/json.ts';
-import { HIDDEN } from '../sources/redaction.ts';
-
-export type Side = 'before' | 'after';
+import type { Change } from '../../runtime/approvals/diff.ts';
+import { withoutSecrets, type Side } from '../content/content-changes.ts';
+import { HIDDEN } from './redaction.ts';
 
 /** Replaces each secret in a text. */
-export type Redact = (text: string) => string;
+export type Redact = (text: string, isKey?: boolean) => string;
+
+type Sides = Pick<Change, 'before' | 'after'>;
+
+/** Without the values of Secrets, and without what `redact` finds in any other place. */
+export function hiddenSides(sides: Sides, redact?: Redact): Sides {
+  const before = withoutSecrets(sides.before, sides.after, 'before');
+  const after = withoutSecrets(sides.after, sides.before, 'after');
+  if (!redact) return { before, after };
+  const shown = {
+    before: withoutTexts(before, after, 'before', redact),
+    after: withoutTexts(after, before, 'after', redact),
+  };
+  const isChangeLost =
+    isDeepStrictEqual(shown.before, shown.after) && !isDeepStrictEqual(before, after);
+  return isChangeLost ? { before: `${HIDDEN} (before)`, after: `${HIDDEN} (after)` } : shown;
+}
 
 /** One side of a diff, with its keys, texts and numbers redacted. `other` is the other side. */
-export function withoutTexts(value: unknown, other: unknown, side: Side, redact: Redact): unknown {
+function withoutTexts(value: unknown, other: unknown, side: Side, redact: Redact): unknown {
   if (Array.isArray(value)) {
     const counterpartOf = counterpartsIn(Array.isArray(other) ? other : []);
     return value.map((item, index) => withoutTexts(item, counterpartOf(item, index), side, redact));
@@ -25,7 +42,8 @@ const isScalar = (value: unknown): value is string | number =>
 /** An item with a name, such as an environment variable, may have moved. */
 function counterpartsIn(others: unknown[]): (item: unknown, index: number) => unknown {
   const byName = new Map(others.map((other) => [asRecord(other).name, other]));
-  return (item, index) => byName.get(asRecord(item).name ?? {}) ?? others[index];
+  byName.delete(undefined);
+  return (item, index) => byName.get(asRecord(item).name) ?? others[index];
 }
 
 function recordWithoutTexts(
@@ -36,7 +54,7 @@ function recordWithoutTexts(
 ): JsonObject {
   const shown = new Map<string, unknown>();
   for (const [key, item] of Object.entries(record)) {
-    let name = redact(key);
+    let name = redact(key, true);
     if (name !== key && !Object.hasOwn(other, key)) name += ` (${side})`;
     // Two keys that are hidden alike must not become one.
     if (shown.has(name)) name += ` ${shown.size}`;
@@ -51,6 +69,7 @@ function hideLines(text: string, other: string | undefined, side: Side, redact: 
   // What a secret replaces is likely to be an earlier secret, which Slipway may never have known.
   const isReplacedBySecret = side === 'before' && redacted === text && redact(other) !== other;
   if (redacted === text && !isReplacedBySecret) return text;
+  if (redacted === HIDDEN) return `${HIDDEN} (${side})`;
   const unchanged = new Set(other.split('\n'));
   const hide = (line: string): string => {
     const shown = redact(line);
