@@ -1,5 +1,6 @@
 // How the commands show a Distribution's source.
 import type { Distribution } from '../../api/distribution.ts';
+import { asText } from '../../common/json.ts';
 import { isApplication, type Deliverable } from '../../delivery/content/content.ts';
 import { contentDigestOfPin } from '../../delivery/intent/pins-in-use.ts';
 import { digestOfRevision } from '../../delivery/rollouts/revisions.ts';
@@ -11,7 +12,7 @@ export function contentKindOf({ spec: { source, resource } }: Distribution): str
   if (source?.git) return 'Git';
   if (source?.oci) return 'OCI';
   if (source?.http) return 'HTTP';
-  return source ? 'Chart' : String(resource?.kind ?? 'Secret');
+  return source ? 'Chart' : asText(resource?.kind ?? 'Secret');
 }
 
 /** Cuts commit ids and digests to the length at which people quote them. */

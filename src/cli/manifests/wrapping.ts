@@ -11,7 +11,7 @@ import {
   MAX_OBJECTS,
   renderObject,
 } from '../../delivery/content/render.ts';
-import { escapeVariables, variablesIn } from '../../delivery/content/variables.ts';
+import { escapeVariables, hasPlaceholder, variablesIn } from '../../delivery/content/variables.ts';
 import { formatKiB, MAX_STORED_BYTES, storedBytesOf } from '../../delivery/intent/hub-size.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import { groupOf } from '../../kube/refs.ts';
@@ -61,7 +61,10 @@ export function wrapManifests(
   const distribution = distributionOf(name, written, options);
   checkSize(items, distribution);
   const problems = validateDocuments([distribution]).flatMap((result) => result.problems);
-  if (problems.length > 0) throw new Error(`Distribution/${name}: ${problems.join('\n')}`);
+  if (problems.length > 0) {
+    const hint = problems.some(hasPlaceholder) ? ', or add --literal' : '';
+    throw new Error(`Distribution/${name}: ${problems.join('\n')}${hint}`);
+  }
   return { distribution, notes: notesOn(distribution, items, derived.map(itemOf), options) };
 }
 

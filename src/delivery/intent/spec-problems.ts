@@ -16,6 +16,7 @@ import {
 import { CONTENT_LIMIT } from '../content/limits.ts';
 import { checkNoGeneratedNames, renderObjects } from '../content/render.ts';
 import { describeUnknownTraits, traitKindsOf } from '../content/traits/kinds.ts';
+import { labelKeyOf, variablesIn, variablesOf } from '../content/variables.ts';
 import { findHealthCheckProblem } from '../health/custom-checks.ts';
 import { isDivided } from '../placement/choice.ts';
 import { replicasWanted } from '../placement/replicas.ts';
@@ -112,9 +113,18 @@ export const findOwnSpecProblem = async (object: Deliverable): Promise<Problem |
 export const findSpecProblem = async (object: Deliverable): Promise<Problem | undefined> =>
   (await findOwnSpecProblem(object)) ?? findSourceProblem(object);
 
+/** A misspelt variable stalls every cluster that it reaches, whatever its region and its labels. */
+const variableProblemOf = ({ spec }: Deliverable): Problem | undefined =>
+  catchProblem(() => {
+    const values = 'template' in spec ? undefined : spec.source?.helm?.values;
+    const names = variablesIn([specContentOf({ spec }), values]) ?? [];
+    const lookUp = variablesOf({ name: 'any', region: 'any' });
+    for (const name of names) if (labelKeyOf(name) === undefined) lookUp(name);
+  });
+
 /** The problems that the workflow would report, as far as they can be found without the fleet. */
 export const describeSpecProblems = (object: Deliverable): string[] =>
   [
-    (specProblemOf(object) ?? sizeProblemOf(object))?.message,
+    (specProblemOf(object) ?? sizeProblemOf(object) ?? variableProblemOf(object))?.message,
     isApplication(object) ? describeUnknownTraits(traitKindsOf(object)) : undefined,
   ].filter((problem) => problem !== undefined);

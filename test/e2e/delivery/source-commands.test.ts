@@ -141,12 +141,9 @@ test('diff, render, an Approval and status show the change of a chart', async ()
 
   await shop.until({ phase: 'Ready' });
   const printed = parseDocuments(shown.stdout, 'the output');
-  expect(
-    printed
-      .map(({ metadata }) => metadata.name)
-      .slice(-3)
-      .sort(),
-  ).toEqual(['pre-delete', 'pre-install', 'pre-upgrade']);
+  expect(new Set(printed.slice(-3).map(({ metadata }) => metadata.name))).toEqual(
+    new Set(['pre-delete', 'pre-install', 'pre-upgrade']),
+  );
   for (const name of ['shop', 'copied']) {
     const { data } = printed.find(
       ({ kind, metadata }) => kind === 'ConfigMap' && metadata.name === name,

@@ -15,6 +15,17 @@ const problemsOf = (document) => validateDocuments([document])[0].problems.join(
 
 describe('validating documents', () => {
   test.each([
+    ['', { values: { zone: '${slipway.labels.zone}', text: '$${slipway.other}' } }],
+    ['${slipway.clustername} has no value', { values: { name: '${slipway.clustername}' } }],
+    ['credentials belong in a Repository', { repo: 'https://me:secret@charts.example.com' }],
+    ['helm.repo needs helm.chart', { chart: null }],
+  ])("a chart's problem is %j with %j", (problem, helm) => {
+    const distribution = example('distribution-helm.yaml');
+    Object.assign(distribution.spec.source.helm, helm);
+    expect(problemsOf(distribution)).toEqual(problem && expect.stringContaining(problem));
+  });
+
+  test.each([
     ['claim-aws.yaml', undefined, 'team'],
     ['claim-aws.yaml', 'own', 'own'],
     ['distribution.yaml', undefined, 'team'],

@@ -84,9 +84,9 @@ describe('wrapping manifests', () => {
     expect(result.notes).toEqual([expect.stringContaining('add --literal')]);
   });
 
-  test('with --literal, every text arrives as it was written', () => {
+  test('with --literal, every text arrives as it was written', async () => {
     const pieces = fc.constantFrom('$', '${slipway.', 'clusterName', '}', '{', ' ');
-    holdsFor(fc.string({ unit: pieces }), (text) => {
+    await holdsFor(fc.string({ unit: pieces }), (text) => {
       const result = wrapped([configMap('a', { text })], { literal: true });
       expect(delivered(result)[0].data).toEqual({ text });
     });
@@ -112,6 +112,7 @@ describe('wrapping manifests', () => {
       'kubectl kustomize',
       [{ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization' }],
     ],
+    ['or add --literal', [configMap('a', { cidr: '${slipway.podCIDR}' })]],
     ['name them in spec.source', [configMap('a', { filler: 'x'.repeat(1_600_000) })]],
   ])('refuses with "%s"', (message, documents) =>
     expect(() => wrapped(documents)).toThrow(message),
@@ -123,11 +124,11 @@ describe('wrapping manifests', () => {
     ).toThrow('metadata.name'));
 });
 
-test('the YAML that commands print reads back the same, whatever its texts look like', () => {
+test('the YAML that commands print reads back the same, whatever its texts look like', async () => {
   const pieces = fc.constantFrom(...'019_.eoxb+-:#y~<= \t\n\r\u0085\u2028\u001b\ufeff'.split(''));
   const words = fc.constantFrom('0o17', '1e3', '0_9', '0644', 'yes', 'n', '<<', '2026-01-01');
   const text = fc.oneof(words, fc.string({ unit: pieces, maxLength: 5 }));
-  holdsFor(fc.dictionary(text, text, { noNullPrototype: true }), (data) => {
+  await holdsFor(fc.dictionary(text, text, { noNullPrototype: true }), (data) => {
     expect(parseDocuments(toExactYaml({ data }), 'the output')).toEqual([{ data }]);
   });
 });

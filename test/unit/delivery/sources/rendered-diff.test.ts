@@ -41,7 +41,7 @@ describe("hiding a chart's secret values", () => {
     expect(diff).not.toMatch(/unknown|planted/);
   });
 
-  test('a diff is empty exactly if nothing changes', () => {
+  test('a diff is empty exactly if nothing changes', async () => {
     const text = fc.string({
       unit: fc.constantFrom('planted-old', 'planted-new', '\n'),
       maxLength: 2,
@@ -49,7 +49,7 @@ describe("hiding a chart's secret values", () => {
     const side = fc.dictionary(text, fc.oneof(text, fc.constantFrom(543210, '543210')), {
       maxKeys: 2,
     });
-    holdsFor(side, side, (before, after) => {
+    await holdsFor(side, side, (before, after) => {
       expect(diffOf(before, after) === '').toBe(digest(before) === digest(after));
       expect(diffOf(before, after)).not.toMatch(/planted|543210/);
     });
