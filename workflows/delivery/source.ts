@@ -16,6 +16,9 @@ import { localActivity, memberActivity, sourceActivity } from './activities.ts';
 
 type Converge = Steps<'Distribution'>['converge'];
 
+/** Rendering itself is never retried. Only the hub can fail in a way that passes, and it is given ten minutes. */
+const HUB_ATTEMPTS = 45;
+
 /** If the source cannot be fetched or rendered, `converge` goes on with the earlier content, and is told the problem. */
 export const withSourcePinned =
   (converge: Converge): Converge =>
@@ -29,7 +32,9 @@ export const withSourcePinned =
       if (plan.pin) return START_OVER;
     }
     if (plan.needsRender) {
-      await sourceActivity('Render for new clusters').renderForNewClusters(precondition);
+      await sourceActivity('Render for new clusters', HUB_ATTEMPTS).renderForNewClusters(
+        precondition,
+      );
     }
     if (plan.needsTidying) {
       await memberActivity('Discard what no revision needs').tidySource(precondition);
@@ -49,7 +54,7 @@ async function pinSpec(
       fetched = await sourceActivity(`Fetch ${source}`).fetchSource(precondition);
     }
     const summary = source ? `Render ${source}` : 'Read the Secrets';
-    await sourceActivity(summary).pinSource(precondition, fetched);
+    await sourceActivity(summary, HUB_ATTEMPTS).pinSource(precondition, fetched);
   } catch (error) {
     const hasFetchFailed = access !== undefined && !fetched;
     await memberActivity('Record the failure').recordSourceFailure(

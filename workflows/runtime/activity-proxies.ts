@@ -49,12 +49,12 @@ export const memberProxy = <Activities>(summary: string, attempts = 45, siblings
     },
   });
 
-/** For a fetch or a render. A failure is reported within seconds, and the check at the next interval tries again. */
+/** For a fetch or a render. By default a failure is reported within seconds, and the check at the next interval tries again. */
 export const sourceProxy = <Activities>(summary: string, attempts = 4) =>
   activityProxy<Activities>(summary, {
     taskQueue: queues().members,
     startToCloseTimeout: '45m',
-    retry: { initialInterval: '500ms', maximumAttempts: attempts },
+    retry: { initialInterval: '500ms', maximumInterval: '15s', maximumAttempts: attempts },
   });
 
 /** For a call to a cloud, or a wait for one. By default it is tried for about twenty minutes. */

@@ -67,11 +67,12 @@ async function fetchApisGroupByGroup(member: KubeClient): Promise<string[]> {
   return [...versions, ...resources.map(({ apiVersion, kind }) => `${apiVersion}/${kind}`)];
 }
 
-export type Reader = Pick<Owner, 'id' | 'namespace' | 'isConfined' | 'adopts'>;
+export type Reader = Pick<Owner, 'namespace' | 'isConfined'>;
 
 /**
  * The member's copies of these objects, from which generated values are taken over. A chart can copy such a
- * value anywhere, so only objects that are the owner's, or that it may take over, are read.
+ * value anywhere, so a team reads only what it could take over. It need not have asked to: if it asks later,
+ * this render is delivered, and must not replace a password.
  */
 export async function fetchLiveCopies(
   member: KubeClient,
@@ -84,7 +85,7 @@ export async function fetchLiveCopies(
     const key = keyIn(resource, object.metadata);
     if (reader.isConfined && key.namespace !== reader.namespace) return [];
     const live = await member.get(resource, key);
-    if (!live || !mayTakeOver(reader, live)) return [];
+    if (!live || !mayRead(reader, live)) return [];
     const { apiVersion, kind, metadata } = object;
     return [
       { ...live, apiVersion, kind, metadata: { ...live.metadata, namespace: metadata.namespace } },
@@ -93,7 +94,7 @@ export async function fetchLiveCopies(
   return found.flat();
 }
 
-function mayTakeOver({ namespace, isConfined, adopts }: Reader, live: KubeObject): boolean {
+function mayRead({ namespace, isConfined }: Reader, live: KubeObject): boolean {
   const mark = ownerMarkOf(live) ?? live.metadata.annotations?.[annotations.releasedBy];
-  return isOfTeam(namespace, mark) || (adopts && (mark === undefined || !isConfined));
+  return !isConfined || mark === undefined || isOfTeam(namespace, mark);
 }

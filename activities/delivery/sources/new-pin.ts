@@ -3,6 +3,7 @@ import type { Cluster } from '../../../src/api/cluster.ts';
 import type { Distribution } from '../../../src/api/distribution.ts';
 import { catchProblem, Stalled, type Problem } from '../../../src/common/failures.ts';
 import { UNKNOWN_VARIABLE } from '../../../src/delivery/content/variables.ts';
+import { clustersLackingRender } from '../../../src/delivery/intent/due-renders.ts';
 import { fetchSource } from '../../../src/delivery/sources/fetch/fetch-source.ts';
 import { UNSAFE_VARIABLE } from '../../../src/delivery/sources/pins/cluster-values.ts';
 import {
@@ -25,10 +26,12 @@ import { toMember } from '../../../src/members/cluster/to-member.ts';
 import type { DeliveryDependencies } from '../dependencies.ts';
 import { makePin, type Archived } from './make-pin.ts';
 import { renderPin, type RenderResult } from './render-pin.ts';
-import { clustersLackingRender } from './source-work.ts';
 
 /** These are about one cluster, and say nothing about the source. */
 const CLUSTER_REASONS = [NOT_RENDERED, UNKNOWN_VARIABLE, UNSAFE_VARIABLE];
+
+/** Without a target, the objects are still checked. */
+const ANY_CLUSTER = { name: 'cluster' };
 
 /** Throws Stalled if the spec cannot be pinned, or if no cluster could be given it. */
 export async function renderNewPin(
@@ -60,7 +63,7 @@ export async function renderNewPin(
       : { rendering: known, unanswered: new Map<string, unknown>() };
 
   const members = clusters.map((cluster) => toMember(cluster, distribution.metadata.namespace));
-  const refusal = findRefusal(result.rendering, members.length > 0 ? members : [{ name: '' }]);
+  const refusal = findRefusal(result.rendering, members.length > 0 ? members : [ANY_CLUSTER]);
   if (refusal) throw new Stalled(refusal.reason, redactorOf(pin.secretTexts)(refusal.message));
   return result;
 }

@@ -1,5 +1,6 @@
 // Renders a stored pin for clusters that it has not been rendered for. Nothing is fetched.
 import { Stalled } from '../../../src/common/failures.ts';
+import { clustersLackingRender } from '../../../src/delivery/intent/due-renders.ts';
 import { afterRender } from '../../../src/delivery/intent/source-status.ts';
 import { fetchPinnedRendering } from '../../../src/delivery/sources/pins/fetch-rendering.ts';
 import { packRenders } from '../../../src/delivery/sources/pins/renders.ts';
@@ -8,7 +9,7 @@ import { storedAt } from '../../../src/delivery/sources/store/content-store.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { DeliveryDependencies } from '../dependencies.ts';
 import { renderPin } from './render-pin.ts';
-import { clustersLackingRender, readSourceScope, type DueRender } from './source-work.ts';
+import { readSourceScope, type DueRender } from './source-work.ts';
 import { withSourceWriter } from './source-writer.ts';
 
 /**
@@ -39,7 +40,11 @@ export async function renderLate(
     }
     const result = await renderPin(dependencies, { distribution, known, tree, clusters, signal });
     ({ unanswered } = result);
-    const renders = await store.hold(packRenders(known.id, result.rendering.renders));
+    // A cluster that was unregistered leaves its passwords behind no longer than this.
+    const registered = new Set(fleet.map(({ metadata }) => metadata.name));
+    const { common, clusters: all } = result.rendering.renders;
+    const kept = new Map([...all].filter(([name]) => registered.has(name)));
+    const renders = await store.hold(packRenders(known.id, { common, clusters: kept }));
     await commit(({ stored }) => afterRender(stored, known.id, renders));
   });
   return unanswered;

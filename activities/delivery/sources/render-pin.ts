@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import type { Cluster } from '../../../src/api/cluster.ts';
 import type { Distribution } from '../../../src/api/distribution.ts';
 import { digest } from '../../../src/common/digest.ts';
-import { catchProblem, Stalled } from '../../../src/common/failures.ts';
+import { Stalled } from '../../../src/common/failures.ts';
 import { truncate } from '../../../src/common/text.ts';
 import { ownerIdOf } from '../../../src/delivery/intent/owner-id.ts';
 import {
@@ -64,22 +64,6 @@ const CLUSTERS_RENDERED_AT_ONCE = 8;
 /** The other clusters wait no longer for a member. It is then rendered for by its own retry. */
 const MEMBER_TIMEOUT_MS = 5000;
 const MAX_MESSAGE_LENGTH = 1000;
-
-/** Whether the chart is still to be rendered for this cluster. */
-export function lacksRender(
-  distribution: Distribution,
-  rendering: PinnedRendering,
-  member: Member,
-): boolean {
-  const { archive, chart } = rendering.pin;
-  if (!chart) return archive !== undefined && !rendering.renders.common;
-  if (catchProblem(() => valuesOn(rendering.pin, member))) return false;
-  const render = rendering.renderOn(member);
-  if (!render) return true;
-  if (render.failure) return render.failure.retry !== retryOf(distribution);
-  // The release may have been removed from the cluster since.
-  return render.isUpgrade && !distribution.status?.inventory?.clusters.includes(member.name);
-}
 
 /** Throws Stalled if the source renders for no cluster at all. A chart's failures are recorded for each cluster instead. */
 export async function renderPin(
@@ -201,6 +185,7 @@ class ChartRenderer {
         values: values.key,
         inputs: digest([values.key, capabilities, isUpgrade]),
         isUpgrade,
+        adopts: reader.adopts,
       },
       inputs: {
         ...capabilities,

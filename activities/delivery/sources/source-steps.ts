@@ -1,5 +1,5 @@
 // The steps that come before the delivery of a Distribution that has `source` or `secretsFrom`.
-import type { PinnedRevision, SourceProblem } from '../../../src/api/source.ts';
+import type { PinnedRevision } from '../../../src/api/source.ts';
 import { required, Stalled, throwSuperseded, type Problem } from '../../../src/common/failures.ts';
 import {
   afterFailure,
@@ -29,6 +29,7 @@ import type { DeliveryDependencies } from '../dependencies.ts';
 import { renderNewPin } from './new-pin.ts';
 import { renderLate } from './render-late.ts';
 import {
+  attemptOf,
   clustersToRenderFor,
   findDueRenders,
   findPinRequests,
@@ -37,7 +38,6 @@ import {
   readSourceScope,
   tidiedSourceStatus,
   withoutWaitingClusters,
-  type SourceScope,
 } from './source-work.ts';
 import { contentStoreOf, withSourceWriter, type SourceWriter } from './source-writer.ts';
 
@@ -61,7 +61,7 @@ export interface SourcePlan {
 }
 
 export const sourceActivities = (dependencies: DeliveryDependencies) => ({
-  async planSource(precondition: Step): Promise<SourcePlan> {
+  planSource: async (precondition: Step): Promise<SourcePlan> => {
     const scope = await readSourceScope(dependencies, precondition);
     const { live } = scope;
     const inputs = await inputsDespiteInvalidSpec(live, scope.inputs);
@@ -112,7 +112,8 @@ export const sourceActivities = (dependencies: DeliveryDependencies) => ({
           reason,
           message,
           access,
-          ...attemptOf(scope),
+          spec: pinnedSpecDigestOf(scope.live.spec),
+          request: attemptOf(scope, access !== undefined),
         }),
       ),
     ),
@@ -129,11 +130,6 @@ export const sourceActivities = (dependencies: DeliveryDependencies) => ({
 
   tidySource: (precondition: Step): Promise<void> =>
     withSourceWriter(dependencies, precondition, ({ commit }) => commit(tidiedSourceStatus)),
-});
-
-const attemptOf = ({ live, inputs }: SourceScope): Pick<SourceProblem, 'spec' | 'request'> => ({
-  spec: pinnedSpecDigestOf(live.spec),
-  request: sourceRequestsOf(live, inputs.source ?? throwSuperseded()).attempt,
 });
 
 async function pinSpec(

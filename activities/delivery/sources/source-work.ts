@@ -3,7 +3,8 @@ import type { Cluster } from '../../../src/api/cluster.ts';
 import type { Distribution } from '../../../src/api/distribution.ts';
 import type { SourceStatus } from '../../../src/api/source.ts';
 import { digest } from '../../../src/common/digest.ts';
-import { Stalled } from '../../../src/common/failures.ts';
+import { Stalled, throwSuperseded } from '../../../src/common/failures.ts';
+import { clustersLackingRender } from '../../../src/delivery/intent/due-renders.ts';
 import { stablePinOf } from '../../../src/delivery/intent/pins-in-use.ts';
 import { withoutUnused, withSourceStatus } from '../../../src/delivery/intent/source-status.ts';
 import { findOwnSpecProblem } from '../../../src/delivery/intent/spec-problems.ts';
@@ -11,7 +12,6 @@ import type { DistributionInputs } from '../../../src/delivery/lifecycles/distri
 import { readOrdering } from '../../../src/delivery/lifecycles/distribution/lifecycle.ts';
 import { fetchSpecInForce } from '../../../src/delivery/records/last-valid-spec.ts';
 import { fetchPinnedRendering } from '../../../src/delivery/sources/pins/fetch-rendering.ts';
-import type { PinnedRendering } from '../../../src/delivery/sources/pins/pinned-rendering.ts';
 import {
   sourceRequestsOf,
   type SourceRequests,
@@ -25,7 +25,6 @@ import type { ObjectReader } from '../../../src/runtime/readers.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { DeliveryDependencies } from '../dependencies.ts';
 import { getLiveIfCurrent } from '../precondition.ts';
-import { lacksRender } from './render-pin.ts';
 
 /** One reading of a Distribution. */
 export interface SourceScope {
@@ -52,8 +51,17 @@ const requestsIn = async ({ live, inputs }: SourceScope): Promise<SourceRequests
     ? sourceRequestsOf(live, inputs.source)
     : undefined;
 
-const hasJustFailed = ({ stored, inputs }: SourceScope, { attempt }: SourceRequests): boolean =>
-  stored.problem?.request === attempt && stored.problem.access === inputs.source?.access;
+/** The `request` of a problem. A render may succeed with other targets, which make no difference to a fetch. */
+export function attemptOf({ live, inputs }: SourceScope, isOfFetch: boolean): string {
+  const { attempt } = sourceRequestsOf(live, inputs.source ?? throwSuperseded());
+  return isOfFetch ? attempt : digest([attempt, live.spec.targets, inputs.fleet, inputs.ordering]);
+}
+
+function hasJustFailed(scope: SourceScope): boolean {
+  const { problem } = scope.stored;
+  if (!problem || problem.access !== scope.inputs.source?.access) return false;
+  return problem.request === attemptOf(scope, problem.access !== undefined);
+}
 
 /** Defined if the spec has to be pinned. A pin that is gone from the hub is made anew. */
 export async function findPinRequests(
@@ -62,7 +70,7 @@ export async function findPinRequests(
 ): Promise<SourceRequests | undefined> {
   const { live, stored } = scope;
   const requests = await requestsIn(scope);
-  if (!requests || hasJustFailed(scope, requests)) return undefined;
+  if (!requests || hasJustFailed(scope)) return undefined;
   const isPinnedAlready =
     stored.request === requests.pin && (await fetchPinnedRendering(hub, live, stored.pin ?? ''));
   return isPinnedAlready ? undefined : requests;
@@ -101,15 +109,6 @@ export async function withoutWaitingClusters(
   const ordering = await readOrdering(distribution, reader);
   return clusters.filter(({ metadata }) => !ordering?.waits.has(metadata.name));
 }
-
-export const clustersLackingRender = (
-  distribution: Distribution,
-  rendering: PinnedRendering,
-  clusters: readonly Cluster[],
-): Cluster[] =>
-  clusters.filter((cluster) =>
-    lacksRender(distribution, rendering, toMember(cluster, distribution.metadata.namespace)),
-  );
 
 export interface DueRender {
   pin: string;
@@ -154,7 +153,7 @@ export async function tidiedSourceStatus(scope: SourceScope): Promise<SourceStat
   const { live, stored } = scope;
   if (!live.status?.source || (await findOwnSpecProblem(live))) return live.status?.source;
   const requests = await requestsIn(scope);
-  const problem = requests && hasJustFailed(scope, requests) ? stored.problem : undefined;
+  const problem = requests && hasJustFailed(scope) ? stored.problem : undefined;
   return withoutUnused(withSourceStatus(live, { ...stored, problem }));
 }
 

@@ -36,7 +36,7 @@ export class StoredPins {
   /** Newest first. */
   async fetchReleasesOn(cluster: Destination): Promise<HelmRelease[]> {
     const renderings = await this.#fetchAll();
-    return renderings.flatMap((each) => unlessStalled(() => each.helmReleaseOn(cluster)) ?? []);
+    return renderings.flatMap((each) => each.helmReleaseOn(cluster) ?? []);
   }
 
   async fetchRedactorOn(cluster: string): Promise<(text: string) => string> {

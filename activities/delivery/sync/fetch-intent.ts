@@ -1,6 +1,6 @@
 import type { Cluster } from '../../../src/api/cluster.ts';
 import { digest } from '../../../src/common/digest.ts';
-import { Superseded } from '../../../src/common/failures.ts';
+import { Stalled } from '../../../src/common/failures.ts';
 import { contentOf, isPinned, type Deliverable } from '../../../src/delivery/content/content.ts';
 import type { Ordering } from '../../../src/delivery/dependencies/ordering.ts';
 import { waitingFor } from '../../../src/delivery/dependencies/waits.ts';
@@ -55,8 +55,12 @@ async function fetchRenderings(
       object,
       digest(contentOf(object)),
     ));
-  // The pin has been replaced or lost since the pass began, and the next pass sees to that.
-  if (!stored && isPinned(object.spec)) throw new Superseded();
+  if (!stored && isPinned(object.spec)) {
+    throw new Stalled(
+      'RevisionLost',
+      'the Secrets that held its content are gone from the hub, so the clusters are left as they are; restore them, or run "slipway retry" to fetch the content again',
+    );
+  }
   return new Map([[undefined, stored || specRenderingOf(object)]]);
 }
 

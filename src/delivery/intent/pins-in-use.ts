@@ -11,12 +11,13 @@ import { groupsByCluster } from '../sync/copies.ts';
 /** The digest by which revisions and approvals name a pin. */
 export const contentDigestOfPin = (pin: string): string => digest({ pin });
 
-/** The digest of the content that a cluster was last given. */
+/** The digest of the content that a cluster holds. Undefined if it has not taken all of it. */
 export function heldContentOf(distribution: Distribution, cluster: string): string | undefined {
   const { copies, rollout } = distribution.status ?? {};
   const copy = groupsByCluster(copies).get(cluster);
-  if (copy?.awaitsApproval) return new ProtectedContent(distribution).allowedOn(cluster);
-  return digestOfRevision(rollout, copy?.revision) ?? copy?.content;
+  if (!copy?.applied) return undefined;
+  if (copy.awaitsApproval) return new ProtectedContent(distribution).allowedOn(cluster);
+  return digestOfRevision(rollout, copy.revision) ?? copy.content;
 }
 
 /** The digest of the last good revision, which a cluster gets until a rollout reaches it. */

@@ -2,9 +2,12 @@
 import { SOURCE_UNAVAILABLE } from '../../api/constants.ts';
 import type { Distribution } from '../../api/distribution.ts';
 import type { PinnedRevision, SourceProblem, SourceStatus } from '../../api/source.ts';
+import { isUnderway } from '../../api/status.ts';
+import { digest } from '../../common/digest.ts';
 import { isPinned } from '../content/content.ts';
 import { pinnedSpecDigestOf } from '../sources/pins/requests.ts';
 import { pinnedRevisionsInUse } from './pins-in-use.ts';
+import { sourceOf } from './spec-problems.ts';
 
 export type Fetched = NonNullable<SourceStatus['fetched']>;
 
@@ -67,6 +70,18 @@ export function withoutUnused(object: Distribution): SourceStatus | undefined {
   if (isPinned(object.spec)) return stored && { ...stored, pinned: pinnedRevisionsInUse(object) };
   const pinned = pinnedRevisionsInUse(withSourceStatus(object, { pinned: stored?.pinned }));
   return pinned.length > 0 ? { pinned } : undefined;
+}
+
+/**
+ * A fingerprint of the pins to discard, if there are any. Only the last report of a pass shows that no cluster
+ * holds them, so they go in one more pass.
+ */
+export function findUnusedPins(object: Distribution): string | undefined {
+  const { spec, status } = object;
+  if (!status?.source?.pinned || isUnderway(status.phase) || !spec.deploy) return undefined;
+  if (status.lastValidSpec?.source !== sourceOf(object)) return undefined;
+  const { length } = withoutUnused(object)?.pinned ?? [];
+  return length < status.source.pinned.length ? digest(status.source.pinned) : undefined;
 }
 
 /** The SHA-256 of every content that this status needs. */

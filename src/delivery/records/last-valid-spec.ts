@@ -2,6 +2,7 @@
 // of drift go on. An edit is accepted or refused as a whole: new targets never get old content.
 import { z } from 'zod';
 import type { LastValidSpec } from '../../api/inventory.ts';
+import { digest } from '../../common/digest.ts';
 import { Stalled, type Problem } from '../../common/failures.ts';
 import { toJson } from '../../common/json-text.ts';
 import { isRecord, omitAt, type JsonObject } from '../../common/json.ts';
@@ -9,12 +10,19 @@ import { secrets } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { keyText, metadataOf, type ObjectKey } from '../../kube/objects.ts';
 import { packJson, unpackJson } from '../../kube/packed-json.ts';
-import { specContentOf, type Deliverable } from '../content/content.ts';
+import {
+  contentOf,
+  isApplication,
+  isPinned,
+  specContentOf,
+  type Deliverable,
+} from '../content/content.ts';
 import { ownerIdOf } from '../intent/owner-id.ts';
 import { findSpecProblem, sourceOf, specProblemOf } from '../intent/spec-problems.ts';
 import { rolloutInForceOf } from '../rollouts/gates.ts';
 import { fetchStoredContent, fitsIntoSecret } from '../rollouts/revision-secrets.ts';
 import { currentDigestOf } from '../rollouts/revisions.ts';
+import { pinnedSpecDigestOf } from '../sources/pins/requests.ts';
 import { ownerHashOf, RECORD_KEY, recordKeyOf, recordSecret } from './record-secrets.ts';
 
 /** The characters of a spec that is kept in status, before and after it is packed. */
@@ -77,8 +85,18 @@ export async function fetchSpecInForce(hub: KubeClient, live: Deliverable): Prom
   if (!specProblem) return { object: live };
   const spec = await fetchEarlierSpec(hub, live);
   const object = spec && ({ ...live, spec } as Deliverable);
-  if (!object || specProblemOf(object)) throw new Stalled(specProblem.reason, specProblem.message);
+  if (!object || specProblemOf(object) || !hasItsPin(object))
+    throw new Stalled(specProblem.reason, specProblem.message);
   return { object, specProblem };
+}
+
+/** A later edit may have been pinned just before the invalid one. Its content must not reach the earlier targets. */
+function hasItsPin(object: Deliverable): boolean {
+  if (isApplication(object) || !isPinned(object.spec)) return true;
+  const { rollout, source } = object.status ?? {};
+  return rollout
+    ? currentDigestOf(rollout) === digest(contentOf(object))
+    : source?.spec === pinnedSpecDigestOf(object.spec);
 }
 
 /** The workflow goes on with a rollout exactly if status has one, so the spec that this gives agrees with that. */

@@ -30,10 +30,14 @@ export function statusAfterRequest(
 ): StatusWithRollout {
   const { rollout: stored, approvals, copies = [] } = status;
   const rollout = applyRequest(stored, request);
-  if (rollout === stored) return { ...status, rollout };
+  const history = revisionsToKeep(rollout, copies, revisionHistoryLimit);
+  if (rollout === stored) {
+    const isOverLimit = history.length < rollout.history.length;
+    return { ...status, rollout: isOverLimit ? { ...rollout, history } : rollout };
+  }
   return {
     ...status,
-    rollout: { ...rollout, history: revisionsToKeep(rollout, copies, revisionHistoryLimit) },
+    rollout: { ...rollout, history },
     // This also drops an approval that was written in advance, for a number that had no content yet.
     approvals: rollout.revision === stored?.revision ? approvals : undefined,
     copies: copies.map((group) => ({

@@ -242,7 +242,6 @@ describe('a chart', () => {
     expect(await hub.get(secrets, archive)).toBeDefined();
     await second.edit({ source: null, resource: configMap() });
     await second.until({ phase: 'Ready' });
-    await second.run('retry');
     await untilGone(hub, secrets, archive);
     expect((await second.read()).status.source).toBeUndefined();
   });

@@ -67,6 +67,8 @@ export class MemoryServer {
 
   #answer({ method, path, query, body, contentType }) {
     if (path.endsWith('/selfsubjectaccessreviews')) return { status: { allowed: true } };
+    if (path === '/version') return { gitVersion: 'v1.33.0' };
+    if (path === '/api') return { versions: ['v1'] };
     if (path === '/apis') {
       const groups = Object.keys(SERVED)
         .slice(1)

@@ -43,7 +43,7 @@ test('a value is not filled in again, and adds no structure', () => {
 
 test('any text that was escaped comes back as it was', () => {
   const pieces = fc.constantFrom('$', '{', '}', '${slipway.', 'region', '${slipway.region}', ' ');
-  holdsFor(fc.array(pieces), (chosen) => {
+  return holdsFor(fc.array(pieces), (chosen) => {
     const text = chosen.join('');
     expect(fill(escapeVariables(text))).toBe(text);
   });
@@ -112,7 +112,7 @@ describe('in inline resources', () => {
     });
     await fleet.deliver(`${ADMIN}/web`, named('old'));
     let requests = 0;
-    fleet.members.c7.onRequest = async () => void requests++;
+    fleet.members.c7.onRequest = async () => requests++;
     const status = await fleet.deliver(`${ADMIN}/web`, named('new'));
 
     const maps = objectsOn(fleet.members.c7).filter(({ kind }) => kind === 'ConfigMap');

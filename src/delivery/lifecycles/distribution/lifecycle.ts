@@ -15,6 +15,7 @@ import {
   type Ordering,
 } from '../../dependencies/ordering.ts';
 import { isTooLargeToStart } from '../../intent/hub-size.ts';
+import { findUnusedPins } from '../../intent/source-status.ts';
 import { fittedStatus } from '../../status/fitting.ts';
 import type { DeliveryDetails } from '../../status/summary.ts';
 import { deliveryApprovalRules } from '../shared/approval-rules.ts';
@@ -58,6 +59,7 @@ export const distributionLifecycle: Lifecycle<Distribution, DistributionInputs, 
     ...(await inputsDespiteInvalidSpec(distribution, inputs)),
     hasFormerSource: (!inputs.source && distribution.status?.source !== undefined) || undefined,
   }),
+  findPendingWork: (distribution) => Promise.resolve(findUnusedPins(distribution)),
   hasOwnConditions: true,
   fullMessage: (object, report) => fullDeliveryMessage(object, withLookupNote(object, report)),
   toStatus: (object, report, now) =>

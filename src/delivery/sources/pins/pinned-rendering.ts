@@ -1,6 +1,6 @@
 import type { Override } from '../../../api/delivery.ts';
 import { digest } from '../../../common/digest.ts';
-import { required, Stalled } from '../../../common/failures.ts';
+import { catchProblem, required, Stalled } from '../../../common/failures.ts';
 import { memoize } from '../../../common/memoize.ts';
 import type { Manifest } from '../../../kube/objects.ts';
 import type { Member } from '../../../members/cluster/member.ts';
@@ -50,18 +50,19 @@ export class PinnedRendering {
     return this.#split(this.#allObjects(this.#outputOn(cluster), cluster, salt)).objects;
   }
 
-  /** Undefined unless the source is a chart. Throws what `for` would. */
+  /**
+   * Undefined unless a chart has been rendered for the cluster. A cluster whose labels have changed since
+   * still has this release, and needs its hooks in order to remove it.
+   */
   helmReleaseOn(cluster: Destination): HelmRelease | undefined {
     const { chart, namespace } = this.pin;
-    if (!chart) return undefined;
-    const all = this.#allObjects(this.#outputOn(cluster), cluster);
-    return {
-      name: chart.releaseName,
-      namespace,
-      id: digest([this.id, this.renderOn(cluster)?.values]),
-      hooks: this.#split(all).hooks,
-      timeoutSeconds: chart.timeoutSeconds,
-    };
+    const { clusterId, values, output } = this.renders.clusters.get(cluster.name) ?? {};
+    if (!chart || !output || clusterId !== cluster.id) return undefined;
+    const hooks = catchProblem(() => this.#allObjects(output, cluster))
+      ? output.objects.filter((object) => this.#isHook(object))
+      : this.#split(this.#allObjects(output, cluster)).hooks;
+    const { releaseName: name, timeoutSeconds } = chart;
+    return { name, namespace, id: digest([this.id, values]), hooks, timeoutSeconds };
   }
 
   /** The chart's stored render for the cluster, if that is still the same cluster and has the same values. */

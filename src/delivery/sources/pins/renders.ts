@@ -31,6 +31,8 @@ export interface ClusterRender {
   /** A digest of all that the chart was rendered with. */
   inputs: string;
   isUpgrade: boolean;
+  /** Whether the spec had `adoptExisting`, which makes the takeover of Helm's release an upgrade. */
+  adopts?: boolean;
   /** Exactly one of these two is set. */
   output?: Output;
   failure?: Problem & {
@@ -62,6 +64,7 @@ const stored = z.object({
       values: z.string(),
       inputs: z.string(),
       isUpgrade: z.boolean(),
+      adopts: z.boolean().optional(),
       output: z.int().optional(),
       failure: z
         .object({ reason: z.string(), message: z.string(), retry: z.string().optional() })
