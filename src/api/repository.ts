@@ -1,10 +1,23 @@
 import { z } from 'zod';
 import * as fields from './fields.ts';
 import { ageColumn, column, type Kind, type ObjectOf } from './kind.ts';
+import { withRules } from './rules.ts';
 import { urlWithScheme } from './source.ts';
 
+const url = withRules(urlWithScheme('https?|oci', 'https://git.example.com/platform'), {
+  cel: "!self.contains('?') && !self.contains('*')",
+  holds: (text) => !/[?*]/.test(text),
+  message: 'must be a prefix, with no query and no wildcard',
+});
+
+const caBundle = withRules(z.string().max(262_144), {
+  cel: "self.contains('-----BEGIN CERTIFICATE-----')",
+  holds: (text) => text.includes('-----BEGIN CERTIFICATE-----'),
+  message: 'must hold PEM certificates as text, not in base64',
+});
+
 const spec = z.strictObject({
-  url: urlWithScheme('https?|oci', 'https://git.example.com/platform').describe(
+  url: url.describe(
     'The Repository covers this URL and everything under it. The prefix ends at a slash, so `/team` does not cover `/team-b`.',
   ),
   secretRef: z
@@ -13,9 +26,7 @@ const spec = z.strictObject({
     .describe(
       'The credentials: a Secret with the keys `username` and `password`, or with the key `token`.',
     ),
-  caBundle: z
-    .string()
-    .max(262_144)
+  caBundle: caBundle
     .optional()
     .describe("PEM certificates of the authorities to trust, in place of the system's."),
   allowedNamespaces: fields.allowedNamespaces

@@ -7,6 +7,7 @@ import { clusters } from '../../src/api/cluster.ts';
 import { distributions } from '../../src/api/distribution.ts';
 import { harvesterClusters } from '../../src/api/harvester-cluster.ts';
 import { harvesterMachines } from '../../src/api/harvester-machine.ts';
+import { repositories } from '../../src/api/repository.ts';
 import { merged } from '../../src/common/json.ts';
 
 const manifestOf =
@@ -33,6 +34,8 @@ const account = manifestOf(cloudAccounts, {
   provider: 'AWS',
   images: [{ version: 'v1.34.3', id: 'ami-1' }],
 });
+
+const repository = manifestOf(repositories, { url: 'https://git.example.com/platform' });
 
 const harvesterCluster = manifestOf(harvesterClusters, {
   identitySecret: { namespace: 'default', name: 'harvester' },
@@ -70,6 +73,10 @@ export const INVALID_MANIFESTS = [
   [claim({ masterNumber: 3 }), 'masterNumber'],
   [cluster({ apiServer: 'http://plain.example' }), 'must be a URL'],
   [cluster({ certData: 'YQ==' }), 'go together'],
+  [repository({ url: 'https://ci:secret@git.example.com' }), 'without a user or a password'],
+  [repository({ url: 'ssh://git.example.com' }), 'must be a URL'],
+  [repository({ url: 'https://git.example.com/platform/*' }), 'no query and no wildcard'],
+  [repository({ caBundle: 'LS0tLS1CRUdJTg==' }), 'not in base64'],
   [cluster({ token: 'YQ==', secretRef: { name: 'edge' } }), 'not both'],
   [cluster({ token: 'not base64' }), 'token'],
   [cluster({ allowedNamespaces: ['team-*'] }), 'or "*" for all'],
@@ -162,6 +169,7 @@ export const MINIMAL_MANIFESTS = [
   distribution({}),
   application({}),
   account({}),
+  repository({}),
   harvesterCluster({}),
   harvesterMachine({}),
   harvesterMachine({ networkConfig: { ...FIXED, address: '192.0.2.40/24' } }),

@@ -3337,8 +3337,8 @@ spec:
                   type: string
                   maxLength: 2048
                   x-kubernetes-validations:
-                    - rule: self.matches(r'^(https?|oci):\/\/[^\s/@?#]+(\/[^\s#]*)?$')
-                      message: must be a URL such as https://git.example.com/platform, without a user or a password; credentials belong in a Repository
+                    - rule: "!self.contains('?') && !self.contains('*')"
+                      message: must be a prefix, with no query and no wildcard
                   description: The Repository covers this URL and everything under it. The prefix ends at a slash, so `/team` does not cover `/team-b`.
                 secretRef:
                   description: "The credentials: a Secret with the keys `username` and `password`, or with the key `token`."
@@ -3357,6 +3357,9 @@ spec:
                   description: PEM certificates of the authorities to trust, in place of the system's.
                   type: string
                   maxLength: 262144
+                  x-kubernetes-validations:
+                    - rule: self.contains('-----BEGIN CERTIFICATE-----')
+                      message: must hold PEM certificates as text, not in base64
                 allowedNamespaces:
                   description: The namespaces whose Distributions may use this Repository, or `"*"` for all. Administrative namespaces always may.
                   maxItems: 1000

@@ -5,7 +5,7 @@ export function addDoctorCommands(program: Command): void {
   program
     .command('doctor')
     .description(
-      'check the hub, Temporal and each CloudAccount, and explain how to fix each problem',
+      'check the hub, Temporal, each Repository and each CloudAccount, and explain how to fix each problem',
     )
     .addOption(outputOption())
     .action(lazily(async () => (await import('./doctor.ts')).doctor));

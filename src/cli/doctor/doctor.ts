@@ -4,6 +4,7 @@ import { openTemporal } from '../hub/temporal.ts';
 import { table } from '../terminal/output.ts';
 import { printView, type ShowOptions } from '../terminal/show.ts';
 import { checkHub } from './hub.ts';
+import { checkRepositories } from './repositories.ts';
 import { checkAccounts, checkTemporal } from './temporal.ts';
 
 export async function doctor(options: HubOptions & ShowOptions): Promise<void> {
@@ -20,6 +21,7 @@ export async function doctor(options: HubOptions & ShowOptions): Promise<void> {
       record.then((found) => checkTemporal(hub, access, found)),
     ]);
     const results = [...onHub.results, ...onTemporal.results];
+    if (onHub.hasCurrentCrds) results.push(...(await checkRepositories(hub)));
     const build = (await record)?.build;
     const canCheckAccounts = build !== undefined && onHub.hasCurrentCrds && onTemporal.hasWorkers;
     if (canCheckAccounts) results.push(...(await checkAccounts(hub, access.temporal, build)));

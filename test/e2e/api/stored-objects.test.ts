@@ -26,8 +26,8 @@ afterAll(async () => {
   for (const each of [controllersOf(name), name]) await processes.kill(each);
 });
 
-/** Release 0.3.0 had no Approvals. */
-const releasedKinds = kinds.filter(({ kind }) => kind !== 'Approval');
+/** Release 0.3.0 had no Approvals and no Repositories. */
+const releasedKinds = kinds.filter(({ kind }) => !['Approval', 'Repository'].includes(kind));
 
 test.each(releasedKinds)('every stored $kind loads whole', async (kind) => {
   const objects = stored.filter((object) => object.kind === kind.kind);

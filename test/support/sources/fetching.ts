@@ -2,6 +2,8 @@
 import { expect } from 'vitest';
 import { fetchSource, resolveVersion } from '../../../src/delivery/sources/fetch/fetch-source.ts';
 import { secretData } from '../../../src/kube/builtin.ts';
+import { tarGz } from './archives.ts';
+import { startWebServer } from './servers.ts';
 
 export const ADMINISTRATOR = { namespace: 'slipway-system', isAdministrative: true };
 export const TEAM = { namespace: 'team-a', isAdministrative: false };
@@ -52,3 +54,28 @@ export const inFolder = (folder: string, files) =>
   Object.fromEntries(
     Object.entries(files).map(([path, content]) => [`${folder}/${path}`, content]),
   );
+
+/** For `intercept`: answers the requests whose URL matches with a redirect. */
+export const redirecting = (pattern: RegExp, to: string) => (request, response) =>
+  pattern.test(request.url) &&
+  response.writeHead(302, { location: request.url.replace(pattern, to) }).end();
+
+export const errorOf = (promise: Promise<unknown>) =>
+  promise.then(
+    () => expect.unreachable('it has succeeded'),
+    (error) => ({ name: error.name, reason: error.reason, message: error.message }),
+  );
+
+/** For `intercept`: repeats a chunk of at least 1 MB for as long as the client reads. */
+export const endlessly = (chunk: Buffer, headers) => (_request, response) => {
+  response.writeHead(200, headers).on('drain', () => response.write(chunk));
+  response.write(chunk);
+  return true;
+};
+
+/** Serves a file, or an archive of these files, and fetches it as an `http` source. */
+export async function fetchArchive(files, settings = {}) {
+  await using server = await startWebServer();
+  await server.put({ file: Buffer.isBuffer(files) ? files : tarGz(files) });
+  return await fetcher().fetch({ http: { url: `${server.url}/file`, ...settings } });
+}

@@ -79,6 +79,7 @@ const TO_MANIFEST = {
   'docs/accounts.md': (fragment) => fragment,
   'docs/members.md': (fragment) => fragment,
   'docs/moving.md': (fragment) => fragment,
+  'docs/repositories.md': (manifest) => manifest,
   'docs/teams.md': (fragment) => fragment,
   'docs/vsphere.md': (fragment) => merged(example('cloud-account-vsphere'), fragment),
   'docs/distributions.md': (spec) => merged(example('distribution'), { spec }),

@@ -50,7 +50,7 @@ export class Budget {
 }
 
 /** For the versions of a chart, and the tags of a repository. */
-export const MAX_VERSIONS = 50_000;
+export const MAX_VERSIONS = 20_000;
 
 export const tooManyVersions = (what: string): Stalled =>
   tooLarge(what, `${MAX_VERSIONS.toLocaleString('en')} versions`);

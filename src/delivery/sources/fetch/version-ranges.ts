@@ -17,6 +17,14 @@ function parseVersion(text: string): SemVer | undefined {
 
 type Test = (version: SemVer) => boolean;
 
+/** npm knows a prerelease only after all three numbers, and takes `<5` to exclude the prereleases of 5.0.0. */
+const inNpmSpelling = (comparison: string): string =>
+  comparison
+    .replace(/^([^-]*[x*])-.*/i, '$1')
+    .replace(/^([<>=~^]*v?\d+)(\.\d+)?(-.*|)$/, (all, major: string, minor = '.0', rest: string) =>
+      rest || /^<[^=]/.test(all) ? `${major}${minor}.0${rest}` : all,
+    );
+
 /** Comparisons that must all hold. If one names a prerelease, then any prerelease may match. */
 function parseComparisons(text: string): Test | undefined {
   const comparisons = text
@@ -25,14 +33,12 @@ function parseComparisons(text: string): Test | undefined {
     .replaceAll(/([<>=~^])\s+/g, '$1')
     .split(/[\s,]+/)
     .filter(Boolean);
+  if (comparisons.length === 0) return undefined;
   const includePrerelease = comparisons.some((comparison) => /^[^+]*-/.test(comparison));
   const tests: Test[] = [];
   for (const comparison of comparisons) {
     const isNegated = comparison.startsWith('!=');
-    // npm knows a prerelease only after all three numbers, and Helm's users write ">=1.2-0".
-    const whole = comparison
-      .replace(/^!=/, '')
-      .replace(/^(\D*\d+)(\.\d+)?-/, (_, major: string, minor = '.0') => `${major}${minor}.0-`);
+    const whole = inNpmSpelling(comparison.replace(/^!=/, ''));
     if (semver.validRange(whole, { loose: true }) === null) return undefined;
     const range = new semver.Range(whole, { loose: true, includePrerelease });
     tests.push((version) => range.test(version) !== isNegated);
@@ -43,7 +49,7 @@ function parseComparisons(text: string): Test | undefined {
 
 function parseRange(range: string): Test | undefined {
   if (range.length > MAX_LENGTH) return undefined;
-  const alternatives = range.split('||').map(parseComparisons);
+  const alternatives = (range || '*').split('||').map(parseComparisons);
   if (alternatives.includes(undefined)) return undefined;
   return (version) => alternatives.some((test) => test?.(version));
 }

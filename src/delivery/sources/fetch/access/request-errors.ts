@@ -27,6 +27,12 @@ export function connectionError(error: unknown, url: URL, { repository }: Grant)
       `${shownURL(url)} does not answer with TLS; correct the URL. Plain HTTP needs a Repository with spec.insecureAllowHTTP, except on loopback`,
     );
   }
+  if (code === 'ENOTFOUND' && asRecord(error).hostname === url.hostname) {
+    return new Stalled(
+      'SourceNotFound',
+      `the host of ${shownURL(url)} does not exist; correct the URL`,
+    );
+  }
   // When a name has several addresses, the error of all attempts has a code and no message.
   const cause = truncate(messageOf(error) || code, 200);
   return new Error(`could not fetch ${shownURL(url)}: ${cause}`, { cause: error });
@@ -43,5 +49,9 @@ export function statusError(status: number, url: URL, { repository, authorizatio
     return new Stalled('AuthenticationFailed', `${answered}; check the URL, or ${remedy}`);
   }
   if (status >= 500 || [407, 408, 425, 429].includes(status)) return new Error(answered);
-  return new Stalled('SourceNotFound', `${answered}; correct the URL`);
+  // Many servers hide what the credentials may not read.
+  const hint = authorization
+    ? `, or check that the credentials of Repository ${repository} may read it`
+    : '';
+  return new Stalled('SourceNotFound', `${answered}; correct the URL${hint}`);
 }

@@ -69,11 +69,11 @@ export async function unpack(
   });
   parser.on('error', () => (failure ??= notAnArchive(what)));
   parser.on('ignoredEntry', ({ path }: ReadEntry) => (failure ??= tree.unsafe(path, SPECIAL)));
-  // The parser would keep, and copy again and again, whatever follows the archive's end.
+  // Two empty blocks end an archive. The parser would keep whatever follows, and copy it again and again.
   let hasEnded = false;
   parser.on('eof', () => (hasEnded = true));
 
-  let [offset, contentBytes] = [0, 0];
+  let contentBytes = 0;
   const addEntries = (keep: number): void => {
     if (failure) throw failure;
     for (const { entry, chunks } of entries.splice(0, entries.length - keep)) {
@@ -81,14 +81,14 @@ export async function unpack(
       budget.spend(addEntry(tree, entry, chunks), entry.type === 'Directory' ? 0 : 1);
     }
   };
-  for (; offset < tar.length && !hasEnded; offset += BYTES_IN_A_TURN) {
+  for (let offset = 0; offset < tar.length && !hasEnded; offset += BYTES_IN_A_TURN) {
     parser.write(tar.subarray(offset, offset + BYTES_IN_A_TURN));
     // The last entry may go on in the next piece.
     addEntries(1);
     await nextTurn();
     signal.throwIfAborted();
   }
-  parser.end();
+  if (!hasEnded) throw notAnArchive(what);
   addEntries(0);
   // Padding counts a little, or thousands of nested archives with nothing else in them would be free.
   budget.spend(Math.floor((tar.length - contentBytes) / 16), 0);

@@ -1,7 +1,7 @@
 // The folders and files of an archive or a commit. They are never written to disk, so a link can reach nothing but them.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { required, Stalled } from '../../../../common/failures.ts';
-import { Budget, DOWNLOAD_LIMIT, MAX_PATH_LENGTH } from '../limits.ts';
+import { Budget, DOWNLOAD_LIMIT, MAX_PATH_LENGTH, tooLarge } from '../limits.ts';
 import { quoted } from '../quoting.ts';
 
 export interface File {
@@ -36,6 +36,8 @@ type Resolved = File | Folder | Unusable;
 export type ReadObjects = (ids: string[]) => Promise<Buffer[]>;
 
 const MAX_LINK_DEPTH = 20;
+/** One link can lead through all the others, in a single turn of the event loop. */
+const MAX_LINKS = 10_000;
 const STEPS_IN_A_TURN = 500;
 
 const badLink = (problem: string): Unusable => ({
@@ -57,6 +59,7 @@ export class FileTree {
   readonly #readObjects?: ReadObjects;
   readonly #entries: Budget;
   readonly #targets = new Map<Link, Resolved>();
+  #links = 0;
   #steps = 0;
 
   constructor(what: string, signal: AbortSignal, readObjects?: ReadObjects) {
@@ -92,6 +95,9 @@ export class FileTree {
       throw this.unsafe(path, 'is both a folder and a file');
     }
     this.#entries.spend(0);
+    if (leaf.type === 'link' && ++this.#links > MAX_LINKS) {
+      throw tooLarge(this.what, `${MAX_LINKS.toLocaleString('en')} links`);
+    }
     folder.children.set(leafName, leaf);
   }
 

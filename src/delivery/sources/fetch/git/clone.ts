@@ -29,7 +29,15 @@ const SETTINGS = {
 };
 
 /** git has failed although every request succeeded. */
-export class GitFailed extends Error {}
+export class GitFailed extends Error {
+  /** The server has said that it does not have a commit that was asked for. */
+  readonly lacksCommit: boolean;
+
+  constructor(message: string, stderr: string) {
+    super(message);
+    this.lacksCommit = stderr.includes('not our ref');
+  }
+}
 
 export class Clone implements AsyncDisposable {
   /** The repository's URL, for messages. */
@@ -82,7 +90,7 @@ export class Clone implements AsyncDisposable {
     const verdict = lastLine
       .replaceAll(this.#relay.url, this.what)
       .replace(/(remote( error)?):.*/, '$1');
-    throw new GitFailed(`git could not read ${this.what}: ${quoted(verdict, 120)}`);
+    throw new GitFailed(`git could not read ${this.what}: ${quoted(verdict, 120)}`, stderr);
   }
 
   /** The relay's URL is a secret, so it is not among the arguments, which every user can list. */

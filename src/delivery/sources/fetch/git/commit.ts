@@ -24,6 +24,7 @@ export async function downloadCommit(clone: Clone, { ref, commit }: GitTarget): 
     await clone.run([...FETCH, '--depth=1', '--', 'origin', ref ?? commit]);
   } catch (error) {
     if (ref || !(error instanceof GitFailed)) throw error;
+    if (error.lacksCommit) throw noSuchCommit(clone, commit);
     // Some servers hand out only the tips of branches, so the commit is looked for in the whole history.
     await clone.run([...FETCH, 'origin', '+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*']);
   }
@@ -33,11 +34,14 @@ export async function downloadCommit(clone: Clone, { ref, commit }: GitTarget): 
   );
   const [id = '', type] = found.toString().split(' ');
   if (type === 'commit') return { ref, commit: ref ? id : commit };
-  throw new Stalled(
-    'VersionNotFound',
-    `${clone.what} has no commit ${commit}; correct source.git.ref, or push the commit`,
-  );
+  throw noSuchCommit(clone, commit);
 }
+
+const noSuchCommit = ({ what }: Clone, commit: string): Stalled =>
+  new Stalled(
+    'VersionNotFound',
+    `${what} has no commit ${commit}; correct source.git.ref, or push the commit`,
+  );
 
 /** The contents of files are read only when they are asked for. */
 export async function treeOf(clone: Clone, target: GitTarget): Promise<FileTree> {

@@ -21,10 +21,12 @@ export const versionOf = ({ ref, commit }: GitTarget): string =>
 export async function resolveRef(clone: Clone, wanted = 'HEAD'): Promise<GitTarget> {
   if (COMMIT_ID.test(wanted)) return { commit: wanted.toLowerCase() };
   if (wanted === 'HEAD') return resolveDefaultBranch(clone);
+  if (/\p{C}/u.test(wanted)) throw noSuchRef(clone, wanted);
 
-  const filter = wanted.startsWith('refs/')
-    ? ['--', 'origin', wanted, `${wanted}^{}`]
-    : ['--heads', '--tags', 'origin'];
+  const mayBeRange = isRange(wanted) && !/^[0-9a-f]{7,}$/i.test(wanted);
+  const kinds = wanted.startsWith('refs/') ? [] : ['--heads', '--tags'];
+  const patterns = [wanted, `${wanted}^{}`, ...(mayBeRange ? [`${TAGS}*`] : [])];
+  const filter = [...kinds, '--', 'origin', ...patterns];
   const commits = commitsIn(await clone.run(['ls-remote', ...filter]), clone.what);
   const tags = [...commits.keys()].flatMap((ref) =>
     ref.startsWith(TAGS) ? ref.slice(TAGS.length) : [],
@@ -36,20 +38,23 @@ export async function resolveRef(clone: Clone, wanted = 'HEAD'): Promise<GitTarg
   const commit = commits.get(ref);
   if (commit) return { ref, commit };
 
-  if (isRange(wanted) && !/^[0-9a-f]{7,}$/i.test(wanted)) {
+  if (mayBeRange) {
     throw versionNotFound(`${clone.what} has no branch or tag`, wanted, tags);
   }
-  throw new Stalled(
-    'VersionNotFound',
-    `${clone.what} has no branch or tag ${quoted(wanted)}; name one that exists, or a commit by its full id`,
-  );
+  throw noSuchRef(clone, wanted);
 }
+
+const noSuchRef = ({ what }: Clone, wanted: string): Stalled =>
+  new Stalled(
+    'VersionNotFound',
+    `${what} has no branch or tag ${quoted(wanted)}; name one that exists, or a commit by its full id`,
+  );
 
 async function resolveDefaultBranch(clone: Clone): Promise<GitTarget> {
   const output = await clone.run(['ls-remote', '--symref', 'origin', 'HEAD']);
   const commit = commitsIn(output, clone.what).get('HEAD');
   const [, ref = 'HEAD'] =
-    /^ref: (refs\/heads\/[^\s:*]{1,253})\tHEAD$/m.exec(output.toString()) ?? [];
+    /^ref: (refs\/heads\/[^\s\p{C}:*]{1,253})\tHEAD$/mu.exec(output.toString()) ?? [];
   if (commit) return { ref, commit };
   throw new Stalled(
     'VersionNotFound',

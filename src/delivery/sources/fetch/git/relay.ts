@@ -86,18 +86,14 @@ export class GitRelay implements AsyncDisposable {
   }
 
   async *#counted(reply: Reply): AsyncGenerator<Buffer> {
-    const chunks = reply.chunks();
-    for (;;) {
-      let next: IteratorResult<Buffer>;
-      try {
-        next = await chunks.next();
-        if (next.done) return;
-        this.#budget.spend(next.value.length, 0);
-      } catch (error) {
-        this.failure ??= error;
-        throw error;
+    try {
+      for await (const chunk of reply.chunks()) {
+        this.#budget.spend(chunk.length, 0);
+        yield chunk;
       }
-      yield next.value;
+    } catch (error) {
+      this.failure ??= error;
+      throw error;
     }
   }
 

@@ -13,6 +13,7 @@ import {
   dependenciesOf,
   lockedVersion,
   locksOf,
+  satisfies,
   type Dependency,
 } from './dependency-list.ts';
 import { findChart } from './find-chart.ts';
@@ -52,7 +53,10 @@ export class ChartReader {
     const missing = dependenciesOf(files, tree.what).filter(({ name }) => !vendored.has(name));
     const locks = missing.length > 0 ? locksOf(files, tree.what) : [];
 
-    for (const dependency of missing) {
+    // A chart that is used under several aliases is listed once for each.
+    for (const dependency of new Map(
+      missing.map((each) => [JSON.stringify(each), each]),
+    ).values()) {
       const what = `dependency ${quoted(dependency.name)} of ${tree.what}`;
       if (!/^\w[\w.-]*$/.test(dependency.name)) {
         throw invalid(what, 'is not the name of a chart; correct it');
@@ -67,9 +71,10 @@ export class ChartReader {
   }
 
   async #copy(
-    { name, repository }: Dependency,
+    dependency: Dependency,
     { from, what, depth }: { from: Folder; what: string; depth: number },
   ): Promise<[string, Buffer][]> {
+    const { name, version, repository } = dependency;
     const path = repository.slice('file://'.length);
     const folder = path.startsWith('/')
       ? undefined
@@ -81,6 +86,12 @@ export class ChartReader {
       );
     }
     const files = await this.read(folder, depth + 1);
+    if (!satisfies(files, dependency, what)) {
+      throw invalid(
+        what,
+        `names ${quoted(repository)}, which is another chart or does not match ${quoted(version)}; correct the dependency`,
+      );
+    }
     return [...files].map(([file, content]) => [`${name}/${file}`, content]);
   }
 

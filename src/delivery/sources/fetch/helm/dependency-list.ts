@@ -32,6 +32,15 @@ function documentIn(files: SourceFiles, path: string, what: string): JsonObject 
 export const chartNameIn = (files: SourceFiles, path: string, what: string): string =>
   asText(documentIn(files, path, what)?.name);
 
+export function satisfies(
+  files: SourceFiles,
+  { name, version }: Dependency,
+  what: string,
+): boolean {
+  const chart = documentIn(files, 'Chart.yaml', what);
+  return chart?.name === name && bestVersion([asText(chart.version)], version) !== undefined;
+}
+
 /** From the first of these files that the chart has. Charts of API version v1 have files of their own for this. */
 function listIn(files: SourceFiles, paths: string[], what: string): Dependency[] {
   const path = paths.find((candidate) => files.has(candidate)) ?? '';

@@ -8,12 +8,34 @@ export interface IndexEntry {
   digest?: string;
 }
 
-/** Undefined if the text is not an index. */
-export function entriesIn(index: Uint8Array, chart: string): IndexEntry[] | undefined {
+export type IndexResult = IndexEntry[] | 'NotAnIndex' | 'TooManyValues';
+
+/** For what is parsed. A parser needs far more memory than its text, and cannot always be stopped safely. */
+export const MAX_INDEX_VALUES = 1_000_000;
+
+const ENTRIES = /^entries:\r?$/m;
+
+export function entriesIn(index: Uint8Array, chart: string): IndexResult {
   const text = new TextDecoder().decode(index);
-  const charts = chartsIn(sectionOf(text, chart)) ?? chartsIn(text);
-  if (!charts) return undefined;
-  return recordsIn(charts[chart]).flatMap(({ version, urls, digest }) => {
+  const isNamed = [':', '":', "':"].some((end) => text.includes(chart + end));
+  if (!isNamed && ENTRIES.test(text)) return [];
+  for (const part of [sectionOf(text, chart), text]) {
+    if (hasTooManyValues(part)) return 'TooManyValues';
+    const charts = chartsIn(part);
+    if (charts) return versionsIn(charts[chart]);
+  }
+  return 'NotAnIndex';
+}
+
+/** Each value begins after one of these marks. */
+function hasTooManyValues(text: string): boolean {
+  const mark = /[,[{]|[-?:]\s/g;
+  for (let count = 0; count <= MAX_INDEX_VALUES; count++) if (!mark.test(text)) return false;
+  return true;
+}
+
+function versionsIn(listed: unknown): IndexEntry[] {
+  return recordsIn(listed).flatMap(({ version, urls, digest }) => {
     const url: unknown = Array.isArray(urls) ? urls[0] : undefined;
     if (typeof version !== 'string' || typeof url !== 'string') return [];
     return [{ version, url, digest: typeof digest === 'string' && digest ? digest : undefined }];
@@ -22,7 +44,7 @@ export function entriesIn(index: Uint8Array, chart: string): IndexEntry[] | unde
 
 /** An index of only this chart, if the text is laid out as Helm writes it. Most of a large index need not be parsed. */
 function sectionOf(text: string, chart: string): string {
-  const start = text.indexOf(`\n  ${chart}:`, text.search(/^entries:\r?$/m));
+  const start = text.indexOf(`\n  ${chart}:`, text.search(ENTRIES));
   if (start < 0) return '';
   const nextKey = /\n( {2})?[^\s#-]/g;
   nextKey.lastIndex = start + 1;

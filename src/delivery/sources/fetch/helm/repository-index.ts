@@ -10,7 +10,7 @@ import type { SourceClient } from '../access/client.ts';
 import { decompress, isGzip } from '../files/archive.ts';
 import { DOWNLOAD_LIMIT, MAX_VERSIONS, MIB, tooLarge, tooManyVersions } from '../limits.ts';
 import { quoted, shownURL } from '../quoting.ts';
-import { entriesIn, type IndexEntry } from './index-entries.ts';
+import { entriesIn, MAX_INDEX_VALUES, type IndexEntry, type IndexResult } from './index-entries.ts';
 
 const THREAD = new URL(`index-thread${extname(import.meta.filename)}`, import.meta.url);
 const MAX_HEAP_MB = 512;
@@ -49,7 +49,9 @@ export async function fetchIndexEntries(
           oneThread(() => readInThread({ index, chart }, what, client.signal)),
           client.signal,
         );
-  if (!entries) {
+  if (entries === 'TooManyValues')
+    throw tooLarge(what, `${MAX_INDEX_VALUES.toLocaleString('en')} values`);
+  if (entries === 'NotAnIndex') {
     throw new Stalled(
       'InvalidSource',
       `${what} is not the index of a Helm repository; correct the URL`,
@@ -71,12 +73,12 @@ async function readInThread(
   workerData: { index: Buffer; chart: string },
   what: string,
   signal: AbortSignal,
-): Promise<IndexEntry[] | undefined> {
+): Promise<IndexResult> {
   signal.throwIfAborted();
   const resourceLimits = { maxOldGenerationSizeMb: MAX_HEAP_MB };
   const thread = new Worker(THREAD, { workerData, resourceLimits });
   try {
-    const [entries] = (await once(thread, 'message', { signal })) as [IndexEntry[] | undefined];
+    const [entries] = (await once(thread, 'message', { signal })) as [IndexResult];
     return entries;
   } catch (error) {
     if (asRecord(error).code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
