@@ -31,8 +31,9 @@ describe.runIf(await hasRegistry())('a registry', () => {
 
   beforeAll(async () => {
     registry = await startRegistry();
-    for (const tag of ['v1.0.0', 'v1.1.0', 'v2.0.0', 'latest'])
+    for (const tag of ['v1.0.0', 'v1.1.0', 'v2.0.0', 'latest']) {
       digest = await registry.pushArtifact('team/apps', tag, FILES);
+    }
   });
   beforeEach(() => {
     registry.intercept = undefined;
@@ -51,8 +52,9 @@ describe.runIf(await hasRegistry())('a registry', () => {
     ];
     for (const [ref, version] of cases) expect(await resolve(artifact(ref))).toBe(version);
     expect(registry.requests.filter(({ url }) => url.includes('/blobs/'))).toEqual([]);
-    for (const [ref, version] of cases)
+    for (const [ref, version] of cases) {
       expect(await fetch(artifact(ref))).toEqual({ version, path: 'deploy', files: FILES });
+    }
     for (const ref of ['3.x', 'main', '../../other/manifests/latest', `sha256:${'0'.repeat(64)}`]) {
       expect(await errorOf(fetch(artifact(ref)))).toEqual(stalled('VersionNotFound', '"v2.0.0"'));
     }
@@ -60,8 +62,9 @@ describe.runIf(await hasRegistry())('a registry', () => {
 
   test('gives a chart that helm has pushed, and a new version when its tag is pushed again', async () => {
     const { fetch, resolve } = fetcher();
-    for (const version of ['1.0.0', '1.1.0+b7', '2.0.0-rc.1'])
+    for (const version of ['1.0.0', '1.1.0+b7', '2.0.0-rc.1']) {
       await registry.pushChart(chartFiles('web', version));
+    }
     const { version, files } = await fetch(chart());
     expect(version).toMatch(/^1\.1\.0\+b7@[0-9a-f]{12}$/);
     expect(files['Chart.yaml']).toContain('1.1.0+b7');

@@ -28,7 +28,7 @@ export function fetcher(sender = ADMINISTRATOR, ...specs) {
     options,
     resolve: (source) => resolveVersion(source, options),
     /** The files are an object of texts. */
-    async fetch(source) {
+    fetch: async (source) => {
       const { files, ...rest } = await fetchSource(source, options);
       return {
         ...rest,

@@ -50,7 +50,7 @@ export async function fetchIndexEntries(
           client.signal,
         );
   if (entries === 'TooManyValues')
-    throw tooLarge(what, `${MAX_INDEX_VALUES.toLocaleString('en')} values`);
+    {throw tooLarge(what, `${MAX_INDEX_VALUES.toLocaleString('en')} values`);}
   if (entries === 'NotAnIndex') {
     throw new Stalled(
       'InvalidSource',
