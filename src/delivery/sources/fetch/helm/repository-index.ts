@@ -49,8 +49,9 @@ export async function fetchIndexEntries(
           oneThread(() => readInThread({ index, chart }, what, client.signal)),
           client.signal,
         );
-  if (entries === 'TooManyValues')
-    {throw tooLarge(what, `${MAX_INDEX_VALUES.toLocaleString('en')} values`);}
+  if (entries === 'TooManyValues') {
+    throw tooLarge(what, `${MAX_INDEX_VALUES.toLocaleString('en')} values`);
+  }
   if (entries === 'NotAnIndex') {
     throw new Stalled(
       'InvalidSource',
