@@ -72,7 +72,7 @@ export async function renderPin(
 ): Promise<RenderResult> {
   const { known, tree, signal } = request;
   const { id, pin } = known;
-  await using folder = await SourceFolder.open(tree);
+  await using folder = await SourceFolder.open(tree, request.distribution.metadata.namespace);
   if (pin.chart) return await new ChartRenderer(dependencies, request, pin.chart, folder).run();
   const common = { objects: sourceObjectsIn(await folder.render(NO_CHART, signal), pin) };
   return {

@@ -111,8 +111,8 @@ export async function runProgram(
 function scriptThatApplies({ seconds, memoryBytes, fileBytes }: ProgramLimits): string {
   const limits = [
     '-c 0',
-    // This ends an endless program whose worker has been killed. It allows for several busy threads.
-    `-t ${Math.ceil(seconds * 4)}`,
+    // This ends an endless program whose worker has been killed. It allows for two busy threads.
+    `-t ${Math.ceil(seconds * 2)}`,
     // Go reserves far more address space than it uses, so the limit is on writable memory.
     ...(process.platform === 'linux' ? [`-d ${Math.ceil(memoryBytes / 1024)}`] : []),
     ...(fileBytes === undefined ? [] : [`-f ${Math.ceil(fileBytes / 512)}`]),

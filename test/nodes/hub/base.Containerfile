@@ -6,7 +6,7 @@ COPY node /opt/node
 COPY extra-authorities.pem /opt/node/
 ARG NPM_REGISTRY
 # conda-forge's Node.js would look for OpenSSL's settings in the folder where it was installed.
-ENV PATH=/opt/node/bin:/usr/sbin:/usr/bin:/sbin:/bin \
+ENV PATH=/opt/node/bin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
   OPENSSL_CONF=/opt/node/ssl/openssl.cnf \
   NODE_EXTRA_CA_CERTS=/opt/node/extra-authorities.pem \
   NPM_CONFIG_REGISTRY=$NPM_REGISTRY
