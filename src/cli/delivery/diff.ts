@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   previewDelivery,
   type Change,
@@ -66,6 +67,7 @@ function describeRemoval({ ref, decision }: Removal): string {
 }
 
 function describeChange({ what, before, after, replacedFor }: Change, redact?: Redact): string[] {
+  if (isDeepStrictEqual(before, after)) return [];
   const lines = diffLines(hiddenSides({ before, after }, redact));
   if (lines.length === 0) return [];
   const change = before ? 'changed' : 'created';

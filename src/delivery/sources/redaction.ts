@@ -15,8 +15,14 @@ export function secretTextsIn(values: unknown): string[] {
   return typeof values === 'string' || typeof values === 'number' ? [String(values)] : [];
 }
 
+export interface Redactor {
+  (text: string): string;
+  /** The most comparisons that one character of a text can take. */
+  readonly stepsPerCharacter: number;
+}
+
 /** A function that hides each of these texts, also where it is encoded in a usual way or split into lines. */
-export function redactorOf(secretTexts: readonly string[]): (text: string) => string {
+export function redactorOf(secretTexts: readonly string[]): Redactor {
   const forms = secretTexts
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
     .flatMap((secret) => [
@@ -29,10 +35,28 @@ export function redactorOf(secretTexts: readonly string[]): (text: string) => st
   const longestFirst = [...new Set(forms)]
     .filter((form) => form.length >= MIN_SECRET_LENGTH && !HIDDEN.includes(form))
     .sort((a, b) => b.length - a.length);
-  return (text) => {
-    const hidden = longestFirst.reduce((rest, form) => rest.replaceAll(form, HIDDEN), text);
+  // Keys and certificates make thousands of forms, which are too many to look for one by one.
+  const byOpening = Map.groupBy(longestFirst, (form) => form.slice(0, MIN_SECRET_LENGTH));
+  const redact = (text: string): string => {
+    const hidden = withoutForms(text, byOpening);
     return hidden.endsWith(ELLIPSIS) ? withoutCutSecret(hidden, longestFirst) : hidden;
   };
+  const sizes = [...byOpening.values()].map(({ length }) => length);
+  return Object.assign(redact, { stepsPerCharacter: sizes.reduce((a, b) => Math.max(a, b), 1) });
+}
+
+/** Secrets that overlap are hidden as one. */
+function withoutForms(text: string, byOpening: ReadonlyMap<string, readonly string[]>): string {
+  if (byOpening.size === 0) return text;
+  let [shown, end] = ['', 0];
+  for (let at = 0; at + MIN_SECRET_LENGTH <= text.length; at++) {
+    const candidates = byOpening.get(text.slice(at, at + MIN_SECRET_LENGTH));
+    const form = candidates?.find((each) => text.startsWith(each, at));
+    if (!form) continue;
+    if (at >= end) shown += text.slice(end, at) + HIDDEN;
+    end = Math.max(end, at + form.length);
+  }
+  return shown + text.slice(end);
 }
 
 /** A message that was shortened may end in the beginning of a secret. */

@@ -47,12 +47,11 @@ const prefixed = (sign: string, text: string): string[] =>
     .map((line) => sign + line);
 
 /**
- * A diff of at most `MAX_DIFF_LENGTH` characters. The changes share that room, so a long change cannot
- * push a short one out of sight. Whatever is left out is counted. A few `notes` may go before them.
+ * A diff of at most `maxLength` characters. The changes share that room, so a long change cannot
+ * push a short one out of sight. Whatever is left out is counted.
  */
-export function boundedDiff(all: readonly Change[], notes: readonly string[] = []): string {
-  const opening = notes.map((note) => cutLine(note.replaceAll(/\s+/g, ' ')));
-  const length = MAX_DIFF_LENGTH - NOTE_LENGTH - lengthOf(opening);
+export function boundedDiff(all: readonly Change[], maxLength = MAX_DIFF_LENGTH): string {
+  const length = maxLength - NOTE_LENGTH;
   const changes = all.filter(({ before, after }) => !isDeepStrictEqual(before, after));
   const named = withinLength(changes.map(headingOf), length, NOTE_LENGTH);
   const smallestFirst = named
@@ -74,11 +73,7 @@ export function boundedDiff(all: readonly Change[], notes: readonly string[] = [
     room -= lengthOf(shown);
     sections[index] = [heading, ...shown, ...notShown(lines.length - shown.length, 'line', '  ')];
   }
-  return [
-    ...opening,
-    ...sections.flat(),
-    ...notShown(changes.length - named.length, 'change'),
-  ].join('\n');
+  return [...sections.flat(), ...notShown(changes.length - named.length, 'change')].join('\n');
 }
 
 function headingOf({ what, before, after }: Change): string {
@@ -87,7 +82,7 @@ function headingOf({ what, before, after }: Change): string {
   return `${name} would be ${after === undefined ? 'removed' : 'changed'}`;
 }
 
-const cutLine = (line: string): string =>
+export const cutLine = (line: string): string =>
   line.length > MAX_LINE_LENGTH
     ? `${truncate(line, MAX_LINE_LENGTH)} [not shown: ${line.length - MAX_LINE_LENGTH + 1} more characters]`
     : line;

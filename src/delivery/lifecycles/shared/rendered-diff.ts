@@ -1,12 +1,13 @@
 // The diff in an Approval where a revision has a source or `secretsFrom`. Its objects cannot be told from
 // the spec, so they are compared as they were rendered for each of the request's clusters.
 import { isDeepStrictEqual } from 'node:util';
+import { MAX_DIFF_LENGTH } from '../../../api/approval.ts';
 import type { Override } from '../../../api/delivery.ts';
 import { catchProblem, unlessStalled } from '../../../common/failures.ts';
 import { formatList } from '../../../common/text.ts';
 import { TurnQuota } from '../../../common/turns.ts';
 import type { Manifest } from '../../../kube/objects.ts';
-import { boundedDiff, type Change } from '../../../runtime/approvals/diff.ts';
+import { boundedDiff, cutLine, type Change } from '../../../runtime/approvals/diff.ts';
 import { overrideChanges, pairsOf, type ObjectPair } from '../../content/content-changes.ts';
 import type { Alternatives, SpecContent } from '../../content/content.ts';
 import type { AnyRendering } from '../../intent/intent.ts';
@@ -61,11 +62,7 @@ export async function renderedDiff(
     before: sourceOf(before),
     after: sourceOf(after),
   }));
-  const changes = [
-    ...sources,
-    ...secrets.hideInValues(settings),
-    ...mergeAlike(secrets.hideInObjects(await objectChanges(after, groups)), groups),
-  ];
+  const objects = mergeAlike(secrets.hideInObjects(await objectChanges(after, groups)), groups);
 
   const isCompared = groups.length + failures.length > 0;
   const [failure] = failures;
@@ -77,14 +74,15 @@ export async function renderedDiff(
       `[not shown: the objects for ${formatList(failures.map(({ name }) => name))}: ${failure.message}]`,
     !isCompared && '[not shown: the objects, because there is no cluster to render them for]',
   ].filter((note) => typeof note === 'string');
+  // The settings have room of their own, which a thousand changed objects cannot take.
+  const parts = [
+    ...notes.map((note) => cutLine(secrets.redact(note).replaceAll(/\s+/g, ' '))),
+    boundedDiff([...sources, ...secrets.hideInValues(settings)], MAX_DIFF_LENGTH / 3),
+  ];
+  parts.push(boundedDiff(objects, MAX_DIFF_LENGTH - parts.join('\n').length - 1));
+  const diff = parts.filter(Boolean).join('\n');
   const isEdit = comparisons.some(({ before }) => pinnedOf(before)?.id !== pinnedOf(after)?.id);
-  return (
-    boundedDiff(
-      changes,
-      notes.map((note) => secrets.redact(note)),
-    ) ||
-    (isEdit ? '[not shown: this is a new revision, but these clusters keep the same objects]' : '')
-  );
+  return diff || (isEdit ? 'This is a new revision, but these clusters keep the same objects' : '');
 }
 
 const pinnedOf = (revision?: Compared): PinnedRendering | undefined =>

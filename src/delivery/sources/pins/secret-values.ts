@@ -6,22 +6,21 @@ import type { Manifest } from '../../../kube/objects.ts';
 import { MAX_COMPARED_LENGTH, type Change } from '../../../runtime/approvals/diff.ts';
 import { isSecret } from '../../content/render.ts';
 import { hiddenSides, type Redact } from '../hiding.ts';
-import { HIDDEN, MIN_SECRET_LENGTH, redactorOf } from '../redaction.ts';
+import { HIDDEN, MIN_SECRET_LENGTH, redactorOf, type Redactor } from '../redaction.ts';
 import type { PinnedRendering } from './pinned-rendering.ts';
 
-/** The characters of a diff, times the lines of secret text that are looked for in them. */
+/** The characters of a diff, times the comparisons that each of them can take. */
 const MAX_SEARCH_STEPS = 20_000_000;
-/** A search of this many characters costs about as much as looking for one line. */
+/** A search of this many characters costs about as much as one comparison. */
 const CHARACTERS_PER_STEP = 500;
 /** Clusters with other values may have other Secrets. This many are read besides those that are shown. */
 const MAX_OTHER_RENDERS = 20;
 
 export class SecretValues {
-  readonly redact: Redact;
+  readonly redact: Redactor;
   readonly #texts: ReadonlySet<string>;
   /** All that the charts have put into Secrets. */
   readonly #inSecrets: string;
-  readonly #lines: number;
 
   /** `clusters` are those whose objects are shown. */
   constructor(revisions: readonly PinnedRendering[], clusters: readonly string[]) {
@@ -29,22 +28,25 @@ export class SecretValues {
       [each.pin.secretTexts, ...clusters.map((name) => each.secretTextsOn(name))].flat(),
     );
     this.#texts = new Set(texts);
-    this.#lines = [...this.#texts].join('\n').split('\n').length;
     this.redact = redactorOf([...this.#texts]);
     const secrets = new Set(revisions.flatMap((each) => secretsIn(each, clusters)));
     this.#inSecrets = [...new Set([...secrets].flatMap(valuesOf))].join('\n');
   }
 
   hideInObjects<T extends Change>(changes: readonly T[]): T[] {
-    const hidden = hideWithin(changes, this.#lines, this.redact);
-    return hidden.map((change) => ({ ...change, what: this.redact(change.what) }));
+    const hidden = hideWithin(changes, this.redact.stepsPerCharacter, this.redact);
+    let room = MAX_SEARCH_STEPS / this.redact.stepsPerCharacter;
+    return hidden.map((change, index) => {
+      room -= change.what.length;
+      return { ...change, what: room >= 0 ? this.redact(change.what) : `Object ${index + 1}` };
+    });
   }
 
   /** A value is hidden if it comes from a Secret, however short it is, and if the chart puts it into one. */
   hideInValues(changes: readonly Change[]): Change[] {
     const isSecretValue = (text: string): boolean =>
       this.#texts.has(text) || (text.length >= MIN_SECRET_LENGTH && this.#inSecrets.includes(text));
-    const steps = this.#lines + this.#inSecrets.length / CHARACTERS_PER_STEP;
+    const steps = this.redact.stepsPerCharacter + this.#inSecrets.length / CHARACTERS_PER_STEP;
     const edits = changes.filter(({ before, after }) => !isDeepStrictEqual(before, after));
     return hideWithin(edits, steps, (text, isKey) =>
       !isKey && isSecretValue(text) ? HIDDEN : this.redact(text),

@@ -30,6 +30,9 @@ describe("hiding a chart's secret values", () => {
     expect(diff).toMatch(/^-.*\[hidden].* \(before\)[^]*^\+.*\[hidden].* \(after\)/m);
   });
 
+  test('two secrets that overlap leave no part of either', () =>
+    expect(redactorOf(['one-two', 'two-three'])('a one-two-three b')).toBe('a [hidden] b'));
+
   test('a number is hidden too', () => expect(diffOf({}, { pin: 543210 })).not.toContain('543210'));
 
   test('so is the unknown value that a secret replaces, even in an item that has moved', () => {
@@ -156,7 +159,7 @@ describe("an Approval's diff of a chart", () => {
       { overrides: [{ clusters: { names: ['later'] }, values: { a: 1 } }] },
     ],
     ['The source would be changed', { archive: 'published again' }],
-    ['this is a new revision', { secretTexts: ['now from a Secret'] }],
+    ['This is a new revision', { secretTexts: ['now from a Secret'] }],
   ])('says "%s" although no object changes', async (text, fields) =>
     expect(await diffOf(revision('1.0.0', [same]), revision('1.0.0', [same], fields))).toContain(
       text,
@@ -165,6 +168,26 @@ describe("an Approval's diff of a chart", () => {
 
   test('is empty for the revision that the clusters hold', async () =>
     expect(await diffOf(revision('1.0.0', [same]), revision('1.0.0', [same]))).toBe(''));
+
+  test('shows the version and the values beside a thousand changed objects', async () => {
+    const [before, after] = ['1.0.0', '2.0.0'].map((version) => {
+      const objects = Array.from({ length: 1000 }, (_, index) =>
+        config(`map-${index}`, { version }),
+      );
+      return revision(version, objects, { values: { tag: version } });
+    });
+    const diff = await diffOf(before, after);
+    expect(diff).toMatch(/\+version: 2.0.0[^]*\+tag: 2.0.0[^]*\[not shown: \d+ more changes]$/);
+    expect(diff.length).toBeLessThanOrEqual(MAX_DIFF_LENGTH);
+  });
+
+  test('shows a large object although the clusters have thousands of lines of keys', async () => {
+    const secretTexts = Array.from({ length: 3000 }, (_, index) => digest(index));
+    const objects = [config('large', { a: secretTexts[7], filler: 'line\n'.repeat(5000) })];
+    expect(await diffOf(undefined, revision('1.0.0', objects, { secretTexts }))).toContain(
+      'a: "[hidden]"',
+    );
+  });
 
   test('only names an object that has to be searched for too many secret values', async () => {
     const secretTexts = Array.from({ length: 2000 }, (_, index) => `planted-${index}`);
