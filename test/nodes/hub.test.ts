@@ -30,7 +30,7 @@ import { buildOn } from './build.ts';
 import { archivesIn, SLIPWAY_REPOSITORY, SLIPWAY_TAGS, TEMPORAL_IMAGE } from './hub/images.ts';
 import { BUSYBOX_IMAGE } from './image/container-images.ts';
 import { kubectlIn, outputOf } from './inspect.ts';
-import { GATEWAY, startRelay } from './network.ts';
+import { GATEWAY, routeToPod, startRelay } from './network.ts';
 
 const [FIRST, SECOND] = SLIPWAY_TAGS;
 const WEB = { namespace: 'shop', name: 'web' };
@@ -334,6 +334,7 @@ test("as that user, the Pod's own helm, git and kustomize deliver a chart and a 
     'base/kustomization.yaml': 'resources: [map.yaml]',
     'edge/kustomization.yaml': 'resources: [../base]\nnamePrefix: from-',
   });
+  for (const { status } of await podsOf('worker')) await routeToPod(status.podIP, status.hostIP);
   await using chartsRelay = await allowShopToFetch('charts', charts);
   await using gitRelay = await allowShopToFetch('git', git);
   const sources = {

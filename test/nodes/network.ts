@@ -45,6 +45,10 @@ export async function answerFor(host) {
   return address;
 }
 
+/** Lets the gateway answer a Pod. Its network plugin does not hide it behind the node's address. */
+export const routeToPod = (podAddress, nodeAddress) =>
+  ip(`route replace ${podAddress}/32 via ${nodeAddress}`);
+
 /** Passes each connection on to the `{ host, port }` that `choose` gives, or closes it if there is none. */
 export async function startRelay(host, port, choose) {
   async function relay(client) {
