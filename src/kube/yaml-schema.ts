@@ -1,6 +1,7 @@
 // What the words of a YAML text mean to kubectl. It reads YAML 1.1, in which `0644` is octal and `yes` is
 // true, but it leaves dates and `12:30` as text, and it ignores tags that it does not know.
 import {
+  boolCoreTag,
   boolYaml11Tag,
   defineScalarTag,
   DUMP_SCHEMA,
@@ -53,6 +54,9 @@ export const KUBECTL_SCHEMA = FAILSAFE_SCHEMA.withTags(
   defineScalarTag('tag:yaml.org,2002:binary', { resolve: fromBase64, identify: () => false }),
   [strTag, seqTag, mapTag].map((tag) => ({ ...tag, ...anyOtherTag })),
 );
+
+/** kustomize reads the settings of a plugin as YAML 1.2, in which `yes` and `on` are texts. */
+export const PLUGIN_SCHEMA = KUBECTL_SCHEMA.withTags(boolCoreTag);
 
 /** For writing. It quotes each text that kubectl or either version of YAML would read as something else. */
 export const QUOTING_SCHEMA = DUMP_SCHEMA.withTags(

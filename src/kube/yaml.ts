@@ -1,7 +1,7 @@
 // `js-yaml` reads, because its time is in proportion to any input. `yaml` takes quadratic time over
 // keys, aliases and directives, but its output is what machines and the generated files already have.
-import { dump, loadAll, YAMLException } from 'js-yaml';
-import { CST, Lexer, stringify } from 'yaml';
+import { dump, loadAll, YAMLException, type Schema } from 'js-yaml';
+import { Lexer, stringify } from 'yaml';
 import { Stalled } from '../common/failures.ts';
 import {
   checkSize,
@@ -12,6 +12,7 @@ import {
   tooDeep,
   type JsonSize,
 } from '../common/json-size.ts';
+import { withFlowIndented } from './yaml-indentation.ts';
 import { KUBECTL_SCHEMA, QUOTING_SCHEMA } from './yaml-schema.ts';
 
 /** For a text in a ConfigMap, a Secret or a field. Neither of the first two can hold more characters. */
@@ -41,12 +42,14 @@ export const parseAsKubectl = (
   source: string,
   limit: JsonSize,
   firstLine: number,
-): unknown[] => load(text, { source, limit, firstLine, allowsDuplicateKeys: true });
+  schema?: Schema,
+): unknown[] => load(text, { source, limit, firstLine, schema, allowsDuplicateKeys: true });
 
 interface LoadOptions {
   source: string;
   limit: JsonSize;
   firstLine?: number;
+  schema?: Schema;
   allowsDuplicateKeys?: boolean;
 }
 
@@ -56,7 +59,7 @@ function load(text: string, options: LoadOptions, isIndented = false): unknown[]
     // The parser counts a scalar as a level too. `measure` applies the exact limit.
     const maxDepth = MAX_DEPTH + 2;
     return loadAll(text, {
-      schema: KUBECTL_SCHEMA,
+      schema: options.schema ?? KUBECTL_SCHEMA,
       json,
       maxDepth,
       maxTotalMergeKeys: limit.values,
@@ -65,7 +68,7 @@ function load(text: string, options: LoadOptions, isIndented = false): unknown[]
     const { reason = '', mark } = error instanceof YAMLException ? error : {};
     // The parser has no error codes, only these texts.
     if (reason === 'deficient indentation' && !isIndented) {
-      return load(withClosingBracketsIndented(text, source, limit), options, true);
+      return load(indented(text, source, limit), options, true);
     }
     if (reason.includes('exceeded maxDepth')) throw tooDeep(source);
     if (reason.includes('exceeded maxTotalMergeKeys')) throw tooManyValues(source, limit);
@@ -80,21 +83,14 @@ function load(text: string, options: LoadOptions, isIndented = false): unknown[]
   }
 }
 
-/** Indentation, a key, a colon, a space, the value and the end of its line, with the lexer's two marks. */
-const TOKENS_PER_VALUE = 8;
-const LEXER_MARKS: readonly string[] = [CST.DOCUMENT, CST.FLOW_END, CST.SCALAR];
-
-/** People put a closing bracket right under the key that it belongs to. kubectl allows that, and the standard does not. */
-function withClosingBracketsIndented(text: string, source: string, limit: JsonSize): string {
-  const tokens: string[] = [];
-  // YAML counts a lone CR as a line break, and the lexer does not.
-  for (const token of new Lexer().lex(text.replaceAll(/\r(?!\n)/g, '\n'))) {
-    if (tokens.push(token) > limit.values * TOKENS_PER_VALUE) throw tooManyValues(source, limit);
+function indented(text: string, source: string, limit: JsonSize): string {
+  let result = '';
+  // YAML counts a lone CR as a line break too.
+  for (const piece of withFlowIndented(text.replaceAll(/\r\n?/g, '\n'))) {
+    result += piece;
+    checkSize({ values: 0, characters: result.length - text.length }, limit, source, MAKE_SMALLER);
   }
-  return tokens
-    .filter((token) => !LEXER_MARKS.includes(token))
-    .map((token) => (token === ']' || token === '}' ? ` ${token}` : token))
-    .join('');
+  return result;
 }
 
 const tooManyValues = (source: string, { values }: JsonSize): Stalled =>

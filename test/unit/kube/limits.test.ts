@@ -42,7 +42,11 @@ describe('YAML', () => {
       '100,000 values',
     ],
     ['an alias of itself', '&a [*a]', '200 levels'],
-    ['blank lines after an unindented bracket', `a: [\n]${'\n'.repeat(900_000)}`, '100,000 values'],
+    [
+      'unindented lines in a deep bracket',
+      `${' '.repeat(9000)}a: [${'\n1,'.repeat(9000)}]`,
+      '1,048,576 characters',
+    ],
   ])('with %s is refused, and the limit is named', ([, text, limit]) => {
     expect(problemWith(text)).toEqual({
       reason: 'InputTooLarge',
