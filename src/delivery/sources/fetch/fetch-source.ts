@@ -2,6 +2,7 @@ import type { Source } from '../../../api/source.ts';
 import { required, Stalled } from '../../../common/failures.ts';
 import type { ObjectReader } from '../../../runtime/readers.ts';
 import type { Sender } from '../../sync/rights.ts';
+import { decodeText } from '../formats/documents.ts';
 import { SOURCE_LIMIT, type FetchedSource, type SourceTree } from '../source-files.ts';
 import { Access } from './access/access.ts';
 import { SourceClient } from './access/client.ts';
@@ -85,17 +86,8 @@ function findFile(client: SourceClient, { helm, oci, http }: Source): Promise<Fo
 async function readChart(client: SourceClient, file: FoundFile): Promise<SourceTree> {
   const archive = await file.download(SOURCE_LIMIT.bytes);
   const tree = await unpack(archive, new Budget(file.what), client.signal);
-  return asPackaged({
-    path: '',
-    files: await new ChartReader(client, tree).read(chartFolderIn(tree)),
-  });
-}
-
-/** Helm applies `.helmignore` to a folder but not to a package, where it would also hide files of the dependencies. */
-function asPackaged({ files, path }: SourceTree): SourceTree {
-  const kept = new Map(files);
-  kept.delete(path ? `${path}/.helmignore` : '.helmignore');
-  return { files: kept, path };
+  const files = await new ChartReader(client, tree).read(chartFolderIn(tree), { isPackage: true });
+  return { path: '', files };
 }
 
 /** The file is an archive, or else YAML. */
@@ -103,9 +95,10 @@ async function readFile(client: SourceClient, file: FoundFile, path: string): Pr
   const content = await file.download(DOWNLOAD_LIMIT.bytes);
   if (isArchive(content)) {
     const tree = await unpack(content, new Budget(file.what, DOWNLOAD_LIMIT), client.signal);
-    const needed = await neededFiles(client, tree, path || defaultPathIn(tree));
-    return path || !needed.path ? needed : asPackaged(needed);
+    const folder = path || defaultPathIn(tree);
+    return neededFiles(client, tree, folder, { isPackage: folder !== path });
   }
+  checkMayBeYaml(content, file.what);
   if (path) {
     throw new Stalled(
       'PathNotFound',
@@ -114,4 +107,20 @@ async function readFile(client: SourceClient, file: FoundFile, path: string): Pr
   }
   new Budget(file.what).spend(content.length);
   return { path, files: new Map([['manifests.yaml', content]]) };
+}
+
+/** What a wrong URL often gives, by how it begins. A parser's complaint about line 1 would not name the cause. */
+const NOT_YAML: [RegExp, string][] = [
+  [/^\s*<(!doctype|html|\?xml)/i, 'is a web page'],
+  [/^(PK\p{Cc}|BZh\d|\uFFFD7zXZ|\(\uFFFD\/\uFFFD)/u, 'is an archive of another format'],
+];
+
+function checkMayBeYaml(content: Buffer, what: string): void {
+  const start = decodeText(content.subarray(0, 4096));
+  const [, problem] = NOT_YAML.find(([pattern]) => pattern.test(start)) ?? [];
+  if (!problem) return;
+  throw new Stalled(
+    'InvalidSource',
+    `${what} ${problem}; give the URL of the raw YAML file, or of a tar.gz archive`,
+  );
 }

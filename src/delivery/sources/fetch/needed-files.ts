@@ -4,8 +4,13 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Stalled } from '../../../common/failures.ts';
 import { formatList } from '../../../common/text.ts';
 import { filesOfKustomization } from '../formats/kustomization-files.ts';
-import { isManifestFile } from '../formats/plain.ts';
-import { formatOf, type SourceFiles, type SourceTree } from '../source-files.ts';
+import { isHidden, isManifestFile } from '../formats/plain.ts';
+import {
+  formatOf,
+  KUSTOMIZATION_FILES,
+  type SourceFiles,
+  type SourceTree,
+} from '../source-files.ts';
 import type { SourceClient } from './access/client.ts';
 import {
   joinPath,
@@ -40,6 +45,7 @@ export async function neededFiles(
   client: SourceClient,
   tree: FileTree,
   path: string,
+  { isPackage = false } = {},
 ): Promise<SourceTree> {
   const folder = folderAt(tree, path);
   const budget = new Budget(`what is needed of ${tree.what}`);
@@ -47,18 +53,38 @@ export async function neededFiles(
     [...files].map(([name, file]) => [joinPath(path, name), file]);
 
   switch (formatOf({ files: new UnreadFiles(tree), path })) {
-    case 'chart':
-      return { path, files: new Map(fromTop(await new ChartReader(client, tree).read(folder))) };
+    case 'chart': {
+      const files = await new ChartReader(client, tree).read(folder, { isPackage });
+      return { path, files: new Map(fromTop(files)) };
+    }
     case 'kustomization':
       return { path, files: await readKustomization(tree, path, budget) };
     case 'plain': {
-      // A submodule or a broken link may stand for manifests, and to skip it would remove their objects.
-      const wanted = [...(await tree.filesUnder(folder))].filter(([name, { type }]) =>
-        isManifestFile(type === 'file' ? name : `${name}.yaml`),
+      const visible = fromTop(await tree.filesUnder(folder, isHidden));
+      checkAllPlain(
+        visible.map(([name]) => name),
+        tree.what,
       );
-      return { path, files: await tree.read(fromTop(wanted), budget) };
+      // A submodule or a broken link may stand for manifests, and to skip it would remove their objects.
+      const wanted = visible.filter(
+        ([name, { type }]) => type !== 'file' || isManifestFile(posix.basename(name)),
+      );
+      return { path, files: await tree.read(wanted, budget) };
     }
   }
+}
+
+/** Taken as plain YAML, the patches of a kustomization would be delivered as if they were whole objects. */
+function checkAllPlain(paths: string[], what: string): void {
+  const marks = ['Chart.yaml', ...KUSTOMIZATION_FILES];
+  const folders = paths
+    .filter((path) => marks.includes(posix.basename(path)))
+    .map((path) => quoted(posix.dirname(path), 100));
+  if (folders.length === 0) return;
+  throw new Stalled(
+    'InvalidSource',
+    `${what} has a chart or a kustomization below the source's path, in ${formatList(folders)}; set the path to one of them, or add a kustomization.yaml that lists what to deliver`,
+  );
 }
 
 function folderAt(tree: FileTree, path: string): Folder {

@@ -29,6 +29,13 @@ export function* splitDocuments(text: string, source: string): Generator<Documen
   yield { text: text.slice(start), source, line };
 }
 
+/** Whether YAML or JSON has more than so many of the marks after which a value begins. Those within texts count too. */
+export function seemsToExceed(text: string, values: number): boolean {
+  const mark = /[,[{]|[-?:]\s/g;
+  for (let count = 0; count <= values; count++) if (!mark.test(text)) return false;
+  return true;
+}
+
 function countLineBreaks(text: string): number {
   let count = 0;
   for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;

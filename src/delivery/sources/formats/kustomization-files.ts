@@ -1,20 +1,23 @@
 // Follows every reference of a kustomization before kustomize does. kustomize has no switch against URLs, and
 // takes a base from anywhere on the disk, so this walk is what keeps it within the source.
 import { posix } from 'node:path';
+import type { Schema } from 'js-yaml';
 import { Stalled } from '../../../common/failures.ts';
 import {
   checkSize,
   MAKE_SMALLER,
   measure,
+  overLimit,
   plus,
   type JsonSize,
 } from '../../../common/json-size.ts';
 import { asRecord, isRecord, type JsonObject } from '../../../common/json.ts';
 import { truncate } from '../../../common/text.ts';
+import { PLUGIN_SCHEMA } from '../../../kube/yaml-schema.ts';
 import { parseAsKubectl } from '../../../kube/yaml.ts';
 import { KUSTOMIZATION_FILES, type SourceFiles, type SourceTree } from '../source-files.ts';
 import { asYamlDocument } from './json-as-yaml.ts';
-import { decodeText } from './documents.ts';
+import { decodeText, seemsToExceed } from './documents.ts';
 
 /** The files that the kustomization in `tree.path` can reach. Throws Stalled if it names anything else. */
 export const filesOfKustomization = (tree: SourceTree): SourceFiles => new Walk(tree).reached;
@@ -144,7 +147,7 @@ class Walk {
 
   /** Returns the settings as they were understood. */
   #checkPlugins(text: string, origin: Origin): string {
-    const plugins = this.#parse(text, origin.file);
+    const plugins = this.#parse(text, origin.file, PLUGIN_SCHEMA);
     for (const plugin of plugins) {
       const { apiVersion, kind } = asRecord(plugin);
       if (apiVersion !== 'builtin' || typeof kind !== 'string' || !BUILT_IN_PLUGIN.test(kind)) {
@@ -172,6 +175,8 @@ class Walk {
       );
     }
     const path = posix.join(origin.folder, entry).replace(/\/$/, '');
+    // To look a path up takes as long as it is with its folder, however briefly it is written.
+    this.#count({ values: 0, characters: origin.folder.length });
     if (entry.startsWith('/') || /^\.\.(\/|$)/.test(path)) {
       throw refusal(origin, `${names}, which is outside the source; copy those files into it`);
     }
@@ -207,9 +212,12 @@ class Walk {
     return decodeText(this.#files.get(file) ?? Buffer.alloc(0));
   }
 
-  #parse(text: string, file: string): unknown[] {
+  #parse(text: string, file: string, schema?: Schema): unknown[] {
     this.#count({ values: 0, characters: text.length });
-    const documents = parseAsKubectl(text, file, SETTINGS_LIMIT, 1);
+    if (seemsToExceed(text, SETTINGS_LIMIT.values)) {
+      throw overLimit(`${file} is over`, SETTINGS_LIMIT.values, 'values', MAKE_SMALLER);
+    }
+    const documents = parseAsKubectl(text, file, SETTINGS_LIMIT, 1, schema);
     const { values, characters } = measure(documents, SETTINGS_LIMIT, file);
     // Aliases can make the documents larger than their text.
     this.#count({ values, characters: Math.max(0, characters - text.length) });

@@ -17,5 +17,7 @@ export function* documentsOfFolder({ files, path }: SourceTree): Generator<Docum
   for (const [name, content] of manifests) yield* splitDocuments(decodeText(content), name);
 }
 
+export const isHidden = (path: string): boolean => /(^|\/)\./.test(path);
+
 export const isManifestFile = (name: string): boolean =>
-  /\.(ya?ml|json)$/i.test(name) && !/(^|\/)\./.test(name);
+  /\.(ya?ml|json)$/i.test(name) && !isHidden(name);

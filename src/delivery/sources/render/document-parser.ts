@@ -4,21 +4,25 @@ import { Worker } from 'node:worker_threads';
 import { Stalled } from '../../../common/failures.ts';
 import { MAKE_SMALLER, overLimit } from '../../../common/json-size.ts';
 import { asRecord } from '../../../common/json.ts';
-import type { DocumentText } from '../formats/documents.ts';
+import { seemsToExceed, type DocumentText } from '../formats/documents.ts';
 import type { Answer } from './document-thread.ts';
 import { parseDocument, type ParsedDocument } from './parse-document.ts';
 
 const THREAD = new URL(`document-thread${extname(import.meta.filename)}`, import.meta.url);
 const MAX_HEAP_MB = 512;
-/** The densest YAML of this length takes about a tenth of a second. Few objects but the largest CRDs are longer. */
+/** Few objects but the largest CRDs are longer, or have more values. */
 const MAX_LENGTH_IN_PLACE = 384 * 1024;
+const MAX_VALUES_IN_PLACE = 20_000;
 
 /** Parses short documents in place, and long ones in a thread, which starts when the first one comes. */
 export class DocumentParser implements AsyncDisposable {
   #thread?: Worker;
 
   async parse(document: DocumentText, signal: AbortSignal): Promise<ParsedDocument> {
-    if (document.text.length <= MAX_LENGTH_IN_PLACE) return parseDocument(document);
+    const { text } = document;
+    if (text.length <= MAX_LENGTH_IN_PLACE && !seemsToExceed(text, MAX_VALUES_IN_PLACE)) {
+      return parseDocument(document);
+    }
     this.#thread ??= new Worker(THREAD, {
       resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
     });

@@ -9,6 +9,12 @@ export interface ParsedDocument {
 }
 
 export function parseDocument({ text, source, line }: DocumentText): ParsedDocument {
-  const values = parseAsKubectl(text, source, RENDERED_LIMIT, line);
+  // Files that were joined into one may each begin with a byte order mark.
+  const values = parseAsKubectl(
+    text.replace(/^(---\r?\n)?\uFEFF/, '$1'),
+    source,
+    RENDERED_LIMIT,
+    line,
+  );
   return { values, size: measure(values, RENDERED_LIMIT, source) };
 }

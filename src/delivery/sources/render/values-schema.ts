@@ -1,9 +1,9 @@
 // Helm loads whatever a values.schema.json refers to, from the network or from the worker's own disk, and
 // quotes what it finds there in its errors. It has no switch for that, so such references are taken out.
 import { Stalled } from '../../../common/failures.ts';
-import { measure, type JsonSize } from '../../../common/json-size.ts';
+import { MAKE_SMALLER, measure, overLimit, type JsonSize } from '../../../common/json-size.ts';
 import { isRecord, type JsonObject } from '../../../common/json.ts';
-import { decodeText } from '../formats/documents.ts';
+import { decodeText, seemsToExceed } from '../formats/documents.ts';
 
 /** Helm reads no file of more than 5 MiB. */
 const SCHEMA_LIMIT: JsonSize = { values: 250_000, characters: 5 * 1024 * 1024 };
@@ -52,9 +52,12 @@ export function selfContainedSchema(content: Buffer, name: string): Buffer {
 }
 
 function parseSchema(content: Buffer, name: string): unknown {
-  const limit = { ...SCHEMA_LIMIT, values: Infinity };
   const text = decodeText(content);
-  measure(text, limit, name);
+  measure(text, SCHEMA_LIMIT, name);
+  // An indented schema has about two marks for each value.
+  if (seemsToExceed(text, 2 * SCHEMA_LIMIT.values)) {
+    throw overLimit(`${name} is over`, SCHEMA_LIMIT.values, 'values', MAKE_SMALLER);
+  }
   try {
     const schema: unknown = text.trim() === '' ? true : JSON.parse(text);
     measure(schema, SCHEMA_LIMIT, name);

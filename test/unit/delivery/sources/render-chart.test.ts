@@ -199,6 +199,11 @@ describe('a schema of values', () => {
     expect(message).toContain("at '/b': got number, want boolean");
   });
 
+  test('with too many values is refused before it is parsed', () => {
+    const unclosed = Buffer.from(`[${'{},'.repeat(300_000)}`);
+    expect(() => selfContainedSchema(unclosed, 'the schema')).toThrow('250,000 values');
+  });
+
   test('is left as it is if it refers to nothing else, and refused if it cannot be read', () => {
     const own = Buffer.from(
       '\ufeff{ "maximum": 9223372036854775807, "properties": { "$ref": { "$ref": "#/a" } } }',

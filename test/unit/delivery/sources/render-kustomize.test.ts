@@ -54,6 +54,16 @@ test('an overlay is built with its base, components, patches, generators and bui
   });
 });
 
+test("a word in a plugin's settings means what it does to kustomize", async () => {
+  const [{ metadata }] = await render({
+    'kustomization.yaml': { resources: ['web.yaml'], transformers: ['labels.yaml'] },
+    'web.yaml': configMap('web'),
+    'labels.yaml': `${toYaml(builtin('LabelTransformer'))}labels: { tracing: on }
+fieldSpecs: [{ path: metadata/labels, create: true }]`,
+  });
+  expect(metadata.labels).toEqual({ tracing: 'on' });
+});
+
 test('a repository is trimmed to the files that the kustomization reaches, which stay as they are', () => {
   const others = {
     'README.md': '',
@@ -167,6 +177,16 @@ describe('a kustomization stays within its source', () => {
       'it may have only resources; remove "patches"',
     ],
     ['a kustomization of 3 MB', inKustomization(`# ${'x'.repeat(3e6)}`), 'is over the limit'],
+    // The missing bracket shows that the text is refused before it is parsed.
+    ['a million values', inKustomization(`a: [${'1,'.repeat(1e6)}`), '100,000 values'],
+    [
+      'a long path that is looked up again and again',
+      {
+        ...inKustomization({ resources: ['a/'.repeat(400)] }),
+        [`app/${'a/'.repeat(400)}Kustomization`]: { crds: Array(3000).fill('Kustomization') },
+      },
+      'is over the limit',
+    ],
   ])('%s is refused', ([, files, cause]) => {
     expect(() => filesOfKustomization(treeOf(files, 'app'))).toThrow(cause);
   });

@@ -34,6 +34,11 @@ test('a byte order mark, CRLF and UTF-16 change nothing', async () => {
   }
 });
 
+test('files that were joined may each have a byte order mark', async () => {
+  const text = ['a', 'b'].map((name) => `\ufeff${toYaml(configMap(name))}`).join('---\n');
+  expect(namesOf(await render({ 'all.yaml': text }))).toEqual(['a', 'b']);
+});
+
 test('words and duplicate keys mean what they do to kubectl', async () => {
   const text =
     'apiVersion: v1\nkind: A\nspec: { mode: 0644, enabled: yes, day: 2024-01-01, x: 1, x: 2 }';

@@ -35,10 +35,12 @@ type Resolved = File | Folder | Unusable;
 
 export type ReadObjects = (ids: string[]) => Promise<Buffer[]>;
 
+export type SkipsEntry = (path: string, isFolder: boolean) => boolean;
+
 const MAX_LINK_DEPTH = 20;
 /** One link can lead through all the others, in a single turn of the event loop. */
 const MAX_LINKS = 10_000;
-const STEPS_IN_A_TURN = 500;
+const MILLISECONDS_PER_TURN = 10;
 
 const badLink = (problem: string): Unusable => ({
   type: 'unusable',
@@ -60,7 +62,7 @@ export class FileTree {
   readonly #entries: Budget;
   readonly #targets = new Map<Link, Resolved>();
   #links = 0;
-  #steps = 0;
+  #turnStart = performance.now();
 
   constructor(what: string, signal: AbortSignal, readObjects?: ReadObjects) {
     this.what = what;
@@ -138,7 +140,7 @@ export class FileTree {
   }
 
   /** All files under a folder, by their path from it, with each link replaced by what it leads to. */
-  async filesUnder(start: Folder): Promise<Map<string, File | Unusable>> {
+  async filesUnder(start: Folder, skips?: SkipsEntry): Promise<Map<string, File | Unusable>> {
     const files = new Map<string, File | Unusable>();
     const visited = new Budget(`${this.what}, with its links followed,`, DOWNLOAD_LIMIT);
     const visit = async (folder: Folder, prefix: string, above: Folder[]): Promise<void> => {
@@ -147,6 +149,8 @@ export class FileTree {
         await this.giveWay();
         const path = joinPath(prefix, name);
         const child = this.#childOf(folder, name) ?? LEADS_NOWHERE;
+        // A submodule or a broken link may stand for a folder.
+        if (skips?.(path, child.type !== 'file')) continue;
         if (child.type !== 'folder') files.set(path, child);
         else if (above.includes(child) || path.length > MAX_PATH_LENGTH) files.set(path, LOOPS);
         else await visit(child, path, [...above, child]);
@@ -178,9 +182,10 @@ export class FileTree {
 
   /** Await this in each step of a loop over the files, so that a large source does not hold the event loop. */
   async giveWay(): Promise<void> {
-    if (++this.#steps % STEPS_IN_A_TURN !== 0) return;
+    if (performance.now() - this.#turnStart < MILLISECONDS_PER_TURN) return;
     await nextTurn();
     this.#signal.throwIfAborted();
+    this.#turnStart = performance.now();
   }
 }
 

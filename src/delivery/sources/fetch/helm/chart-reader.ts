@@ -1,11 +1,12 @@
 // Gives a chart all its dependencies in charts/, as `helm dependency build` would.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Stalled } from '../../../../common/failures.ts';
+import { decodeText } from '../../formats/documents.ts';
 import { SOURCE_LIMIT, type SourceFiles } from '../../source-files.ts';
 import type { SourceClient } from '../access/client.ts';
 import { parseURL } from '../access/urls.ts';
 import { unpack } from '../files/archive.ts';
-import { onlyFolderIn, type FileTree, type Folder } from '../files/file-tree.ts';
+import { onlyFolderIn, type FileTree, type Folder, type SkipsEntry } from '../files/file-tree.ts';
 import { Budget, tooLarge } from '../limits.ts';
 import { quoted } from '../quoting.ts';
 import {
@@ -17,10 +18,13 @@ import {
   type Dependency,
 } from './dependency-list.ts';
 import { findChart } from './find-chart.ts';
+import { HELMIGNORE, parseHelmignore } from './helmignore.ts';
 
 const MAX_DEPTH = 10;
 const PACKED_CHART = /(^|\/)charts\/[^/]+\.tgz$/;
 const OWN_SUBCHART = /^charts\/[^/]+(\.tgz|\/Chart\.yaml)$/;
+/** Helm reads these to fetch the dependencies, even if the chart ignores them. */
+const LOCK_FILE = /^(Chart|requirements)\.lock$/;
 
 /** The chart in an archive that `helm package` has made. */
 export function chartFolderIn(tree: FileTree): Folder {
@@ -44,19 +48,26 @@ export class ChartReader {
     this.#budget = new Budget(`the chart of ${tree.what}, with its dependencies,`);
   }
 
-  /** The files by their path from the chart's folder. */
-  async read(folder: Folder, depth = 0): Promise<SourceFiles> {
+  /**
+   * The files by their path from the chart's folder. `.helmignore` is applied here, except to a package, and is
+   * left out, because Helm would apply it to the dependencies that are added too.
+   */
+  async read(folder: Folder, { isPackage = false, depth = 0 } = {}): Promise<SourceFiles> {
     const tree = this.#tree;
     this.#checkDepth(depth);
-    const files = await tree.read(await tree.filesUnder(folder), this.#budget);
+    const found = await tree.filesUnder(
+      folder,
+      isPackage ? undefined : await this.#ignoredIn(folder),
+    );
+    found.delete(HELMIGNORE);
+    const files = await tree.read(found, this.#budget);
     const vendored = await this.#inspectSubcharts(files, tree.what, depth);
     const missing = dependenciesOf(files, tree.what).filter(({ name }) => !vendored.has(name));
     const locks = missing.length > 0 ? locksOf(files, tree.what) : [];
 
     // A chart that is used under several aliases is listed once for each.
-    for (const dependency of new Map(
-      missing.map((each) => [JSON.stringify(each), each]),
-    ).values()) {
+    const distinct = new Map(missing.map((each) => [JSON.stringify(each), each]));
+    for (const dependency of distinct.values()) {
       const what = `dependency ${quoted(dependency.name)} of ${tree.what}`;
       if (!/^\w[\w.-]*$/.test(dependency.name)) {
         throw invalid(what, 'is not the name of a chart; correct it');
@@ -68,6 +79,22 @@ export class ChartReader {
       for (const [path, content] of added) files.set(`charts/${path}`, content);
     }
     return files;
+  }
+
+  async #ignoredIn(folder: Folder): Promise<SkipsEntry> {
+    const tree = this.#tree;
+    const found = tree.find(HELMIGNORE, folder);
+    const files = await tree.read(
+      found?.type === 'file' ? [[HELMIGNORE, found]] : [],
+      this.#budget,
+    );
+    const text = decodeText(files.get(HELMIGNORE) ?? Buffer.alloc(0));
+    const what = `the ${HELMIGNORE} of ${tree.what}`;
+    const ignores = parseHelmignore(text, what);
+    if (ignores('Chart.yaml', false)) {
+      throw invalid(what, 'leaves out Chart.yaml, as a rule with "!" does; remove that rule');
+    }
+    return (path, isFolder) => !LOCK_FILE.test(path) && ignores(path, isFolder);
   }
 
   async #copy(
@@ -85,7 +112,7 @@ export class ChartReader {
         `names ${quoted(repository)}, which is no chart inside the source; correct the path`,
       );
     }
-    const files = await this.read(folder, depth + 1);
+    const files = await this.read(folder, { depth: depth + 1 });
     if (!satisfies(files, dependency, what)) {
       throw invalid(
         what,

@@ -1,6 +1,7 @@
 // Finds one chart's versions in the index.yaml of a Helm repository.
 import { FAILSAFE_SCHEMA, load } from 'js-yaml';
 import { asRecord, isRecord, recordsIn } from '../../../../common/json.ts';
+import { seemsToExceed } from '../../formats/documents.ts';
 
 export interface IndexEntry {
   version: string;
@@ -20,18 +21,11 @@ export function entriesIn(index: Uint8Array, chart: string): IndexResult {
   const isNamed = [':', '":', "':"].some((end) => text.includes(chart + end));
   if (!isNamed && ENTRIES.test(text)) return [];
   for (const part of [sectionOf(text, chart), text]) {
-    if (hasTooManyValues(part)) return 'TooManyValues';
+    if (seemsToExceed(part, MAX_INDEX_VALUES)) return 'TooManyValues';
     const charts = chartsIn(part);
     if (charts) return versionsIn(charts[chart]);
   }
   return 'NotAnIndex';
-}
-
-/** Each value begins after one of these marks. */
-function hasTooManyValues(text: string): boolean {
-  const mark = /[,[{]|[-?:]\s/g;
-  for (let count = 0; count <= MAX_INDEX_VALUES; count++) if (!mark.test(text)) return false;
-  return true;
 }
 
 function versionsIn(listed: unknown): IndexEntry[] {
