@@ -232,7 +232,12 @@ class ChartRenderer {
       : [await this.#renderOnce(target.inputs), [first, second]];
     const earlier = await this.#fetchEarlier(target, objectsWithGeneratedFields(fresh, second));
     if (!earlier) return undefined;
-    const { objects, generated } = await keepGenerated(fresh, others, earlier);
+    const { objects, generated } = await keepGenerated(
+      fresh,
+      others,
+      earlier,
+      target.inputs.values,
+    );
     return { objects: this.#pool.add(objects), generated };
   }
 

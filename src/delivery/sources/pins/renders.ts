@@ -8,7 +8,7 @@ import { toJson } from '../../../common/json-text.ts';
 import { isRecord } from '../../../common/json.ts';
 import type { Manifest } from '../../../kube/objects.ts';
 import type { ObjectReader } from '../../../runtime/readers.ts';
-import type { GeneratedFields } from '../helm/generated.ts';
+import { generatedFields, type GeneratedFields } from '../helm/generated.ts';
 import { fetchStoredJson } from '../store/stored-json.ts';
 
 /** For all clusters together, as JSON. docs/sources.md states it for users. */
@@ -53,9 +53,7 @@ const stored = z.object({
   /** Gives the digest the pin's salt. */
   pin: z.string(),
   objects: z.array(z.custom<Manifest>(isRecord)),
-  outputs: z.array(
-    z.object({ objects: z.array(z.int()), generated: z.custom<GeneratedFields>().optional() }),
-  ),
+  outputs: z.array(z.object({ objects: z.array(z.int()), generated: generatedFields.optional() })),
   common: z.int().optional(),
   clusters: z.array(
     z.object({
