@@ -78,6 +78,11 @@ describe('a text that mixes generated and given parts', () => {
     ['lines that swap', (a, b) => `one=${a}\ntwo=${b}`, (a, b) => `two=${b}\none=${a}`],
     ['a line that goes', (a, b) => `one=${a}\ntwo=${b}`, (_, b) => `two=${b}`],
     ['JSON', (a, b) => json({ a, size: 1, b }), (a, b) => json({ a, size: 2, b })],
+    [
+      'padding after both',
+      (a, b) => `["${a}==","${b}==","one"]`,
+      (a, b) => `["${a}==","${b}==","two"]`,
+    ],
     ['text that is not ASCII', (a) => `é=1\nclé=${a}`, (a) => `é=✓\nclé=${a}`],
     [
       'base64 within it',

@@ -129,8 +129,9 @@ function matchEnds(text: string, [start, end]: Span, earlier: string): Match | u
 function findSeparator(text: string, end: number, earlier: string, from: number): Span | undefined {
   const separator = end + text.slice(end).search(/[^A-Za-z0-9]/);
   if (separator < end) return undefined;
-  const find = (length: number): number =>
-    earlier.indexOf(text.slice(separator, separator + length), from);
+  const anchor = text.slice(separator, separator + MIN_GIVEN_LENGTH);
+  if (earlier.startsWith(anchor, separator)) return [separator, separator];
+  const find = (length: number): number => earlier.indexOf(anchor.slice(0, length), from);
   const inPlace = [separator, separator + 1].find(
     (at) => /\W/.test(text.charAt(at)) && text[at] === earlier[at],
   );
