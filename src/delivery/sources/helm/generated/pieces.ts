@@ -58,8 +58,7 @@ export function toWholeWords(text: string, [start, end]: Span, most = 64): Span 
 export function findPieces(text: string, twins: readonly string[]): Span[] {
   const others = twins.filter((twin) => twin !== text);
   if (others.length === 0 || text === '') return [];
-  if ([text, ...others].some((each) => each.length > MAX_LENGTH || isBinary(each)))
-    return [[0, text.length]];
+  if ([text, ...others].some(isOnePiece)) return [[0, text.length]];
   const spans: Span[] = [];
   for (const span of others.flatMap((twin) => compare(text, twin)).sort(([a], [b]) => a - b)) {
     const last = spans.at(-1);
@@ -79,7 +78,8 @@ export function mayBeReordered(text: string, twin: string): boolean {
   return balance === 0;
 }
 
-const isBinary = (bytes: string): boolean => !isUtf8(Buffer.from(bytes, 'latin1'));
+const isOnePiece = (bytes: string): boolean =>
+  bytes.length > MAX_LENGTH || !isUtf8(Buffer.from(bytes, 'latin1'));
 
 /** A line, or what stands before, in or after one of the pieces that are taken whole. */
 interface Part {
