@@ -6,7 +6,7 @@ import { folder } from './sandbox.ts';
 const VALUES =
   '--set=image.repository=example.invalid/slipway,clusterApi=true,temporal.address=temporal.invalid:7233';
 
-/** Runs helm against a cluster. Never rejects. */
+/** Runs helm against a cluster, in slipway-system unless `args` name a namespace. Never rejects. */
 export async function runHelm(kubeconfig, ...args) {
   const home = folder.path('state/helm');
   const env = {
@@ -16,7 +16,7 @@ export async function runHelm(kubeconfig, ...args) {
     KUBECACHEDIR: home,
   };
   const programs = await findPrograms(['helm']);
-  return run(programs.helm, [...args, '--namespace=slipway-system'], { env });
+  return run(programs.helm, ['--namespace=slipway-system', ...args], { env });
 }
 
 /** The arguments of `helm VERB slipway CHART`. */
