@@ -34,6 +34,7 @@ import {
   heldContentOf,
   stableContentOf,
 } from '../../../src/delivery/intent/pins-in-use.ts';
+import { predatesAdoption } from '../../../src/delivery/intent/due-renders.ts';
 import { isConfined, senderOf } from '../../../src/delivery/sync/rights.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';
@@ -267,8 +268,11 @@ class ChartRenderer {
     );
     const outputsIn = (renderings: PinnedRendering[]): Output[] =>
       renderings.flatMap(({ renders }) => {
-        const { clusterId, output } = renders.clusters.get(member.name) ?? {};
-        return output && clusterId === member.id ? [{ generated: [], ...output }] : [];
+        const render = renders.clusters.get(member.name);
+        if (!render?.output || render.clusterId !== member.id) return [];
+        return predatesAdoption(distribution, render, member.name)
+          ? []
+          : [{ generated: [], ...render.output }];
       });
     const live = await this.#ifAnswering(member.name, () =>
       fetchLiveCopies(this.#withDeadline(client), generating, reader),

@@ -9,7 +9,8 @@ import { valuesOn } from '../sources/pins/cluster-values.ts';
 import type { PinnedRendering } from '../sources/pins/pinned-rendering.ts';
 import { retryOf } from '../sources/pins/requests.ts';
 import { recordedSenderOf } from '../sync/rights.ts';
-import { heldContentOf } from './pins-in-use.ts';
+import type { ClusterRender } from '../sources/pins/renders.ts';
+import { groupsByCluster } from '../sync/copies.ts';
 
 export const clustersLackingRender = (
   distribution: Distribution,
@@ -22,7 +23,7 @@ function lacksRender(
   rendering: PinnedRendering,
   cluster: Cluster,
 ): boolean {
-  const { metadata, spec, status } = distribution;
+  const { metadata, status } = distribution;
   const { archive, chart } = rendering.pin;
   if (!chart) return archive !== undefined && !rendering.renders.common;
   const member = toMember(cluster, metadata.namespace);
@@ -36,6 +37,18 @@ function lacksRender(
     return false;
   // An upgrade becomes an install if the release has been removed, and an install becomes an adoption.
   if (render.isUpgrade) return !isListed(status?.inventory?.clusters ?? [], member.name);
-  const isInstalled = heldContentOf(distribution, member.name) !== undefined;
-  return spec.adoptExisting === true && !render.adopts && !isInstalled;
+  return predatesAdoption(distribution, render, member.name);
+}
+
+/**
+ * Such a render lacks the passwords of the release that is now to be adopted. A rollout gives a cluster
+ * its revision even if the cluster refuses it, so only a delivery that ended shows that the render is in use.
+ */
+export function predatesAdoption(
+  { spec, status }: Distribution,
+  render: ClusterRender,
+  cluster: string,
+): boolean {
+  const { applied, isVerified } = groupsByCluster(status?.copies).get(cluster) ?? {};
+  return spec.adoptExisting === true && !render.adopts && !applied && !isVerified;
 }

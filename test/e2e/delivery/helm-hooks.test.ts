@@ -175,23 +175,31 @@ describe.concurrent('a release that helm installed', () => {
     await eventually(async () => expect(await namesOf(configMaps, targetNamespace)).toEqual([]));
   });
 
-  test("keeps its Pods and its password, and Helm's record is left alone", async () => {
-    const namespace = await newMemberNamespace();
-    await helm(namespace, 'install', 'safe', chartFolder('vault'), '--wait');
-    const fetchState = async () => ({
-      pods: (await member.list(pods, { namespace })).map(({ metadata }) => metadata.uid),
-      template: (await member.get(deployments, { namespace, name: 'safe' })).spec.template,
-      secrets: (await member.list(secrets, { namespace })).map(({ data }) => data),
-    });
-    const before = await fetchState();
-    expect([before.pods.length, before.secrets.length]).toEqual([1, 3]);
+  test.for(['at once', 'after a refusal'])(
+    "keeps its Pods, its password and Helm's record, when it is adopted %s",
+    async (when) => {
+      const namespace = await newMemberNamespace();
+      await helm(namespace, 'install', 'safe', chartFolder('vault'), '--wait');
+      const fetchState = async () => ({
+        pods: (await member.list(pods, { namespace })).map(({ metadata }) => metadata.uid),
+        template: (await member.get(deployments, { namespace, name: 'safe' })).spec.template,
+        secrets: (await member.list(secrets, { namespace })).map(({ data }) => data),
+      });
+      const before = await fetchState();
+      expect([before.pods.length, before.secrets.length]).toEqual([1, 3]);
 
-    const spec = { targetNamespace: namespace, adoptExisting: true, rollout: {} };
-    const release = await distribute({ chart: 'vault', releaseName: 'safe' }, spec, ADMIN);
-    await release.until(READY);
-    expect(await fetchState()).toEqual(before);
-    const { metadata } = await member.get(deployments, { namespace, name: 'safe' });
-    expect(metadata.annotations['slipway.dev/owner']).toBe(release.workflowId);
-    expect(metadata.annotations).not.toHaveProperty(['meta.helm.sh/release-name']);
-  });
+      const spec = { targetNamespace: namespace, adoptExisting: when === 'at once', rollout: {} };
+      const release = await distribute({ chart: 'vault', releaseName: 'safe' }, spec, ADMIN);
+      if (!spec.adoptExisting) {
+        await release.until(saying('NotOwned', /adoptExisting/));
+        await release.edit({ adoptExisting: true });
+        await release.run('retry');
+      }
+      await release.until(READY);
+      expect(await fetchState()).toEqual(before);
+      const { metadata } = await member.get(deployments, { namespace, name: 'safe' });
+      expect(metadata.annotations['slipway.dev/owner']).toBe(release.workflowId);
+      expect(metadata.annotations).not.toHaveProperty(['meta.helm.sh/release-name']);
+    },
+  );
 });

@@ -1,5 +1,6 @@
 // The chart `ledger` on the sandbox, and a log of the hooks that it runs there.
 import { afterAll, beforeAll } from 'vitest';
+import { repositories } from '../../../src/api/repository.ts';
 import {
   configMaps,
   deployments,
@@ -9,7 +10,7 @@ import {
 } from '../../../src/kube/builtin.ts';
 import { listWatch } from '../../../src/kube/list-watch.ts';
 import { projectPath } from '../programs.ts';
-import { members, newNamespace } from '../sandbox/sandbox.ts';
+import { hub, members, newNamespace, unique } from '../sandbox/sandbox.ts';
 import { startHelmRepository } from '../sources/servers.ts';
 import { createDistribution, removeDeliveries } from './deliveries.ts';
 import { to } from './distributions.ts';
@@ -20,14 +21,18 @@ export const chartFolder = (name) => projectPath(`test/support/sources/charts/${
 /** Serves the charts `ledger` and `vault` while the file's tests run. */
 export function useCharts() {
   const watches = new AbortController();
+  const permit = { name: unique('charts') };
   let repository;
   beforeAll(async () => {
     repository = await startHelmRepository();
     for (const name of ['ledger', 'vault']) await repository.publish(chartFolder(name));
+    const spec = { url: repository.url, allowedNamespaces: ['*'] };
+    await hub.create(repositories, { metadata: permit, spec });
   });
   afterAll(async () => {
     await removeDeliveries();
     watches.abort();
+    await hub.delete(repositories, permit);
     await repository[Symbol.asyncDispose]();
   });
 

@@ -77,6 +77,7 @@ const member = () => parseDocuments(blocksIn('docs/members.md', 'yaml')[0], 'the
 const TO_MANIFEST = {
   'docs/claims.md': (manifest) => manifest,
   'docs/accounts.md': (fragment) => fragment,
+  'docs/helm.md': (manifest) => manifest,
   'docs/members.md': (fragment) => fragment,
   'docs/moving.md': (fragment) => fragment,
   'docs/repositories.md': (manifest) => manifest,
