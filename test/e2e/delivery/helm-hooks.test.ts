@@ -99,6 +99,20 @@ describe.concurrent('hooks', () => {
     expect(secondLog()).toEqual(before);
   });
 
+  test('a release moves to another Distribution as an upgrade, and no delete hook runs', async () => {
+    const { log, key, namespace, ...first } = await install();
+    await first.until(READY);
+    const { uid } = (await member.get(deployments, key)).metadata;
+    const settings = { releaseName: key.name, values: { image: 'ledger:2' } };
+    const second = await distribute(settings, {}, { namespace });
+    await second.until(saying('NotOwned', /slipway.release.\S+ belongs to/));
+
+    await first.remove();
+    await second.until(READY);
+    await untilLog(log, [...INSTALL, ...UPGRADE]);
+    expect((await member.get(deployments, key)).metadata.uid).toBe(uid);
+  });
+
   test('a failed test shows without a rollout too', async () => {
     const release = await install({ test: true, values: { exitCodes: { test: 1 } } });
     await release.until({ phase: 'NotReady', ...saying('TestFailed', /test Pod \S+ failed/) });
