@@ -61,9 +61,12 @@ async function helmTemplate(chart, namespace, values) {
     .map((object) => ({ ...object, metadata: { namespace, ...object.metadata } }));
 }
 
+/** An object that names no manager is marked as Rocket's. */
+const isMark = ([key, value]) =>
+  key.startsWith('slipway.dev/') || (key === 'app.kubernetes.io/managed-by' && value === 'rocket');
+
 function withoutMarks({ metadata: { name, labels, annotations }, status: _status, ...content }) {
-  const foreign = (map = {}) =>
-    Object.entries(map).filter(([key]) => !key.startsWith('slipway.dev/'));
+  const foreign = (map = {}) => Object.entries(map).filter((entry) => !isMark(entry));
   return { ...content, name, labels: foreign(labels), annotations: foreign(annotations) };
 }
 

@@ -43,7 +43,7 @@ export async function fleetWithSources(names = ['a']) {
   return {
     ...fleet,
     /** The source of a chart with this one template. */
-    async chart(template, helm = {}) {
+    chart: async (template, helm = {}) => {
       const files = {
         'Chart.yaml': 'apiVersion: v2\nname: a\nversion: 1.0.0\n',
         'templates/all.yaml': template,
@@ -52,7 +52,7 @@ export async function fleetWithSources(names = ['a']) {
       return { http: { url: `${web.url}/chart.tgz` }, helm };
     },
     /** Sets the spec if one is given, and makes one pass. Returns the status, or the error that ended it. */
-    async deliver(id, edited?) {
+    deliver: async (id, edited?) => {
       if (edited) await fleet.edit(id, edited);
       const first = await step('planSource', id);
       if (first.pin) await pin(id, first.pin);
