@@ -87,8 +87,9 @@ const PROGRAM_LINKS = 'state/bin';
 /** Puts programs on the PATH of the worker and the watcher, which never install one themselves. */
 export function linkPrograms(folder: SandboxFolder, paths: Record<string, string>): void {
   mkdirSync(folder.path(PROGRAM_LINKS), { recursive: true });
-  for (const [name, path] of Object.entries(paths))
+  for (const [name, path] of Object.entries(paths)) {
     symlinkSync(path, folder.path(PROGRAM_LINKS, name));
+  }
 }
 
 /** Starts the worker and the watcher, with no more rights than `slipway install` gives them. */

@@ -19,9 +19,9 @@ export interface SourceWriter {
   store: ContentStore;
   signal: AbortSignal;
   /** Writes the status that `change` gives for the live object, and then discards the contents that it does not name. */
-  commit(
+  commit: (
     change: (scope: SourceScope) => SourceStatus | undefined | Promise<SourceStatus | undefined>,
-  ): Promise<void>;
+  ) => Promise<void>;
 }
 
 export const contentStoreOf = (

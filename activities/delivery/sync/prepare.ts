@@ -102,8 +102,9 @@ async function storeInventoryFor(
     { objects: wantedAnywhere ?? wanted, clusters: receiversIn(scope) },
     held,
   );
-  if (!grown && !delivered.isMended && isPackedForSpec(object, held.objects, wantedAnywhere))
+  if (!grown && !delivered.isMended && isPackedForSpec(object, held.objects, wantedAnywhere)) {
     return undefined;
+  }
   if (grown && grown.clusters.length > held.clusters.length) {
     checkRoomForStatus(object, grown.clusters);
   }

@@ -33,8 +33,9 @@ function lacksRender(
   if (render.failure) return render.failure.retry !== retryOf(distribution);
 
   // An approver may have seen this very output, so nothing that a team can do replaces it.
-  if (protectedFrom(recordedSenderOf(metadata.namespace, status), [cluster]).length > 0)
+  if (protectedFrom(recordedSenderOf(metadata.namespace, status), [cluster]).length > 0) {
     return false;
+  }
   // An upgrade becomes an install if the release has been removed, and an install becomes an adoption.
   if (render.isUpgrade) return !isListed(status?.inventory?.clusters ?? [], member.name);
   return predatesAdoption(distribution, render, member.name);

@@ -85,8 +85,9 @@ export async function fetchSpecInForce(hub: KubeClient, live: Deliverable): Prom
   if (!specProblem) return { object: live };
   const spec = await fetchEarlierSpec(hub, live);
   const object = spec && ({ ...live, spec } as Deliverable);
-  if (!object || specProblemOf(object) || !hasItsPin(object))
+  if (!object || specProblemOf(object) || !hasItsPin(object)) {
     throw new Stalled(specProblem.reason, specProblem.message);
+  }
   return { object, specProblem };
 }
 

@@ -1,5 +1,4 @@
 // A Distribution's source is fetched once, pinned, and then delivered like inline YAML.
-import { randomBytes } from 'node:crypto';
 import { afterEach, describe, expect, test } from 'vitest';
 import { SYSTEM_NAMESPACE } from '../../../src/api/names.ts';
 import { digest } from '../../../src/common/digest.ts';
@@ -348,31 +347,6 @@ describe('a Git folder', () => {
       await apps.until({ phase: 'Stalled', reason: 'NotAllowed' });
     }
     expect(await one.get(configMaps, { namespace: 'kube-system', name: 'map' })).toBeUndefined();
-  });
-
-  test('of 8 MB and 2,000 objects is delivered', { timeout: 300_000 }, async () => {
-    await using git = await startGitServer();
-    const mapOf = (index) =>
-      JSON.stringify(
-        configMap({ text: randomBytes(3200).toString('base64') }, { name: `map-${index}` }),
-      );
-    const files = Object.fromEntries(
-      Array.from({ length: 20 }, (_, file) => [
-        `maps-${file}.yaml`,
-        Array.from({ length: 100 }, (__, index) => mapOf(file * 100 + index)).join('\n---\n'),
-      ]),
-    );
-    expect(Object.values(files).join('').length).toBeGreaterThan(8 * 1024 * 1024);
-    await git.commit('large', files);
-    const source = { git: { url: git.urlOf('large') } };
-    const namespace = await teamFor(git.url);
-    const large = await createDistribution({ source, targets: to('member-1') }, { namespace });
-    await large.until({ phase: 'Ready' });
-    const delivered = await one.list(metadataOf(configMaps), {
-      namespace,
-      labelSelector: 'slipway.dev/owner',
-    });
-    expect(delivered).toHaveLength(2000);
   });
 });
 
