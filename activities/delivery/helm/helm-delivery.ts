@@ -24,7 +24,11 @@ export interface HelmRequest {
   isRepeat: boolean;
   /** Some object is to get a manifest that it has not had. */
   hasEdits: boolean;
-  isRolledBack: boolean;
+  /** The release's number, under a rollout. */
+  revision?: number;
+  /** Whether the release undoes the revision that the member has, if that is known. */
+  isRollbackFrom: (revision: number | undefined) => boolean;
+  repairsDrift: boolean;
   runsTests: boolean;
 }
 
@@ -41,9 +45,9 @@ export class HelmDelivery {
     this.#operation = operation;
   }
 
-  /** Finds out which operation is due, or under way. Nothing is written. */
-  static async open(scope: ReleaseScope, request: HelmRequest): Promise<HelmDelivery> {
-    const { release, objects, isRepeat, hasEdits, isRolledBack } = request;
+  /** Finds out which operation is due, or under way. Nothing is written. Undefined if the release is gone, and stays so. */
+  static async open(scope: ReleaseScope, request: HelmRequest): Promise<HelmDelivery | undefined> {
+    const { release, objects, isRepeat, hasEdits, revision } = request;
     const { owner } = scope;
     if (owner.isConfined && release.namespace !== owner.namespace) {
       const violation = `release ${release.name} is in namespace ${release.namespace}`;
@@ -58,13 +62,17 @@ export class HelmDelivery {
     }
 
     const past = stored
-      ? { ...stored, hasWritten: stored.hasWritten && store.isOwn }
+      ? { ...stored, hasWritten: stored.hasWritten && store.isOwn, isAbsent: false }
       : await fetchUnrecordedPast(scope, release, objects, store.live);
-    const change = isRolledBack ? 'rollback' : 'upgrade';
-    const fresh = newRecord(scope, release, past.isInstalled ? change : 'install', past);
+    // What the hooks had made went with the rest, as when the namespace is deleted. Only an install brings it back.
+    if (isRepeat && past.isAbsent && !request.repairsDrift) return undefined;
+    const change = request.isRollbackFrom(stored?.revision) ? 'rollback' : 'upgrade';
+    const operation = past.isInstalled ? change : 'install';
+    const fresh = { ...newRecord(scope, release, operation, past), revision };
     // Only the record is missing, or has to be taken back.
     const isDone =
-      isRepeat || (stored ? isThisRelease && stored.step === 'done' : past.hasWritten && !hasEdits);
+      (isRepeat && !past.isAbsent) ||
+      (stored ? isThisRelease && stored.step === 'done' : past.hasWritten && !hasEdits);
     const record = isDone
       ? { ...fresh, ...WRITING, step: 'done' as const, isInstalled: true }
       : fresh;

@@ -1,5 +1,6 @@
 // Creates and deletes the object of one hook.
 import { annotations, labels } from '../../../src/api/names.ts';
+import { omit } from '../../../src/common/json.ts';
 import { pollFor } from '../../../src/common/wait.ts';
 import { describeRef } from '../../../src/delivery/content/render.ts';
 import { isJobOrPod } from '../../../src/delivery/content/workload.ts';
@@ -92,7 +93,11 @@ const withMarks = (
   ...hook,
   metadata: {
     ...key,
-    labels: { ...hook.metadata.labels, [labels.release]: releaseLabelOf(release) },
+    // With an owner label, it would count among that owner's copies.
+    labels: {
+      ...omit(hook.metadata.labels ?? {}, labels.owner),
+      [labels.release]: releaseLabelOf(release),
+    },
     annotations: { ...hook.metadata.annotations, ...marks, [annotations.hookRun]: runMark },
   },
 });

@@ -1,6 +1,7 @@
 // Waits for a hook's Job or Pod, and says why it has not succeeded.
 import { valueAt } from '../../../src/common/json.ts';
 import { pollFor } from '../../../src/common/wait.ts';
+import { refOf } from '../../../src/delivery/content/render.ts';
 import { checkHealth } from '../../../src/delivery/health/health.ts';
 import { mostTellingProblemOf, quote } from '../../../src/delivery/health/pod-problems.ts';
 import { AWAITING_HOOK } from '../../../src/delivery/sync/sync-result.ts';
@@ -18,6 +19,17 @@ type Waiter = Pick<HookScope, 'release' | 'member' | 'waitUntil' | 'signal' | 'o
 /** Most hooks end within seconds and hold up a delivery meanwhile, so a new one is read more often. */
 const QUICK_HOOK_MS = 10_000;
 const INTERVAL_MS = { quick: 80, slow: 1000 };
+
+/** The Job or Pod of a hook that was made at `start`, in milliseconds since the epoch. */
+export const runningHook = (
+  hook: Manifest,
+  start: number,
+  release: Waiter['release'],
+): Running => ({
+  ...refOf(hook),
+  kind: hook.kind === 'Job' ? 'Job' : 'Pod',
+  until: start + release.timeoutSeconds * 1000,
+});
 
 /** Undefined while it has not ended. A Job that its time to live is deleting still shows how it ended. */
 function hasSucceeded(live: Manifest): boolean | undefined {

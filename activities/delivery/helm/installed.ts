@@ -37,7 +37,7 @@ export async function fetchUnrecordedPast(
   release: ReleaseKey,
   objects: readonly Manifest[],
   live: ConfigMap | undefined,
-): Promise<ReleasePast> {
+): Promise<ReleasePast & { isAbsent: boolean }> {
   const [helmRecord, ...witnesses] = await Promise.all([
     findHelmRecord(member, release, live),
     ...witnessesIn(objects).map((object) => findRunning(member, object)),
@@ -54,7 +54,8 @@ export async function fetchUnrecordedPast(
   const isSlipways = (witness: KubeObject): boolean =>
     ownerMarkOf(witness) !== undefined || wasReleased(witness);
   const isInstalled = isFromHelm || present.some((each) => owner.adopts || isSlipways(each));
-  return { isInstalled, hasWritten, isFromHelm, hookTypes: [] };
+  const isAbsent = !isInstalled && witnesses.length > 0 && present.length === 0;
+  return { isInstalled, hasWritten, isFromHelm, hookTypes: [], isAbsent };
 }
 
 async function findRunning(member: KubeClient, object: Manifest): Promise<KubeObject | undefined> {

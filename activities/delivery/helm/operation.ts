@@ -20,7 +20,7 @@ import type { KubeObject, Manifest, Resource } from '../../../src/kube/objects.t
 import { checkOwnership, ownerMarkOf } from '../objects/ownership.ts';
 import { letGoOfHook, runMarkOf } from './hook-objects.ts';
 import type { HookScope } from './hook-scope.ts';
-import { waitWhileAtWork } from './hook-wait.ts';
+import { runningHook, waitWhileAtWork } from './hook-wait.ts';
 import { fetchLeftHooks } from './left-hooks.ts';
 import type { RecordStore } from './record-store.ts';
 import type { ReleaseScope } from './release-scope.ts';
@@ -64,7 +64,8 @@ export class ReleaseOperation {
       ...content,
       marks: { [annotations.owner]: scope.owner.id },
       checkReplaceable: (resource, live) => this.#checkReplaceable(resource, live),
-      save: (progress) => this.#save({ progress }),
+      // A retry that came while a hook was running does not answer its failure.
+      save: (progress) => this.#save({ progress, retry: scope.retry }),
     };
   }
 
@@ -113,14 +114,19 @@ export class ReleaseOperation {
 
   /** A hook that is at work may finish, since half a migration is worse than a late one. The rest do not run. */
   async #abandon(former: ReleaseRecord): Promise<void> {
-    const { run, running } = former.progress;
-    if (running) {
-      const description = `${describeRef(running)}, a hook of an earlier revision`;
-      await waitWhileAtWork(this.#hookScope, running, description);
-    }
+    const { run, failure } = former.progress;
     const isOfRun = (live: KubeObject): boolean => runMarkOf(live)?.startsWith(run) === true;
     const left = await fetchLeftHooks(this.#scope, this.#hookScope.release, former);
-    for (const hook of left.filter(isOfRun)) {
+    const ofRun = left.filter(isOfRun);
+    // The member is asked, since the record may lack a hook that was just made, and a team can write it.
+    for (const hook of failure === undefined ? ofRun.filter(isJobOrPod) : []) {
+      const created = Date.parse(hook.metadata.creationTimestamp ?? '') || Date.now();
+      const running = runningHook(hook, created, this.#hookScope.release);
+      const until = former.progress.running?.until ?? running.until;
+      const description = `${describeRef(running)}, a hook of an earlier revision`;
+      await waitWhileAtWork(this.#hookScope, { ...running, until }, description);
+    }
+    for (const hook of ofRun) {
       const isDeleted = !isJobOrPod(hook) && isDeletedBy('hook-succeeded', hook);
       await letGoOfHook(this.#scope, hook, isOfRun, isDeleted);
     }

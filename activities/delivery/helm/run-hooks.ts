@@ -2,7 +2,7 @@
 // each object is marked with its run, and none is deleted before the run's outcome has been saved.
 import { randomUUID } from 'node:crypto';
 import { Stalled } from '../../../src/common/failures.ts';
-import { describeRef, refOf } from '../../../src/delivery/content/render.ts';
+import { describeRef } from '../../../src/delivery/content/render.ts';
 import { isJobOrPod } from '../../../src/delivery/content/workload.ts';
 import type { HelmRelease } from '../../../src/delivery/sources/helm/helm-release.ts';
 import {
@@ -16,7 +16,7 @@ import type { KubeObject, Manifest } from '../../../src/kube/objects.ts';
 import { fullAccess } from '../teams/team-access.ts';
 import { createHook, letGoOfHook, runMarkOf } from './hook-objects.ts';
 import type { HookScope } from './hook-scope.ts';
-import { waitForHook } from './hook-wait.ts';
+import { runningHook, waitForHook } from './hook-wait.ts';
 
 export const HOOK_FAILED = 'HookFailed';
 
@@ -66,8 +66,7 @@ async function runRemaining(
     if (!running) {
       await createHook(scope, hook, markOf(from, index));
       if (!isJobOrPod(hook)) continue;
-      const until = Date.now() + scope.release.timeoutSeconds * 1000;
-      running = { ...refOf(hook), kind: hook.kind === 'Job' ? 'Job' : 'Pod', until };
+      running = runningHook(hook, Date.now(), scope.release);
       await scope.save({ run, succeeded: index, running });
     }
     const description = `${event === 'test' ? 'test' : `${event} hook`} ${describeRef(running)}`;

@@ -3,7 +3,7 @@ import { annotations } from '../../../src/api/names.ts';
 import { isApplication, type Deliverable } from '../../../src/delivery/content/content.ts';
 import { ownerIdOf } from '../../../src/delivery/intent/owner-id.ts';
 import { runsTests } from '../../../src/delivery/intent/settled.ts';
-import { isRolledBack } from '../../../src/delivery/rollouts/revisions.ts';
+import { goesBack, isRolledBack } from '../../../src/delivery/rollouts/revisions.ts';
 import type { HelmRelease } from '../../../src/delivery/sources/helm/helm-release.ts';
 import type { HookRun } from '../../../src/delivery/sources/helm/hook-runs.ts';
 import { isSameRelease } from '../../../src/delivery/sources/helm/release-record.ts';
@@ -46,20 +46,24 @@ export class HelmReleases {
     return this.#copyScope.cluster.metadata.name;
   }
 
-  /** Undefined unless the objects come from a chart. */
+  /** Undefined unless the objects come from a chart, and there is a release to look after. */
   async open(
     { objects, isRepeat }: Pick<Release, 'objects' | 'isRepeat'>,
     hasEdits: boolean,
   ): Promise<HelmDelivery | undefined> {
     const { object: owner } = this.#scope;
-    const release = this.#scope.assignmentOf(this.#cluster).helmRelease;
+    const { helmRelease: release, copy } = this.#scope.assignmentOf(this.#cluster);
     if (!release) return undefined;
+    const rollout = owner.status?.rollout;
     return HelmDelivery.open(this.#releaseScope, {
       release,
       objects,
       isRepeat,
       hasEdits,
-      isRolledBack: isRolledBack(this.#cluster, owner.status?.rollout),
+      revision: copy.revision,
+      isRollbackFrom: (from) =>
+        isRolledBack(this.#cluster, rollout) && goesBack({ from, to: copy.revision }, rollout),
+      repairsDrift: owner.spec.driftPolicy !== 'Report',
       runsTests: runsTests(owner),
     });
   }

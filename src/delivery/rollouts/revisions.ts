@@ -135,6 +135,19 @@ export const isRolledBack = (cluster: string, rollout: RolloutStatus | undefined
   rollout?.phase === 'RolledBack' ||
   lateGroupOf(rollout?.late, cluster)?.rolledBackTo !== undefined;
 
+/**
+ * Whether a cluster that goes from one revision to another goes back. During a rollback, one that
+ * had fallen behind still goes forward. An edit back to earlier content has that content's number.
+ */
+export function goesBack(
+  { from, to }: { from?: number; to?: number },
+  rollout: RolloutStatus | undefined,
+): boolean {
+  if (from === undefined || to === undefined) return true;
+  const { outcome = 'Good' } = rollout?.history.find(({ revision }) => revision === from) ?? {};
+  return from > to || (from < to && outcome !== 'Good');
+}
+
 /** The newest `limit` revisions, and any older one that is in use. */
 export function revisionsToKeep(
   { history, revision, stableRevision, late = [] }: RolloutStatus,

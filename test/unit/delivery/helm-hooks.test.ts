@@ -8,7 +8,7 @@ import { ApiError, UnreachableError } from '../../../src/kube/errors.ts';
 import { hook, runJobs } from '../../support/delivery/hooks.ts';
 import { ADMIN, listOf, memoryFleet, to } from '../../support/delivery/memory-fleet.ts';
 
-/** By the Distribution's name: `{ release, stored, test, isRolledBack }`. */
+/** By the Distribution's name: `{ release, stored, revision, test, isRolledBack }`. */
 const charts = new Map();
 
 function withChart(scope) {
@@ -16,11 +16,15 @@ function withChart(scope) {
   const chart = charts.get(object.metadata.name);
   if (!chart) return scope;
   const spec = { ...object.spec, ...(chart.test && { source: { helm: { test: true } } }) };
-  const rollout = chart.isRolledBack ? { phase: 'RollingBack' } : undefined;
+  const history = [{ revision: 2, outcome: 'Failed' }];
+  const rollout = chart.isRolledBack ? { phase: 'RollingBack', history } : undefined;
   return {
     ...scope,
     object: { ...object, spec, status: { ...object.status, rollout } },
-    assignmentOf: (name) => ({ ...scope.assignmentOf(name), helmRelease: chart.release }),
+    assignmentOf(name) {
+      const { copy, ...rest } = scope.assignmentOf(name);
+      return { ...rest, copy: { ...copy, revision: chart.revision }, helmRelease: chart.release };
+    },
     fetchStoredReleases: async () => chart.stored,
   };
 }
@@ -239,6 +243,36 @@ describe('a release', () => {
     expect(jobs.take()).toEqual(['pre-upgrade', 'app', 'post-upgrade']);
   });
 
+  test.each([
+    ['Repair', ['pre-install', 'app', 'post-install'], []],
+    ['Report', [], ['pre-install', 'app', 'post-install']],
+  ])(
+    'whose namespace was deleted is installed again, with driftPolicy %s',
+    async (driftPolicy, atOnce, onRetry) => {
+      const { deliver, pass, retry, member, jobs, left } = await setUp();
+      await deliver(1, { spec: { driftPolicy } });
+      jobs.take();
+      for (const key of left()) member.objects.delete(key);
+      await pass();
+      expect(jobs.take()).toEqual(atOnce);
+      await retry();
+      expect(jobs.take()).toEqual(onRetry);
+    },
+  );
+
+  test.each([
+    ['catches up with the last good revision', 1, 3, 'upgrade'],
+    ['gets other values from its labels', 3, 3, 'upgrade'],
+    ['returns from a failed revision to a later one', 2, 3, 'rollback'],
+    ['returns to an earlier revision', 3, 1, 'rollback'],
+  ])('on a cluster that %s during a rollback', async (_name, from, revision, operation) => {
+    const { deliver, jobs } = await setUp();
+    await deliver(1, { revision: from });
+    jobs.take();
+    await deliver(2, { revision, isRolledBack: true });
+    expect(jobs.take()).toEqual([`pre-${operation}`, 'app', `post-${operation}`]);
+  });
+
   test('names a record that cannot be read', async () => {
     const { deliver, member } = await setUp();
     await deliver(1);
@@ -352,9 +386,31 @@ describe('a hook that takes long', () => {
     expect(await pass()).toMatchObject({ reason: 'ResourceReady' });
   });
 
+  test('may finish although the try that created it was cut off', async () => {
+    const { edit, briefPass, jobs, member } = await setUp();
+    jobs.fates['pre-install'] = 'works';
+    member.onRequest = async () => {
+      if (member.all('jobs').length > 0) throw new ApiError(503, {});
+    };
+    await edit(1).then(briefPass);
+    member.onRequest = async () => {};
+    await edit(2);
+    expect((await briefPass()).message).toContain('a hook of an earlier revision');
+    expect(jobs.take()).toEqual(['pre-install']);
+  });
+
   test('does not hold up the next revision if it cannot start', async () => {
     const { deliver } = await setUpWaiting('cannotStart');
     expect(await deliver(2, { hooks: [] })).toMatchObject({ reason: 'ResourceReady' });
+  });
+
+  test('is not run again by a retry from before it failed', async () => {
+    const { fleet, pass, jobs } = await setUpWaiting();
+    await fleet.annotate(`${ADMIN}/web`, { 'slipway.dev/retry': 'early' });
+    jobs.fates['pre-install'] = 'fails';
+    await pass();
+    expect(await pass()).toMatchObject({ reason: 'HookFailed' });
+    expect(jobs.take()).toEqual(['pre-install']);
   });
 
   test('does not make its member count as slow for other deliveries', async () => {
@@ -485,6 +541,30 @@ describe('what belongs to others', () => {
     await remove();
     expect([...users]).toEqual(['slipway:team:shop']);
     expect(left().filter((key) => !key.endsWith('slipway-team'))).toEqual([]);
+  });
+});
+
+describe("a team's release", () => {
+  test('does not read what its record names in another namespace', async () => {
+    const { deliver, member } = await setUp({ id: 'shop/web' });
+    await deliver(1);
+    const { data } = member.objects.get(RECORD);
+    const pod = { apiVersion: 'v1', kind: 'Pod', namespace: 'other', name: 'db' };
+    const progress = { run: '', succeeded: 0, running: { ...pod, until: Date.now() + 60_000 } };
+    data.release = JSON.stringify({ ...JSON.parse(data.release), step: 'pre', progress });
+    const paths = [];
+    member.onRequest = async ({ path }) => void paths.push(path);
+    expect(await deliver(2)).toMatchObject({ reason: 'ResourceReady' });
+    expect(paths.filter((path) => path.includes('/other/'))).toEqual([]);
+  });
+
+  test("cannot pass a hook off as another owner's copy", async () => {
+    const account = hook('account', 'pre-install', { kind: 'ServiceAccount' });
+    account.metadata.labels = { 'slipway.dev/owner': 'another' };
+    const { deliver, member } = await setUp({ id: 'shop/web', hooks: [account] });
+    await deliver(1);
+    const { labels } = member.objects.get('serviceaccounts/shop/account').metadata;
+    expect(Object.keys(labels)).toEqual(['slipway.dev/release']);
   });
 });
 

@@ -10,6 +10,8 @@ import { hookProgress, OPERATIONS, type HookEvent, type ReleaseKey } from './hoo
 export const releaseRecord = z.object({
   /** The id of the release that the operation is about. */
   id: z.string(),
+  /** Its number, under a rollout. */
+  revision: z.int().optional(),
   operation: z.enum(OPERATIONS),
   /** The objects are written, or removed, between `pre` and the hooks of `post`. */
   step: z.enum(['pre', 'post', 'test', 'done']),
