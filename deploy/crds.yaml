@@ -4169,16 +4169,25 @@ spec:
                       items:
                         type: string
                 addons:
-                  description: Manifests that Slipway applies to each cluster, in order, after the machines have joined. One of them must install a network plugin, or the nodes never become Ready.
+                  description: Charts and manifests that Slipway installs in each cluster, in order, after the machines have joined. One of them must install a network plugin, or the nodes never become Ready.
                   maxItems: 50
                   type: array
+                  x-kubernetes-validations:
+                    - rule: self.all(addon, !has(addon.source) || self.exists_one(other, other.name == addon.name))
+                      message: an add-on with a source needs a name that no other add-on has
                   items:
                     type: object
                     required:
                       - name
                     x-kubernetes-validations:
-                      - rule: has(self.manifest) != has(self.secretRef)
-                        message: set exactly one of manifest and secretRef
+                      - rule: "[has(self.manifest), has(self.secretRef), has(self.source)].exists_one(isSet, isSet)"
+                        message: set exactly one of manifest, secretRef and source
+                      - rule: "!self.?source.?intervalSeconds.hasValue()"
+                        message: an add-on is not checked for new versions; remove source.intervalSeconds, or let a Distribution take the add-on over
+                      - rule: "!self.?source.?helm.?test.orValue(false)"
+                        message: an add-on's tests are never run; remove source.helm.test
+                      - rule: self.?source.?helm.?timeoutSeconds.orValue(0) <= 1500
+                        message: an add-on's hook may run for 1500 seconds at most; lower source.helm.timeoutSeconds
                     properties:
                       name:
                         type: string
@@ -4188,7 +4197,7 @@ spec:
                             message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
                         description: The name of the add-on, as it appears in status and in error messages.
                       manifest:
-                        description: The add-on as YAML documents. Slipway fills in the `${slipway.…}` variables in their values. Set either `manifest` or `secretRef`.
+                        description: The add-on as YAML documents. Slipway fills in the `${slipway.…}` variables in their values. Set one of `manifest`, `secretRef` and `source`.
                         type: string
                       secretRef:
                         description: Reads the YAML documents from a Secret. Use it for a manifest that is large or confidential.
@@ -4208,6 +4217,168 @@ spec:
                             description: The key of the Secret to read.
                             type: string
                             maxLength: 253
+                      source:
+                        description: A chart, a kustomization or plain YAML, with the fields of a Distribution's `spec.source`, except `intervalSeconds` and `helm.test`. `valuesFrom` reads the namespace `slipway-system`.
+                        type: object
+                        x-kubernetes-validations:
+                          - rule: "[has(self.helm) && has(self.helm.repo), has(self.git), has(self.oci), has(self.http)].exists_one(isSet, isSet)"
+                            message: set exactly one of helm.repo, git, oci and http
+                          - rule: "!has(self.helm) || has(self.helm.repo) == has(self.helm.chart) && (has(self.helm.repo) || !has(self.helm.version))"
+                            message: helm.repo needs helm.chart, and helm.chart and helm.version need helm.repo
+                        properties:
+                          helm:
+                            description: A chart from a Helm repository or an OCI registry. Beside `git`, `oci` or `http`, it holds the settings for the chart that is found there.
+                            type: object
+                            properties:
+                              repo:
+                                description: The Helm repository, or the OCI registry and the path under which the chart is. Leave it out for a chart that comes from `git`, `oci` or `http`.
+                                type: string
+                                maxLength: 2048
+                                x-kubernetes-validations:
+                                  - rule: self.matches(r'^(https?|oci):\/\/[^\s/@?#]+(\/[^\s#]*)?$')
+                                    message: must be a URL such as https://charts.example.com or oci://registry.example.com/charts, without a user or a password; credentials belong in a Repository
+                              chart:
+                                description: The name of the chart in `repo`.
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                              version:
+                                description: A version, or a range such as `4.13.x`. The default is the latest stable version.
+                                type: string
+                                maxLength: 253
+                              releaseName:
+                                description: The name of the release. The default is the name of the Distribution or add-on.
+                                type: string
+                                maxLength: 53
+                                x-kubernetes-validations:
+                                  - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                                    message: 'must be the name of a Helm release: lower-case letters, digits, "-" and "."'
+                              values:
+                                description: The chart's values. Their texts may hold variables, such as `${slipway.clusterName}`.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              valuesFrom:
+                                description: Secrets and ConfigMaps that hold values. They are merged in order, `values` comes after them, and entries with a `targetPath` come last.
+                                maxItems: 20
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - kind
+                                    - name
+                                  properties:
+                                    kind:
+                                      type: string
+                                      enum:
+                                        - Secret
+                                        - ConfigMap
+                                    name:
+                                      type: string
+                                      maxLength: 253
+                                      x-kubernetes-validations:
+                                        - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                          message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                                      description: "The name of an object in the Distribution's own namespace. A Secret must have the label `slipway.dev/deliverable: \"true\"`."
+                                    valuesKey:
+                                      description: The key to read. The default is `values.yaml`.
+                                      type: string
+                                      maxLength: 253
+                                    targetPath:
+                                      description: Sets this one value, such as `auth.password`, to the key's text. Without it, the key holds a YAML file of values.
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 1024
+                                    optional:
+                                      description: If true, a missing object or key is not an error.
+                                      type: boolean
+                              test:
+                                description: Runs the chart's tests on each cluster after an install or an upgrade. A cluster whose tests fail is not healthy, which stops a rollout.
+                                type: boolean
+                              timeoutSeconds:
+                                description: How long each hook or test may run. The default is 300.
+                                type: integer
+                                minimum: 1
+                                maximum: 86400
+                          git:
+                            description: A folder in a Git repository.
+                            type: object
+                            required:
+                              - url
+                            properties:
+                              url:
+                                type: string
+                                maxLength: 2048
+                                x-kubernetes-validations:
+                                  - rule: self.matches(r'^(https?):\/\/[^\s/@?#]+(\/[^\s#]*)?$')
+                                    message: must be a URL such as https://git.example.com/platform/apps.git, without a user or a password; credentials belong in a Repository
+                                description: The Git repository.
+                              ref:
+                                description: A branch, a tag, a full commit id, or a range of version tags such as `1.x`. The default is the repository's default branch.
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                              path:
+                                description: The folder that holds plain YAML, a kustomization or a chart. The default is the top folder.
+                                type: string
+                                maxLength: 1024
+                          oci:
+                            description: A folder in an OCI artifact.
+                            type: object
+                            required:
+                              - url
+                            properties:
+                              url:
+                                type: string
+                                maxLength: 2048
+                                x-kubernetes-validations:
+                                  - rule: self.matches(r'^(oci):\/\/[^\s/@?#]+(\/[^\s#]*)?$')
+                                    message: must be a URL such as oci://registry.example.com/platform/apps, without a user or a password; credentials belong in a Repository
+                                description: The repository in an OCI registry, without a tag.
+                              ref:
+                                description: A tag, a digest, or a range of version tags such as `1.x`. The default is `latest`.
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                              path:
+                                description: The folder that holds plain YAML, a kustomization or a chart. The default is the top folder.
+                                type: string
+                                maxLength: 1024
+                          http:
+                            description: A file on a web server.
+                            type: object
+                            required:
+                              - url
+                            properties:
+                              url:
+                                type: string
+                                maxLength: 2048
+                                x-kubernetes-validations:
+                                  - rule: self.matches(r'^(https?):\/\/[^\s/@?#]+(\/[^\s#]*)?$')
+                                    message: must be a URL such as https://example.com/manifests.yaml, without a user or a password; credentials belong in a Repository
+                                description: A YAML file, or a gzipped tar archive.
+                              sha256:
+                                description: The checksum that the file must have. Without it, Slipway follows the file as it changes.
+                                type: string
+                                maxLength: 64
+                                x-kubernetes-validations:
+                                  - rule: self.matches(r'^[0-9a-fA-F]{64}$')
+                                    message: "must be a SHA-256 checksum: 64 hexadecimal digits"
+                              path:
+                                description: The folder that holds plain YAML, a kustomization or a chart. The default is the top folder.
+                                type: string
+                                maxLength: 1024
+                          intervalSeconds:
+                            description: How often Slipway checks a branch, a tag or a range of versions for something new. The default is 300.
+                            type: integer
+                            minimum: 1
+                            maximum: 604800
+                      targetNamespace:
+                        description: The namespace of a chart's release, and of objects that name none. Slipway creates it if it is missing. The default is `default`.
+                        type: string
+                        maxLength: 63
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                            message: must be the name of a namespace
                 externalCloudProvider:
                   description: Starts the kubelets with `cloud-provider=external`. One of the add-ons must then install the cloud controller manager.
                   type: boolean
@@ -6226,6 +6397,23 @@ spec:
                   type: object
                   additionalProperties:
                     type: string
+                addons:
+                  description: The account's add-ons that have a `source`, as of the last time that they were applied.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        description: The name of the add-on in the account.
+                      version:
+                        description: The chart's version, the commit or the digest that was last installed.
+                        type: string
+                      takenOverBy:
+                        description: The Distribution that owns the chart's objects. Slipway then leaves the add-on out.
+                        type: string
                 image:
                   description: The image that new machines boot from.
                   type: string

@@ -1,5 +1,5 @@
 # A CloudAccount for a real Harvester, with default templates for its claims. docs/harvester.md says
-# what to prepare.
+# what to prepare. Its charts have not been run with Slipway.
 # Only the namespace team-a may use it, so applying it to a sandbox affects no other namespace.
 apiVersion: slipway.dev/v1alpha1
 kind: CloudAccount
@@ -16,14 +16,48 @@ spec:
   externalCloudProvider: true
   addons:
     - name: network-plugin
-      secretRef: { name: network-plugin, key: manifest.yaml }
-    # The manifests of harvester-cloud-provider and harvester-csi-driver. Give the first the flag
-    # --cluster-name=${slipway.clusterID}. Both mount Secret kube-system/cloud-config, which Slipway
-    # creates because the cluster template below has updateCloudProviderConfig.
+      targetNamespace: kube-system
+      source:
+        helm:
+          repo: https://helm.cilium.io
+          chart: cilium
+          version: 1.19.6
+          releaseName: cilium
+          values:
+            ipam:
+              operator:
+                clusterPoolIPv4PodCIDRList: ['${slipway.podCIDR}']
+            # The chart makes Hubble's certificates while it is rendered, and nothing would renew them.
+            hubble: { enabled: false }
+    # This chart and the next mount Secret kube-system/cloud-config. Slipway creates it, because the
+    # cluster template below has updateCloudProviderConfig.
     - name: cloud-controller
-      secretRef: { name: harvester-cloud-controller, key: manifest.yaml }
+      targetNamespace: kube-system
+      source:
+        helm:
+          repo: https://charts.harvesterhci.io
+          chart: harvester-cloud-provider
+          version: 0.2.15
+          releaseName: harvester-cloud-provider
+          values:
+            cloudConfigPath: ''
+            cloudConfig: { secretName: cloud-config, secretKey: cloud-provider-config }
+            global:
+              cattle:
+                clusterName: ${slipway.clusterID}
+            # It must run before the nodes are Ready.
+            tolerations: [{ operator: Exists, effect: NoSchedule }]
+    # The chart also has the default StorageClass.
     - name: storage-driver
-      secretRef: { name: harvester-storage-driver, key: manifest.yaml }
+      targetNamespace: kube-system
+      source:
+        helm:
+          repo: https://charts.harvesterhci.io
+          chart: harvester-csi-driver
+          version: 0.1.30
+          releaseName: harvester-csi-driver
+          values:
+            cloudConfig: { secretName: cloud-config }
   registration:
     cloudArea: private
   harvester:
@@ -52,25 +86,23 @@ spec:
         dnsServers: [192.0.2.53]
       updateCloudProviderConfig:
         manifestsConfigMapNamespace: slipway-system
-        manifestsConfigMapName: harvester-storage-class
+        manifestsConfigMapName: harvester-cloud-config
         manifestsConfigMapKey: manifests.yaml
         cloudConfigCredentialsSecretName: cloud-config
-        cloudConfigCredentialsSecretKey: cloud-config
+        # The storage driver reads exactly this key.
+        cloudConfigCredentialsSecretKey: cloud-provider-config
 ---
 apiVersion: v1
 kind: ConfigMap
 metadata:
   namespace: slipway-system
-  name: harvester-storage-class
+  name: harvester-cloud-config
   annotations: { slipway.dev/shared-with: team-a }
 data:
   manifests.yaml: |
-    apiVersion: storage.k8s.io/v1
-    kind: StorageClass
-    metadata:
-      name: harvester
-      annotations: { storageclass.kubernetes.io/is-default-class: "true" }
-    provisioner: driver.harvesterhci.io
+    apiVersion: v1
+    kind: Secret
+    metadata: { namespace: kube-system, name: cloud-config }
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: HarvesterMachineTemplate

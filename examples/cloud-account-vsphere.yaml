@@ -1,4 +1,5 @@
 # A CloudAccount for a real vCenter. docs/vsphere.md says what to prepare.
+# Its charts have not been run with Slipway.
 # Only the namespace team-a may use it, so applying it to a sandbox affects no other namespace.
 apiVersion: slipway.dev/v1alpha1
 kind: CloudAccount
@@ -15,16 +16,86 @@ spec:
   externalCloudProvider: true
   addons:
     - name: network-plugin
-      secretRef: { name: network-plugin, key: manifest.yaml }
-    # The manifest of cloud-provider-vsphere. Give it the datacenter ${slipway.region} and a
-    # vCenter user that can only read team-a's folder. Exclude ${slipway.apiHost}/32 from the
-    # addresses that it gives to Nodes.
+      targetNamespace: kube-system
+      source:
+        helm:
+          repo: https://helm.cilium.io
+          chart: cilium
+          version: 1.19.6
+          releaseName: cilium
+          values:
+            ipam:
+              operator:
+                clusterPoolIPv4PodCIDRList: ['${slipway.podCIDR}']
+            # The chart makes Hubble's certificates while it is rendered, and nothing would renew them.
+            hubble: { enabled: false }
+    # The manifest of Secret kube-system/vsphere-cloud-secret, with a vCenter user that can only read.
+    - name: cloud-controller-login
+      secretRef: { name: vsphere-cloud-controller-login, key: manifest.yaml }
+    # The configuration that this version of the chart writes cannot exclude the API server's address.
+    - name: cloud-controller-config
+      targetNamespace: kube-system
+      manifest: |
+        apiVersion: v1
+        kind: ConfigMap
+        metadata:
+          name: cloud-config
+        data:
+          vsphere.conf: |
+            global:
+              port: 443
+              # The SHA-1 digest of vCenter's certificate.
+              thumbprint: "00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00"
+              secretName: vsphere-cloud-secret
+              secretNamespace: kube-system
+            vcenter:
+              vcenter.example.invalid:
+                server: vcenter.example.invalid
+                datacenters: ["${slipway.region}"]
+            nodes:
+              excludeInternalNetworkSubnetCidr: ${slipway.apiHost}/32
+              excludeExternalNetworkSubnetCidr: ${slipway.apiHost}/32
     - name: cloud-controller
-      secretRef: { name: vsphere-cloud-controller, key: manifest.yaml }
-    # The manifest of vsphere-csi-driver. Give it the cluster-id ${slipway.clusterID} and a vCenter
-    # user that is limited to team-a's folder and datastore.
+      targetNamespace: kube-system
+      source:
+        helm:
+          repo: https://kubernetes.github.io/cloud-provider-vsphere
+          chart: vsphere-cpi
+          # The minor version of the oldest entry in spec.images.
+          version: 1.34.0
+          releaseName: vsphere-cpi
+          values:
+            config: { enabled: false, name: cloud-config }
+            daemonset:
+              # It must run before the nodes are Ready.
+              tolerations: [{ operator: Exists }]
+    # The driver's authors publish no chart. This one is the community's.
     - name: storage-driver
-      secretRef: { name: vsphere-storage-driver, key: manifest.yaml }
+      targetNamespace: vmware-system-csi
+      source:
+        helm:
+          repo: https://vsphere-tmm.github.io/helm-charts
+          chart: vsphere-csi
+          version: 3.8.0
+          releaseName: vsphere-csi
+          values:
+            global:
+              config:
+                global:
+                  cluster-id: ${slipway.clusterID}
+                  insecure-flag: false
+                  # The SHA-1 digest of vCenter's certificate.
+                  thumbprint: '00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00'
+                vcenter:
+                  vcenter.example.invalid:
+                    # A user that is limited to team-a's folder and datastore.
+                    user: team-a-storage@vsphere.local
+                    datacenters: ['${slipway.region}']
+          valuesFrom:
+            - kind: Secret
+              name: vsphere-storage-login
+              valuesKey: password
+              targetPath: global.config.vcenter.vcenter\.example\.invalid.password
     - name: storage-class
       manifest: |
         apiVersion: storage.k8s.io/v1

@@ -1,9 +1,13 @@
 import { cloudAccounts, type CloudAccount } from '../../src/api/cloud-account.ts';
+import { SYSTEM_NAMESPACE } from '../../src/api/names.ts';
+import { describeAddon } from '../../src/clusters/addons/manifests.ts';
 import { Stalled, throwSuperseded } from '../../src/common/failures.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
 import { readSystemSecret } from '../../src/runtime/system-secret.ts';
+import { fetchValues } from '../delivery/sources/references.ts';
 import { cancellation } from '../runtime/boundary.ts';
+import { forAddon } from './addons/errors.ts';
 import type { ClusterDependencies } from './dependencies.ts';
 import { describeKeptVolumes } from './provisioning/kept-volumes.ts';
 
@@ -17,9 +21,12 @@ export const accountCheckActivities = ({ hub, platformClients }: ClusterDependen
   },
 });
 
-async function checkAddons(hub: KubeClient, { metadata, spec }: CloudAccount): Promise<void> {
-  for (const { name, manifest, secretRef } of spec.addons ?? []) {
-    const source = `add-on ${name} of CloudAccount ${metadata.name}`;
+async function checkAddons(hub: KubeClient, account: CloudAccount): Promise<void> {
+  for (const addon of account.spec.addons ?? []) {
+    const { manifest, secretRef } = addon;
+    const source = describeAddon(account, addon);
+    const helm = addon.source?.helm;
+    if (helm) await forAddon(source, () => fetchValues(hub, SYSTEM_NAMESPACE, helm));
     const stored = secretRef && (await readSystemSecret(hub, secretRef, source));
     const documents = parseDocuments(stored?.text ?? manifest ?? '', source);
     // kubectl stores what a pipe gives it, even if the command before it has failed.

@@ -1,4 +1,5 @@
 import { accountCheckActivities } from './account-check.ts';
+import { addonActivities } from './addons/index.ts';
 import { claimActivities, claimCloudActivities } from './claims/claims.ts';
 import { updateClaimActivities } from './claims/update-claims.ts';
 import type { ClusterDependencies } from './dependencies.ts';
@@ -27,6 +28,7 @@ export function createClusterActivities(dependencies: ClusterDependencies) {
       ...claimCloudActivities(dependencies),
       ...accountCheckActivities(dependencies),
       ...clusterWideActivities(dependencies),
+      ...addonActivities(dependencies),
       ...accessActivities(dependencies),
       ...machineActivities(dependencies),
       ...maintenanceActivities(dependencies),

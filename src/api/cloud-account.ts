@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { addons } from './addon.ts';
 import { awsAccount } from './aws-account.ts';
 import { allowedClusterLabel } from './cluster-labels.ts';
 import * as fields from './fields.ts';
@@ -83,26 +84,6 @@ const machines = z.strictObject({
     .describe('Bash commands that every machine runs after kubeadm.'),
 });
 
-const addon = withRules(
-  z.strictObject({
-    name: fields.objectName.describe(
-      'The name of the add-on, as it appears in status and in error messages.',
-    ),
-    manifest: z
-      .string()
-      .optional()
-      .describe(
-        'The add-on as YAML documents. Slipway fills in the `${slipway.…}` variables in their values. Set either `manifest` or `secretRef`.',
-      ),
-    secretRef: fields.systemSecretKey
-      .optional()
-      .describe(
-        'Reads the YAML documents from a Secret. Use it for a manifest that is large or confidential.',
-      ),
-  }),
-  eitherOf('manifest', 'secretRef'),
-);
-
 const settings = z.strictObject({
   provider: fields.provider.describe(
     'The platform that this account gives access to. It cannot be changed.',
@@ -160,12 +141,10 @@ const settings = z.strictObject({
   machines: machines
     .optional()
     .describe('Files, commands and kubeadm settings to add to the boot of every machine.'),
-  addons: z
-    .array(addon)
-    .max(50)
+  addons: addons
     .optional()
     .describe(
-      'Manifests that Slipway applies to each cluster, in order, after the machines have joined. One of them must install a network plugin, or the nodes never become Ready.',
+      'Charts and manifests that Slipway installs in each cluster, in order, after the machines have joined. One of them must install a network plugin, or the nodes never become Ready.',
     ),
   externalCloudProvider: z
     .boolean()

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import * as fields from './fields.ts';
 import { asOneField, deliverySpec, deliveryStatus, overrideWithValues } from './delivery.ts';
 import { ageColumn, column, messageColumn, type Kind, type NamespacedObjectOf } from './kind.ts';
-import { matching, withRules } from './rules.ts';
+import { withRules } from './rules.ts';
 import { clusterSelector, SELECTED_BY } from './selector.ts';
 import { DELIVERABLE_LABEL, source, sourceStatus } from './source.ts';
 import { STATES } from './status.ts';
@@ -58,11 +58,7 @@ const specFields = z.strictObject({
     .describe(
       `Secrets in the Distribution's own namespace, which are delivered into \`targetNamespace\`. Each must have the label \`${DELIVERABLE_LABEL}: "true"\`.`,
     ),
-  targetNamespace: matching(
-    /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/,
-    63,
-    'must be the name of a namespace',
-  )
+  targetNamespace: fields.namespaceName
     .optional()
     .describe(
       "The namespace of a Helm release, and of each object that names none. The default is the Distribution's own.",

@@ -10,6 +10,12 @@ export const objectName = matching(
   'must be the name of an object: lower-case letters, digits, "-" and "."',
 );
 
+export const namespaceName = matching(
+  /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/,
+  63,
+  'must be the name of a namespace',
+);
+
 /** Whether a namespace and a name that a user wrote are valid as the names of objects. */
 export const isObjectKey = ({ namespace, name }: Partial<ObjectKey>): boolean =>
   [namespace, name].every((part) => part === undefined || objectName.safeParse(part).success);

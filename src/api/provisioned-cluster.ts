@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { addonStatus } from './addon.ts';
 import * as fields from './fields.ts';
 import { awsNetwork } from './aws-account.ts';
 import { credentialsStatus } from './cluster-access.ts';
@@ -194,6 +195,12 @@ const status = z.strictObject({
     .record(z.string(), z.string())
     .optional()
     .describe('The `spec.clusterLabels` with which the Cluster was last registered.'),
+  addons: z
+    .array(addonStatus)
+    .optional()
+    .describe(
+      "The account's add-ons that have a `source`, as of the last time that they were applied.",
+    ),
   image: z.string().optional().describe('The image that new machines boot from.'),
   imageFor: z
     .string()

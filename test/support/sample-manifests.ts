@@ -30,6 +30,11 @@ const application = manifestOf(applications, {
   regions: ['east'],
   template: { apiVersion: 'apps/v1', kind: 'Deployment' },
 });
+const chartAddon = (source) => ({
+  name: 'cni',
+  source: { git: { url: 'https://git.example.invalid/cni.git' }, ...source },
+});
+
 const account = manifestOf(cloudAccounts, {
   provider: 'AWS',
   images: [{ version: 'v1.34.3', id: 'ami-1' }],
@@ -108,7 +113,12 @@ export const INVALID_MANIFESTS = [
   [application({ tolerations: [{ effect: 'NoSchedule' }] }), 'matches nothing'],
   [application({ placement: { weights: [] } }), 'DivideByWeight'],
   [account({ images: [{ version: 'v1.33.4' }] }), 'exactly one of id and name'],
-  [account({ addons: [{ name: 'cni' }] }), 'exactly one of manifest and secretRef'],
+  [account({ addons: [{ name: 'cni' }] }), 'exactly one of manifest, secretRef and source'],
+  [account({ addons: [{ ...chartAddon(), manifest: '' }] }), 'exactly one of manifest'],
+  [account({ addons: [chartAddon({ intervalSeconds: 60 })] }), 'remove source.intervalSeconds'],
+  [account({ addons: [chartAddon({ helm: { test: true } })] }), 'remove source.helm.test'],
+  [account({ addons: [chartAddon({ helm: { timeoutSeconds: 1501 } })] }), '1500 seconds at most'],
+  [account({ addons: [chartAddon(), chartAddon()] }), 'a name that no other add-on has'],
   [account({ aws: { allowedCIDRs: ['10.0.0.1/16'] } }), 'starts at its first address'],
   [account({ aws: { network: { cidr: '10.0.0.0/26' } } }), 'between /16 and /23'],
   [

@@ -51,6 +51,9 @@ async function fulfilClaim(pass: ClaimPass): Promise<ClaimReport> {
   if (hasOutgrownApproval) return outgrownApprovalReport(oversize);
 
   await pass.progress('Checking', 'Checking the claim against the cloud');
+  await cloudActivity('Fetch, render and check the add-ons', PREFLIGHT_ATTEMPTS).checkClaimAddons(
+    precondition,
+  );
   await cloudActivity('Check the claim against the cloud', PREFLIGHT_ATTEMPTS).preflightClaim(
     precondition,
   );

@@ -6,6 +6,7 @@ import type { Blocker } from '../../src/clusters/maintenance/actions.ts';
 import type { Problem } from '../../src/common/failures.ts';
 import { countOf } from '../../src/common/text.ts';
 import type { Subject } from '../../temporal/contract.ts';
+import { isStepFailure, toStalledReport } from '../runtime/failures.ts';
 import {
   FINISHED,
   mustStartOver,
@@ -20,6 +21,9 @@ import { createMachines, removeMachines } from './machine.ts';
 import { applySpec, remediate } from './maintenance.ts';
 
 type ClusterPass = Pass<'ProvisionedCluster'>;
+
+/** About a minute and a half. */
+const FETCH_ATTEMPTS = 8;
 
 /** Looks after a cluster from the creation of its network to its removal. Every step finds what an earlier run left. */
 export const provisionedCluster = (subject: Subject<'ProvisionedCluster'>): Promise<void> =>
@@ -53,8 +57,9 @@ async function maintain(pass: ClusterPass): Promise<Report | StartOver> {
     await deleteExpired(pass);
     return START_OVER;
   }
+  let fetchFailure: Report | undefined;
   if (due.needsRefresh) {
-    await refresh(pass);
+    fetchFailure = await refresh(pass);
     await handOver(pass);
   } else {
     await cloudActivity('Update the kubeconfig').ensureCredentials(precondition);
@@ -64,12 +69,12 @@ async function maintain(pass: ClusterPass): Promise<Report | StartOver> {
   const health = await remediate(pass);
   if (mustStartOver(health)) return health;
   if (due.earlierStall) return due.earlierStall;
-  if (!health.differsFromSpec) return reportOn(pass, health.blocker);
+  if (!health.differsFromSpec) return reportOn(pass, health.blocker, fetchFailure);
 
   const result = await applySpec(pass);
   if (mustStartOver(result)) return result;
   if (result.blocker?.reason !== 'Unreachable') await handOver(pass);
-  return reportOn(pass, result.blocker);
+  return reportOn(pass, result.blocker, fetchFailure);
 }
 
 async function deleteExpired(pass: ClusterPass): Promise<void> {
@@ -90,7 +95,9 @@ async function handOver({ precondition }: ClusterPass): Promise<void> {
 function reportOn(
   { precondition: { name, namespace } }: ClusterPass,
   blocker: Blocker | undefined,
+  fetchFailure?: Report,
 ): Report {
+  if (fetchFailure) return fetchFailure;
   if (blocker) return { state: 'NotReady', reason: blocker.reason, message: blocker.message };
   return {
     state: 'Ready',
@@ -101,6 +108,8 @@ function reportOn(
 
 async function build(pass: ClusterPass): Promise<void> {
   const { precondition } = pass;
+  for (const name of pass.inputs.sourceAddons ?? []) await fetchAddon(pass, name);
+  await cloudActivity('Render and check the add-ons').checkAddons(precondition);
   await cloudActivity('Choose the image').chooseImage(precondition);
   const { networkName } = pass.inputs;
   if (networkName) await pass.progress('CreatingNetwork', `Creating the ${networkName}`);
@@ -133,14 +142,17 @@ async function build(pass: ClusterPass): Promise<void> {
   await createMachines(precondition, wanted('worker'));
 
   await pass.progress('InstallingAddons', 'Installing the add-ons');
-  await cloudActivity('Install the add-ons').installAddons(precondition);
+  await cloudActivity('Render and install the add-ons').installAddons(precondition);
   await pass.progress('AwaitingNodes', 'Waiting for the nodes to become Ready');
   await cloudActivity('Wait for the nodes to become Ready').awaitReadyNodes(precondition);
   await cloudActivity("Issue the owner's and the hub's credentials").grantAccess(precondition);
 }
 
-/** Follows a change of the account, or rebuilds a lost status. It never creates or removes a machine. */
-async function refresh(pass: ClusterPass): Promise<void> {
+/**
+ * Follows a change of the account, or rebuilds a lost status. It never creates or removes a machine.
+ * Returns the report on an add-on that could not be fetched, and so was left as it is.
+ */
+async function refresh(pass: ClusterPass): Promise<Report | undefined> {
   const { precondition } = pass;
   await pass.progress('Refreshing', 'Bringing the cluster up to date with its CloudAccount');
   const { networkName } = pass.inputs;
@@ -153,7 +165,29 @@ async function refresh(pass: ClusterPass): Promise<void> {
   await cloudActivity('After a restore, compare the spec with the cluster').compareWithBackup(
     precondition,
   );
-  await cloudActivity('Update the add-ons').installAddons(precondition);
+  const fetchFailure = await tryToFetchAddons(pass);
+  await cloudActivity('Render and update the add-ons').installAddons(precondition);
+  return fetchFailure;
+}
+
+const fetchAddon = ({ precondition }: ClusterPass, name: string): Promise<void> =>
+  cloudActivity(`Fetch add-on ${name}, unless it is stored`, FETCH_ATTEMPTS).fetchAddon(
+    precondition,
+    name,
+  );
+
+/** Returns the first failure. A repository that is down must not hold up a repair or an upgrade. */
+async function tryToFetchAddons(pass: ClusterPass): Promise<Report | undefined> {
+  let failure: Report | undefined;
+  for (const name of pass.inputs.sourceAddons ?? []) {
+    try {
+      await fetchAddon(pass, name);
+    } catch (error) {
+      if (!isStepFailure(error)) throw error;
+      failure ??= toStalledReport(error);
+    }
+  }
+  return failure;
 }
 
 async function tearDown(pass: ClusterPass): Promise<Report | Finished> {

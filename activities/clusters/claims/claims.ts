@@ -29,9 +29,10 @@ import { platforms } from '../../providers/index.ts';
 import { cancellation } from '../../runtime/boundary.ts';
 import { forbiddenByHub } from '../../runtime/forbidden.ts';
 import { checkSameInputs, getIfCurrent } from '../../runtime/precondition.ts';
+import { checkAddons } from '../addons/check.ts';
+import { fetchFromRepository } from '../addons/fetch.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { clusterClaimLifecycle, provisionedClusterLifecycle } from '../lifecycles.ts';
-import { checkAddons } from '../provisioning/addons.ts';
 import { withLimitsLease } from './limits.ts';
 
 export interface ClaimCheck {
@@ -91,10 +92,15 @@ export const claimActivities = ({ hub, reader }: ClusterDependencies) => ({
 });
 
 export const claimCloudActivities = ({ hub, platformClients }: ClusterDependencies) => ({
+  /** Stores nothing, because no cluster exists that could hold the files. */
+  async checkClaimAddons(precondition: ClaimPrecondition): Promise<void> {
+    const scope = { hub, ...(await draftCluster(hub, precondition)), signal: cancellation() };
+    await checkAddons(scope, (source) => fetchFromRepository(scope, source));
+  },
+
   /** Asks the cloud about the claim before anything exists, so that bad input leaves nothing behind. */
   async preflightClaim(precondition: ClaimPrecondition): Promise<void> {
     const scope = { hub, ...(await draftCluster(hub, precondition)), signal: cancellation() };
-    await checkAddons(scope);
     await platformClients.withProvider(scope, (provider) => provider.preflight());
   },
 });

@@ -5,8 +5,8 @@ import { isOlder } from '../../../src/common/versions.ts';
 import { daemonSets, deployments, nodes } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
+import { installAddons } from '../addons/install.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
-import { installAddons } from '../provisioning/addons.ts';
 import { withClusterScope } from '../provisioning/cluster-scope.ts';
 import { withClusterClient } from '../provisioning/credentials.ts';
 

@@ -1,4 +1,9 @@
-import { addressOf, isNodeOf, nodeSymptom } from '../../../src/clusters/maintenance/node-health.ts';
+import {
+  addressOf,
+  isNodeOf,
+  nodeSymptom,
+  READY_TIMEOUT_MINUTES,
+} from '../../../src/clusters/maintenance/node-health.ts';
 import { fetchImageChoiceDigest } from '../../../src/clusters/provisioned/digests.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { messageOf, Stalled } from '../../../src/common/failures.ts';
@@ -10,7 +15,6 @@ import type { KubeObject } from '../../../src/kube/objects.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { tryToUpdateAccess } from './access.ts';
-import { checkAddons, installAddons } from './addons.ts';
 import { withClusterScope, type ClusterScope, type ScopeOptions } from './cluster-scope.ts';
 import { checkIfSecretsExisted, ensurePki, withClusterClient } from './credentials.ts';
 import { describeCluster } from './description.ts';
@@ -20,7 +24,6 @@ import { ensureRootPassword } from './root-password.ts';
 
 /** The Lease for what a cluster's machines share: its network, its load balancer and its keys. */
 const SHARED: ScopeOptions = { lease: 'infrastructure' };
-const READY_TIMEOUT_MINUTES = 15;
 const SERVICE_REMOVAL_MS = 120_000;
 
 /** The steps that concern a cluster as a whole. */
@@ -36,8 +39,6 @@ export function clusterWideActivities(dependencies: ClusterDependencies) {
     chooseImage: step(async (scope) => {
       const { hub, provider, recordStatus, stored } = scope;
       const { status = {} } = stored.cluster;
-      // An administrator may have created the cluster without a claim, and so without the claim's checks.
-      if (!status.endpoint) await checkAddons(scope);
       const newest = await provider.preflight();
       const imageFor = await fetchImageChoiceDigest(stored, hub);
       const isKept =
@@ -64,8 +65,6 @@ export function clusterWideActivities(dependencies: ClusterDependencies) {
       // The bindings may have been deleted, or the hub's credentials may come from a backup.
       if (isBuilt(scope.cluster)) await tryToUpdateAccess(scope);
     }, SHARED),
-
-    installAddons: step(installAddons),
 
     describeCluster: step(describeCluster),
 

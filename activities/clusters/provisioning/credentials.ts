@@ -7,6 +7,7 @@ import {
   SYSTEM_NAMESPACE,
 } from '../../../src/api/names.ts';
 import type { ProvisionedCluster } from '../../../src/api/provisioned-cluster.ts';
+import { AddonRecords } from '../../../src/clusters/addons/records.ts';
 import { deleteSnapshots } from '../../../src/clusters/kubeadm/snapshots.ts';
 import { consoleOutputKeyOf } from '../../../src/clusters/provisioned/console-output.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
@@ -146,4 +147,5 @@ export async function eraseHubCredentials({ hub, cluster }: ClusterOnHub): Promi
   }
   await hub.delete(secrets, consoleOutputKeyOf(cluster));
   await deleteSnapshots(hub, cluster);
+  await AddonRecords.erase(hub, cluster);
 }

@@ -58,7 +58,10 @@ export async function fetchUnrecordedPast(
   return { isInstalled, hasWritten, isFromHelm, hookTypes: [], isAbsent };
 }
 
-async function findRunning(member: KubeClient, object: Manifest): Promise<KubeObject | undefined> {
+export async function findRunning(
+  member: KubeClient,
+  object: Manifest,
+): Promise<KubeObject | undefined> {
   const resource = await member.discover(object);
   const live = resource && (await member.get(metadataOf(resource), keyIn(resource, refOf(object))));
   return live?.metadata.deletionTimestamp ? undefined : live;

@@ -25,6 +25,7 @@ import { retryOf } from '../../../src/delivery/sources/pins/requests.ts';
 import { sourceObjectsIn } from '../../../src/delivery/sources/pins/source-objects.ts';
 import { redactorOf } from '../../../src/delivery/sources/redaction.ts';
 import {
+  NO_CHART,
   SourceFolder,
   type ChartInputs,
 } from '../../../src/delivery/sources/render/source-folder.ts';
@@ -81,15 +82,6 @@ export async function renderPin(
     unanswered: new Map(),
   };
 }
-
-const NO_CHART: ChartInputs = {
-  releaseName: '',
-  namespace: '',
-  values: [],
-  kubeVersion: '',
-  apiVersions: [],
-  isUpgrade: false,
-};
 
 /** One cluster, once it has answered. */
 interface Target {

@@ -1,5 +1,6 @@
 // The mistakes in an account's add-ons with which no node on AWS would ever run a Pod.
 import type { CloudAccount } from '../../../src/api/cloud-account.ts';
+import { customizesMachines } from '../../../src/clusters/addons/pod-network.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { asRecord, asText, recordsIn, type JsonObject } from '../../../src/common/json.ts';
 import { podTemplateOf } from '../../../src/delivery/content/workload.ts';
@@ -13,7 +14,8 @@ interface Workload {
 
 const CREDENTIAL_VARIABLES = ['AWS_ACCESS_KEY_ID', 'AWS_CONTAINER_CREDENTIALS_FULL_URI'];
 
-export function checkAddons(objects: readonly Manifest[], { metadata, spec }: CloudAccount): void {
+export function checkAddons(objects: readonly Manifest[], account: CloudAccount): void {
+  const { metadata, spec } = account;
   const invalid = (problem: string): Stalled =>
     new Stalled('InvalidAddon', `in the add-ons of CloudAccount ${metadata.name}, ${problem}`);
   const workloads = objects.map(workloadOf).filter(({ containers }) => containers.length > 0);
@@ -21,13 +23,11 @@ export function checkAddons(objects: readonly Manifest[], { metadata, spec }: Cl
   const cutOff = spec.externalCloudProvider && controllers.find(lacksCredentials);
   if (cutOff) {
     throw invalid(
-      `${cutOff.name} cannot get the instance's credentials, because it is not on the host's network; render its chart with --set hostNetworking=true`,
+      `${cutOff.name} cannot get the instance's credentials, because it is not on the host's network; set hostNetworking: true in its chart's values`,
     );
   }
 
-  // An account's own files and commands can install anything.
-  const { files = [], preKubeadmCommands = [], postKubeadmCommands = [] } = spec.machines ?? {};
-  if (files.length + preKubeadmCommands.length + postKubeadmCommands.length > 0) return;
+  if (customizesMachines(account)) return;
   // Until a node has a network plugin, it starts only Pods that are on the host's network.
   if (!workloads.some((each) => each.isOnHostNetwork && !controllers.includes(each))) {
     throw invalid(

@@ -1,17 +1,7 @@
 // The CloudAccount that goes with the template.
 import { cloudAccounts } from '../../api/cloud-account.ts';
-import { toYaml } from '../../kube/yaml.ts';
-import { addonSecretOf, iamNamesOf, SECRET_ADDONS, type AwsSetup } from './setup.ts';
-
-const STORAGE_CLASS = {
-  apiVersion: 'storage.k8s.io/v1',
-  kind: 'StorageClass',
-  metadata: { name: 'gp3', annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } },
-  provisioner: 'ebs.csi.aws.com',
-  volumeBindingMode: 'WaitForFirstConsumer',
-  allowVolumeExpansion: true,
-  parameters: { type: 'gp3', encrypted: 'true' },
-};
+import { addonsFor } from './addons.ts';
+import { iamNamesOf, type AwsSetup } from './setup.ts';
 
 /** image-builder ends an AMI's name with the time of its build. */
 export const imageNameOf = ({ imageOS }: AwsSetup, version: string): string =>
@@ -36,10 +26,7 @@ export function accountFor(setup: AwsSetup) {
         owner: imageOwner,
       })),
       externalCloudProvider: true,
-      addons: [
-        ...SECRET_ADDONS.map((addon) => ({ name: addon, secretRef: addonSecretOf(setup, addon) })),
-        { name: 'storage-class', manifest: toYaml(STORAGE_CLASS) },
-      ],
+      addons: addonsFor(setup),
       aws: {
         roleARN: role && `arn:${partition}:iam::${role.accountID}:role/${slipway}`,
         endpoint,

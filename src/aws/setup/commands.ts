@@ -1,10 +1,8 @@
 // The shell commands that take an administrator from the two files to a working account.
 import { SYSTEM_NAMESPACE } from '../../api/names.ts';
 import { shellWord } from '../../common/text.ts';
-import { minorOf, oldestOf } from '../../common/versions.ts';
-import { tagKeys } from '../tag-keys.ts';
 import { imageNameOf } from './account.ts';
-import { addonSecretOf, iamNamesOf, type AwsSetup, type SecretAddon } from './setup.ts';
+import { iamNamesOf, storageKeyOf, type AwsSetup } from './setup.ts';
 
 export interface SetupFiles {
   template: string;
@@ -34,68 +32,20 @@ const newAccessKey = (user: string, idName: string, secretName: string): string[
   command('awk', `{ print "${idName}=" $1; print "${secretName}=" $2 }`),
 ];
 
-function addonCommands(setup: AwsSetup): string[] {
-  // A cloud controller may be older than its cluster, but not newer.
-  const oldest = oldestOf(setup.versions) ?? '';
-  const store = (addon: SecretAddon): string => {
-    const { name, key } = addonSecretOf(setup, addon);
-    return createSecret(SYSTEM_NAMESPACE, name, `--from-file=${key}=/dev/stdin`);
-  };
-  const render = (chart: string, repository: string, values: string[]): string =>
-    [
-      command('helm', 'template', chart, chart, '--repo', repository),
-      command(
-        '--namespace',
-        'kube-system',
-        '--kube-version',
-        oldest,
-        '--include-crds',
-        '--skip-tests',
-      ),
-      ...values.map((value) => command('--set', value)),
-    ].join(' \\\n  ');
-  return [
-    pipeline(
-      render('cilium', 'https://helm.cilium.io', [
-        'ipam.operator.clusterPoolIPv4PodCIDRList[0]=${slipway.podCIDR}',
-        // The chart makes Hubble's keys while it is rendered, so all clusters would share them.
-        'hubble.enabled=false',
-      ]),
-      store('network-plugin'),
+function storageKeyCommand(setup: AwsSetup): string {
+  const { name, key } = storageKeyOf(setup);
+  return pipeline(
+    ...newAccessKey(iamNamesOf(setup).storage, 'key_id', 'access_key'),
+    createSecret(
+      'kube-system',
+      'aws-secret',
+      '--from-env-file=/dev/stdin',
+      '--dry-run=client',
+      '-o',
+      'yaml',
     ),
-    pipeline(
-      render('aws-cloud-controller-manager', 'https://kubernetes.github.io/cloud-provider-aws', [
-        'hostNetworking=true',
-        // With the chart's tolerations it waits for the network plugin, which may need the node addresses that it sets.
-        'tolerations[0].operator=Exists',
-        `image.tag=v1.${minorOf(oldest)}.0`,
-        'args[0]=--cloud-provider=aws',
-        'args[1]=--cluster-name=${slipway.clusterID}',
-        'args[2]=--configure-cloud-routes=false',
-      ]),
-      store('cloud-controller'),
-    ),
-    pipeline(
-      ...newAccessKey(iamNamesOf(setup).storage, 'key_id', 'access_key'),
-      createSecret(
-        'kube-system',
-        'aws-secret',
-        '--from-env-file=/dev/stdin',
-        '--dry-run=client',
-        '-o',
-        'yaml',
-      ),
-      store('storage-key'),
-    ),
-    pipeline(
-      render('aws-ebs-csi-driver', 'https://kubernetes-sigs.github.io/aws-ebs-csi-driver', [
-        'controller.region=${slipway.region}',
-        'controller.k8sTagClusterId=${slipway.clusterID}',
-        `controller.extraVolumeTags.${tagKeys.cluster.replace('.', '\\.')}=\${slipway.namespace}/\${slipway.clusterName}`,
-      ]),
-      store('storage-driver'),
-    ),
-  ];
+    createSecret(SYSTEM_NAMESPACE, name, `--from-file=${key}=/dev/stdin`),
+  );
 }
 
 function credentialCommands(setup: AwsSetup): string[] {
@@ -133,7 +83,7 @@ export function commandsFor(setup: AwsSetup, files: SetupFiles): string {
       ),
     ],
     credentialCommands(setup),
-    ['# 3. Store the add-ons on the hub.', ...addonCommands(setup)],
+    ['# 3. Give the storage driver an access key of its own.', storageKeyCommand(setup)],
     [
       '# 4. Create the account, and check it.',
       command('kubectl', 'apply', '-f', files.account),

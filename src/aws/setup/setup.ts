@@ -29,17 +29,8 @@ export const iamNamesOf = ({ name }: AwsSetup) => ({
   storage: `slipway-${name}-storage`,
 });
 
-/** The add-ons that are stored in Secrets, in the order in which they are installed. */
-export const SECRET_ADDONS = [
-  'network-plugin',
-  'cloud-controller',
-  'storage-key',
-  'storage-driver',
-] as const;
-
-export type SecretAddon = (typeof SECRET_ADDONS)[number];
-
-export const addonSecretOf = ({ name }: AwsSetup, addon: SecretAddon) => ({
-  name: `${name}-${addon}`,
+/** Where the hub keeps the manifest of the storage driver's access key. */
+export const storageKeyOf = ({ name }: AwsSetup) => ({
+  name: `${name}-storage-key`,
   key: 'manifest.yaml',
 });

@@ -3,6 +3,9 @@ import type { Machine } from '../../api/provisioned-cluster.ts';
 import { plainVersion } from '../../common/versions.ts';
 import type { Node } from '../../kube/builtin.ts';
 
+/** How long the nodes of a new cluster have to become able to run Pods. */
+export const READY_TIMEOUT_MINUTES = 15;
+
 /** A kubelet with an external cloud provider registers with this taint, and the cloud controller removes it. */
 export const UNINITIALIZED_TAINT = 'node.cloudprovider.kubernetes.io/uninitialized';
 

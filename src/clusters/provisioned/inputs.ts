@@ -12,6 +12,8 @@ export interface ProvisionedClusterInputs {
   networkName?: string;
   /** Changes with the CloudAccount and with the objects that it refers to. Absent if the account is gone. */
   accountVersion?: string;
+  /** The names of the account's add-ons that have a source, if any. Each is fetched in a step of its own. */
+  sourceAddons?: string[];
   /** The retry annotation of the cluster's ClusterClaim. */
   claimRetry?: string;
   /** The retry annotation of the ClusterUpdateClaim that changed the cluster last. */
@@ -28,10 +30,12 @@ export async function readProvisionedClusterInputs(
   const { spec } = cluster;
   const account = await hub.get(cloudAccounts, { name: spec.accountName });
   const retries = await fetchRetries(cluster, hub);
+  const withSource = account?.spec.addons?.filter(({ source }) => source) ?? [];
   return {
     networkName: platforms[spec.provider].networkName,
     accountVersion:
       account && (await readAccountVersion(blueprintOf(cluster, account, platforms), hub)),
+    sourceAddons: withSource.length > 0 ? withSource.map(({ name }) => name) : undefined,
     claimRetry: retries.claim,
     updateRetry: retries.update,
     isDetached: isDetached(cluster),

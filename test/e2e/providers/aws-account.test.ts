@@ -8,6 +8,7 @@ import { cloudAccounts } from '../../../src/api/cloud-account.ts';
 import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { configMaps, nodes, secretData, secrets } from '../../../src/kube/builtin.ts';
+import { parseDocuments } from '../../../src/kube/yaml.ts';
 import { connectToCluster } from '../../support/clusters/built-clusters.ts';
 import { decide, deleteCluster, untilBuilt } from '../../support/clusters/claims.ts';
 import {
@@ -30,45 +31,47 @@ import {
   eventually,
   folder,
   hub,
-  kubectl,
   newNamespace,
   slipway,
   slipwayOk,
   unique,
 } from '../../support/sandbox/sandbox.ts';
+import { startHelmRepository } from '../../support/sources/servers.ts';
 
 const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
 const LONG_AGO = '2020-01-01T00:00:00Z';
 
-const hostDaemon = (name, container = {}) => ({
-  apiVersion: 'apps/v1',
-  kind: 'DaemonSet',
-  metadata: { namespace: 'kube-system', name },
-  spec: {
-    selector: { matchLabels: { name } },
-    template: {
-      metadata: { labels: { name } },
-      spec: {
-        hostNetwork: true,
-        containers: [{ name, image: 'example.invalid/addon:1', ...container }],
-      },
-    },
-  },
-});
-
-/** In place of the charts, which cannot be fetched here. */
-const ADDONS = {
-  'network-plugin': hostDaemon('network-plugin'),
-  'cloud-controller': hostDaemon('aws-cloud-controller-manager', {
-    args: ['--cloud-provider=aws'],
-  }),
-  'storage-key': {
-    apiVersion: 'v1',
-    kind: 'Secret',
-    metadata: { namespace: 'kube-system', name: 'aws-secret' },
-  },
-  'storage-driver': hostDaemon('ebs-csi-node'),
+const STORAGE_KEY = {
+  apiVersion: 'v1',
+  kind: 'Secret',
+  metadata: { namespace: 'kube-system', name: 'aws-secret' },
 };
+
+/** Like the real cloud controller's chart, it is on the host's network only if its values ask for that. */
+const STAND_IN_TEMPLATE = `apiVersion: apps/v1
+kind: DaemonSet
+metadata: { name: {{ .Chart.Name }} }
+spec:
+  selector: { matchLabels: { name: {{ .Chart.Name }} } }
+  template:
+    metadata: { labels: { name: {{ .Chart.Name }} } }
+    spec:
+      hostNetwork: {{ or .Values.hostNetworking (eq .Chart.Name "cilium") }}
+      containers: [{ name: main, image: 'example.invalid/addon:1', args: {{ toJson .Values.args }} }]
+`;
+
+/** The real repositories must never be asked, so each chart of the account is replaced before it reaches the hub. */
+async function withStandInCharts(account, charts) {
+  for (const { source } of account.spec.addons.filter((addon) => addon.source)) {
+    const { chart: name, version } = source.helm;
+    await charts.publish({
+      'Chart.yaml': JSON.stringify({ apiVersion: 'v2', name, version }),
+      'templates/daemon.yaml': STAND_IN_TEMPLATE,
+    });
+    source.helm.repo = charts.url;
+  }
+  return account;
+}
 
 /** The SDK's client for CloudFormation is no dependency of Slipway. moto tells the service from the signature's scope. */
 async function createStack(StackName, TemplateBody) {
@@ -103,7 +106,7 @@ describe('an account from "slipway account init aws"', () => {
   const imageOS = unique('ubuntu-24.04');
   const refused = [];
   const used = new Set();
-  let namespace, name, gate, policy, accessKey, before, dev;
+  let namespace, name, gate, charts, policy, accessKey, before, dev;
 
   async function authorize(call) {
     for (const [action, resource] of await iamRequestsOf(call)) {
@@ -126,6 +129,7 @@ describe('an account from "slipway account init aws"', () => {
     namespace = await newNamespace();
     name = `aws-${namespace}`;
     gate = await startAwsGate({ authorize });
+    charts = await startHelmRepository();
     for (const code of ['L-F678F1CE', 'L-A4707A72', 'L-0263D0A3', 'L-FE5A380F', 'L-1216C47A']) {
       gate.quotas[code] = 1000;
     }
@@ -138,6 +142,7 @@ describe('an account from "slipway account init aws"', () => {
     }
     await hub.delete(cloudAccounts, { name });
     gate.close();
+    await charts[Symbol.asyncDispose]();
     rmSync(directory, { recursive: true });
   });
 
@@ -164,11 +169,10 @@ describe('an account from "slipway account init aws"', () => {
       AWS_ACCESS_KEY_ID: accessKey,
       AWS_SECRET_ACCESS_KEY: AccessKey.SecretAccessKey,
     });
-    for (const [addon, manifest] of Object.entries(ADDONS)) {
-      expect(commands).toContain(`secret generic ${name}-${addon} --from-file=manifest.yaml=`);
-      await storeSecret(`${name}-${addon}`, { 'manifest.yaml': JSON.stringify(manifest) });
-    }
-    expect(await kubectl(['apply', '-f', argumentOf('apply -f')])).toMatchObject({ status: 0 });
+    expect(commands).toContain(`secret generic ${name}-storage-key --from-file=manifest.yaml=`);
+    await storeSecret(`${name}-storage-key`, { 'manifest.yaml': JSON.stringify(STORAGE_KEY) });
+    const [account] = parseDocuments(readFileSync(argumentOf('apply -f'), 'utf8'), 'the account');
+    await hub.create(cloudAccounts, await withStandInCharts(account, charts));
   });
 
   test("a cluster is built from image-builder's AMI, and scaled", async () => {

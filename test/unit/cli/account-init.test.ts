@@ -45,6 +45,12 @@ test('the example account has all that is printed for it, and takes one Elastic 
   expect(example.spec.aws.network?.natGateways ?? 1).toBe(1);
 });
 
+test('the cloud controller is no newer than the oldest version that clusters may have', () => {
+  const { spec } = documentOf('account', { kubernetesVersion: ['v1.34.3', 'v1.33.4'] });
+  const { source } = spec.addons.find(({ name }) => name === 'cloud-controller');
+  expect(source.helm.values.image.tag).toBe('v1.33.0');
+});
+
 test.for([
   [undefined, 'arn:aws-cn:iam::111111111111:role/slipway-aws-default'],
   ['222222222222', 'arn:aws-cn:iam::222222222222:role/slipway-aws-default'],
@@ -81,25 +87,16 @@ test.for([
   expect(() => printedBy(options)).toThrow(text);
 });
 
-test('the commands pass odd file names and the variables of add-ons on as they are, and no file is overwritten', async () => {
+test('the commands pass odd file names on as they are, and no file is overwritten', async () => {
   const parent = mkdtempSync(join(tmpdir(), 'slipway-init-'));
   onTestFinished(() => rmSync(parent, { recursive: true }));
   const to = join(parent, "team's $HOME");
-  const echoing = ['aws', 'helm', 'kubectl', 'slipway'].map(
+  const echoing = ['aws', 'kubectl', 'slipway'].map(
     (name) => `${name}() { printf '%s\\n' "$@" >&2; }`,
   );
   const { status, stderr } = await run('bash', ['-ec', [...echoing, printedBy({ to })].join('\n')]);
   expect(status).toBe(0);
-  for (const word of [
-    join(to, 'template.yaml'),
-    '--skip-tests',
-    'hubble.enabled=false',
-    'hostNetworking=true',
-    'tolerations[0].operator=Exists',
-    'args[1]=--cluster-name=${slipway.clusterID}',
-  ]) {
-    expect(stderr.split('\n')).toContain(word);
-  }
+  expect(stderr.split('\n')).toContain(join(to, 'template.yaml'));
   expect(() => printedBy({ to, name: 'other' })).toThrow('template.yaml exists');
   expect(readFileSync(join(to, 'cloud-account.yaml'), 'utf8')).toContain('name: aws-default');
 });

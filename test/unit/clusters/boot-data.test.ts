@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import { renderAddon } from '../../../src/clusters/blueprint/addons.ts';
+import { renderDocuments } from '../../../src/clusters/addons/manifests.ts';
 import { bootstrapToken } from '../../../src/clusters/kubeadm/bootstrap-token.ts';
 import { kubeadmConfiguration } from '../../../src/clusters/kubeadm/configuration.ts';
 import { userData } from '../../../src/clusters/kubeadm/user-data.ts';
@@ -112,6 +112,6 @@ test("an add-on's variables stay text, and its shell variables stay", () => {
     'apiVersion: v1\nkind: ConfigMap\ndata:\n  run: echo ${HOME} ${slipway.clusterName}',
     'the add-on',
   );
-  const [{ data }] = renderAddon('cni', documents, { clusterName: '"\nkind: $&' }, 'the add-on');
+  const [{ data }] = renderDocuments({ name: 'cni' }, documents, () => '"\nkind: $&');
   expect(data).toEqual({ run: 'echo ${HOME} "\nkind: $&' });
 });

@@ -75,7 +75,7 @@ const member = () => parseDocuments(blocksIn('docs/members.md', 'yaml')[0], 'the
 
 /** For each page: turns one of its YAML fragments into a whole manifest. */
 const TO_MANIFEST = {
-  'docs/claims.md': (manifest) => manifest,
+  'docs/claims.md': (fragment) => fragment,
   'docs/accounts.md': (fragment) => fragment,
   'docs/helm.md': (manifest) => manifest,
   'docs/members.md': (fragment) => fragment,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { checkAddons } from '../../../activities/providers/aws/addon-checks.ts';
-import { renderAddon } from '../../../src/clusters/blueprint/addons.ts';
+import { renderDocuments } from '../../../src/clusters/addons/manifests.ts';
 import { catchProblem } from '../../../src/common/failures.ts';
 
 const workload = (name, pod, container) => ({
@@ -41,7 +41,7 @@ test.for([
     "the cloud controller's chart as it comes",
     [PLUGIN, controller()],
     EXTERNAL,
-    '--set hostNetworking=true',
+    'set hostNetworking: true',
   ],
 ])('an account with %s is refused', ([, objects, spec, text]) => {
   expect(problemWith(objects, spec)).toContain(text);
@@ -97,6 +97,6 @@ test("a chart's tests are left out of an add-on, and its other hooks are not", (
     hook('setup', 'pre-install, test'),
   ];
   expect(
-    renderAddon('chart', documents, {}, 'the add-on').map(({ metadata }) => metadata.name),
+    renderDocuments({ name: 'chart' }, documents).map(({ metadata }) => metadata.name),
   ).toEqual(['setup', 'cilium']);
 });

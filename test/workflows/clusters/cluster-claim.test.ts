@@ -16,12 +16,23 @@ describe('a claim without a cluster', () => {
   test('gets one only after its approval and a check against the cloud', async () => {
     const run = await start(
       { decision: 'Undecided' },
-      { checkClaim: () => ({}), preflightClaim: nothing, createCluster: () => 'id' },
+      {
+        checkClaim: () => ({}),
+        checkClaimAddons: nothing,
+        preflightClaim: nothing,
+        createCluster: () => 'id',
+      },
     );
     await run.untilReport({ message: 'Waiting for approval', details: { phase: 'Awaiting' } });
     await run.patchInputs({ decision: 'Approved' });
     await run.untilReport({ reason: 'Starting', details: { phase: 'Approved', clusterId: 'id' } });
-    expect(run.steps).toEqual(['checkClaim', 'checkClaim', 'preflightClaim', 'createCluster']);
+    expect(run.steps).toEqual([
+      'checkClaim',
+      'checkClaim',
+      'checkClaimAddons',
+      'preflightClaim',
+      'createCluster',
+    ]);
   });
 
   test.each([
@@ -59,6 +70,7 @@ describe('a claim without a cluster', () => {
     expect(await run.untilEnded()).toEqual({ status: 'Failed', ...NO_IMAGE });
     Object.assign(run.activities, {
       checkClaim: () => ({}),
+      checkClaimAddons: nothing,
       preflightClaim: nothing,
       createCluster: () => 'id',
     });
@@ -72,7 +84,10 @@ describe('a claim without a cluster', () => {
   ])(
     'creates nothing if the check against the cloud ends in %s',
     async (reason, preflightClaim) => {
-      const run = await start({ decision: 'Approved' }, { checkClaim: () => ({}), preflightClaim });
+      const run = await start(
+        { decision: 'Approved' },
+        { checkClaim: () => ({}), checkClaimAddons: nothing, preflightClaim },
+      );
       expect(await run.untilEnded()).toMatchObject({ status: 'Failed', reason });
     },
   );

@@ -36,7 +36,7 @@ const WITHOUT_RESULT = [
   ...REFRESH,
   ...CREATION,
   ...RETIREMENT,
-  ...`findRefusal chooseImage awaitReadyNodes grantAccess removeMachine prepareToJoin verifyMachine checkUpgradeReadiness takeSnapshot
+  ...`findRefusal checkAddons chooseImage awaitReadyNodes grantAccess removeMachine prepareToJoin verifyMachine checkUpgradeReadiness takeSnapshot
     upgradeAddons deleteExpiredCluster unregister removeServiceBalancers removeEndpoint removeNetwork
     recordKeptVolumes eraseHubCredentials eraseAllCredentials`.split(/\s+/),
 ];
@@ -88,6 +88,7 @@ describe('the build', () => {
     expect(run.steps).toEqual([
       'findRefusal',
       'checkIfBuilt',
+      'checkAddons',
       'chooseImage',
       'ensureNetwork',
       'ensureEndpoint',
@@ -392,5 +393,31 @@ describe('a deletion', () => {
     expect(await run.untilEnded()).toEqual(COMPLETED);
     expect(run.steps).toEqual(['findRefusal', 'unregister', 'eraseHubCredentials']);
     expect(run.released.leftBehind).toContain('Secret dev-kubeconfig');
+  });
+});
+
+describe('an add-on that cannot be fetched', () => {
+  const options = { inputs: { sourceAddons: ['network', 'storage'] } };
+  const fetchAddon = stallWith('SourceNotFound');
+  const FAILED = { status: 'Failed', reason: 'SourceNotFound' };
+
+  test('stops a build before anything is made', async () => {
+    const run = await start({ checkIfBuilt: () => false, fetchAddon }, options);
+    expect(await run.untilEnded()).toMatchObject(FAILED);
+    expect(run.steps.at(-1)).toBe('fetchAddon');
+  });
+
+  test('is reported only after the machines of a built cluster have been repaired', async () => {
+    const run = await start(
+      {
+        findDueWork: () => ({ needsRefresh: true }),
+        planNextStep: plans(change('retire', 'worker-0')),
+        fetchAddon,
+      },
+      options,
+    );
+    expect(await run.untilEnded()).toMatchObject(FAILED);
+    expect(run.callsTo('fetchAddon').map(({ args }) => args[1])).toEqual(['network', 'storage']);
+    expect(stepsAfter(run, 'installAddons')).toContain('removeRetiredMachine');
   });
 });

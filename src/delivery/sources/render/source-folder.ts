@@ -29,6 +29,16 @@ const rendersAtOnce = (): number => {
 
 const renders = new FairLimit(rendersAtOnce());
 
+/** For a source that is no chart. */
+export const NO_CHART: ChartInputs = {
+  releaseName: '',
+  namespace: '',
+  values: [],
+  kubeVersion: '',
+  apiVersions: [],
+  isUpgrade: false,
+};
+
 /** A source's files on disk, which can be rendered any number of times, also side by side. */
 export class SourceFolder implements AsyncDisposable {
   readonly #renderer: Renderer;
