@@ -1,6 +1,5 @@
 import type { Client } from '@temporalio/client';
-import { buildOfClient, withDeadline } from './connection.ts';
-import { queuesOf, WORKFLOW_TASK_TIMEOUT } from './contract.ts';
+import { startOnce } from './start-once.ts';
 
 /**
  * One request that concerns the credentials of a built cluster. It has a workflow of its own, because it
@@ -19,16 +18,10 @@ export const accessTaskIdOf = ({ workflow, namespace, name, request }: AccessTas
   [workflow.toLowerCase(), namespace, name, request.split('/').at(-1)].join('/');
 
 /** Does nothing if the task is already running. */
-export async function startAccessTask(temporal: Client, task: AccessTask): Promise<void> {
-  await withDeadline(temporal, () =>
-    temporal.workflow.start(task.workflow, {
-      workflowId: accessTaskIdOf(task),
-      workflowIdConflictPolicy: 'USE_EXISTING',
-      taskQueue: queuesOf(buildOfClient(temporal)).lifecycles,
-      workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-      // Someone is waiting for it, and each cluster has few such requests.
-      priority: { fairnessKey: task.namespace, priorityKey: 2 },
-      args: [task],
-    }),
-  );
-}
+export const startAccessTask = (temporal: Client, task: AccessTask): Promise<void> =>
+  startOnce(temporal, task.workflow, {
+    workflowId: accessTaskIdOf(task),
+    // Someone is waiting for it, and each cluster has few such requests.
+    priority: { fairnessKey: task.namespace, priorityKey: 2 },
+    args: [task],
+  });

@@ -1,6 +1,5 @@
 import type { Client } from '@temporalio/client';
-import { buildOfClient, withDeadline } from './connection.ts';
-import { queuesOf, WORKFLOW_TASK_TIMEOUT } from './contract.ts';
+import { startOnce } from './start-once.ts';
 
 /**
  * One check of a Distribution's source for a new version. It has a workflow of its own, because it must
@@ -15,16 +14,10 @@ export const sourceCheckIdOf = ({ namespace, name }: SourceCheck): string =>
   `checksource/${namespace}/${name}`;
 
 /** Does nothing if the last check is still running. */
-export async function startSourceCheck(temporal: Client, check: SourceCheck): Promise<void> {
-  await withDeadline(temporal, () =>
-    temporal.workflow.start('checkSource', {
-      workflowId: sourceCheckIdOf(check),
-      workflowIdConflictPolicy: 'USE_EXISTING',
-      taskQueue: queuesOf(buildOfClient(temporal)).lifecycles,
-      workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-      // Nobody is waiting for it.
-      priority: { fairnessKey: check.namespace, priorityKey: 5 },
-      args: [check],
-    }),
-  );
-}
+export const startSourceCheck = (temporal: Client, check: SourceCheck): Promise<void> =>
+  startOnce(temporal, 'checkSource', {
+    workflowId: sourceCheckIdOf(check),
+    // Nobody is waiting for it.
+    priority: { fairnessKey: check.namespace, priorityKey: 5 },
+    args: [check],
+  });

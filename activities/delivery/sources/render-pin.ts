@@ -33,7 +33,7 @@ import type { SourceTree } from '../../../src/delivery/sources/source-files.ts';
 import {
   contentDigestOfPin,
   heldContentOf,
-  stableContentOf,
+  followsOtherContent,
 } from '../../../src/delivery/intent/pins-in-use.ts';
 import { predatesAdoption } from '../../../src/delivery/intent/due-renders.ts';
 import { isConfined, senderOf } from '../../../src/delivery/sync/rights.ts';
@@ -164,10 +164,7 @@ class ChartRenderer {
       fetchCapabilities(timely),
       fetchIsInstalled(timely, release, reader),
     ]);
-    // Until a rollout reaches it, even a new cluster is given the last good revision.
-    const stable = stableContentOf(distribution);
-    const isUpgrade =
-      isInstalled || (stable !== undefined && stable !== contentDigestOfPin(known.id));
+    const isUpgrade = isInstalled || followsOtherContent(distribution, known.id, member.name);
     const values = valuesOn(known.pin, member);
     return {
       member,

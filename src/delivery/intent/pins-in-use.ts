@@ -21,10 +21,20 @@ export function heldContentOf(distribution: Distribution, cluster: string): stri
 }
 
 /** The digest of the last good revision, which a cluster gets until a rollout reaches it. */
-export function stableContentOf(distribution: Distribution): string | undefined {
+function stableContentOf(distribution: Distribution): string | undefined {
   const rollout = rolloutInForceOf(distribution) && distribution.status?.rollout;
   return digestOfRevision(rollout, rollout?.stableRevision);
 }
+
+/** Whether the cluster has other content before this pin. Until a rollout reaches it, even a new cluster gets the last good revision. */
+export const followsOtherContent = (
+  distribution: Distribution,
+  pin: string,
+  cluster: string,
+): boolean =>
+  [heldContentOf(distribution, cluster), stableContentOf(distribution)].some(
+    (content) => content !== undefined && content !== contentDigestOfPin(pin),
+  );
 
 export const stablePinOf = (distribution: Distribution): string | undefined =>
   pinnedRevisionsOf(distribution).find(

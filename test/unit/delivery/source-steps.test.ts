@@ -66,6 +66,14 @@ test('a protected cluster gets the output that was approved, even if the team ma
   expect(textOn(members.a, 'team')).toBe('false');
 });
 
+test('a chart that replaces inline YAML is rendered as an upgrade', async () => {
+  const { deliver, chart, members } = await fleetWithSources();
+  const resource = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'map' } };
+  await deliver(ID, { resource, targets: to('a') });
+  await deliver(ID, { source: await chart(mapWith('{{ .Release.IsUpgrade }}')), targets: to('a') });
+  expect(textOn(members.a)).toBe('true');
+});
+
 test('a chart that was refused for its only target is rendered again for another', async () => {
   const { deliver, chart } = await fleetWithSources(['a', 'b']);
   const template = `{{ if eq .Values.on "a" }}{{ fail "not here" }}{{ end }}\n${mapWith('')}`;
