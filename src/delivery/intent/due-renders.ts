@@ -42,7 +42,7 @@ function lacksRender(
 }
 
 /**
- * Such a render lacks the passwords of the release that is now to be adopted. A rollout gives a cluster
+ * Such a render was made as an install, although the release is now to be adopted. A rollout gives a cluster
  * its revision even if the cluster refuses it, so only a delivery that ended shows that the render is in use.
  */
 export function predatesAdoption(
