@@ -345,8 +345,8 @@ test("as that user, the Pod's own helm, git and kustomize deliver a chart and a 
     const metadata = { ...WEB, name };
     await hub.client.apply(distributions, { metadata, spec: { targets: to('edge'), source } });
     await farm.eventually(async () => {
-      const distribution = await hub.client.get(distributions, metadata);
-      expect(isReady(distribution), distribution.status?.message).toBe(true);
+      const { status } = await hub.client.get(distributions, metadata);
+      expect(status?.phase, status?.message).toBe('Ready');
     });
   }
   const dataOf = async (name) => (await member.client.get(configMaps, { ...WEB, name })).data;
