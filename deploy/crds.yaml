@@ -3319,6 +3319,8 @@ spec:
                   type: string
                   maxLength: 2048
                   x-kubernetes-validations:
+                    - rule: self.matches(r'^(https?|oci):\/\/[^\s/@?#]+(\/[^\s#]*)?$')
+                      message: must be a URL such as https://git.example.com/platform, without a user or a password; credentials belong in a Repository
                     - rule: "!self.contains('?') && !self.contains('*')"
                       message: must be a prefix, with no query and no wildcard
                   description: The Repository covers this URL and everything under it. The prefix ends at a slash, so `/team` does not cover `/team-b`.

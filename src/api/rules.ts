@@ -14,17 +14,21 @@ export interface Rule<T> {
   message: string;
 }
 
+const VALIDATIONS = 'x-kubernetes-validations';
+
+/** The rules that the schema already has stay. */
 export function withRules<Schema extends z.ZodType>(
   schema: Schema,
   ...rules: Rule<z.output<Schema>>[]
 ): Schema {
+  const earlier = z.array(z.unknown()).default([]).parse(schema.meta()?.[VALIDATIONS]);
   return rules
     .reduce(
       (refined, { holds, message }) => (holds ? refined.refine(holds, message) : refined),
       schema,
     )
     .meta({
-      'x-kubernetes-validations': rules.map(({ cel, message }) => ({ rule: cel, message })),
+      [VALIDATIONS]: [...earlier, ...rules.map(({ cel, message }) => ({ rule: cel, message }))],
     });
 }
 
