@@ -5,6 +5,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { CopyMemory } from '../../../activities/delivery/sync/copy-memory.ts';
 import { deliverCopy, SyncLog } from '../../../activities/delivery/sync/deliver-copy.ts';
+import { HelmReleases } from '../../../activities/delivery/sync/helm-releases.ts';
 import { resultOfError } from '../../../activities/delivery/sync/results.ts';
 import { fetchDeliveryScope } from '../../../activities/delivery/sync/scope.ts';
 import { listOf, memoryFleet, to } from '../../support/delivery/memory-fleet.ts';
@@ -190,8 +191,10 @@ async function sync({ dependencies, hub }, object) {
     const step = scope.plan.get('a');
     if (step.action !== 'deliver') return step.result.reason;
     const copyScope = await scope.connect('a', new AbortController().signal);
-    const options = { memory: new CopyMemory(), mayHaveDrifted: true };
-    return (await deliverCopy(scope, copyScope, new SyncLog(), options)).reason;
+    const log = new SyncLog();
+    const releases = new HelmReleases(scope, copyScope, log, 0);
+    const options = { memory: new CopyMemory(), releases, mayHaveDrifted: true };
+    return (await deliverCopy(scope, copyScope, log, options)).reason;
   } catch (error) {
     return resultOfError(error).reason;
   }
