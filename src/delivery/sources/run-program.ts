@@ -1,11 +1,14 @@
 // Runs helm, kustomize or git on input that nobody has vouched for.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { availableParallelism } from 'node:os';
 import { dirname } from 'node:path';
 import { findProgram, type SourceProgram } from './program-paths.ts';
 
 export interface ProgramLimits {
   seconds: number;
+  /** Of processor time, for each process. The default is twice `seconds`, which allows for two busy threads. */
+  cpuSeconds?: number;
   /** For each process. Only Linux enforces it. */
   memoryBytes: number;
   /** For standard output. */
@@ -31,6 +34,9 @@ export interface ProgramResult {
   stderr: string;
 }
 
+const cpuSecondsOf = ({ seconds, cpuSeconds = seconds * 2 }: ProgramLimits): number =>
+  Math.ceil(cpuSeconds);
+
 export class LimitExceeded extends Error {
   override readonly name = 'LimitExceeded';
   readonly limit: keyof ProgramLimits;
@@ -39,6 +45,7 @@ export class LimitExceeded extends Error {
     const mebibytes = `${Math.ceil((limits[limit] ?? 0) / 2 ** 20)} MiB`;
     const excess = {
       seconds: `ran for more than ${limits.seconds} seconds`,
+      cpuSeconds: `used more than ${cpuSecondsOf(limits)} seconds of processor time`,
       memoryBytes: `needed more than ${mebibytes} of memory`,
       outputBytes: `printed more than ${mebibytes}`,
       fileBytes: `wrote a file of more than ${mebibytes}`,
@@ -65,6 +72,7 @@ export async function runProgram(
     // The program leads a process group, so that one signal also reaches its children.
     detached: true,
   });
+  const startedAt = Date.now();
   await once(child, 'spawn');
 
   let exceeded: keyof ProgramLimits | undefined;
@@ -102,17 +110,22 @@ export async function runProgram(
 
   signal.throwIfAborted();
   if (child.exitCode !== 0) exceeded ??= limitBehind(child.signalCode, stderr);
+  // The kernel kills at the limit on processor time, but so it does when a Pod is out of memory.
+  const mostCpuSeconds = ((Date.now() - startedAt) / 1000) * availableParallelism();
+  const isKilledByKernel = child.signalCode === 'SIGKILL' || child.signalCode === 'SIGXCPU';
+  if (isKilledByKernel && mostCpuSeconds >= cpuSecondsOf(limits)) exceeded ??= 'cpuSeconds';
   if (exceeded) throw new LimitExceeded(program, exceeded, limits);
   if (child.exitCode === null) throw new Error(`${program} was ended by ${child.signalCode}`);
   return { status: child.exitCode, stdout: Buffer.concat(output), stderr };
 }
 
 /** Any user may lower its own limits, so this works in a restricted Pod. The arguments are never read by the shell. */
-function scriptThatApplies({ seconds, memoryBytes, fileBytes }: ProgramLimits): string {
+function scriptThatApplies(given: ProgramLimits): string {
+  const { memoryBytes, fileBytes } = given;
   const limits = [
     '-c 0',
-    // This ends an endless program whose worker has been killed. It allows for two busy threads.
-    `-t ${Math.ceil(seconds * 2)}`,
+    // This also ends an endless program whose worker has been killed.
+    `-t ${cpuSecondsOf(given)}`,
     // Go reserves far more address space than it uses, so the limit is on writable memory.
     ...(process.platform === 'linux' ? [`-d ${Math.ceil(memoryBytes / 1024)}`] : []),
     ...(fileBytes === undefined ? [] : [`-f ${Math.ceil(fileBytes / 512)}`]),

@@ -1,11 +1,12 @@
 // This keeps a member and the worker busy, so it has the sandbox to itself.
 import { randomBytes } from 'node:crypto';
 import { afterEach, expect, test } from 'vitest';
+import { distributions } from '../../../src/api/distribution.ts';
 import { configMaps } from '../../../src/kube/builtin.ts';
 import { metadataOf } from '../../../src/kube/objects.ts';
 import { createDistribution, removeDeliveries } from '../../support/delivery/deliveries.ts';
 import { configMap, to } from '../../support/delivery/distributions.ts';
-import { members } from '../../support/sandbox/sandbox.ts';
+import { members, untilStatus } from '../../support/sandbox/sandbox.ts';
 import { teamFor } from '../../support/sources/access.ts';
 import { startGitServer } from '../../support/sources/servers.ts';
 
@@ -30,7 +31,7 @@ test('a source of 8 MB and 2,000 objects is delivered', { timeout: 300_000 }, as
   const source = { git: { url: git.urlOf('large') } };
   const namespace = await teamFor(git.url);
   const large = await createDistribution({ source, targets: to('member-1') }, { namespace });
-  await large.until({ phase: 'Ready' });
+  await untilStatus(distributions, large, { phase: 'Ready' }, 200_000);
   const delivered = await one.list(metadataOf(configMaps), {
     namespace,
     labelSelector: 'slipway.dev/owner',

@@ -40,7 +40,7 @@ describe.concurrent('a source', () => {
     [
       'a loop without an end',
       withTemplate(repeated(1e5, repeated(1e5, repeated(1e5, '')))),
-      'ran for more than 20 seconds',
+      'used more than 20 seconds of processor time',
     ],
     [
       '17 MiB of objects',

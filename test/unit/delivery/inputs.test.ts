@@ -1,9 +1,13 @@
 import { describe, expect, test } from 'vitest';
-import { inputsGivenFleet } from '../../../src/delivery/lifecycles/by-kind.ts';
+import { applicationInputs } from '../../../src/delivery/lifecycles/application/inputs.ts';
+import { distributionInputs } from '../../../src/delivery/lifecycles/distribution/inputs.ts';
 import { to } from '../../support/delivery/memory-fleet.ts';
 
 const THEN = '2026-01-01T00:00:00Z';
 const LATER = '2026-01-01T00:01:00Z';
+
+const inputsGivenFleet = (owner, fleet) =>
+  (owner.spec.template ? applicationInputs : distributionInputs)(owner, fleet);
 
 const cluster = (name, { labels, spec, status } = {}) => ({
   metadata: { name, labels },

@@ -2,7 +2,7 @@
 import { Stalled } from '../../../common/failures.ts';
 import { truncate } from '../../../common/text.ts';
 import { LimitExceeded, runProgram, type RunOptions } from '../run-program.ts';
-import { RENDERER_LIMITS, RENDERER_SECONDS } from './limits.ts';
+import { RENDERER_LIMITS, RENDERER_TIMES } from './limits.ts';
 
 /** Nothing can listen on port 0. The checks of the files leave no URL to follow, so this is a second fence. */
 const DEAD_PROXY = 'http://127.0.0.1:0';
@@ -35,7 +35,7 @@ export async function runRenderer(
   const { status, stdout, stderr } = await runProgram(program, args, {
     ...options,
     env,
-    limits: { ...RENDERER_LIMITS, seconds: RENDERER_SECONDS[program] },
+    limits: { ...RENDERER_LIMITS, ...RENDERER_TIMES[program] },
   }).catch((error: unknown) => {
     if (!(error instanceof LimitExceeded)) throw error;
     throw new Stalled(
