@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { findUnusedPins } from '../../../src/delivery/intent/source-status.ts';
+import { findUnrestored } from '../../../src/delivery/lifecycles/shared/restore.ts';
 import { withApproved } from '../../../src/delivery/rollouts/protection.ts';
 import { secrets, toBase64 } from '../../../src/kube/builtin.ts';
+import { UnreachableError } from '../../../src/kube/errors.ts';
 import { ADMIN, to } from '../../support/delivery/memory-fleet.ts';
 import { fleetWithSources } from '../../support/sources/memory-sources.ts';
 
@@ -72,6 +74,33 @@ test('a chart that replaces inline YAML is rendered as an upgrade', async () => 
   await deliver(ID, { resource, targets: to('a') });
   await deliver(ID, { source: await chart(mapWith('{{ .Release.IsUpgrade }}')), targets: to('a') });
   expect(textOn(members.a)).toBe('true');
+});
+
+test('a member that does not answer holds up no other, and its own retry renders for it', async () => {
+  const { deliver, chart, members, retry } = await fleetWithSources(['a', 'b']);
+  members.b.onRequest = () => Promise.reject(new UnreachableError('b', new Error('no answer')));
+  const source = await chart(mapWith('{{ .Values.on }}'), {
+    values: { on: '${slipway.clusterName}' },
+  });
+  const { conditions } = await deliver(ID, { source, targets: to('a', 'b') });
+  expect([textOn(members.a), conditions.b.reason]).toEqual(['a', 'Delivering']);
+
+  members.b.onRequest = async () => {};
+  expect((await retry(ID, 'b')).outcome).toBe('Delivered');
+  expect(textOn(members.b)).toBe('b');
+});
+
+test('a restored Distribution waits for each Secret that holds a part of its source', async () => {
+  const { deliver, chart, hub, read } = await fleetWithSources();
+  await deliver(ID, { source: await chart(mapWith('')), targets: to('a') });
+  const contents = [...hub.objects].filter(([key]) => key.includes('/content-'));
+  expect(contents).toHaveLength(3);
+  for (const [key, secret] of contents) {
+    hub.objects.delete(key);
+    expect(await findUnrestored(read(ID), hub.client)).toContain(secret.metadata.name);
+    hub.objects.set(key, secret);
+  }
+  expect(await findUnrestored(read(ID), hub.client)).toBeUndefined();
 });
 
 test('a chart that was refused for its only target is rendered again for another', async () => {
