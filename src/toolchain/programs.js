@@ -36,7 +36,6 @@ const PROGRAMS = {
   },
   helm: { pin: 'kubernetes-helm=4.2.0', probe: ['version', '--short'], suitable: /^v4\./ },
   kustomize: { pin: 'kustomize=5.8.1', probe: ['version'], suitable: /^v?5\.([89]|\d\d)\./ },
-  // 2.37 brought `http.curloptResolve`, which ties a host name to an address that has been checked.
   git: {
     pin: 'git=2.56.0',
     probe: ['--version'],

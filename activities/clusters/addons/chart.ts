@@ -1,11 +1,7 @@
 // Prepares the install or the upgrade of one chart in a cluster that is running.
 import type { AccountAddon } from '../../../src/api/addon.ts';
 import { DEFAULT_HOOK_TIMEOUT_SECONDS } from '../../../src/api/source.ts';
-import {
-  ADDON_SENDER,
-  type AddonRecord,
-  type ReleaseRecord,
-} from '../../../src/clusters/addons/records.ts';
+import { type AddonRecord, type ReleaseRecord } from '../../../src/clusters/addons/records.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { inDeliveryOrder, refOf } from '../../../src/delivery/content/render.ts';
@@ -13,11 +9,12 @@ import {
   keepGenerated,
   objectsWithGeneratedFields,
 } from '../../../src/delivery/sources/helm/generated.ts';
-import { hookEventsOf, type HelmRelease } from '../../../src/delivery/sources/helm/helm-release.ts';
+import { isHook, type HelmRelease } from '../../../src/delivery/sources/helm/helm-release.ts';
 import { witnessesIn } from '../../../src/delivery/sources/helm/release-record.ts';
 import { SourceFolder } from '../../../src/delivery/sources/render/source-folder.ts';
 import type { SourceTree } from '../../../src/delivery/sources/source-files.ts';
 import { CRD, NAMESPACE } from '../../../src/delivery/sync/pruning.ts';
+import { ADMINISTRATOR } from '../../../src/delivery/sync/rights.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';
 import { groupKindOf } from '../../../src/kube/refs.ts';
@@ -81,8 +78,6 @@ async function checkIfRunning(client: KubeClient, rendered: Manifest[]): Promise
   return (await Promise.all(witnesses.map((object) => findRunning(client, object)))).some(Boolean);
 }
 
-const isHook = (object: Manifest): boolean => hookEventsOf(object).length > 0;
-
 /** Hooks may need these, and other charts may have them too. */
 export const isGroundwork = (object: Manifest): boolean =>
   [CRD, NAMESPACE].includes(groupKindOf(object));
@@ -97,7 +92,7 @@ async function withKeptFields(
   const generating = objectsWithGeneratedFields(fresh, twin);
   // The record stays, in case the chart's values come to ask for the keys again.
   if (generating.length === 0) return { all: fresh, kept: recorded };
-  const reader = { id: '', namespace: ADDON_SENDER.namespace, isConfined: false, adopts: true };
+  const reader = { namespace: ADMINISTRATOR.namespace, isConfined: false };
   const live = { objects: await fetchLiveCopies(client, generating, reader) };
   const { objects, generated } = await keepGenerated(
     fresh,

@@ -3,7 +3,6 @@ import type { AccountAddon } from '../../../src/api/addon.ts';
 import type { Source } from '../../../src/api/source.ts';
 import { describeAddon } from '../../../src/clusters/addons/manifests.ts';
 import {
-  ADDON_SENDER,
   AddonRecords,
   addressDigestOf,
   type AddonRecord,
@@ -16,6 +15,7 @@ import { fetchSource } from '../../../src/delivery/sources/fetch/fetch-source.ts
 import type { FetchedSource, SourceTree } from '../../../src/delivery/sources/source-files.ts';
 import { fetchArchive, packArchive } from '../../../src/delivery/sources/store/archive.ts';
 import { findMissingPart } from '../../../src/delivery/sources/store/content-store.ts';
+import { ADMINISTRATOR } from '../../../src/delivery/sync/rights.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { forAddon } from './errors.ts';
 import type { AddonScope } from './render.ts';
@@ -23,7 +23,7 @@ import type { AddonScope } from './render.ts';
 export const fetchFromRepository = (
   { hub, signal }: AddonScope,
   source: Source,
-): Promise<FetchedSource> => fetchSource(source, { hub, sender: ADDON_SENDER, signal });
+): Promise<FetchedSource> => fetchSource(source, { hub, sender: ADMINISTRATOR, signal });
 
 /** Fetches and stores the add-on's files, unless the cluster has those of its present address. */
 export async function ensureFetched(scope: AddonScope, name: string): Promise<void> {

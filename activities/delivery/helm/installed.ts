@@ -20,7 +20,7 @@ import type { ReleaseScope } from './release-scope.ts';
 export async function fetchIsInstalled(
   member: KubeClient,
   release: ReleaseKey,
-  { adopts }: { id?: string; adopts: boolean },
+  { adopts }: { adopts: boolean },
 ): Promise<boolean> {
   const live = await fetchRecordObject(member, release);
   const record = recordIn(live);

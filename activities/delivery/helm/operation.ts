@@ -3,7 +3,7 @@ import { annotations } from '../../../src/api/names.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { describeRef } from '../../../src/delivery/content/render.ts';
 import { isJobOrPod } from '../../../src/delivery/content/workload.ts';
-import { hookEventsOf, type HelmRelease } from '../../../src/delivery/sources/helm/helm-release.ts';
+import { isHook, type HelmRelease } from '../../../src/delivery/sources/helm/helm-release.ts';
 import {
   hooksAt,
   isDeletedBy,
@@ -137,7 +137,7 @@ export class ReleaseOperation {
     const isLeftByHelm =
       ownerMarkOf(live) === undefined &&
       (isHelmHookOf(this.#hookScope.release, live) ||
-        (this.#record.isFromHelm === true && hookEventsOf(live).length > 0));
+        (this.#record.isFromHelm === true && isHook(live)));
     // A hook that is being deleted is waited for, once it is known to be replaceable.
     const metadata = { ...live.metadata, deletionTimestamp: undefined };
     return checkOwnership(

@@ -5,7 +5,6 @@ import type { Distribution } from '../../../src/api/distribution.ts';
 import { digest } from '../../../src/common/digest.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { truncate } from '../../../src/common/text.ts';
-import { ownerIdOf } from '../../../src/delivery/intent/owner-id.ts';
 import {
   keepGenerated,
   objectsWithGeneratedFields,
@@ -152,7 +151,6 @@ class ChartRenderer {
     const { namespace } = distribution.metadata;
     const member = toMember(cluster, namespace);
     const reader = {
-      id: ownerIdOf(distribution),
       namespace,
       isConfined: isConfined(senderOf(namespace, this.#dependencies.adminNamespaces), member),
       adopts: distribution.spec.adoptExisting === true,

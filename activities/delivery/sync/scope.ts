@@ -100,16 +100,16 @@ export async function fetchDeliveryScope(
         `Cluster ${name} cannot be used: ${messageOf(error)}`,
       );
     });
-    const specifiedMarks = isPinned(object.spec)
+    const pinnedMarks = isPinned(object.spec)
       ? await pins.fetchCurrentMarksOn(toMember(cluster, namespace))
-      : specifiedMarksIn(object);
+      : undefined;
     const owner: Owner = {
       id,
       namespace,
       isConfined: isConfined(senderOf(namespace, adminNamespaces), toMember(cluster, namespace)),
       isNewHere: !holders.has(name),
       adopts: object.spec.adoptExisting === true,
-      specifiedMarksOf: (ref) => specifiedMarks.get(refIdOf(ref)),
+      specifiedMarksOf: (ref) => (pinnedMarks ?? specifiedMarksIn(object)).get(refIdOf(ref)),
       fetchOtherOwnerState: (otherId, ref) => predecessors.fetchState(otherId, ref, name),
       changedAt: knownContent.until,
       isUnknownStamp: (stamp) => isUnknownStamp(stamp, knownContent, copies.get(name) ?? {}),

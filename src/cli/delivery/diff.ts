@@ -38,13 +38,7 @@ export async function diff(options: PreviewOptions): Promise<void> {
   process.exitCode = exitCode;
 }
 
-export function describePreview({
-  changes,
-  removals = [],
-  hooks = [],
-  problem,
-  redact,
-}: Preview): string {
+function describePreview({ changes, removals = [], hooks = [], problem, redact }: Preview): string {
   const hide = (text: string): string => redact?.(text) ?? text;
   if (problem) return `  cannot be delivered: ${hide(problem)}`;
   return [

@@ -129,7 +129,7 @@ const historyOf = (object: Deliverable): (Revision & { version?: string })[] =>
     version: versionOfRevision(object, entry.revision),
   }));
 
-export function historyView(object: Deliverable): View {
+function historyView(object: Deliverable): View {
   const { revision: current, stableRevision } = object.status?.rollout ?? {};
   const entries = historyOf(object);
   const hasVersions = entries.some(({ version }) => version);

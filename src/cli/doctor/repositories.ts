@@ -1,14 +1,12 @@
 import { X509Certificate } from 'node:crypto';
 import pLimit from 'p-limit';
-import { SYSTEM_NAMESPACE } from '../../api/names.ts';
 import { repositories } from '../../api/repository.ts';
 import { formatList } from '../../common/text.ts';
 import { Access } from '../../delivery/sources/fetch/access/access.ts';
 import { parseURL } from '../../delivery/sources/fetch/access/urls.ts';
+import { ADMINISTRATOR } from '../../delivery/sync/rights.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { runCheck, type CheckResult } from './check.ts';
-
-const ADMINISTRATOR = { namespace: SYSTEM_NAMESPACE, isAdministrative: true };
 
 /** A Repository names only a prefix, so there is nothing that could be asked of its server. */
 export async function checkRepositories(hub: ObjectReader): Promise<CheckResult[]> {

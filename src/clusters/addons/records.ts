@@ -12,16 +12,13 @@ import { parseStoredJson } from '../../common/stored-json.ts';
 import { addressOf } from '../../delivery/sources/address.ts';
 import { generatedFields } from '../../delivery/sources/helm/generated.ts';
 import { ContentStore } from '../../delivery/sources/store/content-store.ts';
-import type { Sender } from '../../delivery/sync/rights.ts';
+import { ADMINISTRATOR } from '../../delivery/sync/rights.ts';
 import { secrets, type Secret } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { keyText, type Manifest, type ObjectKey } from '../../kube/objects.ts';
 
 const DATA_KEY = 'records.json.gz';
 const MAX_UNPACKED_BYTES = 32 * 1024 * 1024;
-
-/** Only administrators write accounts. */
-export const ADDON_SENDER: Sender = { namespace: SYSTEM_NAMESPACE, isAdministrative: true };
 
 const release = z.object({
   /** A digest of the files, the values and the Kubernetes version. The hooks run once for each. */
@@ -74,7 +71,7 @@ export class AddonRecords {
   private constructor(hub: KubeClient, cluster: ProvisionedCluster) {
     this.#hub = hub;
     this.#cluster = cluster;
-    this.store = new ContentStore(hub, `addons/${cluster.spec.id}`, ADDON_SENDER);
+    this.store = new ContentStore(hub, `addons/${cluster.spec.id}`, ADMINISTRATOR);
   }
 
   static async fetch(hub: KubeClient, cluster: ProvisionedCluster): Promise<AddonRecords> {

@@ -37,7 +37,7 @@ export const isPinned = (spec: Deliverable['spec']): boolean =>
   !('template' in spec) && Boolean(spec.source ?? spec.secretsFrom?.length);
 
 /** This is safe for a spec that has not been measured. */
-export const mentionsVariables = memoize((spec: Deliverable['spec']): boolean =>
+const mentionsVariables = memoize((spec: Deliverable['spec']): boolean =>
   hasPlaceholder(toJson(spec)),
 );
 

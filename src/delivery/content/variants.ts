@@ -1,24 +1,22 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Override } from '../../api/delivery.ts';
 import { required, Stalled } from '../../common/failures.ts';
-import { checkSize, measure, overLimit, plus, type JsonSize } from '../../common/json-size.ts';
-import { toJson } from '../../common/json-text.ts';
+import { checkSize, measure, plus, type JsonSize } from '../../common/json-size.ts';
 import { asRecord } from '../../common/json.ts';
 import { memoize } from '../../common/memoize.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import type { Selectable } from '../../runtime/stages/cluster-selection.ts';
+import { Allowance, OVERRIDES_REMEDY } from './allowance.ts';
 import { ConfigurationRecords } from './configuration.ts';
+import { fillObjects, variablesAmong } from './fill-objects.ts';
 import {
   CONTENT_LIMIT,
-  MAX_PATCH_STEPS,
   STEPS_PER_PATCH,
   STEPS_PER_TARGET,
   stepsForObject,
   stepsForPatch,
 } from './limits.ts';
 import { applyOverride, isTargetOf } from './overrides.ts';
-import { checkDistinct, describeRef, refOf, renderObject } from './render.ts';
-import { fillVariables, variablesIn, variablesOf, type LookUp } from './variables.ts';
+import { variablesOf } from './variables.ts';
 import { isScalable } from './workload.ts';
 
 /** An override, with what is known about it before any cluster is. */
@@ -45,42 +43,11 @@ interface Result {
 }
 
 const NOTHING: JsonSize = { values: 0, characters: 0 };
-const REMEDY =
-  'give each override a target, merge overrides, or split the objects over several Distributions';
 
 const stepsOfObject = memoize<Manifest, number>(stepsForObject);
-/** Unlike a patch, this goes through the object's texts too. */
-const stepsToFill = memoize(
-  (object: Manifest): number =>
-    stepsOfObject(object) + stepsForPatch({ values: 0, characters: toJson(object).length }),
-);
-
-/** Undefined if there is nothing to fill in. */
-const variablesAmong = memoize((objects: Manifest[][]): string[] | undefined => {
-  const lists = objects
-    .flat()
-    .map(variablesIn)
-    .filter((names) => names !== undefined);
-  return lists.length > 0 ? [...new Set(lists.flat())] : undefined;
-});
 
 const growthFrom = (patches: readonly Patch[]): JsonSize =>
   patches.map(({ size }) => size).reduce(plus, NOTHING);
-
-/** The steps that one revision has taken, for all clusters together. */
-export class Allowance {
-  #steps = 0;
-
-  spend(steps: number): void {
-    this.#steps += steps;
-    this.check(0);
-  }
-
-  /** Throws Stalled unless this many are left. */
-  check(steps: number): void {
-    if (this.#steps + steps > MAX_PATCH_STEPS) throw tooMuchWork();
-  }
-}
 
 export interface VariantOptions {
   replicas?: number;
@@ -128,34 +95,9 @@ export class Variants {
     const lookUp = variablesFrom && variablesOf(variablesFrom);
     const values = lookUp && variablesAmong(patched)?.map(lookUp);
     return remember(this.#variants, JSON.stringify([key, salt, values]), () => {
-      const objects = lookUp && values ? this.#fill(patched, lookUp) : patched;
+      const objects = lookUp && values ? fillObjects(patched, lookUp, this.#allowance) : patched;
       return salt === undefined ? objects : this.#recordsFor(salt).addTo(objects);
     });
-  }
-
-  #fill(patched: Manifest[][], lookUp: LookUp): Manifest[][] {
-    this.#spend(patched.length);
-    let hasRenamed = false;
-    const filled = patched.map((alternatives) =>
-      alternatives.map((object) => {
-        if (!variablesIn(object)) return object;
-        this.#spend(STEPS_PER_PATCH + stepsToFill(object));
-        const result = fillVariables(object, (name) => {
-          const value = lookUp(name);
-          this.#spend(stepsForPatch({ values: 1, characters: value.length }));
-          return value;
-        });
-        const [before, after] = [refOf(object), refOf(result)];
-        if (isDeepStrictEqual(before, after)) return result;
-        hasRenamed = true;
-        return renderObject(result, after, `${describeRef(before)} with its variables`, object);
-      }),
-    );
-    if (hasRenamed) {
-      const preferred = filled.flatMap((alternatives) => alternatives.slice(0, 1));
-      checkDistinct(preferred, () => 'with its variables, the spec');
-    }
-    return filled;
   }
 
   /** Throws what `get` would throw for a limit, and patches nothing. */
@@ -241,7 +183,12 @@ export class Variants {
   }
 
   #checkClusterSize(size: JsonSize): void {
-    checkSize(size, this.#limit, 'with spec.overrides, the content for one cluster', REMEDY);
+    checkSize(
+      size,
+      this.#limit,
+      'with spec.overrides, the content for one cluster',
+      OVERRIDES_REMEDY,
+    );
   }
 
   #patchAt(index: number): Patch {
@@ -288,14 +235,6 @@ function stepsOf({ object, replicas, patches }: Recipe): number {
   }
   return steps;
 }
-
-const tooMuchWork = (): Stalled =>
-  overLimit(
-    'applying spec.overrides for all clusters takes more than',
-    MAX_PATCH_STEPS,
-    'steps',
-    REMEDY,
-  );
 
 /** Computes once for each key, and remembers a refusal as well as a result. */
 function remember<T>(known: Map<string, T | Stalled>, key: string, compute: () => T): T {

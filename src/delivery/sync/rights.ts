@@ -1,6 +1,6 @@
 // Which clusters a hub namespace may deliver to, and where it is confined.
 import type { DeliveryStatus } from '../../api/delivery.ts';
-import { DEFAULT_ADMIN_NAMESPACES } from '../../api/names.ts';
+import { DEFAULT_ADMIN_NAMESPACES, SYSTEM_NAMESPACE } from '../../api/names.ts';
 import type { Member } from '../../members/cluster/member.ts';
 
 /** The hub namespace that a Distribution or an Application is in. */
@@ -9,6 +9,9 @@ export interface Sender {
   /** It is one of the administrators' namespaces, which may deliver anything anywhere. */
   isAdministrative: boolean;
 }
+
+/** For what only administrators can write, such as an account's add-ons or a Repository. */
+export const ADMINISTRATOR: Sender = { namespace: SYSTEM_NAMESPACE, isAdministrative: true };
 
 export const senderOf = (namespace: string, adminNamespaces: readonly string[]): Sender => ({
   namespace,

@@ -19,6 +19,9 @@ export const hookEventsOf = ({ metadata }: Pick<Manifest, 'metadata'>): string[]
     event.trim().toLowerCase().replace('test-success', 'test'),
   ) ?? [];
 
+export const isHook = (object: Pick<Manifest, 'metadata'>): boolean =>
+  hookEventsOf(object).length > 0;
+
 export const isTest = (object: Pick<Manifest, 'metadata'>): boolean => {
   const events = hookEventsOf(object);
   return events.length > 0 && events.every((event) => /^test(-failure)?$/.test(event));

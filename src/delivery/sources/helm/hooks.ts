@@ -6,7 +6,7 @@ import type { KubeObject, Manifest } from '../../../kube/objects.ts';
 import { groupKindOf, type ObjectType } from '../../../kube/refs.ts';
 import { isSecret } from '../../content/render.ts';
 import { CRD, holdsData, NAMESPACE, protectionOf } from '../../sync/pruning.ts';
-import { hookEventsOf, type HelmRelease } from './helm-release.ts';
+import { hookEventsOf, isHook, type HelmRelease } from './helm-release.ts';
 
 export const OPERATIONS = ['install', 'upgrade', 'rollback', 'delete'] as const;
 
@@ -70,7 +70,7 @@ export const whyHookStays = (type: ObjectType, { metadata }: KubeObject): string
 
 /** Helm does not mark its hooks with their release, so only the labels that charts customarily set can tell. */
 export const isHelmHookOf = ({ name }: ReleaseKey, live: KubeObject): boolean =>
-  hookEventsOf(live).length > 0 &&
+  isHook(live) &&
   ['app.kubernetes.io/instance', 'release'].some((key) => live.metadata.labels?.[key] === name);
 
 export const releaseLabelOf = ({ namespace, name }: ReleaseKey): string =>

@@ -10,9 +10,10 @@ import { withIgnoreRules } from '../../content/ignore-rules.ts';
 import { checkOverride, patchesOn } from '../../content/overrides.ts';
 import { checkDistinct, inDeliveryOrder, renderObjects } from '../../content/render.ts';
 import { escapeVariables } from '../../content/variables.ts';
-import { Allowance, Variants } from '../../content/variants.ts';
+import { Allowance } from '../../content/allowance.ts';
+import { Variants } from '../../content/variants.ts';
 import { generatedTextsIn } from '../helm/generated.ts';
-import { hookEventsOf, type HelmRelease } from '../helm/helm-release.ts';
+import { isHook, type HelmRelease } from '../helm/helm-release.ts';
 import { RENDERED_LIMIT } from '../render/limits.ts';
 import { valuesOn } from './cluster-values.ts';
 import type { Pin } from './pin.ts';
@@ -128,7 +129,7 @@ export class PinnedRendering {
   });
 
   #isHook(object: Manifest): boolean {
-    return this.pin.chart !== undefined && hookEventsOf(object).length > 0;
+    return this.pin.chart !== undefined && isHook(object);
   }
 }
 

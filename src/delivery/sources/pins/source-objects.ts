@@ -6,7 +6,7 @@ import { truncate } from '../../../common/text.ts';
 import type { Manifest, ObjectKey } from '../../../kube/objects.ts';
 import { MAX_OBJECTS, renderObject } from '../../content/render.ts';
 import { withAuthoredFields } from '../../content/server-fields.ts';
-import { hookEventsOf, isTest } from '../helm/helm-release.ts';
+import { isHook, isTest } from '../helm/helm-release.ts';
 import type { ChartSettings } from './pin.ts';
 
 /** Throws Stalled for output that cannot be delivered. Without `chart`, nothing is a hook. */
@@ -18,10 +18,8 @@ export function sourceObjectsIn(
   if (documents.length > MAX_OBJECTS) {
     throw overLimit('the source renders more than', MAX_OBJECTS, 'objects', 'split it');
   }
-  const isHook = (object: Manifest): boolean =>
-    chart !== undefined && hookEventsOf(object).length > 0;
   const objects = documents
-    .map((document) => toManifest(document, parent, isHook))
+    .map((document) => toManifest(document, parent, chart !== undefined))
     .filter((object) => !chart || chart.runsTests || !isTest(object));
   if (objects.length > 0) return objects;
   throw new Stalled(
@@ -33,7 +31,7 @@ export function sourceObjectsIn(
 function toManifest(
   document: JsonObject,
   parent: Required<ObjectKey>,
-  isHook: (object: Manifest) => boolean,
+  isOfChart: boolean,
 ): Manifest {
   const { name, generateName } = asRecord(document.metadata);
   const described = [document.kind, name ?? generateName].filter(Boolean).map(asText).join(' ');
@@ -41,6 +39,8 @@ function toManifest(
   // Slipway finds a hook again by its name, and replaces it each time that it runs.
   const fallback = generateName ? `${asText(generateName)}hook` : parent.name;
   const object = renderObject(document, { ...parent, name: fallback }, path);
-  if (name || (generateName && isHook(object))) return withAuthoredFields(object, document);
+  if (name || (generateName && isOfChart && isHook(object))) {
+    return withAuthoredFields(object, document);
+  }
   throw new Stalled('InvalidResource', `${path}.metadata.name is missing; set it`);
 }

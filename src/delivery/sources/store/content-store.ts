@@ -17,7 +17,7 @@ import type { Sender } from '../../sync/rights.ts';
 const MIB = 1024 * 1024;
 
 /** In compressed bytes. etcd's default quota is 2 GiB. docs/sources.md states these for users. */
-export const STORAGE_BUDGET = { hub: 512 * MIB, team: 128 * MIB };
+const STORAGE_BUDGET = { hub: 512 * MIB, team: 128 * MIB };
 
 /** A Secret holds 1 MiB, so a part fits even if it does not compress at all. */
 const PART_BYTES = 1_000_000;

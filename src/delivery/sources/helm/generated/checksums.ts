@@ -3,7 +3,8 @@
 import { asRecord } from '../../../../common/json.ts';
 import { memoize } from '../../../../common/memoize.ts';
 import type { Manifest } from '../../../../kube/objects.ts';
-import { contentOf, fieldAt, idOf, isSecret, type Field, type KeptObjects } from './fields.ts';
+import { isSecret } from '../../../content/render.ts';
+import { contentOf, fieldAt, idOf, type Field, type KeptObjects } from './fields.ts';
 import { pieceIdsOf, type Replacements } from './replacements.ts';
 
 const isConfiguration = (object: Manifest): boolean =>

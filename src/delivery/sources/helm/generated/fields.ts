@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { asRecord, isRecord, mapTexts } from '../../../../common/json.ts';
 import type { Manifest } from '../../../../kube/objects.ts';
+import { isSecret } from '../../../content/render.ts';
 import { hookEventsOf } from '../helm-release.ts';
 
 const offset = z.int().min(0);
@@ -41,10 +42,6 @@ export interface Field extends MixedText {
 export const idOf = (object: Manifest): string =>
   [object.kind, object.metadata.namespace, object.metadata.name, ...hookEventsOf(object)].join('/');
 
-export const isSecret = ({ apiVersion, kind }: Manifest): boolean =>
-  apiVersion === 'v1' && kind === 'Secret';
-
-export const toBytes = (text: string): string => Buffer.from(text).toString('latin1');
 export const fromBytes = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
 
 // Base64 within a text, such as a caBundle, is decoded in place between two marks that are not bytes.

@@ -1,7 +1,8 @@
 // Finds the same object, field or line in another render, or in what a cluster already has.
 import { asRecord, isRecord } from '../../../../common/json.ts';
 import type { Manifest } from '../../../../kube/objects.ts';
-import { fieldAt, isSecret, type Path } from './fields.ts';
+import { isSecret } from '../../../content/render.ts';
+import { fieldAt, type Path } from './fields.ts';
 
 /** Items with the same key are paired. One with no key waits for the next way. */
 export type PairBy<T> = (item: T) => string | undefined;

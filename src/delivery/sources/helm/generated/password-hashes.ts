@@ -3,7 +3,8 @@ import { setImmediate as giveWay } from 'node:timers/promises';
 import { compare, getRounds, hash } from 'bcryptjs';
 import { mapTexts } from '../../../../common/json.ts';
 import type { Manifest } from '../../../../kube/objects.ts';
-import { contentOf, encodeWithin, fromBytes, isSecret, type Field } from './fields.ts';
+import { isSecret } from '../../../content/render.ts';
+import { contentOf, encodeWithin, fromBytes, type Field } from './fields.ts';
 import { kindOf, toWholeWords } from './pieces.ts';
 import { pieceIdsOf, replacing, type Replacements } from './replacements.ts';
 

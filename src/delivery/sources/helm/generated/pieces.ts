@@ -33,7 +33,7 @@ export const kindOf = (piece: string): string =>
 
 export const isPem = (piece: string): boolean => piece.startsWith('-----BEGIN ');
 
-export const isWordCharacter = (character = ''): boolean => /[A-Za-z0-9]/.test(character);
+const isWordCharacter = (character = ''): boolean => /[A-Za-z0-9]/.test(character);
 
 export function commonPrefixLength(a: string, b: string): number {
   let length = 0;

@@ -28,7 +28,7 @@ export const withLineBreaks = (text: string, lineBreak = '\n'): string =>
   text.replace(PEM, (block) => block.replace(LINE_BREAK, lineBreak));
 
 /** The same for all uses of a piece. It is the piece's text, unless that is very short. */
-export function pieceId({ object, path, text }: Field, span: Span): string {
+function pieceId({ object, path, text }: Field, span: Span): string {
   const piece = text.slice(...span);
   if (piece.length >= MIN_SHARED_LENGTH) return isPem(piece) ? withLineBreaks(piece) : piece;
   return JSON.stringify([object.kind, object.metadata.name, path, span]);
