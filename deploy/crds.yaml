@@ -3464,7 +3464,176 @@ spec:
                   type: integer
                   minimum: 1
                   maximum: 500
-                  description: The number of worker machines.
+                  description: The number of workers in the pool named `default`.
+                workerPools:
+                  description: More pools of workers, each with its own machines, zones, labels and taints.
+                  maxItems: 20
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  items:
+                    type: object
+                    required:
+                      - name
+                    x-kubernetes-validations:
+                      - rule: has(self.replicas) != has(self.autoscale)
+                        message: set exactly one of replicas and autoscale
+                      - rule: "!has(self.autoscale) || !has(self.zones) || self.autoscale.max >= size(self.zones)"
+                        message: autoscale.max is shared among the zones, so it cannot be less than their number
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 24
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z]([-a-z0-9]*[a-z0-9])?$')
+                            message: must start with a letter and hold only lower-case letters, digits and "-"
+                          - rule: self != 'default'
+                            message: '"default" is the pool that workerNum describes; choose another name'
+                        description: The name of the pool. Its Nodes have it in the label `slipway.dev/pool`.
+                      replicas:
+                        description: The number of machines. Set either this or `autoscale`.
+                        type: integer
+                        minimum: 0
+                        maximum: 500
+                      autoscale:
+                        description: Lets cluster-autoscaler choose the number of machines, within these bounds. Limits count the pool at `max`.
+                        type: object
+                        required:
+                          - min
+                          - max
+                        x-kubernetes-validations:
+                          - rule: self.min <= self.max
+                            message: min cannot be more than max
+                        properties:
+                          min:
+                            type: integer
+                            minimum: 0
+                            maximum: 500
+                            description: The fewest machines that the pool may have. It can be 0.
+                          max:
+                            type: integer
+                            minimum: 1
+                            maximum: 500
+                            description: The most machines that the pool may have.
+                      zones:
+                        description: The zones over which the machines are spread evenly. If unset, the platform chooses.
+                        minItems: 1
+                        maxItems: 10
+                        type: array
+                        x-kubernetes-list-type: set
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                              message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                      labels:
+                        description: Labels for the pool's Nodes. A change replaces no machine.
+                        type: object
+                        maxProperties: 32
+                        x-kubernetes-validations:
+                          - rule: self.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !key.matches(r'^[^/]{254}'))
+                            message: each key must be the key of a label, such as env or example.com/team
+                          - rule: self.all(key, !key.matches(r'(^|\.)slipway\.dev\/'))
+                            message: labels under slipway.dev/ are reserved for Slipway; choose another key
+                          - rule: self.all(key, !key.matches(r'^(node-role\.kubernetes\.io\/(control-plane|master)$|(beta\.|topology\.|failure-domain\.beta\.)?kubernetes\.io\/|node\.kubernetes\.io\/instance-type$)'))
+                            message: Kubernetes itself labels a Node with its name, system, type and zone, and marks the masters; take that label out, and use the pool's zones to choose a zone
+                        additionalProperties:
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                              message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                      taints:
+                        description: Taints for the pool's Nodes. A change replaces no machine.
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                          - key
+                          - effect
+                        items:
+                          type: object
+                          required:
+                            - key
+                            - effect
+                          properties:
+                            key:
+                              type: string
+                              maxLength: 317
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !self.matches(r'^[^/]{254}')
+                                  message: must be the key of a label, such as env or example.com/team
+                                - rule: "!self.matches(r'(^|\\.)slipway\\.dev\\/')"
+                                  message: labels under slipway.dev/ are reserved for Slipway; choose another key
+                                - rule: "!self.matches(r'^node\\.(cloudprovider\\.)?kubernetes\\.io\\/')"
+                                  message: Kubernetes uses this taint for a Node's own state; choose another key
+                              description: The key of the taint.
+                            value:
+                              description: The value of the taint.
+                              type: string
+                              maxLength: 63
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                                  message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                            effect:
+                              type: string
+                              enum:
+                                - NoSchedule
+                                - PreferNoSchedule
+                                - NoExecute
+                              description: What happens to a Pod that does not tolerate the taint.
+                      maxSurge:
+                        description: How many extra machines may exist while the pool's machines are being replaced. Defaults to `operations.maxSurge`.
+                        type: integer
+                        minimum: 1
+                        maximum: 25
+                      aws:
+                        description: The machines of the pool, if `provider` is `AWS`.
+                        type: object
+                        properties:
+                          instanceType:
+                            description: The instance type. Defaults to the default pool's.
+                            type: string
+                            minLength: 1
+                            maxLength: 64
+                          diskSize:
+                            description: The size of the root volume, in GiB. Defaults to the default pool's.
+                            type: integer
+                            minimum: 8
+                            maximum: 65536
+                          spot:
+                            description: Uses spot instances, which cost less and which AWS may take back at any time.
+                            type: boolean
+                      vsphere:
+                        description: The machines of the pool, if `provider` is `vSphere`.
+                        type: object
+                        properties:
+                          cpus:
+                            description: The number of CPUs of each VM. Defaults to the default pool's.
+                            type: integer
+                            minimum: 2
+                          memoryMiB:
+                            description: The memory of each VM, in MiB. Defaults to the default pool's.
+                            type: integer
+                            minimum: 2048
+                          diskGiB:
+                            description: The size of the first disk of each VM, in GiB. Defaults to the default pool's.
+                            type: integer
+                            minimum: 20
+                      harvester:
+                        description: The machines of the pool, if `provider` is `Harvester`.
+                        type: object
+                        properties:
+                          template:
+                            description: The name of a HarvesterMachineTemplate in the claim's namespace. Defaults to the default pool's.
+                            type: string
+                            maxLength: 253
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
                 lifetimeSeconds:
                   description: Makes the cluster temporary. Slipway **deletes the cluster** this many seconds after it has been built.
                   type: integer
@@ -4988,7 +5157,176 @@ spec:
                   type: integer
                   minimum: 1
                   maximum: 500
-                  description: The number of worker machines.
+                  description: The number of workers in the pool named `default`.
+                workerPools:
+                  description: The claim's `workerPools`, as update claims have changed them.
+                  maxItems: 20
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  items:
+                    type: object
+                    required:
+                      - name
+                    x-kubernetes-validations:
+                      - rule: has(self.replicas) != has(self.autoscale)
+                        message: set exactly one of replicas and autoscale
+                      - rule: "!has(self.autoscale) || !has(self.zones) || self.autoscale.max >= size(self.zones)"
+                        message: autoscale.max is shared among the zones, so it cannot be less than their number
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 24
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z]([-a-z0-9]*[a-z0-9])?$')
+                            message: must start with a letter and hold only lower-case letters, digits and "-"
+                          - rule: self != 'default'
+                            message: '"default" is the pool that workerNum describes; choose another name'
+                        description: The name of the pool. Its Nodes have it in the label `slipway.dev/pool`.
+                      replicas:
+                        description: The number of machines. Set either this or `autoscale`.
+                        type: integer
+                        minimum: 0
+                        maximum: 500
+                      autoscale:
+                        description: Lets cluster-autoscaler choose the number of machines, within these bounds. Limits count the pool at `max`.
+                        type: object
+                        required:
+                          - min
+                          - max
+                        x-kubernetes-validations:
+                          - rule: self.min <= self.max
+                            message: min cannot be more than max
+                        properties:
+                          min:
+                            type: integer
+                            minimum: 0
+                            maximum: 500
+                            description: The fewest machines that the pool may have. It can be 0.
+                          max:
+                            type: integer
+                            minimum: 1
+                            maximum: 500
+                            description: The most machines that the pool may have.
+                      zones:
+                        description: The zones over which the machines are spread evenly. If unset, the platform chooses.
+                        minItems: 1
+                        maxItems: 10
+                        type: array
+                        x-kubernetes-list-type: set
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                              message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                      labels:
+                        description: Labels for the pool's Nodes. A change replaces no machine.
+                        type: object
+                        maxProperties: 32
+                        x-kubernetes-validations:
+                          - rule: self.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !key.matches(r'^[^/]{254}'))
+                            message: each key must be the key of a label, such as env or example.com/team
+                          - rule: self.all(key, !key.matches(r'(^|\.)slipway\.dev\/'))
+                            message: labels under slipway.dev/ are reserved for Slipway; choose another key
+                          - rule: self.all(key, !key.matches(r'^(node-role\.kubernetes\.io\/(control-plane|master)$|(beta\.|topology\.|failure-domain\.beta\.)?kubernetes\.io\/|node\.kubernetes\.io\/instance-type$)'))
+                            message: Kubernetes itself labels a Node with its name, system, type and zone, and marks the masters; take that label out, and use the pool's zones to choose a zone
+                        additionalProperties:
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                              message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                      taints:
+                        description: Taints for the pool's Nodes. A change replaces no machine.
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                          - key
+                          - effect
+                        items:
+                          type: object
+                          required:
+                            - key
+                            - effect
+                          properties:
+                            key:
+                              type: string
+                              maxLength: 317
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !self.matches(r'^[^/]{254}')
+                                  message: must be the key of a label, such as env or example.com/team
+                                - rule: "!self.matches(r'(^|\\.)slipway\\.dev\\/')"
+                                  message: labels under slipway.dev/ are reserved for Slipway; choose another key
+                                - rule: "!self.matches(r'^node\\.(cloudprovider\\.)?kubernetes\\.io\\/')"
+                                  message: Kubernetes uses this taint for a Node's own state; choose another key
+                              description: The key of the taint.
+                            value:
+                              description: The value of the taint.
+                              type: string
+                              maxLength: 63
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                                  message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                            effect:
+                              type: string
+                              enum:
+                                - NoSchedule
+                                - PreferNoSchedule
+                                - NoExecute
+                              description: What happens to a Pod that does not tolerate the taint.
+                      maxSurge:
+                        description: How many extra machines may exist while the pool's machines are being replaced. Defaults to `operations.maxSurge`.
+                        type: integer
+                        minimum: 1
+                        maximum: 25
+                      aws:
+                        description: The machines of the pool, if `provider` is `AWS`.
+                        type: object
+                        properties:
+                          instanceType:
+                            description: The instance type. Defaults to the default pool's.
+                            type: string
+                            minLength: 1
+                            maxLength: 64
+                          diskSize:
+                            description: The size of the root volume, in GiB. Defaults to the default pool's.
+                            type: integer
+                            minimum: 8
+                            maximum: 65536
+                          spot:
+                            description: Uses spot instances, which cost less and which AWS may take back at any time.
+                            type: boolean
+                      vsphere:
+                        description: The machines of the pool, if `provider` is `vSphere`.
+                        type: object
+                        properties:
+                          cpus:
+                            description: The number of CPUs of each VM. Defaults to the default pool's.
+                            type: integer
+                            minimum: 2
+                          memoryMiB:
+                            description: The memory of each VM, in MiB. Defaults to the default pool's.
+                            type: integer
+                            minimum: 2048
+                          diskGiB:
+                            description: The size of the first disk of each VM, in GiB. Defaults to the default pool's.
+                            type: integer
+                            minimum: 20
+                      harvester:
+                        description: The machines of the pool, if `provider` is `Harvester`.
+                        type: object
+                        properties:
+                          template:
+                            description: The name of a HarvesterMachineTemplate in the claim's namespace. Defaults to the default pool's.
+                            type: string
+                            maxLength: 253
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
                 lifetimeSeconds:
                   description: Makes the cluster temporary. Slipway **deletes the cluster** this many seconds after it has been built.
                   type: integer
@@ -6392,8 +6730,205 @@ spec:
                   description: The number of masters after the last completed change.
                   type: integer
                 workerNum:
-                  description: The number of workers after the last completed change.
+                  description: The number of workers in the default pool after the last completed change.
                   type: integer
+                workerPools:
+                  description: The `spec.workerPools` after the last completed change.
+                  maxItems: 20
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 24
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z]([-a-z0-9]*[a-z0-9])?$')
+                            message: must start with a letter and hold only lower-case letters, digits and "-"
+                          - rule: self != 'default'
+                            message: '"default" is the pool that workerNum describes; choose another name'
+                        description: The name of the pool. Its Nodes have it in the label `slipway.dev/pool`.
+                      replicas:
+                        description: The number of machines. Set either this or `autoscale`.
+                        type: integer
+                        minimum: 0
+                        maximum: 500
+                      autoscale:
+                        description: Lets cluster-autoscaler choose the number of machines, within these bounds. Limits count the pool at `max`.
+                        type: object
+                        required:
+                          - min
+                          - max
+                        x-kubernetes-validations:
+                          - rule: self.min <= self.max
+                            message: min cannot be more than max
+                        properties:
+                          min:
+                            type: integer
+                            minimum: 0
+                            maximum: 500
+                            description: The fewest machines that the pool may have. It can be 0.
+                          max:
+                            type: integer
+                            minimum: 1
+                            maximum: 500
+                            description: The most machines that the pool may have.
+                      zones:
+                        description: The zones over which the machines are spread evenly. If unset, the platform chooses.
+                        minItems: 1
+                        maxItems: 10
+                        type: array
+                        x-kubernetes-list-type: set
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                              message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                      labels:
+                        description: Labels for the pool's Nodes. A change replaces no machine.
+                        type: object
+                        maxProperties: 32
+                        x-kubernetes-validations:
+                          - rule: self.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !key.matches(r'^[^/]{254}'))
+                            message: each key must be the key of a label, such as env or example.com/team
+                          - rule: self.all(key, !key.matches(r'(^|\.)slipway\.dev\/'))
+                            message: labels under slipway.dev/ are reserved for Slipway; choose another key
+                          - rule: self.all(key, !key.matches(r'^(node-role\.kubernetes\.io\/(control-plane|master)$|(beta\.|topology\.|failure-domain\.beta\.)?kubernetes\.io\/|node\.kubernetes\.io\/instance-type$)'))
+                            message: Kubernetes itself labels a Node with its name, system, type and zone, and marks the masters; take that label out, and use the pool's zones to choose a zone
+                        additionalProperties:
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                              message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                      taints:
+                        description: Taints for the pool's Nodes. A change replaces no machine.
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                          - key
+                          - effect
+                        items:
+                          type: object
+                          required:
+                            - key
+                            - effect
+                          properties:
+                            key:
+                              type: string
+                              maxLength: 317
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !self.matches(r'^[^/]{254}')
+                                  message: must be the key of a label, such as env or example.com/team
+                                - rule: "!self.matches(r'(^|\\.)slipway\\.dev\\/')"
+                                  message: labels under slipway.dev/ are reserved for Slipway; choose another key
+                                - rule: "!self.matches(r'^node\\.(cloudprovider\\.)?kubernetes\\.io\\/')"
+                                  message: Kubernetes uses this taint for a Node's own state; choose another key
+                              description: The key of the taint.
+                            value:
+                              description: The value of the taint.
+                              type: string
+                              maxLength: 63
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                                  message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                            effect:
+                              type: string
+                              enum:
+                                - NoSchedule
+                                - PreferNoSchedule
+                                - NoExecute
+                              description: What happens to a Pod that does not tolerate the taint.
+                      maxSurge:
+                        description: How many extra machines may exist while the pool's machines are being replaced. Defaults to `operations.maxSurge`.
+                        type: integer
+                        minimum: 1
+                        maximum: 25
+                      aws:
+                        description: The machines of the pool, if `provider` is `AWS`.
+                        type: object
+                        properties:
+                          instanceType:
+                            description: The instance type. Defaults to the default pool's.
+                            type: string
+                            minLength: 1
+                            maxLength: 64
+                          diskSize:
+                            description: The size of the root volume, in GiB. Defaults to the default pool's.
+                            type: integer
+                            minimum: 8
+                            maximum: 65536
+                          spot:
+                            description: Uses spot instances, which cost less and which AWS may take back at any time.
+                            type: boolean
+                      vsphere:
+                        description: The machines of the pool, if `provider` is `vSphere`.
+                        type: object
+                        properties:
+                          cpus:
+                            description: The number of CPUs of each VM. Defaults to the default pool's.
+                            type: integer
+                            minimum: 2
+                          memoryMiB:
+                            description: The memory of each VM, in MiB. Defaults to the default pool's.
+                            type: integer
+                            minimum: 2048
+                          diskGiB:
+                            description: The size of the first disk of each VM, in GiB. Defaults to the default pool's.
+                            type: integer
+                            minimum: 20
+                      harvester:
+                        description: The machines of the pool, if `provider` is `Harvester`.
+                        type: object
+                        properties:
+                          template:
+                            description: The name of a HarvesterMachineTemplate in the claim's namespace. Defaults to the default pool's.
+                            type: string
+                            maxLength: 253
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                pools:
+                  description: The present state of each of `spec.workerPools`.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - replicas
+                      - readyReplicas
+                    properties:
+                      name:
+                        type: string
+                        description: The name of the pool.
+                      replicas:
+                        type: integer
+                        description: How many machines the pool is to have. With `autoscale`, the autoscaler chose it.
+                      readyReplicas:
+                        type: integer
+                        description: How many of its machines were healthy at the last check.
+                      zones:
+                        description: The zone of each machine that the pool is to have.
+                        type: array
+                        items:
+                          type: string
+                      setback:
+                        description: Why a spot or autoscaled pool could not get a machine, and when Slipway tries again.
+                        type: object
+                        required:
+                          - message
+                          - retryAt
+                        properties:
+                          message:
+                            type: string
+                          retryAt:
+                            type: string
+                            format: date-time
                 clusterLabels:
                   description: The `spec.clusterLabels` with which the Cluster was last registered.
                   type: object
@@ -6569,6 +7104,9 @@ spec:
                           - master
                           - worker
                         description: Whether the machine is a master or a worker.
+                      pool:
+                        description: The pool of a worker. Absent for the pool named `default`.
+                        type: string
                       phase:
                         type: string
                         enum:
@@ -6598,7 +7136,7 @@ spec:
                         type: string
                         format: date-time
                       renewsAt:
-                        description: "For a master: when Slipway replaces it, so that its certificates do not expire."
+                        description: "When Slipway replaces the machine: a master so that its certificates do not expire, or a worker that the autoscaler gave up without lowering the count."
                         type: string
                         format: date-time
                       providerID:

@@ -1,5 +1,9 @@
 import type { CloudAccount } from '../../src/api/cloud-account.ts';
-import type { Machine, ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
+import type {
+  Machine,
+  MachineGroup,
+  ProvisionedCluster,
+} from '../../src/api/provisioned-cluster.ts';
 import type { BootAdditions, BootSpec } from '../../src/clusters/kubeadm/configuration.ts';
 import type { Platform, PlatformStatus } from '../../src/clusters/platform.ts';
 import { KubeClient } from '../../src/kube/client.ts';
@@ -40,7 +44,7 @@ export interface Addon {
   objects: Manifest[];
 }
 
-export type MachineIdentity = Pick<Machine, 'name' | 'role' | 'zone' | 'address'>;
+export type MachineIdentity = Pick<Machine, 'name' | 'role' | 'pool' | 'zone' | 'address'>;
 export type Instance = MachineIdentity & Required<Pick<Machine, 'providerID' | 'nodeName'>>;
 
 /** Writes the addresses of machines, by their names, to the cluster's status. */
@@ -64,7 +68,7 @@ export interface Provider {
   ensureEndpoint(): Promise<string>;
 
   /** The image for a new machine: `earlier` if the platform still has it, or else the best match. */
-  findImage(role: Machine['role'], earlier?: string): Promise<string>;
+  findImage(group: MachineGroup, earlier?: string): Promise<string>;
   /** Stalls if the platform can tell, without making anything, that `ensureMachine` would fail. */
   checkLaunch(machine: MachineIdentity, image: string): Promise<void>;
   /**

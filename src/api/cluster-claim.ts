@@ -12,6 +12,7 @@ import {
   type NamespacedObjectOf,
 } from './kind.ts';
 import { matching, withRules } from './rules.ts';
+import { workerPools } from './worker-pools.ts';
 
 const instanceType = z.string().max(64).optional();
 const diskSize = z.int().min(8).max(65_536).optional();
@@ -100,7 +101,10 @@ export const claimSpec = z.strictObject({
     holds: (masters) => masters % 2 === 1,
     message: 'cannot be an even number, because etcd needs a majority; use 1, 3 or 5',
   }).describe('The number of masters (control-plane machines). It must be odd.'),
-  workerNum: z.int().min(1).max(500).describe('The number of worker machines.'),
+  workerNum: z.int().min(1).max(500).describe('The number of workers in the pool named `default`.'),
+  workerPools: workerPools
+    .optional()
+    .describe('More pools of workers, each with its own machines, zones, labels and taints.'),
   lifetimeSeconds: z
     .int()
     .min(1)

@@ -21,7 +21,7 @@ const isKeyInCel = (key: string): string =>
 const isKey = (key: string): boolean =>
   key.length <= MAX_KEY_LENGTH && key.indexOf('/') <= MAX_PREFIX_LENGTH && KEY.test(key);
 
-const labelValue = matching(
+export const labelValue = matching(
   new RegExp(`^(${NAME})?$`),
   63,
   'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end',
@@ -44,20 +44,22 @@ export const clusterLabels = withRules(
   },
 );
 
+export const labelKey = withRules(
+  z.string().max(MAX_KEY_LENGTH),
+  {
+    cel: isKeyInCel('self'),
+    holds: isKey,
+    message: 'must be the key of a label, such as env or example.com/team',
+  },
+  {
+    cel: `!self.matches(r'${RESERVED_KEY.source}')`,
+    holds: (key) => !RESERVED_KEY.test(key),
+    message: RESERVED_MESSAGE,
+  },
+);
+
 export const allowedClusterLabel = z.strictObject({
-  key: withRules(
-    z.string().max(MAX_KEY_LENGTH),
-    {
-      cel: isKeyInCel('self'),
-      holds: isKey,
-      message: 'must be the key of a label, such as env or example.com/team',
-    },
-    {
-      cel: `!self.matches(r'${RESERVED_KEY.source}')`,
-      holds: (key) => !RESERVED_KEY.test(key),
-      message: RESERVED_MESSAGE,
-    },
-  ).describe('The key of a label that claims may set.'),
+  key: labelKey.describe('The key of a label that claims may set.'),
   values: z
     .array(labelValue)
     .min(1)

@@ -13,6 +13,9 @@ export const KUBECONFIG_KEY = 'value';
 /** The port of the API server in every cluster that Slipway builds. */
 export const API_PORT = 6443;
 
+/** The name of the pool of workers that a claim's `workerNum` describes. */
+export const DEFAULT_POOL = 'default';
+
 /** The finalizer of kinds whose only clean-up is to delete the copy of their status. */
 export const STATUS_COPY_FINALIZER = 'slipway.dev/status-copy';
 
@@ -84,6 +87,8 @@ export const annotations = {
   madeAs: 'slipway.dev/made-as',
   /** `"true"` on a Node: its machine is removed first when the cluster shrinks. */
   removeFirst: 'slipway.dev/remove-first',
+  /** On a Node, as JSON: the labels and taints that it has from its pool. */
+  poolSettings: 'slipway.dev/pool-settings',
   /** A machine puts this on its own Node when its boot script has run to the end. */
   booted: 'slipway.dev/booted',
   /** On a delivered object: the workflow id of the Distribution or Application that owns it. */
@@ -141,6 +146,8 @@ export const labels = {
   revisionOf: 'slipway.dev/revision-of',
   /** On the Secrets that hold an etcd snapshot: the name of the snapshot. */
   snapshot: 'slipway.dev/snapshot',
+  /** On the Node of a worker: the name of its pool. */
+  pool: 'slipway.dev/pool',
   /** On an update claim: the name of its cluster, as in HyperCloud. */
   claimedCluster: 'clustermanager.cluster.tmax.io/clm-name',
   /** On a Cluster that accepts only Applications of one environment. */

@@ -17,6 +17,7 @@ import {
 import { operations } from './operations.ts';
 import { matching, withRules, type Rule } from './rules.ts';
 import { STATES } from './status.ts';
+import { MAX_POOLS, poolStatus, workerPoolFields } from './worker-pools.ts';
 
 const copiedFromClaim = <Block extends z.ZodType>(block: Block, description: string): Block =>
   block.meta({ description, opaque: true });
@@ -48,6 +49,10 @@ const VSPHERE_SIZE_AND_IMAGE = [
 
 const spec = withRules(
   claimSpec.extend({
+    workerPools: copiedFromClaim(
+      claimSpec.shape.workerPools,
+      "The claim's `workerPools`, as update claims have changed them.",
+    ),
     providerAwsSpec: copiedFromClaim(
       claimSpec.shape.providerAwsSpec,
       "A copy of the claim's `providerAwsSpec`.",
@@ -134,6 +139,10 @@ const machine = z.strictObject({
       'The name of the machine, which is unique in the cluster. A replacement gets a new name.',
     ),
   role: z.enum(['master', 'worker']).describe('Whether the machine is a master or a worker.'),
+  pool: z
+    .string()
+    .optional()
+    .describe('The pool of a worker. Absent for the pool named `default`.'),
   phase: z
     .enum(['Planned', 'Booting', 'Joined', 'Failed', 'Draining', 'Removing'])
     .describe(
@@ -155,7 +164,9 @@ const machine = z.strictObject({
     ),
   renewsAt: fields.time
     .optional()
-    .describe('For a master: when Slipway replaces it, so that its certificates do not expire.'),
+    .describe(
+      'When Slipway replaces the machine: a master so that its certificates do not expire, or a worker that the autoscaler gave up without lowering the count.',
+    ),
   providerID: z
     .string()
     .optional()
@@ -190,7 +201,18 @@ const status = z.strictObject({
       'The Kubernetes version of the newest master. `spec.version` cannot be set to a lower version.',
     ),
   masterNum: z.int().optional().describe('The number of masters after the last completed change.'),
-  workerNum: z.int().optional().describe('The number of workers after the last completed change.'),
+  workerNum: z
+    .int()
+    .optional()
+    .describe('The number of workers in the default pool after the last completed change.'),
+  workerPools: z.array(workerPoolFields).max(MAX_POOLS).optional().meta({
+    description: 'The `spec.workerPools` after the last completed change.',
+    opaque: true,
+  }),
+  pools: z
+    .array(poolStatus)
+    .optional()
+    .describe('The present state of each of `spec.workerPools`.'),
   clusterLabels: z
     .record(z.string(), z.string())
     .optional()
@@ -298,6 +320,8 @@ export type ProvisionedCluster = NamespacedObjectOf<typeof schema>;
 export type ProvisionedClusterStatus = z.output<typeof status>;
 export type Machine = z.output<typeof machine>;
 export type MachineRole = Machine['role'];
+/** Machines that are made alike: the masters, or the workers of one pool. A Machine names its own group. */
+export type MachineGroup = Pick<Machine, 'role' | 'pool'>;
 
 export const provisionedClusters: Kind<ProvisionedCluster, 'ProvisionedCluster'> = {
   apiVersion: 'slipway.dev/v1alpha1',

@@ -1,7 +1,7 @@
 import type { CloudAccount } from '../api/cloud-account.ts';
 import type { ClaimSpec } from '../api/cluster-claim.ts';
 import type { InfrastructureStatus } from '../api/infrastructure.ts';
-import type { MachineRole, ProvisionedCluster } from '../api/provisioned-cluster.ts';
+import type { MachineGroup, MachineRole, ProvisionedCluster } from '../api/provisioned-cluster.ts';
 import type { Manifest } from '../kube/objects.ts';
 import type { ObjectReader } from '../runtime/readers.ts';
 
@@ -90,7 +90,9 @@ export interface Platform {
    * The settings whose change replaces a machine. Each machine stores a digest of this value, so a
    * release that returns another value for the same spec replaces every machine.
    */
-  shapeOf(spec: ClusterSpec, role: MachineRole): unknown;
+  shapeOf(spec: ClusterSpec, group: MachineGroup): unknown;
+  /** Whether the platform may take the group's machines back at any time. */
+  isSpot?(spec: ClusterSpec, group: MachineGroup): boolean;
 
   // Clusters
 

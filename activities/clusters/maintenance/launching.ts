@@ -21,13 +21,13 @@ export const withProviderFor = <T>(
 export async function chooseImage(
   dependencies: ClusterDependencies,
   scope: ClusterScope,
-  { role, version }: MachineOrder,
+  { version, ...group }: MachineOrder,
 ): Promise<{ image: string; imageFor: string }> {
   const { status = {} } = scope.cluster;
   const imageFor = await fetchImageChoiceDigest(atVersion(scope.stored, version), scope.hub);
   const earlier = status.imageFor === imageFor ? status.image : undefined;
   const image = await withProviderFor(dependencies, scope, version, (provider) =>
-    provider.findImage(role, earlier),
+    provider.findImage(group, earlier),
   );
   return { image, imageFor };
 }

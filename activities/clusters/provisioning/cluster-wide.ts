@@ -4,6 +4,7 @@ import {
   nodeSymptom,
   READY_TIMEOUT_MINUTES,
 } from '../../../src/clusters/maintenance/node-health.ts';
+import { MASTERS } from '../../../src/clusters/pools/groups.ts';
 import { fetchImageChoiceDigest } from '../../../src/clusters/provisioned/digests.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { messageOf, Stalled } from '../../../src/common/failures.ts';
@@ -44,7 +45,7 @@ export function clusterWideActivities(dependencies: ClusterDependencies) {
       const isKept =
         status.imageFor === imageFor &&
         status.machines?.some(({ phase }) => phase === 'Booting' || phase === 'Joined');
-      const image = isKept ? await provider.findImage('master', status.image) : newest;
+      const image = isKept ? await provider.findImage(MASTERS, status.image) : newest;
       const platformID = await provider.identify?.();
       await recordStatus(() => ({ image, imageFor, platformID }));
     }),

@@ -18,7 +18,7 @@ export const awsPlatform: PlatformModule = {
   readDefaultSize: (role) => awsSizeOf({}, role),
   imageField: 'id',
   imageRegionOf: regionOf,
-  shapeOf(spec, role) {
+  shapeOf(spec, { role }) {
     const settings = awsSettings(spec);
     return [settings[role], settings.sshKey];
   },

@@ -36,7 +36,7 @@ export const harvesterPlatform: PlatformModule = {
     };
     return { ...spec, harvester };
   },
-  shapeOf: ({ harvester }, role) => harvester?.[role],
+  shapeOf: ({ harvester }, { role }) => harvester?.[role],
 
   readClusterInputs: async ({ harvester }, hub) =>
     harvester && readReferencedVersions(harvester.cluster, hub),

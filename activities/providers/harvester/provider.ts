@@ -195,7 +195,7 @@ function createProvider(
 
     ensureEndpoint: async () => `${await ensureBalancer(harvester, balancer)}:${API_PORT}`,
 
-    findImage,
+    findImage: ({ role }) => findImage(role),
 
     async checkLaunch({ role }) {
       await checkAvailable(harvester);

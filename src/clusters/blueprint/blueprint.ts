@@ -1,7 +1,11 @@
 import { z } from 'zod';
 import type { AccountImage, CloudAccount } from '../../api/cloud-account.ts';
 import { annotations } from '../../api/names.ts';
-import type { MachineRole, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
+import type {
+  MachineGroup,
+  MachineRole,
+  ProvisionedCluster,
+} from '../../api/provisioned-cluster.ts';
 import { parseStoredJson } from '../../common/stored-json.ts';
 import { keyText } from '../../kube/objects.ts';
 import type { AddressRanges, ClusterSpec, Platform, Platforms } from '../platform.ts';
@@ -102,9 +106,9 @@ export function atVersion(blueprint: Blueprint, version: string): Blueprint {
  */
 export const shapeOf = (
   { spec }: ProvisionedCluster,
-  role: MachineRole,
+  group: MachineGroup,
   platform: Platform,
-): unknown => [platform.shapeOf(spec, role), spec.image];
+): unknown => [platform.shapeOf(spec, group), spec.image];
 
 /** The versions on the way to `target`. Stalls if there is no such way, or an image is missing. */
 export function pathTo(blueprint: Blueprint, target: string): string[] {

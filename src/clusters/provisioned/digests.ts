@@ -1,5 +1,9 @@
 // Digests that are stored in status and on Nodes. If they changed, an upgrade of Slipway would replace machines.
-import type { MachineRole, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
+import type {
+  MachineGroup,
+  MachineRole,
+  ProvisionedCluster,
+} from '../../api/provisioned-cluster.ts';
 import { digest } from '../../common/digest.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { imagesFor, shapeOf, type Blueprint } from '../blueprint/blueprint.ts';
@@ -9,16 +13,16 @@ import { fetchRetries } from './retries.ts';
 /** The value of `status.machines[].shape` for a machine that is as the spec describes it. */
 export const shapeDigestOf = (
   cluster: ProvisionedCluster,
-  role: MachineRole,
+  group: MachineGroup,
   platform: Platform,
-): string => digest(shapeOf(cluster, role, platform)).slice(0, 10);
+): string => digest(shapeOf(cluster, group, platform)).slice(0, 10);
 
 export const shapeDigestsOf = (
   cluster: ProvisionedCluster,
   platform: Platform,
 ): Record<MachineRole, string> => ({
-  master: shapeDigestOf(cluster, 'master', platform),
-  worker: shapeDigestOf(cluster, 'worker', platform),
+  master: shapeDigestOf(cluster, { role: 'master' }, platform),
+  worker: shapeDigestOf(cluster, { role: 'worker' }, platform),
 });
 
 /**

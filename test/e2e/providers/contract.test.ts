@@ -77,7 +77,7 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
     const draft = await newDraft();
     await draft.prepare();
     const before = await listResources();
-    const image = await draft.step((each) => each.findImage('worker'));
+    const image = await draft.step((each) => each.findImage({ role: 'worker' }));
     const { zone } = platform;
     const machines = [0, 3].map((ordinal) => ({
       name: `dev-worker-${ordinal}`,
