@@ -135,7 +135,7 @@ spec:
     - name: after
       expression: object.metadata.?annotations.orValue({})
     - name: free
-      expression: "['slipway.dev/confirm-delete', 'slipway.dev/retry', 'slipway.dev/rotate-owner']"
+      expression: "['slipway.dev/confirm-delete', 'slipway.dev/retry', 'slipway.dev/backup', 'slipway.dev/rotate-owner']"
     - name: written
       expression: variables.after.filter(key, !(key in variables.before) || variables.before[key] != variables.after[key])
   validations:

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { addons } from './addon.ts';
 import { awsAccount } from './aws-account.ts';
+import { backupSettings } from './backups.ts';
 import { allowedClusterLabel } from './cluster-labels.ts';
 import * as fields from './fields.ts';
 import { harvesterAccount } from './harvester-account.ts';
@@ -161,6 +162,11 @@ const settings = z.strictObject({
   operations: operations
     .optional()
     .describe("Time limits and caps for scaling, upgrading and repairing this account's clusters."),
+  backups: backupSettings
+    .optional()
+    .describe(
+      "Backs up the etcd and the keys of this account's clusters to an S3-compatible bucket. If unset, Slipway takes no backups.",
+    ),
   limits: z
     .array(limit)
     .max(50)
@@ -205,6 +211,13 @@ const spec = withRules(
       ),
     message:
       'in autoApproveSize, use instanceTypes on AWS, and cpus and memory on the other platforms',
+  },
+  {
+    cel: "self.provider == 'AWS' || !has(self.backups) || has(self.backups.credentialsSecretRef)",
+    holds: ({ provider, backups }) =>
+      provider === 'AWS' || !backups || backups.credentialsSecretRef !== undefined,
+    message:
+      'only an account on AWS can use its own credentials for backups; set backups.credentialsSecretRef',
   },
   {
     cel: 'self.provider == oldSelf.provider',

@@ -38,6 +38,12 @@ export const proxyURL = matching(
   'must be a URL, such as http://proxy.example:3128',
 );
 
+export const caBundle = withRules(z.string().max(262_144), {
+  cel: "self.contains('-----BEGIN CERTIFICATE-----')",
+  holds: (text) => text.includes('-----BEGIN CERTIFICATE-----'),
+  message: 'must hold PEM certificates as text, not in base64',
+});
+
 export const cidr = withRules(z.string().max(64), {
   cel: 'isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()',
   holds: (value) =>

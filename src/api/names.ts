@@ -41,6 +41,13 @@ export const annotations = {
    * On a delivered ServiceAccount: the image pull secrets that come from the delivered manifest.
    */
   pullSecrets: 'slipway.dev/pull-secrets',
+  /** On a ProvisionedCluster: setting a new value takes a backup now. */
+  backup: 'slipway.dev/backup',
+  /**
+   * On a ProvisionedCluster: `<snapshot id>/<request id>` asks for a restore from that snapshot.
+   * Retention does not remove the snapshot meanwhile.
+   */
+  restoreSnapshot: 'slipway.dev/restore-snapshot',
   /** Must equal a ProvisionedCluster's name before it can be deleted. */
   confirmDelete: 'slipway.dev/confirm-delete',
   /**

@@ -10,12 +10,6 @@ const url = withRules(urlWithScheme('https?|oci', 'https://git.example.com/platf
   message: 'must be a prefix, with no query and no wildcard',
 });
 
-const caBundle = withRules(z.string().max(262_144), {
-  cel: "self.contains('-----BEGIN CERTIFICATE-----')",
-  holds: (text) => text.includes('-----BEGIN CERTIFICATE-----'),
-  message: 'must hold PEM certificates as text, not in base64',
-});
-
 const spec = z.strictObject({
   url: url.describe(
     'The Repository covers this URL and everything under it. The prefix ends at a slash, so `/team` does not cover `/team-b`.',
@@ -26,7 +20,7 @@ const spec = z.strictObject({
     .describe(
       'The credentials: a Secret with the keys `username` and `password`, or with the key `token`.',
     ),
-  caBundle: caBundle
+  caBundle: fields.caBundle
     .optional()
     .describe("PEM certificates of the authorities to trust, in place of the system's."),
   allowedNamespaces: fields.allowedNamespaces

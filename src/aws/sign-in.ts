@@ -1,4 +1,4 @@
-// Shared by the AWS provider and by peering with EKS.
+// Shared by the AWS provider, peering with EKS, and backups.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EC2 } from '@aws-sdk/client-ec2';
 import type { fromTemporaryCredentials } from '@aws-sdk/credential-providers';
@@ -33,36 +33,24 @@ const THROTTLED_ATTEMPTS = 8;
 /** Loaded on first use, because workers import this file at their start. */
 const loadCredentialProviders = () => import('@aws-sdk/credential-providers');
 
-export async function signInToAws({
-  hub,
-  account,
+type SignIn = Omit<AwsAccess, 'signal'>;
+
+const connectionTo = (service: string, { region, endpointOf }: SignIn) => ({
   region,
-  sessionName,
-  endpointOf,
-  signal,
-}: AwsAccess): Promise<CreateAwsClient> {
-  const { roleARN, externalID } = account.spec.aws;
-  const connectionTo = (service: string) => ({
-    region,
-    endpoint: endpointOf(service),
-    requestHandler: {
-      connectionTimeout: 10_000,
-      requestTimeout: 60_000,
-      throwOnRequestTimeout: true,
-    },
-  });
-  const baseCredentials = await readBaseCredentials(hub, account);
-  const params = { RoleArn: roleARN, ExternalId: externalID, RoleSessionName: sessionName };
-  const credentials = roleARN
-    ? (await loadCredentialProviders()).fromTemporaryCredentials({
-        masterCredentials: baseCredentials,
-        params,
-        clientConfig: connectionTo('sts'),
-      })
-    : baseCredentials;
+  endpoint: endpointOf(service),
+  requestHandler: {
+    connectionTimeout: 10_000,
+    requestTimeout: 60_000,
+    throwOnRequestTimeout: true,
+  },
+});
+
+export async function signInToAws(access: AwsAccess): Promise<CreateAwsClient> {
+  const { account, signal } = access;
+  const credentials = await readAccountCredentials(access);
   return (Service, service) => {
     // The SDK would repeat a create whose answer was lost, and make a second VPC.
-    const client = new Service({ ...connectionTo(service), credentials, maxAttempts: 1 });
+    const client = new Service({ ...connectionTo(service, access), credentials, maxAttempts: 1 });
     (client.middlewareStack as EC2['middlewareStack']).add(
       (next, { commandName = service }) =>
         (args) =>
@@ -96,12 +84,27 @@ async function sendWithBackoff<T>(
   }
 }
 
-async function readBaseCredentials(
+/** The account's access key, or else the worker's own credentials. If the account has a role, they assume it. */
+export async function readAccountCredentials(signIn: SignIn): Promise<CredentialSource> {
+  const { hub, account, sessionName } = signIn;
+  const { credentialsSecretRef, aws } = account.spec;
+  const baseCredentials = credentialsSecretRef
+    ? await readAccessKey(hub, account, credentialsSecretRef.name)
+    : (await loadCredentialProviders()).fromNodeProviderChain();
+  if (!aws.roleARN) return baseCredentials;
+  return (await loadCredentialProviders()).fromTemporaryCredentials({
+    masterCredentials: baseCredentials,
+    params: { RoleArn: aws.roleARN, ExternalId: aws.externalID, RoleSessionName: sessionName },
+    clientConfig: connectionTo('sts', signIn),
+  });
+}
+
+/** `name` is that of a Secret to which the account refers. */
+export async function readAccessKey(
   hub: KubeClient,
-  { metadata, spec }: CloudAccount,
+  { metadata }: CloudAccount,
+  name: string,
 ): Promise<CredentialSource> {
-  if (!spec.credentialsSecretRef) return (await loadCredentialProviders()).fromNodeProviderChain();
-  const { name } = spec.credentialsSecretRef;
   const secret = await hub.get(secrets, { namespace: SYSTEM_NAMESPACE, name });
   const text = (key: string): string | undefined => secretText(secret, key)?.trim();
   const [accessKeyId, secretAccessKey] = [text('AWS_ACCESS_KEY_ID'), text('AWS_SECRET_ACCESS_KEY')];

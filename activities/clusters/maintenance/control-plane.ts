@@ -7,16 +7,18 @@ import type { ClusterDependencies } from '../dependencies.ts';
 import type { ClusterScope } from '../provisioning/cluster-scope.ts';
 import { readKey, withClusterClient } from '../provisioning/credentials.ts';
 
-/** A ClusterScope with clients for the cluster's own API server and etcd. */
-export interface ControlPlaneScope extends ClusterScope {
+/** Clients for the cluster's own API server and etcd. */
+export interface ControlPlaneClients {
   client: KubeClient;
   etcd: EtcdClient;
 }
 
-export function withControlPlane<T>(
+export type ControlPlaneScope = ClusterScope & ControlPlaneClients;
+
+export function withControlPlane<Scope extends Pick<ClusterScope, 'hub' | 'cluster' | 'signal'>, T>(
   { etcdCertificates }: ClusterDependencies,
-  scope: ClusterScope,
-  work: (scope: ControlPlaneScope) => Promise<T>,
+  scope: Scope,
+  work: (scope: Scope & ControlPlaneClients) => Promise<T>,
 ): Promise<T> {
   return withClusterClient(scope, async (client) => {
     const ca = await readKey(scope, 'etcd');
@@ -30,7 +32,7 @@ export function withControlPlane<T>(
 
 /** Asks etcd on the masters among `machines`. Undefined if none answers. */
 export function listEtcdMembers(
-  { etcd, cluster }: ControlPlaneScope,
+  { etcd, cluster }: Pick<ControlPlaneScope, 'etcd' | 'cluster'>,
   machines: readonly Machine[] = cluster.status?.machines ?? [],
 ): Promise<EtcdMember[] | undefined> {
   const masters = machines.filter(({ role }) => role === 'master');

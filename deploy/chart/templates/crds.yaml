@@ -4170,6 +4170,8 @@ spec:
                   message: an account on vSphere needs vsphere.server and credentialsSecretRef
                 - rule: "!has(self.limits) || self.limits.all(limit, !has(limit.autoApproveSize) || (self.provider == 'AWS' ? !has(limit.autoApproveSize.cpus) && !has(limit.autoApproveSize.memory) : !has(limit.autoApproveSize.instanceTypes)))"
                   message: in autoApproveSize, use instanceTypes on AWS, and cpus and memory on the other platforms
+                - rule: self.provider == 'AWS' || !has(self.backups) || has(self.backups.credentialsSecretRef)
+                  message: only an account on AWS can use its own credentials for backups; set backups.credentialsSecretRef
                 - rule: self.provider == oldSelf.provider
                   message: the provider of an account cannot be changed; create another CloudAccount
               properties:
@@ -4629,6 +4631,85 @@ spec:
                       items:
                         type: string
                         maxLength: 320
+                backups:
+                  description: Backs up the etcd and the keys of this account's clusters to an S3-compatible bucket. If unset, Slipway takes no backups.
+                  type: object
+                  required:
+                    - bucket
+                  x-kubernetes-validations:
+                    - rule: "!has(self.endpoint) || self.?insecureAllowHTTP.orValue(false) || self.endpoint.matches(r'^(https:.*|http:\\/\\/(localhost|127(\\.[0-9]+){3}|\\[::1\\])(:[0-9]+)?(\\/.*)?)$')"
+                      message: the endpoint uses plain HTTP; use https, or set insecureAllowHTTP
+                  properties:
+                    bucket:
+                      type: string
+                      maxLength: 63
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z0-9][-a-z0-9.]+[a-z0-9]$')
+                          message: 'must be the name of a bucket, without s3:// or a path: 3 to 63 lower-case letters, digits, "-" and "."'
+                      description: The name of the bucket, which must exist.
+                    prefix:
+                      default: slipway
+                      description: A cluster's snapshots are stored under `<prefix>/<account name>/<cluster id>/`. Hubs that share a bucket need different prefixes.
+                      type: string
+                      maxLength: 200
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[A-Za-z0-9][-A-Za-z0-9_.]*(\/[A-Za-z0-9][-A-Za-z0-9_.]*)*$')
+                          message: must be a path with no slash at either end, such as slipway/production
+                    schedule:
+                      default: 6h
+                      description: "How often each cluster is backed up: a whole number followed by `s`, `m`, `h` or `d`. Slipway spreads the clusters over the interval."
+                      type: string
+                      maxLength: 5
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[1-9][0-9]{0,3}[smhd]$')
+                          message: must be an interval in seconds, minutes, hours or days, such as 30m, 6h or 1d
+                    retention:
+                      default: 28
+                      description: How many good snapshots of each cluster are kept.
+                      type: integer
+                      minimum: 1
+                      maximum: 100
+                    endpoint:
+                      description: The URL of the S3-compatible store. The workers and the clusters' masters must be able to reach it. Defaults to Amazon S3.
+                      type: string
+                      maxLength: 2048
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^https?:\/\/[^\s@?#/]+(\/[^\s?#]*)?$')
+                          message: must be a URL without a password or a query, such as https://s3.example.com
+                    region:
+                      default: us-east-1
+                      description: The region of the bucket.
+                      type: string
+                      maxLength: 63
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[A-Za-z0-9]([-A-Za-z0-9]*[A-Za-z0-9])?$')
+                          message: must be the name of a region
+                    pathStyle:
+                      description: Puts the bucket's name into the path of a URL, and not into its host name. Defaults to true if there is an endpoint.
+                      type: boolean
+                    credentialsSecretRef:
+                      description: The Secret with the store's credentials, under the keys `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and optionally `AWS_SESSION_TOKEN`. An account on AWS may leave it out, and then uses its own credentials.
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                          description: The name of a Secret in the namespace `slipway-system`.
+                    caBundle:
+                      description: PEM certificates of the authorities to trust, in place of the system's.
+                      type: string
+                      maxLength: 262144
+                      x-kubernetes-validations:
+                        - rule: self.contains('-----BEGIN CERTIFICATE-----')
+                          message: must hold PEM certificates as text, not in base64
+                    insecureAllowHTTP:
+                      description: Allows plain HTTP to a host other than loopback. Snapshots stay encrypted, but anyone on the path can then copy them, or make a lost backup look stored.
+                      type: boolean
                 limits:
                   description: Caps the clusters and machines that a namespace may have in this account. The first entry that matches the namespace applies.
                   maxItems: 50

@@ -14,7 +14,10 @@ import type { EtcdMember } from './etcd-quorum.ts';
 
 export const ETCD_PORT = 2379;
 const CALL_DEADLINE_MS = 5000;
-const CHECKSUM_BYTES = 32;
+/** A master that dies during a snapshot may leave the connection open. */
+const SNAPSHOT_SILENCE_MS = 180_000;
+/** A snapshot ends with the SHA-256 of all that comes before. */
+export const ETCD_CHECKSUM_BYTES = 32;
 
 const memberList = z.object({
   members: z.array(
@@ -29,6 +32,7 @@ const memberStatus = z.object({
   header: z.object({ member_id: z.string() }),
   leader: z.string().optional(),
 });
+const memberVersion = z.object({ version: z.string() });
 const snapshotPiece = z.object({ result: z.object({ blob: z.base64().default('') }) });
 
 export interface EtcdCredentials extends KeyPair {
@@ -74,9 +78,16 @@ export class EtcdClient {
     await this.#call(viaNode, '/v3/cluster/member/remove', { ID: id });
   }
 
+  async fetchVersion(node: string): Promise<string> {
+    return memberVersion.parse(await this.#call(node, '/v3/maintenance/status')).version;
+  }
+
   /** Streams the file that `etcdutl snapshot restore` takes. The last piece is a checksum, and the stream throws if that is wrong. */
   async *streamSnapshot(node: string): AsyncGenerator<Buffer> {
     const response = await this.#post(node, '/v3/maintenance/snapshot', {}, this.#signal);
+    response.setTimeout(SNAPSHOT_SILENCE_MS, () =>
+      response.destroy(new Error(`etcd on ${node} went silent during the snapshot`)),
+    );
     const checksum = createHash('sha256');
     let last = Buffer.alloc(0);
     try {
@@ -90,7 +101,7 @@ export class EtcdClient {
     } finally {
       response.destroy();
     }
-    if (last.length !== CHECKSUM_BYTES || !checksum.digest().equals(last)) {
+    if (last.length !== ETCD_CHECKSUM_BYTES || !checksum.digest().equals(last)) {
       throw new Error(`the snapshot from etcd on ${node} was cut short`);
     }
   }

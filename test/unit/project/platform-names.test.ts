@@ -21,6 +21,8 @@ const EXCEPTIONS = {
     /^\w+\/peering\//,
     /^src\/(runtime\/)?aws\//,
     /^src\/cli\/(accounts|demo)\//,
+    // Backups use S3's protocol on every platform.
+    /^src\/clusters\/backups\/bucket\.ts$/,
   ],
   // Builds the sandbox's simulator.
   vSphere: [/^src\/toolchain\/vcsim\./],

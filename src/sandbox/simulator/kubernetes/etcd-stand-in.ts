@@ -18,6 +18,8 @@ interface Member {
   server?: Server;
 }
 
+const VERSION = '3.6.5';
+
 /** Large enough that storing a snapshot takes two Secrets. */
 const SNAPSHOT = { pieces: 32, pieceBytes: 32 * 1024 };
 
@@ -97,7 +99,11 @@ export class EtcdStandIn {
           })),
         });
       case '/v3/maintenance/status':
-        return answer({ header: { member_id: member.ID }, leader: this.#leader?.ID });
+        return answer({
+          header: { member_id: member.ID },
+          leader: this.#leader?.ID,
+          version: VERSION,
+        });
       case '/v3/maintenance/transfer-leadership':
         if (member !== this.#leader) return answer({ error: 'etcdserver: not leader' }, 412);
         this.#leader = find(targetID);
