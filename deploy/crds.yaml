@@ -3753,6 +3753,22 @@ spec:
                       description: The size of each VM's first disk, in GiB. Defaults to 20, or to the size of the template's disk if that is larger.
                       type: integer
                       minimum: 20
+                    masterSize:
+                      description: A size for the masters alone. `vcenterCpuNum`, `vcenterMemSize` and `vcenterDiskSize` apply to whatever has no size of its own.
+                      type: object
+                      properties:
+                        cpus:
+                          description: The number of CPUs of each master. Defaults to the default pool's.
+                          type: integer
+                          minimum: 2
+                        memoryMiB:
+                          description: The memory of each master, in MiB. Defaults to the default pool's.
+                          type: integer
+                          minimum: 2048
+                        diskGiB:
+                          description: The size of the first disk of each master, in GiB. Defaults to the default pool's.
+                          type: integer
+                          minimum: 20
                     vmPassword:
                       description: The password of root on each VM's console. Anyone who can read the claim can read this password. If unset, Slipway generates one and stores it in Secret `<clusterName>-vm-password`.
                       type: string
@@ -4953,6 +4969,37 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 1024
+                    zones:
+                      description: The zones over which a worker pool can be spread. An edit affects only machines that are created later.
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - name
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - resourcePool
+                        properties:
+                          name:
+                            type: string
+                            minLength: 1
+                            maxLength: 63
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                                message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                            description: The name by which a pool's `zones` choose it. If vCenter's tags give its hosts a zone, use the tag's name.
+                          resourcePool:
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                            description: The name or inventory path of the resource pool for the zone's VMs, in the cluster's datacenter.
+                          datastore:
+                            description: The datastore for the zone's VMs. Defaults to the cluster's `vcenterDataStore`.
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
                     apiAddressRanges:
                       description: The CIDR ranges in which a claim's `vcenterKcpIp` must lie. Choose ranges on the machines' subnet that DHCP does not hand out. If unset, any address is allowed.
                       maxItems: 100
@@ -5527,6 +5574,22 @@ spec:
                       description: The size of each VM's first disk, in GiB. Defaults to 20, or to the size of the template's disk if that is larger.
                       type: integer
                       minimum: 20
+                    masterSize:
+                      description: A size for the masters alone. `vcenterCpuNum`, `vcenterMemSize` and `vcenterDiskSize` apply to whatever has no size of its own.
+                      type: object
+                      properties:
+                        cpus:
+                          description: The number of CPUs of each master. Defaults to the default pool's.
+                          type: integer
+                          minimum: 2
+                        memoryMiB:
+                          description: The memory of each master, in MiB. Defaults to the default pool's.
+                          type: integer
+                          minimum: 2048
+                        diskGiB:
+                          description: The size of the first disk of each master, in GiB. Defaults to the default pool's.
+                          type: integer
+                          minimum: 20
                     vmPassword:
                       description: The password of root on each VM's console. Anyone who can read the claim can read this password. If unset, Slipway generates one and stores it in Secret `<clusterName>-vm-password`.
                       type: string
@@ -5732,7 +5795,7 @@ spec:
                         - rule: isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()
                           message: must be an IPv4 range that starts at its first address, such as 10.0.0.0/16
                 harvester:
-                  description: "Harvester only: copies of the `cluster`, `master` and `worker` templates, taken when the claim was approved."
+                  description: "Harvester only: copies of the `cluster`, `master` and `worker` templates, and under `pools` of the template of each pool that names one. They are taken when a claim is approved."
                   type: object
                   required:
                     - cluster
@@ -6784,6 +6847,425 @@ spec:
                           description: "The provider ID, which Slipway writes: `harvester://` followed by the UID of the VM."
                           type: string
                           maxLength: 512
+                    pools:
+                      type: object
+                      additionalProperties:
+                        type: object
+                        required:
+                          - cpu
+                          - memory
+                          - sshUser
+                          - sshKeyPair
+                          - networks
+                          - volumes
+                        properties:
+                          cpu:
+                            type: integer
+                            description: The number of virtual CPUs.
+                          memory:
+                            type: string
+                            maxLength: 64
+                            description: The amount of memory, such as `8Gi`.
+                          sshUser:
+                            type: string
+                            maxLength: 64
+                            description: A user to create on the VM, who gets the SSH key and sudo. If empty, only the image's own user gets the key.
+                          sshKeyPair:
+                            type: string
+                            maxLength: 512
+                            description: The KeyPair on Harvester that holds the SSH key, as `namespace/name`. For key pairs, networks and images, a name without a namespace is looked up in the cluster's `targetNamespace`.
+                          networks:
+                            maxItems: 32
+                            type: array
+                            description: The VM networks to attach. The VM gets one interface for each.
+                            items:
+                              type: string
+                              maxLength: 512
+                          networkConfig:
+                            description: One fixed address for the VM, on its first network. It replaces the `vmNetworkConfig` of the cluster. A ClusterClaim cannot use it, because its machines share a template.
+                            type: object
+                            required:
+                              - gateway
+                              - address
+                            properties:
+                              gateway:
+                                type: string
+                                maxLength: 64
+                                description: The VM's default gateway.
+                              dnsServers:
+                                description: The VM's DNS servers.
+                                maxItems: 16
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 64
+                              dnsSearch:
+                                description: The VM's DNS search domains.
+                                maxItems: 32
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 253
+                              address:
+                                type: string
+                                maxLength: 64
+                                description: An IPv4 address, such as `192.0.2.40` or `192.0.2.40/24`. Without a prefix length it has the `subnetMask` of the cluster's `vmNetworkConfig`, or else /16.
+                          vmNetworkConfig:
+                            description: Replaces the `vmNetworkConfig` of the [HarvesterCluster](#harvestercluster) for this machine, and has the same fields.
+                            type: object
+                            required:
+                              - gateway
+                              - subnetMask
+                            properties:
+                              gateway:
+                                type: string
+                                maxLength: 64
+                                description: The VM's default gateway.
+                              dnsServers:
+                                description: The VM's DNS servers.
+                                maxItems: 16
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 64
+                              dnsSearch:
+                                description: The VM's DNS search domains.
+                                maxItems: 32
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 253
+                              subnetMask:
+                                type: string
+                                maxLength: 64
+                                description: The mask of the VM's subnet, such as `255.255.255.0`.
+                              ipPoolRef:
+                                description: The name of an existing IPPool on Harvester, from which each VM gets an address.
+                                type: string
+                                maxLength: 253
+                              ipPoolRefs:
+                                description: Several IPPools, to use instead of `ipPoolRef`. A VM gets its address from the first that has a free one, and whose `selector.network` is unset or is one of the VM's networks.
+                                maxItems: 64
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 253
+                              ipPool:
+                                description: "If neither reference is set: an IPPool that Slipway creates for this cluster and deletes with it. It has the fields of `loadBalancerConfig.ipPool`. A machine cannot have one."
+                                type: object
+                                required:
+                                  - vmNetwork
+                                  - subnet
+                                  - gateway
+                                properties:
+                                  vmNetwork:
+                                    type: string
+                                    description: The VM network of the pool, as `namespace/name`. A name without a namespace is looked up in `targetNamespace`.
+                                  subnet:
+                                    type: string
+                                    description: The IPv4 subnet of the pool, in CIDR notation.
+                                  gateway:
+                                    type: string
+                                    description: The gateway of the subnet.
+                                  rangeStart:
+                                    description: The first address that the pool may assign.
+                                    type: string
+                                  rangeEnd:
+                                    description: The last address that the pool may assign.
+                                    type: string
+                          volumes:
+                            maxItems: 64
+                            type: array
+                            description: The disks of the VM.
+                            items:
+                              type: object
+                              required:
+                                - volumeType
+                              properties:
+                                volumeType:
+                                  type: string
+                                  maxLength: 32
+                                  description: "`image` for a disk that is made from an image, or `storageClass` for a blank disk."
+                                imageName:
+                                  description: "If `volumeType` is `image`: the display name or the name of the image."
+                                  type: string
+                                  maxLength: 512
+                                storageClass:
+                                  description: "If `volumeType` is `storageClass`: the storage class of the blank disk."
+                                  type: string
+                                  maxLength: 512
+                                volumeSize:
+                                  description: The size of the disk, such as `40Gi`. For an `image` volume, it defaults to the size of the image.
+                                  x-kubernetes-int-or-string: true
+                                bootOrder:
+                                  description: The position of the disk in the boot order. A lower number boots first, and 0 counts as unset. If no volume has a `bootOrder`, the order of the list is used.
+                                  type: integer
+                                  minimum: 0
+                          firmware:
+                            description: The firmware of the VM. The default is BIOS.
+                            type: object
+                            properties:
+                              efi:
+                                description: Boots the VM with UEFI.
+                                type: boolean
+                              secureBoot:
+                                description: Turns on Secure Boot. It needs `efi`, and an image with a signed boot loader.
+                                type: boolean
+                          tpm:
+                            description: An emulated Trusted Platform Module.
+                            type: object
+                            properties:
+                              enabled:
+                                description: Gives the VM the device.
+                                type: boolean
+                              persistent:
+                                description: "If `enabled` is true: keeps the device's state when the VM restarts."
+                                type: boolean
+                          failureDomain:
+                            description: The Harvester zone in which the VM runs, or the name of a host if the hosts have no zones. The `failureDomain` of the owning Machine takes precedence.
+                            type: string
+                            maxLength: 256
+                          nodeAffinity:
+                            description: Restricts the Harvester hosts on which the VM may run. It is written like a Pod's `nodeAffinity`.
+                            type: object
+                            properties:
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                type: object
+                                required:
+                                  - nodeSelectorTerms
+                                properties:
+                                  nodeSelectorTerms:
+                                    type: array
+                                    items:
+                                      type: object
+                                      properties:
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            required:
+                                              - key
+                                              - operator
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                        matchFields:
+                                          type: array
+                                          items:
+                                            type: object
+                                            required:
+                                              - key
+                                              - operator
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - weight
+                                    - preference
+                                  properties:
+                                    weight:
+                                      type: integer
+                                    preference:
+                                      type: object
+                                      properties:
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            required:
+                                              - key
+                                              - operator
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                        matchFields:
+                                          type: array
+                                          items:
+                                            type: object
+                                            required:
+                                              - key
+                                              - operator
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                          workloadAffinity:
+                            description: The workloads that the VM should run next to. It is written like a Pod's `podAffinity`.
+                            type: object
+                            properties:
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - topologyKey
+                                  properties:
+                                    topologyKey:
+                                      type: string
+                                    labelSelector:
+                                      type: object
+                                      properties:
+                                        matchLabels:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            required:
+                                              - key
+                                              - operator
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                    namespaceSelector:
+                                      type: object
+                                      properties:
+                                        matchLabels:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            required:
+                                              - key
+                                              - operator
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                    namespaces:
+                                      type: array
+                                      items:
+                                        type: string
+                                    matchLabelKeys:
+                                      type: array
+                                      items:
+                                        type: string
+                                    mismatchLabelKeys:
+                                      type: array
+                                      items:
+                                        type: string
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - weight
+                                    - podAffinityTerm
+                                  properties:
+                                    weight:
+                                      type: integer
+                                    podAffinityTerm:
+                                      type: object
+                                      required:
+                                        - topologyKey
+                                      properties:
+                                        topologyKey:
+                                          type: string
+                                        labelSelector:
+                                          type: object
+                                          properties:
+                                            matchLabels:
+                                              type: object
+                                              additionalProperties:
+                                                type: string
+                                            matchExpressions:
+                                              type: array
+                                              items:
+                                                type: object
+                                                required:
+                                                  - key
+                                                  - operator
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    type: array
+                                                    items:
+                                                      type: string
+                                        namespaceSelector:
+                                          type: object
+                                          properties:
+                                            matchLabels:
+                                              type: object
+                                              additionalProperties:
+                                                type: string
+                                            matchExpressions:
+                                              type: array
+                                              items:
+                                                type: object
+                                                required:
+                                                  - key
+                                                  - operator
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    type: array
+                                                    items:
+                                                      type: string
+                                        namespaces:
+                                          type: array
+                                          items:
+                                            type: string
+                                        matchLabelKeys:
+                                          type: array
+                                          items:
+                                            type: string
+                                        mismatchLabelKeys:
+                                          type: array
+                                          items:
+                                            type: string
+                          providerID:
+                            description: "The provider ID, which Slipway writes: `harvester://` followed by the UID of the VM."
+                            type: string
+                            maxLength: 512
             status:
               type: object
               properties:
@@ -7230,7 +7712,7 @@ spec:
                         description: The private address of the machine. An address from a vSphere pool is recorded before the machine is created.
                         type: string
                       zone:
-                        description: The machine's availability zone on AWS, or the zone of its host on Harvester.
+                        description: The machine's availability zone on AWS, the account's zone on vSphere, or the zone of its host on Harvester.
                         type: string
                 lastError:
                   description: Why the current step is being retried, or why it is slow.

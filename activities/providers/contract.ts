@@ -5,7 +5,7 @@ import type {
   ProvisionedCluster,
 } from '../../src/api/provisioned-cluster.ts';
 import type { BootAdditions, BootSpec } from '../../src/clusters/kubeadm/configuration.ts';
-import type { Platform, PlatformStatus } from '../../src/clusters/platform.ts';
+import type { NodeTemplate, Platform, PlatformStatus } from '../../src/clusters/platform.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import type { Manifest } from '../../src/kube/objects.ts';
 
@@ -56,6 +56,7 @@ export type RecordAddresses = (addresses: ReadonlyMap<string, string | undefined
  * - Every method is safe to repeat, and finds its work by the cluster's id and nothing else.
  * - The caller runs one change at a time on the infrastructure, and one on each machine.
  * - What is already gone counts as removed. What lacks the cluster's mark is never touched.
+ * - A machine can be found and removed after its pool has left the spec.
  * - `Stalled` means that only a person can help. Any other error is retried.
  */
 export interface Provider {
@@ -69,6 +70,8 @@ export interface Provider {
 
   /** The image for a new machine: `earlier` if the platform still has it, or else the best match. */
   findImage(group: MachineGroup, earlier?: string): Promise<string>;
+  /** What a Node of the group would be, whether or not the group has a machine. It makes nothing. */
+  describeNodes(group: MachineGroup): Promise<NodeTemplate>;
   /** Stalls if the platform can tell, without making anything, that `ensureMachine` would fail. */
   checkLaunch(machine: MachineIdentity, image: string): Promise<void>;
   /**
@@ -78,7 +81,8 @@ export interface Provider {
   reserveAddress?(machine: MachineIdentity, record: RecordAddresses): Promise<string | undefined>;
   /**
    * Makes a machine that waits for its boot data, so that the data can contain the machine's provider
-   * id. A machine with a zone is made in that zone or not at all.
+   * id. A machine with a zone is made in that zone or not at all. If the platform has no room for
+   * a machine of a spot or autoscaled pool, this and `reserveAddress` stall with `MachineFailed`.
    */
   ensureMachine(machine: MachineIdentity, image: string): Promise<Instance>;
   bootAdditions?(role: BootSpec['role']): BootAdditions;

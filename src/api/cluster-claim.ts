@@ -12,7 +12,7 @@ import {
   type NamespacedObjectOf,
 } from './kind.ts';
 import { matching, withRules } from './rules.ts';
-import { workerPools } from './worker-pools.ts';
+import { vsphereSize, workerPools } from './worker-pools.ts';
 
 const instanceType = z.string().max(64).optional();
 const diskSize = z.int().min(8).max(65_536).optional();
@@ -80,6 +80,12 @@ const vsphere = z.strictObject({
     .optional()
     .describe(
       "The size of each VM's first disk, in GiB. Defaults to 20, or to the size of the template's disk if that is larger.",
+    ),
+  masterSize: z
+    .strictObject(vsphereSize('each master', "Defaults to the default pool's."))
+    .optional()
+    .describe(
+      'A size for the masters alone. `vcenterCpuNum`, `vcenterMemSize` and `vcenterDiskSize` apply to whatever has no size of its own.',
     ),
   vmPassword: text(
     "The password of root on each VM's console. Anyone who can read the claim can read this password. If unset, Slipway generates one and stores it in Secret `<clusterName>-vm-password`.",

@@ -45,6 +45,7 @@ const VSPHERE_SIZE_AND_IMAGE = [
   'vcenterMemSize',
   'vcenterDiskSize',
   'vcenterTemplate',
+  'masterSize',
 ];
 
 const spec = withRules(
@@ -103,11 +104,12 @@ const spec = withRules(
         cluster: harvesterClusterFields,
         master: harvesterMachineFields,
         worker: harvesterMachineFields,
+        pools: z.record(z.string(), harvesterMachineFields).optional(),
       })
       .optional()
       .meta({
         description:
-          'Harvester only: copies of the `cluster`, `master` and `worker` templates, taken when the claim was approved.',
+          'Harvester only: copies of the `cluster`, `master` and `worker` templates, and under `pools` of the template of each pool that names one. They are taken when a claim is approved.',
         opaque: true,
       }),
   }),
@@ -181,7 +183,9 @@ const machine = z.strictObject({
   zone: z
     .string()
     .optional()
-    .describe("The machine's availability zone on AWS, or the zone of its host on Harvester."),
+    .describe(
+      "The machine's availability zone on AWS, the account's zone on vSphere, or the zone of its host on Harvester.",
+    ),
 });
 
 const status = z.strictObject({

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { contains, numberOf } from '../common/address-ranges.ts';
+import { labelValue } from './cluster-labels.ts';
 import * as fields from './fields.ts';
 import { matching, withRules } from './rules.ts';
+import { keyedList } from './worker-pools.ts';
 
 const place = (what: string): z.ZodOptional<z.ZodString> =>
   z
@@ -77,6 +79,22 @@ const addressPool = withRules(
   },
 );
 
+const inventoryPath = z.string().min(1).max(1024);
+
+const zone = z.strictObject({
+  name: labelValue
+    .min(1)
+    .describe(
+      "The name by which a pool's `zones` choose it. If vCenter's tags give its hosts a zone, use the tag's name.",
+    ),
+  resourcePool: inventoryPath.describe(
+    "The name or inventory path of the resource pool for the zone's VMs, in the cluster's datacenter.",
+  ),
+  datastore: inventoryPath
+    .optional()
+    .describe("The datastore for the zone's VMs. Defaults to the cluster's `vcenterDataStore`."),
+});
+
 export const vsphereAccount = withRules(
   z.strictObject({
     server: matching(
@@ -105,6 +123,11 @@ export const vsphereAccount = withRules(
     datacenter: place('datacenter'),
     datastore: place('datastore'),
     resourcePool: place('resource pool'),
+    zones: keyedList(z.array(zone).max(32), 'name')
+      .optional()
+      .describe(
+        'The zones over which a worker pool can be spread. An edit affects only machines that are created later.',
+      ),
     apiAddressRanges: z
       .array(fields.cidr)
       .max(100)
@@ -137,4 +160,5 @@ export const vsphereAccount = withRules(
 );
 
 export type AddressPool = z.output<typeof addressPool>;
+export type VsphereZone = z.output<typeof zone>;
 export type VsphereAccount = z.output<typeof vsphereAccount>;

@@ -13,12 +13,12 @@ const PERMANENT_ERRORS: [codes: RegExp, reason: string, remedy: string][] = [
     "correct the account's credentials, and check that the region is enabled for it",
   ],
   [
-    /^(UnauthorizedOperation|AccessDenied(Exception)?|OptInRequired|Blocked|OperationNotPermitted)$/,
+    /^(UnauthorizedOperation|AccessDenied(Exception)?|OptInRequired|Blocked|OperationNotPermitted|AuthFailure\.ServiceLinkedRoleCreationNotPermitted)$/,
     'NotAuthorized',
     'grant the account that right, then run "slipway retry"',
   ],
   [
-    /(LimitExceeded(Exception)?|^TooMany\w+|^InsufficientFreeAddressesInSubnet)$/,
+    /(LimitExceeded(Exception)?|^TooMany\w+|^MaxSpotInstanceCountExceeded|^InsufficientFreeAddressesInSubnet)$/,
     'QuotaExceeded',
     'raise that quota or free some of it, then run "slipway retry"',
   ],

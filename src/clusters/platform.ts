@@ -1,7 +1,9 @@
 import type { CloudAccount } from '../api/cloud-account.ts';
 import type { ClaimSpec } from '../api/cluster-claim.ts';
+import type { Labels } from '../api/cluster-labels.ts';
 import type { InfrastructureStatus } from '../api/infrastructure.ts';
 import type { MachineGroup, MachineRole, ProvisionedCluster } from '../api/provisioned-cluster.ts';
+import type { WorkerPool } from '../api/worker-pools.ts';
 import type { Manifest } from '../kube/objects.ts';
 import type { ObjectReader } from '../runtime/readers.ts';
 
@@ -34,6 +36,31 @@ export interface MachineSize {
   unsizedImages?: string[];
 }
 
+/** What a Node of a group of machines would be. Amounts are Kubernetes quantities. */
+export interface NodeTemplate {
+  cpus: number;
+  memory: string;
+  /** The size of the disk that it boots from. */
+  disk: string;
+  gpus?: { count: number; resource: string };
+  /** As Kubernetes names it, such as `amd64`. */
+  architecture: string;
+  /** The labels that kubelet, the cloud controller and the storage driver give it in any zone. */
+  labels: Labels;
+  /**
+   * The zones in which it can be launched, each with the labels that a Node gets only there. For a pool
+   * that names zones, no others are listed. Empty if the platform has none.
+   */
+  zones: { name: string; labels: Labels }[];
+}
+
+/** A cluster whose pools an update claim would change. `spec` has the pools as they would be. */
+export interface PoolScope extends ClaimScope {
+  spec: PlannedSpec;
+  /** The pools whose block for this platform the update claim sets. */
+  resized: string[];
+}
+
 export interface AccountFilter {
   matches(account: CloudAccount): boolean;
   /** The message for a claim that may use these accounts, and matches none of them. */
@@ -60,6 +87,13 @@ export interface Platform {
    * from the account and its Secrets. It accepts an invalid claim, and never throws `Stalled`.
    */
   readClaimInputs(claim: ClaimScope): Promise<unknown>;
+  /** The field of a pool that describes its machines on this platform. */
+  poolBlock: keyof WorkerPool & ('aws' | 'vsphere' | 'harvester');
+  /**
+   * Does for the pools of an update claim what `planClaim` does for a claim. Returns the fields that
+   * applying it replaces in the ProvisionedCluster's spec.
+   */
+  planPools(scope: PoolScope): Partial<ClusterSpec> | Promise<Partial<ClusterSpec>>;
   /** Fields of a claim that may hold a secret. They are not copied, whichever platform the claim is for. */
   privateClaimFields?: readonly (keyof ClaimSpec)[];
   /** Defined if root needs a password on this platform. Without one in the claim, Slipway makes one up. */
@@ -67,7 +101,7 @@ export interface Platform {
 
   // Images and machines
 
-  sizeOf(spec: PlannedSpec, role: MachineRole, account: CloudAccount): MachineSize;
+  sizeOf(spec: PlannedSpec, group: MachineGroup, account: CloudAccount): MachineSize;
   /** The size that a claim gets if it asks for none. Undefined if the account has no default. */
   readDefaultSize(
     role: MachineRole,
@@ -79,11 +113,11 @@ export interface Platform {
   /** Defined if an image exists only in one region. */
   imageRegionOf?(spec: ClaimSpec): string;
   /** The image that the platform's own block of the spec names, if any. */
-  namedImageOf?(spec: ClusterSpec, role: MachineRole): string | undefined;
-  /** The spec for machines of `spec.version`. A role without a named image boots the account's. */
+  namedImageOf?(spec: ClusterSpec, group: MachineGroup): string | undefined;
+  /** The spec for machines of `spec.version`. A group without a named image boots the account's. */
   withImages?(
     spec: ClusterSpec,
-    namedImages: Record<MachineRole, string | undefined>,
+    namedImageOf: (group: MachineGroup) => string | undefined,
     account: CloudAccount,
   ): ClusterSpec;
   /**
@@ -92,7 +126,7 @@ export interface Platform {
    */
   shapeOf(spec: ClusterSpec, group: MachineGroup): unknown;
   /** Whether the platform may take the group's machines back at any time. */
-  isSpot?(spec: ClusterSpec, group: MachineGroup): boolean;
+  isSpot?(spec: PlannedSpec, group: MachineGroup): boolean;
 
   // Clusters
 

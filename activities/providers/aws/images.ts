@@ -1,7 +1,7 @@
 import type { Image } from '@aws-sdk/client-ec2';
 import { ignoringCodes } from '../../../src/aws/errors.ts';
 import { chooseImage } from '../../../src/clusters/blueprint/images.ts';
-import { MACHINE_ROLES } from '../../../src/clusters/maintenance/machines.ts';
+import { DEFAULT_WORKERS, MASTERS } from '../../../src/clusters/pools/groups.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
 import { toFilters } from './calls.ts';
 import { fetchInstanceType } from './lookups.ts';
@@ -36,10 +36,15 @@ export async function findImage(aws: AwsSession, earlier?: string): Promise<Imag
 const newestFirst = (a: Image, b: Image): number =>
   (b.CreationDate ?? '').localeCompare(a.CreationDate ?? '');
 
-/** An image's name need not say its architecture, and image-builder's names do not. */
+/**
+ * An image's name need not say its architecture, and image-builder's names do not. A cluster has one
+ * image, and a pool that is added must not change it, so the pools have no say.
+ */
 async function keepRunnable(aws: AwsSession, images: Image[]): Promise<Image[]> {
   if (new Set(images.map(({ Architecture }) => Architecture)).size < 2) return images;
-  const types = await Promise.all(MACHINE_ROLES.map((role) => fetchInstanceType(aws, role)));
+  const types = await Promise.all(
+    [MASTERS, DEFAULT_WORKERS].map((group) => fetchInstanceType(aws, group)),
+  );
   return images.filter(({ Architecture }) =>
     types.every(({ ProcessorInfo }) =>
       ProcessorInfo?.SupportedArchitectures?.some((supported) => supported === Architecture),

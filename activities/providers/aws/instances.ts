@@ -3,6 +3,7 @@ import { awsCodeOf, ignoreNotFound, ignoringCodes } from '../../../src/aws/error
 import { inService, ordinalOf, roleOf } from '../../../src/clusters/maintenance/machines.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
 import { fromBase64, toBase64 } from '../../../src/kube/builtin.ts';
+import { failingOnShortage } from '../capacity.ts';
 import type { Instance, MachineIdentity } from '../contract.ts';
 import { eraseBootData, storeBootData, stubUserData } from './boot-data.ts';
 import { clientToken, findOrCreate, requireVisible, waitForAws } from './calls.ts';
@@ -15,16 +16,20 @@ import {
 } from './own-instances.ts';
 import { fetchGroupId } from './security-groups.ts';
 import type { AwsSession } from './session.ts';
+import { machineSettingsOf } from './settings.ts';
 import { cloudControllerTag, tagsFor } from './tags.ts';
 import { addTarget, drainTarget, removeTarget } from './targets.ts';
+import { fetchOfferings } from './zones.ts';
 
 const ROLE_TAG = 'slipway.dev/role';
 const STATE_CHANGE_MS = 10 * 60_000;
-const MAY_WORK_ELSEWHERE = [
+const NO_CAPACITY = [
+  'InsufficientCapacity',
   'InsufficientInstanceCapacity',
-  'InsufficientFreeAddressesInSubnet',
-  'Unsupported',
+  'SpotMaxPriceTooLow',
+  'UnfulfillableCapacity',
 ];
+const MAY_WORK_ELSEWHERE = [...NO_CAPACITY, 'InsufficientFreeAddressesInSubnet', 'Unsupported'];
 
 /** An instance whose machine is unknown is left out, because no step could address it. */
 export async function findMachines(aws: AwsSession): Promise<Instance[]> {
@@ -43,7 +48,10 @@ export async function ensureMachine(
     aws,
     'instance',
     () => listOwnInstances(aws, machine.name),
-    () => launch(aws, machine, image),
+    () =>
+      launch(aws, machine, image).catch(
+        failingOnShortage(aws.cluster, machine, (error) => NO_CAPACITY.includes(awsCodeOf(error))),
+      ),
   );
   const running = await waitForAws(
     aws,
@@ -102,14 +110,30 @@ function inOrderOfPreference(
 
 /** The subnets that a machine may be launched in, best first. */
 async function listSubnetsFor(aws: AwsSession, machine: MachineIdentity): Promise<Subnet[]> {
-  const { zone, role } = machine;
+  const { zone, role, pool } = machine;
   const all = inOrderOfPreference(aws, machine, await listSubnets(aws, 'private'));
-  const allowed = all.filter(({ AvailabilityZone }) => !zone || AvailabilityZone === zone);
+  if (!zone) return keepOffering(aws, machine, all);
+  const allowed = all.filter(({ AvailabilityZone }) => AvailabilityZone === zone);
   if (allowed.length > 0 || all.length === 0) return allowed;
+  const alternative = pool
+    ? `give pool ${pool} other zones`
+    : `give up the zone by lowering spec.${role}Num and raising it again`;
   throw new Stalled(
     'InvalidNetwork',
-    `the cluster no longer has a private subnet in ${zone}, where a ${role} is to be replaced; restore that subnet, or give up the zone by lowering spec.${role}Num and raising it again`,
+    `the cluster no longer has a private subnet in ${zone}, where a ${role} is to be replaced; restore that subnet, or ${alternative}`,
   );
+}
+
+/** In a cluster with pools, not every zone offers every type. If none does, EC2 is left to say so. */
+async function keepOffering(
+  aws: AwsSession,
+  machine: MachineIdentity,
+  subnets: Subnet[],
+): Promise<Subnet[]> {
+  if (!aws.cluster.spec.workerPools) return subnets;
+  const offers = await fetchOfferings(aws);
+  const offering = subnets.filter(({ AvailabilityZone }) => offers(AvailabilityZone, machine));
+  return offering.length > 0 ? offering : subnets;
 }
 
 /** EC2 refuses a dry run if the account lacks a permission that the launch needs. */
@@ -153,7 +177,7 @@ async function buildLaunchRequest(
   ImageId: string,
 ): Promise<RunInstancesRequest> {
   const { name, role } = machine;
-  const { type, diskSize } = aws.settings[role];
+  const { type, diskSize, isSpot } = machineSettingsOf(aws.cluster.spec, machine);
   const { Images } = await aws.ec2.describeImages({ ImageIds: [ImageId] });
   const Tags = tagsFor(aws, name, { Name: name, [ROLE_TAG]: role, ...cloudControllerTag(aws) });
   return {
@@ -184,7 +208,15 @@ async function buildLaunchRequest(
     TagSpecifications: [
       { ResourceType: 'instance', Tags },
       { ResourceType: 'volume', Tags },
+      ...(isSpot ? [{ ResourceType: 'spot-instances-request' as const, Tags }] : []),
     ],
+    // A request that outlived its instance would launch another, which no machine accounts for.
+    ...(isSpot && {
+      InstanceMarketOptions: {
+        MarketType: 'spot',
+        SpotOptions: { SpotInstanceType: 'one-time', InstanceInterruptionBehavior: 'terminate' },
+      },
+    }),
   };
 }
 

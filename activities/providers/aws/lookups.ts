@@ -10,10 +10,11 @@ import type {
   Subnet,
   Vpc,
 } from '@aws-sdk/client-ec2';
-import type { MachineRole } from '../../../src/api/provisioned-cluster.ts';
+import type { MachineGroup } from '../../../src/api/provisioned-cluster.ts';
 import { ignoringCodes } from '../../../src/aws/errors.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import type { AwsSession } from './session.ts';
+import { machineSettingsOf } from './settings.ts';
 import { groupNameOf, keepOwn, ownFilter, partOf } from './tags.ts';
 
 export const listOwnVpcs = async (aws: AwsSession): Promise<Vpc[]> =>
@@ -82,10 +83,10 @@ export async function listSubnets(aws: AwsSession, tier: 'public' | 'private'): 
 }
 
 export async function fetchInstanceType(
-  { ec2, settings }: AwsSession,
-  role: MachineRole,
+  { ec2, cluster, settings }: AwsSession,
+  group: MachineGroup,
 ): Promise<InstanceTypeInfo> {
-  const { type } = settings[role];
+  const { type, typeField } = machineSettingsOf(cluster.spec, group);
   const described = await ec2
     .describeInstanceTypes({ InstanceTypes: [type as _InstanceType] })
     .catch(ignoringCodes(/^InvalidInstanceType/));
@@ -93,6 +94,6 @@ export async function fetchInstanceType(
   if (found) return found;
   throw new Stalled(
     'InstanceTypeNotFound',
-    `${settings.region} has no instance type ${type}; correct spec.providerAwsSpec.${role}Type`,
+    `${settings.region} has no instance type ${type}; correct ${typeField}`,
   );
 }

@@ -13,12 +13,12 @@ import {
   listOwnSubnets,
   listOwnVpcs,
 } from './lookups.ts';
-import { chooseZones } from './preflight.ts';
 import { ensureSecurityGroups } from './security-groups.ts';
 import type { AwsSession } from './session.ts';
+import { MAX_ZONES } from './settings.ts';
 import { cloudControllerTag, tagSpecificationsFor } from './tags.ts';
+import { chooseZones } from './zones.ts';
 
-const MAX_ZONES = 3;
 const NAT_TIMEOUT_MS = 10 * 60_000;
 
 export async function ensureNetwork(aws: AwsSession): Promise<void> {

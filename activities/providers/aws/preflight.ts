@@ -1,12 +1,11 @@
-import { paginateDescribeInstanceTypeOfferings, type Image } from '@aws-sdk/client-ec2';
+import type { Image } from '@aws-sdk/client-ec2';
 import type { AwsNetwork } from '../../../src/api/aws-account.ts';
-import type { MachineRole } from '../../../src/api/provisioned-cluster.ts';
+import type { MachineGroup } from '../../../src/api/provisioned-cluster.ts';
 import { ignoringCodes } from '../../../src/aws/errors.ts';
-import { MACHINE_ROLES } from '../../../src/clusters/maintenance/machines.ts';
+import { groupsOf } from '../../../src/clusters/pools/groups.ts';
 import { overlaps } from '../../../src/common/address-ranges.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
 import type { MachineIdentity } from '../contract.ts';
-import { collectPages, toFilters } from './calls.ts';
 import { checkBootable, findImage } from './images.ts';
 import { dryRunLaunch } from './instances.ts';
 import { fetchInstanceType, listSubnets } from './lookups.ts';
@@ -14,16 +13,18 @@ import { checkProfiles } from './profiles.ts';
 import { checkNetworkQuotas, checkVcpuQuotas } from './quotas.ts';
 import { checkFirewall } from './security-groups.ts';
 import type { AwsSession } from './session.ts';
-import { isNew } from './settings.ts';
+import { isNew, machineSettingsOf } from './settings.ts';
+import { checkPoolZones, chooseZones, fetchOfferings, notOffered } from './zones.ts';
 
 /** Finds the mistakes that would otherwise show only after a VPC and a NAT gateway were paid for. */
 export async function preflight(aws: AwsSession): Promise<string> {
   const image = await findImage(aws);
   checkBootable(aws, image);
-  for (const role of MACHINE_ROLES) await checkMachineType(aws, role, image);
+  for (const group of groupsOf(aws.cluster.spec)) await checkMachineType(aws, group, image);
   await checkKeyPair(aws);
   await checkProfiles(aws);
   await checkNetwork(aws);
+  await checkPoolZones(aws);
   await checkVcpuQuotas(aws);
   return required(image.ImageId, "the image's id");
 }
@@ -34,52 +35,35 @@ export async function checkLaunch(
   machine: MachineIdentity,
   image: string,
 ): Promise<void> {
-  await checkMachineType(aws, machine.role, await findImage(aws, image));
+  await checkMachineType(aws, machine, await findImage(aws, image));
   await checkKeyPair(aws);
   await checkProfiles(aws, [machine.role]);
   await checkOffered(aws, machine);
   await dryRunLaunch(aws, machine, image);
 }
 
-async function checkOffered(
-  { ec2, settings }: AwsSession,
-  { role, zone }: MachineIdentity,
-): Promise<void> {
-  if (!zone) return;
-  const { type } = settings[role];
-  const query = {
-    LocationType: 'availability-zone' as const,
-    Filters: toFilters({ 'instance-type': type, location: zone }),
-  };
-  const offers = await collectPages(
-    paginateDescribeInstanceTypeOfferings({ client: ec2 }, query),
-    (page) => page.InstanceTypeOfferings,
-  );
-  if (offers.length > 0) return;
-  throw new Stalled(
-    'InstanceTypeNotFound',
-    `zone ${zone} does not offer ${type}; choose another spec.providerAwsSpec.${role}Type`,
-  );
+async function checkOffered(aws: AwsSession, machine: MachineIdentity): Promise<void> {
+  if (!machine.zone || (await fetchOfferings(aws))(machine.zone, machine)) return;
+  throw notOffered(aws, machine, `zone ${machine.zone} does not offer`);
 }
 
-async function checkMachineType(aws: AwsSession, role: MachineRole, image: Image): Promise<void> {
-  const { type, diskSize } = aws.settings[role];
-  const { ProcessorInfo, VCpuInfo, MemoryInfo } = await fetchInstanceType(aws, role);
+async function checkMachineType(aws: AwsSession, group: MachineGroup, image: Image): Promise<void> {
+  const { type, diskSize, typeField, diskField } = machineSettingsOf(aws.cluster.spec, group);
+  const { ProcessorInfo, VCpuInfo, MemoryInfo } = await fetchInstanceType(aws, group);
   const architectures: string[] = ProcessorInfo?.SupportedArchitectures ?? [];
-  const field = `spec.providerAwsSpec.${role}`;
   if (image.Architecture && !architectures.includes(image.Architecture)) {
     throw new Stalled(
       'InstanceTypeMismatch',
-      `${type} cannot run the ${image.Architecture} image ${image.ImageId}; choose another ${field}Type`,
+      `${type} cannot run the ${image.Architecture} image ${image.ImageId}; choose another ${typeField}`,
     );
   }
   if (
-    role === 'master' &&
+    group.role === 'master' &&
     (Number(VCpuInfo?.DefaultVCpus) < 2 || Number(MemoryInfo?.SizeInMiB) < 1700)
   ) {
     throw new Stalled(
       'InstanceTypeMismatch',
-      `kubeadm needs 2 CPUs and 1700 MiB for a master, and ${type} has less; choose a larger ${field}Type`,
+      `kubeadm needs 2 CPUs and 1700 MiB for a master, and ${type} has less; choose a larger ${typeField}`,
     );
   }
   const imageSize =
@@ -88,7 +72,7 @@ async function checkMachineType(aws: AwsSession, role: MachineRole, image: Image
   if (diskSize < imageSize) {
     throw new Stalled(
       'DiskTooSmall',
-      `image ${image.ImageId} does not fit on ${diskSize} GiB; set ${field}DiskSize to ${imageSize} or more`,
+      `image ${image.ImageId} does not fit on ${diskSize} GiB; set ${diskField} to ${imageSize} or more`,
     );
   }
 }
@@ -150,35 +134,4 @@ async function checkExistingVpc(
     );
   }
   return subnets.flatMap(({ CidrBlock }) => CidrBlock ?? []);
-}
-
-/** The zones of the region that offer both machine types, in order of name. */
-export async function chooseZones({
-  ec2,
-  settings: { master, worker, region },
-}: AwsSession): Promise<string[]> {
-  const { AvailabilityZones = [] } = await ec2.describeAvailabilityZones({
-    Filters: toFilters({ state: 'available' }),
-  });
-  const types = [...new Set([master.type, worker.type])];
-  const query = {
-    LocationType: 'availability-zone' as const,
-    Filters: toFilters({ 'instance-type': types }),
-  };
-  const offers = await collectPages(
-    paginateDescribeInstanceTypeOfferings({ client: ec2 }, query),
-    (page) => page.InstanceTypeOfferings,
-  );
-  const zones = AvailabilityZones.filter(({ ZoneType }) => ZoneType === 'availability-zone')
-    .flatMap(({ ZoneName }) => ZoneName ?? [])
-    .filter((zone) =>
-      types.every((type) =>
-        offers.some(({ Location, InstanceType }) => Location === zone && InstanceType === type),
-      ),
-    );
-  if (zones.length > 0) return zones.sort();
-  throw new Stalled(
-    'InstanceTypeNotFound',
-    `no zone of ${region} offers ${types.join(' and ')}; choose other types or another region in spec.providerAwsSpec`,
-  );
 }

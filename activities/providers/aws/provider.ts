@@ -16,6 +16,7 @@ import {
 } from './instances.ts';
 import { listKeptVolumes } from './kept-volumes.ts';
 import { ensureNetwork } from './network.ts';
+import { describeNodes } from './node-template.ts';
 import { checkLaunch, preflight } from './preflight.ts';
 import { probeAccount } from './probe.ts';
 import { openSession, type AwsSession } from './session.ts';
@@ -33,8 +34,9 @@ async function withProvider<T>(
       preflight: () => preflight(aws),
       ensureNetwork: () => ensureNetwork(aws),
       ensureEndpoint: () => ensureBalancer(aws),
-      findImage: async (_role, earlier) =>
+      findImage: async (_group, earlier) =>
         required((await findImage(aws, earlier)).ImageId, "the image's id"),
+      describeNodes: (group) => describeNodes(aws, group),
       checkLaunch: (machine, image) => checkLaunch(aws, machine, image),
       ensureMachine: (machine, image) => ensureMachine(aws, machine, image),
       sendBootData: (machine, cloudConfig) => sendBootData(aws, machine, cloudConfig),

@@ -6,11 +6,13 @@ import {
   type Instance,
 } from '@aws-sdk/client-ec2';
 import { ServiceQuotas } from '@aws-sdk/client-service-quotas';
-import { MACHINE_ROLES } from '../../../src/clusters/maintenance/machines.ts';
+import { groupsOf } from '../../../src/clusters/pools/groups.ts';
 import { Stalled } from '../../../src/common/failures.ts';
+import { machinesNeeded } from '../capacity.ts';
 import { collectPages, ignoreUnavailable, isOwnToken, toFilters } from './calls.ts';
 import { fetchInstanceType } from './lookups.ts';
 import type { AwsSession } from './session.ts';
+import { machineSettingsOf } from './settings.ts';
 import { keepOwn, type Tagged } from './tags.ts';
 
 interface Quota {
@@ -18,6 +20,11 @@ interface Quota {
   code: string;
   /** What it counts, in the plural. */
   unit: string;
+}
+
+interface VcpuQuota extends Quota {
+  families: string[];
+  isSpot: boolean;
 }
 
 interface Limit {
@@ -32,22 +39,20 @@ const ADDRESSES: Quota = { service: 'ec2', code: 'L-0263D0A3', unit: 'Elastic IP
 const NAT_GATEWAYS: Quota = { service: 'vpc', code: 'L-FE5A380F', unit: 'NAT gateways' };
 export const RULES_PER_GROUP: Quota = { service: 'vpc', code: 'L-0EA8095F', unit: 'rules' };
 
-/** A family is the letters that an instance type starts with. */
-const VCPU_QUOTAS: (Quota & { families: string[] })[] = [
+/** A family is the letters that an instance type starts with. Spot instances have quotas of their own. */
+const VCPU_QUOTAS = [
   {
-    service: 'ec2',
-    code: 'L-1216C47A',
-    unit: 'vCPUs of standard instances',
+    name: 'standard',
+    onDemand: 'L-1216C47A',
+    spot: 'L-34B43A08',
     families: ['a', 'c', 'd', 'h', 'i', 'im', 'is', 'm', 'r', 't', 'z'],
   },
-  {
-    service: 'ec2',
-    code: 'L-DB2E81BA',
-    unit: 'vCPUs of G and VT instances',
-    families: ['g', 'gr', 'vt'],
-  },
-  { service: 'ec2', code: 'L-417A185B', unit: 'vCPUs of P instances', families: ['p'] },
-];
+  { name: 'G and VT', onDemand: 'L-DB2E81BA', spot: 'L-3819A6DF', families: ['g', 'gr', 'vt'] },
+  { name: 'P', onDemand: 'L-417A185B', spot: 'L-7212CCBC', families: ['p'] },
+].flatMap(({ name, onDemand, spot, families }): VcpuQuota[] => [
+  { service: 'ec2', code: onDemand, unit: `vCPUs of ${name} instances`, families, isSpot: false },
+  { service: 'ec2', code: spot, unit: `vCPUs of ${name} spot instances`, families, isSpot: true },
+]);
 
 export async function fetchLimit(aws: AwsSession, quota: Quota): Promise<Limit | undefined> {
   const quotas = aws.createClient(ServiceQuotas, 'servicequotas');
@@ -63,12 +68,12 @@ export async function fetchLimit(aws: AwsSession, quota: Quota): Promise<Limit |
 function checkRoom(
   { settings, account }: AwsSession,
   { service, code, unit }: Quota,
-  { needed, others, limit, place = settings.region }: Usage,
+  { needed, others, limit, place = settings.region, purpose = '' }: Usage,
 ): void {
   if (others + needed <= limit) return;
   throw new Stalled(
     'QuotaExceeded',
-    `${place} allows CloudAccount ${account.metadata.name} ${limit} ${unit}, of which ${others} are in use, and the cluster needs ${needed}; free some, or raise quota ${code} of service ${service}, then run "slipway retry"`,
+    `${place} allows CloudAccount ${account.metadata.name} ${limit} ${unit}, of which ${others} are in use, and the cluster needs ${needed}${purpose}; free some, or raise quota ${code} of service ${service}, then run "slipway retry"`,
   );
 }
 
@@ -77,6 +82,8 @@ interface Usage {
   others: number;
   limit: number;
   place?: string;
+  /** Follows the number that is needed, in the message. */
+  purpose?: string;
 }
 
 /** For a cluster that gets a VPC of its own, with a NAT gateway in each of `natZones`. */
@@ -137,21 +144,35 @@ async function checkNatQuota(aws: AwsSession, zones: string[]): Promise<void> {
 
 /** A cluster that does not grow always passes, even if the account is over its quota. */
 export async function checkVcpuQuotas(aws: AwsSession): Promise<void> {
-  for (const quota of VCPU_QUOTAS) {
-    const counts = (type = ''): boolean => quota.families.includes(type.replace(/[^a-z].*/, ''));
-    const roles = MACHINE_ROLES.filter((role) => counts(aws.settings[role].type));
-    const limit = roles.length > 0 ? await fetchLimit(aws, quota) : undefined;
-    if (!limit) continue;
-    let needed = 0;
-    for (const role of roles) {
-      const { VCpuInfo } = await fetchInstanceType(aws, role);
-      needed += (VCpuInfo?.DefaultVCpus ?? 0) * aws.cluster.spec[`${role}Num`];
-    }
-    const running = (await listOnDemandInstances(aws)).filter((each) => counts(each.InstanceType));
-    const own = vcpusOf(running.filter(({ ClientToken }) => isOwnToken(aws, ClientToken)));
-    if (needed <= own) continue;
-    checkRoom(aws, quota, { needed, others: vcpusOf(running) - own, limit: limit.value });
+  for (const quota of VCPU_QUOTAS) await checkVcpuQuota(aws, quota);
+}
+
+async function checkVcpuQuota(aws: AwsSession, quota: VcpuQuota): Promise<void> {
+  const { cluster } = aws;
+  const counts = (type: string, isSpot: boolean): boolean =>
+    isSpot === quota.isSpot && quota.families.includes(type.replace(/[^a-z].*/, ''));
+  const groups = groupsOf(cluster.spec).filter((group) => {
+    const { type, isSpot } = machineSettingsOf(cluster.spec, group);
+    return counts(type, isSpot);
+  });
+  const limit = groups.length > 0 ? await fetchLimit(aws, quota) : undefined;
+  if (!limit) return;
+  let needed = 0;
+  const shares = [];
+  for (const group of groups) {
+    const { VCpuInfo } = await fetchInstanceType(aws, group);
+    const share = (VCpuInfo?.DefaultVCpus ?? 0) * machinesNeeded(cluster, group);
+    needed += share;
+    if (group.pool) shares.push(`${share} for pool ${group.pool}`);
   }
+  const running = (await listCountedInstances(aws)).filter(
+    ({ InstanceType = '', InstanceLifecycle }) =>
+      counts(InstanceType, InstanceLifecycle === 'spot'),
+  );
+  const own = vcpusOf(running.filter(({ ClientToken }) => isOwnToken(aws, ClientToken)));
+  if (needed <= own) return;
+  const purpose = shares.length > 0 ? ` (${shares.join(', ')})` : '';
+  checkRoom(aws, quota, { needed, others: vcpusOf(running) - own, limit: limit.value, purpose });
 }
 
 const vcpusOf = (instances: Instance[]): number =>
@@ -161,7 +182,7 @@ const vcpusOf = (instances: Instance[]): number =>
     0,
   );
 
-async function listOnDemandInstances({ ec2 }: AwsSession): Promise<Instance[]> {
+async function listCountedInstances({ ec2 }: AwsSession): Promise<Instance[]> {
   const query = {
     Filters: toFilters({ 'instance-state-name': ['pending', 'running'] }),
     MaxResults: 1000,
@@ -170,6 +191,7 @@ async function listOnDemandInstances({ ec2 }: AwsSession): Promise<Instance[]> {
     page.Reservations?.flatMap(({ Instances = [] }) => Instances),
   );
   return instances.filter(
-    ({ InstanceLifecycle, Placement }) => !InstanceLifecycle && Placement?.Tenancy !== 'host',
+    ({ InstanceLifecycle, Placement }) =>
+      (!InstanceLifecycle || InstanceLifecycle === 'spot') && Placement?.Tenancy !== 'host',
   );
 }

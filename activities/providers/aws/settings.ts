@@ -1,11 +1,15 @@
 import type { AwsNetwork } from '../../../src/api/aws-account.ts';
 import type { CloudAccount } from '../../../src/api/cloud-account.ts';
 import type { ClaimSpec } from '../../../src/api/cluster-claim.ts';
-import type { MachineRole, ProvisionedCluster } from '../../../src/api/provisioned-cluster.ts';
+import type { MachineGroup, ProvisionedCluster } from '../../../src/api/provisioned-cluster.ts';
 import type { ClusterSpec, MachineSize } from '../../../src/clusters/platform.ts';
+import { poolOf } from '../../../src/clusters/pools/groups.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 
-type AwsBlock = Pick<ClaimSpec, 'providerAwsSpec'>;
+type AwsBlock = Pick<ClaimSpec, 'providerAwsSpec' | 'workerPools'>;
+
+/** How many zones a VPC that Slipway makes can have. */
+export const MAX_ZONES = 3;
 
 /** The AWS block with its defaults. An empty string means unset, as in the original API. */
 export function awsSettings({ providerAwsSpec: aws = {} }: AwsBlock) {
@@ -17,8 +21,22 @@ export function awsSettings({ providerAwsSpec: aws = {} }: AwsBlock) {
   };
 }
 
-export function awsSizeOf(spec: AwsBlock, role: MachineRole): MachineSize {
-  const { type, diskSize } = awsSettings(spec)[role];
+/** A group's machines, and the fields that set their type and disk, for messages. */
+export function machineSettingsOf(spec: AwsBlock, group: MachineGroup) {
+  const { role, pool } = group;
+  const fallback = awsSettings(spec)[role];
+  const own = poolOf(spec, group)?.aws;
+  return {
+    type: own?.instanceType ?? fallback.type,
+    diskSize: own?.diskSize ?? fallback.diskSize,
+    isSpot: own?.spot ?? false,
+    typeField: pool ? `aws.instanceType of pool ${pool}` : `spec.providerAwsSpec.${role}Type`,
+    diskField: pool ? `aws.diskSize of pool ${pool}` : `spec.providerAwsSpec.${role}DiskSize`,
+  };
+}
+
+export function awsSizeOf(spec: AwsBlock, group: MachineGroup): MachineSize {
+  const { type, diskSize } = machineSettingsOf(spec, group);
   return { instanceType: type, disk: `${diskSize}Gi` };
 }
 

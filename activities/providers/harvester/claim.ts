@@ -14,13 +14,21 @@ import {
 import { isOpenTo } from '../../../src/api/names.ts';
 import type { MachineRole } from '../../../src/api/provisioned-cluster.ts';
 import { checkImageVersion, chooseImage } from '../../../src/clusters/blueprint/images.ts';
-import type { ClaimScope, ClusterSpec } from '../../../src/clusters/platform.ts';
+import type { ClaimScope, ClusterSpec, PoolScope } from '../../../src/clusters/platform.ts';
 import { overlaps } from '../../../src/common/address-ranges.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { problemsOf } from '../../../src/common/schema-errors.ts';
 import { keyText, type KubeObject, type Resource } from '../../../src/kube/objects.ts';
 import { isAtLeast } from '../../../src/kube/quantity.ts';
-import { templateReferenceOf, type TemplateField } from './templates.ts';
+import { checkTemplateAllowsZones } from './placement.ts';
+import {
+  poolReferenceOf,
+  poolTemplateOf,
+  templateReferenceOf,
+  type TemplateField,
+  type TemplateReference,
+  type Templates,
+} from './templates.ts';
 
 const MASTER_MINIMUM = { cpu: 2, memory: '1700Mi' };
 
@@ -33,12 +41,42 @@ export async function planClaim(claim: ClaimScope): Promise<Partial<ClusterSpec>
       `podCIDR ${podCIDR} overlaps serviceCIDR ${serviceCIDR}; an administrator must correct spec.harvester of CloudAccount ${metadata.name}`,
     );
   }
-  const harvester = {
+  const readRole = (role: MachineRole): Promise<HarvesterMachineSpec> =>
+    readMachineSpec(
+      claim,
+      requireReference(claim, harvesterMachineTemplates, `${role}Template`),
+      role,
+    );
+  const templates = {
     cluster: await readClusterSpec(claim, targetNamespaces),
-    master: await readMachineSpec(claim, 'master'),
-    worker: await readMachineSpec(claim, 'worker'),
+    master: await readRole('master'),
+    worker: await readRole('worker'),
   };
-  return { harvester, ranges: { podCIDR, serviceCIDR } };
+  return { harvester: await withPoolTemplates(claim, templates), ranges: { podCIDR, serviceCIDR } };
+}
+
+export async function planPools(scope: PoolScope): Promise<Partial<ClusterSpec>> {
+  const { harvester } = scope.spec;
+  return harvester ? { harvester: await withPoolTemplates(scope, harvester, scope.resized) } : {};
+}
+
+/** A pool keeps the copy that it has, whatever has become of the template, unless it is among `renewed`. */
+async function withPoolTemplates(
+  claim: ClaimScope,
+  templates: Templates,
+  renewed: string[] = [],
+): Promise<Templates> {
+  const { pools: _, ...others } = templates;
+  const copies = new Map<string, HarvesterMachineSpec>();
+  for (const pool of claim.spec.workerPools ?? []) {
+    const reference = poolReferenceOf(claim, pool);
+    const kept = poolTemplateOf(templates, pool.name);
+    const isRead = reference && (!kept || renewed.includes(pool.name));
+    const copy = isRead ? await readMachineSpec(claim, reference, 'worker') : kept;
+    if (copy) copies.set(pool.name, copy);
+    checkTemplateAllowsZones(pool, copy ?? templates.worker);
+  }
+  return copies.size > 0 ? { ...others, pools: Object.fromEntries(copies) } : others;
 }
 
 async function readClusterSpec(
@@ -48,7 +86,7 @@ async function readClusterSpec(
   const { template, source } = await readTemplate(
     claim,
     harvesterClusterTemplates,
-    'clusterTemplate',
+    requireReference(claim, harvesterClusterTemplates, 'clusterTemplate'),
   );
   const cluster = parseTemplateSpec(harvesterClusterSpec, template.spec?.template.spec, source);
   if (isOpenTo(cluster.targetNamespace, targetNamespaces)) return cluster;
@@ -60,13 +98,10 @@ async function readClusterSpec(
 
 async function readMachineSpec(
   claim: ClaimScope,
+  reference: TemplateReference,
   role: MachineRole,
 ): Promise<HarvesterMachineSpec> {
-  const { template, source } = await readTemplate(
-    claim,
-    harvesterMachineTemplates,
-    `${role}Template`,
-  );
+  const { template, source } = await readTemplate(claim, harvesterMachineTemplates, reference);
   const given = template.spec?.template?.spec;
   const completed = given && { ...withImageNames(claim, given), providerID: undefined };
   const machine = parseTemplateSpec(harvesterMachineSpec, completed, source);
@@ -106,18 +141,24 @@ function withImageNames(
   return { ...machine, volumes };
 }
 
+function requireReference(
+  claim: ClaimScope,
+  { kind }: Pick<Resource, 'kind'>,
+  field: TemplateField,
+): TemplateReference {
+  const reference = templateReferenceOf(claim, field);
+  if (reference) return reference;
+  throw new Stalled(
+    'TemplateNotFound',
+    `CloudAccount ${claim.account.metadata.name} has no default ${field}; name a ${kind} in spec.providerHarvesterSpec.${field}`,
+  );
+}
+
 async function readTemplate<T extends KubeObject>(
   claim: ClaimScope,
   kind: Resource<T>,
-  field: TemplateField,
+  reference: TemplateReference,
 ): Promise<{ template: T; source: string }> {
-  const reference = templateReferenceOf(claim, field);
-  if (!reference) {
-    throw new Stalled(
-      'TemplateNotFound',
-      `CloudAccount ${claim.account.metadata.name} has no default ${field}; name a ${kind.kind} in spec.providerHarvesterSpec.${field}`,
-    );
-  }
   const template = await claim.hub.get(kind, reference.key);
   const source = `${kind.kind} ${keyText(reference.key)}`;
   if (template) return { template, source };

@@ -18,7 +18,7 @@ import {
   type ObjectReader,
 } from '../../../src/runtime/readers.ts';
 import { neighboursOf } from './neighbours.ts';
-import { templateReferenceOf, type TemplateField } from './templates.ts';
+import { poolReferenceOf, templateReferenceOf, type TemplateField } from './templates.ts';
 
 export async function readClaimInputs(claim: ClaimScope) {
   const fetchTemplate = async <T extends KubeObject>(kind: Resource<T>, field: TemplateField) => {
@@ -29,6 +29,9 @@ export async function readClaimInputs(claim: ClaimScope) {
     fetchTemplate(harvesterClusterTemplates, 'clusterTemplate'),
     fetchTemplate(harvesterMachineTemplates, 'masterTemplate'),
     fetchTemplate(harvesterMachineTemplates, 'workerTemplate'),
+    ...(claim.spec.workerPools ?? [])
+      .flatMap((pool) => poolReferenceOf(claim, pool) ?? [])
+      .map(({ key }) => claim.hub.get(harvesterMachineTemplates, key)),
   ]);
   const clusterSpec = templates[0]?.spec?.template.spec;
   return {

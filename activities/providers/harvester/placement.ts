@@ -1,13 +1,15 @@
 // On which of Harvester's hosts a VM runs.
 import type { NodeAffinity } from '../../../src/api/affinity.ts';
+import type { Labels } from '../../../src/api/cluster-labels.ts';
 import type { HarvesterMachineSpec } from '../../../src/api/harvester-machine.ts';
 import { markOf } from '../../../src/api/names.ts';
+import type { WorkerPool } from '../../../src/api/worker-pools.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
 import { nodes } from '../../../src/kube/builtin.ts';
 import { metadataOf } from '../../../src/kube/objects.ts';
 import { MACHINE_TYPE_LABEL, machineTypeOf, ROLE_LABEL, type GuestCluster } from './marks.ts';
-import { HOST_LABEL, ZONE_LABEL } from './resources.ts';
+import { HOST_LABEL, ZONE_LABEL, type VirtualMachine } from './resources.ts';
 import type { HarvesterSession } from './session.ts';
 
 export interface Placement {
@@ -26,11 +28,18 @@ interface FailureDomains {
   names: string[];
 }
 
-/** The zones if every host has one, or else the hosts. */
-export async function fetchFailureDomains({ client }: HarvesterSession): Promise<FailureDomains> {
-  const hosts = (await client.list(metadataOf(nodes)))
+/** The labels of each host that can run VMs. */
+export const listHostLabels = async ({ client }: HarvesterSession): Promise<Labels[]> =>
+  (await client.list(metadataOf(nodes)))
     .map(({ metadata }) => metadata.labels ?? {})
     .filter((host) => !host[WITNESS_LABEL]);
+
+export const zonesOf = (hosts: Labels[]): string[] =>
+  [...new Set(hosts.flatMap((host) => host[ZONE_LABEL] ?? []))].toSorted();
+
+/** The zones if every host has one, or else the hosts. */
+export async function fetchFailureDomains(harvester: HarvesterSession): Promise<FailureDomains> {
+  const hosts = await listHostLabels(harvester);
   const key = hosts.every((host) => host[ZONE_LABEL]) ? ZONE_LABEL : HOST_LABEL;
   return { key, names: [...new Set(hosts.flatMap((host) => host[key] ?? []))].toSorted() };
 }
@@ -46,22 +55,77 @@ export function findDomain(
   );
 }
 
+const termsOf = (affinity: NodeAffinity | undefined) =>
+  affinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+
+/** Whether a template lets its VMs run in this zone. */
+export function allowsZone(
+  { failureDomain, nodeAffinity }: HarvesterMachineSpec,
+  zone: string,
+): boolean {
+  return failureDomain ? failureDomain === zone : !excludesZone(nodeAffinity, zone);
+}
+
+function excludesZone(affinity: NodeAffinity | undefined, zone: string): boolean {
+  const terms = termsOf(affinity);
+  return (
+    terms.length > 0 &&
+    terms.every(({ matchExpressions = [] }) =>
+      matchExpressions.some(({ key, operator, values = [] }) => {
+        if (key !== ZONE_LABEL) return false;
+        return values.includes(zone) ? operator === 'NotIn' : operator === 'In';
+      }),
+    )
+  );
+}
+
 /** Keeps a VM in the zone that was chosen for it, unless its template excludes that zone. */
 export function confineToZone<T extends Placement>(
   placement: T,
   { nodeAffinity }: HarvesterMachineSpec,
   zone: string | undefined,
 ): T {
-  if (!zone || placement.domain) return placement;
-  const terms =
-    nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
-  const excludesZone = ({ matchExpressions = [] }: (typeof terms)[number]): boolean =>
-    matchExpressions.some(({ key, operator, values = [] }) => {
-      if (key !== ZONE_LABEL) return false;
-      return values.includes(zone) ? operator === 'NotIn' : operator === 'In';
-    });
-  if (terms.length > 0 && terms.every(excludesZone)) return placement;
+  if (!zone || placement.domain || excludesZone(nodeAffinity, zone)) return placement;
   return { ...placement, domain: { key: ZONE_LABEL, value: zone } };
+}
+
+/** The zone to which a VM is confined. Unlike the zone of its host, it is known while the VM is halted. */
+export function confinedZoneOf({ spec }: VirtualMachine): string | undefined {
+  const zones = termsOf(spec.template.spec.affinity?.nodeAffinity).map(
+    ({ matchExpressions = [] }) =>
+      matchExpressions.findLast(
+        ({ key, operator, values }) =>
+          key === ZONE_LABEL && operator === 'In' && values?.length === 1,
+      )?.values?.[0],
+  );
+  return new Set(zones).size === 1 ? zones[0] : undefined;
+}
+
+/** `confineToZone` would let the template win, and the pool would never have its machines where it wants them. */
+export function checkTemplateAllowsZones(
+  { name, zones = [] }: WorkerPool,
+  template: HarvesterMachineSpec,
+): void {
+  const excluded = zones.find((zone) => !allowsZone(template, zone));
+  if (!excluded) return;
+  throw new Stalled(
+    'InvalidTemplate',
+    `the template of pool ${name} keeps its VMs out of zone ${excluded}; correct the pool's zones, or give it a harvester.template without that failureDomain or nodeAffinity`,
+  );
+}
+
+export async function checkZonesExist(
+  harvester: HarvesterSession,
+  { name, zones }: WorkerPool,
+): Promise<void> {
+  if (!zones) return;
+  const present = zonesOf(await listHostLabels(harvester));
+  const unknown = zones.find((zone) => !present.includes(zone));
+  if (!unknown) return;
+  throw new Stalled(
+    'ZoneNotFound',
+    `Harvester has no zone ${unknown} (it has ${formatList(present, 10) || 'none'}); correct the zones of pool ${name}, or label its hosts with ${ZONE_LABEL} and run "slipway retry"`,
+  );
 }
 
 /**
@@ -125,7 +189,7 @@ function confinedTo(
   affinity: NodeAffinity | undefined,
 ): NodeAffinity | undefined {
   if (!domain) return affinity;
-  const given = affinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const given = termsOf(affinity);
   const nodeSelectorTerms = (given.length > 0 ? given : [{}]).map(
     (term: (typeof given)[number]) => ({
       ...term,

@@ -2,12 +2,22 @@
 // claim's templates.
 import { cloudProviderRequestOf } from '../../../src/api/harvester-cluster.ts';
 import { annotations, API_PORT, labels, SYSTEM_NAMESPACE } from '../../../src/api/names.ts';
+import type { MachineGroup } from '../../../src/api/provisioned-cluster.ts';
 import { hostNameOf } from '../../../src/clusters/maintenance/machines.ts';
+import {
+  boundsOf,
+  DEFAULT_WORKERS,
+  groupOfPool,
+  groupsOf,
+  MASTERS,
+  poolOf,
+} from '../../../src/clusters/pools/groups.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { renderObjects } from '../../../src/delivery/content/render.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
+import { failingOnShortage, machinesNeeded } from '../capacity.ts';
 import type {
   AccountInput,
   Instance,
@@ -32,7 +42,13 @@ import { fetchConsoleOutput } from './console-output.ts';
 import { findServerForGuests } from './guest-server.ts';
 import { ROLE_LABEL } from './marks.ts';
 import { checkAccountHasNoNeighbours, checkNoNeighbours } from './neighbours.ts';
-import { confineToZone } from './placement.ts';
+import { describeNodes } from './node-template.ts';
+import {
+  checkTemplateAllowsZones,
+  checkZonesExist,
+  confinedZoneOf,
+  confineToZone,
+} from './placement.ts';
 import {
   checkBalancerPool,
   describeDistantPool,
@@ -50,6 +66,7 @@ import {
   withHarvester,
   type HarvesterSession,
 } from './session.ts';
+import { machineTemplateOf, poolTemplateOf, type Templates } from './templates.ts';
 import type { VmRequest } from './vm-manifest.ts';
 import { providerIdOf } from './vm-status.ts';
 import {
@@ -61,8 +78,6 @@ import {
   removeVm,
   storeUserData,
 } from './vms.ts';
-
-type Templates = NonNullable<ProviderInput['cluster']['spec']['harvester']>;
 
 export const harvesterClient: PlatformClient = { withProvider, probeAccount };
 
@@ -121,40 +136,61 @@ function createProvider(
   };
   const balancer = { guest, spec: templates.cluster, published: status?.endpoint?.split(':')[0] };
   const cloudProvider = cloudProviderRequestOf(templates.cluster);
+  const { pools = {}, ...others } = templates;
   const poolNames = vmPoolNamesOf(
     guest,
-    ...Object.values(templates).map(({ vmNetworkConfig }) => vmNetworkConfig),
+    ...[...Object.values(others), ...Object.values(pools)].map(
+      ({ vmNetworkConfig }) => vmNetworkConfig,
+    ),
   );
-  const requestFor = (role: MachineIdentity['role']) => ({
+  const requestFor = (group: MachineGroup) => ({
     guest,
     cloudProviderName: spec.id,
     cluster: templates.cluster,
-    role,
-    spec: templates[role],
+    role: group.role,
+    spec: machineTemplateOf(templates, group),
   });
   const vmRequestFor = (machine: MachineIdentity): VmRequest => ({
     name: hostNameOf(spec, machine),
     owner: `${spec.id}/${machine.name}`,
-    ...requestFor(machine.role),
+    ...requestFor(machine),
   });
   const vmDeleted = ({ name }: MachineIdentity): Stalled =>
     new Stalled(
       'MachineFailed',
       `the VM of machine ${name} was deleted; "slipway retry" replaces it`,
     );
-  const resolveTemplate = (role: MachineIdentity['role']): Promise<ResolvedMachine> =>
-    resolveMachine(harvester, templates[role]).catch((error: unknown) => {
-      throw error instanceof Stalled
-        ? new Stalled(error.reason, `for the ${role}Template: ${error.message}`)
-        : error;
-    });
-  async function findImage(role: MachineIdentity['role']): Promise<string> {
-    const image = (await resolveTemplate(role)).disks.find((disk) => disk.image)?.image;
+  async function resolveTemplate(group: MachineGroup): Promise<ResolvedMachine> {
+    const { role, pool } = group;
+    if (poolOf(spec, group)?.harvester?.template && !poolTemplateOf(templates, pool)) {
+      throw new Stalled(
+        'TemplateNotFound',
+        `ProvisionedCluster ${metadata.name} has no copy of the template of pool ${pool}; name the template in an update claim, or write its spec into spec.harvester.pools.${pool}`,
+      );
+    }
+    const source = pool ? `template of pool ${pool}` : `${role}Template`;
+    return resolveMachine(harvester, machineTemplateOf(templates, group)).catch(
+      (error: unknown) => {
+        throw error instanceof Stalled
+          ? new Stalled(error.reason, `for the ${source}: ${error.message}`)
+          : error;
+      },
+    );
+  }
+  async function findImage(group: MachineGroup): Promise<string> {
+    const image = (await resolveTemplate(group)).disks.find((disk) => disk.image)?.image;
     if (image) return image;
+    const field = poolTemplateOf(templates, group.pool) ? `pools.${group.pool}` : group.role;
     throw new Stalled(
       'InvalidTemplate',
-      `spec.harvester.${role} of ProvisionedCluster ${metadata.name} has nothing to boot from; add a volume of volumeType image`,
+      `spec.harvester.${field} of ProvisionedCluster ${metadata.name} has nothing to boot from; add a volume of volumeType image`,
     );
+  }
+  async function checkPool(group: MachineGroup): Promise<void> {
+    const pool = poolOf(spec, group);
+    if (!pool) return;
+    checkTemplateAllowsZones(pool, machineTemplateOf(templates, group));
+    await checkZonesExist(harvester, pool);
   }
 
   return {
@@ -171,14 +207,24 @@ function createProvider(
       }
       await checkBalancerPool(harvester, templates.cluster);
       if (cloudProvider) await readManifests(harvester, cloudProvider);
-      const image = await findImage('master');
-      await resolveTemplate('worker');
+      const image = await findImage(MASTERS);
+      await resolveTemplate(DEFAULT_WORKERS);
+      for (const group of (spec.workerPools ?? []).map(groupOfPool)) {
+        await findImage(group);
+        await checkPool(group);
+      }
       if (cloudProvider) await findServerForGuests(harvester);
-      if (!isBuilt(cluster)) {
-        await checkEnoughAddresses(harvester, [
-          { request: requestFor('master'), count: spec.masterNum },
-          { request: requestFor('worker'), count: spec.workerNum },
-        ]);
+      const hasGrowingPool = (spec.workerPools ?? [])
+        .map(groupOfPool)
+        .some((group) => boundsOf(spec, group).max > boundsOf(status ?? {}, group).max);
+      if (!isBuilt(cluster) || hasGrowingPool) {
+        await checkEnoughAddresses(
+          harvester,
+          groupsOf(spec).map((group) => ({
+            request: requestFor(group),
+            count: machinesNeeded(cluster, group),
+          })),
+        );
       }
       return image;
     },
@@ -195,13 +241,22 @@ function createProvider(
 
     ensureEndpoint: async () => `${await ensureBalancer(harvester, balancer)}:${API_PORT}`,
 
-    findImage: ({ role }) => findImage(role),
+    findImage,
 
-    async checkLaunch({ role }) {
+    describeNodes: async (group) =>
+      describeNodes(
+        harvester,
+        machineTemplateOf(templates, group),
+        await resolveTemplate(group),
+        poolOf(spec, group)?.zones,
+      ),
+
+    async checkLaunch(machine) {
       await checkAvailable(harvester);
-      await resolveTemplate(role);
+      await resolveTemplate(machine);
+      await checkPool(machine);
       // A full pool is no obstacle here, because a repair frees an address before it takes one.
-      await fetchUsablePools(harvester, requestFor(role));
+      await fetchUsablePools(harvester, requestFor(machine));
     },
 
     /**
@@ -216,7 +271,8 @@ function createProvider(
         const confined = confineToZone(resolved, request.spec, machine.zone);
         vm = await createVm(harvester, request, confined, 'Halted');
       }
-      const { address } = (await ensureAddress(harvester, request)) ?? {};
+      const { address } =
+        (await ensureAddress(harvester, request).catch(failingOnShortage(cluster, machine))) ?? {};
       return { ...toInstance(vm, machine), ...(address && { address }) };
     },
 
@@ -268,7 +324,9 @@ function createProvider(
         const machine = machineOf(vm);
         // A copy that someone made of a VM has its labels, but not its name.
         if (!machine || vm.metadata.name !== hostNameOf(spec, machine)) return [];
-        return [{ ...toInstance(vm, machine), zone: zones.get(vm.metadata.name) }];
+        return [
+          { ...toInstance(vm, machine), zone: zones.get(vm.metadata.name) ?? confinedZoneOf(vm) },
+        ];
       });
     },
 

@@ -1,4 +1,5 @@
 // Harvester's own kinds, with the fields that Slipway reads or writes.
+import type { NodeAffinity } from '../../../src/api/affinity.ts';
 import { clusterScoped, namespaced } from '../../../src/kube/builtin.ts';
 import type { KubeObject, Resource } from '../../../src/kube/objects.ts';
 
@@ -12,7 +13,12 @@ export interface VirtualMachine extends KubeObject {
   spec: {
     running?: boolean;
     runStrategy?: string;
-    template: { metadata: Pick<KubeObject['metadata'], 'labels' | 'annotations'>; spec: object };
+    template: {
+      metadata: Pick<KubeObject['metadata'], 'labels' | 'annotations'>;
+      spec: VirtualMachineInstance['spec'] & {
+        affinity?: { nodeAffinity?: NodeAffinity };
+      } & Record<string, unknown>;
+    };
   };
   status?: { printableStatus?: string };
 }
@@ -96,7 +102,7 @@ export const vmNetworks: Resource = {
 export const HARVESTER_DEPLOYMENT = { namespace: 'harvester-system', name: 'harvester' };
 
 /** A label of Harvester's hosts. Harvester copies it into the annotations of each instance that runs there. */
-export const ZONE_LABEL = 'topology.kubernetes.io/zone';
+export { ZONE_LABEL } from '../node-labels.ts';
 
 export const HOST_LABEL = 'kubernetes.io/hostname';
 

@@ -139,7 +139,12 @@ export async function removeVm(
   const planned = Array.from({ length: diskCount }, (_, index) =>
     volumeClaimNameOf(machine, index),
   );
-  const claims = [...new Set([...planned, ...(vm ? volumeClaimsOf(vm) : [])])];
+  const claims = [
+    ...new Set([
+      ...planned,
+      ...(vm ? volumeClaimsOf(vm) : await findFurtherClaims(harvester, machine, diskCount)),
+    ]),
+  ];
   const secret = await client.get(metadataOf(secrets), keyOf(harvester, userDataSecretOf(machine)));
   const ownsSecret = secret && (isMarked(machine, secret) || (vm && isUnmarked(secret)));
   if (vm) {
@@ -166,7 +171,8 @@ export async function removeVm(
       async () => !(await findVm(harvester, machine)),
     );
   }
-  for (const name of claims) await client.delete(volumeClaims, keyOf(harvester, name));
+  // The last disk goes first, so that a crash leaves no gap for `findFurtherClaims`.
+  for (const name of claims.toReversed()) await client.delete(volumeClaims, keyOf(harvester, name));
   if (ownsSecret) await client.delete(secrets, secret.metadata);
   for (const name of claims) {
     await waitForHarvester(
@@ -175,6 +181,17 @@ export async function removeVm(
       async () => !(await client.get(volumeClaims, keyOf(harvester, name))),
     );
   }
+}
+
+/** The template that the VM was made from may have had more disks than today's. Slipway has no right to list them. */
+async function findFurtherClaims(
+  harvester: HarvesterSession,
+  machine: VmIdentity,
+  index: number,
+): Promise<string[]> {
+  const name = volumeClaimNameOf(machine, index);
+  if (!(await harvester.client.get(volumeClaims, keyOf(harvester, name)))) return [];
+  return [name, ...(await findFurtherClaims(harvester, machine, index + 1))];
 }
 
 /** The disks that were made with the VM. The annotation also lists disks that people added, under other names. */

@@ -4,8 +4,10 @@ import type { ProvisionedCluster } from '../../../src/api/provisioned-cluster.ts
 import type { AddressPool } from '../../../src/api/vsphere-account.ts';
 import { policyOf } from '../../../src/clusters/accounts/operations.ts';
 import type { ClusterSpec } from '../../../src/clusters/platform.ts';
+import { boundsOf, groupsOf, poolOf } from '../../../src/clusters/pools/groups.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { addressAt, contains, endsOf, numberOf } from '../../../src/common/address-ranges.ts';
+import { machinesNeeded } from '../capacity.ts';
 import { vsphereSettings } from './settings.ts';
 
 export const poolsOf = ({ spec }: CloudAccount): AddressPool[] => spec.vsphere?.addressPools ?? [];
@@ -60,22 +62,27 @@ export function addressesNeeded(
   blueprint: { cluster: ProvisionedCluster; account: CloudAccount },
   held: number,
 ): { machines: number; spare: number } {
-  const { spec, status = {} } = blueprint.cluster;
-  const { masterNum = 0, workerNum = 0, version, machines = [] } = status;
-  const onlyShrinks =
-    spec.version === version &&
-    spec.masterNum <= masterNum &&
-    spec.workerNum <= workerNum &&
-    spec.masterNum + spec.workerNum < masterNum + workerNum;
-  if (onlyShrinks) return { machines: 0, spare: 0 };
-  const wanted = spec.masterNum + spec.workerNum;
+  const { cluster } = blueprint;
+  const { spec, status = {} } = cluster;
+  const growth = [...groupsOf(spec), ...groupsOf(status)].map(
+    (group) => boundsOf(spec, group).max - boundsOf(status, group).max,
+  );
+  const addsNothing = spec.version === status.version && growth.every((more) => more <= 0);
+  if (addsNothing && growth.some((more) => more < 0)) return { machines: 0, spare: 0 };
+  const wanted = groupsOf(spec).reduce((sum, group) => sum + machinesNeeded(cluster, group), 0);
   // A cluster that a failed repair has left short may take the last free addresses.
-  const hasSameSpec =
-    spec.version === version && spec.masterNum === masterNum && spec.workerNum === workerNum;
-  const missing = wanted - machines.length;
-  if (hasSameSpec && missing > 0) return { machines: missing, spare: 0 };
-  const isBuildUnderWay = !isBuilt(blueprint.cluster) && held > 0;
-  const surge = Math.max(Math.min(policyOf(blueprint).maxSurge, spec.workerNum), 1);
+  const missing = wanted - (status.machines?.length ?? 0);
+  if (addsNothing && missing > 0) return { machines: missing, spare: 0 };
+  const isBuildUnderWay = !isBuilt(cluster) && held > 0;
+  const surges = groupsOf(spec)
+    .filter(({ role }) => role === 'worker')
+    .map((group) =>
+      Math.min(
+        poolOf(spec, group)?.maxSurge ?? policyOf(blueprint).maxSurge,
+        boundsOf(spec, group).max,
+      ),
+    );
+  const surge = Math.max(...surges, 1);
   const surplus = Math.max(held - wanted, 0);
   return {
     machines: Math.max(wanted - held, 0),

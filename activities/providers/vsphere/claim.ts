@@ -9,6 +9,7 @@ import { formatList } from '../../../src/common/text.ts';
 import { poolFor, poolsOf } from './address-pools.ts';
 import { addressTaken, listAccountsUsing, listAddressHolders } from './api-address.ts';
 import { VSPHERE_BLOCK, vsphereAccountOf, vsphereRangesOf, vsphereSettings } from './settings.ts';
+import { checkZones } from './zones.ts';
 
 type VsphereBlock = NonNullable<ClaimSpec['providerVsphereSpec']>;
 
@@ -43,7 +44,8 @@ export async function planClaim(claim: ClaimScope): Promise<Partial<ClusterSpec>
   checkCredentialFields(spec);
   checkApiAddress(claim);
   checkRanges(claim);
-  await checkPools(claim);
+  checkZones(account, spec.workerPools ?? []);
+  await checkAddressPools(claim);
   if (block.vcenterTemplate) checkImageVersion(account, spec.version, block.vcenterTemplate);
   else chooseImage(account, spec.version);
   await checkAddressIsFree(claim);
@@ -139,7 +141,7 @@ function checkRanges({ spec, account }: ClaimScope): void {
   }
 }
 
-async function checkPools({ spec, account, hub }: ClaimScope): Promise<void> {
+async function checkAddressPools({ spec, account, hub }: ClaimScope): Promise<void> {
   const { apiAddress } = vsphereSettings(spec);
   const { name } = account.metadata;
   const users = await listAccountsUsing(hub, apiAddress);

@@ -2,6 +2,8 @@
 export const CONFIG_KEYS = {
   machine: 'slipway.machine',
   role: 'slipway.role',
+  /** The account's zone in which the VM was made. Empty if it has none. */
+  zone: 'slipway.zone',
   /** vCenter does not remember what a VM was cloned from. */
   template: 'slipway.template',
   /** The keys of the disks that came from the template, and may be destroyed with the VM. */

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { Stalled } from '../../../src/common/failures.ts';
 import { unescapeName } from './inventory.ts';
 import type { VsphereSession } from './session.ts';
-import { DEFAULT_DISK_GIB, VSPHERE_BLOCK } from './settings.ts';
+import { DEFAULT_DISK_GIB, type VmSize } from './settings.ts';
 import { integer, many, ref } from './vcenter/shapes.ts';
 import type { Ref, Struct } from './vcenter/soap.ts';
 
@@ -41,7 +41,7 @@ export async function fetchHardware(
 
 /** A disk can grow but not shrink, so this stalls for a size below the template's. */
 export function chooseDiskSizeKiB(
-  { settings: { diskGiB } }: VsphereSession,
+  { diskGiB, diskField }: VmSize,
   { disks: [disk] }: Hardware,
   template: string,
 ): number {
@@ -51,18 +51,18 @@ export function chooseDiskSizeKiB(
   if (diskGiB * KIB_PER_GIB >= present) return diskGiB * KIB_PER_GIB;
   throw new Stalled(
     'DiskTooSmall',
-    `template ${template} does not fit on ${diskGiB} GiB; set ${VSPHERE_BLOCK}.vcenterDiskSize to ${Math.ceil(present / KIB_PER_GIB)} or more`,
+    `template ${template} does not fit on ${diskGiB} GiB; set ${diskField} to ${Math.ceil(present / KIB_PER_GIB)} or more`,
   );
 }
 
 /** The settings that give a clone the claimed size. Undefined if it has that size already. */
 export function resizeSpecFor(
-  vsphere: VsphereSession,
+  size: VmSize,
   present: Hardware,
   template: string,
 ): Struct | undefined {
-  const { cpus, memoryMiB } = vsphere.settings;
-  const capacityInKB = chooseDiskSizeKiB(vsphere, present, template);
+  const { cpus, memoryMiB } = size;
+  const capacityInKB = chooseDiskSizeKiB(size, present, template);
   const [disk = {}] = present.disks;
   const mustGrow = capacityInKB !== Number(disk.capacityInKB);
   if (!mustGrow && present.cpus === cpus && present.memoryMiB === memoryMiB) return undefined;

@@ -3,11 +3,13 @@ import { z } from 'zod';
 import { ordinalOf } from '../../../src/clusters/maintenance/machines.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import type { MachineIdentity } from '../contract.ts';
+import { locate } from './inventory.ts';
 import { findMasters } from './marks.ts';
 import type { VsphereSession } from './session.ts';
 import { VSPHERE_BLOCK } from './settings.ts';
 import { flag, many, ref } from './vcenter/shapes.ts';
 import type { Ref } from './vcenter/soap.ts';
+import { findZone } from './zones.ts';
 
 /** What a VM needs of its host. */
 export interface HostNeeds {
@@ -49,13 +51,42 @@ export async function listUsableHosts(
 export const fetchPoolOwner = async ({ vcenter }: VsphereSession, pool: Ref): Promise<Ref> =>
   (await vcenter.read(pool, z.object({ owner: ref }))).owner;
 
-/** Undefined if there is no choice, or if DRS is to make it. */
-export async function chooseHost(
+interface Location {
+  pool: Ref;
+  datastore: Ref;
+  network: Ref;
+}
+
+/** Where a new VM goes: into its zone if it has one, or else where the claim says. */
+export async function placeVm(
   vsphere: VsphereSession,
-  { pool, datastore, network }: { pool: Ref; datastore: Ref; network: Ref },
   machine: MachineIdentity,
+): Promise<Location & { host?: Ref }> {
+  const { settings, account } = vsphere;
+  const zone = machine.zone ? findZone(account, machine.zone, machine.pool) : undefined;
+  const origin =
+    zone && `zone ${zone.name} in vsphere.zones of CloudAccount ${account.metadata.name}`;
+  const { resourcePool, datastore = settings.datastore } = zone ?? settings;
+  const location = {
+    datastore: await locate(vsphere, 'datastore', datastore, zone?.datastore && origin),
+    pool: await locate(vsphere, 'resource pool', resourcePool, origin),
+    network: await locate(vsphere, 'network', settings.network),
+  };
+  const noHost = new Stalled(
+    'DatastoreNotFound',
+    `no working host of ${resourcePool} has datastore ${datastore}; correct ${origin ?? `${VSPHERE_BLOCK}.vcenterDataStore`}, or repair the hosts and run "slipway retry"`,
+  );
+  return { ...location, host: await chooseHost(vsphere, location, machine, noHost) };
+}
+
+/** Undefined if there is no choice, or if DRS is to make it. */
+async function chooseHost(
+  vsphere: VsphereSession,
+  { pool, datastore, network }: Location,
+  machine: MachineIdentity,
+  noHost: Stalled,
 ): Promise<Ref | undefined> {
-  const { vcenter, settings } = vsphere;
+  const { vcenter } = vsphere;
   const owner = await fetchPoolOwner(vsphere, pool);
   if (owner.type !== 'ClusterComputeResource') return undefined;
   const { configurationEx } = await vcenter.read(owner, z.object({ configurationEx: drsShape }));
@@ -66,12 +97,7 @@ export async function chooseHost(
     datastores: [datastore],
     networks: [network],
   });
-  if (hosts.length === 0 && !hasDrs) {
-    throw new Stalled(
-      'DatastoreNotFound',
-      `no working host of ${settings.resourcePool} has datastore ${settings.datastore}; correct ${VSPHERE_BLOCK}.vcenterDataStore, or repair the hosts and run "slipway retry"`,
-    );
-  }
+  if (hosts.length === 0 && !hasDrs) throw noHost;
   if (machine.role === 'worker') return hosts[ordinalOf(machine) % hosts.length];
   const masters = await findMasters(vsphere);
   // Each cluster starts at another host, or the first host would have the first master of them all.

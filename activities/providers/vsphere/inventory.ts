@@ -79,11 +79,15 @@ function fieldToCorrect(
     : `${VSPHERE_BLOCK}.${field}`;
 }
 
-/** `name` is a full inventory path, a path within the datacenter, or a name that occurs once in it. */
+/**
+ * `name` is a full inventory path, a path within the datacenter, or a name that occurs once in it.
+ * `origin` is the field that has the name, if that is neither the claim's nor the account's default.
+ */
 export async function locate(
   vsphere: VsphereSession,
   kind: keyof typeof INVENTORY_KINDS,
   name: string,
+  origin?: string,
 ): Promise<Ref> {
   const {
     vcenter,
@@ -110,7 +114,7 @@ export async function locate(
   const [only, ...others] = all.filter((each) => unescapeName(each.name) === name);
   if (only && others.length === 0) return only.ref;
 
-  const source = fieldToCorrect(vsphere, field, name);
+  const source = origin ?? fieldToCorrect(vsphere, field, name);
   // A requester must not learn the names of other people's VMs and folders.
   const choices =
     root === 'datastore' || root === 'network'

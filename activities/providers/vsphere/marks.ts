@@ -88,6 +88,7 @@ async function readVm(
     name,
     role: settings[CONFIG_KEYS.role] === 'master' ? 'master' : 'worker',
   };
+  const zone = settings[CONFIG_KEYS.zone];
   const ownAddresses = reportedAddressesOf(found).filter((address) => address !== apiAddress);
   const instance = {
     ...machine,
@@ -95,6 +96,7 @@ async function readVm(
     providerID: `vsphere://${found['config.uuid']}`,
     nodeName: hostNameOf(cluster.spec, machine),
     address: settings[CONFIG_KEYS.address] || ownAddresses[0],
+    ...(zone && { zone }),
   };
   return {
     ref: vm,

@@ -1,7 +1,9 @@
+import { MASTERS } from '../../../src/clusters/pools/groups.ts';
 import type { PlatformModule } from '../contract.ts';
 import { listAccountsUsing, listAddressHolders } from './api-address.ts';
 import { accountFilterOf, planClaim } from './claim.ts';
-import { vsphereRangesOf, vsphereSettings, vsphereSizeOf } from './settings.ts';
+import { vmSizeOf, vsphereRangesOf, vsphereSettings, vsphereSizeOf } from './settings.ts';
+import { checkZones } from './zones.ts';
 
 export const vspherePlatform: PlatformModule = {
   accountFilterOf,
@@ -14,25 +16,30 @@ export const vspherePlatform: PlatformModule = {
       ...(await listAccountsUsing(hub, apiAddress)),
     ];
   },
+  poolBlock: 'vsphere',
+  planPools({ spec, account }) {
+    checkZones(account, spec.workerPools ?? []);
+    return {};
+  },
   privateClaimFields: ['providerVsphereSpec'],
   // The console is the only way into a VM that never joined.
   rootPassword: { fromClaim: (spec) => spec.providerVsphereSpec?.vmPassword },
 
-  sizeOf: (spec, _role, account) => vsphereSizeOf(spec, account),
-  readDefaultSize: (_role, account) => vsphereSizeOf({}, account),
+  sizeOf: vsphereSizeOf,
+  readDefaultSize: (role, account) => vsphereSizeOf({}, { role }, account),
   imageField: 'name',
   namedImageOf: (spec) => spec.providerVsphereSpec?.vcenterTemplate,
-  withImages: (spec, namedImages) => ({
+  withImages: (spec, namedImageOf) => ({
     ...spec,
     providerVsphereSpec: spec.providerVsphereSpec && {
       ...spec.providerVsphereSpec,
-      vcenterTemplate: namedImages.master,
+      vcenterTemplate: namedImageOf(MASTERS),
       // The claim's thumbprint applies only to the build. vCenter's certificate may be renewed later.
       vcenterThumbprint: undefined,
     },
   }),
-  shapeOf(spec) {
-    const { cpus, memoryMiB, diskGiB } = vsphereSettings(spec);
+  shapeOf(spec, group) {
+    const { cpus, memoryMiB, diskGiB } = vmSizeOf(spec, group);
     return [cpus, memoryMiB, diskGiB, spec.providerVsphereSpec?.vcenterTemplate];
   },
 

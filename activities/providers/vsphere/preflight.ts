@@ -1,22 +1,31 @@
 import { chooseImage } from '../../../src/clusters/blueprint/images.ts';
+import { groupsOf, poolOf } from '../../../src/clusters/pools/groups.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
+import type { MachineIdentity } from '../contract.ts';
 import { addressTaken } from './api-address.ts';
 import { chooseDiskSizeKiB, fetchHardware } from './hardware.ts';
-import { chooseHost } from './hosts.ts';
+import { placeVm } from './hosts.ts';
 import { locate, locateTemplate } from './inventory.ts';
 import { findVms } from './marks.ts';
 import type { VsphereSession } from './session.ts';
-import { VSPHERE_BLOCK } from './settings.ts';
+import { vmSizeOf, VSPHERE_BLOCK } from './settings.ts';
 import { checkPoolHasRoom } from './static-addresses.ts';
 import { many, ref } from './vcenter/shapes.ts';
 
-/** If a worker can be placed, so can a master. */
-const ANY_WORKER = { name: 'worker-0', role: 'worker' } as const;
+/** A machine for each group in each of its zones. Their names matter only to the choice of a host. */
+const samplesOf = ({ cluster: { spec } }: VsphereSession): MachineIdentity[] =>
+  groupsOf(spec).flatMap((group) =>
+    (poolOf(spec, group)?.zones ?? [undefined]).map((zone) => ({
+      ...group,
+      name: `${group.role}-0`,
+      zone,
+    })),
+  );
 
 export async function preflight(vsphere: VsphereSession): Promise<string> {
   await checkThumbprint(vsphere);
   const image = templateOf(vsphere);
-  await checkLaunch(vsphere, image);
+  await checkLaunch(vsphere, samplesOf(vsphere), image);
   await checkNoVmHasAddress(vsphere);
   await checkPoolHasRoom(vsphere);
   return image;
@@ -27,15 +36,20 @@ export const templateOf = ({ cluster: { spec }, account }: VsphereSession): stri
   required(chooseImage(account, spec.version).name, `the name of the image for ${spec.version}`);
 
 /** Stalls unless everything that a clone needs exists, and the template fits on the disk. */
-export async function checkLaunch(vsphere: VsphereSession, image: string): Promise<void> {
-  const { settings } = vsphere;
-  const template = await locateTemplate(vsphere, image);
-  chooseDiskSizeKiB(vsphere, await fetchHardware(vsphere, template), image);
-  await locate(vsphere, 'folder', settings.folder);
-  const datastore = await locate(vsphere, 'datastore', settings.datastore);
-  const pool = await locate(vsphere, 'resource pool', settings.resourcePool);
-  const network = await locate(vsphere, 'network', settings.network);
-  await chooseHost(vsphere, { datastore, pool, network }, ANY_WORKER);
+export async function checkLaunch(
+  vsphere: VsphereSession,
+  machines: MachineIdentity[],
+  image: string,
+): Promise<void> {
+  const hardware = await fetchHardware(vsphere, await locateTemplate(vsphere, image));
+  for (const machine of machines) {
+    chooseDiskSizeKiB(vmSizeOf(vsphere.cluster.spec, machine), hardware, image);
+  }
+  await locate(vsphere, 'folder', vsphere.settings.folder);
+  for (const machine of new Map(machines.map((each) => [each.zone, each])).values()) {
+    // If a worker can be placed, so can a master.
+    await placeVm(vsphere, { ...machine, role: 'worker' });
+  }
 }
 
 /**

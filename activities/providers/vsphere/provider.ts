@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import { hostNameOf } from '../../../src/clusters/maintenance/machines.ts';
-import type { PlatformClient, Provider } from '../contract.ts';
+import { failingOnShortage } from '../capacity.ts';
+import type { MachineIdentity, PlatformClient, Provider } from '../contract.ts';
 import { handOverAddress } from './address-handover.ts';
 import { keepMastersApart, removeRule } from './anti-affinity.ts';
 import { reserveApiAddress } from './api-address.ts';
 import { describeMovedMasters } from './guest-network.ts';
 import { kubeVipAdditions } from './kube-vip.ts';
 import { findVms } from './marks.ts';
+import { describeNodes } from './node-template.ts';
 import { checkLaunch, preflight, templateOf } from './preflight.ts';
 import { translateVcenterError, logIn, openSession, type VsphereSession } from './session.ts';
 import { checkPoolAllowsRepair, reserveAddress } from './static-addresses.ts';
@@ -34,6 +36,8 @@ async function withProvider<T>(
 ): Promise<T> {
   const { access, settings, cluster } = vsphere;
   const hasSeveralMasters = cluster.spec.masterNum > 1;
+  const failLaunch = (machine: MachineIdentity) => (error: unknown) =>
+    failingOnShortage(cluster, machine)(translateVcenterError(error, vsphere.account));
   try {
     return await work({
       preflight: () => preflight(vsphere),
@@ -44,13 +48,15 @@ async function withProvider<T>(
       },
       ensureEndpoint: () => reserveApiAddress(vsphere),
       findImage: () => Promise.resolve(templateOf(vsphere)),
-      async checkLaunch(_machine, image) {
-        await checkLaunch(vsphere, image);
+      describeNodes: (group) => describeNodes(vsphere, group),
+      async checkLaunch(machine, image) {
+        await checkLaunch(vsphere, [machine], image);
         await checkPoolAllowsRepair(vsphere);
       },
-      reserveAddress: (machine, record) => reserveAddress(vsphere, machine, record),
+      reserveAddress: (machine, record) =>
+        reserveAddress(vsphere, machine, record).catch(failLaunch(machine)),
       async ensureMachine(machine, image) {
-        const instance = await ensureMachine(vsphere, machine, image);
+        const instance = await ensureMachine(vsphere, machine, image).catch(failLaunch(machine));
         // The VM is still off, so DRS follows the rule from its first start.
         if (machine.role === 'master' && hasSeveralMasters) await keepMastersApart(vsphere);
         return instance;
@@ -64,7 +70,9 @@ async function withProvider<T>(
           },
           role,
         ),
-      sendBootData: (machine, cloudConfig) => sendBootData(vsphere, machine, cloudConfig),
+      // vCenter looks for CPU and memory only when the VM is powered on.
+      sendBootData: (machine, cloudConfig) =>
+        sendBootData(vsphere, machine, cloudConfig).catch(failLaunch(machine)),
       checkMachine: (machine) => checkMachine(vsphere, machine),
       leaveBalancer: (master, client) =>
         handOverAddress(client, hostNameOf(cluster.spec, master), vsphere.signal),

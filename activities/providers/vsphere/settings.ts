@@ -1,15 +1,17 @@
 import type { CloudAccount } from '../../../src/api/cloud-account.ts';
 import type { ClaimSpec } from '../../../src/api/cluster-claim.ts';
+import type { MachineGroup } from '../../../src/api/provisioned-cluster.ts';
 import type { VsphereAccount } from '../../../src/api/vsphere-account.ts';
 import { isListedImage } from '../../../src/clusters/blueprint/images.ts';
 import type { AddressRanges, MachineSize } from '../../../src/clusters/platform.ts';
+import { poolOf } from '../../../src/clusters/pools/groups.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { normalizeThumbprint } from './vcenter/thumbprint.ts';
 
 export const VSPHERE_BLOCK = 'spec.providerVsphereSpec';
 export const DEFAULT_DISK_GIB = 20;
 
-type WithVsphereBlock = Pick<ClaimSpec, 'providerVsphereSpec'>;
+type WithVsphereBlock = Pick<ClaimSpec, 'providerVsphereSpec' | 'workerPools'>;
 
 /**
  * The vSphere block with its defaults. An empty string means unset, as in the original API. A claim
@@ -25,15 +27,39 @@ export function vsphereSettings({ providerVsphereSpec: block = {} }: WithVsphere
     resourcePool: block.vcenterResourcePool ?? '',
     folder: block.vcenterFolder || 'vm',
     network: block.vcenterNetwork || 'VM Network',
-    cpus: block.vcenterCpuNum ?? 2,
-    memoryMiB: block.vcenterMemSize ?? 4096,
-    diskGiB: block.vcenterDiskSize,
   };
 }
 
-/** Masters and workers have the same size. A clone gets every disk of its template, however large. */
-export function vsphereSizeOf(spec: WithVsphereBlock, account: CloudAccount): MachineSize {
-  const { cpus, memoryMiB, diskGiB = DEFAULT_DISK_GIB } = vsphereSettings(spec);
+export interface VmSize {
+  cpus: number;
+  memoryMiB: number;
+  /** If unset, the template's disk decides. */
+  diskGiB?: number;
+  /** The field that sets `diskGiB`, for messages. */
+  diskField: string;
+}
+
+export function vmSizeOf(spec: WithVsphereBlock, group: MachineGroup): VmSize {
+  const { providerVsphereSpec: block = {} } = spec;
+  const own = group.role === 'master' ? block.masterSize : poolOf(spec, group)?.vsphere;
+  const ownField = group.pool
+    ? `vsphere.diskGiB of pool ${group.pool}`
+    : `${VSPHERE_BLOCK}.masterSize.diskGiB`;
+  return {
+    cpus: own?.cpus ?? block.vcenterCpuNum ?? 2,
+    memoryMiB: own?.memoryMiB ?? block.vcenterMemSize ?? 4096,
+    diskGiB: own?.diskGiB ?? block.vcenterDiskSize,
+    diskField: own?.diskGiB ? ownField : `${VSPHERE_BLOCK}.vcenterDiskSize`,
+  };
+}
+
+/** A clone gets every disk of its template, however large. */
+export function vsphereSizeOf(
+  spec: WithVsphereBlock,
+  group: MachineGroup,
+  account: CloudAccount,
+): MachineSize {
+  const { cpus, memoryMiB, diskGiB = DEFAULT_DISK_GIB } = vmSizeOf(spec, group);
   const template = spec.providerVsphereSpec?.vcenterTemplate;
   return {
     cpus,

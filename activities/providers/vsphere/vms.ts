@@ -11,11 +11,12 @@ import { poolFor } from './address-pools.ts';
 import { CONFIG_KEYS } from './config-keys.ts';
 import { fetchCard, networkSettingsFor } from './guest-network.ts';
 import { fetchHardware, buildCardChange, removalOf, resizeSpecFor } from './hardware.ts';
-import { chooseHost } from './hosts.ts';
+import { placeVm } from './hosts.ts';
 import { locate, locateTemplate } from './inventory.ts';
 import { findVm, instanceUuidOf, type OwnVm } from './marks.ts';
 import { GUESTINFO, seal, stubUserData } from './sealed-boot-data.ts';
 import type { VsphereSession } from './session.ts';
+import { vmSizeOf } from './settings.ts';
 import { toExtraConfig } from './vcenter/extra-config.ts';
 import { isFault, many, ref, ignoringFaults, type VcenterFault } from './vcenter/shapes.ts';
 import type { Ref, Struct } from './vcenter/soap.ts';
@@ -39,7 +40,8 @@ export async function ensureMachine(
 ): Promise<Instance> {
   const vm = (await findVm(vsphere, machine)) ?? (await clone(vsphere, machine, image));
   await awaitTasks(vsphere, vm.ref);
-  const change = vm.isOff && resizeSpecFor(vsphere, await fetchHardware(vsphere, vm.ref), image);
+  const size = vmSizeOf(vsphere.cluster.spec, machine);
+  const change = vm.isOff && resizeSpecFor(size, await fetchHardware(vsphere, vm.ref), image);
   if (change) await reconfigure(vsphere, vm.ref, change);
   return vm.instance;
 }
@@ -90,12 +92,9 @@ async function buildCloneSpec(
   machine: MachineIdentity,
   { image, template, folder }: { image: string; template: Ref; folder: Ref },
 ): Promise<Struct> {
-  const { settings, cluster } = vsphere;
+  const { cluster } = vsphere;
   const { disks, cards } = await fetchHardware(vsphere, template);
-  const datastore = await locate(vsphere, 'datastore', settings.datastore);
-  const pool = await locate(vsphere, 'resource pool', settings.resourcePool);
-  const network = await locate(vsphere, 'network', settings.network);
-  const host = await chooseHost(vsphere, { datastore, pool, network }, machine);
+  const { datastore, pool, network, host } = await placeVm(vsphere, machine);
   return {
     location: { folder, datastore, diskMoveType: 'moveAllDiskBackingsAndConsolidate', pool, host },
     template: false,
@@ -108,6 +107,7 @@ async function buildCloneSpec(
       extraConfig: toExtraConfig({
         [CONFIG_KEYS.machine]: machine.name,
         [CONFIG_KEYS.role]: machine.role,
+        [CONFIG_KEYS.zone]: machine.zone ?? '',
         [CONFIG_KEYS.template]: image,
         [CONFIG_KEYS.disks]: disks.map(({ key }) => Number(key)).join(),
         ...networkSettingsFor(vsphere, machine),

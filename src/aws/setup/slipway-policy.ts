@@ -152,6 +152,10 @@ export const slipwayStatements = (machineRoles: string[]): Statement[] => [
     machineRoles.map((name) => iamArn(`role/${name}`)),
     { StringLike: { 'iam:PassedToService': 'ec2.amazonaws.com*' } },
   ),
+  // EC2 makes this call in the name of whoever first asks for a spot instance.
+  allow('CreateTheRoleOfSpot', ['iam:CreateServiceLinkedRole'], '*', {
+    StringEquals: { 'iam:AWSServiceName': 'spot.amazonaws.com' },
+  }),
   allow(
     'WriteBootData',
     actions('secretsmanager', 'CreateSecret', 'DeleteSecret', 'PutSecretValue', 'TagResource'),

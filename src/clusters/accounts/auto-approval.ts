@@ -69,7 +69,7 @@ function describeExcesses(
   { account, namespace, platform, spec, defaults }: SizeRequest,
   role: MachineRole,
 ): string[] {
-  const size = platform.sizeOf(spec, role, account);
+  const size = platform.sizeOf(spec, { role }, account);
   const named = limitFor(account, namespace)?.autoApproveSize ?? {};
   const standard = defaults[role];
   const found: string[] = [];

@@ -1,14 +1,11 @@
 import { z } from 'zod';
 import type { AccountImage, CloudAccount } from '../../api/cloud-account.ts';
 import { annotations } from '../../api/names.ts';
-import type {
-  MachineGroup,
-  MachineRole,
-  ProvisionedCluster,
-} from '../../api/provisioned-cluster.ts';
+import type { MachineGroup, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { parseStoredJson } from '../../common/stored-json.ts';
 import { keyText } from '../../kube/objects.ts';
 import type { AddressRanges, ClusterSpec, Platform, Platforms } from '../platform.ts';
+import { groupsOf, MASTERS } from '../pools/groups.ts';
 import { chooseImage, imagesIn } from './images.ts';
 import { upgradePath } from './upgrade-path.ts';
 
@@ -25,8 +22,6 @@ export const blueprintOf = (
   platforms: Platforms,
 ): Blueprint => ({ cluster, account, platform: platforms[cluster.spec.provider] });
 
-const ROLES = ['master', 'worker'] as const;
-
 export function rangesOf({ cluster: { spec }, account, platform }: Blueprint): AddressRanges {
   const { podCIDR, serviceCIDR } = spec.ranges ?? platform.defaultRangesOf(spec, account);
   return { podCIDR, serviceCIDR };
@@ -36,8 +31,10 @@ export function rangesOf({ cluster: { spec }, account, platform }: Blueprint): A
 export const imagesFor = ({ cluster, account, platform }: Blueprint): AccountImage[] =>
   imagesIn(account, platform.imageRegionOf?.(cluster.spec));
 
-const namedImagesOf = (spec: ClusterSpec, role: MachineRole, platform: Platform): string[] =>
-  [spec.image, platform.namedImageOf?.(spec, role)].filter((name): name is string => Boolean(name));
+const namedImagesOf = (spec: ClusterSpec, group: MachineGroup, platform: Platform): string[] =>
+  [spec.image, platform.namedImageOf?.(spec, group)].filter((name): name is string =>
+    Boolean(name),
+  );
 
 /**
  * The Kubernetes version of each image that the spec names. Slipway cannot look inside an image, so
@@ -56,18 +53,18 @@ export function imageVersionsOf(
     },
   );
   const recorded = new Map(Object.entries(stored));
-  const names = ROLES.flatMap((role) => namedImagesOf(spec, role, platform));
+  const names = groupsOf(spec).flatMap((group) => namedImagesOf(spec, group, platform));
   return Object.fromEntries(names.map((name) => [name, recorded.get(name) ?? spec.version]));
 }
 
 /** The image that the spec names for this version, if any. The account's list overrules the assumed version. */
 function namedImageFor(
   { cluster, account, platform }: Blueprint,
-  role: MachineRole,
+  group: MachineGroup,
   version: string,
 ): string | undefined {
   const assumed = imageVersionsOf(cluster, platform);
-  return namedImagesOf(cluster.spec, role, platform).find((name) => {
+  return namedImagesOf(cluster.spec, group, platform).find((name) => {
     const entries = (account.spec.images ?? []).filter(
       (image) => (image.id ?? image.name) === name,
     );
@@ -83,18 +80,16 @@ function namedImageFor(
  */
 export function atVersion(blueprint: Blueprint, version: string): Blueprint {
   const { cluster, account, platform } = blueprint;
-  const named = {
-    master: namedImageFor(blueprint, 'master', version),
-    worker: namedImageFor(blueprint, 'worker', version),
-  };
+  const namedImageOf = (group: MachineGroup) => namedImageFor(blueprint, group, version);
+  const mastersImage = namedImageOf(MASTERS);
   const spec = { ...cluster.spec, version };
   // The first entry for a version is chosen, so the named image goes in front.
-  const preferred: AccountImage[] = named.master
-    ? [{ version, owner: 'self', [platform.imageField]: named.master }]
+  const preferred: AccountImage[] = mastersImage
+    ? [{ version, owner: 'self', [platform.imageField]: mastersImage }]
     : [];
   const images = [...preferred, ...(account.spec.images ?? [])];
   return {
-    cluster: { ...cluster, spec: platform.withImages?.(spec, named, account) ?? spec },
+    cluster: { ...cluster, spec: platform.withImages?.(spec, namedImageOf, account) ?? spec },
     account: { ...account, spec: { ...account.spec, images } },
     platform,
   };
