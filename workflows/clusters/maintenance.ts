@@ -17,11 +17,11 @@ export const remediate = (pass: ClusterPass): Promise<Idle | StartOver> => follo
 export async function applySpec(pass: ClusterPass): Promise<Pick<Idle, 'blocker'> | StartOver> {
   const { precondition } = pass;
   await pass.progress('Checking', 'Checking that the change can be made');
-  const { path, isUpgrade } = await cloudActivity('Check versions, images and limits').checkChange(
-    precondition,
-  );
+  const { stages, isUpgrade } = await cloudActivity(
+    'Check versions, images and limits',
+  ).checkChange(precondition);
   let blocker: Idle['blocker'];
-  for (const version of path) {
+  for (const { version, includesWorkers } of stages) {
     if (isUpgrade) await prepareUpgrade(pass, version);
     const masters = await followPlanner(pass, { role: 'master', version });
     if (mustStartOver(masters) || masters.isGoalBlocked) return masters;
@@ -29,6 +29,7 @@ export async function applySpec(pass: ClusterPass): Promise<Pick<Idle, 'blocker'
       await pass.progress('Upgrading', `Upgrading to ${version}: updating the add-ons`);
       await cloudActivity(`Upgrade the add-ons to ${version}`).upgradeAddons(precondition);
     }
+    if (!includesWorkers) continue;
     const workers = await followPlanner(pass, { role: 'worker', version });
     if (mustStartOver(workers) || workers.isGoalBlocked) return workers;
     blocker = workers.blocker;
@@ -63,8 +64,8 @@ async function followPlanner(pass: ClusterPass, goal?: Goal): Promise<Idle | Sta
     try {
       await changeMachines(pass, step);
     } catch (error) {
-      if (isStepFailure(error)) await backOut(pass, step.machines);
-      throw error;
+      const mayGoOn = isStepFailure(error) && (await backOut(pass, step, causeOf(error)));
+      if (!mayGoOn) throw error;
     }
   }
 }
@@ -81,20 +82,36 @@ async function changeMachines(
   await addMachines(precondition, machines);
 }
 
-/** Leaves the cluster serving: a machine that did not join is removed, and a machine that would not drain stays. */
-async function backOut(pass: ClusterPass, machines: string[]): Promise<void> {
+/**
+ * Leaves the cluster serving: a machine that did not join is removed, and a machine that would not drain
+ * stays. Returns true if only spot or autoscaled pools are left short, which needs no person.
+ */
+async function backOut(
+  pass: ClusterPass,
+  { type, machines }: MachineChange,
+  cause: string,
+): Promise<boolean> {
   const { precondition } = pass;
   try {
     const failed = await cloudActivity('Give up on the unfinished machines').giveUpOnMachines(
       precondition,
       machines,
     );
-    if (failed.length === 0) return;
+    if (failed.length === 0) return false;
+    const mayGoOn =
+      type === 'add' &&
+      (await cloudActivity('Let spot and autoscaled pools try again later').backOffPools(
+        precondition,
+        failed,
+        cause,
+      ));
     await pass.progress('BackingOut', `Removing ${formatList(failed)}, which did not join`);
     await retireMachines(precondition, failed);
+    return mayGoOn;
   } catch (error) {
     if (!isStepFailure(error)) throw error;
     // Status is to show the first failure. The next health check finishes this clean-up.
     log.warn('could not back out of a failed change', { error: causeOf(error) });
+    return false;
   }
 }

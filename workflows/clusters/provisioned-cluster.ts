@@ -3,6 +3,7 @@ import { ownerKubeconfigName, registeredName } from '../../src/api/names.ts';
 import type { Machine } from '../../src/api/provisioned-cluster.ts';
 import type { Report } from '../../src/api/status.ts';
 import type { Blocker } from '../../src/clusters/maintenance/actions.ts';
+import type { Idle } from '../../src/clusters/maintenance/next-step.ts';
 import type { Problem } from '../../src/common/failures.ts';
 import { countOf } from '../../src/common/text.ts';
 import type { Subject } from '../../temporal/contract.ts';
@@ -38,9 +39,9 @@ async function converge(pass: ClusterPass): Promise<Report | StartOver> {
   if (isBuilt) return maintain(pass);
   await build(pass);
   await handOver(pass);
-  // The first health check records the state that later changes start from.
+  // The first health check records the state that later changes start from. The named pools are the first such change.
   const health = await remediate(pass);
-  return mustStartOver(health) ? health : reportOn(pass, health.blocker);
+  return mustStartOver(health) ? health : followSpec(pass, health);
 }
 
 const findRefusal = ({ precondition }: ClusterPass): Promise<Problem | undefined> =>
@@ -69,6 +70,14 @@ async function maintain(pass: ClusterPass): Promise<Report | StartOver> {
   const health = await remediate(pass);
   if (mustStartOver(health)) return health;
   if (due.earlierStall) return due.earlierStall;
+  return followSpec(pass, health, fetchFailure);
+}
+
+async function followSpec(
+  pass: ClusterPass,
+  health: Idle,
+  fetchFailure?: Report,
+): Promise<Report | StartOver> {
   if (!health.differsFromSpec) return reportOn(pass, health.blocker, fetchFailure);
 
   const result = await applySpec(pass);

@@ -13,7 +13,7 @@ import { nodes } from '../../../src/kube/builtin.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import type { ControlPlaneScope } from './control-plane.ts';
 
-const PATCHES_AT_ONCE = 10;
+export const PATCHES_AT_ONCE = 10;
 
 /**
  * Records the Kubernetes version of each image that the spec names. This must happen before the spec

@@ -13,6 +13,7 @@ import {
 } from '../../../src/clusters/maintenance/health-check.ts';
 import { statusAfter } from '../../../src/clusters/maintenance/machine-status.ts';
 import type { ObservedMachine } from '../../../src/clusters/maintenance/observed-state.ts';
+import { targetsOf } from '../../../src/clusters/pools/targets.ts';
 import { shapeDigestsOf } from '../../../src/clusters/provisioned/digests.ts';
 import { isExpired, isRestored } from '../../../src/clusters/provisioned/state.ts';
 import { Stalled } from '../../../src/common/failures.ts';
@@ -40,7 +41,7 @@ export const backupCheckActivities = (dependencies: ClusterDependencies) => ({
 
 async function compare(scope: ControlPlaneScope): Promise<void> {
   const { cluster } = scope.stored;
-  const { metadata, spec, status = {} } = cluster;
+  const { metadata, status = {} } = cluster;
   await annotateImageVersions(scope, cluster);
   const checkedAt = timestamp(new Date());
   const check: HealthCheckInput = {
@@ -59,11 +60,11 @@ async function compare(scope: ControlPlaneScope): Promise<void> {
     ? undefined
     : (outdatedBackupStall(cluster, machines) ?? (await checkClusterRestored(scope)));
 
-  const wanted = { master: spec.masterNum, worker: spec.workerNum };
   // The counts and zones in the backup's status are out of date, so they are worked out afresh.
+  const afresh = { ...cluster, status: { nextOrdinals: status.nextOrdinals, machines } };
   const fields = statusAfter(
-    { ...cluster, status: { nextOrdinals: status.nextOrdinals } },
-    { machines, wanted, repairs: [], now: check.now },
+    afresh,
+    { machines, targets: targetsOf(afresh), repairs: [], now: check.now },
     undefined,
     check.shapes,
   );

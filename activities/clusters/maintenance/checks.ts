@@ -3,10 +3,12 @@ import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { checkLimits } from '../../../src/clusters/accounts/limits.ts';
 import { policyOf } from '../../../src/clusters/accounts/operations.ts';
 import { pathTo } from '../../../src/clusters/blueprint/blueprint.ts';
+import type { UpgradeStage } from '../../../src/clusters/blueprint/upgrade-path.ts';
 import { fetchApiServerMetrics } from '../../../src/clusters/kubeadm/api-server.ts';
 import { removedApisIn } from '../../../src/clusters/kubeadm/upgrade.ts';
 import { machineSymptom } from '../../../src/clusters/maintenance/health-check.ts';
 import { inService } from '../../../src/clusters/maintenance/machines.ts';
+import { upgradeStagesOf } from '../../../src/clusters/maintenance/upgrade-stages.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
 import { isOlder } from '../../../src/common/versions.ts';
@@ -19,7 +21,7 @@ import { fetchLiveCluster } from './live-cluster.ts';
 
 export interface VersionPath {
   /** The versions that the machines take in turn. Unless the change is an upgrade, this is only the current version. */
-  path: string[];
+  stages: UpgradeStage[];
   isUpgrade: boolean;
 }
 
@@ -36,7 +38,10 @@ export const checkActivities = (dependencies: ClusterDependencies) => ({
       for (const version of path) {
         await withProviderFor(dependencies, scope, version, (provider) => provider.preflight());
       }
-      return { path, isUpgrade: isOlder(status.version ?? spec.version, spec.version) };
+      return {
+        stages: upgradeStagesOf(cluster, path),
+        isUpgrade: isOlder(status.version ?? spec.version, spec.version),
+      };
     }),
 
   /** Checks only until the first master is on `version`. After that, stopping would do more harm than going on. */

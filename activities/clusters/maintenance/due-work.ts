@@ -1,4 +1,5 @@
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
+import { withoutSetbacks } from '../../../src/clusters/pools/setbacks.ts';
 import { dueWorkOf, type DueWork } from '../../../src/clusters/provisioned/due-work.ts';
 import { checkIfMissingObjectsArrived } from '../../../src/clusters/provisioned/pending-work.ts';
 import { hasMissedExpiry, isExpired, isRestored } from '../../../src/clusters/provisioned/state.ts';
@@ -13,12 +14,18 @@ import { provisionedClusterLifecycle } from '../lifecycles.ts';
 
 export const dueWorkActivities = ({ hub }: ClusterDependencies) => ({
   async findDueWork(precondition: Precondition, wasReset: boolean): Promise<DueWork> {
-    // An expiry that nobody saw pass is a sign of a restore, so the cluster is not deleted for it.
     const { after: cluster } = await updateStatus(
       hub,
       provisionedClusters,
       () => getIfCurrent(hub, provisionedClusterLifecycle, precondition),
-      (live) => (hasMissedExpiry(live) ? { restore: {}, ...live.status } : live.status),
+      (live) => ({
+        // An expiry that nobody saw pass is a sign of a restore, so the cluster is not deleted for it.
+        ...(hasMissedExpiry(live) && { restore: {} }),
+        ...live.status,
+        // After an edit or a retry, a pool that could not grow tries again at once.
+        ...(live.status?.observedInputs !== precondition.inputsDigest &&
+          withoutSetbacks(live.status)),
+      }),
     );
     return dueWorkOf(cluster, {
       inputsDigest: precondition.inputsDigest,

@@ -23,6 +23,7 @@ import { withControlPlane, type ControlPlaneScope } from './control-plane.ts';
 import { updateKubeadmConfig } from './kubeadm-config.ts';
 import { chooseImage } from './launching.ts';
 import { fetchLiveCluster } from './live-cluster.ts';
+import { applyPoolSettings } from './pool-settings.ts';
 
 export const joiningActivities = (dependencies: ClusterDependencies) => ({
   /** Runs once for a batch of machines, with the role and version of the first. */
@@ -31,9 +32,9 @@ export const joiningActivities = (dependencies: ClusterDependencies) => ({
       const machine = name ? recordedMachine(scope, name) : undefined;
       if (!machine?.version) throw new Superseded();
       if (!isJoining(machine)) return;
-      const { role, version } = machine;
+      const { role, pool, version } = machine;
       if (machine.phase === 'Planned') {
-        const choice = await chooseImage(dependencies, scope, { role, version });
+        const choice = await chooseImage(dependencies, scope, { role, pool, version });
         await scope.recordStatus(() => choice);
       }
       await withClusterClient(scope, (client) => updateKubeadmConfig(scope, client, version));
@@ -42,6 +43,7 @@ export const joiningActivities = (dependencies: ClusterDependencies) => ({
   verifyMachine: joiningStep(dependencies, 'Booting', (clusterScope, machine) =>
     withControlPlane(dependencies, clusterScope, async (scope) => {
       await checkKubeletVersion(scope, machine);
+      await applyPoolSettings(scope, machine);
       await awaitHealthy(scope, machine);
       await updateMachine(scope, machine, { phase: 'Joined', since: undefined });
     }),

@@ -41,12 +41,12 @@ export async function findLaunchError(
   const distinct = new Map(orders.map((order) => [JSON.stringify(order), order]));
   try {
     for (const order of distinct.values()) {
-      const { role, version, zone } = order;
+      const { version, ...machine } = order;
       await readPki(scope);
       const { image } = await chooseImage(dependencies, scope, order);
-      const name = machineNameOf(scope.cluster.spec.clusterName, role, 0);
+      const name = machineNameOf(scope.cluster.spec.clusterName, order, 0);
       await withProviderFor(dependencies, scope, version, (provider) =>
-        provider.checkLaunch({ name, role, zone }, image),
+        provider.checkLaunch({ name, ...machine }, image),
       );
     }
     return undefined;

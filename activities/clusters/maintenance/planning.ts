@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type {
+  MachineGroup,
   ProvisionedCluster,
   ProvisionedClusterStatus,
 } from '../../../src/api/provisioned-cluster.ts';
@@ -40,6 +41,7 @@ import { removeEtcdMember, withControlPlane, type ControlPlaneScope } from './co
 import { ensureBindings } from './kubeadm-config.ts';
 import { findLaunchError } from './launching.ts';
 import { fetchLiveCluster } from './live-cluster.ts';
+import { applyAllPoolSettings } from './pool-settings.ts';
 import { returnToService } from './retiring.ts';
 
 /** A control plane may look unhealthy for this long after its members have changed. */
@@ -105,8 +107,11 @@ async function planOnce(
 
   const shapes = shapeDigestsOf(cluster, scope.platform);
   const retryDigest = digest(await fetchRetries(cluster, scope.hub));
-  const state = observedStateOf({ cluster, live, instances, shapes, now: Date.now() }, retryDigest);
+  const isSpot = (group: MachineGroup): boolean => scope.platform.isSpot?.(spec, group) ?? false;
+  const check = { cluster, live, instances, shapes, isSpot, now: Date.now() };
+  const state = observedStateOf(check, retryDigest);
   await annotateNodes(scope, state.machines, live);
+  await applyAllPoolSettings(scope, state.machines, live.nodes);
   const action = await chooseAction(dependencies, scope, cluster, state, goal);
   if (action?.type === 'cancelDrain') {
     for (const machine of action.machines) await returnToService(scope, machine);

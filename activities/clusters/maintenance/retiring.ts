@@ -3,6 +3,8 @@ import type { Machine } from '../../../src/api/provisioned-cluster.ts';
 import { policyOf } from '../../../src/clusters/accounts/operations.ts';
 import { mayLeave } from '../../../src/clusters/kubeadm/etcd-quorum.ts';
 import { isDiscarded, isJoining } from '../../../src/clusters/maintenance/machines.ts';
+import { poolOf } from '../../../src/clusters/pools/groups.ts';
+import { withSetback } from '../../../src/clusters/pools/setbacks.ts';
 import { Stalled, Superseded } from '../../../src/common/failures.ts';
 import { formatDuration } from '../../../src/common/text.ts';
 import { pollFor } from '../../../src/common/wait.ts';
@@ -89,6 +91,20 @@ export function retiringActivities(dependencies: ClusterDependencies) {
           );
         }
         return failed.map(({ name }) => name);
+      }),
+
+    /** Makes the pools of these failed machines wait before they try again. False unless all of them are spot or autoscaled pools. */
+    backOffPools: (precondition: Precondition, names: string[], cause: string): Promise<boolean> =>
+      withClusterScope(dependencies, precondition, async (scope) => {
+        const { cluster, platform } = scope.stored;
+        const failed = names.flatMap((name) => recordedMachine(scope, name) ?? []);
+        const areElastic = failed.every(
+          (machine) =>
+            poolOf(cluster.spec, machine)?.autoscale ?? platform.isSpot?.(cluster.spec, machine),
+        );
+        if (!areElastic || failed.length === 0) return false;
+        await scope.recordStatus((status) => withSetback(status, failed, cause, Date.now()));
+        return true;
       }),
   };
 }

@@ -10,7 +10,8 @@ import {
 import type { BootSpec } from '../../../src/clusters/kubeadm/configuration.ts';
 import { userData } from '../../../src/clusters/kubeadm/user-data.ts';
 import { hasUnrecordedMachines } from '../../../src/clusters/maintenance/changes-since-backup.ts';
-import { mergeMachines } from '../../../src/clusters/maintenance/machines.ts';
+import { mergeMachines, poolInName } from '../../../src/clusters/maintenance/machines.ts';
+import { nodeSettingsOf } from '../../../src/clusters/pools/node-settings.ts';
 import { isInitNode, planMachines } from '../../../src/clusters/provisioned/build-plan.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
 import { messageOf, required, Stalled, Superseded } from '../../../src/common/failures.ts';
@@ -50,6 +51,7 @@ export const machineActivities = (dependencies: ClusterDependencies) => ({
       const isBuilding = !isBuilt(cluster) && !cluster.metadata.deletionTimestamp;
       const found = (await provider.findMachines()).map((instance): Machine => ({
         ...instance,
+        pool: poolInName(cluster.spec.clusterName, instance.name),
         phase: isBuilt(cluster) ? 'Joined' : 'Planned',
       }));
       if (isBuilding && found.length > 0 && (await checkIfHandedOver(scope))) {
@@ -75,7 +77,12 @@ export const machineActivities = (dependencies: ClusterDependencies) => ({
       recordAddresses(scope, addresses),
     );
     const instance = await scope.provider.ensureMachine({ ...machine, address }, image);
-    await updateMachine(scope, machine, { ...instance, phase: 'Booting' });
+    await updateMachine(scope, machine, {
+      ...instance,
+      pool: machine.pool,
+      zone: instance.zone ?? machine.zone,
+      phase: 'Booting',
+    });
   }),
 
   sendBootData: joiningStep(dependencies, 'Booting', (scope, machine) =>
@@ -145,6 +152,7 @@ async function sendBootData(
     nodeName: required(machine.nodeName, `the nodeName of machine ${machine.name}`),
     providerID: required(machine.providerID, `the providerID of machine ${machine.name}`),
     token,
+    pool: nodeSettingsOf(spec, machine),
     settings: account.spec.machines,
     rootPasswordHash: await readRootPasswordHash(scope),
     additions: provider.bootAdditions?.(role),

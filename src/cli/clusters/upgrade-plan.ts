@@ -5,7 +5,6 @@ import { kubernetesVersion } from '../../api/fields.ts';
 import { fleetUpgrades, type FleetUpgrade } from '../../api/fleet-upgrade.ts';
 import type { Kind } from '../../api/kind.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../api/provisioned-cluster.ts';
-import { machinesIn } from '../../clusters/accounts/limits.ts';
 import { blueprintOf, pathTo } from '../../clusters/blueprint/blueprint.ts';
 import {
   assessCluster,
@@ -14,6 +13,7 @@ import {
 } from '../../clusters/fleet-upgrades/assessment.ts';
 import { fetchSelectedClusters } from '../../clusters/fleet-upgrades/selection.ts';
 import { nextOpening } from '../../clusters/fleet-upgrades/windows.ts';
+import { upgradeStagesOf, type CountedStage } from '../../clusters/maintenance/upgrade-stages.ts';
 import { required } from '../../common/failures.ts';
 import { countOf, formatDuration } from '../../common/text.ts';
 import type { KubeClient } from '../../kube/client.ts';
@@ -67,27 +67,40 @@ async function readUpgrade(paths: string[], namespace: string): Promise<FleetUpg
   return first.object as FleetUpgrade;
 }
 
-function describePath({ spec, status }: ProvisionedCluster, path: string[]): string {
-  const versions = [status?.version ?? spec.version, ...path].join(' → ');
-  return `${versions}, replacing ${countOf(machinesIn(spec) * path.length, 'machine')}`;
+const replacedIn = (stages: readonly CountedStage[]): number =>
+  stages.reduce((sum, { replaces }) => sum + replaces.master + replaces.worker, 0);
+
+function describePath(cluster: ProvisionedCluster, path: string[]): string {
+  const versions = [cluster.status?.version ?? cluster.spec.version, ...path].join(' → ');
+  return `${versions}, replacing ${countOf(replacedIn(upgradeStagesOf(cluster, path)), 'machine')}`;
+}
+
+function describeWork({ version, includesWorkers, replaces }: CountedStage): string {
+  const steps = [
+    replaces.master > 0 &&
+      `take a snapshot of etcd, replace ${countOf(replaces.master, 'master')} one at a time`,
+    'update the add-ons',
+    includesWorkers && `replace ${countOf(replaces.worker, 'worker')}`,
+  ];
+  return `${version}: ${joinPresent(steps, ', ')}${includesWorkers ? '' : '; the workers skip this version'}`;
 }
 
 async function fetchClusterPlan(hub: KubeClient, key: ObjectKey, to?: string): Promise<View> {
   const cluster = await fetchTarget(hub, { kind: provisionedClusters, key });
-  const { masterNum, workerNum, accountName } = cluster.spec;
+  const { accountName } = cluster.spec;
   const account = await fetchTarget(hub, { kind: cloudAccounts, key: { name: accountName } });
   const from = cluster.status?.version;
   const version = to ?? cluster.spec.version;
   const path = pathTo(blueprintOf(cluster, account, platforms), version).filter(
     (step) => step !== from,
   );
-  const data = { ...key, from, path };
+  const stages = upgradeStagesOf(cluster, path);
+  const data = { ...key, from, path, stages, machinesReplaced: replacedIn(stages) };
   if (path.length === 0) return { data, text: `${key.name} already runs ${version}` };
 
-  const work = `take a snapshot of etcd, replace ${countOf(masterNum, 'master')} one at a time, update the add-ons, replace ${countOf(workerNum, 'worker')}`;
   const lines = [
     `${key.name}: ${describePath(cluster, path)}`,
-    ...path.map((step) => `  ${step}: ${work}`),
+    ...stages.map((stage) => `  ${describeWork(stage)}`),
     '',
     NOT_CHECKED,
   ];
@@ -107,7 +120,9 @@ async function fetchFleetPlan(hub: KubeClient, given: FleetUpgrade, to?: string)
   const clusterPlanOf = (name: string) => {
     const candidate = required(byName.get(name), `cluster ${name}`);
     const outlook = skipped.includes(name) ? 'Skipped' : describeOutlook(candidate);
-    return { name, from: candidate.cluster.status?.version, path: candidate.path, outlook };
+    const { cluster, path } = candidate;
+    const machinesReplaced = replacedIn(upgradeStagesOf(cluster, path));
+    return { name, from: cluster.status?.version, path, machinesReplaced, outlook };
   };
   const describeStage = (stage: Stage): string => {
     const rows = stage.clusters.map((name) => [name, clusterPlanOf(name).outlook]);
@@ -116,9 +131,13 @@ async function fetchFleetPlan(hub: KubeClient, given: FleetUpgrade, to?: string)
 
   const opensAt = spec.windows && !problem ? new Date(nextOpening(spec, Date.now())) : undefined;
   const leftOut = spec.clusters?.names?.filter((name) => !byName.has(name)) ?? [];
+  const replaced = candidates
+    .filter(({ name }) => !skipped.includes(name))
+    .reduce((sum, { name }) => sum + clusterPlanOf(name).machinesReplaced, 0);
   const sections = [
     `FleetUpgrade ${metadata.name}: ${countOf(candidates.length, 'cluster')} to ${spec.version}, stopping at ${countOf(maxFailures + 1, 'failure')}`,
     ...stages.map(describeStage),
+    `In all, ${countOf(replaced, 'machine')} would be replaced.`,
     leftOut.length > 0 &&
       `These clusters are left out, because they are not selected or Slipway did not build them: ${leftOut.join(', ')}`,
     opensAt && describeWindow(opensAt, spec.timeZone),
@@ -129,6 +148,7 @@ async function fetchFleetPlan(hub: KubeClient, given: FleetUpgrade, to?: string)
       version: spec.version,
       problem,
       opensAt,
+      machinesReplaced: replaced,
       stages: stages.map((stage) => ({ ...stage, clusters: stage.clusters.map(clusterPlanOf) })),
     },
     text: joinPresent(sections, '\n\n'),

@@ -15,7 +15,7 @@ export interface UpgradeRequest {
 }
 
 /**
- * The versions that every machine takes in turn, ending with the target. An unfinished minor is
+ * The versions that the masters take in turn, ending with the target. An unfinished minor is
  * finished first, and each minor on the way is taken at its newest patch.
  */
 export function upgradePath({
@@ -50,4 +50,30 @@ export function upgradePath({
     path.push(step);
   }
   return [...path, target];
+}
+
+/** From this minor a kubelet may be three minors older than the API server, and before it two. */
+const FIRST_MINOR_WITH_WIDER_SKEW = 25;
+
+/** Whether Kubernetes' skew policy lets a worker stay on its version under such a master. kube-proxy has the same limit. */
+export function mayRunUnder(workerVersion: string, masterVersion: string): boolean {
+  const minor = minorOf(workerVersion);
+  return minorOf(masterVersion) - minor <= (minor >= FIRST_MINOR_WITH_WIDER_SKEW ? 3 : 2);
+}
+
+export interface UpgradeStage {
+  version: string;
+  /** If false, only the masters take this version. */
+  includesWorkers: boolean;
+}
+
+/** Workers take the last version of the path, and an earlier one only if the masters could not go on otherwise. */
+export function stagesOf(path: readonly string[], oldestWorkerVersion: string): UpgradeStage[] {
+  let workerVersion = oldestWorkerVersion;
+  return path.map((version, index) => {
+    const next = path[index + 1];
+    const includesWorkers = !next || !mayRunUnder(workerVersion, next);
+    if (includesWorkers) workerVersion = version;
+    return { version, includesWorkers };
+  });
 }

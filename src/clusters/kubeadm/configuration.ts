@@ -1,8 +1,9 @@
 import type { MachineSettings } from '../../api/cloud-account.ts';
-import { merged, type JsonObject } from '../../common/json.ts';
+import { asRecord, merged, recordsIn, type JsonObject } from '../../common/json.ts';
 import { minorOf } from '../../common/versions.ts';
 import { publicKeyPin } from '../../pki/certificates.ts';
 import type { ClusterPki } from '../../pki/cluster-pki.ts';
+import { registrationOf, type NodeSettings } from '../pools/node-settings.ts';
 import { TOKEN_LIFETIME_MINUTES } from './bootstrap-token.ts';
 
 /** All that one machine needs to know in order to become a node. */
@@ -22,6 +23,8 @@ export interface BootSpec {
   nodeName: string;
   providerID: string;
   token: string;
+  /** What a worker's Node has from its pool. */
+  pool?: NodeSettings;
   settings?: MachineSettings;
   rootPasswordHash?: string;
   additions?: BootAdditions;
@@ -53,6 +56,7 @@ export function kubeadmConfiguration({
   nodeName,
   providerID,
   token,
+  pool,
   settings,
   additions,
 }: BootSpec): JsonObject[] {
@@ -88,12 +92,11 @@ export function kubeadmConfiguration({
       nodeRegistration,
       discovery: { bootstrapToken },
     };
-    return [
-      merged(
-        { ...join, ...(role === 'master' && { controlPlane: { ...advertised } }) },
-        overrides.joinConfiguration,
-      ),
-    ];
+    const configuration = merged(
+      { ...join, ...(role === 'master' && { controlPlane: { ...advertised } }) },
+      overrides.joinConfiguration,
+    );
+    return [pool ? withPool(configuration, registrationOf(pool)) : configuration];
   }
 
   // By default, kubeadm would make a token that lasts a day and that nobody revokes.
@@ -136,4 +139,32 @@ export function kubeadmConfiguration({
         ]
       : []),
   ];
+}
+
+/** Adds a pool's labels and taints to those that the account gives every Node. Where both have one, the pool's wins. */
+function withPool(join: JsonObject, { labels, taints }: NodeSettings): JsonObject {
+  const registration = asRecord(join.nodeRegistration);
+  const { kubeletExtraArgs: args } = registration;
+  const name = 'node-labels';
+  const fromAccount = Array.isArray(args)
+    ? recordsIn(args).flatMap((arg) => (arg.name === name ? [arg.value] : []))
+    : [asRecord(args)[name]];
+  // If a key is given twice, the kubelet takes the last value.
+  const value = [...fromAccount, ...Object.entries(labels).map((pair) => pair.join('='))]
+    .filter((each) => typeof each === 'string' && each)
+    .join(',');
+  const kubeletExtraArgs = Array.isArray(args)
+    ? [...recordsIn(args).filter((arg) => arg.name !== name), { name, value }]
+    : { ...asRecord(args), [name]: value };
+  const otherTaints = recordsIn(registration.taints).filter(
+    (other) => !taints.some(({ key, effect }) => key === other.key && effect === other.effect),
+  );
+  return {
+    ...join,
+    nodeRegistration: {
+      ...registration,
+      kubeletExtraArgs,
+      ...(taints.length > 0 && { taints: [...otherTaints, ...taints] }),
+    },
+  };
 }

@@ -8,6 +8,7 @@ import {
   PKI_FOLDER,
   type ClusterPki,
 } from '../../pki/cluster-pki.ts';
+import { formatRecord, registrationOf } from '../pools/node-settings.ts';
 import { kubeadmConfiguration, OWN_ADDRESS, type BootSpec } from './configuration.ts';
 
 export interface BootFile {
@@ -56,7 +57,7 @@ export function userData(boot: BootSpec): string {
     ...(settings.postKubeadmCommands ?? []),
     ...(additions.afterKubeadm ?? []),
     // A Node exists long before kubeadm has finished, so the hub waits for this annotation instead.
-    `until ${KUBECTL} annotate --overwrite node ${shellWord(boot.nodeName)} ${annotations.booted}=true; do sleep 5; done`,
+    `until ${KUBECTL} annotate --overwrite node ${shellWord(boot.nodeName)} ${nodeAnnotationsOf(boot).map(shellWord).join(' ')}; do sleep 5; done`,
   ];
   return toCloudConfig({
     write_files: [
@@ -69,6 +70,12 @@ export function userData(boot: BootSpec): string {
     runcmd: [['bash', SCRIPT_FILE]],
   });
 }
+
+/** The pool may change while the machine boots, so the machine itself says what it has registered with. */
+const nodeAnnotationsOf = ({ pool }: BootSpec): string[] => [
+  `${annotations.booted}=true`,
+  ...(pool ? [`${annotations.poolSettings}=${formatRecord(registrationOf(pool))}`] : []),
+];
 
 const kubeadmFile = (boot: BootSpec): string =>
   toYaml(...kubeadmConfiguration(boot)).replaceAll(OWN_ADDRESS, UNKNOWN_ADDRESS);

@@ -1,14 +1,13 @@
 // The planner's output: the next thing to do to a built cluster's machines.
-import type { MachineRole } from '../../api/provisioned-cluster.ts';
+import type { MachineGroup } from '../../api/provisioned-cluster.ts';
 import type { Problem } from '../../common/failures.ts';
 import type { EtcdMember } from '../kubeadm/etcd-quorum.ts';
 import type { ObservedMachine } from './observed-state.ts';
 
 /** A machine to add. */
-export interface MachineOrder {
-  role: MachineRole;
+export interface MachineOrder extends MachineGroup {
   version: string;
-  /** The zone of the machine that it replaces. If there is none, the platform chooses. */
+  /** The zone that the pool requires, or that of the machine that it replaces. If there is none, the platform chooses. */
   zone?: string;
 }
 
@@ -24,7 +23,13 @@ export type Action =
   /** Finish adding machines that are already recorded as Planned or Booting. */
   | { type: 'join'; machines: ObservedMachine[] }
   /** Drain and remove machines. Only a repair has `replacements`, though the list may be empty. */
-  | { type: 'retire'; machines: ObservedMachine[]; replacements?: MachineOrder[] }
+  | {
+      type: 'retire';
+      machines: ObservedMachine[];
+      replacements?: MachineOrder[];
+      /** Set if neither the spec nor a repair is the reason. */
+      cause?: 'SpotLost' | 'Unwanted';
+    }
   /** Keep machines that were Draining. */
   | { type: 'cancelDrain'; machines: ObservedMachine[] }
   | { type: 'removeEtcdMember'; member: EtcdMember }

@@ -6,8 +6,9 @@ import type {
 } from '../../api/provisioned-cluster.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { isOlder, newestOf } from '../../common/versions.ts';
+import { boundsOf, groupsOf, inGroup, nounOf, poolOf } from '../pools/groups.ts';
 import type { HealthCheckInput } from './health-check.ts';
-import { isDiscarded, MACHINE_ROLES, ordinalOf } from './machines.ts';
+import { isDiscarded, ordinalOf } from './machines.ts';
 import { nodeOf } from './node-health.ts';
 import type { ObservedMachine } from './observed-state.ts';
 
@@ -31,16 +32,36 @@ export function differencesFrom(
   machines: readonly ObservedMachine[],
 ): string[] {
   const running = machines.filter((machine) => !machine.isGone && !isDiscarded(machine));
-  const differences = MACHINE_ROLES.flatMap((role) => {
-    const { length } = running.filter((machine) => machine.role === role);
-    const wanted = spec[`${role}Num`];
-    return length > wanted ? [`${countOf(length, role)}, but spec.${role}Num is ${wanted}`] : [];
+  const differences = groupsOf(spec).flatMap((group) => {
+    const { length } = inGroup(running, group);
+    const { max } = boundsOf(spec, group);
+    if (length <= max) return [];
+    const limit = group.pool ? 'spec.workerPools allows' : `spec.${group.role}Num is`;
+    return [`${countOf(length, nounOf(group))}, but ${limit} ${max}`];
   });
+  const unknownPools = new Set(
+    running.filter((machine) => !poolOf(spec, machine)).flatMap(({ pool }) => pool ?? []),
+  );
+  differences.push(
+    ...[...unknownPools].map((pool) => `a pool ${pool}, which spec.workerPools lacks`),
+  );
+  const misplaced = running.filter(
+    (machine) => machine.zone && poolOf(spec, machine)?.zones?.includes(machine.zone) === false,
+  );
+  if (misplaced.length > 0) {
+    const names = formatList(
+      misplaced.map(({ name }) => name),
+      3,
+    );
+    differences.push(`machines in zones that their pool does not list (${names})`);
+  }
   const newest = newestOf(running.map(({ version }) => version)) ?? spec.version;
   if (isOlder(spec.version, newest)) {
     differences.push(`version ${newest}, but spec.version is ${spec.version}`);
   }
-  const resized = running.filter(({ hasOtherShape }) => hasOtherShape).map(({ name }) => name);
+  const resized = running
+    .filter(({ hasOtherShape, pool = '' }) => hasOtherShape && !unknownPools.has(pool))
+    .map(({ name }) => name);
   if (resized.length > 0) {
     differences.push(
       `machines of another size or image than the spec names (${formatList(resized, 3)})`,

@@ -1,11 +1,13 @@
 // Compares the machines in a ProvisionedCluster's status with the cluster's Nodes, its etcd and its platform.
 import { annotations } from '../../api/names.ts';
-import type { Machine, MachineRole, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
+import type { Machine, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { timestamp } from '../../api/status.ts';
 import { DAY_MS } from '../../common/time.ts';
 import { isOlder, minorOf } from '../../common/versions.ts';
 import { isReady, type Node, type Pod } from '../../kube/builtin.ts';
 import type { EtcdMember } from '../kubeadm/etcd-quorum.ts';
+import { nounOf, poolOf } from '../pools/groups.ts';
+import { targetsOf, type Shapes, type TargetSources } from '../pools/targets.ts';
 import { isInService } from './machines.ts';
 import { addressOf, kubeletVersionOf, nodeOf, nodeSymptom } from './node-health.ts';
 import type { ObservedMachine, ObservedState } from './observed-state.ts';
@@ -23,13 +25,12 @@ export interface LiveCluster {
 }
 
 /** Everything that a health check is made from. */
-export interface HealthCheckInput {
+export interface HealthCheckInput extends TargetSources {
   cluster: ProvisionedCluster;
   live: LiveCluster;
   /** The machines that the platform has. */
   instances: readonly Pick<Machine, 'name' | 'zone'>[];
-  /** The shape that the spec asks for, by role. */
-  shapes: Record<MachineRole, string>;
+  shapes: Shapes;
   /** In milliseconds since the epoch. */
   now: number;
 }
@@ -37,27 +38,28 @@ export interface HealthCheckInput {
 /** Earlier repairs count only while `retryDigest` stays the same, so "slipway retry" resets the daily limit. */
 export function observedStateOf(check: HealthCheckInput, retryDigest: string): ObservedState {
   const { cluster, live, now } = check;
-  const { machines = [], zones, repairs, outage } = cluster.status ?? {};
+  const { machines = [], repairs, outage } = cluster.status ?? {};
   const repairTimes = repairs?.retry === retryDigest ? repairs.times.map(Date.parse) : [];
   return {
     machines: machines.map((machine) => observeMachine(machine, check)),
     etcd: live.etcd,
-    wanted: { master: cluster.spec.masterNum, worker: cluster.spec.workerNum },
-    zones,
+    targets: targetsOf(cluster, check),
     repairs: repairTimes.filter((time) => time > now - DAY_MS),
     outageEndedAt: outage && (outage.endedAt ? Date.parse(outage.endedAt) : now),
     now,
   };
 }
 
-export function observeMachine(machine: Machine, check: HealthCheckInput): ObservedMachine {
+export function observeMachine(recorded: Machine, check: HealthCheckInput): ObservedMachine {
+  const machine = { ...recorded, unwantedSince: unwantedSinceOf(recorded, check) };
   const { cluster, live, instances, shapes, now } = check;
   const node = nodeOf(machine, live.nodes);
   const annotated = parseMadeAs(node);
   const version = versionOf(machine, node, annotated?.version, cluster.spec.version);
   // A machine whose shape is neither in status nor on its Node comes from the build.
-  const shape = machine.shape ?? annotated?.shape ?? shapes[machine.role];
-  const hasOtherShape = shape !== shapes[machine.role];
+  const wantedShape = shapes[nounOf(machine)];
+  const shape = machine.shape ?? annotated?.shape ?? wantedShape;
+  const hasOtherShape = shape !== wantedShape;
   if (!isInService(machine)) {
     const isNewerThanSpec = isOlder(cluster.spec.version, version);
     return { ...machine, version, shape, hasOtherShape, isNewerThanSpec };
@@ -87,6 +89,19 @@ export function observeMachine(machine: Machine, check: HealthCheckInput): Obser
     hasOtherShape,
     isMarkedForRemoval: node?.metadata.annotations?.[annotations.removeFirst] === 'true',
   };
+}
+
+/** Without a request, as when the autoscaler's objects cannot be read, the earlier answer stands. */
+function unwantedSinceOf(
+  machine: Machine,
+  { cluster, scaleRequests, now }: HealthCheckInput,
+): string | undefined {
+  const pool = poolOf(cluster.spec, machine);
+  if (!pool?.autoscale) return undefined;
+  const request = scaleRequests?.get(pool.name);
+  if (!request) return machine.unwantedSince;
+  if (!request.unwanted.includes(machine.name)) return undefined;
+  return machine.unwantedSince ?? timestamp(new Date(now));
 }
 
 /** Why a machine is unhealthy, if it is. The result completes a sentence that starts with the machine's name. */

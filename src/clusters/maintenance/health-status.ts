@@ -3,12 +3,16 @@ import type { CredentialsStatus } from '../../api/cluster-access.ts';
 import type { ProvisionedClusterStatus } from '../../api/provisioned-cluster.ts';
 import { timestamp } from '../../api/status.ts';
 import { isReady, type Node } from '../../kube/builtin.ts';
+import { targetFor } from '../pools/targets.ts';
 import { asRepair, blockerOf, type Action } from './actions.ts';
 import { nodeOf } from './node-health.ts';
-import type { ObservedState } from './observed-state.ts';
+import { givenUpAt, type ObservedState } from './observed-state.ts';
 
 /** A change in the number of Ready nodes wakes the workflow. These are for problems whose end that number would not show. */
 const RECHECK_MS = { unhealthyButReady: 30_000, blocked: 3_600_000 };
+
+/** A spot instance that is being taken back is unhealthy before the platform shows it as gone, for at most this long. */
+const SPOT_SHUTDOWN_MS = 600_000;
 
 export interface CheckResult {
   state: ObservedState;
@@ -29,9 +33,17 @@ export function healthStatusAfter(
     timestamp(new Date(time)),
   );
   const renewals = state.machines.flatMap(({ renewsAt }) => (renewsAt ? Date.parse(renewsAt) : []));
+  const reviews = [
+    kubeconfigRenewsAt,
+    ...renewals,
+    ...state.machines.map(givenUpAt),
+    ...state.targets.map(({ setback }) => setback && Date.parse(setback.retryAt)),
+    ...recheckTimes(result),
+    spotRecheckTime(state),
+  ];
   return {
     readyNodes: nodes.filter(isReady).length,
-    reviewAt: nextReviewAt([kubeconfigRenewsAt, ...renewals, ...recheckTimes(result)], state.now),
+    reviewAt: nextReviewAt(reviews, state.now),
     outage: outageAfter(state, action),
     repairs: times.length > 0 ? { retry: retryDigest, times } : undefined,
   };
@@ -65,6 +77,16 @@ function recheckTimes({ state, nodes, action }: CheckResult): number[] {
   const mayRecoverUnseen =
     blocker.reason === 'Degraded' && unhealthyButReadySince(state, nodes).length > 0;
   return [blocker.until, ...(mayRecoverUnseen ? [state.now + RECHECK_MS.unhealthyButReady] : [])];
+}
+
+function spotRecheckTime({ machines, targets, now }: ObservedState): number | undefined {
+  const mayBeShuttingDown = machines.some(
+    (machine) =>
+      targetFor(targets, machine).isSpot &&
+      machine.unhealthySince &&
+      Date.parse(machine.unhealthySince) > now - SPOT_SHUTDOWN_MS,
+  );
+  return mayBeShuttingDown ? now + RECHECK_MS.unhealthyButReady : undefined;
 }
 
 /** An outage without `endedAt` is still going on. One that has ended is kept until the cluster is well again. */

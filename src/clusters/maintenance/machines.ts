@@ -1,5 +1,10 @@
 // The names of a cluster's machines, and questions about the list in its `status.machines`.
-import type { Machine, MachineRole, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
+import type {
+  Machine,
+  MachineGroup,
+  MachineRole,
+  ProvisionedCluster,
+} from '../../api/provisioned-cluster.ts';
 import { shortened } from '../../common/text.ts';
 import { minorOf, newestOf, oldestOf } from '../../common/versions.ts';
 
@@ -8,8 +13,16 @@ export const MACHINE_ROLES = ['master', 'worker'] as const;
 /** Keeps a large cluster within a cloud's rate limits and Temporal's limit on pending children. */
 export const MACHINES_AT_ONCE = 25;
 
-export const machineNameOf = (clusterName: string, role: MachineRole, ordinal: number): string =>
-  `${clusterName}-${role}-${ordinal}`;
+/** The workers of all pools are numbered together, so a role and a number identify a machine too. */
+export const machineNameOf = (
+  clusterName: string,
+  { role, pool }: MachineGroup,
+  ordinal: number,
+): string => [clusterName, ...(pool ? [pool] : []), role, ordinal].join('-');
+
+/** A machine's name is all that a platform keeps of its pool. Undefined for a master, and for the default pool. */
+export const poolInName = (clusterName: string, name: string): string | undefined =>
+  /^-(.+)-worker-\d+$/.exec(name.slice(clusterName.length))?.[1];
 
 export const ordinalOf = ({ name }: Pick<Machine, 'name'>): number =>
   Number(name.slice(name.lastIndexOf('-') + 1));

@@ -3,10 +3,17 @@ import type { Machine } from '../../api/provisioned-cluster.ts';
 import type { Report } from '../../api/status.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { isOlder } from '../../common/versions.ts';
+import { DEFAULT_WORKERS, nounOf } from '../pools/groups.ts';
+import { isElastic, targetFor, type GroupTarget } from '../pools/targets.ts';
 import { asRepair, type Action, type Blocker } from './actions.ts';
-import { needsReplacing, type Goal } from './goals.ts';
+import { keepersOf, type Goal } from './goals.ts';
 import { inService } from './machines.ts';
-import { describeSymptoms, isDueForRenewal, type ObservedState } from './observed-state.ts';
+import {
+  describeSymptoms,
+  isDueForRenewal,
+  servingIn,
+  type ObservedState,
+} from './observed-state.ts';
 
 /** Machines to add or retire, by name. Their entries in status already say so. */
 export interface MachineChange extends Pick<Report, 'reason' | 'message'> {
@@ -46,14 +53,40 @@ export function machineChangeFor(
     const message = `Repairing: ${doing}, because ${describeSymptoms(repair.machines)}`;
     return { type, machines, reason: 'Repairing', message };
   }
-  const { reason, purpose } = purposeOf(state, goal);
+  const target = targetFor(state.targets, affected[0] ?? DEFAULT_WORKERS);
+  const { reason, purpose } =
+    elasticPurposeOf(action, state, target) ?? purposeOf(state, target, goal);
   return { type, machines, reason, message: `${purpose}: ${doing}` };
 }
 
-function purposeOf(
-  { machines, wanted, now }: ObservedState,
-  goal: Goal | undefined,
-): { reason: string; purpose: string } {
+interface Purpose {
+  reason: string;
+  purpose: string;
+}
+
+const scaling = (target: GroupTarget): Purpose => ({
+  reason: target.isAutoscaled ? 'Autoscaling' : 'Scaling',
+  purpose: target.isRemoved
+    ? `Removing pool ${target.pool}`
+    : `Scaling to ${countOf(target.count, nounOf(target))}`,
+});
+
+function elasticPurposeOf(
+  action: MachineAction,
+  state: ObservedState,
+  target: GroupTarget,
+): Purpose | undefined {
+  const cause = action.type === 'retire' ? action.cause : undefined;
+  if (cause === 'SpotLost') {
+    return { reason: 'SpotLost', purpose: 'The platform has taken spot instances back' };
+  }
+  const isFilling =
+    action.type !== 'retire' && isElastic(target) && servingIn(state, target).length < target.count;
+  return cause || isFilling ? scaling(target) : undefined;
+}
+
+function purposeOf(state: ObservedState, target: GroupTarget, goal: Goal | undefined): Purpose {
+  const { machines, now } = state;
   if (!goal) {
     // A repair's replacement, and a change that was interrupted, are both already recorded in status.
     return machines.some((machine) => isDueForRenewal(machine, now))
@@ -65,7 +98,10 @@ function purposeOf(
     const purpose = `Upgrading to ${goal.version}, ${countOf(behind.length, 'machine')} to go`;
     return { reason: 'Upgrading', purpose };
   }
-  return inService(machines, goal.role).some((machine) => needsReplacing(machine, goal, now))
-    ? { reason: 'Replacing', purpose: `Replacing ${goal.role}s` }
-    : { reason: 'Scaling', purpose: `Scaling to ${countOf(wanted[goal.role], goal.role)}` };
+  const isReplacing =
+    !target.isRemoved &&
+    keepersOf(state, target, goal).length < Math.min(servingIn(state, target).length, target.count);
+  return isReplacing
+    ? { reason: 'Replacing', purpose: `Replacing ${nounOf(target)}s` }
+    : scaling(target);
 }

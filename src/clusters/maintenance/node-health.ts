@@ -10,7 +10,7 @@ export const READY_TIMEOUT_MINUTES = 15;
 export const UNINITIALIZED_TAINT = 'node.cloudprovider.kubernetes.io/uninitialized';
 
 /** Cilium and the AWS storage drivers keep Pods off a Node with such a taint until their agents run. */
-const AGENT_TAINT_SUFFIX = '/agent-not-ready';
+export const isAgentTaint = (key: string): boolean => key.endsWith('/agent-not-ready');
 /** Kubernetes' own taints, for a cordon and for pressure on memory or disk. */
 const CONDITION_TAINT_PREFIX = 'node.kubernetes.io/';
 
@@ -44,7 +44,7 @@ export function nodeSymptom(node: Node | undefined): string | undefined {
   if (!isTrue('Ready')) return 'is not Ready';
   if (isTrue('NetworkUnavailable')) return 'has no network for Pods';
   const taint = blockingTaints(node).find(
-    (key) => key === UNINITIALIZED_TAINT || key.endsWith(AGENT_TAINT_SUFFIX),
+    (key) => key === UNINITIALIZED_TAINT || isAgentTaint(key),
   );
   return taint && `still has the taint ${taint}`;
 }

@@ -1,7 +1,13 @@
 // The planner's input: a built cluster as the last health check found it.
-import type { Machine, MachineRole } from '../../api/provisioned-cluster.ts';
+import type { Machine, MachineGroup } from '../../api/provisioned-cluster.ts';
 import { formatList } from '../../common/text.ts';
 import type { EtcdMember } from '../kubeadm/etcd-quorum.ts';
+import { inGroup } from '../pools/groups.ts';
+import type { GroupTarget } from '../pools/targets.ts';
+import { inService } from './machines.ts';
+
+/** The autoscaler lowers the count, or takes its mark back, within moments of naming a machine. */
+const UNWANTED_GRACE_MS = 60_000;
 
 /** A machine's entry in status, with the findings of the health check. The findings are not stored. */
 export interface ObservedMachine extends Machine {
@@ -23,10 +29,8 @@ export interface ObservedState {
   machines: ObservedMachine[];
   /** Undefined if no member of etcd answers. */
   etcd?: EtcdMember[];
-  /** How many machines of each role the spec asks for. */
-  wanted: Record<MachineRole, number>;
-  /** `status.zones`: the zone of each machine that a role is meant to have. */
-  zones?: Record<MachineRole, string[]>;
+  /** What each group of machines is to look like. */
+  targets: GroupTarget[];
   /** Why the replacement of a broken machine could not be launched. */
   launchError?: string;
   /** The times of the repairs that count toward `maxRepairsPerDay`. */
@@ -44,3 +48,18 @@ export const describeSymptoms = (machines: readonly ObservedMachine[]): string =
 
 export const isDueForRenewal = ({ renewsAt }: Machine, now: number): boolean =>
   renewsAt !== undefined && Date.parse(renewsAt) <= now;
+
+/** The group's machines that are in service. */
+export const servingIn = ({ machines }: ObservedState, group: MachineGroup): ObservedMachine[] =>
+  inService(inGroup(machines, group));
+
+/** The autoscaler has drained a machine that it names, and never uses it again. So if the count stays up, the machine is replaced. */
+export const givenUpAt = ({ unwantedSince }: Machine): number | undefined =>
+  unwantedSince ? Date.parse(unwantedSince) + UNWANTED_GRACE_MS : undefined;
+
+export const isGivenUp = (machine: Machine, now: number): boolean =>
+  (givenUpAt(machine) ?? Infinity) <= now;
+
+/** Defined until it is time to try again. */
+export const activeSetbackOf = ({ setback }: GroupTarget, now: number): GroupTarget['setback'] =>
+  setback && Date.parse(setback.retryAt) > now ? setback : undefined;

@@ -1,22 +1,32 @@
 // Decides which machine to add to a built cluster, or remove from it, next. It is asked again after every action.
-import type { MachineRole } from '../../api/provisioned-cluster.ts';
 import { formatList } from '../../common/text.ts';
 import type { Policy } from '../accounts/operations.ts';
+import { mayRunUnder } from '../blueprint/upgrade-path.ts';
 import { hasQuorum, isUnstarted, mayLeave } from '../kubeadm/etcd-quorum.ts';
+import { MASTERS } from '../pools/groups.ts';
+import { targetFor, type GroupTarget } from '../pools/targets.ts';
 import { waitBecause, type Action, type MachineOrder } from './actions.ts';
-import { hasReached, needsReplacing, type Goal } from './goals.ts';
-import { inService, isJoining, joiningVersion, MACHINES_AT_ONCE, ordinalOf } from './machines.ts';
+import { hasReached, type Goal } from './goals.ts';
+import { inService, isJoining, joiningVersion, MACHINES_AT_ONCE } from './machines.ts';
 import {
   describeSymptoms,
   isDueForRenewal,
+  servingIn,
   type ObservedMachine,
   type ObservedState,
 } from './observed-state.ts';
 import { nextRepair } from './repair.ts';
+import { mostDispensable, ordersFor } from './selection.ts';
+import {
+  changeWorkers,
+  fillElasticPools,
+  removeLostSpotMachines,
+  removeUnwantedMachines,
+} from './workers.ts';
 import { layoutOf, subtractZones, zonesOf } from './zones.ts';
 
 /**
- * Unfinished work comes first, then repair, then the goal. The result is `wait` only if nothing else
+ * Unfinished work comes first, then repair, then autoscaling, then the goal. The result is `wait` only if nothing else
  * can be done, and undefined if all is well.
  */
 export function nextAction(state: ObservedState, policy: Policy, goal?: Goal): Action | undefined {
@@ -24,12 +34,14 @@ export function nextAction(state: ObservedState, policy: Policy, goal?: Goal): A
     retireUnusable(state, mayBeInEtcd),
     resumeJoining(state, 'Booting'),
     removeUnstartedMember(state),
+    removeLostSpotMachines(state),
     nextRepair(state, policy),
     resumeJoining(state, 'Planned'),
     // These come late, so that a machine that cannot be destroyed does not block a repair.
     retireUnusable(state, (machine) => !mayBeInEtcd(machine)),
-    finishDrainInFullZone(state, 'master'),
-    finishDrainInFullZone(state, 'worker'),
+    removeUnwantedMachines(state),
+    ...state.targets.map((target) => finishDrainInFullZone(state, target)),
+    ...fillElasticPools(state),
     goal ? approachGoal(state, goal, policy) : renewMaster(state),
   ].filter((action) => action !== undefined);
   return candidates.find(({ type }) => type !== 'wait') ?? cancelDrains(state) ?? candidates[0];
@@ -44,9 +56,13 @@ function cancelDrains({ machines, etcd }: ObservedState): Action | undefined {
   return staying.length > 0 ? { type: 'cancelDrain', machines: staying } : undefined;
 }
 
-/** Whether the spec has changed under a machine that has not joined yet. */
-const isNoLongerWanted = ({ hasOtherShape, isNewerThanSpec }: ObservedMachine): boolean =>
-  Boolean(hasOtherShape) || Boolean(isNewerThanSpec);
+/** Whether the spec has changed under a machine that has not joined yet, or the autoscaler has given up on it. */
+function isNoLongerWanted({ targets }: ObservedState, machine: ObservedMachine): boolean {
+  const { hasOtherShape, isNewerThanSpec, unwantedSince, zone } = machine;
+  const { count, requiredZones } = targetFor(targets, machine);
+  const hasNoPlace = count === 0 || (zone && requiredZones && !requiredZones.includes(zone));
+  return [hasOtherShape, isNewerThanSpec, unwantedSince, hasNoPlace].some(Boolean);
+}
 
 const mayBeInEtcd = ({ role, phase }: ObservedMachine): boolean =>
   role === 'master' && phase !== 'Removing';
@@ -66,14 +82,15 @@ function renewMaster(state: ObservedState): Action | undefined {
 
 /** Retires machines that can no longer serve. That includes a Draining master that has already left etcd. */
 function retireUnusable(
-  { machines, etcd }: ObservedState,
+  state: ObservedState,
   isCandidate: (machine: ObservedMachine) => boolean,
 ): Action | undefined {
+  const { machines, etcd } = state;
   const hasLeftEtcd = ({ role, nodeName }: ObservedMachine): boolean =>
     role === 'master' && etcd !== undefined && !etcd.some(({ name }) => name === nodeName);
   const unusable = machines.filter(isCandidate).filter((machine) => {
     if (machine.phase === 'Draining') return hasLeftEtcd(machine);
-    if (isJoining(machine)) return isNoLongerWanted(machine);
+    if (isJoining(machine)) return isNoLongerWanted(state, machine);
     return machine.phase !== 'Joined';
   });
   const master = unusable.find(
@@ -87,7 +104,7 @@ function retireUnusable(
 
 function resumeJoining(state: ObservedState, phase: 'Planned' | 'Booting'): Action | undefined {
   const unfinished = state.machines.filter(
-    (machine) => machine.phase === phase && !isNoLongerWanted(machine),
+    (machine) => machine.phase === phase && !isNoLongerWanted(state, machine),
   );
   // Workers go first, because a new master may bring a version at which they could no longer join.
   const workers = unfinished.filter(({ role }) => role === 'worker').slice(0, MACHINES_AT_ONCE);
@@ -102,16 +119,16 @@ function resumeJoining(state: ObservedState, phase: 'Planned' | 'Booting'): Acti
  * Retires a Draining machine that recovered after its replacement had joined. If it stayed, it would
  * make up the number of machines while another zone is still short of one.
  */
-function finishDrainInFullZone(state: ObservedState, role: MachineRole): Action | undefined {
-  const peers = inService(state.machines, role);
-  const layout = layoutOf(state, role);
+function finishDrainInFullZone(state: ObservedState, target: GroupTarget): Action | undefined {
+  const peers = servingIn(state, target);
+  const layout = layoutOf(state, target);
   if (subtractZones(layout, zonesOf(peers)).length === 0) return undefined;
   const surplus = new Set<string | undefined>(subtractZones(zonesOf(peers), layout));
   const replaced = peers.find(
     ({ phase, zone, symptom }) => phase === 'Draining' && !symptom && surplus.has(zone),
   );
   if (!replaced) return undefined;
-  return role === 'master'
+  return target.role === 'master'
     ? retireMaster(state, replaced)
     : { type: 'retire', machines: [replaced] };
 }
@@ -164,52 +181,6 @@ function waitForControlPlane(
   return undefined;
 }
 
-/** The first `count` machines that should go. Each is chosen as if those before it had gone. */
-function mostDispensable(state: ObservedState, goal: Goal, count: number): ObservedMachine[] {
-  const layout = layoutOf(state, goal.role);
-  const chosen: ObservedMachine[] = [];
-  while (chosen.length < count) {
-    const peers = inService(state.machines, goal.role).filter((each) => !chosen.includes(each));
-    const inZone = Map.groupBy(peers, ({ zone }) => zone);
-    // A zone has a machine too many when a replacement has joined there.
-    const surplus = new Set<string | undefined>(subtractZones(zonesOf(peers), layout));
-    // The first criterion that differs decides, and the machine with the higher score goes first.
-    const criteria: ((machine: ObservedMachine) => number | boolean)[] = [
-      (machine) => needsReplacing(machine, goal, state.now),
-      (machine) => needsReplacing(machine, goal, state.now) && surplus.has(machine.zone),
-      (machine) => Boolean(machine.isMarkedForRemoval),
-      (machine) => Boolean(machine.symptom),
-      (machine) => machine.phase === 'Draining',
-      (machine) => surplus.has(machine.zone),
-      (machine) => inZone.get(machine.zone)?.length ?? 0,
-      (machine) => -ordinalOf(machine),
-    ];
-    const [first] = peers.toSorted((a, b) => {
-      const score = criteria.find((each) => each(a) !== each(b));
-      return score ? Number(score(b)) - Number(score(a)) : 0;
-    });
-    if (!first) break;
-    chosen.push(first);
-  }
-  return chosen;
-}
-
-/** Zones that have lost a machine come first, then growth, and then the zones of outdated machines. */
-function ordersFor(state: ObservedState, goal: Goal, count: number): MachineOrder[] {
-  const layout = layoutOf(state, goal.role);
-  const peers = inService(state.machines, goal.role);
-  const vacant = subtractZones(layout, zonesOf(peers));
-  const growth = state.wanted[goal.role] - peers.length - vacant.length;
-  const alreadyReplaced = subtractZones(zonesOf(peers), layout).length;
-  const predecessors = mostDispensable(state, goal, alreadyReplaced + count).slice(alreadyReplaced);
-  const zones = [
-    ...vacant,
-    ...Array.from({ length: growth }, () => undefined),
-    ...predecessors.map(({ zone }) => zone),
-  ];
-  return Array.from({ length: count }, (_, index) => ({ ...goal, zone: zones[index] }));
-}
-
 function approachGoal(state: ObservedState, goal: Goal, policy: Policy): Action | undefined {
   if (hasReached(state, goal)) return undefined;
   return goal.role === 'master' ? changeMasters(state, goal) : changeWorkers(state, goal, policy);
@@ -217,32 +188,22 @@ function approachGoal(state: ObservedState, goal: Goal, policy: Policy): Action 
 
 /** Masters change one at a time, and a new master joins before an old one goes. */
 function changeMasters(state: ObservedState, goal: Goal): Action {
-  const hasSurplus = inService(state.machines, 'master').length > state.wanted.master;
-  const [leaving] = hasSurplus ? mostDispensable(state, goal, 1) : [];
+  const target = targetFor(state.targets, MASTERS);
+  const hasSurplus = servingIn(state, target).length > target.count;
+  const [leaving] = hasSurplus ? mostDispensable(state, target, goal, 1) : [];
   if (leaving) return retireMaster(state, leaving);
-  return waitForControlPlane(state) ?? { type: 'add', orders: ordersFor(state, goal, 1) };
+  const orders = ordersFor(state, target, goal, 1);
+  return waitForControlPlane(state) ?? waitForWorkers(state, goal) ?? { type: 'add', orders };
 }
 
-function changeWorkers(state: ObservedState, goal: Goal, { maxSurge }: Policy): Action {
-  if (joiningVersion(state.machines, 'worker') !== goal.version) {
-    return waitBecause('MastersBehind', `Workers wait until every master is on ${goal.version}`);
-  }
-  const workers = inService(state.machines, 'worker');
-  const upToDate = workers.filter((machine) => !needsReplacing(machine, goal, state.now));
-  const isReplacing = upToDate.length < workers.length;
-  const unhealthy = upToDate.filter(({ symptom }) => symptom);
-  if (isReplacing && unhealthy.length > 0) {
-    return waitBecause(
-      'Degraded',
-      `${describeSymptoms(unhealthy)}, so Slipway replaces no further workers`,
-    );
-  }
-  const wanted = state.wanted.worker;
-  if (workers.length > wanted) {
-    const count = Math.min(workers.length - wanted, MACHINES_AT_ONCE);
-    return { type: 'retire', machines: mostDispensable(state, goal, count) };
-  }
-  const room = wanted + (isReplacing ? maxSurge : 0) - workers.length;
-  const count = Math.min(room, wanted - upToDate.length, MACHINES_AT_ONCE);
-  return { type: 'add', orders: ordersFor(state, goal, count) };
+/** The stages of an upgrade already keep to the skew policy. This is for a worker that has turned up since they were planned. */
+function waitForWorkers({ machines }: ObservedState, { version }: Goal): Action | undefined {
+  const behind = inService(machines, 'worker').filter(
+    (worker) => !mayRunUnder(worker.version, version),
+  );
+  if (behind.length === 0) return undefined;
+  return waitBecause(
+    'WorkersBehind',
+    `${formatList(behind.map(({ name }) => name))} would be too old for a master on ${version}; run "slipway retry" to plan the upgrade again`,
+  );
 }

@@ -3,6 +3,8 @@ import { DAY_MS } from '../../common/time.ts';
 import { portionOf } from '../../runtime/stages/waves.ts';
 import type { Policy } from '../accounts/operations.ts';
 import { mayLeave } from '../kubeadm/etcd-quorum.ts';
+import { inGroup, MASTERS } from '../pools/groups.ts';
+import { targetFor, type GroupTarget } from '../pools/targets.ts';
 import { waitBecause, type Action, type MachineOrder } from './actions.ts';
 import { inService, isDiscarded, joiningVersion } from './machines.ts';
 import { describeSymptoms, type ObservedMachine, type ObservedState } from './observed-state.ts';
@@ -63,7 +65,10 @@ export function nextRepair(state: ObservedState, policy: Policy): Action | undef
       `${symptoms}, but Slipway removes no machine while a replacement cannot be launched: ${state.launchError}`,
     );
   }
-  return { type: 'retire', machines: allowed, replacements: replacementsFor(allowed, state) };
+  const replacements = state.targets.flatMap((target) =>
+    replacementsFor(inGroup(allowed, target), state, target),
+  );
+  return { type: 'retire', machines: allowed, replacements };
 }
 
 function repairTimeOf(
@@ -87,31 +92,36 @@ function withinLimit(machines: ObservedMachine[], repairsLeft: number): Observed
 }
 
 /** etcd may be healthy on masters whose API servers are not, and no replacement could join those. */
-function hasHealthyMajority({ machines, wanted }: ObservedState): boolean {
+function hasHealthyMajority({ machines, targets }: ObservedState): boolean {
+  const wanted = targetFor(targets, MASTERS).count;
   const masters = inService(machines, 'master');
   const healthy = masters.filter(({ symptom }) => !symptom).length;
-  return 2 * healthy >= masters.length && 2 * healthy > Math.min(wanted.master, masters.length);
+  return 2 * healthy >= masters.length && 2 * healthy > Math.min(wanted, masters.length);
 }
 
 /** Replacements are recorded together with the removal, so that no crash can leave the cluster short. */
-function replacementsFor(leaving: ObservedMachine[], state: ObservedState): MachineOrder[] {
-  const { machines, wanted } = state;
-  const role = leaving.some((machine) => machine.role === 'master') ? 'master' : 'worker';
+function replacementsFor(
+  leaving: ObservedMachine[],
+  state: ObservedState,
+  target: GroupTarget,
+): MachineOrder[] {
+  const { machines } = state;
+  const { role, pool, count } = target;
   const version = joiningVersion(machines, role);
   if (!version) return [];
-  const staying = machines.filter(
-    (machine) => machine.role === role && !leaving.includes(machine) && !isDiscarded(machine),
+  const staying = inGroup(machines, target).filter(
+    (machine) => !leaving.includes(machine) && !isDiscarded(machine),
   );
-  const layout = layoutOf(state, role);
+  const layout = layoutOf(state, target);
   const vacant = subtractZones(layout, zonesOf(staying));
   // If a Draining machine needs a replacement, that was ordered when its drain began.
   const lost = leaving.filter(({ phase }) => phase !== 'Draining');
   const vacantBefore = subtractZones(vacant, zonesOf(lost));
   const vacated = subtractZones(vacant, vacantBefore);
   // A surge machine in another zone makes up the number, but the vacated zone still needs a machine.
-  const isShrinking = layout.length > wanted[role];
-  const needed = Math.max(wanted[role] - staying.length, isShrinking ? 0 : vacated.length);
+  const isShrinking = layout.length > count;
+  const needed = Math.max(count - staying.length, isShrinking ? 0 : vacated.length);
   const length = Math.min(lost.length, needed);
   const zones = [...vacated, ...vacantBefore];
-  return Array.from({ length }, (_, index) => ({ role, version, zone: zones[index] }));
+  return Array.from({ length }, (_, index) => ({ role, pool, version, zone: zones[index] }));
 }

@@ -1,7 +1,9 @@
 // A volume can be attached only in its own zone, so a cluster keeps as many machines in each zone as it had.
-import type { Machine, MachineRole } from '../../api/provisioned-cluster.ts';
-import { inService, isDiscarded, isInService } from './machines.ts';
-import type { ObservedState } from './observed-state.ts';
+import type { Machine } from '../../api/provisioned-cluster.ts';
+import { inGroup } from '../pools/groups.ts';
+import type { GroupTarget } from '../pools/targets.ts';
+import { isDiscarded, isInService } from './machines.ts';
+import { servingIn, type ObservedState } from './observed-state.ts';
 
 export const zonesOf = (machines: readonly Machine[]): string[] =>
   machines.flatMap(({ zone }) => zone ?? []);
@@ -17,33 +19,29 @@ export function subtractZones(zones: readonly string[], taken: readonly string[]
 }
 
 /**
- * The zone of each machine that a role is meant to have. A machine that is lost leaves its entry
+ * The zone of each machine that a group is meant to have. A machine that is lost leaves its entry
  * behind for its replacement, unless the spec now asks for fewer. A surge machine adds no entry.
  */
-export function layoutOf({ machines, zones, wanted }: ObservedState, role: MachineRole): string[] {
-  const serving = zonesOf(inService(machines, role));
+export function layoutOf(state: ObservedState, target: GroupTarget): string[] {
+  if (target.requiredZones) return target.requiredZones;
+  const serving = zonesOf(servingIn(state, target));
   const recorded =
-    zones?.[role] ??
-    zonesOf(machines.filter((each) => each.role === role && (isInService(each) || each.joinedAt)));
+    target.recordedZones ??
+    zonesOf(inGroup(state.machines, target).filter((each) => isInService(each) || each.joinedAt));
   const vacant = subtractZones(recorded, serving);
   const occupied = subtractZones(recorded, vacant);
-  const room = Math.max(wanted[role] - occupied.length, 0);
+  const room = Math.max(target.count - occupied.length, 0);
   const unrecorded = subtractZones(serving, recorded);
   return [...occupied, ...[...vacant, ...unrecorded].slice(0, room)];
 }
 
-/** Gives the vacant zones to machines that are Planned and have none. The platform places any others. */
+/** Gives the vacant zones to those machines of one group that are Planned and have none. The platform places any others. */
 export function assignVacantZones(
   machines: readonly Machine[],
-  layout: Record<MachineRole, string[]>,
+  layout: readonly string[],
 ): Machine[] {
-  const staying = machines.filter((machine) => !isDiscarded(machine));
-  const vacantFor = (role: MachineRole): string[] =>
-    subtractZones(layout[role], zonesOf(staying.filter((each) => each.role === role)));
-  const vacant = { master: vacantFor('master'), worker: vacantFor('worker') };
+  const vacant = subtractZones(layout, zonesOf(machines.filter((each) => !isDiscarded(each))));
   return machines.map((machine) =>
-    machine.phase === 'Planned' && !machine.zone
-      ? { ...machine, zone: vacant[machine.role].shift() }
-      : machine,
+    machine.phase === 'Planned' && !machine.zone ? { ...machine, zone: vacant.shift() } : machine,
   );
 }

@@ -1,4 +1,5 @@
-// Which machines to create for a cluster that is not built yet. planner.ts decides for a built cluster.
+// Which machines to create for a cluster that is not built yet. planner.ts decides for a built
+// cluster, and adds the named pools.
 import type { Machine, MachineRole, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { machineNameOf, mergeMachines, ordinalOf } from '../maintenance/machines.ts';
 
@@ -19,7 +20,7 @@ export function planMachines(
     const next = Math.max(-1, ...peers.map(ordinalOf)) + 1;
     const length = wanted - peers.filter(({ phase }) => phase !== 'Failed').length;
     return Array.from({ length }, (_, index) => ({
-      name: machineNameOf(clusterName, role, next + index),
+      name: machineNameOf(clusterName, { role }, next + index),
       role,
       phase: 'Planned',
     }));

@@ -3,6 +3,7 @@ import { UNINITIALIZED_TAINT } from '../../clusters/maintenance/node-health.ts';
 import { nodes, pods, type Node } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
+import type { Taint } from '../../kube/taints.ts';
 import { KUBELET_ADDRESS_TYPE } from '../confinement/settings.ts';
 
 export interface SimulatedNode {
@@ -18,6 +19,7 @@ export interface SimulatedNode {
   isUninitialized?: boolean;
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
+  taints?: Taint[];
 }
 
 export const MASTER_LABEL = 'node-role.kubernetes.io/control-plane';
@@ -53,6 +55,7 @@ export async function addNode(
     isUninitialized,
     labels,
     annotations,
+    taints = [],
   }: SimulatedNode,
 ): Promise<void> {
   const kubeletVersion = version ?? (await cluster.version());
@@ -71,8 +74,8 @@ export async function addNode(
       spec: {
         providerID,
         taints: isUninitialized
-          ? [{ key: UNINITIALIZED_TAINT, value: 'true', effect: 'NoSchedule' }]
-          : undefined,
+          ? [...taints, { key: UNINITIALIZED_TAINT, value: 'true', effect: 'NoSchedule' }]
+          : taints,
       },
       status: {
         nodeInfo: { kubeletVersion } as NonNullable<Node['status']>['nodeInfo'],

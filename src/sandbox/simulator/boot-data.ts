@@ -16,7 +16,12 @@ export const extraArgsSchema = z.union([
     .transform((list) => Object.fromEntries(list.map(({ name, value }) => [name, value]))),
   z.record(z.string(), z.string()),
 ]);
-const nodeRegistration = z.object({ name: z.string(), kubeletExtraArgs: extraArgsSchema });
+const taint = z.object({ key: z.string(), value: z.string().optional(), effect: z.string() });
+const nodeRegistration = z.object({
+  name: z.string(),
+  kubeletExtraArgs: extraArgsSchema,
+  taints: z.array(taint).optional(),
+});
 
 const init = z
   .tuple([
@@ -52,6 +57,12 @@ export type Init = z.output<typeof init>;
 export type Join = z.output<typeof join>;
 export type Files = ReadonlyMap<string, string>;
 
+/** From texts of the form `key=value`. */
+export const pairsIn = (texts: readonly string[]): Record<string, string> =>
+  Object.fromEntries(
+    texts.map((text) => [text.slice(0, text.indexOf('=')), text.slice(text.indexOf('=') + 1)]),
+  );
+
 export function fileAt(files: Files, path: string | undefined): string {
   const text = path === undefined ? undefined : files.get(path);
   if (text === undefined) throw new Error(`the cloud-config does not write the file ${path}`);
@@ -72,7 +83,7 @@ export function readCloudConfig(text: string): { files: Files; command: string[]
   };
 }
 
-/** Reads from the boot script the configuration that kubeadm would get, and the annotation that the script puts on the Node. */
+/** Reads from the boot script the configuration that kubeadm would get, and the annotations that the script puts on the Node. */
 export function readBootData(text: string): {
   files: Files;
   kubeadm: Init | Join;
@@ -83,10 +94,11 @@ export function readBootData(text: string): {
   const [, verb, path] = /^kubeadm (init|join) --config (\S+)/m.exec(script) ?? [];
   if (!path) throw new Error('the boot script does not run kubeadm');
   const kubeadm = (verb === 'init' ? init : join).parse(parseDocuments(fileAt(files, path), path));
-  const [, node, key, value] = / annotate .*node (\S+) (\S+)=(\w+)/.exec(script) ?? [];
+  const [, node, pairs = ''] = / annotate .*node (\S+) (.+); do /.exec(script) ?? [];
+  const annotations = pairsIn(pairs.replaceAll("'", '').split(' '));
   return {
     files,
     kubeadm,
-    annotations: key && value && node === kubeadm.nodeRegistration.name ? { [key]: value } : {},
+    annotations: node === kubeadm.nodeRegistration.name ? annotations : {},
   };
 }

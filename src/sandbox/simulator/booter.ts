@@ -12,7 +12,14 @@ import { controllersOf, startControlPlane } from '../clusters/control-plane.ts';
 import { addNode, setNodeUp } from '../clusters/nodes.ts';
 import type { SandboxFolder } from '../folder.ts';
 import { Processes } from '../processes/processes.ts';
-import { extraArgsSchema, readBootData, type Files, type Init, type Join } from './boot-data.ts';
+import {
+  extraArgsSchema,
+  pairsIn,
+  readBootData,
+  type Files,
+  type Init,
+  type Join,
+} from './boot-data.ts';
 import { simulateCloudController } from './kubernetes/cloud-controller.ts';
 import { EtcdStandIn } from './kubernetes/etcd-stand-in.ts';
 import {
@@ -90,7 +97,7 @@ export class Booter {
       return;
     }
     const { files, kubeadm, annotations } = readBootData(text);
-    const { name, kubeletExtraArgs } = kubeadm.nodeRegistration;
+    const { name, kubeletExtraArgs, taints } = kubeadm.nodeRegistration;
     if (kubeletExtraArgs['provider-id'] !== machine.providerID) {
       throw new Error("the boot data has another machine's provider id");
     }
@@ -120,6 +127,8 @@ export class Booter {
     await addNode(cluster.admin, {
       name,
       annotations,
+      labels: pairsIn(kubeletExtraArgs['node-labels']?.split(',') ?? []),
+      taints,
       providerID: machine.providerID,
       address: machine.address,
       isMaster,

@@ -3,10 +3,11 @@ import { timestamp } from '../../../api/status.ts';
 import { nodeSymptom } from '../../../clusters/maintenance/node-health.ts';
 import { messageOf } from '../../../common/failures.ts';
 import type { Logger } from '../../../common/log.ts';
-import { events, isReady, nodes, pods, type Pod } from '../../../kube/builtin.ts';
+import { events, isReady, nodes, pods, type Node, type Pod } from '../../../kube/builtin.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { ignoring } from '../../../kube/errors.ts';
 import { listWatch } from '../../../kube/list-watch.ts';
+import { tolerationOf } from '../../../kube/taints.ts';
 import { MASTER_LABEL } from '../../clusters/nodes.ts';
 
 const SWEEP_MS = 2000;
@@ -58,7 +59,8 @@ export function simulateKubelets(cluster: KubeClient, log: Logger, signal: Abort
       (node) =>
         node.metadata.labels?.[MASTER_LABEL] === undefined &&
         !nodeSymptom(node) &&
-        !node.spec?.unschedulable,
+        !node.spec?.unschedulable &&
+        fitsOn(node, spec),
     );
     const node = pinned ?? workers[randomInt(workers.length || 1)]?.metadata.name;
     if (!node) return;
@@ -83,6 +85,15 @@ export function simulateKubelets(cluster: KubeClient, log: Logger, signal: Abort
   const sweep = setInterval(() => podWatch.objects.forEach((pod) => reconcile(pod)), SWEEP_MS);
   signal.addEventListener('abort', () => clearInterval(sweep));
 }
+
+/** Of all that a scheduler looks at, this has only `nodeSelector` and taints. */
+const fitsOn = ({ metadata, spec: node }: Node, pod: Pod['spec']): boolean =>
+  Object.entries(pod?.nodeSelector ?? {}).every(
+    ([key, value]) => metadata.labels?.[key] === value,
+  ) &&
+  (node?.taints ?? []).every(
+    (taint) => taint.effect === 'PreferNoSchedule' || tolerationOf(taint, pod?.tolerations),
+  );
 
 function startedStatus({ spec }: Pod): Pod['status'] {
   const now = timestamp(new Date());
