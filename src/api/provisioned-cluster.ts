@@ -15,6 +15,7 @@ import {
   type NamespacedObjectOf,
 } from './kind.ts';
 import { operations } from './operations.ts';
+import { recovery, restoreRequest } from './recovery.ts';
 import { matching, withRules, type Rule } from './rules.ts';
 import { STATES } from './status.ts';
 import { MAX_POOLS, poolStatus, workerPoolFields } from './worker-pools.ts';
@@ -166,9 +167,10 @@ const machine = z.strictObject({
     ),
   renewsAt: fields.time
     .optional()
-    .describe(
-      'When Slipway replaces the machine: a master so that its certificates do not expire, or a worker that the autoscaler gave up without lowering the count.',
-    ),
+    .describe('For a master: when Slipway replaces it, so that its certificates do not expire.'),
+  unwantedSince: fields.time
+    .optional()
+    .describe('Since when the autoscaler has named this machine for removal.'),
   providerID: z
     .string()
     .optional()
@@ -260,7 +262,7 @@ const status = z.strictObject({
       'The `times` of the repairs in the last 24 hours, which count toward `maxRepairsPerDay`. `retry` is the retry request at which the count last started again.',
     ),
   outage: z
-    .strictObject({ endedAt: fields.time.optional() })
+    .strictObject({ unreachableSince: fields.time.optional(), endedAt: fields.time.optional() })
     .optional()
     .describe(
       'Present if the cluster has been unreachable or has had too many unhealthy machines. `repairAfterSeconds` then counts from `endedAt`, the end of that outage, at the earliest.',
@@ -289,6 +291,10 @@ const status = z.strictObject({
     .describe(
       'Present while this object comes from a backup that may be out of date. Slipway changes no machine until the spec matches the real cluster, or until a new `slipway retry` accepts the difference. `retry` holds the earlier retry request, which does not count.',
     ),
+  restoreRequest: restoreRequest
+    .optional()
+    .describe('The latest request to restore the cluster from a snapshot of its etcd.'),
+  recovery: recovery.optional().describe('The latest restore from a snapshot, finished or not.'),
   credentials: credentialsStatus
     .optional()
     .describe("The owner's and the hub's credentials for the cluster. It holds no secret."),

@@ -7,6 +7,7 @@ import { differsFromSpec } from '../../src/clusters/maintenance/goals.ts';
 import { statusAfter } from '../../src/clusters/maintenance/machine-status.ts';
 import { machineChangeFor } from '../../src/clusters/maintenance/next-step.ts';
 import { nextAction } from '../../src/clusters/maintenance/planner.ts';
+import { targetsOf } from '../../src/clusters/maintenance/targets.ts';
 import { Processes } from '../../src/sandbox/processes/processes.ts';
 import { connect } from '../../temporal/connection.ts';
 import { queuesOf, workflowIdOf } from '../../temporal/contract.ts';
@@ -61,7 +62,10 @@ export async function measureLargeUpgrade(folder) {
     findRefusal: () => undefined,
     checkIfBuilt: async () => true,
     findDueWork: async () => ({ needsRefresh: true }),
-    checkChange: async () => ({ path: [TO], isUpgrade: true }),
+    checkChange: async () => ({
+      stages: [{ version: TO, includesWorkers: true }],
+      isUpgrade: true,
+    }),
     async planNextStep(_precondition, goal) {
       const etcd = status.machines
         .filter(({ role, nodeName }) => role === 'master' && nodeName)
@@ -69,7 +73,7 @@ export async function measureLargeUpgrade(folder) {
       const state = {
         machines: status.machines,
         etcd,
-        wanted: WANTED,
+        targets: targetsOf({ spec, status }),
         repairs: [],
         now: Date.now(),
       };

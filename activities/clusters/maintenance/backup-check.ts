@@ -13,7 +13,7 @@ import {
 } from '../../../src/clusters/maintenance/health-check.ts';
 import { statusAfter } from '../../../src/clusters/maintenance/machine-status.ts';
 import type { ObservedMachine } from '../../../src/clusters/maintenance/observed-state.ts';
-import { targetsOf } from '../../../src/clusters/pools/targets.ts';
+import { targetsOf } from '../../../src/clusters/maintenance/targets.ts';
 import { shapeDigestsOf } from '../../../src/clusters/provisioned/digests.ts';
 import { isExpired, isRestored } from '../../../src/clusters/provisioned/state.ts';
 import { Stalled } from '../../../src/common/failures.ts';

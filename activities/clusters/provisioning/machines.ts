@@ -153,6 +153,7 @@ async function sendBootData(
     providerID: required(machine.providerID, `the providerID of machine ${machine.name}`),
     token,
     pool: nodeSettingsOf(spec, machine),
+    zone: machine.pool && machine.zone,
     settings: account.spec.machines,
     rootPasswordHash: await readRootPasswordHash(scope),
     additions: provider.bootAdditions?.(role),

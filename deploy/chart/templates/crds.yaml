@@ -7602,6 +7602,9 @@ spec:
                   description: Present if the cluster has been unreachable or has had too many unhealthy machines. `repairAfterSeconds` then counts from `endedAt`, the end of that outage, at the earliest.
                   type: object
                   properties:
+                    unreachableSince:
+                      type: string
+                      format: date-time
                     endedAt:
                       type: string
                       format: date-time
@@ -7640,6 +7643,105 @@ spec:
                   properties:
                     retry:
                       type: string
+                restoreRequest:
+                  description: The latest request to restore the cluster from a snapshot of its etcd.
+                  type: object
+                  required:
+                    - id
+                    - state
+                  properties:
+                    id:
+                      type: string
+                      description: The value of the annotation `slipway.dev/restore-snapshot`.
+                    state:
+                      type: string
+                      enum:
+                        - Awaiting
+                        - Approved
+                        - Rejected
+                        - Refused
+                      description: An approver approves or rejects. Slipway refuses a snapshot that it cannot use.
+                    message:
+                      description: Why the request was rejected or refused.
+                      type: string
+                    snapshot:
+                      type: object
+                      required:
+                        - id
+                        - time
+                        - version
+                      description: The snapshot's `id`, the `time` when it was taken, and the cluster's `version` then.
+                      properties:
+                        id:
+                          type: string
+                        time:
+                          type: string
+                          format: date-time
+                        version:
+                          type: string
+                    effects:
+                      description: What the restore would destroy, as its Approval shows it. If that changes, Slipway asks again.
+                      type: object
+                      required:
+                        - change
+                        - summary
+                        - details
+                        - version
+                      properties:
+                        change:
+                          type: string
+                        summary:
+                          type: string
+                        details:
+                          type: string
+                        version:
+                          type: string
+                recovery:
+                  description: The latest restore from a snapshot, finished or not.
+                  type: object
+                  required:
+                    - request
+                    - clusterUID
+                    - snapshot
+                    - version
+                    - master
+                    - startedAt
+                  properties:
+                    request:
+                      type: string
+                      description: The `id` of the request that this restore answers.
+                    clusterUID:
+                      type: string
+                      description: The UID of the ProvisionedCluster on which it began. It goes on for no other, such as a copy from a backup of the hub.
+                    snapshot:
+                      type: object
+                      required:
+                        - id
+                        - time
+                        - version
+                      description: The snapshot's `id`, the `time` when it was taken, and the cluster's `version` then.
+                      properties:
+                        id:
+                          type: string
+                        time:
+                          type: string
+                          format: date-time
+                        version:
+                          type: string
+                    version:
+                      type: string
+                      description: The Kubernetes version of the restored control plane.
+                    master:
+                      type: string
+                      description: The name of the machine that starts from the snapshot.
+                    startedAt:
+                      type: string
+                      format: date-time
+                      description: When the restore began. Nothing is repaired until it ends.
+                    finishedAt:
+                      description: When the restored cluster was back in service.
+                      type: string
+                      format: date-time
                 credentials:
                   description: The owner's and the hub's credentials for the cluster. It holds no secret.
                   type: object
@@ -7733,7 +7835,11 @@ spec:
                         type: string
                         format: date-time
                       renewsAt:
-                        description: "When Slipway replaces the machine: a master so that its certificates do not expire, or a worker that the autoscaler gave up without lowering the count."
+                        description: "For a master: when Slipway replaces it, so that its certificates do not expire."
+                        type: string
+                        format: date-time
+                      unwantedSince:
+                        description: Since when the autoscaler has named this machine for removal.
                         type: string
                         format: date-time
                       providerID:

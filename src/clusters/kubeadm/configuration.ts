@@ -25,6 +25,8 @@ export interface BootSpec {
   token: string;
   /** What a worker's Node has from its pool. */
   pool?: NodeSettings;
+  /** For the Node's zone label. Not every platform has a cloud controller that sets it. */
+  zone?: string;
   settings?: MachineSettings;
   rootPasswordHash?: string;
   additions?: BootAdditions;
@@ -42,6 +44,8 @@ export interface BootAdditions {
 export const OWN_ADDRESS = '<the address of this machine>';
 
 export const FIRST_V1BETA4_MINOR = 31;
+
+const ZONE_LABEL = 'topology.kubernetes.io/zone';
 /** `kubeadm init` calls the API through its balancer, which takes minutes to accept a new target. */
 const BALANCER_TIMEOUT = '8m';
 
@@ -57,6 +61,7 @@ export function kubeadmConfiguration({
   providerID,
   token,
   pool,
+  zone,
   settings,
   additions,
 }: BootSpec): JsonObject[] {
@@ -96,7 +101,14 @@ export function kubeadmConfiguration({
       { ...join, ...(role === 'master' && { controlPlane: { ...advertised } }) },
       overrides.joinConfiguration,
     );
-    return [pool ? withPool(configuration, registrationOf(pool)) : configuration];
+    if (!pool) return [configuration];
+    const { labels, taints } = registrationOf(pool);
+    return [
+      withPool(configuration, {
+        labels: { ...labels, ...(zone && { [ZONE_LABEL]: zone }) },
+        taints,
+      }),
+    ];
   }
 
   // By default, kubeadm would make a token that lasts a day and that nobody revokes.

@@ -1,6 +1,6 @@
 import type { MachineRole } from '../../api/provisioned-cluster.ts';
 import { isOlder } from '../../common/versions.ts';
-import type { GroupTarget } from '../pools/targets.ts';
+import type { GroupTarget } from './targets.ts';
 import { joiningVersion, MACHINE_ROLES, versionsOf } from './machines.ts';
 import {
   activeSetbackOf,

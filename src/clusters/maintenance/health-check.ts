@@ -7,7 +7,7 @@ import { isOlder, minorOf } from '../../common/versions.ts';
 import { isReady, type Node, type Pod } from '../../kube/builtin.ts';
 import type { EtcdMember } from '../kubeadm/etcd-quorum.ts';
 import { nounOf, poolOf } from '../pools/groups.ts';
-import { targetsOf, type Shapes, type TargetSources } from '../pools/targets.ts';
+import { targetsOf, type Shapes, type TargetSources } from './targets.ts';
 import { isInService } from './machines.ts';
 import { addressOf, kubeletVersionOf, nodeOf, nodeSymptom } from './node-health.ts';
 import type { ObservedMachine, ObservedState } from './observed-state.ts';

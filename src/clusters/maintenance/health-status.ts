@@ -3,7 +3,7 @@ import type { CredentialsStatus } from '../../api/cluster-access.ts';
 import type { ProvisionedClusterStatus } from '../../api/provisioned-cluster.ts';
 import { timestamp } from '../../api/status.ts';
 import { isReady, type Node } from '../../kube/builtin.ts';
-import { targetFor } from '../pools/targets.ts';
+import { targetFor } from './targets.ts';
 import { asRepair, blockerOf, type Action } from './actions.ts';
 import { nodeOf } from './node-health.ts';
 import { givenUpAt, type ObservedState } from './observed-state.ts';

@@ -9,7 +9,7 @@ import { timestamp } from '../../api/status.ts';
 import type { PoolStatus } from '../../api/worker-pools.ts';
 import { newestOf, oldestOf } from '../../common/versions.ts';
 import { DEFAULT_WORKERS, inGroup, MASTERS, nounOf, poolNameOf } from '../pools/groups.ts';
-import { targetFor, type GroupTarget, type Shapes } from '../pools/targets.ts';
+import { targetFor, type GroupTarget, type Shapes } from './targets.ts';
 import { asRepair, type Action } from './actions.ts';
 import { differsFromSpec } from './goals.ts';
 import { isInService, machineNameOf, mergeMachines, ordinalOf, versionsOf } from './machines.ts';

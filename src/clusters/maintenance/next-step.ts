@@ -4,7 +4,7 @@ import type { Report } from '../../api/status.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { isOlder } from '../../common/versions.ts';
 import { DEFAULT_WORKERS, nounOf } from '../pools/groups.ts';
-import { isElastic, targetFor, type GroupTarget } from '../pools/targets.ts';
+import { isElastic, targetFor, type GroupTarget } from './targets.ts';
 import { asRepair, type Action, type Blocker } from './actions.ts';
 import { keepersOf, type Goal } from './goals.ts';
 import { inService } from './machines.ts';

@@ -2,6 +2,7 @@
 import type { Machine } from '../../api/provisioned-cluster.ts';
 import { plainVersion } from '../../common/versions.ts';
 import type { Node } from '../../kube/builtin.ts';
+import { isAgentTaint } from '../pools/node-settings.ts';
 
 /** How long the nodes of a new cluster have to become able to run Pods. */
 export const READY_TIMEOUT_MINUTES = 15;
@@ -9,8 +10,6 @@ export const READY_TIMEOUT_MINUTES = 15;
 /** A kubelet with an external cloud provider registers with this taint, and the cloud controller removes it. */
 export const UNINITIALIZED_TAINT = 'node.cloudprovider.kubernetes.io/uninitialized';
 
-/** Cilium and the AWS storage drivers keep Pods off a Node with such a taint until their agents run. */
-export const isAgentTaint = (key: string): boolean => key.endsWith('/agent-not-ready');
 /** Kubernetes' own taints, for a cordon and for pressure on memory or disk. */
 const CONDITION_TAINT_PREFIX = 'node.kubernetes.io/';
 

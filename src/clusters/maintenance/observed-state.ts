@@ -3,7 +3,7 @@ import type { Machine, MachineGroup } from '../../api/provisioned-cluster.ts';
 import { formatList } from '../../common/text.ts';
 import type { EtcdMember } from '../kubeadm/etcd-quorum.ts';
 import { inGroup } from '../pools/groups.ts';
-import type { GroupTarget } from '../pools/targets.ts';
+import type { GroupTarget } from './targets.ts';
 import { inService } from './machines.ts';
 
 /** The autoscaler lowers the count, or takes its mark back, within moments of naming a machine. */

@@ -4,7 +4,7 @@ import type { Policy } from '../accounts/operations.ts';
 import { mayRunUnder } from '../blueprint/upgrade-path.ts';
 import { hasQuorum, isUnstarted, mayLeave } from '../kubeadm/etcd-quorum.ts';
 import { MASTERS } from '../pools/groups.ts';
-import { targetFor, type GroupTarget } from '../pools/targets.ts';
+import { targetFor, type GroupTarget } from './targets.ts';
 import { waitBecause, type Action, type MachineOrder } from './actions.ts';
 import { hasReached, type Goal } from './goals.ts';
 import { inService, isJoining, joiningVersion, MACHINES_AT_ONCE } from './machines.ts';

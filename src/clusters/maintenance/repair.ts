@@ -4,7 +4,7 @@ import { portionOf } from '../../runtime/stages/waves.ts';
 import type { Policy } from '../accounts/operations.ts';
 import { mayLeave } from '../kubeadm/etcd-quorum.ts';
 import { inGroup, MASTERS } from '../pools/groups.ts';
-import { targetFor, type GroupTarget } from '../pools/targets.ts';
+import { targetFor, type GroupTarget } from './targets.ts';
 import { waitBecause, type Action, type MachineOrder } from './actions.ts';
 import { inService, isDiscarded, joiningVersion } from './machines.ts';
 import { describeSymptoms, type ObservedMachine, type ObservedState } from './observed-state.ts';

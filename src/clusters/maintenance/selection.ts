@@ -1,5 +1,5 @@
 // Which machines of a group go, and in which zones new ones are made.
-import type { GroupTarget } from '../pools/targets.ts';
+import type { GroupTarget } from './targets.ts';
 import type { MachineOrder } from './actions.ts';
 import { keepersOf, needsReplacing, type Goal } from './goals.ts';
 import { ordinalOf } from './machines.ts';

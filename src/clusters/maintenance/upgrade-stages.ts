@@ -3,7 +3,7 @@ import type { MachineRole, ProvisionedCluster } from '../../api/provisioned-clus
 import { isOlder, oldestOf } from '../../common/versions.ts';
 import { stagesOf, type UpgradeStage } from '../blueprint/upgrade-path.ts';
 import { inGroup } from '../pools/groups.ts';
-import { targetsOf } from '../pools/targets.ts';
+import { targetsOf } from './targets.ts';
 import { inService, versionsOf } from './machines.ts';
 
 export interface CountedStage extends UpgradeStage {

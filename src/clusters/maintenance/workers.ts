@@ -1,7 +1,7 @@
 // The planner's decisions about pools of workers.
 import type { Policy } from '../accounts/operations.ts';
 import { poolNameOf } from '../pools/groups.ts';
-import { isElastic, targetFor, type GroupTarget } from '../pools/targets.ts';
+import { isElastic, targetFor, type GroupTarget } from './targets.ts';
 import { waitBecause, type Action } from './actions.ts';
 import { hasGroupReached, keepersOf, needsReplacing, type Goal } from './goals.ts';
 import { inService, joiningVersion, MACHINES_AT_ONCE } from './machines.ts';

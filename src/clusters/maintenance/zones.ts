@@ -1,7 +1,7 @@
 // A volume can be attached only in its own zone, so a cluster keeps as many machines in each zone as it had.
 import type { Machine } from '../../api/provisioned-cluster.ts';
 import { inGroup } from '../pools/groups.ts';
-import type { GroupTarget } from '../pools/targets.ts';
+import type { GroupTarget } from './targets.ts';
 import { isDiscarded, isInService } from './machines.ts';
 import { servingIn, type ObservedState } from './observed-state.ts';
 

@@ -6,7 +6,6 @@ import type { MachineGroup } from '../../api/provisioned-cluster.ts';
 import { omit, removalOf } from '../../common/json.ts';
 import type { Node } from '../../kube/builtin.ts';
 import type { Taint } from '../../kube/taints.ts';
-import { isAgentTaint } from '../maintenance/node-health.ts';
 import { poolNameOf, poolOf, type MachineCounts } from './groups.ts';
 
 export interface NodeSettings {
@@ -23,6 +22,9 @@ const KUBELET_LABEL = /^([^/]*\.)?(kubelet|node)\.kubernetes\.io\//;
 /** A kubelet that is given any other label under kubernetes.io or k8s.io refuses to start. */
 const mayKubeletSet = (key: string): boolean =>
   !KUBERNETES_LABEL.test(key) || KUBELET_LABEL.test(key);
+
+/** Cilium and the AWS storage drivers keep Pods off a Node with such a taint until their agents run. */
+export const isAgentTaint = (key: string): boolean => key.endsWith('/agent-not-ready');
 
 /** What the annotation on a Node holds: which of its labels and taints are the pool's. */
 const record = z.object({ labels: z.array(z.string()), taints: z.array(z.string()) });

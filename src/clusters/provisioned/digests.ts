@@ -5,7 +5,7 @@ import type { ObjectReader } from '../../runtime/readers.ts';
 import { imagesFor, shapeOf, type Blueprint } from '../blueprint/blueprint.ts';
 import type { Platform } from '../platform.ts';
 import { groupsOf, nounOf } from '../pools/groups.ts';
-import type { Shapes } from '../pools/targets.ts';
+import type { Shapes } from '../maintenance/targets.ts';
 import { fetchRetries } from './retries.ts';
 
 /** The value of `status.machines[].shape` for a machine that is as the spec describes it. */

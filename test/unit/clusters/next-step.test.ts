@@ -3,6 +3,7 @@ import { DEFAULT_POLICY } from '../../../src/clusters/accounts/operations.ts';
 import { statusAfter } from '../../../src/clusters/maintenance/machine-status.ts';
 import { machineChangeFor } from '../../../src/clusters/maintenance/next-step.ts';
 import { nextAction } from '../../../src/clusters/maintenance/planner.ts';
+import { targetsOf } from '../../../src/clusters/maintenance/targets.ts';
 
 const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
 const LONG_AGO = '2020-01-01T00:00:00Z';
@@ -61,7 +62,7 @@ test.each([
         { ...joined('worker'), ...worker },
       ],
       etcd: [{ name: 'master', isHealthy: true }],
-      wanted: { master: 1, worker: workerNum },
+      targets: targetsOf({ spec: { masterNum: 1, workerNum } }),
       repairs: [],
       now: Date.now(),
     };

@@ -7,6 +7,7 @@ import { nextReviewAt } from '../../../src/clusters/maintenance/health-status.ts
 import { statusAfter } from '../../../src/clusters/maintenance/machine-status.ts';
 import { inService, ordinalOf, versionsOf } from '../../../src/clusters/maintenance/machines.ts';
 import { nextAction } from '../../../src/clusters/maintenance/planner.ts';
+import { targetsOf } from '../../../src/clusters/maintenance/targets.ts';
 import { minorOf, newestOf, oldestOf } from '../../../src/common/versions.ts';
 import { holdsFor } from '../../support/properties.ts';
 
@@ -73,8 +74,7 @@ class World {
           isHealthy: !isLearner && !this.down.has(id),
         };
       }),
-      zones: this.status.zones,
-      wanted: { master: this.spec.masterNum, worker: this.spec.workerNum },
+      targets: targetsOf(this),
       repairs: [],
       now: Date.now(),
     };

@@ -37,7 +37,7 @@ const WITHOUT_RESULT = [
   ...CREATION,
   ...RETIREMENT,
   ...`findRefusal checkAddons chooseImage awaitReadyNodes grantAccess removeMachine prepareToJoin verifyMachine checkUpgradeReadiness takeSnapshot
-    upgradeAddons deleteExpiredCluster unregister removeServiceBalancers removeEndpoint removeNetwork
+    upgradeAddons backOffPools deleteExpiredCluster unregister removeServiceBalancers removeEndpoint removeNetwork
     recordKeptVolumes eraseHubCredentials eraseAllCredentials`.split(/\s+/),
 ];
 
@@ -70,7 +70,10 @@ const start = (activities, { inputs, ...options } = {}) =>
       findDueWork: () => ({}),
       recordMachines: () => [],
       planNextStep: () => IDLE,
-      checkChange: () => ({ path: ['v1.34.3'], isUpgrade: false }),
+      checkChange: () => ({
+        stages: [{ version: 'v1.34.3', includesWorkers: true }],
+        isUpgrade: false,
+      }),
       ...activities,
     },
   });
@@ -212,7 +215,10 @@ describe('a built cluster', () => {
 describe('a change of the spec', () => {
   const upgradeThrough =
     (...path) =>
-    () => ({ path, isUpgrade: true });
+    () => ({
+      stages: path.map((version) => ({ version, includesWorkers: true })),
+      isUpgrade: true,
+    });
 
   test('an upgrade takes a snapshot, then the masters, the add-ons and the workers, for each version in turn', async () => {
     const path = ['v1.33.4', 'v1.34.3'];
@@ -311,6 +317,42 @@ describe('a change of the spec', () => {
       expect(machinesIn(run, 'removeRetiredMachine')).toEqual(destroyed);
     },
   );
+
+  test('workers sit out a version that only the masters take', async () => {
+    const stages = [
+      { version: 'v1.33.4', includesWorkers: false },
+      { version: 'v1.34.3', includesWorkers: true },
+    ];
+    const run = await start({
+      planNextStep: plans(DIFFERS),
+      checkChange: () => ({ stages, isUpgrade: true }),
+    });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(
+      run
+        .callsTo('planNextStep')
+        .slice(1)
+        .map(({ args }) => args[1]),
+    ).toEqual([
+      { role: 'master', version: 'v1.33.4' },
+      { role: 'master', version: 'v1.34.3' },
+      { role: 'worker', version: 'v1.34.3' },
+    ]);
+    expect(run.callsTo('upgradeAddons')).toHaveLength(2);
+  });
+
+  test('a spot or autoscaled pool that gets no machine waits, and does not stall the cluster', async () => {
+    const blocker = { reason: 'PoolCannotGrow', message: 'there is no capacity' };
+    const run = await start({
+      planNextStep: plans(change('add', 'gpu-worker-1'), { ...IDLE, blocker }),
+      launchMachine: stallWith('MachineFailed'),
+      giveUpOnMachines: (_precondition, names) => names,
+      backOffPools: () => true,
+    });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(machinesIn(run, 'removeRetiredMachine')).toEqual(['dev-gpu-worker-1']);
+    expect(run.lastReport).toEqual({ state: 'NotReady', ...blocker });
+  });
 
   test('a machine that cannot be drained stays', async () => {
     const run = await start({

@@ -2,7 +2,7 @@
 import type { MachineGroup, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import type { PoolStatus, WorkerPool } from '../../api/worker-pools.ts';
 import { isOlder } from '../../common/versions.ts';
-import { inService } from '../maintenance/machines.ts';
+import { inService } from './machines.ts';
 import {
   boundsOf,
   DEFAULT_WORKERS,
@@ -13,7 +13,7 @@ import {
   nounOf,
   poolOf,
   spreadOver,
-} from './groups.ts';
+} from '../pools/groups.ts';
 
 /** What the autoscaler asks of one pool. */
 export interface ScaleRequest {
