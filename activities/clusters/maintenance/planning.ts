@@ -22,6 +22,7 @@ import {
 import { statusAfter } from '../../../src/clusters/maintenance/machine-status.ts';
 import { machineChangeFor, type NextStep } from '../../../src/clusters/maintenance/next-step.ts';
 import type { ObservedState } from '../../../src/clusters/maintenance/observed-state.ts';
+import { describeOutage, outageRecheckTime } from '../../../src/clusters/maintenance/outage.ts';
 import { nextAction } from '../../../src/clusters/maintenance/planner.ts';
 import { shapeDigestsOf } from '../../../src/clusters/provisioned/digests.ts';
 import { fetchRetries } from '../../../src/clusters/provisioned/retries.ts';
@@ -96,9 +97,8 @@ async function planOnce(
   } catch (error) {
     if (!isOutage(error)) throw error;
     await recordOutage(scope, checkedAt);
-    // The platform may be down too, which must not hide the outage.
-    const cause = await scope.provider.explainOutage?.().catch(() => undefined);
-    return { step: unreachableStep(error, cause), isProvisional: goal !== undefined };
+    const step = await unreachableStep(scope, cluster, error);
+    return { step, isProvisional: goal !== undefined };
   }
   // A master that joined without the binding for its kubelet client cannot forward a port to etcd.
   if (!live.etcd) await ensureBindings(scope.client, status.controlPlaneVersion ?? spec.version);
@@ -180,19 +180,29 @@ async function recordOutage(scope: ControlPlaneScope, checkedAt: string): Promis
   // A certificate can be renewed during an outage. The rest is tried again when the cluster answers.
   const { renewsAt } = scope.cluster.status?.credentials ?? {};
   const now = Date.parse(checkedAt);
-  const reviewAt = nextReviewAt([credentialsDueAt({ renewsAt }, now)], now);
-  await scope.recordStatus(() => ({ checkedAt, readyNodes: undefined, outage: {}, reviewAt }));
+  await scope.recordStatus(({ outage }) => {
+    const unreachableSince = outage?.unreachableSince ?? checkedAt;
+    const recheckAt = outageRecheckTime(Date.parse(unreachableSince), now);
+    const reviewAt = nextReviewAt([credentialsDueAt({ renewsAt }, now), recheckAt], now);
+    return { checkedAt, readyNodes: undefined, outage: { unreachableSince }, reviewAt };
+  });
 }
 
-const unreachableStep = (error: unknown, cause: string | undefined): NextStep => ({
-  type: 'idle',
-  blocker: {
-    reason: 'Unreachable',
-    message: `The cluster's API server does not answer, so Slipway changes and repairs nothing: ${messageOf(error)}${cause ? `. ${cause}` : ''}`,
-  },
-  differsFromSpec: false,
-  isGoalBlocked: true,
-});
+async function unreachableStep(
+  { provider, account }: ControlPlaneScope,
+  cluster: ProvisionedCluster,
+  error: unknown,
+): Promise<NextStep> {
+  // The platform may be down too, which must not hide the outage.
+  const explanation = await provider.explainOutage?.().catch(() => undefined);
+  const blocker = describeOutage({
+    cluster,
+    hasBackups: account.spec.backups !== undefined,
+    instances: await provider.findMachines().catch(() => undefined),
+    cause: `${messageOf(error)}${explanation ? `. ${explanation}` : ''}`,
+  });
+  return { type: 'idle', blocker, differsFromSpec: false, isGoalBlocked: true };
+}
 
 /** Marks the object as restored, and ends the pass, if the platform has machines that status does not know of. */
 async function refuseOutdatedStatus(
