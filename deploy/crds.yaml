@@ -7609,6 +7609,123 @@ spec:
                   properties:
                     retry:
                       type: string
+                backups:
+                  description: The cluster's backups, if its account has `spec.backups`.
+                  type: object
+                  properties:
+                    location:
+                      description: Where the cluster's snapshots are, as an `s3://` URL.
+                      type: string
+                    latest:
+                      description: The newest good snapshot.
+                      type: object
+                      required:
+                        - id
+                        - time
+                        - version
+                        - size
+                        - cause
+                      properties:
+                        id:
+                          type: string
+                          description: The id of the snapshot.
+                        time:
+                          type: string
+                          format: date-time
+                          description: When the snapshot was taken.
+                        version:
+                          type: string
+                          description: The control plane's Kubernetes version at that time.
+                        size:
+                          type: integer
+                          description: The size of the stored object, in bytes.
+                        cause:
+                          type: string
+                          enum:
+                            - Schedule
+                            - Request
+                            - Upgrade
+                          description: Why the snapshot was taken.
+                    snapshots:
+                      description: The good snapshots in the bucket, newest first.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - id
+                          - time
+                          - version
+                          - size
+                          - cause
+                        properties:
+                          id:
+                            type: string
+                            description: The id of the snapshot.
+                          time:
+                            type: string
+                            format: date-time
+                            description: When the snapshot was taken.
+                          version:
+                            type: string
+                            description: The control plane's Kubernetes version at that time.
+                          size:
+                            type: integer
+                            description: The size of the stored object, in bytes.
+                          cause:
+                            type: string
+                            enum:
+                              - Schedule
+                              - Request
+                              - Upgrade
+                            description: Why the snapshot was taken.
+                    unusable:
+                      description: The number of other snapshots there. They are damaged, belong to another cluster, or need a backup key that the hub lacks.
+                      type: integer
+                    listedAt:
+                      description: When `snapshots` was last read from the bucket.
+                      type: string
+                      format: date-time
+                    nextAt:
+                      description: When Slipway next takes a backup, or tries again.
+                      type: string
+                      format: date-time
+                    lastError:
+                      description: The `reason` and `message` with which the last attempt failed, and its `time`.
+                      type: object
+                      required:
+                        - reason
+                        - message
+                        - time
+                      properties:
+                        reason:
+                          type: string
+                        message:
+                          type: string
+                        time:
+                          type: string
+                          format: date-time
+                    failures:
+                      description: The number of attempts in a row that have failed.
+                      type: integer
+                    request:
+                      description: "The last request for a backup that Slipway has answered: a `digest` of the annotation `slipway.dev/backup`, and the id of the `snapshot` or else the `error`."
+                      type: object
+                      required:
+                        - digest
+                      properties:
+                        digest:
+                          type: string
+                        snapshot:
+                          type: string
+                        error:
+                          type: string
+                    observedSettings:
+                      description: A digest of the account's `spec.backups`, as Slipway last saw it.
+                      type: string
+                    since:
+                      description: When those settings took effect. No backup is expected from before this time.
+                      type: string
+                      format: date-time
                 restoreRequest:
                   description: The latest request to restore the cluster from a snapshot of its etcd.
                   type: object

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { addonStatus } from './addon.ts';
 import * as fields from './fields.ts';
 import { awsNetwork } from './aws-account.ts';
+import { backupsStatus } from './backups.ts';
 import { credentialsStatus } from './cluster-access.ts';
 import { claimSpec } from './cluster-claim.ts';
 import { harvesterClusterFields } from './harvester-cluster.ts';
@@ -291,6 +292,9 @@ const status = z.strictObject({
     .describe(
       'Present while this object comes from a backup that may be out of date. Slipway changes no machine until the spec matches the real cluster, or until a new `slipway retry` accepts the difference. `retry` holds the earlier retry request, which does not count.',
     ),
+  backups: backupsStatus
+    .optional()
+    .describe("The cluster's backups, if its account has `spec.backups`."),
   restoreRequest: restoreRequest
     .optional()
     .describe('The latest request to restore the cluster from a snapshot of its etcd.'),
