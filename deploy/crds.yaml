@@ -174,7 +174,7 @@ spec:
                     x-kubernetes-validations:
                       - rule: self.matches(r'^[A-Z][A-Za-z0-9]*([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
                         message: must be a kind and its API group, such as Certificate.cert-manager.io, or a core kind, such as LimitRange
-                      - rule: "!(self.substring(self.indexOf('.') + 1) in ['slipway.dev', 'rocket.hextech.io', 'claim.tmax.io', 'infrastructure.cluster.x-k8s.io', 'config.openshift.io', 'authentication.liqo.io', 'rbac.authorization.k8s.io', 'authorization.openshift.io'])"
+                      - rule: "!(self.substring(self.indexOf('.') + 1) in ['slipway.dev', 'scaling.slipway.dev', 'rocket.hextech.io', 'claim.tmax.io', 'infrastructure.cluster.x-k8s.io', 'config.openshift.io', 'authentication.liqo.io', 'rbac.authorization.k8s.io', 'authorization.openshift.io'])"
                         message: teams may never deliver RBAC or Slipway's own kinds; deliver those from an administrative namespace
                 requireApproval:
                   description: "Protects this cluster: it takes no new revision from a team without an approval, whatever the team's own spec says. The administrative namespaces are exempt."
@@ -13954,3 +13954,188 @@ spec:
                 workflowId:
                   description: The id of the Temporal workflow that manages this object.
                   type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: machinesets.scaling.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
+spec:
+  group: scaling.slipway.dev
+  scope: Namespaced
+  names:
+    kind: MachineSet
+    listKind: MachineSetList
+    plural: machinesets
+    singular: machineset
+  conversion:
+    strategy: None
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        scale:
+          specReplicasPath: .spec.replicas
+          statusReplicasPath: .status.replicas
+      additionalPrinterColumns:
+        - name: Min
+          jsonPath: .spec.minReplicas
+          type: integer
+        - name: Max
+          jsonPath: .spec.maxReplicas
+          type: integer
+        - name: Desired
+          jsonPath: .spec.replicas
+          type: integer
+        - name: Current
+          jsonPath: .status.replicas
+          type: integer
+        - name: Held
+          jsonPath: .spec.held
+          type: string
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: A MachineSet is one zone of an autoscaled pool, and one of cluster-autoscaler's node groups. Slipway creates it.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - replicas
+                - minReplicas
+                - maxReplicas
+                - held
+                - pool
+                - clusterUID
+                - selector
+              x-kubernetes-validations:
+                - rule: self.replicas >= self.minReplicas && self.replicas <= self.maxReplicas
+                  message: replicas must be between minReplicas and maxReplicas; to change these, change the pool's autoscale with an update claim
+                - rule: "!oldSelf.held || self.replicas >= oldSelf.replicas || self.maxReplicas < oldSelf.replicas"
+                  message: replicas cannot be lowered while Slipway upgrades or replaces machines of this cluster; try again when that is done
+              properties:
+                replicas:
+                  type: integer
+                  minimum: 0
+                  maximum: 500
+                  description: How many machines the group is to have. The autoscaler sets it through the `scale` subresource.
+                minReplicas:
+                  type: integer
+                  minimum: 0
+                  maximum: 500
+                  description: This group's share of the pool's `autoscale.min`.
+                maxReplicas:
+                  type: integer
+                  minimum: 0
+                  maximum: 500
+                  description: This group's share of the pool's `autoscale.max`.
+                held:
+                  type: boolean
+                  description: Whether Slipway is upgrading or replacing machines of the cluster. `replicas` cannot be lowered meanwhile.
+                pool:
+                  type: string
+                  description: The name of the pool.
+                zone:
+                  description: The zone of the machines, if the platform has zones.
+                  type: string
+                clusterUID:
+                  type: string
+                  description: The UID of the ProvisionedCluster. A MachineSet from a backup has an older one, and Slipway does not trust its count.
+                selector:
+                  type: object
+                  required:
+                    - matchLabels
+                  description: Selects the group's Machines.
+                  properties:
+                    matchLabels:
+                      type: object
+                      additionalProperties:
+                        type: string
+            status:
+              type: object
+              required:
+                - replicas
+              properties:
+                replicas:
+                  type: integer
+                  description: How many Machines the group has.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: machines.scaling.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+    slipway.dev/own: "true"
+spec:
+  group: scaling.slipway.dev
+  scope: Namespaced
+  names:
+    kind: Machine
+    listKind: MachineList
+    plural: machines
+    singular: machine
+  conversion:
+    strategy: None
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Node
+          jsonPath: .status.nodeRef.name
+          type: string
+        - name: ProviderID
+          jsonPath: .spec.providerID
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          description: A Machine shows cluster-autoscaler one machine of an autoscaled pool. Slipway creates it, and deleting it removes no machine.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                providerID:
+                  description: The provider ID of the machine's Node, once the machine has been launched.
+                  type: string
+            status:
+              type: object
+              properties:
+                nodeRef:
+                  description: The machine's Node, once it has joined.
+                  type: object
+                  required:
+                    - kind
+                    - name
+                  properties:
+                    kind:
+                      type: string
+                    name:
+                      type: string

@@ -38,6 +38,15 @@ skipGroups: []
 # ConfigMaps in every namespace.
 clusterApi: false
 
+autoscaling:
+  # Set this to let pools autoscale. Slipway then creates a namespace on the hub for each cluster that
+  # has such a pool, and runs cluster-autoscaler in it.
+  enabled: false
+  # The repository of cluster-autoscaler's image.
+  repository: registry.k8s.io/autoscaling/cluster-autoscaler
+  # Tags of that image, such as [v1.34.2]. Each replaces Slipway's choice for its minor version.
+  tags: []
+
 serviceAccount:
   # Annotations of Slipway's ServiceAccount. For example, eks.amazonaws.com/role-arn gives the worker
   # AWS credentials, which it uses for CloudAccounts that have no credentialsSecretRef.

@@ -32,6 +32,10 @@ export interface Kind<
    * field. With `input` it is a subresource that users write too.
    */
   statusMode?: 'plain' | 'input';
+  /** Has a `scale` subresource, on `spec.replicas` and `status.replicas`. */
+  isScalable?: boolean;
+  /** Only Slipway creates such objects. So `kubectl get slipway` leaves them out, and `slipway validate` refuses them. */
+  isInternal?: boolean;
   columns: Column[];
   /** The schema of `spec`, and of `status` if the kind has one. */
   schema: z.ZodObject;

@@ -2,6 +2,7 @@ import type { Resource } from '../kube/objects.ts';
 import { groupOf } from '../kube/refs.ts';
 import { applications } from './application.ts';
 import { approvals } from './approval.ts';
+import { machineObjects, machineSets } from './autoscaler.ts';
 import { cloudAccounts } from './cloud-account.ts';
 import { clusterClaims } from './cluster-claim.ts';
 import { clusterUpdateClaims } from './cluster-update-claim.ts';
@@ -35,6 +36,8 @@ export const kinds: readonly Kind[] = [
   infrastructures,
   peerings,
   ...liqoKinds,
+  machineSets,
+  machineObjects,
 ];
 
 export const crdNameOf = (kind: Resource): string => `${kind.plural}.${groupOf(kind)}`;

@@ -19,6 +19,7 @@ export const TEAM_SETUP_REFUSED = 'TeamSetupRefused';
 export const RESERVED_GROUPS: readonly string[] = [
   // On a member that is a hub or a peer, these kinds would be acted on with no claim, approval or limit.
   'slipway.dev',
+  'scaling.slipway.dev',
   'rocket.hextech.io',
   'claim.tmax.io',
   'infrastructure.cluster.x-k8s.io',

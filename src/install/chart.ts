@@ -7,6 +7,7 @@ import { crds } from '../kube/builtin.ts';
 import type { Manifest } from '../kube/objects.ts';
 import { groupOf } from '../kube/refs.ts';
 import { toYaml } from '../kube/yaml.ts';
+import { autoscalingManifests } from './autoscaling.ts';
 import { crdOf, versionNamesOf } from './crd.ts';
 import { fieldTreeOf } from './field-tree.ts';
 import { policies } from './policies/index.ts';
@@ -87,9 +88,16 @@ const rocketNamespace = when(`not (lookup "v1" "Namespace" "" "${ROCKET_NAMESPAC
   },
 });
 
-/** What `_takeover.tpl` compares another product's CRDs and objects with. No other product serves Slipway's own group. */
+const autoscaling = autoscalingManifests({
+  autoscalerRepository: '{{ .Values.autoscaling.repository }}',
+  autoscalerTags: '{{ .Values.autoscaling.tags | join `,` }}',
+})
+  .map((manifest) => when('.Values.autoscaling.enabled', manifest))
+  .join('');
+
+/** What `_takeover.tpl` compares another product's CRDs and objects with. No other product serves Slipway's own groups. */
 const servedKinds = kinds
-  .filter((kind) => groupOf(kind) !== groupOf(cloudAccounts))
+  .filter((kind) => !groupOf(kind).endsWith(groupOf(cloudAccounts)))
   .map((kind) =>
     JSON.stringify({
       name: crdNameOf(kind),
@@ -112,5 +120,6 @@ export const chartTemplates = (): Record<string, string> => ({
       roles(exceptGroups).filter(({ kind }) => kind !== 'Namespace' && kind !== 'ServiceAccount'),
     ) +
     when('.Values.clusterApi', clusterApiBinding) +
+    autoscaling +
     rocketNamespace,
 });

@@ -44,6 +44,10 @@ export function crdOf(kind: Kind): Manifest {
     kind: { type: 'string' },
     metadata: { type: 'object' },
   };
+  const hasStatus = schema.properties?.status && kind.statusMode !== 'plain';
+  const scale = kind.isScalable
+    ? { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' }
+    : undefined;
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
@@ -60,7 +64,7 @@ export function crdOf(kind: Kind): Manifest {
         plural: kind.plural,
         singular: kind.kind.toLowerCase(),
         shortNames: kind.shortNames,
-        categories: [...(kind.categories ?? []), 'slipway'],
+        categories: kind.isInternal ? undefined : [...(kind.categories ?? []), 'slipway'],
       },
       // If this were left out, applying the CRD over another product's would keep that one's webhook.
       conversion: { strategy: 'None' },
@@ -69,7 +73,7 @@ export function crdOf(kind: Kind): Manifest {
         served: true,
         storage: index === 0,
         subresources:
-          schema.properties?.status && kind.statusMode !== 'plain' ? { status: {} } : undefined,
+          hasStatus || scale ? { status: hasStatus ? {} : undefined, scale } : undefined,
         additionalPrinterColumns: kind.columns,
         schema: {
           openAPIV3Schema: {

@@ -3,6 +3,7 @@ import { kinds } from '../api/kinds.ts';
 import { ownBuild } from '../common/build.ts';
 import { serviceAccounts } from '../kube/builtin.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { autoscalingManifests, type AutoscalerImageOptions } from './autoscaling.ts';
 import { buildRecord } from './build-record.ts';
 import { crdOf } from './crd.ts';
 import { fetchKindOwnership, untilServed } from './installed-crds.ts';
@@ -10,10 +11,16 @@ import { policies } from './policies/index.ts';
 import { clusterApiBinding, roles, SERVICE_ACCOUNT } from './roles.ts';
 import { checkTakeover, detachCrds } from './takeover.ts';
 
+export interface InstallOptions extends AutoscalerImageOptions {
+  overwriteForeignCrds?: boolean;
+  clusterApi?: boolean;
+  autoscaling?: boolean;
+}
+
 /** Installs or updates the CRDs, roles and policies, and makes this build the current one. */
 export async function install(
   hub: KubeClient,
-  { overwriteForeignCrds = false, clusterApi = false } = {},
+  { overwriteForeignCrds, clusterApi, autoscaling, ...image }: InstallOptions = {},
 ): Promise<{ build: string; installed: Kind[]; foreignGroups: string[] }> {
   const build = ownBuild();
   await refuseIfInstalledByHelm(hub);
@@ -31,6 +38,9 @@ export async function install(
     await hub.applyManifest(manifest);
   }
   if (clusterApi) await hub.applyManifest(clusterApiBinding);
+  for (const manifest of autoscaling ? autoscalingManifests(image) : []) {
+    await hub.applyManifest(manifest);
+  }
   for (const kind of installed) await untilServed(hub, kind);
   // This comes last, so that the previous build keeps working if anything above fails.
   await hub.applyManifest(buildRecord(build));

@@ -1,5 +1,12 @@
 import { applications } from '../api/application.ts';
 import { approvals } from '../api/approval.ts';
+import {
+  AUTOSCALER_NAME,
+  autoscalerKinds,
+  autoscalerRoleNames,
+  machineObjects,
+  machineSets,
+} from '../api/autoscaler.ts';
 import { cloudAccounts } from '../api/cloud-account.ts';
 import { clusterClaims } from '../api/cluster-claim.ts';
 import { clusterUpdateClaims } from '../api/cluster-update-claim.ts';
@@ -23,15 +30,18 @@ import { omit } from '../common/json.ts';
 import {
   configMaps,
   crds,
+  deployments,
   events,
   leases,
   namespaces,
   roleBindings,
   secrets,
+  serviceAccounts,
 } from '../kube/builtin.ts';
-import type { Manifest, ObjectKey, Resource } from '../kube/objects.ts';
+import type { Manifest, Resource } from '../kube/objects.ts';
 import { groupOf } from '../kube/refs.ts';
 import { CLOUD_CONFIG } from '../members/infrastructure/names.ts';
+import { allow, binding, RBAC, READ, role, type Role, type Rule } from '../runtime/rbac.ts';
 import { HUB_ID_NAMESPACE } from './hub-id.ts';
 
 export const SERVICE_ACCOUNT = { name: SERVICE_ACCOUNT_NAME, namespace: SYSTEM_NAMESPACE };
@@ -39,47 +49,7 @@ export const SERVICE_ACCOUNT = { name: SERVICE_ACCOUNT_NAME, namespace: SYSTEM_N
 /** The verb that the admission policy for Approvals asks for. Its `resourceNames` are kinds of subject. */
 export const APPROVE = 'approve';
 
-const RBAC = 'rbac.authorization.k8s.io';
-const READ = ['get', 'list', 'watch'];
 const WRITE = [...READ, 'create', 'update', 'patch', 'delete'];
-
-interface Rule {
-  apiGroups: string[];
-  resources: string[];
-  resourceNames?: string[];
-  verbs: string[];
-}
-
-/** A Role or a ClusterRole. */
-export interface Role extends Manifest {
-  rules: Rule[];
-}
-
-const allow = (verbs: string[], resource: Resource, subresource = ''): Rule => ({
-  apiGroups: [groupOf(resource)],
-  resources: [resource.plural + subresource],
-  verbs,
-});
-
-const role = (key: ObjectKey, rules: Rule[]): Role => ({
-  apiVersion: `${RBAC}/v1`,
-  kind: key.namespace ? 'Role' : 'ClusterRole',
-  metadata: { ...key, labels: managedBySlipway },
-  rules,
-});
-
-/** Binds a Role or a ClusterRole to a ServiceAccount. */
-export const binding = (
-  granted: Pick<Manifest, 'kind' | 'metadata'>,
-  account: ObjectKey,
-  name = account.name,
-): Manifest => ({
-  apiVersion: `${RBAC}/v1`,
-  kind: `${granted.kind}Binding`,
-  metadata: { name, namespace: granted.metadata.namespace, labels: managedBySlipway },
-  roleRef: { apiGroup: RBAC, kind: granted.kind, name: granted.metadata.name },
-  subjects: [{ kind: 'ServiceAccount', ...account }],
-});
 
 const templates = [harvesterClusterTemplates, harvesterMachineTemplates];
 
@@ -101,9 +71,9 @@ const clusterWideRole = role({ name: 'slipway' }, [
   ...[...claims, ...deliverables, clusters, provisionedClusters, peerings, fleetUpgrades].map(
     (kind) => allow(['update', 'patch'], kind, '/status'),
   ),
-  ...[...templates, infrastructures].map((kind) => allow(READ, kind)),
+  ...[...templates, infrastructures, ...autoscalerKinds].map((kind) => allow(READ, kind)),
   allow(['create'], events),
-  // For the Secrets that Slipway creates beside a claim. An admission policy refuses any other use.
+  // For the Secrets that Slipway creates beside a claim or an autoscaler. An admission policy refuses any other use.
   allow(['create', 'patch', 'delete'], secrets),
 ]);
 
@@ -146,6 +116,48 @@ export const clusterApiBinding = binding(
   clusterApiRole,
   SERVICE_ACCOUNT,
   clusterApiRole.metadata.name,
+);
+
+/** What cluster-autoscaler calls on the hub. Older versions update the scale, and newer ones patch it. */
+const autoscalerRole = role({ name: autoscalerRoleNames.autoscaler }, [
+  allow(READ, machineSets),
+  allow(['get', 'update', 'patch'], machineSets, '/scale'),
+  allow([...READ, 'update'], machineObjects),
+]);
+
+/** Slipway binds this to itself in each autoscaler's namespace, so that it has these rights nowhere else. */
+const autoscalerManagerRole = role({ name: autoscalerRoleNames.manager }, [
+  ...autoscalerKinds.map((kind) => allow(WRITE, kind)),
+  allow(READ, deployments),
+  ...[deployments, serviceAccounts].map((kind) => ({
+    ...allow(['create', 'patch'], kind),
+    resourceNames: [AUTOSCALER_NAME],
+  })),
+  { ...allow(['get'], secrets), resourceNames: [AUTOSCALER_NAME] },
+]);
+
+/** Admission policies confine these rights to the autoscalers' namespaces. */
+const autoscalingRole = role({ name: 'slipway-autoscaling' }, [
+  allow(['get', 'create', 'delete'], namespaces),
+  // To remove a finalizer in a namespace that is being deleted, whose RoleBindings are gone.
+  allow(['patch'], machineObjects),
+  {
+    ...allow(['create', 'patch'], roleBindings),
+    resourceNames: Object.values(autoscalerRoleNames),
+  },
+  {
+    apiGroups: [RBAC],
+    resources: ['clusterroles'],
+    resourceNames: Object.values(autoscalerRoleNames),
+    verbs: ['bind'],
+  },
+]);
+
+/** This lets Slipway run Pods on the hub, so it is installed only on request. */
+export const autoscalingBinding = binding(
+  autoscalingRole,
+  SERVICE_ACCOUNT,
+  autoscalingRole.metadata.name,
 );
 
 /** An administrator binds this to Slipway in each namespace whose Distributions use `secretsFrom` or `valuesFrom`. */
@@ -215,6 +227,9 @@ export const roles = (exceptGroups: string[] = []): Manifest[] => [
     binding(own, SERVICE_ACCOUNT, own.metadata.name),
   ]),
   clusterApiRole,
+  autoscalingRole,
+  autoscalerManagerRole,
+  autoscalerRole,
   secretReader,
   requester,
   approver,

@@ -156,7 +156,7 @@ async function startHub(folder: SandboxFolder): Promise<KubeClient> {
   const endpoint = await startControlPlane(folder, 'hub', { runsWorkloads: false });
   folder.write('hub.kubeconfig', renderKubeconfig('hub', endpoint));
   const hub = KubeClient.to(endpoint);
-  await install(hub, { clusterApi: true });
+  await install(hub, { clusterApi: true, autoscaling: true });
   return hub;
 }
 

@@ -20,4 +20,6 @@
 - identities.authentication.liqo.io
 - resourceslices.authentication.liqo.io
 - renews.authentication.liqo.io
+- machinesets.scaling.slipway.dev
+- machines.scaling.slipway.dev
 {{- end }}

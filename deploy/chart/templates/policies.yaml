@@ -396,7 +396,7 @@ spec:
     - name: caller
       expression: request.userInfo.username == 'system:serviceaccount:slipway-system:slipway' && request.namespace != 'slipway-system'
   validations:
-    - expression: "[object, oldObject].all(secret, secret == null || secret.type == 'Opaque' && ['-kubeconfig', '-vm-password'].exists(suffix, secret.metadata.name.endsWith(suffix)) && secret.metadata.?labels[?'slipway.dev/cluster-id'].hasValue())"
+    - expression: "[object, oldObject].all(secret, secret == null || secret.type == 'Opaque' && (['-kubeconfig', '-vm-password'].exists(suffix, secret.metadata.name.endsWith(suffix)) || secret.metadata.name == 'cluster-autoscaler' && namespaceObject.metadata.name == 'slipway-autoscaler-' + namespaceObject.metadata.?labels[?'slipway.dev/cluster-id'].orValue('')) && secret.metadata.?labels[?'slipway.dev/cluster-id'].hasValue())"
       messageExpression: "'outside slipway-system, Slipway may write or delete only the kubeconfig and password Secrets that it created'"
       reason: Forbidden
 ---
@@ -408,6 +408,123 @@ metadata:
     app.kubernetes.io/managed-by: slipway
 spec:
   policyName: own-secrets-only.slipway.dev
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: own-namespaces-only.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - "*"
+        resources:
+          - namespaces
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+  matchConditions:
+    - name: caller
+      expression: request.userInfo.username == 'system:serviceaccount:slipway-system:slipway'
+  validations:
+    - expression: request.operation != 'DELETE' && object.metadata.name == 'openshift-config-managed' || [object, oldObject].all(each, each == null || each.metadata.name == 'slipway-autoscaler-' + each.metadata.?labels[?'slipway.dev/cluster-id'].orValue(''))
+      messageExpression: "'Slipway may create or delete only the namespaces of its autoscalers'"
+      reason: Forbidden
+    - expression: object == null || object.metadata.name == 'openshift-config-managed' || object.metadata.?labels[?'pod-security.kubernetes.io/enforce'].orValue('') == 'restricted'
+      messageExpression: "'the namespace of an autoscaler must enforce the Pod Security level restricted'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: own-namespaces-only.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  policyName: own-namespaces-only.slipway.dev
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: autoscaler-namespaces.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - "*"
+        resources:
+          - namespaces
+        operations:
+          - CREATE
+  matchConditions:
+    - name: caller
+      expression: object.metadata.name.startsWith('slipway-autoscaler-')
+  validations:
+    - expression: authorizer.group('slipway.dev').resource('provisionedclusters').namespace(request.?namespace.orValue('')).check('update').allowed()
+      messageExpression: "'names that start with slipway-autoscaler- are reserved for Slipway; choose another name'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: autoscaler-namespaces.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  policyName: autoscaler-namespaces.slipway.dev
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: own-bindings-only.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - rbac.authorization.k8s.io
+        apiVersions:
+          - "*"
+        resources:
+          - rolebindings
+        operations:
+          - CREATE
+          - UPDATE
+  matchConditions:
+    - name: caller
+      expression: request.userInfo.username == 'system:serviceaccount:slipway-system:slipway'
+  validations:
+    - expression: namespaceObject.metadata.name == 'slipway-autoscaler-' + namespaceObject.metadata.?labels[?'slipway.dev/cluster-id'].orValue('') && object.roleRef.kind == 'ClusterRole' && (object.roleRef.name == 'slipway-autoscaler-manager' && object.?subjects.orValue([]).all(subject, subject.kind == 'ServiceAccount' && subject.namespace == 'slipway-system' && subject.name == 'slipway') || object.roleRef.name == 'slipway-autoscaler' && object.?subjects.orValue([]).all(subject, subject.kind == 'ServiceAccount' && subject.namespace == request.namespace && subject.name == 'cluster-autoscaler'))
+      messageExpression: "'Slipway may bind only its own role and that of the autoscaler, in the namespace of that autoscaler'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: own-bindings-only.slipway.dev
+  labels:
+    app.kubernetes.io/managed-by: slipway
+spec:
+  policyName: own-bindings-only.slipway.dev
   validationActions:
     - Deny
 ---

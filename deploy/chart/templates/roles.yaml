@@ -208,6 +208,22 @@ rules:
       - list
       - watch
   - apiGroups:
+      - scaling.slipway.dev
+    resources:
+      - machinesets
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - scaling.slipway.dev
+    resources:
+      - machines
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - ""
     resources:
       - events
@@ -457,6 +473,146 @@ rules:
       - list
       - watch
       - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-autoscaling
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+      - create
+      - delete
+  - apiGroups:
+      - scaling.slipway.dev
+    resources:
+      - machines
+    verbs:
+      - patch
+  - apiGroups:
+      - rbac.authorization.k8s.io
+    resources:
+      - rolebindings
+    verbs:
+      - create
+      - patch
+    resourceNames:
+      - slipway-autoscaler-manager
+      - slipway-autoscaler
+  - apiGroups:
+      - rbac.authorization.k8s.io
+    resources:
+      - clusterroles
+    resourceNames:
+      - slipway-autoscaler-manager
+      - slipway-autoscaler
+    verbs:
+      - bind
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-autoscaler-manager
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - scaling.slipway.dev
+    resources:
+      - machinesets
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - scaling.slipway.dev
+    resources:
+      - machines
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+    verbs:
+      - create
+      - patch
+    resourceNames:
+      - cluster-autoscaler
+  - apiGroups:
+      - ""
+    resources:
+      - serviceaccounts
+    verbs:
+      - create
+      - patch
+    resourceNames:
+      - cluster-autoscaler
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - get
+    resourceNames:
+      - cluster-autoscaler
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slipway-autoscaler
+  labels:
+    app.kubernetes.io/managed-by: slipway
+rules:
+  - apiGroups:
+      - scaling.slipway.dev
+    resources:
+      - machinesets
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - scaling.slipway.dev
+    resources:
+      - machinesets/scale
+    verbs:
+      - get
+      - update
+      - patch
+  - apiGroups:
+      - scaling.slipway.dev
+    resources:
+      - machines
+    verbs:
+      - get
+      - list
+      - watch
+      - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -738,6 +894,36 @@ subjects:
   - kind: ServiceAccount
     name: slipway
     namespace: slipway-system
+{{- end }}
+{{- if .Values.autoscaling.enabled }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: slipway-autoscaling
+  labels:
+    app.kubernetes.io/managed-by: slipway
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: slipway-autoscaling
+subjects:
+  - kind: ServiceAccount
+    name: slipway
+    namespace: slipway-system
+{{- end }}
+{{- if .Values.autoscaling.enabled }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  namespace: slipway-system
+  name: slipway-autoscaling
+  labels:
+    app.kubernetes.io/managed-by: slipway
+data:
+  repository: "{{ .Values.autoscaling.repository }}"
+  tags: "{{ .Values.autoscaling.tags | join `,` }}"
 {{- end }}
 {{- if not (lookup "v1" "Namespace" "" "rocket-system") }}
 ---

@@ -12,11 +12,12 @@ import { minorOf } from '../../common/versions.ts';
 import { crdOf } from '../../install/crd.ts';
 import { fetchKindOwnership, type KindOwnership } from '../../install/installed-crds.ts';
 import { policies } from '../../install/policies/index.ts';
-import { ownRoles, SERVICE_ACCOUNT, type Role } from '../../install/roles.ts';
+import { ownRoles, SERVICE_ACCOUNT } from '../../install/roles.ts';
 import { crds } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { LONGEST_HEARTBEAT_MS } from '../../members/health/failover-clock.ts';
 import { watcherLeases } from '../../members/health/watcher-leases.ts';
+import type { Role } from '../../runtime/rbac.ts';
 import { joinPresent } from '../terminal/output.ts';
 import { runCheck, HOW_TO_INSTALL, type CheckResult } from './check.ts';
 

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { lazily } from '../declarations.ts';
 
 export function addInstallCommands(program: Command): void {
@@ -13,6 +13,22 @@ export function addInstallCommands(program: Command): void {
     .option(
       '--cluster-api',
       "also let Slipway read Secrets in every namespace, which it needs as Cluster API's Harvester provider",
+    )
+    .option(
+      '--autoscaling',
+      'also let Slipway run cluster-autoscaler on the hub, in a namespace for each cluster that has an autoscaled pool',
+    )
+    .addOption(
+      new Option(
+        '--autoscaler-repository <name>',
+        "the repository of cluster-autoscaler's image, such as a mirror; implies --autoscaling",
+      ).implies({ autoscaling: true }),
+    )
+    .addOption(
+      new Option(
+        '--autoscaler-tags <tags>',
+        'tags of that image to use for their minor versions, separated by commas; implies --autoscaling',
+      ).implies({ autoscaling: true }),
     )
     .option(
       '--overwrite-foreign-crds',

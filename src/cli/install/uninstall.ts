@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { deleteAutoscalerNamespace } from '../../../activities/clusters/autoscaling/namespace.ts';
 import { removeJobFinalizer } from '../../../activities/delivery/objects/job-finalizer.ts';
 import { lifecycles } from '../../../activities/lifecycle-registry.ts';
 import { MEMBER_KINDS } from '../../../temporal/contract.ts';
@@ -8,11 +9,12 @@ import { labels, SYSTEM_NAMESPACE } from '../../api/names.ts';
 import { isUnderway } from '../../api/status.ts';
 import { messageOf } from '../../common/failures.ts';
 import { countOf, formatList } from '../../common/text.ts';
+import { autoscalingManifests } from '../../install/autoscaling.ts';
 import { BUILD_RECORD } from '../../install/build-record.ts';
 import { fetchKindOwnership } from '../../install/installed-crds.ts';
 import { policies } from '../../install/policies/index.ts';
 import { clusterApiBinding, roles } from '../../install/roles.ts';
-import { configMaps, crds, namespaced } from '../../kube/builtin.ts';
+import { configMaps, crds, namespaced, namespaces } from '../../kube/builtin.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { ignoring, retryOnConflict } from '../../kube/errors.ts';
 import { keyText, type Manifest } from '../../kube/objects.ts';
@@ -49,7 +51,9 @@ export async function uninstall(
   // The roles go next, so that a worker that is still running can neither put a finalizer back nor act on a deletion.
   await deleteAll(
     hub,
-    [...roles(), clusterApiBinding].filter(({ kind }) => kind !== 'Namespace'),
+    [...roles(), clusterApiBinding, ...autoscalingManifests()].filter(
+      ({ kind }) => kind !== 'Namespace',
+    ),
   );
   await sleep(SETTLE_MS);
   if (installed.includes(clusters)) await removeMemberFinalizers(hub);
@@ -59,6 +63,10 @@ export async function uninstall(
     throw new Error(
       'Slipway is still running with other credentials, and has put its finalizers back; stop its workers and watchers, and uninstall again',
     );
+  }
+  // Without Slipway, an autoscaler would drain Nodes whose machines nobody removes.
+  for (const { metadata } of await hub.list(namespaces, { labelSelector: labels.clusterId })) {
+    await deleteAutoscalerNamespace(hub, { id: metadata.labels?.[labels.clusterId] ?? '' });
   }
   await deleteAll(hub, policies());
   if (options.deleteCrds) {

@@ -94,6 +94,10 @@ function validateDocument(
       served.kind === envelope.kind && apiVersionsOf(served).includes(envelope.apiVersion),
   );
   if (!kind) return [unservedResult(label, envelope)];
+  if (kind.isInternal) {
+    const problem = `Slipway creates each ${kind.kind} of ${groupOf(kind)} itself; take this one out`;
+    return [{ label, outcome: 'invalid', problems: [problem] }];
+  }
 
   const { object, problems } = parseObject(kind, envelope, namespace);
   return [{ label, kind, object, problems, outcome: object ? 'valid' : 'invalid' }];

@@ -5,7 +5,6 @@ import { managedBySlipway, SYSTEM_NAMESPACE } from '../../api/names.ts';
 import { formatList } from '../../common/text.ts';
 import { waitFor } from '../../common/wait.ts';
 import { SERVICE_ACCOUNT_TOKEN } from '../../delivery/content/server-fields.ts';
-import { binding } from '../../install/roles.ts';
 import {
   clusterRoleBindings,
   namespaces,
@@ -16,6 +15,7 @@ import {
 } from '../../kube/builtin.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { uidOf } from '../../kube/objects.ts';
+import { binding } from '../../runtime/rbac.ts';
 import { printError } from '../terminal/output.ts';
 import type { Undo } from './undo.ts';
 

@@ -45,7 +45,7 @@ function lostValues(theirs, ours, path = '') {
 const PROVIDER = 'harvester-provider-v0.10.1';
 const comparisons = [
   ...kinds
-    .filter((kind) => groupOf(kind) !== 'slipway.dev')
+    .filter((kind) => !groupOf(kind).endsWith('slipway.dev'))
     .map((kind) => ({ kind, source: 'upstream-crds' })),
   ...kinds
     .filter(({ kind }) => kind.startsWith('Harvester'))

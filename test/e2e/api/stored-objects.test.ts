@@ -26,8 +26,10 @@ afterAll(async () => {
   for (const each of [controllersOf(name), name]) await processes.kill(each);
 });
 
-/** Release 0.3.0 had no Approvals and no Repositories. */
-const releasedKinds = kinds.filter(({ kind }) => !['Approval', 'Repository'].includes(kind));
+/** Release 0.3.0 had no Approvals, no Repositories and no autoscaler. */
+const releasedKinds = kinds.filter(
+  ({ kind, isInternal }) => !isInternal && !['Approval', 'Repository'].includes(kind),
+);
 
 test.each(releasedKinds)('every stored $kind loads whole', async (kind) => {
   const objects = stored.filter((object) => object.kind === kind.kind);

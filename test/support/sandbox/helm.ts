@@ -4,7 +4,7 @@ import { projectPath, run } from '../programs.ts';
 import { folder } from './sandbox.ts';
 
 const VALUES =
-  '--set=image.repository=example.invalid/slipway,clusterApi=true,temporal.address=temporal.invalid:7233';
+  '--set=image.repository=example.invalid/slipway,clusterApi=true,autoscaling.enabled=true,temporal.address=temporal.invalid:7233';
 
 /** Runs helm against a cluster, in slipway-system unless `args` name a namespace. Never rejects. */
 export async function runHelm(kubeconfig, ...args) {
