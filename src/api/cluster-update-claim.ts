@@ -11,6 +11,31 @@ import {
   type NamespacedObjectOf,
 } from './kind.ts';
 import { withRules } from './rules.ts';
+import { keyedList, MAX_POOLS, workerPoolFields, zoneList } from './worker-pools.ts';
+
+const POOL_SETTINGS = workerPoolFields.keyof().exclude(['name']).options;
+
+const poolChange = withRules(
+  workerPoolFields.extend({
+    zones: zoneList(0)
+      .optional()
+      .describe('The new zones, all of them. With an empty list, the platform chooses.'),
+    remove: z.boolean().optional().describe('Removes the pool, after draining its Nodes.'),
+  }),
+  {
+    cel: '!has(self.replicas) || !has(self.autoscale)',
+    holds: ({ replicas, autoscale }) => replicas === undefined || !autoscale,
+    message: 'set replicas or autoscale, not both',
+  },
+  {
+    cel: `self.?remove.orValue(false) != (${POOL_SETTINGS.map((field) => `has(self.${field})`).join(' || ')})`,
+    holds: (change) =>
+      (change.remove ?? false) !== POOL_SETTINGS.some((field) => change[field] !== undefined),
+    message: 'either set the fields of the pool that change, or set remove: true and nothing else',
+  },
+);
+
+export type PoolChange = z.output<typeof poolChange>;
 
 const spec = withRules(
   z.strictObject({
@@ -20,7 +45,20 @@ const spec = withRules(
     updatedMasterNum: claimSpec.shape.masterNum
       .optional()
       .describe('The new number of masters. It must be odd.'),
-    updatedWorkerNum: claimSpec.shape.workerNum.optional().describe('The new number of workers.'),
+    updatedWorkerNum: claimSpec.shape.workerNum
+      .optional()
+      .describe('The new number of workers in the pool named `default`.'),
+    updatedWorkerPools: keyedList(
+      z
+        .array(poolChange)
+        .min(1)
+        .max(2 * MAX_POOLS),
+      'name',
+    )
+      .optional()
+      .describe(
+        'Adds, changes or removes pools by name. Other pools stay, and so do the fields that an entry leaves out. `replicas` and `autoscale` replace each other. `labels`, `taints` and `zones` are each replaced whole. `aws`, `vsphere` and `harvester` are merged field by field.',
+      ),
     updatedVersion: fields.kubernetesVersion
       .optional()
       .describe('The Kubernetes version to upgrade to. It can be several minor versions ahead.'),
@@ -29,16 +67,17 @@ const spec = withRules(
     ),
   }),
   {
-    cel: 'has(self.updatedMasterNum) || has(self.updatedWorkerNum) || has(self.updatedVersion) || has(self.updatedClusterLabels)',
+    cel: 'has(self.updatedMasterNum) || has(self.updatedWorkerNum) || has(self.updatedWorkerPools) || has(self.updatedVersion) || has(self.updatedClusterLabels)',
     holds: (given) =>
       Boolean(
         given.updatedMasterNum ??
         given.updatedWorkerNum ??
+        given.updatedWorkerPools ??
         given.updatedVersion ??
         given.updatedClusterLabels,
       ),
     message:
-      'this update claim changes nothing; set updatedMasterNum, updatedWorkerNum, updatedVersion or updatedClusterLabels',
+      'this update claim changes nothing; set updatedMasterNum, updatedWorkerNum, updatedWorkerPools, updatedVersion or updatedClusterLabels',
   },
 );
 
@@ -63,6 +102,11 @@ const status = z.strictObject({
     .int()
     .optional()
     .describe("The cluster's number of workers when this update claim was created or last edited."),
+  currentWorkerPools: z.array(workerPoolFields).max(MAX_POOLS).optional().meta({
+    description:
+      "If this update claim changes pools: the cluster's `workerPools` when it was created or last edited.",
+    opaque: true,
+  }),
   currentVersion: z
     .string()
     .optional()
@@ -83,6 +127,12 @@ const status = z.strictObject({
     .optional()
     .describe(
       "When Slipway saw the approval. A cluster's update claims are applied in this order.",
+    ),
+  approvedSizes: z
+    .string()
+    .optional()
+    .describe(
+      "A digest of the sizes of the pools' machines when the update claim was approved. If a template is resized before the claim is applied, it needs a new approval.",
     ),
   appliedAt: fields.time
     .optional()

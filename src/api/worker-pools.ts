@@ -84,6 +84,17 @@ export const vsphereSize = (what: string, fallback: string) => ({
     .describe(`The size of the first disk of ${what}, in GiB. ${fallback}`),
 });
 
+export const zoneList = (fewest: number) =>
+  z
+    .array(labelValue.min(1))
+    .min(fewest)
+    .max(10)
+    .refine((zones) => new Set(zones).size === zones.length, 'a zone is named twice; take one out')
+    .meta({ 'x-kubernetes-list-type': 'set' });
+
+/** The fields of a pool that describe its machines, one for each platform. */
+export const POOL_BLOCKS = ['aws', 'vsphere', 'harvester'] as const;
+
 const LIKE_DEFAULT_POOL = "Defaults to the default pool's.";
 
 /** The fields of a pool, without the rule that it needs a count. */
@@ -95,12 +106,7 @@ export const workerPoolFields = z.strictObject({
     .describe(
       'Lets cluster-autoscaler choose the number of machines, within these bounds. Limits count the pool at `max`.',
     ),
-  zones: z
-    .array(labelValue.min(1))
-    .min(1)
-    .max(10)
-    .refine((zones) => new Set(zones).size === zones.length, 'a zone is named twice; take one out')
-    .meta({ 'x-kubernetes-list-type': 'set' })
+  zones: zoneList(1)
     .optional()
     .describe(
       'The zones over which the machines are spread evenly. If unset, the platform chooses.',

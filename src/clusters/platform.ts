@@ -3,7 +3,7 @@ import type { ClaimSpec } from '../api/cluster-claim.ts';
 import type { Labels } from '../api/cluster-labels.ts';
 import type { InfrastructureStatus } from '../api/infrastructure.ts';
 import type { MachineGroup, MachineRole, ProvisionedCluster } from '../api/provisioned-cluster.ts';
-import type { WorkerPool } from '../api/worker-pools.ts';
+import type { POOL_BLOCKS } from '../api/worker-pools.ts';
 import type { Manifest } from '../kube/objects.ts';
 import type { ObjectReader } from '../runtime/readers.ts';
 
@@ -88,7 +88,7 @@ export interface Platform {
    */
   readClaimInputs(claim: ClaimScope): Promise<unknown>;
   /** The field of a pool that describes its machines on this platform. */
-  poolBlock: keyof WorkerPool & ('aws' | 'vsphere' | 'harvester');
+  poolBlock: (typeof POOL_BLOCKS)[number];
   /**
    * Does for the pools of an update claim what `planClaim` does for a claim. Returns the fields that
    * applying it replaces in the ProvisionedCluster's spec.

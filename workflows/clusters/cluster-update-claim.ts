@@ -43,11 +43,14 @@ async function fulfilClaim(pass: UpdatePass): Promise<UpdateReport | StartOver> 
 
 function undecidedReport({
   current,
+  sizes,
   problem,
   canAutoApprove,
   oversize,
 }: PendingUpdateCheck): UpdateReport {
-  if (canAutoApprove) return { ...AUTO_APPROVAL_REPORT, details: { phase: 'Approved', current } };
+  if (canAutoApprove) {
+    return { ...AUTO_APPROVAL_REPORT, details: { phase: 'Approved', current, sizes } };
+  }
   const report = awaitingApprovalReport({
     warning: problem && CANNOT_APPLY + problem.message,
     note: oversize,
@@ -57,7 +60,7 @@ function undecidedReport({
 
 async function applyInTurn(
   pass: UpdatePass,
-  { current, problem, queuedBehind }: PendingUpdateCheck,
+  { current, sizes, problem, queuedBehind }: PendingUpdateCheck,
 ): Promise<UpdateReport | StartOver> {
   if (problem) {
     const message = `${problem.message}. Nothing was changed; edit the claim, or approve it again`;
@@ -68,7 +71,7 @@ async function applyInTurn(
       details: { phase: 'Error', current },
     };
   }
-  const details: UpdateClaimDetails = { phase: 'Approved', current };
+  const details: UpdateClaimDetails = { phase: 'Approved', current, sizes };
   if (queuedBehind) {
     return {
       state: 'Progressing',

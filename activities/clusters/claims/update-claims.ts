@@ -6,7 +6,7 @@ import {
 import { annotations, labels } from '../../../src/api/names.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { checkUpdate, type UpdateCheck } from '../../../src/clusters/update-claims/check.ts';
-import { askedBy } from '../../../src/clusters/dimensions.ts';
+import { changedBy } from '../../../src/clusters/dimensions.ts';
 import { toUpdateClaimInputs } from '../../../src/clusters/update-claims/inputs.ts';
 import {
   fetchClusterToUpdate,
@@ -14,7 +14,6 @@ import {
   updatedByValueOf,
 } from '../../../src/clusters/update-claims/observed-state.ts';
 import { throwSuperseded } from '../../../src/common/failures.ts';
-import { removalOf } from '../../../src/common/json.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
 import type { ObjectKey } from '../../../src/kube/objects.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
@@ -36,21 +35,18 @@ export function updateClaimActivities({ hub, reader }: Dependencies) {
     // Read before the claim, so that the write fails if the cluster changes at any time during the check.
     const cluster = (await hub.get(provisionedClusters, key)) ?? throwSuperseded();
     const claim = await fetchClaim(precondition);
-    const check = checkUpdate(claim, await observeUpdate(claim, reader, platforms));
+    const observed = await observeUpdate(claim, reader, platforms);
+    if (observed.stage !== 'Approved') return;
+    const check = checkUpdate(claim, observed);
     if (check.stage !== 'Approved' || check.problem || check.queuedBehind) return;
-    const asked = askedBy(claim);
-    await hub.patch(provisionedClusters, key, {
+    const { metadata, spec } = cluster;
+    await hub.replace(provisionedClusters, {
+      ...cluster,
       metadata: {
-        resourceVersion: cluster.metadata.resourceVersion,
-        annotations: { [annotations.updatedBy]: updatedByValueOf(claim) },
+        ...metadata,
+        annotations: { ...metadata.annotations, [annotations.updatedBy]: updatedByValueOf(claim) },
       },
-      spec: {
-        ...asked,
-        clusterLabels: asked.clusterLabels && {
-          ...removalOf(Object.keys(cluster.spec.clusterLabels ?? {})),
-          ...asked.clusterLabels,
-        },
-      },
+      spec: { ...changedBy(claim, spec), ...observed.poolPlan?.fields },
     });
   }
 

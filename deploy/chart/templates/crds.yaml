@@ -3983,8 +3983,8 @@ spec:
               required:
                 - clusterName
               x-kubernetes-validations:
-                - rule: has(self.updatedMasterNum) || has(self.updatedWorkerNum) || has(self.updatedVersion) || has(self.updatedClusterLabels)
-                  message: this update claim changes nothing; set updatedMasterNum, updatedWorkerNum, updatedVersion or updatedClusterLabels
+                - rule: has(self.updatedMasterNum) || has(self.updatedWorkerNum) || has(self.updatedWorkerPools) || has(self.updatedVersion) || has(self.updatedClusterLabels)
+                  message: this update claim changes nothing; set updatedMasterNum, updatedWorkerNum, updatedWorkerPools, updatedVersion or updatedClusterLabels
               properties:
                 clusterName:
                   type: string
@@ -4002,10 +4002,183 @@ spec:
                     - rule: self % 2 == 1
                       message: cannot be an even number, because etcd needs a majority; use 1, 3 or 5
                 updatedWorkerNum:
-                  description: The new number of workers.
+                  description: The new number of workers in the pool named `default`.
                   type: integer
                   minimum: 1
                   maximum: 500
+                updatedWorkerPools:
+                  description: Adds, changes or removes pools by name. Other pools stay, and so do the fields that an entry leaves out. `replicas` and `autoscale` replace each other. `labels`, `taints` and `zones` are each replaced whole. `aws`, `vsphere` and `harvester` are merged field by field.
+                  minItems: 1
+                  maxItems: 40
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  items:
+                    type: object
+                    required:
+                      - name
+                    x-kubernetes-validations:
+                      - rule: "!has(self.replicas) || !has(self.autoscale)"
+                        message: set replicas or autoscale, not both
+                      - rule: self.?remove.orValue(false) != (has(self.replicas) || has(self.autoscale) || has(self.zones) || has(self.labels) || has(self.taints) || has(self.maxSurge) || has(self.aws) || has(self.vsphere) || has(self.harvester))
+                        message: "either set the fields of the pool that change, or set remove: true and nothing else"
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 24
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z]([-a-z0-9]*[a-z0-9])?$')
+                            message: must start with a letter and hold only lower-case letters, digits and "-"
+                          - rule: self != 'default'
+                            message: '"default" is the pool that workerNum describes; choose another name'
+                        description: The name of the pool. Its Nodes have it in the label `slipway.dev/pool`.
+                      replicas:
+                        description: The number of machines. Set either this or `autoscale`.
+                        type: integer
+                        minimum: 0
+                        maximum: 500
+                      autoscale:
+                        description: Lets cluster-autoscaler choose the number of machines, within these bounds. Limits count the pool at `max`.
+                        type: object
+                        required:
+                          - min
+                          - max
+                        x-kubernetes-validations:
+                          - rule: self.min <= self.max
+                            message: min cannot be more than max
+                        properties:
+                          min:
+                            type: integer
+                            minimum: 0
+                            maximum: 500
+                            description: The fewest machines that the pool may have. It can be 0.
+                          max:
+                            type: integer
+                            minimum: 1
+                            maximum: 500
+                            description: The most machines that the pool may have.
+                      zones:
+                        description: The new zones, all of them. With an empty list, the platform chooses.
+                        minItems: 0
+                        maxItems: 10
+                        type: array
+                        x-kubernetes-list-type: set
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                              message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                      labels:
+                        description: Labels for the pool's Nodes. A change replaces no machine.
+                        type: object
+                        maxProperties: 32
+                        x-kubernetes-validations:
+                          - rule: self.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !key.matches(r'^[^/]{254}'))
+                            message: each key must be the key of a label, such as env or example.com/team
+                          - rule: self.all(key, !key.matches(r'(^|\.)slipway\.dev\/'))
+                            message: labels under slipway.dev/ are reserved for Slipway; choose another key
+                          - rule: self.all(key, !key.matches(r'^(node-role\.kubernetes\.io\/(control-plane|master)$|(beta\.|topology\.|failure-domain\.beta\.)?kubernetes\.io\/|node\.kubernetes\.io\/instance-type$)'))
+                            message: Kubernetes itself labels a Node with its name, system, type and zone, and marks the masters; take that label out, and use the pool's zones to choose a zone
+                        additionalProperties:
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                              message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                      taints:
+                        description: Taints for the pool's Nodes. A change replaces no machine.
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                          - key
+                          - effect
+                        items:
+                          type: object
+                          required:
+                            - key
+                            - effect
+                          properties:
+                            key:
+                              type: string
+                              maxLength: 317
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !self.matches(r'^[^/]{254}')
+                                  message: must be the key of a label, such as env or example.com/team
+                                - rule: "!self.matches(r'(^|\\.)slipway\\.dev\\/')"
+                                  message: labels under slipway.dev/ are reserved for Slipway; choose another key
+                                - rule: "!self.matches(r'^node\\.(cloudprovider\\.)?kubernetes\\.io\\/')"
+                                  message: Kubernetes uses this taint for a Node's own state; choose another key
+                              description: The key of the taint.
+                            value:
+                              description: The value of the taint.
+                              type: string
+                              maxLength: 63
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                                  message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                            effect:
+                              type: string
+                              enum:
+                                - NoSchedule
+                                - PreferNoSchedule
+                                - NoExecute
+                              description: What happens to a Pod that does not tolerate the taint.
+                      maxSurge:
+                        description: How many extra machines may exist while the pool's machines are being replaced. Defaults to `operations.maxSurge`.
+                        type: integer
+                        minimum: 1
+                        maximum: 25
+                      aws:
+                        description: The machines of the pool, if `provider` is `AWS`.
+                        type: object
+                        properties:
+                          instanceType:
+                            description: The instance type. Defaults to the default pool's.
+                            type: string
+                            minLength: 1
+                            maxLength: 64
+                          diskSize:
+                            description: The size of the root volume, in GiB. Defaults to the default pool's.
+                            type: integer
+                            minimum: 8
+                            maximum: 65536
+                          spot:
+                            description: Uses spot instances, which cost less and which AWS may take back at any time.
+                            type: boolean
+                      vsphere:
+                        description: The machines of the pool, if `provider` is `vSphere`.
+                        type: object
+                        properties:
+                          cpus:
+                            description: The number of CPUs of each VM. Defaults to the default pool's.
+                            type: integer
+                            minimum: 2
+                          memoryMiB:
+                            description: The memory of each VM, in MiB. Defaults to the default pool's.
+                            type: integer
+                            minimum: 2048
+                          diskGiB:
+                            description: The size of the first disk of each VM, in GiB. Defaults to the default pool's.
+                            type: integer
+                            minimum: 20
+                      harvester:
+                        description: The machines of the pool, if `provider` is `Harvester`.
+                        type: object
+                        properties:
+                          template:
+                            description: The name of a HarvesterMachineTemplate in the claim's namespace. Defaults to the default pool's.
+                            type: string
+                            maxLength: 253
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
+                      remove:
+                        description: Removes the pool, after draining its Nodes.
+                        type: boolean
                 updatedVersion:
                   description: The Kubernetes version to upgrade to. It can be several minor versions ahead.
                   type: string
@@ -4049,6 +4222,167 @@ spec:
                 currentWorkerNum:
                   description: The cluster's number of workers when this update claim was created or last edited.
                   type: integer
+                currentWorkerPools:
+                  description: "If this update claim changes pools: the cluster's `workerPools` when it was created or last edited."
+                  maxItems: 20
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 24
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z]([-a-z0-9]*[a-z0-9])?$')
+                            message: must start with a letter and hold only lower-case letters, digits and "-"
+                          - rule: self != 'default'
+                            message: '"default" is the pool that workerNum describes; choose another name'
+                        description: The name of the pool. Its Nodes have it in the label `slipway.dev/pool`.
+                      replicas:
+                        description: The number of machines. Set either this or `autoscale`.
+                        type: integer
+                        minimum: 0
+                        maximum: 500
+                      autoscale:
+                        description: Lets cluster-autoscaler choose the number of machines, within these bounds. Limits count the pool at `max`.
+                        type: object
+                        required:
+                          - min
+                          - max
+                        x-kubernetes-validations:
+                          - rule: self.min <= self.max
+                            message: min cannot be more than max
+                        properties:
+                          min:
+                            type: integer
+                            minimum: 0
+                            maximum: 500
+                            description: The fewest machines that the pool may have. It can be 0.
+                          max:
+                            type: integer
+                            minimum: 1
+                            maximum: 500
+                            description: The most machines that the pool may have.
+                      zones:
+                        description: The zones over which the machines are spread evenly. If unset, the platform chooses.
+                        minItems: 1
+                        maxItems: 10
+                        type: array
+                        x-kubernetes-list-type: set
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                              message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                      labels:
+                        description: Labels for the pool's Nodes. A change replaces no machine.
+                        type: object
+                        maxProperties: 32
+                        x-kubernetes-validations:
+                          - rule: self.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !key.matches(r'^[^/]{254}'))
+                            message: each key must be the key of a label, such as env or example.com/team
+                          - rule: self.all(key, !key.matches(r'(^|\.)slipway\.dev\/'))
+                            message: labels under slipway.dev/ are reserved for Slipway; choose another key
+                          - rule: self.all(key, !key.matches(r'^(node-role\.kubernetes\.io\/(control-plane|master)$|(beta\.|topology\.|failure-domain\.beta\.)?kubernetes\.io\/|node\.kubernetes\.io\/instance-type$)'))
+                            message: Kubernetes itself labels a Node with its name, system, type and zone, and marks the masters; take that label out, and use the pool's zones to choose a zone
+                        additionalProperties:
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                              message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                      taints:
+                        description: Taints for the pool's Nodes. A change replaces no machine.
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                          - key
+                          - effect
+                        items:
+                          type: object
+                          required:
+                            - key
+                            - effect
+                          properties:
+                            key:
+                              type: string
+                              maxLength: 317
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !self.matches(r'^[^/]{254}')
+                                  message: must be the key of a label, such as env or example.com/team
+                                - rule: "!self.matches(r'(^|\\.)slipway\\.dev\\/')"
+                                  message: labels under slipway.dev/ are reserved for Slipway; choose another key
+                                - rule: "!self.matches(r'^node\\.(cloudprovider\\.)?kubernetes\\.io\\/')"
+                                  message: Kubernetes uses this taint for a Node's own state; choose another key
+                              description: The key of the taint.
+                            value:
+                              description: The value of the taint.
+                              type: string
+                              maxLength: 63
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                                  message: 'must be the value of a label: letters, digits, "-", "_" and ".", with a letter or digit at each end'
+                            effect:
+                              type: string
+                              enum:
+                                - NoSchedule
+                                - PreferNoSchedule
+                                - NoExecute
+                              description: What happens to a Pod that does not tolerate the taint.
+                      maxSurge:
+                        description: How many extra machines may exist while the pool's machines are being replaced. Defaults to `operations.maxSurge`.
+                        type: integer
+                        minimum: 1
+                        maximum: 25
+                      aws:
+                        description: The machines of the pool, if `provider` is `AWS`.
+                        type: object
+                        properties:
+                          instanceType:
+                            description: The instance type. Defaults to the default pool's.
+                            type: string
+                            minLength: 1
+                            maxLength: 64
+                          diskSize:
+                            description: The size of the root volume, in GiB. Defaults to the default pool's.
+                            type: integer
+                            minimum: 8
+                            maximum: 65536
+                          spot:
+                            description: Uses spot instances, which cost less and which AWS may take back at any time.
+                            type: boolean
+                      vsphere:
+                        description: The machines of the pool, if `provider` is `vSphere`.
+                        type: object
+                        properties:
+                          cpus:
+                            description: The number of CPUs of each VM. Defaults to the default pool's.
+                            type: integer
+                            minimum: 2
+                          memoryMiB:
+                            description: The memory of each VM, in MiB. Defaults to the default pool's.
+                            type: integer
+                            minimum: 2048
+                          diskGiB:
+                            description: The size of the first disk of each VM, in GiB. Defaults to the default pool's.
+                            type: integer
+                            minimum: 20
+                      harvester:
+                        description: The machines of the pool, if `provider` is `Harvester`.
+                        type: object
+                        properties:
+                          template:
+                            description: The name of a HarvesterMachineTemplate in the claim's namespace. Defaults to the default pool's.
+                            type: string
+                            maxLength: 253
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                message: 'must be the name of an object: lower-case letters, digits, "-" and "."'
                 currentVersion:
                   description: The cluster's version when this update claim was created or last edited.
                   type: string
@@ -4064,6 +4398,9 @@ spec:
                   description: When Slipway saw the approval. A cluster's update claims are applied in this order.
                   type: string
                   format: date-time
+                approvedSizes:
+                  description: A digest of the sizes of the pools' machines when the update claim was approved. If a template is resized before the claim is applied, it needs a new approval.
+                  type: string
                 appliedAt:
                   description: When Slipway wrote the requested values into the ProvisionedCluster's spec.
                   type: string

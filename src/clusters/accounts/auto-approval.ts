@@ -1,11 +1,12 @@
 // Whether an account's limits approve a request by themselves. `limits.ts` counts machines, and refuses
 // too many. This looks at how large they are, and leaves a larger size to a person.
 import type { CloudAccount } from '../../api/cloud-account.ts';
-import type { MachineRole } from '../../api/provisioned-cluster.ts';
+import type { MachineGroup, MachineRole } from '../../api/provisioned-cluster.ts';
 import { formatList } from '../../common/text.ts';
 import { formatMilli, parseMilli } from '../../kube/quantity.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import type { MachineSize, PlannedSpec, Platform } from '../platform.ts';
+import { boundsOf, groupsOf, nounOf, type MachineCounts } from '../pools/groups.ts';
 import { limitFor } from './limits.ts';
 
 /** The size of each role's machines when a claim names none. On Harvester, an account may have no default. */
@@ -21,7 +22,9 @@ export interface SizeRequest extends AccountUse {
   /** The cluster as it would be. */
   spec: PlannedSpec;
   /** The cluster as it is. Absent for a new cluster. */
-  from?: Pick<PlannedSpec, 'masterNum' | 'workerNum'>;
+  from?: MachineCounts;
+  /** The pools whose machines an update claim describes anew. */
+  resized?: string[];
   defaults: DefaultSizes;
 }
 
@@ -31,7 +34,6 @@ export interface AutoApproval {
   oversize?: string;
 }
 
-const ROLES = ['master', 'worker'] as const;
 const AMOUNTS = [
   ['cpus', (amount: string) => `${amount} CPUs`],
   ['memory', (amount: string) => `${amount} of memory`],
@@ -50,14 +52,17 @@ export async function fetchDefaultSizes(
   };
 }
 
-/** For a request that has passed `checkLimits`. Only a role that gains machines is looked at. */
+/** For a request that has passed `checkLimits`. Only a group that may gain machines, or get other ones, is looked at. */
 export function decideAutoApproval(request: SizeRequest): AutoApproval {
-  const { account, namespace, spec, from } = request;
+  const { account, namespace, spec, from = {}, resized = [] } = request;
   if (!limitFor(account, namespace)?.autoApprove) return { isGranted: false };
-  const excesses = ROLES.filter((role) => spec[`${role}Num`] > (from?.[`${role}Num`] ?? 0))
-    .map((role) => ({ role, found: describeExcesses(request, role) }))
+  const countBefore = (group: MachineGroup): number =>
+    group.pool && resized.includes(group.pool) ? 0 : boundsOf(from, group).max;
+  const excesses = groupsOf(spec)
+    .filter((group) => boundsOf(spec, group).max > countBefore(group))
+    .map((group) => ({ group, found: describeExcesses(request, group) }))
     .filter(({ found }) => found.length > 0)
-    .map(({ role, found }) => `each ${role} has ${found.join(' and ')}`);
+    .map(({ group, found }) => `each ${nounOf(group)} has ${found.join(' and ')}`);
   if (excesses.length === 0) return { isGranted: true };
   return {
     isGranted: false,
@@ -67,11 +72,11 @@ export function decideAutoApproval(request: SizeRequest): AutoApproval {
 
 function describeExcesses(
   { account, namespace, platform, spec, defaults }: SizeRequest,
-  role: MachineRole,
+  group: MachineGroup,
 ): string[] {
-  const size = platform.sizeOf(spec, { role }, account);
+  const size = platform.sizeOf(spec, group, account);
   const named = limitFor(account, namespace)?.autoApproveSize ?? {};
-  const standard = defaults[role];
+  const standard = defaults[group.role];
   const found: string[] = [];
 
   const types = named.instanceTypes ?? (standard?.instanceType ? [standard.instanceType] : []);

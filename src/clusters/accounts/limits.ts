@@ -5,27 +5,31 @@ import type { Limit } from '../../api/operations.ts';
 import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { Stalled } from '../../common/failures.ts';
 import { countOf } from '../../common/text.ts';
+import { boundsOf, groupsOf, inGroup, poolOf, type MachineCounts } from '../pools/groups.ts';
 import { policyOf } from './operations.ts';
 
-interface Size {
-  masterNum?: number;
-  workerNum?: number;
-}
-
-export const machinesIn = ({ masterNum = 0, workerNum = 0 }: Size = {}): number =>
-  masterNum + workerNum;
+/** An autoscaled pool counts at its maximum, because it grows without asking again. */
+export const machinesIn = (counts: MachineCounts = {}): number =>
+  groupsOf(counts).reduce((sum, group) => sum + boundsOf(counts, group).max, 0);
 
 /** The first entry of the account's `spec.limits` that names the namespace. */
 export const limitFor = ({ spec }: CloudAccount, namespace: string): Limit | undefined =>
   spec.limits?.find(({ namespaces }) => isOpenTo(namespace, namespaces));
 
 /** A cluster that is shrinking or being deleted still counts in full. Surge machines are free. */
-const countedMachinesOf = (cluster: ProvisionedCluster, account: CloudAccount): number =>
-  Math.max(
-    machinesIn(cluster.spec),
-    machinesIn(cluster.status),
-    (cluster.status?.machines?.length ?? 0) - policyOf({ cluster, account }).maxSurge,
-  );
+function countedMachinesOf(cluster: ProvisionedCluster, account: CloudAccount): number {
+  const { spec, status } = cluster;
+  const machines = status?.machines ?? [];
+  const surges = groupsOf(spec).map((group) => {
+    const extra = Math.max(inGroup(machines, group).length - boundsOf(spec, group).max, 0);
+    return Math.min(
+      extra,
+      poolOf(spec, group)?.maxSurge ?? policyOf({ cluster, account }).maxSurge,
+    );
+  });
+  const present = surges.reduce((left, surge) => left - surge, machines.length);
+  return Math.max(machinesIn(spec), machinesIn(status), present);
+}
 
 /** A request to create or resize the cluster `name`. */
 export interface SizeChange {
@@ -33,8 +37,8 @@ export interface SizeChange {
   namespace: string;
   name: string;
   /** Absent for a new cluster. */
-  from?: Size;
-  to: Size;
+  from?: MachineCounts;
+  to: MachineCounts;
   /** The namespace's clusters. The cluster itself may be among them. */
   neighbours: readonly ProvisionedCluster[];
 }

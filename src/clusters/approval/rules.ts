@@ -9,7 +9,8 @@ import { hidden } from '../../runtime/approvals/diff.ts';
 import type { Answer } from '../../runtime/approvals/rules.ts';
 import { wholeObjectRules } from '../../runtime/approvals/whole-object.ts';
 import { describeLabels } from '../accounts/allowed-labels.ts';
-import { askedBy, describeDimensions } from '../dimensions.ts';
+import { changedBy, describeAsked, poolsNamedBy } from '../dimensions.ts';
+import { describeCount } from '../pools/changes.ts';
 import { decisionOnClaim, decisionOnUpdateClaim, type AnyClaim } from './decision.ts';
 import { approversReasonFor, CLAIM_REASONS, UPDATE_CLAIM_REASONS } from './reasons.ts';
 import { AUTO_APPROVAL_MESSAGE } from './reports.ts';
@@ -20,7 +21,10 @@ export const claimApprovalRules = wholeObjectRules<ClusterClaim>({
   describe(claim) {
     const { clusterName, version, provider, masterNum, workerNum, clusterLabels } = claim.spec;
     const labels = clusterLabels ? `, with ${describeLabels(clusterLabels)}` : '';
-    const machines = `${countOf(masterNum, 'master')} and ${countOf(workerNum, 'worker')}`;
+    const pools = (claim.spec.workerPools ?? []).map(
+      (pool) => `, pool ${pool.name} (${describeCount(pool)})`,
+    );
+    const machines = `${countOf(masterNum, 'master')} and ${countOf(workerNum, 'worker')}${pools.join('')}`;
     return {
       summary: `build cluster ${clusterName}, ${version} on ${provider}, ${machines}${labels}`,
       clusters: clustersOf(claim),
@@ -65,18 +69,21 @@ export const updateClaimApprovalRules = wholeObjectRules<ClusterUpdateClaim>({
   describe(claim) {
     const { currentVersion, currentMasterNum, currentWorkerNum, currentClusterLabels } =
       claim.status ?? {};
+    const pools = claim.status?.currentWorkerPools?.filter(({ name }) =>
+      poolsNamedBy(claim).includes(name),
+    );
     const before = {
       version: currentVersion,
       masterNum: currentMasterNum,
       workerNum: currentWorkerNum,
+      ...(pools && { workerPools: pools }),
       ...(currentClusterLabels && { clusterLabels: currentClusterLabels }),
     };
-    const asked = askedBy(claim);
     return {
-      summary: `change cluster ${claim.spec.clusterName} to ${describeDimensions(asked)}`,
+      summary: `change cluster ${claim.spec.clusterName} to ${describeAsked(claim)}`,
       clusters: clustersOf(claim),
       before,
-      after: { ...before, ...asked },
+      after: changedBy(claim, before),
     };
   },
 

@@ -19,6 +19,7 @@ import {
 } from '../accounts/auto-approval.ts';
 import { checkLimits, excessOf, limitFor, type SizeChange } from '../accounts/limits.ts';
 import type { ClaimScope, PlannedSpec, Platforms } from '../platform.ts';
+import { checkPoolBlocks } from '../pools/platform-blocks.ts';
 
 export interface ClaimPlan {
   account: CloudAccount;
@@ -43,6 +44,7 @@ export async function planClaim(
   await checkNameIsFree(claim, hub);
   const account = chooseAccount(claim, await hub.list(cloudAccounts), platform);
   checkVersion(spec);
+  checkPoolBlocks(spec, platform);
   checkLabelsAllowed(account, { to: spec.clusterLabels });
   const scope = { namespace, spec, account, hub };
   checkLimits(await fetchSizeChange(scope));

@@ -13,11 +13,16 @@ import { approversReasonFor, UPDATE_CLAIM_REASONS } from '../approval/reasons.ts
 import { atVersion, pathTo } from '../blueprint/blueprint.ts';
 import {
   askedBy,
+  changedBy,
+  describeAsked,
   describeDimensions,
   differingFields,
   dimensionsOf,
+  hasWhatIsAsked,
+  poolsNamedBy,
   type Dimensions,
 } from '../dimensions.ts';
+import { differingPools, resizedBy } from '../pools/changes.ts';
 import {
   hasEarlierTurn,
   isLastChangeOf,
@@ -26,12 +31,14 @@ import {
   type ObservedUpdate,
   type PendingUpdate,
 } from './observed-state.ts';
-import { recordedDimensionsOf, recordedProblemOf } from './status.ts';
+import { recordedDimensionsOf, recordedProblemOf, stalePoolsOf } from './status.ts';
 
 export interface PendingUpdateCheck {
   stage: 'Undecided' | 'Approved';
   /** The cluster's dimensions now. */
   current: Dimensions;
+  /** A digest of the sizes that an approval now would cover. */
+  sizes?: string;
   /** Why the claim cannot be applied. */
   problem?: Problem;
   /** Whether the account's limits approve it without an approver. */
@@ -74,7 +81,7 @@ export function checkUpdate(claim: ClusterUpdateClaim, observed: ObservedUpdate)
 const completedReport = (claim: ClusterUpdateClaim): Report => ({
   state: 'Ready',
   reason: 'Completed',
-  message: `Cluster ${claim.spec.clusterName} was updated to ${describeDimensions(askedBy(claim))}`,
+  message: `Cluster ${claim.spec.clusterName} was updated to ${describeAsked(claim)}`,
 });
 
 function progressReport(claim: ClusterUpdateClaim, target: ClusterWithReport | undefined): Report {
@@ -86,14 +93,12 @@ function progressReport(claim: ClusterUpdateClaim, target: ClusterWithReport | u
   if (!target) return overtaken('was deleted');
   const { cluster, report } = target;
   const { spec, status } = cluster;
-  const asked = askedBy(claim);
-  const hasReached =
-    status?.version !== undefined && differingFields(asked, dimensionsOf(status)).length === 0;
+  const hasReached = status?.version !== undefined && hasWhatIsAsked(claim, dimensionsOf(status));
   const isStillAtWork =
     (report.state === 'Progressing' || report.state === 'Stalled') &&
     isLastChangeOf(claim, cluster);
   if (hasReached && !isStillAtWork) return completedReport(claim);
-  if (differingFields(asked, dimensionsOf(spec)).length > 0) return overtaken('was changed again');
+  if (!hasWhatIsAsked(claim, dimensionsOf(spec))) return overtaken('was changed again');
   if (!status?.lastError) return report;
   return { ...report, message: `${report.message}; ${status.lastError}` };
 }
@@ -126,27 +131,38 @@ function checkPending(claim: ClusterUpdateClaim, pending: PendingUpdate): Pendin
   const current = dimensionsOf(cluster.spec);
   const problem = findProblem(claim, pending);
   if (problem) return { stage, current, problem };
+  const sizes = pending.poolPlan?.sizes;
   if (stage === 'Approved') {
-    return { stage, current, queuedBehind: describeWorkAhead(claim, pending) };
+    return { stage, current, sizes, queuedBehind: describeWorkAhead(claim, pending) };
   }
   const { isGranted, oversize } = autoApprovalOf(claim, pending);
-  return { stage, current, canAutoApprove: isGranted && !needsHumanApprover(claim), oversize };
+  return {
+    stage,
+    current,
+    sizes,
+    canAutoApprove: isGranted && !needsHumanApprover(claim),
+    oversize,
+  };
 }
 
 function autoApprovalOf(
   claim: ClusterUpdateClaim,
-  { cluster, blueprint, defaultSizes }: PendingUpdate,
+  { cluster, blueprint, defaultSizes, poolPlan }: PendingUpdate,
 ): AutoApproval {
   if (!blueprint) return { isGranted: false };
-  // After an upgrade the spec still names the image of its first version, which new machines do not boot.
-  const { spec } = atVersion(blueprint, cluster.status?.version ?? cluster.spec.version).cluster;
-  return decideAutoApproval({
-    ...blueprint,
-    namespace: claim.metadata.namespace,
-    defaults: defaultSizes,
-    from: cluster.spec,
-    spec: { ...spec, ...askedBy(claim) },
-  });
+  const spec = { ...changedBy(claim, cluster.spec), ...poolPlan?.fields };
+  // An image that the spec names holds for one version. New machines have the cluster's, or the one it is going to.
+  const decisions = [cluster.status?.version ?? cluster.spec.version, spec.version].map((version) =>
+    decideAutoApproval({
+      ...blueprint,
+      namespace: claim.metadata.namespace,
+      defaults: defaultSizes,
+      from: cluster.spec,
+      spec: atVersion({ ...blueprint, cluster: { ...cluster, spec } }, version).cluster.spec,
+      resized: resizedBy(claim.spec.updatedWorkerPools),
+    }),
+  );
+  return decisions.find(({ isGranted }) => !isGranted) ?? { isGranted: true };
 }
 
 function findProblem(claim: ClusterUpdateClaim, pending: PendingUpdate): Problem | undefined {
@@ -160,6 +176,9 @@ function findProblem(claim: ClusterUpdateClaim, pending: PendingUpdate): Problem
   const asked = askedBy(claim);
   return (
     staleProblem(claim, cluster) ??
+    stalePoolProblem(claim, cluster) ??
+    pending.poolPlan?.problem ??
+    resizedSinceApprovalProblem(claim, pending) ??
     heldLabelProblem(pending) ??
     catchProblem(() => {
       if (asked.version) pathTo(blueprint, asked.version);
@@ -201,9 +220,34 @@ function staleProblem(
   };
 }
 
+function stalePoolProblem(
+  claim: ClusterUpdateClaim,
+  { spec }: ProvisionedCluster,
+): Problem | undefined {
+  const [pool] = stalePoolsOf(claim, spec);
+  if (!pool) return undefined;
+  return {
+    reason: 'StalePool',
+    message: `pool ${pool} of cluster ${spec.clusterName} has been changed since this claim was made, and the claim could undo that; make a new claim`,
+  };
+}
+
+/** A team can edit its own templates while its claim is queued. */
+function resizedSinceApprovalProblem(
+  { spec, status }: ClusterUpdateClaim,
+  { stage, poolPlan }: PendingUpdate,
+): Problem | undefined {
+  const approved = stage === 'Approved' ? status?.approvedSizes : undefined;
+  if (!approved || approved === poolPlan?.sizes) return undefined;
+  return {
+    reason: 'SizeChanged',
+    message: `the machines for pool ${resizedBy(spec.updatedWorkerPools).join(' or ')} no longer have the size that was approved, because a template or the default pool has been edited`,
+  };
+}
+
 /**
  * A cluster takes one change at a time, in the order of approval. If a change has stalled, queued claims
- * wait. A claim that sets one of the same fields goes ahead, so that the stalled change can be corrected.
+ * wait. A claim that sets one of the same fields or pools goes ahead, so that the stalled change can be corrected.
  */
 function describeWorkAhead(
   claim: ClusterUpdateClaim,
@@ -217,14 +261,19 @@ function describeWorkAhead(
   const wanted = dimensionsOf(spec);
   const unfinished = differingFields(wanted, dimensionsOf(status));
   const targets = Object.fromEntries(unfinished.map((field) => [field, wanted[field]]));
+  const unfinishedPools = differingPools(spec.workerPools, status.workerPools);
+  const changes = [
+    unfinished.length > 0 && describeDimensions(targets),
+    ...unfinishedPools.map((name) => `pool ${name}`),
+  ].filter(Boolean);
   const work =
-    unfinished.length > 0
-      ? `the change to ${describeDimensions(targets)}`
-      : 'other work on the cluster';
+    changes.length > 0 ? `the change to ${changes.join(', ')}` : 'other work on the cluster';
   if (report.state === 'Progressing') return work;
 
   const mayGoAhead = (each: ClusterUpdateClaim): boolean =>
-    unfinished.length === 0 || unfinished.some((field) => field in askedBy(each));
+    changes.length === 0 ||
+    unfinished.some((field) => field in askedBy(each)) ||
+    poolsNamedBy(each).some((name) => unfinishedPools.includes(name));
   if (!mayGoAhead(claim)) return `${work}, which has stopped`;
   // The last change must be recorded as applied first, since the next one overwrites its annotation.
   const earlier = queue.find(

@@ -7,7 +7,7 @@ import { isPaused } from '../../runtime/lifecycle.ts';
 import { excessOf } from '../accounts/limits.ts';
 import { needsHumanApprover } from '../approval/foreign-approval.ts';
 import { approversReasonFor, UPDATE_CLAIM_REASONS } from '../approval/reasons.ts';
-import { askedBy, differingFields, dimensionsOf } from '../dimensions.ts';
+import { differingFields, dimensionsOf, hasWhatIsAsked } from '../dimensions.ts';
 import {
   hasEarlierTurn,
   isLastChangeOf,
@@ -16,7 +16,7 @@ import {
   type ObservedUpdate,
   type PendingUpdate,
 } from './observed-state.ts';
-import { recordedDimensionsOf } from './status.ts';
+import { recordedDimensionsOf, stalePoolsOf } from './status.ts';
 
 export interface UpdateClaimInputs {
   stage: ObservedUpdate['stage'];
@@ -65,6 +65,8 @@ function checkedFields(claim: ClusterUpdateClaim, pending: PendingUpdate): objec
     controlPlaneVersion: status?.controlPlaneVersion,
     // Not the recorded values themselves, or the workflow would wake itself by recording them.
     changedSinceRecorded: differingFields(dimensionsOf(spec), recordedDimensionsOf(claim)),
+    stalePools: pending.poolPlan && stalePoolsOf(claim, spec),
+    poolPlan: pending.poolPlan,
     heldLabels: pending.heldLabels,
     accountUid: account?.metadata.uid,
     accountGeneration: account?.metadata.generation,
@@ -88,7 +90,7 @@ const queueFields = (claim: ClusterUpdateClaim, { cluster, report, queue }: Pend
 function progressFields(claim: ClusterUpdateClaim, { cluster, report }: ClusterWithReport): object {
   const { spec, status } = cluster;
   const isLastChange = isLastChangeOf(claim, cluster);
-  const isInSpec = differingFields(askedBy(claim), dimensionsOf(spec)).length === 0;
+  const isInSpec = hasWhatIsAsked(claim, dimensionsOf(spec));
   return {
     reached: dimensionsOf(status),
     isLastChange,

@@ -16,7 +16,8 @@ import { blueprintOf, type Blueprint } from '../blueprint/blueprint.ts';
 import { administratorsLabelsOn } from '../blueprint/labels.ts';
 import type { Platforms } from '../platform.ts';
 import { fetchCurrentReport } from '../provisioned/current-report.ts';
-import { askedBy } from '../dimensions.ts';
+import { changedBy } from '../dimensions.ts';
+import { fetchPoolPlan, type PoolPlan } from './pool-plan.ts';
 
 export interface ClusterWithReport {
   cluster: ProvisionedCluster;
@@ -35,6 +36,8 @@ export interface PendingUpdate extends ClusterWithReport {
   defaultSizes: DefaultSizes;
   /** The labels that the claim would change, and to which an administrator has given other values on the Cluster. */
   heldLabels?: string[];
+  /** Present if the claim changes pools. */
+  poolPlan?: PoolPlan;
   /** The cluster's other approved claims that wait for their turn, sorted by name. */
   queue: ClusterUpdateClaim[];
 }
@@ -70,7 +73,7 @@ export function sizeChangeOf(
   account: CloudAccount,
 ): SizeChange {
   const { namespace, name } = metadata;
-  return { account, namespace, name, from: spec, to: { ...spec, ...askedBy(claim) }, neighbours };
+  return { account, namespace, name, from: spec, to: changedBy(claim, spec), neighbours };
 }
 
 export const fetchClusterToUpdate = (
@@ -110,6 +113,7 @@ export async function observeUpdate(
     defaultSizes: blueprint ? await fetchDefaultSizes({ ...blueprint, namespace }, hub) : {},
     neighbours: inNamespace.filter(({ metadata }) => metadata.name !== name),
     heldLabels: blueprint && (await fetchHeldLabels(claim, blueprint, hub)),
+    poolPlan: blueprint && (await fetchPoolPlan(claim, blueprint, hub)),
     queue: decision === 'Approved' ? await fetchQueue(claim, hub) : [],
   };
 }

@@ -4,12 +4,15 @@ import type { Problem } from '../../common/failures.ts';
 import { decisionOnUpdateClaim } from '../approval/decision.ts';
 import { approvalOriginOf } from '../approval/foreign-approval.ts';
 import { statusReasonFor, UPDATE_CLAIM_REASONS } from '../approval/reasons.ts';
-import type { Dimensions } from '../dimensions.ts';
+import { poolsNamedBy, type Dimensions } from '../dimensions.ts';
+import { differingPools } from '../pools/changes.ts';
 
 export interface UpdateClaimDetails {
   phase: 'Awaiting' | 'Approved' | 'Rejected' | 'Error';
   /** The cluster's dimensions now. They are recorded if the claim is new or has been edited. */
   current?: Dimensions;
+  /** Recorded with an approval, as `status.approvedSizes`. */
+  sizes?: string;
   isApplied?: boolean;
 }
 
@@ -23,8 +26,18 @@ export function recordedDimensionsOf(claim: ClusterUpdateClaim): Dimensions | un
     version: status.currentVersion,
     masterNum: status.currentMasterNum,
     workerNum: status.currentWorkerNum,
+    workerPools: status.currentWorkerPools,
     clusterLabels: status.currentClusterLabels,
   };
+}
+
+/** The pools that the claim names, and that have been changed since it was made or last edited. */
+export function stalePoolsOf(claim: ClusterUpdateClaim, now: Dimensions): string[] {
+  const recorded = recordedDimensionsOf(claim)?.workerPools;
+  if (!recorded) return [];
+  return differingPools(recorded, now.workerPools).filter((name) =>
+    poolsNamedBy(claim).includes(name),
+  );
 }
 
 /** Why the claim is in Error. */
@@ -64,6 +77,7 @@ export function toUpdateClaimStatus(
       currentVersion: toRecord.version,
       currentMasterNum: toRecord.masterNum,
       currentWorkerNum: toRecord.workerNum,
+      currentWorkerPools: claim.spec.updatedWorkerPools && (toRecord.workerPools ?? []),
       currentClusterLabels: claim.spec.updatedClusterLabels && toRecord.clusterLabels,
     }),
     phase,
@@ -72,6 +86,7 @@ export function toUpdateClaimStatus(
     ...approvalOriginOf(claim, report, phase === 'Approved'),
     rejectedGeneration: phase === 'Rejected' ? claim.metadata.generation : undefined,
     approvedAt: phase === 'Approved' ? (status.approvedAt ?? now) : undefined,
+    approvedSizes: phase === 'Approved' ? (status.approvedSizes ?? details?.sizes) : undefined,
     appliedAt: status.appliedAt ?? (details?.isApplied ? now : undefined),
     completedAt: status.completedAt ?? (report.state === 'Ready' ? now : undefined),
   };
