@@ -79,6 +79,8 @@ export interface Lifecycle<
   toStatus(object: T, report: Report<Details>, now: string): T['status'];
   /** Whether `toStatus` writes the conditions. Otherwise the kind gets Ready, Reconciling and Stalled. */
   hasOwnConditions?: true;
+  /** The types of the conditions that other workflows write. A report leaves them as they are. */
+  keptConditions?: readonly string[];
   /** The report that the status shows, for a kind whose conditions do not tell. */
   lastReport?(object: T): Report | undefined;
 }

@@ -29,10 +29,14 @@ export function statusWithReport<T extends ManagedObject, Details>(
   const now = timestamp(new Date());
   const { generation } = object.metadata;
   const report = { ...given, message: lifecycle.fullMessage?.(object, given) ?? given.message };
+  const previous = lifecycle.hasOwnConditions ? [] : (conditionsOf(object) ?? []);
   return {
     ...lifecycle.toStatus(object, report, now),
     ...(!lifecycle.hasOwnConditions && {
-      conditions: conditionsFor(report, conditionsOf(object), { generation, now }),
+      conditions: [
+        ...conditionsFor(report, previous, { generation, now }),
+        ...previous.filter(({ type }) => lifecycle.keptConditions?.includes(type)),
+      ],
     }),
     message: truncate(report.message, MAX_MESSAGE_LENGTH),
     observedGeneration: generation,

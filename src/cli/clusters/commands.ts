@@ -27,6 +27,7 @@ export function addClusterCommands(program: Command): void {
     .description("save the etcd snapshot that was taken before a cluster's last upgrade")
     .addArgument(targetArgument('provisionedcluster/dev'))
     .requiredOption('--to <file>', 'the file to write, which must not exist yet')
+    .option('--snapshot <id>', 'save this backup from the bucket instead')
     .action(lazily(async () => (await import('./snapshot.ts')).saveSnapshot));
   program
     .command('console-output')

@@ -1,3 +1,4 @@
+import { BACKED_UP } from '../../api/backups.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import type { Lifecycle } from '../../runtime/lifecycle.ts';
 import type { Platforms } from '../platform.ts';
@@ -15,4 +16,5 @@ export const createProvisionedClusterLifecycle = (
   readInputs: (cluster, hub) => readProvisionedClusterInputs(cluster, hub, platforms),
   findPendingWork: (cluster, { hub }) => findPendingClusterWork(cluster, hub),
   toStatus: toProvisionedClusterStatus,
+  keptConditions: [BACKED_UP],
 });

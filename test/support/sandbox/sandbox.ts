@@ -104,11 +104,11 @@ export const withReadyReason = (reason, message = '') =>
     message: expect.stringMatching(message),
   });
 
-/** Ready must describe the current generation, and no condition but an Application's own may hold beside the state. */
+/** Ready must describe the current generation, and no condition but an Application's own and BackedUp may hold beside the state. */
 function expectCurrentConditions({ metadata, status }) {
   if (!Array.isArray(status.conditions)) return;
   const holding = status.conditions.filter(
-    ({ type, status: truth }) => truth === 'True' && !type.startsWith('Successed'),
+    ({ type, status: truth }) => truth === 'True' && !/^(Successed|BackedUp)/.test(type),
   );
   expect(holding.length, 'the conditions that are True').toBeLessThanOrEqual(1);
   expect(findCondition(status.conditions, 'Ready').observedGeneration).toBe(metadata.generation);
