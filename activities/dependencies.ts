@@ -4,6 +4,7 @@ import type { KubeClient } from '../src/kube/client.ts';
 import { MemberClients } from '../src/members/access/member-clients.ts';
 import { withFleetFrom } from '../src/runtime/readers.ts';
 import type { ClusterDependencies } from './clusters/dependencies.ts';
+import { SnapshotSlots } from './clusters/snapshot-slots.ts';
 import type { DeliveryDependencies } from './delivery/dependencies.ts';
 import { SpecLists } from './delivery/other-owners.ts';
 import { TeamNamespaces } from './delivery/teams/team-namespace.ts';
@@ -33,6 +34,7 @@ export function createDependencies(
     teamNamespaces: new TeamNamespaces(),
     lastWritten: new LRUCache({ max: REMEMBERED_WRITES }),
     etcdCertificates: new LRUCache({ max: 5000, ttl: DAY_MS }),
+    snapshotSlots: new SnapshotSlots(),
     adminNamespaces,
     snapshotFolder,
   };

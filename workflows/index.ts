@@ -5,6 +5,7 @@ export const cluster = createClusterWorkflow(prepareForPeering);
 
 export { accountCheck } from './clusters/account-check.ts';
 export { application } from './delivery/application.ts';
+export { backUpCluster, reportBackups } from './clusters/backup.ts';
 export { checkSource } from './delivery/source.ts';
 export { clusterClaim } from './clusters/cluster-claim.ts';
 export { clusterUpdateClaim } from './clusters/cluster-update-claim.ts';

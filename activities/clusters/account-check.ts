@@ -1,6 +1,7 @@
 import { cloudAccounts, type CloudAccount } from '../../src/api/cloud-account.ts';
 import { SYSTEM_NAMESPACE } from '../../src/api/names.ts';
 import { describeAddon } from '../../src/clusters/addons/manifests.ts';
+import { checkBucket } from '../../src/clusters/backups/bucket-check.ts';
 import { Stalled, throwSuperseded } from '../../src/common/failures.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { parseDocuments } from '../../src/kube/yaml.ts';
@@ -12,12 +13,14 @@ import type { ClusterDependencies } from './dependencies.ts';
 import { describeKeptVolumes } from './provisioning/kept-volumes.ts';
 
 export const accountCheckActivities = ({ hub, platformClients }: ClusterDependencies) => ({
-  /** Checks the account's add-ons and credentials. Returns a sentence for `slipway doctor`. */
+  /** Checks the account's add-ons, credentials and bucket. Returns a sentence for `slipway doctor`. */
   async probeAccount(name: string): Promise<string> {
     const account = (await hub.get(cloudAccounts, { name })) ?? throwSuperseded();
     await checkAddons(hub, account);
-    const result = await platformClients.probeAccount({ hub, account, signal: cancellation() });
-    return [result, await describeKeptVolumes(hub, name)].filter(Boolean).join('. ');
+    const input = { hub, account, signal: cancellation() };
+    const result = await platformClients.probeAccount(input);
+    const backups = account.spec.backups && (await checkBucket(input));
+    return [result, backups, await describeKeptVolumes(hub, name)].filter(Boolean).join('. ');
   },
 });
 

@@ -1,5 +1,7 @@
 import { accountCheckActivities } from './account-check.ts';
 import { addonActivities } from './addons/index.ts';
+import { backupActivities, backupReportActivities } from './backups/steps.ts';
+import { upgradeSnapshotActivities } from './backups/upgrade-snapshot.ts';
 import { claimActivities, claimCloudActivities } from './claims/claims.ts';
 import { updateClaimActivities } from './claims/update-claims.ts';
 import type { ClusterDependencies } from './dependencies.ts';
@@ -23,6 +25,7 @@ export function createClusterActivities(dependencies: ClusterDependencies) {
       ...handoverActivities(dependencies),
       ...kubeconfigRequestActivities(dependencies),
       ...dueWorkActivities(dependencies),
+      ...backupReportActivities(dependencies),
     },
     clouds: {
       ...claimCloudActivities(dependencies),
@@ -32,6 +35,8 @@ export function createClusterActivities(dependencies: ClusterDependencies) {
       ...accessActivities(dependencies),
       ...machineActivities(dependencies),
       ...maintenanceActivities(dependencies),
+      ...backupActivities(dependencies),
+      ...upgradeSnapshotActivities(dependencies),
     },
   };
 }

@@ -9,6 +9,8 @@ export const BACKED_UP = 'BackedUp';
 /** Every snapshot that is kept is listed in status, so this also bounds the size of that status. */
 export const MAX_RETENTION = 100;
 
+export const DEFAULT_BACKUP_PREFIX = 'slipway';
+
 /** The time in UTC and a random suffix, such as `20260131-140500-9f3c`. */
 export const SNAPSHOT_ID = /^[0-9]{8}-[0-9]{6}-[0-9a-f]{4}$/;
 
@@ -17,7 +19,7 @@ const SAFE_ENDPOINT = /^(https:.*|http:\/\/(localhost|127(\.[0-9]+){3}|\[::1\])(
 /** Whether requests to this URL are encrypted, or do not leave the machine. */
 export const isSafeEndpoint = (url: string): boolean => SAFE_ENDPOINT.test(url);
 
-export const bucketName = matching(
+const bucketName = matching(
   /^[a-z0-9][-a-z0-9.]+[a-z0-9]$/,
   63,
   'must be the name of a bucket, without s3:// or a path: 3 to 63 lower-case letters, digits, "-" and "."',
@@ -31,7 +33,7 @@ export const backupSettings = withRules(
       200,
       'must be a path with no slash at either end, such as slipway/production',
     )
-      .default('slipway')
+      .default(DEFAULT_BACKUP_PREFIX)
       .describe(
         "A cluster's snapshots are stored under `<prefix>/<account name>/<cluster id>/`. Hubs that share a bucket need different prefixes.",
       ),

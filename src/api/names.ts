@@ -48,6 +48,8 @@ export const annotations = {
    * Retention does not remove the snapshot meanwhile.
    */
   restoreSnapshot: 'slipway.dev/restore-snapshot',
+  /** On a Secret that holds a piece of an etcd snapshot: the size of that piece. */
+  snapshotBytes: 'slipway.dev/snapshot-bytes',
   /** Must equal a ProvisionedCluster's name before it can be deleted. */
   confirmDelete: 'slipway.dev/confirm-delete',
   /**

@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { addAccountCommands } from './accounts/commands.ts';
 import { addApprovalCommands } from './approval/commands.ts';
+import { addBackupCommands } from './backups/commands.ts';
 import { addClusterCommands } from './clusters/commands.ts';
 import { addControlCommands } from './controls/commands.ts';
 import { addDeliveryCommands } from './delivery/commands.ts';
@@ -42,6 +43,7 @@ addApprovalCommands(program);
 addControlCommands(program);
 addDeliveryCommands(program);
 addClusterCommands(program);
+addBackupCommands(program);
 addPeeringCommands(program);
 addManifestCommands(program);
 

@@ -9,6 +9,7 @@ import { startControlPlane } from './clusters/control-plane.ts';
 import { registerMember, startMember } from './clusters/members.ts';
 import type { Cloud, SandboxFolder } from './folder.ts';
 import { createAwsAccount, startAws } from './platforms/aws.ts';
+import { turnOnBackups } from './platforms/backups.ts';
 import {
   createHarvesterAccount,
   startHarvester,
@@ -32,6 +33,8 @@ import { offerExampleCharts } from './sources/example-charts.ts';
 export interface SandboxOptions {
   members: number;
   clouds: Cloud[];
+  /** Gives every account a bucket in the AWS simulator, which must be among `clouds`. */
+  backups?: boolean;
   onProgress?: (milestone: string) => void;
   /** Aborting it stops the start, and leaves nothing running. */
   signal?: AbortSignal;
@@ -74,7 +77,7 @@ export async function sandboxUp(folder: SandboxFolder, options: SandboxOptions):
 
 async function start(
   folder: SandboxFolder,
-  { members, clouds, onProgress, signal }: SandboxOptions,
+  { members, clouds, backups, onProgress, signal }: SandboxOptions,
 ): Promise<void> {
   const hasAws = clouds.includes('aws');
   const {
@@ -141,6 +144,7 @@ async function start(
     offerExampleCharts(folder, hub),
     ...clouds.map((cloud) => CREATE_ACCOUNT[cloud](folder, hub)),
   ]);
+  if (backups) await turnOnBackups(folder, hub);
   onProgress?.('The worker and the watcher are running');
   await awaitAll(
     endpoints.map((endpoint, index) =>

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Client } from '@temporalio/client';
 import { lifecycles, memberKinds } from '../../activities/lifecycle-registry.ts';
 import { approvals, openApprovals, type Approval } from '../../src/api/approval.ts';
+import { cloudAccounts } from '../../src/api/cloud-account.ts';
 import { clusters, type Cluster } from '../../src/api/cluster.ts';
 import { distributions, type Distribution } from '../../src/api/distribution.ts';
 import { harvesterMachines } from '../../src/api/harvester-machine.ts';
@@ -11,6 +12,7 @@ import { messageOf } from '../../src/common/failures.ts';
 import { fetchServedKinds } from '../../src/install/installed-crds.ts';
 import type { KubeObject, Resource } from '../../src/kube/objects.ts';
 import { startAccessTask } from '../../temporal/access-tasks.ts';
+import { startBackupTask } from '../../temporal/backup-tasks.ts';
 import { connect, disconnect } from '../../temporal/connection.ts';
 import {
   hasSearchAttributes,
@@ -29,6 +31,8 @@ import { WorkQueue } from '../signals/work-queue.ts';
 import { whenAvailable } from '../when-available.ts';
 import { AccessDetector } from './access-detector.ts';
 import { ApprovalDetector } from './approval-detector.ts';
+import { serveBackupMetrics } from './backup-metrics.ts';
+import { BackupScheduler } from './backup-scheduler.ts';
 import { Cache } from './cache.ts';
 import { FleetMetrics } from './fleet-metrics.ts';
 import { InputDetector } from './input-detector.ts';
@@ -92,6 +96,8 @@ async function watch(
   const inputs = new InputDetector(context, { cache, lifecycles: managed, queue, signaller });
   const decisions = new ApprovalDetector(hub, { cache, lifecycles: managed, queue, signaller });
   const access = new AccessDetector(queue, (task) => startAccessTask(temporal, task));
+  const backups = new BackupScheduler(cache, queue, (task) => startBackupTask(temporal, task));
+  using _backupMetrics = serveBackupMetrics(cache);
   using sourceChecks = new SourceCheckTimers(queue, (check) => startSourceCheck(temporal, check));
   const copies = new CopyMonitor(context, queue, signaller);
   const vms = new VmMonitor(context, signaller);
@@ -121,11 +127,13 @@ async function watch(
     if (resource === provisionedClusters) {
       const [was, is] = [before, after] as (ProvisionedCluster | undefined)[];
       access.onChange(was, is);
+      if (is) backups.onCluster(is);
       monitor.onProvisionedCluster(was, is);
     }
     metrics.onChange(resource, before, after);
     const object = after ?? before;
     if (!object || (resource === clusters && isHeartbeat(before, after))) return;
+    if (resource === cloudAccounts) backups.onAccount(object.metadata.name);
     if (resource === distributions) {
       sourceChecks.onChange((object as Distribution).metadata, after as Distribution | undefined);
     }

@@ -5,14 +5,12 @@ import { coreAddonActivities } from './core-addons.ts';
 import { joiningActivities } from './joining.ts';
 import { planningActivities } from './planning.ts';
 import { retiringActivities } from './retiring.ts';
-import { snapshotActivities } from './snapshot.ts';
 
 /** The slow steps that scale, upgrade and repair a built cluster. */
 export const maintenanceActivities = (dependencies: ClusterDependencies) => ({
   ...backupCheckActivities(dependencies),
   ...planningActivities(dependencies),
   ...checkActivities(dependencies),
-  ...snapshotActivities(dependencies),
   ...joiningActivities(dependencies),
   ...retiringActivities(dependencies),
   ...coreAddonActivities(dependencies),

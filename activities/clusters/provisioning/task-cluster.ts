@@ -5,7 +5,7 @@ import {
 import { refusalOf } from '../../../src/clusters/provisioned/admission.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
-import type { AccessTask } from '../../../temporal/access-tasks.ts';
+import type { ObjectKey } from '../../../src/kube/objects.ts';
 
 /**
  * The ProvisionedCluster that a task is about, unless it is gone. Credentials are found by `spec.id`,
@@ -13,7 +13,7 @@ import type { AccessTask } from '../../../temporal/access-tasks.ts';
  */
 export async function fetchTaskCluster(
   hub: KubeClient,
-  task: AccessTask,
+  task: Required<ObjectKey>,
 ): Promise<ProvisionedCluster | undefined> {
   const cluster = await hub.get(provisionedClusters, task);
   if (!cluster) return undefined;

@@ -27,6 +27,7 @@ export function accountFor(setup: AwsSetup) {
       })),
       externalCloudProvider: true,
       addons: addonsFor(setup),
+      backups: setup.backups,
       aws: {
         roleARN: role && `arn:${partition}:iam::${role.accountID}:role/${slipway}`,
         endpoint,

@@ -12,6 +12,8 @@ export interface AwsSetup {
   role?: { trustedPrincipal: string; accountID: string };
   hasServiceBalancers: boolean;
   hasEksPeering: boolean;
+  /** An existing bucket for the account's backups. */
+  backups?: { bucket: string; region: string };
   endpoint?: string;
   apiProxyURL?: string;
 }
@@ -26,6 +28,7 @@ export const iamNamesOf = ({ name }: AwsSetup) => ({
   machine: `slipway-${name}-machine`,
   master: `slipway-${name}-master`,
   worker: `slipway-${name}-worker`,
+  backups: `slipway-${name}-backups`,
   storage: `slipway-${name}-storage`,
 });
 

@@ -1,5 +1,6 @@
 // The CloudFormation template for one account. It creates no access key, because a stack shows its
 // outputs to everyone who may describe it.
+import { backupStatements } from './backup-policy.ts';
 import {
   lookUpNodes,
   machineStatements,
@@ -34,6 +35,7 @@ const policy = (ManagedPolicyName: string, holders: object, statements: Statemen
 
 export function templateFor(setup: AwsSetup) {
   const names = iamNamesOf(setup);
+  const slipway = { [setup.role ? 'Roles' : 'Users']: refs('Slipway') };
   return {
     AWSTemplateFormatVersion: '2010-09-09',
     Description: `The IAM identities for Slipway's CloudAccount ${setup.name}`,
@@ -42,10 +44,17 @@ export function templateFor(setup: AwsSetup) {
       Slipway: setup.role
         ? role(names.slipway, trust({ AWS: setup.role.trustedPrincipal }, 'sts:TagSession'))
         : resource('User', { UserName: names.slipway }),
-      SlipwayPolicy: policy(names.slipway, { [setup.role ? 'Roles' : 'Users']: refs('Slipway') }, [
+      SlipwayPolicy: policy(names.slipway, slipway, [
         ...slipwayStatements([names.master, names.worker]),
         ...(setup.hasEksPeering ? [managePeeringUsers] : []),
       ]),
+      ...(setup.backups && {
+        BackupPolicy: policy(
+          names.backups,
+          slipway,
+          backupStatements(setup.backups.bucket, setup.name),
+        ),
+      }),
 
       MasterRole: role(names.master, TRUST_EC2),
       MasterProfile: profile(names.master, 'MasterRole'),

@@ -57,6 +57,8 @@ export function addAccountCommands(program: Command): void {
     )
     .option('--service-balancers', 'let clusters create load balancers for their Services')
     .option('--eks-peering', 'let the account create IAM users for peering with EKS')
+    .option('--backup-bucket <name>', "an existing S3 bucket for the clusters' backups")
+    .option('--backup-region <region>', 'the region of that bucket')
     .option('--endpoint-url <url>', "the account's spec.aws.endpoint")
     .option('--api-proxy-url <url>', "the account's spec.apiProxyURL")
     .action(lazily(async () => (await import('./init-aws.ts')).initAws));

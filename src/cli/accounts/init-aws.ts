@@ -20,6 +20,8 @@ interface InitOptions {
   accountId?: string;
   serviceBalancers?: boolean;
   eksPeering?: boolean;
+  backupBucket?: string;
+  backupRegion?: string;
   endpointUrl?: string;
   apiProxyUrl?: string;
 }
@@ -61,6 +63,10 @@ function setupOf(options: InitOptions): AwsSetup {
       "--account-id is only for the ARN of Slipway's role; add --trusted-principal, or leave it out",
     );
   }
+  const { backupBucket: bucket, backupRegion: region } = options;
+  if ((bucket === undefined) !== (region === undefined)) {
+    throw new Error('backups need both --backup-bucket and --backup-region; give both, or neither');
+  }
   return {
     name,
     namespace,
@@ -72,6 +78,7 @@ function setupOf(options: InitOptions): AwsSetup {
       : undefined,
     hasServiceBalancers: options.serviceBalancers ?? false,
     hasEksPeering: options.eksPeering ?? false,
+    backups: bucket === undefined || region === undefined ? undefined : { bucket, region },
     endpoint: options.endpointUrl,
     apiProxyURL: options.apiProxyUrl,
   };

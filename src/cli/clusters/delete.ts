@@ -24,6 +24,7 @@ export async function deleteCluster(
   if (!options.yes) await confirm(cluster, 'This destroys');
   await startDeletion(hub, cluster, { detach: false });
   print(`${describeCluster(cluster)} is being torn down`);
+  printKeptBackups(cluster);
   if (!options.wait) return;
   await untilGone(hub, cluster);
   await printLeftBehind(hub, cluster);
@@ -43,10 +44,16 @@ export async function detachCluster(text: string, options: RemovalOptions): Prom
   if (!options.yes) await confirm(cluster, 'Slipway will permanently stop managing');
   await startDeletion(hub, cluster, { detach: true });
   print(`${describeCluster(cluster)} is being detached`);
+  printKeptBackups(cluster);
   await untilGone(hub, cluster);
   print(
     `${describeCluster(cluster)} is gone. Its machines keep running, and the kubeconfig in Secret ${ownerKubeconfigName(metadata.name)} still works`,
   );
+}
+
+function printKeptBackups({ status }: ProvisionedCluster): void {
+  if (!status?.backups?.latest) return;
+  print(`Its backups stay in ${status.backups.location} until someone removes them`);
 }
 
 /** Asks only on a terminal. */

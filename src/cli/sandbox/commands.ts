@@ -17,6 +17,7 @@ export function addSandboxCommands(program: Command): void {
       commaSeparated,
       ['aws'],
     )
+    .option('--backups', 'back up the clusters of every account to a simulated bucket')
     .action(lazily(async () => (await import('./sandbox.ts')).up));
   sandbox
     .command('restart')

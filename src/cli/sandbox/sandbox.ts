@@ -9,6 +9,7 @@ export async function up(options: {
   dir: string;
   members: number;
   clouds: string[];
+  backups?: boolean;
 }): Promise<void> {
   const wanted = options.clouds.map((cloud) => cloud.toLowerCase());
   const unknown = wanted.find((cloud) => ![...CLOUDS, 'none'].includes(cloud));
@@ -19,9 +20,13 @@ export async function up(options: {
   }
   const folder = new SandboxFolder(options.dir);
   const clouds = CLOUDS.filter((cloud) => wanted.includes(cloud));
+  if (options.backups && !clouds.includes('aws')) {
+    throw new Error('the bucket for --backups is in the AWS simulator; add aws to --clouds');
+  }
   await sandboxUp(folder, {
     members: options.members,
     clouds,
+    backups: options.backups,
     onProgress: print,
     signal: interruption(),
   });

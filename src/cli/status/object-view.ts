@@ -2,12 +2,13 @@ import { lifecycles, memberKinds } from '../../../activities/lifecycle-registry.
 import type { LifecycleKind } from '../../../temporal/contract.ts';
 import type { Run } from '../../../temporal/run-steps.ts';
 import type { Application } from '../../api/application.ts';
+import { BACKED_UP } from '../../api/backups.ts';
 import type { ClusterClaim } from '../../api/cluster-claim.ts';
 import type { Cluster } from '../../api/cluster.ts';
 import type { Distribution } from '../../api/distribution.ts';
 import type { Peering } from '../../api/peering.ts';
 import type { Machine } from '../../api/provisioned-cluster.ts';
-import type { Report } from '../../api/status.ts';
+import { findCondition, type Report } from '../../api/status.ts';
 import { lastReportOf } from '../../runtime/status.ts';
 import { wholeObjectRulesByKind } from '../approval/whole-objects.ts';
 import { NO_WORKFLOW } from '../controls/annotate.ts';
@@ -32,7 +33,7 @@ const WITH_PHASES: LifecycleKind[] = [
 export function objectView(status: ObjectStatus): View {
   const data = dataOf(status);
   const { clusters = {}, copies = [], refusals = [], machines = [], upgrades = [] } = data;
-  const { snapshot, expiresAt, lastError } = data;
+  const { snapshot, backups, expiresAt, lastError } = data;
   const sections = [
     summarize(status, data),
     data.request && `Asks to ${data.request.summary}\n${data.request.diff.replace(/^.*\n/, '')}`,
@@ -56,6 +57,7 @@ export function objectView(status: ObjectStatus): View {
       refusals.map(({ cluster, reason, message }) => [cluster, reason, message]),
     ),
     section('Machines', machines.map(machineRow)),
+    backups && `Backups\n  ${backups.message}`,
     snapshot &&
       `Snapshot of etcd\n  ${snapshot.version} at ${formatTime(snapshot.time)}, in ${snapshot.place}`,
     expiresAt && `The cluster expires and will be deleted at ${formatTime(expiresAt)}`,
@@ -111,6 +113,7 @@ function dataOf(status: ObjectStatus) {
     refusals: application?.placement?.refusals,
     machines: provisioned?.status?.machines,
     snapshot: provisioned?.status?.snapshot,
+    backups: backupsOf(status),
     expiresAt: provisioned?.status?.expiresAt,
     upgrades: status.upgrades,
     credential: peering?.kubeconfigSecret && {
@@ -121,6 +124,17 @@ function dataOf(status: ObjectStatus) {
     runs: status.runs,
     events: status.events,
   };
+}
+
+function backupsOf({ provisioned }: ObjectStatus) {
+  const { conditions, backups } = provisioned?.status ?? {};
+  const condition = findCondition(conditions, BACKED_UP);
+  if (!condition) return undefined;
+  const { latest, nextAt, lastError } = backups ?? {};
+  const { status, reason } = condition;
+  // While the newest backup is recent, the condition does not mention that later attempts fail.
+  const message = joinPresent([condition.message, status === 'True' && lastError?.message], '; ');
+  return { reason, message, latest, nextAt, lastError };
 }
 
 /** What a claim or an update claim asks for. */

@@ -35,6 +35,12 @@ const clusterFolderOf = (settings: BackupSettings, account: string, clusterId: s
 export const locationOf = (settings: BackupSettings, account: string, clusterId: string): string =>
   `s3://${settings.bucket}/${clusterFolderOf(settings, account, clusterId)}`;
 
+/** The id of the snapshot that `status.snapshot.place` names, if that place is in a bucket. */
+export const snapshotIdIn = (place: string | undefined): string | undefined =>
+  place?.startsWith('s3://')
+    ? place.slice(place.lastIndexOf('/') + 1, -DATA_SUFFIX.length)
+    : undefined;
+
 export interface StoreOptions {
   bucket: Bucket;
   settings: BackupSettings;

@@ -6,7 +6,7 @@ import { Processes } from '../processes/processes.ts';
 import { createAccount, imageName, VERSIONS } from './accounts.ts';
 
 const IMAGE_OWNER = '123456789012';
-const DUMMY_CREDENTIALS = {
+export const DUMMY_CREDENTIALS = {
   AWS_ACCESS_KEY_ID: 'sandbox',
   AWS_SECRET_ACCESS_KEY: 'sandbox-secret-access-key',
 };
