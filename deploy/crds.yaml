@@ -7829,6 +7829,39 @@ spec:
                           retryAt:
                             type: string
                             format: date-time
+                autoscaler:
+                  description: The cluster-autoscaler that Slipway runs while a pool has `autoscale`.
+                  type: object
+                  required:
+                    - namespace
+                    - state
+                  properties:
+                    namespace:
+                      type: string
+                      description: The namespace on the hub that holds the autoscaler, its MachineSets and Machines.
+                    image:
+                      description: The autoscaler's image.
+                      type: string
+                    state:
+                      type: string
+                      enum:
+                        - Starting
+                        - Running
+                        - Failing
+                      description: "`Running` once its Deployment is available."
+                    message:
+                      description: Why it is `Failing`.
+                      type: string
+                    zones:
+                      description: The zones in which each autoscaled pool has a MachineSet.
+                      type: object
+                      additionalProperties:
+                        type: array
+                        items:
+                          type: string
+                    observed:
+                      description: A digest of what the last health check read in that namespace. Slipway checks again when it changes.
+                      type: string
                 clusterLabels:
                   description: The `spec.clusterLabels` with which the Cluster was last registered.
                   type: object

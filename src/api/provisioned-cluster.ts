@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { addonStatus } from './addon.ts';
 import * as fields from './fields.ts';
+import { autoscalerStatus } from './autoscaler.ts';
 import { awsNetwork } from './aws-account.ts';
 import { backupsStatus } from './backups.ts';
 import { credentialsStatus } from './cluster-access.ts';
@@ -220,6 +221,9 @@ const status = z.strictObject({
     .array(poolStatus)
     .optional()
     .describe('The present state of each of `spec.workerPools`.'),
+  autoscaler: autoscalerStatus
+    .optional()
+    .describe('The cluster-autoscaler that Slipway runs while a pool has `autoscale`.'),
   clusterLabels: z
     .record(z.string(), z.string())
     .optional()

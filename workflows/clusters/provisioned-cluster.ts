@@ -212,6 +212,7 @@ async function tearDown(pass: ClusterPass): Promise<Report | Finished> {
   // Whatever has this object's id on the hub or on the platform belongs to another cluster.
   if (await findRefusal(pass)) return FINISHED;
   await pass.progress('Unregistering', 'Taking the cluster out of the fleet');
+  await localActivity('Remove the autoscaler, if there is one').removeAutoscaler(precondition);
   await localActivity('Unregister the cluster from the fleet').unregister(precondition);
   if (pass.inputs.isDetached) {
     await localActivity("Erase the hub's keys").eraseHubCredentials(precondition);

@@ -18,8 +18,10 @@ import { shapeDigestsOf } from '../../../src/clusters/provisioned/digests.ts';
 import { isExpired, isRestored } from '../../../src/clusters/provisioned/state.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { isReady } from '../../../src/kube/builtin.ts';
+import { ignoring } from '../../../src/kube/errors.ts';
 import { predates } from '../../../src/runtime/restore.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
+import { forgetScaleRequests } from '../autoscaling/machine-sets.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { withClusterScope } from '../provisioning/cluster-scope.ts';
 import { readPki } from '../provisioning/credentials.ts';
@@ -68,6 +70,8 @@ async function compare(scope: ControlPlaneScope): Promise<void> {
     undefined,
     check.shapes,
   );
+  // Without the install option there are no rights, and no autoscaler.
+  await forgetScaleRequests(scope.hub, cluster).catch(ignoring(403));
   await scope.recordStatus(() => ({
     ...fields,
     checkedAt,

@@ -34,6 +34,7 @@ import { ApiError, UnreachableError } from '../../../src/kube/errors.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { Instance } from '../../providers/contract.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
+import { AutoscalerSync } from '../autoscaling/autoscaler.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { provisionedClusterLifecycle } from '../lifecycles.ts';
 import { withClusterScope } from '../provisioning/cluster-scope.ts';
@@ -108,7 +109,9 @@ async function planOnce(
   const shapes = shapeDigestsOf(cluster, scope.platform);
   const retryDigest = digest(await fetchRetries(cluster, scope.hub));
   const isSpot = (group: MachineGroup): boolean => scope.platform.isSpot?.(spec, group) ?? false;
-  const check = { cluster, live, instances, shapes, isSpot, now: Date.now() };
+  const autoscaler = new AutoscalerSync(scope, cluster, shapes);
+  const scaleRequests = await autoscaler.prepare();
+  const check = { cluster, live, instances, shapes, isSpot, scaleRequests, now: Date.now() };
   const state = observedStateOf(check, retryDigest);
   await annotateNodes(scope, state.machines, live);
   await applyAllPoolSettings(scope, state.machines, live.nodes);
@@ -125,6 +128,7 @@ async function planOnce(
     observedUID: cluster.metadata.uid,
   };
   if (!(await recordUnlessMachinesChanged(scope, status, fields))) return undefined;
+  await autoscaler.finish({ ...status, ...fields });
 
   if (!action || action.type === 'wait') return idlePlan(cluster, state, live, action, goal);
   if (action.type === 'cancelDrain') return undefined;

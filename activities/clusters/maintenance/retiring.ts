@@ -1,4 +1,5 @@
 // Takes a machine out of a cluster that is in use. Each step acts only if status records the machine as leaving.
+import { TO_BE_DELETED_TAINT } from '../../../src/api/autoscaler.ts';
 import type { Machine } from '../../../src/api/provisioned-cluster.ts';
 import { policyOf } from '../../../src/clusters/accounts/operations.ts';
 import { mayLeave } from '../../../src/clusters/kubeadm/etcd-quorum.ts';
@@ -11,6 +12,7 @@ import { pollFor } from '../../../src/common/wait.ts';
 import { nodes } from '../../../src/kube/builtin.ts';
 import { drain, releaseVolumes, setCordon } from '../../../src/kube/drain.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
+import { showMachineToAutoscaler } from '../autoscaling/machine-objects.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { withClusterScope } from '../provisioning/cluster-scope.ts';
 import { keepConsoleOutput } from '../provisioning/console-output.ts';
@@ -75,6 +77,7 @@ export function retiringActivities(dependencies: ClusterDependencies) {
       }
       if (machine.role === 'master') await updateKubeadmConfig(scope, client);
       await removeFromStatus(scope, machine);
+      await showMachineToAutoscaler(scope, machine);
     }),
 
     /** Marks the machines that never came into service as Failed, and returns their names. A Draining machine returns to service. */
@@ -116,7 +119,9 @@ export async function returnToService(
 ): Promise<void> {
   if (machine.role === 'master') await provider.rejoinBalancer?.(machine);
   const node = await fetchNode(client, machine);
-  if (node) await setCordon(client, node.metadata.name, false);
+  // The autoscaler has cordoned such a Node too, and lifts that itself if it changes its mind.
+  if (!node || node.spec?.taints?.some(({ key }) => key === TO_BE_DELETED_TAINT)) return;
+  await setCordon(client, node.metadata.name, false);
 }
 
 async function drainMachine(scope: ControlPlaneScope, machine: Machine): Promise<void> {

@@ -21,6 +21,7 @@ import { nodes, secrets } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { metadataOf } from '../../../src/kube/objects.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
+import { showMachineToAutoscaler } from '../autoscaling/machine-objects.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { withClusterScope, type ClusterScope } from './cluster-scope.ts';
 import { readPki, withClusterClient } from './credentials.ts';
@@ -83,6 +84,7 @@ export const machineActivities = (dependencies: ClusterDependencies) => ({
       zone: instance.zone ?? machine.zone,
       phase: 'Booting',
     });
+    await showMachineToAutoscaler(scope, machine);
   }),
 
   sendBootData: joiningStep(dependencies, 'Booting', (scope, machine) =>
@@ -92,6 +94,7 @@ export const machineActivities = (dependencies: ClusterDependencies) => ({
   awaitNode: joiningStep(dependencies, 'Booting', (scope, machine) =>
     withClusterClient(scope, async (client) => {
       await awaitNode(scope, client, machine);
+      await showMachineToAutoscaler(scope, machine, { hasNode: true });
       await revokeToken(scope, client, machine);
       await scope.provider.eraseBootData(machine);
       // In a cluster that is in use, the machine stays Booting until `verifyMachine` has found it healthy.

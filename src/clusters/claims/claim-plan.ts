@@ -18,6 +18,7 @@ import {
   type AutoApproval,
 } from '../accounts/auto-approval.ts';
 import { checkLimits, excessOf, limitFor, type SizeChange } from '../accounts/limits.ts';
+import { checkAutoscaling, fetchAutoscalerSettings } from '../autoscaling/settings.ts';
 import type { ClaimScope, PlannedSpec, Platforms } from '../platform.ts';
 import { checkPoolBlocks } from '../pools/platform-blocks.ts';
 
@@ -45,6 +46,7 @@ export async function planClaim(
   const account = chooseAccount(claim, await hub.list(cloudAccounts), platform);
   checkVersion(spec);
   checkPoolBlocks(spec, platform);
+  checkAutoscaling(spec, await fetchAutoscalerSettings(spec, hub));
   checkLabelsAllowed(account, { to: spec.clusterLabels });
   const scope = { namespace, spec, account, hub };
   checkLimits(await fetchSizeChange(scope));
@@ -83,7 +85,13 @@ export async function readPlanInputs(
       platform: await platform.readClaimInputs(scope),
     });
   }
-  return digest({ cluster: cluster?.metadata.uid, member: member?.metadata.uid, accounts });
+  const autoscaler = await fetchAutoscalerSettings(spec, hub);
+  return digest({
+    cluster: cluster?.metadata.uid,
+    member: member?.metadata.uid,
+    accounts,
+    autoscaler,
+  });
 }
 
 async function fetchSizeChange({ namespace, spec, account, hub }: ClaimScope): Promise<SizeChange> {

@@ -1,5 +1,5 @@
 // A healthy cluster keeps no run open. The watcher starts one when a date passes, or when the member
-// monitor counts another number of Ready nodes than the last health check did.
+// monitor counts another number of Ready nodes than the last health check did, or when the autoscaler asks for something.
 import { clusters, type Cluster } from '../../api/cluster.ts';
 import { clusterSecretName, registeredName, SYSTEM_NAMESPACE } from '../../api/names.ts';
 import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
@@ -7,6 +7,7 @@ import { findCondition, reportFromConditions } from '../../api/status.ts';
 import { digest } from '../../common/digest.ts';
 import { CLUSTER_KEY_NAMES } from '../../pki/cluster-pki.ts';
 import { secretVersions, type ObjectReader } from '../../runtime/readers.ts';
+import { findAutoscalerChange } from '../autoscaling/observation.ts';
 import { isBuilt, isExpired } from './state.ts';
 
 /** How often a stalled cluster is woken while its health check is overdue. */
@@ -24,8 +25,10 @@ export async function findPendingClusterWork(
   const member = await hub.get(clusters, {
     name: registeredName(metadata.name, metadata.namespace),
   });
-  if (!isHealthCheckDue(cluster) && !hasOtherReadyCount(cluster, member)) return undefined;
+  const autoscalerChange = await findAutoscalerChange(cluster, hub);
+  if (!isHealthCheckDue(cluster) && !hasOtherReadyCount(cluster, member)) return autoscalerChange;
   return digest({
+    autoscalerChange,
     checkedAt: status.checkedAt,
     isExpired: isExpired(cluster),
     readyNodes: readyNodesOf(member),

@@ -3,6 +3,7 @@ import type { ClusterUpdateClaim } from '../../api/cluster-update-claim.ts';
 import { digest } from '../../common/digest.ts';
 import { Stalled, type Problem } from '../../common/failures.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
+import { checkAutoscaling, fetchAutoscalerSettings } from '../autoscaling/settings.ts';
 import type { Blueprint } from '../blueprint/blueprint.ts';
 import { changedBy } from '../dimensions.ts';
 import type { ClusterSpec } from '../platform.ts';
@@ -31,6 +32,8 @@ export async function fetchPoolPlan(
   try {
     checkPoolChanges(clusterName, cluster.spec.workerPools ?? [], changes);
     checkPoolBlocks(spec, platform);
+    const asked = { version: spec.version, workerPools: changes };
+    checkAutoscaling(asked, await fetchAutoscalerSettings(asked, hub));
     const { namespace } = claim.metadata;
     const fields = await platform.planPools({ namespace, spec, account, hub, resized });
     const sizes = resized.map((name) =>

@@ -37,7 +37,7 @@ const WITHOUT_RESULT = [
   ...CREATION,
   ...RETIREMENT,
   ...`findRefusal checkAddons chooseImage awaitReadyNodes grantAccess removeMachine prepareToJoin verifyMachine checkUpgradeReadiness takeSnapshot
-    upgradeAddons backOffPools deleteExpiredCluster unregister removeServiceBalancers removeEndpoint removeNetwork
+    upgradeAddons backOffPools deleteExpiredCluster removeAutoscaler unregister removeServiceBalancers removeEndpoint removeNetwork
     recordKeptVolumes eraseHubCredentials eraseAllCredentials`.split(/\s+/),
 ];
 
@@ -205,6 +205,7 @@ describe('a built cluster', () => {
       'recordMachines',
       'deleteExpiredCluster',
       'findRefusal',
+      'removeAutoscaler',
       'unregister',
     ]);
     expect(run.reasons[0]).toBe('Expired');
@@ -391,6 +392,7 @@ describe('a deletion', () => {
     expect(await run.untilEnded()).toEqual(COMPLETED);
     expect(run.steps).toEqual([
       'findRefusal',
+      'removeAutoscaler',
       'unregister',
       'removeServiceBalancers',
       'recordMachines',
@@ -433,7 +435,12 @@ describe('a deletion', () => {
   test("of a detached cluster leaves the machines and the owner's kubeconfig", async () => {
     const run = await remove({ isDetached: true });
     expect(await run.untilEnded()).toEqual(COMPLETED);
-    expect(run.steps).toEqual(['findRefusal', 'unregister', 'eraseHubCredentials']);
+    expect(run.steps).toEqual([
+      'findRefusal',
+      'removeAutoscaler',
+      'unregister',
+      'eraseHubCredentials',
+    ]);
     expect(run.released.leftBehind).toContain('Secret dev-kubeconfig');
   });
 });
