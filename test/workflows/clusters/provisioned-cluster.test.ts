@@ -201,7 +201,7 @@ describe('a built cluster', () => {
       },
     });
     expect(await run.untilEnded()).toEqual(COMPLETED);
-    expect(stepsAfter(run, 'findDueWork').slice(0, 4)).toEqual([
+    expect(stepsAfter(run, 'findDueWork').slice(0, 5)).toEqual([
       'recordMachines',
       'deleteExpiredCluster',
       'findRefusal',
