@@ -57,7 +57,7 @@ export function checkPoolChanges(
     if (named(pools, name) || replicas !== undefined || autoscale) continue;
     const others = formatList(pools.map((pool) => pool.name)) || 'none';
     throw new Stalled(
-      'PoolNotFound',
+      'WorkerPoolNotFound',
       `cluster ${clusterName} has no pool ${name} (it has ${others}); correct the name${remove ? '' : ', or set replicas or autoscale to add the pool'}`,
     );
   }

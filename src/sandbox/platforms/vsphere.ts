@@ -14,6 +14,10 @@ export const VCENTER_LOGIN = { username: 'sandbox', password: 'sandbox-vcenter-p
 
 /** These exist in the inventory that the simulator starts with. */
 const PLACEMENT = { datacenter: 'DC0', datastore: 'LocalDS_0', resourcePool: 'DC0_C0/Resources' };
+const ZONES = [
+  { name: 'zone-a', resourcePool: PLACEMENT.resourcePool },
+  { name: 'zone-b', resourcePool: 'DC0_H0/Resources' },
+];
 
 export const vcenterOf = ({ info }: SandboxFolder): Vcenter =>
   new Vcenter({ ...required(info.vsphere, "the vCenter simulator's address"), ...VCENTER_LOGIN });
@@ -78,6 +82,6 @@ export const createVsphereAccount = (folder: SandboxFolder, hub: KubeClient): Pr
     spec: {
       provider: 'vSphere',
       registration: { cloudArea: 'private' },
-      vsphere: { ...folder.info.vsphere, ...PLACEMENT },
+      vsphere: { ...folder.info.vsphere, ...PLACEMENT, zones: ZONES },
     },
   });

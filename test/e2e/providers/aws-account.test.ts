@@ -211,6 +211,12 @@ describe('an account from "slipway account init aws"', () => {
     await dev.expectSettled({ version: OLD, masterNum: 1, workerNum: 2 });
   });
 
+  test('a pool gets a spot instance', async () => {
+    await dev.update({ updatedWorkerPools: [{ name: 'cheap', replicas: 1, aws: { spot: true } }] });
+    expect((await dev.machines()).filter(({ pool }) => pool)).toMatchObject([{ phase: 'Joined' }]);
+    await dev.update({ updatedWorkerPools: [{ name: 'cheap', remove: true }] });
+  });
+
   test('a dead machine keeps its console output, and its volumes are released once it is destroyed', async () => {
     const [{ name: machine, nodeName }] = await dev.machines('worker');
     const fetchTaints = async () =>

@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { platforms } from '../../../activities/providers/index.ts';
+import { parseMilli } from '../../../src/kube/quantity.ts';
 import { newTeam, PLATFORMS } from '../../support/clusters/teams.ts';
 import { draftCluster, MASTER, WORKER } from '../../support/providers/draft-cluster.ts';
 import { firstTime, platformFixtures } from '../../support/providers/fixtures.ts';
@@ -97,6 +98,56 @@ describe.each(Object.keys(platformFixtures))('%s', (provider) => {
       expect((await findMachines(draft)).map((found) => found.zone)).toEqual([zone, zone]),
     );
     await draft.tearDown();
+  });
+
+  test("a pool's machine is what describeNodes said, and goes without a trace after its pool has", async () => {
+    const { zone } = platform;
+    const pool = {
+      name: 'big',
+      replicas: 1,
+      zones: [zone],
+      ...(await platform.largeMachines(team)),
+    };
+    const draft = await draftCluster(team, { workerPools: [pool] });
+    await draft.prepare();
+    const before = await listResources();
+    const machine = { name: 'dev-big-worker-1', role: 'worker', pool: 'big', zone };
+    const template = await draft.once((each) => each.describeNodes(machine));
+    expect(template).toMatchObject({
+      cpus: 4,
+      architecture: 'amd64',
+      labels: { 'kubernetes.io/arch': 'amd64', 'kubernetes.io/os': 'linux' },
+      zones: [{ name: zone, labels: { 'topology.kubernetes.io/zone': zone } }],
+    });
+    expect([template.memory, template.disk].map(parseMilli)).toEqual(
+      ['16Gi', '30Gi'].map(parseMilli),
+    );
+    expect((await draft.once((each) => each.describeNodes(WORKER))).cpus).toBe(2);
+
+    await draft.once((each) => each.checkLaunch(machine, draft.cluster.status.image));
+    expect(await platform.measure(team, await draft.launch(machine))).toEqual([4, 16_384]);
+    expect(await findMachines(draft), 'before it has started').toMatchObject([
+      { name: machine.name, zone },
+    ]);
+    await draft.step((each) => each.sendBootData(machine, '#cloud-config\n{}\n'));
+
+    delete draft.cluster.spec.workerPools;
+    delete draft.cluster.spec.harvester?.pools;
+    await draft.once(async (each) => each.fetchConsoleOutput?.(machine));
+    await draft.once((each) => each.eraseBootData(machine));
+    await draft.step((each) => each.removeMachine(machine));
+    await expectCensus(sizeOf(before));
+    await draft.tearDown();
+  });
+
+  test('a pool in a zone that does not exist is refused before anything is made', async () => {
+    const workerPools = [{ name: 'lost', replicas: 1, zones: [`${platform.zone}x`] }];
+    await expect(
+      draftCluster(team, { workerPools }).then((draft) => draft.prepare()),
+    ).rejects.toMatchObject({
+      reason: 'ZoneNotFound',
+      message: expect.stringContaining('the zones of pool lost'),
+    });
   });
 
   test('a crash between any change and its answer doubles nothing and leaks nothing', async () => {

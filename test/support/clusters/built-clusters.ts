@@ -90,15 +90,18 @@ export async function connectToCluster(built) {
         .map((line) => JSON.parse(line));
     },
 
-    /** Waits until the cluster is Ready, and checks that its status, the platform and its Nodes list the same machines. */
-    async expectSettled({ version, masterNum, workerNum }) {
+    /**
+     * Waits until the cluster is Ready, and checks that its status, the platform and its Nodes list the same
+     * machines. `workers` counts those of all pools.
+     */
+    async expectSettled({ version, masterNum, workerNum, workers = workerNum }) {
       const { status } = await this.until({
         ...withCondition('Ready'),
         version,
         masterNum,
         workerNum,
       });
-      const roles = [...Array(masterNum).fill('master'), ...Array(workerNum).fill('worker')];
+      const roles = [...Array(masterNum).fill('master'), ...Array(workers).fill('worker')];
       expect(status.machines).toMatchObject(
         roles.map((role) => ({ role, version, phase: 'Joined' })),
       );

@@ -6,8 +6,16 @@ import {
   virtualMachines,
 } from '../../../activities/providers/harvester/resources.ts';
 import { harvesterClusterTemplates } from '../../../src/api/harvester-cluster.ts';
+import { harvesterMachineTemplates } from '../../../src/api/harvester-machine.ts';
 import { volumeClaims } from '../../../src/kube/builtin.ts';
-import { harvester, listHarvesterObjects, harvesterError } from './harvester.ts';
+import { hub } from '../sandbox/sandbox.ts';
+import {
+  harvester,
+  listHarvesterObjects,
+  harvesterError,
+  IMAGE,
+  machineSpec,
+} from './harvester.ts';
 import {
   findInVcenter,
   cloneVm,
@@ -36,7 +44,9 @@ export function firstTime() {
  * - `prepare`: runs before each cluster is drafted.
  * - `listResources`: everything that exists on the platform, whoever made it.
  * - `isWrite`: whether a call changes something.
- * - `zone`: a zone that the first worker would not get by itself, if the platform has zones.
+ * - `zone`: a zone that the first worker would not get by itself.
+ * - `largeMachines`: returns the block of a pool whose machines have 4 CPUs, 16 GiB of memory and a disk of 30 GiB.
+ * - `measure`: the CPUs and the memory in MiB that the platform has given an instance.
  * - `createLookalikes`: makes someone else's resources that resemble the cluster's. Returns a
  *   function that removes them, and fails if any is gone.
  * - `imitateRealService`: adds behaviours that the simulator lacks, and records in `seen` each one
@@ -46,6 +56,16 @@ export const platformFixtures = {
   AWS: {
     listResources: () => aws.countAwsResources(),
     zone: `${aws.REGION}b`,
+    largeMachines: () => ({ aws: { instanceType: 'm5.xlarge', diskSize: 30 } }),
+    async measure(_team, { providerID }) {
+      const { Reservations } = await aws.ec2.describeInstances({
+        InstanceIds: [providerID.split('/').at(-1)],
+      });
+      const InstanceTypes = [Reservations[0].Instances[0].InstanceType];
+      const [{ VCpuInfo, MemoryInfo }] = (await aws.ec2.describeInstanceTypes({ InstanceTypes }))
+        .InstanceTypes;
+      return [VCpuInfo.DefaultVCpus, MemoryInfo.SizeInMiB];
+    },
     isWrite: (action) => !/^(Describe|Get|List)/.test(action),
 
     async createLookalikes(_team, { spec, status }) {
@@ -117,6 +137,12 @@ export const platformFixtures = {
 
   vSphere: {
     listResources: async ({ vmFolder }) => (await vmsIn(vmFolder)).map(({ name }) => name),
+    zone: 'zone-b',
+    largeMachines: () => ({ vsphere: { cpus: 4, memoryMiB: 16_384, diskGiB: 30 } }),
+    async measure({ vmFolder }, { nodeName }) {
+      const vm = await readVm((await vmsIn(vmFolder)).find(({ name }) => name === nodeName).ref);
+      return [vm['config.hardware.numCPU'], vm['config.hardware.memoryMB']];
+    },
     isWrite: (action) => action.endsWith('_Task'),
 
     /** A copy of one of our VMs, with all its advanced settings. */
@@ -183,6 +209,23 @@ export const platformFixtures = {
     },
     listResources: ({ namespace }) => listHarvesterObjects(namespace),
     zone: 'zone-b',
+    /** With a second disk, which the default pool's template does not tell of. */
+    async largeMachines({ namespace }, imageName = IMAGE) {
+      const volumes = [
+        { volumeType: 'image', volumeSize: '30Gi', imageName },
+        { volumeType: 'storageClass', storageClass: 'harvester-longhorn', volumeSize: '1Gi' },
+      ];
+      await hub.apply(harvesterMachineTemplates, {
+        metadata: { namespace, name: 'large' },
+        spec: { template: { spec: machineSpec({ cpu: 4, memory: '16Gi', volumes }) } },
+      });
+      return { harvester: { template: 'large' } };
+    },
+    async measure({ namespace }, { nodeName: name }) {
+      const { cpu, memory } = (await harvester.get(virtualMachines, { namespace, name })).spec
+        .template.spec.domain;
+      return [cpu.cores, Number.parseInt(memory.guest, 10) * 1024];
+    },
     isWrite: (action) => !action.startsWith('GET'),
 
     /** A copy of one of our VMs with all its labels, a disk with a name like ours, and a balancer. */

@@ -94,9 +94,16 @@ function launchRequestsOf(input) {
   ];
 }
 
+const createRoleOf = (service) => [
+  'iam:CreateServiceLinkedRole',
+  { arn: iamArnOf('role/aws-service-role/any'), 'iam:AWSServiceName': `${service}.amazonaws.com` },
+];
+
 async function ec2RequestsOf(action, input) {
+  const isSpot = input['InstanceMarketOptions.MarketType'] === 'spot';
+  const types = [...(CREATED_BY[action] ?? []), ...(isSpot ? ['spot-instances-request'] : [])];
   const existing = await Promise.all((await listNamedIds(input)).map(describeEc2));
-  const created = (CREATED_BY[action] ?? []).flatMap((type) => {
+  const created = types.flatMap((type) => {
     const tags = requestedTagsOf(input, type);
     const resource = withTags(arnOf('ec2', `${type}/*`), tags, 'RequestTag');
     const tagging = ['ec2:CreateTags', { ...resource, 'ec2:CreateAction': action }];
@@ -106,6 +113,7 @@ async function ec2RequestsOf(action, input) {
     ...existing.map((resource) => [`ec2:${action}`, resource]),
     ...created,
     ...(action === 'RunInstances' ? launchRequestsOf(input) : []),
+    ...(isSpot ? [createRoleOf('spot')] : []),
   ];
 }
 
@@ -114,13 +122,7 @@ const BEFORE_A_BALANCER = [
     .split(' ')
     .map((what) => [`ec2:Describe${what}`, ANYTHING]),
   ['ec2:GetSecurityGroupsForVpc', { arn: arnOf('ec2', 'vpc/any') }],
-  [
-    'iam:CreateServiceLinkedRole',
-    {
-      arn: iamArnOf('role/aws-service-role/any'),
-      'iam:AWSServiceName': 'elasticloadbalancing.amazonaws.com',
-    },
-  ],
+  createRoleOf('elasticloadbalancing'),
 ];
 
 async function balancerRequestsOf(
